@@ -1,0 +1,29 @@
+# The C++ toolchain and libraries. `./dev` makes this environment on first use.
+channels: [conda-forge, nodefaults]
+dependencies:
+  # Build
+  - gxx=15.3.0
+  - sysroot_linux-64=2.28
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - mold=2.40.4
+  # Lint and fuzz; keep the three clang packages at one version
+  - clang-tools=22.1.0
+  - clangxx=22.1.0
+  - compiler-rt=22.1.0
+  # Libraries
+  - simdjson=4.6.11
+  - nlohmann_json=3.12.0
+  - libdeflate=1.26
+  - zstd=1.5.7
+  - snappy=1.2.2
+  - cli11=2.7.2
+  - yaml-cpp=0.8.0
+  - sqlite=3.53.4
+  - xxhash=0.8.3
+  - zlib=1.3
+  - fmt=12.1.0
+  # Unit tests
+  - gtest=1.17.0
+  - rapidcheck=2023.4.13

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Makes and activates the development environments. Sourced by ./dev, from the project's root.
+#
+# An environment is named by a hash of the files that describe it, so clones share it and an edit
+# to those files makes a new one.
+
+dev_home=${ICEKEEL_DEV_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/icekeel-dev}
+
+environment_path() { # NAME FILE...
+  local name=$1
+  shift
+  echo "$dev_home/$name-$(cat "$@" | sha256sum | cut -c1-12)"
+}
+
+create_environment() { # PATH FILE
+  local tool
+  for tool in micromamba mamba conda; do
+    command -v "$tool" >/dev/null || continue
+    echo "dev: making $1 from $2 with $tool (first use only)" >&2
+    rm -rf "$1"
+    if [[ $tool == micromamba ]]; then
+      micromamba create --yes --quiet --prefix "$1" --file "$2" >&2
+    else
+      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$tool" env create --quiet --prefix "$1" --file "$2" >&2
+    fi
+    return
+  done
+  cat >&2 <<'MESSAGE'
+dev: the compiler and libraries come from conda-forge, but micromamba, mamba and conda are all missing.
+Install one, then run this again. micromamba is a single file that needs no root:
+  https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html
+MESSAGE
+  exit 1
+}
+
+# Runs COMMAND once for an environment, even if two shells ask at the same time or the last try was killed.
+once() { # PATH COMMAND...
+  local path=$1
+  shift
+  [[ -e $path/.ready ]] && return
+  mkdir -p "$dev_home"
+  (
+    flock 9
+    [[ -e $path/.ready ]] && exit
+    "$@"
+    touch "$path/.ready"
+  ) 9>"$path.lock"
+}
+
+use_toolchain() {
+  ICEKEEL_TOOLCHAIN=$(environment_path toolchain environment.yml)
+  once "$ICEKEEL_TOOLCHAIN" create_environment "$ICEKEEL_TOOLCHAIN" environment.yml
+  export ICEKEEL_TOOLCHAIN PATH="$ICEKEEL_TOOLCHAIN/bin:$PATH"
+  export CCACHE_DIR=${CCACHE_DIR:-$dev_home/ccache} CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+}
+
+create_python() { # PATH
+  create_environment "$1" tests/environment.yml
+  "$1/bin/python" -m pip install --quiet --root-user-action ignore --requirement tests/requirements.txt >&2
+}
+
+use_python() {
+  local path
+  path=$(environment_path python tests/environment.yml tests/requirements.txt)
+  once "$path" create_python "$path"
+  export PATH="$path/bin:$PATH" JAVA_HOME="$path/lib/jvm"
+}

@@ -1,0 +1,116 @@
+#include "base/parallel.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+namespace icekeel {
+
+/// One call of `map_in_order`. Every thread produces; whichever finds the next result ready consumes.
+class Workers::Loop {
+ public:
+  Loop(Workers& workers, std::size_t count, const Task& produce, const Task& consume)
+      : workers_(workers), count_(count), produce_(produce), consume_(consume), slots_(workers.window()) {}
+
+  void run() {
+    work(/*recruits=*/true);
+    // While this thread only waits, an inner loop may use its share.
+    ++workers_.spare_;
+    helpers_.clear();
+    --workers_.spare_;
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  struct Slot {
+    bool ready = false;
+    std::exception_ptr failure;
+  };
+
+  static std::exception_ptr attempt(const Task& task, std::size_t i) {
+    try {
+      task(i);
+      return nullptr;
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+
+  void work(bool recruits) {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      room_.wait(lock,
+                 [&] { return failure_ || started_ == count_ || started_ < consumed_ + slots_.size(); });
+      if (failure_ || started_ == count_) return;
+      const std::size_t i = started_++;
+      const std::size_t unstarted = count_ - started_;
+      lock.unlock();
+      if (recruits) recruit(unstarted);
+      const std::exception_ptr failure = attempt(produce_, i);
+      lock.lock();
+      slots_[i % slots_.size()] = {.ready = true, .failure = failure};
+      if (!consuming_) consume_ready(lock);
+    }
+  }
+
+  void consume_ready(std::unique_lock<std::mutex>& lock) {
+    consuming_ = true;
+    while (!failure_ && slots_[consumed_ % slots_.size()].ready) {
+      const std::size_t i = consumed_;
+      std::exception_ptr failure = std::exchange(slots_[i % slots_.size()], {}).failure;
+      lock.unlock();
+      if (!failure) failure = attempt(consume_, i);
+      lock.lock();
+      failure_ = failure;
+      ++consumed_;
+      room_.notify_all();
+    }
+    consuming_ = false;
+  }
+
+  void recruit(std::size_t unstarted) {
+    for (int spare = workers_.spare_; spare > 0 && helpers_.size() < unstarted; spare = workers_.spare_) {
+      if (!workers_.spare_.compare_exchange_weak(spare, spare - 1)) continue;
+      try {
+        helpers_.emplace_back([this] {
+          work(/*recruits=*/false);
+          ++workers_.spare_;
+        });
+      } catch (const std::system_error&) {
+        return;  // The machine has no more threads to give, so this share stays spent.
+      }
+    }
+  }
+
+  Workers& workers_;
+  const std::size_t count_;
+  const Task& produce_;
+  const Task& consume_;
+
+  std::mutex mutex_;
+  std::condition_variable room_;
+  std::vector<Slot> slots_;
+  std::size_t started_ = 0;
+  std::size_t consumed_ = 0;
+  bool consuming_ = false;
+  std::exception_ptr failure_;
+
+  std::vector<std::jthread> helpers_;  // Touched only by the thread that called `run`.
+};
+
+void Workers::run(std::size_t count, const Task& produce, const Task& consume) {
+  Loop(*this, count, produce, consume).run();
+}
+
+int available_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+}  // namespace icekeel

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace icekeel {
+
+/// A limit on running threads that nested loops share: a loop over tables and the loops over each
+/// table's manifests never run more than `threads` between them, and the last big table gets them all.
+class Workers {
+ public:
+  explicit Workers(int threads) : threads_(threads), spare_(threads - 1) {}
+
+  int threads() const { return threads_; }
+
+  /// Calls `produce(i)` for each i below `count`, on many threads, and `consume(i, result)` in order of i,
+  /// one call at a time. Only a few results wait at once, so memory does not grow with `count`.
+  /// The exception of the lowest failing i is rethrown, which makes errors repeatable.
+  template <typename Produce, typename Consume>
+  void map_in_order(std::size_t count, Produce produce, Consume consume) {
+    std::vector<std::optional<std::invoke_result_t<Produce, std::size_t>>> waiting(window());
+    run(
+        count, [&](std::size_t i) { waiting[i % waiting.size()].emplace(produce(i)); },
+        [&](std::size_t i) {
+          auto& result = waiting[i % waiting.size()];
+          consume(i, std::move(*result));
+          result.reset();
+        });
+  }
+
+ private:
+  using Task = std::function<void(std::size_t)>;
+  class Loop;
+
+  std::size_t window() const { return static_cast<std::size_t>(threads_) * 8; }
+  void run(std::size_t count, const Task& produce, const Task& consume);
+
+  int threads_;
+  std::atomic<int> spare_;
+};
+
+/// The cores that this process may run on.
+int available_cores();
+
+}  // namespace icekeel

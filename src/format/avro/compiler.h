@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "format/avro/program.h"
+#include "format/avro/schema.h"
+
+namespace icekeel::avro {
+
+/// What a reader can take a field as. Any of them may be wrapped in a union with null.
+enum class Shape : std::uint8_t {
+  integer,  ///< An int or a long.
+  boolean,
+  bytes,   ///< A string, bytes or a fixed.
+  scalar,  ///< Any primitive.
+  record,
+  tuple,  ///< A record whose fields may, as a last resort, be matched by position.
+  list,   ///< An array; or a map, whose items are then records of `key` and `value`.
+};
+
+/// A field that a reader wants.
+struct Wanted {
+  int id = 0;
+  /// Tried when no field has the id. The first is used in errors.
+  std::vector<std::string> names;
+  Shape shape = Shape::integer;
+  /// Where its value goes. A record has no cell; a list's item has cells of its own, in an `ItemCells`.
+  int cell = no_cell;
+  /// Whether the schema must have it.
+  bool required = false;
+  /// A record's fields, or a list's one item.
+  std::vector<Wanted> parts;
+};
+
+/// A program that reads `fields` from records of the `writer` schema.
+Program compile(const Node& writer, const std::vector<Wanted>& fields);
+
+}  // namespace icekeel::avro

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "format/avro/compiler.h"
+#include "format/avro/container.h"
+
+namespace icekeel::avro {
+
+/// Reads the wanted fields of each record of an Avro file, whose bytes must outlive it.
+class Reader {
+ public:
+  Reader(std::string_view file, const std::vector<Wanted>& fields, std::size_t cell_count);
+
+  /// Moves to the next record, which ends the life of the last one's cells. False at the end of the file.
+  bool next();
+
+  const Cell& operator[](std::size_t cell) const { return cells_[cell]; }
+
+  std::optional<std::int64_t> optional_integer(std::size_t cell) const {
+    return cells_[cell].is_null() ? std::nullopt : std::optional(cells_[cell].integer);
+  }
+
+ private:
+  Container container_;
+  Program program_;
+  std::vector<Cell> cells_;
+  Cursor block_;
+  std::size_t records_left_ = 0;
+};
+
+/// `cell`, which the spec says is never null.
+inline const Cell& required(const Cell& cell, std::string_view name) {
+  if (cell.is_null()) [[unlikely]] {
+    fail_invalid("the required field '{}' is null", name);
+  }
+  return cell;
+}
+
+/// `number`, which must lie between `least` and `most`.
+inline std::int64_t in_range(std::int64_t number, std::int64_t least, std::int64_t most,
+                             std::string_view name) {
+  if (number < least || number > most) [[unlikely]] {
+    fail_invalid("the field '{}' has the impossible value {}", name, number);
+  }
+  return number;
+}
+
+/// An Iceberg int, which some writers store as a long.
+inline int to_int(std::int64_t number, std::string_view name) {
+  return static_cast<int>(
+      in_range(number, std::numeric_limits<int>::min(), std::numeric_limits<int>::max(), name));
+}
+
+}  // namespace icekeel::avro

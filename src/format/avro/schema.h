@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace icekeel::avro {
+
+enum class Kind : std::uint8_t {
+  null,
+  boolean,
+  int32,
+  int64,
+  float32,
+  float64,
+  bytes,
+  string,
+  fixed,
+  enumeration,
+  record,
+  array,
+  map,
+  choice,  ///< A union.
+};
+
+struct Node;
+
+struct Member {
+  /// Empty, except in a record.
+  std::string name;
+  /// Iceberg's `field-id`, if the writer gave one.
+  std::optional<int> id;
+  /// Shared, because a named type may be used many times.
+  std::shared_ptr<const Node> type;
+};
+
+/// An Avro type, as its writer declared it.
+struct Node {
+  Kind kind = Kind::null;
+  std::string logical_type;
+  /// Of a fixed.
+  std::size_t size = 0;
+  /// A record's fields; a union's branches; the one item type of an array or map.
+  std::vector<Member> members;
+
+  /// The height and size of this type with every named type written out. Both are limited.
+  int depth = 1;
+  std::size_t nodes = 1;
+};
+
+/// Names are taken as they are, legal Avro or not. Recursive types are refused: Iceberg has none.
+std::shared_ptr<const Node> parse_schema(std::string_view json);
+
+/// `name` as Iceberg Java spells it in Avro and Parquet: "a.b" is "a_x2Eb", and "1st" is "_1st".
+std::string escape_name(std::string_view name);
+
+}  // namespace icekeel::avro

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "format/avro/program.h"
+#include "format/value.h"
+
+namespace icekeel::avro {
+
+/// A primitive cell as a value of `type`, whichever of the type's spellings or earlier promotions its
+/// writer used. For the `unknown` type, the value as written. Nothing if it cannot be such a value.
+std::optional<Value> to_value(const Cell& cell, const Type& type);
+
+}  // namespace icekeel::avro

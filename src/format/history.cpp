@@ -1,0 +1,70 @@
+#include "format/history.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/calendar.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace icekeel {
+namespace {
+
+[[noreturn]] void not_found(std::string cause, std::string next_step) {
+  throw Error(ErrorKind::not_found, std::move(cause), std::move(next_step));
+}
+
+const Snapshot* existing_snapshot(const TableMetadata& metadata, std::int64_t id) {
+  if (const Snapshot* snapshot = metadata.find_snapshot(id)) return snapshot;
+  not_found(fmt::format("there is no snapshot {}; it may have expired", id),
+            "`icekeel inspect TABLE snapshots` lists those that remain.");
+}
+
+}  // namespace
+
+std::vector<const Snapshot*> ancestors(const TableMetadata& metadata, const Snapshot* head) {
+  std::vector<const Snapshot*> chain;
+  std::vector<bool> seen(metadata.snapshots.size());  // Damaged metadata may hold a cycle.
+  for (; head != nullptr && !seen[metadata.position_of(*head)];
+       head = metadata.find_snapshot(head->parent_id)) {
+    seen[metadata.position_of(*head)] = true;
+    chain.push_back(head);
+  }
+  return chain;
+}
+
+std::vector<const Snapshot*> snapshots_by_age(const TableMetadata& metadata) {
+  std::vector<const Snapshot*> ordered;
+  ordered.reserve(metadata.snapshots.size());
+  for (const Snapshot& snapshot : metadata.snapshots) ordered.push_back(&snapshot);
+  std::ranges::stable_sort(ordered, {}, [](const Snapshot* snapshot) {
+    return std::pair(snapshot->timestamp_ms, snapshot->sequence_number);
+  });
+  return ordered;
+}
+
+std::optional<std::int64_t> snapshot_id_as_of(const TableMetadata& metadata, std::int64_t epoch_ms) {
+  for (const SnapshotLogEntry& entry : std::views::reverse(metadata.snapshot_log)) {
+    if (entry.timestamp_ms <= epoch_ms) return entry.snapshot_id;
+  }
+  return std::nullopt;
+}
+
+const Snapshot* resolve_ref(const TableMetadata& metadata, std::string_view ref) {
+  if (ref.empty() || ref == main_branch) return metadata.current_snapshot();
+  if (const auto named = metadata.refs.find(ref); named != metadata.refs.end()) {
+    return existing_snapshot(metadata, named->second.snapshot_id);
+  }
+  if (const auto id = parse_integer(ref)) return existing_snapshot(metadata, *id);
+  if (const auto instant = parse_instant(ref)) {
+    if (const auto id = snapshot_id_as_of(metadata, instant->epoch_ms()))
+      return existing_snapshot(metadata, *id);
+    not_found(fmt::format("no snapshot was current at {}", format_instant(instant->epoch_ms())),
+              "`icekeel inspect TABLE history` shows how far back the table's history goes.");
+  }
+  const auto names = std::views::keys(metadata.refs) | std::ranges::to<std::vector>();
+  not_found(fmt::format("'{}' is not a branch, a tag, a snapshot id or an ISO 8601 instant", ref),
+            suggest_one_of(ref, names));
+}
+
+}  // namespace icekeel

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "format/metadata.h"
+
+namespace icekeel {
+
+/// `head` and then its parents, newest first. The walk ends at a parent that has expired.
+/// Empty if `head` is null.
+std::vector<const Snapshot*> ancestors(const TableMetadata& metadata, const Snapshot* head);
+
+/// Every snapshot, oldest first.
+std::vector<const Snapshot*> snapshots_by_age(const TableMetadata& metadata);
+
+/// The id of the snapshot that was current at an instant, by the snapshot log.
+std::optional<std::int64_t> snapshot_id_as_of(const TableMetadata& metadata, std::int64_t epoch_ms);
+
+/// The snapshot that a user means by a branch, a tag, a snapshot id or an instant, tried in that order.
+/// An empty `ref` means `main`. Null only for `main` of a table without snapshots.
+const Snapshot* resolve_ref(const TableMetadata& metadata, std::string_view ref);
+
+}  // namespace icekeel

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json_fwd.h"
+#include "format/transform.h"
+
+namespace icekeel {
+
+struct PartitionField {
+  int id = 0;
+  std::string name;
+  Transform transform;
+  /// More than one only for a transform that we do not know.
+  std::vector<int> source_ids;
+
+  // Bound from the newest schema that has the source column. If none has, the types are `unknown`.
+  std::vector<std::string> source_path;
+  Type source_type;
+  Type type;
+  /// The source column is not in the current schema, so no filter can name it.
+  bool source_dropped = true;
+};
+
+struct PartitionSpec {
+  int id = 0;
+  std::vector<PartitionField> fields;
+
+  /// True also when every field is `void`, which is how version 1 drops a field.
+  bool is_unpartitioned() const;
+  bool has_unknown_transform() const;
+};
+
+/// "day(ts), bucket(16, id)", or "unpartitioned".
+std::string describe(const PartitionSpec& spec);
+
+/// A partition's values as bytes that are equal exactly when the values are. A partition is identified by
+/// its spec's id and this key, never by its text or its folder.
+using PartitionKey = std::string;
+
+/// Adds the value of the next field.
+void append_to_key(PartitionKey& key, const Value& value);
+std::vector<Value> decode_key(std::string_view key);
+/// By value, field by field.
+std::strong_ordering compare_keys(std::string_view a, std::string_view b);
+
+/// "ts_day=2026-01-31/country=DE", or "(unpartitioned)". For people: two partitions may share one.
+std::string partition_label(const PartitionSpec& spec, std::string_view key);
+/// A value of one field as people read it; numbers and booleans stay such.
+Json partition_value_json(const PartitionField& field, const Value& value);
+/// {"ts_day": "2026-01-31", "country": "DE"}.
+Json partition_json(const PartitionSpec& spec, std::string_view key);
+
+}  // namespace icekeel

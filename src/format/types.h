@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace icekeel {
+
+enum class TypeKind : std::uint8_t {
+  unknown,
+  boolean,
+  int32,
+  int64,
+  float32,
+  float64,
+  decimal,
+  date,
+  time,
+  timestamp,
+  timestamptz,
+  timestamp_ns,
+  timestamptz_ns,
+  string,
+  uuid,
+  fixed,
+  binary,
+  variant,
+  geometry,
+  geography,
+  structure,
+  list,
+  map,
+};
+
+struct Field;
+
+struct Type {
+  TypeKind kind = TypeKind::unknown;
+  int precision = 0;      ///< Of a decimal.
+  int scale = 0;          ///< Of a decimal.
+  int length = 0;         ///< Of a fixed.
+  std::string crs;        ///< Of a geometry or geography; empty for the default.
+  std::string algorithm;  ///< Of a geography; empty for the default.
+  /// A struct's fields; a list's `element`; a map's `key` and `value`.
+  std::vector<Field> fields;
+
+  bool is_nested() const { return kind >= TypeKind::structure; }
+  bool is_timestamp() const { return kind >= TypeKind::timestamp && kind <= TypeKind::timestamptz_ns; }
+  bool has_zone() const { return kind == TypeKind::timestamptz || kind == TypeKind::timestamptz_ns; }
+  /// Of a time or timestamp.
+  std::int64_t ticks_per_second() const;
+};
+
+struct Field {
+  int id = 0;
+  std::string name;
+  Type type;
+  bool required = false;
+  std::optional<std::string> doc;
+  /// Defaults are kept as the JSON text of the spec's single-value serialization.
+  std::optional<std::string> initial_default;
+  std::optional<std::string> write_default;
+};
+
+struct Schema {
+  int id = 0;
+  std::vector<Field> fields;
+  std::vector<int> identifier_field_ids;
+};
+
+/// A field at any depth of a schema, with the names that lead to it. It points into the schema.
+struct Column {
+  const Field* field = nullptr;
+  std::vector<std::string> path;
+  /// Inside a list or map, so a row may hold any number of its values.
+  bool repeated = false;
+
+  /// "address.city".
+  std::string name() const;
+};
+
+/// Every field of `schema`, parents before their children.
+std::vector<Column> all_columns(const Schema& schema);
+
+/// Reads a type that the spec spells as one string, such as "decimal(9, 2)".
+Type parse_primitive_type(std::string_view text);
+/// The spec's spelling; nested types as "struct<a: int>", "list<int>" and "map<string, int>".
+std::string to_string(const Type& type);
+
+}  // namespace icekeel

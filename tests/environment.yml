@@ -1,0 +1,8 @@
+# Python and Java for the end-to-end tests, the linters and the benchmarks.
+# `./dev` makes this environment on first use, then adds requirements.txt to it.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - pip
+  - openjdk=21
+  - maven=3.9
