@@ -1,0 +1,38 @@
+#include "catalog/catalog.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "format/limits.h"
+#include "format/metadata_json.h"
+
+namespace icekeel {
+
+std::string to_string(const TableId& id) {
+  return id.space.empty() ? id.name : join(id.space, ".") + "." + id.name;
+}
+
+TableId parse_table_id(std::string_view text) {
+  const auto dot = text.rfind('.');
+  if (dot == std::string_view::npos) return {.name = std::string(text)};
+  return {split(text.substr(0, dot), '.'), std::string(text.substr(dot + 1))};
+}
+
+MetadataFile read_metadata_file(const Store& store, std::string location) {
+  MetadataFile file{.location = std::move(location)};
+  in_file("metadata file", file.location, [&] {
+    const std::string bytes = store.read(file.location, limits::file_bytes);
+    file.size_bytes = std::ssize(bytes);
+    file.metadata = parse_table_metadata(bytes);
+  });
+  return file;
+}
+
+void throw_no_such_table(const Catalog& catalog, std::string_view table) {
+  std::vector<std::string> names;
+  for (const TableId& id : catalog.list_tables()) names.push_back(to_string(id));
+  const std::string suggestion = did_you_mean(table, names);
+  throw Error(ErrorKind::not_found, fmt::format("catalog '{}' has no table '{}'", catalog.name(), table),
+              suggestion.empty() ? "`icekeel ls` lists its tables." : suggestion);
+}
+
+}  // namespace icekeel

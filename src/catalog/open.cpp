@@ -1,0 +1,147 @@
+#include "catalog/open.h"
+
+#include <filesystem>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "catalog/config.h"
+#include "catalog/sqlite_catalog.h"
+#include "catalog/table_folder.h"
+#include "catalog/warehouse_catalog.h"
+#include "io/local_store.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace fs = std::filesystem;
+namespace {
+
+/// A catalog in PyIceberg's terms, however the user named it.
+struct CatalogSettings {
+  std::optional<std::string> name;
+  Properties properties;
+};
+
+/// SQLAlchemy's "sqlite:///relative" and "sqlite:////absolute", and Java's "jdbc:sqlite:path".
+std::optional<std::string> sqlite_path(std::string_view uri) {
+  constexpr std::string_view jdbc = "jdbc:sqlite:";
+  uri = uri.substr(0, uri.find('?'));
+  if (uri.starts_with(jdbc)) return local_path(uri.substr(jdbc.size()));
+  const auto slashes = uri.find(":///");
+  if (!uri.starts_with("sqlite") || slashes == std::string_view::npos) return std::nullopt;
+  return local_path(uri.substr(slashes + 4));
+}
+
+bool is_catalog_uri(std::string_view text) {
+  const std::string scheme = scheme_of(text);
+  return text.starts_with("jdbc:") || text.starts_with("sqlite:") || scheme.starts_with("sqlite") ||
+         scheme.starts_with("postgres") || scheme.starts_with("mysql") || scheme.starts_with("http") ||
+         scheme == "thrift";
+}
+
+std::optional<Properties> settings_of_path(const std::string& path) {
+  std::error_code unreachable;
+  const fs::path database =
+      fs::is_directory(path, unreachable) ? fs::path(path) / "catalog.db" : fs::path(path);
+  if (fs::is_regular_file(database, unreachable))
+    return Properties{{"uri", "sqlite:///" + database.string()}};
+  if (!fs::is_directory(path, unreachable)) return std::nullopt;
+  if (is_table_folder(*make_local_store(), path)) {
+    throw Error(ErrorKind::usage, fmt::format("--catalog: {} is one table's folder, not a catalog", path),
+                "Leave out --catalog, and name the folder as the table.");
+  }
+  return Properties{{"type", "hadoop"}, {"warehouse", path}};
+}
+
+[[noreturn]] void throw_no_such_catalog(const std::string& wanted, const Config& config) {
+  const std::vector<std::string> names(std::from_range, std::views::keys(config.catalogs));
+  if (wanted.empty()) {
+    throw Error(ErrorKind::usage, "no catalog is given, and PyIceberg's configuration has no default one",
+                "Pass --catalog with a folder, a sqlite:/// URI or a name from .pyiceberg.yaml; or name a "
+                "table by its folder, such as ./warehouse/db/table. " +
+                    suggest_one_of(config.default_catalog, names));
+  }
+  const std::string suggestion = suggest_one_of(wanted, names);
+  throw Error(
+      ErrorKind::not_found,
+      fmt::format("catalog '{}' is not a folder, a catalog's URI or a name in .pyiceberg.yaml", wanted),
+      suggestion.empty() ? "Check the path, or pass a sqlite:/// URI." : suggestion);
+}
+
+CatalogSettings find_settings(const Access& access) {
+  const std::string wanted =
+      access.catalog.empty() ? std::string(find_property(access.environment, "ICEKEEL_CATALOG").value_or(""))
+                             : access.catalog;
+  if (is_catalog_uri(wanted)) return {.properties = {{"uri", wanted}}};
+  const auto path = local_path(wanted);
+  if (!path) return {.properties = {{"type", "hadoop"}, {"warehouse", wanted}}};
+
+  const Config config = wanted.contains('/') ? Config{} : load_config(access.environment);
+  const std::string& name = wanted.empty() ? config.default_catalog : wanted;
+  if (const auto found = config.catalogs.find(lowercase(name)); found != config.catalogs.end()) {
+    return {name, found->second};
+  }
+  if (wanted == "glue") return {name, {{"type", "glue"}}};
+  if (access.properties.contains("uri") || access.properties.contains("type")) {
+    return {wanted.empty() ? std::nullopt : std::optional(wanted), {}};
+  }
+  if (auto properties = settings_of_path(*path)) return {.properties = *std::move(properties)};
+  throw_no_such_catalog(wanted, config);
+}
+
+std::string kind_of(const Properties& properties) {
+  const std::string type = lowercase(find_property(properties, "type").value_or(""));
+  const std::string_view uri = find_property(properties, "uri").value_or("");
+  if (!type.empty() && type != "sql" && type != "jdbc") return type;
+  if (uri.starts_with("sqlite") || uri.starts_with("jdbc:sqlite:")) return "sqlite";
+  if (uri.starts_with("http")) return "rest";
+  if (uri.starts_with("thrift")) return "hive";
+  if (uri.empty() && type.empty() && properties.contains("warehouse")) return "hadoop";
+  // Only the scheme: the rest of a URI may hold a password.
+  const std::string_view bare = uri.substr(uri.starts_with("jdbc:") ? 5 : 0);
+  return bare.contains(':') ? std::string(bare.substr(0, bare.find_first_of(":+"))) : "";
+}
+
+std::string warehouse_name(const std::string& warehouse) {
+  const auto path = local_path(warehouse);
+  const std::string name(base_name(path ? fs::absolute(*path).lexically_normal().string() : warehouse));
+  return name.empty() ? "default" : name;
+}
+
+}  // namespace
+
+std::shared_ptr<const Store> recorded_files_store(const Access& access) {
+  return with_remap(make_local_store(), access.remaps);
+}
+
+std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location) {
+  return local_path(location) ? make_local_store() : recorded_files_store(access);
+}
+
+std::shared_ptr<Catalog> open_catalog(const Access& access) {
+  auto [name, properties] = find_settings(access);
+  for (const auto& [key, value] : access.properties) properties[key] = value;
+  if (const auto chosen = find_property(properties, "catalog-name")) name = *chosen;
+
+  const std::string kind = kind_of(properties);
+  if (const auto path = sqlite_path(properties["uri"]); path && kind == "sqlite") {
+    return open_sqlite_catalog(*path, name, recorded_files_store(access), access.events);
+  }
+  if (const std::string& warehouse = properties["warehouse"]; !warehouse.empty() && kind == "hadoop") {
+    return open_warehouse_catalog(name.value_or(warehouse_name(warehouse)), warehouse,
+                                  typed_location_store(access, warehouse), recorded_files_store(access),
+                                  access.events);
+  }
+  const std::string subject = name ? fmt::format("catalog '{}'", *name) : "the catalog";
+  if (kind.empty() || kind == "sqlite" || kind == "hadoop") {
+    throw Error(
+        ErrorKind::usage, subject + " has no usable `uri` or `warehouse`",
+        "A SQLite catalog needs a uri such as sqlite:////data/catalog.db; type hadoop needs a warehouse.");
+  }
+  throw Error(ErrorKind::unsupported,
+              fmt::format("{} is of the kind '{}', and this release opens only SQLite catalogs and folders",
+                          subject, kind),
+              "Name a table by its folder or its metadata file instead.");
+}
+
+}  // namespace icekeel

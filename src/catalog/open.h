@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/events.h"
+#include "catalog/catalog.h"
+#include "io/remap.h"
+
+namespace icekeel {
+
+/// How the user said to reach their tables.
+struct Access {
+  /// A configured name, a URI or a folder. Empty for the default catalog.
+  std::string catalog;
+  /// These beat the configuration.
+  Properties properties;
+  std::vector<RemapRule> remaps;
+  /// The process's environment variables.
+  Properties environment;
+  Events events;
+};
+
+/// The store for locations recorded in a catalog or a table, which `--remap` applies to.
+std::shared_ptr<const Store> recorded_files_store(const Access& access);
+/// The store for a location that the user typed. A local one means just what it says.
+std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location);
+
+/// Opens an existing catalog; never makes one.
+std::shared_ptr<Catalog> open_catalog(const Access& access);
+
+}  // namespace icekeel

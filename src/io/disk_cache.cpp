@@ -1,0 +1,186 @@
+#include "io/disk_cache.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "base/text.h"
+#include "io/cache_segment.h"
+
+namespace icekeel {
+namespace fs = std::filesystem;
+namespace {
+
+/// Past this many, a shelf's segments are merged.
+constexpr std::size_t max_segments = 16;
+/// Left in the cache folder by a run that added to it, for `trim_cache` to find.
+constexpr std::string_view grown_marker = "grown";
+
+/// The cache is an aid, so a full disk or a missing permission must not fail the work.
+template <typename Body>
+bool succeeds(Body body) noexcept {
+  try {
+    body();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+/// Everything of ours is in here, whatever else the folder that the user named may hold.
+fs::path shelves_folder(const CacheSettings& settings) {
+  return settings.folder / "shelves";
+}
+
+bool is_shelf_name(const std::string& name) {
+  return name.size() == 32 && parse_hex(name).has_value();
+}
+
+}  // namespace
+
+class CacheShelf::State {
+ public:
+  State(const CacheSettings& settings, std::string_view name)
+      : folder_(shelves_folder(settings) / to_hex(hash128(name))), max_bytes_(settings.max_bytes) {
+    std::error_code no_shelf_yet;
+    for (const fs::directory_entry& file : fs::directory_iterator(folder_, no_shelf_yet)) {
+      if (file.path().extension() == segment_extension) {
+        open_segment(file.path());
+      } else {
+        succeeds([&] { remove_if_abandoned(file); });
+      }
+    }
+  }
+
+  std::optional<std::string> get(const Hash128& key) {
+    const auto found = slots_.find(key);
+    if (found == slots_.end()) return std::nullopt;
+    Slot& slot = found->second;
+    std::optional<std::string> value;
+    succeeds([&] { value = slot.segment->read(slot.entry); });
+    (value ? slot.used : damaged_) = true;
+    return value;
+  }
+
+  void put(const Hash128& key, std::string_view value) {
+    const std::scoped_lock lock(mutex_);
+    if (!failed_) failed_ = !succeeds([&] { write(key, value); });
+  }
+
+  void close() {
+    if (failed_) return;
+    const bool merging = needs_merge();
+    if (merging) {
+      for (const auto& [key, slot] : slots_) {
+        if (const auto value = slot.used ? slot.segment->read(slot.entry) : std::nullopt) write(key, *value);
+      }
+    }
+    if (writer_) {
+      writer_->publish();
+      succeeds([&] { FileDescriptor::create(folder_.parent_path() / grown_marker); });
+    }
+    if (merging) {
+      for (const fs::path& path : paths_) fs::remove(path);
+    }
+    if (!paths_.empty()) fs::last_write_time(folder_, fs::file_time_type::clock::now());
+  }
+
+ private:
+  struct Slot {
+    const SegmentReader* segment = nullptr;
+    SegmentEntry entry;
+    std::atomic<bool> used = false;
+  };
+
+  static void remove_if_abandoned(const fs::directory_entry& partial) {
+    if (partial.last_write_time() < fs::file_time_type::clock::now() - std::chrono::hours(24)) {
+      fs::remove(partial.path());
+    }
+  }
+
+  void open_segment(const fs::path& path) {
+    paths_.push_back(path);
+    if (!succeeds([&] { segments_.emplace_back(path); })) {
+      damaged_ = true;
+      return;
+    }
+    for (const SegmentEntry& entry : segments_.back().entries()) {
+      slots_.try_emplace(entry.key, &segments_.back(), entry);
+      stored_bytes_ += entry.length;
+    }
+  }
+
+  void write(const Hash128& key, std::string_view value) {
+    if (!writer_) {
+      fs::create_directories(folder_);
+      // Partition values can be personal data.
+      fs::permissions(folder_, fs::perms::owner_all);
+      writer_.emplace(folder_);
+    }
+    if (writer_->bytes() + std::ssize(value) <= max_bytes_ / 2) writer_->add(key, value);
+  }
+
+  /// A merge keeps only what this run used, which is how expired manifests leave the cache.
+  bool needs_merge() const {
+    std::int64_t used_bytes = 0;
+    for (const auto& [key, slot] : slots_) used_bytes += slot.used ? slot.entry.length : 0;
+    const bool mostly_unused = writer_ && used_bytes < stored_bytes_ / 2;
+    return damaged_ || mostly_unused || paths_.size() >= max_segments;
+  }
+
+  const fs::path folder_;
+  const std::int64_t max_bytes_;
+  std::vector<fs::path> paths_;
+  std::deque<SegmentReader> segments_;
+  std::map<Hash128, Slot> slots_;
+  std::int64_t stored_bytes_ = 0;
+  std::atomic<bool> damaged_ = false;
+
+  std::mutex mutex_;  // Guards the two below.
+  std::optional<SegmentWriter> writer_;
+  bool failed_ = false;
+};
+
+CacheShelf::CacheShelf(const CacheSettings& settings, std::string_view name) {
+  if (!settings.folder.empty() && !name.empty())
+    succeeds([&] { state_ = std::make_unique<State>(settings, name); });
+}
+
+CacheShelf::~CacheShelf() {
+  if (state_) succeeds([&] { state_->close(); });
+}
+
+std::optional<std::string> CacheShelf::get(const Hash128& key) {
+  return state_ ? state_->get(key) : std::nullopt;
+}
+
+void CacheShelf::put(const Hash128& key, std::string_view value) {
+  if (state_) state_->put(key, value);
+}
+
+void trim_cache(const CacheSettings& settings) {
+  if (settings.folder.empty()) return;
+  succeeds([&] {
+    if (!fs::remove(shelves_folder(settings) / grown_marker)) return;
+    std::vector<std::pair<fs::file_time_type, fs::path>> shelves;
+    for (const fs::directory_entry& shelf : fs::directory_iterator(shelves_folder(settings))) {
+      if (is_shelf_name(shelf.path().filename())) shelves.emplace_back(shelf.last_write_time(), shelf.path());
+    }
+    std::ranges::sort(shelves, std::greater{});
+    std::int64_t kept_bytes = 0;
+    for (const auto& [used_at, shelf] : shelves) {
+      succeeds([&] {
+        for (const fs::directory_entry& file : fs::directory_iterator(shelf)) {
+          kept_bytes += static_cast<std::int64_t>(file.file_size());
+        }
+        if (kept_bytes > settings.max_bytes) fs::remove_all(shelf);
+      });
+    }
+  });
+}
+
+}  // namespace icekeel

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace icekeel {
+
+/// An open local file. Failures are thrown as Errors without the path.
+class FileDescriptor {
+ public:
+  /// Refuses anything but a regular file, without blocking on a pipe.
+  static FileDescriptor open_to_read(const std::string& path);
+  /// Fails if the file exists.
+  static FileDescriptor create(const std::string& path);
+
+  FileDescriptor(FileDescriptor&& other) noexcept
+      : number_(std::exchange(other.number_, -1)), size_(other.size_) {}
+  FileDescriptor& operator=(FileDescriptor&&) = delete;
+  ~FileDescriptor();
+
+  /// At opening, plus what has been appended since.
+  std::int64_t size() const { return size_; }
+  /// Shorter than `length` if the file is. Safe from many threads.
+  std::string read_at(std::int64_t offset, std::int64_t length) const;
+  void append(std::string_view bytes);
+
+ private:
+  explicit FileDescriptor(int number) : number_(number) {}
+
+  int number_;
+  std::int64_t size_ = 0;
+};
+
+/// Throws the Error that `errno` stands for.
+[[noreturn]] void throw_system_error();
+
+}  // namespace icekeel

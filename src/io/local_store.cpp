@@ -1,0 +1,90 @@
+#include "io/local_store.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "io/file_descriptor.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+std::string path_of(std::string_view location) {
+  if (auto path = local_path(location)) return *std::move(path);
+  throw Error(ErrorKind::unsupported,
+              fmt::format("this release reads only local files, not {}:// storage", scheme_of(location)),
+              "Copy the table to this machine, and pass --remap OLD=NEW with its old and new folders.");
+}
+
+bool is_absent(int code) {
+  return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ENAMETOOLONG;
+}
+
+class LocalStore final : public Store {
+ public:
+  std::string read(std::string_view location, std::int64_t max_bytes) const override {
+    const auto file = FileDescriptor::open_to_read(path_of(location));
+    if (file.size() > max_bytes) {
+      fail_invalid("its size, {}, is over the limit of {}", format_bytes(file.size()),
+                   format_bytes(max_bytes));
+    }
+    return file.read_at(0, file.size());
+  }
+
+  std::optional<ObjectInfo> stat(std::string_view location) const override {
+    struct stat status{};
+    if (::stat(path_of(location).c_str(), &status) != 0) {
+      if (is_absent(errno)) return std::nullopt;
+      throw_system_error();
+    }
+    return ObjectInfo{
+        .name = std::string(base_name(location)),
+        .is_folder = S_ISDIR(status.st_mode),
+        .size_bytes = status.st_size,
+        .modified_ms = (status.st_mtim.tv_sec * second_ms) + (status.st_mtim.tv_nsec / 1'000'000)};
+  }
+
+  std::vector<ObjectInfo> list(std::string_view folder) const override {
+    const std::string path = path_of(folder);
+    const auto close = [](DIR* open) { ::closedir(open); };
+    const std::unique_ptr<DIR, decltype(close)> stream(::opendir(path.c_str()));
+    if (!stream && is_absent(errno)) return {};
+    if (!stream) throw_system_error();
+
+    std::vector<ObjectInfo> objects;
+    errno = 0;
+    for (const dirent* entry = nullptr; (entry = ::readdir(stream.get())) != nullptr; errno = 0) {
+      const std::string_view name = entry->d_name;
+      if (name == "." || name == "..") continue;
+      if (auto object = stat(child_of(path, name))) {
+        object->is_link = entry->d_type == DT_LNK;
+        objects.push_back(*std::move(object));
+      }
+    }
+    if (errno != 0) throw_system_error();
+    std::ranges::sort(objects, {}, &ObjectInfo::name);
+    return objects;
+  }
+
+  std::string fingerprint(std::string_view location) const override {
+    struct stat status{};
+    const auto path = local_path(location);
+    if (!path || ::stat(path->c_str(), &status) != 0) return "absent";
+    // The change time, unlike the modification time, cannot be set back.
+    return fmt::format("{}:{}:{}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                       status.st_ctim.tv_nsec);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Store> make_local_store() {
+  return std::make_shared<LocalStore>();
+}
+
+}  // namespace icekeel

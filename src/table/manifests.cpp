@@ -1,0 +1,116 @@
+#include "table/manifests.h"
+
+#include "base/text.h"
+#include "format/limits.h"
+#include "format/metadata_json.h"
+
+namespace icekeel {
+namespace {
+
+std::string read_file(const Table& table, const std::string& location) {
+  try {
+    return table.store->read(location, limits::file_bytes);
+  } catch (Error& error) {
+    if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::unsupported) throw;
+    if (std::string advice = remap_advice(table, location); !advice.empty()) {
+      error.set_next_step("This table was copied from elsewhere. " + advice);
+    } else if (error.kind() == ErrorKind::not_found) {
+      error.set_next_step(
+          "If the table was moved, pass --remap OLD=NEW. If not, the file was deleted while the "
+          "table still used it: restore it, or roll back to an earlier snapshot.");
+    }
+    throw;
+  }
+}
+
+/// What a list would have said of a manifest that a version 1 snapshot names directly.
+ManifestFile describe_inline(const Table& table, const std::string& path) {
+  return in_file("manifest", path, [&] {
+    const std::string bytes = read_file(table, path);
+    const avro::Container header(bytes);
+    const auto spec_id = find_property(header.metadata(), "partition-spec-id").and_then(parse_integer);
+    return ManifestFile{.path = path,
+                        .length = std::ssize(bytes),
+                        .spec_id = avro::to_int(spec_id.value_or(0), "partition-spec-id")};
+  });
+}
+
+/// An Avro file that is cut between two blocks is still valid Avro, so only the list can tell.
+void check_complete(const ManifestFile& manifest, std::int64_t bytes, std::int64_t live_entries) {
+  // Lengths alone are too often wrong to go by, and so are counts. Both falling short is damage.
+  if (bytes < manifest.length && live_entries < manifest.live_files().value_or(1)) {
+    fail_invalid("it is cut short: it has {} of its {} bytes, and only {} live entries", bytes,
+                 manifest.length, live_entries);
+  }
+}
+
+}  // namespace
+
+std::int64_t for_each_manifest(const Table& table, const Snapshot& snapshot, Summaries summaries,
+                               const std::function<void(const ManifestFile&)>& visit) {
+  for (const std::string& path : snapshot.inline_manifests) visit(describe_inline(table, path));
+  if (snapshot.manifest_list.empty()) return 0;
+  return in_file("manifest list", snapshot.manifest_list, [&] {
+    if (snapshot.key_id) {
+      throw Error(ErrorKind::unsupported, "the file is encrypted", "icekeel does not read encrypted tables.");
+    }
+    const std::string bytes = read_file(table, snapshot.manifest_list);
+    bool is_empty = true;
+    for_each_manifest(bytes, summaries, [&](const ManifestFile& manifest) {
+      is_empty = false;
+      visit(manifest);
+    });
+    if (const auto added = snapshot.summary_count("added-data-files"); is_empty && added > 0) {
+      fail_invalid("it names no manifest, though its snapshot added {}; it is cut short",
+                   counted(*added, "file"));
+    }
+    return std::ssize(bytes);
+  });
+}
+
+std::vector<ManifestFile> read_manifests(const Table& table, const Snapshot& snapshot, Summaries summaries) {
+  std::vector<ManifestFile> manifests;
+  for_each_manifest(table, snapshot, summaries,
+                    [&](const ManifestFile& manifest) { manifests.push_back(manifest); });
+  return manifests;
+}
+
+PartitionSpec spec_of(const Table& table, const ManifestFile& manifest) {
+  if (const PartitionSpec* spec = table.metadata.find_spec(manifest.spec_id)) return *spec;
+  return in_file("manifest", manifest.path, [&] {
+    const std::string bytes = read_file(table, manifest.path);
+    const avro::Container header(bytes);
+    const auto json = find_property(header.metadata(), "partition-spec");
+    if (!json)
+      fail_invalid("its partition spec, {}, is in neither the table nor its header", manifest.spec_id);
+    return parse_manifest_spec(*json, manifest.spec_id, table.metadata);
+  });
+}
+
+std::int64_t for_each_stored_entry(const Table& table, const ManifestFile& manifest,
+                                   const PartitionSpec& spec, Details details,
+                                   const std::function<void(ManifestEntry&)>& visit) {
+  return in_file("manifest", manifest.path, [&] {
+    const std::string bytes = read_file(table, manifest.path);
+    ManifestReader reader(bytes, spec, details);
+    std::int64_t live_entries = 0;
+    while (ManifestEntry* entry = reader.next()) {
+      live_entries += entry->origin.is_live() ? 1 : 0;
+      visit(*entry);
+    }
+    check_complete(manifest, std::ssize(bytes), live_entries);
+    return std::ssize(bytes);
+  });
+}
+
+void for_each_entry(const Table& table, const ManifestFile& manifest, const PartitionSpec& spec,
+                    Details details, const std::function<void(const ManifestEntry&)>& visit) {
+  RowIdInheritance row_ids(manifest);
+  for_each_stored_entry(table, manifest, spec, details, [&](ManifestEntry& entry) {
+    entry.origin = inherit(entry.origin, manifest);
+    row_ids.apply(entry);
+    visit(entry);
+  });
+}
+
+}  // namespace icekeel

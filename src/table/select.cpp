@@ -1,0 +1,119 @@
+#include "table/select.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/text.h"
+#include "catalog/table_folder.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace fs = std::filesystem;
+namespace {
+
+bool is_path(const Access& access, const std::string& argument) {
+  if (argument.contains('/') || argument == "." || argument == ".." || is_metadata_name(argument))
+    return true;
+  // A bare word is a folder only if no catalog was named, so that "-c prod sales" never means ./sales.
+  std::error_code unreachable;
+  return access.catalog.empty() && fs::exists(argument, unreachable) &&
+         (find_property(access.environment, "ICEKEEL_CATALOG").value_or("").empty() ||
+          is_table_folder(*typed_location_store(access, argument), argument));
+}
+
+TableSource path_source(const std::string& argument) {
+  std::error_code unreachable;
+  const auto path = local_path(argument);
+  std::string folder = path ? fs::absolute(*path, unreachable).lexically_normal().string() : argument;
+  if (is_metadata_name(base_name(folder))) folder = std::string(parent_of(folder));
+  if (base_name(folder) == "metadata") folder = std::string(parent_of(folder));
+  std::string_view space = base_name(parent_of(folder));
+  if (space.ends_with(".db")) space.remove_suffix(3);
+  return {.name = {.id = {{std::string(space)}, std::string(base_name(folder))}, .text = argument}};
+}
+
+TableSource catalog_source(const std::shared_ptr<const Catalog>& catalog, const TableId& id) {
+  return {.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)}, .catalog = catalog};
+}
+
+std::vector<TableSource> matching(const std::shared_ptr<const Catalog>& catalog, const std::string& pattern) {
+  if (const TableId id = parse_table_id(pattern); catalog->has_table(id))
+    return {catalog_source(catalog, id)};
+  std::vector<TableSource> sources;
+  for (const TableId& id : catalog->list_tables()) {
+    const std::string name = to_string(id);
+    if (glob_matches(pattern, name) || name.starts_with(pattern + "."))
+      sources.push_back(catalog_source(catalog, id));
+  }
+  if (!sources.empty() || std::ranges::contains(catalog->list_namespaces(), pattern)) return sources;
+  try {
+    throw_no_such_table(*catalog, pattern);
+  } catch (const Error& error) {
+    return {{.name = {.catalog = catalog->name(), .text = pattern}, .failure = error}};
+  }
+}
+
+std::vector<TableSource> whole_catalog(const std::shared_ptr<const Catalog>& catalog) {
+  std::vector<TableSource> sources;
+  for (const TableId& id : catalog->list_tables()) sources.push_back(catalog_source(catalog, id));
+  return sources;
+}
+
+std::vector<TableSource> at_path(const Access& access, const std::string& argument) {
+  if (!names_catalog_folder(access, argument)) return {path_source(argument)};
+  Access inside = access;
+  inside.catalog = argument.contains('/') ? argument : "./" + argument;
+  std::vector<TableSource> sources = whole_catalog(open_catalog(inside));
+  for (TableSource& source : sources) source.name.catalog_argument = inside.catalog;
+  // With no table in it, the folder gets the error of a table without metadata.
+  return sources.empty() ? std::vector{path_source(argument)} : sources;
+}
+
+}  // namespace
+
+bool names_catalog_folder(const Access& access, const std::string& argument) {
+  const auto path = local_path(argument);
+  if (!path || !is_path(access, argument)) return false;
+  std::error_code unreachable;
+  if (!fs::is_directory(*path, unreachable)) return path->ends_with(".db") && fs::exists(*path, unreachable);
+  try {
+    return !is_table_folder(*typed_location_store(access, argument),
+                            fs::absolute(*path).lexically_normal().string());
+  } catch (const Error&) {
+    return false;  // Loading it as a table will say what is wrong.
+  }
+}
+
+std::vector<TableSource> select_tables(const Access& access, std::span<const std::string> arguments,
+                                       std::span<const std::string> excluded_globs) {
+  std::shared_ptr<const Catalog> catalog;
+  const auto opened = [&] { return catalog ? catalog : catalog = open_catalog(access); };
+
+  std::vector<TableSource> sources = arguments.empty() ? whole_catalog(opened()) : std::vector<TableSource>{};
+  for (const std::string& argument : arguments) {
+    if (argument.empty())
+      throw Error(ErrorKind::usage, "a table's name is empty", "Check the quoting of the command.");
+    sources.append_range(is_path(access, argument) ? at_path(access, argument)
+                                                   : matching(opened(), argument));
+  }
+  std::set<std::pair<const Catalog*, std::string>> seen;
+  std::erase_if(sources, [&](const TableSource& source) {
+    const auto excludes = [&](const std::string& glob) {
+      return glob_matches(glob, source.name.text) || source.name.text.starts_with(glob + ".");
+    };
+    return std::ranges::any_of(excluded_globs, excludes) ||
+           !seen.emplace(source.catalog.get(), source.name.text).second;
+  });
+  return sources;
+}
+
+TableSource select_table(const Access& access, const std::string& argument) {
+  std::vector<TableSource> sources = select_tables(access, {&argument, 1});
+  if (sources.size() == 1) return std::move(sources.front());
+  throw Error(ErrorKind::usage,
+              fmt::format("'{}' names {} tables, and this command takes one", argument, sources.size()),
+              "`icekeel ls` lists their names.");
+}
+
+}  // namespace icekeel

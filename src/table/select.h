@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "table/table.h"
+
+namespace icekeel {
+
+/// The tables that a command's arguments name: each is `db.table`, a namespace, a glob, or the path of a
+/// table, a metadata file or a whole warehouse. No arguments means the whole catalog.
+///
+/// The catalog is opened only if it is needed, and failing to open it throws. An argument that matches
+/// nothing becomes a source with a `failure`.
+std::vector<TableSource> select_tables(const Access& access, std::span<const std::string> arguments,
+                                       std::span<const std::string> excluded_globs = {});
+
+/// For commands that take exactly one table.
+TableSource select_table(const Access& access, const std::string& argument);
+
+/// Whether `argument` is the folder of a catalog or warehouse, not that of one table.
+bool names_catalog_folder(const Access& access, const std::string& argument);
+
+}  // namespace icekeel

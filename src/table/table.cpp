@@ -1,0 +1,79 @@
+#include "table/table.h"
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "catalog/table_folder.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+MetadataFile load_path(const std::string& location, const Access& access) {
+  const auto store = typed_location_store(access, location);
+  const auto object = in_file("table", location, [&] { return store->stat(location); });
+  if (!object) {
+    throw Error(ErrorKind::not_found, fmt::format("{}: no such file or folder", location),
+                "Name a table's folder or its metadata file; or, with --catalog, a table such as db.events.");
+  }
+  return object->is_folder ? load_table_folder(*store, location, access.events)
+                           : read_metadata_file(*store, location);
+}
+
+/// A copy still names the original's files, and would be diagnosed from those without a word.
+void warn_if_copied(const Table& table, const Access& access) {
+  const Snapshot* snapshot = table.metadata.current_snapshot();
+  const auto here = local_path(table.metadata_location);
+  if (snapshot == nullptr || !here) return;
+  const auto named = local_path(remap(snapshot->manifest_list, access.remaps));
+  if (!named) return;
+  const auto beside = std::filesystem::path(*here).replace_filename(base_name(*named));
+  std::error_code either_is_missing;
+  if (std::filesystem::is_regular_file(beside, either_is_missing) &&
+      !std::filesystem::equivalent(beside, *named, either_is_missing) &&
+      std::filesystem::exists(*named, either_is_missing)) {
+    access.events.warn(
+        fmt::format("{} is a copy that still names the original's files, which are read instead. {}",
+                    table.name.text, remap_advice(table, snapshot->manifest_list)));
+  }
+}
+
+}  // namespace
+
+Table load_table(const TableSource& source, const Access& access) {
+  if (source.failure) throw Error(*source.failure);
+  MetadataFile file;
+  try {
+    file = source.catalog ? source.catalog->load_table(source.name.id) : load_path(source.name.text, access);
+  } catch (Error& error) {
+    if (error.kind() == ErrorKind::not_found && error.next_step().empty()) {
+      error.set_next_step(
+          "If the warehouse was moved or copied, pass --remap OLD=NEW with its old and new folders.");
+    }
+    throw;
+  }
+  Table table{.name = source.name,
+              .metadata_location = std::move(file.location),
+              .metadata_bytes = file.size_bytes,
+              .metadata = std::move(file.metadata),
+              .store = source.catalog ? source.catalog->store() : recorded_files_store(access)};
+  warn_if_copied(table, access);
+  return table;
+}
+
+std::string remap_advice(const Table& table, std::string_view recorded) {
+  const auto here = local_path(table.metadata_location);
+  if (!here) return {};
+  namespace fs = std::filesystem;
+  std::error_code unreachable;
+  fs::path folder = fs::absolute(*here, unreachable).lexically_normal().parent_path();
+  if (!fs::is_regular_file(folder / base_name(recorded), unreachable)) return {};
+  std::string_view old_folder = parent_of(recorded);
+  if (base_name(old_folder) == "metadata" && folder.filename() == "metadata") {
+    old_folder = parent_of(old_folder);
+    folder = folder.parent_path();
+  }
+  return "To read the copy, pass --remap " + shell_quote(fmt::format("{}={}", old_folder, folder.string()));
+}
+
+}  // namespace icekeel

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "catalog/open.h"
+
+namespace icekeel {
+
+/// How a table is known: by its name in a catalog, or by a path that needs none.
+struct TableName {
+  /// Absent for a table that was named by its path.
+  std::optional<std::string> catalog;
+  /// For a path, a guess from its last two folders.
+  TableId id;
+  /// "db.table", or the path as it was typed.
+  std::string text;
+  /// The `--catalog` that reaches it, if its catalog was given in place of a table.
+  std::string catalog_argument;
+};
+
+/// A table that has been found but not yet read.
+struct TableSource {
+  TableName name;
+  /// Null for a path, and for a name that could not be looked up.
+  std::shared_ptr<const Catalog> catalog;
+  /// Why it could not be. Loading throws it, so that one bad name does not stop the other tables.
+  std::optional<Error> failure;
+};
+
+/// One version of a table, and the way to its files. It never changes, so threads may share it.
+struct Table {
+  TableName name;
+  std::string metadata_location;
+  std::int64_t metadata_bytes = 0;
+  TableMetadata metadata;
+  std::shared_ptr<const Store> store;
+};
+
+Table load_table(const TableSource& source, const Access& access);
+
+/// If a file of the name `recorded` lies beside the table's metadata file, a sentence with the `--remap`
+/// that would find it. Otherwise empty.
+std::string remap_advice(const Table& table, std::string_view recorded);
+
+}  // namespace icekeel
