@@ -1,0 +1,15 @@
+# The layers, lowest first. docs/architecture.md says what each is for.
+icekeel_layer(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE ${XXHASH_LIBRARY})
+icekeel_layer(format USES base
+  PRIVATE simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared Snappy::snappy ZLIB::ZLIB)
+icekeel_layer(io USES base)
+icekeel_layer(catalog USES format io PRIVATE SQLite3::SQLite3 yaml-cpp::yaml-cpp)
+icekeel_layer(table USES catalog)
+icekeel_layer(health USES table)
+icekeel_layer(terminal USES health)
+icekeel_layer(cli USES terminal PRIVATE CLI11::CLI11)
+set_property(SOURCE cli/program.cpp PROPERTY COMPILE_DEFINITIONS ICEKEEL_VERSION="${PROJECT_VERSION}")
+
+add_executable(icekeel main.cpp)
+target_link_libraries(icekeel PRIVATE icekeel_cli)
+set_target_properties(icekeel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${ICEKEEL_PROGRAM_DIR})

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "cli/flags.h"
+#include "cli/session.h"
+
+namespace icekeel {
+
+enum class ExitStatus : std::uint8_t {
+  done = 0,
+  failed = 1,  ///< Wholly, or for some tables.
+  wrong_usage = 2,
+  problem_found = 3,
+};
+
+/// Runs a command with the values that its flags were given.
+using Runner = std::function<ExitStatus(Session&)>;
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  /// Lines for the end of its help.
+  std::string_view examples;
+  Runner (*declare)(Flags& flags);
+};
+
+// One file each, in commands/.
+Command ls_command();
+Command doctor_command();
+Command inspect_command();
+Command plan_command();
+
+}  // namespace icekeel

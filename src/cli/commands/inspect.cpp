@@ -1,0 +1,112 @@
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "format/history.h"
+#include "table/select.h"
+#include "table/views/view.h"
+#include "terminal/rows_text.h"
+
+namespace icekeel {
+namespace {
+
+struct InspectFlags {
+  std::string table;
+  std::string view;
+  std::string at;
+  std::vector<std::string> columns;
+  std::optional<std::int64_t> limit;
+  bool vertical = false;
+};
+
+/// Unwinds a view once `--limit` rows are out. It is no failure, so nothing that catches those sees it.
+struct EnoughRows {};
+
+void produce(const View& view, const ViewRequest& request, std::optional<std::int64_t> limit,
+             const RowSink& sink) {
+  if (limit == 0) return;
+  std::int64_t rows = 0;
+  try {
+    view.produce(request, [&](const Json& row) {
+      sink(row);
+      if (++rows == limit) throw EnoughRows{};  // NOLINT(bugprone-std-exception-baseclass)
+    });
+  } catch (const EnoughRows&) {
+    return;
+  }
+}
+
+void print_json(const InspectFlags& flags, const View& view, const ViewRequest& request, Session& session) {
+  const Table& table = request.table;
+  session.begin_json_list(
+      {{"catalog", or_null(table.name.catalog)},
+       {"table", table.name.text},
+       {"format_version", table.metadata.format_version},
+       {"location", table.metadata.location},
+       {"snapshot_id", request.snapshot != nullptr ? id_json(request.snapshot->id) : Json()},
+       {"view", view.name}},
+      "rows");
+  produce(view, request, flags.limit, [&](const Json& row) {
+    flags.columns.empty() ? session.add_json_item(row)
+                          : session.add_json_item(pick_columns(row, flags.columns));
+  });
+}
+
+void print_text(const InspectFlags& flags, const View& view, const ViewRequest& request, Session& session) {
+  const bool is_abridged = flags.columns.empty() && !flags.vertical && !view.main_columns.empty();
+  const std::vector<std::string>& columns = is_abridged ? view.main_columns : flags.columns;
+  Page page(session.streams().screen());
+  RowsText rows(page, flags.vertical);
+  produce(view, request, flags.limit, [&](const Json& row) {
+    columns.empty() ? rows.add(row) : rows.add(pick_columns(row, columns));
+    session.streams().print(page.take());
+  });
+  rows.finish();
+  session.streams().print(page.take());
+  if (is_abridged)
+    session.streams().hint("These are the main columns; --vertical or --json shows all of them.");
+}
+
+ExitStatus run_inspect(const InspectFlags& flags, Session& session) {
+  const View& view = find_view(flags.view);
+  const TableSource source = select_table(session.access(), flags.table);
+  try {
+    const Table table = load_table(source, session.access());
+    const ViewRequest request{table, resolve_ref(table.metadata, flags.at),
+                              !flags.at.empty() && flags.at != main_branch, session.resources().workers,
+                              session.resources().events};
+    (session.wants_json() ? print_json : print_text)(flags, view, request, session);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::usage) throw;
+    session.report({source.name, error});
+  }
+  if (session.wants_json()) session.finish_json(Json::object());
+  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
+}
+
+Runner declare(Flags& flags) {
+  auto inspect = std::make_shared<InspectFlags>();
+  std::vector<std::string> views;
+  for (const View& view : all_views()) views.push_back(fmt::format("{}: {}", view.name, view.summary));
+  flags.argument("TABLE", inspect->table, /*required=*/true,
+                 "db.table, or the path of a table's folder or metadata file");
+  flags.argument("VIEW", inspect->view, /*required=*/true, join(views, "\n"));
+  flags.text("--at", "REF", inspect->at, "Look at this snapshot id, branch, tag or instant instead of main");
+  flags.list("--columns", "A,B", inspect->columns,
+             "Just these; a nested one as readable_metrics.id.lower_bound");
+  flags.count("--limit", 0, inspect->limit, "Stop after this many rows");
+  flags.toggle("--vertical", inspect->vertical, "Every column, each on a line of its own");
+  return [inspect](Session& session) { return run_inspect(*inspect, session); };
+}
+
+}  // namespace
+
+Command inspect_command() {
+  return {"inspect", "Show a table's metadata, in the columns of Spark's metadata tables",
+          "  icekeel inspect db.events partitions\n"
+          "  icekeel inspect db.events files --at audit --limit 1 --vertical\n"
+          "  icekeel inspect db.events files --columns file_path,readable_metrics.ts.upper_bound\n"
+          "  icekeel inspect ./warehouse/db/events snapshots --json",
+          declare};
+}
+
+}  // namespace icekeel

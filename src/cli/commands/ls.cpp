@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <map>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "table/select.h"
+
+namespace icekeel {
+namespace {
+
+/// Tables by namespace.
+using Listing = std::map<std::string, std::vector<TableId>>;
+
+Listing list_matching(const Catalog& catalog, const std::string& pattern) {
+  const auto matches = [&](const std::string& name) {
+    return pattern.empty() || glob_matches(pattern, name) || name.starts_with(pattern + ".");
+  };
+  Listing listing;
+  for (const std::string& space : catalog.list_namespaces()) {
+    if (matches(space)) listing.try_emplace(space);
+  }
+  for (const TableId& id : catalog.list_tables()) {
+    const std::string space = join(id.space, ".");
+    if (matches(to_string(id)) || matches(space)) listing[space].push_back(id);
+  }
+  if (listing.empty() && !pattern.empty() && !is_glob(pattern)) throw_no_such_table(catalog, pattern);
+  return listing;
+}
+
+void print_json(Session& session, const Catalog& catalog, const Listing& listing) {
+  Json namespaces = Json::array();
+  Json tables = Json::array();
+  for (const auto& [space, ids] : listing) {
+    if (!space.empty()) namespaces.push_back(space);
+    for (const TableId& id : ids)
+      tables.push_back({{"table", to_string(id)}, {"namespace", space}, {"name", id.name}});
+  }
+  session.finish_json(
+      {{"catalog", catalog.name()}, {"namespaces", std::move(namespaces)}, {"tables", std::move(tables)}});
+}
+
+void print_text(Session& session, const Listing& listing) {
+  Page page(session.streams().screen());
+  for (const auto& [space, ids] : listing) {
+    if (!space.empty()) page.line({{space, Tone::strong}, {ids.empty() ? "  (no tables)" : "", Tone::faint}});
+    for (const TableId& id : ids) page.line({to_string(id)}, 2);
+  }
+  if (listing.empty()) page.line({{"No tables.", Tone::faint}});
+  session.streams().print(page.take());
+}
+
+ExitStatus run_ls(std::string pattern, Session& session) {
+  Access access = session.access();
+  if (!pattern.empty() && names_catalog_folder(access, pattern))
+    access.catalog = std::filesystem::absolute(std::exchange(pattern, {}));
+  const auto catalog = open_catalog(access);
+  const Listing listing = list_matching(*catalog, pattern);
+  session.wants_json() ? print_json(session, *catalog, listing) : print_text(session, listing);
+  return ExitStatus::done;
+}
+
+Runner declare(Flags& flags) {
+  auto pattern = std::make_shared<std::string>();
+  flags.argument("PATTERN", *pattern, /*required=*/false,
+                 "A namespace, a glob such as 'db.*', or a warehouse's folder");
+  return [pattern](Session& session) { return run_ls(*pattern, session); };
+}
+
+}  // namespace
+
+Command ls_command() {
+  return {"ls", "List namespaces and tables",
+          "  icekeel ls -c prod\n"
+          "  icekeel ls 'sales.*' -c sqlite:////data/catalog.db\n"
+          "  icekeel ls ./warehouse --json",
+          declare};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,99 @@
+#include "cli/flags.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace icekeel {
+namespace {
+
+using NumberParser = std::function<std::optional<std::int64_t>(std::string_view)>;
+
+CLI::Option* add_number(CLI::App& app, const std::string& name, std::optional<std::int64_t>& target,
+                        NumberParser parse, std::string expected, const std::string& help) {
+  const auto store = [&target, name, parse = std::move(parse),
+                      expected = std::move(expected)](const std::string& text) {
+    target = parse(text);
+    if (!target)
+      throw Error(ErrorKind::usage, fmt::format("{}: '{}' is not valid", name, text),
+                  fmt::format("It takes {}.", expected));
+  };
+  return app.add_option_function<std::string>(name, store, help)->take_last();
+}
+
+}  // namespace
+
+void Flags::toggle(const std::string& name, bool& target, const std::string& help) {
+  app_.add_flag(name, target, help)->group(group_);
+}
+
+void Flags::text(const std::string& name, const std::string& value_name, std::string& target,
+                 const std::string& help) {
+  // An unset shell variable must not turn into "the default".
+  const auto store = [&target, name](const std::string& text) {
+    if (text.empty())
+      throw Error(ErrorKind::usage, name + ": its value is empty", "Check the quoting of the command.");
+    target = text;
+  };
+  app_.add_option_function<std::string>(name, store, help)->type_name(value_name)->group(group_)->take_last();
+}
+
+void Flags::texts(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
+                  const std::string& help) {
+  const auto store = [&target](const std::string& text) { target.push_back(text); };
+  app_.add_option_function<std::string>(name, store, help)
+      ->type_name(value_name)
+      ->group(group_)
+      ->trigger_on_parse();
+}
+
+void Flags::list(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
+                 const std::string& help) {
+  const auto store = [&target](const std::string& text) {
+    for (const std::string& item : split(text, ',')) target.emplace_back(trim(item));
+    if (text.empty()) target.emplace_back();
+  };
+  app_.add_option_function<std::string>(name, store, help)
+      ->type_name(value_name)
+      ->group(group_)
+      ->trigger_on_parse();
+}
+
+void Flags::count(const std::string& name, std::int64_t least, std::optional<std::int64_t>& target,
+                  const std::string& help) {
+  const auto parse = [least](std::string_view text) {
+    return parse_integer(text) >= least ? parse_integer(text) : std::nullopt;
+  };
+  add_number(app_, name, target, parse, fmt::format("a whole number, {} or more", least), help)
+      ->type_name("N")
+      ->group(group_);
+}
+
+void Flags::size(const std::string& name, std::optional<std::int64_t>& target, const std::string& help) {
+  add_number(app_, name, target, parse_size, "bytes, or a size such as 128MiB or 10g", help)
+      ->type_name("SIZE")
+      ->group(group_);
+}
+
+void Flags::age(const std::string& name, std::optional<std::int64_t>& target, const std::string& help) {
+  add_number(app_, name, target, parse_age, "an age such as 0s, 36h or 7d", help)
+      ->type_name("AGE")
+      ->group(group_);
+}
+
+void Flags::argument(const std::string& name, std::string& target, bool required, const std::string& help) {
+  app_.add_option(name, target, help)->required(required);
+}
+
+void Flags::arguments(const std::string& name, std::vector<std::string>& target, const std::string& help) {
+  // Taken one by one: CLI11 would read "[ab]" in a list as the list a, b.
+  const auto store = [&target](const CLI::results_t& words) {
+    target = words;
+    return true;
+  };
+  app_.add_option(name, store, help)->expected(0, CLI::detail::expected_max_vector_size)->take_all();
+}
+
+}  // namespace icekeel

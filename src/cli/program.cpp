@@ -1,0 +1,178 @@
+#include "cli/program.h"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <array>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::string_view program_examples =
+    "  icekeel doctor ./warehouse/db/events     diagnose one table, with no catalog\n"
+    "  icekeel doctor -c prod                   every table of a catalog from .pyiceberg.yaml\n"
+    "  icekeel plan db.events --for spark       the cure, as statements for Spark\n"
+    "  icekeel COMMAND --help                   more about one command\n"
+    "  icekeel --version";
+
+Properties read_environment() {
+  Properties environment;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view entry = *variable;
+    if (const auto equals = entry.find('='); equals != std::string_view::npos) {
+      environment.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
+/// Leaves examples as they were written, and each option to one line.
+class HelpFormatter final : public CLI::Formatter {
+ public:
+  HelpFormatter() {
+    column_width(30);
+    right_column_width(70);
+    long_option_alignment_ratio(0.2F);
+    label("POSITIONALS", "Arguments");
+    label("SUBCOMMAND", "COMMAND");
+    enable_description_formatting(false);
+    enable_footer_formatting(false);
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->nonpositional() && option->get_type_size() != 0 && !option->get_type_name().empty()
+               ? " " + option->get_type_name()
+               : "";
+  }
+
+  std::string make_group(std::string group, bool is_positional,
+                         std::vector<const CLI::Option*> options) const override {
+    // CLI11 repeats the program's --help and --version under each command.
+    std::erase_if(options, [](const CLI::Option* option) {
+      return option->get_name() == "--help" || option->get_name() == "--version";
+    });
+    return options.empty() ? "" : Formatter::make_group(std::move(group), is_positional, std::move(options));
+  }
+};
+
+class Program {
+ public:
+  Program()
+      : app_("icekeel says what is wrong with your Apache Iceberg tables, why, and what the cure costs.",
+             "icekeel") {
+    app_.formatter(std::make_shared<HelpFormatter>());
+    app_.fallthrough()->allow_extras()->require_subcommand(0, 1);
+    app_.option_defaults()->group("Options");
+    app_.set_help_flag("-h,--help", "Print this help");
+    app_.set_version_flag("--version", "icekeel " ICEKEEL_VERSION, "Print the version");
+    app_.footer(fmt::format("Examples:\n{}", program_examples));
+    Flags global_flags(app_, std::string(global_group));
+    options_.declare(global_flags);
+    for (const Command& command : {ls_command(), doctor_command(), inspect_command(), plan_command()}) {
+      CLI::App* parser = app_.add_subcommand(std::string(command.name), std::string(command.summary));
+      parser->group("Commands")->footer(fmt::format("Examples:\n{}", command.examples));
+      Flags flags(*parser);
+      runners_[parser] = command.declare(flags);
+    }
+  }
+
+  ExitStatus run(int count, char** arguments) {
+    const Properties environment = read_environment();
+    try {
+      if (const auto status = parse(count, arguments)) return *status;
+      Session session(options_, environment);
+      return run_command(session);
+    } catch (const std::exception&) {
+      // The flags may not have been read, so look for the one that promises JSON.
+      const bool wants_json = std::ranges::contains(std::span(arguments, count), std::string_view("--json"));
+      Session session({.json = wants_json}, environment);
+      return fail(session, current_error());
+    }
+  }
+
+ private:
+  /// A status if there is no command to run.
+  std::optional<ExitStatus> parse(int count, char** arguments) {
+    try {
+      app_.parse(count, arguments);
+    } catch (const CLI::Success& help_or_version) {
+      app_.exit(help_or_version);
+      return ExitStatus::done;
+    } catch (const CLI::ParseError& error) {
+      refuse_extras();
+      throw Error(ErrorKind::usage, error.what(), see_help());
+    }
+    refuse_extras();
+    if (chosen() != nullptr) return std::nullopt;
+    std::cerr << app_.help();
+    return ExitStatus::wrong_usage;
+  }
+
+  const CLI::App* chosen() const {
+    return app_.get_subcommands().empty() ? nullptr : app_.get_subcommands().front();
+  }
+
+  std::string see_help() const {
+    return fmt::format("See `icekeel {}--help`.", chosen() != nullptr ? chosen()->get_name() + " " : "");
+  }
+
+  void refuse_extras() const {
+    std::vector<std::string> extras = app_.remaining(/*recurse=*/true);
+    std::erase(extras, "--");
+    if (extras.empty()) return;
+    const bool is_flag = extras.front().starts_with('-');
+    // What follows an equals sign may be a secret.
+    const std::string word = extras.front().substr(0, extras.front().find('='));
+    std::vector<std::string> known;
+    for (const CLI::App* parser : {&app_, chosen()}) {
+      if (parser == nullptr || !is_flag) continue;
+      for (const CLI::Option* option : parser->get_options()) known.push_back(option->get_name());
+    }
+    if (!is_flag && chosen() == nullptr) {
+      for (const CLI::App* command : app_.get_subcommands(nullptr)) known.push_back(command->get_name());
+    }
+    const std::string suggestion = did_you_mean(word, known);
+    const std::string_view kind = is_flag               ? "unknown option"
+                                  : chosen() == nullptr ? "unknown command"
+                                                        : "unexpected argument";
+    throw Error(ErrorKind::usage, fmt::format("{} '{}'", kind, word),
+                suggestion.empty() ? see_help() : suggestion);
+  }
+
+  ExitStatus run_command(Session& session) {
+    try {
+      const ExitStatus status = runners_.at(chosen())(session);
+      session.streams().flush();
+      return status;
+    } catch (const std::exception&) {
+      return fail(session, current_error());
+    }
+  }
+
+  static ExitStatus fail(Session& session, const Error& error) {
+    session.report({.error = error});
+    if (session.wants_json()) session.finish_json(Json::object());
+    return error.kind() == ErrorKind::usage ? ExitStatus::wrong_usage : ExitStatus::failed;
+  }
+
+  CLI::App app_;
+  GlobalOptions options_;
+  std::map<const CLI::App*, Runner> runners_;
+};
+
+}  // namespace
+
+int run_program(int count, char** arguments) noexcept {
+  try {
+    return std::to_underlying(Program().run(count, arguments));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());  // NOLINT(modernize-use-std-print): it could throw.
+    return std::to_underlying(ExitStatus::failed);
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace icekeel {
+
+/// Parses the command line, runs the command, reports any failure, and returns the exit status.
+int run_program(int count, char** arguments) noexcept;
+
+}  // namespace icekeel

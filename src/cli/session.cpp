@@ -1,0 +1,149 @@
+#include "cli/session.h"
+
+#include "base/calendar.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::int64_t default_cache_bytes = gib;
+constexpr std::int64_t most_threads = 1024;
+
+Verbosity verbosity_of(const GlobalOptions& options) {
+  return options.quiet ? Verbosity::quiet : options.verbose ? Verbosity::verbose : Verbosity::normal;
+}
+
+Access make_access(const GlobalOptions& options, const Properties& environment, Events events) {
+  Access access{.catalog = options.catalog,
+                .properties = parse_assignments(options.properties, "--prop"),
+                .environment = environment,
+                .events = std::move(events)};
+  if (!options.profile.empty()) access.properties.emplace("client.profile-name", options.profile);
+  if (!options.region.empty()) access.properties.emplace("client.region", options.region);
+  for (const std::string& rule : options.remaps) access.remaps.push_back(parse_remap_rule(rule));
+  return access;
+}
+
+CacheSettings cache_settings(const GlobalOptions& options, const Properties& environment) {
+  const auto variable = [&](std::string_view name) { return find_property(environment, name).value_or(""); };
+  if (options.no_cache) return {};
+  CacheSettings cache{.folder = variable("ICEKEEL_CACHE_DIR"),
+                      .max_bytes = parse_size(variable("ICEKEEL_CACHE_SIZE")).value_or(default_cache_bytes)};
+  if (cache.folder.empty() && !variable("XDG_CACHE_HOME").empty())
+    cache.folder = std::filesystem::path(variable("XDG_CACHE_HOME")) / "icekeel";
+  if (cache.folder.empty() && !variable("HOME").empty())
+    cache.folder = std::filesystem::path(variable("HOME")) / ".cache/icekeel";
+  return cache;
+}
+
+/// Commands are printed, so they repeat nothing that could be a secret.
+Invocation make_invocation(const GlobalOptions& options, const Access& access) {
+  const auto may_hold_password = [](std::string_view uri) { return uri.contains('@') || uri.contains('?'); };
+  Invocation invocation;
+  if (!options.catalog.empty()) {
+    const bool is_sqlite =
+        options.catalog.starts_with("sqlite") || options.catalog.starts_with("jdbc:sqlite");
+    invocation.catalog = {"-c",
+                          is_sqlite ? options.catalog.substr(0, options.catalog.find('?')) : options.catalog};
+  }
+  for (const std::string_view key : {"catalog-name", "type", "uri", "warehouse"}) {
+    const auto value = find_property(access.properties, key);
+    if (value && !may_hold_password(*value))
+      invocation.access.insert(invocation.access.end(), {"--prop", fmt::format("{}={}", key, *value)});
+  }
+  for (const std::string& rule : options.remaps)
+    invocation.access.insert(invocation.access.end(), {"--remap", rule});
+  return invocation;
+}
+
+Json failure_json(const Failure& failure) {
+  const auto or_nothing = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return {{"catalog", failure.table ? or_null(failure.table->catalog) : Json()},
+          {"table", failure.table ? Json(failure.table->text) : Json()},
+          {"message", failure.error.what()},
+          {"file", or_nothing(failure.error.file())},
+          {"next_step", or_nothing(failure.error.next_step())}};
+}
+
+}  // namespace
+
+void GlobalOptions::declare(Flags& flags) {
+  flags.text("-c,--catalog", "CATALOG", catalog,
+             "A name from .pyiceberg.yaml, a sqlite:/// URI, or a folder. Default: ICEKEEL_CATALOG, then "
+             "PyIceberg's default catalog");
+  flags.texts("--prop", "KEY=VALUE", properties, "A catalog property, under PyIceberg's name; repeatable");
+  flags.text("--profile", "NAME", profile, "The same as --prop client.profile-name=NAME");
+  flags.text("--region", "NAME", region, "The same as --prop client.region=NAME");
+  flags.texts("--remap", "OLD=NEW", remaps,
+              "Read files recorded under OLD from NEW, for a table that was copied; repeatable, and the "
+              "first match wins");
+  flags.toggle("--json", json, "Print one JSON document and nothing else");
+  flags.count("--threads", 1, threads, "Default: one for each core");
+  flags.size("--memory", memory_bytes, "Refuse a table whose list of files would need more than this");
+  flags.toggle("--no-cache", no_cache, "Neither read nor write the cache of manifests");
+  flags.toggle("-q,--quiet", quiet, "No warnings and no progress");
+  flags.toggle("-v,--verbose", verbose, "Say what was read");
+}
+
+Properties parse_assignments(const std::vector<std::string>& assignments, std::string_view flag) {
+  Properties properties;
+  for (const std::string& assignment : assignments) {
+    const auto equals = assignment.find('=');
+    if (equals == std::string::npos || equals == 0) {
+      throw Error(ErrorKind::usage, fmt::format("{}: each value must be KEY=VALUE", flag),
+                  fmt::format("Repeat {} for each key.", flag));
+    }
+    properties[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+  }
+  return properties;
+}
+
+Session::Session(const GlobalOptions& options, const Properties& environment)
+    : streams_(environment, verbosity_of(options)),
+      workers_(static_cast<int>(std::min(options.threads.value_or(available_cores()), most_threads))),
+      access_(make_access(options, environment, streams_.events())),
+      resources_{workers_, cache_settings(options, environment), options.memory_bytes, access_.events},
+      invocation_(make_invocation(options, access_)),
+      now_ms_(current_time_ms()),
+      wants_json_(options.json) {}
+
+Session::~Session() {
+  trim_cache(resources_.cache);
+}
+
+void Session::report(Failure failure) {
+  streams_.report(failure.error, failure.table ? failure.table->text : "");
+  failures_.push_back(std::move(failure));
+}
+
+void Session::begin_json_list(const Json& head, std::string_view key) {
+  Json document = {{"schema_version", json_schema_version}};
+  document.update(head);
+  std::string text = to_text(document);
+  text.pop_back();
+  streams_.print(fmt::format("{},\"{}\":[", text, key));
+  json_state_ = JsonState::list_empty;
+}
+
+void Session::add_json_item(const Json& item) {
+  streams_.print(json_state_ == JsonState::list_empty ? "\n" : ",\n");
+  streams_.print(streams_.is_interactive() ? to_indented_text(item) : to_text(item));
+  json_state_ = JsonState::list_started;
+}
+
+void Session::finish_json(Json body) {
+  const JsonState state = std::exchange(json_state_, JsonState::finished);
+  if (state == JsonState::finished) return;
+  Json document = Json::object();
+  if (state == JsonState::unstarted) document["schema_version"] = json_schema_version;
+  for (auto member = body.begin(); member != body.end(); ++member)
+    document[member.key()] = std::move(*member);
+  Json& errors = document["errors"] = Json::array();
+  for (const Failure& failure : failures_) errors.push_back(failure_json(failure));
+  const std::string text = streams_.is_interactive() ? to_indented_text(document) : to_text(document);
+  streams_.print((state == JsonState::unstarted ? text : "\n]," + text.substr(1)) + "\n");
+}
+
+}  // namespace icekeel

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json_fwd.h"
+#include "catalog/open.h"
+#include "cli/flags.h"
+#include "health/census/census.h"
+#include "health/finding.h"
+#include "terminal/streams.h"
+
+namespace icekeel {
+
+constexpr std::string_view global_group = "Options of every command";
+
+/// The options that every command takes, as they were typed.
+struct GlobalOptions {
+  std::string catalog;
+  std::vector<std::string> properties;
+  std::string profile;
+  std::string region;
+  std::vector<std::string> remaps;
+  bool json = false;
+  std::optional<std::int64_t> threads;
+  std::optional<std::int64_t> memory_bytes;
+  bool no_cache = false;
+  bool quiet = false;
+  bool verbose = false;
+
+  void declare(Flags& flags);
+};
+
+/// Reads repeated KEY=VALUE flags.
+Properties parse_assignments(const std::vector<std::string>& assignments, std::string_view flag);
+
+struct Failure {
+  /// Absent if it is not one table's.
+  std::optional<TableName> table;
+  Error error;
+};
+
+/// One run of the program: those options, turned into the things that commands work with.
+class Session {
+ public:
+  Session(const GlobalOptions& options, const Properties& environment);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  Streams& streams() { return streams_; }
+  const Access& access() const { return access_; }
+  const Resources& resources() const { return resources_; }
+  const Invocation& invocation() const { return invocation_; }
+  /// Read once, so that the whole run judges by one instant.
+  std::int64_t now_ms() const { return now_ms_; }
+
+  /// Prints a failure on standard error now, and keeps it for the JSON.
+  void report(Failure failure);
+  bool has_failures() const { return !failures_.empty(); }
+
+  bool wants_json() const { return wants_json_; }
+  /// Prints the run's one document: `schema_version`, the members of `body`, and `errors`.
+  void finish_json(Json body);
+  /// For a document too long to hold: prints `head`, and opens a list under `key` for `add_json_item`.
+  /// `finish_json` closes it, so the document is whole even after a failure.
+  void begin_json_list(const Json& head, std::string_view key);
+  void add_json_item(const Json& item);
+
+ private:
+  enum class JsonState : std::uint8_t { unstarted, list_empty, list_started, finished };
+
+  Streams streams_;
+  Workers workers_;
+  Access access_;
+  Resources resources_;
+  Invocation invocation_;
+  std::int64_t now_ms_;
+  std::vector<Failure> failures_;
+  bool wants_json_;
+  JsonState json_state_ = JsonState::unstarted;
+};
+
+}  // namespace icekeel

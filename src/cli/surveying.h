@@ -1,0 +1,56 @@
+#pragma once
+
+// What `doctor` and `plan` share: their choice of tables and thresholds, and the loop over those tables.
+
+#include <expected>
+#include <string>
+#include <vector>
+
+#include "cli/session.h"
+#include "health/survey.h"
+#include "table/select.h"
+
+namespace icekeel {
+
+struct SurveyFlags {
+  std::vector<std::string> tables;
+  std::vector<std::string> excluded;
+  std::vector<std::string> thresholds;
+  std::string at;
+
+  /// All but `--at`.
+  void declare(Flags& flags);
+  SurveyOptions options(const Session& session) const;
+  Invocation invocation(const Session& session) const;
+};
+
+/// `examine(survey)` for each table, in the order chosen. A table that fails is reported and left out.
+template <typename Examine>
+auto survey_each(Session& session, std::span<const TableSource> sources, const SurveyOptions& options,
+                 Examine examine) {
+  using Result = std::invoke_result_t<Examine, Survey>;
+  Resources resources = session.resources();
+  // One bar for all the tables, or for the manifests of the only one.
+  if (sources.size() > 1) resources.events.progress = Events().progress;
+  std::vector<Result> results;
+  resources.workers.map_in_order(
+      sources.size(),
+      [&](std::size_t i) -> std::expected<Result, Error> {
+        try {
+          return examine(survey_table(load_table(sources[i], session.access()), options, resources));
+        } catch (const std::exception&) {
+          return std::unexpected(current_error());
+        }
+      },
+      [&](std::size_t i, std::expected<Result, Error> result) {
+        if (result) {
+          results.push_back(*std::move(result));
+        } else {
+          session.report({sources[i].name, result.error()});
+        }
+        if (sources.size() > 1) session.resources().events.progress("tables", i + 1, sources.size());
+      });
+  return results;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,89 @@
+#include "health/budget.h"
+
+#include <algorithm>
+
+#include "health/planners/compact_deletes.h"
+#include "health/planners/compact_manifests.h"
+
+namespace icekeel {
+namespace {
+
+/// The smallest piece of work that can be taken or left.
+struct Offer {
+  std::size_t table = 0;
+  Action action = Action::compact;
+  std::uint32_t partition = 0;
+  std::int64_t gain = 0;
+  std::int64_t cost_bytes = 0;
+
+  double gain_per_byte() const { return *ratio(gain, cost_bytes + 1); }
+};
+
+/// Each cost is the most that the work can read, whatever else is chosen, so the total cannot be overrun.
+void gather_offers(std::size_t table, const Survey& survey, const Scope& scope, std::vector<Offer>& offers) {
+  const Census& census = survey.census;
+  if (scope.actions.contains(Action::compact)) {
+    std::int64_t global_delete_bytes = 0;
+    for (const auto& [reach, tally] : census.delete_files)
+      global_delete_bytes += reach.unpartitioned ? tally.bytes : 0;
+    for (const PartitionCompaction& part :
+         plan_compaction(survey, scope.filter(survey, Action::compact)).partitions) {
+      const CensusPartition& partition = census.partitions[part.partition];
+      const std::int64_t delete_bytes =
+          global_delete_bytes +
+          (survey.spec_of(partition).is_unpartitioned() ? 0 : partition.deletes.bytes());
+      offers.push_back(
+          {table, Action::compact, part.partition, part.gain(), part.inputs.bytes + delete_bytes});
+    }
+  }
+  if (scope.actions.contains(Action::compact_deletes)) {
+    for (const auto& part :
+         plan_delete_compaction(survey, {}, scope.filter(survey, Action::compact_deletes)).partitions) {
+      offers.push_back({table, Action::compact_deletes, part.partition, part.files_removed() - part.outputs,
+                        part.bytes_read});
+    }
+  }
+  if (const auto merge = plan_manifest_compaction(survey);
+      merge.inputs > 0 && scope.actions.contains(Action::compact_manifests)) {
+    offers.push_back({table, Action::compact_manifests, 0, merge.inputs - merge.outputs, merge.bytes_read});
+  }
+}
+
+void rule_out(const Offer& offer, Scope& scope) {
+  if (offer.action == Action::compact) scope.unaffordable_compactions.insert(offer.partition);
+  if (offer.action == Action::compact_deletes) scope.unaffordable_delete_compactions.insert(offer.partition);
+  if (offer.action == Action::compact_manifests) scope.actions.erase(offer.action);
+}
+
+}  // namespace
+
+Plan plan_within_budget(std::span<const Survey> surveys, const Scope& scope, std::int64_t budget_bytes) {
+  std::vector<Offer> offers;
+  for (std::size_t table = 0; table < surveys.size(); ++table)
+    gather_offers(table, surveys[table], scope, offers);
+  std::ranges::stable_sort(offers, std::greater{}, &Offer::gain_per_byte);
+
+  std::vector<Scope> scopes(surveys.size(), scope);
+  std::vector<Tally> left_out(surveys.size());
+  for (const Offer& offer : offers) {
+    if (offer.cost_bytes <= budget_bytes) {
+      budget_bytes -= offer.cost_bytes;
+    } else {
+      rule_out(offer, scopes[offer.table]);
+      left_out[offer.table] += {1, offer.cost_bytes};
+    }
+  }
+
+  Plan plan;
+  for (std::size_t table = 0; table < surveys.size(); ++table) {
+    plan.append(make_playbook(surveys[table], scopes[table]));
+    if (left_out[table].files == 0) continue;
+    plan.notes.push_back(
+        {surveys[table].table.name,
+         fmt::format("The budget leaves out {}, which would read up to {}.",
+                     counted(left_out[table].files, "rewrite"), format_bytes(left_out[table].bytes))});
+  }
+  return plan;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,186 @@
+#include "health/census/census.h"
+
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/units.h"
+#include "health/census/history_walk.h"
+
+namespace icekeel {
+namespace {
+
+/// A file's record, its slot in the set of paths, and what the planners add.
+constexpr std::int64_t bytes_per_file = sizeof(CensusDataFile) + 32;
+
+DeleteKind delete_kind(FileKind kind) {
+  if (kind == FileKind::equality_deletes) return DeleteKind::equality;
+  return kind == FileKind::deletion_vector ? DeleteKind::vector : DeleteKind::position;
+}
+
+/// Adds the manifests of the examined snapshot to a census.
+class Counter {
+ public:
+  Counter(const TableMetadata& metadata, Census& census) : metadata_(metadata), census_(census) {}
+
+  void add(const ManifestFile& manifest, const ManifestDigest& digest) {
+    number_partitions(manifest, digest);
+    census_.manifests.push_back(
+        {.spec_id = manifest.spec_id,
+         .content = manifest.content,
+         .bytes = digest.bytes,
+         .live_files = std::ssize(digest.files),
+         .partitions = std::ssize(digest.partitions),
+         .miscounted = manifest.live_files().value_or(std::ssize(digest.files)) != std::ssize(digest.files)});
+    census_.data_files_without_bounds += digest.data_files_without_bounds;
+    census_.data_files_without_row_count += digest.data_files_without_row_count;
+    next_file_ = 0;
+    next_delete_ = 0;
+    for (const ManifestDigest::Run& run : digest.runs) {
+      if (run.origin.is_live()) add_run(manifest, digest, run);
+    }
+  }
+
+ private:
+  void number_partitions(const ManifestFile& manifest, const ManifestDigest& digest) {
+    auto& numbers = numbers_by_spec_[manifest.spec_id];
+    partition_numbers_.clear();
+    for (const PartitionKey& key : digest.partitions) {
+      const auto [slot, is_new] = numbers.try_emplace(key, census_.partitions.size());
+      if (is_new) census_.partitions.push_back({.spec_id = manifest.spec_id, .key = key});
+      if (manifest.content == ManifestContent::data) ++census_.partitions[slot->second].manifests;
+      partition_numbers_.push_back(slot->second);
+    }
+  }
+
+  void add_run(const ManifestFile& manifest, const ManifestDigest& digest, const ManifestDigest::Run& run) {
+    const EntryOrigin origin = inherit(run.origin, manifest);
+    const Snapshot* adder = metadata_.find_snapshot(origin.snapshot_id);
+    const std::uint32_t added_by = adder != nullptr ? metadata_.position_of(*adder) : expired_snapshot;
+    const auto written_ms = adder != nullptr ? std::optional(adder->timestamp_ms) : std::nullopt;
+    // Where a writer left the number out, assume whatever keeps most deletes in force.
+    const std::int64_t sequence_number =
+        origin.sequence_number.value_or(run.kind == FileKind::data ? 0 : manifest.sequence_number);
+    const bool unpartitioned = census_.specs.at(manifest.spec_id).is_unpartitioned();
+
+    for (const std::size_t end = next_file_ + run.entries; next_file_ < end; ++next_file_) {
+      const ManifestDigest::File& file = digest.files[next_file_];
+      const std::uint32_t number = partition_numbers_[digest.partition_of_file[next_file_]];
+      CensusPartition& partition = census_.partitions[number];
+      partition.last_written_ms = std::max(partition.last_written_ms, written_ms);
+      Tally tally{1, file.bytes, file.records};
+      everything_.add_checked(tally);
+      if (run.kind == FileKind::data) {
+        census_.data_files.push_back(
+            {file.path, file.bytes, file.records, sequence_number, number, added_by});
+        census_.data += tally;
+        partition.data += tally;
+        continue;
+      }
+      const ManifestDigest::Delete& detail = digest.deletes[next_delete_++];
+      const DeleteKind kind = delete_kind(run.kind);
+      const auto target = detail.target == no_path ? std::nullopt : std::optional(detail.target);
+      tally.bytes = detail.bytes;
+      census_.delete_files.push_back({{kind, number, unpartitioned, sequence_number, target}, tally});
+      census_.deletes.of(kind) += tally;
+      partition.deletes.of(kind) += tally;
+    }
+  }
+
+  const TableMetadata& metadata_;
+  Census& census_;
+  Tally everything_;
+  std::map<int, std::unordered_map<PartitionKey, std::uint32_t>> numbers_by_spec_;
+  // Of the manifest in hand.
+  std::vector<std::uint32_t> partition_numbers_;
+  std::size_t next_file_ = 0;
+  std::size_t next_delete_ = 0;
+};
+
+/// The list's counts spare the copies of a growing vector. They may be forged, so they get little credit.
+std::size_t expected_files(const std::vector<ManifestFile>& manifests) {
+  constexpr std::int64_t most = 1 << 21;
+  std::int64_t files = 0;
+  for (const ManifestFile& manifest : manifests) {
+    files += std::min({manifest.live_files().value_or(0), manifest.length, most});
+  }
+  return std::min(files, most);
+}
+
+void check_memory(std::size_t files, const Resources& resources) {
+  if (!resources.memory_bytes || std::cmp_less_equal(files * bytes_per_file, *resources.memory_bytes)) return;
+  throw Error(
+      ErrorKind::io,
+      fmt::format("its files need more than --memory, {}, to count", format_bytes(*resources.memory_bytes)),
+      fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
+}
+
+/// Reads the manifests again, for the whole paths behind hashes that came up twice. Only damage gets here.
+std::vector<std::string> confirm_duplicates(const Table& table, const std::vector<ManifestFile>& manifests,
+                                            const Census& census,
+                                            const std::unordered_set<PathHash>& suspects) {
+  std::unordered_set<std::string> seen;
+  std::set<std::string> duplicates;
+  for (const ManifestFile& manifest : manifests) {
+    for_each_stored_entry(
+        table, manifest, census.specs.at(manifest.spec_id), Details::skip, [&](const ManifestEntry& entry) {
+          const bool is_suspect = entry.origin.is_live() && entry.file.content == FileContent::data &&
+                                  suspects.contains(hash_path(entry.file.path));
+          if (is_suspect && !seen.insert(entry.file.path).second) duplicates.insert(entry.file.path);
+        });
+  }
+  return {duplicates.begin(), duplicates.end()};
+}
+
+std::unordered_set<PathHash> repeated_paths(const Census& census) {
+  PathSet seen;
+  seen.reserve(census.data_files.size());
+  std::unordered_set<PathHash> repeated;
+  for (const CensusDataFile& file : census.data_files) {
+    if (!seen.insert(file.path)) repeated.insert(file.path);
+  }
+  return repeated;
+}
+
+}  // namespace
+
+Census take_census(const Table& table, const Snapshot* snapshot, const Resources& resources) {
+  const TableMetadata& metadata = table.metadata;
+  Census census;
+  census.specs.emplace(metadata.default_spec_id, metadata.default_spec());
+  std::vector<ManifestFile> manifests;
+  if (snapshot != nullptr) manifests = read_manifests(table, *snapshot, Summaries::skip);
+  for (const ManifestFile& manifest : manifests) {
+    if (!census.specs.contains(manifest.spec_id))
+      census.specs.emplace(manifest.spec_id, spec_of(table, manifest));
+  }
+
+  DigestReader digests(table, resources.cache);
+  HistoryWalk history(table, digests, resources);
+  const bool is_current = snapshot == metadata.current_snapshot();
+  Counter counter(metadata, census);
+  census.data_files.reserve(expected_files(manifests));
+  if (is_current) history.expect_current_files(census.data_files.capacity());
+  resources.workers.map_in_order(
+      manifests.size(),
+      [&](std::size_t i) { return digests.manifest(manifests[i], census.specs.at(manifests[i].spec_id)); },
+      [&](std::size_t i, const ManifestDigest& digest) {
+        check_memory(census.data_files.size() + census.delete_files.size() + digest.files.size(), resources);
+        in_file("manifest", manifests[i].path, [&] {
+          counter.add(manifests[i], digest);
+          if (is_current) history.add_current(manifests[i], digest);
+        });
+        resources.events.progress("manifests", i + 1, manifests.size());
+      });
+
+  if (!is_current || history.saw_a_data_file_twice()) {
+    if (const auto suspects = repeated_paths(census); !suspects.empty()) {
+      census.duplicate_paths = confirm_duplicates(table, manifests, census, suspects);
+    }
+  }
+  census.history = std::move(history).finish();
+  resources.events.trace(fmt::format("{}: {}", table.name.text, digests.statistics()));
+  return census;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,107 @@
+#pragma once
+
+// A plan is a plain value: steps, each with a forecast.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "health/planners/expire.h"
+
+namespace icekeel {
+
+/// In the order that they run.
+enum class Action : std::uint8_t { compact, compact_deletes, compact_manifests, expire, orphans };
+
+/// "compact-deletes".
+std::string_view to_string(Action action);
+/// Throws a usage error that names `flag`.
+Action parse_action(std::string_view name, std::string_view flag);
+std::span<const Action> all_actions();
+
+/// What a step does to the number of some kind of thing in the table.
+struct Change {
+  std::int64_t before = 0;
+  std::int64_t removed = 0;
+  std::int64_t added = 0;
+
+  std::int64_t after() const { return before - removed + added; }
+};
+
+struct Forecast {
+  // Absent where the step does not aim to change them.
+  std::optional<Change> data_files;
+  std::optional<Change> delete_files;
+  std::optional<Change> manifests;
+  std::optional<Change> snapshots;
+
+  std::int64_t bytes_read = 0;
+  // Absent where unknown. A rewrite frees nothing: its inputs stay until their snapshots expire.
+  std::optional<std::int64_t> bytes_freed = 0;
+  std::optional<std::int64_t> objects_deleted = 0;
+};
+
+struct StepPartition {
+  int spec_id = 0;
+  PartitionKey key;
+  /// Data files for `compact`, delete files for `compact-deletes`.
+  std::int64_t files_removed = 0;
+  std::int64_t files_added = 0;
+  std::int64_t bytes_read = 0;
+  /// For `compact-deletes`, the kinds that it takes; engines treat them differently.
+  bool has_position_deletes = false;
+  bool has_equality_deletes = false;
+};
+
+struct ExpiryStep {
+  Retention retention;
+  Expiry expiry;
+
+  /// An age that keeps all that the plan keeps on `main`, for engines that take nothing else.
+  std::int64_t covering_age_ms(std::int64_t now_ms) const;
+};
+
+struct Step {
+  TableName table;
+  std::optional<std::string> table_uuid;
+  int format_version = 0;
+  /// The snapshot that it was planned on.
+  std::optional<std::int64_t> snapshot_id;
+
+  Action action = Action::compact;
+  /// What it does, in a sentence.
+  std::string summary;
+  Forecast forecast;
+  /// What the reader should know before running it.
+  std::vector<std::string> notes;
+
+  Thresholds thresholds;
+  /// Those of `partitions`; for `compact-manifests`, those whose manifests are rewritten.
+  std::map<int, PartitionSpec> specs;
+  /// Best gain first.
+  std::vector<StepPartition> partitions;
+  std::optional<ExpiryStep> expiry;
+};
+
+/// Something that the plan leaves undone, and why.
+struct PlanNote {
+  TableName table;
+  std::string message;
+};
+
+struct Plan {
+  /// A table's steps are together, in the order of Action.
+  std::vector<Step> steps;
+  std::vector<PlanNote> notes;
+
+  void append(Plan other);
+  std::int64_t bytes_read() const;
+  /// Of the steps for which it is known.
+  std::int64_t bytes_freed() const;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,151 @@
+#include "health/planners/compact.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/units.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+
+void add(PartitionCompaction& sum, const PartitionCompaction& part) {
+  sum.inputs += part.inputs;
+  sum.outputs += part.outputs;
+  sum.small_inputs += part.small_inputs;
+  sum.undersized_inputs += part.undersized_inputs;
+  sum.oversized_inputs += part.oversized_inputs;
+  sum.much_deleted_inputs += part.much_deleted_inputs;
+}
+
+/// Only deletes that name the file count towards its ratio: the others may hold no row of it.
+bool is_much_deleted(const Survey& survey, const CensusDataFile& file) {
+  if (survey.deletes.size() == 0) return false;
+  const DeleteIndex::Applicable deletes = survey.deletes.applying_to(file.scope());
+  const Thresholds& limits = survey.thresholds;
+  if (limits.delete_file_count > 0 && std::cmp_greater_equal(deletes.size(), limits.delete_file_count))
+    return true;
+  std::int64_t deleted = 0;
+  for (const std::uint32_t i : deletes.targeted) deleted += survey.census.delete_files[i].tally.records;
+  return ratio(std::min(deleted, file.records), file.records) >= limits.delete_ratio;
+}
+
+bool is_worth_rewriting(const PartitionCompaction& group, const Thresholds& limits) {
+  if (group.much_deleted_inputs > 0 || group.oversized_inputs > 0) return true;
+  const bool spark_would =
+      group.inputs.files >= limits.min_input_files || group.inputs.bytes > limits.target_file_bytes;
+  return spark_would && group.outputs < group.inputs.files;
+}
+
+struct Groups {
+  std::vector<PartitionCompaction> groups;
+  std::vector<std::uint32_t> group_of_file;
+};
+
+/// Packs each partition's candidates in manifest order, starting a new group when one is full.
+Groups form_groups(const Survey& survey, const PartitionFilter& allowed) {
+  const Thresholds& limits = survey.thresholds;
+  const std::vector<CensusDataFile>& files = survey.census.data_files;
+  std::vector<bool> is_allowed(survey.census.partitions.size());
+  for (std::uint32_t i = 0; i < is_allowed.size(); ++i) is_allowed[i] = allowed(i);
+  std::vector<std::uint32_t> open_group(is_allowed.size(), none);
+
+  Groups formed{.group_of_file = std::vector(files.size(), none)};
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const CensusDataFile& file = files[i];
+    const PartitionCompaction one{.inputs = file.tally(),
+                                  .small_inputs = file.bytes < limits.too_small_bytes() ? 1 : 0,
+                                  .undersized_inputs = file.bytes < limits.min_file_bytes() ? 1 : 0,
+                                  .oversized_inputs = file.bytes > limits.max_file_bytes() ? 1 : 0,
+                                  .much_deleted_inputs = is_much_deleted(survey, file) ? 1 : 0};
+    if (!is_allowed[file.partition] ||
+        one.undersized_inputs + one.oversized_inputs + one.much_deleted_inputs == 0) {
+      continue;
+    }
+    std::uint32_t& open = open_group[file.partition];
+    if (open == none || formed.groups[open].inputs.bytes + file.bytes > limits.max_group_bytes) {
+      open = static_cast<std::uint32_t>(formed.groups.size());
+      formed.groups.push_back({.partition = file.partition});
+    }
+    add(formed.groups[open], one);
+    formed.group_of_file[i] = open;
+  }
+  return formed;
+}
+
+void account_for_deletes(const Survey& survey, const std::vector<std::uint32_t>& slot_of_partition,
+                         Compaction& plan) {
+  const auto by_inputs = deletes_in_use(survey, [&](std::size_t file) { return plan.rewritten[file]; });
+  const auto by_others = deletes_in_use(survey, [&](std::size_t file) { return !plan.rewritten[file]; });
+  for (std::size_t i = 0; i < by_inputs.size(); ++i) {
+    if (!by_inputs[i]) continue;
+    const CensusDeleteFile& file = survey.census.delete_files[i];
+    plan.bytes_read += file.tally.bytes;
+    if (by_others[i]) continue;
+    ++plan.total.deletes_removed;
+    if (const auto slot = slot_of_partition[file.scope.partition]; slot != none)
+      ++plan.partitions[slot].deletes_removed;
+  }
+}
+
+}  // namespace
+
+std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target_bytes) {
+  if (input_bytes < target_bytes) return 1;
+  const std::int64_t whole = input_bytes / target_bytes;
+  // A small remainder is spread over the other files, if that makes them less than a tenth larger.
+  const bool remainder_stands = input_bytes % target_bytes > target_bytes / 4 * 3;
+  const bool spreads = *ratio(input_bytes / whole, target_bytes) < 1.1;
+  return !remainder_stands && spreads ? whole : divide_up(input_bytes, target_bytes);
+}
+
+std::vector<bool> deletes_in_use(const Survey& survey, const std::function<bool(std::size_t)>& counts) {
+  std::vector<bool> in_use(survey.deletes.size());
+  for (std::size_t i = 0; i < survey.census.data_files.size() && !in_use.empty(); ++i) {
+    if (counts(i)) survey.deletes.mark_applying(survey.census.data_files[i].scope(), in_use);
+  }
+  return in_use;
+}
+
+std::string rewrite_refusal(const Survey& survey) {
+  if (!survey.census.duplicate_paths.empty())
+    return "a data file is live twice, and a rewrite would make that permanent";
+  if (survey.metadata().default_spec().has_unknown_transform())
+    return "its partition spec has an unknown transform";
+  if (survey.metadata().has_encryption_keys) return "it is encrypted";
+  return {};
+}
+
+Compaction plan_compaction(const Survey& survey, const PartitionFilter& allowed) {
+  Compaction plan{.rewritten = std::vector<bool>(survey.census.data_files.size())};
+  if (!rewrite_refusal(survey).empty()) return plan;
+
+  auto [groups, group_of_file] = form_groups(survey, allowed);
+  std::vector<bool> chosen(groups.size());
+  std::vector<std::uint32_t> slot_of_partition(survey.census.partitions.size(), none);
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    PartitionCompaction& group = groups[i];
+    group.outputs = expected_output_files(group.inputs.bytes, survey.thresholds.target_file_bytes);
+    if (!is_worth_rewriting(group, survey.thresholds)) continue;
+    chosen[i] = true;
+    std::uint32_t& slot = slot_of_partition[group.partition];
+    if (slot == none) {
+      slot = static_cast<std::uint32_t>(plan.partitions.size());
+      plan.partitions.push_back({.partition = group.partition});
+    }
+    add(plan.partitions[slot], group);
+    add(plan.total, group);
+  }
+  for (std::size_t i = 0; i < group_of_file.size(); ++i) {
+    if (group_of_file[i] != none && chosen[group_of_file[i]]) plan.rewritten[i] = true;
+  }
+  plan.bytes_read = plan.total.inputs.bytes;
+  account_for_deletes(survey, slot_of_partition, plan);
+  std::ranges::stable_sort(plan.partitions, {}, [](const PartitionCompaction& part) {
+    return std::pair(-part.gain(), part.inputs.bytes);
+  });
+  return plan;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,237 @@
+#include "health/playbook.h"
+
+#include <algorithm>
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "health/planners/compact_deletes.h"
+#include "health/planners/compact_manifests.h"
+
+namespace icekeel {
+namespace {
+
+class Playbook {
+ public:
+  Playbook(const Survey& survey, const Scope& scope)
+      : survey_(survey),
+        scope_(scope),
+        census_(survey.census),
+        data_files_(census_.data.files),
+        delete_files_(census_.deletes.files()) {}
+
+  Plan write() && {
+    if (const std::string refusal = rewrite_refusal(survey_); !refusal.empty())
+      note("Nothing is rewritten: " + refusal + ".");
+    if (wants(Action::compact)) compact();
+    if (wants(Action::compact_deletes)) compact_deletes();
+    if (wants(Action::compact_manifests)) compact_manifests();
+    if (!survey_.retention.forbidden.empty()) {
+      note("Nothing is expired or deleted: " + survey_.retention.forbidden + ".");
+      return std::move(plan_);
+    }
+    if (wants(Action::expire)) expire();
+    // Only a listing shows orphans, and a table that needs nothing else does not earn one unasked.
+    if (wants(Action::orphans) && (!plan_.steps.empty() || scope_.actions.size() == 1)) orphans();
+    return std::move(plan_);
+  }
+
+ private:
+  bool wants(Action action) const { return scope_.actions.contains(action); }
+  void note(std::string message) { plan_.notes.push_back({survey_.table.name, std::move(message)}); }
+
+  Step& add(Action action, std::string summary, const Forecast& forecast) {
+    return plan_.steps.emplace_back(Step{.table = survey_.table.name,
+                                         .table_uuid = survey_.metadata().uuid,
+                                         .format_version = survey_.metadata().format_version,
+                                         .snapshot_id = survey_.snapshot_id,
+                                         .action = action,
+                                         .summary = std::move(summary),
+                                         .forecast = forecast,
+                                         .thresholds = survey_.thresholds});
+  }
+
+  void add_partition(Step& step, std::uint32_t position, StepPartition partition) const {
+    const CensusPartition& counted = census_.partitions[position];
+    partition.spec_id = counted.spec_id;
+    partition.key = counted.key;
+    step.specs.try_emplace(counted.spec_id, survey_.spec_of(counted));
+    step.partitions.push_back(std::move(partition));
+  }
+
+  void compact() {
+    Compaction compaction = plan_compaction(survey_, scope_.filter(survey_, Action::compact));
+    if (compaction.partitions.empty()) return;
+    const PartitionCompaction& total = compaction.total;
+    Step& step =
+        add(Action::compact,
+            fmt::format("Rewrite {} in {} as {}, aiming at {}.", counted(total.inputs.files, "data file"),
+                        counted(std::ssize(compaction.partitions), "partition"), format_count(total.outputs),
+                        format_bytes(survey_.thresholds.target_file_bytes)),
+            {.data_files = Change{data_files_, total.inputs.files, total.outputs},
+             .delete_files = Change{delete_files_, total.deletes_removed},
+             .bytes_read = compaction.bytes_read});
+    for (const PartitionCompaction& part : compaction.partitions) {
+      add_partition(
+          step, part.partition,
+          {.files_removed = part.inputs.files, .files_added = part.outputs, .bytes_read = part.inputs.bytes});
+    }
+    if (step.specs.size() > 1 || !step.specs.contains(survey_.metadata().default_spec_id)) {
+      step.notes.emplace_back(
+          "Some files are under an older partition spec. They move to the current one, which may "
+          "split or join them, so the number of new files is an estimate.");
+    }
+    data_files_ = step.forecast.data_files->after();
+    delete_files_ = step.forecast.delete_files->after();
+    replaced_ = total.inputs;
+    rewritten_ = std::move(compaction.rewritten);
+  }
+
+  void compact_deletes() {
+    const DeleteCompaction merge =
+        plan_delete_compaction(survey_, rewritten_, scope_.filter(survey_, Action::compact_deletes));
+    if (merge.partitions.empty()) return;
+    const PartitionDeleteCompaction& total = merge.total;
+    std::vector<std::string> parts;
+    const auto mention = [&](std::string_view verb, std::int64_t files, std::string_view noun) {
+      if (files > 0) parts.push_back(fmt::format("{} {}", verb, counted(files, noun)));
+    };
+    mention("drop", total.dangling.files(), "dangling delete file");
+    mention("merge", total.position.files, "position delete file");
+    mention("convert", total.equality.files, "equality delete file");
+    Step& step =
+        add(Action::compact_deletes,
+            fmt::format("In {}, {}.", counted(std::ssize(merge.partitions), "partition"), join(parts, ", ")),
+            {.delete_files = Change{delete_files_, total.files_removed(), total.outputs},
+             .bytes_read = total.bytes_read});
+    for (const PartitionDeleteCompaction& part : merge.partitions) {
+      add_partition(step, part.partition,
+                    {.files_removed = part.files_removed(),
+                     .files_added = part.outputs,
+                     .bytes_read = part.bytes_read,
+                     .has_position_deletes =
+                         part.position.files + part.dangling.position.files + part.dangling.vectors.files > 0,
+                     .has_equality_deletes = part.equality.files + part.dangling.equality.files > 0});
+    }
+    if (total.equality.files > 0) {
+      step.notes.emplace_back(
+          "Manifests cannot say which rows an equality delete hits, so the new files and the bytes "
+          "read are upper bounds.");
+    }
+    delete_files_ = step.forecast.delete_files->after();
+  }
+
+  void compact_manifests() {
+    const EntriesLeft left{ratio(data_files_, census_.data.files).value_or(1),
+                           ratio(delete_files_, census_.deletes.files()).value_or(1)};
+    const ManifestCompaction merge = plan_manifest_compaction(survey_, left);
+    if (merge.inputs == 0) return;
+    Step& step = add(Action::compact_manifests,
+                     fmt::format("Rewrite {} as {}, clustered by partition.",
+                                 counted(merge.inputs, "manifest"), format_count(merge.outputs)),
+                     {.manifests = Change{std::ssize(census_.manifests), merge.inputs, merge.outputs},
+                      .bytes_read = merge.bytes_read});
+    for (const int spec_id : merge.spec_ids) step.specs.try_emplace(spec_id, census_.specs.at(spec_id));
+  }
+
+  void expire() {
+    const Retention& retention = survey_.retention;
+    const std::int64_t new_commits = std::ssize(plan_.steps);
+    Expiry expiry = plan_expiry(survey_, retention, {.new_commits = new_commits});
+    const bool frees_replaced = !std::ranges::contains(expiry.retained, true);
+    if (frees_replaced && expiry.freed) expiry.freed->content += replaced_;
+    if (!frees_replaced && replaced_.files > 0) {
+      plan_.steps.front().notes.push_back(
+          fmt::format("The {} that it replaces stay in storage until the snapshots that hold them expire.",
+                      format_bytes(replaced_.bytes)));
+    }
+    const std::string flink =
+        expiry.kept_for_flink ? fmt::format(
+                                    "Snapshot {} and those after it are kept past their age, because a Flink "
+                                    "job would resume from it. "
+                                    "If that job is gone for good, pass --threshold keep-flink-checkpoint=0.",
+                                    *expiry.kept_for_flink)
+                              : "";
+    if (expiry.snapshots_removed == 0) {
+      if (!flink.empty()) note(flink);
+      return;
+    }
+    Step& step =
+        add(Action::expire,
+            fmt::format("Expire {} older than {} ({}), keeping at least {} ({}).",
+                        counted(expiry.snapshots_removed, "snapshot"), format_duration(retention.max_age_ms),
+                        retention.max_age_source, format_count(retention.min_snapshots),
+                        retention.min_snapshots_source),
+            {.snapshots = Change{std::ssize(expiry.retained) + new_commits, expiry.snapshots_removed},
+             .bytes_freed = expiry.freed.transform(&Freed::bytes),
+             .objects_deleted = expiry.freed.transform(&Freed::objects)});
+    explain_expiry(expiry, step.notes);
+    if (!flink.empty()) step.notes.push_back(flink);
+    step.expiry = {retention, std::move(expiry)};
+  }
+
+  void explain_expiry(const Expiry& expiry, std::vector<std::string>& notes) const {
+    if (expiry.time_travel_from_ms && expiry.time_travel_from_ms != expiry.time_travel_after_ms) {
+      notes.push_back(
+          fmt::format("Time travel now reaches back to {}, and afterwards {}: {} of history is lost.",
+                      format_minute(*expiry.time_travel_from_ms),
+                      expiry.time_travel_after_ms ? "to " + format_minute(*expiry.time_travel_after_ms)
+                                                  : "only to this repair",
+                      format_duration(expiry.time_travel_lost_ms)));
+    }
+    const TableMetadata& metadata = survey_.metadata();
+    std::vector<std::string> kept;
+    std::vector<std::string> self_governed;
+    for (const auto& [name, ref] : metadata.refs) {
+      if (std::ranges::contains(expiry.refs_removed, name)) continue;
+      if (name != main_branch) kept.push_back(name);
+      if (ref.max_snapshot_age_ms || ref.min_snapshots_to_keep) self_governed.push_back(name);
+    }
+    const auto mention = [&](std::string_view text, std::vector<std::string> names) {
+      constexpr std::size_t most = 10;
+      if (names.size() > most) {
+        names[most] = fmt::format("and {} more", names.size() - most);
+        names.resize(most + 1);
+      }
+      if (!names.empty()) notes.push_back(fmt::format("{}: {}.", text, join(names, ", ")));
+    };
+    mention("These tags and branches are past their own age, and are removed", expiry.refs_removed);
+    mention("These tags and branches keep their snapshots, and the files in them", kept);
+    mention("These branches have a retention of their own, which comes first", self_governed);
+    if (!expiry.freed)
+      notes.emplace_back("Part of the history cannot be read, so the bytes freed are unknown.");
+  }
+
+  void orphans() {
+    add(Action::orphans,
+        "Look for files under the table's location that no snapshot uses, and that are over 3 days old.",
+        {.bytes_freed = std::nullopt, .objects_deleted = std::nullopt});
+  }
+
+  const Survey& survey_;
+  const Scope& scope_;
+  const Census& census_;
+  Plan plan_;
+  // The table as the steps so far leave it.
+  std::int64_t data_files_;
+  std::int64_t delete_files_;
+  std::vector<bool> rewritten_;
+  Tally replaced_;
+};
+
+}  // namespace
+
+PartitionFilter Scope::filter(const Survey& survey, Action action) const {
+  const auto& unaffordable =
+      action == Action::compact ? unaffordable_compactions : unaffordable_delete_compactions;
+  return [&](std::uint32_t partition) {
+    const auto written_ms = survey.census.partitions[partition].last_written_ms;
+    return !unaffordable.contains(partition) &&
+           (!settled_for_ms || written_ms <= survey.now_ms - *settled_for_ms);
+  };
+}
+
+Plan make_playbook(const Survey& survey, const Scope& scope) {
+  return Playbook(survey, scope).write();
+}
+
+}  // namespace icekeel

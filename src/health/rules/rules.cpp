@@ -1,0 +1,73 @@
+#include "health/rules/rules.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "health/sql/dialect.h"
+
+namespace icekeel {
+namespace {
+
+std::string command_line(const Case& subject, std::string_view command, std::vector<std::string> arguments) {
+  const TableName& name = subject.survey.table.name;
+  if (!name.catalog_argument.empty()) {
+    arguments.insert(arguments.end(), {"-c", name.catalog_argument});
+  } else if (name.catalog) {
+    arguments.append_range(subject.invocation.catalog);
+  }
+  arguments.append_range(subject.invocation.access);
+  std::string line = fmt::format("icekeel {} {}", command, shell_quote(name.text));
+  for (const std::string& word : arguments) line += " " + shell_quote(word);
+  return line;
+}
+
+}  // namespace
+
+Findings apply_rules(const Case& subject) {
+  Findings findings;
+  for (const auto rule : {find_damage, find_badly_sized_files, find_trickle_ingest, find_delete_pressure,
+                          find_bad_partitioning, find_bad_manifests, find_missing_statistics,
+                          find_held_storage, find_metadata_growth, find_stale_writers}) {
+    rule(subject, findings);
+  }
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  return findings;
+}
+
+Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high) {
+  return amount >= high ? Severity::high : amount >= medium ? Severity::medium : Severity::low;
+}
+
+std::string plan_command(const Case& subject, std::string_view actions) {
+  std::vector<std::string> arguments = {"--only", std::string(actions), "--for", "spark"};
+  arguments.append_range(subject.invocation.thresholds);
+  return command_line(subject, "plan", std::move(arguments));
+}
+
+std::string inspect_command(const Case& subject, std::string_view view) {
+  return command_line(subject, "inspect", {std::string(view)});
+}
+
+std::string alter_command(const Case& subject, const std::vector<std::string>& clauses) {
+  const TableName& name = subject.survey.table.name;
+  std::vector<std::string> statements;
+  statements.reserve(clauses.size());
+  for (const std::string& clause : clauses) {
+    statements.push_back(
+        fmt::format("ALTER TABLE {} {}", sql_table(Dialect::spark, name.catalog, name.id), clause));
+  }
+  return "spark-sql -e " + shell_quote(join(statements, "; "));
+}
+
+std::string rewrite_all_command(const Case& subject) {
+  const TableName& name = subject.survey.table.name;
+  return "spark-sql -e " + shell_quote(spark_call(name.catalog, name.id, "rewrite_data_files",
+                                                  {"options => map('rewrite-all', 'true')"}));
+}
+
+std::string set_property_command(const Case& subject, std::string_view key, std::string_view value) {
+  return alter_command(subject, {fmt::format("SET TBLPROPERTIES ({} = {})", sql_string(Dialect::spark, key),
+                                             sql_string(Dialect::spark, value))});
+}
+
+}  // namespace icekeel

@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "base/calendar.h"
+#include "health/rules/rules.h"
+
+namespace icekeel {
+namespace {
+
+/// A restarted job commits under a new id.
+bool has_successor(const WriterProfile& profile, const std::vector<WriterProfile>& writers) {
+  return std::ranges::any_of(writers, [&](const WriterProfile& other) {
+    return other.writer.engine == profile.writer.engine && other.cadence.first_ms > profile.cadence.last_ms;
+  });
+}
+
+bool has_stopped(const Survey& survey, const Cadence& cadence) {
+  const Thresholds& limits = survey.thresholds;
+  if (cadence.commits < std::max<std::int64_t>(limits.trickle_commits, 2)) return false;
+  // A burst of commits, such as a backfill, is no schedule.
+  if (*cadence.last_ms - *cadence.first_ms < limits.stale_after_ms / 12) return false;
+  const std::int64_t silence_ms = survey.now_ms - *cadence.last_ms;
+  return silence_ms > limits.stale_after_ms && silence_ms / 2 > *cadence.longest_interval_ms &&
+         silence_ms / 5 > *cadence.median_interval_ms;
+}
+
+}  // namespace
+
+void find_stale_writers(const Case& subject, Findings& findings) {
+  if (!subject.survey.is_current()) return;
+  const std::vector<WriterProfile>& writers = subject.diagnosis.commits.writers;
+  for (const WriterProfile& profile : writers) {
+    const Cadence& cadence = profile.cadence;
+    if (!has_stopped(subject.survey, cadence) || has_successor(profile, writers)) continue;
+    findings.push_back(
+        {"stale-writer",
+         Severity::medium,
+         fmt::format("No rows have come from {} since {}, though its commits used to be {} apart.",
+                     describe(profile.writer), format_minute(*cadence.last_ms),
+                     format_duration(*cadence.median_interval_ms)),
+         "Check that the job is running and that its source has data. Maintenance and empty commits do not "
+         "count here, though they make the table look fresh elsewhere.",
+         {{"engine", profile.writer.engine},
+          {"job", profile.writer.job.empty() ? Json() : Json(profile.writer.job)},
+          {"last_changed_at", instant_json(cadence.last_ms)},
+          {"median_interval_ms", *cadence.median_interval_ms}},
+         inspect_command(subject, "snapshots")});
+  }
+}
+
+}  // namespace icekeel

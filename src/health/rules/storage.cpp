@@ -1,0 +1,65 @@
+#include "base/text.h"
+#include "health/rules/rules.h"
+#include "health/sql/dialect.h"
+
+namespace icekeel {
+namespace {
+
+bool is_much(const Case& subject, std::int64_t bytes) {
+  const std::int64_t current = std::max<std::int64_t>(subject.diagnosis.storage.current_content.bytes, 1);
+  return ratio(bytes, current) >= subject.survey.thresholds.reclaimable_share;
+}
+
+void find_old_snapshots(const Case& subject, const Expiry& expiry, Findings& findings) {
+  const StorageSection& storage = subject.diagnosis.storage;
+  // Only data counts: the manifests of a tiny table outweigh its rows, and are still nothing.
+  const bool frees_much = expiry.freed && is_much(subject, expiry.freed->content.bytes);
+  if (!frees_much && expiry.snapshots_removed < subject.survey.thresholds.expirable_snapshots) return;
+  const auto bytes = expiry.freed.transform(&Freed::bytes);
+  findings.push_back(
+      {"old-snapshots",
+       std::max(grade(expiry.snapshots_removed, 100, 10'000), frees_much ? Severity::medium : Severity::low),
+       fmt::format("The table keeps {} past its retention of {} ({}){}.",
+                   counted(expiry.snapshots_removed, "snapshot"),
+                   format_duration(storage.retention.max_age_ms), storage.retention.max_age_source,
+                   bytes ? ", and with them " + format_bytes(*bytes) : ""),
+       fmt::format("Nothing expires snapshots by itself, so run it on a schedule. Expiring these gives up {} "
+                   "of time travel.",
+                   format_duration(expiry.time_travel_lost_ms)),
+       {{"snapshots_removed", expiry.snapshots_removed},
+        {"bytes_freed", or_null(bytes)},
+        {"max_snapshot_age_ms", storage.retention.max_age_ms},
+        {"max_snapshot_age_source", storage.retention.max_age_source},
+        {"time_travel_lost_ms", expiry.time_travel_lost_ms}},
+       plan_command(subject, "expire")});
+}
+
+void find_pinned_storage(const Case& subject, Findings& findings) {
+  const StorageSection& storage = subject.diagnosis.storage;
+  if (storage.pins.empty() || !storage.pinned_bytes || storage.old->content.files == 0) return;
+  if (!is_much(subject, std::min(*storage.pinned_bytes, storage.old->content.bytes))) return;
+  const Pin& largest = storage.pins.front();
+  findings.push_back(
+      {"pinned-storage",
+       Severity::low,
+       fmt::format("Tags and branches keep {} that expiry would otherwise free; the {} '{}' holds most.",
+                   format_bytes(*storage.pinned_bytes), largest.type, largest.name),
+       "No expiry frees it while they exist. Drop one only if nobody needs its rows; then expire.",
+       {{"pinned_bytes", *storage.pinned_bytes},
+        {"ref", largest.name},
+        {"type", largest.type},
+        {"held_bytes", or_null(largest.held_bytes)}},
+       alter_command(subject, {fmt::format("DROP {} {}", uppercase(largest.type),
+                                           sql_name(Dialect::spark, largest.name))})});
+}
+
+}  // namespace
+
+void find_held_storage(const Case& subject, Findings& findings) {
+  if (const std::optional<Expiry>& expiry = subject.diagnosis.storage.expiry) {
+    find_old_snapshots(subject, *expiry, findings);
+    find_pinned_storage(subject, findings);
+  }
+}
+
+}  // namespace icekeel

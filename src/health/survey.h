@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "health/census/census.h"
+#include "health/retention.h"
+#include "health/thresholds.h"
+
+namespace icekeel {
+
+struct SurveyOptions {
+  /// A branch, tag, snapshot id or instant; empty for `main`.
+  std::string ref;
+  /// Checked already, by `check_threshold_overrides`.
+  Properties threshold_overrides;
+  std::int64_t now_ms = 0;
+};
+
+/// All that the planners and the rules know of a table. They read no file and no clock.
+struct Survey {
+  Table table;
+  /// The one examined; absent if the table has none.
+  std::optional<std::int64_t> snapshot_id;
+  std::int64_t now_ms = 0;
+  Thresholds thresholds;
+  Retention retention;
+  std::vector<BadProperty> bad_properties;
+  Census census;
+  /// Over `census.delete_files`.
+  DeleteIndex deletes{{}};
+  /// The total size of the files in the metadata log that still exist.
+  std::int64_t metadata_log_bytes = 0;
+
+  const TableMetadata& metadata() const { return table.metadata; }
+  const Snapshot* snapshot() const { return table.metadata.find_snapshot(snapshot_id); }
+  bool is_current() const { return snapshot_id == table.metadata.current_snapshot_id; }
+  const PartitionSpec& spec_of(const CensusPartition& partition) const {
+    return census.specs.at(partition.spec_id);
+  }
+};
+
+Survey survey_table(Table table, const SurveyOptions& options, const Resources& resources);
+
+/// The rest of a survey, for a census already taken.
+Survey make_survey(Table table, const Snapshot* snapshot, Census census, const SurveyOptions& options);
+
+}  // namespace icekeel

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "health/baseline.h"
+#include "health/diagnosis.h"
+#include "terminal/page.h"
+
+namespace icekeel {
+
+struct DiagnosisLayout {
+  /// Rows of each list.
+  std::size_t top = 10;
+  std::int64_t now_ms = 0;
+};
+
+/// One table, in full. Its findings come last, where the eye is when the output ends.
+void render_diagnosis(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout);
+
+/// A row for each table, in the order given, then the findings of the first `top` that have any.
+void render_inventory(Page& page, std::span<const Diagnosis> diagnoses, std::size_t top);
+
+void render_findings(Page& page, const Diagnosis& diagnosis);
+void render_changes(Page& page, const Diagnosis& diagnosis, const Changes& changes);
+
+}  // namespace icekeel

@@ -1,0 +1,120 @@
+#include "terminal/streams.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "base/units.h"
+
+namespace icekeel {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool is_terminal(int descriptor, const Properties& environment) {
+  return isatty(descriptor) != 0 && find_property(environment, "TERM") != "dumb";
+}
+
+Screen screen_of(int descriptor, const Properties& environment) {
+  Screen screen;
+  if (!is_terminal(descriptor, environment)) return screen;
+  screen.color = find_property(environment, "NO_COLOR").value_or("").empty();
+  // Prose is hard to read in lines much longer than this.
+  if (winsize size{}; ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+    screen.width = std::clamp<std::size_t>(size.ws_col, 40, 110);
+  }
+  return screen;
+}
+
+void write_all(std::FILE* stream, std::string_view text) {
+  std::fwrite(std::to_address(text.begin()), 1, text.size(), stream);
+}
+
+}  // namespace
+
+Streams::Streams(const Properties& environment, Verbosity verbosity)
+    : verbosity_(verbosity),
+      out_is_terminal_(is_terminal(STDOUT_FILENO, environment)),
+      err_is_terminal_(is_terminal(STDERR_FILENO, environment)),
+      out_(screen_of(STDOUT_FILENO, environment)),
+      err_(screen_of(STDERR_FILENO, environment)),
+      next_progress_(std::chrono::steady_clock::now() + 300ms) {}
+
+Streams::~Streams() {
+  clear_progress();
+}
+
+void Streams::clear_progress() {
+  if (std::exchange(progress_shown_, false)) write_all(stderr, "\r\x1b[K");
+}
+
+void Streams::print(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
+  clear_progress();
+  write_all(stdout, text);
+}
+
+void Streams::flush() {
+  const std::scoped_lock lock(mutex_);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw Error(ErrorKind::io, "cannot write the output: " + std::generic_category().message(errno));
+  }
+}
+
+void Streams::print_error_lines(Page& page) {
+  const std::scoped_lock lock(mutex_);
+  clear_progress();
+  std::fflush(stdout);
+  write_all(stderr, page.take());
+}
+
+void Streams::report(const Error& error, std::string_view subject) {
+  Page page(err_);
+  const bool is_named = subject.empty() || std::string_view(error.what()).starts_with(subject);
+  page.line(
+      {{"error: ", Tone::high}, {is_named ? "" : fmt::format("{}: ", subject), Tone::strong}, error.what()});
+  if (!error.next_step().empty()) page.line({error.next_step()}, 7);
+  print_error_lines(page);
+}
+
+void Streams::hint(std::string_view text) {
+  if (!out_is_terminal_ || verbosity_ == Verbosity::quiet) return;
+  Page page(err_);
+  page.line({{text, Tone::faint}});
+  print_error_lines(page);
+}
+
+void Streams::show_progress(std::string_view task, std::size_t done, std::size_t total) {
+  constexpr int width = 20;
+  const std::scoped_lock lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_progress_) return;
+  next_progress_ = now + 100ms;
+  const auto part = static_cast<std::int64_t>(done);
+  const auto whole = static_cast<std::int64_t>(total);
+  write_all(stderr, fmt::format("\r\x1b[K{:<{}}▏{} of {} {}", bar(part, whole, width), width,
+                                format_count(part), format_count(whole), task));
+  progress_shown_ = true;
+}
+
+Events Streams::events() {
+  const auto say = [this](const char* label, Tone tone) {
+    return [=, this](std::string_view message) {
+      Page page(err_);
+      page.line({{label, tone}, message});
+      print_error_lines(page);
+    };
+  };
+  Events events;
+  if (verbosity_ == Verbosity::quiet) return events;
+  events.warn = say("warning: ", Tone::medium);
+  if (verbosity_ == Verbosity::verbose) events.trace = say("note: ", Tone::faint);
+  if (err_is_terminal_) events.progress = std::bind_front(&Streams::show_progress, this);
+  return events;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/events.h"
+#include "base/properties.h"
+#include "terminal/page.h"
+
+namespace icekeel {
+
+enum class Verbosity : std::uint8_t { quiet, normal, verbose };
+
+/// The process's standard output and standard error. Safe from many threads.
+class Streams {
+ public:
+  Streams(const Properties& environment, Verbosity verbosity);
+  ~Streams();
+  Streams(const Streams&) = delete;
+  Streams& operator=(const Streams&) = delete;
+
+  /// How to lay out text for standard output.
+  const Screen& screen() const { return out_; }
+  bool is_interactive() const { return out_is_terminal_; }
+
+  void print(std::string_view text);
+  /// Throws if anything printed could not be written.
+  void flush();
+
+  /// `subject` is the table that failed, or empty.
+  void report(const Error& error, std::string_view subject = {});
+  /// An aside on standard error, for a person at a terminal only.
+  void hint(std::string_view text);
+  /// They refer to this object. A progress bar appears only on a terminal, and only once the work is slow.
+  Events events();
+
+ private:
+  void show_progress(std::string_view task, std::size_t done, std::size_t total);
+  void print_error_lines(Page& page);
+  void clear_progress();
+
+  Verbosity verbosity_;
+  bool out_is_terminal_;
+  bool err_is_terminal_;
+  Screen out_;
+  Screen err_;
+
+  std::mutex mutex_;
+  bool progress_shown_ = false;
+  std::chrono::steady_clock::time_point next_progress_;
+};
+
+}  // namespace icekeel
