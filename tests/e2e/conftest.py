@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from support.forge import Forge
 from support.program import NO_CLOUD, Icekeel
 
 os.environ.update(NO_CLOUD)
@@ -10,3 +11,14 @@ os.environ.update(NO_CLOUD)
 @pytest.fixture
 def icekeel(tmp_path):
     return Icekeel(tmp_path / "home")
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    return tmp_path / "warehouse"
+
+
+@pytest.fixture
+def forge(warehouse):
+    """Makes tables in the `warehouse`: db.t, unless another name is given."""
+    return lambda name="db/t", **options: Forge(warehouse / name, **options)
