@@ -19,10 +19,8 @@ class Workers::Loop {
 
   void run() {
     work(/*recruits=*/true);
-    // While this thread only waits, an inner loop may use its share.
-    ++workers_.spare_;
+    leave();
     helpers_.clear();
-    --workers_.spare_;
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -73,15 +71,22 @@ class Workers::Loop {
     consuming_ = false;
   }
 
+  /// A thread that has run out of work frees its share, but the last one's goes to the caller, which waits.
+  void leave() {
+    if (--working_ > 0) ++workers_.spare_;
+  }
+
   void recruit(std::size_t unstarted) {
     for (int spare = workers_.spare_; spare > 0 && helpers_.size() < unstarted; spare = workers_.spare_) {
       if (!workers_.spare_.compare_exchange_weak(spare, spare - 1)) continue;
       try {
+        ++working_;
         helpers_.emplace_back([this] {
           work(/*recruits=*/false);
-          ++workers_.spare_;
+          leave();
         });
       } catch (const std::system_error&) {
+        --working_;
         return;  // The machine has no more threads to give, so this share stays spent.
       }
     }
@@ -100,6 +105,7 @@ class Workers::Loop {
   bool consuming_ = false;
   std::exception_ptr failure_;
 
+  std::atomic<int> working_ = 1;
   std::vector<std::jthread> helpers_;  // Touched only by the thread that called `run`.
 };
 

@@ -57,6 +57,14 @@ class HelpFormatter final : public CLI::Formatter {
     });
     return options.empty() ? "" : Formatter::make_group(std::move(group), is_positional, std::move(options));
   }
+
+  /// Ends each command's options with those that every command takes.
+  std::string make_subcommands(const CLI::App* app, CLI::AppFormatMode mode) const override {
+    if (app->get_parent() == nullptr) return Formatter::make_subcommands(app, mode);
+    const auto is_global = [](const CLI::Option* option) { return option->get_group() == global_group; };
+    return make_group(std::string(global_group), /*is_positional=*/false,
+                      app->get_parent()->get_options(is_global));
+  }
 };
 
 class Program {

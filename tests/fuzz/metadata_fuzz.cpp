@@ -1,0 +1,18 @@
+// The input is a metadata file, plain or gzipped.
+
+#include "format/history.h"
+#include "format/metadata_json.h"
+#include "fuzz/fuzz.h"
+
+namespace icekeel {
+
+void fuzz(std::string_view input) {
+  const TableMetadata metadata = parse_table_metadata(input);
+  for (const Column& column : all_columns(metadata.current_schema())) to_string(column.field->type);
+  for (const PartitionSpec& spec : metadata.specs) describe(spec);
+  for (const SortOrder& order : metadata.sort_orders) describe(order, metadata.current_schema());
+  ancestors(metadata, metadata.current_snapshot());
+  for (const auto& [name, ref] : metadata.refs) resolve_ref(metadata, name);
+}
+
+}  // namespace icekeel

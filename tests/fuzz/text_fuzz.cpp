@@ -1,0 +1,33 @@
+// The input is something that a user typed or saved.
+
+#include <cstdlib>
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "catalog/config.h"
+#include "fuzz/fuzz.h"
+#include "health/baseline.h"
+#include "health/sql/dialect.h"
+#include "io/location.h"
+#include "io/remap.h"
+
+namespace icekeel {
+
+void fuzz(std::string_view input) {
+  if (printable(printable(input)) != printable(input)) std::abort();
+  shell_quote(input);
+  sql_string(Dialect::spark, input);
+  parse_size(input).transform(format_bytes);
+  parse_age(input).transform(format_duration);
+  parse_instant(input);
+  parse_uuid(input);
+  parse_table_id(input);
+  to_string(parse_transform(input));
+  local_path(input);
+  try_reading([&] { to_string(parse_primitive_type(input)); });
+  try_reading([&] { remap(input, std::vector{parse_remap_rule(input)}); });
+  try_reading([&] { parse_baseline(input); });
+  try_reading([&] { parse_config(std::string(input)); });
+}
+
+}  // namespace icekeel

@@ -1,0 +1,38 @@
+#include "base/calendar.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+namespace icekeel {
+namespace {
+
+TEST(Calendar, FormatsInstantsBefore1970) {
+  EXPECT_EQ(format_timestamp(-1, micros_per_second), "1969-12-31T23:59:59.999999");
+  EXPECT_EQ(format_timestamp(1'510'871'468'000'001'001, nanos_per_second), "2017-11-16T22:31:08.000001001");
+  EXPECT_EQ(format_instant(0), "1970-01-01T00:00:00+00:00");
+}
+
+TEST(Calendar, CoversEveryIcebergDate) {
+  EXPECT_EQ(format_date(std::numeric_limits<std::int32_t>::max()), "+5881580-07-11");
+  EXPECT_EQ(format_date(std::numeric_limits<std::int32_t>::min()), "-5877641-06-23");
+  EXPECT_TRUE(
+      rc::check([](std::int32_t days) { RC_ASSERT(days_from_civil(civil_from_days(days)) == days); }));
+}
+
+TEST(Instants, AreReadInAnyZone) {
+  for (const char* text : {"2017-11-16T22:31:08Z", "2017-11-16 22:31:08", "2017-11-16T14:31:08-08:00",
+                           "2017-11-17T04:01:08.0004+0530", "2017-11-16 22:31:08 UTC"}) {
+    EXPECT_EQ(parse_instant(text).value().epoch_ms(), 1'510'871'468'000) << text;
+  }
+  EXPECT_EQ(parse_instant("1970-01-02").value().epoch_ms(), 86'400'000);
+}
+
+TEST(Instants, MustExist) {
+  for (const char* text : {"2026-02-29", "2026-13-01", "2026-01-00", "2026-01-01T24:00", "2026-01-01T10",
+                           "2026-01-01T10:00+1", "today"}) {
+    EXPECT_FALSE(parse_instant(text)) << text;
+  }
+}
+
+}  // namespace
+}  // namespace icekeel
