@@ -1,0 +1,90 @@
+"""Tables that other engines wrote, against the answers in the corpus's expected.json."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from support.views import VIEWS
+
+if not os.environ.get("ICEKEEL_CORPUS"):
+    pytest.skip("ICEKEEL_CORPUS does not name a corpus of tables", allow_module_level=True)
+
+CORPUS = Path(os.environ["ICEKEEL_CORPUS"])
+TABLES = json.loads((CORPUS / "expected.json").read_text())
+COUNTS = [
+    "snapshots",
+    "manifests",
+    "partitions",
+    "data_files",
+    "data_bytes",
+    "records",
+    "position_delete_files",
+    "deletion_vectors",
+    "equality_delete_files",
+]
+
+
+def each(wanted):
+    return pytest.mark.parametrize("table", [t for t in TABLES if wanted(t)], ids=lambda t: t["table"])
+
+
+each_whole_table = each(lambda table: "error" not in table and not table.get("metadata_only"))
+
+
+def metadata_file(table):
+    return CORPUS / table["table"] / table["metadata"]
+
+
+def remaps(table):
+    return [f"--remap={prefix}={CORPUS / table['table']}" for prefix in table["path_prefixes"]]
+
+
+def assert_expected(diagnosis, table):
+    assert {key: diagnosis["inventory"][key] for key in COUNTS} == {key: table[key] for key in COUNTS}
+    assert diagnosis["format_version"] == table["format_version"]
+    assert diagnosis["snapshot_id"] == table["current_snapshot_id"]
+
+
+@each_whole_table
+def test_a_metadata_file_gives_the_expected_counts(icekeel, table):
+    assert_expected(icekeel.doctor(metadata_file(table), *remaps(table)), table)
+
+
+@each_whole_table
+def test_a_folder_gives_the_expected_counts(icekeel, table):
+    assert_expected(icekeel.doctor(CORPUS / table["table"], *remaps(table)), table)
+
+
+@each_whole_table
+def test_every_view_and_plan_runs(icekeel, table):
+    target = [metadata_file(table), *remaps(table)]
+    views = {view: icekeel.inspect(*target, view) for view in VIEWS if view != "all-files"}
+    data = [file for file in views["files"] if file["content"] == 0]
+    assert len(data) == table["data_files"]
+    assert sum(row["total_data_file_size_in_bytes"] for row in views["partitions"]) == table["data_bytes"]
+    assert len(views["manifests"]) == table["manifests"]
+    # As in Spark, all-files fails if a file of an older snapshot is gone.
+    has_gaps = "unreadable-history" in icekeel.run("doctor", *target).out
+    icekeel.run("inspect", *target, "all-files", status=int(has_gaps))
+    for engine in ["spark", "athena", "trino"]:
+        icekeel.run("plan", *target, "--for", engine, "--threshold", "min-input-files=2")
+
+
+@each(lambda table: table.get("metadata_only"))
+def test_metadata_alone_gives_its_snapshots(icekeel, table):
+    assert len(icekeel.inspect(metadata_file(table), "snapshots")) == table["snapshots"]
+    refs = {ref["name"]: ref["snapshot_id"] for ref in icekeel.inspect(metadata_file(table), "refs")}
+    assert refs.get("main") == table["current_snapshot_id"]
+    for view in ["schema", "properties", "history", "metadata-log"]:
+        icekeel.run("inspect", metadata_file(table), view)
+
+
+@each(lambda table: "error" in table)
+def test_invalid_metadata_is_refused_by_name(icekeel, table):
+    result = icekeel.run("doctor", metadata_file(table), "--json", status=1)
+    (error,) = result.json["errors"]
+    assert result.json["tables"] == []
+    assert error["file"] == str(metadata_file(table))
+    assert error["file"] in result.err
