@@ -1,0 +1,159 @@
+"""For each finding's id, a function that gives an empty, unpartitioned Forge table just that fault."""
+
+from support.forge import DAY, GIB, HOUR, KIB, MIB, MINUTE
+
+AILMENTS = {}
+
+
+def ailment(plant):
+    AILMENTS[plant.__name__.replace("_", "-")] = plant
+    return plant
+
+
+def stream(table, summary=None, commits=12, every=MINUTE, until=0, size=MIB, files=1, partition=()):
+    """Regular commits, the last of them `until` ago. `summary` may be a function of the commit's number."""
+    for number in range(commits):
+        table.commit(
+            [table.data(size, *partition) for _ in range(files)],
+            ago=until + every * (commits - 1 - number),
+            summary=summary(number) if callable(summary) else summary,
+        )
+
+
+def one_file(table, **options):
+    file = table.data()
+    table.commit([file], **options)
+    return file
+
+
+@ailment
+def small_files(table):
+    table.commit([table.data(MIB) for _ in range(120)])
+
+
+@ailment
+def undersized_files(table):
+    table.commit([table.data(100 * MIB) for _ in range(10)])
+
+
+@ailment
+def oversized_files(table):
+    table.commit([table.data(2 * GIB)])
+
+
+@ailment
+def trickle_ingest(table):
+    stream(table)
+
+
+@ailment
+def stale_writer(table):
+    stream(table, size=512 * MIB, until=DAY)
+
+
+@ailment
+def deleted_rows(table):
+    table.commit([table.position_deletes(one_file(table), records=300)])
+
+
+@ailment
+def position_deletes(table):
+    file = one_file(table)
+    table.commit([table.position_deletes(file) for _ in range(6)])
+
+
+@ailment
+def equality_deletes(table):
+    one_file(table)
+    table.commit([table.equality_deletes() for _ in range(6)])
+
+
+@ailment
+def dangling_deletes(table):
+    file = one_file(table)
+    table.commit([table.position_deletes(file)])
+    table.commit([table.data()], remove=[file])
+
+
+@ailment
+def over_partitioned(table):
+    table.set_spec([("ts", "hour")])
+    table.commit([table.data(2 * MIB, hour) for hour in range(240)])
+
+
+@ailment
+def under_partitioned(table):
+    table.commit([table.data() for _ in range(200)])
+
+
+@ailment
+def partition_skew(table):
+    table.set_spec([("region", "identity")])
+    table.commit([table.data(512 * MIB, region) for region in ["hot"] * 16 + list("abcd")])
+
+
+@ailment
+def small_manifests(table):
+    for _ in range(25):
+        one_file(table)
+
+
+@ailment
+def scattered_manifests(table):
+    table.set_spec([("region", "identity")])
+    table.metadata["properties"]["commit.manifest.target-size-bytes"] = str(5 * KIB)
+    for _ in range(12):
+        table.commit([table.data(512 * MIB, f"r{i}") for i in range(25)])
+
+
+@ailment
+def missing_statistics(table):
+    table.commit([table.data(lower_bounds=None, upper_bounds=None) for _ in range(6)])
+
+
+@ailment
+def old_snapshots(table):
+    file = one_file(table, ago=9 * DAY)
+    table.commit([table.data()], remove=[file], ago=HOUR)
+
+
+@ailment
+def pinned_storage(table):
+    old_snapshots(table)
+    table.ref("audit", next(iter(table.snapshots.values())))
+
+
+@ailment
+def large_metadata(table):
+    table.metadata["properties"]["comment"] = "x" * (8 * MIB)
+    one_file(table)
+
+
+@ailment
+def metadata_pileup(table):
+    one_file(table)
+    for _ in range(99):
+        table.save()
+
+
+@ailment
+def duplicate_files(table):
+    table.commit([one_file(table)])
+
+
+@ailment
+def unreadable_history(table):
+    first = table.commit([table.data()])
+    one_file(table)
+    first.list_path.unlink()
+
+
+@ailment
+def summary_mismatch(table):
+    one_file(table, summary={"total-records": 1})
+
+
+@ailment
+def invalid_property(table):
+    table.metadata["properties"]["write.target-file-size-bytes"] = "large"
+    one_file(table)
