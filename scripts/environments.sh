@@ -57,6 +57,9 @@ use_toolchain() {
 create_python() { # PATH
   create_environment "$1" tests/environment.yml
   "$1/bin/python" -m pip install --quiet --root-user-action ignore --requirement tests/requirements.txt >&2
+  # A wheel such as pyarrow would load the system's C++ library, which is too old for conda's SQLite.
+  # Importing sqlite3 at start-up loads conda's first.
+  echo "import sqlite3" >"$("$1/bin/python" -c 'import site; print(site.getsitepackages()[0])')/sqlite_first.pth"
 }
 
 use_python() {

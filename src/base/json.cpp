@@ -39,10 +39,6 @@ void add(Json& object, std::string key, Json value) {
   object.get_ref<Json::object_t&>().emplace_back(std::move(key), std::move(value));
 }
 
-Json id_json(std::optional<std::int64_t> snapshot_id) {
-  return snapshot_id ? Json(std::to_string(*snapshot_id)) : Json();
-}
-
 Json instant_json(std::optional<std::int64_t> epoch_ms) {
   return epoch_ms ? Json(format_instant(*epoch_ms)) : Json();
 }

@@ -19,8 +19,6 @@ Json json_object(std::size_t keys);
 /// Adds a key that is known to be new. In bulk this is several times quicker than a braced list.
 void add(Json& object, std::string key, Json value);
 
-/// Snapshot ids are strings in JSON, because they overflow a double.
-Json id_json(std::optional<std::int64_t> snapshot_id);
 /// ISO 8601, or null.
 Json instant_json(std::optional<std::int64_t> epoch_ms);
 

@@ -90,7 +90,7 @@ CatalogSettings find_settings(const Access& access) {
 }
 
 std::string kind_of(const Properties& properties) {
-  const std::string type = lowercase(find_property(properties, "type").value_or(""));
+  std::string type = lowercase(find_property(properties, "type").value_or(""));
   const std::string_view uri = find_property(properties, "uri").value_or("");
   if (!type.empty() && type != "sql" && type != "jdbc") return type;
   if (uri.starts_with("sqlite") || uri.starts_with("jdbc:sqlite:")) return "sqlite";

@@ -82,9 +82,9 @@ std::vector<Candidate> finalists(std::vector<Candidate> candidates, const std::s
   });
   // The hint settles a tie between attempts at one version.
   if (const auto hinted = std::ranges::find_if(candidates, is_hinted); hinted != candidates.end()) {
-    const Candidate winner = *hinted;
+    const Naming naming = hinted->naming;
     std::erase_if(candidates,
-                  [&](const Candidate& file) { return file.naming == winner.naming && !is_hinted(file); });
+                  [&](const Candidate& file) { return file.naming == naming && !is_hinted(file); });
   }
   return candidates;
 }

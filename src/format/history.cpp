@@ -55,6 +55,9 @@ const Snapshot* resolve_ref(const TableMetadata& metadata, std::string_view ref)
   if (const auto named = metadata.refs.find(ref); named != metadata.refs.end()) {
     return existing_snapshot(metadata, named->second.snapshot_id);
   }
+  for (const Snapshot& snapshot : metadata.snapshots) {
+    if (metadata.id_text(snapshot.id) == ref) return &snapshot;
+  }
   if (const auto id = parse_integer(ref)) return existing_snapshot(metadata, *id);
   if (const auto instant = parse_instant(ref)) {
     if (const auto id = snapshot_id_as_of(metadata, instant->epoch_ms()))

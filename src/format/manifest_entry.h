@@ -15,6 +15,9 @@ namespace icekeel {
 /// The reserved field ids of a position delete file's two columns.
 constexpr int delete_file_path_id = 2147483546;
 constexpr int delete_position_id = 2147483545;
+/// Those of the row lineage columns of version 3.
+constexpr int row_id_field_id = 2147483540;
+constexpr int last_updated_sequence_field_id = 2147483539;
 
 enum class EntryStatus : std::uint8_t { existing, added, deleted };
 enum class FileContent : std::uint8_t { data, position_deletes, equality_deletes };

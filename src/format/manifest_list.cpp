@@ -103,7 +103,7 @@ std::optional<std::int64_t> ManifestFile::live_files() const {
 }
 
 void for_each_manifest(std::string_view file, Summaries summaries,
-                       const std::function<void(const ManifestFile&)>& visit) {
+                       const std::function<void(ManifestFile&)>& visit) {
   avro::Reader row(file, list_fields(), cell_count);
   ManifestFile manifest;
   while (row.next()) {

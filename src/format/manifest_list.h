@@ -37,6 +37,8 @@ struct ManifestFile {
   std::optional<std::int64_t> deleted_rows;
   std::vector<FieldSummary> partitions;
   std::optional<std::int64_t> first_row_id;
+  /// Not in the file: it claims more files than its snapshot's summary gives for the whole table.
+  bool counts_disputed = false;
 
   /// How many ADDED and EXISTING entries the list says there are.
   std::optional<std::int64_t> live_files() const;
@@ -46,6 +48,6 @@ enum class Summaries : std::uint8_t { skip, read };
 
 /// Calls `visit` for each row of a manifest list, with one object that it reuses.
 void for_each_manifest(std::string_view file, Summaries summaries,
-                       const std::function<void(const ManifestFile&)>& visit);
+                       const std::function<void(ManifestFile&)>& visit);
 
 }  // namespace icekeel

@@ -68,6 +68,12 @@ const Snapshot* TableMetadata::find_snapshot(std::optional<std::int64_t> id) con
   return found == snapshot_positions.end() ? nullptr : &snapshots[found->second];
 }
 
+std::optional<std::string> TableMetadata::id_text(std::optional<std::int64_t> id) const {
+  if (!id) return std::nullopt;
+  const bool is_wrapped = has_unsigned_ids && find_snapshot(id) != nullptr;
+  return is_wrapped ? std::to_string(static_cast<std::uint64_t>(*id)) : std::to_string(*id);
+}
+
 void bind_specs(std::span<PartitionSpec> specs, const TableMetadata& metadata) {
   std::multimap<int, PartitionField*> unbound;
   for (PartitionSpec& spec : specs) {

@@ -115,6 +115,8 @@ struct TableMetadata {
   std::vector<StatisticsFile> statistics;
   std::vector<StatisticsFile> partition_statistics;
   bool has_encryption_keys = false;
+  /// Some writers use all 64 bits for a snapshot id, against the spec. Those ids are held wrapped around.
+  bool has_unsigned_ids = false;
 
   const Schema& current_schema() const;
   const PartitionSpec& default_spec() const;
@@ -125,6 +127,9 @@ struct TableMetadata {
   const SortOrder* find_sort_order(int id) const;
   const Snapshot* find_snapshot(std::optional<std::int64_t> id) const;
   const Snapshot* current_snapshot() const { return find_snapshot(current_snapshot_id); }
+
+  /// A snapshot id as it is written. Ids are always shown as text, because they overflow a double.
+  std::optional<std::string> id_text(std::optional<std::int64_t> id) const;
 
   /// `snapshot` must be one of `snapshots`.
   std::uint32_t position_of(const Snapshot& snapshot) const {

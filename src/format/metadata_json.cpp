@@ -87,14 +87,23 @@ void parse_sort_orders(const JsonObject& root, TableMetadata& metadata) {
   metadata.sort_orders.emplace_back();  // Order 0 is always the unsorted one.
 }
 
+bool is_beyond_int64(JsonElement number) {
+  return number.is_uint64() && !number.is_int64();
+}
+
+std::int64_t snapshot_id(const JsonObject& object, std::string_view key = "snapshot-id") {
+  const JsonElement id = object.at(key);
+  return is_beyond_int64(id) ? static_cast<std::int64_t>(id.get_uint64().value()) : as_int64(id, key);
+}
+
 std::optional<std::int64_t> optional_snapshot_id(const JsonObject& object, std::string_view key) {
-  const auto id = object.optional_int64(key);
+  const auto id = object.has(key) ? std::optional(snapshot_id(object, key)) : std::nullopt;
   return id == -1 ? std::nullopt : id;
 }
 
 Snapshot parse_snapshot(JsonElement element) {
   const JsonObject object(element, "a snapshot");
-  Snapshot snapshot{.id = object.int64("snapshot-id"),
+  Snapshot snapshot{.id = snapshot_id(object),
                     .parent_id = optional_snapshot_id(object, "parent-snapshot-id"),
                     .sequence_number = object.optional_quantity("sequence-number").value_or(0),
                     .timestamp_ms = object.quantity("timestamp-ms"),
@@ -118,6 +127,9 @@ Snapshot parse_snapshot(JsonElement element) {
 
 void parse_snapshots(const JsonObject& root, TableMetadata& metadata) {
   metadata.snapshots = parse_list(root, "snapshots", parse_snapshot);
+  metadata.has_unsigned_ids = std::ranges::any_of(root.items("snapshots"), [](JsonElement snapshot) {
+    return is_beyond_int64(JsonObject(snapshot, "a snapshot").at("snapshot-id"));
+  });
   for (const Snapshot& snapshot : metadata.snapshots) {
     if (!metadata.snapshot_positions.emplace(snapshot.id, metadata.position_of(snapshot)).second) {
       fail_invalid("two snapshots have the id {}", snapshot.id);
@@ -135,7 +147,7 @@ SnapshotRef parse_ref(JsonElement element) {
       return number;
     });
   };
-  return {.snapshot_id = object.int64("snapshot-id"),
+  return {.snapshot_id = snapshot_id(object),
           .is_branch = type == "branch",
           .min_snapshots_to_keep = setting("min-snapshots-to-keep"),
           .max_snapshot_age_ms = setting("max-snapshot-age-ms"),
@@ -167,7 +179,7 @@ void parse_refs(const JsonObject& root, TableMetadata& metadata) {
 void parse_logs(const JsonObject& root, TableMetadata& metadata) {
   metadata.snapshot_log = parse_list(root, "snapshot-log", [](JsonElement element) {
     const JsonObject entry(element, "a log entry");
-    return SnapshotLogEntry{entry.quantity("timestamp-ms"), entry.int64("snapshot-id")};
+    return SnapshotLogEntry{entry.quantity("timestamp-ms"), snapshot_id(entry)};
   });
   metadata.metadata_log = parse_list(root, "metadata-log", [](JsonElement element) {
     const JsonObject entry(element, "a log entry");
@@ -177,7 +189,7 @@ void parse_logs(const JsonObject& root, TableMetadata& metadata) {
 
 StatisticsFile parse_statistics_file(JsonElement element) {
   const JsonObject file(element, "a statistics file");
-  return {file.int64("snapshot-id"), file.text("statistics-path"), file.quantity("file-size-in-bytes")};
+  return {snapshot_id(file), file.text("statistics-path"), file.quantity("file-size-in-bytes")};
 }
 
 TableMetadata parse_plain(std::string_view text) {

@@ -134,7 +134,7 @@ std::string to_string(const Transform& transform, const Type& result, const Valu
   if (!transform.is_temporal() || ordinal == nullptr || !std::in_range<std::int32_t>(*ordinal)) {
     return to_string(result, value);
   }
-  const std::string date =
+  std::string date =
       format_date(divide_down(period_start_seconds(transform.kind, *ordinal), seconds_per_day));
   switch (transform.kind) {
     case TransformKind::year: return date.substr(0, date.size() - 6);

@@ -21,7 +21,7 @@ Diagnosis diagnose(const Survey& survey, const Invocation& invocation) {
                       .location = metadata.location,
                       .metadata_location = survey.table.metadata_location,
                       .format_version = metadata.format_version,
-                      .snapshot_id = survey.snapshot_id,
+                      .snapshot_id = metadata.id_text(survey.snapshot_id),
                       .specs = survey.census.specs,
                       .default_spec_id = metadata.default_spec_id,
                       .partition_table = survey.census.partitions,

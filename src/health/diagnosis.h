@@ -98,7 +98,7 @@ struct ExpiryAtAge {
 struct Pin {
   std::string name;
   std::string type;
-  std::int64_t snapshot_id = 0;
+  std::string snapshot_id;
   /// Old bytes that it keeps through any expiry.
   std::optional<std::int64_t> held_bytes;
   /// How much more the table's own retention would free if it alone were dropped.
@@ -127,7 +127,7 @@ struct Diagnosis {
   std::string location;
   std::string metadata_location;
   int format_version = 0;
-  std::optional<std::int64_t> snapshot_id;
+  std::optional<std::string> snapshot_id;
   std::map<int, PartitionSpec> specs;
   int default_spec_id = 0;
   std::vector<CensusPartition> partition_table;

@@ -112,7 +112,7 @@ Json writer_json(const WriterProfile& profile) {
 Json commits_json(const CommitsSection& section, std::size_t top) {
   const auto commit_json = [&](const Commit& commit) {
     const Writer& writer = section.writers[commit.writer].writer;
-    return object(Key{"snapshot_id", id_json(commit.snapshot_id)},
+    return object(Key{"snapshot_id", commit.snapshot_id},
                   Key{"committed_at", instant_json(commit.timestamp_ms)},
                   Key{"operation", to_string(commit.operation)}, Key{"engine", writer.engine},
                   Key{"job", job_json(writer)}, Key{"is_ancestor", commit.is_ancestor},
@@ -185,7 +185,7 @@ Json storage_json(const StorageSection& section, std::size_t top) {
   const auto pin = [](const Pin& row) -> Json {
     return {{"name", row.name},
             {"type", row.type},
-            {"snapshot_id", id_json(row.snapshot_id)},
+            {"snapshot_id", row.snapshot_id},
             {"held_bytes", or_null(row.held_bytes)},
             {"freed_if_dropped_bytes", or_null(row.freed_if_dropped_bytes)}};
   };
@@ -220,7 +220,7 @@ Json to_json(const Diagnosis& diagnosis, std::size_t top) {
       Key{"catalog", or_null(diagnosis.name.catalog)}, Key{"table", diagnosis.name.text},
       Key{"table_uuid", or_null(diagnosis.uuid)}, Key{"location", diagnosis.location},
       Key{"metadata_location", diagnosis.metadata_location}, Key{"format_version", diagnosis.format_version},
-      Key{"snapshot_id", id_json(diagnosis.snapshot_id)},
+      Key{"snapshot_id", or_null(diagnosis.snapshot_id)},
       Key{"inventory", inventory_json(diagnosis.inventory)},
       Key{"file_sizes", list(diagnosis.file_sizes, diagnosis.file_sizes.size(), bucket_json)},
       Key{"partitions", partitions_json(diagnosis, top)},

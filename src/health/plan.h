@@ -70,7 +70,7 @@ struct Step {
   std::optional<std::string> table_uuid;
   int format_version = 0;
   /// The snapshot that it was planned on.
-  std::optional<std::int64_t> snapshot_id;
+  std::optional<std::string> snapshot_id;
 
   Action action = Action::compact;
   /// What it does, in a sentence.

@@ -45,7 +45,7 @@ Json step_json(const Step& step) {
   Json json = {{"catalog", or_null(step.table.catalog)},
                {"table", step.table.text},
                {"table_uuid", or_null(step.table_uuid)},
-               {"snapshot_id", id_json(step.snapshot_id)},
+               {"snapshot_id", or_null(step.snapshot_id)},
                {"action", to_string(step.action)},
                {"status", "planned"},
                {"summary", step.summary},

@@ -43,7 +43,7 @@ class Playbook {
     return plan_.steps.emplace_back(Step{.table = survey_.table.name,
                                          .table_uuid = survey_.metadata().uuid,
                                          .format_version = survey_.metadata().format_version,
-                                         .snapshot_id = survey_.snapshot_id,
+                                         .snapshot_id = survey_.metadata().id_text(survey_.snapshot_id),
                                          .action = action,
                                          .summary = std::move(summary),
                                          .forecast = forecast,
@@ -83,6 +83,7 @@ class Playbook {
     data_files_ = step.forecast.data_files->after();
     delete_files_ = step.forecast.delete_files->after();
     replaced_ = total.inputs;
+    replaced_ += {total.deletes_removed, compaction.delete_bytes_removed};
     rewritten_ = std::move(compaction.rewritten);
   }
 
@@ -117,6 +118,8 @@ class Playbook {
           "Manifests cannot say which rows an equality delete hits, so the new files and the bytes "
           "read are upper bounds.");
     }
+    replaced_ +=
+        {total.files_removed(), total.dangling.bytes() + total.position.bytes + total.equality.bytes};
     delete_files_ = step.forecast.delete_files->after();
   }
 
@@ -131,6 +134,25 @@ class Playbook {
                      {.manifests = Change{std::ssize(census_.manifests), merge.inputs, merge.outputs},
                       .bytes_read = merge.bytes_read});
     for (const int spec_id : merge.spec_ids) step.specs.try_emplace(spec_id, census_.specs.at(spec_id));
+    rewritten_specs_ = merge.spec_ids;
+  }
+
+  /// The current snapshot's list, and those of its manifests that the steps so far replace.
+  Tally replaced_metadata() const {
+    Tally replaced{1, census_.history.current_list_bytes};
+    for (std::size_t i = 0; i < census_.manifests.size(); ++i) {
+      const CensusManifest& manifest = census_.manifests[i];
+      const std::size_t end =
+          i + 1 < census_.manifests.size() ? census_.manifests[i + 1].first_data_file : rewritten_.size();
+      bool is_replaced = manifest.live_files == 0 || rewritten_specs_.contains(manifest.spec_id) ||
+                         (manifest.content == ManifestContent::deletes && delete_files_ == 0);
+      for (std::size_t file = manifest.first_data_file;
+           file < std::min(end, rewritten_.size()) && !is_replaced; ++file) {
+        is_replaced = rewritten_[file];
+      }
+      if (is_replaced) replaced += {1, manifest.bytes};
+    }
+    return replaced;
   }
 
   void expire() {
@@ -138,18 +160,21 @@ class Playbook {
     const std::int64_t new_commits = std::ssize(plan_.steps);
     Expiry expiry = plan_expiry(survey_, retention, {.new_commits = new_commits});
     const bool frees_replaced = !std::ranges::contains(expiry.retained, true);
-    if (frees_replaced && expiry.freed) expiry.freed->content += replaced_;
+    if (frees_replaced && expiry.freed && new_commits > 0) {
+      expiry.freed->content += replaced_;
+      expiry.freed->metadata += replaced_metadata();
+    }
     if (!frees_replaced && replaced_.files > 0) {
-      plan_.steps.front().notes.push_back(
-          fmt::format("The {} that it replaces stay in storage until the snapshots that hold them expire.",
-                      format_bytes(replaced_.bytes)));
+      plan_.steps.front().notes.push_back(fmt::format(
+          "The {} that this plan replaces stay in storage until the snapshots that hold them expire.",
+          format_bytes(replaced_.bytes)));
     }
     const std::string flink =
         expiry.kept_for_flink ? fmt::format(
                                     "Snapshot {} and those after it are kept past their age, because a Flink "
                                     "job would resume from it. "
                                     "If that job is gone for good, pass --threshold keep-flink-checkpoint=0.",
-                                    *expiry.kept_for_flink)
+                                    *survey_.metadata().id_text(expiry.kept_for_flink))
                               : "";
     if (expiry.snapshots_removed == 0) {
       if (!flink.empty()) note(flink);
@@ -215,6 +240,8 @@ class Playbook {
   std::int64_t data_files_;
   std::int64_t delete_files_;
   std::vector<bool> rewritten_;
+  std::set<int> rewritten_specs_;
+  /// Data and delete files.
   Tally replaced_;
 };
 

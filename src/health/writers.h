@@ -31,7 +31,9 @@ std::string interval_advice(const Writer& writer, std::int64_t interval_ms);
 std::optional<std::string> interval_setting(const Writer& writer);
 
 struct Commit {
-  std::int64_t snapshot_id = 0;
+  std::string snapshot_id;
+  /// Where its snapshot is in the table's metadata.
+  std::uint32_t position = 0;
   std::int64_t timestamp_ms = 0;
   Operation operation = Operation::append;
   /// Its position in `CommitsSection::writers`.

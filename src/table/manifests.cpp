@@ -38,10 +38,44 @@ ManifestFile describe_inline(const Table& table, const std::string& path) {
 /// An Avro file that is cut between two blocks is still valid Avro, so only the list can tell.
 void check_complete(const ManifestFile& manifest, std::int64_t bytes, std::int64_t live_entries) {
   // Lengths alone are too often wrong to go by, and so are counts. Both falling short is damage.
-  if (bytes < manifest.length && live_entries < manifest.live_files().value_or(1)) {
+  if (!manifest.counts_disputed && bytes < manifest.length &&
+      live_entries < manifest.live_files().value_or(1)) {
     fail_invalid("it is cut short: it has {} of its {} bytes, and only {} live entries", bytes,
                  manifest.length, live_entries);
   }
+}
+
+void count_data_files(const ManifestFile& manifest, std::optional<std::int64_t>& total) {
+  if (!total || manifest.content != ManifestContent::data) return;
+  total = manifest.live_files().transform(
+      [&](std::int64_t files) { return std::min(*total + files, limits::magnitude); });
+}
+
+/// Nothing if the snapshot has expired or its list cannot say.
+std::optional<std::int64_t> listed_data_files(const Table& table, const Snapshot* snapshot) {
+  if (snapshot == nullptr) return std::nullopt;
+  try {
+    std::optional<std::int64_t> files = 0;
+    for_each_manifest(read_file(table, snapshot->manifest_list), Summaries::skip,
+                      [&](const ManifestFile& manifest) { count_data_files(manifest, files); });
+    return files;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// A summary's total is too often wrong to prove that a list was cut between two blocks. It is believed
+/// only when it is what an append to the parent's list must come to.
+void check_list_complete(const Table& table, const Snapshot& snapshot, std::int64_t listed) {
+  const std::int64_t added = snapshot.summary_count("added-data-files").value_or(0);
+  const std::int64_t total = snapshot.summary_count("total-data-files").value_or(added);
+  if (listed >= total) return;
+  const bool is_proved =
+      (listed == 0 && added > 0) ||
+      (snapshot.operation == Operation::append &&
+       listed_data_files(table, table.metadata.find_snapshot(snapshot.parent_id)) == total - added);
+  if (is_proved)
+    fail_invalid("it is cut short: it lists {} of its snapshot's {}", listed, counted(total, "data file"));
 }
 
 }  // namespace
@@ -55,15 +89,15 @@ std::int64_t for_each_manifest(const Table& table, const Snapshot& snapshot, Sum
       throw Error(ErrorKind::unsupported, "the file is encrypted", "icekeel does not read encrypted tables.");
     }
     const std::string bytes = read_file(table, snapshot.manifest_list);
-    bool is_empty = true;
-    for_each_manifest(bytes, summaries, [&](const ManifestFile& manifest) {
-      is_empty = false;
+    const auto total = snapshot.summary_count("total-data-files");
+    std::optional<std::int64_t> data_files = 0;
+    for_each_manifest(bytes, summaries, [&](ManifestFile& manifest) {
+      manifest.counts_disputed =
+          manifest.content == ManifestContent::data && total && manifest.live_files() > total;
+      count_data_files(manifest, data_files);
       visit(manifest);
     });
-    if (const auto added = snapshot.summary_count("added-data-files"); is_empty && added > 0) {
-      fail_invalid("it names no manifest, though its snapshot added {}; it is cut short",
-                   counted(*added, "file"));
-    }
+    if (data_files) check_list_complete(table, snapshot, *data_files);
     return std::ssize(bytes);
   });
 }

@@ -1,8 +1,5 @@
 import os
 
-# Before PyArrow, whose wheel would load the system libstdc++, which is too old for conda-forge SQLite.
-import sqlite3  # noqa: F401
-
 import pytest
 
 from support.forge import Forge

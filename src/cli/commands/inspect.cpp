@@ -42,7 +42,7 @@ void print_json(const InspectFlags& flags, const View& view, const ViewRequest& 
        {"table", table.name.text},
        {"format_version", table.metadata.format_version},
        {"location", table.metadata.location},
-       {"snapshot_id", request.snapshot != nullptr ? id_json(request.snapshot->id) : Json()},
+       {"snapshot_id", request.snapshot != nullptr ? request.id_json(request.snapshot->id) : Json()},
        {"view", view.name}},
       "rows");
   produce(view, request, flags.limit, [&](const Json& row) {

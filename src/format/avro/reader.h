@@ -34,7 +34,7 @@ class Reader {
 };
 
 /// `cell`, which the spec says is never null.
-inline const Cell& required(const Cell& cell, std::string_view name) {
+inline Cell required(const Cell& cell, std::string_view name) {
   if (cell.is_null()) [[unlikely]] {
     fail_invalid("the required field '{}' is null", name);
   }

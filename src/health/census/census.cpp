@@ -30,8 +30,11 @@ class Counter {
          .content = manifest.content,
          .bytes = digest.bytes,
          .live_files = std::ssize(digest.files),
+         .first_data_file = census_.data_files.size(),
          .partitions = std::ssize(digest.partitions),
          .miscounted = manifest.live_files().value_or(std::ssize(digest.files)) != std::ssize(digest.files)});
+    census_.manifests.back().may_be_cut_short =
+        digest.bytes < manifest.length && manifest.live_files() > std::ssize(digest.files);
     census_.data_files_without_bounds += digest.data_files_without_bounds;
     census_.data_files_without_row_count += digest.data_files_without_row_count;
     next_file_ = 0;

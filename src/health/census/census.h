@@ -69,9 +69,13 @@ struct CensusManifest {
   ManifestContent content = ManifestContent::data;
   std::int64_t bytes = 0;
   std::int64_t live_files = 0;
+  /// Where its files start in `Census::data_files`; they end where the next manifest's start.
+  std::size_t first_data_file = 0;
   std::int64_t partitions = 0;
   /// The list gives another number of live files than the manifest holds.
   bool miscounted = false;
+  /// It is also shorter than the list says, so it may have lost entries, though the summary says not.
+  bool may_be_cut_short = false;
 };
 
 /// What one commit did, counted from the manifests that it wrote.
@@ -99,6 +103,7 @@ struct CensusHistory {
   /// What the current snapshot uses, each path once.
   Tally current_content;
   Tally current_metadata;
+  std::int64_t current_list_bytes = 0;
   std::vector<Holding> holdings;
   /// Files of other snapshots that could not be read. With any, `holdings` cannot be trusted.
   std::vector<Error> unreadable;

@@ -89,7 +89,8 @@ Digest DigestReader::cached(const std::string& path, std::string_view detail, Ta
 
 ManifestDigest DigestReader::manifest(const ManifestFile& manifest, const PartitionSpec& spec) {
   // Everything besides the file's bytes that reading it depends on.
-  std::string detail = fmt::format("manifest {} {}", manifest.length, manifest.live_files().value_or(-1));
+  std::string detail = fmt::format("manifest {} {} {}", manifest.length, manifest.live_files().value_or(-1),
+                                   manifest.counts_disputed);
   for (const PartitionField& field : spec.fields) {
     detail +=
         fmt::format(" {} {} {} {}", field.id, field.name, to_string(field.transform), to_string(field.type));

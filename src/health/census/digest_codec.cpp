@@ -21,6 +21,7 @@ struct Writer {
   void choice(const Enum& value, Enum /*last*/) {
     plain(value);
   }
+  void flag(bool value) { plain(static_cast<std::uint8_t>(value)); }
   void text(const std::string& value) { append_counted(bytes, value); }
   void optional(const std::optional<std::int64_t>& value) {
     plain(static_cast<std::uint8_t>(value.has_value()));
@@ -49,6 +50,7 @@ struct Reader {
     plain(value);
     if (value > last) fail_invalid("no such choice");
   }
+  void flag(bool& value) { value = bytes.take<std::uint8_t>() != 0; }
   void text(std::string& value) { value = bytes.take_text(); }
   void optional(std::optional<std::int64_t>& value) {
     if (bytes.take<std::uint8_t>() != 0) value = bytes.take<std::int64_t>();
@@ -95,6 +97,7 @@ void transfer_list(auto& io, auto& digest) {
     io.optional(manifest.added_snapshot_id);
     io.optional(manifest.added_files);
     io.optional(manifest.existing_files);
+    io.flag(manifest.counts_disputed);
   });
 }
 

@@ -88,6 +88,7 @@ void HistoryWalk::add_list(const Snapshot& snapshot, ListDigest digest) {
     if (found != manifest_numbers_.end()) manifests_[found->second].row = std::move(row);
   }
   if (snapshot.manifest_list.empty()) return;
+  if (is_current) history_.current_list_bytes = digest.bytes;
   SnapshotSet alone;
   alone.add(position);
   (is_current ? history_.current_metadata : history_.holdings[number_of(alone)].metadata) +=

@@ -84,6 +84,7 @@ void account_for_deletes(const Survey& survey, const std::vector<std::uint32_t>&
     plan.bytes_read += file.tally.bytes;
     if (by_others[i]) continue;
     ++plan.total.deletes_removed;
+    plan.delete_bytes_removed += file.tally.bytes;
     if (const auto slot = slot_of_partition[file.scope.partition]; slot != none)
       ++plan.partitions[slot].deletes_removed;
   }
@@ -111,6 +112,9 @@ std::vector<bool> deletes_in_use(const Survey& survey, const std::function<bool(
 std::string rewrite_refusal(const Survey& survey) {
   if (!survey.census.duplicate_paths.empty())
     return "a data file is live twice, and a rewrite would make that permanent";
+  if (std::ranges::any_of(survey.census.manifests, &CensusManifest::may_be_cut_short)) {
+    return "a manifest is smaller, and has fewer files, than its list says, so it may have lost entries";
+  }
   if (survey.metadata().default_spec().has_unknown_transform())
     return "its partition spec has an unknown transform";
   if (survey.metadata().has_encryption_keys) return "it is encrypted";

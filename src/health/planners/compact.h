@@ -38,6 +38,8 @@ struct Compaction {
   PartitionCompaction total;
   /// Data files, and the delete files that apply to them.
   std::int64_t bytes_read = 0;
+  /// Of the delete files that it removes.
+  std::int64_t delete_bytes_removed = 0;
   /// By data file.
   std::vector<bool> rewritten;
 };

@@ -10,7 +10,9 @@ namespace icekeel {
 namespace {
 
 /// The summary stands in only where the manifests are gone, or say nothing.
-Commit to_commit(const Snapshot& snapshot, const CensusCommit& counted) {
+Commit to_commit(const Survey& survey, const Snapshot& snapshot) {
+  const std::uint32_t position = survey.metadata().position_of(snapshot);
+  const CensusCommit& counted = survey.census.history.commits[position];
   // Capped, so that forged summaries cannot overflow a total.
   const auto claimed = [&](std::string_view key) {
     return std::min(snapshot.summary_count(key).value_or(0), 1024 * gib);
@@ -18,7 +20,8 @@ Commit to_commit(const Snapshot& snapshot, const CensusCommit& counted) {
   const auto either = [&](std::int64_t count, std::string_view key) {
     return count > 0 ? count : claimed(key);
   };
-  Commit commit{.snapshot_id = snapshot.id,
+  Commit commit{.snapshot_id = *survey.metadata().id_text(snapshot.id),
+                .position = position,
                 .timestamp_ms = snapshot.timestamp_ms,
                 .operation = snapshot.operation,
                 .added = counted.added_data,
@@ -116,7 +119,7 @@ WriterProfile profile(const Survey& survey, const Writer& writer, const std::vec
   WriterProfile profile{
       .writer = writer, .commits = std::ssize(commits), .cadence = measure_cadence(commits)};
   for (const Commit* commit : commits) {
-    profile.small_files += small_files[survey.metadata().snapshot_positions.at(commit->snapshot_id)];
+    profile.small_files += small_files[commit->position];
   }
   const Thresholds& limits = survey.thresholds;
   if (profile.small_files > 0 &&
@@ -139,8 +142,7 @@ CommitsSection examine_commits(const Survey& survey, const Compaction& compactio
   std::vector<Writer> writers;
   for (const Snapshot* snapshot : snapshots_by_age(metadata)) {
     if (!survey.is_current() && snapshot->timestamp_ms > survey.snapshot()->timestamp_ms) break;
-    Commit& commit = section.timeline.emplace_back(
-        to_commit(*snapshot, survey.census.history.commits[metadata.position_of(*snapshot)]));
+    Commit& commit = section.timeline.emplace_back(to_commit(survey, *snapshot));
     commit.is_ancestor = is_ancestor.contains(snapshot);
     if (commit.is_ancestor && commit.changed_rows) section.last_changed_ms = commit.timestamp_ms;
     writers.push_back(identify_writer(*snapshot));

@@ -39,7 +39,7 @@ std::vector<Pin> find_pins(const Survey& survey, const StorageSection& storage, 
     const auto without = freed_without(survey.census, retained);
     pins.push_back({.name = name,
                     .type = std::string(ref.type()),
-                    .snapshot_id = ref.snapshot_id,
+                    .snapshot_id = *metadata.id_text(ref.snapshot_id),
                     .held_bytes = extra_bytes(
                         storage.old, freed_without(survey.census, kept_by_ref(survey, shortest, ref))),
                     .freed_if_dropped_bytes = extra_bytes(without, expiry.freed)});

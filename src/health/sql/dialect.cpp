@@ -123,7 +123,7 @@ std::string sql_comment(std::string_view text) {
 
 std::optional<std::string> sql_literal(Dialect dialect, const Type& type, const Value& value) {
   const bool is_spark = dialect == Dialect::spark;
-  const std::string text = to_string(type, value);
+  std::string text = to_string(type, value);
   switch (type.kind) {
     case TypeKind::boolean:
     case TypeKind::int32:

@@ -69,8 +69,13 @@ class SparkWriter {
     const auto having = [&](bool StepPartition::* kind) {
       return std::vector(std::from_range, step_.partitions | std::views::filter(kind));
     };
-    rewrite("rewrite_position_delete_files", having(&StepPartition::has_position_deletes),
-            {{"rewrite-all", "true"}});
+    const auto with_position = having(&StepPartition::has_position_deletes);
+    rewrite("rewrite_position_delete_files", with_position, {{"rewrite-all", "true"}});
+    if (!with_position.empty()) {
+      sql_.caveats.emplace_back(
+          "Spark rewrites every position delete file of these partitions, so it may remove more than the "
+          "forecast.");
+    }
     const auto with_equality = having(&StepPartition::has_equality_deletes);
     rewrite("rewrite_data_files", with_equality,
             {{"delete-file-threshold", "1"}, {"remove-dangling-deletes", "true"}});

@@ -13,7 +13,7 @@ namespace {
 /// Renders the entries of one table.
 class FileRows {
  public:
-  explicit FileRows(const ViewRequest& request) {
+  explicit FileRows(const ViewRequest& request) : request_(request) {
     // Statistics outlive their columns, so older schemas supply the types of dropped ones.
     for (const Schema& schema : request.table.metadata.schemas) {
       for (const Column& column : all_columns(schema)) types_[column.field->id] = &column.field->type;
@@ -23,9 +23,10 @@ class FileRows {
       if (!column.field->type.is_nested()) leaves_.emplace(column.name(), column.field->id);
     }
     static const Type path{.kind = TypeKind::string};
-    static const Type position{.kind = TypeKind::int64};
+    static const Type number{.kind = TypeKind::int64};
     types_[delete_file_path_id] = &path;
-    types_[delete_position_id] = &position;
+    for (const int id : {delete_position_id, row_id_field_id, last_updated_sequence_field_id})
+      types_[id] = &number;
   }
 
   Json file_row(const ContentFile& file, const PartitionSpec& spec) const {
@@ -37,7 +38,7 @@ class FileRows {
   Json entry_row(const ManifestEntry& entry, const PartitionSpec& spec) const {
     Json row = json_object(6);
     add(row, "status", std::to_underlying(entry.origin.status));
-    add(row, "snapshot_id", id_json(entry.origin.snapshot_id));
+    add(row, "snapshot_id", request_.id_json(entry.origin.snapshot_id));
     add(row, "sequence_number", or_null(entry.origin.sequence_number));
     add(row, "file_sequence_number", or_null(entry.origin.file_sequence_number));
     add(row, "data_file", data_file(entry.file, spec));
@@ -108,6 +109,7 @@ class FileRows {
     return columns;
   }
 
+  const ViewRequest& request_;
   std::map<int, const Type*> types_;
   std::map<std::string, int> leaves_;
 };

@@ -37,7 +37,7 @@ void produce_manifests(const ViewRequest& request, const RowSink& sink) {
           {"path", manifest.path},
           {"length", manifest.length},
           {"partition_spec_id", manifest.spec_id},
-          {"added_snapshot_id", id_json(manifest.added_snapshot_id)},
+          {"added_snapshot_id", request.id_json(manifest.added_snapshot_id)},
           {"added_data_files_count", count(ManifestContent::data, manifest.added_files)},
           {"existing_data_files_count", count(ManifestContent::data, manifest.existing_files)},
           {"deleted_data_files_count", count(ManifestContent::data, manifest.deleted_files)},

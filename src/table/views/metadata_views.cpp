@@ -69,8 +69,8 @@ void produce_snapshots(const ViewRequest& request, const RowSink& sink) {
       if (key != "operation") summary[key] = names_a_secret(key) ? "(hidden)" : value;
     }
     sink({{"committed_at", instant_json(snapshot.timestamp_ms)},
-          {"snapshot_id", id_json(snapshot.id)},
-          {"parent_id", id_json(snapshot.parent_id)},
+          {"snapshot_id", request.id_json(snapshot.id)},
+          {"parent_id", request.id_json(snapshot.parent_id)},
           {"operation", snapshot.summary.empty() ? Json() : Json(to_string(snapshot.operation))},
           {"manifest_list", snapshot.manifest_list.empty() ? Json() : Json(snapshot.manifest_list)},
           {"summary", std::move(summary)},
@@ -88,8 +88,8 @@ void produce_history(const ViewRequest& request, const RowSink& sink) {
   for (const SnapshotLogEntry& entry : metadata.snapshot_log) {
     const Snapshot* snapshot = metadata.find_snapshot(entry.snapshot_id);
     sink({{"made_current_at", instant_json(entry.timestamp_ms)},
-          {"snapshot_id", id_json(entry.snapshot_id)},
-          {"parent_id", id_json(snapshot != nullptr ? snapshot->parent_id : std::nullopt)},
+          {"snapshot_id", request.id_json(entry.snapshot_id)},
+          {"parent_id", request.id_json(snapshot != nullptr ? snapshot->parent_id : std::nullopt)},
           {"is_current_ancestor", is_ancestor.contains(snapshot)}});
   }
 }
@@ -98,7 +98,7 @@ void produce_refs(const ViewRequest& request, const RowSink& sink) {
   for (const auto& [name, ref] : request.table.metadata.refs) {
     sink({{"name", name},
           {"type", uppercase(ref.type())},
-          {"snapshot_id", id_json(ref.snapshot_id)},
+          {"snapshot_id", request.id_json(ref.snapshot_id)},
           {"max_reference_age_in_ms", or_null(ref.max_ref_age_ms)},
           {"min_snapshots_to_keep", or_null(ref.min_snapshots_to_keep)},
           {"max_snapshot_age_in_ms", or_null(ref.max_snapshot_age_ms)}});
@@ -113,7 +113,7 @@ void produce_metadata_log(const ViewRequest& request, const RowSink& sink) {
     const Snapshot* latest = metadata.find_snapshot(snapshot_id_as_of(metadata, entry.timestamp_ms));
     sink({{"timestamp", instant_json(entry.timestamp_ms)},
           {"file", entry.file},
-          {"latest_snapshot_id", latest != nullptr ? id_json(latest->id) : Json()},
+          {"latest_snapshot_id", latest != nullptr ? request.id_json(latest->id) : Json()},
           {"latest_schema_id", latest != nullptr ? or_null(latest->schema_id) : Json()},
           {"latest_sequence_number", latest != nullptr ? Json(latest->sequence_number) : Json()}});
   }

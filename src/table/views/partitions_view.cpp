@@ -39,7 +39,8 @@ ManifestTotals total_manifest(const Table& table, const ManifestFile& manifest) 
   return totals;
 }
 
-Json partition_row(const PartitionSpec& spec, const PartitionKey& key, const PartitionTotals& totals) {
+Json partition_row(const ViewRequest& request, const PartitionSpec& spec, const PartitionKey& key,
+                   const PartitionTotals& totals) {
   const auto& [data, position, equality] = totals.files;
   const Snapshot* last = totals.last_update;
   return {{"partition", partition_json(spec, key)},
@@ -52,7 +53,7 @@ Json partition_row(const PartitionSpec& spec, const PartitionKey& key, const Par
           {"equality_delete_record_count", equality.records},
           {"equality_delete_file_count", equality.files},
           {"last_updated_at", last != nullptr ? instant_json(last->timestamp_ms) : Json()},
-          {"last_updated_snapshot_id", last != nullptr ? id_json(last->id) : Json()}};
+          {"last_updated_snapshot_id", last != nullptr ? request.id_json(last->id) : Json()}};
 }
 
 }  // namespace
@@ -79,7 +80,8 @@ void produce_partitions(const ViewRequest& request, const RowSink& sink) {
     std::vector<const PartitionKey*> keys;
     for (const auto& [key, partition] : totals.partitions) keys.push_back(&key);
     std::ranges::sort(keys, [](const auto* a, const auto* b) { return std::is_lt(compare_keys(*a, *b)); });
-    for (const PartitionKey* key : keys) sink(partition_row(totals.spec, *key, totals.partitions.at(*key)));
+    for (const PartitionKey* key : keys)
+      sink(partition_row(request, totals.spec, *key, totals.partitions.at(*key)));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "table/views/view.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "table/views/producers.h"
 
@@ -9,6 +10,10 @@ const Schema& ViewRequest::schema() const {
   const bool has_own = is_time_travel && snapshot != nullptr && snapshot->schema_id;
   const Schema* own = has_own ? table.metadata.find_schema(*snapshot->schema_id) : nullptr;
   return own != nullptr ? *own : table.metadata.current_schema();
+}
+
+Json ViewRequest::id_json(std::optional<std::int64_t> snapshot_id) const {
+  return or_null(table.metadata.id_text(snapshot_id));
 }
 
 std::span<const View> all_views() {

@@ -23,6 +23,7 @@ struct ViewRequest {
   const Events& events;
 
   const Schema& schema() const;
+  Json id_json(std::optional<std::int64_t> snapshot_id) const;
 };
 
 /// Takes each row, an object whose keys are the view's columns, in order and one at a time.

@@ -1,0 +1,79 @@
+"""Writes a first corpus for each fuzz target: make_seeds.py FOLDER."""
+
+import gzip
+import hashlib
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from support.forge import DAY, KIB, Forge
+
+SEPARATOR = b"<<file>>"
+NESTED = {
+    "type": "map",
+    "key-id": 20,
+    "key": "string",
+    "value-id": 21,
+    "value-required": False,
+    "value": {"type": "list", "element-id": 22, "element-required": True, "element": "decimal(9, 2)"},
+}
+COLUMNS = {"id": "long", "p": "string", "ts": "timestamptz", "nested": NESTED}
+SPECS = [
+    ([], lambda n: ()),
+    ([("p", "identity")], lambda n: (f"p{n}",)),
+    ([("ts", "hour"), ("id", "bucket[8]")], lambda n: (n * 30, n)),
+]
+TEXTS = [
+    b"128MiB",
+    b"36h",
+    b"2026-01-31T12:00:00.5+01:00",
+    b"geography(srid:4326, karney)",
+    b"bucket[16]",
+    b"s3://old/a=b=file:///new",
+    b"default-catalog: a\ncatalog:\n  a: &x\n    uri: sqlite:///c.db\n    s3: {region: eu}\n  b: *x\n",
+    b'{"tables":[{"table":"t","inventory":{"records":1},"findings":[{"id":"x","severity":"low"}]}]}',
+]
+VARIANT = bytes.fromhex("01020001026162 02020001000212 0c07 03030003040a 096869 04 20027d000000")
+
+
+def forge(folder, version, codec, spec, partition):
+    table = Forge(folder, version, COLUMNS, spec, codec=codec, location="memory://t")
+    files = [table.data(KIB, *partition(n % 3)) for n in range(6)]
+    table.ref("tag", table.commit(files[:4], ago=20 * DAY, summary={"flink.job-id": "job"}))
+    table.commit(files[4:], files[:1], ago=10 * DAY, summary={"flink.job-id": "job"})
+    if version > 1:
+        position = table.position_deletes if version == 2 else table.vector
+        table.commit([position(files[1], records=900), table.equality_deletes(*partition(1))])
+    return table
+
+
+def seeds(scratch):
+    """Pairs of target and input."""
+    yield from (("text", text) for text in TEXTS)
+    yield "values", VARIANT
+    for version in (1, 2, 3):
+        for number, (spec, partition) in enumerate(SPECS):
+            for codec in ("null", "deflate", "snappy", "zstandard") if number == 1 else ("null",):
+                table = forge(scratch / f"{version}-{number}-{codec}", version, codec, spec, partition)
+                metadata = table.metadata_path.read_bytes()
+                yield "metadata", gzip.compress(metadata, mtime=0) if codec == "deflate" else metadata
+                parts = [metadata]
+                for file in sorted(table.folder.glob("metadata/*.avro")):
+                    yield "avro", file.read_bytes()
+                    parts += [f"{table.location}/metadata/{file.name}".encode(), file.read_bytes()]
+                if codec == "null":
+                    yield "table", SEPARATOR.join(parts)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        for target, seed in seeds(Path(scratch)):
+            folder = Path(sys.argv[1]) / target
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main()
