@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -47,8 +48,8 @@ const char* skip_header(const char* next) {
 }
 
 /// Returns the inflated size.
-std::size_t inflate_file(const std::string& path, libdeflate_decompressor* inflater, std::vector<char>& in,
-                         std::vector<char>& out) {
+std::size_t inflate_file(const std::string& path, libdeflate_decompressor* inflater, std::span<char> in,
+                         std::span<char> out) {
   const int file = open(path.c_str(), O_RDONLY);
   const ssize_t length = file < 0 ? -1 : read(file, in.data(), in.size());
   if (length <= 0 || length == std::ssize(in)) give_up(path);
@@ -79,8 +80,11 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): a
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       libdeflate_decompressor* inflater = libdeflate_alloc_decompressor();
-      std::vector<char> in(buffer_bytes);
-      std::vector<char> out(buffer_bytes);
+      // Left unset: clearing them would add to the floor.
+      std::string in;
+      std::string out;
+      for (std::string* buffer : {&in, &out})
+        buffer->resize_and_overwrite(buffer_bytes, [](char*, std::size_t size) { return size; });
       for (std::size_t i = next++; i < paths.size(); i = next++)
         total += inflate_file(paths[i], inflater, in, out);
       libdeflate_free_decompressor(inflater);
