@@ -64,6 +64,7 @@ Plan plan_within_budget(std::span<const Survey> surveys, const Scope& scope, std
   std::ranges::stable_sort(offers, std::greater{}, &Offer::gain_per_byte);
 
   std::vector<Scope> scopes(surveys.size(), scope);
+  for (Scope& own : scopes) own.has_budget = true;
   std::vector<Tally> left_out(surveys.size());
   for (const Offer& offer : offers) {
     if (offer.cost_bytes <= budget_bytes) {

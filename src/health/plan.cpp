@@ -32,9 +32,11 @@ Action parse_action(std::string_view name, std::string_view flag) {
 
 std::int64_t ExpiryStep::covering_age_ms(std::int64_t now_ms) const {
   // The head is kept whatever its age, so it needs covering only if something else is kept with it.
-  const bool keeps_by_count = retention.min_snapshots > 1 || expiry.kept_for_flink.has_value();
-  if (!keeps_by_count || !expiry.time_travel_after_ms) return retention.max_age_ms;
-  return std::max(retention.max_age_ms, now_ms - *expiry.time_travel_after_ms + day_ms);
+  std::optional<std::int64_t> from_ms = expiry.keep_from_ms;
+  if (retention.min_snapshots > 1 && expiry.time_travel_after_ms) {
+    from_ms = std::min(from_ms.value_or(*expiry.time_travel_after_ms), *expiry.time_travel_after_ms);
+  }
+  return from_ms ? std::max(retention.max_age_ms, now_ms - *from_ms + day_ms) : retention.max_age_ms;
 }
 
 void Plan::append(Plan other) {

@@ -68,6 +68,7 @@ struct ExpiryStep {
 struct Step {
   TableName table;
   std::optional<std::string> table_uuid;
+  std::string location;
   int format_version = 0;
   /// The snapshot that it was planned on.
   std::optional<std::string> snapshot_id;
@@ -85,6 +86,12 @@ struct Step {
   /// Best gain first.
   std::vector<StepPartition> partitions;
   std::optional<ExpiryStep> expiry;
+  /// A budget or a settling time bounds it, so a statement that would do more must not be printed.
+  bool is_bounded = false;
+  /// The table has files under several specs, so an unpartitioned one does not stand for all of it.
+  bool has_mixed_specs = false;
+  /// Another table's files may lie in this one's folder, and would be taken for orphans.
+  bool shares_folder = false;
 };
 
 /// Something that the plan leaves undone, and why.
@@ -92,6 +99,9 @@ struct PlanNote {
   TableName table;
   std::string message;
 };
+
+/// Files that are younger may belong to a commit that is still being made.
+constexpr std::int64_t orphan_age_ms = 3 * day_ms;
 
 struct Plan {
   /// A table's steps are together, in the order of Action.

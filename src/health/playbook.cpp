@@ -20,6 +20,11 @@ class Playbook {
         delete_files_(census_.deletes.files()) {}
 
   Plan write() && {
+    if (!survey_.table.superseded_by.empty()) {
+      note(fmt::format("Nothing is planned: {} is newer, and a repair acts on the table as it is now.",
+                       survey_.table.superseded_by));
+      return std::move(plan_);
+    }
     if (const std::string refusal = rewrite_refusal(survey_); !refusal.empty())
       note("Nothing is rewritten: " + refusal + ".");
     if (wants(Action::compact)) compact();
@@ -42,12 +47,15 @@ class Playbook {
   Step& add(Action action, std::string summary, const Forecast& forecast) {
     return plan_.steps.emplace_back(Step{.table = survey_.table.name,
                                          .table_uuid = survey_.metadata().uuid,
+                                         .location = survey_.metadata().location,
                                          .format_version = survey_.metadata().format_version,
                                          .snapshot_id = survey_.metadata().id_text(survey_.snapshot_id),
                                          .action = action,
                                          .summary = std::move(summary),
                                          .forecast = forecast,
-                                         .thresholds = survey_.thresholds});
+                                         .thresholds = survey_.thresholds,
+                                         .is_bounded = scope_.has_budget || scope_.settled_for_ms.has_value(),
+                                         .has_mixed_specs = census_.specs.size() > 1});
   }
 
   void add_partition(Step& step, std::uint32_t position, StepPartition partition) const {
@@ -111,7 +119,7 @@ class Playbook {
                      .bytes_read = part.bytes_read,
                      .has_position_deletes =
                          part.position.files + part.dangling.position.files + part.dangling.vectors.files > 0,
-                     .has_equality_deletes = part.equality.files + part.dangling.equality.files > 0});
+                     .has_equality_deletes = part.equality.files > 0});
     }
     if (total.equality.files > 0) {
       step.notes.emplace_back(

@@ -14,6 +14,7 @@ struct Scope {
   std::set<Action> actions{std::from_range, all_actions()};
   /// Partitions that were written to more recently than this are left alone.
   std::optional<std::int64_t> settled_for_ms;
+  bool has_budget = false;
   /// Partitions, by position in the census, that a budget has ruled out.
   std::unordered_set<std::uint32_t> unaffordable_compactions;
   std::unordered_set<std::uint32_t> unaffordable_delete_compactions;

@@ -17,6 +17,33 @@ std::int64_t metadata_log_bytes(const Table& table, const Events& events) {
   return bytes;
 }
 
+/// Files of the parent are gone though no entry says so, and the summary still counts them.
+bool lost_files(const Survey& survey) {
+  const TableMetadata& metadata = survey.metadata();
+  const Snapshot* head = survey.snapshot();
+  const Snapshot* parent =
+      head != nullptr && survey.is_current() ? metadata.find_snapshot(head->parent_id) : nullptr;
+  if (parent == nullptr || head->summary_count("total-data-files") <= survey.census.data.files) return false;
+  std::vector<bool> only_parent(metadata.snapshots.size());
+  only_parent[metadata.position_of(*parent)] = true;
+  const SnapshotFilter filter(only_parent);
+  std::int64_t gone = 0;
+  for (const Holding& holding : survey.census.history.holdings)
+    gone += filter.meets(holding.holders) ? holding.content.files : 0;
+  const CensusCommit& commit = survey.census.history.commits[metadata.position_of(*head)];
+  return gone > commit.removed_data_files + commit.removed_delete_files;
+}
+
+std::string find_damage(const Survey& survey) {
+  if (!survey.census.duplicate_paths.empty()) return "a data file is live twice";
+  if (std::ranges::any_of(survey.census.manifests, &CensusManifest::may_be_cut_short)) {
+    return "a manifest is smaller, and has fewer files, than its list says, so it may have lost entries";
+  }
+  return lost_files(survey)
+             ? "files have left the table with no record of it, so its manifest list may be cut short"
+             : "";
+}
+
 }  // namespace
 
 Survey make_survey(Table table, const Snapshot* snapshot, Census census, const SurveyOptions& options) {
@@ -32,6 +59,8 @@ Survey make_survey(Table table, const Snapshot* snapshot, Census census, const S
   const Properties& properties = survey.metadata().properties;
   survey.thresholds = resolve_thresholds(properties, options.threshold_overrides, survey.bad_properties);
   survey.retention = resolve_retention(properties, survey.bad_properties);
+  survey.damage = find_damage(survey);
+  if (survey.retention.forbidden.empty()) survey.retention.forbidden = survey.damage;
   return survey;
 }
 

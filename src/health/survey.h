@@ -28,6 +28,9 @@ struct Survey {
   Retention retention;
   std::vector<BadProperty> bad_properties;
   Census census;
+  /// Why the snapshot may have lost or doubled rows; empty if nothing suggests it. The older snapshots are
+  /// then the way back, so nothing is rewritten, expired or deleted.
+  std::string damage;
   /// Over `census.delete_files`.
   DeleteIndex deletes{{}};
   /// The total size of the files in the metadata log that still exist.

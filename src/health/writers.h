@@ -40,7 +40,7 @@ struct Commit {
   std::size_t writer = 0;
   /// False for a commit on another branch, a staged one, or one that was rolled back.
   bool is_ancestor = true;
-  /// False for maintenance, and for a streaming job's empty commits.
+  /// False for maintenance, for a streaming job's empty commits, and for one that is on no branch.
   bool changed_rows = false;
   Tally added;
   std::int64_t partitions_added_to = 0;
@@ -74,6 +74,8 @@ struct Trickle {
   std::optional<std::int64_t> suggested_interval_ms;
   /// The size of a file at that interval, with no fan-out.
   std::int64_t file_bytes_after = 0;
+  /// It has been watched too briefly for that size to be believed.
+  bool is_burst = false;
 };
 
 struct WriterProfile {

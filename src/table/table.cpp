@@ -20,6 +20,21 @@ MetadataFile load_path(const std::string& location, const Access& access) {
                            : read_metadata_file(*store, location);
 }
 
+std::string newer_metadata(const Table& table, const Access& access) {
+  if (table.name.catalog || table.metadata_location != table.name.text) return {};
+  try {
+    const std::string_view folder = parent_of(table.metadata_location);
+    const MetadataFile newest =
+        load_table_folder(*typed_location_store(access, folder), folder.empty() ? "." : folder, {});
+    const std::string_view name = base_name(newest.location);
+    return newest.metadata.uuid != table.metadata.uuid || name == base_name(table.metadata_location)
+               ? ""
+               : std::string(name);
+  } catch (const Error& error) {
+    return error.kind() == ErrorKind::invalid ? std::string(base_name(error.file())) : "";
+  }
+}
+
 /// A copy still names the original's files, and would be diagnosed from those without a word.
 void warn_if_copied(const Table& table, const Access& access) {
   const Snapshot* snapshot = table.metadata.current_snapshot();
@@ -58,6 +73,7 @@ Table load_table(const TableSource& source, const Access& access) {
               .metadata = std::move(file.metadata),
               .store = source.catalog ? source.catalog->store() : recorded_files_store(access)};
   warn_if_copied(table, access);
+  table.superseded_by = newer_metadata(table, access);
   return table;
 }
 

@@ -37,6 +37,8 @@ struct Table {
   std::int64_t metadata_bytes = 0;
   TableMetadata metadata;
   std::shared_ptr<const Store> store;
+  /// If it was named by a metadata file that is not its folder's newest, the name of that one.
+  std::string superseded_by;
 };
 
 Table load_table(const TableSource& source, const Access& access);

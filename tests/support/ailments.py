@@ -157,3 +157,11 @@ def summary_mismatch(table):
 def invalid_property(table):
     table.metadata["properties"]["write.target-file-size-bytes"] = "large"
     one_file(table)
+
+
+@ailment
+def old_partition_spec(table):
+    table.set_spec([("ts", "hour")])
+    table.commit([table.data(2 * MIB, hour) for hour in range(48)])
+    table.set_spec([("ts", "day")])
+    table.save()

@@ -3,6 +3,7 @@
 #include "cli/surveying.h"
 #include "health/budget.h"
 #include "health/plan_json.h"
+#include "health/shared_folders.h"
 #include "terminal/plan_text.h"
 
 namespace icekeel {
@@ -42,15 +43,15 @@ Plan make_plan(const PlanFlags& flags, Session& session) {
   const Scope scope = scope_of(flags);
   const SurveyOptions options = flags.survey.options(session);
   const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
-  if (flags.budget_bytes) {
-    return plan_within_budget(survey_each(session, sources, options, [](Survey survey) { return survey; }),
-                              scope, *flags.budget_bytes);
-  }
   Plan plan;
-  for (Plan& part : survey_each(session, sources, options,
-                                [&](const Survey& survey) { return make_playbook(survey, scope); })) {
-    plan.append(std::move(part));
+  if (flags.budget_bytes) {
+    const auto surveys = survey_each(session, sources, options, [](Survey survey) { return survey; });
+    plan = plan_within_budget(surveys, scope, *flags.budget_bytes);
+  } else {
+    const auto playbook = [&](const Survey& survey) { return make_playbook(survey, scope); };
+    for (Plan& part : survey_each(session, sources, options, playbook)) plan.append(std::move(part));
   }
+  spare_shared_folders(plan, sources, session.access(), session.resources().workers);
   return plan;
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/units.h"
+#include "format/history.h"
 #include "health/census/history_walk.h"
 
 namespace icekeel {
@@ -21,7 +22,10 @@ DeleteKind delete_kind(FileKind kind) {
 /// Adds the manifests of the examined snapshot to a census.
 class Counter {
  public:
-  Counter(const TableMetadata& metadata, Census& census) : metadata_(metadata), census_(census) {}
+  Counter(const TableMetadata& metadata, const Snapshot* snapshot, Census& census)
+      : metadata_(metadata), census_(census) {
+    if (snapshot != nullptr) oldest_commit_ms_ = ancestors(metadata, snapshot).back()->timestamp_ms;
+  }
 
   void add(const ManifestFile& manifest, const ManifestDigest& digest) {
     number_partitions(manifest, digest);
@@ -60,7 +64,7 @@ class Counter {
     const EntryOrigin origin = inherit(run.origin, manifest);
     const Snapshot* adder = metadata_.find_snapshot(origin.snapshot_id);
     const std::uint32_t added_by = adder != nullptr ? metadata_.position_of(*adder) : expired_snapshot;
-    const auto written_ms = adder != nullptr ? std::optional(adder->timestamp_ms) : std::nullopt;
+    const std::optional<std::int64_t> written_ms = adder != nullptr ? adder->timestamp_ms : oldest_commit_ms_;
     // Where a writer left the number out, assume whatever keeps most deletes in force.
     const std::int64_t sequence_number =
         origin.sequence_number.value_or(run.kind == FileKind::data ? 0 : manifest.sequence_number);
@@ -92,6 +96,8 @@ class Counter {
 
   const TableMetadata& metadata_;
   Census& census_;
+  /// A commit that has expired was made no later than this.
+  std::int64_t oldest_commit_ms_ = 0;
   Tally everything_;
   std::map<int, std::unordered_map<PartitionKey, std::uint32_t>> numbers_by_spec_;
   // Of the manifest in hand.
@@ -108,14 +114,6 @@ std::size_t expected_files(const std::vector<ManifestFile>& manifests) {
     files += std::min({manifest.live_files().value_or(0), manifest.length, most});
   }
   return std::min(files, most);
-}
-
-void check_memory(std::size_t files, const Resources& resources) {
-  if (!resources.memory_bytes || std::cmp_less_equal(files * bytes_per_file, *resources.memory_bytes)) return;
-  throw Error(
-      ErrorKind::io,
-      fmt::format("its files need more than --memory, {}, to count", format_bytes(*resources.memory_bytes)),
-      fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
 }
 
 /// Reads the manifests again, for the whole paths behind hashes that came up twice. Only damage gets here.
@@ -147,6 +145,14 @@ std::unordered_set<PathHash> repeated_paths(const Census& census) {
 
 }  // namespace
 
+void check_memory(std::size_t files, const Resources& resources) {
+  if (!resources.memory_bytes || std::cmp_less_equal(files * bytes_per_file, *resources.memory_bytes)) return;
+  throw Error(
+      ErrorKind::io,
+      fmt::format("its files need more than --memory, {}, to count", format_bytes(*resources.memory_bytes)),
+      fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
+}
+
 Census take_census(const Table& table, const Snapshot* snapshot, const Resources& resources) {
   const TableMetadata& metadata = table.metadata;
   Census census;
@@ -161,7 +167,7 @@ Census take_census(const Table& table, const Snapshot* snapshot, const Resources
   DigestReader digests(table, resources.cache);
   HistoryWalk history(table, digests, resources);
   const bool is_current = snapshot == metadata.current_snapshot();
-  Counter counter(metadata, census);
+  Counter counter(metadata, snapshot, census);
   census.data_files.reserve(expected_files(manifests));
   if (is_current) history.expect_current_files(census.data_files.capacity());
   resources.workers.map_in_order(

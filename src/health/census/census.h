@@ -43,7 +43,7 @@ struct CensusPartition {
   DeleteTallies deletes;
   /// Manifests that list a data file of it.
   std::int64_t manifests = 0;
-  /// The newest commit that added one of its live files, among those that have not expired.
+  /// When its newest live file was added; or, if that commit has expired, the latest that it can have been.
   std::optional<std::int64_t> last_written_ms;
 };
 
@@ -138,6 +138,9 @@ struct Resources {
   std::optional<std::int64_t> memory_bytes;
   Events events;
 };
+
+/// Throws if records of this many files would pass the memory that `resources` allow.
+void check_memory(std::size_t files, const Resources& resources);
 
 /// Throws if a file of `snapshot`, which may be null, cannot be read.
 Census take_census(const Table& table, const Snapshot* snapshot, const Resources& resources);

@@ -169,6 +169,7 @@ void HistoryWalk::read_manifests_left() {
         in_file("manifest", left[i]->row.path, [&] {
           left[i]->is_current ? add_current(left[i]->row, *digest) : add_old(*left[i], *digest);
         });
+        check_memory(history_.current_content.files + old_files_.size(), resources_);
         resources_.events.progress("old manifests", i + 1, left.size());
       });
 }

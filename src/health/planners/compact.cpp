@@ -110,11 +110,7 @@ std::vector<bool> deletes_in_use(const Survey& survey, const std::function<bool(
 }
 
 std::string rewrite_refusal(const Survey& survey) {
-  if (!survey.census.duplicate_paths.empty())
-    return "a data file is live twice, and a rewrite would make that permanent";
-  if (std::ranges::any_of(survey.census.manifests, &CensusManifest::may_be_cut_short)) {
-    return "a manifest is smaller, and has fewer files, than its list says, so it may have lost entries";
-  }
+  if (!survey.damage.empty()) return survey.damage;
   if (survey.metadata().default_spec().has_unknown_transform())
     return "its partition spec has an unknown transform";
   if (survey.metadata().has_encryption_keys) return "it is encrypted";

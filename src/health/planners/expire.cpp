@@ -1,6 +1,7 @@
 #include "health/planners/expire.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "format/history.h"
@@ -61,19 +62,62 @@ void keep_by_refs(const Survey& survey, const Retention& retention, const Expiry
   }
 }
 
-/// A restored Flink job walks back from the head to its last checkpoint. If it cannot, it commits twice.
-const Snapshot* keep_flink_checkpoint(const Survey& survey, Expiry& expiry) {
-  const TableMetadata& metadata = survey.metadata();
-  const auto chain = ancestors(metadata, metadata.current_snapshot());
-  const auto newest = std::ranges::find_if(chain, [](const Snapshot* snapshot) {
-    return snapshot->summary.contains("flink.max-committed-checkpoint-id");
-  });
-  if (survey.thresholds.keep_flink_checkpoint == 0 || newest == chain.end()) return nullptr;
-  for (const Snapshot* snapshot : std::ranges::subrange(chain.begin(), newest + 1)) {
-    if (!expiry.retained[metadata.position_of(*snapshot)]) expiry.kept_for_flink = (*newest)->id;
-    expiry.retained[metadata.position_of(*snapshot)] = true;
+/// How many snapshots of `chain`, newest first, reach back to the last checkpoint of every Flink job.
+/// A job that another started after was restarted as that one, and needs its own no more.
+std::size_t reach_of_checkpoints(const std::vector<const Snapshot*>& chain) {
+  struct Span {
+    std::size_t newest = 0;
+    std::size_t oldest = 0;
+  };
+  std::map<std::string_view, Span> jobs;
+  for (std::size_t i = 0; i < chain.size(); ++i) {
+    if (!chain[i]->summary.contains("flink.max-committed-checkpoint-id")) continue;
+    jobs.try_emplace(find_property(chain[i]->summary, "flink.job-id").value_or(""), i).first->second.oldest =
+        i;
   }
-  return expiry.kept_for_flink ? *newest : nullptr;
+  std::size_t latest_start = chain.size();
+  for (const auto& [job, span] : jobs) latest_start = std::min(latest_start, span.oldest);
+  std::size_t reach = 0;
+  for (const auto& [job, span] : jobs) {
+    if (span.newest <= latest_start) reach = std::max(reach, span.newest + 1);
+  }
+  return reach;
+}
+
+/// A restored Flink job walks back from its branch's head to its last checkpoint. If it cannot, it commits
+/// twice.
+void keep_flink_checkpoints(const Survey& survey, const ExpiryAssumptions& assumed, Expiry& expiry) {
+  const TableMetadata& metadata = survey.metadata();
+  for (const auto& [name, ref] : metadata.refs) {
+    const bool is_gone =
+        (assumed.only_main && name != main_branch) || std::ranges::contains(expiry.refs_removed, name);
+    if (!ref.is_branch || is_gone) continue;
+    auto chain = ancestors(metadata, metadata.find_snapshot(ref.snapshot_id));
+    chain.resize(reach_of_checkpoints(chain));
+    for (const Snapshot* snapshot : chain) {
+      if (expiry.retained[metadata.position_of(*snapshot)]) continue;
+      expiry.retained[metadata.position_of(*snapshot)] = true;
+      expiry.kept_for_flink = chain.back()->id;
+      expiry.keep_from_ms =
+          std::min(expiry.keep_from_ms.value_or(snapshot->timestamp_ms), snapshot->timestamp_ms);
+      expiry.engines_would_expire_more =
+          expiry.engines_would_expire_more || ref.max_snapshot_age_ms.has_value();
+    }
+  }
+}
+
+/// An engine may make more commits than the plan counts on, so what `main` keeps by count is kept by age too.
+void keep_counted_by_age(const Survey& survey, const Retention& retention, Expiry& expiry) {
+  const TableMetadata& metadata = survey.metadata();
+  if (metadata.current_snapshot() == nullptr) return;
+  const auto own_age_ms = metadata.refs.find(main_branch)->second.max_snapshot_age_ms;
+  for (const Snapshot* snapshot : ancestors(metadata, metadata.current_snapshot())) {
+    if (!expiry.retained[metadata.position_of(*snapshot)]) break;
+    if (snapshot->timestamp_ms >= cutoff_ms(survey, own_age_ms.value_or(retention.max_age_ms))) continue;
+    expiry.keep_from_ms =
+        std::min(expiry.keep_from_ms.value_or(snapshot->timestamp_ms), snapshot->timestamp_ms);
+    expiry.engines_would_expire_more = expiry.engines_would_expire_more || own_age_ms.has_value();
+  }
 }
 
 std::int64_t older_than_ms(const TableMetadata& metadata, std::int64_t cutoff) {
@@ -127,11 +171,11 @@ Expiry plan_expiry(const Survey& survey, const Retention& retention, const Expir
   const TableMetadata& metadata = survey.metadata();
   Expiry expiry{.retained = std::vector<bool>(metadata.snapshots.size())};
   keep_by_refs(survey, retention, assumed, expiry);
-  std::int64_t cutoff = cutoff_ms(survey, retention.max_age_ms);
-  if (const Snapshot* checkpoint = keep_flink_checkpoint(survey, expiry))
-    cutoff = std::min(cutoff, checkpoint->timestamp_ms);
+  if (assumed.new_commits > 0) keep_counted_by_age(survey, retention, expiry);
+  if (survey.thresholds.keep_flink_checkpoint != 0) keep_flink_checkpoints(survey, assumed, expiry);
 
-  expiry.older_than_ms = older_than_ms(metadata, cutoff);
+  const std::int64_t cutoff = cutoff_ms(survey, retention.max_age_ms);
+  expiry.older_than_ms = older_than_ms(metadata, std::min(cutoff, expiry.keep_from_ms.value_or(cutoff)));
   expiry.snapshots_removed = std::ranges::count(expiry.retained, false);
   expiry.freed = freed_without(survey.census, expiry.retained);
   expiry.time_travel_from_ms = earliest_reachable_ms(metadata, std::vector(metadata.snapshots.size(), true));

@@ -30,6 +30,10 @@ struct Expiry {
   std::int64_t older_than_ms = 0;
   /// The snapshot that a Flink job would resume from, if it is kept only for that.
   std::optional<std::int64_t> kept_for_flink;
+  /// The oldest snapshot that the plan keeps and another engine, left to the retention, might not.
+  std::optional<std::int64_t> keep_from_ms;
+  /// It is on a branch with an age of its own, which overrides any that a statement can give.
+  bool engines_would_expire_more = false;
   /// The earliest instant that time travel reaches. Afterwards, absent if only the repair's own commits
   /// remain.
   std::optional<std::int64_t> time_travel_from_ms;

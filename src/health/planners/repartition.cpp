@@ -220,8 +220,12 @@ std::optional<Repartition> plan_repartition(const Survey& survey) {
                                                                                     : std::nullopt;
   }
   // A partition that one task can read holds nobody up, however uneven the rest.
-  if (measure_skew(partitions).variation >= limits.skew && plan.largest_bytes > limits.split_bytes) {
+  const Skew skew = survey.census.data_files_without_row_count > 0 ? Skew{} : measure_skew(partitions);
+  if (skew.variation >= limits.skew && plan.largest_bytes > limits.split_bytes) {
     plan.reason = Reason::skewed;
+    plan.skew_cv = *skew.variation;
+    plan.hot_share = *skew.hot_share;
+    plan.hottest = partition_label(spec, skew.hottest->key);
     const std::int64_t ways = plan.largest_bytes / std::max(plan.median_bytes, limits.split_bytes);
     return split_partitions(survey, std::min<std::int64_t>(ways, 16), plan) ? std::optional(plan)
                                                                             : std::nullopt;

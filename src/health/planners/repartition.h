@@ -25,6 +25,10 @@ struct Repartition {
   std::int64_t partitions = 0;
   std::int64_t median_bytes = 0;
   std::int64_t largest_bytes = 0;
+  /// Of those, when they are skewed.
+  double skew_cv = 0;
+  double hot_share = 0;
+  std::string hottest;
   /// Known only when partitions merge, as that can be worked out from their values.
   std::optional<std::int64_t> partitions_after;
   std::optional<std::int64_t> median_bytes_after;

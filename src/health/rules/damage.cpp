@@ -2,7 +2,6 @@
 #include <ranges>
 
 #include "health/rules/rules.h"
-#include "health/sql/dialect.h"
 
 namespace icekeel {
 namespace {
@@ -67,6 +66,14 @@ void find_wrong_totals(const Case& subject, Findings& findings) {
                             counted(miscounted, "manifest"));
   }
   if (summary.empty()) return;
+  if (census.duplicate_paths.empty() && !subject.survey.damage.empty()) {
+    findings.push_back({"summary-mismatch", Severity::high, summary,
+                        fmt::format("Rows may be missing: {}. Restore the file or roll back; until then, "
+                                    "nothing is rewritten or expired.",
+                                    subject.survey.damage),
+                        std::move(evidence), inspect_command(subject, "manifests")});
+    return;
+  }
   findings.push_back(
       {"summary-mismatch", Severity::low, summary,
        "The figures here come from the manifests. An engine that plans or counts from the summary "
@@ -83,9 +90,8 @@ void find_bad_properties(const Case& subject, Findings& findings) {
       {"invalid-property", Severity::medium,
        fmt::format("The table property {} is '{}', which is not {}.", bad.front().key, bad.front().value,
                    bad.front().expected),
-       "An engine that reads it will fail. Set a valid value, or remove it.", std::move(evidence),
-       alter_command(
-           subject, {fmt::format("UNSET TBLPROPERTIES ({})", sql_string(Dialect::spark, bad.front().key))})});
+       "Set a valid value. Removing a retention property is no cure: its default may keep less.",
+       std::move(evidence), inspect_command(subject, "properties")});
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "health/rules/rules.h"
 #include "health/sql/dialect.h"
 
@@ -40,24 +41,48 @@ void describe_too_coarse(const Case& subject, const Repartition& plan, Finding& 
       describe(plan.spec));
 }
 
-void describe_skewed(const Case& subject, const Repartition& plan, Finding& finding) {
-  const PartitionsSection& partitions = subject.diagnosis.partitions;
-  const std::string hottest = subject.diagnosis.partition_name(partitions.by_rows.front());
+void describe_skewed(const Repartition& plan, Finding& finding) {
   finding.id = "partition-skew";
-  finding.severity = partitions.hot_share >= 0.5 ? Severity::medium : Severity::low;
-  finding.summary = fmt::format("Rows are spread unevenly: {} holds {} of them (skew {:.2f}).", hottest,
-                                format_percent(*partitions.hot_share), *partitions.skew_cv);
+  finding.severity = plan.hot_share >= 0.5 ? Severity::medium : Severity::low;
+  finding.summary = fmt::format("Rows are spread unevenly: {} holds {} of them (skew {:.2f}).", plan.hottest,
+                                format_percent(plan.hot_share), plan.skew_cv);
   finding.advice = fmt::format(
       "Work on that partition finishes last, and compaction cannot even it out. Partitioning "
       "by {} would split it.",
       describe(plan.spec));
   finding.evidence.update(
-      {{"skew_cv", *partitions.skew_cv}, {"hot_share", *partitions.hot_share}, {"hottest", hottest}});
+      {{"skew_cv", plan.skew_cv}, {"hot_share", plan.hot_share}, {"hottest", plan.hottest}});
+}
+
+/// A coarser spec helps only the files written under it, so the old ones must not drop out of sight.
+void find_old_spec_files(const Case& subject, Findings& findings) {
+  const Survey& survey = subject.survey;
+  std::int64_t partitions = 0;
+  Tally data;
+  for (const CensusPartition& partition : survey.census.partitions) {
+    const bool is_small =
+        partition.data.files > 0 && partition.data.bytes < survey.thresholds.too_small_bytes();
+    if (!is_small || partition.spec_id == survey.metadata().default_spec_id) continue;
+    ++partitions;
+    data += partition.data;
+  }
+  if (partitions < survey.thresholds.many_partitions || !rewrite_refusal(survey).empty()) return;
+  const TableName& name = survey.table.name;
+  findings.push_back(
+      {"old-partition-spec",
+       grade(partitions, 100, 10'000),
+       fmt::format("{} of an earlier spec are too small to fill a file.", counted(partitions, "partition")),
+       fmt::format("Their {} stay as they are until they are rewritten. Spark moves them to the current spec "
+                   "({}), which merges them if it is coarser.",
+                   counted(data.files, "file"), describe(survey.metadata().default_spec())),
+       {{"partitions", partitions}, {"data_files", data.files}, {"bytes", data.bytes}},
+       "spark-sql -e " + shell_quote(spark_call(name.catalog, name.id, "rewrite_data_files", {}))});
 }
 
 }  // namespace
 
 void find_bad_partitioning(const Case& subject, Findings& findings) {
+  find_old_spec_files(subject, findings);
   const std::optional<Repartition>& plan = subject.diagnosis.partitions.repartition;
   if (!plan) return;
   std::vector<std::string> clauses;
@@ -73,7 +98,7 @@ void find_bad_partitioning(const Case& subject, Findings& findings) {
   switch (plan->reason) {
     case Repartition::Reason::too_fine: describe_too_fine(*plan, current, finding); break;
     case Repartition::Reason::too_coarse: describe_too_coarse(subject, *plan, finding); break;
-    case Repartition::Reason::skewed: describe_skewed(subject, *plan, finding); break;
+    case Repartition::Reason::skewed: describe_skewed(*plan, finding); break;
   }
   finding.advice += " A new spec applies to new files; old ones move to it when they are rewritten.";
   findings.push_back(std::move(finding));

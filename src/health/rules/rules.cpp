@@ -30,6 +30,12 @@ Findings apply_rules(const Case& subject) {
                           find_held_storage, find_metadata_growth, find_stale_writers}) {
     rule(subject, findings);
   }
+  for (Finding& finding : findings) {
+    if (subject.survey.is_current()) break;
+    finding.advice +=
+        " Repairs are planned only for the head of main, so see first whether that has the same problem.";
+    finding.command = command_line(subject, "doctor", subject.invocation.thresholds);
+  }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
   return findings;
 }

@@ -9,7 +9,10 @@ namespace {
 /// A restarted job commits under a new id.
 bool has_successor(const WriterProfile& profile, const std::vector<WriterProfile>& writers) {
   return std::ranges::any_of(writers, [&](const WriterProfile& other) {
-    return other.writer.engine == profile.writer.engine && other.cadence.first_ms > profile.cadence.last_ms;
+    const bool adds_rows_regularly =
+        other.cadence.commits >= 3 && other.cadence.added.files >= other.cadence.commits;
+    return adds_rows_regularly && other.writer.engine == profile.writer.engine &&
+           other.cadence.first_ms > profile.cadence.last_ms;
   });
 }
 

@@ -32,6 +32,10 @@ std::string explain_frequency(const Case& subject, const WriterProfile& profile)
   if (!cause.suggested_interval_ms) {
     return "Its commits are already far apart, and hold too little to fill a file: compact on a schedule.";
   }
+  if (cause.is_burst) {
+    return fmt::format("It commits before it has filled a file: {}, or more.",
+                       interval_advice(profile.writer, *cause.suggested_interval_ms));
+  }
   const bool is_enough = cause.file_bytes_after >= subject.survey.thresholds.too_small_bytes();
   return fmt::format("It commits before it has filled a file: {}, for files of about {}{}.",
                      interval_advice(profile.writer, *cause.suggested_interval_ms),

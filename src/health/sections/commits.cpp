@@ -99,6 +99,7 @@ Trickle find_cause(const Cadence& cadence, std::int64_t wanted_bytes) {
     cause.file_bytes_after = to_whole(merged_bytes * *ratio(step_ms, interval_ms));
     if (cause.file_bytes_after >= wanted_bytes) break;
   }
+  cause.is_burst = cause.suggested_interval_ms.value_or(0) / 10 > *cadence.last_ms - *cadence.first_ms;
   return cause;
 }
 
@@ -125,6 +126,7 @@ WriterProfile profile(const Survey& survey, const Writer& writer, const std::vec
   if (profile.small_files > 0 &&
       profile.cadence.bytes_per_file.value_or(limits.too_small_bytes()) < limits.too_small_bytes()) {
     profile.cause = find_cause(profile.cadence, limits.too_small_bytes());
+    profile.cause->file_bytes_after = std::min(profile.cause->file_bytes_after, limits.target_file_bytes);
     profile.trickles =
         profile.cadence.commits >= limits.trickle_commits && profile.small_files >= limits.min_input_files;
   }
@@ -138,12 +140,21 @@ CommitsSection examine_commits(const Survey& survey, const Compaction& compactio
   const auto chain = ancestors(metadata, survey.snapshot());
   const std::unordered_set<const Snapshot*> is_ancestor(chain.begin(), chain.end());
 
+  std::unordered_set<const Snapshot*> published = is_ancestor;
+  for (const auto& [name, ref] : metadata.refs) {
+    if (ref.is_branch) published.insert_range(ancestors(metadata, metadata.find_snapshot(ref.snapshot_id)));
+  }
+
   CommitsSection section;
   std::vector<Writer> writers;
   for (const Snapshot* snapshot : snapshots_by_age(metadata)) {
     if (!survey.is_current() && snapshot->timestamp_ms > survey.snapshot()->timestamp_ms) break;
     Commit& commit = section.timeline.emplace_back(to_commit(survey, *snapshot));
     commit.is_ancestor = is_ancestor.contains(snapshot);
+    // Staged or rolled back: no reader sees its rows.
+    if (!published.contains(snapshot) && !chain.empty() &&
+        snapshot->timestamp_ms > chain.back()->timestamp_ms)
+      commit.changed_rows = false;
     if (commit.is_ancestor && commit.changed_rows) section.last_changed_ms = commit.timestamp_ms;
     writers.push_back(identify_writer(*snapshot));
   }

@@ -15,6 +15,7 @@ PartitionsSection examine_partitions(const Survey& survey, const Compaction& com
   }
   std::ranges::stable_sort(section.by_rows, std::greater{},
                            [&](std::uint32_t i) { return all[i].data.records; });
+  if (survey.census.data_files_without_row_count > 0) return section;
   const Skew skew = measure_skew(with_data);
   section.skew_cv = skew.variation;
   section.hot_share = skew.hot_share;

@@ -6,8 +6,14 @@ namespace {
 /// VACUUM takes no arguments and ignores `history.expire.*`, so its own properties must be set to match.
 void vacuum(const Step& step, const SqlTarget& target, const std::string& table, StepSql& sql) {
   const auto& [retention, expiry] = *step.expiry;
-  const std::int64_t age_ms =
-      expiry.kept_for_flink ? step.expiry->covering_age_ms(target.now_ms) : retention.max_age_ms;
+  const std::int64_t wanted_ms =
+      expiry.keep_from_ms ? step.expiry->covering_age_ms(target.now_ms) : retention.max_age_ms;
+  const std::int64_t age_ms = std::max(wanted_ms, orphan_age_ms);
+  if (age_ms > wanted_ms) {
+    sql.caveats.emplace_back(
+        "VACUUM uses one age for snapshots and orphans. It is raised to 3 days, to spare files that are "
+        "being written, so it keeps more than the plan.");
+  }
   const std::int64_t seconds = std::max<std::int64_t>(divide_up(age_ms, second_ms), 1);
   const auto is_athenas = [](const std::string& source) { return !source.starts_with("history."); };
   if (age_ms != retention.max_age_ms || !is_athenas(retention.max_age_source) ||

@@ -77,12 +77,14 @@ class SparkWriter {
           "forecast.");
     }
     const auto with_equality = having(&StepPartition::has_equality_deletes);
-    rewrite("rewrite_data_files", with_equality,
-            {{"delete-file-threshold", "1"}, {"remove-dangling-deletes", "true"}});
-    if (!with_equality.empty()) {
+    if (!step_.is_bounded) {
+      rewrite("rewrite_data_files", with_equality,
+              {{"delete-file-threshold", "1"}, {"remove-dangling-deletes", "true"}});
+    }
+    if (!with_equality.empty() || with_position.size() < step_.partitions.size()) {
       sql_.caveats.emplace_back(
-          "Spark removes equality deletes only by rewriting the data files that they apply to, "
-          "and drops dangling ones only along with such a rewrite.");
+          "Spark removes equality deletes only by rewriting every data file that has deletes. That is left "
+          "out for dangling ones, and under --budget or --settled-for.");
     }
   }
 

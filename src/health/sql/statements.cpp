@@ -11,6 +11,17 @@ std::vector<std::string> step_predicates(const Step& step, std::span<const StepP
                                          Dialect dialect, const std::optional<std::string>& catalog,
                                          StepSql& sql) {
   PartitionFilters filters = partition_filters(dialect, catalog, step.specs, partitions);
+  const bool takes_other_specs = step.has_mixed_specs && filters.predicates == std::vector<std::string>{""};
+  if (step.is_bounded && (takes_other_specs || !filters.fields_left_out.empty())) {
+    sql.caveats.emplace_back(
+        "No statement: this engine cannot choose just these partitions, and would pass --budget or "
+        "--settled-for.");
+    return {};
+  }
+  if (takes_other_specs && filters.fields_left_out.empty()) {
+    sql.caveats.emplace_back(
+        "No filter chooses the files of an unpartitioned spec, so this looks at the whole table.");
+  }
   if (!filters.fields_left_out.empty()) {
     sql.caveats.push_back(
         fmt::format("This engine cannot filter by {}, so it also looks at partitions that are not flagged.",
@@ -19,16 +30,42 @@ std::vector<std::string> step_predicates(const Step& step, std::span<const StepP
   return std::move(filters.predicates);
 }
 
+namespace {
+
+/// Why the engine cannot be held to the step; empty if it can.
+std::string_view refusal(const Step& step, Dialect dialect) {
+  if (step.expiry && step.expiry->expiry.engines_would_expire_more) {
+    return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "
+           "this plan keeps.";
+  }
+  if (dialect == Dialect::athena && step.shares_folder) {
+    return "No statement: VACUUM also deletes orphans, and another table keeps its files in this folder.";
+  }
+  if (dialect != Dialect::spark && step.action == Action::compact_deletes && step.is_bounded) {
+    return "No statement: this engine removes deletes by rewriting data files, and could pass --budget or "
+           "--settled-for.";
+  }
+  return {};
+}
+
+StepSql translate(const Step& step, const SqlTarget& target, bool after_vacuum) {
+  if (const std::string_view reason = refusal(step, target.dialect); !reason.empty())
+    return {.caveats = {std::string(reason)}};
+  if (target.dialect == Dialect::athena) return athena_sql(step, target, after_vacuum);
+  return target.dialect == Dialect::spark ? spark_sql(step, target) : trino_sql(step, target);
+}
+
+}  // namespace
+
 std::vector<StepSql> to_sql(const Plan& plan, const SqlTarget& target) {
   std::vector<StepSql> translated;
   const Step* previous = nullptr;
   for (const Step& step : plan.steps) {
     const bool same_table = previous != nullptr && previous->table.text == step.table.text;
-    StepSql sql = target.dialect == Dialect::spark ? spark_sql(step, target)
-                  : target.dialect == Dialect::trino
-                      ? trino_sql(step, target)
-                      : athena_sql(step, target, same_table && previous->action == Action::expire);
-    if (!step.table.catalog && !same_table) {
+    StepSql sql =
+        translate(step, target,
+                  same_table && previous->action == Action::expire && !translated.back().statements.empty());
+    if ((!step.table.catalog || !step.table.catalog_argument.empty()) && !same_table) {
       sql.caveats.insert(sql.caveats.begin(), fmt::format("The name {} is a guess from the table's folders.",
                                                           to_string(step.table.id)));
     }

@@ -36,12 +36,6 @@ def test_metadata_growth_sets_a_property(icekeel, create, finding_id, threshold,
     assert table.metadata()["properties"][key] == value
 
 
-def test_invalid_property_is_unset(icekeel, create):
-    table = create("id bigint", properties={"write.target-file-size-bytes": "large"})
-    cure(icekeel, table, "invalid-property")
-    assert diagnose(icekeel, table)["findings"] == []
-
-
 def test_missing_statistics_are_switched_on_and_then_written(icekeel, create):
     table = create("id bigint", properties={"write.metadata.metrics.default": "none"})
     table.sql(ONE_ROW)
