@@ -9,8 +9,10 @@ namespace {
 /// A restarted job commits under a new id.
 bool has_successor(const WriterProfile& profile, const std::vector<WriterProfile>& writers) {
   return std::ranges::any_of(writers, [&](const WriterProfile& other) {
+    // A batch engine also runs one-off fixes, so there one commit is no sign of a takeover.
+    const std::int64_t enough_commits = interval_setting(other.writer) ? 1 : 3;
     const bool adds_rows_regularly =
-        other.cadence.commits >= 3 && other.cadence.added.files >= other.cadence.commits;
+        other.cadence.commits >= enough_commits && other.cadence.added.files >= enough_commits;
     return adds_rows_regularly && other.writer.engine == profile.writer.engine &&
            other.cadence.first_ms > profile.cadence.last_ms;
   });
