@@ -125,7 +125,8 @@ def main() -> int:
     pyiceberg = run_pyiceberg(catalog, large.doctor)
 
     def title(scale: float, cold: Cold) -> str:
-        return f"{scale * 1e6:,.0f} entries, {cold.metadata_bytes / MIB:,.0f} MiB of manifests and lists, {CORES} cores"
+        size = f"{cold.metadata_bytes / MIB:,.0f} MiB of manifests and lists"
+        return f"{scale * 1e6:,.0f} entries, {size}, {CORES} cores"
 
     print_runs(
         title(arguments.scale / 10, small),
