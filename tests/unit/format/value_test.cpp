@@ -78,7 +78,7 @@ TEST(Variants, DecodeObjectsArraysAndPrimitives) {
 TEST(Variants, ThatShareOffsetsCannotExplode) {
   std::string value(1, '\0');
   for (int level = 0; level < 30; ++level)
-    value = *parse_hex("020200000000") + static_cast<char>(value.size()) + value;
+    value.insert(0, *parse_hex("020200000000") + static_cast<char>(value.size()));
   EXPECT_TRUE(fails_with("expands", [&] { variant_to_json(*parse_hex("0101000161"), value); }));
 }
 
