@@ -5,7 +5,7 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,14 +62,25 @@ def metadata_folder(catalog: Path) -> Path:
     return catalog / "bench" / "many_files" / "metadata"
 
 
-def run_cold(catalog: Path, repeats: int) -> Cold:
-    files = sorted(metadata_folder(catalog).glob("*.avro"))
-    paths = "\n".join(map(str, files))
-    doctor(catalog, None)  # So that all find the files in the page cache.
-    # In turns, so that a busy moment of the machine falls on both.
-    pairs = [(doctor(catalog, None), measure([FLOOR, str(CORES)], stdin=paths)) for _ in range(repeats)]
-    doctors, floors = zip(*pairs, strict=True)
-    return Cold(sum(file.stat().st_size for file in files), typical(doctors), typical(floors))
+def run_cold(catalogs: Sequence[Path], repeats: int) -> list[Cold]:
+    files = {catalog: sorted(metadata_folder(catalog).glob("*.avro")) for catalog in catalogs}
+    doctors: dict[Path, list[Run]] = {catalog: [] for catalog in catalogs}
+    floors: dict[Path, list[Run]] = {catalog: [] for catalog in catalogs}
+    for catalog in catalogs:
+        doctor(catalog, None)  # So that all find the files in the page cache.
+    # In turns, so that a slow spell of the machine falls on both sides of every ratio.
+    for _ in range(repeats):
+        for catalog in catalogs:
+            doctors[catalog].append(doctor(catalog, None))
+            floors[catalog].append(measure([FLOOR, str(CORES)], stdin="\n".join(map(str, files[catalog]))))
+    return [
+        Cold(
+            sum(file.stat().st_size for file in files[catalog]),
+            typical(doctors[catalog]),
+            typical(floors[catalog]),
+        )
+        for catalog in catalogs
+    ]
 
 
 def run_pyiceberg(catalog: Path, ours: Run) -> Run:
@@ -120,7 +131,7 @@ def main() -> int:
     pin_cores()
     small_catalog, catalog = (workload("many_files", arguments.scale / part) for part in (10, 1))
 
-    small, large = (run_cold(folder, arguments.repeats) for folder in (small_catalog, catalog))
+    small, large = run_cold([small_catalog, catalog], arguments.repeats)
     filling, cached, identical = run_cached(catalog, arguments.repeats)
     pyiceberg = run_pyiceberg(catalog, large.doctor)
 
