@@ -24,6 +24,11 @@ dependencies:
   - xxhash=0.8.3
   - zlib=1.3
   - fmt=12.1.0
+  - libarrow=25.0.0=*_cpu
+  - libarrow-compute=25.0.0
+  - libparquet=25.0.0
+  - libduckdb=1.5.1
+  - croaring=4.7.0
   # Unit tests
   - gtest=1.17.0
   - rapidcheck=2023.4.13
