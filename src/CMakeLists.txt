@@ -7,7 +7,8 @@ icekeel_layer(catalog USES format io PRIVATE SQLite3::SQLite3 yaml-cpp::yaml-cpp
 icekeel_layer(table USES catalog)
 icekeel_layer(health USES table)
 icekeel_layer(terminal USES health)
-icekeel_layer(cli USES terminal PRIVATE CLI11::CLI11)
+icekeel_layer(report USES health)
+icekeel_layer(cli USES terminal report PRIVATE CLI11::CLI11)
 set_property(SOURCE cli/program.cpp PROPERTY COMPILE_DEFINITIONS ICEKEEL_VERSION="${PROJECT_VERSION}")
 
 add_executable(icekeel main.cpp)
