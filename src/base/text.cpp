@@ -118,6 +118,12 @@ std::optional<std::string> parse_uuid(std::string_view text) {
   return text.size() == 36 && digits.size() == 32 ? parse_hex(digits) : std::nullopt;
 }
 
+std::string format_uuid(std::string_view bytes) {
+  std::string text = to_hex(bytes);
+  for (const std::size_t at : {20, 16, 12, 8}) text.insert(at, "-");
+  return text;
+}
+
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   return parse_whole<std::int64_t>(text);
 }
@@ -140,6 +146,24 @@ CodePoint first_code_point(std::string_view text) {
   constexpr std::array<char32_t, 5> smallest = {0, 0, 0x80, 0x800, 0x10000};
   if (value < smallest.at(length) || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff)) return {};
   return {value, length};
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const CodePoint first = first_code_point(text);
+    if (!first.value) return false;
+    text.remove_prefix(first.length);
+  }
+  return true;
+}
+
+std::string to_utf8(char32_t code_point) {
+  if (code_point < 0x80) return {static_cast<char>(code_point)};
+  const int followers = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+  std::string bytes(1, static_cast<char>(0xff80U >> followers | code_point >> (6 * followers)));
+  for (int i = followers - 1; i >= 0; --i)
+    bytes += static_cast<char>(0x80U | (code_point >> (6 * i) & 0x3fU));
+  return bytes;
 }
 
 bool is_control(char32_t code_point) {

@@ -20,6 +20,8 @@ std::string to_hex(std::string_view bytes);
 std::optional<std::string> parse_hex(std::string_view text);
 /// The 16 bytes of "f79c3e09-677c-4bbd-a479-3f349cb785e7".
 std::optional<std::string> parse_uuid(std::string_view text);
+/// The inverse. `bytes` must be 16 long.
+std::string format_uuid(std::string_view bytes);
 
 /// The whole of `text` as a decimal integer, or nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text);
@@ -33,6 +35,8 @@ struct CodePoint {
 };
 /// `text` must not be empty.
 CodePoint first_code_point(std::string_view text);
+bool is_utf8(std::string_view text);
+std::string to_utf8(char32_t code_point);
 
 /// True for code points that move the cursor, restyle a terminal or reorder the text around them.
 bool is_control(char32_t code_point);

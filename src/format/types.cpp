@@ -77,6 +77,31 @@ std::vector<Column> all_columns(const Schema& schema) {
   return columns;
 }
 
+Column resolve_column(const Schema& schema, const std::vector<std::string>& path) {
+  const std::string typed = join(path, ".");
+  std::vector<Column> alike;
+  std::vector<std::string> names;
+  for (const Column& column : all_columns(schema)) {
+    if (column.path == path) return column;
+    names.push_back(column.name());
+    if (lowercase(names.back()) == lowercase(typed)) alike.push_back(column);
+  }
+  if (alike.size() == 1) return alike.front();
+  if (alike.empty())
+    throw Error(ErrorKind::usage, fmt::format("there is no column '{}'", typed),
+                suggest_one_of(typed, names));
+  throw Error(ErrorKind::usage,
+              fmt::format("'{}' could be the column '{}' or '{}'", typed, alike[0].name(), alike[1].name()),
+              "Spell it in the case that the schema has.");
+}
+
+std::optional<Column> find_column(const Schema& schema, int field_id) {
+  for (Column& column : all_columns(schema)) {
+    if (column.field->id == field_id) return std::move(column);
+  }
+  return std::nullopt;
+}
+
 Type parse_primitive_type(std::string_view text) {
   text = trim(text);
   const auto open = text.find_first_of("([");

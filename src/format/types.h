@@ -84,6 +84,11 @@ struct Column {
 /// Every field of `schema`, parents before their children.
 std::vector<Column> all_columns(const Schema& schema);
 
+/// The column that a user means by these names: one spelled exactly so, or else the only one that differs in
+/// case alone. Throws a usage error with a suggestion.
+Column resolve_column(const Schema& schema, const std::vector<std::string>& path);
+std::optional<Column> find_column(const Schema& schema, int field_id);
+
 /// Reads a type that the spec spells as one string, such as "decimal(9, 2)".
 Type parse_primitive_type(std::string_view text);
 /// The spec's spelling; nested types as "struct<a: int>", "list<int>" and "map<string, int>".

@@ -44,11 +44,7 @@ std::string format_real(const Type& type, double number) {
 
 std::string format_bytes_value(const Type& type, const std::string& bytes) {
   if (type.kind == TypeKind::string || type.kind == TypeKind::unknown) return bytes;
-  std::string hex = to_hex(bytes);
-  if (type.kind == TypeKind::uuid && bytes.size() == 16) {
-    for (const std::size_t at : {20, 16, 12, 8}) hex.insert(at, "-");
-  }
-  return hex;
+  return type.kind == TypeKind::uuid && bytes.size() == 16 ? format_uuid(bytes) : to_hex(bytes);
 }
 
 /// A corner of a bounding box: x, y, then z and m if there are any.
@@ -104,6 +100,45 @@ std::optional<Value> decode_value(const Type& type, std::string_view bytes) {
     case TypeKind::binary: return std::string(bytes);
     default: return std::nullopt;
   }
+}
+
+std::string encode_value(const Type& type, const Value& value) {
+  std::string bytes;
+  if (const auto* flag = std::get_if<bool>(&value)) {
+    bytes += *flag ? '\1' : '\0';
+  } else if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    const bool is_narrow = type.kind == TypeKind::int32 || type.kind == TypeKind::date;
+    is_narrow ? append(bytes, static_cast<std::int32_t>(*integer)) : append(bytes, *integer);
+  } else if (const auto* real = std::get_if<double>(&value)) {
+    type.kind == TypeKind::float32 ? append(bytes, static_cast<float>(*real)) : append(bytes, *real);
+  } else if (const auto* unscaled = std::get_if<Int128>(&value)) {
+    bytes = encode_decimal(*unscaled);
+  } else {
+    bytes = std::get<std::string>(value);
+  }
+  return bytes;
+}
+
+Int128 power_of_ten(int exponent) {
+  Int128 power = 1;
+  for (int i = 0; i < exponent; ++i) power *= 10;
+  return power;
+}
+
+std::optional<Value> if_in_range(const Type& type, Value value) {
+  bool fits = true;
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    if (type.kind == TypeKind::int32 || type.kind == TypeKind::date)
+      fits = std::in_range<std::int32_t>(*integer);
+    if (type.kind == TypeKind::time) fits = *integer >= 0 && *integer < seconds_per_day * micros_per_second;
+  } else if (const auto* unscaled = std::get_if<Int128>(&value)) {
+    const Int128 limit = power_of_ten(type.precision);
+    fits = *unscaled > -limit && *unscaled < limit;
+  } else if (const auto* bytes = std::get_if<std::string>(&value)) {
+    if (type.kind == TypeKind::fixed) fits = std::ssize(*bytes) == type.length;
+    if (type.kind == TypeKind::uuid) fits = bytes->size() == 16;
+  }
+  return fits ? std::optional(std::move(value)) : std::nullopt;
 }
 
 std::string encode_decimal(Int128 unscaled) {

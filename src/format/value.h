@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -31,6 +32,20 @@ std::strong_ordering compare(const Value& a, const Value& b);
 /// Reads the spec's binary single-value form, as in bounds. A value written before a type promotion is
 /// recognised by its length. Nothing if the bytes cannot be a value of `type`.
 std::optional<Value> decode_value(const Type& type, std::string_view bytes);
+
+/// The inverse, for a value that is not null.
+std::string encode_value(const Type& type, const Value& value);
+
+/// `value`, if the type can hold it: an int has 32 bits, a decimal its precision, a fixed its length.
+std::optional<Value> if_in_range(const Type& type, Value value);
+
+inline bool is_nan(const Value& value) {
+  const auto* real = std::get_if<double>(&value);
+  return real != nullptr && std::isnan(*real);
+}
+
+/// For an exponent from 0 to 38.
+Int128 power_of_ten(int exponent);
 
 /// A date as a value of the timestamp type that it was promoted to. Nothing if out of range.
 std::optional<Value> promote_date(const Type& timestamp, std::int64_t days);
