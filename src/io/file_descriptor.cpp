@@ -26,7 +26,9 @@ void throw_system_error() {
   const int code = errno;
   if (code == ENOENT || code == ENOTDIR) throw Error(ErrorKind::not_found, "no such file");
   throw Error(ErrorKind::io, std::generic_category().message(code),
-              code == EACCES ? "Run icekeel as a user who has access to it." : "");
+              code == EACCES   ? "Run icekeel as a user who has access to it."
+              : code == ENOSPC ? "Free some space on that disk."
+                               : "");
 }
 
 FileDescriptor FileDescriptor::open_to_read(const std::string& path) {
@@ -49,15 +51,24 @@ FileDescriptor::~FileDescriptor() {
 std::string FileDescriptor::read_at(std::int64_t offset, std::int64_t length) const {
   std::string bytes;
   bytes.resize_and_overwrite(length, [](char*, std::size_t size) { return size; });
+  bytes.resize(read_at(offset, std::span(bytes)));
+  return bytes;
+}
+
+std::int64_t FileDescriptor::read_at(std::int64_t offset, std::span<char> into) const {
+  const std::int64_t length = std::ssize(into);
   std::int64_t done = 0;
   while (done < length) {
-    const ssize_t count = ::pread(number_, bytes.data() + done, length - done, offset + done);
+    const ssize_t count = ::pread(number_, into.data() + done, length - done, offset + done);
     if (count == 0) break;
     if (count < 0 && errno != EINTR) throw_system_error();
     if (count > 0) done += count;
   }
-  bytes.resize(done);
-  return bytes;
+  return done;
+}
+
+void FileDescriptor::sync() const {
+  if (::fdatasync(number_) != 0) throw_system_error();
 }
 
 void FileDescriptor::append(std::string_view bytes) {

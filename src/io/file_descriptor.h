@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,7 +25,11 @@ class FileDescriptor {
   std::int64_t size() const { return size_; }
   /// Shorter than `length` if the file is. Safe from many threads.
   std::string read_at(std::int64_t offset, std::int64_t length) const;
+  /// The same, into a buffer. Returns how many bytes were read.
+  std::int64_t read_at(std::int64_t offset, std::span<char> into) const;
   void append(std::string_view bytes);
+  /// Returns once what was appended is on the disk.
+  void sync() const;
 
  private:
   explicit FileDescriptor(int number) : number_(number) {}

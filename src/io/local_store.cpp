@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,6 +10,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "io/file_descriptor.h"
+#include "io/local_files.h"
 #include "io/location.h"
 
 namespace icekeel {
@@ -17,7 +19,7 @@ namespace {
 std::string path_of(std::string_view location) {
   if (auto path = local_path(location)) return *std::move(path);
   throw Error(ErrorKind::unsupported,
-              fmt::format("this release reads only local files, not {}:// storage", scheme_of(location)),
+              fmt::format("this release reaches only local files, not {}:// storage", scheme_of(location)),
               "Copy the table to this machine, and pass --remap OLD=NEW with its old and new folders.");
 }
 
@@ -78,6 +80,22 @@ class LocalStore final : public Store {
     // The change time, unlike the modification time, cannot be set back.
     return fmt::format("{}:{}:{}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
                        status.st_ctim.tv_nsec);
+  }
+
+  std::unique_ptr<InputFile> open(std::string_view location) const override {
+    return open_local_file(path_of(location));
+  }
+  std::unique_ptr<OutputFile> create(std::string_view location) const override {
+    return create_local_file(path_of(location));
+  }
+  bool put_if_absent(std::string_view location, std::string_view bytes) const override {
+    return put_local_file(path_of(location), bytes, IfPresent::keep);
+  }
+  void put(std::string_view location, std::string_view bytes) const override {
+    put_local_file(path_of(location), bytes, IfPresent::replace);
+  }
+  void remove(std::string_view location) const override {
+    if (::unlink(path_of(location).c_str()) != 0 && errno != ENOENT) throw_system_error();
   }
 };
 

@@ -1,5 +1,7 @@
 #include "io/remap.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "io/location.h"
 
@@ -30,8 +32,33 @@ class RemappedStore final : public Store {
   std::string fingerprint(std::string_view location) const override {
     return inner_->fingerprint(remap(location, rules_));
   }
+  std::unique_ptr<InputFile> open(std::string_view location) const override {
+    const std::string real = remap(location, rules_);
+    if (real == location) return inner_->open(real);
+    return with_context("remapped to " + real, [&] { return inner_->open(real); });
+  }
+
+  std::unique_ptr<OutputFile> create(std::string_view location) const override {
+    return inner_->create(to_change(location));
+  }
+  bool put_if_absent(std::string_view location, std::string_view bytes) const override {
+    return inner_->put_if_absent(to_change(location), bytes);
+  }
+  void put(std::string_view location, std::string_view bytes) const override {
+    inner_->put(to_change(location), bytes);
+  }
+  void remove(std::string_view location) const override { inner_->remove(to_change(location)); }
 
  private:
+  /// The original must be safe, so a change that no rule leads away from it is refused.
+  std::string to_change(std::string_view location) const {
+    const auto matches = [&](const RemapRule& rule) { return strip_folder(location, rule.from).has_value(); };
+    if (std::ranges::any_of(rules_, matches)) return remap(location, rules_);
+    throw Error(ErrorKind::usage,
+                "no --remap rule matches it, so writing there could change the original table",
+                "Add a --remap for the table's location, or leave --remap out.");
+  }
+
   std::shared_ptr<const Store> inner_;
   std::vector<RemapRule> rules_;
 };

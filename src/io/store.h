@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,27 @@ struct ObjectInfo {
   std::int64_t modified_ms = 0;
 };
 
+/// A file that is read in parts, from many threads at once.
+class InputFile {
+ public:
+  virtual ~InputFile() = default;
+
+  /// The real size, which a manifest may have wrong.
+  virtual std::int64_t size() const = 0;
+  /// Returns how many bytes were read: fewer than asked for only at the end of the file.
+  virtual std::int64_t read_at(std::int64_t offset, std::span<char> into) const = 0;
+};
+
+/// A new file, written from start to end by one thread at a time.
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+
+  virtual void append(std::string_view bytes) = 0;
+  /// Once this returns, the file survives a power cut, and a commit may name it.
+  virtual void close() = 0;
+};
+
 /// Where files are kept. Every method may be called from many threads at once.
 ///
 /// Errors give the cause but not the location, which the caller names along with what the file is for.
@@ -26,6 +49,7 @@ class Store {
 
   /// The whole file. Throws `not_found` if it is missing, and `invalid` if it is over `max_bytes`.
   virtual std::string read(std::string_view location, std::int64_t max_bytes) const = 0;
+  virtual std::unique_ptr<InputFile> open(std::string_view location) const = 0;
 
   /// Nothing if there is no such file or folder.
   virtual std::optional<ObjectInfo> stat(std::string_view location) const = 0;
@@ -35,6 +59,16 @@ class Store {
 
   /// Text that changes when the file does, for cache keys. Empty where finding out would cost a request.
   virtual std::string fingerprint(std::string_view location) const = 0;
+
+  /// Starts a file under a name that nobody else would choose. Never overwrites. Folders are made as needed.
+  virtual std::unique_ptr<OutputFile> create(std::string_view location) const = 0;
+  /// Makes the whole file appear at once, unless one of that name exists: then false. Of many callers, one
+  /// wins. After an exception the file may or may not be there.
+  virtual bool put_if_absent(std::string_view location, std::string_view bytes) const = 0;
+  /// Makes the whole file appear at once, in place of any other.
+  virtual void put(std::string_view location, std::string_view bytes) const = 0;
+  /// A file that is already gone is no error.
+  virtual void remove(std::string_view location) const = 0;
 };
 
 }  // namespace icekeel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -8,15 +9,18 @@
 
 namespace icekeel {
 
-/// Files in a map. It has no folders.
-class MemoryStore final : public Store {
+/// Files in a map. It has no folders, and is for one thread at a time once anything writes.
+class MemoryStore : public Store {
  public:
-  std::map<std::string, std::string, std::less<>> files;
+  mutable std::map<std::string, std::string, std::less<>> files;
 
   std::string read(std::string_view location, std::int64_t /*max_bytes*/) const override {
     const auto found = files.find(location);
     if (found == files.end()) throw Error(ErrorKind::not_found, "no such file");
     return found->second;
+  }
+  std::unique_ptr<InputFile> open(std::string_view location) const override {
+    return std::make_unique<Input>(read(location, 0));
   }
   std::optional<ObjectInfo> stat(std::string_view location) const override {
     const auto found = files.find(location);
@@ -25,6 +29,35 @@ class MemoryStore final : public Store {
   }
   std::vector<ObjectInfo> list(std::string_view /*folder*/) const override { return {}; }
   std::string fingerprint(std::string_view /*location*/) const override { return {}; }
+
+  std::unique_ptr<OutputFile> create(std::string_view location) const override {
+    if (!put_if_absent(location, "")) throw Error(ErrorKind::io, "File exists");
+    return std::make_unique<Output>(files.find(location)->second);
+  }
+  bool put_if_absent(std::string_view location, std::string_view bytes) const override {
+    return files.emplace(location, bytes).second;
+  }
+  void put(std::string_view location, std::string_view bytes) const override {
+    files[std::string(location)] = bytes;
+  }
+  void remove(std::string_view location) const override { files.erase(std::string(location)); }
+
+ private:
+  struct Input final : InputFile {
+    explicit Input(std::string whole) : bytes(std::move(whole)) {}
+    std::int64_t size() const override { return std::ssize(bytes); }
+    std::int64_t read_at(std::int64_t offset, std::span<char> into) const override {
+      return static_cast<std::int64_t>(bytes.copy(into.data(), into.size(), std::min(offset, size())));
+    }
+    std::string bytes;
+  };
+
+  struct Output final : OutputFile {
+    explicit Output(std::string& file) : bytes(file) {}
+    void append(std::string_view more) override { bytes += more; }
+    void close() override {}
+    std::string& bytes;
+  };
 };
 
 }  // namespace icekeel

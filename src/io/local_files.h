@@ -1,0 +1,20 @@
+#pragma once
+
+// Private to this layer: reading and durable writing of this machine's files, by path.
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "io/store.h"
+
+namespace icekeel {
+
+std::unique_ptr<InputFile> open_local_file(const std::string& path);
+std::unique_ptr<OutputFile> create_local_file(const std::string& path);
+
+enum class IfPresent : std::uint8_t { keep, replace };
+/// Writes under a temporary name, then gives the file its own. False if another was there and was kept.
+bool put_local_file(const std::string& path, std::string_view bytes, IfPresent if_present);
+
+}  // namespace icekeel
