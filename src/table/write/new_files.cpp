@@ -1,0 +1,130 @@
+#include "table/write/new_files.h"
+
+#include <cctype>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+/// Folder names only help people, and must stay within what file systems allow.
+constexpr std::size_t most_folder_name_bytes = 200;
+
+bool setting(const TableMetadata& metadata, std::string_view key, bool otherwise) {
+  const auto value = find_property(metadata.properties, key);
+  return value ? lowercase(*value) == "true" : otherwise;
+}
+
+std::string folder_by(const TableMetadata& metadata, std::initializer_list<std::string_view> keys,
+                      std::string_view otherwise) {
+  for (const std::string_view key : keys) {
+    if (const auto folder = find_property(metadata.properties, key); folder && !folder->empty())
+      return std::string(*folder);
+  }
+  return child_of(metadata.location, otherwise);
+}
+
+/// As an HTML form is encoded, which is what Java does.
+std::string escape(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_plain = (byte < 0x80 && std::isalnum(byte) != 0) || std::string_view(".-*_").contains(c);
+    escaped += is_plain ? std::string(1, c) : c == ' ' ? "+" : fmt::format("%{:02X}", byte);
+  }
+  return escaped;
+}
+
+std::string partition_folders(const PartitionSpec& spec, std::string_view partition) {
+  const std::vector<Value> values = decode_key(partition);
+  std::string folders;
+  for (std::size_t i = 0; i < spec.fields.size() && !spec.is_unpartitioned(); ++i) {
+    const PartitionField& field = spec.fields[i];
+    std::string name = escape(field.name) + "=" + escape(to_string(field.transform, field.type, values[i]));
+    if (name.size() > most_folder_name_bytes) {
+      // Not in the middle of an escape.
+      const auto percent = name.find('%', most_folder_name_bytes - 2);
+      name.resize(std::min(percent, most_folder_name_bytes));
+    }
+    folders += name + "/";
+  }
+  return folders;
+}
+
+/// Twenty bits as "0101/0110/1001/10110010", which spreads files over an object store's prefixes.
+std::string entropy_folders(std::string_view name) {
+  std::string bits = fmt::format("{:020b}", static_cast<std::uint32_t>(murmur3(name)) & 0xfffffU);
+  for (const std::size_t at : {12, 8, 4}) bits.insert(at, "/");
+  return bits;
+}
+
+}  // namespace
+
+NewFiles::NewFiles(const Table& table)
+    : store_(table.store),
+      data_folder_(folder_by(table.metadata,
+                             {"write.data.path", "write.object-storage.path", "write.folder-storage.path"},
+                             "data")),
+      metadata_folder_(folder_by(table.metadata, {"write.metadata.path"}, "metadata")),
+      hashes_paths_(setting(table.metadata, "write.object-storage.enabled", false)),
+      names_partitions_(!hashes_paths_ ||
+                        setting(table.metadata, "write.object-storage.partitioned-paths", true)),
+      operation_id_(random_uuid()) {}
+
+NewFiles::~NewFiles() {
+  while (!created_.empty()) discard(std::string(*created_.begin()));
+}
+
+std::string NewFiles::data_location(const PartitionSpec& spec, std::string_view partition,
+                                    std::string_view ending) {
+  const std::scoped_lock lock(mutex_);
+  const std::string name = fmt::format("{}-{:05}{}", operation_id_, ++locations_given_, ending);
+  if (!names_partitions_) return child_of(data_folder_, entropy_folders(name) + "-" + name);
+  return child_of(data_folder_, (hashes_paths_ ? entropy_folders(name) + "/" : "") +
+                                    partition_folders(spec, partition) + name);
+}
+
+std::string NewFiles::data_location(std::string_view ending) {
+  return data_location({}, {}, ending);
+}
+
+std::string NewFiles::metadata_location(std::string_view name) const {
+  return child_of(metadata_folder_, name);
+}
+
+std::unique_ptr<OutputFile> NewFiles::create(const std::string& location) {
+  // Recorded only once it is known to be ours: creating never overwrites.
+  auto file = in_file("new file", location, [&] { return store_->create(location); });
+  const std::scoped_lock lock(mutex_);
+  created_.insert(location);
+  return file;
+}
+
+void NewFiles::write(const std::string& location, std::string_view bytes) {
+  const auto file = create(location);
+  in_file("new file", location, [&] {
+    file->append(bytes);
+    file->close();
+  });
+}
+
+void NewFiles::discard(const std::string& location) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (created_.erase(location) == 0) return;
+  }
+  try {
+    store_->remove(location);
+  } catch (const Error&) {
+    return;  // It stays as an orphan, which harms nothing.
+  }
+}
+
+void NewFiles::keep_all() {
+  const std::scoped_lock lock(mutex_);
+  created_.clear();
+}
+
+}  // namespace icekeel

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "table/table.h"
+
+namespace icekeel {
+
+/// The files that one operation has written and no commit names yet. They are removed when it ends, unless
+/// a commit may have taken them. This is the only deletion outside the repairs. Safe from many threads.
+class NewFiles {
+ public:
+  explicit NewFiles(const Table& table);
+  ~NewFiles();
+  NewFiles(const NewFiles&) = delete;
+  NewFiles& operator=(const NewFiles&) = delete;
+
+  /// A location that was never used, by the table's `write.data.path` and object storage settings.
+  /// `ending` is such as ".parquet" or "-deletes.puffin".
+  std::string data_location(const PartitionSpec& spec, std::string_view partition, std::string_view ending);
+  /// The same for a file that belongs to no one partition.
+  std::string data_location(std::string_view ending);
+  /// Under `write.metadata.path`, or the table's `metadata` folder.
+  std::string metadata_location(std::string_view name) const;
+
+  std::unique_ptr<OutputFile> create(const std::string& location);
+  /// Creates, writes and closes.
+  void write(const std::string& location, std::string_view bytes);
+
+  /// Removes one now, such as the manifest list of a lost attempt. A file that is not ours is left alone.
+  void discard(const std::string& location);
+  /// A commit names them, or may.
+  void keep_all();
+
+ private:
+  std::shared_ptr<const Store> store_;
+  std::string data_folder_;
+  std::string metadata_folder_;
+  bool hashes_paths_;
+  bool names_partitions_;
+  std::string operation_id_;
+
+  std::mutex mutex_;
+  std::int64_t locations_given_ = 0;
+  std::set<std::string> created_;
+};
+
+}  // namespace icekeel

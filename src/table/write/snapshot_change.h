@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/placed_file.h"
+#include "table/write/commit.h"
+#include "table/write/new_files.h"
+
+namespace icekeel {
+
+/// One new snapshot, as the files that it adds and removes.
+struct SnapshotChange {
+  Operation operation = Operation::append;
+  std::string branch{main_branch};
+  /// Data files, delete files and vectors, under any of the table's specs.
+  std::vector<PlacedFile> added;
+  /// Each must be live at the branch's head on every attempt, or the commit is rejected. A vector is known by
+  /// its path and offset. The vectors of a removed data file go with it, named here or not.
+  std::vector<PlacedFile> removed;
+  /// Beside the counts and totals, which are worked out.
+  Properties summary;
+  /// Called on every attempt with the table as it now is, and the branch's head, which may be null. It
+  /// returns why the change can no longer be made, or nothing.
+  std::function<std::optional<std::string>(const Table& current, const Snapshot* head)> find_conflict;
+};
+
+/// Commits through the one commit loop. `base` is the table that the change was worked out on. Unless the
+/// commit is rejected, `files` keeps what the snapshot names.
+CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, NewFiles& files,
+                             const CommitContext& context);
+
+}  // namespace icekeel
