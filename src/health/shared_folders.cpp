@@ -1,18 +1,14 @@
 #include "health/shared_folders.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
 
 #include "io/location.h"
 
 namespace icekeel {
 namespace {
-
-struct Neighbour {
-  std::string name;
-  std::optional<std::string> uuid;
-  std::string location;
-};
 
 std::vector<TableSource> with_whole_catalogs(std::span<const TableSource> planned) {
   std::vector<TableSource> sources;
@@ -21,57 +17,80 @@ std::vector<TableSource> with_whole_catalogs(std::span<const TableSource> planne
     if (!source.catalog) sources.push_back(source);
     if (!source.catalog || !listed.insert(source.catalog.get()).second) continue;
     for (const TableId& id : source.catalog->list_tables()) {
-      sources.push_back({.name = {.catalog = source.name.catalog, .id = id, .text = to_string(id)},
+      sources.push_back({.name = {.catalog = source.name.catalog,
+                                  .id = id,
+                                  .text = to_string(id),
+                                  .catalog_argument = source.name.catalog_argument},
                          .catalog = source.catalog});
     }
   }
   return sources;
 }
 
-std::vector<Neighbour> find_neighbours(std::span<const TableSource> planned, Access access,
-                                       Workers& workers) {
+/// Two catalogs may each have a table of one name.
+auto identity(const TableName& name) {
+  return std::tuple(name.catalog, name.catalog_argument, name.id, name.text);
+}
+
+std::vector<TableHome> find_neighbours(std::span<const TableSource> planned,
+                                       std::span<const TableHome> loaded, Access access, Workers& workers) {
   access.events = {};
+  std::map<decltype(identity({})), const TableHome*> known;
+  for (const TableHome& home : loaded) known.emplace(identity(home.name), &home);
   const std::vector<TableSource> sources = with_whole_catalogs(planned);
-  std::vector<Neighbour> neighbours;
+  std::vector<TableHome> neighbours;
   workers.map_in_order(
       sources.size(),
-      [&](std::size_t i) -> Neighbour {
+      [&](std::size_t i) -> TableHome {
+        if (const auto found = known.find(identity(sources[i].name)); found != known.end())
+          return *found->second;
         try {
-          const Table table = load_table(sources[i], access);
-          return {table.name.text, table.metadata.uuid, table.metadata.location};
+          return home_of(load_table(sources[i], access));
         } catch (const Error& error) {
           // The file that could not be read still shows where the table lives.
-          return {.name = sources[i].name.text, .location = error.file()};
+          return {.name = sources[i].name, .location = error.file()};
         }
       },
-      [&](std::size_t, Neighbour neighbour) { neighbours.push_back(std::move(neighbour)); });
+      [&](std::size_t, TableHome neighbour) { neighbours.push_back(std::move(neighbour)); });
   return neighbours;
 }
 
-}  // namespace
+bool deletes(const Step& step) {
+  return step.action >= Action::expire;
+}
 
-void spare_shared_folders(Plan& plan, std::span<const TableSource> planned, const Access& access,
-                          Workers& workers) {
-  const auto deletes = [](const Step& step) { return step.action >= Action::expire; };
-  if (std::ranges::none_of(plan.steps, deletes)) return;
-  const std::vector<Neighbour> neighbours = find_neighbours(planned, access, workers);
+void spare(Plan& plan, std::span<const TableHome> neighbours) {
   for (Step& step : plan.steps) {
     if (!deletes(step)) continue;
-    const auto sharer = std::ranges::find_if(neighbours, [&](const Neighbour& other) {
+    const auto sharer = std::ranges::find_if(neighbours, [&](const TableHome& other) {
       // Two paths may name one table. Two names in a catalog go their own ways, whatever their UUIDs.
       const bool is_same =
-          other.name == step.table.text || (!step.table.catalog && other.uuid == step.table_uuid);
+          other.name.text == step.table.text || (!step.table.catalog && other.uuid == step.table_uuid);
       return !is_same && !other.location.empty() && strip_folder(other.location, step.location).has_value();
     });
     step.shares_folder = sharer != neighbours.end();
     if (step.shares_folder && step.action == Action::orphans) {
       plan.notes.push_back(
-          {step.table,
-           fmt::format("Orphans are not looked for: {} keeps its files in the same folder.", sharer->name)});
+          {step.table, fmt::format("Orphans are not looked for: {} keeps its files in the same folder.",
+                                   sharer->name.text)});
     }
   }
   std::erase_if(plan.steps,
                 [](const Step& step) { return step.shares_folder && step.action == Action::orphans; });
+}
+
+}  // namespace
+
+TableHome home_of(const Table& table) {
+  return {table.name, table.metadata.uuid, table.metadata.location};
+}
+
+void spare_shared_folders(std::span<Plan> plans, std::span<const TableSource> planned,
+                          std::span<const TableHome> loaded, const Access& access, Workers& workers) {
+  const auto has_deletes = [](const Plan& plan) { return std::ranges::any_of(plan.steps, deletes); };
+  if (std::ranges::none_of(plans, has_deletes)) return;
+  const std::vector<TableHome> neighbours = find_neighbours(planned, loaded, access, workers);
+  for (Plan& plan : plans) spare(plan, neighbours);
 }
 
 }  // namespace icekeel

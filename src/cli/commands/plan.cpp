@@ -44,14 +44,21 @@ Plan make_plan(const PlanFlags& flags, Session& session) {
   const SurveyOptions options = flags.survey.options(session);
   const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
   Plan plan;
+  std::vector<TableHome> homes;
   if (flags.budget_bytes) {
     const auto surveys = survey_each(session, sources, options, [](Survey survey) { return survey; });
     plan = plan_within_budget(surveys, scope, *flags.budget_bytes);
+    for (const Survey& survey : surveys) homes.push_back(home_of(survey.table));
   } else {
-    const auto playbook = [&](const Survey& survey) { return make_playbook(survey, scope); };
-    for (Plan& part : survey_each(session, sources, options, playbook)) plan.append(std::move(part));
+    const auto playbook = [&](const Survey& survey) {
+      return std::pair(make_playbook(survey, scope), home_of(survey.table));
+    };
+    for (auto& [part, home] : survey_each(session, sources, options, playbook)) {
+      plan.append(std::move(part));
+      homes.push_back(std::move(home));
+    }
   }
-  spare_shared_folders(plan, sources, session.access(), session.resources().workers);
+  spare_shared_folders({&plan, 1}, sources, homes, session.access(), session.resources().workers);
   return plan;
 }
 
