@@ -3,6 +3,7 @@
 // What `doctor` and `plan` share: their choice of tables and thresholds, and the loop over those tables.
 
 #include <expected>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,10 +25,11 @@ struct SurveyFlags {
   Invocation invocation(const Session& session) const;
 };
 
-/// `examine(survey)` for each table, in the order chosen. A table that fails is reported and left out.
+/// `examine(survey)` for each table, in the order chosen. A table that fails is reported, passed to
+/// `on_failure` if there is one, and left out.
 template <typename Examine>
 auto survey_each(Session& session, std::span<const TableSource> sources, const SurveyOptions& options,
-                 Examine examine) {
+                 Examine examine, const std::function<void(const Failure&)>& on_failure = {}) {
   using Result = std::invoke_result_t<Examine, Survey>;
   Resources resources = session.resources();
   // One bar for all the tables, or for the manifests of the only one.
@@ -46,7 +48,9 @@ auto survey_each(Session& session, std::span<const TableSource> sources, const S
         if (result) {
           results.push_back(*std::move(result));
         } else {
-          session.report({sources[i].name, result.error()});
+          Failure failure{sources[i].name, result.error()};
+          if (on_failure) on_failure(failure);
+          session.report(std::move(failure));
         }
         if (sources.size() > 1) session.resources().events.progress("tables", i + 1, sources.size());
       });

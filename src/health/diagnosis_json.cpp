@@ -56,13 +56,15 @@ Json bucket_json(const SizeBucket& bucket) {
 
 Json partition_row(const Diagnosis& diagnosis, std::uint32_t position) {
   const CensusPartition& partition = diagnosis.partition_table[position];
-  Json row = json_object(12);
+  Json row = json_object(13);
   add(row, "partition", diagnosis.partition_name(position));
   add(row, "spec_id", partition.spec_id);
   add(row, "values", partition_json(diagnosis.specs.at(partition.spec_id), partition.key));
   add(row, "files", partition.data.files);
   add(row, "records", partition.data.records);
   add(row, "bytes", partition.data.bytes);
+  add(row, "mean_file_bytes",
+      partition.data.files > 0 ? Json(partition.data.bytes / partition.data.files) : Json());
   return row;
 }
 

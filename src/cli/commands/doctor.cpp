@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/reporting.h"
 #include "cli/surveying.h"
 #include "health/diagnosis_json.h"
 #include "io/local_store.h"
@@ -16,6 +17,7 @@ struct DoctorFlags {
   std::optional<std::int64_t> top;
   std::string fail_on;
   std::string baseline;
+  std::string html;
 };
 
 std::optional<Severity> failing_severity(const std::string& text) {
@@ -69,23 +71,21 @@ bool fails_gate(std::span<const Diagnosis> diagnoses, std::span<const Changes> c
 
 ExitStatus run_doctor(const DoctorFlags& flags, Session& session) {
   const auto gate = failing_severity(flags.fail_on);
-  const auto baseline = read_baseline(flags.baseline);
-  const SurveyOptions options = flags.survey.options(session);
-  const Invocation invocation = flags.survey.invocation(session);
+  const CheckupOptions options{.survey = flags.survey.options(session),
+                               .invocation = flags.survey.invocation(session),
+                               .baseline = read_baseline(flags.baseline),
+                               .html_path = flags.html,
+                               .html_rows = flags.top};
   const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
-
-  auto diagnoses = survey_each(session, sources, options,
-                               [&](const Survey& survey) { return diagnose(survey, invocation); });
-  std::ranges::stable_sort(diagnoses, is_worse);
-  std::vector<Changes> changes;
-  for (std::size_t i = 0; baseline && i < diagnoses.size(); ++i)
-    changes.push_back(compare_with(*baseline, diagnoses[i]));
+  const auto [diagnoses, changes] = check_up(session, sources, options);
 
   if (session.wants_json()) {
     print_json(session, diagnoses, changes, flags.top);
   } else {
     print_text(session, diagnoses, changes, /*in_full=*/sources.size() == 1,
                flags.top.value_or(DiagnosisLayout().top));
+    if (!flags.html.empty())
+      session.streams().print(fmt::format("\nThe report is in {}\n", printable(flags.html)));
   }
   if (session.has_failures()) return ExitStatus::failed;
   return gate && fails_gate(diagnoses, changes, *gate) ? ExitStatus::problem_found : ExitStatus::done;
@@ -96,7 +96,9 @@ Runner declare(Flags& flags) {
   doctor->survey.declare(flags);
   flags.text("--at", "REF", doctor->survey.at,
              "Examine this snapshot id, branch, tag or instant instead of main");
-  flags.count("--top", 0, doctor->top, "Rows of each list. Default: 10, and all of them with --json");
+  flags.text("--html", "FILE", doctor->html, "Also write the report as one page that works offline");
+  flags.count("--top", 0, doctor->top,
+              "Rows of each list. Default: 10; all with --json; up to 2,000 with --html");
   flags.text("--fail-on", "SEVERITY", doctor->fail_on,
              "Exit with 3 if any finding is this severe or worse: high, medium or low");
   flags.text("--baseline", "FILE", doctor->baseline,
@@ -111,6 +113,7 @@ Command doctor_command() {
           "  icekeel doctor ./warehouse/db/events\n"
           "  icekeel doctor -c prod 'sales.*' --exclude '*_tmp'\n"
           "  icekeel doctor db.events --at 2026-01-31T12:00Z --top 50\n"
+          "  icekeel doctor -c prod --html report.html\n"
           "  icekeel doctor --fail-on high --json > health.json",
           declare};
 }

@@ -1,0 +1,15 @@
+#pragma once
+
+// The files under assets/, embedded when the program is built.
+
+#include <string_view>
+
+namespace icekeel {
+
+/// Has `{{nonce}}`, `{{style}}`, `{{data}}` and `{{script}}` to fill.
+std::string_view page_template();
+std::string_view page_style();
+/// The scripts as one module, so they share a scope.
+std::string_view page_script();
+
+}  // namespace icekeel

@@ -1,0 +1,76 @@
+// The page's data, as report_json.cpp writes it. Every figure is worked out there or below it: the scripts
+// only format, order and scale.
+
+/**
+ * @typedef {"high" | "medium" | "low" | "healthy"} Health
+ * @typedef {{small: number, min: number, target: number, max: number}} SizeLimits
+ * @typedef {{below_bytes: number | null, files: number, bytes: number, records: number}} SizeBucket
+ *
+ * @typedef {object} Changes
+ * @property {string[]} new_findings
+ * @property {string[]} resolved_findings
+ * @property {Record<string, {before: number, after: number}>} inventory
+ *
+ * @typedef {object} TableRow
+ * @property {string | null} catalog
+ * @property {string} table
+ * @property {Health} health
+ * @property {{id: string, severity: Health}[]} findings
+ * @property {Record<string, any>} inventory
+ * @property {SizeBucket[]} file_sizes
+ * @property {SizeLimits} size_limits
+ * @property {number} delete_files
+ * @property {number | null} reclaimable_bytes
+ * @property {Changes | null} changes
+ * @property {number} rank Its place, from 0 for the worst.
+ * @property {string} link The URL fragment that shows it.
+ *
+ * @typedef {object} Overview
+ * @property {string} generated_at
+ * @property {string} ref
+ * @property {Record<string, any>} totals
+ * @property {TableRow[]} tables
+ * @property {{table: string, message: string, next_step: string}[]} errors
+ *
+ * @typedef {TableRow & Record<string, any>} Table A row, the keys of `doctor --json`, and `playbook`.
+ */
+
+/** @param {string} name */
+function readBlock(name) {
+  return JSON.parse(byId(`data-${name}`).textContent ?? "");
+}
+
+/** @returns {Overview} */
+function readOverview() {
+  /** @type {Overview} */
+  const overview = readBlock("overview");
+  // Links go by name, so that one still works in tomorrow's report. Two catalogs may share a name.
+  const taken = new Set();
+  overview.tables.forEach((row, rank) => {
+    const link = `#table=${encodeURIComponent(row.table).replaceAll("'", "%27")}`;
+    Object.assign(row, { rank, link: taken.has(link) ? `${link}&${rank}` : link });
+    taken.add(link);
+  });
+  return overview;
+}
+
+/** @param {TableRow} row @returns {Table} */
+function readTable(row) {
+  return { ...row, ...readBlock(`table-${row.rank}`) };
+}
+
+/**
+ * Such a report needs no list of tables.
+ * @param {Overview} overview
+ */
+function isOneTable({ tables, errors }) {
+  return tables.length === 1 && errors.length === 0;
+}
+
+/**
+ * The most severe under each id, which may be raised once for each writer.
+ * @param {TableRow["findings"]} findings
+ */
+function distinctFindings(findings) {
+  return findings.filter(({ id }, i) => findings.findIndex((other) => other.id === id) === i);
+}

@@ -1,0 +1,67 @@
+// A table's findings, and what has changed since a baseline.
+
+/**
+ * Keys end in their unit.
+ * @param {string} key
+ * @param {any} value
+ * @returns {[string, string]}
+ */
+function evidenceFact(key, value) {
+  const label = titled(key.replace(/_ms$/, ""));
+  if (value === null) return [label, UNKNOWN];
+  if (typeof value === "number") {
+    const plain = Number.isInteger(value) ? count : hundredths;
+    return [label, (key.endsWith("_ms") ? duration : key.includes("bytes") ? bytes : plain)(value)];
+  }
+  const text = (/** @type {any} */ item) => (typeof item === "object" ? JSON.stringify(item) : String(item));
+  return [label, [value].flat().map(text).join(", ")];
+}
+
+/** @param {Record<string, any>} finding @param {Changes | null} changes @param {boolean} open */
+function findingItem({ id, severity, summary, advice, evidence, command }, changes, open) {
+  const isNew = changes?.new_findings.includes(id);
+  const proof = Object.entries(evidence ?? {}).map(([key, value]) => evidenceFact(key, value));
+  const title = el(
+    "span.row",
+    el("strong", summary),
+    isNew && el("span.pill", "New or worse"),
+    el("code.muted.end", id),
+  );
+  const body = el(
+    "div.stack.tight",
+    el("p.muted", advice),
+    command && codeBlock(command),
+    proof.length > 0 && el("details.evidence", el("summary", "Evidence"), facts(proof)),
+  );
+  return Object.assign(el("details.finding", el("summary", badge(severity), title), body), { open });
+}
+
+/**
+ * Of many findings only the gravest start open, so that the charts stay within reach.
+ * @param {Table} table
+ */
+function findingsSection({ findings, changes }) {
+  if (findings.length === 0) return allClear("No findings: this table is healthy.");
+  return el(
+    "div",
+    findings.map((finding, i) =>
+      findingItem(finding, changes, findings.length <= 3 || i === 0 || finding.severity === "high"),
+    ),
+  );
+}
+
+/** @param {Changes} changes */
+function changesSection({ new_findings, resolved_findings, inventory }) {
+  const figures = Object.entries(inventory).map(([key, { before, after }]) => {
+    const format = key.endsWith("bytes") ? bytes : count;
+    return /** @type {[string, string]} */ ([titled(key), `${format(before)} → ${format(after)}`]);
+  });
+  if (figures.length + new_findings.length + resolved_findings.length === 0) {
+    return emptyState("This table is as it was in the baseline.");
+  }
+  const verdicts = facts([
+    ["New or worse", new_findings.join(", ") || "none"],
+    ["Resolved", resolved_findings.join(", ") || "none"],
+  ]);
+  return el("div.split.even", verdicts, facts(figures));
+}

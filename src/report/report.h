@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "health/baseline.h"
+#include "health/plan.h"
+
+namespace icekeel {
+
+struct FailedTable {
+  TableName name;
+  Error error;
+};
+
+/// What the HTML report shows.
+struct Report {
+  /// Worst first.
+  std::span<const Diagnosis> diagnoses;
+  /// One for each diagnosis, already through `spare_shared_folders`.
+  std::span<const Plan> plans;
+  /// Empty without a baseline, and otherwise one for each diagnosis.
+  std::span<const Changes> changes;
+  std::span<const FailedTable> failures;
+  /// The ref that was examined; empty for `main`.
+  std::string ref;
+  std::int64_t now_ms = 0;
+  /// Rows of each list of partitions or commits. By default, fewer as the tables grow in number.
+  std::optional<std::size_t> rows;
+};
+
+/// One page that needs no other file and no network.
+std::string render_report(const Report& report);
+
+}  // namespace icekeel

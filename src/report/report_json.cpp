@@ -1,0 +1,94 @@
+#include "report/report_json.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/json.h"
+#include "health/diagnosis_json.h"
+#include "health/plan_json.h"
+#include "health/totals.h"
+
+namespace icekeel {
+namespace {
+
+/// The tables share an allowance, which keeps the page small enough to send and quick to open.
+std::size_t rows_per_list(const Report& report) {
+  constexpr std::size_t allowance = 25'000;
+  constexpr std::size_t least = 50;
+  constexpr std::size_t most = 2000;
+  return report.rows.value_or(std::clamp(allowance / report.diagnoses.size(), least, most));
+}
+
+Json size_limits_json(const Thresholds& thresholds) {
+  return {{"small", thresholds.too_small_bytes()},
+          {"min", thresholds.min_file_bytes()},
+          {"target", thresholds.target_file_bytes},
+          {"max", thresholds.max_file_bytes()}};
+}
+
+std::string_view health_of(const Diagnosis& diagnosis) {
+  const auto severity = worst_severity(diagnosis);
+  return severity ? to_string(*severity) : "healthy";
+}
+
+Json row_json(const Report& report, std::size_t position) {
+  const Diagnosis& diagnosis = report.diagnoses[position];
+  const Json brief = to_json(diagnosis, /*top=*/0);
+  Json row = Json::object();
+  for (const char* key : {"catalog", "table", "inventory", "file_sizes"}) row[key] = brief.at(key);
+  row["health"] = health_of(diagnosis);
+  row["delete_files"] = diagnosis.inventory.deletes.files();
+  row["reclaimable_bytes"] = brief.at("storage").at("reclaimable_bytes");
+  row["size_limits"] = size_limits_json(diagnosis.thresholds);
+  row["findings"] = Json::array();
+  for (const Finding& finding : diagnosis.findings)
+    row["findings"].push_back({{"id", finding.id}, {"severity", to_string(finding.severity)}});
+  row["changes"] = report.changes.empty() ? Json() : to_json(report.changes[position]);
+  return row;
+}
+
+/// Statements are never cut: half of a playbook would be a different playbook.
+Json playbook_json(const Plan& plan, std::int64_t now_ms) {
+  constexpr std::array engines = {"spark", "athena", "trino"};
+  Json json = to_json(plan);
+  Json& steps = json["steps"];
+  for (Json& step : steps) step.erase("partitions");  // The diagnosis lists them.
+  for (const char* engine : engines) {
+    std::vector<StepSql> sql = to_sql(plan, {.dialect = *parse_dialect(engine), .now_ms = now_ms});
+    for (std::size_t i = 0; i < sql.size(); ++i) {
+      steps[i]["sql"][engine]["statements"] = std::move(sql[i].statements);
+      steps[i]["sql"][engine]["caveats"] = std::move(sql[i].caveats);
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+Json overview_json(const Report& report) {
+  Totals totals;
+  Json rows = Json::array();
+  for (std::size_t i = 0; i < report.diagnoses.size(); ++i) {
+    totals.add(report.diagnoses[i]);
+    rows.push_back(row_json(report, i));
+  }
+  Json errors = Json::array();
+  for (const auto& [name, error] : report.failures)
+    errors.push_back({{"table", name.text}, {"message", error.what()}, {"next_step", error.next_step()}});
+  return {{"generated_at", instant_json(report.now_ms)},
+          {"ref", report.ref},
+          {"totals", to_json(totals)},
+          {"tables", std::move(rows)},
+          {"errors", std::move(errors)}};
+}
+
+Json table_json(const Report& report, std::size_t position) {
+  const Diagnosis& diagnosis = report.diagnoses[position];
+  Json json = to_json(diagnosis, rows_per_list(report));
+  json["deletes"]["worst_partition_count"] = diagnosis.deletes.worst_partitions.size();
+  json["storage"]["pin_count"] = diagnosis.storage.pins.size();
+  json["playbook"] = playbook_json(report.plans[position], report.now_ms);
+  return json;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,18 @@
+#pragma once
+
+// What the page's script reads. assets/script/data.js describes it from the other side.
+
+#include <cstddef>
+
+#include "base/json_fwd.h"
+#include "report/report.h"
+
+namespace icekeel {
+
+/// The totals, a short row for each table, and the failures.
+Json overview_json(const Report& report);
+
+/// The table's element of `doctor --json`, with its playbook and the full lengths of the lists that are cut.
+Json table_json(const Report& report, std::size_t position);
+
+}  // namespace icekeel
