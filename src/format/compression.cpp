@@ -37,6 +37,17 @@ Resource* allocated(Resource* resource) {
                format_bytes(static_cast<std::int64_t>(limit)));
 }
 
+/// libdeflate has one such pair of functions for each wrapper.
+std::string deflate_with(decltype(libdeflate_deflate_compress)* compress,
+                         decltype(libdeflate_deflate_compress_bound)* bound, std::string_view in) {
+  constexpr int level = 6;
+  const std::unique_ptr<libdeflate_compressor, Releaser<libdeflate_free_compressor>> context(
+      allocated(libdeflate_alloc_compressor(level)));
+  std::string out(bound(context.get(), in.size()), '\0');
+  out.resize(compress(context.get(), std::to_address(in.begin()), in.size(), out.data(), out.size()));
+  return out;
+}
+
 }  // namespace
 
 /// Each codec returns the inflated size, or nothing if `out` is too small.
@@ -105,6 +116,28 @@ std::string_view Inflater::inflate(Codec codec, std::string_view block, std::siz
     if (inflated) return {out.data(), *inflated};
     if (size >= limit) refuse_bomb(block.size(), limit);
   }
+}
+
+std::string compress_block(Codec codec, std::string_view block) {
+  if (codec == Codec::none) return std::string(block);
+  if (codec == Codec::deflate)
+    return deflate_with(libdeflate_deflate_compress, libdeflate_deflate_compress_bound, block);
+  const char* const start = std::to_address(block.begin());
+  std::string out;
+  if (codec == Codec::snappy) {
+    snappy::Compress(start, block.size(), &out);
+    append(out, std::byteswap(libdeflate_crc32(0, start, block.size())));
+    return out;
+  }
+  out.resize(ZSTD_compressBound(block.size()));
+  const std::size_t size = ZSTD_compress(out.data(), out.size(), start, block.size(), ZSTD_CLEVEL_DEFAULT);
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // With room for the worst case, nothing else fails.
+  out.resize(size);
+  return out;
+}
+
+std::string gzip(std::string_view text) {
+  return deflate_with(libdeflate_gzip_compress, libdeflate_gzip_compress_bound, text);
 }
 
 bool is_gzip(std::string_view bytes) {

@@ -27,6 +27,10 @@ class Inflater {
   std::unique_ptr<State> state_;
 };
 
+/// One block of an Avro file.
+std::string compress_block(Codec codec, std::string_view block);
+
+std::string gzip(std::string_view text);
 bool is_gzip(std::string_view bytes);
 
 /// Inflates a gzip file of metadata. A decompression bomb is refused as soon as it shows itself.

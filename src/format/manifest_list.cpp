@@ -23,6 +23,7 @@ enum ListCell : std::uint8_t {
   existing_rows,
   deleted_rows,
   partitions,
+  key_metadata,
   first_row_id,
   cell_count,
 };
@@ -51,6 +52,7 @@ const std::vector<avro::Wanted>& list_fields() {
       {513, {"existing_rows_count"}, Shape::integer, existing_rows},
       {514, {"deleted_rows_count"}, Shape::integer, deleted_rows},
       {507, {"partitions"}, Shape::list, partitions, false, {summary}},
+      {519, {"key_metadata"}, Shape::bytes, key_metadata},
       {520, {"first_row_id"}, Shape::integer, first_row_id},
   };
   return fields;
@@ -66,14 +68,15 @@ std::int64_t or_zero(const avro::Reader& row, ListCell cell, std::int64_t most, 
   return avro::in_range(row.optional_integer(cell).value_or(0), 0, most, name);
 }
 
+std::optional<std::string> optional_bytes(const avro::Cell& cell) {
+  return cell.is_null() ? std::nullopt : std::optional<std::string>(cell.bytes);
+}
+
 FieldSummary to_summary(const avro::ItemCells& cells) {
-  const auto bound = [](const avro::Cell& cell) {
-    return cell.is_null() ? std::nullopt : std::optional<std::string>(cell.bytes);
-  };
   return {.contains_null = cells[0].is_null() || cells[0].integer != 0,
           .contains_nan = cells[1].is_null() ? std::nullopt : std::optional(cells[1].integer != 0),
-          .lower_bound = bound(cells[2]),
-          .upper_bound = bound(cells[3])};
+          .lower_bound = optional_bytes(cells[2]),
+          .upper_bound = optional_bytes(cells[3])};
 }
 
 void read_row(const avro::Reader& row, ManifestFile& manifest) {
@@ -91,6 +94,7 @@ void read_row(const avro::Reader& row, ManifestFile& manifest) {
   manifest.added_rows = count(row, added_rows);
   manifest.existing_rows = count(row, existing_rows);
   manifest.deleted_rows = count(row, deleted_rows);
+  manifest.key_metadata = optional_bytes(row[key_metadata]);
   manifest.first_row_id = row.optional_integer(first_row_id);
   avro::in_range(manifest.first_row_id.value_or(0), 0, limits::magnitude, "first_row_id");
 }

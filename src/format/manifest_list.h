@@ -36,6 +36,7 @@ struct ManifestFile {
   std::optional<std::int64_t> existing_rows;
   std::optional<std::int64_t> deleted_rows;
   std::vector<FieldSummary> partitions;
+  std::optional<std::string> key_metadata;
   std::optional<std::int64_t> first_row_id;
   /// Not in the file: it claims more files than its snapshot's summary gives for the whole table.
   bool counts_disputed = false;

@@ -16,6 +16,7 @@
 namespace icekeel {
 
 constexpr int newest_format_version = 3;
+constexpr int first_partition_field_id = 1000;
 constexpr std::string_view main_branch = "main";
 
 struct SortField {
@@ -64,6 +65,7 @@ struct SnapshotRef {
   std::optional<std::int64_t> max_ref_age_ms;
 
   std::string_view type() const { return is_branch ? "branch" : "tag"; }
+  bool operator==(const SnapshotRef&) const = default;
 };
 
 struct SnapshotLogEntry {

@@ -9,8 +9,6 @@
 namespace icekeel {
 namespace {
 
-constexpr int first_partition_field_id = 1000;
-
 Type parse_type(JsonElement element, int depth);
 
 std::optional<std::string> raw_json(const JsonObject& object, std::string_view key) {
