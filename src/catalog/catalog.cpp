@@ -1,7 +1,10 @@
 #include "catalog/catalog.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/table_folder.h"
 #include "format/limits.h"
 #include "format/metadata_json.h"
 
@@ -33,6 +36,22 @@ void throw_no_such_table(const Catalog& catalog, std::string_view table) {
   const std::string suggestion = did_you_mean(table, names);
   throw Error(ErrorKind::not_found, fmt::format("catalog '{}' has no table '{}'", catalog.name(), table),
               suggestion.empty() ? "`icekeel ls` lists its tables." : suggestion);
+}
+
+void throw_name_taken(const Catalog& catalog, const TableId& id) {
+  throw Error(ErrorKind::invalid, fmt::format("'{}' already exists in catalog '{}'", to_string(id), catalog.name()),
+              "Choose another name, or drop or rename that table first.");
+}
+
+void check_new_name(const TableId& id) {
+  const std::string text = to_string(id);
+  const bool has_empty_part = id.name.empty() || std::ranges::contains(id.space, "");
+  if (id.space.empty() || has_empty_part || text.contains('/') || is_glob(text) || printable(text) != text ||
+      is_metadata_name(text)) {
+    throw Error(ErrorKind::usage, fmt::format("'{}' cannot be the name of a table", text),
+                "Give a namespace and a name, such as db.events, with no slash and no wildcard. To say where "
+                "the catalog is, pass --catalog.");
+  }
 }
 
 }  // namespace icekeel

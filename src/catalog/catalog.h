@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "format/metadata.h"
+#include "base/events.h"
+#include "format/table_change.h"
+#include "io/remap.h"
 #include "io/store.h"
 
 namespace icekeel {
@@ -35,23 +37,78 @@ struct MetadataFile {
 
 MetadataFile read_metadata_file(const Store& store, std::string location);
 
-/// Knows which tables exist and which metadata file is current for each. Safe to call from many threads.
-class Catalog {
- public:
-  virtual ~Catalog() = default;
+/// How the files that tables name are reached.
+struct Storage {
+  /// It applies `remaps` itself.
+  std::shared_ptr<const Store> store;
+  std::vector<RemapRule> remaps;
+  Events events;
+};
 
+enum class CommitStatus : std::uint8_t {
+  accepted,
+  /// The table has moved on, and nothing changed.
+  conflict,
+  unknown,
+};
+
+struct CommitReply {
+  CommitStatus status = CommitStatus::unknown;
+  /// Unless it was accepted.
+  std::string reason;
+  /// The new version, if it was.
+  MetadataFile file;
+};
+
+/// Says which version of a table is current, and replaces it. Safe to call from many threads.
+class TableKeeper {
+ public:
+  virtual ~TableKeeper() = default;
+
+  virtual MetadataFile load_table(const TableId& id) const = 0;
+  /// Throws if no commit on top of this version could succeed, or be safe.
+  virtual void check_can_commit(const std::string& metadata_location, const TableMetadata& metadata) const = 0;
+  /// One attempt, never repeated. It throws only when it is certain that the table did not change.
+  virtual CommitReply commit(const TableId& id, const TableChange& change) const = 0;
+};
+
+enum class NameChange : std::uint8_t { register_table, rename, drop };
+
+/// Knows which tables exist, and keeps them. No method deletes a table's files.
+class Catalog : public TableKeeper {
+ public:
   virtual std::string name() const = 0;
   /// Levels joined by dots, sorted; empty namespaces too.
   virtual std::vector<std::string> list_namespaces() const = 0;
   /// In every namespace, sorted. Views are left out.
   virtual std::vector<TableId> list_tables() const = 0;
   virtual bool has_table(const TableId& id) const = 0;
-  virtual MetadataFile load_table(const TableId& id) const = 0;
+  /// The table's current metadata file, which need not be readable.
+  virtual std::string metadata_location(const TableId& id) const = 0;
   /// Where the files that its tables name are read from.
   virtual std::shared_ptr<const Store> store() const = 0;
+
+  /// The location to record for a new table: `wanted`, as it was typed, or the default if that is empty.
+  /// Changes nothing, and throws if the table could not be created there.
+  virtual std::string place_table(const TableId& id, const std::string& wanted) const = 0;
+  /// At a location from `place_table`. Its namespace is made if need be.
+  virtual MetadataFile create_table(const TableId& id, const NewTable& table) const = 0;
+
+  /// Throws if the method of that name would refuse any table.
+  virtual void check_can(NameChange change) const = 0;
+  /// Gives a name to a metadata file. With `replaced`, the name must now stand for that file; without, for none.
+  virtual void register_table(const TableId& id, const std::string& metadata_location,
+                              const std::optional<std::string>& replaced) const = 0;
+  virtual void rename_table(const TableId& from, const TableId& to) const = 0;
+  /// Returns the metadata file that was current.
+  virtual std::string drop_table(const TableId& id) const = 0;
 };
 
 /// The error for a table that `catalog` lacks, with the nearest name that it has.
 [[noreturn]] void throw_no_such_table(const Catalog& catalog, std::string_view table);
+[[noreturn]] void throw_name_taken(const Catalog& catalog, const TableId& id);
+
+/// Throws unless `id` has a namespace, and other engines could spell it.
+void check_new_name(const TableId& id);
 
 }  // namespace icekeel

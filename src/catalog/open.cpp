@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/config.h"
+#include "catalog/dry_run_store.h"
+#include "catalog/path_commits.h"
 #include "catalog/sqlite_catalog.h"
 #include "catalog/table_folder.h"
 #include "catalog/warehouse_catalog.h"
@@ -21,6 +23,8 @@ struct CatalogSettings {
   std::optional<std::string> name;
   Properties properties;
 };
+
+enum class IfMissing : std::uint8_t { fail, create };
 
 /// SQLAlchemy's "sqlite:///relative" and "sqlite:////absolute", and Java's "jdbc:sqlite:path".
 std::optional<std::string> sqlite_path(std::string_view uri) {
@@ -53,6 +57,17 @@ std::optional<Properties> settings_of_path(const std::string& path) {
   return Properties{{"type", "hadoop"}, {"warehouse", path}};
 }
 
+/// A word that is nearly the name of a configured catalog is a slip, not a new folder.
+std::optional<Properties> settings_of_new_path(const std::string& path, const Config& config) {
+  std::error_code unreachable;
+  const std::vector<std::string> names(std::from_range, std::views::keys(config.catalogs));
+  const bool is_new = !path.empty() && fs::status(path, unreachable).type() == fs::file_type::not_found &&
+                      did_you_mean(path, names).empty();
+  if (!is_new && !(fs::is_directory(path, unreachable) && fs::is_empty(path, unreachable))) return std::nullopt;
+  const bool is_file = is_new && path.ends_with(".db");
+  return Properties{{"uri", "sqlite:///" + (is_file ? path : child_of(path, "catalog.db"))}};
+}
+
 [[noreturn]] void throw_no_such_catalog(const std::string& wanted, const Config& config) {
   const std::vector<std::string> names(std::from_range, std::views::keys(config.catalogs));
   if (wanted.empty()) {
@@ -68,7 +83,7 @@ std::optional<Properties> settings_of_path(const std::string& path) {
       suggestion.empty() ? "Check the path, or pass a sqlite:/// URI." : suggestion);
 }
 
-CatalogSettings find_settings(const Access& access) {
+CatalogSettings find_settings(const Access& access, IfMissing if_missing) {
   const std::string wanted =
       access.catalog.empty() ? std::string(find_property(access.environment, "ICEKEEL_CATALOG").value_or(""))
                              : access.catalog;
@@ -84,6 +99,9 @@ CatalogSettings find_settings(const Access& access) {
   if (wanted == "glue") return {name, {{"type", "glue"}}};
   if (access.properties.contains("uri") || access.properties.contains("type")) {
     return {wanted.empty() ? std::nullopt : std::optional(wanted), {}};
+  }
+  if (if_missing == IfMissing::create) {
+    if (auto properties = settings_of_new_path(*path, config)) return {.properties = *std::move(properties)};
   }
   if (auto properties = settings_of_path(*path)) return {.properties = *std::move(properties)};
   throw_no_such_catalog(wanted, config);
@@ -108,29 +126,40 @@ std::string warehouse_name(const std::string& warehouse) {
   return name.empty() ? "default" : name;
 }
 
-}  // namespace
-
-std::shared_ptr<const Store> recorded_files_store(const Access& access) {
-  return with_remap(make_local_store(), access.remaps);
+CatalogSettings settings_with_overrides(const Access& access, IfMissing if_missing) {
+  CatalogSettings settings = find_settings(access, if_missing);
+  for (const auto& [key, value] : access.properties) settings.properties[key] = value;
+  if (const auto chosen = find_property(settings.properties, "catalog-name")) settings.name = *chosen;
+  return settings;
 }
 
-std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location) {
-  return local_path(location) ? make_local_store() : recorded_files_store(access);
+std::optional<SqliteSettings> as_sqlite(CatalogSettings settings, const Access& access) {
+  const auto path = sqlite_path(settings.properties["uri"]);
+  if (!path || kind_of(settings.properties) != "sqlite") return std::nullopt;
+  return SqliteSettings{*path, settings.name, settings.properties["warehouse"], access.is_dry_run};
 }
 
-std::shared_ptr<Catalog> open_catalog(const Access& access) {
-  auto [name, properties] = find_settings(access);
-  for (const auto& [key, value] : access.properties) properties[key] = value;
-  if (const auto chosen = find_property(properties, "catalog-name")) name = *chosen;
+/// An empty file is a database that another process has begun to make, or was killed while making.
+bool is_missing(const SqliteSettings& settings) {
+  std::error_code unreachable;
+  return !fs::exists(settings.path, unreachable) || fs::file_size(settings.path, unreachable) == 0;
+}
 
+std::shared_ptr<const Store> local_store(const Access& access) {
+  return access.is_dry_run ? refusing_changes(make_local_store()) : make_local_store();
+}
+
+Storage storage_of(const Access& access) {
+  return {recorded_files_store(access), access.remaps, access.events};
+}
+
+std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& access) {
+  if (auto sqlite = as_sqlite(settings, access)) return open_sqlite_catalog(*std::move(sqlite), storage_of(access));
+  auto& [name, properties] = settings;
   const std::string kind = kind_of(properties);
-  if (const auto path = sqlite_path(properties["uri"]); path && kind == "sqlite") {
-    return open_sqlite_catalog(*path, name, recorded_files_store(access), access.events);
-  }
   if (const std::string& warehouse = properties["warehouse"]; !warehouse.empty() && kind == "hadoop") {
     return open_warehouse_catalog(name.value_or(warehouse_name(warehouse)), warehouse,
-                                  typed_location_store(access, warehouse), recorded_files_store(access),
-                                  access.events);
+                                  typed_location_store(access, warehouse), storage_of(access));
   }
   const std::string subject = name ? fmt::format("catalog '{}'", *name) : "the catalog";
   if (kind.empty() || kind == "sqlite" || kind == "hadoop") {
@@ -142,6 +171,37 @@ std::shared_ptr<Catalog> open_catalog(const Access& access) {
               fmt::format("{} is of the kind '{}', and this release opens only SQLite catalogs and folders",
                           subject, kind),
               "Name a table by its folder or its metadata file instead.");
+}
+
+}  // namespace
+
+std::shared_ptr<const Store> recorded_files_store(const Access& access) {
+  return with_remap(local_store(access), access.remaps);
+}
+
+std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location) {
+  return local_path(location) ? local_store(access) : recorded_files_store(access);
+}
+
+std::shared_ptr<Catalog> open_catalog(const Access& access) {
+  return open_with(settings_with_overrides(access, IfMissing::fail), access);
+}
+
+std::shared_ptr<Catalog> open_or_create_catalog(const Access& access) {
+  CatalogSettings settings = settings_with_overrides(access, IfMissing::create);
+  if (const auto sqlite = as_sqlite(settings, access); sqlite && is_missing(*sqlite))
+    create_sqlite_catalog(*sqlite, storage_of(access));
+  return open_with(std::move(settings), access);
+}
+
+std::optional<std::string> missing_catalog_database(const Access& access) {
+  const auto sqlite = as_sqlite(settings_with_overrides(access, IfMissing::create), access);
+  return sqlite && is_missing(*sqlite) ? std::optional(sqlite->path) : std::nullopt;
+}
+
+std::shared_ptr<const TableKeeper> open_table_folder(const Access& access, std::string folder) {
+  auto store = typed_location_store(access, folder);
+  return std::make_shared<FolderKeeper>(std::move(folder), std::move(store), storage_of(access));
 }
 
 }  // namespace icekeel

@@ -21,6 +21,8 @@ struct Access {
   /// The process's environment variables.
   Properties environment;
   Events events;
+  /// Stores and catalogs then refuse every change, whatever a command tries.
+  bool is_dry_run = false;
 };
 
 /// The store for locations recorded in a catalog or a table, which `--remap` applies to.
@@ -30,5 +32,14 @@ std::shared_ptr<const Store> typed_location_store(const Access& access, std::str
 
 /// Opens an existing catalog; never makes one.
 std::shared_ptr<Catalog> open_catalog(const Access& access);
+
+/// For commands that create a table. A `sqlite:///` file that is missing is made; so is a `catalog.db` in a
+/// folder that is missing or empty, which is then the warehouse.
+std::shared_ptr<Catalog> open_or_create_catalog(const Access& access);
+/// The database that `open_or_create_catalog` would make, if any.
+std::optional<std::string> missing_catalog_database(const Access& access);
+
+/// The keeper of the table in a folder that the user typed.
+std::shared_ptr<const TableKeeper> open_table_folder(const Access& access, std::string folder);
 
 }  // namespace icekeel

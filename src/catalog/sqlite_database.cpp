@@ -13,20 +13,35 @@ constexpr int wait_for_writers_ms = 30'000;
 
 }  // namespace
 
-SqliteDatabase::SqliteDatabase(std::string path)
-    : path_(std::move(path)), connection_(nullptr, sqlite3_close) {
-  if (std::error_code unreachable; !std::filesystem::is_regular_file(path_, unreachable)) {
+SqliteDatabase::SqliteDatabase(std::string path, SqliteMode mode)
+    : path_(std::move(path)), mode_(mode), connection_(nullptr, sqlite3_close) {
+  if (std::error_code unreachable;
+      mode != SqliteMode::create && !std::filesystem::is_regular_file(path_, unreachable)) {
     throw Error(ErrorKind::not_found, fmt::format("catalog database {}: no such file", path_),
                 "Check the path. An absolute one takes four slashes: sqlite:////data/catalog.db");
   }
+  const int flags = mode == SqliteMode::read
+                        ? SQLITE_OPEN_READONLY
+                        : SQLITE_OPEN_READWRITE | (mode == SqliteMode::create ? SQLITE_OPEN_CREATE : 0);
   const int code = sqlite3_open_v2(std::filesystem::absolute(path_).c_str(), std::out_ptr(connection_),
-                                   SQLITE_OPEN_READONLY, nullptr);
+                                   flags, nullptr);
   if (code != SQLITE_OK) fail();
   sqlite3_busy_timeout(connection_.get(), wait_for_writers_ms);
 }
 
 std::vector<SqliteDatabase::Row> SqliteDatabase::query(const std::string& sql, const Row& parameters) const {
   const std::scoped_lock lock(mutex_);
+  try {
+    return run(sql, parameters);
+  } catch (const Error&) {
+    if (mode_ != SqliteMode::read || sqlite3_extended_errcode(connection_.get()) != SQLITE_READONLY_ROLLBACK) throw;
+  }
+  // A writer was killed in the middle of a commit. Only a connection that may write can roll that back.
+  SqliteDatabase(path_, SqliteMode::write).query("SELECT count(*) FROM sqlite_master");
+  return run(sql, parameters);
+}
+
+std::vector<SqliteDatabase::Row> SqliteDatabase::run(const std::string& sql, const Row& parameters) const {
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(nullptr, sqlite3_finalize);
   if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, std::out_ptr(statement), nullptr) != SQLITE_OK)
     fail();
@@ -48,10 +63,16 @@ std::vector<SqliteDatabase::Row> SqliteDatabase::query(const std::string& sql, c
 }
 
 void SqliteDatabase::fail() const {
-  const bool busy = sqlite3_errcode(connection_.get()) == SQLITE_BUSY;
-  throw Error(ErrorKind::io, fmt::format("catalog database {}: {}", path_, sqlite3_errmsg(connection_.get())),
-              busy ? "Another program holds a lock on it; run this again when it has finished."
-                   : "--catalog must name the SQLite database of a PyIceberg or JDBC catalog.");
+  const int code = sqlite3_errcode(connection_.get());
+  const std::string cause = fmt::format("catalog database {}: {}", path_, sqlite3_errmsg(connection_.get()));
+  if (code == SQLITE_BUSY) {
+    throw Error(ErrorKind::io, cause, "Another program holds a lock on it; run this again when it has finished.");
+  }
+  if (code == SQLITE_READONLY || code == SQLITE_CANTOPEN)
+    throw Error(ErrorKind::io, cause, "Check the permissions of the file and of its folder.");
+  if (mode_ != SqliteMode::read && code != SQLITE_ERROR && code != SQLITE_CONSTRAINT)
+    throw UncertainError(ErrorKind::io, cause, "The change may have been made: look before running this again.");
+  throw Error(ErrorKind::io, cause, "--catalog must name the SQLite database of a PyIceberg or JDBC catalog.");
 }
 
 }  // namespace icekeel

@@ -12,9 +12,6 @@
 namespace icekeel {
 namespace {
 
-constexpr std::array<std::string_view, 3> metadata_suffixes = {".gz.metadata.json", ".metadata.json.gz",
-                                                               ".metadata.json"};
-
 enum class Naming : std::uint8_t {
   by_path,     ///< v12: the table needs no catalog.
   by_catalog,  ///< 00012-<uuid>: only the catalog knows for sure which was committed.
@@ -98,6 +95,20 @@ auto recency(const MetadataFile& file) {
 
 bool is_metadata_name(std::string_view name) {
   return stem_of(name).has_value();
+}
+
+std::optional<std::int64_t> any_version(std::string_view name) {
+  const Candidate file = classify({}, stem_of(name).value_or(""));
+  const bool is_plausible = file.naming != Naming::other && file.version >= 0 && std::in_range<int>(file.version);
+  return is_plausible ? std::optional(file.version) : std::nullopt;
+}
+
+std::optional<std::int64_t> path_version(std::string_view name) {
+  return name.starts_with('v') ? any_version(name) : std::nullopt;
+}
+
+bool has_catalog_versions(const Store& store, std::string_view metadata_folder) {
+  return std::ranges::contains(list_candidates(store, metadata_folder), Naming::by_catalog, &Candidate::naming);
 }
 
 bool is_table_folder(const Store& store, std::string_view folder) {

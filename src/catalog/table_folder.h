@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string_view>
 
 #include "base/events.h"
@@ -7,8 +9,18 @@
 
 namespace icekeel {
 
+constexpr std::array<std::string_view, 3> metadata_suffixes = {".gz.metadata.json", ".metadata.json.gz",
+                                                               ".metadata.json"};
+
 /// Whether `name` is that of a metadata file, plain or in either of the gzip spellings.
 bool is_metadata_name(std::string_view name);
+
+/// 12, of "v12.metadata.json".
+std::optional<std::int64_t> path_version(std::string_view name);
+/// The same, and of "00012-<uuid>.metadata.json" too.
+std::optional<std::int64_t> any_version(std::string_view name);
+/// Whether a catalog has committed a version to this folder of metadata files.
+bool has_catalog_versions(const Store& store, std::string_view metadata_folder);
 
 /// Whether `folder` is a table's folder, or that folder's `metadata`.
 bool is_table_folder(const Store& store, std::string_view folder);

@@ -8,7 +8,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/path_commits.h"
+#include "catalog/places.h"
 #include "catalog/table_folder.h"
+#include "catalog/versions.h"
 #include "io/location.h"
 
 namespace icekeel {
@@ -24,12 +27,11 @@ bool may_hold_tables(const ObjectInfo& object) {
 class WarehouseCatalog final : public Catalog {
  public:
   WarehouseCatalog(std::string name, std::string root, std::shared_ptr<const Store> folder_store,
-                   std::shared_ptr<const Store> file_store, Events events)
+                   Storage storage)
       : name_(std::move(name)),
         root_(std::move(root)),
         folder_store_(std::move(folder_store)),
-        file_store_(std::move(file_store)),
-        events_(std::move(events)) {
+        storage_(std::move(storage)) {
     if (const auto root_folder = in_file("warehouse", root_, [&] { return folder_store_->stat(root_); });
         !root_folder || !root_folder->is_folder) {
       throw Error(ErrorKind::not_found, fmt::format("warehouse {}: no such folder", root_),
@@ -38,20 +40,60 @@ class WarehouseCatalog final : public Catalog {
   }
 
   std::string name() const override { return name_; }
-  std::shared_ptr<const Store> store() const override { return file_store_; }
+  std::shared_ptr<const Store> store() const override { return storage_.store; }
   std::vector<std::string> list_namespaces() const override {
-    return {std::from_range, contents().namespaces};
+    return {std::from_range, contents()->namespaces};
   }
   std::vector<TableId> list_tables() const override {
-    return {std::from_range, std::views::keys(contents().tables)};
+    return {std::from_range, std::views::keys(contents()->tables)};
   }
   bool has_table(const TableId& id) const override { return find_folder(id).has_value(); }
 
-  MetadataFile load_table(const TableId& id) const override {
-    const auto folder = find_folder(id);
-    if (!folder) throw_no_such_table(*this, to_string(id));
-    return load_table_folder(*folder_store_, *folder, events_);
+  MetadataFile load_table(const TableId& id) const override { return keeper(id).load_table(id); }
+  std::string metadata_location(const TableId& id) const override { return load_table(id).location; }
+
+  void check_can_commit(const std::string& location, const TableMetadata& metadata) const override {
+    keeper_of(std::string(parent_of(parent_of(location)))).check_can_commit(location, metadata);
   }
+  CommitReply commit(const TableId& id, const TableChange& change) const override {
+    return keeper(id).commit(id, change);
+  }
+
+  std::string place_table(const TableId& id, const std::string& wanted) const override {
+    if (has_table(id)) throw_name_taken(*this, id);
+    const std::string folder = named_folder(id);
+    if (to_string(id).contains('=') || id.space.size() > max_namespace_levels) {
+      throw Error(ErrorKind::usage, fmt::format("a table at {} would not be found in its warehouse", folder),
+                  fmt::format("Use no '=' in its name, and at most {} levels of namespace.", max_namespace_levels));
+    }
+    if (!wanted.empty() && !is_same_place(wanted, folder)) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("--location: in a warehouse without a database, {} can only be at {}", to_string(id),
+                              folder),
+                  "Leave out --location, or use a SQLite catalog.");
+    }
+    check_location_is_free(*folder_store_, folder, root_);
+    const auto children = folder_store_->list(folder);
+    if (std::ranges::any_of(children, [](const ObjectInfo& child) { return child.name != "metadata"; })) {
+      throw Error(ErrorKind::usage, fmt::format("{} is not empty", folder),
+                  "What is there would pass for the new table's orphan files. Choose another name.");
+    }
+    return recorded_location(folder, storage_.remaps);
+  }
+  MetadataFile create_table(const TableId& id, const NewTable& table) const override {
+    MetadataFile file = keeper_of(named_folder(id)).create(table);
+    const std::scoped_lock lock(mutex_);
+    contents_.reset();
+    return file;
+  }
+
+  void check_can(NameChange change) const override { refuse(change); }
+  void register_table(const TableId& /*id*/, const std::string& /*metadata_location*/,
+                      const std::optional<std::string>& /*replaced*/) const override {
+    refuse(NameChange::register_table);
+  }
+  void rename_table(const TableId& /*from*/, const TableId& /*to*/) const override { refuse(NameChange::rename); }
+  std::string drop_table(const TableId& /*id*/) const override { refuse(NameChange::drop); }
 
  private:
   struct Contents {
@@ -59,14 +101,51 @@ class WarehouseCatalog final : public Catalog {
     std::map<TableId, std::string> tables;
   };
 
+  [[noreturn]] void refuse(NameChange change) const {
+    constexpr std::array<std::string_view, 3> reasons = {
+        "there is nowhere to register one",
+        "renaming one would move files that its metadata names by their paths",
+        "dropping one would mean deleting its files"};
+    throw Error(ErrorKind::unsupported,
+                fmt::format("{} has no catalog.db, so a table there is just its folder, and {}", root_,
+                            reasons.at(std::to_underlying(change))),
+                change == NameChange::drop
+                    ? "To be rid of the table, move its folder out of the warehouse, or delete it."
+                    : "Register the table's metadata file in a SQLite catalog: --catalog sqlite:///catalog.db");
+  }
+
+  FolderKeeper keeper_of(std::string folder) const { return {std::move(folder), folder_store_, storage_}; }
+  FolderKeeper keeper(const TableId& id) const {
+    auto folder = find_folder(id);
+    if (!folder) throw_no_such_table(*this, to_string(id));
+    return keeper_of(*std::move(folder));
+  }
+
+  bool exists(const std::string& folder) const {
+    try {
+      return folder_store_->stat(folder).has_value();
+    } catch (const Error&) {
+      return true;  // Loading a table from it will say what is wrong.
+    }
+  }
+
+  /// A namespace that is already there under Hive's spelling is used as it is.
+  std::string named_folder(const TableId& id) const {
+    std::string folder = root_;
+    for (const std::string& level : id.space) {
+      folder = child_of(folder, level);
+      if (!exists(folder) && exists(folder + ".db")) folder += ".db";
+    }
+    return child_of(folder, id.name);
+  }
+
   /// Looks where the name points before it walks the whole warehouse.
   std::optional<std::string> find_folder(const TableId& id) const {
-    std::string folder = root_;
-    for (const std::string& level : id.space) folder = child_of(folder, level);
-    folder = child_of(folder, id.name);
+    std::string folder = named_folder(id);
     if (!id.name.empty() && holds_table(folder)) return folder;
-    const auto found = contents().tables.find(id);
-    return found == contents().tables.end() ? std::nullopt : std::optional(found->second);
+    const auto all = contents();
+    const auto found = all->tables.find(id);
+    return found == all->tables.end() ? std::nullopt : std::optional(found->second);
   }
 
   /// A folder that cannot be read counts, so that loading it reports why.
@@ -78,17 +157,22 @@ class WarehouseCatalog final : public Catalog {
     }
   }
 
-  const Contents& contents() const {
-    std::call_once(walked_, [&] { walk(root_, {}); });
+  std::shared_ptr<const Contents> contents() const {
+    const std::scoped_lock lock(mutex_);
+    if (!contents_) {
+      Contents found;
+      walk(root_, {}, found);
+      contents_ = std::make_shared<const Contents>(std::move(found));
+    }
     return contents_;
   }
 
-  void walk(const std::string& folder, const std::vector<std::string>& space) const {
+  void walk(const std::string& folder, const std::vector<std::string>& space, Contents& found) const {
     const auto children = in_file("folder", folder, [&] { return folder_store_->list(folder); });
     for (const ObjectInfo& child : children | std::views::filter(may_hold_tables)) {
       const std::string location = child_of(folder, child.name);
       if (holds_table(location)) {
-        contents_.tables.emplace(TableId{space, child.name}, location);
+        found.tables.emplace(TableId{space, child.name}, location);
         continue;
       }
       // A link is followed only from the top, so that a loop of links cannot multiply the walk.
@@ -98,30 +182,28 @@ class WarehouseCatalog final : public Catalog {
       if (std::ranges::contains(children, level, &ObjectInfo::name)) level = child.name;
       std::vector<std::string> inner = space;
       inner.push_back(level);
-      const std::size_t tables_before = contents_.tables.size();
-      walk(location, inner);
-      if (space.empty() || contents_.tables.size() > tables_before)
-        contents_.namespaces.insert(join(inner, "."));
+      const std::size_t tables_before = found.tables.size();
+      walk(location, inner, found);
+      if (space.empty() || found.tables.size() > tables_before)
+        found.namespaces.insert(join(inner, "."));
     }
   }
 
   std::string name_;
   std::string root_;
   std::shared_ptr<const Store> folder_store_;
-  std::shared_ptr<const Store> file_store_;
-  Events events_;
-  mutable std::once_flag walked_;
-  mutable Contents contents_;
+  Storage storage_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const Contents> contents_;
 };
 
 }  // namespace
 
 std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string folder,
                                                 std::shared_ptr<const Store> folder_store,
-                                                std::shared_ptr<const Store> file_store,
-                                                const Events& events) {
+                                                Storage storage) {
   return std::make_shared<WarehouseCatalog>(std::move(name), std::move(folder), std::move(folder_store),
-                                            std::move(file_store), events);
+                                            std::move(storage));
 }
 
 }  // namespace icekeel

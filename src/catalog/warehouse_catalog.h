@@ -3,7 +3,6 @@
 #include <memory>
 #include <string>
 
-#include "base/events.h"
 #include "catalog/catalog.h"
 
 namespace icekeel {
@@ -11,10 +10,9 @@ namespace icekeel {
 /// A folder of tables with no database, as Java's Hadoop catalog keeps them: the folders that lead to a
 /// table are its namespace. Hive's `.db` is left off a namespace's name.
 ///
-/// The folders are found through `folder_store`; the files that tables name, through `file_store`.
+/// The folders are found through `folder_store`; the files that tables name, through `storage`.
 std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string folder,
                                                 std::shared_ptr<const Store> folder_store,
-                                                std::shared_ptr<const Store> file_store,
-                                                const Events& events);
+                                                Storage storage);
 
 }  // namespace icekeel

@@ -116,4 +116,17 @@ TableSource select_table(const Access& access, const std::string& argument) {
               "`icekeel ls` lists their names.");
 }
 
+TableSource select_named_table(const Access& access, const std::string& argument) {
+  std::vector<TableSource> sources = select_tables(access, {&argument, 1});
+  if (sources.size() == 1 && sources.front().name.text == argument) {
+    if (sources.front().failure) throw Error(*sources.front().failure);
+    return std::move(sources.front());
+  }
+  throw Error(ErrorKind::usage,
+              fmt::format("'{}' is not the name of one table, and this command changes only the table it is given",
+                          argument),
+              sources.empty() ? "`icekeel ls` lists the tables."
+                              : fmt::format("Name one in full, such as {}.", sources.front().name.text));
+}
+
 }  // namespace icekeel

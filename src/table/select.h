@@ -19,6 +19,10 @@ std::vector<TableSource> select_tables(const Access& access, std::span<const std
 /// For commands that take exactly one table.
 TableSource select_table(const Access& access, const std::string& argument);
 
+/// For commands that change a table: `argument` must be its own name or path. A namespace, a glob or a
+/// warehouse is refused even if it holds only one.
+TableSource select_named_table(const Access& access, const std::string& argument);
+
 /// Whether `argument` is the folder of a catalog or warehouse, not that of one table.
 bool names_catalog_folder(const Access& access, const std::string& argument);
 

@@ -9,15 +9,15 @@
 namespace icekeel {
 namespace {
 
-MetadataFile load_path(const std::string& location, const Access& access) {
+/// Null for a metadata file.
+std::shared_ptr<const TableKeeper> keeper_of_path(const std::string& location, const Access& access) {
   const auto store = typed_location_store(access, location);
   const auto object = in_file("table", location, [&] { return store->stat(location); });
   if (!object) {
     throw Error(ErrorKind::not_found, fmt::format("{}: no such file or folder", location),
                 "Name a table's folder or its metadata file; or, with --catalog, a table such as db.events.");
   }
-  return object->is_folder ? load_table_folder(*store, location, access.events)
-                           : read_metadata_file(*store, location);
+  return object->is_folder ? open_table_folder(access, location) : nullptr;
 }
 
 std::string newer_metadata(const Table& table, const Access& access) {
@@ -58,8 +58,11 @@ void warn_if_copied(const Table& table, const Access& access) {
 Table load_table(const TableSource& source, const Access& access) {
   if (source.failure) throw Error(*source.failure);
   MetadataFile file;
+  std::shared_ptr<const TableKeeper> keeper = source.catalog;
   try {
-    file = source.catalog ? source.catalog->load_table(source.name.id) : load_path(source.name.text, access);
+    if (!keeper) keeper = keeper_of_path(source.name.text, access);
+    file = keeper ? keeper->load_table(source.name.id)
+                  : read_metadata_file(*typed_location_store(access, source.name.text), source.name.text);
   } catch (Error& error) {
     if (error.kind() == ErrorKind::not_found && error.next_step().empty()) {
       error.set_next_step(
@@ -71,10 +74,24 @@ Table load_table(const TableSource& source, const Access& access) {
               .metadata_location = std::move(file.location),
               .metadata_bytes = file.size_bytes,
               .metadata = std::move(file.metadata),
-              .store = source.catalog ? source.catalog->store() : recorded_files_store(access)};
+              .store = source.catalog ? source.catalog->store() : recorded_files_store(access),
+              .keeper = std::move(keeper)};
   warn_if_copied(table, access);
   table.superseded_by = newer_metadata(table, access);
   return table;
+}
+
+Table at_version(const Table& table, MetadataFile file) {
+  return {.name = table.name,
+          .metadata_location = std::move(file.location),
+          .metadata_bytes = file.size_bytes,
+          .metadata = std::move(file.metadata),
+          .store = table.store,
+          .keeper = table.keeper};
+}
+
+Table reload(const Table& table) {
+  return table.keeper ? at_version(table, table.keeper->load_table(table.name.id)) : table;
 }
 
 std::string remap_advice(const Table& table, std::string_view recorded) {

@@ -39,9 +39,16 @@ struct Table {
   std::shared_ptr<const Store> store;
   /// If it was named by a metadata file that is not its folder's newest, the name of that one.
   std::string superseded_by;
+  /// Where it is reloaded from and committed to. Null if it was named by a metadata file.
+  std::shared_ptr<const TableKeeper> keeper;
 };
 
 Table load_table(const TableSource& source, const Access& access);
+
+/// Another version of the same table.
+Table at_version(const Table& table, MetadataFile file);
+/// The table's current version. One that was named by a metadata file stays as it is.
+Table reload(const Table& table);
 
 /// If a file of the name `recorded` lies beside the table's metadata file, a sentence with the `--remap`
 /// that would find it. Otherwise empty.

@@ -1,0 +1,138 @@
+#include "catalog/path_commits.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "catalog/places.h"
+#include "catalog/table_folder.h"
+#include "catalog/versions.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+/// A version may be spelled in three ways.
+std::ptrdiff_t files_of_version(const Store& store, std::string_view folder, std::int64_t version) {
+  return std::ranges::count_if(metadata_suffixes, [&](std::string_view suffix) {
+    return store.stat(child_of(folder, fmt::format("v{}{}", version, suffix))).has_value();
+  });
+}
+
+/// Hadoop keeps a checksum beside each local file, and refuses the file if it no longer matches.
+void remove_checksum(const Store& store, std::string_view folder, std::string_view name) {
+  store.remove(child_of(folder, fmt::format(".{}.crc", name)));
+}
+
+void write_hint(const Storage& storage, std::string_view folder, std::int64_t version) {
+  // A slow writer must not leave the hint behind a faster one's: some readers look no further.
+  constexpr int most_rounds = 8;
+  try {
+    for (int round = 0; round < most_rounds; ++round) {
+      remove_checksum(*storage.store, folder, "version-hint.text");
+      storage.store->put(child_of(folder, "version-hint.text"), std::to_string(version));
+      const std::int64_t written = version;
+      while (files_of_version(*storage.store, folder, version + 1) > 0) ++version;
+      if (version == written) return;
+    }
+  } catch (const Error& error) {
+    storage.events.warn(
+        fmt::format("the commit was made, but {}/version-hint.text is behind: {}", folder, error.what()));
+  }
+}
+
+/// Writes through the table's recorded location, so that --remap guards it like any other file.
+CommitReply publish(const Storage& storage, NewVersion next, std::int64_t version, std::string_view typed_folder) {
+  const Store& store = *storage.store;
+  if (next.file.metadata.properties.contains("write.metadata.path")) {
+    throw Error(ErrorKind::usage, "a table without a catalog database cannot have write.metadata.path",
+                "Its metadata must stay in its own folder, where readers look for it. Unset the property.");
+  }
+  const std::string folder = child_of(next.file.metadata.location, "metadata");
+  const std::string name = fmt::format("v{}{}", version, next.suffix());
+  const std::string location = child_of(folder, name);
+  // Writers that delete old versions take the oldest first. While the base is there, vN+1 was never deleted.
+  const auto has_base = [&] { return version == 1 || files_of_version(store, folder, version - 1) > 0; };
+  const bool is_next = in_file("metadata file", location, [&] {
+    if (files_of_version(store, folder, version) > 0 || !has_base()) return false;
+    remove_checksum(store, folder, name);
+    return true;
+  });
+  try {
+    if (!is_next || !store.put_if_absent(location, next.bytes))
+      return {CommitStatus::conflict, std::string(lost_the_race)};
+    if (files_of_version(store, folder, version) > 1 || !has_base())
+      return {CommitStatus::unknown, fmt::format("another writer may also have written version {}", version)};
+  } catch (const std::exception& error) {
+    return {CommitStatus::unknown, fmt::format("writing {}: {}", location, error.what())};
+  }
+  write_hint(storage, folder, version);
+  next.file.location = child_of(typed_folder, name);
+  return {.status = CommitStatus::accepted, .file = std::move(next.file)};
+}
+
+[[noreturn]] void refuse_catalogs_folder(std::string_view folder) {
+  throw Error(ErrorKind::usage,
+              fmt::format("{} is read-only: its metadata files are not all named vN.metadata.json, so a catalog "
+                          "decides which is current",
+                          folder),
+              "Name the table through its catalog, with --catalog; or `icekeel register` it in one.");
+}
+
+}  // namespace
+
+MetadataFile FolderKeeper::load_table(const TableId& /*id*/) const {
+  return load_table_folder(*folder_store_, folder_, storage_.events);
+}
+
+std::string FolderKeeper::real_location(std::string_view typed) const {
+  return local_path(typed) ? std::string(typed) : remap(typed, storage_.remaps);
+}
+
+/// Otherwise the new version would land in one folder and the files that it names in another.
+void FolderKeeper::check_is_home(std::string_view metadata_folder, const TableMetadata& metadata) const {
+  const std::string home = remap(metadata.location, storage_.remaps);
+  if (is_same_place(real_location(metadata_folder), child_of(home, "metadata"))) return;
+  if (home != metadata.location) {
+    throw Error(ErrorKind::usage,
+                fmt::format("--remap sends this table's files to {}, but {} is another folder", home, folder_),
+                "Name the copy's folder as the table, or leave --remap out.");
+  }
+  throw Error(ErrorKind::usage,
+              fmt::format("{} is a copy: new files would go to the original, {}", folder_, metadata.location),
+              "To change the copy, pass --remap " +
+                  shell_quote(fmt::format("{}={}", metadata.location,
+                                          recorded_location(parent_of(metadata_folder), {}))));
+}
+
+void FolderKeeper::check_can_commit(const std::string& metadata_location, const TableMetadata& metadata) const {
+  const std::string_view inside = parent_of(metadata_location);
+  if (!path_version(base_name(metadata_location)) || has_catalog_versions(*folder_store_, inside))
+    refuse_catalogs_folder(folder_);
+  check_is_home(inside, metadata);
+}
+
+CommitReply FolderKeeper::commit(const TableId& /*id*/, const TableChange& change) const {
+  const std::string_view inside = parent_of(change.base_location);
+  const std::string_view base = base_name(change.base_location);
+  const auto version = path_version(base);
+  if (!version) refuse_catalogs_folder(folder_);
+  if (!folder_store_->stat(change.base_location) || files_of_version(*folder_store_, inside, *version + 1) > 0)
+    return {CommitStatus::conflict, std::string(lost_the_race)};
+  NextVersion next = next_version(*folder_store_, change, recorded_location(change.base_location, storage_.remaps));
+  if (!next.version) return {CommitStatus::conflict, std::move(next.conflict)};
+  check_is_home(inside, next.version->file.metadata);
+  return publish(storage_, *std::move(next.version), *version + 1, inside);
+}
+
+MetadataFile FolderKeeper::create(const NewTable& table) const {
+  NewVersion first = first_version(table);
+  const std::string inside = child_of(folder_, "metadata");
+  check_is_home(inside, first.file.metadata);
+  CommitReply reply = publish(storage_, std::move(first), 1, inside);
+  if (reply.status == CommitStatus::accepted) return std::move(reply.file);
+  throw Error(ErrorKind::io, fmt::format("creating {}: {}", folder_, reply.reason),
+              "`icekeel ls` shows whether the table is there.");
+}
+
+}  // namespace icekeel

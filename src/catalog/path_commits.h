@@ -1,0 +1,35 @@
+#pragma once
+
+// Commits without a database, in the layout of Java's Hadoop tables: whoever creates vN+1 first has won.
+
+#include <memory>
+#include <string>
+
+#include "catalog/catalog.h"
+
+namespace icekeel {
+
+/// The table in one folder. It takes any table id for its own.
+class FolderKeeper final : public TableKeeper {
+ public:
+  /// The folder is found through `folder_store`; the files that the table names, through `storage`.
+  FolderKeeper(std::string folder, std::shared_ptr<const Store> folder_store, Storage storage)
+      : folder_(std::move(folder)), folder_store_(std::move(folder_store)), storage_(std::move(storage)) {}
+
+  MetadataFile load_table(const TableId& id) const override;
+  void check_can_commit(const std::string& metadata_location, const TableMetadata& metadata) const override;
+  CommitReply commit(const TableId& id, const TableChange& change) const override;
+
+  /// Writes version 1. The table's location must be this folder.
+  MetadataFile create(const NewTable& table) const;
+
+ private:
+  std::string real_location(std::string_view typed) const;
+  void check_is_home(std::string_view metadata_folder, const TableMetadata& metadata) const;
+
+  std::string folder_;
+  std::shared_ptr<const Store> folder_store_;
+  Storage storage_;
+};
+
+}  // namespace icekeel
