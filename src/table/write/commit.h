@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/calendar.h"
 #include "base/events.h"
@@ -27,6 +28,7 @@ struct CommitResult {
   Table table;
   /// The snapshot that it added, or may have added.
   std::optional<std::int64_t> snapshot_id;
+  /// Zero if it is committed because there was nothing to change.
   int attempts = 0;
 };
 
@@ -38,5 +40,20 @@ struct CommitContext {
 
 /// Throws unless this release may change the table, so call it before any file is written.
 void check_writable(const Table& table);
+
+/// What an operation makes of the table as it now is.
+struct Proposal {
+  /// None, if the table is already as it should be.
+  std::vector<TableUpdate> updates;
+  /// Why the change can no longer be made.
+  std::optional<std::string> conflict;
+};
+/// Called afresh for every attempt. `now_ms` is the time that the commit will record.
+using Proposer = std::function<Proposal(const Table& current, std::int64_t now_ms)>;
+
+/// The one commit loop: reloads, proposes, commits and, on losing a race, waits and goes round again, as the
+/// table's `commit.retry.*` properties say. `base` is the table that the change was worked out on.
+/// If it throws, nothing was committed.
+CommitResult commit_updates(const Table& base, const Proposer& propose, const CommitContext& context);
 
 }  // namespace icekeel

@@ -14,6 +14,7 @@ namespace icekeel {
 /// One new snapshot, as the files that it adds and removes.
 struct SnapshotChange {
   Operation operation = Operation::append;
+  /// One that does not exist yet starts from main.
   std::string branch{main_branch};
   /// Data files, delete files and vectors, under any of the table's specs.
   std::vector<PlacedFile> added;

@@ -1,0 +1,157 @@
+#include "table/write/commit.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace icekeel {
+namespace {
+
+/// Java gives up after 4 retries, which a few busy writers exhaust. Ours are many and short.
+class Retries {
+ public:
+  explicit Retries(const Properties& properties)
+      : left_(setting(properties, "commit.retry.num-retries", 200)),
+        wait_ms_(setting(properties, "commit.retry.min-wait-ms", 10)),
+        longest_wait_ms_(setting(properties, "commit.retry.max-wait-ms", std::max<std::int64_t>(wait_ms_, 500))),
+        deadline_(std::chrono::steady_clock::now() +
+                  std::chrono::milliseconds(setting(properties, "commit.retry.total-timeout-ms", 30 * minute_ms))) {}
+
+  /// False, at once, if there is to be no other attempt.
+  bool wait() {
+    if (left_-- <= 0 || std::chrono::steady_clock::now() >= deadline_) return false;
+    wait_ms_ = std::min(wait_ms_, longest_wait_ms_);
+    // Writers that collided must not wake together.
+    const auto jitter_ms = static_cast<std::int64_t>(random_bits() % ((wait_ms_ / 2) + 1));
+    std::this_thread::sleep_for(std::chrono::milliseconds(wait_ms_ - jitter_ms));
+    wait_ms_ *= 2;
+    return true;
+  }
+
+ private:
+  static std::int64_t setting(const Properties& properties, std::string_view key, std::int64_t otherwise) {
+    const std::int64_t value = find_property(properties, key).and_then(parse_integer).value_or(otherwise);
+    return std::clamp<std::int64_t>(value, 0, std::numeric_limits<int>::max());
+  }
+
+  std::int64_t left_;
+  std::int64_t wait_ms_;
+  std::int64_t longest_wait_ms_;
+  std::chrono::steady_clock::time_point deadline_;
+};
+
+void check_understood(const TableMetadata& metadata) {
+  const auto refuse = [](std::string cause) {
+    throw Error(ErrorKind::unsupported, std::move(cause), "Change this table with the engine that wrote it.");
+  };
+  const auto is_encrypted = [](const Snapshot& snapshot) { return snapshot.key_id.has_value(); };
+  if (metadata.has_encryption_keys || metadata.properties.contains("encryption.key-id") ||
+      std::ranges::any_of(metadata.snapshots, is_encrypted))
+    refuse("the table is encrypted, and icekeel does not write encrypted tables");
+  if (metadata.default_spec().has_unknown_transform())
+    refuse(fmt::format("its partitioning, {}, has an unknown transform", describe(metadata.default_spec())));
+  if (metadata.has_unsigned_ids) refuse("its snapshot ids do not fit the signed 64 bits that the spec gives them");
+  if (metadata.format_version > 2 && metadata.next_row_id.value_or(-1) < 0)
+    refuse("it has no valid next-row-id, which format version 3 requires");
+}
+
+/// Files that were written for `base` would be wrong in any of these.
+std::optional<std::string> find_replacement(const TableMetadata& base, const TableMetadata& current) {
+  if (base.uuid && base.uuid != current.uuid) return "another table has taken its place";
+  if (base.format_version != current.format_version)
+    return fmt::format("another writer changed its format version to {}", current.format_version);
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> added_snapshot(const std::vector<TableUpdate>& updates) {
+  for (const TableUpdate& update : updates) {
+    if (const auto* add = std::get_if<AddSnapshot>(&update)) return add->snapshot.id;
+  }
+  return std::nullopt;
+}
+
+/// Reloads into `result`, and says whether the commit is there. Not finding it proves nothing.
+bool look_for_commit(const TableChange& change, CommitResult& result, const Events& events) {
+  try {
+    Table current = reload(result.table);
+    if (find_replacement(result.table.metadata, current.metadata)) return false;
+    result.table = std::move(current);
+    return took_effect(change.updates, result.table.metadata);
+  } catch (const std::exception& error) {
+    events.trace(fmt::format("could not look for the commit: {}", error.what()));
+    return false;
+  }
+}
+
+/// One attempt. Nothing if it lost a race, with the reason in `result`.
+std::optional<CommitOutcome> send(const TableChange& change, CommitResult& result, const Events& events) {
+  CommitReply reply;
+  try {
+    reply = result.table.keeper->commit(result.table.name.id, change);
+  } catch (const Error&) {
+    // That promises that nothing changed. Files are deleted on the strength of it, so it is checked.
+    if (look_for_commit(change, result, events)) return CommitOutcome::committed;
+    throw;
+  } catch (const std::exception& error) {
+    reply.reason = error.what();
+  }
+  if (reply.status == CommitStatus::accepted) {
+    result.table = at_version(result.table, std::move(reply.file));
+    return CommitOutcome::committed;
+  }
+  // Even a conflict can be with our own commit, if something on the way sent it twice.
+  if (look_for_commit(change, result, events)) return CommitOutcome::committed;
+  result.reason = std::move(reply.reason);
+  return reply.status == CommitStatus::unknown ? std::optional(CommitOutcome::unknown) : std::nullopt;
+}
+
+}  // namespace
+
+void check_writable(const Table& table) {
+  if (!table.keeper) {
+    throw Error(ErrorKind::usage, fmt::format("{} is a metadata file, which is read-only", table.name.text),
+                "Name the table through its catalog, or by its folder; or `icekeel register` it in a catalog.");
+  }
+  check_understood(table.metadata);
+  table.keeper->check_can_commit(table.metadata_location, table.metadata);
+}
+
+CommitResult commit_updates(const Table& base, const Proposer& propose, const CommitContext& context) {
+  check_writable(base);
+  Retries retries(base.metadata.properties);
+  CommitResult result;
+  const auto end = [&](CommitOutcome outcome, std::string reason) {
+    result.outcome = outcome;
+    result.reason = outcome == CommitOutcome::committed ? "" : std::move(reason);
+    if (outcome == CommitOutcome::rejected) result.snapshot_id.reset();
+    return std::move(result);
+  };
+  do {
+    result.table = reload(base);
+    const TableMetadata& current = result.table.metadata;
+    if (auto reason = find_replacement(base.metadata, current)) return end(CommitOutcome::rejected, *reason);
+    check_understood(current);
+
+    const std::int64_t now_ms = commit_time(current, context.clock());
+    Proposal proposal = propose(result.table, now_ms);
+    if (proposal.conflict) return end(CommitOutcome::rejected, *proposal.conflict);
+    result.snapshot_id = added_snapshot(proposal.updates);
+    if (proposal.updates.empty()) {
+      result.attempts = 0;
+      return end(CommitOutcome::committed, "");
+    }
+
+    ++result.attempts;
+    const TableChange change{result.table.metadata_location, requirements_for(current, proposal.updates),
+                             std::move(proposal.updates), now_ms};
+    if (const auto outcome = send(change, result, context.events)) return end(*outcome, result.reason);
+    context.events.trace(fmt::format("attempt {} to commit: {}", result.attempts, result.reason));
+  } while (retries.wait());
+  return end(CommitOutcome::rejected, fmt::format("{} ({})", result.reason, counted(result.attempts, "attempt")));
+}
+
+}  // namespace icekeel

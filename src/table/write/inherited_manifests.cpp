@@ -1,0 +1,176 @@
+#include "table/write/inherited_manifests.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "table/manifests.h"
+#include "table/write/manifest_series.h"
+
+namespace icekeel {
+namespace {
+
+/// Lists of version 1 may leave these out, and later versions may not.
+bool lacks_counts(const ManifestFile& manifest) {
+  return !manifest.added_snapshot_id || !manifest.live_files() || !manifest.deleted_files ||
+         !manifest.added_rows || !manifest.existing_rows || !manifest.deleted_rows;
+}
+
+ManifestFile with_counts(ManifestFile manifest, const ManifestFile& recount, std::int64_t parent_id) {
+  if (!manifest.added_snapshot_id) manifest.added_snapshot_id = recount.added_snapshot_id.value_or(parent_id);
+  if (manifest.partitions.empty()) manifest.partitions = recount.partitions;
+  manifest.added_files = recount.added_files;
+  manifest.existing_files = recount.existing_files;
+  manifest.deleted_files = recount.deleted_files;
+  manifest.added_rows = recount.added_rows;
+  manifest.existing_rows = recount.existing_rows;
+  manifest.deleted_rows = recount.deleted_rows;
+  return manifest;
+}
+
+ManifestContent content_of(const ContentFile& file) {
+  return file.content == FileContent::data ? ManifestContent::data : ManifestContent::deletes;
+}
+
+}  // namespace
+
+InheritedManifests::InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id, NewFiles& files)
+    : snapshot_id_(snapshot_id), files_(files) {
+  for (const PlacedFile& placed : change.removed) {
+    removed_.emplace(key_of(placed.file), &placed);
+    if (placed.manifest) hinted_manifests_.insert(*placed.manifest);
+    if (placed.file.content == FileContent::data) removed_data_.insert(placed.file.path);
+  }
+  for (const PlacedFile& placed : change.added) {
+    if (!placed.file.is_deletion_vector()) continue;
+    const std::string target = placed.file.referenced_data_file.value_or("");
+    if (!new_vector_targets_.insert(target).second || removed_data_.contains(target))
+      fail_invalid("the change gives {} two deletion vectors, or gives it one and removes it", target);
+  }
+}
+
+InheritedManifests::FileKey InheritedManifests::key_of(const ContentFile& file) {
+  return {file.path, file.is_deletion_vector() ? file.content_offset.value_or(-1) : -1};
+}
+
+InheritedManifests::ManifestKey InheritedManifests::key_of(const ManifestFile& manifest) {
+  return {manifest.path, manifest.sequence_number, manifest.first_row_id};
+}
+
+bool InheritedManifests::is_removed(const ContentFile& file) const {
+  return removed_.contains(key_of(file)) ||
+         (file.is_deletion_vector() && removed_data_.contains(*file.referenced_data_file));
+}
+
+bool InheritedManifests::must_read(const ManifestFile& manifest, int format_version) const {
+  const bool may_hold_vectors = format_version > 2 && manifest.content == ManifestContent::deletes;
+  // A manifest is dropped as empty on the word of its entries, never of its counts.
+  return hinted_manifests_.contains(manifest.path) || lacks_counts(manifest) || manifest.live_files() == 0 ||
+         (may_hold_vectors && !(removed_data_.empty() && new_vector_targets_.empty()));
+}
+
+void InheritedManifests::examine(const Table& table, const ManifestFile& manifest) {
+  if (examined_.contains(key_of(manifest))) return;
+  const PartitionSpec spec = spec_of(table, manifest);
+  Examined examined;
+  ManifestTally tally(spec);
+  std::optional<std::int64_t> written_by;
+  for_each_entry(table, manifest, spec, Details::skip, [&](const ManifestEntry& entry) {
+    const ContentFile& file = entry.file;
+    tally.add(entry.origin, file);
+    if (entry.origin.status != EntryStatus::existing) written_by = entry.origin.snapshot_id;
+    if (!entry.origin.is_live()) return;
+    if (is_removed(file)) {
+      examined.removed.emplace_back(file).details = {};
+    } else if (file.is_deletion_vector() && new_vector_targets_.contains(*file.referenced_data_file)) {
+      examined.second_vector = file.referenced_data_file;
+    }
+  });
+  examined.recount = tally.row();
+  examined.recount.added_snapshot_id = written_by;
+  if (!examined.removed.empty()) examined.replacements = rewrite(table, manifest, spec);
+  examined_.emplace(key_of(manifest), std::move(examined));
+}
+
+std::vector<ManifestFile> InheritedManifests::rewrite(const Table& table, const ManifestFile& manifest,
+                                                      const PartitionSpec& spec) {
+  ManifestSeries series(table.metadata, spec, manifest.content, files_);
+  std::vector<ManifestEntry> deleted;
+  for_each_entry(table, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
+    if (!entry.origin.is_live()) return;
+    if (is_removed(entry.file)) return deleted.push_back(entry);
+    EntryOrigin origin = entry.origin;
+    origin.status = EntryStatus::existing;
+    series.add(origin, entry.file);
+  });
+  // Last, because some readers let a DELETED entry use up row ids that the files after it should inherit.
+  for (ManifestEntry& entry : deleted) {
+    entry.origin.status = EntryStatus::deleted;
+    entry.origin.snapshot_id = snapshot_id_;
+    series.add(entry.origin, entry.file);
+  }
+  return series.finish();
+}
+
+std::set<InheritedManifests::FileKey> InheritedManifests::find_missing(
+    const std::vector<ManifestFile>& manifests) const {
+  std::set<FileKey> missing(std::from_range, std::views::keys(removed_));
+  for (const ManifestFile& manifest : manifests) {
+    const auto found = examined_.find(key_of(manifest));
+    if (found == examined_.end()) continue;
+    for (const ContentFile& file : found->second.removed) {
+      if (missing.erase(key_of(file)) > 0 || file.content != FileContent::data) continue;
+      throw Error(ErrorKind::invalid, fmt::format("the data file {} is in the table twice", file.path),
+                  "Readers disagree on what such a table holds. Roll back to before it was added again.");
+    }
+  }
+  return missing;
+}
+
+void InheritedManifests::forget_all_but(const std::vector<ManifestFile>& manifests) {
+  std::map<ManifestKey, Examined> kept;
+  for (const ManifestFile& manifest : manifests) kept.insert(examined_.extract(key_of(manifest)));
+  for (const Examined& stale : std::views::values(examined_)) {
+    for (const ManifestFile& replacement : stale.replacements) files_.discard(replacement.path);
+  }
+  examined_ = std::move(kept);
+}
+
+void InheritedManifests::discard_all() {
+  forget_all_but({});
+}
+
+Inheritance InheritedManifests::inherit(const Table& table, const Snapshot* parent) {
+  std::vector<ManifestFile> manifests;
+  if (parent != nullptr) manifests = read_manifests(table, *parent, Summaries::read);
+  forget_all_but(manifests);
+  for (const ManifestFile& manifest : manifests) {
+    if (must_read(manifest, table.metadata.format_version)) examine(table, manifest);
+  }
+  // The files that are not where the hints said may be in any manifest of their kind.
+  std::set<ManifestContent> sought;
+  for (const FileKey& key : find_missing(manifests)) sought.insert(content_of(removed_.at(key)->file));
+  for (const ManifestFile& manifest : manifests) {
+    if (sought.contains(manifest.content)) examine(table, manifest);
+  }
+  if (const auto missing = find_missing(manifests); !missing.empty())
+    return {.conflict = fmt::format("{} is no longer in the table", missing.begin()->first)};
+
+  Inheritance result;
+  for (ManifestFile& manifest : manifests) {
+    if (const auto found = examined_.find(key_of(manifest)); found != examined_.end()) {
+      const Examined& examined = found->second;
+      if (examined.second_vector)
+        return {.conflict = fmt::format("{} already has another deletion vector", *examined.second_vector)};
+      for (const ContentFile& file : examined.removed) result.counts.remove(manifest.spec_id, file);
+      result.manifests.append_range(examined.replacements);
+      result.replaced += examined.removed.empty() ? 0 : 1;
+      if (!examined.removed.empty() || examined.recount.live_files() == 0) continue;
+      manifest = with_counts(std::move(manifest), examined.recount, parent->id);
+    }
+    ++result.kept;
+    result.manifests.push_back(std::move(manifest));
+  }
+  return result;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "table/write/snapshot_change.h"
+#include "table/write/summary.h"
+
+namespace icekeel {
+
+/// What a new snapshot takes over from its parent.
+struct Inheritance {
+  /// The parent's manifests in their order: kept, or replaced by ones without the removed files. The
+  /// replacements have no `added_snapshot_id` yet.
+  std::vector<ManifestFile> manifests;
+  std::int64_t kept = 0;
+  std::int64_t replaced = 0;
+  /// Of the files removed.
+  SummaryCounts counts;
+  /// Why the change does not fit this parent.
+  std::optional<std::string> conflict;
+};
+
+/// Takes the files that a change removes out of a parent's manifests. Manifests never change, so what it
+/// learns of one serves every attempt, and a retry reads only what other writers have added.
+class InheritedManifests {
+ public:
+  /// Its arguments must outlive it.
+  InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id, NewFiles& files);
+
+  /// Discards the replacements that it wrote for earlier attempts and does not use for this one.
+  Inheritance inherit(const Table& table, const Snapshot* parent);
+  void discard_all();
+
+ private:
+  /// A path and, for a vector, its offset.
+  using FileKey = std::pair<std::string, std::int64_t>;
+  static FileKey key_of(const ContentFile& file);
+
+  struct Examined {
+    /// Without their statistics.
+    std::vector<ContentFile> removed;
+    /// Written only if something was removed.
+    std::vector<ManifestFile> replacements;
+    /// The counts and summaries that its entries come to.
+    ManifestFile recount;
+    /// A data file whose vector stays, though the change brings it another.
+    std::optional<std::string> second_vector;
+  };
+  /// What entries inherit is part of the key: an upgraded table gives an old manifest row ids.
+  using ManifestKey = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;
+  static ManifestKey key_of(const ManifestFile& manifest);
+
+  bool is_removed(const ContentFile& file) const;
+  bool must_read(const ManifestFile& manifest, int format_version) const;
+  void examine(const Table& table, const ManifestFile& manifest);
+  std::vector<ManifestFile> rewrite(const Table& table, const ManifestFile& manifest, const PartitionSpec& spec);
+  std::set<FileKey> find_missing(const std::vector<ManifestFile>& manifests) const;
+  void forget_all_but(const std::vector<ManifestFile>& manifests);
+
+  std::int64_t snapshot_id_;
+  NewFiles& files_;
+  std::map<FileKey, const PlacedFile*> removed_;
+  std::set<std::string> hinted_manifests_;
+  std::set<std::string> removed_data_;
+  std::set<std::string> new_vector_targets_;
+  std::map<ManifestKey, Examined> examined_;
+};
+
+}  // namespace icekeel

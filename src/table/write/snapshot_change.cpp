@@ -1,0 +1,176 @@
+#include "table/write/snapshot_change.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/random.h"
+#include "format/json_writers.h"
+#include "format/limits.h"
+#include "table/write/inherited_manifests.h"
+#include "table/write/manifest_series.h"
+
+namespace icekeel {
+namespace {
+
+std::int64_t new_snapshot_id(const TableMetadata& table) {
+  while (true) {
+    const auto id = static_cast<std::int64_t>(random_bits() >> 1);
+    if (id != 0 && table.find_snapshot(id) == nullptr) return id;
+  }
+}
+
+void check_addable(const TableMetadata& table, const PlacedFile& placed) {
+  const ContentFile& file = placed.file;
+  if (table.find_spec(placed.spec_id) == nullptr)
+    fail_invalid("{} is under the partition spec {}, which the table lacks", file.path, placed.spec_id);
+  if (file.content == FileContent::position_deletes && !file.is_deletion_vector() && table.format_version > 2)
+    fail_invalid("{} is a position delete file, and format version 3 takes only deletion vectors", file.path);
+  if (file.content == FileContent::equality_deletes && file.details.equality_ids.value_or(std::vector<int>{}).empty())
+    fail_invalid("{} is an equality delete file that names no column", file.path);
+  if (placed.sequence_number && (*placed.sequence_number < 0 || *placed.sequence_number > highest_sequence_number(table)))
+    fail_invalid("{} has the sequence number {}, which the table has not reached", file.path, *placed.sequence_number);
+}
+
+/// They inherit their sequence numbers and row ids, so every attempt can use the same ones.
+std::vector<ManifestFile> write_added(const TableMetadata& table, const std::vector<PlacedFile>& added,
+                                      std::int64_t snapshot_id, NewFiles& files) {
+  std::map<std::pair<ManifestContent, int>, std::vector<const PlacedFile*>> groups;
+  for (const PlacedFile& placed : added) {
+    check_addable(table, placed);
+    const bool is_data = placed.file.content == FileContent::data;
+    groups[{is_data ? ManifestContent::data : ManifestContent::deletes, placed.spec_id}].push_back(&placed);
+  }
+  std::vector<ManifestFile> manifests;
+  for (const auto& [group, members] : groups) {
+    ManifestSeries series(table, *table.find_spec(group.second), group.first, files);
+    for (const PlacedFile* placed : members) {
+      ContentFile file = placed->file;
+      file.first_row_id.reset();
+      series.add({.snapshot_id = snapshot_id, .sequence_number = placed->sequence_number}, file);
+    }
+    manifests.append_range(series.finish());
+  }
+  return manifests;
+}
+
+/// Returns how many ids it gave out. Existing rows count, for they have none yet in an upgraded table.
+std::int64_t assign_row_ids(std::vector<ManifestFile>& manifests, std::int64_t first) {
+  std::int64_t next = first;
+  for (ManifestFile& manifest : manifests) {
+    if (manifest.content != ManifestContent::data || manifest.first_row_id) continue;
+    if (std::max({next, *manifest.added_rows, *manifest.existing_rows}) > limits::magnitude)
+      fail_invalid("the table's row ids overflow");
+    manifest.first_row_id = next;
+    next += *manifest.added_rows + *manifest.existing_rows;
+  }
+  return next - first;
+}
+
+/// Builds the same change on whatever head each attempt finds.
+class SnapshotBuilder {
+ public:
+  SnapshotBuilder(const Table& base, const SnapshotChange& change, NewFiles& files)
+      : base_(base.metadata),
+        change_(change),
+        files_(files),
+        id_(new_snapshot_id(base_)),
+        inherited_(change, id_, files),
+        added_(write_added(base_, change.added, id_, files)) {}
+
+  Proposal propose(const Table& current, std::int64_t now_ms) {
+    files_.discard(list_);
+    const TableMetadata& table = current.metadata;
+    if (auto conflict = find_table_conflict(table)) return {.conflict = std::move(conflict)};
+    const auto found = table.refs.find(change_.branch);
+    SnapshotRef ref = found == table.refs.end() ? SnapshotRef{} : found->second;
+    const Snapshot* head = found == table.refs.end() ? table.current_snapshot() : table.find_snapshot(ref.snapshot_id);
+    if (!ref.is_branch) {
+      throw Error(ErrorKind::usage, fmt::format("'{}' is a tag, and only a branch takes commits", change_.branch),
+                  "Make a branch at the tag with `icekeel ref`.");
+    }
+    if (found != table.refs.end() && head == nullptr)
+      fail_invalid("the head of the branch '{}' is not among the snapshots", change_.branch);
+    if (change_.find_conflict) {
+      if (auto conflict = change_.find_conflict(current, head)) return {.conflict = std::move(conflict)};
+    }
+    Inheritance inheritance = inherited_.inherit(current, head);
+    if (inheritance.conflict) return {.conflict = std::move(inheritance.conflict)};
+    ref.snapshot_id = id_;
+    return {.updates = {AddSnapshot{build(table, head, std::move(inheritance), now_ms)},
+                        SetSnapshotRef{change_.branch, ref}}};
+  }
+
+  void discard_all() {
+    files_.discard(list_);
+    inherited_.discard_all();
+    for (const ManifestFile& manifest : added_) files_.discard(manifest.path);
+  }
+
+ private:
+  std::optional<std::string> find_table_conflict(const TableMetadata& table) const {
+    if (base_.refs.contains(change_.branch) && !table.refs.contains(change_.branch))
+      return fmt::format("another writer dropped the branch '{}'", change_.branch);
+    for (const ManifestFile& manifest : added_) {
+      // An expiry may remove a spec that no file uses yet, and its id may then be given to another.
+      const PartitionSpec* spec = table.find_spec(manifest.spec_id);
+      if (spec == nullptr || !same_fields(*spec, *base_.find_spec(manifest.spec_id)))
+        return fmt::format("another writer removed the partition spec {}", manifest.spec_id);
+    }
+    return std::nullopt;
+  }
+
+  Snapshot build(const TableMetadata& table, const Snapshot* head, Inheritance inheritance, std::int64_t now_ms) {
+    list_ = files_.metadata_location(fmt::format("snap-{}-{}-{}.avro", id_, ++attempt_, random_uuid()));
+    Snapshot snapshot{.id = id_,
+                      .parent_id = head == nullptr ? std::nullopt : std::optional(head->id),
+                      .sequence_number = table.format_version == 1 ? 0 : highest_sequence_number(table) + 1,
+                      .timestamp_ms = now_ms,
+                      .manifest_list = list_,
+                      .operation = change_.operation,
+                      .schema_id = table.current_schema_id};
+    std::vector<ManifestFile> manifests = added_;
+    manifests.append_range(std::views::as_rvalue(inheritance.manifests));
+    std::ranges::stable_sort(manifests, {}, &ManifestFile::content);
+    for (ManifestFile& manifest : manifests) {
+      if (manifest.added_snapshot_id) continue;
+      manifest.added_snapshot_id = id_;
+      manifest.sequence_number = snapshot.sequence_number;
+      manifest.min_sequence_number = std::min(manifest.min_sequence_number, snapshot.sequence_number);
+    }
+    if (table.format_version > 2) {
+      snapshot.first_row_id = table.next_row_id;
+      snapshot.added_rows = assign_row_ids(manifests, *table.next_row_id);
+    }
+    files_.write(list_, write_manifest_list(table, snapshot, manifests));
+
+    for (const PlacedFile& placed : change_.added) inheritance.counts.add(placed.spec_id, placed.file);
+    snapshot.summary = inheritance.counts.summary(head);
+    snapshot.summary["manifests-created"] = std::to_string(std::ssize(manifests) - inheritance.kept);
+    snapshot.summary["manifests-kept"] = std::to_string(inheritance.kept);
+    snapshot.summary["manifests-replaced"] = std::to_string(inheritance.replaced);
+    for (const auto& [key, value] : change_.summary) snapshot.summary[key] = value;
+    return snapshot;
+  }
+
+  const TableMetadata& base_;
+  const SnapshotChange& change_;
+  NewFiles& files_;
+  std::int64_t id_;
+  InheritedManifests inherited_;
+  std::vector<ManifestFile> added_;
+  std::string list_;
+  int attempt_ = 0;
+};
+
+}  // namespace
+
+CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, NewFiles& files,
+                             const CommitContext& context) {
+  check_writable(base);
+  SnapshotBuilder builder(base, change, files);
+  CommitResult result = commit_updates(base, std::bind_front(&SnapshotBuilder::propose, &builder), context);
+  result.outcome == CommitOutcome::rejected ? builder.discard_all() : files.keep_all();
+  return result;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string_view>
+
+#include "format/manifest_entry.h"
+#include "format/metadata.h"
+
+namespace icekeel {
+
+/// Counts what a snapshot adds and removes, under the keys that Java gives its summary.
+class SummaryCounts {
+ public:
+  void add(int spec_id, const ContentFile& file) { count(spec_id, file, /*is_added=*/true); }
+  void remove(int spec_id, const ContentFile& file) { count(spec_id, file, /*is_added=*/false); }
+
+  /// The counts, the totals and who wrote them. A total that `parent` lacks is left out: unknown is not zero.
+  Properties summary(const Snapshot* parent) const;
+
+ private:
+  void count(int spec_id, const ContentFile& file, bool is_added);
+  std::int64_t at(std::string_view key) const;
+
+  std::map<std::string_view, std::int64_t> counts_;
+  std::set<std::pair<int, PartitionKey>> partitions_;
+  bool has_uncounted_rows_ = false;
+};
+
+}  // namespace icekeel
