@@ -8,7 +8,7 @@ foreach(source IN LISTS fuzz_sources)
     add_library(${target} OBJECT ${source})  # So that the linter sees them, and they cannot rot.
   endif()
   target_include_directories(${target} PRIVATE .)
-  target_link_libraries(${target} PRIVATE icekeel_terminal)
+  target_link_libraries(${target} PRIVATE icekeel_edit icekeel_terminal)
 endforeach()
 
 if(NOT ICEKEEL_FUZZ)
@@ -18,5 +18,5 @@ if(NOT ICEKEEL_FUZZ)
   add_executable(unit_tests ${unit_sources})
   target_include_directories(unit_tests PRIVATE .)
   target_compile_options(unit_tests PRIVATE -Wno-deprecated-declarations)  # In RapidCheck's templates.
-  target_link_libraries(unit_tests PRIVATE icekeel_terminal GTest::gtest_main rapidcheck ZLIB::ZLIB)
+  target_link_libraries(unit_tests PRIVATE icekeel_edit icekeel_terminal GTest::gtest_main rapidcheck ZLIB::ZLIB)
 endif()

@@ -14,6 +14,8 @@ enum class ExitStatus : std::uint8_t {
   failed = 1,  ///< Wholly, or for some tables.
   wrong_usage = 2,
   problem_found = 3,
+  outcome_unknown = 4,         ///< A commit may or may not have been made.
+  lost_to_another_writer = 5,  ///< Nothing changed, and it is safe to run again.
 };
 
 /// Runs a command with the values that its flags were given.
@@ -32,5 +34,11 @@ Command ls_command();
 Command doctor_command();
 Command inspect_command();
 Command plan_command();
+Command create_command();
+Command register_command();
+Command rename_command();
+Command drop_command();
+Command alter_command();
+Command ref_command();
 
 }  // namespace icekeel

@@ -80,12 +80,9 @@ class Program {
     app_.footer(fmt::format("Examples:\n{}", program_examples));
     Flags global_flags(app_, std::string(global_group));
     options_.declare(global_flags);
-    for (const Command& command : {ls_command(), doctor_command(), inspect_command(), plan_command()}) {
-      CLI::App* parser = app_.add_subcommand(std::string(command.name), std::string(command.summary));
-      parser->group("Commands")->footer(fmt::format("Examples:\n{}", command.examples));
-      Flags flags(*parser);
-      runners_[parser] = command.declare(flags);
-    }
+    add_commands("Look", {ls_command(), doctor_command(), inspect_command()});
+    add_commands("Repair", {plan_command()});
+    add_commands("Write", {create_command(), register_command(), rename_command(), drop_command(), alter_command(), ref_command()});
   }
 
   ExitStatus run(int count, char** arguments) {
@@ -103,6 +100,15 @@ class Program {
   }
 
  private:
+  void add_commands(const std::string& group, std::initializer_list<Command> commands) {
+    for (const Command& command : commands) {
+      CLI::App* parser = app_.add_subcommand(std::string(command.name), std::string(command.summary));
+      parser->group(group)->footer(fmt::format("Examples:\n{}", command.examples));
+      Flags flags(*parser);
+      runners_[parser] = command.declare(flags);
+    }
+  }
+
   /// A status if there is no command to run.
   std::optional<ExitStatus> parse(int count, char** arguments) {
     try {

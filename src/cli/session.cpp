@@ -19,7 +19,8 @@ Access make_access(const GlobalOptions& options, const Properties& environment, 
   Access access{.catalog = options.catalog,
                 .properties = parse_assignments(options.properties, "--prop"),
                 .environment = environment,
-                .events = std::move(events)};
+                .events = std::move(events),
+                .is_dry_run = options.dry_run};
   if (!options.profile.empty()) access.properties.emplace("client.profile-name", options.profile);
   if (!options.region.empty()) access.properties.emplace("client.region", options.region);
   for (const std::string& rule : options.remaps) access.remaps.push_back(parse_remap_rule(rule));
@@ -80,6 +81,8 @@ void GlobalOptions::declare(Flags& flags) {
               "Read files recorded under OLD from NEW, for a table that was copied; repeatable, and the "
               "first match wins");
   flags.toggle("--json", json, "Print one JSON document and nothing else");
+  flags.toggle("--dry-run", dry_run, "Show what would change, and change nothing");
+  flags.toggle("-y,--yes", yes, "Go ahead without asking");
   flags.count("--threads", 1, threads, "Default: one for each core");
   flags.size("--memory", memory_bytes, "Refuse a table whose list of files would need more than this");
   flags.toggle("--no-cache", no_cache, "Neither read nor write the cache of manifests");
@@ -107,7 +110,8 @@ Session::Session(const GlobalOptions& options, const Properties& environment)
       resources_{workers_, cache_settings(options, environment), options.memory_bytes, access_.events},
       invocation_(make_invocation(options, access_)),
       now_ms_(current_time_ms()),
-      wants_json_(options.json) {}
+      wants_json_(options.json),
+      is_confirmed_(options.yes) {}
 
 Session::~Session() {
   trim_cache(resources_.cache);

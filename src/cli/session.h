@@ -24,6 +24,8 @@ struct GlobalOptions {
   std::string region;
   std::vector<std::string> remaps;
   bool json = false;
+  bool dry_run = false;
+  bool yes = false;
   std::optional<std::int64_t> threads;
   std::optional<std::int64_t> memory_bytes;
   bool no_cache = false;
@@ -57,6 +59,11 @@ class Session {
   /// Read once, so that the whole run judges by one instant.
   std::int64_t now_ms() const { return now_ms_; }
 
+  /// Then `access()` refuses every change.
+  bool is_dry_run() const { return access_.is_dry_run; }
+  /// By --yes.
+  bool is_confirmed() const { return is_confirmed_; }
+
   /// Prints a failure on standard error now, and keeps it for the JSON.
   void report(Failure failure);
   bool has_failures() const { return !failures_.empty(); }
@@ -80,6 +87,7 @@ class Session {
   std::int64_t now_ms_;
   std::vector<Failure> failures_;
   bool wants_json_;
+  bool is_confirmed_;
   JsonState json_state_ = JsonState::unstarted;
 };
 

@@ -1,0 +1,37 @@
+#pragma once
+
+// The rules that a table's schema, partitioning, sort order and properties must keep, whether they are
+// created or altered. Every failure is a usage error.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "edit/ddl.h"
+#include "format/metadata.h"
+
+namespace icekeel {
+
+/// Numbers `fields` and all inside them after `last_id`, which it advances. A struct's own fields come before
+/// their children, as in Java.
+void assign_field_ids(std::span<Field> fields, int& last_id);
+
+/// Refuses names that are empty or alike, empty structs, identifier fields that could not identify
+/// a row, and types and defaults that are newer than the format version.
+void check_schema(const Schema& schema, int format_version);
+
+/// Whether the spec defines `transform` on values of `source`.
+bool can_transform(const Transform& transform, const Type& source);
+
+/// Without an id. `is_evolution` adds the number to the usual name of a bucket or a truncation, as Java does.
+PartitionField bind_partition_term(const PartitionTerm& term, const Schema& schema, bool is_evolution);
+/// Refuses a field that is there twice, and a name that another field or a different column has.
+void check_spec(const PartitionSpec& spec, const Schema& schema);
+
+/// Without an id.
+SortOrder bind_sort_terms(std::span<const SortTerm> terms, const Schema& schema);
+
+/// Refuses keys that are reserved, and values that would stop other engines from committing.
+void check_properties(const Properties& properties, const Schema& schema);
+
+}  // namespace icekeel
