@@ -1,0 +1,112 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "base/parallel.h"
+
+namespace icekeel {
+
+/// Runs tasks that each give many items, on many threads, and hands the items over one at a time in the
+/// order of the tasks. A task that is ahead waits once `budget_bytes` of items are held.
+template <typename Item>
+class OrderedStream {
+ public:
+  /// False once nothing more is wanted; the task should then return.
+  using Emit = std::function<bool(Item item, std::size_t bytes)>;
+  /// Returns false to end the stream.
+  using Consume = std::function<bool(Item item)>;
+
+  OrderedStream(std::size_t budget_bytes, Consume consume)
+      : budget_bytes_(budget_bytes), consume_(std::move(consume)) {}
+
+  /// False if the consumer ended it. The failure of a task is thrown only if its turn comes.
+  bool run(Workers& workers, std::size_t count,
+           const std::function<void(std::size_t, const Emit&)>& produce) {
+    head_ = 0;
+    workers.map_in_order(
+        count, [&](std::size_t i) { return run_task(i, produce); },
+        [&](std::size_t i, Held held) {
+          hand_over(held);
+          if (held.failure && !is_ended()) end_with(held.failure);
+          change([&] { head_ = i + 1; });
+        });
+    if (failure_) std::rethrow_exception(failure_);
+    return !is_ended_;
+  }
+
+ private:
+  struct Held {
+    std::vector<Item> items;
+    std::size_t bytes = 0;
+    std::exception_ptr failure;
+  };
+
+  Held run_task(std::size_t task, const std::function<void(std::size_t, const Emit&)>& produce) {
+    Held held;
+    const Emit emit = [&](Item item, std::size_t bytes) {
+      held.items.push_back(std::move(item));
+      held.bytes += bytes;
+      std::unique_lock lock(mutex_);
+      held_bytes_ += bytes;
+      changed_.wait(lock, [&] { return is_ended_ || head_ == task || held_bytes_ <= budget_bytes_; });
+      const bool is_head = head_ == task;
+      lock.unlock();
+      if (is_head) hand_over(held);
+      return !is_ended();
+    };
+    try {
+      if (!is_ended()) produce(task, emit);
+    } catch (...) {
+      held.failure = std::current_exception();
+    }
+    return held;
+  }
+
+  /// Only ever called for the head task, so never by two threads at once.
+  void hand_over(Held& held) {
+    try {
+      for (Item& item : held.items) {
+        if (!is_ended() && !consume_(std::move(item))) end_with(nullptr);
+      }
+    } catch (...) {
+      end_with(std::current_exception());
+    }
+    held.items.clear();
+    change([&] { held_bytes_ -= std::exchange(held.bytes, 0); });
+  }
+
+  void end_with(const std::exception_ptr& failure) {
+    change([&] {
+      is_ended_ = true;
+      failure_ = failure;
+    });
+  }
+
+  bool is_ended() {
+    const std::scoped_lock lock(mutex_);
+    return is_ended_;
+  }
+
+  void change(const std::function<void()>& update) {
+    const std::scoped_lock lock(mutex_);
+    update();
+    changed_.notify_all();
+  }
+
+  std::size_t budget_bytes_;
+  Consume consume_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::size_t head_ = 0;
+  std::size_t held_bytes_ = 0;
+  bool is_ended_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "format/sql_tokens.h"
+#include "format/value.h"
+
+namespace icekeel {
+
+enum class LiteralKind : std::uint8_t { null, boolean, number, string, hex, date, time, timestamp };
+
+/// A constant in SQL, before the column that it meets gives it a type.
+struct Literal {
+  LiteralKind kind = LiteralKind::null;
+  std::string text;
+};
+
+/// Reads NULL, TRUE, -1.5, 'text', X'00ff', DATE '…', TIME '…' or TIMESTAMP '…', or a cast of a string to one
+/// of those three. If something else comes next, nothing, and the cursor may have moved.
+std::optional<Literal> take_literal(SqlTokens& tokens);
+
+/// `literal` as exactly a value of `type`, or nothing. A string may spell a value of any type.
+std::optional<Value> literal_value(const Literal& literal, const Type& type);
+
+/// Throws the usage error for a literal that is no value of a column.
+[[noreturn]] void refuse_literal(const Literal& literal, const Column& column);
+
+}  // namespace icekeel

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct roaring64_bitmap_s;
+
+namespace icekeel {
+
+/// A set of row positions in one data file, as a Roaring bitmap.
+class Positions {
+ public:
+  Positions();
+
+  /// Roaring's portable 64-bit form. Throws unless `bytes` are exactly one sound bitmap.
+  static Positions parse(std::string_view bytes);
+  std::string serialize() const;
+
+  void add(std::int64_t position);
+  void add_all(const Positions& other);
+
+  std::int64_t size() const;
+  bool empty() const;
+  std::size_t memory_bytes() const;
+  /// Those from `first` up to, but not including, `end`, in order.
+  std::vector<std::int64_t> between(std::int64_t first, std::int64_t end) const;
+
+ private:
+  explicit Positions(roaring64_bitmap_s* bitmap);
+
+  std::unique_ptr<roaring64_bitmap_s, void (*)(roaring64_bitmap_s*)> bitmap_;
+};
+
+}  // namespace icekeel

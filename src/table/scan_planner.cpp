@@ -1,0 +1,164 @@
+#include "table/scan_planner.h"
+
+#include <algorithm>
+
+#include "format/filter/pruning.h"
+#include "format/history.h"
+#include "table/manifests.h"
+
+namespace icekeel {
+namespace {
+
+/// Numbers start at 1, so that 0 stands for whatever no delete names.
+template <typename Numbers, typename Key>
+auto number_for(Numbers& numbers, Key key) {
+  return numbers.emplace(std::move(key), numbers.size() + 1).first->second;
+}
+
+template <typename Numbers, typename Key>
+auto number_of(const Numbers& numbers, const Key& key) {
+  const auto found = numbers.find(key);
+  return found == numbers.end() ? 0 : found->second;
+}
+
+std::int64_t sequence_number_of(const PlacedFile& placed) {
+  if (!placed.sequence_number)
+    fail_invalid("{} has no sequence number, so which deletes apply is unknown", placed.file.path);
+  return *placed.sequence_number;
+}
+
+PlacedFile place(const ManifestEntry& entry, int spec_id, std::shared_ptr<const std::string> manifest) {
+  return {entry.file, spec_id, entry.origin.sequence_number, entry.origin.snapshot_id, std::move(manifest)};
+}
+
+void check_content(const ManifestFile& manifest, const ContentFile& file) {
+  if ((manifest.content == ManifestContent::data) != (file.content == FileContent::data))
+    fail_invalid("it mixes data files and delete files");
+}
+
+}  // namespace
+
+TableVersion version_at(const TableMetadata& metadata, std::string_view ref) {
+  const Snapshot* snapshot = resolve_ref(metadata, ref);
+  const auto named = metadata.refs.find(ref);
+  const bool is_branch = ref.empty() || (named != metadata.refs.end() && named->second.is_branch);
+  const bool has_own = !is_branch && snapshot != nullptr && snapshot->schema_id;
+  const Schema* own = has_own ? metadata.find_schema(*snapshot->schema_id) : nullptr;
+  return {snapshot, own != nullptr ? own : &metadata.current_schema()};
+}
+
+std::optional<std::string_view> sole_target(const ContentFile& deletes) {
+  // Equal bounds might be a path that a careless writer cut short at both ends.
+  const auto target = deletes.delete_target();
+  const auto is_whole = [&](std::string_view ending) { return target->ends_with(ending); };
+  if (!target || deletes.referenced_data_file) return target;
+  return is_whole(".parquet") || is_whole(".orc") || is_whole(".avro") ? target : std::nullopt;
+}
+
+ScanPlanner::ScanPlanner(const Table& table, const Snapshot* snapshot, Predicate filter, Workers& workers)
+    : table_(table), filter_(std::move(filter)), workers_(workers) {
+  std::vector<ManifestFile> delete_manifests;
+  const auto consider = [&](const ManifestFile& manifest) {
+    const bool holds_data = manifest.content == ManifestContent::data;
+    const PartitionSpec* spec = table.metadata.find_spec(manifest.spec_id);
+    ++counts_.manifests;
+    if (spec == nullptr || might_match(filter_, *spec, manifest)) {
+      (holds_data ? data_manifests_ : delete_manifests).push_back(manifest);
+    } else if (holds_data) {
+      counts_.data_files += std::min<std::int64_t>(manifest.live_files().value_or(0), INT32_MAX);
+    }
+  };
+  if (snapshot != nullptr) for_each_manifest(table, *snapshot, Summaries::read, consider);
+  index_deletes(delete_manifests);
+}
+
+void ScanPlanner::index_deletes(const std::vector<ManifestFile>& manifests) {
+  std::vector<DeleteScope> scopes;
+  const auto read = [&](std::size_t i) {
+    const PartitionSpec spec = spec_of(table_, manifests[i]);
+    const auto path = std::make_shared<const std::string>(manifests[i].path);
+    std::vector<PlacedFile> files;
+    for_each_entry(table_, manifests[i], spec, Details::read, [&](const ManifestEntry& entry) {
+      check_content(manifests[i], entry.file);
+      if (entry.origin.is_live() &&
+          (sole_target(entry.file) || might_match(filter_, spec, entry.file.partition)))
+        files.push_back(place(entry, spec.id, path));
+    });
+    return std::pair(std::move(files), spec.is_unpartitioned());
+  };
+  workers_.map_in_order(
+      manifests.size(), read, [&](std::size_t, std::pair<std::vector<PlacedFile>, bool> found) {
+        ++counts_.manifests_read;
+        for (PlacedFile& placed : found.first) {
+          const ContentFile& file = placed.file;
+          const DeleteKind kind = file.content == FileContent::equality_deletes ? DeleteKind::equality
+                                  : file.is_deletion_vector()                   ? DeleteKind::vector
+                                                                                : DeleteKind::position;
+          scopes.push_back(
+              {.kind = kind,
+               .partition = number_for(partition_numbers_, std::pair(placed.spec_id, file.partition)),
+               .unpartitioned = found.second,
+               .sequence_number = sequence_number_of(placed),
+               .target = sole_target(file).transform(
+                   [&](std::string_view path) { return number_for(target_numbers_, std::string(path)); })});
+          deletes_.push_back(std::move(placed));
+        }
+      });
+  index_.emplace(std::move(scopes));
+}
+
+DeleteIndex::Applicable ScanPlanner::deletes_for(const PlacedFile& data) const {
+  if (deletes_.empty()) return {};
+  return index_->applying_to(
+      {.path = number_of(target_numbers_, data.file.path),
+       .partition = number_of(partition_numbers_, std::pair(data.spec_id, data.file.partition)),
+       .sequence_number = sequence_number_of(data)});
+}
+
+ScanPlanner::Chosen ScanPlanner::choose_files(const ManifestFile& manifest) const {
+  const PartitionSpec spec = spec_of(table_, manifest);
+  const auto path = std::make_shared<const std::string>(manifest.path);
+  const Details details = filter_.test == Test::always ? Details::skip : Details::read;
+  Chosen chosen;
+  for_each_entry(table_, manifest, spec, details, [&](const ManifestEntry& entry) {
+    check_content(manifest, entry.file);
+    if (!entry.origin.is_live()) return;
+    ++chosen.live_files;
+    if (!might_match(filter_, spec, entry.file.partition)) return;
+    const bool all_match = must_match(filter_, spec, entry.file.partition);
+    if (!all_match && !might_match(filter_, entry.file)) return;
+    ScanTask task{.data = place(entry, spec.id, path), .all_match = all_match};
+    task.data.file.details = {};
+    task.deletes = deletes_for(task.data);
+    chosen.tasks.push_back(std::move(task));
+  });
+  return chosen;
+}
+
+std::vector<ScanTask> ScanPlanner::next_tasks() {
+  constexpr std::size_t enough_tasks = 256;
+  std::vector<ScanTask> tasks;
+  while (tasks.size() < enough_tasks && next_manifest_ < data_manifests_.size()) {
+    const std::size_t count = std::min<std::size_t>(data_manifests_.size() - next_manifest_,
+                                                    static_cast<std::size_t>(workers_.threads()) * 4);
+    workers_.map_in_order(
+        count, [&](std::size_t i) { return choose_files(data_manifests_[next_manifest_ + i]); },
+        [&](std::size_t, Chosen chosen) {
+          ++counts_.manifests_read;
+          counts_.data_files += chosen.live_files;
+          counts_.data_files_chosen += std::ssize(chosen.tasks);
+          std::ranges::move(chosen.tasks, std::back_inserter(tasks));
+        });
+    next_manifest_ += count;
+  }
+  return tasks;
+}
+
+std::vector<ScanTask> ScanPlanner::all_tasks() {
+  std::vector<ScanTask> all;
+  for (auto tasks = next_tasks(); !tasks.empty(); tasks = next_tasks())
+    std::ranges::move(tasks, std::back_inserter(all));
+  return all;
+}
+
+}  // namespace icekeel
