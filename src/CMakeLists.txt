@@ -1,12 +1,14 @@
 # The layers, lowest first. docs/architecture.md says what each is for.
 icekeel_layer(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE ${XXHASH_LIBRARY})
 icekeel_layer(format USES base
-  PRIVATE simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared Snappy::snappy ZLIB::ZLIB)
+  PRIVATE simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared Snappy::snappy ZLIB::ZLIB
+          roaring::roaring)
 icekeel_layer(io USES base)
 icekeel_layer(catalog USES format io PRIVATE SQLite3::SQLite3 yaml-cpp::yaml-cpp)
 icekeel_layer(table USES catalog)
 icekeel_layer(health USES table)
-icekeel_layer(edit USES table)
+icekeel_layer(rows USES table PUBLIC Arrow::arrow_shared PRIVATE Parquet::parquet_shared ${ORC_LIBRARY})
+icekeel_layer(edit USES rows)
 icekeel_layer(terminal USES health)
 icekeel_layer(report USES health)
 icekeel_layer(cli USES edit terminal report PRIVATE CLI11::CLI11)

@@ -1,0 +1,34 @@
+#include "rows/arrow_status.h"
+
+#include <memory>
+#include <string>
+
+#include "base/error.h"
+
+namespace icekeel {
+namespace {
+
+struct OurError : arrow::StatusDetail {
+  explicit OurError(Error thrown) : error(std::move(thrown)) {}
+  const char* type_id() const override { return "icekeel"; }
+  std::string ToString() const override { return error.next_step(); }
+
+  Error error;
+};
+
+}  // namespace
+
+void throw_status(const arrow::Status& status) {
+  if (const auto* ours = dynamic_cast<const OurError*>(status.detail().get())) throw Error(ours->error);
+  if (status.IsOutOfMemory()) throw Error(ErrorKind::io, "out of memory: " + status.message());
+  // Arrow calls a damaged file an I/O error; real ones come from our own stores, with their detail.
+  throw Error(status.IsNotImplemented() ? ErrorKind::unsupported : ErrorKind::invalid, status.message());
+}
+
+arrow::Status current_status() {
+  Error error = current_error();
+  const std::string message = error.what();
+  return {arrow::StatusCode::IOError, message, std::make_shared<OurError>(std::move(error))};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,27 @@
+#pragma once
+
+// Arrow's statuses as our exceptions, and back.
+
+#include <arrow/result.h>
+#include <arrow/status.h>
+
+#include <utility>
+
+namespace icekeel {
+
+[[noreturn]] void throw_status(const arrow::Status& status);
+
+inline void check(const arrow::Status& status) {
+  if (!status.ok()) throw_status(status);
+}
+
+template <typename T>
+T checked(arrow::Result<T> result) {
+  check(result.status());
+  return std::move(result).ValueUnsafe();
+}
+
+/// The exception being handled, for code that Arrow calls. `check` throws it again as it was.
+arrow::Status current_status();
+
+}  // namespace icekeel

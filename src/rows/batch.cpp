@@ -1,0 +1,35 @@
+#include "rows/batch.h"
+
+#include <arrow/array/array_primitive.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/util/byte_size.h>
+
+#include "rows/arrow_status.h"
+
+namespace icekeel {
+
+Batch slice(const Batch& batch, std::int64_t first, std::int64_t count) {
+  Batch part{.rows = count};
+  for (const ArrayPtr& column : batch.columns) part.columns.push_back(column->Slice(first, count));
+  return part;
+}
+
+ArrayPtr take(const ArrayPtr& array, std::span<const std::int32_t> indexes) {
+  if (indexes.empty()) return array->Slice(0, 0);
+  const arrow::Int32Array wrapped(std::ssize(indexes), arrow::Buffer::Wrap(indexes.data(), indexes.size()));
+  return checked(arrow::compute::Take(*array, wrapped));
+}
+
+Batch take(const Batch& batch, std::span<const std::int32_t> indexes) {
+  Batch taken{.rows = std::ssize(indexes)};
+  for (const ArrayPtr& column : batch.columns) taken.columns.push_back(take(column, indexes));
+  return taken;
+}
+
+std::size_t memory_bytes(const Batch& batch) {
+  std::size_t bytes = 0;
+  for (const ArrayPtr& column : batch.columns) bytes += arrow::util::TotalBufferSize(*column);
+  return bytes;
+}
+
+}  // namespace icekeel

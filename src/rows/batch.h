@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace arrow {
+class Array;
+class DataType;
+class Field;
+class Schema;
+}  // namespace arrow
+
+namespace icekeel {
+
+using ArrayPtr = std::shared_ptr<arrow::Array>;
+
+/// Some rows. Whoever holds it knows its Iceberg fields; each column has the `arrow_type` of its field, and
+/// may be a slice of a longer array.
+struct Batch {
+  std::vector<ArrayPtr> columns;
+  /// Counted apart, since there may be no columns.
+  std::int64_t rows = 0;
+};
+
+Batch slice(const Batch& batch, std::int64_t first, std::int64_t count);
+/// The rows at these indexes, in this order.
+Batch take(const Batch& batch, std::span<const std::int32_t> indexes);
+ArrayPtr take(const ArrayPtr& array, std::span<const std::int32_t> indexes);
+
+/// Of the buffers that it keeps alive.
+std::size_t memory_bytes(const Batch& batch);
+
+}  // namespace icekeel

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <arrow/array/array_base.h>
+#include <arrow/type.h>
+#include <arrow/util/bit_util.h>
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "base/error.h"
+#include "format/value.h"
+
+namespace icekeel {
+
+/// Calls `visit(get)` once, where `get(row)` gives a value that is not null, as the alternative that `Value`
+/// has for it: `bool`, `int64_t`, `double` or `Int128`, or else a `string_view`. So a loop inside `visit` is
+/// compiled for each layout. The array is of a primitive type other than unknown.
+template <typename Visit>
+decltype(auto) visit_values(const arrow::Array& array, Visit&& visit) {
+  const arrow::ArrayData& data = *array.data();
+  const std::int64_t offset = data.offset;
+  switch (array.type_id()) {
+    case arrow::Type::BOOL:
+      return visit([bits = data.GetValues<std::uint8_t>(1, 0), offset](std::int64_t row) {
+        return arrow::bit_util::GetBit(bits, offset + row);
+      });
+    case arrow::Type::INT32:
+    case arrow::Type::DATE32:
+      return visit(
+          [at = data.GetValues<std::int32_t>(1)](std::int64_t row) { return std::int64_t{at[row]}; });
+    case arrow::Type::INT64:
+    case arrow::Type::TIME64:
+    case arrow::Type::TIMESTAMP:
+      return visit([at = data.GetValues<std::int64_t>(1)](std::int64_t row) { return at[row]; });
+    case arrow::Type::FLOAT:
+      return visit([at = data.GetValues<float>(1)](std::int64_t row) { return double{at[row]}; });
+    case arrow::Type::DOUBLE:
+      return visit([at = data.GetValues<double>(1)](std::int64_t row) { return at[row]; });
+    case arrow::Type::DECIMAL128:
+      return visit([bytes = data.GetValues<char>(1, offset * 16)](std::int64_t row) {
+        Int128 unscaled = 0;
+        std::memcpy(&unscaled, bytes + row * 16, 16);
+        return unscaled;
+      });
+    case arrow::Type::STRING:
+    case arrow::Type::BINARY:
+      return visit(
+          [ends = data.GetValues<std::int32_t>(1), bytes = data.GetValues<char>(2, 0)](std::int64_t row) {
+            return std::string_view(bytes + ends[row], ends[row + 1] - ends[row]);
+          });
+    case arrow::Type::FIXED_SIZE_BINARY: {
+      const std::int64_t width = data.type->byte_width();
+      return visit([bytes = data.GetValues<char>(1, offset * width), width](std::int64_t row) {
+        return std::string_view(bytes + row * width, width);
+      });
+    }
+    default: fail_invalid("{} is not a primitive type", data.type->ToString());
+  }
+}
+
+/// What `get` gave, as a `Value`.
+template <typename Plain>
+Value to_value(Plain plain) {
+  if constexpr (std::is_same_v<Plain, std::string_view>) {
+    return std::string(plain);
+  } else {
+    return plain;
+  }
+}
+
+}  // namespace icekeel
