@@ -39,7 +39,8 @@ void throw_no_such_table(const Catalog& catalog, std::string_view table) {
 }
 
 void throw_name_taken(const Catalog& catalog, const TableId& id) {
-  throw Error(ErrorKind::invalid, fmt::format("'{}' already exists in catalog '{}'", to_string(id), catalog.name()),
+  throw Error(ErrorKind::invalid,
+              fmt::format("'{}' already exists in catalog '{}'", to_string(id), catalog.name()),
               "Choose another name, or drop or rename that table first.");
 }
 

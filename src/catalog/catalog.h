@@ -67,7 +67,8 @@ class TableKeeper {
 
   virtual MetadataFile load_table(const TableId& id) const = 0;
   /// Throws if no commit on top of this version could succeed, or be safe.
-  virtual void check_can_commit(const std::string& metadata_location, const TableMetadata& metadata) const = 0;
+  virtual void check_can_commit(const std::string& metadata_location,
+                                const TableMetadata& metadata) const = 0;
   /// One attempt, never repeated. It throws only when it is certain that the table did not change.
   virtual CommitReply commit(const TableId& id, const TableChange& change) const = 0;
 };
@@ -96,7 +97,8 @@ class Catalog : public TableKeeper {
 
   /// Throws if the method of that name would refuse any table.
   virtual void check_can(NameChange change) const = 0;
-  /// Gives a name to a metadata file. With `replaced`, the name must now stand for that file; without, for none.
+  /// Gives a name to a metadata file. With `replaced`, the name must now stand for that file; without, for
+  /// none.
   virtual void register_table(const TableId& id, const std::string& metadata_location,
                               const std::optional<std::string>& replaced) const = 0;
   virtual void rename_table(const TableId& from, const TableId& to) const = 0;

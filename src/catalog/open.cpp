@@ -63,7 +63,8 @@ std::optional<Properties> settings_of_new_path(const std::string& path, const Co
   const std::vector<std::string> names(std::from_range, std::views::keys(config.catalogs));
   const bool is_new = !path.empty() && fs::status(path, unreachable).type() == fs::file_type::not_found &&
                       did_you_mean(path, names).empty();
-  if (!is_new && !(fs::is_directory(path, unreachable) && fs::is_empty(path, unreachable))) return std::nullopt;
+  if (!is_new && !(fs::is_directory(path, unreachable) && fs::is_empty(path, unreachable)))
+    return std::nullopt;
   const bool is_file = is_new && path.ends_with(".db");
   return Properties{{"uri", "sqlite:///" + (is_file ? path : child_of(path, "catalog.db"))}};
 }
@@ -154,7 +155,8 @@ Storage storage_of(const Access& access) {
 }
 
 std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& access) {
-  if (auto sqlite = as_sqlite(settings, access)) return open_sqlite_catalog(*std::move(sqlite), storage_of(access));
+  if (auto sqlite = as_sqlite(settings, access))
+    return open_sqlite_catalog(*std::move(sqlite), storage_of(access));
   auto& [name, properties] = settings;
   const std::string kind = kind_of(properties);
   if (const std::string& warehouse = properties["warehouse"]; !warehouse.empty() && kind == "hadoop") {

@@ -42,7 +42,8 @@ void write_hint(const Storage& storage, std::string_view folder, std::int64_t ve
 }
 
 /// Writes through the table's recorded location, so that --remap guards it like any other file.
-CommitReply publish(const Storage& storage, NewVersion next, std::int64_t version, std::string_view typed_folder) {
+CommitReply publish(const Storage& storage, NewVersion next, std::int64_t version,
+                    std::string_view typed_folder) {
   const Store& store = *storage.store;
   if (next.file.metadata.properties.contains("write.metadata.path")) {
     throw Error(ErrorKind::usage, "a table without a catalog database cannot have write.metadata.path",
@@ -72,11 +73,12 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
 }
 
 [[noreturn]] void refuse_catalogs_folder(std::string_view folder) {
-  throw Error(ErrorKind::usage,
-              fmt::format("{} is read-only: its metadata files are not all named vN.metadata.json, so a catalog "
-                          "decides which is current",
-                          folder),
-              "Name the table through its catalog, with --catalog; or `icekeel register` it in one.");
+  throw Error(
+      ErrorKind::usage,
+      fmt::format("{} is read-only: its metadata files are not all named vN.metadata.json, so a catalog "
+                  "decides which is current",
+                  folder),
+      "Name the table through its catalog, with --catalog; or `icekeel register` it in one.");
 }
 
 }  // namespace
@@ -94,9 +96,10 @@ void FolderKeeper::check_is_home(std::string_view metadata_folder, const TableMe
   const std::string home = remap(metadata.location, storage_.remaps);
   if (is_same_place(real_location(metadata_folder), child_of(home, "metadata"))) return;
   if (home != metadata.location) {
-    throw Error(ErrorKind::usage,
-                fmt::format("--remap sends this table's files to {}, but {} is another folder", home, folder_),
-                "Name the copy's folder as the table, or leave --remap out.");
+    throw Error(
+        ErrorKind::usage,
+        fmt::format("--remap sends this table's files to {}, but {} is another folder", home, folder_),
+        "Name the copy's folder as the table, or leave --remap out.");
   }
   throw Error(ErrorKind::usage,
               fmt::format("{} is a copy: new files would go to the original, {}", folder_, metadata.location),
@@ -105,7 +108,8 @@ void FolderKeeper::check_is_home(std::string_view metadata_folder, const TableMe
                                           recorded_location(parent_of(metadata_folder), {}))));
 }
 
-void FolderKeeper::check_can_commit(const std::string& metadata_location, const TableMetadata& metadata) const {
+void FolderKeeper::check_can_commit(const std::string& metadata_location,
+                                    const TableMetadata& metadata) const {
   const std::string_view inside = parent_of(metadata_location);
   if (!path_version(base_name(metadata_location)) || has_catalog_versions(*folder_store_, inside))
     refuse_catalogs_folder(folder_);
@@ -117,9 +121,11 @@ CommitReply FolderKeeper::commit(const TableId& /*id*/, const TableChange& chang
   const std::string_view base = base_name(change.base_location);
   const auto version = path_version(base);
   if (!version) refuse_catalogs_folder(folder_);
-  if (!folder_store_->stat(change.base_location) || files_of_version(*folder_store_, inside, *version + 1) > 0)
+  if (!folder_store_->stat(change.base_location) ||
+      files_of_version(*folder_store_, inside, *version + 1) > 0)
     return {CommitStatus::conflict, std::string(lost_the_race)};
-  NextVersion next = next_version(*folder_store_, change, recorded_location(change.base_location, storage_.remaps));
+  NextVersion next =
+      next_version(*folder_store_, change, recorded_location(change.base_location, storage_.remaps));
   if (!next.version) return {CommitStatus::conflict, std::move(next.conflict)};
   check_is_home(inside, next.version->file.metadata);
   return publish(storage_, *std::move(next.version), *version + 1, inside);

@@ -21,10 +21,11 @@ using Row = SqliteDatabase::Row;
 void check_may_change(const SqliteSettings& settings, const Storage& storage) {
   // Its rows would name files that only the copy has.
   if (storage.remaps.empty() || is_in_copy(settings.path, storage.remaps)) return;
-  throw Error(ErrorKind::usage,
-              fmt::format("catalog database {}: it is under no --remap's NEW folder, so it may be the original's",
-                          settings.path),
-              "Copy it too, and give a --remap whose NEW folder holds the copied database.");
+  throw Error(
+      ErrorKind::usage,
+      fmt::format("catalog database {}: it is under no --remap's NEW folder, so it may be the original's",
+                  settings.path),
+      "Copy it too, and give a --remap whose NEW folder holds the copied database.");
 }
 
 SqliteDatabase connect_to_change(const SqliteSettings& settings, const Storage& storage, SqliteMode mode) {
@@ -45,7 +46,9 @@ std::string folder_name(std::string name) {
 class SqliteCatalog final : public Catalog {
  public:
   SqliteCatalog(SqliteSettings settings, Storage storage)
-      : settings_(std::move(settings)), storage_(std::move(storage)), database_(settings_.path, SqliteMode::read) {
+      : settings_(std::move(settings)),
+        storage_(std::move(storage)),
+        database_(settings_.path, SqliteMode::read) {
     const std::string& path = settings_.path;
     const auto columns = first_column("SELECT lower(name) FROM pragma_table_info('iceberg_tables')");
     if (columns.empty()) {
@@ -118,7 +121,8 @@ class SqliteCatalog final : public Catalog {
     std::string location = wanted.empty() ? child_of(namespace_location(id, root), folder_name(id.name))
                                           : recorded_location(wanted, storage_.remaps);
     // A table that was dropped or renamed keeps its folder.
-    if (wanted.empty() && !in_file("folder", location, [&] { return storage_.store->list(location); }).empty())
+    if (wanted.empty() &&
+        !in_file("folder", location, [&] { return storage_.store->list(location); }).empty())
       location += "-" + random_uuid().substr(0, 8);
     check_location_is_free(*storage_.store, location, root);
     return location;
@@ -126,8 +130,8 @@ class SqliteCatalog final : public Catalog {
 
   MetadataFile create_table(const TableId& id, const NewTable& table) const override {
     const SqliteDatabase writer = connect();
-    CommitReply reply = store_and_name(first_version(table), 0,
-                                       [&](const std::string& location) { return insert(writer, id, location); });
+    CommitReply reply = store_and_name(
+        first_version(table), 0, [&](const std::string& location) { return insert(writer, id, location); });
     if (reply.status == CommitStatus::conflict) throw_name_taken(*this, id);
     if (reply.status == CommitStatus::accepted) return std::move(reply.file);
     throw Error(ErrorKind::io, reply.reason, "`icekeel ls` shows whether the table was created.");
@@ -139,7 +143,8 @@ class SqliteCatalog final : public Catalog {
                       const std::optional<std::string>& replaced) const override {
     if (replaced ? swap(connect(), id, *replaced, location) : insert(connect(), id, location)) return;
     if (!replaced) throw_name_taken(*this, id);
-    throw Error(ErrorKind::io, fmt::format("another writer changed '{}', so it was not replaced", to_string(id)),
+    throw Error(ErrorKind::io,
+                fmt::format("another writer changed '{}', so it was not replaced", to_string(id)),
                 "Stop the table's writers, and run this again.");
   }
 
@@ -156,14 +161,15 @@ class SqliteCatalog final : public Catalog {
   }
 
   std::string drop_table(const TableId& id) const override {
-    const auto dropped =
-        connect().query("DELETE FROM iceberg_tables" + where_table() + " RETURNING metadata_location", key(id));
+    const auto dropped = connect().query(
+        "DELETE FROM iceberg_tables" + where_table() + " RETURNING metadata_location", key(id));
     if (dropped.empty()) throw_no_such_table(*this, to_string(id));
     return dropped.front().front();
   }
 
  private:
-  static constexpr const char* where_name = " WHERE catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
+  static constexpr const char* where_name =
+      " WHERE catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
   std::string where_table() const { return where_name + only_tables_; }
 
   /// The parameters of `where_name`, and then `more`.
@@ -181,7 +187,8 @@ class SqliteCatalog final : public Catalog {
   }
 
   /// False if the row no longer names `from`: of two writers, only one can find that it does.
-  bool swap(const SqliteDatabase& writer, const TableId& id, const std::string& from, const std::string& to) const {
+  bool swap(const SqliteDatabase& writer, const TableId& id, const std::string& from,
+            const std::string& to) const {
     return !writer
                 .query("UPDATE iceberg_tables SET metadata_location = ?5, previous_metadata_location = ?4" +
                            where_table() + " AND coalesce(metadata_location, '') = ?4 RETURNING 1",

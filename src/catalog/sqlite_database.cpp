@@ -23,8 +23,8 @@ SqliteDatabase::SqliteDatabase(std::string path, SqliteMode mode)
   const int flags = mode == SqliteMode::read
                         ? SQLITE_OPEN_READONLY
                         : SQLITE_OPEN_READWRITE | (mode == SqliteMode::create ? SQLITE_OPEN_CREATE : 0);
-  const int code = sqlite3_open_v2(std::filesystem::absolute(path_).c_str(), std::out_ptr(connection_),
-                                   flags, nullptr);
+  const int code =
+      sqlite3_open_v2(std::filesystem::absolute(path_).c_str(), std::out_ptr(connection_), flags, nullptr);
   if (code != SQLITE_OK) fail();
   sqlite3_busy_timeout(connection_.get(), wait_for_writers_ms);
 }
@@ -34,7 +34,8 @@ std::vector<SqliteDatabase::Row> SqliteDatabase::query(const std::string& sql, c
   try {
     return run(sql, parameters);
   } catch (const Error&) {
-    if (mode_ != SqliteMode::read || sqlite3_extended_errcode(connection_.get()) != SQLITE_READONLY_ROLLBACK) throw;
+    if (mode_ != SqliteMode::read || sqlite3_extended_errcode(connection_.get()) != SQLITE_READONLY_ROLLBACK)
+      throw;
   }
   // A writer was killed in the middle of a commit. Only a connection that may write can roll that back.
   SqliteDatabase(path_, SqliteMode::write).query("SELECT count(*) FROM sqlite_master");
@@ -66,13 +67,16 @@ void SqliteDatabase::fail() const {
   const int code = sqlite3_errcode(connection_.get());
   const std::string cause = fmt::format("catalog database {}: {}", path_, sqlite3_errmsg(connection_.get()));
   if (code == SQLITE_BUSY) {
-    throw Error(ErrorKind::io, cause, "Another program holds a lock on it; run this again when it has finished.");
+    throw Error(ErrorKind::io, cause,
+                "Another program holds a lock on it; run this again when it has finished.");
   }
   if (code == SQLITE_READONLY || code == SQLITE_CANTOPEN)
     throw Error(ErrorKind::io, cause, "Check the permissions of the file and of its folder.");
   if (mode_ != SqliteMode::read && code != SQLITE_ERROR && code != SQLITE_CONSTRAINT)
-    throw UncertainError(ErrorKind::io, cause, "The change may have been made: look before running this again.");
-  throw Error(ErrorKind::io, cause, "--catalog must name the SQLite database of a PyIceberg or JDBC catalog.");
+    throw UncertainError(ErrorKind::io, cause,
+                         "The change may have been made: look before running this again.");
+  throw Error(ErrorKind::io, cause,
+              "--catalog must name the SQLite database of a PyIceberg or JDBC catalog.");
 }
 
 }  // namespace icekeel

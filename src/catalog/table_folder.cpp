@@ -99,7 +99,8 @@ bool is_metadata_name(std::string_view name) {
 
 std::optional<std::int64_t> any_version(std::string_view name) {
   const Candidate file = classify({}, stem_of(name).value_or(""));
-  const bool is_plausible = file.naming != Naming::other && file.version >= 0 && std::in_range<int>(file.version);
+  const bool is_plausible =
+      file.naming != Naming::other && file.version >= 0 && std::in_range<int>(file.version);
   return is_plausible ? std::optional(file.version) : std::nullopt;
 }
 
@@ -108,7 +109,8 @@ std::optional<std::int64_t> path_version(std::string_view name) {
 }
 
 bool has_catalog_versions(const Store& store, std::string_view metadata_folder) {
-  return std::ranges::contains(list_candidates(store, metadata_folder), Naming::by_catalog, &Candidate::naming);
+  return std::ranges::contains(list_candidates(store, metadata_folder), Naming::by_catalog,
+                               &Candidate::naming);
 }
 
 bool is_table_folder(const Store& store, std::string_view folder) {

@@ -14,7 +14,8 @@ namespace {
 NewVersion prepare(std::string json, const Properties& properties) {
   NewVersion version{.bytes = wants_gzip_metadata(properties) ? gzip(json) : std::move(json)};
   version.file.size_bytes = std::ssize(version.bytes);
-  version.file.metadata = with_context("the new metadata", [&] { return parse_table_metadata(version.bytes); });
+  version.file.metadata =
+      with_context("the new metadata", [&] { return parse_table_metadata(version.bytes); });
   return version;
 }
 

@@ -63,13 +63,14 @@ class WarehouseCatalog final : public Catalog {
     if (has_table(id)) throw_name_taken(*this, id);
     const std::string folder = named_folder(id);
     if (to_string(id).contains('=') || id.space.size() > max_namespace_levels) {
-      throw Error(ErrorKind::usage, fmt::format("a table at {} would not be found in its warehouse", folder),
-                  fmt::format("Use no '=' in its name, and at most {} levels of namespace.", max_namespace_levels));
+      throw Error(
+          ErrorKind::usage, fmt::format("a table at {} would not be found in its warehouse", folder),
+          fmt::format("Use no '=' in its name, and at most {} levels of namespace.", max_namespace_levels));
     }
     if (!wanted.empty() && !is_same_place(wanted, folder)) {
       throw Error(ErrorKind::usage,
-                  fmt::format("--location: in a warehouse without a database, {} can only be at {}", to_string(id),
-                              folder),
+                  fmt::format("--location: in a warehouse without a database, {} can only be at {}",
+                              to_string(id), folder),
                   "Leave out --location, or use a SQLite catalog.");
     }
     check_location_is_free(*folder_store_, folder, root_);
@@ -92,7 +93,9 @@ class WarehouseCatalog final : public Catalog {
                       const std::optional<std::string>& /*replaced*/) const override {
     refuse(NameChange::register_table);
   }
-  void rename_table(const TableId& /*from*/, const TableId& /*to*/) const override { refuse(NameChange::rename); }
+  void rename_table(const TableId& /*from*/, const TableId& /*to*/) const override {
+    refuse(NameChange::rename);
+  }
   std::string drop_table(const TableId& /*id*/) const override { refuse(NameChange::drop); }
 
  private:
@@ -106,12 +109,13 @@ class WarehouseCatalog final : public Catalog {
         "there is nowhere to register one",
         "renaming one would move files that its metadata names by their paths",
         "dropping one would mean deleting its files"};
-    throw Error(ErrorKind::unsupported,
-                fmt::format("{} has no catalog.db, so a table there is just its folder, and {}", root_,
-                            reasons.at(std::to_underlying(change))),
-                change == NameChange::drop
-                    ? "To be rid of the table, move its folder out of the warehouse, or delete it."
-                    : "Register the table's metadata file in a SQLite catalog: --catalog sqlite:///catalog.db");
+    throw Error(
+        ErrorKind::unsupported,
+        fmt::format("{} has no catalog.db, so a table there is just its folder, and {}", root_,
+                    reasons.at(std::to_underlying(change))),
+        change == NameChange::drop
+            ? "To be rid of the table, move its folder out of the warehouse, or delete it."
+            : "Register the table's metadata file in a SQLite catalog: --catalog sqlite:///catalog.db");
   }
 
   FolderKeeper keeper_of(std::string folder) const { return {std::move(folder), folder_store_, storage_}; }
@@ -184,8 +188,7 @@ class WarehouseCatalog final : public Catalog {
       inner.push_back(level);
       const std::size_t tables_before = found.tables.size();
       walk(location, inner, found);
-      if (space.empty() || found.tables.size() > tables_before)
-        found.namespaces.insert(join(inner, "."));
+      if (space.empty() || found.tables.size() > tables_before) found.namespaces.insert(join(inner, "."));
     }
   }
 
@@ -200,8 +203,7 @@ class WarehouseCatalog final : public Catalog {
 }  // namespace
 
 std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string folder,
-                                                std::shared_ptr<const Store> folder_store,
-                                                Storage storage) {
+                                                std::shared_ptr<const Store> folder_store, Storage storage) {
   return std::make_shared<WarehouseCatalog>(std::move(name), std::move(folder), std::move(folder_store),
                                             std::move(storage));
 }

@@ -12,7 +12,6 @@ namespace icekeel {
 ///
 /// The folders are found through `folder_store`; the files that tables name, through `storage`.
 std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string folder,
-                                                std::shared_ptr<const Store> folder_store,
-                                                Storage storage);
+                                                std::shared_ptr<const Store> folder_store, Storage storage);
 
 }  // namespace icekeel

@@ -45,7 +45,8 @@ bool ask(Session& session, const Change& change) {
   return answer == "y" || answer == "yes";
 }
 
-ExitStatus report_success(Session& session, const Change& change, bool has_changed, const std::string& remark) {
+ExitStatus report_success(Session& session, const Change& change, bool has_changed,
+                          const std::string& remark) {
   if (session.wants_json()) {
     session.finish_json(change_json(change, has_changed ? "done" : "skipped"));
     return ExitStatus::done;
@@ -59,9 +60,10 @@ ExitStatus report_success(Session& session, const Change& change, bool has_chang
 
 Error failure_of(const Session& session, const Change& change, const CommitResult& result) {
   if (result.outcome == CommitOutcome::rejected)
-    return {ErrorKind::io, "not committed: " + result.reason, "Nothing changed. It is safe to run this again."};
-  const std::string look =
-      command_line(session, {"inspect", change.table.text, result.snapshot_id ? "snapshots" : "metadata-log"});
+    return {ErrorKind::io, "not committed: " + result.reason,
+            "Nothing changed. It is safe to run this again."};
+  const std::string look = command_line(
+      session, {"inspect", change.table.text, result.snapshot_id ? "snapshots" : "metadata-log"});
   return {ErrorKind::io, "the commit may or may not have been made: " + result.reason,
           fmt::format("No file was deleted. Before running this again, look for {} with: {}",
                       result.snapshot_id ? fmt::format("snapshot {}", *result.snapshot_id) : "it", look)};
@@ -78,7 +80,8 @@ Table load_table_to_change(Session& session, const std::string& argument) {
 TableSource find_catalog_table(Session& session, const std::string& argument) {
   TableSource source = select_named_table(session.access(), argument);
   if (source.catalog) return source;
-  throw Error(ErrorKind::usage, fmt::format("{} is a path, and this command changes a name in a catalog", argument),
+  throw Error(ErrorKind::usage,
+              fmt::format("{} is a path, and this command changes a name in a catalog", argument),
               "Name the table as db.table, with --catalog.");
 }
 
@@ -98,9 +101,10 @@ std::optional<ExitStatus> stop_unless_confirmed(Session& session, const Change& 
   const bool can_ask = isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
   if (can_ask && ask(session, change)) return std::nullopt;
   if (!can_ask && !session.wants_json()) show_planned(session, change, "it would");
-  session.report({change.table, can_ask ? Error(ErrorKind::usage, "not confirmed, so nothing changed")
-                                        : Error(ErrorKind::usage, "nothing changed: there is no terminal to ask on",
-                                                "Pass --yes to go ahead, or --dry-run only to look.")});
+  session.report(
+      {change.table, can_ask ? Error(ErrorKind::usage, "not confirmed, so nothing changed")
+                             : Error(ErrorKind::usage, "nothing changed: there is no terminal to ask on",
+                                     "Pass --yes to go ahead, or --dry-run only to look.")});
   if (session.wants_json()) show_planned(session, change, {});
   return can_ask ? ExitStatus::failed : ExitStatus::wrong_usage;
 }

@@ -14,10 +14,12 @@ PartitionSpec first_spec(const std::vector<PartitionTerm>& terms, const Schema& 
     PartitionField field = bind_partition_term(term, schema, /*is_evolution=*/false);
     field.id = first_partition_field_id + static_cast<int>(spec.fields.size());
     const auto is_redundant = [&](const PartitionField& other) {
-      return other.source_ids == field.source_ids && other.transform.is_temporal() && field.transform.is_temporal();
+      return other.source_ids == field.source_ids && other.transform.is_temporal() &&
+             field.transform.is_temporal();
     };
     if (std::ranges::any_of(spec.fields, is_redundant)) {
-      throw Error(ErrorKind::usage, fmt::format("'{}' partitions by time a column that already is", field.name),
+      throw Error(ErrorKind::usage,
+                  fmt::format("'{}' partitions by time a column that already is", field.name),
                   "Keep only the finer one: filters on the column prune by it just as well.");
     }
     spec.fields.push_back(std::move(field));
@@ -42,8 +44,10 @@ NewTable define_table(const TableId& id, const TableDefinition& definition) {
   for (const ColumnPath& path : definition.identifiers)
     table.schema.identifier_field_ids.push_back(resolve_column(table.schema, path).field->id);
   check_schema(table.schema, table.format_version);
-  table.spec = with_context("partitioning", [&] { return first_spec(definition.partitioning, table.schema); });
-  table.order = with_context("sort order", [&] { return bind_sort_terms(definition.sort_order, table.schema); });
+  table.spec =
+      with_context("partitioning", [&] { return first_spec(definition.partitioning, table.schema); });
+  table.order =
+      with_context("sort order", [&] { return bind_sort_terms(definition.sort_order, table.schema); });
   table.order.id = table.order.fields.empty() ? 0 : 1;
   check_properties(table.properties, table.schema);
   // Java records this in new tables, because the default that it reads is still gzip.

@@ -57,10 +57,12 @@ const std::map<std::string, TypeKind> type_names = {
 };
 
 const std::map<std::string, TransformKind> transform_names = {
-    {"bucket", TransformKind::bucket}, {"date", TransformKind::day},         {"date_hour", TransformKind::hour},
-    {"day", TransformKind::day},       {"days", TransformKind::day},         {"hour", TransformKind::hour},
-    {"hours", TransformKind::hour},    {"identity", TransformKind::identity}, {"month", TransformKind::month},
-    {"months", TransformKind::month},  {"truncate", TransformKind::truncate}, {"year", TransformKind::year},
+    {"bucket", TransformKind::bucket},     {"date", TransformKind::day},
+    {"date_hour", TransformKind::hour},    {"day", TransformKind::day},
+    {"days", TransformKind::day},          {"hour", TransformKind::hour},
+    {"hours", TransformKind::hour},        {"identity", TransformKind::identity},
+    {"month", TransformKind::month},       {"months", TransformKind::month},
+    {"truncate", TransformKind::truncate}, {"year", TransformKind::year},
     {"years", TransformKind::year},
 };
 
@@ -74,7 +76,8 @@ Kind take_keyword(SqlTokens& tokens, const std::map<std::string, Kind>& names, s
 }
 
 int take_number(SqlTokens& tokens, int least, int most = std::numeric_limits<int>::max()) {
-  const auto number = tokens.peek().kind == TokenKind::number ? parse_integer(tokens.peek().text) : std::nullopt;
+  const auto number =
+      tokens.peek().kind == TokenKind::number ? parse_integer(tokens.peek().text) : std::nullopt;
   if (!number || *number < least || *number > most)
     tokens.fail(fmt::format("a whole number from {} to {}", least, most));
   tokens.take();
@@ -95,7 +98,8 @@ bool take_not_null(SqlTokens& tokens) {
 /// Such as "OGC:CRS84" or "srid:4326", quoted or not.
 std::string take_crs(SqlTokens& tokens) {
   const std::size_t first = tokens.position();
-  while (tokens.peek().kind == TokenKind::word || tokens.peek().kind == TokenKind::number || tokens.peek().is(":"))
+  while (tokens.peek().kind == TokenKind::word || tokens.peek().kind == TokenKind::number ||
+         tokens.peek().is(":"))
     tokens.take();
   if (tokens.position() > first) {
     const std::string crs = tokens.source_between(first, tokens.position());
@@ -185,7 +189,8 @@ std::pair<Transform, ColumnPath> take_term(SqlTokens& tokens) {
   if (!tokens.peek(1).is("(")) return {Transform{}, tokens.take_path()};
   Transform transform{.kind = take_keyword(tokens, transform_names, "transform")};
   tokens.expect("(");
-  const bool has_parameter = transform.kind == TransformKind::bucket || transform.kind == TransformKind::truncate;
+  const bool has_parameter =
+      transform.kind == TransformKind::bucket || transform.kind == TransformKind::truncate;
   // Spark puts the number first, and Trino last.
   if (has_parameter && !tokens.peek().is_name()) {
     transform.parameter = take_number(tokens, 1);
@@ -233,7 +238,8 @@ std::optional<std::string> take_default(SqlTokens& tokens, const Type& type) {
   const auto value = parse_value(type, text);
   const double* real = value ? std::get_if<double>(&*value) : nullptr;
   if (!value || (real != nullptr && !std::isfinite(*real))) {
-    throw Error(ErrorKind::usage, fmt::format("'{}' cannot be the default of a column of type {}", text, to_string(type)),
+    throw Error(ErrorKind::usage,
+                fmt::format("'{}' cannot be the default of a column of type {}", text, to_string(type)),
                 "A default is a constant of a primitive type, such as 3, 'text' or '2026-01-31'.");
   }
   return to_text(to_json(type, *value));

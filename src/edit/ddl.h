@@ -15,8 +15,8 @@ namespace icekeel {
 /// The names that lead to a column.
 using ColumnPath = std::vector<std::string>;
 
-/// "bigint", "decimal(9, 2)", "map<string, array<int>>", "struct<a: int not null>", or Iceberg's own spelling.
-/// As in Spark, "timestamp" has a zone and "timestamp_ntz" has none. Nested fields have no ids yet.
+/// "bigint", "decimal(9, 2)", "map<string, array<int>>", "struct<a: int not null>", or Iceberg's own
+/// spelling. As in Spark, "timestamp" has a zone and "timestamp_ntz" has none. Nested fields have no ids yet.
 Type parse_type(std::string_view text);
 
 /// "id bigint not null comment 'x', n int default 3". The fields have no ids yet.

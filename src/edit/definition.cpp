@@ -26,7 +26,8 @@ void check_column(const Column& column, int format_version) {
   if (field.name.empty() || !is_utf8(field.name))
     refuse(fmt::format("'{}' cannot be the name of a column", name), "A name is UTF-8 text, and not empty.");
   if (field.type.kind == structure && field.type.fields.empty())
-    refuse(fmt::format("the struct '{}' would have no fields", name), "Parquet cannot store it; drop it whole.");
+    refuse(fmt::format("the struct '{}' would have no fields", name),
+           "Parquet cannot store it; drop it whole.");
   if (field.type.kind == unknown && field.required)
     refuse(fmt::format("'{}' holds only nulls, so it cannot be required", name), "Leave out NOT NULL.");
   const bool is_new_type =
@@ -40,9 +41,11 @@ void check_column(const Column& column, int format_version) {
 
 void check_identifier(const Schema& schema, int id) {
   const auto column = find_column(schema, id);
-  if (!column) refuse("a column that identifies the table's rows cannot be dropped", "Change --identifier first.");
+  if (!column)
+    refuse("a column that identifies the table's rows cannot be dropped", "Change --identifier first.");
   const Type& type = column->field->type;
-  bool can_identify = !column->repeated && !type.is_nested() && !is_one_of(type.kind, {float32, float64, variant});
+  bool can_identify =
+      !column->repeated && !type.is_nested() && !is_one_of(type.kind, {float32, float64, variant});
   for (ColumnPath path = column->path; !path.empty(); path.pop_back())
     can_identify = can_identify && resolve_column(schema, path).field->required;
   if (!can_identify) {
@@ -54,12 +57,14 @@ void check_identifier(const Schema& schema, int id) {
 Column source_of(const Transform& transform, const ColumnPath& path, const Schema& schema) {
   Column column = resolve_column(schema, path);
   if (column.repeated)
-    refuse(fmt::format("'{}' is inside a list or a map", column.name()), "Use a column with one value in a row.");
+    refuse(fmt::format("'{}' is inside a list or a map", column.name()),
+           "Use a column with one value in a row.");
   if (!can_transform(transform, column.field->type)) {
-    refuse(fmt::format("{} is not defined on the type {}", describe(transform, column.name()),
-                       to_string(column.field->type)),
-           "years, months and days take dates and timestamps; hours, timestamps; truncate, integers, decimals, "
-           "strings and binary; bucket, those and any date, time, uuid or fixed.");
+    refuse(
+        fmt::format("{} is not defined on the type {}", describe(transform, column.name()),
+                    to_string(column.field->type)),
+        "years, months and days take dates and timestamps; hours, timestamps; truncate, integers, decimals, "
+        "strings and binary; bucket, those and any date, time, uuid or fixed.");
   }
   return column;
 }
@@ -72,22 +77,28 @@ std::string usual_name(const Transform& transform, const std::string& column, bo
 }
 
 void check_property(const std::string& key, const std::string& value, const Schema& schema) {
-  constexpr std::array<std::string_view, 9> reserved = {
-      "uuid",           "snapshot-count",         "current-snapshot-id", "current-snapshot-summary",
-      "current-schema", "default-partition-spec", "default-sort-order",  "current-snapshot-timestamp-ms",
-      "encryption.key-id"};
+  constexpr std::array<std::string_view, 9> reserved = {"uuid",
+                                                        "snapshot-count",
+                                                        "current-snapshot-id",
+                                                        "current-snapshot-summary",
+                                                        "current-schema",
+                                                        "default-partition-spec",
+                                                        "default-sort-order",
+                                                        "current-snapshot-timestamp-ms",
+                                                        "encryption.key-id"};
   constexpr std::string_view metrics = "write.metadata.metrics.column.";
   const auto refuse_value = [&](std::string_view takes) {
     refuse(fmt::format("the property {} cannot be '{}'", key, value), fmt::format("It takes {}.", takes));
   };
   if (key == "format-version") {
     refuse("format-version is not a property",
-           "`icekeel create` takes --format-version. Upgrading a table cannot be undone, so `alter` does not do it.");
+           "`icekeel create` takes --format-version. Upgrading a table cannot be undone, so `alter` does not "
+           "do it.");
   }
   if (std::ranges::contains(reserved, key))
     refuse(fmt::format("the property {} is reserved", key), "Leave it out.");
-  const bool is_iceberg_key =
-      key.starts_with("write.") || key.starts_with("commit.") || key.starts_with("history.") || key.starts_with("read.");
+  const bool is_iceberg_key = key.starts_with("write.") || key.starts_with("commit.") ||
+                              key.starts_with("history.") || key.starts_with("read.");
   const bool is_number = key.ends_with("-ms") || key.ends_with("-bytes") || key.ends_with("num-retries") ||
                          key.ends_with("previous-versions-max") || key.ends_with("min-snapshots-to-keep");
   if (is_iceberg_key && is_number && !key.contains(".column.") && parse_integer(value).value_or(-1) < 0)
@@ -114,7 +125,8 @@ void assign_field_ids(std::span<Field> fields, int& last_id) {
 }
 
 void check_schema(const Schema& schema, int format_version) {
-  if (schema.fields.empty()) refuse("a table needs at least one column", "To be rid of it, use `icekeel drop`.");
+  if (schema.fields.empty())
+    refuse("a table needs at least one column", "To be rid of it, use `icekeel drop`.");
   std::set<std::string> names;
   for (const Column& column : all_columns(schema)) {
     check_column(column, format_version);
@@ -160,7 +172,8 @@ void check_spec(const PartitionSpec& spec, const Schema& schema) {
     const bool may_share = is_void || field.transform.kind == TransformKind::identity;
     if (!names.insert(field.name).second ||
         (namesake != columns.end() && (!may_share || namesake->field->id != source))) {
-      refuse(fmt::format("the partition field '{}' would share its name with a column or another field", field.name),
+      refuse(fmt::format("the partition field '{}' would share its name with a column or another field",
+                         field.name),
              "Name one differently. A partition field is named with AS, as in: days(ts) as event_day");
     }
   }
@@ -169,8 +182,10 @@ void check_spec(const PartitionSpec& spec, const Schema& schema) {
 SortOrder bind_sort_terms(std::span<const SortTerm> terms, const Schema& schema) {
   SortOrder order;
   for (const SortTerm& term : terms) {
-    order.fields.push_back({term.transform, {source_of(term.transform, term.column, schema).field->id},
-                            term.descending, term.nulls_first});
+    order.fields.push_back({term.transform,
+                            {source_of(term.transform, term.column, schema).field->id},
+                            term.descending,
+                            term.nulls_first});
   }
   return order;
 }

@@ -64,10 +64,11 @@ std::vector<Field> partition_tuple_fields(const PartitionSpec& spec) {
     fields.push_back({.id = field.id, .name = field.name, .type = field.type});
     if (field.type.kind != unknown) continue;
     if (field.transform.kind != TransformKind::always_null) {
-      throw Error(ErrorKind::unsupported,
-                  fmt::format("the type of the partition field '{}' of spec {} is not known", field.name, spec.id),
-                  "Its transform is unknown, or no schema has its column. Rewrite these files with the engine "
-                  "that wrote them.");
+      throw Error(
+          ErrorKind::unsupported,
+          fmt::format("the type of the partition field '{}' of spec {} is not known", field.name, spec.id),
+          "Its transform is unknown, or no schema has its column. Rewrite these files with the engine "
+          "that wrote them.");
     }
     fields.back().type.kind = int32;
   }
@@ -78,7 +79,8 @@ std::vector<Field> manifest_entry_fields(int format_version, std::vector<Field> 
   std::vector<Field> fields = {required(0, "status", int32), optional(1, "snapshot_id", int64)};
   if (format_version > 1) fields.push_back(optional(3, "sequence_number", int64));
   if (format_version > 1) fields.push_back(optional(4, "file_sequence_number", int64));
-  fields.push_back(required(2, "data_file", structure, file_fields(format_version, std::move(partition_tuple))));
+  fields.push_back(
+      required(2, "data_file", structure, file_fields(format_version, std::move(partition_tuple))));
   return fields;
 }
 
@@ -91,7 +93,8 @@ std::vector<Field> manifest_list_fields(int format_version) {
                {required(508, "element", structure,
                          {required(509, "contains_null", boolean), optional(518, "contains_nan", boolean),
                           optional(510, "lower_bound", binary), optional(511, "upper_bound", binary)})});
-  std::vector<Field> fields = {required(500, "manifest_path", string), required(501, "manifest_length", int64),
+  std::vector<Field> fields = {required(500, "manifest_path", string),
+                               required(501, "manifest_length", int64),
                                required(502, "partition_spec_id", int32)};
   if (format_version > 1) {
     fields.push_back(required(517, "content", int32));

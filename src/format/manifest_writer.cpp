@@ -78,7 +78,8 @@ std::string list_record(const TableMetadata& table, const ManifestFile& manifest
   const int version = table.format_version;
   std::string record;
   const auto put_known = [&](const std::optional<std::int64_t>& number) {
-    if (!number) fail_invalid("the counts or the snapshot id of the manifest {} are not known", manifest.path);
+    if (!number)
+      fail_invalid("the counts or the snapshot id of the manifest {} are not known", manifest.path);
     put_long(record, *number);
   };
   const auto put_counts = [&](std::initializer_list<std::optional<std::int64_t>> counts) {
@@ -166,7 +167,8 @@ ManifestWriter::ManifestWriter(const TableMetadata& table, const PartitionSpec& 
 
 void ManifestWriter::check(const EntryOrigin& origin, const ContentFile& file) const {
   const bool is_data = file.content == FileContent::data;
-  if (is_data != (content_ == ManifestContent::data)) fail_invalid("one manifest cannot mix data and deletes");
+  if (is_data != (content_ == ManifestContent::data))
+    fail_invalid("one manifest cannot mix data and deletes");
   if (!is_data && version_ == 1) fail_invalid("format version 1 has no delete files");
   if (file.is_deletion_vector()) {
     if (version_ < 3) fail_invalid("deletion vectors need format version 3");
@@ -240,12 +242,13 @@ ManifestWriter::Written ManifestWriter::finish() {
 
 std::string write_manifest_list(const TableMetadata& table, const Snapshot& snapshot,
                                 const std::vector<ManifestFile>& manifests) {
-  Properties header = {{"snapshot-id", std::to_string(snapshot.id)},
-                       {"parent-snapshot-id", snapshot.parent_id ? std::to_string(*snapshot.parent_id) : "null"}};
+  Properties header = {
+      {"snapshot-id", std::to_string(snapshot.id)},
+      {"parent-snapshot-id", snapshot.parent_id ? std::to_string(*snapshot.parent_id) : "null"}};
   if (table.format_version > 1) header["sequence-number"] = std::to_string(snapshot.sequence_number);
   if (snapshot.first_row_id) header["first-row-id"] = std::to_string(*snapshot.first_row_id);
-  avro::Writer avro =
-      start_metadata_avro(table, "manifest_file", manifest_list_fields(table.format_version), std::move(header));
+  avro::Writer avro = start_metadata_avro(table, "manifest_file", manifest_list_fields(table.format_version),
+                                          std::move(header));
   for (const ManifestFile& manifest : manifests) avro.add(list_record(table, manifest));
   return avro.finish();
 }

@@ -14,11 +14,24 @@ namespace {
 
 constexpr std::int64_t default_logged_versions = 100;
 
-constexpr std::array<std::string_view, 18> schema_keys = {
-    "type",          "schema-id", "identifier-field-ids", "fields",           "id",
-    "name",          "required",  "doc",                  "initial-default",  "write-default",
-    "element",       "element-id", "element-required",    "key",              "key-id",
-    "value",         "value-id",  "value-required"};
+constexpr std::array<std::string_view, 18> schema_keys = {"type",
+                                                          "schema-id",
+                                                          "identifier-field-ids",
+                                                          "fields",
+                                                          "id",
+                                                          "name",
+                                                          "required",
+                                                          "doc",
+                                                          "initial-default",
+                                                          "write-default",
+                                                          "element",
+                                                          "element-id",
+                                                          "element-required",
+                                                          "key",
+                                                          "key-id",
+                                                          "value",
+                                                          "value-id",
+                                                          "value-required"};
 constexpr std::array<std::string_view, 5> ref_keys = {"snapshot-id", "type", "min-snapshots-to-keep",
                                                       "max-snapshot-age-ms", "max-ref-age-ms"};
 
@@ -128,7 +141,8 @@ class Editor {
     const Json limit = root_["properties"].value("write.metadata.previous-versions-max", Json());
     const auto most = parse_integer(limit.is_string() ? limit.get<std::string>() : limit.dump());
     std::int64_t logged_ms = base_.last_updated_ms;
-    for (const MetadataLogEntry& entry : base_.metadata_log) logged_ms = std::max(logged_ms, entry.timestamp_ms);
+    for (const MetadataLogEntry& entry : base_.metadata_log)
+      logged_ms = std::max(logged_ms, entry.timestamp_ms);
     root_["last-updated-ms"] = now_ms_;
 
     Json& log = root_["metadata-log"];

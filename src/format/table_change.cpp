@@ -31,7 +31,9 @@ struct IsInEffect {
   }
   bool operator()(const SetCurrentSchema& set) const { return table.current_schema_id == set.schema_id; }
   bool operator()(const SetDefaultSpec& set) const { return table.default_spec_id == set.spec_id; }
-  bool operator()(const SetDefaultSortOrder& set) const { return table.default_sort_order_id == set.order_id; }
+  bool operator()(const SetDefaultSortOrder& set) const {
+    return table.default_sort_order_id == set.order_id;
+  }
   bool operator()(const AddSnapshot& add) const {
     const Snapshot* snapshot = table.find_snapshot(add.snapshot.id);
     return snapshot != nullptr && snapshot->manifest_list == add.snapshot.manifest_list;

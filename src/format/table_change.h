@@ -89,7 +89,8 @@ TableRequirements requirements_for(const TableMetadata& base, std::span<const Ta
 /// Says which requirement `table` does not meet, if any.
 std::optional<std::string> find_unmet(const TableRequirements& requirements, const TableMetadata& table);
 
-/// Whether `table` shows that `updates` were applied: it has their snapshot or, if they add none, their effects.
+/// Whether `table` shows that `updates` were applied: it has their snapshot or, if they add none, their
+/// effects.
 bool took_effect(std::span<const TableUpdate> updates, const TableMetadata& table);
 
 /// `now_ms`, or the latest time in `table` if our clock is behind. Java refuses logs that run backwards.

@@ -122,11 +122,12 @@ TableSource select_named_table(const Access& access, const std::string& argument
     if (sources.front().failure) throw Error(*sources.front().failure);
     return std::move(sources.front());
   }
-  throw Error(ErrorKind::usage,
-              fmt::format("'{}' is not the name of one table, and this command changes only the table it is given",
-                          argument),
-              sources.empty() ? "`icekeel ls` lists the tables."
-                              : fmt::format("Name one in full, such as {}.", sources.front().name.text));
+  throw Error(
+      ErrorKind::usage,
+      fmt::format("'{}' is not the name of one table, and this command changes only the table it is given",
+                  argument),
+      sources.empty() ? "`icekeel ls` lists the tables."
+                      : fmt::format("Name one in full, such as {}.", sources.front().name.text));
 }
 
 }  // namespace icekeel

@@ -20,7 +20,8 @@ struct Options {
 
 TableDefinition read_definition(const Options& options) {
   if (options.schema.empty())
-    throw Error(ErrorKind::usage, "--schema is required", "For example: --schema \"id bigint, ts timestamp\"");
+    throw Error(ErrorKind::usage, "--schema is required",
+                "For example: --schema \"id bigint, ts timestamp\"");
   const auto read = [](std::string_view flag, const std::string& text, auto parse) {
     return text.empty() ? decltype(parse(text)){} : with_context(flag, [&] { return parse(text); });
   };
@@ -34,14 +35,16 @@ TableDefinition read_definition(const Options& options) {
           .location = options.location};
 }
 
-Change describe_creation(TableName name, const NewTable& table, const std::optional<std::string>& new_database) {
+Change describe_creation(TableName name, const NewTable& table,
+                         const std::optional<std::string>& new_database) {
   Change change{.table = std::move(name), .action = "create"};
   if (new_database) change.effects.push_back("make the catalog " + *new_database);
-  change.effects.push_back(fmt::format("create it with {}, in format version {}{}",
-                                       counted(std::ssize(table.schema.fields), "column"), table.format_version,
-                                       table.location.empty() ? "" : ", at " + table.location));
+  change.effects.push_back(fmt::format(
+      "create it with {}, in format version {}{}", counted(std::ssize(table.schema.fields), "column"),
+      table.format_version, table.location.empty() ? "" : ", at " + table.location));
   if (!table.spec.fields.empty()) change.effects.push_back("partition it by " + describe(table.spec));
-  if (!table.order.fields.empty()) change.effects.push_back("sort it by " + describe(table.order, table.schema));
+  if (!table.order.fields.empty())
+    change.effects.push_back("sort it by " + describe(table.order, table.schema));
   change.details = {{"format_version", table.format_version},
                     {"location", table.location.empty() ? Json() : Json(table.location)}};
   return change;
@@ -61,7 +64,8 @@ ExitStatus run_create(const Options& options, Session& session) {
     }
     return *stop_if_dry_run(session, describe_creation(name, planned, new_database));
   }
-  const Table table = create_table(open_or_create_catalog(session.access()), id, definition, commit_context(session));
+  const Table table =
+      create_table(open_or_create_catalog(session.access()), id, definition, commit_context(session));
   planned.location = table.metadata.location;
   Change change = describe_creation(table.name, planned, new_database);
   change.details["metadata_location"] = table.metadata_location;

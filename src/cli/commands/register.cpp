@@ -18,7 +18,8 @@ Table load_metadata_file(const std::string& typed, const Access& access) {
                 fmt::format("Its newest is {}.", table.metadata_location));
   }
   if (!table.superseded_by.empty()) {
-    access.events.warn(fmt::format("{} is newer; what it added will not be in the table", table.superseded_by));
+    access.events.warn(
+        fmt::format("{} is newer; what it added will not be in the table", table.superseded_by));
   }
   return table;
 }
@@ -26,10 +27,12 @@ Table load_metadata_file(const std::string& typed, const Access& access) {
 void warn_of_other_names(const Catalog& catalog, const TableId& id, const std::string& location,
                          const Events& events) {
   for (const TableId& other : catalog.list_tables()) {
-    if (other == id || !is_same_place(parent_of(catalog.metadata_location(other)), parent_of(location))) continue;
-    events.warn(fmt::format("{} has its metadata in the same folder; expiring or cleaning up either table can "
-                            "delete the other's files",
-                            to_string(other)));
+    if (other == id || !is_same_place(parent_of(catalog.metadata_location(other)), parent_of(location)))
+      continue;
+    events.warn(
+        fmt::format("{} has its metadata in the same folder; expiring or cleaning up either table can "
+                    "delete the other's files",
+                    to_string(other)));
   }
 }
 
@@ -56,7 +59,8 @@ ExitStatus run_register(const Options& options, Session& session) {
   std::optional<std::string> replaced;
   if (catalog->has_table(id)) {
     if (!options.replace) {
-      throw Error(ErrorKind::invalid, fmt::format("'{}' already exists in catalog '{}'", options.table, catalog->name()),
+      throw Error(ErrorKind::invalid,
+                  fmt::format("'{}' already exists in catalog '{}'", options.table, catalog->name()),
                   "Choose another name, or pass --replace to point this one at the file.");
     }
     replaced = catalog->metadata_location(id);

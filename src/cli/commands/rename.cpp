@@ -17,10 +17,11 @@ ExitStatus run_rename(const Options& options, Session& session) {
   check_new_name(to);
   if (catalog.has_table(to)) throw_name_taken(catalog, to);
 
-  const Change change{.table = source.name,
-                      .action = "rename",
-                      .effects = {fmt::format("rename it to {}, and leave its files where they are", to_string(to))},
-                      .details = {{"new_name", to_string(to)}}};
+  const Change change{
+      .table = source.name,
+      .action = "rename",
+      .effects = {fmt::format("rename it to {}, and leave its files where they are", to_string(to))},
+      .details = {{"new_name", to_string(to)}}};
   if (const auto status = stop_if_dry_run(session, change)) return *status;
   catalog.rename_table(source.name.id, to);
   return report_done(session, change);

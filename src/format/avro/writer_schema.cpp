@@ -61,7 +61,8 @@ Json primitive(const Type& type, Names& defined) {
       return fixed(fmt::format("fixed_{}", type.length), type.length, Json::object(), defined);
     case TypeKind::decimal:
       return fixed(fmt::format("decimal_{}_{}", type.precision, type.scale), decimal_bytes(type),
-                   {{"logicalType", "decimal"}, {"precision", type.precision}, {"scale", type.scale}}, defined);
+                   {{"logicalType", "decimal"}, {"precision", type.precision}, {"scale", type.scale}},
+                   defined);
     default: throw Error(ErrorKind::unsupported, fmt::format("a manifest cannot hold a {}", to_string(type)));
   }
 }

@@ -17,9 +17,12 @@ class Retries {
   explicit Retries(const Properties& properties)
       : left_(setting(properties, "commit.retry.num-retries", 200)),
         wait_ms_(setting(properties, "commit.retry.min-wait-ms", 10)),
-        longest_wait_ms_(setting(properties, "commit.retry.max-wait-ms", std::max<std::int64_t>(wait_ms_, 500))),
-        deadline_(std::chrono::steady_clock::now() +
-                  std::chrono::milliseconds(setting(properties, "commit.retry.total-timeout-ms", 30 * minute_ms))) {}
+        longest_wait_ms_(
+            setting(properties, "commit.retry.max-wait-ms", std::max<std::int64_t>(wait_ms_, 500))),
+        deadline_(
+            std::chrono::steady_clock::now() +
+            std::chrono::milliseconds(setting(properties, "commit.retry.total-timeout-ms", 30 * minute_ms))) {
+  }
 
   /// False, at once, if there is to be no other attempt.
   bool wait() {
@@ -54,7 +57,8 @@ void check_understood(const TableMetadata& metadata) {
     refuse("the table is encrypted, and icekeel does not write encrypted tables");
   if (metadata.default_spec().has_unknown_transform())
     refuse(fmt::format("its partitioning, {}, has an unknown transform", describe(metadata.default_spec())));
-  if (metadata.has_unsigned_ids) refuse("its snapshot ids do not fit the signed 64 bits that the spec gives them");
+  if (metadata.has_unsigned_ids)
+    refuse("its snapshot ids do not fit the signed 64 bits that the spec gives them");
   if (metadata.format_version > 2 && metadata.next_row_id.value_or(-1) < 0)
     refuse("it has no valid next-row-id, which format version 3 requires");
 }
@@ -113,8 +117,9 @@ std::optional<CommitOutcome> send(const TableChange& change, CommitResult& resul
 
 void check_writable(const Table& table) {
   if (!table.keeper) {
-    throw Error(ErrorKind::usage, fmt::format("{} is a metadata file, which is read-only", table.name.text),
-                "Name the table through its catalog, or by its folder; or `icekeel register` it in a catalog.");
+    throw Error(
+        ErrorKind::usage, fmt::format("{} is a metadata file, which is read-only", table.name.text),
+        "Name the table through its catalog, or by its folder; or `icekeel register` it in a catalog.");
   }
   check_understood(table.metadata);
   table.keeper->check_can_commit(table.metadata_location, table.metadata);
@@ -151,7 +156,8 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Co
     if (const auto outcome = send(change, result, context.events)) return end(*outcome, result.reason);
     context.events.trace(fmt::format("attempt {} to commit: {}", result.attempts, result.reason));
   } while (retries.wait());
-  return end(CommitOutcome::rejected, fmt::format("{} ({})", result.reason, counted(result.attempts, "attempt")));
+  return end(CommitOutcome::rejected,
+             fmt::format("{} ({})", result.reason, counted(result.attempts, "attempt")));
 }
 
 }  // namespace icekeel

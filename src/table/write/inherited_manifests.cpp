@@ -33,7 +33,8 @@ ManifestContent content_of(const ContentFile& file) {
 
 }  // namespace
 
-InheritedManifests::InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id, NewFiles& files)
+InheritedManifests::InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id,
+                                       NewFiles& files)
     : snapshot_id_(snapshot_id), files_(files) {
   for (const PlacedFile& placed : change.removed) {
     removed_.emplace(key_of(placed.file), &placed);

@@ -58,7 +58,8 @@ class InheritedManifests {
   bool is_removed(const ContentFile& file) const;
   bool must_read(const ManifestFile& manifest, int format_version) const;
   void examine(const Table& table, const ManifestFile& manifest);
-  std::vector<ManifestFile> rewrite(const Table& table, const ManifestFile& manifest, const PartitionSpec& spec);
+  std::vector<ManifestFile> rewrite(const Table& table, const ManifestFile& manifest,
+                                    const PartitionSpec& spec);
   std::set<FileKey> find_missing(const std::vector<ManifestFile>& manifests) const;
   void forget_all_but(const std::vector<ManifestFile>& manifests);
 

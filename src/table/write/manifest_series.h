@@ -14,7 +14,8 @@ namespace icekeel {
 /// `commit.manifest.target-size-bytes` calls for. Its arguments must outlive it.
 class ManifestSeries {
  public:
-  ManifestSeries(const TableMetadata& table, const PartitionSpec& spec, ManifestContent content, NewFiles& files);
+  ManifestSeries(const TableMetadata& table, const PartitionSpec& spec, ManifestContent content,
+                 NewFiles& files);
 
   void add(const EntryOrigin& origin, const ContentFile& file);
   /// Their rows, which lack what depends on the snapshot: see `ManifestWriter::Written`.

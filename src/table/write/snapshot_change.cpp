@@ -25,10 +25,13 @@ void check_addable(const TableMetadata& table, const PlacedFile& placed) {
     fail_invalid("{} is under the partition spec {}, which the table lacks", file.path, placed.spec_id);
   if (file.content == FileContent::position_deletes && !file.is_deletion_vector() && table.format_version > 2)
     fail_invalid("{} is a position delete file, and format version 3 takes only deletion vectors", file.path);
-  if (file.content == FileContent::equality_deletes && file.details.equality_ids.value_or(std::vector<int>{}).empty())
+  if (file.content == FileContent::equality_deletes &&
+      file.details.equality_ids.value_or(std::vector<int>{}).empty())
     fail_invalid("{} is an equality delete file that names no column", file.path);
-  if (placed.sequence_number && (*placed.sequence_number < 0 || *placed.sequence_number > highest_sequence_number(table)))
-    fail_invalid("{} has the sequence number {}, which the table has not reached", file.path, *placed.sequence_number);
+  if (placed.sequence_number &&
+      (*placed.sequence_number < 0 || *placed.sequence_number > highest_sequence_number(table)))
+    fail_invalid("{} has the sequence number {}, which the table has not reached", file.path,
+                 *placed.sequence_number);
 }
 
 /// They inherit their sequence numbers and row ids, so every attempt can use the same ones.
@@ -83,9 +86,11 @@ class SnapshotBuilder {
     if (auto conflict = find_table_conflict(table)) return {.conflict = std::move(conflict)};
     const auto found = table.refs.find(change_.branch);
     SnapshotRef ref = found == table.refs.end() ? SnapshotRef{} : found->second;
-    const Snapshot* head = found == table.refs.end() ? table.current_snapshot() : table.find_snapshot(ref.snapshot_id);
+    const Snapshot* head =
+        found == table.refs.end() ? table.current_snapshot() : table.find_snapshot(ref.snapshot_id);
     if (!ref.is_branch) {
-      throw Error(ErrorKind::usage, fmt::format("'{}' is a tag, and only a branch takes commits", change_.branch),
+      throw Error(ErrorKind::usage,
+                  fmt::format("'{}' is a tag, and only a branch takes commits", change_.branch),
                   "Make a branch at the tag with `icekeel ref`.");
     }
     if (found != table.refs.end() && head == nullptr)
@@ -119,7 +124,8 @@ class SnapshotBuilder {
     return std::nullopt;
   }
 
-  Snapshot build(const TableMetadata& table, const Snapshot* head, Inheritance inheritance, std::int64_t now_ms) {
+  Snapshot build(const TableMetadata& table, const Snapshot* head, Inheritance inheritance,
+                 std::int64_t now_ms) {
     list_ = files_.metadata_location(fmt::format("snap-{}-{}-{}.avro", id_, ++attempt_, random_uuid()));
     Snapshot snapshot{.id = id_,
                       .parent_id = head == nullptr ? std::nullopt : std::optional(head->id),
