@@ -61,6 +61,15 @@ void Flags::list(const std::string& name, const std::string& value_name, std::ve
       ->trigger_on_parse();
 }
 
+void Flags::each(const std::string& name, const std::string& value_name,
+                 const std::function<void(const std::string&)>& take, const std::string& help) {
+  CLI::Option* option = value_name.empty()
+                            ? app_.add_flag_callback(
+                                  name, [take] { take(""); }, help)
+                            : app_.add_option_function<std::string>(name, take, help)->type_name(value_name);
+  option->group(group_)->trigger_on_parse();
+}
+
 void Flags::count(const std::string& name, std::int64_t least, std::optional<std::int64_t>& target,
                   const std::string& help) {
   const auto parse = [least](std::string_view text) {

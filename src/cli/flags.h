@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ class Flags {
   /// May be repeated, and each value is split at commas.
   void list(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
             const std::string& help);
+  /// May be repeated. `take` is called for each, in the order typed. With no `value_name`, it has no value.
+  void each(const std::string& name, const std::string& value_name,
+            const std::function<void(const std::string&)>& take, const std::string& help);
   void count(const std::string& name, std::int64_t least, std::optional<std::int64_t>& target,
              const std::string& help);
   void size(const std::string& name, std::optional<std::int64_t>& target, const std::string& help);

@@ -82,7 +82,8 @@ class Program {
     options_.declare(global_flags);
     add_commands("Look", {ls_command(), doctor_command(), inspect_command()});
     add_commands("Repair", {plan_command()});
-    add_commands("Write", {create_command(), register_command(), rename_command(), drop_command()});
+    add_commands("Write", {create_command(), register_command(), rename_command(), drop_command(),
+                           alter_command(), ref_command()});
   }
 
   ExitStatus run(int count, char** arguments) {

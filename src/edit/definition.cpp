@@ -12,10 +12,6 @@ namespace {
 
 using enum TypeKind;
 
-[[noreturn]] void refuse(std::string cause, std::string next_step) {
-  throw Error(ErrorKind::usage, std::move(cause), std::move(next_step));
-}
-
 bool is_one_of(TypeKind kind, std::initializer_list<TypeKind> kinds) {
   return std::ranges::contains(kinds, kind);
 }
@@ -113,6 +109,10 @@ void check_property(const std::string& key, const std::string& value, const Sche
 }
 
 }  // namespace
+
+void refuse(std::string cause, std::string next_step) {
+  throw Error(ErrorKind::usage, std::move(cause), std::move(next_step));
+}
 
 void assign_field_ids(std::span<Field> fields, int& last_id) {
   // The ids above this are reserved for metadata columns.

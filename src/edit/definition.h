@@ -7,10 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "edit/ddl.h"
 #include "format/metadata.h"
 
 namespace icekeel {
+
+/// Throws the usage error for a broken rule.
+[[noreturn]] void refuse(std::string cause, std::string next_step);
 
 /// Numbers `fields` and all inside them after `last_id`, which it advances. A struct's own fields come before
 /// their children, as in Java.

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "edit/alter/alteration.h"
+#include "table/write/commit.h"
+
+namespace icekeel {
+
+struct AlterPlan {
+  /// None, if the table is already so.
+  std::vector<TableUpdate> updates;
+  /// Each an order, such as "drop the column a".
+  std::vector<std::string> effects;
+  std::vector<std::string> warnings;
+};
+
+/// Applies `alterations` in order, each to the result of the last. Throws a usage error for one that the spec
+/// forbids, or that would leave a table that other engines refuse.
+AlterPlan plan_alterations(const TableMetadata& table, std::span<const Alteration> alterations);
+
+/// Makes them all in one commit. It is rejected if another writer has changed the schema, or the partitioning
+/// or order that it changes, since `base`: a name might no longer mean what it did.
+CommitResult alter_table(const Table& base, std::span<const Alteration> alterations,
+                         const CommitContext& context);
+
+}  // namespace icekeel

@@ -1,0 +1,98 @@
+#include "edit/alter/name_mapping.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "format/limits.h"
+
+namespace icekeel {
+namespace {
+
+[[noreturn]] void fail_mapping(std::string_view why) {
+  throw Error(ErrorKind::invalid, fmt::format("schema.name-mapping.default is not a name mapping: {}", why),
+              R"(It is JSON such as [{"field-id": 1, "names": ["id"]}]. Set it with --property.)");
+}
+
+const Json& member(const Json& entry, const char* key) {
+  static const Json absent;
+  const auto found = entry.find(key);
+  return found == entry.end() ? absent : *found;
+}
+
+void check_entries(const Json& entries) {
+  if (!entries.is_array()) fail_mapping("a list of fields was expected");
+  for (const Json& entry : entries) {
+    const Json& names = member(entry, "names");
+    const Json& id = member(entry, "field-id");
+    if (!entry.is_object() || !(names.is_null() || names.is_array()) ||
+        !std::ranges::all_of(names, &Json::is_string) || !(id.is_null() || id.is_number_integer()))
+      fail_mapping("each field has a list of names, and a whole number as its field-id");
+    if (!member(entry, "fields").is_null()) check_entries(entry.at("fields"));
+  }
+}
+
+Json parse_mapping(std::string_view text) {
+  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+    if (depth > 2 * (limits::nesting_depth + 1)) fail_mapping("it is nested too deep");
+    return true;
+  };
+  Json mapping = Json::parse(text, limit_depth, /*allow_exceptions=*/false);
+  if (mapping.is_discarded()) fail_mapping("it is not JSON");
+  check_entries(mapping);
+  return mapping;
+}
+
+class Evolver {
+ public:
+  explicit Evolver(const Schema& before) {
+    for (const Column& column : all_columns(before)) old_names_[column.field->id] = column.field->name;
+  }
+
+  void evolve(Json& entries, const std::vector<Field>& fields, const std::string& parent) {
+    for (const Field& field : fields) {
+      const auto old = old_names_.find(field.id);
+      const bool is_new = old == old_names_.end();
+      const auto is_own = [&](const Json& entry) { return member(entry, "field-id") == field.id; };
+      const auto is_rival = [&](const Json& entry) { return !is_own(entry) && has_name(entry, field.name); };
+      const bool has_new_name = is_new || old->second != field.name;
+      const bool is_taken = has_new_name && std::ranges::any_of(entries, is_rival);
+      if (is_taken) taken_names.push_back(parent + field.name);
+      if (is_new && !is_taken && std::ranges::none_of(entries, is_own))
+        entries.push_back({{"field-id", field.id}, {"names", Json::array()}});
+
+      const auto entry = std::ranges::find_if(entries, is_own);
+      if (entry == entries.end()) continue;
+      if (has_new_name && !is_taken && !has_name(*entry, field.name)) (*entry)["names"].push_back(field.name);
+      Json children = member(*entry, "fields").is_null() ? Json::array() : entry->at("fields");
+      evolve(children, field.type.fields, parent + field.name + ".");
+      if (!children.empty()) (*entry)["fields"] = std::move(children);
+    }
+  }
+
+  std::vector<std::string> taken_names;
+
+ private:
+  static bool has_name(const Json& entry, const std::string& name) {
+    return std::ranges::contains(member(entry, "names"), Json(name));
+  }
+
+  std::map<int, std::string> old_names_;
+};
+
+}  // namespace
+
+EvolvedMapping evolve_name_mapping(std::string_view json, const Schema& before, const Schema& after) {
+  const Json original = parse_mapping(json);
+  Json mapping = original;
+  Evolver evolver(before);
+  evolver.evolve(mapping, after.fields, "");
+  return {mapping == original ? std::string(json) : to_text(mapping), std::move(evolver.taken_names)};
+}
+
+void check_name_mapping(std::string_view json) {
+  parse_mapping(json);
+}
+
+}  // namespace icekeel

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/types.h"
+
+namespace icekeel {
+
+struct EvolvedMapping {
+  /// The same text, if nothing needed to change.
+  std::string json;
+  /// New column names that the mapping already gives to another column.
+  std::vector<std::string> taken_names;
+};
+
+/// A table's `schema.name-mapping.default`, with the names that `after` adds to `before`.
+///
+/// A name is never taken from the column that has it. Java does that, and the values in imported files then
+/// move to another column, or come back from a dropped one.
+EvolvedMapping evolve_name_mapping(std::string_view json, const Schema& before, const Schema& after);
+
+/// Throws unless `json` is a name mapping that other engines can read.
+void check_name_mapping(std::string_view json);
+
+}  // namespace icekeel

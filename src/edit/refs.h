@@ -1,0 +1,46 @@
+#pragma once
+
+// Branches and tags.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/write/commit.h"
+
+namespace icekeel {
+
+enum class RefAction : std::uint8_t { create, replace, drop };
+
+struct RefRequest {
+  RefAction action = RefAction::create;
+  std::string name;
+  /// Needed to create one. Otherwise it must agree with the ref, if it is given.
+  std::optional<bool> is_branch;
+  /// A branch, tag, snapshot id or instant. If empty, a new ref starts at main, and an old one stays.
+  std::string at;
+  /// Drops the limits that are not given below. Otherwise they are kept.
+  bool clears_retention = false;
+  std::optional<std::int64_t> max_ref_age_ms;
+  std::optional<std::int64_t> max_snapshot_age_ms;
+  std::optional<std::int64_t> min_snapshots_to_keep;
+};
+
+/// One ref before and after. It is absent where it does not exist.
+struct RefChange {
+  std::string name;
+  std::optional<SnapshotRef> before;
+  std::optional<SnapshotRef> after;
+};
+
+/// Throws unless the request is allowed. Only a commit or a rollback moves main, and nothing drops it.
+RefChange plan_ref_change(const TableMetadata& table, const RefRequest& request);
+
+/// Orders such as "create the tag v1 at snapshot 7". None if nothing changes.
+std::vector<std::string> describe(const RefChange& change);
+
+/// Rejected if the ref is no longer as it was before, or its new snapshot has expired.
+CommitResult change_ref(const Table& base, const RefChange& change, const CommitContext& context);
+
+}  // namespace icekeel
