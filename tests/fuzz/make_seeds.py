@@ -35,6 +35,18 @@ TEXTS = [
     b"default-catalog: a\ncatalog:\n  a: &x\n    uri: sqlite:///c.db\n    s3: {region: eu}\n  b: *x\n",
     b'{"tables":[{"table":"t","inventory":{"records":1},"findings":[{"id":"x","severity":"low"}]}]}',
 ]
+DDL = [
+    b"a int not null default -3 comment 'it''s', `b c` map<string, array<struct<d: decimal(9, 2)>>>",
+    b"s.w geography(srid:4326, karney) after x, m.value.n fixed[2] default x'00ff' /* note */",
+    b"bucket(16, id) as shard, hours(ts)",
+    b"truncate(4, s.y) desc nulls first",
+    b"s.x to w",
+    b"id bigint, d timestamp_ntz",
+    b"d = date '2026-01-31'",
+    b'schema.name-mapping.default=[{"field-id": 4, "names": ["s"], "fields": []}]',
+    b"-12.5e3",
+    b"2026-01-31T12:00:00.5+01:00",
+]
 VARIANT = bytes.fromhex("01020001026162 02020001000212 0c07 03030003040a 096869 04 20027d000000")
 
 
@@ -52,6 +64,7 @@ def forge(folder, version, codec, spec, partition):
 def seeds(scratch):
     """Pairs of target and input."""
     yield from (("text", text) for text in TEXTS)
+    yield from (("ddl", text) for text in DDL)
     yield "values", VARIANT
     for version in (1, 2, 3):
         for number, (spec, partition) in enumerate(SPECS):

@@ -1,0 +1,75 @@
+// The input is SQL that a user typed to create or alter a table, or a value in it.
+
+#include <cstdlib>
+
+#include "edit/alter/alter.h"
+#include "edit/alter/name_mapping.h"
+#include "edit/create.h"
+#include "format/metadata_json.h"
+#include "format/metadata_writer.h"
+#include "format/value_text.h"
+#include "fuzz/fuzz.h"
+
+namespace icekeel {
+namespace {
+
+std::string first_metadata(const TableDefinition& definition) {
+  NewTable table = define_table({{"db"}, "t"}, definition);
+  table.uuid = "9c12d441-03fe-4693-9a96-a0705ddf69c1";
+  table.location = "memory://t";
+  return write_first_metadata(table);
+}
+
+void fuzz_tokens(std::string_view input) {
+  const SqlTokens tokens(input);
+  std::size_t end = 0;
+  for (const Token& token : tokens.all()) {
+    if (token.begin < end || token.end < token.begin || token.end > input.size()) std::abort();
+    end = token.end;
+  }
+}
+
+void fuzz_values(std::string_view input) {
+  for (const char* name : {"boolean", "int", "long", "float", "double", "decimal(38, 10)", "date", "time",
+                           "timestamp", "timestamptz_ns", "string", "uuid", "fixed[2]", "binary"}) {
+    const Type type = parse_primitive_type(name);
+    const auto value = parse_value(type, input);
+    if (value && !if_in_range(type, *value)) std::abort();
+    if (value) to_string(type, *value);
+  }
+  for (const int scale : {-38, 0, 38}) parse_scaled(input, scale);
+}
+
+void fuzz_alteration(const AlterationSyntax& syntax, std::string_view input, int version) {
+  static const auto columns = parse_columns(
+      "id int not null, ts timestamp, d date, s struct<x: float, y: int>, m map<int, array<struct<z: int>>>");
+  const std::string file =
+      first_metadata({.columns = columns,
+                      .partitioning = parse_partition_terms("days(ts), s.y"),
+                      .format_version = version,
+                      .properties = {{"schema.name-mapping.default", R"([{"field-id": 1, "names": ["id"]}])"},
+                                     {"write.metadata.metrics.column.s.x", "full"}}});
+  const TableMetadata table = parse_table_metadata(file);
+  TableChange change;
+  change.updates = plan_alterations(table, syntax.parse(input)).updates;
+  parse_table_metadata(write_next_metadata(file, table, "v1", change));
+}
+
+}  // namespace
+
+void fuzz(std::string_view input) {
+  fuzz_values(input);
+  try_reading([&] { check_name_mapping(input); });
+  fuzz_tokens(input);
+  try_reading([&] { to_string(parse_type(input)); });
+  try_reading(
+      [&] { parse_table_metadata(first_metadata({.columns = parse_columns(input), .format_version = 3})); });
+  for (const AlterationSyntax& syntax : alteration_syntaxes()) {
+    try_reading([&] {
+      syntax.parse(input);  // Most inputs end here, before the cost of making a table.
+      fuzz_alteration(syntax, input, input.size() % 2 == 0 ? 1 : 3);
+    });
+  }
+}
+
+}  // namespace icekeel
