@@ -28,6 +28,23 @@ void check_may_change(const SqliteSettings& settings, const Storage& storage) {
       "Copy it too, and give a --remap whose NEW folder holds the copied database.");
 }
 
+/// A warehouse that was copied whole, database and all, still names the original's files. It shows by having
+/// a twin of the table's metadata file below its own folder.
+void check_is_no_copy(const std::string& database, const std::string& metadata_location) {
+  const std::string here = std::filesystem::absolute(database).lexically_normal().parent_path().string();
+  if (strip_folder(metadata_location, here)) return;
+  for (auto slash = metadata_location.find('/', 1); slash != std::string::npos;
+       slash = metadata_location.find('/', slash + 1)) {
+    const std::string twin = here + metadata_location.substr(slash);
+    std::error_code unreachable;
+    if (!std::filesystem::exists(twin, unreachable) || is_same_place(twin, metadata_location)) continue;
+    const std::string original = metadata_location.substr(0, slash);
+    throw Error(ErrorKind::usage,
+                fmt::format("{} is a copy: new files would go to the original, {}", here, original),
+                "To change the copy, pass --remap " + shell_quote(fmt::format("{}={}", original, here)));
+  }
+}
+
 SqliteDatabase connect_to_change(const SqliteSettings& settings, const Storage& storage, SqliteMode mode) {
   check_may_change(settings, storage);
   if (settings.is_dry_run) throw Error(ErrorKind::usage, "--dry-run: this would change the catalog");
@@ -98,8 +115,9 @@ class SqliteCatalog final : public Catalog {
     return read_metadata_file(*storage_.store, std::move(location));
   }
 
-  void check_can_commit(const std::string& /*location*/, const TableMetadata& /*metadata*/) const override {
+  void check_can_commit(const std::string& location, const TableMetadata& /*metadata*/) const override {
     check_may_change(settings_, storage_);
+    if (storage_.remaps.empty()) check_is_no_copy(settings_.path, location);
   }
 
   CommitReply commit(const TableId& id, const TableChange& change) const override {

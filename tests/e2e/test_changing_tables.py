@@ -2,7 +2,10 @@
 
 import json
 import shlex
+import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -284,6 +287,33 @@ def test_processes_at_once_lose_no_change(any_lake):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: any_lake.run("alter", "db.t", "--property", f"k{n}={n}"), range(16)))
     assert any_lake.load().properties.keys() >= {f"k{n}" for n in range(16)}
+
+
+@pytest.mark.parametrize(
+    ("mishap", "status", "word", "files_left"),
+    [("RAISE(IGNORE)", 5, "conflict", 0), ("zeroblob(2000000000)", 4, "unknown", 1)],
+)
+def test_a_lost_commit_is_tidied_away_and_a_doubtful_one_is_not(lake, mishap, status, word, files_left):
+    lake.create("--property", "commit.retry.num-retries=1")
+    before = lake.files().keys()
+    with closing(sqlite3.connect(lake.folder / "catalog.db")) as database:
+        database.execute(f"CREATE TRIGGER mishap BEFORE UPDATE ON iceberg_tables BEGIN SELECT {mishap}; END")
+    done = lake.json("alter", "db.t", "--property", "a=b", status=status)
+    assert (done["status"], len(done["errors"])) == (word, 1)
+    assert len(lake.files().keys() - before) == files_left
+    assert "a" not in lake.load().properties
+
+
+def test_changing_a_copy_never_touches_the_original(any_lake, tmp_path):
+    any_lake.create()
+    before = any_lake.files()
+    copy = Lake(any_lake.icekeel, tmp_path / "copy", any_lake.kind)
+    shutil.copytree(any_lake.folder, copy.folder, dirs_exist_ok=True)
+    remap = ["--remap", f"{any_lake.folder}={copy.folder}"]
+    assert "--remap" in copy.run("alter", "db.t", "--property", "a=b", status=2).err
+    copy.run("alter", "db.t", "--property", "a=b", *remap)
+    assert {"key": "a", "value": "b"} in copy.json("inspect", "db.t", "properties", *remap)["rows"]
+    assert any_lake.files() == before
 
 
 def test_refs_point_where_they_were_told_and_each_change_can_be_undone(lake):
