@@ -99,10 +99,6 @@ Json cadence_json(const Cadence& cadence) {
           {"bytes_per_file", or_null(cadence.bytes_per_file)}};
 }
 
-Json job_json(const Writer& writer) {
-  return writer.job.empty() ? Json() : Json(writer.job);
-}
-
 Json writer_json(const WriterProfile& profile) {
   Json json = {
       {"engine", profile.writer.engine}, {"job", job_json(profile.writer)}, {"commits", profile.commits}};

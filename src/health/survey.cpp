@@ -46,6 +46,14 @@ std::string find_damage(const Survey& survey) {
 
 }  // namespace
 
+std::vector<bool> deletes_in_use(const Survey& survey, const std::function<bool(std::size_t)>& counts) {
+  std::vector<bool> in_use(survey.deletes.size());
+  for (std::size_t i = 0; i < survey.census.data_files.size() && !in_use.empty(); ++i) {
+    if (counts(i)) survey.deletes.mark_applying(survey.census.data_files[i].scope(), in_use);
+  }
+  return in_use;
+}
+
 Survey make_survey(Table table, const Snapshot* snapshot, Census census, const SurveyOptions& options) {
   std::vector<DeleteScope> scopes;
   scopes.reserve(census.delete_files.size());
@@ -56,6 +64,7 @@ Survey make_survey(Table table, const Snapshot* snapshot, Census census, const S
                 .now_ms = options.now_ms,
                 .census = std::move(census),
                 .deletes = DeleteIndex(std::move(scopes))};
+  survey.live_deletes = deletes_in_use(survey, [](std::size_t) { return true; });
   const Properties& properties = survey.metadata().properties;
   survey.thresholds = resolve_thresholds(properties, options.threshold_overrides, survey.bad_properties);
   survey.retention = resolve_retention(properties, survey.bad_properties);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,8 @@ struct Survey {
   std::string damage;
   /// Over `census.delete_files`.
   DeleteIndex deletes{{}};
+  /// By delete file: whether it applies to any live data file. The rest dangle.
+  std::vector<bool> live_deletes;
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
 
@@ -43,6 +46,10 @@ struct Survey {
     return census.specs.at(partition.spec_id);
   }
 };
+
+/// By delete file: whether it applies to some data file for which `counts` is true.
+std::vector<bool> deletes_in_use(const Survey& survey,
+                                 const std::function<bool(std::size_t data_file)>& counts);
 
 Survey survey_table(Table table, const SurveyOptions& options, const Resources& resources);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -79,6 +80,10 @@ Writer identify_writer(const Snapshot& snapshot) {
         first_of(summary, {"iceberg-version"}).starts_with("Apache Iceberg") ? "iceberg-java" : "unknown";
   }
   return {engine, first_of(summary, {"app-name", "spark.app.name", "app-id", "spark.app.id"})};
+}
+
+Json job_json(const Writer& writer) {
+  return writer.job.empty() ? Json() : Json(writer.job);
 }
 
 std::string describe(const Writer& writer) {

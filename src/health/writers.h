@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/json_fwd.h"
 #include "format/metadata.h"
 #include "table/tally.h"
 
@@ -23,6 +24,8 @@ struct Writer {
 Writer identify_writer(const Snapshot& snapshot);
 /// "Flink job 4f1c…", "Trino or Athena".
 std::string describe(const Writer& writer);
+/// Null if it names no job.
+Json job_json(const Writer& writer);
 
 /// How to make this engine commit once in `interval_ms`, as a clause: "raise execution.checkpointing.interval
 /// to…".

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include <random>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "io/file_descriptor.h"
 
 namespace icekeel {
@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 class Draft {
  public:
   explicit Draft(const fs::path& target)
-      : path_(target.parent_path() / fmt::format(".icekeel-{:08x}.tmp", std::random_device()())),
+      : path_(target.parent_path() / fmt::format(".icekeel-{:016x}.tmp", random_bits())),
         file_(FileDescriptor::create(path_)) {}
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
@@ -26,6 +26,7 @@ class Draft {
   void publish(std::string_view bytes, const fs::path& target) {
     if (fs::exists(target)) fs::permissions(path_, fs::status(target).permissions());
     file_.append(bytes);
+    file_.sync();
     fs::rename(path_, target);
   }
 

@@ -50,9 +50,12 @@ Json row_json(const Report& report, std::size_t position) {
 /// Statements are never cut: half of a playbook would be a different playbook.
 Json playbook_json(const Plan& plan, std::int64_t now_ms) {
   constexpr std::array engines = {"spark", "athena", "trino"};
-  Json json = to_json(plan);
+  Plan outline = plan;
+  for (Step& step : outline.steps) step.partitions.clear();  // The diagnosis lists them.
+  Json json = to_json(outline);
+  json.erase("plan_id");
+  json["planned_at"] = instant_json(now_ms);
   Json& steps = json["steps"];
-  for (Json& step : steps) step.erase("partitions");  // The diagnosis lists them.
   for (const char* engine : engines) {
     std::vector<StepSql> sql = to_sql(plan, {.dialect = *parse_dialect(engine), .now_ms = now_ms});
     for (std::size_t i = 0; i < sql.size(); ++i) {

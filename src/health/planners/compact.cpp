@@ -101,14 +101,6 @@ std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target
   return !remainder_stands && spreads ? whole : divide_up(input_bytes, target_bytes);
 }
 
-std::vector<bool> deletes_in_use(const Survey& survey, const std::function<bool(std::size_t)>& counts) {
-  std::vector<bool> in_use(survey.deletes.size());
-  for (std::size_t i = 0; i < survey.census.data_files.size() && !in_use.empty(); ++i) {
-    if (counts(i)) survey.deletes.mark_applying(survey.census.data_files[i].scope(), in_use);
-  }
-  return in_use;
-}
-
 std::string rewrite_refusal(const Survey& survey) {
   if (!survey.damage.empty()) return survey.damage;
   if (survey.metadata().default_spec().has_unknown_transform())

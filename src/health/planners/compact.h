@@ -50,10 +50,6 @@ Compaction plan_compaction(const Survey& survey, const PartitionFilter& allowed 
 /// Spark's forecast of the files that `input_bytes` become.
 std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target_bytes);
 
-/// By delete file: whether it applies to some data file for which `counts` is true.
-std::vector<bool> deletes_in_use(const Survey& survey,
-                                 const std::function<bool(std::size_t data_file)>& counts);
-
 /// Why no file of this table may be rewritten; empty if they may.
 std::string rewrite_refusal(const Survey& survey);
 

@@ -116,7 +116,7 @@ DeleteCompaction plan_delete_compaction(const Survey& survey, const std::vector<
                                         const PartitionFilter& allowed) {
   DeleteCompaction plan;
   if (survey.census.delete_files.empty() || !rewrite_refusal(survey).empty()) return plan;
-  const auto used_now = deletes_in_use(survey, [](std::size_t) { return true; });
+  const std::vector<bool>& used_now = survey.live_deletes;
   const auto used_after = rewritten.empty()
                               ? used_now
                               : deletes_in_use(survey, [&](std::size_t file) { return !rewritten[file]; });

@@ -67,7 +67,6 @@ void find_old_spec_files(const Case& subject, Findings& findings) {
     data += partition.data;
   }
   if (partitions < survey.thresholds.many_partitions || !rewrite_refusal(survey).empty()) return;
-  const TableName& name = survey.table.name;
   findings.push_back(
       {"old-partition-spec",
        grade(partitions, 100, 10'000),
@@ -76,7 +75,7 @@ void find_old_spec_files(const Case& subject, Findings& findings) {
                    "({}), which merges them if it is coarser.",
                    counted(data.files, "file"), describe(survey.metadata().default_spec())),
        {{"partitions", partitions}, {"data_files", data.files}, {"bytes", data.bytes}},
-       "spark-sql -e " + shell_quote(spark_call(name.catalog, name.id, "rewrite_data_files", {}))});
+       rewrite_command(subject, {})});
 }
 
 }  // namespace

@@ -21,6 +21,10 @@ std::string command_line(const Case& subject, std::string_view command, std::vec
   return line;
 }
 
+std::string spark_command(std::string_view sql) {
+  return "spark-sql -e " + shell_quote(sql);
+}
+
 }  // namespace
 
 Findings apply_rules(const Case& subject) {
@@ -62,13 +66,16 @@ std::string alter_command(const Case& subject, const std::vector<std::string>& c
     statements.push_back(
         fmt::format("ALTER TABLE {} {}", sql_table(Dialect::spark, name.catalog, name.id), clause));
   }
-  return "spark-sql -e " + shell_quote(join(statements, "; "));
+  return spark_command(join(statements, "; "));
+}
+
+std::string rewrite_command(const Case& subject, const std::vector<std::string>& arguments) {
+  const TableName& name = subject.survey.table.name;
+  return spark_command(spark_call(name.catalog, name.id, "rewrite_data_files", arguments));
 }
 
 std::string rewrite_all_command(const Case& subject) {
-  const TableName& name = subject.survey.table.name;
-  return "spark-sql -e " + shell_quote(spark_call(name.catalog, name.id, "rewrite_data_files",
-                                                  {"options => map('rewrite-all', 'true')"}));
+  return rewrite_command(subject, {"options => map('rewrite-all', 'true')"});
 }
 
 std::string set_property_command(const Case& subject, std::string_view key, std::string_view value) {

@@ -45,6 +45,8 @@ std::string inspect_command(const Case& subject, std::string_view view);
 /// The command that runs `ALTER TABLE` in Spark, once with each clause.
 std::string alter_command(const Case& subject, const std::vector<std::string>& clauses);
 std::string set_property_command(const Case& subject, std::string_view key, std::string_view value);
+/// The command that calls Spark's `rewrite_data_files`, with `arguments` after the table.
+std::string rewrite_command(const Case& subject, const std::vector<std::string>& arguments);
 /// The command that has Spark rewrite every data file.
 std::string rewrite_all_command(const Case& subject);
 

@@ -45,7 +45,7 @@ void find_stale_writers(const Case& subject, Findings& findings) {
          "Check that the job is running and that its source has data. Maintenance and empty commits do not "
          "count here, though they make the table look fresh elsewhere.",
          {{"engine", profile.writer.engine},
-          {"job", profile.writer.job.empty() ? Json() : Json(profile.writer.job)},
+          {"job", job_json(profile.writer)},
           {"last_changed_at", instant_json(cadence.last_ms)},
           {"median_interval_ms", *cadence.median_interval_ms}},
          inspect_command(subject, "snapshots")});

@@ -49,7 +49,7 @@ Json trickle_evidence(const WriterProfile& profile) {
   if (profile.cause->too_frequent) causes.push_back("frequent-commits");
   if (profile.cause->fans_out) causes.push_back("fan-out");
   return {{"engine", profile.writer.engine},
-          {"job", profile.writer.job.empty() ? Json() : Json(profile.writer.job)},
+          {"job", job_json(profile.writer)},
           {"commits", cadence.commits},
           {"median_interval_ms", or_null(cadence.median_interval_ms)},
           {"files_per_commit", or_null(cadence.files_per_commit)},

@@ -10,7 +10,7 @@ DeletesSection examine_deletes(const Survey& survey) {
                          .files_per_data_file = ratio(census.deletes.files(), census.data.files),
                          .records_per_row = ratio(census.deletes.records(), census.data.records)};
   DeleteTallies applying;
-  const std::vector<bool> in_use = deletes_in_use(survey, [](std::size_t) { return true; });
+  const std::vector<bool>& in_use = survey.live_deletes;
   for (std::size_t i = 0; i < in_use.size(); ++i) {
     const CensusDeleteFile& file = census.delete_files[i];
     (in_use[i] ? applying : section.dangling).of(file.scope.kind) += file.tally;

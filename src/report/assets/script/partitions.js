@@ -78,7 +78,7 @@ function partitionList({ all }) {
     all.length > 0 &&
     el(
       "div.stack.tight",
-      el("h3", "Most rows"),
+      el("h3", "With data, most rows first"),
       grid(
         "Partitions",
         [
@@ -140,7 +140,7 @@ function partitionsSection(table) {
   );
   return [
     cutNotice(partitions.all.length, partitions.count, "partitions with most rows"),
-    isSeveral ? el("div.split", el("div.stack", el("div.row", measures), plot), summary) : summary,
+    isSeveral ? el("div.split", el("div.stack", el("div.row", measures), plot), summary) : el("div.split.even", summary),
     el("div.split.even", partitionList(partitions), compactionList(partitions)),
   ];
 }

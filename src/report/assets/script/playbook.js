@@ -75,8 +75,10 @@ function playbookSection({ playbook, findings }) {
     copyAll.hidden = statements().length === 0;
   };
   choose(chosenEngine);
+  const engines = switcher("Engine", ["spark", "athena", "trino"], chosenEngine, choose);
+  const age = `Planned at ${minute(playbook.planned_at)} UTC. If this report is old, plan again first.`;
   return [
-    el("div.row", switcher("Engine", ["spark", "athena", "trino"], chosenEngine, choose), copyAll),
+    el("div.row", engines, el("span.note", age), copyAll),
     list,
     ...remarks,
   ];
