@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "format/transform_sources.h"
 
 namespace icekeel {
 namespace {
@@ -136,19 +137,6 @@ void check_schema(const Schema& schema, int format_version) {
     }
   }
   for (const int id : schema.identifier_field_ids) check_identifier(schema, id);
-}
-
-bool can_transform(const Transform& transform, const Type& source) {
-  if (source.is_nested() || is_one_of(source.kind, {unknown, variant, geometry, geography})) return false;
-  switch (transform.kind) {
-    case TransformKind::identity:
-    case TransformKind::always_null: return true;
-    case TransformKind::bucket: return !is_one_of(source.kind, {boolean, float32, float64});
-    case TransformKind::truncate: return is_one_of(source.kind, {int32, int64, decimal, string, binary});
-    case TransformKind::hour: return source.is_timestamp();
-    case TransformKind::unknown: return false;
-    default: return source.is_timestamp() || source.kind == date;
-  }
 }
 
 PartitionField bind_partition_term(const PartitionTerm& term, const Schema& schema, bool is_evolution) {

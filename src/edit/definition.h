@@ -24,9 +24,6 @@ void assign_field_ids(std::span<Field> fields, int& last_id);
 /// a row, and types and defaults that are newer than the format version.
 void check_schema(const Schema& schema, int format_version);
 
-/// Whether the spec defines `transform` on values of `source`.
-bool can_transform(const Transform& transform, const Type& source);
-
 /// Without an id. `is_evolution` adds the number to the usual name of a bucket or a truncation, as Java does.
 PartitionField bind_partition_term(const PartitionTerm& term, const Schema& schema, bool is_evolution);
 /// Refuses a field that is there twice, and a name that another field or a different column has.

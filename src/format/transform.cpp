@@ -1,5 +1,6 @@
 #include "format/transform.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <limits>
@@ -9,6 +10,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "format/transform_sources.h"
 
 namespace icekeel {
 namespace {
@@ -38,7 +40,7 @@ Value bucket(const Transform& transform, const Type& source, const Value& value)
   } else {
     refuse(transform, source);
   }
-  return std::int64_t{(murmur3(bytes) & std::numeric_limits<std::int32_t>::max()) % transform.parameter};
+  return bucket_of(bytes, transform.parameter);
 }
 
 Value truncate(const Transform& transform, const Type& source, const Value& value) {
@@ -52,10 +54,7 @@ Value truncate(const Transform& transform, const Type& source, const Value& valu
   }
   const auto* bytes = std::get_if<std::string>(&value);
   if (bytes == nullptr) refuse(transform, source);
-  if (source.kind != TypeKind::string) return bytes->substr(0, width);
-  std::string_view rest = *bytes;
-  for (int i = 0; i < width && !rest.empty(); ++i) rest.remove_prefix(first_code_point(rest).length);
-  return bytes->substr(0, bytes->size() - rest.size());
+  return std::string(truncate_bytes(source, *bytes, width));
 }
 
 Value period(const Transform& transform, const Type& source, const Value& value) {
@@ -113,12 +112,40 @@ Type result_type(const Transform& transform, const Type& source) {
   }
 }
 
+bool can_transform(const Transform& transform, const Type& source) {
+  using enum TypeKind;
+  const auto is_one_of = [&](std::initializer_list<TypeKind> kinds) {
+    return std::ranges::contains(kinds, source.kind);
+  };
+  if (source.is_nested() || is_one_of({unknown, variant, geometry, geography})) return false;
+  switch (transform.kind) {
+    case TransformKind::identity:
+    case TransformKind::always_null: return true;
+    case TransformKind::bucket: return !is_one_of({boolean, float32, float64});
+    case TransformKind::truncate: return is_one_of({int32, int64, decimal, string, binary});
+    case TransformKind::hour: return source.is_timestamp();
+    case TransformKind::unknown: return false;
+    default: return source.is_timestamp() || source.kind == date;
+  }
+}
+
 Value apply_transform(const Transform& transform, const Type& source, const Value& value) {
   if (transform.kind == TransformKind::unknown) refuse(transform, source);
   if (is_null(value) || transform.kind == TransformKind::always_null) return {};
   if (transform.kind == TransformKind::bucket) return bucket(transform, source, value);
   if (transform.kind == TransformKind::truncate) return truncate(transform, source, value);
   return transform.is_temporal() ? period(transform, source, value) : value;
+}
+
+std::int64_t bucket_of(std::string_view bytes, int buckets) {
+  return (murmur3(bytes) & std::numeric_limits<std::int32_t>::max()) % buckets;
+}
+
+std::string_view truncate_bytes(const Type& source, std::string_view bytes, std::size_t width) {
+  if (source.kind != TypeKind::string) return bytes.substr(0, width);
+  std::size_t length = 0;
+  for (; width > 0 && length < bytes.size(); --width) length += first_code_point(bytes.substr(length)).length;
+  return bytes.substr(0, length);
 }
 
 std::int64_t period_start_seconds(TransformKind period, std::int64_t ordinal) {

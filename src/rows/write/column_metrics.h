@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "format/manifest_entry.h"
+#include "format/value.h"
+#include "rows/write/metrics_modes.h"
+
+namespace icekeel {
+
+/// What is known about one column of a file, from every value that was written. Footers are not consulted:
+/// they count no NaN, and blur the two zeros.
+struct ColumnMetrics {
+  std::int64_t size_bytes = 0;
+  /// Nulls and NaNs included.
+  std::int64_t values = 0;
+  std::int64_t nulls = 0;
+  std::int64_t nans = 0;
+  /// Null until there is a value that is not NaN.
+  Value least;
+  Value greatest;
+
+  void widen(Value low, Value high);
+};
+
+/// Adds as much as `mode` allows to a manifest entry. A column inside a list or map has only a size.
+void record_metrics(const Column& column, const ColumnMetrics& metrics, const MetricsMode& mode,
+                    ContentFile& file);
+
+/// A string of at most `length` code points that is not above `text`. Nothing if that would be invalid UTF-8.
+std::optional<std::string> lower_text_bound(std::string_view text, std::size_t length);
+/// One that is not below it. Nothing also if there is none so short.
+std::optional<std::string> upper_text_bound(std::string_view text, std::size_t length);
+std::optional<std::string> upper_bytes_bound(std::string_view bytes, std::size_t length);
+
+}  // namespace icekeel

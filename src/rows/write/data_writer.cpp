@@ -1,0 +1,140 @@
+#include "rows/write/data_writer.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "rows/write/parquet_schema.h"
+
+namespace icekeel {
+namespace {
+
+/// Fewer rows than this are cheaper to keep than an open file's encoders.
+constexpr std::int64_t worthwhile_rows = 2048;
+/// What an Arrow array, and the encoder of a column, cost before they hold anything.
+constexpr std::int64_t array_overhead_bytes = 512;
+constexpr std::int64_t encoder_overhead_bytes = 32 * kib;
+constexpr std::int64_t shortest_slice_rows = 100;
+
+const PartitionSpec& chosen_spec(const TableMetadata& metadata, std::optional<int> id) {
+  const PartitionSpec* spec = metadata.find_spec(id.value_or(metadata.default_spec_id));
+  if (spec == nullptr) fail_invalid("the table has no partition spec {}", id.value_or(0));
+  return *spec;
+}
+
+std::vector<std::int32_t> every_row(const Batch& batch) {
+  std::vector<std::int32_t> rows(batch.rows);
+  std::ranges::iota(rows, 0);
+  return rows;
+}
+
+std::int64_t memory_of(const Batch& batch) {
+  return static_cast<std::int64_t>(memory_bytes(batch)) + (array_overhead_bytes * std::ssize(batch.columns));
+}
+
+}  // namespace
+
+DataWriter::DataWriter(const Table& table, NewFiles& files, Schema schema, const DataWriterOptions& options)
+    : files_(files),
+      schema_(std::move(schema)),
+      options_(options),
+      spec_(chosen_spec(table.metadata, options.spec_id)),
+      settings_(parquet_settings(table.metadata, FileContent::data)),
+      target_bytes_(options.target_file_bytes ? *options.target_file_bytes
+                                              : target_file_bytes(table.metadata)) {
+  if (!options.partition) partitioner_.emplace(spec_, schema_);
+  parquet_schema(schema_, settings_.escapes_names);  // For its refusals.
+}
+
+void DataWriter::write(const Batch& batch) {
+  check_batch(schema_, batch);
+  if (batch.rows == 0) return;
+  if (partitioner_) {
+    for (const PartitionRows& group : partitioner_->split(batch)) route(batch, group);
+  } else {
+    route(batch, {*options_.partition, every_row(batch)});
+  }
+}
+
+std::vector<PlacedFile> DataWriter::finish() {
+  while (!open_.empty()) close(*open_.front());
+  for (Partition& partition : outlets_) {
+    write_waiting(partition);
+    close(partition.second);
+  }
+  outlets_.clear();
+  return std::exchange(finished_, {});
+}
+
+void DataWriter::route(const Batch& batch, const PartitionRows& group) {
+  Partition& partition = *outlets_.try_emplace(group.partition).first;
+  Outlet& outlet = partition.second;
+  const bool is_worthwhile = std::ssize(group.rows) >= worthwhile_rows || outlet.held_bytes >= mib;
+  if (outlet.file || (is_worthwhile && open_.size() < options_.open_files)) {
+    write_waiting(partition);
+    write_rows(partition, batch, group.rows);
+  } else {
+    // A copy, so that the few rows do not keep the whole batch alive.
+    outlet.waiting.push_back(take(batch, group.rows));
+    hold(outlet, outlet.held_bytes + memory_of(outlet.waiting.back()));
+  }
+  if (held_bytes_ > options_.memory_bytes) free_memory();
+}
+
+void DataWriter::write_waiting(Partition& partition) {
+  for (const Batch& batch : std::exchange(partition.second.waiting, {}))
+    write_rows(partition, batch, every_row(batch));
+}
+
+void DataWriter::write_rows(Partition& partition, const Batch& batch, std::span<const std::int32_t> rows) {
+  Outlet& outlet = partition.second;
+  outlet.last_used = ++uses_;
+  while (!rows.empty()) {
+    if (!outlet.file) open(partition);
+    const ParquetWriter& parquet = outlet.file->parquet();
+    const double growth = static_cast<double>(target_bytes_) / static_cast<double>(parquet.estimated_bytes());
+    const std::int64_t fitting = to_whole(static_cast<double>(parquet.rows()) * (growth - 1));
+    const auto slice = rows.first(std::min(std::ssize(rows), std::max(fitting, shortest_slice_rows)));
+    outlet.file->write(batch, slice);
+    rows = rows.subspan(slice.size());
+    hold(outlet, parquet.buffered_bytes() + (encoder_overhead_bytes * std::ssize(schema_.fields)));
+    if (parquet.estimated_bytes() >= target_bytes_) close(outlet);
+  }
+}
+
+void DataWriter::open(Partition& partition) {
+  if (!open_.empty() && open_.size() >= options_.open_files)
+    close(**std::ranges::min_element(open_, {}, &Outlet::last_used));
+  partition.second.file =
+      std::make_unique<TableFile>(files_, FileContent::data, spec_, partition.first, schema_, settings_);
+  open_.push_back(&partition.second);
+}
+
+void DataWriter::close(Outlet& outlet) {
+  if (!outlet.file) return;
+  finished_.push_back(outlet.file->finish());
+  outlet.file.reset();
+  std::erase(open_, &outlet);
+  hold(outlet, 0);
+}
+
+void DataWriter::hold(Outlet& outlet, std::int64_t bytes) {
+  held_bytes_ += bytes - std::exchange(outlet.held_bytes, bytes);
+}
+
+/// Largest first, and well below the limit, so that the search is not repeated for every batch.
+void DataWriter::free_memory() {
+  std::vector<Partition*> holders;
+  for (Partition& partition : outlets_) {
+    if (partition.second.held_bytes > 0) holders.push_back(&partition);
+  }
+  std::ranges::stable_sort(holders, std::greater(),
+                           [](const Partition* held) { return held->second.held_bytes; });
+  for (Partition* partition : holders) {
+    if (held_bytes_ <= options_.memory_bytes / 4 * 3) break;
+    write_waiting(*partition);
+    if (partition->second.file) partition->second.file->end_row_group();
+    hold(partition->second, 0);
+  }
+}
+
+}  // namespace icekeel

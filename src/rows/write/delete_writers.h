@@ -1,0 +1,42 @@
+#pragma once
+
+// Delete files, ready for `commit_snapshot`. Each function refuses a format version that forbids its kind.
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "format/positions.h"
+#include "rows/batch.h"
+#include "table/placed_file.h"
+#include "table/write/new_files.h"
+
+namespace icekeel {
+
+/// By the path of a data file, in the order that a position delete file needs.
+using PositionsByPath = std::map<std::string, Positions>;
+
+/// For version 2. `spec` and `partition` must be those of the data files, and there must be a position.
+PlacedFile write_position_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
+                                  const PartitionKey& partition, const PositionsByPath& deletes);
+
+/// For versions 2 and 3. The batches have the columns of `keys`, whose primitive fields, at any depth of
+/// structs, are the equality fields. There must be a row.
+PlacedFile write_equality_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
+                                  const PartitionKey& partition, const Schema& keys,
+                                  std::span<const Batch> batches);
+
+/// Every deleted row of one data file: a vector takes the place of all earlier position deletes.
+struct DeletedRows {
+  std::string data_file;
+  int spec_id = 0;
+  PartitionKey partition;
+  Positions positions;
+};
+
+/// For version 3: one vector for each of `deletes`, in that order, all in one Puffin file.
+std::vector<PlacedFile> write_deletion_vectors(const Table& table, NewFiles& files,
+                                               std::span<const DeletedRows> deletes);
+
+}  // namespace icekeel

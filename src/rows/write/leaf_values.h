@@ -1,0 +1,17 @@
+#pragma once
+
+#include "rows/write/column_metrics.h"
+#include "rows/write/shredding.h"
+
+namespace parquet {
+class ColumnWriter;
+}
+
+namespace icekeel {
+
+/// Writes one column's share of some rows, and adds the very same values to `metrics`. Throws on a decimal
+/// that has more digits than its type.
+void write_leaf(const Type& type, const arrow::Array& array, const Levels& levels,
+                parquet::ColumnWriter& writer, ColumnMetrics& metrics);
+
+}  // namespace icekeel

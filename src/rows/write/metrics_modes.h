@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "format/metadata.h"
+
+namespace icekeel {
+
+/// How much a manifest records about one column.
+struct MetricsMode {
+  bool has_counts = false;
+  bool has_bounds = false;
+  /// The code points of a string, or bytes of a binary, that a bound keeps. Nothing keeps them all.
+  std::optional<std::size_t> bound_length;
+  bool operator==(const MetricsMode&) const = default;
+};
+
+constexpr MetricsMode full_metrics{.has_counts = true, .has_bounds = true};
+constexpr MetricsMode usual_metrics{.has_counts = true, .has_bounds = true, .bound_length = 16};
+
+/// "none", "counts", "truncate(16)" or "full".
+std::optional<MetricsMode> parse_metrics_mode(std::string_view text);
+
+struct MetricsModes {
+  MetricsMode otherwise;
+  std::map<int, MetricsMode> by_field_id;
+
+  MetricsMode of(int field_id) const;
+};
+
+/// By the table's `write.metadata.metrics.*` properties and sort order. As in Java, a mode that cannot be
+/// read gives way to the default.
+MetricsModes metrics_modes(const TableMetadata& metadata);
+
+}  // namespace icekeel

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "format/types.h"
+
+namespace parquet::schema {
+class GroupNode;
+}
+
+namespace icekeel {
+
+/// The Parquet schema that Iceberg Java would give `schema`, with a field id at every level. Columns of type
+/// `unknown` are left out. Throws where that would leave a struct, list or map with nothing to store.
+std::shared_ptr<parquet::schema::GroupNode> parquet_schema(const Schema& schema, bool escapes_names);
+
+}  // namespace icekeel

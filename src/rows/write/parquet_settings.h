@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/units.h"
+#include "format/manifest_entry.h"
+#include "rows/write/metrics_modes.h"
+
+namespace icekeel {
+
+enum class ParquetCodec : std::uint8_t { uncompressed, snappy, gzip, brotli, zstd, lz4_raw };
+
+/// Throws a usage error that lists the codecs.
+ParquetCodec parse_parquet_codec(std::string_view name);
+
+struct ParquetColumnSettings {
+  bool has_dictionary = true;
+  bool has_footer_statistics = true;
+  bool has_bloom_filter = false;
+  double bloom_false_positive_rate = 0.01;
+  std::optional<std::int64_t> bloom_distinct_values;
+};
+
+/// The defaults suit a file that belongs to no table.
+struct ParquetSettings {
+  ParquetCodec codec = ParquetCodec::zstd;
+  std::optional<int> codec_level;
+  std::int64_t row_group_bytes = 128 * mib;
+  std::int64_t page_bytes = mib;
+  std::int64_t page_rows = 20'000;
+  std::int64_t dictionary_bytes = 2 * mib;
+  std::int64_t bloom_filter_bytes = mib;
+  bool has_v2_pages = false;
+  /// A table's files spell "a.b" as "a_x2Eb", since their readers go by field id.
+  bool escapes_names = false;
+  std::map<int, ParquetColumnSettings> columns_by_field_id;
+  MetricsModes metrics;
+  Properties footer;
+};
+
+/// By the table's `write.parquet.*` properties, and for deletes `write.delete.parquet.*` before those.
+/// Throws, naming the property, if one cannot be obeyed.
+ParquetSettings parquet_settings(const TableMetadata& metadata, FileContent content);
+
+/// `write.target-file-size-bytes`, or 512 MiB.
+std::int64_t target_file_bytes(const TableMetadata& metadata);
+
+}  // namespace icekeel

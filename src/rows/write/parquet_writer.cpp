@@ -1,0 +1,246 @@
+#include "rows/write/parquet_writer.h"
+
+#include <arrow/array/array_base.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/file_writer.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/error.h"
+#include "rows/arrow_types.h"
+#include "rows/write/leaf_values.h"
+#include "rows/write/parquet_schema.h"
+
+namespace icekeel {
+namespace {
+
+/// Sizes are looked at between slices. The first is short, since nothing is yet known of the rows' width.
+constexpr std::int64_t shortest_slice_rows = 100;
+constexpr std::int64_t longest_slice_rows = 4096;
+
+/// Gathers the library's many small writes. A failure of the file passes through the library as an exception.
+class Sink final : public arrow::io::OutputStream {
+ public:
+  explicit Sink(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {}
+
+  using OutputStream::Write;
+  arrow::Status Write(const void* data, std::int64_t length) override {
+    if (closed()) return arrow::Status::IOError("the file was abandoned");
+    const std::string_view bytes(static_cast<const char*>(data), length);
+    if (std::ssize(waiting_) + length > buffer_bytes) file_->append(std::exchange(waiting_, {}));
+    if (length > buffer_bytes) {
+      file_->append(bytes);
+    } else {
+      waiting_ += bytes;
+    }
+    position_ += length;
+    return arrow::Status::OK();
+  }
+  arrow::Result<std::int64_t> Tell() const override { return position_; }
+  bool closed() const override { return file_ == nullptr; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+
+  std::int64_t position() const { return position_; }
+  void abandon() { file_.reset(); }
+  void finish() {
+    file_->append(waiting_);
+    file_->close();
+  }
+
+ private:
+  static constexpr std::int64_t buffer_bytes = 256 * kib;
+
+  std::unique_ptr<OutputFile> file_;
+  std::string waiting_;
+  std::int64_t position_ = 0;
+};
+
+/// The Iceberg field of a Parquet column. The two columns of a variant share their parent's.
+int field_id_of(const parquet::ColumnDescriptor& column) {
+  const parquet::schema::Node& node = *column.schema_node();
+  return node.field_id() >= 0 ? node.field_id() : node.parent()->field_id();
+}
+
+void set_column(parquet::WriterProperties::Builder& builder, const parquet::ColumnDescriptor& column,
+                const ParquetColumnSettings& settings, std::int64_t bloom_filter_bytes) {
+  if (!settings.has_dictionary) builder.disable_dictionary(column.path());
+  if (!settings.has_footer_statistics) builder.disable_statistics(column.path());
+  if (!settings.has_bloom_filter || column.physical_type() == parquet::Type::BOOLEAN) return;
+  // The library takes no limit in bytes, so we give it the most values that such a filter can hold.
+  const double rate = settings.bloom_false_positive_rate;
+  const double capacity = -static_cast<double>(bloom_filter_bytes) * std::log1p(-std::pow(rate, 1.0 / 8));
+  const std::int64_t most = std::max<std::int64_t>(1, to_whole(capacity));
+  builder.enable_bloom_filter(
+      column.path(), {.ndv = std::min(settings.bloom_distinct_values.value_or(most), most), .fpp = rate});
+}
+
+std::shared_ptr<parquet::WriterProperties> writer_properties(const parquet::SchemaDescriptor& schema,
+                                                             const ParquetSettings& settings) {
+  using arrow::Compression;
+  // In the order of ParquetCodec.
+  constexpr std::array codecs = {Compression::UNCOMPRESSED, Compression::SNAPPY, Compression::GZIP,
+                                 Compression::BROTLI,       Compression::ZSTD,   Compression::LZ4};
+  parquet::WriterProperties::Builder builder;
+  builder.compression(codecs.at(std::to_underlying(settings.codec)))
+      ->data_pagesize(settings.page_bytes)
+      ->max_rows_per_page(settings.page_rows)
+      ->dictionary_pagesize_limit(settings.dictionary_bytes)
+      ->data_page_version(settings.has_v2_pages ? parquet::ParquetDataPageVersion::V2
+                                                : parquet::ParquetDataPageVersion::V1)
+      ->enable_write_page_index()
+      ->enable_page_checksum();
+  if (settings.codec_level) builder.compression_level(*settings.codec_level);
+  for (int i = 0; i < schema.num_columns(); ++i) {
+    const auto found = settings.columns_by_field_id.find(field_id_of(*schema.Column(i)));
+    if (found != settings.columns_by_field_id.end())
+      set_column(builder, *schema.Column(i), found->second, settings.bloom_filter_bytes);
+  }
+  return builder.build();
+}
+
+std::int64_t start_of(const parquet::RowGroupMetaData& group) {
+  const auto first = group.ColumnChunk(0);
+  return first->has_dictionary_page() ? first->dictionary_page_offset() : first->data_page_offset();
+}
+
+}  // namespace
+
+void check_batch(const Schema& schema, const Batch& batch) {
+  if (batch.columns.size() != schema.fields.size())
+    fail_invalid("rows of {} columns cannot be written as {}", batch.columns.size(), schema.fields.size());
+  if (!std::in_range<std::int32_t>(batch.rows)) fail_invalid("a batch of {} rows is too long", batch.rows);
+  for (std::size_t i = 0; i < schema.fields.size(); ++i) {
+    const Field& field = schema.fields[i];
+    const arrow::Array& array = *batch.columns[i];
+    if (array.length() != batch.rows || !array.type()->Equals(arrow_type(field.type))) {
+      fail_invalid("column '{}' needs {} values of {}, and was given {} of {}", field.name, batch.rows,
+                   to_string(field.type), array.length(), array.type()->ToString());
+    }
+  }
+}
+
+struct ParquetWriter::State {
+  Schema schema;
+  MetricsModes modes;
+  std::int64_t row_group_bytes = 0;
+  std::shared_ptr<Sink> sink;
+  std::unique_ptr<parquet::ParquetFileWriter> file;
+  /// Null between row groups.
+  parquet::RowGroupWriter* group = nullptr;
+  /// By Parquet column.
+  std::vector<ColumnMetrics> metrics;
+  std::int64_t rows = 0;
+  std::int64_t buffered_bytes = 0;
+};
+
+ParquetWriter::ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema,
+                             const ParquetSettings& settings)
+    : state_(std::make_unique<State>(schema, settings.metrics, settings.row_group_bytes,
+                                     std::make_shared<Sink>(std::move(file)))) {
+  const auto root = parquet_schema(schema, settings.escapes_names);
+  parquet::SchemaDescriptor columns;
+  columns.Init(root);
+  const auto footer = std::make_shared<arrow::KeyValueMetadata>();
+  for (const auto& [key, value] : settings.footer) footer->Append(key, value);
+  state_->file =
+      parquet::ParquetFileWriter::Open(state_->sink, root, writer_properties(columns, settings), footer);
+  state_->metrics.resize(columns.num_columns());
+}
+
+ParquetWriter::~ParquetWriter() {
+  state_->sink->abandon();  // Otherwise the library's destructor would write a footer.
+}
+
+void ParquetWriter::write(const Batch& batch) {
+  check_batch(state_->schema, batch);
+  std::vector<std::int32_t> all(batch.rows);
+  std::ranges::iota(all, 0);
+  write(batch, all);
+}
+
+void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows) {
+  State& state = *state_;
+  while (!rows.empty()) {
+    if (state.group == nullptr) state.group = state.file->AppendBufferedRowGroup();
+    const std::int64_t fitting =
+        state.rows * (state.row_group_bytes - state.buffered_bytes) / estimated_bytes();
+    const auto slice =
+        rows.first(std::min(std::ssize(rows), std::clamp(fitting, shortest_slice_rows, longest_slice_rows)));
+    int column = 0;
+    try {
+      shred(state.schema, batch, slice,
+            [&](const Type& type, const arrow::Array& array, const Levels& levels) {
+              write_leaf(type, array, levels, *state.group->column(column), state.metrics[column]);
+              ++column;
+            });
+    } catch (...) {
+      state.sink->abandon();  // Its columns no longer have the same number of rows.
+      throw;
+    }
+    state.rows += std::ssize(slice);
+    rows = rows.subspan(slice.size());
+
+    const auto plain = state.group->estimated_buffered_stats();
+    state.buffered_bytes = state.group->total_compressed_bytes() +
+                           state.group->total_compressed_bytes_written() + plain.value_bytes +
+                           plain.dict_bytes;
+    if (state.buffered_bytes >= state.row_group_bytes) end_row_group();
+  }
+}
+
+std::int64_t ParquetWriter::rows() const {
+  return state_->rows;
+}
+
+std::int64_t ParquetWriter::buffered_bytes() const {
+  return state_->buffered_bytes;
+}
+
+std::int64_t ParquetWriter::estimated_bytes() const {
+  return state_->sink->position() + state_->buffered_bytes;
+}
+
+void ParquetWriter::end_row_group() {
+  if (state_->group != nullptr) std::exchange(state_->group, nullptr)->Close();
+  state_->buffered_bytes = 0;
+}
+
+ContentFile ParquetWriter::finish() {
+  State& state = *state_;
+  end_row_group();
+  state.file->Close();
+  state.sink->finish();
+  const auto footer = state.file->metadata();
+  if (footer->num_rows() != state.rows)
+    fail_invalid("{} rows were written, and the footer counts {}", state.rows, footer->num_rows());
+
+  ContentFile file{.format = "PARQUET", .record_count = state.rows, .size_bytes = state.sink->position()};
+  std::map<int, ColumnMetrics> by_field_id;
+  for (int i = 0; i < footer->num_columns(); ++i) {
+    const parquet::ColumnDescriptor& column = *footer->schema()->Column(i);
+    ColumnMetrics& metrics = state.metrics[i];
+    // The bounds of a variant's parts are not bounds of the variant.
+    if (column.schema_node()->field_id() < 0) metrics.least = metrics.greatest = {};
+    by_field_id.try_emplace(field_id_of(column), std::move(metrics));
+  }
+  file.details.split_offsets.emplace();
+  for (int g = 0; g < footer->num_row_groups(); ++g) {
+    const auto group = footer->RowGroup(g);
+    file.details.split_offsets->push_back(start_of(*group));
+    for (int i = 0; i < group->num_columns(); ++i) {
+      by_field_id[field_id_of(*footer->schema()->Column(i))].size_bytes +=
+          group->ColumnChunk(i)->total_compressed_size();
+    }
+  }
+  for (const Column& column : all_columns(state.schema)) {
+    const auto found = by_field_id.find(column.field->id);
+    if (found != by_field_id.end()) record_metrics(column, found->second, state.modes.of(found->first), file);
+  }
+  return file;
+}
+
+}  // namespace icekeel

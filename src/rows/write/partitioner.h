@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "format/partition.h"
+#include "rows/batch.h"
+
+namespace icekeel {
+
+/// The rows of one batch that belong to one partition, in their order.
+struct PartitionRows {
+  PartitionKey partition;
+  std::vector<std::int32_t> rows;
+};
+
+/// Works out partitions for batches of one schema. It never changes, so threads may share it.
+class Partitioner {
+ public:
+  /// Throws if `spec` has a transform that we do not know, or needs a column that `schema` lacks.
+  Partitioner(const PartitionSpec& spec, const Schema& schema);
+
+  /// In the order of their first rows. The batch must have passed `check_batch`.
+  std::vector<PartitionRows> split(const Batch& batch) const;
+
+ private:
+  std::vector<PartitionField> fields_;
+  std::vector<Field> columns_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "rows/write/parquet_writer.h"
+#include "table/placed_file.h"
+#include "table/write/new_files.h"
+
+namespace icekeel {
+
+/// One new Parquet file in one known partition of a table. Its errors name the file.
+class TableFile {
+ public:
+  /// Nothing checks that the rows belong to `partition`. `settings` come from `parquet_settings`.
+  TableFile(NewFiles& files, FileContent content, const PartitionSpec& spec, PartitionKey partition,
+            const Schema& schema, const ParquetSettings& settings);
+
+  void write(const Batch& batch);
+  /// Only these rows. The batch must have passed `check_batch`.
+  void write(const Batch& batch, std::span<const std::int32_t> rows);
+  void end_row_group();
+  /// For its sizes.
+  const ParquetWriter& parquet() const { return *writer_; }
+
+  PlacedFile finish();
+
+ private:
+  FileContent content_;
+  int spec_id_;
+  PartitionKey partition_;
+  std::string location_;
+  std::unique_ptr<ParquetWriter> writer_;
+};
+
+}  // namespace icekeel
