@@ -149,6 +149,15 @@ struct Leaf {
 
 }  // namespace
 
+bool holds_nan(const arrow::Array& array, const Levels& levels) {
+  const auto search = [&](const auto* all) {
+    return std::ranges::any_of(levels.positions,
+                               [&](std::int32_t position) { return std::isnan(all[position]); });
+  };
+  if (array.type_id() == arrow::Type::FLOAT) return search(array.data()->GetValues<float>(1));
+  return array.type_id() == arrow::Type::DOUBLE && search(array.data()->GetValues<double>(1));
+}
+
 void write_leaf(const Type& type, const arrow::Array& array, const Levels& levels,
                 parquet::ColumnWriter& writer, ColumnMetrics& metrics) {
   metrics.values += std::ssize(levels.definition);

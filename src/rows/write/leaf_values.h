@@ -9,6 +9,8 @@ class ColumnWriter;
 
 namespace icekeel {
 
+bool holds_nan(const arrow::Array& array, const Levels& levels);
+
 /// Writes one column's share of some rows, and adds the very same values to `metrics`. Throws on a decimal
 /// that has more digits than its type.
 void write_leaf(const Type& type, const arrow::Array& array, const Levels& levels,

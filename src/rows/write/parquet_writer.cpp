@@ -4,6 +4,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
+#include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 
 #include <algorithm>
@@ -78,13 +79,12 @@ void set_column(parquet::WriterProperties::Builder& builder, const parquet::Colu
       column.path(), {.ndv = std::min(settings.bloom_distinct_values.value_or(most), most), .fpp = rate});
 }
 
-std::shared_ptr<parquet::WriterProperties> writer_properties(const parquet::SchemaDescriptor& schema,
-                                                             const ParquetSettings& settings) {
+void set_properties(parquet::WriterProperties::Builder& builder, const parquet::SchemaDescriptor& schema,
+                    const ParquetSettings& settings) {
   using arrow::Compression;
   // In the order of ParquetCodec.
   constexpr std::array codecs = {Compression::UNCOMPRESSED, Compression::SNAPPY, Compression::GZIP,
                                  Compression::BROTLI,       Compression::ZSTD,   Compression::LZ4};
-  parquet::WriterProperties::Builder builder;
   builder.compression(codecs.at(std::to_underlying(settings.codec)))
       ->data_pagesize(settings.page_bytes)
       ->max_rows_per_page(settings.page_rows)
@@ -99,7 +99,6 @@ std::shared_ptr<parquet::WriterProperties> writer_properties(const parquet::Sche
     if (found != settings.columns_by_field_id.end())
       set_column(builder, *schema.Column(i), found->second, settings.bloom_filter_bytes);
   }
-  return builder.build();
 }
 
 std::int64_t start_of(const parquet::RowGroupMetaData& group) {
@@ -135,6 +134,22 @@ struct ParquetWriter::State {
   std::vector<ColumnMetrics> metrics;
   std::int64_t rows = 0;
   std::int64_t buffered_bytes = 0;
+
+  /// What the library reads as it goes, and the same with no room for a minimum or a maximum.
+  std::shared_ptr<parquet::WriterProperties> properties;
+  std::shared_ptr<parquet::WriterProperties> boundless;
+  /// By Parquet column, in the row group under way.
+  std::vector<bool> has_nan;
+
+  /// Calls `body` with a column's writer. The library's bounds pass over NaN and count none, so readers such
+  /// as PyIceberg would skip a chunk that holds one. Like Java's, such a chunk gets no bounds. The library
+  /// has no switch for one chunk, so its properties are exchanged meanwhile.
+  template <typename Body>
+  void with_column(int column, Body body) {
+    if (has_nan[column]) std::swap(*properties, *boundless);
+    body(*group->column(column));
+    if (has_nan[column]) std::swap(*properties, *boundless);
+  }
 };
 
 ParquetWriter::ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema,
@@ -146,8 +161,11 @@ ParquetWriter::ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& sch
   columns.Init(root);
   const auto footer = std::make_shared<arrow::KeyValueMetadata>();
   for (const auto& [key, value] : settings.footer) footer->Append(key, value);
-  state_->file =
-      parquet::ParquetFileWriter::Open(state_->sink, root, writer_properties(columns, settings), footer);
+  parquet::WriterProperties::Builder builder;
+  set_properties(builder, columns, settings);
+  state_->properties = builder.build();
+  state_->boundless = builder.max_statistics_size(0)->build();
+  state_->file = parquet::ParquetFileWriter::Open(state_->sink, root, state_->properties, footer);
   state_->metrics.resize(columns.num_columns());
 }
 
@@ -165,7 +183,10 @@ void ParquetWriter::write(const Batch& batch) {
 void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows) {
   State& state = *state_;
   while (!rows.empty()) {
-    if (state.group == nullptr) state.group = state.file->AppendBufferedRowGroup();
+    if (state.group == nullptr) {
+      state.group = state.file->AppendBufferedRowGroup();
+      state.has_nan.assign(state.metrics.size(), false);
+    }
     const std::int64_t fitting =
         state.rows * (state.row_group_bytes - state.buffered_bytes) / estimated_bytes();
     const auto slice =
@@ -174,7 +195,10 @@ void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows
     try {
       shred(state.schema, batch, slice,
             [&](const Type& type, const arrow::Array& array, const Levels& levels) {
-              write_leaf(type, array, levels, *state.group->column(column), state.metrics[column]);
+              if (holds_nan(array, levels)) state.has_nan[column] = true;
+              state.with_column(column, [&](parquet::ColumnWriter& writer) {
+                write_leaf(type, array, levels, writer, state.metrics[column]);
+              });
               ++column;
             });
     } catch (...) {
@@ -205,7 +229,10 @@ std::int64_t ParquetWriter::estimated_bytes() const {
 }
 
 void ParquetWriter::end_row_group() {
-  if (state_->group != nullptr) std::exchange(state_->group, nullptr)->Close();
+  if (state_->group == nullptr) return;
+  for (int column = 0; column < std::ssize(state_->metrics); ++column)
+    state_->with_column(column, [](parquet::ColumnWriter& writer) { writer.Close(); });
+  std::exchange(state_->group, nullptr)->Close();
   state_->buffered_bytes = 0;
 }
 

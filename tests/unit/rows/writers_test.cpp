@@ -4,6 +4,7 @@
 #include <arrow/table.h>
 #include <gtest/gtest.h>
 #include <parquet/arrow/reader.h>
+#include <parquet/statistics.h>
 #include <rapidcheck/gtest.h>
 
 #include "base/bytes.h"
@@ -137,6 +138,21 @@ TEST(WrittenBounds, C9LeaveOutNanAndTellTheZerosApart) {
   EXPECT_EQ(details.nan_value_counts, (ByColumn<std::int64_t>{{1, 1}, {2, 3}, {3, 0}}));
 }
 
+TEST(WrittenBounds, C9AreLeftOutOfJustTheChunksThatHoldNan) {
+  Bench bench("a double, b double");
+  TableFile file(*bench.files, FileContent::data, {}, {}, bench.schema(), {.page_rows = 1});
+  file.write(bench.batch({"[1.0, NaN]", "[1.0, 2.0]"}));
+  file.write(bench.batch({"[3.0]", "[3.0]"}));
+  file.end_row_group();
+  file.write(bench.batch({"[4.0]", "[4.0]"}));
+  const auto footer = bench.open(file.finish())->parquet_reader()->metadata();
+  for (const auto& [group, column] : {std::pair{0, 0}, {0, 1}, {1, 0}}) {
+    const auto chunk = footer->RowGroup(group)->ColumnChunk(column);
+    EXPECT_EQ(chunk->statistics()->HasMinMax(), group + column > 0);
+    EXPECT_EQ(chunk->GetColumnIndexLocation().has_value(), group + column > 0);
+  }
+}
+
 TEST(WrittenFiles, KeepNullsAndEmptiesAtEveryDepthOfASlice) {
   Bench bench("a array<array<int>>, b map<string, struct<x: array<string>>>, c struct<d: decimal(30, 2)>");
   const Batch rows = slice(
@@ -146,7 +162,7 @@ TEST(WrittenFiles, KeepNullsAndEmptiesAtEveryDepthOfASlice) {
            R"([{"d": "99.00"}, null, {"d": null}, {"d": "-1.25"}, {"d": "3.00"}])"}),
       1, 4);
   const PlacedFile placed = bench.write({rows})[0];
-  for (int i = 0; i < 3; ++i) EXPECT_EQ(bench.column(placed, i)->ToString(), rows.columns[i]->ToString());
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(bench.column(placed, i)->Equals(rows.columns[i])) << i;
   const int d = bench.schema().fields[2].type.fields[0].id;
   EXPECT_EQ(statistic(placed.file.details.null_value_counts, d), 2);
   EXPECT_EQ(statistic(placed.file.details.upper_bounds, d), encode_decimal(300));
