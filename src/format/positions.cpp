@@ -38,6 +38,10 @@ void Positions::add_all(const Positions& other) {
   roaring64_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get());
 }
 
+bool Positions::operator==(const Positions& other) const {
+  return roaring64_bitmap_equals(bitmap_.get(), other.bitmap_.get());
+}
+
 std::int64_t Positions::size() const {
   return static_cast<std::int64_t>(roaring64_bitmap_get_cardinality(bitmap_.get()));
 }

@@ -23,6 +23,7 @@ class Positions {
   void add(std::int64_t position);
   void add_all(const Positions& other);
 
+  bool operator==(const Positions& other) const;
   std::int64_t size() const;
   bool empty() const;
   std::size_t memory_bytes() const;

@@ -44,6 +44,21 @@ Dictionary take_dictionary(ByteReader& reader) {
   return dictionary;
 }
 
+struct ObjectLayout {
+  std::vector<std::size_t> ids;
+  /// In the order of the ids, which need not be that of the values; then the end of the last value.
+  std::vector<std::size_t> offsets;
+  std::string_view values;
+};
+
+ObjectLayout take_object(ByteReader& reader, unsigned detail) {
+  const std::size_t count = take_unsigned(reader, (detail & 16) != 0 ? 4 : 1);
+  ObjectLayout object{.ids = take_table(reader, count, (detail >> 2 & 3) + 1),
+                      .offsets = take_table(reader, count + 1, (detail & 3) + 1)};
+  object.values = reader.take(object.offsets.back());
+  return object;
+}
+
 Json take_primitive(ByteReader& reader, unsigned id) {
   struct Layout {
     TypeKind kind;
@@ -106,13 +121,10 @@ class Decoder {
   }
 
   Json decode_object(ByteReader& reader, unsigned detail, int depth) {
-    const std::size_t count = take_unsigned(reader, (detail & 16) != 0 ? 4 : 1);
-    const auto ids = take_table(reader, count, (detail >> 2 & 3) + 1);
-    const auto offsets = take_table(reader, count + 1, (detail & 3) + 1);
-    const std::string_view values = reader.take(offsets.back());
+    const auto [ids, offsets, values] = take_object(reader, detail);
     Json::object_t object;
-    object.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) {
+    object.reserve(ids.size());
+    for (std::size_t i = 0; i < ids.size(); ++i) {
       if (ids[i] >= dictionary_.size()) fail_invalid("a variant names a key outside its dictionary");
       spend(dictionary_[ids[i]].size());
       object.emplace_back(dictionary_[ids[i]], decode(slice(values, offsets[i], values.size()), depth + 1));
@@ -141,6 +153,29 @@ class Decoder {
 Json variant_to_json(std::string_view metadata, std::string_view value) {
   ByteReader reader(metadata);
   return Decoder(take_dictionary(reader), metadata.size() + value.size()).decode(value, 0);
+}
+
+std::vector<std::string_view> variant_keys(std::string_view metadata) {
+  ByteReader reader(metadata);
+  return take_dictionary(reader);
+}
+
+std::vector<VariantMember> variant_members(std::string_view object) {
+  ByteReader reader(object);
+  const auto header = reader.take<std::uint8_t>();
+  if ((header & 3) != 2) fail_invalid("a variant has shredded fields, but is not an object");
+  const auto [ids, offsets, values] = take_object(reader, header >> 2);
+  std::vector<std::size_t> ends = offsets;
+  std::ranges::sort(ends);
+  if (std::ranges::adjacent_find(ends) != ends.end())
+    fail_invalid("two fields of a variant share their bytes");
+  std::vector<VariantMember> members;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const auto end = std::ranges::upper_bound(ends, offsets[i]);
+    members.push_back({static_cast<std::uint32_t>(ids[i]),
+                       std::string(slice(values, offsets[i], end != ends.end() ? *end : 0))});
+  }
+  return members;
 }
 
 Json variant_to_json(std::string_view metadata_and_value) {

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "base/error.h"
+
 namespace icekeel {
 namespace {
 
@@ -48,6 +50,40 @@ std::shared_ptr<arrow::DataType> arrow_type(const Type& type) {
 
 std::shared_ptr<arrow::Schema> arrow_schema(const std::vector<Field>& fields) {
   return arrow::schema(arrow_fields(fields));
+}
+
+Type primitive_type_of(const arrow::DataType& type) {
+  using enum TypeKind;
+  switch (type.id()) {
+    case arrow::Type::NA: return {.kind = unknown};
+    case arrow::Type::BOOL: return {.kind = boolean};
+    case arrow::Type::INT8:
+    case arrow::Type::UINT8:
+    case arrow::Type::INT16:
+    case arrow::Type::UINT16:
+    case arrow::Type::INT32: return {.kind = int32};
+    case arrow::Type::UINT32:
+    case arrow::Type::INT64: return {.kind = int64};
+    case arrow::Type::FLOAT: return {.kind = float32};
+    case arrow::Type::DOUBLE: return {.kind = float64};
+    case arrow::Type::DECIMAL128: {
+      const auto& stored = static_cast<const arrow::DecimalType&>(type);
+      return {.kind = decimal, .precision = stored.precision(), .scale = stored.scale()};
+    }
+    case arrow::Type::DATE32: return {.kind = date};
+    case arrow::Type::TIME32:
+    case arrow::Type::TIME64: return {.kind = time};
+    case arrow::Type::TIMESTAMP: {
+      const auto& stored = static_cast<const arrow::TimestampType&>(type);
+      const bool in_nanos = stored.unit() == arrow::TimeUnit::NANO;
+      if (stored.timezone().empty()) return {.kind = in_nanos ? timestamp_ns : timestamp};
+      return {.kind = in_nanos ? timestamptz_ns : timestamptz};
+    }
+    case arrow::Type::STRING: return {.kind = string};
+    case arrow::Type::BINARY: return {.kind = binary};
+    case arrow::Type::FIXED_SIZE_BINARY: return {.kind = fixed, .length = type.byte_width()};
+    default: throw Error(ErrorKind::unsupported, fmt::format("Iceberg has no type for {}", type.ToString()));
+  }
 }
 
 }  // namespace icekeel

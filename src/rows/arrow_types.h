@@ -16,4 +16,7 @@ namespace icekeel {
 std::shared_ptr<arrow::DataType> arrow_type(const Type& type);
 std::shared_ptr<arrow::Schema> arrow_schema(const std::vector<Field>& fields);
 
+/// The narrowest Iceberg type that holds every value of a primitive Arrow type. Throws if there is none.
+Type primitive_type_of(const arrow::DataType& type);
+
 }  // namespace icekeel

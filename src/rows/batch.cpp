@@ -1,6 +1,7 @@
 #include "rows/batch.h"
 
 #include <arrow/array/array_primitive.h>
+#include <arrow/array/concatenate.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/util/byte_size.h>
 
@@ -24,6 +25,17 @@ Batch take(const Batch& batch, std::span<const std::int32_t> indexes) {
   Batch taken{.rows = std::ssize(indexes)};
   for (const ArrayPtr& column : batch.columns) taken.columns.push_back(take(column, indexes));
   return taken;
+}
+
+Batch concatenate(std::span<const Batch> batches) {
+  Batch whole;
+  for (const Batch& batch : batches) whole.rows += batch.rows;
+  for (std::size_t i = 0; i < batches.front().columns.size(); ++i) {
+    std::vector<ArrayPtr> pieces;
+    for (const Batch& batch : batches) pieces.push_back(batch.columns[i]);
+    whole.columns.push_back(checked(arrow::Concatenate(pieces)));
+  }
+  return whole;
 }
 
 std::size_t memory_bytes(const Batch& batch) {

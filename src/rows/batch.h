@@ -30,6 +30,9 @@ Batch slice(const Batch& batch, std::int64_t first, std::int64_t count);
 Batch take(const Batch& batch, std::span<const std::int32_t> indexes);
 ArrayPtr take(const ArrayPtr& array, std::span<const std::int32_t> indexes);
 
+/// There must be at least one.
+Batch concatenate(std::span<const Batch> batches);
+
 /// Of the buffers that it keeps alive.
 std::size_t memory_bytes(const Batch& batch);
 

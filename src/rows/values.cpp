@@ -31,6 +31,7 @@ arrow::Status try_append(arrow::ArrayBuilder& builder, const Value& value) {
     case arrow::Type::INT32: return append_number<arrow::Int32Builder, std::int64_t>(builder, value);
     case arrow::Type::DATE32: return append_number<arrow::Date32Builder, std::int64_t>(builder, value);
     case arrow::Type::INT64: return append_number<arrow::Int64Builder, std::int64_t>(builder, value);
+    case arrow::Type::TIME32: return append_number<arrow::Time32Builder, std::int64_t>(builder, value);
     case arrow::Type::TIME64: return append_number<arrow::Time64Builder, std::int64_t>(builder, value);
     case arrow::Type::TIMESTAMP: return append_number<arrow::TimestampBuilder, std::int64_t>(builder, value);
     case arrow::Type::FLOAT: return append_number<arrow::FloatBuilder, double>(builder, value);

@@ -48,6 +48,11 @@ std::string_view Container::schema_json() const {
   fail_invalid("its Avro header has no schema");
 }
 
+void Container::continue_with(std::string_view blocks) {
+  cursor_ = Cursor(blocks);
+  allowance_bytes_ = limits::avro_block_bytes;
+}
+
 std::optional<Container::Block> Container::next_block() {
   if (cursor_.remaining() == 0) return std::nullopt;
   const std::int64_t records = cursor_.read_long();

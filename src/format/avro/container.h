@@ -27,6 +27,11 @@ class Container {
   };
   std::optional<Block> next_block();
 
+  /// For a file that is too large to hold: what is left of the bytes so far, and the way to give it others,
+  /// which start at a block. The header's bytes must still outlive it.
+  std::string_view unread() const { return {cursor_.position(), cursor_.remaining()}; }
+  void continue_with(std::string_view blocks);
+
  private:
   Cursor cursor_;
   Properties metadata_;

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+
+namespace icekeel {
+
+/// Things that many threads use and that are costly to make. Past a budget the least recently used are let
+/// go, though each lives as long as someone holds it. An entry starts empty, and guards its own contents.
+template <typename Key, typename Entry>
+class SharedCache {
+ public:
+  explicit SharedCache(std::size_t budget_bytes) : budget_bytes_(budget_bytes) {}
+
+  std::shared_ptr<Entry> get(const Key& key) {
+    const std::scoped_lock lock(mutex_);
+    const auto [place, is_new] = places_.try_emplace(key);
+    if (is_new) place->second = by_use_.insert(by_use_.begin(), {key, std::make_shared<Entry>()});
+    by_use_.splice(by_use_.begin(), by_use_, place->second);
+    return place->second->entry;
+  }
+
+  void set_size(const Key& key, std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    const auto place = places_.find(key);
+    if (place == places_.end()) return;
+    bytes_ = bytes_ - place->second->bytes + bytes;
+    place->second->bytes = bytes;
+    // Letting go of one that is in use would free nothing.
+    for (auto item = by_use_.end(); bytes_ > budget_bytes_ && item != by_use_.begin();) {
+      if ((--item)->entry.use_count() > 1) continue;
+      bytes_ -= item->bytes;
+      places_.erase(item->key);
+      item = by_use_.erase(item);
+    }
+  }
+
+ private:
+  struct Item {
+    Key key;
+    std::shared_ptr<Entry> entry;
+    std::size_t bytes = 0;
+  };
+
+  std::size_t budget_bytes_;
+  std::mutex mutex_;
+  std::size_t bytes_ = 0;
+  std::list<Item> by_use_;
+  std::map<Key, typename std::list<Item>::iterator> places_;
+};
+
+}  // namespace icekeel

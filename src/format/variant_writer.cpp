@@ -1,0 +1,173 @@
+#include "format/variant_writer.h"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "format/limits.h"
+
+namespace icekeel {
+namespace {
+
+int width_for(std::size_t largest) {
+  if (largest > UINT32_MAX) fail_invalid("a variant is over 4 GiB");
+  return std::max(1, (static_cast<int>(std::bit_width(largest)) + 7) / 8);
+}
+
+template <typename Number>
+void append_low_bytes(std::string& bytes, Number number, int width) {
+  bytes.append(reinterpret_cast<const char*>(&number), width);
+}
+
+std::string primitive(int id, std::string_view payload = {}) {
+  return static_cast<char>(id << 2) + std::string(payload);
+}
+
+std::string with_length(int id, const std::string& payload) {
+  std::string bytes = primitive(id);
+  append_counted(bytes, payload);
+  return bytes;
+}
+
+std::string decimal(const Type& type, Int128 unscaled) {
+  const int step = type.precision <= 9 ? 0 : type.precision <= 18 ? 1 : 2;
+  std::string bytes = primitive(8 + step) + static_cast<char>(type.scale);
+  append_low_bytes(bytes, unscaled, 4 << step);
+  return bytes;
+}
+
+/// The offsets of `values`, and then they themselves.
+template <typename Values, typename Project>
+void append_values(std::string& bytes, const Values& values, Project value_of, int offset_width) {
+  std::size_t offset = 0;
+  for (const auto& item : values) {
+    append_low_bytes(bytes, offset, offset_width);
+    offset += std::invoke(value_of, item).size();
+  }
+  append_low_bytes(bytes, offset, offset_width);
+  for (const auto& item : values) bytes += std::invoke(value_of, item);
+}
+
+void gather_keys(const Json& json, std::vector<std::string_view>& keys, int depth) {
+  if (depth > limits::nesting_depth) fail_invalid("a variant is nested over {} deep", limits::nesting_depth);
+  if (!json.is_structured()) return;
+  for (auto member = json.begin(); member != json.end(); ++member) {
+    if (json.is_object()) keys.push_back(member.key());
+    gather_keys(*member, keys, depth + 1);
+  }
+}
+
+std::string encode_json_leaf(const Json& json) {
+  if (json.is_null()) return encode_variant({}, {});
+  if (json.is_boolean()) return encode_variant({.kind = TypeKind::boolean}, json.get<bool>());
+  if (json.is_string()) return encode_variant({.kind = TypeKind::string}, json.get<std::string>());
+  if (json.is_number_float()) return encode_variant({.kind = TypeKind::float64}, json.get<double>());
+  if (json.is_number_unsigned() && json.get<std::uint64_t>() > INT64_MAX) {
+    return encode_variant({.kind = TypeKind::decimal, .precision = 20}, Int128{json.get<std::uint64_t>()});
+  }
+  const auto number = json.get<std::int64_t>();
+  return encode_variant_integer(number, std::in_range<std::int8_t>(number)    ? 1
+                                        : std::in_range<std::int16_t>(number) ? 2
+                                        : std::in_range<std::int32_t>(number) ? 4
+                                                                              : 8);
+}
+
+/// `keys` are sorted.
+std::string encode_json(const Json& json, std::span<const std::string_view> keys) {
+  if (!json.is_structured()) return encode_json_leaf(json);
+  std::vector<std::string> elements;
+  std::vector<VariantMember> members;
+  for (auto member = json.begin(); member != json.end(); ++member) {
+    if (json.is_array()) {
+      elements.push_back(encode_json(*member, keys));
+    } else {
+      const auto id = std::ranges::lower_bound(keys, std::string_view(member.key())) - keys.begin();
+      members.push_back({static_cast<std::uint32_t>(id), encode_json(*member, keys)});
+    }
+  }
+  return json.is_array() ? encode_variant_array(elements) : encode_variant_object(std::move(members), keys);
+}
+
+}  // namespace
+
+EncodedVariant variant_from_json(std::string_view text) {
+  const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (json.is_discarded()) fail_invalid("'{}' is not JSON", text.substr(0, 100));
+  std::vector<std::string_view> keys;
+  gather_keys(json, keys, 0);
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+
+  constexpr int version_1_sorted = 0x11;
+  const int width = width_for(text.size());
+  std::string metadata(1, static_cast<char>(version_1_sorted | ((width - 1) << 6)));
+  append_low_bytes(metadata, keys.size(), width);
+  append_values(metadata, keys, std::identity{}, width);
+  return {std::move(metadata), encode_json(json, keys)};
+}
+
+std::string encode_variant_object(std::vector<VariantMember> members,
+                                  std::span<const std::string_view> keys) {
+  std::size_t total = 0;
+  for (const VariantMember& member : members) {
+    if (member.key_id >= keys.size()) fail_invalid("a variant names a key outside its dictionary");
+    total += member.value.size();
+  }
+  std::ranges::sort(members, {}, [&](const VariantMember& member) { return keys[member.key_id]; });
+  const bool is_large = members.size() > UINT8_MAX;
+  const int id_width = width_for(keys.size());
+  const int offset_width = width_for(total);
+  std::string bytes(
+      1, static_cast<char>(2 | ((offset_width - 1) << 2) | ((id_width - 1) << 4) | (is_large ? 64 : 0)));
+  append_low_bytes(bytes, members.size(), is_large ? 4 : 1);
+  for (const VariantMember& member : members) append_low_bytes(bytes, member.key_id, id_width);
+  append_values(bytes, members, &VariantMember::value, offset_width);
+  return bytes;
+}
+
+std::string encode_variant_array(std::span<const std::string> elements) {
+  std::size_t total = 0;
+  for (const std::string& element : elements) total += element.size();
+  const bool is_large = elements.size() > UINT8_MAX;
+  const int offset_width = width_for(total);
+  std::string bytes(1, static_cast<char>(3 | ((offset_width - 1) << 2) | (is_large ? 16 : 0)));
+  append_low_bytes(bytes, elements.size(), is_large ? 4 : 1);
+  append_values(bytes, elements, std::identity{}, offset_width);
+  return bytes;
+}
+
+std::string encode_variant_integer(std::int64_t value, int width) {
+  std::string bytes = primitive(3 + std::countr_zero(static_cast<unsigned>(width)));
+  append_low_bytes(bytes, value, width);
+  return bytes;
+}
+
+std::string encode_variant(const Type& type, const Value& value) {
+  if (is_null(value)) return primitive(0);
+  switch (type.kind) {
+    case TypeKind::boolean: return primitive(std::get<bool>(value) ? 1 : 2);
+    case TypeKind::int32: return primitive(5, encode_value(type, value));
+    case TypeKind::int64: return primitive(6, encode_value(type, value));
+    case TypeKind::float64: return primitive(7, encode_value(type, value));
+    case TypeKind::decimal: return decimal(type, std::get<Int128>(value));
+    case TypeKind::date: return primitive(11, encode_value(type, value));
+    case TypeKind::timestamptz: return primitive(12, encode_value(type, value));
+    case TypeKind::timestamp: return primitive(13, encode_value(type, value));
+    case TypeKind::float32: return primitive(14, encode_value(type, value));
+    case TypeKind::binary: return with_length(15, std::get<std::string>(value));
+    case TypeKind::string: {
+      const auto& text = std::get<std::string>(value);
+      return text.size() < 64 ? static_cast<char>((text.size() << 2) | 1) + text : with_length(16, text);
+    }
+    case TypeKind::time: return primitive(17, encode_value(type, value));
+    case TypeKind::timestamptz_ns: return primitive(18, encode_value(type, value));
+    case TypeKind::timestamp_ns: return primitive(19, encode_value(type, value));
+    case TypeKind::uuid: return primitive(20, std::get<std::string>(value));
+    default: fail_invalid("a variant cannot hold a {}", to_string(type));
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "io/file_descriptor.h"
+#include "io/store.h"
+
+namespace icekeel {
+
+/// A local file that the user asked for, which appears whole on `close`, or not at all. A link is followed,
+/// and an old file's mode is kept. Errors name the file.
+class DraftFile final : public OutputFile {
+ public:
+  /// Throws if `path` cannot be written. `contents` is for messages, such as "the report".
+  DraftFile(std::string path, std::string contents);
+  ~DraftFile() override;
+  DraftFile(const DraftFile&) = delete;
+  DraftFile& operator=(const DraftFile&) = delete;
+
+  void append(std::string_view bytes) override;
+  void close() override;
+
+ private:
+  template <typename Body>
+  void writing(Body body) const;
+
+  /// As it was typed.
+  std::string path_;
+  std::string contents_;
+  std::filesystem::path target_;
+  /// Beside the target, so that renaming it is atomic.
+  std::filesystem::path draft_;
+  std::optional<FileDescriptor> file_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "format/types.h"
+#include "io/store.h"
+#include "rows/batch.h"
+
+namespace arrow::ipc {
+class RecordBatchWriter;
+}
+
+namespace icekeel {
+
+/// Arrow's IPC stream format, uncompressed. `file` must outlive it, and is left open.
+class ArrowStreamWriter {
+ public:
+  ArrowStreamWriter(OutputFile& file, const std::vector<Field>& fields);
+
+  void write(const Batch& batch);
+  void finish();
+
+ private:
+  std::shared_ptr<arrow::Schema> schema_;
+  std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
+};
+
+}  // namespace icekeel

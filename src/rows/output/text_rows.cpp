@@ -1,0 +1,125 @@
+#include "rows/output/text_rows.h"
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "rows/output/row_json.h"
+#include "rows/visit_values.h"
+
+namespace icekeel {
+namespace {
+
+enum class Dialect : std::uint8_t { csv, json };
+
+void append_csv(std::string& out, std::string_view text) {
+  const auto needs_quotes = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
+  if (!text.empty() && std::ranges::none_of(text, needs_quotes)) {
+    out += text;
+    return;
+  }
+  out += '"';
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
+}
+
+void append_text(std::string& out, std::string_view text, Dialect dialect) {
+  if (dialect == Dialect::csv) return append_csv(out, text);
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(text, is_plain)) {
+    out.append(1, '"').append(text).append(1, '"');
+  } else {
+    out += to_text(Json(text));
+  }
+}
+
+template <typename Plain>
+void append_primitive(std::string& out, const Type& type, Plain value, Dialect dialect) {
+  if constexpr (std::is_same_v<Plain, std::string_view>) {
+    if (type.kind == TypeKind::string) return append_text(out, value, dialect);
+  } else if constexpr (std::is_same_v<Plain, std::int64_t>) {
+    if (type.kind == TypeKind::int32 || type.kind == TypeKind::int64) {
+      const fmt::format_int digits(value);
+      out.append(digits.data(), digits.size());
+      return;
+    }
+  } else if constexpr (!std::is_same_v<Plain, Int128>) {
+    if (dialect == Dialect::json) {
+      out += to_text(to_json(type, value));
+      return;
+    }
+  }
+  append_text(out, to_string(type, to_value(value)), dialect);
+}
+
+/// A column's cells, end to end. Working down a column settles its type once.
+struct Cells {
+  std::string text;
+  std::vector<std::size_t> starts = {0};
+};
+
+Cells spell_column(const Type& type, const arrow::Array& array, Dialect dialect) {
+  Cells cells;
+  const auto spell = [&](auto append_cell) {
+    for (std::int64_t row = 0; row < array.length(); ++row) {
+      if (array.IsValid(row)) {
+        append_cell(row);
+      } else if (dialect == Dialect::json) {
+        cells.text += "null";
+      }
+      cells.starts.push_back(cells.text.size());
+    }
+  };
+  if (type.is_nested() || type.kind == TypeKind::variant || type.kind == TypeKind::unknown) {
+    spell([&](std::int64_t row) {
+      const std::string json = to_text(value_json(type, array, row));
+      if (dialect == Dialect::csv) return append_csv(cells.text, json);
+      cells.text += json;
+    });
+  } else {
+    visit_values(array, [&](auto get) {
+      spell([&](std::int64_t row) { append_primitive(cells.text, type, get(row), dialect); });
+    });
+  }
+  return cells;
+}
+
+std::string lines(const std::vector<Field>& fields, const Batch& batch, Dialect dialect) {
+  std::vector<Cells> columns;
+  std::vector<std::string> prefixes;
+  std::size_t bytes = 3 * batch.rows;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    columns.push_back(spell_column(fields[i].type, *batch.columns[i], dialect));
+    prefixes.push_back((i == 0 ? "" : ",") +
+                       (dialect == Dialect::json ? to_text(Json(fields[i].name)) + ":" : ""));
+    bytes += columns.back().text.size() + (prefixes.back().size() * batch.rows);
+  }
+  std::string out;
+  out.reserve(bytes);
+  for (std::int64_t row = 0; row < batch.rows; ++row) {
+    if (dialect == Dialect::json) out += '{';
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const std::vector<std::size_t>& starts = columns[i].starts;
+      out.append(prefixes[i]).append(columns[i].text, starts[row], starts[row + 1] - starts[row]);
+    }
+    out += dialect == Dialect::json ? "}\n" : "\n";
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string csv_header(const std::vector<Field>& fields) {
+  std::string line;
+  for (const Field& field : fields) append_csv(line.append(line.empty() ? "" : ","), field.name);
+  return line + "\n";
+}
+
+std::string csv_lines(const std::vector<Field>& fields, const Batch& batch) {
+  return lines(fields, batch, Dialect::csv);
+}
+
+std::string json_lines(const std::vector<Field>& fields, const Batch& batch) {
+  return lines(fields, batch, Dialect::json);
+}
+
+}  // namespace icekeel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "format/types.h"
+#include "rows/batch.h"
+
+namespace icekeel {
+
+/// Columns that a user named, some perhaps inside structs.
+struct PickedColumns {
+  /// What to read: the top-level column that leads to each.
+  std::vector<Field> read;
+  /// What to show: each by itself, under its whole name, such as "address.city".
+  std::vector<Field> shown;
+
+  /// From a batch of `read` to one of `shown`.
+  Batch pick(const Batch& batch) const;
+};
+
+/// No names, or "*" among them, means every column of the table. Metadata columns may be named. Throws a
+/// usage error, with a suggestion, for an unknown column.
+PickedColumns pick_columns(const Schema& schema, const std::vector<std::string>& names);
+
+}  // namespace icekeel

@@ -1,0 +1,33 @@
+#pragma once
+
+// Avro records as Arrow columns.
+
+#include <memory>
+#include <vector>
+
+#include "format/avro/cursor.h"
+#include "format/avro/schema.h"
+#include "rows/read/stored_file.h"
+
+namespace icekeel {
+
+std::vector<StoredField> describe_avro_fields(const avro::Node& record);
+
+/// Gathers the wanted fields of records. Both arguments must outlive it.
+class AvroRows {
+ public:
+  AvroRows(const avro::Node& record, const std::vector<StoredField>& fields);
+  ~AvroRows();
+
+  void read_record(avro::Cursor& cursor);
+  /// Those read since the last call.
+  Batch take();
+
+  struct Decoder;
+
+ private:
+  std::vector<Decoder> decoders_;
+  std::int64_t rows_ = 0;
+};
+
+}  // namespace icekeel

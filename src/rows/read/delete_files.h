@@ -1,0 +1,39 @@
+#pragma once
+
+// Reading one delete file. Every error names it.
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "format/positions.h"
+#include "rows/keys.h"
+#include "table/table.h"
+
+namespace icekeel {
+
+struct ContentFile;
+
+/// By the exact path of the data file.
+using PositionsByFile = std::map<std::string, Positions, std::less<>>;
+
+/// Of a position delete file or a deletion vector.
+PositionsByFile read_position_deletes(const Table& table, const ContentFile& file);
+
+/// The columns that an equality delete matches on, in order of id.
+struct EqualityColumns {
+  std::vector<int> ids;
+  /// The top-level column that leads to each, even if it has been dropped.
+  std::vector<Field> fields;
+
+  /// `batch` holds `fields`.
+  RowKeys keys_of(const Batch& batch) const;
+};
+
+EqualityColumns equality_columns(const TableMetadata& metadata, std::vector<int> ids);
+
+void for_each_deleted_key(const Table& table, const ContentFile& file, const EqualityColumns& columns,
+                          const std::function<void(std::string_view key)>& visit);
+
+}  // namespace icekeel

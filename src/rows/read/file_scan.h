@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "rows/matching.h"
+#include "rows/read/delete_loader.h"
+#include "rows/read/projection.h"
+
+namespace icekeel {
+
+/// Which columns of which rows to read.
+class Selection {
+ public:
+  /// `columns` are top-level fields of `schema`, perhaps narrowed, or metadata columns. The filter may name
+  /// any of either. `evaluate_sql` is needed only if it has opaque terms.
+  Selection(const Schema& schema, std::vector<Field> columns, Predicate filter = {},
+            SqlEvaluator evaluate_sql = {});
+
+  const std::vector<Field>& columns() const { return columns_; }
+  const Predicate& filter() const { return filter_; }
+  const std::vector<Field>& tested() const { return tested_; }
+  const SqlEvaluator& evaluate_sql() const { return evaluate_sql_; }
+
+ private:
+  std::vector<Field> columns_;
+  Predicate filter_;
+  std::vector<Field> tested_;
+  SqlEvaluator evaluate_sql_;
+};
+
+struct FileScanCounts {
+  GroupCounts groups;
+  /// Before deletes and the filter.
+  std::int64_t rows_read = 0;
+  std::int64_t rows_deleted = 0;
+};
+
+/// The live rows of one data file that a selection asks for, in the file's order. Every error names the file
+/// at fault. Its arguments must outlive it.
+class FileScan {
+ public:
+  FileScan(const Table& table, const ScanTask& task, const Selection& selection, DeleteLoader& deletes,
+           FilePart part = {});
+
+  /// Never an empty batch.
+  std::optional<Batch> next();
+  const FileScanCounts& counts() const { return counts_; }
+
+ private:
+  void open(const Table& table, FilePart part);
+  Batch read_columns(const std::vector<ColumnSource>& sources, const StoredRows& rows) const;
+  std::optional<Batch> choose_rows(const StoredRows& rows);
+
+  const ScanTask& task_;
+  const Selection& selection_;
+  Positions deleted_positions_;
+  std::vector<std::shared_ptr<const DeletedKeys>> deleted_keys_;
+
+  std::unique_ptr<StoredFile> file_;
+  std::vector<ColumnSource> columns_;
+  std::vector<ColumnSource> tested_;
+  std::vector<std::vector<ColumnSource>> keys_;
+  FileScanCounts counts_;
+};
+
+}  // namespace icekeel

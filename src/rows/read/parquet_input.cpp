@@ -1,0 +1,87 @@
+#include "rows/read/parquet_input.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/exception.h>
+#include <parquet/file_reader.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "rows/arrow_status.h"
+
+namespace icekeel {
+namespace {
+
+/// Up to this size, one request for the whole file costs less than one for each column.
+constexpr std::int64_t small_file_bytes = 4 * mib;
+
+class ArrowInput final : public arrow::io::RandomAccessFile {
+ public:
+  explicit ArrowInput(std::shared_ptr<const InputFile> input) : input_(std::move(input)) {}
+
+  using arrow::io::RandomAccessFile::ReadAt;
+
+  arrow::Result<std::int64_t> GetSize() override { return input_->size(); }
+
+  arrow::Result<std::int64_t> ReadAt(std::int64_t offset, std::int64_t length, void* into) override {
+    try {
+      return input_->read_at(offset, {static_cast<char*>(into), static_cast<std::size_t>(length)});
+    } catch (const std::exception&) {
+      return current_status();
+    }
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(std::int64_t offset, std::int64_t length) override {
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer,
+                          arrow::AllocateBuffer(std::clamp<std::int64_t>(length, 0, input_->size())));
+    ARROW_ASSIGN_OR_RAISE(const std::int64_t read, ReadAt(offset, buffer->size(), buffer->mutable_data()));
+    return arrow::SliceBuffer(std::move(buffer), 0, read);
+  }
+
+  // Parquet reads by offset only.
+  arrow::Result<std::int64_t> Read(std::int64_t, void*) override { return unused(); }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t) override { return unused(); }
+  arrow::Result<std::int64_t> Tell() const override { return unused(); }
+  arrow::Status Seek(std::int64_t) override { return unused(); }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  static arrow::Status unused() { return arrow::Status::NotImplemented("reading without an offset"); }
+
+  std::shared_ptr<const InputFile> input_;
+};
+
+/// Arrow's writers note which of its many layouts each column had in memory. Without the note, a Parquet type
+/// always reads as the same Arrow type.
+void forget_arrow_schema(const parquet::FileMetaData& footer) {
+  const auto notes = std::const_pointer_cast<arrow::KeyValueMetadata>(footer.key_value_metadata());
+  while (notes && notes->Contains("ARROW:schema")) check(notes->Delete("ARROW:schema"));
+}
+
+}  // namespace
+
+std::unique_ptr<parquet::ParquetFileReader> open_parquet_reader(std::shared_ptr<const InputFile> input) {
+  const std::int64_t size = input->size();
+  std::shared_ptr<arrow::io::RandomAccessFile> source = std::make_shared<ArrowInput>(std::move(input));
+  parquet::ReaderProperties properties;
+  properties.set_page_checksum_verification(true);
+  if (size <= small_file_bytes) {
+    source = std::make_shared<arrow::io::BufferReader>(checked(source->ReadAt(0, size)));
+  } else {
+    properties.enable_buffered_stream();
+    properties.set_buffer_size(256 * kib);
+  }
+  try {
+    auto reader = parquet::ParquetFileReader::Open(source, properties);
+    forget_arrow_schema(*reader->metadata());
+    return reader;
+  } catch (const parquet::ParquetStatusException& failure) {
+    throw_status(failure.status());
+  } catch (const parquet::ParquetException& failure) {
+    fail_invalid("{}", failure.what());
+  }
+}
+
+}  // namespace icekeel

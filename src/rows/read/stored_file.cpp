@@ -1,0 +1,36 @@
+#include "rows/read/stored_file.h"
+
+#include "base/error.h"
+
+namespace icekeel {
+
+std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFile& file) {
+  if (file.format == "PARQUET") return open_parquet(store.open(file.path));
+  if (file.format == "ORC") return open_orc(store.open(file.path));
+  if (file.format == "AVRO") return open_avro(store.open(file.path));
+  throw Error(ErrorKind::unsupported, fmt::format("the file format '{}' is not supported", file.format),
+              "icekeel reads Parquet, ORC and Avro.");
+}
+
+std::vector<const StoredField*> wanted_leaves(const std::vector<StoredField>& fields) {
+  std::vector<const StoredField*> leaves;
+  for (const StoredField& field : fields) {
+    if (!field.is_wanted) continue;
+    if (field.shape == StoredShape::primitive) leaves.push_back(&field);
+    leaves.append_range(wanted_leaves(field.children));
+  }
+  return leaves;
+}
+
+std::string read_range(const InputFile& input, std::int64_t offset, std::int64_t length) {
+  const auto overrun = [&] {
+    fail_invalid("{} bytes at offset {} lie outside the file's {}; it is cut short or a length is wrong",
+                 length, offset, input.size());
+  };
+  if (offset < 0 || length < 0 || length > input.size() - offset) overrun();
+  std::string bytes(length, '\0');
+  if (input.read_at(offset, bytes) != length) overrun();
+  return bytes;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,86 @@
+#pragma once
+
+// A data or delete file as its writer declared it, whatever its format.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/filter/predicate.h"
+#include "format/manifest_entry.h"
+#include "io/store.h"
+#include "rows/batch.h"
+
+namespace icekeel {
+
+enum class StoredShape : std::uint8_t { primitive, structure, list, map };
+
+struct StoredField {
+  std::string name;
+  std::optional<int> id;
+  /// The id comes from a name mapping, not from the file.
+  bool is_mapped = false;
+  StoredShape shape = StoredShape::primitive;
+  /// A struct's fields; a list's element; a map's key and value.
+  std::vector<StoredField> children;
+  /// The format's own number for a primitive column.
+  int column = -1;
+
+  bool is_wanted = false;
+  /// Of a wanted primitive: the type that it will be converted to, if it is a table's column.
+  const Type* wanted_as = nullptr;
+};
+
+/// One of `count` shares of a file, which between them hold each row once, in order.
+struct FilePart {
+  int index = 0;
+  int count = 1;
+
+  bool holds(std::int64_t group, std::int64_t groups) const { return group * count / groups == index; }
+};
+
+struct StoredRows {
+  /// The wanted fields, in the file's order and in the file's own types. A struct has its wanted fields only.
+  Batch batch;
+  /// Of the first row, counted from the start of the physical file. The rest follow without a gap.
+  std::int64_t first_position = 0;
+};
+
+/// Parquet's row groups or ORC's stripes.
+struct GroupCounts {
+  std::int64_t groups = 0;
+  std::int64_t read = 0;
+};
+
+class StoredFile {
+ public:
+  virtual ~StoredFile() = default;
+
+  /// For the caller to mark what it wants before `start`.
+  std::vector<StoredField>& fields() { return fields_; }
+
+  /// Leaves out what its statistics show to have no row for `filter`.
+  virtual GroupCounts start(const Predicate& filter, FilePart part) = 0;
+  virtual std::optional<StoredRows> next() = 0;
+
+ protected:
+  std::vector<StoredField> fields_;
+};
+
+constexpr std::int64_t most_rows_per_batch = 32'768;
+
+std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFile& file);
+
+std::unique_ptr<StoredFile> open_parquet(std::unique_ptr<InputFile> input);
+std::unique_ptr<StoredFile> open_orc(std::unique_ptr<InputFile> input);
+std::unique_ptr<StoredFile> open_avro(std::unique_ptr<InputFile> input);
+
+/// The wanted primitives, in the file's order.
+std::vector<const StoredField*> wanted_leaves(const std::vector<StoredField>& fields);
+
+/// Exactly these bytes. Throws if the file ends first.
+std::string read_range(const InputFile& input, std::int64_t offset, std::int64_t length);
+
+}  // namespace icekeel

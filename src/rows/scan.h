@@ -1,0 +1,60 @@
+#pragma once
+
+// Reading a table's live rows.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/events.h"
+#include "base/units.h"
+#include "rows/read/file_scan.h"
+
+namespace icekeel {
+
+/// What reading and writing rows may use.
+struct RowResources {
+  Workers& workers;
+  Events events;
+  std::int64_t memory_bytes = gib;
+};
+
+/// One snapshot, ready to be read file by file: take tasks from `planner`, and give each to a `FileScan`.
+struct TableReader {
+  TableReader(const Table& table, const Snapshot* snapshot, const Predicate& filter,
+              const RowResources& resources);
+
+  ScanPlanner planner;
+  DeleteLoader deletes;
+};
+
+/// How many threads can usefully share one file.
+int parts_of(const ContentFile& file);
+
+struct ScanCounts {
+  PruningCounts pruning;
+  std::int64_t data_files_read = 0;
+  FileScanCounts files;
+  std::int64_t rows = 0;
+
+  void add(const FileScanCounts& file, FilePart part);
+};
+
+/// "read 2 of 50 manifests, 7 of 577 data files and 7 of 9 row groups".
+std::string describe(const ScanCounts& counts);
+
+/// Where scanned rows go.
+struct BatchSink {
+  /// Optional: work on a batch that any thread may do, such as spelling it as text.
+  std::function<std::string(const Batch&)> prepare;
+  /// Called for one batch at a time, in the table's order, with what `prepare` gave.
+  std::function<void(const Batch&, std::string prepared)> consume;
+};
+
+/// Reads on every thread, holds only a few batches at once, and stops reading once it has `limit` rows.
+ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Selection& selection,
+                      std::optional<std::int64_t> limit, const RowResources& resources,
+                      const BatchSink& sink);
+
+}  // namespace icekeel
