@@ -33,11 +33,14 @@ struct Command {
 Command ls_command();
 Command doctor_command();
 Command inspect_command();
+Command scan_command();
 Command plan_command();
 Command create_command();
 Command register_command();
 Command rename_command();
 Command drop_command();
+Command delete_command();
+Command update_command();
 Command alter_command();
 Command ref_command();
 

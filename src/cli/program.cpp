@@ -80,10 +80,10 @@ class Program {
     app_.footer(fmt::format("Examples:\n{}", program_examples));
     Flags global_flags(app_, std::string(global_group));
     options_.declare(global_flags);
-    add_commands("Look", {ls_command(), doctor_command(), inspect_command()});
+    add_commands("Look", {ls_command(), doctor_command(), inspect_command(), scan_command()});
     add_commands("Repair", {plan_command()});
     add_commands("Write", {create_command(), register_command(), rename_command(), drop_command(),
-                           alter_command(), ref_command()});
+                           delete_command(), update_command(), alter_command(), ref_command()});
   }
 
   ExitStatus run(int count, char** arguments) {

@@ -84,7 +84,8 @@ void GlobalOptions::declare(Flags& flags) {
   flags.toggle("--dry-run", dry_run, "Show what would change, and change nothing");
   flags.toggle("-y,--yes", yes, "Go ahead without asking");
   flags.count("--threads", 1, threads, "Default: one for each core");
-  flags.size("--memory", memory_bytes, "Refuse a table whose list of files would need more than this");
+  flags.size("--memory", memory_bytes,
+             "For rows in flight and deletes; 1GiB by default. doctor refuses a table that would need more");
   flags.toggle("--no-cache", no_cache, "Neither read nor write the cache of manifests");
   flags.toggle("-q,--quiet", quiet, "No warnings and no progress");
   flags.toggle("-v,--verbose", verbose, "Say what was read");

@@ -1,0 +1,24 @@
+#include <memory>
+
+#include "cli/row_statement.h"
+
+namespace icekeel {
+namespace {
+
+Runner declare(Flags& flags) {
+  auto statement = std::make_shared<StatementFlags>();
+  statement->declare(flags);
+  return [statement](Session& session) { return run_statement(*statement, std::nullopt, session); };
+}
+
+}  // namespace
+
+Command delete_command() {
+  return {"delete", "Delete the rows that match a condition",
+          "  icekeel delete db.events --where \"customer_id = 42\" --dry-run\n"
+          "  icekeel delete db.events --where \"ts < '2025-01-01'\" --yes\n"
+          "  icekeel delete db.events --where \"lower(email) LIKE '%@test.example'\" --mode merge-on-read",
+          declare};
+}
+
+}  // namespace icekeel

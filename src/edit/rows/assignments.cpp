@@ -1,0 +1,109 @@
+#include "edit/rows/assignments.h"
+
+#include <arrow/array/array_nested.h>
+
+#include "base/error.h"
+#include "format/filter/literal.h"
+#include "format/metadata_columns.h"
+#include "rows/arrow_status.h"
+#include "rows/nested.h"
+#include "rows/values.h"
+
+namespace icekeel {
+namespace {
+
+/// Moves to the comma that ends it, or to the end.
+void skip_expression(SqlTokens& tokens) {
+  for (int depth = 0; !tokens.at_end() && (depth > 0 || !tokens.peek().is(",")); tokens.take()) {
+    const Token& token = tokens.peek();
+    if (token.is("(") || token.is("[") || token.is("{")) ++depth;
+    if (token.is(")") || token.is("]") || token.is("}")) --depth;
+  }
+}
+
+/// Null if the tokens up to `last` are no constant, or one that only an SQL engine can read.
+ArrayPtr take_constant(SqlTokens& tokens, std::size_t last, const Column& column) {
+  const Field& field = *column.field;
+  if (tokens.position() + 1 == last && tokens.peek().is("default"))
+    return repeated_default(field, &Field::write_default, 1);
+  const auto literal = take_literal(tokens);
+  if (!literal || tokens.position() != last) return nullptr;
+  if (literal->kind == LiteralKind::null) return repeated(field.type, {}, 1);
+  if (field.type.is_nested() || field.type.kind == TypeKind::variant) return nullptr;
+  const auto value = literal_value(*literal, field.type);
+  if (!value) refuse_literal(*literal, column);
+  return repeated(field.type, *value, 1);
+}
+
+void check_target(const Column& column, const std::vector<Column>& earlier) {
+  if (column.repeated) {
+    throw Error(ErrorKind::usage, fmt::format("{} lies inside a list or map", column.name()),
+                "Assign the whole list or map.");
+  }
+  for (const Column& other : earlier) {
+    const auto [own_end, other_end] = std::ranges::mismatch(column.path, other.path);
+    if (own_end == column.path.end() || other_end == other.path.end()) {
+      throw Error(ErrorKind::usage, fmt::format("{} is assigned twice", column.name()),
+                  "Keep one of the assignments.");
+    }
+  }
+}
+
+ArrayPtr with_field(const Field& field, const ArrayPtr& old, int field_id, const ArrayPtr& values) {
+  if (field.id == field_id) return values;
+  if (!path_to_field({field}, field_id)) return old;
+  std::vector<ArrayPtr> children = checked(static_cast<const arrow::StructArray&>(*old).Flatten());
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < children.size(); ++i) {
+    names.push_back(field.type.fields[i].name);
+    children[i] = with_field(field.type.fields[i], children[i], field_id, values);
+  }
+  return make_struct(names, children, old->length(), nullptr);
+}
+
+}  // namespace
+
+std::vector<Assignment> parse_assignments(std::string_view text, const Schema& schema,
+                                          Expressions& expressions) {
+  SqlTokens tokens(text);
+  std::vector<Assignment> assignments;
+  std::vector<Column> columns;
+  do {
+    const Column column = resolve_column(schema, tokens.take_path());
+    check_target(column, columns);
+    columns.push_back(column);
+    tokens.expect("=");
+    const std::size_t first = tokens.position();
+    skip_expression(tokens);
+    const std::size_t last = tokens.position();
+    if (first == last) tokens.fail("a value");
+    tokens.seek(first);
+    Assignment assignment{column.field->id, take_constant(tokens, last, column)};
+    tokens.seek(last);
+    if (!assignment.constant) {
+      assignment.expression =
+          expressions.parse(tokens.source_between(first, last), schema, column.field->type);
+    }
+    assignments.push_back(std::move(assignment));
+  } while (tokens.accept(","));
+  return assignments;
+}
+
+Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, const Batch& rows,
+             Expressions& expressions) {
+  Batch result = rows;
+  for (const Assignment& assignment : assignments) {
+    Batch inputs{.rows = rows.rows};
+    for (const Field& field : assignment.expression.columns)
+      inputs.columns.push_back(field_values(schema.fields, rows, field.id));
+    const ArrayPtr values = assignment.constant
+                                ? take(assignment.constant, std::vector<std::int32_t>(rows.rows))
+                                : expressions.evaluate(assignment.expression, inputs);
+    for (std::size_t i = 0; i < schema.fields.size(); ++i) {
+      result.columns[i] = with_field(schema.fields[i], result.columns[i], assignment.field_id, values);
+    }
+  }
+  return result;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "sql/expressions.h"
+
+namespace icekeel {
+
+/// `column = expression`.
+struct Assignment {
+  int field_id = 0;
+  /// A constant is read as filters read it, and needs no SQL engine. It is an array of one row.
+  ArrayPtr constant;
+  Expression expression;
+};
+
+/// Reads "a = a + 1, address.city = 'Oslo'". Throws a usage error for a column that is unknown, named twice
+/// or inside a list or map, and for a constant that its column cannot hold exactly.
+std::vector<Assignment> parse_assignments(std::string_view text, const Schema& schema,
+                                          Expressions& expressions);
+
+/// Every expression sees the old values. A null struct whose field is assigned is null no more.
+Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, const Batch& rows,
+             Expressions& expressions);
+
+}  // namespace icekeel

@@ -1,0 +1,158 @@
+#include "edit/rows/rewrite_targets.h"
+
+#include <arrow/array/array_primitive.h>
+
+#include <map>
+#include <numeric>
+
+#include "base/error.h"
+#include "format/metadata_columns.h"
+#include "rows/values.h"
+#include "rows/write/data_writer.h"
+
+namespace icekeel {
+namespace {
+
+using Bin = std::vector<const FileTarget*>;
+
+/// Files of one partition share their output, up to a size that still leaves work for every thread.
+std::vector<Bin> bins_of(const Targets& targets, bool skips_whole_files) {
+  const std::int64_t bin_bytes = std::min(target_file_bytes(targets.table().metadata), 256 * mib);
+  struct Open {
+    std::size_t bin;
+    std::int64_t bytes;
+  };
+  std::map<std::pair<int, PartitionKey>, Open> open;
+  std::vector<Bin> bins;
+  for (const FileTarget& target : targets.files()) {
+    if (skips_whole_files && target.is_whole) continue;
+    const ContentFile& file = target.task.data.file;
+    auto [place, is_new] = open.try_emplace({target.task.data.spec_id, file.partition});
+    if (is_new || place->second.bytes + file.size_bytes > bin_bytes) {
+      place->second = {bins.size(), 0};
+      bins.emplace_back();
+    }
+    place->second.bytes += file.size_bytes;
+    bins[place->second.bin].push_back(&target);
+  }
+  return bins;
+}
+
+class Rewriter {
+ public:
+  Rewriter(const Targets& targets, const RowUpdater& update, bool keeps_others)
+      : targets_(targets),
+        update_(update),
+        keeps_others_(keeps_others),
+        schema_(with_lineage(targets.table().metadata)),
+        selection_(schema_, with_position(schema_.fields)) {}
+
+  std::vector<PlacedFile> rewrite(const Bin& bin, NewFiles& files) const {
+    const RowResources& resources = targets_.resources();
+    DataWriter writer(targets_.table(), files, schema_,
+                      {.memory_bytes = resources.memory_bytes / 2 / resources.workers.threads()});
+    std::int64_t missing = 0;
+    for (const FileTarget* target : bin) missing += copy_file(*target, writer);
+    std::vector<PlacedFile> written = writer.finish();
+    for (const PlacedFile& placed : written) missing -= placed.file.record_count;
+    if (missing != 0)
+      fail_invalid("the rewrite of {} is out by {} rows", bin.front()->task.data.file.path, missing);
+    return written;
+  }
+
+ private:
+  static Schema with_lineage(const TableMetadata& metadata) {
+    Schema schema = metadata.current_schema();
+    if (metadata.format_version > 2) schema.fields.append_range(lineage_columns());
+    return schema;
+  }
+
+  static std::vector<Field> with_position(std::vector<Field> fields) {
+    fields.push_back(position_column());
+    return fields;
+  }
+
+  /// Returns how many rows it should have written, by the counts of the search and of the file.
+  std::int64_t copy_file(const FileTarget& target, DataWriter& writer) const {
+    FileScan scan(targets_.table(), target.task, selection_, targets_.reader().deletes);
+    while (auto batch = scan.next()) {
+      const RowMask is_target = mark_targets(target, *batch->columns.back());
+      batch->columns.pop_back();
+      if (const Batch rows = rows_to_write(*batch, is_target); rows.rows > 0) writer.write(rows);
+    }
+    const FileScanCounts& counts = scan.counts();
+    const ContentFile& file = target.task.data.file;
+    if (file.record_count >= 0 && counts.rows_read != file.record_count) {
+      throw Error(ErrorKind::invalid,
+                  fmt::format("{} holds {} rows, and its manifest entry says {}", file.path, counts.rows_read,
+                              file.record_count),
+                  "Nothing was changed. Find out which is right before rewriting the file.");
+    }
+    const std::int64_t others = counts.rows_read - counts.rows_deleted - target.rows.size();
+    return (keeps_others_ ? others : 0) + (update_ ? target.rows.size() : 0);
+  }
+
+  static RowMask mark_targets(const FileTarget& target, const arrow::Array& column) {
+    const auto& positions = static_cast<const arrow::Int64Array&>(column);
+    RowMask mask(positions.length());
+    std::int64_t row = 0;
+    for (const std::int64_t wanted :
+         target.rows.between(positions.Value(0), positions.Value(positions.length() - 1) + 1)) {
+      while (positions.Value(row) < wanted) ++row;
+      if (positions.Value(row) == wanted) mask[row] = 1;
+    }
+    return mask;
+  }
+
+  /// An updated row keeps its id, and takes the sequence number of the commit.
+  Batch updated(Batch rows) const {
+    const std::size_t own_columns = targets_.table().metadata.current_schema().fields.size();
+    const bool has_lineage = rows.columns.size() > own_columns;
+    const ArrayPtr ids = has_lineage ? rows.columns[own_columns] : nullptr;
+    rows.columns.resize(own_columns);
+    Batch result = update_(rows);
+    if (has_lineage)
+      result.columns.append_range(std::array{ids, repeated({.kind = TypeKind::int64}, {}, rows.rows)});
+    return result;
+  }
+
+  Batch rows_to_write(const Batch& batch, RowMask is_target) const {
+    const std::vector<std::int32_t> chosen = kept_rows(is_target);
+    if (chosen.empty()) return keeps_others_ ? batch : Batch{};
+    if (!update_) {
+      for (std::uint8_t& flag : is_target) flag ^= 1;
+      return take(batch, kept_rows(is_target));
+    }
+    Batch changed = updated(take(batch, chosen));
+    if (!keeps_others_) return changed;
+    std::vector<std::int32_t> order(batch.rows);
+    std::ranges::iota(order, 0);
+    for (std::size_t i = 0; i < chosen.size(); ++i)
+      order[chosen[i]] = static_cast<std::int32_t>(batch.rows + i);
+    return take(concatenate(std::array{batch, changed}), order);
+  }
+
+  const Targets& targets_;
+  const RowUpdater& update_;
+  bool keeps_others_;
+  Schema schema_;
+  Selection selection_;
+};
+
+}  // namespace
+
+std::vector<PlacedFile> rewrite_targets(const Targets& targets, const RowUpdater& update, bool keeps_others,
+                                        NewFiles& files) {
+  const std::vector<Bin> bins = bins_of(targets, /*skips_whole_files=*/!update);
+  const Rewriter rewriter(targets, update, keeps_others);
+  std::vector<PlacedFile> written;
+  targets.resources().workers.map_in_order(
+      bins.size(), [&](std::size_t i) { return rewriter.rewrite(bins[i], files); },
+      [&](std::size_t i, const std::vector<PlacedFile>& outputs) {
+        targets.resources().events.progress("writing rows", i + 1, bins.size());
+        written.append_range(outputs);
+      });
+  return written;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,103 @@
+#include "edit/rows/row_change.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "edit/rows/mark_deleted.h"
+#include "edit/rows/rewrite_targets.h"
+
+namespace icekeel {
+namespace {
+
+/// Those for this data file alone, which serve no purpose once it is gone or has a new vector.
+void remove_own_deletes(const Targets& targets, SnapshotChange& change) {
+  for (const FileTarget& target : targets.files()) {
+    for (const std::uint32_t index : target.task.deletes.targeted) {
+      change.removed.push_back(targets.reader().planner.delete_file(index));
+    }
+  }
+}
+
+std::int64_t count_data_files(const std::vector<PlacedFile>& files) {
+  return std::ranges::count(files, FileContent::data,
+                            [](const PlacedFile& placed) { return placed.file.content; });
+}
+
+}  // namespace
+
+std::string_view to_string(WriteMode mode) {
+  return mode == WriteMode::copy_on_write ? "copy-on-write" : "merge-on-read";
+}
+
+WriteMode parse_write_mode(std::string_view text) {
+  for (const WriteMode mode : {WriteMode::copy_on_write, WriteMode::merge_on_read}) {
+    if (lowercase(trim(text)) == to_string(mode)) return mode;
+  }
+  throw Error(ErrorKind::usage, fmt::format("'{}' is not a write mode", text),
+              "Use copy-on-write or merge-on-read.");
+}
+
+RowChangeRules row_change_rules(const Table& table, std::string_view command,
+                                const RowChangeOptions& options) {
+  check_writable(table);
+  const TableMetadata& metadata = table.metadata;
+  if (const auto ref = metadata.refs.find(options.branch);
+      ref != metadata.refs.end() && !ref->second.is_branch) {
+    throw Error(ErrorKind::usage,
+                fmt::format("'{}' is a tag, and only a branch takes commits", options.branch),
+                "Make a branch at the tag with `icekeel ref`.");
+  }
+  const std::string mode_key = fmt::format("write.{}.mode", command);
+  const WriteMode mode = options.mode ? *options.mode : with_context("the table property " + mode_key, [&] {
+    return parse_write_mode(find_property(metadata.properties, mode_key).value_or("copy-on-write"));
+  });
+  if (mode == WriteMode::merge_on_read && metadata.format_version < 2) {
+    throw Error(ErrorKind::usage, "merge-on-read needs delete files, and format version 1 has none",
+                "Use --mode copy-on-write.");
+  }
+  const auto isolation = find_property(metadata.properties, fmt::format("write.{}.isolation-level", command));
+  return {mode, lowercase(isolation.value_or("")) != "snapshot"};
+}
+
+SnapshotChange change_to(const Targets& targets, const RowChangeRules& rules) {
+  return {.branch = targets.branch(),
+          .find_conflict = [&targets, rules](const Table& current, const Snapshot* head) {
+            return targets.find_conflict(current, head, rules.is_serializable);
+          }};
+}
+
+SnapshotChange write_row_change(const Targets& targets, const RowChangeRules& rules, const RowUpdater& update,
+                                NewFiles& files) {
+  SnapshotChange change = change_to(targets, rules);
+  const bool drops_whole_files = !update && std::ranges::all_of(targets.files(), &FileTarget::is_whole);
+  const bool replaces_files = rules.mode == WriteMode::copy_on_write || drops_whole_files;
+  if (replaces_files || update)
+    change.added = rewrite_targets(targets, update, /*keeps_others=*/replaces_files, files);
+  if (replaces_files) {
+    for (const FileTarget& target : targets.files()) change.removed.push_back(target.task.data);
+  } else {
+    change.added.append_range(mark_deleted(targets, files));
+  }
+  if (replaces_files || targets.table().metadata.format_version > 2) remove_own_deletes(targets, change);
+  return change;
+}
+
+RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change, NewFiles& files,
+                                  const CommitContext& context) {
+  RowChangeResult result{.commit = {.table = targets.table()},
+                         .rows_changed = targets.rows(),
+                         .data_files_added = count_data_files(change.added),
+                         .data_files_removed = count_data_files(change.removed)};
+  result.delete_files_added = std::ssize(change.added) - result.data_files_added;
+  result.delete_files_removed = std::ssize(change.removed) - result.data_files_removed;
+  if (change.added.empty() && change.removed.empty()) return result;
+  const bool only_adds_rows = change.removed.empty() && result.delete_files_added == 0;
+  change.operation = only_adds_rows                ? Operation::append
+                     : result.data_files_added > 0 ? Operation::overwrite
+                                                   : Operation::remove;
+  result.commit = commit_snapshot(targets.table(), change, files, context);
+  return result;
+}
+
+}  // namespace icekeel

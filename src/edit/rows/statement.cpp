@@ -1,0 +1,42 @@
+#include "edit/rows/statement.h"
+
+#include "base/error.h"
+
+namespace icekeel {
+namespace {
+
+std::vector<Assignment> assignments_of(const Table& table, const Statement& statement,
+                                       Expressions& expressions) {
+  if (!statement.set) return {};
+  return with_context(
+      "SET", [&] { return parse_assignments(*statement.set, table.metadata.current_schema(), expressions); });
+}
+
+RowSearch search_of(const Table& table, const Statement& statement, Expressions& expressions) {
+  return {with_context(
+              "WHERE",
+              [&] { return expressions.parse_filter(statement.where, table.metadata.current_schema()); }),
+          expressions.evaluator()};
+}
+
+}  // namespace
+
+PlannedStatement::PlannedStatement(const Table& table, const Statement& statement,
+                                   const RowResources& resources)
+    : rules_(row_change_rules(table, statement.set ? "update" : "delete", statement.options)),
+      assignments_(assignments_of(table, statement, expressions_)),
+      targets_(table, statement.options.branch, search_of(table, statement, expressions_), resources) {}
+
+RowChangeResult PlannedStatement::commit(const CommitContext& context) {
+  const Table& table = targets_.table();
+  RowUpdater update;
+  if (!assignments_.empty()) {
+    update = [&](const Batch& rows) {
+      return assign(assignments_, table.metadata.current_schema(), rows, expressions_);
+    };
+  }
+  NewFiles files(table);
+  return commit_row_change(targets_, write_row_change(targets_, rules_, update, files), files, context);
+}
+
+}  // namespace icekeel

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "edit/rows/assignments.h"
+#include "edit/rows/row_change.h"
+
+namespace icekeel {
+
+/// DELETE FROM t WHERE `where`, or UPDATE t SET `set` WHERE `where`.
+struct Statement {
+  std::string where;
+  std::optional<std::string> set;
+  RowChangeOptions options;
+};
+
+/// A statement whose rows have been found, and nothing yet written. The table must outlive it.
+class PlannedStatement {
+ public:
+  PlannedStatement(const Table& table, const Statement& statement, const RowResources& resources);
+
+  const Targets& targets() const { return targets_; }
+  WriteMode mode() const { return rules_.mode; }
+
+  /// Changes exactly the rows that were found, or nothing.
+  RowChangeResult commit(const CommitContext& context);
+
+ private:
+  Expressions expressions_;
+  RowChangeRules rules_;
+  std::vector<Assignment> assignments_;
+  Targets targets_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,132 @@
+#include "edit/rows/targets.h"
+
+#include <arrow/array/array_primitive.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "format/history.h"
+#include "format/metadata_columns.h"
+
+namespace icekeel {
+namespace {
+
+FileTarget search_file(const Table& table, const ScanTask& task, const Selection& selection,
+                       const RowSearch& search, DeleteLoader& deletes) {
+  FileTarget target{.task = task};
+  FileScan scan(table, task, selection, deletes);
+  while (const auto batch = scan.next()) {
+    RowMask mask(batch->rows, 1);
+    if (search.refine) search.refine(task.data, *batch, mask);
+    const auto& positions = static_cast<const arrow::Int64Array&>(*batch->columns.back());
+    for (const std::int32_t row : kept_rows(mask)) target.rows.add(positions.Value(row));
+  }
+  const FileScanCounts& counts = scan.counts();
+  target.is_whole = counts.groups.read == counts.groups.groups &&
+                    target.rows.size() == counts.rows_read - counts.rows_deleted;
+  return target;
+}
+
+std::set<std::string> equality_delete_paths(const ScanTask& task, const ScanPlanner& planner) {
+  std::set<std::string> paths;
+  for (const auto deletes : {task.deletes.equality, task.deletes.global_equality}) {
+    for (const std::uint32_t index : deletes) paths.insert(planner.delete_file(index).file.path);
+  }
+  return paths;
+}
+
+}  // namespace
+
+Targets::Targets(const Table& table, std::string branch, RowSearch search, const RowResources& resources)
+    : table_(table),
+      branch_(std::move(branch)),
+      search_(std::move(search)),
+      resources_(resources),
+      snapshot_(resolve_ref(table.metadata, table.metadata.refs.contains(branch_) ? branch_ : "")),
+      reader_(std::make_unique<TableReader>(table, snapshot_, search_.filter, resources)) {
+  std::vector<ScanTask> tasks = reader_->planner.all_tasks();
+  for (const ScanTask& task : tasks) searched_paths_.push_back(task.data.file.path);
+  std::ranges::sort(searched_paths_);
+  if (const auto twice = std::ranges::adjacent_find(searched_paths_); twice != searched_paths_.end()) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("the data file {} is live twice, so its rows cannot be told apart", *twice),
+                "Roll the table back to before the file was added again.");
+  }
+  files_ = search_in(table, *reader_, std::move(tasks));
+}
+
+std::vector<FileTarget> Targets::search_in(const Table& table, TableReader& reader,
+                                           std::vector<ScanTask> tasks) const {
+  std::vector<Field> columns = search_.refine_columns;
+  columns.push_back(position_column());
+  const Schema& schema = table_.metadata.current_schema();
+  const Selection filtered(schema, columns, search_.filter, search_.evaluate_sql);
+  const Selection unfiltered(schema, columns);
+  std::vector<FileTarget> found;
+  resources_.workers.map_in_order(
+      tasks.size(),
+      [&](std::size_t i) {
+        return search_file(table, tasks[i], tasks[i].all_match ? unfiltered : filtered, search_,
+                           reader.deletes);
+      },
+      [&](std::size_t i, FileTarget target) {
+        resources_.events.progress("finding rows", i + 1, tasks.size());
+        if (!target.rows.empty()) found.push_back(std::move(target));
+      });
+  return found;
+}
+
+std::int64_t Targets::rows() const {
+  std::int64_t rows = 0;
+  for (const FileTarget& target : files_) rows += target.rows.size();
+  return rows;
+}
+
+std::optional<std::string> Targets::compare_deletes(const FileTarget& target, const ScanTask& now,
+                                                    TableReader& reader) const {
+  const bool is_same =
+      now.data.sequence_number == target.task.data.sequence_number &&
+      equality_delete_paths(now, reader.planner) == equality_delete_paths(target.task, reader_->planner) &&
+      reader.deletes.positions_for(now) == reader_->deletes.positions_for(target.task);
+  if (is_same) return std::nullopt;
+  return fmt::format("another writer changed the deletes of {}", now.data.file.path);
+}
+
+std::optional<std::string> Targets::find_conflict(const Table& current, const Snapshot* head,
+                                                  bool is_serializable) const {
+  if (current.metadata.format_version != table_.metadata.format_version)
+    return "another writer changed the format version";
+  if (head == nullptr && snapshot_ == nullptr) return std::nullopt;
+  if (snapshot_ != nullptr) {
+    if (head != nullptr && head->id == snapshot_->id) return std::nullopt;
+    // The parent of the oldest ancestor is known even if it has expired.
+    if (!std::ranges::contains(ancestors(current.metadata, head), std::optional(snapshot_->id),
+                               &Snapshot::parent_id)) {
+      return fmt::format("the branch '{}' no longer descends from snapshot {}", branch_, snapshot_->id);
+    }
+  }
+
+  TableReader reader(current, head, search_.filter, resources_);
+  std::map<std::string, ScanTask, std::less<>> still_live;
+  std::vector<ScanTask> added;
+  for (ScanTask& task : reader.planner.all_tasks()) {
+    if (!std::ranges::binary_search(searched_paths_, task.data.file.path)) {
+      added.push_back(std::move(task));
+    } else if (!still_live.emplace(task.data.file.path, task).second) {
+      return fmt::format("another writer added {} a second time", task.data.file.path);
+    }
+  }
+  for (const FileTarget& target : files_) {
+    const auto now = still_live.find(target.task.data.file.path);
+    if (now == still_live.end())
+      return fmt::format("another writer removed or rewrote {}", target.task.data.file.path);
+    if (auto conflict = compare_deletes(target, now->second, reader)) return conflict;
+  }
+  if (!is_serializable) return std::nullopt;
+  const std::vector<FileTarget> missed = search_in(current, reader, std::move(added));
+  if (missed.empty()) return std::nullopt;
+  return fmt::format("another writer added matching rows in {}", missed.front().task.data.file.path);
+}
+
+}  // namespace icekeel

@@ -1,0 +1,71 @@
+#pragma once
+
+// The first half of a delete, update or upsert: which rows it is about.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rows/scan.h"
+
+namespace icekeel {
+
+/// How to tell the rows to change.
+struct RowSearch {
+  Predicate filter;
+  SqlEvaluator evaluate_sql;
+  /// Optional, for what a filter cannot say: clears the rows that are not wanted after all. It gets a batch
+  /// of `refine_columns`, on any thread.
+  std::function<void(const PlacedFile& data, const Batch& batch, RowMask& mask)> refine;
+  std::vector<Field> refine_columns;
+};
+
+struct FileTarget {
+  ScanTask task;
+  /// Live rows only.
+  Positions rows;
+  /// No other row of the file is live.
+  bool is_whole = false;
+};
+
+/// The rows that a search finds at a branch's head. The table must outlive it.
+class Targets {
+ public:
+  /// A branch that does not exist yet is read as main.
+  Targets(const Table& table, std::string branch, RowSearch search, const RowResources& resources);
+
+  const Table& table() const { return table_; }
+  const std::string& branch() const { return branch_; }
+  const RowResources& resources() const { return resources_; }
+  TableReader& reader() const { return *reader_; }
+
+  /// Those with at least one row, in the table's order.
+  const std::vector<FileTarget>& files() const { return files_; }
+  std::int64_t rows() const;
+
+  /// Why a change to these rows can no longer be committed on `head`, if it cannot. It compares the two
+  /// states, so it does not rely on what other writers call their commits. Under serializable isolation, a
+  /// new row that the search would have found is a conflict too.
+  std::optional<std::string> find_conflict(const Table& current, const Snapshot* head,
+                                           bool is_serializable) const;
+
+ private:
+  std::vector<FileTarget> search_in(const Table& table, TableReader& reader,
+                                    std::vector<ScanTask> tasks) const;
+  std::optional<std::string> compare_deletes(const FileTarget& target, const ScanTask& now,
+                                             TableReader& reader) const;
+
+  const Table& table_;
+  std::string branch_;
+  RowSearch search_;
+  RowResources resources_;
+  const Snapshot* snapshot_;
+  std::unique_ptr<TableReader> reader_;
+  /// Of every file that was searched, sorted.
+  std::vector<std::string> searched_paths_;
+  std::vector<FileTarget> files_;
+};
+
+}  // namespace icekeel
