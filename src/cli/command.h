@@ -35,6 +35,8 @@ Command doctor_command();
 Command inspect_command();
 Command scan_command();
 Command plan_command();
+Command demo_command();
+Command lab_command();
 Command create_command();
 Command register_command();
 Command rename_command();

@@ -13,6 +13,7 @@ namespace icekeel {
 namespace {
 
 constexpr std::string_view program_examples =
+    "  icekeel demo                             make sample tables, and diagnose them\n"
     "  icekeel doctor ./warehouse/db/events     diagnose one table, with no catalog\n"
     "  icekeel doctor -c prod                   every table of a catalog from .pyiceberg.yaml\n"
     "  icekeel plan db.events --for spark       the cure, as statements for Spark\n"
@@ -82,8 +83,9 @@ class Program {
     options_.declare(global_flags);
     add_commands("Look", {ls_command(), doctor_command(), inspect_command(), scan_command()});
     add_commands("Repair", {plan_command()});
-    add_commands("Write", {create_command(), register_command(), rename_command(), drop_command(),
-                           delete_command(), update_command(), alter_command(), ref_command()});
+    add_commands("Write",
+                 {demo_command(), lab_command(), create_command(), register_command(), rename_command(),
+                  drop_command(), delete_command(), update_command(), alter_command(), ref_command()});
   }
 
   ExitStatus run(int count, char** arguments) {

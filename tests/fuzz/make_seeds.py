@@ -65,6 +65,8 @@ def seeds(scratch):
     """Pairs of target and input."""
     yield from (("text", text) for text in TEXTS)
     yield from (("ddl", text) for text in DDL)
+    examples = Path(__file__).resolve().parents[2] / "examples" / "lab"
+    yield from (("lab", spec.read_bytes()) for spec in sorted(examples.glob("*.json")))
     yield "values", VARIANT
     for version in (1, 2, 3):
         for number, (spec, partition) in enumerate(SPECS):

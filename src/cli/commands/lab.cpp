@@ -1,0 +1,53 @@
+#include "base/text.h"
+#include "cli/changing.h"
+#include "cli/lab_running.h"
+#include "io/local_store.h"
+
+namespace icekeel {
+namespace {
+
+struct Options {
+  std::string spec;
+  std::string space;
+  std::string scale;
+  bool replace = false;
+};
+
+ExitStatus run_lab_command(const Options& options, Session& session) {
+  SpecOptions reading{.scale = parse_scale(options.scale)};
+  if (!options.space.empty()) reading.default_namespace = options.space;
+  const LabSpec spec = in_file("spec", options.spec, [&] {
+    return parse_lab_spec(make_local_store()->read(options.spec, most_spec_bytes), reading);
+  });
+  Json steps = Json::array();
+  const ExitStatus status = run_spec(session, spec, session.access(), options.replace, steps);
+  if (session.wants_json()) {
+    session.finish_json({{"operations", steps}});
+  } else if (status == ExitStatus::done && !session.is_dry_run()) {
+    session.streams().hint("Next: " + command_line(session, {"doctor", to_string(spec.steps.back().table)}));
+  }
+  return status;
+}
+
+Runner declare(Flags& flags) {
+  auto options = std::make_shared<Options>();
+  flags.argument("SPEC", options->spec, /*required=*/true, "A JSON file of operations");
+  flags.text("--namespace", "NAME", options->space,
+             "For tables that the spec names without one. Default: lab");
+  flags.text("--scale", "X", options->scale, "Multiply every number of rows by this");
+  flags.toggle("--replace", options->replace,
+               "Drop a table that the spec creates, if it exists; its files stay");
+  return [options](Session& session) { return run_lab_command(*options, session); };
+}
+
+}  // namespace
+
+Command lab_command() {
+  return {"lab", "Make tables to experiment on, from a JSON spec",
+          "  icekeel lab examples/lab/streaming.json -c ./warehouse\n"
+          "  icekeel lab spec.json -c ./warehouse --namespace trial --scale 0.01 --replace\n"
+          "  icekeel lab spec.json -c ./warehouse --dry-run",
+          declare};
+}
+
+}  // namespace icekeel

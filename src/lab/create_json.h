@@ -1,0 +1,21 @@
+#pragma once
+
+#include "lab/spec.h"
+#include "lab/spec_object.h"
+
+namespace icekeel {
+
+/// `key` times `scale`, and at least one unless it is zero.
+std::optional<std::int64_t> scaled_rows(const SpecObject& op, const std::string& key, std::int64_t most,
+                                        double scale);
+
+/// The keys that `create_table` and `ingest` share.
+Filling parse_filling(const SpecObject& op, double scale);
+
+/// Applies `format_version` and `compression`, which both `defaults` and `create_table` have.
+void apply_table_defaults(const SpecObject& object, TableDefinition& definition);
+
+CreateStep parse_create_step(const SpecObject& op, const TableId& table, TableDefinition defaults,
+                             double scale);
+
+}  // namespace icekeel

@@ -1,0 +1,82 @@
+#include "lab/damage.h"
+
+#include <algorithm>
+
+#include "lab/fill.h"
+#include "rows/write/data_writer.h"
+#include "rows/write/delete_writers.h"
+
+namespace icekeel {
+namespace {
+
+/// The first `count` live data files that earlier damage has spared.
+std::vector<PlacedFile> whole_files(const Workbench& bench, std::int64_t count) {
+  const Table& table = bench.table;
+  ScanPlanner planner(table, table.metadata.current_snapshot(), {}, bench.resources.workers);
+  std::vector<PlacedFile> found;
+  for (ScanTask& task : planner.all_tasks()) {
+    const auto stored = table.store->stat(task.data.file.path);
+    if (stored && stored->size_bytes == task.data.file.size_bytes) found.push_back(std::move(task.data));
+    if (std::ssize(found) == count) return found;
+  }
+  throw Error(
+      ErrorKind::usage,
+      fmt::format("it needs {}, and the table has {}", counted(count, "undamaged data file"), found.size()),
+      "Lower `count`, or give the table more files.");
+}
+
+/// Sound data files that no commit names, as a writer that was killed leaves them.
+void plant_orphans(Workbench& bench, std::int64_t count) {
+  const Schema& schema = bench.table.metadata.current_schema();
+  const std::vector<Generator> generators = inferred_generators(bench.table.metadata);
+  NewFiles files(bench.table);
+  for (std::int64_t i = 0; i < count; ++i) {
+    DataWriter writer(bench.table, files, schema);
+    writer.write(generate_batch(schema, generators, {i, 1, bench.now_ms}, bench.dice));
+    bench.result.damaged_files.push_back(writer.finish().front().file.path);
+  }
+  files.keep_all();
+}
+
+/// Deletes for data files that the table does not have, as a compaction can leave them.
+void plant_dangling_deletes(Workbench& bench, std::int64_t count) {
+  const Table& table = bench.table;
+  const PlacedFile neighbour = whole_files(bench, 1).front();
+  const PartitionSpec& spec = *table.metadata.find_spec(neighbour.spec_id);
+  const PartitionKey& partition = neighbour.file.partition;
+  NewFiles files(table);
+  SnapshotChange change{.operation = Operation::remove};
+  for (std::int64_t i = 0; i < count; ++i) {
+    DeletedRows rows{files.data_location(spec, partition, ".parquet"), spec.id, partition};
+    rows.positions.add(0);
+    if (table.metadata.format_version >= 3) {
+      change.added.append_range(write_deletion_vectors(table, files, {&rows, 1}));
+    } else {
+      PositionsByPath deletes;
+      deletes.emplace(rows.data_file, std::move(rows.positions));
+      change.added.push_back(write_position_deletes(table, files, spec, partition, deletes));
+    }
+  }
+  if (!bench.record(commit_snapshot(table, change, files, bench.context))) return;
+  for (const PlacedFile& added : change.added) bench.result.damaged_files.push_back(added.file.path);
+}
+
+}  // namespace
+
+void damage(Workbench& bench, const DamageStep& step) {
+  if (step.kind == DamageKind::orphans) return plant_orphans(bench, step.count);
+  if (step.kind == DamageKind::dangling_delete) return plant_dangling_deletes(bench, step.count);
+  const Store& store = *bench.table.store;
+  for (const PlacedFile& victim : whole_files(bench, step.count)) {
+    const std::string& path = victim.file.path;
+    in_file("data file", path, [&] {
+      if (step.kind == DamageKind::missing_file) return store.remove(path);
+      std::string start(std::min(victim.file.size_bytes / 2, mib), '\0');
+      store.open(path)->read_at(0, start);
+      store.put(path, start);
+    });
+    bench.result.damaged_files.push_back(path);
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,104 @@
+#include "lab/fill.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "lab/inferred.h"
+#include "rows/write/data_writer.h"
+
+namespace icekeel {
+namespace {
+
+/// An append conflicts with nothing, so one that has used up the table's retries may safely start over.
+constexpr int most_append_rounds = 10;
+
+/// The rows of one commit, on their way into files.
+struct CommitRows {
+  const Workbench& bench;
+  const Schema& schema;
+  std::span<const Generator> generators;
+  NewFiles& files;
+  Dice dice;
+  /// Called from any thread with the number of rows just written.
+  const std::function<void(std::int64_t)>& advance;
+
+  std::vector<PlacedFile> write_share(const RowRange& share, std::int64_t memory_bytes) const {
+    DataWriter writer(bench.table, files, schema, {.memory_bytes = memory_bytes});
+    bench.resources.workers.map_in_order(
+        divide_up(share.count, generated_batch_rows),
+        [&](std::size_t i) {
+          const auto done = static_cast<std::int64_t>(i) * generated_batch_rows;
+          const std::int64_t count = std::min(generated_batch_rows, share.count - done);
+          return generate_batch(schema, generators, {share.first + done, count, share.now_ms}, dice);
+        },
+        [&](std::size_t /*i*/, const Batch& batch) {
+          writer.write(batch);
+          advance(batch.rows);
+        });
+    return writer.finish();
+  }
+
+  std::vector<PlacedFile> write(const Filling& filling, std::int64_t now_ms) const {
+    Workers& workers = bench.resources.workers;
+    const std::int64_t shares =
+        std::min(filling.rows, filling.writers.value_or(workers.threads()) * filling.writer_groups);
+    const auto start_of = [&](std::size_t share) {
+      return static_cast<std::int64_t>(Int128{filling.rows} * share / shares);
+    };
+    const std::int64_t memory_bytes =
+        bench.resources.memory_bytes / 2 / std::min<std::int64_t>(shares, workers.threads());
+    std::vector<PlacedFile> written;
+    workers.map_in_order(
+        shares,
+        [&](std::size_t i) {
+          return write_share({start_of(i), start_of(i + 1) - start_of(i), now_ms}, memory_bytes);
+        },
+        [&](std::size_t /*i*/, const std::vector<PlacedFile>& more) { written.append_range(more); });
+    return written;
+  }
+};
+
+CommitResult commit_append(const Table& table, const SnapshotChange& change, NewFiles& files,
+                           const CommitContext& context) {
+  for (int round = 1;; ++round) {
+    CommitResult result = commit_snapshot(table, change, files, context);
+    if (result.outcome != CommitOutcome::rejected || round == most_append_rounds) return result;
+  }
+}
+
+}  // namespace
+
+std::vector<Generator> inferred_generators(const TableMetadata& metadata) {
+  const Generator inferred{.kind = GeneratorKind::inferred,
+                           .narrow_field_ids = narrow_field_ids(metadata.default_spec())};
+  return std::vector(metadata.current_schema().fields.size(), inferred);
+}
+
+Batch generate_batch(const Schema& schema, std::span<const Generator> generators, const RowRange& range,
+                     Dice dice) {
+  Batch batch{.rows = range.count};
+  for (std::size_t i = 0; i < generators.size(); ++i)
+    batch.columns.push_back(generate(generators[i], schema.fields[i], range, dice.branch(i)));
+  return batch;
+}
+
+void fill(Workbench& bench, std::span<const Generator> generators, const Filling& filling) {
+  // The generators were made for these columns, whatever another writer does to the schema meanwhile.
+  const Schema schema = bench.table.metadata.current_schema();
+  const std::string task = "rows of " + bench.table.name.text;
+  std::atomic<std::int64_t> written = 0;
+  const std::function<void(std::int64_t)> advance = [&](std::int64_t rows) {
+    bench.resources.events.progress(task, written += rows, filling.rows * filling.commits);
+  };
+  for (std::int64_t commit = 0; commit < filling.commits && filling.rows > 0; ++commit) {
+    const std::int64_t age_ms = filling.age_ms(commit);
+    NewFiles files(bench.table);
+    const CommitRows rows{bench, schema, generators, files, bench.dice.branch(commit), advance};
+    const SnapshotChange change{.added = rows.write(filling, bench.now_ms - age_ms)};
+    const CommitContext backdated{bench.context.events, [&] { return bench.context.clock() - age_ms; }};
+    if (!bench.record(commit_append(bench.table, change, files, backdated))) return;
+    bench.result.rows += filling.rows;
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lab/workbench.h"
+
+namespace icekeel {
+
+/// Few enough that the batches of every thread fit in memory, and enough to be worth a thread's while.
+constexpr std::int64_t generated_batch_rows = 16'384;
+
+/// One for each of the table's columns, from its type.
+std::vector<Generator> inferred_generators(const TableMetadata& metadata);
+
+Batch generate_batch(const Schema& schema, std::span<const Generator> generators, const RowRange& range,
+                     Dice dice);
+
+/// Appends generated rows, in as many commits as `filling` says.
+void fill(Workbench& bench, std::span<const Generator> generators, const Filling& filling);
+
+}  // namespace icekeel

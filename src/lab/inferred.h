@@ -1,0 +1,30 @@
+#pragma once
+
+// Values made up from nothing but a column's type.
+
+#include <span>
+#include <vector>
+
+#include "format/partition.h"
+#include "lab/dice.h"
+
+namespace arrow {
+class ArrayBuilder;
+}
+
+namespace icekeel {
+
+struct Inference {
+  /// These get only a few distinct values.
+  std::span<const int> narrow_field_ids;
+  /// Dates and times lie in the week before it.
+  std::int64_t now_ms = 0;
+};
+
+/// Never a null, but for the type unknown.
+void append_inferred(arrow::ArrayBuilder& builder, const Field& field, Dice dice, const Inference& inference);
+
+/// The columns of which every distinct value could be another partition.
+std::vector<int> narrow_field_ids(const PartitionSpec& spec);
+
+}  // namespace icekeel

@@ -1,0 +1,157 @@
+#include "lab/merge.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/hash.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "edit/rows/upsert.h"
+#include "lab/fill.h"
+#include "lab/inferred.h"
+#include "rows/values.h"
+
+namespace icekeel {
+namespace {
+
+bool takes_uuids(const Type& type) {
+  return type.kind == TypeKind::string || type.kind == TypeKind::uuid || type.kind == TypeKind::binary;
+}
+
+/// Whether values that no row has can be found: at random, or by counting on from the greatest.
+bool has_fresh_values(const Field& field) {
+  const TypeKind kind = field.type.kind;
+  return takes_uuids(field.type) || kind == TypeKind::int32 || kind == TypeKind::int64 ||
+         kind == TypeKind::decimal || kind == TypeKind::date || field.type.is_timestamp();
+}
+
+std::vector<Field> key_columns(const MergeStep& step, const Schema& schema) {
+  std::vector<Field> columns;
+  for (const std::string& name : step.key) {
+    const Field& field = *resolve_column(schema, {name}).field;
+    if (std::ranges::contains(columns, field.id, &Field::id))
+      throw Error(ErrorKind::usage, fmt::format("'{}' is there twice", name), "Name each column once.");
+    const bool is_plain = field.type.kind == TypeKind::boolean || field.type.kind == TypeKind::time ||
+                          field.type.kind == TypeKind::fixed;
+    if (!is_plain && !has_fresh_values(field)) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("'{}' is of the type {}, which cannot be a key", name, to_string(field.type)),
+                  "Choose other columns.");
+    }
+    columns.push_back(field);
+  }
+  if (std::ranges::none_of(columns, has_fresh_values)) {
+    throw Error(ErrorKind::usage, "none of its columns can be given new values",
+                "Add a column that is a number, a date, a timestamp, a string or a UUID.");
+  }
+  return columns;
+}
+
+/// The column in which new rows differ from all old ones. If possible, not one that would make a partition of
+/// each.
+std::size_t fresh_column(const std::vector<Field>& key, const PartitionSpec& spec) {
+  const std::vector<int> narrow = narrow_field_ids(spec);
+  const auto fitness = [&](const Field& field) {
+    return std::pair(has_fresh_values(field), !std::ranges::contains(narrow, field.id));
+  };
+  return std::ranges::max_element(key, {}, fitness) - key.begin();
+}
+
+struct KeySample {
+  /// Those with the least hashes: a fair sample of the distinct keys, whatever the order of the files.
+  std::set<std::pair<std::uint64_t, PartitionKey>> keys;
+  /// Of the fresh column.
+  Value greatest;
+  std::int64_t rows = 0;
+};
+
+KeySample sample_keys(const Workbench& bench, const std::vector<Field>& key, std::size_t fresh,
+                      std::int64_t wanted) {
+  KeySample sample;
+  const auto consider = [&](const Batch& batch, std::int64_t row) {
+    PartitionKey encoded;
+    bool has_null = false;
+    for (std::size_t i = 0; i < key.size(); ++i) {
+      const Value value = value_at(*batch.columns[i], row);
+      has_null = has_null || is_null(value);
+      append_to_key(encoded, value);
+      if (i == fresh && std::is_gt(compare(value, sample.greatest))) sample.greatest = value;
+    }
+    if (has_null) return;
+    sample.keys.emplace(hash64(encoded, bench.dice.bits()), encoded);
+    if (std::ssize(sample.keys) > wanted) sample.keys.erase(std::prev(sample.keys.end()));
+  };
+  const TableMetadata& metadata = bench.table.metadata;
+  const BatchSink sink{.consume = [&](const Batch& batch, const std::string& /*prepared*/) {
+    for (std::int64_t row = 0; row < batch.rows; ++row) consider(batch, row);
+  }};
+  sample.rows = scan_table(bench.table, metadata.current_snapshot(),
+                           Selection(metadata.current_schema(), key), std::nullopt, bench.resources, sink)
+                    .rows;
+  return sample;
+}
+
+/// The value of the `nth` new row.
+Value fresh_value(const Field& field, const KeySample& sample, std::int64_t nth, Dice dice) {
+  if (takes_uuids(field.type)) {
+    // With the size of the table, so that running the same spec again makes other keys.
+    const Dice own = dice.branch(sample.rows).branch(nth);
+    const std::string bytes = uuid_from_bits(own.bits(), own.branch(0).bits());
+    return field.type.kind == TypeKind::string ? format_uuid(bytes) : bytes;
+  }
+  Int128 number = nth + 1;
+  if (const auto* integer = std::get_if<std::int64_t>(&sample.greatest)) number += *integer;
+  if (const auto* unscaled = std::get_if<Int128>(&sample.greatest)) number += *unscaled;
+  std::optional<Value> value;
+  if (field.type.kind == TypeKind::decimal) {
+    value = if_in_range(field.type, number);
+  } else if (number <= std::numeric_limits<std::int64_t>::max()) {
+    value = if_in_range(field.type, static_cast<std::int64_t>(number));
+  }
+  if (!value) fail_invalid("the key column '{}' has no values left above its greatest", field.name);
+  return *std::move(value);
+}
+
+Batch source_rows(const Workbench& bench, const MergeStep& step, const std::vector<Field>& key) {
+  const TableMetadata& metadata = bench.table.metadata;
+  const Schema& schema = metadata.current_schema();
+  const std::size_t fresh = fresh_column(key, metadata.default_spec());
+  const KeySample sample =
+      sample_keys(bench, key, fresh, std::llround(static_cast<double>(step.source_rows) * step.key_overlap));
+  const auto position = [&](const Field& field) {
+    return std::ranges::find(schema.fields, field.id, &Field::id) - schema.fields.begin();
+  };
+  Batch batch =
+      generate_batch(schema, inferred_generators(metadata), {0, step.source_rows, bench.now_ms}, bench.dice);
+  std::vector<std::vector<Value>> columns(key.size());
+  for (const auto& [hash, encoded] : sample.keys) {
+    for (std::size_t i = 0; Value& value : decode_key(encoded)) columns[i++].push_back(std::move(value));
+  }
+  const std::int64_t old_rows = std::ssize(sample.keys);
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    ArrayPtr& column = batch.columns[position(key[i])];
+    for (std::int64_t row = old_rows; row < batch.rows; ++row)
+      columns[i].push_back(i == fresh ? fresh_value(key[i], sample, row - old_rows, bench.dice)
+                                      : value_at(*column, row));
+    column = array_of(key[i].type, columns[i]);
+  }
+  return batch;
+}
+
+}  // namespace
+
+void check_merge(const MergeStep& step, const Schema& schema) {
+  with_context("key", [&] { key_columns(step, schema); });
+}
+
+void run_merge(Workbench& bench, const MergeStep& step) {
+  const std::vector<Field> key = key_columns(step, bench.table.metadata.current_schema());
+  if (step.source_rows == 0) return;
+  Upsert upsert{.rows = source_rows(bench, step, key), .uses_equality_deletes = step.has_equality_deletes};
+  for (const Field& field : key) upsert.key_columns.push_back(field.name);
+  if (bench.record(upsert_rows(bench.table, upsert, bench.resources, bench.context).commit))
+    bench.result.rows = step.source_rows;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,113 @@
+#include "lab/run.h"
+
+#include <map>
+
+#include "lab/crud.h"
+#include "lab/damage.h"
+#include "lab/fill.h"
+#include "lab/merge.h"
+
+namespace icekeel {
+namespace {
+
+/// What the checks need to know of a table that may not exist yet.
+struct Outline {
+  Schema schema;
+  int format_version = 0;
+};
+using Outlines = std::map<TableId, Outline>;
+
+bool is_in_catalog(const Lab& lab, const TableId& id) {
+  return lab.catalog && lab.catalog->has_table(id);
+}
+
+Table load_existing(const Lab& lab, const TableId& id) {
+  if (!lab.catalog) {
+    throw Error(ErrorKind::not_found, fmt::format("there is no table {}, nor any catalog yet", to_string(id)),
+                "Check --catalog, or create the table earlier in the spec.");
+  }
+  Table table = load_table(
+      {.name = {.catalog = lab.catalog->name(), .id = id, .text = to_string(id)}, .catalog = lab.catalog},
+      lab.access);
+  check_writable(table);
+  return table;
+}
+
+void check_create(const Lab& lab, const TableId& id, const CreateStep& step, Outlines& outlines) {
+  if (outlines.contains(id) || is_in_catalog(lab, id)) {
+    if (!lab.replaces) {
+      throw Error(ErrorKind::usage, fmt::format("the table {} already exists", to_string(id)),
+                  "Pass --replace to drop it first, which keeps its files; or choose another --namespace.");
+    }
+    if (lab.catalog) lab.catalog->check_can(NameChange::drop);
+  } else if (lab.catalog) {
+    lab.catalog->place_table(id, {});
+  }
+  outlines[id] = {define_table(id, step.definition).schema, step.definition.format_version};
+}
+
+void check_step(const Lab& lab, const LabStep& step, Outlines& outlines) {
+  if (const auto* create = std::get_if<CreateStep>(&step.work))
+    return check_create(lab, step.table, *create, outlines);
+  if (!outlines.contains(step.table)) {
+    const Table table = load_existing(lab, step.table);
+    outlines[step.table] = {table.metadata.current_schema(), table.metadata.format_version};
+  }
+  const auto& [schema, format_version] = outlines[step.table];
+  const auto* merge = std::get_if<MergeStep>(&step.work);
+  const auto* harm = std::get_if<DamageStep>(&step.work);
+  const bool writes_deletes = (merge != nullptr && merge->has_equality_deletes) ||
+                              (harm != nullptr && harm->kind == DamageKind::dangling_delete);
+  if (writes_deletes && format_version < 2)
+    throw Error(ErrorKind::usage, "a table of format version 1 has no delete files",
+                "Use format_version 2 or 3.");
+  if (merge != nullptr) check_merge(*merge, schema);
+  if (const auto* crud = std::get_if<CrudStep>(&step.work)) check_crud(*crud, schema);
+}
+
+Table create_anew(const Lab& lab, const TableId& id, const CreateStep& step) {
+  if (lab.replaces && lab.catalog->has_table(id)) {
+    const std::string metadata = drop_table(*lab.catalog, id);
+    lab.context.events.warn(
+        fmt::format("dropped {}, and kept its files; its metadata is {}", to_string(id), metadata));
+  }
+  // No commit may be older than its table.
+  const CommitContext backdated{lab.context.events,
+                                [&] { return lab.context.clock() - step.filling.age_ms(0); }};
+  return create_table(lab.catalog, id, step.definition, backdated);
+}
+
+StepResult run_step(const Lab& lab, const LabStep& step, Dice dice, std::int64_t now_ms) {
+  const auto* create = std::get_if<CreateStep>(&step.work);
+  Workbench bench{create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
+                  lab.resources, lab.context, dice, now_ms};
+  if (create != nullptr) fill(bench, create->generators, create->filling);
+  if (const auto* ingest = std::get_if<IngestStep>(&step.work))
+    fill(bench, inferred_generators(bench.table.metadata), ingest->filling);
+  if (const auto* crud = std::get_if<CrudStep>(&step.work)) run_crud(bench, *crud);
+  if (const auto* merge = std::get_if<MergeStep>(&step.work)) run_merge(bench, *merge);
+  if (const auto* harm = std::get_if<DamageStep>(&step.work)) damage(bench, *harm);
+  return std::move(bench.result);
+}
+
+}  // namespace
+
+void check_lab(const LabSpec& spec, const Lab& lab) {
+  Outlines outlines;
+  for (const LabStep& step : spec.steps) with_context(step.label, [&] { check_step(lab, step, outlines); });
+}
+
+CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
+                      const std::function<void(const LabStep&, const StepResult&)>& on_step) {
+  const std::int64_t now_ms = spec.now_ms.value_or(lab.context.clock());
+  for (std::size_t i = 0; i < spec.steps.size(); ++i) {
+    const LabStep& step = spec.steps[i];
+    const StepResult result =
+        with_context(step.label, [&] { return run_step(lab, step, Dice(spec.seed).branch(i), now_ms); });
+    on_step(step, result);
+    if (result.outcome != CommitOutcome::committed) return result.outcome;
+  }
+  return CommitOutcome::committed;
+}
+
+}  // namespace icekeel

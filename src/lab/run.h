@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "lab/workbench.h"
+
+namespace icekeel {
+
+struct Lab {
+  /// Null, for `check_lab` alone, if the catalog has yet to be made.
+  std::shared_ptr<const Catalog> catalog;
+  Access access;
+  RowResources resources;
+  CommitContext context;
+  /// Whether `create_table` may drop a table of the same name. Its files are kept.
+  bool replaces = false;
+};
+
+/// Holds the spec against the catalog and the tables' columns. Changes nothing, and throws on a mistake.
+void check_lab(const LabSpec& spec, const Lab& lab);
+
+/// Runs a checked spec, and calls `on_step` after each step. Stops at a commit that fails, and returns how
+/// that one ended. Earlier commits stay.
+CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
+                      const std::function<void(const LabStep&, const StepResult&)>& on_step);
+
+}  // namespace icekeel

@@ -1,0 +1,101 @@
+#pragma once
+
+// A lab spec as values. docs/lab.md describes its JSON.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/units.h"
+#include "edit/create.h"
+#include "lab/generator.h"
+
+namespace icekeel {
+
+constexpr std::int64_t most_spec_bytes = 4 * mib;
+
+/// How many rows go in, and in what pieces.
+struct Filling {
+  std::int64_t commits = 1;
+  /// Of each commit.
+  std::int64_t rows = 0;
+  /// Each writes a share of a commit's rows, so this many files to a partition. Nothing means one to a
+  /// thread.
+  std::optional<std::int64_t> writers = 1;
+  /// Multiplies `writers`.
+  std::int64_t writer_groups = 1;
+  /// Commits are backdated this far apart, the last being now.
+  std::int64_t interval_ms = 0;
+
+  std::int64_t age_ms(std::int64_t commit) const { return (commits - 1 - commit) * interval_ms; }
+};
+
+struct CreateStep {
+  TableDefinition definition;
+  /// One for each column.
+  std::vector<Generator> generators;
+  Filling filling;
+};
+
+struct IngestStep {
+  Filling filling;
+};
+
+/// A DELETE, or with `assignments` an UPDATE.
+struct RowStatement {
+  std::optional<std::string> assignments;
+  std::string where;
+};
+
+struct CrudStep {
+  std::vector<RowStatement> statements;
+};
+
+struct MergeStep {
+  std::vector<std::string> key;
+  std::int64_t source_rows = 0;
+  double key_overlap = 0.5;
+  bool has_equality_deletes = false;
+};
+
+enum class DamageKind : std::uint8_t { orphans, missing_file, truncated_file, dangling_delete };
+
+struct DamageStep {
+  DamageKind kind = DamageKind::orphans;
+  std::int64_t count = 1;
+};
+
+struct LabStep {
+  /// As the spec spells it: "create_table".
+  std::string op;
+  /// "operation 3 (crud)", for errors.
+  std::string label;
+  TableId table;
+  std::variant<CreateStep, IngestStep, CrudStep, MergeStep, DamageStep> work;
+};
+
+struct LabSpec {
+  std::uint64_t seed = 0;
+  /// What the generators take for the present, in place of the clock.
+  std::optional<std::int64_t> now_ms;
+  std::vector<LabStep> steps;
+};
+
+struct SpecOptions {
+  /// For a table that is named without one.
+  std::string default_namespace = "lab";
+  /// Multiplies every number of rows.
+  double scale = 1;
+};
+
+/// Finds every mistake that can be found without a catalog. Throws a usage error that names the operation and
+/// the key.
+LabSpec parse_lab_spec(std::string_view json, const SpecOptions& options);
+
+/// The spec that `demo` runs.
+std::string_view demo_spec();
+
+}  // namespace icekeel

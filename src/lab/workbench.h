@@ -1,0 +1,44 @@
+#pragma once
+
+// What the steps of a lab run share.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "lab/spec.h"
+#include "rows/scan.h"
+#include "table/write/snapshot_change.h"
+
+namespace icekeel {
+
+/// What one step did.
+struct StepResult {
+  std::int64_t commits = 0;
+  /// Generated, or for `crud` deleted and updated.
+  std::int64_t rows = 0;
+  std::int64_t data_files_added = 0;
+  std::int64_t delete_files_added = 0;
+  /// The files that `damage` planted, removed or cut short.
+  std::vector<std::string> damaged_files;
+  /// Unless every commit went through, how the last one ended, and why.
+  CommitOutcome outcome = CommitOutcome::committed;
+  std::string reason;
+};
+
+/// One step at work on its table.
+struct Workbench {
+  /// As of the step's latest commit.
+  Table table;
+  const RowResources& resources;
+  CommitContext context;
+  Dice dice;
+  /// What the generators take for the present.
+  std::int64_t now_ms = 0;
+  StepResult result;
+
+  /// Counts a commit and moves on to its table. False if it failed, and the run must stop.
+  bool record(CommitResult commit);
+};
+
+}  // namespace icekeel

@@ -1,0 +1,23 @@
+// The input is a lab spec. Whatever the parser lets through must make rows without a crash.
+
+#include <algorithm>
+
+#include "fuzz/fuzz.h"
+#include "lab/fill.h"
+
+namespace icekeel {
+
+void fuzz(std::string_view input) {
+  try_reading([&] {
+    for (const LabStep& step : parse_lab_spec(input, {}).steps) {
+      const auto* create = std::get_if<CreateStep>(&step.work);
+      if (create == nullptr || create->filling.rows == 0) continue;
+      const Schema schema = define_table(step.table, create->definition).schema;
+      const auto is_huge = [](const Column& column) { return column.field->type.length > mib; };
+      if (std::ranges::any_of(all_columns(schema), is_huge)) continue;
+      generate_batch(schema, create->generators, {.first = create->filling.rows - 1, .count = 1}, Dice(0));
+    }
+  });
+}
+
+}  // namespace icekeel
