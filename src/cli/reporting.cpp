@@ -5,8 +5,8 @@
 #include "cli/surveying.h"
 #include "health/playbook.h"
 #include "health/shared_folders.h"
+#include "io/draft_file.h"
 #include "report/report.h"
-#include "report/report_file.h"
 
 namespace icekeel {
 namespace {
@@ -28,14 +28,16 @@ Plan playbook_of(const Survey& survey) {
 }  // namespace
 
 Checkup check_up(Session& session, std::span<const TableSource> sources, const CheckupOptions& options) {
-  std::optional<ReportFile> file;
-  if (!options.html_path.empty()) file.emplace(options.html_path);
+  const bool wants_report = !options.html_path.empty();
+  const auto start_report = [&] { return DraftFile(options.html_path, "the report"); };
+  // Tried now, so that a long survey is not wasted; and dropped, so that an interrupted one leaves nothing.
+  if (wants_report) start_report();
 
   std::vector<FailedTable> failures;
   auto tables = survey_each(
       session, sources, options.survey,
       [&](const Survey& survey) {
-        return Examined{diagnose(survey, options.invocation), file ? playbook_of(survey) : Plan(),
+        return Examined{diagnose(survey, options.invocation), wants_report ? playbook_of(survey) : Plan(),
                         home_of(survey.table)};
       },
       [&](const Failure& failure) { failures.push_back({*failure.table, failure.error}); });
@@ -50,16 +52,18 @@ Checkup check_up(Session& session, std::span<const TableSource> sources, const C
     plans.push_back(std::move(plan));
     homes.push_back(std::move(home));
   }
-  if (!file) return checkup;
+  if (!wants_report) return checkup;
 
   spare_shared_folders(plans, sources, homes, session.access(), session.resources().workers);
-  file->write(render_report({.diagnoses = checkup.diagnoses,
+  DraftFile file = start_report();
+  file.append(render_report({.diagnoses = checkup.diagnoses,
                              .plans = plans,
                              .changes = checkup.changes,
                              .failures = failures,
                              .ref = options.survey.ref,
                              .now_ms = options.survey.now_ms,
                              .rows = options.html_rows}));
+  file.close();
   return checkup;
 }
 

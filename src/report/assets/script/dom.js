@@ -29,6 +29,14 @@ function el(selector, ...children) {
   return fill(element, ...children);
 }
 
+/**
+ * A name as children that let a line break after a dot or an underscore, rather than inside a word.
+ * @param {string} name
+ */
+function breakable(name) {
+  return name.split(/(?<=[._])/).flatMap((part) => [part, el("wbr")]);
+}
+
 /** @template {Element} T @param {T} element @param {Record<string, string | number | boolean>} attributes */
 function having(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));

@@ -30,7 +30,11 @@ function nameCell({ table, link, findings, changes }) {
   const kinds = distinctFindings(findings);
   const fresh = changes?.new_findings.length;
   return [
-    el("div.row", having(el("a", table), { href: link }), fresh ? el("span.pill", `${fresh} new`) : null),
+    el(
+      "div.row",
+      having(el("a", breakable(table)), { href: link }),
+      fresh ? el("span.pill", `${fresh} new`) : null,
+    ),
     el(
       "div.row",
       kinds.slice(0, most).map(findingTag),

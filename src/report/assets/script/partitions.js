@@ -24,6 +24,18 @@ function tileName({ values, partition }) {
   return Object.values(values).map(String).join(" / ") || partition;
 }
 
+/**
+ * How much to lighten each tile, so that partitions of one size class can be told apart. The largest mean file is
+ * the palest, on a scale of at least two doublings, lest a trifle look like a difference.
+ * @param {{mean_file_bytes: number}[]} rows
+ */
+function palenesses(rows) {
+  const doublings = rows.map((row) => Math.log2(Math.max(row.mean_file_bytes, 1)));
+  const least = doublings.reduce((a, b) => Math.min(a, b));
+  const range = Math.max(largest(doublings) - least, 2);
+  return doublings.map((doubling) => `${12 + (40 * (doubling - least)) / range}%`);
+}
+
 /** @param {Table} table @param {string} measure */
 function partitionMap({ partitions, size_limits }, measure) {
   const [width, height] = [2.1, 1];
@@ -36,6 +48,7 @@ function partitionMap({ partitions, size_limits }, measure) {
   ).slice(0, MOST_TILES);
   const classes = sizeClasses(size_limits);
   const format = measure === "bytes" ? bytes : (/** @type {number} */ n) => counted(n, measure.slice(0, -1));
+  const paleness = palenesses(rows);
   const drawing = el(
     "div.treemap",
     squarify(
@@ -45,9 +58,10 @@ function partitionMap({ partitions, size_limits }, measure) {
     ).map((box, i) => {
       const tone = classes.find(({ below }) => rows[i].mean_file_bytes < below)?.tone;
       const hasRoom = box.width > 0.15 && box.height > 0.1;
-      const tile = hasRoom
-        ? el(`div.named.${tone}`, el("p", tileName(rows[i])), el("p", format(rows[i][measure])))
-        : el(`div.${tone}`);
+      const files = `${count(rows[i].files)} × ${bytes(rows[i].mean_file_bytes)}`;
+      const lines = [tileName(rows[i]), format(rows[i][measure]), files].map((line) => el("p", line));
+      const tile = hasRoom ? el(`div.named.${tone}`, lines) : el(`div.${tone}`);
+      styled(tile, { "--paleness": paleness[i] });
       const [left, top] = [extent(box.x, width), extent(box.y, height)];
       return styled(tile, { left, top, width: extent(box.width, width), height: extent(box.height, height) });
     }),
@@ -64,6 +78,7 @@ function partitionMap({ partitions, size_limits }, measure) {
   );
   const key = legend(classes.map(({ tone, label }) => [tone, label]));
   key.prepend("Mean file size:");
+  key.append("Paler is larger.");
   return el(
     "div.stack.tight",
     map,
@@ -140,7 +155,9 @@ function partitionsSection(table) {
   );
   return [
     cutNotice(partitions.all.length, partitions.count, "partitions with most rows"),
-    isSeveral ? el("div.split", el("div.stack", el("div.row", measures), plot), summary) : el("div.split.even", summary),
+    isSeveral
+      ? el("div.split", el("div.stack", el("div.row", measures), plot), summary)
+      : el("div.split.even", summary),
     el("div.split.even", partitionList(partitions), compactionList(partitions)),
   ];
 }

@@ -50,7 +50,7 @@ function tableHeading(table) {
   ];
   return el(
     "div.stack.tight.lead",
-    el("div.row", having(el("h1", table.table), { tabindex: -1 }), badge(table.health)),
+    el("div.row", having(el("h1", breakable(table.table)), { tabindex: -1 }), badge(table.health)),
     el(
       "p.row.details.muted",
       details.map((detail) => detail && el("span", detail)),
