@@ -34,6 +34,7 @@ Command ls_command();
 Command doctor_command();
 Command inspect_command();
 Command scan_command();
+Command sql_command();
 Command plan_command();
 Command demo_command();
 Command lab_command();

@@ -81,7 +81,7 @@ class Program {
     app_.footer(fmt::format("Examples:\n{}", program_examples));
     Flags global_flags(app_, std::string(global_group));
     options_.declare(global_flags);
-    add_commands("Look", {ls_command(), doctor_command(), inspect_command(), scan_command()});
+    add_commands("Look", {ls_command(), doctor_command(), inspect_command(), scan_command(), sql_command()});
     add_commands("Repair", {plan_command()});
     add_commands("Write",
                  {demo_command(), lab_command(), create_command(), register_command(), rename_command(),

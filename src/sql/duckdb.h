@@ -42,6 +42,7 @@ struct Result {
 };
 
 constexpr int bigint_type = 5;
+constexpr int uuid_type = 27;
 constexpr int select_statement = 1;
 constexpr int explain_statement = 4;
 
@@ -86,6 +87,7 @@ struct Api {
   Chunk* (*fetch_chunk)(Result) = Symbol("fetch_chunk");
 
   LogicalType* (*create_logical_type)(int) = Symbol("create_logical_type");
+  int (*get_type_id)(LogicalType*) = Symbol("get_type_id");
   void (*destroy_logical_type)(LogicalType**) = Symbol("destroy_logical_type");
   std::int64_t (*get_int64)(Constant*) = Symbol("get_int64");
   void (*destroy_value)(Constant**) = Symbol("destroy_value");

@@ -4,8 +4,13 @@
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "rows/arrow_status.h"
 #include "sql/conversions.h"
@@ -38,6 +43,20 @@ struct HeldResult : duckdb::Result {
   ~HeldResult() { api().destroy_result(this); }
 };
 
+/// DuckDB makes it on need and removes it, but lets anyone read it, so it lies in a folder that is this
+/// user's alone. Empty if there can be none.
+std::string spill_folder() {
+  std::error_code missing;
+  const std::filesystem::path temporary = std::filesystem::temp_directory_path(missing);
+  if (missing) return {};
+  const std::filesystem::path own_folder = temporary / fmt::format("icekeel-{}", ::geteuid());
+  ::mkdir(own_folder.c_str(), S_IRWXU);
+  struct stat status{};
+  const bool is_private = ::lstat(own_folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                          status.st_uid == ::geteuid() && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+  return is_private ? (own_folder / random_uuid()).string() : "";
+}
+
 Owned<duckdb::Database> open_database(const EngineSettings& settings) {
   duckdb::Config* config = nullptr;
   api().create_config(&config);
@@ -45,7 +64,7 @@ Owned<duckdb::Database> open_database(const EngineSettings& settings) {
   api().set_config(config, "threads", std::to_string(settings.threads).c_str());
   api().set_config(config, "autoinstall_known_extensions", "false");
   api().set_config(config, "autoload_known_extensions", "false");
-  api().set_config(config, "temp_directory", "");
+  api().set_config(config, "temp_directory", settings.may_spill ? spill_folder().c_str() : "");
   if (settings.memory_bytes)
     api().set_config(config, "memory_limit", fmt::format("{}B", *settings.memory_bytes).c_str());
   duckdb::Database* database = nullptr;
@@ -92,6 +111,14 @@ std::vector<Field> columns_of(const arrow::Schema& schema, const std::vector<Typ
     }
   }
   return columns;
+}
+
+/// In Arrow, DuckDB gives them as text.
+void restore_uuids(duckdb::Result& result, std::vector<Field>& columns) {
+  for (duckdb::Index i = 0; i < columns.size(); ++i) {
+    const auto type = own(api().column_logical_type(&result, i), api().destroy_logical_type);
+    if (api().get_type_id(type.get()) == duckdb::uuid_type) columns[i].type = {.kind = TypeKind::uuid};
+  }
 }
 
 }  // namespace
@@ -153,7 +180,8 @@ QueryResult Engine::query(const std::string& sql, const std::vector<Type>& types
     state.fail(api().result_error(result.get()), ErrorKind::invalid);
 
   const auto schema = schema_of(*result, state.arrow_options.get());
-  const std::vector<Field> columns = columns_of(*schema, types);
+  std::vector<Field> columns = columns_of(*schema, types);
+  if (types.empty()) restore_uuids(*result, columns);
   return {columns, [&state, statement, result, schema, columns]() -> std::optional<Batch> {
             const auto chunk = own(api().fetch_chunk(*result), api().destroy_data_chunk);
             if (!chunk) {

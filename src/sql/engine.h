@@ -14,6 +14,8 @@ namespace icekeel {
 struct EngineSettings {
   int threads = 1;
   std::optional<std::int64_t> memory_bytes;
+  /// Whether a query that outgrows its memory may use the temporary folder, rather than fail.
+  bool may_spill = false;
 };
 
 /// The rows of a query, as they come. Its engine must outlive it.

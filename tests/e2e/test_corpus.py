@@ -88,3 +88,15 @@ def test_invalid_metadata_is_refused_by_name(icekeel, table):
     assert result.json["tables"] == []
     assert error["file"] == str(metadata_file(table))
     assert error["file"] in result.err
+
+
+@each(lambda table: table.get("live_rows") is not None)
+def test_sql_reads_every_column_and_metadata_view(icekeel, table):
+    def rows(query, view=""):
+        return icekeel.json("sql", query.format(f"'{metadata_file(table)}{view}'"), *remaps(table))["rows"]
+
+    assert rows("select count(hash(t)) as n from {} t") == [{"n": table["live_rows"]}]
+    files = rows("from {}", "$data_files")
+    assert sum(file["record_count"] for file in files) == table["records"]
+    assert sum(row["total_size"] for row in rows("from {}", "$partitions")) == table["data_bytes"]
+    assert len(rows("from {}", "$manifests")) == table["manifests"]

@@ -47,6 +47,11 @@ DDL = [
     b"-12.5e3",
     b"2026-01-31T12:00:00.5+01:00",
 ]
+QUERIES = [
+    b'select db.t.a from db.t for version as of -1 left join `db`."u$files" u using (a) where a = 1',
+    b"with c(n) as (from './t' timestamp as of (now())) select trim(from n) from c, (db.a join x: b)",
+    b"summarize db.t.files timestamp as of '2026-01-31' /* note */",
+]
 VARIANT = bytes.fromhex("01020001026162 02020001000212 0c07 03030003040a 096869 04 20027d000000")
 
 
@@ -67,6 +72,7 @@ def seeds(scratch):
     yield from (("ddl", text) for text in DDL)
     examples = Path(__file__).resolve().parents[2] / "examples" / "lab"
     yield from (("lab", spec.read_bytes()) for spec in sorted(examples.glob("*.json")))
+    yield from (("query", text) for text in QUERIES)
     yield "values", VARIANT
     for version in (1, 2, 3):
         for number, (spec, partition) in enumerate(SPECS):

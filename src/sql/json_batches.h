@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/json_fwd.h"
+#include "format/types.h"
+#include "rows/batch.h"
+
+namespace arrow {
+class ArrayBuilder;
+}
+
+namespace icekeel {
+
+/// Turns rows of JSON, with values as `to_json` shows them, into batches. A member that is absent, or is no
+/// value of its column's type, becomes null; a column of strings takes any value as its text.
+class JsonBatches {
+ public:
+  explicit JsonBatches(std::vector<Field> columns);
+  ~JsonBatches();
+  JsonBatches(const JsonBatches&) = delete;
+  JsonBatches& operator=(const JsonBatches&) = delete;
+
+  void add(const Json& row);
+  std::vector<Batch> finish();
+
+ private:
+  void end_batch();
+
+  std::vector<Field> columns_;
+  std::vector<std::unique_ptr<arrow::ArrayBuilder>> builders_;
+  std::int64_t rows_ = 0;
+  std::vector<Batch> batches_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,25 @@
+#pragma once
+
+// The views of `inspect`, with declared types and the names that Athena and Spark give them.
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rows/batch.h"
+#include "table/views/view.h"
+
+namespace icekeel {
+
+/// Such as "files" and "all_data_files".
+std::vector<std::string> metadata_view_names();
+
+/// The columns of the view of that name. `is_athena` adds those that Athena names differently.
+std::vector<Field> metadata_view_columns(std::string_view name, const ViewRequest& request, bool is_athena);
+
+/// All of its rows, in some of those columns.
+std::vector<Batch> read_metadata_view(std::string_view name, const ViewRequest& request,
+                                      const std::vector<Field>& columns);
+
+}  // namespace icekeel
