@@ -4,8 +4,13 @@ import json
 import os
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
+from pyarrow.fs import LocalFileSystem
+from pyiceberg.io.pyarrow import PyArrowFile, PyArrowFileIO
+from pyiceberg.table import StaticTable
 
+from support.rows import in_order, scan_arrow
 from support.views import VIEWS
 
 if not os.environ.get("ICEKEEL_CORPUS"):
@@ -100,3 +105,43 @@ def test_sql_reads_every_column_and_metadata_view(icekeel, table):
     assert sum(file["record_count"] for file in files) == table["records"]
     assert sum(row["total_size"] for row in rows("from {}", "$partitions")) == table["data_bytes"]
     assert len(rows("from {}", "$manifests")) == table["manifests"]
+
+
+@each_whole_table
+def test_a_scan_counts_and_reads_the_live_rows(icekeel, table):
+    target = [metadata_file(table), *remaps(table)]
+    assert icekeel.run("scan", *target, "--count").out == f"{table['live_rows']}\n"
+    assert len(icekeel.run("scan", *target, "--format", "jsonl").out.split("\n")) - 1 == table["live_rows"]
+
+
+class CopiedFileIO(PyArrowFileIO):
+    """Opens a corpus table's files where they are now, and never anywhere else."""
+
+    def __init__(self, table):
+        super().__init__()
+        self.table = table
+
+    def new_input(self, location):
+        for prefix in self.table["path_prefixes"]:
+            if location.startswith(prefix):
+                path = f"{CORPUS / self.table['table']}/{location.removeprefix(prefix)}"
+                return PyArrowFile(location, path, LocalFileSystem())
+        raise FileNotFoundError(location)
+
+
+def with_pyicebergs_bug(value, kind):
+    """It reads a null list of structs as an empty one. pyarrow, given the same file, agrees with us."""
+    if pa.types.is_list(kind) and pa.types.is_struct(kind.value_type):
+        return value or []
+    if pa.types.is_struct(kind) and value is not None:
+        return {field.name: with_pyicebergs_bug(value[field.name], field.type) for field in kind}
+    return value
+
+
+@each(lambda table: table.get("pyiceberg", {}).get("scans"))
+def test_a_scan_gives_the_values_that_pyiceberg_reads(icekeel, table):
+    judge = StaticTable.from_metadata(str(metadata_file(table)))
+    judge.io = CopiedFileIO(table)
+    ours = scan_arrow(icekeel, metadata_file(table), *remaps(table))
+    rows = [with_pyicebergs_bug(row, pa.struct(ours.schema)) for row in in_order(ours)]
+    assert in_order(rows) == in_order(judge.scan().to_arrow())

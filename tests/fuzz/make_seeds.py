@@ -52,6 +52,11 @@ QUERIES = [
     b"with c(n) as (from './t' timestamp as of (now())) select trim(from n) from c, (db.a join x: b)",
     b"summarize db.t.files timestamp as of '2026-01-31' /* note */",
 ]
+FILTERS = [
+    b"NOT (b IN (1, 2.5, NULL) OR c BETWEEN -1e3 AND 99999999999999999999) AND a",
+    b"k LIKE 'ab%' OR t.g >= DATE '1969-12-31' OR '2026-01-31 10:00+01' < j OR m = X'00ff'",
+    b"e IS NOT NAN AND f <> -0.00000000001 AND CASE WHEN o IS NULL THEN h > '10:00' END",
+]
 VARIANT = bytes.fromhex("01020001026162 02020001000212 0c07 03030003040a 096869 04 20027d000000")
 
 
@@ -73,7 +78,11 @@ def seeds(scratch):
     examples = Path(__file__).resolve().parents[2] / "examples" / "lab"
     yield from (("lab", spec.read_bytes()) for spec in sorted(examples.glob("*.json")))
     yield from (("query", text) for text in QUERIES)
+    yield from (("filter", text) for text in FILTERS)
     yield "values", VARIANT
+    yield "rows", VARIANT[7:]
+    yield "rows", b'[{"field-id": 1, "names": ["a"], "fields": [{"names": ["element"], "x": [1.5, null]}]}]'
+    yield "rows", bytes.fromhex("0100000000000000 00000000 3a300000 01000000 00000100 10000000 01000500")
     for version in (1, 2, 3):
         for number, (spec, partition) in enumerate(SPECS):
             for codec in ("null", "deflate", "snappy", "zstandard") if number == 1 else ("null",):
@@ -82,7 +91,7 @@ def seeds(scratch):
                 yield "metadata", gzip.compress(metadata, mtime=0) if codec == "deflate" else metadata
                 parts = [metadata]
                 for file in sorted(table.folder.glob("metadata/*.avro")):
-                    yield "avro", file.read_bytes()
+                    yield from ((target, file.read_bytes()) for target in ("avro", "rows"))
                     parts += [f"{table.location}/metadata/{file.name}".encode(), file.read_bytes()]
                 if codec == "null":
                     yield "table", SEPARATOR.join(parts)

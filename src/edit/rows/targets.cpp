@@ -95,8 +95,7 @@ std::optional<std::string> Targets::compare_deletes(const FileTarget& target, co
 
 std::optional<std::string> Targets::find_conflict(const Table& current, const Snapshot* head,
                                                   bool is_serializable) const {
-  if (current.metadata.format_version != table_.metadata.format_version)
-    return "another writer changed the format version";
+  
   if (head == nullptr && snapshot_ == nullptr) return std::nullopt;
   if (snapshot_ != nullptr) {
     if (head != nullptr && head->id == snapshot_->id) return std::nullopt;

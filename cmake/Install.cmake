@@ -1,0 +1,23 @@
+# The program goes to bin/, and every library that it takes from the toolchain to lib/icekeel/. It finds them
+# relative to itself, so the prefix can be moved and the toolchain removed.
+set_target_properties(icekeel PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/icekeel")
+install(TARGETS icekeel RUNTIME DESTINATION bin)
+install(FILES LICENSE DESTINATION share/doc/icekeel)
+
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)  # Loaded when SQL is first needed, so the linker never sees it.
+get_filename_component(toolchain_libraries ${DUCKDB_LIBRARY} DIRECTORY)
+install(CODE "
+  cmake_policy(SET CMP0207 NEW)
+  file(GET_RUNTIME_DEPENDENCIES
+    EXECUTABLES [[$<TARGET_FILE:icekeel>]]
+    MODULES [[${DUCKDB_LIBRARY}]]
+    DIRECTORIES [[${toolchain_libraries}]]
+    RESOLVED_DEPENDENCIES_VAR libraries
+    CONFLICTING_DEPENDENCIES_PREFIX ambiguous
+    PRE_EXCLUDE_REGEXES [[^(ld-linux.*|lib(c|dl|m|pthread|resolv|rt|util))\\.so]])
+  foreach(name IN LISTS ambiguous_FILENAMES)
+    list(APPEND libraries \"${toolchain_libraries}/\${name}\")
+  endforeach()
+  file(INSTALL \${libraries} [[${DUCKDB_LIBRARY}]]
+    DESTINATION \${CMAKE_INSTALL_PREFIX}/lib/icekeel TYPE SHARED_LIBRARY FOLLOW_SYMLINK_CHAIN)
+")

@@ -1,0 +1,209 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "edit/rows/statement.h"
+#include "edit/rows/upsert.h"
+#include "rows/values.h"
+#include "rows/write/data_writer.h"
+#include "support/scratch_table.h"
+
+namespace icekeel {
+namespace {
+
+/// `part` by `id`.
+using Rows = std::map<std::int64_t, std::int64_t>;
+
+class RowTable {
+ public:
+  explicit RowTable(int version, Properties properties = {})
+      : scratch_(define(version, std::move(properties))) {}
+
+  Table now() const { return scratch_.now(); }
+  const RowResources& resources() const { return resources_; }
+
+  static Batch batch_of(const Rows& rows) {
+    std::vector<Value> ids;
+    std::vector<Value> parts;
+    for (const auto& [id, part] : rows) {
+      ids.emplace_back(id);
+      parts.emplace_back(part);
+    }
+    const Type type{.kind = TypeKind::int64};
+    return {{array_of(type, ids), array_of(type, parts)}, std::ssize(rows)};
+  }
+
+  void append(const Rows& rows) const {
+    const Table table = now();
+    NewFiles files(table);
+    DataWriter writer(table, files, table.metadata.current_schema());
+    writer.write(batch_of(rows));
+    commit_snapshot(table, {.added = writer.finish()}, files, {});
+  }
+
+  RowChangeResult run(const Statement& statement) const {
+    const Table table = now();
+    return PlannedStatement(table, statement, resources_).commit({});
+  }
+
+  /// Plans `ours`, lets `theirs` get in first, and then commits.
+  CommitOutcome race(const Statement& ours, const std::function<void()>& theirs) const {
+    const Table table = now();
+    PlannedStatement planned(table, ours, resources_);
+    theirs();
+    return planned.commit({}).commit.outcome;
+  }
+
+  Rows rows() const {
+    const Table table = now();
+    const Schema& schema = table.metadata.current_schema();
+    Rows rows;
+    const auto consume = [&](const Batch& batch, const std::string&) {
+      for (std::int64_t row = 0; row < batch.rows; ++row) {
+        const auto cell = [&](int column) {
+          return std::get<std::int64_t>(value_at(*batch.columns[column], row));
+        };
+        EXPECT_TRUE(rows.emplace(cell(0), cell(1)).second) << "id " << cell(0) << " is there twice";
+      }
+    };
+    scan_table(table, table.metadata.current_snapshot(), {schema, schema.fields}, {}, resources_,
+               {.consume = consume});
+    return rows;
+  }
+
+  const ScratchTable& scratch() const { return scratch_; }
+
+ private:
+  static TableDefinition define(int version, Properties properties) {
+    TableDefinition definition{.columns = parse_columns("id bigint, part bigint")};
+    definition.partitioning = parse_partition_terms("part");
+    definition.format_version = version;
+    definition.properties = std::move(properties);
+    return definition;
+  }
+
+  ScratchTable scratch_;
+  Workers workers_{2};
+  RowResources resources_{workers_};
+};
+
+class RowChangeRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
+ protected:
+  RowChangeRace() { table.append({{1, 0}, {2, 0}, {3, 0}, {4, 1}}); }
+
+  static Statement deleting(std::string where, WriteMode mode = std::get<1>(GetParam())) {
+    return {.where = std::move(where), .options = {.mode = mode}};
+  }
+
+  RowTable table{std::get<0>(GetParam())};
+};
+
+TEST_P(RowChangeRace, CommitsPastChangesToOtherFiles) {
+  const auto theirs = [&] {
+    table.append({{0, 0}, {9, 0}});  // Its bounds allow a match, but its rows have none.
+    table.run(deleting("id = 4"));
+  };
+  EXPECT_EQ(table.race(deleting("id = 1"), theirs), CommitOutcome::committed);
+  EXPECT_EQ(table.rows(), (Rows{{0, 0}, {2, 0}, {3, 0}, {9, 0}}));
+}
+
+TEST_P(RowChangeRace, IsRejectedIfItsFileWasRewritten) {
+  EXPECT_EQ(table.race(deleting("id = 1"), [&] { table.run(deleting("id = 2", WriteMode::copy_on_write)); }),
+            CommitOutcome::rejected);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {3, 0}, {4, 1}}));
+}
+
+TEST_P(RowChangeRace, DoesNotBringBackARowThatWasDeletedMeanwhile) {
+  Statement update = deleting("id <= 2");
+  update.set = "part = 7";
+  EXPECT_EQ(table.race(update, [&] { table.run(deleting("id = 2", WriteMode::merge_on_read)); }),
+            CommitOutcome::rejected);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {3, 0}, {4, 1}}));
+}
+
+TEST_P(RowChangeRace, DoesNotEscapeAnEqualityDelete) {
+  const auto theirs = [&] {
+    upsert_rows(table.now(), {{"id"}, RowTable::batch_of({{2, 5}}), {}, true}, table.resources(), {});
+  };
+  EXPECT_EQ(table.race(deleting("id = 1"), theirs), CommitOutcome::rejected);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 5}, {3, 0}, {4, 1}}));
+}
+
+TEST_P(RowChangeRace, NewMatchingRowsConflictOnlyUnderSerializableIsolation) {
+  EXPECT_EQ(table.race(deleting("id >= 3"), [&] { table.append({{8, 2}}); }), CommitOutcome::rejected);
+  const RowTable relaxed(std::get<0>(GetParam()), {{"write.delete.isolation-level", "snapshot"}});
+  relaxed.append({{1, 0}, {3, 0}});
+  EXPECT_EQ(relaxed.race(deleting("id >= 3"), [&] { relaxed.append({{8, 2}}); }), CommitOutcome::committed);
+  EXPECT_EQ(relaxed.rows(), (Rows{{1, 0}, {8, 2}}));
+}
+
+TEST_P(RowChangeRace, IsRejectedAfterARollback) {
+  const std::int64_t first = *table.now().metadata.current_snapshot_id;
+  table.run(deleting("id = 4"));
+  const auto roll_back = [&] {
+    const Proposer back = [&](const Table&, std::int64_t) {
+      return Proposal{{SetSnapshotRef{"main", {first}}}};
+    };
+    commit_updates(table.now(), back, {});
+  };
+  EXPECT_EQ(table.race(deleting("id IN (1, 4)"), roll_back), CommitOutcome::rejected);
+  EXPECT_EQ(table.rows().size(), 4);
+}
+
+INSTANTIATE_TEST_SUITE_P(EveryKind, RowChangeRace,
+                         testing::Combine(testing::Values(2, 3), testing::Values(WriteMode::copy_on_write,
+                                                                                 WriteMode::merge_on_read)));
+
+TEST(RowChange, IsRejectedIfTheTableWasUpgradedMeanwhile) {
+  const RowTable table(2);
+  table.append({{1, 0}, {2, 0}});
+  const auto upgrade = [&] {
+    Json metadata = table.scratch().json();
+    metadata.update({{"format-version", 3}, {"next-row-id", 0}});
+    table.scratch().overwrite(metadata);
+  };
+  EXPECT_EQ(table.race({.where = "id = 1", .options = {.mode = WriteMode::merge_on_read}}, upgrade),
+            CommitOutcome::rejected);
+}
+
+TEST(Upsert, RefusesTwoNewRowsWithOneKey) {
+  const RowTable table(2);
+  EXPECT_THROW(
+      upsert_rows(table.now(), {{"part"}, RowTable::batch_of({{1, 0}, {2, 0}})}, table.resources(), {}),
+      Error);
+}
+
+TEST(RowChange, AnyMixOfChangesAgreesWithAMap) {
+  for (const int version : {1, 2, 3}) {
+    std::mt19937_64 random(version);
+    const auto below = [&](std::uint64_t end) { return static_cast<std::int64_t>(random() % end); };
+    const RowTable table(version);
+    Rows model;
+    for (int step = 0; step < 40; ++step) {
+      const RowChangeOptions options{.mode = version > 1 && below(3) > 0 ? WriteMode::merge_on_read
+                                                                         : WriteMode::copy_on_write};
+      const std::int64_t low = below(40);
+      const std::string where = fmt::format("id BETWEEN {} AND {}", low, low + 4);
+      if (const std::int64_t kind = below(4); kind == 0) {
+        const auto erased =
+            std::erase_if(model, [&](const auto& row) { return row.first >= low && row.first <= low + 4; });
+        EXPECT_EQ(table.run({where, {}, options}).rows_changed, erased);
+      } else if (kind == 1) {
+        for (auto row = model.lower_bound(low); row != model.upper_bound(low + 4); ++row) row->second = 3;
+        table.run({where, "part = 3", options});
+      } else {
+        Rows rows;
+        while (rows.size() < 10) rows[below(40)] = below(3);
+        const std::int64_t before = std::ssize(model);
+        for (const auto& [id, part] : rows) model[id] = part;
+        const Upsert upsert{{"id"}, RowTable::batch_of(rows), options, version > 1 && kind == 3};
+        EXPECT_EQ(upsert_rows(table.now(), upsert, table.resources(), {}).rows_inserted,
+                  std::ssize(model) - before);
+      }
+      ASSERT_EQ(table.rows(), model) << "version " << version << ", step " << step;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace icekeel
