@@ -3,6 +3,7 @@
 // Private to this layer: the part of DuckDB's stable C API that we use. The library is loaded on first need,
 // so commands without SQL never pay for it.
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -43,6 +44,9 @@ struct Result {
 
 constexpr int bigint_type = 5;
 constexpr int uuid_type = 27;
+/// BIT, TIMETZ, BIGNUM and those that the API has no id for, such as VARIANT. Arrow would get their inner
+/// bytes, a part of their value, or nothing.
+constexpr std::array<int, 4> unexportable_types = {29, 30, 35, 0};
 constexpr int select_statement = 1;
 constexpr int explain_statement = 4;
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/error.h"
@@ -90,6 +91,10 @@ std::shared_ptr<arrow::Schema> schema_of(duckdb::Result& result, duckdb::ArrowOp
     owned.push_back(own(api().column_logical_type(&result, i), api().destroy_logical_type));
     types.push_back(owned.back().get());
     names.push_back(api().column_name(&result, i));
+    if (std::ranges::contains(duckdb::unexportable_types, api().get_type_id(types.back()))) {
+      throw Error(ErrorKind::usage, fmt::format("column {}: Iceberg has no type like its own", names.back()),
+                  "Cast it to VARCHAR.");
+    }
   }
   ArrowSchema exported{};
   duckdb::throw_if(api().to_arrow_schema(options, types.data(), names.data(), types.size(), &exported));

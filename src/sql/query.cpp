@@ -28,6 +28,10 @@ void check_is_one_query(std::string_view text) {
                 fmt::format("`sql` only reads, so it does not run {}", uppercase(tokens.peek().text)),
                 "See `icekeel delete`, `update`, `create` and `alter`; --out writes a result to a file.");
   }
+  if (tokens.peek().is("show")) {
+    throw Error(ErrorKind::usage, "`sql` does not run SHOW",
+                "`icekeel ls` lists the tables, and DESCRIBE lists the columns of one.");
+  }
   const bool is_empty = tokens.at_end() || tokens.peek().is(";");
   while (!tokens.at_end() && !tokens.accept(";")) tokens.take();
   if (is_empty || !tokens.at_end())

@@ -68,7 +68,8 @@ const Table* QueryTables::find_in_catalog(const std::vector<std::string>& path) 
 
 const Table& QueryTables::load(const TableSource& source, const std::string& key) {
   if (const auto found = loaded_.find(key); found != loaded_.end()) return found->second;
-  Table table = with_context(source.name.text, [&] { return load_table(source, access_); });
+  const auto read = [&] { return load_table(source, access_); };
+  Table table = source.catalog ? with_context(source.name.text, read) : read();
   return loaded_.emplace(key, std::move(table)).first->second;
 }
 

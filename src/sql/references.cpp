@@ -82,7 +82,7 @@ class Finder {
 
   /// NAME [(COLUMNS)] [USING KEY (COLUMNS)] AS [[NOT] MATERIALIZED] (
   void note_definition(std::size_t name) {
-    if (!token(name).is_name() || name == 0 || !is(name - 1, {"with", "recursive", ","})) return;
+    if (name == 0 || !is(name - 1, {"with", "recursive", ","})) return;
     std::size_t at = is(name + 1, {"("}) ? next(name + 1) : name + 1;
     if (is(at, {"using"})) at = next(at + 2);
     const Token& body = token(at + 1);
@@ -97,10 +97,10 @@ class Finder {
   }
 
   void search(std::size_t at, std::size_t end, bool has_clauses) {
-    if (is(at, {"describe", "summarize"}) && !is(at + 1, query_starts)) {
+    if (is(at, {"describe", "summarize", "pivot", "unpivot"})) {
       if (auto reference = read_reference(at + 1); reference && reference->end_token <= end) {
+        reference->needs_from = is(at, {"describe", "summarize"});
         at = reference->end_token;
-        reference->has_from = false;
         found_.push_back(*std::move(reference));
       }
     }
@@ -247,19 +247,6 @@ class Finder {
   std::vector<TableReference> found_;
 };
 
-/// How many tokens at `at` to leave out of a column written as db.t.column, since its table is now just t.
-std::size_t namespace_tokens(const std::vector<Token>& tokens, std::size_t at,
-                             const std::set<std::vector<std::string>>& tables) {
-  constexpr std::size_t most_names = 8;
-  if (at > 0 && tokens[at - 1].is(".")) return 0;
-  std::vector<std::string> path;
-  for (; path.size() < most_names && tokens[at].is_name() && tokens[at + 1].is("."); at += 2) {
-    path.push_back(lowercase(tokens[at].text));
-    if (tables.contains(path)) return 2 * (path.size() - 1);
-  }
-  return 0;
-}
-
 }  // namespace
 
 std::vector<TableReference> find_references(std::string_view query) {
@@ -268,13 +255,6 @@ std::vector<TableReference> find_references(std::string_view query) {
 
 std::string replace_references(std::string_view query, std::span<const TableReference> references,
                                std::span<const std::string> replacements) {
-  std::set<std::vector<std::string>> unaliased;
-  for (const TableReference& reference : references) {
-    if (!reference.alias.empty()) continue;
-    std::vector<std::string> path = reference.path;
-    for (std::string& name : path) name = lowercase(name);
-    unaliased.insert(std::move(path));
-  }
   const SqlTokens all(query);
   const std::vector<Token>& tokens = all.all();
   std::string sql;
@@ -284,12 +264,11 @@ std::string replace_references(std::string_view query, std::span<const TableRefe
     while (next < references.size() && references[next].first_token < at) ++next;
     if (next < references.size() && references[next].first_token == at) {
       const TableReference& reference = references[next];
-      sql += (reference.has_from ? " " : " FROM ") + replacements[next];
+      sql += (reference.needs_from ? " FROM " : " ") + replacements[next];
       sql += reference.alias.empty() ? " AS " + quoted(implicit_alias(reference), '"') + " " : " ";
       at = reference.end_token;
       continue;
     }
-    at += namespace_tokens(tokens, at, unaliased);
     const Token& token = tokens[at++];
     sql += token.kind == TokenKind::quoted_name ? quoted(token.text, '"')
                                                 : query.substr(token.begin, token.end - token.begin);

@@ -36,10 +36,11 @@ struct TableReference {
   /// Those of a join's USING, whose bare names may stand for another table's values.
   std::vector<std::string> shared_columns;
 
-  /// Its tokens, the time travel included. One after DESCRIBE or SUMMARIZE has no FROM.
+  /// Its tokens, the time travel included.
   std::size_t first_token = 0;
   std::size_t end_token = 0;
-  bool has_from = true;
+  /// It follows DESCRIBE or SUMMARIZE, which take a name or a query but no table function.
+  bool needs_from = false;
 };
 
 /// In the order of the text. A name that a WITH defines is none. Throws a usage error for text that DuckDB

@@ -108,12 +108,14 @@ def test_a_table_has_many_names(lake, name):
     assert lake.one(query) == len(EVENTS)
 
 
-def test_with_hides_a_table_and_a_column_may_be_named_in_full(lake):
+def test_with_hides_a_table_and_a_pivot_takes_one(lake):
     assert lake.one("with events as (from db.users) select count(*) from events") == len(USERS)
-    assert (
-        lake.one("select max(db.events.user_id) from db.events join (values (5), (6)) wanted(id) using (id)")
-        == 6
-    )
+    assert lake.rows(
+        "pivot db.users on region in ('eu', 'asia') using count(*) group by plan order by plan"
+    ) == [
+        ("plan 0", 1, 1),
+        ("plan 1", 1, 0),
+    ]
 
 
 def test_time_travel_reads_the_old_rows(lake):
@@ -158,6 +160,28 @@ def test_a_filter_on_a_partition_column_prunes(lake):
 def test_pruning_never_changes_an_answer(lake, query):
     unpruned = lake.one(query.format(e="(from db.events)", u="(from db.users)"))
     assert lake.one(query.format(e="db.events", u="db.users")) == unpruned > 0
+
+
+def test_a_constant_of_another_type_means_what_duckdb_says(lake):
+    conditions = [
+        *["small = '-3.4'", "small > -3.5", "small in (-3, null)", "small not in (1, null)", "small < 1e30"],
+        *["ratio = 0.50000001", "ratio = '0.50000001'", "price = '-14.201'", "price >= -14.201"],
+        *["huge = 1.1111111111111111e29", "flag = 't'", "flag = 1", "clock = '00:00:01.0000011'"],
+        *[
+            "day = '1969-12-31 12:00:00'",
+            "day < timestamp '1969-12-31 12:00:00'",
+            "local > date '2026-01-31'",
+        ],
+        *["local = '2026-01-31 01:02:03.000004+05'", "ts = timestamp '2026-01-31 00:00:00+05'"],
+        *["ts = '2026-01-31 05:00:00+05'", "ts = '2026-01-31 01:00:00 Europe/Paris'", "blob > 'ab'"],
+        *["key > '7fffffff-0000-0000-0000-000000000000'", "point is null", "point.x is not null"],
+        *["not small between 0 and null", "small is distinct from -3", "not (flag)"],
+    ]
+    counts = "select {0}, (select count(*) from db.typed where {1})"
+    counts += ", (select count(*) from (from db.typed) where {1})"
+    rows = lake.rows(" union all ".join(counts.format(*item) for item in enumerate(conditions)))
+    assert len(rows) == len(conditions)
+    assert [conditions[number] for number, pruned, whole in rows if pruned != whole] == []
 
 
 @pytest.mark.parametrize(
@@ -233,6 +257,9 @@ def test_results_of_types_that_iceberg_lacks_are_still_shown(lake):
         ("explain analyze copy (select 1) to 'made.csv'", 2, "only reads"),
         ("delete from db.events", 2, "only reads"),
         ("from read_csv('made.csv')", 2, "disabled"),
+        ("show tables", 2, "icekeel ls"),
+        ("select '101'::bit", 2, "Cast it to VARCHAR"),
+        ("select 1::variant", 2, "Cast it to VARCHAR"),
         ("install httpfs", 2, "only reads"),
     ],
 )

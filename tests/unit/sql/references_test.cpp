@@ -60,7 +60,7 @@ TEST(References, GetNoWhereIfPruningCouldChangeTheResult) {
 }
 
 TEST(References, AreReplacedAndKeepTheirNames) {
-  const std::string_view query = "select db.t.a,`b\"`/**/from db.t version as of 1 join './u/' using (a)";
+  const std::string_view query = "select t.a,`b\"`/**/from db.t version as of 1 join './u/' using (a)";
   EXPECT_EQ(replace_references(query, find_references(query), std::vector<std::string>{"scan(0)", "scan(1)"}),
             "select t.a,\"b\"\"\"    from  scan(0) AS \"t\"  join  scan(1) AS \"u\"  using (a)");
 }
