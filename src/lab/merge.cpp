@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "base/hash.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "edit/rows/upsert.h"
+#include "format/transform_sources.h"
 #include "lab/fill.h"
 #include "lab/inferred.h"
 #include "rows/values.h"
@@ -58,37 +59,59 @@ std::size_t fresh_column(const std::vector<Field>& key, const PartitionSpec& spe
   return std::ranges::max_element(key, {}, fitness) - key.begin();
 }
 
+/// The key, and then the columns that must stay as they are for an updated row to stay in its partition.
+std::vector<Field> kept_columns(std::vector<Field> key, const TableMetadata& metadata) {
+  for (const Field& field : metadata.current_schema().fields) {
+    const auto is_source = [&](const PartitionField& partition) {
+      return std::ranges::contains(partition.source_ids, field.id) &&
+             can_transform(partition.transform, field.type);
+    };
+    if (!std::ranges::contains(key, field.id, &Field::id) &&
+        std::ranges::any_of(metadata.default_spec().fields, is_source))
+      key.push_back(field);
+  }
+  return key;
+}
+
 struct KeySample {
-  /// Those with the least hashes: a fair sample of the distinct keys, whatever the order of the files.
-  std::set<std::pair<std::uint64_t, PartitionKey>> keys;
+  /// The kept columns, by the hash of the key and the key. Those with the least hashes are a fair sample of
+  /// the distinct keys, whatever the order of the files.
+  std::map<std::pair<std::uint64_t, PartitionKey>, PartitionKey> keys;
   /// Of the fresh column.
   Value greatest;
   std::int64_t rows = 0;
 };
 
-KeySample sample_keys(const Workbench& bench, const std::vector<Field>& key, std::size_t fresh,
-                      std::int64_t wanted) {
+KeySample sample_keys(const Workbench& bench, const MergeStep& step, const std::vector<Field>& kept,
+                      std::size_t fresh) {
+  const std::int64_t wanted = std::llround(static_cast<double>(step.source_rows) * step.key_overlap);
   KeySample sample;
   const auto consider = [&](const Batch& batch, std::int64_t row) {
-    PartitionKey encoded;
+    PartitionKey key;
     bool has_null = false;
-    for (std::size_t i = 0; i < key.size(); ++i) {
+    for (std::size_t i = 0; i < step.key.size(); ++i) {
       const Value value = value_at(*batch.columns[i], row);
       has_null = has_null || is_null(value);
-      append_to_key(encoded, value);
+      append_to_key(key, value);
       if (i == fresh && std::is_gt(compare(value, sample.greatest))) sample.greatest = value;
     }
     if (has_null) return;
-    sample.keys.emplace(hash64(encoded, bench.dice.bits()), encoded);
+    PartitionKey values = key;
+    for (std::size_t i = step.key.size(); i < kept.size(); ++i)
+      append_to_key(values, value_at(*batch.columns[i], row));
+    PartitionKey& chosen =
+        sample.keys.try_emplace({hash64(key, bench.dice.bits()), key}, values).first->second;
+    chosen = std::min(chosen, values);
     if (std::ssize(sample.keys) > wanted) sample.keys.erase(std::prev(sample.keys.end()));
   };
   const TableMetadata& metadata = bench.table.metadata;
   const BatchSink sink{.consume = [&](const Batch& batch, const std::string& /*prepared*/) {
     for (std::int64_t row = 0; row < batch.rows; ++row) consider(batch, row);
   }};
-  sample.rows = scan_table(bench.table, metadata.current_snapshot(),
-                           Selection(metadata.current_schema(), key), std::nullopt, bench.resources, sink)
-                    .rows;
+  const Selection selection(metadata.current_schema(), kept);
+  sample.rows =
+      scan_table(bench.table, metadata.current_snapshot(), selection, std::nullopt, bench.resources, sink)
+          .rows;
   return sample;
 }
 
@@ -117,24 +140,24 @@ Batch source_rows(const Workbench& bench, const MergeStep& step, const std::vect
   const TableMetadata& metadata = bench.table.metadata;
   const Schema& schema = metadata.current_schema();
   const std::size_t fresh = fresh_column(key, metadata.default_spec());
-  const KeySample sample =
-      sample_keys(bench, key, fresh, std::llround(static_cast<double>(step.source_rows) * step.key_overlap));
+  const std::vector<Field> kept = kept_columns(key, metadata);
+  const KeySample sample = sample_keys(bench, step, kept, fresh);
   const auto position = [&](const Field& field) {
     return std::ranges::find(schema.fields, field.id, &Field::id) - schema.fields.begin();
   };
   Batch batch =
       generate_batch(schema, inferred_generators(metadata), {0, step.source_rows, bench.now_ms}, bench.dice);
-  std::vector<std::vector<Value>> columns(key.size());
+  std::vector<std::vector<Value>> columns(kept.size());
   for (const auto& [hash, encoded] : sample.keys) {
     for (std::size_t i = 0; Value& value : decode_key(encoded)) columns[i++].push_back(std::move(value));
   }
   const std::int64_t old_rows = std::ssize(sample.keys);
-  for (std::size_t i = 0; i < key.size(); ++i) {
-    ArrayPtr& column = batch.columns[position(key[i])];
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    ArrayPtr& column = batch.columns[position(kept[i])];
     for (std::int64_t row = old_rows; row < batch.rows; ++row)
-      columns[i].push_back(i == fresh ? fresh_value(key[i], sample, row - old_rows, bench.dice)
+      columns[i].push_back(i == fresh ? fresh_value(kept[i], sample, row - old_rows, bench.dice)
                                       : value_at(*column, row));
-    column = array_of(key[i].type, columns[i]);
+    column = array_of(kept[i].type, columns[i]);
   }
   return batch;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "edit/rows/row_change.h"
 #include "lab/crud.h"
 #include "lab/damage.h"
 #include "lab/fill.h"
@@ -14,6 +15,7 @@ namespace {
 struct Outline {
   Schema schema;
   int format_version = 0;
+  Properties properties;
 };
 using Outlines = std::map<TableId, Outline>;
 
@@ -43,7 +45,22 @@ void check_create(const Lab& lab, const TableId& id, const CreateStep& step, Out
   } else if (lab.catalog) {
     lab.catalog->place_table(id, {});
   }
-  outlines[id] = {define_table(id, step.definition).schema, step.definition.format_version};
+  outlines[id] = {define_table(id, step.definition).schema, step.definition.format_version,
+                  step.definition.properties};
+}
+
+void require_delete_files(const Outline& table) {
+  if (table.format_version < 2)
+    throw Error(ErrorKind::usage, "a table of format version 1 has no delete files",
+                "Use format_version 2 or 3.");
+}
+
+void check_write_mode(const Outline& table, std::string_view command) {
+  const std::string key = fmt::format("write.{}.mode", command);
+  const auto mode = find_property(table.properties, key);
+  with_context("the table property " + key, [&] {
+    if (mode && parse_write_mode(*mode) == WriteMode::merge_on_read) require_delete_files(table);
+  });
 }
 
 void check_step(const Lab& lab, const LabStep& step, Outlines& outlines) {
@@ -51,18 +68,20 @@ void check_step(const Lab& lab, const LabStep& step, Outlines& outlines) {
     return check_create(lab, step.table, *create, outlines);
   if (!outlines.contains(step.table)) {
     const Table table = load_existing(lab, step.table);
-    outlines[step.table] = {table.metadata.current_schema(), table.metadata.format_version};
+    outlines[step.table] = {table.metadata.current_schema(), table.metadata.format_version,
+                            table.metadata.properties};
   }
-  const auto& [schema, format_version] = outlines[step.table];
-  const auto* merge = std::get_if<MergeStep>(&step.work);
-  const auto* harm = std::get_if<DamageStep>(&step.work);
-  const bool writes_deletes = (merge != nullptr && merge->has_equality_deletes) ||
-                              (harm != nullptr && harm->kind == DamageKind::dangling_delete);
-  if (writes_deletes && format_version < 2)
-    throw Error(ErrorKind::usage, "a table of format version 1 has no delete files",
-                "Use format_version 2 or 3.");
-  if (merge != nullptr) check_merge(*merge, schema);
-  if (const auto* crud = std::get_if<CrudStep>(&step.work)) check_crud(*crud, schema);
+  const Outline& table = outlines[step.table];
+  if (const auto* merge = std::get_if<MergeStep>(&step.work)) {
+    check_merge(*merge, table.schema);
+    merge->has_equality_deletes ? require_delete_files(table) : check_write_mode(table, "merge");
+  } else if (const auto* crud = std::get_if<CrudStep>(&step.work)) {
+    check_crud(*crud, table.schema);
+    for (const RowStatement& statement : crud->statements)
+      check_write_mode(table, statement.assignments ? "update" : "delete");
+  } else if (const auto* harm = std::get_if<DamageStep>(&step.work)) {
+    if (harm->kind == DamageKind::dangling_delete) require_delete_files(table);
+  }
 }
 
 Table create_anew(const Lab& lab, const TableId& id, const CreateStep& step) {

@@ -119,6 +119,20 @@ def test_merge_updates_that_share_and_inserts_the_rest(lab, key):
     assert sum(row["note"] is not None for row in rows) == 40
 
 
+def test_merge_leaves_an_updated_row_in_its_partition(lab):
+    schema = [ID, column("shard", "int", "int_mod", mod=3), column("note", "string")]
+    merge = {"op": "merge", "table": "t", "key": ["id"], "source_rows": 30, "key_overlap": 1}
+    lab.run(create(schema, rows=30, partition=[{"column": "shard"}]), merge)
+    assert [(row["shard"], bool(row["note"])) for row in lab.rows()] == [(n % 3, True) for n in range(30)]
+
+
+def test_a_write_mode_that_the_table_cannot_have_is_refused_at_once(lab):
+    table = create([ID], format_version=1, table_properties={"write.delete.mode": "merge-on-read"})
+    delete = {"op": "crud", "table": "t", "statements": ["DELETE FROM {table}"]}
+    assert "write.delete.mode" in lab.run(table, delete, status=2).err
+    assert not lab.folder.exists()
+
+
 @pytest.mark.parametrize("is_path_based", [False, True])
 def test_four_processes_that_append_at_once_lose_no_commit(lab, is_path_based):
     if is_path_based:

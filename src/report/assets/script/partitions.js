@@ -58,8 +58,8 @@ function partitionMap({ partitions, size_limits }, measure) {
     ).map((box, i) => {
       const tone = classes.find(({ below }) => rows[i].mean_file_bytes < below)?.tone;
       const hasRoom = box.width > 0.15 && box.height > 0.1;
-      const files = `${count(rows[i].files)} × ${bytes(rows[i].mean_file_bytes)}`;
-      const lines = [tileName(rows[i]), format(rows[i][measure]), files].map((line) => el("p", line));
+      const files = rows[i].files > 1 && `${count(rows[i].files)} × ${bytes(rows[i].mean_file_bytes)}`;
+      const lines = [tileName(rows[i]), format(rows[i][measure]), files].map((line) => line && el("p", line));
       const tile = hasRoom ? el(`div.named.${tone}`, lines) : el(`div.${tone}`);
       styled(tile, { "--paleness": paleness[i] });
       const [left, top] = [extent(box.x, width), extent(box.y, height)];
@@ -78,7 +78,7 @@ function partitionMap({ partitions, size_limits }, measure) {
   );
   const key = legend(classes.map(({ tone, label }) => [tone, label]));
   key.prepend("Mean file size:");
-  key.append("Paler is larger.");
+  key.append("Within a colour, paler is larger.");
   return el(
     "div.stack.tight",
     map,
