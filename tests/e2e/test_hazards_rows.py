@@ -125,7 +125,9 @@ def test_promoted_columns_are_widened_in_rows_bounds_and_delete_keys(icekeel, fo
         day=(4, [date(1969, 12, 31)] * 3),
     )
     bounds = {"lower_bounds": -1, "upper_bounds": 3}
-    table.commit([data_file(table, old) | {k: by_column({1: struct.pack("<i", n)}) for k, n in bounds.items()}])
+    table.commit(
+        [data_file(table, old) | {k: by_column({1: struct.pack("<i", n)}) for k, n in bounds.items()}]
+    )
     table.commit([equality_file(table, old.select(["id"]).slice(1, 1), [1])])
     table.set_schema({"id": "long", "ratio": "double", "price": "decimal(30, 2)", "day": "timestamp"})
     table.commit([equality_file(table, ids(3), [1])])

@@ -89,7 +89,9 @@ def test_filters_choose_the_rows_that_sql_would(icekeel, table):
         "scores['k'] + point.x = 14 OR year(ts) < 1900": lambda r: r["id"] == 7,
     }
     for where, keeps in cases.items():
-        assert sorted(values(icekeel, "id", "db.t", "--where", where)) == [r["id"] for r in ROWS if keeps(r)], where
+        assert sorted(values(icekeel, "id", "db.t", "--where", where)) == [
+            r["id"] for r in ROWS if keeps(r)
+        ], where
 
 
 def test_a_filter_prunes_manifests_files_and_row_groups(icekeel, table):
@@ -106,7 +108,9 @@ def test_a_limit_stops_early(icekeel, table):
 
 def test_time_travel_reads_old_rows_by_the_schema_of_their_time(icekeel, table):
     second = table.snapshots()[1]
-    table.manage_snapshots().create_tag(second.snapshot_id, "v2").create_branch(second.snapshot_id, "b").commit()
+    table.manage_snapshots().create_tag(second.snapshot_id, "v2").create_branch(
+        second.snapshot_id, "b"
+    ).commit()
     with table.update_schema() as schema:
         schema.rename_column("id", "key")
     instant = datetime.fromtimestamp(second.timestamp_ms / 1000, UTC) + timedelta(microseconds=500)
@@ -122,7 +126,8 @@ def test_every_format_holds_the_same_rows(icekeel, table):
 
     text = icekeel.run("scan", "db.t", "--format", "csv", "--columns", "id,name,point.x,scores").out
     assert list(csv.reader(io.StringIO(text))) == [["id", "name", "point.x", "scores"]] + [
-        [str(r["id"]), r["name"] or "", str(r["id"]) if r["point"] else "", f'{{"k":{r["id"]}}}'] for r in document
+        [str(r["id"]), r["name"] or "", str(r["id"]) if r["point"] else "", f'{{"k":{r["id"]}}}']
+        for r in document
     ]
     assert '\n1,"",' in text
     assert "\n2,," in text
@@ -169,7 +174,9 @@ def test_a_mistake_is_a_usage_error_that_changes_nothing(icekeel, table, argumen
 
 @MODES
 def test_a_delete_keeps_rows_for_which_its_condition_is_null(icekeel, table, mode):
-    done = icekeel.json("delete", "db.t", "--where", "NOT (name = 'plain') AND id < 25", "--mode", mode, "--yes")
+    done = icekeel.json(
+        "delete", "db.t", "--where", "NOT (name = 'plain') AND id < 25", "--mode", mode, "--yes"
+    )
     kept = [r for r in ROWS if r["name"] in ("plain", None) or r["id"] >= 25]
     assert judged(table) == scan(icekeel, "db.t") == in_order(kept)
     assert (done["status"], done["rows"]) == ("done", 40 - len(kept))
@@ -202,7 +209,9 @@ def test_no_match_a_dry_run_and_a_failure_each_leave_no_trace(icekeel, table, wa
     assert icekeel.json("delete", "db.t", "--where", "id = 99")["status"] == "skipped"
     assert "delete 2 rows" in icekeel.run("delete", "db.t", "--where", "id < 2", "--dry-run").out
     overflow = "point.x = CASE WHEN id = 1 THEN 1e12 ELSE 0 END"
-    assert "range" in icekeel.run("update", "db.t", "--set", overflow, "--where", "true", "--yes", status=1).err
+    assert (
+        "range" in icekeel.run("update", "db.t", "--set", overflow, "--where", "true", "--yes", status=1).err
+    )
     assert set(warehouse.rglob("*.*")) == before
 
 

@@ -69,7 +69,9 @@ def test_we_read_what_spark_writes_after_evolution_and_commit_on_top(icekeel, cr
     properties = MERGE_ON_READ | {"format-version": version, "write.format.default": file_format}
     table = create(", ".join(COLUMNS), partitioned_by="region", properties=properties)
     insert(table, 0, 30)
-    table.sql("DELETE FROM {t} WHERE id % 10 = 1", "ALTER TABLE {t} REPLACE PARTITION FIELD region WITH days(ts)")
+    table.sql(
+        "DELETE FROM {t} WHERE id % 10 = 1", "ALTER TABLE {t} REPLACE PARTITION FIELD region WITH days(ts)"
+    )
     insert(table, 30, 60)
     table.sql(
         "ALTER TABLE {t} RENAME COLUMN point.x TO east",
@@ -120,7 +122,9 @@ def test_spark_finds_our_rows_through_our_statistics(icekeel, create, version, p
         assert ours == in_order({"id": answer["id"]} for answer in answers if answer["n"] == n) != [], where
 
     insert(table, 60, 62)
-    table.sql(f"CALL `{catalog}`.system.rewrite_data_files(table => '{{t}}', options => map('rewrite-all', 'true'))")
+    table.sql(
+        f"CALL `{catalog}`.system.rewrite_data_files(table => '{{t}}', options => map('rewrite-all', 'true'))"
+    )
     assert_same_rows(icekeel, table, 62)
 
 
@@ -148,15 +152,21 @@ def test_spark_upgrades_a_table_with_our_position_deletes_and_we_go_on(icekeel, 
 
 @pytest.mark.parametrize("shreds", ["false", "true"])
 def test_variants_pass_both_ways(icekeel, create, shreds):
-    table = create("id int, v variant", properties={"format-version": 3, "write.parquet.shred-variants": shreds})
+    table = create(
+        "id int, v variant", properties={"format-version": 3, "write.parquet.shred-variants": shreds}
+    )
     documents = [{"a": n, "b": {"c": ["x", None, True]}, f"only{n}": "é"} for n in range(4)] + [7, None]
     cells = ", ".join(f"({n}, '{json.dumps(d, ensure_ascii=False)}')" for n, d in enumerate(documents))
     table.sql(f"INSERT INTO {{t}} SELECT /*+ COALESCE(1) */ n, parse_json(j) FROM VALUES {cells} AS x(n, j)")
     assert [row["v"] for row in icekeel.json("scan", *table.arguments)["rows"]] == documents
 
     documents[1] = {"z": [1, 2.5, 70000], "a": "set"}
-    icekeel.run("update", *table.arguments, "--set", f"v = '{json.dumps(documents[1])}'", "--where", "id = 1", "--yes")
-    assert [json.loads(row["j"]) for row in table.sql("SELECT to_json(v) j FROM {t} ORDER BY id")] == documents
+    icekeel.run(
+        "update", *table.arguments, "--set", f"v = '{json.dumps(documents[1])}'", "--where", "id = 1", "--yes"
+    )
+    assert [
+        json.loads(row["j"]) for row in table.sql("SELECT to_json(v) j FROM {t} ORDER BY id")
+    ] == documents
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
@@ -179,7 +189,9 @@ def test_spark_writes_to_a_table_that_we_create_and_alter(icekeel, spark, versio
     ]
     icekeel.run("alter", *table.arguments, *(word for change in changes for word in change))
     table.sql(f"INSERT INTO {{t}} VALUES (5000000000, '{key}', 12345.5, struct(2), 'y', 'paid')")
-    icekeel.run("update", *table.arguments, "--set", "price = price * 2", "--where", f"key = '{key}'", "--yes")
+    icekeel.run(
+        "update", *table.arguments, "--set", "price = price * 2", "--where", f"key = '{key}'", "--yes"
+    )
 
     assert table.sql(f"SELECT id, price, s.z, plan FROM {{t}} WHERE key = '{key}' ORDER BY id") == [
         {"id": 1, "price": Decimal(3), "z": 1, "plan": "free" if version == 3 else None},
