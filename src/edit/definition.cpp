@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -34,6 +36,12 @@ void check_column(const Column& column, int format_version) {
                        is_new_type ? "the type " + to_string(field.type) : "a default", format_version),
            "A new table takes --format-version 3.");
   }
+}
+
+auto checked_parts(const Column& column) {
+  const Field& field = *column.field;
+  return std::tuple(column.path, field.type.kind, field.type.fields.empty(), field.required,
+                    field.write_default);
 }
 
 void check_identifier(const Schema& schema, int id) {
@@ -125,11 +133,22 @@ void assign_field_ids(std::span<Field> fields, int& last_id) {
   for (Field& field : fields) assign_field_ids(field.type.fields, last_id);
 }
 
-void check_schema(const Schema& schema, int format_version) {
+void check_schema(const Schema& schema, int format_version, const Schema& before) {
   if (schema.fields.empty())
     refuse("a table needs at least one column", "To be rid of it, use `icekeel drop`.");
+  std::map<int, Column> old;
+  for (const Column& column : all_columns(before)) old.emplace(column.field->id, column);
   std::set<std::string> names;
+  std::vector<Column> changed;
   for (const Column& column : all_columns(schema)) {
+    const auto found = old.find(column.field->id);
+    if (found != old.end() && checked_parts(found->second) == checked_parts(column)) {
+      names.insert(lowercase(column.name()));
+    } else {
+      changed.push_back(column);
+    }
+  }
+  for (const Column& column : changed) {
     check_column(column, format_version);
     if (!names.insert(lowercase(column.name())).second) {
       refuse(fmt::format("two columns would be named '{}'", column.name()),

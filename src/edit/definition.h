@@ -21,8 +21,9 @@ namespace icekeel {
 void assign_field_ids(std::span<Field> fields, int& last_id);
 
 /// Refuses names that are empty or alike, empty structs, identifier fields that could not identify
-/// a row, and types and defaults that are newer than the format version.
-void check_schema(const Schema& schema, int format_version);
+/// a row, and types and defaults that are newer than the format version. A column that is as it was
+/// in `before` is let be, so that another writer's oddity does not stop every change.
+void check_schema(const Schema& schema, int format_version, const Schema& before = {});
 
 /// Without an id. `is_evolution` adds the number to the usual name of a bucket or a truncation, as Java does.
 PartitionField bind_partition_term(const PartitionTerm& term, const Schema& schema, bool is_evolution);

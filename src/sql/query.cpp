@@ -79,9 +79,9 @@ void make_names_distinct(std::vector<Field>& columns) {
 
 }  // namespace
 
-Query::Query(std::string_view text, const Access& access, const RowResources& resources,
+Query::Query(std::string_view text, const Access& access, RowResources resources,
              const EngineSettings& settings)
-    : resources_(resources), tables_(access), engine_(settings) {
+    : resources_(std::move(resources)), tables_(access), engine_(settings) {
   check_is_one_query(text);
   const std::vector<TableReference> references = find_references(text);
   // Every scan may be open at once, with its deletes.

@@ -15,8 +15,7 @@ namespace icekeel {
 class Query {
  public:
   /// Loads the tables and starts the query. A mistake in it is a usage error. `access` must outlive this.
-  Query(std::string_view text, const Access& access, const RowResources& resources,
-        const EngineSettings& settings);
+  Query(std::string_view text, const Access& access, RowResources resources, const EngineSettings& settings);
 
   /// Their names are distinct.
   const std::vector<Field>& columns() const { return result_.columns; }

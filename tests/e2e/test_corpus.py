@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pyarrow as pa
@@ -145,3 +146,23 @@ def test_a_scan_gives_the_values_that_pyiceberg_reads(icekeel, table):
     ours = scan_arrow(icekeel, metadata_file(table), *remaps(table))
     rows = [with_pyicebergs_bug(row, pa.struct(ours.schema)) for row in in_order(ours)]
     assert in_order(rows) == in_order(judge.scan().to_arrow())
+
+
+@each(lambda table: table.get("live_rows") is not None)
+def test_altering_a_copy_keeps_its_rows_and_its_history(icekeel, table, tmp_path):
+    copy = shutil.copytree(CORPUS / table["table"], tmp_path / "copy")
+    before = icekeel.inspect(metadata_file(table), "snapshots")
+    prefixes = [table["location"], *table["path_prefixes"]]
+    reach = ["-c", f"sqlite:///{copy}/catalog.db", *(f"--remap={prefix}={copy}" for prefix in prefixes)]
+    icekeel.run("register", "db.t", copy / table["metadata"], *reach)
+    alter = ["alter", "db.t", "--add-column", "added int first", "--add-partition-field", "added", *reach]
+    has_unsigned_ids = any(int(snapshot["snapshot_id"]) >= 1 << 63 for snapshot in before)
+    if has_unsigned_ids or (
+        table["format_version"] == 3 and b"next-row-id" not in metadata_file(table).read_bytes()
+    ):
+        assert "with the engine that wrote it" in icekeel.run(*alter, status=1).err
+        return
+    icekeel.run(*alter)
+    counted = icekeel.json("sql", "select count(hash(t)) as n from db.t t where added is null", *reach)
+    assert counted["rows"] == [{"n": table["live_rows"]}]
+    assert icekeel.inspect("db.t", "snapshots", *reach) == before

@@ -40,19 +40,28 @@ void fuzz_values(std::string_view input) {
   for (const int scale : {-38, 0, 38}) parse_scaled(input, scale);
 }
 
-void fuzz_alteration(const AlterationSyntax& syntax, std::string_view input, int version) {
-  static const auto columns = parse_columns(
-      "id int not null, ts timestamp, d date, s struct<x: float, y: int>, m map<int, array<struct<z: int>>>");
-  const std::string file =
-      first_metadata({.columns = columns,
-                      .partitioning = parse_partition_terms("days(ts), s.y"),
-                      .format_version = version,
-                      .properties = {{"schema.name-mapping.default", R"([{"field-id": 1, "names": ["id"]}])"},
-                                     {"write.metadata.metrics.column.s.x", "full"}}});
-  const TableMetadata table = parse_table_metadata(file);
+struct Subject {
+  explicit Subject(int version)
+      : file(first_metadata(
+            {.columns = parse_columns("id int not null, ts timestamp, d date, s struct<x: float, y: int>, "
+                                      "m map<int, array<struct<z: int>>>"),
+             .partitioning = parse_partition_terms("days(ts), s.y"),
+             .format_version = version,
+             .properties = {{"schema.name-mapping.default", R"([{"field-id": 1, "names": ["id"]}])"},
+                            {"write.metadata.metrics.column.s.x", "full"}}})),
+        table(parse_table_metadata(file)) {}
+
+  std::string file;
+  TableMetadata table;
+};
+
+void fuzz_alterations(const std::vector<Alteration>& alterations, bool is_old) {
+  static const Subject oldest(1);
+  static const Subject newest(3);
+  const auto& [file, table] = is_old ? oldest : newest;
   TableChange change;
-  change.updates = plan_alterations(table, syntax.parse(input)).updates;
-  parse_table_metadata(write_next_metadata(file, table, "v1", change));
+  change.updates = plan_alterations(table, alterations).updates;
+  if (!change.updates.empty()) parse_table_metadata(write_next_metadata(file, table, "v1", change));
 }
 
 }  // namespace
@@ -64,12 +73,8 @@ void fuzz(std::string_view input) {
   try_reading([&] { to_string(parse_type(input)); });
   try_reading(
       [&] { parse_table_metadata(first_metadata({.columns = parse_columns(input), .format_version = 3})); });
-  for (const AlterationSyntax& syntax : alteration_syntaxes()) {
-    try_reading([&] {
-      syntax.parse(input);  // Most inputs end here, before the cost of making a table.
-      fuzz_alteration(syntax, input, input.size() % 2 == 0 ? 1 : 3);
-    });
-  }
+  for (const AlterationSyntax& syntax : alteration_syntaxes())
+    try_reading([&] { fuzz_alterations(syntax.parse(input), input.size() % 2 == 0); });
 }
 
 }  // namespace icekeel

@@ -91,7 +91,7 @@ AlterPlan plan_alterations(const TableMetadata& table, std::span<const Alteratio
 
   std::vector<TableUpdate> updates;
   if (!same_columns(draft.schema, table.current_schema())) {
-    check_schema(draft.schema, table.format_version);
+    check_schema(draft.schema, table.format_version, table.current_schema());
     update_name_mapping(draft);
     choose<AddSchema, SetCurrentSchema>(updates, table.schemas, draft.schema, 0, same_columns);
   }
