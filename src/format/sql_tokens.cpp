@@ -39,9 +39,9 @@ Token read_quoted(std::string_view source, std::size_t begin) {
   const char quote = source[begin];
   Token token{.kind = quote == '\'' ? TokenKind::string : TokenKind::quoted_name, .begin = begin};
   for (std::size_t at = begin + 1; at < source.size(); ++at) {
-    if (source[at] == quote && (++at == source.size() || source[at] != quote)) {
-      token.end = at;
-      return token;
+    if (source[at] == quote) {
+      token.end = ++at;
+      if (at == source.size() || source[at] != quote) return token;
     }
     token.text += source[at];
   }

@@ -30,7 +30,8 @@ void sync_folder(const std::string& folder) {
   // Some network file systems cannot sync a folder, and need not.
   const int code = ::fsync(number) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : errno;
   ::close(number);
-  if ((errno = code) != 0) throw_system_error();
+  errno = code;
+  if (code != 0) throw_system_error();
 }
 
 void make_folders(const std::string& folder) {

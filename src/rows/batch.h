@@ -9,8 +9,10 @@
 namespace arrow {
 class Array;
 class DataType;
+// NOLINTBEGIN(bugprone-forward-declaration-namespace): we have types of these names too.
 class Field;
 class Schema;
+// NOLINTEND(bugprone-forward-declaration-namespace)
 }  // namespace arrow
 
 namespace icekeel {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <numeric>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -111,18 +110,44 @@ class Source {
 struct Matches {
   std::mutex mutex;
   std::map<Partition, std::vector<std::int32_t>> by_partition;
+  /// By new row: the lowest id among the rows that it replaces.
+  std::vector<Value> row_ids;
 };
 
 RowSearch search_for(const Source& source, Matches& matches) {
   const auto refine = [&](const PlacedFile& data, const Batch& batch, RowMask& mask) {
     std::vector<std::int32_t> found = source.look_up(source.key_fields(), batch);
-    for (std::size_t row = 0; row < found.size(); ++row) mask[row] = found[row] >= 0 ? 1 : 0;
-    std::erase(found, -1);
-    if (found.empty()) return;
+    const arrow::Array& row_ids = *batch.columns[source.key_fields().size()];
     const std::scoped_lock lock(matches.mutex);
-    matches.by_partition[{data.spec_id, data.file.partition}].append_range(found);
+    for (std::int64_t row = 0; row < batch.rows; ++row) {
+      mask[row] = found[row] >= 0 ? 1 : 0;
+      if (found[row] < 0) continue;
+      Value& lowest = matches.row_ids[found[row]];
+      const Value id = value_at(row_ids, row);
+      if (is_null(lowest) || id < lowest) lowest = id;
+    }
+    std::erase(found, -1);
+    if (!found.empty()) matches.by_partition[{data.spec_id, data.file.partition}].append_range(found);
   };
-  return {.filter = source.key_filter(), .refine = refine, .refine_columns = source.key_fields()};
+  std::vector<Field> columns = source.key_fields();
+  columns.push_back(lineage_columns().front());
+  return {.filter = source.key_filter(), .refine = refine, .refine_columns = std::move(columns)};
+}
+
+/// All through one writer, so that each partition gains one file, wherever its rows were before.
+std::vector<PlacedFile> write_new_rows(const Table& table, const Upsert& upsert, const Matches& matches,
+                                       const RowResources& resources, NewFiles& files) {
+  Schema schema = table.metadata.current_schema();
+  Batch rows = upsert.rows;
+  if (table.metadata.format_version > 2 && !upsert.uses_equality_deletes) {
+    const Type id_type{.kind = TypeKind::int64};
+    schema.fields.append_range(lineage_columns());
+    rows.columns.append_range(
+        std::array{array_of(id_type, matches.row_ids), repeated(id_type, {}, rows.rows)});
+  }
+  DataWriter writer(table, files, schema, {.memory_bytes = resources.memory_bytes / 2});
+  writer.write(rows);
+  return writer.finish();
 }
 
 /// Flink deletes a key only in its new row's partition. A row that moves needs it deleted in its old one too.
@@ -157,30 +182,24 @@ RowChangeResult upsert_rows(const Table& table, const Upsert& upsert, const RowR
   const Schema& schema = table.metadata.current_schema();
   check_batch(schema, upsert.rows);
   const Source source(table.metadata, upsert);
-  Matches matches;
+  Matches matches{.row_ids = std::vector<Value>(upsert.rows.rows)};
   const Targets targets(table, options.branch, search_for(source, matches), resources);
   RowMask is_new(upsert.rows.rows, 1);
   for (const auto& [partition, rows] : matches.by_partition) {
     for (const std::int32_t row : rows) is_new[row] = 0;
   }
-  const std::vector<std::int32_t> new_rows = kept_rows(is_new);
 
   NewFiles files(table);
   SnapshotChange change = change_to(targets, rules);
   if (upsert.uses_equality_deletes) {
     change.added = delete_keys(table, source, matches.by_partition, files);
   } else {
-    const RowUpdater update = [&](const Batch& rows) {
-      return take(upsert.rows, source.look_up(schema.fields, rows));
-    };
-    change = write_row_change(targets, rules, update, files);
+    change = write_row_change(targets, rules, /*update=*/{}, files);
   }
-  DataWriter writer(table, files, schema, {.memory_bytes = resources.memory_bytes / 2});
-  writer.write(upsert.uses_equality_deletes ? upsert.rows : take(upsert.rows, new_rows));
-  change.added.append_range(writer.finish());
+  change.added.append_range(write_new_rows(table, upsert, matches, resources, files));
 
   RowChangeResult result = commit_row_change(targets, std::move(change), files, context);
-  result.rows_inserted = std::ssize(new_rows);
+  result.rows_inserted = std::ranges::count(is_new, 1);
   return result;
 }
 

@@ -45,8 +45,9 @@ bool take_path(SqlTokens& tokens, Comparison& comparison) {
 
 bool take_operand(SqlTokens& tokens, Comparison& comparison) {
   auto literal = take_literal(tokens);
-  if (literal) comparison.literals.push_back(*std::move(literal));
-  return literal.has_value();
+  if (!literal) return false;
+  comparison.literals.push_back(*std::move(literal));
+  return true;
 }
 
 bool take_list(SqlTokens& tokens, Comparison& comparison) {

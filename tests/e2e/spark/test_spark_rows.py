@@ -198,3 +198,28 @@ def test_spark_writes_to_a_table_that_we_create_and_alter(icekeel, spark, versio
         {"id": 5000000000, "price": Decimal(24691), "z": 2, "plan": "paid"},
     ]
     assert table.sql("SELECT s.b FROM {t} VERSION AS OF 'first'") == [{"b": "b"}]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("style", ["copy-on-write", "merge-on-read", "equality"])
+def test_spark_reads_our_upserts(icekeel, create, style, version):
+    mode = "merge-on-read" if style == "equality" else style
+    properties = {"format-version": version, "write.merge.mode": mode}
+    table = create("id bigint, note string", partitioned_by="bucket(2, id)", properties=properties)
+    table.sql("INSERT INTO {t} SELECT id, 'old' FROM range(0, 20)")
+    before = lineage(icekeel, table) if version == 3 else {}
+    merge = {"op": "merge", "table": table.arguments[0], "key": ["id"], "source_rows": 10}
+    spec = icekeel.home / "merge.json"
+    spec.write_text(json.dumps({"operations": [merge | ({"deletes": style} if style != mode else {})]}))
+    icekeel.run("lab", spec, *table.arguments[1:])
+
+    rows = assert_same_rows(icekeel, table, 25)
+    replaced = {row["id"] for row in rows if row["id"] < 20 and row["note"] != "old"}
+    assert len(replaced) == 5
+    if version == 3:
+        after = lineage(icekeel, table)
+        renumbered = {key for key in before if after[key][0] != before[key][0]}
+        assert renumbered == (replaced if style == "equality" else set())
+        assert {key for key in before if after[key][1] == 2} == replaced
+    table.sql("DELETE FROM {t} WHERE note = 'old'")
+    assert_same_rows(icekeel, table, 10)
