@@ -9,6 +9,22 @@ namespace icekeel {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// Whether it lies in the `data` or `metadata` folder of what looks like an Iceberg table.
+bool belongs_to_a_table(const fs::path& file) {
+  for (fs::path folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (folder.filename() != "data" && folder.filename() != "metadata") continue;
+    std::error_code absent;
+    for (const auto& entry : fs::directory_iterator(folder.parent_path() / "metadata", absent)) {
+      if (entry.path().filename().string().contains(".metadata.json")) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
 template <typename Body>
 void DraftFile::writing(Body body) const {
   const auto failure = [&](std::string_view cause) {
@@ -31,6 +47,7 @@ DraftFile::DraftFile(std::string path, std::string contents)
       // Renaming would replace a device or a pipe, and would pass over a file's own permissions.
       if (fs::is_directory(path_)) fail_invalid("it is a folder");
       if (!fs::is_regular_file(path_)) fail_invalid("it is not a regular file");
+      if (belongs_to_a_table(fs::canonical(path_))) fail_invalid("it is a file of an Iceberg table");
       if (::access(path_.c_str(), W_OK) != 0) throw_system_error();
     }
     target_ = fs::weakly_canonical(fs::absolute(path_));

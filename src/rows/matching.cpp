@@ -77,7 +77,7 @@ void keep_by_sql(const Predicate& term, const std::vector<Field>& fields, const 
     columns.columns.push_back(field_values(fields, batch, field.id));
   const ArrayPtr answers = evaluate_sql(term, rows.size() == mask.size() ? columns : take(columns, rows));
   for (std::int64_t i = 0; i < std::ssize(rows); ++i)
-    mask[rows[i]] = value_at(*answers, i) == Value(true) ? 1 : 0;
+    mask[rows[i]] = value_at(*answers, i) == Value(term.sql_must_be) ? 1 : 0;
 }
 
 }  // namespace

@@ -86,6 +86,8 @@ ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Select
             const std::size_t bytes = memory_bytes(*batch) + text.size() + sizeof(Prepared);
             if (!emit({*std::move(batch), std::move(text)}, bytes)) break;
           }
+          if (const auto problem = scan.miscount(); problem && shares[i].part.index == 0)
+            resources.events.warn(*problem);
           const std::scoped_lock lock(counting);
           counts.add(scan.counts(), shares[i].part);
         });

@@ -46,6 +46,7 @@ class TablePass {
   }
 
   void count(const FileScan& scan, FilePart part) {
+    if (const auto problem = scan.miscount(); problem && part.index == 0) events_.warn(*problem);
     const std::scoped_lock lock(mutex_);
     counts_.add(scan.counts(), part);
   }

@@ -317,3 +317,24 @@ def test_after_an_upgrade_all_position_deletes_merge_into_one_vector(icekeel, fo
     assert values(icekeel, "_row_id", table) == [3, 5]
     found = [file for file in icekeel.inspect(table, "files") if file["file_format"] == "PUFFIN"]
     assert [(file["referenced_data_file"], file["record_count"]) for file in found] == [(a["file_path"], 3)]
+
+
+@pytest.mark.parametrize("kind", ["position", "equality"])
+def test_a_delete_file_that_lost_deletes_brings_no_row_back(icekeel, forge, kind):
+    table = forge()
+    file = data_file(table, ids(1, 2, 3))
+    table.commit([file])
+    deletes = position_file(table, (file, [0])) if kind == "position" else equality_file(table, ids(1), [1])
+    table.commit([deletes | {"record_count": 2}])
+    for command in (["scan"], ["update", "--set", "id = 9", "--where", "id = 3", "--yes"]):
+        assert "manifest entry says 2" in icekeel.run(*command, table, status=1).err
+
+
+def test_a_data_file_that_lost_rows_is_warned_of_and_never_dropped_whole(icekeel, forge):
+    table = forge()
+    file = data_file(table, ids(1)) | {"record_count": 4}
+    table.commit([file])
+    assert "holds 1 row," in icekeel.run("scan", table).err
+    assert "holds 1 row," in icekeel.run("sql", f"from '{table}'").err
+    assert "holds 1 row," in icekeel.run("delete", table, "--where", "id = 1", "--yes", status=1).err
+    assert "of an Iceberg table" in icekeel.run("scan", table, "--out", file["file_path"], status=1).err

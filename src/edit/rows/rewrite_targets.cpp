@@ -81,13 +81,7 @@ class Rewriter {
       if (const Batch rows = rows_to_write(*batch, is_target); rows.rows > 0) writer.write(rows);
     }
     const FileScanCounts& counts = scan.counts();
-    const ContentFile& file = target.task.data.file;
-    if (file.record_count >= 0 && counts.rows_read != file.record_count) {
-      throw Error(ErrorKind::invalid,
-                  fmt::format("{} holds {} rows, and its manifest entry says {}", file.path, counts.rows_read,
-                              file.record_count),
-                  "Nothing was changed. Find out which is right before rewriting the file.");
-    }
+    scan.refuse_miscount();
     const std::int64_t others = counts.rows_read - counts.rows_deleted - target.rows.size();
     return (keeps_others_ ? others : 0) + (update_ ? target.rows.size() : 0);
   }

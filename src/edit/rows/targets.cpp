@@ -22,6 +22,7 @@ FileTarget search_file(const Table& table, const ScanTask& task, const Selection
     const auto& positions = static_cast<const arrow::Int64Array&>(*batch->columns.back());
     for (const std::int32_t row : kept_rows(mask)) target.rows.add(positions.Value(row));
   }
+  scan.refuse_miscount();
   const FileScanCounts& counts = scan.counts();
   target.is_whole = counts.groups.read == counts.groups.groups &&
                     target.rows.size() == counts.rows_read - counts.rows_deleted;
@@ -95,7 +96,6 @@ std::optional<std::string> Targets::compare_deletes(const FileTarget& target, co
 
 std::optional<std::string> Targets::find_conflict(const Table& current, const Snapshot* head,
                                                   bool is_serializable) const {
-  
   if (head == nullptr && snapshot_ == nullptr) return std::nullopt;
   if (snapshot_ != nullptr) {
     if (head != nullptr && head->id == snapshot_->id) return std::nullopt;

@@ -39,7 +39,10 @@ class AvroFile final : public StoredFile {
       rows_->read_record(block_);
       bytes += block_.position() - before;
     }
-    if (count == 0) return std::nullopt;
+    if (count == 0) {
+      row_count_ = position_;
+      return std::nullopt;
+    }
     return StoredRows{rows_->take(), std::exchange(position_, position_ + count)};
   }
 

@@ -32,7 +32,8 @@ namespace {
 
 using Decoder = AvroRows::Decoder;
 
-const Node& without_null(const Node& node) {
+const Node& without_null(const avro::Member& member) {
+  const Node& node = *member.type;
   if (node.kind != Kind::choice) return node;
   const Node* found = nullptr;
   for (const avro::Member& branch : node.members) {
@@ -63,7 +64,7 @@ std::vector<avro::Member> children_of(const Node& node) {
 }
 
 StoredField describe_field(const avro::Member& member) {
-  const Node& node = without_null(*member.type);
+  const Node& node = without_null(member);
   StoredField field{.name = member.name, .id = member.id};
   if (node.kind == Kind::record) field.shape = StoredShape::structure;
   if (node.kind == Kind::array) field.shape = StoredShape::list;
@@ -107,7 +108,7 @@ std::vector<Decoder> make_decoders(const Node& parent, const std::vector<StoredF
   for (std::size_t i = 0; i < fields.size(); ++i) {
     Decoder& decoder = decoders[i];
     decoder.declared = members[i].type.get();
-    decoder.node = &without_null(*decoder.declared);
+    decoder.node = &without_null(members[i]);
     decoder.field = &fields[i];
     decoder.children = make_decoders(*decoder.node, fields[i].children);
     if (fields[i].is_wanted && fields[i].shape == StoredShape::primitive) {

@@ -31,6 +31,10 @@ void for_each_batch(const Table& table, const ContentFile& file, const std::vect
   require_stored(sources);
   stored->start({}, {});
   while (const auto rows = stored->next()) visit(project(sources, stored->fields(), rows->batch));
+  if (file.record_count >= 0 && stored->row_count() != file.record_count) {
+    fail_invalid("it holds {} deletes, and its manifest entry says {}", stored->row_count().value_or(0),
+                 file.record_count);
+  }
 }
 
 void add_positions(const Batch& batch, PositionsByFile& found) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
 #include "rows/read/mapping.h"
@@ -109,6 +110,21 @@ std::optional<Batch> FileScan::choose_rows(const StoredRows& rows) {
   if (kept.empty()) return std::nullopt;
   Batch batch = read_columns(columns_, rows);
   return std::ssize(kept) == count ? batch : take(batch, kept);
+}
+
+std::optional<std::string> FileScan::miscount() const {
+  const ContentFile& file = task_.data.file;
+  if (file.record_count < 0 || file_->row_count().value_or(file.record_count) == file.record_count)
+    return std::nullopt;
+  return fmt::format("{} holds {}, and its manifest entry says {}", file.path,
+                     counted(*file_->row_count(), "row"), file.record_count);
+}
+
+void FileScan::refuse_miscount() const {
+  if (const auto problem = miscount()) {
+    throw Error(ErrorKind::invalid, *problem,
+                "Nothing was changed. If the file was overwritten, restore it first.");
+  }
 }
 
 std::optional<Batch> FileScan::next() {

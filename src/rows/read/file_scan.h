@@ -47,6 +47,10 @@ class FileScan {
   /// Never an empty batch.
   std::optional<Batch> next();
   const FileScanCounts& counts() const { return counts_; }
+  /// Once read to its end: a sentence, if the file has not as many rows as its manifest entry says. It may
+  /// then be some other file, so a reader should warn and a writer must stop.
+  std::optional<std::string> miscount() const;
+  void refuse_miscount() const;
 
  private:
   void open(const Table& table, FilePart part);

@@ -60,10 +60,10 @@ StoredField describe_field(const orc::Type& type, std::string name, int depth) {
 }
 
 template <typename Builder, typename Vector, typename Get>
-ArrayPtr build(std::shared_ptr<arrow::DataType> type, const orc::ColumnVectorBatch& column, std::int64_t rows,
-               Get get) {
+ArrayPtr build(const std::shared_ptr<arrow::DataType>& type, const orc::ColumnVectorBatch& column,
+               std::int64_t rows, Get get) {
   const auto& vector = dynamic_cast<const Vector&>(column);
-  Builder builder(std::move(type), arrow::default_memory_pool());
+  Builder builder(type, arrow::default_memory_pool());
   check(builder.Reserve(rows));
   for (std::int64_t row = 0; row < rows; ++row) {
     check(column.hasNulls && column.notNull[row] == 0 ? builder.AppendNull()
@@ -73,9 +73,9 @@ ArrayPtr build(std::shared_ptr<arrow::DataType> type, const orc::ColumnVectorBat
 }
 
 template <typename Builder, typename Vector>
-ArrayPtr numbers(std::shared_ptr<arrow::DataType> type, const orc::ColumnVectorBatch& column,
+ArrayPtr numbers(const std::shared_ptr<arrow::DataType>& type, const orc::ColumnVectorBatch& column,
                  std::int64_t rows) {
-  return build<Builder, Vector>(std::move(type), column, rows, [](const Vector& vector, std::int64_t row) {
+  return build<Builder, Vector>(type, column, rows, [](const Vector& vector, std::int64_t row) {
     return static_cast<Builder::value_type>(vector.data[row]);
   });
 }
@@ -195,6 +195,7 @@ class OrcFile final : public StoredFile {
   }
 
   GroupCounts start(const Predicate& /*filter*/, FilePart part) override {
+    row_count_ = static_cast<std::int64_t>(reader_->getNumberOfRows());
     const auto stripes = static_cast<std::int64_t>(reader_->getNumberOfStripes());
     std::vector<std::uint64_t> offsets;
     for (std::int64_t i = 0; i < stripes; ++i) {

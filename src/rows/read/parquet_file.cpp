@@ -101,6 +101,7 @@ class ParquetFile final : public StoredFile {
       }
       position += rows;
     }
+    row_count_ = position;
     counts.read = std::ssize(groups_);
     return counts;
   }

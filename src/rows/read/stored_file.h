@@ -65,8 +65,12 @@ class StoredFile {
   virtual GroupCounts start(const Predicate& filter, FilePart part) = 0;
   virtual std::optional<StoredRows> next() = 0;
 
+  /// Of the whole file. Known after `start`; or, for Avro, once `next` has reached the end.
+  std::optional<std::int64_t> row_count() const { return row_count_; }
+
  protected:
   std::vector<StoredField> fields_;
+  std::optional<std::int64_t> row_count_;
 };
 
 constexpr std::int64_t most_rows_per_batch = 32'768;
