@@ -23,6 +23,13 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, std::optional<st
   return app.add_option_function<std::string>(name, store, help)->take_last();
 }
 
+/// A command's own flag that is given twice is refused: of two conditions, neither may be dropped unseen. The
+/// options of every command may be overridden, as after an alias.
+void limit_repeats(CLI::Option* option, const CLI::App& app) {
+  option->multi_option_policy(app.get_parent() == nullptr ? CLI::MultiOptionPolicy::TakeLast
+                                                          : CLI::MultiOptionPolicy::Throw);
+}
+
 }  // namespace
 
 void Flags::toggle(const std::string& name, bool& target, const std::string& help) {
@@ -37,7 +44,8 @@ void Flags::text(const std::string& name, const std::string& value_name, std::st
       throw Error(ErrorKind::usage, name + ": its value is empty", "Check the quoting of the command.");
     target = text;
   };
-  app_.add_option_function<std::string>(name, store, help)->type_name(value_name)->group(group_)->take_last();
+  limit_repeats(
+      app_.add_option_function<std::string>(name, store, help)->type_name(value_name)->group(group_), app_);
 }
 
 void Flags::texts(const std::string& name, const std::string& value_name, std::vector<std::string>& target,

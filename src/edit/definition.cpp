@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "format/metadata_columns.h"
 #include "format/transform_sources.h"
 
 namespace icekeel {
@@ -24,6 +25,9 @@ void check_column(const Column& column, int format_version) {
   const std::string name = column.name();
   if (field.name.empty() || !is_utf8(field.name))
     refuse(fmt::format("'{}' cannot be the name of a column", name), "A name is UTF-8 text, and not empty.");
+  if (column.path.size() == 1 &&
+      std::ranges::contains(with_metadata_columns({}).fields, field.name, &Field::name))
+    refuse(fmt::format("'{}' is the name of a metadata column", name), "Choose another.");
   if (field.type.kind == structure && field.type.fields.empty())
     refuse(fmt::format("the struct '{}' would have no fields", name),
            "Parquet cannot store it; drop it whole.");

@@ -24,14 +24,25 @@ std::size_t skip_while(std::string_view source, std::size_t at, bool (*belongs)(
   return at;
 }
 
+/// They nest, as in Spark and DuckDB.
+std::size_t skip_block_comment(std::string_view source, std::size_t at) {
+  for (int depth = 0; at < source.size();) {
+    const std::string_view pair = source.substr(at, 2);
+    const int step = pair == "/*" ? 1 : pair == "*/" ? -1 : 0;
+    at += step == 0 ? 1 : 2;
+    depth += step;
+    if (depth == 0) return at;
+  }
+  throw Error(ErrorKind::usage, "a comment is never closed", "End each /* with */.");
+}
+
 std::size_t skip_blanks(std::string_view source, std::size_t at) {
   while (true) {
     at = skip_while(source, at, [](char c) { return std::isspace(static_cast<unsigned char>(c)) != 0; });
     const std::string_view rest = source.substr(at);
     if (!rest.starts_with("--") && !rest.starts_with("/*")) return at;
-    const std::string_view closer = rest.starts_with("--") ? "\n" : "*/";
-    const auto close = source.find(closer, at + 2);
-    at = close == std::string_view::npos ? source.size() : close + closer.size();
+    at = rest.starts_with("/*") ? skip_block_comment(source, at)
+                                : std::min(source.find_first_of("\r\n", at), source.size());
   }
 }
 

@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "format/limits.h"
 
 namespace icekeel {
@@ -75,6 +76,26 @@ std::string encode_json_leaf(const Json& json) {
                                                                               : 8);
 }
 
+/// The parser would round a number that no integer or double of ours holds.
+void check_digits(std::string_view json) {
+  constexpr int digits_of_a_double = 17;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    if (json[at] == '"') {
+      for (++at; json[at] != '"'; ++at) at += json[at] == '\\' ? 1 : 0;
+    } else if (json[at] >= '1' && json[at] <= '9') {
+      const std::string_view number = json.substr(at, json.find_first_not_of("0123456789.", at) - at);
+      const std::string_view significant = number.substr(0, number.find_last_not_of("0.") + 1);
+      if (std::ssize(significant) - (significant.contains('.') ? 1 : 0) > digits_of_a_double &&
+          !parse_integer(number)) {
+        throw Error(ErrorKind::invalid,
+                    fmt::format("the number {} has too many digits for a variant", number.substr(0, 100)),
+                    "Write it as a JSON string.");
+      }
+      at += number.size() - 1;
+    }
+  }
+}
+
 /// `keys` are sorted.
 std::string encode_json(const Json& json, std::span<const std::string_view> keys) {
   if (!json.is_structured()) return encode_json_leaf(json);
@@ -95,7 +116,9 @@ std::string encode_json(const Json& json, std::span<const std::string_view> keys
 
 EncodedVariant variant_from_json(std::string_view text) {
   const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (json.is_discarded()) fail_invalid("'{}' is not JSON", text.substr(0, 100));
+  // The parser stops at a NUL.
+  if (json.is_discarded() || text.contains('\0')) fail_invalid("'{}' is not JSON", text.substr(0, 100));
+  check_digits(text);
   std::vector<std::string_view> keys;
   gather_keys(json, keys, 0);
   std::ranges::sort(keys);

@@ -24,7 +24,8 @@ struct EncodedVariant {
   std::string metadata;
   std::string value;
 };
-/// Whole numbers become integers, and others doubles. Throws if `text` is not JSON.
+/// Whole numbers become integers, and others doubles. Throws if `text` is not JSON, or a number would lose
+/// digits.
 EncodedVariant variant_from_json(std::string_view text);
 
 }  // namespace icekeel

@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "rows/arrow_status.h"
 #include "sql/conversions.h"
+#include "sql/dialect.h"
 #include "sql/source_function.h"
 
 namespace icekeel {
@@ -172,7 +173,8 @@ std::string Engine::set_source(std::int64_t number, RowSource source) {
 QueryResult Engine::query(const std::string& sql, const std::vector<Type>& types) {
   State& state = *state_;
   duckdb::Statement* prepared = nullptr;
-  const duckdb::State status = api().prepare(state.connection.get(), sql.c_str(), &prepared);
+  const duckdb::State status =
+      api().prepare(state.connection.get(), in_duckdb_dialect(sql).c_str(), &prepared);
   const std::shared_ptr statement = own(prepared, api().destroy_prepare);
   if (status != 0) state.fail(api().prepare_error(prepared), ErrorKind::usage);
   const int kind = api().prepared_statement_type(prepared);

@@ -4,8 +4,10 @@
 #include <arrow/array/concatenate.h>
 
 #include <numeric>
+#include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "format/filter/parser.h"
 #include "format/metadata_columns.h"
 #include "format/sql_tokens.h"
@@ -19,31 +21,36 @@ namespace {
 
 const Field row_number{.name = "icekeel row", .type = {.kind = TypeKind::int32}};
 
-/// Respells what Spark has its own way to say: backticks, and X'00ff'.
-std::string in_duckdb_dialect(std::string_view sql) {
+/// In brackets, which it cannot close.
+std::string enclosed(std::string_view sql) {
   const SqlTokens tokens(sql);
-  std::string respelled;
-  std::size_t copied = 0;
-  int depth = 0;
-  for (std::size_t i = 0; i < tokens.all().size(); ++i) {
-    const Token& token = tokens.all()[i];
+  for (int depth = 0; const Token& token : tokens.all()) {
     depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
     if (depth < 0 || token.is(";"))
       throw Error(ErrorKind::usage, fmt::format("'{}' is not one expression", sql));
-    const Token& next = tokens.peek(i + 1);
-    const bool is_hex = token.is("x") && next.kind == TokenKind::string && next.begin == token.end;
-    if (!is_hex && token.kind != TokenKind::quoted_name) continue;
-    respelled += sql.substr(copied, token.begin - copied);
-    respelled += is_hex ? fmt::format("unhex({})", sql.substr(next.begin, next.end - next.begin))
-                        : quote_name(token.text);
-    copied = is_hex ? next.end : token.end;
   }
-  // The line end closes any comment.
-  return fmt::format("({}{}\n)", respelled, sql.substr(copied));
+  return fmt::format("({}\n)", sql);  // The line end closes any comment.
 }
 
 std::string cast_to(const Type& type, std::string_view sql) {
-  return fmt::format("CAST({} AS {})", in_duckdb_dialect(sql), duckdb_type_name(type));
+  return fmt::format("CAST({} AS {})", enclosed(sql), duckdb_type_name(type));
+}
+
+/// DuckDB ignores case, and takes no two columns of one name. All the others are there for its suggestions.
+std::vector<Field> distinct_columns(std::string_view sql, const Schema& schema) {
+  const std::vector<Field> named = columns_named_in(sql, schema);
+  std::set<std::string> names;
+  std::vector<Field> columns;
+  for (const Field& field : schema.fields) {
+    if (names.insert(lowercase(field.name)).second) {
+      columns.push_back(field);
+    } else if (std::ranges::contains(named, field.id, &Field::id)) {
+      throw Error(
+          ErrorKind::usage, fmt::format("two columns are called '{}' but for their case", field.name),
+          "DuckDB cannot tell them apart. Compare the column directly with a constant, or rename one.");
+    }
+  }
+  return columns;
 }
 
 }  // namespace
@@ -68,27 +75,31 @@ std::string Expressions::lend(std::vector<Field> columns, Batch rows) {
   return engine_->set_source(0, {std::move(columns), rows.rows, start});
 }
 
-void Expressions::check_binds(const std::string& sql, const Schema& schema) {
-  const std::scoped_lock lock(mutex_);
-  Batch none;
-  for (const Field& field : schema.fields) none.columns.push_back(repeated(field.type, {}, 0));
-  const std::string source = lend(schema.fields, none);
-  // In a WHERE clause, DuckDB refuses whatever looks beyond its own row.
-  engine_->query(fmt::format("SELECT 1 FROM {} WHERE {} IS NULL", source, sql));
-}
-
 Predicate Expressions::parse_filter(std::string_view text, const Schema& schema) {
   const Schema whole = with_metadata_columns(schema);
   Predicate filter = icekeel::parse_filter(text, whole);
   for_each_test(filter, [&](const Predicate& term) {
-    if (term.test == Test::opaque) check_binds(cast_to({.kind = TypeKind::boolean}, term.sql), whole);
+    if (term.test != Test::opaque || lowercase(term.sql) == "null") return;
+    // DuckDB would take the 2 of "id = 1 OR 2" for true.
+    const Type type = parse(term.sql, whole, {.kind = TypeKind::boolean}).own_type;
+    if (type.kind == TypeKind::boolean) return;
+    throw Error(ErrorKind::usage,
+                fmt::format("{} is not a condition: its type is {}", term.sql, to_string(type)),
+                "Compare it with something. For one of several values, write: id IN (1, 2).");
   });
   return filter;
 }
 
 Expression Expressions::parse(std::string_view text, const Schema& schema, const Type& type) {
-  check_binds(cast_to(type, text), schema);
-  return {std::string(text), columns_named_in(text, schema), type};
+  const std::scoped_lock lock(mutex_);
+  const std::vector<Field> columns = distinct_columns(text, schema);
+  Batch none;
+  for (const Field& field : columns) none.columns.push_back(repeated(field.type, {}, 0));
+  const std::string source = lend(columns, none);
+  // In a WHERE clause, DuckDB refuses whatever looks beyond its own row.
+  const QueryResult result = engine_->query(
+      fmt::format("SELECT {} FROM {} WHERE {} IS NULL", enclosed(text), source, cast_to(type, text)));
+  return {std::string(text), columns_named_in(text, schema), type, result.columns.at(0).type};
 }
 
 ArrayPtr Expressions::evaluate(const Expression& expression, const Batch& rows) {
@@ -115,6 +126,8 @@ ArrayPtr Expressions::evaluate(const Expression& expression, const Batch& rows) 
     return std::ranges::is_sorted(places) ? values : take(values, places);
   } catch (Error& error) {
     error.add_context(fmt::format("in '{}'", expression.sql));
+    if (error.next_step().empty())
+      error.set_next_step("Make it work for every row: TRY_CAST gives null for an error.");
     failure_ = std::current_exception();
     throw;
   }

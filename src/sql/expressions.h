@@ -20,6 +20,8 @@ struct Expression {
   std::vector<Field> columns;
   /// What its value is cast to.
   Type type;
+  /// What it is before that.
+  Type own_type;
 };
 
 /// Works out expressions with DuckDB, which is started only if there is one. Safe from many threads.
@@ -29,7 +31,7 @@ class Expressions {
   ~Expressions();
 
   /// These two throw a usage error now for whatever DuckDB would later refuse, such as an unknown column or
-  /// an aggregate. Metadata columns may be named.
+  /// an aggregate. A filter may name metadata columns, and each of its terms must be a boolean.
   Predicate parse_filter(std::string_view text, const Schema& schema);
   Expression parse(std::string_view text, const Schema& schema, const Type& type);
 
@@ -39,7 +41,6 @@ class Expressions {
   SqlEvaluator evaluator();
 
  private:
-  void check_binds(const std::string& sql, const Schema& schema);
   std::string lend(std::vector<Field> columns, Batch rows);
 
   std::mutex mutex_;

@@ -61,6 +61,7 @@ void Streams::print(std::string_view text) {
 void Streams::flush() {
   const std::scoped_lock lock(mutex_);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    std::clearerr(stdout);  // So that it is reported once.
     throw Error(ErrorKind::io, "cannot write the output: " + std::generic_category().message(errno));
   }
 }

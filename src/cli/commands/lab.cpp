@@ -16,7 +16,7 @@ struct Options {
 ExitStatus run_lab_command(const Options& options, Session& session) {
   SpecOptions reading{.scale = parse_scale(options.scale)};
   if (!options.space.empty()) reading.default_namespace = options.space;
-  const LabSpec spec = in_file("spec", options.spec, [&] {
+  const LabSpec spec = with_context("spec " + options.spec, [&] {
     return parse_lab_spec(make_local_store()->read(options.spec, most_spec_bytes), reading);
   });
   Json steps = Json::array();

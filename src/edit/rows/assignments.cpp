@@ -3,6 +3,7 @@
 #include <arrow/array/array_nested.h>
 
 #include "base/error.h"
+#include "edit/rows/assignable.h"
 #include "format/filter/literal.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
@@ -29,10 +30,18 @@ ArrayPtr take_constant(SqlTokens& tokens, std::size_t last, const Column& column
   const auto literal = take_literal(tokens);
   if (!literal || tokens.position() != last) return nullptr;
   if (literal->kind == LiteralKind::null) return repeated(field.type, {}, 1);
-  if (field.type.is_nested() || field.type.kind == TypeKind::variant) return nullptr;
+  if (field.type.kind >= TypeKind::variant) return nullptr;
   const auto value = literal_value(*literal, field.type);
   if (!value) refuse_literal(*literal, column);
   return repeated(field.type, *value, 1);
+}
+
+std::optional<int> take_like_column(SqlTokens& tokens, std::size_t last, const Schema& schema,
+                                    const Type& type) {
+  if (tokens.position() + 1 != last || !tokens.peek().is_name()) return std::nullopt;
+  const auto found = std::ranges::find(schema.fields, tokens.peek().text, &Field::name);
+  if (found == schema.fields.end() || to_string(found->type) != to_string(type)) return std::nullopt;
+  return found->id;
 }
 
 void check_target(const Column& column, const std::vector<Column>& earlier) {
@@ -61,6 +70,18 @@ ArrayPtr with_field(const Field& field, const ArrayPtr& old, int field_id, const
   return make_struct(names, children, old->length(), nullptr);
 }
 
+ArrayPtr new_values(const Assignment& assignment, const Schema& schema, const Batch& rows,
+                    Expressions& expressions) {
+  if (assignment.constant) return take(assignment.constant, std::vector<std::int32_t>(rows.rows));
+  if (assignment.copied_field_id) return field_values(schema.fields, rows, *assignment.copied_field_id);
+  Batch inputs{.rows = rows.rows};
+  for (const Field& field : assignment.expression.columns)
+    inputs.columns.push_back(field_values(schema.fields, rows, field.id));
+  ArrayPtr values = expressions.evaluate(assignment.expression, inputs);
+  check_values(assignment.expression.type, *values);
+  return values;
+}
+
 }  // namespace
 
 std::vector<Assignment> parse_assignments(std::string_view text, const Schema& schema,
@@ -79,10 +100,14 @@ std::vector<Assignment> parse_assignments(std::string_view text, const Schema& s
     if (first == last) tokens.fail("a value");
     tokens.seek(first);
     Assignment assignment{column.field->id, take_constant(tokens, last, column)};
+    tokens.seek(first);
+    if (!assignment.constant)
+      assignment.copied_field_id = take_like_column(tokens, last, schema, column.field->type);
     tokens.seek(last);
-    if (!assignment.constant) {
+    if (!assignment.constant && !assignment.copied_field_id) {
       assignment.expression =
           expressions.parse(tokens.source_between(first, last), schema, column.field->type);
+      check_assignable(assignment.expression);
     }
     assignments.push_back(std::move(assignment));
   } while (tokens.accept(","));
@@ -93,12 +118,7 @@ Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, c
              Expressions& expressions) {
   Batch result = rows;
   for (const Assignment& assignment : assignments) {
-    Batch inputs{.rows = rows.rows};
-    for (const Field& field : assignment.expression.columns)
-      inputs.columns.push_back(field_values(schema.fields, rows, field.id));
-    const ArrayPtr values = assignment.constant
-                                ? take(assignment.constant, std::vector<std::int32_t>(rows.rows))
-                                : expressions.evaluate(assignment.expression, inputs);
+    const ArrayPtr values = new_values(assignment, schema, rows, expressions);
     for (std::size_t i = 0; i < schema.fields.size(); ++i) {
       result.columns[i] = with_field(schema.fields[i], result.columns[i], assignment.field_id, values);
     }

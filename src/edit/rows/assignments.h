@@ -12,6 +12,8 @@ struct Assignment {
   int field_id = 0;
   /// A constant is read as filters read it, and needs no SQL engine. It is an array of one row.
   ArrayPtr constant;
+  /// Another column of the same type is copied as it is.
+  std::optional<int> copied_field_id;
   Expression expression;
 };
 

@@ -31,9 +31,9 @@ std::string legal_name(std::string_view name, Names& taken) {
   return legal;
 }
 
-/// Avro lets a name be defined once; later uses give the name alone.
-Json fixed(const std::string& name, std::size_t size, const Json& more, Names& defined) {
-  if (!defined.insert(name).second) return name;
+/// Avro lets a name be defined once, and PyIceberg cannot follow a reference to one, so each use has its own.
+Json fixed(std::string name, std::size_t size, const Json& more, Names& defined) {
+  while (!defined.insert(name).second) name += '_';
   Json type = {{"type", "fixed"}, {"name", name}, {"size", size}};
   type.update(more);
   return type;

@@ -85,7 +85,7 @@ void refuse_literal(const Literal& literal, const Column& column) {
   throw Error(ErrorKind::usage,
               fmt::format("{0}{1}{0} is not a value of the column '{2}', whose type is {3}",
                           is_bare ? "" : "'", literal.text.substr(0, 100), column.name(), to_string(type)),
-              fmt::format("Its values are written as {} is.", example_of(type)));
+              fmt::format("Write a value such as {}.", example_of(type)));
 }
 
 }  // namespace icekeel

@@ -146,8 +146,9 @@ Predicate parse_filter(std::string_view text, const Schema& schema) {
     }
     const std::string sql = tokens.source_between(first, last);
     return {.test = Test::opaque,
-            .sql = is_negated ? "NOT (" + sql + ")" : sql,
-            .sql_columns = columns_named_in(sql, schema)};
+            .sql = sql,
+            .sql_columns = columns_named_in(sql, schema),
+            .sql_must_be = !is_negated};
   };
   return Connectives(tokens, read_term).read_all();
 }

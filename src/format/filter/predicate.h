@@ -46,6 +46,8 @@ struct Predicate {
   /// Of `opaque`: a boolean expression, and the top-level columns that it may use.
   std::string sql;
   std::vector<Field> sql_columns;
+  /// The value of `sql` that matches.
+  bool sql_must_be = true;
 
   bool tests_column() const { return test >= Test::is_null; }
 };

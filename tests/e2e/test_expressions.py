@@ -1,0 +1,90 @@
+"""SQL that DuckDB, left to itself, would read in a way that the user does not mean."""
+
+import json
+
+import pytest
+from pyiceberg.catalog.sql import SqlCatalog
+
+from support.rows import values
+
+SCHEMA = (
+    "id int, ts timestamp, local timestamp_ntz, wide decimal(38, 18), ns timestamp_ns, t time, d date,"
+    " s struct<x: int, y: string>, v variant, w variant, g geometry"
+)
+
+
+def fill(icekeel, warehouse, schema, *options):
+    icekeel.environment["ICEKEEL_CATALOG"] = str(warehouse)
+    icekeel.run("create", "db.t", "--schema", schema, *options)
+    spec = icekeel.home / "fill.json"
+    spec.write_text(json.dumps({"operations": [{"op": "ingest", "table": "db.t", "rows": 3}]}))
+    icekeel.run("lab", spec)
+
+
+def update(icekeel, assignments, **options):
+    return icekeel.run("update", "db.t", "--set", assignments, "--where", "true", "--yes", **options)
+
+
+@pytest.fixture
+def table(icekeel, warehouse):
+    fill(icekeel, warehouse, SCHEMA, "--format-version", 3)
+
+
+@pytest.mark.usefixtures("table")
+def test_a_timestamp_keeps_its_offset_however_the_term_is_shaped(icekeel):
+    noon = "'2026-01-01 12:00:00+02:00'"
+    update(icekeel, f"ts = TIMESTAMP {noon} + INTERVAL 1 HOUR, local = {noon}::timestamp + INTERVAL 1 HOUR")
+    assert set(values(icekeel, "ts", "db.t")) == {"2026-01-01T11:00:00+00:00"}
+    assert set(values(icekeel, "local", "db.t")) == {"2026-01-01T11:00:00"}
+    for constant in (
+        f"TIMESTAMP {noon}",
+        f"(TIMESTAMP {noon})",
+        f"CAST({noon} AS TIMESTAMP) + INTERVAL 0 DAY",
+    ):
+        assert icekeel.run("scan", "db.t", "--where", f"ts > {constant}", "--count").out == "3\n"
+        assert icekeel.json("sql", f"select count(*) n from db.t where ts > {constant}")["rows"] == [{"n": 3}]
+
+
+@pytest.mark.usefixtures("table")
+def test_a_condition_that_would_match_too_much_is_refused(icekeel):
+    for flags in (
+        ["id = 1 OR 2"],
+        ["NOT 0"],
+        ["id = 1 OR 'y'"],
+        ["true /* open"],
+        ["id = 1", "--where", "true"],
+    ):
+        icekeel.run("delete", "db.t", "--yes", "--where", *flags, status=2)
+    assert icekeel.json("delete", "db.t", "--where", "false /* a /* b */ or true -- */")["rows"] == 0
+    assert len(icekeel.inspect("db.t", "snapshots")) == 1
+
+
+@pytest.mark.usefixtures("table")
+def test_an_assignment_that_would_lose_something_is_refused(icekeel):
+    cases = {
+        "wide = wide / 10": "floating point",
+        "ns = ns + INTERVAL 1 DAY": "microseconds",
+        "s = {'x': 9, 'yy': 'typo'}": "fields",
+        "w = coalesce(v, w)": "JSON",
+        "v = '12345678901234567890123'": "digits",
+        "t = ('24:00:00')": "24:00",
+        "d = ('infinity')": "infinite",
+        "g = 'POINT(1 2)'": "WKB",
+    }
+    for assignment, message in cases.items():
+        result = update(icekeel, assignment, status=None)
+        assert message in result.err, assignment
+        assert "backup" not in result.err
+    assert len(icekeel.inspect("db.t", "snapshots")) == 1
+
+    update(icekeel, "wide = 1234.567890123456789012, v = '{\"a\": 9223372036854775807}', s = (1, 'one')")
+    update(icekeel, "wide = wide * 2, w = v")
+    assert set(values(icekeel, "wide", "db.t")) == {"2469.135780246913578024"}
+    assert values(icekeel, "w", "db.t") == [{"a": 2**63 - 1}] * 3
+    assert values(icekeel, "s", "db.t") == [{"x": 1, "y": "one"}] * 3
+
+
+def test_pyiceberg_reads_two_partition_fields_of_one_named_avro_type(icekeel, warehouse):
+    fill(icekeel, warehouse, "a decimal(9, 2), b decimal(9, 2)", "--partition-by", "a, b")
+    table = SqlCatalog("default", uri=f"sqlite:///{warehouse}/catalog.db").load_table("db.t")
+    assert len(table.scan().to_arrow()) == 3
