@@ -15,6 +15,7 @@
 #include "format/limits.h"
 #include "rows/arrow_status.h"
 #include "rows/read/convert.h"
+#include "rows/read/parquet_bytes.h"
 #include "rows/read/parquet_input.h"
 #include "rows/read/stored_file.h"
 #include "rows/values.h"
@@ -82,7 +83,7 @@ class ParquetFile final : public StoredFile {
 
   GroupCounts start(const Predicate& filter, FilePart part) override {
     const std::vector<const StoredField*> leaves = wanted_leaves(fields_);
-    for (const StoredField* leaf : leaves) columns_.push_back(leaf->column);
+    choose_readers();
     if (wants_int96_in_nanoseconds(leaves)) open(arrow::TimeUnit::NANO);
 
     GroupCounts counts;
@@ -116,6 +117,7 @@ class ParquetFile final : public StoredFile {
     if (group.position == group.end) {
       groups_.pop_front();
       batches_.reset();
+      for (BytesColumn& column : bytes_columns_) column.reader.reset();
     }
     return rows;
   }
@@ -127,6 +129,28 @@ class ParquetFile final : public StoredFile {
     std::int64_t end;
     std::int64_t batch_rows;
   };
+
+  struct BytesColumn {
+    int column;
+    /// Among the wanted fields.
+    std::ptrdiff_t place;
+    std::shared_ptr<arrow::DataType> type;
+    std::shared_ptr<parquet::ColumnReader> reader;
+  };
+
+  void choose_readers() {
+    std::ptrdiff_t place = 0;
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (!fields_[i].is_wanted) continue;
+      const auto& type = reader_->manifest().schema_fields[i].field->type();
+      if (arrow::is_binary_like(type->id())) {
+        bytes_columns_.push_back({fields_[i].column, place, type});
+      } else {
+        for (const StoredField* leaf : wanted_leaves({&fields_[i], 1})) columns_.push_back(leaf->column);
+      }
+      ++place;
+    }
+  }
 
   /// INT96 is decoded straight to `int96_unit`, since nanoseconds in 64 bits end in 2262.
   void open(arrow::TimeUnit::type int96_unit) {
@@ -166,7 +190,18 @@ class ParquetFile final : public StoredFile {
   }
 
   Batch read_batch(const Group& group) {
-    if (columns_.empty()) return {.rows = std::min(group.end - group.position, most_rows_per_batch)};
+    Batch batch = read_with_arrow(group);
+    for (BytesColumn& column : bytes_columns_) {
+      if (!column.reader)
+        column.reader = reader_->parquet_reader()->RowGroup(group.index)->Column(column.column);
+      batch.columns.insert(batch.columns.begin() + column.place,
+                           read_byte_arrays(*column.reader, column.type, batch.rows));
+    }
+    return batch;
+  }
+
+  Batch read_with_arrow(const Group& group) {
+    if (columns_.empty()) return {.rows = std::min(group.end - group.position, group.batch_rows)};
     if (!batches_) {
       reader_->set_batch_size(group.batch_rows);
       batches_ = checked(reader_->GetRecordBatchReader({group.index}, columns_));
@@ -180,7 +215,9 @@ class ParquetFile final : public StoredFile {
   std::shared_ptr<const InputFile> input_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> footer_;
+  /// Those that Arrow reads, and those that we do.
   std::vector<int> columns_;
+  std::vector<BytesColumn> bytes_columns_;
   std::deque<Group> groups_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };

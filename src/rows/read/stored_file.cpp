@@ -12,7 +12,7 @@ std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFi
               "icekeel reads Parquet, ORC and Avro.");
 }
 
-std::vector<const StoredField*> wanted_leaves(const std::vector<StoredField>& fields) {
+std::vector<const StoredField*> wanted_leaves(std::span<const StoredField> fields) {
   std::vector<const StoredField*> leaves;
   for (const StoredField& field : fields) {
     if (!field.is_wanted) continue;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -82,7 +83,7 @@ std::unique_ptr<StoredFile> open_orc(std::unique_ptr<InputFile> input);
 std::unique_ptr<StoredFile> open_avro(std::unique_ptr<InputFile> input);
 
 /// The wanted primitives, in the file's order.
-std::vector<const StoredField*> wanted_leaves(const std::vector<StoredField>& fields);
+std::vector<const StoredField*> wanted_leaves(std::span<const StoredField> fields);
 
 /// Exactly these bytes. Throws if the file ends first.
 std::string read_range(const InputFile& input, std::int64_t offset, std::int64_t length);
