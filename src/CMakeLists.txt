@@ -10,10 +10,11 @@ icekeel_layer(health USES table)
 icekeel_layer(rows USES table PUBLIC Arrow::arrow_shared PRIVATE Parquet::parquet_shared ${ORC_LIBRARY})
 icekeel_layer(sql USES rows PRIVATE ${CMAKE_DL_LIBS})
 icekeel_layer(edit USES sql)
+icekeel_layer(repair USES health edit)
 icekeel_layer(lab USES edit)
 icekeel_layer(terminal USES health)
 icekeel_layer(report USES health)
-icekeel_layer(cli USES lab terminal report PRIVATE CLI11::CLI11)
+icekeel_layer(cli USES repair lab terminal report PRIVATE CLI11::CLI11)
 set_property(SOURCE cli/program.cpp table/write/summary.cpp
   PROPERTY COMPILE_DEFINITIONS ICEKEEL_VERSION="${PROJECT_VERSION}")
 

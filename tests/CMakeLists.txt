@@ -18,6 +18,6 @@ if(NOT ICEKEEL_FUZZ)
   add_executable(unit_tests ${unit_sources})
   target_include_directories(unit_tests PRIVATE .)
   target_compile_options(unit_tests PRIVATE -Wno-deprecated-declarations)  # In RapidCheck's templates.
-  target_link_libraries(unit_tests PRIVATE icekeel_edit icekeel_terminal GTest::gtest_main rapidcheck ZLIB::ZLIB
+  target_link_libraries(unit_tests PRIVATE icekeel_repair icekeel_edit icekeel_terminal GTest::gtest_main rapidcheck ZLIB::ZLIB
     Parquet::parquet_shared)
 endif()

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "health/compact_options.h"
 #include "health/planners/expire.h"
 
 namespace icekeel {
@@ -55,6 +56,10 @@ struct StepPartition {
   /// For `compact-deletes`, the kinds that it takes; engines treat them differently.
   bool has_position_deletes = false;
   bool has_equality_deletes = false;
+  /// Its live position deletes are merged, not just its dangling ones dropped.
+  bool merges_position_deletes = false;
+  /// For `compact`: the `hash_path` of the data files that it replaces. Each group stands or falls alone.
+  std::vector<std::vector<std::uint64_t>> file_groups;
 };
 
 struct ExpiryStep {
@@ -64,6 +69,9 @@ struct ExpiryStep {
   /// An age that keeps all that the plan keeps on `main`, for engines that take nothing else.
   std::int64_t covering_age_ms(std::int64_t now_ms) const;
 };
+
+/// Files that are younger may belong to a commit that is still being made.
+constexpr std::int64_t orphan_age_ms = 3 * day_ms;
 
 struct Step {
   TableName table;
@@ -85,7 +93,10 @@ struct Step {
   std::map<int, PartitionSpec> specs;
   /// Best gain first.
   std::vector<StepPartition> partitions;
+  CompactOptions compact;
   std::optional<ExpiryStep> expiry;
+  /// For `orphans`: files that are younger are spared.
+  std::int64_t orphan_min_age_ms = orphan_age_ms;
   /// A budget or a settling time bounds it, so a statement that would do more must not be printed.
   bool is_bounded = false;
   /// The table has files under several specs, so an unpartitioned one does not stand for all of it.
@@ -99,9 +110,6 @@ struct PlanNote {
   TableName table;
   std::string message;
 };
-
-/// Files that are younger may belong to a commit that is still being made.
-constexpr std::int64_t orphan_age_ms = 3 * day_ms;
 
 struct Plan {
   /// A table's steps are together, in the order of Action.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "health/census/census.h"
+#include "health/compact_options.h"
 #include "health/retention.h"
 #include "health/thresholds.h"
 
@@ -16,6 +17,7 @@ struct SurveyOptions {
   std::string ref;
   /// Checked already, by `check_threshold_overrides`.
   Properties threshold_overrides;
+  CompactOptions compact;
   std::int64_t now_ms = 0;
 };
 
@@ -27,6 +29,7 @@ struct Survey {
   std::int64_t now_ms = 0;
   Thresholds thresholds;
   Retention retention;
+  CompactOptions compact;
   std::vector<BadProperty> bad_properties;
   Census census;
   /// Why the snapshot may have lost or doubled rows; empty if nothing suggests it. The older snapshots are
@@ -36,6 +39,11 @@ struct Survey {
   DeleteIndex deletes{{}};
   /// By delete file: whether it applies to any live data file. The rest dangle.
   std::vector<bool> live_deletes;
+  /// By data file: whether `compact.where` lets it be rewritten. Empty if there is no such condition.
+  std::vector<bool> within_where;
+  /// By data file: whether its range on the sort order overlaps another's in its partition. Empty if there is
+  /// no order.
+  std::vector<bool> overlapping;
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
 

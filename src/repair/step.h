@@ -1,0 +1,70 @@
+#pragma once
+
+// What every repair is given, and what it gives back.
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "health/plan.h"
+#include "rows/scan.h"
+#include "table/write/commit.h"
+
+namespace icekeel {
+
+enum class StepStatus : std::uint8_t { planned, done, skipped, conflict, failed, unknown };
+
+struct StepResult {
+  StepStatus status = StepStatus::done;
+  /// What happened, in the terms of the forecast. With partial progress it can be something whatever the
+  /// status.
+  Forecast actual;
+  std::int64_t objects_quarantined = 0;
+  /// Why it was skipped, or did not end well.
+  std::string reason;
+  std::optional<Error> failure;
+  /// For people: what went stale, when the space comes free.
+  std::vector<std::string> notes;
+  /// The snapshots that it added, or may have added.
+  std::vector<std::int64_t> snapshot_ids;
+  /// More keys for the step's JSON, such as its proof or the id of its quarantine record.
+  Json details = Json::object();
+};
+
+/// Where files go when they leave a table's storage.
+struct QuarantineOptions {
+  /// Otherwise they are deleted at once.
+  bool is_enabled = true;
+  /// Empty means `_quarantine/` under the table.
+  std::string location;
+  std::int64_t keep_ms = 3 * day_ms;
+};
+
+struct RepairContext {
+  RowResources resources;
+  CommitContext commit;
+  QuarantineOptions quarantine;
+  /// No new work starts after this. What is finished is still committed.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+
+  bool is_out_of_time() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
+};
+
+// One for each Action. `table` is freshly loaded, writable, and has the step's UUID, but may have moved on
+// since the step was planned: each reads the manifests again, and skips what has gone stale. One that throws
+// has changed nothing.
+StepResult run_compact(const Step& step, const Table& table, const RepairContext& context);
+StepResult run_compact_deletes(const Step& step, const Table& table, const RepairContext& context);
+StepResult run_compact_manifests(const Step& step, const Table& table, const RepairContext& context);
+StepResult run_expire(const Step& step, const Table& table, const RepairContext& context);
+StepResult run_orphans(const Step& step, const Table& table, const RepairContext& context);
+
+/// For a commit that was rejected, or whose outcome is unknown: sets the status and the reason. For any,
+/// notes the snapshot. True if it was committed.
+bool record_commit(const CommitResult& commit, StepResult& result);
+
+}  // namespace icekeel
