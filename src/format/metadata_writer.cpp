@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -46,6 +47,10 @@ Json* find_by(Json& list, const char* key, const Json& id) {
     if (item.value(key, Json()) == id) return &item;
   }
   return nullptr;
+}
+
+std::int64_t snapshot_id_of(const Json& item) {
+  return item.at("snapshot-id").get<std::int64_t>();
 }
 
 /// A new schema is the old one evolved, so each column keeps what its writer noted on it.
@@ -128,6 +133,23 @@ class Editor {
   void operator()(const RemoveSnapshotRef& remove) {
     if (remove.name == main_branch) fail_invalid("main cannot be removed");
     root_["refs"].erase(remove.name);
+  }
+
+  void operator()(const RemoveSnapshots& remove) {
+    const std::set<std::int64_t> ids(remove.snapshot_ids.begin(), remove.snapshot_ids.end());
+    const auto is_removed = [&](const Json& item) { return ids.contains(snapshot_id_of(item)); };
+    for (const auto& [name, ref] : root_["refs"].items()) {
+      if (is_removed(ref)) fail_invalid("'{}' is at a snapshot that would be removed", name);
+    }
+    for (const char* list : {"snapshots", "statistics", "partition-statistics"}) {
+      if (!lacks(list)) std::erase_if(root_[list].get_ref<Json::array_t&>(), is_removed);
+    }
+    // With a gap in the log, time travel into the gap would answer with the snapshot before it.
+    std::set<std::int64_t> kept;
+    for (const Json& snapshot : root_["snapshots"]) kept.insert(snapshot_id_of(snapshot));
+    auto& log = root_["snapshot-log"].get_ref<Json::array_t&>();
+    const auto is_gone = [&](const Json& entry) { return !kept.contains(snapshot_id_of(entry)); };
+    log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_gone).base());
   }
 
   void operator()(const SetProperties& set) {

@@ -43,6 +43,10 @@ struct IsInEffect {
     return found != table.refs.end() && found->second == set.ref;
   }
   bool operator()(const RemoveSnapshotRef& remove) const { return !table.refs.contains(remove.name); }
+  bool operator()(const RemoveSnapshots& remove) const {
+    return std::ranges::none_of(remove.snapshot_ids,
+                                [&](std::int64_t id) { return table.find_snapshot(id) != nullptr; });
+  }
   bool operator()(const SetProperties& set) const {
     return std::ranges::includes(table.properties, set.updates);
   }
@@ -61,6 +65,9 @@ TableRequirements requirements_for(const TableMetadata& base, std::span<const Ta
       requirements.ref_snapshot_ids[set->name] = head_of(base, set->name);
     } else if (const auto* remove = std::get_if<RemoveSnapshotRef>(&update)) {
       requirements.ref_snapshot_ids[remove->name] = head_of(base, remove->name);
+    } else if (std::holds_alternative<RemoveSnapshots>(update)) {
+      // Any of them might be moved onto a snapshot that is going.
+      for (const auto& [name, ref] : base.refs) requirements.ref_snapshot_ids[name] = ref.snapshot_id;
     } else if (std::holds_alternative<AddSchema>(update)) {
       requirements.last_assigned_field_id = base.last_column_id;
     } else if (std::holds_alternative<AddSpec>(update)) {

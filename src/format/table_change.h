@@ -41,6 +41,10 @@ struct SetSnapshotRef {
 struct RemoveSnapshotRef {
   std::string name;
 };
+/// Their statistics go with them, and the snapshot log up to the last entry for any of them.
+struct RemoveSnapshots {
+  std::vector<std::int64_t> snapshot_ids;
+};
 struct SetProperties {
   Properties updates;
 };
@@ -48,9 +52,9 @@ struct RemoveProperties {
   std::vector<std::string> removals;
 };
 
-using TableUpdate =
-    std::variant<AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder, SetDefaultSortOrder,
-                 AddSnapshot, SetSnapshotRef, RemoveSnapshotRef, SetProperties, RemoveProperties>;
+using TableUpdate = std::variant<AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder,
+                                 SetDefaultSortOrder, AddSnapshot, SetSnapshotRef, RemoveSnapshotRef,
+                                 RemoveSnapshots, SetProperties, RemoveProperties>;
 
 /// What must still be true for a commit to land. One that is absent is not asserted.
 struct TableRequirements {

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 
@@ -102,7 +104,58 @@ bool give_name(const std::string& from, const std::string& to, IfPresent if_pres
   throw_system_error();
 }
 
+/// Returns 0, or the error's number.
+int rename_unless_taken(const std::string& from, const std::string& to) {
+  if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return 0;
+  if (errno != EINVAL && errno != ENOSYS) return errno;
+  return ::link(from.c_str(), to.c_str()) == 0 && ::unlink(from.c_str()) == 0 ? 0 : errno;
+}
+
+/// Keeps the modification time, by which orphans are judged.
+MoveOutcome copy_and_remove(const std::string& from, const std::string& to) {
+  struct stat status{};
+  if (::lstat(from.c_str(), &status) != 0) {
+    if (errno == ENOENT) return MoveOutcome::missing;
+    throw_system_error();
+  }
+  const std::string temporary = child_of(folder_of(to), "." + random_uuid() + ".tmp");
+  const auto remove = [](const std::string* name) { ::unlink(name->c_str()); };
+  const std::unique_ptr<const std::string, decltype(remove)> removes_temporary(&temporary);
+  const auto source = FileDescriptor::open_to_read(from);
+  FileDescriptor copy = FileDescriptor::create(temporary);
+  constexpr std::int64_t piece_bytes = 4 * mib;
+  for (std::int64_t at = 0; at < source.size(); at += piece_bytes)
+    copy.append(source.read_at(at, std::min(piece_bytes, source.size() - at)));
+  if (copy.size() != source.size()) throw Error(ErrorKind::io, "it changed while it was being copied");
+  const std::array times = {status.st_atim, status.st_mtim};
+  if (::utimensat(AT_FDCWD, temporary.c_str(), times.data(), 0) != 0) throw_system_error();
+  copy.sync();
+  if (!give_name(temporary, to, IfPresent::keep)) return MoveOutcome::taken;
+  sync_folder(folder_of(to));
+  if (::unlink(from.c_str()) != 0 && errno != ENOENT) throw_system_error();
+  return MoveOutcome::moved;
+}
+
 }  // namespace
+
+MoveOutcome move_local_file(const std::string& from, const std::string& to) {
+  int code = rename_unless_taken(from, to);
+  if (code == ENOENT) {
+    if (struct stat status{}; ::lstat(from.c_str(), &status) != 0 && errno == ENOENT)
+      return MoveOutcome::missing;
+    make_folders(folder_of(to));
+    code = rename_unless_taken(from, to);
+  }
+  if (code == 0) return MoveOutcome::moved;
+  if (code == EEXIST) return MoveOutcome::taken;
+  if (code == EXDEV) return copy_and_remove(from, to);
+  errno = code;
+  throw_system_error();
+}
+
+void sync_local_folder(const std::string& folder) {
+  if (::access(folder.c_str(), F_OK) == 0) sync_folder(folder);
+}
 
 std::unique_ptr<InputFile> open_local_file(const std::string& path) {
   return std::make_unique<LocalInput>(path);

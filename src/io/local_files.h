@@ -17,4 +17,9 @@ enum class IfPresent : std::uint8_t { keep, replace };
 /// Writes under a temporary name, then gives the file its own. False if another was there and was kept.
 bool put_local_file(const std::string& path, std::string_view bytes, IfPresent if_present);
 
+/// A rename or, between two file systems, a durable copy and then a removal.
+MoveOutcome move_local_file(const std::string& from, const std::string& to);
+/// A folder that does not exist is no error.
+void sync_local_folder(const std::string& folder);
+
 }  // namespace icekeel

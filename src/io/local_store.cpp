@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -96,6 +97,21 @@ class LocalStore final : public Store {
   }
   void remove(std::string_view location) const override {
     if (::unlink(path_of(location).c_str()) != 0 && errno != ENOENT) throw_system_error();
+  }
+  MoveOutcome move(std::string_view from, std::string_view to) const override {
+    return move_local_file(path_of(from), path_of(to));
+  }
+  void sync(std::string_view folder) const override { sync_local_folder(path_of(folder)); }
+  void remove_empty_folder(std::string_view folder) const override { ::rmdir(path_of(folder).c_str()); }
+
+  std::string resolve(std::string_view location) const override {
+    const auto path = local_path(location);
+    if (!path) return comparable(location);
+    std::error_code failure;
+    std::filesystem::path real = std::filesystem::absolute(*path, failure);
+    if (!failure) real = std::filesystem::weakly_canonical(real, failure);
+    if (failure) throw Error(ErrorKind::io, failure.message());
+    return (real.has_filename() ? real : real.parent_path()).string();
   }
 };
 

@@ -12,14 +12,14 @@ std::string_view without_last_slashes(std::string_view location) {
   return location;
 }
 
+}  // namespace
+
 std::string comparable(std::string_view location) {
   if (auto path = local_path(location)) return *std::move(path);
   const std::string scheme = scheme_of(location);
   const std::string_view rest = location.substr(scheme.size());
   return (scheme == "s3a" || scheme == "s3n" ? "s3" : scheme) + std::string(rest);
 }
-
-}  // namespace
 
 std::string scheme_of(std::string_view location) {
   const auto colon = location.find(':');

@@ -15,6 +15,9 @@ std::string scheme_of(std::string_view location);
 /// The path on this machine of a bare path or any spelling of a `file:` URI.
 std::optional<std::string> local_path(std::string_view location);
 
+/// `location` with the spellings of one scheme made one: `s3a://` becomes `s3://`, and `file:` goes.
+std::string comparable(std::string_view location);
+
 std::string child_of(std::string_view folder, std::string_view name);
 /// What follows the last slash, ignoring slashes at the end.
 std::string_view base_name(std::string_view location);

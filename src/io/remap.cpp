@@ -32,6 +32,9 @@ class RemappedStore final : public Store {
   std::string fingerprint(std::string_view location) const override {
     return inner_->fingerprint(remap(location, rules_));
   }
+  std::string resolve(std::string_view location) const override {
+    return inner_->resolve(remap(location, rules_));
+  }
   std::unique_ptr<InputFile> open(std::string_view location) const override {
     const std::string real = remap(location, rules_);
     if (real == location) return inner_->open(real);
@@ -48,6 +51,13 @@ class RemappedStore final : public Store {
     inner_->put(to_change(location), bytes);
   }
   void remove(std::string_view location) const override { inner_->remove(to_change(location)); }
+  MoveOutcome move(std::string_view from, std::string_view to) const override {
+    return inner_->move(to_change(from), to_change(to));
+  }
+  void sync(std::string_view folder) const override { inner_->sync(remap(folder, rules_)); }
+  void remove_empty_folder(std::string_view folder) const override {
+    inner_->remove_empty_folder(to_change(folder));
+  }
 
  private:
   /// The original must be safe, so a change that no rule leads away from it is refused.

@@ -40,6 +40,14 @@ class OutputFile {
   virtual void close() = 0;
 };
 
+enum class MoveOutcome : std::uint8_t {
+  moved,
+  /// There is nothing to move.
+  missing,
+  /// Another file has the new name. Both are left as they are.
+  taken,
+};
+
 /// Where files are kept. Every method may be called from many threads at once.
 ///
 /// Errors give the cause but not the location, which the caller names along with what the file is for.
@@ -60,6 +68,10 @@ class Store {
   /// Text that changes when the file does, for cache keys. Empty where finding out would cost a request.
   virtual std::string fingerprint(std::string_view location) const = 0;
 
+  /// One spelling for all that reach the same folder or file: after `--remap`, and through links. It need not
+  /// exist. For comparing, not for recording.
+  virtual std::string resolve(std::string_view location) const = 0;
+
   /// Starts a file under a name that nobody else would choose. Never overwrites. Folders are made as needed.
   virtual std::unique_ptr<OutputFile> create(std::string_view location) const = 0;
   /// Makes the whole file appear at once, unless one of that name exists: then false. Of many callers, one
@@ -69,6 +81,13 @@ class Store {
   virtual void put(std::string_view location, std::string_view bytes) const = 0;
   /// A file that is already gone is no error.
   virtual void remove(std::string_view location) const = 0;
+  /// Never overwrites, and makes folders as needed. After a kill or a power cut the whole file has one of the
+  /// names or both; `sync` settles which.
+  virtual MoveOutcome move(std::string_view from, std::string_view to) const = 0;
+  /// Once this returns, the moves into `folder` survive a power cut.
+  virtual void sync(std::string_view folder) const = 0;
+  /// Does nothing to a folder that holds anything.
+  virtual void remove_empty_folder(std::string_view folder) const = 0;
 };
 
 }  // namespace icekeel

@@ -41,6 +41,15 @@ class MemoryStore : public Store {
     files[std::string(location)] = bytes;
   }
   void remove(std::string_view location) const override { files.erase(std::string(location)); }
+  MoveOutcome move(std::string_view from, std::string_view to) const override {
+    if (!files.contains(from)) return MoveOutcome::missing;
+    if (!put_if_absent(to, read(from, 0))) return MoveOutcome::taken;
+    remove(from);
+    return MoveOutcome::moved;
+  }
+  void sync(std::string_view /*folder*/) const override {}
+  void remove_empty_folder(std::string_view /*folder*/) const override {}
+  std::string resolve(std::string_view location) const override { return std::string(location); }
 
  private:
   struct Input final : InputFile {

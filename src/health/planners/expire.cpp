@@ -10,19 +10,24 @@
 namespace icekeel {
 namespace {
 
-std::int64_t cutoff_ms(const Survey& survey, std::int64_t age_ms) {
-  return survey.now_ms - std::min(age_ms, limits::magnitude);
+struct History {
+  const TableMetadata& metadata;
+  std::int64_t now_ms;
+};
+
+std::int64_t cutoff_ms(const History& history, std::int64_t age_ms) {
+  return history.now_ms - std::min(age_ms, limits::magnitude);
 }
 
 /// `already_kept` newer commits sit on top of the ref's snapshot.
-void keep_ref(const Survey& survey, const Retention& retention, const SnapshotRef& ref,
+void keep_ref(const History& history, const Retention& retention, const SnapshotRef& ref,
               std::int64_t already_kept, std::vector<bool>& retained) {
-  const TableMetadata& metadata = survey.metadata();
+  const TableMetadata& metadata = history.metadata;
   const Snapshot* head = metadata.find_snapshot(ref.snapshot_id);
   if (head == nullptr) return;
   if (already_kept == 0) retained[metadata.position_of(*head)] = true;
   if (!ref.is_branch) return;
-  const std::int64_t cutoff = cutoff_ms(survey, ref.max_snapshot_age_ms.value_or(retention.max_age_ms));
+  const std::int64_t cutoff = cutoff_ms(history, ref.max_snapshot_age_ms.value_or(retention.max_age_ms));
   const std::int64_t least = ref.min_snapshots_to_keep.value_or(retention.min_snapshots);
   for (std::int64_t kept = already_kept; const Snapshot* snapshot : ancestors(metadata, head)) {
     if (kept++ >= least && snapshot->timestamp_ms < cutoff) break;
@@ -30,25 +35,25 @@ void keep_ref(const Survey& survey, const Retention& retention, const SnapshotRe
   }
 }
 
-bool has_expired(const Survey& survey, const Retention& retention, std::string_view name,
+bool has_expired(const History& history, const Retention& retention, std::string_view name,
                  const SnapshotRef& ref) {
   if (name == main_branch) return false;
-  const Snapshot* snapshot = survey.metadata().find_snapshot(ref.snapshot_id);
+  const Snapshot* snapshot = history.metadata.find_snapshot(ref.snapshot_id);
   const auto max_age_ms = ref.max_ref_age_ms ? ref.max_ref_age_ms : retention.max_ref_age_ms;
-  return snapshot == nullptr || (max_age_ms && snapshot->timestamp_ms < cutoff_ms(survey, *max_age_ms));
+  return snapshot == nullptr || (max_age_ms && snapshot->timestamp_ms < cutoff_ms(history, *max_age_ms));
 }
 
-void keep_by_refs(const Survey& survey, const Retention& retention, const ExpiryAssumptions& assumed,
+void keep_by_refs(const History& history, const Retention& retention, const ExpiryAssumptions& assumed,
                   Expiry& expiry) {
-  const TableMetadata& metadata = survey.metadata();
+  const TableMetadata& metadata = history.metadata;
   std::vector<bool> referenced(metadata.snapshots.size());
   for (const auto& [name, ref] : metadata.refs) {
     if (assumed.only_main && name != main_branch) continue;
-    if (has_expired(survey, retention, name, ref)) {
+    if (has_expired(history, retention, name, ref)) {
       expiry.refs_removed.push_back(name);
       continue;
     }
-    keep_ref(survey, retention, ref, name == main_branch ? assumed.new_commits : 0, expiry.retained);
+    keep_ref(history, retention, ref, name == main_branch ? assumed.new_commits : 0, expiry.retained);
     if (!ref.is_branch) continue;
     for (const Snapshot* snapshot : ancestors(metadata, metadata.find_snapshot(ref.snapshot_id))) {
       referenced[metadata.position_of(*snapshot)] = true;
@@ -56,7 +61,7 @@ void keep_by_refs(const Survey& survey, const Retention& retention, const Expiry
   }
   // A snapshot on no branch may be staged and waiting to be published, so it gets the full age.
   for (std::size_t i = 0; i < referenced.size(); ++i) {
-    if (!referenced[i] && metadata.snapshots[i].timestamp_ms >= cutoff_ms(survey, retention.max_age_ms)) {
+    if (!referenced[i] && metadata.snapshots[i].timestamp_ms >= cutoff_ms(history, retention.max_age_ms)) {
       expiry.retained[i] = true;
     }
   }
@@ -86,8 +91,8 @@ std::size_t reach_of_checkpoints(const std::vector<const Snapshot*>& chain) {
 
 /// A restored Flink job walks back from its branch's head to its last checkpoint. If it cannot, it commits
 /// twice.
-void keep_flink_checkpoints(const Survey& survey, const ExpiryAssumptions& assumed, Expiry& expiry) {
-  const TableMetadata& metadata = survey.metadata();
+void keep_flink_checkpoints(const History& history, const ExpiryAssumptions& assumed, Expiry& expiry) {
+  const TableMetadata& metadata = history.metadata;
   for (const auto& [name, ref] : metadata.refs) {
     const bool is_gone =
         (assumed.only_main && name != main_branch) || std::ranges::contains(expiry.refs_removed, name);
@@ -107,13 +112,13 @@ void keep_flink_checkpoints(const Survey& survey, const ExpiryAssumptions& assum
 }
 
 /// An engine may make more commits than the plan counts on, so what `main` keeps by count is kept by age too.
-void keep_counted_by_age(const Survey& survey, const Retention& retention, Expiry& expiry) {
-  const TableMetadata& metadata = survey.metadata();
+void keep_counted_by_age(const History& history, const Retention& retention, Expiry& expiry) {
+  const TableMetadata& metadata = history.metadata;
   if (metadata.current_snapshot() == nullptr) return;
   const auto own_age_ms = metadata.refs.find(main_branch)->second.max_snapshot_age_ms;
   for (const Snapshot* snapshot : ancestors(metadata, metadata.current_snapshot())) {
     if (!expiry.retained[metadata.position_of(*snapshot)]) break;
-    if (snapshot->timestamp_ms >= cutoff_ms(survey, own_age_ms.value_or(retention.max_age_ms))) continue;
+    if (snapshot->timestamp_ms >= cutoff_ms(history, own_age_ms.value_or(retention.max_age_ms))) continue;
     expiry.keep_from_ms =
         std::min(expiry.keep_from_ms.value_or(snapshot->timestamp_ms), snapshot->timestamp_ms);
     expiry.engines_would_expire_more = expiry.engines_would_expire_more || own_age_ms.has_value();
@@ -151,7 +156,7 @@ std::optional<std::int64_t> earliest_reachable_ms(const TableMetadata& metadata,
 
 std::vector<bool> kept_by_ref(const Survey& survey, const Retention& retention, const SnapshotRef& ref) {
   std::vector<bool> kept(survey.metadata().snapshots.size());
-  keep_ref(survey, retention, ref, 0, kept);
+  keep_ref({survey.metadata(), survey.now_ms}, retention, ref, 0, kept);
   return kept;
 }
 
@@ -167,14 +172,24 @@ std::optional<Freed> freed_without(const Census& census, const std::vector<bool>
   return freed;
 }
 
+Expiry apply_retention(const TableMetadata& metadata, const Retention& retention, std::int64_t now_ms,
+                       bool keeps_flink_checkpoints, const ExpiryAssumptions& assumed) {
+  const History history{metadata, now_ms};
+  Expiry expiry{.retained = std::vector<bool>(metadata.snapshots.size())};
+  keep_by_refs(history, retention, assumed, expiry);
+  if (assumed.new_commits > 0) keep_counted_by_age(history, retention, expiry);
+  if (keeps_flink_checkpoints) keep_flink_checkpoints(history, assumed, expiry);
+  return expiry;
+}
+
 Expiry plan_expiry(const Survey& survey, const Retention& retention, const ExpiryAssumptions& assumed) {
   const TableMetadata& metadata = survey.metadata();
-  Expiry expiry{.retained = std::vector<bool>(metadata.snapshots.size())};
-  keep_by_refs(survey, retention, assumed, expiry);
-  if (assumed.new_commits > 0) keep_counted_by_age(survey, retention, expiry);
-  if (survey.thresholds.keep_flink_checkpoint != 0) keep_flink_checkpoints(survey, assumed, expiry);
-
-  const std::int64_t cutoff = cutoff_ms(survey, retention.max_age_ms);
+  Expiry expiry = apply_retention(metadata, retention, survey.now_ms,
+                                  survey.thresholds.keep_flink_checkpoint != 0, assumed);
+  for (const Snapshot& snapshot : metadata.snapshots) {
+    if (!expiry.retained[metadata.position_of(snapshot)]) expiry.removed_ids.push_back(snapshot.id);
+  }
+  const std::int64_t cutoff = cutoff_ms({metadata, survey.now_ms}, retention.max_age_ms);
   expiry.older_than_ms = older_than_ms(metadata, std::min(cutoff, expiry.keep_from_ms.value_or(cutoff)));
   expiry.snapshots_removed = std::ranges::count(expiry.retained, false);
   expiry.freed = freed_without(survey.census, expiry.retained);

@@ -22,6 +22,8 @@ struct Expiry {
   /// By snapshot.
   std::vector<bool> retained;
   std::int64_t snapshots_removed = 0;
+  /// With `refs_removed`, the most that carrying the plan out may remove.
+  std::vector<std::int64_t> removed_ids;
   std::vector<std::string> refs_removed;
   /// Unknown if part of the history cannot be read.
   std::optional<Freed> freed;
@@ -49,7 +51,12 @@ struct ExpiryAssumptions {
   bool only_main = false;
 };
 
-/// The spec's retention rules. `retention.forbidden` is for the caller to honour.
+/// The spec's retention rules, which need no census: only what is retained, and the refs removed.
+/// `retention.forbidden` is for the caller to honour.
+Expiry apply_retention(const TableMetadata& metadata, const Retention& retention, std::int64_t now_ms,
+                       bool keeps_flink_checkpoints, const ExpiryAssumptions& assumed = {});
+
+/// The same, with all that follows from them.
 Expiry plan_expiry(const Survey& survey, const Retention& retention, const ExpiryAssumptions& assumed = {});
 
 /// By snapshot: those that one ref keeps under `retention`.
