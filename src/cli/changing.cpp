@@ -11,7 +11,7 @@
 namespace icekeel {
 namespace {
 
-Json change_json(const Change& change, std::string_view status) {
+Json change_json(const Intent& change, std::string_view status) {
   Json json = {{"catalog", or_null(change.table.catalog)},
                {"table", change.table.text},
                {"action", change.action},
@@ -22,30 +22,19 @@ Json change_json(const Change& change, std::string_view status) {
   return json;
 }
 
-Page change_page(const Screen& screen, const Change& change, const Span& verdict) {
+Page change_page(const Screen& screen, const Intent& change, const Span& verdict) {
   Page page(screen);
   page.line({{change.table.text, Tone::strong}, ": ", verdict});
   for (const std::string& effect : change.effects) page.line({effect}, 2);
   return page;
 }
 
-void show_planned(Session& session, const Change& change, std::string_view verdict) {
+void show_planned(Session& session, const Intent& change, std::string_view verdict) {
   if (session.wants_json()) return session.finish_json(change_json(change, "planned"));
   session.streams().print(change_page(session.streams().screen(), change, verdict).take());
 }
 
-/// On standard error, which leaves standard output to the result.
-bool ask(Session& session, const Change& change) {
-  session.streams().flush();
-  const std::string question = change_page({}, change, "about to").take() + "Go ahead? [y/N] ";
-  std::fputs(question.c_str(), stderr);
-  std::array<char, 64> line{};
-  if (std::fgets(line.data(), line.size(), stdin) == nullptr) return false;
-  const std::string answer = lowercase(trim(line.data()));
-  return answer == "y" || answer == "yes";
-}
-
-ExitStatus report_success(Session& session, const Change& change, bool has_changed,
+ExitStatus report_success(Session& session, const Intent& change, bool has_changed,
                           const std::string& remark) {
   if (session.wants_json()) {
     session.finish_json(change_json(change, has_changed ? "done" : "skipped"));
@@ -58,7 +47,7 @@ ExitStatus report_success(Session& session, const Change& change, bool has_chang
   return ExitStatus::done;
 }
 
-Error failure_of(const Session& session, const Change& change, const CommitResult& result) {
+Error failure_of(const Session& session, const Intent& change, const CommitResult& result) {
   if (result.outcome == CommitOutcome::rejected)
     return {ErrorKind::io, "not committed: " + result.reason,
             "Nothing changed. It is safe to run this again."};
@@ -86,35 +75,51 @@ TableSource find_catalog_table(Session& session, const std::string& argument) {
 }
 
 CommitContext commit_context(const Session& session) {
-  return {.events = session.access().events};
+  return {.events = session.access().events, .workers = &session.resources().workers};
 }
 
-std::optional<ExitStatus> stop_if_dry_run(Session& session, const Change& change) {
+bool can_ask() {
+  return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
+}
+
+bool ask_to_go_ahead(Session& session, const std::string& preamble) {
+  session.streams().print("");  // Clears any progress bar.
+  session.streams().flush();
+  std::fputs((preamble + "Go ahead? [y/N] ").c_str(), stderr);
+  std::array<char, 64> line{};
+  if (std::fgets(line.data(), line.size(), stdin) == nullptr) return false;
+  const std::string answer = lowercase(trim(line.data()));
+  return answer == "y" || answer == "yes";
+}
+
+Error unconfirmed_error() {
+  if (can_ask()) return {ErrorKind::usage, "not confirmed, so nothing changed"};
+  return {ErrorKind::usage, "nothing changed: there is no terminal to ask on",
+          "Pass --yes to go ahead, or --dry-run only to look."};
+}
+
+std::optional<ExitStatus> stop_if_dry_run(Session& session, const Intent& change) {
   if (!session.is_dry_run()) return std::nullopt;
   show_planned(session, change, change.effects.empty() ? "nothing to change" : "a dry run; it would");
   return ExitStatus::done;
 }
 
-std::optional<ExitStatus> stop_unless_confirmed(Session& session, const Change& change) {
+std::optional<ExitStatus> stop_unless_confirmed(Session& session, const Intent& change) {
   if (const auto status = stop_if_dry_run(session, change)) return status;
   if (session.is_confirmed()) return std::nullopt;
-  const bool can_ask = isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
-  if (can_ask && ask(session, change)) return std::nullopt;
-  if (!can_ask && !session.wants_json()) show_planned(session, change, "it would");
-  session.report(
-      {change.table, can_ask ? Error(ErrorKind::usage, "not confirmed, so nothing changed")
-                             : Error(ErrorKind::usage, "nothing changed: there is no terminal to ask on",
-                                     "Pass --yes to go ahead, or --dry-run only to look.")});
+  if (can_ask() && ask_to_go_ahead(session, change_page({}, change, "about to").take())) return std::nullopt;
+  if (!can_ask() && !session.wants_json()) show_planned(session, change, "it would");
+  session.report({change.table, unconfirmed_error()});
   if (session.wants_json()) show_planned(session, change, {});
-  return can_ask ? ExitStatus::failed : ExitStatus::wrong_usage;
+  return can_ask() ? ExitStatus::failed : ExitStatus::wrong_usage;
 }
 
-ExitStatus report_done(Session& session, const Change& change) {
+ExitStatus report_done(Session& session, const Intent& change) {
   return report_success(session, change, !change.effects.empty(), "");
 }
 
-ExitStatus report_commit(Session& session, const Change& change, const CommitResult& result) {
-  Change ended = change;
+ExitStatus report_commit(Session& session, const Intent& change, const CommitResult& result) {
+  Intent ended = change;
   ended.details["snapshot_id"] = or_null(result.table.metadata.id_text(result.snapshot_id));
   ended.details["metadata_location"] = result.table.metadata_location;
   ended.details["attempts"] = result.attempts;

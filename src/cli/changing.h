@@ -20,8 +20,15 @@ TableSource find_catalog_table(Session& session, const std::string& argument);
 
 CommitContext commit_context(const Session& session);
 
+/// Whether there is a person to ask.
+bool can_ask();
+/// Shows `preamble` and asks, on standard error, which leaves standard output to the result.
+bool ask_to_go_ahead(Session& session, const std::string& preamble);
+/// Why nothing changed, for a run without --yes that was not told to go ahead.
+Error unconfirmed_error();
+
 /// What a command is about to do, or has done.
-struct Change {
+struct Intent {
   TableName table;
   /// The command's name.
   std::string action;
@@ -34,16 +41,16 @@ struct Change {
 };
 
 /// For a command that does not ask. With --dry-run, shows the change and returns the status to exit with.
-std::optional<ExitStatus> stop_if_dry_run(Session& session, const Change& change);
+std::optional<ExitStatus> stop_if_dry_run(Session& session, const Intent& change);
 
 /// The same, and then, unless --yes was given, shows the change and asks. Nothing means go ahead.
-std::optional<ExitStatus> stop_unless_confirmed(Session& session, const Change& change);
+std::optional<ExitStatus> stop_unless_confirmed(Session& session, const Intent& change);
 
 // Each of these prints the command's whole result, as text or JSON.
 
 /// For a change that is no commit. One without effects is reported as skipped.
-ExitStatus report_done(Session& session, const Change& change);
-ExitStatus report_commit(Session& session, const Change& change, const CommitResult& result);
+ExitStatus report_done(Session& session, const Intent& change);
+ExitStatus report_commit(Session& session, const Intent& change, const CommitResult& result);
 
 /// A command line for this run's catalog, quoted for a shell.
 std::string command_line(const Session& session, std::vector<std::string> words);

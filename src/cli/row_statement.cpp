@@ -26,9 +26,9 @@ std::string describe_method(const PlannedStatement& planned, bool is_update) {
                      counted(std::ssize(files) - dropped, "data file"), format_bytes(rewritten_bytes));
 }
 
-Change describe(const PlannedStatement& planned, bool is_update) {
+Intent describe(const PlannedStatement& planned, bool is_update) {
   const Targets& targets = planned.targets();
-  Change change{.table = targets.table().name,
+  Intent change{.table = targets.table().name,
                 .action = is_update ? "update" : "delete",
                 .details = {{"branch", targets.branch()},
                             {"mode", to_string(planned.mode())},
@@ -74,7 +74,7 @@ ExitStatus run_statement(const StatementFlags& flags, std::optional<std::string>
   check_branch(table.metadata, statement.options.branch);
 
   PlannedStatement planned(table, statement, row_resources(session));
-  Change change = describe(planned, is_update);
+  Intent change = describe(planned, is_update);
   if (const auto status = change.effects.empty() ? stop_if_dry_run(session, change)
                                                  : stop_unless_confirmed(session, change)) {
     return *status;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@
 
 namespace icekeel {
 
+struct Policy;
+
 constexpr std::string_view global_group = "Options of every command";
 
 /// The options that every command takes, as they were typed.
@@ -23,6 +26,8 @@ struct GlobalOptions {
   std::string profile;
   std::string region;
   std::vector<std::string> remaps;
+  std::string policy;
+  std::string state;
   bool json = false;
   bool dry_run = false;
   bool yes = false;
@@ -56,6 +61,10 @@ class Session {
   const Access& access() const { return access_; }
   const Resources& resources() const { return resources_; }
   const Invocation& invocation() const { return invocation_; }
+  /// Without --policy, it has no rules.
+  const Policy& policy() const { return *policy_; }
+  /// The value of --state; empty if it was not given.
+  const std::string& state() const { return state_; }
   /// Read once, so that the whole run judges by one instant.
   std::int64_t now_ms() const { return now_ms_; }
 
@@ -84,6 +93,8 @@ class Session {
   Access access_;
   Resources resources_;
   Invocation invocation_;
+  std::shared_ptr<const Policy> policy_;
+  std::string state_;
   std::int64_t now_ms_;
   std::vector<Failure> failures_;
   bool wants_json_;

@@ -5,24 +5,14 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "health/action.h"
 #include "health/compact_options.h"
 #include "health/planners/expire.h"
 
 namespace icekeel {
-
-/// In the order that they run.
-enum class Action : std::uint8_t { compact, compact_deletes, compact_manifests, expire, orphans };
-
-/// "compact-deletes".
-std::string_view to_string(Action action);
-/// Throws a usage error that names `flag`.
-Action parse_action(std::string_view name, std::string_view flag);
-std::span<const Action> all_actions();
 
 /// What a step does to the number of some kind of thing in the table.
 struct Change {

@@ -44,6 +44,18 @@ std::string find_damage(const Survey& survey) {
              : "";
 }
 
+void apply_limits(const RepairLimits& limits, Survey& survey) {
+  survey.limits = limits;
+  if (limits.max_snapshot_age_ms) {
+    survey.retention.max_age_ms = limits.max_snapshot_age_ms->value;
+    survey.retention.max_age_source = limits.max_snapshot_age_ms->source;
+  }
+  if (limits.min_snapshots) {
+    survey.retention.min_snapshots = limits.min_snapshots->value;
+    survey.retention.min_snapshots_source = limits.min_snapshots->source;
+  }
+}
+
 }  // namespace
 
 std::vector<bool> deletes_in_use(const Survey& survey, const std::function<bool(std::size_t)>& counts) {
@@ -68,6 +80,7 @@ Survey make_survey(Table table, const Snapshot* snapshot, Census census, const S
   const Properties& properties = survey.metadata().properties;
   survey.thresholds = resolve_thresholds(properties, options.threshold_overrides, survey.bad_properties);
   survey.retention = resolve_retention(properties, survey.bad_properties);
+  apply_limits(options.limits, survey);
   survey.damage = find_damage(survey);
   if (survey.retention.forbidden.empty()) survey.retention.forbidden = survey.damage;
   return survey;

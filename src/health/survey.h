@@ -7,6 +7,7 @@
 
 #include "health/census/census.h"
 #include "health/compact_options.h"
+#include "health/repair_limits.h"
 #include "health/retention.h"
 #include "health/thresholds.h"
 
@@ -18,6 +19,9 @@ struct SurveyOptions {
   /// Checked already, by `check_threshold_overrides`.
   Properties threshold_overrides;
   CompactOptions compact;
+  /// A flag chose `compact`'s strategy and order, so the policy's do not apply.
+  bool has_strategy = false;
+  RepairLimits limits;
   std::int64_t now_ms = 0;
 };
 
@@ -30,6 +34,7 @@ struct Survey {
   Thresholds thresholds;
   Retention retention;
   CompactOptions compact;
+  RepairLimits limits;
   std::vector<BadProperty> bad_properties;
   Census census;
   /// Why the snapshot may have lost or doubled rows; empty if nothing suggests it. The older snapshots are

@@ -100,21 +100,32 @@ Thresholds resolve_thresholds(const Properties& table_properties, const Properti
   return thresholds;
 }
 
-void check_threshold_overrides(const Properties& overrides) {
+void check_threshold_overrides(const Properties& overrides, std::string_view flag) {
   std::vector<std::string> names;
   names.reserve(definitions.size());
   for (const Definition& definition : definitions) names.emplace_back(definition.name);
   for (const auto& [name, value] : overrides) {
     const auto* const definition = std::ranges::find(definitions, name, &Definition::name);
     if (definition == definitions.end()) {
-      throw Error(ErrorKind::usage, fmt::format("--threshold: there is no threshold '{}'", name),
+      throw Error(ErrorKind::usage, fmt::format("{}: there is no threshold '{}'", flag, name),
                   suggest_one_of(name, names));
     }
     if (Thresholds scratch; !assign(scratch, *definition, value)) {
-      throw Error(ErrorKind::usage, fmt::format("--threshold: '{}' does not fit {}", value, name),
+      throw Error(ErrorKind::usage, fmt::format("{}: '{}' does not fit {}", flag, value, name),
                   fmt::format("It takes {}.", expectation(definition->unit)));
     }
   }
+}
+
+Properties to_overrides(const Thresholds& thresholds) {
+  Properties overrides;
+  for (const Definition& definition : definitions) {
+    const auto text = [&](auto member) {
+      return fmt::format("{}{}", thresholds.*member, definition.unit == Unit::age ? "ms" : "");
+    };
+    overrides.emplace(definition.name, std::visit(text, definition.member));
+  }
+  return overrides;
 }
 
 Json to_json(const Thresholds& thresholds) {

@@ -58,7 +58,10 @@ Thresholds resolve_thresholds(const Properties& table_properties, const Properti
                               std::vector<BadProperty>& bad);
 
 /// Throws a usage error for a name that is no threshold, or a value that does not fit it.
-void check_threshold_overrides(const Properties& overrides);
+void check_threshold_overrides(const Properties& overrides, std::string_view flag = "--threshold");
+
+/// The overrides that resolve to just these thresholds, whatever the table.
+Properties to_overrides(const Thresholds& thresholds);
 
 /// By name.
 Json to_json(const Thresholds& thresholds);

@@ -17,7 +17,7 @@ ExitStatus run_alter(const Options& options, Session& session) {
   const Table table = load_table_to_change(session, options.table);
   AlterPlan plan = plan_alterations(table.metadata, options.alterations);
   for (const std::string& warning : plan.warnings) session.access().events.warn(warning);
-  const Change change{.table = table.name, .action = "alter", .effects = std::move(plan.effects)};
+  const Intent change{.table = table.name, .action = "alter", .effects = std::move(plan.effects)};
   if (const auto status = stop_if_dry_run(session, change)) return *status;
   return report_commit(session, change, alter_table(table, options.alterations, commit_context(session)));
 }

@@ -35,9 +35,9 @@ TableDefinition read_definition(const Options& options) {
           .location = options.location};
 }
 
-Change describe_creation(TableName name, const NewTable& table,
+Intent describe_creation(TableName name, const NewTable& table,
                          const std::optional<std::string>& new_database) {
-  Change change{.table = std::move(name), .action = "create"};
+  Intent change{.table = std::move(name), .action = "create"};
   if (new_database) change.effects.push_back("make the catalog " + *new_database);
   change.effects.push_back(fmt::format(
       "create it with {}, in format version {}{}", counted(std::ssize(table.schema.fields), "column"),
@@ -67,7 +67,7 @@ ExitStatus run_create(const Options& options, Session& session) {
   const Table table =
       create_table(open_or_create_catalog(session.access()), id, definition, commit_context(session));
   planned.location = table.metadata.location;
-  Change change = describe_creation(table.name, planned, new_database);
+  Intent change = describe_creation(table.name, planned, new_database);
   change.details["metadata_location"] = table.metadata_location;
   return report_done(session, change);
 }

@@ -4,7 +4,7 @@
 namespace icekeel {
 namespace {
 
-Change describe_drop(const Session& session, const TableName& name, const std::string& location) {
+Intent describe_drop(const Session& session, const TableName& name, const std::string& location) {
   return {.table = name,
           .action = "drop",
           .effects = {fmt::format("drop it from catalog '{}', and keep every file", *name.catalog)},
@@ -16,7 +16,7 @@ ExitStatus run_drop(const std::string& table, Session& session) {
   const TableSource source = find_catalog_table(session, table);
   const Catalog& catalog = *source.catalog;
   catalog.check_can(NameChange::drop);
-  const Change planned = describe_drop(session, source.name, catalog.metadata_location(source.name.id));
+  const Intent planned = describe_drop(session, source.name, catalog.metadata_location(source.name.id));
   if (const auto status = stop_unless_confirmed(session, planned)) return *status;
   // A writer may have committed while the question was open.
   return report_done(session, describe_drop(session, source.name, drop_table(catalog, source.name.id)));

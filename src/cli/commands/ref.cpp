@@ -119,7 +119,7 @@ ExitStatus run_ref(const Options& options, Session& session) {
   const Table table = load_table_to_change(session, options.table);
   const RefChange planned = plan_ref_change(table.metadata, request);
   warn_if_already_expired(session, table.metadata, planned);
-  const Change change{.table = table.name,
+  const Intent change{.table = table.name,
                       .action = "ref",
                       .effects = describe(planned),
                       .details = {{"ref", ref_json(table.metadata, planned.name, planned.after)},

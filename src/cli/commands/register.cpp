@@ -45,7 +45,7 @@ ExitStatus run_register(const Options& options, Session& session) {
   // Under --remap, what is recorded may lead somewhere other than what was typed.
   if (!access.remaps.empty()) read_metadata_file(*recorded_files_store(access), location);
 
-  Change change{.table = {.id = id, .text = options.table},
+  Intent change{.table = {.id = id, .text = options.table},
                 .action = "register",
                 .effects = {"register " + location},
                 .details = {{"metadata_location", location}, {"previous_metadata_location", nullptr}}};

@@ -17,7 +17,7 @@ ExitStatus run_rename(const Options& options, Session& session) {
   check_new_name(to);
   if (catalog.has_table(to)) throw_name_taken(catalog, to);
 
-  const Change change{
+  const Intent change{
       .table = source.name,
       .action = "rename",
       .effects = {fmt::format("rename it to {}, and leave its files where they are", to_string(to))},

@@ -8,6 +8,7 @@
 
 #include "base/calendar.h"
 #include "base/events.h"
+#include "base/parallel.h"
 #include "table/table.h"
 
 namespace icekeel {
@@ -36,6 +37,8 @@ struct CommitContext {
   Events events;
   /// The time to record. It is raised to the latest time in the table's metadata if it is behind that.
   std::function<std::int64_t()> clock = current_time_ms;
+  /// For reading and rewriting manifests. Null means the calling thread alone.
+  Workers* workers = nullptr;
 };
 
 /// Throws unless this release may change the table, so call it before any file is written.

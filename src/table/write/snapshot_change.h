@@ -21,6 +21,10 @@ struct SnapshotChange {
   /// Each must be live at the branch's head on every attempt, or the commit is rejected. A vector is known by
   /// its path and offset. The vectors of a removed data file go with it, named here or not.
   std::vector<PlacedFile> removed;
+  /// Manifests of the head that give way to `new_manifests`, which hold the same live entries, as EXISTING.
+  /// Each must still be at the head, or the commit is rejected. Such a change adds and removes no file.
+  std::vector<ManifestFile> old_manifests;
+  std::vector<ManifestFile> new_manifests;
   /// Beside the counts and totals, which are worked out.
   Properties summary;
   /// Called on every attempt with the table as it now is, and the branch's head, which may be null. It
