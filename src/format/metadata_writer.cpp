@@ -13,6 +13,7 @@
 namespace icekeel {
 namespace {
 
+constexpr const char* logged_versions_key = "write.metadata.previous-versions-max";
 constexpr std::int64_t default_logged_versions = 100;
 
 constexpr std::array<std::string_view, 18> schema_keys = {"type",
@@ -160,7 +161,7 @@ class Editor {
   }
 
   std::string finish(std::string_view logged_location) {
-    const Json limit = root_["properties"].value("write.metadata.previous-versions-max", Json());
+    const Json limit = root_["properties"].value(logged_versions_key, Json());
     const auto most = parse_integer(limit.is_string() ? limit.get<std::string>() : limit.dump());
     std::int64_t logged_ms = base_.last_updated_ms;
     for (const MetadataLogEntry& entry : base_.metadata_log)
@@ -267,6 +268,11 @@ std::string write_next_metadata(std::string_view base_file, const TableMetadata&
     for (const TableUpdate& update : change.updates) std::visit(editor, update);
     return editor.finish(logged_location);
   });
+}
+
+std::int64_t most_logged_versions(const Properties& properties) {
+  const auto most = find_property(properties, logged_versions_key).and_then(parse_integer);
+  return std::max<std::int64_t>(most.value_or(default_logged_versions), 1);
 }
 
 bool wants_gzip_metadata(const Properties& properties) {

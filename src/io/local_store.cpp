@@ -41,13 +41,17 @@ class LocalStore final : public Store {
 
   std::optional<ObjectInfo> stat(std::string_view location) const override {
     struct stat status{};
-    if (::stat(path_of(location).c_str(), &status) != 0) {
+    const std::string path = path_of(location);
+    const bool exists = ::lstat(path.c_str(), &status) == 0;
+    const bool is_link = exists && S_ISLNK(status.st_mode);
+    if (!exists || (is_link && ::stat(path.c_str(), &status) != 0)) {
       if (is_absent(errno)) return std::nullopt;
       throw_system_error();
     }
     return ObjectInfo{
         .name = std::string(base_name(location)),
         .is_folder = S_ISDIR(status.st_mode),
+        .is_link = is_link,
         .size_bytes = status.st_size,
         .modified_ms = (status.st_mtim.tv_sec * second_ms) + (status.st_mtim.tv_nsec / 1'000'000)};
   }
@@ -64,10 +68,7 @@ class LocalStore final : public Store {
     for (const dirent* entry = nullptr; (entry = ::readdir(stream.get())) != nullptr; errno = 0) {
       const std::string_view name = entry->d_name;
       if (name == "." || name == "..") continue;
-      if (auto object = stat(child_of(path, name))) {
-        object->is_link = entry->d_type == DT_LNK;
-        objects.push_back(*std::move(object));
-      }
+      if (auto object = stat(child_of(path, name))) objects.push_back(*std::move(object));
     }
     if (errno != 0) throw_system_error();
     std::ranges::sort(objects, {}, &ObjectInfo::name);

@@ -1,0 +1,229 @@
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "format/limits.h"
+#include "io/location.h"
+#include "repair/storage/metadata_files.h"
+#include "repair/storage/removal.h"
+
+namespace icekeel {
+namespace {
+
+bool is_from_table(std::string_view source) {
+  return source == "default" || source.starts_with("history.expire.") || source.starts_with("vacuum_");
+}
+
+/// What the plan took from the table's properties gives way to a longer retention set since.
+Retention retention_now(Retention planned, const TableMetadata& table) {
+  std::vector<BadProperty> bad;
+  const Retention now = resolve_retention(table.properties, bad);
+  if (is_from_table(planned.max_age_source))
+    planned.max_age_ms = std::max(planned.max_age_ms, now.max_age_ms);
+  if (is_from_table(planned.min_snapshots_source))
+    planned.min_snapshots = std::max(planned.min_snapshots, now.min_snapshots);
+  planned.max_ref_age_ms = now.max_ref_age_ms;
+  return planned;
+}
+
+struct Verdict {
+  std::set<std::int64_t> snapshots;
+  std::vector<std::string> refs;
+};
+
+/// What both the plan and the rules, on the table as it now is, let go.
+Verdict judge(const Step& step, TableMetadata table, std::int64_t now_ms) {
+  const Expiry& planned = step.expiry->expiry;
+  const auto may_remove = [&](const std::string& ref) {
+    return std::ranges::contains(planned.refs_removed, ref);
+  };
+  for (auto& [name, ref] : table.refs) {
+    if (!may_remove(name)) ref.max_ref_age_ms = limits::magnitude;
+  }
+  const Expiry allowed = apply_retention(table, retention_now(step.expiry->retention, table), now_ms,
+                                         step.thresholds.keep_flink_checkpoint != 0);
+  Verdict verdict{.refs = {std::from_range, allowed.refs_removed | std::views::filter(may_remove)}};
+  for (const std::int64_t id : planned.removed_ids) {
+    const Snapshot* snapshot = table.find_snapshot(id);
+    if (snapshot != nullptr && !allowed.retained[table.position_of(*snapshot)]) verdict.snapshots.insert(id);
+  }
+  return verdict;
+}
+
+/// Another name in the catalog for the same files, as registering a table twice makes.
+std::optional<std::string> find_twin(const Table& table) {
+  const auto* catalog = dynamic_cast<const Catalog*>(table.keeper.get());
+  if (catalog == nullptr) return std::nullopt;
+  for (const TableId& id : catalog->list_tables()) {
+    if (id == table.name.id) continue;
+    const std::string location = catalog->metadata_location(id);
+    if (strip_folder(location, table.metadata.location) &&
+        owner_of_metadata(table, location) != Owner::another_table)
+      return to_string(id);
+  }
+  return std::nullopt;
+}
+
+class Expiration {
+ public:
+  Expiration(const Step& step, const Table& table, const RepairContext& context)
+      : step_(step),
+        table_(table),
+        context_(context),
+        record_(new_record(table, Action::expire, context.quarantine, context.commit.clock())) {}
+
+  StepResult run() && {
+    const CommitResult commit = commit_or_clean_up();
+    const bool has_expired = record_commit(commit, result_) && commit.attempts > 0;
+    if (commit.outcome == CommitOutcome::unknown) {
+      result_.notes.emplace_back("No file was removed. If the commit was made, the next run removes them.");
+      return std::move(result_);
+    }
+    if (!has_expired) {
+      abandon_record();
+      result_.details = Json::object();
+      if (commit.outcome == CommitOutcome::rejected) return std::move(result_);
+      result_.status = StepStatus::skipped;
+      result_.reason = "the snapshots that were to expire are gone, or must now be kept";
+    } else {
+      report_commit(commit.table.metadata);
+      Removal removal;
+      remove_unused(commit.table, record_, *reach_, context_, removal);
+      describe_record(table_, record_, removal.quarantined, result_);
+      add_removal(removal, result_);
+    }
+    add_removal(tend_quarantine(commit.table, context_), result_);
+    return std::move(result_);
+  }
+
+ private:
+  CommitResult commit_or_clean_up() {
+    try {
+      return commit_updates(table_, std::bind_front(&Expiration::propose, this), context_.commit);
+    } catch (const std::exception&) {
+      abandon_record();
+      throw;
+    }
+  }
+
+  void abandon_record() {
+    try {
+      if (reach_) drop_record(table_, record_);
+    } catch (const Error& error) {
+      context_.resources.events.trace(error.what());  // It holds nothing, and is purged in time.
+    }
+  }
+
+  Proposal propose(const Table& current, std::int64_t now_ms) {
+    if (std::string refusal = removal_refusal(current.metadata); !refusal.empty())
+      return {.conflict = std::move(refusal)};
+    Verdict verdict = judge(step_, current.metadata, now_ms);
+    if (verdict.snapshots.empty() && verdict.refs.empty()) return {};
+    const bool is_recorded = reach_ && verdict.snapshots == verdict_.snapshots;
+    verdict_ = std::move(verdict);
+    if (!is_recorded) write_down(current);
+
+    Proposal proposal;
+    for (const std::string& name : verdict_.refs) proposal.updates.emplace_back(RemoveSnapshotRef{name});
+    proposal.updates.emplace_back(RemoveSnapshots{{std::from_range, verdict_.snapshots}});
+    return proposal;
+  }
+
+  /// After the commit, nothing else says which files the expired snapshots had.
+  void write_down(const Table& current) {
+    reach_.emplace(current, context_.resources);
+    reach_->follow(current, verdict_.snapshots);
+    std::vector<const Snapshot*> leaving;
+    record_.snapshots.clear();
+    for (const Snapshot& snapshot : current.metadata.snapshots) {
+      if (!verdict_.snapshots.contains(snapshot.id)) continue;
+      leaving.push_back(&snapshot);
+      record_.snapshots.push_back(snapshot);
+    }
+    record_.files.clear();
+    outside_.clear();
+    OwnFolders own(current);
+    for (std::string& location : find_freed(current, leaving)) {
+      if (!own.hold(location)) {
+        outside_.push_back(std::move(location));
+        continue;
+      }
+      const auto object = in_file("file", location, [&] { return current.store->stat(location); });
+      if (object && !object->is_folder && !object->is_link)
+        record_.files.push_back({std::move(location), object->size_bytes});
+    }
+    open_record(current, record_);
+  }
+
+  std::vector<std::string> find_freed(const Table& current, std::span<const Snapshot* const> leaving) {
+    std::vector<std::string> freed;
+    unreadable_.clear();
+    try {
+      freed = reach_->unused_of(current, leaving);
+    } catch (const Error& error) {
+      // Expiry is the only way to be rid of a damaged snapshot, so it goes ahead, but takes no file.
+      if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
+      unreadable_ = error.what();
+      return {};
+    }
+    std::set<std::string> statistics;
+    for (const auto* files : {&current.metadata.statistics, &current.metadata.partition_statistics}) {
+      for (const StatisticsFile& file : *files) {
+        if (!reach_->uses(file.path)) statistics.insert(file.path);
+      }
+    }
+    freed.append_range(statistics);
+    freed.append_range(outdated_metadata_files(current));
+    return freed;
+  }
+
+  void report_commit(const TableMetadata& table) {
+    const std::int64_t removed = std::ssize(verdict_.snapshots);
+    result_.actual.snapshots = Change{std::ssize(table.snapshots) + removed, removed};
+    result_.details["refs_removed"] = verdict_.refs;
+    const auto& planned = step_.expiry->expiry.removed_ids;
+    const auto is_kept = [&](std::int64_t id) { return table.find_snapshot(id) != nullptr; };
+    if (const auto kept = std::ranges::count_if(planned, is_kept); kept > 0) {
+      result_.notes.push_back(
+          fmt::format("Kept {} that the plan would expire: the table's retention needs {}.",
+                      counted(kept, "snapshot"), kept == 1 ? "it" : "them"));
+    }
+    if (!unreadable_.empty()) {
+      result_.notes.push_back(fmt::format(
+          "No file was removed, because an expired snapshot cannot be read: {}. `icekeel orphans` "
+          "finds their files.",
+          unreadable_));
+    }
+    if (outside_.empty()) return;
+    result_.details["files_left_outside"] = outside_;
+    result_.notes.push_back(fmt::format(
+        "Left in place, though no snapshot uses them now: {} outside the table's folders, such as "
+        "{}. They may be another's. --json lists them.",
+        counted(std::ssize(outside_), "file"), outside_.front()));
+  }
+
+  const Step& step_;
+  const Table& table_;
+  const RepairContext& context_;
+  QuarantineRecord record_;
+  StepResult result_;
+
+  // Of the last attempt.
+  Verdict verdict_;
+  std::optional<Reach> reach_;
+  std::vector<std::string> outside_;
+  std::string unreadable_;
+};
+
+}  // namespace
+
+StepResult run_expire(const Step& step, const Table& table, const RepairContext& context) {
+  if (!step.expiry) fail_invalid("the step does not say what to expire");
+  std::string refusal = removal_refusal(table.metadata);
+  if (const auto twin = step.shares_folder ? find_twin(table) : std::nullopt)
+    refusal = fmt::format("{} names the same files, and may still need them", *twin);
+  if (!refusal.empty()) return {.status = StepStatus::skipped, .reason = std::move(refusal)};
+  return Expiration(step, table, context).run();
+}
+
+}  // namespace icekeel

@@ -1,0 +1,68 @@
+#include "repair/storage/metadata_files.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "catalog/table_folder.h"
+#include "format/metadata_writer.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+/// Most writers put the UUID near the start, which saves parsing thousands of large files.
+bool starts_with_uuid(const Store& store, const std::string& location, const std::string& uuid) {
+  std::string start(kib, '\0');
+  start.resize(store.open(location)->read_at(0, start));
+  std::erase(start, ' ');
+  const auto at = start.find(fmt::format(R"("table-uuid":"{}")", uuid));
+  return at != std::string::npos && start.rfind('{', at) == 0;
+}
+
+}  // namespace
+
+Owner owner_of_metadata(const Table& table, const std::string& location) {
+  const TableMetadata& ours = table.metadata;
+  try {
+    if (ours.uuid && starts_with_uuid(*table.store, location, *ours.uuid)) return Owner::this_table;
+    const TableMetadata theirs = read_metadata_file(*table.store, location).metadata;
+    const bool is_ours =
+        theirs.uuid ? theirs.uuid == ours.uuid : comparable(theirs.location) == comparable(ours.location);
+    return is_ours ? Owner::this_table : Owner::another_table;
+  } catch (Error& error) {
+    if (error.kind() == ErrorKind::invalid || error.kind() == ErrorKind::not_found) return Owner::unreadable;
+    error.blame_file("metadata file", location);
+    throw;
+  }
+}
+
+std::string metadata_folder(const TableMetadata& table) {
+  const auto named = find_property(table.properties, "write.metadata.path");
+  return named && !named->empty() ? std::string(*named) : child_of(table.location, "metadata");
+}
+
+std::vector<std::string> outdated_metadata_files(const Table& table) {
+  const auto& log = table.metadata.metadata_log;
+  const auto still_logged = static_cast<std::size_t>(most_logged_versions(table.metadata.properties) - 1);
+  std::optional<std::int64_t> oldest = any_version(base_name(table.metadata_location));
+  for (const MetadataLogEntry& entry : log | std::views::reverse | std::views::take(still_logged))
+    oldest = std::min(oldest, any_version(base_name(entry.file)));
+  // A writer that keeps no log gives no sign of how much history is wanted.
+  if (!oldest || log.empty()) return {};
+
+  const std::string folder = metadata_folder(table.metadata);
+  std::multimap<std::int64_t, std::string> outdated;
+  for (const ObjectInfo& file : in_file("folder", folder, [&] { return table.store->list(folder); })) {
+    const auto version = any_version(file.name);
+    if (!version || *version >= *oldest || file.is_folder) continue;
+    std::string location = child_of(folder, file.name);
+    if (owner_of_metadata(table, location) == Owner::this_table)
+      outdated.emplace(*version, std::move(location));
+  }
+  return {std::from_range, std::views::values(outdated)};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,193 @@
+#include "repair/storage/orphans.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "catalog/table_folder.h"
+#include "io/location.h"
+#include "repair/storage/metadata_files.h"
+#include "repair/storage/removal.h"
+
+namespace icekeel {
+namespace {
+
+struct ListedFile {
+  std::string location;
+  ObjectInfo object;
+};
+
+bool is_partition_folder(const TableMetadata& table, const ObjectInfo& object) {
+  const auto names_it = [&](const PartitionField& field) {
+    return object.name.starts_with(field.name + "=");
+  };
+  return object.is_folder && std::ranges::any_of(table.specs, [&](const PartitionSpec& spec) {
+           return std::ranges::any_of(spec.fields, names_it);
+         });
+}
+
+/// Links are neither followed nor listed: what they lead to may be anyone's.
+std::vector<ListedFile> list_files(const Table& table, Workers& workers) {
+  std::vector<ListedFile> files;
+  for (std::vector<std::string> folders = {table.metadata.location}; !folders.empty();) {
+    std::vector<std::string> below;
+    workers.map_in_order(
+        folders.size(),
+        [&](std::size_t i) {
+          return in_file("folder", folders[i], [&] { return table.store->list(folders[i]); });
+        },
+        [&](std::size_t i, std::vector<ObjectInfo> objects) {
+          for (ObjectInfo& object : objects) {
+            if (is_hidden_name(object.name) && !is_partition_folder(table.metadata, object)) continue;
+            if (object.is_link) continue;
+            std::string location = child_of(folders[i], object.name);
+            object.is_folder ? below.push_back(std::move(location))
+                             : files.push_back({std::move(location), std::move(object)});
+          }
+        });
+    folders = std::move(below);
+  }
+  return files;
+}
+
+[[noreturn]] void refuse(const std::string& cause, std::string next_step) {
+  throw Error(ErrorKind::unsupported, "orphans cannot be told from live files: " + cause,
+              std::move(next_step));
+}
+
+/// A version after the catalog's is a commit under way, or the work of another catalog on the same files.
+void include_later_version(const Table& table, const std::string& location, Reach& reach) {
+  with_context(fmt::format("{} is newer than the catalog's version", base_name(location)), [&] {
+    const Table later = at_version(table, read_metadata_file(*table.store, location));
+    std::vector<const Snapshot*> snapshots;
+    for (const Snapshot& snapshot : later.metadata.snapshots) snapshots.push_back(&snapshot);
+    reach.include(later, snapshots);
+    for (const auto* files : {&later.metadata.statistics, &later.metadata.partition_statistics}) {
+      for (const StatisticsFile& file : *files) reach.include_file(file.path);
+    }
+    for (const MetadataLogEntry& entry : later.metadata.metadata_log) reach.include_file(entry.file);
+  });
+}
+
+/// Every metadata file under the location, however recent, must be this table's and in one of its folders.
+void examine_metadata(const Table& table, std::span<const ListedFile> files, Reach& reach) {
+  RealNames names(table.store);
+  const auto folder_of = [&](std::string_view location) {
+    return std::string(parent_of(names.of(location)));
+  };
+  std::set<std::string> own = {table.store->resolve(metadata_folder(table.metadata)),
+                               table.store->resolve(child_of(table.metadata.location, "metadata")),
+                               folder_of(table.metadata_location)};
+  for (const MetadataLogEntry& entry : table.metadata.metadata_log) own.insert(folder_of(entry.file));
+  const auto current = any_version(base_name(table.metadata_location));
+  std::multimap<std::int64_t, std::string> later;
+  for (const auto& [location, object] : files) {
+    if (!is_metadata_name(object.name)) continue;
+    const bool is_at_home = own.contains(folder_of(location));
+    if (is_at_home && reach.uses(location)) continue;
+    const Owner owner = is_at_home ? owner_of_metadata(table, location) : Owner::another_table;
+    if (owner == Owner::another_table) {
+      refuse(fmt::format("{} belongs to another table, which shares this one's location", location),
+             "Give each table a folder of its own. If that table was dropped, delete its metadata files.");
+    }
+    if (const auto version = any_version(object.name); current && version > current) {
+      reach.include_file(location);
+      if (owner == Owner::this_table) later.emplace(*version, location);
+    }
+  }
+  if (later.empty()) return;
+  for (const auto& [version, location] : later) {
+    if (version == later.rbegin()->first) include_later_version(table, location, reach);
+  }
+}
+
+/// Under a changed host, scheme or prefix, live files look like orphans.
+void check_is_no_alias(const Table& table, const std::string& location, const Reach& reach) {
+  const std::string* alias = reach.lost_namesake(location);
+  const auto [first, last] = reach.outside().equal_range(base_name(location));
+  for (auto used = first; used != last; ++used) {
+    if (used->second.ends_with(*strip_folder(location, table.metadata.location))) alias = &used->second;
+  }
+  if (alias == nullptr) return;
+  refuse(fmt::format("the table uses {}, which may be {} under another name", *alias, location),
+         "If they are one file, pass --remap OLD=NEW with the two prefixes.");
+}
+
+Orphans search(const Step& step, const Table& table, const RepairContext& context, Reach& reach) {
+  // The clock is read before the listing, and the table after it, so that what a writer adds meanwhile is
+  // either recent or known.
+  const std::int64_t cutoff_ms = context.commit.clock() - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
+  std::vector<ListedFile> files = list_files(table, context.resources.workers);
+  const Table current = reload_same(table);
+  reach.follow(current);
+  examine_metadata(current, files, reach);
+
+  Orphans orphans;
+  for (auto& [location, object] : files) {
+    if (reach.uses(location)) continue;
+    check_is_no_alias(current, location, reach);
+    if (object.modified_ms > cutoff_ms) {
+      orphans.recent += {1, object.size_bytes};
+    } else {
+      orphans.files.push_back({std::move(location), object.size_bytes});
+    }
+  }
+  // Writers of path-based tables rely on old versions going oldest first.
+  const auto others = std::ranges::stable_partition(
+      orphans.files, [](const RecordedFile& file) { return is_metadata_name(base_name(file.location)); });
+  std::ranges::stable_sort(orphans.files.begin(), others.begin(), {},
+                           [](const RecordedFile& file) { return any_version(base_name(file.location)); });
+  return orphans;
+}
+
+std::string find_refusal(const Step& step, const Table& table) {
+  return step.shares_folder ? "another table keeps its files in the same folder"
+                            : removal_refusal(table.metadata);
+}
+
+}  // namespace
+
+std::int64_t Orphans::bytes() const {
+  return std::ranges::fold_left(files | std::views::transform(&RecordedFile::size_bytes), std::int64_t{0},
+                                std::plus());
+}
+
+Orphans find_orphans(const Step& step, const Table& table, const RepairContext& context) {
+  if (const std::string refusal = find_refusal(step, table); !refusal.empty())
+    throw Error(ErrorKind::unsupported, "orphans are not looked for: " + refusal);
+  Reach reach(table, context.resources);
+  return search(step, table, context, reach);
+}
+
+StepResult run_orphans(const Step& step, const Table& table, const RepairContext& context) {
+  if (std::string refusal = find_refusal(step, table); !refusal.empty())
+    return {.status = StepStatus::skipped, .reason = std::move(refusal)};
+  QuarantineRecord record = new_record(table, Action::orphans, context.quarantine, context.commit.clock());
+  StepResult result;
+  // First, so that the files of an interrupted expiry stay with the record of their snapshots.
+  add_removal(tend_quarantine(table, context), result);
+  if (result.failure) return result;
+
+  Removal removal;
+  try {
+    Reach reach(table, context.resources);
+    Orphans orphans = search(step, table, context, reach);
+    result.details["recent_files_spared"] = orphans.recent.files;
+    if (orphans.recent.files > 0) {
+      result.notes.push_back(fmt::format("Spared {} newer than {}, which a writer may be about to commit.",
+                                         counted(orphans.recent.files, "unused file"),
+                                         format_duration(step.orphan_min_age_ms)));
+    }
+    if (orphans.files.empty()) return result;
+    record.files = std::move(orphans.files);
+    open_record(table, record);
+    remove_unused(table, record, reach, context, removal);
+    describe_record(table, record, removal.quarantined, result);
+  } catch (const Error& error) {
+    removal.failures.push_back(error);
+  }
+  add_removal(removal, result);
+  return result;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "repair/step.h"
+#include "repair/storage/record.h"
+#include "table/tally.h"
+
+namespace icekeel {
+
+struct Orphans {
+  std::vector<RecordedFile> files;
+  /// Unused too, but younger than the step allows.
+  Tally recent;
+
+  std::int64_t bytes() const;
+};
+
+/// What `run_orphans` would remove now. It changes nothing, and throws where that would refuse.
+Orphans find_orphans(const Step& step, const Table& table, const RepairContext& context);
+
+}  // namespace icekeel

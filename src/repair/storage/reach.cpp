@@ -1,0 +1,143 @@
+#include "repair/storage/reach.h"
+
+#include "io/location.h"
+#include "table/manifests.h"
+
+namespace icekeel {
+namespace {
+
+/// "s3://bucket", or nothing for a local file.
+std::string_view authority_of(std::string_view real_name) {
+  const auto slashes = real_name.find("://");
+  if (real_name.starts_with('/') || slashes == std::string_view::npos) return {};
+  return real_name.substr(0, real_name.find('/', slashes + 3));
+}
+
+std::vector<std::string> live_paths(const Table& table, const ManifestFile& manifest) {
+  std::vector<std::string> paths;
+  for_each_stored_entry(table, manifest, spec_of(table, manifest), Details::skip,
+                        [&](const ManifestEntry& entry) {
+                          if (entry.origin.is_live()) paths.push_back(entry.file.path);
+                        });
+  return paths;
+}
+
+}  // namespace
+
+std::string RealNames::of(std::string_view location) {
+  const std::string_view folder = parent_of(location);
+  auto known = folders_.find(std::string(folder));
+  if (known == folders_.end()) {
+    std::string real =
+        in_file("folder", folder, [&] { return store_->resolve(folder.empty() ? "." : folder); });
+    known = folders_.emplace(folder, std::move(real)).first;
+  }
+  return child_of(known->second, base_name(location));
+}
+
+Reach::Reach(const Table& table, const RowResources& resources, BeforeReading before_reading)
+    : store_(table.store),
+      resources_(resources),
+      before_reading_(std::move(before_reading)),
+      names_(table.store),
+      home_(store_->resolve(table.metadata.location)) {}
+
+void Reach::walk(const Table& table, std::span<const Snapshot* const> snapshots,
+                 std::unordered_set<std::string>& read,
+                 const std::function<void(const std::string&)>& visit) {
+  const auto prepare = [&](const std::string& location) {
+    if (before_reading_) before_reading_(location);
+    visit(location);
+  };
+  std::vector<const Snapshot*> unread;
+  for (const Snapshot* snapshot : snapshots) {
+    const std::string& list = snapshot->manifest_list;
+    if (!list.empty() && !read.insert(list).second) continue;
+    if (!list.empty()) prepare(list);
+    for (const std::string& manifest : snapshot->inline_manifests) prepare(manifest);
+    unread.push_back(snapshot);
+  }
+  std::vector<ManifestFile> manifests;
+  resources_.workers.map_in_order(
+      unread.size(), [&](std::size_t i) { return read_manifests(table, *unread[i], Summaries::skip); },
+      [&](std::size_t i, std::vector<ManifestFile> listed) {
+        for (ManifestFile& manifest : listed) {
+          if (!read.insert(manifest.path).second) continue;
+          prepare(manifest.path);
+          manifests.push_back(std::move(manifest));
+        }
+        resources_.events.progress("Reading manifest lists", i + 1, unread.size());
+      });
+  resources_.workers.map_in_order(
+      manifests.size(), [&](std::size_t i) { return live_paths(table, manifests[i]); },
+      [&](std::size_t i, const std::vector<std::string>& paths) {
+        for (const std::string& path : paths) visit(path);
+        resources_.events.progress("Reading manifests", i + 1, manifests.size());
+      });
+}
+
+void Reach::include_file(const std::string& location) {
+  const std::string name = names_.of(location);
+  if (!files_.insert(hash128(name)).second) return;
+  if (!strip_folder(name, home_)) outside_.emplace(base_name(location), location);
+  // Looking costs nothing on local disk, where the file may also be a link to one that no manifest names.
+  bool is_found = authority_of(name) == authority_of(home_);
+  if (is_found && name.starts_with('/')) {
+    const auto object = in_file("file", location, [&] { return store_->stat(location); });
+    if (object && object->is_link) files_.insert(hash128(store_->resolve(location)));
+    is_found = object.has_value();
+  }
+  if (!is_found) lost_.emplace(base_name(location), location);
+}
+
+void Reach::include(const Table& table, std::span<const Snapshot* const> snapshots) {
+  walk(table, snapshots, read_, [&](const std::string& location) { include_file(location); });
+}
+
+void Reach::follow(const Table& table, const std::set<std::int64_t>& leaving) {
+  const TableMetadata& metadata = table.metadata;
+  std::vector<const Snapshot*> staying;
+  for (const Snapshot& snapshot : metadata.snapshots) {
+    if (!leaving.contains(snapshot.id)) staying.push_back(&snapshot);
+  }
+  include(table, staying);
+  for (const auto* files : {&metadata.statistics, &metadata.partition_statistics}) {
+    for (const StatisticsFile& file : *files) {
+      if (!leaving.contains(file.snapshot_id)) include_file(file.path);
+    }
+  }
+  metadata_names_ = {std::string(base_name(table.metadata_location)), "version-hint.text"};
+  for (const MetadataLogEntry& entry : metadata.metadata_log) metadata_names_.emplace(base_name(entry.file));
+}
+
+bool Reach::uses(std::string_view location) {
+  return metadata_names_.contains(base_name(location)) || files_.contains(hash128(names_.of(location)));
+}
+
+const std::string* Reach::lost_namesake(std::string_view location) const {
+  const auto found = lost_.find(base_name(location));
+  return found == lost_.end() ? nullptr : &found->second;
+}
+
+std::vector<std::string> Reach::unused_of(const Table& table, std::span<const Snapshot* const> snapshots) {
+  std::unordered_set<std::string> read = read_;
+  Hashes seen;
+  std::vector<std::string> unused;
+  walk(table, snapshots, read, [&](const std::string& location) {
+    const Hash128 name = hash128(names_.of(location));
+    if (!files_.contains(name) && seen.insert(name).second) unused.push_back(location);
+  });
+  return unused;
+}
+
+Table reload_same(const Table& table) {
+  Table current = reload(table);
+  const bool is_replaced = table.metadata.uuid && table.metadata.uuid != current.metadata.uuid;
+  if (is_replaced || table.metadata.location != current.metadata.location) {
+    throw Error(ErrorKind::io, is_replaced ? "another table has taken its place" : "its location has changed",
+                "Run the command again.");
+  }
+  return current;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,164 @@
+#include "repair/storage/record.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/calendar.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "format/limits.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+/// JSON holds only UTF-8, and a path is any bytes.
+Json path_json(const std::string& path) {
+  return is_utf8(path) ? Json(path) : Json{{"hex", to_hex(path)}};
+}
+
+std::string read_path(const Json& json) {
+  const auto path = json.is_object() ? parse_hex(json.at("hex").get<std::string>()) : json.get<std::string>();
+  if (!path || path->empty() || path->contains('\0')) fail_invalid("it holds a path that cannot be one");
+  return *path;
+}
+
+std::int64_t read_quantity(const Json& object, const char* key) {
+  const Json& json = object.at(key);
+  if (!json.is_number_integer() || std::abs(json.get<double>()) > static_cast<double>(limits::magnitude))
+    fail_invalid("its {} is not a plausible whole number", key);
+  return json.get<std::int64_t>();
+}
+
+bool read_choice(const Json& object, const char* key, std::string_view yes, std::string_view no) {
+  const auto text = object.at(key).get<std::string>();
+  if (text != yes && text != no) fail_invalid("its {} is neither '{}' nor '{}'", key, yes, no);
+  return text == yes;
+}
+
+const Json::array_t& read_list(const Json& object, const char* key) {
+  return object.at(key).get_ref<const Json::array_t&>();
+}
+
+Json snapshot_json(const Snapshot& snapshot) {
+  Json manifests = Json::array();
+  for (const std::string& path : snapshot.inline_manifests) manifests.push_back(path_json(path));
+  Json totals = Json::object();
+  for (const auto& [key, value] : snapshot.summary) {
+    if (key.starts_with("total-")) totals[key] = value;
+  }
+  return {{"snapshot_id", std::to_string(snapshot.id)},
+          {"timestamp_ms", snapshot.timestamp_ms},
+          {"schema_id", or_null(snapshot.schema_id)},
+          {"manifest_list", snapshot.manifest_list.empty() ? Json() : path_json(snapshot.manifest_list)},
+          {"manifests", std::move(manifests)},
+          {"totals", std::move(totals)}};
+}
+
+Snapshot read_snapshot(const Json& json) {
+  const auto id = parse_integer(json.at("snapshot_id").get<std::string>());
+  if (!id) fail_invalid("a snapshot_id is not a number");
+  Snapshot snapshot{.id = *id, .timestamp_ms = read_quantity(json, "timestamp_ms")};
+  if (!json.at("schema_id").is_null())
+    snapshot.schema_id = static_cast<int>(read_quantity(json, "schema_id"));
+  if (!json.at("manifest_list").is_null()) snapshot.manifest_list = read_path(json.at("manifest_list"));
+  for (const Json& path : read_list(json, "manifests")) snapshot.inline_manifests.push_back(read_path(path));
+  for (const auto& [key, value] : json.at("totals").get_ref<const Json::object_t&>())
+    snapshot.summary[key] = value.get<std::string>();
+  return snapshot;
+}
+
+/// The JSON library copies values by recursion.
+void check_depth(std::string_view text) {
+  int depth = 0;
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') is_quoted = !is_quoted;
+    if (is_quoted) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > limits::nesting_depth) fail_invalid("it is nested too deep");
+  }
+}
+
+QuarantineRecord read_record(const Json& json) {
+  if (const std::int64_t version = read_quantity(json, "record_version");
+      version != quarantine_record_version) {
+    throw Error(ErrorKind::unsupported, fmt::format("this release does not know record_version {}", version),
+                "Use the release of icekeel that wrote it.");
+  }
+  QuarantineRecord record{.id = json.at("id").get<std::string>(),
+                          .action = read_choice(json, "action", "expire", "orphans") ? "expire" : "orphans",
+                          .is_pending = read_choice(json, "state", "pending", "held"),
+                          .keeps_files = read_choice(json, "disposal", "quarantine", "delete"),
+                          .created_ms = read_quantity(json, "created_ms"),
+                          .purge_after_ms = read_quantity(json, "purge_after_ms")};
+  // The id names a folder, whose files are deleted.
+  const auto is_plain = [](unsigned char c) { return (c < 0x80 && std::isalnum(c) != 0) || c == '-'; };
+  if (record.id.empty() || !std::ranges::all_of(record.id, is_plain)) fail_invalid("its id cannot be one");
+  if (!json.at("table_uuid").is_null()) record.table_uuid = json.at("table_uuid").get<std::string>();
+  if (!json.at("place").is_null()) record.place = read_path(json.at("place"));
+  for (const Json& snapshot : read_list(json, "snapshots"))
+    record.snapshots.push_back(read_snapshot(snapshot));
+  std::int64_t total_bytes = 0;
+  for (const Json& file : read_list(json, "files")) {
+    const std::int64_t bytes = read_quantity(file, "size_bytes");
+    total_bytes += bytes;
+    if (bytes < 0 || total_bytes > limits::magnitude) fail_invalid("its files have impossible sizes");
+    record.files.push_back({read_path(file.at("location")), bytes});
+  }
+  return record;
+}
+
+}  // namespace
+
+std::string new_record_id(std::int64_t now_ms) {
+  std::string time = format_timestamp(divide_down(now_ms, second_ms), 1);
+  std::erase_if(time, [](char c) { return c == '-' || c == ':' || c == '+'; });
+  return fmt::format("{}-{:08x}", time, random_bits() >> 32);
+}
+
+std::string held_name(const QuarantineRecord& record, std::size_t position) {
+  // The number makes it unique. The rest only helps people, and must fit any file system.
+  constexpr std::size_t most_bytes = 200;
+  const std::string_view name = base_name(record.files[position].location);
+  return fmt::format("{}-{}", position, name.size() <= most_bytes ? name : "file");
+}
+
+std::string write_record(const QuarantineRecord& record) {
+  Json snapshots = Json::array();
+  for (const Snapshot& snapshot : record.snapshots) snapshots.push_back(snapshot_json(snapshot));
+  Json files = Json::array();
+  for (const RecordedFile& file : record.files) {
+    Json item = json_object(2);
+    add(item, "location", path_json(file.location));
+    add(item, "size_bytes", file.size_bytes);
+    files.push_back(std::move(item));
+  }
+  Json json = {{"record_version", quarantine_record_version},
+               {"id", record.id},
+               {"table_uuid", or_null(record.table_uuid)},
+               {"action", record.action},
+               {"state", record.is_pending ? "pending" : "held"},
+               {"disposal", record.keeps_files ? "quarantine" : "delete"},
+               {"place", record.place.empty() ? Json() : path_json(record.place)},
+               {"created_ms", record.created_ms},
+               {"purge_after_ms", record.purge_after_ms}};
+  add(json, "snapshots", std::move(snapshots));
+  add(json, "files", std::move(files));
+  return json.dump();
+}
+
+QuarantineRecord parse_record(std::string_view text) {
+  check_depth(text);
+  try {
+    return read_record(Json::parse(text));
+  } catch (const Json::exception& error) {
+    fail_invalid("it is not a quarantine record: {}", error.what());
+  }
+}
+
+}  // namespace icekeel

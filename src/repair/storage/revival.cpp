@@ -1,0 +1,56 @@
+#include "repair/storage/revival.h"
+
+#include <array>
+
+#include "repair/listed_snapshot.h"
+#include "repair/storage/quarantine.h"
+#include "table/manifests.h"
+
+namespace icekeel {
+
+Revival revive_snapshot(const Table& table, const Snapshot& expired, const std::string& tag,
+                        const RepairContext& context) {
+  Rescue rescue(table, read_records(table).records);
+  Reach reach(table, context.resources, rescue.before_reading());
+  std::vector<ManifestFile> manifests;
+  try {
+    reach.include(table, std::array{&expired});
+    rescue.bring_back_used(reach);
+    manifests = read_manifests(table, expired, Summaries::read);
+  } catch (Error& error) {
+    if (error.kind() == ErrorKind::not_found) error.set_next_step("It has been purged, or deleted.");
+    error.add_context(fmt::format("snapshot {} cannot be restored", expired.id));
+    throw;
+  }
+  for (ManifestFile& manifest : manifests) complete_row(table, expired, manifest);
+
+  NewFiles files(table);
+  std::string list;
+  const auto propose = [&](const Table& current, std::int64_t now_ms) -> Proposal {
+    files.discard(list);
+    if (current.metadata.refs.contains(tag))
+      return {.conflict = fmt::format("another writer made the ref '{}'", tag)};
+    for (const auto& [name, location] : reach.lost()) {
+      if (in_file("file", location, [&] { return current.store->stat(location); })) continue;
+      throw Error(ErrorKind::not_found,
+                  fmt::format("snapshot {} cannot be restored: {} is gone", expired.id, location),
+                  "It has been purged, or deleted.");
+    }
+    Snapshot snapshot{.id = unused_snapshot_id(current.metadata),
+                      .timestamp_ms = now_ms,
+                      .summary = expired.summary,
+                      .schema_id = expired.schema_id};
+    if (snapshot.schema_id && current.metadata.find_schema(*snapshot.schema_id) == nullptr)
+      snapshot.schema_id.reset();
+    snapshot.summary["icekeel.restored-snapshot-id"] = std::to_string(expired.id);
+    write_list(current.metadata, snapshot, manifests, files);
+    list = snapshot.manifest_list;
+    const SnapshotRef ref{.snapshot_id = snapshot.id, .is_branch = false};
+    return {.updates = {AddSnapshot{std::move(snapshot)}, SetSnapshotRef{tag, ref}}};
+  };
+  Revival revival{commit_updates(table, propose, context.commit), rescue.restored()};
+  if (revival.commit.outcome != CommitOutcome::rejected) files.keep_all();
+  return revival;
+}
+
+}  // namespace icekeel
