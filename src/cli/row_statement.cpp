@@ -17,7 +17,7 @@ std::string describe_method(const PlannedStatement& planned, bool is_update) {
     dropped += is_dropped ? 1 : 0;
     rewritten_bytes += is_dropped ? 0 : target.task.data.file.size_bytes;
   }
-  const std::string drop = "drop " + counted(dropped, "whole data file");
+  std::string drop = "drop " + counted(dropped, "whole data file");
   if (dropped == std::ssize(files)) return drop;
   if (planned.mode() == WriteMode::merge_on_read) {
     return fmt::format("write deletes for {} (merge-on-read)", counted(std::ssize(files), "data file"));

@@ -33,6 +33,13 @@ std::vector<const Snapshot*> ancestors(const TableMetadata& metadata, const Snap
   return chain;
 }
 
+bool descends_from(const TableMetadata& metadata, const Snapshot* head, std::int64_t id) {
+  // The parent of the oldest ancestor is known even if it has expired.
+  return std::ranges::any_of(ancestors(metadata, head), [&](const Snapshot* snapshot) {
+    return snapshot->id == id || snapshot->parent_id == id;
+  });
+}
+
 std::vector<const Snapshot*> snapshots_by_age(const TableMetadata& metadata) {
   std::vector<const Snapshot*> ordered;
   ordered.reserve(metadata.snapshots.size());

@@ -12,6 +12,9 @@ namespace icekeel {
 /// Empty if `head` is null.
 std::vector<const Snapshot*> ancestors(const TableMetadata& metadata, const Snapshot* head);
 
+/// Whether `id` is that of `head` or of one of its ancestors, as far as the history that is left can show.
+bool descends_from(const TableMetadata& metadata, const Snapshot* head, std::int64_t id);
+
 /// Every snapshot, oldest first.
 std::vector<const Snapshot*> snapshots_by_age(const TableMetadata& metadata);
 

@@ -38,6 +38,14 @@ void Positions::add_all(const Positions& other) {
   roaring64_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get());
 }
 
+void Positions::add_range(std::int64_t first, std::int64_t end) {
+  if (first < end) roaring64_bitmap_add_range(bitmap_.get(), first, end);
+}
+
+void Positions::remove_all(const Positions& other) {
+  roaring64_bitmap_andnot_inplace(bitmap_.get(), other.bitmap_.get());
+}
+
 bool Positions::operator==(const Positions& other) const {
   return roaring64_bitmap_equals(bitmap_.get(), other.bitmap_.get());
 }

@@ -21,7 +21,10 @@ class Positions {
   std::string serialize() const;
 
   void add(std::int64_t position);
+  /// From `first` up to, but not including, `end`.
+  void add_range(std::int64_t first, std::int64_t end);
   void add_all(const Positions& other);
+  void remove_all(const Positions& other);
 
   bool operator==(const Positions& other) const;
   std::int64_t size() const;

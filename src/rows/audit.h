@@ -10,6 +10,14 @@
 
 namespace icekeel {
 
+/// Of the values of a primitive array, nulls and NaNs aside. Null if it has no others.
+struct Extent {
+  Value least;
+  Value greatest;
+  std::int64_t nans = 0;
+};
+Extent extent_of(const arrow::Array& array);
+
 /// Holds the stored rows of a data file, deleted ones too, against what its manifest entry says of them: the
 /// partition, bounds and counts by which readers skip it. Its arguments must outlive it.
 class EntryAudit {

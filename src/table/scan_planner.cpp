@@ -118,7 +118,7 @@ DeleteIndex::Applicable ScanPlanner::deletes_for(const PlacedFile& data) const {
 ScanPlanner::Chosen ScanPlanner::choose_files(const ManifestFile& manifest) const {
   const PartitionSpec spec = spec_of(table_, manifest);
   const auto path = std::make_shared<const std::string>(manifest.path);
-  const Details details = filter_.test == Test::always ? Details::skip : Details::read;
+  const Details details = filter_.test == Test::always && !keeps_nan_counts_ ? Details::skip : Details::read;
   Chosen chosen;
   for_each_entry(table_, manifest, spec, details, [&](const ManifestEntry& entry) {
     check_content(manifest, entry.file);
@@ -128,7 +128,8 @@ ScanPlanner::Chosen ScanPlanner::choose_files(const ManifestFile& manifest) cons
     const bool all_match = must_match(filter_, spec, entry.file.partition);
     if (!all_match && !might_match(filter_, entry.file)) return;
     ScanTask task{.data = place(entry, spec.id, path), .all_match = all_match};
-    task.data.file.details = {};
+    task.data.file.details = {.nan_value_counts =
+                                  keeps_nan_counts_ ? entry.file.details.nan_value_counts : std::nullopt};
     task.deletes = deletes_for(task.data);
     chosen.tasks.push_back(std::move(task));
   });

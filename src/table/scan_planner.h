@@ -27,7 +27,7 @@ struct TableVersion {
 /// An empty `ref` means `main`.
 TableVersion version_at(const TableMetadata& metadata, std::string_view ref);
 
-/// One data file to read. Its column statistics have been dropped.
+/// One data file to read. Its column statistics have been dropped, but perhaps for its counts of NaN.
 struct ScanTask {
   PlacedFile data;
   /// Its partition alone shows that the filter is true for every row.
@@ -56,6 +56,12 @@ class ScanPlanner {
   /// All that remain.
   std::vector<ScanTask> all_tasks();
 
+  /// Parquet's footers lack them, so a copy of a row group needs them from here.
+  void keep_nan_counts() { keeps_nan_counts_ = true; }
+
+  std::uint32_t delete_files() const { return static_cast<std::uint32_t>(deletes_.size()); }
+  /// For a file that need not be in the table.
+  DeleteIndex::Applicable deletes_for(const PlacedFile& data) const;
   const PlacedFile& delete_file(std::uint32_t index) const { return deletes_[index]; }
   const PruningCounts& counts() const { return counts_; }
 
@@ -67,11 +73,11 @@ class ScanPlanner {
 
   void index_deletes(const std::vector<ManifestFile>& manifests);
   Chosen choose_files(const ManifestFile& manifest) const;
-  DeleteIndex::Applicable deletes_for(const PlacedFile& data) const;
 
   const Table& table_;
   Predicate filter_;
   Workers& workers_;
+  bool keeps_nan_counts_ = false;
 
   std::vector<ManifestFile> data_manifests_;
   std::size_t next_manifest_ = 0;

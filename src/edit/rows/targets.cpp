@@ -99,9 +99,7 @@ std::optional<std::string> Targets::find_conflict(const Table& current, const Sn
   if (head == nullptr && snapshot_ == nullptr) return std::nullopt;
   if (snapshot_ != nullptr) {
     if (head != nullptr && head->id == snapshot_->id) return std::nullopt;
-    // The parent of the oldest ancestor is known even if it has expired.
-    if (!std::ranges::contains(ancestors(current.metadata, head), std::optional(snapshot_->id),
-                               &Snapshot::parent_id)) {
+    if (!descends_from(current.metadata, head, snapshot_->id)) {
       return fmt::format("the branch '{}' no longer descends from snapshot {}", branch_, snapshot_->id);
     }
   }

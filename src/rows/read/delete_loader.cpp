@@ -3,13 +3,16 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/hash.h"
 
 namespace icekeel {
 
-void DeletedKeys::add(const Table& table, const PlacedFile& deletes) {
+void DeletedKeys::add(const Table& table, const PlacedFile& deletes, KeyShare share) {
   const std::scoped_lock lock(mutex_);
   const std::int64_t sequence_number = deletes.sequence_number.value();
   for_each_deleted_key(table, deletes.file, columns_, [&](std::string_view key) {
+    // The high bits, since the map goes by the low ones.
+    if (share.count > 1 && (hash64(key) >> 32) % share.count != share.index) return;
     std::int64_t& highest = sequence_numbers_.at(key, sequence_number);
     highest = std::max(highest, sequence_number);
   });
@@ -41,8 +44,13 @@ struct DeleteLoader::SharedKeys {
   std::map<std::vector<int>, DeletedKeys> by_columns;
 };
 
-DeleteLoader::DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes)
-    : table_(table), planner_(planner), positions_(budget_bytes / 2), keys_(budget_bytes / 2) {}
+DeleteLoader::DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes,
+                           KeyShare share)
+    : table_(table),
+      planner_(planner),
+      share_(share),
+      positions_(budget_bytes / 2),
+      keys_(budget_bytes / 2) {}
 
 DeleteLoader::~DeleteLoader() = default;
 
@@ -80,7 +88,7 @@ void DeleteLoader::add_keys(DeleteIndex::Deletes deletes,
       return equality_columns(table_.metadata, placed.file.details.equality_ids.value_or(std::vector<int>()));
     });
     const std::vector<int> ids = columns.ids;
-    shared->by_columns.try_emplace(ids, std::move(columns)).first->second.add(table_, placed);
+    shared->by_columns.try_emplace(ids, std::move(columns)).first->second.add(table_, placed, share_);
   }
   std::size_t bytes = 0;
   for (const auto& [ids, keys] : shared->by_columns) {

@@ -11,6 +11,12 @@
 
 namespace icekeel {
 
+/// One of `count` shares of all keys, by their hash.
+struct KeyShare {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+};
+
 /// The keys that some equality deletes name, each with the highest sequence number that deletes it. So one
 /// lookup serves any number of delete files, and data files of any age can share it.
 class DeletedKeys {
@@ -18,7 +24,7 @@ class DeletedKeys {
   explicit DeletedKeys(EqualityColumns columns) : columns_(std::move(columns)) {}
 
   const EqualityColumns& columns() const { return columns_; }
-  void add(const Table& table, const PlacedFile& deletes);
+  void add(const Table& table, const PlacedFile& deletes, KeyShare share);
   /// Clears the deleted rows of a data file with this sequence number. `batch` holds `columns().fields`.
   void keep_live(const Batch& batch, std::int64_t sequence_number, RowMask& mask) const;
   std::size_t memory_bytes() const;
@@ -33,7 +39,8 @@ class DeletedKeys {
 /// threads.
 class DeleteLoader {
  public:
-  DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes);
+  /// It knows only of the equality deletes whose keys are in `share`.
+  DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes, KeyShare share = {});
   ~DeleteLoader();
 
   Positions positions_for(const ScanTask& task);
@@ -48,6 +55,7 @@ class DeleteLoader {
 
   const Table& table_;
   const ScanPlanner& planner_;
+  KeyShare share_;
   SharedCache<std::uint32_t, SharedPositions> positions_;
   /// By the newest delete of a partition. What applies to a file is that one and some of those before it.
   SharedCache<std::uint32_t, SharedKeys> keys_;

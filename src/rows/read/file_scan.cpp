@@ -49,18 +49,24 @@ Selection::Selection(const Schema& schema, std::vector<Field> columns, Predicate
 
 FileScan::FileScan(const Table& table, const ScanTask& task, const Selection& selection,
                    DeleteLoader& deletes, FilePart part)
-    : task_(task),
+    : data_(task.data),
       selection_(selection),
-      deleted_positions_(deletes.positions_for(task)),
+      loaded_positions_(deletes.positions_for(task)),
       deleted_keys_(deletes.keys_for(task)) {
   in_file("data file", task.data.file.path, [&] { open(table, part); });
 }
 
+FileScan::FileScan(const Table& table, const PlacedFile& data, const Selection& selection,
+                   const Positions& dead, FilePart part)
+    : data_(data), selection_(selection), deleted_positions_(dead) {
+  in_file("data file", data.file.path, [&] { open(table, part); });
+}
+
 void FileScan::open(const Table& table, FilePart part) {
-  file_ = open_stored_file(*table.store, task_.data.file);
+  file_ = open_stored_file(*table.store, data_.file);
   std::vector<StoredField>& stored = file_->fields();
   apply_name_rules(name_rules(table.metadata), stored);
-  const Constants constants = constants_of(table.metadata, task_.data);
+  const Constants constants = constants_of(table.metadata, data_);
   for (const auto& keys : deleted_keys_)
     keys_.push_back(find_sources(keys->columns().fields, stored, constants));
   tested_ = find_sources(selection_.tested(), stored, constants);
@@ -74,7 +80,7 @@ void FileScan::open(const Table& table, FilePart part) {
 
 Batch FileScan::read_columns(const std::vector<ColumnSource>& sources, const StoredRows& rows) const {
   Batch batch = project(sources, file_->fields(), rows.batch);
-  const PlacedFile& data = task_.data;
+  const PlacedFile& data = data_;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const int id = sources[i].field->id;
     ArrayPtr& column = batch.columns[i];
@@ -100,7 +106,7 @@ std::optional<Batch> FileScan::choose_rows(const StoredRows& rows) {
   RowMask mask(count, 1);
   for (const std::int64_t position : deleted) mask[position - rows.first_position] = 0;
   for (std::size_t i = 0; i < keys_.size(); ++i) {
-    deleted_keys_[i]->keep_live(read_columns(keys_[i], rows), task_.data.sequence_number.value(), mask);
+    deleted_keys_[i]->keep_live(read_columns(keys_[i], rows), data_.sequence_number.value(), mask);
   }
   counts_.rows_deleted += std::ranges::count(mask, 0);
   keep_matching(selection_.filter(), selection_.tested(), read_columns(tested_, rows),
@@ -113,7 +119,7 @@ std::optional<Batch> FileScan::choose_rows(const StoredRows& rows) {
 }
 
 std::optional<std::string> FileScan::miscount() const {
-  const ContentFile& file = task_.data.file;
+  const ContentFile& file = data_.file;
   if (file.record_count < 0 || file_->row_count().value_or(file.record_count) == file.record_count)
     return std::nullopt;
   return fmt::format("{} holds {}, and its manifest entry says {}", file.path,
@@ -128,7 +134,7 @@ void FileScan::refuse_miscount() const {
 }
 
 std::optional<Batch> FileScan::next() {
-  return in_file("data file", task_.data.file.path, [&]() -> std::optional<Batch> {
+  return in_file("data file", data_.file.path, [&]() -> std::optional<Batch> {
     while (const auto rows = file_->next()) {
       if (rows->batch.rows == 0) continue;
       if (auto batch = choose_rows(*rows)) return batch;

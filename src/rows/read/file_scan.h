@@ -44,6 +44,12 @@ class FileScan {
   FileScan(const Table& table, const ScanTask& task, const Selection& selection, DeleteLoader& deletes,
            FilePart part = {});
 
+  /// With no deletes but these rows.
+  FileScan(const Table& table, const PlacedFile& data, const Selection& selection, const Positions& dead,
+           FilePart part = {});
+  FileScan(const FileScan&) = delete;
+  FileScan& operator=(const FileScan&) = delete;
+
   /// Never an empty batch.
   std::optional<Batch> next();
   const FileScanCounts& counts() const { return counts_; }
@@ -57,9 +63,10 @@ class FileScan {
   Batch read_columns(const std::vector<ColumnSource>& sources, const StoredRows& rows) const;
   std::optional<Batch> choose_rows(const StoredRows& rows);
 
-  const ScanTask& task_;
+  const PlacedFile& data_;
   const Selection& selection_;
-  Positions deleted_positions_;
+  Positions loaded_positions_;
+  const Positions& deleted_positions_ = loaded_positions_;
   std::vector<std::shared_ptr<const DeletedKeys>> deleted_keys_;
 
   std::unique_ptr<StoredFile> file_;

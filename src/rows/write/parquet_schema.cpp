@@ -134,4 +134,12 @@ std::shared_ptr<GroupNode> parquet_schema(const Schema& schema, bool escapes_nam
   return std::static_pointer_cast<GroupNode>(GroupNode::Make("table", Repetition::REQUIRED, nodes));
 }
 
+arrow::Compression::type arrow_codec(ParquetCodec codec) {
+  using arrow::Compression;
+  // In the order of ParquetCodec.
+  constexpr std::array codecs = {Compression::UNCOMPRESSED, Compression::SNAPPY, Compression::GZIP,
+                                 Compression::BROTLI,       Compression::ZSTD,   Compression::LZ4};
+  return codecs.at(std::to_underlying(codec));
+}
+
 }  // namespace icekeel

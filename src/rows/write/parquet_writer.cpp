@@ -81,11 +81,7 @@ void set_column(parquet::WriterProperties::Builder& builder, const parquet::Colu
 
 void set_properties(parquet::WriterProperties::Builder& builder, const parquet::SchemaDescriptor& schema,
                     const ParquetSettings& settings) {
-  using arrow::Compression;
-  // In the order of ParquetCodec.
-  constexpr std::array codecs = {Compression::UNCOMPRESSED, Compression::SNAPPY, Compression::GZIP,
-                                 Compression::BROTLI,       Compression::ZSTD,   Compression::LZ4};
-  builder.compression(codecs.at(std::to_underlying(settings.codec)))
+  builder.compression(arrow_codec(settings.codec))
       ->data_pagesize(settings.page_bytes)
       ->max_rows_per_page(settings.page_rows)
       ->dictionary_pagesize_limit(settings.dictionary_bytes)

@@ -1,0 +1,119 @@
+#include "rows/audit.h"
+
+#include <algorithm>
+
+#include "format/filter/predicate.h"
+#include "rows/values.h"
+#include "rows/visit_values.h"
+
+namespace icekeel {
+namespace {
+
+std::optional<Value> bound(const std::optional<ByColumn<std::string>>& bounds, const Field& field) {
+  const std::string* bytes = find_statistic(bounds, field.id);
+  // Spatial bounds are points, and Java has ordered UUIDs in two ways.
+  if (bytes == nullptr || field.type.kind > TypeKind::binary || field.type.kind == TypeKind::uuid)
+    return std::nullopt;
+  const auto value = decode_value(field.type, *bytes);
+  return value && is_nan(*value) ? std::nullopt : value;
+}
+
+bool can_partition(const PartitionSpec& spec, const Schema& schema) {
+  return !spec.has_unknown_transform() && std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
+    return field.transform.kind == TransformKind::always_null || find_column(schema, field.source_ids.at(0));
+  });
+}
+
+}  // namespace
+
+Extent extent_of(const arrow::Array& array) {
+  if (array.null_count() == array.length()) return {};
+  return visit_values(array, [&](auto get) {
+    using Plain = decltype(get(0));
+    const bool has_nulls = array.null_count() != 0;
+    Plain least{};
+    Plain greatest{};
+    bool has_any = false;
+    Extent extent;
+    for (std::int64_t row = 0; row < array.length(); ++row) {
+      if (has_nulls && array.IsNull(row)) continue;
+      const Plain value = get(row);
+      if constexpr (std::is_same_v<Plain, double>) {
+        if (std::isnan(value)) {
+          ++extent.nans;
+          continue;
+        }
+      }
+      if (!has_any || value < least) least = value;
+      if (!has_any || value > greatest) greatest = value;
+      has_any = true;
+    }
+    if (has_any) std::tie(extent.least, extent.greatest) = std::pair(to_value(least), to_value(greatest));
+    return extent;
+  });
+}
+
+EntryAudit::EntryAudit(const Schema& schema, const PartitionSpec& spec, const ContentFile& file)
+    : schema_(schema), file_(file) {
+  if (!spec.is_unpartitioned() && can_partition(spec, schema)) partitioner_.emplace(spec, schema);
+  for (const Column& column : all_columns(schema)) {
+    const Field& field = *column.field;
+    if (column.repeated || field.type.kind >= TypeKind::variant || field.type.kind == TypeKind::unknown)
+      continue;
+    tallies_.push_back(
+        {column, bound(file.details.lower_bounds, field), bound(file.details.upper_bounds, field)});
+  }
+}
+
+std::optional<std::string> EntryAudit::add(const Batch& batch) {
+  rows_ += batch.rows;
+  for (const PartitionRows& group :
+       partitioner_ ? partitioner_->split(batch) : std::vector<PartitionRows>()) {
+    if (group.partition != file_.partition) return "it has a row that belongs in another partition";
+  }
+  for (Tally& tally : tallies_) {
+    const Field& field = *tally.column.field;
+    const ArrayPtr values = field_values(schema_.fields, batch, field.id);
+    const Extent extent = extent_of(*values);
+    tally.nulls += values->null_count();
+    tally.nans += extent.nans;
+    if (is_null(extent.least)) continue;
+    const bool is_below = tally.lower && sql_order(extent.least, *tally.lower) < 0;
+    if (is_below || (tally.upper && sql_order(extent.greatest, *tally.upper) > 0)) {
+      return fmt::format("column {} has a value {} bound", tally.column.name(),
+                         is_below ? "below its lower" : "above its upper");
+    }
+  }
+  return std::nullopt;
+}
+
+void EntryAudit::merge(const EntryAudit& other) {
+  rows_ += other.rows_;
+  for (std::size_t i = 0; i < tallies_.size(); ++i) {
+    tallies_[i].nulls += other.tallies_[i].nulls;
+    tallies_[i].nans += other.tallies_[i].nans;
+  }
+}
+
+std::optional<std::string> EntryAudit::finish() const {
+  if (file_.record_count >= 0 && rows_ != file_.record_count) {
+    return fmt::format("it holds {} rows, and its entry says {}", rows_, file_.record_count);
+  }
+  for (const Tally& tally : tallies_) {
+    const int id = tally.column.field->id;
+    const std::int64_t* nulls = find_statistic(file_.details.null_value_counts, id);
+    const std::int64_t* nans = find_statistic(file_.details.nan_value_counts, id);
+    // Writers differ on whether a null struct counts as a null of its fields.
+    if (nulls != nullptr && tally.column.path.size() == 1 && *nulls != tally.nulls) {
+      return fmt::format("column {} has {} nulls, and its entry says {}", tally.column.name(), tally.nulls,
+                         *nulls);
+    }
+    if (nans != nullptr && *nans != tally.nans) {
+      return fmt::format("column {} has {} NaNs, and its entry says {}", tally.column.name(), tally.nans,
+                         *nans);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace icekeel

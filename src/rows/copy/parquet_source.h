@@ -1,0 +1,72 @@
+#pragma once
+
+// A Parquet file as chunks of bytes, for copying without decoding.
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/hash.h"
+#include "io/store.h"
+#include "rows/write/parquet_settings.h"
+
+namespace parquet {
+class ColumnChunkMetaData;
+class FileMetaData;
+class SchemaDescriptor;
+}  // namespace parquet
+
+namespace icekeel {
+
+/// The schema and codec that every chunk of an output must have.
+struct ParquetLayout {
+  ParquetLayout(const Schema& table_schema, ParquetSettings table_settings);
+
+  int column_count() const;
+
+  Schema schema;
+  ParquetSettings settings;
+  std::shared_ptr<parquet::SchemaDescriptor> columns;
+};
+
+class ParquetSource {
+ public:
+  explicit ParquetSource(std::shared_ptr<const InputFile> input);
+
+  const InputFile& input() const { return *input_; }
+  const parquet::FileMetaData& footer() const { return *footer_; }
+  int columns() const;
+  int row_groups() const;
+  std::int64_t rows(int row_group) const;
+  std::int64_t bytes(int row_group) const;
+
+  /// For each of the layout's first `count` columns, the one of this file whose chunks could stand for it.
+  /// Nothing if any differs in id, type, nesting or nullability, or the file's writer is not known for sound
+  /// statistics.
+  std::optional<std::vector<int>> columns_for(const ParquetLayout& layout, int count) const;
+  /// Whether those chunks have the layout's codec, and all else that a copy needs.
+  bool can_copy(int row_group, const std::vector<int>& columns, const ParquetLayout& layout) const;
+
+  /// What a manifest may say of those chunks, as far as the footer tells. `whole` is the file's own entry.
+  ContentFile statistics(int row_group, const std::vector<int>& columns, const ParquetLayout& layout,
+                         const ContentFile& whole) const;
+  /// False if the footer shows a row that does not belong in the partition.
+  bool fits_partition(int row_group, const std::vector<int>& columns, const ParquetLayout& layout,
+                      const PartitionSpec& spec, const PartitionKey& partition) const;
+
+  /// Into `bytes`, which is reused. Returns where the chunk starts in the file.
+  std::int64_t read_chunk(const parquet::ColumnChunkMetaData& chunk, std::string& bytes) const;
+  /// Of the first `count` chunks of a row group: their bytes and their numbers of values.
+  std::vector<Hash128> hash_chunks(int row_group, int count) const;
+
+ private:
+  std::shared_ptr<const InputFile> input_;
+  std::shared_ptr<parquet::FileMetaData> footer_;
+};
+
+Hash128 hash_chunk(std::string_view bytes, std::int64_t values);
+
+/// Statistics for the rows of all `parts` together. One that any part lacks is left out.
+ContentFile merge_statistics(const std::vector<ContentFile>& parts, const Schema& schema);
+
+}  // namespace icekeel

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/file_descriptor.h"
+#include "io/store.h"
+
+namespace icekeel {
+
+/// Bytes that are written once and then read back. Past a few MiB they go to a file in `TMPDIR` that has no
+/// name, so not even a kill leaves it behind.
+class ScratchFile final : public InputFile {
+ public:
+  void append(std::string_view bytes);
+
+  std::int64_t size() const override;
+  std::int64_t read_at(std::int64_t offset, std::span<char> into) const override;
+
+ private:
+  std::string bytes_;
+  std::optional<FileDescriptor> writing_;
+  std::optional<FileDescriptor> reading_;
+};
+
+std::unique_ptr<OutputFile> output_to(std::shared_ptr<ScratchFile> file);
+
+}  // namespace icekeel

@@ -1,0 +1,31 @@
+#pragma once
+
+// Rows as bytes that compare in the order wanted.
+
+#include <functional>
+#include <vector>
+
+#include "format/metadata.h"
+#include "rows/batch.h"
+
+namespace icekeel {
+
+/// Gives a binary array, with a key for each row of a batch. Safe from many threads.
+using KeyMaker = std::function<ArrayPtr(const Batch&)>;
+
+/// As Iceberg orders values: -0.0 before 0.0, and NaN last. The batches have the fields of `schema`, which
+/// must outlive the result.
+KeyMaker sort_keys(const SortOrder& order, const Schema& schema);
+
+struct ZColumn {
+  int field_id = 0;
+  /// Where its values lie, if that is known. Each column is stretched over its range, so that one of small
+  /// numbers weighs as much as one of large.
+  Value least;
+  Value greatest;
+};
+
+/// The bits of the columns, interleaved.
+KeyMaker zorder_keys(const std::vector<ZColumn>& columns, const Schema& schema);
+
+}  // namespace icekeel

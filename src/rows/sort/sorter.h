@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "rows/batch.h"
+#include "rows/scratch_file.h"
+
+namespace icekeel {
+
+/// Puts any number of rows in the order of their keys, within a budget: what does not fit is spilled as
+/// sorted runs, and merged at the end. Rows with equal keys keep their order. For one thread at a time.
+class Sorter {
+ public:
+  explicit Sorter(std::int64_t memory_bytes);
+  ~Sorter();
+
+  /// `keys` is a binary array, as a `KeyMaker` gives.
+  void add(Batch batch, ArrayPtr keys);
+  void finish(const std::function<void(const Batch&)>& consume);
+
+  std::int64_t spilled_bytes() const { return spill_->size(); }
+
+ private:
+  struct Run;
+
+  void sort_held(const std::function<void(const Batch&)>& consume);
+  void spill();
+  void merge(const std::function<void(const Batch&)>& consume);
+
+  std::int64_t run_bytes_;
+  /// Each batch has its keys as a last column.
+  std::vector<Batch> held_;
+  std::int64_t held_bytes_ = 0;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::unique_ptr<ScratchFile> spill_ = std::make_unique<ScratchFile>();
+  std::vector<Run> runs_;
+};
+
+}  // namespace icekeel
