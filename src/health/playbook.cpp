@@ -78,10 +78,13 @@ class Playbook {
             {.data_files = Change{data_files_, total.inputs.files, total.outputs},
              .delete_files = Change{delete_files_, total.deletes_removed},
              .bytes_read = compaction.bytes_read});
-    for (const PartitionCompaction& part : compaction.partitions) {
-      add_partition(
-          step, part.partition,
-          {.files_removed = part.inputs.files, .files_added = part.outputs, .bytes_read = part.inputs.bytes});
+    step.compact = survey_.compact;
+    for (PartitionCompaction& part : compaction.partitions) {
+      add_partition(step, part.partition,
+                    {.files_removed = part.inputs.files,
+                     .files_added = part.outputs,
+                     .bytes_read = part.inputs.bytes,
+                     .file_groups = std::move(part.file_groups)});
     }
     if (step.specs.size() > 1 || !step.specs.contains(survey_.metadata().default_spec_id)) {
       step.notes.emplace_back(
@@ -112,6 +115,7 @@ class Playbook {
             fmt::format("In {}, {}.", counted(std::ssize(merge.partitions), "partition"), join(parts, ", ")),
             {.delete_files = Change{delete_files_, total.files_removed(), total.outputs},
              .bytes_read = total.bytes_read});
+    step.compact.rewrites_all = survey_.compact.rewrites_all;
     for (const PartitionDeleteCompaction& part : merge.partitions) {
       add_partition(step, part.partition,
                     {.files_removed = part.files_removed(),
@@ -119,7 +123,8 @@ class Playbook {
                      .bytes_read = part.bytes_read,
                      .has_position_deletes =
                          part.position.files + part.dangling.position.files + part.dangling.vectors.files > 0,
-                     .has_equality_deletes = part.equality.files > 0});
+                     .has_equality_deletes = part.equality.files > 0,
+                     .merges_position_deletes = part.position.files > 0});
     }
     if (total.equality.files > 0) {
       step.notes.emplace_back(

@@ -1,6 +1,7 @@
 #include "health/survey.h"
 
 #include "format/history.h"
+#include "health/bounds.h"
 
 namespace icekeel {
 namespace {
@@ -74,6 +75,7 @@ Survey make_survey(Table table, const Snapshot* snapshot, Census census, const S
   Survey survey{.table = std::move(table),
                 .snapshot_id = snapshot_id,
                 .now_ms = options.now_ms,
+                .compact = options.compact,
                 .census = std::move(census),
                 .deletes = DeleteIndex(std::move(scopes))};
   survey.live_deletes = deletes_in_use(survey, [](std::size_t) { return true; });
@@ -90,6 +92,7 @@ Survey survey_table(Table table, const SurveyOptions& options, const Resources& 
   const Snapshot* snapshot = resolve_ref(table.metadata, options.ref);
   Census census = take_census(table, snapshot, resources);
   Survey survey = make_survey(std::move(table), snapshot, std::move(census), options);
+  survey_bounds(survey, resources.workers);
   survey.metadata_log_bytes = metadata_log_bytes(survey.table, resources.events);
   return survey;
 }

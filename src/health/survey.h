@@ -49,6 +49,8 @@ struct Survey {
   /// By data file: whether its range on the sort order overlaps another's in its partition. Empty if there is
   /// no order.
   std::vector<bool> overlapping;
+  /// By data file, beside that: its place when they are put in order of their lower bounds.
+  std::vector<std::uint32_t> sort_ranks;
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
 

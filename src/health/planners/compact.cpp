@@ -17,6 +17,7 @@ void add(PartitionCompaction& sum, const PartitionCompaction& part) {
   sum.undersized_inputs += part.undersized_inputs;
   sum.oversized_inputs += part.oversized_inputs;
   sum.much_deleted_inputs += part.much_deleted_inputs;
+  sum.demanded_inputs += part.demanded_inputs;
 }
 
 /// Only deletes that name the file count towards its ratio: the others may hold no row of it.
@@ -32,7 +33,7 @@ bool is_much_deleted(const Survey& survey, const CensusDataFile& file) {
 }
 
 bool is_worth_rewriting(const PartitionCompaction& group, const Thresholds& limits) {
-  if (group.much_deleted_inputs > 0 || group.oversized_inputs > 0) return true;
+  if (group.much_deleted_inputs > 0 || group.oversized_inputs > 0 || group.demanded_inputs > 0) return true;
   const bool spark_would =
       group.inputs.files >= limits.min_input_files || group.inputs.bytes > limits.target_file_bytes;
   return spark_would && group.outputs < group.inputs.files;
@@ -43,7 +44,9 @@ struct Groups {
   std::vector<std::uint32_t> group_of_file;
 };
 
-/// Packs each partition's candidates in manifest order, starting a new group when one is full.
+/// Packs each partition's candidates in manifest order, starting a new group when one is full. For the
+/// table's own sort they go in that order instead, and a group ends at a file that stays, which its output
+/// would overlap.
 Groups form_groups(const Survey& survey, const PartitionFilter& allowed) {
   const Thresholds& limits = survey.thresholds;
   const std::vector<CensusDataFile>& files = survey.census.data_files;
@@ -52,18 +55,27 @@ Groups form_groups(const Survey& survey, const PartitionFilter& allowed) {
   std::vector<std::uint32_t> open_group(is_allowed.size(), none);
 
   Groups formed{.group_of_file = std::vector(files.size(), none)};
-  for (std::size_t i = 0; i < files.size(); ++i) {
+  const CompactOptions& options = survey.compact;
+  const bool mends_overlaps =
+      options.strategy == Strategy::sort && options.sort_order.empty() && !survey.overlapping.empty();
+  std::vector<std::uint32_t> by_rank(mends_overlaps ? files.size() : 0);
+  for (std::uint32_t i = 0; i < by_rank.size(); ++i) by_rank[survey.sort_ranks[i]] = i;
+  for (std::size_t rank = 0; rank < files.size(); ++rank) {
+    const std::size_t i = mends_overlaps ? by_rank[rank] : rank;
     const CensusDataFile& file = files[i];
-    const PartitionCompaction one{.inputs = file.tally(),
-                                  .small_inputs = file.bytes < limits.too_small_bytes() ? 1 : 0,
-                                  .undersized_inputs = file.bytes < limits.min_file_bytes() ? 1 : 0,
-                                  .oversized_inputs = file.bytes > limits.max_file_bytes() ? 1 : 0,
-                                  .much_deleted_inputs = is_much_deleted(survey, file) ? 1 : 0};
-    if (!is_allowed[file.partition] ||
-        one.undersized_inputs + one.oversized_inputs + one.much_deleted_inputs == 0) {
+    const PartitionCompaction one{
+        .inputs = file.tally(),
+        .small_inputs = file.bytes < limits.too_small_bytes() ? 1 : 0,
+        .undersized_inputs = file.bytes < limits.min_file_bytes() ? 1 : 0,
+        .oversized_inputs = file.bytes > limits.max_file_bytes() ? 1 : 0,
+        .much_deleted_inputs = is_much_deleted(survey, file) ? 1 : 0,
+        .demanded_inputs = options.rewrites_all || (mends_overlaps && survey.overlapping[i]) ? 1 : 0};
+    std::uint32_t& open = open_group[file.partition];
+    if (!is_allowed[file.partition] || (!survey.within_where.empty() && !survey.within_where[i]) ||
+        one.undersized_inputs + one.oversized_inputs + one.much_deleted_inputs + one.demanded_inputs == 0) {
+      if (mends_overlaps) open = none;
       continue;
     }
-    std::uint32_t& open = open_group[file.partition];
     if (open == none || formed.groups[open].inputs.bytes + file.bytes > limits.max_group_bytes) {
       open = static_cast<std::uint32_t>(formed.groups.size());
       formed.groups.push_back({.partition = file.partition});
@@ -114,23 +126,29 @@ Compaction plan_compaction(const Survey& survey, const PartitionFilter& allowed)
   if (!rewrite_refusal(survey).empty()) return plan;
 
   auto [groups, group_of_file] = form_groups(survey, allowed);
-  std::vector<bool> chosen(groups.size());
+  // For a group that is chosen, its place among those of its partition.
+  std::vector<std::uint32_t> places(groups.size(), none);
   std::vector<std::uint32_t> slot_of_partition(survey.census.partitions.size(), none);
   for (std::size_t i = 0; i < groups.size(); ++i) {
     PartitionCompaction& group = groups[i];
     group.outputs = expected_output_files(group.inputs.bytes, survey.thresholds.target_file_bytes);
     if (!is_worth_rewriting(group, survey.thresholds)) continue;
-    chosen[i] = true;
     std::uint32_t& slot = slot_of_partition[group.partition];
     if (slot == none) {
       slot = static_cast<std::uint32_t>(plan.partitions.size());
       plan.partitions.push_back({.partition = group.partition});
     }
+    places[i] = static_cast<std::uint32_t>(plan.partitions[slot].file_groups.size());
+    plan.partitions[slot].file_groups.emplace_back();
     add(plan.partitions[slot], group);
     add(plan.total, group);
   }
   for (std::size_t i = 0; i < group_of_file.size(); ++i) {
-    if (group_of_file[i] != none && chosen[group_of_file[i]]) plan.rewritten[i] = true;
+    if (group_of_file[i] == none || places[group_of_file[i]] == none) continue;
+    const CensusDataFile& file = survey.census.data_files[i];
+    plan.partitions[slot_of_partition[file.partition]].file_groups[places[group_of_file[i]]].push_back(
+        file.path);
+    plan.rewritten[i] = true;
   }
   plan.bytes_read = plan.total.inputs.bytes;
   account_for_deletes(survey, slot_of_partition, plan);

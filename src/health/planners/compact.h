@@ -24,6 +24,10 @@ struct PartitionCompaction {
   std::int64_t undersized_inputs = 0;
   std::int64_t oversized_inputs = 0;
   std::int64_t much_deleted_inputs = 0;
+  /// By `rewrites_all`, or for overlapping others in a sort.
+  std::int64_t demanded_inputs = 0;
+  /// The inputs, as they will be rewritten together.
+  std::vector<std::vector<PathHash>> file_groups;
   /// Delete files of this partition that would apply to nothing afterwards.
   std::int64_t deletes_removed = 0;
 

@@ -37,7 +37,8 @@ CandidatesByPartition gather(const Survey& survey, const std::vector<bool>& used
       candidates.dangling.of(scope.kind) += tally;
     } else if (scope.kind == DeleteKind::equality) {
       candidates.equality += tally;
-    } else if (scope.kind == DeleteKind::position && (is_small || uses_vectors)) {
+    } else if (scope.kind == DeleteKind::position &&
+               (is_small || uses_vectors || survey.compact.rewrites_all)) {
       candidates.position += tally;
       if (scope.target) candidates.position_targets.insert(*scope.target);
       if (!scope.target) candidates.untargeted_bytes += tally.bytes;
@@ -84,12 +85,13 @@ PartitionDeleteCompaction choose(const Survey& survey, std::uint32_t partition,
   const Thresholds& limits = survey.thresholds;
   const bool uses_vectors = survey.metadata().format_version >= 3;
   const auto is_enough = [&](const Tally& files) {
-    return files.files >= limits.min_input_files ||
+    return files.files >= (survey.compact.rewrites_all ? 1 : limits.min_input_files) ||
            (files.files > 1 && files.bytes > limits.target_delete_file_bytes);
   };
   PartitionDeleteCompaction chosen{.partition = partition, .dangling = candidates.dangling};
   if (const std::int64_t outputs = position_outputs(survey, candidates);
-      is_enough(candidates.position) && (uses_vectors || outputs < candidates.position.files)) {
+      is_enough(candidates.position) &&
+      (uses_vectors || survey.compact.rewrites_all || outputs < candidates.position.files)) {
     chosen.position = candidates.position;
     chosen.outputs += outputs;
     chosen.bytes_read += candidates.position.bytes;

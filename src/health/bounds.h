@@ -1,0 +1,14 @@
+#pragma once
+
+// What only the column bounds in the manifests can tell. The census and its cache hold none, so this reads
+// them.
+
+#include "health/survey.h"
+
+namespace icekeel {
+
+/// Fills in `within_where` if the survey has such a condition, and `overlapping` and `sort_ranks` if the
+/// table is sorted by something that keeps order. Otherwise it reads nothing.
+void survey_bounds(Survey& survey, Workers& workers);
+
+}  // namespace icekeel

@@ -1,0 +1,79 @@
+#pragma once
+
+// Rewriting one group of data files.
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "format/positions.h"
+#include "repair/step.h"
+#include "rows/copy/parquet_source.h"
+#include "rows/digest.h"
+#include "table/write/new_files.h"
+
+namespace icekeel {
+
+/// What all the groups of a step share.
+struct RewriteSettings {
+  /// With the step's codec among its properties.
+  Table table;
+  /// The table's columns and, in version 3, its lineage.
+  ParquetLayout layout;
+  CompactOptions options;
+  Thresholds thresholds;
+  /// For `sort` and `zorder`.
+  SortOrder order;
+  Workers& workers;
+  /// For each thread.
+  std::int64_t memory_bytes = 0;
+  /// For tests of the proof: what happens to rows between their digest and their writer.
+  std::function<Batch(const Batch&)> sabotage;
+
+  const Schema& schema() const { return layout.schema; }
+  bool has_lineage() const { return table.metadata.format_version > 2; }
+};
+
+struct RewriteInputs {
+  std::vector<ScanTask> tasks;
+  /// By task: the rows that any delete removes.
+  std::vector<Positions> dead;
+};
+
+/// A row group that was copied, as it was read from its input.
+struct CopiedGroup {
+  std::int64_t rows = 0;
+  std::vector<Hash128> chunks;
+  /// In order, since it must line up with the chunks.
+  RowDigest lineage;
+};
+
+struct RewrittenFile {
+  PlacedFile placed;
+  /// By row group.
+  std::map<int, CopiedGroup> copied;
+};
+
+struct Rewritten {
+  std::vector<RewrittenFile> files;
+  /// Of the live input rows that were decoded, before any writer saw them.
+  RowDigest decoded;
+  std::int64_t copied_bytes = 0;
+};
+
+/// Bin-packs files of one partition of the current spec, copying the row groups that allow it. Nothing, with
+/// nothing written, if an input cannot be cut small enough by its row groups.
+std::optional<Rewritten> splice_files(const RewriteInputs& inputs, const RewriteSettings& settings,
+                                      NewFiles& files);
+
+/// Decodes every row, sorts them if asked, and writes each in the partition that the current spec gives it.
+Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files);
+
+/// Reads the outputs back from the store. Throws unless they hold exactly the inputs' live rows, as many as
+/// the manifests allow, within the partition and statistics that their entries claim.
+void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings);
+
+/// The size at which to start a new file: the target, or a little more if that saves a small last file.
+std::int64_t output_limit_bytes(const RewriteInputs& inputs, const Thresholds& thresholds);
+
+}  // namespace icekeel

@@ -1,0 +1,90 @@
+#include "base/ordered_stream.h"
+#include "format/metadata_columns.h"
+#include "repair/compact/rewrite.h"
+#include "rows/audit.h"
+#include "rows/sort/sort_keys.h"
+#include "rows/sort/sorter.h"
+#include "rows/values.h"
+#include "rows/write/data_writer.h"
+
+namespace icekeel {
+namespace {
+
+/// Reads the columns once beforehand, for their ranges.
+std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteSettings& settings) {
+  std::vector<ZColumn> columns;
+  std::vector<Field> fields;
+  for (const SortField& field : settings.order.fields) {
+    columns.push_back({.field_id = field.source_ids.at(0)});
+    fields.push_back(path_to_field(settings.schema().fields, columns.back().field_id).value());
+  }
+  const Selection selection(settings.schema(), fields);
+  for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
+    FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
+    while (const auto batch = scan.next()) {
+      for (ZColumn& column : columns) {
+        const Extent extent = extent_of(*field_values(fields, *batch, column.field_id));
+        if (is_null(extent.least)) continue;
+        if (is_null(column.least) || std::is_lt(compare(extent.least, column.least)))
+          column.least = extent.least;
+        if (std::is_gt(compare(extent.greatest, column.greatest))) column.greatest = extent.greatest;
+      }
+    }
+  }
+  return columns;
+}
+
+KeyMaker key_maker(const RewriteInputs& inputs, const RewriteSettings& settings) {
+  switch (settings.options.strategy) {
+    case Strategy::sort: return sort_keys(settings.order, settings.schema());
+    case Strategy::zorder: return zorder_keys(measure_columns(inputs, settings), settings.schema());
+    default: return {};
+  }
+}
+
+struct Decoded {
+  Batch batch;
+  RowDigest digest;
+  ArrayPtr keys;
+};
+
+}  // namespace
+
+Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files) {
+  const Schema& schema = settings.schema();
+  const KeyMaker keys_of = key_maker(inputs, settings);
+  // Rows never compress exactly as they did, and a little slack saves a tiny last file.
+  const std::int64_t limit = output_limit_bytes(inputs, settings.thresholds);
+  DataWriter writer(settings.table, files, schema,
+                    {.target_file_bytes = limit + (limit / 20), .memory_bytes = settings.memory_bytes / 3});
+  const auto write = [&](const Batch& batch) {
+    writer.write(settings.sabotage ? settings.sabotage(batch) : batch);
+  };
+  Sorter sorter(settings.memory_bytes / 3 * 2);
+  Rewritten result;
+
+  OrderedStream<Decoded> stream(settings.memory_bytes / 8, [&](Decoded rows) {
+    result.decoded += rows.digest;
+    keys_of ? sorter.add(std::move(rows.batch), std::move(rows.keys)) : write(rows.batch);
+    return true;
+  });
+  const Selection selection(schema, schema.fields);
+  stream.run(settings.workers, inputs.tasks.size(), [&](std::size_t i, const auto& emit) {
+    FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
+    while (const auto batch = scan.next()) {
+      if (!emit({*batch, digest_rows(schema.fields, *batch), keys_of ? keys_of(*batch) : nullptr},
+                memory_bytes(*batch)))
+        return;
+    }
+    scan.refuse_miscount();
+  });
+  sorter.finish(write);
+
+  for (PlacedFile& placed : writer.finish()) {
+    placed.file.sort_order_id = settings.order.id;
+    result.files.push_back({std::move(placed)});
+  }
+  return result;
+}
+
+}  // namespace icekeel
