@@ -6,7 +6,7 @@ icekeel_layer(format USES base
 icekeel_layer(io USES base)
 icekeel_layer(catalog USES format io PRIVATE SQLite3::SQLite3 yaml-cpp::yaml-cpp)
 icekeel_layer(table USES catalog)
-icekeel_layer(health USES table)
+icekeel_layer(health USES table PRIVATE yaml-cpp::yaml-cpp)
 icekeel_layer(rows USES table PUBLIC Arrow::arrow_shared PRIVATE Parquet::parquet_shared ${ORC_LIBRARY})
 icekeel_layer(sql USES rows PRIVATE ${CMAKE_DL_LIBS})
 icekeel_layer(edit USES sql)

@@ -16,6 +16,7 @@ constexpr std::string_view program_examples =
     "  icekeel demo                             make sample tables, and diagnose them\n"
     "  icekeel doctor ./warehouse/db/events     diagnose one table, with no catalog\n"
     "  icekeel doctor -c prod                   every table of a catalog from .pyiceberg.yaml\n"
+    "  icekeel fix db.events                    show the cure, ask, and carry it out\n"
     "  icekeel plan db.events --for spark       the cure, as statements for Spark\n"
     "  icekeel COMMAND --help                   more about one command\n"
     "  icekeel --version";
@@ -71,7 +72,7 @@ class HelpFormatter final : public CLI::Formatter {
 class Program {
  public:
   Program()
-      : app_("icekeel says what is wrong with your Apache Iceberg tables, why, and what the cure costs.",
+      : app_("icekeel says what is wrong with your Apache Iceberg tables, and why, and cures it.",
              "icekeel") {
     app_.formatter(std::make_shared<HelpFormatter>());
     app_.fallthrough()->allow_extras()->require_subcommand(0, 1);
@@ -82,7 +83,9 @@ class Program {
     Flags global_flags(app_, std::string(global_group));
     options_.declare(global_flags);
     add_commands("Look", {ls_command(), doctor_command(), inspect_command(), scan_command(), sql_command()});
-    add_commands("Repair", {plan_command()});
+    add_commands("Repair", {plan_command(), apply_command(), fix_command(), receipts_command(),
+                            compact_command(), compact_deletes_command(), compact_manifests_command(),
+                            expire_command(), orphans_command()});
     add_commands("Write",
                  {demo_command(), lab_command(), create_command(), register_command(), rename_command(),
                   drop_command(), delete_command(), update_command(), alter_command(), ref_command()});

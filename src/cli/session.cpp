@@ -4,6 +4,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "health/policy.h"
+#include "io/local_store.h"
 
 namespace icekeel {
 namespace {
@@ -56,7 +58,13 @@ Invocation make_invocation(const GlobalOptions& options, const Access& access) {
   }
   for (const std::string& rule : options.remaps)
     invocation.access.insert(invocation.access.end(), {"--remap", rule});
+  if (!options.policy.empty()) invocation.thresholds = {"--policy", options.policy};
   return invocation;
+}
+
+Policy read_policy(const std::string& path) {
+  if (path.empty()) return {};
+  return in_file("--policy", path, [&] { return parse_policy(make_local_store()->read(path, mib)); });
 }
 
 Json failure_json(const Failure& failure) {
@@ -80,6 +88,8 @@ void GlobalOptions::declare(Flags& flags) {
   flags.texts("--remap", "OLD=NEW", remaps,
               "Read files recorded under OLD from NEW, for a table that was copied; repeatable, and the "
               "first match wins");
+  flags.text("--policy", "FILE", policy, "Thresholds and repair settings by table pattern, in YAML");
+  flags.text("--state", "URI", state, "Where receipts are kept. Default: ~/.local/state/icekeel");
   flags.toggle("--json", json, "Print one JSON document and nothing else");
   flags.toggle("--dry-run", dry_run, "Show what would change, and change nothing");
   flags.toggle("-y,--yes", yes, "Go ahead without asking");
@@ -110,6 +120,8 @@ Session::Session(const GlobalOptions& options, const Properties& environment)
       access_(make_access(options, environment, streams_.events())),
       resources_{workers_, cache_settings(options, environment), options.memory_bytes, access_.events},
       invocation_(make_invocation(options, access_)),
+      policy_(std::make_shared<const Policy>(read_policy(options.policy))),
+      state_(options.state),
       now_ms_(current_time_ms()),
       wants_json_(options.json),
       is_confirmed_(options.yes) {}

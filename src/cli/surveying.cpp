@@ -2,10 +2,8 @@
 
 namespace icekeel {
 
-void SurveyFlags::declare(Flags& flags) {
-  flags.arguments("TABLE", tables,
-                  "db.table, a glob such as 'db.*', or the path of a table's folder or metadata file. "
-                  "Default: the whole catalog");
+void SurveyFlags::declare(Flags& flags, const std::string& tables_help) {
+  flags.arguments("TABLE", tables, tables_help);
   flags.texts("--exclude", "GLOB", excluded, "Leave these tables out; repeatable");
   flags.texts("--threshold", "NAME=VALUE", thresholds,
               "Override a threshold, such as target-file-size=128MiB; repeatable");
@@ -22,6 +20,12 @@ Invocation SurveyFlags::invocation(const Session& session) const {
   for (const std::string& threshold : thresholds)
     invocation.thresholds.insert(invocation.thresholds.end(), {"--threshold", threshold});
   return invocation;
+}
+
+std::vector<std::string> remap_texts(const Access& access) {
+  std::vector<std::string> texts;
+  for (const auto& [from, to] : access.remaps) texts.push_back(fmt::format("{}={}", from, to));
+  return texts;
 }
 
 }  // namespace icekeel

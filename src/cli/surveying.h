@@ -1,6 +1,7 @@
 #pragma once
 
-// What `doctor` and `plan` share: their choice of tables and thresholds, and the loop over those tables.
+// What `doctor`, `plan` and the repairs share: their choice of tables and thresholds, and the loop over those
+// tables.
 
 #include <expected>
 #include <functional>
@@ -8,7 +9,7 @@
 #include <vector>
 
 #include "cli/session.h"
-#include "health/survey.h"
+#include "health/policy.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -20,13 +21,19 @@ struct SurveyFlags {
   std::string at;
 
   /// All but `--at`.
-  void declare(Flags& flags);
+  void declare(Flags& flags,
+               const std::string& tables_help =
+                   "db.table, a glob such as 'db.*', or the path of a table's folder or metadata file. "
+                   "Default: the whole catalog");
   SurveyOptions options(const Session& session) const;
   Invocation invocation(const Session& session) const;
 };
 
-/// `examine(survey)` for each table, in the order chosen. A table that fails is reported, passed to
-/// `on_failure` if there is one, and left out.
+/// The `--remap` rules, as OLD=NEW.
+std::vector<std::string> remap_texts(const Access& access);
+
+/// `examine(survey)` for each table, in the order chosen, under the policy. A table that fails is reported,
+/// passed to `on_failure` if there is one, and left out.
 template <typename Examine>
 auto survey_each(Session& session, std::span<const TableSource> sources, const SurveyOptions& options,
                  Examine examine, const std::function<void(const Failure&)>& on_failure = {}) {
@@ -39,7 +46,8 @@ auto survey_each(Session& session, std::span<const TableSource> sources, const S
       sources.size(),
       [&](std::size_t i) -> std::expected<Result, Error> {
         try {
-          return examine(survey_table(load_table(sources[i], session.access()), options, resources));
+          return examine(survey_table(load_table(sources[i], session.access()),
+                                      with_policy(options, session.policy(), sources[i].name), resources));
         } catch (const std::exception&) {
           return std::unexpected(current_error());
         }

@@ -22,7 +22,10 @@ struct Offer {
 /// Each cost is the most that the work can read, whatever else is chosen, so the total cannot be overrun.
 void gather_offers(std::size_t table, const Survey& survey, const Scope& scope, std::vector<Offer>& offers) {
   const Census& census = survey.census;
-  if (scope.actions.contains(Action::compact)) {
+  const auto wants = [&](Action action) {
+    return scope.actions.contains(action) && !survey.limits.forbidden.contains(action);
+  };
+  if (wants(Action::compact)) {
     std::int64_t global_delete_bytes = 0;
     for (const auto& [reach, tally] : census.delete_files)
       global_delete_bytes += reach.unpartitioned ? tally.bytes : 0;
@@ -36,7 +39,7 @@ void gather_offers(std::size_t table, const Survey& survey, const Scope& scope, 
           {table, Action::compact, part.partition, part.gain(), part.inputs.bytes + delete_bytes});
     }
   }
-  if (scope.actions.contains(Action::compact_deletes)) {
+  if (wants(Action::compact_deletes)) {
     for (const auto& part :
          plan_delete_compaction(survey, {}, scope.filter(survey, Action::compact_deletes)).partitions) {
       offers.push_back({table, Action::compact_deletes, part.partition, part.files_removed() - part.outputs,
@@ -44,7 +47,7 @@ void gather_offers(std::size_t table, const Survey& survey, const Scope& scope, 
     }
   }
   if (const auto merge = plan_manifest_compaction(survey);
-      merge.inputs > 0 && scope.actions.contains(Action::compact_manifests)) {
+      merge.inputs > 0 && wants(Action::compact_manifests)) {
     offers.push_back({table, Action::compact_manifests, 0, merge.inputs - merge.outputs, merge.bytes_read});
   }
 }

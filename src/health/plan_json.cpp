@@ -1,12 +1,30 @@
 #include "health/plan_json.h"
 
-#include "base/hash.h"
 #include "base/json.h"
+#include "health/saved_plan.h"
 
 namespace icekeel {
 namespace {
 
-Json forecast_json(const Forecast& forecast) {
+Json partitions_json(const Step& step) {
+  Json rows = Json::array();
+  for (const StepPartition& partition : step.partitions) {
+    const PartitionSpec& spec = step.specs.at(partition.spec_id);
+    Json row = json_object(6);
+    add(row, "partition", partition_label(spec, partition.key));
+    add(row, "spec_id", partition.spec_id);
+    add(row, "values", partition_json(spec, partition.key));
+    add(row, "files_removed", partition.files_removed);
+    add(row, "files_added", partition.files_added);
+    add(row, "bytes_read", partition.bytes_read);
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+}  // namespace
+
+Json to_json(const Forecast& forecast) {
   Json json = Json::object();
   const auto add_change = [&](const std::string& name, const std::optional<Change>& change) {
     if (!change) return;
@@ -25,23 +43,7 @@ Json forecast_json(const Forecast& forecast) {
   return json;
 }
 
-Json partitions_json(const Step& step) {
-  Json rows = Json::array();
-  for (const StepPartition& partition : step.partitions) {
-    const PartitionSpec& spec = step.specs.at(partition.spec_id);
-    Json row = json_object(6);
-    add(row, "partition", partition_label(spec, partition.key));
-    add(row, "spec_id", partition.spec_id);
-    add(row, "values", partition_json(spec, partition.key));
-    add(row, "files_removed", partition.files_removed);
-    add(row, "files_added", partition.files_added);
-    add(row, "bytes_read", partition.bytes_read);
-    rows.push_back(std::move(row));
-  }
-  return rows;
-}
-
-Json step_json(const Step& step) {
+Json to_json(const Step& step) {
   Json json = {{"catalog", or_null(step.table.catalog)},
                {"table", step.table.text},
                {"table_uuid", or_null(step.table_uuid)},
@@ -49,9 +51,10 @@ Json step_json(const Step& step) {
                {"action", to_string(step.action)},
                {"status", "planned"},
                {"summary", step.summary},
-               {"forecast", forecast_json(step.forecast)},
+               {"forecast", to_json(step.forecast)},
                {"notes", step.notes}};
   if (step.action == Action::compact) json["target_file_bytes"] = step.thresholds.target_file_bytes;
+  if (step.action == Action::orphans) json["min_age_ms"] = step.orphan_min_age_ms;
   if (!step.partitions.empty()) json["partitions"] = partitions_json(step);
   if (step.expiry) {
     const Expiry& expiry = step.expiry->expiry;
@@ -65,18 +68,6 @@ Json step_json(const Step& step) {
   return json;
 }
 
-Json steps_json(const Plan& plan) {
-  Json steps = Json::array();
-  for (const Step& step : plan.steps) steps.push_back(step_json(step));
-  return steps;
-}
-
-std::string id_of(const Json& steps) {
-  return to_hex(hash128(to_text(steps)));
-}
-
-}  // namespace
-
 Json to_json(const Retention& retention) {
   return {{"max_snapshot_age_ms", retention.max_age_ms},
           {"max_snapshot_age_source", retention.max_age_source},
@@ -86,22 +77,23 @@ Json to_json(const Retention& retention) {
           {"forbidden", retention.forbidden.empty() ? Json() : Json(retention.forbidden)}};
 }
 
-std::string plan_id(const Plan& plan) {
-  return id_of(steps_json(plan));
+Json to_json(const std::vector<PlanNote>& notes) {
+  Json json = Json::array();
+  for (const PlanNote& note : notes) json.push_back({{"table", note.table.text}, {"message", note.message}});
+  return json;
 }
 
 Json to_json(const Plan& plan, std::span<const StepSql> sql) {
-  Json steps = steps_json(plan);
-  Json json = {{"schema_version", json_schema_version}, {"plan_id", id_of(steps)}};
+  Json steps = Json::array();
+  for (const Step& step : plan.steps) steps.push_back(to_json(step));
   for (std::size_t i = 0; i < sql.size(); ++i) {
     steps[i]["statements"] = sql[i].statements;
     steps[i]["caveats"] = sql[i].caveats;
   }
-  json["steps"] = std::move(steps);
-  json["notes"] = Json::array();
-  for (const PlanNote& note : plan.notes)
-    json["notes"].push_back({{"table", note.table.text}, {"message", note.message}});
-  return json;
+  return {{"schema_version", json_schema_version},
+          {"plan_id", plan_id(plan)},
+          {"steps", std::move(steps)},
+          {"notes", to_json(plan.notes)}};
 }
 
 }  // namespace icekeel

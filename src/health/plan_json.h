@@ -12,9 +12,9 @@ namespace icekeel {
 /// The document of `plan --json`, less its errors. `sql` is empty, or has an element for each step.
 Json to_json(const Plan& plan, std::span<const StepSql> sql = {});
 
-/// A hash of the steps: the same tables in the same state give the same id.
-std::string plan_id(const Plan& plan);
-
+Json to_json(const Step& step);
+Json to_json(const Forecast& forecast);
+Json to_json(const std::vector<PlanNote>& notes);
 Json to_json(const Retention& retention);
 
 }  // namespace icekeel

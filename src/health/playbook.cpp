@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "health/planners/compact_deletes.h"
 #include "health/planners/compact_manifests.h"
+#include "health/policy.h"
 
 namespace icekeel {
 namespace {
@@ -27,6 +28,9 @@ class Playbook {
     }
     if (const std::string refusal = rewrite_refusal(survey_); !refusal.empty())
       note("Nothing is rewritten: " + refusal + ".");
+    for (const Action action : survey_.limits.forbidden) {
+      if (scope_.actions == std::set{action}) note(policy_forbids(action));
+    }
     if (wants(Action::compact)) compact();
     if (wants(Action::compact_deletes)) compact_deletes();
     if (wants(Action::compact_manifests)) compact_manifests();
@@ -41,21 +45,24 @@ class Playbook {
   }
 
  private:
-  bool wants(Action action) const { return scope_.actions.contains(action); }
+  bool wants(Action action) const {
+    return scope_.actions.contains(action) && !survey_.limits.forbidden.contains(action);
+  }
   void note(std::string message) { plan_.notes.push_back({survey_.table.name, std::move(message)}); }
 
   Step& add(Action action, std::string summary, const Forecast& forecast) {
-    return plan_.steps.emplace_back(Step{.table = survey_.table.name,
-                                         .table_uuid = survey_.metadata().uuid,
-                                         .location = survey_.metadata().location,
-                                         .format_version = survey_.metadata().format_version,
-                                         .snapshot_id = survey_.metadata().id_text(survey_.snapshot_id),
-                                         .action = action,
-                                         .summary = std::move(summary),
-                                         .forecast = forecast,
-                                         .thresholds = survey_.thresholds,
-                                         .is_bounded = scope_.has_budget || scope_.settled_for_ms.has_value(),
-                                         .has_mixed_specs = census_.specs.size() > 1});
+    return plan_.steps.emplace_back(
+        Step{.table = survey_.table.name,
+             .table_uuid = survey_.metadata().uuid,
+             .location = survey_.metadata().location,
+             .format_version = survey_.metadata().format_version,
+             .snapshot_id = survey_.metadata().id_text(survey_.snapshot_id),
+             .action = action,
+             .summary = std::move(summary),
+             .forecast = forecast,
+             .thresholds = survey_.thresholds,
+             .is_bounded = scope_.has_budget || scope_.settled_for_ms || survey_.limits.settled_for_ms,
+             .has_mixed_specs = census_.specs.size() > 1});
   }
 
   void add_partition(Step& step, std::uint32_t position, StepPartition partition) const {
@@ -147,6 +154,7 @@ class Playbook {
                      {.manifests = Change{std::ssize(census_.manifests), merge.inputs, merge.outputs},
                       .bytes_read = merge.bytes_read});
     for (const int spec_id : merge.spec_ids) step.specs.try_emplace(spec_id, census_.specs.at(spec_id));
+    step.compact.rewrites_all = survey_.compact.rewrites_all;
     rewritten_specs_ = merge.spec_ids;
   }
 
@@ -240,9 +248,14 @@ class Playbook {
   }
 
   void orphans() {
-    add(Action::orphans,
-        "Look for files under the table's location that no snapshot uses, and that are over 3 days old.",
-        {.bytes_freed = std::nullopt, .objects_deleted = std::nullopt});
+    const std::int64_t age_ms = survey_.limits.orphan_min_age_ms.value_or(orphan_age_ms);
+    Step& step =
+        add(Action::orphans,
+            fmt::format(
+                "Look for files under the table's location that no snapshot uses, and that are over {} old.",
+                format_duration(age_ms)),
+            {.bytes_freed = std::nullopt, .objects_deleted = std::nullopt});
+    step.orphan_min_age_ms = age_ms;
   }
 
   const Survey& survey_;
@@ -263,10 +276,10 @@ class Playbook {
 PartitionFilter Scope::filter(const Survey& survey, Action action) const {
   const auto& unaffordable =
       action == Action::compact ? unaffordable_compactions : unaffordable_delete_compactions;
-  return [&](std::uint32_t partition) {
+  const auto settling_ms = settled_for_ms ? settled_for_ms : survey.limits.settled_for_ms;
+  return [&, settling_ms](std::uint32_t partition) {
     const auto written_ms = survey.census.partitions[partition].last_written_ms;
-    return !unaffordable.contains(partition) &&
-           (!settled_for_ms || written_ms <= survey.now_ms - *settled_for_ms);
+    return !unaffordable.contains(partition) && (!settling_ms || written_ms <= survey.now_ms - *settling_ms);
   };
 }
 

@@ -63,11 +63,8 @@ void render_plan(Page& page, const Plan& plan, std::size_t top) {
     return;
   }
   page.paragraph(
-      fmt::format(
-          "In all: {}, which would read {} and free {}. Nothing has been changed. Add --for spark, athena or "
-          "trino to print the statements.",
-          counted(std::ssize(plan.steps), "step"), format_bytes(plan.bytes_read()),
-          format_bytes(plan.bytes_freed())),
+      fmt::format("In all: {}, which would read {} and free {}.", counted(std::ssize(plan.steps), "step"),
+                  format_bytes(plan.bytes_read()), format_bytes(plan.bytes_freed())),
       0);
 }
 

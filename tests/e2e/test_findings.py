@@ -41,10 +41,17 @@ def test_a_planted_fault_is_found_alone_and_its_command_runs(icekeel, planted, w
     program, *words = shlex.split(found[fault]["command"])
     if program != "icekeel":
         assert (program, words[0], len(words)) == ("spark-sql", "-e", 2)
-    elif words[0] == "plan":
-        assert "CALL " in icekeel.run(*words).out
-    else:
+    elif words[0] == "inspect":
         assert icekeel.run(*words).out
+    else:
+        steps = icekeel.json(*words, "--dry-run")["steps"]
+        assert steps
+        assert words[0] in ("fix", steps[0]["action"])
+
+
+def test_a_table_that_is_read_only_as_named_gets_statements_for_its_cure(icekeel, planted):
+    finding = findings(icekeel.doctor(planted("small-files").metadata_path))["small-files"]
+    assert "CALL " in icekeel.run(*shlex.split(finding["command"])[1:]).out
 
 
 @pytest.mark.parametrize(
@@ -120,7 +127,7 @@ def test_the_command_line_beats_the_tables_thresholds(icekeel, planted):
     table = planted("undersized-files", properties={"write.target-file-size-bytes": str(100 * MIB)})
     assert icekeel.doctor(table)["findings"] == []
     (finding,) = icekeel.doctor(table, "--threshold", "target-file-size=1g")["findings"]
-    (step,) = icekeel.json(*shlex.split(finding["command"])[1:])["steps"]
+    (step,) = icekeel.json(*shlex.split(finding["command"])[1:], "--dry-run")["steps"]
     assert (finding["id"], step["target_file_bytes"]) == ("undersized-files", 1024 * MIB)
 
 

@@ -256,9 +256,9 @@ def test_a_second_demo_keeps_the_tables_and_its_suggestions_run(icekeel):
     assert "kept as they are" in out
     assert sorted(folder.rglob("*")) == before
     suggestions = [shlex.split(line)[1:] for line in out.splitlines() if line.startswith("  icekeel -c")]
-    assert len(suggestions) == 5
+    assert len(suggestions) == 6
     for arguments in suggestions:
-        assert icekeel.run(*arguments).out
+        assert icekeel.run(*arguments, "--yes").out
 
 
 def test_the_demo_finishes_a_run_that_was_cut_short(icekeel):

@@ -57,6 +57,15 @@ FILTERS = [
     b"k LIKE 'ab%' OR t.g >= DATE '1969-12-31' OR '2026-01-31 10:00+01' < j OR m = X'00ff'",
     b"e IS NOT NAN AND f <> -0.00000000001 AND CASE WHEN o IS NULL THEN h > '10:00' END",
 ]
+POLICY = b"""version: 1
+tables:
+  - match: ["db.*", sales]
+    actions: [compact, expire]
+    target-file-size: 256MiB
+    thresholds: &few {min-input-files: 2, skew: 1.5, stale-after: 2h}
+    retention: {older-than: 7d, retain-last: 3, orphans-older-than: 1w}
+  - {match: db.t, sort-order: "zorder(a, b)", compression: zstd, settled-for: 1h, thresholds: *few}
+"""
 VARIANT = bytes.fromhex("01020001026162 02020001000212 0c07 03030003040a 096869 04 20027d000000")
 
 
@@ -79,6 +88,8 @@ def seeds(scratch):
     yield from (("lab", spec.read_bytes()) for spec in sorted(examples.glob("*.json")))
     yield from (("query", text) for text in QUERIES)
     yield from (("filter", text) for text in FILTERS)
+    yield "policy", POLICY
+    yield "plan", (Path(__file__).parent / "plan_seed.json").read_bytes()
     yield "values", VARIANT
     yield "rows", VARIANT[7:]
     yield "rows", b'[{"field-id": 1, "names": ["a"], "fields": [{"names": ["element"], "x": [1.5, null]}]}]'

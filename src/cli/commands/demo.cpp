@@ -36,9 +36,10 @@ void print_next_steps(Page& page, const std::string& folder, const std::string& 
   page.heading("The report");
   page.line({"Open ", {report, Tone::accent}, " in a browser. It works offline."}, 2);
   page.heading("What to try next");
-  constexpr std::array<std::pair<const char*, const char*>, 5> suggestions = {{
+  constexpr std::array<std::pair<const char*, const char*>, 6> suggestions = {{
       {"doctor demo.clickstream_micro", "the whole diagnosis of the sick table"},
-      {"plan demo.clickstream_micro --for spark", "its cure, as statements for Spark"},
+      {"fix demo.clickstream_micro", "cure it: see the plan, say yes, and compare the result"},
+      {"plan demo.clickstream_micro --for spark", "or get the cure as statements for Spark"},
       {"inspect demo.clickstream_micro snapshots", "how it got that way"},
       {"scan demo.clickstream_micro --where \"country = 'NZ'\" --limit 5",
        "its rows, with the deletes applied"},

@@ -1,9 +1,12 @@
+#include <filesystem>
+
+#include "base/json.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/surveying.h"
-#include "health/budget.h"
+#include "cli/planning.h"
 #include "health/plan_json.h"
-#include "health/shared_folders.h"
+#include "health/saved_plan.h"
+#include "io/draft_file.h"
 #include "terminal/plan_text.h"
 
 namespace icekeel {
@@ -11,22 +14,12 @@ namespace {
 
 struct PlanFlags {
   SurveyFlags survey;
+  ScopeFlags scope;
   std::string engine;
   std::string engine_catalog;
-  std::vector<std::string> only;
-  std::vector<std::string> skip;
-  std::optional<std::int64_t> budget_bytes;
-  std::optional<std::int64_t> settled_for_ms;
+  std::string out;
   std::optional<std::int64_t> top;
 };
-
-Scope scope_of(const PlanFlags& flags) {
-  Scope scope{.settled_for_ms = flags.settled_for_ms};
-  if (!flags.only.empty()) scope.actions.clear();
-  for (const std::string& name : flags.only) scope.actions.insert(parse_action(name, "--only"));
-  for (const std::string& name : flags.skip) scope.actions.erase(parse_action(name, "--skip"));
-  return scope;
-}
 
 std::optional<SqlTarget> sql_target(const PlanFlags& flags, std::int64_t now_ms) {
   if (flags.engine.empty()) return std::nullopt;
@@ -39,34 +32,40 @@ std::optional<SqlTarget> sql_target(const PlanFlags& flags, std::int64_t now_ms)
                    flags.engine_catalog.empty() ? std::nullopt : std::optional(flags.engine_catalog), now_ms};
 }
 
-Plan make_plan(const PlanFlags& flags, Session& session) {
-  const Scope scope = scope_of(flags);
-  const SurveyOptions options = flags.survey.options(session);
-  const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
-  Plan plan;
-  std::vector<TableHome> homes;
-  if (flags.budget_bytes) {
-    const auto surveys = survey_each(session, sources, options, [](Survey survey) { return survey; });
-    plan = plan_within_budget(surveys, scope, *flags.budget_bytes);
-    for (const Survey& survey : surveys) homes.push_back(home_of(survey.table));
-  } else {
-    const auto playbook = [&](const Survey& survey) {
-      return std::pair(make_playbook(survey, scope), home_of(survey.table));
-    };
-    for (auto& [part, home] : survey_each(session, sources, options, playbook)) {
-      plan.append(std::move(part));
-      homes.push_back(std::move(home));
-    }
-  }
-  spare_shared_folders({&plan, 1}, sources, homes, session.access(), session.resources().workers);
-  return plan;
+void save_plan(const Plan& plan, const std::string& path, const Session& session) {
+  const std::vector<std::string>& catalog = session.invocation().catalog;
+  const bool may_hold_password = !catalog.empty() && catalog.back().find_first_of("@?") != std::string::npos;
+  DraftFile file(path, "the plan");
+  file.append(format_saved_plan(plan, {.catalog = catalog.empty() || may_hold_password ? "" : catalog.back(),
+                                       .remaps = remap_texts(session.access()),
+                                       .folder = std::filesystem::current_path().string()}));
+  file.close();
 }
 
-ExitStatus run_plan(const PlanFlags& flags, Session& session) {
+void print_plan(Session& session, const Plan& plan, const PlanFlags& flags) {
   constexpr std::int64_t default_top = 10;
+  Page page(session.streams().screen());
+  render_plan(page, plan, flags.top.value_or(default_top));
+  if (!flags.out.empty()) {
+    page.line({"Nothing has been changed. To carry it out: ",
+               {"icekeel apply " + shell_quote(flags.out), Tone::accent}});
+  } else if (!plan.steps.empty()) {
+    page.paragraph(
+        "Nothing has been changed. `icekeel fix` carries it out; or add --for spark, athena or trino to "
+        "print the statements.",
+        0);
+  }
+  session.streams().print(page.take());
+}
+
+ExitStatus run_plan_command(const PlanFlags& flags, Session& session) {
   const auto target = sql_target(flags, session.now_ms());
-  const Plan plan = make_plan(flags, session);
+  const PlanRequest request{flags.survey.options(session), flags.scope.scope(), flags.scope.budget_bytes};
+  const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
+  const Plan plan = make_plan(session, sources, request);
   const std::vector<StepSql> sql = target ? to_sql(plan, *target) : std::vector<StepSql>{};
+  // Even an empty one, or yesterday's would be applied in its place.
+  if (!flags.out.empty()) save_plan(plan, flags.out, session);
   if (session.wants_json()) {
     session.finish_json(to_json(plan, sql));
   } else if (plan.steps.empty() && session.has_failures()) {
@@ -74,9 +73,7 @@ ExitStatus run_plan(const PlanFlags& flags, Session& session) {
   } else if (target) {
     session.streams().print(render_script(plan, sql));
   } else {
-    Page page(session.streams().screen());
-    render_plan(page, plan, flags.top.value_or(default_top));
-    session.streams().print(page.take());
+    print_plan(session, plan, flags);
   }
   return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
@@ -84,16 +81,12 @@ ExitStatus run_plan(const PlanFlags& flags, Session& session) {
 Runner declare(Flags& flags) {
   auto plan = std::make_shared<PlanFlags>();
   plan->survey.declare(flags);
+  flags.text("--out", "FILE", plan->out, "Also save the plan, for `icekeel apply`");
   flags.text("--for", "ENGINE", plan->engine, "Print the plan as statements for spark, athena or trino");
   flags.text("--for-catalog", "NAME", plan->engine_catalog, "What that engine calls the catalog");
-  flags.list("--only", "ACTIONS", plan->only,
-             "Just these of: compact, compact-deletes, compact-manifests, expire, orphans");
-  flags.list("--skip", "ACTIONS", plan->skip, "All but these");
-  flags.size("--budget", plan->budget_bytes,
-             "Rewrite at most this much, keeping what gains most for each byte");
-  flags.age("--settled-for", plan->settled_for_ms, "Leave partitions that were written to within this time");
+  plan->scope.declare(flags);
   flags.count("--top", 0, plan->top, "Partitions to show of each step. Default: 10");
-  return [plan](Session& session) { return run_plan(*plan, session); };
+  return [plan](Session& session) { return run_plan_command(*plan, session); };
 }
 
 }  // namespace
@@ -102,7 +95,7 @@ Command plan_command() {
   return {"plan", "Print the steps that would cure tables, with what each costs and gains",
           "  icekeel plan db.events\n"
           "  icekeel plan db.events --for spark > maintenance.sql\n"
-          "  icekeel plan -c prod --budget 50GiB --settled-for 2h --skip orphans",
+          "  icekeel plan -c prod --budget 50GiB --settled-for 2h --skip orphans --out tonight.json",
           declare};
 }
 

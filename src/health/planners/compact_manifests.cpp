@@ -39,7 +39,7 @@ ManifestCompaction plan_manifest_compaction(const Survey& survey, EntriesLeft le
   ManifestCompaction plan;
   std::int64_t needed_now = 0;
   for (const auto& [key, group] : groups) {
-    if (group.manifests < 2) continue;
+    if (group.manifests < 2 && !survey.compact.rewrites_all) continue;
     const auto needed = [&](double share) {
       const std::int64_t bytes = to_whole(static_cast<double>(group.live_bytes) * share);
       return std::min(divide_up(bytes, limits.target_manifest_bytes), group.live_files);
@@ -59,7 +59,7 @@ ManifestCompaction plan_manifest_compaction(const Survey& survey, EntriesLeft le
   const double best_spread = 1 + ratio(needed_now - 1, std::ssize(census.partitions)).value_or(0);
   plan.scattered =
       needed_now >= 4 && manifests_per_partition(census) >= limits.manifest_scatter * best_spread;
-  return plan.too_many || plan.scattered ? plan : ManifestCompaction{};
+  return plan.too_many || plan.scattered || survey.compact.rewrites_all ? plan : ManifestCompaction{};
 }
 
 }  // namespace icekeel

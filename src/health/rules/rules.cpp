@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "health/sql/dialect.h"
+#include "table/write/commit.h"
 
 namespace icekeel {
 namespace {
@@ -23,6 +24,16 @@ std::string command_line(const Case& subject, std::string_view command, std::vec
 
 std::string spark_command(std::string_view sql) {
   return "spark-sql -e " + shell_quote(sql);
+}
+
+/// A table that was named by a metadata file, or by a folder that is some catalog's, takes no commit from us.
+bool can_repair(const Survey& survey) {
+  try {
+    check_writable(survey.table);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -49,8 +60,11 @@ Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high) {
 }
 
 std::string plan_command(const Case& subject, std::string_view actions) {
-  std::vector<std::string> arguments = {"--only", std::string(actions), "--for", "spark"};
-  arguments.append_range(subject.invocation.thresholds);
+  std::vector<std::string> arguments = subject.invocation.thresholds;
+  if (can_repair(subject.survey) && !actions.contains(',')) return command_line(subject, actions, arguments);
+  arguments.insert(arguments.begin(), {"--only", std::string(actions)});
+  if (can_repair(subject.survey)) return command_line(subject, "fix", std::move(arguments));
+  arguments.insert(arguments.end(), {"--for", "spark"});
   return command_line(subject, "plan", std::move(arguments));
 }
 
@@ -75,6 +89,11 @@ std::string rewrite_command(const Case& subject, const std::vector<std::string>&
 }
 
 std::string rewrite_all_command(const Case& subject) {
+  if (can_repair(subject.survey)) {
+    std::vector<std::string> arguments = {"--rewrite-all", "--no-copy"};
+    arguments.append_range(subject.invocation.thresholds);
+    return command_line(subject, "compact", std::move(arguments));
+  }
   return rewrite_command(subject, {"options => map('rewrite-all', 'true')"});
 }
 

@@ -39,7 +39,8 @@ void find_stale_writers(const Case& subject, Findings& findings);
 /// `low`, unless `amount` reaches `medium` or `high`.
 Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high);
 
-/// The command that prints the statements of these actions, such as "compact,expire".
+/// The command that carries out these actions, such as "compact,expire"; or, for a table that is read-only as
+/// it was named, prints their statements.
 std::string plan_command(const Case& subject, std::string_view actions);
 std::string inspect_command(const Case& subject, std::string_view view);
 /// The command that runs `ALTER TABLE` in Spark, once with each clause.
@@ -47,7 +48,7 @@ std::string alter_command(const Case& subject, const std::vector<std::string>& c
 std::string set_property_command(const Case& subject, std::string_view key, std::string_view value);
 /// The command that calls Spark's `rewrite_data_files`, with `arguments` after the table.
 std::string rewrite_command(const Case& subject, const std::vector<std::string>& arguments);
-/// The command that has Spark rewrite every data file.
+/// The command that rewrites every data file.
 std::string rewrite_all_command(const Case& subject);
 
 /// Why this writer's files are small and what to change, in a sentence or two. `profile.cause` must be set.

@@ -31,11 +31,28 @@ ManifestContent content_of(const ContentFile& file) {
   return file.content == FileContent::data ? ManifestContent::data : ManifestContent::deletes;
 }
 
+std::vector<ManifestEntry> live_entries(const Table& table, const ManifestFile& manifest,
+                                        const PartitionSpec& spec) {
+  std::vector<ManifestEntry> entries;
+  for_each_entry(table, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
+    if (entry.origin.is_live()) entries.push_back(entry);
+  });
+  return entries;
+}
+
+void add_deleted(std::vector<ManifestEntry>& entries, std::int64_t snapshot_id, ManifestSeries& series) {
+  for (ManifestEntry& entry : entries) {
+    entry.origin.status = EntryStatus::deleted;
+    entry.origin.snapshot_id = snapshot_id;
+    series.add(entry.origin, entry.file);
+  }
+}
+
 }  // namespace
 
 InheritedManifests::InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id,
-                                       NewFiles& files)
-    : snapshot_id_(snapshot_id), files_(files) {
+                                       NewFiles& files, Workers& workers)
+    : change_(change), snapshot_id_(snapshot_id), files_(files), workers_(workers) {
   for (const PlacedFile& placed : change.removed) {
     removed_.emplace(key_of(placed.file), &placed);
     if (placed.manifest) hinted_manifests_.insert(*placed.manifest);
@@ -69,8 +86,30 @@ bool InheritedManifests::must_read(const ManifestFile& manifest, int format_vers
          (may_hold_vectors && !(removed_data_.empty() && new_vector_targets_.empty()));
 }
 
-void InheritedManifests::examine(const Table& table, const ManifestFile& manifest) {
-  if (examined_.contains(key_of(manifest))) return;
+/// False if one of them is no longer there.
+bool InheritedManifests::take_out_swapped(std::vector<ManifestFile>& manifests) const {
+  std::multiset<ManifestKey> swapped;
+  for (const ManifestFile& manifest : change_.old_manifests) swapped.insert(key_of(manifest));
+  std::erase_if(manifests,
+                [&](const ManifestFile& manifest) { return !swapped.extract(key_of(manifest)).empty(); });
+  return swapped.empty();
+}
+
+void InheritedManifests::examine_all(const Table& table, const std::vector<ManifestFile>& manifests,
+                                     const std::function<bool(const ManifestFile&)>& is_wanted) {
+  std::vector<const ManifestFile*> unread;
+  std::set<ManifestKey> seen;
+  for (const ManifestFile& manifest : manifests) {
+    if (is_wanted(manifest) && !examined_.contains(key_of(manifest)) && seen.insert(key_of(manifest)).second)
+      unread.push_back(&manifest);
+  }
+  workers_.map_in_order(
+      unread.size(), [&](std::size_t i) { return examine(table, *unread[i]); },
+      [&](std::size_t i, Examined examined) { examined_.emplace(key_of(*unread[i]), std::move(examined)); });
+}
+
+InheritedManifests::Examined InheritedManifests::examine(const Table& table,
+                                                         const ManifestFile& manifest) const {
   const PartitionSpec spec = spec_of(table, manifest);
   Examined examined;
   ManifestTally tally(spec);
@@ -88,12 +127,13 @@ void InheritedManifests::examine(const Table& table, const ManifestFile& manifes
   });
   examined.recount = tally.row();
   examined.recount.added_snapshot_id = written_by;
-  if (!examined.removed.empty()) examined.replacements = rewrite(table, manifest, spec);
-  examined_.emplace(key_of(manifest), std::move(examined));
+  if (!examined.removed.empty() && std::ssize(examined.removed) < examined.recount.live_files())
+    examined.replacements = rewrite(table, manifest, spec);
+  return examined;
 }
 
 std::vector<ManifestFile> InheritedManifests::rewrite(const Table& table, const ManifestFile& manifest,
-                                                      const PartitionSpec& spec) {
+                                                      const PartitionSpec& spec) const {
   ManifestSeries series(table.metadata, spec, manifest.content, files_);
   std::vector<ManifestEntry> deleted;
   for_each_entry(table, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
@@ -104,12 +144,31 @@ std::vector<ManifestFile> InheritedManifests::rewrite(const Table& table, const 
     series.add(origin, entry.file);
   });
   // Last, because some readers let a DELETED entry use up row ids that the files after it should inherit.
-  for (ManifestEntry& entry : deleted) {
-    entry.origin.status = EntryStatus::deleted;
-    entry.origin.snapshot_id = snapshot_id_;
-    series.add(entry.origin, entry.file);
-  }
+  add_deleted(deleted, snapshot_id_, series);
   return series.finish();
+}
+
+/// Other writers look for DELETED entries to find their conflicts, so each removed file must have one.
+void InheritedManifests::record_emptied(const Table& table, const std::vector<ManifestFile>& manifests) {
+  std::vector<ManifestKey> emptied;
+  std::map<std::pair<ManifestContent, int>, std::vector<const ManifestFile*>> groups;
+  for (const ManifestFile& manifest : manifests) {
+    const auto found = examined_.find(key_of(manifest));
+    if (found == examined_.end() || !found->second.is_emptied()) continue;
+    emptied.push_back(found->first);
+    groups[{manifest.content, manifest.spec_id}].push_back(&manifest);
+  }
+  if (emptied == emptied_) return;
+  for (const ManifestFile& stale : std::exchange(emptied_records_, {})) files_.discard(stale.path);
+  for (const auto& group : std::views::values(groups)) {
+    const PartitionSpec spec = spec_of(table, *group.front());
+    ManifestSeries series(table.metadata, spec, group.front()->content, files_);
+    workers_.map_in_order(
+        group.size(), [&](std::size_t i) { return live_entries(table, *group[i], spec); },
+        [&](std::size_t, std::vector<ManifestEntry> entries) { add_deleted(entries, snapshot_id_, series); });
+    emptied_records_.append_range(series.finish());
+  }
+  emptied_ = std::move(emptied);
 }
 
 std::set<InheritedManifests::FileKey> InheritedManifests::find_missing(
@@ -138,25 +197,28 @@ void InheritedManifests::forget_all_but(const std::vector<ManifestFile>& manifes
 
 void InheritedManifests::discard_all() {
   forget_all_but({});
+  emptied_.clear();
+  for (const ManifestFile& record : std::exchange(emptied_records_, {})) files_.discard(record.path);
 }
 
 Inheritance InheritedManifests::inherit(const Table& table, const Snapshot* parent) {
   std::vector<ManifestFile> manifests;
   if (parent != nullptr) manifests = read_manifests(table, *parent, Summaries::read);
+  if (!take_out_swapped(manifests)) return {.conflict = "another writer has rewritten some of the manifests"};
   forget_all_but(manifests);
-  for (const ManifestFile& manifest : manifests) {
-    if (must_read(manifest, table.metadata.format_version)) examine(table, manifest);
-  }
+  examine_all(table, manifests, [&](const ManifestFile& manifest) {
+    return must_read(manifest, table.metadata.format_version);
+  });
   // The files that are not where the hints said may be in any manifest of their kind.
   std::set<ManifestContent> sought;
   for (const FileKey& key : find_missing(manifests)) sought.insert(content_of(removed_.at(key)->file));
-  for (const ManifestFile& manifest : manifests) {
-    if (sought.contains(manifest.content)) examine(table, manifest);
-  }
+  examine_all(table, manifests,
+              [&](const ManifestFile& manifest) { return sought.contains(manifest.content); });
   if (const auto missing = find_missing(manifests); !missing.empty())
     return {.conflict = fmt::format("{} is no longer in the table", missing.begin()->first)};
 
-  Inheritance result;
+  record_emptied(table, manifests);
+  Inheritance result{.manifests = change_.new_manifests, .replaced = std::ssize(change_.old_manifests)};
   for (ManifestFile& manifest : manifests) {
     if (const auto found = examined_.find(key_of(manifest)); found != examined_.end()) {
       const Examined& examined = found->second;
@@ -171,6 +233,7 @@ Inheritance InheritedManifests::inherit(const Table& table, const Snapshot* pare
     ++result.kept;
     result.manifests.push_back(std::move(manifest));
   }
+  result.manifests.append_range(emptied_records_);
   return result;
 }
 

@@ -30,7 +30,8 @@ struct Inheritance {
 class InheritedManifests {
  public:
   /// Its arguments must outlive it.
-  InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id, NewFiles& files);
+  InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id, NewFiles& files,
+                     Workers& workers);
 
   /// Discards the replacements that it wrote for earlier attempts and does not use for this one.
   Inheritance inherit(const Table& table, const Snapshot* parent);
@@ -44,12 +45,14 @@ class InheritedManifests {
   struct Examined {
     /// Without their statistics.
     std::vector<ContentFile> removed;
-    /// Written only if something was removed.
+    /// Written only if something was removed, and something stays.
     std::vector<ManifestFile> replacements;
     /// The counts and summaries that its entries come to.
     ManifestFile recount;
     /// A data file whose vector stays, though the change brings it another.
     std::optional<std::string> second_vector;
+
+    bool is_emptied() const { return !removed.empty() && replacements.empty(); }
   };
   /// What entries inherit is part of the key: an upgraded table gives an old manifest row ids.
   using ManifestKey = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;
@@ -57,19 +60,28 @@ class InheritedManifests {
 
   bool is_removed(const ContentFile& file) const;
   bool must_read(const ManifestFile& manifest, int format_version) const;
-  void examine(const Table& table, const ManifestFile& manifest);
+  bool take_out_swapped(std::vector<ManifestFile>& manifests) const;
+  void examine_all(const Table& table, const std::vector<ManifestFile>& manifests,
+                   const std::function<bool(const ManifestFile&)>& is_wanted);
+  Examined examine(const Table& table, const ManifestFile& manifest) const;
   std::vector<ManifestFile> rewrite(const Table& table, const ManifestFile& manifest,
-                                    const PartitionSpec& spec);
+                                    const PartitionSpec& spec) const;
+  void record_emptied(const Table& table, const std::vector<ManifestFile>& manifests);
   std::set<FileKey> find_missing(const std::vector<ManifestFile>& manifests) const;
   void forget_all_but(const std::vector<ManifestFile>& manifests);
 
+  const SnapshotChange& change_;
   std::int64_t snapshot_id_;
   NewFiles& files_;
+  Workers& workers_;
   std::map<FileKey, const PlacedFile*> removed_;
   std::set<std::string> hinted_manifests_;
   std::set<std::string> removed_data_;
   std::set<std::string> new_vector_targets_;
   std::map<ManifestKey, Examined> examined_;
+  /// Manifests that lose every live entry, and the few that hold the DELETED entries of them all.
+  std::vector<ManifestKey> emptied_;
+  std::vector<ManifestFile> emptied_records_;
 };
 
 }  // namespace icekeel

@@ -7,14 +7,14 @@
 namespace icekeel {
 
 ManifestSeries::ManifestSeries(const TableMetadata& table, const PartitionSpec& spec, ManifestContent content,
-                               NewFiles& files)
+                               NewFiles& files, std::optional<std::int64_t> target_bytes)
     : table_(table),
       spec_(spec),
       content_(content),
       files_(files),
-      target_bytes_(find_property(table.properties, "commit.manifest.target-size-bytes")
-                        .and_then(parse_integer)
-                        .value_or(8 * mib)),
+      target_bytes_(target_bytes.value_or(find_property(table.properties, "commit.manifest.target-size-bytes")
+                                              .and_then(parse_integer)
+                                              .value_or(8 * mib))),
       name_(random_uuid()) {}
 
 void ManifestSeries::add(const EntryOrigin& origin, const ContentFile& file) {

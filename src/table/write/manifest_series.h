@@ -14,8 +14,9 @@ namespace icekeel {
 /// `commit.manifest.target-size-bytes` calls for. Its arguments must outlive it.
 class ManifestSeries {
  public:
+  /// `target_bytes` stands in for that property.
   ManifestSeries(const TableMetadata& table, const PartitionSpec& spec, ManifestContent content,
-                 NewFiles& files);
+                 NewFiles& files, std::optional<std::int64_t> target_bytes = {});
 
   void add(const EntryOrigin& origin, const ContentFile& file);
   /// Their rows, which lack what depends on the snapshot: see `ManifestWriter::Written`.

@@ -72,12 +72,12 @@ std::int64_t assign_row_ids(std::vector<ManifestFile>& manifests, std::int64_t f
 /// Builds the same change on whatever head each attempt finds.
 class SnapshotBuilder {
  public:
-  SnapshotBuilder(const Table& base, const SnapshotChange& change, NewFiles& files)
+  SnapshotBuilder(const Table& base, const SnapshotChange& change, NewFiles& files, Workers& workers)
       : base_(base.metadata),
         change_(change),
         files_(files),
         id_(new_snapshot_id(base_)),
-        inherited_(change, id_, files),
+        inherited_(change, id_, files, workers),
         added_(write_added(base_, change.added, id_, files)) {}
 
   Proposal propose(const Table& current, std::int64_t now_ms) {
@@ -109,6 +109,7 @@ class SnapshotBuilder {
     files_.discard(list_);
     inherited_.discard_all();
     for (const ManifestFile& manifest : added_) files_.discard(manifest.path);
+    for (const ManifestFile& manifest : change_.new_manifests) files_.discard(manifest.path);
   }
 
  private:
@@ -173,7 +174,8 @@ class SnapshotBuilder {
 CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, NewFiles& files,
                              const CommitContext& context) {
   check_writable(base);
-  SnapshotBuilder builder(base, change, files);
+  Workers alone(1);
+  SnapshotBuilder builder(base, change, files, context.workers != nullptr ? *context.workers : alone);
   CommitResult result = commit_updates(base, std::bind_front(&SnapshotBuilder::propose, &builder), context);
   result.outcome == CommitOutcome::rejected ? builder.discard_all() : files.keep_all();
   return result;

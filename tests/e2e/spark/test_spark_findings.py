@@ -1,4 +1,4 @@
-"""Runs the SQL in the findings' `spark-sql -e` commands, and checks that it has the promised effect."""
+"""Runs the findings' commands on Spark's tables, and checks that they have the promised effect."""
 
 import shlex
 
@@ -15,7 +15,12 @@ def diagnose(icekeel, table, *thresholds):
 
 def cure(icekeel, table, finding_id, *thresholds):
     finding = findings(diagnose(icekeel, table, *thresholds))[finding_id]
-    program, flag, script = shlex.split(finding["command"])
+    program, *words = shlex.split(finding["command"])
+    if program == "icekeel":
+        icekeel.run(*words, "--yes")
+        table.sql("REFRESH TABLE {t}")
+        return finding
+    flag, script = words
     assert (program, flag) == ("spark-sql", "-e")
     for statement in script.split("; "):
         table.spark.sql(statement)

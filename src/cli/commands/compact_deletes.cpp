@@ -1,0 +1,34 @@
+#include "cli/repairing.h"
+
+namespace icekeel {
+namespace {
+
+struct CompactDeletesFlags {
+  RepairFlags repair;
+  bool rewrites_all = false;
+  std::optional<std::int64_t> settled_for_ms;
+};
+
+Runner declare(Flags& flags) {
+  auto own = std::make_shared<CompactDeletesFlags>();
+  own->repair.declare(flags);
+  flags.toggle("--rewrite-all", own->rewrites_all, "Take every delete file, however few a partition has");
+  flags.age("--settled-for", own->settled_for_ms, "Leave partitions that were written to within this time");
+  return [own](Session& session) {
+    SurveyOptions options = own->repair.survey.options(session);
+    options.compact.rewrites_all = own->rewrites_all;
+    return run_single_repair(session, Action::compact_deletes, own->repair, std::move(options),
+                             own->settled_for_ms);
+  };
+}
+
+}  // namespace
+
+Command compact_deletes_command() {
+  return {"compact-deletes", "Merge, convert and drop delete files, without rewriting data",
+          "  icekeel compact-deletes db.events\n"
+          "  icekeel compact-deletes 'cdc.*' --rewrite-all --yes",
+          declare};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,33 @@
+#include "cli/repairing.h"
+
+namespace icekeel {
+namespace {
+
+struct CompactManifestsFlags {
+  RepairFlags repair;
+  bool rewrites_all = false;
+};
+
+Runner declare(Flags& flags) {
+  auto own = std::make_shared<CompactManifestsFlags>();
+  own->repair.declare(flags);
+  flags.toggle("--rewrite-all", own->rewrites_all, "Rewrite every manifest, even if they become no fewer");
+  return [own](Session& session) {
+    SurveyOptions options = own->repair.survey.options(session);
+    options.compact.rewrites_all = own->rewrites_all;
+    // Asked for by name, it does not wait until there are enough for a finding.
+    options.threshold_overrides.emplace("excess-manifests", "1");
+    return run_single_repair(session, Action::compact_manifests, own->repair, std::move(options));
+  };
+}
+
+}  // namespace
+
+Command compact_manifests_command() {
+  return {"compact-manifests", "Rewrite manifests as few, clustered by partition",
+          "  icekeel compact-manifests db.events\n"
+          "  icekeel compact-manifests db.events --threshold target-manifest-size=2MiB --rewrite-all",
+          declare};
+}
+
+}  // namespace icekeel

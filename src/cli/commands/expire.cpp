@@ -1,0 +1,43 @@
+#include "cli/repairing.h"
+
+namespace icekeel {
+namespace {
+
+struct ExpireFlags {
+  RepairFlags repair;
+  std::string older_than;
+  std::optional<std::int64_t> retain_last;
+};
+
+ExitStatus run_expire_command(const ExpireFlags& flags, Session& session) {
+  SurveyOptions options = flags.repair.survey.options(session);
+  if (!flags.older_than.empty())
+    options.limits.max_snapshot_age_ms = {parse_older_than(flags.older_than, session.now_ms()),
+                                          "--older-than"};
+  if (flags.retain_last)
+    options.limits.min_snapshots = {std::min(*flags.retain_last, limits::magnitude), "--retain-last"};
+  return run_single_repair(session, Action::expire, flags.repair, std::move(options));
+}
+
+Runner declare(Flags& flags) {
+  auto expire = std::make_shared<ExpireFlags>();
+  expire->repair.declare(flags);
+  flags.text("--older-than", "AGE", expire->older_than,
+             "An age or an instant. Default: the table's retention, or 5d");
+  flags.count("--retain-last", 1, expire->retain_last,
+              "Snapshots to keep on each branch, whatever their age. Default: the table's, or 1");
+  expire->repair.run.declare_quarantine(flags);
+  return [expire](Session& session) { return run_expire_command(*expire, session); };
+}
+
+}  // namespace
+
+Command expire_command() {
+  return {"expire", "Remove old snapshots, and the files that only they hold",
+          "  icekeel expire db.events\n"
+          "  icekeel expire db.events --older-than 7d --retain-last 10\n"
+          "  icekeel expire -c prod --all --older-than 2026-01-31 --dry-run",
+          declare};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,43 @@
+#include "cli/repairing.h"
+
+namespace icekeel {
+namespace {
+
+struct OrphansFlags {
+  RepairFlags repair;
+  std::string older_than;
+  bool unsafe_recent = false;
+};
+
+ExitStatus run_orphans_command(const OrphansFlags& flags, Session& session) {
+  SurveyOptions options = flags.repair.survey.options(session);
+  if (!flags.older_than.empty())
+    options.limits.orphan_min_age_ms = parse_older_than(flags.older_than, session.now_ms());
+  if (options.limits.orphan_min_age_ms.value_or(day_ms) < day_ms && !flags.unsafe_recent) {
+    throw Error(ErrorKind::usage,
+                "--older-than: under one day, a running writer's files could be taken before it commits them",
+                "If nothing is writing to the table, add --unsafe-recent.");
+  }
+  return run_single_repair(session, Action::orphans, flags.repair, std::move(options));
+}
+
+Runner declare(Flags& flags) {
+  auto orphans = std::make_shared<OrphansFlags>();
+  orphans->repair.declare(flags);
+  flags.text("--older-than", "AGE", orphans->older_than,
+             "An age or an instant; newer files are spared. Default: 3d");
+  flags.toggle("--unsafe-recent", orphans->unsafe_recent, "Allow an age under one day");
+  orphans->repair.run.declare_quarantine(flags);
+  return [orphans](Session& session) { return run_orphans_command(*orphans, session); };
+}
+
+}  // namespace
+
+Command orphans_command() {
+  return {"orphans", "Remove files in a table's folder that no snapshot uses",
+          "  icekeel orphans db.events --dry-run\n"
+          "  icekeel orphans db.events --older-than 7d",
+          declare};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,48 @@
+#include "cli/planning.h"
+
+#include "health/budget.h"
+#include "health/shared_folders.h"
+
+namespace icekeel {
+
+void ScopeFlags::declare(Flags& flags) {
+  flags.list("--only", "ACTIONS", only,
+             "Just these of: compact, compact-deletes, compact-manifests, expire, orphans");
+  flags.list("--skip", "ACTIONS", skip, "All but these");
+  flags.size("--budget", budget_bytes, "Rewrite at most this much, keeping what gains most for each byte");
+  flags.age("--settled-for", settled_for_ms, "Leave partitions that were written to within this time");
+}
+
+Scope ScopeFlags::scope() const {
+  Scope scope{.settled_for_ms = settled_for_ms};
+  if (!only.empty()) scope.actions.clear();
+  for (const std::string& name : only) scope.actions.insert(parse_action(name, "--only"));
+  for (const std::string& name : skip) scope.actions.erase(parse_action(name, "--skip"));
+  return scope;
+}
+
+Plan make_plan(Session& session, std::span<const TableSource> sources, const PlanRequest& request) {
+  Plan plan;
+  std::vector<TableHome> homes;
+  if (request.budget_bytes) {
+    const auto surveys = survey_each(session, sources, request.options, [&](Survey survey) {
+      if (request.check) request.check(survey);
+      return survey;
+    });
+    plan = plan_within_budget(surveys, request.scope, *request.budget_bytes);
+    for (const Survey& survey : surveys) homes.push_back(home_of(survey.table));
+  } else {
+    const auto playbook = [&](const Survey& survey) {
+      if (request.check) request.check(survey);
+      return std::pair(make_playbook(survey, request.scope), home_of(survey.table));
+    };
+    for (auto& [part, home] : survey_each(session, sources, request.options, playbook)) {
+      plan.append(std::move(part));
+      homes.push_back(std::move(home));
+    }
+  }
+  spare_shared_folders({&plan, 1}, sources, homes, session.access(), session.resources().workers);
+  return plan;
+}
+
+}  // namespace icekeel

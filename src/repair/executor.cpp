@@ -1,0 +1,85 @@
+#include "repair/executor.h"
+
+#include <array>
+#include <chrono>
+#include <map>
+#include <utility>
+
+#include "repair/leftovers.h"
+
+namespace icekeel {
+namespace {
+
+StepResult skipped(std::string reason) {
+  return {.status = StepStatus::skipped, .reason = std::move(reason)};
+}
+
+StepResult run_action(const Step& step, const Table& table, const RepairContext& context) {
+  switch (step.action) {
+    case Action::compact: return run_compact(step, table, context);
+    case Action::compact_deletes: return run_compact_deletes(step, table, context);
+    case Action::compact_manifests: return run_compact_manifests(step, table, context);
+    case Action::expire:
+      return is_only_leftovers(step) ? run_leftovers(table, context) : run_expire(step, table, context);
+    case Action::orphans: return run_orphans(step, table, context);
+  }
+  std::unreachable();
+}
+
+StepResult run_step(const Step& step, const Execution& execution) {
+  if (execution.context.is_out_of_time()) return skipped("--max-duration has passed");
+  try {
+    const Table table = execution.load(step);
+    check_same_table(step, table);
+    check_writable(table);
+    // The search was checked against the neighbours of the old folder.
+    if (step.action == Action::orphans && table.metadata.location != step.location)
+      return skipped("the table's location has changed since the plan was made");
+    return run_action(step, table, execution.context);
+  } catch (const std::exception&) {
+    Error error = current_error();
+    return {.status = StepStatus::failed, .reason = error.what(), .failure = std::move(error)};
+  }
+}
+
+/// One table may be in a plan under two names.
+std::string identity_of(const Step& step) {
+  return step.table_uuid.value_or("") + step.location;
+}
+
+}  // namespace
+
+std::string_view to_string(StepStatus status) {
+  constexpr std::array<std::string_view, 6> names = {"planned",  "done",   "skipped",
+                                                     "conflict", "failed", "unknown"};
+  return names.at(std::to_underlying(status));
+}
+
+void check_same_table(const Step& step, const Table& table) {
+  const TableMetadata& metadata = table.metadata;
+  // Version 1 may have no UUID, and its folder is then all that there is to go by.
+  if (step.table_uuid ? step.table_uuid == metadata.uuid : step.location == metadata.location) return;
+  throw Error(ErrorKind::not_found,
+              fmt::format("another table has taken its name: the plan is for {}, and this is {}",
+                          step.table_uuid.value_or(step.location), metadata.uuid.value_or(metadata.location)),
+              "Check the catalog, or make a new plan.");
+}
+
+void execute(const Plan& plan, const Execution& execution) {
+  using Clock = std::chrono::steady_clock;
+  std::map<std::string, std::string> halted;
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    const Step& step = plan.steps[i];
+    const auto start = Clock::now();
+    const auto halt = halted.find(identity_of(step));
+    StepOutcome outcome{halt == halted.end() ? run_step(step, execution) : skipped(halt->second)};
+    outcome.duration_ms = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start).count();
+    if (outcome.result.status == StepStatus::failed)
+      halted[identity_of(step)] = fmt::format("{} failed", to_string(step.action));
+    if (outcome.result.status == StepStatus::unknown)
+      halted[identity_of(step)] = fmt::format("the outcome of {} is unknown", to_string(step.action));
+    execution.on_end(i, outcome);
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,16 @@
+#pragma once
+
+// Receipts are rendered from their JSON, so a run and a later look at it read the same.
+
+#include "base/json_fwd.h"
+#include "terminal/page.h"
+
+namespace icekeel {
+
+/// How one step ended, and its forecast beside what happened.
+void render_outcome(Page& page, const Json& step);
+
+/// A stored receipt, with a line for each step.
+void render_receipt(Page& page, const Json& receipt);
+
+}  // namespace icekeel

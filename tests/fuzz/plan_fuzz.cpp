@@ -1,0 +1,16 @@
+// The input is a saved plan. Its steps are read before its hash is checked, so every input reaches them.
+
+#include "fuzz/fuzz.h"
+#include "health/saved_plan.h"
+#include "terminal/plan_text.h"
+
+namespace icekeel {
+
+void fuzz(std::string_view input) {
+  const SavedPlan saved = parse_saved_plan(input);
+  Page page({});
+  render_plan(page, saved.plan, 10);
+  parse_saved_plan(format_saved_plan(saved.plan, saved.origin));
+}
+
+}  // namespace icekeel
