@@ -14,7 +14,7 @@ std::string_view status_of(CommitOutcome outcome) {
   return outcome == CommitOutcome::rejected ? "conflict" : "unknown";
 }
 
-Json step_json(const LabStep& step, std::string_view status, const StepResult* result) {
+Json step_json(const LabStep& step, std::string_view status, const LabResult* result) {
   Json json = {{"op", step.op}, {"table", to_string(step.table)}, {"status", status}};
   if (result == nullptr) return json;
   json.update({{"commits", result->commits},
@@ -25,7 +25,7 @@ Json step_json(const LabStep& step, std::string_view status, const StepResult* r
   return json;
 }
 
-std::string describe(const StepResult& result) {
+std::string describe(const LabResult& result) {
   std::vector<std::string> parts;
   const auto mention = [&](std::int64_t count, std::string_view noun) {
     if (count > 0) parts.push_back(counted(count, noun));
@@ -48,7 +48,7 @@ class Narrator {
   }
 
   /// Without a result, the step is only planned.
-  void tell(const LabStep& step, const StepResult* result) {
+  void tell(const LabStep& step, const LabResult* result) {
     steps_.push_back(step_json(step, result != nullptr ? status_of(result->outcome) : "planned", result));
     if (session_.wants_json()) return;
     Page page(session_.streams().screen());
@@ -70,7 +70,7 @@ class Narrator {
   std::vector<GridColumn> columns_{3};
 };
 
-Error failure_of(const LabStep& step, const StepResult& result) {
+Error failure_of(const LabStep& step, const LabResult& result) {
   if (result.outcome == CommitOutcome::rejected) {
     return {ErrorKind::io, fmt::format("{}: not committed: {}", step.label, result.reason),
             "The commits before this one stay, and the rest of the spec was not run."};
@@ -98,7 +98,7 @@ ExitStatus run_spec(Session& session, const LabSpec& spec, const Access& access,
   }
   if (!lab.catalog) lab.catalog = open_or_create_catalog(access);
   try {
-    const CommitOutcome outcome = run_lab(spec, lab, [&](const LabStep& step, const StepResult& result) {
+    const CommitOutcome outcome = run_lab(spec, lab, [&](const LabStep& step, const LabResult& result) {
       narrator.tell(step, &result);
       if (result.outcome != CommitOutcome::committed) session.report({.error = failure_of(step, result)});
     });

@@ -96,7 +96,7 @@ Table create_anew(const Lab& lab, const TableId& id, const CreateStep& step) {
   return create_table(lab.catalog, id, step.definition, backdated);
 }
 
-StepResult run_step(const Lab& lab, const LabStep& step, Dice dice, std::int64_t now_ms) {
+LabResult run_step(const Lab& lab, const LabStep& step, Dice dice, std::int64_t now_ms) {
   const auto* create = std::get_if<CreateStep>(&step.work);
   Workbench bench{create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
                   lab.resources, lab.context, dice, now_ms};
@@ -117,11 +117,11 @@ void check_lab(const LabSpec& spec, const Lab& lab) {
 }
 
 CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
-                      const std::function<void(const LabStep&, const StepResult&)>& on_step) {
+                      const std::function<void(const LabStep&, const LabResult&)>& on_step) {
   const std::int64_t now_ms = spec.now_ms.value_or(lab.context.clock());
   for (std::size_t i = 0; i < spec.steps.size(); ++i) {
     const LabStep& step = spec.steps[i];
-    const StepResult result =
+    const LabResult result =
         with_context(step.label, [&] { return run_step(lab, step, Dice(spec.seed).branch(i), now_ms); });
     on_step(step, result);
     if (result.outcome != CommitOutcome::committed) return result.outcome;

@@ -23,6 +23,6 @@ void check_lab(const LabSpec& spec, const Lab& lab);
 /// Runs a checked spec, and calls `on_step` after each step. Stops at a commit that fails, and returns how
 /// that one ended. Earlier commits stay.
 CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
-                      const std::function<void(const LabStep&, const StepResult&)>& on_step);
+                      const std::function<void(const LabStep&, const LabResult&)>& on_step);
 
 }  // namespace icekeel

@@ -13,7 +13,7 @@
 namespace icekeel {
 
 /// What one step did.
-struct StepResult {
+struct LabResult {
   std::int64_t commits = 0;
   /// Generated, or for `crud` deleted and updated.
   std::int64_t rows = 0;
@@ -35,7 +35,7 @@ struct Workbench {
   Dice dice;
   /// What the generators take for the present.
   std::int64_t now_ms = 0;
-  StepResult result;
+  LabResult result;
 
   /// Counts a commit and moves on to its table. False if it failed, and the run must stop.
   bool record(CommitResult commit);
