@@ -82,10 +82,11 @@ class Program {
     app_.footer(fmt::format("Examples:\n{}", program_examples));
     Flags global_flags(app_, std::string(global_group));
     options_.declare(global_flags);
-    add_commands("Look", {ls_command(), doctor_command(), inspect_command(), scan_command(), sql_command()});
+    add_commands("Look", {ls_command(), doctor_command(), inspect_command(), check_command(), scan_command(),
+                          sql_command()});
     add_commands("Repair", {plan_command(), apply_command(), fix_command(), receipts_command(),
                             compact_command(), compact_deletes_command(), compact_manifests_command(),
-                            expire_command(), orphans_command()});
+                            expire_command(), orphans_command(), quarantine_command(), rollback_command()});
     add_commands("Write",
                  {demo_command(), lab_command(), create_command(), register_command(), rename_command(),
                   drop_command(), delete_command(), update_command(), alter_command(), ref_command()});

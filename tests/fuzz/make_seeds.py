@@ -66,6 +66,11 @@ tables:
     retention: {older-than: 7d, retain-last: 3, orphans-older-than: 1w}
   - {match: db.t, sort-order: "zorder(a, b)", compression: zstd, settled-for: 1h, thresholds: *few}
 """
+QUARANTINE_RECORD = b"""{"record_version": 1, "id": "20260131T054114-9f2c41d7", "table_uuid": null,
+"action": "expire", "state": "pending", "disposal": "quarantine", "place": "/q", "created_ms": 1,
+"purge_after_ms": 2, "files": [{"location": {"hex": "2f742fff"}, "size_bytes": 3}],
+"snapshots": [{"snapshot_id": "7", "timestamp_ms": 1, "schema_id": 0, "manifest_list": "/t/snap.avro",
+"manifests": ["/t/m.avro"], "totals": {"total-records": "1"}}]}"""
 VARIANT = bytes.fromhex("01020001026162 02020001000212 0c07 03030003040a 096869 04 20027d000000")
 
 
@@ -90,6 +95,7 @@ def seeds(scratch):
     yield from (("filter", text) for text in FILTERS)
     yield "policy", POLICY
     yield "plan", (Path(__file__).parent / "plan_seed.json").read_bytes()
+    yield "quarantine", QUARANTINE_RECORD
     yield "values", VARIANT
     yield "rows", VARIANT[7:]
     yield "rows", b'[{"field-id": 1, "names": ["a"], "fields": [{"names": ["element"], "x": [1.5, null]}]}]'

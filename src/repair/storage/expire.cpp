@@ -92,7 +92,7 @@ class Expiration {
       describe_record(table_, record_, removal.quarantined, result_);
       add_removal(removal, result_);
     }
-    add_removal(tend_quarantine(commit.table, context_), result_);
+    if (!result_.failure) add_removal(tend_quarantine(commit.table, context_), result_);
     return std::move(result_);
   }
 

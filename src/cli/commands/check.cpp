@@ -1,0 +1,170 @@
+#include "repair/check/check.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "cli/changing.h"
+#include "cli/row_output.h"
+#include "repair/check/mend.h"
+#include "table/select.h"
+
+namespace icekeel {
+namespace {
+
+struct Options {
+  std::vector<std::string> tables;
+  std::vector<std::string> excluded;
+  bool is_deep = false;
+  bool repairs = false;
+  bool drops_deletes = false;
+  std::optional<std::int64_t> top;
+};
+
+void render_problems(Page& page, const CheckReport& report, std::size_t top) {
+  for (const Problem& problem : report.problems | std::views::take(top)) {
+    const Tone tone = problem.scope == ProblemScope::past ? Tone::faint
+                      : harms_reads(problem.kind)         ? Tone::high
+                                                          : Tone::medium;
+    const bool names_file = problem.message.contains(problem.file);
+    page.line({{to_string(problem.kind), tone},
+               {fmt::format(" ({}) ", to_string(problem.scope)), Tone::faint},
+               names_file ? problem.message : problem.file + ": " + problem.message},
+              2);
+  }
+  page.more(report.problems.size(), std::min(top, report.problems.size()));
+}
+
+void render_ways_out(Page& page, const CheckReport& report, const Session& session) {
+  const std::string& name = report.name.text;
+  const auto suggest = [&](std::string_view label, std::vector<std::string> words) {
+    page.line({{label, Tone::faint}, command_line(session, std::move(words))}, 2);
+  };
+  const auto amount = [](std::optional<std::int64_t> count) {
+    return count ? format_count(*count) : "unknown";
+  };
+  if (!report.table) return page.paragraph("No earlier metadata file can be read either.");
+  const TableMetadata& metadata = report.table->metadata;
+  const auto intact = metadata.id_text(report.last_intact_snapshot_id);
+  const bool is_head_harmed = report.last_intact_snapshot_id != metadata.current_snapshot_id;
+  if (!report.loads) page.line({"Newest intact metadata file: ", report.table->metadata_location}, 2);
+  page.line({"Last intact snapshot: ", intact.value_or("none")}, 2);
+  page.line({"Rows at stake: ", amount(report.rows_at_stake)}, 2);
+  if (report.deletes_at_stake != 0) page.line({"Deletes at stake: ", amount(report.deletes_at_stake)}, 2);
+  for (const std::string& note : report.notes) page.paragraph(note);
+
+  if (report.files_in_quarantine > 0) {
+    suggest(fmt::format("The quarantine holds {} of these: ", report.files_in_quarantine),
+            {"quarantine", "list", name});
+  } else if (!report.loads && report.name.catalog) {
+    suggest("To go back to it: ", {"register", name, report.table->metadata_location, "--replace"});
+  } else if (!report.loads) {
+    page.paragraph("To go back to it, register it in a catalog, or move the later metadata files away.");
+  } else if (is_head_harmed) {
+    if (intact) suggest("To go back to it: ", {"rollback", name, "--to", *intact});
+    suggest("To see what removing the broken entries would cost: ", {"check", name, "--repair", "--dry-run"});
+  }
+}
+
+std::string render(const CheckReport& report, const Options& options, Session& session) {
+  constexpr std::int64_t default_top = 20;
+  Page page(session.streams().screen());
+  const std::string checked =
+      report.table
+          ? fmt::format("  {}, {}, {}{}", counted(std::ssize(report.table->metadata.snapshots), "snapshot"),
+                        counted(report.manifests, "manifest"),
+                        counted(report.data_files, "current data file"),
+                        report.is_deep ? ", every row read" : "")
+          : "";
+  page.line({{report.name.text, Tone::strong},
+             ": ",
+             report.passes() ? Span("intact", Tone::good)
+                             : Span(report.loads ? "damaged" : "does not load", Tone::high),
+             {checked, Tone::faint}});
+  render_problems(page, report, options.top.value_or(default_top));
+  if (!report.passes()) render_ways_out(page, report, session);
+  return page.take();
+}
+
+ExitStatus run_repair(const Options& options, Session& session) {
+  if (options.tables.size() != 1)
+    throw Error(ErrorKind::usage, "--repair takes exactly one table",
+                "Check first, then repair each by name.");
+  const RowResources resources = row_resources(session);
+  const CheckReport report = check_source(select_named_table(session.access(), options.tables.front()),
+                                          session.access(), options.is_deep, resources);
+  if (!session.wants_json()) session.streams().print(render(report, options, session));
+  const Mending mending = plan_mending(report, options.drops_deletes);
+  const Table& table = *report.table;
+  check_writable(table);
+  if (mending.deletes_left > 0) {
+    session.access().events.warn(fmt::format(
+        "left in the table: {}. Removing one brings deleted rows back. Restore it, roll back, or pass "
+        "--allow-undelete",
+        counted(mending.deletes_left, "damaged delete file")));
+  }
+  Intent intent{.table = table.name,
+                .action = "check",
+                .effects = describe(mending),
+                .details = {{"tables", Json::array({to_json(report)})}}};
+  if (intent.effects.empty()) {
+    report_done(session, intent);
+    return report.passes() ? ExitStatus::done : ExitStatus::problem_found;
+  }
+  intent.undo = command_line(session, {"rollback", table.name.text, "--to",
+                                       *table.metadata.id_text(table.metadata.current_snapshot_id)});
+  if (const auto status = stop_unless_confirmed(session, intent)) return *status;
+  const CommitResult result = mend(table, mending, commit_context(session));
+  const ExitStatus status = report_commit(session, intent, result);
+  if (status != ExitStatus::done || check_table(result.table, options.is_deep, resources).passes())
+    return status;
+  session.access().events.warn("other problems remain; run the check again to see them");
+  return ExitStatus::problem_found;
+}
+
+ExitStatus run_check(const Options& options, Session& session) {
+  if (options.repairs) return run_repair(options, session);
+  if (options.drops_deletes) throw Error(ErrorKind::usage, "--allow-undelete needs --repair");
+  Json reports = Json::array();
+  bool all_pass = true;
+  for (const TableSource& source : select_tables(session.access(), options.tables, options.excluded)) {
+    try {
+      const CheckReport report =
+          check_source(source, session.access(), options.is_deep, row_resources(session));
+      all_pass = all_pass && report.passes();
+      session.wants_json() ? reports.push_back(to_json(report))
+                           : session.streams().print(render(report, options, session));
+    } catch (const std::exception&) {
+      session.report({source.name, current_error()});
+    }
+  }
+  if (session.wants_json()) session.finish_json({{"tables", std::move(reports)}});
+  if (session.has_failures()) return ExitStatus::failed;
+  return all_pass ? ExitStatus::done : ExitStatus::problem_found;
+}
+
+Runner declare(Flags& flags) {
+  auto options = std::make_shared<Options>();
+  flags.arguments("TABLE", options->tables,
+                  "db.table, a glob, or a table's path. Default: the whole catalog");
+  flags.texts("--exclude", "GLOB", options->excluded, "Leave out these tables");
+  flags.toggle("--deep", options->is_deep, "Read every row, and hold it against the manifests' statistics");
+  flags.toggle("--repair", options->repairs,
+               "Remove broken entries from one table's main branch, after asking");
+  flags.toggle("--allow-undelete", options->drops_deletes,
+               "With --repair: remove damaged delete files too, which brings deleted rows back");
+  flags.count("--top", 0, options->top, "Problems to show of each table. Default: 20");
+  return [options](Session& session) { return run_check(*options, session); };
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check", "Check that a table's files are all there, and are what its metadata says",
+          "  icekeel check -c prod\n"
+          "  icekeel check db.events --deep\n"
+          "  icekeel check db.events --repair",
+          declare};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,46 @@
+#include "repair/rollback.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "format/history.h"
+#include "repair/storage/reach.h"
+
+namespace icekeel {
+
+Rollback plan_rollback(const Table& table, const std::string& to, bool allows_non_ancestor,
+                       const RowResources& resources) {
+  const TableMetadata& metadata = table.metadata;
+  const Snapshot* target = resolve_ref(metadata, to);
+  if (target == nullptr) throw Error(ErrorKind::not_found, "--to: main has no snapshot");
+  const auto history = ancestors(metadata, metadata.current_snapshot());
+  if (!allows_non_ancestor && !std::ranges::contains(history, target)) {
+    throw Error(ErrorKind::usage, fmt::format("snapshot {} is not an ancestor of main", target->id),
+                "To make it current all the same, pass --allow-non-ancestor.");
+  }
+  Rollback rollback{.change = {.name = std::string(main_branch)}};
+  if (const auto main = metadata.refs.find(main_branch); main != metadata.refs.end())
+    rollback.change.before = main->second;
+  rollback.change.after = rollback.change.before.value_or(SnapshotRef{});
+  rollback.change.after->snapshot_id = target->id;
+  const std::set<const Snapshot*> kept(std::from_range, ancestors(metadata, target));
+  rollback.commits_undone =
+      std::ranges::count_if(history, [&](const Snapshot* snapshot) { return !kept.contains(snapshot); });
+
+  Reach reach(table, resources);
+  reach.include(table, std::array{target});
+  if (const auto& lost = reach.lost(); !lost.empty()) {
+    rollback.warnings.push_back(fmt::format("snapshot {} names {} that cannot be found, such as {}",
+                                            target->id, counted(std::ssize(lost), "file"),
+                                            lost.begin()->second));
+  }
+  if (target->schema_id.value_or(metadata.current_schema_id) != metadata.current_schema_id) {
+    rollback.warnings.push_back(
+        fmt::format("snapshot {} was written with schema {}; a rollback keeps the current schema, {}",
+                    target->id, *target->schema_id, metadata.current_schema_id));
+  }
+  return rollback;
+}
+
+}  // namespace icekeel

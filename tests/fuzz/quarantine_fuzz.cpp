@@ -1,0 +1,25 @@
+// The input is a quarantine record. What is accepted must survive being written again, and may name no file
+// outside its own folder.
+
+#include <cstdlib>
+
+#include "fuzz/fuzz.h"
+#include "repair/storage/record.h"
+
+namespace icekeel {
+
+void fuzz(std::string_view input) {
+  const QuarantineRecord record = parse_record(input);
+  if (record.id.contains('/') || record.id.contains('.')) std::abort();
+  for (std::size_t i = 0; i < record.files.size(); ++i) {
+    if (held_name(record, i).contains('/')) std::abort();
+  }
+  const std::string written = write_record(record);
+  try {
+    if (write_record(parse_record(written)) != written) std::abort();
+  } catch (const Error&) {
+    std::abort();
+  }
+}
+
+}  // namespace icekeel
