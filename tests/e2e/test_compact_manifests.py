@@ -57,7 +57,7 @@ def test_rows_stay_and_a_second_run_commits_nothing(icekeel, lab, warehouse, ver
 
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_entries_keep_their_origin_and_deleted_ones_stay_out(icekeel, forge, version):
-    table = forge(version=version, spec=[("p", "identity")])
+    table = forge(version=version, columns={"id": "long", "p": "string"}, spec=[("p", "identity")])
     files = [table.data(KIB, f"p{n % 3}", records=10 + n) for n in range(9)]
     for n in range(0, 9, 3):
         table.commit(files[n : n + 3])

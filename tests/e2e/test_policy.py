@@ -36,7 +36,10 @@ def test_later_rules_win_key_by_key_and_flags_beat_them(icekeel, sick, policy, w
 
     def thresholds(*more):
         tables = icekeel.json("doctor", "-c", warehouse, *flags, *more)["tables"]
-        return {t["table"]: (t["thresholds"]["target_file_size"], t["thresholds"]["min_input_files"]) for t in tables}
+        return {
+            t["table"]: (t["thresholds"]["target_file_size"], t["thresholds"]["min_input_files"])
+            for t in tables
+        }
 
     assert thresholds() == {"db.a": (64 * MIB, 2), "db.b": (128 * MIB, 2)}
     assert thresholds("--threshold", "min-input-files=3") == {"db.a": (64 * MIB, 3), "db.b": (128 * MIB, 3)}
@@ -88,7 +91,10 @@ def test_a_findings_command_repeats_the_policy(icekeel, sick, policy):
         ("  - match: a\n    actions:\n", "line 4: 'actions' must be"),
         ("  - match: a\n    thresholds:\n      skew: -1\n", "line 5: thresholds: '-1' does not fit skew"),
         ("  - match: a\n    retention:\n      older-than: 7\n", "line 5: 'older-than' must be an age"),
-        ("  - match: a\n    retention: {orphans-older-than: 1h}\n", "line 4: 'orphans-older-than' must be 1d"),
+        (
+            "  - match: a\n    retention: {orphans-older-than: 1h}\n",
+            "line 4: 'orphans-older-than' must be 1d",
+        ),
         ("  - match: a\n    strategy: zorder\n", "line 3: sort-order: the zorder strategy needs columns"),
         ("  - match: a\n    match: b\n", "line 4: 'match' is given twice"),
         ("  - actions: []\n", "line 3: this rule has no 'match'"),
@@ -104,7 +110,11 @@ def test_a_mistake_is_reported_by_line(icekeel, forge, policy, rules, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("version: 2\nnew: 1\n", "reads only version 1"), ("tables: []\n", "'version' is missing"), ("", "line 1")],
+    [
+        ("version: 2\nnew: 1\n", "reads only version 1"),
+        ("tables: []\n", "'version' is missing"),
+        ("", "line 1"),
+    ],
 )
 def test_a_policy_must_be_of_a_known_version(icekeel, forge, policy, text, message):
     assert message in icekeel.run("plan", forge(), *policy(text, head=""), status=2).err

@@ -26,7 +26,9 @@ def lab(icekeel, warehouse):
 
 
 def trickle(name):
-    return create(SCHEMA, name, partition=[{"column": "p"}], commits=24, rows_per_commit=10, commit_interval="25h")
+    return create(
+        SCHEMA, name, partition=[{"column": "p"}], commits=24, rows_per_commit=10, commit_interval="25h"
+    )
 
 
 def data_paths(table):
@@ -142,7 +144,11 @@ def test_a_failed_rewrite_stops_its_own_table_before_any_deletion_and_no_other(i
     broken, rows = lab.table().metadata_location, lab.rows("lab.u")
     result = icekeel.json("fix", "--all", "--yes", status=1)
     found = statuses(result)
-    assert [found["lab.t", action] for action in ("compact", "expire", "orphans")] == ["failed", "skipped", "skipped"]
+    assert [found["lab.t", action] for action in ("compact", "expire", "orphans")] == [
+        "failed",
+        "skipped",
+        "skipped",
+    ]
     assert found["lab.u", "compact"] == found["lab.u", "expire"] == "done"
     assert [error["table"] for error in result["errors"]] == ["lab.t"]
     assert lab.table().metadata_location == broken
@@ -171,7 +177,9 @@ def test_a_saved_plan_works_after_other_commits_and_only_once(icekeel, lab):
 
     applied = lab.table().metadata_location
     again = icekeel.json("apply", "plan.json", "--yes")["steps"]
-    assert all(step["status"] == "skipped" and step["reason"] for step in again if step["action"] != "orphans")
+    assert all(
+        step["status"] == "skipped" and step["reason"] for step in again if step["action"] != "orphans"
+    )
     assert lab.table().metadata_location == applied
 
 
@@ -184,12 +192,19 @@ def test_a_plan_of_version_1_stays_readable(icekeel):
     seed = ROOT / "tests/fuzz/plan_seed.json"
     result = icekeel.json("apply", seed, "--dry-run", status=1)
     assert result["plan_id"] == json.loads(seed.read_text())["plan_id"]
-    assert [step["action"] for step in result["steps"]] == ["compact", "compact-manifests", "expire", "orphans"]
+    assert [step["action"] for step in result["steps"]] == [
+        "compact",
+        "compact-manifests",
+        "expire",
+        "orphans",
+    ]
 
 
 def test_a_saved_plan_finds_its_catalog_from_another_folder(icekeel, lab, tmp_path):
     del icekeel.environment["ICEKEEL_CATALOG"]
-    icekeel.run("plan", "-c", "./warehouse", "--only", "compact-manifests", "--out", "plan.json", cwd=tmp_path)
+    icekeel.run(
+        "plan", "-c", "./warehouse", "--only", "compact-manifests", "--out", "plan.json", cwd=tmp_path
+    )
     result = icekeel.json("apply", tmp_path / "plan.json", "--yes")
     assert statuses(result) == {("lab.t", "compact-manifests"): "done"}
 
@@ -261,7 +276,9 @@ def test_orphans_shows_what_it_would_take_before_it_is_told_to(icekeel, lab):
         (folder / name).write_bytes(b"12345")
     os.utime(folder / "old.parquet", (0, 0))
     (step,) = icekeel.json("orphans", "lab.t", "--dry-run")["steps"]
-    assert [(Path(file["location"]).name, file["size_bytes"]) for file in step["files"]] == [("old.parquet", 5)]
+    assert [(Path(file["location"]).name, file["size_bytes"]) for file in step["files"]] == [
+        ("old.parquet", 5)
+    ]
     assert (folder / "old.parquet").exists()
     (step,) = icekeel.json("orphans", "lab.t", "--yes")["steps"]
     assert step["actual"]["objects_quarantined"] == 1
