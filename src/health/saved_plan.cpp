@@ -151,8 +151,6 @@ Json recipe_of(const Step& step) {
                  {"compact", save(step.compact)},
                  {"expiry", step.expiry ? save(step.expiry->expiry) : Json()},
                  {"orphan_min_age_ms", step.orphan_min_age_ms},
-                 {"is_bounded", step.is_bounded},
-                 {"has_mixed_specs", step.has_mixed_specs},
                  {"shares_folder", step.shares_folder},
                  {"specs", Json::array()},
                  {"partitions", Json::array()}};
@@ -187,8 +185,6 @@ Step load_step(const Json& json) {
             .thresholds = load_thresholds(object_at(recipe, "thresholds")),
             .compact = load_compact(object_at(recipe, "compact")),
             .orphan_min_age_ms = number_at(recipe, "orphan_min_age_ms"),
-            .is_bounded = flag_at(recipe, "is_bounded"),
-            .has_mixed_specs = flag_at(recipe, "has_mixed_specs"),
             .shares_folder = flag_at(recipe, "shares_folder")};
   if (step.action == Action::expire)
     step.expiry = load_expiry(object_at(json, "retention"), object_at(recipe, "expiry"));

@@ -7,7 +7,7 @@
 #include "health/census/digest_codec.h"
 #include "health/census/path_set.h"
 #include "health/diagnosis_json.h"
-#include "health/plan_json.h"
+#include "health/saved_plan.h"
 #include "support/assertions.h"
 #include "support/avro_bytes.h"
 #include "support/memory_store.h"
