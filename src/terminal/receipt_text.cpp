@@ -1,5 +1,7 @@
 #include "terminal/receipt_text.h"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "base/calendar.h"
