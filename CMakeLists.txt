@@ -16,6 +16,7 @@ add_link_options(LINKER:--as-needed)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
+include(cmake/Tidy.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tests)
