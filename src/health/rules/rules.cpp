@@ -40,9 +40,10 @@ bool can_repair(const Survey& survey) {
 
 Findings apply_rules(const Case& subject) {
   Findings findings;
-  for (const auto rule : {find_damage, find_badly_sized_files, find_trickle_ingest, find_delete_pressure,
-                          find_bad_partitioning, find_bad_manifests, find_missing_statistics,
-                          find_held_storage, find_metadata_growth, find_stale_writers}) {
+  for (const auto rule :
+       {find_damage, find_badly_sized_files, find_trickle_ingest, find_delete_pressure, find_bad_partitioning,
+        find_sort_overlap, find_bad_manifests, find_missing_statistics, find_held_storage,
+        find_metadata_growth, find_stale_writers}) {
     rule(subject, findings);
   }
   for (Finding& finding : findings) {
@@ -86,6 +87,14 @@ std::string alter_command(const Case& subject, const std::vector<std::string>& c
 std::string rewrite_command(const Case& subject, const std::vector<std::string>& arguments) {
   const TableName& name = subject.survey.table.name;
   return spark_command(spark_call(name.catalog, name.id, "rewrite_data_files", arguments));
+}
+
+std::string sort_command(const Case& subject) {
+  if (!can_repair(subject.survey))
+    return rewrite_command(subject, {"strategy => 'sort'", "options => map('rewrite-all', 'true')"});
+  std::vector<std::string> arguments = {"--strategy", "sort"};
+  arguments.append_range(subject.invocation.thresholds);
+  return command_line(subject, "compact", std::move(arguments));
 }
 
 std::string rewrite_all_command(const Case& subject) {

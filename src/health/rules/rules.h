@@ -27,6 +27,7 @@ Findings apply_rules(const Case& subject);
 // One file each.
 void find_damage(const Case& subject, Findings& findings);
 void find_badly_sized_files(const Case& subject, Findings& findings);
+void find_sort_overlap(const Case& subject, Findings& findings);
 void find_trickle_ingest(const Case& subject, Findings& findings);
 void find_bad_partitioning(const Case& subject, Findings& findings);
 void find_delete_pressure(const Case& subject, Findings& findings);
@@ -50,6 +51,8 @@ std::string set_property_command(const Case& subject, std::string_view key, std:
 std::string rewrite_command(const Case& subject, const std::vector<std::string>& arguments);
 /// The command that rewrites every data file.
 std::string rewrite_all_command(const Case& subject);
+/// The command that sorts the files that overlap.
+std::string sort_command(const Case& subject);
 
 /// Why this writer's files are small and what to change, in a sentence or two. `profile.cause` must be set.
 std::string explain_small_files(const Case& subject, const WriterProfile& profile);
