@@ -19,6 +19,12 @@ if not os.environ.get("ICEKEEL_CORPUS"):
 
 CORPUS = Path(os.environ["ICEKEEL_CORPUS"])
 TABLES = json.loads((CORPUS / "expected.json").read_text())
+# Tables that compaction refuses, with a part of the reason.
+REFUSED_REWRITES = {
+    "duckdb-iceberg/equality_delete_cross_partition": "do not fit the signed 64 bits",
+    "duckdb-iceberg/equality_delete_extra_column": "do not fit the signed 64 bits",
+    "duckdb-iceberg/partition_month": "may have lost entries",
+}
 COUNTS = [
     "snapshots",
     "manifests",
@@ -166,3 +172,24 @@ def test_altering_a_copy_keeps_its_rows_and_its_history(icekeel, table, tmp_path
     counted = icekeel.json("sql", "select count(hash(t)) as n from db.t t where added is null", *reach)
     assert counted["rows"] == [{"n": table["live_rows"]}]
     assert icekeel.inspect("db.t", "snapshots", *reach) == before
+
+
+@each(lambda table: table.get("live_rows"))
+def test_a_copy_has_the_same_rows_after_compaction_or_is_refused_unchanged(icekeel, table):
+    copy = icekeel.home / "copy"
+    shutil.copytree(CORPUS / table["table"], copy, copy_function=shutil.copyfile)
+    prefixes = [*table["path_prefixes"], table["location"]]
+    access = ["-c", copy / "catalog", *(f"--remap={prefix}={copy}" for prefix in prefixes)]
+    icekeel.run("register", "db.t", copy / table["metadata"], *access)
+
+    def rows():
+        return sorted(icekeel.run("scan", "db.t", "--format", "jsonl", *access).out.split("\n"))
+
+    before, files = rows(), set(copy.rglob("*.*"))
+    result = icekeel.run("compact", "db.t", "--rewrite-all", "--yes", "--json", *access, status=None)
+    assert rows() == before
+    if table["table"] in REFUSED_REWRITES:
+        assert REFUSED_REWRITES[table["table"]] in result.out
+        assert set(copy.rglob("*.*")) == files
+    else:
+        assert [step["status"] for step in result.json["steps"]] == ["done"], result.err
