@@ -51,7 +51,11 @@ std::vector<TableHome> find_neighbours(std::span<const TableSource> planned,
           return {.name = sources[i].name, .location = error.file()};
         }
       },
-      [&](std::size_t, TableHome neighbour) { neighbours.push_back(std::move(neighbour)); });
+      [&](std::size_t, const TableHome& neighbour) {
+        neighbours.push_back(neighbour);
+        for (const std::string& folder : neighbour.other_folders)
+          neighbours.push_back({neighbour.name, neighbour.uuid, folder});
+      });
   return neighbours;
 }
 
@@ -82,7 +86,13 @@ void spare(Plan& plan, std::span<const TableHome> neighbours) {
 }  // namespace
 
 TableHome home_of(const Table& table) {
-  return {table.name, table.metadata.uuid, table.metadata.location};
+  TableHome home{table.name, table.metadata.uuid, table.metadata.location};
+  for (const char* key :
+       {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"}) {
+    if (const auto folder = find_property(table.metadata.properties, key); folder && !folder->empty())
+      home.other_folders.emplace_back(*folder);
+  }
+  return home;
 }
 
 void spare_shared_folders(std::span<Plan> plans, std::span<const TableSource> planned,

@@ -13,6 +13,8 @@ struct TableHome {
   TableName name;
   std::optional<std::string> uuid;
   std::string location;
+  /// Where its properties send new files instead.
+  std::vector<std::string> other_folders;
 };
 
 TableHome home_of(const Table& table);

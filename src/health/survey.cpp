@@ -24,7 +24,9 @@ bool lost_files(const Survey& survey) {
   const Snapshot* head = survey.snapshot();
   const Snapshot* parent =
       head != nullptr && survey.is_current() ? metadata.find_snapshot(head->parent_id) : nullptr;
-  if (parent == nullptr || head->summary_count("total-data-files") <= survey.census.data.files) return false;
+  if (parent == nullptr || (head->summary_count("total-data-files") <= survey.census.data.files &&
+                            head->summary_count("total-delete-files") <= survey.census.deletes.files()))
+    return false;
   std::vector<bool> only_parent(metadata.snapshots.size());
   only_parent[metadata.position_of(*parent)] = true;
   const SnapshotFilter filter(only_parent);

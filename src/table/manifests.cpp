@@ -91,12 +91,17 @@ std::int64_t for_each_manifest(const Table& table, const Snapshot& snapshot, Sum
     const std::string bytes = read_file(table, snapshot.manifest_list);
     const auto total = snapshot.summary_count("total-data-files");
     std::optional<std::int64_t> data_files = 0;
+    bool has_deletes = false;
     for_each_manifest(bytes, summaries, [&](ManifestFile& manifest) {
       manifest.counts_disputed =
           manifest.content == ManifestContent::data && total && manifest.live_files() > total;
       count_data_files(manifest, data_files);
+      has_deletes = has_deletes || manifest.content == ManifestContent::deletes;
       visit(manifest);
     });
+    // Delete manifests come last, so a cut takes them first, and their rows would come back.
+    if (!has_deletes && snapshot.summary_count("added-delete-files") > 0)
+      fail_invalid("it is cut short: it lists none of the delete files that its snapshot added");
     if (data_files) check_list_complete(table, snapshot, *data_files);
     return std::ssize(bytes);
   });

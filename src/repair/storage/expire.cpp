@@ -57,8 +57,9 @@ std::optional<std::string> find_twin(const Table& table) {
   for (const TableId& id : catalog->list_tables()) {
     if (id == table.name.id) continue;
     const std::string location = catalog->metadata_location(id);
-    if (strip_folder(location, table.metadata.location) &&
-        owner_of_metadata(table, location) != Owner::another_table)
+    const Owner owner = owner_of_metadata(table, location);
+    if (owner == Owner::this_table ||
+        (owner != Owner::another_table && strip_folder(location, table.metadata.location)))
       return to_string(id);
   }
   return std::nullopt;

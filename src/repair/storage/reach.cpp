@@ -61,6 +61,9 @@ void Reach::walk(const Table& table, std::span<const Snapshot* const> snapshots,
   resources_.workers.map_in_order(
       unread.size(), [&](std::size_t i) { return read_manifests(table, *unread[i], Summaries::skip); },
       [&](std::size_t i, std::vector<ManifestFile> listed) {
+        if (listed.empty() && unread[i]->summary_count("total-data-files") > 0)
+          fail_invalid("the manifest list {} is empty, and its snapshot counts data files",
+                       unread[i]->manifest_list);
         for (ManifestFile& manifest : listed) {
           if (!read.insert(manifest.path).second) continue;
           prepare(manifest.path);

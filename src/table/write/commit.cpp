@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "io/location.h"
 
 namespace icekeel {
 namespace {
@@ -61,6 +62,17 @@ void check_understood(const TableMetadata& metadata) {
     refuse("its snapshot ids do not fit the signed 64 bits that the spec gives them");
   if (metadata.format_version > 2 && metadata.next_row_id.value_or(-1) < 0)
     refuse("it has no valid next-row-id, which format version 3 requires");
+}
+
+/// A copy's metadata still names the original's files, so a repair of it would take those away.
+void check_is_no_copy(const Table& table) {
+  const Snapshot* head = table.metadata.current_snapshot();
+  if (head == nullptr || head->manifest_list.empty()) return;
+  const std::string beside = child_of(parent_of(table.metadata_location), base_name(head->manifest_list));
+  if (!table.store->stat(beside) || table.store->resolve(beside) == table.store->resolve(head->manifest_list))
+    return;
+  throw Error(ErrorKind::usage, "it is a copy that still names the original's files, which would be changed",
+              remap_advice(table, head->manifest_list));
 }
 
 /// Files that were written for `base` would be wrong in any of these.
@@ -123,6 +135,7 @@ void check_writable(const Table& table) {
   }
   check_understood(table.metadata);
   table.keeper->check_can_commit(table.metadata_location, table.metadata);
+  check_is_no_copy(table);
 }
 
 CommitResult commit_updates(const Table& base, const Proposer& propose, const CommitContext& context) {

@@ -64,8 +64,9 @@ def test_spark_reads_the_same_rows_after_each_repair_and_writes_on(icekeel, crea
 def test_spark_skips_by_the_page_indexes_and_bloom_filters_of_copied_chunks(icekeel, create):
     properties = {"write.parquet.bloom-filter-enabled.column.id": "true", "write.parquet.page-row-limit": 100}
     table = create("id bigint, note string", properties=properties)
+    columns = "nullif(id, -1), concat('n', id % 7)"  # Spark would store a bare id as required.
     for first in (0, 1):
-        table.sql(f"INSERT INTO {{t}} SELECT id, concat('n', id % 7) FROM range({first}, 4000, 2, 1)")
+        table.sql(f"INSERT INTO {{t}} SELECT {columns} FROM range({first}, 4000, 2, 1)")
     done = icekeel.json("compact", *table.arguments, "--rewrite-all", "--copy-threshold", "1", "--yes")
     assert done["steps"][0]["proof"]["decoded_rows"] == 0
     (file,) = table.sql("SELECT file_path FROM {t}.files")
@@ -84,7 +85,7 @@ def test_a_paused_java_rewrite_cannot_bring_back_rows_whose_deletes_we_converted
     # What rewrite_data_files has ready for its commit: a copy of the file, at the old sequence number.
     java = table.java()
     start = java.currentSnapshot()
-    (old,) = [task.file() for task in java.newScan().planFiles()]
+    old = java.newScan().planFiles().iterator().next().file()
     copy = table.folder / "data" / "rewritten.parquet"
     copy.write_bytes(next((table.folder / "data").glob("*.parquet")).read_bytes())
     new = (
