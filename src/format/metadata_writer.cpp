@@ -150,7 +150,8 @@ class Editor {
     for (const Json& snapshot : root_["snapshots"]) kept.insert(snapshot_id_of(snapshot));
     auto& log = root_["snapshot-log"].get_ref<Json::array_t&>();
     const auto is_gone = [&](const Json& entry) { return !kept.contains(snapshot_id_of(entry)); };
-    log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_gone).base());
+    const auto from_last_gone = std::ranges::find_last_if(log, is_gone);
+    if (!from_last_gone.empty()) log.erase(log.begin(), from_last_gone.begin() + 1);
   }
 
   void operator()(const SetProperties& set) {

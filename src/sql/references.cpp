@@ -22,7 +22,7 @@ constexpr Words join_words = {"join", "inner", "left", "right", "full", "cross",
 constexpr Words unsafe_words = {"asof",    "positional",  "semi",  "anti",
                                 "natural", "tablesample", "pivot", "unpivot"};
 
-std::string quoted(std::string_view text, char quote) {
+std::string in_quotes(std::string_view text, char quote) {
   return quote + replace_all(text, std::string(1, quote), std::string(2, quote)) + quote;
 }
 
@@ -231,7 +231,7 @@ class Finder {
     // The word of TIMESTAMP '...' would make DuckDB drop a zone.
     if (tokens_.peek().kind == TokenKind::word && tokens_.peek(1).kind == TokenKind::string) tokens_.take();
     const std::size_t at = tokens_.position();
-    if (token(at).kind == TokenKind::string) return quoted(tokens_.take().text, '\'');
+    if (token(at).kind == TokenKind::string) return in_quotes(tokens_.take().text, '\'');
     if (token(at).kind == TokenKind::number) return "to_timestamp(" + tokens_.take().text + ")";
     if (!token(at).is("(") || closers_[at] == at)
       tokens_.fail("an instant in single quotes, or an expression in brackets");
@@ -265,12 +265,12 @@ std::string replace_references(std::string_view query, std::span<const TableRefe
     if (next < references.size() && references[next].first_token == at) {
       const TableReference& reference = references[next];
       sql += (reference.needs_from ? " FROM " : " ") + replacements[next];
-      sql += reference.alias.empty() ? " AS " + quoted(implicit_alias(reference), '"') + " " : " ";
+      sql += reference.alias.empty() ? " AS " + in_quotes(implicit_alias(reference), '"') + " " : " ";
       at = reference.end_token;
       continue;
     }
     const Token& token = tokens[at++];
-    sql += token.kind == TokenKind::quoted_name ? quoted(token.text, '"')
+    sql += token.kind == TokenKind::quoted_name ? in_quotes(token.text, '"')
                                                 : query.substr(token.begin, token.end - token.begin);
   }
   return sql;

@@ -35,9 +35,9 @@ std::string RealNames::of(std::string_view location) {
   return child_of(known->second, base_name(location));
 }
 
-Reach::Reach(const Table& table, const RowResources& resources, BeforeReading before_reading)
+Reach::Reach(const Table& table, RowResources resources, BeforeReading before_reading)
     : store_(table.store),
-      resources_(resources),
+      resources_(std::move(resources)),
       before_reading_(std::move(before_reading)),
       names_(table.store),
       home_(store_->resolve(table.metadata.location)) {}

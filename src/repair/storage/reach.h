@@ -37,7 +37,7 @@ class Reach {
   /// Called before each manifest list or manifest is read, from one thread at a time.
   using BeforeReading = std::function<void(const std::string& location)>;
 
-  Reach(const Table& table, const RowResources& resources, BeforeReading before_reading = {});
+  Reach(const Table& table, RowResources resources, BeforeReading before_reading = {});
 
   /// Takes in all that this version uses, but for the snapshots in `leaving` and their statistics.
   void follow(const Table& table, const std::set<std::int64_t>& leaving = {});

@@ -91,7 +91,7 @@ void expect_sound_pruning(const Predicate& filter, const Sample& sample, const V
   }
   const bool is_plain = !is_null(value) && !is_nan(value);
   const auto bound = is_plain ? std::optional(value) : std::nullopt;
-  const ValueRange range{is_null(value), is_nan(value), is_plain, bound, bound};
+  ValueRange range{is_null(value), is_nan(value), is_plain, bound, bound};
   EXPECT_TRUE(!matches || might_match(filter, [&](const Predicate&) { return range; }));
 }
 
