@@ -106,8 +106,9 @@ RC_GTEST_PROP(WrittenBounds, C8EncloseAnyString, ()) {
   const auto length = *rc::gen::inRange<std::size_t>(1, 6);
   RC_ASSERT(lower_text_bound(text, length).value() <= text);
   const auto upper = upper_text_bound(text, length);
-  RC_ASSERT(!upper || (*upper >= text && is_utf8(*upper) &&
-                       truncate_bytes({.kind = TypeKind::string}, *upper, length) == *upper));
+  if (!upper) return;  // RC_ASSERT evaluates both sides of an ||.
+  RC_ASSERT(*upper >= text && is_utf8(*upper));
+  RC_ASSERT(truncate_bytes({.kind = TypeKind::string}, *upper, length) == *upper);
 }
 
 TEST(WrittenBounds, C8ObeyTheMetricsModes) {
