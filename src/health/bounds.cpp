@@ -6,6 +6,7 @@
 
 #include "format/filter/parser.h"
 #include "format/filter/pruning.h"
+#include "format/transform_sources.h"
 #include "health/census/digest.h"
 #include "table/manifests.h"
 
@@ -36,12 +37,8 @@ void read_range(const ContentFile& file, const SortField& field, const Type& typ
   const auto low = decode_value(type, *lower);
   const auto high = decode_value(type, *upper);
   if (!low || !high || is_nan(*low) || is_nan(*high)) return;
-  try {
-    std::tie(bounds.lower, bounds.upper) = std::pair(apply_transform(field.transform, type, *low),
-                                                     apply_transform(field.transform, type, *high));
-  } catch (const Error&) {
-    return;  // An order that cannot apply to its column says nothing of the files.
-  }
+  bounds.lower = apply_transform(field.transform, type, *low);
+  bounds.upper = apply_transform(field.transform, type, *high);
   // It may have been cut short and rounded up, and sorted files must not seem to overlap for that.
   if (auto* text = std::get_if<std::string>(&bounds.upper);
       text != nullptr && !text->empty() && text->back() != 0)
@@ -96,7 +93,8 @@ void survey_bounds(Survey& survey, Workers& workers) {
   const Type type = field != nullptr
                         ? find_column(survey.metadata().current_schema(), field->source_ids[0])->field->type
                         : Type{};
-  if (field != nullptr && type.kind > TypeKind::binary) field = nullptr;
+  // An order that cannot apply to its column says nothing of the files.
+  if (field != nullptr && !can_transform(field->transform, type)) field = nullptr;
 
   std::unordered_map<PathHash, std::size_t> places;
   for (std::size_t i = 0; i < files.size(); ++i) places.emplace(files[i].path, i);

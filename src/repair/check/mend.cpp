@@ -6,8 +6,8 @@
 
 #include "format/limits.h"
 #include "repair/check/file_check.h"
-#include "repair/listed_snapshot.h"
 #include "table/manifests.h"
+#include "table/write/listed_snapshot.h"
 #include "table/write/manifest_series.h"
 #include "table/write/summary.h"
 

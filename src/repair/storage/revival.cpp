@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "repair/listed_snapshot.h"
 #include "repair/storage/quarantine.h"
 #include "table/manifests.h"
+#include "table/write/listed_snapshot.h"
 
 namespace icekeel {
 

@@ -4,28 +4,11 @@
 #include <ranges>
 
 #include "table/manifests.h"
+#include "table/write/listed_snapshot.h"
 #include "table/write/manifest_series.h"
 
 namespace icekeel {
 namespace {
-
-/// Lists of version 1 may leave these out, and later versions may not.
-bool lacks_counts(const ManifestFile& manifest) {
-  return !manifest.added_snapshot_id || !manifest.live_files() || !manifest.deleted_files ||
-         !manifest.added_rows || !manifest.existing_rows || !manifest.deleted_rows;
-}
-
-ManifestFile with_counts(ManifestFile manifest, const ManifestFile& recount, std::int64_t parent_id) {
-  if (!manifest.added_snapshot_id) manifest.added_snapshot_id = recount.added_snapshot_id.value_or(parent_id);
-  if (manifest.partitions.empty()) manifest.partitions = recount.partitions;
-  manifest.added_files = recount.added_files;
-  manifest.existing_files = recount.existing_files;
-  manifest.deleted_files = recount.deleted_files;
-  manifest.added_rows = recount.added_rows;
-  manifest.existing_rows = recount.existing_rows;
-  manifest.deleted_rows = recount.deleted_rows;
-  return manifest;
-}
 
 ManifestContent content_of(const ContentFile& file) {
   return file.content == FileContent::data ? ManifestContent::data : ManifestContent::deletes;

@@ -5,19 +5,12 @@
 
 #include "base/random.h"
 #include "format/json_writers.h"
-#include "format/limits.h"
 #include "table/write/inherited_manifests.h"
+#include "table/write/listed_snapshot.h"
 #include "table/write/manifest_series.h"
 
 namespace icekeel {
 namespace {
-
-std::int64_t new_snapshot_id(const TableMetadata& table) {
-  while (true) {
-    const auto id = static_cast<std::int64_t>(random_bits() >> 1);
-    if (id != 0 && table.find_snapshot(id) == nullptr) return id;
-  }
-}
 
 void check_addable(const TableMetadata& table, const PlacedFile& placed) {
   const ContentFile& file = placed.file;
@@ -56,19 +49,6 @@ std::vector<ManifestFile> write_added(const TableMetadata& table, const std::vec
   return manifests;
 }
 
-/// Returns how many ids it gave out. Existing rows count, for they have none yet in an upgraded table.
-std::int64_t assign_row_ids(std::vector<ManifestFile>& manifests, std::int64_t first) {
-  std::int64_t next = first;
-  for (ManifestFile& manifest : manifests) {
-    if (manifest.content != ManifestContent::data || manifest.first_row_id) continue;
-    if (std::max({next, *manifest.added_rows, *manifest.existing_rows}) > limits::magnitude)
-      fail_invalid("the table's row ids overflow");
-    manifest.first_row_id = next;
-    next += *manifest.added_rows + *manifest.existing_rows;
-  }
-  return next - first;
-}
-
 /// Builds the same change on whatever head each attempt finds.
 class SnapshotBuilder {
  public:
@@ -76,7 +56,7 @@ class SnapshotBuilder {
       : base_(base.metadata),
         change_(change),
         files_(files),
-        id_(new_snapshot_id(base_)),
+        id_(unused_snapshot_id(base_)),
         inherited_(change, id_, files, workers),
         added_(write_added(base_, change.added, id_, files)) {}
 
@@ -130,7 +110,6 @@ class SnapshotBuilder {
     list_ = files_.metadata_location(fmt::format("snap-{}-{}-{}.avro", id_, ++attempt_, random_uuid()));
     Snapshot snapshot{.id = id_,
                       .parent_id = head == nullptr ? std::nullopt : std::optional(head->id),
-                      .sequence_number = table.format_version == 1 ? 0 : highest_sequence_number(table) + 1,
                       .timestamp_ms = now_ms,
                       .manifest_list = list_,
                       .operation = change_.operation,
@@ -138,16 +117,7 @@ class SnapshotBuilder {
     std::vector<ManifestFile> manifests = added_;
     manifests.append_range(std::views::as_rvalue(inheritance.manifests));
     std::ranges::stable_sort(manifests, {}, &ManifestFile::content);
-    for (ManifestFile& manifest : manifests) {
-      if (manifest.added_snapshot_id) continue;
-      manifest.added_snapshot_id = id_;
-      manifest.sequence_number = snapshot.sequence_number;
-      manifest.min_sequence_number = std::min(manifest.min_sequence_number, snapshot.sequence_number);
-    }
-    if (table.format_version > 2) {
-      snapshot.first_row_id = table.next_row_id;
-      snapshot.added_rows = assign_row_ids(manifests, *table.next_row_id);
-    }
+    number_snapshot(table, snapshot, manifests);
     files_.write(list_, write_manifest_list(table, snapshot, manifests));
 
     for (const PlacedFile& placed : change_.added) inheritance.counts.add(placed.spec_id, placed.file);
