@@ -18,14 +18,29 @@ namespace {
 
 using Row = SqliteDatabase::Row;
 
-void check_may_change(const SqliteSettings& settings, const Storage& storage) {
-  // Its rows would name files that only the copy has.
-  if (storage.remaps.empty() || is_in_copy(settings.path, storage.remaps)) return;
+/// Its rows would name files that only the copy has.
+[[noreturn]] void refuse_as_original(const std::string& database) {
   throw Error(
       ErrorKind::usage,
       fmt::format("catalog database {}: it is under no --remap's NEW folder, so it may be the original's",
-                  settings.path),
-      "Copy it too, and give a --remap whose NEW folder holds the copied database.");
+                  database),
+      "Copy it too, and give a --remap whose NEW folder holds the copied database; or register the copy in a "
+      "new "
+      "catalog outside OLD.");
+}
+
+bool is_in_original(const std::string& database, std::span<const RemapRule> rules) {
+  // With each rule turned round, the original is the copy.
+  std::vector<RemapRule> reversed;
+  reversed.reserve(rules.size());
+  for (const RemapRule& rule : rules) reversed.push_back({rule.to, rule.from});
+  return is_in_copy(database, reversed) && !is_in_copy(database, rules);
+}
+
+const RemapRule* rule_for(std::string_view location, std::span<const RemapRule> rules) {
+  const auto found = std::ranges::find_if(
+      rules, [&](const RemapRule& rule) { return strip_folder(location, rule.from).has_value(); });
+  return found == rules.end() ? nullptr : &*found;
 }
 
 /// A warehouse that was copied whole, database and all, still names the original's files. It shows by having
@@ -45,8 +60,7 @@ void check_is_no_copy(const std::string& database, const std::string& metadata_l
   }
 }
 
-SqliteDatabase connect_to_change(const SqliteSettings& settings, const Storage& storage, SqliteMode mode) {
-  check_may_change(settings, storage);
+SqliteDatabase connect_to_change(const SqliteSettings& settings, SqliteMode mode) {
   if (settings.is_dry_run) throw Error(ErrorKind::usage, "--dry-run: this would change the catalog");
   if (mode == SqliteMode::create)
     std::filesystem::create_directories(std::filesystem::absolute(settings.path).parent_path());
@@ -116,12 +130,13 @@ class SqliteCatalog final : public Catalog {
   }
 
   void check_can_commit(const std::string& location, const TableMetadata& /*metadata*/) const override {
-    check_may_change(settings_, storage_);
+    check_may_change(location);
     if (storage_.remaps.empty()) check_is_no_copy(settings_.path, location);
   }
 
   CommitReply commit(const TableId& id, const TableChange& change) const override {
-    const SqliteDatabase writer = connect();
+    check_may_change(change.base_location);
+    const SqliteDatabase writer = connect_to_change(settings_, SqliteMode::write);
     if (metadata_locations(id) != Row{change.base_location})
       return {CommitStatus::conflict, std::string(lost_the_race)};
     NextVersion next = next_version(*storage_.store, change, change.base_location);
@@ -133,7 +148,7 @@ class SqliteCatalog final : public Catalog {
   }
 
   std::string place_table(const TableId& id, const std::string& wanted) const override {
-    check_may_change(settings_, storage_);
+    check_may_change_names();
     if (is_taken(database_, id)) throw_name_taken(*this, id);
     const std::string root = recorded_location(warehouse(), storage_.remaps);
     std::string location = wanted.empty() ? child_of(namespace_location(id, root), folder_name(id.name))
@@ -148,18 +163,22 @@ class SqliteCatalog final : public Catalog {
 
   MetadataFile create_table(const TableId& id, const NewTable& table) const override {
     const SqliteDatabase writer = connect();
+    NewVersion version = first_version(table);
+    note_copy(writer, version.file.metadata.location);
     CommitReply reply = store_and_name(
-        first_version(table), 0, [&](const std::string& location) { return insert(writer, id, location); });
+        std::move(version), 0, [&](const std::string& location) { return insert(writer, id, location); });
     if (reply.status == CommitStatus::conflict) throw_name_taken(*this, id);
     if (reply.status == CommitStatus::accepted) return std::move(reply.file);
     throw Error(ErrorKind::io, reply.reason, "`icekeel ls` shows whether the table was created.");
   }
 
-  void check_can(NameChange /*change*/) const override { check_may_change(settings_, storage_); }
+  void check_can(NameChange /*change*/) const override { check_may_change_names(); }
 
   void register_table(const TableId& id, const std::string& location,
                       const std::optional<std::string>& replaced) const override {
-    if (replaced ? swap(connect(), id, *replaced, location) : insert(connect(), id, location)) return;
+    const SqliteDatabase writer = connect();
+    note_copy(writer, location);
+    if (replaced ? swap(writer, id, *replaced, location) : insert(writer, id, location)) return;
     if (!replaced) throw_name_taken(*this, id);
     throw Error(ErrorKind::io,
                 fmt::format("another writer changed '{}', so it was not replaced", to_string(id)),
@@ -197,7 +216,52 @@ class SqliteCatalog final : public Catalog {
     return parameters;
   }
 
-  SqliteDatabase connect() const { return connect_to_change(settings_, storage_, SqliteMode::write); }
+  SqliteDatabase connect() const {
+    check_may_change_names();
+    return connect_to_change(settings_, SqliteMode::write);
+  }
+
+  /// The rules under which tables were added while the database lay outside the copy. A copy's row names the
+  /// original's files, so nothing else tells this catalog from the original's.
+  std::vector<RemapRule> noted_copies() const {
+    std::vector<RemapRule> rules;
+    if (first_column("SELECT name FROM pragma_table_info('icekeel_copies')").empty()) return rules;
+    for (const Row& row :
+         database_.query("SELECT original, copy FROM icekeel_copies ORDER BY length(original) DESC"))
+      rules.push_back({row[0], row[1]});
+    return rules;
+  }
+
+  void note_copy(const SqliteDatabase& writer, const std::string& location) const {
+    const RemapRule* rule = rule_for(location, storage_.remaps);
+    if (rule == nullptr || is_in_copy(settings_.path, storage_.remaps)) return;
+    if (const auto noted = noted_copies(); rule_for(location, noted) != nullptr)
+      return check_may_change(location);
+    writer.query("CREATE TABLE IF NOT EXISTS icekeel_copies (original TEXT PRIMARY KEY, copy TEXT NOT NULL)");
+    writer.query("INSERT INTO icekeel_copies VALUES (?1, ?2)", {rule->from, recorded_location(rule->to, {})});
+  }
+
+  /// For the table whose metadata file is at `location`.
+  void check_may_change(const std::string& location) const {
+    if (is_in_copy(settings_.path, storage_.remaps)) return;
+    const std::vector<RemapRule> noted = noted_copies();
+    const RemapRule* rule = rule_for(location, noted);
+    if (rule == nullptr && !storage_.remaps.empty()) refuse_as_original(settings_.path);
+    if (rule == nullptr || is_same_place(remap(location, storage_.remaps), remap(location, noted))) return;
+    throw Error(
+        ErrorKind::usage, fmt::format("this catalog holds {} as its copy in {}", rule->from, rule->to),
+        "To change the copy, pass --remap " + shell_quote(fmt::format("{}={}", rule->from, rule->to)));
+  }
+
+  /// Outside the copy, only a catalog that holds nothing but copies is surely not the original's.
+  void check_may_change_names() const {
+    if (storage_.remaps.empty() || is_in_copy(settings_.path, storage_.remaps)) return;
+    const std::vector<RemapRule> noted = noted_copies();
+    const auto is_copy = [&](const std::string& location) { return rule_for(location, noted) != nullptr; };
+    if (is_in_original(settings_.path, storage_.remaps) ||
+        !std::ranges::all_of(first_column("SELECT metadata_location FROM iceberg_tables"), is_copy))
+      refuse_as_original(settings_.path);
+  }
 
   /// By a table or a view.
   bool is_taken(const SqliteDatabase& database, const TableId& id) const {
@@ -330,7 +394,8 @@ std::shared_ptr<Catalog> open_sqlite_catalog(SqliteSettings settings, Storage st
 }
 
 void create_sqlite_catalog(const SqliteSettings& settings, const Storage& storage) {
-  const SqliteDatabase database = connect_to_change(settings, storage, SqliteMode::create);
+  if (is_in_original(settings.path, storage.remaps)) refuse_as_original(settings.path);
+  const SqliteDatabase database = connect_to_change(settings, SqliteMode::create);
   database.query("BEGIN IMMEDIATE");
   database.query(
       "CREATE TABLE IF NOT EXISTS iceberg_tables (catalog_name VARCHAR(255) NOT NULL,"
