@@ -2,6 +2,7 @@
 
 #include "health/budget.h"
 #include "health/shared_folders.h"
+#include "repair/metadata_forecast.h"
 
 namespace icekeel {
 
@@ -24,17 +25,23 @@ Scope ScopeFlags::scope() const {
 Plan make_plan(Session& session, std::span<const TableSource> sources, const PlanRequest& request) {
   Plan plan;
   std::vector<TableHome> homes;
+  const Events& events = session.access().events;
   if (request.budget_bytes) {
     const auto surveys = survey_each(session, sources, request.options, [&](Survey survey) {
       if (request.check) request.check(survey);
       return survey;
     });
     plan = plan_within_budget(surveys, request.scope, *request.budget_bytes);
-    for (const Survey& survey : surveys) homes.push_back(home_of(survey.table));
+    for (const Survey& survey : surveys) {
+      forecast_old_metadata(survey.table, plan, events);
+      homes.push_back(home_of(survey.table));
+    }
   } else {
     const auto playbook = [&](const Survey& survey) {
       if (request.check) request.check(survey);
-      return std::pair(make_playbook(survey, request.scope), home_of(survey.table));
+      Plan part = make_playbook(survey, request.scope);
+      forecast_old_metadata(survey.table, part, events);
+      return std::pair(std::move(part), home_of(survey.table));
     };
     for (auto& [part, home] : survey_each(session, sources, request.options, playbook)) {
       plan.append(std::move(part));

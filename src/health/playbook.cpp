@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "health/planners/compact_deletes.h"
 #include "health/planners/compact_manifests.h"
+#include "health/planners/landing.h"
 #include "health/policy.h"
 
 namespace icekeel {
@@ -18,7 +19,8 @@ class Playbook {
         scope_(scope),
         census_(survey.census),
         data_files_(census_.data.files),
-        delete_files_(census_.deletes.files()) {}
+        delete_files_(census_.deletes.files()),
+        manifests_(survey) {}
 
   Plan write() && {
     if (!survey_.table.superseded_by.empty()) {
@@ -93,16 +95,36 @@ class Playbook {
                      .bytes_read = part.inputs.bytes,
                      .file_groups = std::move(part.file_groups)});
     }
-    if (step.specs.size() > 1 || !step.specs.contains(survey_.metadata().default_spec_id)) {
-      step.notes.emplace_back(
-          "Some files are under an older partition spec. They move to the current one, which may "
-          "split or join them, so the number of new files is an estimate.");
-    }
+    explain_moves(step);
     data_files_ = step.forecast.data_files->after();
     delete_files_ = step.forecast.delete_files->after();
     replaced_ = total.inputs;
     replaced_ += {total.deletes_removed, compaction.delete_bytes_removed};
     rewritten_ = std::move(compaction.rewritten);
+    manifests_.commit(rewritten_, spent_deletes(), ManifestContent::data,
+                      {{survey_.metadata().default_spec_id, total.outputs}});
+  }
+
+  /// By delete file: whether it applied only to files that are rewritten.
+  std::vector<bool> spent_deletes() const {
+    std::vector<bool> spent = survey_.live_deletes;
+    const auto needed = deletes_in_use(survey_, [&](std::size_t file) { return !rewritten_[file]; });
+    for (std::size_t i = 0; i < spent.size(); ++i) spent[i] = spent[i] && !needed[i];
+    return spent;
+  }
+
+  void explain_moves(Step& step) const {
+    const PartitionSpec& current = survey_.metadata().default_spec();
+    if (step.specs.size() == 1 && step.specs.contains(current.id)) return;
+    const bool are_known = std::ranges::all_of(step.partitions, [&](const StepPartition& partition) {
+      return partition.spec_id == current.id ||
+             landing_partition(step.specs.at(partition.spec_id), partition.key, current).has_value();
+    });
+    step.notes.emplace_back(
+        are_known ? "Some files are under an older partition spec. They move to the current one, and those "
+                    "that land in the same partition are merged."
+                  : "Some files are under an older partition spec. They move to the current one, which may "
+                    "split or join them, so the number of new files is an estimate.");
   }
 
   void compact_deletes() {
@@ -123,7 +145,9 @@ class Playbook {
             {.delete_files = Change{delete_files_, total.files_removed(), total.outputs},
              .bytes_read = total.bytes_read});
     step.compact.rewrites_all = survey_.compact.rewrites_all;
+    std::map<int, std::int64_t> added;
     for (const PartitionDeleteCompaction& part : merge.partitions) {
+      added[census_.partitions[part.partition].spec_id] += part.outputs;
       add_partition(step, part.partition,
                     {.files_removed = part.files_removed(),
                      .files_added = part.outputs,
@@ -133,6 +157,7 @@ class Playbook {
                      .has_equality_deletes = part.equality.files > 0,
                      .merges_position_deletes = part.position.files > 0});
     }
+    manifests_.commit({}, merge.removed, ManifestContent::deletes, added);
     if (total.equality.files > 0) {
       step.notes.emplace_back(
           "Manifests cannot say which rows an equality delete hits, so the new files and the bytes "
@@ -144,18 +169,19 @@ class Playbook {
   }
 
   void compact_manifests() {
-    const EntriesLeft left{ratio(data_files_, census_.data.files).value_or(1),
-                           ratio(delete_files_, census_.deletes.files()).value_or(1)};
-    const ManifestCompaction merge = plan_manifest_compaction(survey_, left);
-    if (merge.inputs == 0) return;
-    Step& step = add(Action::compact_manifests,
-                     fmt::format("Rewrite {} as {}, clustered by partition.",
-                                 counted(merge.inputs, "manifest"), format_count(merge.outputs)),
-                     {.manifests = Change{std::ssize(census_.manifests), merge.inputs, merge.outputs},
-                      .bytes_read = merge.bytes_read});
-    for (const int spec_id : merge.spec_ids) step.specs.try_emplace(spec_id, census_.specs.at(spec_id));
+    // Whether to rewrite is judged on the table as it is, since engines keep the manifests that they empty.
+    const ManifestCompaction needed = plan_manifest_compaction(survey_);
+    const ManifestCompaction merge = manifests_.rewrite(needed.spec_ids);
+    if (needed.inputs == 0 || merge.inputs == 0) return;
+    Step& step = add(
+        Action::compact_manifests,
+        fmt::format("Rewrite {} as {}, clustered by partition.", counted(merge.inputs, "manifest"),
+                    format_count(merge.outputs)),
+        {.manifests = Change{manifests_.count(), merge.inputs, merge.outputs},
+         .bytes_read = scope_.has_budget ? std::min(merge.bytes_read, needed.bytes_read) : merge.bytes_read});
+    for (const int spec_id : needed.spec_ids) step.specs.try_emplace(spec_id, census_.specs.at(spec_id));
     step.compact.rewrites_all = survey_.compact.rewrites_all;
-    rewritten_specs_ = merge.spec_ids;
+    rewritten_specs_ = needed.spec_ids;
   }
 
   /// The current snapshot's list, and those of its manifests that the steps so far replace.
@@ -265,6 +291,7 @@ class Playbook {
   // The table as the steps so far leave it.
   std::int64_t data_files_;
   std::int64_t delete_files_;
+  ManifestForecast manifests_;
   std::vector<bool> rewritten_;
   std::set<int> rewritten_specs_;
   /// Data and delete files.

@@ -74,6 +74,7 @@ void execute(const Plan& plan, const Execution& execution) {
     const auto halt = halted.find(identity_of(step));
     StepOutcome outcome{halt == halted.end() ? run_step(step, execution) : skipped(halt->second)};
     outcome.duration_ms = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start).count();
+    outcome.uses_quarantine = execution.context.quarantine.is_enabled;
     if (outcome.result.status == StepStatus::failed)
       halted[identity_of(step)] = fmt::format("{} failed", to_string(step.action));
     if (outcome.result.status == StepStatus::unknown)

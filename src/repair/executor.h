@@ -18,6 +18,8 @@ std::string_view to_string(StepStatus status);
 struct StepOutcome {
   StepResult result{.status = StepStatus::planned};
   std::int64_t duration_ms = 0;
+  /// Files that leave storage were to wait in quarantine, not to be deleted at once.
+  bool uses_quarantine = false;
 };
 
 struct Execution {

@@ -6,6 +6,7 @@
 #include "health/plan_json.h"
 #include "health/stored_json.h"
 #include "io/location.h"
+#include "repair/leftovers.h"
 
 namespace icekeel {
 namespace {
@@ -21,6 +22,17 @@ std::string compact_instant(std::int64_t epoch_ms) {
   std::string text = format_timestamp(divide_down(epoch_ms, second_ms), 1);
   std::erase_if(text, [](char c) { return c == '-' || c == ':'; });
   return fmt::format("{}{:03}Z", text, remainder_down(epoch_ms, second_ms));
+}
+
+/// A plan says what leaves storage in the end; only its run knows whether that goes by way of the quarantine.
+void add_quarantine(const Step& step, const StepOutcome& outcome, Json& json) {
+  // Purging puts nothing there.
+  const bool waits = outcome.uses_quarantine && !is_only_leftovers(step);
+  json["forecast"]["objects_quarantined"] = waits ? or_null(step.forecast.objects_deleted) : Json(0);
+  json["forecast"]["bytes_quarantined"] = waits ? or_null(step.forecast.bytes_freed) : Json(0);
+  json["actual"]["objects_quarantined"] = outcome.result.objects_quarantined;
+  json["actual"]["bytes_quarantined"] =
+      outcome.result.details.value("quarantine", Json::object()).value("bytes", Json(0));
 }
 
 }  // namespace
@@ -40,7 +52,7 @@ Json to_json(const Step& step, const StepOutcome& outcome) {
   json["status"] = to_string(result.status);
   json["reason"] = result.reason.empty() ? Json() : Json(result.reason);
   json["actual"] = to_json(result.actual);
-  json["actual"]["objects_quarantined"] = result.objects_quarantined;
+  add_quarantine(step, outcome, json);
   // A step that found nothing to do has counted nothing, and has certainly removed and added none.
   for (const auto& [key, value] : json["forecast"].items()) {
     if ((key.ends_with("_removed") || key.ends_with("_added")) && !json["actual"].contains(key))

@@ -45,18 +45,25 @@ std::vector<GridRow> comparison(const Json& step) {
                     change_text(step, "forecast", thing),
                     {change_text(step, "actual", thing), Tone::accent}});
   }
-  const auto compare = [&](const char* label, const std::string& key, std::string (*format)(std::int64_t)) {
-    const auto forecast = figure(step, "forecast", key);
+  using Figure = std::optional<std::int64_t>;
+  const auto compare = [&](const char* label, Figure forecast, const char* key,
+                           std::string (*format)(std::int64_t)) {
     const auto actual = figure(step, "actual", key);
     if (forecast.value_or(0) == 0 && actual.value_or(0) == 0) return;
     rows.push_back({label,
                     forecast.transform(format).value_or(""),
                     {actual.transform(format).value_or("unknown"), Tone::accent}});
   };
-  compare("read", "bytes_read", format_bytes);
-  compare("objects deleted", "objects_deleted", format_count);
-  compare("objects quarantined", "objects_quarantined", format_count);
-  compare("freed", "bytes_freed", format_bytes);
+  const auto forecast = [&](const char* key) { return figure(step, "forecast", key); };
+  const auto at_once = [&](const char* in_all, const char* waiting) {
+    return forecast(in_all).transform([&](std::int64_t all) { return all - forecast(waiting).value_or(0); });
+  };
+  compare("read", forecast("bytes_read"), "bytes_read", format_bytes);
+  compare("objects quarantined", forecast("objects_quarantined"), "objects_quarantined", format_count);
+  compare("in quarantine", forecast("bytes_quarantined"), "bytes_quarantined", format_bytes);
+  compare("objects deleted", at_once("objects_deleted", "objects_quarantined"), "objects_deleted",
+          format_count);
+  compare("freed", at_once("bytes_freed", "bytes_quarantined"), "bytes_freed", format_bytes);
   return rows;
 }
 

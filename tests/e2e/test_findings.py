@@ -34,7 +34,9 @@ def test_a_planted_fault_is_found_alone_and_its_command_runs(icekeel, planted, w
     table = planted(fault, "my db/it's $HOME", location="s3://bucket/t")
     arguments = ["-c", warehouse, "--remap", f"s3://bucket/t={table}"]
     found = findings(icekeel.doctor(*arguments))
-    assert set(found) == ({fault, "small-files"} if fault == "trickle-ingest" else {fault})
+    assert set(found) == (
+        {fault, "small-files"} if fault in ("trickle-ingest", "old-partition-spec") else {fault}
+    )
     assert all(pick(found[fault], "summary", "advice", "evidence"))
     assert fault in icekeel.run("doctor", *arguments).out
 

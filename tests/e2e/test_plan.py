@@ -45,7 +45,7 @@ def test_steps_come_in_order_each_with_its_forecast(icekeel, neglected):
     )
     assert change(steps["compact-deletes"], "delete_files") == (6, 6, 1, 1)
     assert steps["compact-deletes"]["forecast"]["bytes_read"] == 6 * KIB
-    assert change(steps["compact-manifests"], "manifests") == (26, 25, 1, 2)
+    assert change(steps["compact-manifests"], "manifests") == (4, 4, 2, 2)
     assert steps["expire"]["forecast"]["snapshots_removed"] == 24
     assert steps["orphans"]["forecast"]["bytes_freed"] is None
 
@@ -77,6 +77,33 @@ def test_the_plan_id_changes_only_with_the_plan(icekeel, neglected):
 def test_compaction_chooses_files_as_spark_does(icekeel, forge, sizes, removed_and_added):
     table = forge()
     table.commit([table.data(size * MIB) for size in sizes])
+    step = icekeel.steps(table).get("compact")
+    assert (step and change(step, "data_files")[1:3]) == removed_and_added
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "values", "removed_and_added"),
+    [
+        ([("ts", "hour")], [("ts", "day")], range(50), (48, 2)),
+        ([("ts", "day")], [("ts", "month")], range(59), (59, 2)),
+        ([("id", "identity")], [("id", "truncate[10]")], range(30), (30, 3)),
+        ([("id", "truncate[10]")], [("id", "truncate[100]")], range(0, 200, 10), (20, 2)),
+        ([("id", "bucket[16]")], [("id", "bucket[2]")], range(16), (16, 2)),
+        ([("id", "identity")], [], range(9), (9, 1)),
+        ([("id", "bucket[16]")], [("id", "bucket[3]")], range(16), None),
+        ([("id", "truncate[100]")], [("id", "truncate[10]")], range(0, 900, 100), None),
+        ([("region", "truncate[2]")], [("region", "truncate[1]")], ["a" + c for c in "bcdef"], (5, 1)),
+        ([("ts", "day")], [("ts", "hour")], range(9), None),
+        ([("id", "identity")], BY_REGION, range(9), None),
+    ],
+)
+def test_files_of_an_old_spec_are_merged_if_they_land_in_one_partition(
+    icekeel, forge, old, new, values, removed_and_added
+):
+    table = forge(spec=old)
+    table.commit([table.data(MIB, value) for value in values])
+    table.set_spec(new)
+    table.save()
     step = icekeel.steps(table).get("compact")
     assert (step and change(step, "data_files")[1:3]) == removed_and_added
 

@@ -3,14 +3,17 @@
 import json
 import os
 import pty
+import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from support.forge import DAY, KIB
 from support.lab import Lab, column, create
-from support.program import PROGRAM, ROOT
+from support.program import PROGRAM, ROOT, findings
 
 SCHEMA = [column("id", "bigint", "rand_int", max=10**15), column("p", "int", "int_mod", mod=2)]
 REPAIRS = ["fix", "compact", "compact-deletes", "compact-manifests", "expire", "orphans"]
@@ -43,6 +46,20 @@ def everything_in(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
 
 
+def assert_counts_are_as_forecast(steps):
+    for step in steps:
+        counts = {k: v for k, v in step["forecast"].items() if k.endswith(("_before", "_removed", "_added"))}
+        assert {key: step["actual"][key] for key in counts} == counts, step["action"]
+
+
+def on_commit(lab, statement):
+    """Has the catalog's database run this in place of each commit."""
+    with closing(sqlite3.connect(lab.folder / "catalog.db")) as database:
+        database.execute("DROP TRIGGER IF EXISTS trouble")
+        if statement:
+            database.execute(f"CREATE TRIGGER trouble BEFORE UPDATE ON iceberg_tables BEGIN {statement}; END")
+
+
 def test_fix_cures_the_demos_sick_table_and_leaves_the_others(icekeel):
     icekeel.run("demo", "--scale", "0.05")
     lab = Lab(icekeel, icekeel.home / "icekeel-demo")
@@ -54,9 +71,8 @@ def test_fix_cures_the_demos_sick_table_and_leaves_the_others(icekeel):
     assert {step["table"] for step in result["steps"]} == {names[0]}
     assert {step["status"] for step in result["steps"]} == {"done"}
     steps = {step["action"]: step for step in result["steps"]}
-    for key in ("data_files_removed", "data_files_added", "delete_files_removed"):
-        assert steps["compact"]["actual"][key] == steps["compact"]["forecast"][key] > 0
-    assert steps["expire"]["actual"]["snapshots_removed"] == steps["expire"]["forecast"]["snapshots_removed"]
+    assert steps["compact"]["actual"]["delete_files_removed"] > 0
+    assert_counts_are_as_forecast(steps.values())
     tasks = list(lab.table(names[0]).scan().plan_files())
     assert sorted(task.file.partition[0] for task in tasks) == sorted({row["country"] for row in rows})
     assert len(tasks) == 12
@@ -295,3 +311,123 @@ def test_quarantine_is_purged_when_due_though_nothing_else_is_to_do(icekeel, lab
     assert (step["status"], step["actual"]["objects_deleted"]) == ("done", len(stored["files"]))
     assert icekeel.json("fix", "lab.t", "--yes")["steps"] == []
     assert (lab.rows(), lab.table().metadata_location) == (rows, version)
+
+
+@pytest.mark.parametrize("options", [[], ["--skip", "compact"]])
+def test_manifests_are_forecast_as_the_earlier_steps_leave_them(icekeel, lab, options):
+    icekeel.run("alter", "lab.t", "--property", "write.delete.mode=merge-on-read")
+    for row in lab.rows()[:14]:
+        icekeel.run("delete", "lab.t", "--where", f"id = {row['id']}", "--yes")
+    steps = icekeel.json("fix", "lab.t", "--yes", *options)["steps"]
+    assert "compact-manifests" in [step["action"] for step in steps]
+    assert_counts_are_as_forecast(steps)
+
+
+def test_a_run_forecasts_what_waits_in_quarantine_with_the_old_metadata_files(icekeel, lab):
+    icekeel.run("alter", "lab.t", "--property", "write.metadata.previous-versions-max=5")
+    old = set(lab.folder.rglob("*.metadata.json"))
+    (step,) = [step for step in icekeel.json("fix", "lab.t", "--yes")["steps"] if step["action"] == "expire"]
+    forecast, actual = step["forecast"], step["actual"]
+    assert not all(path.exists() for path in old)
+    assert actual["objects_quarantined"] == forecast["objects_quarantined"] == forecast["objects_deleted"]
+    assert actual["bytes_quarantined"] == forecast["bytes_quarantined"] == forecast["bytes_freed"]
+    assert (actual["objects_deleted"], actual["bytes_freed"]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "shown", "hidden"),
+    [([], "objects quarantined", "objects deleted"), (["--no-quarantine"], "objects deleted", "quarantined")],
+)
+def test_the_forecast_beside_the_outcome_says_where_files_go(icekeel, lab, options, shown, hidden):
+    out = icekeel.run("expire", "lab.t", "--yes", *options).out
+    (line,) = [line for line in out.splitlines() if shown in line]
+    forecast, actual = line.split()[-2:]
+    assert forecast == actual
+    assert hidden not in out
+
+
+def test_the_cure_for_an_old_spec_merges_its_files_into_the_current_partitions(icekeel, lab):
+    schema = [SCHEMA[0], column("p", "int", "int_mod", mod=40)]
+    lab.run(create(schema, "u", partition=[{"column": "p"}], commits=1, rows_per_commit=400))
+    icekeel.run("alter", "lab.u", "--drop-partition-field", "p", "--add-partition-field", "truncate(20, p)")
+    rows = lab.rows("lab.u")
+    command = findings(icekeel.doctor("lab.u"))["old-partition-spec"]["command"]
+    (step,) = icekeel.json(*command.split()[1:], "--yes")["steps"]
+    assert (step["actual"]["data_files_removed"], step["actual"]["data_files_added"]) == (40, 2)
+    assert_counts_are_as_forecast([step])
+    assert lab.rows("lab.u") == rows
+    assert icekeel.doctor("lab.u")["findings"] == []
+
+
+@pytest.mark.parametrize("command", ["fix", "compact", "compact-manifests", "expire"])
+def test_a_repair_that_loses_every_race_exits_with_5_and_leaves_no_file(icekeel, lab, command):
+    icekeel.run("alter", "lab.t", "--property", "commit.retry.num-retries=1")
+    before, rows = set(everything_in(lab.folder)), lab.rows()
+    # The row is not swapped, as when another writer has just moved it.
+    on_commit(lab, "SELECT RAISE(IGNORE)")
+    result = icekeel.json(command, "lab.t", "--yes", status=5)
+    assert {step["status"] for step in result["steps"] if step["action"] != "orphans"} == {"conflict"}
+    assert "safe to run" in result["errors"][0]["next_step"]
+    assert set(everything_in(lab.folder)) == before
+
+    on_commit(lab, None)
+    assert set(statuses(icekeel.json(command, "lab.t", "--yes")).values()) == {"done"}
+    assert lab.rows() == rows
+
+
+@pytest.mark.parametrize("command", ["fix", "compact", "compact-manifests", "expire"])
+def test_a_commit_of_unknown_outcome_exits_with_4_and_nothing_is_removed(icekeel, lab, command):
+    before, rows = set(everything_in(lab.folder)), lab.rows()
+    # SQLite fails in the middle of the write, with an error that promises nothing.
+    on_commit(lab, "SELECT zeroblob(3000000000)")
+    first, *later = icekeel.json(command, "lab.t", "--yes", status=4)["steps"]
+    assert first["status"] == "unknown"
+    assert all(step["status"] == "skipped" and "unknown" in step["reason"] for step in later)
+    assert set(everything_in(lab.folder)) > before
+    for snapshot_id in first["snapshots_committed"]:
+        assert list(lab.folder.rglob(f"snap-{snapshot_id}-*.avro"))
+
+    on_commit(lab, None)
+    icekeel.run(command, "lab.t", "--yes")
+    assert lab.rows() == rows
+
+
+@pytest.fixture
+def copy(icekeel, lab):
+    """The newest metadata file of a copy of lab.t, and the flag that leads to it."""
+    folder = shutil.copytree(lab.folder / "lab" / "t", icekeel.home / "copy")
+    metadata = folder / "metadata" / Path(lab.table().metadata_location).name
+    return metadata, ["--remap", f"{lab.table().location()}={folder}"]
+
+
+def test_a_copy_is_repaired_through_a_fresh_catalog_outside_its_folder(icekeel, lab, copy):
+    metadata, remap = copy
+    fresh = ["-c", icekeel.home / "fresh"]
+    before = everything_in(lab.folder)
+    icekeel.run("register", "db.copy", metadata, *remap, *fresh)
+    assert set(statuses(icekeel.json("fix", "db.copy", "--yes", *remap, *fresh)).values()) == {"done"}
+    assert icekeel.run("scan", "db.copy", "--count", *remap, *fresh).out == "240\n"
+    icekeel.run("rename", "db.copy", "db.other", *remap, *fresh)
+    assert everything_in(lab.folder) == before
+
+
+def test_a_catalog_of_copies_does_not_reach_the_original_without_the_remap(icekeel, lab, copy):
+    metadata, remap = copy
+    fresh = ["-c", icekeel.home / "fresh"]
+    before = everything_in(lab.folder)
+    icekeel.run("register", "db.copy", metadata, *remap, *fresh)
+    assert "pass --remap" in icekeel.run("fix", "db.copy", "--yes", *fresh, status=1).err
+    assert everything_in(lab.folder) == before
+
+
+def test_the_originals_catalog_takes_no_change_under_a_remap(icekeel, lab, copy):
+    metadata, remap = copy
+    before = everything_in(lab.folder)
+    inside = ["-c", f"sqlite:///{lab.folder}/lab/t/new.db"]
+    for words in (
+        ["fix", "lab.t", "--yes"],
+        ["register", "db.c", metadata],
+        ["register", "db.c", metadata, *inside],
+    ):
+        assert "may be the original's" in icekeel.run(*words, *remap, status=None).err
+    assert everything_in(lab.folder) == before

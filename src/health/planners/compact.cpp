@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_map>
 
 #include "base/units.h"
+#include "health/planners/landing.h"
 
 namespace icekeel {
 namespace {
@@ -86,6 +88,43 @@ Groups form_groups(const Survey& survey, const PartitionFilter& allowed) {
   return formed;
 }
 
+/// The groups that are judged together: those under old specs that land in one current partition, whose rows
+/// the rewrite joins, and each of the others alone.
+std::vector<std::vector<std::size_t>> pool_groups(const Survey& survey,
+                                                  const std::vector<PartitionCompaction>& groups) {
+  const PartitionSpec& current = survey.metadata().default_spec();
+  std::vector<std::vector<std::size_t>> pools;
+  std::unordered_map<PartitionKey, std::size_t> pool_of_landing;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const CensusPartition& partition = survey.census.partitions[groups[i].partition];
+    const auto landing = partition.spec_id == current.id
+                             ? std::nullopt
+                             : landing_partition(survey.spec_of(partition), partition.key, current);
+    const std::size_t pool =
+        landing ? pool_of_landing.try_emplace(*landing, pools.size()).first->second : pools.size();
+    if (pool == pools.size()) pools.emplace_back();
+    pools[pool].push_back(i);
+  }
+  return pools;
+}
+
+/// By group: whether it is rewritten. Those that are get their share of their pool's outputs.
+std::vector<bool> choose_groups(const Survey& survey, std::vector<PartitionCompaction>& groups) {
+  std::vector<bool> chosen(groups.size());
+  for (const std::vector<std::size_t>& pool : pool_groups(survey, groups)) {
+    PartitionCompaction sum;
+    for (const std::size_t i : pool) add(sum, groups[i]);
+    sum.outputs = expected_output_files(sum.inputs.bytes, survey.thresholds.target_file_bytes);
+    if (!is_worth_rewriting(sum, survey.thresholds)) continue;
+    for (const std::size_t i : pool) {
+      chosen[i] = true;
+      groups[i].outputs = i == pool.back() ? sum.outputs : std::min(sum.outputs, groups[i].inputs.files);
+      sum.outputs -= groups[i].outputs;
+    }
+  }
+  return chosen;
+}
+
 void account_for_deletes(const Survey& survey, const std::vector<std::uint32_t>& slot_of_partition,
                          Compaction& plan) {
   const auto by_inputs = deletes_in_use(survey, [&](std::size_t file) { return plan.rewritten[file]; });
@@ -126,13 +165,13 @@ Compaction plan_compaction(const Survey& survey, const PartitionFilter& allowed)
   if (!rewrite_refusal(survey).empty()) return plan;
 
   auto [groups, group_of_file] = form_groups(survey, allowed);
+  const std::vector<bool> chosen = choose_groups(survey, groups);
   // For a group that is chosen, its place among those of its partition.
   std::vector<std::uint32_t> places(groups.size(), none);
   std::vector<std::uint32_t> slot_of_partition(survey.census.partitions.size(), none);
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    PartitionCompaction& group = groups[i];
-    group.outputs = expected_output_files(group.inputs.bytes, survey.thresholds.target_file_bytes);
-    if (!is_worth_rewriting(group, survey.thresholds)) continue;
+    if (!chosen[i]) continue;
+    const PartitionCompaction& group = groups[i];
     std::uint32_t& slot = slot_of_partition[group.partition];
     if (slot == none) {
       slot = static_cast<std::uint32_t>(plan.partitions.size());

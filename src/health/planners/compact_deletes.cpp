@@ -13,6 +13,10 @@ namespace {
 struct Candidates {
   DeleteTallies dangling;
   Tally position;
+  /// The positions in the census of those two, and of `equality`.
+  std::vector<std::size_t> dangling_files;
+  std::vector<std::size_t> position_files;
+  std::vector<std::size_t> equality_files;
   std::set<PathHash> position_targets;
   std::int64_t untargeted_bytes = 0;
   Tally equality;
@@ -35,11 +39,14 @@ CandidatesByPartition gather(const Survey& survey, const std::vector<bool>& used
     const bool is_small = tally.bytes < survey.thresholds.target_delete_file_bytes / 4 * 3;
     if (!used_now[i]) {
       candidates.dangling.of(scope.kind) += tally;
+      candidates.dangling_files.push_back(i);
     } else if (scope.kind == DeleteKind::equality) {
       candidates.equality += tally;
+      candidates.equality_files.push_back(i);
     } else if (scope.kind == DeleteKind::position &&
                (is_small || uses_vectors || survey.compact.rewrites_all)) {
       candidates.position += tally;
+      candidates.position_files.push_back(i);
       if (scope.target) candidates.position_targets.insert(*scope.target);
       if (!scope.target) candidates.untargeted_bytes += tally.bytes;
     }
@@ -129,6 +136,13 @@ DeleteCompaction plan_delete_compaction(const Survey& survey, const std::vector<
     if (chosen.files_removed() == 0 || !allowed(partition)) continue;
     plan.partitions.push_back(chosen);
     add(plan.total, chosen);
+    plan.removed.resize(used_now.size());
+    const auto mark = [&](const std::vector<std::size_t>& files) {
+      for (const std::size_t file : files) plan.removed[file] = true;
+    };
+    mark(candidates.dangling_files);
+    if (chosen.position.files > 0) mark(candidates.position_files);
+    if (chosen.equality.files > 0) mark(candidates.equality_files);
   }
   std::ranges::stable_sort(plan.partitions, std::greater{}, &PartitionDeleteCompaction::files_removed);
   return plan;

@@ -26,6 +26,8 @@ struct DeleteCompaction {
   /// Most files removed first.
   std::vector<PartitionDeleteCompaction> partitions;
   PartitionDeleteCompaction total;
+  /// By delete file; empty if nothing is planned.
+  std::vector<bool> removed;
 };
 
 /// For the delete files that are left once the data files in `rewritten` have been compacted.

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "base/units.h"
+#include "health/planners/landing.h"
 
 namespace icekeel {
 namespace {
@@ -55,16 +56,6 @@ Transform coarser(const PartitionField& field, std::size_t distinct_values) {
     if (transform.parameter % divisor == 0) return {bucket, transform.parameter / divisor};
   }
   return {.kind = always_null};
-}
-
-Value coarsen(const PartitionField& field, const Transform& to, const Value& value) {
-  if (to.kind == TransformKind::always_null || is_null(value)) return {};
-  if (field.transform.kind == TransformKind::identity) return apply_transform(to, field.source_type, value);
-  const std::int64_t ordinal = std::get<std::int64_t>(value);
-  if (to.kind == TransformKind::bucket) return ordinal % to.parameter;
-  const std::int64_t day =
-      divide_down(period_start_seconds(field.transform.kind, ordinal), day_ms / second_ms);
-  return apply_transform(to, {.kind = TypeKind::date}, day);
 }
 
 using BytesByKey = std::unordered_map<PartitionKey, std::int64_t>;

@@ -57,25 +57,39 @@ void describe_skewed(const Repartition& plan, Finding& finding) {
 /// A coarser spec helps only the files written under it, so the old ones must not drop out of sight.
 void find_old_spec_files(const Case& subject, Findings& findings) {
   const Survey& survey = subject.survey;
+  const auto is_stranded = [&](const CensusPartition& partition) {
+    return partition.spec_id != survey.metadata().default_spec_id && partition.data.files > 0 &&
+           partition.data.bytes < survey.thresholds.too_small_bytes();
+  };
   std::int64_t partitions = 0;
   Tally data;
   for (const CensusPartition& partition : survey.census.partitions) {
-    const bool is_small =
-        partition.data.files > 0 && partition.data.bytes < survey.thresholds.too_small_bytes();
-    if (!is_small || partition.spec_id == survey.metadata().default_spec_id) continue;
+    if (!is_stranded(partition)) continue;
     ++partitions;
     data += partition.data;
   }
   if (partitions < survey.thresholds.many_partitions || !rewrite_refusal(survey).empty()) return;
+  std::int64_t moved = 0;
+  for (const PartitionCompaction& part : subject.compaction.partitions)
+    moved += is_stranded(survey.census.partitions[part.partition]) ? part.inputs.files : 0;
+  const std::string spec = describe(survey.metadata().default_spec());
   findings.push_back(
       {"old-partition-spec",
        grade(partitions, 100, 10'000),
        fmt::format("{} of an earlier spec are too small to fill a file.", counted(partitions, "partition")),
-       fmt::format("Their {} stay as they are until they are rewritten. Spark moves them to the current spec "
-                   "({}), which merges them if it is coarser.",
-                   counted(data.files, "file"), describe(survey.metadata().default_spec())),
-       {{"partitions", partitions}, {"data_files", data.files}, {"bytes", data.bytes}},
-       rewrite_command(subject, {})});
+       moved > 0
+           ? fmt::format("Compaction moves {} of their {} to the current spec ({}), and merges those that "
+                         "land in the same partition.",
+                         format_count(moved), counted(data.files, "file"), spec)
+           : fmt::format("Their {} stay as they are until they are rewritten, which moves them to the "
+                         "current spec ({}). The manifests do not show that this would merge them, so "
+                         "only a rewrite of every file takes them.",
+                         counted(data.files, "file"), spec),
+       {{"partitions", partitions},
+        {"data_files", data.files},
+        {"bytes", data.bytes},
+        {"data_files_to_move", moved}},
+       moved > 0 ? plan_command(subject, "compact") : rewrite_all_command(subject)});
 }
 
 }  // namespace
