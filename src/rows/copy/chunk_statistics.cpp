@@ -1,17 +1,13 @@
 // A manifest's statistics, for rows that are never decoded.
 
-#include <arrow/array/util.h>
-#include <arrow/scalar.h>
-#include <parquet/arrow/reader.h>
 #include <parquet/metadata.h>
+#include <parquet/schema.h>
 #include <parquet/statistics.h>
 
 #include <map>
 
-#include "rows/arrow_status.h"
 #include "rows/copy/parquet_source.h"
-#include "rows/read/convert.h"
-#include "rows/values.h"
+#include "rows/read/footer_bounds.h"
 #include "rows/write/column_metrics.h"
 
 namespace icekeel {
@@ -24,18 +20,9 @@ ColumnMetrics metrics_of(const parquet::ColumnChunkMetaData& chunk, const Type& 
   const auto statistics = chunk.statistics();
   if (!statistics) return metrics;
   if (statistics->HasNullCount()) metrics.nulls = statistics->null_count();
-  std::shared_ptr<arrow::Scalar> least;
-  std::shared_ptr<arrow::Scalar> greatest;
-  if (type.kind > TypeKind::binary || !statistics->HasMinMax() ||
-      !parquet::arrow::StatisticsAsScalars(*statistics, &least, &greatest).ok()) {
-    return metrics;
-  }
-  const auto value_of = [&](const arrow::Scalar& scalar) {
-    return value_at(*convert_primitive(checked(arrow::MakeArrayFromScalar(scalar, 1)), type), 0);
-  };
-  Value low = value_of(*least);
-  Value high = value_of(*greatest);
-  if (is_nan(low) || is_nan(high)) return metrics;
+  auto bounds = type.kind > TypeKind::binary ? std::nullopt : footer_bounds(*statistics, type);
+  if (!bounds) return metrics;
+  auto& [low, high] = *bounds;
   // A footer's zero stands for either.
   metrics.widen(low == Value(0.0) ? Value(-0.0) : std::move(low),
                 high == Value(0.0) ? Value(0.0) : std::move(high));
@@ -59,12 +46,6 @@ void forget(std::optional<ByColumn<Statistic>>& statistics, int id) {
   if (statistics) std::erase_if(*statistics, [&](const auto& entry) { return entry.first == id; });
 }
 
-template <typename Statistic>
-void record(std::optional<ByColumn<Statistic>>& statistics, int id, Statistic statistic) {
-  if (!statistics) statistics.emplace();
-  statistics->emplace_back(id, std::move(statistic));
-}
-
 using Counts = std::optional<ByColumn<std::int64_t>> FileDetails::*;
 using Bounds = std::optional<ByColumn<std::string>> FileDetails::*;
 
@@ -75,7 +56,7 @@ void merge_counts(const std::vector<ContentFile>& parts, int id, Counts counts, 
     if (count == nullptr) return;
     sum += *count;
   }
-  record(merged.*counts, id, sum);
+  record_statistic(merged.*counts, id, sum);
 }
 
 bool has_only_nulls_and_nans(const ContentFile& part, int id) {
@@ -95,7 +76,7 @@ void merge_bounds(const std::vector<ContentFile>& parts, const Field& field, Bou
     if (!widest || std::is_lt(compare(*value, *widest)) == (bounds == &FileDetails::lower_bounds))
       widest = value;
   }
-  if (widest) record(merged.*bounds, field.id, encode_value(field.type, *widest));
+  if (widest) record_statistic(merged.*bounds, field.id, encode_value(field.type, *widest));
 }
 
 }  // namespace

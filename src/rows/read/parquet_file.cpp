@@ -1,6 +1,6 @@
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
-#include <arrow/scalar.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -15,6 +15,7 @@
 #include "format/limits.h"
 #include "rows/arrow_status.h"
 #include "rows/read/convert.h"
+#include "rows/read/footer_bounds.h"
 #include "rows/read/parquet_bytes.h"
 #include "rows/read/parquet_input.h"
 #include "rows/read/stored_file.h"
@@ -47,10 +48,6 @@ StoredField describe_field(const parquet::arrow::SchemaField& source, int depth)
   return field;
 }
 
-Value bound_of(const arrow::Scalar& scalar, const Type& type) {
-  return value_at(*convert_primitive(checked(arrow::MakeArrayFromScalar(scalar, 1)), type), 0);
-}
-
 ValueRange range_of(const parquet::ColumnChunkMetaData& chunk, const Type& type) {
   ValueRange range;
   // Null too for a writer whose statistics are known to be wrong.
@@ -60,17 +57,7 @@ ValueRange range_of(const parquet::ColumnChunkMetaData& chunk, const Type& type)
     range.may_have_null = statistics->null_count() != 0;
     range.may_have_values = range.may_have_nan = statistics->null_count() != chunk.num_values();
   }
-  std::shared_ptr<arrow::Scalar> lower;
-  std::shared_ptr<arrow::Scalar> upper;
-  if (!statistics->HasMinMax() || !parquet::arrow::StatisticsAsScalars(*statistics, &lower, &upper).ok()) {
-    return range;
-  }
-  try {
-    std::tie(range.lower, range.upper) = std::pair(bound_of(*lower, type), bound_of(*upper, type));
-  } catch (const Error&) {
-    return range;  // Reading the rows will say what is wrong with them, if anything is.
-  }
-  if (is_nan(*range.lower) || is_nan(*range.upper)) range.lower = range.upper = std::nullopt;
+  if (auto bounds = footer_bounds(*statistics, type)) std::tie(range.lower, range.upper) = *std::move(bounds);
   return range;
 }
 

@@ -10,12 +10,6 @@ constexpr char32_t last_before_surrogates = 0xd7ff;
 constexpr char32_t first_after_surrogates = 0xe000;
 constexpr char32_t last_code_point = 0x10ffff;
 
-template <typename Statistic>
-void record(std::optional<ByColumn<Statistic>>& statistics, int field_id, Statistic statistic) {
-  if (!statistics) statistics.emplace();
-  statistics->emplace_back(field_id, std::move(statistic));
-}
-
 void record_bounds(const Field& field, const ColumnMetrics& metrics, std::size_t length, ContentFile& file) {
   std::optional<std::string> lower = encode_value(field.type, metrics.least);
   std::optional<std::string> upper = encode_value(field.type, metrics.greatest);
@@ -27,8 +21,8 @@ void record_bounds(const Field& field, const ColumnMetrics& metrics, std::size_t
     upper = upper_bytes_bound(*upper, length);
   }
   file.has_bounds = file.has_bounds || lower || upper;
-  if (lower) record(file.details.lower_bounds, field.id, std::move(*lower));
-  if (upper) record(file.details.upper_bounds, field.id, std::move(*upper));
+  if (lower) record_statistic(file.details.lower_bounds, field.id, std::move(*lower));
+  if (upper) record_statistic(file.details.upper_bounds, field.id, std::move(*upper));
 }
 
 }  // namespace
@@ -42,12 +36,12 @@ void record_metrics(const Column& column, const ColumnMetrics& metrics, const Me
                     ContentFile& file) {
   if (!mode.has_counts) return;
   const Field& field = *column.field;
-  record(file.details.column_sizes, field.id, metrics.size_bytes);
+  record_statistic(file.details.column_sizes, field.id, metrics.size_bytes);
   if (column.repeated) return;
-  record(file.details.value_counts, field.id, metrics.values);
-  record(file.details.null_value_counts, field.id, metrics.nulls);
+  record_statistic(file.details.value_counts, field.id, metrics.values);
+  record_statistic(file.details.null_value_counts, field.id, metrics.nulls);
   if (field.type.kind == TypeKind::float32 || field.type.kind == TypeKind::float64)
-    record(file.details.nan_value_counts, field.id, metrics.nans);
+    record_statistic(file.details.nan_value_counts, field.id, metrics.nans);
   if (mode.has_bounds && !is_null(metrics.least))
     record_bounds(field, metrics, mode.bound_length.value_or(std::string::npos), file);
 }

@@ -26,6 +26,12 @@ struct ColumnMetrics {
   void widen(Value low, Value high);
 };
 
+template <typename Statistic>
+void record_statistic(std::optional<ByColumn<Statistic>>& statistics, int field_id, Statistic statistic) {
+  if (!statistics) statistics.emplace();
+  statistics->emplace_back(field_id, std::move(statistic));
+}
+
 /// Adds as much as `mode` allows to a manifest entry. A column inside a list or map has only a size.
 void record_metrics(const Column& column, const ColumnMetrics& metrics, const MetricsMode& mode,
                     ContentFile& file);
