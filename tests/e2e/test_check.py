@@ -5,7 +5,7 @@ import os
 import pytest
 
 from support.forge import DAY, by_column, long_bytes
-from support.rows import position_file, scan, values, vectors
+from support.rows import equality_file, position_file, scan, values, vectors, with_ids
 from support.stored import files_in, judged_ids, metadata, path_of, real_file
 
 
@@ -75,6 +75,20 @@ def test_d4_a_file_that_is_live_twice_keeps_its_first_entry(icekeel, forge):
     check(icekeel, table, "--deep", status=0)
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_an_upsert_that_was_committed_twice_keeps_its_rows(icekeel, forge, version):
+    table = forge(version=version)
+    table.commit([real_file(table, 1, 9)])
+    upsert = [real_file(table, 1, 2), sized(equality_file(table, with_ids(id=(1, [1, 2])), [1]))]
+    table.commit(upsert)
+    table.commit(upsert)
+    table.commit([sized(equality_file(table, with_ids(id=(1, [2])), [1]))])
+    assert sorted(values(icekeel, "id", table)) == [1, 9]
+    icekeel.run("check", table, "--repair", "--yes")
+    assert sorted(values(icekeel, "id", table)) == [1, 9]
+    check(icekeel, table, "--deep", status=0)
+
+
 def test_a_missing_delete_file_is_removed_only_with_leave(icekeel, forge):
     table = forge()
     file = real_file(table, 1, 2)
@@ -130,6 +144,14 @@ def test_a_table_that_has_lost_every_file_is_not_emptied(icekeel, forge):
     assert "--remap" in icekeel.run("check", table, "--repair", "--yes", status=1).err
 
 
+def test_a_table_that_has_lost_every_manifest_is_not_emptied(icekeel, forge):
+    table = forge()
+    _, snapshots = two_commits(table)
+    for manifest in snapshots[1].manifests:
+        manifest.path.unlink()
+    assert "no data manifest" in icekeel.run("check", table, "--repair", "--yes", status=1).err
+
+
 @pytest.mark.parametrize(
     ("claim", "kind", "needs_deep"),
     [
@@ -161,6 +183,16 @@ def test_deep_finds_garbled_pages(icekeel, forge):
         stored.write(b"\xff" * 64)
     check(icekeel, table, status=0)
     assert kinds(check(icekeel, table, "--deep")) == [("unreadable-file", "current")]
+
+
+def test_deep_reads_a_file_of_the_wrong_size(icekeel, forge):
+    table = forge()
+    file = real_file(table, 1, 2)
+    table.commit([file])
+    path_of(real_file(table, 1)).replace(path_of(file))
+    assert kinds(check(icekeel, table)) == [("wrong-size", "current")]
+    report = check(icekeel, table, "--deep")
+    assert (kinds(report), report["rows_at_stake"]) == ([("wrong-statistics", "current")], 2)
 
 
 def test_a_summary_that_disagrees_is_reported(icekeel, forge):

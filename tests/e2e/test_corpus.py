@@ -25,6 +25,11 @@ REFUSED_REWRITES = {
     "duckdb-iceberg/equality_delete_extra_column": "do not fit the signed 64 bits",
     "duckdb-iceberg/partition_month": "may have lost entries",
 }
+# What is wrong with current snapshots, apart from sizes, which edits by hand left wrong in many.
+FLAWS = {
+    "duckdb-iceberg/object_storage_layout": {"wrong-statistics"},  # Its values were anonymised.
+    "duckdb-iceberg/partition_month": {"wrong-summary"},
+}
 COUNTS = [
     "snapshots",
     "manifests",
@@ -193,3 +198,10 @@ def test_a_copy_has_the_same_rows_after_compaction_or_is_refused_unchanged(iceke
         assert set(copy.rglob("*.*")) == files
     else:
         assert [step["status"] for step in result.json["steps"]] == ["done"], result.err
+
+
+@each_whole_table
+def test_a_deep_check_reports_only_what_is_wrong(icekeel, table):
+    (report,) = icekeel.json("check", metadata_file(table), "--deep", *remaps(table), status=None)["tables"]
+    found = {problem["kind"] for problem in report["problems"] if problem["scope"] == "current"}
+    assert found - {"wrong-size", "wrong-manifest-counts"} == FLAWS.get(table["table"], set())

@@ -9,8 +9,8 @@ namespace {
 
 Hash128 hash_claims(const PlacedFile& placed) {
   const ContentFile& file = placed.file;
-  std::string text = fmt::format("{}|{}|{}|{}|{}|{}", file.path, placed.spec_id, file.partition,
-                                 file.record_count, file.content_offset.value_or(-1),
+  std::string text = fmt::format("{}|{}|{}|{}|{}|{}|{}", file.path, file.size_bytes, placed.spec_id,
+                                 file.partition, file.record_count, file.content_offset.value_or(-1),
                                  file.details.split_offsets.value_or(std::vector<std::int64_t>{}));
   const auto add = [&](const auto& statistics) {
     text += '|';
@@ -53,7 +53,15 @@ std::optional<Hash128> identity_of(const ContentFile& file) {
 }
 
 std::optional<Problem> ManifestChecker::check_file(const PartitionSpec& spec, const PlacedFile& placed) {
-  if (auto problem = check_presence(table_, placed.file); problem || !is_deep_) return problem;
+  auto problem = check_presence(table_, placed.file);
+  if (!is_deep_ || (problem && problem->kind != ProblemKind::wrong_size)) return problem;
+  // One problem a file, or its rows would be at stake twice. Wrong rows matter more than a wrong size.
+  auto deeper = check_contents_once(spec, placed);
+  return !problem || (deeper && harms_reads(deeper->kind)) ? deeper : problem;
+}
+
+std::optional<Problem> ManifestChecker::check_contents_once(const PartitionSpec& spec,
+                                                            const PlacedFile& placed) {
   const Hash128 claims = hash_claims(placed);
   {
     const std::scoped_lock lock(mutex_);

@@ -34,6 +34,7 @@ class ManifestChecker {
 
  private:
   std::optional<Problem> check_file(const PartitionSpec& spec, const PlacedFile& placed);
+  std::optional<Problem> check_contents_once(const PartitionSpec& spec, const PlacedFile& placed);
 
   const Table& table_;
   bool is_deep_;

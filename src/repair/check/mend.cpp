@@ -30,7 +30,7 @@ class Mender {
         id_(unused_snapshot_id(table.metadata)) {
     for (const Problem& problem : mending.removals) {
       if (problem.kind == ProblemKind::duplicate_file) {
-        first_sequences_.emplace(problem.file, limits::magnitude);
+        repeated_.try_emplace(problem.file);
       } else {
         broken_.emplace(problem.file, problem.offset);
       }
@@ -48,7 +48,7 @@ class Mender {
         return fmt::format("{} can be read again", manifest.path);
       }
     }
-    for (const ManifestFile& manifest : readable) find_first_sequences(manifest);
+    for (const ManifestFile& manifest : readable) note_sequences(manifest);
     for (ManifestFile& manifest : readable) carry_over(std::move(manifest));
     return returned_.transform([](const std::string& path) { return path + " is no longer damaged"; });
   }
@@ -81,21 +81,32 @@ class Mender {
     }
   }
 
-  /// Of a file that is live twice the older entry stays, since every delete made since applies to it.
-  void find_first_sequences(const ManifestFile& manifest) {
-    if (first_sequences_.empty() || manifest.content != ManifestContent::data) return;
-    for_each_entry(table_, manifest, spec_of(table_, manifest), Details::skip,
-                   [&](const ManifestEntry& entry) {
-                     const auto first = first_sequences_.find(entry.file.path);
-                     if (entry.origin.is_live() && first != first_sequences_.end())
-                       first->second = std::min(first->second, entry.origin.sequence_number.value_or(0));
-                   });
+  void note_sequences(const ManifestFile& manifest) {
+    if (repeated_.empty()) return;
+    const auto note = [&](const ManifestEntry& entry) {
+      if (!entry.origin.is_live()) return;
+      const std::int64_t sequence = entry.origin.sequence_number.value_or(0);
+      if (entry.file.content == FileContent::equality_deletes) equality_sequences_.insert(sequence);
+      if (const auto found = repeated_.find(entry.file.path); found != repeated_.end())
+        found->second.insert(sequence);
+    };
+    for_each_entry(table_, manifest, spec_of(table_, manifest), Details::skip, note);
+  }
+
+  /// Of a file that is live twice the older entry stays, since the position deletes made since apply to it.
+  /// But not if an equality delete applies to it alone: an upsert that is committed twice deletes its own
+  /// first copy, and the rows live only in the second.
+  std::int64_t sequence_to_keep(const std::set<std::int64_t>& sequences) const {
+    const auto later = equality_sequences_.upper_bound(*sequences.rbegin());
+    return later == equality_sequences_.begin() ? *sequences.begin()
+                                                : *sequences.lower_bound(*std::prev(later));
   }
 
   bool is_repeat(const ManifestEntry& entry) {
-    const auto first = first_sequences_.find(entry.file.path);
-    return first != first_sequences_.end() && (entry.origin.sequence_number.value_or(0) > first->second ||
-                                               !repeats_kept_.insert(entry.file.path).second);
+    const auto found = repeated_.find(entry.file.path);
+    return found != repeated_.end() &&
+           (entry.origin.sequence_number.value_or(0) != sequence_to_keep(found->second) ||
+            !repeats_kept_.insert(entry.file.path).second);
   }
 
   bool is_broken(const ContentFile& file) {
@@ -143,7 +154,9 @@ class Mender {
   NewFiles& files_;
   std::int64_t id_;
   std::set<std::pair<std::string, std::optional<std::int64_t>>> broken_;
-  std::map<std::string, std::int64_t> first_sequences_;
+  /// The data sequence numbers of each data file that is live more than once.
+  std::map<std::string, std::set<std::int64_t>> repeated_;
+  std::set<std::int64_t> equality_sequences_;
   bool brings_rows_back_ = false;
 
   std::set<std::string> repeats_kept_;
@@ -172,6 +185,10 @@ void refuse_wrong_cure(const CheckReport& report) {
     refuse("the current manifest list cannot be read", "Use `icekeel rollback` to go to an intact snapshot.");
   if (const auto missing = count(ProblemKind::missing_file); missing > 1 && missing == report.data_files) {
     refuse("every data file is missing, as if the table had been moved or its storage were not mounted",
+           "Check the storage, or pass --remap OLD=NEW.");
+  }
+  if (count(ProblemKind::broken_manifest) > 1 && report.data_files == 0) {
+    refuse("no data manifest can be read, as if the table had been copied in part",
            "Check the storage, or pass --remap OLD=NEW.");
   }
 }
@@ -209,7 +226,7 @@ std::vector<std::string> describe(const Mending& mending) {
     const auto [is_deletes, kind] = group;
     const auto [files, rows] = sums;
     if (kind == ProblemKind::duplicate_file) {
-      effects.push_back(fmt::format("keep only the first entry of {}", counted(files, "repeated data file")));
+      effects.push_back(fmt::format("keep only one entry of {}", counted(files, "repeated data file")));
       continue;
     }
     const std::string noun = fmt::format("{} {} {}",
