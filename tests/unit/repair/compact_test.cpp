@@ -97,6 +97,19 @@ TEST(Compaction, TheProofCatchesRowIdsOutOfStepWithCopiedChunks) {
   EXPECT_THROW(run_sabotaged_compact(repair.steps.at(0), repair.table, repair.context, swap_rows), Error);
 }
 
+TEST(Compaction, RowIdsThatAnotherWriterGivesOutAfterAnUpgradeAreNotReplaced) {
+  const RowTable table(2);
+  table.append({{1, 0}});
+  table.append({{2, 0}});
+  Json upgraded = table.scratch().json();
+  upgraded.update({{"format-version", 3}, {"next-row-id", 0}});
+  table.scratch().overwrite(upgraded);
+  const Repairing repair(table, {});
+  table.append({{3, 1}});
+  EXPECT_EQ(repair.run().status, StepStatus::conflict);
+  EXPECT_EQ(Repairing(table, {}).run().status, StepStatus::done);
+}
+
 TEST_P(Compacting, APositionDeleteThatArrivesMeanwhileFailsOnlyItsGroup) {
   const Repairing repair(table, copying);
   table.run(merge_on_read("id = 1"));
