@@ -225,6 +225,20 @@ def test_a_retained_manifest_that_cannot_be_read_stops_everything(icekeel, forge
     assert not (table.folder / "_quarantine").exists()
 
 
+def test_the_only_copy_of_a_lost_files_rows_is_not_expired(icekeel, forge):
+    table = forge()
+    inputs, output = [real_file(table, 1), real_file(table, 2)], real_file(table, 1, 2)
+    intact = table.commit(inputs, ago=30 * DAY)
+    table.commit([output], remove=inputs, ago=29 * DAY, operation="replace")
+    path_of(output).unlink()
+    failed = icekeel.run("expire", table, "--yes", "--no-quarantine", status=1)
+    assert path_of(output).name in failed.err
+    assert not (table.folder / "_quarantine").exists()
+    icekeel.run("rollback", table, "--to", intact.id, "--yes")
+    icekeel.run("expire", table, "--yes", "--no-quarantine")
+    assert judged_ids(table) == [1, 2]
+
+
 def test_a_damaged_snapshot_can_expire_but_no_file_goes(icekeel, forge):
     table = forge()
     _, snapshots = overwritten(table)

@@ -90,6 +90,31 @@ def test_a_snapshot_whose_file_is_gone_is_not_restored(icekeel, table):
     assert list(metadata(table)["refs"]) == ["main"]
 
 
+def test_a_snapshot_that_cannot_be_restored_leaves_its_data_in_quarantine(icekeel, forge):
+    table = forge()
+    files = [real_file(table, 1), real_file(table, 2)]
+    old = table.commit(files, ago=30 * DAY)
+    table.commit([real_file(table, 3)], remove=files, ago=29 * DAY)
+    icekeel.run("expire", table, "--yes")
+    lost, kept = table.folder.glob("_quarantine/*/*.parquet")
+    lost.unlink()
+    icekeel.run("quarantine", "restore", table, "--snapshot", old.id, "--yes", status=1)
+    assert kept.exists()
+
+
+def test_the_record_of_a_search_that_has_moved_nothing_yet_outlives_another_run(icekeel, table):
+    stray = plant(table.folder / "data" / "a")
+    icekeel.run("orphans", table, "--yes")
+    edit_record(table, state="pending")
+    (held,) = table.folder.glob("_quarantine/*/0-a")
+    held.rename(stray)
+    icekeel.run("expire", table, "--yes", "--no-quarantine")
+    held.parent.mkdir(exist_ok=True)
+    stray.rename(held)  # The first run's last act, before it is killed.
+    icekeel.run("quarantine", "restore", table, "--yes")
+    assert stray.exists()
+
+
 @pytest.mark.parametrize("command", ["expire", "orphans", "fix"])
 def test_the_next_run_purges_only_once_the_time_is_up(icekeel, table, command):
     icekeel.run("expire", table, "--yes")

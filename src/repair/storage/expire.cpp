@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "base/text.h"
@@ -123,6 +124,7 @@ class Expiration {
     const bool is_recorded = reach_ && verdict.snapshots == verdict_.snapshots;
     verdict_ = std::move(verdict);
     if (!is_recorded) write_down(current);
+    refuse_if_head_is_damaged(current);
 
     Proposal proposal;
     for (const std::string& name : verdict_.refs) proposal.updates.emplace_back(RemoveSnapshotRef{name});
@@ -142,6 +144,7 @@ class Expiration {
       record_.snapshots.push_back(snapshot);
     }
     record_.files.clear();
+    frees_rows_ = false;
     outside_.clear();
     OwnFolders own(current);
     for (std::string& location : find_freed(current, leaving)) {
@@ -150,10 +153,30 @@ class Expiration {
         continue;
       }
       const auto object = in_file("file", location, [&] { return current.store->stat(location); });
-      if (object && !object->is_folder && !object->is_link)
-        record_.files.push_back({std::move(location), object->size_bytes});
+      if (!object || object->is_folder || object->is_link) continue;
+      frees_rows_ = frees_rows_ || !strip_folder(location, metadata_folder(current.metadata));
+      record_.files.push_back({std::move(location), object->size_bytes});
     }
     open_record(current, record_);
+  }
+
+  /// If a compaction's output is lost, the files that it replaced hold the only copy of its rows.
+  void refuse_if_head_is_damaged(const Table& current) const {
+    const Snapshot* head = current.metadata.current_snapshot();
+    if (head == nullptr || reach_->lost().empty() || !frees_rows_) return;
+    Reach of_head(current, context_.resources);
+    of_head.include(current, std::array{head});
+    OwnFolders own(current);
+    for (const auto& [name, location] : of_head.lost()) {
+      if (!own.hold(location) || in_file("file", location, [&] { return current.store->stat(location); }))
+        continue;
+      throw Error(
+          ErrorKind::invalid,
+          fmt::format("nothing is expired: {} is missing, and the old snapshots may hold the only copy "
+                      "of its rows",
+                      location),
+          "Run `icekeel check`, and then roll back or repair.");
+    }
   }
 
   std::vector<std::string> find_freed(const Table& current, std::span<const Snapshot* const> leaving) {
@@ -214,6 +237,8 @@ class Expiration {
   std::optional<Reach> reach_;
   std::vector<std::string> outside_;
   std::string unreadable_;
+  /// Some file of the record is outside the metadata folder.
+  bool frees_rows_ = false;
 };
 
 }  // namespace

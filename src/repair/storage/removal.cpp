@@ -106,6 +106,9 @@ void finish(const Table& table, QuarantineRecord& record, const RepairContext& c
     // Orphans are judged by their age and by a listing, so those that remain are left for a new search.
     record.is_pending = false;
     save_record(table, record);
+    // Its run may still be at work. Were that killed, nothing else would lead to the files it goes on to
+    // move.
+    if (record.keeps_files) return;
   }
   if (const std::int64_t files = removal.quarantined.files + removal.deleted.files - before; files > 0) {
     removal.notes.push_back(

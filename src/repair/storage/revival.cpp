@@ -7,19 +7,34 @@
 #include "table/write/listed_snapshot.h"
 
 namespace icekeel {
+namespace {
+
+void refuse_if_gone(const Table& table, const std::string& location) {
+  if (!in_file("file", location, [&] { return table.store->stat(location); }))
+    throw Error(ErrorKind::not_found, location + " is gone", "It has been purged, or deleted.");
+}
+
+}  // namespace
 
 Revival revive_snapshot(const Table& table, const Snapshot& expired, const std::string& tag,
                         const RepairContext& context) {
   Rescue rescue(table, read_records(table).records);
   Reach reach(table, context.resources, rescue.before_reading());
+  const std::string failure = fmt::format("snapshot {} cannot be restored", expired.id);
   std::vector<ManifestFile> manifests;
+  std::vector<std::string> needed;
   try {
-    reach.include(table, std::array{&expired});
+    needed = reach.unused_of(table, std::array{&expired});
+    // Before any data file leaves the quarantine, for outside it they would be orphans.
+    for (const std::string& location : needed) {
+      if (!rescue.holds(location)) refuse_if_gone(table, location);
+      reach.include_file(location);
+    }
     rescue.bring_back_used(reach);
     manifests = read_manifests(table, expired, Summaries::read);
   } catch (Error& error) {
     if (error.kind() == ErrorKind::not_found) error.set_next_step("It has been purged, or deleted.");
-    error.add_context(fmt::format("snapshot {} cannot be restored", expired.id));
+    error.add_context(failure);
     throw;
   }
   for (ManifestFile& manifest : manifests) complete_row(table, expired, manifest);
@@ -30,12 +45,10 @@ Revival revive_snapshot(const Table& table, const Snapshot& expired, const std::
     files.discard(list);
     if (current.metadata.refs.contains(tag))
       return {.conflict = fmt::format("another writer made the ref '{}'", tag)};
-    for (const auto& [name, location] : reach.lost()) {
-      if (in_file("file", location, [&] { return current.store->stat(location); })) continue;
-      throw Error(ErrorKind::not_found,
-                  fmt::format("snapshot {} cannot be restored: {} is gone", expired.id, location),
-                  "It has been purged, or deleted.");
-    }
+    // Until the commit, another run may take any of them for unused.
+    with_context(failure, [&] {
+      for (const std::string& location : needed) refuse_if_gone(current, location);
+    });
     Snapshot snapshot{.id = unused_snapshot_id(current.metadata),
                       .timestamp_ms = now_ms,
                       .summary = expired.summary,

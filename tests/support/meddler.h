@@ -1,0 +1,49 @@
+#pragma once
+
+// Losing races, and replies, on the way to a real catalog.
+
+#include <functional>
+#include <memory>
+
+#include "support/scratch_table.h"
+
+namespace icekeel {
+
+using Send = std::function<CommitReply()>;
+
+/// Stands between the commit loop and a real catalog.
+class Meddler final : public TableKeeper {
+ public:
+  Meddler(std::shared_ptr<const TableKeeper> real,
+          std::function<CommitReply(int attempt, const Send&)> meddle)
+      : real_(std::move(real)), meddle_(std::move(meddle)) {}
+
+  MetadataFile load_table(const TableId& id) const override { return real_->load_table(id); }
+  void check_can_commit(const std::string& location, const TableMetadata& metadata) const override {
+    real_->check_can_commit(location, metadata);
+  }
+  CommitReply commit(const TableId& id, const TableChange& change) const override {
+    return meddle_(++attempts_, [&] { return real_->commit(id, change); });
+  }
+
+ private:
+  std::shared_ptr<const TableKeeper> real_;
+  std::function<CommitReply(int, const Send&)> meddle_;
+  mutable int attempts_ = 0;
+};
+
+inline Table meddled(const ScratchTable& scratch, std::function<CommitReply(int, const Send&)> meddle) {
+  Table table = scratch.now();
+  table.keeper = std::make_shared<Meddler>(table.keeper, std::move(meddle));
+  return table;
+}
+
+/// `rival` gets in just before the first attempt.
+inline Table raced(const ScratchTable& scratch, std::function<void()> rival) {
+  return meddled(scratch, [rival = std::move(rival)](int attempt, const Send& send) {
+    if (attempt == 1) rival();
+    return send();
+  });
+}
+
+}  // namespace icekeel
