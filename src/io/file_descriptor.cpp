@@ -67,6 +67,10 @@ std::int64_t FileDescriptor::read_at(std::int64_t offset, std::span<char> into) 
   return done;
 }
 
+void FileDescriptor::start_sync() const {
+  ::sync_file_range(number_, 0, 0, SYNC_FILE_RANGE_WRITE);  // A hint; `sync` reports any failure.
+}
+
 void FileDescriptor::sync() const {
   if (::fdatasync(number_) != 0) throw_system_error();
 }

@@ -28,6 +28,8 @@ class FileDescriptor {
   /// The same, into a buffer. Returns how many bytes were read.
   std::int64_t read_at(std::int64_t offset, std::span<char> into) const;
   void append(std::string_view bytes);
+  /// Asks the disk to take what was appended, and does not wait. A later `sync` then has less to do.
+  void start_sync() const;
   /// Returns once what was appended is on the disk.
   void sync() const;
 

@@ -19,6 +19,7 @@ namespace icekeel {
 namespace {
 
 constexpr std::size_t write_buffer_bytes = 256 * kib;
+constexpr std::int64_t write_behind_bytes = 16 * mib;
 
 std::string folder_of(const std::string& path) {
   const std::string_view parent = parent_of(path);
@@ -75,6 +76,9 @@ class LocalOutput final : public OutputFile {
   void append(std::string_view bytes) override {
     if (waiting_.size() + bytes.size() > write_buffer_bytes) flush();
     bytes.size() > write_buffer_bytes ? file_.append(bytes) : void(waiting_ += bytes);
+    if (file_.size() - syncing_bytes_ < write_behind_bytes) return;
+    file_.start_sync();
+    syncing_bytes_ = file_.size();
   }
 
   void close() override {
@@ -92,6 +96,7 @@ class LocalOutput final : public OutputFile {
   std::string path_;
   FileDescriptor file_;
   std::string waiting_;
+  std::int64_t syncing_bytes_ = 0;
 };
 
 bool give_name(const std::string& from, const std::string& to, IfPresent if_present) {

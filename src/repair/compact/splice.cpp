@@ -6,6 +6,7 @@
 #include "health/planners/compact.h"
 #include "repair/compact/rewrite.h"
 #include "rows/copy/parquet_assembler.h"
+#include "rows/gatherer.h"
 #include "rows/scratch_file.h"
 #include "rows/write/parquet_writer.h"
 
@@ -126,15 +127,18 @@ class Splicer {
     Encoded encoded{.file = std::make_shared<ScratchFile>()};
     ParquetWriter writer(output_to(encoded.file), schema, parquet);
     const Selection selection(schema, schema.fields);
+    Gatherer gatherer(
+        [&](const Batch& rows) { writer.write(settings_.sabotage ? settings_.sabotage(rows) : rows); });
     for (const Piece& piece : unit.pieces) {
       FileScan scan(settings_.table, data_of(piece), selection, inputs_.dead[piece.input], piece.part);
       while (const auto batch = scan.next()) {
         encoded.digest +=
             digest_rows(schema.fields, *batch, is_copied ? std::optional(encoded.digest.rows) : std::nullopt);
-        writer.write(settings_.sabotage ? settings_.sabotage(*batch) : *batch);
+        gatherer.add(*batch);
       }
       scan.refuse_miscount();
     }
+    gatherer.flush();
     encoded.statistics = writer.finish();
     return encoded;
   }

@@ -2,6 +2,7 @@
 #include "format/metadata_columns.h"
 #include "repair/compact/rewrite.h"
 #include "rows/audit.h"
+#include "rows/gatherer.h"
 #include "rows/sort/sort_keys.h"
 #include "rows/sort/sorter.h"
 #include "rows/values.h"
@@ -57,9 +58,9 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   const std::int64_t limit = output_limit_bytes(inputs, settings.thresholds);
   DataWriter writer(settings.table, files, schema,
                     {.target_file_bytes = limit + (limit / 20), .memory_bytes = settings.memory_bytes / 3});
-  const auto write = [&](const Batch& batch) {
-    writer.write(settings.sabotage ? settings.sabotage(batch) : batch);
-  };
+  Gatherer gatherer(
+      [&](const Batch& rows) { writer.write(settings.sabotage ? settings.sabotage(rows) : rows); });
+  const auto write = [&](const Batch& batch) { gatherer.add(batch); };
   Sorter sorter(settings.memory_bytes / 3 * 2);
   Rewritten result;
 
@@ -79,6 +80,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
     scan.refuse_miscount();
   });
   sorter.finish(write);
+  gatherer.flush();
 
   for (PlacedFile& placed : writer.finish()) {
     placed.file.sort_order_id = settings.order.id;

@@ -1,7 +1,6 @@
 #include "rows/write/data_writer.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "rows/write/parquet_schema.h"
 
@@ -19,12 +18,6 @@ const PartitionSpec& chosen_spec(const TableMetadata& metadata, std::optional<in
   const PartitionSpec* spec = metadata.find_spec(id.value_or(metadata.default_spec_id));
   if (spec == nullptr) fail_invalid("the table has no partition spec {}", id.value_or(0));
   return *spec;
-}
-
-std::vector<std::int32_t> every_row(const Batch& batch) {
-  std::vector<std::int32_t> rows(batch.rows);
-  std::ranges::iota(rows, 0);
-  return rows;
 }
 
 std::int64_t memory_of(const Batch& batch) {

@@ -10,6 +10,8 @@
 #include <memory>
 
 #include "base/bytes.h"
+#include "base/hash.h"
+#include "rows/visit_values.h"
 
 namespace icekeel {
 namespace {
@@ -156,6 +158,27 @@ bool holds_nan(const arrow::Array& array, const Levels& levels) {
   };
   if (array.type_id() == arrow::Type::FLOAT) return search(array.data()->GetValues<float>(1));
   return array.type_id() == arrow::Type::DOUBLE && search(array.data()->GetValues<double>(1));
+}
+
+bool defeats_dictionary(const arrow::Array& array, const Levels& levels) {
+  constexpr std::int64_t most_dictionary_values = 100'000;
+  // A sample of n from k equally likely values has about n * n / 2k repeats.
+  const std::int64_t sampled = std::ssize(levels.positions);
+  const std::int64_t expected_repeats = sampled * sampled / (2 * most_dictionary_values);
+  if (expected_repeats == 0) return false;
+  std::vector<std::uint64_t> hashes;
+  visit_values(array, [&](auto get) {
+    for (const std::int32_t position : levels.positions) {
+      const auto value = get(position);
+      if constexpr (std::is_same_v<decltype(value), const std::string_view>) {
+        hashes.push_back(hash64(value));
+      } else {
+        hashes.push_back(hash64({reinterpret_cast<const char*>(&value), sizeof value}));
+      }
+    }
+  });
+  std::ranges::sort(hashes);
+  return std::ssize(std::ranges::unique(hashes)) < expected_repeats;
 }
 
 void write_leaf(const Type& type, const arrow::Array& array, const Levels& levels,

@@ -22,6 +22,7 @@ namespace {
 /// Sizes are looked at between slices. The first is short, since nothing is yet known of the rows' width.
 constexpr std::int64_t shortest_slice_rows = 100;
 constexpr std::int64_t longest_slice_rows = 4096;
+constexpr std::size_t dictionary_sample_rows = 4096;
 
 /// Gathers the library's many small writes. A failure of the file passes through the library as an exception.
 class Sink final : public arrow::io::OutputStream {
@@ -118,10 +119,15 @@ void check_batch(const Schema& schema, const Batch& batch) {
   }
 }
 
+std::vector<std::int32_t> every_row(const Batch& batch) {
+  std::vector<std::int32_t> rows(batch.rows);
+  std::ranges::iota(rows, 0);
+  return rows;
+}
+
 struct ParquetWriter::State {
   Schema schema;
-  MetricsModes modes;
-  std::int64_t row_group_bytes = 0;
+  ParquetSettings settings;
   std::shared_ptr<Sink> sink;
   std::unique_ptr<parquet::ParquetFileWriter> file;
   /// Null between row groups.
@@ -137,6 +143,24 @@ struct ParquetWriter::State {
   /// By Parquet column, in the row group under way.
   std::vector<bool> has_nan;
 
+  /// The library fills a dictionary to its limit even if no value repeats, and then keeps it. So the first
+  /// rows of each row group decide which columns get one, as they do in Java.
+  void start_row_group(const Batch& batch, std::span<const std::int32_t> first_rows) {
+    parquet::WriterProperties::Builder builder;
+    set_properties(builder, *file->schema(), settings);
+    int column = 0;
+    shred(schema, batch, first_rows.first(std::min(first_rows.size(), dictionary_sample_rows)),
+          [&](const Type&, const arrow::Array& array, const Levels& levels) {
+            if (defeats_dictionary(array, levels))
+              builder.disable_dictionary(file->schema()->Column(column)->path());
+            ++column;
+          });
+    *properties = *builder.build();
+    boundless = builder.max_statistics_size(0)->build();
+    group = file->AppendBufferedRowGroup();
+    has_nan.assign(metrics.size(), false);
+  }
+
   /// Calls `body` with a column's writer. The library's bounds pass over NaN and count none, so readers such
   /// as PyIceberg would skip a chunk that holds one. Like Java's, such a chunk gets no bounds. The library
   /// has no switch for one chunk, so its properties are exchanged meanwhile.
@@ -150,8 +174,7 @@ struct ParquetWriter::State {
 
 ParquetWriter::ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema,
                              const ParquetSettings& settings)
-    : state_(std::make_unique<State>(schema, settings.metrics, settings.row_group_bytes,
-                                     std::make_shared<Sink>(std::move(file)))) {
+    : state_(std::make_unique<State>(schema, settings, std::make_shared<Sink>(std::move(file)))) {
   const auto root = parquet_schema(schema, settings.escapes_names);
   parquet::SchemaDescriptor columns;
   columns.Init(root);
@@ -160,7 +183,6 @@ ParquetWriter::ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& sch
   parquet::WriterProperties::Builder builder;
   set_properties(builder, columns, settings);
   state_->properties = builder.build();
-  state_->boundless = builder.max_statistics_size(0)->build();
   state_->file = parquet::ParquetFileWriter::Open(state_->sink, root, state_->properties, footer);
   state_->metrics.resize(columns.num_columns());
 }
@@ -171,24 +193,19 @@ ParquetWriter::~ParquetWriter() {
 
 void ParquetWriter::write(const Batch& batch) {
   check_batch(state_->schema, batch);
-  std::vector<std::int32_t> all(batch.rows);
-  std::ranges::iota(all, 0);
-  write(batch, all);
+  write(batch, every_row(batch));
 }
 
 void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows) {
   State& state = *state_;
   while (!rows.empty()) {
-    if (state.group == nullptr) {
-      state.group = state.file->AppendBufferedRowGroup();
-      state.has_nan.assign(state.metrics.size(), false);
-    }
     const std::int64_t fitting =
-        state.rows * (state.row_group_bytes - state.buffered_bytes) / estimated_bytes();
+        state.rows * (state.settings.row_group_bytes - state.buffered_bytes) / estimated_bytes();
     const auto slice =
         rows.first(std::min(std::ssize(rows), std::clamp(fitting, shortest_slice_rows, longest_slice_rows)));
     int column = 0;
     try {
+      if (state.group == nullptr) state.start_row_group(batch, rows);
       shred(state.schema, batch, slice,
             [&](const Type& type, const arrow::Array& array, const Levels& levels) {
               if (holds_nan(array, levels)) state.has_nan[column] = true;
@@ -208,7 +225,7 @@ void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows
     state.buffered_bytes = state.group->total_compressed_bytes() +
                            state.group->total_compressed_bytes_written() + plain.value_bytes +
                            plain.dict_bytes;
-    if (state.buffered_bytes >= state.row_group_bytes) end_row_group();
+    if (state.buffered_bytes >= state.settings.row_group_bytes) end_row_group();
   }
 }
 
@@ -261,7 +278,8 @@ ContentFile ParquetWriter::finish() {
   }
   for (const Column& column : all_columns(state.schema)) {
     const auto found = by_field_id.find(column.field->id);
-    if (found != by_field_id.end()) record_metrics(column, found->second, state.modes.of(found->first), file);
+    if (found != by_field_id.end())
+      record_metrics(column, found->second, state.settings.metrics.of(found->first), file);
   }
   return file;
 }

@@ -14,6 +14,9 @@ namespace icekeel {
 /// Throws unless `batch` has a column for each field of `schema`, of the Arrow type that we use for it.
 void check_batch(const Schema& schema, const Batch& batch);
 
+/// 0, 1, 2 and so on.
+std::vector<std::int32_t> every_row(const Batch& batch);
+
 /// One Parquet file, for one thread at a time. Its errors do not name the file. After one, or if it is
 /// destroyed unfinished, the file is left without a footer, so that nobody can take it for whole.
 class ParquetWriter {

@@ -2,11 +2,13 @@
 
 #include <arrow/array/array_binary.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/error.h"
 #include "format/transform_sources.h"
 #include "rows/values.h"
+#include "rows/write/parquet_writer.h"
 
 namespace icekeel {
 namespace {
@@ -16,6 +18,13 @@ class FieldReader {
  public:
   /// `sources` is null for `void`.
   FieldReader(const PartitionField& field, ArrayPtr sources) : field_(field), sources_(std::move(sources)) {}
+
+  /// Floats are left out, since the library takes the two zeros for equal.
+  bool is_constant() const {
+    if (!sources_) return true;
+    return !arrow::is_floating(sources_->type_id()) &&
+           sources_->RangeEquals(0, sources_->length() - 1, 1, *sources_);
+  }
 
   void append(std::int32_t row, PartitionKey& key) {
     if (!sources_ || sources_->IsNull(row)) return append_to_key(key, {});
@@ -86,6 +95,10 @@ std::vector<PartitionRows> Partitioner::split(const Batch& batch) const {
   std::vector<PartitionRows> groups;
   std::unordered_map<PartitionKey, std::size_t> group_of;
   PartitionKey key;
+  if (batch.rows > 0 && std::ranges::all_of(readers, &FieldReader::is_constant)) {
+    for (FieldReader& reader : readers) reader.append(0, key);
+    return {{std::move(key), every_row(batch)}};
+  }
   std::size_t current = 0;
   for (std::int32_t row = 0; row < batch.rows; ++row) {
     key.clear();
