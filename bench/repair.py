@@ -202,16 +202,22 @@ def main() -> int:
         spark = Spark(root, FAST_SPARK)
         catalog = spark.warehouses["default"]
         spark.sql("CREATE NAMESPACE default.bench")
+        timed: dict[tuple[str, str, object], Result] = {}
+
+        def once(work: Work, source: Path, name: str, *, in_spark: bool) -> Result:
+            with fresh_copy(source, name, catalog, spark.sql) as copy:
+                return attempt(work, copy, in_spark=in_spark)
+
         for work in works:
-            results = []
-            # Spark first does the same on a small table, untimed, so that its code is loaded and compiled.
-            for source, name, in_spark in [
-                (warm_up, "trickle", True),
-                *((sources[work.workload], work.workload, side) for side in (False, True)),
-            ]:
-                with fresh_copy(source, name, catalog, spark.sql) as copy:
-                    results.append(attempt(work, copy, in_spark=in_spark))
-            met.append(report(work, *results[1:]))
+            source = sources[work.workload]
+            ours = once(work, source, work.workload, in_spark=False)
+            # Spark has no copy path, so one of its runs serves for both of ours.
+            key = (work.workload, work.call, work.prepare)
+            if key not in timed:
+                # It first does the same on a small table, untimed, so that its code is loaded and compiled.
+                once(work, warm_up, "trickle", in_spark=True)
+                timed[key] = once(work, source, work.workload, in_spark=True)
+            met.append(report(work, ours, timed[key]))
         spark.stop()
     return 0 if all(met) else 1
 

@@ -44,8 +44,8 @@ Extent extent_of(const arrow::Array& array) {
           continue;
         }
       }
-      if (!has_any || value < least) least = value;
-      if (!has_any || value > greatest) greatest = value;
+      if (!has_any || is_less(value, least)) least = value;
+      if (!has_any || is_less(greatest, value)) greatest = value;
       has_any = true;
     }
     if (has_any) std::tie(extent.least, extent.greatest) = std::pair(to_value(least), to_value(greatest));

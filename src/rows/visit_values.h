@@ -4,10 +4,12 @@
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "format/value.h"
 
@@ -57,6 +59,21 @@ decltype(auto) visit_values(const arrow::Array& array, Visit&& visit) {
     }
     default: fail_invalid("{} is not a primitive type", data.type->ToString());
   }
+}
+
+/// `a < b`. The start of two strings nearly always settles it, without a call to the C library.
+template <typename Plain>
+bool is_less(Plain a, Plain b) {
+  if constexpr (std::is_same_v<Plain, std::string_view>) {
+    if (a.size() >= sizeof(std::uint64_t) && b.size() >= sizeof(std::uint64_t)) {
+      const auto a_start = load<std::uint64_t>(a);
+      const auto b_start = load<std::uint64_t>(b);
+      if (a_start != b_start) return std::byteswap(a_start) < std::byteswap(b_start);
+    } else if (!a.empty() && !b.empty() && a[0] != b[0]) {
+      return static_cast<unsigned char>(a[0]) < static_cast<unsigned char>(b[0]);
+    }
+  }
+  return a < b;
 }
 
 /// What `get` gave, as a `Value`.

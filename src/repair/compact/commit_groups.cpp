@@ -31,9 +31,8 @@ struct Verdict {
 /// Compares the table as it was planned on with the table at some head.
 class Judge {
  public:
-  /// `has_committed` says that other groups of the same plan are in the table already.
-  Judge(const Table& table, HeadFiles& planned, const RowResources& resources, bool has_committed)
-      : table_(table), planned_(planned), resources_(resources), has_committed_(has_committed) {}
+  Judge(const Table& table, HeadFiles& planned, const RowResources& resources)
+      : table_(table), planned_(planned), resources_(resources) {}
 
   Verdict judge(const Table& current, const Snapshot* head, const std::vector<ProvedGroup>& groups) const {
     const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
@@ -62,9 +61,8 @@ class Judge {
       if (after == nullptr || after->data.sequence_number != before.data.sequence_number) {
         return fmt::format("another writer removed or rewrote {}", path);
       }
-      // The first commit after an upgrade gives every row an id, which the outputs lack. If that commit was
-      // ours, giving way would fail all partial progress but the first.
-      if (!has_committed_ && after->data.file.first_row_id != before.data.file.first_row_id)
+      // The first commit after an upgrade gives every row an id, which the outputs lack.
+      if (after->data.file.first_row_id != before.data.file.first_row_id)
         return fmt::format("another writer gave row ids to {}", path);
       const bool has_same_files = ids_of(planned_, {before.deletes.targeted, before.deletes.positional}) ==
                                   ids_of(now, {after->deletes.targeted, after->deletes.positional});
@@ -127,7 +125,6 @@ class Judge {
   const Table& table_;
   HeadFiles& planned_;
   const RowResources& resources_;
-  bool has_committed_;
 };
 
 SnapshotChange change_of(const std::vector<ProvedGroup>& groups,
@@ -172,7 +169,7 @@ std::vector<ProvedGroup> commit_groups(const Table& table, HeadFiles& planned,
                                        std::vector<ProvedGroup> groups, const RepairContext& context,
                                        StepResult& result) {
   constexpr int most_rounds = 10;
-  const Judge judge(table, planned, context.resources, !result.snapshot_ids.empty());
+  const Judge judge(table, planned, context.resources);
   for (int round = 1;; ++round) {
     const Table current = reload(table);
     const Verdict verdict = judge.judge(current, current.metadata.current_snapshot(), groups);

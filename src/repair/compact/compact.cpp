@@ -251,7 +251,11 @@ StepResult run_sabotaged_compact(const Step& step, const Table& table, const Rep
   std::vector<Group> groups = live_groups(step, head, table.metadata.default_spec_id, result);
 
   const std::int64_t max_commits = std::max<std::int64_t>(step.compact.max_commits, 1);
-  const std::size_t per_commit = divide_up(std::ssize(groups), max_commits);
+  // The first commit after an upgrade gives rows the ids that a later commit's outputs would lack.
+  const bool awaits_row_ids =
+      settings.has_lineage() &&
+      std::ranges::any_of(head.wanted, [](const ScanTask& task) { return !task.data.file.first_row_id; });
+  const std::size_t per_commit = divide_up(std::ssize(groups), awaits_row_ids ? 1 : max_commits);
   Progress progress(table, head, context, result);
   std::int64_t unstarted = 0;
   using Outcome = std::expected<std::optional<ProvedGroup>, Error>;

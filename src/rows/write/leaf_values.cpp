@@ -42,8 +42,8 @@ void measure(const Dense<Item>& items, ColumnMetrics& metrics) {
   Item least = *items.begin();
   Item greatest = least;
   for (const Item& item : items) {
-    least = std::min(least, item);
-    greatest = std::max(greatest, item);
+    if (is_less(item, least)) least = item;
+    if (is_less(greatest, item)) greatest = item;
   }
   metrics.widen(Held(least), Held(greatest));
 }

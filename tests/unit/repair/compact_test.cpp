@@ -110,6 +110,18 @@ TEST(Compaction, RowIdsThatAnotherWriterGivesOutAfterAnUpgradeAreNotReplaced) {
   EXPECT_EQ(Repairing(table, {}).run().status, StepStatus::done);
 }
 
+TEST(CompactingAfterAnUpgrade, CommitsOnceSoThatNoRowIsNumberedTwice) {
+  RowTable table(2);
+  table.append({{1, 0}, {3, 1}});
+  table.append({{2, 0}, {4, 1}});
+  Json upgraded = table.scratch().json();
+  upgraded.update({{"format-version", 3}, {"next-row-id", 0}});
+  table.scratch().overwrite(upgraded);
+  const StepResult result = Repairing(table, {}).run();
+  EXPECT_EQ(result.actual.data_files->removed, 4);
+  EXPECT_EQ(result.snapshot_ids.size(), 1);
+}
+
 TEST_P(Compacting, APositionDeleteThatArrivesMeanwhileFailsOnlyItsGroup) {
   const Repairing repair(table, copying);
   table.run(merge_on_read("id = 1"));
