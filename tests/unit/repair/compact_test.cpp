@@ -110,8 +110,8 @@ TEST(Compaction, RowIdsThatAnotherWriterGivesOutAfterAnUpgradeAreNotReplaced) {
   EXPECT_EQ(Repairing(table, {}).run().status, StepStatus::done);
 }
 
-TEST(CompactingAfterAnUpgrade, CommitsOnceSoThatNoRowIsNumberedTwice) {
-  RowTable table(2);
+TEST(Compaction, AfterAnUpgradeItCommitsOnceSoThatNoRowIsNumberedTwice) {
+  const RowTable table(2);
   table.append({{1, 0}, {3, 1}});
   table.append({{2, 0}, {4, 1}});
   Json upgraded = table.scratch().json();
