@@ -29,6 +29,12 @@ dependencies:
   - libparquet=25.0.0
   - libduckdb=1.5.1
   - croaring=4.7.0
+  - libcurl=8.23.0
+  - openssl=3
+  - aws-sdk-cpp=1.11.833
+  - pugixml=1.15
+  - libpq=18.6
+  - libthrift=0.22.0
   # Unit tests
   - gtest=1.17.0
   - rapidcheck=2023.4.13

@@ -9,7 +9,7 @@ dev_home=${ICEKEEL_DEV_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/icekeel-dev}
 environment_path() { # NAME FILE...
   local name=$1
   shift
-  echo "$dev_home/$name-$(cat "$@" | sha256sum | cut -c1-12)"
+  realpath --canonicalize-missing "$dev_home/$name-$(cat "$@" | sha256sum | cut -c1-12)"
 }
 
 create_environment() { # PATH FILE

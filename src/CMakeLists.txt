@@ -3,8 +3,11 @@ icekeel_layer(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
 icekeel_layer(format USES base
   PRIVATE simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared Snappy::snappy ZLIB::ZLIB
           roaring::roaring)
-icekeel_layer(io USES base)
-icekeel_layer(catalog USES format io PRIVATE SQLite3::SQLite3 yaml-cpp::yaml-cpp)
+icekeel_layer(io USES base
+  PRIVATE CURL::libcurl OpenSSL::SSL pugixml::pugixml ${AWS_CORE_LIBRARY} ${AWS_CRT_LIBRARY}
+          $<LINK_ONLY:Arrow::arrow_shared>)
+icekeel_layer(catalog USES format io
+  PRIVATE SQLite3::SQLite3 yaml-cpp::yaml-cpp ${PQ_LIBRARY} ${THRIFT_LIBRARY})
 icekeel_layer(table USES catalog)
 icekeel_layer(health USES table PRIVATE yaml-cpp::yaml-cpp)
 icekeel_layer(rows USES table PUBLIC Arrow::arrow_shared PRIVATE Parquet::parquet_shared ${ORC_LIBRARY})

@@ -6,3 +6,7 @@ dependencies:
   - pip
   - openjdk=21
   - maven=3.9
+  # Servers that the tests start on loopback; Node runs Azurite
+  - minio-server
+  - postgresql=18
+  - nodejs=22

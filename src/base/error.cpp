@@ -2,13 +2,21 @@
 
 #include <new>
 
+#include "base/secrets.h"
+
 namespace icekeel {
 
 Error::Error(ErrorKind kind, std::string cause, std::string next_step)
-    : kind_(kind), message_(std::move(cause)), next_step_(std::move(next_step)) {}
+    : kind_(kind),
+      message_(without_secrets(std::move(cause))),
+      next_step_(without_secrets(std::move(next_step))) {}
+
+void Error::set_next_step(std::string next_step) {
+  next_step_ = without_secrets(std::move(next_step));
+}
 
 void Error::add_context(std::string_view context) {
-  message_ = fmt::format("{}: {}", context, message_);
+  message_ = without_secrets(fmt::format("{}: {}", context, message_));
 }
 
 void Error::blame_file(std::string_view role, std::string_view location) {

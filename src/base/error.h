@@ -17,6 +17,8 @@ enum class ErrorKind : std::uint8_t {
   invalid,      ///< Bytes break their format, or pass a stated limit.
   unsupported,  ///< Valid, but this release does not understand it.
   io,           ///< The store or the machine failed.
+  denied,       ///< A store or a catalog refused the caller.
+  archived,     ///< An object must be restored from an archive before it can be read.
 };
 
 /// The one exception type. It gathers context on its way up and is printed once, at the top.
@@ -35,7 +37,7 @@ class Error : public std::exception {
   void add_context(std::string_view context);
   /// Names the file, unless a deeper caller has named one.
   void blame_file(std::string_view role, std::string_view location);
-  void set_next_step(std::string next_step) { next_step_ = std::move(next_step); }
+  void set_next_step(std::string next_step);
 
  private:
   ErrorKind kind_;

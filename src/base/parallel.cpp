@@ -113,6 +113,11 @@ void Workers::run(std::size_t count, const Task& produce, const Task& consume) {
   Loop(*this, count, produce, consume).run();
 }
 
+Workers& waiting_workers() {
+  static Workers shared(128);
+  return shared;
+}
+
 int available_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);

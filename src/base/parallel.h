@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <functional>
@@ -37,12 +38,15 @@ class Workers {
   using Task = std::function<void(std::size_t)>;
   class Loop;
 
-  std::size_t window() const { return static_cast<std::size_t>(threads_) * 8; }
+  std::size_t window() const { return threads_ + std::min<std::size_t>(threads_ * std::size_t{7}, 128); }
   void run(std::size_t count, const Task& produce, const Task& consume);
 
   int threads_;
   std::atomic<int> spare_;
 };
+
+/// Far more threads than cores, for loops whose tasks wait on a network and hold little memory.
+Workers& waiting_workers();
 
 /// The cores that this process may run on.
 int available_cores();

@@ -188,9 +188,9 @@ std::string printable(std::string_view text) {
 }
 
 bool names_a_secret(std::string_view key) {
-  constexpr std::array<std::string_view, 9> words = {"secret",  "password",    "passwd",
-                                                     "token",   "credential",  "access-key",
-                                                     "api-key", "account-key", "private-key"};
+  constexpr std::array<std::string_view, 12> words = {
+      "authorization", "connection-string", "shared-key", "secret",  "password",    "passwd",
+      "token",         "credential",        "access-key", "api-key", "account-key", "private-key"};
   const std::string name = replace_all(replace_all(lowercase(key), "_", "-"), ".", "-");
   return std::ranges::any_of(words, [&](std::string_view word) { return name.contains(word); });
 }

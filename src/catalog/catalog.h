@@ -33,6 +33,8 @@ struct MetadataFile {
   /// As stored, so perhaps compressed.
   std::int64_t size_bytes = 0;
   TableMetadata metadata;
+  /// Null unless the catalog lends credentials or settings for this table's files.
+  std::shared_ptr<const Store> store;
 };
 
 MetadataFile read_metadata_file(const Store& store, std::string location);
@@ -60,6 +62,15 @@ struct CommitReply {
   MetadataFile file;
 };
 
+/// Repairs that a service makes to a table by itself, and that ours would compete with.
+struct ManagedUpkeep {
+  /// Such as "a Glue optimizer". Empty if there is none.
+  std::string manager;
+  bool compacts = false;
+  bool expires = false;
+  bool removes_orphans = false;
+};
+
 /// Says which version of a table is current, and replaces it. Safe to call from many threads.
 class TableKeeper {
  public:
@@ -71,6 +82,18 @@ class TableKeeper {
                                 const TableMetadata& metadata) const = 0;
   /// One attempt, never repeated. It throws only when it is certain that the table did not change.
   virtual CommitReply commit(const TableId& id, const TableChange& change) const = 0;
+  /// It may cost a request. One that fails is a warning, and counts as no upkeep.
+  virtual ManagedUpkeep managed_upkeep(const TableId& /*id*/, const TableMetadata& /*metadata*/) const {
+    return {};
+  }
+};
+
+/// What `list_tables` had to leave out.
+struct Unlisted {
+  /// Tables that are not Iceberg's, each with what it is, such as "Hive table" or "view".
+  std::vector<std::pair<TableId, std::string>> foreign_tables;
+  /// Namespaces that refused to be listed.
+  std::vector<std::pair<std::string, Error>> closed_namespaces;
 };
 
 enum class NameChange : std::uint8_t { register_table, rename, drop };
@@ -83,6 +106,10 @@ class Catalog : public TableKeeper {
   virtual std::vector<std::string> list_namespaces() const = 0;
   /// In every namespace, sorted. Views are left out.
   virtual std::vector<TableId> list_tables() const = 0;
+  virtual Unlisted unlisted() const { return {}; }
+  /// Whether each call waits on a network.
+  virtual bool is_remote() const { return false; }
+  /// Also true if the catalog will not say, so that loading the table reports why.
   virtual bool has_table(const TableId& id) const = 0;
   /// The table's current metadata file, which need not be readable.
   virtual std::string metadata_location(const TableId& id) const = 0;

@@ -1,18 +1,21 @@
 #include "catalog/open.h"
 
 #include <filesystem>
+#include <mutex>
 #include <ranges>
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/config.h"
-#include "catalog/dry_run_store.h"
 #include "catalog/path_commits.h"
 #include "catalog/sqlite_catalog.h"
+#include "catalog/storage.h"
 #include "catalog/table_folder.h"
 #include "catalog/warehouse_catalog.h"
 #include "io/local_store.h"
 #include "io/location.h"
+#include "io/routed_store.h"
 
 namespace icekeel {
 namespace fs = std::filesystem;
@@ -131,6 +134,7 @@ CatalogSettings settings_with_overrides(const Access& access, IfMissing if_missi
   CatalogSettings settings = find_settings(access, if_missing);
   for (const auto& [key, value] : access.properties) settings.properties[key] = value;
   if (const auto chosen = find_property(settings.properties, "catalog-name")) settings.name = *chosen;
+  keep_secrets(settings.properties);
   return settings;
 }
 
@@ -146,22 +150,23 @@ bool is_missing(const SqliteSettings& settings) {
   return !fs::exists(settings.path, unreachable) || fs::file_size(settings.path, unreachable) == 0;
 }
 
-std::shared_ptr<const Store> local_store(const Access& access) {
-  return access.is_dry_run ? refusing_changes(make_local_store()) : make_local_store();
-}
-
-Storage storage_of(const Access& access) {
-  return {recorded_files_store(access), access.remaps, access.events};
+/// A table that is named by its location needs no catalog, but one that is configured says how to get there.
+Properties storage_properties(const Access& access) {
+  if (access.catalog.empty() && find_property(access.environment, "ICEKEEL_CATALOG").value_or("").empty()) {
+    const Config config = load_config(access.environment);
+    if (!config.catalogs.contains(lowercase(config.default_catalog))) return access.properties;
+  }
+  return settings_with_overrides(access, IfMissing::create).properties;
 }
 
 std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& access) {
-  if (auto sqlite = as_sqlite(settings, access))
-    return open_sqlite_catalog(*std::move(sqlite), storage_of(access));
+  const Storage storage = storage_of(access, settings.properties);
+  if (auto sqlite = as_sqlite(settings, access)) return open_sqlite_catalog(*std::move(sqlite), storage);
   auto& [name, properties] = settings;
   const std::string kind = kind_of(properties);
   if (const std::string& warehouse = properties["warehouse"]; !warehouse.empty() && kind == "hadoop") {
     return open_warehouse_catalog(name.value_or(warehouse_name(warehouse)), warehouse,
-                                  typed_location_store(access, warehouse), storage_of(access));
+                                  typed_location_store(access, warehouse), storage);
   }
   const std::string subject = name ? fmt::format("catalog '{}'", *name) : "the catalog";
   if (kind.empty() || kind == "sqlite" || kind == "hadoop") {
@@ -178,11 +183,25 @@ std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& acces
 }  // namespace
 
 std::shared_ptr<const Store> recorded_files_store(const Access& access) {
-  return with_remap(local_store(access), access.remaps);
+  // Only a remote location needs the configuration, so a mistake in that does not stop work on a local table.
+  struct Stores {
+    std::shared_ptr<const Store> local = make_local_store();
+    std::mutex mutex;
+    std::shared_ptr<const Store> remote;
+  };
+  const auto route = [stores = std::make_shared<Stores>(), access](std::string_view location, Purpose) {
+    if (local_path(location)) return Route{stores->local.get(), std::string(location)};
+    const std::scoped_lock lock(stores->mutex);
+    if (!stores->remote)
+      stores->remote = make_store({storage_properties(access), access.environment, access.events});
+    return Route{stores->remote.get(), std::string(location)};
+  };
+  return guarded(make_routed_store(route), access);
 }
 
 std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location) {
-  return local_path(location) ? local_store(access) : recorded_files_store(access);
+  if (!local_path(location)) return recorded_files_store(access);
+  return access.is_dry_run ? refusing_changes(make_local_store()) : make_local_store();
 }
 
 std::shared_ptr<Catalog> open_catalog(const Access& access) {
@@ -192,7 +211,7 @@ std::shared_ptr<Catalog> open_catalog(const Access& access) {
 std::shared_ptr<Catalog> open_or_create_catalog(const Access& access) {
   CatalogSettings settings = settings_with_overrides(access, IfMissing::create);
   if (const auto sqlite = as_sqlite(settings, access); sqlite && is_missing(*sqlite))
-    create_sqlite_catalog(*sqlite, storage_of(access));
+    create_sqlite_catalog(*sqlite, storage_of(access, settings.properties));
   return open_with(std::move(settings), access);
 }
 
@@ -203,7 +222,8 @@ std::optional<std::string> missing_catalog_database(const Access& access) {
 
 std::shared_ptr<const TableKeeper> open_table_folder(const Access& access, std::string folder) {
   auto store = typed_location_store(access, folder);
-  return std::make_shared<FolderKeeper>(std::move(folder), std::move(store), storage_of(access));
+  return std::make_shared<FolderKeeper>(std::move(folder), std::move(store),
+                                        Storage{recorded_files_store(access), access.remaps, access.events});
 }
 
 }  // namespace icekeel

@@ -25,7 +25,8 @@ struct Access {
   bool is_dry_run = false;
 };
 
-/// The store for locations recorded in a catalog or a table, which `--remap` applies to.
+/// The store for locations recorded in a catalog or a table, which `--remap` applies to. It takes its
+/// settings from the catalog's configuration, if there is one.
 std::shared_ptr<const Store> recorded_files_store(const Access& access);
 /// The store for a location that the user typed. A local one means just what it says.
 std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location);

@@ -26,6 +26,7 @@ struct GlobalOptions {
   std::string profile;
   std::string region;
   std::vector<std::string> remaps;
+  std::vector<std::string> prices;
   std::string policy;
   std::string state;
   bool json = false;

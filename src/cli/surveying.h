@@ -42,26 +42,29 @@ auto survey_each(Session& session, std::span<const TableSource> sources, const S
   // One bar for all the tables, or for the manifests of the only one.
   if (sources.size() > 1) resources.events.progress = Events().progress;
   std::vector<Result> results;
-  resources.workers.map_in_order(
-      sources.size(),
-      [&](std::size_t i) -> std::expected<Result, Error> {
-        try {
-          return examine(survey_table(load_table(sources[i], session.access()),
-                                      with_policy(options, session.policy(), sources[i].name), resources));
-        } catch (const std::exception&) {
-          return std::unexpected(current_error());
-        }
-      },
-      [&](std::size_t i, std::expected<Result, Error> result) {
-        if (result) {
-          results.push_back(*std::move(result));
-        } else {
-          Failure failure{sources[i].name, result.error()};
-          if (on_failure) on_failure(failure);
-          session.report(std::move(failure));
-        }
-        if (sources.size() > 1) session.resources().events.progress("tables", i + 1, sources.size());
-      });
+  Workers more(tables_at_once(sources, resources.workers.threads()));
+  (more.threads() > resources.workers.threads() ? more : resources.workers)
+      .map_in_order(
+          sources.size(),
+          [&](std::size_t i) -> std::expected<Result, Error> {
+            try {
+              return examine(survey_table(load_table(sources[i], session.access()),
+                                          with_policy(options, session.policy(), sources[i].name),
+                                          resources));
+            } catch (const std::exception&) {
+              return std::unexpected(current_error());
+            }
+          },
+          [&](std::size_t i, std::expected<Result, Error> result) {
+            if (result) {
+              results.push_back(*std::move(result));
+            } else {
+              Failure failure{sources[i].name, result.error()};
+              if (on_failure) on_failure(failure);
+              session.report(std::move(failure));
+            }
+            if (sources.size() > 1) session.resources().events.progress("tables", i + 1, sources.size());
+          });
   return results;
 }
 

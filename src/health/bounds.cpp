@@ -113,6 +113,7 @@ void survey_bounds(Survey& survey, Workers& workers) {
     });
     return found;
   };
+  const ReadAhead ahead = read_ahead(survey.table, manifests);
   workers.map_in_order(manifests.size(), read, [&](std::size_t, std::vector<FileBounds> found) {
     for (FileBounds& file : found) {
       if (const auto place = places.find(file.path); place != places.end())

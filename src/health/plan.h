@@ -36,6 +36,18 @@ struct Forecast {
   std::optional<std::int64_t> objects_deleted = 0;
 };
 
+/// What a step on an object store is likely to cost, in US dollars.
+struct Cost {
+  /// GET and HEAD; then PUT, COPY and LIST.
+  std::int64_t read_requests = 0;
+  std::int64_t write_requests = 0;
+  double requests_usd = 0;
+  /// For the copies in quarantine, until they are purged.
+  double quarantine_usd = 0;
+  /// The change in the bill for storage. Absent where unknown.
+  std::optional<double> monthly_storage_usd;
+};
+
 struct StepPartition {
   int spec_id = 0;
   PartitionKey key;
@@ -75,6 +87,8 @@ struct Step {
   /// What it does, in a sentence.
   std::string summary;
   Forecast forecast;
+  /// Absent on local disk.
+  std::optional<Cost> cost;
   /// What the reader should know before running it.
   std::vector<std::string> notes;
 

@@ -15,6 +15,8 @@ struct Scope {
   /// Partitions that were written to more recently than this are left alone.
   std::optional<std::int64_t> settled_for_ms;
   bool has_budget = false;
+  /// Work that a service already does for the table is planned all the same.
+  bool includes_managed = false;
   /// Partitions, by position in the census, that a budget has ruled out.
   std::unordered_set<std::uint32_t> unaffordable_compactions;
   std::unordered_set<std::uint32_t> unaffordable_delete_compactions;

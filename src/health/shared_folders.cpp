@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "io/location.h"
+#include "table/select.h"
 
 namespace icekeel {
 namespace {
@@ -39,23 +40,24 @@ std::vector<TableHome> find_neighbours(std::span<const TableSource> planned,
   for (const TableHome& home : loaded) known.emplace(identity(home.name), &home);
   const std::vector<TableSource> sources = with_whole_catalogs(planned);
   std::vector<TableHome> neighbours;
-  workers.map_in_order(
-      sources.size(),
-      [&](std::size_t i) -> TableHome {
-        if (const auto found = known.find(identity(sources[i].name)); found != known.end())
-          return *found->second;
-        try {
-          return home_of(load_table(sources[i], access));
-        } catch (const Error& error) {
-          // The file that could not be read still shows where the table lives.
-          return {.name = sources[i].name, .location = error.file()};
-        }
-      },
-      [&](std::size_t, const TableHome& neighbour) {
-        neighbours.push_back(neighbour);
-        for (const std::string& folder : neighbour.other_folders)
-          neighbours.push_back({neighbour.name, neighbour.uuid, folder});
-      });
+  Workers(tables_at_once(sources, workers.threads()))
+      .map_in_order(
+          sources.size(),
+          [&](std::size_t i) -> TableHome {
+            if (const auto found = known.find(identity(sources[i].name)); found != known.end())
+              return *found->second;
+            try {
+              return home_of(load_table(sources[i], access));
+            } catch (const Error& error) {
+              // The file that could not be read still shows where the table lives.
+              return {.name = sources[i].name, .location = error.file()};
+            }
+          },
+          [&](std::size_t, const TableHome& neighbour) {
+            neighbours.push_back(neighbour);
+            for (const std::string& folder : neighbour.other_folders)
+              neighbours.push_back({neighbour.name, neighbour.uuid, folder});
+          });
   return neighbours;
 }
 

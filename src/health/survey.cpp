@@ -6,15 +6,19 @@
 namespace icekeel {
 namespace {
 
-std::int64_t metadata_log_bytes(const Table& table, const Events& events) {
-  std::int64_t bytes = 0;
-  for (const MetadataLogEntry& entry : table.metadata.metadata_log) {
+std::int64_t metadata_log_bytes(const Table& table, const Resources& resources) {
+  const std::vector<MetadataLogEntry>& log = table.metadata.metadata_log;
+  const auto size_of = [&](std::size_t i) -> std::int64_t {
     try {
-      bytes += table.store->stat(entry.file).value_or(ObjectInfo{}).size_bytes;
+      return table.store->stat(log[i].file).value_or(ObjectInfo{}).size_bytes;
     } catch (const Error& error) {
-      events.trace(fmt::format("metadata file {}: {}", entry.file, error.what()));
+      resources.events.trace(fmt::format("metadata file {}: {}", log[i].file, error.what()));
+      return 0;
     }
-  }
+  };
+  std::int64_t bytes = 0;
+  request_workers(table, resources.workers)
+      .map_in_order(log.size(), size_of, [&](std::size_t, std::int64_t size) { bytes += size; });
   return bytes;
 }
 
@@ -95,7 +99,9 @@ Survey survey_table(Table table, const SurveyOptions& options, const Resources& 
   Census census = take_census(table, snapshot, resources);
   Survey survey = make_survey(std::move(table), snapshot, std::move(census), options);
   survey_bounds(survey, resources.workers);
-  survey.metadata_log_bytes = metadata_log_bytes(survey.table, resources.events);
+  survey.metadata_log_bytes = metadata_log_bytes(survey.table, resources);
+  if (const auto& keeper = survey.table.keeper)
+    survey.upkeep = keeper->managed_upkeep(survey.table.name.id, survey.metadata());
   return survey;
 }
 

@@ -53,6 +53,7 @@ struct Survey {
   std::vector<std::uint32_t> sort_ranks;
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
+  ManagedUpkeep upkeep;
 
   const TableMetadata& metadata() const { return table.metadata; }
   const Snapshot* snapshot() const { return table.metadata.find_snapshot(snapshot_id); }

@@ -19,9 +19,8 @@ namespace {
 
 std::string path_of(std::string_view location) {
   if (auto path = local_path(location)) return *std::move(path);
-  throw Error(ErrorKind::unsupported,
-              fmt::format("this release reaches only local files, not {}:// storage", scheme_of(location)),
-              "Copy the table to this machine, and pass --remap OLD=NEW with its old and new folders.");
+  throw Error(ErrorKind::usage,
+              fmt::format("it must be a file on this machine, not on {}://", scheme_of(location)));
 }
 
 bool is_absent(int code) {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
+
 namespace icekeel {
 
 struct ObjectInfo {
@@ -19,6 +21,20 @@ struct ObjectInfo {
   std::int64_t modified_ms = 0;
 };
 
+struct ByteRange {
+  std::int64_t offset = 0;
+  std::int64_t length = 0;
+};
+
+struct SizedFile {
+  std::string location;
+  /// As a manifest gives it, so perhaps wrong.
+  std::int64_t size_bytes = 0;
+};
+
+/// Files are fetched ahead of their readers for as long as this is kept.
+using ReadAhead = std::shared_ptr<void>;
+
 /// A file that is read in parts, from many threads at once.
 class InputFile {
  public:
@@ -28,6 +44,8 @@ class InputFile {
   virtual std::int64_t size() const = 0;
   /// Returns how many bytes were read: fewer than asked for only at the end of the file.
   virtual std::int64_t read_at(std::int64_t offset, std::span<char> into) const = 0;
+  /// A hint that each of these will soon be read once, from its start to its end.
+  virtual void will_read(std::span<const ByteRange> /*ranges*/) const {}
 };
 
 /// A new file, written from start to end by one thread at a time.
@@ -58,12 +76,29 @@ class Store {
   /// The whole file. Throws `not_found` if it is missing, and `invalid` if it is over `max_bytes`.
   virtual std::string read(std::string_view location, std::int64_t max_bytes) const = 0;
   virtual std::unique_ptr<InputFile> open(std::string_view location) const = 0;
+  /// The same, in fewer requests if the size is about right.
+  virtual std::unique_ptr<InputFile> open_sized(std::string_view location,
+                                                std::int64_t /*expected_bytes*/) const {
+    return open(location);
+  }
+  /// A hint that these files will soon be opened, in about this order.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a store that acts on the hint keeps them.
+  virtual ReadAhead read_ahead(std::vector<SizedFile> /*files*/) const { return {}; }
 
   /// Nothing if there is no such file or folder.
   virtual std::optional<ObjectInfo> stat(std::string_view location) const = 0;
 
   /// A folder's own files and folders, by name. Empty if there is no such folder.
   virtual std::vector<ObjectInfo> list(std::string_view folder) const = 0;
+  /// For a walk of a whole tree. Where it saves requests, the files below take the place of the folders, with
+  /// slashes in their names.
+  virtual std::vector<ObjectInfo> list_deep(std::string_view folder) const { return list(folder); }
+
+  /// Whether each call there waits on a network.
+  virtual bool is_remote(std::string_view /*location*/) const { return false; }
+  /// Whether a deleted file stays there as an old version, and is still paid for. Nothing if it cannot be
+  /// told.
+  virtual std::optional<bool> keeps_versions(std::string_view /*location*/) const { return false; }
 
   /// Text that changes when the file does, for cache keys. Empty where finding out would cost a request.
   virtual std::string fingerprint(std::string_view location) const = 0;
@@ -81,6 +116,8 @@ class Store {
   virtual void put(std::string_view location, std::string_view bytes) const = 0;
   /// A file that is already gone is no error.
   virtual void remove(std::string_view location) const = 0;
+  /// In as few requests as may be, and in no certain order. Returns each file's failure, if it had one.
+  virtual std::vector<std::optional<Error>> remove_all(std::span<const std::string> locations) const;
   /// Never overwrites, and makes folders as needed. After a kill or a power cut the whole file has one of the
   /// names or both; `sync` settles which.
   virtual MoveOutcome move(std::string_view from, std::string_view to) const = 0;

@@ -87,6 +87,7 @@ class Clustering {
         spec_(*table.metadata.find_spec(manifests.front().spec_id)),
         resources_(resources),
         room_bytes_(resources.memory_bytes / 2) {
+    const ReadAhead ahead = read_ahead(table, manifests);
     resources.workers.map_in_order(manifests.size(), std::bind_front(&Clustering::measure, this),
                                    std::bind_front(&Clustering::count_in, this));
   }
@@ -159,10 +160,15 @@ class Clustering {
     resources_.events.progress("manifests", i + 1, manifests_.size());
   }
 
+  bool meets(const KeyRange& range, std::size_t i) const {
+    const ByValue less;
+    return ranges_[i] && !less(ranges_[i]->second, range.first) && !less(range.second, ranges_[i]->first);
+  }
+
   void for_each_within(const KeyRange& range, std::size_t i,
                        const std::function<void(const ManifestEntry&)>& visit) const {
     const ByValue less;
-    if (!ranges_[i] || less(ranges_[i]->second, range.first) || less(range.second, ranges_[i]->first)) return;
+    if (!meets(range, i)) return;
     for_each_live(manifests_[i], [&](const ManifestEntry& entry) {
       if (!less(entry.file.partition, range.first) && !less(range.second, entry.file.partition)) visit(entry);
     });
@@ -170,6 +176,11 @@ class Clustering {
 
   void write_range(const KeyRange& range, ManifestSeries& series) const {
     const auto write_entry = [&](const ManifestEntry& entry) { series.add(entry.origin, entry.file); };
+    std::vector<ManifestFile> needed;
+    for (std::size_t i = 0; i < manifests_.size(); ++i) {
+      if (meets(range, i)) needed.push_back(manifests_[i]);
+    }
+    const ReadAhead ahead = read_ahead(table_, needed);
     // One partition needs no sorting, so it streams, and may be of any size.
     if (range.first == range.second) {
       for (std::size_t i = 0; i < manifests_.size(); ++i) for_each_within(range, i, write_entry);

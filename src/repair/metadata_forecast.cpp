@@ -20,9 +20,7 @@ Tally old_metadata_files(Table table, std::int64_t commits) {
     table.metadata_location = fmt::format("v{}.metadata.json", *version + i);
   }
   Tally files;
-  for (const std::string& location : outdated_metadata_files(table)) {
-    if (const auto object = table.store->stat(location)) files += {1, object->size_bytes};
-  }
+  for (const SizedFile& file : outdated_metadata_files(table)) files += {1, file.size_bytes};
   return files;
 }
 

@@ -78,6 +78,9 @@ ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Select
   for (bool wants_more = limit != 0; wants_more;) {
     const std::vector<ScanTask> tasks = reader.planner.next_tasks();
     const std::vector<Share> shares = share_out(tasks);
+    // A limit is often met by the first file.
+    const ReadAhead ahead =
+        limit && selection.filter().test == Test::always ? nullptr : read_ahead(table, tasks);
     wants_more =
         !tasks.empty() && stream.run(resources.workers, shares.size(), [&](std::size_t i, const auto& emit) {
           FileScan scan(table, *shares[i].task, selection, reader.deletes, shares[i].part);

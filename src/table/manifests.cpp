@@ -114,6 +114,13 @@ std::vector<ManifestFile> read_manifests(const Table& table, const Snapshot& sna
   return manifests;
 }
 
+ReadAhead read_ahead(const Table& table, std::span<const ManifestFile> manifests) {
+  if (manifests.empty() || !table.store->is_remote(manifests.front().path)) return {};
+  std::vector<SizedFile> files;
+  for (const ManifestFile& manifest : manifests) files.push_back({manifest.path, manifest.length});
+  return table.store->read_ahead(std::move(files));
+}
+
 PartitionSpec spec_of(const Table& table, const ManifestFile& manifest) {
   if (const PartitionSpec* spec = table.metadata.find_spec(manifest.spec_id)) return *spec;
   return in_file("manifest", manifest.path, [&] {

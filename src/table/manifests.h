@@ -18,6 +18,9 @@ std::int64_t for_each_manifest(const Table& table, const Snapshot& snapshot, Sum
 
 std::vector<ManifestFile> read_manifests(const Table& table, const Snapshot& snapshot, Summaries summaries);
 
+/// For manifests that are about to be read, in this order.
+ReadAhead read_ahead(const Table& table, std::span<const ManifestFile> manifests);
+
 /// The spec that a manifest was written under: the table's or, if the table has lost it, the header's.
 PartitionSpec spec_of(const Table& table, const ManifestFile& manifest);
 

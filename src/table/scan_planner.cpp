@@ -86,6 +86,7 @@ void ScanPlanner::index_deletes(const std::vector<ManifestFile>& manifests) {
     });
     return std::pair(std::move(files), spec.is_unpartitioned());
   };
+  const ReadAhead ahead = read_ahead(table_, manifests);
   workers_.map_in_order(
       manifests.size(), read, [&](std::size_t, std::pair<std::vector<PlacedFile>, bool> found) {
         ++counts_.manifests_read;
@@ -139,6 +140,7 @@ ScanPlanner::Chosen ScanPlanner::choose_files(const ManifestFile& manifest) cons
 std::vector<ScanTask> ScanPlanner::next_tasks() {
   constexpr std::size_t enough_tasks = 256;
   std::vector<ScanTask> tasks;
+  if (next_manifest_ == 0) manifests_ahead_ = read_ahead(table_, data_manifests_);
   while (tasks.size() < enough_tasks && next_manifest_ < data_manifests_.size()) {
     const std::size_t count = std::min<std::size_t>(data_manifests_.size() - next_manifest_,
                                                     static_cast<std::size_t>(workers_.threads()) * 4);
@@ -153,6 +155,13 @@ std::vector<ScanTask> ScanPlanner::next_tasks() {
     next_manifest_ += count;
   }
   return tasks;
+}
+
+ReadAhead read_ahead(const Table& table, std::span<const ScanTask> tasks) {
+  if (tasks.empty() || !table.store->is_remote(tasks.front().data.file.path)) return {};
+  std::vector<SizedFile> files;
+  for (const ScanTask& task : tasks) files.push_back({task.data.file.path, task.data.file.size_bytes});
+  return table.store->read_ahead(std::move(files));
 }
 
 std::vector<ScanTask> ScanPlanner::all_tasks() {

@@ -81,6 +81,7 @@ class ScanPlanner {
 
   std::vector<ManifestFile> data_manifests_;
   std::size_t next_manifest_ = 0;
+  ReadAhead manifests_ahead_;
   PruningCounts counts_;
 
   std::vector<PlacedFile> deletes_;
@@ -88,6 +89,9 @@ class ScanPlanner {
   std::map<std::pair<int, PartitionKey>, std::uint32_t> partition_numbers_;
   std::optional<DeleteIndex> index_;
 };
+
+/// For tasks whose data files are about to be read, in this order.
+ReadAhead read_ahead(const Table& table, std::span<const ScanTask> tasks);
 
 /// The only data file that these position deletes can be for, if the entry leaves no doubt.
 std::optional<std::string_view> sole_target(const ContentFile& deletes);

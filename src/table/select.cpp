@@ -108,6 +108,21 @@ std::vector<TableSource> select_tables(const Access& access, std::span<const std
   return sources;
 }
 
+int tables_at_once(std::span<const TableSource> sources, int threads) {
+  constexpr int remote_tables_at_once = 16;
+  const auto is_remote = [](const TableSource& source) {
+    if (!source.catalog) return !local_path(source.name.text);
+    try {
+      return source.catalog->is_remote() ||
+             source.catalog->store()->is_remote(source.catalog->metadata_location(source.name.id));
+    } catch (const Error&) {
+      return false;  // Loading it will say what is wrong.
+    }
+  };
+  return sources.size() > 1 && is_remote(sources.front()) ? std::max(threads, remote_tables_at_once)
+                                                          : threads;
+}
+
 TableSource select_table(const Access& access, const std::string& argument) {
   std::vector<TableSource> sources = select_tables(access, {&argument, 1});
   if (sources.size() == 1) return std::move(sources.front());

@@ -26,4 +26,7 @@ TableSource select_named_table(const Access& access, const std::string& argument
 /// Whether `argument` is the folder of a catalog or warehouse, not that of one table.
 bool names_catalog_folder(const Access& access, const std::string& argument);
 
+/// How many of these tables to load at once: more than `threads` if each waits on a network.
+int tables_at_once(std::span<const TableSource> sources, int threads);
+
 }  // namespace icekeel

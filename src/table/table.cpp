@@ -74,7 +74,9 @@ Table load_table(const TableSource& source, const Access& access) {
               .metadata_location = std::move(file.location),
               .metadata_bytes = file.size_bytes,
               .metadata = std::move(file.metadata),
-              .store = source.catalog ? source.catalog->store() : recorded_files_store(access),
+              .store = file.store       ? file.store
+                       : source.catalog ? source.catalog->store()
+                                        : recorded_files_store(access),
               .keeper = std::move(keeper)};
   warn_if_copied(table, access);
   table.superseded_by = newer_metadata(table, access);
@@ -92,6 +94,10 @@ Table at_version(const Table& table, MetadataFile file) {
 
 Table reload(const Table& table) {
   return table.keeper ? at_version(table, table.keeper->load_table(table.name.id)) : table;
+}
+
+Workers& request_workers(const Table& table, Workers& workers) {
+  return table.store->is_remote(table.metadata.location) ? waiting_workers() : workers;
 }
 
 std::string remap_advice(const Table& table, std::string_view recorded) {

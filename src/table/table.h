@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "catalog/open.h"
 
 namespace icekeel {
@@ -49,6 +50,10 @@ Table load_table(const TableSource& source, const Access& access);
 Table at_version(const Table& table, MetadataFile file);
 /// The table's current version. One that was named by a metadata file stays as it is.
 Table reload(const Table& table);
+
+/// For a loop that makes a small request or two of the table's store for each item: `workers`, or far more
+/// threads if the store is remote.
+Workers& request_workers(const Table& table, Workers& workers);
 
 /// If a file of the name `recorded` lies beside the table's metadata file, a sentence with the `--remap`
 /// that would find it. Otherwise empty.

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "base/secrets.h"
 #include "base/units.h"
 
 namespace icekeel {
@@ -106,7 +107,7 @@ Events Streams::events() {
   const auto say = [this](const char* label, Tone tone) {
     return [=, this](std::string_view message) {
       Page page(err_);
-      page.line({{label, tone}, message});
+      page.line({{label, tone}, without_secrets(std::string(message))});
       print_error_lines(page);
     };
   };

@@ -65,6 +65,7 @@ std::vector<FileTarget> Targets::search_in(const Table& table, TableReader& read
   const Selection filtered(schema, columns, search_.filter, search_.evaluate_sql);
   const Selection unfiltered(schema, columns);
   std::vector<FileTarget> found;
+  const ReadAhead ahead = read_ahead(table, tasks);
   resources_.workers.map_in_order(
       tasks.size(),
       [&](std::size_t i) {

@@ -170,6 +170,7 @@ Census take_census(const Table& table, const Snapshot* snapshot, const Resources
   Counter counter(metadata, snapshot, census);
   census.data_files.reserve(expected_files(manifests));
   if (is_current) history.expect_current_files(census.data_files.capacity());
+  const ReadAhead ahead = digests.read_ahead(manifests);
   resources.workers.map_in_order(
       manifests.size(),
       [&](std::size_t i) { return digests.manifest(manifests[i], census.specs.at(manifests[i].spec_id)); },

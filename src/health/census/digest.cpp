@@ -59,49 +59,13 @@ class ManifestDigester {
   std::vector<bool> added_to_;
 };
 
+/ return cached<ManifestDigest>(manifest.path, detail_of(manifest, spec), [&] {
+  ManifestDigester digester;
+  const std::int64_t bytes = for_each_stored_entry(table_, manifest, spec, Details::skip,
+                                                   [&](const ManifestEntry& entry) { digester.add(entry); });
+  return std::move(digester).finish(bytes);
+});
 }  // namespace
-
-PathHash hash_path(std::string_view path) {
-  return std::max(hash64(path), no_path + 1);
-}
-
-DigestReader::DigestReader(const Table& table, const CacheSettings& cache)
-    : table_(table), shelf_(cache, table.metadata.uuid.value_or("")) {}
-
-template <typename Digest, typename Take>
-Digest DigestReader::cached(const std::string& path, std::string_view detail, Take take) {
-  const bool cacheable = shelf_.enabled() && !path.empty();
-  // The fingerprint makes a local file that was damaged or replaced a miss.
-  const Hash128 key =
-      cacheable
-          ? hash128(fmt::format("{}|{}|{}|{}", digest_version, detail, table_.store->fingerprint(path), path))
-          : Hash128{};
-  Digest digest;
-  if (const auto bytes = cacheable ? shelf_.get(key) : std::nullopt; bytes && decode(*bytes, digest)) {
-    ++hits_;
-    return digest;
-  }
-  ++misses_;
-  digest = take();
-  if (cacheable) shelf_.put(key, encode(digest));
-  return digest;
-}
-
-ManifestDigest DigestReader::manifest(const ManifestFile& manifest, const PartitionSpec& spec) {
-  // Everything besides the file's bytes that reading it depends on.
-  std::string detail = fmt::format("manifest {} {} {}", manifest.length, manifest.live_files().value_or(-1),
-                                   manifest.counts_disputed);
-  for (const PartitionField& field : spec.fields) {
-    detail +=
-        fmt::format(" {} {} {} {}", field.id, field.name, to_string(field.transform), to_string(field.type));
-  }
-  return cached<ManifestDigest>(manifest.path, detail, [&] {
-    ManifestDigester digester;
-    const std::int64_t bytes = for_each_stored_entry(
-        table_, manifest, spec, Details::skip, [&](const ManifestEntry& entry) { digester.add(entry); });
-    return std::move(digester).finish(bytes);
-  });
-}
 
 ListDigest DigestReader::list(const Snapshot& snapshot) {
   return cached<ListDigest>(snapshot.manifest_list, fmt::format("list {}", snapshot.id), [&] {

@@ -70,11 +70,14 @@ class DigestReader {
 
   ManifestDigest manifest(const ManifestFile& manifest, const PartitionSpec& spec);
   ListDigest list(const Snapshot& snapshot);
+  /// For those of these manifests that the cache lacks.
+  ReadAhead read_ahead(std::span<const ManifestFile> manifests);
 
   /// For `--verbose`.
   std::string statistics() const;
 
  private:
+  Hash128 key_of(const std::string& path, std::string_view detail) const;
   template <typename Digest, typename Take>
   Digest cached(const std::string& path, std::string_view detail, Take take);
 

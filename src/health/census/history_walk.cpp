@@ -97,16 +97,18 @@ void HistoryWalk::add_list(const Snapshot& snapshot, ListDigest digest) {
 
 void HistoryWalk::read_lists() {
   const std::vector<Snapshot>& snapshots = table_.metadata.snapshots;
-  resources_.workers.map_in_order(
-      snapshots.size(), [&](std::size_t i) { return attempt([&] { return digests_.list(snapshots[i]); }); },
-      [&](std::size_t i, std::expected<ListDigest, Error> digest) {
-        if (digest) {
-          add_list(snapshots[i], *std::move(digest));
-        } else {
-          history_.unreadable.push_back(digest.error());
-        }
-        resources_.events.progress("snapshots", i + 1, snapshots.size());
-      });
+  request_workers(table_, resources_.workers)
+      .map_in_order(
+          snapshots.size(),
+          [&](std::size_t i) { return attempt([&] { return digests_.list(snapshots[i]); }); },
+          [&](std::size_t i, std::expected<ListDigest, Error> digest) {
+            if (digest) {
+              add_list(snapshots[i], *std::move(digest));
+            } else {
+              history_.unreadable.push_back(digest.error());
+            }
+            resources_.events.progress("snapshots", i + 1, snapshots.size());
+          });
 }
 
 /// A manifest whose own snapshot has expired is in no list's digest in full; some list must be read.
@@ -156,6 +158,9 @@ void HistoryWalk::read_manifests_left() {
   }
   // Only when all current files are known can a file be called old.
   std::ranges::stable_partition(left, &Manifest::is_current);
+  std::vector<ManifestFile> rows;
+  for (const Manifest* manifest : left) rows.push_back(manifest->row);
+  const ReadAhead ahead = digests_.read_ahead(rows);
   resources_.workers.map_in_order(
       left.size(),
       [&](std::size_t i) {

@@ -91,28 +91,38 @@ class Checker {
                         .rows = snapshot.summary_count("total-records")}};
       }
     };
-    resources_.workers.map_in_order(metadata_.snapshots.size(), read, [&](std::size_t i, Read found) {
-      List& list = lists_.emplace_back(List{.is_readable = !found.second});
-      if (found.second) add(*std::move(found.second), scopes_[i]);
-      for (ManifestFile& manifest : found.first) {
-        const auto [known, is_new] = numbers.try_emplace(manifest.path, manifests_.size());
-        list.manifests.push_back(known->second);
-        if (is_new) manifests_.emplace_back(manifest, scopes_[i]);
-        if (scopes_[i] < manifests_[known->second].second) manifests_[known->second] = {manifest, scopes_[i]};
-      }
-    });
+    request_workers(table_, resources_.workers)
+        .map_in_order(metadata_.snapshots.size(), read, [&](std::size_t i, Read found) {
+          List& list = lists_.emplace_back(List{.is_readable = !found.second});
+          if (found.second) add(*std::move(found.second), scopes_[i]);
+          for (ManifestFile& manifest : found.first) {
+            const auto [known, is_new] = numbers.try_emplace(manifest.path, manifests_.size());
+            list.manifests.push_back(known->second);
+            if (is_new) manifests_.emplace_back(manifest, scopes_[i]);
+            if (scopes_[i] < manifests_[known->second].second)
+              manifests_[known->second] = {manifest, scopes_[i]};
+          }
+        });
     report_.manifests = std::ssize(manifests_);
   }
 
   void check_manifests() {
     ManifestChecker checker(table_, report_.is_deep, resources_);
-    resources_.workers.map_in_order(
-        manifests_.size(), [&](std::size_t i) { return checker.check(manifests_[i].first); },
-        [&](std::size_t i, CheckedManifest checked) {
-          for (const Problem& problem : checked.problems) add(problem, manifests_[i].second);
-          checked_.push_back(std::move(checked));
-          resources_.events.progress("Checking manifests", i + 1, manifests_.size());
-        });
+    const ReadAhead ahead =
+        read_ahead(table_, std::vector<ManifestFile>(std::from_range, std::views::keys(manifests_)));
+    // A shallow check only waits for the store, manifest after manifest.
+    const bool has_small_manifests =
+        std::ranges::all_of(std::views::keys(manifests_),
+                            [](const ManifestFile& manifest) { return manifest.length < 256 * kib; });
+    (!report_.is_deep && has_small_manifests ? request_workers(table_, resources_.workers)
+                                             : resources_.workers)
+        .map_in_order(
+            manifests_.size(), [&](std::size_t i) { return checker.check(manifests_[i].first); },
+            [&](std::size_t i, CheckedManifest checked) {
+              for (const Problem& problem : checked.problems) add(problem, manifests_[i].second);
+              checked_.push_back(std::move(checked));
+              resources_.events.progress("Checking manifests", i + 1, manifests_.size());
+            });
   }
 
   void check_refs() {

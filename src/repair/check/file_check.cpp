@@ -91,6 +91,10 @@ std::optional<Problem> check_contents(const Table& table, const PartitionSpec& s
       return problem_of(ProblemKind::wrong_statistics, file, *std::move(wrong));
     }
   } catch (const Error& error) {
+    if (error.kind() == ErrorKind::archived) {
+      resources.events.warn(fmt::format("not checked: {}", error.what()));
+      return std::nullopt;
+    }
     if (!shows_damage(error)) throw;
     return problem_of(ProblemKind::unreadable_file, file, error.what());
   }

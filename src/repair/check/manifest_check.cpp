@@ -97,11 +97,12 @@ CheckedManifest ManifestChecker::check(const ManifestFile& manifest) {
                    fmt::format("it has {} in {} bytes, and its list says {} in {}",
                                counted(std::ssize(files), "live file"), bytes, listed, manifest.length)));
   }
-  resources_.workers.map_in_order(
-      files.size(), [&](std::size_t i) { return check_file(spec, files[i]); },
-      [&](std::size_t, std::optional<Problem> problem) {
-        if (problem) checked.problems.push_back(*std::move(problem));
-      });
+  (is_deep_ ? resources_.workers : request_workers(table_, resources_.workers))
+      .map_in_order(
+          files.size(), [&](std::size_t i) { return check_file(spec, files[i]); },
+          [&](std::size_t, std::optional<Problem> problem) {
+            if (problem) checked.problems.push_back(*std::move(problem));
+          });
   return checked;
 }
 

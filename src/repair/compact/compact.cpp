@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <expected>
+#include <mutex>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -101,14 +102,20 @@ std::vector<Group> live_groups(const Step& step, const HeadFiles& head, int curr
   return groups;
 }
 
-void warn_of_wrong_sizes(const Group& group, const Store& store, const Events& events) {
-  for (const ScanTask& task : group) {
-    const ContentFile& file = task.data.file;
-    const auto found = in_file("data file", file.path, [&] { return store.stat(file.path); });
-    if (!found || found->size_bytes == file.size_bytes) continue;
-    events.warn(fmt::format("{} has {} bytes, and its manifest entry says {}", file.path, found->size_bytes,
-                            file.size_bytes));
+/// Small groups spend their time waiting for a remote store, so more of them are worked on than there are
+/// cores.
+int threads_for(const std::vector<Group>& groups, const Table& table, const RowResources& resources) {
+  constexpr std::int64_t most_threads = 32;
+  constexpr std::int64_t memory_per_stored_byte = 16;
+  if (!table.store->is_remote(table.metadata.location)) return 0;
+  std::int64_t largest = mib;
+  for (const Group& group : groups) {
+    std::int64_t bytes = 0;
+    for (const ScanTask& task : group) bytes += task.data.file.size_bytes;
+    largest = std::max(largest, bytes);
   }
+  return static_cast<int>(
+      std::min(resources.memory_bytes / 2 / memory_per_stored_byte / largest, most_threads));
 }
 
 Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, const Events& events,
@@ -130,8 +137,15 @@ Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, 
 ProvedGroup rewrite_and_prove(Group group, HeadFiles& head, const RewriteSettings& settings,
                               const Events& events) {
   const Table& table = settings.table;
-  warn_of_wrong_sizes(group, *table.store, events);
-  RewriteInputs inputs{.tasks = std::move(group)};
+  std::mutex mutex;
+  std::unordered_set<std::string> wrongly_sized;
+  const auto note_size = [&](const ContentFile& file, std::int64_t size_bytes) {
+    const std::scoped_lock lock(mutex);
+    if (size_bytes == file.size_bytes || !wrongly_sized.insert(file.path).second) return;
+    events.warn(fmt::format("{} has {} bytes, and its manifest entry says {}", file.path, size_bytes,
+                            file.size_bytes));
+  };
+  RewriteInputs inputs{.tasks = std::move(group), .note_size = note_size};
   inputs.dead = find_dead_rows(table, head.reader, inputs.tasks, settings.workers, settings.memory_bytes);
   ProvedGroup proved;
   const Rewritten rewritten = rewrite(inputs, settings, events, proved.files);
@@ -166,6 +180,9 @@ class Progress {
   }
 
   void fail(const Error& error) {
+    met_archived_ = met_archived_ || error.kind() == ErrorKind::archived;
+    if (error.kind() == ErrorKind::archived)
+      return result_.notes.push_back(fmt::format("Skipped a group: {}.", error.what()));
     if (result_.status == StepStatus::unknown || result_.status == StepStatus::failed)
       return result_.notes.push_back(fmt::format("Also: {}.", error.what()));
     result_.status = StepStatus::failed;
@@ -187,6 +204,8 @@ class Progress {
 
   /// After a commit of unknown outcome, nothing more is tried.
   bool is_in_doubt() const { return is_in_doubt_; }
+
+  bool met_archived() const { return met_archived_; }
 
   void finish() {
     commit();
@@ -222,6 +241,7 @@ class Progress {
   StepResult& result_;
   std::vector<ProvedGroup> waiting_;
   std::atomic<bool> is_in_doubt_ = false;
+  bool met_archived_ = false;
   std::vector<bool> read_deletes_;
   std::int64_t rows_ = 0;
   RowDigest decoded_;
@@ -259,23 +279,25 @@ StepResult run_sabotaged_compact(const Step& step, const Table& table, const Rep
   Progress progress(table, head, context, result);
   std::int64_t unstarted = 0;
   using Outcome = std::expected<std::optional<ProvedGroup>, Error>;
-  settings.workers.map_in_order(
-      groups.size(),
-      [&](std::size_t i) -> Outcome {
-        if (context.is_out_of_time() || progress.is_in_doubt()) return std::nullopt;
-        try {
-          return rewrite_and_prove(std::move(groups[i]), head, settings, events);
-        } catch (const std::exception&) {
-          if (max_commits == 1) throw;
-          return std::unexpected(current_error());
-        }
-      },
-      [&](std::size_t i, Outcome outcome) {
-        events.progress("compacting", i + 1, groups.size());
-        if (!outcome) return progress.fail(outcome.error());
-        if (*outcome) return progress.add(**std::move(outcome), per_commit);
-        ++unstarted;
-      });
+  Workers more(threads_for(groups, table, context.resources));
+  (more.threads() > settings.workers.threads() ? more : settings.workers)
+      .map_in_order(
+          groups.size(),
+          [&](std::size_t i) -> Outcome {
+            if (context.is_out_of_time() || progress.is_in_doubt()) return std::nullopt;
+            try {
+              return rewrite_and_prove(std::move(groups[i]), head, settings, events);
+            } catch (const std::exception&) {
+              if (max_commits == 1 && current_error().kind() != ErrorKind::archived) throw;
+              return std::unexpected(current_error());
+            }
+          },
+          [&](std::size_t i, Outcome outcome) {
+            events.progress("compacting", i + 1, groups.size());
+            if (!outcome) return progress.fail(outcome.error());
+            if (*outcome) return progress.add(**std::move(outcome), per_commit);
+            ++unstarted;
+          });
   progress.finish();
 
   if (unstarted > 0)
@@ -283,7 +305,9 @@ StepResult run_sabotaged_compact(const Step& step, const Table& table, const Rep
         fmt::format("{} not started; run it again to go on.", counted(unstarted, "group")));
   if (result.status == StepStatus::done && result.snapshot_ids.empty()) {
     result.status = StepStatus::skipped;
-    result.reason = unstarted > 0 ? "the time ran out" : "its files have left the table since it was planned";
+    result.reason = unstarted > 0             ? "the time ran out"
+                    : progress.met_archived() ? "its files are archived"
+                                              : "its files have left the table since it was planned";
   }
   return result;
 }

@@ -29,9 +29,10 @@ class DeleteRewriter {
           find_dead_rows(table_, head_.reader, affected_, resources_.workers, resources_.memory_bytes / 2);
       return;
     }
-    resources_.workers.map_in_order(
-        affected_.size(), [&](std::size_t i) { return head_.reader.deletes.positions_for(affected_[i]); },
-        [&](std::size_t, Positions positions) { dead_.push_back(std::move(positions)); });
+    request_workers(table_, resources_.workers)
+        .map_in_order(
+            affected_.size(), [&](std::size_t i) { return head_.reader.deletes.positions_for(affected_[i]); },
+            [&](std::size_t, Positions positions) { dead_.push_back(std::move(positions)); });
   }
 
   void write() { table_.metadata.format_version > 2 ? write_vectors() : write_files(); }

@@ -23,7 +23,7 @@ class FileProof {
       : file_(file),
         entry_(file.placed.file),
         settings_(settings),
-        source_(settings.table.store->open(entry_.path)) {}
+        source_(settings.table.store->open_sized(entry_.path, entry_.size_bytes)) {}
 
   /// Returns the digest of the row groups that were not copied.
   RowDigest run() const {

@@ -38,6 +38,8 @@ struct RewriteInputs {
   std::vector<ScanTask> tasks;
   /// By task: the rows that any delete removes.
   std::vector<Positions> dead;
+  /// Told each input's real size, from any thread, and perhaps more than once.
+  std::function<void(const ContentFile& file, std::int64_t size_bytes)> note_size;
 };
 
 /// A row group that was copied, as it was read from its input.

@@ -31,6 +31,8 @@ struct Encoded {
   std::shared_ptr<ScratchFile> file;
   ContentFile statistics;
   RowDigest digest;
+  /// For a copy: its input, whose chunks are on their way.
+  std::optional<ParquetSource> source;
 };
 
 class Splicer {
@@ -51,6 +53,11 @@ class Splicer {
     std::vector<Unit> units;
     std::vector<Piece> to_decode;
     std::int64_t input_bytes = 0;
+    std::vector<SizedFile> large;
+    for (const ScanTask& task : inputs_.tasks) {
+      if (!is_taken_whole(task.data.file)) large.push_back({task.data.file.path, task.data.file.size_bytes});
+    }
+    const ReadAhead footers = store().read_ahead(std::move(large));
     for (std::size_t i = 0; i < inputs_.tasks.size(); ++i) {
       const ContentFile& file = inputs_.tasks[i].data.file;
       input_bytes += file.size_bytes;
@@ -61,7 +68,7 @@ class Splicer {
     units.append_range(pack(to_decode));
     forecast_files_ = expected_output_files(input_bytes, settings_.thresholds.target_file_bytes);
     settings_.workers.map_in_order(
-        units.size(), [&](std::size_t i) { return encode(units[i]); },
+        units.size(), [&](std::size_t i) { return prepare(units[i]); },
         [&](std::size_t i, const Encoded& encoded) {
           units[i].copied_columns.empty() ? add_encoded(encoded) : add_copy(units[i], encoded);
         });
@@ -73,20 +80,24 @@ class Splicer {
   const PlacedFile& data_of(const Piece& piece) const { return inputs_.tasks[piece.input].data; }
   const PartitionSpec& spec() const { return settings_.table.metadata.default_spec(); }
 
+  const Store& store() const { return *settings_.table.store; }
+  std::int64_t copy_bytes() const { return settings_.options.copy_bytes.value_or(INT64_MAX); }
+  bool is_taken_whole(const ContentFile& file) const {
+    return file.format != "PARQUET" || file.size_bytes < std::min(copy_bytes(), unit_bytes_ / 4);
+  }
+
   void cut_up(std::size_t input, std::vector<Unit>& copies, std::vector<Piece>& to_decode) const {
     const ContentFile& file = inputs_.tasks[input].data.file;
-    const std::int64_t copy_bytes = settings_.options.copy_bytes.value_or(INT64_MAX);
-    if (file.format != "PARQUET" || file.size_bytes < std::min(copy_bytes, unit_bytes_ / 4)) {
-      return to_decode.push_back({.input = input, .bytes = file.size_bytes});
-    }
-    const ParquetSource source(settings_.table.store->open(file.path));
+    if (is_taken_whole(file)) return to_decode.push_back({.input = input, .bytes = file.size_bytes});
+    const ParquetSource source(store().open_sized(file.path, file.size_bytes));
+    inputs_.note_size(file, source.input().size());
     const auto columns = source.columns_for(layout_, own_columns_);
     const int groups = source.row_groups();
     std::int64_t position = 0;
     for (int group = 0; group < groups; ++group) {
       const Piece piece{input, {group, groups}, source.bytes(group)};
       const std::int64_t first = std::exchange(position, position + source.rows(group));
-      const bool is_copied = columns && piece.bytes >= copy_bytes && piece.bytes <= limit_bytes_ &&
+      const bool is_copied = columns && piece.bytes >= copy_bytes() && piece.bytes <= limit_bytes_ &&
                              position > first && inputs_.dead[input].between(first, position).empty() &&
                              source.can_copy(group, *columns, layout_) &&
                              source.fits_partition(group, *columns, layout_, spec(), file.partition);
@@ -115,9 +126,22 @@ class Splicer {
     return units;
   }
 
+  Encoded prepare(const Unit& unit) const {
+    if (unit.copied_columns.empty()) return encode(unit);
+    Encoded copy = settings_.has_lineage() ? encode(unit) : Encoded{};
+    const Piece& piece = unit.pieces.front();
+    const ContentFile& file = data_of(piece).file;
+    in_file("data file", file.path, [&] {
+      copy.source.emplace(store().open_sized(file.path, file.size_bytes));
+      // Many of these may be waiting their turn, so only one that is small is fetched now.
+      if (piece.bytes <= settings_.memory_bytes / 32)
+        copy.source->will_read(piece.part.index, unit.copied_columns);
+    });
+    return copy;
+  }
+
   Encoded encode(const Unit& unit) const {
     const bool is_copied = !unit.copied_columns.empty();
-    if (is_copied && !settings_.has_lineage()) return {};
     const Schema schema = is_copied ? Schema{.fields = lineage_columns()} : settings_.schema();
     ParquetSettings parquet = layout_.settings;
     // The unit is the row group, unless its rows turn out far larger than they were.
@@ -129,8 +153,13 @@ class Splicer {
     const Selection selection(schema, schema.fields);
     Gatherer gatherer(
         [&](const Batch& rows) { writer.write(settings_.sabotage ? settings_.sabotage(rows) : rows); });
+    std::vector<SizedFile> files;
+    for (const Piece& piece : unit.pieces)
+      files.push_back({data_of(piece).file.path, data_of(piece).file.size_bytes});
+    const ReadAhead ahead = store().read_ahead(std::move(files));
     for (const Piece& piece : unit.pieces) {
       FileScan scan(settings_.table, data_of(piece), selection, inputs_.dead[piece.input], piece.part);
+      inputs_.note_size(data_of(piece).file, scan.size_bytes());
       while (const auto batch = scan.next()) {
         encoded.digest +=
             digest_rows(schema.fields, *batch, is_copied ? std::optional(encoded.digest.rows) : std::nullopt);
@@ -162,12 +191,12 @@ class Splicer {
     const ContentFile& file = data_of(piece).file;
     make_room(piece.bytes);
     with_context("copying from " + file.path, [&] {
-      if (source_input_ != piece.input) source_.emplace(settings_.table.store->open(file.path));
-      source_input_ = piece.input;
+      const ParquetSource& source = *lineage.source;
       const int group = piece.part.index;
+      if (piece.bytes > settings_.memory_bytes / 32) source.will_read(group, unit.copied_columns);
       std::vector<ChunkSource> chunks;
-      for (const int column : unit.copied_columns) chunks.push_back({&*source_, group, column});
-      ContentFile statistics = source_->statistics(group, unit.copied_columns, layout_, file);
+      for (const int column : unit.copied_columns) chunks.push_back({&source, group, column});
+      ContentFile statistics = source.statistics(group, unit.copied_columns, layout_, file);
       const auto added = lineage.file ? std::optional(ParquetSource(lineage.file)) : std::nullopt;
       if (added) {
         chunks.append_range(std::array<ChunkSource, 2>{{{&*added, 0, 0}, {&*added, 0, 1}}});
@@ -175,7 +204,7 @@ class Splicer {
       }
       std::vector<Hash128> hashes = assembler_->add_row_group(chunks);
       hashes.resize(own_columns_);
-      copied_[row_groups_++] = {source_->rows(group), std::move(hashes), lineage.digest};
+      copied_[row_groups_++] = {source.rows(group), std::move(hashes), lineage.digest};
       parts_.push_back(std::move(statistics));
     });
     result_.copied_bytes += piece.bytes;
@@ -227,10 +256,6 @@ class Splicer {
   std::int64_t unit_bytes_;
   int own_columns_;
   std::int64_t forecast_files_ = 1;
-
-  /// The input that was last copied from.
-  std::optional<ParquetSource> source_;
-  std::optional<std::size_t> source_input_;
 
   // The output under way.
   std::optional<ParquetAssembler> assembler_;

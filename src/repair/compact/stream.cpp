@@ -20,6 +20,7 @@ std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteS
     fields.push_back(path_to_field(settings.schema().fields, columns.back().field_id).value());
   }
   const Selection selection(settings.schema(), fields);
+  const ReadAhead ahead = read_ahead(settings.table, inputs.tasks);
   for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
     FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
     while (const auto batch = scan.next()) {
@@ -70,8 +71,10 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
     return true;
   });
   const Selection selection(schema, schema.fields);
+  const ReadAhead ahead = read_ahead(settings.table, inputs.tasks);
   stream.run(settings.workers, inputs.tasks.size(), [&](std::size_t i, const auto& emit) {
     FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
+    inputs.note_size(inputs.tasks[i].data.file, scan.size_bytes());
     while (const auto batch = scan.next()) {
       if (!emit({*batch, digest_rows(schema.fields, *batch), keys_of ? keys_of(*batch) : nullptr},
                 memory_bytes(*batch)))

@@ -7,6 +7,7 @@
 #include "io/location.h"
 #include "repair/storage/metadata_files.h"
 #include "repair/storage/removal.h"
+#include "repair/storage/requests.h"
 
 namespace icekeel {
 namespace {
@@ -147,16 +148,24 @@ class Expiration {
     frees_rows_ = false;
     outside_.clear();
     OwnFolders own(current);
-    for (std::string& location : find_freed(current, leaving)) {
-      if (!own.hold(location)) {
-        outside_.push_back(std::move(location));
-        continue;
-      }
-      const auto object = in_file("file", location, [&] { return current.store->stat(location); });
-      if (!object || object->is_folder || object->is_link) continue;
-      frees_rows_ = frees_rows_ || !strip_folder(location, metadata_folder(current.metadata));
-      record_.files.push_back({std::move(location), object->size_bytes});
-    }
+    std::vector<SizedFile> freed;
+    for (SizedFile& file : find_freed(current, leaving))
+      own.hold(file.location) ? freed.push_back(std::move(file))
+                              : outside_.push_back(std::move(file.location));
+    const Store& store = *current.store;
+    // Looking costs nothing on local disk. Elsewhere, the size that the table gives will do.
+    const auto look = [&](std::size_t i) -> std::optional<ObjectInfo> {
+      const auto& [location, size_bytes] = freed[i];
+      if (size_bytes >= 0 && store.is_remote(location)) return ObjectInfo{.size_bytes = size_bytes};
+      return in_file("file", location, [&] { return store.stat(freed[i].location); });
+    };
+    map_requests(store, current.metadata.location, freed.size(), look,
+                 [&](std::size_t i, const std::optional<ObjectInfo>& object) {
+                   if (!object || object->is_folder || object->is_link) return;
+                   frees_rows_ =
+                       frees_rows_ || !strip_folder(freed[i].location, metadata_folder(current.metadata));
+                   record_.files.push_back({freed[i].location, object->size_bytes});
+                 });
     open_record(current, record_);
   }
 
@@ -179,8 +188,8 @@ class Expiration {
     }
   }
 
-  std::vector<std::string> find_freed(const Table& current, std::span<const Snapshot* const> leaving) {
-    std::vector<std::string> freed;
+  std::vector<SizedFile> find_freed(const Table& current, std::span<const Snapshot* const> leaving) {
+    std::vector<SizedFile> freed;
     unreadable_.clear();
     try {
       freed = reach_->unused_of(current, leaving);
@@ -196,7 +205,7 @@ class Expiration {
         if (!reach_->uses(file.path)) statistics.insert(file.path);
       }
     }
-    freed.append_range(statistics);
+    for (const std::string& path : statistics) freed.push_back({path, -1});
     freed.append_range(outdated_metadata_files(current));
     return freed;
   }

@@ -1,7 +1,6 @@
 #include "repair/storage/metadata_files.h"
 
 #include <algorithm>
-#include <map>
 #include <ranges>
 
 #include "base/text.h"
@@ -9,6 +8,7 @@
 #include "catalog/table_folder.h"
 #include "format/metadata_writer.h"
 #include "io/location.h"
+#include "repair/storage/requests.h"
 
 namespace icekeel {
 namespace {
@@ -44,7 +44,7 @@ std::string metadata_folder(const TableMetadata& table) {
   return named && !named->empty() ? std::string(*named) : child_of(table.location, "metadata");
 }
 
-std::vector<std::string> outdated_metadata_files(const Table& table) {
+std::vector<SizedFile> outdated_metadata_files(const Table& table) {
   const auto& log = table.metadata.metadata_log;
   const auto still_logged = static_cast<std::size_t>(most_logged_versions(table.metadata.properties) - 1);
   std::optional<std::int64_t> oldest = any_version(base_name(table.metadata_location));
@@ -54,15 +54,20 @@ std::vector<std::string> outdated_metadata_files(const Table& table) {
   if (!oldest || log.empty()) return {};
 
   const std::string folder = metadata_folder(table.metadata);
-  std::multimap<std::int64_t, std::string> outdated;
-  for (const ObjectInfo& file : in_file("folder", folder, [&] { return table.store->list(folder); })) {
-    const auto version = any_version(file.name);
-    if (!version || *version >= *oldest || file.is_folder) continue;
-    std::string location = child_of(folder, file.name);
-    if (owner_of_metadata(table, location) == Owner::this_table)
-      outdated.emplace(*version, std::move(location));
-  }
-  return {std::from_range, std::views::values(outdated)};
+  std::vector<ObjectInfo> old = in_file("folder", folder, [&] { return table.store->list(folder); });
+  std::erase_if(old, [&](const ObjectInfo& file) {
+    return file.is_folder || any_version(file.name).value_or(*oldest) >= *oldest;
+  });
+  std::ranges::stable_sort(old, {}, [](const ObjectInfo& file) { return any_version(file.name); });
+  std::vector<SizedFile> outdated;
+  map_requests(
+      *table.store, folder, old.size(),
+      [&](std::size_t i) { return owner_of_metadata(table, child_of(folder, old[i].name)); },
+      [&](std::size_t i, Owner owner) {
+        if (owner == Owner::this_table)
+          outdated.push_back({child_of(folder, old[i].name), old[i].size_bytes});
+      });
+  return outdated;
 }
 
 }  // namespace icekeel

@@ -20,6 +20,6 @@ std::string metadata_folder(const TableMetadata& table);
 
 /// The table's own metadata files that are older than all that its log will name after one more commit.
 /// Oldest first, which is the order that writers of path-based tables rely on their being deleted in.
-std::vector<std::string> outdated_metadata_files(const Table& table);
+std::vector<SizedFile> outdated_metadata_files(const Table& table);
 
 }  // namespace icekeel

@@ -8,6 +8,7 @@
 #include "io/location.h"
 #include "repair/storage/metadata_files.h"
 #include "repair/storage/removal.h"
+#include "repair/storage/requests.h"
 
 namespace icekeel {
 namespace {
@@ -17,13 +18,18 @@ struct ListedFile {
   ObjectInfo object;
 };
 
-bool is_partition_folder(const TableMetadata& table, const ObjectInfo& object) {
-  const auto names_it = [&](const PartitionField& field) {
-    return object.name.starts_with(field.name + "=");
-  };
-  return object.is_folder && std::ranges::any_of(table.specs, [&](const PartitionSpec& spec) {
-           return std::ranges::any_of(spec.fields, names_it);
-         });
+/// Whether cleaners pass over it, or over a folder on the way to it.
+bool is_hidden(const TableMetadata& table, const ObjectInfo& object) {
+  const std::vector<std::string> parts = split(object.name, '/');
+  return std::ranges::any_of(parts, [&](const std::string& part) {
+    const auto names_it = [&](const PartitionField& field) { return part.starts_with(field.name + "="); };
+    const auto has_field = [&](const PartitionSpec& spec) {
+      return std::ranges::any_of(spec.fields, names_it);
+    };
+    const bool is_folder = object.is_folder || &part != &parts.back();
+    return part.empty() ||
+           (is_hidden_name(part) && !(is_folder && std::ranges::any_of(table.specs, has_field)));
+  });
 }
 
 /// Links are neither followed nor listed: what they lead to may be anyone's.
@@ -31,20 +37,21 @@ std::vector<ListedFile> list_files(const Table& table, Workers& workers) {
   std::vector<ListedFile> files;
   for (std::vector<std::string> folders = {table.metadata.location}; !folders.empty();) {
     std::vector<std::string> below;
-    workers.map_in_order(
-        folders.size(),
-        [&](std::size_t i) {
-          return in_file("folder", folders[i], [&] { return table.store->list(folders[i]); });
-        },
-        [&](std::size_t i, std::vector<ObjectInfo> objects) {
-          for (ObjectInfo& object : objects) {
-            if (is_hidden_name(object.name) && !is_partition_folder(table.metadata, object)) continue;
-            if (object.is_link) continue;
-            std::string location = child_of(folders[i], object.name);
-            object.is_folder ? below.push_back(std::move(location))
-                             : files.push_back({std::move(location), std::move(object)});
-          }
-        });
+    request_workers(table, workers)
+        .map_in_order(
+            folders.size(),
+            [&](std::size_t i) {
+              return in_file("folder", folders[i], [&] { return table.store->list_deep(folders[i]); });
+            },
+            [&](std::size_t i, std::vector<ObjectInfo> objects) {
+              for (ObjectInfo& object : objects) {
+                if (is_hidden(table.metadata, object) || object.is_link) continue;
+                std::string location = child_of(folders[i], object.name);
+                object.name = base_name(location);
+                object.is_folder ? below.push_back(std::move(location))
+                                 : files.push_back({std::move(location), std::move(object)});
+              }
+            });
     folders = std::move(below);
   }
   return files;
@@ -81,20 +88,28 @@ void examine_metadata(const Table& table, std::span<const ListedFile> files, Rea
   for (const MetadataLogEntry& entry : table.metadata.metadata_log) own.insert(folder_of(entry.file));
   const auto current = any_version(base_name(table.metadata_location));
   std::multimap<std::int64_t, std::string> later;
-  for (const auto& [location, object] : files) {
-    if (!is_metadata_name(object.name)) continue;
-    const bool is_at_home = own.contains(folder_of(location));
-    if (is_at_home && reach.uses(location)) continue;
-    const Owner owner = is_at_home ? owner_of_metadata(table, location) : Owner::another_table;
-    if (owner == Owner::another_table) {
-      refuse(fmt::format("{} belongs to another table, which shares this one's location", location),
-             "Give each table a folder of its own. If that table was dropped, delete its metadata files.");
-    }
-    if (const auto version = any_version(object.name); current && version > current) {
-      reach.include_file(location);
-      if (owner == Owner::this_table) later.emplace(*version, location);
-    }
+  std::vector<std::pair<const ListedFile*, bool>> doubtful;
+  for (const ListedFile& file : files) {
+    if (!is_metadata_name(file.object.name)) continue;
+    const bool is_at_home = own.contains(folder_of(file.location));
+    if (!is_at_home || !reach.uses(file.location)) doubtful.emplace_back(&file, is_at_home);
   }
+  const auto find_owner = [&](std::size_t i) {
+    return doubtful[i].second ? owner_of_metadata(table, doubtful[i].first->location) : Owner::another_table;
+  };
+  map_requests(
+      *table.store, table.metadata.location, doubtful.size(), find_owner, [&](std::size_t i, Owner owner) {
+        const auto& [location, object] = *doubtful[i].first;
+        if (owner == Owner::another_table) {
+          refuse(
+              fmt::format("{} belongs to another table, which shares this one's location", location),
+              "Give each table a folder of its own. If that table was dropped, delete its metadata files.");
+        }
+        if (const auto version = any_version(object.name); current && version > current) {
+          reach.include_file(location);
+          if (owner == Owner::this_table) later.emplace(*version, location);
+        }
+      });
   if (later.empty()) return;
   for (const auto& [version, location] : later) {
     if (version == later.rbegin()->first) include_later_version(table, location, reach);

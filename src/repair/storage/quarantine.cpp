@@ -1,12 +1,14 @@
 #include "repair/storage/quarantine.h"
 
 #include <algorithm>
+#include <expected>
 #include <ranges>
 
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "format/limits.h"
 #include "io/location.h"
+#include "repair/storage/requests.h"
 
 namespace icekeel {
 namespace {
@@ -172,14 +174,20 @@ Tally restore_record(const Table& table, QuarantineRecord record) {
   Tally restored;
   std::set<std::string> folders;
   std::optional<Error> failure;
-  for (const HeldFile& file : held_files(table, record)) {
+  const std::vector<HeldFile> held = held_files(table, record);
+  const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
     try {
-      if (put_back(*table.store, file)) restored += {1, file.original.size_bytes};
-      folders.emplace(parent_of(file.original.location));
+      return put_back(*table.store, held[i]);
     } catch (const Error& error) {
-      if (!failure) failure = error;
+      return std::unexpected(error);
     }
-  }
+  };
+  map_requests(*table.store, table.metadata.location, held.size(), attempt,
+               [&](std::size_t i, const std::expected<bool, Error>& moved) {
+                 if (!moved && !failure) failure = moved.error();
+                 if (moved) folders.emplace(parent_of(held[i].original.location));
+                 if (moved.value_or(false)) restored += {1, held[i].original.size_bytes};
+               });
   sync_all(*table.store, folders);
   if (failure) {
     failure->add_context(fmt::format("after restoring {}", counted(restored.files, "file")));
@@ -199,23 +207,31 @@ Rescue::Rescue(const Table& table, std::span<const QuarantineRecord> records)
   }
 }
 
-void Rescue::bring_back(const HeldFile& file) {
-  if (put_back(*store_, file)) restored_ += {1, file.original.size_bytes};
-  folders_.emplace(parent_of(file.original.location));
+void Rescue::bring_back(std::span<const HeldFile> files) {
+  if (files.empty()) return;
+  map_requests(
+      *store_, files.front().held_at, files.size(),
+      [&](std::size_t i) { return put_back(*store_, files[i]); },
+      [&](std::size_t i, bool has_moved) {
+        if (has_moved) restored_ += {1, files[i].original.size_bytes};
+        folders_.emplace(parent_of(files[i].original.location));
+      });
 }
 
 Reach::BeforeReading Rescue::before_reading() {
   return [this](const std::string& location) {
-    if (const auto held = held_.extract(names_.of(location))) bring_back(held.mapped());
+    if (const auto held = held_.extract(names_.of(location))) bring_back({&held.mapped(), 1});
   };
 }
 
 void Rescue::bring_back_used(Reach& reach) {
+  std::vector<HeldFile> used;
   std::erase_if(held_, [&](const auto& held) {
     if (!reach.may_use(held.second.original.location)) return false;
-    bring_back(held.second);
+    used.push_back(held.second);
     return true;
   });
+  bring_back(used);
   sync_all(*store_, std::exchange(folders_, {}));
 }
 

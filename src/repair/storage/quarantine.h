@@ -68,7 +68,7 @@ class Rescue {
   const Tally& restored() const { return restored_; }
 
  private:
-  void bring_back(const HeldFile& file);
+  void bring_back(std::span<const HeldFile> files);
 
   std::shared_ptr<const Store> store_;
   RealNames names_;

@@ -13,13 +13,14 @@ std::string_view authority_of(std::string_view real_name) {
   return real_name.substr(0, real_name.find('/', slashes + 3));
 }
 
-std::vector<std::string> live_paths(const Table& table, const ManifestFile& manifest) {
-  std::vector<std::string> paths;
+std::vector<SizedFile> live_files(const Table& table, const ManifestFile& manifest) {
+  std::vector<SizedFile> files;
   for_each_stored_entry(table, manifest, spec_of(table, manifest), Details::skip,
                         [&](const ManifestEntry& entry) {
-                          if (entry.origin.is_live()) paths.push_back(entry.file.path);
+                          if (entry.origin.is_live())
+                            files.push_back({entry.file.path, entry.file.size_bytes});
                         });
-  return paths;
+  return files;
 }
 
 }  // namespace
@@ -43,11 +44,10 @@ Reach::Reach(const Table& table, RowResources resources, BeforeReading before_re
       home_(store_->resolve(table.metadata.location)) {}
 
 void Reach::walk(const Table& table, std::span<const Snapshot* const> snapshots,
-                 std::unordered_set<std::string>& read,
-                 const std::function<void(const std::string&)>& visit) {
-  const auto prepare = [&](const std::string& location) {
+                 std::unordered_set<std::string>& read, const std::function<void(const SizedFile&)>& visit) {
+  const auto prepare = [&](const std::string& location, std::int64_t size_bytes = -1) {
     if (before_reading_) before_reading_(location);
-    visit(location);
+    visit({location, size_bytes});
   };
   std::vector<const Snapshot*> unread;
   for (const Snapshot* snapshot : snapshots) {
@@ -58,23 +58,25 @@ void Reach::walk(const Table& table, std::span<const Snapshot* const> snapshots,
     unread.push_back(snapshot);
   }
   std::vector<ManifestFile> manifests;
+  request_workers(table, resources_.workers)
+      .map_in_order(
+          unread.size(), [&](std::size_t i) { return read_manifests(table, *unread[i], Summaries::skip); },
+          [&](std::size_t i, std::vector<ManifestFile> listed) {
+            if (listed.empty() && unread[i]->summary_count("total-data-files") > 0)
+              fail_invalid("the manifest list {} is empty, and its snapshot counts data files",
+                           unread[i]->manifest_list);
+            for (ManifestFile& manifest : listed) {
+              if (!read.insert(manifest.path).second) continue;
+              prepare(manifest.path, manifest.length);
+              manifests.push_back(std::move(manifest));
+            }
+            resources_.events.progress("Reading manifest lists", i + 1, unread.size());
+          });
+  const ReadAhead ahead = read_ahead(table, manifests);
   resources_.workers.map_in_order(
-      unread.size(), [&](std::size_t i) { return read_manifests(table, *unread[i], Summaries::skip); },
-      [&](std::size_t i, std::vector<ManifestFile> listed) {
-        if (listed.empty() && unread[i]->summary_count("total-data-files") > 0)
-          fail_invalid("the manifest list {} is empty, and its snapshot counts data files",
-                       unread[i]->manifest_list);
-        for (ManifestFile& manifest : listed) {
-          if (!read.insert(manifest.path).second) continue;
-          prepare(manifest.path);
-          manifests.push_back(std::move(manifest));
-        }
-        resources_.events.progress("Reading manifest lists", i + 1, unread.size());
-      });
-  resources_.workers.map_in_order(
-      manifests.size(), [&](std::size_t i) { return live_paths(table, manifests[i]); },
-      [&](std::size_t i, const std::vector<std::string>& paths) {
-        for (const std::string& path : paths) visit(path);
+      manifests.size(), [&](std::size_t i) { return live_files(table, manifests[i]); },
+      [&](std::size_t i, const std::vector<SizedFile>& files) {
+        for (const SizedFile& file : files) visit(file);
         resources_.events.progress("Reading manifests", i + 1, manifests.size());
       });
 }
@@ -94,7 +96,7 @@ void Reach::include_file(const std::string& location) {
 }
 
 void Reach::include(const Table& table, std::span<const Snapshot* const> snapshots) {
-  walk(table, snapshots, read_, [&](const std::string& location) { include_file(location); });
+  walk(table, snapshots, read_, [&](const SizedFile& file) { include_file(file.location); });
 }
 
 void Reach::follow(const Table& table, const std::set<std::int64_t>& leaving) {
@@ -122,13 +124,13 @@ const std::string* Reach::lost_namesake(std::string_view location) const {
   return found == lost_.end() ? nullptr : &found->second;
 }
 
-std::vector<std::string> Reach::unused_of(const Table& table, std::span<const Snapshot* const> snapshots) {
+std::vector<SizedFile> Reach::unused_of(const Table& table, std::span<const Snapshot* const> snapshots) {
   std::unordered_set<std::string> read = read_;
   Hashes seen;
-  std::vector<std::string> unused;
-  walk(table, snapshots, read, [&](const std::string& location) {
-    const Hash128 name = hash128(names_.of(location));
-    if (!files_.contains(name) && seen.insert(name).second) unused.push_back(location);
+  std::vector<SizedFile> unused;
+  walk(table, snapshots, read, [&](const SizedFile& file) {
+    const Hash128 name = hash128(names_.of(file.location));
+    if (!files_.contains(name) && seen.insert(name).second) unused.push_back(file);
   });
   return unused;
 }

@@ -55,8 +55,9 @@ class Reach {
   /// Used locations that are outside the table's own, by last name.
   const std::multimap<std::string, std::string, std::less<>>& outside() const { return outside_; }
 
-  /// The lists, manifests, data and delete files of `snapshots` that are not used, each once.
-  std::vector<std::string> unused_of(const Table& table, std::span<const Snapshot* const> snapshots);
+  /// The lists, manifests, data and delete files of `snapshots` that are not used, each once. A list's size
+  /// is -1.
+  std::vector<SizedFile> unused_of(const Table& table, std::span<const Snapshot* const> snapshots);
 
  private:
   struct ByLowBits {
@@ -66,7 +67,7 @@ class Reach {
 
   /// Visits what `snapshots` use, passing over the lists and manifests in `read`, and adding to it.
   void walk(const Table& table, std::span<const Snapshot* const> snapshots,
-            std::unordered_set<std::string>& read, const std::function<void(const std::string&)>& visit);
+            std::unordered_set<std::string>& read, const std::function<void(const SizedFile&)>& visit);
 
   std::shared_ptr<const Store> store_;
   RowResources resources_;

@@ -1,9 +1,13 @@
 #include "repair/storage/removal.h"
 
 #include <algorithm>
+#include <expected>
+#include <ranges>
 
 #include "base/text.h"
+#include "catalog/table_folder.h"
 #include "io/location.h"
+#include "repair/storage/requests.h"
 
 namespace icekeel {
 namespace {
@@ -13,19 +17,83 @@ void refuse_if_forbidden(const TableMetadata& table) {
     throw Error(ErrorKind::usage, "nothing is deleted: " + refusal, "Change that with `icekeel alter`.");
 }
 
-void take_out(const Table& table, const QuarantineRecord& record, std::size_t position, Removal& removal) {
-  const RecordedFile& file = record.files[position];
-  const Store& store = *table.store;
-  if (!record.keeps_files) {
-    if (!store.stat(file.location)) return;
-    store.remove(file.location);
-    removal.deleted += {1, file.size_bytes};
-    return;
+/// Moves or deletes a record's files, many at once where that saves time.
+class Taker {
+ public:
+  Taker(const Table& table, const QuarantineRecord& record, const Events& events, Removal& removal)
+      : table_(table), store_(*table.store), record_(record), events_(events), removal_(removal) {}
+
+  /// Takes positions in the record, and returns those that may have left their place.
+  std::vector<std::size_t> take(std::vector<std::size_t> positions) {
+    // Writers of path-based tables rely on old versions going oldest first.
+    const auto others = std::ranges::stable_partition(positions, [&](std::size_t i) {
+      return path_version(base_name(record_.files[i].location)).has_value();
+    });
+    for (const std::size_t& position : std::span(positions.begin(), others.begin()))
+      take_some({&position, 1});
+    take_some(others);
+    return positions;
   }
-  const std::string held_at = child_of(files_folder(table.metadata, record), held_name(record, position));
-  // If the name is taken, a killed move left both copies. The original stays, to be found as an orphan.
-  if (store.move(file.location, held_at) == MoveOutcome::moved) removal.quarantined += {1, file.size_bytes};
-}
+
+ private:
+  void take_some(std::span<const std::size_t> positions) {
+    if (!record_.keeps_files && store_.is_remote(table_.metadata.location)) return delete_together(positions);
+    const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
+      try {
+        return take_one(positions[i]);
+      } catch (const Error& error) {
+        return std::unexpected(error);
+      }
+    };
+    map_requests(
+        store_, table_.metadata.location, positions.size(), attempt,
+        [&](std::size_t i, std::expected<bool, Error> outcome) { count(positions[i], std::move(outcome)); });
+  }
+
+  /// False if there was nothing to take.
+  bool take_one(std::size_t position) const {
+    const std::string& location = record_.files[position].location;
+    if (!record_.keeps_files) {
+      if (!store_.stat(location)) return false;
+      store_.remove(location);
+      return true;
+    }
+    const std::string held_at =
+        child_of(files_folder(table_.metadata, record_), held_name(record_, position));
+    // If the name is taken, a killed move left both copies. The original stays, to be found as an orphan.
+    return store_.move(location, held_at) == MoveOutcome::moved;
+  }
+
+  void delete_together(std::span<const std::size_t> positions) {
+    std::vector<std::string> locations;
+    for (const std::size_t position : positions) locations.push_back(record_.files[position].location);
+    for (std::size_t i = 0; const std::optional<Error>& failure : store_.remove_all(locations))
+      count(positions[i++], failure ? std::expected<bool, Error>(std::unexpect, *failure) : true);
+  }
+
+  void count(std::size_t position, std::expected<bool, Error> outcome) {
+    const RecordedFile& file = record_.files[position];
+    events_.progress("Removing files", ++counted_, record_.files.size());
+    if (outcome.value_or(false))
+      (record_.keeps_files ? removal_.quarantined : removal_.deleted) += {1, file.size_bytes};
+    if (outcome) return;
+    if (outcome.error().kind() == ErrorKind::archived) {
+      removal_.notes.push_back(fmt::format(
+          "Left in place: {} is archived, so it cannot be copied to quarantine. --no-quarantine deletes it.",
+          file.location));
+      return;
+    }
+    outcome.error().blame_file("file", file.location);
+    removal_.failures.push_back(outcome.error());
+  }
+
+  const Table& table_;
+  const Store& store_;
+  const QuarantineRecord& record_;
+  const Events& events_;
+  Removal& removal_;
+  std::size_t counted_ = 0;
+};
 
 /// Returns the table as it was last loaded. The walk is the slow part, so what was committed during it is
 /// taken in too.
@@ -66,18 +134,13 @@ void carry_out(const Table& table, QuarantineRecord& record, Reach& reach, const
   const Table current = catch_up(table, reach);
   OwnFolders own(current);
   const std::size_t failures = removal.failures.size();
-  std::vector<std::size_t> taken;
+  std::vector<std::size_t> unused;
   for (std::size_t i = 0; i < record.files.size(); ++i) {
     const std::string& location = record.files[i].location;
-    if (reach.may_use(location) || !own.hold(location)) continue;
-    try {
-      in_file("file", location, [&] { take_out(table, record, i, removal); });
-      taken.push_back(i);
-    } catch (const Error& error) {
-      removal.failures.push_back(error);
-    }
-    context.resources.events.progress("Removing files", i + 1, record.files.size());
+    if (!reach.may_use(location) && own.hold(location)) unused.push_back(i);
   }
+  const std::vector<std::size_t> taken =
+      Taker(table, record, context.resources.events, removal).take(std::move(unused));
   record.is_pending = removal.failures.size() > failures;
   if (!record.keeps_files) {
     if (!record.is_pending) drop_record(table, record);
@@ -125,12 +188,16 @@ void purge_into(const Table& table, std::span<const QuarantineRecord> chosen, co
   for (const QuarantineRecord& record : chosen) {
     const std::size_t failures = removal.failures.size();
     Tally deleted;
-    for (const HeldFile& file : held_files(table, record)) {
-      try {
-        in_file("file", file.held_at, [&] { table.store->remove(file.held_at); });
+    const std::vector<HeldFile> held = held_files(table, record);
+    const std::vector<std::string> locations(std::from_range,
+                                             held | std::views::transform(&HeldFile::held_at));
+    for (std::size_t i = 0; std::optional<Error>& failure : table.store->remove_all(locations)) {
+      const HeldFile& file = held[i++];
+      if (failure) {
+        failure->blame_file("file", file.held_at);
+        removal.failures.push_back(*std::move(failure));
+      } else {
         deleted += {1, file.original.size_bytes};
-      } catch (const Error& error) {
-        removal.failures.push_back(error);
       }
     }
     removal.deleted += deleted;

@@ -3,15 +3,23 @@
 #include <array>
 
 #include "repair/storage/quarantine.h"
+#include "repair/storage/requests.h"
 #include "table/manifests.h"
 #include "table/write/listed_snapshot.h"
 
 namespace icekeel {
 namespace {
 
-void refuse_if_gone(const Table& table, const std::string& location) {
-  if (!in_file("file", location, [&] { return table.store->stat(location); }))
-    throw Error(ErrorKind::not_found, location + " is gone", "It has been purged, or deleted.");
+void refuse_if_gone(const Table& table, const std::vector<std::string>& locations) {
+  map_requests(
+      *table.store, table.metadata.location, locations.size(),
+      [&](std::size_t i) {
+        return in_file("file", locations[i], [&] { return table.store->stat(locations[i]); });
+      },
+      [&](std::size_t i, const std::optional<ObjectInfo>& object) {
+        if (!object)
+          throw Error(ErrorKind::not_found, locations[i] + " is gone", "It has been purged, or deleted.");
+      });
 }
 
 }  // namespace
@@ -24,12 +32,13 @@ Revival revive_snapshot(const Table& table, const Snapshot& expired, const std::
   std::vector<ManifestFile> manifests;
   std::vector<std::string> needed;
   try {
-    needed = reach.unused_of(table, std::array{&expired});
+    for (SizedFile& file : reach.unused_of(table, std::array{&expired}))
+      needed.push_back(std::move(file.location));
     // Before any data file leaves the quarantine, for outside it they would be orphans.
-    for (const std::string& location : needed) {
-      if (!rescue.holds(location)) refuse_if_gone(table, location);
-      reach.include_file(location);
-    }
+    std::vector<std::string> unheld = needed;
+    std::erase_if(unheld, [&](const std::string& location) { return rescue.holds(location); });
+    refuse_if_gone(table, unheld);
+    for (const std::string& location : needed) reach.include_file(location);
     rescue.bring_back_used(reach);
     manifests = read_manifests(table, expired, Summaries::read);
   } catch (Error& error) {
@@ -46,9 +55,7 @@ Revival revive_snapshot(const Table& table, const Snapshot& expired, const std::
     if (current.metadata.refs.contains(tag))
       return {.conflict = fmt::format("another writer made the ref '{}'", tag)};
     // Until the commit, another run may take any of them for unused.
-    with_context(failure, [&] {
-      for (const std::string& location : needed) refuse_if_gone(current, location);
-    });
+    with_context(failure, [&] { refuse_if_gone(current, needed); });
     Snapshot snapshot{.id = unused_snapshot_id(current.metadata),
                       .timestamp_ms = now_ms,
                       .summary = expired.summary,

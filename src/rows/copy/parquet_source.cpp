@@ -3,6 +3,8 @@
 #include <parquet/file_reader.h>
 #include <parquet/schema.h>
 
+#include <ranges>
+
 #include "base/error.h"
 #include "rows/read/parquet_input.h"
 #include "rows/write/parquet_schema.h"
@@ -134,10 +136,12 @@ bool ParquetSource::can_copy(int row_group, const std::vector<int>& columns,
   });
 }
 
+void ParquetSource::will_read(int row_group, std::span<const int> columns) const {
+  announce_chunks(*input_, *footer_->RowGroup(row_group), columns);
+}
+
 std::int64_t ParquetSource::read_chunk(const parquet::ColumnChunkMetaData& chunk, std::string& bytes) const {
-  std::int64_t start = chunk.data_page_offset();
-  if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0)
-    start = std::min(start, chunk.dictionary_page_offset());
+  const std::int64_t start = chunk_start(chunk);
   const std::int64_t length = chunk.total_compressed_size();
   if (start < 0 || length < 0 || length > input_->size() - start)
     fail_invalid("a column chunk lies outside the file");
@@ -148,6 +152,7 @@ std::int64_t ParquetSource::read_chunk(const parquet::ColumnChunkMetaData& chunk
 
 std::vector<Hash128> ParquetSource::hash_chunks(int row_group, int count) const {
   const auto group = footer_->RowGroup(row_group);
+  will_read(row_group, std::vector<int>(std::from_range, std::views::iota(0, count)));
   std::vector<Hash128> hashes;
   std::string bytes;
   for (int column = 0; column < count; ++column) {

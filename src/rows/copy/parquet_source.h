@@ -54,6 +54,8 @@ class ParquetSource {
   bool fits_partition(int row_group, const std::vector<int>& columns, const ParquetLayout& layout,
                       const PartitionSpec& spec, const PartitionKey& partition) const;
 
+  /// A hint that these chunks will soon be read.
+  void will_read(int row_group, std::span<const int> columns) const;
   /// Into `bytes`, which is reused. Returns where the chunk starts in the file.
   std::int64_t read_chunk(const parquet::ColumnChunkMetaData& chunk, std::string& bytes) const;
   /// Of the first `count` chunks of a row group: their bytes and their numbers of values.

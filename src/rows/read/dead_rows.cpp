@@ -3,6 +3,7 @@
 #include <arrow/array/array_primitive.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "format/metadata_columns.h"
 
@@ -60,13 +61,19 @@ std::vector<Positions> find_dead_rows(const Table& table, TableReader& reader,
     DeleteLoader share(table, reader.planner, memory_bytes,
                        {static_cast<std::uint64_t>(pass), static_cast<std::uint64_t>(passes)});
     DeleteLoader& deletes = passes == 1 ? reader.deletes : share;
-    workers.map_in_order(
-        tasks.size(),
-        [&](std::size_t i) {
-          if (has_equality_deletes(tasks[i])) return unread_rows(table, tasks[i], deletes);
-          return pass == 0 ? reader.deletes.positions_for(tasks[i]) : Positions();
-        },
-        [&](std::size_t i, const Positions& found) { dead[i].add_all(found); });
+    const std::vector<ScanTask> opened(std::from_range, tasks | std::views::filter(has_equality_deletes));
+    const ReadAhead ahead = read_ahead(table, opened);
+    const bool only_waits = opened.empty() && std::ranges::any_of(tasks, [](const ScanTask& task) {
+                              return !task.deletes.targeted.empty();
+                            });
+    (only_waits ? request_workers(table, workers) : workers)
+        .map_in_order(
+            tasks.size(),
+            [&](std::size_t i) {
+              if (has_equality_deletes(tasks[i])) return unread_rows(table, tasks[i], deletes);
+              return pass == 0 ? reader.deletes.positions_for(tasks[i]) : Positions();
+            },
+            [&](std::size_t i, const Positions& found) { dead[i].add_all(found); });
   }
   return dead;
 }

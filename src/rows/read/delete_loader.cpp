@@ -82,6 +82,12 @@ void DeleteLoader::add_keys(DeleteIndex::Deletes deletes,
   if (deletes.empty()) return;
   const auto shared = keys_.get(deletes.back());
   const std::scoped_lock lock(shared->mutex);
+  std::vector<SizedFile> unread;
+  for (std::size_t i = deletes.size(); i > shared->files_read; --i) {
+    const ContentFile& file = planner_.delete_file(deletes[i - 1 - shared->files_read]).file;
+    unread.push_back({file.path, file.size_bytes});
+  }
+  const ReadAhead ahead = unread.empty() ? nullptr : table_.store->read_ahead(std::move(unread));
   for (; shared->files_read < deletes.size(); ++shared->files_read) {
     const PlacedFile& placed = planner_.delete_file(deletes[deletes.size() - 1 - shared->files_read]);
     EqualityColumns columns = in_file("delete file", placed.file.path, [&] {

@@ -57,6 +57,8 @@ class FileScan {
   /// then be some other file, so a reader should warn and a writer must stop.
   std::optional<std::string> miscount() const;
   void refuse_miscount() const;
+  /// The file's real size, which its entry may have wrong.
+  std::int64_t size_bytes() const { return file_->size_bytes; }
 
  private:
   void open(const Table& table, FilePart part);

@@ -97,6 +97,9 @@ class ParquetFile final : public StoredFile {
   std::optional<StoredRows> next() override {
     if (groups_.empty()) return std::nullopt;
     Group& group = groups_.front();
+    announce(group);
+    // The next is fetched while a small one is decoded.
+    if (groups_.size() > 1 && group.end - group.position <= 8 * group.batch_rows) announce(groups_[1]);
     StoredRows rows{read_batch(group), group.position};
     group.position += rows.batch.rows;
     if (group.position > group.end)
@@ -115,6 +118,7 @@ class ParquetFile final : public StoredFile {
     std::int64_t position;
     std::int64_t end;
     std::int64_t batch_rows;
+    bool is_announced = false;
   };
 
   struct BytesColumn {
@@ -124,6 +128,13 @@ class ParquetFile final : public StoredFile {
     std::shared_ptr<arrow::DataType> type;
     std::shared_ptr<parquet::ColumnReader> reader;
   };
+
+  void announce(Group& group) const {
+    if (std::exchange(group.is_announced, true)) return;
+    std::vector<int> columns = columns_;
+    for (const BytesColumn& column : bytes_columns_) columns.push_back(column.column);
+    announce_chunks(*input_, *footer_->RowGroup(group.index), columns);
+  }
 
   void choose_readers() {
     std::ptrdiff_t place = 0;

@@ -84,4 +84,21 @@ std::unique_ptr<parquet::ParquetFileReader> open_parquet_reader(std::shared_ptr<
   }
 }
 
+std::int64_t chunk_start(const parquet::ColumnChunkMetaData& chunk) {
+  const bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
+  return has_dictionary ? std::min(chunk.data_page_offset(), chunk.dictionary_page_offset())
+                        : chunk.data_page_offset();
+}
+
+void announce_chunks(const InputFile& input, const parquet::RowGroupMetaData& group,
+                     std::span<const int> columns) {
+  if (input.size() <= small_file_bytes) return;
+  std::vector<ByteRange> ranges;
+  for (const int column : columns) {
+    const auto chunk = group.ColumnChunk(column);
+    ranges.push_back({chunk_start(*chunk), chunk->total_compressed_size()});
+  }
+  input.will_read(ranges);
+}
+
 }  // namespace icekeel

@@ -5,11 +5,19 @@
 namespace icekeel {
 
 std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFile& file) {
-  if (file.format == "PARQUET") return open_parquet(store.open(file.path));
-  if (file.format == "ORC") return open_orc(store.open(file.path));
-  if (file.format == "AVRO") return open_avro(store.open(file.path));
-  throw Error(ErrorKind::unsupported, fmt::format("the file format '{}' is not supported", file.format),
-              "icekeel reads Parquet, ORC and Avro.");
+  const auto open = file.format == "PARQUET" ? open_parquet
+                    : file.format == "ORC"   ? open_orc
+                    : file.format == "AVRO"  ? open_avro
+                                             : nullptr;
+  if (open == nullptr) {
+    throw Error(ErrorKind::unsupported, fmt::format("the file format '{}' is not supported", file.format),
+                "icekeel reads Parquet, ORC and Avro.");
+  }
+  std::unique_ptr<InputFile> input = store.open_sized(file.path, file.size_bytes);
+  const std::int64_t size_bytes = input->size();
+  std::unique_ptr<StoredFile> stored = open(std::move(input));
+  stored->size_bytes = size_bytes;
+  return stored;
 }
 
 std::vector<const StoredField*> wanted_leaves(std::span<const StoredField> fields) {

@@ -69,6 +69,9 @@ class StoredFile {
   /// Of the whole file. Known after `start`; or, for Avro, once `next` has reached the end.
   std::optional<std::int64_t> row_count() const { return row_count_; }
 
+  /// The file's real size.
+  std::int64_t size_bytes = 0;
+
  protected:
   std::vector<StoredField> fields_;
   std::optional<std::int64_t> row_count_;

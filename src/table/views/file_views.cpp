@@ -118,6 +118,7 @@ class FileRows {
 void emit_live_files(const ViewRequest& request, const std::vector<ManifestFile>& manifests,
                      const RowSink& sink) {
   const FileRows rows(request);
+  const ReadAhead ahead = read_ahead(request.table, manifests);
   for (const ManifestFile& manifest : manifests) {
     const PartitionSpec spec = spec_of(request.table, manifest);
     for_each_entry(request.table, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
@@ -147,7 +148,9 @@ void produce_all_files(const ViewRequest& request, const RowSink& sink) {
 void produce_entries(const ViewRequest& request, const RowSink& sink) {
   if (request.snapshot == nullptr) return;
   const FileRows rows(request);
-  for (const ManifestFile& manifest : read_manifests(request.table, *request.snapshot, Summaries::skip)) {
+  const auto manifests = read_manifests(request.table, *request.snapshot, Summaries::skip);
+  const ReadAhead ahead = read_ahead(request.table, manifests);
+  for (const ManifestFile& manifest : manifests) {
     const PartitionSpec spec = spec_of(request.table, manifest);
     for_each_entry(request.table, manifest, spec, Details::read,
                    [&](const ManifestEntry& entry) { sink(rows.entry_row(entry, spec)); });

@@ -80,15 +80,16 @@ bool InheritedManifests::take_out_swapped(std::vector<ManifestFile>& manifests) 
 
 void InheritedManifests::examine_all(const Table& table, const std::vector<ManifestFile>& manifests,
                                      const std::function<bool(const ManifestFile&)>& is_wanted) {
-  std::vector<const ManifestFile*> unread;
+  std::vector<ManifestFile> unread;
   std::set<ManifestKey> seen;
   for (const ManifestFile& manifest : manifests) {
     if (is_wanted(manifest) && !examined_.contains(key_of(manifest)) && seen.insert(key_of(manifest)).second)
-      unread.push_back(&manifest);
+      unread.push_back(manifest);
   }
+  const ReadAhead ahead = read_ahead(table, unread);
   workers_.map_in_order(
-      unread.size(), [&](std::size_t i) { return examine(table, *unread[i]); },
-      [&](std::size_t i, Examined examined) { examined_.emplace(key_of(*unread[i]), std::move(examined)); });
+      unread.size(), [&](std::size_t i) { return examine(table, unread[i]); },
+      [&](std::size_t i, Examined examined) { examined_.emplace(key_of(unread[i]), std::move(examined)); });
 }
 
 InheritedManifests::Examined InheritedManifests::examine(const Table& table,
@@ -134,20 +135,21 @@ std::vector<ManifestFile> InheritedManifests::rewrite(const Table& table, const 
 /// Other writers look for DELETED entries to find their conflicts, so each removed file must have one.
 void InheritedManifests::record_emptied(const Table& table, const std::vector<ManifestFile>& manifests) {
   std::vector<ManifestKey> emptied;
-  std::map<std::pair<ManifestContent, int>, std::vector<const ManifestFile*>> groups;
+  std::map<std::pair<ManifestContent, int>, std::vector<ManifestFile>> groups;
   for (const ManifestFile& manifest : manifests) {
     const auto found = examined_.find(key_of(manifest));
     if (found == examined_.end() || !found->second.is_emptied()) continue;
     emptied.push_back(found->first);
-    groups[{manifest.content, manifest.spec_id}].push_back(&manifest);
+    groups[{manifest.content, manifest.spec_id}].push_back(manifest);
   }
   if (emptied == emptied_) return;
   for (const ManifestFile& stale : std::exchange(emptied_records_, {})) files_.discard(stale.path);
   for (const auto& group : std::views::values(groups)) {
-    const PartitionSpec spec = spec_of(table, *group.front());
-    ManifestSeries series(table.metadata, spec, group.front()->content, files_);
+    const PartitionSpec spec = spec_of(table, group.front());
+    ManifestSeries series(table.metadata, spec, group.front().content, files_);
+    const ReadAhead ahead = read_ahead(table, group);
     workers_.map_in_order(
-        group.size(), [&](std::size_t i) { return live_entries(table, *group[i], spec); },
+        group.size(), [&](std::size_t i) { return live_entries(table, group[i], spec); },
         [&](std::size_t, std::vector<ManifestEntry> entries) { add_deleted(entries, snapshot_id_, series); });
     emptied_records_.append_range(series.finish());
   }

@@ -1,0 +1,69 @@
+#include "base/secrets.h"
+
+#include <mutex>
+#include <set>
+
+#include "base/text.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::size_t shortest_secret = 8;
+
+struct Secrets {
+  std::mutex mutex;
+  /// In falling order, so that one which starts with another is hidden first.
+  std::set<std::string, std::greater<>> texts;
+};
+
+Secrets& secrets() {
+  static Secrets kept;
+  return kept;
+}
+
+/// "user:password" of "scheme://user:password@host/path?query", or empty.
+std::string_view user_of(std::string_view uri) {
+  const auto slashes = uri.find("://");
+  if (slashes == std::string_view::npos || uri.substr(slashes + 3).starts_with('/')) return {};
+  const std::string_view rest = uri.substr(slashes + 3);
+  // People leave slashes and question marks in passwords unescaped, so the last "@" ends one.
+  const auto at = rest.rfind('@');
+  return at == std::string_view::npos ? std::string_view() : rest.substr(0, at);
+}
+
+}  // namespace
+
+void keep_secret(std::string_view secret) {
+  if (secret.size() < shortest_secret) return;
+  const std::scoped_lock lock(secrets().mutex);
+  secrets().texts.emplace(secret);
+}
+
+void keep_secrets(const Properties& properties) {
+  for (const auto& [key, value] : properties) {
+    if (key.ends_with("uri") || key.ends_with("url") || key.ends_with("endpoint")) {
+      const std::string_view user = user_of(value);
+      if (user.contains(':')) keep_secret(user.substr(user.find(':') + 1));
+    } else if (names_a_secret(key) && !parse_integer(value)) {
+      keep_secret(value);
+    }
+  }
+}
+
+std::string without_secrets(std::string text) {
+  const std::scoped_lock lock(secrets().mutex);
+  for (const std::string& secret : secrets().texts) {
+    if (text.contains(secret)) text = replace_all(text, secret, "***");
+  }
+  return text;
+}
+
+std::string public_uri(std::string_view uri) {
+  if (!uri.contains("://")) return std::string(uri);
+  std::string shown(uri);
+  if (const std::string_view user = user_of(uri); !user.empty())
+    shown.erase(user.data() - uri.data(), user.size() + 1);
+  return shown.substr(0, shown.find('?'));
+}
+
+}  // namespace icekeel

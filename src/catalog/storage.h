@@ -1,0 +1,18 @@
+#pragma once
+
+// Private to this layer: the stores that catalogs hand out.
+
+#include <memory>
+
+#include "catalog/open.h"
+#include "io/store_settings.h"
+
+namespace icekeel {
+
+/// `store` under `--remap` and `--dry-run`.
+std::shared_ptr<const Store> guarded(std::shared_ptr<const Store> store, const Access& access);
+
+/// For the files of a catalog, or of one table, that has these properties. Cheap to make.
+Storage storage_of(const Access& access, Properties properties, Delegation delegation = {});
+
+}  // namespace icekeel

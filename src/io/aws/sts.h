@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "io/aws/service.h"
+
+namespace icekeel {
+
+/// All but the first may be empty.
+struct AwsRole {
+  std::string arn;
+  std::string session_name;
+  std::string external_id;
+  std::string duration_seconds;
+  /// With it, the caller needs no credentials.
+  std::string web_identity_file;
+};
+
+/// Assumes the role at first use, and again shortly before the session ends.
+AwsCredentialSource assume_role(AwsRole role, AwsService sts);
+
+}  // namespace icekeel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace icekeel {
+
+/// An element of a service's reply. Attributes are dropped.
+struct XmlElement {
+  std::string name;
+  std::string text;
+  std::vector<XmlElement> children;
+
+  /// The first element of that name, at any depth, or null.
+  const XmlElement* find(std::string_view wanted) const;
+  /// Its text, or empty.
+  std::string text_of(std::string_view wanted) const;
+};
+
+/// The root. It has no name if `document` is not XML.
+XmlElement parse_xml(std::string_view document);
+
+std::string xml_escape(std::string_view text);
+
+}  // namespace icekeel

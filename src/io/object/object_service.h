@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/store.h"
+
+namespace icekeel {
+
+struct FetchedRange {
+  std::int64_t offset = 0;
+  /// Fewer than were asked for only at the end of the object.
+  std::string bytes;
+  std::int64_t object_bytes = 0;
+};
+
+/// The requests that one kind of object store answers. `make_object_store` hides their latency. Each method
+/// may be called from many threads, repeats a request that failed for a passing reason, and throws as `Store`
+/// does.
+class ObjectService {
+ public:
+  virtual ~ObjectService() = default;
+
+  /// `length` bytes, at least one, from `offset`; or without an offset, the last so many.
+  virtual FetchedRange get(std::string_view location, std::optional<std::int64_t> offset,
+                           std::int64_t length) const = 0;
+  /// Of an object, never of a folder.
+  virtual std::optional<ObjectInfo> head(std::string_view location) const = 0;
+  virtual bool has_folder(std::string_view folder) const = 0;
+  /// In any order. Markers of folders are not files.
+  virtual std::vector<ObjectInfo> list(std::string_view folder) const = 0;
+  /// Every file below `folder`, named by its path from there, if one request can give them all.
+  virtual std::optional<std::vector<ObjectInfo>> list_few(std::string_view folder) const = 0;
+
+  /// Nothing appears until it is closed.
+  virtual std::unique_ptr<OutputFile> create(std::string_view location) const = 0;
+  virtual void put(std::string_view location, std::string_view bytes) const = 0;
+  /// Throws `unsupported` if the service cannot promise that only one caller wins.
+  virtual bool put_if_absent(std::string_view location, std::string_view bytes) const = 0;
+  /// Within the service. It may overwrite. False if there is nothing to copy.
+  virtual bool copy(std::string_view from, std::string_view to) const = 0;
+  /// As `Store::remove_all`.
+  virtual std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const = 0;
+  /// As `Store::keeps_versions`.
+  virtual std::optional<bool> keeps_versions(std::string_view location) const = 0;
+};
+
+std::shared_ptr<const Store> make_object_store(std::shared_ptr<const ObjectService> service);
+
+}  // namespace icekeel

@@ -1,0 +1,107 @@
+#include "io/object/read_ahead.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <future>
+#include <thread>
+#include <unordered_map>
+
+#include "io/object/object_input.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::int64_t budget_bytes = 32 * mib;
+constexpr std::size_t most_threads = 96;
+
+/// The least also bounds the number of replies that wait.
+std::int64_t cost_of(const SizedFile& file) {
+  return file.size_bytes > small_object_bytes ? mib : std::max(file.size_bytes, 16 * kib);
+}
+
+}  // namespace
+
+class ReadAheads::Queue {
+ public:
+  Queue(std::shared_ptr<const ObjectService> service, std::vector<SizedFile> files)
+      : service_(std::move(service)), files_(std::move(files)), replies_(files_.size()) {
+    std::int64_t total = 0;
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      if (untaken_.emplace(files_[i].location, i).second) total += cost_of(files_[i]);
+    }
+    const std::size_t fitting = files_.size() * budget_bytes / std::max(total, budget_bytes);
+    for (std::size_t i = 0; i < std::min(fitting + 1, most_threads); ++i)
+      threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  }
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  ~Queue() {
+    for (std::jthread& thread : threads_) thread.request_stop();
+  }
+
+  /// Not valid if the request has not been made, and then it never will be.
+  std::future<FetchedRange> take(std::string_view location) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = untaken_.find(location);
+    if (found == untaken_.end()) return {};
+    const std::size_t i = found->second;
+    untaken_.erase(found);
+    if (replies_[i].valid()) held_bytes_ -= cost_of(files_[i]);
+    room_.notify_one();
+    return std::move(replies_[i]);
+  }
+
+ private:
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (room_.wait(lock, stop, [&] { return next_ == files_.size() || held_bytes_ < budget_bytes; }) &&
+           next_ < files_.size() && !stop.stop_requested()) {
+      const std::size_t i = next_++;
+      const SizedFile& file = files_[i];
+      if (const auto found = untaken_.find(file.location); found == untaken_.end() || found->second != i)
+        continue;
+      std::packaged_task<FetchedRange()> request(
+          [&] { return fetch_first(*service_, file.location, file.size_bytes); });
+      replies_[i] = request.get_future();
+      held_bytes_ += cost_of(file);
+      if (held_bytes_ < budget_bytes) room_.notify_one();
+      lock.unlock();
+      request();
+      lock.lock();
+    }
+  }
+
+  std::shared_ptr<const ObjectService> service_;
+  const std::vector<SizedFile> files_;
+
+  std::mutex mutex_;
+  std::condition_variable_any room_;
+  std::unordered_map<std::string_view, std::size_t> untaken_;
+  std::vector<std::future<FetchedRange>> replies_;
+  std::size_t next_ = 0;
+  std::int64_t held_bytes_ = 0;
+  std::vector<std::jthread> threads_;
+};
+
+ReadAhead ReadAheads::start(std::vector<SizedFile> files) {
+  if (files.size() < 2) return {};
+  auto queue = std::make_shared<Queue>(service_, std::move(files));
+  const std::scoped_lock lock(mutex_);
+  queues_.remove_if([](const std::weak_ptr<Queue>& old) { return old.expired(); });
+  queues_.push_back(queue);
+  return queue;
+}
+
+std::optional<FetchedRange> ReadAheads::take(std::string_view location) {
+  std::unique_lock lock(mutex_);
+  const std::vector<std::weak_ptr<Queue>> queues(std::from_range, queues_);
+  lock.unlock();
+  for (const std::weak_ptr<Queue>& weak : queues) {
+    const std::shared_ptr<Queue> queue = weak.lock();
+    if (auto reply = queue ? queue->take(location) : std::future<FetchedRange>(); reply.valid())
+      return reply.get();
+  }
+  return std::nullopt;
+}
+
+}  // namespace icekeel

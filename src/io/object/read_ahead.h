@@ -1,0 +1,31 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "io/object/object_service.h"
+
+namespace icekeel {
+
+/// Makes the first requests for objects that are about to be opened, many at once, within a bound on memory.
+class ReadAheads {
+ public:
+  explicit ReadAheads(std::shared_ptr<const ObjectService> service) : service_(std::move(service)) {}
+
+  /// As `Store::read_ahead`.
+  ReadAhead start(std::vector<SizedFile> files);
+  /// Waits for the first request's reply, and throws its failure. Nothing if nobody has made that request.
+  std::optional<FetchedRange> take(std::string_view location);
+
+ private:
+  class Queue;
+
+  std::shared_ptr<const ObjectService> service_;
+  std::mutex mutex_;
+  std::list<std::weak_ptr<Queue>> queues_;
+};
+
+}  // namespace icekeel

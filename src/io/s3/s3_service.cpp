@@ -1,0 +1,185 @@
+#include "io/s3/s3_service.h"
+
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "io/location.h"
+#include "io/s3/s3_listing.h"
+#include "io/s3/s3_removal.h"
+#include "io/s3/s3_upload.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::int64_t largest_single_copy_bytes = 5 * gib;
+
+/// From "bytes 0-99/1234". A server may also ignore the range, and send everything.
+FetchedRange range_in(S3Reply reply, std::optional<std::int64_t> offset, std::int64_t length) {
+  FetchedRange range{.bytes = std::move(reply.body)};
+  range.object_bytes = std::ssize(range.bytes);
+  if (reply.status == 206) {
+    const std::string text(find_property(reply.headers, "content-range").value_or(""));
+    const std::vector<std::string> parts = split(replace_all(replace_all(text, "-", " "), "/", " "), ' ');
+    range.offset = parts.size() == 4 ? parse_integer(parts[1]).value_or(-1) : -1;
+    range.object_bytes = parts.size() == 4 ? parse_integer(parts[3]).value_or(-1) : -1;
+  }
+  const std::int64_t first = offset.value_or(std::max<std::int64_t>(range.object_bytes - length, 0));
+  const std::int64_t wanted = std::min(length, range.object_bytes - first);
+  if (range.offset < 0 || range.offset > first || wanted < 0 ||
+      std::ssize(range.bytes) - wanted < first - range.offset)
+    throw Error(ErrorKind::io, "the store sent another part of it than was asked for");
+  range.bytes.erase(0, first - std::exchange(range.offset, first));
+  range.bytes.resize(wanted);
+  return range;
+}
+
+class S3Service final : public ObjectService {
+ public:
+  explicit S3Service(const StoreSettings& settings) : client_(std::make_shared<S3Client>(settings)) {}
+
+  FetchedRange get(std::string_view location, std::optional<std::int64_t> offset,
+                   std::int64_t length) const override {
+    const std::string range =
+        offset ? fmt::format("bytes={}-{}", *offset, *offset + length - 1) : fmt::format("bytes=-{}", length);
+    const S3Request request{.action = "s3:GetObject",
+                            .location = location,
+                            .headers = {{"range", range}},
+                            .max_reply_bytes = gib};
+    S3Reply reply = client_->send(request);
+    // No range lies inside an empty object.
+    if (reply.status == 416 && offset.value_or(0) == 0) return {};
+    if (!reply.is_done()) throw s3_error(request, reply);
+    return range_in(std::move(reply), offset, length);
+  }
+
+  std::optional<ObjectInfo> head(std::string_view location) const override {
+    const S3Request request{.action = "s3:GetObject", .method = "HEAD", .location = location};
+    const S3Reply reply = client_->send(request);
+    if (reply.is_missing()) return std::nullopt;
+    if (!reply.is_done()) throw s3_error(request, reply);
+    const auto size = find_property(reply.headers, "content-length").and_then(parse_integer);
+    const std::time_t modified = curl_getdate(
+        std::string(find_property(reply.headers, "last-modified").value_or("")).c_str(), nullptr);
+    if (!size || modified < 0) throw Error(ErrorKind::io, "the store gives no size or time for it");
+    return ObjectInfo{
+        .name = std::string(base_name(location)), .size_bytes = *size, .modified_ms = modified * second_ms};
+  }
+
+  bool has_folder(std::string_view folder) const override {
+    const S3Page page = list_page(folder, {{"max-keys", "1"}});
+    return page.has_any_key || page.next_token || parse_s3_location(folder).key.empty();
+  }
+
+  std::vector<ObjectInfo> list(std::string_view folder) const override {
+    std::vector<ObjectInfo> objects;
+    for (Properties query = {{"delimiter", "/"}};;) {
+      S3Page page = list_page(folder, query);
+      objects.append_range(std::move(page.objects));
+      if (!page.next_token) return objects;
+      if (std::exchange(query["continuation-token"], *page.next_token) == page.next_token)
+        throw Error(ErrorKind::io, "the store lists the same page again and again");
+    }
+  }
+
+  std::optional<std::vector<ObjectInfo>> list_few(std::string_view folder) const override {
+    S3Page page = list_page(folder, {});
+    return page.next_token ? std::nullopt : std::optional(std::move(page.objects));
+  }
+
+  std::unique_ptr<OutputFile> create(std::string_view location) const override {
+    return start_s3_upload(client_, std::string(location));
+  }
+  void put(std::string_view location, std::string_view bytes) const override {
+    put_s3_object(*client_, location, bytes);
+  }
+
+  bool put_if_absent(std::string_view location, std::string_view bytes) const override {
+    check_obeys_conditions(location);
+    if (put_conditionally(location, bytes)) return true;
+    // The winner may be an attempt of our own whose reply was lost.
+    return get(location, 0, std::ssize(bytes) + 1).bytes == bytes;
+  }
+
+  bool copy(std::string_view from, std::string_view to) const override {
+    S3Request request{.action = "s3:GetObject and s3:PutObject",
+                      .method = "PUT",
+                      .location = to,
+                      .headers = client_->new_object_headers()};
+    request.headers["x-amz-copy-source"] = s3_copy_source(from);
+    const S3Reply reply = client_->send(request);
+    if (reply.is_done() && parse_xml(reply.body).name == "CopyObjectResult") return true;
+    if (reply.is_missing()) return false;
+    const auto source = reply.status == 400 ? head(from) : std::nullopt;
+    if (!source || source->size_bytes <= largest_single_copy_bytes) throw s3_error(request, reply);
+    copy_s3_parts(*client_, from, to, source->size_bytes);
+    return true;
+  }
+
+  std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const override {
+    return remove_s3_objects(*client_, locations);
+  }
+
+  std::optional<bool> keeps_versions(std::string_view location) const override {
+    const S3Reply reply = client_->send({.action = "s3:GetBucketVersioning",
+                                         .location = location,
+                                         .is_for_bucket = true,
+                                         .query = {{"versioning", ""}}});
+    return reply.is_done() ? std::optional(parse_xml(reply.body).text_of("Status") == "Enabled")
+                           : std::nullopt;
+  }
+
+ private:
+  S3Page list_page(std::string_view folder, Properties query) const {
+    std::string prefix = parse_s3_location(folder).key;
+    if (!prefix.empty() && !prefix.ends_with('/')) prefix += '/';
+    query.insert({{"list-type", "2"}, {"encoding-type", "url"}, {"prefix", prefix}});
+    const S3Request request{
+        .action = "s3:ListBucket", .location = folder, .is_for_bucket = true, .query = std::move(query)};
+    return parse_s3_page(client_->call(request).body, prefix);
+  }
+
+  bool put_conditionally(std::string_view location, std::string_view bytes) const {
+    S3Request request{.action = "s3:PutObject",
+                      .method = "PUT",
+                      .location = location,
+                      .headers = client_->new_object_headers(),
+                      .body = bytes};
+    request.headers["if-none-match"] = "*";
+    const S3Reply reply = client_->send(request);
+    if (!reply.is_done() && reply.status != 412) throw s3_error(request, reply);
+    return reply.is_done();
+  }
+
+  /// Some stores take `If-None-Match` and ignore it, which would let two writers win.
+  void check_obeys_conditions(std::string_view location) const {
+    const std::string bucket = parse_s3_location(location).bucket;
+    const std::scoped_lock lock(mutex_);
+    if (obedient_buckets_.contains(bucket)) return;
+    const std::string probe = child_of(parent_of(location), fmt::format(".{}.tmp", random_uuid()));
+    put(probe, "1");
+    const bool overwrote = put_conditionally(probe, "2");
+    remove(std::array{probe});
+    if (overwrote) {
+      throw Error(ErrorKind::unsupported,
+                  "this store ignores conditional writes, so two writers could overwrite each other",
+                  "Keep the table in a catalog: see `icekeel register --help`.");
+    }
+    obedient_buckets_.insert(bucket);
+  }
+
+  std::shared_ptr<const S3Client> client_;
+  mutable std::mutex mutex_;
+  mutable std::set<std::string> obedient_buckets_;
+};
+
+}  // namespace
+
+std::shared_ptr<const ObjectService> make_s3_service(const StoreSettings& settings) {
+  return std::make_shared<S3Service>(settings);
+}
+
+}  // namespace icekeel

@@ -1,0 +1,24 @@
+#pragma once
+
+// Private to this folder: objects that are made in parts.
+
+#include <memory>
+#include <string>
+
+#include "io/s3/s3_client.h"
+
+namespace icekeel {
+
+void put_s3_object(const S3Client& client, std::string_view location, std::string_view bytes);
+
+/// One PUT if it stays small; otherwise parts, sent while the next is filled. Destroyed unclosed, it leaves
+/// nothing.
+std::unique_ptr<OutputFile> start_s3_upload(std::shared_ptr<const S3Client> client, std::string location);
+
+/// The value of `x-amz-copy-source`.
+std::string s3_copy_source(std::string_view location);
+/// For an object that is too large for one CopyObject.
+void copy_s3_parts(const S3Client& client, std::string_view from, std::string_view to,
+                   std::int64_t size_bytes);
+
+}  // namespace icekeel

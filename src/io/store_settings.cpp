@@ -1,0 +1,43 @@
+#include "io/store_settings.h"
+
+#include <map>
+#include <mutex>
+
+#include "base/secrets.h"
+#include "io/local_store.h"
+#include "io/location.h"
+#include "io/routed_store.h"
+#include "io/s3/s3_service.h"
+
+namespace icekeel {
+namespace {
+
+std::shared_ptr<const Store> store_for(const std::string& scheme, const StoreSettings& settings) {
+  if (scheme.empty()) return make_local_store();
+  if (scheme == "s3") return make_object_store(make_s3_service(settings));
+  throw Error(
+      ErrorKind::unsupported, fmt::format("icekeel does not reach {}:// storage", scheme),
+      "Copy the table to this machine, S3, GCS or Azure, and pass --remap OLD=NEW with its old and new "
+      "folders.");
+}
+
+}  // namespace
+
+std::shared_ptr<const Store> make_store(StoreSettings settings) {
+  keep_secrets(settings.properties);
+  struct State {
+    StoreSettings settings;
+    std::mutex mutex;
+    std::map<std::string, std::shared_ptr<const Store>> by_scheme;
+  };
+  return make_routed_store(
+      [state = std::make_shared<State>(std::move(settings))](std::string_view location, Purpose) {
+        const std::string scheme = scheme_of(comparable(location));
+        const std::scoped_lock lock(state->mutex);
+        std::shared_ptr<const Store>& store = state->by_scheme[scheme];
+        if (!store) store = store_for(scheme, state->settings);
+        return Route{store.get(), std::string(location)};
+      });
+}
+
+}  // namespace icekeel

@@ -1,0 +1,34 @@
+"""Each server is started once, when a test first needs it."""
+
+from pathlib import Path
+
+import pytest
+
+from support.lakes.lake import Lake
+from support.lakes.minio import running_minio
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents and not item.get_closest_marker("spark"):
+            item.add_marker(pytest.mark.xdist_group("lakes"))
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with running_minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def sqlite_catalog(minio, tmp_path):
+    """Each KIND_catalog fixture gives PyIceberg's properties for a catalog whose warehouse is in MinIO."""
+    warehouse = f"s3://{minio.new_bucket()}/warehouse"
+    return {"uri": f"sqlite:///{tmp_path}/catalog.db", "warehouse": warehouse, **minio.properties}
+
+
+@pytest.fixture
+def open_lake(request, icekeel):
+    """Makes the Lake of a kind of catalog, such as "glue"."""
+    return lambda kind: Lake(icekeel, request.getfixturevalue(f"{kind}_catalog"))
