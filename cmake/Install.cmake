@@ -4,6 +4,19 @@ set_target_properties(icekeel PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/icekeel")
 install(TARGETS icekeel RUNTIME DESTINATION bin)
 install(FILES LICENSE DESTINATION share/doc/icekeel)
 
+# The program writes these from the definitions of its flags.
+function(install_printed path)
+  install(CODE "
+    set(file \"\${CMAKE_INSTALL_PREFIX}/share/${path}\")
+    file(WRITE \"\${file}\" \"\")
+    execute_process(COMMAND [[$<TARGET_FILE:icekeel>]] ${ARGV1} OUTPUT_FILE \"\${file}\" COMMAND_ERROR_IS_FATAL ANY)
+  ")
+endfunction()
+install_printed(man/man1/icekeel.1 "manual")
+install_printed(bash-completion/completions/icekeel "completions bash")
+install_printed(zsh/site-functions/_icekeel "completions zsh")
+install_printed(fish/vendor_completions.d/icekeel.fish "completions fish")
+
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)  # Loaded when SQL is first needed, so the linker never sees it.
 get_filename_component(toolchain_libraries ${DUCKDB_LIBRARY} DIRECTORY)
 install(CODE "

@@ -65,6 +65,7 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
     if (files_of_version(store, folder, version) > 1 || !has_base())
       return {CommitStatus::unknown, fmt::format("another writer may also have written version {}", version)};
   } catch (const std::exception& error) {
+    if (current_error().kind() == ErrorKind::unsupported) throw;  // Refused before anything was written.
     return {CommitStatus::unknown, fmt::format("writing {}: {}", location, error.what())};
   }
   write_hint(storage, folder, version);

@@ -57,5 +57,7 @@ Command delete_command();
 Command update_command();
 Command alter_command();
 Command ref_command();
+Command completions_command();
+Command manual_command();
 
 }  // namespace icekeel

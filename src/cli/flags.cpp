@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/reference/reference.h"
 
 namespace icekeel {
 namespace {
@@ -30,7 +31,33 @@ void limit_repeats(CLI::Option* option, const CLI::App& app) {
                                                           : CLI::MultiOptionPolicy::Throw);
 }
 
+CommandReference describe(const CLI::App& app) {
+  const std::string footer = app.get_footer();
+  CommandReference command{app.get_name(), app.get_description(), footer.substr(footer.find('\n') + 1)};
+  const auto is_own = [&](const CLI::Option* option) {
+    return app.get_parent() == nullptr || (option->get_name() != "--help" &&
+                                           !std::ranges::contains(app.get_parent()->get_options(), option));
+  };
+  for (const CLI::Option* option : app.get_options(is_own)) {
+    FlagReference& flag = command.flags.emplace_back(FlagReference{.help = option->get_description()});
+    for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
+    if (flag.names.empty()) flag.names.push_back(option->get_name());
+    if (option->get_expected_max() > 0 && option->get_items_expected_max() > 0)
+      flag.value_name = option->get_type_name();
+  }
+  return command;
+}
+
 }  // namespace
+
+ProgramReference Flags::reference() const {
+  const CLI::App& program = app_.get_parent() != nullptr ? *app_.get_parent() : app_;
+  ProgramReference reference{describe(program), program.version()};
+  for (const CLI::App* command : program.get_subcommands(nullptr))
+    reference.commands.push_back(describe(*command));
+  return reference;
+}
 
 void Flags::toggle(const std::string& name, bool& target, const std::string& help) {
   app_.add_flag(name, target, help)->group(group_);

@@ -12,6 +12,8 @@ class App;
 
 namespace icekeel {
 
+struct ProgramReference;
+
 /// Declares a command's flags without including CLI11, which is slow to compile. Each target must outlive
 /// the parse. A value that does not fit is a usage error that names its flag.
 class Flags {
@@ -37,6 +39,9 @@ class Flags {
 
   void argument(const std::string& name, std::string& target, bool required, const std::string& help);
   void arguments(const std::string& name, std::vector<std::string>& target, const std::string& help);
+
+  /// Every command and flag of the whole program, as declared so far.
+  ProgramReference reference() const;
 
  private:
   CLI::App& app_;

@@ -3,6 +3,7 @@
 #include "health/budget.h"
 #include "health/shared_folders.h"
 #include "repair/metadata_forecast.h"
+#include "repair/step.h"
 
 namespace icekeel {
 
@@ -22,6 +23,10 @@ Scope ScopeFlags::scope() const {
   return scope;
 }
 
+CostBasis cost_basis(const Session& session, bool quarantines) {
+  return {session.prices(), quarantines ? std::optional(QuarantineOptions().keep_ms) : std::nullopt};
+}
+
 Plan make_plan(Session& session, std::span<const TableSource> sources, const PlanRequest& request) {
   Plan plan;
   std::vector<TableHome> homes;
@@ -34,6 +39,7 @@ Plan make_plan(Session& session, std::span<const TableSource> sources, const Pla
     plan = plan_within_budget(surveys, request.scope, *request.budget_bytes);
     for (const Survey& survey : surveys) {
       forecast_old_metadata(survey.table, plan, events);
+      add_costs(plan, survey.table, cost_basis(session, request.quarantines));
       homes.push_back(home_of(survey.table));
     }
   } else {
@@ -41,6 +47,7 @@ Plan make_plan(Session& session, std::span<const TableSource> sources, const Pla
       if (request.check) request.check(survey);
       Plan part = make_playbook(survey, request.scope);
       forecast_old_metadata(survey.table, part, events);
+      add_costs(part, survey.table, cost_basis(session, request.quarantines));
       return std::pair(std::move(part), home_of(survey.table));
     };
     for (auto& [part, home] : survey_each(session, sources, request.options, playbook)) {

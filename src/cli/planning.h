@@ -28,7 +28,11 @@ struct PlanRequest {
   std::optional<std::int64_t> budget_bytes;
   /// Throws for a table that is to be reported as a failure instead of planned. May be empty.
   std::function<void(const Survey&)> check;
+  /// For the costs: files that leave storage are not deleted at once.
+  bool quarantines = true;
 };
+
+CostBasis cost_basis(const Session& session, bool quarantines);
 
 /// A table that fails is reported to `session`, and left out.
 Plan make_plan(Session& session, std::span<const TableSource> sources, const PlanRequest& request);

@@ -90,6 +90,7 @@ class Program {
     add_commands("Write",
                  {demo_command(), lab_command(), create_command(), register_command(), rename_command(),
                   drop_command(), delete_command(), update_command(), alter_command(), ref_command()});
+    add_commands("Help", {completions_command(), manual_command()});
   }
 
   ExitStatus run(int count, char** arguments) {

@@ -197,7 +197,8 @@ void preview_orphans(Session& session, PlanRun& run, const RunFlags& flags) {
   const RepairContext context = repair_context(session, flags);
   for (Step& step : std::exchange(run.plan.steps, {})) {
     try {
-      const Orphans orphans = find_orphans(step, run.load(step), context);
+      const Table table = run.load(step);
+      const Orphans orphans = find_orphans(step, table, context);
       step.forecast.objects_deleted = std::ssize(orphans.files);
       step.forecast.bytes_freed = orphans.bytes();
       step.summary +=
@@ -209,7 +210,9 @@ void preview_orphans(Session& session, PlanRun& run, const RunFlags& flags) {
         files.push_back({{"location", file.location}, {"size_bytes", file.size_bytes}});
       }
       run.previews[run.plan.steps.size()]["files"] = std::move(files);
+      step.cost.reset();
       run.plan.steps.push_back(std::move(step));
+      add_costs(run.plan, table, cost_basis(session, !flags.no_quarantine));
     } catch (const Error& error) {
       session.report({step.table, error});
     }
@@ -272,6 +275,7 @@ ExitStatus plan_and_run(Session& session, std::string_view command, const Repair
       if (!survey.table.keeper) check_writable(survey.table);
     };
   }
+  request.quarantines = !flags.run.no_quarantine;
   const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
   Access access = session.access();
   access.events.warn = Events().warn;  // Planning has given them.

@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/json.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "health/policy.h"
@@ -26,6 +27,8 @@ Access make_access(const GlobalOptions& options, const Properties& environment, 
   if (!options.profile.empty()) access.properties.emplace("client.profile-name", options.profile);
   if (!options.region.empty()) access.properties.emplace("client.region", options.region);
   for (const std::string& rule : options.remaps) access.remaps.push_back(parse_remap_rule(rule));
+  keep_secrets(access.properties);
+  keep_secrets({{"uri", access.catalog}});
   return access;
 }
 
@@ -48,14 +51,19 @@ Invocation make_invocation(const GlobalOptions& options, const Access& access) {
   if (!options.catalog.empty()) {
     const bool is_sqlite =
         options.catalog.starts_with("sqlite") || options.catalog.starts_with("jdbc:sqlite");
-    invocation.catalog = {"-c",
-                          is_sqlite ? options.catalog.substr(0, options.catalog.find('?')) : options.catalog};
+    invocation.catalog = {
+        "-c", is_sqlite ? options.catalog.substr(0, options.catalog.find('?')) : public_uri(options.catalog)};
   }
-  for (const std::string_view key : {"catalog-name", "type", "uri", "warehouse"}) {
+  for (const std::string_view key :
+       {"catalog-name", "type", "uri", "warehouse", "s3.endpoint", "glue.endpoint"}) {
     const auto value = find_property(access.properties, key);
     if (value && !may_hold_password(*value))
       invocation.access.insert(invocation.access.end(), {"--prop", fmt::format("{}={}", key, *value)});
   }
+  if (!options.profile.empty())
+    invocation.access.insert(invocation.access.end(), {"--profile", options.profile});
+  if (!options.region.empty())
+    invocation.access.insert(invocation.access.end(), {"--region", options.region});
   for (const std::string& rule : options.remaps)
     invocation.access.insert(invocation.access.end(), {"--remap", rule});
   if (!options.policy.empty()) invocation.thresholds = {"--policy", options.policy};
@@ -80,14 +88,18 @@ Json failure_json(const Failure& failure) {
 
 void GlobalOptions::declare(Flags& flags) {
   flags.text("-c,--catalog", "CATALOG", catalog,
-             "A name from .pyiceberg.yaml, a sqlite:/// URI, or a folder. Default: ICEKEEL_CATALOG, then "
-             "PyIceberg's default catalog");
-  flags.texts("--prop", "KEY=VALUE", properties, "A catalog property, under PyIceberg's name; repeatable");
+             "A name from .pyiceberg.yaml; a sqlite, postgresql, http(s) or thrift URI; glue; or a folder. "
+             "Default: ICEKEEL_CATALOG, then PyIceberg's default catalog");
+  flags.texts("--prop", "KEY=VALUE", properties,
+              "A catalog or storage property, under PyIceberg's name; repeatable");
   flags.text("--profile", "NAME", profile, "The same as --prop client.profile-name=NAME");
   flags.text("--region", "NAME", region, "The same as --prop client.region=NAME");
   flags.texts("--remap", "OLD=NEW", remaps,
               "Read files recorded under OLD from NEW, for a table that was copied; repeatable, and the "
               "first match wins");
+  flags.texts(
+      "--price", "NAME=USD", prices,
+      "For costs on an object store: read or write for 1,000 requests, storage for a GiB-month; repeatable");
   flags.text("--policy", "FILE", policy, "Thresholds and repair settings by table pattern, in YAML");
   flags.text("--state", "URI", state, "Where receipts are kept. Default: ~/.local/state/icekeel");
   flags.toggle("--json", json, "Print one JSON document and nothing else");
@@ -98,7 +110,7 @@ void GlobalOptions::declare(Flags& flags) {
              "For rows in flight and deletes; 1GiB by default. doctor refuses a table that would need more");
   flags.toggle("--no-cache", no_cache, "Neither read nor write the cache of manifests");
   flags.toggle("-q,--quiet", quiet, "No warnings and no progress");
-  flags.toggle("-v,--verbose", verbose, "Say what was read");
+  flags.toggle("-v,--verbose", verbose, "Say what was read, and each request");
 }
 
 Properties parse_assignments(const std::vector<std::string>& assignments, std::string_view flag) {
@@ -121,6 +133,7 @@ Session::Session(const GlobalOptions& options, const Properties& environment)
       resources_{workers_, cache_settings(options, environment), options.memory_bytes, access_.events},
       invocation_(make_invocation(options, access_)),
       policy_(std::make_shared<const Policy>(read_policy(options.policy))),
+      prices_(parse_prices(parse_assignments(options.prices, "--price"))),
       state_(options.state),
       now_ms_(current_time_ms()),
       wants_json_(options.json),

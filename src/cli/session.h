@@ -11,6 +11,7 @@
 #include "cli/flags.h"
 #include "health/census/census.h"
 #include "health/finding.h"
+#include "health/money.h"
 #include "terminal/streams.h"
 
 namespace icekeel {
@@ -64,6 +65,7 @@ class Session {
   const Invocation& invocation() const { return invocation_; }
   /// Without --policy, it has no rules.
   const Policy& policy() const { return *policy_; }
+  const Prices& prices() const { return prices_; }
   /// The value of --state; empty if it was not given.
   const std::string& state() const { return state_; }
   /// Read once, so that the whole run judges by one instant.
@@ -95,6 +97,7 @@ class Session {
   Resources resources_;
   Invocation invocation_;
   std::shared_ptr<const Policy> policy_;
+  Prices prices_;
   std::string state_;
   std::int64_t now_ms_;
   std::vector<Failure> failures_;

@@ -40,6 +40,7 @@ std::int64_t ExpiryStep::covering_age_ms(std::int64_t now_ms) const {
 }
 
 void Plan::append(Plan other) {
+  if (cost_assumptions.empty()) cost_assumptions = std::move(other.cost_assumptions);
   std::ranges::move(other.steps, std::back_inserter(steps));
   std::ranges::move(other.notes, std::back_inserter(notes));
 }

@@ -119,6 +119,8 @@ struct Plan {
   /// A table's steps are together, in the order of Action.
   std::vector<Step> steps;
   std::vector<PlanNote> notes;
+  /// Empty unless a step has a cost.
+  std::string cost_assumptions;
 
   void append(Plan other);
   std::int64_t bytes_read() const;

@@ -53,6 +53,13 @@ Json to_json(const Step& step) {
                {"summary", step.summary},
                {"forecast", to_json(step.forecast)},
                {"notes", step.notes}};
+  if (const auto& cost = step.cost) {
+    json["cost"] = {{"read_requests", cost->read_requests},
+                    {"write_requests", cost->write_requests},
+                    {"requests_usd", cost->requests_usd},
+                    {"quarantine_usd", cost->quarantine_usd},
+                    {"monthly_storage_usd", or_null(cost->monthly_storage_usd)}};
+  }
   if (step.action == Action::compact) json["target_file_bytes"] = step.thresholds.target_file_bytes;
   if (step.action == Action::orphans) json["min_age_ms"] = step.orphan_min_age_ms;
   if (!step.partitions.empty()) json["partitions"] = partitions_json(step);
@@ -90,10 +97,12 @@ Json to_json(const Plan& plan, std::span<const StepSql> sql) {
     steps[i]["statements"] = sql[i].statements;
     steps[i]["caveats"] = sql[i].caveats;
   }
-  return {{"schema_version", json_schema_version},
-          {"plan_id", plan_id(plan)},
-          {"steps", std::move(steps)},
-          {"notes", to_json(plan.notes)}};
+  Json json = {{"schema_version", json_schema_version},
+               {"plan_id", plan_id(plan)},
+               {"steps", std::move(steps)},
+               {"notes", to_json(plan.notes)}};
+  if (!plan.cost_assumptions.empty()) json["cost_assumptions"] = plan.cost_assumptions;
+  return json;
 }
 
 }  // namespace icekeel

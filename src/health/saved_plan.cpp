@@ -201,6 +201,7 @@ Json saved_steps(const Plan& plan) {
   Json steps = Json::array();
   for (const Step& step : plan.steps) {
     Json json = to_json(step);
+    json.erase("cost");  // Prices are no part of what a plan does, so they must not change its id.
     json["recipe"] = recipe_of(step);
     steps.push_back(std::move(json));
   }

@@ -70,13 +70,15 @@ Json to_json(const Plan& plan, const Receipt& receipt) {
   Json steps = Json::array();
   for (std::size_t i = 0; i < plan.steps.size(); ++i)
     steps.push_back(to_json(plan.steps[i], receipt.outcomes[i]));
-  return {{"plan_id", receipt.plan_id},
-          {"receipt_id", receipt.id},
-          {"command", receipt.command},
-          {"started_at", instant_json(receipt.started_ms)},
-          {"finished_at", instant_json(receipt.finished_ms)},
-          {"steps", std::move(steps)},
-          {"notes", to_json(plan.notes)}};
+  Json json = {{"plan_id", receipt.plan_id},
+               {"receipt_id", receipt.id},
+               {"command", receipt.command},
+               {"started_at", instant_json(receipt.started_ms)},
+               {"finished_at", instant_json(receipt.finished_ms)},
+               {"steps", std::move(steps)},
+               {"notes", to_json(plan.notes)}};
+  if (!plan.cost_assumptions.empty()) json["cost_assumptions"] = plan.cost_assumptions;
+  return json;
 }
 
 std::string save_receipt(const Store& store, const std::string& state, const Plan& plan,

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "health/money.h"
 
 namespace icekeel {
 namespace {
@@ -28,6 +29,19 @@ std::string forecast_text(const Forecast& forecast) {
   return join(parts, ", ");
 }
 
+std::string cost_text(const Step& step, const Cost& cost) {
+  if (!cost.monthly_storage_usd) return "What it costs and saves is unknown until it runs.";
+  std::string text = fmt::format("Costs {} for about {}", format_dollars(cost.requests_usd),
+                                 counted(cost.read_requests + cost.write_requests, "request"));
+  if (cost.quarantine_usd > 0)
+    text += fmt::format(", and {} for the copies in quarantine", format_dollars(cost.quarantine_usd));
+  const double monthly = *cost.monthly_storage_usd;
+  if (monthly == 0) return text + ".";
+  return fmt::format("{}. Storage then costs {} a month {}{}.", text, format_dollars(monthly),
+                     monthly < 0 ? "less" : "more",
+                     step.action < Action::expire ? ", until the old files expire" : "");
+}
+
 void render_step(Page& page, const Step& step, std::size_t number, std::size_t top) {
   page.line({fmt::format("{}. ", number),
              {to_string(step.action), Tone::strong},
@@ -35,6 +49,7 @@ void render_step(Page& page, const Step& step, std::size_t number, std::size_t t
              {forecast_text(step.forecast), Tone::accent}},
             2);
   page.paragraph(step.summary, step_indent);
+  if (step.cost) page.paragraph(cost_text(step, *step.cost), step_indent);
   for (const std::string& note : step.notes) page.paragraph({note, Tone::faint}, step_indent);
   std::vector<GridRow> rows;
   for (const StepPartition& partition :
@@ -66,6 +81,7 @@ void render_plan(Page& page, const Plan& plan, std::size_t top) {
       fmt::format("In all: {}, which would read {} and free {}.", counted(std::ssize(plan.steps), "step"),
                   format_bytes(plan.bytes_read()), format_bytes(plan.bytes_freed())),
       0);
+  if (!plan.cost_assumptions.empty()) page.paragraph({plan.cost_assumptions, Tone::faint}, 0);
 }
 
 std::string render_script(const Plan& plan, std::span<const StepSql> sql) {

@@ -94,6 +94,8 @@ def seeds(scratch):
     yield from (("query", text) for text in QUERIES)
     yield from (("filter", text) for text in FILTERS)
     yield "policy", POLICY
+    yield "s3", S3_LISTING
+    yield "s3", b"s3://user:password@bucket/a%2Fb/../c?x=1"
     yield "plan", (Path(__file__).parent / "plan_seed.json").read_bytes()
     yield "quarantine", QUARANTINE_RECORD
     yield "values", VARIANT
@@ -112,6 +114,12 @@ def seeds(scratch):
                     parts += [f"{table.location}/metadata/{file.name}".encode(), file.read_bytes()]
                 if codec == "null":
                     yield "table", SEPARATOR.join(parts)
+
+
+S3_LISTING = b"""<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated>
+<NextContinuationToken>n</NextContinuationToken><CommonPrefixes><Prefix>t/a+b/</Prefix></CommonPrefixes>
+<Contents><Key>t/%C3%A9</Key><Size>1</Size><LastModified>2026-01-01T00:00:00.000Z</LastModified></Contents>
+</ListBucketResult>"""
 
 
 def main():

@@ -97,6 +97,7 @@ ExitStatus run_apply(const ApplyFlags& flags, Session& session) {
       const Table table = load_table(source, session.access());
       check_same_table(step, table);
       bind_specs(step, table.metadata);
+      add_costs(saved.plan, table, cost_basis(session, !flags.run.no_quarantine));
       sources.push_back(source);
     } catch (const Error& error) {
       step.partitions.clear();

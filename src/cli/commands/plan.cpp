@@ -34,7 +34,9 @@ std::optional<SqlTarget> sql_target(const PlanFlags& flags, std::int64_t now_ms)
 
 void save_plan(const Plan& plan, const std::string& path, const Session& session) {
   const std::vector<std::string>& catalog = session.invocation().catalog;
-  const bool may_hold_password = !catalog.empty() && catalog.back().find_first_of("@?") != std::string::npos;
+  // Without its user, a URI would reach the server as someone else.
+  const bool may_hold_password =
+      session.access().catalog.contains('@') || (!catalog.empty() && catalog.back().contains('?'));
   DraftFile file(path, "the plan");
   file.append(format_saved_plan(plan, {.catalog = catalog.empty() || may_hold_password ? "" : catalog.back(),
                                        .remaps = remap_texts(session.access()),

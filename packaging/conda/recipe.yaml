@@ -1,0 +1,25 @@
+# Packs the program that ./dev has built. packaging/package.sh sets the variables.
+package:
+  name: icekeel
+  version: ${{ env.get("ICEKEEL_VERSION") }}
+
+build:
+  script:
+    env:
+      STAGE: ${{ env.get("ICEKEEL_STAGE") }}
+    content:
+      # Not lib/: conda supplies the libraries, and keeps them up to date.
+      - cp -r "$STAGE/bin" "$STAGE/share" "$PREFIX"
+
+requirements:
+  # Each exports the versions that the program then needs to run.
+  host: ${{ env.get("ICEKEEL_LIBRARIES") | split(" ") }}
+  run:
+    - __glibc >=2.28
+    - libstdcxx >=15
+    - libgcc >=15
+    - libduckdb 1.5.*
+
+about:
+  summary: Diagnoses and repairs Apache Iceberg tables, and proves that no row changed
+  license: Apache-2.0

@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Makes the packages in build/packages. Sourced by ./dev, from the project's root.
+
+# The lines of environment.yml between its "Libraries" heading and the next.
+library_specs() {
+  sed -n '/# Libraries/,/# Unit tests/s/^  - //p' environment.yml | paste -sd ' '
+}
+
+make_packages() {
+  local version name stage tools output=$PWD/build/packages
+  version=$(build/icekeel --version | cut -d ' ' -f 2)
+  name=icekeel-$version-linux-x86_64
+  stage=$PWD/build/stage/$name
+  rm -rf build/stage "$output"
+  mkdir -p "$output"
+  cmake --install build/release --prefix "$stage" >/dev/null
+  tar --create --gzip --owner=0 --group=0 --sort=name --directory build/stage --file "$output/$name.tar.gz" "$name"
+
+  tools=$(environment_path packaging packaging/environment.yml)
+  once "$tools" create_environment "$tools" packaging/environment.yml
+  ICEKEEL_VERSION=$version ICEKEEL_STAGE=$stage ICEKEEL_LIBRARIES=$(library_specs) \
+    "$tools/bin/rattler-build" build --quiet --recipe packaging/conda --channel conda-forge --test skip \
+    --output-dir "$output/conda" >&2
+  rm -rf "$output/conda/bld" "$output/conda/src_cache"
+  printf '%s\n' "$output/$name.tar.gz" "$output"/conda/linux-64/*.conda
+}

@@ -1,0 +1,22 @@
+#include "base/json.h"
+#include "cli/command.h"
+#include "cli/reference/reference.h"
+
+namespace icekeel {
+namespace {
+
+Runner declare(Flags& flags) {
+  return [flags](Session& session) {
+    const std::string page = man_page(flags.reference());
+    session.wants_json() ? session.finish_json({{"text", page}}) : session.streams().print(page);
+    return ExitStatus::done;
+  };
+}
+
+}  // namespace
+
+Command manual_command() {
+  return {"manual", "Print the man page", "  icekeel manual | man -l -", declare};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,20 @@
+// The input is a location, or what a store sent.
+
+#include <cstdlib>
+
+#include "base/secrets.h"
+#include "fuzz/fuzz.h"
+#include "io/s3/s3_client.h"
+#include "io/s3/s3_listing.h"
+
+namespace icekeel {
+
+void fuzz(std::string_view input) {
+  if (url_unescape(url_escape(input)) != input) std::abort();
+  url_unescape(input);
+  public_uri(input);
+  try_reading([&] { parse_s3_location(input); });
+  try_reading([&] { parse_s3_page(input, "t/"); });
+}
+
+}  // namespace icekeel
