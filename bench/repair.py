@@ -19,7 +19,7 @@ from pathlib import Path
 from harness import CORES, MIB, PROGRAM, ROOT, TABLES, Run, measure, pin_cores, print_target, workload
 
 sys.path.insert(0, str(ROOT / "tests"))
-Spark = import_module("support.spark").Spark
+spark_support = import_module("support.spark")
 
 # The tests' Spark is set up to start quickly. This one is set up to run quickly.
 FAST_SPARK = {
@@ -55,7 +55,7 @@ class Copy:
 
     def data_files(self) -> list[Path]:
         rows = json.loads(self.run("inspect", "files").output)["rows"]
-        return [Path(row["file_path"].removeprefix("file://")) for row in rows if row["content"] == 0]
+        return [spark_support.local_path(row["file_path"]) for row in rows if row["content"] == 0]
 
 
 def upgrade(copy: Copy) -> None:
@@ -199,7 +199,7 @@ def main() -> int:
 
     met = []
     with tempfile.TemporaryDirectory(dir=TABLES) as root:
-        spark = Spark(root, FAST_SPARK)
+        spark = spark_support.Spark(root, FAST_SPARK)
         catalog = spark.warehouses["default"]
         spark.sql("CREATE NAMESPACE default.bench")
         timed: dict[tuple[str, str, object], Result] = {}
@@ -210,7 +210,9 @@ def main() -> int:
 
         for work in works:
             source = sources[work.workload]
-            ours = once(work, source, work.workload, in_spark=False)
+            tries = 3 if work.workload == "trickle" else 1  # Short runs vary the most.
+            runs = [once(work, source, work.workload, in_spark=False) for _ in range(tries)]
+            ours = sorted(runs, key=lambda result: result.run.seconds)[tries // 2]
             # Spark has no copy path, so one of its runs serves for both of ours.
             key = (work.workload, work.call, work.prepare)
             if key not in timed:
