@@ -7,6 +7,6 @@ dependencies:
   - openjdk=21
   - maven=3.9
   # Servers that the tests start on loopback; Node runs Azurite
-  - minio-server
+  - minio-server=2025.01.20.14.49.07
   - postgresql=18
   - nodejs=22

@@ -9,7 +9,9 @@ import pytest
 def complete(icekeel, *words):
     script = icekeel.run("completions", "bash").out
     call = 'COMP_WORDS=(icekeel "$@"); COMP_CWORD=$#; _icekeel; echo "${COMPREPLY[@]}"'
-    done = subprocess.run(["bash", "-c", script + call, "-", *words], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        ["bash", "-c", script + call, "-", *words], capture_output=True, text=True, check=True
+    )
     return done.stdout.split()
 
 

@@ -59,13 +59,66 @@ class ManifestDigester {
   std::vector<bool> added_to_;
 };
 
-/ return cached<ManifestDigest>(manifest.path, detail_of(manifest, spec), [&] {
-  ManifestDigester digester;
-  const std::int64_t bytes = for_each_stored_entry(table_, manifest, spec, Details::skip,
-                                                   [&](const ManifestEntry& entry) { digester.add(entry); });
-  return std::move(digester).finish(bytes);
-});
+/// Everything besides the file's bytes that reading it depends on.
+std::string detail_of(const ManifestFile& manifest, const PartitionSpec& spec) {
+  std::string detail = fmt::format("manifest {} {} {}", manifest.length, manifest.live_files().value_or(-1),
+                                   manifest.counts_disputed);
+  for (const PartitionField& field : spec.fields) {
+    detail +=
+        fmt::format(" {} {} {} {}", field.id, field.name, to_string(field.transform), to_string(field.type));
+  }
+  return detail;
+}
+
 }  // namespace
+
+PathHash hash_path(std::string_view path) {
+  return std::max(hash64(path), no_path + 1);
+}
+
+DigestReader::DigestReader(const Table& table, const CacheSettings& cache)
+    : table_(table), shelf_(cache, table.metadata.uuid.value_or("")) {}
+
+Hash128 DigestReader::key_of(const std::string& path, std::string_view detail) const {
+  // The fingerprint makes a local file that was damaged or replaced a miss.
+  return hash128(fmt::format("{}|{}|{}|{}", digest_version, detail, table_.store->fingerprint(path), path));
+}
+
+ReadAhead DigestReader::read_ahead(std::span<const ManifestFile> manifests) {
+  if (manifests.empty() || !table_.store->is_remote(manifests.front().path)) return {};
+  std::vector<ManifestFile> missing;
+  for (const ManifestFile& manifest : manifests) {
+    const PartitionSpec* spec = table_.metadata.find_spec(manifest.spec_id);
+    if (spec == nullptr || !shelf_.enabled() ||
+        !shelf_.get(key_of(manifest.path, detail_of(manifest, *spec))))
+      missing.push_back(manifest);
+  }
+  return icekeel::read_ahead(table_, missing);
+}
+
+template <typename Digest, typename Take>
+Digest DigestReader::cached(const std::string& path, std::string_view detail, Take take) {
+  const bool cacheable = shelf_.enabled() && !path.empty();
+  const Hash128 key = cacheable ? key_of(path, detail) : Hash128{};
+  Digest digest;
+  if (const auto bytes = cacheable ? shelf_.get(key) : std::nullopt; bytes && decode(*bytes, digest)) {
+    ++hits_;
+    return digest;
+  }
+  ++misses_;
+  digest = take();
+  if (cacheable) shelf_.put(key, encode(digest));
+  return digest;
+}
+
+ManifestDigest DigestReader::manifest(const ManifestFile& manifest, const PartitionSpec& spec) {
+  return cached<ManifestDigest>(manifest.path, detail_of(manifest, spec), [&] {
+    ManifestDigester digester;
+    const std::int64_t bytes = for_each_stored_entry(
+        table_, manifest, spec, Details::skip, [&](const ManifestEntry& entry) { digester.add(entry); });
+    return std::move(digester).finish(bytes);
+  });
+}
 
 ListDigest DigestReader::list(const Snapshot& snapshot) {
   return cached<ListDigest>(snapshot.manifest_list, fmt::format("list {}", snapshot.id), [&] {

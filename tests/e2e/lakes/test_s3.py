@@ -43,7 +43,10 @@ def test_keys_come_from_the_environment_a_profile_or_a_process(lake, icekeel, mi
     name = lake.trickle(commits=1)
     lake.configure(NO_KEYS)
     assert "does not accept the credentials" in icekeel.run("doctor", name, status=1).err
-    assert count(icekeel, name, env={"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY}) == "5"
+    assert (
+        count(icekeel, name, env={"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY})
+        == "5"
+    )
 
     keys = json.dumps({"Version": 1, "AccessKeyId": ACCESS_KEY, "SecretAccessKey": SECRET_KEY})
     write_aws_file(icekeel, "keys.json", keys)
@@ -97,7 +100,9 @@ def test_a_profile_assumes_a_role_with_the_keys_of_its_source(lake, icekeel, pro
 
 def test_a_secret_that_the_server_repeats_is_hidden(lake, icekeel, proxy):
     name = lake.trickle(commits=1)
-    proxy.meddle = lambda *_: Reply(400, f"<Error><Code>X</Code><Message>{SECRET_KEY}</Message></Error>".encode())
+    proxy.meddle = lambda *_: Reply(
+        400, f"<Error><Code>X</Code><Message>{SECRET_KEY}</Message></Error>".encode()
+    )
     result = icekeel.run("doctor", name, "--verbose", "--json", status=1)
     assert "X: ***" in result.err
     assert SECRET_KEY not in result.out + result.err
@@ -127,7 +132,9 @@ def test_looking_needs_only_read_permission_and_a_repair_names_what_it_lacks(lak
         {"Effect": "Deny", "Action": ["s3:GetObject"], "Resource": f"arn:aws:s3:::{closed_folder}/*"},
     ]
     policy = json.dumps({"Version": "2012-10-17", "Statement": statements})
-    keys = minio.client("sts").assume_role(RoleArn=ROLE, RoleSessionName="reader", Policy=policy)["Credentials"]
+    keys = minio.client("sts").assume_role(RoleArn=ROLE, RoleSessionName="reader", Policy=policy)[
+        "Credentials"
+    ]
     lake.configure(
         {
             "s3.access-key-id": keys["AccessKeyId"],
@@ -203,7 +210,12 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
             {
                 "Version": "2012-10-17",
                 "Statement": [
-                    {"Effect": "Allow", "Principal": "*", "Action": "s3:*", "Resource": f"arn:aws:s3:::{bucket}{end}"}
+                    {
+                        "Effect": "Allow",
+                        "Principal": "*",
+                        "Action": "s3:*",
+                        "Resource": f"arn:aws:s3:::{bucket}{end}",
+                    }
                     for end in ("", "/*")
                 ],
             }
@@ -227,7 +239,9 @@ def test_an_upload_that_fails_is_aborted(icekeel, lake, proxy, minio):
     table = lake.catalog.create_table(name, pa.schema([("a", pa.int64())]))
     table.append(pa.table({"a": np.random.default_rng(1).integers(0, 1 << 62, 1_300_000)}))
     before = minio.objects(table.location())
-    proxy.meddle = lambda r, forward: s3_error(403, "AccessDenied") if "partNumber=2" in r.target else forward()
+    proxy.meddle = lambda r, forward: (
+        s3_error(403, "AccessDenied") if "partNumber=2" in r.target else forward()
+    )
     icekeel.run("compact", name, "--rewrite-all", "--yes", status=1)
     assert any(r.method == "DELETE" and "uploadId" in r.target for r in proxy.requests)
     assert minio.objects(table.location()) == before

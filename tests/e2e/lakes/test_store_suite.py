@@ -50,7 +50,9 @@ def test_every_command_that_looks_sees_what_pyiceberg_wrote(lake, icekeel):
     diagnosis = icekeel.doctor(name)
     assert (diagnosis["inventory"]["data_files"], diagnosis["inventory"]["records"]) == (12, 60)
     assert "small-files" in findings(diagnosis)
-    assert sorted(row["file_path"] for row in icekeel.inspect(name, "files")) == sorted(data_files(lake, name))
+    assert sorted(row["file_path"] for row in icekeel.inspect(name, "files")) == sorted(
+        data_files(lake, name)
+    )
     scanned = [json.loads(line) for line in icekeel.run("scan", name, "--format", "jsonl").out.splitlines()]
     assert sorted(scanned, key=lambda row: row["id"]) == lake.rows(name)
     assert "1770" in icekeel.run("sql", f"SELECT sum(id) FROM {name}").out.replace(",", "")

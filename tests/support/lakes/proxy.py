@@ -59,7 +59,9 @@ class Handler(BaseHTTPRequestHandler):
             if name.lower() not in HOP_HEADERS:
                 self.send_header(name, value)
         is_head = self.command == "HEAD"
-        self.send_header("content-length", reply.headers.get("content-length", 0) if is_head else len(reply.body))
+        self.send_header(
+            "content-length", reply.headers.get("content-length", 0) if is_head else len(reply.body)
+        )
         self.end_headers()
         if not is_head:
             self.wfile.write(reply.body[: len(reply.body) // 2] if reply.is_cut else reply.body)

@@ -25,7 +25,9 @@ def expire_token(request, _forward):
 
 def fail_inside_200(request, forward):
     """What a copy and the end of an upload can do."""
-    can = "x-amz-copy-source" in request.headers or (request.method == "POST" and "uploadId" in request.target)
+    can = "x-amz-copy-source" in request.headers or (
+        request.method == "POST" and "uploadId" in request.target
+    )
     return s3_error(200, "InternalError") if can else forward()
 
 
@@ -40,7 +42,9 @@ def refuse_keys(code, is_refused):
             return forward()
         # The body is signed, so the batch cannot be thinned. No key is deleted, and the others go unlisted.
         errors = b"".join(
-            b"<Error><Key>%s</Key><Code>%s</Code></Error>" % (key, code.encode()) for key in keys if is_refused(key)
+            b"<Error><Key>%s</Key><Code>%s</Code></Error>" % (key, code.encode())
+            for key in keys
+            if is_refused(key)
         )
         return Reply(200, b"<DeleteResult>" + errors + b"</DeleteResult>")
 
