@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/config.h"
 #include "catalog/path_commits.h"
+#include "catalog/rest/rest_catalog.h"
 #include "catalog/sqlite_catalog.h"
 #include "catalog/storage.h"
 #include "catalog/table_folder.h"
@@ -160,6 +161,8 @@ Properties storage_properties(const Access& access) {
 }
 
 std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& access) {
+  if (kind_of(settings.properties) == "rest")
+    return open_rest_catalog(settings.name.value_or("rest"), settings.properties, access);
   const Storage storage = storage_of(access, settings.properties);
   if (auto sqlite = as_sqlite(settings, access)) return open_sqlite_catalog(*std::move(sqlite), storage);
   auto& [name, properties] = settings;

@@ -1,0 +1,26 @@
+#pragma once
+
+// Private to this folder: the walk through a catalog's namespaces.
+
+#include <vector>
+
+#include "catalog/rest/client.h"
+
+namespace icekeel {
+
+struct RestListing {
+  /// At every level, sorted.
+  std::vector<NamespaceLevels> namespaces;
+  /// Sorted.
+  std::vector<TableId> tables;
+  /// As in `Unlisted`. The top level is named "*".
+  std::vector<std::pair<std::string, Error>> closed_namespaces;
+};
+
+RestListing list_rest_catalog(const RestClient& client);
+
+/// Leaves out those of a namespace that refuses.
+std::vector<TableId> list_rest_views(const RestClient& client,
+                                     const std::vector<NamespaceLevels>& namespaces);
+
+}  // namespace icekeel

@@ -1,0 +1,58 @@
+#pragma once
+
+// Private to this folder: the Authorization header, and the OAuth2 tokens behind it.
+
+#include <cstdint>
+#include <limits>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "io/http/http.h"
+
+namespace icekeel {
+
+struct LoginSettings {
+  /// The header, if it never changes; or the one to use until it is refused.
+  std::string authorization;
+  /// Empty unless tokens can be fetched.
+  std::string token_url;
+  HttpHeaders token_headers;
+  Properties token_form;
+  /// For a server that does not say how long its tokens last.
+  std::optional<std::int64_t> lifetime_ms;
+
+  bool operator==(const LoginSettings&) const = default;
+};
+
+/// From `token` and `credential`, or the `auth` block.
+LoginSettings login_settings(const Properties& properties);
+
+/// The `header.NAME` properties.
+HttpHeaders custom_headers(const Properties& properties);
+
+/// When to replace something that was given at `now_ms` and ends at `end_ms`.
+std::int64_t renewal_time(std::int64_t now_ms, std::int64_t end_ms);
+
+/// Safe to call from many threads.
+class RestLogin {
+ public:
+  RestLogin(LoginSettings settings, HttpSettings http);
+
+  const LoginSettings& settings() const { return settings_; }
+  /// Good now, as far as is known. Empty if there is none.
+  std::string authorization();
+  /// Notes that the server refused this one. False if there can be no other.
+  bool forget(const std::string& refused);
+
+ private:
+  void fetch_token();
+
+  LoginSettings settings_;
+  HttpSettings http_;
+  std::mutex mutex_;
+  std::string authorization_;
+  std::int64_t renew_at_ms_ = std::numeric_limits<std::int64_t>::max();
+};
+
+}  // namespace icekeel

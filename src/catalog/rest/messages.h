@@ -1,0 +1,89 @@
+#pragma once
+
+// Private to this folder: the JSON that goes to the server and comes back, as plain values. Each parser
+// throws `invalid` if the reply is not what it should be.
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "io/http/http.h"
+
+namespace icekeel {
+
+using NamespaceLevels = std::vector<std::string>;
+
+struct RestConfig {
+  Properties defaults;
+  Properties overrides;
+  /// Such as "GET /v1/{prefix}/namespaces". Empty if the server does not say.
+  std::set<std::string, std::less<>> endpoints;
+};
+RestConfig parse_rest_config(std::string_view body);
+
+struct RestToken {
+  std::string text;
+  std::optional<std::int64_t> lifetime_ms;
+};
+RestToken parse_rest_token(std::string_view body);
+
+/// One page of namespaces, or of tables or views.
+struct RestPage {
+  std::vector<NamespaceLevels> namespaces;
+  std::vector<TableId> tables;
+  /// Empty on the last page.
+  std::string next_token;
+};
+RestPage parse_rest_page(std::string_view body);
+
+struct LentCredential {
+  /// Of the locations that it is for.
+  std::string prefix;
+  Properties properties;
+};
+std::vector<LentCredential> parse_lent_credentials(std::string_view body);
+
+/// What a server gives with a table, for reaching it and its files.
+struct TableGrant {
+  Properties config;
+  std::vector<LentCredential> credentials;
+  bool has_signing_config = false;
+  Properties signing_properties;
+  HttpHeaders signing_headers;
+};
+
+struct RestTable {
+  std::string metadata_location;
+  std::string metadata_json;
+  std::string location;
+  TableGrant grant;
+};
+/// The reply to loading, creating or committing.
+RestTable parse_rest_table(std::string_view body);
+
+struct SignedRequest {
+  std::string url;
+  HttpHeaders headers;
+};
+SignedRequest parse_signed_request(std::string_view body);
+
+struct RestFault {
+  /// Such as "NoSuchTableException". Either may be empty.
+  std::string type;
+  std::string message;
+};
+/// From Iceberg's form of an error, OAuth's or AWS's. Never throws.
+RestFault parse_rest_fault(const HttpReply& reply);
+
+std::string commit_body(const TableId& id, const TableChange& change);
+std::string create_table_body(const TableId& id, const NewTable& table);
+std::string create_namespace_body(const NamespaceLevels& space);
+std::string register_body(const TableId& id, const std::string& metadata_location, bool overwrites);
+std::string rename_body(const TableId& from, const TableId& to);
+std::string sign_body(const HttpRequest& request, std::string_view region, const Properties& properties);
+
+}  // namespace icekeel

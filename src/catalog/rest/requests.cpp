@@ -1,0 +1,154 @@
+// What is sent to the server.
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "catalog/rest/messages.h"
+#include "format/json_writers.h"
+
+namespace icekeel {
+namespace {
+
+/// Stands for the schema, spec or order that the same commit adds, which the server may number otherwise.
+constexpr int last_added = -1;
+
+/// Replacing a bad byte, as is done for display, would name another file or column.
+std::string exact_text(const Json& json) {
+  try {
+    return json.dump();
+  } catch (const Json::exception&) {
+    throw Error(ErrorKind::invalid, "the request to the catalog cannot be written as JSON",
+                "Names, paths and properties must be valid UTF-8.");
+  }
+}
+
+Json identifier(const TableId& id) {
+  return {{"namespace", id.space}, {"name", id.name}};
+}
+
+Json requirements_json(const TableRequirements& required) {
+  Json list = Json::array();
+  const auto require = [&](const char* type, const char* key, const auto& value) {
+    if (value) list.push_back({{"type", type}, {key, *value}});
+  };
+  require("assert-table-uuid", "uuid", required.table_uuid);
+  for (const auto& [name, id] : required.ref_snapshot_ids)
+    list.push_back({{"type", "assert-ref-snapshot-id"}, {"ref", name}, {"snapshot-id", or_null(id)}});
+  require("assert-last-assigned-field-id", "last-assigned-field-id", required.last_assigned_field_id);
+  require("assert-current-schema-id", "current-schema-id", required.current_schema_id);
+  require("assert-last-assigned-partition-id", "last-assigned-partition-id",
+          required.last_assigned_partition_id);
+  require("assert-default-spec-id", "default-spec-id", required.default_spec_id);
+  require("assert-default-sort-order-id", "default-sort-order-id", required.default_sort_order_id);
+  return list;
+}
+
+class UpdateWriter {
+ public:
+  explicit UpdateWriter(int last_column_id) : last_column_id_(last_column_id) {}
+
+  void operator()(const AddSchema& add) {
+    for (const Column& column : all_columns(add.schema))
+      last_column_id_ = std::max(last_column_id_, column.field->id);
+    // Older servers insist on it.
+    write("add-schema", "schema", schema_to_json(add.schema))["last-column-id"] = last_column_id_;
+    added_schema_ = add.schema.id;
+  }
+  void operator()(const SetCurrentSchema& set) {
+    write("set-current-schema", "schema-id", added_schema_ == set.schema_id ? last_added : set.schema_id);
+  }
+  void operator()(const AddSpec& add) {
+    write("add-spec", "spec", spec_to_json(add.spec));
+    added_spec_ = add.spec.id;
+  }
+  void operator()(const SetDefaultSpec& set) {
+    write("set-default-spec", "spec-id", added_spec_ == set.spec_id ? last_added : set.spec_id);
+  }
+  void operator()(const AddSortOrder& add) {
+    write("add-sort-order", "sort-order", sort_order_to_json(add.order));
+    added_order_ = add.order.id;
+  }
+  void operator()(const SetDefaultSortOrder& set) {
+    // A table that was created sorted lacks the unsorted order. Adding it again does nothing.
+    if (set.order_id == 0 && added_order_ != 0) (*this)(AddSortOrder{});
+    const bool is_new = set.order_id != 0 && added_order_ == set.order_id;
+    write("set-default-sort-order", "sort-order-id", is_new ? last_added : set.order_id);
+  }
+  void operator()(const AddSnapshot& add) {
+    write("add-snapshot", "snapshot", snapshot_to_json(add.snapshot));
+  }
+  void operator()(const SetSnapshotRef& set) {
+    write("set-snapshot-ref", "ref-name", set.name).update(ref_to_json(set.ref));
+  }
+  void operator()(const RemoveSnapshotRef& remove) { write("remove-snapshot-ref", "ref-name", remove.name); }
+  /// Servers built on Iceberg before 1.9 take only one id in an update.
+  void operator()(const RemoveSnapshots& remove) {
+    for (const std::int64_t id : remove.snapshot_ids)
+      write("remove-snapshots", "snapshot-ids", Json::array({id}));
+  }
+  void operator()(const SetProperties& set) { write("set-properties", "updates", set.updates); }
+  void operator()(const RemoveProperties& remove) { write("remove-properties", "removals", remove.removals); }
+
+  Json finish() && { return std::move(list_); }
+
+ private:
+  Json& write(const char* action, const char* key, Json value) {
+    list_.push_back({{"action", action}, {key, std::move(value)}});
+    return list_.back();
+  }
+
+  Json list_ = Json::array();
+  int last_column_id_;
+  std::optional<int> added_schema_;
+  std::optional<int> added_spec_;
+  std::optional<int> added_order_;
+};
+
+}  // namespace
+
+std::string commit_body(const TableId& id, const TableChange& change) {
+  UpdateWriter updates(change.requirements.last_assigned_field_id.value_or(0));
+  for (const TableUpdate& update : change.updates) std::visit(updates, update);
+  return exact_text({{"identifier", identifier(id)},
+                     {"requirements", requirements_json(change.requirements)},
+                     {"updates", std::move(updates).finish()}});
+}
+
+std::string create_table_body(const TableId& id, const NewTable& table) {
+  Json body = {{"name", id.name},
+               {"schema", schema_to_json(table.schema)},
+               {"partition-spec", spec_to_json(table.spec)},
+               {"write-order", sort_order_to_json(table.order)},
+               {"stage-create", false},
+               {"properties", table.properties}};
+  body["properties"]["format-version"] = std::to_string(table.format_version);
+  if (!table.location.empty()) body["location"] = table.location;
+  return exact_text(body);
+}
+
+std::string create_namespace_body(const NamespaceLevels& space) {
+  return exact_text({{"namespace", space}, {"properties", Json::object()}});
+}
+
+std::string register_body(const TableId& id, const std::string& metadata_location, bool overwrites) {
+  Json body = {{"name", id.name}, {"metadata-location", metadata_location}};
+  if (overwrites) body["overwrite"] = true;
+  return exact_text(body);
+}
+
+std::string rename_body(const TableId& from, const TableId& to) {
+  return exact_text({{"source", identifier(from)}, {"destination", identifier(to)}});
+}
+
+std::string sign_body(const HttpRequest& request, std::string_view region, const Properties& properties) {
+  Json headers = Json::object();
+  for (const auto& [name, value] : request.headers) headers[name] = Json::array({value});
+  Json body = {
+      {"region", region}, {"uri", request.url}, {"method", request.method}, {"headers", std::move(headers)}};
+  if (!properties.empty()) body["properties"] = properties;
+  // Only the body of a batch delete says which objects it is about.
+  if (request.url.ends_with("?delete") || request.url.ends_with("?delete=")) body["body"] = request.body;
+  return exact_text(body);
+}
+
+}  // namespace icekeel

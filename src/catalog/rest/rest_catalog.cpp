@@ -1,0 +1,365 @@
+#include "catalog/rest/rest_catalog.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "base/text.h"
+#include "catalog/places.h"
+#include "catalog/rest/listing.h"
+#include "catalog/rest/table_stores.h"
+#include "catalog/versions.h"
+#include "format/metadata_json.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::string_view table_path = "namespaces/{namespace}/tables/{table}";
+/// A command asks for the namespaces, the tables and what was left out, and one walk answers all three.
+constexpr auto listing_lifetime = std::chrono::seconds(5);
+
+bool removes_snapshots(const TableChange& change) {
+  return std::ranges::any_of(change.updates, [](const TableUpdate& update) {
+    return std::holds_alternative<RemoveSnapshots>(update);
+  });
+}
+
+/// No requirement says "no new refs", and a server drops a ref whose snapshot goes. Nor does Iceberg's own
+/// server check the sequence number of a snapshot without a parent.
+bool needs_more_than_requirements(const TableChange& change) {
+  return removes_snapshots(change) || std::ranges::any_of(change.updates, [](const TableUpdate& update) {
+           const auto* add = std::get_if<AddSnapshot>(&update);
+           return add != nullptr && !add->snapshot.parent_id;
+         });
+}
+
+MetadataFile file_of(const RestTable& table) {
+  return {table.metadata_location, std::ssize(table.metadata_json),
+          in_file("metadata file", table.metadata_location,
+                  [&] { return parse_table_metadata(table.metadata_json); })};
+}
+
+class RestCatalog final : public Catalog {
+ public:
+  RestCatalog(std::string name, Properties properties, const Access& access)
+      : name_(std::move(name)),
+        access_(access),
+        client_(std::make_shared<RestClient>(std::move(properties), access)),
+        stores_(std::make_shared<TableStores>(client_, access)),
+        store_(stores_->store()) {}
+
+  std::string name() const override { return name_; }
+  bool is_remote() const override { return true; }
+  std::shared_ptr<const Store> store() const override { return store_; }
+
+  std::vector<std::string> list_namespaces() const override {
+    std::vector<std::string> names;
+    const auto listed = listing();
+    for (const NamespaceLevels& space : listed->namespaces) names.push_back(join(space, "."));
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::vector<TableId> list_tables() const override { return listing()->tables; }
+
+  Unlisted unlisted() const override {
+    const auto listed = listing();
+    Unlisted left_out{.closed_namespaces = listed->closed_namespaces};
+    for (TableId& view : list_rest_views(*client_, listed->namespaces))
+      left_out.foreign_tables.emplace_back(std::move(view), "view");
+    return left_out;
+  }
+
+  bool has_table(const TableId& id) const override {
+    // A server may refuse to say whether a table named "*" exists, and that must not end the search.
+    if (id.space.empty() || id.name.empty() || std::ranges::contains(id.space, "") || is_glob(to_string(id)))
+      return false;
+    RestCall call = load_call(*client_, id);
+    if (client_->offers("HEAD", table_path)) call.method = "HEAD";
+    const RestReply reply = client_->send(call);
+    return reply.status != 404 && (reply.status != 400 || reply.is_throttled());
+  }
+
+  std::string metadata_location(const TableId& id) const override {
+    RestTable table = fetch(id);
+    stores_->accept(id, table);
+    return std::move(table.metadata_location);
+  }
+
+  MetadataFile load_table(const TableId& id) const override { return open(id, fetch(id)); }
+
+  ManagedUpkeep managed_upkeep(const TableId& /*id*/, const TableMetadata& metadata) const override {
+    if (!is_s3_tables() && !(metadata.location + "/").contains("--table-s3/")) return {};
+    // Any of these makes its snapshot management fail for the whole table.
+    const bool has_own_retention = metadata.refs.size() > (metadata.refs.contains(main_branch) ? 1U : 0U) ||
+                                   metadata.properties.contains("history.expire.max-snapshot-age-ms") ||
+                                   metadata.properties.contains("history.expire.min-snapshots-to-keep");
+    return {.manager = "S3 Tables", .compacts = true, .expires = !has_own_retention, .removes_orphans = true};
+  }
+
+  void check_can_commit(const std::string& /*location*/, const TableMetadata& metadata) const override {
+    check_offers("POST", table_path, "change tables");
+    if (metadata.uuid) return;
+    throw Error(ErrorKind::unsupported,
+                "the table has no UUID, so a commit could land on another table that took its name",
+                "Any commit by Spark or PyIceberg gives it one.");
+  }
+
+  CommitReply commit(const TableId& id, const TableChange& change) const override {
+    check_may_change();
+    // Working a change out can take minutes. Looking again leaves another writer the time of one request.
+    if (needs_more_than_requirements(change) && metadata_location(id) != change.base_location)
+      return {CommitStatus::conflict, std::string(lost_the_race)};
+    const auto session = stores_->session(id);
+    const RestCall call{.action = "commit to " + to_string(id),
+                        .method = "POST",
+                        .url = client_->table_url(id),
+                        .body = commit_body(id, change),
+                        .headers = session->headers(),
+                        .is_change = true};
+    const RestReply reply = client_->send_once(call);
+    if (reply.is_refusal()) return refused(call, reply, *session);
+    session->commits_turned_away = 0;
+    if (!reply.is_success()) return {CommitStatus::unknown, describe(reply)};
+    try {
+      MetadataFile file = file_of(parse_rest_table(reply.body));
+      if (removes_snapshots(change)) warn_of_dropped_refs(id, change, file.metadata);
+      return {.status = CommitStatus::accepted, .file = std::move(file)};
+    } catch (const Error& error) {
+      return {CommitStatus::unknown, error.what()};
+    }
+  }
+
+  std::string place_table(const TableId& id, const std::string& wanted) const override {
+    check_offers("POST", "namespaces/{namespace}/tables", "create tables");
+    if (client_->send(load_call(*client_, id)).is_success()) throw_name_taken(*this, id);
+    // The server chooses, and says where only once it has created the table.
+    if (wanted.empty()) return {};
+    std::string location = recorded_location(wanted, {});
+    try {
+      check_location_is_free(*store_, location, "");
+    } catch (const Error& error) {
+      // Credentials are lent only for a table that exists.
+      if (error.kind() != ErrorKind::denied) throw;
+    }
+    return location;
+  }
+
+  MetadataFile create_table(const TableId& id, const NewTable& table) const override {
+    const std::string reply = add_name(id, {.action = "create " + to_string(id),
+                                            .url = client_->namespace_url(id.space) + "/tables",
+                                            .body = create_table_body(id, table)});
+    MetadataFile file = open(id, parse_rest_table(reply));
+    if (file.metadata.format_version != table.format_version) {
+      access_.events.warn(fmt::format("the catalog gave {} format version {}, not {}", to_string(id),
+                                      file.metadata.format_version, table.format_version));
+    }
+    return file;
+  }
+
+  void check_can(NameChange change) const override {
+    if (change == NameChange::register_table)
+      check_offers("POST", "namespaces/{namespace}/register", "register tables");
+    if (change == NameChange::rename) check_offers("POST", "tables/rename", "rename tables");
+    if (change != NameChange::drop) return;
+    check_offers("DELETE", table_path, "drop tables");
+    if (!is_s3_tables()) return;
+    throw Error(ErrorKind::unsupported,
+                "S3 Tables drops a table only with its files, which icekeel never does",
+                "If that is what you want, run `aws s3tables delete-table`.");
+  }
+
+  void register_table(const TableId& id, const std::string& location,
+                      const std::optional<std::string>& replaced) const override {
+    check_can(NameChange::register_table);
+    RestCall call{.action = (replaced ? "replace " : "register ") + to_string(id),
+                  .method = "POST",
+                  .url = client_->namespace_url(id.space) + "/register",
+                  .body = register_body(id, location, replaced.has_value())};
+    if (!replaced) {
+      add_name(id, std::move(call));
+      return;
+    }
+    if (metadata_location(id) != *replaced) {
+      throw Error(ErrorKind::io,
+                  fmt::format("another writer changed '{}', so it was not replaced", to_string(id)),
+                  "Stop the table's writers, and run this again.");
+    }
+    const RestReply reply = change_names(call);
+    if (reply.is_success()) return;
+    Error error = rest_error(call, reply);
+    if (reply.is_refusal() && error.kind() != ErrorKind::denied)
+      error.set_next_step("Not every server can replace a table. `icekeel drop` it, then register it again.");
+    throw std::move(error);
+  }
+
+  void rename_table(const TableId& from, const TableId& to) const override {
+    check_can(NameChange::rename);
+    add_name(to, {.action = fmt::format("rename {} to {}", to_string(from), to_string(to)),
+                  .url = client_->url("tables/rename"),
+                  .body = rename_body(from, to)});
+  }
+
+  std::string drop_table(const TableId& id) const override {
+    check_can(NameChange::drop);
+    std::string location = metadata_location(id);
+    RestCall call{.action = "drop " + to_string(id),
+                  .method = "DELETE",
+                  .url = client_->table_url(id) + "?purgeRequested=false"};
+    if (const RestReply reply = change_names(call); !reply.is_success()) throw rest_error(call, reply);
+    return location;
+  }
+
+ private:
+  bool is_s3_tables() const {
+    const std::string warehouse = client_->setting("warehouse");
+    return client_->setting("rest.signing-name") == "s3tables" || warehouse.contains(":s3tables:") ||
+           warehouse.contains("s3tablescatalog/");
+  }
+
+  std::shared_ptr<const RestListing> listing() const {
+    const std::scoped_lock lock(mutex_);
+    if (!listing_ || Clock::now() > listed_at_ + listing_lifetime) {
+      listing_ = std::make_shared<RestListing>(list_rest_catalog(*client_));
+      listed_at_ = Clock::now();
+    }
+    return listing_;
+  }
+
+  RestTable fetch(const TableId& id) const {
+    const RestCall call = load_call(*client_, id);
+    const RestReply reply = client_->send(call);
+    // Iceberg's own server also answers 404 for a table whose metadata file is lost.
+    if (reply.status == 404 && reply.fault.type != "NotFoundException")
+      throw_no_such_table(*this, to_string(id));
+    if (!reply.is_success()) throw rest_error(call, reply);
+    return parse_rest_table(reply.body);
+  }
+
+  MetadataFile open(const TableId& id, const RestTable& table) const {
+    const std::string own_mode = client_->setting("scan-planning-mode");
+    if (lowercase(find_property(table.grant.config, "scan-planning-mode").value_or(own_mode)) == "server") {
+      Error error(ErrorKind::unsupported, "the catalog lets no client read this table's manifests",
+                  "Its scan-planning-mode is server. Ask the catalog's administrator for client.");
+      error.blame_file("metadata file", table.metadata_location);
+      throw std::move(error);
+    }
+    auto store = stores_->accept(id, table);
+    MetadataFile file = file_of(table);
+    file.store = std::move(store);
+    return file;
+  }
+
+  void check_is_not_remapped() const {
+    if (access_.remaps.empty()) return;
+    throw Error(
+        ErrorKind::usage,
+        fmt::format("catalog '{}' keeps the original tables, so under --remap it changes nothing", name_),
+        "To change a copy, `icekeel register` it in a SQLite catalog of its own.");
+  }
+
+  void check_offers(std::string_view method, std::string_view path, std::string_view what) const {
+    check_is_not_remapped();
+    if (client_->lacks(method, path))
+      throw Error(ErrorKind::unsupported, fmt::format("the server of catalog '{}' does not {}", name_, what));
+  }
+
+  void check_may_change() const {
+    check_is_not_remapped();
+    if (access_.is_dry_run) throw Error(ErrorKind::usage, "--dry-run: this would change the catalog");
+  }
+
+  /// A commit is never sent twice. One that was turned away unread counts as a lost race, so that the commit
+  /// loop reloads, which renews the table's token too, and makes a new one.
+  CommitReply refused(const RestCall& call, const RestReply& reply, TableSession& session) const {
+    const int times = ++session.commits_turned_away;
+    const bool may_renew =
+        reply.is_renewed || (reply.is_unauthenticated() && call.headers.contains("authorization"));
+    const int most_times = reply.is_throttled()           ? client_->http().max_attempts
+                           : may_renew || !reply.was_sent ? 3
+                                                          : 1;
+    if (times >= most_times || reply.status == 409) {
+      session.commits_turned_away = 0;
+      if (reply.status != 409) throw rest_error(call, reply);
+    } else if (!may_renew) {
+      const auto asked = find_property(reply.headers, "retry-after").and_then(parse_integer);
+      std::this_thread::sleep_for(
+          std::chrono::milliseconds(std::max(std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms,
+                                             std::int64_t{50} << std::min(times, 8))));
+    }
+    return {CommitStatus::conflict, describe(reply)};
+  }
+
+  /// The version that the server removed the snapshots from shows what slipped in before it.
+  void warn_of_dropped_refs(const TableId& id, const TableChange& change, const TableMetadata& after) const {
+    if (after.metadata_log.empty() || after.metadata_log.back().file == change.base_location) return;
+    try {
+      for (const auto& [name, ref] :
+           read_metadata_file(*store_, after.metadata_log.back().file).metadata.refs) {
+        if (change.requirements.ref_snapshot_ids.contains(name) ||
+            after.find_snapshot(ref.snapshot_id) != nullptr)
+          continue;
+        access_.events.warn(fmt::format(
+            "the {} '{}' was made just as its snapshot expired, and the catalog dropped it. Until the "
+            "quarantine "
+            "is purged, `icekeel quarantine restore {} --snapshot {} --tag {}` brings it back as a tag",
+            ref.type(), name, shell_quote(to_string(id)), ref.snapshot_id, shell_quote(name)));
+      }
+    } catch (const Error& error) {
+      access_.events.trace(fmt::format("could not look for refs that the expiry dropped: {}", error.what()));
+    }
+  }
+
+  RestReply change_names(RestCall& call) const {
+    check_may_change();
+    call.is_change = true;
+    RestReply reply = client_->send(call);
+    const std::scoped_lock lock(mutex_);
+    listing_.reset();
+    return reply;
+  }
+
+  void add_namespace(const NamespaceLevels& space) const {
+    if (space.empty() || client_->send({.url = client_->namespace_url(space)}).status != 404) return;
+    add_namespace({space.begin(), space.end() - 1});
+    RestCall call{.action = "create the namespace " + join(space, "."),
+                  .method = "POST",
+                  .url = client_->url("namespaces"),
+                  .body = create_namespace_body(space)};
+    const RestReply reply = change_names(call);
+    if (!reply.is_success() && reply.status != 409) throw rest_error(call, reply);
+  }
+
+  /// Posts a request that gives a table the name `id`, and returns the reply's body.
+  std::string add_name(const TableId& id, RestCall call) const {
+    check_may_change();
+    add_namespace(id.space);
+    call.method = "POST";
+    RestReply reply = change_names(call);
+    if (reply.status == 409 && !reply.fault.type.contains("Commit")) throw_name_taken(*this, id);
+    if (!reply.is_success()) throw rest_error(call, reply);
+    return std::move(reply.body);
+  }
+
+  std::string name_;
+  Access access_;
+  std::shared_ptr<const RestClient> client_;
+  std::shared_ptr<TableStores> stores_;
+  std::shared_ptr<const Store> store_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const RestListing> listing_;
+  mutable Clock::time_point listed_at_;
+};
+
+}  // namespace
+
+std::shared_ptr<Catalog> open_rest_catalog(std::string name, Properties properties, const Access& access) {
+  const std::string subject = fmt::format("catalog '{}'", name);
+  return with_context(
+      subject, [&] { return std::make_shared<RestCatalog>(std::move(name), std::move(properties), access); });
+}
+
+}  // namespace icekeel

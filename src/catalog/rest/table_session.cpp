@@ -1,0 +1,194 @@
+#include "catalog/rest/table_session.h"
+
+#include <algorithm>
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::int64_t never_ms = std::numeric_limits<std::int64_t>::max();
+
+bool is_storage_credential(std::string_view key) {
+  return (key.starts_with("s3.") || key.starts_with("gcs.") || key.starts_with("adls.")) &&
+         names_a_secret(key) && !key.contains("refresh");
+}
+
+/// Those with the longest prefix of `location`, or else the table's general ones.
+const Properties& lent_for(const TableGrant& grant, std::string_view location) {
+  const std::string place = comparable(location) + "/";
+  const LentCredential* best = nullptr;
+  for (const LentCredential& lent : grant.credentials) {
+    if (place.starts_with(comparable(lent.prefix)) &&
+        (best == nullptr || lent.prefix.size() > best->prefix.size()))
+      best = &lent;
+  }
+  return best == nullptr ? grant.config : best->properties;
+}
+
+Properties credentials_for(const TableGrant& grant, std::string_view location) {
+  Properties lent = lent_for(grant, location);
+  std::erase_if(lent, [](const auto& property) { return !is_storage_credential(property.first); });
+  return lent;
+}
+
+/// S3, GCS and Azure each have their own name for it.
+std::int64_t first_end_ms(const Properties& properties) {
+  std::int64_t end_ms = never_ms;
+  for (const auto& [key, value] : properties) {
+    if (key.contains("token-expires-at")) end_ms = std::min(end_ms, parse_integer(value).value_or(never_ms));
+  }
+  return end_ms;
+}
+
+HttpHeaders headers_of(const TableGrant& grant) {
+  HttpHeaders headers = custom_headers(grant.config);
+  if (const auto token = find_property(grant.config, "token"); token && !token->empty())
+    headers["authorization"] = fmt::format("Bearer {}", *token);
+  return headers;
+}
+
+std::string resolve_url(std::string_view base, std::string_view endpoint) {
+  if (endpoint.contains("://")) return std::string(endpoint);
+  return child_of(base, endpoint.substr(endpoint.starts_with('/') ? 1 : 0));
+}
+
+}  // namespace
+
+RestCall load_call(const RestClient& client, const TableId& id) {
+  // Never `snapshots=refs`: the files of the snapshots that it leaves out would look unused.
+  return {.action = "load " + to_string(id), .url = client.table_url(id)};
+}
+
+TableSession::TableSession(std::shared_ptr<const RestClient> client, TableId id)
+    : client_(std::move(client)), id_(std::move(id)), held_(std::make_shared<HeldGrant>()) {}
+
+void TableSession::accept(TableGrant grant) {
+  std::int64_t end_ms = first_end_ms(grant.config);
+  for (const LentCredential& lent : grant.credentials)
+    end_ms = std::min(end_ms, first_end_ms(lent.properties));
+  auto held = std::make_shared<HeldGrant>(
+      HeldGrant{std::move(grant), renewal_time(current_time_ms(), end_ms), end_ms});
+  const std::scoped_lock lock(mutex_);
+  held_ = std::move(held);
+}
+
+std::shared_ptr<const TableSession::HeldGrant> TableSession::held() const {
+  const std::scoped_lock lock(mutex_);
+  return held_;
+}
+
+std::string TableSession::setting(const TableGrant& grant,
+                                  std::initializer_list<std::string_view> keys) const {
+  for (const Properties* properties : {&grant.config, &client_->properties()}) {
+    for (const std::string_view key : keys) {
+      if (const auto found = find_property(*properties, key)) return std::string(*found);
+    }
+  }
+  return {};
+}
+
+HttpHeaders TableSession::headers() const {
+  return headers_of(*held());
+}
+
+Properties TableSession::storage_properties(std::string_view table_location) const {
+  const auto grant = held();
+  Properties properties = lent_for(*grant, table_location);
+  properties.insert_range(grant->config);
+  std::erase_if(properties, [](const auto& property) { return is_storage_credential(property.first); });
+  properties.insert_range(client_->properties());
+  return properties;
+}
+
+bool TableSession::signs_remotely() const {
+  const auto grant = held();
+  const std::string enabled = lowercase(setting(*grant, {"s3.remote-signing-enabled"}));
+  return enabled == "true" || (enabled.empty() && setting(*grant, {"s3.signer"}) == "S3V4RestSigner");
+}
+
+void TableSession::reload() {
+  accept(parse_rest_table(client_->call(load_call(*client_, id_))).grant);
+}
+
+void TableSession::renew(const TableGrant& old) {
+  const std::string named =
+      setting(old, {"client.refresh-credentials-endpoint", "gcs.oauth2.refresh-credentials-endpoint",
+                    "adls.refresh-credentials-endpoint"});
+  if (named.empty() && !client_->offers("GET", "namespaces/{namespace}/tables/{table}/credentials"))
+    return reload();
+  const RestReply reply = client_->send({.url = named.empty() ? client_->table_url(id_) + "/credentials"
+                                                              : resolve_url(client_->setting("uri"), named),
+                                         .headers = headers_of(old)});
+  TableGrant grant = old;
+  grant.credentials = reply.is_success() ? parse_lent_credentials(reply.body) : std::vector<LentCredential>();
+  // Loading the table also renews its token, and says what is wrong.
+  if (grant.credentials.empty()) return reload();
+  std::erase_if(grant.config, [](const auto& property) { return is_storage_credential(property.first); });
+  accept(std::move(grant));
+}
+
+Properties TableSession::credentials(std::string_view location, const Properties* expired) {
+  const std::scoped_lock lock(renewing_);
+  const auto grant = held();
+  Properties lent = credentials_for(*grant, location);
+  const bool is_refused = expired != nullptr && *expired == lent;
+  if (lent.empty() || (!is_refused && current_time_ms() < grant->renew_at_ms)) return lent;
+  try {
+    renew(*grant);
+  } catch (Error& error) {
+    // A reply that cannot be read must not pass for a damaged file, nor a missing table for a missing file.
+    if (is_refused || current_time_ms() >= grant->end_ms) {
+      throw Error(error.kind() == ErrorKind::denied ? ErrorKind::denied : ErrorKind::io,
+                  fmt::format("renewing the credentials that the catalog lent: {}", error.what()),
+                  error.next_step());
+    }
+    client_->http().events.trace(fmt::format("the lent credentials were not renewed: {}", error.what()));
+    accept(*grant);
+  }
+  return credentials_for(*held(), location);
+}
+
+std::string TableSession::signer_url(const TableGrant& grant) const {
+  const std::string base = setting(grant, {"signer.uri", "s3.signer.uri"});
+  std::string endpoint = setting(grant, {"signer.endpoint", "s3.signer.endpoint"});
+  const bool has_own =
+      grant.has_signing_config || client_->offers("POST", "namespaces/{namespace}/tables/{table}/sign");
+  if (base.empty() && endpoint.empty() && has_own) return client_->table_url(id_) + "/sign";
+  if (endpoint.empty()) endpoint = "v1/aws/s3/sign";
+  return resolve_url(base.empty() ? client_->setting("uri") : base, endpoint);
+}
+
+void TableSession::sign(HttpRequest& request, std::string_view region) {
+  request.headers["x-amz-content-sha256"] = "UNSIGNED-PAYLOAD";
+  const auto ask = [&](const TableGrant& grant) {
+    RestCall call{.action = fmt::format("sign a {} for the files of {}", request.method, to_string(id_)),
+                  .method = "POST",
+                  .url = signer_url(grant),
+                  .body = sign_body(request, region, grant.signing_properties),
+                  .headers = grant.signing_headers};
+    call.headers.merge(headers_of(grant));
+    RestReply reply = client_->send(call);
+    return std::pair(std::move(call), std::move(reply));
+  };
+  try {
+    const auto grant = held();
+    auto [call, reply] = ask(*grant);
+    if (reply.is_unauthenticated() && call.headers.contains("authorization")) {
+      if (const std::scoped_lock lock(renewing_); held() == grant) reload();
+      std::tie(call, reply) = ask(*held());
+    }
+    if (!reply.is_success()) throw rest_error(call, reply);
+    SignedRequest signed_request = parse_signed_request(reply.body);
+    request.url = std::move(signed_request.url);
+    for (auto& [name, value] : signed_request.headers) request.headers[name] = std::move(value);
+  } catch (const Error& error) {
+    // The store's callers would take `invalid` to mean that the file is damaged.
+    if (error.kind() == ErrorKind::denied) throw;
+    throw Error(ErrorKind::io, error.what(), error.next_step());
+  }
+}
+
+}  // namespace icekeel

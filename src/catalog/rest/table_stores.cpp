@@ -1,0 +1,64 @@
+#include "catalog/rest/table_stores.h"
+
+#include "catalog/storage.h"
+#include "io/location.h"
+#include "io/routed_store.h"
+
+namespace icekeel {
+
+TableStores::TableStores(std::shared_ptr<const RestClient> client, Access access)
+    : client_(std::move(client)),
+      access_(std::move(access)),
+      own_(make_store({client_->properties(), access_.environment, access_.events})) {}
+
+std::shared_ptr<TableSession> TableStores::session(const TableId& id) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<TableSession>& session = sessions_[id];
+  if (!session) session = std::make_shared<TableSession>(client_, id);
+  return session;
+}
+
+std::shared_ptr<const Store> TableStores::accept(const TableId& id, const RestTable& table) {
+  const std::shared_ptr<TableSession> granted = session(id);
+  granted->accept(table.grant);
+  std::string folder = comparable(table.location);
+  while (folder.ends_with('/')) folder.pop_back();
+
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const Store>& lent = stores_[{id, folder}];
+  if (!lent) {
+    Delegation delegation{.credentials = std::bind_front(&TableSession::credentials, granted)};
+    if (granted->signs_remotely()) delegation.sign = std::bind_front(&TableSession::sign, granted);
+    lent = make_store({granted->storage_properties(folder), access_.environment, access_.events, delegation});
+  }
+  by_folder_[folder] = lent.get();
+  const auto route = [all = shared_from_this(), lent, folder](std::string_view location, Purpose purpose) {
+    const Store* store = lent.get();
+    if (!strip_folder(location, folder)) {
+      // The catalog knows nothing of a copy.
+      if (!all->access_.remaps.empty()) store = all->own_.get();
+      if (const Store* owner = purpose == Purpose::read ? all->owner_of(location) : nullptr) store = owner;
+    }
+    return Route{store, std::string(location)};
+  };
+  return guarded(make_routed_store(route), access_);
+}
+
+std::shared_ptr<const Store> TableStores::store() const {
+  const auto route = [all = shared_from_this()](std::string_view location, Purpose) {
+    const Store* owner = all->owner_of(location);
+    return Route{owner == nullptr ? all->own_.get() : owner, std::string(location)};
+  };
+  return guarded(make_routed_store(route), access_);
+}
+
+const Store* TableStores::owner_of(std::string_view location) const {
+  const std::string place = comparable(location);
+  const std::scoped_lock lock(mutex_);
+  for (std::string_view folder = place; folder.size() > 1; folder = parent_of(folder)) {
+    if (const auto found = by_folder_.find(folder); found != by_folder_.end()) return found->second;
+  }
+  return nullptr;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,40 @@
+#pragma once
+
+// Private to this folder: a store for each table that has been loaded, with the credentials lent for it.
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "catalog/rest/table_session.h"
+
+namespace icekeel {
+
+/// Lent credentials open only their own table's files, so a file is read as the table whose folder holds it,
+/// whichever store is asked. Safe to call from many threads.
+class TableStores : public std::enable_shared_from_this<TableStores> {
+ public:
+  TableStores(std::shared_ptr<const RestClient> client, Access access);
+
+  /// Takes in what was granted with a table, and returns the store for its files.
+  std::shared_ptr<const Store> accept(const TableId& id, const RestTable& table);
+  /// For the catalog as a whole.
+  std::shared_ptr<const Store> store() const;
+  std::shared_ptr<TableSession> session(const TableId& id);
+
+ private:
+  /// Null if the location is in no table's folder.
+  const Store* owner_of(std::string_view location) const;
+
+  std::shared_ptr<const RestClient> client_;
+  Access access_;
+  /// With the user's own credentials.
+  std::shared_ptr<const Store> own_;
+  mutable std::mutex mutex_;
+  std::map<TableId, std::shared_ptr<TableSession>> sessions_;
+  /// By table and folder. None is ever removed, since routes point to them.
+  std::map<std::pair<TableId, std::string>, std::shared_ptr<const Store>> stores_;
+  std::map<std::string, const Store*, std::less<>> by_folder_;
+};
+
+}  // namespace icekeel
