@@ -18,6 +18,12 @@ std::string comparable(std::string_view location) {
   if (auto path = local_path(location)) return *std::move(path);
   const std::string scheme = scheme_of(location);
   const std::string_view rest = location.substr(scheme.size());
+  if (scheme == "abfs" || scheme == "abfss" || scheme == "wasb" || scheme == "wasbs") {
+    // One account answers at two hosts.
+    const auto path = std::min(rest.find('/', std::string_view("://").size()), rest.size());
+    return "abfs" + replace_all(rest.substr(0, path), ".blob.", ".dfs.") + std::string(rest.substr(path));
+  }
+  if (scheme == "gcs") return "gs" + std::string(rest);
   return (scheme == "s3a" || scheme == "s3n" ? "s3" : scheme) + std::string(rest);
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/secrets.h"
+#include "io/arrow/cloud_services.h"
 #include "io/local_store.h"
 #include "io/location.h"
 #include "io/routed_store.h"
@@ -15,6 +16,8 @@ namespace {
 std::shared_ptr<const Store> store_for(const std::string& scheme, const StoreSettings& settings) {
   if (scheme.empty()) return make_local_store();
   if (scheme == "s3") return make_object_store(make_s3_service(settings));
+  if (scheme == "gs") return make_object_store(make_gcs_service(settings));
+  if (scheme == "abfs") return make_object_store(make_azure_service(settings));
   throw Error(
       ErrorKind::unsupported, fmt::format("icekeel does not reach {}:// storage", scheme),
       "Copy the table to this machine, S3, GCS or Azure, and pass --remap OLD=NEW with its old and new "

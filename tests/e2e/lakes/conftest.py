@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from support.lakes.azure import azure_store, azurite  # noqa: F401
+from support.lakes.gcs import gcs, gcs_store  # noqa: F401
 from support.lakes.lake import Lake
 from support.lakes.minio import running_minio
+from support.lakes.rest import rest_catalog, rest_server  # noqa: F401
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -9,7 +9,7 @@ import pytest
 from support.lakes.lake import Lake
 from support.program import findings
 
-STORES = ["local", "s3"]
+STORES = ["local", "s3", "gcs", "azure"]
 
 
 @pytest.fixture

@@ -1,0 +1,353 @@
+#include "io/arrow/arrow_service.h"
+
+#include <arrow/filesystem/filesystem.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/util/io_util.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "base/parallel.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+using arrow::fs::FileInfo;
+using arrow::fs::FileSystem;
+
+/// A file up to this size is sent when it is closed, so an abandoned one costs no request.
+constexpr std::int64_t held_back_bytes = 8 * mib;
+
+/// Arrow passes on no status code, only the words of each cloud's own library.
+bool says_denied(std::string_view message) {
+  return std::ranges::any_of(
+      std::array{"UNAUTHENTICATED", "PERMISSION_DENIED", "OAuth2 access token", "AuthenticationFailed",
+                 "AuthorizationFailure", "AuthorizationPermissionMismatch", "InvalidAuthenticationInfo",
+                 "NoAuthenticationInformation", "Failed to get token"},
+      [&](std::string_view words) { return message.contains(words); });
+}
+
+void check(const arrow::Status& status) {
+  if (status.ok()) return;
+  const std::string& message = status.message();
+  const int code = arrow::internal::ErrnoFromStatus(status);
+  // First, since a token server that is not found must not pass for a file that is not.
+  if (code == EACCES || says_denied(message)) throw Error(ErrorKind::denied, message);
+  if (code == ENOENT) throw Error(ErrorKind::not_found, "no such file");
+  if (message.contains("BlobArchived")) {
+    throw Error(ErrorKind::archived, "it is archived, and cannot be read until it is rehydrated",
+                "Move it to an online tier, and keep lifecycle rules from archiving live files.");
+  }
+  throw Error(ErrorKind::io, message);
+}
+
+template <typename Held>
+Held take(arrow::Result<Held> result) {
+  check(result.status());
+  return std::move(result).ValueUnsafe();
+}
+
+ObjectInfo object_of(const FileInfo& info) {
+  ObjectInfo object{.name = info.base_name(), .is_folder = info.IsDirectory()};
+  if (object.is_folder) return object;
+  // Taken for the start of 1970, it would look old enough to be an orphan.
+  if (info.mtime() == arrow::fs::kNoTime || info.size() < 0)
+    throw Error(ErrorKind::io, fmt::format("the store gives no size or time for {}", object.name));
+  object.size_bytes = info.size();
+  object.modified_ms = std::chrono::floor<std::chrono::milliseconds>(info.mtime().time_since_epoch()).count();
+  return object;
+}
+
+void write_whole(FileSystem& files, const std::string& path, std::string_view bytes) {
+  const auto stream = take(files.OpenOutputStream(path));
+  if (!bytes.empty()) check(stream->Write(bytes));
+  check(stream->Close());
+}
+
+/// The file systems of one cloud, and the meaning of their failures.
+class CloudClient {
+ public:
+  CloudClient(CloudDriver driver, const StoreSettings& settings)
+      : driver_(std::move(driver)), lend_(settings.delegation.credentials), events_(settings.events) {}
+
+  const CloudDriver& driver() const { return driver_; }
+
+  /// Calls `body` with a file system and a path; again if lent credentials were refused and have been
+  /// renewed.
+  void run(std::string_view verb, std::string_view location,
+           const std::function<void(FileSystem&, const std::string&)>& body) const {
+    const CloudPlace place = driver_.locate(location);
+    events_.trace(fmt::format("{}: {} {}", driver_.name, verb, location));
+    const Properties lent = lend_ ? lend_(location, nullptr) : Properties();
+    try {
+      return explained(verb, [&] { body(*connect(place.account, lent), place.path); });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::denied || lent.empty()) throw;
+      const Properties renewed = lend_(location, &lent);
+      if (renewed == lent) throw;
+      explained(verb, [&] { body(*connect(place.account, renewed), place.path); });
+    }
+  }
+
+  /// Azure's library also throws exceptions of its own.
+  void explained(std::string_view verb, const std::function<void()>& body) const {
+    try {
+      body();
+    } catch (const std::exception&) {
+      const Error error = current_error();
+      const std::string said = replace_all(replace_all(error.what(), "\r", ""), "\n", " ");
+      if (error.kind() == ErrorKind::denied || says_denied(said)) {
+        throw Error(ErrorKind::denied,
+                    fmt::format("access denied: {} refuses to {} it ({})", driver_.name, verb, said),
+                    driver_.advice);
+      }
+      if (std::ranges::contains(std::array{ErrorKind::usage, ErrorKind::not_found, ErrorKind::archived},
+                                error.kind()))
+        throw;
+      throw Error(ErrorKind::io, fmt::format("{} did not {} it: {}", driver_.name, verb, said));
+    }
+  }
+
+  void remove(std::string_view location) const {
+    std::unique_lock lock(
+        folder_locks_[std::hash<std::string_view>()(parent_of(location)) % folder_locks_.size()],
+        std::defer_lock);
+    if (driver_.locks_folders) lock.lock();
+    try {
+      run("delete", location,
+          [](FileSystem& files, const std::string& path) { check(files.DeleteFile(path)); });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::not_found) throw;
+    }
+  }
+
+  void discard(std::string_view location) const noexcept {
+    try {
+      remove(location);
+    } catch (const std::exception& error) {
+      events_.trace(fmt::format("{} is left as an orphan: {}", location, error.what()));
+    }
+  }
+
+ private:
+  std::shared_ptr<FileSystem> connect(const std::string& account, const Properties& lent) const {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<FileSystem>& files = connected_[{account, lent}];
+    if (!files) files = driver_.connect(account, lent);
+    return files;
+  }
+
+  CloudDriver driver_;
+  decltype(Delegation::credentials) lend_;
+  Events events_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<std::string, Properties>, std::shared_ptr<FileSystem>> connected_;
+  mutable std::array<std::mutex, 64> folder_locks_;
+};
+
+class CloudOutput final : public OutputFile {
+ public:
+  CloudOutput(std::shared_ptr<const CloudClient> client, std::string location)
+      : client_(std::move(client)), location_(std::move(location)) {}
+  CloudOutput(const CloudOutput&) = delete;
+  CloudOutput& operator=(const CloudOutput&) = delete;
+  /// Arrow finishes a stream that is dropped, and a part of a file must not stay.
+  ~CloudOutput() override {
+    if (!stream_) return;
+    stream_.reset();
+    client_->discard(location_);
+  }
+
+  void append(std::string_view bytes) override {
+    held_ += bytes;
+    if (std::ssize(held_) < held_back_bytes) return;
+    if (!stream_) {
+      client_->run("write", location_, [&](FileSystem& files, const std::string& path) {
+        stream_ = take(files.OpenOutputStream(path));
+      });
+    }
+    client_->explained("write", [&] { check(stream_->Write(held_)); });
+    held_.clear();
+  }
+
+  void close() override {
+    if (!stream_) {
+      return client_->run("write", location_, [&](FileSystem& files, const std::string& path) {
+        write_whole(files, path, held_);
+      });
+    }
+    client_->explained("write", [&] {
+      if (!held_.empty()) check(stream_->Write(held_));
+      check(stream_->Close());
+    });
+    stream_.reset();
+  }
+
+ private:
+  std::shared_ptr<const CloudClient> client_;
+  std::string location_;
+  std::string held_;
+  std::shared_ptr<arrow::io::OutputStream> stream_;
+};
+
+class ArrowService final : public ObjectService {
+ public:
+  explicit ArrowService(std::shared_ptr<const CloudClient> client) : client_(std::move(client)) {}
+
+  FetchedRange get(std::string_view location, std::optional<std::int64_t> offset,
+                   std::int64_t length) const override {
+    FetchedRange range;
+    client_->run("read", location, [&](FileSystem& files, const std::string& path) {
+      const auto file = take(files.OpenInputFile(path));
+      range.object_bytes = take(file->GetSize());
+      range.offset = offset.value_or(std::max<std::int64_t>(range.object_bytes - length, 0));
+      const std::int64_t wanted = std::clamp<std::int64_t>(range.object_bytes - range.offset, 0, length);
+      range.bytes.resize(wanted);
+      if (wanted > 0 && take(file->ReadAt(range.offset, wanted, range.bytes.data())) != wanted)
+        throw Error(ErrorKind::io, "the store sent less of it than was asked for");
+    });
+    return range;
+  }
+
+  std::optional<ObjectInfo> head(std::string_view location) const override {
+    const FileInfo info = look_at(location);
+    return info.IsFile() ? std::optional(object_of(info)) : std::nullopt;
+  }
+
+  bool has_folder(std::string_view folder) const override {
+    return look_at(without_last_slash(folder)).IsDirectory();
+  }
+
+  std::vector<ObjectInfo> list(std::string_view folder) const override {
+    std::vector<FileInfo> found;
+    client_->run("list", without_last_slash(folder), [&](FileSystem& files, const std::string& path) {
+      arrow::fs::FileSelector selector;
+      selector.base_dir = path;
+      selector.allow_not_found = true;
+      found = take(files.GetFileInfo(selector));
+    });
+    std::set<std::string> folders;
+    std::vector<ObjectInfo> objects;
+    for (const FileInfo& info : found) {
+      if (info.IsDirectory() && !info.base_name().empty() && folders.insert(info.base_name()).second)
+        objects.push_back(object_of(info));
+    }
+    for (const FileInfo& info : found) {
+      // Hadoop marks a folder on Azure with an empty object of its name.
+      if (info.IsFile() && (info.size() != 0 || !folders.contains(info.base_name())))
+        objects.push_back(object_of(info));
+    }
+    return objects;
+  }
+
+  /// Arrow cannot stop after one page.
+  std::optional<std::vector<ObjectInfo>> list_few(std::string_view /*folder*/) const override {
+    return std::nullopt;
+  }
+
+  std::unique_ptr<OutputFile> create(std::string_view location) const override {
+    return std::make_unique<CloudOutput>(client_, std::string(location));
+  }
+
+  void put(std::string_view location, std::string_view bytes) const override {
+    const auto write = [&](FileSystem& files, const std::string& path) { write_whole(files, path, bytes); };
+    if (!client_->driver().truncates_first) return client_->run("write", location, write);
+    const std::string draft = child_of(parent_of(location), fmt::format(".{}.tmp", random_uuid()));
+    try {
+      client_->run("write", draft, write);
+      if (!copy(draft, location))
+        throw Error(ErrorKind::io, "its draft was deleted before it could be copied");
+    } catch (const Error&) {
+      client_->discard(draft);
+      throw;
+    }
+    client_->discard(draft);
+  }
+
+  bool put_if_absent(std::string_view /*location*/, std::string_view /*bytes*/) const override {
+    throw Error(
+        ErrorKind::unsupported,
+        fmt::format("icekeel has no conditional write on {}, so two writers could overwrite each other",
+                    client_->driver().name),
+        "Keep the table in a catalog: see `icekeel register --help`.");
+  }
+
+  bool copy(std::string_view from, std::string_view to) const override {
+    const CloudPlace source = client_->driver().locate(from);
+    if (source.account != client_->driver().locate(to).account) {
+      throw Error(ErrorKind::unsupported, fmt::format("it cannot be copied to another account, {}", to),
+                  "Choose a place in the table's own storage account.");
+    }
+    try {
+      client_->run("copy", to, [&](FileSystem& files, const std::string& path) {
+        check(files.CopyFile(source.path, path));
+      });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::denied && !head(from)) return false;
+      // What is missing is then the target's bucket.
+      if (error.kind() == ErrorKind::not_found)
+        throw Error(ErrorKind::io, fmt::format("{} cannot be made", to));
+      throw;
+    }
+    if (!client_->driver().truncates_first) return true;
+    // Azure copies in the background, and Arrow does not say if that ends badly. The source may be deleted
+    // next.
+    const auto original = head(from);
+    const auto made = head(to);
+    if (made && (!original || original->size_bytes == made->size_bytes)) return true;
+    client_->discard(to);
+    throw Error(ErrorKind::io, fmt::format("its copy, {}, is not whole", to));
+  }
+
+  std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const override {
+    std::vector<std::optional<Error>> failures;
+    const auto attempt = [&](std::size_t i) -> std::optional<Error> {
+      try {
+        client_->remove(locations[i]);
+        return std::nullopt;
+      } catch (const Error& error) {
+        return error;
+      }
+    };
+    waiting_workers().map_in_order(locations.size(), attempt, [&](std::size_t, std::optional<Error> failure) {
+      failures.push_back(std::move(failure));
+    });
+    return failures;
+  }
+
+  std::optional<bool> keeps_versions(std::string_view /*location*/) const override { return std::nullopt; }
+
+ private:
+  static std::string_view without_last_slash(std::string_view folder) {
+    return folder.substr(0, folder.size() - (folder.ends_with('/') ? 1 : 0));
+  }
+
+  FileInfo look_at(std::string_view location) const {
+    FileInfo info;
+    client_->run("look at", location,
+                 [&](FileSystem& files, const std::string& path) { info = take(files.GetFileInfo(path)); });
+    return info;
+  }
+
+  std::shared_ptr<const CloudClient> client_;
+};
+
+}  // namespace
+
+std::shared_ptr<const ObjectService> make_arrow_service(CloudDriver driver, const StoreSettings& settings) {
+  return std::make_shared<ArrowService>(std::make_shared<CloudClient>(std::move(driver), settings));
+}
+
+void check_cloud_setting(const arrow::Status& status) {
+  if (!status.ok()) throw Error(ErrorKind::usage, status.message());
+}
+
+}  // namespace icekeel

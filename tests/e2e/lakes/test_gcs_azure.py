@@ -1,0 +1,124 @@
+"""What is particular to GCS and Azure. test_store_suite.py has what every store must do."""
+
+import base64
+import hashlib
+import hmac
+import json
+from urllib.parse import urlencode
+
+import pytest
+
+from support.lakes import azure
+from support.lakes.lake import Lake
+from support.lakes.proxy import Proxy, Reply
+
+COMPACT = ("compact", "--min-input-files", "2", "--yes")
+
+
+@pytest.fixture
+def lake_on(request, icekeel, tmp_path):
+    def open_lake(kind):
+        properties, warehouse = request.getfixturevalue(f"{kind}_store")
+        return Lake(
+            icekeel, {"uri": f"sqlite:///{tmp_path}/catalog.db", "warehouse": warehouse, **properties}
+        )
+
+    return open_lake
+
+
+def count(icekeel, *arguments):
+    return len(icekeel.run("scan", *arguments, "--format", "jsonl").out.splitlines())
+
+
+def account_sas():
+    """Signed as Azure's "Create an account SAS" says, for the version 2019-12-12."""
+    fields = {"sp": "rwdlac", "ss": "b", "srt": "sco", "se": "2999-01-01T00:00:00Z", "sv": "2019-12-12"}
+    text = "{}\n{sp}\n{ss}\n{srt}\n\n{se}\n\n\n{sv}\n".format(azure.ACCOUNT, **fields)
+    signature = hmac.digest(base64.b64decode(azure.KEY), text.encode(), hashlib.sha256)
+    return urlencode(fields | {"sig": base64.b64encode(signature)})
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "wrong"),
+    [("gcs", "gcs.oauth2.token", "wrong-token-1234"), ("azure", "adls.account-key", "d3Jvbmcta2V5LTEyMzQ=")],
+)
+def test_wrong_credentials_are_a_denial_and_are_not_shown(lake_on, icekeel, kind, key, wrong):
+    lake = lake_on(kind)
+    name = lake.trickle(commits=0)
+    lake.configure({key: wrong})
+    done = icekeel.run("check", name, "--verbose", status=1)
+    assert "access denied" in done.out + done.err
+    assert wrong not in done.out + done.err
+
+
+@pytest.mark.parametrize("kind", ["gcs", "azure"])
+def test_a_path_based_table_is_read_but_not_changed(lake_on, icekeel, kind):
+    lake = lake_on(kind)
+    table = lake.catalog.load_table(lake.trickle(commits=1))
+    with table.io.new_input(table.metadata_location).open() as file:
+        metadata = file.read()
+    with table.io.new_output(f"{table.location()}/metadata/v1.metadata.json").create() as file:
+        file.write(metadata)
+    for location in (
+        table.metadata_location,
+        *(entry.metadata_file for entry in table.metadata.metadata_log),
+    ):
+        table.io.delete(location)
+    assert count(icekeel, table.location()) == 10
+    assert "no conditional write" in icekeel.run("alter", table.location(), "--property", "a=b", status=1).err
+
+
+def test_every_spelling_of_an_azure_location_is_the_same_place(lake_on, icekeel):
+    lake = lake_on("azure")
+    container = lake.properties["warehouse"].split("/")[2]
+    folder = f"{container}@{azure.ACCOUNT}.{{}}.core.windows.net/spelled"
+    lake.configure({"adls.account-name": None})
+    data_path = f"write.data.path=wasbs://{folder.format('blob')}/data"
+    location = f"abfss://{folder.format('dfs')}"
+    icekeel.run("create", "db.t", "--schema", "id bigint", "--location", location, "--property", data_path)
+    spec = icekeel.home / "spec.json"
+    spec.write_text(
+        json.dumps({"operations": [{"op": "ingest", "table": "db.t", "commits": 2, "rows_per_commit": 5}]})
+    )
+    icekeel.run("lab", spec)
+    icekeel.run("orphans", "db.t", "--older-than", "0s", "--unsafe-recent", "--no-quarantine", "--yes")
+    assert all(row["file_path"].startswith("wasbs://") for row in icekeel.inspect("db.t", "files"))
+    assert count(icekeel, "db.t") == 10
+
+
+def test_a_connection_string_or_a_sas_token_is_enough(lake_on, icekeel, azurite):
+    lake = lake_on("azure")
+    name = lake.trickle(commits=2)
+    text = (
+        f"AccountName={azure.ACCOUNT};AccountKey={azure.KEY};BlobEndpoint=http://{azurite}/{azure.ACCOUNT};"
+    )
+    lake.configure(
+        {key: None for key in lake.properties if key.startswith("adls.")} | {"adls.connection-string": text}
+    )
+    assert count(icekeel, name) == 20
+    sas = account_sas()
+    lake.configure({"adls.account-key": None, f"adls.sas-token.{azure.ACCOUNT}.dfs.core.windows.net": sas})
+    assert sas.partition("sig=")[2] not in icekeel.run(*COMPACT, name, "--verbose").err
+    assert len(lake.rows(name)) == 20
+
+
+def test_a_gcs_token_lent_by_a_rest_catalog_is_renewed(lake_on, icekeel, gcs):
+    lake = lake_on("gcs")
+    table = lake.catalog.load_table(lake.trickle(commits=1))
+    tokens = iter(["lent-token-expired", "lent-token-current"])
+    gcs.meddle.tokens.add("lent-token-current")
+
+    def catalog(request, _forward):
+        body = {}
+        if request.target.endswith("/tables/t"):
+            body = {"metadata-location": table.metadata_location}
+            body["metadata"] = json.loads(table.metadata.model_dump_json())
+            # The first load only finds the table.
+            if sum(seen.target == request.target for seen in rest.requests) > 1:
+                body["config"] = {"gcs.oauth2.token": next(tokens)}
+        return Reply(200, json.dumps(body).encode())
+
+    with Proxy(meddle=catalog) as rest:
+        lake.configure({"uri": rest.url, "gcs.oauth2.token": "own-token-useless"})
+        assert count(icekeel, "db.t") == 10
+    assert gcs.requests[-1].headers["authorization"] == "Bearer lent-token-current"
