@@ -2,6 +2,8 @@
 # relative to itself, so the prefix can be moved and the toolchain removed.
 set_target_properties(icekeel PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/icekeel")
 install(TARGETS icekeel RUNTIME DESTINATION bin)
+# The toolchain's compiler adds its own folder to the search path, which means nothing on another machine.
+install(CODE [[file(RPATH_SET FILE "${CMAKE_INSTALL_PREFIX}/bin/icekeel" NEW_RPATH "$ORIGIN/../lib/icekeel")]])
 install(FILES LICENSE DESTINATION share/doc/icekeel)
 
 # The program writes these from the definitions of its flags.

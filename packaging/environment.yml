@@ -2,3 +2,4 @@
 channels: [conda-forge, nodefaults]
 dependencies:
   - rattler-build=0.63
+  - patchelf

@@ -1,9 +1,11 @@
 # shellcheck shell=bash
 # Makes the packages in build/packages. Sourced by ./dev, from the project's root.
 
-# The lines of environment.yml between its "Libraries" heading and the next.
-library_specs() {
-  sed -n '/# Libraries/,/# Unit tests/s/^  - //p' environment.yml | paste -sd ' '
+# In a folder of its own, since all that is beside a recipe goes into the package.
+write_recipe() { # FOLDER
+  mkdir -p "$1"
+  sed -n '/# Libraries/,/# Unit tests/s/^  - /    - /p' environment.yml | sed -E 's/=([^=]+)=?/ \1.* /' |
+    cat packaging/recipe.yaml - >"$1/recipe.yaml"
 }
 
 make_packages() {
@@ -18,8 +20,9 @@ make_packages() {
 
   tools=$(environment_path packaging packaging/environment.yml)
   once "$tools" create_environment "$tools" packaging/environment.yml
-  ICEKEEL_VERSION=$version ICEKEEL_STAGE=$stage ICEKEEL_LIBRARIES=$(library_specs) \
-    "$tools/bin/rattler-build" build --quiet --recipe packaging/conda --channel conda-forge --test skip \
+  write_recipe build/stage/recipe
+  ICEKEEL_VERSION=$version ICEKEEL_STAGE=$stage PATH=$tools/bin:$PATH \
+    rattler-build build --quiet --recipe build/stage/recipe --channel conda-forge --test skip \
     --output-dir "$output/conda" >&2
   rm -rf "$output/conda/bld" "$output/conda/src_cache"
   printf '%s\n' "$output/$name.tar.gz" "$output"/conda/linux-64/*.conda

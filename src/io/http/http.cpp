@@ -13,7 +13,8 @@
 namespace icekeel {
 namespace {
 
-constexpr std::int64_t first_wait_ms = 100;
+constexpr std::int64_t first_wait_ms = 25;
+constexpr int default_attempts = 10;
 constexpr std::int64_t longest_wait_ms = 20 * second_ms;
 /// An address that cannot be reached is far more often wrong than busy.
 constexpr int most_attempts_to_connect = 3;
@@ -28,7 +29,7 @@ std::int64_t wait_after(const HttpReply& reply, int attempts) {
 }  // namespace
 
 HttpSettings http_settings(const Properties& environment, Events events) {
-  HttpSettings settings{.events = std::move(events)};
+  HttpSettings settings{.max_attempts = default_attempts, .events = std::move(events)};
   for (const std::string_view name :
        {"AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
     if (settings.ca_file.empty()) settings.ca_file = find_property(environment, name).value_or("");

@@ -1,6 +1,5 @@
 """Credentials, encryption, permissions, requests and costs on S3."""
 
-import collections
 import json
 import threading
 from urllib.parse import parse_qs, urlsplit
@@ -162,23 +161,25 @@ def test_an_archived_file_is_reported_and_fails_nothing(lake, icekeel, proxy):
     proxy.meddle = archive_one_partition
     (step,) = icekeel.json("compact", name, "--yes")["steps"]
     assert step["actual"]["data_files_removed"] == 6
-    assert any("archived" in note for note in step["notes"])
+    assert any("archived" in note for note in step["remarks"])
     assert "archived" in icekeel.run("check", name, "--deep").err
     proxy.meddle = None
     icekeel.run("compact", name, "--yes")
     proxy.meddle = archive_one_partition
     (step,) = icekeel.json("expire", name, "--older-than", "0s", "--yes")["steps"]
-    assert sum("is archived" in note for note in step["notes"]) == 6
+    assert sum("is archived" in note for note in step["remarks"]) == 6
     assert lake.rows(name) == rows
 
 
 def test_a_small_file_takes_one_get_and_no_head(lake, icekeel, proxy):
     name = lake.trickle()
+    inputs = [
+        task.file.file_path.rsplit("/")[-1] for task in lake.catalog.load_table(name).scan().plan_files()
+    ]
     icekeel.run("compact", name, "--yes")
     icekeel.run("expire", name, "--older-than", "0s", "--no-quarantine", "--yes")
-    asked = collections.Counter((r.method, r.target) for r in proxy.requests if r.target.endswith(".parquet"))
-    assert collections.Counter(method for method, _ in asked) == {"GET": 14, "PUT": 2}
-    assert set(asked.values()) == {1}
+    asked = [(request.method, request.target.rsplit("/")[-1]) for request in proxy.requests]
+    assert sorted(pair for pair in asked if pair[1] in inputs) == sorted(("GET", file) for file in inputs)
 
 
 def test_many_requests_are_in_flight_on_one_core(lake, icekeel, proxy):
@@ -204,22 +205,13 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
     bucket, prefix = lake.catalog.load_table(name).location().removeprefix("s3://").split("/", 1)
     for n in range(7):
         minio.s3.put_object(Bucket=bucket, Key=f"{prefix}/data/0{n % 2}/left {n}+", Body=b"")
+    grants = {"s3:ListBucket": bucket, "s3:GetObject": f"{bucket}/*"}
+    statements = [
+        {"Effect": "Allow", "Principal": "*", "Action": action, "Resource": f"arn:aws:s3:::{resource}"}
+        for action, resource in grants.items()
+    ]
     minio.s3.put_bucket_policy(
-        Bucket=bucket,
-        Policy=json.dumps(
-            {
-                "Version": "2012-10-17",
-                "Statement": [
-                    {
-                        "Effect": "Allow",
-                        "Principal": "*",
-                        "Action": "s3:*",
-                        "Resource": f"arn:aws:s3:::{bucket}{end}",
-                    }
-                    for end in ("", "/*")
-                ],
-            }
-        ),
+        Bucket=bucket, Policy=json.dumps({"Version": "2012-10-17", "Statement": statements})
     )
 
     def shorten(request, forward):

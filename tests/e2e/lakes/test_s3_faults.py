@@ -147,7 +147,7 @@ def test_a_store_that_ignores_conditional_writes_gets_no_commit(rig):
 
 def test_writers_that_race_on_a_path_all_land(rig):
     def set_property(n):
-        rig.icekeel.run("alter", rig.folder, "--set", f"writer.{n}=done")
+        rig.icekeel.run("alter", rig.folder, "--property", f"writer.{n}=done")
 
     writers = [threading.Thread(target=set_property, args=(n,)) for n in range(4)]
     for writer in writers:

@@ -1,7 +1,11 @@
-# Packs the program that ./dev has built. packaging/package.sh sets the variables.
+# Packs the program that ./dev has built. package.sh sets the variables, and completes the last list.
 package:
   name: icekeel
   version: ${{ env.get("ICEKEEL_VERSION") }}
+
+about:
+  summary: Diagnoses and repairs Apache Iceberg tables, and proves that no row changed
+  license: Apache-2.0
 
 build:
   script:
@@ -12,14 +16,10 @@ build:
       - cp -r "$STAGE/bin" "$STAGE/share" "$PREFIX"
 
 requirements:
-  # Each exports the versions that the program then needs to run.
-  host: ${{ env.get("ICEKEEL_LIBRARIES") | split(" ") }}
   run:
     - __glibc >=2.28
     - libstdcxx >=15
     - libgcc >=15
     - libduckdb 1.5.*
-
-about:
-  summary: Diagnoses and repairs Apache Iceberg tables, and proves that no row changed
-  license: Apache-2.0
+  # The libraries of environment.yml. Each exports the versions that the program then needs to run.
+  host:
