@@ -8,8 +8,11 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/config.h"
+#include "catalog/glue/glue_catalog.h"
+#include "catalog/hive/hive_catalog.h"
 #include "catalog/path_commits.h"
-#include "catalog/sqlite_catalog.h"
+#include "catalog/postgres/postgres_catalog.h"
+#include "catalog/sqlite/sqlite_catalog.h"
 #include "catalog/storage.h"
 #include "catalog/table_folder.h"
 #include "catalog/warehouse_catalog.h"
@@ -160,10 +163,13 @@ Properties storage_properties(const Access& access) {
 }
 
 std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& access) {
-  const Storage storage = storage_of(access, settings.properties);
-  if (auto sqlite = as_sqlite(settings, access)) return open_sqlite_catalog(*std::move(sqlite), storage);
   auto& [name, properties] = settings;
   const std::string kind = kind_of(properties);
+  if (kind == "postgresql" || kind == "postgres") return open_postgres_catalog(name, properties, access);
+  if (kind == "glue") return open_glue_catalog(name.value_or(kind), properties, access);
+  if (kind == "hive") return open_hive_catalog(name.value_or(kind), properties, access);
+  const Storage storage = storage_of(access, properties);
+  if (auto sqlite = as_sqlite(settings, access)) return open_sqlite_catalog(*std::move(sqlite), storage);
   if (const std::string& warehouse = properties["warehouse"]; !warehouse.empty() && kind == "hadoop") {
     return open_warehouse_catalog(name.value_or(warehouse_name(warehouse)), warehouse,
                                   typed_location_store(access, warehouse), storage);
@@ -175,9 +181,9 @@ std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& acces
         "A SQLite catalog needs a uri such as sqlite:////data/catalog.db; type hadoop needs a warehouse.");
   }
   throw Error(ErrorKind::unsupported,
-              fmt::format("{} is of the kind '{}', and this release opens only SQLite catalogs and folders",
-                          subject, kind),
-              "Name a table by its folder or its metadata file instead.");
+              fmt::format("{} is of the kind '{}', which icekeel does not open", subject, kind),
+              "It opens REST, Glue, Hive, PostgreSQL and SQLite catalogs, and folders. To look at a table of "
+              "another, name its folder or its metadata file.");
 }
 
 }  // namespace

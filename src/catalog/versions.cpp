@@ -31,12 +31,13 @@ NewVersion first_version(const NewTable& table) {
 
 NextVersion next_version(const Store& store, const TableChange& change, std::string_view logged_location) {
   std::string bytes;
-  const TableMetadata base = in_file("metadata file", change.base_location, [&] {
+  TableMetadata base = in_file("metadata file", change.base_location, [&] {
     bytes = store.read(change.base_location, limits::file_bytes);
     return parse_table_metadata(bytes);
   });
   if (auto unmet = find_unmet(change.requirements, base)) return {.conflict = *std::move(unmet)};
-  return {prepare(write_next_metadata(bytes, base, logged_location, change), base.properties)};
+  NewVersion version = prepare(write_next_metadata(bytes, base, logged_location, change), base.properties);
+  return {.version = std::move(version), .base = std::move(base)};
 }
 
 void check_location_is_free(const Store& store, const std::string& location, std::string_view root) {

@@ -28,6 +28,7 @@ NewVersion first_version(const NewTable& table);
 struct NextVersion {
   std::optional<NewVersion> version;
   std::string conflict;
+  TableMetadata base;
 };
 NextVersion next_version(const Store& store, const TableChange& change, std::string_view logged_location);
 

@@ -17,6 +17,7 @@ struct ScopeFlags {
   std::vector<std::string> skip;
   std::optional<std::int64_t> budget_bytes;
   std::optional<std::int64_t> settled_for_ms;
+  bool includes_managed = false;
 
   void declare(Flags& flags);
   Scope scope() const;

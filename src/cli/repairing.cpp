@@ -296,7 +296,7 @@ ExitStatus run_single_repair(Session& session, Action action, const RepairFlags&
                              std::optional<std::int64_t> settled_for_ms) {
   return plan_and_run(session, to_string(action), flags,
                       {.options = std::move(options),
-                       .scope = {.actions = {action}, .settled_for_ms = settled_for_ms},
+                       .scope = {.actions = {action}, .settled_for_ms = settled_for_ms, .includes_managed = true},
                        .check = std::bind_front(check_possible, action)});
 }
 

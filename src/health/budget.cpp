@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "health/managed.h"
 #include "health/planners/compact_deletes.h"
 #include "health/planners/compact_manifests.h"
 
@@ -23,7 +24,8 @@ struct Offer {
 void gather_offers(std::size_t table, const Survey& survey, const Scope& scope, std::vector<Offer>& offers) {
   const Census& census = survey.census;
   const auto wants = [&](Action action) {
-    return scope.actions.contains(action) && !survey.limits.forbidden.contains(action);
+    return scope.actions.contains(action) && !survey.limits.forbidden.contains(action) &&
+ (scope.includes_managed || !is_managed(survey.upkeep, action));
   };
   if (wants(Action::compact)) {
     std::int64_t global_delete_bytes = 0;

@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "health/managed.h"
 #include "health/planners/compact_deletes.h"
 #include "health/planners/compact_manifests.h"
 #include "health/planners/landing.h"
@@ -33,6 +34,7 @@ class Playbook {
     for (const Action action : survey_.limits.forbidden) {
       if (scope_.actions == std::set{action}) note(policy_forbids(action));
     }
+    note_managed();
     if (wants(Action::compact)) compact();
     if (wants(Action::compact_deletes)) compact_deletes();
     if (wants(Action::compact_manifests)) compact_manifests();
@@ -47,10 +49,27 @@ class Playbook {
   }
 
  private:
-  bool wants(Action action) const {
+  bool is_asked(Action action) const {
     return scope_.actions.contains(action) && !survey_.limits.forbidden.contains(action);
   }
+  bool wants(Action action) const {
+    return is_asked(action) && (scope_.includes_managed || !is_managed(survey_.upkeep, action));
+  }
   void note(std::string message) { plan_.notes.push_back({survey_.table.name, std::move(message)}); }
+
+  void note_managed() {
+    std::vector<std::string> actions;
+    for (const Action action : all_actions()) {
+      if (is_asked(action) && is_managed(survey_.upkeep, action)) actions.emplace_back(to_string(action));
+    }
+    if (actions.empty()) return;
+    const std::string& manager = survey_.upkeep.manager;
+    note(scope_.includes_managed
+             ? fmt::format("This is also the work of {}: {}. If both run at once, one loses its commit.", manager,
+                           join(actions, ", "))
+             : fmt::format("This is left to {}: {}. Pass --include-managed to plan it all the same.", manager,
+                           join(actions, ", ")));
+  }
 
   Step& add(Action action, std::string summary, const Forecast& forecast) {
     return plan_.steps.emplace_back(

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
+#include "table/patterns.h"
 
 namespace icekeel {
 namespace fs = std::filesystem;
@@ -37,6 +38,29 @@ TableSource catalog_source(const std::shared_ptr<const Catalog>& catalog, const 
   return {.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)}, .catalog = catalog};
 }
 
+/// Each namespace that refused to be listed, and may hold a match, as a source that fails.
+std::vector<TableSource> closed_sources(const Catalog& catalog, const std::string& pattern) {
+  std::vector<TableSource> sources;
+  for (const auto& [space, error] : catalog.unlisted().closed_namespaces) {
+    if (may_match_in(pattern, space))
+      sources.push_back({.name = {.catalog = catalog.name(), .text = space + ".*"}, .failure = error});
+  }
+  return sources;
+}
+
+Error missing_table_error(const Catalog& catalog, const std::string& pattern) {
+  for (const auto& [id, kind] : catalog.unlisted().foreign_tables) {
+    if (to_string(id) != pattern) continue;
+    return {ErrorKind::unsupported, fmt::format("'{}' is a {}, not an Iceberg table", pattern, kind),
+            "`icekeel ls` tells them apart."};
+  }
+  try {
+    throw_no_such_table(catalog, pattern);
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
 std::vector<TableSource> matching(const std::shared_ptr<const Catalog>& catalog, const std::string& pattern) {
   if (const TableId id = parse_table_id(pattern); catalog->has_table(id))
     return {catalog_source(catalog, id)};
@@ -46,17 +70,15 @@ std::vector<TableSource> matching(const std::shared_ptr<const Catalog>& catalog,
     if (glob_matches(pattern, name) || name.starts_with(pattern + "."))
       sources.push_back(catalog_source(catalog, id));
   }
+  sources.append_range(closed_sources(*catalog, pattern));
   if (!sources.empty() || std::ranges::contains(catalog->list_namespaces(), pattern)) return sources;
-  try {
-    throw_no_such_table(*catalog, pattern);
-  } catch (const Error& error) {
-    return {{.name = {.catalog = catalog->name(), .text = pattern}, .failure = error}};
-  }
+  return {{.name = {.catalog = catalog->name(), .text = pattern}, .failure = missing_table_error(*catalog, pattern)}};
 }
 
 std::vector<TableSource> whole_catalog(const std::shared_ptr<const Catalog>& catalog) {
   std::vector<TableSource> sources;
   for (const TableId& id : catalog->list_tables()) sources.push_back(catalog_source(catalog, id));
+  sources.append_range(closed_sources(*catalog, "*"));
   return sources;
 }
 

@@ -57,6 +57,16 @@ FILTERS = [
     b"k LIKE 'ab%' OR t.g >= DATE '1969-12-31' OR '2026-01-31 10:00+01' < j OR m = X'00ff'",
     b"e IS NOT NAN AND f <> -0.00000000001 AND CASE WHEN o IS NULL THEN h > '10:00' END",
 ]
+CATALOG_INPUTS = [
+    b"postgresql://u:p%40@[::1]:1,h/d?sslmode=a",
+    b"jdbc:postgresql://h/d?currentSchema=a+b&ssl",
+    b'{"Name":"t","Parameters":{"table_type":"ICEBERG"},"StorageDescriptor":{"Columns":[{"Name":"id"}]}}',
+    # A reply to the Thrift call "m": a name, a storage descriptor with one column, and a map of parameters.
+    bytes.fromhex(
+        "80010002 000000016d 00000000 0b0001 0000000174 0c0007 0f0001 0c00000001 0b0001 000000026964 00 00"
+        "0d0009 0b0b00000001 0000000161 0000000162 00"
+    ),
+]
 POLICY = b"""version: 1
 tables:
   - match: ["db.*", sales]
@@ -93,6 +103,7 @@ def seeds(scratch):
     yield from (("lab", spec.read_bytes()) for spec in sorted(examples.glob("*.json")))
     yield from (("query", text) for text in QUERIES)
     yield from (("filter", text) for text in FILTERS)
+    yield from (("catalog", text) for text in CATALOG_INPUTS)
     yield "policy", POLICY
     yield "s3", S3_LISTING
     yield "s3", b"s3://user:password@bucket/a%2Fb/../c?x=1"

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "health/managed.h"
+#include "health/rules/managed_upkeep.h"
 #include "health/sql/dialect.h"
 #include "table/write/commit.h"
 
@@ -43,7 +45,7 @@ Findings apply_rules(const Case& subject) {
   for (const auto rule :
        {find_damage, find_badly_sized_files, find_trickle_ingest, find_delete_pressure, find_bad_partitioning,
         find_sort_overlap, find_bad_manifests, find_missing_statistics, find_held_storage,
-        find_metadata_growth, find_stale_writers}) {
+        find_metadata_growth, find_stale_writers, find_managed_upkeep}) {
     rule(subject, findings);
   }
   for (Finding& finding : findings) {
@@ -64,8 +66,18 @@ std::string plan_command(const Case& subject, std::string_view actions) {
   std::vector<std::string> arguments = subject.invocation.thresholds;
   if (can_repair(subject.survey) && !actions.contains(',')) return command_line(subject, actions, arguments);
   arguments.insert(arguments.begin(), {"--only", std::string(actions)});
+  const auto is_left_alone = [&](const std::string& name) {
+    return is_managed(subject.survey.upkeep, parse_action(name, "--only"));
+  };
+  if (std::ranges::any_of(split(actions, ','), is_left_alone)) arguments.emplace_back("--include-managed");
   if (can_repair(subject.survey)) return command_line(subject, "fix", std::move(arguments));
   arguments.insert(arguments.end(), {"--for", "spark"});
+  return command_line(subject, "plan", std::move(arguments));
+}
+
+std::string managed_plan_command(const Case& subject) {
+  std::vector<std::string> arguments = {"--include-managed"};
+  arguments.append_range(subject.invocation.thresholds);
   return command_line(subject, "plan", std::move(arguments));
 }
 

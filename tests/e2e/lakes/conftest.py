@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from support.lakes.glue import glue, glue_catalog, moto  # noqa: F401
+from support.lakes.hive import hive, hive_catalog  # noqa: F401
 from support.lakes.lake import Lake
 from support.lakes.minio import running_minio
+from support.lakes.postgres import postgres, postgres_catalog  # noqa: F401
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,10 +1,10 @@
-#include "catalog/sqlite_database.h"
+#include "catalog/sqlite/sqlite_database.h"
 
 #include <sqlite3.h>
 
 #include <filesystem>
 
-#include "base/error.h"
+#include "catalog/pointer/pointers.h"
 
 namespace icekeel {
 namespace {
@@ -29,20 +29,20 @@ SqliteDatabase::SqliteDatabase(std::string path, SqliteMode mode)
   sqlite3_busy_timeout(connection_.get(), wait_for_writers_ms);
 }
 
-std::vector<SqliteDatabase::Row> SqliteDatabase::query(const std::string& sql, const Row& parameters) const {
+std::vector<SqliteDatabase::Row> SqliteDatabase::run(const std::string& sql, const Row& parameters) const {
   const std::scoped_lock lock(mutex_);
   try {
-    return run(sql, parameters);
+    return step_through(sql, parameters);
   } catch (const Error&) {
     if (mode_ != SqliteMode::read || sqlite3_extended_errcode(connection_.get()) != SQLITE_READONLY_ROLLBACK)
       throw;
   }
   // A writer was killed in the middle of a commit. Only a connection that may write can roll that back.
   SqliteDatabase(path_, SqliteMode::write).query("SELECT count(*) FROM sqlite_master");
-  return run(sql, parameters);
+  return step_through(sql, parameters);
 }
 
-std::vector<SqliteDatabase::Row> SqliteDatabase::run(const std::string& sql, const Row& parameters) const {
+std::vector<SqliteDatabase::Row> SqliteDatabase::step_through(const std::string& sql, const Row& parameters) const {
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(nullptr, sqlite3_finalize);
   if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, std::out_ptr(statement), nullptr) != SQLITE_OK)
     fail();
@@ -73,8 +73,7 @@ void SqliteDatabase::fail() const {
   if (code == SQLITE_READONLY || code == SQLITE_CANTOPEN)
     throw Error(ErrorKind::io, cause, "Check the permissions of the file and of its folder.");
   if (mode_ != SqliteMode::read && code != SQLITE_ERROR && code != SQLITE_CONSTRAINT)
-    throw UncertainError(ErrorKind::io, cause,
-                         "The change may have been made: look before running this again.");
+    throw UncertainError(cause);
   throw Error(ErrorKind::io, cause,
               "--catalog must name the SQLite database of a PyIceberg or JDBC catalog.");
 }

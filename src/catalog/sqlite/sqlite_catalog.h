@@ -18,8 +18,7 @@ struct SqliteSettings {
   bool is_dry_run = false;
 };
 
-/// Opens a SQLite database in the layout of PyIceberg's SQL catalog and Java's JDBC catalog, with or without
-/// the column for views. The layout is never changed.
+/// Opens a SQLite database in the layout of PyIceberg's SQL catalog and Java's JDBC catalog.
 std::shared_ptr<Catalog> open_sqlite_catalog(SqliteSettings settings, Storage storage);
 
 /// Makes the database and its folder. Harmless if another process makes it at the same time.

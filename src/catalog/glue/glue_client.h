@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "base/json.h"
+#include "io/aws/service.h"
+
+namespace icekeel {
+
+/// Null unless `json` is an object that has `key`.
+const Json& glue_member(const Json& json, std::string_view key);
+/// Empty unless that member is a string.
+std::string glue_text(const Json& json, std::string_view key);
+/// Empty unless that member is an array.
+const Json& glue_list(const Json& json, std::string_view key);
+/// The strings in the "Parameters" of `json`.
+Properties glue_parameters(const Json& json);
+/// Null if it is not JSON, or nests more deeply than any reply of Glue's.
+Json parse_glue_reply(std::string_view text);
+
+struct GlueReply {
+  Json body;
+  /// One of the errors that the caller expected, such as "EntityNotFoundException". Empty on success.
+  std::string error;
+};
+
+/// Glue's JSON protocol. Safe to call from many threads.
+///
+/// An error that is not `expected` is thrown: as `denied`, naming the IAM action; as `io` if it may pass; and
+/// otherwise as `invalid`.
+class GlueClient {
+ public:
+  using Expected = std::initializer_list<std::string_view>;
+
+  /// An empty `catalog_id` means the caller's own account.
+  GlueClient(AwsService service, std::string catalog_id);
+
+  GlueReply read(std::string_view operation, Json request, Expected expected = {}) const;
+  /// Calls `take` for each element of the list `key`, through every page. False if what is listed is gone.
+  bool read_all(std::string_view operation, Json request, std::string_view key,
+                const std::function<void(const Json&)>& take) const;
+  /// For what a command can do without: tried only twice, and with no "CatalogId" added.
+  GlueReply read_briefly(std::string_view operation, const Json& request, Expected expected) const;
+  /// Sent again only if Glue surely did not act on it. Throws `UncertainError` if it may have.
+  GlueReply change(std::string_view operation, Json request, Expected expected = {}) const;
+
+  const std::string& catalog_id() const { return catalog_id_; }
+  /// How to reach a table that Lake Formation governs.
+  std::string lake_formation_advice() const;
+
+ private:
+  enum class Resending : std::uint8_t { freely, once, only_if_refused };
+
+  Json in_catalog(Json request) const;
+  GlueReply call(std::string_view operation, const Json& request, Expected expected, Resending resending) const;
+
+  AwsService service_;
+  std::string catalog_id_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,112 @@
+#include "catalog/glue/glue_definition.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "catalog/glue/glue_client.h"
+#include "catalog/pointer/metastore.h"
+
+namespace icekeel {
+namespace {
+
+constexpr const char* field_id_parameter = "iceberg.field.id";
+
+Json& object_at(Json& json, const char* key) {
+  Json& member = json[key];
+  if (!member.is_object()) member = Json::object();
+  return member;
+}
+
+/// By id, so that a comment follows its column through a rename. Some writers record no ids.
+Json old_column(const Json& columns, const Field& field) {
+  for (const Json& column : columns) {
+    const std::string id = glue_text(glue_member(column, "Parameters"), field_id_parameter);
+    if (id.empty() ? lowercase(glue_text(column, "Name")) == lowercase(field.name) : id == std::to_string(field.id))
+      return column.is_object() ? column : Json::object();
+  }
+  return Json::object();
+}
+
+bool had_doc(const TableMetadata* base, int field_id) {
+  return base != nullptr && std::ranges::any_of(base->current_schema().fields, [&](const Field& field) {
+           return field.id == field_id && !field.doc.value_or("").empty();
+         });
+}
+
+/// The current columns, then those of earlier schemas, as Java lists them: Lake Formation's grants name
+/// columns, and time travel reads the old ones.
+Json columns_of(const TableMetadata& metadata, const TableMetadata* base, const Json& old_columns) {
+  Json columns = Json::array();
+  std::set<std::string> names;
+  const auto add_schema = [&](const Schema& schema, bool is_current) {
+    for (const Field& field : schema.fields) {
+      if (!names.insert(lowercase(field.name)).second) continue;
+      Json column = old_column(old_columns, field);
+      column["Name"] = field.name;
+      column["Type"] = hive_type(field.type);
+      // A comment that was typed into Glue is the only copy there is.
+      if (had_doc(base, field.id)) column.erase("Comment");
+      if (!field.doc.value_or("").empty()) column["Comment"] = metastore_comment(*field.doc);
+      Json& parameters = object_at(column, "Parameters");
+      parameters[field_id_parameter] = std::to_string(field.id);
+      parameters["iceberg.field.optional"] = field.required ? "false" : "true";
+      parameters["iceberg.field.current"] = is_current ? "true" : "false";
+      columns.push_back(std::move(column));
+    }
+  };
+  add_schema(metadata.current_schema(), true);
+  for (const Schema& schema : metadata.schemas) add_schema(schema, false);
+  return columns;
+}
+
+void describe_version(Json& input, const TableMetadata& metadata, const TableMetadata* base, bool has_new_schema) {
+  const auto comment = find_property(metadata.properties, "comment");
+  if (comment && (base == nullptr || comment != find_property(base->properties, "comment")))
+    input["Description"] = std::string(*comment);
+  if (!has_new_schema) return;
+  Json& storage = object_at(input, "StorageDescriptor");
+  Json columns = columns_of(metadata, base, glue_list(storage, "Columns"));
+  storage["Columns"] = std::move(columns);
+  storage["Location"] = metadata.location;
+}
+
+}  // namespace
+
+CatalogEntry glue_entry(const std::string& database, const Json& table) {
+  CatalogEntry entry =
+      metastore_entry({{database}, glue_text(table, "Name")}, glue_text(table, "TableType"), glue_parameters(table));
+  if (!entry.foreign_kind.empty() && glue_member(table, "TargetTable").is_object())
+    entry.foreign_kind = "resource link";
+  return entry;
+}
+
+Json glue_table_input(const Json& table) {
+  Json input = Json::object();
+  // "ViewDefinition" has another shape on the way in, and no Iceberg table has one.
+  for (const char* key : {"Name", "Description", "Owner", "LastAccessTime", "LastAnalyzedTime", "Retention",
+                          "StorageDescriptor", "PartitionKeys", "ViewOriginalText", "ViewExpandedText", "TableType",
+                          "Parameters", "TargetTable"}) {
+    if (const Json& member = glue_member(table, key); !member.is_null()) input[key] = member;
+  }
+  object_at(input, "Parameters");
+  return input;
+}
+
+Json swapped_glue_table(const Json& table, const PointerSwap& change) {
+  Json input = glue_table_input(table);
+  input["Parameters"][pointer_parameter] = change.to.location;
+  if (!change.from.empty()) input["Parameters"][previous_pointer_parameter] = change.from;
+  describe_version(input, change.to.metadata, change.base, change.changes_schema());
+  return input;
+}
+
+Json new_glue_table(const std::string& name, const MetadataFile& file) {
+  Json input = {{"Name", name},
+                {"TableType", "EXTERNAL_TABLE"},
+                {"Parameters", {{marker_parameter, "ICEBERG"}, {pointer_parameter, file.location}}}};
+  describe_version(input, file.metadata, nullptr, /*has_new_schema=*/true);
+  return input;
+}
+
+}  // namespace icekeel

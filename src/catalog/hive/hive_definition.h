@@ -1,0 +1,27 @@
+#pragma once
+
+// The metastore's definition of a table. `table` is always its Thrift struct `Table`.
+
+#include <string>
+
+#include "catalog/hive/thrift.h"
+#include "catalog/pointer/pointers.h"
+
+namespace icekeel {
+
+struct HiveDialect {
+  std::string owner;
+  /// Hive 2 has no type for a timestamp with a zone.
+  bool is_hive2 = false;
+};
+
+Properties hive_parameters(const ThriftValue& table);
+CatalogEntry hive_entry(const std::string& database, const ThriftValue& table);
+
+/// `table` as it should be after `change`: its pointer, and whatever else the change has made stale.
+ThriftValue swapped_hive_table(ThriftValue table, const PointerSwap& change, const HiveDialect& dialect);
+/// Throws if the metastore would move the table's folder too.
+ThriftValue renamed_hive_table(ThriftValue table, const TableId& to);
+ThriftValue new_hive_table(const TableId& id, const MetadataFile& file, const HiveDialect& dialect);
+
+}  // namespace icekeel

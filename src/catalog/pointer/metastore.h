@@ -1,0 +1,38 @@
+#pragma once
+
+// Private to this layer: the conventions that Glue took over from the Hive Metastore.
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "catalog/pointer/pointers.h"
+
+namespace icekeel {
+
+constexpr const char* pointer_parameter = "metadata_location";
+constexpr const char* previous_pointer_parameter = "previous_metadata_location";
+constexpr const char* marker_parameter = "table_type";
+
+/// `table_type` is the metastore's own, such as "EXTERNAL_TABLE" or "VIRTUAL_VIEW".
+CatalogEntry metastore_entry(TableId id, std::string_view table_type, const Properties& parameters);
+
+/// Calls `list_one` for several databases at once.
+CatalogContents list_databases(const std::vector<std::string>& databases,
+                               const std::function<CatalogContents(const std::string&)>& list_one);
+
+/// One level of namespace, and no capital: the server would fold it, and one table would have two names.
+bool is_metastore_name(const TableId& id);
+/// `service` is such as "Glue".
+void check_metastore_name(const TableId& id, std::string_view service);
+
+/// `own`, or if that is empty WAREHOUSE/DATABASE.db, or if that is too, nothing.
+std::string database_location(const TableId& id, const std::string& own, const std::string& warehouse);
+
+/// The nearest type that Hive has. It is only for display: engines read the schema from the metadata file.
+std::string hive_type(const Type& type, std::string_view zoned_timestamp = "timestamp");
+
+/// At most 255 characters, and on one line.
+std::string metastore_comment(std::string_view text);
+
+}  // namespace icekeel

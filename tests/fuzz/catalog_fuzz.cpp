@@ -1,0 +1,42 @@
+// The input is a catalog's URI, or its reply. Whatever is read must be fit to send back.
+
+#include <cstdlib>
+
+#include "catalog/glue/glue_client.h"
+#include "catalog/glue/glue_definition.h"
+#include "catalog/hive/hive_definition.h"
+#include "catalog/postgres/postgres_uri.h"
+#include "fuzz/fuzz.h"
+
+namespace icekeel {
+namespace {
+
+MetadataFile small_table() {
+  const Field id{.id = 1, .name = "id", .type = {.kind = TypeKind::int64}};
+  return {.location = "new", .metadata = {.schemas = {{.fields = {id}}}}};
+}
+
+void read_as_thrift(std::string_view input, const PointerSwap& change) {
+  const ThriftValue result = decode_thrift_reply(input, "m").result;
+  // A call and a reply differ only in their first 13 bytes.
+  const std::string encoded = encode_thrift_call("m", result);
+  if (!input.substr(13).starts_with(encoded.substr(13))) std::abort();
+  hive_entry("db", result);
+  encode_thrift_call("m", swapped_hive_table(result, change, {}));
+}
+
+}  // namespace
+
+void fuzz(std::string_view input) {
+  const std::string from = "old";
+  const MetadataFile file = small_table();
+  const PointerSwap change{from, &file.metadata, file};
+  try_reading([&] { read_as_thrift(input, change); });
+  const Json table = parse_glue_reply(input);
+  glue_entry("db", table);
+  to_text(swapped_glue_table(table, change));
+  // A password is remembered for good, so that it can be hidden; endless new ones would fill the memory.
+  if (input.size() < 48) postgres_keywords(input, {});
+}
+
+}  // namespace icekeel
