@@ -60,7 +60,8 @@ class GluePointers final : public Pointers {
       const Json table = get_table(id);
       if (table.is_null()) return {};
       if (is_in_s3_tables(table)) return {"S3 Tables", true, suits_s3_tables_expiry(metadata), true};
-      return optimizers_of(id, glue_.catalog_id().empty() ? glue_text(table, "CatalogId") : glue_.catalog_id());
+      return optimizers_of(id,
+                           glue_.catalog_id().empty() ? glue_text(table, "CatalogId") : glue_.catalog_id());
     } catch (const Error& error) {
       // What fails for one table mostly fails for all of them.
       const std::string text = fmt::format("cannot tell whether a Glue optimizer maintains {}: {}. {}",
@@ -73,7 +74,8 @@ class GluePointers final : public Pointers {
   void check_name(const TableId& id) const override {
     check_metastore_name(id, "Glue");
     if (!is_s3_tables_id(glue_.catalog_id())) return;
-    throw Error(ErrorKind::unsupported, "S3 Tables chooses where its tables lie, so none is added through Glue's API",
+    throw Error(ErrorKind::unsupported,
+                "S3 Tables chooses where its tables lie, so none is added through Glue's API",
                 "Configure its REST endpoint as a catalog instead.");
   }
 
@@ -82,7 +84,7 @@ class GluePointers final : public Pointers {
     return database_location(id, glue_text(glue_member(reply.body, "Database"), "LocationUri"), warehouse);
   }
 
-  bool swap(const TableId& id, const PointerSwap& change) const override {
+  bool repoint(const TableId& id, const PointerSwap& change) const override {
     const Json table = get_iceberg_table(id);
     if (table.is_null() || pointer_of(table) != change.from) return false;
     return update(id, table, swapped_glue_table(table, change));
@@ -92,8 +94,8 @@ class GluePointers final : public Pointers {
     return create(id, new_glue_table(id.name, file));
   }
 
-  /// Glue has no rename, and cannot make a delete conditional. So the table is copied; then the old name loses
-  /// its pointer, which is conditional and stops its writers; and only then is it deleted.
+  /// Glue has no rename, and cannot make a delete conditional. So the table is copied; then the old name
+  /// loses its pointer, which is conditional and stops its writers; and only then is it deleted.
   bool rename(const TableId& from, const TableId& to) const override {
     const Json table = get_iceberg_table(from);
     if (table.is_null()) return false;
@@ -102,8 +104,9 @@ class GluePointers final : public Pointers {
     copy["Name"] = to.name;
     if (!create(to, std::move(copy))) return false;
     stop_writers_or_undo(from, to, table);
-    with_context(fmt::format("it is now {}, but the old name is left, empty, for `icekeel drop`", to_string(to)),
-                 [&] { return erase(from); });
+    with_context(
+        fmt::format("it is now {}, but the old name is left, empty, for `icekeel drop`", to_string(to)),
+        [&] { return erase(from); });
     return true;
   }
 
@@ -149,13 +152,15 @@ class GluePointers final : public Pointers {
     if (!is_metastore_name(id) || is_glob(to_string(id))) return nullptr;
     const GlueReply reply = glue_.read("GetTable", name_of(id), {not_found});
     const Json& table = glue_member(reply.body, "Table");
-    if (reply.error.empty() && !table.is_object()) throw Error(ErrorKind::io, "Glue's GetTable: the reply has no table");
+    if (reply.error.empty() && !table.is_object())
+      throw Error(ErrorKind::io, "Glue's GetTable: the reply has no table");
     return table;
   }
 
   Json get_iceberg_table(const TableId& id) const {
     Json table = get_table(id);
-    return !table.is_null() && glue_entry(id.space.front(), table).foreign_kind.empty() ? std::move(table) : Json();
+    return !table.is_null() && glue_entry(id.space.front(), table).foreign_kind.empty() ? std::move(table)
+                                                                                        : Json();
   }
 
   /// False if the table is no longer as it was `read`.
@@ -166,7 +171,8 @@ class GluePointers final : public Pointers {
                   "Glue gives this table no VersionId, so an update could overwrite another writer's commit",
                   "Change it through Glue's REST endpoint.");
     }
-    Json request = {{"DatabaseName", id.space.front()}, {"VersionId", version}, {"SkipArchive", skips_archive_}};
+    Json request = {
+        {"DatabaseName", id.space.front()}, {"VersionId", version}, {"SkipArchive", skips_archive_}};
     request["TableInput"] = std::move(input);
     return glue_.change("UpdateTable", std::move(request), {modified, not_found}).error.empty();
   }
@@ -181,7 +187,9 @@ class GluePointers final : public Pointers {
     return glue_.change("CreateTable", request, {already_exists}).error.empty();
   }
 
-  bool erase(const TableId& id) const { return glue_.change("DeleteTable", name_of(id), {not_found}).error.empty(); }
+  bool erase(const TableId& id) const {
+    return glue_.change("DeleteTable", name_of(id), {not_found}).error.empty();
+  }
 
   void stop_writers_or_undo(const TableId& from, const TableId& to, const Json& table) const {
     Json emptied = glue_table_input(table);
@@ -191,7 +199,8 @@ class GluePointers final : public Pointers {
     try {
       // A refusal may be that of a second copy of this very request.
       if (update(from, table, std::move(emptied)) || pointer_of(get_table(from)).empty()) return;
-      throw Error(ErrorKind::io, fmt::format("another writer changed '{}', so it was not renamed", to_string(from)),
+      throw Error(ErrorKind::io,
+                  fmt::format("another writer changed '{}', so it was not renamed", to_string(from)),
                   "Stop the table's writers, and run this again.");
     } catch (UncertainError& error) {
       error.add_context(both);

@@ -30,10 +30,12 @@ std::int64_t lock_timeout_ms(const Properties& properties) {
   throw Error(ErrorKind::usage, fmt::format("{} is '{}'", key, *text), "Give a number of milliseconds.");
 }
 
-/// Hive 3 fails a whole request that meets an insert-only table, unless the client says that it knows of them.
+/// Hive 3 fails a whole request that meets an insert-only table, unless the client says that it knows of
+/// them.
 ThriftValue capabilities() {
   constexpr int insert_only_tables = 2;
-  return thrift_struct({{1, thrift_list(ThriftType::int32, {thrift_number(ThriftType::int32, insert_only_tables)})}});
+  return thrift_struct(
+      {{1, thrift_list(ThriftType::int32, {thrift_number(ThriftType::int32, insert_only_tables)})}});
 }
 
 class HivePointers final : public Pointers {
@@ -67,7 +69,7 @@ class HivePointers final : public Pointers {
     return database_location(id, "", location_of_database({{"default"}}).value_or(""));
   }
 
-  bool swap(const TableId& id, const PointerSwap& change) const override {
+  bool repoint(const TableId& id, const PointerSwap& change) const override {
     // Every writer must agree on this, so it is the version that they all start from that decides.
     std::optional<HiveLock> lock;
     take_lock(lock, id, change.base != nullptr ? change.base->properties : hive_parameters(get_table(id)));
@@ -80,7 +82,8 @@ class HivePointers final : public Pointers {
     constexpr int already_exists = 1;
     constexpr int invalid_object = 2;
     make_database(id);
-    const HiveReply reply = hive_.change("create_table", thrift_struct({{1, new_hive_table(id, file, dialect_)}}));
+    const HiveReply reply =
+        hive_.change("create_table", thrift_struct({{1, new_hive_table(id, file, dialect_)}}));
     if (reply.fault == 0 || reply.fault == already_exists) return reply.fault == 0;
     fail("create_table", reply, /*is_refusal=*/reply.fault == invalid_object);
   }
@@ -94,7 +97,8 @@ class HivePointers final : public Pointers {
     const ThriftValue renamed = renamed_hive_table(table, to);
     make_database(to);
     if (alter(from, renamed, pointer_of(table), lock)) return true;
-    throw Error(ErrorKind::io, fmt::format("another writer changed '{}', so it was not renamed", to_string(from)),
+    throw Error(ErrorKind::io,
+                fmt::format("another writer changed '{}', so it was not renamed", to_string(from)),
                 "Stop the table's writers, and run this again.");
   }
 
@@ -116,10 +120,12 @@ class HivePointers final : public Pointers {
   static ThriftValue name_of(const TableId& id) {
     return thrift_struct({{1, thrift_string(id.space.front())}, {2, thrift_string(id.name)}});
   }
-  static std::string pointer_of(const ThriftValue& table) { return hive_parameters(table)[pointer_parameter]; }
+  static std::string pointer_of(const ThriftValue& table) {
+    return hive_parameters(table)[pointer_parameter];
+  }
 
-  /// Calls `method`, in its newer form if the server has that: Hive 4 has only the one, Hive 2.2 only the other.
-  /// The newer takes the same arguments inside a struct, and gives the same result inside another.
+  /// Calls `method`, in its newer form if the server has that: Hive 4 has only the one, Hive 2.2 only the
+  /// other. The newer takes the same arguments inside a struct, and gives the same result inside another.
   HiveReply read_either(const std::string& method, const ThriftValue& arguments) const {
     ThriftValue request = arguments;
     request.set(3, capabilities());
@@ -140,7 +146,8 @@ class HivePointers final : public Pointers {
 
   ThriftValue get_iceberg_table(const TableId& id) const {
     ThriftValue table = get_table(id);
-    return !table.is_absent() && hive_entry(id.space.front(), table).foreign_kind.empty() ? std::move(table) : ThriftValue();
+    return !table.is_absent() && hive_entry(id.space.front(), table).foreign_kind.empty() ? std::move(table)
+                                                                                          : ThriftValue();
   }
 
   CatalogContents list_database(const std::string& database) const {
@@ -149,10 +156,11 @@ class HivePointers final : public Pointers {
       const ThriftValue names = hive_.get("get_all_tables", thrift_struct({{1, thrift_string(database)}}));
       for (const auto& some : names.items | std::views::chunk(tables_per_request)) {
         const ThriftValue wanted = thrift_list(ThriftType::string, {some.begin(), some.end()});
-        const HiveReply reply =
-            read_either("get_table_objects_by_name", thrift_struct({{1, thrift_string(database)}, {2, wanted}}));
+        const HiveReply reply = read_either("get_table_objects_by_name",
+                                            thrift_struct({{1, thrift_string(database)}, {2, wanted}}));
         if (reply.fault != 0) throw hive_.error_of("get_table_objects_by_name", reply);
-        for (const ThriftValue& table : reply.value.items) part.entries.push_back(hive_entry(database, table));
+        for (const ThriftValue& table : reply.value.items)
+          part.entries.push_back(hive_entry(database, table));
       }
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::denied) throw;
@@ -183,13 +191,16 @@ class HivePointers final : public Pointers {
       lock.emplace(hive_, id, lock_timeout_ms_);
   }
 
-  /// Replaces the definition. False if the lock has expired or, without one, if the pointer is not `expected`.
-  bool alter(const TableId& id, const ThriftValue& table, const std::string& expected, std::optional<HiveLock>& lock) const {
+  /// Replaces the definition. False if the lock has expired or, without one, if the pointer is not
+  /// `expected`.
+  bool alter(const TableId& id, const ThriftValue& table, const std::string& expected,
+             std::optional<HiveLock>& lock) const {
     constexpr std::string_view method = "alter_table_with_environment_context";
     constexpr int invalid_operation = 1;
     // Otherwise the metastore lists the table's folder, and counts every file there as data.
     Properties context = {{"DO_NOT_UPDATE_STATS", "true"}};
-    if (!lock) context.insert({{"expected_parameter_key", pointer_parameter}, {"expected_parameter_value", expected}});
+    if (!lock)
+      context.insert({{"expected_parameter_key", pointer_parameter}, {"expected_parameter_value", expected}});
     ThriftValue arguments = name_of(id);
     arguments.set(3, table);
     arguments.set(4, thrift_struct({{1, thrift_map(context)}}));

@@ -131,7 +131,8 @@ class PointerCatalog final : public Catalog {
   }
 
   Unlisted unlisted() const override {
-    return listing_.read(*pointers_, [](const RecentListing::Contents& contents) { return contents.unlisted; });
+    return listing_.read(*pointers_,
+                         [](const RecentListing::Contents& contents) { return contents.unlisted; });
   }
 
   bool has_table(const TableId& id) const override {
@@ -176,7 +177,7 @@ class PointerCatalog final : public Catalog {
     const std::int64_t number = any_version(base_name(change.base_location)).value_or(-1) + 1;
     CommitReply reply = advising(*entry, [&] {
       return store_and_name(id, *std::move(next.version), number, [&](const MetadataFile& file) {
-        return pointers_->swap(id, {change.base_location, &next.base, file});
+        return pointers_->repoint(id, {change.base_location, &next.base, file});
       });
     });
     if (reply.status == CommitStatus::accepted) listing_.note_commit(id, reply.file.location);
@@ -189,7 +190,8 @@ class PointerCatalog final : public Catalog {
     if (pointers_->find(id)) throw_name_taken(*this, id);
     const std::string root =
         settings_.warehouse.empty() ? "" : recorded_location(settings_.warehouse, storage_.remaps);
-    std::string location = wanted.empty() ? default_location(id, root) : recorded_location(wanted, storage_.remaps);
+    std::string location =
+        wanted.empty() ? default_location(id, root) : recorded_location(wanted, storage_.remaps);
     check_location_is_free(*storage_.store, location, root);
     return location;
   }
@@ -216,14 +218,15 @@ class PointerCatalog final : public Catalog {
     const MetadataFile file = read_metadata_file(*storage_.store, location);
     const std::optional<TableMetadata> base = replaced ? read_if_possible(*replaced) : std::nullopt;
     const auto name_it = [&] {
-      return replaced ? pointers_->swap(id, {*replaced, base ? &*base : nullptr, file})
+      return replaced ? pointers_->repoint(id, {*replaced, base ? &*base : nullptr, file})
                       : pointers_->insert(id, file);
     };
     const bool is_named = settle(id, location, name_it);
     listing_.forget();
     if (is_named) return;
     if (!replaced) throw_name_taken(*this, id);
-    throw Error(ErrorKind::io, fmt::format("another writer changed '{}', so it was not replaced", to_string(id)),
+    throw Error(ErrorKind::io,
+                fmt::format("another writer changed '{}', so it was not replaced", to_string(id)),
                 "Stop the table's writers, and run this again.");
   }
 
@@ -261,7 +264,8 @@ class PointerCatalog final : public Catalog {
     const std::string folder = pointers_->namespace_location(id, root);
     if (folder.empty()) {
       throw Error(ErrorKind::usage,
-                  fmt::format("catalog '{}' has no `warehouse`, and '{}' has no location", name(), join(id.space, ".")),
+                  fmt::format("catalog '{}' has no `warehouse`, and '{}' has no location", name(),
+                              join(id.space, ".")),
                   "Pass --location, or --prop warehouse=s3://BUCKET/FOLDER.");
     }
     std::string location = child_of(folder, folder_name(id.name));
@@ -286,7 +290,8 @@ class PointerCatalog final : public Catalog {
       return name_it();
     } catch (const UncertainError&) {
       try {
-        if (const auto entry = pointers_->find(id); entry && entry->metadata_location == location) return true;
+        if (const auto entry = pointers_->find(id); entry && entry->metadata_location == location)
+          return true;
       } catch (const Error& error) {
         storage_.events.trace(fmt::format("could not look for the change: {}", error.what()));
       }
@@ -298,9 +303,11 @@ class PointerCatalog final : public Catalog {
   CommitReply store_and_name(const TableId& id, NewVersion version, std::int64_t number,
                              const std::function<bool(const MetadataFile&)>& name_it) const {
     MetadataFile& file = version.file;
-    const std::string_view chosen = find_property(file.metadata.properties, "write.metadata.path").value_or("");
-    file.location = child_of(chosen.empty() ? child_of(file.metadata.location, "metadata") : std::string(chosen),
-                             fmt::format("{:05}-{}{}", number, random_uuid(), version.suffix()));
+    const std::string_view chosen =
+        find_property(file.metadata.properties, "write.metadata.path").value_or("");
+    file.location =
+        child_of(chosen.empty() ? child_of(file.metadata.location, "metadata") : std::string(chosen),
+                 fmt::format("{:05}-{}{}", number, random_uuid(), version.suffix()));
     try {
       in_file("new file", file.location, [&] { storage_.store->put(file.location, version.bytes); });
     } catch (const Error&) {
@@ -317,10 +324,13 @@ class PointerCatalog final : public Catalog {
       refusal = std::current_exception();
     }
     try {
-      if (has_landed_anyway(id, file.location)) return {.status = CommitStatus::accepted, .file = std::move(file)};
+      if (has_landed_anyway(id, file.location))
+        return {.status = CommitStatus::accepted, .file = std::move(file)};
       discard(file.location);
     } catch (const Error& error) {
-      if (!refusal) return {CommitStatus::unknown, fmt::format("it met a conflict, perhaps with itself: {}", error.what())};
+      if (!refusal)
+        return {CommitStatus::unknown,
+                fmt::format("it met a conflict, perhaps with itself: {}", error.what())};
     }
     if (refusal) std::rethrow_exception(refusal);
     return {CommitStatus::conflict, std::string(lost_the_race)};
@@ -359,7 +369,8 @@ bool PointerSwap::changes_schema() const {
          to.metadata.metadata_log.empty() || to.metadata.metadata_log.back().file != from;
 }
 
-std::shared_ptr<Catalog> open_pointer_catalog(std::unique_ptr<const Pointers> pointers, PointerSettings settings) {
+std::shared_ptr<Catalog> open_pointer_catalog(std::unique_ptr<const Pointers> pointers,
+                                              PointerSettings settings) {
   return std::make_shared<PointerCatalog>(std::move(pointers), std::move(settings));
 }
 

@@ -17,7 +17,8 @@ namespace icekeel {
 class UncertainError : public Error {
  public:
   explicit UncertainError(std::string cause)
-      : Error(ErrorKind::io, std::move(cause), "The change may have been made: look before running this again.") {}
+      : Error(ErrorKind::io, std::move(cause),
+              "The change may have been made: look before running this again.") {}
 };
 
 /// What a catalog holds under one name.
@@ -69,7 +70,7 @@ class Pointers {
   virtual std::string namespace_location(const TableId& id, const std::string& warehouse) const = 0;
 
   /// False if the name no longer stands for `change.from`: of two writers, only one can find that it does.
-  virtual bool swap(const TableId& id, const PointerSwap& change) const = 0;
+  virtual bool repoint(const TableId& id, const PointerSwap& change) const = 0;
   /// False if the name is taken. The namespace is made if need be.
   virtual bool insert(const TableId& id, const MetadataFile& file) const = 0;
   /// False if `from` is no table, or `to` is taken. No commit that races with it is lost.
@@ -101,7 +102,8 @@ struct PointerSettings {
   std::shared_ptr<const CopyGuard> local_guard;
 };
 
-std::shared_ptr<Catalog> open_pointer_catalog(std::unique_ptr<const Pointers> pointers, PointerSettings settings);
+std::shared_ptr<Catalog> open_pointer_catalog(std::unique_ptr<const Pointers> pointers,
+                                              PointerSettings settings);
 
 void refuse_if_dry_run(bool is_dry_run);
 

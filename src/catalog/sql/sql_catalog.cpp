@@ -31,7 +31,8 @@ class SqlPointers final : public Pointers {
 
   std::vector<std::string> list_namespaces() const override {
     std::string sql = "SELECT DISTINCT table_namespace FROM iceberg_tables WHERE catalog_name = ?1";
-    if (has_namespaces_) sql += " UNION SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = ?1";
+    if (has_namespaces_)
+      sql += " UNION SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = ?1";
     return reader_.first_column(sql, {name_});
   }
 
@@ -46,7 +47,8 @@ class SqlPointers final : public Pointers {
     if (has_namespaces_) {
       const auto chosen = reader_.first_column(
           "SELECT property_value FROM iceberg_namespace_properties"
-          " WHERE catalog_name = ?1 AND namespace = ?2 AND property_key = 'location' AND property_value <> ''",
+          " WHERE catalog_name = ?1 AND namespace = ?2 AND property_key = 'location' AND property_value <> "
+          "''",
           {name_, join(id.space, ".")});
       if (!chosen.empty()) return recorded_location(chosen.front(), {});
     }
@@ -55,7 +57,7 @@ class SqlPointers final : public Pointers {
     return warehouse.empty() ? "" : folder;
   }
 
-  bool swap(const TableId& id, const PointerSwap& change) const override {
+  bool repoint(const TableId& id, const PointerSwap& change) const override {
     return !connections_.connect_to_change()
                 ->query("UPDATE iceberg_tables SET metadata_location = ?5, previous_metadata_location = ?4" +
                             where_table() + " AND coalesce(metadata_location, '') = ?4 RETURNING 1",
@@ -65,11 +67,12 @@ class SqlPointers final : public Pointers {
 
   bool insert(const TableId& id, const MetadataFile& file) const override {
     return change_name(id, [&](const SqlDatabase& writer) {
-      return writer.query(fmt::format("INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, "
-                                      "metadata_location{}) VALUES (?1, ?2, ?3, ?4{})"
-                                      " ON CONFLICT DO NOTHING RETURNING 1",
-                                      has_types_ ? ", iceberg_type" : "", has_types_ ? ", 'TABLE'" : ""),
-                          key(id, {file.location}));
+      return writer.query(
+          fmt::format("INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, "
+                      "metadata_location{}) VALUES (?1, ?2, ?3, ?4{})"
+                      " ON CONFLICT DO NOTHING RETURNING 1",
+                      has_types_ ? ", iceberg_type" : "", has_types_ ? ", 'TABLE'" : ""),
+          key(id, {file.location}));
     });
   }
 
@@ -88,7 +91,8 @@ class SqlPointers final : public Pointers {
   }
 
  private:
-  static constexpr const char* where_name = " WHERE catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
+  static constexpr const char* where_name =
+      " WHERE catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
   std::string type_column() const { return has_types_ ? "coalesce(iceberg_type, 'TABLE')" : "'TABLE'"; }
   std::string where_table() const { return fmt::format("{} AND {} = 'TABLE'", where_name, type_column()); }
 
@@ -100,8 +104,9 @@ class SqlPointers final : public Pointers {
   }
 
   std::vector<CatalogEntry> entries(std::string_view where, const Row& parameters) const {
-    const std::string sql = fmt::format(
-        "SELECT table_namespace, table_name, metadata_location, {} FROM iceberg_tables{}", type_column(), where);
+    const std::string sql =
+        fmt::format("SELECT table_namespace, table_name, metadata_location, {} FROM iceberg_tables{}",
+                    type_column(), where);
     std::vector<CatalogEntry> found;
     for (const Row& row : reader_.query(sql, parameters))
       found.push_back({{split(row[0], '.'), row[1]}, row[2], row[3] == "TABLE" ? "" : "view"});
@@ -109,10 +114,12 @@ class SqlPointers final : public Pointers {
   }
 
   /// Commits `statement`, and the namespace of `id`, if that name is free and the statement returns one row.
-  bool change_name(const TableId& id, const std::function<std::vector<Row>(const SqlDatabase&)>& statement) const {
+  bool change_name(const TableId& id,
+                   const std::function<std::vector<Row>(const SqlDatabase&)>& statement) const {
     const std::unique_ptr<SqlDatabase> writer = connections_.connect_to_change();
     writer->begin();
-    if (!writer->query(std::string("SELECT 1 FROM iceberg_tables") + where_name, key(id)).empty()) return false;
+    if (!writer->query(std::string("SELECT 1 FROM iceberg_tables") + where_name, key(id)).empty())
+      return false;
     if (statement(*writer).size() != 1) return false;
     if (has_namespaces_) {
       writer->query(
@@ -132,12 +139,14 @@ class SqlPointers final : public Pointers {
     if (has_namespaces_) sql += " UNION SELECT catalog_name FROM iceberg_namespace_properties";
     const auto names = reader_.first_column(sql + " ORDER BY 1");
     if (names.empty()) return wanted.value_or("default");
-    if (wanted ? std::ranges::contains(names, *wanted) : names.size() == 1) return wanted.value_or(names.front());
+    if (wanted ? std::ranges::contains(names, *wanted) : names.size() == 1)
+      return wanted.value_or(names.front());
 
     const std::string holds =
         fmt::format("catalog database {} holds the catalogs: {}", reader_.description(), join(names, ", "));
     constexpr std::string_view how = "Choose one with --prop catalog-name=NAME.";
-    if (!wanted && !std::ranges::contains(names, "default")) throw Error(ErrorKind::usage, holds, std::string(how));
+    if (!wanted && !std::ranges::contains(names, "default"))
+      throw Error(ErrorKind::usage, holds, std::string(how));
     std::string chosen = std::move(wanted).value_or("default");
     events.warn(fmt::format("{}; using '{}'. {}", holds, chosen, how));
     return chosen;
@@ -154,7 +163,8 @@ class SqlPointers final : public Pointers {
 
 std::shared_ptr<Catalog> open_sql_catalog(SqlConnections connections, std::optional<std::string> name,
                                           PointerSettings settings) {
-  auto pointers = std::make_unique<SqlPointers>(std::move(connections), std::move(name), settings.storage.events);
+  auto pointers =
+      std::make_unique<SqlPointers>(std::move(connections), std::move(name), settings.storage.events);
   settings.name = pointers->name();
   return open_pointer_catalog(std::move(pointers), std::move(settings));
 }

@@ -36,7 +36,8 @@ def replaces(lake, name):
     return sum(s.summary.operation.value == "replace" for s in lake.catalog.load_table(name).snapshots())
 
 
-def test_every_spelling_of_the_uri_works_and_none_is_repeated(icekeel, lake, postgres, database):
+def test_every_spelling_of_the_uri_works_and_none_is_repeated(icekeel, lake, postgres, minio, database):
+    store = [word for key, value in minio.properties.items() for word in ("--prop", f"{key}={value}")]
     name = lake.trickle(commits=2)
     server, escaped = f"{HOST}:{postgres.port}/{database}", quote(PASSWORD, safe="")
     for options in (
@@ -45,7 +46,9 @@ def test_every_spelling_of_the_uri_works_and_none_is_repeated(icekeel, lake, pos
         [f"jdbc:postgresql://{server}?user={USER}&password={escaped}&prepareThreshold=0"],
         [f"jdbc:postgresql://{server}", "--prop", f"jdbc.user={USER}", "--prop", f"jdbc.password={PASSWORD}"],
     ):
-        result = icekeel.run("doctor", "--json", "-v", "--threshold", "min-input-files=2", "-c", *options)
+        result = icekeel.run(
+            "doctor", "--json", "-v", "--threshold", "min-input-files=2", *store, "-c", *options
+        )
         (table,) = result.json["tables"]
         assert (table["catalog"], table["table"], bool(table["findings"])) == (lake.name, name, True)
         assert "4e1d" not in result.out + result.err
