@@ -5,9 +5,12 @@ from pathlib import Path
 import pytest
 
 from support.lakes.azure import azure_store, azurite  # noqa: F401
-from support.lakes.gcs import gcs, gcs_store  # noqa: F401
+from support.lakes.gcs import gcs_store  # noqa: F401
+from support.lakes.glue import glue, glue_catalog, moto  # noqa: F401
+from support.lakes.hive import hive, hive_catalog  # noqa: F401
 from support.lakes.lake import Lake
 from support.lakes.minio import running_minio
+from support.lakes.postgres import postgres, postgres_catalog  # noqa: F401
 from support.lakes.rest import rest_catalog, rest_server  # noqa: F401
 
 

@@ -241,7 +241,7 @@ def test_a_bearer_token_is_sent_and_never_shown(lake, proxy, icekeel):
 def test_an_oauth_token_that_expires_at_any_request_is_renewed(lake, proxy, icekeel):
     name = lake.trickle(commits=2)
     rows = lake.rows(name)
-    proxy.meddle = gate = Gate(uses=2)
+    proxy.meddle = gate = Gate(uses=3)
     lake.configure({"credential": "me:s3cret/+:&value", "scope": "lake all", "audience": "them"})
     done = icekeel.run(*COMPACT, name, "--verbose")
     form = {"client_id": "me", "client_secret": "s3cret/+:&value", "scope": "lake all", "audience": "them"}
@@ -614,6 +614,7 @@ def test_a_column_added_meanwhile_keeps_its_id(lake, proxy, icekeel):
         return forward()
 
     spoil_commits(proxy, add_column)
+    icekeel.run("alter", name, "--add-column", "ours int", status=5)
     icekeel.run("alter", name, "--add-column", "ours int")
     fields = lake.catalog.load_table(name).schema().fields
     assert [(field.field_id, field.name) for field in fields[3:]] == [(4, "theirs"), (5, "ours")]

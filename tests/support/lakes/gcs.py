@@ -3,18 +3,22 @@
 import itertools
 import json
 import re
+import sys
 import threading
 import time
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
 
 from support.lakes.proxy import Proxy, Reply
+from support.lakes.servers import running
 
 TOKEN = "gcs-secret-71c4d09e"
+BUCKET = "lake"
 PAGE_SIZE = 5
 
 
@@ -35,8 +39,8 @@ def refuse(status, message):
 
 class Gcs:
     def __init__(self):
-        self.bucket = f"lake-{uuid.uuid4().hex[:10]}"
-        self.tokens = {TOKEN}
+        self.bucket = BUCKET
+        self.tokens = {TOKEN, "lent-token-current"}
         self.blobs = {}
         self.uploads = {}
         self.generations = itertools.count(1)
@@ -128,18 +132,24 @@ class Gcs:
 
 
 @pytest.fixture
-def gcs():
-    """A Proxy whose `meddle` is the Gcs."""
+def gcs_store(tmp_path):
+    """PyIceberg's properties, and a warehouse in a new bucket.
+
+    The server is a process of its own, since PyArrow may call it while it holds Python's lock.
+    """
+    address = tmp_path / "gcs" / "address"
+    env = {"PYTHONPATH": str(Path(__file__).parents[2])}
+    with running([sys.executable, "-m", __name__], address.parent, address.exists, env=env):
+        properties = {
+            "gcs.service.host": address.read_text(),
+            "gcs.oauth2.token": TOKEN,
+            "gcs.oauth2.token-expires-at": str(int(time.time() + 3600) * 1000),
+        }
+        yield properties, f"gs://{BUCKET}/warehouse"
+
+
+if __name__ == "__main__":
     with Proxy(meddle=Gcs()) as server:
-        yield server
-
-
-@pytest.fixture
-def gcs_store(gcs):
-    """PyIceberg's properties, and a warehouse in a new bucket."""
-    properties = {
-        "gcs.service.host": gcs.url,
-        "gcs.oauth2.token": TOKEN,
-        "gcs.oauth2.token-expires-at": str(int(time.time() + 3600) * 1000),
-    }
-    return properties, f"gs://{gcs.meddle.bucket}/warehouse"
+        Path("draft").write_text(server.url)
+        Path("draft").rename("address")
+        threading.Event().wait()
