@@ -38,3 +38,5 @@ dependencies:
   # Unit tests
   - gtest=1.17.0
   - rapidcheck=2023.4.13
+  # Thrift's headers include these
+  - libboost-headers=1.91.0

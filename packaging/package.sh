@@ -25,5 +25,6 @@ make_packages() {
     rattler-build build --quiet --recipe build/stage/recipe --channel conda-forge --test skip \
     --output-dir "$output/conda" >&2
   rm -rf "$output/conda/bld" "$output/conda/src_cache"
+  chmod -R a+rX "$output"
   printf '%s\n' "$output/$name.tar.gz" "$output"/conda/linux-64/*.conda
 }
