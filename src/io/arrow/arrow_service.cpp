@@ -232,7 +232,14 @@ class ArrowService final : public ObjectService {
       arrow::fs::FileSelector selector;
       selector.base_dir = path;
       selector.allow_not_found = true;
+      // On GCS, Arrow shows a folder only if an object marks it, so folders are told from what is below.
+      selector.recursive = files.type_name() == "gcs";
       found = take(files.GetFileInfo(selector));
+      for (FileInfo& info : found) {
+        const auto slash = info.path().find('/', path.size() + 1);
+        if (slash != std::string::npos)
+          info = FileInfo(info.path().substr(0, slash), arrow::fs::FileType::Directory);
+      }
     });
     std::set<std::string> folders;
     std::vector<ObjectInfo> objects;
