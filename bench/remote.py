@@ -91,7 +91,7 @@ class Remote:
         self.flags += [f"--state={scratch}", "--json", "--yes", "--no-cache"]
         with closing(sqlite3.connect(source / "catalog.db")) as database:
             (location,) = database.execute("SELECT metadata_location FROM iceberg_tables").fetchone()
-        files = [path for path in self.folder.rglob("*.*") if path.suffix != ".json" or path.name in location]
+        files = list(self.folder.rglob("*.*"))
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(self.upload, files))
         measure([PROGRAM, "register", self.table, location, *self.flags])

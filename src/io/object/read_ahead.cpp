@@ -12,7 +12,9 @@ namespace icekeel {
 namespace {
 
 constexpr std::int64_t budget_bytes = 32 * mib;
+/// Queues that run together share these, but none starves.
 constexpr std::size_t most_threads = 96;
+constexpr std::size_t least_threads = 8;
 
 /// The least also bounds the number of replies that wait.
 std::int64_t cost_of(const SizedFile& file) {
@@ -23,20 +25,25 @@ std::int64_t cost_of(const SizedFile& file) {
 
 class ReadAheads::Queue {
  public:
-  Queue(std::shared_ptr<const ObjectService> service, std::vector<SizedFile> files)
+  Queue(std::shared_ptr<const ObjectService> service, std::vector<SizedFile> files, std::size_t threads)
       : service_(std::move(service)), files_(std::move(files)), replies_(files_.size()) {
     std::int64_t total = 0;
     for (std::size_t i = 0; i < files_.size(); ++i) {
       if (untaken_.emplace(files_[i].location, i).second) total += cost_of(files_[i]);
     }
     const std::size_t fitting = files_.size() * budget_bytes / std::max(total, budget_bytes);
-    for (std::size_t i = 0; i < std::min(fitting + 1, most_threads); ++i)
+    for (std::size_t i = 0; i < std::min(fitting + 1, threads); ++i)
       threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   }
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
   ~Queue() {
     for (std::jthread& thread : threads_) thread.request_stop();
+  }
+
+  bool has_unasked() {
+    const std::scoped_lock lock(mutex_);
+    return next_ < files_.size();
   }
 
   /// Not valid if the request has not been made, and then it never will be.
@@ -85,9 +92,16 @@ class ReadAheads::Queue {
 
 ReadAhead ReadAheads::start(std::vector<SizedFile> files) {
   if (files.size() < 2) return {};
-  auto queue = std::make_shared<Queue>(service_, std::move(files));
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   queues_.remove_if([](const std::weak_ptr<Queue>& old) { return old.expired(); });
+  const auto others = std::ranges::count_if(queues_, [](const std::weak_ptr<Queue>& other) {
+    const std::shared_ptr<Queue> queue = other.lock();
+    return queue && queue->has_unasked();
+  });
+  const std::size_t threads = std::max(most_threads / (others + 1), least_threads);
+  lock.unlock();
+  auto queue = std::make_shared<Queue>(service_, std::move(files), threads);
+  lock.lock();
   queues_.push_back(queue);
   return queue;
 }

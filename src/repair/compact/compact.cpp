@@ -106,16 +106,20 @@ std::vector<Group> live_groups(const Step& step, const HeadFiles& head, int curr
 /// cores.
 int threads_for(const std::vector<Group>& groups, const Table& table, const RowResources& resources) {
   constexpr std::int64_t most_threads = 32;
+  // Each group fetches its own files together, so groups of many files need little help.
+  constexpr std::int64_t enough_files = 512;
   constexpr std::int64_t memory_per_stored_byte = 16;
   if (!table.store->is_remote(table.metadata.location)) return 0;
   std::int64_t largest = mib;
+  std::int64_t files = 1;
   for (const Group& group : groups) {
+    files += std::ssize(group);
     std::int64_t bytes = 0;
     for (const ScanTask& task : group) bytes += task.data.file.size_bytes;
     largest = std::max(largest, bytes);
   }
-  return static_cast<int>(
-      std::min(resources.memory_bytes / 2 / memory_per_stored_byte / largest, most_threads));
+  return static_cast<int>(std::min({resources.memory_bytes / 2 / memory_per_stored_byte / largest,
+                                    divide_up(enough_files * std::ssize(groups), files), most_threads}));
 }
 
 Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, const Events& events,
