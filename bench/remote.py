@@ -5,6 +5,7 @@ import asyncio
 import collections
 import http.client
 import json
+import os
 import re
 import sqlite3
 import sys
@@ -121,6 +122,7 @@ class Remote:
         files = sorted(self.folder.rglob(pattern))
         serial_seconds = self.seconds_one_by_one(files, sample)
         self.requests.clear()
+        os.sync()
         run = measure([PROGRAM, command, self.table, *self.flags])
         requests = ", ".join(f"{count:,} {method}" for method, count in self.requests.most_common())
         print(f"\n{command} {self.table}: {run.seconds:.2f} s, {run.peak_bytes / MIB:.0f} MiB; {requests}")

@@ -62,8 +62,7 @@ def running_minio(folder):
         "MINIO_UPDATE": "off",
         "MINIO_BROWSER": "off",
         "MINIO_CALLHOME_ENABLE": "off",
-        # It shares two cores with the program, so it gives up memory and durability for speed.
-        "GOGC": "800",
+        # It shares two cores with the program, so it uses the page cache and scans little.
         "MINIO_API_ODIRECT": "off",
         "MINIO_SCANNER_SPEED": "slowest",
         # One built-in key, for server-side encryption.
