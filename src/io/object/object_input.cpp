@@ -73,8 +73,9 @@ class ObjectInput final : public InputFile {
   }
 
   Blocks::iterator block_at(std::int64_t offset) const {
-    auto found = blocks_.upper_bound(offset);
-    return found != blocks_.begin() && (--found)->second.end > offset ? found : blocks_.end();
+    const auto after = blocks_.upper_bound(offset);
+    return after != blocks_.begin() && std::prev(after)->second.end > offset ? std::prev(after)
+                                                                             : blocks_.end();
   }
 
   /// Covers the range with blocks, by growing the one before where that has not been asked for yet.
