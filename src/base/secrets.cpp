@@ -61,8 +61,9 @@ std::string without_secrets(std::string text) {
 std::string public_uri(std::string_view uri) {
   if (!uri.contains("://")) return std::string(uri);
   std::string shown(uri);
-  if (const std::string_view user = user_of(uri); !user.empty())
-    shown.erase(user.data() - uri.data(), user.size() + 1);
+  const std::string_view user = user_of(uri);
+  const bool is_azure_container = (uri.starts_with("abfs") || uri.starts_with("wasb")) && !user.contains(':');
+  if (!user.empty() && !is_azure_container) shown.erase(user.data() - uri.data(), user.size() + 1);
   return shown.substr(0, shown.find('?'));
 }
 

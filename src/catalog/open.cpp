@@ -31,8 +31,6 @@ struct CatalogSettings {
   Properties properties;
 };
 
-enum class IfMissing : std::uint8_t { fail, create };
-
 /// SQLAlchemy's "sqlite:///relative" and "sqlite:////absolute", and Java's "jdbc:sqlite:path".
 std::optional<std::string> sqlite_path(std::string_view uri) {
   constexpr std::string_view jdbc = "jdbc:sqlite:";
@@ -163,7 +161,7 @@ Properties storage_properties(const Access& access) {
   return settings_with_overrides(access, IfMissing::create).properties;
 }
 
-std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& access) {
+std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& access, IfMissing if_missing) {
   auto& [name, properties] = settings;
   const std::string kind = kind_of(properties);
   if (kind == "postgresql" || kind == "postgres") return open_postgres_catalog(name, properties, access);
@@ -174,7 +172,7 @@ std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& acces
   if (auto sqlite = as_sqlite(settings, access)) return open_sqlite_catalog(*std::move(sqlite), storage);
   if (const std::string& warehouse = properties["warehouse"]; !warehouse.empty() && kind == "hadoop") {
     return open_warehouse_catalog(name.value_or(warehouse_name(warehouse)), warehouse,
-                                  typed_location_store(access, warehouse), storage);
+                                  typed_location_store(access, warehouse), storage, if_missing);
   }
   const std::string subject = name ? fmt::format("catalog '{}'", *name) : "the catalog";
   if (kind.empty() || kind == "sqlite" || kind == "hadoop") {
@@ -213,14 +211,14 @@ std::shared_ptr<const Store> typed_location_store(const Access& access, std::str
 }
 
 std::shared_ptr<Catalog> open_catalog(const Access& access) {
-  return open_with(settings_with_overrides(access, IfMissing::fail), access);
+  return open_with(settings_with_overrides(access, IfMissing::fail), access, IfMissing::fail);
 }
 
 std::shared_ptr<Catalog> open_or_create_catalog(const Access& access) {
   CatalogSettings settings = settings_with_overrides(access, IfMissing::create);
   if (const auto sqlite = as_sqlite(settings, access); sqlite && is_missing(*sqlite))
     create_sqlite_catalog(*sqlite, storage_of(access, settings.properties));
-  return open_with(std::move(settings), access);
+  return open_with(std::move(settings), access, IfMissing::create);
 }
 
 std::optional<std::string> missing_catalog_database(const Access& access) {

@@ -31,13 +31,7 @@ class WarehouseCatalog final : public Catalog {
       : name_(std::move(name)),
         root_(std::move(root)),
         folder_store_(std::move(folder_store)),
-        storage_(std::move(storage)) {
-    if (const auto root_folder = in_file("warehouse", root_, [&] { return folder_store_->stat(root_); });
-        !root_folder || !root_folder->is_folder) {
-      throw Error(ErrorKind::not_found, fmt::format("warehouse {}: no such folder", root_),
-                  "Check the catalog's `warehouse` property.");
-    }
-  }
+        storage_(std::move(storage)) {}
 
   std::string name() const override { return name_; }
   std::shared_ptr<const Store> store() const override { return storage_.store; }
@@ -203,7 +197,13 @@ class WarehouseCatalog final : public Catalog {
 }  // namespace
 
 std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string folder,
-                                                std::shared_ptr<const Store> folder_store, Storage storage) {
+                                                std::shared_ptr<const Store> folder_store, Storage storage, IfMissing if_missing) {
+  const auto found = in_file("warehouse", folder, [&] { return folder_store->stat(folder); });
+  const bool may_be_new = if_missing == IfMissing::create && folder_store->is_remote(folder);
+  if (found ? !found->is_folder : !may_be_new) {
+    throw Error(ErrorKind::not_found, fmt::format("warehouse {}: no such folder", folder),
+                "Check the catalog's `warehouse` property.");
+  }
   return std::make_shared<WarehouseCatalog>(std::move(name), std::move(folder), std::move(folder_store),
                                             std::move(storage));
 }

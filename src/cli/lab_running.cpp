@@ -84,7 +84,7 @@ Error failure_of(const LabStep& step, const LabResult& result) {
 }  // namespace
 
 ExitStatus run_spec(Session& session, const LabSpec& spec, const Access& access, bool replaces, Json& steps) {
-  Lab lab{.catalog = missing_catalog_database(access) ? nullptr : open_catalog(access),
+  Lab lab{.catalog = missing_catalog_database(access) ? nullptr : open_or_create_catalog(access),
           .access = access,
           .resources = row_resources(session),
           .context = commit_context(session),

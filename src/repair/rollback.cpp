@@ -2,12 +2,35 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <set>
 
 #include "format/history.h"
+#include "repair/storage/missing_files.h"
 #include "repair/storage/reach.h"
 
 namespace icekeel {
+namespace {
+
+std::vector<std::string> lost_files(const Table& table, const Snapshot* snapshot,
+                                    const RowResources& resources) {
+  Reach reach(table, resources);
+  if (!table.store->is_remote(table.metadata.location)) {
+    reach.include(table, std::array{snapshot});
+    return {std::from_range, std::views::values(reach.lost())};
+  }
+  const std::vector<SizedFile> files = reach.unused_of(table, std::array{snapshot});
+  try {
+    return missing_objects(table, files);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::denied) throw;
+    resources.events.warn(
+        fmt::format("cannot tell whether the snapshot's files are there: {}", error.what()));
+    return {};
+  }
+}
+
+}  // namespace
 
 Rollback plan_rollback(const Table& table, const std::string& to, bool allows_non_ancestor,
                        const RowResources& resources) {
@@ -28,12 +51,9 @@ Rollback plan_rollback(const Table& table, const std::string& to, bool allows_no
   rollback.commits_undone =
       std::ranges::count_if(history, [&](const Snapshot* snapshot) { return !kept.contains(snapshot); });
 
-  Reach reach(table, resources);
-  reach.include(table, std::array{target});
-  if (const auto& lost = reach.lost(); !lost.empty()) {
+  if (const auto lost = lost_files(table, target, resources); !lost.empty()) {
     rollback.warnings.push_back(fmt::format("snapshot {} names {} that cannot be found, such as {}",
-                                            target->id, counted(std::ssize(lost), "file"),
-                                            lost.begin()->second));
+                                            target->id, counted(std::ssize(lost), "file"), lost.front()));
   }
   if (target->schema_id.value_or(metadata.current_schema_id) != metadata.current_schema_id) {
     rollback.warnings.push_back(

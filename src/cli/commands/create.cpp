@@ -58,7 +58,7 @@ ExitStatus run_create(const Options& options, Session& session) {
   if (session.is_dry_run()) {
     TableName name{.id = id, .text = options.table};
     if (!new_database) {
-      const auto catalog = open_catalog(session.access());
+      const auto catalog = open_or_create_catalog(session.access());
       name.catalog = catalog->name();
       planned.location = catalog->place_table(id, definition.location);
     }

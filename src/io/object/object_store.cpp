@@ -45,11 +45,16 @@ class ObjectStore final : public Store {
   ReadAhead read_ahead(std::vector<SizedFile> files) const override { return ahead_.start(std::move(files)); }
 
   std::optional<ObjectInfo> stat(std::string_view location) const override {
-    if (!location.ends_with('/') && !is_bucket(location)) {
-      if (auto object = service_->head(location)) return object;
+    const ObjectInfo folder{.name = std::string(base_name(location)), .is_folder = true};
+    try {
+      const bool may_be_file = !location.ends_with('/') && !is_bucket(location);
+      if (auto object = may_be_file ? service_->head(location) : std::nullopt) return object;
+    } catch (const Error& error) {
+      // A grant on "folder/*" does not cover the key "folder".
+      if (error.kind() != ErrorKind::denied || !is_known_folder(location)) throw;
+      return folder;
     }
-    if (!service_->has_folder(location)) return std::nullopt;
-    return ObjectInfo{.name = std::string(base_name(location)), .is_folder = true};
+    return service_->has_folder(location) ? std::optional(folder) : std::nullopt;
   }
 
   std::vector<ObjectInfo> list(std::string_view folder) const override {
@@ -101,6 +106,14 @@ class ObjectStore final : public Store {
   void remove_empty_folder(std::string_view /*folder*/) const override {}
 
  private:
+  bool is_known_folder(std::string_view location) const {
+    try {
+      return service_->has_folder(location);
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   FetchedRange first_of(std::string_view location, std::int64_t expected_bytes) const {
     auto early = ahead_.take(location);
     return early ? *std::move(early) : fetch_first(*service_, location, expected_bytes);

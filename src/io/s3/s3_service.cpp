@@ -60,6 +60,13 @@ class S3Service final : public ObjectService {
     const S3Request request{.action = "s3:GetObject", .method = "HEAD", .location = location};
     const S3Reply reply = client_->send(request);
     if (reply.is_missing()) return std::nullopt;
+    if (reply.status == 403) {
+      // Only a body tells a wrong key from a missing permission.
+      const S3Request again{
+          .action = request.action, .location = location, .headers = {{"range", "bytes=0-0"}}};
+      if (const S3Reply explained = client_->send(again); explained.status == 403)
+        throw s3_error(again, explained);
+    }
     if (!reply.is_done()) throw s3_error(request, reply);
     const auto size = find_property(reply.headers, "content-length").and_then(parse_integer);
     const std::time_t modified = curl_getdate(

@@ -3,9 +3,11 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "format/history.h"
 #include "format/limits.h"
 #include "io/location.h"
 #include "repair/storage/metadata_files.h"
+#include "repair/storage/missing_files.h"
 #include "repair/storage/removal.h"
 #include "repair/storage/requests.h"
 
@@ -67,6 +69,15 @@ std::optional<std::string> find_twin(const Table& table) {
   return std::nullopt;
 }
 
+[[noreturn]] void refuse_for_missing(const std::string& location) {
+  throw Error(
+      ErrorKind::invalid,
+      fmt::format(
+          "nothing is expired: {} is missing, and the old snapshots may hold the only copy of its rows",
+          location),
+      "Run `icekeel check`, and then roll back or repair.");
+}
+
 class Expiration {
  public:
   Expiration(const Step& step, const Table& table, const RepairContext& context)
@@ -124,7 +135,10 @@ class Expiration {
     if (verdict.snapshots.empty() && verdict.refs.empty()) return {};
     const bool is_recorded = reach_ && verdict.snapshots == verdict_.snapshots;
     verdict_ = std::move(verdict);
-    if (!is_recorded) write_down(current);
+    if (!is_recorded) {
+      write_down(current);
+      refuse_if_head_lacks_objects(current);
+    }
     refuse_if_head_is_damaged(current);
 
     Proposal proposal;
@@ -179,13 +193,26 @@ class Expiration {
     for (const auto& [name, location] : of_head.lost()) {
       if (!own.hold(location) || in_file("file", location, [&] { return current.store->stat(location); }))
         continue;
-      throw Error(
-          ErrorKind::invalid,
-          fmt::format("nothing is expired: {} is missing, and the old snapshots may hold the only copy "
-                      "of its rows",
-                      location),
-          "Run `icekeel check`, and then roll back or repair.");
+      refuse_for_missing(location);
     }
+  }
+
+  /// The same for an object store, where looking costs requests.
+  void refuse_if_head_lacks_objects(const Table& current) const {
+    const Snapshot* head = current.metadata.current_snapshot();
+    if (head == nullptr || !frees_rows_ || !current.store->is_remote(current.metadata.location)) return;
+    auto leaving = ancestors(current.metadata, head);
+    std::erase_if(leaving,
+                  [&](const Snapshot* snapshot) { return !verdict_.snapshots.contains(snapshot->id); });
+    // In one line of history, a file that the oldest of them already had replaced none of theirs.
+    Reach before(current, context_.resources);
+    if (!leaving.empty() && leaving.size() == verdict_.snapshots.size())
+      before.include(current, std::array{leaving.back()});
+    std::vector<SizedFile> added = before.unused_of(current, std::array{head});
+    OwnFolders own(current);
+    std::erase_if(added, [&](const SizedFile& file) { return !own.hold(file.location); });
+    if (const auto missing = missing_objects(current, added); !missing.empty())
+      refuse_for_missing(missing.front());
   }
 
   std::vector<SizedFile> find_freed(const Table& current, std::span<const Snapshot* const> leaving) {

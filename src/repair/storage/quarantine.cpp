@@ -27,6 +27,12 @@ std::string label_location(const TableMetadata& table, const QuarantineRecord& r
 void check_place(const Table& table, const std::string& place) {
   const std::string home = table.store->resolve(table.metadata.location);
   const std::string real = table.store->resolve(place);
+  // No move could succeed, and an expiry would find that out only after its commit.
+  if (scheme_of(real) != scheme_of(home)) {
+    throw Error(ErrorKind::usage,
+                fmt::format("the quarantine, {}, is on another kind of storage than the table", place),
+                "Choose a place on the same kind of storage, or leave out --quarantine-to.");
+  }
   std::string_view below;
   for (std::string_view folder = real; folder.size() > 1; folder = parent_of(folder)) {
     if (is_hidden_name(below)) return;

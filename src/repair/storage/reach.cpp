@@ -1,5 +1,7 @@
 #include "repair/storage/reach.h"
 
+#include "base/text.h"
+#include "io/http/http.h"
 #include "io/location.h"
 #include "table/manifests.h"
 
@@ -11,6 +13,13 @@ std::string_view authority_of(std::string_view real_name) {
   const auto slashes = real_name.find("://");
   if (real_name.starts_with('/') || slashes == std::string_view::npos) return {};
   return real_name.substr(0, real_name.find('/', slashes + 3));
+}
+
+/// The object that Hadoop's file systems open for this name, since they drop doubled slashes.
+std::string with_single_slashes(std::string_view real_name) {
+  std::string path(real_name.substr(authority_of(real_name).size()));
+  while (path.contains("//")) path = replace_all(path, "//", "/");
+  return std::string(authority_of(real_name)) + path;
 }
 
 std::vector<SizedFile> live_files(const Table& table, const ManifestFile& manifest) {
@@ -85,6 +94,11 @@ void Reach::include_file(const std::string& location) {
   const std::string name = names_.of(location);
   if (!files_.insert(hash128(name)).second) return;
   if (!strip_folder(name, home_)) outside_.emplace(base_name(location), location);
+  // Objects are not looked for, so the names that an engine may tidy this one into are spared too.
+  if (!authority_of(name).empty()) {
+    files_.insert(hash128(with_single_slashes(name)));
+    if (name.contains('%')) files_.insert(hash128(url_unescape(name)));
+  }
   // Looking costs nothing on local disk, where the file may also be a link to one that no manifest names.
   bool is_found = authority_of(name) == authority_of(home_);
   if (is_found && name.starts_with('/')) {
