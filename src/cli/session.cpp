@@ -78,9 +78,9 @@ Policy read_policy(const std::string& path) {
 Json failure_json(const Failure& failure) {
   const auto or_nothing = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return {{"catalog", failure.table ? or_null(failure.table->catalog) : Json()},
-          {"table", failure.table ? Json(failure.table->text) : Json()},
+          {"table", failure.table ? Json(without_secrets(failure.table->text)) : Json()},
           {"message", failure.error.what()},
-          {"file", or_nothing(failure.error.file())},
+          {"file", or_nothing(without_secrets(failure.error.file()))},
           {"next_step", or_nothing(failure.error.next_step())}};
 }
 
@@ -144,7 +144,7 @@ Session::~Session() {
 }
 
 void Session::report(Failure failure) {
-  streams_.report(failure.error, failure.table ? failure.table->text : "");
+  streams_.report(failure.error, failure.table ? without_secrets(failure.table->text) : "");
   failures_.push_back(std::move(failure));
 }
 

@@ -121,6 +121,10 @@ class RestCatalog final : public Catalog {
                         .headers = session->headers(),
                         .is_change = true};
     const RestReply reply = client_->send_once(call);
+    if (auto settled = reply.status == 409 ? look_behind_conflict(id, change) : std::nullopt) {
+      session->commits_turned_away = 0;
+      return *std::move(settled);
+    }
     if (reply.is_refusal()) return refused(call, reply, *session);
     session->commits_turned_away = 0;
     if (!reply.is_success()) return {CommitStatus::unknown, describe(reply)};
@@ -270,6 +274,21 @@ class RestCatalog final : public Catalog {
   void check_may_change() const {
     check_is_not_remapped();
     if (access_.is_dry_run) throw Error(ErrorKind::usage, "--dry-run: this would change the catalog");
+  }
+
+  /// Something on the way may send a commit twice, and pass on only the refusal of the second. Nothing if the
+  /// conflict is with another writer.
+  std::optional<CommitReply> look_behind_conflict(const TableId& id, const TableChange& change) const {
+    try {
+      MetadataFile now = file_of(fetch(id));
+      if (now.metadata.uuid != change.requirements.table_uuid || !took_effect(change.updates, now.metadata))
+        return std::nullopt;
+      return CommitReply{.status = CommitStatus::accepted, .file = std::move(now)};
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::not_found) return std::nullopt;
+      return CommitReply{CommitStatus::unknown,
+                         fmt::format("it met a conflict, perhaps with itself: {}", error.what())};
+    }
   }
 
   /// A commit is never sent twice. One that was turned away unread counts as a lost race, so that the commit

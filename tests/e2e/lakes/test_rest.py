@@ -720,3 +720,22 @@ def test_a_dry_run_and_a_remap_change_nothing(lake, proxy, icekeel, minio):
         assert "keeps the original tables" in " ".join((refused.out + refused.err).split())
     assert {request.method for request in proxy.requests} <= {"GET", "HEAD"}
     assert minio.objects(table.location()) == stored
+
+
+@pytest.mark.parametrize(("failed_loads", "status"), [(1, 0), (100, 4)])
+def test_a_commit_that_conflicts_with_itself_and_cannot_be_looked_for_keeps_its_files(
+    lake, proxy, icekeel, failed_loads, status
+):
+    name = lake.trickle(commits=2)
+    rows, failures = lake.rows(name), []
+
+    def sent_twice(request, forward):
+        if is_commit(request):
+            forward()
+            failures.extend([refusal(503)] * failed_loads)
+        return failures.pop() if is_load(request) and failures else forward()
+
+    proxy.meddle = sent_twice
+    done = icekeel.run(*COMPACT, name, env={"AWS_MAX_ATTEMPTS": "1"}, status=None)
+    assert lake.rows(name) == rows
+    assert (done.status, snapshots(lake, name)) == (status, 3)
