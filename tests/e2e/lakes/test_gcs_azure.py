@@ -120,3 +120,12 @@ def test_a_gcs_token_lent_by_a_rest_catalog_is_renewed(lake_on, icekeel):
     with Proxy(meddle=catalog) as rest:
         lake.configure({"uri": rest.url, "gcs.oauth2.token": "own-token-useless"})
         assert count(icekeel, "db.t") == 10
+
+
+def test_a_printed_command_keeps_the_container_of_an_azure_warehouse(lake_on, icekeel):
+    lake = lake_on("azure")
+    name = lake.trickle()
+    container = lake.properties["warehouse"].split("/")[2]
+    warehouse = f"abfss://{container}@{azure.ACCOUNT}.dfs.core.windows.net/warehouse"
+    settings = [f"--prop={key}={value}" for key, value in lake.properties.items() if key.startswith("adls.")]
+    assert f"-c {warehouse}" in icekeel.run("doctor", name, "-c", warehouse, "--json", *settings).out
