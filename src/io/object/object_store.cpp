@@ -45,7 +45,7 @@ class ObjectStore final : public Store {
   ReadAhead read_ahead(std::vector<SizedFile> files) const override { return ahead_.start(std::move(files)); }
 
   std::optional<ObjectInfo> stat(std::string_view location) const override {
-    const ObjectInfo folder{.name = std::string(base_name(location)), .is_folder = true};
+    ObjectInfo folder{.name = std::string(base_name(location)), .is_folder = true};
     try {
       const bool may_be_file = !location.ends_with('/') && !is_bucket(location);
       if (auto object = may_be_file ? service_->head(location) : std::nullopt) return object;
@@ -54,7 +54,7 @@ class ObjectStore final : public Store {
       if (error.kind() != ErrorKind::denied || !is_known_folder(location)) throw;
       return folder;
     }
-    return service_->has_folder(location) ? std::optional(folder) : std::nullopt;
+    return service_->has_folder(location) ? std::optional(std::move(folder)) : std::nullopt;
   }
 
   std::vector<ObjectInfo> list(std::string_view folder) const override {
