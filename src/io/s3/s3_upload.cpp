@@ -77,9 +77,10 @@ class Multipart {
                             .headers = {{"content-type", "application/xml"}},
                             .body = body};
     const S3Reply reply = client_.send(request);
-    // An attempt whose reply was lost may have finished it.
-    if (!reply.is_done() && !(reply.code == "NoSuchUpload" && stored_bytes() == size_bytes))
-      throw s3_error(request, reply);
+    if (!reply.is_done() && reply.code != "NoSuchUpload") throw s3_error(request, reply);
+    // An attempt whose reply was lost may have finished it, and a 200 with no result may not have.
+    if (parse_xml(reply.body).name != "CompleteMultipartUploadResult" && stored_bytes() != size_bytes)
+      throw Error(ErrorKind::io, "S3 did not finish its upload", "Run this again.");
     id_.clear();
   }
 

@@ -226,7 +226,12 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
     assert any("continuation-token" in urlsplit(request.target).query for request in proxy.requests)
 
 
-def test_an_upload_that_fails_is_aborted(icekeel, lake, proxy, minio):
+@pytest.mark.parametrize(
+    ("method", "marker", "reply"),
+    [("PUT", "partNumber=2", s3_error(403, "AccessDenied")), ("POST", "uploadId", Reply(200))],
+    ids=["a part is refused", "its end has no result"],
+)
+def test_an_upload_that_fails_is_aborted(icekeel, lake, proxy, minio, method, marker, reply):
     name = f"{lake.space}.large"
     table = lake.catalog.create_table(name, pa.schema([("a", pa.int64())]))
     table.append(pa.table({"a": np.random.default_rng(1).integers(0, 1 << 62, 1_300_000)}))
