@@ -236,9 +236,7 @@ def test_an_upload_that_fails_is_aborted(icekeel, lake, proxy, minio, method, ma
     table = lake.catalog.create_table(name, pa.schema([("a", pa.int64())]))
     table.append(pa.table({"a": np.random.default_rng(1).integers(0, 1 << 62, 1_300_000)}))
     before = minio.objects(table.location())
-    proxy.meddle = lambda r, forward: (
-        s3_error(403, "AccessDenied") if "partNumber=2" in r.target else forward()
-    )
+    proxy.meddle = lambda r, forward: reply if r.method == method and marker in r.target else forward()
     icekeel.run("compact", name, "--rewrite-all", "--yes", status=1)
     assert any(r.method == "DELETE" and "uploadId" in r.target for r in proxy.requests)
     assert minio.objects(table.location()) == before
