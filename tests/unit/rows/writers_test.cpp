@@ -196,6 +196,17 @@ TEST(WrittenFiles, RefuseWhatTheSchemaForbids) {
   EXPECT_TRUE(fails_with("100.00 is no decimal", [&] { money.write({wide}); }));
 }
 
+TEST(WrittenFiles, HaveADictionaryOnlyWhereValuesRepeat) {
+  Bench bench("n bigint");
+  const PlacedFile distinct = bench.write({numbers(0, 2000)})[0];
+  EXPECT_FALSE(
+      bench.open(distinct)->parquet_reader()->metadata()->RowGroup(0)->ColumnChunk(0)->has_dictionary_page());
+  const PlacedFile twice = bench.write({concatenate(std::vector{numbers(0, 1000), numbers(0, 1000)})})[0];
+  const auto footer = bench.open(twice)->parquet_reader()->metadata();
+  EXPECT_EQ(twice.file.details.split_offsets->at(0),
+            footer->RowGroup(0)->ColumnChunk(0)->dictionary_page_offset());
+}
+
 TEST(WrittenFiles, ObeyTheParquetProperties) {
   Bench bench("n bigint", "",
               {{"write.parquet.compression-codec", "gzip"},
@@ -207,7 +218,7 @@ TEST(WrittenFiles, ObeyTheParquetProperties) {
   const auto chunk = footer->RowGroup(1)->ColumnChunk(0);
   EXPECT_EQ(chunk->compression(), arrow::Compression::GZIP);
   EXPECT_TRUE(chunk->bloom_filter_offset() && chunk->GetColumnIndexLocation());
-  EXPECT_EQ(placed.file.details.split_offsets->at(1), chunk->dictionary_page_offset());
+  EXPECT_EQ(placed.file.details.split_offsets->at(1), chunk->data_page_offset());
   EXPECT_EQ(placed.file.size_bytes, bench.store->files.at(placed.file.path).size());
   Bench wrong("n bigint", "", {{"write.parquet.page-size-bytes", "big"}});
   EXPECT_TRUE(fails_with("write.parquet.page-size-bytes is 'big'", [&] { wrong.write({}); }));
