@@ -197,7 +197,8 @@ class WarehouseCatalog final : public Catalog {
 }  // namespace
 
 std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string folder,
-                                                std::shared_ptr<const Store> folder_store, Storage storage, IfMissing if_missing) {
+                                                std::shared_ptr<const Store> folder_store, Storage storage,
+                                                IfMissing if_missing) {
   const auto found = in_file("warehouse", folder, [&] { return folder_store->stat(folder); });
   const bool may_be_new = if_missing == IfMissing::create && folder_store->is_remote(folder);
   if (found ? !found->is_folder : !may_be_new) {

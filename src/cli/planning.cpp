@@ -13,7 +13,8 @@ void ScopeFlags::declare(Flags& flags) {
   flags.list("--skip", "ACTIONS", skip, "All but these");
   flags.size("--budget", budget_bytes, "Rewrite at most this much, keeping what gains most for each byte");
   flags.age("--settled-for", settled_for_ms, "Leave partitions that were written to within this time");
-  flags.toggle("--include-managed", includes_managed, "Also do what a Glue optimizer or S3 Tables does already");
+  flags.toggle("--include-managed", includes_managed,
+               "Also do what a Glue optimizer or S3 Tables does already");
 }
 
 Scope ScopeFlags::scope() const {

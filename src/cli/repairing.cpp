@@ -294,10 +294,11 @@ ExitStatus plan_and_run(Session& session, std::string_view command, const Repair
 
 ExitStatus run_single_repair(Session& session, Action action, const RepairFlags& flags, SurveyOptions options,
                              std::optional<std::int64_t> settled_for_ms) {
-  return plan_and_run(session, to_string(action), flags,
-                      {.options = std::move(options),
-                       .scope = {.actions = {action}, .settled_for_ms = settled_for_ms, .includes_managed = true},
-                       .check = std::bind_front(check_possible, action)});
+  return plan_and_run(
+      session, to_string(action), flags,
+      {.options = std::move(options),
+       .scope = {.actions = {action}, .settled_for_ms = settled_for_ms, .includes_managed = true},
+       .check = std::bind_front(check_possible, action)});
 }
 
 std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms) {

@@ -25,7 +25,7 @@ void gather_offers(std::size_t table, const Survey& survey, const Scope& scope, 
   const Census& census = survey.census;
   const auto wants = [&](Action action) {
     return scope.actions.contains(action) && !survey.limits.forbidden.contains(action) &&
- (scope.includes_managed || !is_managed(survey.upkeep, action));
+           (scope.includes_managed || !is_managed(survey.upkeep, action));
   };
   if (wants(Action::compact)) {
     std::int64_t global_delete_bytes = 0;

@@ -5,8 +5,8 @@
 
 namespace icekeel {
 
-/// Whether a service already does this for the table. Compacting, it applies deletes too; but neither Glue nor
-/// S3 Tables rewrites manifests.
+/// Whether a service already does this for the table. Compacting, it applies deletes too; but neither Glue
+/// nor S3 Tables rewrites manifests.
 inline bool is_managed(const ManagedUpkeep& upkeep, Action action) {
   switch (action) {
     case Action::compact:

@@ -65,8 +65,8 @@ class Playbook {
     if (actions.empty()) return;
     const std::string& manager = survey_.upkeep.manager;
     note(scope_.includes_managed
-             ? fmt::format("This is also the work of {}: {}. If both run at once, one loses its commit.", manager,
-                           join(actions, ", "))
+             ? fmt::format("This is also the work of {}: {}. If both run at once, one loses its commit.",
+                           manager, join(actions, ", "))
              : fmt::format("This is left to {}: {}. Pass --include-managed to plan it all the same.", manager,
                            join(actions, ", ")));
   }

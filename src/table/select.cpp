@@ -72,7 +72,8 @@ std::vector<TableSource> matching(const std::shared_ptr<const Catalog>& catalog,
   }
   sources.append_range(closed_sources(*catalog, pattern));
   if (!sources.empty() || std::ranges::contains(catalog->list_namespaces(), pattern)) return sources;
-  return {{.name = {.catalog = catalog->name(), .text = pattern}, .failure = missing_table_error(*catalog, pattern)}};
+  return {{.name = {.catalog = catalog->name(), .text = pattern},
+           .failure = missing_table_error(*catalog, pattern)}};
 }
 
 std::vector<TableSource> whole_catalog(const std::shared_ptr<const Catalog>& catalog) {

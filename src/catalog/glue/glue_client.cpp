@@ -36,7 +36,9 @@ struct GlueFault {
     return has_expired() || is_one_of(name, {"UnrecognizedClientException", "InvalidSignatureException",
                                              "IncompleteSignatureException", "InvalidClientTokenId"});
   }
-  bool is_denied() const { return name == "AccessDeniedException" || http.status == 401 || http.status == 403; }
+  bool is_denied() const {
+    return name == "AccessDeniedException" || http.status == 401 || http.status == 403;
+  }
 
   /// Glue sends most of its errors as 400, its own timeouts among them, so the status alone says little.
   bool may_pass() const {
@@ -49,9 +51,10 @@ struct GlueFault {
     if (!http.was_sent) return true;
     return http.status / 100 == 4 &&
            (is_throttled() || is_bad_identity() || is_denied() ||
-            is_one_of(name, {"EntityNotFoundException", "AlreadyExistsException", "InvalidInputException",
-                             "ValidationException", "ConcurrentModificationException", "GlueEncryptionException",
-                             "ResourceNumberLimitExceededException", "SerializationException"}));
+            is_one_of(name,
+                      {"EntityNotFoundException", "AlreadyExistsException", "InvalidInputException",
+                       "ValidationException", "ConcurrentModificationException", "GlueEncryptionException",
+                       "ResourceNumberLimitExceededException", "SerializationException"}));
   }
 
   std::string cause(std::string_view operation) const {
@@ -67,21 +70,25 @@ struct GlueFault {
 Error error_of(const GlueFault& fault, std::string_view operation, const std::string& lake_formation_advice) {
   const std::string cause = fault.cause(operation);
   if (fault.is_bad_identity())
-    return {ErrorKind::denied, cause, "Renew your AWS credentials, and check the region and this machine's clock."};
+    return {ErrorKind::denied, cause,
+            "Renew your AWS credentials, and check the region and this machine's clock."};
   if (fault.is_denied() && lowercase(fault.message).contains("lake formation")) {
     return {ErrorKind::denied, fmt::format("Lake Formation denies glue:{}: {}", operation, fault.message),
             "Ask for a Lake Formation grant; an IAM policy alone is not enough. " + lake_formation_advice};
   }
   if (fault.is_denied()) {
     // Glue's own words name any other action that is missing, such as kms:Decrypt.
-    return {ErrorKind::denied, cause,
-            fmt::format("Allow the IAM action glue:{} on the catalog, the database and the table.", operation)};
+    return {
+        ErrorKind::denied, cause,
+        fmt::format("Allow the IAM action glue:{} on the catalog, the database and the table.", operation)};
   }
   if (fault.name == "ResourceNumberLimitExceededException") {
     return {ErrorKind::invalid, cause,
-            "If table versions have filled the quota, delete old ones with `aws glue batch-delete-table-version`."};
+            "If table versions have filled the quota, delete old ones with `aws glue "
+            "batch-delete-table-version`."};
   }
-  if (fault.may_pass()) return {ErrorKind::io, cause, "Check the region and the endpoint, or try again later."};
+  if (fault.may_pass())
+    return {ErrorKind::io, cause, "Check the region and the endpoint, or try again later."};
   return {ErrorKind::invalid, cause};
 }
 
@@ -164,7 +171,8 @@ GlueReply GlueClient::change(std::string_view operation, Json request, Expected 
 std::string GlueClient::lake_formation_advice() const {
   return fmt::format(
       "Lake Formation lends credentials for a table's files only through Glue's REST endpoint: configure a "
-      "catalog with type=rest, uri={}/iceberg, warehouse={}, rest.sigv4-enabled=true and rest.signing-name=glue.",
+      "catalog with type=rest, uri={}/iceberg, warehouse={}, rest.sigv4-enabled=true and "
+      "rest.signing-name=glue.",
       service_.endpoint, catalog_id_.empty() ? "ACCOUNT_ID" : catalog_id_);
 }
 
@@ -202,7 +210,8 @@ GlueReply GlueClient::call(std::string_view operation, const Json& request, Expe
   if (reply.is_success()) {
     Json json = parse_glue_reply(reply.body);
     if (!is_change && !json.is_object())
-      throw Error(ErrorKind::io, fmt::format("Glue's {}: the reply is not JSON", operation), "Check glue.endpoint.");
+      throw Error(ErrorKind::io, fmt::format("Glue's {}: the reply is not JSON", operation),
+                  "Check glue.endpoint.");
     return {.body = std::move(json)};
   }
   const GlueFault fault(reply);

@@ -55,7 +55,8 @@ class GlueClient {
   enum class Resending : std::uint8_t { freely, once, only_if_refused };
 
   Json in_catalog(Json request) const;
-  GlueReply call(std::string_view operation, const Json& request, Expected expected, Resending resending) const;
+  GlueReply call(std::string_view operation, const Json& request, Expected expected,
+                 Resending resending) const;
 
   AwsService service_;
   std::string catalog_id_;

@@ -22,7 +22,8 @@ Json& object_at(Json& json, const char* key) {
 Json old_column(const Json& columns, const Field& field) {
   for (const Json& column : columns) {
     const std::string id = glue_text(glue_member(column, "Parameters"), field_id_parameter);
-    if (id.empty() ? lowercase(glue_text(column, "Name")) == lowercase(field.name) : id == std::to_string(field.id))
+    if (id.empty() ? lowercase(glue_text(column, "Name")) == lowercase(field.name)
+                   : id == std::to_string(field.id))
       return column.is_object() ? column : Json::object();
   }
   return Json::object();
@@ -60,7 +61,8 @@ Json columns_of(const TableMetadata& metadata, const TableMetadata* base, const 
   return columns;
 }
 
-void describe_version(Json& input, const TableMetadata& metadata, const TableMetadata* base, bool has_new_schema) {
+void describe_version(Json& input, const TableMetadata& metadata, const TableMetadata* base,
+                      bool has_new_schema) {
   const auto comment = find_property(metadata.properties, "comment");
   if (comment && (base == nullptr || comment != find_property(base->properties, "comment")))
     input["Description"] = std::string(*comment);
@@ -74,8 +76,8 @@ void describe_version(Json& input, const TableMetadata& metadata, const TableMet
 }  // namespace
 
 CatalogEntry glue_entry(const std::string& database, const Json& table) {
-  CatalogEntry entry =
-      metastore_entry({{database}, glue_text(table, "Name")}, glue_text(table, "TableType"), glue_parameters(table));
+  CatalogEntry entry = metastore_entry({{database}, glue_text(table, "Name")}, glue_text(table, "TableType"),
+                                       glue_parameters(table));
   if (!entry.foreign_kind.empty() && glue_member(table, "TargetTable").is_object())
     entry.foreign_kind = "resource link";
   return entry;
@@ -85,8 +87,8 @@ Json glue_table_input(const Json& table) {
   Json input = Json::object();
   // "ViewDefinition" has another shape on the way in, and no Iceberg table has one.
   for (const char* key : {"Name", "Description", "Owner", "LastAccessTime", "LastAnalyzedTime", "Retention",
-                          "StorageDescriptor", "PartitionKeys", "ViewOriginalText", "ViewExpandedText", "TableType",
-                          "Parameters", "TargetTable"}) {
+                          "StorageDescriptor", "PartitionKeys", "ViewOriginalText", "ViewExpandedText",
+                          "TableType", "Parameters", "TargetTable"}) {
     if (const Json& member = glue_member(table, key); !member.is_null()) input[key] = member;
   }
   object_at(input, "Parameters");

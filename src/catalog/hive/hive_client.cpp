@@ -59,7 +59,8 @@ std::string host_name() {
 /// The argument of `check_lock`, `heartbeat` and `unlock`.
 ThriftValue about_lock(std::int64_t id) {
   const ThriftValue no_transaction = thrift_number(ThriftType::int64, 0);
-  return thrift_struct({{1, thrift_struct({{1, thrift_number(ThriftType::int64, id)}, {2, no_transaction}})}});
+  return thrift_struct(
+      {{1, thrift_struct({{1, thrift_number(ThriftType::int64, id)}, {2, no_transaction}})}});
 }
 
 }  // namespace
@@ -95,7 +96,8 @@ std::string HiveClient::context(std::string_view method) const {
 std::unique_ptr<ThriftConnection> HiveClient::connect() const {
   for (std::size_t left = servers_.size();; ++turn_) {
     try {
-      auto connection = std::make_unique<ThriftConnection>(servers_[turn_ % servers_.size()], reply_timeout_ms);
+      auto connection =
+          std::make_unique<ThriftConnection>(servers_[turn_ % servers_.size()], reply_timeout_ms);
       if (identity_.is_absent()) return connection;
       const HiveReply reply = interpret(connection->call("set_ugi", identity_));
       if (reply.fault != 0) throw Error(ErrorKind::denied, "set_ugi: " + reply.message);
@@ -160,7 +162,8 @@ HiveLock::HiveLock(const HiveClient& client, TableId id, std::int64_t timeout_ms
   const HiveReply reply = request();
   if (reply.fault != 0) {
     Error error = client_.error_of("lock", reply);
-    if (error.next_step().empty()) error.set_next_step("Locks need the metastore's transaction tables, such as HIVE_LOCKS.");
+    if (error.next_step().empty())
+      error.set_next_step("Locks need the metastore's transaction tables, such as HIVE_LOCKS.");
     throw std::move(error);
   }
   id_ = reply.value.field(1).number;
@@ -196,9 +199,11 @@ HiveReply HiveLock::request() const {
     return client_.change("lock", thrift_struct({{1, wanted}}));
   } catch (const LostReplyError& error) {
     // It may have been granted, and would then hold up every writer. Its agent tells it from the others.
-    const ThriftValue shown = client_.get("show_locks", thrift_struct({{1, thrift_struct({{1, database}, {2, name}})}}));
+    const ThriftValue shown =
+        client_.get("show_locks", thrift_struct({{1, thrift_struct({{1, database}, {2, name}})}}));
     for (const ThriftValue& lock : shown.field(1).items) {
-      if (lock.field(13).text == agent) return {.value = thrift_struct({{1, lock.field(1)}, {2, lock.field(5)}})};
+      if (lock.field(13).text == agent)
+        return {.value = thrift_struct({{1, lock.field(1)}, {2, lock.field(5)}})};
     }
     throw Error(ErrorKind::io, error.what(), "Nothing changed. It is safe to run this again.");
   }
@@ -213,9 +218,11 @@ void HiveLock::wait(std::int64_t state, std::int64_t timeout_ms) const {
     state = client_.get("check_lock", about_lock(*id_)).field(2).number;
   }
   if (state == lock_acquired) return;
-  throw Error(ErrorKind::io,
-              fmt::format("the Hive Metastore gave no lock on {} within {}", to_string(table_), format_duration(timeout_ms)),
-              "Nothing changed. SHOW LOCKS, in Hive, says who holds it; iceberg.hive.lock-timeout-ms sets the wait.");
+  throw Error(
+      ErrorKind::io,
+      fmt::format("the Hive Metastore gave no lock on {} within {}", to_string(table_),
+                  format_duration(timeout_ms)),
+      "Nothing changed. SHOW LOCKS, in Hive, says who holds it; iceberg.hive.lock-timeout-ms sets the wait.");
 }
 
 bool HiveLock::heartbeat() const {

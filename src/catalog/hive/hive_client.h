@@ -29,8 +29,8 @@ struct HiveReply {
   bool is_denial() const;
 };
 
-/// Each call has a connection of its own, so none is found dead after a long repair, a change is never sent on
-/// a doubtful one, and many threads may share the client.
+/// Each call has a connection of its own, so none is found dead after a long repair, a change is never sent
+/// on a doubtful one, and many threads may share the client.
 class HiveClient {
  public:
   HiveClient(const Properties& properties, const Properties& environment, Events events);

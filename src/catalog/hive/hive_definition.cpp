@@ -33,16 +33,19 @@ ThriftValue column_of(const Field& field, const TableMetadata* base, const Thrif
                       const HiveDialect& dialect) {
   const auto before = base != nullptr ? find_column(base->current_schema(), field.id) : std::nullopt;
   const auto old = std::ranges::find_if(old_columns.items, [&](const ThriftValue& column) {
-    return lowercase(column.field(column_field::name).text) == lowercase(before ? before->field->name : field.name);
+    return lowercase(column.field(column_field::name).text) ==
+           lowercase(before ? before->field->name : field.name);
   });
   ThriftValue column = old == old_columns.items.end() ? ThriftValue() : *old;
   if (column.is_absent() || !before || to_string(before->field->type) != to_string(field.type)) {
     column.set(column_field::type,
-               thrift_string(hive_type(field.type, dialect.is_hive2 ? "timestamp" : "timestamp with local time zone")));
+               thrift_string(
+                   hive_type(field.type, dialect.is_hive2 ? "timestamp" : "timestamp with local time zone")));
   }
   column.set(column_field::name, thrift_string(field.name));
   if (field.doc || (before && before->field->doc))
-    column.set(column_field::comment, field.doc ? thrift_string(metastore_comment(*field.doc)) : ThriftValue());
+    column.set(column_field::comment,
+               field.doc ? thrift_string(metastore_comment(*field.doc)) : ThriftValue());
   return column;
 }
 
@@ -84,8 +87,9 @@ void describe_snapshot(Properties& parameters, const TableMetadata& metadata) {
   parameters["current-snapshot-timestamp-ms"] = std::to_string(head->timestamp_ms);
   if (std::string summary = to_text(Json(head->summary)); summary.size() <= longest_parameter)
     parameters["current-snapshot-summary"] = std::move(summary);
-  for (const auto& [key, total] : {std::pair("numFiles", "total-data-files"), std::pair("numRows", "total-records"),
-                                   std::pair("totalSize", "total-files-size")}) {
+  for (const auto& [key, total] :
+       {std::pair("numFiles", "total-data-files"), std::pair("numRows", "total-records"),
+        std::pair("totalSize", "total-files-size")}) {
     if (const auto count = head->summary_count(total)) parameters[key] = std::to_string(*count);
   }
 }
@@ -104,8 +108,8 @@ Properties hive_parameters(const ThriftValue& table) {
 }
 
 CatalogEntry hive_entry(const std::string& database, const ThriftValue& table) {
-  return metastore_entry({{database}, table.field(table_field::name).text}, table.field(table_field::type).text,
-                         hive_parameters(table));
+  return metastore_entry({{database}, table.field(table_field::name).text},
+                         table.field(table_field::type).text, hive_parameters(table));
 }
 
 ThriftValue swapped_hive_table(ThriftValue table, const PointerSwap& change, const HiveDialect& dialect) {
@@ -126,11 +130,15 @@ ThriftValue swapped_hive_table(ThriftValue table, const PointerSwap& change, con
 
 ThriftValue renamed_hive_table(ThriftValue table, const TableId& to) {
   const Properties parameters = hive_parameters(table);
-  const auto is_true = [&](std::string_view key) { return lowercase(find_property(parameters, key).value_or("")) == "true"; };
-  if (table.field(table_field::type).text != external_table || !is_true("EXTERNAL") || is_true("TRANSLATED_TO_EXTERNAL")) {
-    throw Error(ErrorKind::unsupported,
-                "the Hive Metastore manages this table's folder, and would move it from where the metadata says",
-                "`icekeel drop` it, and `icekeel register` it under the new name.");
+  const auto is_true = [&](std::string_view key) {
+    return lowercase(find_property(parameters, key).value_or("")) == "true";
+  };
+  if (table.field(table_field::type).text != external_table || !is_true("EXTERNAL") ||
+      is_true("TRANSLATED_TO_EXTERNAL")) {
+    throw Error(
+        ErrorKind::unsupported,
+        "the Hive Metastore manages this table's folder, and would move it from where the metadata says",
+        "`icekeel drop` it, and `icekeel register` it under the new name.");
   }
   table.set(table_field::database, thrift_string(to.space.front()));
   table.set(table_field::name, thrift_string(to.name));
@@ -138,16 +146,17 @@ ThriftValue renamed_hive_table(ThriftValue table, const TableId& to) {
 }
 
 ThriftValue new_hive_table(const TableId& id, const MetadataFile& file, const HiveDialect& dialect) {
-  Properties parameters = {{"EXTERNAL", "TRUE"}, {marker_parameter, "ICEBERG"}, {"DO_NOT_UPDATE_STATS", "true"}};
+  Properties parameters = {
+      {"EXTERNAL", "TRUE"}, {marker_parameter, "ICEBERG"}, {"DO_NOT_UPDATE_STATS", "true"}};
   describe_version(parameters, file, nullptr);
   const ThriftValue now = thrift_number(ThriftType::int32, file.metadata.last_updated_ms / 1000);
   // The classes that Iceberg's writers name for a table that Hive itself need not read.
-  const ThriftValue serde =
-      thrift_struct({{2, thrift_string("org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe")}, {3, thrift_map({})}});
-  const ThriftValue storage =
-      thrift_struct({{storage_field::input_format, thrift_string("org.apache.hadoop.mapred.FileInputFormat")},
-                     {storage_field::output_format, thrift_string("org.apache.hadoop.mapred.FileOutputFormat")},
-                     {storage_field::serde, serde}});
+  const ThriftValue serde = thrift_struct(
+      {{2, thrift_string("org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe")}, {3, thrift_map({})}});
+  const ThriftValue storage = thrift_struct(
+      {{storage_field::input_format, thrift_string("org.apache.hadoop.mapred.FileInputFormat")},
+       {storage_field::output_format, thrift_string("org.apache.hadoop.mapred.FileOutputFormat")},
+       {storage_field::serde, serde}});
   ThriftValue table = thrift_struct(
       {{table_field::name, thrift_string(id.name)},
        {table_field::database, thrift_string(id.space.front())},

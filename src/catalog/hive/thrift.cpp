@@ -36,7 +36,9 @@ void write_value(Protocol& out, const ThriftValue& value) {
     case ThriftType::float64:
     case ThriftType::int64: out.writeI64(value.number); return;
     case ThriftType::string: out.writeString(value.text); return;
-    case ThriftType::map: out.writeMapBegin(wire_type(value.key_type), wire_type(value.item_type), count / 2); break;
+    case ThriftType::map:
+      out.writeMapBegin(wire_type(value.key_type), wire_type(value.item_type), count / 2);
+      break;
     case ThriftType::set:
     case ThriftType::list: out.writeListBegin(wire_type(value.item_type), count); break;
     case ThriftType::structure: break;
@@ -201,7 +203,9 @@ std::string encode_thrift_call(std::string_view method, const ThriftValue& argum
 ThriftReply decode_thrift_reply(std::string_view bytes, std::string_view method) {
   return translating(ErrorKind::invalid, [&] {
     const auto buffer = std::make_shared<thrift::transport::TMemoryBuffer>();
-    if (!bytes.empty()) buffer->write(reinterpret_cast<const std::uint8_t*>(&bytes.front()), static_cast<std::uint32_t>(bytes.size()));
+    if (!bytes.empty())
+      buffer->write(reinterpret_cast<const std::uint8_t*>(&bytes.front()),
+                    static_cast<std::uint32_t>(bytes.size()));
     return ReplyReader(buffer).read_reply(method);
   });
 }
@@ -221,7 +225,8 @@ ThriftConnection::ThriftConnection(const ThriftServer& server, std::int64_t time
   socket->setRecvTimeout(timeout);
   socket->setLinger(false, 0);
   translating(ErrorKind::io, [&] { socket->open(); });
-  transport_ = std::make_unique<Transport>(std::make_shared<thrift::transport::TBufferedTransport>(socket, 64 << 10));
+  transport_ =
+      std::make_unique<Transport>(std::make_shared<thrift::transport::TBufferedTransport>(socket, 64 << 10));
 }
 
 ThriftConnection::~ThriftConnection() = default;

@@ -13,7 +13,7 @@ CatalogEntry metastore_entry(TableId id, std::string_view table_type, const Prop
   if (marker == "iceberg") return {std::move(id), std::string(parameter(pointer_parameter))};
   const std::string provider = lowercase(parameter("spark.sql.sources.provider"));
   return {.id = std::move(id),
-          .foreign_kind = table_type.ends_with("VIEW")                ? "view"
+          .foreign_kind = table_type.ends_with("VIEW")               ? "view"
                           : marker == "delta" || provider == "delta" ? "Delta Lake table"
                           : marker == "hudi" || provider == "hudi"   ? "Hudi table"
                                                                      : "Hive table"};
@@ -41,7 +41,8 @@ bool is_metastore_name(const TableId& id) {
 
 void check_metastore_name(const TableId& id, std::string_view service) {
   if (is_metastore_name(id)) return;
-  throw Error(ErrorKind::usage, fmt::format("'{}' cannot be the name of a table in {}", to_string(id), service),
+  throw Error(ErrorKind::usage,
+              fmt::format("'{}' cannot be the name of a table in {}", to_string(id), service),
               "Give one database and one name, in lower case, such as db.events.");
 }
 

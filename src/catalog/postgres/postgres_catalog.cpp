@@ -59,9 +59,10 @@ class PostgresDatabase final : public SqlDatabase {
   void begin() const override { query("BEGIN ISOLATION LEVEL READ COMMITTED"); }
 
   std::vector<std::string> columns_of(const std::string& table) const override {
-    return first_column("SELECT lower(attname) FROM pg_attribute"
-                        " WHERE attrelid = to_regclass(?1) AND attnum > 0 AND NOT attisdropped",
-                        {table});
+    return first_column(
+        "SELECT lower(attname) FROM pg_attribute"
+        " WHERE attrelid = to_regclass(?1) AND attnum > 0 AND NOT attisdropped",
+        {table});
   }
 
   std::string description() const override {
@@ -72,7 +73,9 @@ class PostgresDatabase final : public SqlDatabase {
  private:
   using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
-  std::string_view keyword(std::string_view name) const { return find_property(keywords_, name).value_or(""); }
+  std::string_view keyword(std::string_view name) const {
+    return find_property(keywords_, name).value_or("");
+  }
 
   void connect() const {
     // Of two values for one keyword, the later wins.
@@ -90,7 +93,8 @@ class PostgresDatabase final : public SqlDatabase {
       return events_.trace("connected to " + description());
     }
     const std::string message = one_line(PQerrorMessage(connection_.get()));
-    const bool is_denied = message.contains("authentication") || PQconnectionNeedsPassword(connection_.get()) != 0;
+    const bool is_denied =
+        message.contains("authentication") || PQconnectionNeedsPassword(connection_.get()) != 0;
     connection_.reset();
     throw Error(is_denied ? ErrorKind::denied : ErrorKind::io,
                 fmt::format("catalog database {}: {}", description(), message),
@@ -105,8 +109,8 @@ class PostgresDatabase final : public SqlDatabase {
     for (const std::string& parameter : parameters) values.push_back(parameter.c_str());
     const std::vector<Oid> types(values.size(), text_type);
     Result last(nullptr, PQclear);
-    if (PQsendQueryParams(connection, sql.c_str(), static_cast<int>(values.size()), types.data(), values.data(),
-                          nullptr, nullptr, 0) == 0)
+    if (PQsendQueryParams(connection, sql.c_str(), static_cast<int>(values.size()), types.data(),
+                          values.data(), nullptr, nullptr, 0) == 0)
       return last;
     // A statement's rows come before its commit, so only the last result, and then the end, tell its outcome.
     while (await_result()) {
@@ -131,13 +135,15 @@ class PostgresDatabase final : public SqlDatabase {
   /// Only an ordinary error, from a server that is still there, proves that the statement was rolled back.
   bool is_lost(const PGresult* result, std::string_view state) const {
     return state.empty() || state.starts_with("08") || state == "40003" ||
-           field(result, PG_DIAG_SEVERITY_NONLOCALIZED) != "ERROR" || PQstatus(connection_.get()) != CONNECTION_OK;
+           field(result, PG_DIAG_SEVERITY_NONLOCALIZED) != "ERROR" ||
+           PQstatus(connection_.get()) != CONNECTION_OK;
   }
 
   std::string describe_failure(const PGresult* result) const {
     std::string message = field(result, PG_DIAG_MESSAGE_PRIMARY);
     if (message.empty()) message = one_line(PQerrorMessage(connection_.get()));
-    return fmt::format("catalog database {}: {}", description(), message.empty() ? "no reply in a minute" : message);
+    return fmt::format("catalog database {}: {}", description(),
+                       message.empty() ? "no reply in a minute" : message);
   }
 
   [[noreturn]] void refuse(std::string_view state, const std::string& cause) const {
@@ -155,7 +161,8 @@ class PostgresDatabase final : public SqlDatabase {
   static std::vector<Row> rows_of(const PGresult* result) {
     std::vector<Row> rows(PQntuples(result));
     for (int row = 0; row < std::ssize(rows); ++row) {
-      for (int column = 0; column < PQnfields(result); ++column) rows[row].emplace_back(PQgetvalue(result, row, column));
+      for (int column = 0; column < PQnfields(result); ++column)
+        rows[row].emplace_back(PQgetvalue(result, row, column));
     }
     return rows;
   }

@@ -16,15 +16,17 @@ namespace {
 constexpr auto none = std::string_view::npos;
 
 [[noreturn]] void refuse(std::string_view cause) {
-  throw Error(ErrorKind::usage, fmt::format("the catalog's PostgreSQL URI {}", cause),
-              "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=require, with any of @ / ? % in "
-              "the password escaped, as %40 %2F %3F %25.");
+  throw Error(
+      ErrorKind::usage, fmt::format("the catalog's PostgreSQL URI {}", cause),
+      "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=require, with any of @ / ? % in "
+      "the password escaped, as %40 %2F %3F %25.");
 }
 
 bool is_keyword(std::string_view name) {
   const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfoParse("", nullptr),
                                                                              PQconninfoFree);
-  for (const PQconninfoOption* option = options.get(); option != nullptr && option->keyword != nullptr; ++option) {
+  for (const PQconninfoOption* option = options.get(); option != nullptr && option->keyword != nullptr;
+       ++option) {
     if (name == option->keyword) return true;
   }
   return false;
@@ -81,7 +83,8 @@ void read_query(std::string_view query, bool is_jdbc, Properties& keywords) {
     if (pair.empty()) continue;
     const auto equals = pair.find('=');
     const std::string name = url_unescape(pair.substr(0, equals));
-    const std::string value = equals == none ? "" : url_unescape(replace_all(pair.substr(equals + 1), "+", " "));
+    const std::string value =
+        equals == none ? "" : url_unescape(replace_all(pair.substr(equals + 1), "+", " "));
     if (is_jdbc) {
       set_jdbc_option(name, value, keywords);
     } else if (is_keyword(name)) {

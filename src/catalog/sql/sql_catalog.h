@@ -16,8 +16,8 @@ struct SqlConnections {
   std::function<std::unique_ptr<SqlDatabase>()> connect_to_change;
 };
 
-/// A database in the layout of PyIceberg's SQL catalog and Java's JDBC catalog, with or without the column for
-/// views. The layout is never changed.
+/// A database in the layout of PyIceberg's SQL catalog and Java's JDBC catalog, with or without the column
+/// for views. The layout is never changed.
 ///
 /// One database may hold several catalogs. Without a `name`, the only one is taken, or else "default"; that
 /// replaces `settings.name`.

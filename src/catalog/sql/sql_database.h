@@ -24,7 +24,9 @@ class SqlDatabase {
   /// For messages, so without a password.
   virtual std::string description() const = 0;
 
-  std::vector<Row> query(const std::string& sql, const Row& parameters = {}) const { return run(sql, parameters); }
+  std::vector<Row> query(const std::string& sql, const Row& parameters = {}) const {
+    return run(sql, parameters);
+  }
 
   std::vector<std::string> first_column(const std::string& sql, const Row& parameters = {}) const {
     std::vector<std::string> values;

@@ -79,7 +79,8 @@ class SqliteGuard final : public CopyGuard {
   void note_table(const std::string& location) const override {
     const RemapRule* rule = rule_for(location, remaps_);
     if (rule == nullptr || is_in_copy(path_, remaps_)) return;
-    if (const auto noted = noted_copies(); rule_for(location, noted) != nullptr) return check_follows_notes(location);
+    if (const auto noted = noted_copies(); rule_for(location, noted) != nullptr)
+      return check_follows_notes(location);
     const SqliteDatabase writer(path_, SqliteMode::write);
     writer.query("CREATE TABLE IF NOT EXISTS icekeel_copies (original TEXT PRIMARY KEY, copy TEXT NOT NULL)");
     writer.query("INSERT INTO icekeel_copies VALUES (?1, ?2)", {rule->from, recorded_location(rule->to, {})});
@@ -91,7 +92,8 @@ class SqliteGuard final : public CopyGuard {
   std::vector<RemapRule> noted_copies() const {
     std::vector<RemapRule> rules;
     if (reader_->columns_of("icekeel_copies").empty()) return rules;
-    for (const auto& row : reader_->query("SELECT original, copy FROM icekeel_copies ORDER BY length(original) DESC"))
+    for (const auto& row :
+         reader_->query("SELECT original, copy FROM icekeel_copies ORDER BY length(original) DESC"))
       rules.push_back({row[0], row[1]});
     return rules;
   }
@@ -119,12 +121,13 @@ std::shared_ptr<Catalog> open_sqlite_catalog(SqliteSettings settings, Storage st
   const auto reader = std::make_shared<const SqliteDatabase>(path, SqliteMode::read);
   const auto guard = std::make_shared<const SqliteGuard>(path, reader, storage.remaps);
   if (settings.warehouse.empty()) settings.warehouse = std::filesystem::absolute(path).parent_path().string();
-  return open_sql_catalog({reader, [path] { return std::make_unique<SqliteDatabase>(path, SqliteMode::write); }},
-                          std::move(settings.name),
-                          {.warehouse = std::move(settings.warehouse),
-                           .storage = std::move(storage),
-                           .is_dry_run = settings.is_dry_run,
-                           .local_guard = guard});
+  return open_sql_catalog(
+      {reader, [path] { return std::make_unique<SqliteDatabase>(path, SqliteMode::write); }},
+      std::move(settings.name),
+      {.warehouse = std::move(settings.warehouse),
+       .storage = std::move(storage),
+       .is_dry_run = settings.is_dry_run,
+       .local_guard = guard});
 }
 
 void create_sqlite_catalog(const SqliteSettings& settings, const Storage& storage) {

@@ -42,7 +42,8 @@ std::vector<SqliteDatabase::Row> SqliteDatabase::run(const std::string& sql, con
   return step_through(sql, parameters);
 }
 
-std::vector<SqliteDatabase::Row> SqliteDatabase::step_through(const std::string& sql, const Row& parameters) const {
+std::vector<SqliteDatabase::Row> SqliteDatabase::step_through(const std::string& sql,
+                                                              const Row& parameters) const {
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(nullptr, sqlite3_finalize);
   if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, std::out_ptr(statement), nullptr) != SQLITE_OK)
     fail();

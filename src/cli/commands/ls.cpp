@@ -54,7 +54,8 @@ void print_json(Session& session, const Catalog& catalog, const Listing& listing
     for (const TableId& id : listed.tables)
       tables.push_back({{"table", to_string(id)}, {"namespace", space}, {"name", id.name}});
     for (const auto& [id, kind] : listed.foreign_tables)
-      foreign_tables.push_back({{"table", to_string(id)}, {"namespace", space}, {"name", id.name}, {"kind", kind}});
+      foreign_tables.push_back(
+          {{"table", to_string(id)}, {"namespace", space}, {"name", id.name}, {"kind", kind}});
   }
   session.finish_json({{"catalog", catalog.name()},
                        {"namespaces", std::move(namespaces)},
@@ -84,7 +85,8 @@ ExitStatus run_ls(std::string pattern, Session& session) {
   const auto catalog = open_catalog(access);
   const Listing listing = list_matching(*catalog, pattern);
   for (const auto& [space, listed] : listing) {
-    if (listed.refusal) session.report({TableName{.catalog = catalog->name(), .text = space + ".*"}, *listed.refusal});
+    if (listed.refusal)
+      session.report({TableName{.catalog = catalog->name(), .text = space + ".*"}, *listed.refusal});
   }
   session.wants_json() ? print_json(session, *catalog, listing) : print_text(session, listing);
   return session.has_failures() ? ExitStatus::failed : ExitStatus::done;

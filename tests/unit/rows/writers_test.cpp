@@ -14,10 +14,13 @@
 #include "format/transform_sources.h"
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"
+#include "rows/copy/parquet_source.h"
+#include "rows/scratch_file.h"
 #include "rows/values.h"
 #include "rows/write/column_metrics.h"
 #include "rows/write/data_writer.h"
 #include "rows/write/delete_writers.h"
+#include "rows/write/parquet_writer.h"
 #include "support/assertions.h"
 #include "support/memory_store.h"
 
@@ -198,13 +201,15 @@ TEST(WrittenFiles, RefuseWhatTheSchemaForbids) {
 
 TEST(WrittenFiles, HaveADictionaryOnlyWhereValuesRepeat) {
   Bench bench("n bigint");
-  const PlacedFile distinct = bench.write({numbers(0, 2000)})[0];
-  EXPECT_FALSE(
-      bench.open(distinct)->parquet_reader()->metadata()->RowGroup(0)->ColumnChunk(0)->has_dictionary_page());
-  const PlacedFile twice = bench.write({concatenate(std::vector{numbers(0, 1000), numbers(0, 1000)})})[0];
-  const auto footer = bench.open(twice)->parquet_reader()->metadata();
-  EXPECT_EQ(twice.file.details.split_offsets->at(0),
-            footer->RowGroup(0)->ColumnChunk(0)->dictionary_page_offset());
+  const auto has_dictionary = [&](const Batch& batch) {
+    const auto file = std::make_shared<ScratchFile>();
+    ParquetWriter writer(output_to(file), bench.schema());
+    writer.write(batch);
+    const std::int64_t start = writer.finish().details.split_offsets->at(0);
+    return start < ParquetSource(file).footer().RowGroup(0)->ColumnChunk(0)->data_page_offset();
+  };
+  EXPECT_FALSE(has_dictionary(numbers(0, 2000)));
+  EXPECT_TRUE(has_dictionary(concatenate(std::vector{numbers(0, 1000), numbers(0, 1000)})));
 }
 
 TEST(WrittenFiles, ObeyTheParquetProperties) {
