@@ -94,9 +94,9 @@ def test_large_files_are_copied_encoded_and_read_in_parts(lake, icekeel):
 
 
 def test_expired_files_wait_in_quarantine_come_back_and_are_purged(lake, icekeel):
-    name = lake.trickle()
+    name = lake.trickle(commits=2)
     rows, old = lake.rows(name), data_files(lake, name)
-    icekeel.run("compact", name, "--yes")
+    icekeel.run("compact", name, "--min-input-files", "2", "--yes")
     icekeel.run("expire", name, "--older-than", "0s", "--yes")
     assert not any(exists(lake, name, location) for location in old)
     icekeel.run("quarantine", "restore", name, "--yes")
