@@ -105,6 +105,7 @@ def seeds(scratch):
     yield from (("filter", text) for text in FILTERS)
     yield from (("catalog", text) for text in CATALOG_INPUTS)
     yield "policy", POLICY
+    yield "rest", b'{"config": {"token": "t"}, "storage-credentials": [{"prefix": "s3://b", "config": {}}]}'
     yield "s3", S3_LISTING
     yield "s3", b"s3://user:password@bucket/a%2Fb/../c?x=1"
     yield "plan", (Path(__file__).parent / "plan_seed.json").read_bytes()
