@@ -7,7 +7,6 @@
 #include "catalog/glue/glue_client.h"
 #include "catalog/glue/glue_definition.h"
 #include "catalog/pointer/metastore.h"
-#include "catalog/storage.h"
 
 namespace icekeel {
 namespace {
@@ -249,11 +248,7 @@ class GluePointers final : public Pointers {
 
 std::shared_ptr<Catalog> open_glue_catalog(std::string name, Properties properties, const Access& access) {
   auto pointers = std::make_unique<GluePointers>(properties, access);
-  std::string warehouse(find_property(properties, "warehouse").value_or(""));
-  return open_pointer_catalog(std::move(pointers), {.name = std::move(name),
-                                                    .warehouse = std::move(warehouse),
-                                                    .storage = storage_of(access, std::move(properties)),
-                                                    .is_dry_run = access.is_dry_run});
+  return open_metastore_catalog(std::move(pointers), std::move(name), std::move(properties), access);
 }
 
 }  // namespace icekeel

@@ -9,7 +9,6 @@
 #include "catalog/hive/hive_client.h"
 #include "catalog/hive/hive_definition.h"
 #include "catalog/pointer/metastore.h"
-#include "catalog/storage.h"
 
 namespace icekeel {
 namespace {
@@ -250,11 +249,7 @@ class HivePointers final : public Pointers {
 
 std::shared_ptr<Catalog> open_hive_catalog(std::string name, Properties properties, const Access& access) {
   auto pointers = std::make_unique<HivePointers>(properties, access);
-  std::string warehouse(find_property(properties, "warehouse").value_or(""));
-  return open_pointer_catalog(std::move(pointers), {.name = std::move(name),
-                                                    .warehouse = std::move(warehouse),
-                                                    .storage = storage_of(access, std::move(properties)),
-                                                    .is_dry_run = access.is_dry_run});
+  return open_metastore_catalog(std::move(pointers), std::move(name), std::move(properties), access);
 }
 
 }  // namespace icekeel

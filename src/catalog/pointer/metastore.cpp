@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/places.h"
+#include "catalog/storage.h"
 #include "io/location.h"
 
 namespace icekeel {
@@ -97,6 +98,15 @@ std::string metastore_comment(std::string_view text) {
     text.remove_prefix(next.length);
   }
   return comment;
+}
+
+std::shared_ptr<Catalog> open_metastore_catalog(std::unique_ptr<const Pointers> pointers, std::string name,
+                                                Properties properties, const Access& access) {
+  std::string warehouse(find_property(properties, "warehouse").value_or(""));
+  return open_pointer_catalog(std::move(pointers), {.name = std::move(name),
+                                                    .warehouse = std::move(warehouse),
+                                                    .storage = storage_of(access, std::move(properties)),
+                                                    .is_dry_run = access.is_dry_run});
 }
 
 }  // namespace icekeel

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "catalog/open.h"
 #include "catalog/pointer/pointers.h"
 
 namespace icekeel {
@@ -34,5 +35,9 @@ std::string hive_type(const Type& type, std::string_view zoned_timestamp = "time
 
 /// At most 255 characters, and on one line.
 std::string metastore_comment(std::string_view text);
+
+/// A catalog whose warehouse and storage are set by `properties`.
+std::shared_ptr<Catalog> open_metastore_catalog(std::unique_ptr<const Pointers> pointers, std::string name,
+                                                Properties properties, const Access& access);
 
 }  // namespace icekeel
