@@ -56,24 +56,24 @@ std::vector<Positions> find_dead_rows(const Table& table, TableReader& reader,
   const auto passes =
       std::min(to_whole(most_bytes / static_cast<double>(std::max(memory_bytes, mib))) + 1, most_passes);
 
+  const std::vector<ScanTask> opened(std::from_range, tasks | std::views::filter(has_equality_deletes));
+  const auto has_own_deletes = [](const ScanTask& task) { return !task.deletes.targeted.empty(); };
+  const bool only_waits = opened.empty() && std::ranges::any_of(tasks, has_own_deletes);
+  Workers& readers = only_waits ? request_workers(table, workers) : workers;
+
   std::vector<Positions> dead(tasks.size());
   for (std::int64_t pass = 0; pass < passes; ++pass) {
     DeleteLoader share(table, reader.planner, memory_bytes,
                        {static_cast<std::uint64_t>(pass), static_cast<std::uint64_t>(passes)});
     DeleteLoader& deletes = passes == 1 ? reader.deletes : share;
-    const std::vector<ScanTask> opened(std::from_range, tasks | std::views::filter(has_equality_deletes));
     const ReadAhead ahead = read_ahead(table, opened);
-    const bool only_waits = opened.empty() && std::ranges::any_of(tasks, [](const ScanTask& task) {
-                              return !task.deletes.targeted.empty();
-                            });
-    (only_waits ? request_workers(table, workers) : workers)
-        .map_in_order(
-            tasks.size(),
-            [&](std::size_t i) {
-              if (has_equality_deletes(tasks[i])) return unread_rows(table, tasks[i], deletes);
-              return pass == 0 ? reader.deletes.positions_for(tasks[i]) : Positions();
-            },
-            [&](std::size_t i, const Positions& found) { dead[i].add_all(found); });
+    readers.map_in_order(
+        tasks.size(),
+        [&](std::size_t i) {
+          if (has_equality_deletes(tasks[i])) return unread_rows(table, tasks[i], deletes);
+          return pass == 0 ? reader.deletes.positions_for(tasks[i]) : Positions();
+        },
+        [&](std::size_t i, const Positions& found) { dead[i].add_all(found); });
   }
   return dead;
 }
