@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/random.h"
 #include "base/units.h"
 
@@ -22,6 +23,7 @@ class ScratchOutput final : public OutputFile {
 }  // namespace
 
 void ScratchFile::append(std::string_view bytes) {
+  check_interrupt();
   if (!writing_ && std::ssize(bytes_) + std::ssize(bytes) <= 4 * mib) {
     bytes_ += bytes;
     return;
@@ -48,6 +50,7 @@ std::int64_t ScratchFile::size() const {
 }
 
 std::int64_t ScratchFile::read_at(std::int64_t offset, std::span<char> into) const {
+  check_interrupt();
   if (reading_) return reading_->read_at(offset, into);
   return static_cast<std::int64_t>(bytes_.copy(into.data(), into.size(), std::min(offset, size())));
 }

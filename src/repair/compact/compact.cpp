@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/interrupt.h"
 #include "edit/definition.h"
 #include "format/metadata_columns.h"
 #include "health/census/digest.h"
@@ -140,6 +141,7 @@ Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, 
 
 ProvedGroup rewrite_and_prove(Group group, HeadFiles& head, const RewriteSettings& settings,
                               const Events& events) {
+  check_interrupt();
   const Table& table = settings.table;
   std::mutex mutex;
   std::unordered_set<std::string> wrongly_sized;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/interrupt.h"
 #include "format/metadata_columns.h"
 #include "health/planners/compact.h"
 #include "repair/compact/rewrite.h"
@@ -87,6 +88,7 @@ class Splicer {
   }
 
   void cut_up(std::size_t input, std::vector<Unit>& copies, std::vector<Piece>& to_decode) const {
+    check_interrupt();
     const ContentFile& file = inputs_.tasks[input].data.file;
     if (is_taken_whole(file)) return to_decode.push_back({.input = input, .bytes = file.size_bytes});
     const ParquetSource source(store().open_sized(file.path, file.size_bytes));

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "format/deletion_vector.h"
 #include "format/metadata_columns.h"
 #include "rows/read/mapping.h"
@@ -30,7 +31,10 @@ void for_each_batch(const Table& table, const ContentFile& file, const std::vect
   const auto sources = find_sources(fields, stored->fields(), {});
   require_stored(sources);
   stored->start({}, {});
-  while (const auto rows = stored->next()) visit(project(sources, stored->fields(), rows->batch));
+  while (const auto rows = stored->next()) {
+    check_interrupt();
+    visit(project(sources, stored->fields(), rows->batch));
+  }
   if (file.record_count >= 0 && stored->row_count() != file.record_count) {
     fail_invalid("it holds {} deletes, and its manifest entry says {}", stored->row_count().value_or(0),
                  file.record_count);
@@ -53,6 +57,7 @@ void add_positions(const Batch& batch, PositionsByFile& found) {
 }
 
 PositionsByFile read_vector(const Table& table, const ContentFile& file) {
+  check_interrupt();
   if (!file.referenced_data_file || !file.content_offset || !file.content_size_bytes) {
     fail_invalid("its manifest entry lacks the vector's data file, offset or size");
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/units.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
@@ -136,6 +137,7 @@ void FileScan::refuse_miscount() const {
 std::optional<Batch> FileScan::next() {
   return in_file("data file", data_.file.path, [&]() -> std::optional<Batch> {
     while (const auto rows = file_->next()) {
+      check_interrupt();
       if (rows->batch.rows == 0) continue;
       if (auto batch = choose_rows(*rows)) return batch;
     }

@@ -12,6 +12,7 @@
 #include <deque>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/units.h"
 #include "rows/arrow_status.h"
 
@@ -117,6 +118,7 @@ void Sorter::sort_held(const std::function<void(const Batch&)>& consume) {
   const std::int64_t block_rows = std::clamp<std::int64_t>(whole.rows / blocks_per_run, 64, most_block_rows);
   std::vector<std::int32_t> order;
   for (std::int64_t first = 0; first < whole.rows; first += block_rows) {
+    check_interrupt();
     order.clear();
     for (std::int64_t i = first; i < std::min(first + block_rows, whole.rows); ++i)
       order.push_back(entries[i].row);

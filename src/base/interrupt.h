@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+namespace icekeel {
+
+/// From now on SIGINT and SIGTERM end the process at once only if no `InterruptGuard` is alive, or if one of
+/// them has come before. A signal that the process was started to ignore stays ignored.
+void catch_interrupts();
+
+/// Held while there is something to clean up or to record. A signal then only asks the work to stop.
+class InterruptGuard {
+ public:
+  InterruptGuard();
+  ~InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+};
+
+/// Whether a signal has asked the work to stop. It costs one load, on any thread.
+bool is_interrupted();
+
+/// Throws an Error if so. Never call it between sending a commit and recording its outcome, nor in cleanup.
+void check_interrupt();
+
+/// Waits, and returns false as soon as the work is asked to stop.
+bool wait_unless_interrupted(std::int64_t wait_ms);
+
+/// Ends the process by the signal that asked it to stop, if one did, so that a calling script stops too.
+void end_if_interrupted();
+
+}  // namespace icekeel
