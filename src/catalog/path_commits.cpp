@@ -8,6 +8,7 @@
 #include "catalog/table_folder.h"
 #include "catalog/versions.h"
 #include "io/location.h"
+#include "io/unwritten_error.h"
 
 namespace icekeel {
 namespace {
@@ -64,6 +65,10 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
       return {CommitStatus::conflict, std::string(lost_the_race)};
     if (files_of_version(store, folder, version) > 1 || !has_base())
       return {CommitStatus::unknown, fmt::format("another writer may also have written version {}", version)};
+  } catch (UnwrittenError& error) {
+    // Were this left in doubt, the files that filled a disk would have to stay on it.
+    error.blame_file("new file", location);
+    throw;
   } catch (const std::exception& error) {
     if (current_error().kind() == ErrorKind::unsupported) throw;  // Refused before anything was written.
     return {CommitStatus::unknown, fmt::format("writing {}: {}", location, error.what())};

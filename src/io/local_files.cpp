@@ -10,10 +10,11 @@
 #include <cstdio>
 
 #include "base/error.h"
-#include "base/random.h"
 #include "base/units.h"
 #include "io/file_descriptor.h"
 #include "io/location.h"
+#include "io/temporary_name.h"
+#include "io/unwritten_error.h"
 
 namespace icekeel {
 namespace {
@@ -123,7 +124,7 @@ MoveOutcome copy_and_remove(const std::string& from, const std::string& to) {
     if (errno == ENOENT) return MoveOutcome::missing;
     throw_system_error();
   }
-  const std::string temporary = child_of(folder_of(to), "." + random_uuid() + ".tmp");
+  const std::string temporary = child_of(folder_of(to), temporary_name());
   const auto remove = [](const std::string* name) { ::unlink(name->c_str()); };
   const std::unique_ptr<const std::string, decltype(remove)> removes_temporary(&temporary);
   const auto source = FileDescriptor::open_to_read(from);
@@ -172,12 +173,16 @@ std::unique_ptr<OutputFile> create_local_file(const std::string& path) {
 
 bool put_local_file(const std::string& path, std::string_view bytes, IfPresent if_present) {
   const std::string folder = folder_of(path);
-  const std::string temporary = child_of(folder, "." + random_uuid() + ".tmp");
+  const std::string temporary = child_of(folder, temporary_name());
   const auto remove = [](const std::string* name) { ::unlink(name->c_str()); };
   const std::unique_ptr<const std::string, decltype(remove)> removes_temporary(&temporary);
-  FileDescriptor file = create_with_folders(temporary);
-  file.append(bytes);
-  file.sync();
+  try {
+    FileDescriptor file = create_with_folders(temporary);
+    file.append(bytes);
+    file.sync();
+  } catch (const Error& error) {
+    throw UnwrittenError(error);
+  }
   if (!give_name(temporary, path, if_present)) return false;
   sync_folder(folder);
   return true;

@@ -27,6 +27,9 @@ SqliteDatabase::SqliteDatabase(std::string path, SqliteMode mode)
       sqlite3_open_v2(std::filesystem::absolute(path_).c_str(), std::out_ptr(connection_), flags, nullptr);
   if (code != SQLITE_OK) fail();
   sqlite3_busy_timeout(connection_.get(), wait_for_writers_ms);
+  // A commit is the removal of the journal. By default that is not synced, so a power cut could undo an
+  // expiry whose files have already gone.
+  if (mode != SqliteMode::read) step_through("PRAGMA synchronous = EXTRA", {});
 }
 
 std::vector<SqliteDatabase::Row> SqliteDatabase::run(const std::string& sql, const Row& parameters) const {
@@ -73,6 +76,8 @@ void SqliteDatabase::fail() const {
   }
   if (code == SQLITE_READONLY || code == SQLITE_CANTOPEN)
     throw Error(ErrorKind::io, cause, "Check the permissions of the file and of its folder.");
+  // SQLite rolls back whatever meets a full disk.
+  if (code == SQLITE_FULL) throw Error(ErrorKind::io, cause, "Free some space on that disk.");
   if (mode_ != SqliteMode::read && code != SQLITE_ERROR && code != SQLITE_CONSTRAINT)
     throw UncertainError(cause);
   throw Error(ErrorKind::io, cause,

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/random.h"
+#include "base/text.h"
+
+namespace icekeel {
+
+/// What a local file is called until it is whole. Other engines pass over such names.
+inline std::string temporary_name() {
+  return "." + random_uuid() + ".tmp";
+}
+
+inline bool is_temporary_name(std::string_view name) {
+  constexpr std::size_t uuid_bytes = 36;
+  return name.starts_with('.') && name.size() > uuid_bytes && name.substr(1 + uuid_bytes) == ".tmp" &&
+         parse_uuid(name.substr(1, uuid_bytes));
+}
+
+}  // namespace icekeel
