@@ -1,5 +1,9 @@
+#include "base/interrupt.h"
 #include "cli/program.h"
 
 int main(int count, char** arguments) {
-  return icekeel::run_program(count, arguments);
+  icekeel::catch_interrupts();
+  const int status = icekeel::run_program(count, arguments);
+  icekeel::end_if_interrupted();
+  return status;
 }

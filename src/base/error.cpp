@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "base/interrupt.h"
 #include "base/secrets.h"
 
 namespace icekeel {
@@ -20,7 +21,8 @@ void Error::add_context(std::string_view context) {
 }
 
 void Error::blame_file(std::string_view role, std::string_view location) {
-  if (!file_.empty()) return;
+  // The file that was in hand when a signal came is not at fault.
+  if (!file_.empty() || message_.ends_with(interruption().what())) return;
   file_ = location;
   add_context(fmt::format("{} {}", role, location));
   if (next_step_.empty() && kind_ == ErrorKind::invalid) {

@@ -7,13 +7,12 @@
 #include <cstdio>
 #include <thread>
 
-#include "base/error.h"
-
 namespace icekeel {
 namespace {
 
 // A handler can reach only globals, and only lock-free ones.
 std::atomic<int> guards = 0;
+std::atomic<int> uninterruptibles = 0;
 std::atomic<int> caught_signal = 0;
 static_assert(std::atomic<int>::is_always_lock_free);
 
@@ -47,13 +46,24 @@ InterruptGuard::~InterruptGuard() {
   --guards;
 }
 
+Uninterruptible::Uninterruptible() {
+  ++uninterruptibles;
+}
+
+Uninterruptible::~Uninterruptible() {
+  --uninterruptibles;
+}
+
 bool is_interrupted() {
-  return caught_signal.load(std::memory_order_relaxed) != 0;
+  return caught_signal != 0 && uninterruptibles == 0;
+}
+
+Error interruption() {
+  return {ErrorKind::io, "interrupted", "Run the command again to finish the work."};
 }
 
 void check_interrupt() {
-  if (is_interrupted())
-    throw Error(ErrorKind::io, "interrupted", "Run the command again to finish the work.");
+  if (is_interrupted()) throw interruption();
 }
 
 bool wait_unless_interrupted(std::int64_t wait_ms) {
@@ -67,7 +77,7 @@ bool wait_unless_interrupted(std::int64_t wait_ms) {
 }
 
 void end_if_interrupted() {
-  if (!is_interrupted()) return;
+  if (caught_signal == 0) return;
   std::fflush(nullptr);
   die_by(caught_signal);
 }

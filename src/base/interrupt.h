@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "base/error.h"
+
 namespace icekeel {
 
 /// From now on SIGINT and SIGTERM end the process at once only if no `InterruptGuard` is alive, or if one of
@@ -17,10 +19,23 @@ class InterruptGuard {
   InterruptGuard& operator=(const InterruptGuard&) = delete;
 };
 
-/// Whether a signal has asked the work to stop. It costs one load, on any thread.
+/// While one is alive, no thread sees the request to stop. For short work that makes what was done safe.
+class Uninterruptible {
+ public:
+  Uninterruptible();
+  ~Uninterruptible();
+  Uninterruptible(const Uninterruptible&) = delete;
+  Uninterruptible& operator=(const Uninterruptible&) = delete;
+};
+
+/// Whether a signal has asked the work to stop. It is cheap, and safe on any thread.
 bool is_interrupted();
 
-/// Throws an Error if so. Never call it between sending a commit and recording its outcome, nor in cleanup.
+/// What work that stops for a signal fails with.
+Error interruption();
+
+/// Throws it if the work is asked to stop. Never call this between sending a commit and recording its
+/// outcome, nor in cleanup.
 void check_interrupt();
 
 /// Waits, and returns false as soon as the work is asked to stop.

@@ -1,5 +1,6 @@
 #include "cli/lab_running.h"
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
@@ -96,6 +97,7 @@ ExitStatus run_spec(Session& session, const LabSpec& spec, const Access& access,
     if (!session.wants_json()) session.streams().print("This was a dry run: nothing was changed.\n");
     return ExitStatus::done;
   }
+  const InterruptGuard guard;
   if (!lab.catalog) lab.catalog = open_or_create_catalog(access);
   try {
     const CommitOutcome outcome = run_lab(spec, lab, [&](const LabStep& step, const LabResult& result) {

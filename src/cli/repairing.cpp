@@ -6,6 +6,7 @@
 #include <mutex>
 #include <ranges>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/changing.h"
 #include "health/plan_json.h"
@@ -241,6 +242,7 @@ void RepairFlags::declare(Flags& flags) {
 ExitStatus run_plan(Session& session, const PlanRun& run, const RunFlags& flags) {
   quarantine_options(flags);  // A mistake in them is reported before anything is asked.
   if (const auto status = stop_unless_confirmed(session, run, flags)) return *status;
+  const InterruptGuard guard;
   const bool had_failures = session.has_failures();
   ReceiptKeeper keeper(session, run);
   const auto on_end = [&](std::size_t i, const StepOutcome& outcome) {

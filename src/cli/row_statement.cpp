@@ -1,5 +1,6 @@
 #include "cli/row_statement.h"
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
@@ -79,6 +80,7 @@ ExitStatus run_statement(const StatementFlags& flags, std::optional<std::string>
                                                  : stop_unless_confirmed(session, change)) {
     return *status;
   }
+  const InterruptGuard guard;
   const RowChangeResult result = planned.commit(commit_context(session));
   change.details.update({{"data_files_added", result.data_files_added},
                          {"data_files_removed", result.data_files_removed},

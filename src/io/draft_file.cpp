@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/random.h"
 
 namespace icekeel {
@@ -63,6 +64,7 @@ DraftFile::~DraftFile() {
 }
 
 void DraftFile::append(std::string_view bytes) {
+  check_interrupt();
   writing([&] { file_->append(bytes); });
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/interrupt.h"
 #include "io/file_descriptor.h"
 #include "io/store.h"
 
@@ -26,6 +27,7 @@ class DraftFile final : public OutputFile {
   template <typename Body>
   void writing(Body body) const;
 
+  InterruptGuard guard_;
   /// As it was typed.
   std::string path_;
   std::string contents_;

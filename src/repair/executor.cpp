@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "base/interrupt.h"
 #include "repair/leftovers.h"
 
 namespace icekeel {
@@ -27,6 +28,7 @@ StepResult run_action(const Step& step, const Table& table, const RepairContext&
 }
 
 StepResult run_step(const Step& step, const Execution& execution) {
+  if (is_interrupted()) return skipped(interruption().what());
   if (execution.context.is_out_of_time()) return skipped("--max-duration has passed");
   try {
     const Table table = execution.load(step);

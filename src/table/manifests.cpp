@@ -1,5 +1,6 @@
 #include "table/manifests.h"
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "format/limits.h"
 #include "format/metadata_json.h"
@@ -8,6 +9,7 @@ namespace icekeel {
 namespace {
 
 std::string read_file(const Table& table, const std::string& location) {
+  check_interrupt();
   try {
     return table.store->read(location, limits::file_bytes);
   } catch (Error& error) {

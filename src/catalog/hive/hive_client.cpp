@@ -7,6 +7,7 @@
 #include <chrono>
 #include <thread>
 
+#include "base/interrupt.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -213,7 +214,7 @@ void HiveLock::wait(std::int64_t state, std::int64_t timeout_ms) const {
   // Each check is a heartbeat too.
   for (std::int64_t waited_ms = 0; state == lock_waiting && waited_ms < timeout_ms;) {
     const std::int64_t pause_ms = std::clamp<std::int64_t>(waited_ms / 4, 50, 5 * second_ms);
-    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+    if (!wait_unless_interrupted(pause_ms)) throw interruption();
     waited_ms += pause_ms;
     state = client_.get("check_lock", about_lock(*id_)).field(2).number;
   }

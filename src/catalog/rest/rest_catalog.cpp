@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "catalog/places.h"
 #include "catalog/rest/listing.h"
@@ -305,9 +305,8 @@ class RestCatalog final : public Catalog {
       if (reply.status != 409) throw rest_error(call, reply);
     } else if (!may_renew) {
       const auto asked = find_property(reply.headers, "retry-after").and_then(parse_integer);
-      std::this_thread::sleep_for(
-          std::chrono::milliseconds(std::max(std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms,
-                                             std::int64_t{50} << std::min(times, 8))));
+      wait_unless_interrupted(std::max(std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms,
+                                       std::int64_t{50} << std::min(times, 8)));
     }
     return {CommitStatus::conflict, describe(reply)};
   }

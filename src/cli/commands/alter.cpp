@@ -1,5 +1,6 @@
 #include "edit/alter/alter.h"
 
+#include "base/interrupt.h"
 #include "cli/changing.h"
 
 namespace icekeel {
@@ -19,6 +20,7 @@ ExitStatus run_alter(const Options& options, Session& session) {
   for (const std::string& warning : plan.warnings) session.access().events.warn(warning);
   const Intent change{.table = table.name, .action = "alter", .effects = std::move(plan.effects)};
   if (const auto status = stop_if_dry_run(session, change)) return *status;
+  const InterruptGuard guard;
   return report_commit(session, change, alter_table(table, options.alterations, commit_context(session)));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
@@ -114,9 +115,11 @@ ExitStatus run_repair(const Options& options, Session& session) {
   intent.undo = command_line(session, {"rollback", table.name.text, "--to",
                                        *table.metadata.id_text(table.metadata.current_snapshot_id)});
   if (const auto status = stop_unless_confirmed(session, intent)) return *status;
+  const InterruptGuard guard;
   const CommitResult result = mend(table, mending, commit_context(session));
   const ExitStatus status = report_commit(session, intent, result);
-  if (status != ExitStatus::done || check_table(result.table, options.is_deep, resources).passes())
+  const auto check_again = [&] { return check_table(result.table, options.is_deep, resources).passes(); };
+  if (status != ExitStatus::done || with_context("the repair is committed; checking again", check_again))
     return status;
   session.access().events.warn("other problems remain; run the check again to see them");
   return ExitStatus::problem_found;

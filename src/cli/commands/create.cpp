@@ -1,5 +1,6 @@
 #include "edit/create.h"
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/changing.h"
@@ -64,6 +65,7 @@ ExitStatus run_create(const Options& options, Session& session) {
     }
     return *stop_if_dry_run(session, describe_creation(name, planned, new_database));
   }
+  const InterruptGuard guard;
   const Table table =
       create_table(open_or_create_catalog(session.access()), id, definition, commit_context(session));
   planned.location = table.metadata.location;

@@ -1,3 +1,4 @@
+#include "base/interrupt.h"
 #include "cli/changing.h"
 #include "edit/create.h"
 
@@ -18,6 +19,7 @@ ExitStatus run_drop(const std::string& table, Session& session) {
   catalog.check_can(NameChange::drop);
   const Intent planned = describe_drop(session, source.name, catalog.metadata_location(source.name.id));
   if (const auto status = stop_unless_confirmed(session, planned)) return *status;
+  const InterruptGuard guard;
   // A writer may have committed while the question was open.
   return report_done(session, describe_drop(session, source.name, drop_table(catalog, source.name.id)));
 }

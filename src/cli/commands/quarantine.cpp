@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
@@ -117,6 +118,7 @@ ExitStatus restore_snapshot(const Options& options, const Table& table, Session&
                 .details = {{"tag", tag}, {"restored_snapshot_id", std::to_string(expired->id)}},
                 .undo = command_line(session, {"ref", "drop", table.name.text, tag})};
   if (const auto status = stop_unless_confirmed(session, intent)) return *status;
+  const InterruptGuard guard;
   const Revival revival = revive_snapshot(table, *expired, tag, repair_context(session));
   intent.details["objects_restored"] = revival.restored.files;
   return report_commit(session, intent, revival.commit);
@@ -137,6 +139,7 @@ ExitStatus restore(const Options& options, const Table& table, Session& session)
         "the snapshots stay expired, so these files will be orphans; --snapshot brings one back as a tag");
   }
   if (const auto status = stop_unless_confirmed(session, intent)) return *status;
+  const InterruptGuard guard;
   intent.details["objects_restored"] = restore_record(table, record).files;
   return report_done(session, intent);
 }
@@ -152,6 +155,7 @@ ExitStatus purge_records(const Options& options, const Table& table, Session& se
   }
   if (const auto status = records.empty() ? std::nullopt : stop_unless_confirmed(session, intent))
     return *status;
+  const InterruptGuard guard;
   const Removal removal = purge(table, records, repair_context(session));
   intent.details = {{"objects_deleted", removal.deleted.files},
                     {"bytes_freed", removal.deleted.bytes},

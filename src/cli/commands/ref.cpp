@@ -1,3 +1,4 @@
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/changing.h"
@@ -126,6 +127,7 @@ ExitStatus run_ref(const Options& options, Session& session) {
                                   {"previous_ref", ref_json(table.metadata, planned.name, planned.before)}},
                       .undo = undo_command(session, table, planned)};
   if (const auto status = stop_if_dry_run(session, change)) return *status;
+  const InterruptGuard guard;
   return report_commit(session, change, change_ref(table, planned, commit_context(session)));
 }
 

@@ -1,3 +1,4 @@
+#include "base/interrupt.h"
 #include "catalog/places.h"
 #include "cli/changing.h"
 #include "io/location.h"
@@ -70,6 +71,7 @@ ExitStatus run_register(const Options& options, Session& session) {
   }
   warn_of_other_names(*catalog, id, location, access.events);
   if (const auto status = stop_if_dry_run(session, change)) return *status;
+  const InterruptGuard guard;
   catalog->register_table(id, location, replaced);
   return report_done(session, change);
 }

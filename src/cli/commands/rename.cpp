@@ -1,3 +1,4 @@
+#include "base/interrupt.h"
 #include "cli/changing.h"
 
 namespace icekeel {
@@ -23,6 +24,7 @@ ExitStatus run_rename(const Options& options, Session& session) {
       .effects = {fmt::format("rename it to {}, and leave its files where they are", to_string(to))},
       .details = {{"new_name", to_string(to)}}};
   if (const auto status = stop_if_dry_run(session, change)) return *status;
+  const InterruptGuard guard;
   catalog.rename_table(source.name.id, to);
   return report_done(session, change);
 }

@@ -1,5 +1,6 @@
 #include "repair/rollback.h"
 
+#include "base/interrupt.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
 
@@ -41,6 +42,7 @@ ExitStatus run_rollback(const Options& options, Session& session) {
     intent.undo =
         command_line(session, {"rollback", table.name.text, "--to", *previous, "--allow-non-ancestor"});
   if (const auto status = stop_unless_confirmed(session, intent)) return *status;
+  const InterruptGuard guard;
   return report_commit(session, intent, change_ref(table, rollback.change, commit_context(session)));
 }
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <thread>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -52,7 +52,8 @@ HttpReply with_retries(const HttpSettings& settings, const std::function<HttpRep
     if (!reply.was_sent) ++unsent;
     if (!should_repeat(reply) || attempts >= settings.max_attempts || unsent >= most_attempts_to_connect)
       return reply;
-    std::this_thread::sleep_for(std::chrono::milliseconds(wait_after(reply, attempts)));
+    // To the caller, a signal only makes this attempt the last.
+    if (!wait_unless_interrupted(wait_after(reply, attempts))) return reply;
   }
 }
 

@@ -2,6 +2,7 @@
 #include <array>
 #include <ranges>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "format/history.h"
 #include "format/limits.h"
@@ -169,6 +170,7 @@ class Expiration {
     const Store& store = *current.store;
     // Looking costs nothing on local disk. Elsewhere, the size that the table gives will do.
     const auto look = [&](std::size_t i) -> std::optional<ObjectInfo> {
+      check_interrupt();
       const auto& [location, size_bytes] = freed[i];
       if (size_bytes >= 0 && store.is_remote(location)) return ObjectInfo{.size_bytes = size_bytes};
       return in_file("file", location, [&] { return store.stat(freed[i].location); });

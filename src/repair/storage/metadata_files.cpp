@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/table_folder.h"
@@ -25,6 +26,7 @@ bool starts_with_uuid(const Store& store, const std::string& location, const std
 }  // namespace
 
 Owner owner_of_metadata(const Table& table, const std::string& location) {
+  check_interrupt();
   const TableMetadata& ours = table.metadata;
   try {
     if (ours.uuid && starts_with_uuid(*table.store, location, *ours.uuid)) return Owner::this_table;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
+#include "io/temporary_name.h"
 #include "repair/storage/metadata_files.h"
 #include "repair/storage/removal.h"
 #include "repair/storage/requests.h"
@@ -27,6 +29,8 @@ bool is_hidden(const TableMetadata& table, const ObjectInfo& object) {
       return std::ranges::any_of(spec.fields, names_it);
     };
     const bool is_folder = object.is_folder || &part != &parts.back();
+    // Nothing else would ever remove what a killed run was writing.
+    if (!is_folder && is_temporary_name(part)) return false;
     return part.empty() ||
            (is_hidden_name(part) && !(is_folder && std::ranges::any_of(table.specs, has_field)));
   });
@@ -41,6 +45,7 @@ std::vector<ListedFile> list_files(const Table& table, Workers& workers) {
         .map_in_order(
             folders.size(),
             [&](std::size_t i) {
+              check_interrupt();
               return in_file("folder", folders[i], [&] { return table.store->list_deep(folders[i]); });
             },
             [&](std::size_t i, std::vector<ObjectInfo> objects) {

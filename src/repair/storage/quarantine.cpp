@@ -4,6 +4,7 @@
 #include <expected>
 #include <ranges>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "format/limits.h"
@@ -182,6 +183,7 @@ Tally restore_record(const Table& table, QuarantineRecord record) {
   std::optional<Error> failure;
   const std::vector<HeldFile> held = held_files(table, record);
   const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
+    if (is_interrupted()) return std::unexpected(interruption());
     try {
       return put_back(*table.store, held[i]);
     } catch (const Error& error) {

@@ -1,9 +1,11 @@
 #include "repair/storage/removal.h"
 
 #include <algorithm>
+#include <atomic>
 #include <expected>
 #include <ranges>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
@@ -11,6 +13,9 @@
 
 namespace icekeel {
 namespace {
+
+/// Files are deleted this many at a time, with a look for a signal between. S3 takes no more in a request.
+constexpr std::ptrdiff_t files_per_batch = 1000;
 
 void refuse_if_forbidden(const TableMetadata& table) {
   if (const std::string refusal = removal_refusal(table); !refusal.empty())
@@ -29,18 +34,27 @@ class Taker {
     const auto others = std::ranges::stable_partition(positions, [&](std::size_t i) {
       return path_version(base_name(record_.files[i].location)).has_value();
     });
-    for (const std::size_t& position : std::span(positions.begin(), others.begin()))
-      take_some({&position, 1});
+    const std::size_t failures = removal_.failures.size();
+    for (const std::size_t& position : std::span(positions.begin(), others.begin())) {
+      if (removal_.failures.size() == failures) take_some({&position, 1});
+    }
     take_some(others);
+    if (has_stopped_) removal_.failures.push_back(interruption());
     return positions;
   }
 
  private:
+  /// It never throws, since every file that has moved must still be counted.
+  bool should_stop() {
+    if (is_interrupted()) has_stopped_ = true;
+    return has_stopped_;
+  }
+
   void take_some(std::span<const std::size_t> positions) {
     if (!record_.keeps_files && store_.is_remote(table_.metadata.location)) return delete_together(positions);
     const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
       try {
-        return take_one(positions[i]);
+        return !should_stop() && take_one(positions[i]);
       } catch (const Error& error) {
         return std::unexpected(error);
       }
@@ -65,10 +79,13 @@ class Taker {
   }
 
   void delete_together(std::span<const std::size_t> positions) {
-    std::vector<std::string> locations;
-    for (const std::size_t position : positions) locations.push_back(record_.files[position].location);
-    for (std::size_t i = 0; const std::optional<Error>& failure : store_.remove_all(locations))
-      count(positions[i++], failure ? std::expected<bool, Error>(std::unexpect, *failure) : true);
+    for (const auto batch : positions | std::views::chunk(files_per_batch)) {
+      if (should_stop()) return;
+      std::vector<std::string> locations;
+      for (const std::size_t position : batch) locations.push_back(record_.files[position].location);
+      for (std::ptrdiff_t i = 0; const std::optional<Error>& failure : store_.remove_all(locations))
+        count(batch[i++], failure ? std::expected<bool, Error>(std::unexpect, *failure) : true);
+    }
   }
 
   void count(std::size_t position, std::expected<bool, Error> outcome) {
@@ -93,6 +110,7 @@ class Taker {
   const Events& events_;
   Removal& removal_;
   std::size_t counted_ = 0;
+  std::atomic<bool> has_stopped_ = false;
 };
 
 /// Returns the table as it was last loaded. The walk is the slow part, so what was committed during it is
@@ -146,6 +164,8 @@ void carry_out(const Table& table, QuarantineRecord& record, Reach& reach, const
     if (!record.is_pending) drop_record(table, record);
     return;
   }
+  // A file that a writer has just come to use must not be left in quarantine.
+  const Uninterruptible until_the_table_is_whole;
   table.store->sync(files_folder(table.metadata, record));
   save_record(table, record);
   if (has_come_into_use(table, record, taken, reach)) rescue_used(table, {&record, 1}, context, removal);
@@ -182,30 +202,41 @@ void finish(const Table& table, QuarantineRecord& record, const RepairContext& c
   if (!record.is_pending && held_files(table, record).empty()) drop_record(table, record);
 }
 
+Tally delete_held(const Store& store, const std::vector<HeldFile>& held, std::vector<Error>& failures) {
+  Tally deleted;
+  for (const auto batch : held | std::views::chunk(files_per_batch)) {
+    if (is_interrupted()) {
+      failures.push_back(interruption());
+      break;
+    }
+    const std::vector<std::string> locations(std::from_range,
+                                             batch | std::views::transform(&HeldFile::held_at));
+    for (std::ptrdiff_t i = 0; std::optional<Error>& failure : store.remove_all(locations)) {
+      const HeldFile& file = batch[i++];
+      if (failure) {
+        failure->blame_file("file", file.held_at);
+        failures.push_back(*std::move(failure));
+      } else {
+        deleted += {1, file.original.size_bytes};
+      }
+    }
+  }
+  return deleted;
+}
+
 void purge_into(const Table& table, std::span<const QuarantineRecord> chosen, const RepairContext& context,
                 Removal& removal) {
   rescue_used(table, read_records(table).records, context, removal);
   for (const QuarantineRecord& record : chosen) {
     const std::size_t failures = removal.failures.size();
-    Tally deleted;
-    const std::vector<HeldFile> held = held_files(table, record);
-    const std::vector<std::string> locations(std::from_range,
-                                             held | std::views::transform(&HeldFile::held_at));
-    for (std::size_t i = 0; std::optional<Error>& failure : table.store->remove_all(locations)) {
-      const HeldFile& file = held[i++];
-      if (failure) {
-        failure->blame_file("file", file.held_at);
-        removal.failures.push_back(*std::move(failure));
-      } else {
-        deleted += {1, file.original.size_bytes};
-      }
-    }
+    const Tally deleted = delete_held(*table.store, held_files(table, record), removal.failures);
     removal.deleted += deleted;
     if (deleted.files > 0) {
       removal.notes.push_back(fmt::format("Purged {} from quarantine: {}, which frees {}.", record.id,
                                           counted(deleted.files, "file"), format_bytes(deleted.bytes)));
     }
     if (removal.failures.size() == failures) drop_record(table, record);
+    if (removal.failures.size() > failures && is_interrupted()) return;
   }
 }
 

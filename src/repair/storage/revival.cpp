@@ -1,7 +1,10 @@
 #include "repair/storage/revival.h"
 
 #include <array>
+#include <set>
 
+#include "base/interrupt.h"
+#include "io/location.h"
 #include "repair/storage/quarantine.h"
 #include "repair/storage/requests.h"
 #include "table/manifests.h"
@@ -14,12 +17,20 @@ void refuse_if_gone(const Table& table, const std::vector<std::string>& location
   map_requests(
       *table.store, table.metadata.location, locations.size(),
       [&](std::size_t i) {
+        check_interrupt();
         return in_file("file", locations[i], [&] { return table.store->stat(locations[i]); });
       },
       [&](std::size_t i, const std::optional<ObjectInfo>& object) {
         if (!object)
           throw Error(ErrorKind::not_found, locations[i] + " is gone", "It has been purged, or deleted.");
       });
+}
+
+/// An earlier run may have moved some of them back, and been killed before it synced their folders.
+void sync_folders_of(const Store& store, const std::vector<std::string>& locations) {
+  std::set<std::string_view> folders;
+  for (const std::string& location : locations) folders.insert(parent_of(location));
+  for (const std::string_view folder : folders) in_file("folder", folder, [&] { store.sync(folder); });
 }
 
 }  // namespace
@@ -40,6 +51,7 @@ Revival revive_snapshot(const Table& table, const Snapshot& expired, const std::
     refuse_if_gone(table, unheld);
     for (const std::string& location : needed) reach.include_file(location);
     rescue.bring_back_used(reach);
+    sync_folders_of(*table.store, needed);
     manifests = read_manifests(table, expired, Summaries::read);
   } catch (Error& error) {
     if (error.kind() == ErrorKind::not_found) error.set_next_step("It has been purged, or deleted.");

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
+#include "base/interrupt.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -31,7 +31,7 @@ class Retries {
     wait_ms_ = std::min(wait_ms_, longest_wait_ms_);
     // Writers that collided must not wake together.
     const auto jitter_ms = static_cast<std::int64_t>(random_bits() % ((wait_ms_ / 2) + 1));
-    std::this_thread::sleep_for(std::chrono::milliseconds(wait_ms_ - jitter_ms));
+    if (!wait_unless_interrupted(wait_ms_ - jitter_ms)) throw interruption();
     wait_ms_ *= 2;
     return true;
   }
@@ -92,6 +92,7 @@ std::optional<std::int64_t> added_snapshot(const std::vector<TableUpdate>& updat
 
 /// Reloads into `result`, and says whether the commit is there. Not finding it proves nothing.
 bool look_for_commit(const TableChange& change, CommitResult& result, const Events& events) {
+  const Uninterruptible until_it_is_known;
   try {
     Table current = reload(result.table);
     if (find_replacement(result.table.metadata, current.metadata)) return false;
@@ -163,6 +164,7 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Co
       return end(CommitOutcome::committed, "");
     }
 
+    check_interrupt();
     ++result.attempts;
     const TableChange change{result.table.metadata_location, requirements_for(current, proposal.updates),
                              std::move(proposal.updates), now_ms};

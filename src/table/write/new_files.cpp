@@ -74,7 +74,12 @@ NewFiles::NewFiles(const Table& table)
       operation_id_(random_uuid()) {}
 
 NewFiles::~NewFiles() {
-  while (!created_.empty()) discard(std::string(*created_.begin()));
+  if (created_.empty()) return;
+  try {
+    store_->remove_all(std::vector(created_.begin(), created_.end()));
+  } catch (const std::exception&) {
+    return;  // They stay as orphans, which harms nothing.
+  }
 }
 
 std::string NewFiles::data_location(const PartitionSpec& spec, std::string_view partition,
