@@ -1,0 +1,110 @@
+"""Every command that changes a table or a catalog, and how the warehouse is made ready for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from crash.lake import TABLE, VARIANTS, Lake
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    words: str  # As for a shell. {0} is what `prepare` returns.
+    prepare: Callable[[Lake], object] = lambda _: None
+    # Otherwise a second run is refused once the first has taken effect, as a name that is taken is.
+    repeats: bool = True
+    needs_database: bool = False
+    starts_damaged: bool = False
+
+    @property
+    def variants(self):
+        return [variant for variant in VARIANTS if variant.catalog == "sqlite" or not self.needs_database]
+
+
+def add_equality_deletes(lake):
+    lake.lab({"op": "merge", "table": "t", "key": ["id", "part"], "source_rows": 10, "deletes": "equality"})
+
+
+def first_snapshot(lake):
+    return lake.tables()[TABLE].snapshots()[0].snapshot_id
+
+
+def compact(lake):
+    """So that an expiry frees data and delete files too. Returns a snapshot that needs them."""
+    before = lake.tables()[TABLE].current_snapshot().snapshot_id
+    lake.run("compact", TABLE)
+    return before
+
+
+def expire(lake):
+    expired = compact(lake)
+    lake.run("expire", TABLE, "--older-than", "0s")
+    return expired
+
+
+def take_orphans(lake):
+    lake.run("orphans", TABLE)
+
+
+def save_plan(lake):
+    lake.run("plan", TABLE, "--out", lake.arena / "plan.json")
+    return lake.arena / "plan.json"
+
+
+def lose_a_file(lake):
+    files = lake.run("inspect", TABLE, "files").json["rows"]
+    lost = min(file["file_path"] for file in files if file["content"] == 0)
+    lake.warehouse.joinpath(lost.removeprefix("file://")).unlink()
+
+
+def drop(lake):
+    metadata_file = lake.pointers()[TABLE]
+    lake.run("drop", TABLE)
+    return metadata_file
+
+
+def tag(lake):
+    lake.run("ref", "create", TABLE, "kept", "--tag")
+
+
+def older_metadata(lake):
+    return lake.tables()[TABLE].metadata.metadata_log[-1].metadata_file
+
+
+SCENARIOS = [
+    Scenario("compact", "compact lab.t"),
+    Scenario("compact-copying", "compact lab.t --copy-threshold 1 --rewrite-all", compact),
+    Scenario("compact-equality", "compact lab.t", add_equality_deletes),
+    Scenario("compact-sort", "compact lab.t --strategy sort --sort-order id"),
+    Scenario("compact-partial", "compact lab.t --partial-progress"),
+    Scenario("compact-deletes", "compact-deletes lab.t --rewrite-all", add_equality_deletes),
+    Scenario("compact-manifests", "compact-manifests lab.t"),
+    Scenario("expire", "expire lab.t --older-than 0s", compact),
+    Scenario("expire-at-once", "expire lab.t --older-than 0s --no-quarantine", compact),
+    Scenario("orphans", "orphans lab.t"),
+    Scenario("orphans-at-once", "orphans lab.t --no-quarantine"),
+    Scenario("fix", "fix lab.t"),
+    Scenario("apply", "apply {0}", save_plan),
+    Scenario("quarantine-restore", "quarantine restore lab.t", take_orphans),
+    Scenario("quarantine-revive", "quarantine restore lab.t --snapshot {0}", expire, repeats=False),
+    Scenario("quarantine-purge", "quarantine purge lab.t", expire),
+    Scenario("rollback", "rollback lab.t --to {0}", first_snapshot),
+    Scenario("check-repair", "check lab.t --repair", lose_a_file, starts_damaged=True),
+    Scenario("create", "create fresh.t --schema 'id bigint' --format-version {version}", repeats=False),
+    Scenario("register", "register lab.t {0}", drop, repeats=False, needs_database=True),
+    Scenario("register-replace", "register lab.t {0} --replace", older_metadata, needs_database=True),
+    Scenario("rename", "rename lab.t other.u", repeats=False, needs_database=True),
+    Scenario("drop", "drop lab.t", repeats=False, needs_database=True),
+    Scenario("delete-copy", "delete lab.t --where id<300000000000 --mode copy-on-write"),
+    Scenario("delete-merge", "delete lab.t --where id<300000000000 --mode merge-on-read"),
+    Scenario(
+        "update-copy", "update lab.t --set note=upper(note) --where id<300000000000 --mode copy-on-write"
+    ),
+    Scenario(
+        "update-merge", "update lab.t --set note=upper(note) --where id<300000000000 --mode merge-on-read"
+    ),
+    Scenario("alter", "alter lab.t --add-column 'extra int' --property owner=ops", repeats=False),
+    Scenario("ref-create", "ref create lab.t audit --branch", repeats=False),
+    Scenario("ref-drop", "ref drop lab.t kept", tag, repeats=False),
+]
+BY_NAME = {scenario.name: scenario for scenario in SCENARIOS}
