@@ -14,9 +14,9 @@ import numpy as np
 
 from harness import (
     CORES,
+    INFLATE_FLOOR,
     MIB,
     PROGRAM,
-    ROOT,
     Run,
     measure,
     open_catalog,
@@ -29,7 +29,6 @@ from harness import (
 from make_tables import listed_files
 
 TABLE = "bench.many_files"
-FLOOR = ROOT / "build" / "release" / "inflate_floor"
 
 # Only the call is timed, which spares PyIceberg its start-up.
 PYICEBERG = f"""
@@ -72,7 +71,9 @@ def run_cold(catalogs: Sequence[Path], repeats: int) -> list[Cold]:
     for _ in range(repeats):
         for catalog in catalogs:
             doctors[catalog].append(doctor(catalog, None))
-            floors[catalog].append(measure([FLOOR, str(CORES)], stdin="\n".join(map(str, files[catalog]))))
+            floors[catalog].append(
+                measure([INFLATE_FLOOR, str(CORES)], stdin="\n".join(map(str, files[catalog])))
+            )
     return [
         Cold(
             sum(file.stat().st_size for file in files[catalog]),

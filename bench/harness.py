@@ -13,10 +13,19 @@ from pathlib import Path
 from pyiceberg.catalog.sql import SqlCatalog
 
 ROOT = Path(__file__).resolve().parents[1]
-PROGRAM = ROOT / "build" / "icekeel"
+PROGRAM = Path(os.environ.get("ICEKEEL_PROGRAM", ROOT / "build" / "icekeel")).absolute()
+INFLATE_FLOOR = ROOT / "build" / "release" / "inflate_floor"
 TABLES = Path(os.environ.get("ICEKEEL_BENCH_TABLES", ROOT / "build" / "bench-tables")).resolve()
 CORES = 2
 MIB = 1 << 20
+# The tests' Spark is set up to start quickly. This one is set up to run quickly.
+FAST_SPARK = {
+    "spark.driver.memory": "8g",
+    "spark.driver.extraJavaOptions": "-Duser.timezone=UTC",
+    "spark.sql.codegen.wholeStage": "true",
+    "spark.sql.codegen.factoryMode": "FALLBACK",
+    "spark.sql.adaptive.enabled": "true",
+}
 
 
 def pin_cores() -> None:
@@ -48,35 +57,66 @@ class Run:
     seconds: float
     peak_bytes: int
     output: bytes
+    cpu_seconds: float = 0.0
 
 
 # A child starts out with its parent's peak memory, so a small process must stand between.
 LAUNCHER = """
-import os, sys, time
+import os, signal, sys, time
 start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
+child = os.posix_spawn(sys.argv[3], sys.argv[3:], os.environ)
+signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+signal.setitimer(signal.ITIMER_REAL, float(sys.argv[2]))
+_, status, usage = os.wait4(child, 0)
 with open(sys.argv[1], "w") as report:
-    print(time.perf_counter() - start, usage.ru_maxrss * 1024, file=report)
+    print(time.perf_counter() - start, usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime, file=report)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
-def measure(command: Sequence[str | Path], env: Mapping[str, str] | None = None, stdin: str = "") -> Run:
-    """Wall time and peak resident memory of a whole process."""
+def measure(
+    command: Sequence[str | Path],
+    env: Mapping[str, str] | None = None,
+    stdin: str = "",
+    *,
+    limit_seconds: float = 0,
+    folder: Path | None = None,
+    is_quiet: bool = False,
+    statuses: Sequence[int] = (0,),
+) -> Run:
+    """Wall time, peak resident memory and processor time of a whole process.
+
+    It is killed at `limit_seconds`, with `TimeoutExpired`. Other `statuses` are a `CalledProcessError`, which
+    holds the standard error if `is_quiet` kept that from the terminal.
+    """
     with tempfile.NamedTemporaryFile("r") as report, tempfile.TemporaryFile() as output:
-        launch = [sys.executable, "-ISc", LAUNCHER, report.name, *map(str, command)]
-        subprocess.run(
-            launch, input=stdin.encode(), stdout=output, env=os.environ | dict(env or {}), check=True
+        words = list(map(str, command))
+        done = subprocess.run(
+            [sys.executable, "-ISc", LAUNCHER, report.name, str(limit_seconds), *words],
+            input=stdin.encode(),
+            stdout=output,
+            stderr=subprocess.PIPE if is_quiet else None,
+            env=os.environ | dict(env or {}),
+            cwd=folder,
+            check=False,
         )
-        seconds, peak_bytes = report.read().split()
         output.seek(0)
-        return Run(float(seconds), int(peak_bytes), output.read())
+        figures = list(map(float, report.read().split()))
+        if figures and 0 < limit_seconds <= figures[0]:
+            raise subprocess.TimeoutExpired(words, limit_seconds)
+        if done.returncode not in statuses:
+            raise subprocess.CalledProcessError(done.returncode, words, output.read(), done.stderr)
+        seconds, peak_bytes, cpu_seconds = figures
+        return Run(seconds, int(peak_bytes), output.read(), cpu_seconds)
 
 
 def typical(runs: Sequence[Run]) -> Run:
-    """The median time and the highest peak."""
+    """The median times and the highest peak."""
     return Run(
-        statistics.median(run.seconds for run in runs), max(run.peak_bytes for run in runs), runs[0].output
+        statistics.median(run.seconds for run in runs),
+        max(run.peak_bytes for run in runs),
+        runs[0].output,
+        statistics.median(run.cpu_seconds for run in runs),
     )
 
 

@@ -16,19 +16,23 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
-from harness import CORES, MIB, PROGRAM, ROOT, TABLES, Run, measure, pin_cores, print_target, workload
+from harness import (
+    CORES,
+    FAST_SPARK,
+    MIB,
+    PROGRAM,
+    ROOT,
+    TABLES,
+    Run,
+    measure,
+    pin_cores,
+    print_target,
+    workload,
+)
 
 sys.path.insert(0, str(ROOT / "tests"))
 spark_support = import_module("support.spark")
 
-# The tests' Spark is set up to start quickly. This one is set up to run quickly.
-FAST_SPARK = {
-    "spark.driver.memory": "8g",
-    "spark.driver.extraJavaOptions": "-Duser.timezone=UTC",
-    "spark.sql.codegen.wholeStage": "true",
-    "spark.sql.codegen.factoryMode": "FALLBACK",
-    "spark.sql.adaptive.enabled": "true",
-}
 REWRITE = "rewrite_data_files(table => '{t}'"
 LATER = "TIMESTAMP '2100-01-01 00:00:00'"
 
@@ -158,6 +162,8 @@ def duckdb_seconds(files: Sequence[Path]) -> float:
 
 
 def attempt(work: Work, copy: Copy, *, in_spark: bool) -> Result:
+    # PyIceberg names no codec, and Java's default for such a table is gzip.
+    copy.run("alter", "--property", "write.parquet.compression-codec=zstd")
     work.prepare(copy)
     subprocess.run(["sync"], check=True)
     run = Run(copy.spark(f"CALL default.system.{work.call}"), 0, b"") if in_spark else copy.run(*work.ours)
