@@ -1,11 +1,29 @@
 #include "cli/planning.h"
 
+#include <algorithm>
+
+#include "cli/owed_searches.h"
 #include "health/budget.h"
 #include "health/shared_folders.h"
 #include "repair/metadata_forecast.h"
 #include "repair/step.h"
 
 namespace icekeel {
+namespace {
+
+void add_owed_search(const Survey& survey, Scope scope, OwedSearches& owed, Plan& plan) {
+  const auto is_its_own = [&](const Step& step) { return step.table_uuid == survey.metadata().uuid; };
+  if (!scope.actions.contains(Action::orphans) || std::ranges::any_of(plan.steps, is_its_own) ||
+      !owed.include(survey.table))
+    return;
+  scope.actions = {Action::orphans};
+  for (Step& step : make_playbook(survey, scope).steps) {
+    step.notes.emplace_back("The last run did not finish this step.");
+    plan.steps.push_back(std::move(step));
+  }
+}
+
+}  // namespace
 
 void ScopeFlags::declare(Flags& flags) {
   flags.list("--only", "ACTIONS", only,
@@ -33,6 +51,7 @@ Plan make_plan(Session& session, std::span<const TableSource> sources, const Pla
   Plan plan;
   std::vector<TableHome> homes;
   const Events& events = session.access().events;
+  OwedSearches owed(session);
   if (request.budget_bytes) {
     const auto surveys = survey_each(session, sources, request.options, [&](Survey survey) {
       if (request.check) request.check(survey);
@@ -40,6 +59,7 @@ Plan make_plan(Session& session, std::span<const TableSource> sources, const Pla
     });
     plan = plan_within_budget(surveys, request.scope, *request.budget_bytes);
     for (const Survey& survey : surveys) {
+      add_owed_search(survey, request.scope, owed, plan);
       forecast_old_metadata(survey.table, plan, events);
       add_costs(plan, survey.table, cost_basis(session, request.quarantines));
       homes.push_back(home_of(survey.table));
@@ -48,6 +68,7 @@ Plan make_plan(Session& session, std::span<const TableSource> sources, const Pla
     const auto playbook = [&](const Survey& survey) {
       if (request.check) request.check(survey);
       Plan part = make_playbook(survey, request.scope);
+      add_owed_search(survey, request.scope, owed, part);
       forecast_old_metadata(survey.table, part, events);
       add_costs(part, survey.table, cost_basis(session, request.quarantines));
       return std::pair(std::move(part), home_of(survey.table));

@@ -71,6 +71,9 @@ def older_metadata(lake):
     return lake.tables()[TABLE].metadata.metadata_log[-1].metadata_file
 
 
+# A row that has been updated matches no more, so a second run has nothing to do.
+UPDATE = "update lab.t --set note=upper(note) --where 'id < 300000000000 AND note <> upper(note)'"
+
 SCENARIOS = [
     Scenario("compact", "compact lab.t"),
     Scenario("compact-copying", "compact lab.t --copy-threshold 1 --rewrite-all", compact),
@@ -97,12 +100,8 @@ SCENARIOS = [
     Scenario("drop", "drop lab.t", repeats=False, needs_database=True),
     Scenario("delete-copy", "delete lab.t --where id<300000000000 --mode copy-on-write"),
     Scenario("delete-merge", "delete lab.t --where id<300000000000 --mode merge-on-read"),
-    Scenario(
-        "update-copy", "update lab.t --set note=upper(note) --where id<300000000000 --mode copy-on-write"
-    ),
-    Scenario(
-        "update-merge", "update lab.t --set note=upper(note) --where id<300000000000 --mode merge-on-read"
-    ),
+    Scenario("update-copy", f"{UPDATE} --mode copy-on-write"),
+    Scenario("update-merge", f"{UPDATE} --mode merge-on-read"),
     Scenario("alter", "alter lab.t --add-column 'extra int' --property owner=ops", repeats=False),
     Scenario("ref-create", "ref create lab.t audit --branch", repeats=False),
     Scenario("ref-drop", "ref drop lab.t kept", tag, repeats=False),

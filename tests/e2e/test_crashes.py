@@ -170,3 +170,21 @@ def test_a_revival_syncs_the_files_that_a_killed_one_moved_back(trial_of):
     killed = trial.start(trial.fault_at("kill", lambda call: call.name == "sync"))
     again = trial.lake.trace(trial.arguments)
     assert assert_durable(trial.lake, killed.calls[:-1] + again.calls, set()) == 1
+
+
+def test_a_restore_that_was_killed_after_its_last_move_is_finished_by_the_next(trial_of):
+    trial = trial_of("quarantine-restore")
+    assert trial.run(trial.fault_at("kill", lambda call: call.name == "sync")) == "partly done"
+
+
+def test_fix_searches_a_healthy_table_for_orphans_only_while_it_owes_the_search(trial_of):
+    trial = trial_of("fix")
+    lake = trial.lake
+    calls = trial.clean.numbered("calls")
+    listing = next(i for i, call in enumerate(calls, 1) if (call.name, call.path.name) == ("list", "data"))
+    trial.start(Fault("kill", listing))
+    lake.run("expire", TABLE)
+
+    assert [step["action"] for step in lake.run("fix", TABLE).json["steps"]] == ["orphans"]
+    assert trial.unfinished(observe(lake)) is None
+    assert lake.run("fix", TABLE).json["steps"] == []

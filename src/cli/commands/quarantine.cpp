@@ -126,13 +126,20 @@ ExitStatus restore_snapshot(const Options& options, const Table& table, Session&
 
 ExitStatus restore(const Options& options, const Table& table, Session& session) {
   std::vector<QuarantineRecord> records = chosen_records(options, table, session);
-  std::erase_if(records, [&](const QuarantineRecord& record) { return held_files(table, record).empty(); });
+  const auto is_empty = [&](const QuarantineRecord& record) { return held_files(table, record).empty(); };
+  // A restore that was stopped after its last move has still to sync the files, and to drop their record.
+  const auto is_no_remnant = [](const QuarantineRecord& record) {
+    return record.is_pending || !record.keeps_files || !record.snapshots.empty();
+  };
+  std::ranges::all_of(records, is_empty) ? std::erase_if(records, is_no_remnant)
+                                         : std::erase_if(records, is_empty);
   Intent intent{.table = table.name, .action = "quarantine restore", .details = {{"objects_restored", 0}}};
   if (records.empty()) return report_done(session, intent);
   const QuarantineRecord& record = records.back();
   const Tally held = tally_of(held_files(table, record));
   intent.effects = {fmt::format("move back {} ({}) of {}", counted(held.files, "file"),
                                 format_bytes(held.bytes), record.id)};
+  if (held.files == 0) intent.effects = {fmt::format("drop the record {}, which holds no file", record.id)};
   intent.details["id"] = record.id;
   if (!record.snapshots.empty()) {
     session.access().events.warn(

@@ -179,7 +179,9 @@ Tally restore_record(const Table& table, QuarantineRecord record) {
   // Or the next run would finish what is being undone.
   if (std::exchange(record.is_pending, false)) save_record(table, record);
   Tally restored;
+  // Those of every file, since a killed run may have moved some back and synced none.
   std::set<std::string> folders;
+  for (const RecordedFile& file : record.files) folders.emplace(parent_of(file.location));
   std::optional<Error> failure;
   const std::vector<HeldFile> held = held_files(table, record);
   const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
@@ -193,7 +195,6 @@ Tally restore_record(const Table& table, QuarantineRecord record) {
   map_requests(*table.store, table.metadata.location, held.size(), attempt,
                [&](std::size_t i, const std::expected<bool, Error>& moved) {
                  if (!moved && !failure) failure = moved.error();
-                 if (moved) folders.emplace(parent_of(held[i].original.location));
                  if (moved.value_or(false)) restored += {1, held[i].original.size_bytes};
                });
   sync_all(*table.store, folders);
