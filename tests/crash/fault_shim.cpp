@@ -130,13 +130,13 @@ ssize_t pread(int file, void* into, size_t size, off_t offset) {
 
 /// Half is written before any trouble, so that a file can be left torn.
 ssize_t write(int file, const void* bytes, size_t size) {
-  const size_t half = size / 2;
+  const auto half = static_cast<long>(size / 2);
   const std::string path = path_of(file);
   if (!path.starts_with(setting("FAULT_FOLDER"))) return ::syscall(SYS_write, file, bytes, size);
-  if (const long done = ::syscall(SYS_write, file, bytes, half); done != static_cast<long>(half)) return done;
+  if (const long done = ::syscall(SYS_write, file, bytes, half); done != half) return done;
   if (fails("write", Effect::takes_space, path)) return -1;
   const long rest = ::syscall(SYS_write, file, static_cast<const char*>(bytes) + half, size - half);
-  return rest < 0 ? rest : static_cast<long>(half) + rest;
+  return rest < 0 ? rest : half + rest;
 }
 
 ssize_t pwrite64(int file, const void* bytes, size_t size, off_t offset) {
