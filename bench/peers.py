@@ -106,7 +106,7 @@ def parse_arguments() -> argparse.Namespace:
     for table, scale in SCALES.items():
         flag = f"--{table.replace('_', '-')}"
         parser.add_argument(flag, type=float, default=scale, metavar="SCALE", help="of that table")
-    parser.add_argument("--limit", type=float, default=120, metavar="SECONDS", help="for one run")
+    parser.add_argument("--limit", type=float, default=60, metavar="SECONDS", help="for one run")
     parser.add_argument("--repeats", type=int, default=3, help="of a short run")
     parser.add_argument("--results", type=Path, default=TABLES / "peers.json", help="where figures are kept")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the figures, as docs/performance.svg")

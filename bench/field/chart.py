@@ -8,7 +8,7 @@ from field.results import Results, Timed, spell_seconds
 from field.tools import OURS
 from field.workloads import Workload
 
-COLUMNS, PANEL, LABEL, BAR, ROW, HEAD, MARGIN = 2, 440, 178, 180, 21, 46, 16
+COLUMNS, PANEL, LABEL, BAR, ROW, HEAD, MARGIN = 2, 450, 186, 180, 21, 46, 16
 # It paints its own background, since a page's theme need not be the one that the browser tells an image.
 STYLE = """
   svg { --paper: #fff; --ink: #1f2328; --faint: #59636e; --ours: #0969da; --peer: #9aa4af }
@@ -58,11 +58,12 @@ def chart(results: Results, works: Sequence[Workload]) -> str:
         row = works[first : first + COLUMNS]
         parts += [panel(results, work, MARGIN + n * PANEL, y) for n, work in enumerate(row)]
         y += HEAD + ROW * max(len(results.timed(work)) for work in row) + MARGIN
-    legend = "Shorter is faster. Each panel has its own scale. Hollow bars are floors, and no peers."
+    legend = "Shorter is faster. Each panel has its own scale. Hollow bars are floors, not peers."
     width, height = COLUMNS * PANEL + MARGIN, y + 2 * MARGIN
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" viewBox="0 0 {width} {height}">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+            f' viewBox="0 0 {width} {height}" role="img">',
             "<title>The time that icekeel and its peers take for each workload</title>",
             f"<style>{STYLE}</style>",
             f'<rect class="paper" width="{width}" height="{height}" rx="6"/>',

@@ -49,11 +49,17 @@ def warm_spark() -> Iterator[Callable[[str, Copy, float], Run]]:
         spark.sql("CREATE NAMESPACE default.bench")
         jvm = Path("/proc", str(spark.session._jvm.ProcessHandle.current().pid()))
 
+        def cancel_after(limit: float, ended: threading.Event) -> None:
+            """Again and again, since a call may be between two jobs."""
+            while not ended.wait(limit):
+                spark.session.sparkContext.cancelAllJobs()
+                limit = 0.1
+
         def run(action: str, copy: Copy, limit: float) -> Run:
             metadata = copy.newest_metadata().as_uri()
             spark.sql(f"CALL default.system.register_table('{copy.name}', '{metadata}')")
-            timer = threading.Timer(limit, spark.session.sparkContext.cancelAllJobs)
-            timer.start()
+            ended = threading.Event()
+            threading.Thread(target=cancel_after, args=(limit, ended)).start()
             start, cpu_start = time.perf_counter(), cpu_seconds(jvm)
             try:
                 answer = spark.session.sql(PROCEDURES[action].format(table=copy.name, more="")).collect()
@@ -63,7 +69,7 @@ def warm_spark() -> Iterator[Callable[[str, Copy, float], Run]]:
                     raise subprocess.TimeoutExpired("spark", limit) from error
                 raise Unable(f"fails: {' '.join(str(error).split())[:200]}") from error
             finally:
-                timer.cancel()
+                ended.set()
                 spark.sql(f"DROP TABLE default.{copy.name}")
             return Run(seconds, peak_bytes(jvm), str(answer[:1]).encode(), used)
 

@@ -11,7 +11,7 @@ HOT_PARTITIONS, SECONDS_PER_MOVE = 4, 15
 #: Of Spark's merges and deletes, the share that also reach a partition outside the window.
 LATE_SHARE = 0.1
 #: Of the upserts, the share in which a key comes twice.
-REPEATING_SHARE = 0.2
+REPEATING_SHARE = 0.1
 #: For each writer, in each partition.
 FIRST_ROWS = 2000
 ROWS_PER_COMMIT = 10

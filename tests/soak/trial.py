@@ -101,8 +101,11 @@ class Trial:
 
     def _maintain(self):
         while not self.stopping.wait(REST_SECONDS):
-            with self.table.lake.gate.holding(lambda: time.sleep(self.options.hold)):
+            committed = self.maintainer.runs["committed"]
+            with self.table.lake.gate.holding(lambda: time.sleep(self.options.hold)) as held:
                 self.maintainer.run()
+            if self.maintainer.runs["committed"] > committed and not held.done():
+                raise RuntimeError("A compaction got past the gate without being held")
 
     def _missed_targets(self):
         groups = self.maintainer.groups
