@@ -13,6 +13,8 @@ class Scenario:
     prepare: Callable[[Lake], object] = lambda _: None
     # Otherwise a second run is refused once the first has taken effect, as a name that is taken is.
     repeats: bool = True
+    # A second run improves even on a first that met no fault, so either one's layout will do.
+    improves_twice: bool = False
     needs_database: bool = False
     starts_damaged: bool = False
 
@@ -80,7 +82,9 @@ SCENARIOS = [
     Scenario("compact-equality", "compact lab.t", add_equality_deletes),
     Scenario("compact-sort", "compact lab.t --strategy sort --sort-order id"),
     Scenario("compact-partial", "compact lab.t --partial-progress"),
-    Scenario("compact-deletes", "compact-deletes lab.t --rewrite-all", add_equality_deletes),
+    Scenario(
+        "compact-deletes", "compact-deletes lab.t --rewrite-all", add_equality_deletes, improves_twice=True
+    ),
     Scenario("compact-manifests", "compact-manifests lab.t"),
     Scenario("expire", "expire lab.t --older-than 0s", compact),
     Scenario("expire-at-once", "expire lab.t --older-than 0s --no-quarantine", compact),

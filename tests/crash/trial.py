@@ -54,6 +54,10 @@ class Trial:
         assert (self.before.contents is None) == scenario.starts_damaged
         self.commits = assert_durable(lake, self.clean.calls, self.before.files)
         assert self.commits > 0 or self.after.pointers == self.before.pointers, "the log shows no commit"
+        self.layouts = [self.after.layout]
+        if scenario.improves_twice:
+            lake.run(*self.arguments)
+            self.layouts.append(observe(lake).layout)
 
     def draw(self, dice):
         """Most calls only read, so half of the faults are kept for those that do not."""
@@ -152,7 +156,7 @@ class Trial:
         """What sets `state` apart from the end of the run without faults, if anything does."""
         if state.contents != self.after.contents:
             return "the contents are not the new ones"
-        if state.layout != self.after.layout:
+        if state.layout not in self.layouts:
             return f"the layout is {state.layout}, and not {self.after.layout}"
         if kept := (self.before.snapshots - self.after.snapshots) & state.snapshots:
             return f"these snapshots are not expired: {kept}"
