@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/changing.h"
+#include "cli/row_output.h"
 #include "health/plan_json.h"
 #include "health/saved_plan.h"
 #include "io/location.h"
@@ -90,8 +91,7 @@ RepairContext repair_context(const Session& session, const RunFlags& flags) {
     // The clock counts nanoseconds, so centuries would overflow it.
     return Clock::now() + std::chrono::milliseconds(std::min(duration_ms, 3650 * day_ms));
   });
-  const Resources& resources = session.resources();
-  return {.resources = {resources.workers, resources.events, resources.memory_bytes.value_or(gib)},
+  return {.resources = row_resources(session),
           .commit = commit_context(session),
           .quarantine = quarantine_options(flags),
           .deadline = deadline};

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/json.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "io/draft_file.h"
 #include "rows/output/arrow_stream.h"
@@ -179,7 +180,7 @@ RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vecto
 
 RowResources row_resources(const Session& session) {
   const Resources& resources = session.resources();
-  return {resources.workers, resources.events, resources.memory_bytes.value_or(gib)};
+  return {resources.workers, resources.events, resources.memory_bytes.value_or(default_memory_bytes(resources.workers.threads()))};
 }
 
 }  // namespace icekeel

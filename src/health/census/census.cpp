@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/machine.h"
 #include "base/units.h"
 #include "format/history.h"
 #include "health/census/history_walk.h"
@@ -146,11 +147,11 @@ std::unordered_set<PathHash> repeated_paths(const Census& census) {
 }  // namespace
 
 void check_memory(std::size_t files, const Resources& resources) {
-  if (!resources.memory_bytes || std::cmp_less_equal(files * bytes_per_file, *resources.memory_bytes)) return;
-  throw Error(
-      ErrorKind::io,
-      fmt::format("its files need more than --memory, {}, to count", format_bytes(*resources.memory_bytes)),
-      fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
+  const std::int64_t memory_bytes = resources.memory_bytes ? *resources.memory_bytes : usable_memory_bytes();
+  if (std::cmp_less_equal(files * bytes_per_file, memory_bytes)) return;
+  throw Error(ErrorKind::io,
+              fmt::format("its files need more than --memory, {}, to count", format_bytes(memory_bytes)),
+              fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
 }
 
 Census take_census(const Table& table, const Snapshot* snapshot, const Resources& resources) {
