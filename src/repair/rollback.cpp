@@ -17,7 +17,9 @@ std::vector<std::string> lost_files(const Table& table, const Snapshot* snapshot
   Reach reach(table, resources);
   if (!table.store->is_remote(table.metadata.location)) {
     reach.include(table, std::array{snapshot});
-    return {std::from_range, std::views::values(reach.lost())};
+    std::vector<std::string> lost;
+    reach.lost().for_each([&](const Spool::Record& file) { lost.emplace_back(file.bytes); });
+    return lost;
   }
   const std::vector<SizedFile> files = reach.unused_of(table, std::array{snapshot});
   try {

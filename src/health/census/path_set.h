@@ -33,6 +33,14 @@ class PathSet {
 
   bool contains(PathHash path) const { return slots_[slot_of(path)] == path; }
 
+  std::size_t size() const { return size_; }
+
+  /// In no order.
+  std::vector<PathHash> to_vector() && {
+    std::erase(slots_, no_path);
+    return std::move(slots_);
+  }
+
   /// The array is far larger than the processor's cache, so ask a few paths ahead.
   void prefetch(PathHash path) const { __builtin_prefetch(&slots_[path & (slots_.size() - 1)]); }
 

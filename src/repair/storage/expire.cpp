@@ -192,11 +192,11 @@ class Expiration {
     Reach of_head(current, context_.resources);
     of_head.include(current, std::array{head});
     OwnFolders own(current);
-    for (const auto& [name, location] : of_head.lost()) {
-      if (!own.hold(location) || in_file("file", location, [&] { return current.store->stat(location); }))
-        continue;
-      refuse_for_missing(location);
-    }
+    of_head.lost().for_each([&](const Spool::Record& file) {
+      const std::string location(file.bytes);
+      if (own.hold(location) && !in_file("file", location, [&] { return current.store->stat(location); }))
+        refuse_for_missing(location);
+    });
   }
 
   /// The same for an object store, where looking costs requests.
@@ -220,8 +220,11 @@ class Expiration {
   std::vector<SizedFile> find_freed(const Table& current, std::span<const Snapshot* const> leaving) {
     std::vector<SizedFile> freed;
     unreadable_.clear();
+    unrecorded_ = 0;
     try {
-      freed = reach_->unused_of(current, leaving);
+      reach_->for_each_unused(current, leaving, [&](const SizedFile& file) {
+        freed.size() < most_recorded_files(context_.resources) ? freed.push_back(file) : void(++unrecorded_);
+      });
     } catch (const Error& error) {
       // Expiry is the only way to be rid of a damaged snapshot, so it goes ahead, but takes no file.
       if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
@@ -256,6 +259,11 @@ class Expiration {
           "finds their files.",
           unreadable_));
     }
+    if (unrecorded_ > 0 && unreadable_.empty()) {
+      result_.notes.push_back(fmt::format(
+          "Left in place, since --memory has no room for a record of them: {}. `icekeel orphans` finds them.",
+          counted(unrecorded_, "unused file")));
+    }
     if (outside_.empty()) return;
     result_.details["files_left_outside"] = outside_;
     result_.notes.push_back(fmt::format(
@@ -275,6 +283,7 @@ class Expiration {
   std::optional<Reach> reach_;
   std::vector<std::string> outside_;
   std::string unreadable_;
+  std::int64_t unrecorded_ = 0;
   /// Some file of the record is outside the metadata folder.
   bool frees_rows_ = false;
 };

@@ -15,10 +15,8 @@
 namespace icekeel {
 namespace {
 
-struct ListedFile {
-  std::string location;
-  ObjectInfo object;
-};
+/// Each file's location, with its size and its time of modification.
+using Listing = Spool;
 
 /// Whether cleaners pass over it, or over a folder on the way to it.
 bool is_hidden(const TableMetadata& table, const ObjectInfo& object) {
@@ -37,8 +35,7 @@ bool is_hidden(const TableMetadata& table, const ObjectInfo& object) {
 }
 
 /// Links are neither followed nor listed: what they lead to may be anyone's.
-std::vector<ListedFile> list_files(const Table& table, Workers& workers) {
-  std::vector<ListedFile> files;
+void list_files(const Table& table, Workers& workers, Listing& files) {
   for (std::vector<std::string> folders = {table.metadata.location}; !folders.empty();) {
     std::vector<std::string> below;
     request_workers(table, workers)
@@ -48,18 +45,16 @@ std::vector<ListedFile> list_files(const Table& table, Workers& workers) {
               check_interrupt();
               return in_file("folder", folders[i], [&] { return table.store->list_deep(folders[i]); });
             },
-            [&](std::size_t i, std::vector<ObjectInfo> objects) {
-              for (ObjectInfo& object : objects) {
+            [&](std::size_t i, const std::vector<ObjectInfo>& objects) {
+              for (const ObjectInfo& object : objects) {
                 if (is_hidden(table.metadata, object) || object.is_link) continue;
                 std::string location = child_of(folders[i], object.name);
-                object.name = base_name(location);
                 object.is_folder ? below.push_back(std::move(location))
-                                 : files.push_back({std::move(location), std::move(object)});
+                                 : files.add({location, object.size_bytes, object.modified_ms});
               }
             });
     folders = std::move(below);
   }
-  return files;
 }
 
 [[noreturn]] void refuse(const std::string& cause, std::string next_step) {
@@ -82,7 +77,7 @@ void include_later_version(const Table& table, const std::string& location, Reac
 }
 
 /// Every metadata file under the location, however recent, must be this table's and in one of its folders.
-void examine_metadata(const Table& table, std::span<const ListedFile> files, Reach& reach) {
+void examine_metadata(const Table& table, const Listing& files, Reach& reach) {
   RealNames names(table.store);
   const auto folder_of = [&](std::string_view location) {
     return std::string(parent_of(names.of(location)));
@@ -93,24 +88,24 @@ void examine_metadata(const Table& table, std::span<const ListedFile> files, Rea
   for (const MetadataLogEntry& entry : table.metadata.metadata_log) own.insert(folder_of(entry.file));
   const auto current = any_version(base_name(table.metadata_location));
   std::multimap<std::int64_t, std::string> later;
-  std::vector<std::pair<const ListedFile*, bool>> doubtful;
-  for (const ListedFile& file : files) {
-    if (!is_metadata_name(file.object.name)) continue;
-    const bool is_at_home = own.contains(folder_of(file.location));
-    if (!is_at_home || !reach.uses(file.location)) doubtful.emplace_back(&file, is_at_home);
-  }
+  std::vector<std::pair<std::string, bool>> doubtful;
+  files.for_each([&](const Spool::Record& file) {
+    if (!is_metadata_name(base_name(file.bytes))) return;
+    const bool is_at_home = own.contains(folder_of(file.bytes));
+    if (!is_at_home || !reach.uses(file.bytes)) doubtful.emplace_back(file.bytes, is_at_home);
+  });
   const auto find_owner = [&](std::size_t i) {
-    return doubtful[i].second ? owner_of_metadata(table, doubtful[i].first->location) : Owner::another_table;
+    return doubtful[i].second ? owner_of_metadata(table, doubtful[i].first) : Owner::another_table;
   };
   map_requests(
       *table.store, table.metadata.location, doubtful.size(), find_owner, [&](std::size_t i, Owner owner) {
-        const auto& [location, object] = *doubtful[i].first;
+        const std::string& location = doubtful[i].first;
         if (owner == Owner::another_table) {
           refuse(
               fmt::format("{} belongs to another table, which shares this one's location", location),
               "Give each table a folder of its own. If that table was dropped, delete its metadata files.");
         }
-        if (const auto version = any_version(object.name); current && version > current) {
+        if (const auto version = any_version(base_name(location)); current && version > current) {
           reach.include_file(location);
           if (owner == Owner::this_table) later.emplace(*version, location);
         }
@@ -122,36 +117,57 @@ void examine_metadata(const Table& table, std::span<const ListedFile> files, Rea
 }
 
 /// Under a changed host, scheme or prefix, live files look like orphans.
-void check_is_no_alias(const Table& table, const std::string& location, const Reach& reach) {
-  const std::string* alias = reach.lost_namesake(location);
-  const auto [first, last] = reach.outside().equal_range(base_name(location));
-  for (auto used = first; used != last; ++used) {
-    if (used->second.ends_with(*strip_folder(location, table.metadata.location))) alias = &used->second;
-  }
-  if (alias == nullptr) return;
-  refuse(fmt::format("the table uses {}, which may be {} under another name", *alias, location),
+[[noreturn]] void refuse_alias(std::string_view used, std::string_view listed) {
+  refuse(fmt::format("the table uses {}, which may be {} under another name", used, listed),
          "If they are one file, pass --remap OLD=NEW with the two prefixes.");
+}
+
+void check_is_not_lost(std::string_view unused, const Reach& reach) {
+  if (!reach.has_lost_namesake(unused)) return;
+  reach.lost().for_each([&](const Spool::Record& used) {
+    if (base_name(used.bytes) == base_name(unused)) refuse_alias(used.bytes, unused);
+  });
+}
+
+/// `unused` holds paths from the table's location, each with its first slash.
+void check_none_is_outside(const Table& table, const NameSet& unused, const Reach& reach) {
+  reach.outside().for_each([&](const Spool::Record& used) {
+    for (std::size_t slash = used.bytes.find('/'); slash != std::string_view::npos;
+         slash = used.bytes.find('/', slash + 1)) {
+      const std::string_view ending = used.bytes.substr(slash);
+      if (unused.contains(ending))
+        refuse_alias(used.bytes, child_of(table.metadata.location, ending.substr(1)));
+    }
+  });
 }
 
 Orphans search(const Step& step, const Table& table, const RepairContext& context, Reach& reach) {
   // The clock is read before the listing, and the table after it, so that what a writer adds meanwhile is
   // either recent or known.
   const std::int64_t cutoff_ms = context.commit.clock() - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
-  std::vector<ListedFile> files = list_files(table, context.resources.workers);
+  Listing files;
+  list_files(table, context.resources.workers, files);
   const Table current = reload_same(table);
   reach.follow(current);
   examine_metadata(current, files, reach);
 
   Orphans orphans;
-  for (auto& [location, object] : files) {
-    if (reach.uses(location)) continue;
-    check_is_no_alias(current, location, reach);
-    if (object.modified_ms > cutoff_ms) {
-      orphans.recent += {1, object.size_bytes};
+  NameSet unused(context.resources.memory_bytes / 16);
+  files.for_each([&](const Spool::Record& file) {
+    const auto [location, size_bytes, modified_ms] = file;
+    if (reach.uses(location)) return;
+    check_is_not_lost(location, reach);
+    unused.insert(*strip_folder(location, current.metadata.location));
+    if (modified_ms > cutoff_ms) {
+      orphans.recent += {1, size_bytes};
+    } else if (orphans.files.size() < most_recorded_files(context.resources) ||
+               is_metadata_name(base_name(location))) {
+      orphans.files.push_back({std::string(location), size_bytes});
     } else {
-      orphans.files.push_back({std::move(location), object.size_bytes});
+      ++orphans.left_for_later;
     }
-  }
+  });
+  check_none_is_outside(current, unused, reach);
   // Writers of path-based tables rely on old versions going oldest first.
   const auto others = std::ranges::stable_partition(
       orphans.files, [](const RecordedFile& file) { return is_metadata_name(base_name(file.location)); });
@@ -197,6 +213,10 @@ StepResult run_orphans(const Step& step, const Table& table, const RepairContext
       result.notes.push_back(fmt::format("Spared {} newer than {}, which a writer may be about to commit.",
                                          counted(orphans.recent.files, "unused file"),
                                          format_duration(step.orphan_min_age_ms)));
+    }
+    if (orphans.left_for_later > 0) {
+      result.notes.push_back(fmt::format("--memory has no room for a record of {}; run it again to go on.",
+                                         counted(orphans.left_for_later, "more orphan")));
     }
     if (orphans.files.empty()) return result;
     record.files = std::move(orphans.files);

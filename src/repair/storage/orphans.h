@@ -13,6 +13,8 @@ struct Orphans {
   std::vector<RecordedFile> files;
   /// Unused too, but younger than the step allows.
   Tally recent;
+  /// Orphans beyond what one run has the memory for.
+  std::int64_t left_for_later = 0;
 
   std::int64_t bytes() const;
 };

@@ -38,6 +38,9 @@ std::string RealNames::of(std::string_view location) {
   const std::string_view folder = parent_of(location);
   auto known = folders_.find(std::string(folder));
   if (known == folders_.end()) {
+    // Hashed prefixes give nearly every file a folder of its own.
+    constexpr std::size_t most_folders = 50'000;
+    if (folders_.size() == most_folders) folders_.clear();
     std::string real =
         in_file("folder", folder, [&] { return store_->resolve(folder.empty() ? "." : folder); });
     known = folders_.emplace(folder, std::move(real)).first;
@@ -50,7 +53,9 @@ Reach::Reach(const Table& table, RowResources resources, BeforeReading before_re
       resources_(std::move(resources)),
       before_reading_(std::move(before_reading)),
       names_(table.store),
-      home_(store_->resolve(table.metadata.location)) {}
+      home_(store_->resolve(table.metadata.location)),
+      files_(resources_.memory_bytes / 5),
+      lost_last_names_(resources_.memory_bytes / 16) {}
 
 void Reach::walk(const Table& table, std::span<const Snapshot* const> snapshots,
                  std::unordered_set<std::string>& read, const std::function<void(const SizedFile&)>& visit) {
@@ -92,21 +97,23 @@ void Reach::walk(const Table& table, std::span<const Snapshot* const> snapshots,
 
 void Reach::include_file(const std::string& location) {
   const std::string name = names_.of(location);
-  if (!files_.insert(hash128(name)).second) return;
-  if (!strip_folder(name, home_)) outside_.emplace(base_name(location), location);
+  if (!files_.insert(name)) return;
+  if (!strip_folder(name, home_)) outside_.add({location});
   // Objects are not looked for, so the names that an engine may tidy this one into are spared too.
   if (!authority_of(name).empty()) {
-    files_.insert(hash128(with_single_slashes(name)));
-    if (name.contains('%')) files_.insert(hash128(url_unescape(name)));
+    files_.insert(with_single_slashes(name));
+    if (name.contains('%')) files_.insert(url_unescape(name));
   }
   // Looking costs nothing on local disk, where the file may also be a link to one that no manifest names.
   bool is_found = authority_of(name) == authority_of(home_);
   if (is_found && name.starts_with('/')) {
     const auto object = in_file("file", location, [&] { return store_->stat(location); });
-    if (object && object->is_link) files_.insert(hash128(store_->resolve(location)));
+    if (object && object->is_link) files_.insert(store_->resolve(location));
     is_found = object.has_value();
   }
-  if (!is_found) lost_.emplace(base_name(location), location);
+  if (is_found) return;
+  lost_.add({location});
+  lost_last_names_.insert(base_name(location));
 }
 
 void Reach::include(const Table& table, std::span<const Snapshot* const> snapshots) {
@@ -130,23 +137,33 @@ void Reach::follow(const Table& table, const std::set<std::int64_t>& leaving) {
 }
 
 bool Reach::uses(std::string_view location) {
-  return metadata_names_.contains(base_name(location)) || files_.contains(hash128(names_.of(location)));
+  return metadata_names_.contains(base_name(location)) || files_.contains(names_.of(location));
 }
 
-const std::string* Reach::lost_namesake(std::string_view location) const {
-  const auto found = lost_.find(base_name(location));
-  return found == lost_.end() ? nullptr : &found->second;
+bool Reach::has_lost_namesake(std::string_view location) const {
+  return lost_last_names_.contains(base_name(location));
+}
+
+void Reach::for_each_unused(const Table& table, std::span<const Snapshot* const> snapshots,
+                            const std::function<void(const SizedFile&)>& visit) {
+  std::unordered_set<std::string> read = read_;
+  NameSet seen(resources_.memory_bytes / 16);
+  walk(table, snapshots, read, [&](const SizedFile& file) {
+    const std::string name = names_.of(file.location);
+    if (!files_.contains(name) && seen.insert(name)) visit(file);
+  });
 }
 
 std::vector<SizedFile> Reach::unused_of(const Table& table, std::span<const Snapshot* const> snapshots) {
-  std::unordered_set<std::string> read = read_;
-  Hashes seen;
   std::vector<SizedFile> unused;
-  walk(table, snapshots, read, [&](const SizedFile& file) {
-    const Hash128 name = hash128(names_.of(file.location));
-    if (!files_.contains(name) && seen.insert(name).second) unused.push_back(file);
-  });
+  for_each_unused(table, snapshots, [&](const SizedFile& file) { unused.push_back(file); });
   return unused;
+}
+
+std::size_t most_recorded_files(const RowResources& resources) {
+  // Each is held as a record, as its JSON and as its text.
+  constexpr std::int64_t bytes_per_file = kib;
+  return std::max<std::int64_t>(resources.memory_bytes / 2 / bytes_per_file, 1);
 }
 
 Table reload_same(const Table& table) {

@@ -3,7 +3,6 @@
 // Full reachability: which files a table uses. Only live entries count, and never a DELETED one.
 
 #include <functional>
-#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -12,8 +11,9 @@
 #include <unordered_set>
 #include <vector>
 
-#include "base/hash.h"
+#include "repair/storage/name_set.h"
 #include "rows/scan.h"
+#include "rows/spool.h"
 
 namespace icekeel {
 
@@ -46,25 +46,22 @@ class Reach {
   void include_file(const std::string& location);
 
   bool uses(std::string_view location);
-  /// A used location that cannot be found and has the same last name, so may be this file; or null.
-  const std::string* lost_namesake(std::string_view location) const;
-  bool may_use(std::string_view location) { return uses(location) || lost_namesake(location) != nullptr; }
+  /// Whether a used location that cannot be found has the same last name, so may be this file.
+  bool has_lost_namesake(std::string_view location) const;
+  bool may_use(std::string_view location) { return uses(location) || has_lost_namesake(location); }
 
-  /// Used locations that cannot be found, by last name.
-  const std::multimap<std::string, std::string, std::less<>>& lost() const { return lost_; }
-  /// Used locations that are outside the table's own, by last name.
-  const std::multimap<std::string, std::string, std::less<>>& outside() const { return outside_; }
+  /// Used locations that cannot be found.
+  const Spool& lost() const { return lost_; }
+  /// Used locations that are outside the table's own.
+  const Spool& outside() const { return outside_; }
 
   /// The lists, manifests, data and delete files of `snapshots` that are not used, each once. A list's size
   /// is -1.
+  void for_each_unused(const Table& table, std::span<const Snapshot* const> snapshots,
+                       const std::function<void(const SizedFile&)>& visit);
   std::vector<SizedFile> unused_of(const Table& table, std::span<const Snapshot* const> snapshots);
 
  private:
-  struct ByLowBits {
-    std::size_t operator()(const Hash128& hash) const { return hash.low; }
-  };
-  using Hashes = std::unordered_set<Hash128, ByLowBits>;
-
   /// Visits what `snapshots` use, passing over the lists and manifests in `read`, and adding to it.
   void walk(const Table& table, std::span<const Snapshot* const> snapshots,
             std::unordered_set<std::string>& read, const std::function<void(const SizedFile&)>& visit);
@@ -76,12 +73,17 @@ class Reach {
   std::string home_;
 
   std::unordered_set<std::string> read_;
-  Hashes files_;
+  /// A false claim only spares a file.
+  NameSet files_;
   /// The last names of the current and logged metadata files. These alone are replaced by each `follow`.
   std::set<std::string, std::less<>> metadata_names_;
-  std::multimap<std::string, std::string, std::less<>> lost_;
-  std::multimap<std::string, std::string, std::less<>> outside_;
+  Spool lost_;
+  NameSet lost_last_names_;
+  Spool outside_;
 };
+
+/// The most files that one run may hold a record of, to take them out of storage.
+std::size_t most_recorded_files(const RowResources& resources);
 
 /// The table's current version. Throws if another table has taken its place, or it has moved.
 Table reload_same(const Table& table);
