@@ -86,7 +86,7 @@ int ParquetLayout::column_count() const {
 }
 
 ParquetSource::ParquetSource(std::shared_ptr<const InputFile> input)
-    : input_(std::move(input)), footer_(open_parquet_reader(input_)->metadata()) {}
+    : input_(std::move(input)), footer_(open_parquet_input(input_).reader->metadata()) {}
 
 int ParquetSource::columns() const {
   return footer_->num_columns();
@@ -106,6 +106,13 @@ std::int64_t ParquetSource::bytes(int row_group) const {
   for (int i = 0; i < group->num_columns(); ++i) {
     bytes += std::clamp<std::int64_t>(group->ColumnChunk(i)->total_compressed_size(), 0, input_->size());
   }
+  return bytes;
+}
+
+std::int64_t ParquetSource::largest_chunk_bytes(int row_group) const {
+  const auto group = footer_->RowGroup(row_group);
+  std::int64_t bytes = 0;
+  for (int i = 0; i < group->num_columns(); ++i) bytes = std::max(bytes, group->ColumnChunk(i)->total_compressed_size());
   return bytes;
 }
 

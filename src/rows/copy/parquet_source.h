@@ -39,6 +39,7 @@ class ParquetSource {
   int row_groups() const;
   std::int64_t rows(int row_group) const;
   std::int64_t bytes(int row_group) const;
+  std::int64_t largest_chunk_bytes(int row_group) const;
 
   /// For each of the layout's first `count` columns, the one of this file whose chunks could stand for it.
   /// Nothing if any differs in id, type, nesting or nullability, or the file's writer is not known for sound

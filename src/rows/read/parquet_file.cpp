@@ -1,23 +1,20 @@
-#include <arrow/array/util.h>
 #include <arrow/record_batch.h>
-#include <arrow/type_traits.h>
-#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
-#include <parquet/arrow/schema.h>
+#include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
 
 #include <deque>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "format/filter/pruning.h"
 #include "format/limits.h"
 #include "rows/arrow_status.h"
 #include "rows/read/convert.h"
 #include "rows/read/footer_bounds.h"
-#include "rows/read/parquet_bytes.h"
-#include "rows/read/parquet_input.h"
+#include "rows/read/parquet_fields.h"
+#include "rows/read/parquet_flat.h"
+#include "rows/read/parquet_pages.h"
 #include "rows/read/stored_file.h"
 #include "rows/values.h"
 
@@ -25,28 +22,6 @@ namespace icekeel {
 namespace {
 
 constexpr std::int64_t batch_bytes = 8 * mib;
-
-std::optional<int> id_of(const arrow::Field& field) {
-  const auto& notes = field.metadata();
-  const int note = notes ? notes->FindKey("PARQUET:field_id") : -1;
-  if (note < 0) return std::nullopt;
-  return parse_integer(notes->value(note)).transform([](std::int64_t id) { return static_cast<int>(id); });
-}
-
-StoredField describe_field(const parquet::arrow::SchemaField& source, int depth) {
-  if (depth > limits::nesting_depth)
-    fail_invalid("its columns are nested over {} deep", limits::nesting_depth);
-  StoredField field{.name = source.field->name(), .id = id_of(*source.field), .column = source.column_index};
-  if (source.is_leaf()) return field;
-  const arrow::Type::type kind = source.field->type()->id();
-  field.shape = kind == arrow::Type::MAP    ? StoredShape::map
-                : kind == arrow::Type::LIST ? StoredShape::list
-                                            : StoredShape::structure;
-  for (const auto& child : (kind == arrow::Type::MAP ? source.children.at(0) : source).children) {
-    field.children.push_back(describe_field(child, depth + 1));
-  }
-  return field;
-}
 
 ValueRange range_of(const parquet::ColumnChunkMetaData& chunk, const Type& type) {
   ValueRange range;
@@ -63,15 +38,17 @@ ValueRange range_of(const parquet::ColumnChunkMetaData& chunk, const Type& type)
 
 class ParquetFile final : public StoredFile {
  public:
-  explicit ParquetFile(std::shared_ptr<const InputFile> input) : input_(std::move(input)) {
-    open(arrow::TimeUnit::MICRO);
-    for (const auto& field : reader_->manifest().schema_fields) fields_.push_back(describe_field(field, 1));
+  explicit ParquetFile(std::shared_ptr<const InputFile> input) : input_(std::move(input)), file_(open_parquet_input(input_)), footer_(file_.reader->metadata()) {
+    const ParquetFields& fields = fields_of(footer_);
+    fields_ = fields.stored;
+    types_ = fields.types;
   }
 
   GroupCounts start(const Predicate& filter, FilePart part) override {
     const std::vector<const StoredField*> leaves = wanted_leaves(fields_);
     choose_readers();
-    if (wants_int96_in_nanoseconds(leaves)) open(arrow::TimeUnit::NANO);
+    if (!columns_.empty())
+      open_arrow(wants_int96_in_nanoseconds(leaves) ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO);
 
     GroupCounts counts;
     std::int64_t position = 0;
@@ -82,9 +59,7 @@ class ParquetFile final : public StoredFile {
       if (part.holds(index, footer_->num_row_groups())) {
         ++counts.groups;
         if (rows > 0 && might_hold(*group, leaves, filter)) {
-          const std::int64_t row_bytes = std::max<std::int64_t>(1, group->total_byte_size() / rows);
-          groups_.push_back({index, position, position + rows,
-                             std::clamp<std::int64_t>(batch_bytes / row_bytes, 1, most_rows_per_batch)});
+          groups_.push_back({index, position, position + rows, batch_rows(*group)});
         }
       }
       position += rows;
@@ -107,7 +82,7 @@ class ParquetFile final : public StoredFile {
     if (group.position == group.end) {
       groups_.pop_front();
       batches_.reset();
-      for (BytesColumn& column : bytes_columns_) column.reader.reset();
+      flat_.reset();
     }
     return rows;
   }
@@ -121,18 +96,33 @@ class ParquetFile final : public StoredFile {
     bool is_announced = false;
   };
 
-  struct BytesColumn {
-    int column;
+  struct FlatField {
+    std::size_t field;
     /// Among the wanted fields.
     std::ptrdiff_t place;
-    std::shared_ptr<arrow::DataType> type;
-    std::shared_ptr<parquet::ColumnReader> reader;
   };
+
+  /// By what the rows take once decoded, which a dictionary or a run can make far more than is stored. Flat
+  /// strings end a batch by themselves.
+  std::int64_t batch_rows(const parquet::RowGroupMetaData& group) const {
+    constexpr double value_bytes = 8;
+    double row_bytes = 1 + (value_bytes * static_cast<double>(flat_fields_.size()));
+    for (const int column : columns_) {
+      const auto chunk = group.ColumnChunk(column);
+      const auto sizes = chunk->size_statistics();
+      const std::int64_t strings = sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0;
+      const double width = std::max<double>(value_bytes, footer_->schema()->Column(column)->type_length());
+      const double decoded = (width * static_cast<double>(chunk->num_values())) + static_cast<double>(strings);
+      row_bytes += std::max({decoded, static_cast<double>(chunk->total_uncompressed_size()), 0.0}) /
+                   static_cast<double>(group.num_rows());
+    }
+    return std::clamp<std::int64_t>(to_whole(static_cast<double>(batch_bytes) / row_bytes), 1, most_rows_per_batch);
+  }
 
   void announce(Group& group) const {
     if (std::exchange(group.is_announced, true)) return;
     std::vector<int> columns = columns_;
-    for (const BytesColumn& column : bytes_columns_) columns.push_back(column.column);
+    for (const FlatField& flat : flat_fields_) columns.push_back(fields_[flat.field].column);
     announce_chunks(*input_, *footer_->RowGroup(group.index), columns);
   }
 
@@ -140,9 +130,9 @@ class ParquetFile final : public StoredFile {
     std::ptrdiff_t place = 0;
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (!fields_[i].is_wanted) continue;
-      const auto& type = reader_->manifest().schema_fields[i].field->type();
-      if (arrow::is_binary_like(type->id())) {
-        bytes_columns_.push_back({fields_[i].column, place, type});
+      if (fields_[i].shape == StoredShape::primitive &&
+          is_flat(*footer_->schema()->Column(fields_[i].column), *types_[i])) {
+        flat_fields_.push_back({i, place});
       } else {
         for (const StoredField* leaf : wanted_leaves({&fields_[i], 1})) columns_.push_back(leaf->column);
       }
@@ -151,14 +141,13 @@ class ParquetFile final : public StoredFile {
   }
 
   /// INT96 is decoded straight to `int96_unit`, since nanoseconds in 64 bits end in 2262.
-  void open(arrow::TimeUnit::type int96_unit) {
+  void open_arrow(arrow::TimeUnit::type int96_unit) {
     parquet::ArrowReaderProperties properties(/*use_threads=*/false);
     properties.set_pre_buffer(false);
     properties.set_arrow_extensions_enabled(false);
     properties.set_coerce_int96_timestamp_unit(int96_unit);
     reader_ = checked(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
-                                                       open_parquet_reader(input_), properties));
-    footer_ = reader_->parquet_reader()->metadata();
+                                                       another_reader(file_), properties));
   }
 
   bool wants_int96_in_nanoseconds(const std::vector<const StoredField*>& leaves) const {
@@ -188,35 +177,40 @@ class ParquetFile final : public StoredFile {
   }
 
   Batch read_batch(const Group& group) {
-    Batch batch = read_with_arrow(group);
-    for (BytesColumn& column : bytes_columns_) {
-      if (!column.reader)
-        column.reader = reader_->parquet_reader()->RowGroup(group.index)->Column(column.column);
-      batch.columns.insert(batch.columns.begin() + column.place,
-                           read_byte_arrays(*column.reader, column.type, batch.rows));
+    if (!flat_) {
+      flat_.emplace();
+      for (const FlatField& flat : flat_fields_)
+        flat_->add(open_column(file_, group.index, fields_[flat.field].column), types_[flat.field]);
     }
+    Batch flat = flat_->read(std::min(group.end - group.position, group.batch_rows), batch_bytes);
+    if (columns_.empty()) return flat;
+    Batch batch = read_with_arrow(group, flat.rows);
+    for (std::size_t i = 0; i < flat_fields_.size(); ++i)
+      batch.columns.insert(batch.columns.begin() + flat_fields_[i].place, std::move(flat.columns[i]));
     return batch;
   }
 
-  Batch read_with_arrow(const Group& group) {
-    if (columns_.empty()) return {.rows = std::min(group.end - group.position, group.batch_rows)};
-    if (!batches_) {
-      reader_->set_batch_size(group.batch_rows);
-      batches_ = checked(reader_->GetRecordBatchReader({group.index}, columns_));
-    }
+  Batch read_with_arrow(const Group& group, std::int64_t rows) {
+    reader_->set_batch_size(rows);
+    if (!batches_) batches_ = checked(reader_->GetRecordBatchReader({group.index}, columns_));
     const std::shared_ptr<arrow::RecordBatch> batch = checked(batches_->Next());
-    if (!batch) fail_invalid("row group {} holds fewer rows than its footer says", group.index);
+    if (!batch || batch->num_rows() != rows) fail_invalid("row group {} holds fewer rows than its footer says", group.index);
     check(batch->Validate());
     return {batch->columns(), batch->num_rows()};
   }
 
   std::shared_ptr<const InputFile> input_;
-  std::unique_ptr<parquet::arrow::FileReader> reader_;
+  ParquetInput file_;
   std::shared_ptr<parquet::FileMetaData> footer_;
-  /// Those that Arrow reads, and those that we do.
-  std::vector<int> columns_;
-  std::vector<BytesColumn> bytes_columns_;
+  /// By field.
+  std::vector<std::shared_ptr<arrow::DataType>> types_;
   std::deque<Group> groups_;
+
+  std::vector<FlatField> flat_fields_;
+  std::optional<FlatColumns> flat_;
+  /// The other wanted columns, which Arrow reads.
+  std::vector<int> columns_;
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
 

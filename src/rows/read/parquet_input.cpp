@@ -60,23 +60,33 @@ void forget_arrow_schema(const parquet::FileMetaData& footer) {
   while (notes && notes->Contains("ARROW:schema")) check(notes->Delete("ARROW:schema"));
 }
 
-}  // namespace
-
-std::unique_ptr<parquet::ParquetFileReader> open_parquet_reader(std::shared_ptr<const InputFile> input) {
-  const std::int64_t size = input->size();
-  std::shared_ptr<arrow::io::RandomAccessFile> source = std::make_shared<ArrowInput>(std::move(input));
+parquet::ReaderProperties properties_for(const ParquetInput& file) {
   parquet::ReaderProperties properties;
   properties.set_page_checksum_verification(true);
-  if (size <= small_file_bytes) {
-    source = std::make_shared<arrow::io::BufferReader>(checked(source->ReadAt(0, size)));
-  } else {
+  if (!file.bytes) {
     properties.enable_buffered_stream();
     properties.set_buffer_size(256 * kib);
   }
+  return properties;
+}
+
+}  // namespace
+
+std::unique_ptr<parquet::ParquetFileReader> another_reader(const ParquetInput& file) {
+  return parquet::ParquetFileReader::Open(file.source, properties_for(file), file.reader->metadata());
+}
+
+ParquetInput open_parquet_input(std::shared_ptr<const InputFile> input) {
+  const std::int64_t size = input->size();
+  ParquetInput file{.source = std::make_shared<ArrowInput>(std::move(input))};
+  if (size <= small_file_bytes) {
+    file.bytes = checked(file.source->ReadAt(0, size));
+    file.source = std::make_shared<arrow::io::BufferReader>(file.bytes);
+  }
   try {
-    auto reader = parquet::ParquetFileReader::Open(source, properties);
-    forget_arrow_schema(*reader->metadata());
-    return reader;
+    file.reader = parquet::ParquetFileReader::Open(file.source, properties_for(file));
+    forget_arrow_schema(*file.reader->metadata());
+    return file;
   } catch (const parquet::ParquetStatusException& failure) {
     throw_status(failure.status());
   } catch (const parquet::ParquetException& failure) {

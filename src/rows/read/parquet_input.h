@@ -6,6 +6,13 @@
 
 #include "io/store.h"
 
+namespace arrow {
+class Buffer;
+namespace io {
+class RandomAccessFile;
+}
+}  // namespace arrow
+
 namespace parquet {
 class ColumnChunkMetaData;
 class ParquetFileReader;
@@ -14,8 +21,17 @@ class RowGroupMetaData;
 
 namespace icekeel {
 
+struct ParquetInput {
+  std::shared_ptr<arrow::io::RandomAccessFile> source;
+  /// The whole of a small file, which is read with one call; otherwise null.
+  std::shared_ptr<arrow::Buffer> bytes;
+  std::shared_ptr<parquet::ParquetFileReader> reader;
+};
+
 /// Pages are checked against their checksums, where they have any.
-std::unique_ptr<parquet::ParquetFileReader> open_parquet_reader(std::shared_ptr<const InputFile> input);
+ParquetInput open_parquet_input(std::shared_ptr<const InputFile> input);
+/// For Arrow's reader to own. The footer is not parsed again.
+std::unique_ptr<parquet::ParquetFileReader> another_reader(const ParquetInput& file);
 
 /// Tells `input` that these chunks of a row group will soon be read.
 void announce_chunks(const InputFile& input, const parquet::RowGroupMetaData& group,

@@ -1,0 +1,39 @@
+#pragma once
+
+// Top-level columns of plain types, read without Arrow's reader. That costs more to set up than a small file
+// does to decode, checks a builder's capacity for each string, and cannot end a batch by its bytes.
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "rows/batch.h"
+
+namespace parquet {
+class ColumnDescriptor;
+class ColumnReader;
+}  // namespace parquet
+
+namespace icekeel {
+
+/// Whether Arrow's `type` for this column holds its values just as Parquet stores them.
+bool is_flat(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
+
+/// Such columns of one row group.
+class FlatColumns {
+ public:
+  FlatColumns();
+  ~FlatColumns();
+
+  void add(std::shared_ptr<parquet::ColumnReader> reader, std::shared_ptr<arrow::DataType> type);
+  /// The next `most_rows`; or fewer, but at least one, once their strings come to `most_bytes`.
+  Batch read(std::int64_t most_rows, std::int64_t most_bytes);
+
+ private:
+  class Strings;
+  struct Column;
+
+  std::vector<Column> columns_;
+};
+
+}  // namespace icekeel
