@@ -23,10 +23,11 @@ class SharedCache {
     return place->second->entry;
   }
 
-  void set_size(const Key& key, std::size_t bytes) {
+  /// False if what is in use comes to more than the budget.
+  bool set_size(const Key& key, std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
     const auto place = places_.find(key);
-    if (place == places_.end()) return;
+    if (place == places_.end()) return true;
     bytes_ = bytes_ - place->second->bytes + bytes;
     place->second->bytes = bytes;
     // Letting go of one that is in use would free nothing.
@@ -36,6 +37,15 @@ class SharedCache {
       places_.erase(item->key);
       item = by_use_.erase(item);
     }
+    return bytes_ <= budget_bytes_;
+  }
+
+  void forget(const Key& key) {
+    const std::scoped_lock lock(mutex_);
+    const auto place = places_.extract(key);
+    if (!place) return;
+    bytes_ -= place.mapped()->bytes;
+    by_use_.erase(place.mapped());
   }
 
  private:

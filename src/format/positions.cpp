@@ -6,6 +6,8 @@
 
 namespace icekeel {
 
+using Cursor = std::unique_ptr<roaring64_iterator_t, void (*)(roaring64_iterator_t*)>;
+
 Positions::Positions() : Positions(roaring64_bitmap_create()) {}
 
 Positions::Positions(roaring64_bitmap_s* bitmap) : bitmap_(bitmap, roaring64_bitmap_free) {}
@@ -46,6 +48,10 @@ void Positions::remove_all(const Positions& other) {
   roaring64_bitmap_andnot_inplace(bitmap_.get(), other.bitmap_.get());
 }
 
+void Positions::remove_from(std::int64_t first) {
+  roaring64_bitmap_remove_range_closed(bitmap_.get(), first, INT64_MAX);
+}
+
 bool Positions::operator==(const Positions& other) const {
   return roaring64_bitmap_equals(bitmap_.get(), other.bitmap_.get());
 }
@@ -62,11 +68,20 @@ std::size_t Positions::memory_bytes() const {
   return roaring64_bitmap_portable_size_in_bytes(bitmap_.get());
 }
 
+std::int64_t Positions::count_between(std::int64_t first, std::int64_t end) const {
+  return static_cast<std::int64_t>(roaring64_bitmap_range_cardinality(bitmap_.get(), first, end));
+}
+
+void Positions::for_each(const std::function<void(std::int64_t)>& visit) const {
+  const Cursor cursor(roaring64_iterator_create(bitmap_.get()), roaring64_iterator_free);
+  for (; roaring64_iterator_has_value(cursor.get()); roaring64_iterator_advance(cursor.get()))
+    visit(static_cast<std::int64_t>(roaring64_iterator_value(cursor.get())));
+}
+
 std::vector<std::int64_t> Positions::between(std::int64_t first, std::int64_t end) const {
-  std::vector<std::int64_t> found(roaring64_bitmap_range_cardinality(bitmap_.get(), first, end));
+  std::vector<std::int64_t> found(count_between(first, end));
   if (found.empty()) return found;
-  const std::unique_ptr<roaring64_iterator_t, void (*)(roaring64_iterator_t*)> cursor(
-      roaring64_iterator_create(bitmap_.get()), roaring64_iterator_free);
+  const Cursor cursor(roaring64_iterator_create(bitmap_.get()), roaring64_iterator_free);
   roaring64_iterator_move_equalorlarger(cursor.get(), first);
   roaring64_iterator_read(cursor.get(), reinterpret_cast<std::uint64_t*>(found.data()), found.size());
   return found;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -25,6 +26,8 @@ class Positions {
   void add_range(std::int64_t first, std::int64_t end);
   void add_all(const Positions& other);
   void remove_all(const Positions& other);
+  /// This one and all after it.
+  void remove_from(std::int64_t first);
 
   bool operator==(const Positions& other) const;
   std::int64_t size() const;
@@ -32,6 +35,9 @@ class Positions {
   std::size_t memory_bytes() const;
   /// Those from `first` up to, but not including, `end`, in order.
   std::vector<std::int64_t> between(std::int64_t first, std::int64_t end) const;
+  std::int64_t count_between(std::int64_t first, std::int64_t end) const;
+  /// In order.
+  void for_each(const std::function<void(std::int64_t)>& visit) const;
 
  private:
   explicit Positions(roaring64_bitmap_s* bitmap);

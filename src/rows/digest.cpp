@@ -83,8 +83,7 @@ void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashe
 
 }  // namespace
 
-RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch,
-                      std::optional<std::int64_t> first_number) {
+RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch) {
   Hashes hashes(batch.rows);
   for (std::size_t i = 0; i < fields.size(); ++i)
     mix_column(fields[i].id, fields[i].type, *batch.columns[i], hashes);
@@ -92,9 +91,11 @@ RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch,
   for (std::int64_t row = 0; row < batch.rows; ++row) {
     Hash128& hash = hashes[row];
     // Two more rounds, or the last column would enter the sum almost linearly.
-    mix(hash, 1, first_number ? *first_number + row + 1 : 0);
+    mix(hash, 1, 0);
     mix(hash, 2, 0);
-    digest.sum += (Wide{hash.high} << 64) | hash.low;
+    const Wide whole = (Wide{hash.high} << 64) | hash.low;
+    digest.sum += whole;
+    digest.by_place += whole * static_cast<std::uint64_t>(row);
   }
   return digest;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,23 +9,28 @@
 
 namespace icekeel {
 
-/// The count of some rows, and the sum of their 128-bit hashes, so their order does not matter. A hash takes
-/// in every value with its field id, and every null. It guards against bugs, not against an adversary.
+/// The count of some rows, and the sum of their 128-bit hashes. A hash takes in every value with its field
+/// id, and every null. It guards against bugs, not against an adversary.
 struct RowDigest {
   std::int64_t rows = 0;
+  /// The same for any order of the rows.
   __extension__ unsigned __int128 sum = 0;
+  /// The sum of each hash times its row's number.
+  __extension__ unsigned __int128 by_place = 0;
 
+  /// `other`'s rows come after these.
   RowDigest& operator+=(const RowDigest& other) {
+    by_place += other.by_place + (other.sum * rows);
     rows += other.rows;
     sum += other.sum;
     return *this;
   }
+  bool has_same_rows(const RowDigest& other) const { return rows == other.rows && sum == other.sum; }
+  /// The same rows in the same order.
   bool operator==(const RowDigest&) const = default;
 };
 
-/// With `first_number`, each row's hash takes in its number too, and order does matter.
-RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch,
-                      std::optional<std::int64_t> first_number = {});
+RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch);
 
 std::string to_hex(const RowDigest& digest);
 

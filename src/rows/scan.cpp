@@ -78,6 +78,7 @@ ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Select
   for (bool wants_more = limit != 0; wants_more;) {
     const std::vector<ScanTask> tasks = reader.planner.next_tasks();
     const std::vector<Share> shares = share_out(tasks);
+    const auto expected = reader.deletes.expect(tasks);
     // A limit is often met by the first file.
     const ReadAhead ahead =
         limit && selection.filter().test == Test::always ? nullptr : read_ahead(table, tasks);

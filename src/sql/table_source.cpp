@@ -12,6 +12,8 @@ class TablePass {
   struct Share {
     std::shared_ptr<const ScanTask> task;
     FilePart part;
+    /// The delete loader's hint of the tasks that came with this one.
+    std::shared_ptr<void> expected;
   };
 
   TablePass(const Table& table, const Snapshot* snapshot, Selection selection, const RowResources& resources)
@@ -29,10 +31,12 @@ class TablePass {
   std::optional<Share> next_share() {
     const std::scoped_lock lock(mutex_);
     if (waiting_.empty()) {
-      for (ScanTask& task : reader_.planner.next_tasks()) {
+      std::vector<ScanTask> tasks = reader_.planner.next_tasks();
+      const auto expected = reader_.deletes.expect(tasks);
+      for (ScanTask& task : tasks) {
         const int parts = parts_of(task.data.file);
         const auto shared = std::make_shared<const ScanTask>(std::move(task));
-        for (int part = 0; part < parts; ++part) waiting_.push_back({shared, {part, parts}});
+        for (int part = 0; part < parts; ++part) waiting_.push_back({shared, {part, parts}, expected});
       }
     }
     if (waiting_.empty()) return std::nullopt;

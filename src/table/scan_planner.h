@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -34,6 +35,8 @@ struct ScanTask {
   bool all_match = false;
   /// For `ScanPlanner::delete_file`. They last as long as the planner.
   DeleteIndex::Applicable deletes;
+
+  bool has_equality_deletes() const { return !deletes.equality.empty() || !deletes.global_equality.empty(); }
 };
 
 struct PruningCounts {
@@ -58,6 +61,11 @@ class ScanPlanner {
 
   /// Parquet's footers lack them, so a copy of a row group needs them from here.
   void keep_nan_counts() { keeps_nan_counts_ = true; }
+
+  /// Before the first tasks: leaves out the data manifests for which this is true.
+  void skip_manifests(const std::function<bool(const ManifestFile&)>& is_skipped) {
+    std::erase_if(data_manifests_, is_skipped);
+  }
 
   std::uint32_t delete_files() const { return static_cast<std::uint32_t>(deletes_.size()); }
   /// For a file that need not be in the table.

@@ -66,6 +66,7 @@ std::vector<FileTarget> Targets::search_in(const Table& table, TableReader& read
   const Selection unfiltered(schema, columns);
   std::vector<FileTarget> found;
   const ReadAhead ahead = read_ahead(table, tasks);
+  const auto expected = reader.deletes.expect(tasks);
   resources_.workers.map_in_order(
       tasks.size(),
       [&](std::size_t i) {

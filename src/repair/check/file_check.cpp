@@ -57,7 +57,7 @@ void read_deletes(const Table& table, const ContentFile& file) {
   }
   const auto columns =
       equality_columns(table.metadata, file.details.equality_ids.value_or(std::vector<int>{}));
-  for_each_deleted_key(table, file, columns, [](std::string_view) {});
+  for_each_deleted_keys(table, file, columns, [](const RowKeys&, std::int64_t) { return true; });
 }
 
 bool has_sound_offsets(const ContentFile& file) {

@@ -1,143 +1,49 @@
 #include "repair/compact/commit_groups.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "format/history.h"
-#include "table/write/snapshot_change.h"
 
 namespace icekeel {
 namespace {
 
-std::set<DeleteId> ids_of(const HeadFiles& head, std::initializer_list<DeleteIndex::Deletes> lists) {
-  std::set<DeleteId> ids;
-  for (const DeleteIndex::Deletes list : lists) {
-    for (const std::uint32_t index : list) ids.insert(delete_id(head.delete_file(index)));
-  }
-  return ids;
+bool is_overtaken(const ProvedGroup& group) {
+  return !group.meanwhile.conflict.empty();
 }
 
-std::set<DeleteId> equality_ids(const HeadFiles& head, const DeleteIndex::Applicable& deletes) {
-  return ids_of(head, {deletes.equality, deletes.global_equality});
+/// The deletes that apply to some input, and to no file that is live afterwards.
+std::vector<PlacedFile> spent_deletes(const HeadFiles& now, const std::vector<ProvedGroup>& groups) {
+  std::vector<bool> needed = now.needed_by_others;
+  std::set<std::string_view> leaving;
+  for (const ProvedGroup& group : groups) {
+    for (const ScanTask& input : group.inputs) leaving.insert(input.data.file.path);
+    for (const PlacedFile& output : group.outputs) {
+      // No position delete can name a file that nobody has seen yet.
+      const DeleteIndex::Applicable deletes = now.reader.planner.deletes_for(output);
+      mark_deletes({.equality = deletes.equality, .global_equality = deletes.global_equality}, needed);
+    }
+  }
+  std::vector<bool> applied(needed.size());
+  for (const ScanTask& task : now.wanted)
+    mark_deletes(task.deletes, leaving.contains(task.data.file.path) ? applied : needed);
+  std::vector<PlacedFile> spent;
+  for (std::uint32_t index = 0; index < needed.size(); ++index) {
+    if (applied[index] && !needed[index]) spent.push_back(now.delete_file(index));
+  }
+  return spent;
 }
 
-struct Verdict {
-  /// By group; empty for one that can be committed.
-  std::vector<std::string> conflicts;
-  std::vector<PlacedFile> spent_deletes;
-};
-
-/// Compares the table as it was planned on with the table at some head.
-class Judge {
- public:
-  Judge(const Table& table, HeadFiles& planned, const RowResources& resources)
-      : table_(table), planned_(planned), resources_(resources) {}
-
-  Verdict judge(const Table& current, const Snapshot* head, const std::vector<ProvedGroup>& groups) const {
-    const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
-    if (!descends_from(current.metadata, head, planned_id)) {
-      return {
-          std::vector(groups.size(), fmt::format("main no longer descends from snapshot {}", planned_id))};
-    }
-    std::optional<HeadFiles> moved_on;
-    if (head->id != planned_id) {
-      moved_on.emplace(current, head, resources_,
-                       [&](const ScanTask& task) { return planned_.find(task.data.file.path) != nullptr; });
-    }
-    HeadFiles& now = moved_on ? *moved_on : planned_;
-    Verdict verdict;
-    for (const ProvedGroup& group : groups)
-      verdict.conflicts.push_back(moved_on ? find_conflict(group, now) : "");
-    verdict.spent_deletes = spent_deletes(now, groups, verdict.conflicts);
-    return verdict;
-  }
-
- private:
-  std::string find_conflict(const ProvedGroup& group, HeadFiles& now) const {
-    for (const ScanTask& before : group.inputs) {
-      const std::string& path = before.data.file.path;
-      const ScanTask* after = now.find(path);
-      if (after == nullptr || after->data.sequence_number != before.data.sequence_number) {
-        return fmt::format("another writer removed or rewrote {}", path);
-      }
-      // The first commit after an upgrade gives every row an id, which the outputs lack.
-      if (after->data.file.first_row_id != before.data.file.first_row_id)
-        return fmt::format("another writer gave row ids to {}", path);
-      const bool has_same_files = ids_of(planned_, {before.deletes.targeted, before.deletes.positional}) ==
-                                  ids_of(now, {after->deletes.targeted, after->deletes.positional});
-      if (!has_same_files &&
-          planned_.reader.deletes.positions_for(before) != now.reader.deletes.positions_for(*after)) {
-        return fmt::format("another writer deleted rows of {}", path);
-      }
-      if (!equality_deletes_carry_over(before, *after, group, now)) {
-        return fmt::format("another writer added equality deletes that would not follow the rows of {}",
-                           path);
-      }
-    }
-    return {};
-  }
-
-  /// Those that are new must apply to every output just as they do to the input, and find their columns
-  /// there.
-  bool equality_deletes_carry_over(const ScanTask& before, const ScanTask& after, const ProvedGroup& group,
-                                   const HeadFiles& now) const {
-    const std::set<DeleteId> applied = equality_ids(planned_, before.deletes);
-    std::set<DeleteId> added;
-    for (const DeleteIndex::Deletes list : {after.deletes.equality, after.deletes.global_equality}) {
-      for (const std::uint32_t index : list) {
-        const PlacedFile& deletes = now.delete_file(index);
-        if (applied.contains(delete_id(deletes))) continue;
-        added.insert(delete_id(deletes));
-        for (const int id : deletes.file.details.equality_ids.value_or(std::vector<int>())) {
-          if (!find_column(table_.metadata.current_schema(), id)) return false;
-        }
-      }
-    }
-    return std::ranges::all_of(group.outputs, [&](const PlacedFile& output) {
-      return equality_ids(now, now.reader.planner.deletes_for(output)) == added;
-    });
-  }
-
-  static std::vector<PlacedFile> spent_deletes(const HeadFiles& now, const std::vector<ProvedGroup>& groups,
-                                               const std::vector<std::string>& conflicts) {
-    std::vector<bool> needed = now.needed_by_others;
-    std::set<std::string_view> leaving;
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-      if (!conflicts[i].empty()) continue;
-      for (const ScanTask& input : groups[i].inputs) leaving.insert(input.data.file.path);
-      for (const PlacedFile& output : groups[i].outputs) {
-        // No position delete can name a file that nobody has seen yet.
-        const DeleteIndex::Applicable deletes = now.reader.planner.deletes_for(output);
-        mark_deletes({.equality = deletes.equality, .global_equality = deletes.global_equality}, needed);
-      }
-    }
-    std::vector<bool> applied(needed.size());
-    for (const ScanTask& task : now.wanted)
-      mark_deletes(task.deletes, leaving.contains(task.data.file.path) ? applied : needed);
-    std::vector<PlacedFile> spent;
-    for (std::uint32_t index = 0; index < needed.size(); ++index) {
-      if (applied[index] && !needed[index]) spent.push_back(now.delete_file(index));
-    }
-    return spent;
-  }
-
-  const Table& table_;
-  HeadFiles& planned_;
-  const RowResources& resources_;
-};
-
-SnapshotChange change_of(const std::vector<ProvedGroup>& groups,
-                         const std::vector<PlacedFile>& spent_deletes) {
-  SnapshotChange change{.operation = Operation::replace, .removed = spent_deletes};
+SnapshotChange change_of(const std::vector<ProvedGroup>& groups) {
+  SnapshotChange change{.operation = Operation::replace};
   RowDigest decoded;
   std::int64_t rows = 0;
   std::int64_t copied_bytes = 0;
   for (const ProvedGroup& group : groups) {
     for (const ScanTask& input : group.inputs) change.removed.push_back(input.data);
+    for (const PlacedFile& output : group.outputs) rows += output.file.record_count;
     change.added.append_range(group.outputs);
     decoded += group.decoded;
-    rows += group.rows;
     copied_bytes += group.copied_bytes;
   }
   change.summary = {{"icekeel.proof.rows", std::to_string(rows)},
@@ -147,57 +53,78 @@ SnapshotChange change_of(const std::vector<ProvedGroup>& groups,
   return change;
 }
 
-void drop_conflicts(std::vector<ProvedGroup>& groups, const std::vector<std::string>& conflicts,
-                    StepResult& result) {
-  std::vector<ProvedGroup> kept;
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (conflicts[i].empty()) {
-      kept.push_back(std::move(groups[i]));
-      continue;
-    }
-    if (result.status == StepStatus::done)
-      std::tie(result.status, result.reason) = std::pair(StepStatus::conflict, conflicts[i]);
-    result.notes.push_back(
-        fmt::format("Left {} alone: {}.", counted(std::ssize(groups[i].inputs), "file"), conflicts[i]));
-  }
-  groups = std::move(kept);
+void overtake_all(std::vector<ProvedGroup>& groups, const std::string& conflict) {
+  for (ProvedGroup& group : groups) group.meanwhile.conflict = conflict;
 }
 
 }  // namespace
 
-std::vector<ProvedGroup> commit_groups(const Table& table, HeadFiles& planned,
-                                       std::vector<ProvedGroup> groups, const RepairContext& context,
-                                       StepResult& result) {
-  constexpr int most_rounds = 10;
-  const Judge judge(table, planned, context.resources);
-  for (int round = 1;; ++round) {
-    const Table current = reload(table);
-    const Verdict verdict = judge.judge(current, current.metadata.current_snapshot(), groups);
-    drop_conflicts(groups, verdict.conflicts, result);
-    if (groups.empty()) return {};
+struct GroupCommitter::LaterHead {
+  LaterHead(Table current, std::int64_t head_id, const RowResources& resources, const HeadFiles& earlier)
+      : table(std::move(current)), files(table, *table.metadata.find_snapshot(head_id), resources, earlier) {}
 
-    // The commit loop cannot alter a change, so a head that calls for another ends the round.
-    bool is_outdated = false;
-    SnapshotChange change = change_of(groups, verdict.spent_deletes);
-    change.find_conflict = [&](const Table& latest, const Snapshot* head) -> std::optional<std::string> {
-      if (head != nullptr && head->id == current.metadata.current_snapshot_id) return std::nullopt;
-      const Verdict later = judge.judge(latest, head, groups);
-      const auto ids = [](const Verdict& of) {
-        return std::set(std::from_range, std::views::transform(of.spent_deletes, delete_id));
-      };
-      is_outdated = !std::ranges::all_of(later.conflicts, &std::string::empty) || ids(later) != ids(verdict);
-      return is_outdated ? std::optional("other writers keep changing the same files") : std::nullopt;
+  Table table;
+  HeadFiles files;
+};
+
+GroupCommitter::GroupCommitter(const Table& table, HeadFiles& planned, const RepairContext& context)
+    : table_(table), planned_(planned), context_(context), carrier_(table, planned, context.resources) {}
+
+GroupCommitter::~GroupCommitter() = default;
+
+const HeadFiles& GroupCommitter::latest() const {
+  return later_ ? later_->files : planned_;
+}
+
+bool GroupCommitter::catch_up(const Table& current, const Snapshot* head, std::vector<ProvedGroup>& groups) {
+  const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
+  if (!descends_from(current.metadata, head, planned_id)) {
+    overtake_all(groups, fmt::format("main no longer descends from snapshot {}", planned_id));
+    return false;
+  }
+  if (head->id == planned_id && !later_) return true;
+  later_ = std::make_unique<LaterHead>(current, head->id, context_.resources, latest());
+  carrier_.carry(later_->files, groups);
+  return std::ranges::none_of(groups, is_overtaken);
+}
+
+DeleteChange GroupCommitter::deletes_of(const std::vector<ProvedGroup>& groups) const {
+  DeleteChange change{.removed = spent_deletes(latest(), groups)};
+  std::int64_t rows = 0;
+  for (const ProvedGroup& group : groups) change.added.append_range(group.meanwhile.deletes);
+  for (const PlacedFile& added : change.added) rows += added.file.record_count;
+  if (rows > 0) change.summary["icekeel.proof.carried-rows"] = std::to_string(rows);
+  return change;
+}
+
+GroupOutcomes GroupCommitter::commit(std::vector<ProvedGroup> groups, StepResult& result) {
+  GroupOutcomes outcomes;
+  while (!groups.empty()) {
+    SnapshotChange change = change_of(groups);
+    change.find_conflict = [&](const Table& current, const Snapshot* head) {
+      return catch_up(current, head, groups) ? std::nullopt : std::optional<std::string>("a group was overtaken");
     };
-    NewFiles manifests(table);
-    const CommitResult commit = commit_snapshot(table, change, manifests, context.commit);
-    if (commit.outcome == CommitOutcome::rejected && is_outdated && round < most_rounds) continue;
+    change.deletes_now = [&] { return deletes_of(groups); };
+    NewFiles manifests(table_);
+    const CommitResult commit = commit_snapshot(table_, change, manifests, context_.commit);
     if (commit.outcome != CommitOutcome::rejected) {
       for (const ProvedGroup& group : groups) group.files->keep_all();
+    } else if (commit.table.metadata.format_version != table_.metadata.format_version) {
+      overtake_all(groups, commit.reason);
     }
-    if (!record_commit(commit, result)) return {};
-    result.actual.delete_files->removed += std::ssize(verdict.spent_deletes);
-    return groups;
+    const auto overtaken = std::ranges::stable_partition(groups, std::not_fn(is_overtaken));
+    if (overtaken.empty()) {
+      if (!record_commit(commit, result)) break;
+      const DeleteChange deletes = deletes_of(groups);
+      result.actual.delete_files->removed += std::ssize(deletes.removed);
+      result.actual.delete_files->added += std::ssize(deletes.added);
+      outcomes.committed = std::move(groups);
+      break;
+    }
+    std::ranges::move(overtaken, std::back_inserter(outcomes.overtaken));
+    groups.erase(overtaken.begin(), overtaken.end());
   }
+  return outcomes;
 }
 
 }  // namespace icekeel

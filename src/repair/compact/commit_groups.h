@@ -1,32 +1,44 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "repair/compact/head_files.h"
+#include "repair/compact/carry.h"
 #include "repair/step.h"
-#include "rows/digest.h"
-#include "table/write/new_files.h"
+#include "table/write/snapshot_change.h"
 
 namespace icekeel {
 
-/// A group that has been rewritten and proved.
-struct ProvedGroup {
-  std::vector<ScanTask> inputs;
-  std::vector<PlacedFile> outputs;
-  /// Removes the outputs, unless a commit keeps them.
-  std::unique_ptr<NewFiles> files;
-  RowDigest decoded;
-  std::int64_t rows = 0;
-  std::int64_t copied_bytes = 0;
+struct GroupOutcomes {
+  std::vector<ProvedGroup> committed;
+  /// Other writers have done something to their inputs that cannot be carried over.
+  std::vector<ProvedGroup> overtaken;
 };
 
-/// Commits, as one snapshot of main, those groups that other writers have left alone since `planned` was read
-/// from `table`, and drops the deletes that then apply to nothing. Adds what happened to `result`, and
-/// returns the groups that were committed.
-std::vector<ProvedGroup> commit_groups(const Table& table, HeadFiles& planned,
-                                       std::vector<ProvedGroup> groups, const RepairContext& context,
-                                       StepResult& result);
+/// Commits groups that were read from `planned`, a head of `table`. Its arguments must outlive it.
+class GroupCommitter {
+ public:
+  GroupCommitter(const Table& table, HeadFiles& planned, const RepairContext& context);
+  ~GroupCommitter();
+
+  /// As one snapshot of main, with the deletes that have arrived since, and without those that then apply to
+  /// nothing. Adds what happened to `result`.
+  GroupOutcomes commit(std::vector<ProvedGroup> groups, StepResult& result);
+
+ private:
+  struct LaterHead;
+
+  /// Sets each group's `meanwhile`. True if all can be committed on that head.
+  bool catch_up(const Table& current, const Snapshot* head, std::vector<ProvedGroup>& groups);
+  DeleteChange deletes_of(const std::vector<ProvedGroup>& groups) const;
+  const HeadFiles& latest() const;
+
+  const Table& table_;
+  HeadFiles& planned_;
+  const RepairContext& context_;
+  Carrier carrier_;
+  /// The last head that was looked at, so that an attempt reads only what is new since the one before.
+  std::unique_ptr<LaterHead> later_;
+};
 
 }  // namespace icekeel

@@ -3,109 +3,24 @@
 #include <algorithm>
 #include <atomic>
 #include <expected>
-#include <mutex>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "base/interrupt.h"
-#include "edit/definition.h"
-#include "format/metadata_columns.h"
-#include "health/census/digest.h"
 #include "repair/compact/commit_groups.h"
+#include "repair/compact/groups.h"
 #include "repair/compact/rewrite.h"
-#include "rows/read/dead_rows.h"
 
 namespace icekeel {
 namespace {
 
-using Group = std::vector<ScanTask>;
-
-/// Its id is the table's only if it is the table's order; zero says that files are in no known one.
-SortOrder order_of(const CompactOptions& options, const TableMetadata& metadata) {
-  if (options.strategy == Strategy::binpack) return {};
-  const SortOrder* own = metadata.find_sort_order(metadata.default_sort_order_id);
-  if (options.sort_order.empty()) {
-    if (options.strategy == Strategy::sort && own != nullptr && !own->fields.empty()) return *own;
-    throw Error(ErrorKind::usage, "there is nothing to sort by",
-                "Give --sort-order, or set one with `icekeel alter --sort-by`.");
-  }
-  SortOrder order = with_context("--sort-order", [&] {
-    return bind_sort_terms(parse_sort_terms(options.sort_order), metadata.current_schema());
-  });
-  const auto is_plain = [](const SortField& field) {
-    return field.transform.kind == TransformKind::identity && !field.descending;
-  };
-  if (options.strategy == Strategy::zorder && !std::ranges::all_of(order.fields, is_plain)) {
-    throw Error(ErrorKind::usage, "--sort-order: a Z-order takes plain columns", "Name them as: x, y.");
-  }
-  const bool is_own = options.strategy == Strategy::sort && own != nullptr &&
-                      describe(*own, metadata.current_schema()) == describe(order, metadata.current_schema());
-  order.id = is_own ? own->id : 0;
-  return order;
-}
-
-RewriteSettings settings_of(const Step& step, Table table, const RowResources& resources) {
-  Properties& properties = table.metadata.properties;
-  if (!step.compact.compression.empty()) {
-    const ParquetCodec codec =
-        with_context("--compression", [&] { return parse_parquet_codec(step.compact.compression); });
-    if (codec != parquet_settings(table.metadata, FileContent::data).codec)
-      properties.erase("write.parquet.compression-level");
-    properties["write.parquet.compression-codec"] = step.compact.compression;
-  }
-  Schema schema = table.metadata.current_schema();
-  if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
-  ParquetLayout layout(schema, parquet_settings(table.metadata, FileContent::data));
-  SortOrder order = order_of(step.compact, table.metadata);
-  return {std::move(table),
-          std::move(layout),
-          step.compact,
-          step.thresholds,
-          std::move(order),
-          resources.workers,
-          resources.memory_bytes / 4 * 3 / resources.workers.threads()};
-}
-
-/// The step's groups whose files are all still live. Those under old specs become one, as in Spark, since
-/// their rows may share new partitions.
-std::vector<Group> live_groups(const Step& step, const HeadFiles& head, int current_spec_id,
-                               StepResult& result) {
-  std::unordered_multimap<PathHash, const ScanTask*> by_hash;
-  for (const ScanTask& task : head.wanted) by_hash.emplace(hash_path(task.data.file.path), &task);
-  std::vector<Group> groups;
-  Group moving;
-  for (const StepPartition& partition : step.partitions) {
-    for (const std::vector<PathHash>& hashes : partition.file_groups) {
-      Group group;
-      for (const PathHash hash : hashes) {
-        const auto [first, last] = by_hash.equal_range(hash);
-        const auto found = std::find_if(first, last, [&](const auto& entry) {
-          return entry.second->data.spec_id == partition.spec_id &&
-                 entry.second->data.file.partition == partition.key;
-        });
-        if (found != last) group.push_back(*by_hash.extract(found).mapped());
-      }
-      if (group.size() != hashes.size()) {
-        result.notes.push_back(
-            fmt::format("Skipped a group of {}: {} of them left the table since it was planned.",
-                        counted(std::ssize(hashes), "file"), hashes.size() - group.size()));
-      } else if (partition.spec_id != current_spec_id) {
-        moving.append_range(group);
-      } else if (!group.empty()) {
-        groups.push_back(std::move(group));
-      }
-    }
-  }
-  if (!moving.empty()) groups.push_back(std::move(moving));
-  // Oldest first, so that rows that arrived in order stay in it.
-  for (Group& group : groups)
-    std::ranges::stable_sort(group, {}, [](const ScanTask& task) { return task.data.sequence_number; });
-  return groups;
-}
+/// After so many, the other writers are too quick for a group.
+constexpr int most_setbacks = 2;
+/// What an input's entry costs, in all its copies, until it is committed.
+constexpr std::int64_t bytes_per_input = 4 * kib;
 
 /// Small groups spend their time waiting for a remote store, so more of them are worked on than there are
 /// cores.
-int threads_for(const std::vector<Group>& groups, const Table& table, const RowResources& resources) {
+int threads_for(const std::vector<LiveGroup>& groups, const Table& table, const RowResources& resources) {
   constexpr std::int64_t most_threads = 32;
   // Each group fetches its own files together, so groups of many files need little help.
   constexpr std::int64_t enough_files = 512;
@@ -113,122 +28,135 @@ int threads_for(const std::vector<Group>& groups, const Table& table, const RowR
   if (!table.store->is_remote(table.metadata.location)) return 0;
   std::int64_t largest = mib;
   std::int64_t files = 1;
-  for (const Group& group : groups) {
-    files += std::ssize(group);
+  for (const LiveGroup& group : groups) {
+    files += std::ssize(group.tasks);
     std::int64_t bytes = 0;
-    for (const ScanTask& task : group) bytes += task.data.file.size_bytes;
+    for (const ScanTask& task : group.tasks) bytes += task.data.file.size_bytes;
     largest = std::max(largest, bytes);
   }
   return static_cast<int>(std::min({resources.memory_bytes / 2 / memory_per_stored_byte / largest,
                                     divide_up(enough_files * std::ssize(groups), files), most_threads}));
 }
 
-Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, const Events& events,
-                  std::unique_ptr<NewFiles>& files) {
-  files = std::make_unique<NewFiles>(settings.table);
-  if (settings.options.strategy == Strategy::binpack &&
-      inputs.tasks.front().data.spec_id == settings.table.metadata.default_spec_id) {
-    try {
-      if (auto spliced = splice_files(inputs, settings, *files)) return *std::move(spliced);
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::unsupported) throw;
-      events.trace(fmt::format("decoding instead: {}", error.what()));
-      files = std::make_unique<NewFiles>(settings.table);
-    }
-  }
-  return stream_files(inputs, settings, *files);
-}
+struct Totals {
+  std::int64_t rows = 0;
+  RowDigest decoded;
+  std::int64_t copied_bytes = 0;
+  std::int64_t committed = 0;
+  /// These three count each planned group once, by its first rewrite.
+  std::int64_t gained_deletes = 0;
+  std::int64_t carried = 0;
+  std::int64_t redone = 0;
+  std::int64_t carried_rows = 0;
+  std::int64_t unstarted = 0;
+};
 
-ProvedGroup rewrite_and_prove(Group group, HeadFiles& head, const RewriteSettings& settings,
-                              const Events& events) {
-  check_interrupt();
-  const Table& table = settings.table;
-  std::mutex mutex;
-  std::unordered_set<std::string> wrongly_sized;
-  const auto note_size = [&](const ContentFile& file, std::int64_t size_bytes) {
-    const std::scoped_lock lock(mutex);
-    if (size_bytes == file.size_bytes || !wrongly_sized.insert(file.path).second) return;
-    events.warn(fmt::format("{} has {} bytes, and its manifest entry says {}", file.path, size_bytes,
-                            file.size_bytes));
-  };
-  RewriteInputs inputs{.tasks = std::move(group), .note_size = note_size};
-  inputs.dead = find_dead_rows(table, head.reader, inputs.tasks, settings.workers, settings.memory_bytes);
-  ProvedGroup proved;
-  const Rewritten rewritten = rewrite(inputs, settings, events, proved.files);
-  prove_rewrite(inputs, rewritten, settings);
-  for (const RewrittenFile& file : rewritten.files) {
-    // With the planning snapshot's number, an equality delete that arrives meanwhile applies to the new file
-    // too.
-    PlacedFile& output = proved.outputs.emplace_back(file.placed);
-    if (table.metadata.format_version > 1)
-      output.sequence_number = table.metadata.current_snapshot()->sequence_number;
-    proved.rows += output.file.record_count;
-  }
-  proved.inputs = std::move(inputs.tasks);
-  proved.decoded = rewritten.decoded;
-  proved.copied_bytes = rewritten.copied_bytes;
-  return proved;
-}
-
-/// Takes groups as they are finished, and commits every so many.
-class Progress {
+/// A step, in rounds. Each reads one head, and rewrites as many groups as the memory has room for; a group
+/// that another writer overtakes goes into a later round.
+class Compaction {
  public:
-  Progress(const Table& table, HeadFiles& head, const RepairContext& context, StepResult& result)
-      : table_(table),
-        head_(head),
+  Compaction(const Step& step, const RepairContext& context, std::function<Batch(const Batch&)> sabotage)
+      : step_(step),
         context_(context),
-        result_(result),
-        read_deletes_(head.needed_by_others.size()) {}
+        sabotage_(std::move(sabotage)),
+        most_files_(std::max<std::int64_t>(context.resources.memory_bytes / 4 / bytes_per_input, 1024)),
+        pending_(pending_groups(step, most_files_)) {}
 
-  void add(ProvedGroup group, std::size_t per_commit) {
-    waiting_.push_back(std::move(group));
-    if (waiting_.size() >= per_commit) commit();
-  }
-
-  void fail(const Error& error) {
-    met_archived_ = met_archived_ || error.kind() == ErrorKind::archived;
-    if (error.kind() == ErrorKind::archived)
-      return result_.notes.push_back(fmt::format("Skipped a group: {}.", error.what()));
-    if (result_.status == StepStatus::unknown || result_.status == StepStatus::failed)
-      return result_.notes.push_back(fmt::format("Also: {}.", error.what()));
-    result_.status = StepStatus::failed;
-    result_.reason = error.what();
-    result_.failure = error;
-  }
-
-  void commit() {
-    if (waiting_.empty() || is_in_doubt()) return waiting_.clear();
-    try {
-      for (const ProvedGroup& group :
-           commit_groups(table_, head_, std::exchange(waiting_, {}), context_, result_))
-        count(group);
-    } catch (const Error& error) {
-      fail(error);
+  StepResult run(const Table& table) && {
+    run_round(table);
+    while (!pending_.empty() && !context_.is_out_of_time() && !has_stopped_) {
+      try {
+        const Table current = reload(table);
+        if (table.metadata.uuid && current.metadata.uuid != table.metadata.uuid)
+          fail_invalid("another table has taken its place");
+        check_writable(current);
+        run_round(current);
+      } catch (const std::exception&) {
+        if (result_.snapshot_ids.empty()) throw;
+        fail(current_error());
+        has_stopped_ = true;
+      }
     }
-    is_in_doubt_ = result_.status == StepStatus::unknown;
-  }
-
-  /// After a commit of unknown outcome, nothing more is tried.
-  bool is_in_doubt() const { return is_in_doubt_; }
-
-  bool met_archived() const { return met_archived_; }
-
-  void finish() {
-    commit();
-    for (std::uint32_t index = 0; index < read_deletes_.size(); ++index) {
-      const ContentFile& file = head_.delete_file(index).file;
-      if (read_deletes_[index])
-        result_.actual.bytes_read += file.content_size_bytes.value_or(file.size_bytes);
-    }
-    result_.details["proof"] = {{"rows", rows_},
-                                {"decoded_rows", decoded_.rows},
-                                {"digest", to_hex(decoded_)},
-                                {"copied_bytes", copied_bytes_}};
-    if (result_.actual.data_files->removed == 0) return;
-    result_.notes.push_back(fmt::format("Proved: the new files hold the same {}.", counted(rows_, "row")));
+    totals_.unstarted += std::ssize(pending_);
+    report();
+    return std::move(result_);
   }
 
  private:
+  std::vector<PendingGroup> take_round() {
+    auto end = pending_.begin();
+    for (std::size_t files = 0; end != pending_.end() && (files += end->files.size()) <= most_files_;) ++end;
+    std::vector<PendingGroup> round(std::make_move_iterator(pending_.begin()), std::make_move_iterator(end));
+    pending_.erase(pending_.begin(), end);
+    return round;
+  }
+
+  void run_round(const Table& table) {
+    RewriteSettings settings = settings_of(step_, table, context_.resources);
+    settings.sabotage = sabotage_;
+    const std::vector<PendingGroup> round = take_round();
+    std::unordered_set<PathHash> planned;
+    for (const PendingGroup& group : round) planned.insert_range(group.files);
+    HeadFiles head(table, table.metadata.current_snapshot(), context_.resources,
+                   [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); });
+    if (!result_.actual.data_files)
+      result_.actual = {.data_files = {{head.data_files}}, .delete_files = {{head.reader.planner.delete_files()}}};
+    read_deletes_.assign(head.needed_by_others.size(), false);
+    rewrite_all(live_groups(round, head, table.metadata.default_spec_id, step_.compact, result_), table, head, settings);
+    for (std::uint32_t index = 0; index < read_deletes_.size(); ++index) {
+      const ContentFile& file = head.delete_file(index).file;
+      if (read_deletes_[index]) result_.actual.bytes_read += file.content_size_bytes.value_or(file.size_bytes);
+    }
+  }
+
+  void rewrite_all(std::vector<LiveGroup> groups, const Table& table, HeadFiles& head,
+                   const RewriteSettings& settings) {
+    const Events& events = context_.resources.events;
+    const std::int64_t max_commits = std::max<std::int64_t>(step_.compact.max_commits, 1);
+    // The first commit after an upgrade gives rows the ids that a later commit's outputs would lack.
+    const bool awaits_row_ids =
+        settings.has_lineage() &&
+        std::ranges::any_of(head.wanted, [](const ScanTask& task) { return !task.data.file.first_row_id; });
+    const std::size_t per_commit = divide_up(std::ssize(groups), awaits_row_ids ? 1 : max_commits);
+    GroupCommitter committer(table, head, context_);
+    std::vector<ProvedGroup> waiting;
+    using Outcome = std::expected<std::optional<ProvedGroup>, Error>;
+    const auto rewrite = [&](std::size_t i) -> Outcome {
+      if (context_.is_out_of_time() || has_stopped_) return std::nullopt;
+      try {
+        check_interrupt();
+        ProvedGroup proved = rewrite_and_prove(std::move(groups[i].tasks), head, settings, events);
+        proved.setbacks = groups[i].setbacks;
+        return proved;
+      } catch (const std::exception&) {
+        if (max_commits == 1 && current_error().kind() != ErrorKind::archived) throw;
+        return std::unexpected(current_error());
+      }
+    };
+    Workers more(threads_for(groups, table, context_.resources));
+    (more.threads() > settings.workers.threads() ? more : settings.workers)
+        .map_in_order(groups.size(), rewrite, [&](std::size_t i, Outcome outcome) {
+          events.progress("compacting", i + 1, groups.size());
+          if (!outcome) return fail(outcome.error());
+          if (*outcome) waiting.push_back(**std::move(outcome));
+          else ++totals_.unstarted;
+          if (waiting.size() >= per_commit) commit(committer, std::exchange(waiting, {}));
+        });
+    commit(committer, std::move(waiting));
+  }
+
+  void commit(GroupCommitter& committer, std::vector<ProvedGroup> groups) {
+    if (has_stopped_) return;
+    try {
+      GroupOutcomes outcomes = committer.commit(std::move(groups), result_);
+      for (const ProvedGroup& group : outcomes.committed) count(group);
+      for (ProvedGroup& group : outcomes.overtaken) set_back(std::move(group));
+    } catch (const std::exception&) {
+      fail(current_error());
+    }
+    has_stopped_ = result_.status == StepStatus::unknown;
+  }
+
   void count(const ProvedGroup& group) {
     result_.actual.data_files->removed += std::ssize(group.inputs);
     result_.actual.data_files->added += std::ssize(group.outputs);
@@ -236,86 +164,89 @@ class Progress {
       result_.actual.bytes_read += input.data.file.size_bytes;
       mark_deletes(input.deletes, read_deletes_);
     }
-    rows_ += group.rows;
-    decoded_ += group.decoded;
-    copied_bytes_ += group.copied_bytes;
+    for (const PlacedFile& output : group.outputs) totals_.rows += output.file.record_count;
+    for (const Positions& dead : group.meanwhile.dead) totals_.carried_rows += dead.size();
+    totals_.decoded += group.decoded;
+    totals_.copied_bytes += group.copied_bytes;
+    ++totals_.committed;
+    if (group.setbacks > 0 || !group.meanwhile.gained_deletes) return;
+    ++totals_.gained_deletes;
+    ++totals_.carried;
   }
 
-  const Table& table_;
-  HeadFiles& head_;
+  void set_back(ProvedGroup group) {
+    const std::string& conflict = group.meanwhile.conflict;
+    const std::string files = counted(std::ssize(group.inputs), "file");
+    if (group.setbacks == 0 && group.meanwhile.gained_deletes) ++totals_.gained_deletes;
+    if (group.setbacks < most_setbacks && !context_.is_out_of_time()) {
+      if (group.setbacks == 0) ++totals_.redone;
+      result_.notes.push_back(fmt::format("Started again on a group of {}: {}.", files, conflict));
+      return pending_.append_range(pending_again({std::move(group.inputs), group.setbacks}));
+    }
+    if (result_.status == StepStatus::done)
+      std::tie(result_.status, result_.reason) = std::pair(StepStatus::conflict, conflict);
+    result_.notes.push_back(fmt::format("Left {} alone: {}.", files, conflict));
+  }
+
+  void fail(const Error& error) {
+    met_archived_ = met_archived_ || error.kind() == ErrorKind::archived;
+    if (error.kind() == ErrorKind::archived)
+      return result_.notes.push_back(fmt::format("Skipped a group: {}.", error.what()));
+    if (result_.status == StepStatus::unknown || result_.status == StepStatus::failed) {
+      if (result_.reason != error.what()) result_.notes.push_back(fmt::format("Also: {}.", error.what()));
+      return;
+    }
+    result_.status = StepStatus::failed;
+    result_.reason = error.what();
+    result_.failure = error;
+  }
+
+  void report() {
+    result_.details["proof"] = {{"rows", totals_.rows},
+                                {"decoded_rows", totals_.decoded.rows},
+                                {"digest", to_hex(totals_.decoded)},
+                                {"copied_bytes", totals_.copied_bytes}};
+    result_.details["groups"] = {{"committed", totals_.committed},
+                                 {"gained_deletes", totals_.gained_deletes},
+                                 {"carried", totals_.carried},
+                                 {"redone", totals_.redone},
+                                 {"carried_rows", totals_.carried_rows}};
+    if (totals_.committed > 0)
+      result_.notes.push_back(fmt::format("Proved: the new files hold the same {}.", counted(totals_.rows, "row")));
+    if (totals_.carried_rows > 0) {
+      result_.notes.push_back(fmt::format("Carried over the deletes of {} that other writers made meanwhile.",
+                                          counted(totals_.carried_rows, "row")));
+    }
+    if (totals_.unstarted > 0)
+      result_.notes.push_back(
+          fmt::format("{} not started; run it again to go on.", counted(totals_.unstarted, "group")));
+    if (result_.status != StepStatus::done || !result_.snapshot_ids.empty()) return;
+    result_.status = StepStatus::skipped;
+    result_.reason = totals_.unstarted > 0 ? "the time ran out"
+                     : met_archived_       ? "its files are archived"
+                                           : "its files have left the table since it was planned";
+  }
+
+  const Step& step_;
   const RepairContext& context_;
-  StepResult& result_;
-  std::vector<ProvedGroup> waiting_;
-  std::atomic<bool> is_in_doubt_ = false;
-  bool met_archived_ = false;
-  std::vector<bool> read_deletes_;
-  std::int64_t rows_ = 0;
-  RowDigest decoded_;
-  std::int64_t copied_bytes_ = 0;
-};
+  std::function<Batch(const Batch&)> sabotage_;
+  std::size_t most_files_;
+  std::vector<PendingGroup> pending_;
 
-std::unordered_set<PathHash> files_of(const Step& step) {
-  std::unordered_set<PathHash> hashes;
-  for (const StepPartition& partition : step.partitions) {
-    for (const std::vector<PathHash>& group : partition.file_groups) hashes.insert_range(group);
-  }
-  return hashes;
-}
+  StepResult result_;
+  Totals totals_;
+  /// By delete file of the round's head.
+  std::vector<bool> read_deletes_;
+  /// After a commit of unknown outcome, or a round that failed, nothing more is tried.
+  std::atomic<bool> has_stopped_ = false;
+  bool met_archived_ = false;
+};
 
 }  // namespace
 
 StepResult run_sabotaged_compact(const Step& step, const Table& table, const RepairContext& context,
                                  std::function<Batch(const Batch&)> sabotage) {
-  RewriteSettings settings = settings_of(step, table, context.resources);
-  settings.sabotage = std::move(sabotage);
-  const Events& events = context.resources.events;
-  const std::unordered_set<PathHash> planned = files_of(step);
-  HeadFiles head(table, table.metadata.current_snapshot(), context.resources,
-                 [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); });
-  StepResult result{
-      .actual = {.data_files = {{head.data_files}}, .delete_files = {{head.reader.planner.delete_files()}}}};
-  std::vector<Group> groups = live_groups(step, head, table.metadata.default_spec_id, result);
-
-  const std::int64_t max_commits = std::max<std::int64_t>(step.compact.max_commits, 1);
-  // The first commit after an upgrade gives rows the ids that a later commit's outputs would lack.
-  const bool awaits_row_ids =
-      settings.has_lineage() &&
-      std::ranges::any_of(head.wanted, [](const ScanTask& task) { return !task.data.file.first_row_id; });
-  const std::size_t per_commit = divide_up(std::ssize(groups), awaits_row_ids ? 1 : max_commits);
-  Progress progress(table, head, context, result);
-  std::int64_t unstarted = 0;
-  using Outcome = std::expected<std::optional<ProvedGroup>, Error>;
-  Workers more(threads_for(groups, table, context.resources));
-  (more.threads() > settings.workers.threads() ? more : settings.workers)
-      .map_in_order(
-          groups.size(),
-          [&](std::size_t i) -> Outcome {
-            if (context.is_out_of_time() || progress.is_in_doubt()) return std::nullopt;
-            try {
-              return rewrite_and_prove(std::move(groups[i]), head, settings, events);
-            } catch (const std::exception&) {
-              if (max_commits == 1 && current_error().kind() != ErrorKind::archived) throw;
-              return std::unexpected(current_error());
-            }
-          },
-          [&](std::size_t i, Outcome outcome) {
-            events.progress("compacting", i + 1, groups.size());
-            if (!outcome) return progress.fail(outcome.error());
-            if (*outcome) return progress.add(**std::move(outcome), per_commit);
-            ++unstarted;
-          });
-  progress.finish();
-
-  if (unstarted > 0)
-    result.notes.push_back(
-        fmt::format("{} not started; run it again to go on.", counted(unstarted, "group")));
-  if (result.status == StepStatus::done && result.snapshot_ids.empty()) {
-    result.status = StepStatus::skipped;
-    result.reason = unstarted > 0             ? "the time ran out"
-                    : progress.met_archived() ? "its files are archived"
-                                              : "its files have left the table since it was planned";
-  }
-  return result;
+  return Compaction(step, context, std::move(sabotage)).run(table);
 }
 
 StepResult run_compact(const Step& step, const Table& table, const RepairContext& context) {

@@ -26,7 +26,7 @@ class DeleteRewriter {
   void find_dead() {
     if (rewrite_.converts_equality) {
       dead_ =
-          find_dead_rows(table_, head_.reader, affected_, resources_.workers, resources_.memory_bytes / 2);
+          find_dead_rows(table_, head_.reader, affected_, resources_.workers);
       return;
     }
     request_workers(table_, resources_.workers)
@@ -173,17 +173,22 @@ class DeleteRewriter {
     if (!descends_from(current.metadata, head, planned_id))
       return fmt::format("main no longer descends from snapshot {}", planned_id);
     if (head->id == planned_id) return std::nullopt;
-    std::set<std::pair<std::string_view, std::optional<std::int64_t>>> read;
-    for (const ScanTask& task : affected_) read.emplace(task.data.file.path, task.data.sequence_number);
-    const HeadFiles now(current, head, resources_, [&](const ScanTask& task) {
-      return read.contains({task.data.file.path, task.data.sequence_number});
-    });
-    if (now.wanted.size() != affected_.size())
-      return "another writer removed or rewrote a data file that these deletes are for";
+    const HeadFiles now(current, *head, resources_, head_);
+    std::set<std::string_view> read;
+    for (const ScanTask& task : affected_) {
+      const ScanTask* found = now.find(task.data.file.path);
+      if (found == nullptr || found->data.sequence_number != task.data.sequence_number)
+        return "another writer removed or rewrote a data file that these deletes are for";
+      read.insert(task.data.file.path);
+    }
+    std::vector<bool> needed = now.needed_by_others;
+    for (const ScanTask& task : now.wanted) {
+      if (!read.contains(task.data.file.path)) mark_deletes(task.deletes, needed);
+    }
     std::set<DeleteId> removed;
     for (const std::uint32_t index : rewrite_.removed) removed.insert(delete_id(head_.delete_file(index)));
-    for (std::uint32_t index = 0; index < now.needed_by_others.size(); ++index) {
-      if (now.needed_by_others[index] && removed.contains(delete_id(now.delete_file(index)))) {
+    for (std::uint32_t index = 0; index < needed.size(); ++index) {
+      if (needed[index] && removed.contains(delete_id(now.delete_file(index)))) {
         return fmt::format("another writer added a data file that {} applies to",
                            now.delete_file(index).file.path);
       }

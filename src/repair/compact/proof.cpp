@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "format/metadata_columns.h"
 #include "repair/compact/rewrite.h"
 #include "rows/audit.h"
@@ -26,9 +28,14 @@ class FileProof {
         source_(settings.table.store->open_sized(entry_.path, entry_.size_bytes)) {}
 
   /// Returns the digest of the row groups that were not copied.
-  RowDigest run() const {
+  RowDigest run(std::int64_t rows_before) const {
     std::int64_t rows = 0;
-    for (int group = 0; group < source_.row_groups(); ++group) rows += source_.rows(group);
+    for (int group = 0; group < source_.row_groups(); ++group) {
+      const auto copied = file_.copied.find(group);
+      if (copied != file_.copied.end() && copied->second.first_number != rows_before + rows)
+        disprove(fmt::format("row group {} of {} is out of place", group, entry_.path));
+      rows += source_.rows(group);
+    }
     if (source_.input().size() != entry_.size_bytes || rows != entry_.record_count ||
         (!file_.copied.empty() && file_.copied.rbegin()->first >= source_.row_groups())) {
       disprove(entry_.path + " has not the size or the rows that were written");
@@ -80,7 +87,7 @@ class FileProof {
     if (!settings_.has_lineage()) return;
     RowDigest lineage;
     const std::vector<Field> fields = lineage_columns();
-    read(group, fields, [&](const Batch& batch) { lineage += digest_rows(fields, batch, lineage.rows); });
+    read(group, fields, [&](const Batch& batch) { lineage += digest_rows(fields, batch); });
     if (lineage != copied.lineage)
       disprove(fmt::format("row group {} of {} has other row ids than its input", group, entry_.path));
   }
@@ -97,9 +104,19 @@ std::optional<std::int64_t> listed_live_rows(const RewriteInputs& inputs) {
   for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
     const std::int64_t stored = inputs.tasks[i].data.file.record_count;
     if (stored < 0) return std::nullopt;
-    rows += stored - inputs.dead[i].size() + std::ssize(inputs.dead[i].between(stored, INT64_MAX));
+    rows += stored - inputs.dead[i].count_between(0, stored);
   }
   return rows;
+}
+
+/// The digests show that the rows were written in the order in which they were read, and the waypoints that
+/// this is the order by which deletes will be carried over.
+bool has_kept_order(const RewriteInputs& inputs, const Rewritten& rewritten, const RowOrder& order,
+                    const RowDigest& found, std::int64_t rows) {
+  const auto is_on_course = [&](const Waypoint& row) {
+    return order.number_of(row.input, row.position, inputs.dead[row.input]) == row.number;
+  };
+  return found == rewritten.decoded && order.rows() == rows && std::ranges::all_of(rewritten.waypoints, is_on_course);
 }
 
 }  // namespace
@@ -108,7 +125,7 @@ void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, cons
   RowDigest found;
   std::int64_t rows = 0;
   for (const RewrittenFile& file : rewritten.files) {
-    found += FileProof(file, settings).run();
+    found += FileProof(file, settings).run(rows);
     rows += file.placed.file.record_count;
   }
   const std::string& example = inputs.tasks.front().data.file.path;
@@ -116,8 +133,10 @@ void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, cons
     disprove(
         fmt::format("the group of {} has {} live rows, and its new files have {}", example, *listed, rows));
   }
-  if (found != rewritten.decoded)
+  if (!found.has_same_rows(rewritten.decoded))
     disprove(fmt::format("the new files for the group of {} hold other rows than it does", example));
+  if (rewritten.order && !has_kept_order(inputs, rewritten, *rewritten.order, found, rows))
+    disprove(fmt::format("the new files for the group of {} hold its rows in another order", example));
 }
 
 }  // namespace icekeel

@@ -6,11 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "format/positions.h"
+#include "repair/compact/head_files.h"
+#include "repair/compact/proved_group.h"
 #include "repair/step.h"
 #include "rows/copy/parquet_source.h"
-#include "rows/digest.h"
-#include "table/write/new_files.h"
 
 namespace icekeel {
 
@@ -34,6 +33,15 @@ struct RewriteSettings {
   bool has_lineage() const { return table.metadata.format_version > 2; }
 };
 
+/// Throws if the step's codec or sort order does not fit the table.
+RewriteSettings settings_of(const Step& step, Table table, const RowResources& resources);
+
+/// Reads the deletes through `head`, which the tasks are of.
+ProvedGroup rewrite_and_prove(std::vector<ScanTask> tasks, HeadFiles& head, const RewriteSettings& settings,
+                              const Events& events);
+
+// Its parts.
+
 struct RewriteInputs {
   std::vector<ScanTask> tasks;
   /// By task: the rows that any delete removes.
@@ -44,6 +52,8 @@ struct RewriteInputs {
 
 /// A row group that was copied, as it was read from its input.
 struct CopiedGroup {
+  /// Of its first row, counted through all the outputs.
+  std::int64_t first_number = 0;
   std::int64_t rows = 0;
   std::vector<Hash128> chunks;
   /// In order, since it must line up with the chunks.
@@ -56,11 +66,21 @@ struct RewrittenFile {
   std::map<int, CopiedGroup> copied;
 };
 
+/// A row that was seen on its way: where it was read, and how many had gone to the outputs before it.
+struct Waypoint {
+  std::size_t input = 0;
+  std::int64_t position = 0;
+  std::int64_t number = 0;
+};
+
 struct Rewritten {
   std::vector<RewrittenFile> files;
   /// Of the live input rows that were decoded, before any writer saw them.
   RowDigest decoded;
   std::int64_t copied_bytes = 0;
+  /// Where each row was meant to go, if they kept their order; and where the last of each batch did.
+  std::optional<RowOrder> order;
+  std::vector<Waypoint> waypoints;
 };
 
 /// Bin-packs files of one partition of the current spec, copying the row groups that allow it. Nothing, with
@@ -72,7 +92,8 @@ std::optional<Rewritten> splice_files(const RewriteInputs& inputs, const Rewrite
 Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files);
 
 /// Reads the outputs back from the store. Throws unless they hold exactly the inputs' live rows, as many as
-/// the manifests allow, within the partition and statistics that their entries claim.
+/// the manifests allow, within the partition and statistics that their entries claim, and each where the
+/// order, if there is one, says.
 void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings);
 
 /// The size at which to start a new file: the target, or a little more if that saves a small last file.

@@ -19,6 +19,9 @@ struct Piece {
   std::size_t input = 0;
   FilePart part;
   std::int64_t bytes = 0;
+  /// Positions. The end is negative for a file whose entry has no count.
+  std::int64_t first = 0;
+  std::int64_t end = 0;
 };
 
 struct Unit {
@@ -32,6 +35,8 @@ struct Encoded {
   std::shared_ptr<ScratchFile> file;
   ContentFile statistics;
   RowDigest digest;
+  /// Numbered within the unit.
+  std::vector<Waypoint> waypoints;
   /// For a copy: its input, whose chunks are on their way.
   std::optional<ParquetSource> source;
 };
@@ -67,6 +72,7 @@ class Splicer {
     const auto is_too_large = [&](const Piece& piece) { return piece.bytes > limit_bytes_; };
     if (std::ranges::any_of(to_decode, is_too_large)) return std::nullopt;
     units.append_range(pack(to_decode));
+    result_.order = order_of(units);
     forecast_files_ = expected_output_files(input_bytes, settings_.thresholds.target_file_bytes);
     settings_.workers.map_in_order(
         units.size(), [&](std::size_t i) { return prepare(units[i]); },
@@ -90,17 +96,18 @@ class Splicer {
   void cut_up(std::size_t input, std::vector<Unit>& copies, std::vector<Piece>& to_decode) const {
     check_interrupt();
     const ContentFile& file = inputs_.tasks[input].data.file;
-    if (is_taken_whole(file)) return to_decode.push_back({.input = input, .bytes = file.size_bytes});
+    if (is_taken_whole(file)) return to_decode.push_back({.input = input, .bytes = file.size_bytes, .end = file.record_count});
     const ParquetSource source(store().open_sized(file.path, file.size_bytes));
     inputs_.note_size(file, source.input().size());
     const auto columns = source.columns_for(layout_, own_columns_);
     const int groups = source.row_groups();
     std::int64_t position = 0;
     for (int group = 0; group < groups; ++group) {
-      const Piece piece{input, {group, groups}, source.bytes(group)};
       const std::int64_t first = std::exchange(position, position + source.rows(group));
+      const Piece piece{input, {group, groups}, source.bytes(group), first, position};
       const bool is_copied = columns && piece.bytes >= copy_bytes() && piece.bytes <= limit_bytes_ &&
-                             position > first && inputs_.dead[input].between(first, position).empty() &&
+                             position > first && inputs_.dead[input].count_between(first, position) == 0 &&
+                             source.largest_chunk_bytes(group) <= std::max(settings_.memory_bytes / 2, mib) &&
                              source.can_copy(group, *columns, layout_) &&
                              source.fits_partition(group, *columns, layout_, spec(), file.partition);
       is_copied ? copies.push_back({{piece}, *columns}) : to_decode.push_back(piece);
@@ -126,6 +133,17 @@ class Splicer {
       before += piece.bytes;
     }
     return units;
+  }
+
+  std::optional<RowOrder> order_of(const std::vector<Unit>& units) const {
+    RowOrder order;
+    for (const Unit& unit : units) {
+      for (const Piece& piece : unit.pieces) {
+        if (piece.end < 0) return std::nullopt;
+        order.append(piece.input, piece.first, piece.end, inputs_.dead[piece.input]);
+      }
+    }
+    return order;
   }
 
   Encoded prepare(const Unit& unit) const {
@@ -163,8 +181,8 @@ class Splicer {
       FileScan scan(settings_.table, data_of(piece), selection, inputs_.dead[piece.input], piece.part);
       inputs_.note_size(data_of(piece).file, scan.size_bytes());
       while (const auto batch = scan.next()) {
-        encoded.digest +=
-            digest_rows(schema.fields, *batch, is_copied ? std::optional(encoded.digest.rows) : std::nullopt);
+        encoded.digest += digest_rows(schema.fields, *batch);
+        encoded.waypoints.push_back({piece.input, scan.last_position(), encoded.digest.rows - 1});
         gatherer.add(*batch);
       }
       scan.refuse_miscount();
@@ -176,6 +194,8 @@ class Splicer {
 
   void add_encoded(const Encoded& encoded) {
     result_.decoded += encoded.digest;
+    for (const Waypoint& row : encoded.waypoints) result_.waypoints.push_back({row.input, row.position, rows_ + row.number});
+    rows_ += encoded.digest.rows;
     if (encoded.statistics.record_count == 0) return;
     const ParquetSource source(encoded.file);
     make_room(encoded.file->size());
@@ -206,7 +226,9 @@ class Splicer {
       }
       std::vector<Hash128> hashes = assembler_->add_row_group(chunks);
       hashes.resize(own_columns_);
-      copied_[row_groups_++] = {source.rows(group), std::move(hashes), lineage.digest};
+      copied_[row_groups_++] = {rows_, source.rows(group), std::move(hashes), lineage.digest};
+      rows_ += source.rows(group);
+      result_.waypoints.push_back({piece.input, piece.end - 1, rows_ - 1});
       parts_.push_back(std::move(statistics));
     });
     result_.copied_bytes += piece.bytes;
@@ -266,6 +288,8 @@ class Splicer {
   std::map<int, CopiedGroup> copied_;
   int row_groups_ = 0;
 
+  /// In all the outputs so far.
+  std::int64_t rows_ = 0;
   Rewritten result_;
 };
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/ordered_stream.h"
 #include "format/metadata_columns.h"
 #include "repair/compact/rewrite.h"
@@ -36,15 +38,45 @@ std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteS
   return columns;
 }
 
-KeyMaker key_maker(const RewriteInputs& inputs, const RewriteSettings& settings) {
-  switch (settings.options.strategy) {
-    case Strategy::sort: return sort_keys(settings.order, settings.schema());
-    case Strategy::zorder: return zorder_keys(measure_columns(inputs, settings), settings.schema());
-    default: return {};
+/// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little memory
+/// for that would make many small ones. Empty if they do not move, or all fit.
+std::vector<SortField> partition_order(const RewriteInputs& inputs, const RewriteSettings& settings) {
+  constexpr std::int64_t memory_per_stored_byte = 16;
+  const PartitionSpec& spec = settings.table.metadata.default_spec();
+  std::int64_t bytes = 0;
+  for (const ScanTask& task : inputs.tasks) bytes += task.data.spec_id == spec.id ? 0 : task.data.file.size_bytes;
+  std::vector<SortField> fields;
+  for (const PartitionField& field : spec.fields) {
+    if (bytes > settings.memory_bytes / memory_per_stored_byte && field.transform.kind != TransformKind::always_null)
+      fields.push_back({.transform = field.transform, .source_ids = field.source_ids});
   }
+  return fields;
+}
+
+KeyMaker key_maker(const RewriteInputs& inputs, const RewriteSettings& settings) {
+  if (settings.options.strategy == Strategy::zorder)
+    return zorder_keys(measure_columns(inputs, settings), settings.schema());
+  SortOrder order{.fields = partition_order(inputs, settings)};
+  order.fields.append_range(settings.order.fields);
+  return order.fields.empty() ? KeyMaker() : sort_keys(order, settings.schema());
+}
+
+/// Unsorted rows follow one another through the files of a partition.
+std::optional<RowOrder> order_of(const RewriteInputs& inputs, const std::vector<RewrittenFile>& files) {
+  const auto partition = [](const RewrittenFile& file) { return file.placed.file.partition; };
+  if (std::ranges::adjacent_find(files, std::not_equal_to(), partition) != files.end()) return std::nullopt;
+  RowOrder order;
+  for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
+    const std::int64_t rows = inputs.tasks[i].data.file.record_count;
+    if (rows < 0) return std::nullopt;
+    order.append(i, 0, rows, inputs.dead[i]);
+  }
+  return order;
 }
 
 struct Decoded {
+  std::size_t input = 0;
+  std::int64_t last_position = 0;
   Batch batch;
   RowDigest digest;
   ArrayPtr keys;
@@ -67,6 +99,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
 
   OrderedStream<Decoded> stream(settings.memory_bytes / 8, [&](Decoded rows) {
     result.decoded += rows.digest;
+    if (!keys_of) result.waypoints.push_back({rows.input, rows.last_position, result.decoded.rows - 1});
     keys_of ? sorter.add(std::move(rows.batch), std::move(rows.keys)) : write(rows.batch);
     return true;
   });
@@ -76,7 +109,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
     FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
     inputs.note_size(inputs.tasks[i].data.file, scan.size_bytes());
     while (const auto batch = scan.next()) {
-      if (!emit({*batch, digest_rows(schema.fields, *batch), keys_of ? keys_of(*batch) : nullptr},
+      if (!emit({i, scan.last_position(), *batch, digest_rows(schema.fields, *batch), keys_of ? keys_of(*batch) : nullptr},
                 memory_bytes(*batch)))
         return;
     }
@@ -89,6 +122,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
     placed.file.sort_order_id = settings.order.id;
     result.files.push_back({std::move(placed)});
   }
+  if (!keys_of) result.order = order_of(inputs, result.files);
   return result;
 }
 

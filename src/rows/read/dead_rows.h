@@ -8,9 +8,8 @@
 namespace icekeel {
 
 /// For each data file, the rows that any kind of delete removes. Equality deletes are matched by reading the
-/// key columns: once, or in as many passes as it takes for their keys to fit in `memory_bytes`.
+/// key columns.
 std::vector<Positions> find_dead_rows(const Table& table, TableReader& reader,
-                                      std::span<const ScanTask> tasks, Workers& workers,
-                                      std::int64_t memory_bytes);
+                                      std::span<const ScanTask> tasks, Workers& workers);
 
 }  // namespace icekeel

@@ -24,8 +24,8 @@ void require_stored(const std::vector<ColumnSource>& sources) {
   }
 }
 
-void for_each_batch(const Table& table, const ContentFile& file, const std::vector<Field>& fields,
-                    const std::vector<NameRule>& rules, const std::function<void(const Batch&)>& visit) {
+bool for_each_batch(const Table& table, const ContentFile& file, const std::vector<Field>& fields,
+                    const std::vector<NameRule>& rules, const std::function<bool(const Batch&)>& visit) {
   const auto stored = open_stored_file(*table.store, file);
   apply_name_rules(rules, stored->fields());
   const auto sources = find_sources(fields, stored->fields(), {});
@@ -33,12 +33,13 @@ void for_each_batch(const Table& table, const ContentFile& file, const std::vect
   stored->start({}, {});
   while (const auto rows = stored->next()) {
     check_interrupt();
-    visit(project(sources, stored->fields(), rows->batch));
+    if (!visit(project(sources, stored->fields(), rows->batch))) return false;
   }
   if (file.record_count >= 0 && stored->row_count() != file.record_count) {
     fail_invalid("it holds {} deletes, and its manifest entry says {}", stored->row_count().value_or(0),
                  file.record_count);
   }
+  return true;
 }
 
 void add_positions(const Batch& batch, PositionsByFile& found) {
@@ -81,9 +82,16 @@ PositionsByFile read_position_deletes(const Table& table, const ContentFile& fil
     std::vector<NameRule> rules;
     for (const Field& field : fields) rules.push_back({{field.name}, field.id});
     PositionsByFile found;
-    for_each_batch(table, file, fields, rules, [&](const Batch& batch) { add_positions(batch, found); });
+    for_each_batch(table, file, fields, rules, [&](const Batch& batch) { add_positions(batch, found); return true; });
     return found;
   });
+}
+
+std::size_t memory_bytes(const PositionsByFile& by_file) {
+  constexpr std::size_t bytes_per_entry = 256;
+  std::size_t bytes = 0;
+  for (const auto& [path, positions] : by_file) bytes += bytes_per_entry + path.size() + positions.memory_bytes();
+  return bytes;
 }
 
 RowKeys EqualityColumns::keys_of(const Batch& batch) const {
@@ -104,13 +112,17 @@ EqualityColumns equality_columns(const TableMetadata& metadata, std::vector<int>
   return columns;
 }
 
-void for_each_deleted_key(const Table& table, const ContentFile& file, const EqualityColumns& columns,
-                          const std::function<void(std::string_view key)>& visit) {
-  in_file("delete file", file.path, [&] {
-    for_each_batch(table, file, columns.fields, name_rules(table.metadata), [&](const Batch& batch) {
-      const RowKeys keys = columns.keys_of(batch);
-      for (std::int64_t row = 0; row < batch.rows; ++row) visit(keys[row]);
-    });
+EqualityColumns equality_columns(const TableMetadata& metadata, const ContentFile& deletes) {
+  return in_file("delete file", deletes.path, [&] {
+    return equality_columns(metadata, deletes.details.equality_ids.value_or(std::vector<int>()));
+  });
+}
+
+bool for_each_deleted_keys(const Table& table, const ContentFile& file, const EqualityColumns& columns,
+                           const std::function<bool(const RowKeys& keys, std::int64_t count)>& visit) {
+  return in_file("delete file", file.path, [&] {
+    return for_each_batch(table, file, columns.fields, name_rules(table.metadata),
+                          [&](const Batch& batch) { return visit(columns.keys_of(batch), batch.rows); });
   });
 }
 

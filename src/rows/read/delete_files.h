@@ -21,6 +21,8 @@ using PositionsByFile = std::map<std::string, Positions, std::less<>>;
 /// Of a position delete file or a deletion vector.
 PositionsByFile read_position_deletes(const Table& table, const ContentFile& file);
 
+std::size_t memory_bytes(const PositionsByFile& by_file);
+
 /// The columns that an equality delete matches on, in order of id.
 struct EqualityColumns {
   std::vector<int> ids;
@@ -33,7 +35,10 @@ struct EqualityColumns {
 
 EqualityColumns equality_columns(const TableMetadata& metadata, std::vector<int> ids);
 
-void for_each_deleted_key(const Table& table, const ContentFile& file, const EqualityColumns& columns,
-                          const std::function<void(std::string_view key)>& visit);
+EqualityColumns equality_columns(const TableMetadata& metadata, const ContentFile& deletes);
+
+/// A batch at a time, for as long as `visit` returns true. False if it stopped.
+bool for_each_deleted_keys(const Table& table, const ContentFile& file, const EqualityColumns& columns,
+                           const std::function<bool(const RowKeys& keys, std::int64_t count)>& visit);
 
 }  // namespace icekeel

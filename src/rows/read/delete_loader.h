@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <shared_mutex>
 #include <vector>
 
@@ -11,12 +12,6 @@
 
 namespace icekeel {
 
-/// One of `count` shares of all keys, by their hash.
-struct KeyShare {
-  std::uint64_t index = 0;
-  std::uint64_t count = 1;
-};
-
 /// The keys that some equality deletes name, each with the highest sequence number that deletes it. So one
 /// lookup serves any number of delete files, and data files of any age can share it.
 class DeletedKeys {
@@ -24,7 +19,7 @@ class DeletedKeys {
   explicit DeletedKeys(EqualityColumns columns) : columns_(std::move(columns)) {}
 
   const EqualityColumns& columns() const { return columns_; }
-  void add(const Table& table, const PlacedFile& deletes, KeyShare share);
+  void add(const RowKeys& keys, std::int64_t count, std::int64_t sequence_number);
   /// Clears the deleted rows of a data file with this sequence number. `batch` holds `columns().fields`.
   void keep_live(const Batch& batch, std::int64_t sequence_number, RowMask& mask) const;
   std::size_t memory_bytes() const;
@@ -35,30 +30,43 @@ class DeletedKeys {
   KeyMap sequence_numbers_;
 };
 
-/// Reads the deletes that a planner finds, and keeps those that serve many data files. Safe from many
-/// threads.
+/// Reads the deletes that a planner finds, and keeps those that serve many data files, within a budget. Safe
+/// from many threads.
 class DeleteLoader {
  public:
-  /// It knows only of the equality deletes whose keys are in `share`.
-  DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes, KeyShare share = {});
+  DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes);
   ~DeleteLoader();
 
   Positions positions_for(const ScanTask& task);
-  /// They last as long as any of them is held.
-  std::vector<std::shared_ptr<const DeletedKeys>> keys_for(const ScanTask& task);
+  /// They last as long as any of them is held. Keys that pass the budget are matched on disk instead, and
+  /// the rows that they delete are added to `dead`.
+  std::vector<std::shared_ptr<const DeletedKeys>> keys_for(const ScanTask& task, Positions& dead);
+  /// A hint that these are about to be read. While it is kept, one match on disk serves them all.
+  [[nodiscard]] std::shared_ptr<void> expect(std::span<const ScanTask> tasks);
 
  private:
   struct SharedPositions;
   struct SharedKeys;
+  struct Expected;
+  /// A partition's equality deletes, or the global ones.
+  using Scope = DeleteIndex::Deletes DeleteIndex::Applicable::*;
 
-  void add_keys(DeleteIndex::Deletes deletes, std::vector<std::shared_ptr<const DeletedKeys>>& found);
+  bool load_keys(DeleteIndex::Deletes deletes, std::vector<std::shared_ptr<const DeletedKeys>>& found);
+  void match_on_disk(const ScanTask& task, Scope scope, Positions& dead);
 
   const Table& table_;
   const ScanPlanner& planner_;
-  KeyShare share_;
+  std::size_t budget_bytes_;
   SharedCache<std::uint32_t, SharedPositions> positions_;
   /// By the newest delete of a partition. What applies to a file is that one and some of those before it.
   SharedCache<std::uint32_t, SharedKeys> keys_;
+
+  /// Held through a match on disk, since each takes much of the budget.
+  std::mutex matching_;
+  std::mutex mutex_;
+  /// The partitions whose keys did not fit, known as in `keys_`.
+  std::set<std::uint32_t> too_large_;
+  std::vector<std::weak_ptr<Expected>> expected_;
 };
 
 }  // namespace icekeel

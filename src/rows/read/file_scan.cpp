@@ -53,7 +53,7 @@ FileScan::FileScan(const Table& table, const ScanTask& task, const Selection& se
     : data_(task.data),
       selection_(selection),
       loaded_positions_(deletes.positions_for(task)),
-      deleted_keys_(deletes.keys_for(task)) {
+      deleted_keys_(deletes.keys_for(task, loaded_positions_)) {
   in_file("data file", task.data.file.path, [&] { open(table, part); });
 }
 
@@ -66,7 +66,8 @@ FileScan::FileScan(const Table& table, const PlacedFile& data, const Selection& 
 void FileScan::open(const Table& table, FilePart part) {
   file_ = open_stored_file(*table.store, data_.file);
   std::vector<StoredField>& stored = file_->fields();
-  apply_name_rules(name_rules(table.metadata), stored);
+  const auto needs_no_rules = [](const StoredField& field) { return field.id && field.children.empty(); };
+  if (!std::ranges::all_of(stored, needs_no_rules)) apply_name_rules(name_rules(table.metadata), stored);
   const Constants constants = constants_of(table.metadata, data_);
   for (const auto& keys : deleted_keys_)
     keys_.push_back(find_sources(keys->columns().fields, stored, constants));
@@ -101,6 +102,7 @@ std::optional<Batch> FileScan::choose_rows(const StoredRows& rows) {
   counts_.rows_read += count;
   const auto deleted = deleted_positions_.between(rows.first_position, rows.first_position + count);
   if (deleted.empty() && keys_.empty() && selection_.filter().test == Test::always) {
+    last_position_ = rows.first_position + count - 1;
     return read_columns(columns_, rows);
   }
 
@@ -115,6 +117,7 @@ std::optional<Batch> FileScan::choose_rows(const StoredRows& rows) {
 
   const std::vector<std::int32_t> kept = kept_rows(mask);
   if (kept.empty()) return std::nullopt;
+  last_position_ = rows.first_position + kept.back();
   Batch batch = read_columns(columns_, rows);
   return std::ssize(kept) == count ? batch : take(batch, kept);
 }

@@ -52,6 +52,8 @@ class FileScan {
 
   /// Never an empty batch.
   std::optional<Batch> next();
+  /// In the file, of the last row of the last batch.
+  std::int64_t last_position() const { return last_position_; }
   const FileScanCounts& counts() const { return counts_; }
   /// Once read to its end: a sentence, if the file has not as many rows as its manifest entry says. It may
   /// then be some other file, so a reader should warn and a writer must stop.
@@ -76,6 +78,7 @@ class FileScan {
   std::vector<ColumnSource> tested_;
   std::vector<std::vector<ColumnSource>> keys_;
   FileScanCounts counts_;
+  std::int64_t last_position_ = -1;
 };
 
 }  // namespace icekeel

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <bit>
 #include <deque>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -21,6 +22,8 @@ namespace {
 
 /// A merge holds one block of each run, so a run is cut into this many at least.
 constexpr std::int64_t blocks_per_run = 256;
+/// More runs than this are merged in several passes.
+constexpr std::size_t most_merged_runs = 96;
 constexpr std::int64_t most_block_rows = 16'384;
 
 /// The start of a key as numbers, which settle nearly every comparison.
@@ -105,7 +108,7 @@ void Sorter::add(Batch batch, ArrayPtr keys) {
   if (held_bytes_ >= run_bytes_) spill();
 }
 
-void Sorter::sort_held(const std::function<void(const Batch&)>& consume) {
+void Sorter::sort_held(const Consume& consume) {
   if (held_.empty()) return;
   const Batch whole = join(std::exchange(held_, {}));
   held_bytes_ = 0;
@@ -115,7 +118,8 @@ void Sorter::sort_held(const std::function<void(const Batch&)>& consume) {
   std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
     return comes_before(a, b, [&](const Entry& entry) { return keys.GetView(entry.row); });
   });
-  const std::int64_t block_rows = std::clamp<std::int64_t>(whole.rows / blocks_per_run, 64, most_block_rows);
+  const std::int64_t block_rows = std::clamp<std::int64_t>(
+      run_bytes_ / blocks_per_run * whole.rows / static_cast<std::int64_t>(memory_bytes(whole) + 1), 1, most_block_rows);
   std::vector<std::int32_t> order;
   for (std::int64_t first = 0; first < whole.rows; first += block_rows) {
     check_interrupt();
@@ -129,19 +133,28 @@ void Sorter::sort_held(const std::function<void(const Batch&)>& consume) {
 void Sorter::spill() {
   if (held_.empty()) return;
   Run& run = runs_.emplace_back();
-  sort_held([&](const Batch& block) {
-    const auto bytes = checked(
-        arrow::ipc::SerializeRecordBatch(*arrow::RecordBatch::Make(schema_, block.rows, block.columns),
-                                         arrow::ipc::IpcWriteOptions::Defaults()));
-    run.blocks.emplace_back(spill_->size(), bytes->size());
-    spill_->append(std::string_view(*bytes));
-  });
+  sort_held([&](const Batch& rows) { write_blocks(rows, run); });
 }
 
-void Sorter::merge(const std::function<void(const Batch&)>& consume) {
+void Sorter::write_blocks(const Batch& rows, Run& run) {
+  const auto batch = arrow::RecordBatch::Make(schema_, rows.rows, rows.columns);
+  // Wide rows may have been sorted next to each other.
+  const std::int64_t most_bytes = std::max(2 * run_bytes_ / blocks_per_run, 16 * kib);
+  std::int64_t size = 0;
+  check(arrow::ipc::GetRecordBatchSize(*batch, &size));
+  if (size > most_bytes + (kib * std::ssize(rows.columns) / 4) && rows.rows > 1) {
+    write_blocks(slice(rows, 0, rows.rows / 2), run);
+    return write_blocks(slice(rows, rows.rows / 2, rows.rows - (rows.rows / 2)), run);
+  }
+  const auto bytes = checked(arrow::ipc::SerializeRecordBatch(*batch, arrow::ipc::IpcWriteOptions::Defaults()));
+  run.blocks.emplace_back(spill_->size(), bytes->size());
+  spill_->append(std::string_view(*bytes));
+}
+
+void Sorter::merge(std::span<Run> runs, const Consume& consume) const {
   // Here an entry's `row` is the number of its run.
   const auto key_of = [&](const Entry& entry) {
-    return keys_of(runs_[entry.row].block).GetView(runs_[entry.row].taken);
+    return keys_of(runs[entry.row].block).GetView(runs[entry.row].taken);
   };
   const auto comes_after = [&](const Entry& a, const Entry& b) { return comes_before(b, a, key_of); };
   std::vector<Entry> heap;
@@ -149,16 +162,16 @@ void Sorter::merge(const std::function<void(const Batch&)>& consume) {
     heap.push_back(entry_of(key_of({.row = run}), run));
     std::ranges::push_heap(heap, comes_after);
   };
-  for (std::int32_t run = 0; run < std::ssize(runs_); ++run) {
-    runs_[run].load(*spill_, schema_);
+  for (std::int32_t run = 0; run < std::ssize(runs); ++run) {
+    runs[run].load(*spill_, schema_);
     offer(run);
   }
   // The rows chosen so far lie in slices of blocks; each is known by its slice and its place there.
   std::vector<Batch> slices;
-  std::vector<std::int32_t> slice_of_run(runs_.size(), -1);
+  std::vector<std::int32_t> slice_of_run(runs.size(), -1);
   std::vector<std::pair<std::int32_t, std::int32_t>> chosen;
   const auto cut_slice = [&](std::size_t index) {
-    Run& run = runs_[index];
+    Run& run = runs[index];
     if (slice_of_run[index] >= 0)
       slices[slice_of_run[index]] = slice(run.block, run.given, run.taken - run.given);
     slice_of_run[index] = -1;
@@ -168,7 +181,7 @@ void Sorter::merge(const std::function<void(const Batch&)>& consume) {
     std::ranges::pop_heap(heap, comes_after);
     const std::int32_t index = heap.back().row;
     heap.pop_back();
-    Run& run = runs_[index];
+    Run& run = runs[index];
     if (slice_of_run[index] < 0) {
       slice_of_run[index] = static_cast<std::int32_t>(slices.size());
       slices.emplace_back();
@@ -179,9 +192,9 @@ void Sorter::merge(const std::function<void(const Batch&)>& consume) {
       if (!run.blocks.empty()) run.load(*spill_, schema_);
     }
     if (run.taken < run.block.rows) offer(index);
-    if (std::ssize(chosen) < most_block_rows && slices.size() < 2 * runs_.size() && !heap.empty()) continue;
+    if (std::ssize(chosen) < most_block_rows && slices.size() < 2 * runs.size() && !heap.empty()) continue;
 
-    for (std::size_t i = 0; i < runs_.size(); ++i) cut_slice(i);
+    for (std::size_t i = 0; i < runs.size(); ++i) cut_slice(i);
     std::vector<std::int32_t> starts = {0};
     for (const Batch& part : slices) starts.push_back(starts.back() + static_cast<std::int32_t>(part.rows));
     std::vector<std::int32_t> order;
@@ -197,7 +210,17 @@ void Sorter::finish(const std::function<void(const Batch&)>& consume) {
   };
   if (runs_.empty()) return sort_held(without_keys);
   spill();
-  merge(without_keys);
+  while (runs_.size() > most_merged_runs) {
+    // Neighbours, so that equal keys keep their order.
+    std::vector<Run> longer;
+    for (const auto some : std::views::chunk(runs_, most_merged_runs)) {
+      Run& run = longer.emplace_back();
+      merge(some, [&](const Batch& rows) { write_blocks(rows, run); });
+      for (Run& merged : some) merged.block = {};
+    }
+    runs_ = std::move(longer);
+  }
+  merge(runs_, without_keys);
 }
 
 }  // namespace icekeel

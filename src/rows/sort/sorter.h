@@ -25,9 +25,12 @@ class Sorter {
  private:
   struct Run;
 
-  void sort_held(const std::function<void(const Batch&)>& consume);
+  using Consume = std::function<void(const Batch&)>;
+
+  void sort_held(const Consume& consume);
   void spill();
-  void merge(const std::function<void(const Batch&)>& consume);
+  void write_blocks(const Batch& rows, Run& run);
+  void merge(std::span<Run> runs, const Consume& consume) const;
 
   std::int64_t run_bytes_;
   /// Each batch has its keys as a last column.

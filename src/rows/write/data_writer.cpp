@@ -34,6 +34,9 @@ DataWriter::DataWriter(const Table& table, NewFiles& files, Schema schema, const
       settings_(parquet_settings(table.metadata, FileContent::data)),
       target_bytes_(options.target_file_bytes ? *options.target_file_bytes
                                               : target_file_bytes(table.metadata)) {
+  // Beside its rows, an open file has buffers on the way to its store.
+  const std::int64_t file_bytes = table.store->is_remote(table.metadata.location) ? 16 * mib : mib;
+  options_.open_files = std::min<std::size_t>(options.open_files, (options.memory_bytes / file_bytes) + 1);
   if (!options.partition) partitioner_.emplace(spec_, schema_);
   parquet_schema(schema_, settings_.escapes_names);  // For its refusals.
 }

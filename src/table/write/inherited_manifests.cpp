@@ -36,12 +36,35 @@ void add_deleted(std::vector<ManifestEntry>& entries, std::int64_t snapshot_id, 
 InheritedManifests::InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id,
                                        NewFiles& files, Workers& workers)
     : change_(change), snapshot_id_(snapshot_id), files_(files), workers_(workers) {
-  for (const PlacedFile& placed : change.removed) {
-    removed_.emplace(key_of(placed.file), &placed);
+  note_files(change.added, change.removed);
+}
+
+void InheritedManifests::set_deletes(const DeleteChange& deletes) {
+  std::erase_if(removed_, [](const auto& entry) { return entry.second == ManifestContent::deletes; });
+  new_vector_targets_.clear();
+  for (const PlacedFile& own : change_.removed) {
+    if (own.file.content != FileContent::data) note_files({}, {&own, 1});
+  }
+  note_files(change_.added, {});
+  note_files(deletes.added, deletes.removed);
+  std::erase_if(examined_, [&](const auto& entry) {
+    const bool is_stale = entry.second.content == ManifestContent::deletes;
+    if (is_stale) discard(entry.second.replacements);
+    return is_stale;
+  });
+}
+
+void InheritedManifests::discard(std::span<const ManifestFile> manifests) {
+  for (const ManifestFile& manifest : manifests) files_.discard(manifest.path);
+}
+
+void InheritedManifests::note_files(std::span<const PlacedFile> added, std::span<const PlacedFile> removed) {
+  for (const PlacedFile& placed : removed) {
+    removed_.emplace(key_of(placed.file), content_of(placed.file));
     if (placed.manifest) hinted_manifests_.insert(*placed.manifest);
     if (placed.file.content == FileContent::data) removed_data_.insert(placed.file.path);
   }
-  for (const PlacedFile& placed : change.added) {
+  for (const PlacedFile& placed : added) {
     if (!placed.file.is_deletion_vector()) continue;
     const std::string target = placed.file.referenced_data_file.value_or("");
     if (!new_vector_targets_.insert(target).second || removed_data_.contains(target))
@@ -95,7 +118,7 @@ void InheritedManifests::examine_all(const Table& table, const std::vector<Manif
 InheritedManifests::Examined InheritedManifests::examine(const Table& table,
                                                          const ManifestFile& manifest) const {
   const PartitionSpec spec = spec_of(table, manifest);
-  Examined examined;
+  Examined examined{.content = manifest.content};
   ManifestTally tally(spec);
   std::optional<std::int64_t> written_by;
   for_each_entry(table, manifest, spec, Details::skip, [&](const ManifestEntry& entry) {
@@ -134,26 +157,28 @@ std::vector<ManifestFile> InheritedManifests::rewrite(const Table& table, const 
 
 /// Other writers look for DELETED entries to find their conflicts, so each removed file must have one.
 void InheritedManifests::record_emptied(const Table& table, const std::vector<ManifestFile>& manifests) {
-  std::vector<ManifestKey> emptied;
   std::map<std::pair<ManifestContent, int>, std::vector<ManifestFile>> groups;
   for (const ManifestFile& manifest : manifests) {
     const auto found = examined_.find(key_of(manifest));
     if (found == examined_.end() || !found->second.is_emptied()) continue;
-    emptied.push_back(found->first);
     groups[{manifest.content, manifest.spec_id}].push_back(manifest);
   }
-  if (emptied == emptied_) return;
-  for (const ManifestFile& stale : std::exchange(emptied_records_, {})) files_.discard(stale.path);
-  for (const auto& group : std::views::values(groups)) {
+  for (const auto& kind : std::views::keys(emptied_)) groups.try_emplace(kind);
+  for (const auto& [kind, group] : groups) {
+    Emptied& emptied = emptied_[kind];
+    std::vector<ManifestKey> keys;
+    for (const ManifestFile& manifest : group) keys.push_back(key_of(manifest));
+    if (keys == emptied.manifests) continue;
+    discard(std::exchange(emptied, {}).records);
+    if (group.empty()) continue;
     const PartitionSpec spec = spec_of(table, group.front());
     ManifestSeries series(table.metadata, spec, group.front().content, files_);
     const ReadAhead ahead = read_ahead(table, group);
     workers_.map_in_order(
         group.size(), [&](std::size_t i) { return live_entries(table, group[i], spec); },
         [&](std::size_t, std::vector<ManifestEntry> entries) { add_deleted(entries, snapshot_id_, series); });
-    emptied_records_.append_range(series.finish());
+    emptied = {std::move(keys), series.finish()};
   }
-  emptied_ = std::move(emptied);
 }
 
 std::set<InheritedManifests::FileKey> InheritedManifests::find_missing(
@@ -174,16 +199,14 @@ std::set<InheritedManifests::FileKey> InheritedManifests::find_missing(
 void InheritedManifests::forget_all_but(const std::vector<ManifestFile>& manifests) {
   std::map<ManifestKey, Examined> kept;
   for (const ManifestFile& manifest : manifests) kept.insert(examined_.extract(key_of(manifest)));
-  for (const Examined& stale : std::views::values(examined_)) {
-    for (const ManifestFile& replacement : stale.replacements) files_.discard(replacement.path);
-  }
+  for (const Examined& stale : std::views::values(examined_)) discard(stale.replacements);
   examined_ = std::move(kept);
 }
 
 void InheritedManifests::discard_all() {
   forget_all_but({});
+  for (const Emptied& emptied : std::views::values(emptied_)) discard(emptied.records);
   emptied_.clear();
-  for (const ManifestFile& record : std::exchange(emptied_records_, {})) files_.discard(record.path);
 }
 
 Inheritance InheritedManifests::inherit(const Table& table, const Snapshot* parent) {
@@ -196,7 +219,7 @@ Inheritance InheritedManifests::inherit(const Table& table, const Snapshot* pare
   });
   // The files that are not where the hints said may be in any manifest of their kind.
   std::set<ManifestContent> sought;
-  for (const FileKey& key : find_missing(manifests)) sought.insert(content_of(removed_.at(key)->file));
+  for (const FileKey& key : find_missing(manifests)) sought.insert(removed_.at(key));
   examine_all(table, manifests,
               [&](const ManifestFile& manifest) { return sought.contains(manifest.content); });
   if (const auto missing = find_missing(manifests); !missing.empty())
@@ -218,7 +241,7 @@ Inheritance InheritedManifests::inherit(const Table& table, const Snapshot* pare
     ++result.kept;
     result.manifests.push_back(std::move(manifest));
   }
-  result.manifests.append_range(emptied_records_);
+  for (const Emptied& emptied : std::views::values(emptied_)) result.manifests.append_range(emptied.records);
   return result;
 }
 

@@ -33,6 +33,8 @@ class InheritedManifests {
   InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id, NewFiles& files,
                      Workers& workers);
 
+  /// Deletes to add and remove beside the change's own, in place of any that were set before.
+  void set_deletes(const DeleteChange& deletes);
   /// Discards the replacements that it wrote for earlier attempts and does not use for this one.
   Inheritance inherit(const Table& table, const Snapshot* parent);
   void discard_all();
@@ -43,6 +45,7 @@ class InheritedManifests {
   static FileKey key_of(const ContentFile& file);
 
   struct Examined {
+    ManifestContent content = ManifestContent::data;
     /// Without their statistics.
     std::vector<ContentFile> removed;
     /// Written only if something was removed, and something stays.
@@ -58,6 +61,14 @@ class InheritedManifests {
   using ManifestKey = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;
   static ManifestKey key_of(const ManifestFile& manifest);
 
+  /// Manifests that lose every live entry, and the few that hold the DELETED entries of them all.
+  struct Emptied {
+    std::vector<ManifestKey> manifests;
+    std::vector<ManifestFile> records;
+  };
+
+  void note_files(std::span<const PlacedFile> added, std::span<const PlacedFile> removed);
+  void discard(std::span<const ManifestFile> manifests);
   bool is_removed(const ContentFile& file) const;
   bool must_read(const ManifestFile& manifest, int format_version) const;
   bool take_out_swapped(std::vector<ManifestFile>& manifests) const;
@@ -74,14 +85,13 @@ class InheritedManifests {
   std::int64_t snapshot_id_;
   NewFiles& files_;
   Workers& workers_;
-  std::map<FileKey, const PlacedFile*> removed_;
+  std::map<FileKey, ManifestContent> removed_;
   std::set<std::string> hinted_manifests_;
   std::set<std::string> removed_data_;
   std::set<std::string> new_vector_targets_;
   std::map<ManifestKey, Examined> examined_;
-  /// Manifests that lose every live entry, and the few that hold the DELETED entries of them all.
-  std::vector<ManifestKey> emptied_;
-  std::vector<ManifestFile> emptied_records_;
+  /// By content and spec.
+  std::map<std::pair<ManifestContent, int>, Emptied> emptied_;
 };
 
 }  // namespace icekeel

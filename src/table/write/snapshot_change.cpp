@@ -78,6 +78,7 @@ class SnapshotBuilder {
     if (change_.find_conflict) {
       if (auto conflict = change_.find_conflict(current, head)) return {.conflict = std::move(conflict)};
     }
+    if (change_.deletes_now) take_deletes(change_.deletes_now());
     Inheritance inheritance = inherited_.inherit(current, head);
     if (inheritance.conflict) return {.conflict = std::move(inheritance.conflict)};
     ref.snapshot_id = id_;
@@ -89,10 +90,18 @@ class SnapshotBuilder {
     files_.discard(list_);
     inherited_.discard_all();
     for (const ManifestFile& manifest : added_) files_.discard(manifest.path);
+    for (const ManifestFile& manifest : added_deletes_) files_.discard(manifest.path);
     for (const ManifestFile& manifest : change_.new_manifests) files_.discard(manifest.path);
   }
 
  private:
+  void take_deletes(DeleteChange deletes) {
+    for (const ManifestFile& stale : std::exchange(added_deletes_, {})) files_.discard(stale.path);
+    inherited_.set_deletes(deletes);
+    added_deletes_ = write_added(base_, deletes.added, id_, files_);
+    deletes_ = std::move(deletes);
+  }
+
   std::optional<std::string> find_table_conflict(const TableMetadata& table) const {
     if (base_.refs.contains(change_.branch) && !table.refs.contains(change_.branch))
       return fmt::format("another writer dropped the branch '{}'", change_.branch);
@@ -115,17 +124,20 @@ class SnapshotBuilder {
                       .operation = change_.operation,
                       .schema_id = table.current_schema_id};
     std::vector<ManifestFile> manifests = added_;
+    manifests.append_range(added_deletes_);
     manifests.append_range(std::views::as_rvalue(inheritance.manifests));
     std::ranges::stable_sort(manifests, {}, &ManifestFile::content);
     number_snapshot(table, snapshot, manifests);
     files_.write(list_, write_manifest_list(table, snapshot, manifests));
 
     for (const PlacedFile& placed : change_.added) inheritance.counts.add(placed.spec_id, placed.file);
+    for (const PlacedFile& placed : deletes_.added) inheritance.counts.add(placed.spec_id, placed.file);
     snapshot.summary = inheritance.counts.summary(head);
     snapshot.summary["manifests-created"] = std::to_string(std::ssize(manifests) - inheritance.kept);
     snapshot.summary["manifests-kept"] = std::to_string(inheritance.kept);
     snapshot.summary["manifests-replaced"] = std::to_string(inheritance.replaced);
     for (const auto& [key, value] : change_.summary) snapshot.summary[key] = value;
+    for (const auto& [key, value] : deletes_.summary) snapshot.summary[key] = value;
     return snapshot;
   }
 
@@ -135,6 +147,9 @@ class SnapshotBuilder {
   std::int64_t id_;
   InheritedManifests inherited_;
   std::vector<ManifestFile> added_;
+  // Of the last attempt.
+  DeleteChange deletes_;
+  std::vector<ManifestFile> added_deletes_;
   std::string list_;
   int attempt_ = 0;
 };

@@ -11,6 +11,13 @@
 
 namespace icekeel {
 
+/// Delete files and vectors.
+struct DeleteChange {
+  std::vector<PlacedFile> added;
+  std::vector<PlacedFile> removed;
+  Properties summary;
+};
+
 /// One new snapshot, as the files that it adds and removes.
 struct SnapshotChange {
   Operation operation = Operation::append;
@@ -30,6 +37,9 @@ struct SnapshotChange {
   /// Called on every attempt with the table as it now is, and the branch's head, which may be null. It
   /// returns why the change can no longer be made, or nothing.
   std::function<std::optional<std::string>(const Table& current, const Snapshot* head)> find_conflict;
+  /// Called on every attempt that finds no conflict, for more deletes that depend on that head. The work on
+  /// the data manifests still serves every attempt.
+  std::function<DeleteChange()> deletes_now;
 };
 
 /// Commits through the one commit loop. `base` is the table that the change was worked out on. Unless the

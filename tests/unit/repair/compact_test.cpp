@@ -2,56 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include "health/playbook.h"
-#include "io/location.h"
-#include "support/row_table.h"
+#include "support/repairing.h"
 
 namespace icekeel {
 namespace {
-
-struct Repairing {
-  Repairing(const RowTable& rows, const CompactOptions& options, Action action = Action::compact)
-      : table(rows.now()), context{.resources = rows.resources()} {
-    const SurveyOptions surveying{.threshold_overrides = {{"min-input-files", "2"}}, .compact = options};
-    steps = make_playbook(survey_table(table, surveying, {context.resources.workers}), {.actions = {action}})
-                .steps;
-  }
-
-  /// On the table as it was when planned, so that whatever was committed since has come during the repair.
-  StepResult run() const {
-    return (steps.at(0).action == Action::compact ? run_compact : run_compact_deletes)(steps.at(0), table,
-                                                                                       context);
-  }
-
-  Table table;
-  RepairContext context;
-  std::vector<Step> steps;
-};
-
-int count_files(const RowTable& table, FileContent content) {
-  int count = 0;
-  for (const auto& [path, entry] : table.scratch().live()) count += entry.file.content == content ? 1 : 0;
-  return count;
-}
-
-int count_stored(const RowTable& table) {
-  int count = 0;
-  for (const auto& entry :
-       std::filesystem::recursive_directory_iterator(*local_path(table.now().metadata.location))) {
-    count += entry.path().extension() == ".parquet" ? 1 : 0;
-  }
-  return count;
-}
-
-Statement merge_on_read(std::string where) {
-  return {.where = std::move(where), .options = {.mode = WriteMode::merge_on_read}};
-}
-
-void upsert_by_equality(const RowTable& table, const Rows& rows) {
-  upsert_rows(table.now(), {{"id"}, RowTable::batch_of(rows), {}, true}, table.resources(), {});
-}
-
-const CompactOptions copying{.copy_bytes = 1};
 
 class Compacting : public testing::TestWithParam<int> {
  protected:
@@ -88,6 +42,14 @@ TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
   }
 }
 
+TEST_P(Compacting, TheProofCatchesABinPackThatSwapsTwoRows) {
+  const Repairing repair(table, {.where = "part = 0"});
+  const auto swap_rows = [](const Batch& batch) { return take(batch, std::array{0, 2, 1, 3}); };
+  EXPECT_TRUE(fails_with("in another order", [&] {
+    run_sabotaged_compact(repair.steps.at(0), repair.table, repair.context, swap_rows);
+  }));
+}
+
 TEST(Compaction, TheProofCatchesRowIdsOutOfStepWithCopiedChunks) {
   const RowTable table(3);
   table.append({{1, 0}, {2, 0}});
@@ -106,8 +68,9 @@ TEST(Compaction, RowIdsThatAnotherWriterGivesOutAfterAnUpgradeAreNotReplaced) {
   table.scratch().overwrite(upgraded);
   const Repairing repair(table, {});
   table.append({{3, 1}});
-  EXPECT_EQ(repair.run().status, StepStatus::conflict);
-  EXPECT_EQ(Repairing(table, {}).run().status, StepStatus::done);
+  const StepResult result = repair.run();
+  EXPECT_EQ(result.status, StepStatus::done);
+  EXPECT_EQ(result.details.at("groups").at("redone"), 1);
 }
 
 TEST(Compaction, AfterAnUpgradeItCommitsOnceSoThatNoRowIsNumberedTwice) {
@@ -120,16 +83,6 @@ TEST(Compaction, AfterAnUpgradeItCommitsOnceSoThatNoRowIsNumberedTwice) {
   const StepResult result = Repairing(table, {}).run();
   EXPECT_EQ(result.actual.data_files->removed, 4);
   EXPECT_EQ(result.snapshot_ids.size(), 1);
-}
-
-TEST_P(Compacting, APositionDeleteThatArrivesMeanwhileFailsOnlyItsGroup) {
-  const Repairing repair(table, copying);
-  table.run(merge_on_read("id = 1"));
-  const StepResult result = repair.run();
-  EXPECT_EQ(result.status, StepStatus::conflict);
-  EXPECT_EQ(result.actual.data_files->removed, 2);
-  EXPECT_FALSE(table.rows().contains(1));
-  EXPECT_EQ(table.rows().size(), 5);
 }
 
 TEST_P(Compacting, AnEqualityDeleteThatArrivesMeanwhileAppliesToTheOutputsAndIsKept) {
@@ -148,8 +101,7 @@ TEST_P(Compacting, RowsDoNotMoveToANewSpecOutOfReachOfANewEqualityDelete) {
   commit_updates(table.now(), repartition, {});
   const Repairing repair(table, {});
   upsert_by_equality(table, {{1, 7}});
-  EXPECT_EQ(repair.run().status, StepStatus::conflict);
-  EXPECT_EQ(Repairing(table, {.rewrites_all = true}).run().status, StepStatus::done);
+  EXPECT_EQ(repair.run().details.at("groups").at("redone"), 1);
   EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}}));
 }
 
@@ -157,7 +109,7 @@ TEST_P(Compacting, TwoCompactionsOfTheSameFilesDuplicateNoRow) {
   const Repairing repair(table, {});
   EXPECT_EQ(Repairing(table, {}).run().status, StepStatus::done);
   const int stored = count_stored(table);
-  EXPECT_EQ(repair.run().status, StepStatus::conflict);
+  EXPECT_EQ(repair.run().status, StepStatus::skipped);
   EXPECT_EQ(run_compact(repair.steps.at(0), table.now(), repair.context).status, StepStatus::skipped);
   EXPECT_EQ(table.rows(), all);
   EXPECT_EQ(count_stored(table), stored);

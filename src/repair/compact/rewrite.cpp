@@ -1,0 +1,111 @@
+#include "repair/compact/rewrite.h"
+
+#include <algorithm>
+#include <mutex>
+#include <unordered_set>
+
+#include "base/interrupt.h"
+#include "edit/definition.h"
+#include "format/metadata_columns.h"
+#include "rows/read/dead_rows.h"
+
+namespace icekeel {
+namespace {
+
+/// Its id is the table's only if it is the table's order; zero says that files are in no known one.
+SortOrder order_of(const CompactOptions& options, const TableMetadata& metadata) {
+  if (options.strategy == Strategy::binpack) return {};
+  const SortOrder* own = metadata.find_sort_order(metadata.default_sort_order_id);
+  if (options.sort_order.empty()) {
+    if (options.strategy == Strategy::sort && own != nullptr && !own->fields.empty()) return *own;
+    throw Error(ErrorKind::usage, "there is nothing to sort by",
+                "Give --sort-order, or set one with `icekeel alter --sort-by`.");
+  }
+  SortOrder order = with_context("--sort-order", [&] {
+    return bind_sort_terms(parse_sort_terms(options.sort_order), metadata.current_schema());
+  });
+  const auto is_plain = [](const SortField& field) {
+    return field.transform.kind == TransformKind::identity && !field.descending;
+  };
+  if (options.strategy == Strategy::zorder && !std::ranges::all_of(order.fields, is_plain)) {
+    throw Error(ErrorKind::usage, "--sort-order: a Z-order takes plain columns", "Name them as: x, y.");
+  }
+  const bool is_own = options.strategy == Strategy::sort && own != nullptr &&
+                      describe(*own, metadata.current_schema()) == describe(order, metadata.current_schema());
+  order.id = is_own ? own->id : 0;
+  return order;
+}
+
+Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, const Events& events,
+                  std::unique_ptr<NewFiles>& files) {
+  files = std::make_unique<NewFiles>(settings.table);
+  if (settings.options.strategy == Strategy::binpack &&
+      inputs.tasks.front().data.spec_id == settings.table.metadata.default_spec_id) {
+    try {
+      if (auto spliced = splice_files(inputs, settings, *files)) return *std::move(spliced);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unsupported) throw;
+      events.trace(fmt::format("decoding instead: {}", error.what()));
+      files = std::make_unique<NewFiles>(settings.table);
+    }
+  }
+  return stream_files(inputs, settings, *files);
+}
+
+}  // namespace
+
+RewriteSettings settings_of(const Step& step, Table table, const RowResources& resources) {
+  Properties& properties = table.metadata.properties;
+  if (!step.compact.compression.empty()) {
+    const ParquetCodec codec =
+        with_context("--compression", [&] { return parse_parquet_codec(step.compact.compression); });
+    if (codec != parquet_settings(table.metadata, FileContent::data).codec)
+      properties.erase("write.parquet.compression-level");
+    properties["write.parquet.compression-codec"] = step.compact.compression;
+  }
+  Schema schema = table.metadata.current_schema();
+  if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
+  ParquetLayout layout(schema, parquet_settings(table.metadata, FileContent::data));
+  SortOrder order = order_of(step.compact, table.metadata);
+  return {std::move(table),
+          std::move(layout),
+          step.compact,
+          step.thresholds,
+          std::move(order),
+          resources.workers,
+          resources.memory_bytes / 4 * 3 / resources.workers.threads()};
+}
+
+ProvedGroup rewrite_and_prove(std::vector<ScanTask> tasks, HeadFiles& head, const RewriteSettings& settings,
+                              const Events& events) {
+  check_interrupt();
+  const Table& table = settings.table;
+  std::mutex mutex;
+  std::unordered_set<std::string> wrongly_sized;
+  const auto note_size = [&](const ContentFile& file, std::int64_t size_bytes) {
+    const std::scoped_lock lock(mutex);
+    if (size_bytes == file.size_bytes || !wrongly_sized.insert(file.path).second) return;
+    events.warn(fmt::format("{} has {} bytes, and its manifest entry says {}", file.path, size_bytes,
+                            file.size_bytes));
+  };
+  RewriteInputs inputs{.tasks = std::move(tasks), .note_size = note_size};
+  inputs.dead = find_dead_rows(table, head.reader, inputs.tasks, settings.workers);
+  ProvedGroup proved;
+  Rewritten rewritten = rewrite(inputs, settings, events, proved.files);
+  prove_rewrite(inputs, rewritten, settings);
+  for (const RewrittenFile& file : rewritten.files) {
+    // With the planning snapshot's number, an equality delete that arrives meanwhile applies to the new file
+    // too.
+    PlacedFile& output = proved.outputs.emplace_back(file.placed);
+    if (table.metadata.format_version > 1)
+      output.sequence_number = table.metadata.current_snapshot()->sequence_number;
+  }
+  proved.inputs = std::move(inputs.tasks);
+  proved.dead = std::move(inputs.dead);
+  proved.order = std::move(rewritten.order);
+  proved.decoded = rewritten.decoded;
+  proved.copied_bytes = rewritten.copied_bytes;
+  return proved;
+}
+
+}  // namespace icekeel

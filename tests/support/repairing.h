@@ -1,0 +1,56 @@
+#pragma once
+
+// A repair of a RowTable that is planned first and run later, with other writers in between.
+
+#include "health/playbook.h"
+#include "io/location.h"
+#include "repair/step.h"
+#include "support/row_table.h"
+
+namespace icekeel {
+
+struct Repairing {
+  Repairing(const RowTable& rows, const CompactOptions& options, Action action = Action::compact)
+      : table(rows.now()), context{.resources = rows.resources()} {
+    const SurveyOptions surveying{.threshold_overrides = {{"min-input-files", "2"}}, .compact = options};
+    steps = make_playbook(survey_table(table, surveying, {context.resources.workers}), {.actions = {action}})
+                .steps;
+  }
+
+  /// On the table as it was when planned, so that whatever was committed since has come during the repair.
+  StepResult run() const {
+    return (steps.at(0).action == Action::compact ? run_compact : run_compact_deletes)(steps.at(0), table,
+                                                                                       context);
+  }
+
+  Table table;
+  RepairContext context;
+  std::vector<Step> steps;
+};
+
+inline int count_files(const RowTable& table, FileContent content) {
+  int count = 0;
+  for (const auto& [path, entry] : table.scratch().live()) count += entry.file.content == content ? 1 : 0;
+  return count;
+}
+
+inline int count_stored(const RowTable& table, std::string_view extension = ".parquet") {
+  int count = 0;
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(*local_path(table.now().metadata.location))) {
+    count += entry.path().extension() == extension ? 1 : 0;
+  }
+  return count;
+}
+
+inline Statement merge_on_read(std::string where) {
+  return {.where = std::move(where), .options = {.mode = WriteMode::merge_on_read}};
+}
+
+inline void upsert_by_equality(const RowTable& table, const Rows& rows) {
+  upsert_rows(table.now(), {{"id"}, RowTable::batch_of(rows), {}, true}, table.resources(), {});
+}
+
+inline const CompactOptions copying{.copy_bytes = 1};
+
+}  // namespace icekeel

@@ -1,0 +1,181 @@
+// Compactions that other writers overlap.
+
+#include <random>
+
+#include "support/meddler.h"
+#include "support/repairing.h"
+
+namespace icekeel {
+namespace {
+
+std::int64_t groups(const StepResult& result, const char* which) {
+  return result.details.at("groups").at(which).get<std::int64_t>();
+}
+
+class Carrying : public testing::TestWithParam<int> {
+ protected:
+  Carrying() {
+    table.append({{1, 0}, {2, 0}, {5, 1}});
+    table.append({{3, 0}, {4, 0}, {6, 1}});
+  }
+
+  std::vector<PlacedFile> live_deletes() const {
+    const Table now = table.now();
+    const TableReader reader(now, now.metadata.current_snapshot(), {}, table.resources());
+    std::vector<PlacedFile> deletes;
+    for (std::uint32_t i = 0; i < reader.planner.delete_files(); ++i)
+      deletes.push_back(reader.planner.delete_file(i));
+    return deletes;
+  }
+
+  RowTable table{GetParam()};
+};
+
+TEST_P(Carrying, APositionDeleteThatArrivesMeanwhileMovesToTheOutputInTheSameSnapshot) {
+  const Repairing repair(table, copying);
+  table.run(merge_on_read("id = 3"));
+  const StepResult result = repair.run();
+  EXPECT_EQ(result.status, StepStatus::done);
+  EXPECT_EQ(result.snapshot_ids.size(), 1);
+  EXPECT_EQ(groups(result, "carried"), 1);
+  EXPECT_EQ(groups(result, "redone"), 0);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 0}, {4, 0}, {5, 1}, {6, 1}}));
+  EXPECT_EQ(count_files(table, FileContent::data), 2);
+}
+
+TEST_P(Carrying, OnlyNewlyDeadRowsAreCarriedThoughAVectorHoldsThemAll) {
+  table.append({{7, 0}, {8, 0}, {9, 0}});
+  table.run(merge_on_read("id = 7"));
+  const Repairing repair(table, {});
+  table.run(merge_on_read("id = 8"));
+  table.run(merge_on_read("id = 4"));
+  EXPECT_EQ(groups(repair.run(), "carried_rows"), 2);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 0}, {3, 0}, {5, 1}, {6, 1}, {9, 0}}));
+  const auto is_ours = [&](const PlacedFile& file) {
+    return file.snapshot_id == table.now().metadata.current_snapshot_id;
+  };
+  EXPECT_EQ(std::ranges::count_if(live_deletes(), is_ours), 1);
+}
+
+TEST_P(Carrying, EachLostAttemptCarriesWhatBeatItAndLeavesNoFileBehind) {
+  Repairing repair(table, {});
+  repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
+    if (attempt <= 2) table.run(merge_on_read(fmt::format("id = {}", 2 * attempt)));
+    return send();
+  });
+  EXPECT_EQ(groups(repair.run(), "carried_rows"), 2);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {3, 0}, {5, 1}, {6, 1}}));
+  // Four inputs and two outputs; the writer's two deletes, and ours.
+  EXPECT_EQ(count_stored(table) + count_stored(table, ".puffin"), 9);
+}
+
+TEST_P(Carrying, EqualityDeletesThatBecomePositionsMeanwhileStillHold) {
+  upsert_by_equality(table, {{1, 1}});
+  const Repairing repair(table, {});
+  upsert_by_equality(table, {{3, 1}});
+  const Rows before = table.rows();
+  ASSERT_EQ(Repairing(table, {.rewrites_all = true}, Action::compact_deletes).run().status, StepStatus::done);
+  const StepResult result = repair.run();
+  EXPECT_EQ(groups(result, "redone"), 0);
+  EXPECT_EQ(groups(result, "carried_rows"), 1);
+  EXPECT_EQ(table.rows(), before);
+}
+
+TEST_P(Carrying, RowsWhoseDeleteIsWithdrawnMeanwhileAreNotLost) {
+  for (const bool is_by_equality : {false, true}) {
+    is_by_equality ? upsert_by_equality(table, {{2, 7}}) : void(table.run(merge_on_read("id = 1")));
+    const Repairing repair(table, {.where = "part = 0", .rewrites_all = true});
+    ScratchTable::commit(table.now(), {.operation = Operation::overwrite, .removed = live_deletes()});
+    const std::size_t rows = table.ids_in_order().size();
+    EXPECT_EQ(groups(repair.run(), "redone"), 1);
+    EXPECT_EQ(table.ids_in_order().size(), rows);
+  }
+}
+
+TEST_P(Carrying, OnlyTheSortedGroupThatGainedADeleteIsRedone) {
+  const Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id desc"});
+  table.run(merge_on_read("id = 3"));
+  const StepResult result = repair.run();
+  EXPECT_EQ(result.status, StepStatus::done);
+  EXPECT_EQ(groups(result, "redone"), 1);
+  EXPECT_EQ(groups(result, "committed"), 2);
+  EXPECT_EQ(table.ids_in_order(), (std::vector<std::int64_t>{4, 2, 1, 6, 5}));
+}
+
+TEST_P(Carrying, AGroupThatLosesAnInputIsRedoneWithTheRest) {
+  table.append({{7, 0}});
+  const Repairing repair(table, {});
+  table.run({.where = "id = 1", .options = {.mode = WriteMode::copy_on_write}});
+  const StepResult result = repair.run();
+  EXPECT_EQ(result.status, StepStatus::done);
+  EXPECT_EQ(groups(result, "redone"), 1);
+  EXPECT_EQ(result.actual.data_files->removed, 4);
+  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {7, 0}}));
+}
+
+TEST_P(Carrying, ASortThatIsOvertakenEveryTimeGivesUpAsAConflict) {
+  Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id", .where = "part = 0"});
+  repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
+    table.run(merge_on_read(fmt::format("id = {}", attempt)));
+    return send();
+  });
+  EXPECT_EQ(repair.run().status, StepStatus::conflict);
+  EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}}));
+}
+
+TEST_P(Carrying, AnEqualityDeleteStaysForAFileInAManifestThatIsNotReadAgain) {
+  upsert_by_equality(table, {{1, 7}, {3, 7}});
+  const Repairing repair(table, {.where = "id <= 2 AND part = 0", .rewrites_all = true});
+  table.append({{9, 1}});
+  EXPECT_EQ(repair.run().actual.data_files->removed, 1);
+  EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 7}, {4, 0}, {5, 1}, {6, 1}, {9, 1}}));
+}
+
+/// Small targets make several outputs, and a threshold among the files' sizes copies some and decodes others.
+TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
+  for (std::uint32_t seed = 0; seed < 4; ++seed) {
+    std::mt19937 dice(seed);
+    const RowTable random(GetParam(), {{"write.target-file-size-bytes", "3000"},
+                                       {"write.parquet.row-group-size-bytes", "1000"}});
+    Rows model;
+    for (std::int64_t file = 0; file < 8; ++file) {
+      Rows rows;
+      for (auto row = 100 + (dice() % 300); row > 0; --row)
+        rows[(file * 100'000'000) + (dice() % 100'000'000)] = 0;
+      random.append(rows);
+      model.merge(rows);
+    }
+    const auto delete_some = [&](std::int64_t remainder, std::int64_t below) {
+      random.run(merge_on_read(fmt::format("id % 7 = {} AND id < {}", remainder, below)));
+      std::erase_if(model, [&](const auto& row) { return row.first % 7 == remainder && row.first < below; });
+    };
+    delete_some(0, 350'000'000);
+    Repairing repair(random, {.rewrites_all = true, .copy_bytes = seed % 2 == 0 ? 600 : 100'000});
+    repair.table = raced(random.scratch(), [&] { delete_some(2, 800'000'000); });
+    delete_some(1, 800'000'000);
+    const StepResult result = repair.run();
+    EXPECT_EQ(groups(result, "carried"), 1) << seed;
+    EXPECT_GT(result.actual.data_files->added, 1) << seed;
+    EXPECT_EQ(random.rows(), model) << seed;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Versions, Carrying, testing::Values(2, 3));
+
+TEST(Carry, AnUpgradeMeanwhileRedoesTheGroupInTheNewVersion) {
+  const RowTable table(2);
+  table.append({{1, 0}, {2, 0}});
+  table.append({{3, 0}});
+  const Repairing repair(table, {});
+  Json upgraded = table.scratch().json();
+  upgraded.update({{"format-version", 3}, {"next-row-id", 0}});
+  table.scratch().overwrite(upgraded);
+  table.run(merge_on_read("id = 2"));
+  const StepResult result = repair.run();
+  EXPECT_EQ(result.status, StepStatus::done);
+  EXPECT_EQ(groups(result, "redone"), 1);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {3, 0}}));
+}
+
+}  // namespace
+}  // namespace icekeel
