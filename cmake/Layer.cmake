@@ -20,14 +20,18 @@ function(icekeel_layer name)
   add_library(icekeel_${name} STATIC ${sources})
   target_include_directories(icekeel_${name} PUBLIC ${exported})
   target_link_libraries(icekeel_${name} PUBLIC ${arg_USES} ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  icekeel_precompile(icekeel_${name})
+  icekeel_compile_by_folder(icekeel_${name})
 endfunction()
 
-# The lowest layer parses the common headers, and every other target shares the result.
-function(icekeel_precompile target)
-  if(ICEKEEL_PRECOMPILE AND target STREQUAL icekeel_base)
-    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
-  elseif(ICEKEEL_PRECOMPILE)
-    target_precompile_headers(${target} REUSE_FROM icekeel_base)
-  endif()
+# Compiles the files of each folder as one unit, since most of a file's cost is the headers and templates that it
+# shares with its neighbours. So names that are private to a file must still differ within a folder.
+function(icekeel_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ICEKEEL_BY_FOLDER} UNITY_BUILD_MODE GROUP
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()

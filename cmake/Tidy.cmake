@@ -11,5 +11,6 @@ if(CMAKE_CXX_CLANG_TIDY)
               -isystem ${CMAKE_PREFIX_PATH}/include -fpch-instantiate-templates)
     set(PARSED_WITH ${CMAKE_PREFIX_PATH} CACHE INTERNAL "")
   endif()
-  list(APPEND CMAKE_CXX_CLANG_TIDY --extra-arg=-include-pch --extra-arg=${parsed})
+  list(APPEND CMAKE_CXX_CLANG_TIDY --extra-arg=-include-pch --extra-arg=${parsed}
+       --extra-arg=-Wno-unknown-warning-option)
 endif()

@@ -18,6 +18,10 @@ icekeel_layer(lab USES edit)
 icekeel_layer(terminal USES health)
 icekeel_layer(report USES health)
 icekeel_layer(cli USES repair lab terminal report PRIVATE CLI11::CLI11)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # It takes a source file that a folder's unit includes for a header.
+  target_compile_options(icekeel_format PRIVATE -Wno-subobject-linkage)
+  target_compile_options(icekeel_rows PRIVATE -Wno-subobject-linkage)
+endif()
 set_property(SOURCE cli/program.cpp table/write/summary.cpp
   PROPERTY COMPILE_DEFINITIONS ICEKEEL_VERSION="${PROJECT_VERSION}")
 

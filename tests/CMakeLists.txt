@@ -23,17 +23,9 @@ if(NOT ICEKEEL_FUZZ)
 
   file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
   add_executable(unit_tests ${unit_sources})
-  target_link_libraries(unit_tests PRIVATE icekeel_terminal)
-
-  # What TSan runs: the tests of the layers that start threads.
-  list(FILTER unit_sources INCLUDE REGEX "/unit/(base|io|table|rows|repair)/")
-  add_executable(thread_tests EXCLUDE_FROM_ALL ${unit_sources})
-  icekeel_precompile(thread_tests)
-
-  foreach(target unit_tests thread_tests)
-    target_include_directories(${target} PRIVATE .)
-    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)  # In RapidCheck's templates.
-    target_link_libraries(${target} PRIVATE icekeel_repair GTest::gtest_main rapidcheck ZLIB::ZLIB
-      Parquet::parquet_shared)
-  endforeach()
+  icekeel_compile_by_folder(unit_tests)
+  target_include_directories(unit_tests PRIVATE .)
+  target_compile_options(unit_tests PRIVATE -Wno-deprecated-declarations)  # In RapidCheck's templates.
+  target_link_libraries(unit_tests PRIVATE icekeel_repair icekeel_terminal GTest::gtest_main rapidcheck ZLIB::ZLIB
+    Parquet::parquet_shared)
 endif()

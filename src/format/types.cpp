@@ -12,7 +12,7 @@ namespace icekeel {
 namespace {
 
 /// In the order of TypeKind.
-constexpr std::array<std::string_view, 23> kind_names = {
+constexpr std::array<std::string_view, 23> type_names = {
     "unknown", "boolean",   "int",         "long",         "float",          "double", "decimal", "date",
     "time",    "timestamp", "timestamptz", "timestamp_ns", "timestamptz_ns", "string", "uuid",    "fixed",
     "binary",  "variant",   "geometry",    "geography",    "struct",         "list",   "map"};
@@ -21,7 +21,7 @@ constexpr int max_decimal_digits = 38;
 
 std::optional<TypeKind> primitive_kind(std::string_view name) {
   for (std::uint8_t kind = 0; kind < std::to_underlying(TypeKind::structure); ++kind) {
-    if (kind_names.at(kind) == name) return static_cast<TypeKind>(kind);
+    if (type_names.at(kind) == name) return static_cast<TypeKind>(kind);
   }
   return std::nullopt;
 }
@@ -124,7 +124,7 @@ Type parse_primitive_type(std::string_view text) {
 }
 
 std::string to_string(const Type& type) {
-  const std::string_view name = kind_names.at(std::to_underlying(type.kind));
+  const std::string_view name = type_names.at(std::to_underlying(type.kind));
   if (type.kind == TypeKind::decimal) return fmt::format("decimal({}, {})", type.precision, type.scale);
   if (type.kind == TypeKind::fixed) return fmt::format("fixed[{}]", type.length);
   if (!type.algorithm.empty()) return fmt::format("{}({}, {})", name, type.crs, type.algorithm);

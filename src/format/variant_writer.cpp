@@ -33,7 +33,7 @@ std::string with_length(int id, const std::string& payload) {
   return bytes;
 }
 
-std::string decimal(const Type& type, Int128 unscaled) {
+std::string encoded_decimal(const Type& type, Int128 unscaled) {
   const int step = type.precision <= 9 ? 0 : type.precision <= 18 ? 1 : 2;
   std::string bytes = primitive(8 + step) + static_cast<char>(type.scale);
   append_low_bytes(bytes, unscaled, 4 << step);
@@ -175,7 +175,7 @@ std::string encode_variant(const Type& type, const Value& value) {
     case TypeKind::int32: return primitive(5, encode_value(type, value));
     case TypeKind::int64: return primitive(6, encode_value(type, value));
     case TypeKind::float64: return primitive(7, encode_value(type, value));
-    case TypeKind::decimal: return decimal(type, std::get<Int128>(value));
+    case TypeKind::decimal: return encoded_decimal(type, std::get<Int128>(value));
     case TypeKind::date: return primitive(11, encode_value(type, value));
     case TypeKind::timestamptz: return primitive(12, encode_value(type, value));
     case TypeKind::timestamp: return primitive(13, encode_value(type, value));

@@ -6,13 +6,13 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct AlterFlags {
   std::string table;
   /// In the order typed.
   std::vector<Alteration> alterations;
 };
 
-ExitStatus run_alter(const Options& options, Session& session) {
+ExitStatus run_alter(const AlterFlags& options, Session& session) {
   if (options.alterations.empty())
     throw Error(ErrorKind::usage, "no change was asked for", "`icekeel alter --help` lists them.");
   const Table table = load_table_to_change(session, options.table);
@@ -24,8 +24,8 @@ ExitStatus run_alter(const Options& options, Session& session) {
   return report_commit(session, change, alter_table(table, options.alterations, commit_context(session)));
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_alter(Flags& flags) {
+  auto options = std::make_shared<AlterFlags>();
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
   for (const AlterationSyntax& syntax : alteration_syntaxes()) {
     const std::string flag = fmt::format("--{}", syntax.name);
@@ -46,7 +46,7 @@ Command alter_command() {
       "  icekeel alter db.events --rename-column \"ts to event_time\" --widen-column \"clicks bigint\"\n"
       "  icekeel alter db.events --drop-partition-field \"hours(ts)\" --add-partition-field \"days(ts)\"\n"
       "  icekeel alter db.events --sort-by \"user_id, ts desc\" --property owner=growth --dry-run",
-      declare};
+      declare_alter};
 }
 
 }  // namespace icekeel

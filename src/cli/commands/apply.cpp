@@ -114,11 +114,11 @@ ExitStatus run_apply(const ApplyFlags& flags, Session& session) {
   return run_plan(session, {"apply", std::move(saved.plan), saved.id, load}, flags.run);
 }
 
-Runner declare(Flags& flags) {
+Runner declare_apply(Flags& flags) {
   auto apply = std::make_shared<ApplyFlags>();
   flags.argument("FILE", apply->file, /*required=*/true, "A plan from `icekeel plan --out`");
   apply->run.declare(flags);
-  apply->run.declare_quarantine(flags);
+  apply->run.declare(flags);
   return [apply](Session& session) { return run_apply(*apply, session); };
 }
 
@@ -128,7 +128,7 @@ Command apply_command() {
   return {"apply", "Carry out a saved plan, skipping what has gone stale",
           "  icekeel plan -c prod --out tonight.json\n"
           "  icekeel apply tonight.json --max-duration 2h --yes",
-          declare};
+          declare_apply};
 }
 
 }  // namespace icekeel

@@ -13,7 +13,7 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct CheckFlags {
   std::vector<std::string> tables;
   std::vector<std::string> excluded;
   bool is_deep = false;
@@ -67,7 +67,7 @@ void render_ways_out(Page& page, const CheckReport& report, const Session& sessi
   }
 }
 
-std::string render(const CheckReport& report, const Options& options, Session& session) {
+std::string render(const CheckReport& report, const CheckFlags& options, Session& session) {
   constexpr std::int64_t default_top = 20;
   Page page(session.streams().screen());
   const std::string checked =
@@ -87,7 +87,7 @@ std::string render(const CheckReport& report, const Options& options, Session& s
   return page.take();
 }
 
-ExitStatus run_repair(const Options& options, Session& session) {
+ExitStatus run_repair(const CheckFlags& options, Session& session) {
   if (options.tables.size() != 1)
     throw Error(ErrorKind::usage, "--repair takes exactly one table",
                 "Check first, then repair each by name.");
@@ -125,7 +125,7 @@ ExitStatus run_repair(const Options& options, Session& session) {
   return ExitStatus::problem_found;
 }
 
-ExitStatus run_check(const Options& options, Session& session) {
+ExitStatus run_check(const CheckFlags& options, Session& session) {
   if (options.repairs) return run_repair(options, session);
   if (options.drops_deletes) throw Error(ErrorKind::usage, "--allow-undelete needs --repair");
   Json reports = Json::array();
@@ -146,8 +146,8 @@ ExitStatus run_check(const Options& options, Session& session) {
   return all_pass ? ExitStatus::done : ExitStatus::problem_found;
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_check(Flags& flags) {
+  auto options = std::make_shared<CheckFlags>();
   flags.arguments("TABLE", options->tables,
                   "db.table, a glob, or a table's path. Default: the whole catalog");
   flags.texts("--exclude", "GLOB", options->excluded, "Leave out these tables");
@@ -167,7 +167,7 @@ Command check_command() {
           "  icekeel check -c prod\n"
           "  icekeel check db.events --deep\n"
           "  icekeel check db.events --repair",
-          declare};
+          declare_check};
 }
 
 }  // namespace icekeel

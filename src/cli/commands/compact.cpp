@@ -65,7 +65,7 @@ ExitStatus run_compact_command(const CompactFlags& flags, Session& session) {
   return run_single_repair(session, Action::compact, flags.repair, std::move(options), flags.settled_for_ms);
 }
 
-Runner declare(Flags& flags) {
+Runner declare_compact(Flags& flags) {
   auto compact = std::make_shared<CompactFlags>();
   compact->repair.declare(flags);
   flags.text("--strategy", "NAME", compact->strategy, "binpack, sort or zorder. Default: binpack");
@@ -97,7 +97,7 @@ Command compact_command() {
           "  icekeel compact db.events --where \"day = '2026-01-31'\" --target-file-size 256MiB\n"
           "  icekeel compact db.events --strategy sort --sort-order 'country, ts DESC'\n"
           "  icekeel compact db.events --strategy zorder --sort-order lat,lon --partial-progress",
-          declare};
+          declare_compact};
 }
 
 }  // namespace icekeel

@@ -9,7 +9,7 @@ struct CompactDeletesFlags {
   std::optional<std::int64_t> settled_for_ms;
 };
 
-Runner declare(Flags& flags) {
+Runner declare_compact_deletes(Flags& flags) {
   auto own = std::make_shared<CompactDeletesFlags>();
   own->repair.declare(flags);
   flags.toggle("--rewrite-all", own->rewrites_all, "Take every delete file, however few a partition has");
@@ -28,7 +28,7 @@ Command compact_deletes_command() {
   return {"compact-deletes", "Merge, convert and drop delete files, without rewriting data",
           "  icekeel compact-deletes db.events\n"
           "  icekeel compact-deletes 'cdc.*' --rewrite-all --yes",
-          declare};
+          declare_compact_deletes};
 }
 
 }  // namespace icekeel

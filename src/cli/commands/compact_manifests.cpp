@@ -8,7 +8,7 @@ struct CompactManifestsFlags {
   bool rewrites_all = false;
 };
 
-Runner declare(Flags& flags) {
+Runner declare_compact_manifests(Flags& flags) {
   auto own = std::make_shared<CompactManifestsFlags>();
   own->repair.declare(flags);
   flags.toggle("--rewrite-all", own->rewrites_all, "Rewrite every manifest, even if they become no fewer");
@@ -27,7 +27,7 @@ Command compact_manifests_command() {
   return {"compact-manifests", "Rewrite manifests as few, clustered by partition",
           "  icekeel compact-manifests db.events\n"
           "  icekeel compact-manifests db.events --threshold target-manifest-size=2MiB --rewrite-all",
-          declare};
+          declare_compact_manifests};
 }
 
 }  // namespace icekeel

@@ -5,7 +5,7 @@
 namespace icekeel {
 namespace {
 
-Runner declare(Flags& flags) {
+Runner declare_completions(Flags& flags) {
   auto shell = std::make_shared<std::string>();
   flags.argument("SHELL", *shell, /*required=*/true, "bash, zsh or fish");
   return [shell, flags](Session& session) {
@@ -21,7 +21,7 @@ Command completions_command() {
   return {"completions", "Print a shell's completions for icekeel",
           "  source <(icekeel completions bash)\n"
           "  icekeel completions fish > ~/.config/fish/completions/icekeel.fish",
-          declare};
+          declare_completions};
 }
 
 }  // namespace icekeel

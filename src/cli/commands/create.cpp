@@ -8,7 +8,7 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct CreateFlags {
   std::string table;
   std::string schema;
   std::string partition_by;
@@ -19,7 +19,7 @@ struct Options {
   std::string location;
 };
 
-TableDefinition read_definition(const Options& options) {
+TableDefinition read_definition(const CreateFlags& options) {
   if (options.schema.empty())
     throw Error(ErrorKind::usage, "--schema is required",
                 "For example: --schema \"id bigint, ts timestamp\"");
@@ -51,7 +51,7 @@ Intent describe_creation(TableName name, const NewTable& table,
   return change;
 }
 
-ExitStatus run_create(const Options& options, Session& session) {
+ExitStatus run_create(const CreateFlags& options, Session& session) {
   const TableId id = parse_table_id(options.table);
   const TableDefinition definition = read_definition(options);
   NewTable planned = define_table(id, definition);
@@ -74,8 +74,8 @@ ExitStatus run_create(const Options& options, Session& session) {
   return report_done(session, change);
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_create(Flags& flags) {
+  auto options = std::make_shared<CreateFlags>();
   flags.argument("TABLE", options->table, /*required=*/true, "db.table; the namespace is made if need be");
   flags.text("--schema", "COLUMNS", options->schema, "Required: the columns, as in Spark's CREATE TABLE");
   flags.text("--partition-by", "TERMS", options->partition_by,
@@ -95,7 +95,7 @@ Command create_command() {
           "  icekeel create db.events -c ./warehouse --schema \"id bigint not null, ts timestamp\" \\\n"
           "      --partition-by \"days(ts), bucket(16, id)\" --sort-by \"ts desc\"\n"
           "  icekeel create db.users --schema \"id uuid, plan string default 'free'\" --format-version 3",
-          declare};
+          declare_create};
 }
 
 }  // namespace icekeel

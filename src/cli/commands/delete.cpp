@@ -5,7 +5,7 @@
 namespace icekeel {
 namespace {
 
-Runner declare(Flags& flags) {
+Runner declare_delete(Flags& flags) {
   auto statement = std::make_shared<StatementFlags>();
   statement->declare(flags);
   return [statement](Session& session) { return run_statement(*statement, std::nullopt, session); };
@@ -18,7 +18,7 @@ Command delete_command() {
           "  icekeel delete db.events --where \"customer_id = 42\" --dry-run\n"
           "  icekeel delete db.events --where \"ts < '2025-01-01'\" --yes\n"
           "  icekeel delete db.events --where \"lower(email) LIKE '%@test.example'\" --mode merge-on-read",
-          declare};
+          declare_delete};
 }
 
 }  // namespace icekeel

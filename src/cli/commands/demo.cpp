@@ -16,7 +16,7 @@ namespace {
 /// The file by which the demo knows its own folder. It is empty until the tables are whole.
 constexpr std::string_view marker_name = ".icekeel-demo";
 
-struct Options {
+struct DemoFlags {
   std::string folder = "icekeel-demo";
   std::string scale;
 };
@@ -75,7 +75,7 @@ ExitStatus present(Session& session, const Access& access, const std::string& fo
   return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
-ExitStatus run_demo(const Options& options, Session& session) {
+ExitStatus run_demo(const DemoFlags& options, Session& session) {
   const std::string& folder = options.folder;
   if (folder.empty() || folder.contains('?') || !scheme_of(folder).empty())
     throw Error(ErrorKind::usage, fmt::format("'{}' cannot be the demo's folder", folder),
@@ -112,8 +112,8 @@ ExitStatus run_demo(const Options& options, Session& session) {
   return status;
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_demo(Flags& flags) {
+  auto options = std::make_shared<DemoFlags>();
   flags.argument("DIR", options->folder, /*required=*/false, "A new or empty folder. Default: icekeel-demo");
   flags.text("--scale", "X", options->scale, "Multiply every number of rows by this; 1 makes about 270 MiB");
   return [options](Session& session) { return run_demo(*options, session); };
@@ -125,7 +125,7 @@ Command demo_command() {
   return {"demo", "Make three sample tables, diagnose them and write the report",
           "  icekeel demo\n"
           "  icekeel demo ./tour --scale 0.1",
-          declare};
+          declare_demo};
 }
 
 }  // namespace icekeel

@@ -91,7 +91,7 @@ ExitStatus run_doctor(const DoctorFlags& flags, Session& session) {
   return gate && fails_gate(diagnoses, changes, *gate) ? ExitStatus::problem_found : ExitStatus::done;
 }
 
-Runner declare(Flags& flags) {
+Runner declare_doctor(Flags& flags) {
   auto doctor = std::make_shared<DoctorFlags>();
   doctor->survey.declare(flags);
   flags.text("--at", "REF", doctor->survey.at,
@@ -115,7 +115,7 @@ Command doctor_command() {
           "  icekeel doctor db.events --at 2026-01-31T12:00Z --top 50\n"
           "  icekeel doctor -c prod --html report.html\n"
           "  icekeel doctor --fail-on high --json > health.json",
-          declare};
+          declare_doctor};
 }
 
 }  // namespace icekeel

@@ -24,7 +24,7 @@ ExitStatus run_drop(const std::string& table, Session& session) {
   return report_done(session, describe_drop(session, source.name, drop_table(catalog, source.name.id)));
 }
 
-Runner declare(Flags& flags) {
+Runner declare_drop(Flags& flags) {
   auto table = std::make_shared<std::string>();
   flags.argument("TABLE", *table, /*required=*/true, "db.table");
   return [table](Session& session) { return run_drop(*table, session); };
@@ -36,7 +36,7 @@ Command drop_command() {
   return {"drop", "Take a table out of its catalog, keeping its files",
           "  icekeel drop db.events_old -c prod\n"
           "  icekeel drop db.events_old --yes --json",
-          declare};
+          declare_drop};
 }
 
 }  // namespace icekeel

@@ -19,14 +19,14 @@ ExitStatus run_expire_command(const ExpireFlags& flags, Session& session) {
   return run_single_repair(session, Action::expire, flags.repair, std::move(options));
 }
 
-Runner declare(Flags& flags) {
+Runner declare_expire(Flags& flags) {
   auto expire = std::make_shared<ExpireFlags>();
   expire->repair.declare(flags);
   flags.text("--older-than", "AGE", expire->older_than,
              "An age or an instant. Default: the table's retention, or 5d");
   flags.count("--retain-last", 1, expire->retain_last,
               "Snapshots to keep on each branch, whatever their age. Default: the table's, or 1");
-  expire->repair.run.declare_quarantine(flags);
+  expire->repair.run.declare(flags);
   return [expire](Session& session) { return run_expire_command(*expire, session); };
 }
 
@@ -37,7 +37,7 @@ Command expire_command() {
           "  icekeel expire db.events\n"
           "  icekeel expire db.events --older-than 7d --retain-last 10\n"
           "  icekeel expire -c prod --all --older-than 2026-01-31 --dry-run",
-          declare};
+          declare_expire};
 }
 
 }  // namespace icekeel

@@ -8,11 +8,11 @@ struct FixFlags {
   ScopeFlags scope;
 };
 
-Runner declare(Flags& flags) {
+Runner declare_fix(Flags& flags) {
   auto fix = std::make_shared<FixFlags>();
   fix->repair.declare(flags);
   fix->scope.declare(flags);
-  fix->repair.run.declare_quarantine(flags);
+  fix->repair.run.declare(flags);
   return [fix](Session& session) {
     return plan_and_run(session, "fix", fix->repair,
                         {fix->repair.survey.options(session), fix->scope.scope(), fix->scope.budget_bytes});
@@ -26,7 +26,7 @@ Command fix_command() {
           "  icekeel fix db.events\n"
           "  icekeel fix db.events --only compact,expire --dry-run\n"
           "  icekeel fix -c prod --all --policy policy.yaml --budget 50GiB --max-duration 1h --yes",
-          declare};
+          declare_fix};
 }
 
 }  // namespace icekeel

@@ -35,7 +35,8 @@ void produce(const View& view, const ViewRequest& request, std::optional<std::in
   }
 }
 
-void print_json(const InspectFlags& flags, const View& view, const ViewRequest& request, Session& session) {
+void print_view_json(const InspectFlags& flags, const View& view, const ViewRequest& request,
+                     Session& session) {
   const Table& table = request.table;
   session.begin_json_list(
       {{"catalog", or_null(table.name.catalog)},
@@ -51,7 +52,7 @@ void print_json(const InspectFlags& flags, const View& view, const ViewRequest& 
   });
 }
 
-void print_text(const InspectFlags& flags, const View& view, const ViewRequest& request, Session& session) {
+void print_view(const InspectFlags& flags, const View& view, const ViewRequest& request, Session& session) {
   const bool is_abridged = flags.columns.empty() && !flags.vertical && !view.main_columns.empty();
   const std::vector<std::string>& columns = is_abridged ? view.main_columns : flags.columns;
   Page page(session.streams().screen());
@@ -74,7 +75,7 @@ ExitStatus run_inspect(const InspectFlags& flags, Session& session) {
     const ViewRequest request{table, resolve_ref(table.metadata, flags.at),
                               !flags.at.empty() && flags.at != main_branch, session.resources().workers,
                               session.resources().events};
-    (session.wants_json() ? print_json : print_text)(flags, view, request, session);
+    (session.wants_json() ? print_view_json : print_view)(flags, view, request, session);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::usage) throw;
     session.report({source.name, error});
@@ -83,7 +84,7 @@ ExitStatus run_inspect(const InspectFlags& flags, Session& session) {
   return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
-Runner declare(Flags& flags) {
+Runner declare_inspect(Flags& flags) {
   auto inspect = std::make_shared<InspectFlags>();
   std::vector<std::string> views;
   for (const View& view : all_views()) views.push_back(fmt::format("{}: {}", view.name, view.summary));
@@ -106,7 +107,7 @@ Command inspect_command() {
           "  icekeel inspect db.events files --at audit --limit 1 --vertical\n"
           "  icekeel inspect db.events files --columns file_path,readable_metrics.ts.upper_bound\n"
           "  icekeel inspect ./warehouse/db/events snapshots --json",
-          declare};
+          declare_inspect};
 }
 
 }  // namespace icekeel

@@ -6,14 +6,14 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct LabFlags {
   std::string spec;
   std::string space;
   std::string scale;
   bool replace = false;
 };
 
-ExitStatus run_lab_command(const Options& options, Session& session) {
+ExitStatus run_lab_command(const LabFlags& options, Session& session) {
   SpecOptions reading{.scale = parse_scale(options.scale)};
   if (!options.space.empty()) reading.default_namespace = options.space;
   const LabSpec spec = with_context("spec " + options.spec, [&] {
@@ -29,8 +29,8 @@ ExitStatus run_lab_command(const Options& options, Session& session) {
   return status;
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_lab(Flags& flags) {
+  auto options = std::make_shared<LabFlags>();
   flags.argument("SPEC", options->spec, /*required=*/true, "A JSON file of operations");
   flags.text("--namespace", "NAME", options->space,
              "For tables that the spec names without one. Default: lab");
@@ -47,7 +47,7 @@ Command lab_command() {
           "  icekeel lab examples/lab/streaming.json -c ./warehouse\n"
           "  icekeel lab spec.json -c ./warehouse --namespace trial --scale 0.01 --replace\n"
           "  icekeel lab spec.json -c ./warehouse --dry-run",
-          declare};
+          declare_lab};
 }
 
 }  // namespace icekeel

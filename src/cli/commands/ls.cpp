@@ -45,7 +45,7 @@ Listing list_matching(const Catalog& catalog, const std::string& pattern) {
   return listing;
 }
 
-void print_json(Session& session, const Catalog& catalog, const Listing& listing) {
+void print_listing_json(Session& session, const Catalog& catalog, const Listing& listing) {
   Json namespaces = Json::array();
   Json tables = Json::array();
   Json foreign_tables = Json::array();
@@ -63,7 +63,7 @@ void print_json(Session& session, const Catalog& catalog, const Listing& listing
                        {"foreign_tables", std::move(foreign_tables)}});
 }
 
-void print_text(Session& session, const Listing& listing) {
+void print_listing(Session& session, const Listing& listing) {
   Page page(session.streams().screen());
   for (const auto& [space, listed] : listing) {
     const char* remark = listed.refusal                                           ? "  (cannot be listed)"
@@ -88,11 +88,11 @@ ExitStatus run_ls(std::string pattern, Session& session) {
     if (listed.refusal)
       session.report({TableName{.catalog = catalog->name(), .text = space + ".*"}, *listed.refusal});
   }
-  session.wants_json() ? print_json(session, *catalog, listing) : print_text(session, listing);
+  session.wants_json() ? print_listing_json(session, *catalog, listing) : print_listing(session, listing);
   return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
-Runner declare(Flags& flags) {
+Runner declare_ls(Flags& flags) {
   auto pattern = std::make_shared<std::string>();
   flags.argument("PATTERN", *pattern, /*required=*/false,
                  "A namespace, a glob such as 'db.*', or a warehouse's folder");
@@ -106,7 +106,7 @@ Command ls_command() {
           "  icekeel ls -c prod\n"
           "  icekeel ls 'sales.*' -c sqlite:////data/catalog.db\n"
           "  icekeel ls ./warehouse --json",
-          declare};
+          declare_ls};
 }
 
 }  // namespace icekeel

@@ -5,7 +5,7 @@
 namespace icekeel {
 namespace {
 
-Runner declare(Flags& flags) {
+Runner declare_manual(Flags& flags) {
   return [flags](Session& session) {
     const std::string page = man_page(flags.reference());
     session.wants_json() ? session.finish_json({{"text", page}}) : session.streams().print(page);
@@ -16,7 +16,7 @@ Runner declare(Flags& flags) {
 }  // namespace
 
 Command manual_command() {
-  return {"manual", "Print the man page", "  icekeel manual | man -l -", declare};
+  return {"manual", "Print the man page", "  icekeel manual | man -l -", declare_manual};
 }
 
 }  // namespace icekeel

@@ -21,13 +21,13 @@ ExitStatus run_orphans_command(const OrphansFlags& flags, Session& session) {
   return run_single_repair(session, Action::orphans, flags.repair, std::move(options));
 }
 
-Runner declare(Flags& flags) {
+Runner declare_orphans(Flags& flags) {
   auto orphans = std::make_shared<OrphansFlags>();
   orphans->repair.declare(flags);
   flags.text("--older-than", "AGE", orphans->older_than,
              "An age or an instant; newer files are spared. Default: 3d");
   flags.toggle("--unsafe-recent", orphans->unsafe_recent, "Allow an age under one day");
-  orphans->repair.run.declare_quarantine(flags);
+  orphans->repair.run.declare(flags);
   return [orphans](Session& session) { return run_orphans_command(*orphans, session); };
 }
 
@@ -37,7 +37,7 @@ Command orphans_command() {
   return {"orphans", "Remove files in a table's folder that no snapshot uses",
           "  icekeel orphans db.events --dry-run\n"
           "  icekeel orphans db.events --older-than 7d",
-          declare};
+          declare_orphans};
 }
 
 }  // namespace icekeel

@@ -80,7 +80,7 @@ ExitStatus run_plan_command(const PlanFlags& flags, Session& session) {
   return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
-Runner declare(Flags& flags) {
+Runner declare_plan(Flags& flags) {
   auto plan = std::make_shared<PlanFlags>();
   plan->survey.declare(flags);
   flags.text("--out", "FILE", plan->out, "Also save the plan, for `icekeel apply`");
@@ -98,7 +98,7 @@ Command plan_command() {
           "  icekeel plan db.events\n"
           "  icekeel plan db.events --for spark > maintenance.sql\n"
           "  icekeel plan -c prod --budget 50GiB --settled-for 2h --skip orphans --out tonight.json",
-          declare};
+          declare_plan};
 }
 
 }  // namespace icekeel

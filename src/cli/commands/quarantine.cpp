@@ -12,7 +12,7 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct QuarantineFlags {
   std::string action;
   std::string table;
   std::string id;
@@ -21,7 +21,8 @@ struct Options {
 };
 
 /// All of the table's, or the one that was named.
-std::vector<QuarantineRecord> chosen_records(const Options& options, const Table& table, Session& session) {
+std::vector<QuarantineRecord> chosen_records(const QuarantineFlags& options, const Table& table,
+                                             Session& session) {
   Records found = read_records(table);
   for (const Error& error : found.unreadable) session.access().events.warn(error.what());
   if (options.id.empty()) return std::move(found.records);
@@ -67,7 +68,7 @@ void render_contents(Page& page, const QuarantineRecord& record, const std::vect
   for (const HeldFile& file : held) page.line({file.original.location}, 2);
 }
 
-ExitStatus list(const Options& options, Session& session) {
+ExitStatus list(const QuarantineFlags& options, Session& session) {
   const Table table = load_table(select_table(session.access(), options.table), session.access());
   const std::vector<QuarantineRecord> records = chosen_records(options, table, session);
   Json listed = Json::array();
@@ -97,7 +98,7 @@ ExitStatus list(const Options& options, Session& session) {
   return ExitStatus::done;
 }
 
-ExitStatus restore_snapshot(const Options& options, const Table& table, Session& session) {
+ExitStatus restore_snapshot(const QuarantineFlags& options, const Table& table, Session& session) {
   const auto id = parse_integer(options.snapshot);
   std::optional<Snapshot> expired;
   for (const QuarantineRecord& record : chosen_records(options, table, session)) {
@@ -124,7 +125,7 @@ ExitStatus restore_snapshot(const Options& options, const Table& table, Session&
   return report_commit(session, intent, revival.commit);
 }
 
-ExitStatus restore(const Options& options, const Table& table, Session& session) {
+ExitStatus restore(const QuarantineFlags& options, const Table& table, Session& session) {
   std::vector<QuarantineRecord> records = chosen_records(options, table, session);
   const auto is_empty = [&](const QuarantineRecord& record) { return held_files(table, record).empty(); };
   // A restore that was stopped after its last move has still to sync the files, and to drop their record.
@@ -151,7 +152,7 @@ ExitStatus restore(const Options& options, const Table& table, Session& session)
   return report_done(session, intent);
 }
 
-ExitStatus purge_records(const Options& options, const Table& table, Session& session) {
+ExitStatus purge_records(const QuarantineFlags& options, const Table& table, Session& session) {
   const std::vector<QuarantineRecord> records = chosen_records(options, table, session);
   Intent intent{.table = table.name, .action = "quarantine purge"};
   for (const QuarantineRecord& record : records) {
@@ -179,7 +180,7 @@ ExitStatus purge_records(const Options& options, const Table& table, Session& se
   return ExitStatus::failed;
 }
 
-ExitStatus run_quarantine(const Options& options, Session& session) {
+ExitStatus run_quarantine(const QuarantineFlags& options, Session& session) {
   static const std::vector<std::string> actions = {"list", "restore", "purge"};
   if (!std::ranges::contains(actions, options.action)) {
     throw Error(ErrorKind::usage, fmt::format("'{}' is not something that `quarantine` does", options.action),
@@ -197,8 +198,8 @@ ExitStatus run_quarantine(const Options& options, Session& session) {
                                   : restore_snapshot(options, table, session);
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_quarantine(Flags& flags) {
+  auto options = std::make_shared<QuarantineFlags>();
   flags.argument("ACTION", options->action, /*required=*/true, "list, restore or purge");
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
   flags.argument("ID", options->id, /*required=*/false, "One record. Default: all; for restore, the newest");
@@ -216,7 +217,7 @@ Command quarantine_command() {
           "  icekeel quarantine restore db.events\n"
           "  icekeel quarantine restore db.events --snapshot 3055729675574597004 --tag recovered\n"
           "  icekeel quarantine purge db.events --yes",
-          declare};
+          declare_quarantine};
 }
 
 }  // namespace icekeel

@@ -57,7 +57,7 @@ ExitStatus run_receipts(const ReceiptsFlags& flags, Session& session) {
   return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
-Runner declare(Flags& flags) {
+Runner declare_receipts(Flags& flags) {
   auto receipts = std::make_shared<ReceiptsFlags>();
   flags.arguments("TABLE", receipts->tables, "A table as the repair named it, or a glob. Default: all");
   flags.count("--limit", 1, receipts->limit, "How many of the newest runs to show. Default: 20");
@@ -70,7 +70,7 @@ Command receipts_command() {
   return {"receipts", "Show what past repairs did",
           "  icekeel receipts\n"
           "  icekeel receipts 'sales.*' --state /var/lib/icekeel --limit 100 --json",
-          declare};
+          declare_receipts};
 }
 
 }  // namespace icekeel

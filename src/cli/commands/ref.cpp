@@ -10,7 +10,7 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct RefFlags {
   std::string action;
   std::string table;
   bool branch = false;
@@ -48,7 +48,7 @@ Json for_people(const Json& ref) {
   return row;
 }
 
-ExitStatus list_refs(const Options& options, Session& session) {
+ExitStatus list_refs(const RefFlags& options, Session& session) {
   if (!options.request.name.empty() || options.says_where_or_how_long())
     throw Error(ErrorKind::usage, "`ref list` takes only a table, and --branch or --tag");
   const Table table = load_table(select_table(session.access(), options.table), session.access());
@@ -96,7 +96,7 @@ void warn_if_already_expired(const Session& session, const TableMetadata& table,
                   format_duration(session.now_ms() - snapshot->timestamp_ms), change.name));
 }
 
-RefRequest read_request(const Options& options) {
+RefRequest read_request(const RefFlags& options) {
   static const std::vector<std::string> actions = {"create", "replace", "drop", "list"};
   const auto action = std::ranges::find(actions, options.action);
   if (action == actions.end()) {
@@ -112,7 +112,7 @@ RefRequest read_request(const Options& options) {
   return request;
 }
 
-ExitStatus run_ref(const Options& options, Session& session) {
+ExitStatus run_ref(const RefFlags& options, Session& session) {
   if (options.branch && options.tag)
     throw Error(ErrorKind::usage, "--branch and --tag exclude each other", "Pass one of them.");
   if (options.action == "list") return list_refs(options, session);
@@ -131,8 +131,8 @@ ExitStatus run_ref(const Options& options, Session& session) {
   return report_commit(session, change, change_ref(table, planned, commit_context(session)));
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_ref(Flags& flags) {
+  auto options = std::make_shared<RefFlags>();
   RefRequest& request = options->request;
   flags.argument("ACTION", options->action, /*required=*/true, "list, create, replace or drop");
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
@@ -156,7 +156,7 @@ Command ref_command() {
           "  icekeel ref create db.events audit --branch --min-snapshots-to-keep 10\n"
           "  icekeel ref replace db.events audit --at main\n"
           "  icekeel ref drop db.events audit",
-          declare};
+          declare_ref};
 }
 
 }  // namespace icekeel

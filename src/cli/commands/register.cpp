@@ -6,7 +6,7 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct RegisterFlags {
   std::string table;
   std::string metadata;
   bool replace = false;
@@ -37,7 +37,7 @@ void warn_of_other_names(const Catalog& catalog, const TableId& id, const std::s
   }
 }
 
-ExitStatus run_register(const Options& options, Session& session) {
+ExitStatus run_register(const RegisterFlags& options, Session& session) {
   const Access& access = session.access();
   const TableId id = parse_table_id(options.table);
   check_new_name(id);
@@ -76,8 +76,8 @@ ExitStatus run_register(const Options& options, Session& session) {
   return report_done(session, change);
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_register(Flags& flags) {
+  auto options = std::make_shared<RegisterFlags>();
   flags.argument("TABLE", options->table, /*required=*/true, "The name to give it: db.table");
   flags.argument("METADATA", options->metadata, /*required=*/true, "The path or URI of its metadata file");
   flags.toggle("--replace", options->replace, "If the name is taken, point it at this file instead");
@@ -90,7 +90,7 @@ Command register_command() {
   return {"register", "Give an existing table a name in a catalog",
           "  icekeel register db.events /data/events/metadata/00012-5f1c.metadata.json -c prod\n"
           "  icekeel register db.events /data/events/metadata/00011-9a0e.metadata.json --replace",
-          declare};
+          declare_register};
 }
 
 }  // namespace icekeel

@@ -4,12 +4,12 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct RenameFlags {
   std::string table;
   std::string new_name;
 };
 
-ExitStatus run_rename(const Options& options, Session& session) {
+ExitStatus run_rename(const RenameFlags& options, Session& session) {
   const TableSource source = find_catalog_table(session, options.table);
   const Catalog& catalog = *source.catalog;
   catalog.check_can(NameChange::rename);
@@ -29,8 +29,8 @@ ExitStatus run_rename(const Options& options, Session& session) {
   return report_done(session, change);
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_rename(Flags& flags) {
+  auto options = std::make_shared<RenameFlags>();
   flags.argument("TABLE", options->table, /*required=*/true, "db.table");
   flags.argument("NEW_NAME", options->new_name, /*required=*/true,
                  "db.table, or a bare name to stay in the same namespace");
@@ -43,7 +43,7 @@ Command rename_command() {
   return {"rename", "Rename a table, or move it to another namespace",
           "  icekeel rename db.events db.events_old -c prod\n"
           "  icekeel rename staging.orders sales.orders",
-          declare};
+          declare_rename};
 }
 
 }  // namespace icekeel

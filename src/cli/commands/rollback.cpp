@@ -7,13 +7,13 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct RollbackFlags {
   std::string table;
   std::string to;
   bool allows_non_ancestor = false;
 };
 
-ExitStatus run_rollback(const Options& options, Session& session) {
+ExitStatus run_rollback(const RollbackFlags& options, Session& session) {
   if (options.to.empty()) {
     throw Error(
         ErrorKind::usage, "--to is required",
@@ -46,8 +46,8 @@ ExitStatus run_rollback(const Options& options, Session& session) {
   return report_commit(session, intent, change_ref(table, rollback.change, commit_context(session)));
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_rollback(Flags& flags) {
+  auto options = std::make_shared<RollbackFlags>();
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
   flags.text("--to", "REF", options->to, "The snapshot id, branch, tag or instant to go back to");
   flags.toggle("--allow-non-ancestor", options->allows_non_ancestor,
@@ -62,7 +62,7 @@ Command rollback_command() {
           "  icekeel rollback db.events --to 3055729675574597004\n"
           "  icekeel rollback db.events --to 2026-01-31T05:00:00Z --yes\n"
           "  icekeel rollback db.events --to recovered --allow-non-ancestor",
-          declare};
+          declare_rollback};
 }
 
 }  // namespace icekeel

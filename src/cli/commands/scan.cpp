@@ -92,7 +92,7 @@ ExitStatus run_scan(const ScanFlags& flags, Session& session) {
   return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
-Runner declare(Flags& flags) {
+Runner declare_scan(Flags& flags) {
   auto scan = std::make_shared<ScanFlags>();
   flags.argument("TABLE", scan->table, /*required=*/true,
                  "db.table, or the path of a table's folder or metadata file");
@@ -117,7 +117,7 @@ Command scan_command() {
           "  icekeel scan db.events --where \"country = 'DE' AND ts >= '2026-01-31'\" --count --verbose\n"
           "  icekeel scan db.events --at 2026-01-31T12:00 --columns id,address.city --format csv\n"
           "  icekeel scan ./warehouse/db/events --out events.parquet",
-          declare};
+          declare_scan};
 }
 
 }  // namespace icekeel

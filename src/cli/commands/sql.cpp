@@ -10,7 +10,7 @@
 namespace icekeel {
 namespace {
 
-struct Options {
+struct SqlFlags {
   std::string query;
   std::optional<std::int64_t> limit;
   OutputFlags output;
@@ -27,7 +27,7 @@ std::string read_standard_input() {
 }
 
 /// DuckDB gives a plan as a drawing in one cell, which a grid would spell with escapes.
-bool print_plan(Query& query, const Options& options, Session& session) {
+bool print_query_plan(Query& query, const SqlFlags& options, Session& session) {
   const bool is_plan = query.columns().size() == 2 && query.columns()[1].name == "explain_value" &&
                        query.columns()[1].type.kind == TypeKind::string;
   if (!is_plan || session.wants_json() || !options.output.out.empty() || !options.output.format.empty())
@@ -42,13 +42,13 @@ bool print_plan(Query& query, const Options& options, Session& session) {
   return true;
 }
 
-ExitStatus run_sql(const Options& options, Session& session) {
+ExitStatus run_sql(const SqlFlags& options, Session& session) {
   options.output.chosen_format(session);
   const Resources& resources = session.resources();
   Query query(options.query == "-" ? read_standard_input() : options.query, session.access(),
               row_resources(session),
               {resources.workers.threads(), resources.memory_bytes, /*may_spill=*/true});
-  if (print_plan(query, options, session)) return ExitStatus::done;
+  if (print_query_plan(query, options, session)) return ExitStatus::done;
   const RowOutput output = open_row_output(session, options.output, query.columns(), Json::object());
   const auto limit = options.limit ? options.limit : options.output.default_limit(session);
   bool is_cut = false;
@@ -66,8 +66,8 @@ ExitStatus run_sql(const Options& options, Session& session) {
   return ExitStatus::done;
 }
 
-Runner declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
+Runner declare_sql(Flags& flags) {
+  auto options = std::make_shared<SqlFlags>();
   flags.argument("QUERY", options->query, /*required=*/true,
                  "One SELECT, in DuckDB's SQL; or - to read it from standard input");
   flags.count("--limit", 0, options->limit,
@@ -84,7 +84,7 @@ Command sql_command() {
           "  icekeel sql \"select * from db.events for version as of 'audit'\" --out audit.parquet\n"
           "  icekeel sql 'select partition, file_count, total_size from db.\"events$partitions\"'\n"
           "  icekeel sql \"select operation, count(*) from db.events.snapshots group by 1\"",
-          declare};
+          declare_sql};
 }
 
 }  // namespace icekeel

@@ -20,7 +20,7 @@ ExitStatus run_update(const UpdateFlags& flags, Session& session) {
   return run_statement(flags.statement, join(flags.assignments, "\n, "), session);
 }
 
-Runner declare(Flags& flags) {
+Runner declare_update(Flags& flags) {
   auto update = std::make_shared<UpdateFlags>();
   flags.texts("--set", "COLUMN=EXPR", update->assignments,
               "A column's new value, as SQL over the old row; repeatable");
@@ -36,7 +36,7 @@ Command update_command() {
       "  icekeel update db.orders --set \"status = 'closed'\" --where \"id IN (7, 9)\"\n"
       "  icekeel update db.orders --set \"total = total * 1.1\" --set \"address.zip = NULL\" --where true\n"
       "  icekeel update db.users --set \"email = md5(email)\" --where \"country = 'DE'\" --dry-run",
-      declare};
+      declare_update};
 }
 
 }  // namespace icekeel

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -39,6 +40,10 @@ inline Cell required(const Cell& cell, std::string_view name) {
     fail_invalid("the required field '{}' is null", name);
   }
   return cell;
+}
+
+inline std::optional<std::string> optional_bytes(const Cell& cell) {
+  return cell.is_null() ? std::nullopt : std::optional<std::string>(cell.bytes);
 }
 
 /// `number`, which must lie between `least` and `most`.

@@ -18,7 +18,7 @@ std::string setting(const Properties& properties, std::string_view key) {
 }
 
 /// The account is "NAME.dfs.core.windows.net", or empty for "abfs://CONTAINER/KEY".
-CloudPlace locate(std::string_view location) {
+CloudPlace locate_blob(std::string_view location) {
   const std::string name = comparable(location);
   const std::string rest = name.substr(std::min(name.size(), std::string_view("abfs://").size()));
   const auto slash = std::min(rest.find('/'), rest.size());
@@ -143,7 +143,7 @@ std::shared_ptr<const ObjectService> make_azure_service(const StoreSettings& set
        .advice =
            "Run `az login`, or check adls.account-key or adls.sas-token. Reading needs the role Storage Blob "
            "Data Reader, and repairing Storage Blob Data Contributor.",
-       .locate = locate,
+       .locate = locate_blob,
        .connect = connect,
        .truncates_first = true,
        .locks_folders = true},

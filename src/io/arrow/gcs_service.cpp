@@ -13,7 +13,7 @@ namespace {
 /// Arrow's own limit is a quarter of an hour, which a wrong address would take in silence.
 constexpr double retry_seconds = 60;
 
-CloudPlace locate(std::string_view location) {
+CloudPlace locate_object(std::string_view location) {
   const std::string_view path = location.substr(std::min(location.size(), scheme_of(location).size() + 3));
   if (!location.contains("://") || path.empty() || path.starts_with('/'))
     throw Error(ErrorKind::invalid, "it does not name a bucket", "A GCS location is gs://BUCKET/KEY.");
@@ -58,7 +58,7 @@ std::shared_ptr<const ObjectService> make_gcs_service(const StoreSettings& setti
        .advice =
            "Run `gcloud auth application-default login`, or check gcs.oauth2.token. Reading needs the role "
            "Storage Object Viewer, and repairing Storage Object User.",
-       .locate = locate,
+       .locate = locate_object,
        .connect = connect_with},
       settings);
 }

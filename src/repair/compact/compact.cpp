@@ -53,9 +53,9 @@ struct Totals {
 
 /// A step, in rounds. Each reads one head, and rewrites as many groups as the memory has room for; a group
 /// that another writer overtakes goes into a later round.
-class Compaction {
+class CompactionRun {
  public:
-  Compaction(const Step& step, const RepairContext& context, std::function<Batch(const Batch&)> sabotage)
+  CompactionRun(const Step& step, const RepairContext& context, std::function<Batch(const Batch&)> sabotage)
       : step_(step),
         context_(context),
         sabotage_(std::move(sabotage)),
@@ -100,12 +100,15 @@ class Compaction {
     HeadFiles head(table, table.metadata.current_snapshot(), context_.resources,
                    [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); });
     if (!result_.actual.data_files)
-      result_.actual = {.data_files = {{head.data_files}}, .delete_files = {{head.reader.planner.delete_files()}}};
+      result_.actual = {.data_files = {{head.data_files}},
+                        .delete_files = {{head.reader.planner.delete_files()}}};
     read_deletes_.assign(head.needed_by_others.size(), false);
-    rewrite_all(live_groups(round, head, table.metadata.default_spec_id, step_.compact, result_), table, head, settings);
+    rewrite_all(live_groups(round, head, table.metadata.default_spec_id, step_.compact, result_), table, head,
+                settings);
     for (std::uint32_t index = 0; index < read_deletes_.size(); ++index) {
       const ContentFile& file = head.delete_file(index).file;
-      if (read_deletes_[index]) result_.actual.bytes_read += file.content_size_bytes.value_or(file.size_bytes);
+      if (read_deletes_[index])
+        result_.actual.bytes_read += file.content_size_bytes.value_or(file.size_bytes);
     }
   }
 
@@ -138,8 +141,10 @@ class Compaction {
         .map_in_order(groups.size(), rewrite, [&](std::size_t i, Outcome outcome) {
           events.progress("compacting", i + 1, groups.size());
           if (!outcome) return fail(outcome.error());
-          if (*outcome) waiting.push_back(**std::move(outcome));
-          else ++totals_.unstarted;
+          if (*outcome)
+            waiting.push_back(**std::move(outcome));
+          else
+            ++totals_.unstarted;
           if (waiting.size() >= per_commit) commit(committer, std::exchange(waiting, {}));
         });
     commit(committer, std::move(waiting));
@@ -212,7 +217,8 @@ class Compaction {
                                  {"redone", totals_.redone},
                                  {"carried_rows", totals_.carried_rows}};
     if (totals_.committed > 0)
-      result_.notes.push_back(fmt::format("Proved: the new files hold the same {}.", counted(totals_.rows, "row")));
+      result_.notes.push_back(
+          fmt::format("Proved: the new files hold the same {}.", counted(totals_.rows, "row")));
     if (totals_.carried_rows > 0) {
       result_.notes.push_back(fmt::format("Carried over the deletes of {} that other writers made meanwhile.",
                                           counted(totals_.carried_rows, "row")));
@@ -246,7 +252,7 @@ class Compaction {
 
 StepResult run_sabotaged_compact(const Step& step, const Table& table, const RepairContext& context,
                                  std::function<Batch(const Batch&)> sabotage) {
-  return Compaction(step, context, std::move(sabotage)).run(table);
+  return CompactionRun(step, context, std::move(sabotage)).run(table);
 }
 
 StepResult run_compact(const Step& step, const Table& table, const RepairContext& context) {

@@ -12,7 +12,7 @@ constexpr std::int64_t worthwhile_rows = 2048;
 /// What an Arrow array, and the encoder of a column, cost before they hold anything.
 constexpr std::int64_t array_overhead_bytes = 512;
 constexpr std::int64_t encoder_overhead_bytes = 32 * kib;
-constexpr std::int64_t shortest_slice_rows = 100;
+constexpr std::int64_t rows_between_size_checks = 100;
 
 const PartitionSpec& chosen_spec(const TableMetadata& metadata, std::optional<int> id) {
   const PartitionSpec* spec = metadata.find_spec(id.value_or(metadata.default_spec_id));
@@ -89,7 +89,7 @@ void DataWriter::write_rows(Partition& partition, const Batch& batch, std::span<
     const ParquetWriter& parquet = outlet.file->parquet();
     const double growth = static_cast<double>(target_bytes_) / static_cast<double>(parquet.estimated_bytes());
     const std::int64_t fitting = to_whole(static_cast<double>(parquet.rows()) * (growth - 1));
-    const auto slice = rows.first(std::min(std::ssize(rows), std::max(fitting, shortest_slice_rows)));
+    const auto slice = rows.first(std::min(std::ssize(rows), std::max(fitting, rows_between_size_checks)));
     outlet.file->write(batch, slice);
     rows = rows.subspan(slice.size());
     hold(outlet, parquet.buffered_bytes() + (encoder_overhead_bytes * std::ssize(schema_.fields)));

@@ -23,7 +23,7 @@ PartitionSpec spec_by(std::string_view transform, const Field& source) {
   return {.fields = {field}};
 }
 
-PartitionKey key_of(const Value& value) {
+PartitionKey partition_with(const Value& value) {
   PartitionKey key;
   append_to_key(key, value);
   return key;
@@ -53,16 +53,17 @@ TEST(Filter, AConstantBeyondItsColumnIsStillCompared) {
 TEST(Filter, AllowsForTimePartitionsThatOldJavaStoredOneTooHigh) {
   const PartitionSpec by_month = spec_by("month", schema.fields[3]);
   const Predicate november = parse_filter("day = '1969-11-15'", schema);
-  EXPECT_TRUE(might_match(november, by_month, key_of(std::int64_t{-2})));
-  EXPECT_TRUE(might_match(november, by_month, key_of(std::int64_t{-1})));
-  EXPECT_FALSE(might_match(november, by_month, key_of(std::int64_t{-3})));
-  EXPECT_FALSE(must_match(parse_filter("day >= '1969-12-01'", schema), by_month, key_of(std::int64_t{-1})));
+  EXPECT_TRUE(might_match(november, by_month, partition_with(std::int64_t{-2})));
+  EXPECT_TRUE(might_match(november, by_month, partition_with(std::int64_t{-1})));
+  EXPECT_FALSE(might_match(november, by_month, partition_with(std::int64_t{-3})));
+  EXPECT_FALSE(
+      must_match(parse_filter("day >= '1969-12-01'", schema), by_month, partition_with(std::int64_t{-1})));
 }
 
 TEST(Filter, NeverPrunesOnAnUnknownTransform) {
   const PartitionSpec spec = spec_by("zorder", schema.fields[0]);
-  EXPECT_TRUE(might_match(parse_filter("id = 1", schema), spec, key_of(Value{})));
-  EXPECT_FALSE(must_match(parse_filter("id IS NULL", schema), spec, key_of(Value{})));
+  EXPECT_TRUE(might_match(parse_filter("id = 1", schema), spec, partition_with(Value{})));
+  EXPECT_FALSE(must_match(parse_filter("id IS NULL", schema), spec, partition_with(Value{})));
 }
 
 TEST(Filter, RefusesNestingThatWouldExhaustTheStack) {
