@@ -16,8 +16,6 @@ WRITER = ROOT / "build" / "release" / "scale_table"
 ROWS_PER_FILE = 200
 ORPHANS = 100
 MOST_BYTES = 1024 * MIB
-# Runs of the same work differ by this much, and a table that outgrows the processor's cache a little more.
-NOISE = 1.15
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,7 @@ def report(name: str, usual: dict[str, Measured], large: dict[str, Measured]) ->
         one = usual[command]
         time_growth = ten.run.seconds / one.run.seconds
         byte_growth = ten.must_read_bytes / one.must_read_bytes
-        is_met = time_growth <= byte_growth * NOISE and ten.run.peak_bytes < MOST_BYTES
+        is_met = time_growth <= byte_growth and ten.run.peak_bytes < MOST_BYTES
         met = met and is_met
         print(
             f"| {name} | `{command}` | {one.run.seconds:.2f} s | {ten.run.seconds:.2f} s | {time_growth:.1f}"

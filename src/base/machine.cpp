@@ -55,7 +55,8 @@ ContainerLimits read_container_limits(const std::string& root) {
     const std::string controllers = line.substr(first + 1, second - first - 1);
     if (!controllers.empty() && !controllers.contains("memory") && !controllers.contains("cpu")) continue;
     std::string folder = root + "/sys/fs/cgroup";
-    for (const std::string& part : split(controllers + line.substr(second + 1), '/')) read_group(folder += "/" + part, limits);
+    for (const std::string& part : split(controllers + line.substr(second + 1), '/'))
+      read_group(folder += "/" + part, limits);
   }
   return limits;
 }
@@ -73,7 +74,8 @@ int default_threads(std::optional<std::int64_t> memory_bytes) {
   constexpr std::int64_t least_bytes_per_thread = 64 * mib;
   const std::int64_t room = memory_bytes.value_or(usable_memory_bytes() / 2) / least_bytes_per_thread;
   const std::int64_t cores = available_cores();
-  return static_cast<int>(std::clamp<std::int64_t>(room, 1, std::min(cores, own_limits().cores.value_or(cores))));
+  return static_cast<int>(
+      std::clamp<std::int64_t>(room, 1, std::min(cores, own_limits().cores.value_or(cores))));
 }
 
 }  // namespace icekeel

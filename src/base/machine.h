@@ -21,7 +21,8 @@ ContainerLimits read_container_limits(const std::string& root = "");
 
 /// The container's limit, or else the machine's memory.
 std::int64_t usable_memory_bytes();
-/// What `--memory` is if it is not given: 1 GiB, or more for many threads, but at most half of what is usable.
+/// What `--memory` is if it is not given: 1 GiB, or more for many threads, but at most half of what is
+/// usable.
 std::int64_t default_memory_bytes(int threads, std::int64_t usable_bytes = usable_memory_bytes());
 /// What `--threads` is if it is not given: one for each usable core, as far as the memory has room for them.
 int default_threads(std::optional<std::int64_t> memory_bytes);

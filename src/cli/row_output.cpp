@@ -180,7 +180,8 @@ RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vecto
 
 RowResources row_resources(const Session& session) {
   const Resources& resources = session.resources();
-  return {resources.workers, resources.events, resources.memory_bytes.value_or(default_memory_bytes(resources.workers.threads()))};
+  return {resources.workers, resources.events,
+          resources.memory_bytes.value_or(default_memory_bytes(resources.workers.threads()))};
 }
 
 }  // namespace icekeel

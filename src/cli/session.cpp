@@ -108,7 +108,8 @@ void GlobalOptions::declare(Flags& flags) {
   flags.toggle("-y,--yes", yes, "Go ahead without asking");
   flags.count("--threads", 1, threads, "Default: one for each core, as far as --memory has 64MiB for each");
   flags.size("--memory", memory_bytes,
-             "The ceiling; what does not fit spills to TMPDIR. Default: 1GiB, or 256MiB a thread, but at most half of the container's");
+             "The ceiling; what does not fit spills to TMPDIR. Default: 1GiB, or 256MiB a thread, but at "
+             "most half of the container's");
   flags.toggle("--no-cache", no_cache, "Neither read nor write the cache of manifests");
   flags.toggle("-q,--quiet", quiet, "No warnings and no progress");
   flags.toggle("-v,--verbose", verbose, "Say what was read, and each request");
@@ -129,7 +130,8 @@ Properties parse_assignments(const std::vector<std::string>& assignments, std::s
 
 Session::Session(const GlobalOptions& options, const Properties& environment)
     : streams_(environment, verbosity_of(options)),
-      workers_(static_cast<int>(std::min(options.threads.value_or(default_threads(options.memory_bytes)), most_threads))),
+      workers_(static_cast<int>(
+          std::min(options.threads.value_or(default_threads(options.memory_bytes)), most_threads))),
       access_(make_access(options, environment, streams_.events())),
       resources_{workers_, cache_settings(options, environment), options.memory_bytes, access_.events},
       invocation_(make_invocation(options, access_)),

@@ -36,7 +36,8 @@ void Spool::add(const Record& record, std::size_t lane) {
 }
 
 void Spool::for_each(const std::function<void(const Record&)>& visit, std::size_t lane) const {
-  for (const ByteRange& block : lanes_[lane].blocks) read_block(read_range(file_, block.offset, block.length), visit);
+  for (const ByteRange& block : lanes_[lane].blocks)
+    read_block(read_range(file_, block.offset, block.length), visit);
   read_block(lanes_[lane].open, visit);
 }
 

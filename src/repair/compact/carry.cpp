@@ -52,7 +52,8 @@ std::vector<PlacedFile> write_deletes(const Table& table, const ProvedGroup& gro
     if (dead[i].empty()) continue;
     const PlacedFile& output = group.outputs[i];
     if (table.metadata.format_version > 2) {
-      vectors.emplace_back(output.file.path, output.spec_id, output.file.partition).positions.add_all(dead[i]);
+      vectors.emplace_back(output.file.path, output.spec_id, output.file.partition)
+          .positions.add_all(dead[i]);
       continue;
     }
     PositionsByPath own;
@@ -87,7 +88,8 @@ struct Carrier::ReadDeletes {
 /// The planned head beside one later head.
 class Carrier::Comparison {
  public:
-  Comparison(Carrier& carrier, const HeadFiles& now) : carrier_(carrier), planned_(carrier.planned_), now_(now) {
+  Comparison(Carrier& carrier, const HeadFiles& now)
+      : carrier_(carrier), planned_(carrier.planned_), now_(now) {
     for (std::uint32_t index = 0; index < now.reader.planner.delete_files(); ++index) {
       const PlacedFile& deletes = now.delete_file(index);
       const auto found = carrier.planned_deletes_.find(delete_id(deletes));
@@ -111,7 +113,8 @@ class Carrier::Comparison {
         if (!group.order) found = std::unexpected("deleted rows of");
       }
       if (!found && meanwhile.conflict.empty())
-        meanwhile.conflict = fmt::format("another writer {} {}", found.error(), group.inputs[i].data.file.path);
+        meanwhile.conflict =
+            fmt::format("another writer {} {}", found.error(), group.inputs[i].data.file.path);
     }
     if (meanwhile.conflict.empty()) carrier_.replace_deletes(group, translate(group, newly_dead));
   }
@@ -202,7 +205,8 @@ void Carrier::carry(const HeadFiles& now, std::span<ProvedGroup> groups) {
     comparison.carry(groups[i]);
     return true;
   };
-  request_workers(table_, resources_.workers).map_in_order(groups.size(), carry_one, [](std::size_t, bool) {});
+  request_workers(table_, resources_.workers).map_in_order(groups.size(), carry_one, [](std::size_t, bool) {
+  });
 }
 
 void Carrier::add_positions(const PlacedFile& deletes, const std::string& path, Positions& positions) {

@@ -102,7 +102,8 @@ GroupOutcomes GroupCommitter::commit(std::vector<ProvedGroup> groups, StepResult
   while (!groups.empty()) {
     SnapshotChange change = change_of(groups);
     change.find_conflict = [&](const Table& current, const Snapshot* head) {
-      return catch_up(current, head, groups) ? std::nullopt : std::optional<std::string>("a group was overtaken");
+      return catch_up(current, head, groups) ? std::nullopt
+                                             : std::optional<std::string>("a group was overtaken");
     };
     change.deletes_now = [&] { return deletes_of(groups); };
     NewFiles manifests(table_);

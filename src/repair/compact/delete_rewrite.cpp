@@ -25,8 +25,7 @@ class DeleteRewriter {
   /// The rows that must be dead afterwards without the help of the removed files.
   void find_dead() {
     if (rewrite_.converts_equality) {
-      dead_ =
-          find_dead_rows(table_, head_.reader, affected_, resources_.workers);
+      dead_ = find_dead_rows(table_, head_.reader, affected_, resources_.workers);
       return;
     }
     request_workers(table_, resources_.workers)

@@ -57,9 +57,9 @@ std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const 
     const bool is_moving = group.spec_id != current_spec_id;
     if (tasks.size() != group.files.size() &&
         (group.setbacks == 0 || !is_worth_redoing(tasks, is_moving, options))) {
-      result.notes.push_back(fmt::format("Skipped a group of {}: {} of them left the table since it was planned.",
-                                         counted(std::ssize(group.files), "file"),
-                                         group.files.size() - tasks.size()));
+      result.notes.push_back(
+          fmt::format("Skipped a group of {}: {} of them left the table since it was planned.",
+                      counted(std::ssize(group.files), "file"), group.files.size() - tasks.size()));
     } else if (is_moving) {
       moving.tasks.append_range(tasks);
       moving.setbacks = std::max(moving.setbacks, group.setbacks);

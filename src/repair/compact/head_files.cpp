@@ -31,7 +31,8 @@ HeadFiles::HeadFiles(const Table& table, const Snapshot& head, const RowResource
       oldest_others_(earlier.oldest_others_) {
   std::set<std::string> kept;
   reader.planner.skip_manifests([&](const ManifestFile& manifest) {
-    const auto [key, is_new] = data_manifests_.emplace(manifest.path, manifest.sequence_number, manifest.first_row_id);
+    const auto [key, is_new] =
+        data_manifests_.emplace(manifest.path, manifest.sequence_number, manifest.first_row_id);
     return is_new && earlier.data_manifests_.contains(*key) && kept.insert(manifest.path).second;
   });
   for (const ScanTask& task : earlier.wanted) {
@@ -56,8 +57,9 @@ void HeadFiles::read_tasks(const std::function<bool(const ScanTask&)>& is_wanted
       }
       mark_deletes(task.deletes, needed_by_others);
       const std::int64_t sequence_number = task.data.sequence_number.value_or(0);
-      std::int64_t& oldest =
-          oldest_others_[task.data.spec_id].try_emplace(task.data.file.partition, sequence_number).first->second;
+      std::int64_t& oldest = oldest_others_[task.data.spec_id]
+                                 .try_emplace(task.data.file.partition, sequence_number)
+                                 .first->second;
       oldest = std::min(oldest, sequence_number);
     }
   }

@@ -19,7 +19,8 @@ class HeadFiles {
   /// The files that `earlier` has, at another head. It reads only the data manifests that `earlier` did not,
   /// so a commit keeps up with busy writers however large the table is. A file that has left since may still
   /// count as needing its partition's deletes; one that was there before does not mark those that name it.
-  HeadFiles(const Table& table, const Snapshot& head, const RowResources& resources, const HeadFiles& earlier);
+  HeadFiles(const Table& table, const Snapshot& head, const RowResources& resources,
+            const HeadFiles& earlier);
 
   const PlacedFile& delete_file(std::uint32_t index) const { return reader.planner.delete_file(index); }
   /// Null if it is not live, or was not wanted.

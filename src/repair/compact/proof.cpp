@@ -116,7 +116,8 @@ bool has_kept_order(const RewriteInputs& inputs, const Rewritten& rewritten, con
   const auto is_on_course = [&](const Waypoint& row) {
     return order.number_of(row.input, row.position, inputs.dead[row.input]) == row.number;
   };
-  return found == rewritten.decoded && order.rows() == rows && std::ranges::all_of(rewritten.waypoints, is_on_course);
+  return found == rewritten.decoded && order.rows() == rows &&
+         std::ranges::all_of(rewritten.waypoints, is_on_course);
 }
 
 }  // namespace

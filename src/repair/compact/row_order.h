@@ -16,7 +16,8 @@ class RowOrder {
   /// Next come the live rows of an input from `first` up to, but not including, `end`.
   void append(std::size_t input, std::int64_t first, std::int64_t end, const Positions& dead);
   /// Counted through all the outputs. Nothing for a row that was dead, or that the input does not have.
-  std::optional<std::int64_t> number_of(std::size_t input, std::int64_t position, const Positions& dead) const;
+  std::optional<std::int64_t> number_of(std::size_t input, std::int64_t position,
+                                        const Positions& dead) const;
   std::int64_t rows() const { return rows_; }
 
  private:

@@ -96,7 +96,8 @@ class Splicer {
   void cut_up(std::size_t input, std::vector<Unit>& copies, std::vector<Piece>& to_decode) const {
     check_interrupt();
     const ContentFile& file = inputs_.tasks[input].data.file;
-    if (is_taken_whole(file)) return to_decode.push_back({.input = input, .bytes = file.size_bytes, .end = file.record_count});
+    if (is_taken_whole(file))
+      return to_decode.push_back({.input = input, .bytes = file.size_bytes, .end = file.record_count});
     const ParquetSource source(store().open_sized(file.path, file.size_bytes));
     inputs_.note_size(file, source.input().size());
     const auto columns = source.columns_for(layout_, own_columns_);
@@ -194,7 +195,8 @@ class Splicer {
 
   void add_encoded(const Encoded& encoded) {
     result_.decoded += encoded.digest;
-    for (const Waypoint& row : encoded.waypoints) result_.waypoints.push_back({row.input, row.position, rows_ + row.number});
+    for (const Waypoint& row : encoded.waypoints)
+      result_.waypoints.push_back({row.input, row.position, rows_ + row.number});
     rows_ += encoded.digest.rows;
     if (encoded.statistics.record_count == 0) return;
     const ParquetSource source(encoded.file);

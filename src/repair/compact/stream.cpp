@@ -38,16 +38,18 @@ std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteS
   return columns;
 }
 
-/// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little memory
-/// for that would make many small ones. Empty if they do not move, or all fit.
+/// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little
+/// memory for that would make many small ones. Empty if they do not move, or all fit.
 std::vector<SortField> partition_order(const RewriteInputs& inputs, const RewriteSettings& settings) {
   constexpr std::int64_t memory_per_stored_byte = 16;
   const PartitionSpec& spec = settings.table.metadata.default_spec();
   std::int64_t bytes = 0;
-  for (const ScanTask& task : inputs.tasks) bytes += task.data.spec_id == spec.id ? 0 : task.data.file.size_bytes;
+  for (const ScanTask& task : inputs.tasks)
+    bytes += task.data.spec_id == spec.id ? 0 : task.data.file.size_bytes;
   std::vector<SortField> fields;
   for (const PartitionField& field : spec.fields) {
-    if (bytes > settings.memory_bytes / memory_per_stored_byte && field.transform.kind != TransformKind::always_null)
+    if (bytes > settings.memory_bytes / memory_per_stored_byte &&
+        field.transform.kind != TransformKind::always_null)
       fields.push_back({.transform = field.transform, .source_ids = field.source_ids});
   }
   return fields;
@@ -109,7 +111,8 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
     FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
     inputs.note_size(inputs.tasks[i].data.file, scan.size_bytes());
     while (const auto batch = scan.next()) {
-      if (!emit({i, scan.last_position(), *batch, digest_rows(schema.fields, *batch), keys_of ? keys_of(*batch) : nullptr},
+      if (!emit({i, scan.last_position(), *batch, digest_rows(schema.fields, *batch),
+                 keys_of ? keys_of(*batch) : nullptr},
                 memory_bytes(*batch)))
         return;
     }

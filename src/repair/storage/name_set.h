@@ -8,8 +8,8 @@
 
 namespace icekeel {
 
-/// Any number of names, within a budget: those that do not fit go to a scratch file, as sorted runs. Names are
-/// 64-bit hashes here, so it may claim one that it was not given, but never denies one that it was.
+/// Any number of names, within a budget: those that do not fit go to a scratch file, as sorted runs. Names
+/// are 64-bit hashes here, so it may claim one that it was not given, but never denies one that it was.
 class NameSet {
  public:
   explicit NameSet(std::int64_t memory_bytes);

@@ -112,7 +112,8 @@ std::int64_t ParquetSource::bytes(int row_group) const {
 std::int64_t ParquetSource::largest_chunk_bytes(int row_group) const {
   const auto group = footer_->RowGroup(row_group);
   std::int64_t bytes = 0;
-  for (int i = 0; i < group->num_columns(); ++i) bytes = std::max(bytes, group->ColumnChunk(i)->total_compressed_size());
+  for (int i = 0; i < group->num_columns(); ++i)
+    bytes = std::max(bytes, group->ColumnChunk(i)->total_compressed_size());
   return bytes;
 }
 

@@ -31,7 +31,8 @@ Positions unread_rows(const Table& table, const ScanTask& task, DeleteLoader& de
 
 std::vector<Positions> find_dead_rows(const Table& table, TableReader& reader,
                                       std::span<const ScanTask> tasks, Workers& workers) {
-  const std::vector<ScanTask> opened(std::from_range, tasks | std::views::filter(&ScanTask::has_equality_deletes));
+  const std::vector<ScanTask> opened(std::from_range,
+                                     tasks | std::views::filter(&ScanTask::has_equality_deletes));
   const auto has_own_deletes = [](const ScanTask& task) { return !task.deletes.targeted.empty(); };
   const bool only_waits = opened.empty() && std::ranges::any_of(tasks, has_own_deletes);
   const ReadAhead ahead = read_ahead(table, opened);

@@ -82,7 +82,10 @@ PositionsByFile read_position_deletes(const Table& table, const ContentFile& fil
     std::vector<NameRule> rules;
     for (const Field& field : fields) rules.push_back({{field.name}, field.id});
     PositionsByFile found;
-    for_each_batch(table, file, fields, rules, [&](const Batch& batch) { add_positions(batch, found); return true; });
+    for_each_batch(table, file, fields, rules, [&](const Batch& batch) {
+      add_positions(batch, found);
+      return true;
+    });
     return found;
   });
 }
@@ -90,7 +93,8 @@ PositionsByFile read_position_deletes(const Table& table, const ContentFile& fil
 std::size_t memory_bytes(const PositionsByFile& by_file) {
   constexpr std::size_t bytes_per_entry = 256;
   std::size_t bytes = 0;
-  for (const auto& [path, positions] : by_file) bytes += bytes_per_entry + path.size() + positions.memory_bytes();
+  for (const auto& [path, positions] : by_file)
+    bytes += bytes_per_entry + path.size() + positions.memory_bytes();
   return bytes;
 }
 

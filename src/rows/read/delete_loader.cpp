@@ -144,12 +144,14 @@ void DeleteLoader::match_on_disk(const ScanTask& task, Scope scope, Positions& d
     std::vector<const PlacedFile*> deletes;
     for (const std::uint32_t index : longest) deletes.push_back(&planner_.delete_file(index));
     std::vector<Positions> found = join_keys_on_disk(table_, deletes, data, budget_bytes_ / 4);
-    for (std::size_t i = 0; i < data.size(); ++i) peers->dead[{newest, data[i].file.path}] = std::move(found[i]);
+    for (std::size_t i = 0; i < data.size(); ++i)
+      peers->dead[{newest, data[i].file.path}] = std::move(found[i]);
   }
   dead.add_all(peers->dead.at({newest, path}));
 }
 
-std::vector<std::shared_ptr<const DeletedKeys>> DeleteLoader::keys_for(const ScanTask& task, Positions& dead) {
+std::vector<std::shared_ptr<const DeletedKeys>> DeleteLoader::keys_for(const ScanTask& task,
+                                                                       Positions& dead) {
   std::vector<std::shared_ptr<const DeletedKeys>> found;
   for (const Scope scope : {&DeleteIndex::Applicable::equality, &DeleteIndex::Applicable::global_equality}) {
     const DeleteIndex::Deletes deletes = task.deletes.*scope;

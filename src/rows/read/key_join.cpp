@@ -23,7 +23,8 @@ void spool_deletes(const Table& table, std::span<const PlacedFile* const> delete
   for (const PlacedFile* placed : deletes) {
     const std::int64_t sequence_number = placed->sequence_number.value();
     for_each_deleted_keys(table, placed->file, columns, [&](const RowKeys& some, std::int64_t count) {
-      for (std::int64_t row = 0; row < count; ++row) keys.add({some[row], sequence_number}, lane_of(some[row]));
+      for (std::int64_t row = 0; row < count; ++row)
+        keys.add({some[row], sequence_number}, lane_of(some[row]));
       return true;
     });
   }
@@ -50,7 +51,8 @@ void spool_rows(const Table& table, std::span<const PlacedFile> data, const Equa
 std::vector<Positions> join_keys_on_disk(const Table& table, std::span<const PlacedFile* const> deletes,
                                          std::span<const PlacedFile> data, std::size_t memory_bytes) {
   std::map<std::vector<int>, std::vector<const PlacedFile*>> by_columns;
-  for (const PlacedFile* placed : deletes) by_columns[equality_columns(table.metadata, placed->file).ids].push_back(placed);
+  for (const PlacedFile* placed : deletes)
+    by_columns[equality_columns(table.metadata, placed->file).ids].push_back(placed);
 
   std::vector<Positions> dead(data.size());
   for (const auto& [ids, files] : by_columns) {

@@ -38,7 +38,8 @@ ValueRange range_of(const parquet::ColumnChunkMetaData& chunk, const Type& type)
 
 class ParquetFile final : public StoredFile {
  public:
-  explicit ParquetFile(std::shared_ptr<const InputFile> input) : input_(std::move(input)), file_(open_parquet_input(input_)), footer_(file_.reader->metadata()) {
+  explicit ParquetFile(std::shared_ptr<const InputFile> input)
+      : input_(std::move(input)), file_(open_parquet_input(input_)), footer_(file_.reader->metadata()) {
     const ParquetFields& fields = fields_of(footer_);
     fields_ = fields.stored;
     types_ = fields.types;
@@ -112,11 +113,13 @@ class ParquetFile final : public StoredFile {
       const auto sizes = chunk->size_statistics();
       const std::int64_t strings = sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0;
       const double width = std::max<double>(value_bytes, footer_->schema()->Column(column)->type_length());
-      const double decoded = (width * static_cast<double>(chunk->num_values())) + static_cast<double>(strings);
+      const double decoded =
+          (width * static_cast<double>(chunk->num_values())) + static_cast<double>(strings);
       row_bytes += std::max({decoded, static_cast<double>(chunk->total_uncompressed_size()), 0.0}) /
                    static_cast<double>(group.num_rows());
     }
-    return std::clamp<std::int64_t>(to_whole(static_cast<double>(batch_bytes) / row_bytes), 1, most_rows_per_batch);
+    return std::clamp<std::int64_t>(to_whole(static_cast<double>(batch_bytes) / row_bytes), 1,
+                                    most_rows_per_batch);
   }
 
   void announce(Group& group) const {
@@ -146,8 +149,8 @@ class ParquetFile final : public StoredFile {
     properties.set_pre_buffer(false);
     properties.set_arrow_extensions_enabled(false);
     properties.set_coerce_int96_timestamp_unit(int96_unit);
-    reader_ = checked(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
-                                                       another_reader(file_), properties));
+    reader_ = checked(
+        parquet::arrow::FileReader::Make(arrow::default_memory_pool(), another_reader(file_), properties));
   }
 
   bool wants_int96_in_nanoseconds(const std::vector<const StoredField*>& leaves) const {
@@ -194,7 +197,8 @@ class ParquetFile final : public StoredFile {
     reader_->set_batch_size(rows);
     if (!batches_) batches_ = checked(reader_->GetRecordBatchReader({group.index}, columns_));
     const std::shared_ptr<arrow::RecordBatch> batch = checked(batches_->Next());
-    if (!batch || batch->num_rows() != rows) fail_invalid("row group {} holds fewer rows than its footer says", group.index);
+    if (!batch || batch->num_rows() != rows)
+      fail_invalid("row group {} holds fewer rows than its footer says", group.index);
     check(batch->Validate());
     return {batch->columns(), batch->num_rows()};
   }

@@ -119,7 +119,8 @@ void Sorter::sort_held(const Consume& consume) {
     return comes_before(a, b, [&](const Entry& entry) { return keys.GetView(entry.row); });
   });
   const std::int64_t block_rows = std::clamp<std::int64_t>(
-      run_bytes_ / blocks_per_run * whole.rows / static_cast<std::int64_t>(memory_bytes(whole) + 1), 1, most_block_rows);
+      run_bytes_ / blocks_per_run * whole.rows / static_cast<std::int64_t>(memory_bytes(whole) + 1), 1,
+      most_block_rows);
   std::vector<std::int32_t> order;
   for (std::int64_t first = 0; first < whole.rows; first += block_rows) {
     check_interrupt();
@@ -146,7 +147,8 @@ void Sorter::write_blocks(const Batch& rows, Run& run) {
     write_blocks(slice(rows, 0, rows.rows / 2), run);
     return write_blocks(slice(rows, rows.rows / 2, rows.rows - (rows.rows / 2)), run);
   }
-  const auto bytes = checked(arrow::ipc::SerializeRecordBatch(*batch, arrow::ipc::IpcWriteOptions::Defaults()));
+  const auto bytes =
+      checked(arrow::ipc::SerializeRecordBatch(*batch, arrow::ipc::IpcWriteOptions::Defaults()));
   run.blocks.emplace_back(spill_->size(), bytes->size());
   spill_->append(std::string_view(*bytes));
 }
