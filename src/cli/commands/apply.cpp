@@ -118,7 +118,7 @@ Runner declare_apply(Flags& flags) {
   auto apply = std::make_shared<ApplyFlags>();
   flags.argument("FILE", apply->file, /*required=*/true, "A plan from `icekeel plan --out`");
   apply->run.declare(flags);
-  apply->run.declare(flags);
+  apply->run.declare_quarantine(flags);
   return [apply](Session& session) { return run_apply(*apply, session); };
 }
 

@@ -26,7 +26,7 @@ Runner declare_expire(Flags& flags) {
              "An age or an instant. Default: the table's retention, or 5d");
   flags.count("--retain-last", 1, expire->retain_last,
               "Snapshots to keep on each branch, whatever their age. Default: the table's, or 1");
-  expire->repair.run.declare(flags);
+  expire->repair.run.declare_quarantine(flags);
   return [expire](Session& session) { return run_expire_command(*expire, session); };
 }
 

@@ -12,7 +12,7 @@ Runner declare_fix(Flags& flags) {
   auto fix = std::make_shared<FixFlags>();
   fix->repair.declare(flags);
   fix->scope.declare(flags);
-  fix->repair.run.declare(flags);
+  fix->repair.run.declare_quarantine(flags);
   return [fix](Session& session) {
     return plan_and_run(session, "fix", fix->repair,
                         {fix->repair.survey.options(session), fix->scope.scope(), fix->scope.budget_bytes});
