@@ -32,6 +32,7 @@ def time_tool(tool: Tool, runner: Runner, stage: Stage, arguments: argparse.Name
     left = data_bytes = 0
     while len(runs) < arguments.repeats and sum(run.seconds for run in runs) < ENOUGH_SECONDS:
         with fresh_copy(stage.source, work.table, stage.folder) as copy:
+            copy.load_into_page_cache()
             os.sync()  # So that no tool waits for what another wrote.
             runs.append(runner(work.action, copy, arguments.limit))
             if not tool.floor_of:

@@ -45,6 +45,12 @@ class Copy:
             for table in ("iceberg_tables", "iceberg_namespace_properties"):
                 database.execute(f"UPDATE {table} SET catalog_name = ?", (name,))
 
+    def load_into_page_cache(self) -> None:
+        """A machine may drop pages that have lain idle, and the next tool would then wait for the disk."""
+        for file in self.folder.rglob("*"):
+            if file.is_file():
+                file.read_bytes()
+
     def save(self, to: Path) -> None:
         shutil.copytree(self.folder, to / "table", copy_function=os.link)
         shutil.copy(self.database, to)

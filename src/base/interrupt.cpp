@@ -1,7 +1,10 @@
 #include "base/interrupt.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -14,21 +17,39 @@ namespace {
 std::atomic<int> guards = 0;
 std::atomic<int> uninterruptibles = 0;
 std::atomic<int> caught_signal = 0;
-static_assert(std::atomic<int>::is_always_lock_free);
+std::atomic<bool> has_terminal = false;
+std::atomic<std::int64_t> first_signal_ms = 0;
+static_assert(std::atomic<std::int64_t>::is_always_lock_free);
+
+/// `timeout` signals its child and then its whole group, and other wrappers pass on a Ctrl-C that the
+/// terminal has already sent. A signal that follows the first so closely is the same request.
+constexpr std::int64_t echo_ms = 500;
 
 void die_by(int number) {
   std::signal(number, SIG_DFL);
   std::raise(number);
+  if (::getpid() == 1) ::_exit(128 + number);  // A container's first process is immune to its own signals.
 }
 
 void on_signal(int number) {
-  if (caught_signal.exchange(number) != 0 || guards == 0) die_by(number);
+  const std::int64_t now_ms =
+      std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+  std::int64_t first_ms = 0;
+  const bool is_first = first_signal_ms.compare_exchange_strong(first_ms, now_ms);
+  caught_signal = number;
+  if (is_first ? guards == 0 : now_ms - first_ms > echo_ms) return die_by(number);
+  if (!is_first || number != SIGINT || !has_terminal) return;
+  constexpr std::string_view notice = "\nStopping. Press Ctrl-C again to end at once.\n";
+  const int earlier_error = errno;
+  [[maybe_unused]] const auto written = ::write(STDERR_FILENO, notice.data(), notice.size());
+  errno = earlier_error;
 }
 
 }  // namespace
 
 void catch_interrupts() {
-  for (const int number : {SIGINT, SIGTERM}) {
+  has_terminal = ::isatty(STDERR_FILENO) != 0;
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
     if (::sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
     action.sa_handler = on_signal;

@@ -6,8 +6,8 @@
 
 namespace icekeel {
 
-/// From now on SIGINT and SIGTERM end the process at once only if no `InterruptGuard` is alive, or if one of
-/// them has come before. A signal that the process was started to ignore stays ignored.
+/// From now on SIGINT, SIGTERM and SIGHUP end the process at once only if no `InterruptGuard` is alive, or if
+/// one of them came a while before. A signal that the process was started to ignore stays ignored.
 void catch_interrupts();
 
 /// Held while there is something to clean up or to record. A signal then only asks the work to stop.

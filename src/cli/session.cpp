@@ -140,7 +140,12 @@ Session::Session(const GlobalOptions& options, const Properties& environment)
       state_(options.state),
       now_ms_(current_time_ms()),
       wants_json_(options.json),
-      is_confirmed_(options.yes) {}
+      is_confirmed_(options.yes) {
+  if (options.memory_bytes && *options.memory_bytes < 64 * kib) {
+    access_.events.warn(fmt::format("--memory is only {}. A bare number is bytes: write a unit, as in 512MiB",
+                                    format_bytes(*options.memory_bytes)));
+  }
+}
 
 Session::~Session() {
   trim_cache(resources_.cache);

@@ -95,6 +95,12 @@ class Playbook {
   }
 
   void compact() {
+    if (survey_.upserted_old_spec) {
+      note(fmt::format(
+          "Files under partition spec {} are left alone: a writer still upserts under it, and its "
+          "deletes would miss rows that moved to the current spec. Restart that writer first.",
+          *survey_.upserted_old_spec));
+    }
     Compaction compaction = plan_compaction(survey_, scope_.filter(survey_, Action::compact));
     if (compaction.partitions.empty()) return;
     const PartitionCompaction& total = compaction.total;

@@ -2,6 +2,7 @@
 
 #include "format/history.h"
 #include "health/bounds.h"
+#include "health/stale_upserter.h"
 
 namespace icekeel {
 namespace {
@@ -100,6 +101,7 @@ Survey survey_table(Table table, const SurveyOptions& options, const Resources& 
   Survey survey = make_survey(std::move(table), snapshot, std::move(census), options);
   survey_bounds(survey, resources.workers);
   survey.metadata_log_bytes = metadata_log_bytes(survey.table, resources);
+  survey.upserted_old_spec = find_stale_upserter(survey, resources.events);
   if (const auto& keeper = survey.table.keeper)
     survey.upkeep = keeper->managed_upkeep(survey.table.name.id, survey.metadata());
   return survey;

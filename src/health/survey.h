@@ -54,6 +54,8 @@ struct Survey {
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
   ManagedUpkeep upkeep;
+  /// An old spec under which a writer still upserts. Its files must not move to the current one.
+  std::optional<int> upserted_old_spec;
 
   const TableMetadata& metadata() const { return table.metadata; }
   const Snapshot* snapshot() const { return table.metadata.find_snapshot(snapshot_id); }

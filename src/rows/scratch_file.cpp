@@ -41,7 +41,7 @@ void ScratchFile::append(std::string_view bytes) {
     writing_->append(bytes);
   } catch (const std::exception& failure) {
     throw Error(ErrorKind::io, fmt::format("cannot write a temporary file: {}", failure.what()),
-                "Set TMPDIR to a folder with more room.");
+                "Set TMPDIR to a folder that exists and has room.");
   }
 }
 

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -6,6 +7,9 @@ from support.forge import Forge
 from support.program import NO_CLOUD, Icekeel
 
 os.environ.update(NO_CLOUD)
+# A job started in the background ignores these, and so would every program that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture

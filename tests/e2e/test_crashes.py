@@ -82,7 +82,15 @@ def test_a_commit_names_only_synced_files_and_is_synced_before_any_file_leaves(t
             assert_durable(trial.lake, fewer, trial.before.files)
 
 
-@pytest.mark.parametrize(("kind", "number"), [("interrupt", signal.SIGINT), ("terminate", signal.SIGTERM)])
+@pytest.mark.parametrize(
+    ("kind", "number"),
+    [
+        ("interrupt", signal.SIGINT),
+        ("terminate", signal.SIGTERM),
+        ("terminate-twice", signal.SIGTERM),  # As `timeout` does.
+        ("hang-up", signal.SIGHUP),
+    ],
+)
 def test_a_signal_stops_a_rewrite_removes_its_files_and_leaves_a_receipt(trial_of, kind, number):
     trial = trial_of("fix")
     traced = trial.start(trial.fault_at(kind, is_new_data_file))

@@ -1,6 +1,6 @@
 """Tables that need far more memory than a budget, and the rows that each must hold after a compaction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -84,7 +84,36 @@ def many_partitions(folder, budget):
     return Hungry(table, ("--rewrite-all",), ids, width, most_files=partitions)
 
 
-CASES = {case.__name__: case for case in (equality_deletes, long_sort, wide_rows, many_partitions)}
+def many_partitions_in_z_order(folder, budget):
+    hungry = many_partitions(folder, budget)
+    return replace(hungry, flags=(*hungry.flags, "--strategy", "zorder", "--sort-order", "id, text"))
+
+
+def many_columns(folder, budget):
+    """300 columns at 512 MiB, each of which would fill a dictionary of its own."""
+    width, distinct = 30, 20_000
+    names = [f"extra_{number}" for number in range(300 * budget >> 29)]
+    table = Forge(folder, columns=COLUMNS | dict.fromkeys(names, "string"))
+    ids = np.arange(4 * distinct)
+    for share in np.array_split(ids, 2):
+        values = texts(np.random.default_rng(1).integers(0, distinct, len(share)), width)
+        extras = {name: (number, values) for number, name in enumerate(names, 3)}
+        rows = with_ids(id=(1, share), text=(2, texts(share, width)), **extras)
+        table.commit([data_file(table, rows, compression="zstd")])
+    return Hungry(table, ("--rewrite-all", "--no-copy"), ids, width)
+
+
+CASES = {
+    case.__name__: case
+    for case in (
+        equality_deletes,
+        long_sort,
+        wide_rows,
+        many_columns,
+        many_partitions,
+        many_partitions_in_z_order,
+    )
+}
 
 
 def check_rows(hungry, files):
@@ -95,7 +124,7 @@ def check_rows(hungry, files):
     for file in files:
         own = []
         parquet = pq.ParquetFile(Path(file["file_path"].removeprefix("file://")))
-        for batch in parquet.iter_batches(batch_size=max(1, (16 << 20) // hungry.width)):
+        for batch in parquet.iter_batches(batch_size=max(1, (16 << 20) // hungry.width), columns=COLUMNS):
             ids = batch["id"].to_numpy()
             assert batch["text"].equals(texts(ids * 0 if hungry.repeats else ids, hungry.width)), (
                 "a text differs"

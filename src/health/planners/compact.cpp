@@ -53,7 +53,8 @@ Groups form_groups(const Survey& survey, const PartitionFilter& allowed) {
   const Thresholds& limits = survey.thresholds;
   const std::vector<CensusDataFile>& files = survey.census.data_files;
   std::vector<bool> is_allowed(survey.census.partitions.size());
-  for (std::uint32_t i = 0; i < is_allowed.size(); ++i) is_allowed[i] = allowed(i);
+  for (std::uint32_t i = 0; i < is_allowed.size(); ++i)
+    is_allowed[i] = allowed(i) && survey.census.partitions[i].spec_id != survey.upserted_old_spec;
   std::vector<std::uint32_t> open_group(is_allowed.size(), none);
 
   Groups formed{.group_of_file = std::vector(files.size(), none)};

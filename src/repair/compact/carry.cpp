@@ -106,6 +106,13 @@ class Carrier::Comparison {
       reaching_outputs.push_back(equality_deletes(now_.reader.planner.deletes_for(output)));
     std::vector<Positions> newly_dead(group.inputs.size());
     for (std::size_t i = 0; i < group.inputs.size(); ++i) {
+      if (is_upserted_under_old_spec(group.inputs[i])) {
+        meanwhile.conflict = fmt::format(
+            "another writer still upserts under partition spec {}, and must restart before rows move from it",
+            group.inputs[i].data.spec_id);
+        meanwhile.is_final = true;
+        return;
+      }
       auto found = follow(group.inputs[i], group.dead[i], reaching_outputs);
       if (found && !found->empty()) {
         meanwhile.gained_deletes = true;
@@ -134,6 +141,13 @@ class Carrier::Comparison {
     }
     shift.has_lost = after.size() - shift.added.size() != before.size();
     return shift;
+  }
+
+  /// That writer's next deletes would miss the rows in the outputs, so each upsert would double one.
+  bool is_upserted_under_old_spec(const ScanTask& input) const {
+    return input.data.spec_id != carrier_.table_.metadata.default_spec_id &&
+           std::ranges::any_of(now_.reader.planner.deletes_for(input.data).equality,
+                               [&](std::uint32_t index) { return !planned_indexes_[index]; });
   }
 
   /// An input's rows that were live and are now deleted by position; or what another writer did to it.

@@ -117,8 +117,12 @@ GroupOutcomes GroupCommitter::commit(std::vector<ProvedGroup> groups, StepResult
     if (overtaken.empty()) {
       if (!record_commit(commit, result)) break;
       const DeleteChange deletes = deletes_of(groups);
-      result.actual.delete_files->removed += std::ssize(deletes.removed);
-      result.actual.delete_files->added += std::ssize(deletes.added);
+      Change& counts = *result.actual.delete_files;
+      // Deletes that arrived meanwhile count as having been there, so that the number afterwards is true.
+      const auto at_head = static_cast<std::int64_t>(latest().reader.planner.delete_files());
+      counts.before = std::max<std::int64_t>(at_head + counts.removed - counts.added, 0);
+      counts.removed += std::ssize(deletes.removed);
+      counts.added += std::ssize(deletes.added);
       outcomes.committed = std::move(groups);
       break;
     }

@@ -38,6 +38,29 @@ int threads_for(const std::vector<LiveGroup>& groups, const Table& table, const 
                                     divide_up(enough_files * std::ssize(groups), files), most_threads}));
 }
 
+/// A reader holds a page and a dictionary of every column, at the sizes that the file's writer chose. So a
+/// very wide table is read on fewer threads.
+int threads_that_fit(const HeadFiles& head, const Table& table, std::int64_t memory_bytes) {
+  constexpr std::int64_t bytes_per_column = mib;
+  constexpr std::int64_t memory_per_stored_byte = 16;
+  std::int64_t largest = 1;
+  for (const ScanTask& task : head.wanted)
+    largest = std::max(largest, std::min(task.data.file.size_bytes, gib));
+  const std::int64_t columns =
+      std::max<std::int64_t>(std::ssize(all_columns(table.metadata.current_schema())), 1);
+  const std::int64_t reader_bytes = std::min(columns * bytes_per_column, largest * memory_per_stored_byte);
+  return static_cast<int>(std::clamp<std::int64_t>(memory_bytes / 2 / reader_bytes, 1, INT32_MAX));
+}
+
+/// Then files that only it used may be gone.
+bool has_head_expired(const Table& table) {
+  try {
+    return reload(table).metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr;
+  } catch (const Error&) {
+    return false;  // The caller reports the failure that made it ask.
+  }
+}
+
 struct Totals {
   std::int64_t rows = 0;
   RowDigest decoded;
@@ -92,13 +115,17 @@ class CompactionRun {
   }
 
   void run_round(const Table& table) {
-    RewriteSettings settings = settings_of(step_, table, context_.resources);
-    settings.sabotage = sabotage_;
     const std::vector<PendingGroup> round = take_round();
     std::unordered_set<PathHash> planned;
     for (const PendingGroup& group : round) planned.insert_range(group.files);
     HeadFiles head(table, table.metadata.current_snapshot(), context_.resources,
                    [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); });
+    const RowResources& all = context_.resources;
+    Workers fewer(threads_that_fit(head, table, all.memory_bytes));
+    RewriteSettings settings = settings_of(
+        step_, table,
+        {fewer.threads() < all.workers.threads() ? fewer : all.workers, all.events, all.memory_bytes});
+    settings.sabotage = sabotage_;
     if (!result_.actual.data_files)
       result_.actual = {.data_files = {{head.data_files}},
                         .delete_files = {{head.reader.planner.delete_files()}}};
@@ -126,12 +153,18 @@ class CompactionRun {
     using Outcome = std::expected<std::optional<ProvedGroup>, Error>;
     const auto rewrite = [&](std::size_t i) -> Outcome {
       if (context_.is_out_of_time() || has_stopped_) return std::nullopt;
+      RewriteInputs inputs{.tasks = std::move(groups[i].tasks)};
       try {
         check_interrupt();
-        ProvedGroup proved = rewrite_and_prove(std::move(groups[i].tasks), head, settings, events);
+        ProvedGroup proved = rewrite_and_prove(inputs, head, settings, events);
         proved.setbacks = groups[i].setbacks;
         return proved;
       } catch (const std::exception&) {
+        if (current_error().kind() == ErrorKind::not_found && has_head_expired(table)) {
+          return ProvedGroup{.inputs = std::move(inputs.tasks),
+                             .setbacks = groups[i].setbacks,
+                             .meanwhile = {.conflict = "the snapshot that was being read has expired"}};
+        }
         if (max_commits == 1 && current_error().kind() != ErrorKind::archived) throw;
         return std::unexpected(current_error());
       }
@@ -141,10 +174,12 @@ class CompactionRun {
         .map_in_order(groups.size(), rewrite, [&](std::size_t i, Outcome outcome) {
           events.progress("compacting", i + 1, groups.size());
           if (!outcome) return fail(outcome.error());
-          if (*outcome)
+          if (!*outcome)
+            ++totals_.unstarted;
+          else if ((*outcome)->meanwhile.conflict.empty())
             waiting.push_back(**std::move(outcome));
           else
-            ++totals_.unstarted;
+            set_back(**std::move(outcome));
           if (waiting.size() >= per_commit) commit(committer, std::exchange(waiting, {}));
         });
     commit(committer, std::move(waiting));
@@ -183,7 +218,7 @@ class CompactionRun {
     const std::string& conflict = group.meanwhile.conflict;
     const std::string files = counted(std::ssize(group.inputs), "file");
     if (group.setbacks == 0 && group.meanwhile.gained_deletes) ++totals_.gained_deletes;
-    if (group.setbacks < most_setbacks && !context_.is_out_of_time()) {
+    if (group.setbacks < most_setbacks && !group.meanwhile.is_final && !context_.is_out_of_time()) {
       if (group.setbacks == 0) ++totals_.redone;
       result_.notes.push_back(fmt::format("Started again on a group of {}: {}.", files, conflict));
       return pending_.append_range(pending_again({std::move(group.inputs), group.setbacks}));

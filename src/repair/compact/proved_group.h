@@ -16,6 +16,8 @@ namespace icekeel {
 struct Meanwhile {
   /// Why the group cannot be committed; otherwise empty.
   std::string conflict;
+  /// Rewriting it again would do harm.
+  bool is_final = false;
   bool gained_deletes = false;
   /// By output: the rows that have been deleted by position. Empty if there are none at all.
   std::vector<Positions> dead;

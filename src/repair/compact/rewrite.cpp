@@ -76,19 +76,19 @@ RewriteSettings settings_of(const Step& step, Table table, const RowResources& r
           resources.memory_bytes / 4 * 3 / resources.workers.threads()};
 }
 
-ProvedGroup rewrite_and_prove(std::vector<ScanTask> tasks, HeadFiles& head, const RewriteSettings& settings,
+ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
                               const Events& events) {
   check_interrupt();
   const Table& table = settings.table;
   std::mutex mutex;
   std::unordered_set<std::string> wrongly_sized;
-  const auto note_size = [&](const ContentFile& file, std::int64_t size_bytes) {
+  inputs.note_size = [&](const ContentFile& file, std::int64_t size_bytes) {
     const std::scoped_lock lock(mutex);
     if (size_bytes == file.size_bytes || !wrongly_sized.insert(file.path).second) return;
     events.warn(fmt::format("{} has {} bytes, and its manifest entry says {}", file.path, size_bytes,
                             file.size_bytes));
   };
-  RewriteInputs inputs{.tasks = std::move(tasks), .note_size = note_size};
+
   inputs.dead = find_dead_rows(table, head.reader, inputs.tasks, settings.workers);
   ProvedGroup proved;
   Rewritten rewritten = rewrite(inputs, settings, events, proved.files);

@@ -36,12 +36,6 @@ struct RewriteSettings {
 /// Throws if the step's codec or sort order does not fit the table.
 RewriteSettings settings_of(const Step& step, Table table, const RowResources& resources);
 
-/// Reads the deletes through `head`, which the tasks are of.
-ProvedGroup rewrite_and_prove(std::vector<ScanTask> tasks, HeadFiles& head, const RewriteSettings& settings,
-                              const Events& events);
-
-// Its parts.
-
 struct RewriteInputs {
   std::vector<ScanTask> tasks;
   /// By task: the rows that any delete removes.
@@ -49,6 +43,12 @@ struct RewriteInputs {
   /// Told each input's real size, from any thread, and perhaps more than once.
   std::function<void(const ContentFile& file, std::int64_t size_bytes)> note_size;
 };
+
+/// Reads the deletes through `head`, which the tasks are of. If it throws, `inputs` still has its tasks.
+ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
+                              const Events& events);
+
+// Its parts.
 
 /// A row group that was copied, as it was read from its input.
 struct CopiedGroup {

@@ -167,6 +167,7 @@ class Splicer {
     ParquetSettings parquet = layout_.settings;
     // The unit is the row group, unless its rows turn out far larger than they were.
     parquet.row_group_bytes = is_copied ? INT32_MAX : std::max(unit_bytes_ + (unit_bytes_ / 2), mib);
+    fit_to_memory(parquet, schema, settings_.memory_bytes / 3);
     for (const Field& column : lineage_columns())
       parquet.columns_by_field_id[column.id].has_dictionary = column.id != row_id_field_id;
     Encoded encoded{.file = std::make_shared<ScratchFile>()};

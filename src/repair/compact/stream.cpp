@@ -2,6 +2,7 @@
 
 #include "base/ordered_stream.h"
 #include "format/metadata_columns.h"
+#include "health/planners/landing.h"
 #include "repair/compact/rewrite.h"
 #include "rows/audit.h"
 #include "rows/gatherer.h"
@@ -38,27 +39,35 @@ std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteS
   return columns;
 }
 
-/// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little
-/// memory for that would make many small ones. Empty if they do not move, or all fit.
-std::vector<SortField> partition_order(const RewriteInputs& inputs, const RewriteSettings& settings) {
-  constexpr std::int64_t memory_per_stored_byte = 16;
-  const PartitionSpec& spec = settings.table.metadata.default_spec();
-  std::int64_t bytes = 0;
-  for (const ScanTask& task : inputs.tasks)
-    bytes += task.data.spec_id == spec.id ? 0 : task.data.file.size_bytes;
-  std::vector<SortField> fields;
-  for (const PartitionField& field : spec.fields) {
-    if (bytes > settings.memory_bytes / memory_per_stored_byte &&
-        field.transform.kind != TransformKind::always_null)
-      fields.push_back({.transform = field.transform, .source_ids = field.source_ids});
-  }
-  return fields;
+/// Whether the partition values alone show that every row goes to the same partition of the current spec.
+bool lands_together(const RewriteInputs& inputs, const TableMetadata& metadata) {
+  const auto landing = [&](const ScanTask& task) -> std::optional<PartitionKey> {
+    if (task.data.spec_id == metadata.default_spec_id) return task.data.file.partition;
+    return landing_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition,
+                             metadata.default_spec());
+  };
+  const auto first = landing(inputs.tasks.front());
+  return first &&
+         std::ranges::all_of(inputs.tasks, [&](const ScanTask& task) { return landing(task) == first; });
 }
 
-KeyMaker key_maker(const RewriteInputs& inputs, const RewriteSettings& settings) {
-  if (settings.options.strategy == Strategy::zorder)
-    return zorder_keys(measure_columns(inputs, settings), settings.schema());
-  SortOrder order{.fields = partition_order(inputs, settings)};
+/// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little
+/// memory for that would make many small ones. Empty if they go to one partition.
+SortOrder partition_order(const RewriteInputs& inputs, const TableMetadata& metadata) {
+  SortOrder order;
+  if (lands_together(inputs, metadata)) return order;
+  for (const PartitionField& field : metadata.default_spec().fields) {
+    if (field.transform.kind != TransformKind::always_null)
+      order.fields.push_back({.transform = field.transform, .source_ids = field.source_ids});
+  }
+  return order;
+}
+
+KeyMaker key_maker(SortOrder order, const RewriteInputs& inputs, const RewriteSettings& settings) {
+  if (settings.options.strategy == Strategy::zorder) {
+    const KeyMaker keys = zorder_keys(measure_columns(inputs, settings), settings.schema());
+    return order.fields.empty() ? keys : chained_keys(sort_keys(order, settings.schema()), keys);
+  }
   order.fields.append_range(settings.order.fields);
   return order.fields.empty() ? KeyMaker() : sort_keys(order, settings.schema());
 }
@@ -88,11 +97,14 @@ struct Decoded {
 
 Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files) {
   const Schema& schema = settings.schema();
-  const KeyMaker keys_of = key_maker(inputs, settings);
+  const SortOrder by_partition = partition_order(inputs, settings.table.metadata);
+  const KeyMaker keys_of = key_maker(by_partition, inputs, settings);
   // Rows never compress exactly as they did, and a little slack saves a tiny last file.
   const std::int64_t limit = output_limit_bytes(inputs, settings.thresholds);
   DataWriter writer(settings.table, files, schema,
-                    {.target_file_bytes = limit + (limit / 20), .memory_bytes = settings.memory_bytes / 3});
+                    {.target_file_bytes = limit + (limit / 20),
+                     .memory_bytes = settings.memory_bytes / 3,
+                     .is_clustered = !by_partition.fields.empty()});
   Gatherer gatherer(
       [&](const Batch& rows) { writer.write(settings.sabotage ? settings.sabotage(rows) : rows); });
   const auto write = [&](const Batch& batch) { gatherer.add(batch); };

@@ -179,13 +179,21 @@ class ParquetFile final : public StoredFile {
     });
   }
 
-  Batch read_batch(const Group& group) {
-    if (!flat_) {
-      flat_.emplace();
-      for (const FlatField& flat : flat_fields_)
-        flat_->add(open_column(file_, group.index, fields_[flat.field].column), types_[flat.field]);
+  Batch read_flat(const Group& group) {
+    try {
+      if (!flat_) {
+        flat_.emplace();
+        for (const FlatField& flat : flat_fields_)
+          flat_->add(open_column(file_, group.index, fields_[flat.field].column), types_[flat.field]);
+      }
+      return flat_->read(std::min(group.end - group.position, group.batch_rows), batch_bytes);
+    } catch (const parquet::ParquetException&) {
+      throw_parquet_failure();
     }
-    Batch flat = flat_->read(std::min(group.end - group.position, group.batch_rows), batch_bytes);
+  }
+
+  Batch read_batch(const Group& group) {
+    Batch flat = read_flat(group);
     if (columns_.empty()) return flat;
     Batch batch = read_with_arrow(group, flat.rows);
     for (std::size_t i = 0; i < flat_fields_.size(); ++i)

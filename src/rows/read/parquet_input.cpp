@@ -87,6 +87,14 @@ ParquetInput open_parquet_input(std::shared_ptr<const InputFile> input) {
     file.reader = parquet::ParquetFileReader::Open(file.source, properties_for(file));
     forget_arrow_schema(*file.reader->metadata());
     return file;
+  } catch (const parquet::ParquetException&) {
+    throw_parquet_failure();
+  }
+}
+
+void throw_parquet_failure() {
+  try {
+    throw;
   } catch (const parquet::ParquetStatusException& failure) {
     throw_status(failure.status());
   } catch (const parquet::ParquetException& failure) {

@@ -39,4 +39,7 @@ void announce_chunks(const InputFile& input, const parquet::RowGroupMetaData& gr
 /// Some writers record a dictionary's offset as zero.
 std::int64_t chunk_start(const parquet::ColumnChunkMetaData& chunk);
 
+/// The library's exception that is being handled, as an Error: the store's own, or else one for damage.
+[[noreturn]] void throw_parquet_failure();
+
 }  // namespace icekeel

@@ -3,6 +3,7 @@
 #include <arrow/array/array_binary.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -150,6 +151,20 @@ KeyMaker zorder_keys(const std::vector<ZColumn>& columns, const Schema& schema) 
         }
       }
       offsets[row + 1] = static_cast<std::int32_t>((row + 1) * key_bytes);
+    }
+    return binary_array(std::move(offsets), std::move(bytes));
+  };
+}
+
+KeyMaker chained_keys(KeyMaker first, KeyMaker second) {
+  return [first = std::move(first), second = std::move(second)](const Batch& batch) {
+    const std::array<ArrayPtr, 2> parts = {first(batch), second(batch)};
+    std::string bytes;
+    std::vector<std::int32_t> offsets = {0};
+    for (std::int64_t row = 0; row < batch.rows; ++row) {
+      for (const ArrayPtr& keys : parts) bytes += static_cast<const arrow::BinaryArray&>(*keys).GetView(row);
+      if (bytes.size() > INT32_MAX) fail_invalid("the sort keys of {} rows are over 2 GiB", batch.rows);
+      offsets.push_back(static_cast<std::int32_t>(bytes.size()));
     }
     return binary_array(std::move(offsets), std::move(bytes));
   };

@@ -28,4 +28,7 @@ struct ZColumn {
 /// The bits of the columns, interleaved.
 KeyMaker zorder_keys(const std::vector<ZColumn>& columns, const Schema& schema);
 
+/// By `first`, and then by `second`.
+KeyMaker chained_keys(KeyMaker first, KeyMaker second);
+
 }  // namespace icekeel

@@ -37,6 +37,8 @@ DataWriter::DataWriter(const Table& table, NewFiles& files, Schema schema, const
   // Beside its rows, an open file has buffers on the way to its store.
   const std::int64_t file_bytes = table.store->is_remote(table.metadata.location) ? 16 * mib : mib;
   options_.open_files = std::min<std::size_t>(options.open_files, (options.memory_bytes / file_bytes) + 1);
+  if (options.is_clustered) options_.open_files = 1;
+  fit_to_memory(settings_, schema_, options.memory_bytes);
   if (!options.partition) partitioner_.emplace(spec_, schema_);
   parquet_schema(schema_, settings_.escapes_names);  // For its refusals.
 }
@@ -65,7 +67,7 @@ void DataWriter::route(const Batch& batch, const PartitionRows& group) {
   Partition& partition = *outlets_.try_emplace(group.partition).first;
   Outlet& outlet = partition.second;
   const bool is_worthwhile = std::ssize(group.rows) >= worthwhile_rows || outlet.held_bytes >= mib;
-  if (outlet.file || (is_worthwhile && open_.size() < options_.open_files)) {
+  if (outlet.file || options_.is_clustered || (is_worthwhile && open_.size() < options_.open_files)) {
     write_waiting(partition);
     write_rows(partition, batch, group.rows);
   } else {
@@ -92,7 +94,7 @@ void DataWriter::write_rows(Partition& partition, const Batch& batch, std::span<
     const auto slice = rows.first(std::min(std::ssize(rows), std::max(fitting, rows_between_size_checks)));
     outlet.file->write(batch, slice);
     rows = rows.subspan(slice.size());
-    hold(outlet, parquet.buffered_bytes() + (encoder_overhead_bytes * std::ssize(schema_.fields)));
+    hold(outlet, parquet.held_bytes() + (encoder_overhead_bytes * std::ssize(schema_.fields)));
     if (parquet.estimated_bytes() >= target_bytes_) close(outlet);
   }
 }

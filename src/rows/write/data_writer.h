@@ -21,6 +21,8 @@ struct DataWriterOptions {
   /// For rows that are not yet in a file. Less makes smaller row groups, and then more files.
   std::int64_t memory_bytes = 256 * mib;
   std::size_t open_files = 64;
+  /// Each partition's rows come together, so one open file is enough.
+  bool is_clustered = false;
 };
 
 /// Writes rows as data files of a table, each in its partition, and starts a new file at the target size.

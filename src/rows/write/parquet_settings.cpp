@@ -105,6 +105,15 @@ ParquetSettings parquet_settings(const TableMetadata& metadata, FileContent cont
   return settings;
 }
 
+void fit_to_memory(ParquetSettings& settings, const Schema& schema, std::int64_t memory_bytes) {
+  // An encoder has several copies of its page, a hash table for its dictionary, and a codec's state.
+  constexpr std::int64_t copies = 8;
+  const std::int64_t columns = std::max<std::int64_t>(std::ssize(all_columns(schema)), 1);
+  const std::int64_t most = std::max(memory_bytes / copies / columns, 16 * kib);
+  settings.page_bytes = std::min(settings.page_bytes, most);
+  settings.dictionary_bytes = std::min(settings.dictionary_bytes, most);
+}
+
 std::int64_t target_file_bytes(const TableMetadata& metadata) {
   return whole_number(metadata.properties, "write.target-file-size-bytes", 1,
                       std::numeric_limits<std::int64_t>::max())

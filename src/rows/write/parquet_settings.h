@@ -46,6 +46,9 @@ struct ParquetSettings {
 /// Throws, naming the property, if one cannot be obeyed.
 ParquetSettings parquet_settings(const TableMetadata& metadata, FileContent content);
 
+/// Makes pages and dictionaries small enough for all of a wide schema's encoders to share `memory_bytes`.
+void fit_to_memory(ParquetSettings& settings, const Schema& schema, std::int64_t memory_bytes);
+
 /// `write.target-file-size-bytes`, or 512 MiB.
 std::int64_t target_file_bytes(const TableMetadata& metadata);
 

@@ -136,6 +136,8 @@ struct ParquetWriter::State {
   std::vector<ColumnMetrics> metrics;
   std::int64_t rows = 0;
   std::int64_t buffered_bytes = 0;
+  /// The part of those that is in dictionaries.
+  std::int64_t dictionary_bytes = 0;
 
   /// What the library reads as it goes, and the same with no room for a minimum or a maximum.
   std::shared_ptr<parquet::WriterProperties> properties;
@@ -225,6 +227,7 @@ void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows
     state.buffered_bytes = state.group->total_compressed_bytes() +
                            state.group->total_compressed_bytes_written() + plain.value_bytes +
                            plain.dict_bytes;
+    state.dictionary_bytes = plain.dict_bytes;
     if (state.buffered_bytes >= state.settings.row_group_bytes) end_row_group();
   }
 }
@@ -233,8 +236,9 @@ std::int64_t ParquetWriter::rows() const {
   return state_->rows;
 }
 
-std::int64_t ParquetWriter::buffered_bytes() const {
-  return state_->buffered_bytes;
+std::int64_t ParquetWriter::held_bytes() const {
+  constexpr std::int64_t hash_table_bytes_per_byte = 4;
+  return state_->buffered_bytes + (hash_table_bytes_per_byte * state_->dictionary_bytes);
 }
 
 std::int64_t ParquetWriter::estimated_bytes() const {
@@ -246,7 +250,7 @@ void ParquetWriter::end_row_group() {
   for (int column = 0; column < std::ssize(state_->metrics); ++column)
     state_->with_column(column, [](parquet::ColumnWriter& writer) { writer.Close(); });
   std::exchange(state_->group, nullptr)->Close();
-  state_->buffered_bytes = 0;
+  state_->buffered_bytes = state_->dictionary_bytes = 0;
 }
 
 ContentFile ParquetWriter::finish() {

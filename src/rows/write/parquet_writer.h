@@ -32,10 +32,10 @@ class ParquetWriter {
 
   std::int64_t rows() const;
   /// What the row group under way holds in memory.
-  std::int64_t buffered_bytes() const;
+  std::int64_t held_bytes() const;
   /// The file's size so far, with pages that are not yet compressed at their plain size.
   std::int64_t estimated_bytes() const;
-  /// Frees the buffered bytes, by ending the row group early.
+  /// Frees the held bytes, by ending the row group early.
   void end_row_group();
 
   /// Closes the file. The result has its format, size, row count and statistics, but no path or partition.

@@ -1,7 +1,10 @@
 // Compactions that other writers overlap.
 
 #include <random>
+#include <thread>
 
+#include "edit/alter/alter.h"
+#include "rows/write/delete_writers.h"
 #include "support/meddler.h"
 #include "support/repairing.h"
 
@@ -131,6 +134,13 @@ TEST_P(Carrying, AnEqualityDeleteStaysForAFileInAManifestThatIsNotReadAgain) {
   EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 7}, {4, 0}, {5, 1}, {6, 1}, {9, 1}}));
 }
 
+TEST_P(Carrying, TheCountOfDeleteFilesAfterwardsIncludesThoseThatArrivedMeanwhile) {
+  const Repairing repair(table, {});
+  table.run(merge_on_read("id = 3"));
+  EXPECT_EQ(repair.run().actual.delete_files->after(), 1);
+  EXPECT_EQ(live_deletes().size(), 1);
+}
+
 /// Small targets make several outputs, and a threshold among the files' sizes copies some and decodes others.
 TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
   for (std::uint32_t seed = 0; seed < 4; ++seed) {
@@ -158,6 +168,54 @@ TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
     EXPECT_GT(result.actual.data_files->added, 1) << seed;
     EXPECT_EQ(random.rows(), model) << seed;
   }
+}
+
+TEST_P(Carrying, AGroupWhoseFileWasExpiredBeforeItWasReadIsRedone) {
+  table.append({{7, 0}});
+  const Repairing repair(table, {});
+  const auto before = table.scratch().live();
+  table.run({.where = "id = 1", .options = {.mode = WriteMode::copy_on_write}});
+  const auto after = table.scratch().live();
+  Json expired = table.scratch().json();
+  expired["snapshots"] = Json::array({expired["snapshots"].back()});
+  expired["snapshot-log"] = Json::array();
+  table.scratch().overwrite(expired);
+  for (const auto& [path, entry] : before) {
+    if (!after.contains(path)) std::filesystem::remove(*local_path(entry.file.path));
+  }
+  const StepResult result = repair.run();
+  EXPECT_EQ(result.status, StepStatus::done);
+  EXPECT_EQ(result.actual.data_files->removed, 4);
+  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {7, 0}}));
+}
+
+/// As a writer does that has not noticed a change of spec. The row is in the partition `part = 0`.
+void delete_under_first_spec(const RowTable& rows, std::int64_t id) {
+  const Table table = rows.now();
+  NewFiles files(table);
+  PartitionKey partition;
+  append_to_key(partition, std::int64_t{0});
+  const Batch keys{{RowTable::batch_of({{id, 0}}).columns.front()}, 1};
+  const PlacedFile deletes =
+      write_equality_deletes(table, files, *table.metadata.find_spec(0), partition,
+                             {.fields = {table.metadata.current_schema().fields.front()}}, {&keys, 1});
+  commit_snapshot(table, {.operation = Operation::remove, .added = {deletes}}, files, {});
+}
+
+TEST_P(Carrying, RowsDoNotMoveFromASpecUnderWhichAWriterStillUpserts) {
+  const Alteration by_bucket = AddPartitionField{parse_partition_terms("bucket(2, id)").front()};
+  alter_table(table.now(), {&by_bucket, 1}, {});
+  const Repairing overlapped(table, {.rewrites_all = true});
+  std::this_thread::sleep_for(std::chrono::milliseconds(2));  // So that the two commits differ in time.
+  delete_under_first_spec(table, 1);
+  const StepResult result = overlapped.run();
+  EXPECT_EQ(result.status, StepStatus::conflict);
+  EXPECT_TRUE(result.snapshot_ids.empty());
+  EXPECT_TRUE(Repairing(table, {.rewrites_all = true}).steps.empty());
+
+  upsert_by_equality(table, {{9, 0}});  // It has restarted.
+  EXPECT_EQ(Repairing(table, {.rewrites_all = true}).run().status, StepStatus::done);
+  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {9, 0}}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Versions, Carrying, testing::Values(2, 3));
