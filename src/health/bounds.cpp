@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_map>
+#include <ranges>
 
 #include "format/filter/parser.h"
 #include "format/filter/pruning.h"
@@ -13,12 +13,40 @@
 namespace icekeel {
 namespace {
 
+/// Of the first sort field; null if unknown.
+struct SortRange {
+  Value lower;
+  Value upper;
+};
+
 struct FileBounds {
   PathHash path = no_path;
   bool is_within_where = true;
-  /// Of the first sort field; null if unknown.
-  Value lower;
-  Value upper;
+  SortRange range;
+};
+
+/// The ranges of all the data files, in a fifth of the room that they take as values.
+class PackedRanges {
+ public:
+  explicit PackedRanges(std::size_t files) : places_(files) {}
+
+  void set(std::size_t file, const SortRange& range) {
+    const std::size_t start = bytes_.size();
+    append_to_key(bytes_, range.lower);
+    append_to_key(bytes_, range.upper);
+    places_[file] = {start, bytes_.size() - start};
+  }
+
+  SortRange at(std::size_t file) const {
+    const auto [start, length] = places_[file];
+    if (length == 0) return {};
+    std::vector<Value> values = decode_key(std::string_view(bytes_).substr(start, length));
+    return {std::move(values[0]), std::move(values[1])};
+  }
+
+ private:
+  std::string bytes_;
+  std::vector<std::pair<std::size_t, std::size_t>> places_;
 };
 
 const SortField* first_sort_field(const TableMetadata& metadata) {
@@ -30,7 +58,7 @@ const SortField* first_sort_field(const TableMetadata& metadata) {
   return keeps_order && find_column(metadata.current_schema(), field.source_ids.at(0)) ? &field : nullptr;
 }
 
-void read_range(const ContentFile& file, const SortField& field, const Type& type, FileBounds& bounds) {
+void read_range(const ContentFile& file, const SortField& field, const Type& type, SortRange& bounds) {
   const std::string* lower = find_statistic(file.details.lower_bounds, field.source_ids[0]);
   const std::string* upper = find_statistic(file.details.upper_bounds, field.source_ids[0]);
   if (lower == nullptr || upper == nullptr || type.kind == TypeKind::uuid) return;
@@ -58,28 +86,38 @@ Predicate where_of(const Survey& survey) {
   });
 }
 
-void mark_overlaps(const std::vector<FileBounds>& bounds, Survey& survey) {
+void mark_overlaps(const PackedRanges& packed, Survey& survey) {
   const std::vector<CensusDataFile>& files = survey.census.data_files;
+  const auto partition_of = [&](std::uint32_t file) { return files[file].partition; };
   std::vector<std::uint32_t> order(files.size());
   std::ranges::iota(order, 0);
-  std::ranges::stable_sort(order, [&](std::uint32_t a, std::uint32_t b) {
-    if (files[a].partition != files[b].partition) return files[a].partition < files[b].partition;
-    const auto by_lower = compare(bounds[a].lower, bounds[b].lower);
-    return std::is_lt(std::is_eq(by_lower) ? compare(bounds[a].upper, bounds[b].upper) : by_lower);
-  });
+  std::ranges::stable_sort(order, {}, partition_of);
   survey.overlapping.resize(files.size());
   survey.sort_ranks.resize(files.size());
-  std::optional<std::uint32_t> furthest;
-  for (std::uint32_t rank = 0; const std::uint32_t file : order) {
-    survey.sort_ranks[file] = rank++;
-    if (is_null(bounds[file].lower)) continue;
-    if (furthest && files[*furthest].partition != files[file].partition) furthest.reset();
-    // Files that only share the value at which they meet are in order.
-    if (furthest && std::is_lt(compare(bounds[file].lower, bounds[*furthest].upper))) {
-      survey.overlapping[file] = true;
-      survey.overlapping[*furthest] = true;
+  std::uint32_t rank = 0;
+  const auto are_together = [&](std::uint32_t a, std::uint32_t b) {
+    return partition_of(a) == partition_of(b);
+  };
+  for (const auto partition : std::views::chunk_by(order, are_together)) {
+    using Ranged = std::pair<std::uint32_t, SortRange>;
+    std::vector<Ranged> ranges;
+    for (const std::uint32_t file : partition) ranges.emplace_back(file, packed.at(file));
+    std::ranges::stable_sort(ranges, [](const Ranged& a, const Ranged& b) {
+      const auto by_lower = compare(a.second.lower, b.second.lower);
+      return std::is_lt(std::is_eq(by_lower) ? compare(a.second.upper, b.second.upper) : by_lower);
+    });
+    const Ranged* furthest = nullptr;
+    for (const Ranged& ranged : ranges) {
+      const auto& [file, range] = ranged;
+      survey.sort_ranks[file] = rank++;
+      if (is_null(range.lower)) continue;
+      // Files that only share the value at which they meet are in order.
+      if (furthest != nullptr && std::is_lt(compare(range.lower, furthest->second.upper))) {
+        survey.overlapping[file] = true;
+        survey.overlapping[furthest->first] = true;
+      }
+      if (furthest == nullptr || std::is_gt(compare(range.upper, furthest->second.upper))) furthest = &ranged;
     }
-    if (!furthest || std::is_gt(compare(bounds[file].upper, bounds[*furthest].upper))) furthest = file;
   }
 }
 
@@ -96,9 +134,8 @@ void survey_bounds(Survey& survey, Workers& workers) {
   // An order that cannot apply to its column says nothing of the files.
   if (field != nullptr && !can_transform(field->transform, type)) field = nullptr;
 
-  std::unordered_map<PathHash, std::size_t> places;
-  for (std::size_t i = 0; i < files.size(); ++i) places.emplace(files[i].path, i);
-  std::vector<FileBounds> bounds(files.size());
+  PackedRanges ranges(field != nullptr ? files.size() : 0);
+  if (!survey.compact.where.empty()) survey.within_where.assign(files.size(), true);
   const std::vector<ManifestFile> manifests =
       read_manifests(survey.table, *survey.snapshot(), Summaries::skip);
   const auto read = [&](std::size_t i) {
@@ -106,23 +143,25 @@ void survey_bounds(Survey& survey, Workers& workers) {
     if (manifests[i].content != ManifestContent::data) return found;
     const PartitionSpec spec = spec_of(survey.table, manifests[i]);
     for_each_entry(survey.table, manifests[i], spec, Details::read, [&](const ManifestEntry& entry) {
-      if (!entry.origin.is_live()) return;
+      if (!entry.origin.is_live() || entry.file.content != FileContent::data) return;
       found.push_back({hash_path(entry.file.path),
                        might_match(where, spec, entry.file.partition) && might_match(where, entry.file)});
-      if (field != nullptr) read_range(entry.file, *field, type, found.back());
+      if (field != nullptr) read_range(entry.file, *field, type, found.back().range);
     });
     return found;
   };
   const ReadAhead ahead = read_ahead(survey.table, manifests);
-  workers.map_in_order(manifests.size(), read, [&](std::size_t, std::vector<FileBounds> found) {
-    for (FileBounds& file : found) {
-      if (const auto place = places.find(file.path); place != places.end())
-        bounds[place->second] = std::move(file);
+  workers.map_in_order(manifests.size(), read, [&](std::size_t i, const std::vector<FileBounds>& found) {
+    // The census has the same files in the same order.
+    for (std::size_t place = survey.census.manifests.at(i).first_data_file; const FileBounds& file : found) {
+      if (place >= files.size() || files[place].path != file.path)
+        fail_invalid("the manifest {} has changed since it was cached; pass --no-cache", manifests[i].path);
+      if (!file.is_within_where) survey.within_where[place] = false;
+      if (field != nullptr) ranges.set(place, file.range);
+      ++place;
     }
   });
-  for (std::size_t i = 0; i < files.size() && !survey.compact.where.empty(); ++i)
-    survey.within_where.push_back(bounds[i].is_within_where);
-  if (field != nullptr) mark_overlaps(bounds, survey);
+  if (field != nullptr) mark_overlaps(ranges, survey);
 }
 
 }  // namespace icekeel

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <functional>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -25,6 +26,19 @@ std::string path_of(std::string_view location) {
 
 bool is_absent(int code) {
   return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ENAMETOOLONG;
+}
+
+void for_each_in_folder(const std::string& path, const std::function<void(const dirent&)>& visit) {
+  const auto close = [](DIR* open) { ::closedir(open); };
+  const std::unique_ptr<DIR, decltype(close)> stream(::opendir(path.c_str()));
+  if (!stream && is_absent(errno)) return;
+  if (!stream) throw_system_error();
+  errno = 0;
+  for (const dirent* entry = nullptr; (entry = ::readdir(stream.get())) != nullptr; errno = 0) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") visit(*entry);
+  }
+  if (errno != 0) throw_system_error();
 }
 
 class LocalStore final : public Store {
@@ -57,20 +71,24 @@ class LocalStore final : public Store {
 
   std::vector<ObjectInfo> list(std::string_view folder) const override {
     const std::string path = path_of(folder);
-    const auto close = [](DIR* open) { ::closedir(open); };
-    const std::unique_ptr<DIR, decltype(close)> stream(::opendir(path.c_str()));
-    if (!stream && is_absent(errno)) return {};
-    if (!stream) throw_system_error();
-
     std::vector<ObjectInfo> objects;
-    errno = 0;
-    for (const dirent* entry = nullptr; (entry = ::readdir(stream.get())) != nullptr; errno = 0) {
-      const std::string_view name = entry->d_name;
-      if (name == "." || name == "..") continue;
-      if (auto object = stat(child_of(path, name))) objects.push_back(*std::move(object));
-    }
-    if (errno != 0) throw_system_error();
+    for_each_in_folder(path, [&](const dirent& entry) {
+      if (auto object = stat(child_of(path, entry.d_name))) objects.push_back(*std::move(object));
+    });
     std::ranges::sort(objects, {}, &ObjectInfo::name);
+    return objects;
+  }
+
+  std::optional<std::vector<ObjectInfo>> list_names(std::string_view folder) const override {
+    const std::string path = path_of(folder);
+    std::vector<ObjectInfo> objects;
+    for_each_in_folder(path, [&](const dirent& entry) {
+      if (entry.d_type == DT_REG || entry.d_type == DT_DIR) {
+        objects.push_back({.name = entry.d_name, .is_folder = entry.d_type == DT_DIR});
+      } else if (auto object = stat(child_of(path, entry.d_name))) {
+        objects.push_back(*std::move(object));
+      }
+    });
     return objects;
   }
 

@@ -44,6 +44,9 @@ class RoutedStore final : public Store {
   std::vector<ObjectInfo> list_deep(std::string_view folder) const override {
     return pass(Purpose::read, &Store::list_deep, folder);
   }
+  std::optional<std::vector<ObjectInfo>> list_names(std::string_view folder) const override {
+    return pass(Purpose::read, &Store::list_names, folder);
+  }
   std::optional<bool> keeps_versions(std::string_view location) const override {
     return pass(Purpose::read, &Store::keeps_versions, location);
   }

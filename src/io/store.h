@@ -94,6 +94,11 @@ class Store {
   /// slashes in their names.
   virtual std::vector<ObjectInfo> list_deep(std::string_view folder) const { return list(folder); }
 
+  /// As `list`, but in no order and without sizes and times. Nothing where that would be no quicker.
+  virtual std::optional<std::vector<ObjectInfo>> list_names(std::string_view /*folder*/) const {
+    return std::nullopt;
+  }
+
   /// Whether each call there waits on a network.
   virtual bool is_remote(std::string_view /*location*/) const { return false; }
   /// Whether a deleted file stays there as an old version, and is still paid for. Nothing if it cannot be

@@ -42,7 +42,9 @@ struct HeldResult : duckdb::Result {
   HeldResult() = default;
   HeldResult(const HeldResult&) = delete;
   HeldResult& operator=(const HeldResult&) = delete;
-  ~HeldResult() { api().destroy_result(this); }
+  ~HeldResult() { functions.destroy_result(this); }
+
+  const duckdb::Api& functions = api();
 };
 
 /// DuckDB makes it on need and removes it, but lets anyone read it, so it lies in a folder that is this

@@ -140,6 +140,24 @@ def test_o6_hidden_files_and_other_folders_are_left(icekeel, forge, tmp_path):
     assert not in_partition.exists()
 
 
+def test_a_link_and_a_lost_file_are_noticed_in_a_folder_of_many_live_files(icekeel, table):
+    files = [real_file(table, number) for number in range(2, 60)]
+    link = table.folder / "data" / "link.parquet"
+    link.symlink_to(path_of(files[-1]))
+    table.commit([*files[:-1], files[-1] | {"file_path": str(link)}])
+    stray = plant(table.folder / "data" / "stray.parquet")
+    aged(table)
+    assert orphans(icekeel, table)["actual"]["objects_quarantined"] == 1
+    assert not stray.exists()
+    assert judged_ids(table) == list(range(1, 60))
+
+    moved = table.folder / "data" / "moved" / path_of(files[-2]).name
+    moved.parent.mkdir()
+    path_of(files[-2]).rename(moved)
+    assert "under another name" in icekeel.run("orphans", table, "--yes", status=1).err
+    assert moved.exists()
+
+
 def test_links_are_not_followed_and_what_they_lead_to_is_kept(icekeel, table, tmp_path):
     outside = plant(tmp_path / "elsewhere" / "file.parquet")
     (table.folder / "linked").symlink_to(outside.parent)

@@ -107,14 +107,15 @@ class Counter {
   std::size_t next_delete_ = 0;
 };
 
-/// The list's counts spare the copies of a growing vector. They may be forged, so they get little credit.
-std::size_t expected_files(const std::vector<ManifestFile>& manifests) {
-  constexpr std::int64_t most = 1 << 21;
+/// The list's counts spare the copies of a growing vector. They may be forged, so they get credit only in
+/// proportion to the files that have been `seen`.
+std::size_t expected_files(const std::vector<ManifestFile>& manifests, std::int64_t seen) {
+  const std::int64_t most = std::max<std::int64_t>(1 << 21, 8 * seen);
   std::int64_t files = 0;
   for (const ManifestFile& manifest : manifests) {
     files += std::min({manifest.live_files().value_or(0), manifest.length, most});
   }
-  return std::min(files, most);
+  return std::clamp(files, seen, most);
 }
 
 /// Reads the manifests again, for the whole paths behind hashes that came up twice. Only damage gets here.
@@ -169,14 +170,20 @@ Census take_census(const Table& table, const Snapshot* snapshot, const Resources
   HistoryWalk history(table, digests, resources);
   const bool is_current = snapshot == metadata.current_snapshot();
   Counter counter(metadata, snapshot, census);
-  census.data_files.reserve(expected_files(manifests));
-  if (is_current) history.expect_current_files(census.data_files.capacity());
+  const auto make_room = [&](std::size_t seen) {
+    if (seen <= census.data_files.capacity()) return;
+    const std::size_t expected = expected_files(manifests, static_cast<std::int64_t>(seen));
+    if (expected == seen) return;  // The counts are too low, so the vector grows by itself.
+    census.data_files.reserve(expected);
+    if (is_current) history.expect_current_files(expected);
+  };
   const ReadAhead ahead = digests.read_ahead(manifests);
   resources.workers.map_in_order(
       manifests.size(),
       [&](std::size_t i) { return digests.manifest(manifests[i], census.specs.at(manifests[i].spec_id)); },
       [&](std::size_t i, const ManifestDigest& digest) {
         check_memory(census.data_files.size() + census.delete_files.size() + digest.files.size(), resources);
+        make_room(census.data_files.size() + digest.files.size());
         in_file("manifest", manifests[i].path, [&] {
           counter.add(manifests[i], digest);
           if (is_current) history.add_current(manifests[i], digest);

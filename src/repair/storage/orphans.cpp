@@ -17,9 +17,19 @@ namespace {
 
 /// Each file's location, with its size and its time of modification.
 using Listing = Spool;
+/// In place of the size, where both are looked up only if the file turns out to be unused.
+constexpr std::int64_t not_looked_at = -1;
+
+std::vector<ObjectInfo> list_quickly(const Store& store, const std::string& folder) {
+  auto objects = store.list_names(folder);
+  if (!objects) return store.list_deep(folder);
+  for (ObjectInfo& object : *objects) object.size_bytes = not_looked_at;
+  return *std::move(objects);
+}
 
 /// Whether cleaners pass over it, or over a folder on the way to it.
 bool is_hidden(const TableMetadata& table, const ObjectInfo& object) {
+  if (!object.name.empty() && !is_hidden_name(object.name) && !object.name.contains('/')) return false;
   const std::vector<std::string> parts = split(object.name, '/');
   return std::ranges::any_of(parts, [&](const std::string& part) {
     const auto names_it = [&](const PartitionField& field) { return part.starts_with(field.name + "="); };
@@ -43,7 +53,7 @@ void list_files(const Table& table, Workers& workers, Listing& files) {
             folders.size(),
             [&](std::size_t i) {
               check_interrupt();
-              return in_file("folder", folders[i], [&] { return table.store->list_deep(folders[i]); });
+              return in_file("folder", folders[i], [&] { return list_quickly(*table.store, folders[i]); });
             },
             [&](std::size_t i, const std::vector<ObjectInfo>& objects) {
               for (const ObjectInfo& object : objects) {
@@ -154,8 +164,13 @@ Orphans search(const Step& step, const Table& table, const RepairContext& contex
   Orphans orphans;
   NameSet unused(context.resources.memory_bytes / 16);
   files.for_each([&](const Spool::Record& file) {
-    const auto [location, size_bytes, modified_ms] = file;
+    auto [location, size_bytes, modified_ms] = file;
     if (reach.uses(location)) return;
+    if (size_bytes == not_looked_at) {
+      const auto object = in_file("file", location, [&] { return table.store->stat(location); });
+      if (!object || object->is_link || object->is_folder) return;
+      std::tie(size_bytes, modified_ms) = std::pair(object->size_bytes, object->modified_ms);
+    }
     check_is_not_lost(location, reach);
     unused.insert(*strip_folder(location, current.metadata.location));
     if (modified_ms > cutoff_ms) {
@@ -168,6 +183,7 @@ Orphans search(const Step& step, const Table& table, const RepairContext& contex
     }
   });
   check_none_is_outside(current, unused, reach);
+  std::ranges::sort(orphans.files, {}, &RecordedFile::location);
   // Writers of path-based tables rely on old versions going oldest first.
   const auto others = std::ranges::stable_partition(
       orphans.files, [](const RecordedFile& file) { return is_metadata_name(base_name(file.location)); });

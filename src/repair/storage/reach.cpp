@@ -48,11 +48,29 @@ std::string RealNames::of(std::string_view location) {
   return child_of(known->second, base_name(location));
 }
 
+bool PlainFiles::has(const std::string& real_name) {
+  constexpr std::int64_t worth_listing = 32;
+  constexpr std::size_t most_folders = 200'000;
+  const std::string_view folder = parent_of(real_name);
+  if (questions_.size() == most_folders) questions_.clear();
+  if (++questions_[hash_path(folder)] == worth_listing) {
+    try {
+      for (const ObjectInfo& object : store_->list_names(folder).value_or(std::vector<ObjectInfo>{})) {
+        if (!object.is_link) listed_.insert(child_of(folder, object.name));
+      }
+    } catch (const Error&) {
+      return false;  // A folder may let its files be read, and not be listed.
+    }
+  }
+  return listed_.contains(real_name);
+}
+
 Reach::Reach(const Table& table, RowResources resources, BeforeReading before_reading)
     : store_(table.store),
       resources_(std::move(resources)),
       before_reading_(std::move(before_reading)),
       names_(table.store),
+      plain_files_(table.store, resources_.memory_bytes / 5),
       home_(store_->resolve(table.metadata.location)),
       files_(resources_.memory_bytes / 5),
       lost_last_names_(resources_.memory_bytes / 16) {}
@@ -104,9 +122,9 @@ void Reach::include_file(const std::string& location) {
     files_.insert(with_single_slashes(name));
     if (name.contains('%')) files_.insert(url_unescape(name));
   }
-  // Looking costs nothing on local disk, where the file may also be a link to one that no manifest names.
+  // Looking costs little on local disk, where the file may also be a link to one that no manifest names.
   bool is_found = authority_of(name) == authority_of(home_);
-  if (is_found && name.starts_with('/')) {
+  if (is_found && name.starts_with('/') && !plain_files_.has(name)) {
     const auto object = in_file("file", location, [&] { return store_->stat(location); });
     if (object && object->is_link) files_.insert(store_->resolve(location));
     is_found = object.has_value();

@@ -30,6 +30,23 @@ class RealNames {
   std::unordered_map<std::string, std::string> folders_;
 };
 
+/// Tells the plain files of this machine from links and from missing ones. A folder that is asked about often
+/// is listed, which is far quicker than a look at each of its files. For one thread at a time.
+class PlainFiles {
+ public:
+  PlainFiles(std::shared_ptr<const Store> store, std::int64_t memory_bytes)
+      : store_(std::move(store)), listed_(memory_bytes) {}
+
+  /// Of a name from `RealNames`. False if only a look at it can tell.
+  bool has(const std::string& real_name);
+
+ private:
+  std::shared_ptr<const Store> store_;
+  /// By the hash of a folder.
+  std::unordered_map<PathHash, std::int64_t> questions_;
+  NameSet listed_;
+};
+
 /// The files that some snapshots of one table use. It only grows, and manifests never change, so bringing it
 /// up to a newer version reads just what is new. Any read error is thrown, and it must not be used after one.
 class Reach {
@@ -70,6 +87,7 @@ class Reach {
   RowResources resources_;
   BeforeReading before_reading_;
   RealNames names_;
+  PlainFiles plain_files_;
   std::string home_;
 
   std::unordered_set<std::string> read_;

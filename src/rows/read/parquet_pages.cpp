@@ -23,7 +23,7 @@ class ZstdPages final : public parquet::PageReader {
   void set_max_page_header_size(std::uint32_t size) override { stored_->set_max_page_header_size(size); }
 
   std::shared_ptr<parquet::Page> NextPage() override {
-    const std::shared_ptr<parquet::Page> page = stored_->NextPage();
+    std::shared_ptr<parquet::Page> page = stored_->NextPage();
     if (!page) return nullptr;
     const std::string_view stored(*page->buffer());
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
