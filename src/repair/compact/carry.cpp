@@ -116,7 +116,7 @@ class Carrier::Comparison {
       auto found = follow(group.inputs[i], group.dead[i], reaching_outputs);
       if (found && !found->empty()) {
         meanwhile.gained_deletes = true;
-        newly_dead[i] = *std::move(found);
+        std::swap(newly_dead[i], *found);
         if (!group.order) found = std::unexpected("deleted rows of");
       }
       if (!found && meanwhile.conflict.empty())

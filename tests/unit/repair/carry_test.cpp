@@ -151,7 +151,7 @@ TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
     for (std::int64_t file = 0; file < 8; ++file) {
       Rows rows;
       for (auto row = 100 + (dice() % 300); row > 0; --row)
-        rows[(file * 100'000'000) + (dice() % 100'000'000)] = 0;
+        rows[(file * 100'000'000) + static_cast<std::int64_t>(dice() % 100'000'000)] = 0;
       random.append(rows);
       model.merge(rows);
     }
