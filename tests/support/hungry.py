@@ -30,7 +30,7 @@ class Hungry:
 
 def texts(ids, width):
     """Each id's own. They compress very well, so a guess from the stored size would be far too low."""
-    return pc.utf8_lpad(pc.cast(pa.array(ids), pa.string()), width, "x")
+    return pc.ascii_lpad(pc.cast(pa.array(ids), pa.string()), width, "x")
 
 
 def add_rows(table, shares, width, repeats=False):

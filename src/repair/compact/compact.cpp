@@ -38,9 +38,8 @@ int threads_for(const std::vector<LiveGroup>& groups, const Table& table, const 
                                     divide_up(enough_files * std::ssize(groups), files), most_threads}));
 }
 
-/// A reader holds a page and a dictionary of every column, at the sizes that the file's writer chose. So a
-/// very wide table is read on fewer threads.
-int threads_that_fit(const HeadFiles& head, const Table& table, std::int64_t memory_bytes) {
+/// A reader holds a page and a dictionary of every column, at the sizes that the file's writer chose.
+std::int64_t bytes_per_reader(const HeadFiles& head, const Table& table) {
   constexpr std::int64_t bytes_per_column = mib;
   constexpr std::int64_t memory_per_stored_byte = 16;
   std::int64_t largest = 1;
@@ -48,8 +47,7 @@ int threads_that_fit(const HeadFiles& head, const Table& table, std::int64_t mem
     largest = std::max(largest, std::min(task.data.file.size_bytes, gib));
   const std::int64_t columns =
       std::max<std::int64_t>(std::ssize(all_columns(table.metadata.current_schema())), 1);
-  const std::int64_t reader_bytes = std::min(columns * bytes_per_column, largest * memory_per_stored_byte);
-  return static_cast<int>(std::clamp<std::int64_t>(memory_bytes / 2 / reader_bytes, 1, INT32_MAX));
+  return std::min(columns * bytes_per_column, largest * memory_per_stored_byte);
 }
 
 /// Then files that only it used may be gone.
@@ -121,10 +119,15 @@ class CompactionRun {
     HeadFiles head(table, table.metadata.current_snapshot(), context_.resources,
                    [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); });
     const RowResources& all = context_.resources;
-    Workers fewer(threads_that_fit(head, table, all.memory_bytes));
-    RewriteSettings settings = settings_of(
-        step_, table,
-        {fewer.threads() < all.workers.threads() ? fewer : all.workers, all.events, all.memory_bytes});
+    // Readers have half of the memory. So a very wide table is read on fewer threads; and if even one reader
+    // needs more than that, its writer has less.
+    const std::int64_t reader_bytes = bytes_per_reader(head, table);
+    Workers fewer(
+        static_cast<int>(std::clamp<std::int64_t>(all.memory_bytes / 2 / reader_bytes, 1, INT32_MAX)));
+    RewriteSettings settings =
+        settings_of(step_, table,
+                    {fewer.threads() < all.workers.threads() ? fewer : all.workers, all.events,
+                     reader_bytes > all.memory_bytes / 2 ? all.memory_bytes / 4 : all.memory_bytes});
     settings.sabotage = sabotage_;
     if (!result_.actual.data_files)
       result_.actual = {.data_files = {{head.data_files}},
