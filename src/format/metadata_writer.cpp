@@ -161,6 +161,28 @@ class Editor {
     for (const std::string& key : remove.removals) root_["properties"].erase(key);
   }
 
+  void operator()(const UpgradeFormatVersion& upgrade) {
+    const int version = upgrade.format_version;
+    if (version <= base_.format_version || version > newest_format_version)
+      fail_invalid("format version {} cannot become {}", base_.format_version, version);
+    root_["format-version"] = version;
+    if (lacks("table-uuid")) root_["table-uuid"] = upgrade.uuid;
+    if (base_.format_version == 1) {
+      root_["last-sequence-number"] = 0;
+      root_.erase("schema");
+      root_.erase("partition-spec");
+      // Version 1 may leave the ids of partition fields to their positions.
+      for (Json& spec : root_["partition-specs"]) {
+        const PartitionSpec* parsed = base_.find_spec(spec.at("spec-id").get<int>());
+        for (std::size_t i = 0; parsed != nullptr && i < parsed->fields.size(); ++i)
+          spec["fields"][i]["field-id"] = parsed->fields[i].id;
+      }
+    }
+    if (version < 3) return;
+    root_["next-row-id"] = 0;
+    if (!base_.current_snapshot_id) root_["current-snapshot-id"] = nullptr;
+  }
+
   std::string finish(std::string_view logged_location) {
     const Json limit = root_["properties"].value(logged_versions_key, Json());
     const auto most = parse_integer(limit.is_string() ? limit.get<std::string>() : limit.dump());

@@ -50,6 +50,9 @@ struct IsInEffect {
   bool operator()(const SetProperties& set) const {
     return std::ranges::includes(table.properties, set.updates);
   }
+  bool operator()(const UpgradeFormatVersion& upgrade) const {
+    return table.format_version >= upgrade.format_version;
+  }
   bool operator()(const RemoveProperties& remove) const {
     return std::ranges::none_of(remove.removals,
                                 [&](const std::string& key) { return table.properties.contains(key); });

@@ -52,9 +52,16 @@ struct RemoveProperties {
   std::vector<std::string> removals;
 };
 
+/// It must be a commit's only update.
+struct UpgradeFormatVersion {
+  int format_version = 0;
+  /// For a version 1 table that has none.
+  std::string uuid;
+};
+
 using TableUpdate = std::variant<AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder,
                                  SetDefaultSortOrder, AddSnapshot, SetSnapshotRef, RemoveSnapshotRef,
-                                 RemoveSnapshots, SetProperties, RemoveProperties>;
+                                 RemoveSnapshots, SetProperties, RemoveProperties, UpgradeFormatVersion>;
 
 /// What must still be true for a commit to land. One that is absent is not asserted.
 struct TableRequirements {

@@ -83,16 +83,23 @@ void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashe
 
 }  // namespace
 
-RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch) {
+std::vector<Hash128> hash_rows(const std::vector<Field>& fields, const Batch& batch) {
   Hashes hashes(batch.rows);
   for (std::size_t i = 0; i < fields.size(); ++i)
     mix_column(fields[i].id, fields[i].type, *batch.columns[i], hashes);
-  RowDigest digest{.rows = batch.rows};
-  for (std::int64_t row = 0; row < batch.rows; ++row) {
-    Hash128& hash = hashes[row];
-    // Two more rounds, or the last column would enter the sum almost linearly.
+  for (Hash128& hash : hashes) {
+    // Two more rounds, or the last column would enter a sum almost linearly.
     mix(hash, 1, 0);
     mix(hash, 2, 0);
+  }
+  return hashes;
+}
+
+RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch) {
+  const Hashes hashes = hash_rows(fields, batch);
+  RowDigest digest{.rows = batch.rows};
+  for (std::int64_t row = 0; row < batch.rows; ++row) {
+    const Hash128& hash = hashes[row];
     const Wide whole = (Wide{hash.high} << 64) | hash.low;
     digest.sum += whole;
     digest.by_place += whole * static_cast<std::uint64_t>(row);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
 #include "format/value.h"
 #include "rows/batch.h"
 
@@ -29,6 +30,9 @@ struct RowDigest {
   /// The same rows in the same order.
   bool operator==(const RowDigest&) const = default;
 };
+
+/// The hash of each row.
+std::vector<Hash128> hash_rows(const std::vector<Field>& fields, const Batch& batch);
 
 RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch);
 

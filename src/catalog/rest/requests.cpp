@@ -89,6 +89,10 @@ class UpdateWriter {
   void operator()(const SetProperties& set) { write("set-properties", "updates", set.updates); }
   void operator()(const RemoveProperties& remove) { write("remove-properties", "removals", remove.removals); }
 
+  void operator()(const UpgradeFormatVersion& upgrade) {
+    write("upgrade-format-version", "format-version", upgrade.format_version);
+  }
+
   Json finish() && { return std::move(list_); }
 
  private:

@@ -82,6 +82,9 @@ constexpr std::int64_t most_rows_per_batch = 32'768;
 std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFile& file);
 
 std::unique_ptr<StoredFile> open_parquet(std::unique_ptr<InputFile> input);
+/// The columns of a Parquet file that belongs to no table, in the narrowest types that hold them. They have
+/// the file's ids, or else -1. Throws for a column that Iceberg has no type for.
+std::vector<Field> parquet_columns(std::shared_ptr<const InputFile> input);
 std::unique_ptr<StoredFile> open_orc(std::unique_ptr<InputFile> input);
 std::unique_ptr<StoredFile> open_avro(std::unique_ptr<InputFile> input);
 

@@ -39,6 +39,7 @@ DataWriter::DataWriter(const Table& table, NewFiles& files, Schema schema, const
   options_.open_files = std::min<std::size_t>(options.open_files, (options.memory_bytes / file_bytes) + 1);
   if (options.is_clustered) options_.open_files = 1;
   fit_to_memory(settings_, schema_, options.memory_bytes);
+  settings_.workers = options.workers;
   if (!options.partition) partitioner_.emplace(spec_, schema_);
   parquet_schema(schema_, settings_.escapes_names);  // For its refusals.
 }

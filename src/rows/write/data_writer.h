@@ -23,6 +23,8 @@ struct DataWriterOptions {
   std::size_t open_files = 64;
   /// Each partition's rows come together, so one open file is enough.
   bool is_clustered = false;
+  /// If given, they share out the columns of long batches.
+  Workers* workers = nullptr;
 };
 
 /// Writes rows as data files of a table, each in its partition, and starts a new file at the target size.

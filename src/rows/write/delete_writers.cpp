@@ -24,7 +24,7 @@ void require_version(const Table& table, int least, int most, std::string_view k
                 fmt::format("a table of format version {} takes no new {}", version, kind));
 }
 
-void write_positions(TableFile& file, const std::string& path, const Positions& deleted) {
+void write_positions(ParquetWriter& file, const std::string& path, const Positions& deleted) {
   const std::vector<std::int64_t> all = deleted.between(0, std::numeric_limits<std::int64_t>::max());
   const auto longest = static_cast<std::int64_t>(std::min(all.size(), batch_rows));
   const auto paths = repeated({.kind = TypeKind::string}, path, longest);
@@ -61,31 +61,45 @@ PlacedFile finish_deletes(TableFile& file) {
 
 }  // namespace
 
-PlacedFile write_position_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
-                                  const PartitionKey& partition, const PositionsByPath& deletes) {
-  require_version(table, 2, 2, "position delete files");
-  ParquetSettings settings = parquet_settings(table.metadata, FileContent::position_deletes);
+ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<OutputFile> output,
+                                    const PositionsByPath& deletes) {
+  const Schema schema{.fields = position_delete_columns()};
+  ParquetSettings settings = parquet_settings(table, FileContent::position_deletes);
   settings.metrics = {.otherwise = full_metrics};
-  TableFile file(files, FileContent::position_deletes, spec, partition, {.fields = position_delete_columns()},
-                 settings);
+  ParquetWriter writer(std::move(output), schema,
+                       with_footer_keys(settings, FileContent::position_deletes, schema));
   std::vector<std::string_view> targets;
   for (const auto& [path, positions] : deletes) {
     if (positions.empty()) continue;
-    write_positions(file, path, positions);
+    write_positions(writer, path, positions);
     targets.emplace_back(path);
   }
-  PlacedFile placed = finish_deletes(file);
+  ContentFile file = writer.finish();
+  file.content = FileContent::position_deletes;
 
   // As Java does: no counts, and bounds only where they name the one data file.
-  FileDetails& details = placed.file.details;
+  FileDetails& details = file.details;
   details.value_counts = details.null_value_counts = std::nullopt;
   if (targets.size() == 1) {
-    placed.file.referenced_data_file = targets.front();
+    file.referenced_data_file = targets.front();
   } else {
     details.lower_bounds = details.upper_bounds = std::nullopt;
-    placed.file.has_bounds = false;
+    file.has_bounds = false;
   }
-  return placed;
+  return file;
+}
+
+PlacedFile write_position_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
+                                  const PartitionKey& partition, const PositionsByPath& deletes) {
+  require_version(table, 2, 2, "position delete files");
+  const std::string location = files.data_location(spec, partition, "-deletes.parquet");
+  ContentFile file = in_file("new file", location, [&] {
+    return encode_position_deletes(table.metadata, files.create(location), deletes);
+  });
+  if (file.record_count == 0) fail_invalid("a delete file must delete something");
+  file.path = location;
+  file.partition = partition;
+  return {.file = std::move(file), .spec_id = spec.id};
 }
 
 PlacedFile write_equality_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,

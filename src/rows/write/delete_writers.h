@@ -21,6 +21,10 @@ using PositionsByPath = std::map<std::string, Positions>;
 PlacedFile write_position_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
                                   const PartitionKey& partition, const PositionsByPath& deletes);
 
+/// The same file, for any version and wherever `output` leads. The result has no path or partition.
+ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<OutputFile> output,
+                                    const PositionsByPath& deletes);
+
 /// For versions 2 and 3. The batches have the columns of `keys`, whose primitive fields, at any depth of
 /// structs, are the equality fields. There must be a row.
 PlacedFile write_equality_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,

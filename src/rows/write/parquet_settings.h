@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/parallel.h"
 #include "base/units.h"
 #include "format/manifest_entry.h"
 #include "rows/write/metrics_modes.h"
@@ -40,6 +41,8 @@ struct ParquetSettings {
   std::map<int, ParquetColumnSettings> columns_by_field_id;
   MetricsModes metrics;
   Properties footer;
+  /// If given, they share out the columns.
+  Workers* workers = nullptr;
 };
 
 /// By the table's `write.parquet.*` properties, and for deletes `write.delete.parquet.*` before those.

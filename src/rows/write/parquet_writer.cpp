@@ -22,6 +22,9 @@ namespace {
 /// Sizes are looked at between slices. The first is short, since nothing is yet known of the rows' width.
 constexpr std::int64_t shortest_slice_rows = 100;
 constexpr std::int64_t longest_slice_rows = 4096;
+/// Threads are started for each slice that they share.
+constexpr std::int64_t shortest_shared_rows = 4096;
+constexpr std::int64_t longest_shared_rows = 65'536;
 constexpr std::size_t dictionary_sample_rows = 4096;
 
 /// Gathers the library's many small writes. A failure of the file passes through the library as an exception.
@@ -172,6 +175,42 @@ struct ParquetWriter::State {
     body(*group->column(column));
     if (has_nan[column]) std::swap(*properties, *boundless);
   }
+
+  void write_column(int column, const Type& type, const arrow::Array& array, const Levels& levels) {
+    with_column(column, [&](parquet::ColumnWriter& writer) {
+      write_leaf(type, array, levels, writer, metrics[column]);
+    });
+  }
+
+  void write_slice(const Batch& batch, std::span<const std::int32_t> slice) {
+    struct Leaf {
+      int column;
+      Type type;
+      const arrow::Array* array;
+      Levels levels;
+    };
+    const bool shares = settings.workers != nullptr && std::ssize(slice) >= shortest_shared_rows;
+    std::vector<Leaf> shared;
+    int column = 0;
+    shred(schema, batch, slice, [&](const Type& type, const arrow::Array& array, const Levels& levels) {
+      if (holds_nan(array, levels)) has_nan[column] = true;
+      // No other column may be written while the properties are exchanged.
+      if (shares && !has_nan[column]) {
+        shared.push_back({column, type, &array, levels});
+      } else {
+        write_column(column, type, array, levels);
+      }
+      ++column;
+    });
+    if (shared.empty()) return;
+    const auto write = [&](std::size_t i) {
+      const Leaf& leaf = shared[i];
+      with_context(fmt::format("column '{}'", file->schema()->Column(leaf.column)->name()),
+                   [&] { write_column(leaf.column, leaf.type, *leaf.array, leaf.levels); });
+      return true;
+    };
+    settings.workers->map_in_order(shared.size(), write, [](std::size_t, bool) {});
+  }
 };
 
 ParquetWriter::ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema,
@@ -203,19 +242,12 @@ void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows
   while (!rows.empty()) {
     const std::int64_t fitting =
         state.rows * (state.settings.row_group_bytes - state.buffered_bytes) / estimated_bytes();
+    const std::int64_t longest = state.settings.workers != nullptr ? longest_shared_rows : longest_slice_rows;
     const auto slice =
-        rows.first(std::min(std::ssize(rows), std::clamp(fitting, shortest_slice_rows, longest_slice_rows)));
-    int column = 0;
+        rows.first(std::min(std::ssize(rows), std::clamp(fitting, shortest_slice_rows, longest)));
     try {
       if (state.group == nullptr) state.start_row_group(batch, rows);
-      shred(state.schema, batch, slice,
-            [&](const Type& type, const arrow::Array& array, const Levels& levels) {
-              if (holds_nan(array, levels)) state.has_nan[column] = true;
-              state.with_column(column, [&](parquet::ColumnWriter& writer) {
-                write_leaf(type, array, levels, writer, state.metrics[column]);
-              });
-              ++column;
-            });
+      state.write_slice(batch, slice);
     } catch (...) {
       state.sink->abandon();  // Its columns no longer have the same number of rows.
       throw;

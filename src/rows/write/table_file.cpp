@@ -8,15 +8,14 @@ namespace {
 
 constexpr std::string_view role = "new file";
 
-/// With the footer keys that Java writes.
-ParquetSettings described(ParquetSettings settings, FileContent content, const Schema& schema) {
+}  // namespace
+
+ParquetSettings with_footer_keys(ParquetSettings settings, FileContent content, const Schema& schema) {
   settings.footer["iceberg.schema"] = to_text(schema_to_json(schema));
   if (content == FileContent::position_deletes) settings.footer["delete-type"] = "position";
   if (content == FileContent::equality_deletes) settings.footer["delete-type"] = "equality";
   return settings;
 }
-
-}  // namespace
 
 TableFile::TableFile(NewFiles& files, FileContent content, const PartitionSpec& spec, PartitionKey partition,
                      const Schema& schema, const ParquetSettings& settings)
@@ -27,7 +26,7 @@ TableFile::TableFile(NewFiles& files, FileContent content, const PartitionSpec& 
                                     content == FileContent::data ? ".parquet" : "-deletes.parquet")),
       writer_(in_file(role, location_, [&] {
         return std::make_unique<ParquetWriter>(files.create(location_), schema,
-                                               described(settings, content, schema));
+                                               with_footer_keys(settings, content, schema));
       })) {}
 
 void TableFile::write(const Batch& batch) {

@@ -9,6 +9,9 @@
 
 namespace icekeel {
 
+/// With the footer keys that Java writes.
+ParquetSettings with_footer_keys(ParquetSettings settings, FileContent content, const Schema& schema);
+
 /// One new Parquet file in one known partition of a table. Its errors name the file.
 class TableFile {
  public:

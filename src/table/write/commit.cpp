@@ -95,7 +95,7 @@ bool look_for_commit(const TableChange& change, CommitResult& result, const Even
   const Uninterruptible until_it_is_known;
   try {
     Table current = reload(result.table);
-    if (find_replacement(result.table.metadata, current.metadata)) return false;
+    if (result.table.metadata.uuid && result.table.metadata.uuid != current.metadata.uuid) return false;
     result.table = std::move(current);
     return took_effect(change.updates, result.table.metadata);
   } catch (const std::exception& error) {

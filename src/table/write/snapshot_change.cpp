@@ -82,8 +82,15 @@ class SnapshotBuilder {
     Inheritance inheritance = inherited_.inherit(current, head);
     if (inheritance.conflict) return {.conflict = std::move(inheritance.conflict)};
     ref.snapshot_id = id_;
-    return {.updates = {AddSnapshot{build(table, head, std::move(inheritance), now_ms)},
-                        SetSnapshotRef{change_.branch, ref}}};
+    Snapshot snapshot = build(table, head, std::move(inheritance), now_ms);
+    Proposal proposal;
+    if (change_.updates_with) proposal.updates = change_.updates_with(snapshot);
+    for (const TableUpdate& update : proposal.updates) {
+      if (const auto* set = std::get_if<SetCurrentSchema>(&update)) snapshot.schema_id = set->schema_id;
+    }
+    proposal.updates.emplace_back(AddSnapshot{std::move(snapshot)});
+    proposal.updates.emplace_back(SetSnapshotRef{change_.branch, ref});
+    return proposal;
   }
 
   void discard_all() {

@@ -40,6 +40,9 @@ struct SnapshotChange {
   /// Called on every attempt that finds no conflict, for more deletes that depend on that head. The work on
   /// the data manifests still serves every attempt.
   std::function<DeleteChange()> deletes_now;
+  /// Called on every such attempt with the new snapshot, for other updates to commit with it. If they set the
+  /// current schema, the snapshot has that one.
+  std::function<std::vector<TableUpdate>(const Snapshot& snapshot)> updates_with;
 };
 
 /// Commits through the one commit loop. `base` is the table that the change was worked out on. Unless the

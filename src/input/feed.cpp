@@ -1,0 +1,358 @@
+#include "input/feed.h"
+
+#include <arrow/array.h>
+
+#include <numeric>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "input/columns.h"
+#include "input/parquet_rows.h"
+#include "input/stages.h"
+#include "input/text/text_file.h"
+#include "input/values/column_builder.h"
+#include "input/values/observed.h"
+#include "rows/scratch_file.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::string_view input_role = "input";
+
+void refuse_other_formats(std::string_view start) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> others = {
+      {{"PK\x03\x04", "a zip archive or an Excel workbook"},
+       {"\xd0\xcf\x11\xe0", "an Excel workbook"},
+       {"\xfd\x37zXZ", "compressed with xz"},
+       {"Obj\x01", "an Avro file"},
+       {"PARE", "an encrypted Parquet file"}}};
+  for (const auto& [magic, what] : others) {
+    if (!start.starts_with(magic) || (magic == "PARE" && is_utf8(start))) continue;
+    throw Error(ErrorKind::unsupported, fmt::format("it is {}", what),
+                "Save it as CSV, JSON or Parquet, which may be compressed with gzip, zstd, bzip2 or LZ4.");
+  }
+}
+
+/// A name tells only what the contents cannot.
+InputOptions options_for(const InputSource& source, InputOptions options) {
+  const std::string name = lowercase(source.name);
+  const auto is_named = [&](std::string_view ending) {
+    return name.ends_with(ending) || name.substr(0, name.rfind('.')).ends_with(ending);
+  };
+  if (!options.format && (is_named(".jsonl") || is_named(".ndjson"))) options.format = InputFormat::jsonl;
+  if (!options.format && is_named(".json")) options.format = InputFormat::json;
+  if (!options.format && is_named(".parquet")) options.format = InputFormat::parquet;
+  return options;
+}
+
+Observed observe_chunk(const TextChunk& chunk, const TextLayout& layout, const InputOptions& options) {
+  Observed record;
+  for_each_record(chunk, layout, options, [&](const Cell& cell, std::int64_t) { record.add(cell); });
+  return record;
+}
+
+Cell folder_cell(const FolderValue& value) {
+  return {value.text ? CellKind::field : CellKind::null, 0, value.name,
+          value.text ? std::string_view(*value.text) : ""};
+}
+
+}  // namespace
+
+struct Feed::Input {
+  InputSource source;
+  InputOptions options;
+  bool is_parquet = false;
+  /// Of Parquet.
+  std::vector<Field> columns;
+  std::shared_ptr<const InputFile> inflated;
+  /// Of text: all of it if `is_observed`, or else its first chunk.
+  Observed record;
+  bool is_observed = false;
+  bool is_json = false;
+  bool expects_commas = false;
+  std::vector<std::string> warnings;
+
+  std::shared_ptr<const InputFile> open() const { return inflated ? inflated : source.open(); }
+
+  bool has_column(const std::vector<Field>& fields, std::size_t index) const {
+    const auto is_it = [&](const auto& column) { return find_named(fields, column.name) == index; };
+    return std::ranges::any_of(columns, is_it) || std::ranges::any_of(record.members, is_it);
+  }
+
+  /// `fields`, with what its folders say as the defaults of the columns that it lacks.
+  std::vector<Field> with_folder_values(std::vector<Field> fields) const {
+    for (const FolderValue& value : std::views::reverse(source.folder_values)) {
+      const auto place = find_named(fields, value.name);
+      if (!place || fields[*place].type.is_nested() || has_column(fields, *place)) continue;
+      const Type& type = fields[*place].type;
+      const Value read = with_context(fmt::format("its folder for '{}'", value.name), [&] {
+        return !value.text                     ? Value()
+               : type.kind == TypeKind::string ? *value.text
+                                               : ValueReader(type, {}, options).read(folder_cell(value));
+      });
+      fields[*place].write_default = to_text(to_json(type, read));
+    }
+    return fields;
+  }
+
+  void note_layout(const TextLayout& layout) {
+    if (const auto* json = std::get_if<JsonLayout>(&layout)) {
+      is_json = true;
+      if (json->wrapper && options.rows_in.empty()) {
+        warnings.push_back(
+            fmt::format("the rows are taken from its member '{}'; with --format jsonl, its object is one row",
+                        json->wrapper->key));
+      }
+      return;
+    }
+    const auto& csv = std::get<CsvLayout>(layout);
+    expects_commas = csv.dialect.delimiter == ';';
+    for (const std::string& name : csv.names) {
+      if (!name.empty()) record.members.push_back({.name = name});
+    }
+    if (csv.title_lines > 0) {
+      warnings.push_back(fmt::format("passed over {} above the header; --header-line says otherwise",
+                                     counted(csv.title_lines, "line")));
+    }
+  }
+};
+
+/// Gives the jobs of each input in turn.
+class Feed::Reader {
+ public:
+  Reader(Feed& feed, const std::vector<Field>& fields) : feed_(feed), fields_(fields) {}
+
+  std::optional<Job<InputRows>> next() {
+    for (; index_ < feed_.inputs_.size(); ++index_) {
+      const Input& input = feed_.inputs_[index_];
+      auto job = in_file(input_role, input.source.name, [&] {
+        if (!shared_) start(input);
+        return input.is_parquet ? next_of_parquet() : next_of_text();
+      });
+      if (job) {
+        job->run = [&input, run = std::move(job->run)] {
+          return in_file(input_role, input.source.name, run);
+        };
+        return job;
+      }
+      if (text_ && text_->has_guessed_encoding()) {
+        feed_.warn_once(
+            fmt::format("{}: it is not UTF-8, and was read as Windows-1252; --encoding says otherwise",
+                        input.source.name));
+      }
+      feed_.resources_.events.progress("reading files", index_ + 1, feed_.inputs_.size());
+      text_.reset();
+      parquet_.reset();
+      shared_.reset();
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// What the jobs of one input share.
+  struct Shared {
+    const InputOptions& options;
+    Field record;
+    std::map<int, Spelling> spellings;
+    std::vector<Field> stored;
+  };
+
+  void start(const Input& input) {
+    shared_ = std::make_shared<Shared>(
+        input.options,
+        Field{.id = -1, .type = {.kind = TypeKind::structure, .fields = input.with_folder_values(fields_)}});
+    const auto file = input.open();
+    if (input.is_parquet) {
+      shared_->stored = parquet_.emplace(file, fields_, input.options).columns();
+      return;
+    }
+    const ByteRange whole{0, file->size()};
+    file->will_read({&whole, 1});
+    shared_->spellings = find_spellings(input.record, fields_, input.expects_commas).columns;
+    text_.emplace(file, input.options, feed_.known_);
+  }
+
+  std::optional<Job<InputRows>> next_of_parquet() {
+    auto rows = parquet_->next();
+    if (!rows) return std::nullopt;
+    const std::size_t bytes = memory_bytes(rows->batch);
+    return Job<InputRows>{bytes, [shared = shared_, index = index_, rows = *std::move(rows)] {
+                            std::vector<std::int64_t> places(rows.batch.rows);
+                            std::ranges::iota(places, rows.first_position + 1);
+                            return InputRows{
+                                conform(rows, shared->stored, shared->record.type.fields, shared->options),
+                                index, std::move(places)};
+                          }};
+  }
+
+  std::optional<Job<InputRows>> next_of_text() {
+    auto chunk = text_->next();
+    if (!chunk) return std::nullopt;
+    const std::size_t bytes = chunk->text.size();
+    return Job<InputRows>{
+        bytes, [shared = shared_, layout = text_->layout(), index = index_, chunk = *std::move(chunk)] {
+          InputRows rows{.input = index};
+          ColumnBuilder builder(shared->record, shared->spellings, shared->options);
+          for_each_record(chunk, *layout, shared->options, [&](const Cell& record, std::int64_t line) {
+            builder.add(record);
+            rows.places.push_back(line);
+          });
+          const ArrayPtr records = builder.finish();
+          rows.batch = {static_cast<const arrow::StructArray&>(*records).fields(), records->length()};
+          return rows;
+        }};
+  }
+
+  Feed& feed_;
+  const std::vector<Field>& fields_;
+  std::size_t index_ = 0;
+  std::shared_ptr<Shared> shared_;
+  std::optional<TextFile> text_;
+  std::optional<ParquetRows> parquet_;
+};
+
+Feed::Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
+           const RowResources& resources)
+    : options_(std::move(options)), known_(std::move(known)), resources_(resources) {
+  resources.workers.map_in_order(
+      sources.size(),
+      [&](std::size_t i) {
+        return in_file(input_role, sources[i].name, [&] { return examine(sources[i]); });
+      },
+      [&](std::size_t i, Input input) {
+        for (const std::string& warning : input.warnings)
+          resources.events.warn(input.source.name + ": " + warning);
+        resources.events.progress("opening files", i + 1, sources.size());
+        inputs_.push_back(std::move(input));
+      });
+}
+
+Feed::~Feed() = default;
+
+void Feed::warn_once(const std::string& warning) {
+  if (warned_.insert(warning).second) resources_.events.warn(warning);
+}
+
+Feed::Input Feed::examine(InputSource source) const {
+  Input input{.options = options_for(source, options_)};
+  input.source = std::move(source);
+  const auto file = input.open();
+  ByteStream bytes(file);
+  std::string piece = bytes.read(8);
+  refuse_other_formats(piece);
+  input.is_parquet = input.options.format == InputFormat::parquet || piece.starts_with("PAR1\x15");
+  if (input.is_parquet) {
+    if (bytes.is_compressed()) {
+      const auto scratch = std::make_shared<ScratchFile>();
+      for (; !piece.empty(); piece = bytes.read(mib)) scratch->append(piece);
+      input.inflated = scratch;
+    }
+    input.columns = parquet_columns(input.inflated ? input.inflated : file);
+    return input;
+  }
+  TextFile text(file, input.options, known_);
+  input.note_layout(*text.layout());
+  input.record.add(observe_chunk(text.next().value(), *text.layout(), input.options));
+  input.is_observed = text.is_at_end();
+  return input;
+}
+
+void Feed::observe_whole(Input& input) const {
+  if (input.is_parquet || std::exchange(input.is_observed, true)) return;
+  in_file(input_role, input.source.name, [&] {
+    TextFile text(input.open(), input.options, known_);
+    text.next();
+    const auto next = [&]() -> std::optional<Job<Observed>> {
+      auto chunk = text.next();
+      if (!chunk) return std::nullopt;
+      const std::size_t bytes = chunk->text.size();
+      return Job<Observed>{bytes, [&, chunk = *std::move(chunk)] {
+                             return observe_chunk(chunk, *text.layout(), input.options);
+                           }};
+    };
+    run_in_stages<Observed>(resources_, next, [&](const Observed& more) { input.record.add(more); });
+  });
+}
+
+std::vector<Field> Feed::columns() {
+  std::vector<Field> columns;
+  Observed folders;
+  for (Input& input : inputs_) {
+    observe_whole(input);
+    unite_columns(columns, input.is_parquet
+                               ? input.columns
+                               : infer_columns(input.record, input.expects_commas, input.options));
+    for (const FolderValue& value : std::views::reverse(input.source.folder_values)) {
+      const std::array cells = {Cell{.kind = CellKind::object, .inside = 1}, folder_cell(value)};
+      if (value.is_found) folders.add(cells.front());
+    }
+  }
+  for (const Field& field : infer_columns(folders, /*expects_commas=*/false, options_)) {
+    if (!find_named(columns, field.name)) columns.push_back(field);
+  }
+  settle_types(columns);
+  return columns;
+}
+
+bool Feed::is_empty() const {
+  return std::ranges::all_of(
+      inputs_, [](const Input& input) { return input.is_observed && input.record.objects == 0; });
+}
+
+bool Feed::may_have_new_columns() const {
+  return std::ranges::any_of(inputs_, [&](const Input& input) {
+    const auto is_new = [&](const Observed& column) { return !find_named(known_, column.name); };
+    return input.is_json || input.is_parquet || !input.source.folder_values.empty() ||
+           std::ranges::any_of(input.record.members, is_new);
+  });
+}
+
+std::vector<std::string> Feed::absences(const std::vector<Field>& fields) const {
+  std::vector<std::string> found;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const auto lacks_it = [&](const Input& input) {
+      const auto names_it = [&](const FolderValue& value) { return find_named(fields, value.name) == i; };
+      // Only the start of a JSON file may have been seen.
+      const bool is_known =
+          input.is_parquet || (input.record.objects > 0 && (!input.is_json || input.is_observed));
+      return is_known && !input.has_column(fields, i) &&
+             std::ranges::none_of(input.source.folder_values, names_it);
+    };
+    if (const auto input = std::ranges::find_if(inputs_, lacks_it); input != inputs_.end())
+      found.push_back(fmt::format("the column '{}' is not in {}", fields[i].name, input->source.name));
+  }
+  return found;
+}
+
+void Feed::read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume) {
+  for (Input& input : inputs_) {
+    if (find_spellings(input.record, fields, input.expects_commas).has_doubts) observe_whole(input);
+    for (const Observed& column : input.record.members) {
+      const auto place = find_named(fields, column.name);
+      if (column.null_words == 0 || !place || fields[*place].type.kind != TypeKind::string) continue;
+      warn_once(fmt::format("{}: NULL or \\N in the column '{}' is kept as text; --null makes it null",
+                            input.source.name, column.name));
+    }
+  }
+  Reader reader(*this, fields);
+  run_in_stages<InputRows>(
+      resources_, [&] { return reader.next(); },
+      [&](InputRows rows) {
+        if (rows.batch.rows > 0) consume(std::move(rows));
+      });
+}
+
+std::string Feed::describe(std::size_t input, std::int64_t place) const {
+  return fmt::format("{}, {} {}", inputs_.at(input).source.name, inputs_[input].is_parquet ? "row" : "line",
+                     place);
+}
+
+void Feed::check_unchanged() const {
+  const auto look = [&](std::size_t i) {
+    icekeel::check_unchanged(inputs_[i].source);
+    return true;
+  };
+  resources_.workers.map_in_order(inputs_.size(), look, [](std::size_t, bool) {});
+}
+
+}  // namespace icekeel

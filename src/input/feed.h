@@ -1,0 +1,60 @@
+#pragma once
+
+// The rows of a user's files, as a table's columns.
+
+#include <set>
+
+#include "input/options.h"
+#include "input/sources.h"
+#include "rows/scan.h"
+
+namespace icekeel {
+
+struct InputRows {
+  Batch batch;
+  std::size_t input = 0;
+  /// Each row's line; or, in Parquet, its number.
+  std::vector<std::int64_t> places;
+};
+
+/// Some inputs of any formats. Every error names the file and, where it can, the line and the column.
+class Feed {
+ public:
+  /// Looks at the start of each. `known` are the table's columns, or empty if there is no table yet.
+  Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
+       const RowResources& resources);
+  ~Feed();
+
+  /// Every column of the inputs, in a type that holds all its values. They have no ids. This may read all of
+  /// every text file.
+  std::vector<Field> columns();
+  /// Whether the inputs are known to have no rows.
+  bool is_empty() const;
+  /// False if it is certain, without reading on, that the inputs have no column beyond the known ones.
+  bool may_have_new_columns() const;
+  /// "'b' is not in a.csv", for each of `fields` that would be null in all the rows of an input.
+  std::vector<std::string> absences(const std::vector<Field>& fields) const;
+
+  /// In order, one batch at a time. The fields must have distinct ids.
+  void read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume);
+  /// "a.csv, line 12".
+  std::string describe(std::size_t input, std::int64_t place) const;
+  /// Throws if a file has changed since it was found.
+  void check_unchanged() const;
+
+ private:
+  struct Input;
+  class Reader;
+
+  Input examine(InputSource source) const;
+  void observe_whole(Input& input) const;
+  void warn_once(const std::string& warning);
+
+  InputOptions options_;
+  std::vector<Field> known_;
+  RowResources resources_;
+  std::vector<Input> inputs_;
+  std::set<std::string> warned_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,49 @@
+#pragma once
+
+// What a user may say about their files. Whatever is left out is told from the files, or refused if it cannot
+// be.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+
+namespace icekeel {
+
+enum class InputFormat : std::uint8_t { csv, tsv, json, jsonl, parquet };
+enum class DateOrder : std::uint8_t { dmy, mdy, ymd };
+
+struct InputOptions {
+  std::optional<InputFormat> format;
+  /// As iconv names it.
+  std::string encoding;
+
+  std::optional<char> delimiter;
+  /// Zero for none.
+  char quote = '"';
+  char escape = 0;
+  std::optional<std::int64_t> header_line;
+  bool has_header = true;
+  bool pads_short_rows = false;
+  /// The member of a JSON object that lists the rows.
+  std::string rows_in;
+
+  std::vector<std::string> nulls;
+  std::optional<char> decimal_mark;
+  std::optional<DateOrder> date_order;
+  /// The earliest year that two digits stand for.
+  std::optional<std::int64_t> century_from;
+  /// Of times that name none. Empty means UTC.
+  std::string time_zone;
+  /// If given, a number can be a timestamp: so many of these since 1970.
+  std::optional<std::int64_t> epoch_ticks_per_second;
+  bool truncates_times = false;
+  bool ignores_extra_columns = false;
+};
+
+constexpr std::size_t most_record_bytes = 128 * mib;
+constexpr std::size_t most_input_columns = 10'000;
+
+}  // namespace icekeel

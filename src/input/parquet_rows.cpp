@@ -1,0 +1,178 @@
+#include "input/parquet_rows.h"
+
+#include <arrow/array.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "input/values/column_builder.h"
+#include "rows/arrow_status.h"
+#include "rows/nested.h"
+#include "rows/read/convert.h"
+#include "rows/values.h"
+
+namespace icekeel {
+namespace {
+
+class SharedInput final : public InputFile {
+ public:
+  explicit SharedInput(std::shared_ptr<const InputFile> file) : file_(std::move(file)) {}
+  std::int64_t size() const override { return file_->size(); }
+  std::int64_t read_at(std::int64_t offset, std::span<char> into) const override {
+    return file_->read_at(offset, into);
+  }
+  void will_read(std::span<const ByteRange> ranges) const override { file_->will_read(ranges); }
+
+ private:
+  std::shared_ptr<const InputFile> file_;
+};
+
+/// Any ids that the file has are another table's, so both trees get new ones.
+void number_alike(std::vector<Field>& fields, std::vector<StoredField>& stored, int& last_id) {
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    stored.at(i).id = fields[i].id = ++last_id;
+    number_alike(fields[i].type.fields, stored[i].children, last_id);
+  }
+}
+
+bool is_bytes(const Type& type) {
+  return type.kind >= TypeKind::string && type.kind != TypeKind::variant && !type.is_nested();
+}
+
+bool has_whole_micros(const arrow::Array& nanos) {
+  const auto* values = nanos.data()->GetValues<std::int64_t>(1);
+  for (std::int64_t row = 0; row < nanos.length(); ++row) {
+    if (values[row] % 1000 != 0 && nanos.IsValid(row)) return false;
+  }
+  return true;
+}
+
+class Conformer {
+ public:
+  Conformer(const InputOptions& options, std::int64_t first_row) : options_(options), first_row_(first_row) {}
+
+  std::vector<ArrayPtr> members(const std::vector<ArrayPtr>& arrays, std::int64_t rows,
+                                const std::vector<Field>& from, const std::vector<Field>& to,
+                                bool is_repeated) const {
+    std::vector<ArrayPtr> result(to.size());
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      const auto place = find_named(to, from[i].name);
+      if (!place && !options_.ignores_extra_columns) refuse_extra_column(from[i].name, to);
+      if (!place) continue;
+      result[*place] = with_context(fmt::format("column '{}'", to[*place].name), [&] {
+        if (result[*place]) fail_invalid("it is given twice");
+        return column(arrays[i], from[i].type, to[*place], is_repeated);
+      });
+    }
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      if (!result[i]) result[i] = repeated_default(to[i], &Field::write_default, rows);
+    }
+    return result;
+  }
+
+ private:
+  ArrayPtr column(const ArrayPtr& array, const Type& from, const Field& field, bool is_repeated) const {
+    const Type& to = field.type;
+    if (from.kind == TypeKind::unknown) return repeated(to, {}, array->length());
+    if (from.kind == TypeKind::variant && to.kind == TypeKind::variant) return array;
+    if (from.kind == TypeKind::variant || (from.is_nested() && from.kind != to.kind))
+      fail_invalid("it is a {}, and the table's is a {}", to_string(from), to_string(to));
+    if (!from.is_nested())
+      return is_lossless(*array, from, to) ? convert_primitive(array, to)
+                                           : by_value(*array, from, field, is_repeated);
+    if (from.kind == TypeKind::structure) {
+      std::vector<std::string> names;
+      for (const Field& member : to.fields) names.push_back(member.name);
+      const auto arrays = checked(static_cast<const arrow::StructArray&>(*array).Flatten());
+      return make_struct(names, members(arrays, array->length(), from.fields, to.fields, is_repeated),
+                         array->length(), validity_of(*array));
+    }
+    std::vector<ArrayPtr> children = repeated_children(*array);
+    for (std::size_t i = 0; i < children.size(); ++i)
+      children[i] = column(children[i], from.fields[i].type, to.fields[i], /*is_repeated=*/true);
+    return with_repeated_children(*array, children);
+  }
+
+  bool is_lossless(const arrow::Array& array, const Type& from, const Type& to) const {
+    using enum TypeKind;
+    if (from.is_timestamp() && to.is_timestamp()) {
+      return (from.has_zone() == to.has_zone() || options_.time_zone.empty()) &&
+             (from.ticks_per_second() <= to.ticks_per_second() || options_.truncates_times ||
+              has_whole_micros(array));
+    }
+    if (is_bytes(from) && is_bytes(to)) {
+      if (to.kind != string) return from.kind != string || to.kind != uuid;
+      for (std::int64_t row = 0; row < array.length() && from.kind != string && from.kind != uuid; ++row) {
+        if (array.IsValid(row) && !is_utf8(std::get<std::string>(value_at(array, row))))
+          fail_invalid("it has bytes that are not UTF-8 text");
+      }
+      return from.kind != uuid;
+    }
+    if (from.kind == decimal)
+      return to.kind == decimal && from.scale == to.scale && from.precision <= to.precision;
+    return from.kind == to.kind || (from.kind == int32 && to.kind == int64) ||
+           (from.kind == float32 && to.kind == float64);
+  }
+
+  /// Through its text, so by the rules and with the messages of a text file.
+  ArrayPtr by_value(const arrow::Array& array, const Type& from, Field field, bool is_repeated) const {
+    const std::map<int, Spelling> spellings;
+    field.required = false;  // A struct above it may be null.
+    ColumnBuilder builder(field, spellings, options_);
+    const bool is_number = from.kind >= TypeKind::int32 && from.kind <= TypeKind::decimal;
+    for (std::int64_t row = 0; row < array.length(); ++row) {
+      const std::string text = to_string(from, value_at(array, row));
+      try {
+        builder.add({.kind = array.IsNull(row) ? CellKind::null
+                             : is_number       ? CellKind::number
+                                               : CellKind::field,
+                     .text = text});
+      } catch (Error& error) {
+        error.add_context(
+            fmt::format("{}row {}", is_repeated ? "in or after " : "", first_row_ + (is_repeated ? 0 : row)));
+        throw;
+      }
+    }
+    return builder.finish();
+  }
+
+  const InputOptions& options_;
+  std::int64_t first_row_;
+};
+
+}  // namespace
+
+ParquetRows::ParquetRows(std::shared_ptr<const InputFile> file, const std::vector<Field>& fields,
+                         const InputOptions& options)
+    : columns_(parquet_columns(file)), file_(open_parquet(std::make_unique<SharedInput>(std::move(file)))) {
+  int last_id = 0;
+  number_alike(columns_, file_->fields(), last_id);
+  std::erase_if(columns_, [&](const Field& column) {
+    return options.ignores_extra_columns && !find_named(fields, column.name);
+  });
+  sources_ = find_sources(columns_, file_->fields(), {});
+  file_->start({}, {});
+}
+
+std::optional<StoredRows> ParquetRows::next() {
+  auto rows = file_->next();
+  if (rows) rows->batch = project(sources_, file_->fields(), rows->batch);
+  return rows;
+}
+
+Batch conform(const StoredRows& rows, const std::vector<Field>& columns, const std::vector<Field>& fields,
+              const InputOptions& options) {
+  const Conformer conformer(options, rows.first_position + 1);
+  Batch batch{conformer.members(rows.batch.columns, rows.batch.rows, columns, fields, /*is_repeated=*/false),
+              rows.batch.rows};
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (!fields[i].required || batch.columns[i]->null_count() == 0) continue;
+    std::int64_t row = 0;
+    while (batch.columns[i]->IsValid(row)) ++row;
+    with_context(fmt::format("column '{}': row {}", fields[i].name, rows.first_position + row + 1),
+                 refuse_null);
+  }
+  return batch;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "input/options.h"
+#include "rows/read/projection.h"
+
+namespace icekeel {
+
+/// The rows of a Parquet file that belongs to no table, with its columns matched to `fields` by name. A value
+/// takes its field's type exactly, or is refused. Its arguments must outlive it.
+class ParquetRows {
+ public:
+  ParquetRows(std::shared_ptr<const InputFile> file, const std::vector<Field>& fields,
+              const InputOptions& options);
+  ParquetRows(const ParquetRows&) = delete;
+  ParquetRows& operator=(const ParquetRows&) = delete;
+
+  /// In `columns()`.
+  std::optional<StoredRows> next();
+  /// Those of the file's that are wanted, in its own types.
+  const std::vector<Field>& columns() const { return columns_; }
+
+ private:
+  std::vector<Field> columns_;
+  std::unique_ptr<StoredFile> file_;
+  std::vector<ColumnSource> sources_;
+};
+
+/// From a batch of `columns` to one of `fields`. An error names the row.
+Batch conform(const StoredRows& rows, const std::vector<Field>& columns, const std::vector<Field>& fields,
+              const InputOptions& options);
+
+}  // namespace icekeel

@@ -1,0 +1,50 @@
+#pragma once
+
+// Finding the files that a user named.
+
+#include <memory>
+#include <span>
+
+#include "base/hash.h"
+#include "catalog/open.h"
+#include "io/store.h"
+
+namespace icekeel {
+
+/// Of a folder named as Hive names a partition: "day=2026-01-31".
+struct FolderValue {
+  std::string name;
+  /// Nothing for null.
+  std::optional<std::string> text;
+  /// The folder was found by a listing, not typed. Only such a one makes a new column.
+  bool is_found = false;
+};
+
+struct InputSource {
+  /// For messages: as it was typed or listed.
+  std::string name;
+  /// One spelling for every way to reach it. "-" for standard input.
+  std::string location;
+  std::int64_t size_bytes = 0;
+  std::int64_t modified_ms = 0;
+  std::vector<FolderValue> folder_values;
+  /// Null for standard input or a pipe, which has been read into `spooled`.
+  std::shared_ptr<const Store> store;
+  std::shared_ptr<const InputFile> spooled;
+
+  std::shared_ptr<const InputFile> open() const;
+};
+
+/// Each argument is a file, a folder, a glob in which `**` crosses folders, or "-". A listing is in order of
+/// name, and leaves out names that start with "_" or ".". A file that is named twice comes once. Throws for
+/// an argument that matches nothing, unless it is a folder or a glob and `may_be_empty`.
+std::vector<InputSource> find_inputs(const Access& access, std::span<const std::string> arguments,
+                                     bool may_be_empty);
+
+/// The same in every release, so it may be stored. `also` gets the bytes as they are read.
+Hash128 hash_contents(const InputFile& file, const std::function<void(std::string_view)>& also = {});
+
+/// Throws if its size or its time is no longer what it was when it was found.
+void check_unchanged(const InputSource& source);
+
+}  // namespace icekeel

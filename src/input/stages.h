@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "rows/scan.h"
+
+namespace icekeel {
+
+template <typename Result>
+struct Job {
+  /// What it holds.
+  std::size_t bytes = 0;
+  std::function<Result()> run;
+};
+
+/// Takes jobs from `next` until there are none, runs them on any thread, and hands their results to `consume`
+/// in order. The three stages overlap, a round at a time; so no thread ever waits with work in hand, and
+/// `consume` gets every thread that the others are done with.
+template <typename Result>
+void run_in_stages(const RowResources& resources, const std::function<std::optional<Job<Result>>()>& next,
+                   const std::function<void(Result)>& consume) {
+  const auto round_bytes =
+      static_cast<std::size_t>(std::min(resources.memory_bytes / 32, 8 * mib * resources.workers.threads()));
+  std::vector<Job<Result>> jobs;
+  std::vector<Result> results;
+  for (bool has_more = true; has_more || !jobs.empty() || !results.empty();) {
+    std::vector<Job<Result>> later_jobs;
+    std::vector<Result> later_results(jobs.size());
+    // A failure of `next` waits its turn, so that the first fault of the input is the one reported.
+    const auto work = [&](std::size_t i) {
+      if (i == 0) {
+        for (Result& result : results) consume(std::move(result));
+      } else if (i <= jobs.size()) {
+        later_results[i - 1] = std::exchange(jobs[i - 1].run, {})();
+      }
+      for (std::size_t bytes = 0; i > jobs.size() && has_more && bytes <= round_bytes;) {
+        auto job = next();
+        has_more = job.has_value();
+        if (job) bytes += later_jobs.emplace_back(*std::move(job)).bytes + (64 * kib);
+      }
+      return true;
+    };
+    resources.workers.map_in_order(jobs.size() + 2, work, [](std::size_t, bool) {});
+    jobs = std::move(later_jobs);
+    results = std::move(later_results);
+  }
+}
+
+}  // namespace icekeel

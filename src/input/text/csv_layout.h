@@ -1,0 +1,33 @@
+#pragma once
+
+#include "format/types.h"
+#include "input/options.h"
+#include "input/text/csv.h"
+
+namespace icekeel {
+
+/// How one delimited file is laid out.
+struct CsvLayout {
+  CsvDialect dialect;
+  /// By position. A name is empty where the column has neither a name nor values.
+  std::vector<std::string> names;
+  bool has_header = true;
+  /// Its writer quotes every field, so "" is its only way to say null.
+  bool quotes_all = false;
+  /// Where the first row is, in bytes of UTF-8 and in lines.
+  std::size_t rows_offset = 0;
+  std::int64_t rows_line = 1;
+  /// Above the header, and not blank.
+  std::int64_t title_lines = 0;
+};
+
+/// From the start of a file; `is_whole` if that is all of it. `known` are the table's columns, if there is a
+/// table. Throws, naming the flag that would settle it, if the delimiter or the header is in doubt.
+CsvLayout find_csv_layout(std::string_view start, bool is_whole, const InputOptions& options,
+                          const std::vector<Field>& known);
+
+/// `text` is whole records. Blank ones, and copies of the header, are passed over.
+void for_each_csv_record(std::string_view text, std::int64_t first_line, const CsvLayout& layout,
+                         const InputOptions& options, const RecordVisitor& visit);
+
+}  // namespace icekeel

@@ -1,0 +1,89 @@
+#include "input/text/text_file.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "input/text/json_cells.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::size_t chunk_bytes = (2 * mib) - kib;
+
+bool starts_as_json(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('[')) text = trim(text.substr(1));
+  if (text.starts_with(']')) return true;
+  return text.starts_with('{') &&
+         (trim(text.substr(1)).starts_with('"') || trim(text.substr(1)).starts_with('}'));
+}
+
+}  // namespace
+
+TextFile::TextFile(std::shared_ptr<const InputFile> file, const InputOptions& options,
+                   const std::vector<Field>& known)
+    : stream_(std::move(file), options.encoding) {
+  fill(chunk_bytes);
+  std::size_t skipped = 0;
+  if (options.format ? *options.format >= InputFormat::json : starts_as_json(text_)) {
+    const JsonLayout json{find_json_wrapper(text_, options, known)};
+    skipped = json.wrapper ? json.wrapper->offset : 0;
+    line_ += std::ranges::count(text_.substr(0, skipped), '\n');
+    splitter_ = JsonSplitter(json.wrapper.has_value());
+    layout_ = std::make_shared<TextLayout>(json);
+  } else {
+    if (std::string_view(text_).substr(0, kib).contains('\0'))
+      throw Error(ErrorKind::invalid, "it is not text",
+                  "icekeel loads CSV, TSV, JSON, JSON Lines and Parquet.");
+    CsvLayout csv = find_csv_layout(text_, is_drained_, options, known);
+    std::tie(skipped, line_) = std::pair(csv.rows_offset, csv.rows_line);
+    layout_ = std::make_shared<TextLayout>(std::move(csv));
+  }
+  text_.erase(0, skipped);
+}
+
+void TextFile::fill(std::size_t bytes) {
+  while (!is_drained_ && text_.size() < bytes) is_drained_ = !stream_.append_to(text_, line_);
+  // DOS's mark for the end of a file.
+  if (is_drained_ && text_.ends_with('\x1a')) text_.pop_back();
+}
+
+std::optional<TextChunk> TextFile::next() {
+  if (has_ended_) return std::nullopt;
+  const auto* csv = std::get_if<CsvLayout>(layout_.get());
+  TextChunk chunk{.first_line = line_};
+  std::size_t length = 0;
+  for (std::size_t wanted = chunk_bytes; length == 0 && !has_ended_; wanted = 2 * text_.size()) {
+    if (text_.size() > most_record_bytes) {
+      throw Error(ErrorKind::invalid,
+                  fmt::format("line {}: a record is longer than {}", line_, format_bytes(most_record_bytes)),
+                  "Look for a quote or a bracket that is never closed.");
+    }
+    fill(wanted);
+    has_ended_ = is_drained_;
+    length = csv == nullptr ? splitter_.split(text_, line_, has_ended_, chunk.records)
+             : has_ended_   ? text_.size()
+                            : whole_records_length(text_, csv->dialect);
+  }
+  chunk.text = std::exchange(text_, text_.substr(length));
+  chunk.text.resize(length);
+  line_ += std::ranges::count(chunk.text, csv != nullptr ? csv->dialect.newline : '\n');
+  return chunk;
+}
+
+void for_each_record(const TextChunk& chunk, const TextLayout& layout, const InputOptions& options,
+                     const RecordVisitor& visit) {
+  if (const auto* csv = std::get_if<CsvLayout>(&layout))
+    return for_each_csv_record(chunk.text, chunk.first_line, *csv, options, visit);
+  JsonCells parser;
+  for (const RecordSpan& record : chunk.records) {
+    try {
+      visit(parser.parse(std::string_view(chunk.text).substr(record.offset, record.length)), record.line);
+    } catch (Error& error) {
+      error.add_context(fmt::format("line {}", record.line));
+      throw;
+    }
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,160 @@
+#include "input/values/column_builder.h"
+
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_nested.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "format/value_text.h"
+#include "format/variant_writer.h"
+#include "rows/arrow_status.h"
+#include "rows/arrow_types.h"
+#include "rows/values.h"
+
+namespace icekeel {
+namespace {
+
+Spelling spelling_of(const Field& field, const std::map<int, Spelling>& spellings) {
+  const auto found = spellings.find(field.id);
+  return found == spellings.end() ? Spelling{} : found->second;
+}
+
+arrow::ArrayBuilder* child_builder(arrow::ArrayBuilder& builder, TypeKind kind, int index) {
+  if (kind == TypeKind::list) return static_cast<arrow::ListBuilder&>(builder).value_builder();
+  if (kind != TypeKind::map) return builder.child(index);
+  const auto& map = static_cast<arrow::MapBuilder&>(builder);
+  return index == 0 ? map.key_builder() : map.item_builder();
+}
+
+}  // namespace
+
+void refuse_extra_column(std::string_view name, const std::vector<Field>& fields) {
+  std::vector<std::string> names;
+  for (const Field& field : fields) names.push_back(field.name);
+  throw Error(ErrorKind::invalid, fmt::format("the table has no column '{}'", name),
+              std::string(trim(did_you_mean(name, names) +
+                               " To add it, pass --evolve; to leave it out, --ignore-extra-columns.")));
+}
+
+void refuse_null() {
+  throw Error(ErrorKind::invalid, "it is required, and has no value",
+              "Give it one, or make the column optional.");
+}
+
+ColumnBuilder::ColumnBuilder(const Field& field, const std::map<int, Spelling>& spellings,
+                             const InputOptions& options)
+    : ColumnBuilder(field, checked(arrow::MakeBuilder(arrow_type(field.type))), spellings, options) {}
+
+ColumnBuilder::ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBuilder> builder,
+                             const std::map<int, Spelling>& spellings, const InputOptions& options)
+    : field_(field),
+      options_(options),
+      builder_(std::move(builder)),
+      reader_(field.type.is_nested() ? Type{} : field.type, spelling_of(field, spellings), options),
+      last_seen_(field.type.fields.size()) {
+  if (field.write_default && !field.type.is_nested())
+    default_ = value_from_json(field.type, Json::parse(*field.write_default));
+  for (int index = 0; const Field& child : field.type.fields) {
+    children_.push_back(ColumnBuilder(child, {builder_, child_builder(*builder_, field.type.kind, index++)},
+                                      spellings, options));
+  }
+}
+
+ArrayPtr ColumnBuilder::finish() {
+  return checked(builder_->Finish());
+}
+
+void ColumnBuilder::add_null() {
+  if (field_.required) refuse_null();
+  check(builder_->AppendNull());
+}
+
+void ColumnBuilder::add_value(const Value& value) {
+  is_null(value) ? add_null() : append_value(*builder_, value);
+}
+
+void ColumnBuilder::add_absent() {
+  if (field_.type.is_nested() && field_.write_default.value_or("null") != "null")
+    throw Error(ErrorKind::unsupported, "it is absent, and has a nested default",
+                "Give it a value in every row.");
+  add_value(default_);
+}
+
+void ColumnBuilder::add(const Cell& cell) {
+  if (cell.kind == CellKind::null) return add_null();
+  if (field_.type.kind == TypeKind::string) {
+    auto& strings = static_cast<arrow::StringBuilder&>(*builder_);
+    return check(cell.is_container() ? strings.Append(json_text(cell)) : strings.Append(cell.text));
+  }
+  if (field_.type.kind == TypeKind::variant) return add_variant(cell);
+  field_.type.is_nested() ? add_nested(cell) : add_value(reader_.read(cell));
+}
+
+void ColumnBuilder::add_variant(const Cell& cell) {
+  const EncodedVariant variant =
+      variant_from_json(cell.kind == CellKind::field ? std::string(cell.text) : json_text(cell));
+  check(static_cast<arrow::StructBuilder&>(*builder_).Append());
+  append_value(*builder_->child(0), variant.metadata);
+  append_value(*builder_->child(1), variant.value);
+}
+
+void ColumnBuilder::add_nested(const Cell& cell) {
+  const TypeKind kind = field_.type.kind;
+  const std::string_view text = trim(cell.text);
+  if (!cell.is_container() && is_null_word(text)) return add_null();
+  if (text.starts_with('[') || text.starts_with('{')) {
+    if (!parser_) parser_ = std::make_shared<JsonCells>();
+    return add_nested(parser_->parse(text));
+  }
+  if (cell.kind != (kind == TypeKind::list ? CellKind::array : CellKind::object)) {
+    fail_invalid("{} is no {}, which is written as a JSON {}", json_text(cell).substr(0, 80),
+                 to_string(field_.type), kind == TypeKind::list ? "array" : "object");
+  }
+  if (kind == TypeKind::structure) return add_members(cell);
+  if (kind == TypeKind::map) return add_entries(cell);
+  check(static_cast<arrow::ListBuilder&>(*builder_).Append());
+  for (const Cell* element = cell.first(); element != cell.next(); element = element->next())
+    children_[0].add(*element);
+}
+
+void ColumnBuilder::add_entries(const Cell& object) {
+  check(static_cast<arrow::MapBuilder&>(*builder_).Append());
+  std::set<std::string_view> keys;
+  for (const Cell* entry = object.first(); entry != object.next(); entry = entry->next()) {
+    if (!keys.insert(entry->key).second) fail_invalid("the key '{}' is given twice", entry->key);
+    children_[0].add({.kind = CellKind::string, .text = entry->key});
+    children_[1].add(*entry);
+  }
+}
+
+void ColumnBuilder::add_members(const Cell& object) {
+  const std::vector<Field>& fields = field_.type.fields;
+  check(static_cast<arrow::StructBuilder&>(*builder_).Append());
+  ++objects_;
+  const auto in_column = [&](std::size_t child, auto add_it) {
+    try {
+      if (std::exchange(last_seen_[child], objects_) == objects_) fail_invalid("it is given twice");
+      add_it(children_[child]);
+    } catch (Error& error) {
+      error.add_context(fmt::format("column '{}'", fields[child].name));
+      throw;
+    }
+  };
+  std::size_t position = 0;
+  for (const Cell* member = object.first(); member != object.next(); member = member->next()) {
+    const auto child = places_.at(position++, member->key, [&] { return find_named(fields, member->key); });
+    if (child) {
+      in_column(*child, [&](ColumnBuilder& column) { column.add(*member); });
+    } else if (!options_.ignores_extra_columns) {
+      refuse_extra_column(member->key, fields);
+    }
+  }
+  for (std::size_t child = 0; child < children_.size(); ++child) {
+    if (last_seen_[child] != objects_) in_column(child, [](ColumnBuilder& column) { column.add_absent(); });
+  }
+}
+
+}  // namespace icekeel

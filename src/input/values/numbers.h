@@ -1,0 +1,35 @@
+#pragma once
+
+// Numbers as people and spreadsheets spell them.
+
+#include <optional>
+#include <string>
+
+namespace icekeel {
+
+/// Without the spaces around it, the no-break ones too.
+std::string_view trim_spaces(std::string_view text);
+
+struct WrittenNumber {
+  /// "-1234.50", or with an exponent.
+  std::string plain;
+  /// "$", or empty.
+  std::string_view currency;
+  int whole_digits = 0;
+  int scale = 0;
+  bool has_mark = false;
+  bool has_exponent = false;
+  /// As a code or a telephone number is: "007", "+4930123456".
+  bool looks_like_a_code = false;
+  bool is_grouped_by_spaces = false;
+};
+
+/// Reads "1,234.5", "1 234.5", "(12)", "12-", "$5" or "1e3", with `decimal_mark` a point or a comma.
+std::optional<WrittenNumber> read_number(std::string_view text, char decimal_mark);
+
+/// As JSON spells one.
+bool is_plain_number(std::string_view text);
+/// "NaN", "-Infinity", "inf".
+bool is_infinite_or_nan(std::string_view text);
+
+}  // namespace icekeel

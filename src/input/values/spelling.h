@@ -1,0 +1,52 @@
+#pragma once
+
+// From the text of a cell to a value of its column's type.
+
+#include <chrono>
+
+#include "format/value.h"
+#include "input/cell.h"
+#include "input/options.h"
+
+namespace icekeel {
+
+/// How one column of one file spells its values, as far as that is known.
+struct Spelling {
+  std::optional<char> decimal_mark;
+  /// Its file is separated by semicolons, as where the decimal mark is a comma.
+  bool expects_commas = false;
+  std::optional<DateOrder> date_order;
+  /// The one sign that its numbers may have.
+  std::string currency;
+};
+
+/// "NULL", "N/A" and their like, which mean null in any column but one of text.
+bool is_null_word(std::string_view text);
+
+/// Reads the cells of one column of a primitive type. `options` must outlive it.
+class ValueReader {
+ public:
+  ValueReader(Type type, Spelling spelling, const InputOptions& options);
+
+  /// Throws if the cell is not exactly a value of the type, or could be two. Only a float or a double is
+  /// rounded.
+  Value read(const Cell& cell) const;
+
+ private:
+  std::optional<Value> read_boolean(std::string_view text) const;
+  std::optional<Value> read_quickly(std::string_view text, bool has_point) const;
+  std::optional<Value> read_numeric(std::string_view text) const;
+  std::optional<Value> read_temporal(std::string_view text) const;
+  std::optional<Value> read_epoch(std::string_view text) const;
+  std::optional<Value> to_ticks(Int128 nanos, std::string_view text) const;
+  std::int64_t to_instant(std::int64_t local_seconds, std::optional<int> offset_seconds,
+                          std::string_view text) const;
+
+  Type type_;
+  Spelling spelling_;
+  const InputOptions& options_;
+  /// Null for UTC.
+  const std::chrono::time_zone* zone_ = nullptr;
+};
+
+}  // namespace icekeel

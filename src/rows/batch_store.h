@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "rows/batch.h"
+#include "rows/scratch_file.h"
+
+namespace icekeel {
+
+/// Batches of one schema that may not fit in memory, to be read back by number.
+class BatchStore {
+ public:
+  void add(const Batch& batch);
+  std::size_t size() const { return places_.size(); }
+  Batch at(std::size_t index) const;
+
+ private:
+  std::shared_ptr<arrow::Schema> schema_;
+  ScratchFile file_;
+  std::vector<ByteRange> places_;
+};
+
+}  // namespace icekeel

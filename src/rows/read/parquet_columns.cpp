@@ -1,0 +1,77 @@
+#include <arrow/type.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "rows/arrow_types.h"
+#include "rows/read/parquet_fields.h"
+#include "rows/read/parquet_input.h"
+
+namespace icekeel {
+namespace {
+
+Type primitive_of(const arrow::DataType& type, const parquet::ColumnDescriptor& column) {
+  if (column.logical_type()->is_UUID()) return {.kind = TypeKind::uuid};
+  // As Spark and Hive mean it.
+  if (column.physical_type() == parquet::Type::INT96) return {.kind = TypeKind::timestamptz};
+  if (type.id() == arrow::Type::UINT64) return {.kind = TypeKind::int64};
+  if (type.id() == arrow::Type::HALF_FLOAT) return {.kind = TypeKind::float32};
+  return primitive_type_of(type);
+}
+
+bool is_stored_variant(const StoredField& stored, const arrow::DataType& type) {
+  const auto has_bytes = [&](const char* name) {
+    const auto part = static_cast<const arrow::StructType&>(type).GetFieldByName(name);
+    return part && part->type()->id() == arrow::Type::BINARY;
+  };
+  const auto is_part = [](const StoredField& part) {
+    return !part.id && (part.name == "metadata" || part.name == "value" || part.name == "typed_value");
+  };
+  return has_bytes("metadata") && has_bytes("value") && std::ranges::all_of(stored.children, is_part);
+}
+
+Field column_of(const StoredField& stored, const arrow::DataType& type,
+                const parquet::SchemaDescriptor& schema) {
+  Field field{.id = stored.id.value_or(-1), .name = stored.name};
+  const auto add = [&](std::size_t child, const arrow::DataType& parent) -> Field& {
+    return field.type.fields.emplace_back(
+        column_of(stored.children.at(child), *parent.field(static_cast<int>(child))->type(), schema));
+  };
+  switch (stored.shape) {
+    case StoredShape::primitive:
+      field.type = with_context(fmt::format("column '{}'", stored.name),
+                                [&] { return primitive_of(type, *schema.Column(stored.column)); });
+      break;
+    case StoredShape::list:
+      field.type.kind = TypeKind::list;
+      add(0, type).name = "element";
+      break;
+    case StoredShape::map:
+      field.type.kind = TypeKind::map;
+      add(0, *type.field(0)->type()).name = "key";
+      add(1, *type.field(0)->type()).name = "value";
+      field.type.fields[0].required = true;
+      break;
+    case StoredShape::structure:
+      field.type.kind = is_stored_variant(stored, type) ? TypeKind::variant : TypeKind::structure;
+      for (std::size_t i = 0; i < stored.children.size() && field.type.is_nested(); ++i) add(i, type);
+      break;
+  }
+  return field;
+}
+
+}  // namespace
+
+std::vector<Field> parquet_columns(std::shared_ptr<const InputFile> input) {
+  const ParquetInput file = open_parquet_input(std::move(input));
+  const auto footer = file.reader->metadata();
+  const ParquetFields& fields = fields_of(footer);
+  std::vector<Field> columns;
+  for (std::size_t i = 0; i < fields.stored.size(); ++i)
+    columns.push_back(column_of(fields.stored[i], *fields.types[i], *footer->schema()));
+  return columns;
+}
+
+}  // namespace icekeel
