@@ -3,6 +3,8 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/changing.h"
+#include "cli/erasing.h"
+#include "cli/ingesting.h"
 #include "cli/row_output.h"
 #include "edit/rows/statement.h"
 
@@ -68,9 +70,13 @@ ExitStatus run_statement(const StatementFlags& flags, std::optional<std::string>
   }
   const bool is_update = set.has_value();
   Statement statement{flags.where, std::move(set)};
+  statement.erases = flags.erases;
   if (!flags.branch.empty()) statement.options.branch = flags.branch;
   if (!flags.mode.empty())
     statement.options.mode = with_context("--mode", [&] { return parse_write_mode(flags.mode); });
+  if (flags.erases && statement.options.mode == WriteMode::merge_on_read)
+    throw Error(ErrorKind::usage, "--erase rewrites files, and merge-on-read leaves them",
+                "Leave out --mode.");
   const Table table = load_table_to_change(session, flags.table);
   check_branch(table.metadata, statement.options.branch);
 
@@ -82,11 +88,20 @@ ExitStatus run_statement(const StatementFlags& flags, std::optional<std::string>
   }
   const InterruptGuard guard;
   const RowChangeResult result = planned.commit(commit_context(session));
-  change.details.update({{"data_files_added", result.data_files_added},
-                         {"data_files_removed", result.data_files_removed},
-                         {"delete_files_added", result.delete_files_added},
-                         {"delete_files_removed", result.delete_files_removed}});
-  return report_commit(session, change, result.commit);
+  if (!flags.erases || result.commit.outcome != CommitOutcome::committed)
+    return report_row_change(session, change, result);
+
+  Json& remnants = change.details["still_held_by"];
+  try {
+    remnants = remnants_json(session, result.commit.table, flags.where);
+  } catch (Error& error) {
+    error.add_context("the rows are deleted, but the search for what still holds them failed");
+    session.report({table.name, error});
+  }
+  const ExitStatus status = report_row_change(session, change, result);
+  if (remnants.is_null()) return ExitStatus::failed;
+  if (!session.wants_json()) session.streams().print(remnants_text(session.streams().screen(), remnants));
+  return status;
 }
 
 }  // namespace icekeel

@@ -14,6 +14,7 @@ struct StatementFlags {
   std::string where;
   std::string branch;
   std::string mode;
+  bool erases = false;
 
   void declare(Flags& flags);
 };

@@ -101,8 +101,7 @@ void check_property(const std::string& key, const std::string& value, const Sche
   };
   if (key == "format-version") {
     refuse("format-version is not a property",
-           "`icekeel create` takes --format-version. Upgrading a table cannot be undone, so `alter` does not "
-           "do it.");
+           "`icekeel create` takes --format-version, and `icekeel upgrade` raises it.");
   }
   if (std::ranges::contains(reserved, key))
     refuse(fmt::format("the property {} is reserved", key), "Leave it out.");

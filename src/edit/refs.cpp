@@ -24,10 +24,7 @@ void check_creatable(const RefRequest& request, const std::optional<SnapshotRef>
                 "To move it or change its retention, use `icekeel ref replace`.");
   }
   if (name == main_branch) refuse("main is made by the table's first commit", "Choose another name.");
-  if (name.empty() || trim(name) != name || printable(name) != name || parse_integer(name)) {
-    refuse(fmt::format("'{}' cannot be the name of a branch or a tag", name),
-           "A name is printable text, with no space at either end. A number would hide a snapshot's id.");
-  }
+  check_ref_name(name);
 }
 
 void check_existing(const TableMetadata& table, const RefRequest& request,
@@ -82,6 +79,13 @@ void describe_retention(const SnapshotRef& before, const SnapshotRef& after, con
 
 }  // namespace
 
+void check_ref_name(const std::string& name) {
+  if (name.empty() || trim(name) != name || printable(name) != name || parse_integer(name)) {
+    refuse(fmt::format("'{}' cannot be the name of a branch or a tag", name),
+           "A name is printable text, with no space at either end. A number would hide a snapshot's id.");
+  }
+}
+
 RefChange plan_ref_change(const TableMetadata& table, const RefRequest& request) {
   RefChange change{.name = request.name, .before = find_ref(table, request.name)};
   const bool is_new = request.action == RefAction::create;
@@ -99,7 +103,7 @@ RefChange plan_ref_change(const TableMetadata& table, const RefRequest& request)
     }
     if (request.name == main_branch && snapshot->id != ref.snapshot_id)
       refuse("`ref` does not move main",
-             "That would change the table's rows. Only its retention can be replaced.");
+             "That would change the table's rows. See `icekeel ref fast-forward` and `icekeel rollback`.");
     ref.snapshot_id = snapshot->id;
   }
   set_retention(ref, request);

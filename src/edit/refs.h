@@ -34,7 +34,10 @@ struct RefChange {
   std::optional<SnapshotRef> after;
 };
 
-/// Throws unless the request is allowed. Only a commit or a rollback moves main, and nothing drops it.
+/// Throws a usage error unless a new ref could have this name.
+void check_ref_name(const std::string& name);
+
+/// Throws unless the request is allowed. It never moves or drops main.
 RefChange plan_ref_change(const TableMetadata& table, const RefRequest& request);
 
 /// Orders such as "create the tag v1 at snapshot 7". None if nothing changes.

@@ -8,6 +8,8 @@ namespace {
 Runner declare_delete(Flags& flags) {
   auto statement = std::make_shared<StatementFlags>();
   statement->declare(flags);
+  flags.toggle("--erase", statement->erases,
+               "Rewrite every file that stores the rows, and report what else still holds them");
   return [statement](Session& session) { return run_statement(*statement, std::nullopt, session); };
 }
 
@@ -16,6 +18,7 @@ Runner declare_delete(Flags& flags) {
 Command delete_command() {
   return {"delete", "Delete the rows that match a condition",
           "  icekeel delete db.events --where \"customer_id = 42\" --dry-run\n"
+          "  icekeel delete db.events --where \"customer_id = 42\" --erase\n"
           "  icekeel delete db.events --where \"ts < '2025-01-01'\" --yes\n"
           "  icekeel delete db.events --where \"lower(email) LIKE '%@test.example'\" --mode merge-on-read",
           declare_delete};

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/changing.h"
-#include "edit/refs.h"
+#include "edit/publish.h"
 #include "format/history.h"
 #include "table/select.h"
 #include "terminal/rows_text.h"
@@ -16,6 +16,8 @@ struct RefFlags {
   bool branch = false;
   bool tag = false;
   RefRequest request;
+  std::string to;
+  std::string onto;
 
   bool says_where_or_how_long() const {
     return !request.at.empty() || request.clears_retention || request.max_ref_age_ms ||
@@ -97,7 +99,8 @@ void warn_if_already_expired(const Session& session, const TableMetadata& table,
 }
 
 RefRequest read_request(const RefFlags& options) {
-  static const std::vector<std::string> actions = {"create", "replace", "drop", "list"};
+  static const std::vector<std::string> actions = {"create", "replace",      "drop",
+                                                   "list",   "fast-forward", "cherry-pick"};
   const auto action = std::ranges::find(actions, options.action);
   if (action == actions.end()) {
     throw Error(ErrorKind::usage, fmt::format("'{}' is not something that `ref` does", options.action),
@@ -112,7 +115,63 @@ RefRequest read_request(const RefFlags& options) {
   return request;
 }
 
+ExitStatus fast_forward(const Table& table, const std::string& branch, const std::string& to,
+                        Session& session) {
+  const RefChange planned = plan_fast_forward(table.metadata, branch, to);
+  Intent change{.table = table.name,
+                .action = "ref",
+                .effects = describe(planned),
+                .details = {{"ref", ref_json(table.metadata, branch, planned.after)},
+                            {"previous_ref", ref_json(table.metadata, branch, planned.before)}}};
+  if (planned.before && planned.before != planned.after) {
+    change.undo = branch == main_branch ? command_line(session, {"rollback", table.name.text, "--to",
+                                                                 std::to_string(planned.before->snapshot_id)})
+                                        : undo_command(session, table, planned);
+  }
+  if (const auto status = stop_if_dry_run(session, change)) return *status;
+  const InterruptGuard guard;
+  return report_commit(session, change, change_ref(table, planned, commit_context(session)));
+}
+
+ExitStatus cherry_pick(const Table& table, const std::string& source, const std::string& onto,
+                       Session& session) {
+  const Snapshot* picked = resolve_ref(table.metadata, source);
+  const auto head = table.metadata.refs.find(onto);
+  if (picked != nullptr && head != table.metadata.refs.end() && picked->parent_id == head->second.snapshot_id)
+    return fast_forward(table, onto, source, session);
+  const CherryPick pick = plan_cherry_pick(table, source, onto, session.resources().workers);
+  const Intent change{
+      .table = table.name,
+      .action = "ref",
+      .effects = {fmt::format("add to {} the {} of snapshot {}", onto,
+                              counted(std::ssize(pick.change.added), "data file"), pick.source_id)},
+      .details = {{"branch", onto}, {"source_snapshot_id", std::to_string(pick.source_id)}}};
+  if (const auto status = stop_if_dry_run(session, change)) return *status;
+  const InterruptGuard guard;
+  NewFiles files(table);
+  return report_commit(session, change, commit_snapshot(table, pick.change, files, commit_context(session)));
+}
+
+ExitStatus publish(const RefFlags& options, Session& session) {
+  const bool is_pick = options.action == "cherry-pick";
+  if (options.request.name.empty() || options.says_where_or_how_long() || options.tag ||
+      options.to.empty() != is_pick || (!is_pick && !options.onto.empty())) {
+    throw Error(ErrorKind::usage,
+                fmt::format("`ref {}` takes {}", options.action,
+                            is_pick ? "TABLE REF [--onto BRANCH]" : "TABLE BRANCH --to REF"),
+                "See `icekeel ref --help`.");
+  }
+  const Table table = load_table_to_change(session, options.table);
+  return is_pick ? cherry_pick(table, options.request.name,
+                               options.onto.empty() ? std::string(main_branch) : options.onto, session)
+                 : fast_forward(table, options.request.name, options.to, session);
+}
+
 ExitStatus run_ref(const RefFlags& options, Session& session) {
+  if (options.action == "fast-forward" || options.action == "cherry-pick") return publish(options, session);
+  if (!(options.to + options.onto).empty())
+    throw Error(ErrorKind::usage, "--to is for fast-forward, and --onto for cherry-pick",
+                "To point a ref somewhere, use --at.");
   if (options.branch && options.tag)
     throw Error(ErrorKind::usage, "--branch and --tag exclude each other", "Pass one of them.");
   if (options.action == "list") return list_refs(options, session);
@@ -134,9 +193,14 @@ ExitStatus run_ref(const RefFlags& options, Session& session) {
 Runner declare_ref(Flags& flags) {
   auto options = std::make_shared<RefFlags>();
   RefRequest& request = options->request;
-  flags.argument("ACTION", options->action, /*required=*/true, "list, create, replace or drop");
+  flags.argument("ACTION", options->action, /*required=*/true,
+                 "list, create, replace, drop, fast-forward or cherry-pick");
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
-  flags.argument("NAME", request.name, /*required=*/false, "The branch or tag");
+  flags.argument("NAME", request.name, /*required=*/false,
+                 "The branch or tag; for cherry-pick, also a snapshot id");
+  flags.text("--to", "REF", options->to, "With fast-forward: the descendant to move the branch to");
+  flags.text("--onto", "BRANCH", options->onto,
+             "With cherry-pick: the branch that gets the rows. Default: main");
   flags.toggle("--branch", options->branch, "It is a branch, which takes commits");
   flags.toggle("--tag", options->tag, "It is a tag, which names one snapshot");
   flags.text("--at", "REF", request.at, "The snapshot id, branch, tag or instant to point at. Default: main");
@@ -150,11 +214,13 @@ Runner declare_ref(Flags& flags) {
 }  // namespace
 
 Command ref_command() {
-  return {"ref", "List, create, replace or drop a table's branches and tags",
+  return {"ref", "List and change a table's branches and tags, and publish a branch",
           "  icekeel ref list db.events\n"
           "  icekeel ref create db.events q4-close --tag --at 2026-01-01 --max-ref-age 365d\n"
           "  icekeel ref create db.events audit --branch --min-snapshots-to-keep 10\n"
           "  icekeel ref replace db.events audit --at main\n"
+          "  icekeel ref fast-forward db.events main --to audit\n"
+          "  icekeel ref cherry-pick db.events audit\n"
           "  icekeel ref drop db.events audit",
           declare_ref};
 }

@@ -11,14 +11,12 @@
 namespace icekeel {
 namespace {
 
-constexpr std::string_view mapping_key = "schema.name-mapping.default";
-
 const SortOrder& default_order(const TableMetadata& table) {
   return *table.find_sort_order(table.default_sort_order_id);
 }
 
 void update_name_mapping(Draft& draft) {
-  const auto mapping = draft.properties.find(mapping_key);
+  const auto mapping = draft.properties.find(name_mapping_key);
   if (mapping == draft.properties.end()) return;
   EvolvedMapping evolved = evolve_name_mapping(mapping->second, draft.base.current_schema(), draft.schema);
   for (const std::string& name : evolved.taken_names) {
@@ -54,7 +52,7 @@ void add_property_updates(std::vector<TableUpdate>& updates, const Properties& b
   for (const auto& [key, value] : before) {
     if (!after.contains(key)) remove.removals.push_back(key);
   }
-  if (const auto mapping = find_property(set.updates, mapping_key)) check_name_mapping(*mapping);
+  if (const auto mapping = find_property(set.updates, name_mapping_key)) check_name_mapping(*mapping);
   if (!set.updates.empty()) updates.emplace_back(std::move(set));
   if (!remove.removals.empty()) updates.emplace_back(std::move(remove));
 }

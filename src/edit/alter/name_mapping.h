@@ -8,6 +8,8 @@
 
 namespace icekeel {
 
+constexpr std::string_view name_mapping_key = "schema.name-mapping.default";
+
 struct EvolvedMapping {
   /// The same text, if nothing needed to change.
   std::string json;

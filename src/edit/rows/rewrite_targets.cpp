@@ -50,7 +50,8 @@ class Rewriter {
   std::vector<PlacedFile> rewrite(const Bin& bin, NewFiles& files) const {
     const RowResources& resources = targets_.resources();
     DataWriter writer(targets_.table(), files, schema_,
-                      {.memory_bytes = resources.memory_bytes / 2 / resources.workers.threads()});
+                      {.memory_bytes = resources.memory_bytes / 2 / resources.workers.threads(),
+                       .workers = &resources.workers});
     std::int64_t missing = 0;
     for (const FileTarget* target : bin) missing += copy_file(*target, writer);
     std::vector<PlacedFile> written = writer.finish();

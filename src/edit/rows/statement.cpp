@@ -13,17 +13,21 @@ std::vector<Assignment> assignments_of(const Table& table, const Statement& stat
 }
 
 RowSearch search_of(const Table& table, const Statement& statement, Expressions& expressions) {
-  return {with_context(
-              "WHERE",
-              [&] { return expressions.parse_filter(statement.where, table.metadata.current_schema()); }),
-          expressions.evaluator()};
+  const auto parse = [&] {
+    return expressions.parse_filter(statement.where, table.metadata.current_schema());
+  };
+  return {.filter = with_context("WHERE", parse),
+          .evaluate_sql = expressions.evaluator(),
+          .includes_deleted = statement.erases};
 }
 
 }  // namespace
 
 PlannedStatement::PlannedStatement(const Table& table, const Statement& statement,
                                    const RowResources& resources)
-    : rules_(row_change_rules(table, statement.set ? "update" : "delete", statement.options)),
+    : rules_(row_change_rules(
+          table, statement.set ? "update" : "delete",
+          {statement.options.branch, statement.erases ? WriteMode::copy_on_write : statement.options.mode})),
       assignments_(assignments_of(table, statement, expressions_)),
       targets_(table, statement.options.branch, search_of(table, statement, expressions_), resources) {}
 

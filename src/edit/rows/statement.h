@@ -14,6 +14,8 @@ struct Statement {
   std::string where;
   std::optional<std::string> set;
   RowChangeOptions options;
+  /// For a delete: no file of the new snapshot stores the rows, not even as deleted ones.
+  bool erases = false;
 };
 
 /// A statement whose rows have been found, and nothing yet written. The table must outlive it.

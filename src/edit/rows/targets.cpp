@@ -24,8 +24,11 @@ FileTarget search_file(const Table& table, const ScanTask& task, const Selection
   }
   scan.refuse_miscount();
   const FileScanCounts& counts = scan.counts();
-  target.is_whole = counts.groups.read == counts.groups.groups &&
-                    target.rows.size() == counts.rows_read - counts.rows_deleted;
+  if (counts.groups.read == counts.groups.groups) target.live_rows = counts.rows_read - counts.rows_deleted;
+  if (search.includes_deleted && target.rows.empty() && counts.rows_deleted > 0) {
+    const Positions none;
+    target.has_deleted_match = FileScan(table, task.data, selection, none).next().has_value();
+  }
   return target;
 }
 
@@ -45,7 +48,7 @@ Targets::Targets(const Table& table, std::string branch, RowSearch search, const
       search_(std::move(search)),
       resources_(resources),
       snapshot_(resolve_ref(table.metadata, table.metadata.refs.contains(branch_) ? branch_ : "")),
-      reader_(std::make_unique<TableReader>(table, snapshot_, search_.filter, resources)) {
+      reader_(std::make_unique<TableReader>(table, snapshot_, search_.for_files(), resources)) {
   std::vector<ScanTask> tasks = reader_->planner.all_tasks();
   for (const ScanTask& task : tasks) searched_paths_.push_back(task.data.file.path);
   std::ranges::sort(searched_paths_);
@@ -59,12 +62,26 @@ Targets::Targets(const Table& table, std::string branch, RowSearch search, const
 
 std::vector<FileTarget> Targets::search_in(const Table& table, TableReader& reader,
                                            std::vector<ScanTask> tasks) const {
+  if (search_.may_hold)
+    std::erase_if(tasks, [&](const ScanTask& task) { return !search_.may_hold(task.data); });
+  std::map<std::size_t, FileTarget> found;
+  const auto pass = [&](const Predicate& filter) { search_pass(table, reader, tasks, filter, found); };
+  search_.in_passes ? search_.in_passes(pass) : pass(search_.filter);
+  std::vector<FileTarget> files;
+  for (auto& [index, target] : found) {
+    target.is_whole = target.live_rows == target.rows.size();
+    files.push_back(std::move(target));
+  }
+  return files;
+}
+
+void Targets::search_pass(const Table& table, TableReader& reader, const std::vector<ScanTask>& tasks,
+                          const Predicate& filter, std::map<std::size_t, FileTarget>& found) const {
   std::vector<Field> columns = search_.refine_columns;
   columns.push_back(position_column());
   const Schema& schema = table_.metadata.current_schema();
-  const Selection filtered(schema, columns, search_.filter, search_.evaluate_sql);
+  const Selection filtered(schema, columns, filter, search_.evaluate_sql);
   const Selection unfiltered(schema, columns);
-  std::vector<FileTarget> found;
   const ReadAhead ahead = read_ahead(table, tasks);
   const auto expected = reader.deletes.expect(tasks);
   resources_.workers.map_in_order(
@@ -75,9 +92,13 @@ std::vector<FileTarget> Targets::search_in(const Table& table, TableReader& read
       },
       [&](std::size_t i, FileTarget target) {
         resources_.events.progress("finding rows", i + 1, tasks.size());
-        if (!target.rows.empty()) found.push_back(std::move(target));
+        if (const auto earlier = found.find(i); earlier != found.end()) {
+          earlier->second.rows.add_all(target.rows);
+          if (target.live_rows) earlier->second.live_rows = target.live_rows;
+        } else if (!target.rows.empty() || target.has_deleted_match) {
+          found.emplace(i, std::move(target));
+        }
       });
-  return found;
 }
 
 std::int64_t Targets::rows() const {
@@ -106,7 +127,7 @@ std::optional<std::string> Targets::find_conflict(const Table& current, const Sn
     }
   }
 
-  TableReader reader(current, head, search_.filter, resources_);
+  TableReader reader(current, head, search_.for_files(), resources_);
   std::map<std::string, ScanTask, std::less<>> still_live;
   std::vector<ScanTask> added;
   for (ScanTask& task : reader.planner.all_tasks()) {

@@ -3,6 +3,7 @@
 // The first half of a delete, update or upsert: which rows it is about.
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,17 @@ struct RowSearch {
   /// of `refine_columns`, on any thread.
   std::function<void(const PlacedFile& data, const Batch& batch, RowMask& mask)> refine;
   std::vector<Field> refine_columns;
+  /// Optional: chooses the files in place of `filter`, and is too costly to try on each row.
+  std::optional<Predicate> file_filter;
+  /// Optional: false for a file that need not be opened.
+  std::function<bool(const PlacedFile& data)> may_hold;
+  /// Optional, for a `refine` that cannot hold all that it looks for at once. It calls `pass` for each share,
+  /// with a filter in place of `filter`.
+  std::function<void(const std::function<void(const Predicate&)>& pass)> in_passes;
+  /// A file that still stores a matching row is a target even if that row is already deleted.
+  bool includes_deleted = false;
+
+  const Predicate& for_files() const { return file_filter ? *file_filter : filter; }
 };
 
 struct FileTarget {
@@ -28,6 +40,10 @@ struct FileTarget {
   Positions rows;
   /// No other row of the file is live.
   bool is_whole = false;
+  /// Known once a search has read all its row groups.
+  std::optional<std::int64_t> live_rows;
+  /// Looked for only if the search includes those, and has found no live row.
+  bool has_deleted_match = false;
 };
 
 /// The rows that a search finds at a branch's head. The table must outlive it.
@@ -41,7 +57,7 @@ class Targets {
   const RowResources& resources() const { return resources_; }
   TableReader& reader() const { return *reader_; }
 
-  /// Those with at least one row, in the table's order.
+  /// Those with at least one match, in the table's order.
   const std::vector<FileTarget>& files() const { return files_; }
   std::int64_t rows() const;
 
@@ -54,6 +70,8 @@ class Targets {
  private:
   std::vector<FileTarget> search_in(const Table& table, TableReader& reader,
                                     std::vector<ScanTask> tasks) const;
+  void search_pass(const Table& table, TableReader& reader, const std::vector<ScanTask>& tasks,
+                   const Predicate& filter, std::map<std::size_t, FileTarget>& found) const;
   std::optional<std::string> compare_deletes(const FileTarget& target, const ScanTask& now,
                                              TableReader& reader) const;
 

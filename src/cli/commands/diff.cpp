@@ -1,0 +1,203 @@
+#include <set>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/row_output.h"
+#include "edit/diff/definition_diff.h"
+#include "edit/diff/row_diff.h"
+#include "table/select.h"
+
+namespace icekeel {
+namespace {
+
+struct DiffFlags {
+  std::string table;
+  std::string from;
+  std::string to;
+  bool shows_rows = false;
+  std::vector<std::string> keys;
+  std::optional<std::int64_t> limit;
+  OutputFlags output;
+};
+
+void add_file_differences(const FileDiff& files, Json& json) {
+  for (const std::size_t side : {1, 0}) {
+    const std::string verb = side == 1 ? "added" : "removed";
+    Json& list = json["files_" + verb] = Json::array();
+    std::array<std::int64_t, 2> counts{};
+    std::int64_t bytes = 0;
+    for (const PlacedFile& placed : files[side].files) {
+      const ContentFile& file = placed.file;
+      ++counts[file.content == FileContent::data ? 0 : 1];
+      bytes += file.content_size_bytes.value_or(file.size_bytes);
+      list.push_back({{"content", std::to_underlying(file.content)},
+                      {"file_path", file.path},
+                      {"record_count", file.record_count},
+                      {"file_size_in_bytes", file.size_bytes}});
+    }
+    json["files"].update(
+        {{"data_files_" + verb, counts[0]}, {"delete_files_" + verb, counts[1]}, {"bytes_" + verb, bytes}});
+  }
+}
+
+Json property_differences(const std::optional<Properties>& before, const std::optional<Properties>& after) {
+  if (!before || !after) return nullptr;
+  Properties both = *before;
+  both.insert_range(*after);
+  Json list = Json::array();
+  for (const auto& [key, value] : both) {
+    const auto shown = [&](const Properties& properties) {
+      return or_null(find_property(properties, key).transform([&](std::string_view text) {
+        return names_a_secret(key) ? "(hidden)" : text;
+      }));
+    };
+    if (find_property(*before, key) != find_property(*after, key))
+      list.push_back({{"key", key}, {"before", shown(*before)}, {"after", shown(*after)}});
+  }
+  return list;
+}
+
+std::string diff_text(const Screen& screen, const Json& diff) {
+  const auto text = [](const Json& value) { return value.is_null() ? "(none)" : value.get<std::string>(); };
+  Page page(screen);
+  page.line({{text(diff["table"]), Tone::strong},
+             fmt::format(": from snapshot {} to {}", text(diff["from_snapshot_id"]),
+                         text(diff["to_snapshot_id"]))});
+  const Json& files = diff["files"];
+  for (const std::string verb : {"added", "removed"}) {
+    page.fact("Files " + verb,
+              fmt::format("{} and {}, of {}", counted(files["data_files_" + verb], "data file"),
+                          counted(files["delete_files_" + verb], "delete file"),
+                          format_bytes(files["bytes_" + verb])));
+  }
+  if (diff["schema"].empty()) page.fact("Schema", "the same");
+  for (const Json& column : diff["schema"]) {
+    const bool has_both = column["change"] != "added" && column["change"] != "dropped";
+    page.fact("Schema", has_both
+                            ? fmt::format("{}: {} → {}", text(column["column"]), text(column["before"]),
+                                          text(column["after"]))
+                            : fmt::format("{} {} {}", text(column["change"]), text(column["column"]),
+                                          text(column[column["change"] == "added" ? "after" : "before"])));
+  }
+  if (diff["properties"].empty())
+    page.fact("Properties", diff["properties"].is_null()
+                                ? "unknown, since the metadata file of that time is gone"
+                                : "the same");
+  for (const Json& property : diff["properties"])
+    page.fact("Properties", fmt::format("{}: {} → {}", text(property["key"]), text(property["before"]),
+                                        text(property["after"])));
+  if (diff.contains("rows_inserted")) {
+    page.fact("Rows", fmt::format("{} inserted, {} deleted, {} updated", format_count(diff["rows_inserted"]),
+                                  format_count(diff["rows_deleted"]), format_count(diff["rows_updated"])));
+  }
+  return page.take();
+}
+
+/// Before version 3 the table's identifier stands in for row ids.
+std::vector<Field> identity_columns(const DiffFlags& flags, const TableMetadata& table,
+                                    const Schema& schema) {
+  std::vector<Field> keys;
+  for (const std::string& name : flags.keys)
+    keys.push_back(*with_context("--on", [&] { return resolve_column(schema, {name}); }).field);
+  for (const int id :
+       keys.empty() && table.format_version < 3 ? schema.identifier_field_ids : std::vector<int>())
+    keys.push_back(*find_column(schema, id).value().field);
+  return keys;
+}
+
+void show_changed_rows(const DiffFlags& flags, const RowDiff& rows, Json head, Session& session) {
+  head.update({{"rows_inserted", rows.inserted()},
+               {"rows_deleted", rows.deleted()},
+               {"rows_updated", rows.updated()}});
+  const bool is_table = flags.output.chosen_format(session) == RowFormat::table && flags.output.out.empty();
+  if (!session.wants_json() && (is_table || !flags.output.out.empty()))
+    session.streams().print(diff_text(session.streams().screen(), head));
+  const std::int64_t total = rows.inserted() + rows.deleted() + (2 * rows.updated());
+  const std::int64_t shown =
+      std::min(total, (flags.limit ? flags.limit : flags.output.default_limit(session)).value_or(total));
+  if (is_table && !session.wants_json()) {
+    if (shown == 0) return;
+    session.streams().print("\n");
+  }
+  const RowOutput output = open_row_output(session, flags.output, rows.columns(), std::move(head));
+  std::int64_t left = shown;
+  const auto write = [&](const Batch& whole) {
+    const Batch batch = slice(whole, 0, std::min(left, whole.rows));
+    left -= batch.rows;
+    if (batch.rows > 0) output.sink.consume(batch, output.sink.prepare ? output.sink.prepare(batch) : "");
+  };
+  if (shown > 0) rows.read(write);
+  output.finish(Json::object());
+  if (shown < total && !flags.limit)
+    session.streams().hint(
+        fmt::format("These are {} of {}. --limit shows more.", shown, counted(total, "row")));
+}
+
+ExitStatus run_diff(const DiffFlags& flags, Session& session) {
+  if (!flags.shows_rows &&
+      (flags.limit || !flags.keys.empty() || !(flags.output.format + flags.output.out).empty()))
+    throw Error(ErrorKind::usage, "--on, --limit, --format and --out are for rows", "Pass --rows too.");
+  flags.output.chosen_format(session);
+  const Table table = load_table(select_table(session.access(), flags.table), session.access());
+  const TableVersion from = version_at(table.metadata, flags.from);
+  const TableVersion to = version_at(table.metadata, flags.to);
+  const RowResources resources = row_resources(session);
+  FileDiff files = diff_files(table, from.snapshot, to.snapshot, resources);
+
+  const auto id_of = [&](const TableVersion& version) {
+    return version.snapshot != nullptr ? or_null(table.metadata.id_text(version.snapshot->id)) : Json();
+  };
+  Json json = {{"catalog", or_null(table.name.catalog)},
+               {"table", table.name.text},
+               {"from_snapshot_id", id_of(from)},
+               {"to_snapshot_id", id_of(to)},
+               {"files", Json::object()},
+               {"schema", Json::array()}};
+  for (const ColumnDifference& column : diff_schemas(*from.schema, *to.schema))
+    json["schema"].push_back({{"change", column.change},
+                              {"column", column.column},
+                              {"before", or_null(column.before)},
+                              {"after", or_null(column.after)}});
+  json["properties"] = property_differences(properties_at(table, flags.from), properties_at(table, flags.to));
+  add_file_differences(files, json);
+  if (flags.shows_rows) {
+    show_changed_rows(
+        flags,
+        RowDiff(table, files, *to.schema, identity_columns(flags, table.metadata, *to.schema), resources),
+        std::move(json), session);
+  } else if (session.wants_json()) {
+    session.finish_json(std::move(json));
+  } else {
+    session.streams().print(diff_text(session.streams().screen(), json));
+  }
+  return ExitStatus::done;
+}
+
+Runner declare_diff(Flags& flags) {
+  auto diff = std::make_shared<DiffFlags>();
+  flags.argument("TABLE", diff->table, /*required=*/true,
+                 "db.table, or the path of a table's folder or metadata file");
+  flags.argument("FROM", diff->from, /*required=*/true, "A snapshot id, branch, tag or instant");
+  flags.argument("TO", diff->to, /*required=*/true, "Another, whose columns the rows are read by");
+  flags.toggle("--rows", diff->shows_rows, "Also the rows that were inserted, deleted and updated");
+  flags.list(
+      "--on", "KEYS", diff->keys,
+      "The columns that identify a row. Default: its row id; before version 3, the table's identifier");
+  flags.count("--limit", 0, diff->limit,
+              "Show this many rows, and count all. Default: 100 on a terminal, else all");
+  diff->output.declare(flags);
+  return [diff](Session& session) { return run_diff(*diff, session); };
+}
+
+}  // namespace
+
+Command diff_command() {
+  return {"diff", "Show what changed between two snapshots",
+          "  icekeel diff db.orders 2026-01-31T00:00 main\n"
+          "  icekeel diff db.orders main audit --rows --on id\n"
+          "  icekeel diff db.orders q4-close main --rows --out changes.parquet",
+          declare_diff};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,114 @@
+#include "edit/lint.h"
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "cli/command.h"
+#include "format/limits.h"
+#include "table/select.h"
+
+namespace icekeel {
+namespace {
+
+struct LintFlags {
+  std::string table;
+  std::string schema;
+  std::string schema_file;
+  std::string partition_by;
+  bool is_unpartitioned = false;
+  std::vector<std::string> renames;
+  std::string fail_on{to_string(Verdict::breaks_readers)};
+};
+
+ProposedDefinition read_proposal(const LintFlags& flags, const Session& session) {
+  if ((!flags.schema.empty() && !flags.schema_file.empty()) ||
+      (!flags.partition_by.empty() && flags.is_unpartitioned))
+    throw Error(ErrorKind::usage, "the schema or the partitioning is given twice", "Give each once.");
+  ProposedDefinition proposed;
+  if (!flags.schema.empty())
+    proposed.columns = with_context("--schema", [&] { return parse_columns(flags.schema); });
+  if (!flags.schema_file.empty()) {
+    proposed.columns = in_file("--schema-file", flags.schema_file, [&] {
+      const std::string text =
+          typed_location_store(session.access(), flags.schema_file)->read(flags.schema_file, 16 * mib);
+      return parse_columns(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
+    });
+  }
+  if (flags.is_unpartitioned) proposed.partitioning.emplace();
+  if (!flags.partition_by.empty())
+    proposed.partitioning =
+        with_context("--partition-by", [&] { return parse_partition_terms(flags.partition_by); });
+  const auto rename = std::ranges::find(alteration_syntaxes(), "rename-column", &AlterationSyntax::name);
+  for (const std::string& text : flags.renames)
+    proposed.renames.append_range(with_context("--rename-column", [&] { return rename->parse(text); }));
+  if (!proposed.columns && !proposed.partitioning && proposed.renames.empty())
+    throw Error(ErrorKind::usage, "nothing is proposed", "Pass --schema, --schema-file or --partition-by.");
+  return proposed;
+}
+
+ExitStatus run_lint(const LintFlags& flags, Session& session) {
+  const bool fails_on_breaks = flags.fail_on == to_string(Verdict::breaks_readers);
+  if (!fails_on_breaks && flags.fail_on != to_string(Verdict::impossible))
+    throw Error(ErrorKind::usage, fmt::format("--fail-on: '{}' is not valid", flags.fail_on),
+                "It takes breaks-readers or impossible.");
+  const ProposedDefinition proposed = read_proposal(flags, session);
+  const Table table = load_table(select_table(session.access(), flags.table), session.access());
+  const std::vector<JudgedChange> judged = lint_definition(table.metadata, proposed);
+
+  Verdict worst = Verdict::safe;
+  Json changes = Json::array();
+  for (const JudgedChange& change : judged) {
+    worst = std::max(worst, change.verdict);
+    changes.push_back(
+        {{"change", change.change}, {"verdict", to_string(change.verdict)}, {"reason", change.reason}});
+  }
+  if (session.wants_json()) {
+    session.finish_json({{"catalog", or_null(table.name.catalog)},
+                         {"table", table.name.text},
+                         {"verdict", to_string(worst)},
+                         {"changes", changes}});
+  } else {
+    const auto shown = [](Verdict verdict) {
+      return Span(to_string(verdict),
+                  std::array{Tone::good, Tone::medium, Tone::high}.at(std::to_underlying(verdict)));
+    };
+    Page page(session.streams().screen());
+    page.line(
+        {{table.name.text, Tone::strong}, ": ", judged.empty() ? Span("it is already so") : shown(worst)});
+    for (const JudgedChange& change : judged) {
+      page.line({shown(change.verdict), ": ", change.change}, 2);
+      page.paragraph({change.reason, Tone::faint}, 4);
+    }
+    session.streams().print(page.take());
+  }
+  return worst >= (fails_on_breaks ? Verdict::breaks_readers : Verdict::impossible)
+             ? ExitStatus::problem_found
+             : ExitStatus::done;
+}
+
+Runner declare_lint(Flags& flags) {
+  auto lint = std::make_shared<LintFlags>();
+  flags.argument("TABLE", lint->table, /*required=*/true,
+                 "db.table, or the path of a table's folder or metadata file");
+  flags.text("--schema", "COLUMNS", lint->schema, "All the proposed columns, as in Spark's CREATE TABLE");
+  flags.text("--schema-file", "FILE", lint->schema_file, "The same, from a file");
+  flags.text("--partition-by", "TERMS", lint->partition_by, "All the proposed partition fields");
+  flags.toggle("--unpartitioned", lint->is_unpartitioned, "Propose no partitioning");
+  flags.texts("--rename-column", "'OLD to NEW'", lint->renames,
+              "A column that the proposal has under another name; repeatable");
+  flags.text("--fail-on", "VERDICT", lint->fail_on,
+             "Exit with 3 on breaks-readers or worse (the default), or only on impossible");
+  return [lint](Session& session) { return run_lint(*lint, session); };
+}
+
+}  // namespace
+
+Command lint_command() {
+  return {
+      "lint", "Judge a proposed schema and partitioning: safe, breaks readers, or impossible",
+      "  icekeel lint db.events --schema \"id bigint not null, ts timestamp, plan string\"\n"
+      "  icekeel lint db.events --schema-file events.ddl --partition-by \"days(ts)\" --fail-on impossible",
+      declare_lint};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,102 @@
+#include "cli/erasing.h"
+
+#include <set>
+
+#include "cli/changing.h"
+#include "cli/row_output.h"
+#include "repair/remnants.h"
+#include "sql/expressions.h"
+
+namespace icekeel {
+namespace {
+
+std::vector<std::string> removal_commands(const Session& session, const Table& table,
+                                          const Remnants& remnants, const std::string& where) {
+  const std::string& name = table.name.text;
+  std::vector<std::string> commands;
+  const auto add = [&](std::vector<std::string> words) {
+    commands.push_back(command_line(session, std::move(words)));
+  };
+  if (!remnants.equality_deletes.empty()) add({"compact-deletes", name, "--rewrite-all"});
+  for (const std::string& ref : remnants.refs_at) {
+    if (!table.metadata.refs.at(ref).is_branch) {
+      add({"ref", "drop", name, ref});
+    } else if (ref != main_branch || remnants.equality_deletes.empty()) {
+      add({"delete", name, "--where", where, "--erase", "--branch", ref});
+    }
+  }
+  for (const auto& [branch, ref] : table.metadata.refs) {
+    const bool holds = std::ranges::contains(remnants.refs_at, branch) ||
+                       std::ranges::contains(remnants.branches_over, branch);
+    if (holds && (ref.min_snapshots_to_keep || ref.max_snapshot_age_ms))
+      add({"ref", "replace", name, branch, "--clear-retention"});
+  }
+  if (!remnants.snapshots.empty())
+    add({"expire", name, "--older-than", "0s", "--retain-last", "1", "--no-quarantine"});
+  std::set<std::string> records;
+  for (const auto& file : remnants.quarantined) {
+    if (records.insert(file.record_id).second) add({"quarantine", "purge", name, file.record_id});
+  }
+  return commands;
+}
+
+}  // namespace
+
+Json remnants_json(Session& session, const Table& table, const std::string& where) {
+  const TableMetadata& metadata = table.metadata;
+  Expressions expressions;
+  const Remnants remnants = find_remnants(table, expressions.parse_filter(where, metadata.current_schema()),
+                                          expressions.evaluator(), row_resources(session));
+  Json json = Json::object();
+  for (const char* list : {"snapshots", "tags", "branches", "quarantined_files", "unreadable"})
+    json[list] = Json::array();
+  for (const Snapshot* snapshot : remnants.snapshots)
+    json["snapshots"].push_back({{"snapshot_id", or_null(metadata.id_text(snapshot->id))},
+                                 {"committed_at", instant_json(snapshot->timestamp_ms)}});
+  for (const std::string& ref : remnants.refs_at)
+    json[metadata.refs.at(ref).is_branch ? "branches" : "tags"].push_back(ref);
+  for (const auto& file : remnants.quarantined)
+    json["quarantined_files"].push_back({{"record", file.record_id}, {"location", file.held_at}});
+  for (const Error& error : remnants.unreadable) json["unreadable"].push_back(error.what());
+  json["equality_delete_files"] = remnants.equality_deletes;
+  json["bucket_keeps_versions"] = or_null(remnants.keeps_versions);
+  json["commands"] = removal_commands(session, table, remnants, where);
+  return json;
+}
+
+std::string remnants_text(const Screen& screen, const Json& remnants) {
+  Page page(screen);
+  const bool is_clear = remnants["commands"].empty() && remnants["unreadable"].empty();
+  page.heading(is_clear ? "No snapshot and no quarantined file holds the rows" : "What still holds the rows");
+  const auto list = [&](const char* key, std::string_view label, const char* member) {
+    for (const Json& item : remnants[key])
+      page.line({{label, Tone::faint}, (member != nullptr ? item[member] : item).get<std::string>()}, 2);
+  };
+  list("snapshots", "snapshot          ", "snapshot_id");
+  list("tags", "tag               ", nullptr);
+  list("branches", "branch            ", nullptr);
+  list("equality_delete_files", "equality deletes  ", nullptr);
+  list("quarantined_files", "quarantined       ", "location");
+  list("unreadable", "not searched      ", nullptr);
+  if (!remnants["commands"].empty())
+    page.heading("To remove them", "this gives up time travel; then run the same delete again");
+  list("commands", "", nullptr);
+  page.line();
+  if (remnants["bucket_keeps_versions"] != false) {
+    page.paragraph(
+        {remnants["bucket_keeps_versions"] == true
+             ? "The bucket is versioned: it keeps deleted objects until their old versions are deleted too."
+             : "If the bucket is versioned, it keeps deleted objects until their old versions are deleted "
+               "too.",
+         Tone::high},
+        0);
+  }
+  page.paragraph(
+      "Not searched: replicas, backups, orphan files (see `icekeel orphans`), and the bounds and partition "
+      "values in manifests "
+      "(see `icekeel compact-manifests --rewrite-all`).",
+      0);
+  return page.take();
+}
+
+}  // namespace icekeel

@@ -1,0 +1,33 @@
+#pragma once
+
+// Judging a definition that someone proposes for a table.
+
+#include "edit/alter/alteration.h"
+#include "format/metadata.h"
+
+namespace icekeel {
+
+enum class Verdict : std::uint8_t { safe, breaks_readers, impossible };
+
+/// "safe", "breaks-readers" or "impossible".
+std::string_view to_string(Verdict verdict);
+
+/// What is absent stays as it is.
+struct ProposedDefinition {
+  std::optional<std::vector<Field>> columns;
+  std::optional<std::vector<PartitionTerm>> partitioning;
+  /// Columns are matched by name, so without these a rename is a drop and an addition.
+  std::vector<Alteration> renames;
+};
+
+struct JudgedChange {
+  /// An order, such as "drop the column a".
+  std::string change;
+  Verdict verdict = Verdict::safe;
+  std::string reason;
+};
+
+/// A change is impossible if `alter` would refuse it, after those before it.
+std::vector<JudgedChange> lint_definition(const TableMetadata& table, const ProposedDefinition& proposed);
+
+}  // namespace icekeel

@@ -1,0 +1,228 @@
+#include "edit/load/in_place.h"
+
+#include <arrow/array.h>
+
+#include <algorithm>
+#include <set>
+
+#include "catalog/places.h"
+#include "edit/alter/name_mapping.h"
+#include "format/value_text.h"
+#include "input/values/column_builder.h"
+#include "io/location.h"
+#include "rows/audit.h"
+#include "rows/read/mapping.h"
+#include "rows/values.h"
+#include "rows/write/column_metrics.h"
+
+namespace icekeel {
+namespace {
+
+[[noreturn]] void refuse_in_place(std::string cause) {
+  throw Error(ErrorKind::invalid, std::move(cause),
+              "Leave out --in-place, and its rows are copied into new files.");
+}
+
+bool reads_as(const Type& stored, const Type& type) {
+  using enum TypeKind;
+  if (stored.kind == decimal)
+    return type.kind == decimal && stored.scale == type.scale && stored.precision <= type.precision;
+  return (stored.kind == type.kind && stored.length == type.length) ||
+         (stored.kind == int32 && type.kind == int64) || (stored.kind == float32 && type.kind == float64) ||
+         (stored.kind == fixed && stored.length == 16 && type.kind == uuid);
+}
+
+/// Readers go by a column's id if it has one, and else by the name mapping. Both must lead to its namesake.
+void check_columns(const std::vector<Field>& stored, const std::vector<Field>& fields,
+                   const std::vector<NameRule>& rules) {
+  for (const Field& column : stored) {
+    const auto place = find_named(fields, column.name);
+    if (!place) refuse_extra_column(column.name, fields);
+    const Field& field = fields[*place];
+    const auto rule = std::ranges::find_if(
+        rules, [&](const NameRule& own) { return std::ranges::contains(own.names, column.name); });
+    if (column.id >= 0 && column.id != field.id)
+      refuse_in_place(fmt::format("its column '{}' has the field id {}, and the table's has {}", column.name,
+                                  column.id, field.id));
+    if (column.id < 0 && (rule == rules.end() || rule->id != field.id))
+      refuse_in_place(fmt::format("the table's name mapping does not take its column '{}' for '{}'",
+                                  column.name, field.name));
+    if (!reads_as(column.type, field.type)) {
+      refuse_in_place(fmt::format("its column '{}' is a {}, and the table's is a {}", column.name,
+                                  to_string(column.type), to_string(field.type)));
+    }
+    check_columns(column.type.fields, field.type.fields,
+                  rule == rules.end() ? std::vector<NameRule>() : rule->fields);
+  }
+}
+
+/// What its folders say of the identity partitions whose columns it lacks. The others are null.
+PartitionKey partition_by_folders(const InputSource& source, const std::vector<Field>& stored,
+                                  const PartitionSpec& spec) {
+  PartitionKey key;
+  for (const PartitionField& field : spec.fields) {
+    const auto folder = find_named(source.folder_values, field.name);
+    Value value;
+    if (folder && source.folder_values[*folder].text && field.transform.kind == TransformKind::identity) {
+      const std::string& text = *source.folder_values[*folder].text;
+      const auto parsed = parse_value(field.type, text);
+      if (!parsed && !find_named(stored, field.name))
+        fail_invalid("its folder's '{}' is no {}", text, to_string(field.type));
+      value = parsed.value_or(Value());
+    }
+    append_to_key(key, value);
+  }
+  return key;
+}
+
+/// A folder's value reaches readers only through an identity partition.
+void check_folders(const InputSource& source, const std::vector<Field>& stored, const TableMetadata& table) {
+  const std::vector<Field>& fields = table.current_schema().fields;
+  for (const FolderValue& value : source.folder_values) {
+    const auto place = find_named(fields, value.name);
+    if (!place || find_named(stored, value.name)) continue;
+    const auto partitions_by_it = [&](const PartitionField& field) {
+      return field.transform.kind == TransformKind::identity && field.source_ids.at(0) == fields[*place].id;
+    };
+    if (std::ranges::none_of(table.default_spec().fields, partitions_by_it))
+      refuse_in_place(
+          fmt::format("only its folder gives '{}', and the table is not partitioned by that", value.name));
+  }
+}
+
+void measure(const Table& table, PlacedFile& placed) {
+  const Schema& schema = table.metadata.current_schema();
+  std::vector<std::pair<Column, ColumnMetrics>> columns;
+  for (const Column& column : all_columns(schema)) {
+    const TypeKind kind = column.field->type.kind;
+    if (!column.repeated && kind != TypeKind::unknown && kind < TypeKind::variant)
+      columns.emplace_back(column, ColumnMetrics());
+  }
+  const Partitioner partitioner(table.metadata.default_spec(), schema);
+  const Selection selection(schema, schema.fields);
+  const Positions none;
+  std::set<PartitionKey> partitions;
+  std::int64_t rows = 0;
+  for (FileScan scan(table, placed, selection, none); const auto batch = scan.next(); rows += batch->rows) {
+    for (PartitionRows& group : partitioner.split(*batch)) partitions.insert(std::move(group.partition));
+    if (partitions.size() > 1) refuse_in_place("its rows belong in more than one partition");
+    for (auto& [column, metrics] : columns) {
+      const ArrayPtr values = field_values(schema.fields, *batch, column.field->id);
+      if (column.field->required && column.path.size() == 1 && values->null_count() > 0)
+        with_context(fmt::format("column '{}'", column.name()), refuse_null);
+      Extent extent = extent_of(*values);
+      metrics.values += batch->rows;
+      metrics.nulls += values->null_count();
+      metrics.nans += extent.nans;
+      // Either zero may be there, and Iceberg orders them.
+      if (extent.least == Value(0.0)) extent.least = -0.0;
+      if (extent.greatest == Value(0.0)) extent.greatest = 0.0;
+      if (!is_null(extent.least)) metrics.widen(std::move(extent.least), std::move(extent.greatest));
+    }
+  }
+  placed.file.record_count = rows;
+  if (rows > 0) placed.file.partition = *partitions.begin();
+  const MetricsModes modes = metrics_modes(table.metadata);
+  for (const auto& [column, metrics] : columns)
+    record_metrics(column, metrics, modes.of(column.field->id), placed.file);
+  placed.file.details.column_sizes.reset();
+}
+
+void ensure_name_mapping(Destination& destination) {
+  TableMetadata& metadata = destination.table.metadata;
+  if (metadata.properties.contains(name_mapping_key)) return;
+  const Properties mapping = {
+      {std::string(name_mapping_key), evolve_name_mapping("[]", {}, metadata.current_schema()).json}};
+  metadata.properties.insert_range(mapping);
+  if (!destination.requirements.current_schema_id)
+    destination.requirements.current_schema_id = metadata.current_schema_id;
+  destination.updates.emplace_back(SetProperties{mapping});
+  destination.effects.emplace_back("give the table a name mapping, for files without field ids");
+}
+
+std::optional<std::string> find_live(const Table& table, const Snapshot* head,
+                                     const std::vector<PlacedFile>& files, const RowResources& resources) {
+  std::set<std::string_view> names;
+  std::set<std::string> places;
+  for (const PlacedFile& placed : files) {
+    names.insert(base_name(placed.file.path));
+    places.insert(table.store->resolve(placed.file.path));
+  }
+  ScanPlanner planner(table, head, {}, resources.workers);
+  for (auto tasks = planner.next_tasks(); !tasks.empty(); tasks = planner.next_tasks()) {
+    for (const ScanTask& task : tasks) {
+      const std::string& path = task.data.file.path;
+      if (names.contains(base_name(path)) && places.contains(table.store->resolve(path)))
+        return fmt::format("{} is already in the table", path);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<PlacedFile> describe_in_place(Destination& destination, const std::vector<InputSource>& sources,
+                                          std::span<const RemapRule> remaps, const RowResources& resources) {
+  const Table& table = destination.table;
+  const auto columns_of = [&](std::size_t i) {
+    return in_file("input", sources[i].name, [&] {
+      if (!sources[i].store) refuse_in_place("it is not a file");
+      if (read_range(*sources[i].open(), 0, std::min<std::int64_t>(sources[i].size_bytes, 4)) != "PAR1")
+        refuse_in_place("it is not a Parquet file");
+      return parquet_columns(sources[i].open());
+    });
+  };
+  bool lacks_ids = false;
+  resources.workers.map_in_order(sources.size(), columns_of, [&](std::size_t, std::vector<Field> columns) {
+    lacks_ids = lacks_ids || std::ranges::any_of(all_columns({.fields = std::move(columns)}),
+                                                 [](const Column& column) { return column.field->id < 0; });
+  });
+  if (lacks_ids) ensure_name_mapping(destination);
+
+  const std::vector<NameRule> rules = name_rules(table.metadata);
+  const auto describe_one = [&](std::size_t i) {
+    const std::vector<Field> stored = columns_of(i);
+    return in_file("input", sources[i].name, [&] {
+      check_columns(stored, table.metadata.current_schema().fields, rules);
+      check_folders(sources[i], stored, table.metadata);
+      PlacedFile placed{
+          .file = {.path = recorded_location(sources[i].name, remaps),
+                   .format = "PARQUET",
+                   .partition = partition_by_folders(sources[i], stored, table.metadata.default_spec()),
+                   .size_bytes = sources[i].size_bytes},
+          .spec_id = table.metadata.default_spec_id};
+      measure(table, placed);
+      check_unchanged(sources[i]);
+      return placed;
+    });
+  };
+  std::vector<PlacedFile> files;
+  resources.workers.map_in_order(sources.size(), describe_one, [&](std::size_t i, PlacedFile placed) {
+    resources.events.progress("reading files", i + 1, sources.size());
+    if (placed.file.record_count > 0) files.push_back(std::move(placed));
+  });
+  return files;
+}
+
+void check_not_live(const Destination& destination, const std::vector<PlacedFile>& files,
+                    const RowResources& resources) {
+  if (const auto live = find_live(destination.table, destination.head(), files, resources))
+    throw Error(ErrorKind::invalid, *live,
+                "Leave it out, or use --bookmark to pass over what is already loaded.");
+}
+
+CommitResult commit_in_place(const Destination& destination, std::vector<PlacedFile> files,
+                             const RowResources& resources, const CommitContext& context) {
+  if (files.empty()) return {.table = destination.table};
+  SnapshotChange change{.added = std::move(files)};
+  change.find_conflict = [&](const Table& current, const Snapshot* head) {
+    const Snapshot* checked = destination.head();
+    const bool is_same = head == nullptr || (checked != nullptr && head->id == checked->id);
+    return is_same ? std::nullopt : find_live(current, head, change.added, resources);
+  };
+  NewFiles written(destination.table);
+  complete_change(change, destination, written);
+  return commit_snapshot(destination.table, change, written, context);
+}
+
+}  // namespace icekeel

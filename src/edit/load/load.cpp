@@ -1,0 +1,107 @@
+#include "edit/load/load.h"
+
+#include <algorithm>
+
+#include "format/metadata_columns.h"
+#include "rows/write/ordered_writer.h"
+
+namespace icekeel {
+
+PlannedLoad::PlannedLoad(const Destination& destination, Feed& feed, const LoadOptions& options,
+                         const RowResources& resources)
+    : destination_(destination),
+      feed_(feed),
+      resources_(resources),
+      overwrite_(options.overwrite),
+      rules_(row_change_rules(destination.table, "delete", {destination.branch, WriteMode::copy_on_write})),
+      targets_(destination.table, destination.branch, search_for_old_rows(options), resources) {}
+
+RowSearch PlannedLoad::search_for_old_rows(const LoadOptions& options) {
+  if (overwrite_ == Overwrite::nothing) return {.filter = {.test = Test::never}};
+  if (overwrite_ == Overwrite::partitions) return search_for_partitions();
+  filter_ = with_context("--where", [&] {
+    return expressions_.parse_filter(options.where, destination_.table.metadata.current_schema());
+  });
+  return {filter_, expressions_.evaluator()};
+}
+
+/// A row under an older spec is replaced too if the current spec would put it in one of the partitions.
+RowSearch PlannedLoad::search_for_partitions() {
+  const TableMetadata& metadata = destination_.table.metadata;
+  const PartitionSpec& spec = metadata.default_spec();
+  if (spec.is_unpartitioned())
+    throw Error(ErrorKind::usage, "--overwrite-partitions: the table has no partitions",
+                "To replace every row, pass --overwrite.");
+  const Partitioner of_new_rows(spec, metadata.current_schema());
+  read([&](const Batch& batch) {
+    for (PartitionRows& group : of_new_rows.split(batch)) partitions_.insert(std::move(group.partition));
+  });
+
+  RowSearch search{.may_hold = [this, id = spec.id](const PlacedFile& data) {
+    return data.spec_id != id || partitions_.contains(data.file.partition);
+  }};
+  for (const Field& field : metadata.current_schema().fields) {
+    const auto is_source = [&](const PartitionField& part) {
+      return path_to_field({field}, part.source_ids.at(0)).has_value();
+    };
+    if (std::ranges::any_of(spec.fields, is_source)) search.refine_columns.push_back(field);
+  }
+  search.refine = [this, id = spec.id, partitioner = Partitioner(spec, {.fields = search.refine_columns})](
+                      const PlacedFile& data, const Batch& batch, RowMask& mask) {
+    for (const PartitionRows& group :
+         data.spec_id == id ? std::vector<PartitionRows>() : partitioner.split(batch)) {
+      if (partitions_.contains(group.partition)) continue;
+      for (const std::int32_t row : group.rows) mask[row] = 0;
+    }
+  };
+  return search;
+}
+
+std::int64_t PlannedLoad::read(const std::function<void(const Batch&)>& consume) {
+  const std::vector<Field>& fields = destination_.table.metadata.current_schema().fields;
+  fields_to_test(filter_, fields);  // It refuses a metadata column, which new rows lack.
+  std::int64_t count = 0;
+  feed_.read(fields, [&](const InputRows& rows) {
+    RowMask mask(rows.batch.rows, 1);
+    keep_matching(filter_, fields, rows.batch, expressions_.evaluator(), mask);
+    if (const auto stray = std::ranges::find(mask, 0); stray != mask.end()) {
+      throw Error(
+          ErrorKind::invalid,
+          feed_.describe(rows.input, rows.places[stray - mask.begin()]) + ": the row does not match --where",
+          "Running the load again would double it. Widen --where, or take the row out.");
+    }
+    count += rows.batch.rows;
+    consume(rows.batch);
+  });
+  if (count == 0 && overwrite_ == Overwrite::matching) {
+    throw Error(ErrorKind::invalid, "the files have no rows, so --overwrite would only delete",
+                "If that is meant, use `icekeel delete`.");
+  }
+  return count;
+}
+
+std::int64_t PlannedLoad::rehearse() {
+  return read([](const Batch&) {});
+}
+
+RowChangeResult PlannedLoad::commit(const CommitContext& context) {
+  const Table& table = destination_.table;
+  NewFiles files(table);
+  OrderedWriter writer(table, files, table.metadata.current_schema(), resources_);
+  const std::int64_t rows = read([&](const Batch& batch) { writer.write(batch); });
+  const std::vector<PlacedFile> written = writer.finish();
+  std::int64_t missing = rows;
+  for (const PlacedFile& placed : written) missing -= placed.file.record_count;
+  if (missing != 0) fail_invalid("the new files are out by {} rows", missing);
+  feed_.check_unchanged();
+
+  SnapshotChange change;
+  if (overwrite_ != Overwrite::nothing) change = write_row_change(targets_, rules_, /*update=*/{}, files);
+  change.added.append_range(written);
+  complete_change(change, destination_, files);
+  RowChangeResult result = commit_row_change(targets_, std::move(change), files, context);
+  result.rows_inserted = rows;
+  return result;
+}
+
+}  // namespace icekeel

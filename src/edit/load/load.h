@@ -1,0 +1,46 @@
+#pragma once
+
+#include <set>
+
+#include "edit/load/destination.h"
+#include "input/feed.h"
+#include "sql/expressions.h"
+
+namespace icekeel {
+
+enum class Overwrite : std::uint8_t { nothing, matching, partitions };
+
+struct LoadOptions {
+  Overwrite overwrite = Overwrite::nothing;
+  /// For `matching`. Every new row must match it too.
+  std::string where = "true";
+};
+
+/// A load whose old rows have been found, and nothing yet written. Its arguments must outlive it.
+class PlannedLoad {
+ public:
+  PlannedLoad(const Destination& destination, Feed& feed, const LoadOptions& options,
+              const RowResources& resources);
+
+  std::int64_t rows_replaced() const { return targets_.rows(); }
+  /// Reads and checks every row, and writes nothing. Returns their number.
+  std::int64_t rehearse();
+  RowChangeResult commit(const CommitContext& context);
+
+ private:
+  RowSearch search_for_old_rows(const LoadOptions& options);
+  RowSearch search_for_partitions();
+  std::int64_t read(const std::function<void(const Batch&)>& consume);
+
+  const Destination& destination_;
+  Feed& feed_;
+  const RowResources& resources_;
+  Overwrite overwrite_;
+  RowChangeRules rules_;
+  Expressions expressions_;
+  Predicate filter_;
+  std::set<PartitionKey> partitions_;
+  Targets targets_;
+};
+
+}  // namespace icekeel

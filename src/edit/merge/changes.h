@@ -1,0 +1,64 @@
+#pragma once
+
+// A change feed, reduced to the last change of each key.
+
+#include "input/feed.h"
+#include "rows/batch_store.h"
+#include "rows/keys.h"
+#include "rows/sort/sort_keys.h"
+
+namespace icekeel {
+
+struct MergeOptions {
+  /// Primitive columns outside lists and maps. A null equals a null.
+  std::vector<std::string> keys;
+  std::string delete_when;
+  std::vector<std::string> order_by;
+  /// Otherwise a feed that updates rows must have every column.
+  bool nulls_missing_columns = false;
+
+  /// Whether `delete_when` or `order_by` may use this top-level column.
+  bool names(const Field& column) const;
+};
+
+/// The last changes, in order of key, in blocks that are read back one at a time.
+class LastChanges {
+ public:
+  /// `schema` is the table's, and must outlive it. Throws if a key comes twice and there is no order.
+  LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options, const RowResources& resources);
+
+  struct Block {
+    /// The table's columns.
+    Batch rows;
+    RowMask is_delete;
+  };
+  std::size_t blocks() const { return store_.size(); }
+  Block block(std::size_t index) const;
+
+  const std::vector<int>& key_ids() const { return key_ids_; }
+  /// Empty unless the table has every column of the order.
+  const SortOrder& stored_order() const { return stored_order_; }
+  std::int64_t rows_read() const { return rows_read_; }
+
+ private:
+  void choose_columns(Feed& feed, const MergeOptions& options);
+  void keep_last(const Batch& sorted, const Feed& feed, bool has_order);
+  void store(const Batch& last, const Feed& feed);
+
+  const Schema& schema_;
+  /// The table's columns, all optional, and then those that only the options name.
+  Schema read_;
+  std::vector<int> key_ids_;
+  SortOrder order_;
+  SortOrder stored_order_;
+  /// The last row so far, whose key the next batch may have too.
+  std::optional<Batch> pending_;
+  BatchStore store_;
+  std::int64_t rows_read_ = 0;
+  bool has_upserts_ = false;
+};
+
+/// Of the fields with these ids. The batch has `fields`.
+RowKeys keys_in(const std::vector<Field>& fields, const Batch& batch, const std::vector<int>& ids);
+
+}  // namespace icekeel

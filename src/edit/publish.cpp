@@ -1,0 +1,139 @@
+#include "edit/publish.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "base/text.h"
+#include "edit/definition.h"
+#include "format/history.h"
+#include "table/manifests.h"
+#include "table/scan_planner.h"
+
+namespace icekeel {
+namespace {
+
+std::optional<SnapshotRef> branch_named(const TableMetadata& table, const std::string& name) {
+  const auto found = table.refs.find(name);
+  if (found == table.refs.end() && name == main_branch) return std::nullopt;
+  if (found == table.refs.end()) {
+    const std::vector<std::string> names(std::from_range, std::views::keys(table.refs));
+    throw Error(ErrorKind::not_found, fmt::format("there is no branch '{}'", name),
+                suggest_one_of(name, names));
+  }
+  if (!found->second.is_branch) refuse(fmt::format("'{}' is a tag", name), "Only a branch takes commits.");
+  return found->second;
+}
+
+const Snapshot& snapshot_named(const TableMetadata& table, const std::string& ref) {
+  if (const Snapshot* snapshot = resolve_ref(table, ref)) return *snapshot;
+  throw Error(ErrorKind::not_found, "main has no snapshot");
+}
+
+/// The snapshots of a history, and those that they are cherry-picks of.
+std::set<std::int64_t> published_in(const TableMetadata& table, const Snapshot* head) {
+  std::set<std::int64_t> ids;
+  for (const Snapshot* snapshot : ancestors(table, head)) {
+    ids.insert(snapshot->id);
+    if (snapshot->parent_id) ids.insert(*snapshot->parent_id);
+    if (const auto source = find_property(snapshot->summary, "source-snapshot-id").and_then(parse_integer))
+      ids.insert(*source);
+  }
+  return ids;
+}
+
+std::optional<std::string> find_published(const Table& table, const Snapshot* head, const Snapshot& source,
+                                          const std::set<std::string>& paths, Workers& workers) {
+  const std::set<std::int64_t> published = published_in(table.metadata, head);
+  const auto origin = find_property(source.summary, "source-snapshot-id").and_then(parse_integer);
+  if (published.contains(source.id) || (origin && published.contains(*origin)))
+    return fmt::format("snapshot {} is already published there", source.id);
+  const auto wap_id = find_property(source.summary, "wap.id");
+  const std::vector<const Snapshot*> history = ancestors(table.metadata, head);
+  for (const Snapshot* snapshot : history) {
+    if (wap_id && (find_property(snapshot->summary, "wap.id") == wap_id ||
+                   find_property(snapshot->summary, "published-wap-id") == wap_id))
+      return fmt::format("the wap.id '{}' is already published there", *wap_id);
+  }
+  if (!history.empty() && history.back()->parent_id && history.back()->timestamp_ms > source.timestamp_ms)
+    return fmt::format("the history since snapshot {} has expired, so it may already be published there",
+                       source.id);
+  ScanPlanner planner(table, head, {}, workers);
+  for (auto tasks = planner.next_tasks(); !tasks.empty(); tasks = planner.next_tasks()) {
+    for (const ScanTask& task : tasks) {
+      if (paths.contains(task.data.file.path)) return fmt::format("{} is already there", task.data.file.path);
+    }
+  }
+  return std::nullopt;
+}
+
+void check_is_only_commit(const TableMetadata& table, const Snapshot& source, const Snapshot* head,
+                          const std::string& branch) {
+  const std::set<std::int64_t> published = published_in(table, head);
+  std::vector<std::string> waiting;
+  for (const Snapshot* snapshot : ancestors(table, &source)) {
+    if (published.contains(snapshot->id)) break;
+    waiting.insert(waiting.begin(), std::to_string(snapshot->id));
+  }
+  if (waiting.size() > 1)
+    refuse(fmt::format("'{}' has {} commits to publish", branch, waiting.size()),
+           "Cherry-pick each in turn: " + join(waiting, ", "));
+}
+
+}  // namespace
+
+RefChange plan_fast_forward(const TableMetadata& table, const std::string& branch, const std::string& to) {
+  RefChange change{.name = branch, .before = branch_named(table, branch)};
+  const Snapshot& target = snapshot_named(table, to);
+  if (change.before && !descends_from(table, &target, change.before->snapshot_id)) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("'{}' has commits that '{}' lacks, which a fast-forward would lose", branch, to),
+                "An append can be published with `icekeel ref cherry-pick`. Otherwise write it again, on a "
+                "new branch.");
+  }
+  change.after = change.before.value_or(SnapshotRef{});
+  change.after->snapshot_id = target.id;
+  return change;
+}
+
+CherryPick plan_cherry_pick(const Table& table, const std::string& source, const std::string& onto,
+                            Workers& workers) {
+  const TableMetadata& metadata = table.metadata;
+  const Snapshot& picked = snapshot_named(metadata, source);
+  const Snapshot* head = metadata.find_snapshot(
+      branch_named(metadata, onto).transform([](const SnapshotRef& ref) { return ref.snapshot_id; }));
+  if (metadata.refs.contains(source)) check_is_only_commit(metadata, picked, head, source);
+  const auto refuse_kind = [&] {
+    throw Error(ErrorKind::unsupported,
+                fmt::format("snapshot {} does more than add rows, so it cannot be cherry-picked", picked.id),
+                "Publish it with `icekeel ref fast-forward`; or write it again, on a new branch.");
+  };
+  if (picked.operation != Operation::append) refuse_kind();
+
+  CherryPick pick{picked.id,
+                  {.branch = onto, .summary = {{"source-snapshot-id", std::to_string(picked.id)}}}};
+  if (const auto wap_id = find_property(picked.summary, "wap.id"))
+    pick.change.summary["published-wap-id"] = *wap_id;
+  std::set<std::string> paths;
+  for (const ManifestFile& manifest : read_manifests(table, picked, Summaries::skip)) {
+    if (manifest.added_snapshot_id.value_or(picked.id) != picked.id) continue;
+    for_each_entry(table, manifest, spec_of(table, manifest), Details::read, [&](const ManifestEntry& entry) {
+      if (entry.origin.snapshot_id != picked.id || entry.origin.status == EntryStatus::existing) return;
+      if (!entry.origin.is_live() || entry.file.content != FileContent::data) refuse_kind();
+      paths.insert(entry.file.path);
+      pick.change.added.push_back({entry.file, manifest.spec_id});
+    });
+  }
+  if (const auto published = find_published(table, head, picked, paths, workers))
+    throw Error(ErrorKind::invalid, *published);
+  pick.change.find_conflict = [&workers, picked, paths, checked = head != nullptr ? head->id : 0](
+                                  const Table& current, const Snapshot* now) -> std::optional<std::string> {
+    if (current.metadata.find_snapshot(picked.id) == nullptr)
+      return fmt::format("snapshot {} has expired", picked.id);
+    return now == nullptr || now->id == checked ? std::nullopt
+                                                : find_published(current, now, picked, paths, workers);
+  };
+  return pick;
+}
+
+}  // namespace icekeel

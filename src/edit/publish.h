@@ -1,0 +1,23 @@
+#pragma once
+
+// Bringing what was written and audited on one branch to another.
+
+#include "edit/refs.h"
+#include "table/write/snapshot_change.h"
+
+namespace icekeel {
+
+/// Throws unless `to` descends from the branch's head. Main need not exist yet.
+RefChange plan_fast_forward(const TableMetadata& table, const std::string& branch, const std::string& to);
+
+struct CherryPick {
+  std::int64_t source_id = 0;
+  SnapshotChange change;
+};
+
+/// For the files that one append added. A branch stands for its one commit that `onto` lacks. Throws for any
+/// other kind of commit, since what it removed may have changed; and if `onto` has it already.
+CherryPick plan_cherry_pick(const Table& table, const std::string& source, const std::string& onto,
+                            Workers& workers);
+
+}  // namespace icekeel

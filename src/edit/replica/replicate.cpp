@@ -1,0 +1,210 @@
+#include "edit/replica/replicate.h"
+
+#include <algorithm>
+
+#include "base/interrupt.h"
+#include "base/json.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "catalog/table_folder.h"
+#include "edit/load/bookmark.h"
+#include "format/compression.h"
+#include "format/history.h"
+#include "format/limits.h"
+#include "format/metadata_json.h"
+#include "format/metadata_writer.h"
+#include "io/location.h"
+
+namespace icekeel {
+namespace {
+
+constexpr const char* replica_version_key = "icekeel.replica.version";
+constexpr const char* source_id_key = "icekeel.replica.source";
+constexpr const char* source_version_key = "icekeel.replica.source-metadata";
+constexpr const char* replica_state_key = "icekeel.replica.state";
+
+std::string identity_of(const TableMetadata& source) {
+  return source.uuid.value_or(source.location);
+}
+
+bool is_replica_of(const TableMetadata& replica, const TableMetadata& source) {
+  const auto id = find_property(replica.properties, source_id_key);
+  return id == identity_of(source) || id == source.location;
+}
+
+/// Changes when anyone commits rows, refs or a definition.
+std::string state_of(const TableMetadata& table) {
+  std::string state =
+      fmt::format("{} {} {}", table.format_version, table.current_schema_id, table.default_spec_id);
+  for (const auto& [name, ref] : table.refs) state += fmt::format(" {}={}", name, ref.snapshot_id);
+  return to_hex(hash128(state));
+}
+
+void check_folder_is_free(const ReplicaHome& home, const TableMetadata& source) {
+  const std::string folder = child_of(home.location, "metadata");
+  for (const ObjectInfo& object : in_file("folder", folder, [&] { return home.store->list(folder); })) {
+    if (!is_metadata_name(object.name)) continue;
+    // A run that was stopped may have left one.
+    if (is_replica_of(read_metadata_file(*home.store, child_of(folder, object.name)).metadata, source))
+      continue;
+    throw Error(ErrorKind::usage, fmt::format("{} already holds a table's files", home.location),
+                "Choose another --location.");
+  }
+}
+
+ReplicaPaths checked_paths(const Table& source, const ReplicaHome& home, bool discards_changes) {
+  const TableMetadata& metadata = source.metadata;
+  if (metadata.has_encryption_keys || metadata.properties.contains("encryption.key-id") ||
+      metadata.has_unsigned_ids)
+    throw Error(ErrorKind::unsupported,
+                "the table is encrypted, or its snapshot ids are not valid, so it cannot be replicated");
+  const std::string from = source.store->resolve(metadata.location);
+  const std::string to = home.store->resolve(home.location);
+  if (strip_folder(from, to) || strip_folder(to, from)) {
+    throw Error(ErrorKind::usage,
+                fmt::format("the replica's folder, {}, and the source's overlap", home.location),
+                "Give it a folder of its own, with --location.");
+  }
+  if (!home.table) {
+    check_folder_is_free(home, metadata);
+    return {metadata.location, home.location};
+  }
+  const TableMetadata& replica = home.table->metadata;
+  if (!is_replica_of(replica, metadata)) {
+    throw Error(ErrorKind::usage,
+                fmt::format("{} exists, and is no replica of this table", home.table->name.text),
+                "Choose another name or --location.");
+  }
+  if (find_property(replica.properties, replica_version_key) != "1")
+    throw Error(ErrorKind::unsupported, "a later release of icekeel made the replica", "Use that release.");
+  if (find_property(replica.properties, replica_state_key) != state_of(replica) && !discards_changes) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("the replica {} has been written to since it was last brought up to date",
+                            home.table->name.text),
+                "To lose those commits, pass --discard-changes.");
+  }
+  return {metadata.location, home.location};
+}
+
+}  // namespace
+
+Lag lag_of(const TableMetadata& source, const TableMetadata* replica, std::int64_t now_ms) {
+  Lag lag;
+  for (const Snapshot* snapshot : ancestors(source, source.current_snapshot())) {
+    if (replica != nullptr && descends_from(*replica, replica->current_snapshot(), snapshot->id)) break;
+    lag = {lag.snapshots + 1, std::max<std::int64_t>(now_ms - snapshot->timestamp_ms, 0)};
+  }
+  return lag;
+}
+
+Replication::Replication(const Table& source, const ReplicaHome& home, bool discards_changes,
+                         const RowResources& resources)
+    : source_(source),
+      home_(home),
+      paths_(checked_paths(source, home, discards_changes)),
+      replica_{.metadata = source.metadata, .store = home.store},
+      mirror_(source, replica_, home.table ? &*home.table : nullptr, paths_, resources) {}
+
+bool Replication::is_up_to_date() const {
+  if (!home_.table) return false;
+  const TableMetadata& replica = home_.table->metadata;
+  return find_property(replica.properties, source_version_key) == source_.metadata_location &&
+         state_of(replica) == state_of(source_.metadata) && mirror_.new_snapshots().empty();
+}
+
+void Replication::copy_extras() const {
+  const TableMetadata& metadata = source_.metadata;
+  for (const auto files : {&TableMetadata::statistics, &TableMetadata::partition_statistics}) {
+    for (const StatisticsFile& file : metadata.*files) {
+      const std::string copy = paths_.of(file.path, "metadata");
+      if (home_.table && std::ranges::contains(home_.table->metadata.*files, copy, &StatisticsFile::path))
+        continue;
+      copy_verified(*source_.store, file.path, *home_.store, copy);
+    }
+  }
+  for (const std::string& name : bookmark_names(metadata)) {
+    for (const BookmarkPart& part : read_bookmark(source_, name).parts) {
+      const std::string path = child_of(bookmark_folder, part.name);
+      copy_verified(*source_.store, child_of(metadata.location, path), *home_.store,
+                    child_of(home_.location, path));
+    }
+  }
+}
+
+/// The source's own JSON, so that keys which we do not know survive.
+std::string Replication::next_metadata(const std::map<std::int64_t, std::string>& lists,
+                                       std::int64_t now_ms) const {
+  const std::string stored = in_file("metadata file", source_.metadata_location, [&] {
+    return source_.store->read(source_.metadata_location, limits::file_bytes);
+  });
+  Json root = Json::parse(is_gzip(stored) ? gunzip(stored) : stored);
+  const TableMetadata* earlier = home_.table ? &home_.table->metadata : nullptr;
+  root["location"] = home_.location;
+  // Catalogs and caches take two tables with one UUID for one table.
+  root["table-uuid"] = earlier != nullptr && earlier->uuid ? *earlier->uuid : random_uuid();
+  root["last-updated-ms"] =
+      commit_time(source_.metadata, earlier != nullptr ? commit_time(*earlier, now_ms) : now_ms);
+  for (const char* key : {"snapshots", "statistics", "partition-statistics"}) {
+    if (!root.contains(key)) continue;
+    for (Json& item : root[key]) {
+      if (item.contains("statistics-path")) {
+        item["statistics-path"] = paths_.of(item["statistics-path"].get<std::string>(), "metadata");
+        continue;
+      }
+      item.erase("manifests");
+      item["manifest-list"] = lists.at(item.at("snapshot-id").get<std::int64_t>());
+    }
+  }
+  Json& log = root["metadata-log"] = Json::array();
+  if (earlier != nullptr) {
+    std::vector<MetadataLogEntry> entries = earlier->metadata_log;
+    entries.push_back({earlier->last_updated_ms, home_.table->metadata_location});
+    for (const MetadataLogEntry& entry : std::span(entries).last(
+             std::min(std::ssize(entries), most_logged_versions(source_.metadata.properties))))
+      log.push_back({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}});
+  }
+  Properties properties = source_.metadata.properties;
+  // They would send a writer of the replica to the source's folders.
+  for (const char* key :
+       {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"})
+    properties.erase(key);
+  properties[replica_version_key] = "1";
+  properties[source_id_key] = identity_of(source_.metadata);
+  properties[source_version_key] = source_.metadata_location;
+  properties[replica_state_key] = state_of(source_.metadata);
+  root["properties"] = properties;
+  return root.dump();
+}
+
+std::string Replication::publish(const std::string& metadata) const {
+  const std::string folder = child_of(home_.location, "metadata");
+  const std::int64_t version =
+      home_.table ? any_version(base_name(home_.table->metadata_location)).value_or(0) + 1 : 1;
+  check_interrupt();
+  if (home_.catalog) {
+    std::string location = child_of(folder, fmt::format("{:05}-{}.metadata.json", version, random_uuid()));
+    put_verified(*home_.store, location, metadata);
+    home_.catalog->register_table(home_.id, location, home_.table.transform([](const Table& table) {
+      return table.metadata_location;
+    }));
+    return location;
+  }
+  std::string location = child_of(folder, fmt::format("v{}.metadata.json", version));
+  const bool has_rival =
+      home_.store->stat(child_of(folder, fmt::format("v{}.gz.metadata.json", version))).has_value();
+  if (has_rival ||
+      !in_file("metadata file", location, [&] { return home_.store->put_if_absent(location, metadata); }))
+    throw Error(ErrorKind::io, "another writer changed the replica meanwhile", "Run this again.");
+  home_.store->put(child_of(folder, "version-hint.text"), std::to_string(version));
+  return location;
+}
+
+MetadataFile Replication::run(std::int64_t now_ms) {
+  const std::map<std::int64_t, std::string> lists = mirror_.copy();
+  copy_extras();
+  const std::string metadata = next_metadata(lists, now_ms);
+  TableMetadata parsed = parse_table_metadata(metadata);
+  return {publish(metadata), std::ssize(metadata), std::move(parsed)};
+}
+
+}  // namespace icekeel
