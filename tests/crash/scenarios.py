@@ -73,6 +73,19 @@ def older_metadata(lake):
     return lake.tables()[TABLE].metadata.metadata_log[-1].metadata_file
 
 
+def save_feed(lake):
+    """It updates three rows, and adds one."""
+    rows = lake.run("scan", TABLE, "--limit", "3").json["rows"]
+    feed = lake.arena / "feed.csv"
+    feed.write_text("id,part,note\n-1,0,new\n" + "".join(f"{row['id']},0,changed\n" for row in rows))
+    return feed
+
+
+def stage(lake):
+    lake.run("load", TABLE, save_feed(lake), "--branch", "audit")
+    lake.run("compact", TABLE)
+
+
 # A row that has been updated matches no more, so a second run has nothing to do.
 UPDATE = "update lab.t --set note=upper(note) --where 'id < 300000000000 AND note <> upper(note)'"
 
@@ -109,5 +122,11 @@ SCENARIOS = [
     Scenario("alter", "alter lab.t --add-column 'extra int' --property owner=ops", repeats=False),
     Scenario("ref-create", "ref create lab.t audit --branch", repeats=False),
     Scenario("ref-drop", "ref drop lab.t kept", tag, repeats=False),
+    Scenario("ref-cherry-pick", "ref cherry-pick lab.t audit", stage, repeats=False),
+    Scenario("load", "load lab.t {0}", save_feed, repeats=False),
+    Scenario("load-overwrite", "load lab.t {0} --overwrite-partitions", save_feed),
+    Scenario("merge-copy", "merge lab.t {0} --on id --mode copy-on-write", save_feed, repeats=False),
+    Scenario("merge-merge", "merge lab.t {0} --on id --mode merge-on-read", save_feed, repeats=False),
+    Scenario("erase", "delete lab.t --where id<300000000000 --erase"),
 ]
 BY_NAME = {scenario.name: scenario for scenario in SCENARIOS}

@@ -5,6 +5,7 @@ import pytest
 
 from support.forge import Forge
 from support.program import NO_CLOUD, Icekeel
+from support.warehouse import Warehouse
 
 os.environ.update(NO_CLOUD)
 # A job started in the background ignores these, and so would every program that the tests start.
@@ -20,6 +21,11 @@ def icekeel(tmp_path):
 @pytest.fixture
 def warehouse(tmp_path):
     return tmp_path / "warehouse"
+
+
+@pytest.fixture
+def house(icekeel, warehouse):
+    return Warehouse(icekeel, warehouse)
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import StaticTable
 
 from support.views import column, pick
+from support.warehouse import Warehouse
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -24,30 +25,9 @@ NOON = datetime(2026, 1, 31, 12, tzinfo=UTC)
 ROW = {"id": 1, "region": "eu", "price": Decimal("1.50"), "ts": NOON, "at": {"x": 0.5, "y": 2}}
 
 
-class Lake:
-    """A catalog that both icekeel and PyIceberg can reach."""
-
-    def __init__(self, icekeel, folder, kind):
-        self.icekeel, self.folder, self.kind = icekeel, folder, kind
-        if kind == "path":
-            (folder / "db").mkdir(parents=True)
-
-    def run(self, *arguments, **options):
-        return self.icekeel.run(*arguments, "-c", self.folder, **options)
-
-    def json(self, *arguments, **options):
-        return self.run(*arguments, "--json", **options).json
-
+class Lake(Warehouse):
     def create(self, *arguments, name="db.t", schema=COLUMNS):
         return self.json("create", name, "--schema", schema, *arguments)
-
-    def judge(self):
-        return SqlCatalog("default", uri=f"sqlite:///{self.folder}/catalog.db", warehouse=str(self.folder))
-
-    def load(self, name="db.t"):
-        if self.kind == "path":
-            return StaticTable.from_metadata(str(self.folder / name.replace(".", "/")))
-        return self.judge().load_table(name)
 
     def append(self, *rows):
         table = self.load()
@@ -56,9 +36,6 @@ class Lake:
 
     def rows(self, name="db.t", **options):
         return sorted(self.load(name).scan(**options).to_arrow().to_pylist(), key=lambda row: row["id"])
-
-    def files(self):
-        return {path: path.read_bytes() for path in self.folder.rglob("*") if path.is_file()}
 
     def undo(self, done):
         self.icekeel.run(*shlex.split(done["undo"])[1:])

@@ -104,6 +104,8 @@ def seeds(scratch):
     yield from (("query", text) for text in QUERIES)
     yield from (("filter", text) for text in FILTERS)
     yield from (("catalog", text) for text in CATALOG_INPUTS)
+    yield from (("input", text) for text in INPUTS)
+    yield "input", gzip.compress(INPUTS[0], mtime=0)
     yield "policy", POLICY
     yield "rest", b'{"config": {"token": "t"}, "storage-credentials": [{"prefix": "s3://b", "config": {}}]}'
     yield "s3", S3_LISTING
@@ -127,6 +129,14 @@ def seeds(scratch):
                 if codec == "null":
                     yield "table", SEPARATOR.join(parts)
 
+
+INPUTS = [
+    b'Title\r\n\r\na;b;c;d;h\r\n1;"1.234,5";31.01.2026 12:00:00.5+01:00;1:02 pm;"Jan 5th, 2026"\r\n',
+    'a\tb\tx\n=""007""\t(€5)\t"é\n"""\n'.encode("utf-16"),
+    b'{"data": [{"a": 1, "e": {"1": [1e3, null]}, "f": {"x": ["\\u00e9", true]}, "c": 17698608}], "n": 1}',
+    b'{"version": 1, "earlier": ["b.json"], "commits": [{"snapshot_id": "1", "timestamp_ms": 2, "inputs": '
+    b'[{"location": "a", "size_bytes": 3, "modified_ms": 4, "hash": "00"}]}]}',
+]
 
 S3_LISTING = b"""<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated>
 <NextContinuationToken>n</NextContinuationToken><CommonPrefixes><Prefix>t/a+b/</Prefix></CommonPrefixes>

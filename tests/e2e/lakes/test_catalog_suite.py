@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from pyiceberg.exceptions import CommitFailedException
 
-CATALOGS = ["sqlite", "postgres", "glue", "hive", "rest"]
+from support.lakes.lake import CATALOGS
 
 
 @pytest.fixture(params=CATALOGS)

@@ -6,6 +6,7 @@ import uuid
 import pyarrow as pa
 from pyiceberg.catalog import load_catalog
 
+CATALOGS = ["sqlite", "postgres", "glue", "hive", "rest"]
 SCHEMA = pa.schema([("id", pa.int64()), ("part", pa.string()), ("note", pa.string())])
 
 

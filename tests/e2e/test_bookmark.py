@@ -1,0 +1,144 @@
+"""--bookmark takes each file exactly once."""
+
+import os
+import random
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from crash.faults import Fault, trace
+from support.stored import age
+from support.warehouse import Warehouse
+
+LOAD = ["load", "db.t", "drop", "--bookmark", "b"]
+
+
+def drop(house, *numbers):
+    for number in numbers:
+        house.file(f"drop/{number:03}.csv", f"id,part\n{number},{number % 2}\n")
+
+
+def ids(house):
+    return sorted(row["id"] for row in house.records())
+
+
+@pytest.fixture
+def loaded(house):
+    """Files 1 and 2, in a commit each."""
+    for number in (1, 2):
+        drop(house, number)
+        house.run(*LOAD, "--create")
+    return house
+
+
+def test_a_second_run_takes_only_the_new_files(loaded):
+    assert loaded.json(*LOAD)["status"] == "skipped"
+    drop(loaded, 3)
+    done = loaded.json("load", "db.t", loaded.icekeel.home / "drop/../drop/*.csv", "--bookmark", "b")
+    assert (done["files"], done["files_skipped"]) == (1, 2)
+    assert ids(loaded) == [1, 2, 3]
+    (bookmark,) = loaded.json("bookmark", "list", "db.t")["bookmarks"]
+    assert (bookmark["name"], bookmark["files"], bookmark["snapshot_id"]) == ("b", 3, str(loaded.head()))
+
+
+def test_a_touched_file_is_the_same_file_and_a_changed_one_stops_the_load(loaded):
+    os.utime(loaded.icekeel.home / "drop/001.csv", (1, 1))
+    assert loaded.json(*LOAD)["status"] == "skipped"
+    loaded.file("drop/001.csv", "id,part\n7,1\n")
+    assert "--take-changed" in loaded.refused(*LOAD)
+    loaded.run(*LOAD, "--take-changed")
+    assert ids(loaded) == [1, 2, 7]
+
+
+def test_it_survives_compaction_expiry_and_orphan_removal(loaded):
+    loaded.run("compact", "db.t", "--rewrite-all", "--yes")
+    loaded.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--no-quarantine", "--yes")
+    age(*loaded.files())
+    loaded.run("orphans", "db.t", "--no-quarantine", "--yes")
+    assert len(loaded.load().snapshots()) == 1
+    drop(loaded, 3)
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 3]
+
+
+def test_it_does_not_bloat_the_metadata(loaded):
+    drop(loaded, *range(3, 500))
+    loaded.run(*LOAD)
+    assert len(loaded.load().properties["icekeel.bookmark.b"]) < 200
+    assert "drop/" not in loaded.load().metadata.model_dump_json()
+
+
+@pytest.mark.parametrize("then", [[], ["expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes"]])
+def test_a_rollback_past_it_stops_the_load_until_it_is_rewound(loaded, then):
+    table = loaded.load()
+    table.manage_snapshots().rollback_to_snapshot(table.snapshots()[0].snapshot_id).commit()
+    loaded.fill("id,part\n9,1\n")
+    if then:
+        loaded.run(*then)
+    assert "bookmark rewind db.t b" in loaded.refused(*LOAD)
+    loaded.run("bookmark", "rewind", "db.t", "b", "--yes")
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 9]
+
+
+def test_a_reset_takes_everything_again(loaded):
+    loaded.refused("bookmark", "reset", "db.t", "b", status=2)
+    loaded.run("bookmark", "reset", "db.t", "b", "--yes")
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 1, 2, 2]
+
+
+def test_a_lost_record_is_not_taken_for_an_empty_one(loaded):
+    for path in loaded.folder.rglob("_icekeel/bookmarks/*"):
+        path.unlink()
+    assert "the bookmark 'b'" in loaded.refused(*LOAD)
+
+
+def test_a_branch_carries_it_once_published(loaded):
+    drop(loaded, 3)
+    loaded.run(*LOAD, "--branch", "audit")
+    assert "not published" in loaded.refused(*LOAD)
+    loaded.fill("id,part\n9,1\n")
+    loaded.run("ref", "cherry-pick", "db.t", "audit")
+    assert loaded.json(*LOAD)["status"] == "skipped"
+    assert ids(loaded) == [1, 2, 3, 9]
+
+
+def test_loads_that_race_take_a_file_once(loaded):
+    drop(loaded, *range(3, 50))
+    with ThreadPoolExecutor(4) as pool:
+        statuses = list(pool.map(lambda _: loaded.run(*LOAD, status=None).status, range(4)))
+    assert set(statuses) <= {0, 5}
+    assert ids(loaded) == list(range(1, 50))
+
+
+def test_a_merge_that_changed_nothing_is_not_applied_again_later(loaded):
+    merge = ["merge", "db.t", loaded.file("cdc.csv", "id\n3\n"), "--on", "id", "--delete-when", "true"]
+    loaded.run(*merge, "--bookmark", "cdc")
+    drop(loaded, 3)
+    loaded.run(*LOAD)
+    loaded.run(*merge, "--bookmark", "cdc")
+    assert ids(loaded) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "path"])
+def test_a_load_killed_at_50_random_points_holds_each_row_once(icekeel, warehouse, kind):
+    house = Warehouse(icekeel, warehouse, kind)
+    house.run("create", "db.t", "--schema", "id int, part int", "--partition-by", "part")
+    arguments = [*LOAD, "-c", warehouse]
+    drop(house, 0, 1)
+    changes = len(trace(icekeel, warehouse, arguments).numbered("changes"))
+    dice, count, kills = random.Random(1), 2, 0
+    while kills < 50:
+        drop(house, count, count + 1)
+        count += 2
+        # The later half of the calls is where the commit is.
+        at = dice.randint(dice.choice([1, changes // 2]), changes)
+        status = trace(icekeel, warehouse, arguments, Fault("kill", at, "changes")).result.status
+        assert status in (0, -signal.SIGKILL)
+        kills += status != 0
+    house.run(*LOAD)
+    assert ids(house) == list(range(count))
+    assert 2 < len(house.load().snapshots()) < count // 2
+    house.run("check", "db.t", "--deep")

@@ -1,0 +1,60 @@
+"""delete --erase, judged by searching every stored file."""
+
+import shlex
+
+import pyarrow.parquet as pq
+import pytest
+
+
+ERASE = ["delete", "db.t", "--where", "name = 'Forget Me'", "--erase", "--yes"]
+
+
+def holders(house):
+    """The Parquet files that store the name, wherever they lie."""
+    files = [path for path, content in house.files().items() if content.startswith(b"PAR1")]
+    return [path for path in files if "Forget Me" in str(pq.ParquetFile(path).read().to_pydict())]
+
+
+def follow_advice(house):
+    for command in house.json(*ERASE)["still_held_by"]["commands"]:
+        house.icekeel.run(*shlex.split(command)[1:], "--yes")
+    return house.json(*ERASE)["still_held_by"]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_it_reports_all_that_holds_the_rows_and_its_commands_remove_them(house, version):
+    house.fill("id,name\n0,Early\n", "--format-version", version, "--property", "write.delete.mode=merge-on-read")
+    house.fill("id,name\n1,Forget Me\n2,Bo\n")
+    house.run("compact", "db.t", "--rewrite-all", "--yes")
+    house.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
+    holding = house.head()
+    house.run("ref", "create", "db.t", "q4", "--tag")
+    house.run("ref", "create", "db.t", "audit", "--branch", "--min-snapshots-to-keep", "5")
+
+    done = house.json(*ERASE)
+    held = done["still_held_by"]
+    assert (done["rows"], done["mode"]) == (1, "copy-on-write")
+    assert [snapshot["snapshot_id"] for snapshot in held["snapshots"]] == [str(holding)]
+    assert (held["tags"], held["branches"], len(held["quarantined_files"])) == (["q4"], ["audit"], 1)
+    assert len(holders(house)) == 2
+
+    assert follow_advice(house)["commands"] == []
+    assert holders(house) == []
+    assert house.tuples() == house.tuples(ref="audit") == [(0, "Early"), (2, "Bo")]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_row_that_is_deleted_but_still_stored_is_rewritten_away(house, version):
+    house.fill("id,name\n1,Forget Me\n2,Bo\n", "--format-version", version)
+    house.run(*ERASE[:4], "--mode", "merge-on-read", "--yes")
+    assert house.json(*ERASE)["data_files_removed"] == 1
+    assert follow_advice(house)["snapshots"] == []
+    assert (holders(house), house.tuples()) == ([], [(2, "Bo")])
+
+
+def test_a_dry_run_reports_and_changes_nothing(house):
+    house.fill("id,name\n1,Forget Me\n")
+    before = house.files()
+    assert house.json(*ERASE, "--dry-run")["rows"] == 1
+    assert "--erase" in house.refused(*ERASE, "--mode", "merge-on-read", status=2)
+    assert house.files() == before

@@ -1,0 +1,120 @@
+"""merge, with PyIceberg as the judge. Spark's MERGE is its judge in spark/test_spark_writes.py."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from support.rows import scan
+
+START = "id,name,at\n1,Ann,10\n2,Bo,10\n3,Cy,10\n,Nobody,10\n"
+CDC = ["--on", "id", "--delete-when", "_op = 'D'", "--order-by", "at"]
+every_way = pytest.mark.parametrize(
+    ("version", "mode"), [(version, mode) for version in (2, 3) for mode in ("copy-on-write", "merge-on-read")]
+)
+
+
+def start(house, version=2, mode="copy-on-write", *flags):
+    house.fill(START, "--format-version", version, "--property", f"write.merge.mode={mode}", *flags)
+
+
+def merge(house, content, *flags):
+    return house.json("merge", "db.t", house.file("changes", content), *flags)
+
+
+def counts(done):
+    return [done[key] for key in ("rows_inserted", "rows_updated", "rows_deleted", "late_changes")]
+
+
+@every_way
+def test_the_last_change_of_each_key_wins_in_one_commit(house, version, mode):
+    start(house, version, mode)
+    feed = "_op,id,name,at\nU,1,Last,12\nD,1,,11\nD,2,,11\nU,3,Stale,9\nI,4,Di,11\nD,5,,11\nU,,Null,11\n"
+    done = merge(house, feed, *CDC)
+    assert (done["mode"], counts(done)) == (mode, [1, 2, 1, 1])
+    assert house.tuples() == [(1, "Last", 12), (3, "Cy", 10), (4, "Di", 11), (None, "Null", 11)]
+    assert len(house.load().snapshots()) == 2
+    assert done["delete_files_added"] == (mode == "merge-on-read")
+
+
+@every_way
+def test_rows_that_are_already_deleted_stay_deleted(house, version, mode):
+    start(house, version, mode)
+    house.run("delete", "db.t", "--where", "id = 2 OR id IS NULL", "--mode", "merge-on-read", "--yes")
+    house.run("alter", "db.t", "--add-partition-field", "bucket(4, id)")
+    merge(house, "id,name,at\n1,New,11\n", "--on", "id")
+    assert house.tuples() == [(1, "New", 11), (3, "Cy", 10)]
+    house.run("check", "db.t", "--deep")
+
+
+@pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
+def test_an_updated_row_keeps_its_row_id(house, mode):
+    start(house, 3, mode)
+    merge(house, "id,name,at\n2,New,11\n9,Di,11\n", "--on", "id")
+    columns = "id,_row_id,_last_updated_sequence_number"
+    rows = scan(house.icekeel, "db.t", "-c", house.folder, "--columns", columns)
+    lineage = {row["id"]: (row["_row_id"], row["_last_updated_sequence_number"]) for row in rows}
+    assert (lineage[1], lineage[2]) == ((0, 1), (1, 2))
+    assert lineage[9][0] >= 4
+
+
+def test_duplicate_keys_without_an_order_are_an_error(house):
+    start(house)
+    name = house.file("a.csv", "id,name,at\n1,a,1\n2,b,1\n1,c,2\n")
+    message = house.refused("merge", "db.t", name, "--on", "id")
+    assert "a.csv, line 4 has the same key as a.csv, line 2" in message
+    assert "--order-by" in message
+
+
+def test_compound_keys_and_an_order_that_only_the_feed_has(house):
+    start(house)
+    feed = "id,name,at,_seq\n1,Ann,7,10\n1,Ann,8,9\n1,Bo,1,1\n"
+    assert counts(merge(house, feed, "--on", "id,name", "--order-by", "_seq")) == [1, 1, 0, 0]
+    assert house.tuples()[:2] == [(1, "Ann", 7), (1, "Bo", 1)]
+    assert list(house.types()) == ["id", "name", "at"]
+
+
+def test_of_changes_that_tie_the_later_in_the_files_wins(house):
+    start(house)
+    merge(house, "id,name,at\n" + "".join(f"1,n{n},11\n" for n in range(50_000)), "--on", "id", "--order-by", "at")
+    assert house.tuples()[0] == (1, "n49999", 11)
+
+
+def test_a_feed_that_lacks_a_column_would_erase_it_and_is_refused(house):
+    start(house)
+    assert "--null-missing-columns" in house.refused("merge", "db.t", house.file("a", "id,at\n1,11\n"), "--on", "id")
+    assert "'id' is not in" in house.refused("merge", "db.t", house.file("a", "name,at\nx,1\n"), "--on", "id")
+    assert counts(merge(house, "id\n1\n", "--on", "id", "--delete-when", "true")) == [0, 0, 1, 0]
+
+
+def test_the_identifier_is_the_default_key_and_evolve_leaves_out_the_feeds_own_columns(house):
+    house.fill("id,name\n1,Ann\n", "--schema", "id bigint not null", "--identifier", "id")
+    merge(house, "_op,id,name,plan\nU,1,Ann,pro\n", "--delete-when", "_op = 'D'", "--evolve")
+    assert house.records() == [{"id": 1, "name": "Ann", "plan": "pro"}]
+
+
+def test_only_files_that_can_match_are_read(house):
+    house.fill(pa.table({"id": range(1000), "n": [0] * 1000}), "--partition-by", "truncate(100, id)")
+    assert merge(house, "id,n\n5,1\n995,1\n", "--on", "id")["data_files_read"] == 2
+
+
+def test_a_feed_that_changes_nothing_commits_nothing(house):
+    start(house)
+    before = house.files()
+    assert merge(house, "_op,id,name,at\nD,7,,11\n", *CDC)["status"] == "skipped"
+    assert merge(house, "_op,id,name,at\n", *CDC)["status"] == "skipped"
+    assert house.files() == before
+
+
+@pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
+def test_a_feed_larger_than_the_memory_spills(house, mode):
+    count = 1_000_000
+    house.fill(pa.table({"id": np.arange(count), "n": np.zeros(count, int)}))
+    keys = np.random.default_rng(1).permutation(np.arange(0, 2 * count, 2).repeat(2))
+    feed = pa.table({"id": keys, "n": np.arange(len(keys)) + 1})
+    done = merge(house, feed, "--on", "id", "--order-by", "n", "--mode", mode, "--memory", "64MiB")
+    assert counts(done) == [count // 2, count // 2, 0, 0]
+    expected = np.zeros(2 * count, int)
+    np.maximum.at(expected, keys, feed["n"].to_numpy())
+    rows = house.load().scan().to_arrow().sort_by("id")
+    assert np.array_equal(rows["id"], np.union1d(np.arange(count), keys))
+    assert np.array_equal(rows["n"], expected[rows["id"].to_numpy()])

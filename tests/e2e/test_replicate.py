@@ -1,0 +1,106 @@
+"""replicate. A replica is judged with its source moved away."""
+
+import shutil
+
+import pyarrow as pa
+import pytest
+
+from support.warehouse import Warehouse
+
+ROWS = "id,part\n" + "".join(f"{n},{'a b' if n % 2 else 'c/d'}\n" for n in range(6))
+
+
+@pytest.fixture
+def standby(icekeel, tmp_path):
+    return Warehouse(icekeel, tmp_path / "standby")
+
+
+def replicate(house, standby, *flags, **options):
+    return house.json("replicate", "db.t", "--to-catalog", standby.folder, *flags, **options)
+
+
+def delete(house, number):
+    house.run("delete", "db.t", "--where", f"id = {number}", "--mode", "merge-on-read", "--yes")
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_replica_has_the_deletes_and_the_history_and_needs_no_source(house, standby, version):
+    house.fill(ROWS, "--partition-by", "part", "--format-version", version)
+    house.run("ref", "create", "db.t", "first", "--tag")
+    house.run("load", "db.t", house.file("far.parquet", pa.table({"id": [9], "part": ["x"]})), "--in-place")
+    delete(house, 1)
+    replicate(house, standby)
+    delete(house, 3)
+    replicate(house, standby)
+    rows, first = house.tuples(), house.tuples(ref="first")
+    shutil.rmtree(house.folder)
+    (house.icekeel.home / "far.parquet").unlink()
+    assert (standby.tuples(), standby.tuples(ref="first")) == (rows, first)
+    assert (len(rows), len(first)) == (5, 6)
+    standby.run("check", "db.t", "--deep")
+
+
+def test_it_copies_only_what_is_new_and_reports_the_lag(house, standby):
+    house.fill(ROWS)
+    assert replicate(house, standby)["files_copied"] == 1
+    assert replicate(house, standby)["status"] == "skipped"
+    house.fill(ROWS)
+    house.fill(ROWS)
+    before = standby.files()
+    assert replicate(house, standby, "--dry-run")["lag"]["snapshots"] == 2
+    assert standby.files() == before
+    done = replicate(house, standby)
+    assert (done["files_copied"], done["lag_before"]["snapshots"], done["lag"]["snapshots"]) == (2, 2, 0)
+
+
+def test_it_follows_compaction_expiry_and_an_upgrade(house, standby):
+    house.fill(ROWS)
+    delete(house, 1)
+    replicate(house, standby)
+    house.run("upgrade", "db.t", "--to", "3", "--yes")
+    replicate(house, standby)
+    columns = ["scan", "db.t", "--columns", "id,_row_id"]
+    assert standby.json(*columns)["rows"] == house.json(*columns)["rows"]
+    house.run("compact", "db.t", "--rewrite-all", "--yes")
+    house.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--no-quarantine", "--yes")
+    replicate(house, standby)
+    assert (standby.tuples(), len(standby.load().snapshots())) == (house.tuples(), 1)
+
+
+def test_commits_to_the_replica_are_not_lost_unasked(house, standby):
+    house.fill(ROWS)
+    replicate(house, standby)
+    standby.fill("id,part\n7,x\n")
+    before = standby.files()
+    assert "--discard-changes" in replicate(house, standby, status=1)["errors"][0]["next_step"]
+    assert standby.files() == before
+    replicate(house, standby, "--discard-changes", "--yes")
+    assert standby.tuples() == house.tuples()
+
+
+def test_another_table_is_never_overwritten(house, standby):
+    house.fill(ROWS)
+    standby.fill("other\nx\n")
+    before = standby.files()
+    assert "no replica" in replicate(house, standby, status=2)["errors"][0]["message"]
+    house.refused("replicate", "db.t", "--location", standby.folder / "db/t", status=2)
+    assert "overlap" in house.refused("replicate", "db.t", "--location", house.folder / "db/t/copy", status=2)
+    assert standby.files() == before
+
+
+def test_a_damaged_copy_of_a_stopped_run_is_copied_again(house, icekeel, tmp_path):
+    house.fill(ROWS)
+    backup = Warehouse(icekeel, tmp_path / "backup", "path")
+    source = next(house.folder.rglob("*.parquet"))
+    copy = backup.folder / source.relative_to(house.folder)
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(bytes(source.stat().st_size))
+    house.run("replicate", "db.t", "--location", backup.folder / "db/t")
+    assert backup.tuples() == house.tuples()
+
+
+def test_a_bookmark_goes_with_the_table(house, standby):
+    house.fill(ROWS, "--bookmark", "b")
+    replicate(house, standby)
+    shutil.rmtree(house.folder)
+    assert standby.json("load", "db.t", "fill", "--bookmark", "b")["status"] == "skipped"
