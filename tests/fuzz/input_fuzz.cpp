@@ -1,7 +1,6 @@
 // The input is a file to load, whose columns are inferred and then read; or a bookmark's file.
 
 #include "edit/load/bookmark.h"
-
 #include "fuzz/fuzz.h"
 #include "support/text_feed.h"
 
@@ -20,7 +19,9 @@ void fuzz(std::string_view input) {
   }
   const std::vector<Field> declared = numbered(parse_columns(
       "a int, b decimal(9, 2), c timestamp_ns, d time, e map<int, array<float>>, f variant, g uuid, h date"));
-  try_reading([&] { Feed({source_of(input)}, options, declared, resources).read(declared, [](const InputRows&) {}); });
+  try_reading([&] {
+    Feed({source_of(input)}, options, declared, resources).read(declared, [](const InputRows&) {});
+  });
   Feed feed({source_of(input)}, options, {}, resources);
   feed.read(numbered(feed.columns()), [](const InputRows&) {});
 }

@@ -74,17 +74,18 @@ void LastChanges::choose_columns(Feed& feed, const MergeOptions& options) {
       read_.fields.push_back(std::move(column));
     }
   }
-for (const std::string& name : options.keys)
-  key_ids_.push_back(primitive_column(schema_, name, "--on").field->id);
-for (const std::string& name : options.order_by)
-  order_.fields.push_back({.source_ids = {primitive_column(read_, name, "--order-by").field->id}});
-const auto is_stored = [&](const SortField& field) {
-  return find_column(schema_, field.source_ids[0]).has_value();
-};
-if (std::ranges::all_of(order_.fields, is_stored)) stored_order_ = order_;
+  for (const std::string& name : options.keys)
+    key_ids_.push_back(primitive_column(schema_, name, "--on").field->id);
+  for (const std::string& name : options.order_by)
+    order_.fields.push_back({.source_ids = {primitive_column(read_, name, "--order-by").field->id}});
+  const auto is_stored = [&](const SortField& field) {
+    return find_column(schema_, field.source_ids[0]).has_value();
+  };
+  if (std::ranges::all_of(order_.fields, is_stored)) stored_order_ = order_;
 }
 
-LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options, const RowResources& resources)
+LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options,
+                         const RowResources& resources)
     : schema_(schema), read_(schema) {
   if (feed.is_empty()) return;
   choose_columns(feed, options);

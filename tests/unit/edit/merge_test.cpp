@@ -16,7 +16,8 @@ class FeedRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
   /// Plans a merge of the keys 1 and 7, lets `theirs` get in first, and then commits.
   CommitOutcome merge_after(const std::function<void()>& theirs) const {
     const Destination destination{table.now()};
-    Feed feed({source_of("id,part\n1,5\n7,5\n")}, {}, destination.table.metadata.current_schema().fields, table.resources());
+    Feed feed({source_of("id,part\n1,5\n7,5\n")}, {}, destination.table.metadata.current_schema().fields,
+              table.resources());
     PlannedMerge planned(destination, feed, {.keys = {"id"}}, std::get<1>(GetParam()), table.resources());
     theirs();
     return planned.commit({}).commit.outcome;
@@ -24,7 +25,8 @@ class FeedRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
 
   CommitOutcome overwrite_after(const LoadOptions& options, const std::function<void()>& theirs) const {
     const Destination destination{table.now()};
-    Feed feed({source_of("id,part\n7,0\n")}, {}, destination.table.metadata.current_schema().fields, table.resources());
+    Feed feed({source_of("id,part\n7,0\n")}, {}, destination.table.metadata.current_schema().fields,
+              table.resources());
     PlannedLoad planned(destination, feed, options, table.resources());
     theirs();
     return planned.commit({}).commit.outcome;

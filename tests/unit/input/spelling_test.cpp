@@ -32,10 +32,11 @@ TEST(Spelling, ANumberIsExactOrRefused) {
 }
 
 TEST(Spelling, ADateIsOneDayOrRefused) {
-  for (const char* text : {"2024-02-29", "2024/2/29", "29.02.2024", "2/29/2024", "20240229", "Thu, 29 Feb 2024",
-                           "February 29th, 2024", "29FEB2024", "2024-02-29 00:00:00"})
+  for (const char* text : {"2024-02-29", "2024/2/29", "29.02.2024", "2/29/2024", "20240229",
+                           "Thu, 29 Feb 2024", "February 29th, 2024", "29FEB2024", "2024-02-29 00:00:00"})
     EXPECT_EQ(read_as("date", text), "2024-02-29") << text;
-  for (const char* text : {"2023-02-29", "1/2/2024", "29/02/24", "2024-02-29 00:00:01", "45351", "0000-00-00"})
+  for (const char* text :
+       {"2023-02-29", "1/2/2024", "29/02/24", "2024-02-29 00:00:01", "45351", "0000-00-00"})
     EXPECT_EQ(read_as("date", text), "refused") << text;
 }
 
@@ -46,8 +47,9 @@ TEST(Spelling, AnInstantKeepsItsOffsetAndRoundsDownBefore1970) {
                            "2026-01-31 04:00:00.000-08", "Sat, 31 Jan 2026 12:00:00 GMT"})
     EXPECT_EQ(read_as("timestamp", text), noon) << text;
   EXPECT_EQ(read_as("timestamp", "2026-01-31 12:00 CET"), "refused");
-  EXPECT_EQ(read_as("timestamp_ntz", "-1", {.epoch_ticks_per_second = 1'000'000'000, .truncates_times = true}),
-            "1969-12-31T23:59:59.999999");
+  EXPECT_EQ(
+      read_as("timestamp_ntz", "-1", {.epoch_ticks_per_second = 1'000'000'000, .truncates_times = true}),
+      "1969-12-31T23:59:59.999999");
 }
 
 }  // namespace

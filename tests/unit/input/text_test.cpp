@@ -1,9 +1,10 @@
+#include "base/text.h"
+
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "base/json.h"
-#include "base/text.h"
 #include "input/text/csv.h"
 #include "rows/values.h"
 #include "support/text_feed.h"
@@ -18,7 +19,8 @@ Records awkward_records(std::mt19937& random, std::size_t count, std::size_t mos
   Records records(count, {"x", "y"});
   for (auto& record : records) {
     for (std::string& cell : record) {
-      for (std::size_t left = random() % most_pieces; left > 0; --left) cell += pieces.at(random() % pieces.size());
+      for (std::size_t left = random() % most_pieces; left > 0; --left)
+        cell += pieces.at(random() % pieces.size());
     }
   }
   return records;
@@ -26,10 +28,12 @@ Records awkward_records(std::mt19937& random, std::size_t count, std::size_t mos
 
 std::string as_csv(const Records& records, std::string_view line_end) {
   const auto spelled = [](const std::string& cell) {
-    return cell.find_first_of(",\n") == std::string::npos ? cell : '"' + replace_all(cell, "\"", "\"\"") + '"';
+    return cell.find_first_of(",\n") == std::string::npos ? cell
+                                                          : '"' + replace_all(cell, "\"", "\"\"") + '"';
   };
   std::string text;
-  for (const auto& record : records) text += fmt::format("{},{}{}", spelled(record[0]), spelled(record[1]), line_end);
+  for (const auto& record : records)
+    text += fmt::format("{},{}{}", spelled(record[0]), spelled(record[1]), line_end);
   return text;
 }
 
@@ -72,7 +76,8 @@ TEST(Feed, KeepsTheRowsOfManyChunksInOrder) {
       ++batches;
       for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
         read.emplace_back();
-        for (const ArrayPtr& column : rows.batch.columns) read.back().push_back(std::get<std::string>(value_at(*column, row)));
+        for (const ArrayPtr& column : rows.batch.columns)
+          read.back().push_back(std::get<std::string>(value_at(*column, row)));
       }
     });
     EXPECT_GT(batches, 2);
