@@ -35,6 +35,7 @@ dependencies:
   - pugixml=1.15
   - libpq=18.6
   - libthrift=0.22.0
+  - ftxui=6.1.9
   # Unit tests
   - gtest=1.17.0
   - rapidcheck=2023.4.13

@@ -143,7 +143,9 @@ def time_merge(spark: Any, scratch: Path, version: int, mode: str, repeats: int)
     def by_icekeel() -> Run:
         start_again()
         name, *catalog = table.arguments
-        return measure([PROGRAM, "merge", name, feed, *catalog, "--on", "event_id", "--delete-when", "_op = 'D'"])
+        return measure(
+            [PROGRAM, "merge", name, feed, *catalog, "--on", "event_id", "--delete-when", "_op = 'D'"]
+        )
 
     digest = "SELECT count(*), sum(CAST(xxhash64(*) AS DECIMAL(38))) FROM {t}"
     by_spark()  # The warm-up.
@@ -175,7 +177,11 @@ def main() -> int:
         make_inputs(scratch, count)
         print(f"{count:,} rows, {CORES} cores")
         if arguments.only != "merge":
-            for name, is_partitioned in (("rows.parquet", False), ("rows.parquet", True), ("rows.csv", False)):
+            for name, is_partitioned in (
+                ("rows.parquet", False),
+                ("rows.parquet", True),
+                ("rows.csv", False),
+            ):
                 met += time_load(scratch, name, is_partitioned, arguments.repeats)
         if arguments.only != "load":
             sys.path.insert(0, str(ROOT / "tests"))

@@ -69,7 +69,9 @@ def test_it_does_not_bloat_the_metadata(loaded):
     assert "drop/" not in loaded.load().metadata.model_dump_json()
 
 
-@pytest.mark.parametrize("then", [[], ["expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes"]])
+@pytest.mark.parametrize(
+    "then", [[], ["expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes"]]
+)
 def test_a_rollback_past_it_stops_the_load_until_it_is_rewound(loaded, then):
     table = loaded.load()
     table.manage_snapshots().rollback_to_snapshot(table.snapshots()[0].snapshot_id).commit()

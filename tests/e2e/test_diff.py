@@ -22,7 +22,12 @@ def start(house, version, mode, content=START):
 @pytest.mark.parametrize(("version", "flags"), [(3, []), (2, ["--on", "id"])])
 def test_an_update_is_known_by_row_lineage_or_by_a_key(house, version, flags, mode):
     start(house, version, mode)
-    expected = [("delete", 2, "Bo"), ("insert", 5, "Ed"), ("update_after", 1, "Anne"), ("update_before", 1, "Ann")]
+    expected = [
+        ("delete", 2, "Bo"),
+        ("insert", 5, "Ed"),
+        ("update_after", 1, "Anne"),
+        ("update_before", 1, "Ann"),
+    ]
     assert changed(house, *flags) == expected
     house.run("compact", "db.t", "--rewrite-all", "--strategy", "sort", "--sort-order", "name desc", "--yes")
     assert changed(house, *flags) == expected
@@ -42,7 +47,9 @@ def test_a_compaction_changes_files_and_no_rows(house, version):
     before = house.head()
     house.run("compact", "db.t", "--rewrite-all", "--yes")
     diff = house.json("diff", "db.t", before, "main", "--rows")
-    counts = [diff["files"][key] for key in ("data_files_removed", "delete_files_removed", "data_files_added")]
+    counts = [
+        diff["files"][key] for key in ("data_files_removed", "delete_files_removed", "data_files_added")
+    ]
     assert counts == [2, 1, 1]
     assert (diff["rows_inserted"], diff["rows_deleted"], diff["rows_updated"], diff["rows"]) == (0, 0, 0, [])
 
@@ -53,7 +60,10 @@ def test_columns_and_properties_are_compared(house):
     changes = ["--rename-column", "name to who", "--add-column", "age int", "--property", "team=b"]
     house.run("alter", "db.t", *changes, "--property", "s3.secret-access-key=hunter2hunter2")
     diff = house.json("diff", "db.t", before, "main", "--rows")
-    assert [(change["change"], change["column"]) for change in diff["schema"]] == [("renamed", "who"), ("added", "age")]
+    assert [(change["change"], change["column"]) for change in diff["schema"]] == [
+        ("renamed", "who"),
+        ("added", "age"),
+    ]
     assert {"key": "team", "before": "a", "after": "b"} in diff["properties"]
     assert diff["rows"] == []
     text = house.run("diff", "db.t", before, "main").out
@@ -64,4 +74,9 @@ def test_columns_and_properties_are_compared(house):
 def test_a_limit_cuts_the_rows_and_not_the_counts(house):
     start(house, 3, "merge-on-read")
     diff = house.json("diff", "db.t", "before", "main", "--rows", "--limit", "1")
-    assert (len(diff["rows"]), diff["rows_inserted"], diff["rows_deleted"], diff["rows_updated"]) == (1, 1, 1, 1)
+    assert (len(diff["rows"]), diff["rows_inserted"], diff["rows_deleted"], diff["rows_updated"]) == (
+        1,
+        1,
+        1,
+        1,
+    )

@@ -23,7 +23,9 @@ def follow_advice(house):
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_it_reports_all_that_holds_the_rows_and_its_commands_remove_them(house, version):
-    house.fill("id,name\n0,Early\n", "--format-version", version, "--property", "write.delete.mode=merge-on-read")
+    house.fill(
+        "id,name\n0,Early\n", "--format-version", version, "--property", "write.delete.mode=merge-on-read"
+    )
     house.fill("id,name\n1,Forget Me\n2,Bo\n")
     house.run("compact", "db.t", "--rewrite-all", "--yes")
     house.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")

@@ -29,7 +29,9 @@ def table(house):
 )
 def test_each_change_has_a_verdict_and_a_reason(table, old, new, verdict, reason):
     before = table.files()
-    done = table.json("lint", "db.t", "--schema", SCHEMA.replace(old, new), status=0 if verdict == "safe" else 3)
+    done = table.json(
+        "lint", "db.t", "--schema", SCHEMA.replace(old, new), status=0 if verdict == "safe" else 3
+    )
     (change,) = done["changes"]
     assert (done["verdict"], change["verdict"]) == (verdict, verdict)
     assert reason in change["reason"]

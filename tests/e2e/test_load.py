@@ -99,7 +99,11 @@ def test_types_are_inferred_from_every_row(house):
 def test_nested_json_becomes_structs_and_lists(house):
     rows = [{"id": 1, "at": {"x": 1}, "tags": ["a"]}, {"id": 2, "at": {"y": "far"}, "tags": []}, {"id": 3}]
     house.fill(rows)
-    assert house.tuples() == [(1, {"x": 1, "y": None}, ["a"]), (2, {"x": None, "y": "far"}, []), (3, None, None)]
+    assert house.tuples() == [
+        (1, {"x": 1, "y": None}, ["a"]),
+        (2, {"x": None, "y": "far"}, []),
+        (3, None, None),
+    ]
 
 
 @pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
@@ -252,7 +256,10 @@ def test_in_place_copies_nothing_and_takes_no_file_twice(house):
     [
         (pa.table({"id": [1, 2]}), "more than one partition"),
         (pa.table({"id": ["1"]}), "is a string"),
-        (pa.table([[1]], pa.schema([pa.field("id", pa.int64(), metadata={"PARQUET:field_id": "2"})])), "id 2"),
+        (
+            pa.table([[1]], pa.schema([pa.field("id", pa.int64(), metadata={"PARQUET:field_id": "2"})])),
+            "id 2",
+        ),
         (CSV, "not a Parquet file"),
     ],
     ids=["partitions", "type", "field-id", "csv"],

@@ -9,7 +9,8 @@ from support.rows import scan
 START = "id,name,at\n1,Ann,10\n2,Bo,10\n3,Cy,10\n,Nobody,10\n"
 CDC = ["--on", "id", "--delete-when", "_op = 'D'", "--order-by", "at"]
 every_way = pytest.mark.parametrize(
-    ("version", "mode"), [(version, mode) for version in (2, 3) for mode in ("copy-on-write", "merge-on-read")]
+    ("version", "mode"),
+    [(version, mode) for version in (2, 3) for mode in ("copy-on-write", "merge-on-read")],
 )
 
 
@@ -75,13 +76,22 @@ def test_compound_keys_and_an_order_that_only_the_feed_has(house):
 
 def test_of_changes_that_tie_the_later_in_the_files_wins(house):
     start(house)
-    merge(house, "id,name,at\n" + "".join(f"1,n{n},11\n" for n in range(50_000)), "--on", "id", "--order-by", "at")
+    merge(
+        house,
+        "id,name,at\n" + "".join(f"1,n{n},11\n" for n in range(50_000)),
+        "--on",
+        "id",
+        "--order-by",
+        "at",
+    )
     assert house.tuples()[0] == (1, "n49999", 11)
 
 
 def test_a_feed_that_lacks_a_column_would_erase_it_and_is_refused(house):
     start(house)
-    assert "--null-missing-columns" in house.refused("merge", "db.t", house.file("a", "id,at\n1,11\n"), "--on", "id")
+    assert "--null-missing-columns" in house.refused(
+        "merge", "db.t", house.file("a", "id,at\n1,11\n"), "--on", "id"
+    )
     assert "'id' is not in" in house.refused("merge", "db.t", house.file("a", "name,at\nx,1\n"), "--on", "id")
     assert counts(merge(house, "id\n1\n", "--on", "id", "--delete-when", "true")) == [0, 0, 1, 0]
 

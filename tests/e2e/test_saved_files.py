@@ -22,7 +22,9 @@ def delimited(number=str, day=str, truth=str, null="", **dialect):
     writer = csv.writer(text, **{"lineterminator": "\n"} | dialect)
     writer.writerow(HEADER)
     for *start, price, when, active in ROWS:
-        writer.writerow([*start, number(price) if price else null, day(when) if when else null, truth(active)])
+        writer.writerow(
+            [*start, number(price) if price else null, day(when) if when else null, truth(active)]
+        )
     return text.getvalue()
 
 

@@ -31,7 +31,9 @@ def test_a_feed_in_a_bucket_is_loaded_merged_published_and_upgraded(icekeel, lak
     assert icekeel.json(*load)["status"] == "skipped"
 
     put("cdc.gz", "id,note\n1,a\n")
-    icekeel.run("merge", name, f"s3://{bucket}/cdc.gz", "--on", "id", "--mode", "merge-on-read", "--branch", "audit")
+    icekeel.run(
+        "merge", name, f"s3://{bucket}/cdc.gz", "--on", "id", "--mode", "merge-on-read", "--branch", "audit"
+    )
     assert notes(lake, name) == {1: None, 2: None, 3: "c"}
     icekeel.run("ref", "fast-forward", name, "main", "--to", "audit")
     (upgraded,) = icekeel.json("upgrade", name, "--to", "3", "--yes")["tables"]

@@ -11,7 +11,13 @@ from support.warehouse import Warehouse
 
 COLUMNS = "shop string, id bigint, seq bigint, note string"
 FEED = pa.schema(
-    [("_op", pa.string()), ("shop", pa.string()), ("id", pa.int64()), ("seq", pa.int64()), ("note", pa.string())]
+    [
+        ("_op", pa.string()),
+        ("shop", pa.string()),
+        ("id", pa.int64()),
+        ("seq", pa.int64()),
+        ("note", pa.string()),
+    ]
 )
 MERGE_ON_READ = {f"write.{command}.mode": "merge-on-read" for command in ("delete", "update", "merge")}
 MERGE_INTO = """
@@ -35,7 +41,9 @@ def rows(table, columns="*"):
 
 
 def insert(table, first, end):
-    table.sql(f"INSERT INTO {{t}} SELECT concat('s', id % 2), id, 0, 'first' FROM range({first}, {end}, 1, 1)")
+    table.sql(
+        f"INSERT INTO {{t}} SELECT concat('s', id % 2), id, 0, 'first' FROM range({first}, {end}, 1, 1)"
+    )
 
 
 @pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
@@ -78,7 +86,9 @@ def test_a_seeded_feed_gives_the_rows_of_merge_into(house, create, version, mode
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
-def test_spark_reads_every_kind_of_load_and_a_bookmark_outlives_its_maintenance(house, spark, create, version):
+def test_spark_reads_every_kind_of_load_and_a_bookmark_outlives_its_maintenance(
+    house, spark, create, version
+):
     table = create(COLUMNS, partitioned_by="shop", properties={"format-version": version})
     name = table.arguments[0]
 
@@ -93,7 +103,10 @@ def test_spark_reads_every_kind_of_load_and_a_bookmark_outlives_its_maintenance(
     assert load("5.jsonl", [{"id": 7, "at": {"x": [1]}}], "--evolve", "--branch", "audit") == [3, 4, 5, 6]
     table.sql("INSERT INTO {t} (shop, id) VALUES ('a', 8)")
     house.run("ref", "cherry-pick", name, "audit")
-    assert table.sql("SELECT id FROM {t} WHERE shop = 'c' OR at.x[0] = 1 ORDER BY id") == [{"id": 6}, {"id": 7}]
+    assert table.sql("SELECT id FROM {t} WHERE shop = 'c' OR at.x[0] = 1 ORDER BY id") == [
+        {"id": 6},
+        {"id": 7},
+    ]
     assert rows(table) == scan(house.icekeel, *table.arguments)
 
     call = f"CALL default.system.{{}}(table => '{name}', {{}})"
@@ -105,7 +118,9 @@ def test_spark_reads_every_kind_of_load_and_a_bookmark_outlives_its_maintenance(
 
 
 def test_spark_reads_an_inferred_table(house, spark):
-    content = [{"id": 1, "Unit Price": 1.5, "ts": "1969-12-31T23:00:00Z", "tags": ["a"], "at": {"zip": "007"}}]
+    content = [
+        {"id": 1, "Unit Price": 1.5, "ts": "1969-12-31T23:00:00Z", "tags": ["a"], "at": {"zip": "007"}}
+    ]
     house.fill(content, "--partition-by", "days(ts), bucket(32, id)", "--sort-by", "id", name="db.inferred")
     query = "SELECT `Unit Price` p, at.zip, tags FROM default.db.inferred WHERE id = 1 AND ts < '1970-01-01'"
     assert spark.sql(query) == [{"p": 1.5, "zip": "007", "tags": ["a"]}]
@@ -137,7 +152,9 @@ def test_a_compaction_by_spark_shows_no_change_of_rows(house, spark, create, ver
     table.sql("UPDATE {t} SET note = 'new' WHERE id = 3", "DELETE FROM {t} WHERE id = 4")
     second = table.metadata()["current-snapshot-id"]
     name = table.arguments[0]
-    spark.sql(f"CALL default.system.rewrite_data_files(table => '{name}', options => map('rewrite-all', 'true'))")
+    spark.sql(
+        f"CALL default.system.rewrite_data_files(table => '{name}', options => map('rewrite-all', 'true'))"
+    )
     diff = house.json("diff", name, second, "main", "--rows")
     assert (diff["files"]["data_files_removed"], diff["rows"]) == (2, [])
     diff = house.json("diff", name, first, "main", "--rows")
@@ -146,10 +163,14 @@ def test_a_compaction_by_spark_shows_no_change_of_rows(house, spark, create, ver
     )
 
 
-@pytest.mark.parametrize(("version", "file_format"), [(1, "avro"), (2, "parquet"), (2, "orc"), (3, "parquet")])
+@pytest.mark.parametrize(
+    ("version", "file_format"), [(1, "avro"), (2, "parquet"), (2, "orc"), (3, "parquet")]
+)
 def test_a_replica_reads_in_spark_with_the_source_deleted(house, spark, create, version, file_format):
     properties = {"format-version": version, "write.format.default": file_format}
-    table = create(COLUMNS, partitioned_by="shop", properties=properties | (MERGE_ON_READ if version > 1 else {}))
+    table = create(
+        COLUMNS, partitioned_by="shop", properties=properties | (MERGE_ON_READ if version > 1 else {})
+    )
     name = table.arguments[0]
     replicate = ["replicate", name, "--location", spark.warehouses["hadoop"] / name.replace(".", "/")]
     insert(table, 0, 10)
