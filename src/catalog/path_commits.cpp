@@ -89,6 +89,13 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
 
 }  // namespace
 
+void catch_up_hint(const Storage& storage, std::string_view metadata_location) {
+  const auto version = path_version(base_name(metadata_location));
+  const std::string_view folder = parent_of(metadata_location);
+  if (version && parse_integer(read_hint(*storage.store, folder)).value_or(*version) < *version)
+    write_hint(storage, folder, *version);
+}
+
 MetadataFile FolderKeeper::load_table(const TableId& /*id*/) const {
   return load_table_folder(*folder_store_, folder_, storage_.events);
 }

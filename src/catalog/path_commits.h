@@ -9,6 +9,10 @@
 
 namespace icekeel {
 
+/// For a run that finds its work already committed: the run that did it may have been killed before it moved
+/// `version-hint.text`, which some readers trust. Does nothing unless a hint lies behind that metadata file.
+void catch_up_hint(const Storage& storage, std::string_view metadata_location);
+
 /// The table in one folder. It takes any table id for its own.
 class FolderKeeper final : public TableKeeper {
  public:

@@ -55,14 +55,6 @@ std::vector<Candidate> list_candidates(const Store& store, std::string_view fold
   return candidates;
 }
 
-std::string read_hint(const Store& store, std::string_view folder) {
-  try {
-    return std::string(trim(store.read(child_of(folder, "version-hint.text"), kib)));
-  } catch (const Error&) {
-    return {};
-  }
-}
-
 /// The files that could be the newest: the highest version of each naming, and any odd names.
 std::vector<Candidate> finalists(std::vector<Candidate> candidates, const std::string& hint) {
   const auto is_hinted = [&](const Candidate& file) { return file.stem == hint || file.name == hint; };
@@ -92,6 +84,14 @@ auto recency(const MetadataFile& file) {
 }
 
 }  // namespace
+
+std::string read_hint(const Store& store, std::string_view folder) {
+  try {
+    return std::string(trim(store.read(child_of(folder, "version-hint.text"), kib)));
+  } catch (const Error&) {
+    return {};
+  }
+}
 
 bool is_metadata_name(std::string_view name) {
   return stem_of(name).has_value();

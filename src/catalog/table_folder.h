@@ -22,6 +22,9 @@ std::optional<std::int64_t> any_version(std::string_view name);
 /// Whether a catalog has committed a version to this folder of metadata files.
 bool has_catalog_versions(const Store& store, std::string_view metadata_folder);
 
+/// What `version-hint.text` says in a folder of metadata files. Empty if it cannot be read.
+std::string read_hint(const Store& store, std::string_view folder);
+
 /// Whether `folder` is a table's folder, or that folder's `metadata`.
 bool is_table_folder(const Store& store, std::string_view folder);
 

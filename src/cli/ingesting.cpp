@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/text.h"
+#include "catalog/path_commits.h"
 #include "edit/refs.h"
 
 namespace icekeel {
@@ -158,6 +159,11 @@ Ingest start_ingest(Session& session, const IngestFlags& flags, Table table, std
     sources = std::move(chosen.sources);
     destination.inputs = std::move(chosen.records);
     skipped = chosen.skipped;
+    const std::string& metadata_location = destination.table.metadata_location;
+    if (sources.empty() && !session.is_dry_run()) {
+      catch_up_hint({typed_location_store(session.access(), metadata_location), {}, session.access().events},
+                    metadata_location);
+    }
   }
   if (skipped > 0 && !sources.empty())
     ingest.intent.effects.push_back(

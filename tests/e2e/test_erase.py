@@ -5,7 +5,6 @@ import shlex
 import pyarrow.parquet as pq
 import pytest
 
-
 ERASE = ["delete", "db.t", "--where", "name = 'Forget Me'", "--erase", "--yes"]
 
 

@@ -24,7 +24,7 @@ def table(house):
         ("(9, 2)", "(9, 3)", "impossible", "decimal"),
         ("ts timestamp", "ts timestamp not null", "impossible", "nulls"),
         (" ts timestamp,", "", "impossible", "partition"),
-        ("float>", "float>, more int not null", "impossible", "default"),
+        ("float>", "float>, more int not null", "impossible", "DEFAULT"),
     ],
 )
 def test_each_change_has_a_verdict_and_a_reason(table, old, new, verdict, reason):

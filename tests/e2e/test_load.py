@@ -251,6 +251,14 @@ def test_in_place_copies_nothing_and_takes_no_file_twice(house):
     house.run("check", "db.t", "--deep")
 
 
+@pytest.mark.parametrize("name", ["a.parquet", "id=9/a.parquet"])
+def test_in_place_takes_an_identity_partition_from_the_rows_that_hold_it(house, name):
+    house.fill(CSV, "--partition-by", "id")
+    house.run("load", "db.t", house.file(name, pa.table({"id": [7], "name": ["Cy"]})), "--in-place")
+    assert house.load().scan(row_filter="id = 7").to_arrow().to_pylist() == [{"id": 7, "name": "Cy"}]
+    house.run("check", "db.t", "--deep")
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -33,7 +33,7 @@ def test_a_fast_forward_loses_no_commit_and_a_cherry_pick_doubles_no_row(staged)
 def test_a_cherry_pick_of_a_branch_leaves_none_of_its_commits_behind(staged):
     staged.fill("id,n\n3,0\n", "--branch", "audit")
     staged.fill("id,n\n4,0\n")
-    assert "2 commits to publish" in staged.refused("ref", "cherry-pick", "db.t", "audit")
+    assert "2 commits to publish" in staged.refused("ref", "cherry-pick", "db.t", "audit", status=2)
 
 
 def test_only_an_append_is_cherry_picked(staged):

@@ -28,7 +28,7 @@ def test_the_report_covers_the_catalog_names_the_engines_and_changes_nothing(hou
     athena.append(rows, snapshot_properties={"trino_query_id": "20260131_120000_00001_abcde"})
     before = house.files()
     tables = {table["table"]: table for table in house.json("upgrade", "--to", "3")["tables"]}
-    assert tables["db.t"]["engines"] == [{"name": "icekeel", "commits": 4}]
+    assert tables["db.t"]["engines"] == [{"engine": "icekeel", "name": "icekeel", "commits": 4}]
     assert (tables["db.t"]["risks"], tables["db.t"]["position_delete_files"]) == ([], 3)
     assert "Athena engine 3" in tables["db.athena"]["risks"][0]
     assert "one-way" in house.run("upgrade", "--to", "3").out

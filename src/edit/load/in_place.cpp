@@ -90,7 +90,25 @@ void check_folders(const InputSource& source, const std::vector<Field>& stored, 
   }
 }
 
-void measure(const Table& table, PlacedFile& placed) {
+/// A scan takes a column that is partitioned by identity from the file's partition, which is yet to be found.
+/// Through this table it does so only for the columns that the file lacks.
+Table reading_stored_values(const Table& table, const std::vector<Field>& stored) {
+  const Schema& schema = table.metadata.current_schema();
+  PartitionSpec spec = table.metadata.default_spec();
+  for (PartitionField& field : spec.fields) {
+    const auto source = find_column(schema, field.source_ids.at(0));
+    if (source && find_named(stored, source->path.front())) field.transform = {TransformKind::always_null};
+  }
+  return {.metadata = {.format_version = table.metadata.format_version,
+                       .schemas = {schema},
+                       .current_schema_id = table.metadata.current_schema_id,
+                       .specs = {spec},
+                       .default_spec_id = spec.id,
+                       .properties = table.metadata.properties},
+          .store = table.store};
+}
+
+void measure(const Table& table, const std::vector<Field>& stored, PlacedFile& placed) {
   const Schema& schema = table.metadata.current_schema();
   std::vector<std::pair<Column, ColumnMetrics>> columns;
   for (const Column& column : all_columns(schema)) {
@@ -103,7 +121,8 @@ void measure(const Table& table, PlacedFile& placed) {
   const Positions none;
   std::set<PartitionKey> partitions;
   std::int64_t rows = 0;
-  for (FileScan scan(table, placed, selection, none); const auto batch = scan.next(); rows += batch->rows) {
+  const Table reading = reading_stored_values(table, stored);
+  for (FileScan scan(reading, placed, selection, none); const auto batch = scan.next(); rows += batch->rows) {
     for (PartitionRows& group : partitioner.split(*batch)) partitions.insert(std::move(group.partition));
     if (partitions.size() > 1) refuse_in_place("its rows belong in more than one partition");
     for (auto& [column, metrics] : columns) {
@@ -191,7 +210,7 @@ std::vector<PlacedFile> describe_in_place(Destination& destination, const std::v
                    .partition = partition_by_folders(sources[i], stored, table.metadata.default_spec()),
                    .size_bytes = sources[i].size_bytes},
           .spec_id = table.metadata.default_spec_id};
-      measure(table, placed);
+      measure(table, stored, placed);
       check_unchanged(sources[i]);
       return placed;
     });

@@ -116,10 +116,12 @@ Reading best_reading(std::string_view text, std::int64_t first_line, std::string
                        has_only_returns ? '\r' : '\n'};
     readings.push_back(read_with(dialect, CsvCursor(text, dialect, first_line), options, known));
   }
+  // One column of numbers such as 1,5 is not two columns under a title. But a first row that splits as the
+  // others do is not one long name either, even if it holds values.
   const auto rank = [&](const Reading& reading) {
-    return std::tuple(!options.has_header || has_names(reading), reading.rank());
+    const bool splits_evenly = reading.width > 1 && reading.regular == reading.rows.size();
+    return std::tuple(!options.has_header || has_names(reading) || splits_evenly, reading.rank());
   };
-  // One column of numbers such as 1,5 is not two columns under a title.
   std::ranges::stable_sort(readings, std::greater(), rank);
   if (readings.size() > 1 && rank(readings[0]) == rank(readings[1]) && std::get<1>(readings[0].rank())) {
     throw Error(ErrorKind::invalid,

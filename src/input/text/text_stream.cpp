@@ -20,16 +20,23 @@ bool is_high(char byte) {
   return static_cast<unsigned char>(byte) >= 0x80;
 }
 
+bool is_letter(char byte) {
+  return static_cast<unsigned char>(byte) >= 0xc0 || (!is_high(byte) && std::isalpha(byte) != 0);
+}
+
 /// Western text has a letter or a sign beyond ASCII here and there. Other alphabets have runs of them, and
 /// Central European ones put letters where this one has rare signs.
 bool looks_western(std::string_view bytes) {
-  constexpr std::string_view rare = "\x81\x8d\x8f\x90\x9d\x9f\xa5\xb3\xb9\xbe\xbf";
+  constexpr std::string_view rare = "\x81\x8d\x8f\x90\x9d\xa5\xb3\xb9\xbe\xbf";
   for (std::size_t i = 0, run = 0; i < bytes.size(); ++i) {
     run = is_high(bytes[i]) ? run + 1 : 0;
-    const bool is_in_word = i > 0 && i + 1 < bytes.size() && std::isalpha(bytes[i - 1] & 0x7f) != 0 &&
-                            std::isalpha(bytes[i + 1] & 0x7f) != 0;
+    const bool is_in_word =
+        i > 0 && i + 1 < bytes.size() && is_letter(bytes[i - 1]) && is_letter(bytes[i + 1]);
+    // Ł is a pound sign here, and ź a letter that hardly any word has.
+    const bool is_polish =
+        bytes[i] == '\x9f' || (bytes[i] == '\xa3' && i + 1 < bytes.size() && is_letter(bytes[i + 1]));
     // Some valid UTF-8 among the rest means a damaged file.
-    if (run > 3 || (is_in_word && rare.contains(bytes[i])) ||
+    if (run > 3 || is_polish || (is_in_word && rare.contains(bytes[i])) ||
         (run == 1 && first_code_point(bytes.substr(i)).value))
       return false;
   }

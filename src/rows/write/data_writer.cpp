@@ -96,7 +96,10 @@ void DataWriter::write_rows(Partition& partition, const Batch& batch, std::span<
     outlet.file->write(batch, slice);
     rows = rows.subspan(slice.size());
     hold(outlet, parquet.held_bytes() + (encoder_overhead_bytes * std::ssize(schema_.fields)));
-    if (parquet.estimated_bytes() >= target_bytes_) close(outlet);
+    if (parquet.estimated_bytes() < target_bytes_) continue;
+    // The estimate takes open pages and dictionaries at their size before compression.
+    outlet.file->end_row_group();
+    parquet.estimated_bytes() >= target_bytes_ / 5 * 4 ? close(outlet) : hold(outlet, 0);
   }
 }
 

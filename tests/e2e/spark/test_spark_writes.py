@@ -135,7 +135,7 @@ def test_spark_reads_and_writes_an_upgraded_table(house, create, version):
         table.sql("DELETE FROM {t} WHERE id % 10 IN (1, 2) OR id = " + str(first // 2))
     before = rows(table)
     (report,) = house.json("upgrade", table.arguments[0], "--to", "3", "--yes")["tables"]
-    assert ([engine["name"] for engine in report["engines"]], report["risks"]) == (["spark"], [])
+    assert ([engine["engine"] for engine in report["engines"]], report["risks"]) == (["spark"], [])
     assert rows(table) == before
     table.sql("DELETE FROM {t} WHERE id = 3")
     assert {row["file_format"] for row in table.sql("SELECT * FROM {t}.delete_files")} <= {"PUFFIN"}
