@@ -1,5 +1,6 @@
 #include "base/machine.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -76,6 +77,11 @@ int default_threads(std::optional<std::int64_t> memory_bytes) {
   const std::int64_t cores = available_cores();
   return static_cast<int>(
       std::clamp<std::int64_t>(room, 1, std::min(cores, own_limits().cores.value_or(cores))));
+}
+
+void keep_freed_memory() {
+  ::mallopt(M_MMAP_THRESHOLD, 4 * mib);
+  ::mallopt(M_TRIM_THRESHOLD, 16 * mib);
 }
 
 }  // namespace icekeel

@@ -27,4 +27,8 @@ std::int64_t default_memory_bytes(int threads, std::int64_t usable_bytes = usabl
 /// What `--threads` is if it is not given: one for each usable core, as far as the memory has room for them.
 int default_threads(std::optional<std::int64_t> memory_bytes);
 
+/// Has the allocator keep some MiB that are freed, for the next batch. Otherwise it hands them back to the
+/// kernel, which must clear every page again.
+void keep_freed_memory();
+
 }  // namespace icekeel

@@ -16,6 +16,8 @@ struct Cell {
   std::uint32_t inside = 0;
   std::string_view key;
   std::string_view text;
+  /// Its members have the keys that they have in every other record of the file.
+  bool has_header_keys = false;
 
   bool is_container() const { return kind >= CellKind::object; }
   const Cell* first() const { return this + 1; }

@@ -37,6 +37,10 @@ class KeyPlaces {
     return place;
   }
 
+  std::size_t size() const { return known_.size(); }
+  /// For a key that is certain to be the last one at this position.
+  std::optional<std::size_t> as_before(std::size_t position) const { return known_[position].second; }
+
  private:
   std::vector<std::pair<std::string, std::optional<std::size_t>>> known_;
 };

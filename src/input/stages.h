@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <future>
 #include <optional>
 
 #include "rows/scan.h"
@@ -28,21 +29,27 @@ void run_in_stages(const RowResources& resources, const std::function<std::optio
   for (bool has_more = true; has_more || !jobs.empty() || !results.empty();) {
     std::vector<Job<Result>> later_jobs;
     std::vector<Result> later_results(jobs.size());
-    // A failure of `next` waits its turn, so that the first fault of the input is the one reported.
-    const auto work = [&](std::size_t i) {
-      if (i == 0) {
-        for (Result& result : results) consume(std::move(result));
-      } else if (i <= jobs.size()) {
-        later_results[i - 1] = std::exchange(jobs[i - 1].run, {})();
-      }
-      for (std::size_t bytes = 0; i > jobs.size() && has_more && bytes <= round_bytes;) {
+    const auto take_jobs = [&] {
+      for (std::size_t bytes = 0; has_more && bytes <= round_bytes;) {
         auto job = next();
         has_more = job.has_value();
         if (job) bytes += later_jobs.emplace_back(*std::move(job)).bytes + (64 * kib);
       }
+    };
+    const auto work = [&](std::size_t i) {
+      if (i > 0) {
+        later_results[i - 1] = std::exchange(jobs[i - 1].run, {})();
+      } else {
+        for (Result& result : results) consume(std::move(result));
+      }
       return true;
     };
-    resources.workers.map_in_order(jobs.size() + 2, work, [](std::size_t, bool) {});
+    // `next` often waits for a store, so it has a thread of its own. Its failure waits its turn, so that the
+    // first fault of the input is the one reported.
+    auto taking =
+        std::async(resources.workers.threads() > 1 ? std::launch::async : std::launch::deferred, take_jobs);
+    resources.workers.map_in_order(jobs.size() + 1, work, [](std::size_t, bool) {});
+    taking.get();
     jobs = std::move(later_jobs);
     results = std::move(later_results);
   }

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import json
+import random
 import subprocess
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -230,6 +231,19 @@ def test_output_has_the_target_size_and_the_sort_order(house):
     assert {file.sort_order_id for file in files} == {1}
     assert all(0.75 < size / target < 1.3 for size in sorted(file.file_size_in_bytes for file in files)[1:])
     assert len(files) > 3
+
+
+def test_bounds_of_text_are_right_where_values_share_their_first_bytes(house):
+    dice = random.Random(1)
+    columns = {
+        f"c{n}": ["x" * n + "".join(dice.choices("\0aé", k=dice.randrange(4))) for _ in range(6)]
+        for n in range(24)
+    }
+    house.fill(pa.table(columns), "--property", "write.metadata.metrics.default=full")
+    (file,) = data_files(house)
+    for field_id, values in enumerate(columns.values(), 1):
+        stored = [value.encode() for value in values]
+        assert (file.lower_bounds[field_id], file.upper_bounds[field_id]) == (min(stored), max(stored))
 
 
 def test_each_of_many_partitions_gets_one_file_in_little_memory(house):

@@ -143,6 +143,13 @@ def test_words_for_null_stay_text_in_a_text_column(house):
     assert house.tuples() == [(1, "NA"), (2, ""), (3, None), (4, "None")]
 
 
+def test_a_header_of_years_is_not_taken_for_one_long_name(house):
+    name = house.file("a.csv", "country,2024,2025\nNO,1,2\n")
+    assert "--header-line" in house.refused("load", "db.t", name, "--create")
+    house.run("load", "db.t", name, "--create", "--header-line", "1")
+    assert house.records() == [{"country": "NO", "2024": 1, "2025": 2}]
+
+
 def test_a_file_without_a_header_loses_no_first_row(house):
     house.run("create", "db.t", "--schema", SCHEMA)
     name = house.file("a.csv", CLEAN.split("\n", 1)[1])

@@ -195,6 +195,8 @@ class RestCatalog final : public Catalog {
     const RestReply reply = change_names(call);
     if (reply.is_success()) return;
     Error error = rest_error(call, reply);
+    // An older server overlooks the request to overwrite, and finds the name taken.
+    if (reply.status == 409) error = {ErrorKind::unsupported, error.what()};
     if (reply.is_refusal() && error.kind() != ErrorKind::denied)
       error.set_next_step("Not every server can replace a table. `icekeel drop` it, then register it again.");
     throw std::move(error);

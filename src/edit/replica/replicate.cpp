@@ -86,6 +86,31 @@ ReplicaPaths checked_paths(const Table& source, const ReplicaHome& home, bool di
   return {metadata.location, home.location};
 }
 
+void point_catalog_at(const ReplicaHome& home, const std::string& metadata_location) {
+  const Catalog& catalog = *home.catalog;
+  if (!home.table) return catalog.register_table(home.id, metadata_location, std::nullopt);
+  try {
+    return catalog.register_table(home.id, metadata_location, home.table->metadata_location);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unsupported) throw;
+  }
+  // Many REST servers cannot replace a table. Dropping it keeps its files.
+  const Uninterruptible until_it_is_back;
+  catalog.check_can(NameChange::register_table);
+  const std::string dropped = catalog.drop_table(home.id);
+  const bool was_written_to = dropped != home.table->metadata_location;
+  try {
+    catalog.register_table(home.id, was_written_to ? dropped : metadata_location, std::nullopt);
+  } catch (Error& error) {
+    error.set_next_step(
+        fmt::format("The replica has lost its name, but no file. Run this again with --location {}.",
+                    shell_quote(home.location)));
+    throw;
+  }
+  if (was_written_to)
+    throw Error(ErrorKind::io, "another writer changed the replica meanwhile", "Run this again.");
+}
+
 }  // namespace
 
 Lag lag_of(const TableMetadata& source, const TableMetadata* replica, std::int64_t now_ms) {
@@ -184,9 +209,7 @@ std::string Replication::publish(const std::string& metadata) const {
   if (home_.catalog) {
     std::string location = child_of(folder, fmt::format("{:05}-{}.metadata.json", version, random_uuid()));
     put_verified(*home_.store, location, metadata);
-    home_.catalog->register_table(home_.id, location, home_.table.transform([](const Table& table) {
-      return table.metadata_location;
-    }));
+    point_catalog_at(home_, location);
     return location;
   }
   std::string location = child_of(folder, fmt::format("v{}.metadata.json", version));

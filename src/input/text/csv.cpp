@@ -1,7 +1,10 @@
 #include "input/text/csv.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace icekeel {
@@ -9,15 +12,53 @@ namespace {
 
 constexpr auto nowhere = std::string_view::npos;
 
+/// Where the first of three bytes is, from `at` on; or the end. Fields are short, so it takes eight bytes at
+/// a time without a call.
+inline std::size_t find_any(std::string_view text, std::size_t at, char a, char b, char c) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  for (; at + sizeof ones <= text.size(); at += sizeof ones) {
+    const auto word = load<std::uint64_t>({text.data() + at, sizeof ones});
+    // Exact for the lowest match, which is all that is used.
+    const auto matches = [&](char wanted) {
+      const std::uint64_t differences = word ^ (ones * static_cast<unsigned char>(wanted));
+      return (differences - ones) & ~differences & (ones << 7);
+    };
+    if (const std::uint64_t found = matches(a) | matches(b) | matches(c))
+      return at + (std::countr_zero(found) / 8);
+  }
+  while (at < text.size() && text[at] != a && text[at] != b && text[at] != c) ++at;
+  return at;
+}
+
 /// The quote that closes a field whose text starts at `from`.
 std::size_t closing_quote(std::string_view text, std::size_t from, const CsvDialect& dialect) {
   for (std::size_t at = from; at < text.size(); ++at) {
-    if (dialect.escape == 0) at = text.find(dialect.quote, at);
-    if (at == nowhere) break;
+    at = find_any(text, at, dialect.quote, dialect.quote,
+                  dialect.escape == 0 ? dialect.quote : dialect.escape);
+    if (at == text.size()) break;
     if (text[at] == dialect.quote && (at + 1 == text.size() || text[at + 1] != dialect.quote)) return at;
-    if (text[at] == dialect.quote || text[at] == dialect.escape) ++at;
+    ++at;
   }
   return nowhere;
+}
+
+/// The end of the last record that ends at or after `earliest`; zero if none does.
+std::size_t last_record_end(std::string_view text, std::size_t earliest, const CsvDialect& dialect) {
+  std::size_t length = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::size_t quote = dialect.quote == 0 ? nowhere : text.find(dialect.quote, at);
+    const std::size_t line_end =
+        quote < earliest ? nowhere : text.substr(at, quote - at).find_last_of("\r\n");
+    if (line_end != nowhere) length = at + line_end + 1;
+    if (quote == nowhere) break;
+    std::size_t start = quote;
+    while (dialect.skips_spaces && start > 0 && text[start - 1] == ' ') --start;
+    const bool opens = start == 0 || text[start - 1] == dialect.delimiter || text[start - 1] == '\n' ||
+                       text[start - 1] == '\r';
+    at = opens ? closing_quote(text, quote + 1, dialect) : quote;
+    if (at == nowhere) break;
+  }
+  return length;
 }
 
 }  // namespace
@@ -26,7 +67,17 @@ bool CsvCursor::at_field_end() const {
   return at_ == text_.size() || text_[at_] == dialect_.delimiter || text_[at_] == '\n' || text_[at_] == '\r';
 }
 
-std::string_view CsvCursor::take_quoted() {
+inline std::string_view CsvCursor::take_quoted() {
+  const std::size_t start = at_ + 1;
+  const std::size_t stop = find_any(text_, start, dialect_.quote, dialect_.newline, dialect_.escape);
+  at_ = stop + 1;
+  if (stop < text_.size() && text_[stop] == dialect_.quote && at_field_end())
+    return {text_.data() + start, stop - start};
+  at_ = start - 1;
+  return take_escaped();
+}
+
+std::string_view CsvCursor::take_escaped() {
   const std::size_t close = closing_quote(text_, at_ + 1, dialect_);
   const auto refuse = [&](std::string_view cause) {
     throw Error(
@@ -50,13 +101,9 @@ std::string_view CsvCursor::take_quoted() {
   return plain;
 }
 
-std::string_view CsvCursor::take_plain() {
-  const std::size_t start = at_;
-  const char delimiter = dialect_.delimiter;
-  std::size_t end = start;
-  while (end < text_.size() && text_[end] != delimiter && text_[end] != '\n' && text_[end] != '\r') ++end;
-  at_ = end;
-  return text_.substr(start, end - start);
+inline std::string_view CsvCursor::take_plain() {
+  const std::size_t start = std::exchange(at_, find_any(text_, at_, dialect_.delimiter, '\n', '\r'));
+  return {text_.data() + start, at_ - start};
 }
 
 void CsvCursor::take_line_end() {
@@ -72,13 +119,15 @@ void CsvCursor::skip_line() {
 
 bool CsvCursor::next(std::vector<Cell>& cells) {
   if (at_ == text_.size()) return false;
-  unescaped_.clear();
+  if (!unescaped_.empty()) unescaped_.clear();
   line_ = next_line_;
   while (true) {
     while (dialect_.skips_spaces && at_ < text_.size() && text_[at_] == ' ') ++at_;
     const bool is_quoted = dialect_.quote != 0 && at_ < text_.size() && text_[at_] == dialect_.quote;
-    cells.push_back({.kind = is_quoted ? CellKind::string : CellKind::field,
-                     .text = is_quoted ? take_quoted() : take_plain()});
+    const std::string_view text = is_quoted ? take_quoted() : take_plain();
+    Cell& cell = cells.emplace_back();
+    cell.kind = is_quoted ? CellKind::string : CellKind::field;
+    cell.text = text;
     if (at_ == text_.size() || text_[at_] != dialect_.delimiter) break;
     ++at_;
   }
@@ -89,20 +138,8 @@ bool CsvCursor::next(std::vector<Cell>& cells) {
 std::size_t whole_records_length(std::string_view text, const CsvDialect& dialect) {
   // The LF of a CRLF may be still to come.
   if (text.ends_with('\r')) text.remove_suffix(1);
-  std::size_t length = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::size_t quote = dialect.quote == 0 ? nowhere : text.find(dialect.quote, at);
-    const std::size_t line_end = text.substr(at, quote - at).find_last_of("\r\n");
-    if (line_end != nowhere) length = at + line_end + 1;
-    if (quote == nowhere) break;
-    std::size_t start = quote;
-    while (dialect.skips_spaces && start > 0 && text[start - 1] == ' ') --start;
-    const bool opens = start == 0 || text[start - 1] == dialect.delimiter || text[start - 1] == '\n' ||
-                       text[start - 1] == '\r';
-    at = opens ? closing_quote(text, quote + 1, dialect) : quote;
-    if (at == nowhere) break;
-  }
-  return length;
+  const std::size_t length = last_record_end(text, text.size() - (text.size() / 32), dialect);
+  return length > 0 ? length : last_record_end(text, 0, dialect);
 }
 
 }  // namespace icekeel

@@ -43,6 +43,8 @@ class CsvCursor {
  private:
   bool at_field_end() const;
   std::string_view take_quoted();
+  /// A quoted field that has quotes or lines inside, or is not well formed.
+  std::string_view take_escaped();
   std::string_view take_plain();
   void take_line_end();
 

@@ -193,18 +193,22 @@ void name_cells(std::vector<Cell>& cells, const CsvLayout& layout, const InputOp
         refuse(
             "Is the file cut short, or is this a footer? To read missing fields as null, pass --pad-rows.");
     } else {
-      Cell cell = cells[i + 1];
+      if (kept != i + 1) cells[kept] = cells[i + 1];
+      Cell& cell = cells[kept++];
       const bool is_quoted = cell.kind == CellKind::string && !layout.quotes_all;
       // Excel's way to keep leading zeros.
-      if (cell.text.size() > 2 && cell.text.starts_with("=\"") &&
+      if (cell.text.size() > 2 && cell.text[0] == '=' && cell.text[1] == '"' &&
           cell.text.find('"', 2) + 1 == cell.text.size())
         cell.text = cell.text.substr(2, cell.text.size() - 3);
       const bool is_null =
-          !is_quoted && (cell.text.empty() || std::ranges::contains(options.nulls, cell.text));
-      cells[kept++] = {is_null ? CellKind::null : CellKind::field, 0, layout.names[i], cell.text};
+          !is_quoted &&
+          (cell.text.empty() || (!options.nulls.empty() && std::ranges::contains(options.nulls, cell.text)));
+      cell.kind = is_null ? CellKind::null : CellKind::field;
+      cell.key = layout.names[i];
     }
   }
-  cells.front() = {.kind = CellKind::object, .inside = static_cast<std::uint32_t>(kept - 1)};
+  cells.front() = {
+      .kind = CellKind::object, .inside = static_cast<std::uint32_t>(kept - 1), .has_header_keys = true};
 }
 
 }  // namespace

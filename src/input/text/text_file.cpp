@@ -10,6 +10,18 @@ namespace {
 
 constexpr std::size_t chunk_bytes = (2 * mib) - kib;
 
+/// In blocks of a fixed size, which the compiler turns into vector instructions.
+std::int64_t count_byte(std::string_view text, char wanted) {
+  constexpr std::size_t block = 128;
+  std::int64_t count = 0;
+  for (; text.size() >= block; text.remove_prefix(block)) {
+    std::uint8_t found = 0;
+    for (std::size_t i = 0; i < block; ++i) found += static_cast<std::uint8_t>(text[i] == wanted);
+    count += found;
+  }
+  return count + std::ranges::count(text, wanted);
+}
+
 bool starts_as_json(std::string_view text) {
   text = trim(text);
   if (text.starts_with('[')) text = trim(text.substr(1));
@@ -67,7 +79,7 @@ std::optional<TextChunk> TextFile::next() {
   }
   chunk.text = std::exchange(text_, text_.substr(length));
   chunk.text.resize(length);
-  line_ += std::ranges::count(chunk.text, csv != nullptr ? csv->dialect.newline : '\n');
+  line_ += count_byte(chunk.text, csv != nullptr ? csv->dialect.newline : '\n');
   return chunk;
 }
 

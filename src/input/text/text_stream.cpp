@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 
+#include "base/bytes.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -18,6 +19,12 @@ using namespace std::string_view_literals;
 
 bool is_high(char byte) {
   return static_cast<unsigned char>(byte) >= 0x80;
+}
+
+bool has_high_byte(std::string_view bytes) {
+  std::uint64_t all = 0;
+  for (; bytes.size() >= sizeof all; bytes.remove_prefix(sizeof all)) all |= load<std::uint64_t>(bytes);
+  return (all & 0x8080808080808080) != 0 || std::ranges::any_of(bytes, is_high);
 }
 
 bool is_letter(char byte) {
@@ -103,7 +110,7 @@ bool TextStream::convert(std::string& text, bool is_last) {
 bool TextStream::pass_utf8(std::string& text, bool is_last) {
   std::string_view whole(pending_.data(), pending_.size() - (is_last ? 0 : unfinished_bytes(pending_)));
   if (simdjson::validate_utf8(whole)) {
-    if (encoding_.empty() && std::ranges::any_of(whole, is_high)) encoding_ = "UTF-8";
+    if (encoding_.empty() && has_high_byte(whole)) encoding_ = "UTF-8";
     text += whole;
     pending_.erase(0, whole.size());
     return true;

@@ -2,6 +2,8 @@
 
 #include <arrow/array/builder_binary.h>
 #include <arrow/array/builder_nested.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/array/builder_time.h>
 
 #include <set>
 
@@ -10,6 +12,7 @@
 #include "base/text.h"
 #include "format/value_text.h"
 #include "format/variant_writer.h"
+#include "input/values/plain.h"
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"
 #include "rows/values.h"
@@ -83,6 +86,39 @@ void ColumnBuilder::add_absent() {
   add_value(default_);
 }
 
+inline bool ColumnBuilder::add_plain(const Cell& cell) {
+  if (cell.kind == CellKind::null || cell.is_container()) return false;
+  const auto append = [&]<typename Builder>(const auto& value) {
+    if (!value) return false;
+    auto& typed = static_cast<Builder&>(*builder_);
+    if (typed.Builder::length() == typed.capacity()) check(typed.Reserve(1));
+    typed.UnsafeAppend(*value);
+    return true;
+  };
+  switch (field_.type.kind) {
+    case TypeKind::boolean: return append.operator()<arrow::BooleanBuilder>(plain_boolean(cell.text));
+    case TypeKind::int32:
+      return append.operator()<arrow::Int32Builder>(whole_text_as<std::int32_t>(cell.text));
+    case TypeKind::int64:
+      return append.operator()<arrow::Int64Builder>(whole_text_as<std::int64_t>(cell.text));
+    case TypeKind::float64:
+      return reader_.takes_point(cell) &&
+             append.operator()<arrow::DoubleBuilder>(whole_text_as<double>(cell.text));
+    case TypeKind::date: return append.operator()<arrow::Date32Builder>(plain_date(cell.text));
+    case TypeKind::timestamp:
+    case TypeKind::timestamptz:
+      return options_.time_zone.empty() &&
+             append.operator()<arrow::TimestampBuilder>(plain_timestamp(cell.text));
+    case TypeKind::string: {
+      auto& strings = static_cast<arrow::StringBuilder&>(*builder_);
+      if (strings.value_data_capacity() - strings.value_data_length() < std::ssize(cell.text))
+        check(strings.ReserveData(std::ssize(cell.text)));
+      return append.operator()<arrow::StringBuilder>(std::optional(cell.text));
+    }
+    default: return false;
+  }
+}
+
 void ColumnBuilder::add(const Cell& cell) {
   if (cell.kind == CellKind::null) return add_null();
   if (field_.type.kind == TypeKind::string) {
@@ -145,9 +181,15 @@ void ColumnBuilder::add_members(const Cell& object) {
   };
   std::size_t position = 0;
   for (const Cell* member = object.first(); member != object.next(); member = member->next()) {
-    const auto child = places_.at(position++, member->key, [&] { return find_named(fields, member->key); });
+    const auto child =
+        object.has_header_keys && position < places_.size()
+            ? places_.as_before(position)
+            : places_.at(position, member->key, [&] { return find_named(fields, member->key); });
+    ++position;
     if (child) {
-      in_column(*child, [&](ColumnBuilder& column) { column.add(*member); });
+      in_column(*child, [&](ColumnBuilder& column) {
+        if (!column.add_plain(*member)) column.add(*member);
+      });
     } else if (!options_.ignores_extra_columns) {
       refuse_extra_column(member->key, fields);
     }

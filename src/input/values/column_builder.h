@@ -32,6 +32,8 @@ class ColumnBuilder {
   ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBuilder> builder,
                 const std::map<int, Spelling>& spellings, const InputOptions& options);
 
+  /// A short cut for a value that is spelled as programs do. False, with nothing added, for any other.
+  bool add_plain(const Cell& cell);
   void add_null();
   void add_absent();
   void add_value(const Value& value);

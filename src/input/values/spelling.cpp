@@ -9,6 +9,7 @@
 #include "format/value_text.h"
 #include "input/values/dates.h"
 #include "input/values/numbers.h"
+#include "input/values/plain.h"
 
 namespace icekeel {
 namespace {
@@ -28,14 +29,6 @@ bool is_whole(const Type& type) {
 }
 bool is_real(const Type& type) {
   return type.kind == TypeKind::float32 || type.kind == TypeKind::float64;
-}
-
-template <typename Number>
-std::optional<Number> whole_text_as(std::string_view text) {
-  Number number = 0;
-  const char* const first = std::to_address(text.begin());
-  const auto [end, failure] = std::from_chars(first, first + text.size(), number);
-  return failure == std::errc() && end == first + text.size() ? std::optional(number) : std::nullopt;
 }
 
 std::optional<std::int64_t> written_days(const WrittenTime& time, const Spelling& spelling,
@@ -194,8 +187,7 @@ Value ValueReader::read(const Cell& cell) const {
     fail_invalid("a JSON {} is no {}", cell.kind == CellKind::array ? "array" : "object", to_string(type_));
   } else if (is_numeric(type_)) {
     const bool is_json = cell.kind == CellKind::number;
-    value = read_quickly(
-        text, is_json || spelling_.decimal_mark.value_or(spelling_.expects_commas ? ',' : '.') == '.');
+    value = read_quickly(text, takes_point(cell));
     if (!value) value = is_json && !is_infinite_or_nan(text) ? parse_value(type_, text) : read_numeric(text);
   } else if (type_.kind >= TypeKind::date && type_.kind <= TypeKind::timestamptz_ns) {
     value = read_temporal(text);

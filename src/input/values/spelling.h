@@ -31,6 +31,11 @@ class ValueReader {
   /// Throws if the cell is not exactly a value of the type, or could be two. Only a float or a double is
   /// rounded.
   Value read(const Cell& cell) const;
+  /// Whether a point in the cell can only be the decimal mark.
+  bool takes_point(const Cell& cell) const {
+    return cell.kind == CellKind::number ||
+           spelling_.decimal_mark.value_or(spelling_.expects_commas ? ',' : '.') == '.';
+  }
 
  private:
   std::optional<Value> read_boolean(std::string_view text) const;

@@ -48,6 +48,44 @@ void measure(const Dense<Item>& items, ColumnMetrics& metrics) {
   metrics.widen(Held(least), Held(greatest));
 }
 
+/// The first 16 bytes as a number, padded with zeros. Where two differ, they order as their strings do.
+inline __uint128_t leading_bytes(const char* text, std::size_t size) {
+  const auto word = [&](std::size_t from) -> std::uint64_t {
+    if (size <= from) return 0;
+    const std::uint64_t bytes = std::byteswap(load<std::uint64_t>({text + from, sizeof bytes}));
+    return size - from >= sizeof bytes ? bytes : bytes & ~(~std::uint64_t{0} >> (8 * (size - from)));
+  };
+  return (static_cast<__uint128_t>(word(0)) << 64) | word(8);
+}
+
+/// Most values are passed over by their leading bytes, which may be read as far as `readable_end`.
+void measure_texts(const Dense<std::string_view>& items, const char* readable_end, ColumnMetrics& metrics) {
+  if (items.size() == 0) return;
+  constexpr std::size_t lead_bytes = 16;
+  const auto lead_of = [&](std::string_view item) {
+    const char* const text = std::to_address(item.begin());
+    if (readable_end - text >= std::ptrdiff_t{lead_bytes}) return leading_bytes(text, item.size());
+    std::array<char, lead_bytes> padded{};
+    item.copy(padded.data(), padded.size());
+    return leading_bytes(padded.data(), item.size());
+  };
+  std::string_view least = *items.begin();
+  std::string_view greatest = least;
+  auto least_lead = lead_of(least);
+  auto greatest_lead = least_lead;
+  const auto is_before = [](std::string_view a, std::string_view b) {
+    return std::min(a.size(), b.size()) <= lead_bytes ? a.size() < b.size() : a < b;
+  };
+  for (const std::string_view item : items) {
+    const auto lead = lead_of(item);
+    if (lead < least_lead || (lead == least_lead && is_before(item, least)))
+      std::tie(least, least_lead) = std::pair(item, lead);
+    if (lead > greatest_lead || (lead == greatest_lead && is_before(greatest, item)))
+      std::tie(greatest, greatest_lead) = std::pair(item, lead);
+  }
+  metrics.widen(std::string(least), std::string(greatest));
+}
+
 template <typename Real>
 void measure_reals(const Dense<Real>& items, ColumnMetrics& metrics) {
   Real least = std::numeric_limits<Real>::infinity();
@@ -114,7 +152,10 @@ struct Leaf {
   void write_binaries() const {
     const auto values = gather<std::string_view, arrow::BinaryArray>();
     // The bounds of a shape are corners of a box, not bytes. They are optional, and we leave them out.
-    if (type.kind == TypeKind::string || type.kind == TypeKind::binary) measure<std::string>(values, metrics);
+    if (type.kind == TypeKind::string || type.kind == TypeKind::binary) {
+      const auto& bytes = static_cast<const arrow::BinaryArray&>(array).value_data();
+      measure_texts(values, bytes ? bytes->data_as<char>() + bytes->size() : nullptr, metrics);
+    }
     write<parquet::ByteArrayType>({values, [](std::string_view value) { return parquet::ByteArray(value); }});
   }
 

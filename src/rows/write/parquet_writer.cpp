@@ -187,7 +187,7 @@ struct ParquetWriter::State {
       int column;
       Type type;
       const arrow::Array* array;
-      Levels levels;
+      std::shared_ptr<const Levels> levels;
     };
     const bool shares = settings.workers != nullptr && std::ssize(slice) >= shortest_shared_rows;
     std::vector<Leaf> shared;
@@ -196,17 +196,25 @@ struct ParquetWriter::State {
       if (holds_nan(array, levels)) has_nan[column] = true;
       // No other column may be written while the properties are exchanged.
       if (shares && !has_nan[column]) {
-        shared.push_back({column, type, &array, levels});
+        // Flat columns without nulls all have the same levels.
+        const bool is_as_last = !shared.empty() && *shared.back().levels == levels;
+        shared.push_back({column, type, &array,
+                          is_as_last ? shared.back().levels : std::make_shared<const Levels>(levels)});
       } else {
         write_column(column, type, array, levels);
       }
       ++column;
     });
     if (shared.empty()) return;
+    // The heaviest first, so that the threads finish together.
+    std::ranges::stable_sort(shared, std::greater(), [&](const Leaf& leaf) {
+      return group->column(leaf.column)->total_compressed_bytes_written() +
+             group->column(leaf.column)->total_compressed_bytes();
+    });
     const auto write = [&](std::size_t i) {
       const Leaf& leaf = shared[i];
       with_context(fmt::format("column '{}'", file->schema()->Column(leaf.column)->name()),
-                   [&] { write_column(leaf.column, leaf.type, *leaf.array, leaf.levels); });
+                   [&] { write_column(leaf.column, leaf.type, *leaf.array, *leaf.levels); });
       return true;
     };
     settings.workers->map_in_order(shared.size(), write, [](std::size_t, bool) {});

@@ -110,8 +110,19 @@ void shred(const Schema& schema, const Batch& batch, std::span<const std::int32_
   const Levels top{.definition = std::vector<std::int16_t>(rows.size()),
                    .repetition = std::vector<std::int16_t>(rows.size()),
                    .positions = {rows.begin(), rows.end()}};
-  for (std::size_t i = 0; i < schema.fields.size(); ++i)
-    shred_field(schema.fields[i], *batch.columns[i], top, visit);
+  std::optional<Levels> all_present;
+  for (std::size_t i = 0; i < schema.fields.size(); ++i) {
+    const Field& field = schema.fields[i];
+    const arrow::Array& array = *batch.columns[i];
+    const bool is_full = !field.required && field.type.kind != TypeKind::unknown && array.null_count() == 0;
+    if (!is_full) {
+      shred_field(field, array, top, visit);
+      continue;
+    }
+    if (!all_present) all_present = without_nulls(array, top);
+    with_context(fmt::format("column '{}'", field.name),
+                 [&] { shred_values(field.type, array, *all_present, visit); });
+  }
 }
 
 }  // namespace icekeel

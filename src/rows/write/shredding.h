@@ -21,6 +21,8 @@ struct Levels {
   std::int16_t defined = 0;
   /// How many lists and maps it is inside.
   std::int16_t depth = 0;
+
+  bool operator==(const Levels&) const = default;
 };
 
 using LeafVisitor = std::function<void(const Type& type, const arrow::Array& array, const Levels& levels)>;

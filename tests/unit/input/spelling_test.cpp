@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "format/value_text.h"
+#include "input/values/plain.h"
 #include "support/text_feed.h"
 
 namespace icekeel {
@@ -29,6 +30,31 @@ TEST(Spelling, ANumberIsExactOrRefused) {
   EXPECT_EQ(read_as("bigint", "7.0"), "7");
   for (const char* text : {"9223372036854775808", "1.23457E+15", "7.5", "inf"})
     EXPECT_EQ(read_as("bigint", text), "refused") << text;
+}
+
+TEST(Spelling, TheShortCutForTimesAgreesWithTheWholeReader) {
+  const InputOptions options;
+  const ValueReader dates({.kind = TypeKind::date}, {}, options);
+  const ValueReader instants({.kind = TypeKind::timestamptz}, {}, options);
+  const std::string sample = "2024-02-29T23:59:58.012345Z";
+  int taken = 0;
+  for (std::size_t length = 0; length <= sample.size(); ++length) {
+    for (std::size_t at = 0; at < length; ++at) {
+      for (const char letter : std::string_view("0123469 :-.TZ")) {
+        std::string text = sample.substr(0, length);
+        text[at] = letter;
+        const Cell cell{.kind = CellKind::field, .text = text};
+        if (const auto micros = plain_timestamp(text)) {
+          EXPECT_EQ(instants.read(cell), Value(*micros)) << text;
+          ++taken;
+        }
+        if (const auto days = plain_date(text)) {
+          EXPECT_EQ(dates.read(cell), Value(std::int64_t{*days})) << text;
+        }
+      }
+    }
+  }
+  EXPECT_GT(taken, 500);
 }
 
 TEST(Spelling, ADateIsOneDayOrRefused) {
