@@ -279,6 +279,13 @@ std::vector<Field> Feed::columns() {
   Observed folders;
   for (Input& input : inputs_) {
     observe_whole(input);
+    for (const Observed& column : input.record.members) {
+      const std::int64_t typed = column.numbers - column.codes + column.dates + column.booleans;
+      if (column.texts == 0 || column.texts > 2 || typed <= column.texts || find_named(known_, column.name)) continue;
+      warn_once(fmt::format("{}: the column '{}' is taken as text for the sake of {}, perhaps in a row of units or "
+                            "totals; --schema gives it a type, and then names the line",
+                            input.source.name, column.name, counted(column.texts, "value")));
+    }
     unite_columns(columns, input.is_parquet
                                ? input.columns
                                : infer_columns(input.record, input.expects_commas, input.options));

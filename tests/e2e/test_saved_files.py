@@ -143,6 +143,12 @@ def test_words_for_null_stay_text_in_a_text_column(house):
     assert house.tuples() == [(1, "NA"), (2, ""), (3, None), (4, "None")]
 
 
+def test_a_row_of_totals_does_not_turn_a_column_to_text_in_silence(house):
+    name = house.file("a.csv", "id,amount\n1,5\n2,6\nTotal,11\n")
+    assert "the column 'id' is taken as text" in house.run("load", "db.t", name, "--create", "--dry-run").err
+    assert "line 4" in house.refused("load", "db.t", name, "--create", "--schema", "id int")
+
+
 def test_a_header_of_years_is_not_taken_for_one_long_name(house):
     name = house.file("a.csv", "country,2024,2025\nNO,1,2\n")
     assert "--header-line" in house.refused("load", "db.t", name, "--create")
