@@ -59,6 +59,9 @@ Json remnants_json(Session& session, const Table& table, const std::string& wher
     json["quarantined_files"].push_back({{"record", file.record_id}, {"location", file.held_at}});
   for (const Error& error : remnants.unreadable) json["unreadable"].push_back(error.what());
   json["equality_delete_files"] = remnants.equality_deletes;
+  json["files_outside"] = remnants.outside;
+  // It has the bounds and the partition values of files.
+  remove_shelf(session.resources().cache, metadata.uuid.value_or(""));
   json["bucket_keeps_versions"] = or_null(remnants.keeps_versions);
   json["commands"] = removal_commands(session, table, remnants, where);
   return json;
@@ -77,10 +80,16 @@ std::string remnants_text(const Screen& screen, const Json& remnants) {
   list("branches", "branch            ", nullptr);
   list("equality_delete_files", "equality deletes  ", nullptr);
   list("quarantined_files", "quarantined       ", "location");
+  list("files_outside", "outside the table ", nullptr);
   list("unreadable", "not searched      ", nullptr);
   if (!remnants["commands"].empty())
     page.heading("To remove them", "this gives up time travel; then run the same delete again");
   list("commands", "", nullptr);
+  if (!remnants["files_outside"].empty())
+    page.paragraph(
+        {"Then delete the files outside the table yourself: no expiry does, and once no snapshot names "
+         "them, they are not found again.",
+         Tone::high});
   page.line();
   if (remnants["bucket_keeps_versions"] != false) {
     page.paragraph(
@@ -92,9 +101,11 @@ std::string remnants_text(const Screen& screen, const Json& remnants) {
         0);
   }
   page.paragraph(
-      "Not searched: replicas, backups, orphan files (see `icekeel orphans`), and the bounds and partition "
-      "values in manifests "
-      "(see `icekeel compact-manifests --rewrite-all`).",
+      "Not searched: replicas, backups, the files that the rows were loaded from, the names of folders, "
+      "orphan files "
+      "(see `icekeel orphans`), and the bounds and partition values in manifests (see `icekeel "
+      "compact-manifests "
+      "--rewrite-all`).",
       0);
   return page.take();
 }

@@ -94,12 +94,13 @@ void refuse_if_undone(const Session& session, const Destination& destination) {
   const Bookmark& bookmark = *destination.bookmark;
   const std::vector<std::int64_t> undone = undone_commits(destination.table, destination.head(), bookmark);
   if (undone.empty()) return;
+  check_no_branch_has(destination.table, undone, bookmark);
   std::vector<std::string> rewind = {"bookmark", "rewind", destination.table.name.text, bookmark.name};
   if (destination.branch != main_branch)
     rewind.append_range(std::array<std::string, 2>{"--branch", destination.branch});
   throw Error(ErrorKind::invalid,
               fmt::format("the bookmark '{}' is ahead of the table: its snapshot {} was rolled back, or is "
-                          "on a branch that was not published",
+                          "from a branch that was dropped",
                           bookmark.name, undone.front()),
               "Nothing was loaded. To take the inputs of such snapshots again, run: " +
                   command_line(session, rewind));

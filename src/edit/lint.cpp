@@ -62,7 +62,9 @@ class Linter {
     } catch (const Error& error) {
       accepted_.pop_back();
       judged.verdict = Verdict::impossible;
-      judged.reason = trim(fmt::format("{}. {}", error.what(), error.next_step()));
+      // Advice that names a flag is for `alter`.
+      judged.reason = trim(
+          fmt::format("{}. {}", error.what(), error.next_step().contains("--") ? "" : error.next_step()));
     }
     judged_.push_back(std::move(judged));
   }
@@ -76,10 +78,15 @@ class Linter {
         compare(*before, field, extended(parent, before->name));
         continue;
       }
+      const bool shifts_others =
+          std::ranges::any_of(std::span(&field, wanted.data() + wanted.size()),
+                              [&](const Field& later) { return namesake_of(later, old) != nullptr; });
       attempt(AddColumn{parent, field},
-              {fmt::format("add the column {} {}", join(extended(parent, field.name), "."),
-                           to_string(field.type)),
-               Verdict::safe, "The rows already written read it as null, or as its default."});
+              {fmt::format("add the column {} {}{}", join(extended(parent, field.name), "."),
+                           to_string(field.type), field.required ? " not null" : ""),
+               shifts_others ? Verdict::breaks_readers : Verdict::safe,
+               shifts_others ? "It shifts the columns after it, and SELECT * goes by position. Add it last."
+                             : "The rows already written read it as null, or as its default."});
     }
     for (const Field& field : old) {
       if (!std::ranges::contains(kept, &field)) dropped_.push_back(extended(parent, field.name));

@@ -6,12 +6,17 @@
 
 #include "base/text.h"
 #include "edit/definition.h"
+#include "edit/load/bookmark.h"
 #include "format/history.h"
 #include "table/manifests.h"
 #include "table/scan_planner.h"
 
 namespace icekeel {
 namespace {
+
+/// Iceberg's own key names only the snapshot that was picked, which may itself be a pick, and may expire.
+constexpr const char* first_source_key = "icekeel.first-source-snapshot-id";
+constexpr const char* bookmark_summary_key = "icekeel.bookmark";
 
 std::optional<SnapshotRef> branch_named(const TableMetadata& table, const std::string& name) {
   const auto found = table.refs.find(name);
@@ -36,8 +41,7 @@ std::set<std::int64_t> published_in(const TableMetadata& table, const Snapshot* 
   for (const Snapshot* snapshot : ancestors(table, head)) {
     ids.insert(snapshot->id);
     if (snapshot->parent_id) ids.insert(*snapshot->parent_id);
-    if (const auto source = find_property(snapshot->summary, "source-snapshot-id").and_then(parse_integer))
-      ids.insert(*source);
+    ids.insert_range(picked_from(table, *snapshot));
   }
   return ids;
 }
@@ -45,8 +49,8 @@ std::set<std::int64_t> published_in(const TableMetadata& table, const Snapshot* 
 std::optional<std::string> find_published(const Table& table, const Snapshot* head, const Snapshot& source,
                                           const std::set<std::string>& paths, Workers& workers) {
   const std::set<std::int64_t> published = published_in(table.metadata, head);
-  const auto origin = find_property(source.summary, "source-snapshot-id").and_then(parse_integer);
-  if (published.contains(source.id) || (origin && published.contains(*origin)))
+  const auto is_published = [&](std::int64_t id) { return published.contains(id); };
+  if (is_published(source.id) || std::ranges::any_of(picked_from(table.metadata, source), is_published))
     return fmt::format("snapshot {} is already published there", source.id);
   const auto wap_id = find_property(source.summary, "wap.id");
   const std::vector<const Snapshot*> history = ancestors(table.metadata, head);
@@ -80,7 +84,31 @@ void check_is_only_commit(const TableMetadata& table, const Snapshot& source, co
            "Cherry-pick each in turn: " + join(waiting, ", "));
 }
 
+void check_bookmark_has(const Table& table, const Snapshot& picked, std::int64_t first_id) {
+  const auto name = find_property(picked.summary, bookmark_summary_key);
+  if (!name || std::ranges::contains(read_bookmark(table, std::string(*name)).commits(), first_id,
+                                     &BookmarkCommit::snapshot_id))
+    return;
+  throw Error(ErrorKind::invalid,
+              fmt::format("the bookmark '{}' has forgotten snapshot {}, so its rows would be loaded twice",
+                          *name, picked.id),
+              "Load its files again, with that bookmark.");
+}
+
 }  // namespace
+
+std::vector<std::int64_t> picked_from(const TableMetadata& table, const Snapshot& snapshot) {
+  std::vector<std::int64_t> ids;
+  for (const Snapshot* pick = &snapshot; pick != nullptr;) {
+    const std::size_t known = ids.size();
+    for (const char* key : {"source-snapshot-id", first_source_key}) {
+      const auto id = find_property(pick->summary, key).and_then(parse_integer);
+      if (id && !std::ranges::contains(ids, *id)) ids.push_back(*id);
+    }
+    pick = ids.size() > known ? table.find_snapshot(ids.back()) : nullptr;
+  }
+  return ids;
+}
 
 RefChange plan_fast_forward(const TableMetadata& table, const std::string& branch, const std::string& to) {
   RefChange change{.name = branch, .before = branch_named(table, branch)};
@@ -114,6 +142,11 @@ CherryPick plan_cherry_pick(const Table& table, const std::string& source, const
                   {.branch = onto, .summary = {{"source-snapshot-id", std::to_string(picked.id)}}}};
   if (const auto wap_id = find_property(picked.summary, "wap.id"))
     pick.change.summary["published-wap-id"] = *wap_id;
+  const std::vector<std::int64_t> sources = picked_from(metadata, picked);
+  if (!sources.empty()) pick.change.summary[first_source_key] = std::to_string(sources.back());
+  check_bookmark_has(table, picked, sources.empty() ? picked.id : sources.back());
+  if (const auto bookmark = find_property(picked.summary, bookmark_summary_key))
+    pick.change.summary[bookmark_summary_key] = *bookmark;
   std::set<std::string> paths;
   for (const ManifestFile& manifest : read_manifests(table, picked, Summaries::skip)) {
     if (manifest.added_snapshot_id.value_or(picked.id) != picked.id) continue;

@@ -20,4 +20,8 @@ struct CherryPick {
 CherryPick plan_cherry_pick(const Table& table, const std::string& source, const std::string& onto,
                             Workers& workers);
 
+/// The ids of the snapshots that this one is a cherry-pick of, however many times over; the first of them
+/// last.
+std::vector<std::int64_t> picked_from(const TableMetadata& table, const Snapshot& snapshot);
+
 }  // namespace icekeel

@@ -51,6 +51,22 @@ Observed observe_chunk(const TextChunk& chunk, const TextLayout& layout, const I
   return record;
 }
 
+std::int64_t least_lacking(const std::vector<Field>& fields, const std::vector<Field>& stored,
+                           const std::set<int>& excused) {
+  std::vector<const Field*> given(fields.size());
+  for (const Field& column : stored) {
+    if (const auto place = find_named(fields, column.name)) given[*place] = &column;
+  }
+  std::int64_t least = no_field;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (given[i] == nullptr && !excused.contains(fields[i].id))
+      least = std::min<std::int64_t>(least, fields[i].id);
+    if (given[i] != nullptr && given[i]->type.is_nested())
+      least = std::min(least, least_lacking(fields[i].type.fields, given[i]->type.fields, excused));
+  }
+  return least;
+}
+
 Cell folder_cell(const FolderValue& value) {
   return {value.text ? CellKind::field : CellKind::null, 0, value.name,
           value.text ? std::string_view(*value.text) : ""};
@@ -155,12 +171,23 @@ class Feed::Reader {
     Field record;
     std::map<int, Spelling> spellings;
     std::vector<Field> stored;
+    /// The ids of the columns that its folders give.
+    std::set<int> from_folders;
   };
 
   void start(const Input& input) {
     shared_ = std::make_shared<Shared>(
         input.options,
         Field{.id = -1, .type = {.kind = TypeKind::structure, .fields = input.with_folder_values(fields_)}});
+    for (const FolderValue& value : input.source.folder_values) {
+      if (const auto place = find_named(fields_, value.name))
+        shared_->from_folders.insert(fields_[*place].id);
+    }
+    const auto has_it = [&](std::size_t i) { return input.has_column(fields_, i); };
+    if (input.options.ignores_extra_columns && (input.is_parquet || input.record.objects > 0) &&
+        std::ranges::none_of(std::views::iota(0UZ, fields_.size()), has_it))
+      throw Error(ErrorKind::invalid, "it has none of the table's columns",
+                  "Check that it is the right file.");
     const auto file = input.open();
     if (input.is_parquet) {
       shared_->stored = parquet_.emplace(file, fields_, input.options).columns();
@@ -176,13 +203,15 @@ class Feed::Reader {
     auto rows = parquet_->next();
     if (!rows) return std::nullopt;
     const std::size_t bytes = memory_bytes(rows->batch);
-    return Job<InputRows>{bytes, [shared = shared_, index = index_, rows = *std::move(rows)] {
-                            std::vector<std::int64_t> places(rows.batch.rows);
-                            std::ranges::iota(places, rows.first_position + 1);
-                            return InputRows{
-                                conform(rows, shared->stored, shared->record.type.fields, shared->options),
-                                index, std::move(places)};
-                          }};
+    return Job<InputRows>{
+        bytes, [shared = shared_, index = index_, rows = *std::move(rows)] {
+          std::vector<std::int64_t> places(rows.batch.rows);
+          std::ranges::iota(places, rows.first_position + 1);
+          const std::vector<Field>& fields = shared->record.type.fields;
+          return InputRows{
+              conform(rows, shared->stored, fields, shared->options), index, std::move(places),
+              std::vector(rows.batch.rows, least_lacking(fields, shared->stored, shared->from_folders))};
+        }};
   }
 
   std::optional<Job<InputRows>> next_of_text() {
@@ -193,7 +222,12 @@ class Feed::Reader {
         bytes, [shared = shared_, layout = text_->layout(), index = index_, chunk = *std::move(chunk)] {
           InputRows rows{.input = index};
           ColumnBuilder builder(shared->record, shared->spellings, shared->options);
+          builder.on_absence([&](const Field& field) {
+            if (!shared->from_folders.contains(field.id))
+              rows.lacking.back() = std::min<std::int64_t>(rows.lacking.back(), field.id);
+          });
           for_each_record(chunk, *layout, shared->options, [&](const Cell& record, std::int64_t line) {
+            rows.lacking.push_back(no_field);
             builder.add(record);
             rows.places.push_back(line);
           });
@@ -281,10 +315,12 @@ std::vector<Field> Feed::columns() {
     observe_whole(input);
     for (const Observed& column : input.record.members) {
       const std::int64_t typed = column.numbers - column.codes + column.dates + column.booleans;
-      if (column.texts == 0 || column.texts > 2 || typed <= column.texts || find_named(known_, column.name)) continue;
-      warn_once(fmt::format("{}: the column '{}' is taken as text for the sake of {}, perhaps in a row of units or "
-                            "totals; --schema gives it a type, and then names the line",
-                            input.source.name, column.name, counted(column.texts, "value")));
+      if (column.texts == 0 || column.texts > 2 || typed <= column.texts || find_named(known_, column.name))
+        continue;
+      warn_once(
+          fmt::format("{}: the column '{}' is taken as text for the sake of {}, perhaps in a row of units or "
+                      "totals; --schema gives it a type, and then names the line",
+                      input.source.name, column.name, counted(column.texts, "value")));
     }
     unite_columns(columns, input.is_parquet
                                ? input.columns
@@ -299,6 +335,16 @@ std::vector<Field> Feed::columns() {
   }
   settle_types(columns);
   return columns;
+}
+
+bool Feed::holds_whole_numbers(const std::string& column) const {
+  return std::ranges::all_of(inputs_, [&](const Input& input) {
+    const auto place = find_named(input.record.members, column);
+    if (!place) return !input.is_parquet;
+    const Observed& seen = input.record.members[*place];
+    return seen.texts + seen.dates + seen.booleans + seen.objects + seen.arrays == 0 &&
+           !seen.shapes[0].has_fractions;
+  });
 }
 
 bool Feed::is_empty() const {
@@ -319,14 +365,14 @@ std::vector<std::string> Feed::absences(const std::vector<Field>& fields) const 
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const auto lacks_it = [&](const Input& input) {
       const auto names_it = [&](const FolderValue& value) { return find_named(fields, value.name) == i; };
-      // Only the start of a JSON file may have been seen.
-      const bool is_known =
-          input.is_parquet || (input.record.objects > 0 && (!input.is_json || input.is_observed));
-      return is_known && !input.has_column(fields, i) &&
+      return (input.is_parquet || input.record.objects > 0) && !input.has_column(fields, i) &&
              std::ranges::none_of(input.source.folder_values, names_it);
     };
-    if (const auto input = std::ranges::find_if(inputs_, lacks_it); input != inputs_.end())
-      found.push_back(fmt::format("the column '{}' is not in {}", fields[i].name, input->source.name));
+    if (const auto input = std::ranges::find_if(inputs_, lacks_it); input != inputs_.end()) {
+      found.push_back(fmt::format("the column '{}' is not in {}{}", fields[i].name,
+                                  input->is_json && !input->is_observed ? "the first rows of " : "",
+                                  input->source.name));
+    }
   }
   return found;
 }

@@ -10,11 +10,15 @@
 
 namespace icekeel {
 
+constexpr std::int64_t no_field = std::numeric_limits<int>::max();
+
 struct InputRows {
   Batch batch;
   std::size_t input = 0;
   /// Each row's line; or, in Parquet, its number.
   std::vector<std::int64_t> places;
+  /// For each row, the least id of a field that it does not give, not even as null; or `no_field`.
+  std::vector<std::int64_t> lacking;
 };
 
 /// Some inputs of any formats. Every error names the file and, where it can, the line and the column.
@@ -28,6 +32,8 @@ class Feed {
   /// Every column of the inputs, in a type that holds all its values. They have no ids. This may read all of
   /// every text file.
   std::vector<Field> columns();
+  /// After `columns`: whether every value of this one is a whole number, in quotes or not.
+  bool holds_whole_numbers(const std::string& column) const;
   /// Whether the inputs are known to have no rows.
   bool is_empty() const;
   /// False if it is certain, without reading on, that the inputs have no column beyond the known ones.

@@ -162,6 +162,11 @@ void CacheShelf::put(const Hash128& key, std::string_view value) {
   if (state_) state_->put(key, value);
 }
 
+void remove_shelf(const CacheSettings& settings, std::string_view name) {
+  if (!settings.folder.empty())
+    succeeds([&] { fs::remove_all(shelves_folder(settings) / to_hex(hash128(name))); });
+}
+
 void trim_cache(const CacheSettings& settings) {
   if (settings.folder.empty()) return;
   succeeds([&] {

@@ -41,6 +41,8 @@ class CacheShelf {
   std::unique_ptr<State> state_;
 };
 
+void remove_shelf(const CacheSettings& settings, std::string_view name);
+
 /// Removes the shelves that were used longest ago until the cache fits, if it has grown since the last call.
 void trim_cache(const CacheSettings& settings);
 

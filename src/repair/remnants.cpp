@@ -8,11 +8,39 @@
 #include "base/text.h"
 #include "format/filter/pruning.h"
 #include "format/history.h"
+#include "format/value_text.h"
+#include "io/http/http.h"
 #include "repair/storage/quarantine.h"
+#include "repair/storage/removal.h"
 #include "table/manifests.h"
 
 namespace icekeel {
 namespace {
+
+/// `placed` in the partition that its old folders spell, by the newest spec that they fit. A file from Hive
+/// has such values nowhere else.
+std::optional<PlacedFile> in_spelled_partition(PlacedFile placed, const std::string& location,
+                                               const TableMetadata& table) {
+  for (const PartitionSpec& spec : std::views::reverse(table.specs)) {
+    placed.file.partition = {};
+    bool is_spelled = false;
+    for (const PartitionField& field : spec.fields) {
+      const std::string folder = "/" + field.name + "=";
+      const std::size_t at = location.rfind(folder);
+      std::optional<Value> value;
+      if (at != std::string::npos && field.transform.kind == TransformKind::identity) {
+        const std::size_t start = at + folder.size();
+        value =
+            parse_value(field.type, url_unescape(location.substr(start, location.find('/', start) - start)));
+      }
+      is_spelled = is_spelled || value;
+      append_to_key(placed.file.partition, value.value_or(Value()));
+    }
+    placed.spec_id = spec.id;
+    if (is_spelled) return placed;
+  }
+  return std::nullopt;
+}
 
 class RemnantSearch {
  public:
@@ -36,6 +64,10 @@ class RemnantSearch {
       if (holds(head)) found_.refs_at.push_back(name);
       if (!holds(head) && ref.is_branch && std::ranges::any_of(ancestors(metadata, head), holds))
         found_.branches_over.push_back(name);
+    }
+    OwnFolders own(table_);
+    for (const auto& [path, holds] : by_file_) {
+      if (holds && !own.hold(path)) found_.outside.push_back(path);
     }
     search_quarantine();
     found_.keeps_versions = table_.store->keeps_versions(metadata.location);
@@ -66,7 +98,7 @@ class RemnantSearch {
     resources_.workers.map_in_order(files.size(), attempt,
                                     [&](std::size_t i, const std::expected<bool, Error>& result) {
                                       if (!result) found_.unreadable.push_back(result.error());
-                                      by_file_[files[i].file.path] = result.value_or(true);
+                                      by_file_[files[i].file.path] |= result.value_or(true);
                                     });
   }
 
@@ -107,6 +139,7 @@ class RemnantSearch {
     found_.unreadable.append_range(records.unreadable);
     for (const QuarantineRecord& record : records.records) {
       std::vector<PlacedFile> files;
+      std::vector<PlacedFile> partitioned;
       for (const HeldFile& held : held_files(table_, record)) {
         const std::string& location = held.original.location;
         const std::string format = uppercase(location.substr(location.rfind('.') + 1));
@@ -119,8 +152,12 @@ class RemnantSearch {
                           .record_count = -1,
                           .size_bytes = held.original.size_bytes},
                          /*spec_id=*/-1});
+        if (auto placed = in_spelled_partition(files.back(), location, table_.metadata))
+          partitioned.push_back(*std::move(placed));
       }
       search(files);
+      std::erase_if(partitioned, [&](const PlacedFile& placed) { return by_file_.at(placed.file.path); });
+      search(partitioned);
       for (const PlacedFile& placed : files) {
         if (by_file_.at(placed.file.path)) found_.quarantined.push_back({record.id, placed.file.path});
       }

@@ -17,6 +17,9 @@ struct Remnants {
   /// on.
   std::vector<std::string> equality_deletes;
 
+  /// Files that hold the rows, and that no expiry removes, since they lie outside the table's folders.
+  std::vector<std::string> outside;
+
   struct Quarantined {
     std::string record_id;
     std::string held_at;

@@ -108,7 +108,7 @@ Readiness assess_upgrade(const Table& table, int version, Workers& workers) {
     readiness.gains.emplace_back("Deletes and merges can leave their data files unwritten.");
   if (converts) {
     readiness.gains.push_back(
-        fmt::format("{} of {} become vectors, so a scan reads at most one for each data file.",
+        fmt::format("Vectors replace {} of {}, so a scan reads at most one for each data file.",
                     counted(readiness.position_deletes.files, "position delete file"),
                     format_bytes(readiness.position_deletes.bytes)));
   }

@@ -100,7 +100,7 @@ def test_a_lost_record_is_not_taken_for_an_empty_one(loaded):
 def test_a_branch_carries_it_once_published(loaded):
     drop(loaded, 3)
     loaded.run(*LOAD, "--branch", "audit")
-    assert "not published" in loaded.refused(*LOAD)
+    assert "Publish that branch" in loaded.refused(*LOAD)
     loaded.fill("id,part\n9,1\n")
     loaded.run("ref", "cherry-pick", "db.t", "audit")
     assert loaded.json(*LOAD)["status"] == "skipped"
@@ -144,3 +144,47 @@ def test_a_load_killed_at_50_random_points_holds_each_row_once(icekeel, warehous
     assert ids(house) == list(range(count))
     assert 2 < len(house.load().snapshots()) < count // 2
     house.run("check", "db.t", "--deep")
+
+
+@pytest.mark.parametrize("flag", ["--overwrite", "--overwrite-partitions"])
+def test_an_overwrite_deletes_no_rows_of_files_that_it_passes_over(loaded, flag):
+    drop(loaded, 3)
+    assert "Leave out --bookmark" in loaded.refused(*LOAD, flag, "--yes", status=2)
+
+
+def test_files_that_wait_on_a_branch_are_never_taken_and_published_too(loaded):
+    drop(loaded, 3)
+    staged = loaded.json(*LOAD, "--branch", "audit")["snapshot_id"]
+    rewind = ["bookmark", "rewind", "db.t", "b", "--yes"]
+    assert "is on 'audit'" in loaded.refused(*LOAD)
+    assert "is on 'audit'" in loaded.refused(*rewind)
+    loaded.run("ref", "drop", "db.t", "audit", "--yes")
+    loaded.run(*rewind)
+    loaded.run(*LOAD)
+    assert "has forgotten" in loaded.refused("ref", "cherry-pick", "db.t", staged)
+    assert ids(loaded) == [1, 2, 3]
+
+
+def test_a_stale_branch_cannot_rewind_what_main_has(loaded):
+    loaded.run("ref", "create", "db.t", "audit", "--branch")
+    drop(loaded, 3)
+    loaded.run(*LOAD)
+    assert "is on 'main'" in loaded.refused("bookmark", "rewind", "db.t", "b", "--branch", "audit", "--yes")
+
+
+def test_an_empty_file_is_taken_once_it_is_filled(loaded):
+    loaded.file("drop/004.csv", "")
+    drop(loaded, 3)
+    loaded.run(*LOAD)
+    drop(loaded, 4)
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 3, 4]
+
+
+def test_runs_that_race_to_create_the_table_load_it_once(house):
+    house.run("create", "db.other", "--schema", "id int")
+    drop(house, 1, 2)
+    with ThreadPoolExecutor(4) as pool:
+        statuses = list(pool.map(lambda _: house.run(*LOAD, "--create", status=None).status, range(4)))
+    assert set(statuses) <= {0, 5}
+    assert ids(house) == [1, 2]

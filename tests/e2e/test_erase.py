@@ -2,8 +2,11 @@
 
 import shlex
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+from support.spark import local_path
 
 ERASE = ["delete", "db.t", "--where", "name = 'Forget Me'", "--erase", "--yes"]
 
@@ -59,3 +62,34 @@ def test_a_dry_run_reports_and_changes_nothing(house):
     assert house.json(*ERASE, "--dry-run")["rows"] == 1
     assert "--erase" in house.refused(*ERASE, "--mode", "merge-on-read", status=2)
     assert house.files() == before
+
+
+def test_a_file_outside_the_table_is_named_since_no_expiry_removes_it(house):
+    house.run(
+        "load", "db.t", house.file("a.parquet", pa.table({"name": ["Forget Me"]})), "--create", "--in-place"
+    )
+    (outside,) = house.json(*ERASE)["still_held_by"]["files_outside"]
+    assert outside.endswith("/a.parquet")
+
+
+def test_a_quarantined_file_is_found_by_a_value_that_only_its_folder_had(house):
+    house.run("create", "db.t", "--schema", "n long, name string", "--partition-by", "name")
+    data = local_path(house.load().location()) / "data"
+    house.file(data / "name=Forget%20Me" / "a.parquet", pa.table({"n": [1]}))
+    house.run("load", "db.t", data, "--in-place")
+    house.run(*ERASE)
+    house.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
+    (held,) = house.json(*ERASE)["still_held_by"]["quarantined_files"]
+    assert held["location"].endswith("a.parquet")
+
+
+def test_the_cache_of_manifests_keeps_no_erased_partition_value(house, icekeel):
+    house.fill("name\nForget Me\n", "--partition-by", "name")
+    house.run("doctor", "db.t")
+
+    def is_cached():
+        return any(b"Forget Me" in path.read_bytes() for path in icekeel.cache.rglob("*.segment"))
+
+    assert is_cached()
+    house.run(*ERASE)
+    assert not is_cached()

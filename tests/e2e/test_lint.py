@@ -18,6 +18,7 @@ def table(house):
         ("(9, 2)", "(12, 2)", "safe", "wider"),
         ("x: float>", "x: float, y: int>", "safe", "null"),
         (" not null", "", "breaks-readers", "rely"),
+        ("ts timestamp", "n int, ts timestamp", "breaks-readers", "shifts"),
         (", price decimal(9, 2)", "", "breaks-readers", "--rename-column"),
         ("id int not null, ts timestamp", "ts timestamp, id int not null", "breaks-readers", "position"),
         ("id int", "id string", "impossible", "int"),

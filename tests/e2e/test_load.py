@@ -289,3 +289,18 @@ def test_in_place_takes_an_identity_partition_from_the_rows_that_hold_it(house, 
 def test_in_place_refuses_a_file_that_readers_would_misread(house, content, cause):
     house.fill(CSV, "--partition-by", "id")
     assert cause in house.refused("load", "db.t", house.file("odd", content), "--in-place")
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.timestamp("ms"), pa.time32("ms"), pa.uint8(), pa.uint32(), pa.uint64()], ids=str
+)
+def test_in_place_refuses_a_type_that_spark_misreads_and_a_copy_takes_it(house, kind):
+    name = house.file("a.parquet", pa.table({"v": pa.array([1], kind)}))
+    assert "other engines refuse or misread" in house.refused("load", "db.t", name, "--create", "--in-place")
+    assert house.json("load", "db.t", name, "--create")["rows"] == 1
+
+
+def test_a_file_that_shares_no_column_does_not_replace_the_table_with_nulls(house):
+    house.fill(CSV)
+    arguments = ["load", "db.t", house.file("a.csv", "foo,bar\n1,a\n"), "--ignore-extra-columns"]
+    assert "none of the table's columns" in house.refused(*arguments, "--overwrite", "--yes")

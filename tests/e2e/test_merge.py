@@ -128,3 +128,40 @@ def test_a_feed_larger_than_the_memory_spills(house, mode):
     rows = house.load().scan().to_arrow().sort_by("id")
     assert np.array_equal(rows["id"], np.union1d(np.arange(count), keys))
     assert np.array_equal(rows["n"], expected[rows["id"].to_numpy()])
+
+
+@pytest.mark.parametrize("rows", [2, 150_000], ids=["small", "past-the-first-chunk"])
+def test_a_json_change_that_lacks_a_column_nulls_no_value(house, rows):
+    start(house)
+    feed = [{"id": n + 10, "name": "x", "at": 11} for n in range(rows)] + [{"id": 1, "at": 11}]
+    message = house.refused("merge", "db.t", house.file("a.jsonl", feed), "--on", "id")
+    assert f"'name' is not in a.jsonl, line {rows + 1}" in message
+
+
+@pytest.mark.parametrize("save", [list, pa.Table.from_pylist], ids=["json", "parquet"])
+def test_a_change_that_lacks_a_field_of_a_struct_nulls_no_value(house, save):
+    house.fill([{"id": 1, "s": {"a": 1, "b": 2}}])
+    arguments = ["merge", "db.t", house.file("a", save([{"id": 1, "s": {"a": 9}}])), "--on", "id"]
+    assert "'s.b' is not in" in house.refused(*arguments)
+    house.run(*arguments, "--null-missing-columns")
+    assert house.load().scan().to_arrow()["s"].to_pylist() == [{"a": 9, "b": None}]
+
+
+def test_a_file_of_deletes_needs_only_its_keys_beside_one_of_upserts(house):
+    start(house)
+    files = [house.file("d.csv", "id,_op\n1,D\n"), house.file("u.csv", "id,name,at,_op\n2,Bob,11,U\n")]
+    assert counts(house.json("merge", "db.t", *files, *CDC[:4])) == [0, 1, 1, 0]
+
+
+def test_quoted_offsets_are_ordered_as_numbers(house):
+    start(house)
+    feed = [{"id": 1, "name": name, "at": 1, "lsn": lsn} for name, lsn in [("New", "10"), ("Old", "9")]]
+    merge(house, feed, "--on", "id", "--order-by", "lsn")
+    assert house.tuples()[0] == (1, "New", 1)
+
+
+def test_a_tie_breaker_that_the_table_lacks_lets_no_late_change_win(house):
+    start(house)
+    done = merge(house, "id,name,at,seq\n1,Old,9,1\n2,Same,10,1\n", "--on", "id", "--order-by", "at,seq")
+    assert counts(done) == [0, 1, 0, 1]
+    assert house.tuples()[:2] == [(1, "Ann", 10), (2, "Same", 10)]

@@ -54,3 +54,12 @@ def test_a_tag_takes_no_commit(staged):
     staged.run("ref", "create", "db.t", "kept", "--tag")
     assert "is a tag" in staged.refused("load", "db.t", "fill", "--branch", "kept", status=2)
     assert "is a tag" in staged.refused("ref", "fast-forward", "db.t", "kept", "--to", "audit", status=None)
+
+
+def test_a_pick_of_a_pick_keeps_its_source_from_being_published_again(staged):
+    staged.fill("id,n\n3,0\n", "--branch", "stage")
+    pick = staged.json("ref", "cherry-pick", "db.t", "audit", "--onto", "stage")["snapshot_id"]
+    staged.run("ref", "cherry-pick", "db.t", pick)
+    staged.run("compact", "db.t", "--rewrite-all", "--yes")
+    assert "already published" in staged.refused("ref", "cherry-pick", "db.t", "audit")
+    assert staged.tuples() == [(1, 0), (2, 0)]

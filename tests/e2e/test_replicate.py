@@ -104,3 +104,19 @@ def test_a_bookmark_goes_with_the_table(house, standby):
     replicate(house, standby)
     shutil.rmtree(house.folder)
     assert standby.json("load", "db.t", "fill", "--bookmark", "b")["status"] == "skipped"
+
+
+def test_a_property_set_on_the_replica_is_not_discarded_in_silence(house, standby):
+    house.fill(ROWS)
+    replicate(house, standby)
+    standby.run("alter", "db.t", "--property", "owner=dr")
+    delete(house, 1)
+    assert "--discard-changes" in replicate(house, standby, status=1)["errors"][0]["next_step"]
+
+
+def test_no_second_replica_is_made_in_the_folder_of_one_that_took_over(house, standby):
+    house.fill(ROWS)
+    location = replicate(house, standby)["location"]
+    delete(standby, 1)
+    arguments = ["replicate", "db.t", "db.again", "--location", location]
+    assert "already holds" in house.refused(*arguments, status=2)

@@ -169,3 +169,8 @@ def test_a_time_that_the_clocks_repeat_is_refused(house):
     assert house.tuples() == [(1, "2026-07-01T12:00:00")]
     name = house.file("a.csv", "id,ts\n2,2026-10-25 02:30\n")
     assert "clocks" in house.refused("load", "db.t", name, "--time-zone", "Europe/Oslo")
+
+
+def test_a_header_that_lacks_a_name_is_not_passed_over_as_a_title(house):
+    name = house.file("a.csv", "name,city\nBob,Oslo,x\nAl,Rome,y\nCy,Bern,z\n")
+    assert "line 1 may be a title" in house.refused("load", "db.t", name, "--create")

@@ -85,6 +85,7 @@ ExitStatus run_bookmark(const BookmarkFlags& flags, Session& session) {
     const Snapshot* head =
         resolve_ref(table.metadata, table.metadata.refs.contains(flags.branch) ? flags.branch : "");
     const std::vector<std::int64_t> undone = undone_commits(table, head, bookmark);
+    check_no_branch_has(table, undone, bookmark);
     for (BookmarkCommit& commit : bookmark.commits()) {
       if (!std::ranges::contains(undone, commit.snapshot_id)) {
         kept.push_back(std::move(commit));

@@ -37,6 +37,9 @@ LoadOptions load_options(const LoadFlags& flags) {
   refuse_flags(flags.is_in_place && (flags.overwrites || flags.overwrites_partitions ||
                                      flags.ingest.input.ignores_extra_columns),
                "--in-place only adds whole files", "Leave it out, and the rows are copied into new files.");
+  refuse_flags(!flags.ingest.bookmark.empty() && (flags.overwrites || flags.overwrites_partitions),
+               "an overwrite would delete the rows of files that --bookmark then passes over",
+               "Leave out --bookmark: an overwrite can be repeated safely.");
   if (flags.overwrites_partitions) return {Overwrite::partitions};
   return {flags.overwrites ? Overwrite::matching : Overwrite::nothing,
           flags.where.empty() ? "true" : flags.where};
@@ -102,8 +105,7 @@ ExitStatus load_in_place(Ingest& ingest, Session& session) {
   Intent& intent = ingest.intent;
   intent.effects.append_range(ingest.destination.effects);
   intent.effects.push_back(describe_rows(ingest, rows) + ", where they lie");
-  intent.effects.emplace_back(
-      "make those files the table's own: an expiry removes them once they are rewritten");
+  intent.effects.emplace_back("make those files the table's own, which must not be moved or changed");
   intent.details["rows"] = rows;
   if (const auto status = stop_if_dry_run(session, intent)) return *status;
   const InterruptGuard guard;
@@ -145,7 +147,9 @@ bool must_create(const LoadFlags& flags, const Session& session) {
          !open_or_create_catalog(session.access())->has_table(parse_table_id(flags.ingest.table));
 }
 
-ExitStatus create_and_load(const LoadFlags& flags, std::vector<InputSource> sources, Session& session) {
+/// Nothing if another run has made the table meanwhile.
+std::optional<ExitStatus> create_and_load(const LoadFlags& flags, std::vector<InputSource> sources,
+                                          Session& session) {
   TableDefinition definition = flags.definition.definition();
   if (!flags.ingest.bookmark.empty())
     read_bookmark({}, flags.ingest.bookmark);  // For its refusal of a bad name.
@@ -161,8 +165,14 @@ ExitStatus create_and_load(const LoadFlags& flags, std::vector<InputSource> sour
   }
 
   const InterruptGuard guard;
-  Table table = create_table(open_or_create_catalog(session.access()), creation.table.id, definition,
-                             commit_context(session));
+  Table table;
+  try {
+    table = create_table(open_or_create_catalog(session.access()), creation.table.id, definition,
+                         commit_context(session));
+  } catch (const Error&) {
+    if (must_create(flags, session)) throw;
+    return std::nullopt;
+  }
   creation.table = table.name;
   creation.details["location"] = table.metadata.location;
   if (creation.details["rows"] == 0) return report_done(session, creation);
@@ -175,11 +185,15 @@ ExitStatus create_and_load(const LoadFlags& flags, std::vector<InputSource> sour
 ExitStatus run_load(const LoadFlags& flags, Session& session) {
   const LoadOptions options = load_options(flags);
   const InputOptions input = flags.ingest.input_options();
-  if (must_create(flags, session)) return create_and_load(flags, flags.ingest.find_sources(session), session);
-
+  // Standard input can be found only once.
+  std::optional<std::vector<InputSource>> sources;
+  if (must_create(flags, session)) {
+    sources = flags.ingest.find_sources(session);
+    if (const auto status = create_and_load(flags, *sources, session)) return *status;
+  }
   Table table = load_table_to_change(session, flags.ingest.table);
-  Ingest ingest =
-      start_ingest(session, flags.ingest, std::move(table), flags.ingest.find_sources(session), "load");
+  if (!sources) sources = flags.ingest.find_sources(session);
+  Ingest ingest = start_ingest(session, flags.ingest, std::move(table), *std::move(sources), "load");
   if (ingest.sources.empty()) {
     ingest.intent.details["rows"] = 0;
     return report_done(session, ingest.intent);

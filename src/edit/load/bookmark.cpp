@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "edit/publish.h"
 #include "format/limits.h"
 #include "io/location.h"
 
@@ -118,8 +119,7 @@ class Lineage {
     for (const Snapshot* snapshot = nullptr; (snapshot = metadata.find_snapshot(next_)) != nullptr;) {
       next_ = ids_.insert(snapshot->id).second ? snapshot->parent_id : std::nullopt;
       oldest_ms_ = snapshot->timestamp_ms;
-      if (const auto source = find_property(snapshot->summary, "source-snapshot-id").and_then(parse_integer))
-        ids_.insert(*source);
+      ids_.insert_range(picked_from(metadata, *snapshot));
     }
   }
 
@@ -202,6 +202,23 @@ std::vector<std::int64_t> undone_commits(const Table& table, const Snapshot* hea
   return undone;
 }
 
+void check_no_branch_has(const Table& table, const std::vector<std::int64_t>& undone,
+                         const Bookmark& bookmark) {
+  for (const auto& [name, ref] : table.metadata.refs) {
+    const Lineage lineage(table, table.metadata.find_snapshot(ref.snapshot_id));
+    const auto held = std::ranges::find_if(undone, [&](std::int64_t id) { return lineage.has(id); });
+    if (!ref.is_branch || held == undone.end()) continue;
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("the bookmark '{}' is ahead of this branch: its snapshot {} is on '{}'", bookmark.name,
+                    *held, name),
+        name == main_branch
+            ? "Bring this branch up to main with `icekeel ref fast-forward`, or use a new one."
+            : "Publish that branch with `icekeel ref fast-forward` or `cherry-pick`. To give it up, drop it "
+              "with `icekeel ref drop`, and then run `icekeel bookmark rewind`.");
+  }
+}
+
 NewInputs choose_new_inputs(const Bookmark& bookmark, std::vector<InputSource> sources, bool takes_changed,
                             Workers& workers) {
   std::multimap<std::string_view, const TakenInput*> taken;
@@ -218,7 +235,8 @@ NewInputs choose_new_inputs(const Bookmark& bookmark, std::vector<InputSource> s
       return source.store && input->size_bytes == source.size_bytes &&
              input->modified_ms == source.modified_ms;
     };
-    if (std::ranges::any_of(earlier, is_untouched)) return std::nullopt;
+    // An empty file may be one that its writer has only begun.
+    if (source.size_bytes == 0 || std::ranges::any_of(earlier, is_untouched)) return std::nullopt;
     const std::string hash =
         in_file("input", source.name, [&] { return to_hex(hash_contents(*source.open())); });
     if (std::ranges::contains(earlier, hash, &TakenInput::hash)) return std::nullopt;

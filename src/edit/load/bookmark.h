@@ -56,6 +56,11 @@ Bookmark read_bookmark(const Table& table, const std::string& name);
 /// The ids of its commits that are known not to be in the history of `head`.
 std::vector<std::int64_t> undone_commits(const Table& table, const Snapshot* head, const Bookmark& bookmark);
 
+/// Throws if a branch has one of those commits. Its rows can still be published, so its inputs must not be
+/// taken again.
+void check_no_branch_has(const Table& table, const std::vector<std::int64_t>& undone,
+                         const Bookmark& bookmark);
+
 struct NewInputs {
   std::vector<InputSource> sources;
   /// Beside `sources`.

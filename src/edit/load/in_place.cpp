@@ -202,6 +202,8 @@ std::vector<PlacedFile> describe_in_place(Destination& destination, const std::v
   const auto describe_one = [&](std::size_t i) {
     const std::vector<Field> stored = columns_of(i);
     return in_file("input", sources[i].name, [&] {
+      if (const auto foreign = find_foreign_column(sources[i].open()))
+        refuse_in_place(fmt::format("its column {}, which other engines refuse or misread", *foreign));
       check_columns(stored, table.metadata.current_schema().fields, rules);
       check_folders(sources[i], stored, table.metadata);
       PlacedFile placed{

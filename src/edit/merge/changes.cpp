@@ -17,8 +17,8 @@
 namespace icekeel {
 namespace {
 
-/// Three columns follow those that were read.
-enum class Note : std::uint8_t { place = 1, input, is_delete };
+/// Four columns follow those that were read.
+enum class Note : std::uint8_t { place = 1, input, is_delete, lacking };
 
 const std::int64_t* noted(const Batch& batch, Note note) {
   return batch.columns[batch.columns.size() - std::to_underlying(note)]->data()->GetValues<std::int64_t>(1);
@@ -37,10 +37,10 @@ Column primitive_column(const Schema& schema, const std::string& name, std::stri
     const TypeKind kind = column.field->type.kind;
     const bool is_real = kind == TypeKind::float32 || kind == TypeKind::float64;
     if (column.repeated || kind >= TypeKind::variant || (is_real && flag == "--on")) {
-      throw Error(
-          ErrorKind::usage,
-          fmt::format("'{}' is a {}, which will not do", column.name(), to_string(column.field->type)),
-          "Use primitive columns outside lists and maps; and for a key, none of floating point.");
+      throw Error(ErrorKind::usage,
+                  fmt::format("'{}' is of the type {}, which will not do", column.name(),
+                              to_string(column.field->type)),
+                  "Use primitive columns outside lists and maps; and for a key, none of floating point.");
     }
     return column;
   });
@@ -70,6 +70,10 @@ void LastChanges::choose_columns(Feed& feed, const MergeOptions& options) {
   if ((!options.delete_when.empty() || !options.order_by.empty()) && feed.may_have_new_columns()) {
     for (Field& column : feed.columns()) {
       if (!options.names(column) || find_named(schema_.fields, column.name)) continue;
+      // Feeds quote long offsets, and as text "9" would come after "10".
+      if (column.type.kind == TypeKind::string && MergeOptions{.order_by = options.order_by}.names(column) &&
+          feed.holds_whole_numbers(column.name))
+        column.type = {.kind = TypeKind::decimal, .precision = 38};
       assign_field_ids({&column, 1}, last_id);
       read_.fields.push_back(std::move(column));
     }
@@ -81,12 +85,12 @@ void LastChanges::choose_columns(Feed& feed, const MergeOptions& options) {
   const auto is_stored = [&](const SortField& field) {
     return find_column(schema_, field.source_ids[0]).has_value();
   };
-  if (std::ranges::all_of(order_.fields, is_stored)) stored_order_ = order_;
+  stored_order_.fields.assign(order_.fields.begin(), std::ranges::find_if_not(order_.fields, is_stored));
 }
 
 LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options,
                          const RowResources& resources)
-    : schema_(schema), read_(schema) {
+    : schema_(schema), read_(schema), nulls_missing_columns_(options.nulls_missing_columns) {
   if (feed.is_empty()) return;
   choose_columns(feed, options);
   std::vector<Field> needed;
@@ -116,6 +120,7 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
     keep_matching(deletes, read_.fields, batch, expressions.evaluator(), mask);
     ArrayPtr keys = keys_of(batch);
     rows_read_ += batch.rows;
+    batch.columns.push_back(longs(std::move(rows.lacking)));
     batch.columns.push_back(longs({mask.begin(), mask.end()}));
     batch.columns.push_back(longs(std::vector(batch.rows, static_cast<std::int64_t>(rows.input))));
     batch.columns.push_back(longs(std::move(rows.places)));
@@ -123,13 +128,6 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
   });
   sorter.finish([&](const Batch& sorted) { keep_last(sorted, feed, !options.order_by.empty()); });
   if (pending_) store(*pending_, feed);
-
-  if (const auto absent = feed.absences(schema_.fields);
-      has_upserts_ && !absent.empty() && !options.nulls_missing_columns) {
-    throw Error(ErrorKind::invalid, absent.front(),
-                "A change replaces the whole row, so its value would be lost. If that is meant, pass "
-                "--null-missing-columns.");
-  }
 }
 
 void LastChanges::keep_last(const Batch& sorted, const Feed& feed, bool has_order) {
@@ -154,7 +152,17 @@ void LastChanges::keep_last(const Batch& sorted, const Feed& feed, bool has_orde
 void LastChanges::store(const Batch& last, const Feed& feed) {
   const std::int64_t* is_delete = noted(last, Note::is_delete);
   for (std::int64_t row = 0; row < last.rows; ++row) {
-    has_upserts_ = has_upserts_ || is_delete[row] == 0;
+    const std::int64_t lacking =
+        is_delete[row] != 0 || nulls_missing_columns_ ? no_field : noted(last, Note::lacking)[row];
+    if (const auto column =
+            lacking == no_field ? std::nullopt : find_column(schema_, static_cast<int>(lacking))) {
+      throw Error(
+          ErrorKind::invalid,
+          fmt::format("the column '{}' is not in {}", column->name(),
+                      feed.describe(noted(last, Note::input)[row], noted(last, Note::place)[row])),
+          "A change replaces the whole row, so its value would be lost. If that is meant, or the feed "
+          "leaves out nulls, pass --null-missing-columns.");
+    }
     for (std::size_t i = 0; i < schema_.fields.size() && is_delete[row] == 0; ++i) {
       if (!schema_.fields[i].required || last.columns[i]->IsValid(row)) continue;
       with_context(fmt::format("{}: column '{}'",

@@ -14,7 +14,7 @@ struct MergeOptions {
   std::vector<std::string> keys;
   std::string delete_when;
   std::vector<std::string> order_by;
-  /// Otherwise a feed that updates rows must have every column.
+  /// Otherwise a change that is no delete must give every column.
   bool nulls_missing_columns = false;
 
   /// Whether `delete_when` or `order_by` may use this top-level column.
@@ -36,7 +36,7 @@ class LastChanges {
   Block block(std::size_t index) const;
 
   const std::vector<int>& key_ids() const { return key_ids_; }
-  /// Empty unless the table has every column of the order.
+  /// The first columns of the order, as far as the table has them.
   const SortOrder& stored_order() const { return stored_order_; }
   std::int64_t rows_read() const { return rows_read_; }
 
@@ -55,7 +55,7 @@ class LastChanges {
   std::optional<Batch> pending_;
   BatchStore store_;
   std::int64_t rows_read_ = 0;
-  bool has_upserts_ = false;
+  bool nulls_missing_columns_;
 };
 
 /// Of the fields with these ids. The batch has `fields`.

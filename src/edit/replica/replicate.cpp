@@ -32,10 +32,22 @@ bool is_replica_of(const TableMetadata& replica, const TableMetadata& source) {
   return id == identity_of(source) || id == source.location;
 }
 
-/// Changes when anyone commits rows, refs or a definition.
+/// Those that a replica shares with its source.
+Properties shared_properties(Properties properties) {
+  // These would send a writer of the replica to the source's folders.
+  for (const char* key :
+       {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"})
+    properties.erase(key);
+  std::erase_if(properties,
+                [](const auto& property) { return property.first.starts_with("icekeel.replica."); });
+  return properties;
+}
+
+/// Changes when anyone commits rows, refs, properties or a definition.
 std::string state_of(const TableMetadata& table) {
   std::string state =
-      fmt::format("{} {} {}", table.format_version, table.current_schema_id, table.default_spec_id);
+      fmt::format("{} {} {} {} {}", table.format_version, table.current_schema_id, table.default_spec_id,
+                  table.default_sort_order_id, to_text(shared_properties(table.properties)));
   for (const auto& [name, ref] : table.refs) state += fmt::format(" {}={}", name, ref.snapshot_id);
   return to_hex(hash128(state));
 }
@@ -45,7 +57,8 @@ void check_folder_is_free(const ReplicaHome& home, const TableMetadata& source) 
   for (const ObjectInfo& object : in_file("folder", folder, [&] { return home.store->list(folder); })) {
     if (!is_metadata_name(object.name)) continue;
     // A run that was stopped may have left one.
-    if (is_replica_of(read_metadata_file(*home.store, child_of(folder, object.name)).metadata, source))
+    const TableMetadata found = read_metadata_file(*home.store, child_of(folder, object.name)).metadata;
+    if (is_replica_of(found, source) && find_property(found.properties, replica_state_key) == state_of(found))
       continue;
     throw Error(ErrorKind::usage, fmt::format("{} already holds a table's files", home.location),
                 "Choose another --location.");
@@ -188,11 +201,7 @@ std::string Replication::next_metadata(const std::map<std::int64_t, std::string>
              std::min(std::ssize(entries), most_logged_versions(source_.metadata.properties))))
       log.push_back({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}});
   }
-  Properties properties = source_.metadata.properties;
-  // They would send a writer of the replica to the source's folders.
-  for (const char* key :
-       {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"})
-    properties.erase(key);
+  Properties properties = shared_properties(source_.metadata.properties);
   properties[replica_version_key] = "1";
   properties[source_id_key] = identity_of(source_.metadata);
   properties[source_version_key] = source_.metadata_location;

@@ -237,6 +237,14 @@ CsvLayout find_csv_layout(std::string_view start, bool is_whole, const InputOpti
                 fmt::format("line {} looks like a row of values, not a header", header.line),
                 "If the file has no header, pass --no-header. If it has, give its line with --header-line.");
   }
+  if (const SampleRow* above =
+          reading.header > 0 && reading.named == 0 ? &reading.rows[reading.header - 1] : nullptr;
+      above != nullptr && above->filled > 1 && above->filled == above->texts.size() &&
+      above->filled + 1 == reading.width && !above->texts.front().starts_with('#')) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("line {} may be a title, or a header that lacks a name", above->line),
+                "Give the header's line with --header-line, and give every column a name.");
+  }
   layout.names = column_names(reading, options, known);
   layout.dialect.skips_spaces = options.has_header && is_padded(text, reading);
   layout.quotes_all =

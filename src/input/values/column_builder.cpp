@@ -79,7 +79,13 @@ void ColumnBuilder::add_value(const Value& value) {
   is_null(value) ? add_null() : append_value(*builder_, value);
 }
 
+void ColumnBuilder::on_absence(const std::function<void(const Field&)>& tell) {
+  tell_absence_ = tell;
+  for (ColumnBuilder& child : children_) child.on_absence(tell);
+}
+
 void ColumnBuilder::add_absent() {
+  if (tell_absence_) tell_absence_(field_);
   if (field_.type.is_nested() && field_.write_default.value_or("null") != "null")
     throw Error(ErrorKind::unsupported, "it is absent, and has a nested default",
                 "Give it a value in every row.");

@@ -25,6 +25,8 @@ class ColumnBuilder {
   /// `spellings` are by field id.
   ColumnBuilder(const Field& field, const std::map<int, Spelling>& spellings, const InputOptions& options);
 
+  /// `tell` is called for each member, at any depth, that an object lacks.
+  void on_absence(const std::function<void(const Field&)>& tell);
   void add(const Cell& cell);
   ArrayPtr finish();
 
@@ -47,6 +49,7 @@ class ColumnBuilder {
   std::shared_ptr<arrow::ArrayBuilder> builder_;
   ValueReader reader_;
   Value default_;
+  std::function<void(const Field&)> tell_absence_;
   std::vector<ColumnBuilder> children_;
   KeyPlaces places_;
   /// By child: the number of the last object that had it.

@@ -143,7 +143,7 @@ std::int64_t ValueReader::to_instant(std::int64_t local_seconds, std::optional<i
   if (zone_ == nullptr || !type_.has_zone()) return local_seconds;
   const std::chrono::local_info info = zone_->get_info(std::chrono::local_seconds(seconds(local_seconds)));
   if (info.result != std::chrono::local_info::unique) {
-    refuse_text(text, fmt::format("is skipped or repeated when the clocks of {} change", zone_->name()),
+    refuse_text(text, fmt::format("is skipped or repeated when the clocks of {} change", options_.time_zone),
                 "Write it with its offset, such as +02:00.");
   }
   return local_seconds - info.first.offset.count();

@@ -62,7 +62,27 @@ Field column_of(const StoredField& stored, const arrow::DataType& type,
   return field;
 }
 
+bool is_foreign(const parquet::LogicalType& type) {
+  using Unit = parquet::LogicalType::TimeUnit;
+  if (type.is_int()) return !static_cast<const parquet::IntLogicalType&>(type).is_signed();
+  if (type.is_time()) return static_cast<const parquet::TimeLogicalType&>(type).time_unit() != Unit::MICROS;
+  if (type.is_timestamp())
+    return static_cast<const parquet::TimestampLogicalType&>(type).time_unit() == Unit::MILLIS;
+  return type.is_float16() || type.is_interval();
+}
+
 }  // namespace
+
+std::optional<std::string> find_foreign_column(std::shared_ptr<const InputFile> input) {
+  const auto footer = open_parquet_input(std::move(input)).reader->metadata();
+  for (int i = 0; i < footer->num_columns(); ++i) {
+    const parquet::ColumnDescriptor& column = *footer->schema()->Column(i);
+    if (is_foreign(*column.logical_type()))
+      return fmt::format("'{}' is stored as {}", column.path()->ToDotString(),
+                         column.logical_type()->ToString());
+  }
+  return std::nullopt;
+}
 
 std::vector<Field> parquet_columns(std::shared_ptr<const InputFile> input) {
   const ParquetInput file = open_parquet_input(std::move(input));

@@ -85,6 +85,9 @@ std::unique_ptr<StoredFile> open_parquet(std::unique_ptr<InputFile> input);
 /// The columns of a Parquet file that belongs to no table, in the narrowest types that hold them. They have
 /// the file's ids, or else -1. Throws for a column that Iceberg has no type for.
 std::vector<Field> parquet_columns(std::shared_ptr<const InputFile> input);
+/// Describes the first column, if any, of a Parquet type that Iceberg's spec does not use. We read those, but
+/// other engines refuse or misread them.
+std::optional<std::string> find_foreign_column(std::shared_ptr<const InputFile> input);
 std::unique_ptr<StoredFile> open_orc(std::unique_ptr<InputFile> input);
 std::unique_ptr<StoredFile> open_avro(std::unique_ptr<InputFile> input);
 
