@@ -10,3 +10,5 @@ dependencies:
   - minio-server=2025.01.20.14.49.07
   - postgresql=18
   - nodejs=22
+  # The console is tested in it
+  - tmux=3.6a

@@ -8,6 +8,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/config.h"
+#include "catalog/describe.h"
 #include "catalog/glue/glue_catalog.h"
 #include "catalog/hive/hive_catalog.h"
 #include "catalog/path_commits.h"
@@ -208,6 +209,11 @@ std::shared_ptr<const Store> recorded_files_store(const Access& access) {
 std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location) {
   if (!local_path(location)) return recorded_files_store(access);
   return access.is_dry_run ? refusing_changes(make_local_store()) : make_local_store();
+}
+
+CatalogDescription describe_catalog(const Access& access) {
+  CatalogSettings settings = settings_with_overrides(access, IfMissing::fail);
+  return {kind_of(settings.properties), std::move(settings.properties)};
 }
 
 std::shared_ptr<Catalog> open_catalog(const Access& access) {

@@ -37,6 +37,7 @@ Command scan_command();
 Command sql_command();
 Command diff_command();
 Command lint_command();
+Command console_command();
 Command check_command();
 Command plan_command();
 Command apply_command();

@@ -83,7 +83,7 @@ class Program {
     Flags global_flags(app_, std::string(global_group));
     options_.declare(global_flags);
     add_commands("Look", {ls_command(), doctor_command(), inspect_command(), check_command(), scan_command(),
-                          sql_command(), diff_command(), lint_command()});
+                          sql_command(), diff_command(), lint_command(), console_command()});
     add_commands("Repair", {plan_command(), apply_command(), fix_command(), receipts_command(),
                             compact_command(), compact_deletes_command(), compact_manifests_command(),
                             expire_command(), orphans_command(), quarantine_command(), rollback_command()});

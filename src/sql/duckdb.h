@@ -74,6 +74,7 @@ struct Api {
   void (*close)(Database**) = Symbol("close");
   State (*connect)(Database*, Connection**) = Symbol("connect");
   void (*disconnect)(Connection**) = Symbol("disconnect");
+  void (*interrupt)(Connection*) = Symbol("interrupt");
   void (*free)(void*) = Symbol("free");
   Index (*vector_size)() = Symbol("vector_size");
 

@@ -147,6 +147,7 @@ struct Engine::State {
   Owned<duckdb::Connection> converter;
   Owned<duckdb::Connection> connection;
   Owned<duckdb::ArrowOptions> arrow_options;
+  std::optional<std::stop_callback<std::function<void()>>> interrupter;
 };
 
 Engine::Engine(const EngineSettings& settings) : state_(std::make_unique<State>()) {
@@ -162,6 +163,7 @@ Engine::Engine(const EngineSettings& settings) : state_(std::make_unique<State>(
   duckdb::ArrowOptions* options = nullptr;
   api().connection_get_arrow_options(state.connection.get(), &options);
   state.arrow_options = own(options, api().destroy_arrow_options);
+  state.interrupter.emplace(settings.stop, [&state] { api().interrupt(state.connection.get()); });
 }
 
 Engine::~Engine() = default;

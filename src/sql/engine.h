@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,8 @@ struct EngineSettings {
   std::optional<std::int64_t> memory_bytes;
   /// Whether a query that outgrows its memory may use the temporary folder, rather than fail.
   bool may_spill = false;
+  /// Makes the query that is running fail.
+  std::stop_token stop;
 };
 
 /// The rows of a query, as they come. Its engine must outlive it.

@@ -26,11 +26,6 @@ class DiagnosisText {
       : page_(page), diagnosis_(diagnosis), layout_(layout) {}
 
   void render() {
-    page_.line({{diagnosis_.name.text, Tone::strong},
-                {fmt::format("  format version {}, {}", diagnosis_.format_version,
-                             diagnosis_.snapshot_id ? fmt::format("snapshot {}", *diagnosis_.snapshot_id)
-                                                    : "no snapshot yet"),
-                 Tone::faint}});
     inventory();
     if (diagnosis_.inventory.data.files > 0) {
       file_sizes();
@@ -40,7 +35,6 @@ class DiagnosisText {
     if (diagnosis_.deletes.all.files() > 0) deletes();
     manifests();
     if (diagnosis_.inventory.snapshots > 0) storage();
-    render_findings(page_, diagnosis_);
   }
 
  private:
@@ -274,8 +268,18 @@ class DiagnosisText {
 
 }  // namespace
 
-void render_diagnosis(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout) {
+void render_figures(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout) {
   DiagnosisText(page, diagnosis, layout).render();
+}
+
+void render_diagnosis(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout) {
+  page.line({{diagnosis.name.text, Tone::strong},
+             {fmt::format("  format version {}, {}", diagnosis.format_version,
+                          diagnosis.snapshot_id ? fmt::format("snapshot {}", *diagnosis.snapshot_id)
+                                                : "no snapshot yet"),
+              Tone::faint}});
+  render_figures(page, diagnosis, layout);
+  render_findings(page, diagnosis);
 }
 
 }  // namespace icekeel

@@ -22,6 +22,11 @@ void render_diagnosis(Page& page, const Diagnosis& diagnosis, const DiagnosisLay
 /// A row for each table, in the order given, then the findings of the first `top` that have any.
 void render_inventory(Page& page, std::span<const Diagnosis> diagnoses, std::size_t top);
 
+/// The severity of its worst finding, or "ok".
+Span health_of(const Diagnosis& diagnosis);
+
+// The two parts of `render_diagnosis`.
+void render_figures(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout);
 void render_findings(Page& page, const Diagnosis& diagnosis);
 void render_changes(Page& page, const Diagnosis& diagnosis, const Changes& changes);
 

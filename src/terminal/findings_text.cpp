@@ -20,17 +20,17 @@ void render_title(Page& page, const Finding& finding) {
   page.paragraph(finding.summary, finding_indent);
 }
 
-Span health_of(const Diagnosis& diagnosis) {
-  if (diagnosis.findings.empty()) return {"ok", Tone::good};
-  const Severity worst = diagnosis.findings.front().severity;
-  return {to_string(worst), tone_of(worst)};
-}
-
 Span size_cell(std::optional<std::int64_t> bytes) {
   return bytes ? format_bytes(*bytes) : "-";
 }
 
 }  // namespace
+
+Span health_of(const Diagnosis& diagnosis) {
+  if (diagnosis.findings.empty()) return {"ok", Tone::good};
+  const Severity worst = diagnosis.findings.front().severity;
+  return {to_string(worst), tone_of(worst)};
+}
 
 void render_findings(Page& page, const Diagnosis& diagnosis) {
   page.heading("Findings",

@@ -39,21 +39,20 @@ void fit_columns(std::span<GridColumn> columns, std::span<const GridRow> rows) {
 }
 
 void Page::write(const Span& span) {
-  constexpr std::array<std::string_view, 8> codes = {"", "1", "2", "32", "36", "1;33", "1;31", "36"};
-  if (!screen_.color || span.tone() == Tone::plain || span.text().empty()) {
-    text_ += span.text();
-  } else {
-    text_ += fmt::format("\x1b[{}m{}\x1b[0m", codes.at(std::to_underlying(span.tone())), span.text());
-  }
+  if (!span.text().empty()) unfinished_.push_back(span);
+}
+
+void Page::pad(std::size_t width) {
+  write(std::string(width, ' '));
 }
 
 void Page::end_line() {
-  while (text_.ends_with(' ')) text_.pop_back();
-  text_ += '\n';
+  while (!unfinished_.empty() && trim(unfinished_.back().text()).empty()) unfinished_.pop_back();
+  lines_.push_back(std::exchange(unfinished_, {}));
 }
 
 void Page::line(std::initializer_list<Span> spans, std::size_t indent) {
-  text_.append(indent, ' ');
+  pad(indent);
   for (const Span& span : spans) write(span);
   end_line();
 }
@@ -65,7 +64,7 @@ void Page::wrap(const Span& text, std::size_t indent, std::size_t column) {
     if (!current.empty() && column + 1 + width > screen_.width) {
       write({std::exchange(current, {}), text.tone()});
       end_line();
-      text_.append(column = indent, ' ');
+      pad(column = indent);
     }
     column += width + (current.empty() ? 0 : 1);
     current += (current.empty() ? "" : " ") + word;
@@ -75,7 +74,7 @@ void Page::wrap(const Span& text, std::size_t indent, std::size_t column) {
 }
 
 void Page::paragraph(const Span& text, std::size_t indent) {
-  text_.append(indent, ' ');
+  pad(indent);
   wrap(text, indent, indent);
 }
 
@@ -90,12 +89,12 @@ void Page::fact(std::string_view label, const Span& text) {
 }
 
 void Page::grid_row(std::span<const GridColumn> columns, const GridRow& row, std::size_t indent) {
-  text_.append(indent, ' ');
+  pad(indent);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const std::size_t padding = columns[i].width - std::min(row.at(i).width(), columns[i].width);
-    if (columns[i].right_aligned) text_.append(padding, ' ');
+    if (columns[i].right_aligned) pad(padding);
     write(row[i]);
-    text_.append(gap + (columns[i].right_aligned ? 0 : padding), ' ');
+    pad(gap + (columns[i].right_aligned ? 0 : padding));
   }
   end_line();
 }
@@ -122,7 +121,22 @@ void Page::more(std::size_t total, std::size_t shown) {
 }
 
 std::string Page::take() {
-  return std::exchange(text_, {});
+  constexpr std::array<std::string_view, 8> codes = {"", "1", "2", "32", "36", "1;33", "1;31", "36"};
+  std::string text;
+  for (const Line& line : take_lines()) {
+    for (const Span& span : line) {
+      text += !screen_.color || span.tone() == Tone::plain
+                  ? span.text()
+                  : fmt::format("\x1b[{}m{}\x1b[0m", codes.at(std::to_underlying(span.tone())), span.text());
+    }
+    while (text.ends_with(' ')) text.pop_back();
+    text += '\n';
+  }
+  return text;
+}
+
+std::vector<Line> Page::take_lines() {
+  return std::exchange(lines_, {});
 }
 
 std::string bar(std::int64_t part, std::int64_t whole, int width) {

@@ -29,6 +29,8 @@ class Span {
   Tone tone_;
 };
 
+using Line = std::vector<Span>;
+
 struct Screen {
   bool color = false;
   std::size_t width = 100;
@@ -73,14 +75,18 @@ class Page {
   const Screen& screen() const { return screen_; }
   /// What has been written since the last call.
   std::string take();
+  /// The same, for one who draws it otherwise.
+  std::vector<Line> take_lines();
 
  private:
   void write(const Span& span);
+  void pad(std::size_t width);
   void wrap(const Span& text, std::size_t indent, std::size_t column);
   void end_line();
 
   Screen screen_;
-  std::string text_;
+  std::vector<Line> lines_;
+  Line unfinished_;
 };
 
 /// `part` of `whole` as a bar of up to `width` cells. Anything above zero shows.

@@ -21,18 +21,6 @@ const Json* find_path(const Json& json, std::string_view path) {
   return nullptr;
 }
 
-std::string cell_text(const Json& value, bool is_nested = false) {
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_null()) return is_nested ? "null" : "-";
-  if (!value.is_structured()) return to_text(value);
-  std::vector<std::string> parts;
-  for (auto member = value.begin(); member != value.end(); ++member) {
-    parts.push_back((value.is_object() ? member.key() + "=" : "") + cell_text(*member, /*is_nested=*/true));
-  }
-  if (value.is_array()) return "[" + join(parts, ", ") + "]";
-  return is_nested || parts.empty() ? "{" + join(parts, ", ") + "}" : join(parts, ", ");
-}
-
 /// Objects that hold further structure open up into a line for each member.
 void add_lines(const Json& object, const std::string& prefix, std::vector<GridRow>& lines) {
   for (auto member = object.begin(); member != object.end(); ++member) {
@@ -45,6 +33,18 @@ void add_lines(const Json& object, const std::string& prefix, std::vector<GridRo
 }
 
 }  // namespace
+
+std::string cell_text(const Json& value, bool is_nested) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_null()) return is_nested ? "null" : "-";
+  if (!value.is_structured()) return to_text(value);
+  std::vector<std::string> parts;
+  for (auto member = value.begin(); member != value.end(); ++member) {
+    parts.push_back((value.is_object() ? member.key() + "=" : "") + cell_text(*member, /*is_nested=*/true));
+  }
+  if (value.is_array()) return "[" + join(parts, ", ") + "]";
+  return is_nested || parts.empty() ? "{" + join(parts, ", ") + "}" : join(parts, ", ");
+}
 
 Json pick_columns(const Json& row, const std::vector<std::string>& paths) {
   Json picked = json_object(paths.size());

@@ -12,6 +12,9 @@ namespace icekeel {
 /// Throws a usage error, with a suggestion, if a path starts with no column of the row.
 Json pick_columns(const Json& row, const std::vector<std::string>& paths);
 
+/// A value on one line, such as "a=1, b=[2, 3]".
+std::string cell_text(const Json& value, bool is_nested = false);
+
 /// Lays out rows as they come. The first thousand set the widths, so memory does not grow with their number.
 class RowsText {
  public:

@@ -5,73 +5,27 @@
 
 #include "base/text.h"
 #include "catalog/pointer/pointers.h"
+#include "io/aws/json_protocol.h"
 
 namespace icekeel {
 namespace {
 
-constexpr int deepest_reply = 32;
+constexpr AwsApi glue_api{"Glue", "glue", "AWSGlue"};
 constexpr int page_size = 100;
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::contains(names, name);
+bool changed_nothing(const AwsFault& fault) {
+  if (!fault.http.was_sent) return true;
+  return fault.http.status / 100 == 4 &&
+         (fault.is_throttled() || fault.is_bad_identity() || fault.is_denied() ||
+          fault.is_one_of({"EntityNotFoundException", "AlreadyExistsException", "InvalidInputException",
+                           "ValidationException", "ConcurrentModificationException",
+                           "GlueEncryptionException", "ResourceNumberLimitExceededException",
+                           "SerializationException"}));
 }
 
-/// A reply that is not a success.
-struct GlueFault {
-  explicit GlueFault(const HttpReply& reply) : http(reply) {
-    const Json body = parse_glue_reply(reply.body);
-    name = find_property(reply.headers, "x-amzn-errortype").value_or("");
-    if (name.empty()) name = glue_text(body, "__type");
-    // It may come as "namespace#Name:address".
-    name = name.substr(0, name.find(':'));
-    name = name.substr(name.find('#') + 1);
-    message = glue_text(body, "Message") + glue_text(body, "message");
-  }
-
-  bool is_throttled() const {
-    return http.status == 429 || is_one_of(name, {"ThrottlingException", "TooManyRequestsException"});
-  }
-  bool has_expired() const { return is_one_of(name, {"ExpiredTokenException", "ExpiredToken"}); }
-  bool is_bad_identity() const {
-    return has_expired() || is_one_of(name, {"UnrecognizedClientException", "InvalidSignatureException",
-                                             "IncompleteSignatureException", "InvalidClientTokenId"});
-  }
-  bool is_denied() const {
-    return name == "AccessDeniedException" || http.status == 401 || http.status == 403;
-  }
-
-  /// Glue sends most of its errors as 400, its own timeouts among them, so the status alone says little.
-  bool may_pass() const {
-    return is_transient(http) || is_throttled() ||
-           is_one_of(name, {"InternalServiceException", "OperationTimeoutException",
-                            "FederationSourceRetryableException", "ResourceNotReadyException"});
-  }
-
-  bool changed_nothing() const {
-    if (!http.was_sent) return true;
-    return http.status / 100 == 4 &&
-           (is_throttled() || is_bad_identity() || is_denied() ||
-            is_one_of(name,
-                      {"EntityNotFoundException", "AlreadyExistsException", "InvalidInputException",
-                       "ValidationException", "ConcurrentModificationException", "GlueEncryptionException",
-                       "ResourceNumberLimitExceededException", "SerializationException"}));
-  }
-
-  std::string cause(std::string_view operation) const {
-    return fmt::format("Glue's {}: {}{}{}", operation, name.empty() ? describe(http) : name,
-                       message.empty() ? "" : ": ", message);
-  }
-
-  const HttpReply& http;
-  std::string name;
-  std::string message;
-};
-
-Error error_of(const GlueFault& fault, std::string_view operation, const std::string& lake_formation_advice) {
-  const std::string cause = fault.cause(operation);
-  if (fault.is_bad_identity())
-    return {ErrorKind::denied, cause,
-            "Renew your AWS credentials, and check the region and this machine's clock."};
+Error error_of(const AwsFault& fault, std::string_view operation, const std::string& lake_formation_advice) {
+  const std::string cause = fault.cause(glue_api, operation);
+  if (fault.is_bad_identity()) return fault.error(glue_api, operation);
   if (fault.is_denied() && lowercase(fault.message).contains("lake formation")) {
     return {ErrorKind::denied, fmt::format("Lake Formation denies glue:{}: {}", operation, fault.message),
             "Ask for a Lake Formation grant; an IAM policy alone is not enough. " + lake_formation_advice};
@@ -87,9 +41,7 @@ Error error_of(const GlueFault& fault, std::string_view operation, const std::st
             "If table versions have filled the quota, delete old ones with `aws glue "
             "batch-delete-table-version`."};
   }
-  if (fault.may_pass())
-    return {ErrorKind::io, cause, "Check the region and the endpoint, or try again later."};
-  return {ErrorKind::invalid, cause};
+  return fault.error(glue_api, operation);
 }
 
 }  // namespace
@@ -118,16 +70,6 @@ Properties glue_parameters(const Json& json) {
     if (member->is_string()) parameters.emplace(member.key(), member->get<std::string>());
   }
   return parameters;
-}
-
-Json parse_glue_reply(std::string_view text) {
-  bool is_too_deep = false;
-  const auto keeps = [&](int depth, Json::parse_event_t, const Json&) {
-    is_too_deep = is_too_deep || depth > deepest_reply;
-    return !is_too_deep;
-  };
-  Json json = Json::parse(text, keeps, /*allow_exceptions=*/false);
-  return is_too_deep || json.is_discarded() ? Json() : std::move(json);
 }
 
 GlueClient::GlueClient(AwsService service, std::string catalog_id)
@@ -184,39 +126,20 @@ Json GlueClient::in_catalog(Json request) const {
 GlueReply GlueClient::call(std::string_view operation, const Json& request, Expected expected,
                            Resending resending) const {
   const bool is_change = resending == Resending::only_if_refused;
-  const std::string body = to_text(request);
-  HttpRequest http{.method = "POST",
-                   .url = service_.endpoint + "/",
-                   .headers = {{"content-type", "application/x-amz-json-1.1"},
-                               {"x-amz-target", fmt::format("AWSGlue.{}", operation)}},
-                   .body = body,
-                   .is_sent_once = is_change};
-  HttpSettings settings = service_.http;
-  if (resending == Resending::once) settings.max_attempts = std::min(settings.max_attempts, 2);
-  std::optional<AwsCredentials> expired;
-  const auto attempt = [&] {
-    http.signing = {service_.region, "glue", service_.credentials(expired)};
-    settings.events.trace(fmt::format("Glue's {}", operation));
-    return send(http, settings);
-  };
-  const auto should_repeat = [&](const HttpReply& reply) {
-    if (reply.is_success()) return false;
-    const GlueFault fault(reply);
-    if (is_change && !fault.changed_nothing()) return false;
-    if (fault.has_expired()) return !std::exchange(expired, http.signing->credentials).has_value();
-    return fault.may_pass();
-  };
-  const HttpReply reply = with_retries(settings, attempt, should_repeat);
+  AwsService service = service_;
+  if (resending == Resending::once) service.http.max_attempts = std::min(service.http.max_attempts, 2);
+  const HttpReply reply =
+      send_to_aws(service, glue_api, operation, request, is_change ? changed_nothing : nullptr);
   if (reply.is_success()) {
-    Json json = parse_glue_reply(reply.body);
+    Json json = parse_aws_reply(reply.body);
     if (!is_change && !json.is_object())
       throw Error(ErrorKind::io, fmt::format("Glue's {}: the reply is not JSON", operation),
                   "Check glue.endpoint.");
     return {.body = std::move(json)};
   }
-  const GlueFault fault(reply);
-  if (is_change && !fault.changed_nothing()) throw UncertainError(fault.cause(operation));
-  if (is_one_of(fault.name, expected)) return {.error = fault.name};
+  const AwsFault fault(reply);
+  if (is_change && !changed_nothing(fault)) throw UncertainError(fault.cause(glue_api, operation));
+  if (fault.is_one_of(expected)) return {.error = fault.name};
   throw error_of(fault, operation, lake_formation_advice());
 }
 

@@ -18,8 +18,6 @@ std::string glue_text(const Json& json, std::string_view key);
 const Json& glue_list(const Json& json, std::string_view key);
 /// The strings in the "Parameters" of `json`.
 Properties glue_parameters(const Json& json);
-/// Null if it is not JSON, or nests more deeply than any reply of Glue's.
-Json parse_glue_reply(std::string_view text);
 
 struct GlueReply {
   Json body;

@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "base/text.h"
+#include "io/aws/profiles.h"
 #include "io/http/authorities.h"
 
 namespace icekeel {
@@ -27,25 +28,42 @@ void start_sdk() {
   });
 }
 
-std::optional<Aws::Config::Profile> profile_in(std::string_view variable, std::string_view file,
-                                               const std::string& name, const Properties& environment) {
+/// Of ~/.aws/config and then ~/.aws/credentials, or the files that the environment names in their place.
+using ProfileFiles = std::array<Aws::Map<Aws::String, Aws::Config::Profile>, 2>;
+
+ProfileFiles::value_type profiles_in(std::string_view variable, std::string_view file,
+                                     const Properties& environment) {
   const std::filesystem::path home(find_property(environment, "HOME").value_or(""));
   const std::string path(find_property(environment, variable).value_or((home / ".aws" / file).string()));
-  if (std::error_code unreachable; !std::filesystem::is_regular_file(path, unreachable)) return std::nullopt;
+  if (std::error_code unreachable; !std::filesystem::is_regular_file(path, unreachable)) return {};
   start_sdk();
   Aws::Config::AWSConfigFileProfileConfigLoader loader(path, /*useProfilePrefix=*/file == "config");
   loader.Load();
-  const auto found = loader.GetProfiles().find(name);
-  return found == loader.GetProfiles().end() ? std::nullopt : std::optional(found->second);
+  return loader.GetProfiles();
+}
+
+ProfileFiles read_profile_files(const Properties& environment) {
+  return {profiles_in("AWS_CONFIG_FILE", "config", environment),
+          profiles_in("AWS_SHARED_CREDENTIALS_FILE", "credentials", environment)};
 }
 
 }  // namespace
 
+std::map<std::string, std::string> aws_profile_regions(const Properties& environment) {
+  std::map<std::string, std::string> regions;
+  for (const auto& file : read_profile_files(environment)) {
+    for (const auto& [name, profile] : file) {
+      if (std::string& region = regions[name]; !profile.GetRegion().empty()) region = profile.GetRegion();
+    }
+  }
+  return regions;
+}
+
 std::optional<AwsProfile> find_aws_profile(const std::string& name, const Properties& environment) {
   std::optional<AwsProfile> profile;
-  for (const auto& found : {profile_in("AWS_CONFIG_FILE", "config", name, environment),
-                            profile_in("AWS_SHARED_CREDENTIALS_FILE", "credentials", name, environment)}) {
-    if (!found) continue;
+  for (const auto& file : read_profile_files(environment)) {
+    if (!file.contains(name)) continue;
+    const Aws::Config::Profile* found = &file.at(name);
     if (!profile) profile.emplace();
     for (const char* key : {"region", "endpoint_url", "ignore_configured_endpoint_urls", "ca_bundle",
                             "aws_access_key_id", "aws_secret_access_key", "aws_session_token", "role_arn",

@@ -145,6 +145,15 @@ void produce_all_files(const ViewRequest& request, const RowSink& sink) {
   emit_live_files(request, manifests, sink);
 }
 
+void produce_entries_of(const ViewRequest& request, const ManifestFile& manifest,
+                        const std::function<bool(const ManifestEntry&)>& wants, const RowSink& sink) {
+  const FileRows rows(request);
+  const PartitionSpec spec = spec_of(request.table, manifest);
+  for_each_entry(request.table, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
+    if (wants(entry)) sink(rows.entry_row(entry, spec));
+  });
+}
+
 void produce_entries(const ViewRequest& request, const RowSink& sink) {
   if (request.snapshot == nullptr) return;
   const FileRows rows(request);

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.lakes.account import account  # noqa: F401
 from support.lakes.azure import azure_store, azurite  # noqa: F401
 from support.lakes.gcs import gcs_store  # noqa: F401
 from support.lakes.glue import glue, glue_catalog, moto  # noqa: F401

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "catalog/open.h"
+
+namespace icekeel {
+
+struct CatalogDescription {
+  /// Such as "rest" or "glue".
+  std::string kind;
+  /// Its configuration, with the overrides of the access.
+  Properties properties;
+};
+
+/// What `open_catalog` would open. It sends no request.
+CatalogDescription describe_catalog(const Access& access);
+
+}  // namespace icekeel

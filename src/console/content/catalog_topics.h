@@ -1,0 +1,11 @@
+#pragma once
+
+#include "console/content/source.h"
+#include "console/content/topic.h"
+
+namespace icekeel {
+
+/// The databases, which lead to their tables, which lead to each table's tabs.
+Subject catalog_subject(const SourcePtr& source);
+
+}  // namespace icekeel

@@ -1,0 +1,255 @@
+#include "console/content/glue_topics.h"
+
+#include <set>
+
+#include "base/secrets.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "catalog/glue/glue_client.h"
+#include "terminal/rows_text.h"
+
+namespace icekeel {
+namespace {
+
+/// People put passwords in the arguments of jobs, and in the addresses of their databases.
+void hide_secrets(Json& json) {
+  for (auto member = json.begin(); json.is_structured() && member != json.end(); ++member) {
+    hide_secrets(*member);
+    if (!member->is_string()) continue;
+    const std::string text = member->get<std::string>();
+    const bool sets_one = text.contains('=') && names_a_secret(text);
+    if (sets_one || (json.is_object() && names_a_secret(member.key()) && member.key() != "Name")) {
+      *member = "(hidden)";
+    } else if (text.contains("://") && text.contains('@')) {
+      *member = public_uri(text);
+    }
+  }
+}
+
+Chunk glue_page(const std::shared_ptr<const GlueList>& list, std::string token, std::size_t earlier,
+                const Errand& errand) {
+  std::vector<Json> records;
+  const std::size_t wanted = std::min(page_items, most_glue_items - earlier);
+  // A short page is not the end: Glue leaves out what the caller may not see.
+  for (std::set<std::string> tokens; records.size() < wanted;) {
+    errand.check();
+    Json request = list->request;
+    request["MaxResults"] = wanted - records.size();
+    if (!token.empty()) request["NextToken"] = token;
+    const Json reply = list->call(list->operation, request);
+    records.append_range(glue_list(reply, list->member));
+    token = glue_text(reply, "NextToken");
+    if (token.empty()) break;
+    if (!tokens.insert(token).second)
+      throw Error(ErrorKind::io, fmt::format("Glue's {}: its pages go round in a circle", list->operation));
+  }
+  const bool is_cut = earlier + records.size() + (token.empty() ? 0 : 1) > most_glue_items;
+  records.resize(std::min(records.size(), most_glue_items - earlier));
+  std::ranges::for_each(records, hide_secrets);
+  const std::size_t loaded = earlier + records.size();
+  Chunk chunk = chunk_of(list->shape, std::move(records));
+  if (is_cut) {
+    chunk.remark = fmt::format("Glue lists stop at {}", format_count(most_glue_items));
+  } else if (!token.empty()) {
+    chunk.next = [=](const Errand& later) { return glue_page(list, token, loaded, later); };
+  }
+  return chunk;
+}
+
+Subject needs_glue(const Source& source, const std::string& title) {
+  return subject_of(
+      notice_topic(title, fmt::format("{} are Glue's, and {} is a {} catalog. S goes to the next source.",
+                                      title, source.name, source.kind)));
+}
+
+Subject item_subject(std::string title, std::vector<Topic> topics) {
+  return {.title = std::move(title),
+          .topics = [topics = std::move(topics)](const std::string&) { return topics; },
+          .shows_its_item = true};
+}
+
+Subject job_subject(const SourcePtr& source, const ListItem& job) {
+  const Shape runs = {{{"started (UTC)", "/StartedOn", Show::instant},
+                       {"state", "/JobRunState", Show::state},
+                       {"took", "/ExecutionTime", Show::seconds},
+                       {"workers", "/NumberOfWorkers", Show::count},
+                       {"error", "/ErrorMessage"},
+                       {"run", "/Id"}},
+                      "/Id"};
+  return item_subject(
+      job.key,
+      {{"Runs", glue_pages({source->glue_etl, "GetJobRuns", {{"JobName", job.key}}, "JobRuns", runs})},
+       record_topic("Definition", job.record)});
+}
+
+void describe_crawler(Page& page, const Json& crawler) {
+  const auto fact = [&](const char* label, const char* path, Show show = Show::text) {
+    if (const Json& value = value_at_path(crawler, path); !value.is_null() && value != "")
+      page.fact(label, show == Show::text ? Span(cell_text(value)) : show_value(value, show));
+  };
+  fact("State", "/State", Show::state);
+  if (const Json& elapsed_ms = glue_member(crawler, "CrawlElapsedTime");
+      elapsed_ms.is_number() && elapsed_ms > 0)
+    page.fact("Running for", show_value(elapsed_ms.get<double>() / second_ms, Show::seconds));
+  fact("Database", "/DatabaseName");
+  fact("Schedule", "/Schedule/ScheduleExpression");
+  const Json& targets = glue_member(crawler, "Targets");
+  for (auto kind = targets.begin(); targets.is_object() && kind != targets.end(); ++kind) {
+    for (const Json& target : glue_list(targets, kind.key()))
+      page.fact("Target", target.contains("Path") ? glue_text(target, "Path") : cell_text(target));
+  }
+  page.heading("Latest crawl", crawler.contains("LastCrawl") ? Span() : Span("none yet", Tone::faint));
+  fact("Status", "/LastCrawl/Status", Show::state);
+  fact("Started (UTC)", "/LastCrawl/StartTime", Show::instant);
+  fact("Error", "/LastCrawl/ErrorMessage");
+  fact("Log group", "/LastCrawl/LogGroup");
+  fact("Log stream", "/LastCrawl/LogStream");
+}
+
+Subject crawler_subject(const SourcePtr& source, const ListItem& crawler) {
+  const auto overview = [record = crawler.record](const Errand&) {
+    return Chunk{.prose = [record](Page& page) { describe_crawler(page, record); }};
+  };
+  const auto metrics = [source, name = crawler.key](const Errand&) {
+    const Json reply = source->glue_etl("GetCrawlerMetrics", {{"CrawlerNameList", Json::array({name})}});
+    return fields_of_record(value_at_path(reply, "/CrawlerMetricsList/0"));
+  };
+  return item_subject(
+      crawler.key,
+      {{"Overview", overview}, {"Metrics", metrics, "field"}, record_topic("Configuration", crawler.record)});
+}
+
+std::vector<Json> glue_columns(const Json& definition) {
+  std::vector<Json> columns(std::from_range,
+                            glue_list(glue_member(definition, "StorageDescriptor"), "Columns"));
+  for (Json key : glue_list(definition, "PartitionKeys")) {
+    if (key.is_object()) key["PartitionKey"] = "yes";
+    columns.push_back(std::move(key));
+  }
+  return columns;
+}
+
+/// Glue keeps each type's figures under a name of its own.
+Json statistics_record(const Json& column) {
+  Json record = {{"column", glue_text(column, "ColumnName")},
+                 {"type", glue_text(column, "ColumnType")},
+                 {"analyzed", glue_member(column, "AnalyzedTime")}};
+  for (const Json& figures : glue_member(column, "StatisticsData")) {
+    if (figures.is_object()) record.update(figures);
+  }
+  return record;
+}
+
+Chunk statistics_page(const SourcePtr& source, const TableId& id, std::vector<std::string> names) {
+  const std::size_t count = std::min(names.size(), page_items);
+  std::vector<Json> records;
+  if (count > 0) {
+    const Json reply =
+        source->glue_catalog("GetColumnStatisticsForTable",
+                             {{"DatabaseName", id.space.front()},
+                              {"TableName", id.name},
+                              {"ColumnNames", std::vector(std::from_range, std::span(names).first(count))}});
+    for (const Json& column : glue_list(reply, "ColumnStatisticsList"))
+      records.push_back(statistics_record(column));
+    for (const Json& failure : glue_list(reply, "Errors")) {
+      const bool has_none = text_at_path(failure, "/Error/ErrorCode").contains("NotFound");
+      records.push_back({{"column", glue_text(failure, "ColumnName")},
+                         {"note", has_none ? "not computed" : text_at_path(failure, "/Error/ErrorMessage")}});
+    }
+  }
+  Chunk chunk = chunk_of({{{"column", "/column"},
+                           {"type", "/type"},
+                           {"nulls", "/NumberOfNulls", Show::count},
+                           {"distinct", "/NumberOfDistinctValues", Show::count},
+                           {"least", "/MinimumValue"},
+                           {"greatest", "/MaximumValue"},
+                           {"analyzed (UTC)", "/analyzed", Show::instant},
+                           {"note", "/note"}},
+                          "/column"},
+                         std::move(records));
+  names.erase(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(count));
+  if (!names.empty()) chunk.next = [=](const Errand&) { return statistics_page(source, id, names); };
+  return chunk;
+}
+
+}  // namespace
+
+Fetch glue_pages(GlueList list) {
+  return [shared = std::make_shared<const GlueList>(std::move(list))](const Errand& errand) {
+    return glue_page(shared, "", 0, errand);
+  };
+}
+
+Subject jobs_subject(const SourcePtr& source) {
+  if (!source->glue_etl) return needs_glue(*source, "Jobs");
+  const Shape shape = {{{"job", "/Name"},
+                        {"type", "/Command/Name"},
+                        {"Glue", "/GlueVersion"},
+                        {"workers", "/NumberOfWorkers", Show::count},
+                        {"of", "/WorkerType"},
+                        {"last run", "/none"}},
+                       "/Name"};
+  const auto last_run = [source](const Json& job) {
+    const Json reply =
+        source->glue_etl("GetJobRuns", {{"JobName", glue_text(job, "Name")}, {"MaxResults", 1}});
+    return show_value(value_at_path(reply, "/JobRuns/0/JobRunState"), Show::state);
+  };
+  return subject_of({.title = "Jobs",
+                     .fetch = glue_pages({source->glue_etl, "GetJobs", Json::object(), "Jobs", shape}),
+                     .follow = [source](const ListItem& job) { return job_subject(source, job); },
+                     .badge = last_run});
+}
+
+Subject crawlers_subject(const SourcePtr& source) {
+  if (!source->glue_etl) return needs_glue(*source, "Crawlers");
+  const Shape shape = {{{"crawler", "/Name"},
+                        {"state", "/State", Show::state},
+                        {"latest crawl", "/LastCrawl/Status", Show::state},
+                        {"started (UTC)", "/LastCrawl/StartTime", Show::instant},
+                        {"database", "/DatabaseName"}},
+                       "/Name"};
+  return subject_of(
+      {.title = "Crawlers",
+       .fetch = glue_pages({source->glue_etl, "GetCrawlers", Json::object(), "Crawlers", shape}),
+       .follow = [source](const ListItem& crawler) { return crawler_subject(source, crawler); }});
+}
+
+Subject glue_table_subject(const SourcePtr& source, const TableId& id, const Json& definition) {
+  const std::vector<Json> columns = glue_columns(definition);
+  std::vector<std::string> names;
+  for (const Json& column : columns) {
+    if (!column.contains("PartitionKey")) names.push_back(glue_text(column, "Name"));
+  }
+  Json storage = glue_member(definition, "StorageDescriptor");
+  if (storage.is_object()) storage.erase("Columns");
+  Json about = definition;
+  for (const char* key : {"StorageDescriptor", "PartitionKeys", "Parameters"}) about.erase(key);
+  for (const char* key : {"CreateTime", "UpdateTime", "LastAccessTime"}) {
+    if (about.contains(key)) about[key] = show_value(about[key], Show::instant).text() + " UTC";
+  }
+  const Shape schema = {
+      {{"column", "/Name"}, {"type", "/Type"}, {"partition", "/PartitionKey"}, {"comment", "/Comment"}},
+      "/Name"};
+  const Shape partitions = {{{"values", "/Values"},
+                             {"created (UTC)", "/CreationTime", Show::instant},
+                             {"location", "/StorageDescriptor/Location"}},
+                            "/Values"};
+  const Json name = {
+      {"DatabaseName", id.space.front()}, {"TableName", id.name}, {"ExcludeColumnSchema", true}};
+  Subject subject = item_subject(
+      to_string(id),
+      {{"Schema", [=](const Errand&) { return chunk_of(schema, columns); }, "column"},
+       record_topic("Storage", storage),
+       record_topic("Properties", glue_member(definition, "Parameters")),
+       {"Partitions", glue_pages({source->glue_catalog, "GetPartitions", name, "Partitions", partitions})},
+       {"Statistics", [=](const Errand&) { return statistics_page(source, id, names); }, "column"},
+       record_topic("Definition", about)});
+  subject.table = {id, [source, location = glue_text(storage, "Location")] {
+                     if (location.empty())
+                       throw Error(ErrorKind::not_found, "Glue has no location for this table");
+                     return StoreFolder{recorded_files_store(source->access), location};
+                   }};
+  return subject;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,30 @@
+#pragma once
+
+// What only Glue knows: jobs, crawlers, and tables that are not Iceberg's.
+
+#include "console/content/records.h"
+#include "console/content/source.h"
+
+namespace icekeel {
+
+/// Every list of Glue's stops here.
+constexpr std::size_t most_glue_items = 1000;
+
+struct GlueList {
+  AwsCall call;
+  std::string operation;
+  Json request;
+  /// The member of a reply that has the items.
+  std::string member;
+  Shape shape;
+};
+
+/// Its records have their secrets hidden.
+Fetch glue_pages(GlueList list);
+
+Subject jobs_subject(const SourcePtr& source);
+Subject crawlers_subject(const SourcePtr& source);
+/// `definition` is as GetTables gives it.
+Subject glue_table_subject(const SourcePtr& source, const TableId& id, const Json& definition);
+
+}  // namespace icekeel

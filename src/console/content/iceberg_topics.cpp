@@ -1,0 +1,171 @@
+#include "console/content/iceberg_topics.h"
+
+#include <algorithm>
+
+#include "base/calendar.h"
+#include "console/content/file_topics.h"
+#include "console/content/row_topics.h"
+#include "health/playbook.h"
+#include "terminal/diagnosis_text.h"
+#include "terminal/plan_text.h"
+
+namespace icekeel {
+namespace {
+
+using Producer = void (*)(const ViewRequest&, const RowSink&);
+
+Survey survey_at(const Source& source, Table table, const std::string& snapshot_id) {
+  const SurveyOptions options =
+      with_policy({.ref = snapshot_id, .now_ms = current_time_ms()}, source.means->policy, table.name);
+  return survey_table(std::move(table), options, source.means->resources);
+}
+
+Chunk health_of_table(const TableAt& at) {
+  const Survey survey = survey_at(*at.source, *at.table->get(), at.snapshot_id);
+  const auto diagnosis = std::make_shared<const Diagnosis>(diagnose(survey, at.source->invocation));
+  const auto plan = survey.is_current() ? std::make_shared<const Plan>(make_playbook(survey, {})) : nullptr;
+  return {.prose = [=, layout = DiagnosisLayout{.now_ms = survey.now_ms}](Page& page) {
+    render_findings(page, *diagnosis);
+    if (plan && !(plan->steps.empty() && plan->notes.empty())) {
+      page.heading("Playbook", {"`icekeel fix` carries it out", Tone::faint});
+      render_plan(page, *plan, /*top=*/3);
+    }
+    render_figures(page, *diagnosis, layout);
+  }};
+}
+
+Json storage_record(const Table& table) {
+  const TableMetadata& metadata = table.metadata;
+  const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
+  return {{"location", metadata.location},
+          {"metadata file", table.metadata_location},
+          {"format version", metadata.format_version},
+          {"file format", find_property(metadata.properties, "write.format.default").value_or("parquet")},
+          {"partitioning", describe(metadata.default_spec())},
+          {"sort order", describe(order != nullptr ? *order : SortOrder(), metadata.current_schema())},
+          {"current snapshot", or_null(metadata.id_text(metadata.current_snapshot_id))},
+          {"last updated", format_minute(metadata.last_updated_ms)},
+          {"uuid", or_null(metadata.uuid)}};
+}
+
+Topic view_topic(std::string title, const TableAt& at, Producer produce, const Shape& shape) {
+  return {.title = std::move(title),
+          .fetch = [=](const Errand&) { return first_page_of(shape, at.records(produce)); },
+          .depends_on_snapshot = true};
+}
+
+/// Its items stand for snapshots, newest first, and lead to their manifests.
+Topic snapshots_topic(std::string title, const TableAt& at, Producer produce, const Shape& shape) {
+  const TableAt current{at.source, at.table};
+  const auto fetch = [=](const Errand&) {
+    std::vector<Json> records = current.records(produce);
+    if (shape.columns.front().show == Show::instant) {
+      std::ranges::reverse(records);
+      std::ranges::stable_sort(records, std::greater(), [&](const Json& record) {
+        return parse_instant(text_at_path(record, shape.columns.front().path)).value_or(Instant()).epoch_ms();
+      });
+    }
+    return first_page_of(shape, std::move(records));
+  };
+  const auto drill = [current](const ListItem& item) {
+    Topic manifests = manifests_topic({current.source, current.table, item.snapshot_id});
+    manifests.title = "snapshot " + item.snapshot_id;
+    return manifests;
+  };
+  return {.title = std::move(title), .fetch = fetch, .drill = drill};
+}
+
+const Shape snapshots_shape = {{{"committed (UTC)", "/committed_at", Show::instant},
+                                {"snapshot", "/snapshot_id"},
+                                {"operation", "/operation"},
+                                {"+files", "/summary/added-data-files", Show::count},
+                                {"-files", "/summary/deleted-data-files", Show::count},
+                                {"+records", "/summary/added-records", Show::count},
+                                {"+deletes", "/summary/added-delete-files", Show::count},
+                                {"records", "/summary/total-records", Show::count},
+                                {"size", "/summary/total-files-size", Show::bytes},
+                                {"engine", "/summary/engine-name"}},
+                               "/snapshot_id",
+                               "/snapshot_id"};
+const Shape history_shape = {{{"made current (UTC)", "/made_current_at", Show::instant},
+                              {"snapshot", "/snapshot_id"},
+                              {"parent", "/parent_id"},
+                              {"ancestor", "/is_current_ancestor"}},
+                             "/made_current_at",
+                             "/snapshot_id"};
+const Shape references_shape = {{{"name", "/name"},
+                                 {"type", "/type"},
+                                 {"snapshot", "/snapshot_id"},
+                                 {"keeps", "/min_snapshots_to_keep", Show::count},
+                                 {"snapshot age (ms)", "/max_snapshot_age_in_ms", Show::count},
+                                 {"own age (ms)", "/max_reference_age_in_ms", Show::count}},
+                                "/name",
+                                "/snapshot_id"};
+const Shape partitions_shape = {{{"partition", "/partition"},
+                                 {"files", "/file_count", Show::count},
+                                 {"size", "/total_data_file_size_in_bytes", Show::bytes},
+                                 {"records", "/record_count", Show::count},
+                                 {"position deletes", "/position_delete_file_count", Show::count},
+                                 {"equality deletes", "/equality_delete_file_count", Show::count},
+                                 {"updated (UTC)", "/last_updated_at", Show::instant}},
+                                "/partition"};
+const Shape schema_shape = {{{"id", "/id"},
+                             {"column", "/name"},
+                             {"type", "/type"},
+                             {"required", "/required"},
+                             {"partition", "/partition"},
+                             {"sort", "/sort"},
+                             {"comment", "/doc"}},
+                            "/id"};
+const Shape statistics_shape = {{{"column", "/column"},
+                                 {"size", "/column_size", Show::bytes},
+                                 {"values", "/value_count", Show::count},
+                                 {"nulls", "/null_value_count", Show::count},
+                                 {"lower bound", "/lower_bound"},
+                                 {"upper bound", "/upper_bound"},
+                                 {"files without", "/files_without_statistics", Show::count}},
+                                "/column"};
+
+std::vector<Topic> table_topics(const TableAt& at) {
+  const auto properties = [at](const Errand&) {
+    Json record = Json::object();
+    for (const Json& row : at.records(produce_properties))
+      record[row["key"].get<std::string>()] = row["value"];
+    return fields_of_record(record);
+  };
+  return {{.title = "Health",
+           .fetch = [at](const Errand&) { return health_of_table(at); },
+           .depends_on_snapshot = true},
+          snapshots_topic("Snapshots", at, produce_snapshots, snapshots_shape),
+          snapshots_topic("History", at, produce_history, history_shape),
+          manifests_topic(at),
+          files_topic(at),
+          view_topic("Partitions", at, produce_partitions, partitions_shape),
+          snapshots_topic("References", at, produce_refs, references_shape),
+          peek_topic(at),
+          view_topic("Schema", at, produce_schema, schema_shape),
+          {"Storage", [at](const Errand&) { return fields_of_record(storage_record(*at.table->get())); }},
+          {"Properties", properties},
+          view_topic("Statistics", at, produce_column_statistics, statistics_shape)};
+}
+
+}  // namespace
+
+Subject iceberg_subject(const SourcePtr& source, const TableId& id, TableLoader load) {
+  const auto table = std::make_shared<Remembered<Table>>(std::move(load));
+  const auto folder = [table] {
+    const auto loaded = table->get();
+    return StoreFolder{loaded->store, loaded->metadata.location};
+  };
+  return {
+      .title = to_string(id),
+      .topics = [=](const std::string& snapshot_id) { return table_topics({source, table, snapshot_id}); },
+      .forget = [table] { table->forget(); },
+      .table = TableHandle{id, folder}};
+}
+
+Span health_badge(const Source& source, Table table) {
+  return health_of(diagnose(survey_at(source, std::move(table), ""), source.invocation));
+}
+
+}  // namespace icekeel

@@ -1,0 +1,58 @@
+#pragma once
+
+// From JSON records to lists.
+
+#include <cstdint>
+#include <string_view>
+
+#include "console/content/topic.h"
+
+namespace icekeel {
+
+enum class Show : std::uint8_t {
+  text,
+  count,
+  bytes,
+  /// ISO 8601, or AWS's seconds since 1970.
+  instant,
+  seconds,
+  /// The end of a path.
+  file_name,
+  /// The number by which a manifest says what a file holds.
+  content,
+  entry_status,
+  /// Of a job run or a crawler.
+  state,
+};
+
+struct ShownColumn {
+  std::string title;
+  /// A JSON pointer into the record.
+  std::string path;
+  Show show = Show::text;
+};
+
+/// How records become items.
+struct Shape {
+  std::vector<ShownColumn> columns;
+  /// Pointers to the item's key and snapshot; either may be empty.
+  std::string key_path;
+  std::string snapshot_path;
+};
+
+/// Null if the record lacks it.
+const Json& value_at_path(const Json& record, std::string_view path);
+/// Empty unless it is a string.
+std::string text_at_path(const Json& record, std::string_view path);
+Span show_value(const Json& value, Show show);
+
+Chunk chunk_of(const Shape& shape, std::vector<Json> records);
+/// The first page of records that are all at hand, with the way to the rest. `remark` is for the last page.
+Chunk first_page_of(Shape shape, std::vector<Json> records, std::string remark = {});
+
+/// A line for each field of a record, nested ones under dotted names. Secrets are hidden.
+Chunk fields_of_record(const Json& record);
+Topic record_topic(std::string title, Json record);
+Topic notice_topic(std::string title, std::string notice);
+
+}  // namespace icekeel

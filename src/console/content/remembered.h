@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+namespace icekeel {
+
+/// A value that is loaded on first need, by any thread. A failure is not remembered.
+template <typename Value>
+class Remembered {
+ public:
+  explicit Remembered(std::function<Value()> load) : load_(std::move(load)) {}
+
+  std::shared_ptr<const Value> get() {
+    const std::shared_ptr<Slot> slot = current_slot();
+    const std::scoped_lock lock(slot->mutex);
+    if (!slot->value) slot->value = std::make_shared<const Value>(load_());
+    return slot->value;
+  }
+
+  /// Never waits, not even for a load that has stalled.
+  void forget() {
+    const std::scoped_lock lock(mutex_);
+    slot_ = std::make_shared<Slot>();
+  }
+
+ private:
+  struct Slot {
+    std::mutex mutex;
+    std::shared_ptr<const Value> value;
+  };
+
+  std::shared_ptr<Slot> current_slot() {
+    const std::scoped_lock lock(mutex_);
+    return slot_;
+  }
+
+  std::function<Value()> load_;
+  std::mutex mutex_;
+  std::shared_ptr<Slot> slot_ = std::make_shared<Slot>();
+};
+
+}  // namespace icekeel

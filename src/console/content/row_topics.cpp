@@ -1,0 +1,110 @@
+#include "console/content/row_topics.h"
+
+#include <ranges>
+
+#include "base/text.h"
+#include "rows/output/row_json.h"
+#include "sql/query.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::int64_t most_held_rows = 10'000;
+constexpr std::int64_t most_held_bytes = 128 * mib;
+
+class HeldRows {
+ public:
+  explicit HeldRows(const std::vector<Field>& fields) : fields_(fields) {}
+
+  /// Takes rows until it has `limit`, or they are too large to keep.
+  void add(const Batch& batch, std::int64_t limit) {
+    for (std::int64_t row = 0; row < batch.rows && !is_cut_; ++row) {
+      is_cut_ = std::ssize(records_) == limit || is_heavy();
+      if (!is_cut_) bytes_ += weight_of(records_.emplace_back(row_json(fields_, batch, row)));
+    }
+  }
+
+  bool is_cut() const { return is_cut_; }
+  bool is_heavy() const { return bytes_ > most_held_bytes; }
+  Shape shape() const {
+    return shape_of_rows({std::from_range, fields_ | std::views::transform(&Field::name)});
+  }
+  std::vector<Json> take() { return std::move(records_); }
+
+  std::string remark(std::string_view what) const {
+    if (!is_cut_) return {};
+    return fmt::format("{} stops at {}", what,
+                       is_heavy() ? format_bytes(most_held_bytes) : format_count(most_held_rows));
+  }
+
+ private:
+  static std::int64_t weight_of(const Json& value) {
+    constexpr std::int64_t node_bytes = 64;
+    std::int64_t bytes =
+        node_bytes + (value.is_string() ? std::ssize(value.get_ref<const std::string&>()) : 0);
+    for (auto member = value.begin(); value.is_structured() && member != value.end(); ++member)
+      bytes += weight_of(*member);
+    return bytes;
+  }
+
+  const std::vector<Field>& fields_;
+  std::vector<Json> records_;
+  std::int64_t bytes_ = 0;
+  bool is_cut_ = false;
+};
+
+Chunk peek(const TableAt& at, std::int64_t limit, const Errand& errand) {
+  const auto table = at.table->get();
+  const TableVersion version = version_at(table->metadata, at.snapshot_id);
+  HeldRows rows(version.schema->fields);
+  const auto consume = [&](const Batch& batch, const std::string&) {
+    errand.check();
+    rows.add(batch, limit);
+  };
+  scan_table(*table, version.snapshot, Selection(*version.schema, version.schema->fields), limit + 1,
+             at.source->means->rows, {.consume = consume});
+  Chunk chunk = chunk_of(rows.shape(), rows.take());
+  chunk.starts_over = true;
+  if (rows.is_cut() && !rows.is_heavy() && limit < most_held_rows) {
+    chunk.next = [at, limit](const Errand& later) { return peek(at, limit * 10, later); };
+  } else {
+    chunk.remark = rows.remark("Peek");
+  }
+  return chunk;
+}
+
+Chunk run_locally(const Source& source, const std::string& text, const Errand& errand) {
+  const Resources& resources = source.means->resources;
+  Query query(text, source.access, source.means->rows,
+              {resources.workers.threads(), resources.memory_bytes, /*may_spill=*/false, errand.stop});
+  HeldRows rows(query.columns());
+  while (!rows.is_cut()) {
+    errand.check();
+    const std::optional<Batch> batch = query.next();
+    if (!batch) break;
+    rows.add(*batch, most_held_rows);
+  }
+  return first_page_of(rows.shape(), rows.take(), rows.remark("a result"));
+}
+
+}  // namespace
+
+Shape shape_of_rows(const std::vector<std::string>& names) {
+  Shape shape;
+  for (const std::string& name : names)
+    shape.columns.push_back({name, "/" + replace_all(replace_all(name, "~", "~0"), "/", "~1")});
+  return shape;
+}
+
+Topic peek_topic(const TableAt& at) {
+  return {.title = "Peek",
+          .fetch = [at](const Errand& errand) { return peek(at, page_items, errand); },
+          .noun = "row",
+          .depends_on_snapshot = true};
+}
+
+Topic local_query_topic(const SourcePtr& source, const std::string& query) {
+  return {"Result", [=](const Errand& errand) { return run_locally(*source, query, errand); }, "row"};
+}
+
+}  // namespace icekeel

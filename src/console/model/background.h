@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace icekeel {
+
+/// The model's only way to wait for anything: work runs elsewhere, and its result comes back as a function to
+/// call on the model's own thread. Copies share one queue, and may outlive the model.
+class Background {
+ public:
+  using Action = std::function<void()>;
+  /// Has the action run on another thread.
+  using Start = std::function<void(Action)>;
+
+  /// By default each piece of work has a thread that nobody waits for, so one that stalls holds up nothing.
+  explicit Background(Start start = start_thread) : start_(std::move(start)) {}
+
+  /// `work` must not throw.
+  void run(std::function<Action()> work) const;
+  /// From any thread.
+  void post(Action action) const;
+  /// Calls what has been posted. False if nothing had.
+  bool deliver() const;
+
+ private:
+  struct Queue {
+    std::mutex mutex;
+    std::vector<Action> actions;
+  };
+
+  static void start_thread(Action action);
+
+  Start start_;
+  std::shared_ptr<Queue> queue_ = std::make_shared<Queue>();
+};
+
+}  // namespace icekeel

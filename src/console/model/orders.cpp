@@ -1,0 +1,147 @@
+#include "console/model/orders.h"
+
+#include <limits>
+
+namespace icekeel {
+namespace {
+
+using Run = std::function<void(Console&)>;
+
+Run on_deck(std::function<void(Workspace&, Deck&)> act) {
+  return [act = std::move(act)](Console& console) {
+    if (Deck* deck = console.workspace().focused()) act(console.workspace(), *deck);
+  };
+}
+
+template <typename Method, typename... Arguments>
+Run on_pane(Method method, Arguments... arguments) {
+  return on_deck([=](Workspace&, Deck& deck) { std::invoke(method, deck.pane(), arguments...); });
+}
+
+Run show_view(ViewName view) {
+  return [view](Console& console) { console.workspace().show(view); };
+}
+
+Run prompt_for(Prompt prompt) {
+  return [prompt](Console& console) { console.open_prompt(prompt); };
+}
+
+/// Through the tabs of a frame, and off its first to the frame before.
+Run sideways(int step) {
+  return on_deck([step](Workspace& workspace, Deck& deck) {
+    const std::int64_t tab = static_cast<std::int64_t>(deck.tab()) + step;
+    tab >= 0 && tab < std::ssize(deck.tab_titles()) ? deck.show_tab(tab)
+                                                    : workspace.move_focus(step, /*wraps=*/false);
+  });
+}
+
+/// The tabs of the last frame, wherever the focus is.
+Run turn_tab(int step) {
+  return on_deck([step](Workspace& workspace, Deck&) {
+    Deck& deck = *workspace.visible().back();
+    deck.show_tab(
+        remainder_down(static_cast<std::int64_t>(deck.tab()) + step, std::ssize(deck.tab_titles())));
+  });
+}
+
+void open_item(Workspace& workspace, Deck& deck) {
+  deck.pane().topic().follow ? workspace.move_focus(1, /*wraps=*/false) : deck.drill();
+}
+
+void filter_runs(Console& console) {
+  const std::vector<Deck*> decks = console.workspace().chain();
+  if (console.workspace().view() != ViewName::jobs || decks.size() < 2)
+    return console.say("F filters the runs of a job, in the Jobs view.");
+  decks.back()->show_tab(0);
+  while (decks.back()->go_back()) {
+  }
+  decks.back()->pane().cycle_state();
+}
+
+void filter_crawlers(Console& console) {
+  if (console.workspace().view() != ViewName::crawlers) return console.say("G filters the Crawlers view.");
+  console.workspace().chain().front()->pane().cycle_state();
+}
+
+const std::vector<Order>& movements() {
+  constexpr std::int64_t far = std::numeric_limits<std::int32_t>::max();
+  static const std::vector<Order> orders = {
+      {{"j", "Down"}, "Down", on_pane(&Pane::move, 1)},
+      {{"k", "Up"}, "Up", on_pane(&Pane::move, -1)},
+      {{"PageDown", "Ctrl-D"}, "A page down", on_pane(&Pane::page, 1)},
+      {{"PageUp", "Ctrl-U"}, "A page up", on_pane(&Pane::page, -1)},
+      {{"Home", "g"}, "To the top", on_pane(&Pane::move, -far)},
+      {{"End"}, "To the bottom", on_pane(&Pane::move, far)},
+      {{"Right"}, "Next frame or tab", sideways(1)},
+      {{"Left"}, "Previous frame or tab", sideways(-1)},
+      {{"Tab"}, "Next frame", [](Console& console) { console.workspace().move_focus(1, /*wraps=*/true); }},
+      {{"BackTab"},
+       "Previous frame",
+       [](Console& console) { console.workspace().move_focus(-1, /*wraps=*/true); }},
+      {{"]"}, "Next tab", turn_tab(1)},
+      {{"["}, "Previous tab", turn_tab(-1)},
+      {{">", "."}, "Pan right", on_pane(&Pane::pan, 1)},
+      {{"<", ","}, "Pan left", on_pane(&Pane::pan, -1)},
+      {{"Enter"}, "Open", on_deck(open_item)},
+      {{"Esc", "Backspace"}, "Back", [](Console& console) { console.workspace().go_back(); }},
+      {{":"}, "Command palette", prompt_for(Prompt::palette)},
+  };
+  return orders;
+}
+
+const std::vector<Order>& actions() {
+  static const std::vector<Order> orders = {
+      {{"1"}, "Catalog view", show_view(ViewName::catalog)},
+      {{"2"}, "Jobs view", show_view(ViewName::jobs)},
+      {{"3"}, "Crawlers view", show_view(ViewName::crawlers)},
+      {{"S"},
+       "Next source",
+       [](Console& console) {
+         console.show_source((console.source_index() + 1) % console.source_names().size());
+       }},
+      {{"/"}, "Filter what is loaded", prompt_for(Prompt::filter)},
+      {{"F"}, "Filter runs by state", filter_runs},
+      {{"G"}, "Filter crawlers by state", filter_crawlers},
+      {{"l"}, "Load more", on_pane(&Pane::load_more)},
+      {{"r"}, "Refresh, or try again", [](Console& console) { console.workspace().refresh(); }},
+      {{"i"}, "Every field of the item", on_deck([](Workspace&, Deck& deck) { deck.open_record(); })},
+      {{" "}, "Choose the snapshot", &Console::choose_snapshot},
+      {{"y"}, "Copy the table's name", &Console::copy_reference},
+      {{"Q"}, "Query the table", [](Console& console) { console.open_query(/*is_at_snapshot=*/false); }},
+      {{"V"}, "Query the snapshot", [](Console& console) { console.open_query(/*is_at_snapshot=*/true); }},
+      {{"b"}, "Browse the table's location", &Console::browse_table},
+      {{"?"}, "Help", prompt_for(Prompt::help)},
+      {{"q"}, "Quit", &Console::quit},
+  };
+  return orders;
+}
+
+}  // namespace
+
+std::span<const Order> keyed_orders() {
+  static const std::vector<Order> orders = [] {
+    std::vector<Order> all = movements();
+    all.append_range(actions());
+    return all;
+  }();
+  return orders;
+}
+
+std::vector<Order> palette_orders(Console& console) {
+  std::vector<Order> orders = actions();
+  const std::vector<std::string> tabs = console.workspace().chain().back()->tab_titles();
+  for (std::size_t i = 0; tabs.size() > 1 && i < tabs.size(); ++i) {
+    orders.push_back({{}, "Tab: " + tabs[i], [i](Console& own) {
+                        Workspace& workspace = own.workspace();
+                        workspace.show(workspace.view());
+                        workspace.chain().back()->show_tab(i);
+                        workspace.focus(*workspace.chain().back());
+                      }});
+  }
+  const std::vector<std::string> sources = console.source_names();
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    orders.push_back({{}, "Source: " + sources[i], [i](Console& own) { own.show_source(i); }});
+  return orders;
+}
+
+}  // namespace icekeel

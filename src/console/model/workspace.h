@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "console/model/query_desk.h"
+
+namespace icekeel {
+
+enum class ViewName : std::uint8_t { catalog, jobs, crawlers };
+
+/// All that is kept of one source while another is shown.
+class Workspace {
+ public:
+  explicit Workspace(SourcePtr source);
+
+  const SourcePtr& source() const { return source_; }
+  ViewName view() const { return view_; }
+  void show(ViewName view);
+
+  /// The view's frames: its first list, and what the selection in each leads to.
+  std::vector<Deck*> chain();
+  /// Those in sight: the chain, or whatever covers it.
+  std::vector<Deck*> visible();
+  /// Null while a query is being typed.
+  Deck* focused();
+  void focus(const Deck& deck);
+  /// Along the chain. It stops at the ends, unless it `wraps`.
+  void move_focus(int step, bool wraps);
+  /// The last of the chain, if it shows a table.
+  Deck* table();
+
+  /// Each covers the view while it is open.
+  QueryDesk* desk() const { return desk_.get(); }
+  Deck* browser() const { return browser_.get(); }
+  void open_desk(std::string query, const AthenaSettings& athena);
+  void open_browser(const TableHandle& table);
+  /// Undoes the last step inward: a filter, an opened pane, a cover, or a move of the focus.
+  void go_back();
+
+  /// Tries again what failed in the focused pane; or else loads its frame again, and those that it leads to.
+  void refresh();
+  /// Drops every reply that is on its way.
+  void leave();
+
+ private:
+  struct View {
+    std::unique_ptr<Deck> first;
+    std::size_t focus = 0;
+  };
+
+  View& shown() { return views_.at(std::to_underlying(view_)); }
+
+  SourcePtr source_;
+  std::array<View, 3> views_;
+  ViewName view_ = ViewName::catalog;
+  std::unique_ptr<QueryDesk> desk_;
+  std::unique_ptr<Deck> browser_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,215 @@
+#include "console/screen/frames.h"
+
+#include "base/text.h"
+
+namespace icekeel {
+namespace {
+
+using ftxui::Element;
+using ftxui::Elements;
+
+constexpr int marker_width = 2;
+
+int line_cells(const Line& line) {
+  int cells = 0;
+  for (const Span& span : line) cells += cells_of(span);
+  return cells;
+}
+
+Line grid_line(std::span<const GridColumn> columns, const GridRow& cells) {
+  Line line;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const int padding = std::max(static_cast<int>(columns[i].width) - cells_of(cells[i]), 0);
+    line.emplace_back(std::string((i == 0 ? 0 : 2) + (columns[i].right_aligned ? padding : 0), ' '));
+    line.push_back(cells[i]);
+    if (i + 1 < columns.size() && !columns[i].right_aligned) line.emplace_back(std::string(padding, ' '));
+  }
+  return line;
+}
+
+Line menu_line(const GridRow& cells, int width) {
+  if (cells.size() == 1) return window_of(cells, 0, width);
+  Line line = window_of({cells.front()}, 0, width - cells_of(cells.back()) - 1);
+  line.append_range(Line{" ", cells.back()});
+  return line;
+}
+
+Elements error_lines(Ink& ink, const Error& error, int width) {
+  Page page({.width = static_cast<std::size_t>(width)});
+  page.paragraph({error.what(), Tone::high}, 0);
+  if (!error.next_step().empty()) page.paragraph(error.next_step(), 0);
+  Elements lines;
+  for (const Line& line : page.take_lines()) {
+    // A word longer than the pane, such as a path, is broken.
+    for (int skipped = 0; skipped < line_cells(line); skipped += std::max(width - 1, 1)) {
+      lines.push_back(ink.draw(window_of(line, skipped, width)));
+      if (line_cells(line) <= skipped + width) break;
+    }
+  }
+  return lines;
+}
+
+class DeckDrawing {
+ public:
+  DeckDrawing(Ink& ink, Console& console, Deck& deck, DeckStyle style)
+      : ink_(ink),
+        console_(console),
+        workspace_(console.workspace()),
+        deck_(deck),
+        pane_(deck.pane()),
+        is_menu_(style == DeckStyle::menu && deck.trail().empty()),
+        is_focused_(workspace_.focused() == &deck) {}
+
+  Element draw(Room room) {
+    const int width = room.inside().width;
+    Elements lines = tab_lines(width);
+    if (const std::vector<std::string> trail = deck_.trail(); !trail.empty()) {
+      const Line path = {{"› " + join(trail, " › "), Tone::accent}};
+      lines.push_back(ink_.draw(window_of(path, std::max(line_cells(path) - width, 0), width)));
+    }
+    const Elements failure = pane_.error() ? error_lines(ink_, *pane_.error(), width) : Elements();
+    lines.append_range(failure);
+    if (!is_menu_ && !pane_.is_prose() && pane_.rows() > 0) lines.push_back(title_line(width));
+    const int height = std::max(room.inside().height - static_cast<int>(lines.size()), 1);
+    pane_.fit(pane_.is_prose() ? width : std::max(width - marker_width, 1), height);
+    for (std::size_t row = pane_.top(); row < std::min(pane_.rows(), pane_.top() + height); ++row)
+      lines.push_back(pane_.is_prose() ? ink_.draw(panned(pane_.line(row), width)) : item_line(row, width));
+    if (pane_.rows() == 0 && failure.empty()) {
+      const bool is_ready = pane_.status() == Pane::Status::ready;
+      lines.push_back(ink_.draw(Span(is_ready ? "Nothing to show." : "Loading…", Tone::faint)));
+    }
+    const Element footer = footer_text(room.width - 2);
+    return draw_frame(ink_, room, is_focused_, title(), ftxui::vbox(std::move(lines)), footer) |
+           ink_.on_click(focusing([] {})) | ink_.on_wheel([&pane = pane_](int rows) { pane.move(rows); });
+  }
+
+ private:
+  std::function<void()> focusing(std::function<void()> action) const {
+    return [&workspace = workspace_, &deck = deck_, action = std::move(action)] {
+      workspace.focus(deck);
+      action();
+    };
+  }
+
+  Line panned(const Line& line, int width) const {
+    return window_of(line, static_cast<int>(pane_.left()), width);
+  }
+
+  Line title() const {
+    Line line = {{deck_.subject().title, Tone::strong}};
+    if (!deck_.snapshot_id().empty()) line.emplace_back(" at snapshot " + deck_.snapshot_id(), Tone::medium);
+    return line;
+  }
+
+  Element footer_text(int room) {
+    const std::string text = pane_.footer();
+    if (text.empty()) return ftxui::emptyElement();
+    const Line line = {{" " + text + " ", pane_.has_more() ? Tone::accent : Tone::plain}};
+    return ink_.draw(window_of(line, 0, std::min(line_cells(line), room))) |
+           ink_.on_click(focusing([&pane = pane_] { pane.load_more(); }));
+  }
+
+  Elements tab_lines(int width) {
+    const std::vector<std::string> titles = deck_.tab_titles();
+    if (titles.size() == 1) return {};
+    std::vector<Elements> rows(1);
+    int used = 0;
+    for (std::size_t i = 0; i < titles.size(); ++i) {
+      const Span label(i == deck_.tab() ? "[" + titles[i] + "]" : " " + titles[i] + " ");
+      if (used + cells_of(label) > width) {
+        rows.emplace_back();
+        used = 0;
+      }
+      used += cells_of(label);
+      rows.back().push_back(ink_.draw(Span(label.text(), i == deck_.tab() ? Tone::accent : Tone::faint)) |
+                            ink_.on_click(focusing([&deck = deck_, i] { deck.show_tab(i); })));
+    }
+    Elements lines;
+    for (Elements& row : rows) lines.push_back(ftxui::hbox(std::move(row)));
+    lines.push_back(ink_.draw(Span(replace_all(std::string(width, '-'), "-", "─"), Tone::faint)));
+    return lines;
+  }
+
+  Element title_line(int width) const {
+    GridRow titles;
+    for (const GridColumn& column : pane_.columns()) titles.emplace_back(column.title, Tone::strong);
+    Line line = panned(grid_line(pane_.columns(), titles), width - marker_width);
+    line.insert(line.begin(), "  ");
+    return ink_.draw(line);
+  }
+
+  Element item_line(std::size_t row, int width) {
+    const ListItem& item = pane_.item(row);
+    const bool is_selected = row == pane_.cursor();
+    const bool is_chosen = !item.snapshot_id.empty() && item.snapshot_id == deck_.snapshot_id();
+    Line line = is_menu_ ? menu_line(item.cells, width - marker_width)
+                         : panned(grid_line(pane_.columns(), item.cells), width - marker_width);
+    line.insert(line.begin(),
+                {{is_selected ? "›" : " ", Tone::accent}, {is_chosen ? "*" : " ", Tone::medium}});
+    const bool opens = is_selected && is_focused_;
+    const auto click = [&console = console_, &pane = pane_, row, opens] {
+      opens ? console.press("Enter") : pane.select(row);
+    };
+    return (opens ? Ink::draw_inverted(line) : ink_.draw(line)) | ink_.on_click(focusing(click));
+  }
+
+  Ink& ink_;
+  Console& console_;
+  Workspace& workspace_;
+  Deck& deck_;
+  Pane& pane_;
+  bool is_menu_;
+  bool is_focused_;
+};
+
+Element sized(Element element, Room room) {
+  return std::move(element) | ftxui::size(ftxui::WIDTH, ftxui::EQUAL, room.width) |
+         ftxui::size(ftxui::HEIGHT, ftxui::EQUAL, room.height);
+}
+
+}  // namespace
+
+Element draw_frame(Ink& ink, Room room, bool is_focused, const Line& title, Element content, Element footer) {
+  Line label = window_of(title, 0, std::min(line_cells(title), room.inside().width));
+  label.insert(label.begin(), " ");
+  label.emplace_back(" ");
+  const Element corner = sized(ftxui::emptyElement(), {1, 1});
+  const Element labels = ftxui::vbox(
+      {ftxui::hbox({corner, ink.draw(label) | ftxui::clear_under}), ftxui::filler(),
+       ftxui::hbox({sized(ftxui::emptyElement(), {1, 1}), std::move(footer) | ftxui::clear_under})});
+  // Clipped, so that content which is too tall does not squeeze its lines.
+  const Element inner = sized(std::move(content) | ftxui::focusPosition(0, 0) | ftxui::frame, room.inside());
+  return sized(ftxui::dbox({ftxui::hbox({ftxui::text(" "), inner}) | ink.border(is_focused), labels}), room);
+}
+
+Element draw_deck(Ink& ink, Console& console, Deck& deck, Room room, DeckStyle style) {
+  return DeckDrawing(ink, console, deck, style).draw(room);
+}
+
+Element draw_field(const TextField& field, Room room, bool is_focused) {
+  std::vector<Elements> rows(1);
+  std::size_t cursor_row = 0;
+  int used = 0;
+  const std::string text = field.text() + " ";
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view letter =
+        std::string_view(text).substr(at, first_code_point(std::string_view(text).substr(at)).length);
+    const Span shown(letter == "\n" ? " " : letter);
+    if (used + cells_of(shown) > room.width) {
+      rows.emplace_back();
+      used = 0;
+    }
+    if (at == field.cursor()) cursor_row = rows.size() - 1;
+    rows.back().push_back(ftxui::text(shown.text()) |
+                          (is_focused && at == field.cursor() ? ftxui::inverted : ftxui::nothing));
+    used = letter == "\n" ? room.width : used + cells_of(shown);
+    at += letter.size();
+  }
+  Elements lines;
+  const std::size_t first = cursor_row - std::min<std::size_t>(cursor_row, room.height - 1);
+  for (std::size_t row = first; row < std::min(rows.size(), first + room.height); ++row)
+    lines.push_back(ftxui::hbox(std::move(rows[row])));
+  return sized(ftxui::vbox(std::move(lines)), room);
+}
+
+}  // namespace icekeel

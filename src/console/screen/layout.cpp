@@ -1,0 +1,208 @@
+#include "console/screen/layout.h"
+
+#include <ranges>
+
+#include "base/text.h"
+#include "console/model/orders.h"
+
+namespace icekeel {
+namespace {
+
+constexpr Room least_room{40, 12};
+/// Below this, a table's frame takes the whole width while it has the focus.
+constexpr int roomy_width = 120;
+
+ftxui::Element draw_header(Ink& ink, Console& console, int width) {
+  Workspace& workspace = console.workspace();
+  ftxui::Elements views;
+  int used = 0;
+  for (const auto& [view, title] :
+       {std::pair(ViewName::catalog, "1 Catalog"), std::pair(ViewName::jobs, "2 Jobs"),
+        std::pair(ViewName::crawlers, "3 Crawlers")}) {
+    const Span label = view == workspace.view() ? Span(fmt::format("[{}]", title), Tone::accent)
+                                                : Span(fmt::format(" {} ", title), Tone::faint);
+    used += cells_of(label);
+    views.push_back(ink.draw(label) | ink.on_click([&workspace, view] { workspace.show(view); }));
+  }
+  // Of a long path, the end says most.
+  Span name(workspace.source()->name, Tone::strong);
+  if (const int room = std::max(width - used - 28, 12); cells_of(name) > room)
+    name = {"…" + window_of({name}, cells_of(name) - room, room).front().text(), Tone::strong};
+  const Line source = {
+      {" icekeel  ", Tone::faint},
+      name,
+      {fmt::format("  source {} of {}", console.source_index() + 1, console.source_names().size()),
+       Tone::faint}};
+  views.insert(views.begin(), ink.draw(window_of(source, 0, width - used)) |
+                                  ink.on_click([&console] { console.press("S"); }));
+  return ftxui::hbox(std::move(views));
+}
+
+std::string hints_for(Workspace& workspace) {
+  Deck* deck = workspace.focused();
+  if (const QueryDesk* desk = workspace.desk()) {
+    const bool is_running = deck != nullptr && deck->pane().status() <= Pane::Status::loading;
+    return fmt::format("Ctrl-R run  {}Tab move  Esc {}", desk->has_athena() ? "Ctrl-T here or Athena  " : "",
+                       is_running        ? "cancel"
+                       : deck != nullptr ? "edit  l more"
+                                         : "close");
+  }
+  const ListItem* item = deck->pane().selected();
+  std::string hints = deck->pane().has_more() ? "l more  " : "";
+  if (item != nullptr && !item->snapshot_id.empty())
+    return hints + "Enter manifests  Space choose  V query  Esc back";
+  if (workspace.view() == ViewName::jobs && workspace.browser() == nullptr) hints += "F state  ";
+  if (workspace.view() == ViewName::crawlers && workspace.browser() == nullptr) hints += "G state  ";
+  if (item != nullptr) hints += "Enter open  ";
+  if (deck->pane().topic().follow) return hints + "/ filter  S source  : commands";
+  return hints + (deck->tab_titles().size() > 1 ? "←→ tabs  " : "") + "<> pan  / filter  Esc back";
+}
+
+ftxui::Element draw_status(Ink& ink, Console& console, int width) {
+  if (console.prompt() == Prompt::filter)
+    return ftxui::hbox({ftxui::text(" /"), draw_field(console.typed(), {width - 2, 1}, /*is_focused=*/true)});
+  if (!console.message().empty())
+    return ink.draw(window_of({" ", {console.message(), Tone::strong}}, 0, width));
+  // While text is typed, those two keys are letters.
+  const Span always(console.workspace().focused() != nullptr ? "? help  q quit " : "", Tone::faint);
+  Line line = window_of({" ", {hints_for(console.workspace()), Tone::faint}}, 0, width - cells_of(always));
+  line.push_back(always);
+  return ink.draw(line);
+}
+
+ftxui::Element draw_catalog(Ink& ink, Console& console, Room room) {
+  const std::vector<Deck*> decks = console.workspace().chain();
+  Deck* focused = console.workspace().focused();
+  const bool is_narrow = room.width < roomy_width;
+  const bool needs_room =
+      !focused->trail().empty() || (focused->pane().error() && focused->pane().rows() == 0);
+  if (decks.size() == 1 || (is_narrow && decks.size() == 3 && focused == decks.back()))
+    return draw_deck(ink, console, *focused, room, decks.size() == 1 ? DeckStyle::menu : DeckStyle::grid);
+
+  const int width = decks.size() == 2 && needs_room
+                        ? room.width
+                        : std::clamp(room.width / 4, std::min(34, room.width / 2), 48);
+  const int databases =
+      std::clamp(static_cast<int>(decks[0]->pane().rows()) + 2, 3, std::max(room.height / 3, 3));
+  const ftxui::Element lists =
+      ftxui::vbox({draw_deck(ink, console, *decks[0], {width, databases}, DeckStyle::menu),
+                   draw_deck(ink, console, *decks[1], {width, room.height - databases}, DeckStyle::menu)});
+  if (decks.size() == 2) return ftxui::hbox({lists});
+  return ftxui::hbox(
+      {lists, draw_deck(ink, console, *decks[2], {room.width - width, room.height}, DeckStyle::grid)});
+}
+
+/// A list above, and its selected item below.
+ftxui::Element draw_stacked(Ink& ink, Console& console, Room room) {
+  const std::vector<Deck*> decks = console.workspace().visible();
+  if (decks.size() == 1) return draw_deck(ink, console, *decks[0], room, DeckStyle::grid);
+  const int upper =
+      std::clamp(static_cast<int>(decks[0]->pane().rows()) + 3, 4, std::max(room.height * 2 / 5, 4));
+  return ftxui::vbox(
+      {draw_deck(ink, console, *decks[0], {room.width, upper}, DeckStyle::grid),
+       draw_deck(ink, console, *decks[1], {room.width, room.height - upper}, DeckStyle::grid)});
+}
+
+ftxui::Element draw_desk(Ink& ink, Console& console, QueryDesk& desk, Room room) {
+  using enum QueryDesk::Focus;
+  const Room upper{room.width, std::max(room.height / 3, 5)};
+  const Room inside = upper.inside();
+  ftxui::Elements engine = {
+      ink.draw(Line{{"Runs on ", Tone::faint},
+                    {desk.is_on_athena() ? "Athena" : "this machine", Tone::accent},
+                    {desk.is_on_athena() ? ", which charges for it, in the workgroup " : "", Tone::faint}}) |
+      ink.on_click([&console] { console.press("Ctrl-T"); })};
+  if (desk.is_on_athena()) {
+    engine.push_back(
+        draw_field(desk.workgroup(), {std::max(inside.width - 55, 10), 1}, desk.focus() == workgroup) |
+        ink.on_click([&desk] { desk.set_focus(workgroup); }));
+  }
+  const ftxui::Element editor =
+      draw_frame(
+          ink, upper, desk.focus() != result, {{"Query", Tone::strong}},
+          ftxui::vbox({draw_field(desk.query(), {inside.width, inside.height - 1}, desk.focus() == query),
+                       ftxui::hbox(std::move(engine))})) |
+      ink.on_click([&desk] { desk.set_focus(query); });
+  const Room lower{room.width, room.height - upper.height};
+  return ftxui::vbox(
+      {editor, desk.result() != nullptr
+                   ? draw_deck(ink, console, *desk.result(), lower, DeckStyle::grid)
+                   : draw_frame(ink, lower, /*is_focused=*/false, {{"Result", Tone::strong}},
+                                ink.draw(Span("Nothing runs until you press Ctrl-R.", Tone::faint)))});
+}
+
+std::string keys_text(const Order& order) {
+  std::vector<std::string> names;
+  for (const std::string& key : order.keys)
+    names.push_back(key == " " ? "Space" : key == "BackTab" ? "Shift-Tab" : key);
+  return join(names, " ");
+}
+
+ftxui::Element draw_help(Ink& ink, Room room) {
+  const std::span<const Order> orders = keyed_orders();
+  const std::size_t half = (orders.size() + 1) / 2;
+  const Room box{std::min(room.width, 80), std::min(room.height, static_cast<int>(half) + 4)};
+  ftxui::Elements lines;
+  for (std::size_t i = 0; i < half; ++i) {
+    Line line =
+        window_of({{fmt::format("{:<17}", keys_text(orders[i])), Tone::accent}, orders[i].name}, 0, 41);
+    if (i + half < orders.size())
+      line.append_range(
+          Line{{fmt::format("{:<7}", keys_text(orders[i + half])), Tone::accent}, orders[i + half].name});
+    lines.push_back(ink.draw(line));
+  }
+  lines.push_back(ftxui::text(""));
+  lines.push_back(
+      ink.draw(Span("A click selects, a second opens, and one on a footer loads more.", Tone::faint)));
+  return draw_frame(ink, box, /*is_focused=*/true,
+                    {{"Keys", Tone::strong}, {"; none changes a table", Tone::faint}},
+                    ftxui::vbox(std::move(lines)));
+}
+
+ftxui::Element draw_palette(Ink& ink, Console& console, Room room) {
+  const Room box{std::min(room.width, 60), std::min(room.height, 18)};
+  const Room inside = box.inside();
+  const std::vector<Order> orders = console.palette();
+  ftxui::Elements lines = {
+      ftxui::hbox({ftxui::text(": "), draw_field(console.typed(), {inside.width - 2, 1}, true)})};
+  const auto shown = static_cast<std::size_t>(std::max(inside.height - 1, 1));
+  const std::size_t first = console.palette_cursor() - std::min(console.palette_cursor(), shown - 1);
+  for (std::size_t i = first; i < std::min(orders.size(), first + shown); ++i) {
+    const bool is_selected = i == console.palette_cursor();
+    Line line = window_of({is_selected ? "› " : "  ", orders[i].name}, 0, inside.width - 6);
+    line.emplace_back(fmt::format("{:>6}", keys_text(orders[i])), Tone::faint);
+    lines.push_back((is_selected ? Ink::draw_inverted(line) : ink.draw(line)) |
+                    ink.on_click([&console, i] { console.run_from_palette(i); }));
+  }
+  return draw_frame(ink, box, /*is_focused=*/true, {{"Commands", Tone::strong}},
+                    ftxui::vbox(std::move(lines)));
+}
+
+}  // namespace
+
+ftxui::Element draw_console(Ink& ink, Console& console, Room room) {
+  if (room.width < least_room.width || room.height < least_room.height)
+    return ftxui::paragraph(
+        fmt::format("The window must be {} by {}. q quits.", least_room.width, least_room.height));
+  Workspace& workspace = console.workspace();
+  const Room body{room.width, room.height - 2};
+  // A prompt is drawn first, so that it takes the clicks.
+  const ftxui::Element popup = console.prompt() == Prompt::help      ? draw_help(ink, body)
+                               : console.prompt() == Prompt::palette ? draw_palette(ink, console, body)
+                                                                     : ftxui::emptyElement();
+  const Prompt prompt = console.prompt();
+  const ftxui::Decorator closes =
+      prompt == Prompt::none
+          ? ftxui::Decorator(ftxui::nothing)
+          : ink.on_click([&console, prompt] { console.press(prompt == Prompt::filter ? "Enter" : "Esc"); });
+  const ftxui::Element header = draw_header(ink, console, room.width);
+  const ftxui::Element frames = workspace.desk() != nullptr ? draw_desk(ink, console, *workspace.desk(), body)
+                                : workspace.view() == ViewName::catalog && workspace.browser() == nullptr
+                                    ? draw_catalog(ink, console, body)
+                                    : draw_stacked(ink, console, body);
+  return ftxui::vbox({header, ftxui::dbox({frames, popup | ftxui::clear_under | ftxui::center}),
+                      draw_status(ink, console, room.width)}) |
+         closes;
+}
+
+}  // namespace icekeel
