@@ -8,7 +8,7 @@ foreach(source IN LISTS fuzz_sources)
     add_library(${target} OBJECT ${source})  # So that the linter sees them, and they cannot rot.
   endif()
   target_include_directories(${target} PRIVATE .)
-  target_link_libraries(${target} PRIVATE icekeel_lab icekeel_repair icekeel_terminal)
+  target_link_libraries(${target} PRIVATE icekeel_lab icekeel_repair icekeel_terminal icekeel_advisor)
 endforeach()
 
 if(NOT ICEKEEL_FUZZ)
@@ -26,6 +26,6 @@ if(NOT ICEKEEL_FUZZ)
   icekeel_compile_by_folder(unit_tests)
   target_include_directories(unit_tests PRIVATE .)
   target_compile_options(unit_tests PRIVATE -Wno-deprecated-declarations)  # In RapidCheck's templates.
-  target_link_libraries(unit_tests PRIVATE icekeel_repair icekeel_console GTest::gtest_main rapidcheck ZLIB::ZLIB
+  target_link_libraries(unit_tests PRIVATE icekeel_repair icekeel_console icekeel_advisor GTest::gtest_main rapidcheck ZLIB::ZLIB
     Parquet::parquet_shared)
 endif()

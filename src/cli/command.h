@@ -65,6 +65,10 @@ Command delete_command();
 Command update_command();
 Command alter_command();
 Command ref_command();
+Command advise_command();
+Command explain_command();
+Command approve_command();
+Command mcp_command();
 Command completions_command();
 Command manual_command();
 

@@ -91,6 +91,7 @@ class Program {
                  {demo_command(), lab_command(), create_command(), register_command(), rename_command(),
                   drop_command(), load_command(), merge_command(), bookmark_command(), delete_command(),
                   update_command(), alter_command(), ref_command(), upgrade_command(), replicate_command()});
+    add_commands("Advise", {advise_command(), explain_command(), approve_command(), mcp_command()});
     add_commands("Help", {completions_command(), manual_command()});
   }
 
@@ -188,6 +189,10 @@ class Program {
 };
 
 }  // namespace
+
+const char* program_version() {
+  return ICEKEEL_VERSION;
+}
 
 int run_program(int count, char** arguments) noexcept {
   try {

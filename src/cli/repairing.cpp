@@ -266,6 +266,18 @@ ExitStatus run_plan(Session& session, const PlanRun& run, const RunFlags& flags)
   return exit_status(keeper.receipt(), had_failures);
 }
 
+Json carry_out_quietly(Session& session, const PlanRun& run, const RunFlags& flags) {
+  const InterruptGuard guard;
+  ReceiptKeeper keeper(session, run);
+  const auto on_end = [&](std::size_t i, const StepOutcome& outcome) {
+    keeper.record(i, outcome);
+    if (auto error = failure_of(session, run.plan.steps[i], outcome.result))
+      session.report({run.plan.steps[i].table, *std::move(error)});
+  };
+  execute(run.plan, {run.load, repair_context(session, flags), on_end});
+  return to_json(run.plan, keeper.receipt());
+}
+
 ExitStatus plan_and_run(Session& session, std::string_view command, const RepairFlags& flags,
                         PlanRequest request) {
   if (flags.survey.tables.empty() != flags.all) {

@@ -40,6 +40,9 @@ struct PlanRun {
 /// Prints the command's whole result, as text or JSON, and leaves a receipt if any step is run.
 ExitStatus run_plan(Session& session, const PlanRun& run, const RunFlags& flags);
 
+/// For a plan that has been approved in another way. Asks nothing, prints nothing, and returns its receipt.
+Json carry_out_quietly(Session& session, const PlanRun& run, const RunFlags& flags);
+
 /// The flags of a command that plans and runs at once.
 struct RepairFlags {
   SurveyFlags survey;

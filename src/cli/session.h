@@ -79,6 +79,7 @@ class Session {
   /// Prints a failure on standard error now, and keeps it for the JSON.
   void report(Failure failure);
   bool has_failures() const { return !failures_.empty(); }
+  const std::vector<Failure>& failures() const { return failures_; }
 
   bool wants_json() const { return wants_json_; }
   /// Prints the run's one document: `schema_version`, the members of `body`, and `errors`.

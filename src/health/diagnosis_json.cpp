@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "health/knowledge/knowledge.h"
 #include "health/plan_json.h"
 
 namespace icekeel {
@@ -208,7 +209,8 @@ Json finding_json(const Finding& finding) {
           {"summary", finding.summary},
           {"advice", finding.advice},
           {"evidence", finding.evidence},
-          {"command", finding.command}};
+          {"command", finding.command},
+          {"practice", find_practice(finding.id).id}};
 }
 
 }  // namespace

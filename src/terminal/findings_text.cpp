@@ -33,8 +33,8 @@ Span health_of(const Diagnosis& diagnosis) {
 }
 
 void render_findings(Page& page, const Diagnosis& diagnosis) {
-  page.heading("Findings",
-               diagnosis.findings.empty() ? Span("none: this table is healthy", Tone::good) : Span());
+  page.heading("Findings", diagnosis.findings.empty() ? Span("none: this table is healthy", Tone::good)
+                                                      : Span("`icekeel explain ID` says more", Tone::faint));
   for (const Finding& finding : diagnosis.findings) {
     if (&finding != diagnosis.findings.data()) page.line();
     render_title(page, finding);

@@ -2,12 +2,12 @@
 
 #include <cstdlib>
 
+#include "base/bounded_json.h"
 #include "catalog/glue/glue_client.h"
 #include "catalog/glue/glue_definition.h"
 #include "catalog/hive/hive_definition.h"
 #include "catalog/postgres/postgres_uri.h"
 #include "fuzz/fuzz.h"
-#include "io/aws/json_protocol.h"
 
 namespace icekeel {
 namespace {
@@ -33,7 +33,7 @@ void fuzz(std::string_view input) {
   const MetadataFile file = small_table();
   const PointerSwap change{from, &file.metadata, file};
   try_reading([&] { read_as_thrift(input, change); });
-  const Json table = parse_aws_reply(input);
+  const Json table = parse_bounded_json(input);
   glue_entry("db", table);
   to_text(swapped_glue_table(table, change));
   // A password is remembered for good, so that it can be hidden; endless new ones would fill the memory.

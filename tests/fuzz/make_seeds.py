@@ -114,6 +114,14 @@ def seeds(scratch):
     yield "quarantine", QUARANTINE_RECORD
     yield "values", VARIANT
     yield "rows", VARIANT[7:]
+    yield (
+        "advisor",
+        b"1. It has 1,234.5 MiB, 52%; run `icekeel compact db.t`.\n```\nrm -r x\n```\nSee https://a.b/c.",
+    )
+    yield (
+        "advisor",
+        b'[{"id": 1, "method": "tools/call", "params": {"name": "list_tables", "arguments": {"offset": 1}}}]',
+    )
     yield "rows", b'[{"field-id": 1, "names": ["a"], "fields": [{"names": ["element"], "x": [1.5, null]}]}]'
     yield "rows", bytes.fromhex("0100000000000000 00000000 3a300000 01000000 00000100 10000000 01000500")
     for version in (1, 2, 3):

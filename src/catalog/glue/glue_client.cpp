@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/bounded_json.h"
 #include "base/text.h"
 #include "catalog/pointer/pointers.h"
 #include "io/aws/json_protocol.h"
@@ -131,7 +132,7 @@ GlueReply GlueClient::call(std::string_view operation, const Json& request, Expe
   const HttpReply reply =
       send_to_aws(service, glue_api, operation, request, is_change ? changed_nothing : nullptr);
   if (reply.is_success()) {
-    Json json = parse_aws_reply(reply.body);
+    Json json = parse_bounded_json(reply.body);
     if (!is_change && !json.is_object())
       throw Error(ErrorKind::io, fmt::format("Glue's {}: the reply is not JSON", operation),
                   "Check glue.endpoint.");

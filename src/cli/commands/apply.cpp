@@ -1,13 +1,5 @@
-#include <filesystem>
-#include <map>
-
-#include "base/text.h"
-#include "cli/repairing.h"
-#include "health/saved_plan.h"
-#include "health/shared_folders.h"
+#include "cli/applying.h"
 #include "io/local_store.h"
-#include "io/location.h"
-#include "repair/executor.h"
 
 namespace icekeel {
 namespace {
@@ -26,92 +18,8 @@ SavedPlan read_plan(const std::string& path) {
   }
 }
 
-/// A plan for a copy names the original's files, and without its rules would change those.
-void check_same_remaps(const PlanOrigin& origin, const Access& access) {
-  if (remap_texts(access) == origin.remaps) return;
-  std::vector<std::string> words;
-  for (const std::string& rule : origin.remaps) words.push_back("--remap " + shell_quote(rule));
-  throw Error(ErrorKind::usage, "--remap: the plan was made with other rules, and so for other files",
-              words.empty() ? "Apply it with no --remap." : "Apply it with " + join(words, " "));
-}
-
-/// Finds the tables of a saved plan, from any working folder.
-class PlannedTables {
- public:
-  PlannedTables(const Access& access, const PlanOrigin& origin) : access_(access), origin_(origin) {}
-
-  TableSource source_of(const Step& step) {
-    TableSource source{.name = step.table};
-    if (!step.table.catalog) {
-      source.name.text = from_origin(step.table.text);
-      return source;
-    }
-    Access access = access_;
-    if (!step.table.catalog_argument.empty()) {
-      access.catalog = from_origin(step.table.catalog_argument);
-    } else if (access.catalog.empty()) {
-      access.catalog = from_origin(origin_.catalog);
-    }
-    std::shared_ptr<const Catalog>& catalog = catalogs_[access.catalog];
-    if (!catalog) catalog = open_catalog(access);
-    source.catalog = catalog;
-    return source;
-  }
-
- private:
-  /// A relative path as the planning run saw it. Any other text stays as it is.
-  std::string from_origin(const std::string& text) const {
-    if (text.empty() || !scheme_of(text).empty()) return text;
-    const auto path = (std::filesystem::path(origin_.folder) / text).lexically_normal();
-    std::error_code unreachable;
-    const bool is_here = std::filesystem::equivalent(origin_.folder, ".", unreachable);
-    return !is_here && std::filesystem::exists(path, unreachable) ? path.string() : text;
-  }
-
-  const Access& access_;
-  const PlanOrigin& origin_;
-  std::map<std::string, std::shared_ptr<const Catalog>> catalogs_;
-};
-
-void drop_forbidden(Plan& plan, const Policy& policy) {
-  std::erase_if(plan.steps, [&](const Step& step) {
-    const bool is_forbidden = with_policy({}, policy, step.table).limits.forbidden.contains(step.action);
-    if (is_forbidden) plan.notes.push_back({step.table, policy_forbids(step.action)});
-    return is_forbidden;
-  });
-}
-
 ExitStatus run_apply(const ApplyFlags& flags, Session& session) {
-  SavedPlan saved = read_plan(flags.file);
-  check_same_remaps(saved.origin, session.access());
-  drop_forbidden(saved.plan, session.policy());
-  PlannedTables tables(session.access(), saved.origin);
-  std::vector<TableSource> sources;
-  std::map<std::pair<std::string, std::string>, Error> unusable;
-  const auto key_of = [](const Step& step) {
-    return std::pair(step.table.catalog_argument, step.table.text);
-  };
-  for (Step& step : saved.plan.steps) {
-    const TableSource source = tables.source_of(step);
-    try {
-      const Table table = load_table(source, session.access());
-      check_same_table(step, table);
-      bind_specs(step, table.metadata);
-      add_costs(saved.plan, table, cost_basis(session, !flags.run.no_quarantine));
-      sources.push_back(source);
-    } catch (const Error& error) {
-      step.partitions.clear();
-      const bool is_new = unusable.emplace(key_of(step), error).second;
-      if (is_new && session.is_dry_run()) session.report({step.table, error});
-    }
-  }
-  // A table may have moved into one of these folders since the plan was made.
-  spare_shared_folders({&saved.plan, 1}, sources, {}, session.access(), session.resources().workers);
-  const auto load = [&](const Step& step) {
-    if (const auto found = unusable.find(key_of(step)); found != unusable.end()) throw Error(found->second);
-    return load_table(tables.source_of(step), session.access());
-  };
-  return run_plan(session, {"apply", std::move(saved.plan), saved.id, load}, flags.run);
+  return run_plan(session, prepare_saved_plan(session, read_plan(flags.file), flags.run), flags.run);
 }
 
 Runner declare_apply(Flags& flags) {

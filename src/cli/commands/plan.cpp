@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/applying.h"
 #include "cli/command.h"
 #include "cli/planning.h"
 #include "health/plan_json.h"
@@ -33,14 +34,8 @@ std::optional<SqlTarget> sql_target(const PlanFlags& flags, std::int64_t now_ms)
 }
 
 void save_plan(const Plan& plan, const std::string& path, const Session& session) {
-  const std::vector<std::string>& catalog = session.invocation().catalog;
-  // Without its user, a URI would reach the server as someone else.
-  const bool may_hold_password =
-      session.access().catalog.contains('@') || (!catalog.empty() && catalog.back().contains('?'));
   DraftFile file(path, "the plan");
-  file.append(format_saved_plan(plan, {.catalog = catalog.empty() || may_hold_password ? "" : catalog.back(),
-                                       .remaps = remap_texts(session.access()),
-                                       .folder = std::filesystem::current_path().string()}));
+  file.append(format_saved_plan(plan, plan_origin(session)));
   file.close();
 }
 

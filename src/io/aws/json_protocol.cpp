@@ -2,23 +2,13 @@
 
 #include <algorithm>
 
+#include "base/bounded_json.h"
 #include "base/json.h"
 
 namespace icekeel {
 
-Json parse_aws_reply(std::string_view text) {
-  constexpr int deepest_reply = 32;
-  bool is_too_deep = false;
-  const auto keeps = [&](int depth, Json::parse_event_t, const Json&) {
-    is_too_deep = is_too_deep || depth > deepest_reply;
-    return !is_too_deep;
-  };
-  Json json = Json::parse(text, keeps, /*allow_exceptions=*/false);
-  return is_too_deep || json.is_discarded() ? Json() : std::move(json);
-}
-
 AwsFault::AwsFault(const HttpReply& reply) : http(reply) {
-  const Json body = parse_aws_reply(reply.body);
+  const Json body = parse_bounded_json(reply.body);
   const auto text_of = [&](const char* key) {
     return body.contains(key) && body[key].is_string() ? body[key].get<std::string>() : "";
   };
@@ -106,7 +96,7 @@ HttpReply send_to_aws(const AwsService& service, const AwsApi& api, std::string_
 Json call_aws(const AwsService& service, const AwsApi& api, std::string_view operation, const Json& request) {
   const HttpReply reply = send_to_aws(service, api, operation, request);
   if (!reply.is_success()) throw AwsFault(reply).error(api, operation);
-  Json json = parse_aws_reply(reply.body.empty() ? "{}" : reply.body);
+  Json json = parse_bounded_json(reply.body.empty() ? "{}" : reply.body);
   if (json.is_object()) return json;
   throw Error(ErrorKind::io, fmt::format("{}'s {}: the reply is not JSON", api.title, operation),
               fmt::format("Check {}.endpoint.", api.name));

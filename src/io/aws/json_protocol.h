@@ -23,9 +23,6 @@ struct AwsApi {
   std::string_view target;
 };
 
-/// Null if it is not JSON, or nests more deeply than any reply of AWS's.
-Json parse_aws_reply(std::string_view text);
-
 /// A reply that is not a success. It must outlive this.
 struct AwsFault {
   explicit AwsFault(const HttpReply& reply);

@@ -39,6 +39,8 @@ class DataWriter {
   DataWriter(const Table& table, NewFiles& files, Schema schema, const DataWriterOptions& options = {});
 
   void write(const Batch& batch);
+  /// Just these rows, of a batch that has been checked and split.
+  void write(const Batch& batch, const PartitionRows& group) { route(batch, group); }
   /// The files, ready for `commit_snapshot`. None is empty.
   std::vector<PlacedFile> finish();
 

@@ -74,7 +74,7 @@ void OrderedWriter::write(const Batch& batch) {
     if (writer == direct_.end()) {
       others.append_range(group.rows);
     } else {
-      writer->second.write(std::ssize(group.rows) == batch.rows ? batch : take(batch, group.rows));
+      writer->second.write(batch, group);
     }
   }
   if (others.empty()) return;

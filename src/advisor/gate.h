@@ -1,0 +1,60 @@
+#pragma once
+
+// What stands between a proposal and a table. docs/advisor.md gives the formats of its files.
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/json_fwd.h"
+#include "base/units.h"
+#include "health/saved_plan.h"
+#include "io/store.h"
+
+namespace icekeel {
+
+constexpr std::int64_t default_approval_ms = hour_ms;
+
+/// A plan as it was read from the state folder.
+struct Proposed {
+  SavedPlan saved;
+  /// Of its whole file, which also says where its tables are.
+  std::string digest;
+};
+
+/// Keeps proposals, approvals and the audit log in a state folder, which processes may share. Each method
+/// writes its audit record before it takes effect, and throws if it cannot.
+class Gate {
+ public:
+  /// `actor` says in the log which command is acting, and for whom.
+  Gate(std::shared_ptr<const Store> store, std::string state, std::string actor,
+       std::function<std::int64_t()> now_ms)
+      : store_(std::move(store)),
+        state_(std::move(state)),
+        actor_(std::move(actor)),
+        now_ms_(std::move(now_ms)) {}
+
+  /// Returns its id.
+  std::string propose(const Plan& plan, const PlanOrigin& origin) const;
+  /// Throws for an id that was never proposed, or whose file has been changed.
+  Proposed find(const std::string& plan_id) const;
+
+  /// Only for a person's word. Returns when it expires.
+  std::int64_t approve(const Proposed& plan, std::int64_t valid_ms) const;
+  /// Uses its approval up. Of many callers, one wins. Otherwise it returns why the plan may not run.
+  std::optional<std::string> redeem(const Proposed& plan) const;
+
+  /// `event` is such as "refused".
+  void record(std::string_view event, const std::string& plan_id, const Json& details) const;
+
+ private:
+  std::string place(std::string_view folder, std::string_view name) const;
+
+  std::shared_ptr<const Store> store_;
+  std::string state_;
+  std::string actor_;
+  std::function<std::int64_t()> now_ms_;
+  mutable int records_ = 0;
+};
+
+}  // namespace icekeel

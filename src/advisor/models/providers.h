@@ -1,0 +1,34 @@
+#pragma once
+
+// Private to this folder: a file for each provider, and what they share.
+
+#include "advisor/models/model.h"
+#include "io/http/http.h"
+
+namespace icekeel {
+
+Model bedrock_model(const ModelChoice& choice, const std::string& id);
+Model anthropic_model(const ModelChoice& choice, const std::string& name);
+Model openai_model(const ModelChoice& choice, const std::string& name);
+
+struct ModelServer {
+  std::string url;
+  HttpSettings http;
+  /// Adds the credentials, just before each request.
+  std::function<void(HttpRequest&)> authorize;
+  /// The next step if they are refused.
+  std::string credentials_advice;
+};
+
+/// `read` may use `at` freely: a reply that lacks what it needs becomes an Error.
+ModelReply exchange(const ModelServer& server, const Json& request,
+                    const std::function<ModelReply(const Json&)>& read);
+
+/// Empty if it is not set. It is kept out of every message from then on.
+std::string secret_variable(const ModelChoice& choice, std::string_view name);
+/// With no slash at the end.
+std::string base_url_of(const ModelChoice& choice, std::string_view variable, std::string_view otherwise);
+/// Zero unless `usage` has that count.
+std::int64_t tokens_in(const Json& reply, std::initializer_list<const char*> keys);
+
+}  // namespace icekeel

@@ -1,0 +1,41 @@
+#pragma once
+
+// What is done to a tool's output before it leaves the machine.
+
+#include <map>
+#include <string>
+
+#include "base/json_fwd.h"
+#include "base/units.h"
+
+namespace icekeel {
+
+constexpr std::size_t most_output_bytes = 16 * kib;
+
+/// Cuts texts and lists, ever shorter, until it is within `most_output_bytes`. Each cut is marked.
+Json bounded(const Json& output);
+
+/// Puts a name such as "<path-1>" in place of each partition value and path, the same one each time.
+class Redactor {
+ public:
+  Json mask(Json output);
+  std::string mask_text(std::string text);
+  std::string mask_path(const std::string& path) { return alias_of(path, "path"); }
+  /// For what comes back, which stays on this machine.
+  std::string unmask(std::string text) const;
+
+ private:
+  struct LongerFirst {
+    bool operator()(const std::string& a, const std::string& b) const {
+      return a.size() != b.size() ? a.size() > b.size() : a < b;
+    }
+  };
+
+  std::string alias_of(const std::string& secret, std::string_view kind);
+  void learn(Json& json, std::string_view key);
+  void mask_texts(Json& json);
+
+  std::map<std::string, std::string, LongerFirst> aliases_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,250 @@
+#include "advisor/tools.h"
+
+#include <algorithm>
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "health/diagnosis_json.h"
+#include "health/knowledge/knowledge.h"
+#include "health/plan_json.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::size_t tables_per_page = 25;
+constexpr std::size_t listed_partitions = 3;
+
+Json takes_text(const char* name, const char* description) {
+  return {{"type", "object"},
+          {"properties", {{name, {{"type", "string"}, {"description", description}}}}},
+          {"required", {name}}};
+}
+
+std::string text_argument(const Json& arguments, const char* name) {
+  if (arguments.contains(name) && arguments[name].is_string()) return arguments[name];
+  throw Error(ErrorKind::usage, fmt::format("the argument '{}' is required, as a string", name));
+}
+
+Json table_in_brief(const Diagnosis& diagnosis) {
+  Json findings = Json::array();
+  for (const Finding& finding : diagnosis.findings) findings.push_back(finding.id);
+  return {{"table", diagnosis.name.text},
+          {"health", diagnosis.findings.empty() ? "ok" : to_string(diagnosis.findings.front().severity)},
+          {"findings", std::move(findings)},
+          {"data_files", diagnosis.inventory.data.files},
+          {"data_bytes", diagnosis.inventory.data.bytes},
+          {"records", diagnosis.inventory.data.records}};
+}
+
+/// The diagnosis, with the findings first and without its long lists.
+Json metrics_of(const Diagnosis& diagnosis) {
+  Json whole = to_json(diagnosis, listed_partitions);
+  whole["commits"].erase("timeline");
+  whole["partitions"].erase("all");
+  whole["storage"].erase("expiry");
+  Json metrics = Json::object();
+  for (const char* key : {"table", "location", "format_version", "findings", "inventory", "partitions",
+                          "commits", "deletes", "manifests", "storage"})
+    metrics[key] = std::move(whole[key]);
+  return metrics;
+}
+
+Json picked(const Json& object, std::initializer_list<const char*> keys) {
+  Json kept = Json::object();
+  for (const char* key : keys) {
+    if (object.contains(key)) kept[key] = object[key];
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::span<const ToolSpec> tools_of(Mode mode) {
+  static const std::vector<ToolSpec> tools = {
+      {"list_tables",
+       "Lists Iceberg tables with their health and findings, 25 at a time.",
+       {{"type", "object"},
+        {"properties",
+         {{"pattern", {{"type", "string"}, {"description", "A glob, such as sales.*"}}},
+          {"offset", {{"type", "integer"}, {"description", "The next_offset of the last page"}}}}}}},
+      {"get_metrics", "Gives one table's findings and measured figures. Sizes are bytes.",
+       takes_text("table", "Its name, such as db.events")},
+      {"lookup_best_practice",
+       "Gives the practice behind a finding, with its properties, thresholds and sources.",
+       takes_text("topic",
+                  "A finding's id; or small-files, compaction-strategy, partitioning, snapshots, orphans, "
+                  "manifests, merge-on-read or v3")},
+      {"propose_remediation",
+       "Plans the cure for one table, and gives its steps, their forecasts and a plan_id. It changes no "
+       "table.",
+       takes_text("table", "Its name, such as db.events"), Mode::advise},
+      {"execute_remediation",
+       "Carries out a proposed plan. It is refused unless a person has approved that plan_id, which no tool "
+       "can do.",
+       takes_text("plan_id", "From propose_remediation"), Mode::remediate}};
+  return {tools.begin(), std::ranges::find_if(tools, [&](const ToolSpec& tool) { return tool.mode > mode; })};
+}
+
+Toolbox::Toolbox(Clinic clinic, Gate gate, Mode mode, bool redacts)
+    : clinic_(std::move(clinic)), gate_(std::move(gate)), mode_(mode) {
+  if (!redacts) return;
+  redactor_.emplace();
+  // They are in commands, and may hold spaces.
+  for (const std::string& text : clinic_.origin.remaps) redactor_->mask_path(text);
+  if (clinic_.origin.catalog.contains('/')) redactor_->mask_path(clinic_.origin.catalog);
+}
+
+ToolResult Toolbox::call(const std::string& name, const Json& arguments) {
+  ToolResult result;
+  try {
+    result.output = run(name, arguments);
+  } catch (const std::exception&) {
+    check_interrupt();
+    result = {error_json(current_error()), /*is_error=*/true};
+  }
+  const bool is_our_text = name == "lookup_best_practice" && !result.is_error;
+  result.output =
+      bounded(redactor_ && !is_our_text ? redactor_->mask(std::move(result.output)) : result.output);
+  return result;
+}
+
+Json Toolbox::error_json(const Error& error) const {
+  // A file's fault may quote what is in it, which is not for a model.
+  if (error.kind() == ErrorKind::invalid || (redactor_ && !error.file().empty()))
+    return {{"error", "a file cannot be read"},
+            {"file", error.file()},
+            {"next_step", "`icekeel check` says more."}};
+  return {{"error", error.what()}, {"next_step", error.next_step()}};
+}
+
+Json Toolbox::run(const std::string& name, const Json& arguments) {
+  if (name == "execute_remediation") {
+    // Whatever is wrong with the call, the attempt goes in the log.
+    const Json id = arguments.is_object() ? arguments.value("plan_id", Json()) : Json();
+    return execute(id.is_string() ? id.get<std::string>().substr(0, 100) : "");
+  }
+  if (!std::ranges::contains(tools_of(mode_), name, &ToolSpec::name))
+    throw Error(ErrorKind::usage, "there is no such tool in this mode");
+  if (!arguments.is_object()) throw Error(ErrorKind::usage, "the arguments are not a JSON object");
+  if (name == "list_tables") return list_tables(arguments);
+  if (name == "lookup_best_practice") return to_json(find_practice(text_argument(arguments, "topic")));
+  const TableSource table = table_named(unmask(text_argument(arguments, "table")));
+  return name == "get_metrics" ? metrics_of(clinic_.diagnose(table)) : propose(table);
+}
+
+/// Never by a path or a name that is only the model's word.
+TableSource Toolbox::table_named(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const TableSource& source : clinic_.tables()) {
+    if (source.name.text == name) return source;
+    names.push_back(source.name.text);
+  }
+  const std::string suggestion = did_you_mean(name, names);
+  throw Error(ErrorKind::not_found, "that is not one of the tables",
+              suggestion.empty() ? "See list_tables." : suggestion);
+}
+
+Json Toolbox::list_tables(const Json& arguments) {
+  const Json offset = arguments.value("offset", Json());
+  const Json pattern = arguments.value("pattern", Json());
+  if ((!offset.is_null() && !(offset.is_number_integer() && offset >= 0)) ||
+      (!pattern.is_null() && !pattern.is_string()))
+    throw Error(ErrorKind::usage, "'offset' must be a whole number, and 'pattern' a string");
+  std::vector<TableSource> sources = clinic_.tables();
+  std::erase_if(sources, [&](const TableSource& source) {
+    return pattern.is_string() && !pattern.get<std::string>().empty() &&
+           !glob_matches(pattern, source.name.text);
+  });
+  const std::size_t first = std::min(offset.is_null() ? 0 : offset.get<std::size_t>(), sources.size());
+  const std::size_t end = std::min(first + tables_per_page, sources.size());
+  Json tables = Json::array();
+  for (const TableSource& source : std::span(sources).subspan(first, end - first)) {
+    try {
+      tables.push_back(table_in_brief(clinic_.diagnose(source)));
+    } catch (const Error& error) {
+      check_interrupt();
+      tables.push_back({{"table", source.name.text}});
+      tables.back().update(error_json(error));
+    }
+  }
+  return {{"total", sources.size()},
+          {"next_offset", end < sources.size() ? Json(end) : Json()},
+          {"tables", std::move(tables)}};
+}
+
+Json Toolbox::propose(const TableSource& table) {
+  const Plan plan = clinic_.plan(table);
+  Json steps = Json::array();
+  for (const Step& step : plan.steps)
+    steps.push_back(picked(to_json(step), {"action", "summary", "forecast", "cost", "notes", "time_travel"}));
+  Json output = {
+      {"table", table.name.text}, {"plan_id", nullptr}, {"steps", steps}, {"notes", to_json(plan.notes)}};
+  if (plan.steps.empty()) return output;
+  const std::string id = gate_.propose(plan, clinic_.origin);
+  output["plan_id"] = id;
+  output["approval"] = {{"needs", "A person must run this command, which shows the plan and asks."},
+                        {"command", clinic_.approve_command(id)}};
+  actions_.push_back({{"event", "proposed"},
+                      {"plan_id", id},
+                      {"table", table.name.text},
+                      {"command", clinic_.approve_command(id)}});
+  return output;
+}
+
+/// Returns only for a plan whose approval it has just used up.
+Proposed Toolbox::admit(const std::string& plan_id) {
+  if (mode_ != Mode::remediate || !clinic_.execute) {
+    throw Error(ErrorKind::denied, "execution is off",
+                "A person must start icekeel with --allow-execute; and for `advise`, with --mode remediate.");
+  }
+  Proposed plan = gate_.find(plan_id);
+  for (const Step& step : plan.saved.plan.steps) table_named(step.table.text);
+  if (plan.saved.origin.catalog != clinic_.origin.catalog)
+    throw Error(ErrorKind::denied, "the plan was proposed for another catalog");
+  std::optional<std::string> refusal = gate_.redeem(plan);
+  // A person is asked about each plan only once, so that a model cannot wear them down.
+  const auto was_tried = [&](const Json& action) {
+    return action["plan_id"] == plan_id && action["event"] != "proposed";
+  };
+  if (refusal && clinic_.ask && std::ranges::none_of(actions_, was_tried)) {
+    if (!clinic_.ask(plan.saved)) throw Error(ErrorKind::denied, "the person declined this plan");
+    gate_.approve(plan, default_approval_ms);
+    refusal = gate_.redeem(plan);
+  }
+  if (refusal)
+    throw Error(ErrorKind::denied, *refusal, "A person must run: " + clinic_.approve_command(plan_id));
+  return plan;
+}
+
+Json Toolbox::execute(const std::string& plan_id) {
+  const auto note = [&](const char* event, const Json& details) {
+    actions_.push_back({{"event", event}, {"plan_id", plan_id}});
+    actions_.back().update(details);
+    gate_.record(event, plan_id, details);
+  };
+  std::optional<Proposed> plan;
+  try {
+    plan = admit(plan_id);
+  } catch (Error& error) {
+    note("refused", {{"reason", error.what()}});
+    error.add_context("refused");
+    throw;
+  }
+  const InterruptGuard until_it_is_recorded;
+  Json receipt;
+  try {
+    receipt = clinic_.execute(std::move(plan->saved));
+  } catch (const std::exception& error) {
+    note("failed", {{"reason", error.what()}});
+    throw;
+  }
+  // A step's reason may quote a row, so it stays in the receipt.
+  Json steps = Json::array();
+  for (const Json& step : receipt.at("steps"))
+    steps.push_back(picked(step, {"table", "action", "status", "actual"}));
+  const Json result = {{"receipt_id", receipt.at("receipt_id")}, {"steps", std::move(steps)}};
+  note("executed", result);
+  return result;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,226 @@
+#include <array>
+
+#include "advisor/consultation.h"
+#include "base/secrets.h"
+#include "base/text.h"
+#include "cli/advising.h"
+#include "cli/changing.h"
+#include "cli/reporting.h"
+#include "health/diagnosis_json.h"
+#include "terminal/diagnosis_text.h"
+#include "terminal/practice_text.h"
+
+namespace icekeel {
+namespace {
+
+struct AdviseFlags {
+  ToolFlags tools;
+  std::string question;
+  std::string mode = "advise";
+  std::string model;
+  std::string model_url;
+  std::optional<std::int64_t> most_turns;
+  std::optional<std::int64_t> most_tokens;
+  bool shows_request = false;
+};
+
+Mode advise_mode(const AdviseFlags& flags) {
+  const std::vector<std::string> names = {"summarize", "advise", "remediate"};
+  const auto found = std::ranges::find(names, flags.mode);
+  if (found == names.end())
+    throw Error(ErrorKind::usage, fmt::format("--mode: '{}' is not a mode", flags.mode),
+                suggest_one_of(flags.mode, names));
+  const auto mode = static_cast<Mode>(found - names.begin());
+  if (flags.tools.allows_execution && mode != Mode::remediate)
+    throw Error(ErrorKind::usage, "--allow-execute is for --mode remediate", "Pass both, or neither.");
+  return mode;
+}
+
+/// The findings of the worst tables, and the practice behind them.
+Json advise_by_rules(Session& session, const SurveyFlags& flags, std::span<const TableSource> sources,
+                     Mode mode, Page& page) {
+  constexpr std::size_t most_tables = 10;
+  const std::vector<Diagnosis> diagnoses =
+      check_up(session, sources, {flags.options(session), flags.invocation(session)}).diagnoses;
+  std::vector<const Practice*> practices;
+  Json tables = Json::array();
+  for (const Diagnosis& diagnosis : diagnoses) {
+    tables.push_back({{"table", diagnosis.name.text}, {"findings", to_json(diagnosis, 0)["findings"]}});
+    for (const Finding& finding :
+         tables.size() <= most_tables ? std::span(diagnosis.findings) : std::span<const Finding>()) {
+      if (const Practice* practice = &find_practice(finding.id); !std::ranges::contains(practices, practice))
+        practices.push_back(practice);
+    }
+  }
+  if (!diagnoses.empty()) {
+    page.line();
+    render_inventory(page, diagnoses, mode == Mode::summarize ? 0 : most_tables);
+  }
+  Json entries = Json::array();
+  for (const Practice* practice : practices) {
+    entries.push_back(to_json(*practice));
+    if (mode != Mode::summarize) render_practice_briefly(page, *practice);
+  }
+  return {{"tables", std::move(tables)}, {"practices", std::move(entries)}};
+}
+
+/// What happened at the gate is told by us, whatever the model says of it.
+void render_actions(Page& page, const Json& actions, bool may_execute) {
+  page.heading("What was done",
+               actions.empty() ? Span("nothing: no table was changed", Tone::faint) : Span());
+  for (const Json& action : actions) {
+    const std::string event = action["event"];
+    page.line({{fmt::format("{:<9}", event), event == "executed"   ? Tone::good
+                                             : event == "proposed" ? Tone::plain
+                                                                   : Tone::high},
+               action["plan_id"].get<std::string>(),
+               "  ",
+               action.value("table", action.value("reason", ""))},
+              2);
+    if (action.contains("command") && may_execute)
+      page.line({{"$ ", Tone::faint}, {action["command"].get<std::string>(), Tone::accent}}, 11);
+    for (const Json& step : action.value("steps", Json()))
+      page.line({fmt::format("{}: {} {}", step.value("table", ""), step.value("action", ""),
+                             step.value("status", ""))},
+                11);
+  }
+}
+
+Json render_advice(Page& page, const Advice& advice, const Model& model) {
+  page.line({{fmt::format("{}, in {} and {}", model.name, counted(advice.turns, "turn"),
+                          counted(advice.tokens, "token")),
+              Tone::faint}});
+  // The margin keeps the model's words apart from ours.
+  for (const std::string& line :
+       advice.answer.empty() ? std::vector<std::string>() : split(advice.answer, '\n'))
+    page.line({{"│ ", Tone::faint}, replace_all(line, "\t", "    ")});
+  if (!advice.cut_short_by.empty())
+    page.line({{"It was cut short by " + advice.cut_short_by + ".", Tone::medium}});
+  Json flags = Json::array();
+  if (!advice.doubts.empty())
+    page.heading("Not backed by any tool", {"check these before you rely on them", Tone::medium});
+  for (const auto& [kind, text] : advice.doubts) {
+    page.line({{fmt::format("{:<9}", kind), Tone::medium}, text}, 2);
+    flags.push_back({{"kind", kind}, {"text", text}});
+  }
+  const auto or_nothing = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return {{"answer", or_nothing(advice.answer)},
+          {"flags", std::move(flags)},
+          {"cut_short_by", or_nothing(advice.cut_short_by)},
+          {"turns", advice.turns},
+          {"tokens", advice.tokens}};
+}
+
+/// The tables are found once, so a model sees one catalog throughout.
+Toolbox advise_toolbox(const AdviseFlags& flags, const std::vector<TableSource>& sources, Session& session) {
+  Clinic clinic = open_clinic(session, flags.tools);
+  clinic.tables = [&sources] { return sources; };
+  // --yes is no approval: it is given before there is a plan to read.
+  if (can_ask())
+    clinic.ask = [&](const SavedPlan& saved) { return ask_to_go_ahead(session, proposal_text({}, saved)); };
+  return {std::move(clinic), open_gate(session, "advise"), advise_mode(flags), flags.tools.redacts};
+}
+
+ExitStatus finish_advice(Session& session, Page& page, const Json& json, const Json& actions) {
+  session.wants_json() ? session.finish_json(json) : session.streams().print(page.take());
+  ExitStatus status = session.has_failures() ? ExitStatus::failed : ExitStatus::done;
+  for (const Json& action : actions) {
+    if (action["event"] == "failed") status = ExitStatus::failed;
+    for (const Json& step : action.value("steps", Json())) {
+      if (step["status"] == "unknown") return ExitStatus::outcome_unknown;
+    }
+  }
+  return status;
+}
+
+ExitStatus consult(const AdviseFlags& flags, const Model& model, const std::vector<TableSource>& sources,
+                   Session& session) {
+  Toolbox toolbox = advise_toolbox(flags, sources, session);
+  std::vector<std::string> names;
+  for (const TableSource& source : sources) names.push_back(source.name.text);
+  const ConsultationLimits usual;
+  Consultation consultation(
+      model, toolbox, flags.question, names,
+      {flags.most_turns.value_or(usual.turns), flags.most_tokens.value_or(usual.tokens)},
+      session.access().events);
+  Page page(session.streams().screen());
+  Json json = {{"model", model.name}};
+  if (flags.shows_request) {
+    json.update({{"url", public_uri(model.url)}, {"request", consultation.request()}});
+    page.line({{"Nothing was sent. This would go to " + public_uri(model.url) + ":", Tone::faint}});
+    for (const std::string& line : split(to_indented_text(consultation.request()), '\n')) page.line({line});
+    return finish_advice(session, page, json, {});
+  }
+  Advice advice;
+  try {
+    advice = std::move(consultation).run();
+    json.update(render_advice(page, advice, model));
+    if (advice.answer.empty())
+      throw Error(ErrorKind::io, "the model gave no answer",
+                  "Try another, or raise --max-turns or --max-tokens.");
+  } catch (const Error& error) {
+    session.report({.error = error});
+    page.line({{"Without an answer from the model, this is the advice of icekeel's rules.", Tone::medium}});
+    json.update(advise_by_rules(session, flags.tools.survey, sources, toolbox.mode(), page));
+  }
+  json["actions"] = toolbox.actions();
+  render_actions(page, toolbox.actions(), toolbox.mode() == Mode::remediate);
+  return finish_advice(session, page, json, toolbox.actions());
+}
+
+ExitStatus run_advise(const AdviseFlags& flags, Session& session) {
+  const Mode mode = advise_mode(flags);
+  const Access& access = session.access();
+  const std::string name(flags.model.empty() ? find_property(access.environment, "ICEKEEL_MODEL").value_or("")
+                                             : flags.model);
+  if (name.empty() && (flags.shows_request || !flags.model_url.empty()))
+    throw Error(ErrorKind::usage, "no model is named, so nothing would be sent",
+                "Pass --model, or set ICEKEEL_MODEL.");
+  const auto model = name.empty() ? std::nullopt
+                                  : std::optional(open_model({name, flags.model_url, access.properties,
+                                                              access.environment, access.events}));
+  const std::vector<TableSource> sources =
+      select_tables(access, flags.tools.survey.tables, flags.tools.survey.excluded);
+  for (const TableSource& source : model ? std::span(sources) : std::span<const TableSource>()) {
+    if (source.failure) throw Error(*source.failure);
+  }
+  if (model) return consult(flags, *model, sources, session);
+
+  Page page(session.streams().screen());
+  page.paragraph(
+      {fmt::format("No model is configured, so this is the advice of icekeel's rules{}. --model names one.",
+                   flags.question.empty() ? "" : ", and not an answer to the question"),
+       Tone::faint},
+      0);
+  Json json = {{"model", nullptr}};
+  json.update(advise_by_rules(session, flags.tools.survey, sources, mode, page));
+  return finish_advice(session, page, json, {});
+}
+
+Runner declare_advise(Flags& flags) {
+  auto options = std::make_shared<AdviseFlags>();
+  options->tools.declare(flags);
+  flags.text("--ask", "QUESTION", options->question, "It is sent as you write it, even with --redact");
+  flags.text("--mode", "MODE", options->mode,
+             "summarize; advise, the default, which may propose plans; or remediate");
+  flags.text("--model", "PROVIDER:NAME", options->model,
+             "bedrock, anthropic or openai. Default: ICEKEEL_MODEL, or else none");
+  flags.text("--model-url", "URL", options->model_url, "Another server, such as http://127.0.0.1:8080/v1");
+  flags.count("--max-turns", 1, options->most_turns, "Requests to the model. Default: 12");
+  flags.count("--max-tokens", 1, options->most_tokens, "Read and written, in all. Default: 200000");
+  flags.toggle("--show-request", options->shows_request, "Print the first request, and send nothing");
+  return [options](Session& session) { return run_advise(*options, session); };
+}
+
+}  // namespace
+
+Command advise_command() {
+  return {"advise", "Ask what is wrong and what to do, of a model or of the rules alone",
+          "  icekeel advise db.events\n"
+          "  icekeel advise db.events --ask 'why is it slow?' --model bedrock:MODEL_ID --redact\n"
+          "  icekeel advise db.events --model openai:local --model-url http://127.0.0.1:8080/v1 \\\n"
+          "      --mode remediate --allow-execute",
+          declare_advise};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,60 @@
+#include "base/calendar.h"
+#include "cli/advising.h"
+#include "cli/changing.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::int64_t longest_approval_ms = 7 * day_ms;
+
+struct ApproveFlags {
+  std::string plan_id;
+  std::optional<std::int64_t> valid_ms;
+};
+
+ExitStatus run_approve(const ApproveFlags& flags, Session& session) {
+  const std::int64_t valid_ms = flags.valid_ms.value_or(default_approval_ms);
+  if (valid_ms > longest_approval_ms)
+    throw Error(ErrorKind::usage, "--expires-in: an approval lasts at most 7d");
+  const Gate gate = open_gate(session, session.is_confirmed() ? "approve --yes" : "approve");
+  const Proposed plan = gate.find(flags.plan_id);
+  const bool asks = !session.is_dry_run() && !session.is_confirmed() && can_ask();
+  const std::string text = proposal_text(session.streams().screen(), plan.saved);
+  if (!asks && !session.wants_json()) session.streams().print(text);
+
+  std::optional<std::int64_t> expires_ms;
+  if (!session.is_dry_run() && (asks ? ask_to_go_ahead(session, text) : session.is_confirmed())) {
+    expires_ms = gate.approve(plan, valid_ms);
+  } else if (!session.is_dry_run()) {
+    if (asks) gate.record("refused", plan.saved.id, {{"reason", "the person declined this plan"}});
+    session.report({.error = unconfirmed_error()});
+  }
+  if (session.wants_json()) {
+    session.finish_json({{"plan_id", plan.saved.id},
+                         {"status", expires_ms ? "approved" : "planned"},
+                         {"expires_at", instant_json(expires_ms)}});
+  } else if (expires_ms) {
+    session.streams().print(
+        fmt::format("Approved, for one execution before {}.\n", format_minute(*expires_ms)));
+  }
+  if (!session.has_failures()) return ExitStatus::done;
+  return asks ? ExitStatus::failed : ExitStatus::wrong_usage;
+}
+
+Runner declare_approve(Flags& flags) {
+  auto options = std::make_shared<ApproveFlags>();
+  flags.argument("PLAN_ID", options->plan_id, /*required=*/true, "Of a plan that `advise` or `mcp` proposed");
+  flags.age("--expires-in", options->valid_ms, "Default: 1h; at most 7d");
+  return [options](Session& session) { return run_approve(*options, session); };
+}
+
+}  // namespace
+
+Command approve_command() {
+  return {"approve", "Let an advisor carry out one proposed plan, once",
+          "  icekeel approve 5f1c0e6a9b2d4c7e8a3f6b1d0c9e7a24\n"
+          "  icekeel approve 5f1c0e6a9b2d4c7e8a3f6b1d0c9e7a24 --expires-in 10m",
+          declare_approve};
+}
+
+}  // namespace icekeel

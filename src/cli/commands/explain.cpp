@@ -1,0 +1,43 @@
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "terminal/practice_text.h"
+
+namespace icekeel {
+namespace {
+
+ExitStatus run_explain(const std::string& name, Session& session) {
+  const std::span<const Practice> practices =
+      name.empty() ? all_practices() : std::span(&find_practice(name), 1);
+  if (session.wants_json()) {
+    Json entries = Json::array();
+    for (const Practice& practice : practices) entries.push_back(to_json(practice));
+    session.finish_json({{"entries", std::move(entries)}});
+    return ExitStatus::done;
+  }
+  Page page(session.streams().screen());
+  if (!name.empty()) render_practice(page, practices.front());
+  for (const Practice& practice : name.empty() ? practices : std::span<const Practice>()) {
+    page.line({{practice.id, Tone::strong}, "  ", practice.title});
+    if (!practice.findings.empty()) page.paragraph({join(practice.findings, ", "), Tone::faint});
+  }
+  session.streams().print(page.take());
+  return ExitStatus::done;
+}
+
+Runner declare_explain(Flags& flags) {
+  auto name = std::make_shared<std::string>();
+  flags.argument("FINDING", *name, /*required=*/false, "A finding's id, or a topic. Default: list them");
+  return [name](Session& session) { return run_explain(*name, session); };
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {"explain", "Print the practice behind a finding, with its sources",
+          "  icekeel explain\n"
+          "  icekeel explain trickle-ingest",
+          declare_explain};
+}
+
+}  // namespace icekeel

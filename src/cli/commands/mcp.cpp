@@ -1,0 +1,51 @@
+#include "advisor/mcp.h"
+
+#include <cstdio>
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "cli/advising.h"
+#include "cli/command.h"
+#include "cli/program.h"
+
+namespace icekeel {
+namespace {
+
+/// Of a line that is too long, only enough is kept to tell that it is.
+std::optional<std::string> read_message() {
+  std::string line;
+  int byte = 0;
+  while ((byte = std::getchar()) != EOF && byte != '\n') {
+    if (line.size() <= most_mcp_message_bytes) line += static_cast<char>(byte);
+  }
+  return byte == EOF && line.empty() ? std::nullopt : std::optional(line);
+}
+
+ExitStatus run_mcp(const ToolFlags& flags, Session& session) {
+  flags.survey.options(session);  // For its refusals, while a person can still see them.
+  Toolbox toolbox(open_clinic(session, flags), open_gate(session, "mcp"), Mode::remediate, flags.redacts);
+  for (auto line = read_message(); line; line = read_message()) {
+    const Json reply = trim(*line).empty() ? Json() : answer_mcp(toolbox, *line, program_version());
+    if (!reply.is_null()) session.streams().print(to_text(reply) + "\n");
+    session.streams().flush();
+    check_interrupt();
+  }
+  return ExitStatus::done;
+}
+
+Runner declare_mcp(Flags& flags) {
+  auto options = std::make_shared<ToolFlags>();
+  options->declare(flags);
+  return [options](Session& session) { return run_mcp(*options, session); };
+}
+
+}  // namespace
+
+Command mcp_command() {
+  return {"mcp", "Serve the advisor's tools to an MCP client, on standard input and output",
+          "  icekeel mcp -c prod --redact\n"
+          "  icekeel mcp -c prod 'sales.*' --allow-execute",
+          declare_mcp};
+}
+
+}  // namespace icekeel

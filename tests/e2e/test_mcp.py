@@ -1,0 +1,177 @@
+"""mcp and approve, through the official SDK's client and through raw JSON-RPC."""
+
+import asyncio
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from support.advised import events, make_sick
+from support.program import PROGRAM
+
+
+@pytest.fixture
+def sick(house):
+    return make_sick(house)
+
+
+def exchange(house, *messages, flags=("--allow-execute",)):
+    lines = "".join(
+        (m if isinstance(m, str) else json.dumps({"jsonrpc": "2.0"} | m)) + "\n" for m in messages
+    )
+    command = [PROGRAM, "mcp", "-c", house.folder, *flags]
+    done = subprocess.run(
+        command,
+        input=lines,
+        capture_output=True,
+        text=True,
+        env=house.icekeel.environment,
+        cwd=house.icekeel.home,
+        check=True,
+        timeout=60,
+    )
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def call(house, name, flags=("--allow-execute",), **arguments):
+    (reply,) = exchange(
+        house,
+        {"id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}},
+        flags=flags,
+    )
+    return reply["result"]["structuredContent"]
+
+
+@pytest.fixture
+def plan_id(sick):
+    return call(sick, "propose_remediation", table="db.t")["plan_id"]
+
+
+@pytest.mark.parametrize(("mode", "revision"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_the_official_client_executes_a_plan_only_once_and_only_after_a_person(sick, icekeel, mode, revision):
+    rows = sick.tuples()
+    arguments = ["mcp", "-c", str(sick.folder), "--allow-execute"]
+
+    async def converse():
+        server = StdioServerParameters(command=str(PROGRAM), args=arguments, env=icekeel.environment)
+        async with Client(server, mode=mode) as client:
+            assert client.protocol_version == revision
+            assert [tool.name for tool in (await client.list_tools()).tools] == [
+                "list_tables",
+                "get_metrics",
+                "lookup_best_practice",
+                "propose_remediation",
+                "execute_remediation",
+            ]
+            metrics = await client.call_tool("get_metrics", {"table": "db.t"})
+            assert json.loads(metrics.content[0].text)["inventory"]["data_files"] == 12
+            plan = (await client.call_tool("propose_remediation", {"table": "db.t"})).structured_content
+            wanted = {"plan_id": plan["plan_id"]}
+            refused = await client.call_tool("execute_remediation", wanted)
+            assert refused.is_error
+            assert len(sick.load().scan().plan_files()) == 12
+            assert "data files 12 → 2" in icekeel.run("approve", plan["plan_id"], "--yes").out
+            done = await client.call_tool("execute_remediation", wanted)
+            assert (done.is_error, done.structured_content["steps"][0]["status"]) == (False, "done")
+            again = await client.call_tool("execute_remediation", wanted)
+            assert "has been used" in again.structured_content["error"]
+
+    asyncio.run(converse())
+    assert (len(sick.load().scan().plan_files()), sick.tuples()) == (2, rows)
+    assert events(icekeel) == ["proposed", "refused", "approved", "started", "executed", "refused"]
+    assert icekeel.json("receipts")["receipts"][0]["command"] == "advisor"
+
+
+def test_approve_needs_a_yes(sick, icekeel, plan_id):
+    icekeel.run("approve", plan_id, status=2)
+    icekeel.run("approve", plan_id, "--dry-run", "--yes")
+    assert "no person has approved" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+    assert "no plan of that id" in icekeel.run("approve", "0" * 32, "--yes", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        ([], "execution is off"),
+        (["--allow-execute", "--dry-run"], "execution is off"),
+        (["--allow-execute", "--exclude", "db.t"], "not one of the tables"),
+    ],
+)
+def test_an_approval_is_not_enough_for_a_server_that_may_not_use_it(sick, icekeel, plan_id, flags, reason):
+    icekeel.run("approve", plan_id, "--yes")
+    assert reason in call(sick, "execute_remediation", flags, plan_id=plan_id)["error"]
+    assert "receipt_id" in call(sick, "execute_remediation", plan_id=plan_id)
+
+
+def test_an_approval_expires(sick, icekeel, plan_id):
+    icekeel.run("approve", plan_id, "--yes", "--expires-in", "0s")
+    assert "expired" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ('"folder": "', '"folder": "/x', "differs"),
+        ('"rewrite_all": false', '"rewrite_all": true', "cannot be read"),
+    ],
+)
+def test_an_approval_is_void_if_the_plan_differs(sick, icekeel, plan_id, old, new, reason):
+    icekeel.run("approve", plan_id, "--yes")
+    path = icekeel.home / f".local/state/icekeel/plans/{plan_id}.json"
+    path.write_text(path.read_text().replace(old, new))
+    before = sick.files()
+    assert reason in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+    assert sick.files() == before
+
+
+def test_servers_that_race_use_an_approval_once(sick, icekeel, plan_id):
+    icekeel.run("approve", plan_id, "--yes")
+    with ThreadPoolExecutor(4) as pool:
+        outputs = list(pool.map(lambda _: call(sick, "execute_remediation", plan_id=plan_id), range(4)))
+    assert sum("receipt_id" in output for output in outputs) == 1
+
+
+def test_nothing_runs_that_cannot_be_logged(sick, icekeel, plan_id):
+    icekeel.run("approve", plan_id, "--yes")
+    audit = icekeel.home / ".local/state/icekeel/audit"
+    audit.rename(audit.with_name("moved"))
+    audit.write_text("")
+    before = sick.files()
+    assert "audit log" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+    assert sick.files() == before
+
+
+def test_a_large_catalog_is_listed_a_bounded_page_at_a_time(house, icekeel):
+    columns = [{"name": "id", "type": "bigint", "gen": {"kind": "sequence"}}]
+    steps = [{"op": "create_table", "table": f"db.t{n:02}", "schema": columns, "rows": 1} for n in range(60)]
+    house.run("lab", house.file("spec.json", json.dumps({"version": 1, "operations": steps})))
+    pages = [call(house, "list_tables", offset=offset) for offset in (0, 25, 50)]
+    assert [(len(page["tables"]), page["next_offset"]) for page in pages] == [(25, 25), (25, 50), (10, None)]
+    assert call(house, "list_tables", pattern="*.t5?")["total"] == 10
+    house.run("alter", "db.t00", "--property", "icekeel.skew=" + "x" * 100_000)
+    assert len(json.dumps(call(house, "get_metrics", table="db.t00"))) < 16 << 10
+
+
+def test_bad_messages_get_errors_and_the_server_goes_on(sick):
+    future = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}}
+    replies = exchange(
+        sick,
+        "{broken",
+        "[" * 100_000,
+        json.dumps("x" * (2 << 20)),
+        {"method": "notifications/initialized"},
+        {"id": 1},
+        {"id": 2, "method": "nothing"},
+        {"id": 3, "method": "tools/call", "params": {"name": "approve"}},
+        {"id": 4, "method": "tools/list", "params": future},
+        {"id": 5, "method": "initialize", "params": {"protocolVersion": "2024-11-05"}},
+    )
+    assert [reply["error"]["code"] for reply in replies[:-1]] == [-32700] * 3 + [
+        -32600,
+        -32601,
+        -32602,
+        -32022,
+    ]
+    assert replies[-1]["result"]["protocolVersion"] == "2024-11-05"

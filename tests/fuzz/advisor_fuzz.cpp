@@ -1,0 +1,22 @@
+// What a model or an MCP client may send.
+
+#include <cstdint>
+
+#include "advisor/answer_check.h"
+#include "advisor/mcp.h"
+#include "support/memory_store.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace icekeel;
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  Grounds grounds;
+  grounds.add_output({{"command", "icekeel compact db.t"}, {"summary", input.substr(0, size / 2)}});
+  grounds.doubts_in(input);
+
+  const Clinic empty{.tables = [] { return std::vector<TableSource>(); }};
+  Toolbox toolbox(empty, Gate(std::make_shared<MemoryStore>(), "/state", "fuzz", [] { return 0; }),
+                  Mode::remediate,
+                  /*redacts=*/true);
+  answer_mcp(toolbox, input, "0");
+  return 0;
+}
