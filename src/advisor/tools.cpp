@@ -103,8 +103,7 @@ ToolResult Toolbox::call(const std::string& name, const Json& arguments) {
     result = {error_json(current_error()), /*is_error=*/true};
   }
   const bool is_our_text = name == "lookup_best_practice" && !result.is_error;
-  result.output =
-      bounded(redactor_ && !is_our_text ? redactor_->mask(std::move(result.output)) : result.output);
+  result.output = bounded(redactor_ && !is_our_text ? redactor_->mask(result.output) : result.output);
   return result;
 }
 

@@ -112,6 +112,17 @@ def test_a_query_runs_only_when_told_and_no_pasted_line_can_tell_it(demo):
     demo.press("Escape", "C-u", "C-u").type("DELETE FROM shop.orders").press("C-r").shows("only reads")
 
 
+def test_a_paste_is_text_and_never_keys_and_a_draft_is_kept(demo):
+    demo.tmux("set-buffer", "SELECT\n\tcount(*) quantity\x12\nFROM\tshop.orders")
+    demo.tmux("paste-buffer", "-p")
+    demo.press("Q", "C-u").shows("Nothing runs until")
+    demo.tmux("paste-buffer", "-p")
+    demo.shows("FROM  shop.orders", "Nothing runs until")
+    demo.press("C-r").shows("6000")
+    demo.press("1").lacks("quantity")
+    demo.press("Q").shows("count(*) quantity")
+
+
 def test_v_queries_the_snapshot_under_the_cursor(demo):
     demo.press("V").shows("Choose a snapshot first")
     demo.press("End").command("tab snapshots").shows("shop.orders", "append")

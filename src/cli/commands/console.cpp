@@ -55,6 +55,7 @@ void show_console(const ConsoleFlags& flags, Session& session) {
   Access access = session.access();
   access.events = events;
 
+  if (flags.is_demo) session.streams().hint("Making sample tables…");
   const auto folder = flags.is_demo ? make_scratch_folder() : nullptr;
   Console console(folder ? make_demo_sources(*folder, events, means)
                          : find_sources(access, session.invocation(), flags.regions, means),

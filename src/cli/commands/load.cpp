@@ -148,7 +148,7 @@ bool must_create(const LoadFlags& flags, const Session& session) {
 }
 
 /// Nothing if another run has made the table meanwhile.
-std::optional<ExitStatus> create_and_load(const LoadFlags& flags, std::vector<InputSource> sources,
+std::optional<ExitStatus> create_and_load(const LoadFlags& flags, const std::vector<InputSource>& sources,
                                           Session& session) {
   TableDefinition definition = flags.definition.definition();
   if (!flags.ingest.bookmark.empty())
@@ -161,7 +161,7 @@ std::optional<ExitStatus> create_and_load(const LoadFlags& flags, std::vector<In
   Intent creation = rehearse_creation(flags, definition, sources, feed, session);
   if (session.is_dry_run()) {
     creation.effects.push_back("load " + counted(creation.details["rows"], "row"));
-    return *stop_if_dry_run(session, creation);
+    return stop_if_dry_run(session, creation);
   }
 
   const InterruptGuard guard;

@@ -93,7 +93,15 @@ Chunk run_on_athena(const SourcePtr& source, const Json& request, const Errand& 
   ++running;
   const std::shared_ptr<void> counted(nullptr, [&](void*) { --running; });
   errand.check();
-  const std::string id = glue_text(source->athena("StartQueryExecution", request), "QueryExecutionId");
+  std::string id;
+  try {
+    id = glue_text(source->athena("StartQueryExecution", request), "QueryExecutionId");
+  } catch (Error& error) {
+    if (error.kind() == ErrorKind::io)
+      error.set_next_step(
+          "It may have started all the same: look in the workgroup's history before you run it again.");
+    throw;
+  }
   Json execution;
   try {
     execution = await_query(*source, id, errand);
@@ -121,16 +129,25 @@ void check_only_reads(std::string_view query) {
                 "The console only reads: start with SELECT, WITH, SHOW or DESCRIBE.");
   };
   if (query.size() > longest_query_bytes) refuse("Athena takes no query over 256 KiB");
-  // Athena ends a comment at the first */, and our tokens at the one that matches.
-  if (query.find("/*") != query.rfind("/*")) refuse("Athena is sent no query with two /* comments; use --");
   SqlTokens tokens(query);
+  // Athena ends a comment at the first */, and our tokens at the one that matches.
+  for (std::size_t from = 0; const Token& token : tokens.all()) {
+    const std::string_view gap = query.substr(from, std::max(token.begin, from) - from);
+    if (gap.find("/*") != gap.rfind("/*"))
+      refuse("Athena is sent no comment inside or beside another; use --");
+    from = std::min(token.end, query.size());
+  }
   while (tokens.accept("(")) {
   }
   const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view word) { return tokens.peek().is(word); });
   };
-  if (tokens.accept("explain")) tokens.accept("analyze");
-  if (!is_one_of({"select", "with", "values", "show", "describe"})) refuse("this is not a query");
+  if (tokens.accept("explain")) {
+    tokens.accept("analyze");
+    const bool has_options = tokens.peek(1).is("type") || tokens.peek(1).is("format");
+    while (has_options && !tokens.at_end() && !tokens.accept(")")) tokens.take();
+  }
+  if (!is_one_of({"select", "with", "values", "show", "describe", "desc"})) refuse("this is not a query");
   for (bool follows_part = false; !tokens.at_end(); tokens.take()) {
     if (follows_part && is_one_of({"insert", "update", "delete", "merge"}))
       refuse("this would change a table");

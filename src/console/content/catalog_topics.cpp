@@ -62,10 +62,10 @@ Topic tables_topic(const SourcePtr& source, const OpenCatalog& catalog, Fetch fe
     return subject_of(notice_topic(to_string(entry.id),
                                    fmt::format("This is a {}, not an Iceberg table.", entry.foreign_kind)));
   };
-  const auto badge = [=](const Json& record) {
+  const auto badge = [=](const Json& record, const Errand& errand) {
     const CatalogEntry entry = entry_of(record);
     if (!entry.foreign_kind.empty()) return Span(entry.foreign_kind, Tone::faint);
-    return health_badge(*source, loader_of(source, catalog, entry.id)());
+    return health_badge(*source, loader_of(source, catalog, entry.id)(), errand);
   };
   return {.title = "Tables", .fetch = std::move(fetch), .follow = follow, .badge = badge};
 }

@@ -153,8 +153,8 @@ Chunk list_folder(const StoreFolder& folder) {
 }  // namespace
 
 Topic manifests_topic(const TableAt& at) {
-  const auto fetch = [at](const Errand&) {
-    std::vector<Json> records = at.records(produce_manifests);
+  const auto fetch = [at](const Errand& errand) {
+    std::vector<Json> records = at.records(produce_manifests, errand);
     for (Json& record : records) {
       for (const std::string status : {"added", "existing", "deleted"})
         record[status] =

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/secrets.h"
+#include "base/secret_text.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/glue/glue_client.h"
@@ -15,14 +15,8 @@ namespace {
 void hide_secrets(Json& json) {
   for (auto member = json.begin(); json.is_structured() && member != json.end(); ++member) {
     hide_secrets(*member);
-    if (!member->is_string()) continue;
-    const std::string text = member->get<std::string>();
-    const bool sets_one = text.contains('=') && names_a_secret(text);
-    if (sets_one || (json.is_object() && names_a_secret(member.key()) && member.key() != "Name")) {
-      *member = "(hidden)";
-    } else if (text.contains("://") && text.contains('@')) {
-      *member = public_uri(text);
-    }
+    if (member->is_string())
+      *member = shown_value(json.is_object() ? member.key() : "", member->get<std::string>());
   }
 }
 
@@ -84,7 +78,7 @@ Subject job_subject(const SourcePtr& source, const ListItem& job) {
 
 void describe_crawler(Page& page, const Json& crawler) {
   const auto fact = [&](const char* label, const char* path, Show show = Show::text) {
-    if (const Json& value = value_at_path(crawler, path); !value.is_null() && value != "")
+    if (const Json& value = value_at_path(crawler, path); !value.is_null() && !cell_text(value).empty())
       page.fact(label, show == Show::text ? Span(cell_text(value)) : show_value(value, show));
   };
   fact("State", "/State", Show::state);
@@ -189,7 +183,7 @@ Subject jobs_subject(const SourcePtr& source) {
                         {"of", "/WorkerType"},
                         {"last run", "/none"}},
                        "/Name"};
-  const auto last_run = [source](const Json& job) {
+  const auto last_run = [source](const Json& job, const Errand&) {
     const Json reply =
         source->glue_etl("GetJobRuns", {{"JobName", glue_text(job, "Name")}, {"MaxResults", 1}});
     return show_value(value_at_path(reply, "/JobRuns/0/JobRunState"), Show::state);

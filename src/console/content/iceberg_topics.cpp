@@ -14,14 +14,17 @@ namespace {
 
 using Producer = void (*)(const ViewRequest&, const RowSink&);
 
-Survey survey_at(const Source& source, Table table, const std::string& snapshot_id) {
+Survey survey_at(const Source& source, Table table, const std::string& snapshot_id, const Errand& errand) {
+  errand.check();
+  Resources resources = source.means->resources;
+  resources.events = errand.watching(resources.events);
   const SurveyOptions options =
       with_policy({.ref = snapshot_id, .now_ms = current_time_ms()}, source.means->policy, table.name);
-  return survey_table(std::move(table), options, source.means->resources);
+  return survey_table(std::move(table), options, resources);
 }
 
-Chunk health_of_table(const TableAt& at) {
-  const Survey survey = survey_at(*at.source, *at.table->get(), at.snapshot_id);
+Chunk health_of_table(const TableAt& at, const Errand& errand) {
+  const Survey survey = survey_at(*at.source, *at.table->get(), at.snapshot_id, errand);
   const auto diagnosis = std::make_shared<const Diagnosis>(diagnose(survey, at.source->invocation));
   const auto plan = survey.is_current() ? std::make_shared<const Plan>(make_playbook(survey, {})) : nullptr;
   return {.prose = [=, layout = DiagnosisLayout{.now_ms = survey.now_ms}](Page& page) {
@@ -50,15 +53,15 @@ Json storage_record(const Table& table) {
 
 Topic view_topic(std::string title, const TableAt& at, Producer produce, const Shape& shape) {
   return {.title = std::move(title),
-          .fetch = [=](const Errand&) { return first_page_of(shape, at.records(produce)); },
+          .fetch = [=](const Errand& errand) { return first_page_of(shape, at.records(produce, errand)); },
           .depends_on_snapshot = true};
 }
 
 /// Its items stand for snapshots, newest first, and lead to their manifests.
 Topic snapshots_topic(std::string title, const TableAt& at, Producer produce, const Shape& shape) {
   const TableAt current{at.source, at.table};
-  const auto fetch = [=](const Errand&) {
-    std::vector<Json> records = current.records(produce);
+  const auto fetch = [=](const Errand& errand) {
+    std::vector<Json> records = current.records(produce, errand);
     if (shape.columns.front().show == Show::instant) {
       std::ranges::reverse(records);
       std::ranges::stable_sort(records, std::greater(), [&](const Json& record) {
@@ -123,19 +126,17 @@ const Shape statistics_shape = {{{"column", "/column"},
                                  {"nulls", "/null_value_count", Show::count},
                                  {"lower bound", "/lower_bound"},
                                  {"upper bound", "/upper_bound"},
-                                 {"files without", "/files_without_statistics", Show::count}},
+                                 {"files that lack these", "/files_without_statistics", Show::count}},
                                 "/column"};
 
 std::vector<Topic> table_topics(const TableAt& at) {
-  const auto properties = [at](const Errand&) {
+  const auto properties = [at](const Errand& errand) {
     Json record = Json::object();
-    for (const Json& row : at.records(produce_properties))
+    for (const Json& row : at.records(produce_properties, errand))
       record[row["key"].get<std::string>()] = row["value"];
     return fields_of_record(record);
   };
-  return {{.title = "Health",
-           .fetch = [at](const Errand&) { return health_of_table(at); },
-           .depends_on_snapshot = true},
+  return {{.title = "Health", .fetch = std::bind_front(health_of_table, at), .depends_on_snapshot = true},
           snapshots_topic("Snapshots", at, produce_snapshots, snapshots_shape),
           snapshots_topic("History", at, produce_history, history_shape),
           manifests_topic(at),
@@ -164,8 +165,8 @@ Subject iceberg_subject(const SourcePtr& source, const TableId& id, TableLoader 
       .table = TableHandle{id, folder}};
 }
 
-Span health_badge(const Source& source, Table table) {
-  return health_of(diagnose(survey_at(source, std::move(table), ""), source.invocation));
+Span health_badge(const Source& source, Table table, const Errand& errand) {
+  return health_of(diagnose(survey_at(source, std::move(table), "", errand), source.invocation));
 }
 
 }  // namespace icekeel

@@ -12,6 +12,6 @@ using TableLoader = std::function<Table()>;
 Subject iceberg_subject(const SourcePtr& source, const TableId& id, TableLoader load);
 
 /// The severity of its worst finding. It blocks.
-Span health_badge(const Source& source, Table table);
+Span health_badge(const Source& source, Table table, const Errand& errand);
 
 }  // namespace icekeel

@@ -57,7 +57,7 @@ bool is_right_aligned(const ShownColumn& column, const std::vector<Json>& record
     if (!value.is_null() && !value.is_number()) return false;
     has_numbers = has_numbers || value.is_number();
   }
-  return has_numbers && column.show == Show::text;
+  return has_numbers && column.show <= Show::datum;
 }
 
 struct HeldRecords {
@@ -134,9 +134,9 @@ std::string text_at_path(const Json& record, std::string_view path) {
 }
 
 Span show_value(const Json& value, Show show) {
-  if (value.is_null()) return {"-", Tone::faint};
+  if (value.is_null()) return {show == Show::datum ? "NULL" : "-", Tone::faint};
   const std::string text = cell_text(value);
-  const auto number = show == Show::text ? std::nullopt : whole_number(value);
+  const auto number = show <= Show::datum ? std::nullopt : whole_number(value);
   const auto named = [&](const std::array<const char*, 3>& names) {
     return number >= 0 && number < 3 ? Span(names.at(*number)) : Span(text);
   };
@@ -149,7 +149,8 @@ Span show_value(const Json& value, Show show) {
     case Show::content: return named({"data", "deletes", "equality deletes"});
     case Show::entry_status: return named({"existing", "added", "deleted"});
     case Show::state: return {text, tone_of_state(text)};
-    default: return shortened(text);
+    // Terminals disagree on how wide joined characters are, which would break the frame.
+    default: return replace_all(shortened(text), "\u200d", "\\u200d");
   }
 }
 

@@ -11,6 +11,8 @@ namespace icekeel {
 
 enum class Show : std::uint8_t {
   text,
+  /// Of a row, where a dash could be a value.
+  datum,
   count,
   bytes,
   /// ISO 8601, or AWS's seconds since 1970.

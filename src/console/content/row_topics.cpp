@@ -75,6 +75,7 @@ Chunk peek(const TableAt& at, std::int64_t limit, const Errand& errand) {
 
 Chunk run_locally(const Source& source, const std::string& text, const Errand& errand) {
   const Resources& resources = source.means->resources;
+  if (text.empty()) throw Error(ErrorKind::usage, "there is no query", "Esc returns to the editor.");
   Query query(text, source.access, source.means->rows,
               {resources.workers.threads(), resources.memory_bytes, /*may_spill=*/false, errand.stop});
   HeldRows rows(query.columns());
@@ -92,7 +93,7 @@ Chunk run_locally(const Source& source, const std::string& text, const Errand& e
 Shape shape_of_rows(const std::vector<std::string>& names) {
   Shape shape;
   for (const std::string& name : names)
-    shape.columns.push_back({name, "/" + replace_all(replace_all(name, "~", "~0"), "/", "~1")});
+    shape.columns.push_back({name, "/" + replace_all(replace_all(name, "~", "~0"), "/", "~1"), Show::datum});
   return shape;
 }
 

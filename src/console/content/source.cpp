@@ -41,6 +41,8 @@ void connect_to_aws(Source& source, const Properties& properties) {
   };
   source.glue_catalog = glue(find_property(properties, "glue.id").value_or(""));
   source.glue_etl = glue("");
+  // Athena would read a table of the same name in the caller's own account.
+  if (properties.contains("glue.id")) return;
   source.athena = [athena = service("athena", athena_properties(properties))](std::string_view operation,
                                                                               const Json& request) {
     return call_aws(*athena->get(), athena_api, operation, request);
@@ -65,8 +67,9 @@ class SourceList {
 
   /// An empty `profile` means the credentials that the environment gives.
   void add_glue(const std::string& profile, const std::string& region) {
-    if (region.empty()) return;
-    const std::string name = fmt::format("glue {}{}", profile.empty() ? "" : profile + " ", region);
+    // A profile without a region is listed, and says so when it is shown.
+    if (region.empty() && profile.empty()) return;
+    const std::string name(trim(fmt::format("glue {}{}", profile.empty() ? "" : profile + " ", region)));
     Access access{.catalog = name, .properties = {{"type", "glue"}, {"client.region", region}}};
     Invocation invocation{.catalog = {"-c", "glue"}, .access = {"--region", region}};
     if (!profile.empty()) {

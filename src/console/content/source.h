@@ -36,7 +36,7 @@ struct Source {
   /// What a command must say to reach the same catalog.
   Invocation invocation;
   std::shared_ptr<Means> means;
-  /// These three are empty unless it is Glue.
+  /// These three are empty unless it is Glue; and the last, also for another account's catalog.
   AwsCall glue_catalog;
   AwsCall glue_etl;
   AwsCall athena;

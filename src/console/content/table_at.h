@@ -20,9 +20,13 @@ struct TableAt {
             source->means->resources.workers, source->access.events};
   }
 
-  std::vector<Json> records(void (*produce)(const ViewRequest&, const RowSink&)) const {
+  std::vector<Json> records(void (*produce)(const ViewRequest&, const RowSink&), const Errand& errand) const {
+    const auto loaded = table->get();
+    errand.check();
+    const ViewRequest usual = request(*loaded);
     std::vector<Json> rows;
-    produce(request(*table->get()), [&](const Json& row) { rows.push_back(row); });
+    produce({*loaded, usual.snapshot, usual.is_time_travel, usual.workers, errand.watching(usual.events)},
+            [&](const Json& row) { rows.push_back(row); });
     return rows;
   }
 };

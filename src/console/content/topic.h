@@ -28,6 +28,15 @@ struct Errand {
   void check() const {
     if (stop.stop_requested()) throw Error(ErrorKind::io, "cancelled");
   }
+
+  /// `events`, but work that reports its progress tells it here, and ends if it is no longer wanted.
+  Events watching(Events events) const {
+    events.progress = [*this](std::string_view task, std::size_t done, std::size_t total) {
+      check();
+      tell(fmt::format("{} of {} {}", done, total, task));
+    };
+    return events;
+  }
 };
 
 struct ListItem {
@@ -72,8 +81,10 @@ struct Topic {
   /// What is shown beside the list, for the item under the cursor.
   std::function<Subject(const ListItem&)> follow;
   /// Fills in an item's last cell, from its record. It blocks.
-  std::function<Span(const Json& record)> badge;
+  std::function<Span(const Json& record, const Errand&)> badge;
   bool depends_on_snapshot = false;
+  /// Its first page may be paid for, so no retry asks for that again.
+  bool runs_once = false;
 };
 
 struct StoreFolder {
@@ -100,7 +111,7 @@ struct Subject {
   std::optional<TableHandle> table;
 };
 
-inline Subject subject_of(Topic topic) {
+inline Subject subject_of(const Topic& topic) {
   return {topic.title, [topic](const std::string&) { return std::vector{topic}; }};
 }
 

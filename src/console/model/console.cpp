@@ -25,10 +25,19 @@ void Console::press(Key key) {
   if (key == "Ctrl-C") return workspace().desk() != nullptr && workspace().desk()->cancel() ? void() : quit();
   if (prompt_ == Prompt::filter) return press_in_filter(key);
   if (prompt_ == Prompt::palette) return press_in_palette(key);
-  if (std::exchange(prompt_, Prompt::none) == Prompt::help) return;
+  if (std::exchange(prompt_, Prompt::none) == Prompt::help && key != "q") return;
   if (workspace().desk() != nullptr && workspace().desk()->press(key)) return;
   for (const Order& order : keyed_orders()) {
     if (std::ranges::contains(order.keys, key)) return order.run(*this);
+  }
+}
+
+void Console::paste(const std::string& text) {
+  if (prompt_ == Prompt::filter || prompt_ == Prompt::palette) {
+    typed_.insert(replace_all(trim(text), "\n", " "));
+    press("End");
+  } else if (workspace().desk() != nullptr) {
+    workspace().desk()->paste(text);
   }
 }
 

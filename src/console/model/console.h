@@ -35,6 +35,8 @@ class Console {
           AthenaSettings athena);
 
   void press(Key key);
+  /// Into the field that is being typed in. Pasted text is never taken for keys.
+  void paste(const std::string& text);
   /// Takes the replies that have come, and starts the loads that are due. True if anything may have changed.
   bool tick(std::int64_t now_ms);
   /// For the status line, until the next key.

@@ -64,7 +64,8 @@ Deck* Deck::followed() {
   const std::string last_tab =
       followers_.empty() ? "" : followers_.front().deck->tab_titles()[followers_.front().deck->tab()];
   const auto found = std::ranges::find(followers_, item->key, &Follower::key);
-  const bool is_known = found != followers_.end() && found->record == item->record;
+  const bool is_known =
+      found != followers_.end() && (!found->deck->subject().shows_its_item || found->record == item->record);
   if (is_known && found == followers_.begin()) return found->deck.get();
 
   if (!followers_.empty()) followers_.front().deck->abandon();

@@ -24,12 +24,15 @@ bool has_text(std::span<const Span> spans, const std::string& wanted) {
 void Pane::tend(const Background& background) {
   if (status_ == Status::due) start_load(background);
   if (!topic_.badge || is_stale_ || is_prose()) return;
-  for (std::size_t row = top_; row < std::min(top_ + height_, rows()); ++row) {
-    const std::string& key = item(row).key;
-    if (badges_under_way_.size() < badges_at_once && !badges_done_.contains(key) &&
-        badges_under_way_.insert(key).second)
-      start_badge(item(row), background);
-  }
+  const auto ask_about = [&](const ListItem& own, std::size_t most) {
+    if (badges_under_way_.size() < most && !badges_done_.contains(own.key) &&
+        badges_under_way_.insert(own.key).second)
+      start_badge(own, background);
+  };
+  for (std::size_t row = top_; row < std::min(top_ + height_, rows()); ++row)
+    ask_about(item(row), badges_at_once);
+  // The selected one does not wait behind others that have stalled.
+  if (selected() != nullptr) ask_about(*selected(), 3 * badges_at_once);
 }
 
 void Pane::start_load(const Background& background) {
@@ -63,7 +66,7 @@ void Pane::start_badge(const ListItem& item, const Background& background) {
       [this, stop = replies_.get_token(), badge = topic_.badge, key = item.key, record = item.record] {
         Span text;
         try {
-          text = badge(record);
+          text = badge(record, {stop});
         } catch (const std::exception&) {
           text = {current_error().kind() == ErrorKind::denied ? "denied" : "error", Tone::high};
         }
@@ -101,7 +104,7 @@ void Pane::take(Chunk chunk) {
 }
 
 void Pane::load_more() {
-  if (has_more() || status_ == Status::failed) status_ = Status::due;
+  if (has_more() || can_retry()) status_ = Status::due;
 }
 
 void Pane::refresh() {
@@ -222,7 +225,7 @@ std::string Pane::footer() const {
   if (status_ == Status::due || status_ == Status::loading) {
     parts.push_back(status_ == Status::due || progress_.empty() ? "loading…" : progress_);
   } else if (status_ == Status::failed) {
-    parts.emplace_back("r tries again");
+    parts.emplace_back(can_retry() ? "r tries again" : "Ctrl-R runs it again");
   } else if (!remark_.empty()) {
     parts.push_back(remark_);
   }

@@ -46,6 +46,8 @@ class Pane {
   Status status() const { return status_; }
   const std::optional<Error>& error() const { return error_; }
   bool has_more() const { return status_ == Status::ready && next_ != nullptr; }
+  bool can_retry() const { return status_ == Status::failed && !(topic_.runs_once && items_.empty()); }
+  bool can_pan() const { return content_width() > width_; }
   bool is_prose() const { return prose_ != nullptr; }
   const std::string& filter() const { return filter_; }
   std::span<const GridColumn> columns() const { return columns_; }

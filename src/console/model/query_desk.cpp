@@ -37,6 +37,11 @@ bool QueryDesk::press(Key key) {
   return true;
 }
 
+void QueryDesk::paste(std::string_view text) {
+  if (focus_ == Focus::result) focus_ = Focus::query;
+  (focus_ == Focus::query ? query_ : workgroup_).insert(text);
+}
+
 void QueryDesk::move_focus() {
   if (focus_ == Focus::query && is_on_athena_) {
     focus_ = Focus::workgroup;
@@ -50,7 +55,8 @@ void QueryDesk::run() {
   const AthenaSettings athena{std::string(trim(workgroup_.text())), output_location_};
   Topic topic = is_on_athena_ ? athena_topic(source_, athena, query) : local_query_topic(source_, query);
   topic.title = is_on_athena_ ? "Result from Athena" : "Result from this machine";
-  result_ = std::make_unique<Deck>(subject_of(std::move(topic)));
+  topic.runs_once = true;
+  result_ = std::make_unique<Deck>(subject_of(topic));
   focus_ = Focus::result;
 }
 

@@ -25,9 +25,9 @@ class QueryDesk {
         workgroup_(athena.workgroup),
         output_location_(athena.output_location) {}
 
-  /// False for a key that is for the result, or that closes the desk. Only Ctrl-R runs the query, so no
-  /// pasted text can.
+  /// False for a key that is for the result, or that closes the desk. Only Ctrl-R runs the query.
   bool press(Key key);
+  void paste(std::string_view text);
   /// Stops a run that is under way. False if none was.
   bool cancel();
 

@@ -7,8 +7,8 @@
 namespace icekeel {
 
 std::size_t TextField::before(std::size_t at) const {
-  while (at > 0 && (static_cast<unsigned char>(text_[--at]) & 0xc0) == 0x80) {
-  }
+  if (at > 0) --at;
+  while (at > 0 && (static_cast<unsigned char>(text_[at]) & 0xc0) == 0x80) --at;
   return at;
 }
 

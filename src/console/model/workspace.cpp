@@ -17,7 +17,7 @@ Workspace::Workspace(SourcePtr source)
 
 void Workspace::show(ViewName view) {
   view_ = view;
-  desk_.reset();
+  close_desk();
   browser_.reset();
 }
 
@@ -57,12 +57,19 @@ Deck* Workspace::table() {
   return last->subject().table ? last : nullptr;
 }
 
-void Workspace::open_desk(std::string query, const AthenaSettings& athena) {
-  desk_ = std::make_unique<QueryDesk>(source_, std::move(query), athena);
+void Workspace::open_desk(const std::string& query, const AthenaSettings& athena) {
+  close_desk();
+  draft_key_ = query;
+  desk_ = std::make_unique<QueryDesk>(source_, drafts_[query].empty() ? query : drafts_[query], athena);
+}
+
+void Workspace::close_desk() {
+  if (desk_) drafts_[draft_key_] = desk_->query().text();
+  desk_.reset();
 }
 
 void Workspace::open_browser(const TableHandle& table) {
-  desk_.reset();
+  close_desk();
   browser_ =
       std::make_unique<Deck>(subject_of(folder_topic("Files of " + to_string(table.id), table.folder)));
 }
@@ -71,7 +78,7 @@ void Workspace::go_back() {
   Deck* deck = focused();
   if (deck != nullptr && !deck->pane().filter().empty()) return deck->pane().set_filter("");
   if (deck != nullptr && deck->go_back()) return;
-  if (desk_) return deck != nullptr ? desk_->set_focus(QueryDesk::Focus::query) : desk_.reset();
+  if (desk_) return deck != nullptr ? desk_->set_focus(QueryDesk::Focus::query) : close_desk();
   if (browser_) return browser_.reset();
   move_focus(-1, /*wraps=*/false);
 }

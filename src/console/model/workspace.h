@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 
 #include "console/model/query_desk.h"
 
@@ -33,7 +34,8 @@ class Workspace {
   /// Each covers the view while it is open.
   QueryDesk* desk() const { return desk_.get(); }
   Deck* browser() const { return browser_.get(); }
-  void open_desk(std::string query, const AthenaSettings& athena);
+  /// With what that query had been edited to, if it has been open before.
+  void open_desk(const std::string& query, const AthenaSettings& athena);
   void open_browser(const TableHandle& table);
   /// Undoes the last step inward: a filter, an opened pane, a cover, or a move of the focus.
   void go_back();
@@ -49,12 +51,16 @@ class Workspace {
     std::size_t focus = 0;
   };
 
+  void close_desk();
   View& shown() { return views_.at(std::to_underlying(view_)); }
 
   SourcePtr source_;
   std::array<View, 3> views_;
   ViewName view_ = ViewName::catalog;
   std::unique_ptr<QueryDesk> desk_;
+  /// By the query that each began as.
+  std::map<std::string, std::string> drafts_;
+  std::string draft_key_;
   std::unique_ptr<Deck> browser_;
 };
 

@@ -42,8 +42,11 @@ Elements error_lines(Ink& ink, const Error& error, int width) {
   for (const Line& line : page.take_lines()) {
     // A word longer than the pane, such as a path, is broken.
     for (int skipped = 0; skipped < line_cells(line); skipped += std::max(width - 1, 1)) {
-      lines.push_back(ink.draw(window_of(line, skipped, width)));
-      if (line_cells(line) <= skipped + width) break;
+      Line part = window_of(line, skipped, width);
+      const bool is_last = line_cells(line) <= skipped + width;
+      if (!is_last) part.resize(part.size() - 2);  // The ellipsis, and the padding.
+      lines.push_back(ink.draw(part));
+      if (is_last) break;
     }
   }
   return lines;

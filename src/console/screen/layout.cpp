@@ -44,7 +44,7 @@ std::string hints_for(Workspace& workspace) {
     const bool is_running = deck != nullptr && deck->pane().status() <= Pane::Status::loading;
     return fmt::format("Ctrl-R run  {}Tab move  Esc {}", desk->has_athena() ? "Ctrl-T here or Athena  " : "",
                        is_running        ? "cancel"
-                       : deck != nullptr ? "edit  l more"
+                       : deck != nullptr ? "edit"
                                          : "close");
   }
   const ListItem* item = deck->pane().selected();
@@ -55,14 +55,15 @@ std::string hints_for(Workspace& workspace) {
   if (workspace.view() == ViewName::crawlers && workspace.browser() == nullptr) hints += "G state  ";
   if (item != nullptr) hints += "Enter open  ";
   if (deck->pane().topic().follow) return hints + "/ filter  S source  : commands";
-  return hints + (deck->tab_titles().size() > 1 ? "←→ tabs  " : "") + "<> pan  / filter  Esc back";
+  return hints + (deck->tab_titles().size() > 1 ? "←→ tabs  " : "") +
+         (deck->pane().can_pan() ? "<> pan  " : "") + "/ filter  Esc back";
 }
 
-ftxui::Element draw_status(Ink& ink, Console& console, int width) {
+ftxui::Element draw_status(Ink& ink, Console& console, int width, int lines) {
   if (console.prompt() == Prompt::filter)
     return ftxui::hbox({ftxui::text(" /"), draw_field(console.typed(), {width - 2, 1}, /*is_focused=*/true)});
   if (!console.message().empty())
-    return ink.draw(window_of({" ", {console.message(), Tone::strong}}, 0, width));
+    return draw_field(TextField(" " + console.message()), {width, lines}, false) | ftxui::bold;
   // While text is typed, those two keys are letters.
   const Span always(console.workspace().focused() != nullptr ? "? help  q quit " : "", Tone::faint);
   Line line = window_of({" ", {hints_for(console.workspace()), Tone::faint}}, 0, width - cells_of(always));
@@ -155,7 +156,7 @@ ftxui::Element draw_help(Ink& ink, Room room) {
   lines.push_back(
       ink.draw(Span("A click selects, a second opens, and one on a footer loads more.", Tone::faint)));
   return draw_frame(ink, box, /*is_focused=*/true,
-                    {{"Keys", Tone::strong}, {"; none changes a table", Tone::faint}},
+                    {{"Keys", Tone::strong}, {"; : lists the commands too", Tone::faint}},
                     ftxui::vbox(std::move(lines)));
 }
 
@@ -183,9 +184,11 @@ ftxui::Element draw_palette(Ink& ink, Console& console, Room room) {
 ftxui::Element draw_console(Ink& ink, Console& console, Room room) {
   if (room.width < least_room.width || room.height < least_room.height)
     return ftxui::paragraph(
-        fmt::format("The window must be {} by {}. q quits.", least_room.width, least_room.height));
+        fmt::format("The window must be {} by {}. Ctrl-C quits.", least_room.width, least_room.height));
   Workspace& workspace = console.workspace();
-  const Room body{room.width, room.height - 2};
+  // A long message takes a second and a third line.
+  const int message_lines = std::min(((cells_of(console.message()) + 1) / room.width) + 1, 3);
+  const Room body{room.width, room.height - 1 - message_lines};
   // A prompt is drawn first, so that it takes the clicks.
   const ftxui::Element popup = console.prompt() == Prompt::help      ? draw_help(ink, body)
                                : console.prompt() == Prompt::palette ? draw_palette(ink, console, body)
@@ -201,7 +204,7 @@ ftxui::Element draw_console(Ink& ink, Console& console, Room room) {
                                     ? draw_catalog(ink, console, body)
                                     : draw_stacked(ink, console, body);
   return ftxui::vbox({header, ftxui::dbox({frames, popup | ftxui::clear_under | ftxui::center}),
-                      draw_status(ink, console, room.width)}) |
+                      draw_status(ink, console, room.width, message_lines)}) |
          closes;
 }
 

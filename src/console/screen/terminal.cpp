@@ -9,6 +9,7 @@
 #include <ftxui/component/loop.hpp>
 #include <ftxui/component/screen_interactive.hpp>
 #include <ftxui/screen/terminal.hpp>
+#include <iostream>
 
 #include "base/interrupt.h"
 #include "console/screen/layout.h"
@@ -20,9 +21,9 @@ namespace {
 termios modes_before{};
 
 void restore_and_die(int number) {
-  // No mouse, lines that wrap, the cursor, and the first screen.
+  // No marks on pastes, no mouse, lines that wrap, the cursor, and the first screen.
   constexpr std::string_view reset =
-      "\x1b[?1006l\x1b[?1015l\x1b[?1003l\x1b[?1000l\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l";
+      "\x1b[?2004l\x1b[?1006l\x1b[?1015l\x1b[?1003l\x1b[?1000l\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l";
   [[maybe_unused]] const auto written = ::write(STDOUT_FILENO, reset.data(), reset.size());
   ::tcsetattr(STDIN_FILENO, TCSANOW, &modes_before);
   std::signal(number, SIG_DFL);
@@ -38,6 +39,7 @@ void take_signals_back() {
   for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGQUIT})
     std::signal(number, restore_and_die);
   catch_interrupts();
+  std::cout << "\x1b[?2004h" << std::flush;  // Has the terminal mark where a paste starts and ends.
 }
 
 std::vector<std::string> keys_of(const ftxui::Event& event) {
@@ -98,14 +100,25 @@ void run_on_terminal(Console& console, bool has_color) {
   ::tcgetattr(STDIN_FILENO, &modes_before);
   auto screen = ftxui::ScreenInteractive::Fullscreen();
   screen.ForceHandleCtrlC(false);
+  const std::shared_ptr<void> unmarks_pastes(nullptr,
+                                             [](void*) { std::cout << "\x1b[?2004l" << std::flush; });
+  std::optional<std::string> pasted;
   std::optional<Ink> ink;
   const auto draw = [&] { return draw_console(ink.emplace(has_color), console, terminal_room()); };
   const auto handle = [&](ftxui::Event event) {
     if (event.is_mouse()) {
       use_mouse(console, event.mouse());
-      return true;
+    } else if (event.input() == "\x1b[200~") {
+      pasted.emplace();
+    } else if (pasted && event.input() == "\x1b[201~") {
+      console.paste(*std::exchange(pasted, std::nullopt));
+    } else if (pasted) {
+      *pasted += event == ftxui::Event::Tab                              ? "  "
+                 : event.is_character() || event == ftxui::Event::Return ? event.input()
+                                                                         : "";
+    } else {
+      for (const std::string& key : keys_of(event)) console.press(key);
     }
-    for (const std::string& key : keys_of(event)) console.press(key);
     return true;
   };
   ftxui::Loop loop(&screen, ftxui::CatchEvent(ftxui::Renderer(draw), handle));

@@ -32,12 +32,11 @@ inline std::size_t find_any(std::string_view text, std::size_t at, char a, char 
 
 /// The quote that closes a field whose text starts at `from`.
 std::size_t closing_quote(std::string_view text, std::size_t from, const CsvDialect& dialect) {
-  for (std::size_t at = from; at < text.size(); ++at) {
+  for (std::size_t at = from; at < text.size(); at += 2) {
     at = find_any(text, at, dialect.quote, dialect.quote,
                   dialect.escape == 0 ? dialect.quote : dialect.escape);
     if (at == text.size()) break;
     if (text[at] == dialect.quote && (at + 1 == text.size() || text[at + 1] != dialect.quote)) return at;
-    ++at;
   }
   return nowhere;
 }

@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "base/json.h"
+#include "base/secret_text.h"
 #include "base/text.h"
 #include "format/history.h"
 #include "table/views/producers.h"
@@ -58,7 +59,7 @@ void produce_schema(const ViewRequest& request, const RowSink& sink) {
 
 void produce_properties(const ViewRequest& request, const RowSink& sink) {
   for (const auto& [key, value] : request.table.metadata.properties) {
-    sink({{"key", key}, {"value", names_a_secret(key) ? "(hidden)" : value}});
+    sink({{"key", key}, {"value", shown_value(key, value)}});
   }
 }
 
@@ -66,7 +67,7 @@ void produce_snapshots(const ViewRequest& request, const RowSink& sink) {
   for (const Snapshot& snapshot : request.table.metadata.snapshots) {
     Json summary = Json::object();
     for (const auto& [key, value] : snapshot.summary) {
-      if (key != "operation") summary[key] = names_a_secret(key) ? "(hidden)" : value;
+      if (key != "operation") summary[key] = shown_value(key, value);
     }
     sink({{"committed_at", instant_json(snapshot.timestamp_ms)},
           {"snapshot_id", request.id_json(snapshot.id)},

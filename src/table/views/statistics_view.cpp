@@ -72,7 +72,8 @@ void produce_column_statistics(const ViewRequest& request, const RowSink& sink) 
   };
   std::vector<ColumnTotals> totals(columns.size());
   request.workers.map_in_order(manifests.size(), total_one,
-                               [&](std::size_t, const std::vector<ColumnTotals>& part) {
+                               [&](std::size_t m, const std::vector<ColumnTotals>& part) {
+                                 request.events.progress("manifests", m + 1, manifests.size());
                                  for (std::size_t i = 0; i < part.size(); ++i) totals[i].add(part[i]);
                                });
   for (std::size_t i = 0; i < columns.size(); ++i) {

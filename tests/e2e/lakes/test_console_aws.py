@@ -132,7 +132,9 @@ def test_a_query_that_nobody_waits_for_is_stopped(account, icekeel, key):
 
 def test_athena_gives_its_reason_for_a_failure_and_is_sent_no_change(account, console):
     account.execution = {"Status": {"State": "FAILED", "StateChangeReason": "COLUMN_NOT_FOUND"}}
-    console.press("Q", "C-t", "C-r").shows("FAILED: COLUMN_NOT_FOUND")
+    console.press("Q", "C-t", "C-r").shows("FAILED: COLUMN_NOT_FOUND", "Ctrl-R runs it again")
+    console.press("r", "l", "?").shows("Next source")
+    console.press("x")
     console.press("Escape", "C-u").type("DROP TABLE raw.events").press("C-r").shows("only reads")
     assert len(account.sent("StartQueryExecution")) == 1
 
@@ -149,6 +151,23 @@ def test_every_kind_of_catalog_shows_its_tables_their_rows_and_their_folders(ice
         console.command("tab peek").shows("20 rows", "row 1")
         console.press("Q", "C-r").shows("5 rows")
         console.press("b").shows("metadata/")
+
+
+def test_a_start_that_fails_may_have_started_and_says_so(account, console):
+    account.answers["StartQueryExecution"] = lambda _: fault("InternalServerException", status=500)
+    console.press("Q", "C-t", "C-r").shows("It may have started")
+    assert len({body["ClientRequestToken"] for body in account.sent("StartQueryExecution")}) == 1
+
+
+def test_a_refresh_of_glue_tables_keeps_the_chosen_snapshot(icekeel, open_lake):
+    lake = open_lake("glue")
+    name = lake.trickle(commits=2)
+    with Terminal(icekeel) as console:
+        console.shows("Findings")
+        console.command("tab snapshots").shows("append")
+        console.press("End", "Space").shows("at snapshot")
+        lake.append(name, [99])
+        console.press("Escape", "r").shows("3 items", "at snapshot")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/secret_text.h"
 #include "console/content/records.h"
 #include "console/demo/sample_glue.h"
 #include "console/model/console.h"
@@ -92,7 +93,7 @@ TEST(ConsolePane, BadgesAreAskedOnlyForRowsInSight) {
   Pane pane({.title = "t",
              .fetch = [](const Errand&) { return numbers(0, 100); },
              .badge =
-                 [&](const Json&) {
+                 [&](const Json&, const Errand&) {
                    ++asked;
                    return Span("ok");
                  }});
@@ -159,6 +160,16 @@ TEST_F(ConsoleModel, LettersInAFilterAreNotOrders) {
   EXPECT_EQ(list().selected()->key, "quarterly-export");
 }
 
+TEST(ConsoleSecrets, OnlyThePasswordIsHiddenAndTheRestOfItsTextStays) {
+  EXPECT_EQ(shown_value("--db_pass", "x"), "(hidden)");
+  EXPECT_EQ(
+      shown_value("a", R"(pg://u:p@h/db?sig=s&n=1 user=x;password=p {"token": "a b", "n": 1})"),
+      R"x(pg://u:(hidden)@h/db?sig=(hidden)&n=1 user=x;password=(hidden) {"token": "(hidden)", "n": 1})x");
+  for (const char* text :
+       {"The security token is expired (Status Code=403)", "s3://b/tokens/dt=1 as etl@corp?", "a:"})
+    EXPECT_EQ(shown_value("ErrorMessage", text), text);
+}
+
 TEST(ConsoleField, ItEditsByCharactersAndLines) {
   TextField field("東京\nabc");
   for (const Key key : {"Left", "Left", "Up", "é", "Delete", "Down", "Backspace"}) field.press(key);
@@ -171,8 +182,9 @@ TEST(ConsoleQuery, NamesAreQuotedWhole) {
 }
 
 TEST(ConsoleQuery, AthenaIsSentOnlyWhatReads) {
-  for (const char* query : {"select 1;", "-- x\n(SELECT 'drop;')", "WITH t AS (SELECT 1) SELECT * FROM t",
-                            "EXPLAIN ANALYZE SELECT 1", "SHOW TABLES"})
+  for (const char* query :
+       {"select 1;", "-- x\n(SELECT 'drop;')", "WITH t AS (SELECT 1) SELECT * FROM t",
+        "EXPLAIN ANALYZE SELECT 1", "SHOW TABLES", "EXPLAIN (TYPE IO) SELECT 'a/*/b/*' /* c */", "DESC t"})
     EXPECT_NO_THROW(check_only_reads(query)) << query;
   for (const char* query : {"", "DROP TABLE t", "EXPLAIN ANALYZE DELETE FROM t", "SELECT 1; DROP TABLE t",
                             "WITH t AS (SELECT 1) INSERT INTO u SELECT * FROM t",
