@@ -36,6 +36,8 @@ dependencies:
   - libpq=18.6
   - libthrift=0.22.0
   - ftxui=6.1.9
+  - libiconv=1.18
+  - cpp-httplib=0.43.2
   # Unit tests
   - gtest=1.17.0
   - rapidcheck=2023.4.13

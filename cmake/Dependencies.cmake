@@ -23,4 +23,4 @@ find_library(AWS_CORE_LIBRARY aws-cpp-sdk-core REQUIRED)
 find_library(AWS_CRT_LIBRARY aws-crt-cpp REQUIRED)
 find_library(PQ_LIBRARY pq REQUIRED)
 find_library(THRIFT_LIBRARY thrift REQUIRED)
-find_library(ICONV_LIBRARY iconv REQUIRED)  # Arrow brings it along.
+find_library(ICONV_LIBRARY iconv REQUIRED)
