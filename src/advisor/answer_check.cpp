@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -30,16 +31,22 @@ struct Figure {
   double margin = 0.5;
   /// What its unit may stand for, in bytes, milliseconds or a share.
   std::vector<double> scales = {1};
+
+  bool is_ratio() const { return text.ends_with('%') || text.ends_with("percent") || text.ends_with('x'); }
 };
 
 std::vector<double> scales_of(std::string unit) {
   unit = lowercase(unit);
-  if (unit.size() > 3 && unit.ends_with('s')) unit.pop_back();
+  if (unit.size() > 2 && unit.ends_with('s')) unit.pop_back();
+  if (unit.ends_with("byte")) unit.resize(unit.size() - 3);
   constexpr std::string_view prefixes = "kmgt";
   const std::size_t power = unit.empty() ? no_place : prefixes.find(unit[0]);
   if (power != no_place && (unit.substr(1) == "b" || unit.substr(1) == "ib"))
     return {std::pow(1024, power + 1), std::pow(1000, power + 1)};
-  constexpr std::array<std::pair<std::string_view, double>, 14> units = {{{"%", 0.01},
+  constexpr std::array<std::pair<std::string_view, double>, 17> units = {{{"%", 0.01},
+                                                                          {"b", 1},
+                                                                          {"min", minute_ms},
+                                                                          {"d", day_ms},
                                                                           {"percent", 0.01},
                                                                           {"k", 1e3},
                                                                           {"thousand", 1e3},
@@ -81,40 +88,61 @@ std::vector<Figure> figures_in(std::string_view text) {
     std::size_t unit_end = unit_start + (text.substr(unit_start).starts_with('%') ? 1 : 0);
     while (!text.substr(unit_start).starts_with('%') && is_word_at(text, unit_end)) ++unit_end;
     const std::vector<double> scales = scales_of(std::string(text.substr(unit_start, unit_end - unit_start)));
-    if (!scales.empty() || unit_start == number_end) at = unit_end;
-    const bool is_id = scales.empty() && at > number_end;
+    const std::string_view word = text.substr(start, unit_end - start);
+    const bool is_id = scales.empty() && unit_start == number_end && unit_end > number_end &&
+                       word.size() >= 4 && word.find_first_not_of("0123456789abcdef") == no_place;
+    if (!scales.empty() || is_id) at = unit_end;
     const std::string_view before = text.substr(0, start).substr(text.substr(0, start).rfind('\n') + 1);
-    const bool is_marker =
-        before.find_first_not_of(" \t#*") == no_place && text.substr(number_end, 1).find_first_of(".)") == 0;
+    const bool is_marker = digits.size() <= 2 && before.find_first_not_of(" \t#*") == no_place &&
+                           text.substr(number_end, 1).find_first_of(".)") == 0;
     const auto value = parse_number(digits);
     if (is_id || is_marker || !value) continue;
     const std::size_t decimals = digits.contains('.') ? digits.size() - digits.find('.') - 1 : 0;
     figures.push_back({std::string(text.substr(start, at - start)), *value, 0.5 / std::pow(10, decimals)});
     if (!scales.empty()) figures.back().scales = scales;
+    if (text.substr(at).starts_with('T') && is_digit_at(text, at + 1)) ++at;  // Between a date and its time.
   }
   return figures;
 }
 
+bool is_link(const std::string& word) {
+  const std::string lower = lowercase(word);
+  for (const char* opening : {"http://", "https://", "ftp://", "www.", "//"}) {
+    if (lower.starts_with(opening) && lower.size() > std::strlen(opening)) return true;
+  }
+  const std::string host = lower.substr(0, lower.find('/'));
+  return host != lower && is_word_at(host, 0) && host.contains('.') && host.size() - host.rfind('.') > 2 &&
+         host.find_first_not_of("abcdefghijklmnopqrstuvwxyz.-") == no_place;
+}
+
 /// Removes the links from `text`, and returns them.
 std::vector<std::string> take_links(std::string& text) {
+  const auto ends_word = [](char c) {
+    return c <= ' ' || c > '~' || std::string_view("()[]<>\"'`*=").contains(c);
+  };
   std::vector<std::string> links;
-  for (const std::string_view opening : {"http://", "https://", "www."}) {
-    const std::string lower = lowercase(text);
-    for (std::size_t at = 0; (at = lower.find(opening, at)) != no_place;) {
-      const std::size_t end = std::min(text.find_first_of(" \t\n)]>\"'`", at), text.size());
-      const std::size_t length = text.find_last_not_of(".,;:!?*", end - 1) + 1 - at;
-      links.push_back(text.substr(at, length));
-      text.replace(at, length, length, ' ');
-      at = std::max(end, at + 1);
+  for (auto start = text.begin(); start != text.end();) {
+    const auto end = std::find_if(start, text.end(), ends_word);
+    std::string word(start, end);
+    word.resize(word.find_last_not_of(".,;:!?") + 1);
+    word.erase(0, lowercase(word).contains(":http") ? lowercase(word).find(":http") + 1 : 0);
+    if (is_link(word)) {
+      links.push_back(word);
+      std::fill(start, end, ' ');
     }
+    start = end == text.end() ? end : end + 1;
   }
   return links;
 }
 
 bool is_cited(const std::string& link) {
+  const auto plain = [](const std::string& url) {
+    return replace_all(replace_all(url.contains('#') ? url : url + "#", "/#", "#"), "https://", "");
+  };
   return std::ranges::any_of(all_practices(), [&](const Practice& practice) {
     return std::ranges::any_of(practice.sources, [&](const Citation& source) {
-      return link == source.url || link == source.url.substr(0, source.url.find('#'));
+      return plain(link) == plain(source.url) ||
+             plain(link) == plain(source.url.substr(0, source.url.find('#')));
     });
   });
 }
@@ -126,42 +154,70 @@ std::string in_single_spaces(std::string_view text) {
   return join(words, " ");
 }
 
-/// Where something that reads as a command starts. In prose, only what could not be a sentence does.
-std::size_t command_start(std::string_view text, bool is_code) {
-  static const std::vector<std::string> openings = [] {
-    std::vector<std::string> all = {"spark-sql ", "aws s3",       "aws glue ",   "rm -",
-                                    "CALL ",      "ALTER TABLE ", "DROP TABLE ", "DELETE FROM ",
-                                    "TRUNCATE ",  "VACUUM ",      "OPTIMIZE "};
-    for (const char* verb :
-         {"fix", "apply", "approve", "compact", "expire", "orphans", "quarantine", "rollback", "drop",
-          "delete", "update", "alter", "ref", "upgrade", "load", "merge", "register", "rename", "-"})
-      all.push_back(fmt::format("icekeel {}", verb));
-    return all;
-  }();
-  std::size_t first = no_place;
-  for (const std::string& opening : openings) {
-    const std::size_t at = is_code ? lowercase(text).find(lowercase(opening)) : text.find(opening);
-    const bool is_plural = !is_code && at != no_place && opening.starts_with("icekeel") &&
-                           !opening.ends_with('-') && is_word_at(text, at + opening.size());
-    if (!is_plural) first = std::min(first, at);
+bool is_plain_word(std::string_view word) {
+  return word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == no_place;
+}
+
+/// The mere name of a command, or `explain` with a topic.
+bool is_harmless(const std::string& command) {
+  const std::vector<std::string> words = split(command, ' ');
+  return words.size() >= 2 && words[0] == "icekeel" && std::ranges::all_of(words, is_plain_word) &&
+         (words.size() == 2 || (words.size() == 3 && words[1] == "explain"));
+}
+
+/// Such as db.events, a path, a flag or a plan's id.
+bool starts_with_argument(std::string_view text) {
+  constexpr std::size_t longest_word = 20;
+  const std::string_view word = text.substr(0, text.find(' '));
+  const std::size_t dot = word.find('.');
+  return word.starts_with('-') || word.contains('/') || word.size() > longest_word ||
+         (dot != no_place && is_word_at(word, dot + 1) && !is_digit_at(word, 0));
+}
+
+/// `text` starts at the start of a word.
+bool cannot_be_a_sentence(std::string_view text) {
+  for (const char* opening :
+       {"spark-sql ", "aws s3", "aws glue ", "rm -", "curl ", "wget ", "sudo ", "gsutil ", "CALL ", "UPDATE ",
+        "TRUNCATE ", "VACUUM ", "OPTIMIZE ", "icekeel -"}) {
+    if (text.starts_with(opening)) return true;
   }
-  // A name or a property has no spaces, and a setting has an equals sign.
-  const bool is_sentence = is_code && trim(text).contains(' ') &&
-                           std::isalpha(static_cast<unsigned char>(trim(text)[0])) != 0 &&
-                           !split(trim(text), ' ')[0].contains('=') && !text.contains(" = ");
-  return is_code && (first != no_place || is_sentence) ? 0 : first;
+  for (const std::string_view opening : {"ALTER TABLE ", "DROP TABLE ", "DELETE FROM ", "INSERT INTO ",
+                                         "INSERT OVERWRITE ", "MERGE INTO ", "TRUNCATE TABLE "}) {
+    const bool is_in_any_case = lowercase(text.substr(0, opening.size())) == lowercase(opening);
+    if (text.starts_with(opening) || (is_in_any_case && starts_with_argument(text.substr(opening.size()))))
+      return true;
+  }
+  constexpr std::string_view program = "icekeel ";
+  const std::size_t verb_end = text.starts_with(program) ? text.find(' ', program.size()) : no_place;
+  if (verb_end == no_place) return false;
+  const std::string_view verb = text.substr(program.size(), verb_end - program.size());
+  const bool is_inflected =
+      verb.ends_with("ed") || (verb.ends_with('s') && verb != "orphans" && !verb.contains('-'));
+  return verb == "quarantine" || (!is_inflected && starts_with_argument(text.substr(verb_end + 1)));
+}
+
+/// Where something that reads as a command starts.
+std::size_t command_start(std::string_view text, bool is_code) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (!is_word_at(text, at - 1) && cannot_be_a_sentence(text.substr(at))) return is_code ? 0 : at;
+  }
+  // Other code is a command unless it is a name, or one setting.
+  const std::string code = replace_all(in_single_spaces(text), " = ", "=");
+  return is_code && (code.contains(' ') || (code.starts_with("./") && code.ends_with(".sh"))) ? 0 : no_place;
 }
 
 }  // namespace
 
 void Grounds::add_figures(std::string_view text) {
   for (const Figure& figure : figures_in(text)) {
-    for (const double scale : figure.scales) figures_.insert(figure.value * scale);
+    for (const double scale : figure.scales)
+      (figure.is_ratio() ? ratios_ : figures_).insert(figure.value * scale);
   }
 }
 
 void Grounds::add_output(const Json& output) {
   if (output.is_number()) figures_.insert(std::abs(output.get<double>()));
+  if (output.is_number_float()) ratios_.insert(std::abs(output.get<double>()));
   if (output.is_string()) add_figures(output.get_ref<const std::string&>());
   if (output.is_array()) figures_.insert(static_cast<double>(output.size()));
   if (output.is_object() && output.contains("command") && output["command"].is_string())
@@ -171,7 +227,7 @@ void Grounds::add_output(const Json& output) {
 }
 
 bool Grounds::knows_command(const std::string& command, bool is_code) const {
-  if (command.starts_with("icekeel explain ") && split(command, ' ').size() == 3) return true;
+  if (is_harmless(command)) return true;
   return std::ranges::any_of(commands_, [&](const std::string& known) {
     if (command == known || is_code || !command.starts_with(known)) return command == known;
     // In prose a sentence may go on, but a flag, a longer name or another command may not.
@@ -189,10 +245,15 @@ std::vector<Doubt> Grounds::doubts_in(std::string_view answer) const {
   };
   std::string text = replace_all(answer, "\\\n", " ");
   std::string prose;
+  bool is_in_block = false;
   bool is_fenced = false;
   for (const std::string& line : split(text, '\n')) {
-    const bool is_fence = trim(line).starts_with("```") && line.find("```") == line.rfind("```");
-    is_fenced = is_fenced != is_fence;
+    const std::string_view mark = trim(line).substr(0, 3);
+    const bool is_fence = (mark == "```" || mark == "~~~") && line.find(mark) == line.rfind(mark);
+    if (is_fence) {
+      is_in_block = !is_in_block;
+      is_fenced = is_in_block && trim(line).substr(3) != "text" && trim(line).substr(3) != "json";
+    }
     if (is_fence || (is_fenced && (trim(line).starts_with('#') || trim(line).starts_with("--")))) continue;
     bool is_code = is_fenced;
     for (const std::string& part : is_fenced ? std::vector{line} : split(line, '`')) {
@@ -210,9 +271,10 @@ std::vector<Doubt> Grounds::doubts_in(std::string_view answer) const {
   take_links(prose);
   for (const std::string& known : commands_) prose = replace_all(prose, known, "");
   for (const Figure& figure : figures_in(prose)) {
+    const std::set<double>& known = figure.is_ratio() ? ratios_ : figures_;
     const auto is_near_one = [&](double scale) {
-      const auto least = figures_.lower_bound((figure.value - figure.margin) * scale);
-      return least != figures_.end() && *least <= (figure.value + figure.margin) * scale;
+      const auto least = known.lower_bound((figure.value - figure.margin) * scale);
+      return least != known.end() && *least <= (figure.value + figure.margin) * scale;
     };
     if (std::ranges::none_of(figure.scales, is_near_one)) doubt({"figure", figure.text});
   }

@@ -32,6 +32,8 @@ class Grounds {
   bool knows_command(const std::string& command, bool is_code) const;
 
   std::set<double> figures_;
+  /// Shares and ratios, which alone can back a "%" or an "x".
+  std::set<double> ratios_;
   std::set<std::string> commands_;
 };
 

@@ -61,10 +61,17 @@ Advice Consultation::run() && {
   Advice advice;
   while (advice.cut_short_by.empty()) {
     const std::int64_t asked = estimated_tokens(request_);
+    if (advice.turns == 0 && asked > limits_.tokens) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("--max-tokens: nothing was sent, since the first request takes about {}",
+                              counted(asked, "token")),
+                  "Raise it.");
+    }
     if (advice.tokens + asked > limits_.tokens) return advice.cut_short_by = "--max-tokens", advice;
     const ModelReply reply = model_.send(request_);
     advice.tokens += reply.tokens > 0 ? reply.tokens : asked + estimated_tokens(reply.message);
-    advice.cut_short_by = reply.cut_short_by;
+    const bool is_too_long = reply.cut_short_by == "length" || reply.cut_short_by == "max_tokens";
+    advice.cut_short_by = is_too_long ? "the limit on one reply" : reply.cut_short_by;
     ++advice.turns;
     // The calls of a reply that was cut short may be half written.
     if (reply.calls.empty() || !reply.cut_short_by.empty()) {

@@ -22,6 +22,12 @@ Json steps_in_brief(const Plan& plan) {
   return steps;
 }
 
+std::string approval_id(const Json& approval) {
+  std::string id = text_at(approval, "approval_id");
+  if (!parse_uuid(id)) fail_invalid("its approval_id is no UUID");
+  return id;
+}
+
 }  // namespace
 
 std::string Gate::place(std::string_view folder, std::string_view name) const {
@@ -83,17 +89,30 @@ std::optional<std::string> Gate::redeem(const Proposed& plan) const {
   return in_file("approval", location, [&]() -> std::optional<std::string> {
     if (!store_->stat(location)) return "no person has approved this plan";
     const Json approval = parse_stored_json(store_->read(location, mib), approval_format);
-    const std::string id = text_at(approval, "approval_id");
-    if (!parse_uuid(id)) fail_invalid("its approval_id is no UUID");
+    const std::string id = approval_id(approval);
     const std::string used = place("approvals/used", id);
     if (text_at(approval, "plan_digest") != plan.digest)
       return "the plan differs from the one that was approved";
     if (!store_->stat(used) && now_ms_() >= number_at(approval, "expires_ms"))
       return "its approval has expired";
     if (!store_->put_if_absent(used, to_text({{"at", format_instant(now_ms_())}}) + "\n"))
-      return "its approval has been used";
+      return "its approval has been used or withdrawn";
     record("started", plan.saved.id, {{"approval_id", id}});
     return std::nullopt;
+  });
+}
+
+bool Gate::revoke(const Proposed& plan) const {
+  const std::string location = place("approvals", plan.saved.id);
+  return in_file("approval", location, [&] {
+    if (!store_->stat(location)) return false;
+    const std::string id = approval_id(parse_stored_json(store_->read(location, mib), approval_format));
+    // Before its record, unlike the rest: a log that cannot be written must not keep an approval alive.
+    if (!store_->put_if_absent(place("approvals/used", id),
+                               to_text({{"at", format_instant(now_ms_())}}) + "\n"))
+      return false;
+    record("revoked", plan.saved.id, {{"approval_id", id}});
+    return true;
   });
 }
 

@@ -44,6 +44,9 @@ class Gate {
   /// Uses its approval up. Of many callers, one wins. Otherwise it returns why the plan may not run.
   std::optional<std::string> redeem(const Proposed& plan) const;
 
+  /// Withdraws its approval. Returns whether there was one left to withdraw.
+  bool revoke(const Proposed& plan) const;
+
   /// `event` is such as "refused".
   void record(std::string_view event, const std::string& plan_id, const Json& details) const;
 

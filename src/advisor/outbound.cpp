@@ -64,10 +64,16 @@ Json Redactor::mask(Json output) {
   return output;
 }
 
-/// Whole paths that are known go first, since they may hold spaces; then any other word with a slash.
+/// Whole paths that are known go first, since they may hold spaces; then any word or quoted span with a
+/// slash.
 std::string Redactor::mask_text(std::string text) {
   for (const auto& [secret, alias] : aliases_) text = replace_all(text, secret, alias);
-  std::vector<std::string> words = split(text, ' ');
+  std::vector<std::string> words;
+  for (const std::string& word : split(text, ' ')) {
+    const bool is_quote_open =
+        !words.empty() && words.back().starts_with('\'') && words.back().rfind('\'') == 0;
+    is_quote_open ? void(words.back() += " " + word) : words.push_back(word);
+  }
   for (std::string& word : words) {
     if (word.contains('/')) word = mask_path(unmask(word));
   }

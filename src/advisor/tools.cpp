@@ -42,6 +42,12 @@ Json metrics_of(const Diagnosis& diagnosis) {
   whole["commits"].erase("timeline");
   whole["partitions"].erase("all");
   whole["storage"].erase("expiry");
+  for (Json& finding : whole["findings"]) {
+    if (finding["id"] != "unreadable-history") continue;
+    // It repeats the files' faults, which may quote what is in them.
+    finding["summary"] = "Files of other snapshots cannot be read.";
+    for (Json& file : finding["evidence"]["files"]) file.erase("message");
+  }
   Json metrics = Json::object();
   for (const char* key : {"table", "location", "format_version", "findings", "inventory", "partitions",
                           "commits", "deletes", "manifests", "storage"})
@@ -89,15 +95,19 @@ Toolbox::Toolbox(Clinic clinic, Gate gate, Mode mode, bool redacts)
     : clinic_(std::move(clinic)), gate_(std::move(gate)), mode_(mode) {
   if (!redacts) return;
   redactor_.emplace();
-  // They are in commands, and may hold spaces.
-  for (const std::string& text : clinic_.origin.remaps) redactor_->mask_path(text);
-  if (clinic_.origin.catalog.contains('/')) redactor_->mask_path(clinic_.origin.catalog);
+  for (const std::string& text : clinic_.typed_paths) {
+    // A bare word is a name, and would be found inside other words.
+    if (text.size() < 3 || text.find_first_of("/ .") == std::string::npos) continue;
+    redactor_->mask_path(text);
+    if (text.contains('\'')) redactor_->mask_path(shell_quote(text));
+  }
 }
 
 ToolResult Toolbox::call(const std::string& name, const Json& arguments) {
   ToolResult result;
   try {
     result.output = run(name, arguments);
+    result.is_error = result.output.contains("error");
   } catch (const std::exception&) {
     check_interrupt();
     result = {error_json(current_error()), /*is_error=*/true};
@@ -109,7 +119,9 @@ ToolResult Toolbox::call(const std::string& name, const Json& arguments) {
 
 Json Toolbox::error_json(const Error& error) const {
   // A file's fault may quote what is in it, which is not for a model.
-  if (error.kind() == ErrorKind::invalid || (redactor_ && !error.file().empty()))
+  const bool is_about_reach = error.kind() == ErrorKind::not_found || error.kind() == ErrorKind::denied ||
+                              error.kind() == ErrorKind::io;
+  if (error.kind() == ErrorKind::invalid || (!error.file().empty() && (redactor_ || !is_about_reach)))
     return {{"error", "a file cannot be read"},
             {"file", error.file()},
             {"next_step", "`icekeel check` says more."}};
@@ -183,7 +195,10 @@ Json Toolbox::propose(const TableSource& table) {
   output["plan_id"] = id;
   output["approval"] = {{"needs", "A person must run this command, which shows the plan and asks."},
                         {"command", clinic_.approve_command(id)}};
+  Json summaries = Json::array();
+  for (const Step& step : plan.steps) summaries.push_back(step.summary);
   actions_.push_back({{"event", "proposed"},
+                      {"summaries", std::move(summaries)},
                       {"plan_id", id},
                       {"table", table.name.text},
                       {"command", clinic_.approve_command(id)}});
@@ -194,12 +209,15 @@ Json Toolbox::propose(const TableSource& table) {
 Proposed Toolbox::admit(const std::string& plan_id) {
   if (mode_ != Mode::remediate || !clinic_.execute) {
     throw Error(ErrorKind::denied, "execution is off",
-                "A person must start icekeel with --allow-execute; and for `advise`, with --mode remediate.");
+                "A person must start icekeel with --allow-execute and without --dry-run; and for `advise`, "
+                "with --mode remediate.");
   }
   Proposed plan = gate_.find(plan_id);
   for (const Step& step : plan.saved.plan.steps) table_named(step.table.text);
-  if (plan.saved.origin.catalog != clinic_.origin.catalog)
-    throw Error(ErrorKind::denied, "the plan was proposed for another catalog");
+  // A copy of a table has its UUID, so only this tells the two apart.
+  if (plan.saved.origin.place != clinic_.origin.place || plan.saved.origin.remaps != clinic_.origin.remaps)
+    throw Error(ErrorKind::denied, "the plan was proposed for another catalog, or with other --remap rules",
+                "Propose one here.");
   std::optional<std::string> refusal = gate_.redeem(plan);
   // A person is asked about each plan only once, so that a model cannot wear them down.
   const auto was_tried = [&](const Json& action) {
@@ -241,8 +259,14 @@ Json Toolbox::execute(const std::string& plan_id) {
   Json steps = Json::array();
   for (const Json& step : receipt.at("steps"))
     steps.push_back(picked(step, {"table", "action", "status", "actual"}));
-  const Json result = {{"receipt_id", receipt.at("receipt_id")}, {"steps", std::move(steps)}};
-  note("executed", result);
+  const bool has_failed = std::ranges::any_of(steps, [](const Json& step) {
+    return step["status"] == "failed" || step["status"] == "conflict" || step["status"] == "unknown";
+  });
+  Json result = {{"receipt_id", receipt.at("receipt_id")}, {"steps", std::move(steps)}};
+  note(has_failed ? "failed" : "executed", result);
+  if (has_failed)
+    result.update(
+        {{"error", "a step did not succeed"}, {"next_step", "A person can read why in the receipt."}});
   return result;
 }
 

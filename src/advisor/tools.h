@@ -34,6 +34,8 @@ struct Clinic {
   std::function<Diagnosis(const TableSource&)> diagnose;
   std::function<Plan(const TableSource&)> plan;
   PlanOrigin origin;
+  /// Paths from the command line and the environment, which commands and errors may repeat.
+  std::vector<std::string> typed_paths;
   /// Returns the receipt, as `fix --json` gives it. Empty unless execution is allowed.
   std::function<Json(SavedPlan)> execute;
   /// Shows a plan to a person, and gives their answer. Empty if there is nobody to ask.

@@ -216,6 +216,30 @@ CatalogDescription describe_catalog(const Access& access) {
   return {kind_of(settings.properties), std::move(settings.properties)};
 }
 
+std::string catalog_place(const Access& access) {
+  auto [name, properties] = settings_with_overrides(access, IfMissing::fail);
+  const std::string kind = kind_of(properties);
+  std::vector<std::string> parts = {kind};
+  if (name) parts.push_back(*name);
+  for (const std::string& text : {properties["uri"], properties["warehouse"]}) {
+    const bool is_folder = kind == "hadoop" && !text.empty();
+    const auto path = is_folder ? local_path(text) : sqlite_path(text);
+    if (!text.empty())
+      parts.push_back(path ? fs::weakly_canonical(fs::absolute(*path)).string() : public_uri(text));
+  }
+  if (kind != "glue") return join(parts, " ");
+  for (const char* key : {"glue.id", "glue.region", "glue.profile-name", "glue.endpoint", "client.region",
+                          "client.profile-name"}) {
+    if (const auto value = find_property(properties, key))
+      parts.push_back(fmt::format("{}={}", key, public_uri(*value)));
+  }
+  for (const char* key : {"AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL_GLUE"}) {
+    if (const auto value = find_property(access.environment, key))
+      parts.push_back(fmt::format("{}={}", key, public_uri(*value)));
+  }
+  return join(parts, " ");
+}
+
 std::shared_ptr<Catalog> open_catalog(const Access& access) {
   return open_with(settings_with_overrides(access, IfMissing::fail), access, IfMissing::fail);
 }

@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "catalog/describe.h"
 #include "cli/applying.h"
 #include "cli/planning.h"
 #include "table/write/commit.h"
@@ -25,6 +26,26 @@ Plan plan_for_table(Session& session, const SurveyFlags& flags, const TableSourc
   return plan;
 }
 
+std::vector<std::string> typed_paths(const Session& session) {
+  const Access& access = session.access();
+  std::vector<std::string> texts = remap_texts(access);
+  texts.append_range(session.invocation().access);
+  texts.append_range(session.invocation().thresholds);
+  texts.append_range(
+      std::vector{access.catalog, session.state(),
+                  std::string(find_property(access.environment, "ICEKEEL_CATALOG").value_or(""))});
+  return texts;
+}
+
+/// Empty if there is none, since tables that are named by their folders need none.
+std::string place_of_catalog(const Access& access) {
+  try {
+    return catalog_place(access);
+  } catch (const Error&) {
+    return "";
+  }
+}
+
 }  // namespace
 
 void ToolFlags::declare(Flags& flags) {
@@ -46,7 +67,8 @@ Gate open_gate(const Session& session, std::string_view command) {
 
 Clinic open_clinic(Session& session, const ToolFlags& flags) {
   const SurveyFlags& survey = flags.survey;
-  Clinic clinic{.origin = plan_origin(session)};
+  Clinic clinic{.origin = plan_origin(session), .typed_paths = typed_paths(session)};
+  clinic.origin.place = place_of_catalog(session.access());
   clinic.tables = [&] { return select_tables(session.access(), survey.tables, survey.excluded); };
   clinic.diagnose = [&](const TableSource& source) {
     return diagnose(survey_table(load_table(source, session.access()),
@@ -68,17 +90,20 @@ Clinic open_clinic(Session& session, const ToolFlags& flags) {
   return clinic;
 }
 
+Plan outline_of(const SavedPlan& saved) {
+  Plan plan = saved.plan;
+  for (Step& step : plan.steps) step.partitions.clear();
+  return plan;
+}
+
 std::string proposal_text(const Screen& screen, const SavedPlan& saved) {
   Page page(screen);
-  page.line({"Plan ",
-             {saved.id, Tone::strong},
-             saved.origin.catalog.empty() ? "" : ", in the catalog " + saved.origin.catalog});
+  page.line({"Plan ", {saved.id, Tone::strong}});
+  if (!saved.origin.place.empty()) page.line({"in the catalog " + saved.origin.place});
+  if (!saved.plan.steps.empty()) page.line({"for the table at " + saved.plan.steps.front().location});
   for (const std::string& rule : saved.origin.remaps) page.line({"with --remap " + rule});
   page.line();
-  Plan plan = saved.plan;
-  // A saved plan names its partitions only by their keys, which cannot be spelled without the table.
-  for (Step& step : plan.steps) step.partitions.clear();
-  render_plan(page, plan, /*top=*/0);
+  render_plan(page, outline_of(saved), /*top=*/0);
   return page.take();
 }
 

@@ -21,6 +21,9 @@ Gate open_gate(const Session& session, std::string_view command);
 /// Over the tables that the flags choose, as they are at each call. The arguments must outlive it.
 Clinic open_clinic(Session& session, const ToolFlags& flags);
 
+/// Its plan without the partitions, whose keys cannot be spelled without the table.
+Plan outline_of(const SavedPlan& saved);
+
 /// For a person who is to approve it: its id, its catalog and its steps.
 std::string proposal_text(const Screen& screen, const SavedPlan& saved);
 

@@ -223,6 +223,7 @@ std::string format_saved_plan(const Plan& plan, const PlanOrigin& origin) {
   Json json = start_stored_json(plan_format);
   json["plan_id"] = id_of(steps);
   json["origin"] = {{"catalog", origin.catalog}, {"remaps", origin.remaps}, {"folder", origin.folder}};
+  if (!origin.place.empty()) json["origin"]["place"] = origin.place;
   json["steps"] = std::move(steps);
   json["notes"] = to_json(plan.notes);
   return to_indented_text(json) + "\n";
@@ -231,9 +232,9 @@ std::string format_saved_plan(const Plan& plan, const PlanOrigin& origin) {
 SavedPlan parse_saved_plan(std::string_view text) {
   const Json json = parse_stored_json(text, plan_format);
   const Json& origin = object_at(json, "origin");
-  SavedPlan saved{
-      .id = text_at(json, "plan_id"),
-      .origin = {text_at(origin, "catalog"), texts_at(origin, "remaps"), text_at(origin, "folder")}};
+  SavedPlan saved{.id = text_at(json, "plan_id"),
+                  .origin = {text_at(origin, "catalog"), texts_at(origin, "remaps"),
+                             text_at(origin, "folder"), optional_text_at(origin, "place").value_or("")}};
   for (const Json& step : list_at(json, "steps")) {
     saved.plan.steps.push_back(
         with_context(fmt::format("step {}", saved.plan.steps.size() + 1), [&] { return load_step(step); }));

@@ -18,6 +18,8 @@ struct PlanOrigin {
   std::vector<std::string> remaps;
   /// What relative paths start from.
   std::string folder;
+  /// Where that catalog is, however it was named. Only an advisor's proposal has it.
+  std::string place;
 };
 
 struct SavedPlan {

@@ -4,14 +4,14 @@ import json
 import os
 import pty
 import re
-import subprocess
+
 
 import pytest
 
-from support.advised import audit_log, events, make_sick
+from support.advised import answer_prompt, audit_log, events, make_sick
 from support.lakes.proxy import Reply
 from support.models import KEY, Anthropic, Bedrock, Call, OpenAi
-from support.program import PROGRAM, ROOT
+from support.program import ROOT
 
 PROPOSE = [Call("propose_remediation", {"table": "db.t"})]
 REMEDIATE = ["--mode", "remediate", "--allow-execute"]
@@ -171,18 +171,8 @@ def test_a_busy_provider_is_tried_again_and_a_refusal_shows_no_key(unchanged, mo
 def test_a_person_at_the_prompt_decides_and_is_asked_once(sick, model, icekeel, word, files):
     model.plays(PROPOSE, execute, execute, "Done.")
     ours, theirs = pty.openpty()
-    os.write(ours, f"{word}\ny\n".encode())
-    command = [PROGRAM, "advise", "-c", sick.folder, *REMEDIATE]
-    subprocess.run(
-        command,
-        stdin=theirs,
-        stderr=theirs,
-        stdout=subprocess.DEVNULL,
-        env=icekeel.environment,
-        check=True,
-        timeout=60,
-    )
-    assert os.read(ours, 1 << 16).count(b"Go ahead?") == 1
+    os.write(ours, b"y\ny\n")  # Typed before there is a plan to read.
+    assert answer_prompt(icekeel, (ours, theirs), word, "advise", "-c", sick.folder, *REMEDIATE) == 0
     assert len(sick.load().scan().plan_files()) == files
     expected = ["approved", "started", "executed"] if word == "y" else ["refused"]
     assert events(icekeel) == ["proposed", *expected, "refused"]
@@ -203,8 +193,8 @@ def test_redaction_masks_partitions_and_paths_and_the_answer_gets_them_back(sick
     sick.run("advise", status=None)
     assert all(text in json.dumps(model.bodies) for text in ("secret", tmp_path.name))
     model.bodies.clear()
-    done = sick.json("advise", "--redact", "--state", tmp_path / "my state")
-    assert not any(text in json.dumps(model.bodies) for text in ("secret", tmp_path.name, "my state"))
+    done = sick.json("advise", "--redact", "--state", tmp_path / "my secret state")
+    assert not any(text in json.dumps(model.bodies) for text in ("secret", tmp_path.name))
     assert (done["answer"], done["flags"]) == (f"Run `icekeel compact db.t -c {sick.folder}`.", [])
 
 

@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+import pty
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters
 
-from support.advised import events, make_sick
+from support.advised import answer_prompt, events, make_sick
 from support.program import PROGRAM
 
 
@@ -21,7 +23,8 @@ def exchange(house, *messages, flags=("--allow-execute",)):
     lines = "".join(
         (m if isinstance(m, str) else json.dumps({"jsonrpc": "2.0"} | m)) + "\n" for m in messages
     )
-    command = [PROGRAM, "mcp", "-c", house.folder, *flags]
+    catalog = [] if "ICEKEEL_CATALOG" in house.icekeel.environment else ["-c", house.folder]
+    command = [PROGRAM, "mcp", *catalog, *flags]
     done = subprocess.run(
         command,
         input=lines,
@@ -97,6 +100,7 @@ def test_approve_needs_a_yes(sick, icekeel, plan_id):
         ([], "execution is off"),
         (["--allow-execute", "--dry-run"], "execution is off"),
         (["--allow-execute", "--exclude", "db.t"], "not one of the tables"),
+        (["--allow-execute", "--remap", "/a=/b"], "other --remap rules"),
     ],
 )
 def test_an_approval_is_not_enough_for_a_server_that_may_not_use_it(sick, icekeel, plan_id, flags, reason):
@@ -105,8 +109,53 @@ def test_an_approval_is_not_enough_for_a_server_that_may_not_use_it(sick, icekee
     assert "receipt_id" in call(sick, "execute_remediation", plan_id=plan_id)
 
 
+def test_an_approval_is_for_one_catalog_however_it_is_named(house, icekeel):
+    first, second = (f"sqlite:///{icekeel.home}/{name}.db" for name in "ab")
+    rows = house.file("rows.csv", "n\n1\n")
+    for _ in range(6):
+        icekeel.run("load", "db.t", rows, "--create", "-c", first, "--yes")
+    metadata = icekeel.json("doctor", "db.t", "-c", first)["tables"][0]["metadata_location"]
+    icekeel.run("register", "db.t", metadata, "-c", second, "--yes")
+
+    def call_on(catalog, name, **arguments):
+        icekeel.environment["ICEKEEL_CATALOG"] = catalog
+        return call(house, name, **arguments)
+
+    plan_id = call_on(first, "propose_remediation", table="db.t")["plan_id"]
+    assert "a.db" in icekeel.run("approve", plan_id, "--yes").out
+    assert "another catalog" in call_on(second, "execute_remediation", plan_id=plan_id)["error"]
+    assert "receipt_id" in call_on("./a.db", "execute_remediation", plan_id=plan_id)
+
+
+def test_a_no_or_revoke_withdraws_an_approval(sick, icekeel, plan_id):
+    icekeel.run("approve", plan_id, "--yes")
+    assert answer_prompt(icekeel, pty.openpty(), "n", "approve", plan_id) == 1
+    assert "withdrawn" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+    assert icekeel.json("approve", plan_id, "--yes")["steps"][0]["action"] == "compact"
+    assert icekeel.json("approve", plan_id, "--revoke")["status"] == "revoked"
+    assert "withdrawn" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+
+
+def test_a_plan_that_fails_is_not_called_executed(sick, icekeel, plan_id):
+    icekeel.run("approve", plan_id, "--yes")
+    for path in sick.folder.rglob("*.parquet"):
+        path.write_bytes(b"x" * path.stat().st_size)
+    assert call(sick, "execute_remediation", plan_id=plan_id)["error"] == "a step did not succeed"
+    assert events(icekeel)[-1] == "failed"
+
+
+@pytest.mark.parametrize("snapshot", [0, -1])
+def test_a_damaged_files_bytes_do_not_leave(sick, snapshot):
+    location = sick.load().snapshots()[snapshot].manifest_list.removeprefix("file://")
+    with open(location, "wb") as damaged:
+        damaged.write(b'Obj\x01\x04\x14avro.codec\x14row-secret\x16avro.schema\x0c"null"\x00' + bytes(16))
+    assert "row-secret" in json.dumps(sick.json("doctor", "--no-cache", status=None))
+    assert "row-secret" not in json.dumps(call(sick, "get_metrics", ["--no-cache"], table="db.t"))
+
+
 def test_an_approval_expires(sick, icekeel, plan_id):
-    icekeel.run("approve", plan_id, "--yes", "--expires-in", "0s")
+    icekeel.run("approve", plan_id, "--yes", "--expires-in", "1s")
+    time.sleep(1)
     assert "expired" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
 
 

@@ -1,6 +1,11 @@
 """A sick table for the advisor, and the log that it keeps."""
 
 import json
+import os
+import select
+import subprocess
+
+from support.program import PROGRAM
 
 
 def make_sick(house, name="db.t"):
@@ -11,6 +16,22 @@ def make_sick(house, name="db.t"):
         )
         house.fill(rows, "--partition-by", "part", name=name)
     return house
+
+
+def answer_prompt(icekeel, terminal, word, *arguments):
+    """Runs a command on a pty's two ends, answers its one question, and gives its exit status."""
+    ours, theirs = terminal
+    streams = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.DEVNULL}
+    process = subprocess.Popen([PROGRAM, *arguments], env=icekeel.environment, **streams)
+    try:
+        shown = b""
+        while b"Go ahead?" not in shown:
+            assert select.select([ours], [], [], 60)[0], shown
+            shown += os.read(ours, 1 << 16)
+        os.write(ours, f"{word}\n".encode())
+        return process.wait(60)
+    finally:
+        process.kill()
 
 
 def audit_log(icekeel):

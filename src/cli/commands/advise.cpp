@@ -1,12 +1,16 @@
-#include <array>
+#include <stdio_ext.h>
+#include <termios.h>
+#include <unistd.h>
 
 #include "advisor/consultation.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "cli/advising.h"
 #include "cli/changing.h"
+#include "cli/repairing.h"
 #include "cli/reporting.h"
 #include "health/diagnosis_json.h"
+#include "io/location.h"
 #include "terminal/diagnosis_text.h"
 #include "terminal/practice_text.h"
 
@@ -52,9 +56,12 @@ Json advise_by_rules(Session& session, const SurveyFlags& flags, std::span<const
         practices.push_back(practice);
     }
   }
-  if (!diagnoses.empty()) {
+  if (diagnoses.size() == 1) {
+    page.heading(diagnoses.front().name.text);
+    render_findings(page, diagnoses.front());
+  } else if (!diagnoses.empty()) {
     page.line();
-    render_inventory(page, diagnoses, mode == Mode::summarize ? 0 : most_tables);
+    render_inventory(page, diagnoses, std::max(most_tables, diagnoses.size()));
   }
   Json entries = Json::array();
   for (const Practice* practice : practices) {
@@ -65,7 +72,7 @@ Json advise_by_rules(Session& session, const SurveyFlags& flags, std::span<const
 }
 
 /// What happened at the gate is told by us, whatever the model says of it.
-void render_actions(Page& page, const Json& actions, bool may_execute) {
+void render_actions(Page& page, const Json& actions, const Session& session) {
   page.heading("What was done",
                actions.empty() ? Span("nothing: no table was changed", Tone::faint) : Span());
   for (const Json& action : actions) {
@@ -77,8 +84,17 @@ void render_actions(Page& page, const Json& actions, bool may_execute) {
                "  ",
                action.value("table", action.value("reason", ""))},
               2);
-    if (action.contains("command") && may_execute)
-      page.line({{"$ ", Tone::faint}, {action["command"].get<std::string>(), Tone::accent}}, 11);
+    for (const Json& summary : action.value("summaries", Json()))
+      page.paragraph(summary.get<std::string>(), 11);
+    const bool was_run = std::ranges::any_of(actions, [&](const Json& other) {
+      return other["plan_id"] == action["plan_id"] && other.contains("receipt_id");
+    });
+    if (event == "proposed" && !was_run) {
+      const std::string file = fmt::format("plans/{}.json", action["plan_id"].get<std::string>());
+      page.line({{"$ ", Tone::faint},
+                 {command_line(session, {"apply", child_of(state_location(session), file)}), Tone::accent}},
+                11);
+    }
     for (const Json& step : action.value("steps", Json()))
       page.line({fmt::format("{}: {} {}", step.value("table", ""), step.value("action", ""),
                              step.value("status", ""))},
@@ -116,8 +132,14 @@ Toolbox advise_toolbox(const AdviseFlags& flags, const std::vector<TableSource>&
   Clinic clinic = open_clinic(session, flags.tools);
   clinic.tables = [&sources] { return sources; };
   // --yes is no approval: it is given before there is a plan to read.
-  if (can_ask())
-    clinic.ask = [&](const SavedPlan& saved) { return ask_to_go_ahead(session, proposal_text({}, saved)); };
+  if (can_ask()) {
+    clinic.ask = [&](const SavedPlan& saved) {
+      // Nor is what was typed while the model thought.
+      __fpurge(stdin);
+      tcflush(STDIN_FILENO, TCIFLUSH);
+      return ask_to_go_ahead(session, proposal_text({}, saved));
+    };
+  }
   return {std::move(clinic), open_gate(session, "advise"), advise_mode(flags), flags.tools.redacts};
 }
 
@@ -164,7 +186,7 @@ ExitStatus consult(const AdviseFlags& flags, const Model& model, const std::vect
     json.update(advise_by_rules(session, flags.tools.survey, sources, toolbox.mode(), page));
   }
   json["actions"] = toolbox.actions();
-  render_actions(page, toolbox.actions(), toolbox.mode() == Mode::remediate);
+  render_actions(page, toolbox.actions(), session);
   return finish_advice(session, page, json, toolbox.actions());
 }
 
@@ -202,7 +224,7 @@ Runner declare_advise(Flags& flags) {
   options->tools.declare(flags);
   flags.text("--ask", "QUESTION", options->question, "It is sent as you write it, even with --redact");
   flags.text("--mode", "MODE", options->mode,
-             "summarize; advise, the default, which may propose plans; or remediate");
+             "summarize; advise, the default, may propose plans; remediate may run approved ones");
   flags.text("--model", "PROVIDER:NAME", options->model,
              "bedrock, anthropic or openai. Default: ICEKEEL_MODEL, or else none");
   flags.text("--model-url", "URL", options->model_url, "Another server, such as http://127.0.0.1:8080/v1");

@@ -1,6 +1,7 @@
 #include "base/calendar.h"
 #include "cli/advising.h"
 #include "cli/changing.h"
+#include "health/plan_json.h"
 
 namespace icekeel {
 namespace {
@@ -10,14 +11,28 @@ constexpr std::int64_t longest_approval_ms = 7 * day_ms;
 struct ApproveFlags {
   std::string plan_id;
   std::optional<std::int64_t> valid_ms;
+  bool revokes = false;
 };
+
+ExitStatus revoke_approval(Session& session, const Gate& gate, const Proposed& plan) {
+  const bool was_live = !session.is_dry_run() && gate.revoke(plan);
+  if (session.wants_json()) {
+    session.finish_json({{"plan_id", plan.saved.id}, {"status", was_live ? "revoked" : "unchanged"}});
+  } else {
+    session.streams().print(was_live               ? "Its approval is withdrawn.\n"
+                            : session.is_dry_run() ? "This is a dry run: nothing has been changed.\n"
+                                                   : "It has no unused approval.\n");
+  }
+  return ExitStatus::done;
+}
 
 ExitStatus run_approve(const ApproveFlags& flags, Session& session) {
   const std::int64_t valid_ms = flags.valid_ms.value_or(default_approval_ms);
-  if (valid_ms > longest_approval_ms)
-    throw Error(ErrorKind::usage, "--expires-in: an approval lasts at most 7d");
+  if (valid_ms <= 0 || valid_ms > longest_approval_ms)
+    throw Error(ErrorKind::usage, "--expires-in: an approval lasts from 1s to 7d");
   const Gate gate = open_gate(session, session.is_confirmed() ? "approve --yes" : "approve");
   const Proposed plan = gate.find(flags.plan_id);
+  if (flags.revokes) return revoke_approval(session, gate, plan);
   const bool asks = !session.is_dry_run() && !session.is_confirmed() && can_ask();
   const std::string text = proposal_text(session.streams().screen(), plan.saved);
   if (!asks && !session.wants_json()) session.streams().print(text);
@@ -26,16 +41,21 @@ ExitStatus run_approve(const ApproveFlags& flags, Session& session) {
   if (!session.is_dry_run() && (asks ? ask_to_go_ahead(session, text) : session.is_confirmed())) {
     expires_ms = gate.approve(plan, valid_ms);
   } else if (!session.is_dry_run()) {
-    if (asks) gate.record("refused", plan.saved.id, {{"reason", "the person declined this plan"}});
+    if (asks) {
+      gate.revoke(plan);  // The latest answer stands.
+      gate.record("refused", plan.saved.id, {{"reason", "the person declined this plan"}});
+    }
     session.report({.error = unconfirmed_error()});
   }
   if (session.wants_json()) {
     session.finish_json({{"plan_id", plan.saved.id},
                          {"status", expires_ms ? "approved" : "planned"},
-                         {"expires_at", instant_json(expires_ms)}});
+                         {"expires_at", instant_json(expires_ms)},
+                         {"steps", to_json(outline_of(plan.saved))["steps"]}});
   } else if (expires_ms) {
     session.streams().print(
-        fmt::format("Approved, for one execution before {}.\n", format_minute(*expires_ms)));
+        fmt::format("Approved, for one execution before {}. Ask the advisor to execute this plan's id.\n",
+                    format_minute(*expires_ms)));
   }
   if (!session.has_failures()) return ExitStatus::done;
   return asks ? ExitStatus::failed : ExitStatus::wrong_usage;
@@ -45,6 +65,7 @@ Runner declare_approve(Flags& flags) {
   auto options = std::make_shared<ApproveFlags>();
   flags.argument("PLAN_ID", options->plan_id, /*required=*/true, "Of a plan that `advise` or `mcp` proposed");
   flags.age("--expires-in", options->valid_ms, "Default: 1h; at most 7d");
+  flags.toggle("--revoke", options->revokes, "Withdraw its approval instead");
   return [options](Session& session) { return run_approve(*options, session); };
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "catalog/describe.h"
 #include "cli/advising.h"
 #include "cli/command.h"
 #include "cli/program.h"
@@ -22,7 +23,9 @@ std::optional<std::string> read_message() {
 }
 
 ExitStatus run_mcp(const ToolFlags& flags, Session& session) {
-  flags.survey.options(session);  // For its refusals, while a person can still see them.
+  // For their refusals, while a person can still see them.
+  flags.survey.options(session);
+  if (flags.survey.tables.empty()) describe_catalog(session.access());
   Toolbox toolbox(open_clinic(session, flags), open_gate(session, "mcp"), Mode::remediate, flags.redacts);
   for (auto line = read_message(); line; line = read_message()) {
     const Json reply = trim(*line).empty() ? Json() : answer_mcp(toolbox, *line, program_version());
