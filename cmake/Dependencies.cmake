@@ -24,3 +24,8 @@ find_library(AWS_CRT_LIBRARY aws-crt-cpp REQUIRED)
 find_library(PQ_LIBRARY pq REQUIRED)
 find_library(THRIFT_LIBRARY thrift REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
+# They come with Arrow, which loads them anyway. Their CMake package would bring gRPC too.
+foreach(part IN ITEMS exporter_otlp_http trace resources common)
+  find_library(OPENTELEMETRY_${part} opentelemetry_${part} REQUIRED)
+  list(APPEND OPENTELEMETRY_LIBRARIES ${OPENTELEMETRY_${part}})
+endforeach()

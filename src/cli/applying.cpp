@@ -5,20 +5,12 @@
 
 #include "base/text.h"
 #include "health/shared_folders.h"
+#include "io/local_store.h"
 #include "io/location.h"
 #include "repair/executor.h"
 
 namespace icekeel {
 namespace {
-
-/// A plan for a copy names the original's files, and without its rules would change those.
-void check_same_remaps(const PlanOrigin& origin, const Access& access) {
-  if (remap_texts(access) == origin.remaps) return;
-  std::vector<std::string> words;
-  for (const std::string& rule : origin.remaps) words.push_back("--remap " + shell_quote(rule));
-  throw Error(ErrorKind::usage, "--remap: the plan was made with other rules, and so for other files",
-              words.empty() ? "Apply it with no --remap." : "Apply it with " + join(words, " "));
-}
 
 /// Finds the tables of a saved plan, from any working folder.
 class PlannedTables {
@@ -67,6 +59,23 @@ void drop_forbidden(Plan& plan, const Policy& policy) {
 }
 
 }  // namespace
+
+void check_same_remaps(const PlanOrigin& origin, const Access& access) {
+  if (remap_texts(access) == origin.remaps) return;
+  std::vector<std::string> words;
+  for (const std::string& rule : origin.remaps) words.push_back("--remap " + shell_quote(rule));
+  throw Error(ErrorKind::usage, "--remap: the plan was made with other rules, and so for other files",
+              words.empty() ? "Apply it with no --remap." : "Apply it with " + join(words, " "));
+}
+
+SavedPlan read_saved_plan(const std::string& path) {
+  try {
+    return in_file("plan", path, [&] { return parse_saved_plan(make_local_store()->read(path, gib)); });
+  } catch (Error& error) {
+    if (error.next_step().empty()) error.set_next_step("`icekeel plan --out FILE` writes a plan to apply.");
+    throw;
+  }
+}
 
 PlanOrigin plan_origin(const Session& session) {
   const std::vector<std::string>& catalog = session.invocation().catalog;

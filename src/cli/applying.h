@@ -8,6 +8,10 @@
 namespace icekeel {
 
 PlanOrigin plan_origin(const Session& session);
+SavedPlan read_saved_plan(const std::string& path);
+
+/// A plan for a copy names the original's files, and without its rules would change those.
+void check_same_remaps(const PlanOrigin& origin, const Access& access);
 
 /// Finds its tables, and leaves out what the policy or the tables now forbid. The session must outlive the
 /// result.

@@ -69,6 +69,10 @@ Command advise_command();
 Command explain_command();
 Command approve_command();
 Command mcp_command();
+Command metrics_command();
+Command serve_command();
+Command worker_command();
+Command iam_command();
 Command completions_command();
 Command manual_command();
 

@@ -7,6 +7,7 @@
 #include "health/shared_folders.h"
 #include "repair/metadata_forecast.h"
 #include "repair/step.h"
+#include "table/activity.h"
 
 namespace icekeel {
 namespace {
@@ -48,6 +49,7 @@ CostBasis cost_basis(const Session& session, bool quarantines) {
 }
 
 Plan make_plan(Session& session, std::span<const TableSource> sources, const PlanRequest& request) {
+  ActivityScope observed({.kind = "plan"});
   Plan plan;
   std::vector<TableHome> homes;
   const Events& events = session.access().events;
@@ -79,6 +81,7 @@ Plan make_plan(Session& session, std::span<const TableSource> sources, const Pla
     }
   }
   spare_shared_folders({&plan, 1}, sources, homes, session.access(), session.resources().workers);
+  observed.outcome = "done";
   return plan;
 }
 

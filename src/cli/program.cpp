@@ -8,6 +8,9 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/watching.h"
+#include "io/draft_file.h"
+#include "server/tracing.h"
 
 namespace icekeel {
 namespace {
@@ -92,6 +95,7 @@ class Program {
                   drop_command(), load_command(), merge_command(), bookmark_command(), delete_command(),
                   update_command(), alter_command(), ref_command(), upgrade_command(), replicate_command()});
     add_commands("Advise", {advise_command(), explain_command(), approve_command(), mcp_command()});
+    add_commands("Operate", {metrics_command(), serve_command(), worker_command(), iam_command()});
     add_commands("Help", {completions_command(), manual_command()});
   }
 
@@ -100,11 +104,12 @@ class Program {
     try {
       if (const auto status = parse(count, arguments)) return *status;
       Session session(options_, environment);
-      return run_command(session);
+      return run_observed(session);
     } catch (const std::exception&) {
       // The flags may not have been read, so look for the one that promises JSON.
       const bool wants_json = std::ranges::contains(std::span(arguments, count), std::string_view("--json"));
-      Session session({.json = wants_json}, environment);
+      Session session({.log_format = options_.log_format == "json" ? "json" : "text", .json = wants_json},
+                      environment);
       return fail(session, current_error());
     }
   }
@@ -165,6 +170,25 @@ class Program {
                                                         : "unexpected argument";
     throw Error(ErrorKind::usage, fmt::format("{} '{}'", kind, word),
                 suggestion.empty() ? see_help() : suggestion);
+  }
+
+  ExitStatus run_observed(Session& session) {
+    const std::string& name = chosen()->get_name();
+    const auto tracing = start_tracing(session.access().environment, name == "serve" ? "" : name);
+    const std::string& path = session.metrics_out();
+    if (path.empty() || name == "metrics" || name == "serve") return run_command(session);
+    {
+      const DraftFile tried_before_any_change(path, "the metrics");
+    }
+    const auto ledger = Ledger::start(/*keeps_sources=*/true);
+    const ExitStatus status = run_command(session);
+    try {
+      write_run_metrics(session, *ledger, path);
+    } catch (const Error& error) {
+      // The status must still say what became of the tables.
+      session.access().events.warn(fmt::format("--metrics-out: {}", error.what()));
+    }
+    return status;
   }
 
   ExitStatus run_command(Session& session) {

@@ -94,7 +94,8 @@ RepairContext repair_context(const Session& session, const RunFlags& flags) {
   return {.resources = row_resources(session),
           .commit = commit_context(session),
           .quarantine = quarantine_options(flags),
-          .deadline = deadline};
+          .deadline = deadline,
+          .task_results = flags.task_results};
 }
 
 std::string plan_text(const Screen& screen, const Plan& plan, const RunFlags& flags) {
@@ -170,27 +171,6 @@ void check_possible(Action action, const Survey& survey) {
 
 bool is_same_name(const TableName& a, const TableName& b) {
   return a.text == b.text && a.id == b.id && a.catalog_argument == b.catalog_argument;
-}
-
-/// The plan, with a step for each table whose quarantine needs work that no other step would do.
-Plan plan_with_leftovers(Session& session, std::span<const TableSource> sources, const PlanRequest& request) {
-  std::mutex mutex;
-  std::multimap<std::string, Step> leftovers;
-  PlanRequest extended = request;
-  extended.check = [&](const Survey& survey) {
-    request.check(survey);
-    auto step = request.scope.actions.contains(Action::expire) ? plan_leftovers(survey) : std::nullopt;
-    const std::scoped_lock lock(mutex);
-    if (step) leftovers.emplace(survey.table.name.text, *std::move(step));
-  };
-  Plan plan = make_plan(session, sources, extended);
-  for (const Step& step : std::views::values(leftovers)) {
-    const auto last = std::ranges::find_last_if(
-        plan.steps, [&](const Step& other) { return is_same_name(other.table, step.table); });
-    if (!last.empty() && last.front().action >= Action::expire) continue;
-    plan.steps.insert(last.empty() ? plan.steps.end() : std::next(last.begin()), step);
-  }
-  return plan;
 }
 
 /// Lists the tables' folders, so that a person can see what would go before saying yes.
@@ -276,6 +256,26 @@ Json carry_out_quietly(Session& session, const PlanRun& run, const RunFlags& fla
   };
   execute(run.plan, {run.load, repair_context(session, flags), on_end});
   return to_json(run.plan, keeper.receipt());
+}
+
+Plan plan_with_leftovers(Session& session, std::span<const TableSource> sources, const PlanRequest& request) {
+  std::mutex mutex;
+  std::multimap<std::string, Step> leftovers;
+  PlanRequest extended = request;
+  extended.check = [&](const Survey& survey) {
+    request.check(survey);
+    auto step = request.scope.actions.contains(Action::expire) ? plan_leftovers(survey) : std::nullopt;
+    const std::scoped_lock lock(mutex);
+    if (step) leftovers.emplace(survey.table.name.text, *std::move(step));
+  };
+  Plan plan = make_plan(session, sources, extended);
+  for (const Step& step : std::views::values(leftovers)) {
+    const auto last = std::ranges::find_last_if(
+        plan.steps, [&](const Step& other) { return is_same_name(other.table, step.table); });
+    if (!last.empty() && last.front().action >= Action::expire) continue;
+    plan.steps.insert(last.empty() ? plan.steps.end() : std::next(last.begin()), step);
+  }
+  return plan;
 }
 
 ExitStatus plan_and_run(Session& session, std::string_view command, const RepairFlags& flags,

@@ -20,6 +20,8 @@ struct RunFlags {
   std::optional<std::int64_t> top;
   bool no_quarantine = false;
   std::string quarantine_to;
+  /// From `parse_task_result`.
+  std::vector<Json> task_results;
 
   void declare(Flags& flags);
   /// For the commands that take files out of storage.
@@ -51,6 +53,10 @@ struct RepairFlags {
 
   void declare(Flags& flags);
 };
+
+/// The plan, with a step for each table whose quarantine needs work that no other step would do. The request
+/// must have a `check`.
+Plan plan_with_leftovers(Session& session, std::span<const TableSource> sources, const PlanRequest& request);
 
 ExitStatus plan_and_run(Session& session, std::string_view command, const RepairFlags& flags,
                         PlanRequest request);

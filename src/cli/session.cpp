@@ -103,6 +103,9 @@ void GlobalOptions::declare(Flags& flags) {
       "For costs on an object store: read or write for 1,000 requests, storage for a GiB-month; repeatable");
   flags.text("--policy", "FILE", policy, "Thresholds and repair settings by table pattern, in YAML");
   flags.text("--state", "URI", state, "Where receipts are kept. Default: ~/.local/state/icekeel");
+  flags.text("--metrics-out", "FILE", metrics_out,
+             "At the end, write the tables' metrics and the run's there, for Prometheus");
+  flags.text("--log-format", "FORMAT", log_format, "Of errors and warnings: text, or json");
   flags.toggle("--json", json, "Print one JSON document and nothing else");
   flags.toggle("--dry-run", dry_run, "Show what would change, and change nothing");
   flags.toggle("-y,--yes", yes, "Go ahead without asking");
@@ -129,7 +132,7 @@ Properties parse_assignments(const std::vector<std::string>& assignments, std::s
 }
 
 Session::Session(const GlobalOptions& options, const Properties& environment)
-    : streams_(environment, verbosity_of(options)),
+    : streams_(environment, verbosity_of(options), options.log_format == "json"),
       workers_(static_cast<int>(
           std::min(options.threads.value_or(default_threads(options.memory_bytes)), most_threads))),
       access_(make_access(options, environment, streams_.events())),
@@ -138,9 +141,12 @@ Session::Session(const GlobalOptions& options, const Properties& environment)
       policy_(std::make_shared<const Policy>(read_policy(options.policy))),
       prices_(parse_prices(parse_assignments(options.prices, "--price"))),
       state_(options.state),
+      metrics_out_(options.metrics_out),
       now_ms_(current_time_ms()),
       wants_json_(options.json),
       is_confirmed_(options.yes) {
+  if (options.log_format != "text" && options.log_format != "json")
+    throw Error(ErrorKind::usage, fmt::format("--log-format: '{}' is not text or json", options.log_format));
   if (options.memory_bytes && *options.memory_bytes < 64 * kib) {
     access_.events.warn(fmt::format("--memory is only {}. A bare number is bytes: write a unit, as in 512MiB",
                                     format_bytes(*options.memory_bytes)));

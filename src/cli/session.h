@@ -30,6 +30,8 @@ struct GlobalOptions {
   std::vector<std::string> prices;
   std::string policy;
   std::string state;
+  std::string metrics_out;
+  std::string log_format = "text";
   bool json = false;
   bool dry_run = false;
   bool yes = false;
@@ -68,6 +70,7 @@ class Session {
   const Prices& prices() const { return prices_; }
   /// The value of --state; empty if it was not given.
   const std::string& state() const { return state_; }
+  const std::string& metrics_out() const { return metrics_out_; }
   /// Read once, so that the whole run judges by one instant.
   std::int64_t now_ms() const { return now_ms_; }
 
@@ -80,6 +83,8 @@ class Session {
   void report(Failure failure);
   bool has_failures() const { return !failures_.empty(); }
   const std::vector<Failure>& failures() const { return failures_; }
+  /// For a server, in which they would pile up.
+  std::vector<Failure> take_failures() { return std::exchange(failures_, {}); }
 
   bool wants_json() const { return wants_json_; }
   /// Prints the run's one document: `schema_version`, the members of `body`, and `errors`.
@@ -100,6 +105,7 @@ class Session {
   std::shared_ptr<const Policy> policy_;
   Prices prices_;
   std::string state_;
+  std::string metrics_out_;
   std::int64_t now_ms_;
   std::vector<Failure> failures_;
   bool wants_json_;

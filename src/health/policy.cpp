@@ -48,6 +48,18 @@ SurveyOptions with_policy(SurveyOptions options, const Policy& policy, const Tab
   return options;
 }
 
+Upkeep upkeep_of(const Policy& policy, const TableName& table) {
+  Upkeep upkeep;
+  for (const PolicyRule& rule : policy.rules) {
+    if (!matches(rule, table)) continue;
+    if (rule.actions) upkeep.actions = *rule.actions;
+    if (rule.windows) upkeep.windows = rule.windows;
+    if (rule.repair_every_ms) upkeep.repair_every_ms = *rule.repair_every_ms;
+    if (rule.freshness_ms) upkeep.freshness_ms = rule.freshness_ms;
+  }
+  return upkeep;
+}
+
 std::string policy_forbids(Action action) {
   return fmt::format("The policy does not allow {}.", to_string(action));
 }

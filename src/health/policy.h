@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "health/survey.h"
+#include "health/windows.h"
 
 namespace icekeel {
 
@@ -24,12 +25,38 @@ struct PolicyRule {
   std::optional<std::int64_t> max_snapshot_age_ms;
   std::optional<std::int64_t> min_snapshots;
   std::optional<std::int64_t> orphan_min_age_ms;
+  std::optional<std::int64_t> freshness_ms;
+  std::optional<std::vector<Window>> windows;
+  std::optional<std::int64_t> repair_every_ms;
+};
+
+/// The most that `serve` may rewrite, over all tables, in any span of this length.
+struct ByteBudget {
+  std::int64_t bytes = 0;
+  std::int64_t per_ms = day_ms;
 };
 
 struct Policy {
   /// Of two that match a table and set the same thing, the later wins.
   std::vector<PolicyRule> rules;
+  std::optional<ByteBudget> budget;
 };
+
+/// What a policy says of one table that is left unattended.
+struct Upkeep {
+  /// Only those that a rule lists, so a policy that merely sets thresholds starts no repair.
+  std::set<Action> actions;
+  /// Absent means always.
+  std::optional<std::vector<Window>> windows;
+  std::int64_t repair_every_ms = hour_ms;
+  std::optional<std::int64_t> freshness_ms;
+
+  std::int64_t open_for_ms(std::int64_t now_ms) const {
+    return windows ? icekeel::open_for_ms(*windows, now_ms) : day_ms;
+  }
+};
+
+Upkeep upkeep_of(const Policy& policy, const TableName& table);
 
 /// Throws a usage error that names the line at fault.
 Policy parse_policy(const std::string& yaml);

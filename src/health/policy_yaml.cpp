@@ -93,11 +93,35 @@ void read_retention(const Setting& retention, PolicyRule& rule) {
   }
 }
 
+std::vector<Window> read_windows(const Setting& setting) {
+  std::vector<Window> windows;
+  for (const std::string& text : setting.texts()) {
+    const auto window = parse_window(text);
+    if (!window) setting.must_be(R"(times in UTC, such as "02:00-05:00" or "sat,sun 22:00-06:00")");
+    windows.push_back(*window);
+  }
+  return windows;
+}
+
+ByteBudget read_budget(const Setting& whole) {
+  std::optional<std::int64_t> bytes;
+  std::int64_t per_ms = day_ms;
+  for (const Setting& setting : whole.members({"bytes", "per"})) {
+    if (setting.key == "bytes") bytes = parse_size(setting.text());
+    if (setting.key == "per") per_ms = setting.age();
+  }
+  if (!bytes || per_ms == 0) whole.must_be("such as {bytes: 500GiB, per: 1d}");
+  return {*bytes, per_ms};
+}
+
 void read_setting(const Setting& setting, PolicyRule& rule) {
   const std::string& key = setting.key;
   if (key == "match") rule.patterns = setting.texts();
   if (key == "target-file-size") read_threshold(setting, rule);
   if (key == "settled-for") rule.settled_for_ms = setting.age();
+  if (key == "freshness") rule.freshness_ms = setting.age();
+  if (key == "repair-every") rule.repair_every_ms = setting.age();
+  if (key == "windows") rule.windows = read_windows(setting);
   if (key == "retention") read_retention(setting, rule);
   if (key == "sort-order") rule.sort_order = setting.text();
   if (key == "thresholds") {
@@ -124,7 +148,7 @@ PolicyRule read_rule(const YAML::Node& node) {
   PolicyRule rule;
   for (const Setting& setting :
        whole.members({"match", "actions", "thresholds", "target-file-size", "strategy", "sort-order",
-                      "compression", "settled-for", "retention"}))
+                      "compression", "settled-for", "retention", "freshness", "windows", "repair-every"}))
     read_setting(setting, rule);
   if (rule.patterns.empty())
     refuse(node.Mark(), "this rule has no 'match'", "Give it a pattern, such as: match: \"db.*\"");
@@ -150,7 +174,8 @@ Policy read_policy(const YAML::Node& root) {
     refuse(version->mark, fmt::format("this release reads only version {}", policy_version));
 
   Policy policy;
-  for (const Setting& setting : whole.members({"version", "tables"})) {
+  for (const Setting& setting : whole.members({"version", "budget", "tables"})) {
+    if (setting.key == "budget") policy.budget = read_budget(setting);
     if (setting.key != "tables") continue;
     if (!setting.value.IsSequence()) setting.must_be("a list of rules, each starting with '- match:'");
     for (const YAML::Node& rule : setting.value) policy.rules.push_back(read_rule(rule));

@@ -7,6 +7,7 @@
 
 #include "base/interrupt.h"
 #include "repair/leftovers.h"
+#include "table/activity.h"
 
 namespace icekeel {
 namespace {
@@ -74,7 +75,9 @@ void execute(const Plan& plan, const Execution& execution) {
     const Step& step = plan.steps[i];
     const auto start = Clock::now();
     const auto halt = halted.find(identity_of(step));
+    ActivityScope observed({"repair", &step.table, to_string(step.action)});
     StepOutcome outcome{halt == halted.end() ? run_step(step, execution) : skipped(halt->second)};
+    observed.outcome = to_string(outcome.result.status);
     outcome.duration_ms = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start).count();
     outcome.uses_quarantine = execution.context.quarantine.is_enabled;
     if (outcome.result.status == StepStatus::failed)

@@ -50,6 +50,8 @@ struct RepairContext {
   QuarantineOptions quarantine;
   /// No new work starts after this. What is finished is still committed.
   std::optional<std::chrono::steady_clock::time_point> deadline;
+  /// What workers have already rewritten of the plan's compactions.
+  std::span<const Json> task_results;
 
   bool is_out_of_time() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
 };

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
+#include "table/activity.h"
 
 namespace icekeel {
 namespace {
@@ -57,6 +58,7 @@ void warn_if_copied(const Table& table, const Access& access) {
 
 Table load_table(const TableSource& source, const Access& access) {
   if (source.failure) throw Error(*source.failure);
+  ActivityScope observed({.kind = "load", .table = &source.name, .source = &source});
   MetadataFile file;
   std::shared_ptr<const TableKeeper> keeper = source.catalog;
   try {
@@ -70,6 +72,7 @@ Table load_table(const TableSource& source, const Access& access) {
     }
     throw;
   }
+  observed.outcome = "done";
   Table table{.name = source.name,
               .metadata_location = std::move(file.location),
               .metadata_bytes = file.size_bytes,

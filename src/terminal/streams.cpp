@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "base/calendar.h"
+#include "base/json.h"
 #include "base/secrets.h"
 #include "base/units.h"
 
@@ -37,8 +39,9 @@ void write_all(std::FILE* stream, std::string_view text) {
 
 }  // namespace
 
-Streams::Streams(const Properties& environment, Verbosity verbosity)
+Streams::Streams(const Properties& environment, Verbosity verbosity, bool logs_json)
     : verbosity_(verbosity),
+      logs_json_(logs_json),
       out_is_terminal_(is_terminal(STDOUT_FILENO, environment)),
       err_is_terminal_(is_terminal(STDERR_FILENO, environment)),
       out_(screen_of(STDOUT_FILENO, environment)),
@@ -74,7 +77,27 @@ void Streams::print_error_lines(Page& page) {
   write_all(stderr, page.take());
 }
 
+void Streams::print_json_log(std::string_view level, std::string_view message, std::string_view table,
+                             std::string_view next_step) {
+  Json line = {{"time", format_instant(current_time_ms())},
+               {"level", level},
+               {"message", without_secrets(std::string(message))}};
+  if (!table.empty()) line["table"] = table;
+  if (!next_step.empty()) line["next_step"] = next_step;
+  const std::scoped_lock lock(mutex_);
+  write_all(stderr, to_text(line) + "\n");
+}
+
+void Streams::log(std::string_view text) {
+  if (verbosity_ == Verbosity::quiet) return;
+  if (logs_json_) return print_json_log("info", text);
+  Page page(err_);
+  page.line({{format_instant(current_time_ms()) + " ", Tone::faint}, without_secrets(std::string(text))});
+  print_error_lines(page);
+}
+
 void Streams::report(const Error& error, std::string_view subject) {
+  if (logs_json_) return print_json_log("error", error.what(), subject, error.next_step());
   Page page(err_);
   const bool is_named = subject.empty() || std::string_view(error.what()).starts_with(subject);
   page.line(
@@ -84,7 +107,7 @@ void Streams::report(const Error& error, std::string_view subject) {
 }
 
 void Streams::hint(std::string_view text) {
-  if (!out_is_terminal_ || verbosity_ == Verbosity::quiet) return;
+  if (!out_is_terminal_ || logs_json_ || verbosity_ == Verbosity::quiet) return;
   Page page(err_);
   page.line({{text, Tone::faint}});
   print_error_lines(page);
@@ -106,6 +129,7 @@ void Streams::show_progress(std::string_view task, std::size_t done, std::size_t
 Events Streams::events() {
   const auto say = [this](const char* label, Tone tone) {
     return [=, this](std::string_view message) {
+      if (logs_json_) return print_json_log(tone == Tone::faint ? "debug" : "warning", message);
       Page page(err_);
       page.line({{label, tone}, without_secrets(std::string(message))});
       print_error_lines(page);
@@ -115,7 +139,7 @@ Events Streams::events() {
   if (verbosity_ == Verbosity::quiet) return events;
   events.warn = say("warning: ", Tone::medium);
   if (verbosity_ == Verbosity::verbose) events.trace = say("note: ", Tone::faint);
-  if (err_is_terminal_) events.progress = std::bind_front(&Streams::show_progress, this);
+  if (err_is_terminal_ && !logs_json_) events.progress = std::bind_front(&Streams::show_progress, this);
   return events;
 }
 

@@ -17,7 +17,8 @@ enum class Verbosity : std::uint8_t { quiet, normal, verbose };
 /// The process's standard output and standard error. Safe from many threads.
 class Streams {
  public:
-  Streams(const Properties& environment, Verbosity verbosity);
+  /// With `logs_json`, each message on standard error is a line of JSON.
+  Streams(const Properties& environment, Verbosity verbosity, bool logs_json = false);
   ~Streams();
   Streams(const Streams&) = delete;
   Streams& operator=(const Streams&) = delete;
@@ -32,6 +33,8 @@ class Streams {
 
   /// `subject` is the table that failed, or empty.
   void report(const Error& error, std::string_view subject = {});
+  /// What a server has done, with the time, on standard error.
+  void log(std::string_view text);
   /// An aside on standard error, for a person at a terminal only.
   void hint(std::string_view text);
   /// They refer to this object. A progress bar appears only on a terminal, and only once the work is slow.
@@ -40,9 +43,12 @@ class Streams {
  private:
   void show_progress(std::string_view task, std::size_t done, std::size_t total);
   void print_error_lines(Page& page);
+  void print_json_log(std::string_view level, std::string_view message, std::string_view table = {},
+                      std::string_view next_step = {});
   void clear_progress();
 
   Verbosity verbosity_;
+  bool logs_json_;
   bool out_is_terminal_;
   bool err_is_terminal_;
   Screen out_;

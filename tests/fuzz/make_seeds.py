@@ -124,6 +124,12 @@ def seeds(scratch):
     )
     yield "rows", b'[{"field-id": 1, "names": ["a"], "fields": [{"names": ["element"], "x": [1.5, null]}]}]'
     yield "rows", bytes.fromhex("0100000000000000 00000000 3a300000 01000000 00000100 10000000 01000500")
+    yield from (("task", seed) for seed in (b"mon-fri,sun 22:00-04:00", b"[::1]:9480"))
+    task = (
+        b'{"format": "icekeel-task", "format_version": 1, "plan_id": "", "metadata_location": "", "part": %s}'
+    )
+    yield "task", task % Path(__file__).with_name("plan_seed.json").read_bytes()
+    yield "task", b'{"format": "icekeel-task-result", "format_version": 1, "checksum": ""}'
     for version in (1, 2, 3):
         for number, (spec, partition) in enumerate(SPECS):
             for codec in ("null", "deflate", "snappy", "zstandard") if number == 1 else ("null",):

@@ -72,14 +72,14 @@ HttpReply send_to_aws(const AwsService& service, const AwsApi& api, std::string_
   const std::string body = to_text(request);
   HttpRequest http{
       .method = "POST",
-      .url = (service.endpoint.empty() ? aws_endpoint(api.name, region) : service.endpoint) + "/",
-      .headers = {{"content-type", "application/x-amz-json-1.1"},
+      .url = (service.endpoint.empty() ? aws_endpoint(api.host, region) : service.endpoint) + "/",
+      .headers = {{"content-type", fmt::format("application/x-amz-json-{}", api.json_version)},
                   {"x-amz-target", fmt::format("{}.{}", api.target, operation)}},
       .body = body,
       .is_sent_once = changed_nothing != nullptr};
   std::optional<AwsCredentials> expired;
   const auto attempt = [&] {
-    http.signing = {region, std::string(api.name), service.credentials(expired)};
+    http.signing = {region, std::string(api.host), service.credentials(expired)};
     service.http.events.trace(fmt::format("{}'s {}", api.title, operation));
     return send(http, service.http);
   };

@@ -1,6 +1,6 @@
 #pragma once
 
-// The JSON protocol that Glue and Athena share.
+// The JSON protocol that Glue, Athena and CloudWatch share.
 
 #include <cstdint>
 #include <functional>
@@ -21,6 +21,9 @@ struct AwsApi {
   std::string_view name;
   /// What comes before the operation in a request's target.
   std::string_view target;
+  /// In its host and its signatures, where that is not its name.
+  std::string_view host = name;
+  std::string_view json_version = "1.1";
 };
 
 /// A reply that is not a success. It must outlive this.

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <atomic>
 #include <expected>
+#include <ranges>
 #include <unordered_set>
 
 #include "base/interrupt.h"
+#include "health/stored_json.h"
 #include "repair/compact/commit_groups.h"
 #include "repair/compact/groups.h"
+#include "repair/compact/handover.h"
 #include "repair/compact/rewrite.h"
 
 namespace icekeel {
@@ -50,6 +53,30 @@ std::int64_t bytes_per_reader(const HeadFiles& head, const Table& table) {
   return std::min(columns * bytes_per_column, largest * memory_per_stored_byte);
 }
 
+HeadFiles head_files_of(std::span<const PendingGroup> groups, const Table& table,
+                        const RowResources& resources) {
+  std::unordered_set<PathHash> planned;
+  for (const PendingGroup& group : groups) planned.insert_range(group.files);
+  return {table, table.metadata.current_snapshot(), resources,
+          [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); }};
+}
+
+/// Readers have half of the memory. So a very wide table is read on fewer threads; and if even one reader
+/// needs more than that, its writer has less.
+struct FittedSettings {
+  FittedSettings(const Step& step, const Table& table, const HeadFiles& head, const RowResources& all)
+      : reader_bytes(bytes_per_reader(head, table)),
+        fewer(static_cast<int>(std::clamp<std::int64_t>(all.memory_bytes / 2 / reader_bytes, 1, INT32_MAX))),
+        settings(
+            settings_of(step, table,
+                        {fewer.threads() < all.workers.threads() ? fewer : all.workers, all.events,
+                         reader_bytes > all.memory_bytes / 2 ? all.memory_bytes / 4 : all.memory_bytes})) {}
+
+  std::int64_t reader_bytes;
+  Workers fewer;
+  RewriteSettings settings;
+};
+
 /// Then files that only it used may be gone.
 bool has_head_expired(const Table& table) {
   try {
@@ -84,7 +111,7 @@ class CompactionRun {
         pending_(pending_groups(step, most_files_)) {}
 
   StepResult run(const Table& table) && {
-    run_round(table);
+    if (!commit_task_results(table)) run_round(table);
     while (!pending_.empty() && !context_.is_out_of_time() && !has_stopped_) {
       try {
         const Table current = reload(table);
@@ -114,27 +141,71 @@ class CompactionRun {
 
   void run_round(const Table& table) {
     const std::vector<PendingGroup> round = take_round();
-    std::unordered_set<PathHash> planned;
-    for (const PendingGroup& group : round) planned.insert_range(group.files);
-    HeadFiles head(table, table.metadata.current_snapshot(), context_.resources,
-                   [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); });
-    const RowResources& all = context_.resources;
-    // Readers have half of the memory. So a very wide table is read on fewer threads; and if even one reader
-    // needs more than that, its writer has less.
-    const std::int64_t reader_bytes = bytes_per_reader(head, table);
-    Workers fewer(
-        static_cast<int>(std::clamp<std::int64_t>(all.memory_bytes / 2 / reader_bytes, 1, INT32_MAX)));
-    RewriteSettings settings =
-        settings_of(step_, table,
-                    {fewer.threads() < all.workers.threads() ? fewer : all.workers, all.events,
-                     reader_bytes > all.memory_bytes / 2 ? all.memory_bytes / 4 : all.memory_bytes});
-    settings.sabotage = sabotage_;
+    HeadFiles head = head_files_of(round, table, context_.resources);
+    FittedSettings fitted(step_, table, head, context_.resources);
+    fitted.settings.sabotage = sabotage_;
+    begin_round(head);
+    rewrite_all(live_groups(round, head, table.metadata.default_spec_id, step_.compact, result_), table, head,
+                fitted.settings);
+    end_round(head);
+  }
+
+  /// A round whose groups workers have rewritten, on the version that they read. False if there are none.
+  bool commit_task_results(const Table& current) {
+    std::vector<const Json*> results;
+    for (const Json& result : context_.task_results) {
+      const bool is_ours = result.at("location") == step_.location &&
+                           optional_text_at(result, "table_uuid") == step_.table_uuid;
+      if (is_ours &&
+          (results.empty() || result.at("metadata_location") == results.front()->at("metadata_location")))
+        results.push_back(&result);
+    }
+    if (results.empty()) return false;
+    const Table table = at_version(
+        current, read_metadata_file(*current.store, text_at(*results.front(), "metadata_location")));
+    if (table.metadata.uuid != current.metadata.uuid) fail_invalid("the workers read another table");
+    HeadFiles head = head_files_of(pending_, table, context_.resources);
+    std::unordered_set<PathHash> taken;
+    std::vector<ProvedGroup> groups;
+    for (const Json* result : results) {
+      for (const Json& json : list_at(*result, "groups")) add_unless_taken(json, table, head, taken, groups);
+    }
+    for (PendingGroup& group : pending_)
+      std::erase_if(group.files, [&](PathHash file) { return taken.contains(file); });
+    std::erase_if(pending_, [](const PendingGroup& group) { return group.files.empty(); });
+    result_.details["groups_from_workers"] = groups.size();
+    begin_round(head);
+    GroupCommitter committer(table, head, context_);
+    commit(committer, std::move(groups));
+    end_round(head);
+    return true;
+  }
+
+  /// A task that ran twice gives its groups twice, and the first counts.
+  void add_unless_taken(const Json& json, const Table& table, const HeadFiles& head,
+                        std::unordered_set<PathHash>& taken, std::vector<ProvedGroup>& groups) {
+    try {
+      ProvedGroup group = take_over(json, table, head, context_.commit.clock());
+      const auto hashes = group.inputs | std::views::transform([](const ScanTask& task) {
+                            return hash_path(task.data.file.path);
+                          });
+      if (std::ranges::any_of(hashes, [&](PathHash file) { return taken.contains(file); })) return;
+      taken.insert_range(hashes);
+      groups.push_back(std::move(group));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::invalid) throw;
+      result_.notes.push_back(fmt::format("Set a worker's group aside: {}.", error.what()));
+    }
+  }
+
+  void begin_round(const HeadFiles& head) {
     if (!result_.actual.data_files)
       result_.actual = {.data_files = {{head.data_files}},
                         .delete_files = {{head.reader.planner.delete_files()}}};
     read_deletes_.assign(head.needed_by_others.size(), false);
-    rewrite_all(live_groups(round, head, table.metadata.default_spec_id, step_.compact, result_), table, head,
-                settings);
+  }
+
+  void end_round(const HeadFiles& head) {
     for (std::uint32_t index = 0; index < read_deletes_.size(); ++index) {
       const ContentFile& file = head.delete_file(index).file;
       if (read_deletes_[index])
@@ -287,6 +358,27 @@ class CompactionRun {
 };
 
 }  // namespace
+
+Json rewrite_for_handover(const Step& step, const Table& table, const RepairContext& context) {
+  const std::vector<PendingGroup> pending = pending_groups(step, INT32_MAX);
+  HeadFiles head = head_files_of(pending, table, context.resources);
+  const FittedSettings fitted(step, table, head, context.resources);
+  StepResult unreported;  // Whoever commits skips the same stale groups, and says so.
+  std::vector<LiveGroup> groups =
+      live_groups(pending, head, table.metadata.default_spec_id, step.compact, unreported);
+  std::vector<ProvedGroup> proved;
+  const auto rewrite_one = [&](std::size_t i) {
+    RewriteInputs inputs{.tasks = std::move(groups[i].tasks)};
+    return rewrite_and_prove(inputs, head, fitted.settings, context.resources.events);
+  };
+  fitted.settings.workers.map_in_order(groups.size(), rewrite_one, [&](std::size_t, ProvedGroup group) {
+    proved.push_back(std::move(group));
+  });
+  Json handed = Json::array();
+  for (const ProvedGroup& group : proved) handed.push_back(hand_over(group, table));
+  for (const ProvedGroup& group : proved) group.files->keep_all();
+  return handed;
+}
 
 StepResult run_sabotaged_compact(const Step& step, const Table& table, const RepairContext& context,
                                  std::function<Batch(const Batch&)> sabotage) {

@@ -5,6 +5,7 @@ namespace icekeel {
 void RowOrder::append(std::size_t input, std::int64_t first, std::int64_t end, const Positions& dead) {
   if (first >= end) return;
   stretches_[{input, end}] = {first, rows_};
+  runs_.push_back({input, first, end});
   rows_ += end - first - dead.count_between(first, end);
 }
 

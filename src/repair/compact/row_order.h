@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "format/positions.h"
 
@@ -20,6 +21,14 @@ class RowOrder {
                                         const Positions& dead) const;
   std::int64_t rows() const { return rows_; }
 
+  struct Run {
+    std::size_t input = 0;
+    std::int64_t first = 0;
+    std::int64_t end = 0;
+  };
+  /// Appending these makes the same order again.
+  std::vector<Run> runs() const { return runs_; }
+
  private:
   struct Stretch {
     std::int64_t first = 0;
@@ -28,6 +37,7 @@ class RowOrder {
 
   /// By input and end.
   std::map<std::pair<std::size_t, std::int64_t>, Stretch> stretches_;
+  std::vector<Run> runs_;
   std::int64_t rows_ = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "io/location.h"
+#include "table/activity.h"
 
 namespace icekeel {
 namespace {
@@ -143,7 +144,12 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Co
   check_writable(base);
   Retries retries(base.metadata.properties);
   CommitResult result;
+  ActivityScope observed({"commit", &base.name});
   const auto end = [&](CommitOutcome outcome, std::string reason) {
+    observed.outcome = outcome == CommitOutcome::rejected  ? "conflict"
+                       : outcome == CommitOutcome::unknown ? "unknown"
+                       : result.attempts > 0               ? "done"
+                                                           : "skipped";
     result.outcome = outcome;
     result.reason = outcome == CommitOutcome::committed ? "" : std::move(reason);
     if (outcome == CommitOutcome::rejected) result.snapshot_id.reset();
@@ -164,6 +170,10 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Co
       return end(CommitOutcome::committed, "");
     }
 
+    const auto sets_schema = [](const TableUpdate& update) {
+      return std::holds_alternative<SetCurrentSchema>(update);
+    };
+    if (std::ranges::any_of(proposal.updates, sets_schema)) observed.detail = "schema";
     check_interrupt();
     ++result.attempts;
     const TableChange change{result.table.metadata_location, requirements_for(current, proposal.updates),

@@ -1,0 +1,75 @@
+"""Repairs Iceberg tables with icekeel, and spreads the compaction over Spark's executors.
+
+    spark-submit maintain.py --archive icekeel-VERSION-linux-x86_64.tar.gz --catalog glue --tables 'sales.*'
+
+It is also the script of a Glue job. Spark schedules and retries the tasks; only the driver commits.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from pyspark import SparkContext, SparkFiles
+
+
+def icekeel(*arguments: str, stdin: str = "") -> str:
+    """On the driver or an executor, from the archive that Spark has unpacked there."""
+    (program,) = Path(SparkFiles.get("icekeel")).glob("*/bin/icekeel")
+    done = subprocess.run([program, *arguments], input=stdin, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(
+            f"icekeel {arguments[0]} ended with {done.returncode}:\n{done.stdout}{done.stderr}"
+        )
+    sys.stderr.write(done.stderr)
+    return done.stdout
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument(
+        "--archive", required=True, help="from ./dev package; a path, or a URI that Spark reads"
+    )
+    parser.add_argument("--catalog", required=True)
+    parser.add_argument("--tables", required=True, help="names or globs, with commas between")
+    parser.add_argument("--only", default="compact,compact-deletes,compact-manifests", help="the actions")
+    parser.add_argument("--prop", action="append", default=[], help="KEY=VALUE, for the catalog or the store")
+    parser.add_argument("--policy", help="a path, or a URI that Spark reads")
+    parser.add_argument("--state", help="where receipts are kept")
+    parser.add_argument("--task-size", default="4GiB")
+    parser.add_argument("--task-memory", default="1GiB", help="outside the executor's heap")
+    parser.add_argument("--lab", help="make the tables of this spec, in the namespace --tables, and stop")
+    # Glue adds flags of its own. Elsewhere an unknown one is a slip, which might drop a limit.
+    return parser.parse_known_args()[0] if "--JOB_NAME" in sys.argv else parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    spark = SparkContext.getOrCreate()
+    spark.addArchive(f"{arguments.archive}#icekeel")
+
+    def fetched(location: str) -> str:
+        spark.addFile(location)
+        return SparkFiles.get(location.rsplit("/", 1)[-1])
+
+    access = ["--catalog", arguments.catalog, *(f"--prop={prop}" for prop in arguments.prop)]
+    if arguments.lab:
+        print(icekeel("lab", fetched(arguments.lab), "--namespace", arguments.tables, *access))
+        return
+    settings = [*access, *(["--state", arguments.state] if arguments.state else [])]
+    settings += ["--policy", fetched(arguments.policy)] if arguments.policy else []
+    worker = ["worker", "-", *access, "--threads", "1", "--memory", arguments.task_memory]
+    with tempfile.TemporaryDirectory() as scratch:
+        plan, results = f"{scratch}/plan.json", Path(scratch, "results.jsonl")
+        icekeel("plan", *arguments.tables.split(","), "--only", arguments.only, "--out", plan, *settings)
+        tasks = icekeel("worker", "--split", plan, "--task-size", arguments.task_size, *settings).split("\n")[
+            :-1
+        ]
+        done = spark.parallelize(tasks, max(len(tasks), 1)).map(lambda task: icekeel(*worker, stdin=task))
+        results.write_text("".join(done.collect()))
+        print(icekeel("apply", plan, "--results", str(results), "--yes", *settings))
+
+
+if __name__ == "__main__":
+    main()

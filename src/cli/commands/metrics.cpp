@@ -1,0 +1,79 @@
+#include "base/json.h"
+#include "cli/command.h"
+#include "cli/row_output.h"
+#include "cli/watching.h"
+#include "io/draft_file.h"
+#include "server/cloudwatch.h"
+#include "server/prometheus.h"
+
+namespace icekeel {
+namespace {
+
+struct MetricsFlags {
+  WatchFlags watch;
+  bool is_deep = false;
+  std::string cloudwatch;
+  std::optional<std::int64_t> partitions;
+};
+
+void send_to_cloudwatch(const MetricsFlags& flags, const FleetState& fleet, Session& session) {
+  constexpr std::int64_t usual_partitions = 20;
+  const Json data = cloudwatch_data(fleet, flags.partitions.value_or(usual_partitions));
+  if (!session.is_dry_run()) publish_to_cloudwatch(session.access(), flags.cloudwatch, data);
+  if (session.wants_json())
+    return session.finish_json({{"namespace", flags.cloudwatch}, {"metric_data", data}});
+  session.streams().print(fmt::format(
+      "{} {} to CloudWatch.\n", session.is_dry_run() ? "This is a dry run: it would publish" : "Published",
+      counted(std::ssize(data), "value")));
+}
+
+ExitStatus run_metrics(const MetricsFlags& flags, Session& session) {
+  if (flags.cloudwatch.starts_with("AWS/"))
+    throw Error(ErrorKind::usage, "--cloudwatch: namespaces under AWS/ are reserved");
+  FleetSettings settings = flags.watch.settings(session);
+  settings.on_failure = [](const TableName&, const Error&) {};
+  Fleet fleet(std::move(settings));
+  fleet.refresh([&] { return flags.watch.select(session); });
+  if (flags.is_deep) fleet.refresh_deep_looks(0, INT64_MAX, row_resources(session));
+  const auto state = fleet.state();
+  for (const Watched& table : state->tables) {
+    if (table.failure) session.report({table.source.name, *table.failure});
+  }
+  const std::string text = to_prometheus({.fleet = *state, .now_ms = current_time_ms()});
+  if (!session.metrics_out().empty()) {
+    DraftFile file(session.metrics_out(), "the metrics");
+    file.append(text);
+    file.close();
+  }
+  if (!flags.cloudwatch.empty()) {
+    send_to_cloudwatch(flags, *state, session);
+  } else if (session.wants_json()) {
+    session.finish_json({{"prometheus", text}});
+  } else if (session.metrics_out().empty()) {
+    session.streams().print(text);
+  }
+  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
+}
+
+Runner declare_metrics(Flags& flags) {
+  auto options = std::make_shared<MetricsFlags>();
+  options->watch.declare(flags);
+  flags.toggle("--deep", options->is_deep,
+               "Also list each table's orphans, and time the planning of a full scan");
+  flags.text("--cloudwatch", "NAMESPACE", options->cloudwatch,
+             "Publish the metrics of AWS's monitoring sample there instead");
+  flags.count("--cloudwatch-partitions", 0, options->partitions,
+              "How many of a table's largest partitions get their own. Default: 20");
+  return [options](Session& session) { return run_metrics(*options, session); };
+}
+
+}  // namespace
+
+Command metrics_command() {
+  return {"metrics", "Print the tables' health for Prometheus, or publish it to CloudWatch",
+          "  icekeel metrics -c prod --metrics-out /var/lib/node_exporter/icekeel.prom\n"
+          "  icekeel metrics -c glue 'sales.*' --cloudwatch Iceberg",
+          declare_metrics};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,30 @@
+#pragma once
+
+// What `serve` reads from past receipts.
+
+#include <map>
+#include <string>
+
+#include "io/store.h"
+
+namespace icekeel {
+
+/// Counts the bytes that servers with one state folder have set out to rewrite. Each receipt is read once.
+class Spending {
+ public:
+  std::int64_t bytes_since(const Store& store, const std::string& state, std::int64_t since_ms);
+
+ private:
+  struct Spent {
+    std::int64_t started_ms = 0;
+    std::int64_t bytes = 0;
+  };
+
+  /// By location.
+  std::map<std::string, Spent> receipts_;
+};
+
+/// The newest receipts, as `receipts` prints them; or as a JSON list.
+std::string recent_receipts(const Store& store, const std::string& state, bool as_json);
+
+}  // namespace icekeel

@@ -1,0 +1,233 @@
+"""metrics, serve, --metrics-out and traces."""
+
+import base64
+import json
+import os
+import signal
+import time
+from datetime import UTC, datetime
+
+import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from support.advised import make_sick
+from support.lakes.proxy import Proxy, Reply
+from support.served import eventually, fetch, serving, total
+from support.warehouse import Warehouse
+
+COMPACT = {"match": "db.*", "actions": ["compact"], "repair-every": "0s"}
+
+
+@pytest.fixture
+def sick(house):
+    return make_sick(house)
+
+
+def data_files(house, name="db.t"):
+    return len(house.load(name).scan().plan_files())
+
+
+def leave_orphan(house):
+    path = house.folder / "db/t/data/lost.parquet"
+    path.write_bytes(b"x" * 77)
+    os.utime(path, (0, 0))
+    return path
+
+
+def test_the_figures_are_those_that_pyiceberg_finds(sick):
+    leave_orphan(sick)
+    policy = sick.file("p.yaml", "version: 1\ntables: [{match: db, freshness: 2h}]")
+    text = sick.run("metrics", "--deep", "--policy", policy).out
+    size = sum(task.file.file_size_in_bytes for task in sick.load().scan().plan_files())
+    assert 'icekeel_table_data_files{catalog="default",table="db.t"} 12\n' in text
+    expected = {
+        "data_bytes": size,
+        "records": 12,
+        "snapshots": 6,
+        "partitions": 2,
+        "files_under_target_ratio": 1,
+    }
+    expected |= {"orphan_files": 1, "orphan_bytes": 77, "freshness_objective_seconds": 7200}
+    assert {name: total(text, f"table_{name}") for name in expected} == expected
+    assert total(text, "table_rewrite_backlog_bytes") >= size
+    assert total(text, "table_scan_plan_seconds") > 0
+    assert total(sick.run("metrics").out, "table_orphan_files") is None
+
+
+def test_a_table_that_cannot_be_read_is_down_and_the_others_go_on(sick):
+    sick.run("create", 'db.a"b', "--schema", "id int")
+    for path in (sick.folder / "db/t/metadata").glob("*.avro"):
+        path.unlink()
+    text = sick.run("metrics", status=1).out
+    assert (total(text, "table_up", "db.t"), total(text, "table_up", r"db.a\"b")) == (0, 1)
+    assert total(text, "table_errors_total", "db.t", "read") == 1
+    assert total(text, "table_data_files", "db.t") is None
+
+
+def test_a_batch_run_writes_its_tables_and_what_it_did(sick, icekeel):
+    def written(*arguments):
+        sick.run(*arguments, "--yes", "--metrics-out", "m.prom")
+        return (icekeel.home / "m.prom").read_text()
+
+    text = written("compact", "db.t")
+    assert total(text, "table_data_files") == 2
+    assert total(text, "repairs_total", '"compact"', "done") == total(text, "commits_total", "done") == 1
+    assert total(written("alter", "db.t", "--add-column", "n int"), "schema_changes_total") == 1
+    assert total(written("expire", "db.t", "--older-than", "0s"), "table_quarantined_bytes") > 0
+    sick.refused("alter", "db.t", "--add-column", "m int", "--yes", "--metrics-out", "/proc/none/m.prom")
+
+
+def test_overdue_deletion_and_replication_lag(sick, icekeel):
+    assert total(sick.run("metrics").out, "table_deletion_overdue_seconds") == 0
+    policy = sick.file("p.yaml", "version: 1\ntables: [{match: db, retention: {older-than: 1ms}}]")
+    assert total(sick.run("metrics", "--policy", policy).out, "table_deletion_overdue_seconds") > 0
+    standby = Warehouse(icekeel, icekeel.home / "standby")
+    sick.run("replicate", "db.t", "--to-catalog", standby.folder, "--yes")
+    sick.fill("note,part\nx,y\n")
+    assert (
+        total(standby.run("metrics", "--replicas-of", sick.folder).out, "table_replication_lag_snapshots")
+        == 1
+    )
+    with serving(standby, policy={"tables": [COMPACT]}) as served:
+        served.refreshes(5)
+    assert data_files(standby) == 12
+
+
+def test_an_unchanged_table_is_not_read_again_and_a_changed_one_is(sick):
+    with serving(sick, "--no-cache", "--deep-every", "0s") as served:
+        metadata = sick.folder / "db/t/metadata"
+        metadata.rename(sick.folder / "away")
+        served.refreshes()
+        assert (served.total("surveys_total"), served.total("table_errors_total")) == (1, 0)
+        (sick.folder / "away").rename(metadata)
+        sick.fill("note,part\nx,y\n")
+        sick.run("create", "db.new", "--schema", "id int")
+        eventually(lambda: served.total("table_data_files") == 13 and served.total("table_up") == 2)
+        assert "db.new" in fetch(f"{served.url}/")[1]
+        served.process.send_signal(signal.SIGTERM)
+        assert served.process.wait(60) == -signal.SIGTERM
+        assert served.messages()[-1] == "Stopping."
+
+
+def test_it_needs_a_token_beyond_loopback_and_checks_it(sick):
+    assert "--allow-anonymous" in sick.run("serve", "--listen", "192.0.2.1:9480", status=2).err
+    assert "HOST:PORT" in sick.run("serve", "--listen", "9480", status=2).err
+    with serving(sick) as served:
+        assert fetch(f"{served.url}/metrics", Host="rebound.example")[0] == 403
+        assert (
+            "cannot listen" in sick.run("serve", "--listen", served.url.removeprefix("http://"), status=1).err
+        )
+    with serving(sick, "--token-file", sick.file("token", "open-sesame\n")) as served:
+        basic = "Basic " + base64.b64encode(b"anyone:open-sesame").decode()
+        for path in ("/", "/metrics", "/receipts", "/receipts.json"):
+            given = ["", "Bearer open-sesamE", "Basic !", "Bearer open-sesame", basic]
+            assert [fetch(served.url + path, Authorization=one)[0] for one in given] == [401] * 3 + [200] * 2
+        assert fetch(f"{served.url}/healthz")[0] == 200
+
+
+def far_window():
+    hour = (datetime.now(UTC).hour + 12) % 24
+    return f"{hour:02}:00-{hour:02}:30"
+
+
+@pytest.mark.parametrize(
+    ("policy", "flags"),
+    [
+        (None, []),
+        ({"tables": [{"match": "*", "target-file-size": "1GiB"}]}, []),
+        ({"tables": [COMPACT | {"match": "other"}]}, []),
+        ({"tables": [COMPACT | {"windows": far_window()}]}, []),
+        ({"tables": [COMPACT | {"settled-for": "1h"}]}, []),
+        ({"tables": [COMPACT], "budget": {"bytes": 10}}, []),
+        ({"tables": [COMPACT]}, ["--dry-run"]),
+    ],
+)
+def test_it_changes_nothing_that_the_policy_does_not_allow(sick, policy, flags):
+    before = sick.files()
+    with serving(sick, *flags, policy=policy) as served:
+        served.refreshes(10)
+    assert sick.files() == before
+
+
+def test_it_repairs_only_by_the_listed_actions_and_shows_the_receipt(sick):
+    rows, orphan = sick.tuples(), leave_orphan(sick)
+    rule = COMPACT | {"retention": {"older-than": "0s"}}
+    with serving(sick, policy={"tables": [rule]}) as served:
+        eventually(lambda: served.total("table_data_files") == 2)
+        served.refreshes(10)
+        assert served.total("repairs_total") == 1
+        assert "db.t" in fetch(f"{served.url}/receipts")[1]
+        assert json.loads(fetch(f"{served.url}/receipts.json")[1])["receipts"][0]["command"] == "serve"
+    assert (sick.tuples(), len(sick.load().snapshots()), orphan.exists()) == (rows, 7, True)
+    with serving(sick, policy={"tables": [rule | {"actions": ["expire", "orphans"]}]}) as served:
+        eventually(lambda: (served.total("table_snapshots"), served.total("table_orphan_files")) == (1, 0))
+    assert (sick.tuples(), orphan.exists()) == (rows, False)
+
+
+def test_the_budget_goes_to_the_best_gain_and_outlives_a_restart(sick):
+    for n in range(6):
+        sick.fill("note\n" + "".join(f"{os.urandom(16).hex()}{n}\n" for _ in range(100)), name="db.a")
+    costs = {
+        step["table"]: step["forecast"]["bytes_read"]
+        for step in sick.json("plan", "--only", "compact")["steps"]
+    }
+    policy = {"tables": [COMPACT], "budget": {"bytes": sum(costs.values()) - 1}}
+    for _ in range(2):
+        with serving(sick, policy=policy) as served:
+            eventually(lambda: served.total("table_data_files", "db.t") == 2)
+            served.refreshes(10)
+    assert data_files(sick, "db.a") == 6
+
+
+def test_a_failing_table_rests_while_the_others_are_repaired(sick):
+    make_sick(sick, "db.u")
+    for path in (sick.folder / "db/t").rglob("*.parquet"):
+        path.write_bytes(b"x" * path.stat().st_size)
+    with serving(sick, policy={"tables": [COMPACT]}) as served:
+        eventually(
+            lambda: served.total("table_data_files", "db.u") == 2 and served.total("table_repair_failures")
+        )
+        served.refreshes(10)
+        assert served.total("repairs_total", "db.t", "failed") == 1
+
+
+def test_two_servers_repair_each_table_once(house):
+    names = [f"db.t{n}" for n in range(4)]
+    rows = [make_sick(house, name).tuples(name) for name in names]
+    for name in names:
+        lease = house.folder / name.replace(".", "/") / "_icekeel/leases/7"
+        lease.parent.mkdir(parents=True)
+        lease.write_text(
+            json.dumps(
+                {"format": "icekeel-lease", "format_version": 1, "expires_ms": int(time.time() + 900) * 1000}
+            )
+        )
+    policy = {"tables": [COMPACT]}
+    with serving(house, policy=policy) as one, serving(house, "--state", "other", policy=policy) as other:
+        other.refreshes(10)
+        assert one.total("table_data_files") == 48
+        for lease in list(house.folder.rglob("leases/7")):
+            lease.unlink()
+        eventually(lambda: one.total("table_data_files") == other.total("table_data_files") == 8)
+        assert one.total("repairs_total", "conflict") is other.total("repairs_total", "conflict") is None
+    assert [house.tuples(name) for name in names] == rows
+    assert [len(house.load(name).snapshots()) for name in names] == [7] * 4
+
+
+@pytest.mark.parametrize("line", ["windows: 2-5", "windows: noon 02:00-05:00", "freshness: soon"])
+def test_a_bad_window_or_objective_is_refused_by_its_line(sick, line):
+    policy = sick.file("p.yaml", f"version: 1\ntables:\n  - match: db\n    {line}\n")
+    assert "line 4" in sick.run("metrics", "--policy", policy, status=2).err
+
+
+def test_a_run_is_one_trace_of_its_loads_plan_repair_and_commit(sick):
+    with Proxy(meddle=lambda *_: Reply(200)) as collector:
+        sick.json("compact", "db.t", "--yes", env={"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url})
+    sent = [
+        one for r in collector.requests for one in ExportTraceServiceRequest.FromString(r.body).resource_spans
+    ]
+    assert {a.key: a.value.string_value for a in sent[0].resource.attributes}["service.name"] == "icekeel"
+    spans = {span.name: span for one in sent for scope in one.scope_spans for span in scope.spans}
+    assert spans.keys() == {"icekeel compact", "load", "plan", "repair", "commit"}
+    assert len({span.trace_id for span in spans.values()}) == 1
+    assert spans["commit"].parent_span_id == spans["repair"].span_id

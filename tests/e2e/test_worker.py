@@ -1,0 +1,95 @@
+"""A plan in tasks: worker, and apply --results."""
+
+import json
+
+import pytest
+
+from support.rows import in_order
+
+
+def make_table(house, version):
+    """Four partitions of six files, with some rows deleted on read."""
+    mode = "--property", "write.delete.mode=merge-on-read"
+    house.run(
+        "create",
+        "db.t",
+        "--schema",
+        "id long, part int",
+        "--partition-by",
+        "part",
+        "--format-version",
+        version,
+        *mode,
+    )
+    for start in range(0, 240, 40):
+        house.fill([{"id": n, "part": n % 4} for n in range(start, start + 40)])
+    if version > 1:
+        house.run("delete", "db.t", "--where", "id % 7 = 0", "--yes")
+    house.run("plan", "db.t", "--only", "compact", "--out", "plan.json")
+    return house.run("worker", "--split", "plan.json", "--task-size", "1").out.splitlines()
+
+
+def work(house, tasks):
+    # With no catalog: a task is all that a worker needs.
+    return [house.icekeel.run("worker", house.file("task.json", task)).out for task in tasks]
+
+
+def apply(house, results, **options):
+    return house.json(
+        "apply", "plan.json", "--results", house.file("results", "".join(results)), "--yes", **options
+    )
+
+
+def assert_compacted(house, rows):
+    assert (house.tuples(), len(house.load().scan().plan_files())) == (rows, 4)
+    house.run("check", "db.t", "--deep")
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_tasks_that_ran_twice_are_committed_once_in_one_snapshot(house, version):
+    tasks = make_table(house, version)
+    rows, head = house.tuples(), house.head()
+    results = work(house, tasks + tasks[:2])
+    assert (len(tasks), house.head()) == (4, head)
+    (step,) = apply(house, results + results[:1])["steps"]
+    assert (step["groups_from_workers"], len(step["snapshots_committed"]), step["proof"]["rows"]) == (
+        4,
+        1,
+        len(rows),
+    )
+    assert_compacted(house, rows)
+    assert apply(house, results)["steps"][0]["status"] == "skipped"
+    assert_compacted(house, rows)
+    assert in_order(house.load().scan(row_filter="id = 8").to_arrow()) == [{"id": 8, "part": 0}]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_deletes_that_land_while_workers_run_are_carried_over(house, version):
+    results = work(house, make_table(house, version))
+    house.run("delete", "db.t", "--where", "id % 5 = 0", "--yes")
+    rows = house.tuples()
+    groups = apply(house, results)["steps"][0]["groups"]
+    assert (groups["carried"], groups["redone"]) == (4, 0)
+    assert_compacted(house, rows)
+
+
+def test_a_task_with_no_result_or_a_lost_file_is_done_by_apply(house):
+    tasks = make_table(house, 2)
+    rows, before = house.tuples(), house.files().keys()
+    results = work(house, tasks[:3])
+    next(iter(house.files().keys() - before)).unlink()
+    (step,) = apply(house, results)["steps"]
+    assert step["groups_from_workers"] == 2
+    assert "missing" in step["remarks"][0]
+    assert_compacted(house, rows)
+
+
+def test_a_changed_or_foreign_result_is_refused(house):
+    (result,) = work(house, make_table(house, 2)[:1])
+    changed = json.loads(result)
+    changed["groups"][0]["inputs"].pop()
+    flags = ("apply", "plan.json", "--yes", "--results")
+    assert "line 1: it was changed" in house.refused(*flags, house.file("r", json.dumps(changed)))
+    house.refused(*flags, house.file("r", result[:200]))
+    house.run("plan", "db.t", "--out", "plan.json")
+    assert "another plan" in house.refused(*flags, house.file("r", result))
