@@ -5,7 +5,6 @@ import os
 import pty
 import re
 
-
 import pytest
 
 from support.advised import answer_prompt, audit_log, events, make_sick

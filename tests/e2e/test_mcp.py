@@ -6,6 +6,7 @@ import pty
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -147,7 +148,7 @@ def test_a_plan_that_fails_is_not_called_executed(sick, icekeel, plan_id):
 @pytest.mark.parametrize("snapshot", [0, -1])
 def test_a_damaged_files_bytes_do_not_leave(sick, snapshot):
     location = sick.load().snapshots()[snapshot].manifest_list.removeprefix("file://")
-    with open(location, "wb") as damaged:
+    with Path(location).open("wb") as damaged:
         damaged.write(b'Obj\x01\x04\x14avro.codec\x14row-secret\x16avro.schema\x0c"null"\x00' + bytes(16))
     assert "row-secret" in json.dumps(sick.json("doctor", "--no-cache", status=None))
     assert "row-secret" not in json.dumps(call(sick, "get_metrics", ["--no-cache"], table="db.t"))
