@@ -14,16 +14,24 @@ from pathlib import Path
 from pyspark import SparkContext, SparkFiles
 
 
-def icekeel(*arguments: str, stdin: str = "") -> str:
+def icekeel(*arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
     """On the driver or an executor, from the archive that Spark has unpacked there."""
     (program,) = Path(SparkFiles.get("icekeel")).glob("*/bin/icekeel")
     done = subprocess.run([program, *arguments], input=stdin, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        raise RuntimeError(
-            f"icekeel {arguments[0]} ended with {done.returncode}:\n{done.stdout}{done.stderr}"
-        )
     sys.stderr.write(done.stderr)
-    return done.stdout
+    return done
+
+
+def run_task(task: str, flags: list[str]) -> str:
+    """Empty if it fails twice. The driver then tries its groups, so only that table can fail."""
+    attempts = (icekeel("worker", "-", *flags, stdin=task) for _ in range(2))
+    return next((done.stdout for done in attempts if done.returncode == 0), "")
+
+
+def finish(*runs: subprocess.CompletedProcess[str]) -> None:
+    print(runs[-1].stdout)
+    if any(run.returncode != 0 for run in runs):
+        raise RuntimeError("".join(run.stderr for run in runs))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -55,20 +63,22 @@ def main() -> None:
 
     access = ["--catalog", arguments.catalog, *(f"--prop={prop}" for prop in arguments.prop)]
     if arguments.lab:
-        print(icekeel("lab", fetched(arguments.lab), "--namespace", arguments.tables, *access))
-        return
+        return finish(icekeel("lab", fetched(arguments.lab), "--namespace", arguments.tables, *access))
     settings = [*access, *(["--state", arguments.state] if arguments.state else [])]
     settings += ["--policy", fetched(arguments.policy)] if arguments.policy else []
-    worker = ["worker", "-", *access, "--threads", "1", "--memory", arguments.task_memory]
+    flags = [*access, "--threads", "1", "--memory", arguments.task_memory]
     with tempfile.TemporaryDirectory() as scratch:
         plan, results = f"{scratch}/plan.json", Path(scratch, "results.jsonl")
-        icekeel("plan", *arguments.tables.split(","), "--only", arguments.only, "--out", plan, *settings)
-        tasks = icekeel("worker", "--split", plan, "--task-size", arguments.task_size, *settings).split("\n")[
-            :-1
-        ]
-        done = spark.parallelize(tasks, max(len(tasks), 1)).map(lambda task: icekeel(*worker, stdin=task))
+        planned = icekeel(
+            "plan", *arguments.tables.split(","), "--only", arguments.only, "--out", plan, *settings
+        )
+        if not Path(plan).exists():
+            return finish(planned)
+        split = icekeel("worker", "--split", plan, "--task-size", arguments.task_size, *settings)
+        tasks = split.stdout.split("\n")[:-1]
+        done = spark.parallelize(tasks, max(len(tasks), 1)).map(lambda task: run_task(task, flags))
         results.write_text("".join(done.collect()))
-        print(icekeel("apply", plan, "--results", str(results), "--yes", *settings))
+        return finish(planned, split, icekeel("apply", plan, "--results", str(results), "--yes", *settings))
 
 
 if __name__ == "__main__":

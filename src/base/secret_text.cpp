@@ -1,6 +1,7 @@
 #include "base/secret_text.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
 
@@ -28,7 +29,7 @@ std::optional<std::pair<std::size_t, std::string_view>> secret_after(std::string
   const auto is_in_name = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-' || c == '.';
   };
-  name.remove_prefix(std::find_if_not(name.rbegin(), name.rend(), is_in_name).base() - name.begin());
+  name.remove_prefix(std::ranges::find_if_not(std::views::reverse(name), is_in_name).base() - name.begin());
   const std::size_t start = text.find_first_not_of(' ', at + 1);
   if (start == std::string_view::npos || !is_secret_name(name)) return std::nullopt;
   if (text[start] == '"' || text[start] == '\'') return std::pair(start + 1, text.substr(start, 1));

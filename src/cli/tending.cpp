@@ -42,6 +42,16 @@ Plan Tender::plan_for(std::span<const Watched> tables) {
   return plan;
 }
 
+void Tender::log_new_notes(const Plan& plan, std::span<const Watched> tables) {
+  for (const Watched& table : tables) {
+    const std::string key = key_of(table.source.name);
+    std::string text;
+    for (const PlanNote& note : plan.notes) text += key_of(note.table) == key ? " " + note.message : "";
+    if (std::exchange(notes_[key], text) != text && !text.empty())
+      session_.streams().log(table.source.name.text + ":" + text);
+  }
+}
+
 void Tender::repair(const Watched& table, Plan plan) {
   const TableName& name = table.source.name;
   const std::int64_t now_ms = current_time_ms();
@@ -77,7 +87,15 @@ void Tender::run_round() {
   std::vector<Watched> tables = schedule_.due(*fleet_.state(), start_ms);
   if (tables.empty()) return;
   tables.resize(std::min(tables.size(), tables_per_round));
-  const Plan whole = plan_for(tables);
+  Plan whole;
+  try {
+    whole = plan_for(tables);
+  } catch (const std::exception&) {
+    session_.take_failures();
+    for (const Watched& table : tables) schedule_.record(table, /*has_failed=*/true, start_ms);
+    throw;
+  }
+  log_new_notes(whole, tables);
   std::set<std::string> unplanned;
   for (const Failure& failure : session_.take_failures())
     unplanned.insert(key_of(failure.table.value_or(TableName())));

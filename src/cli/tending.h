@@ -19,6 +19,7 @@ class Tender {
 
  private:
   Plan plan_for(std::span<const Watched> tables);
+  void log_new_notes(const Plan& plan, std::span<const Watched> tables);
   void repair(const Watched& table, Plan plan);
 
   Session& session_;
@@ -26,6 +27,8 @@ class Tender {
   Fleet& fleet_;
   Schedule& schedule_;
   Spending spending_;
+  /// By `key_of`: what the last plan left undone.
+  std::map<std::string, std::string> notes_;
 };
 
 }  // namespace icekeel

@@ -9,7 +9,7 @@
 
 namespace icekeel {
 
-/// Counts the bytes that servers with one state folder have set out to rewrite. Each receipt is read once.
+/// Counts the bytes that servers with one state folder have rewritten. A finished receipt is read once.
 class Spending {
  public:
   std::int64_t bytes_since(const Store& store, const std::string& state, std::int64_t since_ms);
@@ -18,6 +18,7 @@ class Spending {
   struct Spent {
     std::int64_t started_ms = 0;
     std::int64_t bytes = 0;
+    bool is_final = false;
   };
 
   /// By location.

@@ -50,6 +50,8 @@ Lease::Lease(std::shared_ptr<const Store> store, const std::string& table_locati
     held_ = place(last + 1);
   } catch (Error& error) {
     if (error.kind() == ErrorKind::not_found) return;  // A later holder has removed it.
+    if (error.kind() == ErrorKind::invalid)
+      error.set_next_step("If no server is repairing the table, delete the files in that folder.");
     error.blame_file("lease", folder);
     throw;
   }

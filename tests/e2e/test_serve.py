@@ -175,8 +175,19 @@ def test_the_budget_goes_to_the_best_gain_and_outlives_a_restart(sick):
     for _ in range(2):
         with serving(sick, policy=policy) as served:
             eventually(lambda: served.total("table_data_files", "db.t") == 2)
-            served.refreshes(10)
+            eventually(lambda: any("db.a: The budget leaves out" in line for line in served.messages()))
     assert data_files(sick, "db.a") == 6
+
+
+def test_a_failed_repair_or_a_damaged_receipt_spends_no_budget(sick):
+    sick.file(".local/state/icekeel/receipts/9999.json", "{")
+    cost = sick.json("plan", "--only", "compact")["steps"][0]["forecast"]["bytes_read"]
+    next((sick.folder / "db/t").rglob("*.parquet")).unlink()
+    with serving(sick, policy={"tables": [COMPACT], "budget": {"bytes": cost}}) as served:
+        eventually(lambda: served.total("table_repair_failures"))
+        for n in range(6):
+            sick.fill(f"id\n{n}\n", name="db.u")
+        eventually(lambda: served.total("repairs_total", "db.u", "done"))
 
 
 def test_a_failing_table_rests_while_the_others_are_repaired(sick):

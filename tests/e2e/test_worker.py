@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.advised import make_sick
 from support.rows import in_order
 
 
@@ -82,6 +83,23 @@ def test_a_task_with_no_result_or_a_lost_file_is_done_by_apply(house):
     assert step["groups_from_workers"] == 2
     assert "missing" in step["remarks"][0]
     assert_compacted(house, rows)
+
+
+def test_results_of_a_snapshot_that_has_expired_are_set_aside(house):
+    results = work(house, make_table(house, 2))
+    house.run("delete", "db.t", "--where", "id % 5 = 0", "--yes")
+    house.run("expire", "db.t", "--older-than", "0s", "--yes")
+    rows = house.tuples()
+    assert "is gone" in apply(house, results)["steps"][0]["remarks"][0]
+    assert_compacted(house, rows)
+
+
+def test_a_table_that_is_gone_does_not_stop_the_split_of_the_others(house):
+    make_table(house, 2)
+    make_sick(house, "db.a")
+    house.run("plan", "--only", "compact", "--out", "plan.json")
+    house.run("drop", "db.a", "--yes")
+    assert len(house.json("worker", "--split", "plan.json", status=1)["tasks"]) == 1
 
 
 def test_a_changed_or_foreign_result_is_refused(house):

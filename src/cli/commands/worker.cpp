@@ -22,13 +22,18 @@ ExitStatus print_tasks(const WorkerFlags& flags, Session& session) {
   Json tasks = Json::array();
   for (const Step& step : run.plan.steps) {
     if (step.action != Action::compact) continue;
-    const Table table = run.load(step);
-    check_writable(table);
-    for (Json& task : split_step(step, table, saved, flags.task_bytes.value_or(4 * gib)))
-      session.wants_json() ? tasks.push_back(std::move(task)) : session.streams().print(to_text(task) + "\n");
+    try {
+      const Table table = run.load(step);
+      check_writable(table);
+      for (Json& task : split_step(step, table, saved, flags.task_bytes.value_or(4 * gib)))
+        session.wants_json() ? tasks.push_back(std::move(task))
+                             : session.streams().print(to_text(task) + "\n");
+    } catch (const Error& error) {
+      session.report({step.table, error});
+    }
   }
   if (session.wants_json()) session.finish_json({{"tasks", std::move(tasks)}});
-  return ExitStatus::done;
+  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
 ExitStatus run_worker(const WorkerFlags& flags, Session& session) {

@@ -161,8 +161,14 @@ class CompactionRun {
         results.push_back(&result);
     }
     if (results.empty()) return false;
-    const Table table = at_version(
-        current, read_metadata_file(*current.store, text_at(*results.front(), "metadata_location")));
+    const std::string version = text_at(*results.front(), "metadata_location");
+    const bool is_there =
+        in_file("metadata file", version, [&] { return current.store->stat(version).has_value(); });
+    const Table table = is_there ? at_version(current, read_metadata_file(*current.store, version)) : current;
+    if (!is_there || current.metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr) {
+      result_.notes.emplace_back("Set the workers' results aside: the version that they read is gone.");
+      return false;
+    }
     if (table.metadata.uuid != current.metadata.uuid) fail_invalid("the workers read another table");
     HeadFiles head = head_files_of(pending_, table, context_.resources);
     std::unordered_set<PathHash> taken;
