@@ -233,7 +233,9 @@ def test_a_bad_window_or_objective_is_refused_by_its_line(sick, line):
 
 def test_a_run_is_one_trace_of_its_loads_plan_repair_and_commit(sick):
     with Proxy(meddle=lambda *_: Reply(200)) as collector:
-        sick.json("compact", "db.t", "--yes", env={"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url})
+        # Spans nest by thread, and any of several threads may make the commit.
+        env = {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url}
+        sick.json("compact", "db.t", "--yes", "--threads", "1", env=env)
     sent = [
         one for r in collector.requests for one in ExportTraceServiceRequest.FromString(r.body).resource_spans
     ]
