@@ -30,15 +30,15 @@ enum Index : std::uint8_t {
 };
 }  // namespace list_cell
 
-const std::vector<avro::Wanted>& list_fields() {
-  static const avro::Wanted summary{.id = 508,
-                                    .names = {"field_summary"},
-                                    .shape = Shape::record,
-                                    .parts = {{509, {"contains_null"}, Shape::boolean, 0},
-                                              {518, {"contains_nan"}, Shape::boolean, 1},
-                                              {510, {"lower_bound"}, Shape::bytes, 2},
-                                              {511, {"upper_bound"}, Shape::bytes, 3}}};
-  static const std::vector<avro::Wanted> fields = {
+std::vector<avro::Wanted> list_fields() {
+  const avro::Wanted summary{.id = 508,
+                             .names = {"field_summary"},
+                             .shape = Shape::record,
+                             .parts = {{509, {"contains_null"}, Shape::boolean, 0},
+                                       {518, {"contains_nan"}, Shape::boolean, 1},
+                                       {510, {"lower_bound"}, Shape::bytes, 2},
+                                       {511, {"upper_bound"}, Shape::bytes, 3}}};
+  return {
       {500, {"manifest_path"}, Shape::bytes, list_cell::path, true},
       {501, {"manifest_length"}, Shape::integer, list_cell::length, true},
       {502, {"partition_spec_id"}, Shape::integer, list_cell::spec_id, true},
@@ -57,7 +57,6 @@ const std::vector<avro::Wanted>& list_fields() {
       {519, {"key_metadata"}, Shape::bytes, list_cell::key_metadata},
       {520, {"first_row_id"}, Shape::integer, list_cell::first_row_id},
   };
-  return fields;
 }
 
 /// A count that cannot be true is as good as none.
@@ -107,7 +106,8 @@ std::optional<std::int64_t> ManifestFile::live_files() const {
 
 void for_each_manifest(std::string_view file, Summaries summaries,
                        const std::function<void(ManifestFile&)>& visit) {
-  avro::Reader row(file, list_fields(), list_cell::cell_count);
+  thread_local avro::Projection projection(list_fields());
+  avro::Reader row(file, projection, list_cell::cell_count);
   ManifestFile manifest;
   while (row.next()) {
     read_row(row, manifest);

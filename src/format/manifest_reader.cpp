@@ -94,6 +94,21 @@ std::vector<Wanted> entry_fields(const PartitionSpec& spec) {
           {2, {"data_file"}, Shape::record, avro::no_cell, true, std::move(file)}};
 }
 
+/// The calling thread's. It lasts until that thread asks about another spec.
+avro::Projection& entry_projection(const PartitionSpec& spec) {
+  thread_local std::vector<PartitionField> last_fields;
+  thread_local avro::Projection projection(entry_fields({}));
+  const auto reads_alike = [](const PartitionField& a, const PartitionField& b) {
+    return a.id == b.id && a.name == b.name && a.transform == b.transform;
+  };
+  if (!std::ranges::equal(spec.fields, last_fields, reads_alike)) {
+    std::vector<PartitionField> fields = spec.fields;
+    projection = avro::Projection(entry_fields(spec));
+    last_fields = std::move(fields);
+  }
+  return projection;
+}
+
 std::int64_t required_integer(const avro::Cell& cell, std::int64_t least, std::int64_t most,
                               std::string_view name) {
   return avro::in_range(avro::required(cell, name).integer, least, most, name);
@@ -137,7 +152,7 @@ std::optional<std::vector<Number>> read_numbers(const avro::Cell& list, std::str
 ManifestReader::ManifestReader(std::string_view file, const PartitionSpec& spec, Details details)
     : spec_(spec),
       details_(details),
-      row_(file, entry_fields(spec), entry_cell::first_partition_value + spec.fields.size()) {}
+      row_(file, entry_projection(spec), entry_cell::first_partition_value + spec.fields.size()) {}
 
 ManifestEntry* ManifestReader::next() {
   try {

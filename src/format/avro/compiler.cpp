@@ -144,4 +144,13 @@ Program compile(const Node& writer, const std::vector<Wanted>& fields) {
   });
 }
 
+std::shared_ptr<const Program> Projection::program_for(std::string_view schema_json) {
+  if (!last_program_ || schema_json != last_schema_json_) {
+    auto program = std::make_shared<const Program>(compile(*parse_schema(schema_json), fields_));
+    last_schema_json_ = schema_json;
+    last_program_ = std::move(program);
+  }
+  return last_program_;
+}
+
 }  // namespace icekeel::avro

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "format/avro/program.h"
@@ -36,5 +38,19 @@ struct Wanted {
 
 /// A program that reads `fields` from records of the `writer` schema.
 Program compile(const Node& writer, const std::vector<Wanted>& fields);
+
+/// The fields that are wanted of one kind of file. It keeps its last program, since neighbouring files mostly
+/// share a schema, and compiling costs more than reading a small file. Use it from one thread.
+class Projection {
+ public:
+  explicit Projection(std::vector<Wanted> fields) : fields_(std::move(fields)) {}
+
+  std::shared_ptr<const Program> program_for(std::string_view schema_json);
+
+ private:
+  std::vector<Wanted> fields_;
+  std::string last_schema_json_;
+  std::shared_ptr<const Program> last_program_;
+};
 
 }  // namespace icekeel::avro

@@ -2,10 +2,8 @@
 
 namespace icekeel::avro {
 
-Reader::Reader(std::string_view file, const std::vector<Wanted>& fields, std::size_t cell_count)
-    : container_(file),
-      program_(compile(*parse_schema(container_.schema_json()), fields)),
-      cells_(cell_count) {}
+Reader::Reader(std::string_view file, Projection& projection, std::size_t cell_count)
+    : container_(file), program_(projection.program_for(container_.schema_json())), cells_(cell_count) {}
 
 bool Reader::next() {
   while (records_left_ == 0) {
@@ -21,7 +19,7 @@ bool Reader::next() {
   }
   --records_left_;
   for (Cell& cell : cells_) cell.kind = Kind::null;
-  run(program_, block_, cells_);
+  run(*program_, block_, cells_);
   return true;
 }
 

@@ -15,7 +15,7 @@ namespace icekeel::avro {
 /// Reads the wanted fields of each record of an Avro file, whose bytes must outlive it.
 class Reader {
  public:
-  Reader(std::string_view file, const std::vector<Wanted>& fields, std::size_t cell_count);
+  Reader(std::string_view file, Projection& projection, std::size_t cell_count);
 
   /// Moves to the next record, which ends the life of the last one's cells. False at the end of the file.
   bool next();
@@ -28,7 +28,7 @@ class Reader {
 
  private:
   Container container_;
-  Program program_;
+  std::shared_ptr<const Program> program_;
   std::vector<Cell> cells_;
   Cursor block_;
   std::size_t records_left_ = 0;

@@ -22,7 +22,9 @@ std::string schema_after(std::string_view type) {
 
 std::vector<std::int64_t> read_n(const std::string& file) {
   std::vector<std::int64_t> numbers;
-  for (avro::Reader reader(file, just_n, 1); reader.next();) numbers.push_back(reader[0].integer);
+  // One for all the tests, so that each meets the program of another's schema.
+  static avro::Projection projection(just_n);
+  for (avro::Reader reader(file, projection, 1); reader.next();) numbers.push_back(reader[0].integer);
   return numbers;
 }
 
@@ -53,12 +55,25 @@ TEST(AvroProgram, SkipsEveryKindOfValue) {
       42);
 }
 
+TEST(AvroProgram, AReaderKeepsItsProgramWhileAnotherSchemaIsRead) {
+  const std::string after_long =
+      avro_header(schema_after(R"("long")")) + avro_block(1, avro_long(3) + avro_long(4));
+  const std::string after_null = avro_header(schema_after(R"("null")")) + avro_block(1, avro_long(5));
+  avro::Projection projection(just_n);
+  avro::Reader first(after_long, projection, 1);
+  avro::Reader second(after_null, projection, 1);
+  ASSERT_TRUE(first.next() && second.next());
+  EXPECT_EQ(first[0].integer, 4);
+  EXPECT_EQ(second[0].integer, 5);
+}
+
 TEST(AvroProgram, FollowsArraysOfSeveralBlocksWithAndWithoutSizes) {
   const std::string items =
       avro_long(1) + avro_long(300) + avro_long(-2) + avro_text(avro_long(5) + avro_long(6)) + avro_long(0);
   const std::string file =
       avro_header(schema_after(R"({"type":"array","items":"int"})")) + avro_block(1, items + avro_long(42));
-  avro::Reader reader(file, {{1, {"x"}, Shape::list, 0, true, {{2, {"item"}, Shape::integer, 0}}}}, 1);
+  avro::Projection list({{1, {"x"}, Shape::list, 0, true, {{2, {"item"}, Shape::integer, 0}}}});
+  avro::Reader reader(file, list, 1);
   ASSERT_TRUE(reader.next());
   std::vector<std::int64_t> read;
   avro::for_each_item(reader[0], [&](const avro::ItemCells& item) { read.push_back(item[0].integer); });
