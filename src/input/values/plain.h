@@ -6,6 +6,7 @@
 #include <charconv>
 #include <chrono>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -15,8 +16,18 @@
 namespace icekeel {
 
 template <typename Number>
-std::optional<Number> whole_text_as(std::string_view text) {
+inline std::optional<Number> whole_text_as(std::string_view text) {
   Number number = 0;
+  if constexpr (std::is_integral_v<Number>) {
+    // So few digits cannot overflow, which spares the check that the library makes for each.
+    if (!text.empty() && text.size() <= std::numeric_limits<Number>::digits10 && text.front() != '-') {
+      for (const char c : text) {
+        if (c < '0' || c > '9') return std::nullopt;
+        number = (number * 10) + (c - '0');
+      }
+      return number;
+    }
+  }
   const char* const first = std::to_address(text.begin());
   const auto [end, failure] = std::from_chars(first, first + text.size(), number);
   return failure == std::errc() && end == first + text.size() ? std::optional(number) : std::nullopt;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <set>
 
 #include "base/json.h"
 #include "input/text/csv.h"
@@ -57,6 +58,30 @@ TEST(Csv, ReadsTheSameRecordsWhereverTheTextIsCut) {
       Records read = parse_records(std::string_view(text).substr(0, whole));
       read.append_range(parse_records(std::string_view(text).substr(whole)));
       ASSERT_EQ(read, records) << "cut at " << cut << " of " << text;
+    }
+  }
+}
+
+std::set<std::size_t> record_ends(std::string_view text, const CsvDialect& dialect) {
+  std::set<std::size_t> ends = {0};
+  CsvCursor cursor(text, dialect, 1);
+  for (std::vector<Cell> cells; cursor.next(cells);) ends.insert(cursor.offset());
+  return ends;
+}
+
+TEST(Csv, IsCutOnlyBetweenRecordsWhateverQuotesLieBeforeTheCut) {
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): a test repeats.
+  for (const CsvDialect dialect : {CsvDialect{}, {.escape = '\\'}, {.skips_spaces = true}}) {
+    std::vector<std::string> fields = {"5\" pipe",     "a\"",        "\"\"",   "\"x\n\"", "\"a,\"",
+                                       "\"a\"\"\nb\"", "\"\n\"\"\"", "\"a \"", "\"\nb\"", "b"};
+    if (dialect.escape != 0) fields.append_range(std::array{"\"a\\\"\nb\"", "\"a\\\\\""});
+    if (dialect.skips_spaces) fields.emplace_back(" \"a\nb\"");
+    std::string text;
+    while (text.size() < 3000) text += fields[random() % fields.size()] + (random() % 3 == 0 ? "\n" : ",");
+    const std::set<std::size_t> ends = record_ends(text, dialect);
+    for (std::size_t cut = 200; cut < text.size(); ++cut) {
+      const std::size_t whole = whole_records_length(std::string_view(text).substr(0, cut), dialect);
+      ASSERT_TRUE(whole > 0 && ends.contains(whole)) << "cut at " << cut << " of " << text;
     }
   }
 }
