@@ -45,6 +45,11 @@ class Workers {
   std::atomic<int> spare_;
 };
 
+/// `usual`, unless `more` has more threads: for a loop that spends its time waiting on a store.
+inline Workers& larger_of(Workers& usual, Workers& more) {
+  return more.threads() > usual.threads() ? more : usual;
+}
+
 /// Far more threads than cores, for loops whose tasks wait on a network and hold little memory.
 Workers& waiting_workers();
 

@@ -96,6 +96,9 @@ struct Unlisted {
   std::vector<std::pair<std::string, Error>> closed_namespaces;
 };
 
+/// Of a new table's own folder. It may never lie inside another table's.
+enum class Vacancy : std::uint8_t { required, waived };
+
 enum class NameChange : std::uint8_t { register_table, rename, drop };
 
 /// Knows which tables exist, and keeps them. No method deletes a table's files.
@@ -118,7 +121,7 @@ class Catalog : public TableKeeper {
 
   /// The location to record for a new table: `wanted`, as it was typed, or the default if that is empty.
   /// Changes nothing, and throws if the table could not be created there.
-  virtual std::string place_table(const TableId& id, const std::string& wanted) const = 0;
+  virtual std::string place_table(const TableId& id, const std::string& wanted, Vacancy vacancy) const = 0;
   /// At a location from `place_table`. Its namespace is made if need be.
   virtual MetadataFile create_table(const TableId& id, const NewTable& table) const = 0;
 

@@ -40,9 +40,10 @@ NextVersion next_version(const Store& store, const TableChange& change, std::str
   return {.version = std::move(version), .base = std::move(base)};
 }
 
-void check_location_is_free(const Store& store, const std::string& location, std::string_view root) {
+void check_location_is_free(const Store& store, const std::string& location, std::string_view root,
+                            Vacancy vacancy) {
   for (std::string_view folder = location;; folder = parent_of(folder)) {
-    if (is_table_folder(store, folder)) {
+    if ((vacancy == Vacancy::required || folder != location) && is_table_folder(store, folder)) {
       throw Error(ErrorKind::usage, fmt::format("{} already holds a table's files", folder),
                   "Two tables must not share a folder. Choose another name or --location, or `icekeel "
                   "register` the table that is there.");

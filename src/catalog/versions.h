@@ -36,6 +36,7 @@ constexpr std::string_view lost_the_race = "another writer committed first";
 
 /// Throws if `location` holds a table, or lies inside one below `root`: cleaning up either table would then
 /// delete the other's files.
-void check_location_is_free(const Store& store, const std::string& location, std::string_view root);
+void check_location_is_free(const Store& store, const std::string& location, std::string_view root,
+                            Vacancy vacancy);
 
 }  // namespace icekeel

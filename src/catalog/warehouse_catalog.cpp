@@ -53,7 +53,7 @@ class WarehouseCatalog final : public Catalog {
     return keeper(id).commit(id, change);
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted) const override {
+  std::string place_table(const TableId& id, const std::string& wanted, Vacancy vacancy) const override {
     if (has_table(id)) throw_name_taken(*this, id);
     const std::string folder = named_folder(id);
     if (to_string(id).contains('=') || id.space.size() > max_namespace_levels) {
@@ -67,9 +67,9 @@ class WarehouseCatalog final : public Catalog {
                               to_string(id), folder),
                   "Leave out --location, or use a SQLite catalog.");
     }
-    check_location_is_free(*folder_store_, folder, root_);
-    const auto children = folder_store_->list(folder);
-    if (std::ranges::any_of(children, [](const ObjectInfo& child) { return child.name != "metadata"; })) {
+    check_location_is_free(*folder_store_, folder, root_, vacancy);
+    const auto is_stray = [](const ObjectInfo& child) { return child.name != "metadata"; };
+    if (vacancy == Vacancy::required && std::ranges::any_of(folder_store_->list(folder), is_stray)) {
       throw Error(ErrorKind::usage, fmt::format("{} is not empty", folder),
                   "What is there would pass for the new table's orphan files. Choose another name.");
     }

@@ -43,7 +43,7 @@ auto survey_each(Session& session, std::span<const TableSource> sources, const S
   if (sources.size() > 1) resources.events.progress = Events().progress;
   std::vector<Result> results;
   Workers more(tables_at_once(sources, resources.workers.threads()));
-  (more.threads() > resources.workers.threads() ? more : resources.workers)
+  larger_of(resources.workers, more)
       .map_in_order(
           sources.size(),
           [&](std::size_t i) -> std::expected<Result, Error> {

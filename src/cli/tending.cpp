@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "cli/repairing.h"
 #include "health/saved_plan.h"
+#include "health/stored_json.h"
 #include "server/lease.h"
 
 namespace icekeel {
@@ -74,9 +75,10 @@ void Tender::repair(const Watched& table, Plan plan) {
   const Json receipt = carry_out_quietly(session_, {"serve", std::move(plan), std::move(id), load},
                                          {.max_duration_ms = for_ms});
   for (const Json& step : receipt.at("steps")) {
-    session_.streams().log(fmt::format(
-        "{}: {} {}: {}", name.text, step.value("action", ""), step.value("status", ""),
-        step.value(step.at("status") == "done" ? "summary" : "reason", Json("")).get<std::string>()));
+    const bool has_reason = step.at("status") != "done" && has_member(step, "reason");
+    session_.streams().log(fmt::format("{}: {} {}: {}", name.text, text_at(step, "action"),
+                                       text_at(step, "status"),
+                                       text_at(step, has_reason ? "reason" : "summary")));
   }
   schedule_.record(table, !session_.take_failures().empty(), current_time_ms());
   fleet_.mark_changed(name, takes_orphans);

@@ -30,6 +30,12 @@ FleetSettings WatchFlags::settings(Session& session) const {
           }};
 }
 
+void write_metrics_file(const std::string& path, std::string_view text) {
+  DraftFile file(path, "the metrics");
+  file.append(text);
+  file.close();
+}
+
 void write_run_metrics(Session& session, Ledger& ledger, const std::string& path) {
   FleetSettings settings = WatchFlags().settings(session);
   // The command has said all this.
@@ -37,10 +43,9 @@ void write_run_metrics(Session& session, Ledger& ledger, const std::string& path
   settings.on_failure = [](const TableName&, const Error&) {};
   Fleet fleet(std::move(settings));
   fleet.refresh([&] { return ledger.take_sources(); });
-  DraftFile file(path, "the metrics");
-  file.append(
+  write_metrics_file(
+      path,
       to_prometheus({.fleet = *fleet.state(), .ledger = ledger.entries(), .now_ms = current_time_ms()}));
-  file.close();
 }
 
 }  // namespace icekeel

@@ -18,7 +18,10 @@ struct WatchFlags {
   FleetSettings settings(Session& session) const;
 };
 
-/// The tables that the command loaded, as they now are, and what it did to them. The file appears whole.
+/// The file appears whole, so a collector never reads half of it.
+void write_metrics_file(const std::string& path, std::string_view text);
+
+/// The tables that the command loaded, as they now are, and what it did to them.
 void write_run_metrics(Session& session, Ledger& ledger, const std::string& path);
 
 }  // namespace icekeel

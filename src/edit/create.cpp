@@ -59,7 +59,7 @@ Table create_table(const std::shared_ptr<const Catalog>& catalog, const TableId&
                    const TableDefinition& definition, const CommitContext& context) {
   NewTable table = define_table(id, definition);
   table.uuid = random_uuid();
-  table.location = catalog->place_table(id, definition.location);
+  table.location = catalog->place_table(id, definition.location, Vacancy::required);
   table.timestamp_ms = context.clock();
   return at_version({.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)},
                      .store = catalog->store(),

@@ -41,6 +41,9 @@ class RoutedStore final : public Store {
   std::vector<ObjectInfo> list(std::string_view folder) const override {
     return pass(Purpose::read, &Store::list, folder);
   }
+  std::vector<ObjectInfo> list_first(std::string_view folder, std::size_t enough) const override {
+    return pass(Purpose::read, &Store::list_first, folder, enough);
+  }
   std::vector<ObjectInfo> list_deep(std::string_view folder) const override {
     return pass(Purpose::read, &Store::list_deep, folder);
   }

@@ -90,6 +90,10 @@ class Store {
 
   /// A folder's own files and folders, by name. Empty if there is no such folder.
   virtual std::vector<ObjectInfo> list(std::string_view folder) const = 0;
+  /// As `list`, but it may stop once it has more than `enough`.
+  virtual std::vector<ObjectInfo> list_first(std::string_view folder, std::size_t /*enough*/) const {
+    return list(folder);
+  }
   /// For a walk of a whole tree. Where it saves requests, the files below take the place of the folders, with
   /// slashes in their names.
   virtual std::vector<ObjectInfo> list_deep(std::string_view folder) const { return list(folder); }

@@ -43,7 +43,7 @@ void check_create(const Lab& lab, const TableId& id, const CreateStep& step, Out
     }
     if (lab.catalog) lab.catalog->check_can(NameChange::drop);
   } else if (lab.catalog) {
-    lab.catalog->place_table(id, {});
+    lab.catalog->place_table(id, {}, Vacancy::required);
   }
   outlines[id] = {define_table(id, step.definition).schema, step.definition.format_version,
                   step.definition.properties};

@@ -147,7 +147,9 @@ StepResult upgrade_table(const Table& table, int version, const RepairContext& c
       fail_invalid("the catalog took the request, and did not change the version");
     result.details["format_version"] = raised.table.metadata.format_version;
     if (convert_deletes(raised.table, context, result)) verify_rows(table, before, context, result);
-  } catch (const Error& error) {
+  } catch (Error& error) {
+    if (result.details.contains("format_version"))
+      error.add_context(fmt::format("now version {}, but not finished", version));
     result.status = StepStatus::failed;
     result.reason = error.what();
     result.failure = error;

@@ -83,9 +83,7 @@ void Fleet::add_lags(std::vector<Watched>& tables) const {
       if (!catalog) catalog = open_catalog(home);
       const TableMetadata source = catalog->load_table(table.source.name.id).metadata;
       const TableMetadata replica = load_table(table.source, settings_.access).metadata;
-      if (find_property(replica.properties, "icekeel.replica.source") !=
-          source.uuid.value_or(source.location))
-        fail_invalid("the table of that name is not its source");
+      if (!is_replica_of(replica, source)) fail_invalid("the table of that name is not its source");
       table.lag = lag_of(source, &replica, current_time_ms());
     } catch (const Error& error) {
       check_interrupt();
@@ -126,7 +124,7 @@ void Fleet::refresh(const std::function<std::vector<TableSource>()>& select) {
   };
   Workers& workers = settings_.resources.workers;
   Workers more(tables_at_once(sources, workers.threads()));
-  (more.threads() > workers.threads() ? more : workers)
+  larger_of(workers, more)
       .map_in_order(sources.size(), look, [&](std::size_t, std::pair<bool, Watched> found) {
         next.surveys += found.first ? 1 : 0;
         next.tables.push_back(std::move(found.second));

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/interrupt.h"
+#include "edit/replica/replicate.h"
 #include "health/playbook.h"
 #include "repair/storage/orphans.h"
 #include "repair/storage/quarantine.h"
@@ -68,7 +69,7 @@ Vitals take_vitals(Survey survey, const Invocation& invocation) {
                 .file_records = spread_of_files(survey.census, &Tally::records),
                 .file_bytes = spread_of_files(survey.census, &Tally::bytes),
                 .summary = head != nullptr ? head->summary : Properties(),
-                .is_replica = survey.metadata().properties.contains("icekeel.replica.source")};
+                .is_replica = is_replica(survey.metadata())};
   vitals.files_under_target = std::ranges::count_if(
       survey.census.data_files,
       [&](const CensusDataFile& file) { return file.bytes < survey.thresholds.target_file_bytes; });

@@ -1,5 +1,6 @@
 """Every command that changes a table or a catalog, and how the warehouse is made ready for it."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,14 +14,18 @@ class Scenario:
     prepare: Callable[[Lake], object] = lambda _: None
     # Otherwise a second run is refused once the first has taken effect, as a name that is taken is.
     repeats: bool = True
-    # A second run improves even on a first that met no fault, so either one's layout will do.
-    improves_twice: bool = False
+    # A second run does more even after a first that met no fault, so its layout will do for a second run.
+    acts_twice: bool = False
     needs_database: bool = False
     starts_damaged: bool = False
+    # What a failed run has copied or moved is there for the next.
+    keeps_files: bool = False
+    versions: tuple[int, ...] = (2, 3)
 
     @property
     def variants(self):
-        return [variant for variant in VARIANTS if variant.catalog == "sqlite" or not self.needs_database]
+        fitting = [variant for variant in VARIANTS if variant.version in self.versions]
+        return [variant for variant in fitting if variant.catalog == "sqlite" or not self.needs_database]
 
 
 def add_equality_deletes(lake):
@@ -86,6 +91,20 @@ def stage(lake):
     lake.run("compact", TABLE)
 
 
+def outrun_a_replica(lake):
+    lake.run("replicate", TABLE, "lab.copy")
+    lake.run("delete", TABLE, "--where", "id < 300000000000")
+
+
+def run_workers(lake):
+    plan, task = lake.arena / "plan.json", lake.arena / "task.json"
+    lake.run("plan", TABLE, "--only", "compact", "--out", plan)
+    (only,) = lake.run("worker", "--split", plan).json["tasks"]
+    task.write_text(json.dumps(only))
+    (lake.arena / "results").write_text(lake.icekeel.run("worker", task).out)
+    return lake.arena
+
+
 # A row that has been updated matches no more, so a second run has nothing to do.
 UPDATE = "update lab.t --set note=upper(note) --where 'id < 300000000000 AND note <> upper(note)'"
 
@@ -95,9 +114,7 @@ SCENARIOS = [
     Scenario("compact-equality", "compact lab.t", add_equality_deletes),
     Scenario("compact-sort", "compact lab.t --strategy sort --sort-order id"),
     Scenario("compact-partial", "compact lab.t --partial-progress"),
-    Scenario(
-        "compact-deletes", "compact-deletes lab.t --rewrite-all", add_equality_deletes, improves_twice=True
-    ),
+    Scenario("compact-deletes", "compact-deletes lab.t --rewrite-all", add_equality_deletes, acts_twice=True),
     Scenario("compact-manifests", "compact-manifests lab.t"),
     Scenario("expire", "expire lab.t --older-than 0s", compact),
     Scenario("expire-at-once", "expire lab.t --older-than 0s --no-quarantine", compact),
@@ -106,7 +123,13 @@ SCENARIOS = [
     Scenario("fix", "fix lab.t"),
     Scenario("apply", "apply {0}", save_plan),
     Scenario("quarantine-restore", "quarantine restore lab.t", take_orphans),
-    Scenario("quarantine-revive", "quarantine restore lab.t --snapshot {0}", expire, repeats=False),
+    Scenario(
+        "quarantine-revive",
+        "quarantine restore lab.t --snapshot {0}",
+        expire,
+        repeats=False,
+        keeps_files=True,
+    ),
     Scenario("quarantine-purge", "quarantine purge lab.t", expire),
     Scenario("rollback", "rollback lab.t --to {0}", first_snapshot),
     Scenario("check-repair", "check lab.t --repair", lose_a_file, starts_damaged=True),
@@ -124,9 +147,13 @@ SCENARIOS = [
     Scenario("ref-drop", "ref drop lab.t kept", tag, repeats=False),
     Scenario("ref-cherry-pick", "ref cherry-pick lab.t audit", stage, repeats=False),
     Scenario("load", "load lab.t {0}", save_feed, repeats=False),
-    Scenario("load-overwrite", "load lab.t {0} --overwrite-partitions", save_feed),
+    Scenario("load-overwrite", "load lab.t {0} --overwrite-partitions", save_feed, acts_twice=True),
     Scenario("merge-copy", "merge lab.t {0} --on id --mode copy-on-write", save_feed, repeats=False),
     Scenario("merge-merge", "merge lab.t {0} --on id --mode merge-on-read", save_feed, repeats=False),
     Scenario("erase", "delete lab.t --where id<300000000000 --erase"),
+    Scenario("upgrade", "upgrade lab.t --to 3", versions=(2,)),
+    Scenario("replicate", "replicate lab.t lab.copy", keeps_files=True),
+    Scenario("replicate-again", "replicate lab.t lab.copy", outrun_a_replica, keeps_files=True),
+    Scenario("apply-results", "apply {0}/plan.json --results {0}/results", run_workers),
 ]
 BY_NAME = {scenario.name: scenario for scenario in SCENARIOS}

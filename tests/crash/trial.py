@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crash.durability import assert_durable
 from crash.faults import SIGNALS, Fault
-from crash.lake import files_of
+from crash.lake import TABLE, files_of
 
 KINDS = {"kill": 8, "interrupt": 3, "terminate": 1, "io-error": 5, "full-disk": 3}
 TOTALS = ("total-data-files", "total-delete-files")
@@ -15,7 +15,7 @@ TOTALS = ("total-data-files", "total-delete-files")
 @dataclass
 class State:
     contents: dict | None  # Each table's rows, columns, properties and refs. None if one is damaged.
-    layout: dict  # Each table's numbers of files and manifests.
+    layout: dict  # Each table's format version, and its numbers of files and manifests.
     snapshots: set[int]
     pointers: dict[str, Path]
     files: set[Path]
@@ -29,7 +29,8 @@ def observe(lake):
     contents, layout = {}, {}
     for name, table in tables.items():
         head = table.current_snapshot()
-        layout[name] = head and ([head.summary[key] for key in TOTALS], len(head.manifests(table.io)))
+        counts = head and ([head.summary[key] for key in TOTALS], len(head.manifests(table.io)))
+        layout[name] = table.format_version, counts
         if check.status == 0:
             contents[name] = lake.rows(name, table), table.schema(), table.properties, sorted(table.refs())
     snapshots = {s.snapshot_id for table in tables.values() for s in table.snapshots()}
@@ -55,7 +56,7 @@ class Trial:
         self.commits = assert_durable(lake, self.clean.calls, self.before.files)
         assert self.commits > 0 or self.after.pointers == self.before.pointers, "the log shows no commit"
         self.layouts = [self.after.layout]
-        if scenario.improves_twice:
+        if scenario.acts_twice:
             lake.run(*self.arguments)
             self.layouts.append(observe(lake).layout)
 
@@ -132,6 +133,9 @@ class Trial:
                 a.get(key) or 0 for a in actuals for key in ("objects_quarantined", "objects_deleted")
             )
             assert taken == len(self.before.files - left.files), "the receipt miscounts files"
+        elif report.get("is_one_way") and report["tables"]:
+            told = report["tables"][0]["format_version"]
+            assert told == left.layout[TABLE][0], "it reported another format version"
         elif report.get("status") == "done":
             assert left.contents == self.after.contents, "it reported a change that was not made"
         else:
@@ -149,8 +153,7 @@ class Trial:
             }
         new = left.files - self.before.files - used
         litter = sorted(path for path in new if "_quarantine" not in path.parts or path.suffix == ".tmp")
-        # What a revival has moved back belongs to the tag that a second run makes.
-        assert not litter or self.scenario.name == "quarantine-revive", f"it left {litter}"
+        assert not litter or self.scenario.keeps_files, f"it left {litter}"
 
     def unfinished(self, state):
         """What sets `state` apart from the end of the run without faults, if anything does."""

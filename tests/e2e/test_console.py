@@ -153,6 +153,15 @@ def test_the_palette_browses_the_location_and_help_lists_the_keys(demo):
     demo.press("x").lacks("Next source")
 
 
+def test_help_scrolls_in_the_smallest_window(icekeel):
+    with Terminal(icekeel, "--demo", size=(40, 12)) as console:
+        console.shows("clickstream")
+        console.press("?").shows("j and k scroll")
+        console.lacks("A click selects")
+        console.press(*["j"] * 60).shows("A click selects")
+        console.press("k").lacks("A click selects")
+
+
 def test_the_mouse_selects_opens_and_scrolls(demo):
     demo.click("orders").shows("shop.orders")
     demo.click("Snapshots").shows("[Snapshots]", "append")

@@ -99,6 +99,30 @@ def test_a_damaged_copy_of_a_stopped_run_is_copied_again(house, icekeel, tmp_pat
     assert backup.tuples() == house.tuples()
 
 
+@pytest.mark.parametrize("kind", ["sqlite", "path"])
+def test_a_first_run_that_failed_is_finished_by_the_next(house, icekeel, tmp_path, kind):
+    house.fill(ROWS, "--partition-by", "part")
+    standby = Warehouse(icekeel, tmp_path / "standby", kind)
+    last = max(house.folder.rglob("*.parquet"))
+    aside = last.rename(tmp_path / "aside")
+    replicate(house, standby, status=1)
+    aside.rename(last)
+    replicate(house, standby)
+    assert standby.tuples() == house.tuples()
+
+
+def test_no_replica_is_made_among_other_files_or_inside_another_table(house, standby, icekeel, tmp_path):
+    house.fill(ROWS)
+    folders = Warehouse(icekeel, tmp_path / "folders", "path")
+    (folders.folder / "db/t/data").mkdir(parents=True)
+    assert "is not empty" in replicate(house, folders, status=2)["errors"][0]["message"]
+    standby.fill(ROWS, name="db.other")
+    inside = standby.folder / "db/other/copy"
+    assert (
+        "already holds" in replicate(house, standby, "--location", inside, status=2)["errors"][0]["message"]
+    )
+
+
 def test_a_bookmark_goes_with_the_table(house, standby):
     house.fill(ROWS, "--bookmark", "b")
     replicate(house, standby)

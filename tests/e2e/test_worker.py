@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.advised import make_sick
+from support.lab import Lab
 from support.rows import in_order
 
 
@@ -72,6 +73,24 @@ def test_deletes_that_land_while_workers_run_are_carried_over(house, version):
     groups = apply(house, results)["steps"][0]["groups"]
     assert (groups["carried"], groups["redone"]) == (4, 0)
     assert_compacted(house, rows)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_equality_deletes_from_before_and_during_the_work_both_hold(house, version):
+    def upsert():
+        merge = {"op": "merge", "table": "db.t", "key": ["id", "part"], "source_rows": 30, "key_overlap": 1}
+        Lab(house.icekeel, house.folder).run(merge | {"deletes": "equality"})
+
+    make_table(house, version)
+    rows = house.tuples()
+    upsert()
+    house.run("plan", "db.t", "--only", "compact", "--out", "plan.json")
+    results = work(house, house.run("worker", "--split", "plan.json").out.splitlines())
+    upsert()
+    assert apply(house, results)["steps"][0]["groups_from_workers"] == 4
+    # PyIceberg applies no equality deletes. Each upsert put back the very rows that it deleted.
+    house.run("compact-deletes", "db.t", "--rewrite-all", "--yes")
+    assert house.tuples() == rows
 
 
 def test_a_task_with_no_result_or_a_lost_file_is_done_by_apply(house):

@@ -10,6 +10,7 @@ import urllib.request
 import uuid
 
 from support.program import PROGRAM
+from support.warehouse import Warehouse
 
 
 def samples(text):
@@ -68,11 +69,15 @@ class Served:
 
 @contextlib.contextmanager
 def serving(house, *flags, policy=None, port=0):
+    """`house` is a Warehouse, or a Lake, which is the default catalog."""
     home = house.icekeel.home
     log = home / f"{uuid.uuid4()}.log"
-    command = [PROGRAM, "serve", "-c", house.folder, "--listen", f"127.0.0.1:{port}", "--interval", "50ms"]
+    command = [PROGRAM, "serve", "--listen", f"127.0.0.1:{port}", "--interval", "50ms"]
+    if isinstance(house, Warehouse):
+        command += ["-c", house.folder]
     if policy is not None:
-        command += ["--policy", house.file(f"{uuid.uuid4()}.yaml", json.dumps({"version": 1} | policy))]
+        log.with_suffix(".yaml").write_text(json.dumps({"version": 1} | policy))
+        command += ["--policy", log.with_suffix(".yaml")]
     with log.open("w") as output:
         process = subprocess.Popen(
             [*command, "--log-format", "json", *flags], stderr=output, env=house.icekeel.environment, cwd=home

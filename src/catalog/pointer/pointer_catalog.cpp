@@ -184,7 +184,7 @@ class PointerCatalog final : public Catalog {
     return reply;
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted) const override {
+  std::string place_table(const TableId& id, const std::string& wanted, Vacancy vacancy) const override {
     guard_->check_may_change_names();
     pointers_->check_name(id);
     if (pointers_->find(id)) throw_name_taken(*this, id);
@@ -192,7 +192,7 @@ class PointerCatalog final : public Catalog {
         settings_.warehouse.empty() ? "" : recorded_location(settings_.warehouse, storage_.remaps);
     std::string location =
         wanted.empty() ? default_location(id, root) : recorded_location(wanted, storage_.remaps);
-    check_location_is_free(*storage_.store, location, root);
+    check_location_is_free(*storage_.store, location, root, vacancy);
     return location;
   }
 

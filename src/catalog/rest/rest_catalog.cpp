@@ -137,14 +137,14 @@ class RestCatalog final : public Catalog {
     }
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted) const override {
+  std::string place_table(const TableId& id, const std::string& wanted, Vacancy vacancy) const override {
     check_offers("POST", "namespaces/{namespace}/tables", "create tables");
     if (client_->send(load_call(*client_, id)).is_success()) throw_name_taken(*this, id);
     // The server chooses, and says where only once it has created the table.
     if (wanted.empty()) return {};
     std::string location = recorded_location(wanted, {});
     try {
-      check_location_is_free(*store_, location, "");
+      check_location_is_free(*store_, location, "", vacancy);
     } catch (const Error& error) {
       // Credentials are lent only for a table that exists.
       if (error.kind() != ErrorKind::denied) throw;

@@ -22,7 +22,7 @@ ExitStatus run_create(const CreateFlags& options, Session& session) {
     if (!new_database) {
       const auto catalog = open_or_create_catalog(session.access());
       name.catalog = catalog->name();
-      planned.location = catalog->place_table(id, definition.location);
+      planned.location = catalog->place_table(id, definition.location, Vacancy::required);
     }
     return *stop_if_dry_run(session, describe_creation(name, planned, new_database));
   }

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/row_output.h"
 #include "cli/watching.h"
-#include "io/draft_file.h"
 #include "server/cloudwatch.h"
 #include "server/prometheus.h"
 
@@ -40,11 +39,7 @@ ExitStatus run_metrics(const MetricsFlags& flags, Session& session) {
     if (table.failure) session.report({table.source.name, *table.failure});
   }
   const std::string text = to_prometheus({.fleet = *state, .now_ms = current_time_ms()});
-  if (!session.metrics_out().empty()) {
-    DraftFile file(session.metrics_out(), "the metrics");
-    file.append(text);
-    file.close();
-  }
+  if (!session.metrics_out().empty()) write_metrics_file(session.metrics_out(), text);
   if (!flags.cloudwatch.empty()) {
     send_to_cloudwatch(flags, *state, session);
   } else if (session.wants_json()) {

@@ -65,16 +65,13 @@ ReplicaHome find_home(const ReplicateFlags& flags, const Table& source, const Se
                   fmt::format("--location: {} is already at {}", to_string(id), home.location),
                   "Leave out --location.");
   } else {
-    home.location =
-        flags.location.empty() ? home.catalog->place_table(id, "") : recorded_location(flags.location, {});
+    home.location = home.catalog->place_table(id, flags.location, Vacancy::waived);
+    if (home.location.empty())
+      throw Error(ErrorKind::usage,
+                  "--location is required, since this catalog does not say where a table would go");
+    if (!was_begun(home, source.metadata)) home.catalog->place_table(id, flags.location, Vacancy::required);
   }
-  if (home.location.empty())
-    throw Error(ErrorKind::usage,
-                "--location is required, since this catalog does not say where a table would go");
-  if (!can_register(*home.catalog)) {
-    if (!home.table) home.location = home.catalog->place_table(id, flags.location);
-    home.catalog = nullptr;
-  }
+  if (!can_register(*home.catalog)) home.catalog = nullptr;
   return home;
 }
 

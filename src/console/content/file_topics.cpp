@@ -134,8 +134,11 @@ Topic entries_topic(std::string title, const TableAt& at, const std::string& man
 }
 
 Chunk list_folder(const StoreFolder& folder) {
+  constexpr std::size_t most = 10'000;
   std::vector<ObjectInfo> objects =
-      in_file("folder", folder.location, [&] { return folder.store->list(folder.location); });
+      in_file("folder", folder.location, [&] { return folder.store->list_first(folder.location, most); });
+  std::string remark = objects.size() > most ? fmt::format("stopped at {}", format_count(most)) : "";
+  objects.resize(std::min(objects.size(), most));
   std::ranges::stable_partition(objects, &ObjectInfo::is_folder);
   std::vector<Json> records;
   for (const ObjectInfo& object : objects) {
@@ -147,7 +150,7 @@ Chunk list_folder(const StoreFolder& folder) {
   return first_page_of(
       {{{"size", "/size", Show::bytes}, {"modified (UTC)", "/modified", Show::instant}, {"name", "/name"}},
        "/location"},
-      std::move(records));
+      std::move(records), std::move(remark));
 }
 
 }  // namespace

@@ -9,8 +9,23 @@ void Background::start_thread(Action action) {
   std::thread(std::move(action)).detach();
 }
 
+Background Background::lane() const {
+  Background copy = *this;
+  copy.under_way_ = std::make_shared<std::atomic<int>>();
+  return copy;
+}
+
+bool Background::is_crowded() const {
+  constexpr int most_under_way = 64;
+  return *under_way_ >= most_under_way;
+}
+
 void Background::run(std::function<Action()> work) const {
-  start_([*this, work = std::move(work)] { post(work()); });
+  ++*under_way_;
+  start_([*this, work = std::move(work)] {
+    post(work());
+    --*under_way_;
+  });
 }
 
 void Background::post(Action action) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -18,6 +19,11 @@ class Background {
   /// By default each piece of work has a thread that nobody waits for, so one that stalls holds up nothing.
   explicit Background(Start start = start_thread) : start_(std::move(start)) {}
 
+  /// A copy that counts its own work, so that a source that stalls does not crowd out the others.
+  Background lane() const;
+  /// Work that can wait should then not be started: a thread that stalls cannot be called back.
+  bool is_crowded() const;
+
   /// `work` must not throw.
   void run(std::function<Action()> work) const;
   /// From any thread.
@@ -35,6 +41,7 @@ class Background {
 
   Start start_;
   std::shared_ptr<Queue> queue_ = std::make_shared<Queue>();
+  std::shared_ptr<std::atomic<int>> under_way_ = std::make_shared<std::atomic<int>>();
 };
 
 }  // namespace icekeel

@@ -16,7 +16,10 @@ constexpr std::int64_t settling_ms = 80;
 Console::Console(const std::vector<SourcePtr>& sources, Background background, Clipboard clipboard,
                  AthenaSettings athena)
     : background_(std::move(background)), clipboard_(std::move(clipboard)), athena_(std::move(athena)) {
-  for (const SourcePtr& source : sources) workspaces_.emplace_back(source);
+  for (const SourcePtr& source : sources) {
+    workspaces_.emplace_back(source);
+    lanes_.push_back(background_.lane());
+  }
 }
 
 void Console::press(Key key) {
@@ -25,7 +28,8 @@ void Console::press(Key key) {
   if (key == "Ctrl-C") return workspace().desk() != nullptr && workspace().desk()->cancel() ? void() : quit();
   if (prompt_ == Prompt::filter) return press_in_filter(key);
   if (prompt_ == Prompt::palette) return press_in_palette(key);
-  if (std::exchange(prompt_, Prompt::none) == Prompt::help && key != "q") return;
+  if (prompt_ == Prompt::help && key != "q") return press_in_help(key);
+  prompt_ = Prompt::none;
   if (workspace().desk() != nullptr && workspace().desk()->press(key)) return;
   for (const Order& order : keyed_orders()) {
     if (std::ranges::contains(order.keys, key)) return order.run(*this);
@@ -46,7 +50,7 @@ bool Console::tick(std::int64_t now_ms) {
   now_ms_ = now_ms;
   const bool has_changed = background_.deliver();
   if (now_ms < quiet_from_ms_) return has_changed;
-  for (Deck* deck : workspace().visible()) deck->pane().tend(background_);
+  for (Deck* deck : workspace().visible()) deck->pane().tend(lanes_[source_]);
   return has_changed;
 }
 
@@ -72,7 +76,7 @@ void Console::open_prompt(Prompt prompt) {
   if (prompt == Prompt::filter && deck == nullptr) return;
   prompt_ = prompt;
   typed_ = TextField(prompt == Prompt::filter ? deck->pane().filter() : "");
-  palette_cursor_ = 0;
+  palette_cursor_ = help_top_ = 0;
   // Otherwise a filter that hides the selection would move the focus from under it.
   if (prompt == Prompt::filter) workspace().focus(*deck);
 }
@@ -112,6 +116,21 @@ void Console::press_in_palette(Key key) {
   } else if (typed_.press(key)) {
     palette_cursor_ = 0;
   }
+}
+
+void Console::press_in_help(Key key) {
+  if (key == "Down" || key == "j") {
+    ++help_top_;
+  } else if (key == "Up" || key == "k") {
+    help_top_ -= std::min(help_top_, 1UZ);
+  } else {
+    prompt_ = Prompt::none;
+  }
+}
+
+std::size_t Console::help_top(std::size_t hidden_lines) {
+  help_top_ = std::min(help_top_, hidden_lines);
+  return help_top_;
 }
 
 Deck* Console::chosen_table() {

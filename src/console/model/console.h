@@ -61,22 +61,28 @@ class Console {
   std::vector<Order> palette();
   std::size_t palette_cursor() const { return palette_cursor_; }
   void run_from_palette(std::size_t index);
+  /// The first line of the help to show, when `hidden_lines` of it do not fit.
+  std::size_t help_top(std::size_t hidden_lines);
 
  private:
   void press_in_filter(Key key);
   void press_in_palette(Key key);
+  void press_in_help(Key key);
   /// Null, with a message, if no table is chosen.
   Deck* chosen_table();
 
   std::deque<Workspace> workspaces_;
   std::size_t source_ = 0;
   Background background_;
+  /// By source.
+  std::vector<Background> lanes_;
   Clipboard clipboard_;
   AthenaSettings athena_;
 
   Prompt prompt_ = Prompt::none;
   TextField typed_;
   std::size_t palette_cursor_ = 0;
+  std::size_t help_top_ = 0;
   std::string message_;
   bool has_quit_ = false;
   std::int64_t now_ms_ = 0;

@@ -139,25 +139,36 @@ std::string keys_text(const Order& order) {
   return join(names, " ");
 }
 
-ftxui::Element draw_help(Ink& ink, Room room) {
+/// In two columns if there is the width for them.
+std::vector<Line> help_lines(bool is_wide) {
   const std::span<const Order> orders = keyed_orders();
-  const std::size_t half = (orders.size() + 1) / 2;
-  const Room box{std::min(room.width, 80), std::min(room.height, static_cast<int>(half) + 4)};
-  ftxui::Elements lines;
-  for (std::size_t i = 0; i < half; ++i) {
-    Line line =
-        window_of({{fmt::format("{:<17}", keys_text(orders[i])), Tone::accent}, orders[i].name}, 0, 41);
-    if (i + half < orders.size())
+  const std::size_t rows = is_wide ? (orders.size() + 1) / 2 : orders.size();
+  std::vector<Line> lines;
+  for (std::size_t i = 0; i < rows; ++i) {
+    Line& line = lines.emplace_back(
+        window_of({{fmt::format("{:<17}", keys_text(orders[i])), Tone::accent}, orders[i].name}, 0, 41));
+    if (i + rows < orders.size())
       line.append_range(
-          Line{{fmt::format("{:<7}", keys_text(orders[i + half])), Tone::accent}, orders[i + half].name});
-    lines.push_back(ink.draw(line));
+          Line{{fmt::format("{:<7}", keys_text(orders[i + rows])), Tone::accent}, orders[i + rows].name});
   }
-  lines.push_back(ftxui::text(""));
-  lines.push_back(
-      ink.draw(Span("A click selects, a second opens, and one on a footer loads more.", Tone::faint)));
-  return draw_frame(ink, box, /*is_focused=*/true,
-                    {{"Keys", Tone::strong}, {"; : lists the commands too", Tone::faint}},
-                    ftxui::vbox(std::move(lines)));
+  lines.emplace_back();
+  lines.push_back({{"A click selects, a second opens, and one on a footer loads more.", Tone::faint}});
+  return lines;
+}
+
+ftxui::Element draw_help(Ink& ink, Console& console, Room room) {
+  constexpr int full_width = 80;
+  const std::vector<Line> lines = help_lines(room.width >= full_width);
+  const Room box{std::min(room.width, full_width), std::min(room.height, static_cast<int>(lines.size()) + 2)};
+  const auto shown = static_cast<std::size_t>(box.inside().height);
+  const std::size_t hidden = lines.size() - shown;
+  ftxui::Elements drawn;
+  for (const Line& line : std::span(lines).subspan(console.help_top(hidden), shown))
+    drawn.push_back(ink.draw(window_of(line, 0, box.inside().width)));
+  return draw_frame(
+      ink, box, /*is_focused=*/true,
+      {{"Keys", Tone::strong}, {hidden > 0 ? "; j and k scroll" : "; : lists the commands too", Tone::faint}},
+      ftxui::vbox(std::move(drawn)));
 }
 
 ftxui::Element draw_palette(Ink& ink, Console& console, Room room) {
@@ -190,7 +201,7 @@ ftxui::Element draw_console(Ink& ink, Console& console, Room room) {
   const int message_lines = std::min(((cells_of(console.message()) + 1) / room.width) + 1, 3);
   const Room body{room.width, room.height - 1 - message_lines};
   // A prompt is drawn first, so that it takes the clicks.
-  const ftxui::Element popup = console.prompt() == Prompt::help      ? draw_help(ink, body)
+  const ftxui::Element popup = console.prompt() == Prompt::help      ? draw_help(ink, console, body)
                                : console.prompt() == Prompt::palette ? draw_palette(ink, console, body)
                                                                      : ftxui::emptyElement();
   const Prompt prompt = console.prompt();

@@ -114,7 +114,7 @@ std::map<std::int64_t, std::string> Mirror::copy() {
   const bool is_remote = source_.store->is_remote(paths_.source) || replica_.store->is_remote(paths_.replica);
   // Each copy holds a few pieces and an upload's parts.
   Workers more(static_cast<int>(std::clamp<std::int64_t>(resources_.memory_bytes / (64 * mib), 1, 32)));
-  Workers& workers = is_remote && more.threads() > resources_.workers.threads() ? more : resources_.workers;
+  Workers& workers = is_remote ? larger_of(resources_.workers, more) : resources_.workers;
   workers.map_in_order(
       missing_files_.size(),
       [&](std::size_t i) {

@@ -27,9 +27,9 @@ std::string identity_of(const TableMetadata& source) {
   return source.uuid.value_or(source.location);
 }
 
-bool is_replica_of(const TableMetadata& replica, const TableMetadata& source) {
-  const auto id = find_property(replica.properties, source_id_key);
-  return id == identity_of(source) || id == source.location;
+/// An empty file, which is the first that a replica gets.
+std::string claim_of(const ReplicaHome& home, const TableMetadata& source) {
+  return child_of(home.location, "_icekeel/replica-of-" + to_hex(hash128(identity_of(source))));
 }
 
 /// Those that a replica shares with its source.
@@ -125,6 +125,20 @@ void point_catalog_at(const ReplicaHome& home, const std::string& metadata_locat
 }
 
 }  // namespace
+
+bool was_begun(const ReplicaHome& home, const TableMetadata& source) {
+  return in_file("folder", home.location,
+                 [&] { return home.store->stat(claim_of(home, source)).has_value(); });
+}
+
+bool is_replica(const TableMetadata& table) {
+  return table.properties.contains(source_id_key);
+}
+
+bool is_replica_of(const TableMetadata& replica, const TableMetadata& source) {
+  const auto id = find_property(replica.properties, source_id_key);
+  return id == identity_of(source) || id == source.location;
+}
 
 Lag lag_of(const TableMetadata& source, const TableMetadata* replica, std::int64_t now_ms) {
   Lag lag;
@@ -232,6 +246,8 @@ std::string Replication::publish(const std::string& metadata) const {
 }
 
 MetadataFile Replication::run(std::int64_t now_ms) {
+  if (!home_.table)
+    in_file("folder", home_.location, [&] { home_.store->put(claim_of(home_, source_.metadata), ""); });
   const std::map<std::int64_t, std::string> lists = mirror_.copy();
   copy_extras();
   const std::string metadata = next_metadata(lists, now_ms);

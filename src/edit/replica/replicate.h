@@ -16,6 +16,12 @@ struct ReplicaHome {
   std::optional<Table> table;
 };
 
+/// Whether an earlier run began to copy `source` there, so that the files in the folder are its own.
+bool was_begun(const ReplicaHome& home, const TableMetadata& source);
+
+bool is_replica(const TableMetadata& table);
+bool is_replica_of(const TableMetadata& replica, const TableMetadata& source);
+
 /// How far a replica's main is behind its source's.
 struct Lag {
   std::int64_t snapshots = 0;

@@ -33,6 +33,10 @@ class ObjectService {
   virtual bool has_folder(std::string_view folder) const = 0;
   /// In any order. Markers of folders are not files.
   virtual std::vector<ObjectInfo> list(std::string_view folder) const = 0;
+  /// As `list`, but it may stop once it has more than `enough`.
+  virtual std::vector<ObjectInfo> list_first(std::string_view folder, std::size_t /*enough*/) const {
+    return list(folder);
+  }
   /// Every file below `folder`, named by its path from there, if one request can give them all.
   virtual std::optional<std::vector<ObjectInfo>> list_few(std::string_view folder) const = 0;
 

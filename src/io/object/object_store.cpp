@@ -60,6 +60,9 @@ class ObjectStore final : public Store {
   std::vector<ObjectInfo> list(std::string_view folder) const override {
     return by_name(service_->list(folder));
   }
+  std::vector<ObjectInfo> list_first(std::string_view folder, std::size_t enough) const override {
+    return by_name(service_->list_first(folder, enough));
+  }
   std::vector<ObjectInfo> list_deep(std::string_view folder) const override {
     auto all = service_->list_few(folder);
     return all ? by_name(*std::move(all)) : list(folder);

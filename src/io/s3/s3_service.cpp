@@ -82,11 +82,15 @@ class S3Service final : public ObjectService {
   }
 
   std::vector<ObjectInfo> list(std::string_view folder) const override {
+    return list_first(folder, SIZE_MAX);
+  }
+
+  std::vector<ObjectInfo> list_first(std::string_view folder, std::size_t enough) const override {
     std::vector<ObjectInfo> objects;
     for (Properties query = {{"delimiter", "/"}};;) {
       S3Page page = list_page(folder, query);
       objects.append_range(std::move(page.objects));
-      if (!page.next_token) return objects;
+      if (!page.next_token || objects.size() > enough) return objects;
       if (std::exchange(query["continuation-token"], *page.next_token) == page.next_token)
         throw Error(ErrorKind::io, "the store lists the same page again and again");
     }

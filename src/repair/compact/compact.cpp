@@ -250,7 +250,7 @@ class CompactionRun {
       }
     };
     Workers more(threads_for(groups, table, context_.resources));
-    (more.threads() > settings.workers.threads() ? more : settings.workers)
+    larger_of(settings.workers, more)
         .map_in_order(groups.size(), rewrite, [&](std::size_t i, Outcome outcome) {
           events.progress("compacting", i + 1, groups.size());
           if (!outcome) return fail(outcome.error());

@@ -1,14 +1,16 @@
 """The console on Glue, Athena and S3. The `account` holds every request against botocore's models."""
 
+import itertools
 import json
 import re
 import threading
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from support.lakes.glue import answer, fault
 from support.lakes.lake import CATALOGS, Lake
-from support.lakes.proxy import Proxy
+from support.lakes.proxy import Proxy, Reply
 from support.terminal import Terminal
 
 STORAGE = {
@@ -195,6 +197,27 @@ def test_keys_answer_and_q_quits_while_the_store_stalls(icekeel, watched):
             assert console.press("q").ended() == 0
     finally:
         released.set()
+
+
+def test_browsing_a_folder_that_never_ends_stops_after_ten_thousand_names(icekeel, watched):
+    lake, proxy = watched
+    lake.trickle(commits=1)
+    pages = itertools.count()
+
+    def endless(request, forward):
+        if "delimiter=" not in request.target:
+            return forward()
+        prefix, page = dict(parse_qsl(urlsplit(request.target).query))["prefix"], next(pages)
+        facts = "<Size>1</Size><LastModified>2026-01-01T00:00:00Z</LastModified>"
+        items = "".join(f"<Contents><Key>{prefix}{page}-{n}</Key>{facts}</Contents>" for n in range(1000))
+        more = f"<IsTruncated>true</IsTruncated><NextContinuationToken>{page}</NextContinuationToken>"
+        return Reply(200, f"<ListBucketResult>{more}{items}</ListBucketResult>".encode())
+
+    with Terminal(icekeel) as console:
+        console.shows("Findings", re.compile(r"› t +[a-z]"))
+        proxy.meddle = endless
+        console.press("b").shows("100 items · more available")
+    assert next(pages) == 11
 
 
 def test_the_first_page_of_files_reads_only_the_manifests_that_fill_it(icekeel, watched):

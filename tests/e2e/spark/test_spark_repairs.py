@@ -61,6 +61,28 @@ def test_spark_reads_the_same_rows_after_each_repair_and_writes_on(icekeel, crea
     icekeel.run("check", *table.arguments, "--deep")
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_spark_reads_what_workers_wrote_while_it_went_on_deleting(icekeel, create, version):
+    columns = "id bigint, part int, note string, extra map<bigint, array<decimal(2, 1)>>"
+    table = create(columns, partitioned_by="part", properties={"format-version": version} | MERGE_ON_READ)
+    for first in range(0, 60, 10):
+        insert(table, first, first + 10)
+    upsert_by_equality(icekeel, table)
+    catalog = table.arguments[1:]
+    icekeel.run("plan", *table.arguments, "--only", "compact", "--out", "plan.json")
+    results = ""
+    for task in icekeel.run("worker", "--split", "plan.json", "--task-size", "1", *catalog).out.splitlines():
+        (icekeel.home / "task.json").write_text(task)
+        results += icekeel.run("worker", "task.json").out
+    (icekeel.home / "results").write_text(results)
+    table.sql("DELETE FROM {t} WHERE id % 9 = 0")
+    query = f"SELECT *{', _row_id, _last_updated_sequence_number' if version == 3 else ''} FROM {{t}}"
+    before = in_order(table.sql(query))
+    (step,) = icekeel.json("apply", "plan.json", "--results", "results", "--yes", *catalog)["steps"]
+    assert (step["groups_from_workers"], step["groups"]["carried"]) == (2, 2)
+    assert in_order(table.sql(query)) == before
+
+
 def test_spark_skips_by_the_page_indexes_and_bloom_filters_of_copied_chunks(icekeel, create):
     properties = {"write.parquet.bloom-filter-enabled.column.id": "true", "write.parquet.page-row-limit": 100}
     table = create("id bigint, note string", properties=properties)

@@ -124,6 +124,22 @@ class ConsoleModel : public testing::Test {
   Console console{{source("a"), source("b")}, work.background(), {}, {}};
 };
 
+TEST_F(ConsoleModel, ASourceThatStallsGetsOnlySoManyThreadsAndHoldsUpNoOther) {
+  console.press("2");
+  for (int i = 0; i < 500; ++i) {
+    console.press("r");
+    tick();
+  }
+  const std::size_t stalled = work.waiting();
+  EXPECT_EQ(stalled, 64);
+  console.press("S");
+  tick();
+  EXPECT_GT(work.waiting(), stalled);
+  console.press("S");
+  settle();
+  EXPECT_EQ(list().status(), Pane::Status::ready);
+}
+
 TEST_F(ConsoleModel, ALateReplyFromThePreviousSourceIsDropped) {
   console.press("2");
   tick();
