@@ -45,7 +45,8 @@ def azurite(tmp_path_factory):
     port = free_port()
     command = [install_azurite() / "node_modules/.bin/azurite-blob", "--blobHost", HOST, "--blobPort", port]
     command += ["--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent"]
-    env = {"AZURITE_ACCOUNTS": f"{ACCOUNT}:{KEY}"}
+    preloaded = Path(__file__).with_name("azurite_continue.js")
+    env = {"AZURITE_ACCOUNTS": f"{ACCOUNT}:{KEY}", "NODE_OPTIONS": f'--require "{preloaded}"'}
     with running(command, tmp_path_factory.mktemp("azurite"), lambda: is_listening(port), env=env):
         yield f"{HOST}:{port}"
 
