@@ -25,23 +25,6 @@ void remove_checksum(const Store& store, std::string_view folder, std::string_vi
   store.remove(child_of(folder, fmt::format(".{}.crc", name)));
 }
 
-void write_hint(const Storage& storage, std::string_view folder, std::int64_t version) {
-  // A slow writer must not leave the hint behind a faster one's: some readers look no further.
-  constexpr int most_rounds = 8;
-  try {
-    for (int round = 0; round < most_rounds; ++round) {
-      remove_checksum(*storage.store, folder, "version-hint.text");
-      storage.store->put(child_of(folder, "version-hint.text"), std::to_string(version));
-      const std::int64_t written = version;
-      while (files_of_version(*storage.store, folder, version + 1) > 0) ++version;
-      if (version == written) return;
-    }
-  } catch (const Error& error) {
-    storage.events.warn(
-        fmt::format("the commit was made, but {}/version-hint.text is behind: {}", folder, error.what()));
-  }
-}
-
 /// Writes through the table's recorded location, so that --remap guards it like any other file.
 CommitReply publish(const Storage& storage, NewVersion next, std::int64_t version,
                     std::string_view typed_folder) {
@@ -88,6 +71,23 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
 }
 
 }  // namespace
+
+void write_hint(const Storage& storage, std::string_view folder, std::int64_t version) {
+  // A slow writer must not leave the hint behind a faster one's: some readers look no further.
+  constexpr int most_rounds = 8;
+  try {
+    for (int round = 0; round < most_rounds; ++round) {
+      remove_checksum(*storage.store, folder, "version-hint.text");
+      storage.store->put(child_of(folder, "version-hint.text"), std::to_string(version));
+      const std::int64_t written = version;
+      while (files_of_version(*storage.store, folder, version + 1) > 0) ++version;
+      if (version == written) return;
+    }
+  } catch (const Error& error) {
+    storage.events.warn(
+        fmt::format("the commit was made, but {}/version-hint.text is behind: {}", folder, error.what()));
+  }
+}
 
 void catch_up_hint(const Storage& storage, std::string_view metadata_location) {
   const auto version = path_version(base_name(metadata_location));

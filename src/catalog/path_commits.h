@@ -9,6 +9,9 @@
 
 namespace icekeel {
 
+/// Records a version that has been committed to a folder of metadata files. A failure is only a warning.
+void write_hint(const Storage& storage, std::string_view folder, std::int64_t version);
+
 /// For a run that finds its work already committed: the run that did it may have been killed before it moved
 /// `version-hint.text`, which some readers trust. Does nothing unless a hint lies behind that metadata file.
 void catch_up_hint(const Storage& storage, std::string_view metadata_location);

@@ -111,6 +111,16 @@ def test_a_first_run_that_failed_is_finished_by_the_next(house, icekeel, tmp_pat
     assert standby.tuples() == house.tuples()
 
 
+def test_a_hint_that_a_kill_left_behind_is_mended_by_the_next_run(house, icekeel, tmp_path):
+    backup = Warehouse(icekeel, tmp_path / "backup", "path")
+    for _ in range(2):
+        house.fill(ROWS)
+        replicate(house, backup)
+    (backup.folder / "db/t/metadata/version-hint.text").write_text("1")
+    assert [replicate(house, backup)["status"] for _ in range(2)] == ["done", "skipped"]
+    assert backup.tuples() == house.tuples()
+
+
 def test_no_replica_is_made_among_other_files_or_inside_another_table(house, standby, icekeel, tmp_path):
     house.fill(ROWS)
     folders = Warehouse(icekeel, tmp_path / "folders", "path")

@@ -85,6 +85,16 @@ Json lag_json(const Lag& lag) {
   return {{"snapshots", lag.snapshots}, {"age_ms", lag.age_ms}};
 }
 
+/// The replica is made by now, so a failure here must not pass for its own.
+TableMetadata latest_of(const Table& source, const Events& events) {
+  try {
+    return reload(source).metadata;
+  } catch (const Error& error) {
+    events.warn(fmt::format("the lag leaves out any commit made during the copy: {}", error.what()));
+    return source.metadata;
+  }
+}
+
 ExitStatus run_replicate(const ReplicateFlags& flags, Session& session) {
   if ((flags.catalog + flags.location + flags.name).empty())
     throw Error(ErrorKind::usage, "nothing says where the replica goes",
@@ -118,7 +128,7 @@ ExitStatus run_replicate(const ReplicateFlags& flags, Session& session) {
 
   const InterruptGuard guard;
   const MetadataFile replica = replication.run(current_time_ms());
-  const Lag after = lag_of(reload(source).metadata, &replica.metadata, current_time_ms());
+  const Lag after = lag_of(latest_of(source, session.access().events), &replica.metadata, current_time_ms());
   change.effects.push_back("leave it " +
                            (after.snapshots == 0 ? "level with the source" : describe_lag(after)));
   change.details.update({{"metadata_location", replica.location}, {"lag", lag_json(after)}});

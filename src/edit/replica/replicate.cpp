@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "catalog/path_commits.h"
 #include "catalog/table_folder.h"
 #include "edit/load/bookmark.h"
 #include "format/compression.h"
@@ -153,12 +154,18 @@ Replication::Replication(const Table& source, const ReplicaHome& home, bool disc
                          const RowResources& resources)
     : source_(source),
       home_(home),
+      events_(resources.events),
       paths_(checked_paths(source, home, discards_changes)),
       replica_{.metadata = source.metadata, .store = home.store},
       mirror_(source, replica_, home.table ? &*home.table : nullptr, paths_, resources) {}
 
 bool Replication::is_up_to_date() const {
   if (!home_.table) return false;
+  // A run that was killed at its very end leaves a hint that would keep some readers at the version before.
+  const std::string& current = home_.table->metadata_location;
+  if (!home_.catalog &&
+      parse_integer(trim(read_hint(*home_.store, parent_of(current)))) != any_version(base_name(current)))
+    return false;
   const TableMetadata& replica = home_.table->metadata;
   return find_property(replica.properties, source_version_key) == source_.metadata_location &&
          state_of(replica) == state_of(source_.metadata) && mirror_.new_snapshots().empty();
@@ -241,7 +248,7 @@ std::string Replication::publish(const std::string& metadata) const {
   if (has_rival ||
       !in_file("metadata file", location, [&] { return home_.store->put_if_absent(location, metadata); }))
     throw Error(ErrorKind::io, "another writer changed the replica meanwhile", "Run this again.");
-  home_.store->put(child_of(folder, "version-hint.text"), std::to_string(version));
+  write_hint({home_.store, {}, events_}, folder, version);
   return location;
 }
 

@@ -53,6 +53,7 @@ class Replication {
 
   const Table& source_;
   const ReplicaHome& home_;
+  Events events_;
   ReplicaPaths paths_;
   Table replica_;
   Mirror mirror_;
