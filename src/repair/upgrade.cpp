@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "health/writers.h"
 #include "repair/compact/delete_rewrite.h"
 #include "rows/digest.h"
@@ -150,6 +151,8 @@ StepResult upgrade_table(const Table& table, int version, const RepairContext& c
   } catch (Error& error) {
     if (result.details.contains("format_version"))
       error.add_context(fmt::format("now version {}, but not finished", version));
+    if (error.kind() != ErrorKind::invalid)
+      error.set_next_step(std::string(trim(error.next_step() + " The same command does the rest.")));
     result.status = StepStatus::failed;
     result.reason = error.what();
     result.failure = error;

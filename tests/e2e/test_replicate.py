@@ -1,10 +1,12 @@
 """replicate. A replica is judged with its source moved away."""
 
 import shutil
+from contextlib import contextmanager
 
 import pyarrow as pa
 import pytest
 
+from support.served import eventually, serving
 from support.warehouse import Warehouse
 
 ROWS = "id,part\n" + "".join(f"{n},{'a b' if n % 2 else 'c/d'}\n" for n in range(6))
@@ -17,6 +19,13 @@ def standby(icekeel, tmp_path):
 
 def replicate(house, standby, *flags, **options):
     return house.json("replicate", "db.t", "--to-catalog", standby.folder, *flags, **options)
+
+
+@contextmanager
+def hidden(path):
+    aside = path.rename(path.with_suffix(".aside"))
+    yield
+    aside.rename(path)
 
 
 def delete(house, number):
@@ -92,23 +101,104 @@ def test_a_damaged_copy_of_a_stopped_run_is_copied_again(house, icekeel, tmp_pat
     house.fill(ROWS)
     backup = Warehouse(icekeel, tmp_path / "backup", "path")
     source = next(house.folder.rglob("*.parquet"))
+    with hidden(source):
+        assert (
+            "source's file"
+            in house.run("replicate", "db.t", "--location", backup.folder / "db/t", status=1).err
+        )
     copy = backup.folder / source.relative_to(house.folder)
-    copy.parent.mkdir(parents=True)
+    copy.parent.mkdir(parents=True, exist_ok=True)
     copy.write_bytes(bytes(source.stat().st_size))
     house.run("replicate", "db.t", "--location", backup.folder / "db/t")
     assert backup.tuples() == house.tuples()
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "path"])
-def test_a_first_run_that_failed_is_finished_by_the_next(house, icekeel, tmp_path, kind):
+@pytest.mark.parametrize(("kind", "is_taken"), [("sqlite", False), ("sqlite", True), ("path", False)])
+def test_a_first_run_that_failed_is_finished_in_the_same_folder(house, icekeel, tmp_path, kind, is_taken):
     house.fill(ROWS, "--partition-by", "part")
     standby = Warehouse(icekeel, tmp_path / "standby", kind)
-    last = max(house.folder.rglob("*.parquet"))
-    aside = last.rename(tmp_path / "aside")
-    replicate(house, standby, status=1)
-    aside.rename(last)
+    if is_taken:
+        standby.fill(ROWS)
+        standby.run("drop", "db.t", "--yes")
+    with hidden(max(house.folder.rglob("*.parquet"))):
+        replicate(house, standby, status=1)
+    folders = set((standby.folder / "db").iterdir())
     replicate(house, standby)
+    assert (standby.tuples(), set((standby.folder / "db").iterdir())) == (house.tuples(), folders)
+
+
+def test_two_replicas_never_share_a_folder(house, standby, tmp_path):
+    house.fill(ROWS)
+    flags = ("--location", tmp_path / "copy")
+    replicate(house, standby, *flags)
+    for name, catalog in (("db.again", standby.folder), ("db.t", tmp_path / "third")):
+        assert "already holds" in house.refused(
+            "replicate", "db.t", name, "--to-catalog", catalog, *flags, status=2
+        )
+
+
+def test_a_folder_whose_files_cleaning_would_take_is_refused(house, standby, tmp_path):
+    house.fill(ROWS, "--property", f"write.data.path={tmp_path}/lake/t")
+    standby.fill(ROWS, name="db.other")
+    (tmp_path / "papers").mkdir()
+    (tmp_path / "papers/notes.txt").touch()
+    causes = {"lake": "overlap", "papers": "is not empty", "standby/db/other/copy": "already holds"}
+    for folder, cause in causes.items():
+        for catalog in ([], ["--to-catalog", standby.folder]):
+            assert cause in house.refused(
+                "replicate", "db.t", "--location", tmp_path / folder, *catalog, status=2
+            )
+
+
+def test_an_older_version_of_the_source_does_not_undo_the_replica_unasked(house, standby):
+    house.fill(ROWS)
+    older = house.load().metadata_location
+    house.fill(ROWS)
+    replicate(house, standby)
+    house.run("register", "db.t", older, "--replace", "--yes")
+    assert "later version" in replicate(house, standby, status=1)["errors"][0]["message"]
+    effects = replicate(house, standby, "--discard-changes", "--dry-run")["changes"]
+    assert "only the replica has: 1 snapshot" in effects[1]
+    assert len(standby.tuples()) == 12
+
+
+def test_verify_mends_a_replica_that_has_lost_files(house, standby):
+    house.fill(ROWS, "--partition-by", "part")
+    delete(house, 1)
+    replicate(house, standby)
+    for path in standby.folder.rglob("*.avro"):
+        path.unlink()
+    for path in standby.folder.rglob("*.parquet"):
+        path.write_bytes(bytes(path.stat().st_size))
+    assert "--verify" in replicate(house, standby, status=1)["errors"][0]["next_step"]
+    replicate(house, standby, "--verify")
     assert standby.tuples() == house.tuples()
+    standby.run("check", "db.t", "--deep")
+
+
+def test_what_expired_only_in_the_replica_comes_back_and_its_quarantine_can_be_purged(house, standby):
+    house.fill(ROWS)
+    house.fill(ROWS, "--overwrite", "--yes")
+    replicate(house, standby)
+    standby.run("expire", "db.t", "--older-than", "0s", "--yes")
+    replicate(house, standby)
+    standby.run("quarantine", "purge", "db.t", "--yes")
+    assert len(standby.load().snapshots()) == 2
+    standby.run("check", "db.t", "--deep")
+
+
+def test_after_a_failover_it_is_repaired_like_any_table(house, standby):
+    house.fill(ROWS)
+    replicate(house, standby)
+    for _ in range(6):
+        standby.fill(ROWS)
+    with serving(standby, policy={"tables": [{"match": "*", "actions": ["compact"]}]}) as served:
+        eventually(lambda: served.total("table_data_files") == 1)
+
+
+def test_a_dry_run_names_the_folder_of_the_real_one(house, standby):
+    house.fill(ROWS)
+    assert replicate(house, standby, "--dry-run")["location"] == replicate(house, standby)["location"]
 
 
 def test_a_hint_that_a_kill_left_behind_is_mended_by_the_next_run(house, icekeel, tmp_path):

@@ -191,7 +191,7 @@ class PointerCatalog final : public Catalog {
     const std::string root =
         settings_.warehouse.empty() ? "" : recorded_location(settings_.warehouse, storage_.remaps);
     std::string location =
-        wanted.empty() ? default_location(id, root) : recorded_location(wanted, storage_.remaps);
+        wanted.empty() ? default_location(id, root, vacancy) : recorded_location(wanted, storage_.remaps);
     check_location_is_free(*storage_.store, location, root, vacancy);
     return location;
   }
@@ -260,7 +260,7 @@ class PointerCatalog final : public Catalog {
     refuse_if_dry_run(settings_.is_dry_run);
   }
 
-  std::string default_location(const TableId& id, const std::string& root) const {
+  std::string default_location(const TableId& id, const std::string& root, Vacancy vacancy) const {
     const std::string folder = pointers_->namespace_location(id, root);
     if (folder.empty()) {
       throw Error(ErrorKind::usage,
@@ -270,7 +270,8 @@ class PointerCatalog final : public Catalog {
     }
     std::string location = child_of(folder, folder_name(id.name));
     // A table that was dropped or renamed keeps its folder.
-    if (!in_file("folder", location, [&] { return storage_.store->list(location); }).empty())
+    if (vacancy == Vacancy::required &&
+        !in_file("folder", location, [&] { return storage_.store->list(location); }).empty())
       location += "-" + random_uuid().substr(0, 8);
     return location;
   }

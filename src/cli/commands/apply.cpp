@@ -1,3 +1,4 @@
+#include "base/advising.h"
 #include "base/text.h"
 #include "cli/applying.h"
 #include "io/local_store.h"
@@ -17,7 +18,10 @@ std::vector<Json> read_task_results(const std::string& path, const std::string& 
   in_file("--results", path, [&] {
     for (int number = 1; const std::string& line : split(make_local_store()->read(path, 4 * gib), '\n')) {
       with_context(fmt::format("line {}", number++), [&] {
-        if (!trim(line).empty()) results.push_back(parse_task_result(line, plan_id));
+        if (trim(line).empty()) return;
+        results.push_back(advising(ErrorKind::invalid,
+                                   "Take that line out: `apply` does itself the work that has no result.",
+                                   [&] { return parse_task_result(line, plan_id); }));
       });
     }
   });

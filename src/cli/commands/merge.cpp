@@ -33,7 +33,7 @@ void describe_merge(const PlannedMerge& planned, const Destination& destination,
                                        format_count(counts.deleted), on_branch(destination)));
   if (counts.late > 0)
     intent.effects.push_back(
-        fmt::format("leave {} that are later than their changes", counted(counts.late, "row")));
+        fmt::format("leave {} that the feed's change is too old for", counted(counts.late, "row")));
   if (matched > 0) {
     intent.effects.push_back(fmt::format(
         "{} {} ({})", planned.mode() == WriteMode::copy_on_write ? "rewrite" : "write deletes for",

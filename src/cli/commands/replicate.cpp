@@ -1,10 +1,12 @@
 #include "edit/replica/replicate.h"
 
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "catalog/places.h"
 #include "catalog/table_folder.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
+#include "io/location.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -16,7 +18,7 @@ struct ReplicateFlags {
   std::string catalog;
   std::string location;
   std::vector<std::string> properties;
-  bool discards_changes = false;
+  ReplicaOptions options;
 };
 
 ReplicaHome home_in_folder(const std::string& folder, const Access& access) {
@@ -51,10 +53,14 @@ ReplicaHome find_home(const ReplicateFlags& flags, const Table& source, const Se
 
   const TableId id = flags.name.empty() ? source.name.id : parse_table_id(flags.name);
   check_new_name(id);
-  if (const auto database = missing_catalog_database(access); database && access.is_dry_run)
+  if (const auto database = missing_catalog_database(access); database && access.is_dry_run) {
+    const std::string_view warehouse =
+        find_property(access.properties, "warehouse").value_or(parent_of(*database));
+    const std::string usual = child_of(child_of(warehouse, join(id.space, "/")), id.name);
     return {.id = id,
-            .location = flags.location.empty() ? *database : flags.location,
+            .location = recorded_location(flags.location.empty() ? usual : flags.location, {}),
             .store = recorded_files_store(access)};
+  }
   ReplicaHome home{.catalog = open_or_create_catalog(access), .id = id};
   home.store = home.catalog->store();
   if (home.catalog->has_table(id)) {
@@ -65,20 +71,31 @@ ReplicaHome find_home(const ReplicateFlags& flags, const Table& source, const Se
                   fmt::format("--location: {} is already at {}", to_string(id), home.location),
                   "Leave out --location.");
   } else {
-    home.location = home.catalog->place_table(id, flags.location, Vacancy::waived);
-    if (home.location.empty())
-      throw Error(ErrorKind::usage,
-                  "--location is required, since this catalog does not say where a table would go");
-    if (!was_begun(home, source.metadata)) home.catalog->place_table(id, flags.location, Vacancy::required);
+    home.location = place_replica(home, flags.location, source.metadata);
   }
   if (!can_register(*home.catalog)) home.catalog = nullptr;
   return home;
 }
 
 std::string describe_lag(const Lag& lag) {
-  return lag.snapshots == 0 ? "not behind"
+  return lag.snapshots == 0 ? "level with the source"
                             : fmt::format("{} and {} behind", counted(lag.snapshots, "snapshot"),
                                           format_duration(lag.age_ms));
+}
+
+std::string describe_work(const ReplicaHome& home, const Lag& lag) {
+  if (!home.table) return "make a replica at " + home.location;
+  return fmt::format("bring the replica at {} up to date{}", home.location,
+                     lag.snapshots == 0 ? "" : ", from " + describe_lag(lag));
+}
+
+std::string describe_discard(const TableMetadata& replica, const TableMetadata& source) {
+  const auto is_only_there = [&](const Snapshot& snapshot) {
+    return source.find_snapshot(snapshot.id) == nullptr;
+  };
+  return fmt::format(
+      "discard all that only the replica has: {}, and any change to its refs, properties or definition",
+      counted(std::ranges::count_if(replica.snapshots, is_only_there), "snapshot"));
 }
 
 Json lag_json(const Lag& lag) {
@@ -102,7 +119,7 @@ ExitStatus run_replicate(const ReplicateFlags& flags, Session& session) {
   const Table source = load_table(select_named_table(session.access(), flags.table), session.access());
   const ReplicaHome home = find_home(flags, source, session);
   const RowResources resources = row_resources(session);
-  Replication replication(source, home, flags.discards_changes, resources);
+  Replication replication(source, home, flags.options, resources);
 
   const Lag before = lag_of(source.metadata, home.table ? &home.table->metadata : nullptr, session.now_ms());
   const Tally missing = replication.mirror().missing();
@@ -117,20 +134,23 @@ ExitStatus run_replicate(const ReplicateFlags& flags, Session& session) {
                             {"lag_before", lag_json(before)},
                             {"lag", lag_json(before)}}};
   if (replication.is_up_to_date()) return report_done(session, change);
-  change.effects = {home.table ? fmt::format("bring the replica at {} up to date, from {}", home.location,
-                                             describe_lag(before))
-                               : "make a replica at " + home.location,
-                    fmt::format("copy and verify {}, with {} of {}", counted(snapshots, "snapshot"),
-                                counted(missing.files, "file"), format_bytes(missing.bytes))};
-  if (const auto status =
-          flags.discards_changes ? stop_unless_confirmed(session, change) : stop_if_dry_run(session, change))
+  change.effects = {describe_work(home, before)};
+  if (replication.loses_commits())
+    change.effects.push_back(describe_discard(home.table->metadata, source.metadata));
+  if (snapshots > 0) {
+    change.effects.push_back(fmt::format(
+        "{} {}, with {} of {}",
+        flags.options.verifies ? "verify, and copy again where need be," : "copy and verify",
+        counted(snapshots, "snapshot"), counted(missing.files, "file"), format_bytes(missing.bytes)));
+  }
+  if (const auto status = flags.options.discards_changes ? stop_unless_confirmed(session, change)
+                                                         : stop_if_dry_run(session, change))
     return *status;
 
   const InterruptGuard guard;
   const MetadataFile replica = replication.run(current_time_ms());
   const Lag after = lag_of(latest_of(source, session.access().events), &replica.metadata, current_time_ms());
-  change.effects.push_back("leave it " +
-                           (after.snapshots == 0 ? "level with the source" : describe_lag(after)));
+  change.effects.push_back("leave it " + describe_lag(after));
   change.details.update({{"metadata_location", replica.location}, {"lag", lag_json(after)}});
   return report_done(session, change);
 }
@@ -146,8 +166,11 @@ Runner declare_replicate(Flags& flags) {
              "Where its files go. Default: in that catalog's warehouse");
   flags.texts("--to-prop", "KEY=VALUE", options->properties,
               "A property of the replica's catalog or storage; repeatable");
-  flags.toggle("--discard-changes", options->discards_changes,
-               "Go on even if others have committed to the replica, and lose those commits");
+  flags.toggle("--discard-changes", options->options.discards_changes,
+               "Go on even if the replica has commits that the source lacks, and lose them");
+  flags.toggle(
+      "--verify", options->options.verifies,
+      "Compare the earlier copies with their sources too, and mend those that are missing or damaged");
   return [options](Session& session) { return run_replicate(*options, session); };
 }
 

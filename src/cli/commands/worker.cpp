@@ -1,6 +1,7 @@
 #include <iostream>
 #include <iterator>
 
+#include "base/advising.h"
 #include "base/interrupt.h"
 #include "cli/applying.h"
 #include "cli/row_output.h"
@@ -43,8 +44,10 @@ ExitStatus run_worker(const WorkerFlags& flags, Session& session) {
     throw Error(ErrorKind::usage, "--dry-run: a task only writes files",
                 "Try `icekeel apply --dry-run` on its plan.");
   const Task task = in_file("task", flags.file, [&] {
-    return parse_task(flags.file == "-" ? std::string(std::istreambuf_iterator(std::cin), {})
-                                        : make_local_store()->read(flags.file, gib));
+    const std::string text = flags.file == "-" ? std::string(std::istreambuf_iterator(std::cin), {})
+                                               : make_local_store()->read(flags.file, gib);
+    return advising(ErrorKind::invalid, "Give it one line of what `icekeel worker --split PLAN` prints.",
+                    [&] { return parse_task(text); });
   });
   check_same_remaps(task.part.origin, session.access());
   const InterruptGuard guard;

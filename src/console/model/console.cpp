@@ -119,10 +119,11 @@ void Console::press_in_palette(Key key) {
 }
 
 void Console::press_in_help(Key key) {
-  if (key == "Down" || key == "j") {
-    ++help_top_;
-  } else if (key == "Up" || key == "k") {
-    help_top_ -= std::min(help_top_, 1UZ);
+  constexpr std::size_t page_lines = 7;  // What the smallest window shows, less one.
+  if (key == "Down" || key == "j" || key == "PageDown") {
+    help_top_ += key == "PageDown" ? page_lines : 1;
+  } else if (key == "Up" || key == "k" || key == "PageUp") {
+    help_top_ -= std::min(help_top_, key == "PageUp" ? page_lines : 1);
   } else {
     prompt_ = Prompt::none;
   }

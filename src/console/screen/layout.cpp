@@ -145,8 +145,9 @@ std::vector<Line> help_lines(bool is_wide) {
   const std::size_t rows = is_wide ? (orders.size() + 1) / 2 : orders.size();
   std::vector<Line> lines;
   for (std::size_t i = 0; i < rows; ++i) {
-    Line& line = lines.emplace_back(
-        window_of({{fmt::format("{:<17}", keys_text(orders[i])), Tone::accent}, orders[i].name}, 0, 41));
+    Line& line =
+        lines.emplace_back(Line{{fmt::format("{:<17}", keys_text(orders[i])), Tone::accent}, orders[i].name});
+    if (is_wide) line = window_of(line, 0, 41);
     if (i + rows < orders.size())
       line.append_range(
           Line{{fmt::format("{:<7}", keys_text(orders[i + rows])), Tone::accent}, orders[i + rows].name});

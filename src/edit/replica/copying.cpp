@@ -1,5 +1,6 @@
 #include "edit/replica/copying.h"
 
+#include "base/advising.h"
 #include "base/bytes.h"
 #include "base/interrupt.h"
 #include "base/json.h"
@@ -55,7 +56,11 @@ std::string with_new_footer(std::string puffin, const ReplicaPaths& paths) {
 
 bool copy_verified(const Store& from_store, const std::string& from, const Store& to_store,
                    const std::string& to) {
-  const auto original = in_file("file", from, [&] { return from_store.open(from); });
+  const auto original = in_file("source's file", from, [&] {
+    return advising(ErrorKind::not_found,
+                    "If its snapshot has just expired, run this again. If not, `icekeel check` the source.",
+                    [&] { return from_store.open(from); });
+  });
   const auto hash_of_copy = [&] {
     return in_file(copy_role, to, [&] { return hash_contents(*to_store.open(to)); });
   };

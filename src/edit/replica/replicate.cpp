@@ -24,21 +24,9 @@ constexpr const char* source_id_key = "icekeel.replica.source";
 constexpr const char* source_version_key = "icekeel.replica.source-metadata";
 constexpr const char* replica_state_key = "icekeel.replica.state";
 
-std::string identity_of(const TableMetadata& source) {
-  return source.uuid.value_or(source.location);
-}
-
-/// An empty file, which is the first that a replica gets.
-std::string claim_of(const ReplicaHome& home, const TableMetadata& source) {
-  return child_of(home.location, "_icekeel/replica-of-" + to_hex(hash128(identity_of(source))));
-}
-
 /// Those that a replica shares with its source.
 Properties shared_properties(Properties properties) {
-  // These would send a writer of the replica to the source's folders.
-  for (const char* key :
-       {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"})
-    properties.erase(key);
+  for (const char* key : folder_properties) properties.erase(key);
   std::erase_if(properties,
                 [](const auto& property) { return property.first.starts_with("icekeel.replica."); });
   return properties;
@@ -53,54 +41,71 @@ std::string state_of(const TableMetadata& table) {
   return to_hex(hash128(state));
 }
 
-void check_folder_is_free(const ReplicaHome& home, const TableMetadata& source) {
+void check_holds_no_other_version(const ReplicaHome& home, const TableMetadata& source) {
   const std::string folder = child_of(home.location, "metadata");
   for (const ObjectInfo& object : in_file("folder", folder, [&] { return home.store->list(folder); })) {
     if (!is_metadata_name(object.name)) continue;
     // A run that was stopped may have left one.
     const TableMetadata found = read_metadata_file(*home.store, child_of(folder, object.name)).metadata;
-    if (is_replica_of(found, source) && find_property(found.properties, replica_state_key) == state_of(found))
-      continue;
+    if (is_replica_of(found, source) && is_replica(found)) continue;
     throw Error(ErrorKind::usage, fmt::format("{} already holds a table's files", home.location),
                 "Choose another --location.");
   }
 }
 
-ReplicaPaths checked_paths(const Table& source, const ReplicaHome& home, bool discards_changes) {
+/// What bringing the replica to this version of its source would lose, if anything.
+std::string describe_loss(const TableMetadata& replica, const TableMetadata& source) {
+  if (!is_replica(replica)) return "has been written to since it was last brought up to date";
+  const Snapshot* head = replica.current_snapshot();
+  const bool is_ahead = head != nullptr && source.find_snapshot(head->id) == nullptr &&
+                        head->timestamp_ms > source.last_updated_ms;
+  return is_ahead ? "is of a later version of the source than this one" : "";
+}
+
+void check_can_follow(const Table& replica, const TableMetadata& source, const ReplicaOptions& options) {
+  const std::string& name = replica.name.text;
+  if (!is_replica_of(replica.metadata, source)) {
+    throw Error(ErrorKind::usage, fmt::format("{} exists, and is no replica of this table", name),
+                "Choose another name or --location.");
+  }
+  if (find_property(replica.metadata.properties, replica_version_key) != "1")
+    throw Error(ErrorKind::unsupported, "a later release of icekeel made the replica", "Use that release.");
+  if (const std::string loss = describe_loss(replica.metadata, source);
+      !loss.empty() && !options.discards_changes) {
+    throw Error(ErrorKind::invalid, fmt::format("the replica {} {}", name, loss),
+                "To lose those commits, pass --discard-changes.");
+  }
+  const Snapshot* head = replica.metadata.current_snapshot();
+  if (options.verifies || head == nullptr || head->manifest_list.empty()) return;
+  if (!in_file("manifest list", head->manifest_list,
+               [&] { return replica.store->stat(head->manifest_list); })) {
+    throw Error(ErrorKind::invalid, fmt::format("the replica {} has lost {}", name, head->manifest_list),
+                "To copy again whatever is missing or damaged, pass --verify.");
+  }
+}
+
+ReplicaPaths checked_paths(const Table& source, const ReplicaHome& home, const ReplicaOptions& options) {
   const TableMetadata& metadata = source.metadata;
   if (metadata.has_encryption_keys || metadata.properties.contains("encryption.key-id") ||
       metadata.has_unsigned_ids)
     throw Error(ErrorKind::unsupported,
                 "the table is encrypted, or its snapshot ids are not valid, so it cannot be replicated");
-  const std::string from = source.store->resolve(metadata.location);
-  const std::string to = home.store->resolve(home.location);
-  if (strip_folder(from, to) || strip_folder(to, from)) {
-    throw Error(ErrorKind::usage,
-                fmt::format("the replica's folder, {}, and the source's overlap", home.location),
-                "Give it a folder of its own, with --location.");
-  }
-  if (!home.table) {
-    check_folder_is_free(home, metadata);
-    return {metadata.location, home.location};
-  }
-  const TableMetadata& replica = home.table->metadata;
-  if (!is_replica_of(replica, metadata)) {
-    throw Error(ErrorKind::usage,
-                fmt::format("{} exists, and is no replica of this table", home.table->name.text),
-                "Choose another name or --location.");
-  }
-  if (find_property(replica.properties, replica_version_key) != "1")
-    throw Error(ErrorKind::unsupported, "a later release of icekeel made the replica", "Use that release.");
-  if (find_property(replica.properties, replica_state_key) != state_of(replica) && !discards_changes) {
-    throw Error(ErrorKind::invalid,
-                fmt::format("the replica {} has been written to since it was last brought up to date",
-                            home.table->name.text),
-                "To lose those commits, pass --discard-changes.");
+  check_apart_from_source(home, source);
+  if (home.table) {
+    check_can_follow(*home.table, metadata, options);
+  } else {
+    check_folder_is_vacant(home, metadata);
+    check_holds_no_other_version(home, metadata);
   }
   return {metadata.location, home.location};
 }
 
-void point_catalog_at(const ReplicaHome& home, const std::string& metadata_location) {
+void write_claim(const ReplicaHome& home, const TableMetadata& source) {
+  in_file("folder", home.location, [&] { home.store->put(claim_of(home, source), ""); });
+}
+
+void point_catalog_at(const ReplicaHome& home, const TableMetadata& source,
+                      const std::string& metadata_location) {
   const Catalog& catalog = *home.catalog;
   if (!home.table) return catalog.register_table(home.id, metadata_location, std::nullopt);
   try {
@@ -111,6 +116,7 @@ void point_catalog_at(const ReplicaHome& home, const std::string& metadata_locat
   // Many REST servers cannot replace a table. Dropping it keeps its files.
   const Uninterruptible until_it_is_back;
   catalog.check_can(NameChange::register_table);
+  write_claim(home, source);
   const std::string dropped = catalog.drop_table(home.id);
   const bool was_written_to = dropped != home.table->metadata_location;
   try {
@@ -127,13 +133,9 @@ void point_catalog_at(const ReplicaHome& home, const std::string& metadata_locat
 
 }  // namespace
 
-bool was_begun(const ReplicaHome& home, const TableMetadata& source) {
-  return in_file("folder", home.location,
-                 [&] { return home.store->stat(claim_of(home, source)).has_value(); });
-}
-
 bool is_replica(const TableMetadata& table) {
-  return table.properties.contains(source_id_key);
+  return table.properties.contains(source_id_key) &&
+         find_property(table.properties, replica_state_key) == state_of(table);
 }
 
 bool is_replica_of(const TableMetadata& replica, const TableMetadata& source) {
@@ -150,18 +152,25 @@ Lag lag_of(const TableMetadata& source, const TableMetadata* replica, std::int64
   return lag;
 }
 
-Replication::Replication(const Table& source, const ReplicaHome& home, bool discards_changes,
+Replication::Replication(const Table& source, const ReplicaHome& home, const ReplicaOptions& options,
                          const RowResources& resources)
     : source_(source),
       home_(home),
+      options_(options),
       events_(resources.events),
-      paths_(checked_paths(source, home, discards_changes)),
+      paths_(checked_paths(source, home, options)),
       replica_{.metadata = source.metadata, .store = home.store},
-      mirror_(source, replica_, home.table ? &*home.table : nullptr, paths_, resources) {}
+      mirror_(source, replica_, home.table && !options.verifies ? &*home.table : nullptr, paths_, resources) {
+}
+
+bool Replication::loses_commits() const {
+  return home_.table && !describe_loss(home_.table->metadata, source_.metadata).empty();
+}
 
 bool Replication::is_up_to_date() const {
-  if (!home_.table) return false;
-  // A run that was killed at its very end leaves a hint that would keep some readers at the version before.
+  // A run that was killed at its very end leaves its claim, and a hint that keeps some readers a version
+  // behind.
+  if (!home_.table || is_claimed(home_, source_.metadata)) return false;
   const std::string& current = home_.table->metadata_location;
   if (!home_.catalog &&
       parse_integer(trim(read_hint(*home_.store, parent_of(current)))) != any_version(base_name(current)))
@@ -176,7 +185,8 @@ void Replication::copy_extras() const {
   for (const auto files : {&TableMetadata::statistics, &TableMetadata::partition_statistics}) {
     for (const StatisticsFile& file : metadata.*files) {
       const std::string copy = paths_.of(file.path, "metadata");
-      if (home_.table && std::ranges::contains(home_.table->metadata.*files, copy, &StatisticsFile::path))
+      if (home_.table && !options_.verifies &&
+          std::ranges::contains(home_.table->metadata.*files, copy, &StatisticsFile::path))
         continue;
       copy_verified(*source_.store, file.path, *home_.store, copy);
     }
@@ -239,7 +249,7 @@ std::string Replication::publish(const std::string& metadata) const {
   if (home_.catalog) {
     std::string location = child_of(folder, fmt::format("{:05}-{}.metadata.json", version, random_uuid()));
     put_verified(*home_.store, location, metadata);
-    point_catalog_at(home_, location);
+    point_catalog_at(home_, source_.metadata, location);
     return location;
   }
   std::string location = child_of(folder, fmt::format("v{}.metadata.json", version));
@@ -252,14 +262,26 @@ std::string Replication::publish(const std::string& metadata) const {
   return location;
 }
 
+/// Or a replica of the same name in another catalog could take the folder too.
+void Replication::give_up_claim() const {
+  const std::string claim = claim_of(home_, source_.metadata);
+  try {
+    home_.store->remove(claim);
+  } catch (const Error& error) {
+    events_.warn(
+        fmt::format("the replica is made, but {} is left for the next run: {}", claim, error.what()));
+  }
+}
+
 MetadataFile Replication::run(std::int64_t now_ms) {
-  if (!home_.table)
-    in_file("folder", home_.location, [&] { home_.store->put(claim_of(home_, source_.metadata), ""); });
+  if (!home_.table) write_claim(home_, source_.metadata);
   const std::map<std::int64_t, std::string> lists = mirror_.copy();
   copy_extras();
   const std::string metadata = next_metadata(lists, now_ms);
   TableMetadata parsed = parse_table_metadata(metadata);
-  return {publish(metadata), std::ssize(metadata), std::move(parsed)};
+  std::string location = publish(metadata);
+  give_up_claim();
+  return {std::move(location), std::ssize(metadata), std::move(parsed)};
 }
 
 }  // namespace icekeel

@@ -1,24 +1,11 @@
 #pragma once
 
+#include "edit/replica/home.h"
 #include "edit/replica/mirror.h"
 
 namespace icekeel {
 
-/// Where a replica is kept.
-struct ReplicaHome {
-  /// Null for a table that is just its folder, with versions named as in Java's Hadoop tables.
-  std::shared_ptr<const Catalog> catalog;
-  TableId id;
-  /// As it is to be recorded.
-  std::string location;
-  std::shared_ptr<const Store> store;
-  /// Its current version, if it has one.
-  std::optional<Table> table;
-};
-
-/// Whether an earlier run began to copy `source` there, so that the files in the folder are its own.
-bool was_begun(const ReplicaHome& home, const TableMetadata& source);
-
+/// False once it has been written to, as after a failover.
 bool is_replica(const TableMetadata& table);
 bool is_replica_of(const TableMetadata& replica, const TableMetadata& source);
 
@@ -31,16 +18,24 @@ struct Lag {
 
 Lag lag_of(const TableMetadata& source, const TableMetadata* replica, std::int64_t now_ms);
 
+struct ReplicaOptions {
+  bool discards_changes = false;
+  /// Whether earlier copies are compared with their sources again, and not taken as whole.
+  bool verifies = false;
+};
+
 /// Brings a replica to one version of its source, with the same snapshots, refs, row ids and bookmarks. Its
 /// arguments must outlive it.
 class Replication {
  public:
-  /// Throws if the home holds another table; or if the replica has commits of its own, unless
+  /// Throws if the home holds another table; or if the replica has commits that the source lacks, unless
   /// `discards_changes`.
-  Replication(const Table& source, const ReplicaHome& home, bool discards_changes,
+  Replication(const Table& source, const ReplicaHome& home, const ReplicaOptions& options,
               const RowResources& resources);
 
   bool is_up_to_date() const;
+  /// Whether `run` would undo commits that only the replica has.
+  bool loses_commits() const;
   const Mirror& mirror() const { return mirror_; }
 
   /// The replica changes all at once, at the end. Returns its new version.
@@ -49,10 +44,12 @@ class Replication {
  private:
   std::string next_metadata(const std::map<std::int64_t, std::string>& lists, std::int64_t now_ms) const;
   void copy_extras() const;
+  void give_up_claim() const;
   std::string publish(const std::string& metadata) const;
 
   const Table& source_;
   const ReplicaHome& home_;
+  ReplicaOptions options_;
   Events events_;
   ReplicaPaths paths_;
   Table replica_;

@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/properties.h"
 #include "format/compression.h"
 
 namespace icekeel::avro {
 
-/// Builds an Avro file in memory.
+/// Builds an Avro file in memory. The same input gives the same bytes, so a file that is written again can be
+/// told from one that was changed.
 class Writer {
  public:
   /// `metadata` goes in the header, beside Avro's own keys.
@@ -24,9 +26,10 @@ class Writer {
 
  private:
   void end_block();
+  void leave_room_for_marker();
 
   Codec codec_;
-  std::string sync_marker_;
+  std::vector<std::size_t> marker_offsets_;
   std::string file_;
   std::string block_;
   std::int64_t block_records_ = 0;
