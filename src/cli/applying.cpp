@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "base/advising.h"
 #include "base/text.h"
 #include "health/shared_folders.h"
 #include "io/local_store.h"
@@ -69,12 +70,12 @@ void check_same_remaps(const PlanOrigin& origin, const Access& access) {
 }
 
 SavedPlan read_saved_plan(const std::string& path) {
-  try {
-    return in_file("plan", path, [&] { return parse_saved_plan(make_local_store()->read(path, gib)); });
-  } catch (Error& error) {
-    if (error.next_step().empty()) error.set_next_step("`icekeel plan --out FILE` writes a plan to apply.");
-    throw;
-  }
+  const std::string next_step = "`icekeel plan --out FILE` writes a plan to apply.";
+  return in_file("plan", path, [&] {
+    const std::string text =
+        advising(ErrorKind::not_found, next_step, [&] { return make_local_store()->read(path, gib); });
+    return advising(ErrorKind::invalid, next_step, [&] { return parse_saved_plan(text); });
+  });
 }
 
 PlanOrigin plan_origin(const Session& session) {

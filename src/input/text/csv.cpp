@@ -13,16 +13,19 @@ namespace {
 
 constexpr auto nowhere = std::string_view::npos;
 
-/// Where the first of three bytes is, from `at` on; or the end. Fields are short, so it takes sixteen bytes
-/// at a time without a call.
+/// Where the first of three bytes is, from `at` on; or the end. Fields are short, so it takes eight bytes at
+/// a time without a call.
 inline std::size_t find_any(std::string_view text, std::size_t at, char a, char b, char c) {
-  using Block = char __attribute__((vector_size(16)));
-  for (; at + sizeof(Block) <= text.size(); at += sizeof(Block)) {
-    const auto block = load<Block>({text.data() + at, sizeof(Block)});
-    const auto [low, high] =
-        std::bit_cast<std::array<std::uint64_t, 2>>((block == a) | (block == b) | (block == c));
-    if (low != 0) return at + (std::countr_zero(low) / 8);
-    if (high != 0) return at + 8 + (std::countr_zero(high) / 8);
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  for (; at + sizeof ones <= text.size(); at += sizeof ones) {
+    const auto word = load<std::uint64_t>({text.data() + at, sizeof ones});
+    // Exact for the lowest match, which is all that is used.
+    const auto matches = [&](char wanted) {
+      const std::uint64_t differences = word ^ (ones * static_cast<unsigned char>(wanted));
+      return (differences - ones) & ~differences & (ones << 7);
+    };
+    if (const std::uint64_t found = matches(a) | matches(b) | matches(c))
+      return at + (std::countr_zero(found) / 8);
   }
   while (at < text.size() && text[at] != a && text[at] != b && text[at] != c) ++at;
   return at;
@@ -111,6 +114,11 @@ std::string_view CsvCursor::take_escaped() {
   return plain;
 }
 
+inline std::string_view CsvCursor::take_plain() {
+  const std::size_t start = std::exchange(at_, find_any(text_, at_, dialect_.delimiter, '\n', '\r'));
+  return {text_.data() + start, at_ - start};
+}
+
 void CsvCursor::take_line_end() {
   if (at_ < text_.size() && text_[at_] == '\r') ++at_;
   if (at_ < text_.size() && text_[at_] == '\n') ++at_;
@@ -126,26 +134,16 @@ bool CsvCursor::next(std::vector<Cell>& cells) {
   if (at_ == text_.size()) return false;
   if (!unescaped_.empty()) unescaped_.clear();
   line_ = next_line_;
-  // Copies, since the compiler must assume that a write to a cell changes any member.
-  const std::string_view text = text_;
-  const CsvDialect dialect = dialect_;
-  std::size_t at = at_;
-  for (;; ++at) {
-    while (dialect.skips_spaces && at < text.size() && text[at] == ' ') ++at;
+  while (true) {
+    while (dialect_.skips_spaces && at_ < text_.size() && text_[at_] == ' ') ++at_;
+    const bool is_quoted = dialect_.quote != 0 && at_ < text_.size() && text_[at_] == dialect_.quote;
+    const std::string_view text = is_quoted ? take_quoted() : take_plain();
     Cell& cell = cells.emplace_back();
-    if (dialect.quote != 0 && at < text.size() && text[at] == dialect.quote) {
-      at_ = at;
-      cell.kind = CellKind::string;
-      cell.text = take_quoted();
-      at = at_;
-    } else {
-      const std::size_t start = std::exchange(at, find_any(text, at, dialect.delimiter, '\n', '\r'));
-      cell.kind = CellKind::field;
-      cell.text = {text.data() + start, at - start};
-    }
-    if (at == text.size() || text[at] != dialect.delimiter) break;
+    cell.kind = is_quoted ? CellKind::string : CellKind::field;
+    cell.text = text;
+    if (at_ == text_.size() || text_[at_] != dialect_.delimiter) break;
+    ++at_;
   }
-  at_ = at;
   take_line_end();
   return true;
 }

@@ -45,6 +45,7 @@ class CsvCursor {
   std::string_view take_quoted();
   /// A quoted field that has quotes or lines inside, or is not well formed.
   std::string_view take_escaped();
+  std::string_view take_plain();
   void take_line_end();
 
   std::string_view text_;

@@ -16,7 +16,7 @@
 namespace icekeel {
 
 template <typename Number>
-inline std::optional<Number> whole_text_as(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<Number> whole_text_as(std::string_view text) {
   Number number = 0;
   if constexpr (std::is_integral_v<Number>) {
     // So few digits cannot overflow, which spares the check that the library makes for each.
@@ -33,12 +33,12 @@ inline std::optional<Number> whole_text_as(std::string_view text) {
   return failure == std::errc() && end == first + text.size() ? std::optional(number) : std::nullopt;
 }
 
-inline std::optional<bool> plain_boolean(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<bool> plain_boolean(std::string_view text) {
   return text == "true" ? std::optional(true) : text == "false" ? std::optional(false) : std::nullopt;
 }
 
 /// Up to nine digits from `at`, or -1 if any is no digit.
-inline int digits_at(std::string_view text, std::size_t at, std::size_t count) {
+[[gnu::always_inline]] inline int digits_at(std::string_view text, std::size_t at, std::size_t count) {
   int number = 0;
   for (const char c : text.substr(at, count)) {
     if (c < '0' || c > '9') return -1;
@@ -48,7 +48,7 @@ inline int digits_at(std::string_view text, std::size_t at, std::size_t count) {
 }
 
 /// "2026-01-31", in days since 1970.
-inline std::optional<std::int32_t> plain_date(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<std::int32_t> plain_date(std::string_view text) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
   const int year = digits_at(text, 0, 4);
   const int month = digits_at(text, 5, 2);
@@ -60,7 +60,7 @@ inline std::optional<std::int32_t> plain_date(std::string_view text) {
 }
 
 /// "2026-01-31T12:00:00" or with a space for the T, then perhaps up to six decimals and a Z; in microseconds.
-inline std::optional<std::int64_t> plain_timestamp(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<std::int64_t> plain_timestamp(std::string_view text) {
   constexpr std::size_t whole_length = 19;
   constexpr std::size_t most_decimals = 6;
   if (text.ends_with('Z')) text.remove_suffix(1);

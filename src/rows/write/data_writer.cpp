@@ -92,9 +92,9 @@ void DataWriter::write_rows(Partition& partition, const Batch& batch, std::span<
     const ParquetWriter& parquet = outlet.file->parquet();
     const double growth = static_cast<double>(target_bytes_) / static_cast<double>(parquet.estimated_bytes());
     const std::int64_t fitting = to_whole(static_cast<double>(parquet.rows()) * (growth - 1));
-    const auto slice = rows.first(std::min(std::ssize(rows), std::max(fitting, rows_between_size_checks)));
-    outlet.file->write(batch, slice);
-    rows = rows.subspan(slice.size());
+    const std::size_t count = std::min(std::ssize(rows), std::max(fitting, rows_between_size_checks));
+    outlet.file->write(batch, rows, count);
+    rows = rows.subspan(count);
     hold(outlet, parquet.held_bytes() + (encoder_overhead_bytes * std::ssize(schema_.fields)));
     if (parquet.estimated_bytes() < target_bytes_) continue;
     // The estimate takes open pages and dictionaries at their size before compression.

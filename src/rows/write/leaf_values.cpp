@@ -42,8 +42,8 @@ void measure(const Dense<Item>& items, ColumnMetrics& metrics) {
   Item least = *items.begin();
   Item greatest = least;
   for (const Item& item : items) {
-    least = is_less(item, least) ? item : least;
-    greatest = is_less(greatest, item) ? item : greatest;
+    if (is_less(item, least)) least = item;
+    if (is_less(greatest, item)) greatest = item;
   }
   metrics.widen(Held(least), Held(greatest));
 }

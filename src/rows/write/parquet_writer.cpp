@@ -272,6 +272,10 @@ void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows
   }
 }
 
+void ParquetWriter::expect(const Batch& batch, std::span<const std::int32_t> rows) {
+  if (state_->group == nullptr) state_->start_row_group(batch, rows);
+}
+
 std::int64_t ParquetWriter::rows() const {
   return state_->rows;
 }

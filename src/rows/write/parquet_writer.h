@@ -30,6 +30,10 @@ class ParquetWriter {
   /// Only these rows, in this order. The batch must have passed `check_batch`.
   void write(const Batch& batch, std::span<const std::int32_t> rows);
 
+  /// Shows it rows that will come in smaller parts, so that it can choose encodings from them all. At least
+  /// one must be written next.
+  void expect(const Batch& batch, std::span<const std::int32_t> rows);
+
   std::int64_t rows() const;
   /// What the row group under way holds in memory.
   std::int64_t held_bytes() const;

@@ -33,8 +33,11 @@ void TableFile::write(const Batch& batch) {
   in_file(role, location_, [&] { writer_->write(batch); });
 }
 
-void TableFile::write(const Batch& batch, std::span<const std::int32_t> rows) {
-  in_file(role, location_, [&] { writer_->write(batch, rows); });
+void TableFile::write(const Batch& batch, std::span<const std::int32_t> rows, std::size_t count) {
+  in_file(role, location_, [&] {
+    writer_->expect(batch, rows);
+    writer_->write(batch, rows.first(count));
+  });
 }
 
 void TableFile::end_row_group() {

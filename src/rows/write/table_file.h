@@ -20,8 +20,9 @@ class TableFile {
             const Schema& schema, const ParquetSettings& settings);
 
   void write(const Batch& batch);
-  /// Only these rows. The batch must have passed `check_batch`.
-  void write(const Batch& batch, std::span<const std::int32_t> rows);
+  /// Only the first `count` of these rows, of which the rest may come next. The batch must have passed
+  /// `check_batch`.
+  void write(const Batch& batch, std::span<const std::int32_t> rows, std::size_t count);
   void end_row_group();
   /// For its sizes.
   const ParquetWriter& parquet() const { return *writer_; }
