@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -53,6 +54,8 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the number of the first run, to repeat one")
     parser.add_argument("--only", action="append", choices=BY_NAME, metavar="SCENARIO", help="repeatable")
     options = parser.parse_args()
+    # A job started in the background ignores Ctrl-C, and so would every program that it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     scenarios = [BY_NAME[name] for name in options.only or BY_NAME]
     tally = Counter()
     started = time.monotonic()

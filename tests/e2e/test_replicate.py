@@ -127,6 +127,14 @@ def test_a_first_run_that_failed_is_finished_in_the_same_folder(house, icekeel, 
     assert (standby.tuples(), set((standby.folder / "db").iterdir())) == (house.tuples(), folders)
 
 
+def test_a_first_run_that_could_not_claim_its_folder_is_finished_there(house, icekeel, tmp_path):
+    house.fill(ROWS)
+    standby = Warehouse(icekeel, tmp_path / "standby", "path")
+    (standby.folder / "db/t/_icekeel").mkdir(parents=True)
+    replicate(house, standby)
+    assert standby.tuples() == house.tuples()
+
+
 def test_two_replicas_never_share_a_folder(house, standby, tmp_path):
     house.fill(ROWS)
     flags = ("--location", tmp_path / "copy")
