@@ -74,7 +74,7 @@ TEST(Csv, IsCutOnlyBetweenRecordsWhateverQuotesLieBeforeTheCut) {
   for (const CsvDialect dialect : {CsvDialect{}, {.escape = '\\'}, {.skips_spaces = true}}) {
     std::vector<std::string> fields = {"5\" pipe",     "a\"",        "\"\"",   "\"x\n\"", "\"a,\"",
                                        "\"a\"\"\nb\"", "\"\n\"\"\"", "\"a \"", "\"\nb\"", "b"};
-    if (dialect.escape != 0) fields.append_range(std::array{"\"a\\\"\nb\"", "\"a\\\\\""});
+    if (dialect.escape != 0) fields.append_range(std::array{"\"a\\\"\nb\"", R"("a\\")"});
     if (dialect.skips_spaces) fields.emplace_back(" \"a\nb\"");
     std::string text;
     while (text.size() < 3000) text += fields[random() % fields.size()] + (random() % 3 == 0 ? "\n" : ",");
