@@ -1,4 +1,5 @@
-# For both serve.yaml and cronjob.yaml. Bind the account to a role that has the policy of `icekeel iam`.
+# For both serve.yaml and cronjob.yaml. Bind the account to a role that has the policy of
+#   icekeel iam -c glue --for repair --state s3://YOUR-BUCKET/icekeel-state
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: icekeel}

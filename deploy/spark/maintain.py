@@ -77,7 +77,10 @@ def main() -> None:
         split = icekeel("worker", "--split", plan, "--task-size", arguments.task_size, *settings)
         tasks = split.stdout.split("\n")[:-1]
         done = spark.parallelize(tasks, max(len(tasks), 1)).map(lambda task: run_task(task, flags))
-        results.write_text("".join(done.collect()))
+        lines = done.collect()
+        if failed := lines.count(""):
+            print(f"{failed} of {len(tasks)} tasks failed, and fall to the driver.", file=sys.stderr)
+        results.write_text("".join(lines))
         return finish(planned, split, icekeel("apply", plan, "--results", str(results), "--yes", *settings))
 
 

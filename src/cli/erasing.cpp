@@ -5,6 +5,7 @@
 #include "cli/changing.h"
 #include "cli/row_output.h"
 #include "repair/remnants.h"
+#include "repair/storage/removal.h"
 #include "sql/expressions.h"
 
 namespace icekeel {
@@ -40,6 +41,27 @@ std::vector<std::string> removal_commands(const Session& session, const Table& t
   return commands;
 }
 
+/// What those commands do not see to.
+std::vector<std::string> erasure_warnings(const Table& table, const Remnants& remnants) {
+  std::vector<std::string> warnings;
+  for (const std::string& name : remnants.reused_names) {
+    warnings.push_back(fmt::format(
+        "An earlier column '{}' was dropped, and is not searched. The files of that time store its values "
+        "until `icekeel compact --rewrite-all --no-copy` and an expiry have replaced them.",
+        name));
+  }
+  for (const std::string& branch : remnants.branches_with_keys) {
+    warnings.push_back(fmt::format(
+        "The branch '{}' has equality deletes that may hold their keys. Those are removed only from main, so "
+        "publish the branch or drop it.",
+        branch));
+  }
+  if (const std::string refusal = removal_refusal(table.metadata);
+      !refusal.empty() && !remnants.snapshots.empty())
+    warnings.push_back(fmt::format("An expiry is refused for now: {}.", refusal));
+  return warnings;
+}
+
 }  // namespace
 
 Json remnants_json(Session& session, const Table& table, const std::string& where) {
@@ -64,13 +86,16 @@ Json remnants_json(Session& session, const Table& table, const std::string& wher
   remove_shelf(session.resources().cache, metadata.uuid.value_or(""));
   json["bucket_keeps_versions"] = or_null(remnants.keeps_versions);
   json["commands"] = removal_commands(session, table, remnants, where);
+  json["warnings"] = erasure_warnings(table, remnants);
   return json;
 }
 
 std::string remnants_text(const Screen& screen, const Json& remnants) {
   Page page(screen);
   const bool is_clear = remnants["commands"].empty() && remnants["unreadable"].empty();
-  page.heading(is_clear ? "No snapshot and no quarantined file holds the rows" : "What still holds the rows");
+  page.heading(!is_clear                      ? "What still holds the rows"
+               : remnants["warnings"].empty() ? "No snapshot and no quarantined file holds the rows"
+                                              : "What may still hold the rows");
   const auto list = [&](const char* key, std::string_view label, const char* member) {
     for (const Json& item : remnants[key])
       page.line({{label, Tone::faint}, (member != nullptr ? item[member] : item).get<std::string>()}, 2);
@@ -85,6 +110,7 @@ std::string remnants_text(const Screen& screen, const Json& remnants) {
   if (!remnants["commands"].empty())
     page.heading("To remove them", "this gives up time travel; then run the same delete again");
   list("commands", "", nullptr);
+  for (const Json& warning : remnants["warnings"]) page.paragraph({warning.get<std::string>(), Tone::high});
   if (!remnants["files_outside"].empty())
     page.paragraph(
         {"Then delete the files outside the table yourself: no expiry does, and once no snapshot names "

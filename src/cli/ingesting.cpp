@@ -90,14 +90,21 @@ void check_branch_name(const TableMetadata& table, const std::string& branch) {
                 "Make a branch at the tag with `icekeel ref`.");
 }
 
-void refuse_if_undone(const Session& session, const Destination& destination) {
+void refuse_if_drifted(const Session& session, const Destination& destination) {
   const Bookmark& bookmark = *destination.bookmark;
-  const std::vector<std::int64_t> undone = undone_commits(destination.table, destination.head(), bookmark);
-  if (undone.empty()) return;
+  const auto [undone, returned] = find_drift(destination.table, destination.head(), bookmark);
+  if (undone.empty() && returned.empty()) return;
   check_no_branch_has(destination.table, undone, bookmark);
   std::vector<std::string> rewind = {"bookmark", "rewind", destination.table.name.text, bookmark.name};
   if (destination.branch != main_branch)
     rewind.append_range(std::array<std::string, 2>{"--branch", destination.branch});
+  if (!returned.empty()) {
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("the bookmark '{}' was rewound past snapshot {}, which the table has again",
+                    bookmark.name, returned.front()),
+        "Nothing was loaded. To count its inputs as taken once more, run: " + command_line(session, rewind));
+  }
   throw Error(ErrorKind::invalid,
               fmt::format("the bookmark '{}' is ahead of the table: its snapshot {} was rolled back, or is "
                           "from a branch that was dropped",
@@ -154,7 +161,7 @@ Ingest start_ingest(Session& session, const IngestFlags& flags, Table table, std
   std::int64_t skipped = 0;
   if (!flags.bookmark.empty()) {
     destination.bookmark = read_bookmark(destination.table, flags.bookmark);
-    refuse_if_undone(session, destination);
+    refuse_if_drifted(session, destination);
     NewInputs chosen = choose_new_inputs(*destination.bookmark, std::move(sources), flags.takes_changed,
                                          session.resources().workers);
     sources = std::move(chosen.sources);

@@ -263,7 +263,7 @@ Plan plan_with_leftovers(Session& session, std::span<const TableSource> sources,
   std::multimap<std::string, Step> leftovers;
   PlanRequest extended = request;
   extended.check = [&](const Survey& survey) {
-    request.check(survey);
+    if (request.check) request.check(survey);
     auto step = request.scope.actions.contains(Action::expire) ? plan_leftovers(survey) : std::nullopt;
     const std::scoped_lock lock(mutex);
     if (step) leftovers.emplace(survey.table.name.text, *std::move(step));

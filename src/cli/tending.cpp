@@ -1,6 +1,7 @@
 #include "cli/tending.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/interrupt.h"
 #include "cli/repairing.h"
@@ -11,11 +12,15 @@
 namespace icekeel {
 namespace {
 
-/// A round's surveys are held together, and its plan grows stale.
-constexpr std::size_t tables_per_round = 100;
+/// A plan's surveys are held together, and it grows stale.
+constexpr std::size_t tables_per_plan = 100;
 constexpr std::int64_t longest_round_ms = hour_ms;
 /// For the work that is under way when a repair's time is up.
 constexpr std::int64_t lease_margin_ms = hour_ms;
+
+bool is_round_over(std::int64_t start_ms) {
+  return is_interrupted() || current_time_ms() - start_ms > longest_round_ms;
+}
 
 }  // namespace
 
@@ -86,9 +91,14 @@ void Tender::repair(const Watched& table, Plan plan) {
 
 void Tender::run_round() {
   const std::int64_t start_ms = current_time_ms();
-  std::vector<Watched> tables = schedule_.due(*fleet_.state(), start_ms);
-  if (tables.empty()) return;
-  tables.resize(std::min(tables.size(), tables_per_round));
+  const std::vector<Watched> due = schedule_.due(*fleet_.state(), start_ms);
+  for (const auto tables : std::views::chunk(due, tables_per_plan)) {
+    if (is_round_over(start_ms)) return;
+    plan_and_repair(tables, start_ms);
+  }
+}
+
+void Tender::plan_and_repair(std::span<const Watched> tables, std::int64_t start_ms) {
   Plan whole;
   try {
     whole = plan_for(tables);
@@ -102,7 +112,7 @@ void Tender::run_round() {
   for (const Failure& failure : session_.take_failures())
     unplanned.insert(key_of(failure.table.value_or(TableName())));
   for (const Watched& table : tables) {
-    if (is_interrupted() || current_time_ms() - start_ms > longest_round_ms) return;
+    if (is_round_over(start_ms)) return;
     const std::string key = key_of(table.source.name);
     Plan own;
     for (const Step& step : whole.steps) {

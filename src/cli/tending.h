@@ -18,6 +18,7 @@ class Tender {
   void run_round();
 
  private:
+  void plan_and_repair(std::span<const Watched> tables, std::int64_t start_ms);
   Plan plan_for(std::span<const Watched> tables);
   void log_new_notes(const Plan& plan, std::span<const Watched> tables);
   void repair(const Watched& table, Plan plan);

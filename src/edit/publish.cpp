@@ -137,6 +137,14 @@ CherryPick plan_cherry_pick(const Table& table, const std::string& source, const
                 "Publish it with `icekeel ref fast-forward`; or write it again, on a new branch.");
   };
   if (picked.operation != Operation::append) refuse_kind();
+  if (const auto write = find_property(picked.summary, replacing_write_key)) {
+    throw Error(
+        ErrorKind::unsupported,
+        fmt::format(
+            "snapshot {} was written by `{}`, so a cherry-pick could double rows that it should replace",
+            picked.id, *write),
+        "Publish it with `icekeel ref fast-forward`; or write it again, on a new branch.");
+  }
 
   CherryPick pick{picked.id,
                   {.branch = onto, .summary = {{"source-snapshot-id", std::to_string(picked.id)}}}};

@@ -7,6 +7,10 @@
 
 namespace icekeel {
 
+/// In a snapshot's summary: the command, if it replaces rows. Such a commit may only add rows, as an append
+/// does, but it did so because the branch had none to replace.
+constexpr const char* replacing_write_key = "icekeel.replacing-write";
+
 /// Throws unless `to` descends from the branch's head. Main need not exist yet.
 RefChange plan_fast_forward(const TableMetadata& table, const std::string& branch, const std::string& to);
 

@@ -9,6 +9,7 @@
 #include "health/planners/compact_manifests.h"
 #include "health/planners/landing.h"
 #include "health/policy.h"
+#include "table/replica_mark.h"
 
 namespace icekeel {
 namespace {
@@ -35,9 +36,7 @@ class Playbook {
       if (scope_.actions == std::set{action}) note(policy_forbids(action));
     }
     note_managed();
-    if (wants(Action::compact)) compact();
-    if (wants(Action::compact_deletes)) compact_deletes();
-    if (wants(Action::compact_manifests)) compact_manifests();
+    rewrite();
     if (!survey_.retention.forbidden.empty()) {
       note("Nothing is expired or deleted: " + survey_.retention.forbidden + ".");
       return std::move(plan_);
@@ -92,6 +91,19 @@ class Playbook {
     partition.key = counted.key;
     step.specs.try_emplace(counted.spec_id, survey_.spec_of(counted));
     step.partitions.push_back(std::move(partition));
+  }
+
+  void rewrite() {
+    if (is_replica(survey_.metadata())) {
+      if (wants(Action::compact) || wants(Action::compact_deletes) || wants(Action::compact_manifests))
+        note(
+            "Nothing is rewritten: it is a replica, and a commit would end its replication. Repair its "
+            "source.");
+      return;
+    }
+    if (wants(Action::compact)) compact();
+    if (wants(Action::compact_deletes)) compact_deletes();
+    if (wants(Action::compact_manifests)) compact_manifests();
   }
 
   void compact() {

@@ -52,6 +52,13 @@ std::string find_damage(const Survey& survey) {
              : "";
 }
 
+bool has_equality_deletes_under_old_spec(const Survey& survey) {
+  return std::ranges::any_of(survey.census.delete_files, [&](const CensusDeleteFile& file) {
+    return file.scope.kind == DeleteKind::equality && !file.scope.unpartitioned &&
+           survey.census.partitions[file.scope.partition].spec_id != survey.metadata().default_spec_id;
+  });
+}
+
 void apply_limits(const RepairLimits& limits, Survey& survey) {
   survey.limits = limits;
   if (limits.max_snapshot_age_ms) {
@@ -101,7 +108,11 @@ Survey survey_table(Table table, const SurveyOptions& options, const Resources& 
   Survey survey = make_survey(std::move(table), snapshot, std::move(census), options);
   survey_bounds(survey, resources.workers);
   survey.metadata_log_bytes = metadata_log_bytes(survey.table, resources);
-  survey.upserted_old_spec = find_stale_upserter(survey, resources.events);
+  if (has_equality_deletes_under_old_spec(survey)) {
+    survey.upserted_old_spec =
+        find_stale_upserter(survey.table, survey.snapshot(), survey.now_ms, resources.events)
+            .transform([](const StaleUpserter& writer) { return writer.spec_id; });
+  }
   if (const auto& keeper = survey.table.keeper)
     survey.upkeep = keeper->managed_upkeep(survey.table.name.id, survey.metadata());
   return survey;

@@ -17,8 +17,6 @@
 namespace icekeel {
 namespace {
 
-constexpr std::string_view input_role = "input";
-
 void refuse_other_formats(std::string_view start) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 5> others = {
       {{"PK\x03\x04", "a zip archive or an Excel workbook"},
@@ -136,19 +134,18 @@ struct Feed::Input {
 /// Gives the jobs of each input in turn.
 class Feed::Reader {
  public:
-  Reader(Feed& feed, const std::vector<Field>& fields) : feed_(feed), fields_(fields) {}
+  Reader(Feed& feed, const std::vector<Field>& fields, const std::set<int>& vital)
+      : feed_(feed), fields_(fields), vital_(vital) {}
 
   std::optional<Job<InputRows>> next() {
     for (; index_ < feed_.inputs_.size(); ++index_) {
       const Input& input = feed_.inputs_[index_];
-      auto job = in_file(input_role, input.source.name, [&] {
+      auto job = in_input(input.source.name, [&] {
         if (!shared_) start(input);
         return input.is_parquet ? next_of_parquet() : next_of_text();
       });
       if (job) {
-        job->run = [&input, run = std::move(job->run)] {
-          return in_file(input_role, input.source.name, run);
-        };
+        job->run = [&input, run = std::move(job->run)] { return in_input(input.source.name, run); };
         return job;
       }
       if (text_ && text_->has_guessed_encoding()) {
@@ -219,12 +216,14 @@ class Feed::Reader {
     if (!chunk) return std::nullopt;
     const std::size_t bytes = chunk->text.size();
     return Job<InputRows>{
-        bytes, [shared = shared_, layout = text_->layout(), index = index_, chunk = *std::move(chunk)] {
+        bytes, [shared = shared_, layout = text_->layout(), index = index_, &vital = vital_,
+                chunk = *std::move(chunk)] {
           InputRows rows{.input = index};
           ColumnBuilder builder(shared->record, shared->spellings, shared->options);
           builder.on_absence([&](const Field& field) {
-            if (!shared->from_folders.contains(field.id))
-              rows.lacking.back() = std::min<std::int64_t>(rows.lacking.back(), field.id);
+            std::int64_t& lacking = rows.lacking.back();
+            if (!shared->from_folders.contains(field.id) && (lacking == no_field || vital.contains(field.id)))
+              lacking = field.id;
           });
           for_each_record(chunk, *layout, shared->options, [&](const Cell& record, std::int64_t line) {
             rows.lacking.push_back(no_field);
@@ -239,6 +238,7 @@ class Feed::Reader {
 
   Feed& feed_;
   const std::vector<Field>& fields_;
+  const std::set<int>& vital_;
   std::size_t index_ = 0;
   std::shared_ptr<Shared> shared_;
   std::optional<TextFile> text_;
@@ -250,9 +250,7 @@ Feed::Feed(std::vector<InputSource> sources, InputOptions options, std::vector<F
     : options_(std::move(options)), known_(std::move(known)), resources_(resources) {
   resources.workers.map_in_order(
       sources.size(),
-      [&](std::size_t i) {
-        return in_file(input_role, sources[i].name, [&] { return examine(sources[i]); });
-      },
+      [&](std::size_t i) { return in_input(sources[i].name, [&] { return examine(sources[i]); }); },
       [&](std::size_t i, Input input) {
         for (const std::string& warning : input.warnings)
           resources.events.warn(input.source.name + ": " + warning);
@@ -293,7 +291,7 @@ Feed::Input Feed::examine(InputSource source) const {
 
 void Feed::observe_whole(Input& input) const {
   if (input.is_parquet || std::exchange(input.is_observed, true)) return;
-  in_file(input_role, input.source.name, [&] {
+  in_input(input.source.name, [&] {
     TextFile text(input.open(), input.options, known_);
     text.next();
     const auto next = [&]() -> std::optional<Job<Observed>> {
@@ -309,6 +307,12 @@ void Feed::observe_whole(Input& input) const {
 }
 
 std::vector<Field> Feed::columns() {
+  std::vector<Field> columns = columns_as_found();
+  settle_types(columns);
+  return columns;
+}
+
+std::vector<Field> Feed::columns_as_found() {
   std::vector<Field> columns;
   Observed folders;
   for (Input& input : inputs_) {
@@ -330,21 +334,21 @@ std::vector<Field> Feed::columns() {
       if (value.is_found) folders.add(cells.front());
     }
   }
+  if (inputs_.size() > 1 && is_all_text()) keep_all_digits(columns, text_seen());
   for (const Field& field : infer_columns(folders, /*expects_commas=*/false, options_)) {
     if (!find_named(columns, field.name)) columns.push_back(field);
   }
-  settle_types(columns);
   return columns;
 }
 
-bool Feed::holds_whole_numbers(const std::string& column) const {
-  return std::ranges::all_of(inputs_, [&](const Input& input) {
-    const auto place = find_named(input.record.members, column);
-    if (!place) return !input.is_parquet;
-    const Observed& seen = input.record.members[*place];
-    return seen.texts + seen.dates + seen.booleans + seen.objects + seen.arrays == 0 &&
-           !seen.shapes[0].has_fractions;
-  });
+Observed Feed::text_seen() const {
+  Observed all;
+  for (const Input& input : inputs_) all.add(input.record);
+  return all;
+}
+
+bool Feed::is_all_text() const {
+  return std::ranges::none_of(inputs_, &Input::is_parquet);
 }
 
 bool Feed::is_empty() const {
@@ -377,7 +381,8 @@ std::vector<std::string> Feed::absences(const std::vector<Field>& fields) const 
   return found;
 }
 
-void Feed::read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume) {
+void Feed::read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume,
+                const std::set<int>& vital) {
   for (Input& input : inputs_) {
     if (find_spellings(input.record, fields, input.expects_commas).has_doubts) observe_whole(input);
     for (const Observed& column : input.record.members) {
@@ -387,7 +392,7 @@ void Feed::read(const std::vector<Field>& fields, const std::function<void(Input
                             input.source.name, column.name));
     }
   }
-  Reader reader(*this, fields);
+  Reader reader(*this, fields, vital);
   run_in_stages<InputRows>(
       resources_, [&] { return reader.next(); },
       [&](InputRows rows) {

@@ -6,6 +6,7 @@
 
 #include "input/options.h"
 #include "input/sources.h"
+#include "input/values/observed.h"
 #include "rows/scan.h"
 
 namespace icekeel {
@@ -17,7 +18,7 @@ struct InputRows {
   std::size_t input = 0;
   /// Each row's line; or, in Parquet, its number.
   std::vector<std::int64_t> places;
-  /// For each row, the least id of a field that it does not give, not even as null; or `no_field`.
+  /// For each row, the id of a field that it does not give, not even as null; or `no_field`.
   std::vector<std::int64_t> lacking;
 };
 
@@ -32,8 +33,11 @@ class Feed {
   /// Every column of the inputs, in a type that holds all its values. They have no ids. This may read all of
   /// every text file.
   std::vector<Field> columns();
-  /// After `columns`: whether every value of this one is a whole number, in quotes or not.
-  bool holds_whole_numbers(const std::string& column) const;
+  /// The same, before `settle_types`.
+  std::vector<Field> columns_as_found();
+  /// After either: the records of all the text files together.
+  Observed text_seen() const;
+  bool is_all_text() const;
   /// Whether the inputs are known to have no rows.
   bool is_empty() const;
   /// False if it is certain, without reading on, that the inputs have no column beyond the known ones.
@@ -41,8 +45,10 @@ class Feed {
   /// "'b' is not in a.csv", for each of `fields` that would be null in all the rows of an input.
   std::vector<std::string> absences(const std::vector<Field>& fields) const;
 
-  /// In order, one batch at a time. The fields must have distinct ids.
-  void read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume);
+  /// In order, one batch at a time. The fields must have distinct ids. Of the fields that a row of text
+  /// lacks, one of `vital` is told before any other.
+  void read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume,
+            const std::set<int>& vital = {});
   /// "a.csv, line 12".
   std::string describe(std::size_t input, std::int64_t place) const;
   /// Throws if a file has changed since it was found.

@@ -47,6 +47,15 @@ bool has_whole_micros(const arrow::Array& nanos) {
   return true;
 }
 
+/// Iceberg's times of day have no nanoseconds, so these are gone before a column's type is compared.
+void check_times_of_day(const arrow::ArrayData& data) {
+  for (const auto& child : data.child_data) check_times_of_day(*child);
+  if (data.type->Equals(arrow::time64(arrow::TimeUnit::NANO)) &&
+      !has_whole_micros(*arrow::MakeArray(data.Copy())))
+    throw Error(ErrorKind::invalid, "a time of day has nanoseconds, and a table keeps microseconds",
+                "To drop them, pass --truncate-times.");
+}
+
 class Conformer {
  public:
   Conformer(const InputOptions& options, std::int64_t first_row) : options_(options), first_row_(first_row) {}
@@ -144,7 +153,9 @@ class Conformer {
 
 ParquetRows::ParquetRows(std::shared_ptr<const InputFile> file, const std::vector<Field>& fields,
                          const InputOptions& options)
-    : columns_(parquet_columns(file)), file_(open_parquet(std::make_unique<SharedInput>(std::move(file)))) {
+    : columns_(parquet_columns(file)),
+      file_(open_parquet(std::make_unique<SharedInput>(std::move(file)))),
+      truncates_times_(options.truncates_times) {
   int last_id = 0;
   number_alike(columns_, file_->fields(), last_id);
   std::erase_if(columns_, [&](const Field& column) {
@@ -156,7 +167,11 @@ ParquetRows::ParquetRows(std::shared_ptr<const InputFile> file, const std::vecto
 
 std::optional<StoredRows> ParquetRows::next() {
   auto rows = file_->next();
-  if (rows) rows->batch = project(sources_, file_->fields(), rows->batch);
+  if (!rows) return rows;
+  for (const ArrayPtr& column : rows->batch.columns) {
+    if (column && !truncates_times_) check_times_of_day(*column->data());
+  }
+  rows->batch = project(sources_, file_->fields(), rows->batch);
   return rows;
 }
 

@@ -22,6 +22,7 @@ class ParquetRows {
  private:
   std::vector<Field> columns_;
   std::unique_ptr<StoredFile> file_;
+  bool truncates_times_;
   std::vector<ColumnSource> sources_;
 };
 

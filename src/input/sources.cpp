@@ -25,7 +25,7 @@ InputSource spool_stream(int descriptor, std::string name) {
   const auto file = std::make_shared<ScratchFile>();
   std::string buffer(mib, '\0');
   for (ssize_t count = 0; (count = ::read(descriptor, buffer.data(), buffer.size())) != 0;) {
-    if (count < 0 && errno != EINTR) in_file("input", name, throw_system_error);
+    if (count < 0 && errno != EINTR) in_input(name, throw_system_error);
     if (count > 0) file->append(std::string_view(buffer).substr(0, count));
   }
   return {.name = std::move(name), .location = "-", .size_bytes = file->size(), .spooled = file};
@@ -36,7 +36,7 @@ std::optional<InputSource> spool_if_stream(const std::string& argument) {
   std::error_code unreachable;
   if (!std::filesystem::is_fifo(argument, unreachable)) return std::nullopt;
   const int descriptor = ::open(argument.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) in_file("input", argument, throw_system_error);
+  if (descriptor < 0) in_input(argument, throw_system_error);
   const auto close = [](const int* open) { ::close(*open); };
   const std::unique_ptr<const int, decltype(close)> closes(&descriptor);
   return spool_stream(descriptor, argument);
@@ -65,7 +65,7 @@ class Finder {
 
   /// False if the argument names neither a file nor a listing.
   bool find(const std::string& argument) {
-    const auto object = in_file("input", argument, [&] { return store_->stat(argument); });
+    const auto object = in_input(argument, [&] { return store_->stat(argument); });
     if (object && !object->is_folder) {
       typed_length_ = argument.size();
       add(argument, *object);
@@ -99,7 +99,8 @@ class Finder {
     for (const ObjectInfo& object : in_file("folder", listed, [&] { return store_->list(listed); })) {
       const std::string path = folder.empty() ? object.name : child_of(folder, object.name);
       std::span<const std::string> rest = patterns;
-      const bool is_hidden = object.name.starts_with('_') || object.name.starts_with('.');
+      const bool is_partition = object.is_folder && object.name.contains('=');
+      const bool is_hidden = (object.name.starts_with('_') && !is_partition) || object.name.starts_with('.');
       if (rest.front() == "**" && object.is_folder && !is_hidden) walk(path, rest, depth + 1);
       if (rest.front() == "**" && rest.size() > 1) rest = rest.subspan(1);
       if ((is_hidden && rest.front()[0] != object.name[0]) || !glob_matches(rest.front(), object.name))
@@ -164,7 +165,7 @@ Hash128 hash_contents(const InputFile& file, const std::function<void(std::strin
 
 void check_unchanged(const InputSource& source) {
   if (!source.store) return;
-  const auto now = in_file("input", source.name, [&] { return source.store->stat(source.name); });
+  const auto now = in_input(source.name, [&] { return source.store->stat(source.name); });
   // A listing of an object store gives milliseconds, and a look at one object gives seconds.
   const std::int64_t tick_ms = source.store->is_remote(source.name) ? second_ms : 1;
   if (now && now->size_bytes == source.size_bytes &&

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "base/advising.h"
 #include "base/hash.h"
 #include "catalog/open.h"
 #include "io/store.h"
@@ -35,9 +36,18 @@ struct InputSource {
   std::shared_ptr<const InputFile> open() const;
 };
 
+/// Calls `body`, and blames any failure on this input.
+template <typename Body>
+decltype(auto) in_input(std::string_view name, Body&& body) {
+  static const std::string next_step = "Mend this file, or leave it out.";
+  return in_file("input", name,
+                 [&] { return advising(ErrorKind::invalid, next_step, std::forward<Body>(body)); });
+}
+
 /// Each argument is a file, a folder, a glob in which `**` crosses folders, or "-". A listing is in order of
-/// name, and leaves out names that start with "_" or ".". A file that is named twice comes once. Throws for
-/// an argument that matches nothing, unless it is a folder or a glob and `may_be_empty`.
+/// name, and leaves out names that start with "_" or ".", but for a partition's folder. A file that is named
+/// twice comes once. Throws for an argument that matches nothing, unless it is a folder or a glob and
+/// `may_be_empty`.
 std::vector<InputSource> find_inputs(const Access& access, std::span<const std::string> arguments,
                                      bool may_be_empty);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <expected>
 #include <map>
+#include <set>
 
 #include "base/interrupt.h"
 #include "base/text.h"
@@ -42,6 +43,15 @@ std::optional<PlacedFile> in_spelled_partition(PlacedFile placed, const std::str
   return std::nullopt;
 }
 
+bool is_name_reused(const TableMetadata& table, const Field& column) {
+  const auto is_dropped_namesake = [&](const Field& old) {
+    return lowercase(old.name) == lowercase(column.name) && !find_column(table.current_schema(), old.id);
+  };
+  return std::ranges::any_of(table.schemas, [&](const Schema& schema) {
+    return std::ranges::any_of(schema.fields, is_dropped_namesake);
+  });
+}
+
 class RemnantSearch {
  public:
   RemnantSearch(const Table& table, const Predicate& filter, const SqlEvaluator& evaluate_sql,
@@ -62,12 +72,17 @@ class RemnantSearch {
       };
       const Snapshot* head = metadata.find_snapshot(ref.snapshot_id);
       if (holds(head)) found_.refs_at.push_back(name);
+      if (ref.is_branch && name != main_branch && with_keys_.contains(ref.snapshot_id))
+        found_.branches_with_keys.push_back(name);
       if (!holds(head) && ref.is_branch && std::ranges::any_of(ancestors(metadata, head), holds))
         found_.branches_over.push_back(name);
     }
     OwnFolders own(table_);
     for (const auto& [path, holds] : by_file_) {
       if (holds && !own.hold(path)) found_.outside.push_back(path);
+    }
+    for (const Field& column : selection_.tested()) {
+      if (is_name_reused(metadata, column)) found_.reused_names.push_back(column.name);
     }
     search_quarantine();
     found_.keeps_versions = table_.store->keeps_versions(metadata.location);
@@ -128,7 +143,9 @@ class RemnantSearch {
       auto known = by_manifest_.find(manifest.path);
       if (known == by_manifest_.end()) known = by_manifest_.emplace(manifest.path, search(manifest)).first;
       holds = holds || !known->second.empty();
-      if (manifest.content == ManifestContent::deletes && snapshot.id == table_.metadata.current_snapshot_id)
+      if (manifest.content != ManifestContent::deletes || known->second.empty()) continue;
+      with_keys_.insert(snapshot.id);
+      if (snapshot.id == table_.metadata.current_snapshot_id)
         found_.equality_deletes.append_range(known->second);
     }
     return holds;
@@ -170,6 +187,8 @@ class RemnantSearch {
   const RowResources& resources_;
   std::map<std::string, bool> by_file_;
   std::map<std::string, std::vector<std::string>> by_manifest_;
+  /// The snapshots that have equality deletes of the rows.
+  std::set<std::int64_t> with_keys_;
   Remnants found_;
 };
 

@@ -17,6 +17,12 @@ struct Remnants {
   /// on.
   std::vector<std::string> equality_deletes;
 
+  /// The other branches whose heads have such files.
+  std::vector<std::string> branches_with_keys;
+  /// Columns of the filter whose name a dropped column had. Old files store that one too, and it is not
+  /// searched.
+  std::vector<std::string> reused_names;
+
   /// Files that hold the rows, and that no expiry removes, since they lie outside the table's folders.
   std::vector<std::string> outside;
 

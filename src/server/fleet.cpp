@@ -57,9 +57,14 @@ void Fleet::update(Watched& table, bool is_marked) const {
     if (may_stand && source.catalog && is_known(source.catalog->metadata_location(source.name.id))) return;
     Table loaded = load_table(source, settings_.access);
     if (may_stand && is_known(loaded.metadata_location)) return;
-    table.vitals = std::make_shared<const Vitals>(
-        take_vitals(survey_table(std::move(loaded), options, settings_.resources), settings_.invocation));
+    const auto before = std::exchange(
+        table.vitals,
+        std::make_shared<const Vitals>(take_vitals(
+            survey_table(std::move(loaded), options, settings_.resources), settings_.invocation)));
     table.failure.reset();
+    const TableHome& home = table.vitals->home;
+    if (before && (before->home.uuid != home.uuid || before->home.location != home.location))
+      table.deep.reset();
   } catch (const std::exception&) {
     check_interrupt();
     const Error error = current_error();

@@ -9,6 +9,14 @@
 namespace icekeel {
 namespace {
 
+/// If only maintenance is left in its history, the rows changed before all of that. With no figure at all, an
+/// alert on a stale table would clear.
+std::optional<std::int64_t> changed_no_later_than(const CommitsSection& commits) {
+  const auto oldest = std::ranges::find_if(commits.timeline, &Commit::is_ancestor);
+  return commits.last_changed_ms || oldest == commits.timeline.end() ? commits.last_changed_ms
+                                                                     : oldest->timestamp_ms;
+}
+
 using Sample = std::optional<double>;
 
 std::string label(std::string_view name, const std::string& value) {
@@ -99,7 +107,7 @@ constexpr auto table_gauges = std::to_array<Gauge>({
   {"delete_ratio", "Delete records over stored rows.",
    [](const Reading& r) { return r.diagnosis.deletes.records_per_row; }},
   {"freshness_seconds", "Since any writer last changed its rows. Maintenance does not count.",
-   [](const Reading& r) { return r.since(r.diagnosis.commits.last_changed_ms); }},
+   [](const Reading& r) { return r.since(changed_no_later_than(r.diagnosis.commits)); }},
   {"freshness_objective_seconds", "The policy's objective for that.",
    [](const Reading& r) { return in_seconds(r.table.upkeep.freshness_ms); }},
   {"rewrite_backlog_bytes", "What its cure would read to rewrite, whatever the policy allows.",

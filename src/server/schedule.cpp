@@ -5,7 +5,8 @@
 namespace icekeel {
 
 bool has_orphans(const Watched& table) {
-  return table.deep && table.deep->orphans && table.deep->orphans->files > 0;
+  return (table.deep && table.deep->orphans && table.deep->orphans->files > 0) ||
+         (table.vitals && table.vitals->backlog.actions.contains(Action::orphans));
 }
 
 std::vector<Watched> Schedule::due(const FleetState& fleet, std::int64_t now_ms) {

@@ -31,6 +31,7 @@ class Schedule {
   std::map<std::string, Rest> rests_;
 };
 
+/// In its folder; or in its quarantine, and due to be purged.
 bool has_orphans(const Watched& table);
 
 }  // namespace icekeel

@@ -4,10 +4,11 @@
 #include <chrono>
 
 #include "base/interrupt.h"
-#include "edit/replica/replicate.h"
+#include "format/history.h"
 #include "health/playbook.h"
 #include "repair/storage/orphans.h"
 #include "repair/storage/quarantine.h"
+#include "table/replica_mark.h"
 
 namespace icekeel {
 namespace {
@@ -41,16 +42,23 @@ void add_deletions(const Survey& survey, Vitals& vitals) {
     vitals.deletion_due_ms = std::min(vitals.deletion_due_ms.value_or(due_ms), due_ms);
   };
   const StorageSection& storage = vitals.diagnosis.storage;
+  // However old, a snapshot is not due until enough newer ones have come.
+  std::map<std::int64_t, std::int64_t> displaced_ms;
+  const auto chain = ancestors(survey.metadata(), survey.snapshot());
+  for (std::int64_t kept = storage.retention.min_snapshots, i = kept; i < std::ssize(chain); ++i)
+    displaced_ms[chain[i]->id] = chain[i - kept]->timestamp_ms;
   for (const std::int64_t id : storage.expiry ? storage.expiry->removed_ids : std::vector<std::int64_t>())
-    is_due_at(survey.metadata().find_snapshot(id)->timestamp_ms + storage.retention.max_age_ms);
+    is_due_at(std::max(displaced_ms[id],
+                       survey.metadata().find_snapshot(id)->timestamp_ms + storage.retention.max_age_ms));
   try {
     const Records found = read_records(survey.table);
     std::int64_t bytes = 0;
     for (const QuarantineRecord& record : found.records) {
       bytes += tally_of(held_files(survey.table, record)).bytes;
       is_due_at(record.purge_after_ms);
-      if (record.is_pending || record.purge_after_ms <= survey.now_ms)
-        vitals.backlog.actions.insert(Action::expire);
+      if (!record.is_pending && record.purge_after_ms > survey.now_ms) continue;
+      vitals.backlog.actions.insert(Action::expire);
+      if (record.action == to_string(Action::orphans)) vitals.backlog.actions.insert(Action::orphans);
     }
     if (found.unreadable.empty()) vitals.quarantined_bytes = bytes;
   } catch (const Error&) {

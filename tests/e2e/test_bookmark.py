@@ -188,3 +188,24 @@ def test_runs_that_race_to_create_the_table_load_it_once(house):
         statuses = list(pool.map(lambda _: house.run(*LOAD, "--create", status=None).status, range(4)))
     assert set(statuses) <= {0, 5}
     assert ids(house) == [1, 2]
+
+
+def test_a_rollback_that_is_undone_after_a_rewind_doubles_no_file(loaded):
+    first, second = (snapshot.snapshot_id for snapshot in loaded.load().snapshots())
+    loaded.run("rollback", "db.t", "--to", first, "--yes")
+    loaded.run("bookmark", "rewind", "db.t", "b", "--yes")
+    loaded.run("ref", "fast-forward", "db.t", "main", "--to", second)
+    assert "which the table has again" in loaded.refused(*LOAD)
+    loaded.run("bookmark", "rewind", "db.t", "b", "--yes")
+    drop(loaded, 3)
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 3]
+
+
+def test_a_replica_that_could_not_see_a_rollback_is_made_with_a_warning(loaded, tmp_path):
+    loaded.run("rollback", "db.t", "--to", loaded.load().snapshots()[0].snapshot_id, "--yes")
+    for number in (8, 9):
+        loaded.fill(f"id,part\n{number},1\n")
+    assert "bookmark" not in loaded.run("replicate", "db.t", "--location", tmp_path / "sees").err
+    loaded.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
+    assert "past its bookmark 'b'" in loaded.run("replicate", "db.t", "--location", tmp_path / "blind").err

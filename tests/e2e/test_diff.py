@@ -80,3 +80,11 @@ def test_a_limit_cuts_the_rows_and_not_the_counts(house):
         1,
         1,
     )
+
+
+def test_rows_are_compared_backwards_across_a_widened_column(house):
+    house.fill("id,name\n1,Ann\n", "--schema", "id int, name string")
+    house.run("ref", "create", "db.t", "before", "--tag")
+    house.run("alter", "db.t", "--widen-column", "id bigint")
+    house.fill("id,name\n5000000000,Bo\n")
+    assert changed(house, since="main", to="before") == [("delete", 5_000_000_000, "Bo")]

@@ -93,3 +93,18 @@ def test_the_cache_of_manifests_keeps_no_erased_partition_value(house, icekeel):
     assert is_cached()
     house.run(*ERASE)
     assert not is_cached()
+
+
+def test_a_dropped_column_of_the_same_name_gives_no_false_all_clear(house):
+    house.fill("id,name\n1,Forget Me\n")
+    house.run("alter", "db.t", "--drop-column", "name", "--yes")
+    house.run("alter", "db.t", "--add-column", "name string", "--yes")
+    assert "An earlier column 'name' was dropped" in house.json(*ERASE)["still_held_by"]["warnings"][0]
+    house.run("compact", "db.t", "--rewrite-all", "--no-copy", "--yes")
+    house.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--no-quarantine", "--yes")
+    assert holders(house) == []
+
+
+def test_it_says_when_the_expiry_that_it_advises_is_forbidden(house):
+    house.fill("id,name\n1,Forget Me\n2,Bo\n", "--property", "gc.enabled=false")
+    assert "gc.enabled" in house.json(*ERASE)["still_held_by"]["warnings"][0]

@@ -304,3 +304,54 @@ def test_a_file_that_shares_no_column_does_not_replace_the_table_with_nulls(hous
     house.fill(CSV)
     arguments = ["load", "db.t", house.file("a.csv", "foo,bar\n1,a\n"), "--ignore-extra-columns"]
     assert "none of the table's columns" in house.refused(*arguments, "--overwrite", "--yes")
+
+
+def test_in_place_finds_a_folder_by_its_column_whatever_the_partition_field_is_called(house):
+    house.run("create", "db.t", "--schema", "id bigint, shop string", "--partition-by", "shop AS s")
+    house.run("load", "db.t", house.file("shop=a/0.parquet", pa.table({"id": [1]})), "--in-place")
+    assert house.tuples() == [(1, "a")]
+
+
+def test_in_place_puts_a_file_that_lacks_its_partitions_column_under_the_default(house):
+    schema = ["--schema", "id bigint, shop string default 'x'", "--format-version", "3"]
+    house.run("create", "db.t", *schema, "--partition-by", "shop")
+    done = house.run("load", "db.t", house.file("0.parquet", pa.table({"id": [1]})), "--in-place")
+    assert "the column 'shop' is not in 0.parquet" in done.err
+    assert [task.file.partition[0] for task in house.load().scan().plan_files()] == ["x"]
+
+
+def test_in_place_refuses_a_null_in_a_required_field_of_a_struct(house):
+    house.run("create", "db.t", "--schema", "s struct<a: bigint not null>")
+    name = house.file("0.parquet", pa.table({"s": [{"a": 1}, {"a": None}]}))
+    assert "it is required" in house.refused("load", "db.t", name, "--in-place")
+
+
+@pytest.mark.parametrize("long", ["9007199254740993", "0.123456789012345678"])
+def test_numbers_keep_their_digits_whichever_files_they_are_in(house, long):
+    files = [house.file("a.csv", f"n\n{long}\n"), house.file("b.csv", "n\n1.5\n")]
+    house.run("load", "db.t", *files, "--create")
+    assert set(house.load().scan().to_arrow()["n"].to_pylist()) == {Decimal(long), Decimal("1.5")}
+
+
+def test_the_first_overwrite_of_a_new_table_is_held_to_its_condition_too(house):
+    arguments = ["load", "db.t", house.file("a.csv", "id\n1\n2\n"), "--create", "--overwrite", "--yes"]
+    assert "line 3: the row does not match" in house.refused(*arguments, "--where", "id = 1")
+    assert house.json(*arguments, "--where", "id < 3")["rows"] == 2
+
+
+def test_nanoseconds_of_a_time_of_day_are_not_dropped_unasked(house):
+    name = house.file("a.parquet", pa.table({"t": pa.array([1001], pa.time64("ns"))}))
+    assert "--truncate-times" in house.refused("load", "db.t", name, "--create")
+    assert house.json("load", "db.t", name, "--create", "--truncate-times")["rows"] == 1
+
+
+def test_a_partitions_folder_is_read_though_its_name_starts_with_an_underscore(house):
+    for folder in ("_day=1", "_temporary"):
+        house.file(f"in/{folder}/a.csv", "id\n1\n")
+    house.run("load", "db.t", "in", "--create")
+    assert house.tuples() == [(1, 1)]
+
+
+def test_a_bad_input_is_not_taken_for_a_damaged_table(house):
+    house.fill("name\nAnn\n")
+    assert "Mend this file" in house.refused("load", "db.t", house.file("a", [{"name": "a", "NAME": "b"}]))

@@ -165,3 +165,44 @@ def test_a_tie_breaker_that_the_table_lacks_lets_no_late_change_win(house):
     done = merge(house, "id,name,at,seq\n1,Old,9,1\n2,Same,10,1\n", "--on", "id", "--order-by", "at,seq")
     assert counts(done) == [0, 1, 0, 1]
     assert house.tuples()[:2] == [(1, "Ann", 10), (2, "Same", 10)]
+
+
+@pytest.mark.parametrize("blank", ["", '""', "None", "null", "\\N"])
+@pytest.mark.parametrize(
+    "condition", ["gone IS NOT NULL", "gone > '2020-01-01'", "gone", "gone = true", "gone = 1", "gone = 'D'"]
+)
+def test_a_batch_with_no_value_in_the_column_that_marks_deletes_deletes_nothing(house, blank, condition):
+    start(house)
+    done = merge(house, f"id,name,at,gone\n1,Anne,11,{blank}\n", "--on", "id", "--delete-when", condition)
+    assert counts(done) == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("condition", ["op = '-'", "op != '+'", "trim(op) = '-'"])
+def test_a_word_for_null_still_marks_a_delete_where_the_condition_takes_it_for_text(house, condition):
+    start(house)
+    done = merge(house, "id,name,at,op\n1,Ann,11,-\n", "--on", "id", "--delete-when", condition)
+    assert counts(done) == [0, 0, 1, 0]
+
+
+def test_quoted_offsets_inside_a_struct_are_ordered_as_numbers(house):
+    start(house)
+    feed = [{"id": 1, "name": name, "at": 1, "src": {"scn": n}} for name, n in [("New", "10"), ("Old", "9")]]
+    merge(house, feed, "--on", "id", "--order-by", "src.scn")
+    assert house.tuples()[0] == (1, "New", 1)
+
+
+@pytest.mark.parametrize("values", [["9", "10"], ["0/FFFFFF8", "0/10000010"], ["9:05:00", "10:00:00"]])
+def test_text_that_would_put_an_older_change_last_is_refused(house, values):
+    start(house)
+    feed = house.file("a", pa.table({"id": [1, 1], "name": ["Old", "New"], "at": [1, 1], "lsn": values}))
+    assert "cannot tell which" in house.refused("merge", "db.t", feed, "--on", "id", "--order-by", "lsn")
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [("id,name,at,_op\n1,,,D\n", "at"), ([{"id": 1, "at": 11, "_op": "D"}, {"at": 11, "_op": "D"}], "id")],
+)
+def test_a_delete_that_would_miss_its_row_for_lack_of_an_order_or_a_key_is_refused(house, content, column):
+    start(house)
+    message = house.refused("merge", "db.t", house.file("changes", content), *CDC)
+    assert f"line 2: the delete has no value of '{column}'" in message

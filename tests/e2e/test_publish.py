@@ -63,3 +63,13 @@ def test_a_pick_of_a_pick_keeps_its_source_from_being_published_again(staged):
     staged.run("compact", "db.t", "--rewrite-all", "--yes")
     assert "already published" in staged.refused("ref", "cherry-pick", "db.t", "audit")
     assert staged.tuples() == [(1, 0), (2, 0)]
+
+
+@pytest.mark.parametrize(
+    ("command", "flags"), [("merge", ["--on", "id"]), ("load", ["--overwrite", "--where", "id = 9", "--yes"])]
+)
+def test_a_write_that_found_nothing_to_replace_is_not_picked_as_an_append(house, command, flags):
+    house.fill("id,n\n1,0\n")
+    for branch in ("audit", "main"):
+        house.run(command, "db.t", house.file("new", "id,n\n9,0\n"), *flags, "--branch", branch)
+    assert "could double rows" in house.refused("ref", "cherry-pick", "db.t", "audit")

@@ -252,3 +252,22 @@ def test_no_second_replica_is_made_in_the_folder_of_one_that_took_over(house, st
     delete(standby, 1)
     arguments = ["replicate", "db.t", "db.again", "--location", location]
     assert "already holds" in house.refused(*arguments, status=2)
+
+
+def test_a_path_that_is_loaded_again_with_other_rows_is_copied_again(house, standby):
+    house.run("load", "db.t", house.file("a.parquet", pa.table({"id": [1]})), "--create", "--in-place")
+    replicate(house, standby)
+    house.run("delete", "db.t", "--where", "true", "--yes")
+    house.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
+    house.run("load", "db.t", house.file("a.parquet", pa.table({"id": [2]})), "--in-place")
+    replicate(house, standby)
+    assert standby.tuples() == [(2,)]
+
+
+def test_a_repair_of_the_whole_catalog_ends_no_replication(house, standby):
+    for _ in range(5):
+        house.fill(ROWS)
+    replicate(house, standby)
+    assert "it is a replica" in standby.run("fix", "--all", "--yes").out
+    house.run("fix", "db.t", "--yes")
+    assert replicate(house, standby)["files_copied"] == 1

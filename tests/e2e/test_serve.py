@@ -11,6 +11,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from support.advised import make_sick
+from support.forge import DAY
 from support.lakes.proxy import Proxy, Reply
 from support.served import eventually, fetch, serving, total
 from support.warehouse import Warehouse
@@ -244,3 +245,49 @@ def test_a_run_is_one_trace_of_its_loads_plan_repair_and_commit(sick):
     assert spans.keys() == {"icekeel compact", "load", "plan", "repair", "commit"}
     assert len({span.trace_id for span in spans.values()}) == 1
     assert spans["commit"].parent_span_id == spans["repair"].span_id
+
+
+def test_a_hundred_busy_tables_do_not_keep_another_from_its_turn(house):
+    make_sick(house, "db.cold")
+    rows = "id\n" + "1\n" * 800
+    for number in range(100):
+        house.fill(rows, "--property", "write.target-file-size-bytes=1", name=f"hot.t{number}")
+        house.run("alter", f"hot.t{number}", "--unset-property", "write.target-file-size-bytes")
+    rules = [COMPACT, COMPACT | {"match": "hot.*", "settled-for": "1h"}]
+    with serving(house, policy={"tables": rules}) as served:
+        eventually(lambda: served.total("table_data_files", "db.cold") == 2)
+
+
+def test_a_stale_table_stays_stale_once_only_maintenance_is_left_in_its_history(sick):
+    sick.run("compact", "db.t", "--yes")
+    sick.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
+    assert total(sick.run("metrics").out, "table_freshness_seconds") > 0
+
+
+def test_a_snapshot_is_overdue_only_from_the_commit_that_displaced_it(icekeel, forge):
+    table = forge()
+    table.commit([table.data()], ago=100 * DAY)
+    displacer = table.commit([table.data()], ago=DAY)
+    overdue = total(icekeel.run("metrics", table).out, "table_deletion_overdue_seconds")
+    assert DAY / 1000 <= overdue <= time.time() - displacer.timestamp_ms / 1000 + 1
+
+
+def quarantine_that_is_due(house):
+    leave_orphan(house)
+    house.run("orphans", "db.t", "--yes")
+    (record,) = house.folder.glob("db/t/_quarantine/*.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"purge_after_ms": 0}))
+    return record
+
+
+def test_a_policy_of_orphans_alone_purges_what_it_quarantined(sick):
+    record = quarantine_that_is_due(sick)
+    with serving(sick, policy={"tables": [COMPACT | {"actions": ["orphans"]}]}):
+        eventually(lambda: not record.exists())
+
+
+def test_a_saved_plan_purges_the_quarantine_of_an_idle_table(sick):
+    record = quarantine_that_is_due(sick)
+    sick.run("plan", "db.t", "--only", "expire", "--out", "plan.json")
+    sick.run("apply", "plan.json", "--yes")
+    assert not record.exists()

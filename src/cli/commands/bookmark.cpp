@@ -39,7 +39,7 @@ Json bookmark_rows(const Table& table, const std::string& name) {
                         {"committed_at", instant_json(commit.timestamp_ms)}});
       }
     }
-    if (!name.empty()) continue;
+    if (!name.empty() || commits.empty()) continue;
     rows.push_back({{"name", each},
                     {"files", inputs},
                     {"commits", commits.size()},
@@ -84,17 +84,17 @@ ExitStatus run_bookmark(const BookmarkFlags& flags, Session& session) {
     const Bookmark bookmark = read_bookmark(table, flags.name);
     const Snapshot* head =
         resolve_ref(table.metadata, table.metadata.refs.contains(flags.branch) ? flags.branch : "");
-    const std::vector<std::int64_t> undone = undone_commits(table, head, bookmark);
+    const auto [undone, returned] = find_drift(table, head, bookmark);
     check_no_branch_has(table, undone, bookmark);
-    for (BookmarkCommit& commit : bookmark.commits()) {
-      if (!std::ranges::contains(undone, commit.snapshot_id)) {
-        kept.push_back(std::move(commit));
-        continue;
-      }
-      change.effects.push_back(fmt::format("forget the {} of snapshot {}",
+    for (const BookmarkPart& part : bookmark.parts) kept.append_range(part.commits);
+    for (BookmarkCommit& commit : kept) {
+      if (!std::ranges::contains(commit.is_rewound ? returned : undone, commit.snapshot_id)) continue;
+      commit.is_rewound = !commit.is_rewound;
+      change.effects.push_back(fmt::format("{} the {} of snapshot {}",
+                                           commit.is_rewound ? "forget" : "remember",
                                            counted(std::ssize(commit.inputs), "file"), commit.snapshot_id));
     }
-    if (undone.empty()) return report_done(session, change);
+    if (change.effects.empty()) return report_done(session, change);
   }
   if (const auto status = stop_unless_confirmed(session, change)) return *status;
   const InterruptGuard guard;

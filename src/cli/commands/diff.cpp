@@ -162,9 +162,9 @@ ExitStatus run_diff(const DiffFlags& flags, Session& session) {
   json["properties"] = property_differences(properties_at(table, flags.from), properties_at(table, flags.to));
   add_file_differences(files, json);
   if (flags.shows_rows) {
+    const Schema schema = widened_as(*to.schema, *from.schema);
     show_changed_rows(
-        flags,
-        RowDiff(table, files, *to.schema, identity_columns(flags, table.metadata, *to.schema), resources),
+        flags, RowDiff(table, files, schema, identity_columns(flags, table.metadata, schema), resources),
         std::move(json), session);
   } else if (session.wants_json()) {
     session.finish_json(std::move(json));

@@ -31,6 +31,8 @@ ExitStatus run_iam(const IamFlags& flags, Session& session) {
       has_catalog ? describe_catalog(access) : CatalogDescription{"", access.properties};
   IamRequest request = flags.request;
   request.repairs = flags.purpose == "repair";
+  if (request.repairs && !homes.empty() && !session.state().empty())
+    homes.front().other_folders.push_back(session.state());
   request.uses_glue = kind == "glue";
   request.region = find_aws_service("glue", properties, access.environment, access.events).region;
   if (request.region.empty()) request.region = "*";

@@ -89,7 +89,10 @@ Intent rehearse_creation(const LoadFlags& flags, const TableDefinition& definiti
          describe_in_place(empty, sources, session.access().remaps, row_resources(session)))
       rows += placed.file.record_count;
   } else {
-    feed.read(planned.schema.fields, [&](const InputRows& read) { rows += read.batch.rows; });
+    Expressions expressions;
+    const Predicate where = with_context(
+        "--where", [&] { return expressions.parse_filter(load_options(flags).where, planned.schema); });
+    rows = read_matching(feed, planned.schema.fields, where, expressions.evaluator(), [](const Batch&) {});
   }
   intent.details["rows"] = rows;
   return intent;
@@ -118,8 +121,6 @@ ExitStatus load_in_place(Ingest& ingest, Session& session) {
 
 ExitStatus load_rows(Ingest& ingest, Feed& feed, const LoadOptions& options, Session& session) {
   const RowResources resources = row_resources(session);
-  for (const std::string& absence : feed.absences(ingest.destination.table.metadata.current_schema().fields))
-    resources.events.warn(absence + ", so it is null there, or its default");
   PlannedLoad planned(ingest.destination, feed, options, resources);
   Intent& intent = ingest.intent;
   intent.effects.append_range(ingest.destination.effects);
@@ -139,6 +140,13 @@ ExitStatus load_rows(Ingest& ingest, Feed& feed, const LoadOptions& options, Ses
   intent.effects.back() = describe_rows(ingest, result.rows_inserted);
   intent.details["rows"] = result.rows_inserted;
   return report_row_change(session, intent, result);
+}
+
+ExitStatus load_into_table(const LoadFlags& flags, Ingest& ingest, Feed& feed, const LoadOptions& options,
+                           Session& session) {
+  for (const std::string& absence : feed.absences(ingest.destination.table.metadata.current_schema().fields))
+    session.access().events.warn(absence + ", so it is null there, or its default");
+  return flags.is_in_place ? load_in_place(ingest, session) : load_rows(ingest, feed, options, session);
 }
 
 bool must_create(const LoadFlags& flags, const Session& session) {
@@ -179,7 +187,7 @@ std::optional<ExitStatus> create_and_load(const LoadFlags& flags, const std::vec
   Ingest ingest = start_ingest(session, flags.ingest, std::move(table), sources, "load");
   ingest.intent.effects.insert_range(ingest.intent.effects.begin(), creation.effects);
   ingest.intent.details.update(creation.details);
-  return flags.is_in_place ? load_in_place(ingest, session) : load_rows(ingest, feed, {}, session);
+  return load_into_table(flags, ingest, feed, {}, session);
 }
 
 ExitStatus run_load(const LoadFlags& flags, Session& session) {
@@ -202,7 +210,7 @@ ExitStatus run_load(const LoadFlags& flags, Session& session) {
             row_resources(session));
   if (flags.ingest.evolves && feed.may_have_new_columns())
     add_new_columns(ingest.destination, feed.columns());
-  return flags.is_in_place ? load_in_place(ingest, session) : load_rows(ingest, feed, options, session);
+  return load_into_table(flags, ingest, feed, options, session);
 }
 
 Runner declare_load(Flags& flags) {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/applying.h"
 #include "cli/command.h"
-#include "cli/planning.h"
+#include "cli/repairing.h"
 #include "health/plan_json.h"
 #include "health/saved_plan.h"
 #include "io/draft_file.h"
@@ -59,7 +59,9 @@ ExitStatus run_plan_command(const PlanFlags& flags, Session& session) {
   const auto target = sql_target(flags, session.now_ms());
   const PlanRequest request{flags.survey.options(session), flags.scope.scope(), flags.scope.budget_bytes};
   const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
-  const Plan plan = make_plan(session, sources, request);
+  // Only a plan that icekeel will carry out is worth a look into the quarantine.
+  const Plan plan = flags.out.empty() || target ? make_plan(session, sources, request)
+                                                : plan_with_leftovers(session, sources, request);
   const std::vector<StepSql> sql = target ? to_sql(plan, *target) : std::vector<StepSql>{};
   // Even an empty one, or yesterday's would be applied in its place.
   if (!flags.out.empty()) save_plan(plan, flags.out, session);

@@ -5,6 +5,26 @@
 #include "format/history.h"
 
 namespace icekeel {
+namespace {
+
+void widen_fields(std::vector<Field>& fields, const Schema& other) {
+  // Each promotion leads to a later kind, or to more digits.
+  const auto width = [](const Field& field) { return std::pair(field.type.kind, field.type.precision); };
+  for (Field& field : fields) {
+    widen_fields(field.type.fields, other);
+    const auto column = field.type.is_nested() ? std::nullopt : find_column(other, field.id);
+    if (!column || width(*column->field) <= width(field)) continue;
+    field.type = column->field->type;
+    field.initial_default = column->field->initial_default;
+  }
+}
+
+}  // namespace
+
+Schema widened_as(Schema schema, const Schema& other) {
+  widen_fields(schema.fields, other);
+  return schema;
+}
 
 std::vector<ColumnDifference> diff_schemas(const Schema& before, const Schema& after) {
   std::vector<ColumnDifference> differences;

@@ -71,6 +71,7 @@ std::pair<std::string, SetProperties> write_part(const Table& table, const std::
     commits.push_back({{"snapshot_id", std::to_string(commit.snapshot_id)},
                        {"timestamp_ms", commit.timestamp_ms},
                        {"inputs", std::move(inputs)}});
+    if (commit.is_rewound) commits.back()["rewound"] = true;
   }
   const std::string file = fmt::format("{}-{}.json", name.substr(0, 100), random_uuid());
   const std::string location = part_location(table.metadata, file);
@@ -139,6 +140,7 @@ BookmarkPart parse_bookmark_part(std::string_view text) {
       const auto id = parse_integer(stored.at("snapshot_id").get<std::string>());
       if (!id) fail_invalid("it is not a bookmark: a snapshot id is no number");
       BookmarkCommit& commit = part.commits.emplace_back(*id, stored.at("timestamp_ms").get<std::int64_t>());
+      commit.is_rewound = stored.value("rewound", false);
       for (const Json& input : stored.at("inputs"))
         commit.inputs.push_back(
             {input.at("location"), input.at("size_bytes"), input.at("modified_ms"), input.at("hash")});
@@ -151,6 +153,7 @@ BookmarkPart parse_bookmark_part(std::string_view text) {
 std::vector<BookmarkCommit> Bookmark::commits() const {
   std::vector<BookmarkCommit> all;
   for (const BookmarkPart& part : parts) all.append_range(part.commits);
+  std::erase_if(all, std::mem_fn(&BookmarkCommit::is_rewound));
   return all;
 }
 
@@ -186,20 +189,23 @@ Bookmark read_bookmark(const Table& table, const std::string& name) {
   }
 }
 
-std::vector<std::int64_t> undone_commits(const Table& table, const Snapshot* head, const Bookmark& bookmark) {
+BookmarkDrift find_drift(const Table& table, const Snapshot* head, const Bookmark& bookmark) {
   if (bookmark.parts.empty()) return {};
   Lineage lineage(table, head);
   const BookmarkCommit& last = bookmark.parts.back().commits.back();
   while (!lineage.has(last.snapshot_id) && !lineage.reaches(last.timestamp_ms) && lineage.go_further()) {
   }
-  std::vector<std::int64_t> undone;
+  BookmarkDrift drift;
   for (const BookmarkPart& part : bookmark.parts) {
     for (const BookmarkCommit& commit : part.commits) {
-      if (!lineage.has(commit.snapshot_id) && lineage.reaches(commit.timestamp_ms))
-        undone.push_back(commit.snapshot_id);
+      if (lineage.has(commit.snapshot_id)) {
+        if (commit.is_rewound) drift.returned.push_back(commit.snapshot_id);
+      } else if (!commit.is_rewound && lineage.reaches(commit.timestamp_ms)) {
+        drift.undone.push_back(commit.snapshot_id);
+      }
     }
   }
-  return undone;
+  return drift;
 }
 
 void check_no_branch_has(const Table& table, const std::vector<std::int64_t>& undone,
@@ -224,6 +230,7 @@ NewInputs choose_new_inputs(const Bookmark& bookmark, std::vector<InputSource> s
   std::multimap<std::string_view, const TakenInput*> taken;
   for (const BookmarkPart& part : bookmark.parts) {
     for (const BookmarkCommit& commit : part.commits) {
+      if (commit.is_rewound) continue;
       for (const TakenInput& input : commit.inputs) taken.emplace(input.location, &input);
     }
   }
@@ -237,8 +244,7 @@ NewInputs choose_new_inputs(const Bookmark& bookmark, std::vector<InputSource> s
     };
     // An empty file may be one that its writer has only begun.
     if (source.size_bytes == 0 || std::ranges::any_of(earlier, is_untouched)) return std::nullopt;
-    const std::string hash =
-        in_file("input", source.name, [&] { return to_hex(hash_contents(*source.open())); });
+    const std::string hash = in_input(source.name, [&] { return to_hex(hash_contents(*source.open())); });
     if (std::ranges::contains(earlier, hash, &TakenInput::hash)) return std::nullopt;
     if (!earlier.empty() && source.store && !takes_changed) {
       throw Error(
@@ -264,7 +270,7 @@ std::optional<std::string> find_bookmark_conflict(const Table& current, const Sn
   if (find_property(current.metadata.properties, property_key(bookmark.name)).value_or("") !=
       bookmark.property)
     return fmt::format("another writer moved the bookmark '{}'", bookmark.name);
-  if (undone_commits(current, head, bookmark).empty()) return std::nullopt;
+  if (find_drift(current, head, bookmark) == BookmarkDrift()) return std::nullopt;
   return fmt::format("the table was rolled back past the bookmark '{}'", bookmark.name);
 }
 

@@ -26,6 +26,8 @@ struct BookmarkCommit {
   std::int64_t snapshot_id = 0;
   std::int64_t timestamp_ms = 0;
   std::vector<TakenInput> inputs;
+  /// Its inputs no longer count as taken. It is kept in case the rollback is itself undone.
+  bool is_rewound = false;
 };
 
 /// One stored file of a bookmark. None is ever changed.
@@ -46,6 +48,7 @@ struct Bookmark {
   /// Oldest first.
   std::vector<BookmarkPart> parts;
 
+  /// Those that are not rewound.
   std::vector<BookmarkCommit> commits() const;
 };
 
@@ -53,11 +56,20 @@ std::vector<std::string> bookmark_names(const TableMetadata& table);
 /// Throws a usage error for a name that could not be part of a file's.
 Bookmark read_bookmark(const Table& table, const std::string& name);
 
-/// The ids of its commits that are known not to be in the history of `head`.
-std::vector<std::int64_t> undone_commits(const Table& table, const Snapshot* head, const Bookmark& bookmark);
+/// Where a bookmark and a branch's history disagree, by snapshot id.
+struct BookmarkDrift {
+  /// Commits that count, and are known not to be in the history.
+  std::vector<std::int64_t> undone;
+  /// Commits that are rewound, and are in it again.
+  std::vector<std::int64_t> returned;
 
-/// Throws if a branch has one of those commits. Its rows can still be published, so its inputs must not be
-/// taken again.
+  bool operator==(const BookmarkDrift&) const = default;
+};
+
+BookmarkDrift find_drift(const Table& table, const Snapshot* head, const Bookmark& bookmark);
+
+/// Throws if a branch has one of the undone commits. Its rows can still be published, so its inputs must not
+/// be taken again.
 void check_no_branch_has(const Table& table, const std::vector<std::int64_t>& undone,
                          const Bookmark& bookmark);
 
@@ -80,7 +92,7 @@ std::optional<std::string> find_bookmark_conflict(const Table& current, const Sn
 std::pair<std::string, SetProperties> advance_bookmark(const Table& table, const Bookmark& bookmark,
                                                        BookmarkCommit commit, NewFiles& files);
 
-/// Keeps only these commits; with none, the bookmark goes.
+/// Gives it these commits; with none, the bookmark goes.
 CommitResult replace_bookmark(const Table& table, const std::string& name, std::vector<BookmarkCommit> kept,
                               const CommitContext& context);
 

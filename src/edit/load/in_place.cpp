@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/json.h"
 #include "catalog/places.h"
 #include "edit/alter/name_mapping.h"
 #include "format/value_text.h"
@@ -14,6 +15,8 @@
 #include "rows/read/mapping.h"
 #include "rows/values.h"
 #include "rows/write/column_metrics.h"
+#include "rows/write/parquet_writer.h"
+#include "rows/write/shredding.h"
 
 namespace icekeel {
 namespace {
@@ -56,21 +59,28 @@ void check_columns(const std::vector<Field>& stored, const std::vector<Field>& f
   }
 }
 
-/// What its folders say of the identity partitions whose columns it lacks. The others are null.
+/// The value of an identity partition whose column the file lacks: what its folder says, or the default.
+Value value_outside(const InputSource& source, const PartitionField& field, const Field& column) {
+  const auto folder = find_named(source.folder_values, column.name).or_else([&] {
+    return find_named(source.folder_values, field.name);
+  });
+  if (!folder)
+    return column.write_default ? value_from_json(column.type, Json::parse(*column.write_default)) : Value();
+  const std::optional<std::string>& text = source.folder_values[*folder].text;
+  const auto value = text ? parse_value(field.type, *text) : Value();
+  if (!value) fail_invalid("its folder's '{}' is no {}", *text, to_string(field.type));
+  return *value;
+}
+
+/// With those values. The others are null, until its rows have been read.
 PartitionKey partition_by_folders(const InputSource& source, const std::vector<Field>& stored,
-                                  const PartitionSpec& spec) {
+                                  const TableMetadata& table) {
   PartitionKey key;
-  for (const PartitionField& field : spec.fields) {
-    const auto folder = find_named(source.folder_values, field.name);
-    Value value;
-    if (folder && source.folder_values[*folder].text && field.transform.kind == TransformKind::identity) {
-      const std::string& text = *source.folder_values[*folder].text;
-      const auto parsed = parse_value(field.type, text);
-      if (!parsed && !find_named(stored, field.name))
-        fail_invalid("its folder's '{}' is no {}", text, to_string(field.type));
-      value = parsed.value_or(Value());
-    }
-    append_to_key(key, value);
+  for (const PartitionField& field : table.default_spec().fields) {
+    const auto column = find_column(table.current_schema(), field.source_ids.at(0));
+    const bool is_outside = field.transform.kind == TransformKind::identity && column &&
+                            !find_named(stored, column->path.front());
+    append_to_key(key, is_outside ? value_outside(source, field, *column->field) : Value());
   }
   return key;
 }
@@ -125,10 +135,10 @@ void measure(const Table& table, const std::vector<Field>& stored, PlacedFile& p
   for (FileScan scan(reading, placed, selection, none); const auto batch = scan.next(); rows += batch->rows) {
     for (PartitionRows& group : partitioner.split(*batch)) partitions.insert(std::move(group.partition));
     if (partitions.size() > 1) refuse_in_place("its rows belong in more than one partition");
+    // For its refusal of a null in a required field, at any depth.
+    shred(schema, *batch, every_row(*batch), [](const Type&, const arrow::Array&, const Levels&) {});
     for (auto& [column, metrics] : columns) {
       const ArrayPtr values = field_values(schema.fields, *batch, column.field->id);
-      if (column.field->required && column.path.size() == 1 && values->null_count() > 0)
-        with_context(fmt::format("column '{}'", column.name()), refuse_null);
       Extent extent = extent_of(*values);
       metrics.values += batch->rows;
       metrics.nulls += values->null_count();
@@ -184,7 +194,7 @@ std::vector<PlacedFile> describe_in_place(Destination& destination, const std::v
                                           std::span<const RemapRule> remaps, const RowResources& resources) {
   const Table& table = destination.table;
   const auto columns_of = [&](std::size_t i) {
-    return in_file("input", sources[i].name, [&] {
+    return in_input(sources[i].name, [&] {
       if (!sources[i].store) refuse_in_place("it is not a file");
       if (read_range(*sources[i].open(), 0, std::min<std::int64_t>(sources[i].size_bytes, 4)) != "PAR1")
         refuse_in_place("it is not a Parquet file");
@@ -201,17 +211,16 @@ std::vector<PlacedFile> describe_in_place(Destination& destination, const std::v
   const std::vector<NameRule> rules = name_rules(table.metadata);
   const auto describe_one = [&](std::size_t i) {
     const std::vector<Field> stored = columns_of(i);
-    return in_file("input", sources[i].name, [&] {
+    return in_input(sources[i].name, [&] {
       if (const auto foreign = find_foreign_column(sources[i].open()))
         refuse_in_place(fmt::format("its column {}, which other engines refuse or misread", *foreign));
       check_columns(stored, table.metadata.current_schema().fields, rules);
       check_folders(sources[i], stored, table.metadata);
-      PlacedFile placed{
-          .file = {.path = recorded_location(sources[i].name, remaps),
-                   .format = "PARQUET",
-                   .partition = partition_by_folders(sources[i], stored, table.metadata.default_spec()),
-                   .size_bytes = sources[i].size_bytes},
-          .spec_id = table.metadata.default_spec_id};
+      PlacedFile placed{.file = {.path = recorded_location(sources[i].name, remaps),
+                                 .format = "PARQUET",
+                                 .partition = partition_by_folders(sources[i], stored, table.metadata),
+                                 .size_bytes = sources[i].size_bytes},
+                        .spec_id = table.metadata.default_spec_id};
       measure(table, stored, placed);
       check_unchanged(sources[i]);
       return placed;

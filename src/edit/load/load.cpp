@@ -2,10 +2,31 @@
 
 #include <algorithm>
 
+#include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/write/ordered_writer.h"
 
 namespace icekeel {
+
+std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const Predicate& where,
+                           const SqlEvaluator& evaluate_sql,
+                           const std::function<void(const Batch&)>& consume) {
+  fields_to_test(where, fields);  // It refuses a metadata column, which new rows lack.
+  std::int64_t count = 0;
+  feed.read(fields, [&](const InputRows& rows) {
+    RowMask mask(rows.batch.rows, 1);
+    keep_matching(where, fields, rows.batch, evaluate_sql, mask);
+    if (const auto stray = std::ranges::find(mask, 0); stray != mask.end()) {
+      throw Error(
+          ErrorKind::invalid,
+          feed.describe(rows.input, rows.places[stray - mask.begin()]) + ": the row does not match --where",
+          "Running the load again would double it. Widen --where, or take the row out.");
+    }
+    count += rows.batch.rows;
+    consume(rows.batch);
+  });
+  return count;
+}
 
 PlannedLoad::PlannedLoad(const Destination& destination, Feed& feed, const LoadOptions& options,
                          const RowResources& resources)
@@ -58,21 +79,8 @@ RowSearch PlannedLoad::search_for_partitions() {
 }
 
 std::int64_t PlannedLoad::read(const std::function<void(const Batch&)>& consume) {
-  const std::vector<Field>& fields = destination_.table.metadata.current_schema().fields;
-  fields_to_test(filter_, fields);  // It refuses a metadata column, which new rows lack.
-  std::int64_t count = 0;
-  feed_.read(fields, [&](const InputRows& rows) {
-    RowMask mask(rows.batch.rows, 1);
-    keep_matching(filter_, fields, rows.batch, expressions_.evaluator(), mask);
-    if (const auto stray = std::ranges::find(mask, 0); stray != mask.end()) {
-      throw Error(
-          ErrorKind::invalid,
-          feed_.describe(rows.input, rows.places[stray - mask.begin()]) + ": the row does not match --where",
-          "Running the load again would double it. Widen --where, or take the row out.");
-    }
-    count += rows.batch.rows;
-    consume(rows.batch);
-  });
+  const std::int64_t count = read_matching(feed_, destination_.table.metadata.current_schema().fields,
+                                           filter_, expressions_.evaluator(), consume);
   if (count == 0 && overwrite_ == Overwrite::matching) {
     throw Error(ErrorKind::invalid, "the files have no rows, so --overwrite would only delete",
                 "If that is meant, use `icekeel delete`.");
@@ -96,7 +104,10 @@ RowChangeResult PlannedLoad::commit(const CommitContext& context) {
   feed_.check_unchanged();
 
   SnapshotChange change;
-  if (overwrite_ != Overwrite::nothing) change = write_row_change(targets_, rules_, /*update=*/{}, files);
+  if (overwrite_ != Overwrite::nothing) {
+    change = write_row_change(targets_, rules_, /*update=*/{}, files);
+    change.summary[replacing_write_key] = "load --overwrite";
+  }
   change.added.append_range(written);
   complete_change(change, destination_, files);
   RowChangeResult result = commit_row_change(targets_, std::move(change), files, context);

@@ -16,6 +16,11 @@ struct LoadOptions {
   std::string where = "true";
 };
 
+/// Reads all the rows and returns their number. Throws for one that does not match `where`.
+std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const Predicate& where,
+                           const SqlEvaluator& evaluate_sql,
+                           const std::function<void(const Batch&)>& consume);
+
 /// A load whose old rows have been found, and nothing yet written. Its arguments must outlive it.
 class PlannedLoad {
  public:

@@ -6,13 +6,10 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "edit/definition.h"
 #include "format/filter/parser.h"
-#include "format/table_change.h"
 #include "input/values/column_builder.h"
 #include "rows/sort/sorter.h"
 #include "rows/values.h"
-#include "sql/expressions.h"
 
 namespace icekeel {
 namespace {
@@ -22,6 +19,10 @@ enum class Note : std::uint8_t { place = 1, input, is_delete, lacking };
 
 const std::int64_t* noted(const Batch& batch, Note note) {
   return batch.columns[batch.columns.size() - std::to_underlying(note)]->data()->GetValues<std::int64_t>(1);
+}
+
+std::string place_in_feed(const Batch& batch, std::int64_t row, const Feed& feed) {
+  return feed.describe(noted(batch, Note::input)[row], noted(batch, Note::place)[row]);
 }
 
 ArrayPtr longs(std::vector<std::int64_t> values) {
@@ -48,38 +49,28 @@ Column primitive_column(const Schema& schema, const std::string& name, std::stri
 
 }  // namespace
 
-bool MergeOptions::names(const Field& column) const {
-  const std::vector<Field> alone = {column};
-  const auto is_it = [&](const std::string& name) {
-    return find_named(alone, name) || find_named(alone, name.substr(0, name.find('.')));
-  };
-  return std::ranges::any_of(order_by, is_it) || !columns_named_in(delete_when, {.fields = alone}).empty();
-}
-
 RowKeys keys_in(const std::vector<Field>& fields, const Batch& batch, const std::vector<int>& ids) {
   std::vector<ArrayPtr> columns;
   for (const int id : ids) columns.push_back(field_values(fields, batch, id));
   return RowKeys(columns, batch.rows);
 }
 
-void LastChanges::choose_columns(Feed& feed, const MergeOptions& options) {
+std::vector<Field> LastChanges::holders_of(const std::vector<int>& ids) const {
+  std::vector<Field> holders = read_.fields;
+  std::erase_if(holders, [&](const Field& field) {
+    return std::ranges::none_of(ids,
+                                [&](int id) { return find_column({.fields = {field}}, id).has_value(); });
+  });
+  return holders;
+}
+
+void LastChanges::choose_columns(const MergeOptions& options) {
   // A delete may give only its key.
   for (Field& field : read_.fields) field.required = false;
-  int last_id = 0;
-  for (const Column& column : all_columns(schema_)) last_id = std::max(last_id, column.field->id);
-  if ((!options.delete_when.empty() || !options.order_by.empty()) && feed.may_have_new_columns()) {
-    for (Field& column : feed.columns()) {
-      if (!options.names(column) || find_named(schema_.fields, column.name)) continue;
-      // Feeds quote long offsets, and as text "9" would come after "10".
-      if (column.type.kind == TypeKind::string && MergeOptions{.order_by = options.order_by}.names(column) &&
-          feed.holds_whole_numbers(column.name))
-        column.type = {.kind = TypeKind::decimal, .precision = 38};
-      assign_field_ids({&column, 1}, last_id);
-      read_.fields.push_back(std::move(column));
-    }
-  }
   for (const std::string& name : options.keys)
     key_ids_.push_back(primitive_column(schema_, name, "--on").field->id);
+  key_holders_.insert_range(key_ids_);
+  for (const Field& holder : holders_of(key_ids_)) key_holders_.insert(holder.id);
   for (const std::string& name : options.order_by)
     order_.fields.push_back({.source_ids = {primitive_column(read_, name, "--order-by").field->id}});
   const auto is_stored = [&](const SortField& field) {
@@ -92,32 +83,28 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
                          const RowResources& resources)
     : schema_(schema), read_(schema), nulls_missing_columns_(options.nulls_missing_columns) {
   if (feed.is_empty()) return;
-  choose_columns(feed, options);
-  std::vector<Field> needed;
-  for (const Field& field : read_.fields) {
-    const auto holds = [&](int id) { return find_column({.fields = {field}}, id).has_value(); };
-    const auto orders = [&](const SortField& part) { return holds(part.source_ids[0]); };
-    if (std::ranges::any_of(key_ids_, holds) || std::ranges::any_of(order_.fields, orders))
-      needed.push_back(field);
-  }
-  if (const auto absent = feed.absences(needed); !absent.empty())
+  Expressions expressions;
+  read_ = with_feed_columns(schema, feed, options, expressions);
+  choose_columns(options);
+  std::vector<int> needed = key_ids_;
+  for (const SortField& field : order_.fields) needed.push_back(field.source_ids[0]);
+  if (const auto absent = feed.absences(holders_of(needed)); !absent.empty())
     throw Error(ErrorKind::invalid, absent.front(), "Every file needs the columns of --on and --order-by.");
 
-  Expressions expressions;
   const Predicate deletes =
       options.delete_when.empty() ? Predicate{.test = Test::never} : with_context("--delete-when", [&] {
         return expressions.parse_filter(options.delete_when, read_);
       });
   fields_to_test(deletes, read_.fields);  // It refuses a metadata column, which a feed lacks.
   SortOrder by_key;
-  for (const int id : key_ids_) by_key.fields.push_back({.source_ids = {id}});
-  by_key.fields.append_range(order_.fields);
+  for (const int id : needed) by_key.fields.push_back({.source_ids = {id}});
   const KeyMaker keys_of = sort_keys(by_key, read_);
   Sorter sorter(resources.memory_bytes / 2);
-  feed.read(read_.fields, [&](InputRows rows) {
+  const auto add_changes = [&](InputRows rows) {
     Batch& batch = rows.batch;
     RowMask mask(batch.rows, 1);
     keep_matching(deletes, read_.fields, batch, expressions.evaluator(), mask);
+    check_deletes(rows, mask, feed);
     ArrayPtr keys = keys_of(batch);
     rows_read_ += batch.rows;
     batch.columns.push_back(longs(std::move(rows.lacking)));
@@ -125,26 +112,71 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
     batch.columns.push_back(longs(std::vector(batch.rows, static_cast<std::int64_t>(rows.input))));
     batch.columns.push_back(longs(std::move(rows.places)));
     sorter.add(std::move(batch), std::move(keys));
-  });
+  };
+  feed.read(read_.fields, add_changes, key_holders_);
   sorter.finish([&](const Batch& sorted) { keep_last(sorted, feed, !options.order_by.empty()); });
   if (pending_) store(*pending_, feed);
+}
+
+/// A delete needs few columns, but without those it would miss its row in silence.
+void LastChanges::check_deletes(const InputRows& rows, const RowMask& is_delete, const Feed& feed) const {
+  const int order_id = order_.fields.empty() ? 0 : order_.fields.front().source_ids[0];
+  const ArrayPtr orders = order_.fields.empty() ? nullptr : field_values(read_.fields, rows.batch, order_id);
+  for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
+    if (is_delete[row] == 0) continue;
+    const auto refuse_lack = [&](int id, const char* next_step) {
+      throw Error(
+          ErrorKind::invalid,
+          fmt::format("{}: the delete has no value of '{}'", feed.describe(rows.input, rows.places[row]),
+                      find_column(read_, id).value().name()),
+          next_step);
+    };
+    if (const int lacking = static_cast<int>(rows.lacking[row]);
+        !nulls_missing_columns_ && key_holders_.contains(lacking))
+      refuse_lack(lacking, "Give its key. If that is null, and left out, pass --null-missing-columns.");
+    if (orders && orders->IsNull(row))
+      refuse_lack(order_id, "It would lose to every other change. Order by a column that deletes have too.");
+  }
+}
+
+/// Text of the feed's own that holds numbers is in their order only at one length: "9:05" follows "10:00".
+void LastChanges::check_texts_compare(const Batch& sorted, const std::vector<std::int32_t>& superseded,
+                                      const Feed& feed) const {
+  for (const SortField& field : order_.fields) {
+    const Column column = find_column(read_, field.source_ids[0]).value();
+    if (column.field->type.kind != TypeKind::string || find_column(schema_, column.field->id)) continue;
+    const ArrayPtr values = field_values(read_.fields, sorted, column.field->id);
+    const auto& texts = static_cast<const arrow::BinaryArray&>(*values);
+    for (const std::int32_t row : superseded) {
+      const std::string_view first = texts.GetView(row);
+      const std::string_view second = texts.GetView(row + 1);
+      if (texts.IsNull(row) || texts.IsNull(row + 1) || first.size() == second.size() ||
+          first.find_first_of("0123456789") == std::string_view::npos)
+        continue;
+      throw Error(
+          ErrorKind::invalid,
+          fmt::format("{}: --order-by '{}' is text, so it cannot tell which of '{}' and '{}' is the later",
+                      place_in_feed(sorted, row, feed), column.name(), first.substr(0, 80),
+                      second.substr(0, 80)),
+          "Write all its values as whole numbers, as ISO 8601 timestamps, or padded to one length.");
+    }
+  }
 }
 
 void LastChanges::keep_last(const Batch& sorted, const Feed& feed, bool has_order) {
   const Batch batch = pending_ ? concatenate(std::array{*pending_, sorted}) : sorted;
   const RowKeys keys = keys_in(read_.fields, batch, key_ids_);
   std::vector<std::int32_t> last;
-  for (std::int32_t row = 0; row + 1 < batch.rows; ++row) {
-    if (keys[row] != keys[row + 1]) {
-      last.push_back(row);
-    } else if (!has_order) {
-      const auto place = [&](std::int32_t at) {
-        return feed.describe(noted(batch, Note::input)[at], noted(batch, Note::place)[at]);
-      };
-      throw Error(ErrorKind::invalid, fmt::format("{} has the same key as {}", place(row + 1), place(row)),
-                  "Say which change is the later with --order-by COLUMN.");
-    }
+  std::vector<std::int32_t> superseded;
+  for (std::int32_t row = 0; row + 1 < batch.rows; ++row)
+    (keys[row] != keys[row + 1] ? last : superseded).push_back(row);
+  if (!has_order && !superseded.empty()) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("{} has the same key as {}", place_in_feed(batch, superseded.front() + 1, feed),
+                            place_in_feed(batch, superseded.front(), feed)),
+                "Say which change is the later with --order-by COLUMN.");
   }
+  check_texts_compare(batch, superseded, feed);
   pending_ = take(batch, std::array{static_cast<std::int32_t>(batch.rows - 1)});
   if (!last.empty()) store(take(batch, last), feed);
 }
@@ -158,16 +190,13 @@ void LastChanges::store(const Batch& last, const Feed& feed) {
             lacking == no_field ? std::nullopt : find_column(schema_, static_cast<int>(lacking))) {
       throw Error(
           ErrorKind::invalid,
-          fmt::format("the column '{}' is not in {}", column->name(),
-                      feed.describe(noted(last, Note::input)[row], noted(last, Note::place)[row])),
+          fmt::format("the column '{}' is not in {}", column->name(), place_in_feed(last, row, feed)),
           "A change replaces the whole row, so its value would be lost. If that is meant, or the feed "
           "leaves out nulls, pass --null-missing-columns.");
     }
     for (std::size_t i = 0; i < schema_.fields.size() && is_delete[row] == 0; ++i) {
       if (!schema_.fields[i].required || last.columns[i]->IsValid(row)) continue;
-      with_context(fmt::format("{}: column '{}'",
-                               feed.describe(noted(last, Note::input)[row], noted(last, Note::place)[row]),
-                               schema_.fields[i].name),
+      with_context(fmt::format("{}: column '{}'", place_in_feed(last, row, feed), schema_.fields[i].name),
                    refuse_null);
     }
   }

@@ -2,24 +2,12 @@
 
 // A change feed, reduced to the last change of each key.
 
-#include "input/feed.h"
+#include "edit/merge/feed_columns.h"
 #include "rows/batch_store.h"
 #include "rows/keys.h"
 #include "rows/sort/sort_keys.h"
 
 namespace icekeel {
-
-struct MergeOptions {
-  /// Primitive columns outside lists and maps. A null equals a null.
-  std::vector<std::string> keys;
-  std::string delete_when;
-  std::vector<std::string> order_by;
-  /// Otherwise a change that is no delete must give every column.
-  bool nulls_missing_columns = false;
-
-  /// Whether `delete_when` or `order_by` may use this top-level column.
-  bool names(const Field& column) const;
-};
 
 /// The last changes, in order of key, in blocks that are read back one at a time.
 class LastChanges {
@@ -41,7 +29,12 @@ class LastChanges {
   std::int64_t rows_read() const { return rows_read_; }
 
  private:
-  void choose_columns(Feed& feed, const MergeOptions& options);
+  void choose_columns(const MergeOptions& options);
+  /// The top-level columns that hold these.
+  std::vector<Field> holders_of(const std::vector<int>& ids) const;
+  void check_deletes(const InputRows& rows, const RowMask& is_delete, const Feed& feed) const;
+  void check_texts_compare(const Batch& sorted, const std::vector<std::int32_t>& superseded,
+                           const Feed& feed) const;
   void keep_last(const Batch& sorted, const Feed& feed, bool has_order);
   void store(const Batch& last, const Feed& feed);
 
@@ -49,6 +42,8 @@ class LastChanges {
   /// The table's columns, all optional, and then those that only the options name.
   Schema read_;
   std::vector<int> key_ids_;
+  /// Those, and the top-level columns that hold them.
+  std::set<int> key_holders_;
   SortOrder order_;
   SortOrder stored_order_;
   /// The last row so far, whose key the next batch may have too.

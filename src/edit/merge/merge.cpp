@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "edit/merge/key_filter.h"
+#include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
 #include "rows/values.h"
@@ -166,6 +167,7 @@ RowChangeResult PlannedMerge::commit(const CommitContext& context) {
   feed_.check_unchanged();
 
   complete_change(change, destination_, files);
+  change.summary[replacing_write_key] = "merge";
   // A feed that changed nothing must still not be applied again, after later changes.
   if (change.added.empty() && change.removed.empty() && destination_.bookmark)
     return {.commit = commit_snapshot(table, change, files, context)};

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
+#include "table/replica_mark.h"
 
 namespace icekeel {
 namespace {

@@ -20,10 +20,6 @@ struct ReplicaHome {
   std::optional<Table> table;
 };
 
-/// The properties that send a writer to other folders than the table's own.
-constexpr std::array folder_properties = {"write.data.path", "write.metadata.path",
-                                          "write.object-storage.path", "write.folder-storage.path"};
-
 /// What a replica knows its source by.
 std::string identity_of(const TableMetadata& source);
 

@@ -8,20 +8,28 @@
 namespace icekeel {
 namespace {
 
+/// A path that has left a table may be loaded again with other rows, so the snapshot that added it counts
+/// too.
+Hash128 version_of(const std::string& path, const ManifestEntry& entry) {
+  const bool may_be_reused = entry.file.content == FileContent::data;
+  return hash128(fmt::format("{} {}", path, may_be_reused ? entry.origin.snapshot_id.value_or(0) : 0));
+}
+
 /// Calls `visit` for the live files of each manifest, in order.
 void for_each_live_file(const Table& table, const std::vector<ManifestFile>& manifests, Workers& workers,
-                        const std::function<void(ContentFile&)>& visit) {
+                        const std::function<void(ManifestEntry&)>& visit) {
   const ReadAhead ahead = read_ahead(table, manifests);
   const auto read = [&](std::size_t i) {
-    std::vector<ContentFile> files;
+    std::vector<ManifestEntry> files;
     const Details details = manifests[i].content == ManifestContent::data ? Details::skip : Details::read;
-    for_each_stored_entry(table, manifests[i], spec_of(table, manifests[i]), details,
-                          [&](const ManifestEntry& entry) {
-                            if (entry.origin.is_live()) files.push_back(entry.file);
-                          });
+    for_each_stored_entry(
+        table, manifests[i], spec_of(table, manifests[i]), details, [&](const ManifestEntry& entry) {
+          if (entry.origin.is_live())
+            files.push_back({.origin = inherit(entry.origin, manifests[i]), .file = entry.file});
+        });
     return files;
   };
-  workers.map_in_order(manifests.size(), read, [&](std::size_t, std::vector<ContentFile> files) {
+  workers.map_in_order(manifests.size(), read, [&](std::size_t, std::vector<ManifestEntry> files) {
     std::ranges::for_each(files, visit);
   });
 }
@@ -57,8 +65,9 @@ void Mirror::learn(const Table& earlier) {
                 manifests.push_back(manifest);
             }
           });
-  for_each_live_file(earlier, manifests, resources_.workers, [&](const ContentFile& file) {
-    files_.insert(hash128(file.path));
+  for_each_live_file(earlier, manifests, resources_.workers, [&](const ManifestEntry& entry) {
+    const ContentFile& file = entry.file;
+    files_.insert(version_of(file.path, entry));
     if (file.content == FileContent::position_deletes)
       deletes_[file.path] = {file.size_bytes, file.is_deletion_vector() ? std::nullopt : std::optional(file)};
   });
@@ -75,8 +84,11 @@ void Mirror::find_missing() {
                 missing_manifests_.push_back(manifest);
             }
           });
-  for_each_live_file(source_, missing_manifests_, resources_.workers, [&](ContentFile& file) {
-    if (!files_.insert(hash128(paths_.of(file.path))).second) return;
+  std::set<Hash128> listed_paths;
+  for_each_live_file(source_, missing_manifests_, resources_.workers, [&](ManifestEntry& entry) {
+    ContentFile& file = entry.file;
+    const std::string copy = paths_.of(file.path);
+    if (files_.contains(version_of(copy, entry)) || !listed_paths.insert(hash128(copy)).second) return;
     file.content == FileContent::position_deletes
         ? missing_deletes_.push_back(std::move(file))
         : missing_files_.push_back({std::move(file.path), file.size_bytes});

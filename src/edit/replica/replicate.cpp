@@ -19,28 +19,6 @@
 namespace icekeel {
 namespace {
 
-constexpr const char* replica_version_key = "icekeel.replica.version";
-constexpr const char* source_id_key = "icekeel.replica.source";
-constexpr const char* source_version_key = "icekeel.replica.source-metadata";
-constexpr const char* replica_state_key = "icekeel.replica.state";
-
-/// Those that a replica shares with its source.
-Properties shared_properties(Properties properties) {
-  for (const char* key : folder_properties) properties.erase(key);
-  std::erase_if(properties,
-                [](const auto& property) { return property.first.starts_with("icekeel.replica."); });
-  return properties;
-}
-
-/// Changes when anyone commits rows, refs, properties or a definition.
-std::string state_of(const TableMetadata& table) {
-  std::string state =
-      fmt::format("{} {} {} {} {}", table.format_version, table.current_schema_id, table.default_spec_id,
-                  table.default_sort_order_id, to_text(shared_properties(table.properties)));
-  for (const auto& [name, ref] : table.refs) state += fmt::format(" {}={}", name, ref.snapshot_id);
-  return to_hex(hash128(state));
-}
-
 void check_holds_no_other_version(const ReplicaHome& home, const TableMetadata& source) {
   const std::string folder = child_of(home.location, "metadata");
   for (const ObjectInfo& object : in_file("folder", folder, [&] { return home.store->list(folder); })) {
@@ -100,6 +78,14 @@ ReplicaPaths checked_paths(const Table& source, const ReplicaHome& home, const R
   return {metadata.location, home.location};
 }
 
+/// A replica has none of its source's earlier metadata files, which alone may show one.
+bool hides_a_rollback(const Table& source, const Bookmark& bookmark) {
+  Table without_log = source;
+  without_log.metadata.metadata_log.clear();
+  const Snapshot* head = source.metadata.current_snapshot();
+  return find_drift(source, head, bookmark) != find_drift(without_log, head, bookmark);
+}
+
 void write_claim(const ReplicaHome& home, const TableMetadata& source) {
   in_file("folder", home.location, [&] { home.store->put(claim_of(home, source), ""); });
 }
@@ -132,11 +118,6 @@ void point_catalog_at(const ReplicaHome& home, const TableMetadata& source,
 }
 
 }  // namespace
-
-bool is_replica(const TableMetadata& table) {
-  return table.properties.contains(source_id_key) &&
-         find_property(table.properties, replica_state_key) == state_of(table);
-}
 
 bool is_replica_of(const TableMetadata& replica, const TableMetadata& source) {
   const auto id = find_property(replica.properties, source_id_key);
@@ -192,7 +173,14 @@ void Replication::copy_extras() const {
     }
   }
   for (const std::string& name : bookmark_names(metadata)) {
-    for (const BookmarkPart& part : read_bookmark(source_, name).parts) {
+    const Bookmark bookmark = read_bookmark(source_, name);
+    if (hides_a_rollback(source_, bookmark)) {
+      events_.warn(
+          fmt::format("the source was rolled back past its bookmark '{}', which the replica cannot tell; "
+                      "run `icekeel bookmark rewind` on the source before any failover",
+                      name));
+    }
+    for (const BookmarkPart& part : bookmark.parts) {
       const std::string path = child_of(bookmark_folder, part.name);
       copy_verified(*source_.store, child_of(metadata.location, path), *home_.store,
                     child_of(home_.location, path));

@@ -2,11 +2,10 @@
 
 #include "edit/replica/home.h"
 #include "edit/replica/mirror.h"
+#include "table/replica_mark.h"
 
 namespace icekeel {
 
-/// False once it has been written to, as after a failover.
-bool is_replica(const TableMetadata& table);
 bool is_replica_of(const TableMetadata& replica, const TableMetadata& source);
 
 /// How far a replica's main is behind its source's.

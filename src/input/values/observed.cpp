@@ -87,8 +87,10 @@ void observe_scalar(Observed& column, const Cell& cell) {
   const std::string_view text = trim_spaces(cell.text);
   const bool is_field = cell.kind == CellKind::field;
   if (is_field && (text == "NULL" || text == "\\N")) ++column.null_words;
-  if (column.texts >= enough_texts || text.empty() || (is_field && is_null_word(text))) return;
-  if (observe_number(column, cell)) {
+  if (column.texts >= enough_texts) return;
+  if (text.empty() || (is_field && is_null_word(text))) {
+    ++column.blanks;
+  } else if (observe_number(column, cell)) {
     ++column.numbers;
   } else if (observe_date(column, text)) {
     ++column.dates;
@@ -207,9 +209,9 @@ void Observed::add(const Cell& cell) {
 }
 
 void Observed::add(const Observed& other) {
-  for (const auto count :
-       {&Observed::texts, &Observed::booleans, &Observed::numbers, &Observed::dates, &Observed::objects,
-        &Observed::arrays, &Observed::codes, &Observed::grouped_by_spaces, &Observed::null_words})
+  for (const auto count : {&Observed::texts, &Observed::booleans, &Observed::numbers, &Observed::dates,
+                           &Observed::objects, &Observed::arrays, &Observed::codes,
+                           &Observed::grouped_by_spaces, &Observed::null_words, &Observed::blanks})
     this->*count += other.*count;
   has_times = has_times || other.has_times;
   has_zones = has_zones || other.has_zones;
@@ -235,6 +237,22 @@ std::vector<Field> infer_columns(const Observed& record, bool expects_commas, co
   for (const Observed& column : record.members)
     fields.push_back({.name = column.name, .type = infer_type(column, marks, expects_commas, options)});
   return fields;
+}
+
+void keep_all_digits(std::vector<Field>& columns, const Observed& all_records) {
+  for (const Observed& seen : all_records.arrays > 0 ? all_records.elements : all_records.members) {
+    const auto place = all_records.arrays > 0 && columns.size() == 1 ? 0 : find_named(columns, seen.name);
+    if (!place) continue;
+    Type& type = columns[*place].type;
+    keep_all_digits(type.fields, seen);
+    if (type.is_nested() || seen.objects + seen.arrays > 0 || !holds_numbers(seen)) continue;
+    // Each file has its own decimal mark.
+    NumberShape either = seen.shapes[0];
+    widen(either, seen.shapes[1]);
+    const Type exact = number_type(either);
+    if (exact.kind == TypeKind::decimal && (type.kind == TypeKind::float64 || type.kind == TypeKind::string))
+      type = exact;
+  }
 }
 
 Spellings find_spellings(const Observed& record, const std::vector<Field>& fields, bool expects_commas) {

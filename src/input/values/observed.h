@@ -48,6 +48,8 @@ struct Observed {
   std::int64_t grouped_by_spaces = 0;
   /// NULL or \N.
   std::int64_t null_words = 0;
+  /// Those, the other words for null, and empty strings.
+  std::int64_t blanks = 0;
   bool has_times = false;
   bool has_zones = false;
   Evidence marks;
@@ -65,6 +67,10 @@ struct Observed {
 
 /// The columns that hold a record's values. They have no ids, and the type of one with only nulls is unknown.
 std::vector<Field> infer_columns(const Observed& record, bool expects_commas, const InputOptions& options);
+
+/// Of columns that were inferred file by file: makes a decimal of each whose numbers, taken together, have
+/// more digits than a double keeps.
+void keep_all_digits(std::vector<Field>& columns, const Observed& all_records);
 
 struct Spellings {
   /// By field id.

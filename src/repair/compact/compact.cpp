@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "base/interrupt.h"
+#include "health/stale_upserter.h"
 #include "health/stored_json.h"
 #include "repair/compact/commit_groups.h"
 #include "repair/compact/groups.h"
@@ -111,6 +112,7 @@ class CompactionRun {
         pending_(pending_groups(step, most_files_)) {}
 
   StepResult run(const Table& table) && {
+    spare_upserted_spec(table);
     if (!commit_task_results(table)) run_round(table);
     while (!pending_.empty() && !context_.is_out_of_time() && !has_stopped_) {
       try {
@@ -118,6 +120,7 @@ class CompactionRun {
         if (table.metadata.uuid && current.metadata.uuid != table.metadata.uuid)
           fail_invalid("another table has taken its place");
         check_writable(current);
+        spare_upserted_spec(current);
         run_round(current);
       } catch (const std::exception&) {
         if (result_.snapshot_ids.empty()) throw;
@@ -131,6 +134,23 @@ class CompactionRun {
   }
 
  private:
+  /// The planner does this too, but a saved plan may be older than the upserts, or than the new spec.
+  void spare_upserted_spec(const Table& table) {
+    const auto stays = [&](const PendingGroup& group) {
+      return group.spec_id == table.metadata.default_spec_id;
+    };
+    if (std::ranges::all_of(pending_, stays)) return;
+    const auto writer = find_stale_upserter(table, table.metadata.current_snapshot(), context_.commit.clock(),
+                                            context_.resources.events);
+    if (!writer || std::erase_if(pending_, [&](const PendingGroup& group) {
+                     return group.spec_id == writer->spec_id;
+                   }) == 0)
+      return;
+    idle_reason_ = fmt::format("a writer still upserts under partition spec {}", writer->spec_id);
+    result_.notes.push_back(
+        fmt::format("Left files alone: {}, and must restart before rows move from it.", idle_reason_));
+  }
+
   std::vector<PendingGroup> take_round() {
     auto end = pending_.begin();
     for (std::size_t files = 0; end != pending_.end() && (files += end->files.size()) <= most_files_;) ++end;
@@ -309,9 +329,10 @@ class CompactionRun {
   }
 
   void fail(const Error& error) {
-    met_archived_ = met_archived_ || error.kind() == ErrorKind::archived;
-    if (error.kind() == ErrorKind::archived)
+    if (error.kind() == ErrorKind::archived) {
+      idle_reason_ = "its files are archived";
       return result_.notes.push_back(fmt::format("Skipped a group: {}.", error.what()));
+    }
     if (result_.status == StepStatus::unknown || result_.status == StepStatus::failed) {
       if (result_.reason != error.what()) result_.notes.push_back(fmt::format("Also: {}.", error.what()));
       return;
@@ -343,9 +364,7 @@ class CompactionRun {
           fmt::format("{} not started; run it again to go on.", counted(totals_.unstarted, "group")));
     if (result_.status != StepStatus::done || !result_.snapshot_ids.empty()) return;
     result_.status = StepStatus::skipped;
-    result_.reason = totals_.unstarted > 0 ? "the time ran out"
-                     : met_archived_       ? "its files are archived"
-                                           : "its files have left the table since it was planned";
+    result_.reason = totals_.unstarted > 0 ? "the time ran out" : idle_reason_;
   }
 
   const Step& step_;
@@ -360,7 +379,8 @@ class CompactionRun {
   std::vector<bool> read_deletes_;
   /// After a commit of unknown outcome, or a round that failed, nothing more is tried.
   std::atomic<bool> has_stopped_ = false;
-  bool met_archived_ = false;
+  /// Why nothing was committed, if it comes to that.
+  std::string idle_reason_ = "its files have left the table since it was planned";
 };
 
 }  // namespace

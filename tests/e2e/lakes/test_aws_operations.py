@@ -92,6 +92,13 @@ def test_a_key_and_a_namespace_are_allowed_if_named(open_lake, icekeel):
     assert "glue" not in json.dumps(policy)
 
 
+def test_a_state_folder_on_s3_is_allowed_for_repairs(open_lake, icekeel):
+    name = open_lake("sqlite").trickle(commits=1)
+    policy = icekeel.json("iam", name, "--for", "repair", "--state", "s3://ops/state")["policy"]
+    allowed = {s["Sid"] for s in policy["Statement"] if "arn:aws:s3:::ops/state/*" in s["Resource"]}
+    assert allowed == {"ReadFiles", "ChangeFiles"}
+
+
 def test_cloudwatch_gets_the_samples_metrics_as_pandas_computes_them(house, moto):
     sizes = {"a": 1, "é": 2, "c": 9}
     house.fill(

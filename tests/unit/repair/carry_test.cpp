@@ -202,11 +202,46 @@ void delete_under_first_spec(const RowTable& rows, std::int64_t id) {
   commit_snapshot(table, {.operation = Operation::remove, .added = {deletes}}, files, {});
 }
 
-TEST_P(Carrying, RowsDoNotMoveFromASpecUnderWhichAWriterStillUpserts) {
+void change_spec(const RowTable& table) {
   const Alteration by_bucket = AddPartitionField{parse_partition_terms("bucket(2, id)").front()};
   alter_table(table.now(), {&by_bucket, 1}, {});
+  // So that the next commit is later, even by the file system's coarse clock.
+  std::this_thread::sleep_for(std::chrono::milliseconds(30));
+}
+
+TEST_P(Carrying, APlanThatIsOlderThanTheNewSpecAndItsUpserterMovesNoRows) {
+  Repairing saved(table, {.rewrites_all = true});
+  change_spec(table);
+  delete_under_first_spec(table, 1);
+  saved.table = table.now();
+  const StepResult result = saved.run();
+  EXPECT_EQ(result.reason, "a writer still upserts under partition spec 0");
+  EXPECT_TRUE(result.snapshot_ids.empty());
+}
+
+TEST_P(Carrying, CompactingDeletesKeepsTheSignOfAnUpserterOnAnOldSpec) {
+  change_spec(table);
+  for (const std::int64_t id : {1, 2, 3}) delete_under_first_spec(table, id);
+  EXPECT_EQ(Repairing(table, {.rewrites_all = true}, Action::compact_deletes).run().status, StepStatus::done);
+  EXPECT_EQ(count_files(table, FileContent::equality_deletes), 1);
+  EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}}));
+  EXPECT_TRUE(Repairing(table, {.rewrites_all = true}).steps.empty());
+}
+
+TEST_P(Carrying, AnUpserterOnAnOldSpecIsSeenThoughItsCommitHasExpired) {
+  change_spec(table);
+  delete_under_first_spec(table, 1);
+  const std::int64_t upsert = table.now().metadata.current_snapshot_id.value();
+  table.append({{7, 0}});
+  commit_updates(table.now(),
+                 [&](const Table&, std::int64_t) { return Proposal{{RemoveSnapshots{{upsert}}}}; }, {});
+  const std::vector<Step> steps = Repairing(table, {.rewrites_all = true}).steps;
+  EXPECT_FALSE(steps.at(0).specs.contains(0));
+}
+
+TEST_P(Carrying, RowsDoNotMoveFromASpecUnderWhichAWriterStillUpserts) {
+  change_spec(table);
   const Repairing overlapped(table, {.rewrites_all = true});
-  std::this_thread::sleep_for(std::chrono::milliseconds(2));  // So that the two commits differ in time.
   delete_under_first_spec(table, 1);
   const StepResult result = overlapped.run();
   EXPECT_EQ(result.status, StepStatus::conflict);

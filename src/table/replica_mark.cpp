@@ -1,0 +1,29 @@
+#include "table/replica_mark.h"
+
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/text.h"
+
+namespace icekeel {
+
+Properties shared_properties(Properties properties) {
+  for (const char* key : folder_properties) properties.erase(key);
+  std::erase_if(properties,
+                [](const auto& property) { return property.first.starts_with("icekeel.replica."); });
+  return properties;
+}
+
+std::string state_of(const TableMetadata& table) {
+  std::string state =
+      fmt::format("{} {} {} {} {}", table.format_version, table.current_schema_id, table.default_spec_id,
+                  table.default_sort_order_id, to_text(shared_properties(table.properties)));
+  for (const auto& [name, ref] : table.refs) state += fmt::format(" {}={}", name, ref.snapshot_id);
+  return to_hex(hash128(state));
+}
+
+bool is_replica(const TableMetadata& table) {
+  return table.properties.contains(source_id_key) &&
+         find_property(table.properties, replica_state_key) == state_of(table);
+}
+
+}  // namespace icekeel
