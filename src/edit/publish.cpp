@@ -131,10 +131,13 @@ CherryPick plan_cherry_pick(const Table& table, const std::string& source, const
   const Snapshot* head = metadata.find_snapshot(
       branch_named(metadata, onto).transform([](const SnapshotRef& ref) { return ref.snapshot_id; }));
   if (metadata.refs.contains(source)) check_is_only_commit(metadata, picked, head, source);
+  const char* const other_way = head == nullptr || descends_from(metadata, &picked, head->id)
+                                    ? "Publish it with `icekeel ref fast-forward`."
+                                    : "Write it again, on a new branch.";
   const auto refuse_kind = [&] {
     throw Error(ErrorKind::unsupported,
                 fmt::format("snapshot {} does more than add rows, so it cannot be cherry-picked", picked.id),
-                "Publish it with `icekeel ref fast-forward`; or write it again, on a new branch.");
+                other_way);
   };
   if (picked.operation != Operation::append) refuse_kind();
   if (const auto write = find_property(picked.summary, replacing_write_key)) {
@@ -143,7 +146,7 @@ CherryPick plan_cherry_pick(const Table& table, const std::string& source, const
         fmt::format(
             "snapshot {} was written by `{}`, so a cherry-pick could double rows that it should replace",
             picked.id, *write),
-        "Publish it with `icekeel ref fast-forward`; or write it again, on a new branch.");
+        other_way);
   }
 
   CherryPick pick{picked.id,

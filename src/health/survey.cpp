@@ -2,7 +2,7 @@
 
 #include "format/history.h"
 #include "health/bounds.h"
-#include "health/stale_upserter.h"
+#include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {

@@ -43,8 +43,9 @@ InputOptions options_for(const InputSource& source, InputOptions options) {
   return options;
 }
 
-Observed observe_chunk(const TextChunk& chunk, const TextLayout& layout, const InputOptions& options) {
-  Observed record;
+Observed observe_chunk(const TextChunk& chunk, const TextLayout& layout, const InputOptions& options,
+                       const Type& known) {
+  Observed record{.known = &known};
   for_each_record(chunk, layout, options, [&](const Cell& cell, std::int64_t) { record.add(cell); });
   return record;
 }
@@ -193,7 +194,7 @@ class Feed::Reader {
     const ByteRange whole{0, file->size()};
     file->will_read({&whole, 1});
     shared_->spellings = find_spellings(input.record, fields_, input.expects_commas).columns;
-    text_.emplace(file, input.options, feed_.known_);
+    text_.emplace(file, input.options, feed_.known_.fields);
   }
 
   std::optional<Job<InputRows>> next_of_parquet() {
@@ -247,7 +248,9 @@ class Feed::Reader {
 
 Feed::Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
            const RowResources& resources)
-    : options_(std::move(options)), known_(std::move(known)), resources_(resources) {
+    : options_(std::move(options)),
+      known_{.kind = TypeKind::structure, .fields = std::move(known)},
+      resources_(resources) {
   resources.workers.map_in_order(
       sources.size(),
       [&](std::size_t i) { return in_input(sources[i].name, [&] { return examine(sources[i]); }); },
@@ -282,9 +285,9 @@ Feed::Input Feed::examine(InputSource source) const {
     input.columns = parquet_columns(input.inflated ? input.inflated : file);
     return input;
   }
-  TextFile text(file, input.options, known_);
+  TextFile text(file, input.options, known_.fields);
   input.note_layout(*text.layout());
-  input.record.add(observe_chunk(text.next().value(), *text.layout(), input.options));
+  input.record.add(observe_chunk(text.next().value(), *text.layout(), input.options, known_));
   input.is_observed = text.is_at_end();
   return input;
 }
@@ -292,14 +295,14 @@ Feed::Input Feed::examine(InputSource source) const {
 void Feed::observe_whole(Input& input) const {
   if (input.is_parquet || std::exchange(input.is_observed, true)) return;
   in_input(input.source.name, [&] {
-    TextFile text(input.open(), input.options, known_);
+    TextFile text(input.open(), input.options, known_.fields);
     text.next();
     const auto next = [&]() -> std::optional<Job<Observed>> {
       auto chunk = text.next();
       if (!chunk) return std::nullopt;
       const std::size_t bytes = chunk->text.size();
       return Job<Observed>{bytes, [&, chunk = *std::move(chunk)] {
-                             return observe_chunk(chunk, *text.layout(), input.options);
+                             return observe_chunk(chunk, *text.layout(), input.options, known_);
                            }};
     };
     run_in_stages<Observed>(resources_, next, [&](const Observed& more) { input.record.add(more); });
@@ -319,7 +322,8 @@ std::vector<Field> Feed::columns_as_found() {
     observe_whole(input);
     for (const Observed& column : input.record.members) {
       const std::int64_t typed = column.numbers - column.codes + column.dates + column.booleans;
-      if (column.texts == 0 || column.texts > 2 || typed <= column.texts || find_named(known_, column.name))
+      if (column.texts == 0 || column.texts > 2 || typed <= column.texts ||
+          find_named(known_.fields, column.name))
         continue;
       warn_once(
           fmt::format("{}: the column '{}' is taken as text for the sake of {}, perhaps in a row of units or "
@@ -351,6 +355,10 @@ bool Feed::is_all_text() const {
   return std::ranges::none_of(inputs_, &Input::is_parquet);
 }
 
+bool Feed::is_delimited(std::size_t input) const {
+  return !inputs_.at(input).is_parquet && !inputs_[input].is_json;
+}
+
 bool Feed::is_empty() const {
   return std::ranges::all_of(
       inputs_, [](const Input& input) { return input.is_observed && input.record.objects == 0; });
@@ -358,7 +366,7 @@ bool Feed::is_empty() const {
 
 bool Feed::may_have_new_columns() const {
   return std::ranges::any_of(inputs_, [&](const Input& input) {
-    const auto is_new = [&](const Observed& column) { return !find_named(known_, column.name); };
+    const auto is_new = [&](const Observed& column) { return !find_named(known_.fields, column.name); };
     return input.is_json || input.is_parquet || !input.source.folder_values.empty() ||
            std::ranges::any_of(input.record.members, is_new);
   });

@@ -38,6 +38,8 @@ class Feed {
   /// After either: the records of all the text files together.
   Observed text_seen() const;
   bool is_all_text() const;
+  /// Whether it is CSV or its like, which has no one way to write null.
+  bool is_delimited(std::size_t input) const;
   /// Whether the inputs are known to have no rows.
   bool is_empty() const;
   /// False if it is certain, without reading on, that the inputs have no column beyond the known ones.
@@ -63,7 +65,8 @@ class Feed {
   void warn_once(const std::string& warning);
 
   InputOptions options_;
-  std::vector<Field> known_;
+  /// A struct of the known columns.
+  Type known_;
   RowResources resources_;
   std::vector<Input> inputs_;
   std::set<std::string> warned_;

@@ -202,6 +202,19 @@ def test_a_rollback_that_is_undone_after_a_rewind_doubles_no_file(loaded):
     assert ids(loaded) == [1, 2, 3]
 
 
+def test_a_forgotten_commit_is_seen_to_be_back_though_a_later_one_is_not_and_it_has_expired(loaded):
+    for number in (8, 9):
+        loaded.fill(f"id,part\n{number},1\n")
+    first, between = loaded.load().snapshots()[0].snapshot_id, loaded.head()
+    drop(loaded, 3)
+    loaded.run(*LOAD)
+    loaded.run("rollback", "db.t", "--to", first, "--yes")
+    loaded.run("bookmark", "rewind", "db.t", "b", "--yes")
+    loaded.run("ref", "fast-forward", "db.t", "main", "--to", between)
+    loaded.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
+    assert "which the table has again" in loaded.refused(*LOAD)
+
+
 def test_a_replica_that_could_not_see_a_rollback_is_made_with_a_warning(loaded, tmp_path):
     loaded.run("rollback", "db.t", "--to", loaded.load().snapshots()[0].snapshot_id, "--yes")
     for number in (8, 9):

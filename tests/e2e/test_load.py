@@ -355,3 +355,15 @@ def test_a_partitions_folder_is_read_though_its_name_starts_with_an_underscore(h
 def test_a_bad_input_is_not_taken_for_a_damaged_table(house):
     house.fill("name\nAnn\n")
     assert "Mend this file" in house.refused("load", "db.t", house.file("a", [{"name": "a", "NAME": "b"}]))
+
+
+@pytest.mark.parametrize("files", [1, 3])
+def test_the_keys_of_a_map_do_not_count_as_columns(house, files):
+    house.fill([{"id": 0, "m": {"k": 0}}], "--schema", "m map<string, int>")
+    count = 12_000 // files
+    names = [
+        house.file(f"{file}.jsonl", [{"id": n, "m": {f"{file}.{n}": n}, "new": 1} for n in range(count)])
+        for file in range(files)
+    ]
+    assert house.json("load", "db.t", *names, "--evolve")["rows"] == 12_000
+    assert {"id": 7, "m": [("0.7", 7)], "new": 1} in house.load().scan().to_arrow().to_pylist()

@@ -177,7 +177,7 @@ def test_a_batch_with_no_value_in_the_column_that_marks_deletes_deletes_nothing(
     assert counts(done) == [0, 1, 0, 0]
 
 
-@pytest.mark.parametrize("condition", ["op = '-'", "op != '+'", "trim(op) = '-'"])
+@pytest.mark.parametrize("condition", ["op = '-'", "op != '+'", "trim(op) = '-'", "op::text = '-'"])
 def test_a_word_for_null_still_marks_a_delete_where_the_condition_takes_it_for_text(house, condition):
     start(house)
     done = merge(house, "id,name,at,op\n1,Ann,11,-\n", "--on", "id", "--delete-when", condition)
@@ -206,3 +206,88 @@ def test_a_delete_that_would_miss_its_row_for_lack_of_an_order_or_a_key_is_refus
     start(house)
     message = house.refused("merge", "db.t", house.file("changes", content), *CDC)
     assert f"line 2: the delete has no value of '{column}'" in message
+
+
+def test_a_delete_without_its_tie_breaker_is_refused(house):
+    start(house)
+    feed = house.file("changes", "id,name,at,seq,_op\n1,New,11,1,U\n1,,11,,D\n")
+    message = house.refused("merge", "db.t", feed, *CDC[:4], "--order-by", "at,seq")
+    assert "line 3: the delete has no value of 'seq'" in message
+
+
+@pytest.mark.parametrize("blank", ['""', "None", "\\N"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "op = 'D' OR gone IS NOT NULL",
+        "coalesce(op, '') = 'D' OR gone IS NOT NULL",
+        "gone = true OR op = 'D'",
+        "gone > now() OR upper(op) = 'D'",
+        "gone <> '' OR length(op) > 0",
+    ],
+)
+def test_each_column_without_values_takes_its_own_type_from_the_condition(house, blank, condition):
+    start(house)
+    feed = f"id,name,at,op,gone\n1,Anne,11,{blank},{blank}\n"
+    assert counts(merge(house, feed, "--on", "id", "--delete-when", condition)) == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize(("word", "value"), [("None", "alice"), ("NaN", "alice"), ("NaN", "1.5")])
+def test_a_word_for_null_among_values_deletes_no_row_in_silence(house, word, value):
+    start(house)
+    feed = house.file("a.csv", f"id,name,at,gone\n1,Anne,11,{word}\n2,,11,{value}\n")
+    arguments = ["merge", "db.t", feed, "--on", "id", "--delete-when", "gone IS NOT NULL"]
+    message = house.refused(*arguments)
+    assert "line 2: whether it is a delete depends on" in message
+    assert "--null" in message
+    assert counts(house.json(*arguments, "--null", word)) == [0, 1, 1, 0]
+
+
+def test_a_word_for_null_in_the_tables_own_column_is_text_once_the_condition_spells_it_out(house):
+    start(house)
+    arguments = ["merge", "db.t", house.file("a.csv", "id,name,at\n1,NA,11\n"), "--on", "id", "--delete-when"]
+    assert "'NA' in 'name' means null" in house.refused(*arguments, "name <> 'Ann'")
+    assert counts(house.json(*arguments, "name = 'Bo'")) == [0, 1, 0, 0]
+    assert house.tuples()[0] == (1, "NA", 11)
+    assert counts(house.json(*arguments, "name <> 'Ann' OR name = 'NA'")) == [0, 0, 1, 0]
+
+
+def ordered_by(values, at=(1, 1)):
+    return pa.table({"id": [1, 1], "name": ["Old", "New"], "at": at, "lsn": values})
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["9.75", "10.5"],
+        ["log.9:1500", "log.10:150"],
+        ["2026-01-01T12:00:00+02:00", "2026-01-01T11:00:00+00:00"],
+        ["11:00 AM", "01:00 PM"],
+        ["12/31/2025", "01/01/2026"],
+    ],
+)
+def test_text_of_one_length_that_would_put_an_older_change_last_is_refused(house, values):
+    start(house)
+    feed = house.file("a", ordered_by(values))
+    assert "cannot tell which" in house.refused("merge", "db.t", feed, "--on", "id", "--order-by", "lsn")
+
+
+@pytest.mark.parametrize(
+    ("values", "at"),
+    [
+        (["9", "10"], (11, 12)),
+        (["0/99A", "0/9A0"], (11, 11)),
+        (["2026-01-01T10:00:00.5Z", "2026-01-01T10:00:01Z"], (11, 11)),
+    ],
+)
+def test_text_that_is_in_order_or_decides_nothing_is_taken(house, values, at):
+    start(house)
+    merge(house, ordered_by(values, at), "--on", "id", "--order-by", "at,lsn")
+    assert house.tuples()[0] == (1, "New", at[1])
+
+
+@pytest.mark.parametrize(("stored", "changed"), [("9", "10"), ("10", "9")])
+def test_a_text_column_of_the_table_makes_no_change_late_or_timely_by_mistake(house, stored, changed):
+    house.fill(pa.table({"id": [1], "lsn": [stored]}))
+    feed = house.file("a", pa.table({"id": [1], "lsn": [changed]}))
+    assert "cannot tell which" in house.refused("merge", "db.t", feed, "--on", "id", "--order-by", "lsn")

@@ -72,4 +72,6 @@ def test_a_write_that_found_nothing_to_replace_is_not_picked_as_an_append(house,
     house.fill("id,n\n1,0\n")
     for branch in ("audit", "main"):
         house.run(command, "db.t", house.file("new", "id,n\n9,0\n"), *flags, "--branch", branch)
-    assert "could double rows" in house.refused("ref", "cherry-pick", "db.t", "audit")
+    message = house.refused("ref", "cherry-pick", "db.t", "audit")
+    assert "could double rows" in message
+    assert "fast-forward" not in message

@@ -104,7 +104,13 @@ class Lineage {
   /// Whether all that was committed to it since this time is known.
   bool reaches(std::int64_t timestamp_ms) const { return !next_ || oldest_ms_ < timestamp_ms; }
 
-  /// False if there is nothing more to read.
+  /// Reads on until it is known whether it has the commit, or there is nothing more to read.
+  void look_for(const BookmarkCommit& commit) {
+    while (!has(commit.snapshot_id) && !reaches(commit.timestamp_ms) && go_further()) {
+    }
+  }
+
+ private:
   bool go_further() {
     if (logged_ == 0 || !next_) return false;
     try {
@@ -115,7 +121,6 @@ class Lineage {
     return true;
   }
 
- private:
   void follow(const TableMetadata& metadata) {
     for (const Snapshot* snapshot = nullptr; (snapshot = metadata.find_snapshot(next_)) != nullptr;) {
       next_ = ids_.insert(snapshot->id).second ? snapshot->parent_id : std::nullopt;
@@ -192,8 +197,12 @@ Bookmark read_bookmark(const Table& table, const std::string& name) {
 BookmarkDrift find_drift(const Table& table, const Snapshot* head, const Bookmark& bookmark) {
   if (bookmark.parts.empty()) return {};
   Lineage lineage(table, head);
-  const BookmarkCommit& last = bookmark.parts.back().commits.back();
-  while (!lineage.has(last.snapshot_id) && !lineage.reaches(last.timestamp_ms) && lineage.go_further()) {
+  // Any forgotten commit may be back. Of those that count, the last is undone if any is.
+  bool has_asked_last = false;
+  for (const BookmarkPart& part : std::views::reverse(bookmark.parts)) {
+    for (const BookmarkCommit& commit : std::views::reverse(part.commits)) {
+      if (commit.is_rewound || !std::exchange(has_asked_last, true)) lineage.look_for(commit);
+    }
   }
   BookmarkDrift drift;
   for (const BookmarkPart& part : bookmark.parts) {

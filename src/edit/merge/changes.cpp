@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "edit/merge/delete_marks.h"
+#include "edit/merge/text_order.h"
 #include "format/filter/parser.h"
 #include "input/values/column_builder.h"
 #include "rows/sort/sorter.h"
@@ -84,26 +86,22 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
     : schema_(schema), read_(schema), nulls_missing_columns_(options.nulls_missing_columns) {
   if (feed.is_empty()) return;
   Expressions expressions;
-  read_ = with_feed_columns(schema, feed, options, expressions);
+  const FeedColumns columns = with_feed_columns(schema, feed, options, expressions);
+  read_ = columns.schema;
   choose_columns(options);
   std::vector<int> needed = key_ids_;
   for (const SortField& field : order_.fields) needed.push_back(field.source_ids[0]);
   if (const auto absent = feed.absences(holders_of(needed)); !absent.empty())
     throw Error(ErrorKind::invalid, absent.front(), "Every file needs the columns of --on and --order-by.");
 
-  const Predicate deletes =
-      options.delete_when.empty() ? Predicate{.test = Test::never} : with_context("--delete-when", [&] {
-        return expressions.parse_filter(options.delete_when, read_);
-      });
-  fields_to_test(deletes, read_.fields);  // It refuses a metadata column, which a feed lacks.
+  const DeleteMarks deletes(options.delete_when, columns, expressions);
   SortOrder by_key;
   for (const int id : needed) by_key.fields.push_back({.source_ids = {id}});
   const KeyMaker keys_of = sort_keys(by_key, read_);
   Sorter sorter(resources.memory_bytes / 2);
   const auto add_changes = [&](InputRows rows) {
+    const RowMask mask = deletes.mark(rows, feed);
     Batch& batch = rows.batch;
-    RowMask mask(batch.rows, 1);
-    keep_matching(deletes, read_.fields, batch, expressions.evaluator(), mask);
     check_deletes(rows, mask, feed);
     ArrayPtr keys = keys_of(batch);
     rows_read_ += batch.rows;
@@ -120,8 +118,9 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
 
 /// A delete needs few columns, but without those it would miss its row in silence.
 void LastChanges::check_deletes(const InputRows& rows, const RowMask& is_delete, const Feed& feed) const {
-  const int order_id = order_.fields.empty() ? 0 : order_.fields.front().source_ids[0];
-  const ArrayPtr orders = order_.fields.empty() ? nullptr : field_values(read_.fields, rows.batch, order_id);
+  std::vector<std::pair<int, ArrayPtr>> orders;
+  for (const SortField& field : order_.fields)
+    orders.emplace_back(field.source_ids[0], field_values(read_.fields, rows.batch, field.source_ids[0]));
   for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
     if (is_delete[row] == 0) continue;
     const auto refuse_lack = [&](int id, const char* next_step) {
@@ -134,32 +133,32 @@ void LastChanges::check_deletes(const InputRows& rows, const RowMask& is_delete,
     if (const int lacking = static_cast<int>(rows.lacking[row]);
         !nulls_missing_columns_ && key_holders_.contains(lacking))
       refuse_lack(lacking, "Give its key. If that is null, and left out, pass --null-missing-columns.");
-    if (orders && orders->IsNull(row))
-      refuse_lack(order_id, "It would lose to every other change. Order by a column that deletes have too.");
+    for (const auto& [id, values] : orders) {
+      if (values->IsNull(row))
+        refuse_lack(id, "It would lose to a change that has one. Order by columns that deletes have too.");
+    }
   }
 }
 
-/// Text of the feed's own that holds numbers is in their order only at one length: "9:05" follows "10:00".
-void LastChanges::check_texts_compare(const Batch& sorted, const std::vector<std::int32_t>& superseded,
-                                      const Feed& feed) const {
+/// Each of `superseded` lost to the row after it, by the first column of the order in which they differ.
+void LastChanges::check_order_tells(const Batch& sorted, std::vector<std::int32_t> superseded,
+                                    const Feed& feed) const {
   for (const SortField& field : order_.fields) {
     const Column column = find_column(read_, field.source_ids[0]).value();
-    if (column.field->type.kind != TypeKind::string || find_column(schema_, column.field->id)) continue;
+    const bool is_stored = find_column(schema_, column.field->id).has_value();
     const ArrayPtr values = field_values(read_.fields, sorted, column.field->id);
-    const auto& texts = static_cast<const arrow::BinaryArray&>(*values);
-    for (const std::int32_t row : superseded) {
-      const std::string_view first = texts.GetView(row);
-      const std::string_view second = texts.GetView(row + 1);
-      if (texts.IsNull(row) || texts.IsNull(row + 1) || first.size() == second.size() ||
-          first.find_first_of("0123456789") == std::string_view::npos)
-        continue;
-      throw Error(
-          ErrorKind::invalid,
-          fmt::format("{}: --order-by '{}' is text, so it cannot tell which of '{}' and '{}' is the later",
-                      place_in_feed(sorted, row, feed), column.name(), first.substr(0, 80),
-                      second.substr(0, 80)),
-          "Write all its values as whole numbers, as ISO 8601 timestamps, or padded to one length.");
+    const RowKeys keys(std::array{values}, sorted.rows);
+    const auto tied = std::ranges::stable_partition(
+        superseded, [&](std::int32_t row) { return keys[row] != keys[row + 1]; });
+    for (const std::int32_t row : std::span(superseded.begin(), tied.begin())) {
+      if (column.field->type.kind != TypeKind::string || values->IsNull(row)) continue;
+      const std::string_view lower = static_cast<const arrow::BinaryArray&>(*values).GetView(row);
+      const std::string_view higher = static_cast<const arrow::BinaryArray&>(*values).GetView(row + 1);
+      if (is_misordered(lower, higher) || (!is_stored && are_misaligned(lower, higher)))
+        with_context(place_in_feed(sorted, row, feed),
+                     [&] { refuse_text_order(column.name(), lower, higher); });
     }
+    superseded.erase(superseded.begin(), tied.begin());
   }
 }
 
@@ -176,7 +175,7 @@ void LastChanges::keep_last(const Batch& sorted, const Feed& feed, bool has_orde
                             place_in_feed(batch, superseded.front(), feed)),
                 "Say which change is the later with --order-by COLUMN.");
   }
-  check_texts_compare(batch, superseded, feed);
+  if (!superseded.empty()) check_order_tells(batch, std::move(superseded), feed);
   pending_ = take(batch, std::array{static_cast<std::int32_t>(batch.rows - 1)});
   if (!last.empty()) store(take(batch, last), feed);
 }

@@ -2,7 +2,8 @@
 
 // A change feed, reduced to the last change of each key.
 
-#include "edit/merge/feed_columns.h"
+#include "edit/merge/options.h"
+#include "input/feed.h"
 #include "rows/batch_store.h"
 #include "rows/keys.h"
 #include "rows/sort/sort_keys.h"
@@ -33,8 +34,7 @@ class LastChanges {
   /// The top-level columns that hold these.
   std::vector<Field> holders_of(const std::vector<int>& ids) const;
   void check_deletes(const InputRows& rows, const RowMask& is_delete, const Feed& feed) const;
-  void check_texts_compare(const Batch& sorted, const std::vector<std::int32_t>& superseded,
-                           const Feed& feed) const;
+  void check_order_tells(const Batch& sorted, std::vector<std::int32_t> superseded, const Feed& feed) const;
   void keep_last(const Batch& sorted, const Feed& feed, bool has_order);
   void store(const Batch& last, const Feed& feed);
 

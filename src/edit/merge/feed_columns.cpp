@@ -24,31 +24,33 @@ void order_digits_as_numbers(std::vector<Field>& fields, const Observed& record,
     type = {.kind = TypeKind::decimal, .precision = 38};
 }
 
-/// Whether a column without values has something that a string would keep, such as "None".
-bool spells_out_null(const std::vector<Field>& fields, const Observed& record) {
-  return std::ranges::any_of(record.members, [&](const Observed& seen) {
-    const auto place = find_named(fields, seen.name);
-    if (!place) return false;
-    const Type& type = fields[*place].type;
-    return type.kind == TypeKind::unknown ? seen.blanks > 0 : spells_out_null(type.fields, seen);
-  });
-}
-
-void give_type_to_nulls(std::vector<Field>& fields, TypeKind kind) {
+void find_valueless(std::vector<Field>& fields, std::vector<Field*>& found) {
   for (Field& field : fields) {
-    if (field.type.kind == TypeKind::unknown) field.type.kind = kind;
-    give_type_to_nulls(field.type.fields, kind);
+    if (field.type.kind == TypeKind::unknown) found.push_back(&field);
+    find_valueless(field.type.fields, found);
   }
 }
 
 bool can_test(const std::string& condition, const Schema& schema, Expressions& expressions) {
   try {
-    if (!condition.empty()) expressions.parse_filter(condition, schema);
+    expressions.parse_filter(condition, schema);
     return true;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::usage && error.kind() != ErrorKind::invalid) throw;
     return false;
   }
+}
+
+/// A batch without deletes may have no value in the very columns that mark them, and then the condition tells
+/// their types. Gives `open` the first types that fit; or else makes them strings.
+bool fit_types(std::span<Field* const> open, const std::function<bool()>& fits) {
+  if (open.empty()) return fits();
+  for (const TypeKind kind : {TypeKind::string, TypeKind::timestamptz, TypeKind::boolean, TypeKind::int64}) {
+    open.front()->type.kind = kind;
+    if (fit_types(open.subspan(1), fits)) return true;
+  }
+  open.front()->type.kind = TypeKind::string;
+  return false;
 }
 
 }  // namespace
@@ -61,9 +63,10 @@ bool MergeOptions::names(const Field& column) const {
   return std::ranges::any_of(order_by, is_it) || !columns_named_in(delete_when, {.fields = alone}).empty();
 }
 
-Schema with_feed_columns(Schema schema, Feed& feed, const MergeOptions& options, Expressions& expressions) {
+FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& options,
+                              Expressions& expressions) {
   if ((options.delete_when.empty() && options.order_by.empty()) || !feed.may_have_new_columns())
-    return schema;
+    return {std::move(schema)};
   std::vector<Field> own = feed.columns_as_found();
   std::erase_if(own, [&](const Field& column) {
     return !options.names(column) || find_named(schema.fields, column.name);
@@ -75,21 +78,24 @@ Schema with_feed_columns(Schema schema, Feed& feed, const MergeOptions& options,
   for (const Column& column : all_columns(schema)) last_id = std::max(last_id, column.field->id);
   assign_field_ids(own, last_id);
 
-  const auto with_nulls_as = [&](TypeKind kind) {
-    std::vector<Field> typed = own;
-    give_type_to_nulls(typed, kind);
-    settle_types(typed);
-    Schema whole = schema;
-    whole.fields.append_range(typed);
-    return whole;
+  FeedColumns columns{std::move(schema)};
+  std::vector<Field*> valueless;
+  find_valueless(own, valueless);
+  for (const Field* field : valueless) columns.valueless_ids.insert(field->id);
+  settle_types(own);
+  std::erase_if(valueless, [&](const Field* field) {
+    return columns_named_in(options.delete_when, {.fields = {*field}}).empty();
+  });
+  // Each more would make four times the trials.
+  valueless.resize(std::min<std::size_t>(valueless.size(), 4));
+  const auto fits = [&] {
+    Schema whole = columns.schema;
+    whole.fields.append_range(own);
+    return can_test(options.delete_when, whole, expressions);
   };
-  // A batch without deletes may have no value in the very column that marks them, and then the condition
-  // tells its type. As a string, "None" would pass IS NOT NULL; yet the "-" of `op = '-'` is one.
-  std::vector kinds = {TypeKind::timestamptz, TypeKind::boolean, TypeKind::int64};
-  if (!spells_out_null(own, seen)) kinds.insert(kinds.begin(), TypeKind::string);
-  const auto fitting = std::ranges::find_if(
-      kinds, [&](TypeKind kind) { return can_test(options.delete_when, with_nulls_as(kind), expressions); });
-  return with_nulls_as(fitting != kinds.end() ? *fitting : TypeKind::string);
+  if (!valueless.empty()) fit_types(valueless, fits);
+  columns.schema.fields.append_range(own);
+  return columns;
 }
 
 }  // namespace icekeel

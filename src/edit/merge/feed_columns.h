@@ -8,7 +8,14 @@
 
 namespace icekeel {
 
-/// `schema`, and then those columns, with new ids.
-Schema with_feed_columns(Schema schema, Feed& feed, const MergeOptions& options, Expressions& expressions);
+struct FeedColumns {
+  /// The table's, and then those columns, with new ids.
+  Schema schema;
+  /// Of the fields among those in which the feed has only nulls, or words for null.
+  std::set<int> valueless_ids;
+};
+
+FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& options,
+                              Expressions& expressions);
 
 }  // namespace icekeel

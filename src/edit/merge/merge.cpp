@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "edit/merge/key_filter.h"
+#include "edit/merge/text_order.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
@@ -13,6 +14,18 @@
 #include "rows/write/ordered_writer.h"
 
 namespace icekeel {
+namespace {
+
+/// The values of the order's first column, if that is text.
+std::shared_ptr<arrow::StringArray> order_texts(const SortOrder& order, const Schema& schema,
+                                                const Batch& rows) {
+  if (order.fields.empty()) return nullptr;
+  const int id = order.fields.front().source_ids[0];
+  if (find_column(schema, id).value().field->type.kind != TypeKind::string) return nullptr;
+  return std::static_pointer_cast<arrow::StringArray>(field_values(schema.fields, rows, id));
+}
+
+}  // namespace
 
 struct PlannedMerge::Share {
   /// To the number of the change within the share.
@@ -20,9 +33,12 @@ struct PlannedMerge::Share {
   /// The sort keys of the changes by the stored order, end to end.
   std::string orders;
   std::vector<std::size_t> order_ends = {0};
+  /// If that order begins with text, each change's. It is no longer than the sort key.
+  std::vector<std::string> texts;
 
   std::size_t memory_bytes() const {
-    return by_key.memory_bytes() + orders.size() + (by_key.size() * (sizeof(Match) + 8));
+    const std::size_t text_bytes = texts.empty() ? 0 : orders.size() + (texts.size() * sizeof(std::string));
+    return by_key.memory_bytes() + orders.size() + text_bytes + (by_key.size() * (sizeof(Match) + 8));
   }
   std::string_view order_of(std::int64_t change) const {
     return std::string_view(orders).substr(order_ends[change], order_ends[change + 1] - order_ends[change]);
@@ -69,8 +85,10 @@ void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>&
       const Batch rows = changes_.block(end++).rows;
       const RowKeys keys = keys_in(schema_.fields, rows, changes_.key_ids());
       const ArrayPtr orders = order_keys(rows);
+      const auto texts = order_texts(changes_.stored_order(), schema_, rows);
       filter.add(rows);
       for (std::int64_t row = 0; row < rows.rows; ++row) {
+        if (texts) share.texts.emplace_back(texts->IsValid(row) ? texts->GetView(row) : "");
         share.by_key.at(keys[row], static_cast<std::int64_t>(share.by_key.size()));
         share.orders += static_cast<const arrow::BinaryArray&>(*orders).GetView(row);
         share.order_ends.push_back(share.orders.size());
@@ -99,7 +117,9 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   const Batch matched = take(batch, rows);
   const ArrayPtr orders = sort_keys(changes_.stored_order(), searched_)(matched);
   const auto& ids = static_cast<const arrow::Int64Array&>(*matched.columns[searched_.fields.size() - 1]);
+  const auto texts = order_texts(changes_.stored_order(), searched_, matched);
   for (std::int64_t i = 0; i < matched.rows; ++i) {
+    if (texts && texts->IsValid(i)) check_texts(texts->GetView(i), share_->texts[found[i].change]);
     found[i].row_id = ids.IsValid(i) ? ids.Value(i) : -1;
     found[i].is_later =
         static_cast<const arrow::BinaryArray&>(*orders).GetView(i) > share_->order_of(found[i].change);
@@ -107,6 +127,13 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   }
   const std::scoped_lock lock(mutex_);
   matches_.append_range(found);
+}
+
+void PlannedMerge::check_texts(std::string_view stored, std::string_view changed) const {
+  const auto [lower, higher] = std::minmax(stored, changed);
+  if (!is_misordered(lower, higher)) return;
+  const int id = changes_.stored_order().fields.front().source_ids[0];
+  refuse_text_order(find_column(schema_, id).value().name(), lower, higher);
 }
 
 void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block) {

@@ -1,11 +1,13 @@
 #include "edit/rows/row_change.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "edit/rows/mark_deleted.h"
 #include "edit/rows/rewrite_targets.h"
+#include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {
@@ -22,6 +24,31 @@ void remove_own_deletes(const Targets& targets, SnapshotChange& change) {
 std::int64_t count_data_files(const std::vector<PlacedFile>& files) {
   return std::ranges::count(files, FileContent::data,
                             [](const PlacedFile& placed) { return placed.file.content; });
+}
+
+/// New files take the current spec. A change that has equality deletes of its own is an upserter itself.
+void check_upserter_keeps_its_rows(const Targets& targets, const SnapshotChange& change,
+                                   const CommitContext& context) {
+  const TableMetadata& metadata = targets.table().metadata;
+  std::set<int> left;
+  for (const FileTarget& target : targets.files()) left.insert(target.task.data.spec_id);
+  left.erase(metadata.default_spec_id);
+  const auto content = [](const PlacedFile& placed) { return placed.file.content; };
+  if (left.empty() || count_data_files(change.added) == 0 ||
+      std::ranges::contains(change.added, FileContent::equality_deletes, content))
+    return;
+  const auto ref = metadata.refs.find(targets.branch());
+  const Snapshot* head = ref != metadata.refs.end() ? metadata.find_snapshot(ref->second.snapshot_id)
+                                                    : metadata.current_snapshot();
+  const auto writer = find_stale_upserter(targets.table(), head, context.clock(), context.events);
+  if (!writer || !left.contains(writer->spec_id)) return;
+  throw Error(
+      ErrorKind::invalid,
+      fmt::format("a writer still upserts under partition spec {}, and would double the rows that this "
+                  "moves to the current spec",
+                  writer->spec_id),
+      "Restart that writer, and let it commit; or wait a day after its last upsert. A delete moves no "
+      "rows with --mode merge-on-read.");
 }
 
 }  // namespace
@@ -92,6 +119,7 @@ RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change,
   result.delete_files_added = std::ssize(change.added) - result.data_files_added;
   result.delete_files_removed = std::ssize(change.removed) - result.data_files_removed;
   if (change.added.empty() && change.removed.empty()) return result;
+  check_upserter_keeps_its_rows(targets, change, context);
   const bool only_adds_rows = change.removed.empty() && result.delete_files_added == 0;
   change.operation = only_adds_rows                ? Operation::append
                      : result.data_files_added > 0 ? Operation::overwrite

@@ -56,7 +56,8 @@ struct RowChangeResult {
   std::int64_t delete_files_removed = 0;
 };
 
-/// Names the operation by what it adds. A change with no files commits nothing.
+/// Names the operation by what it adds. A change with no files commits nothing. Throws if it would move rows
+/// out of the reach of a `StaleUpserter`.
 RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change, NewFiles& files,
                                   const CommitContext& context);
 

@@ -101,14 +101,23 @@ void observe_scalar(Observed& column, const Cell& cell) {
   }
 }
 
+/// The type of what a value of the type `whole` holds under this key, if that is known.
+const Type* known_part(const Type* whole, std::string_view key) {
+  if (whole == nullptr || !whole->is_nested()) return whole;
+  if (whole->kind != TypeKind::structure) return &whole->fields.back().type;
+  const auto place = find_named(whole->fields, key);
+  return place ? &whole->fields[*place].type : nullptr;
+}
+
 std::size_t member_named(Observed& object, std::string_view name) {
+  if (object.known != nullptr && object.known->kind != TypeKind::structure) name = "value";
   if (const auto found = find_named(object.members, name)) return *found;
   if (object.members.size() == most_input_columns) {
     throw Error(ErrorKind::invalid,
                 fmt::format("its objects have over {} different keys", most_input_columns),
                 "Make such an object a map column, with --schema.");
   }
-  object.members.push_back({.name = std::string(name)});
+  object.members.push_back({.name = std::string(name), .known = known_part(object.known, name)});
   return object.members.size() - 1;
 }
 
@@ -200,7 +209,7 @@ void Observed::add(const Cell& cell) {
   if (!cell.is_container()) return observe_scalar(*this, cell);
   const bool is_array = cell.kind == CellKind::array;
   ++(is_array ? arrays : objects);
-  if (is_array) elements.resize(1);
+  if (is_array && elements.empty()) elements.push_back({.known = known_part(known, "")});
   std::size_t position = 0;
   for (const Cell* part = cell.first(); part != cell.next(); part = part->next()) {
     const auto find = [&] { return member_named(*this, part->key); };

@@ -37,6 +37,9 @@ struct NumberShape {
 /// A column, or a whole record.
 struct Observed {
   std::string name;
+  /// Its type, if the table has it. Where that is no struct, keys are data and may be countless, so the
+  /// values of all are observed as one member.
+  const Type* known = nullptr;
   std::int64_t texts = 0;
   std::int64_t booleans = 0;
   std::int64_t numbers = 0;

@@ -7,12 +7,12 @@
 #include <unordered_set>
 
 #include "base/interrupt.h"
-#include "health/stale_upserter.h"
 #include "health/stored_json.h"
 #include "repair/compact/commit_groups.h"
 #include "repair/compact/groups.h"
 #include "repair/compact/handover.h"
 #include "repair/compact/rewrite.h"
+#include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
 
-#include "health/stale_upserter.h"
 #include "repair/compact/delete_rewrite.h"
+#include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {

@@ -228,6 +228,20 @@ TEST_P(Carrying, CompactingDeletesKeepsTheSignOfAnUpserterOnAnOldSpec) {
   EXPECT_TRUE(Repairing(table, {.rewrites_all = true}).steps.empty());
 }
 
+TEST_P(Carrying, AStatementMovesNoRowFromUnderAnUpserterOnAnOldSpec) {
+  change_spec(table);
+  delete_under_first_spec(table, 1);
+  const Table now = table.now();
+  Workers workers(1);
+  const auto run = [&](const Statement& statement) {
+    PlannedStatement(now, statement, {workers}).commit({});
+  };
+  EXPECT_THROW(run({"id = 5", "id = 50", {.mode = WriteMode::merge_on_read}}), Error);
+  EXPECT_THROW(run({"id = 3", {}, {.mode = WriteMode::copy_on_write}}), Error);
+  run({"id = 3", {}, {.mode = WriteMode::merge_on_read}});
+  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {4, 0}, {5, 1}, {6, 1}}));
+}
+
 TEST_P(Carrying, AnUpserterOnAnOldSpecIsSeenThoughItsCommitHasExpired) {
   change_spec(table);
   delete_under_first_spec(table, 1);

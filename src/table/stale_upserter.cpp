@@ -1,4 +1,4 @@
-#include "health/stale_upserter.h"
+#include "table/stale_upserter.h"
 
 #include <algorithm>
 
