@@ -269,7 +269,7 @@ void Feed::warn_once(const std::string& warning) {
 }
 
 Feed::Input Feed::examine(InputSource source) const {
-  Input input{.options = options_for(source, options_)};
+  Input input{.options = options_for(source, options_), .record = {.known = &known_}};
   input.source = std::move(source);
   const auto file = input.open();
   ByteStream bytes(file);
@@ -338,25 +338,15 @@ std::vector<Field> Feed::columns_as_found() {
       if (value.is_found) folders.add(cells.front());
     }
   }
-  if (inputs_.size() > 1 && is_all_text()) keep_all_digits(columns, text_seen());
+  if (inputs_.size() > 1 && std::ranges::none_of(inputs_, &Input::is_parquet)) {
+    Observed all{.known = &known_};
+    for (const Input& input : inputs_) all.add(input.record);
+    keep_all_digits(columns, all);
+  }
   for (const Field& field : infer_columns(folders, /*expects_commas=*/false, options_)) {
     if (!find_named(columns, field.name)) columns.push_back(field);
   }
   return columns;
-}
-
-Observed Feed::text_seen() const {
-  Observed all;
-  for (const Input& input : inputs_) all.add(input.record);
-  return all;
-}
-
-bool Feed::is_all_text() const {
-  return std::ranges::none_of(inputs_, &Input::is_parquet);
-}
-
-bool Feed::is_delimited(std::size_t input) const {
-  return !inputs_.at(input).is_parquet && !inputs_[input].is_json;
 }
 
 bool Feed::is_empty() const {

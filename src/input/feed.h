@@ -35,11 +35,6 @@ class Feed {
   std::vector<Field> columns();
   /// The same, before `settle_types`.
   std::vector<Field> columns_as_found();
-  /// After either: the records of all the text files together.
-  Observed text_seen() const;
-  bool is_all_text() const;
-  /// Whether it is CSV or its like, which has no one way to write null.
-  bool is_delimited(std::size_t input) const;
   /// Whether the inputs are known to have no rows.
   bool is_empty() const;
   /// False if it is certain, without reading on, that the inputs have no column beyond the known ones.

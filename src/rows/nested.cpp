@@ -2,6 +2,8 @@
 
 #include <arrow/array/array_nested.h>
 #include <arrow/array/util.h>
+#include <arrow/buffer.h>
+#include <arrow/util/bit_util.h>
 #include <arrow/util/bitmap_ops.h>
 
 #include "base/error.h"
@@ -14,6 +16,21 @@ BufferPtr validity_of(const arrow::Array& array) {
   if (array.offset() == 0) return array.null_bitmap();
   return checked(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(),
                                              array.offset(), array.length()));
+}
+
+ArrayPtr null_where(const ArrayPtr& values, const std::function<bool(std::int64_t row)>& is_null) {
+  std::vector<std::uint8_t> validity(arrow::bit_util::BytesForBits(values->offset() + values->length()));
+  std::int64_t nulls = 0;
+  for (std::int64_t row = 0; row < values->length(); ++row) {
+    const bool is_kept = values->IsValid(row) && !is_null(row);
+    arrow::bit_util::SetBitTo(validity.data(), values->offset() + row, is_kept);
+    nulls += is_kept ? 0 : 1;
+  }
+  if (nulls == values->null_count()) return values;
+  const auto data = values->data()->Copy();
+  data->buffers[0] = arrow::Buffer::FromVector(std::move(validity));
+  data->null_count = nulls;
+  return arrow::MakeArray(data);
 }
 
 ArrayPtr make_struct(const std::vector<std::string>& names, const std::vector<ArrayPtr>& fields,

@@ -1,7 +1,8 @@
 #pragma once
 
-// Putting nested arrays together from their parts.
+// Putting arrays together from their parts.
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ using BufferPtr = std::shared_ptr<arrow::Buffer>;
 
 /// A bit for each row of `array`, from its first; null if every row is valid.
 BufferPtr validity_of(const arrow::Array& array);
+
+/// `values` itself, if `is_null` is true for none of its valid rows.
+ArrayPtr null_where(const ArrayPtr& values, const std::function<bool(std::int64_t row)>& is_null);
 
 /// Each of `fields` has `rows` rows.
 ArrayPtr make_struct(const std::vector<std::string>& names, const std::vector<ArrayPtr>& fields,

@@ -367,3 +367,15 @@ def test_the_keys_of_a_map_do_not_count_as_columns(house, files):
     ]
     assert house.json("load", "db.t", *names, "--evolve")["rows"] == 12_000
     assert {"id": 7, "m": [("0.7", 7)], "new": 1} in house.load().scan().to_arrow().to_pylist()
+
+
+def test_an_object_with_more_keys_than_a_struct_may_have_is_a_map(house):
+    house.fill([{"id": n, "m": {f"k{n}": n}} for n in range(10_500)])
+    assert house.types()["m"] == "map<string, long>"
+    assert {"id": 7, "m": [("k7", 7)]} in house.load().scan().to_arrow().to_pylist()
+
+
+def test_evolve_adds_a_field_to_the_values_of_a_map(house):
+    house.fill([{"id": 1, "m": {"a": {"x": 1}}}], "--schema", "m map<string, struct<x: int>>")
+    house.run("load", "db.t", house.file("a", [{"id": 2, "m": {"b": {"x": 2, "y": "new"}}}]), "--evolve")
+    assert {"id": 2, "m": [("b", {"x": 2, "y": "new"})]} in house.load().scan().to_arrow().to_pylist()

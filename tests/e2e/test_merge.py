@@ -191,13 +191,6 @@ def test_quoted_offsets_inside_a_struct_are_ordered_as_numbers(house):
     assert house.tuples()[0] == (1, "New", 1)
 
 
-@pytest.mark.parametrize("values", [["9", "10"], ["0/FFFFFF8", "0/10000010"], ["9:05:00", "10:00:00"]])
-def test_text_that_would_put_an_older_change_last_is_refused(house, values):
-    start(house)
-    feed = house.file("a", pa.table({"id": [1, 1], "name": ["Old", "New"], "at": [1, 1], "lsn": values}))
-    assert "cannot tell which" in house.refused("merge", "db.t", feed, "--on", "id", "--order-by", "lsn")
-
-
 @pytest.mark.parametrize(
     ("content", "column"),
     [("id,name,at,_op\n1,,,D\n", "at"), ([{"id": 1, "at": 11, "_op": "D"}, {"at": 11, "_op": "D"}], "id")],
@@ -252,42 +245,82 @@ def test_a_word_for_null_in_the_tables_own_column_is_text_once_the_condition_spe
     assert counts(house.json(*arguments, "name <> 'Ann' OR name = 'NA'")) == [0, 0, 1, 0]
 
 
-def ordered_by(values, at=(1, 1)):
-    return pa.table({"id": [1, 1], "name": ["Old", "New"], "at": at, "lsn": values})
+@pytest.mark.parametrize("save", [list, pa.Table.from_pylist], ids=["json", "parquet"])
+@pytest.mark.parametrize("word", ["None", "NaN", ""])
+def test_a_word_for_null_deletes_no_row_in_silence_in_any_format(house, save, word):
+    start(house)
+    rows = [{"id": n, "name": "x", "at": 11, "gone": gone} for n, gone in [(1, word), (2, "alice")]]
+    arguments = ["merge", "db.t", house.file("a", save(rows)), "--on", "id", "--delete-when"]
+    assert "NULLIF" in house.refused(*arguments, "gone IS NOT NULL")
+    assert counts(house.json(*arguments, f"NULLIF(gone, '{word}') IS NOT NULL")) == [0, 1, 1, 0]
+
+
+def test_a_word_is_text_only_in_the_column_for_which_it_is_spelled_out(house):
+    start(house)
+    feed = "id,name,at,op,gone\n1,Anne,11,U,None\n2,Bo,11,None,None\n"
+    done = merge(house, feed, "--on", "id", "--delete-when", "lower(op) = 'none' OR gone IS NOT NULL")
+    assert counts(done) == [0, 1, 1, 0]
+    assert house.tuples()[0] == (1, "Anne", 11)
+
+
+def changes_at(*places):
+    return pa.table({"id": [1] * len(places), "name": places, "lsn": places})
 
 
 @pytest.mark.parametrize(
-    "values",
+    ("earlier", "later"),
     [
-        ["9.75", "10.5"],
-        ["log.9:1500", "log.10:150"],
-        ["2026-01-01T12:00:00+02:00", "2026-01-01T11:00:00+00:00"],
-        ["11:00 AM", "01:00 PM"],
-        ["12/31/2025", "01/01/2026"],
+        ("9", "10"),
+        ("9.75", "9.8"),
+        ("-5", "-3"),
+        ("0/FFFFFF8", "0/10000010"),
+        ("mysql-bin.000003:900", "mysql-bin.000003:1200"),
+        ("log.9:1500", "log.10:150"),
+        ("9:05:00", "10:00:00"),
+        ("11:00 AM", "01:00 PM"),
+        ("12/31/2025", "01/01/2026"),
+        ("2026-01-01T10:00:00Z", "2026-01-01T10:00:00.5Z"),
+        ("2026-01-01T12:00:00+02:00", "2026-01-01 11:00:00+00:00"),
+        ("None", "0/16B3748"),
+        ("NaN", "2026-01-01 10:00:00"),
     ],
 )
-def test_text_of_one_length_that_would_put_an_older_change_last_is_refused(house, values):
+def test_text_is_ordered_by_what_it_means_in_the_feed_and_against_the_table(house, earlier, later):
+    house.fill(changes_at(earlier))
+    order = ["--on", "id", "--order-by", "lsn"]
+    assert counts(merge(house, changes_at(later, earlier), *order)) == [0, 1, 0, 0]
+    assert counts(merge(house, changes_at(earlier), *order)) == [0, 0, 0, 1]
+    assert house.tuples() == [(1, later, later)]
+
+
+def test_a_tie_breaker_of_text_is_ordered_by_what_it_means_too(house):
+    house.fill([{"id": 1, "at": 5, "seq": "9"}])
+    done = merge(house, [{"id": 1, "at": 5, "seq": "10"}], "--on", "id", "--order-by", "at,seq")
+    assert counts(done) == [0, 1, 0, 0]
+
+
+def test_nan_is_the_earliest_of_numbers(house):
     start(house)
-    feed = house.file("a", ordered_by(values))
-    assert "cannot tell which" in house.refused("merge", "db.t", feed, "--on", "id", "--order-by", "lsn")
+    feed = "id,name,at,_op,seq\n1,,11,D,5.0\n1,Snapshot,11,U,NaN\n"
+    assert counts(merge(house, feed, *CDC[:4], "--order-by", "seq")) == [0, 0, 1, 0]
 
 
 @pytest.mark.parametrize(
-    ("values", "at"),
+    ("place", "cause"),
     [
-        (["9", "10"], (11, 12)),
-        (["0/99A", "0/9A0"], (11, 11)),
-        (["2026-01-01T10:00:00.5Z", "2026-01-01T10:00:01Z"], (11, 11)),
+        ("snapshot", "cannot tell which of 'snapshot' and '2026-01-05' is the later"),
+        ("Thu Jan 01 10:00:00 CET 2026", "no number, offset or time"),
+        ("01/02/2026", "--date-order"),
     ],
 )
-def test_text_that_is_in_order_or_decides_nothing_is_taken(house, values, at):
-    start(house)
-    merge(house, ordered_by(values, at), "--on", "id", "--order-by", "at,lsn")
-    assert house.tuples()[0] == (1, "New", at[1])
+def test_text_whose_order_cannot_be_told_is_refused(house, place, cause):
+    house.fill(changes_at("2026-01-05"))
+    feed = house.file("a", changes_at(place))
+    assert cause in house.refused("merge", "db.t", feed, "--on", "id", "--order-by", "lsn")
 
 
-@pytest.mark.parametrize(("stored", "changed"), [("9", "10"), ("10", "9")])
-def test_a_text_column_of_the_table_makes_no_change_late_or_timely_by_mistake(house, stored, changed):
-    house.fill(pa.table({"id": [1], "lsn": [stored]}))
-    feed = house.file("a", pa.table({"id": [1], "lsn": [changed]}))
-    assert "cannot tell which" in house.refused("merge", "db.t", feed, "--on", "id", "--order-by", "lsn")
+@pytest.mark.parametrize(("order", "expected"), [("dmy", [0, 1, 0, 0]), ("mdy", [0, 0, 0, 1])])
+def test_the_date_order_settles_text_in_the_order(house, order, expected):
+    house.fill(changes_at("2026-01-05"))
+    flags = ["--on", "id", "--order-by", "lsn", "--date-order", order]
+    assert counts(merge(house, changes_at("01/02/2026"), *flags)) == expected

@@ -1,6 +1,8 @@
-// The input is a file to load, whose columns are inferred and then read; or a bookmark's file.
+// The input is a file to load, whose columns are inferred and then read; a bookmark's file; or a value of
+// --order-by.
 
 #include "edit/load/bookmark.h"
+#include "edit/merge/text_rank.h"
 #include "fuzz/fuzz.h"
 #include "support/text_feed.h"
 
@@ -8,6 +10,7 @@ namespace icekeel {
 
 void fuzz(std::string_view input) {
   try_reading([&] { parse_bookmark_part(input); });
+  try_reading([&] { rank_of(input, std::nullopt); });
   // Parquet is Arrow's to parse.
   if (input.starts_with("PAR1")) return;
   Workers workers(1);

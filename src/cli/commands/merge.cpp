@@ -57,6 +57,7 @@ ExitStatus run_merge(const MergeFlags& flags, Session& session) {
   Table table = load_table_to_change(session, flags.ingest.table);
   MergeOptions options = flags.options;
   options.keys = merge_keys(flags, table.metadata.current_schema());
+  options.date_order = input.date_order;
   Ingest ingest =
       start_ingest(session, flags.ingest, std::move(table), flags.ingest.find_sources(session), "merge");
   if (ingest.sources.empty()) return report_done(session, ingest.intent);

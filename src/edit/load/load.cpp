@@ -35,7 +35,9 @@ PlannedLoad::PlannedLoad(const Destination& destination, Feed& feed, const LoadO
       resources_(resources),
       overwrite_(options.overwrite),
       rules_(row_change_rules(destination.table, "delete", {destination.branch, WriteMode::copy_on_write})),
-      targets_(destination.table, destination.branch, search_for_old_rows(options), resources) {}
+      targets_(destination.table, destination.branch, search_for_old_rows(options), resources) {
+  check_upserter_keeps_its_rows(targets_, rules_, NewRows::replacing);
+}
 
 RowSearch PlannedLoad::search_for_old_rows(const LoadOptions& options) {
   if (overwrite_ == Overwrite::nothing) return {.filter = {.test = Test::never}};

@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "edit/merge/delete_marks.h"
-#include "edit/merge/text_order.h"
 #include "format/filter/parser.h"
 #include "input/values/column_builder.h"
 #include "rows/sort/sorter.h"
@@ -73,12 +72,10 @@ void LastChanges::choose_columns(const MergeOptions& options) {
     key_ids_.push_back(primitive_column(schema_, name, "--on").field->id);
   key_holders_.insert_range(key_ids_);
   for (const Field& holder : holders_of(key_ids_)) key_holders_.insert(holder.id);
+  std::vector<Column> order;
   for (const std::string& name : options.order_by)
-    order_.fields.push_back({.source_ids = {primitive_column(read_, name, "--order-by").field->id}});
-  const auto is_stored = [&](const SortField& field) {
-    return find_column(schema_, field.source_ids[0]).has_value();
-  };
-  stored_order_.fields.assign(order_.fields.begin(), std::ranges::find_if_not(order_.fields, is_stored));
+    order.push_back(primitive_column(read_, name, "--order-by"));
+  order_ = std::make_unique<ChangeOrder>(order, schema_, options.date_order);
 }
 
 LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options,
@@ -90,20 +87,23 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
   read_ = columns.schema;
   choose_columns(options);
   std::vector<int> needed = key_ids_;
-  for (const SortField& field : order_.fields) needed.push_back(field.source_ids[0]);
+  needed.append_range(order_->ids());
   if (const auto absent = feed.absences(holders_of(needed)); !absent.empty())
     throw Error(ErrorKind::invalid, absent.front(), "Every file needs the columns of --on and --order-by.");
 
   const DeleteMarks deletes(options.delete_when, columns, expressions);
   SortOrder by_key;
-  for (const int id : needed) by_key.fields.push_back({.source_ids = {id}});
+  for (const int id : key_ids_) by_key.fields.push_back({.source_ids = {id}});
   const KeyMaker keys_of = sort_keys(by_key, read_);
   Sorter sorter(resources.memory_bytes / 2);
   const auto add_changes = [&](InputRows rows) {
     const RowMask mask = deletes.mark(rows, feed);
     Batch& batch = rows.batch;
-    check_deletes(rows, mask, feed);
-    ArrayPtr keys = keys_of(batch);
+    const Batch ranks = order_->ranks(read_.fields, batch, order_->ids().size(), [&](std::int64_t row) {
+      return feed.describe(rows.input, rows.places[row]);
+    });
+    check_deletes(rows, ranks, mask, feed);
+    ArrayPtr keys = chained_keys(keys_of, [&](const Batch&) { return order_->keys(ranks); })(batch);
     rows_read_ += batch.rows;
     batch.columns.push_back(longs(std::move(rows.lacking)));
     batch.columns.push_back(longs({mask.begin(), mask.end()}));
@@ -117,10 +117,8 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
 }
 
 /// A delete needs few columns, but without those it would miss its row in silence.
-void LastChanges::check_deletes(const InputRows& rows, const RowMask& is_delete, const Feed& feed) const {
-  std::vector<std::pair<int, ArrayPtr>> orders;
-  for (const SortField& field : order_.fields)
-    orders.emplace_back(field.source_ids[0], field_values(read_.fields, rows.batch, field.source_ids[0]));
+void LastChanges::check_deletes(const InputRows& rows, const Batch& ranks, const RowMask& is_delete,
+                                const Feed& feed) const {
   for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
     if (is_delete[row] == 0) continue;
     const auto refuse_lack = [&](int id, const char* next_step) {
@@ -133,32 +131,11 @@ void LastChanges::check_deletes(const InputRows& rows, const RowMask& is_delete,
     if (const int lacking = static_cast<int>(rows.lacking[row]);
         !nulls_missing_columns_ && key_holders_.contains(lacking))
       refuse_lack(lacking, "Give its key. If that is null, and left out, pass --null-missing-columns.");
-    for (const auto& [id, values] : orders) {
-      if (values->IsNull(row))
-        refuse_lack(id, "It would lose to a change that has one. Order by columns that deletes have too.");
+    for (std::size_t i = 0; i < ranks.columns.size(); ++i) {
+      if (ranks.columns[i]->IsNull(row))
+        refuse_lack(order_->ids()[i],
+                    "It would lose to a change that has one. Order by columns that deletes have too.");
     }
-  }
-}
-
-/// Each of `superseded` lost to the row after it, by the first column of the order in which they differ.
-void LastChanges::check_order_tells(const Batch& sorted, std::vector<std::int32_t> superseded,
-                                    const Feed& feed) const {
-  for (const SortField& field : order_.fields) {
-    const Column column = find_column(read_, field.source_ids[0]).value();
-    const bool is_stored = find_column(schema_, column.field->id).has_value();
-    const ArrayPtr values = field_values(read_.fields, sorted, column.field->id);
-    const RowKeys keys(std::array{values}, sorted.rows);
-    const auto tied = std::ranges::stable_partition(
-        superseded, [&](std::int32_t row) { return keys[row] != keys[row + 1]; });
-    for (const std::int32_t row : std::span(superseded.begin(), tied.begin())) {
-      if (column.field->type.kind != TypeKind::string || values->IsNull(row)) continue;
-      const std::string_view lower = static_cast<const arrow::BinaryArray&>(*values).GetView(row);
-      const std::string_view higher = static_cast<const arrow::BinaryArray&>(*values).GetView(row + 1);
-      if (is_misordered(lower, higher) || (!is_stored && are_misaligned(lower, higher)))
-        with_context(place_in_feed(sorted, row, feed),
-                     [&] { refuse_text_order(column.name(), lower, higher); });
-    }
-    superseded.erase(superseded.begin(), tied.begin());
   }
 }
 
@@ -166,16 +143,16 @@ void LastChanges::keep_last(const Batch& sorted, const Feed& feed, bool has_orde
   const Batch batch = pending_ ? concatenate(std::array{*pending_, sorted}) : sorted;
   const RowKeys keys = keys_in(read_.fields, batch, key_ids_);
   std::vector<std::int32_t> last;
-  std::vector<std::int32_t> superseded;
-  for (std::int32_t row = 0; row + 1 < batch.rows; ++row)
-    (keys[row] != keys[row + 1] ? last : superseded).push_back(row);
-  if (!has_order && !superseded.empty()) {
-    throw Error(ErrorKind::invalid,
-                fmt::format("{} has the same key as {}", place_in_feed(batch, superseded.front() + 1, feed),
-                            place_in_feed(batch, superseded.front(), feed)),
-                "Say which change is the later with --order-by COLUMN.");
+  for (std::int32_t row = 0; row + 1 < batch.rows; ++row) {
+    if (keys[row] != keys[row + 1]) {
+      last.push_back(row);
+    } else if (!has_order) {
+      throw Error(ErrorKind::invalid,
+                  fmt::format("{} has the same key as {}", place_in_feed(batch, row + 1, feed),
+                              place_in_feed(batch, row, feed)),
+                  "Say which change is the later with --order-by COLUMN.");
+    }
   }
-  if (!superseded.empty()) check_order_tells(batch, std::move(superseded), feed);
   pending_ = take(batch, std::array{static_cast<std::int32_t>(batch.rows - 1)});
   if (!last.empty()) store(take(batch, last), feed);
 }

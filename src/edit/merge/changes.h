@@ -2,6 +2,7 @@
 
 // A change feed, reduced to the last change of each key.
 
+#include "edit/merge/change_order.h"
 #include "edit/merge/options.h"
 #include "input/feed.h"
 #include "rows/batch_store.h"
@@ -25,16 +26,16 @@ class LastChanges {
   Block block(std::size_t index) const;
 
   const std::vector<int>& key_ids() const { return key_ids_; }
-  /// The first columns of the order, as far as the table has them.
-  const SortOrder& stored_order() const { return stored_order_; }
+  /// Only if there are blocks.
+  const ChangeOrder& order() const { return *order_; }
   std::int64_t rows_read() const { return rows_read_; }
 
  private:
   void choose_columns(const MergeOptions& options);
   /// The top-level columns that hold these.
   std::vector<Field> holders_of(const std::vector<int>& ids) const;
-  void check_deletes(const InputRows& rows, const RowMask& is_delete, const Feed& feed) const;
-  void check_order_tells(const Batch& sorted, std::vector<std::int32_t> superseded, const Feed& feed) const;
+  void check_deletes(const InputRows& rows, const Batch& ranks, const RowMask& is_delete,
+                     const Feed& feed) const;
   void keep_last(const Batch& sorted, const Feed& feed, bool has_order);
   void store(const Batch& last, const Feed& feed);
 
@@ -44,8 +45,7 @@ class LastChanges {
   std::vector<int> key_ids_;
   /// Those, and the top-level columns that hold them.
   std::set<int> key_holders_;
-  SortOrder order_;
-  SortOrder stored_order_;
+  std::unique_ptr<ChangeOrder> order_;
   /// The last row so far, whose key the next batch may have too.
   std::optional<Batch> pending_;
   BatchStore store_;

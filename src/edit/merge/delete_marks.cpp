@@ -1,8 +1,6 @@
 #include "edit/merge/delete_marks.h"
 
 #include <arrow/array.h>
-#include <arrow/buffer.h>
-#include <arrow/util/bit_util.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,26 +8,25 @@
 #include "base/text.h"
 #include "format/filter/parser.h"
 #include "format/sql_tokens.h"
+#include "input/values/spelling.h"
 #include "rows/nested.h"
 #include "rows/values.h"
 
 namespace icekeel {
 namespace {
 
-template <typename IsBlank>
-ArrayPtr null_where(const ArrayPtr& values, IsBlank is_blank) {
-  std::vector<std::uint8_t> validity(arrow::bit_util::BytesForBits(values->offset() + values->length()));
-  std::int64_t nulls = 0;
-  for (std::int64_t row = 0; row < values->length(); ++row) {
-    const bool is_kept = values->IsValid(row) && !is_blank(row);
-    arrow::bit_util::SetBitTo(validity.data(), values->offset() + row, is_kept);
-    nulls += is_kept ? 0 : 1;
+/// The words that a term spells out, in lower case.
+std::set<std::string> words_in(std::span<const Token> term) {
+  std::set<std::string> words;
+  for (const Token& token : term) {
+    if (token.is("isnan")) words.insert("nan");
+    if (token.kind != TokenKind::string) continue;
+    std::string word = lowercase(trim(token.text));
+    std::erase(word, '%');
+    // Where '+' marks an upsert, "-" is no word for null.
+    words.insert(word == "+" ? "-" : word);
   }
-  if (nulls == values->null_count()) return values;
-  const auto data = values->data()->Copy();
-  data->buffers[0] = arrow::Buffer::FromVector(std::move(validity));
-  data->null_count = nulls;
-  return arrow::MakeArray(data);
+  return words;
 }
 
 }  // namespace
@@ -40,19 +37,22 @@ DeleteMarks::DeleteMarks(const std::string& condition, const FeedColumns& column
   filter_ =
       with_context("--delete-when", [&] { return expressions.parse_filter(condition, columns.schema); });
   fields_to_test(filter_, columns.schema.fields);  // It refuses a metadata column, which a feed lacks.
-  for (const Column& column : all_columns({.fields = columns_named_in(condition, columns.schema)}))
-    tested_ids_.insert(column.field->id);
+  const Schema tested{.fields = columns_named_in(condition, columns.schema)};
   const SqlTokens tokens(condition);
-  for (const Token& token : tokens.all()) {
-    if (token.kind == TokenKind::string) spelled_.insert(token.text);
-    if (token.is("nan") || token.is("isnan")) spelled_.insert("NaN");
+  const std::span<const Token> all = tokens.all();
+  for (std::size_t first = 0, end = 0; end < all.size(); ++end) {
+    if (!all[end].is("and") && !all[end].is("or") && all[end].kind != TokenKind::end) continue;
+    for (const Column& column : all_columns(tested)) {
+      if (first < end &&
+          !columns_named_in(tokens.source_between(first, end), {.fields = {*column.field}}).empty())
+        spelled_[column.field->id].merge(words_in(all.subspan(first, end - first)));
+    }
+    first = end + 1;
   }
-  if (spelled_.contains("+")) spelled_.insert("-");
 }
 
-bool DeleteMarks::is_blank(std::string_view text) const {
-  const std::string_view word = trim(text);
-  return (is_null_word(word) || word == "NaN" || word == "nan") && !spelled_.contains(word);
+bool DeleteMarks::is_blank(std::string_view text, const Field& field) const {
+  return (is_null_word(text) || is_nan_word(text)) && !spelled_.at(field.id).contains(lowercase(trim(text)));
 }
 
 ArrayPtr DeleteMarks::without_blanks(const ArrayPtr& values, const Field& field,
@@ -67,17 +67,14 @@ ArrayPtr DeleteMarks::without_blanks(const ArrayPtr& values, const Field& field,
     }
     return cleared == members ? values : make_struct(names, cleared, values->length(), validity_of(*values));
   }
-  if (!is_chosen(field)) return values;
-  if (field.type.kind == TypeKind::float64 && is_blank("NaN")) {
+  if (!spelled_.contains(field.id) || !is_chosen(field)) return values;
+  if (field.type.kind == TypeKind::float64 && is_blank("NaN", field)) {
     const auto& numbers = static_cast<const arrow::DoubleArray&>(*values);
     return null_where(values, [&](std::int64_t row) { return std::isnan(numbers.Value(row)); });
   }
   if (field.type.kind != TypeKind::string) return values;
   const auto& texts = static_cast<const arrow::BinaryArray&>(*values);
-  const bool is_valueless = columns_.valueless_ids.contains(field.id);
-  return null_where(values, [&](std::int64_t row) {
-    return is_blank(texts.GetView(row)) || (is_valueless && texts.value_length(row) == 0);
-  });
+  return null_where(values, [&](std::int64_t row) { return is_blank(texts.GetView(row), field); });
 }
 
 Batch DeleteMarks::without_blanks(Batch batch, const IsChosen& is_chosen) const {
@@ -103,20 +100,19 @@ void DeleteMarks::refuse_doubt(const InputRows& rows, const Batch& cleared, std:
     doubts.push_back(
         fmt::format("'{}' in '{}'", to_string(column.field->type, value_at(*values, row)), column.name()));
   }
-  throw Error(ErrorKind::invalid,
-              fmt::format("{}: whether it is a delete depends on whether {} means null",
-                          feed.describe(rows.input, rows.places[row]), join(doubts, " or ")),
-              "If so, pass --null with that word. Otherwise spell the word out in --delete-when, as in: "
-              "country = 'NA' OR ...");
+  throw Error(
+      ErrorKind::invalid,
+      fmt::format("{}: whether it is a delete depends on whether {} means null",
+                  feed.describe(rows.input, rows.places[row]), join(doubts, " or ")),
+      "Spell the word out in --delete-when: NULLIF(gone, 'None') makes it null, and gone = 'None' text. "
+      "Where it is unquoted in CSV, --null makes it null too.");
 }
 
 RowMask DeleteMarks::mark(InputRows& rows, const Feed& feed) const {
   rows.batch = without_blanks(std::move(rows.batch),
                               [&](const Field& field) { return columns_.valueless_ids.contains(field.id); });
   RowMask is_delete = test(rows.batch);
-  if (!feed.is_delimited(rows.input)) return is_delete;
-  const Batch cleared =
-      without_blanks(rows.batch, [&](const Field& field) { return tested_ids_.contains(field.id); });
+  const Batch cleared = without_blanks(rows.batch, [](const Field&) { return true; });
   if (cleared.columns == rows.batch.columns) return is_delete;
   const RowMask otherwise = test(cleared);
   const std::int64_t row = std::ranges::mismatch(is_delete, otherwise).in1 - is_delete.begin();

@@ -1,7 +1,9 @@
 #pragma once
 
-// Which changes of a feed are deletes. Text files spell null in many ways, and a string column keeps those
+// Which changes of a feed are deletes. Feeds spell null in many ways, and a string column keeps those
 // words, so `deleted_at IS NOT NULL` alone would delete a row for the sake of "None".
+
+#include <map>
 
 #include "edit/merge/feed_columns.h"
 
@@ -20,7 +22,7 @@ class DeleteMarks {
  private:
   using IsChosen = std::function<bool(const Field&)>;
 
-  bool is_blank(std::string_view text) const;
+  bool is_blank(std::string_view text, const Field& field) const;
   /// `values` itself, if no chosen field in it has a blank.
   ArrayPtr without_blanks(const ArrayPtr& values, const Field& field, const IsChosen& is_chosen) const;
   Batch without_blanks(Batch batch, const IsChosen& is_chosen) const;
@@ -31,9 +33,9 @@ class DeleteMarks {
   const FeedColumns& columns_;
   Expressions& expressions_;
   Predicate filter_{.test = Test::never};
-  std::set<int> tested_ids_;
-  /// The words that the condition spells out, and so takes for text.
-  std::set<std::string, std::less<>> spelled_;
+  /// For each field that the condition names: the words that a term with it spells out, and so takes for
+  /// text.
+  std::map<int, std::set<std::string>> spelled_;
 };
 
 }  // namespace icekeel

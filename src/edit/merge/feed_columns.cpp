@@ -10,20 +10,6 @@
 namespace icekeel {
 namespace {
 
-/// Feeds quote long offsets, and as text "9" would come after "10".
-void order_digits_as_numbers(std::vector<Field>& fields, const Observed& record, const std::string& name) {
-  const std::size_t dot = find_named(fields, name) ? std::string::npos : name.find('.');
-  const auto place = find_named(fields, name.substr(0, dot));
-  const auto seen_at = find_named(record.members, name.substr(0, dot));
-  if (!place || !seen_at) return;
-  Type& type = fields[*place].type;
-  const Observed& seen = record.members[*seen_at];
-  if (dot != std::string::npos) return order_digits_as_numbers(type.fields, seen, name.substr(dot + 1));
-  if (type.kind == TypeKind::string && !seen.shapes[0].has_fractions &&
-      seen.texts + seen.dates + seen.booleans + seen.objects + seen.arrays == 0)
-    type = {.kind = TypeKind::decimal, .precision = 38};
-}
-
 void find_valueless(std::vector<Field>& fields, std::vector<Field*>& found) {
   for (Field& field : fields) {
     if (field.type.kind == TypeKind::unknown) found.push_back(&field);
@@ -71,9 +57,6 @@ FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& opt
   std::erase_if(own, [&](const Field& column) {
     return !options.names(column) || find_named(schema.fields, column.name);
   });
-  const Observed seen = feed.text_seen();
-  for (const std::string& name : feed.is_all_text() ? options.order_by : std::vector<std::string>())
-    order_digits_as_numbers(own, seen, name);
   int last_id = 0;
   for (const Column& column : all_columns(schema)) last_id = std::max(last_id, column.field->id);
   assign_field_ids(own, last_id);

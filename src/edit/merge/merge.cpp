@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "edit/merge/key_filter.h"
-#include "edit/merge/text_order.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
@@ -16,13 +15,10 @@
 namespace icekeel {
 namespace {
 
-/// The values of the order's first column, if that is text.
-std::shared_ptr<arrow::StringArray> order_texts(const SortOrder& order, const Schema& schema,
-                                                const Batch& rows) {
-  if (order.fields.empty()) return nullptr;
-  const int id = order.fields.front().source_ids[0];
-  if (find_column(schema, id).value().field->type.kind != TypeKind::string) return nullptr;
-  return std::static_pointer_cast<arrow::StringArray>(field_values(schema.fields, rows, id));
+/// By the columns of the order that the table has.
+ArrayPtr stored_order_keys(const ChangeOrder& order, const Schema& schema, const Batch& rows) {
+  const auto describe = [](std::int64_t) { return std::string("a row of the table"); };
+  return order.keys(order.ranks(schema.fields, rows, order.stored_ids().size(), describe));
 }
 
 }  // namespace
@@ -33,12 +29,9 @@ struct PlannedMerge::Share {
   /// The sort keys of the changes by the stored order, end to end.
   std::string orders;
   std::vector<std::size_t> order_ends = {0};
-  /// If that order begins with text, each change's. It is no longer than the sort key.
-  std::vector<std::string> texts;
 
   std::size_t memory_bytes() const {
-    const std::size_t text_bytes = texts.empty() ? 0 : orders.size() + (texts.size() * sizeof(std::string));
-    return by_key.memory_bytes() + orders.size() + text_bytes + (by_key.size() * (sizeof(Match) + 8));
+    return by_key.memory_bytes() + orders.size() + (by_key.size() * (sizeof(Match) + 8));
   }
   std::string_view order_of(std::int64_t change) const {
     return std::string_view(orders).substr(order_ends[change], order_ends[change + 1] - order_ends[change]);
@@ -53,12 +46,17 @@ PlannedMerge::PlannedMerge(const Destination& destination, Feed& feed, const Mer
       resources_(resources),
       rules_(row_change_rules(destination.table, "merge", {destination.branch, mode})),
       changes_(schema_, feed, options, resources),
-      targets_(destination.table, destination.branch, search(), resources) {}
+      targets_(destination.table, destination.branch, search(), resources) {
+  check_upserter_keeps_its_rows(targets_, rules_,
+                                counts_.inserted > 0  ? NewRows::any
+                                : counts_.updated > 0 ? NewRows::replacing
+                                                      : NewRows::none);
+}
 
 RowSearch PlannedMerge::search() {
   if (changes_.blocks() == 0) return {.filter = {.test = Test::never}};
   std::vector<int> ids = changes_.key_ids();
-  for (const SortField& field : changes_.stored_order().fields) ids.push_back(field.source_ids[0]);
+  ids.append_range(changes_.order().stored_ids());
   for (const int id : ids) searched_.fields.push_back(path_to_field(schema_.fields, id).value());
   searched_.fields.push_back(lineage_columns().front());
 
@@ -75,7 +73,6 @@ RowSearch PlannedMerge::search() {
 }
 
 void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>& pass) {
-  const KeyMaker order_keys = sort_keys(changes_.stored_order(), schema_);
   // Growing takes as much again, and the scans need the rest.
   const auto most_bytes = static_cast<std::size_t>(resources_.memory_bytes / 5);
   for (std::size_t first = 0, end = 0; first < changes_.blocks(); first = end) {
@@ -84,11 +81,9 @@ void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>&
     while (end < changes_.blocks() && (end == first || share.memory_bytes() < most_bytes)) {
       const Batch rows = changes_.block(end++).rows;
       const RowKeys keys = keys_in(schema_.fields, rows, changes_.key_ids());
-      const ArrayPtr orders = order_keys(rows);
-      const auto texts = order_texts(changes_.stored_order(), schema_, rows);
+      const ArrayPtr orders = stored_order_keys(changes_.order(), schema_, rows);
       filter.add(rows);
       for (std::int64_t row = 0; row < rows.rows; ++row) {
-        if (texts) share.texts.emplace_back(texts->IsValid(row) ? texts->GetView(row) : "");
         share.by_key.at(keys[row], static_cast<std::int64_t>(share.by_key.size()));
         share.orders += static_cast<const arrow::BinaryArray&>(*orders).GetView(row);
         share.order_ends.push_back(share.orders.size());
@@ -115,11 +110,9 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   }
   if (found.empty() || is_resolved_) return;
   const Batch matched = take(batch, rows);
-  const ArrayPtr orders = sort_keys(changes_.stored_order(), searched_)(matched);
+  const ArrayPtr orders = stored_order_keys(changes_.order(), searched_, matched);
   const auto& ids = static_cast<const arrow::Int64Array&>(*matched.columns[searched_.fields.size() - 1]);
-  const auto texts = order_texts(changes_.stored_order(), searched_, matched);
   for (std::int64_t i = 0; i < matched.rows; ++i) {
-    if (texts && texts->IsValid(i)) check_texts(texts->GetView(i), share_->texts[found[i].change]);
     found[i].row_id = ids.IsValid(i) ? ids.Value(i) : -1;
     found[i].is_later =
         static_cast<const arrow::BinaryArray&>(*orders).GetView(i) > share_->order_of(found[i].change);
@@ -127,13 +120,6 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   }
   const std::scoped_lock lock(mutex_);
   matches_.append_range(found);
-}
-
-void PlannedMerge::check_texts(std::string_view stored, std::string_view changed) const {
-  const auto [lower, higher] = std::minmax(stored, changed);
-  if (!is_misordered(lower, higher)) return;
-  const int id = changes_.stored_order().fields.front().source_ids[0];
-  refuse_text_order(find_column(schema_, id).value().name(), lower, higher);
 }
 
 void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block) {

@@ -45,7 +45,6 @@ class PlannedMerge {
   RowSearch search();
   void search_in_shares(const std::function<void(const Predicate&)>& pass);
   void match(const Batch& batch, RowMask& mask);
-  void check_texts(std::string_view stored, std::string_view changed) const;
   void resolve(std::size_t first_block, std::size_t end_block);
 
   const Destination& destination_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "format/types.h"
+#include "input/options.h"
 
 namespace icekeel {
 
@@ -12,6 +13,8 @@ struct MergeOptions {
   std::vector<std::string> keys;
   std::string delete_when;
   std::vector<std::string> order_by;
+  /// For dates in text columns of the order.
+  std::optional<DateOrder> date_order;
   /// Otherwise a change that is no delete must give every column.
   bool nulls_missing_columns = false;
 

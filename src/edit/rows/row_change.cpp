@@ -26,31 +26,6 @@ std::int64_t count_data_files(const std::vector<PlacedFile>& files) {
                             [](const PlacedFile& placed) { return placed.file.content; });
 }
 
-/// New files take the current spec. A change that has equality deletes of its own is an upserter itself.
-void check_upserter_keeps_its_rows(const Targets& targets, const SnapshotChange& change,
-                                   const CommitContext& context) {
-  const TableMetadata& metadata = targets.table().metadata;
-  std::set<int> left;
-  for (const FileTarget& target : targets.files()) left.insert(target.task.data.spec_id);
-  left.erase(metadata.default_spec_id);
-  const auto content = [](const PlacedFile& placed) { return placed.file.content; };
-  if (left.empty() || count_data_files(change.added) == 0 ||
-      std::ranges::contains(change.added, FileContent::equality_deletes, content))
-    return;
-  const auto ref = metadata.refs.find(targets.branch());
-  const Snapshot* head = ref != metadata.refs.end() ? metadata.find_snapshot(ref->second.snapshot_id)
-                                                    : metadata.current_snapshot();
-  const auto writer = find_stale_upserter(targets.table(), head, context.clock(), context.events);
-  if (!writer || !left.contains(writer->spec_id)) return;
-  throw Error(
-      ErrorKind::invalid,
-      fmt::format("a writer still upserts under partition spec {}, and would double the rows that this "
-                  "moves to the current spec",
-                  writer->spec_id),
-      "Restart that writer, and let it commit; or wait a day after its last upsert. A delete moves no "
-      "rows with --mode merge-on-read.");
-}
-
 }  // namespace
 
 std::string_view to_string(WriteMode mode) {
@@ -87,6 +62,27 @@ RowChangeRules row_change_rules(const Table& table, std::string_view command,
   return {mode, lowercase(isolation.value_or("")) != "snapshot"};
 }
 
+void check_upserter_keeps_its_rows(const Targets& targets, const RowChangeRules& rules, NewRows new_rows) {
+  const TableMetadata& metadata = targets.table().metadata;
+  std::set<int> left;
+  for (const FileTarget& target : targets.files()) {
+    const bool moves =
+        new_rows != NewRows::none || (rules.mode == WriteMode::copy_on_write && !target.is_whole);
+    if (moves && target.task.data.spec_id != metadata.default_spec_id) left.insert(target.task.data.spec_id);
+  }
+  if (left.empty() && new_rows != NewRows::any) return;
+  const auto writer =
+      find_stale_upserter(targets.table(), targets.snapshot(), current_time_ms(), targets.resources().events);
+  if (!writer || (new_rows != NewRows::any && !left.contains(writer->spec_id))) return;
+  throw Error(
+      ErrorKind::invalid,
+      fmt::format("a writer still upserts under partition spec {}, and would double the rows that this "
+                  "writes under the current spec",
+                  writer->spec_id),
+      "Restart that writer, and let it commit; or wait a day after its last upsert. A delete moves no "
+      "rows with --mode merge-on-read.");
+}
+
 SnapshotChange change_to(const Targets& targets, const RowChangeRules& rules) {
   return {.branch = targets.branch(),
           .find_conflict = [&targets, rules](const Table& current, const Snapshot* head) {
@@ -119,7 +115,6 @@ RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change,
   result.delete_files_added = std::ssize(change.added) - result.data_files_added;
   result.delete_files_removed = std::ssize(change.removed) - result.data_files_removed;
   if (change.added.empty() && change.removed.empty()) return result;
-  check_upserter_keeps_its_rows(targets, change, context);
   const bool only_adds_rows = change.removed.empty() && result.delete_files_added == 0;
   change.operation = only_adds_rows                ? Operation::append
                      : result.data_files_added > 0 ? Operation::overwrite

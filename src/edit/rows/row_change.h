@@ -35,6 +35,12 @@ struct RowChangeRules {
 RowChangeRules row_change_rules(const Table& table, std::string_view command,
                                 const RowChangeOptions& options);
 
+/// What a change writes, besides the other rows of files that it rewrites.
+enum class NewRows : std::uint8_t { none, replacing, any };
+
+/// New files take the current spec. Throws if that would put rows out of the reach of a `StaleUpserter`.
+void check_upserter_keeps_its_rows(const Targets& targets, const RowChangeRules& rules, NewRows new_rows);
+
 /// Gives the new values of some target rows, as the table's columns. Called from many threads.
 using RowUpdater = std::function<Batch(const Batch& rows)>;
 
@@ -56,8 +62,7 @@ struct RowChangeResult {
   std::int64_t delete_files_removed = 0;
 };
 
-/// Names the operation by what it adds. A change with no files commits nothing. Throws if it would move rows
-/// out of the reach of a `StaleUpserter`.
+/// Names the operation by what it adds. A change with no files commits nothing.
 RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change, NewFiles& files,
                                   const CommitContext& context);
 

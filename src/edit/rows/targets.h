@@ -54,6 +54,7 @@ class Targets {
 
   const Table& table() const { return table_; }
   const std::string& branch() const { return branch_; }
+  const Snapshot* snapshot() const { return snapshot_; }
   const RowResources& resources() const { return resources_; }
   TableReader& reader() const { return *reader_; }
 

@@ -88,9 +88,8 @@ void observe_scalar(Observed& column, const Cell& cell) {
   const bool is_field = cell.kind == CellKind::field;
   if (is_field && (text == "NULL" || text == "\\N")) ++column.null_words;
   if (column.texts >= enough_texts) return;
-  if (text.empty() || (is_field && is_null_word(text))) {
-    ++column.blanks;
-  } else if (observe_number(column, cell)) {
+  if (text.empty() || (is_field && is_null_word(text))) return;
+  if (observe_number(column, cell)) {
     ++column.numbers;
   } else if (observe_date(column, text)) {
     ++column.dates;
@@ -109,16 +108,27 @@ const Type* known_part(const Type* whole, std::string_view key) {
   return place ? &whole->fields[*place].type : nullptr;
 }
 
+void make_map(Observed& object) {
+  if (std::exchange(object.is_map, true)) return;
+  Observed values{.name = "value", .known = known_part(object.known, "")};
+  for (const Observed& member : object.members) values.add(member);
+  object.members = {std::move(values)};
+  object.places = {};
+}
+
 std::size_t member_named(Observed& object, std::string_view name) {
-  if (object.known != nullptr && object.known->kind != TypeKind::structure) name = "value";
+  if (object.known != nullptr && object.known->kind != TypeKind::structure) make_map(object);
+  if (object.is_map) return 0;
   if (const auto found = find_named(object.members, name)) return *found;
-  if (object.members.size() == most_input_columns) {
-    throw Error(ErrorKind::invalid,
-                fmt::format("its objects have over {} different keys", most_input_columns),
-                "Make such an object a map column, with --schema.");
+  if (object.members.size() < most_input_columns) {
+    object.members.push_back({.name = std::string(name), .known = known_part(object.known, name)});
+    return object.members.size() - 1;
   }
-  object.members.push_back({.name = std::string(name), .known = known_part(object.known, name)});
-  return object.members.size() - 1;
+  if (object.known != nullptr)
+    fail_invalid("its objects have over {} different keys, which is the limit on columns",
+                 most_input_columns);
+  make_map(object);
+  return 0;
 }
 
 struct Verdicts {
@@ -160,6 +170,10 @@ Type infer_type(const Observed& column, const Evidence& marks, bool expects_comm
   if (scalars + column.objects + column.arrays == 0) return {.kind = TypeKind::unknown};
   if (scalars + column.objects == 0)
     return {.kind = TypeKind::list, .fields = {field_of(column.elements.at(0), "element")}};
+  if (scalars + column.arrays == 0 && column.is_map) {
+    const Field key{.name = "key", .type = {.kind = TypeKind::string}, .required = true};
+    return {.kind = TypeKind::map, .fields = {key, field_of(column.members.at(0), "value")}};
+  }
   if (scalars + column.arrays == 0) {
     Type type{.kind = TypeKind::structure};
     for (const Observed& member : column.members) type.fields.push_back(field_of(member, member.name));
@@ -213,14 +227,15 @@ void Observed::add(const Cell& cell) {
   std::size_t position = 0;
   for (const Cell* part = cell.first(); part != cell.next(); part = part->next()) {
     const auto find = [&] { return member_named(*this, part->key); };
-    (is_array ? elements.front() : members[*places.at(position++, part->key, find)]).add(*part);
+    const std::size_t place = is_array || is_map ? 0 : *places.at(position++, part->key, find);
+    (is_array ? elements : members)[place].add(*part);
   }
 }
 
 void Observed::add(const Observed& other) {
-  for (const auto count : {&Observed::texts, &Observed::booleans, &Observed::numbers, &Observed::dates,
-                           &Observed::objects, &Observed::arrays, &Observed::codes,
-                           &Observed::grouped_by_spaces, &Observed::null_words, &Observed::blanks})
+  for (const auto count :
+       {&Observed::texts, &Observed::booleans, &Observed::numbers, &Observed::dates, &Observed::objects,
+        &Observed::arrays, &Observed::codes, &Observed::grouped_by_spaces, &Observed::null_words})
     this->*count += other.*count;
   has_times = has_times || other.has_times;
   has_zones = has_zones || other.has_zones;
@@ -228,12 +243,13 @@ void Observed::add(const Observed& other) {
   orders.add(other.orders);
   for (std::size_t i = 0; i < shapes.size(); ++i) widen(shapes[i], other.shapes[i]);
   currencies.insert_range(other.currencies);
+  if (other.is_map) make_map(*this);
   for (const Observed& member : other.members) {
     const std::size_t place = member_named(*this, member.name);
     members[place].add(member);
   }
   if (other.elements.empty()) return;
-  elements.resize(1);
+  if (elements.empty()) elements.push_back({.known = known_part(known, "")});
   elements.front().add(other.elements.front());
 }
 

@@ -37,9 +37,11 @@ struct NumberShape {
 /// A column, or a whole record.
 struct Observed {
   std::string name;
-  /// Its type, if the table has it. Where that is no struct, keys are data and may be countless, so the
-  /// values of all are observed as one member.
+  /// Its type, if the table has it.
   const Type* known = nullptr;
+  /// Its keys are data, and may be countless, so the values of all are observed as one member. That is so if
+  /// it is known to be no struct, or has more keys than one may.
+  bool is_map = false;
   std::int64_t texts = 0;
   std::int64_t booleans = 0;
   std::int64_t numbers = 0;
@@ -51,8 +53,6 @@ struct Observed {
   std::int64_t grouped_by_spaces = 0;
   /// NULL or \N.
   std::int64_t null_words = 0;
-  /// Those, the other words for null, and empty strings.
-  std::int64_t blanks = 0;
   bool has_times = false;
   bool has_zones = false;
   Evidence marks;

@@ -66,6 +66,10 @@ bool is_null_word(std::string_view text) {
   return std::ranges::contains(words, trim_spaces(text));
 }
 
+bool is_nan_word(std::string_view text) {
+  return trim_spaces(text) == "NaN" || trim_spaces(text) == "nan";
+}
+
 ValueReader::ValueReader(Type type, Spelling spelling, const InputOptions& options)
     : type_(std::move(type)), spelling_(std::move(spelling)), options_(options) {
   if (options.decimal_mark) spelling_.decimal_mark = options.decimal_mark;

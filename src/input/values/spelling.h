@@ -22,6 +22,8 @@ struct Spelling {
 
 /// "NULL", "N/A" and their like, which mean null in any column but one of text.
 bool is_null_word(std::string_view text);
+/// As pandas writes a missing value of any type.
+bool is_nan_word(std::string_view text);
 
 /// Reads the cells of one column of a primitive type. `options` must outlive it.
 class ValueReader {
