@@ -112,7 +112,7 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
     sorter.add(std::move(batch), std::move(keys));
   };
   feed.read(read_.fields, add_changes, key_holders_);
-  sorter.finish([&](const Batch& sorted) { keep_last(sorted, feed, !options.order_by.empty()); });
+  sorter.finish([&](const Batch& sorted) { keep_last(sorted, feed); });
   if (pending_) store(*pending_, feed);
 }
 
@@ -139,14 +139,14 @@ void LastChanges::check_deletes(const InputRows& rows, const Batch& ranks, const
   }
 }
 
-void LastChanges::keep_last(const Batch& sorted, const Feed& feed, bool has_order) {
+void LastChanges::keep_last(const Batch& sorted, const Feed& feed) {
   const Batch batch = pending_ ? concatenate(std::array{*pending_, sorted}) : sorted;
   const RowKeys keys = keys_in(read_.fields, batch, key_ids_);
   std::vector<std::int32_t> last;
   for (std::int32_t row = 0; row + 1 < batch.rows; ++row) {
     if (keys[row] != keys[row + 1]) {
       last.push_back(row);
-    } else if (!has_order) {
+    } else if (order_->ids().empty()) {
       throw Error(ErrorKind::invalid,
                   fmt::format("{} has the same key as {}", place_in_feed(batch, row + 1, feed),
                               place_in_feed(batch, row, feed)),

@@ -36,7 +36,7 @@ class LastChanges {
   std::vector<Field> holders_of(const std::vector<int>& ids) const;
   void check_deletes(const InputRows& rows, const Batch& ranks, const RowMask& is_delete,
                      const Feed& feed) const;
-  void keep_last(const Batch& sorted, const Feed& feed, bool has_order);
+  void keep_last(const Batch& sorted, const Feed& feed);
   void store(const Batch& last, const Feed& feed);
 
   const Schema& schema_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/calendar.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "input/values/dates.h"
@@ -73,12 +74,11 @@ std::optional<std::string> rank_of_time(std::string_view text, std::optional<Dat
     throw Error(ErrorKind::invalid, fmt::format("'{}' can be read as several dates", text),
                 "Say which with --date-order dmy, mdy or ymd.");
   }
-  constexpr std::int64_t billion = 1'000'000'000;
-  const std::int64_t seconds =
-      (*days.begin() * 86'400) + (time->nanos_of_day / billion) - time->offset_seconds.value_or(0);
+  const std::int64_t seconds = (*days.begin() * seconds_per_day) + (time->nanos_of_day / nanos_per_second) -
+                               time->offset_seconds.value_or(0);
   std::string bytes;
   append_big_endian(bytes, static_cast<std::uint64_t>(seconds) ^ (1ULL << 63U), 8);
-  append_big_endian(bytes, time->nanos_of_day % billion, 4);
+  append_big_endian(bytes, time->nanos_of_day % nanos_per_second, 4);
   return bytes;
 }
 
