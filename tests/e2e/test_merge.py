@@ -310,6 +310,7 @@ def test_nan_is_the_earliest_of_numbers(house):
     [
         ("snapshot", "cannot tell which of 'snapshot' and '2026-01-05' is the later"),
         ("Thu Jan 01 10:00:00 CET 2026", "no number, offset or time"),
+        ("1,234", "without commas"),
         ("01/02/2026", "--date-order"),
     ],
 )
@@ -324,3 +325,10 @@ def test_the_date_order_settles_text_in_the_order(house, order, expected):
     house.fill(changes_at("2026-01-05"))
     flags = ["--on", "id", "--order-by", "lsn", "--date-order", order]
     assert counts(merge(house, changes_at("01/02/2026"), *flags)) == expected
+
+
+def test_a_date_that_contradicts_the_date_order_is_not_ordered_as_an_offset(house):
+    house.fill(changes_at("14/05/2026"))
+    feed = house.file("a", changes_at("13/06/2026"))
+    flags = ["--on", "id", "--order-by", "lsn", "--date-order", "mdy"]
+    assert "no date in the order" in house.refused("merge", "db.t", feed, *flags)

@@ -69,6 +69,10 @@ std::optional<std::string> rank_of_time(std::string_view text, std::optional<Dat
     const auto day = time->has_date ? days_of(*time, date_order.value_or(order), /*century_from=*/1970) : 0;
     if (day) days.insert(*day);
   }
+  if (days.empty() && date_order && !time->order) {
+    throw Error(ErrorKind::invalid, fmt::format("'{}' is no date in the order that --date-order gives", text),
+                "Give the order in which it is written.");
+  }
   if (days.empty()) return std::nullopt;
   if (days.size() > 1) {
     throw Error(ErrorKind::invalid, fmt::format("'{}' can be read as several dates", text),
@@ -94,11 +98,13 @@ TextRank rank_of(std::string_view text, std::optional<DateOrder> date_order) {
                   : TextRank{RankKind::words, std::string(text)};
   }
   if (auto bytes = rank_of_time(text, date_order)) return {RankKind::time, *std::move(bytes)};
-  if (text.find_first_of(" [") != std::string_view::npos) {
+  // Part by part, "1,234" would come before "999", and a time in a form that is not read would be misplaced.
+  if (text.find_first_of(" [,") != std::string_view::npos) {
     throw Error(
         ErrorKind::invalid,
         fmt::format("'{}' is no number, offset or time that can be read", text.substr(0, 80)),
-        "Write times as ISO 8601 does, such as 2026-01-31T13:05:00+01:00. If it means null, pass --null.");
+        "Write numbers without commas, and times as ISO 8601 does, such as 2026-01-31T13:05:00+01:00. "
+        "If it means null, pass --null.");
   }
   return {RankKind::digits, rank_of_parts(text)};
 }

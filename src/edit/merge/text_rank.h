@@ -21,7 +21,8 @@ struct TextRank {
 };
 
 /// A number ranks by its value, a time by its instant, and an offset such as "log.9:1500" or "0/16B3748" part
-/// by part. Throws for a date that can be read in two ways, and for other digits among spaces.
+/// by part. Throws for a date that can be read in two ways or not in `date_order`, and for other digits among
+/// spaces or commas.
 TextRank rank_of(std::string_view text, std::optional<DateOrder> date_order);
 
 }  // namespace icekeel
