@@ -71,6 +71,15 @@ struct ManagedUpkeep {
   bool removes_orphans = false;
 };
 
+struct CatalogTraits {
+  /// Tells this catalog from others, and holds no secret. Empty where a table is just its folder.
+  std::string identity;
+  /// Nessie serves one snapshot of a table whose other branches share its files.
+  bool is_nessie = false;
+  /// The server writes the metadata files, and deletes the old ones.
+  bool keeps_metadata_files = false;
+};
+
 /// Says which version of a table is current, and replaces it. Safe to call from many threads.
 class TableKeeper {
  public:
@@ -86,6 +95,9 @@ class TableKeeper {
   virtual ManagedUpkeep managed_upkeep(const TableId& /*id*/, const TableMetadata& /*metadata*/) const {
     return {};
   }
+
+  /// Set once, as the catalog is opened.
+  CatalogTraits traits;
 };
 
 /// What `list_tables` had to leave out.

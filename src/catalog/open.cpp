@@ -162,7 +162,7 @@ Properties storage_properties(const Access& access) {
   return settings_with_overrides(access, IfMissing::create).properties;
 }
 
-std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& access, IfMissing if_missing) {
+std::shared_ptr<Catalog> open_by_kind(CatalogSettings settings, const Access& access, IfMissing if_missing) {
   auto& [name, properties] = settings;
   const std::string kind = kind_of(properties);
   if (kind == "postgresql" || kind == "postgres") return open_postgres_catalog(name, properties, access);
@@ -185,6 +185,25 @@ std::shared_ptr<Catalog> open_with(CatalogSettings settings, const Access& acces
               fmt::format("{} is of the kind '{}', which icekeel does not open", subject, kind),
               "It opens REST, Glue, Hive, PostgreSQL and SQLite catalogs, and folders. To look at a table of "
               "another, name its folder or its metadata file.");
+}
+
+/// It leaves out what one catalog's clients may differ in, such as their name for a server.
+std::string identity_of(Properties properties, const Catalog& catalog) {
+  const std::string kind = kind_of(properties);
+  if (kind == "hadoop") return {};
+  if (kind == "glue") return fmt::format("glue {} {}", properties["glue.id"], properties["glue.region"]);
+  const std::string& uri = properties["uri"];
+  const auto path = sqlite_path(uri);
+  const std::string server = path ? fs::weakly_canonical(fs::absolute(*path)).string() : public_uri(uri);
+  const std::string part = kind == "rest" ? properties["warehouse"] : kind == "hive" ? "" : catalog.name();
+  return fmt::format("{} {} {}", kind, server, part);
+}
+
+std::shared_ptr<Catalog> open_with(const CatalogSettings& settings, const Access& access,
+                                   IfMissing if_missing) {
+  std::shared_ptr<Catalog> catalog = open_by_kind(settings, access, if_missing);
+  catalog->traits.identity = identity_of(settings.properties, *catalog);
+  return catalog;
 }
 
 }  // namespace
@@ -245,10 +264,10 @@ std::shared_ptr<Catalog> open_catalog(const Access& access) {
 }
 
 std::shared_ptr<Catalog> open_or_create_catalog(const Access& access) {
-  CatalogSettings settings = settings_with_overrides(access, IfMissing::create);
+  const CatalogSettings settings = settings_with_overrides(access, IfMissing::create);
   if (const auto sqlite = as_sqlite(settings, access); sqlite && is_missing(*sqlite))
     create_sqlite_catalog(*sqlite, storage_of(access, settings.properties));
-  return open_with(std::move(settings), access, IfMissing::create);
+  return open_with(settings, access, IfMissing::create);
 }
 
 std::optional<std::string> missing_catalog_database(const Access& access) {

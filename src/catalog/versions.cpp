@@ -1,6 +1,9 @@
 #include "catalog/versions.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "catalog/other_formats.h"
 #include "catalog/table_folder.h"
 #include "format/compression.h"
 #include "format/limits.h"
@@ -17,6 +20,15 @@ NewVersion prepare(std::string json, const Properties& properties) {
   version.file.metadata =
       with_context("the new metadata", [&] { return parse_table_metadata(version.bytes); });
   return version;
+}
+
+/// A run that was stopped may have left empty folders and our own, and a desktop leaves hidden files.
+bool is_someones(const Store& store, const std::string& folder, const ObjectInfo& child) {
+  if (!child.is_folder) return !child.name.starts_with('.');
+  if (child.name == "_icekeel") return false;
+  const std::string inner = child_of(folder, child.name);
+  return std::ranges::any_of(store.list_first(inner, 1),
+                             [&](const ObjectInfo& below) { return is_someones(store, inner, below); });
 }
 
 }  // namespace
@@ -42,14 +54,22 @@ NextVersion next_version(const Store& store, const TableChange& change, std::str
 
 void check_location_is_free(const Store& store, const std::string& location, std::string_view root,
                             Vacancy vacancy) {
-  for (std::string_view folder = location;; folder = parent_of(folder)) {
-    if ((vacancy == Vacancy::required || folder != location) && is_table_folder(store, folder)) {
-      throw Error(ErrorKind::usage, fmt::format("{} already holds a table's files", folder),
-                  "Two tables must not share a folder. Choose another name or --location, or `icekeel "
-                  "register` the table that is there.");
-    }
-    const auto below_root = strip_folder(parent_of(folder), root);
-    if (root.empty() || !below_root || below_root->size() <= 1) return;
+  const std::string_view from = vacancy == Vacancy::required ? location : parent_of(location);
+  if (const auto other = find_enclosing_table(store, from, root)) {
+    throw Error(ErrorKind::usage,
+                fmt::format("{} already holds a {}table's files", other->folder,
+                            other->format == "Iceberg" ? "" : fmt::format("{} ", other->format)),
+                other->format == "Iceberg"
+                    ? "Two tables must not share a folder. Choose another name or --location, or `icekeel "
+                      "register` the table that is there."
+                    : "Two tables must not share a folder. Choose another name or --location.");
+  }
+  if (vacancy == Vacancy::waived) return;
+  for (const ObjectInfo& child : store.list_first(location, 1000)) {
+    if (!is_someones(store, location, child)) continue;
+    throw Error(ErrorKind::usage, fmt::format("{} is not empty: it holds {}", location, child.name),
+                "A table needs a folder of its own, since cleaners take what it does not use. Choose another "
+                "name or --location, and `icekeel load` any files from there.");
   }
 }
 

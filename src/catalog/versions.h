@@ -34,8 +34,8 @@ NextVersion next_version(const Store& store, const TableChange& change, std::str
 
 constexpr std::string_view lost_the_race = "another writer committed first";
 
-/// Throws if `location` holds a table, or lies inside one below `root`: cleaning up either table would then
-/// delete the other's files.
+/// Throws if `location` holds anything, or lies inside a table other than at `root`: cleaning up would then
+/// delete files that are not the table's.
 void check_location_is_free(const Store& store, const std::string& location, std::string_view root,
                             Vacancy vacancy);
 

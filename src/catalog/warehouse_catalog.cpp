@@ -68,14 +68,6 @@ class WarehouseCatalog final : public Catalog {
                   "Leave out --location, or use a SQLite catalog.");
     }
     check_location_is_free(*folder_store_, folder, root_, vacancy);
-    // A run that was stopped may have left either, and cleaning takes nothing of ours for an orphan.
-    const auto is_stray = [](const ObjectInfo& child) {
-      return child.name != "metadata" && child.name != "_icekeel";
-    };
-    if (vacancy == Vacancy::required && std::ranges::any_of(folder_store_->list(folder), is_stray)) {
-      throw Error(ErrorKind::usage, fmt::format("{} is not empty", folder),
-                  "What is there would pass for the new table's orphan files. Choose another name.");
-    }
     return recorded_location(folder, storage_.remaps);
   }
   MetadataFile create_table(const TableId& id, const NewTable& table) const override {

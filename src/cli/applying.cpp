@@ -103,7 +103,7 @@ PlanRun prepare_saved_plan(Session& session, SavedPlan saved, const RunFlags& fl
       const Table table = load_table(source, session.access());
       check_same_table(step, table);
       bind_specs(step, table.metadata);
-      add_costs(saved.plan, table, cost_basis(session, !flags.no_quarantine));
+      add_costs(saved.plan, table, cost_basis(session, disposal_of(flags)));
       sources.push_back(source);
     } catch (const Error& error) {
       step.partitions.clear();

@@ -56,6 +56,7 @@ Command create_command();
 Command register_command();
 Command rename_command();
 Command drop_command();
+Command claim_command();
 Command load_command();
 Command merge_command();
 Command bookmark_command();

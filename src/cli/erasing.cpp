@@ -1,16 +1,46 @@
 #include "cli/erasing.h"
 
+#include <ranges>
 #include <set>
 
+#include "base/text.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
+#include "format/history.h"
+#include "health/planners/retained.h"
 #include "repair/remnants.h"
-#include "repair/storage/removal.h"
+#include "repair/storage/refusal.h"
 #include "sql/expressions.h"
 #include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {
+
+/// The snapshots with the rows that no expiry takes unasked: staged writes, and those that the marks of
+/// writers on other branches hold.
+std::string held_snapshots(const Table& table, const Remnants& remnants) {
+  const std::int64_t now_ms = commit_time(table.metadata, current_time_ms());
+  Workers alone(1);
+  const SnapshotAges ages = snapshot_ages(table.metadata, read_ref_history(table, now_ms, alone), now_ms);
+  std::vector<BadProperty> bad;
+  const Retention none{.max_age_ms = 0};
+  const Thresholds thresholds = resolve_thresholds(table.metadata.properties, {}, bad);
+  const Retained kept = find_retained({table.metadata, ages, none, thresholds, now_ms});
+  std::vector<std::string> ids;
+  const auto holds_rows = [&](std::int64_t id) {
+    return std::ranges::contains(remnants.snapshots, id, &Snapshot::id);
+  };
+  for (const std::int64_t id : kept.staged) {
+    if (holds_rows(id)) ids.push_back(std::to_string(id));
+  }
+  for (const auto& [mark, branch] : kept.holding) {
+    const auto chain =
+        ancestors(table.metadata, table.metadata.find_snapshot(table.metadata.refs.at(branch).snapshot_id));
+    if (std::ranges::any_of(chain | std::views::take(mark.depth + 1), holds_rows, &Snapshot::id))
+      ids.push_back(std::to_string(mark.snapshot_id));
+  }
+  return join(ids, ",");
+}
 
 std::vector<std::string> removal_commands(const Session& session, const Table& table,
                                           const Remnants& remnants, const std::string& where) {
@@ -33,8 +63,13 @@ std::vector<std::string> removal_commands(const Session& session, const Table& t
     if (holds && (ref.min_snapshots_to_keep || ref.max_snapshot_age_ms))
       add({"ref", "replace", name, branch, "--clear-retention"});
   }
-  if (!remnants.snapshots.empty())
-    add({"expire", name, "--older-than", "0s", "--retain-last", "1", "--no-quarantine"});
+  if (!remnants.snapshots.empty()) {
+    std::vector<std::string> words = {"expire",        name, "--older-than",   "0s",
+                                      "--retain-last", "1",  "--no-quarantine"};
+    if (const std::string ids = held_snapshots(table, remnants); !ids.empty())
+      words.insert(words.end(), {"--release", ids});
+    add(std::move(words));
+  }
   std::set<std::string> records;
   for (const auto& file : remnants.quarantined) {
     if (records.insert(file.record_id).second) add({"quarantine", "purge", name, file.record_id});
@@ -64,9 +99,9 @@ std::vector<std::string> erasure_warnings(const Table& table, const Remnants& re
         "publish the branch or drop it.",
         branch));
   }
-  if (const std::string refusal = removal_refusal(table.metadata);
-      !refusal.empty() && !remnants.snapshots.empty())
-    warnings.push_back(fmt::format("An expiry is refused for now: {}.", refusal));
+  if (const auto refusal =
+          remnants.snapshots.empty() ? std::nullopt : find_removal_refusal(table, /*has_neighbour=*/false))
+    warnings.push_back(fmt::format("An expiry is refused for now: {}.", refusal->reason));
   return warnings;
 }
 

@@ -44,8 +44,10 @@ Scope ScopeFlags::scope() const {
   return scope;
 }
 
-CostBasis cost_basis(const Session& session, bool quarantines) {
-  return {session.prices(), quarantines ? std::optional(QuarantineOptions().keep_ms) : std::nullopt};
+CostBasis cost_basis(const Session& session, Disposal disposal) {
+  return {session.prices(),
+          disposal == Disposal::remove ? std::nullopt : std::optional(QuarantineOptions().keep_ms),
+          disposal == Disposal::move};
 }
 
 Plan make_plan(Session& session, std::span<const TableSource> sources, const PlanRequest& request) {
@@ -63,7 +65,7 @@ Plan make_plan(Session& session, std::span<const TableSource> sources, const Pla
     for (const Survey& survey : surveys) {
       add_owed_search(survey, request.scope, owed, plan);
       forecast_old_metadata(survey.table, plan, events);
-      add_costs(plan, survey.table, cost_basis(session, request.quarantines));
+      add_costs(plan, survey.table, cost_basis(session, request.disposal));
       homes.push_back(home_of(survey.table));
     }
   } else {
@@ -72,7 +74,7 @@ Plan make_plan(Session& session, std::span<const TableSource> sources, const Pla
       Plan part = make_playbook(survey, request.scope);
       add_owed_search(survey, request.scope, owed, part);
       forecast_old_metadata(survey.table, part, events);
-      add_costs(part, survey.table, cost_basis(session, request.quarantines));
+      add_costs(part, survey.table, cost_basis(session, request.disposal));
       return std::pair(std::move(part), home_of(survey.table));
     };
     for (auto& [part, home] : survey_each(session, sources, request.options, playbook)) {

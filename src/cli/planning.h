@@ -8,6 +8,7 @@
 
 #include "cli/surveying.h"
 #include "health/playbook.h"
+#include "table/quarantine/record.h"
 
 namespace icekeel {
 
@@ -29,11 +30,11 @@ struct PlanRequest {
   std::optional<std::int64_t> budget_bytes;
   /// Throws for a table that is to be reported as a failure instead of planned. May be empty.
   std::function<void(const Survey&)> check;
-  /// For the costs: files that leave storage are not deleted at once.
-  bool quarantines = true;
+  /// For the costs: what becomes of expired files.
+  Disposal disposal = Disposal::wait;
 };
 
-CostBasis cost_basis(const Session& session, bool quarantines);
+CostBasis cost_basis(const Session& session, Disposal disposal);
 
 /// A table that fails is reported to `session`, and left out.
 Plan make_plan(Session& session, std::span<const TableSource> sources, const PlanRequest& request);

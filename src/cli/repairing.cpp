@@ -12,6 +12,7 @@
 #include "cli/row_output.h"
 #include "health/plan_json.h"
 #include "health/saved_plan.h"
+#include "health/shared_folders.h"
 #include "io/location.h"
 #include "repair/leftovers.h"
 #include "repair/receipt.h"
@@ -95,7 +96,10 @@ RepairContext repair_context(const Session& session, const RunFlags& flags) {
           .commit = commit_context(session),
           .quarantine = quarantine_options(flags),
           .deadline = deadline,
-          .task_results = flags.task_results};
+          .task_results = flags.task_results,
+          .takes_foreign_files = flags.includes_foreign,
+          .lease_ms = lease_length_ms(session),
+          .lease = flags.lease};
 }
 
 std::string plan_text(const Screen& screen, const Plan& plan, const RunFlags& flags) {
@@ -165,8 +169,11 @@ void check_possible(Action action, const Survey& survey) {
   check_writable(survey.table);
   const std::string refusal = action >= Action::expire ? survey.retention.forbidden : rewrite_refusal(survey);
   if (refusal.empty()) return;
+  const std::vector<OtherOwner>& others = survey.ownership.others;
   throw Error(ErrorKind::unsupported, fmt::format("{} is refused: {}", to_string(action), refusal),
-              "Nothing changed. `icekeel doctor` says more about the table.");
+              "Nothing changed. " + (!others.empty() && refusal == others.front().reason
+                                         ? ownership_advice(survey.table, others.front())
+                                         : "`icekeel doctor` says more about the table."));
 }
 
 bool is_same_name(const TableName& a, const TableName& b) {
@@ -185,15 +192,14 @@ void preview_orphans(Session& session, PlanRun& run, const RunFlags& flags) {
       step.summary +=
           fmt::format(" Found {}, and {} too new to take.", counted(std::ssize(orphans.files), "file"),
                       format_count(orphans.recent.files));
-      Json files = Json::array();
-      for (const RecordedFile& file : orphans.files) {
-        if (std::ssize(files) < flags.top.value_or(default_top)) step.notes.push_back(file.location);
-        files.push_back({{"location", file.location}, {"size_bytes", file.size_bytes}});
-      }
-      run.previews[run.plan.steps.size()]["files"] = std::move(files);
+      for (const RecordedFile& file : orphans.files | std::views::take(flags.top.value_or(default_top)))
+        step.notes.push_back(file.location);
+      step.notes.append_range(spared_notes(orphans));
+      Json& preview = run.previews[run.plan.steps.size()] = spared_json(orphans);
+      preview["files"] = files_json(orphans.files);
       step.cost.reset();
       run.plan.steps.push_back(std::move(step));
-      add_costs(run.plan, table, cost_basis(session, !flags.no_quarantine));
+      add_costs(run.plan, table, cost_basis(session, disposal_of(flags)));
     } catch (const Error& error) {
       session.report({step.table, error});
     }
@@ -210,7 +216,7 @@ void RunFlags::declare(Flags& flags) {
 void RunFlags::declare_quarantine(Flags& flags) {
   flags.toggle("--no-quarantine", no_quarantine, "Delete files at once, with no way to restore them");
   flags.text("--quarantine-to", "FOLDER", quarantine_to,
-             "Where files wait to be purged. Default: _quarantine under the table");
+             "Move files there until they are purged. By default, expired files wait in place");
 }
 
 void RepairFlags::declare(Flags& flags) {
@@ -220,7 +226,7 @@ void RepairFlags::declare(Flags& flags) {
 }
 
 ExitStatus run_plan(Session& session, const PlanRun& run, const RunFlags& flags) {
-  quarantine_options(flags);  // A mistake in them is reported before anything is asked.
+  repair_context(session, flags);  // A mistake in its settings is reported before anything is asked.
   if (const auto status = stop_unless_confirmed(session, run, flags)) return *status;
   const InterruptGuard guard;
   const bool had_failures = session.has_failures();
@@ -260,19 +266,27 @@ Json carry_out_quietly(Session& session, const PlanRun& run, const RunFlags& fla
 
 Plan plan_with_leftovers(Session& session, std::span<const TableSource> sources, const PlanRequest& request) {
   std::mutex mutex;
-  std::multimap<std::string, Step> leftovers;
+  Plan leftovers;
+  std::vector<TableHome> homes;
   PlanRequest extended = request;
   extended.check = [&](const Survey& survey) {
     if (request.check) request.check(survey);
     auto step = request.scope.actions.contains(Action::expire) ? plan_leftovers(survey) : std::nullopt;
     const std::scoped_lock lock(mutex);
-    if (step) leftovers.emplace(survey.table.name.text, *std::move(step));
+    homes.push_back(home_of(survey.table));
+    if (step) leftovers.steps.push_back(*std::move(step));
   };
   Plan plan = make_plan(session, sources, extended);
-  for (const Step& step : std::views::values(leftovers)) {
+  std::erase_if(leftovers.steps, [&](const Step& step) {
+    return std::ranges::any_of(plan.steps, [&](const Step& other) {
+      return other.action >= Action::expire && is_same_name(other.table, step.table);
+    });
+  });
+  std::ranges::stable_sort(leftovers.steps, {}, [](const Step& step) { return step.table.text; });
+  spare_shared_folders({&leftovers, 1}, sources, homes, session.access(), session.resources().workers);
+  for (const Step& step : leftovers.steps) {
     const auto last = std::ranges::find_last_if(
         plan.steps, [&](const Step& other) { return is_same_name(other.table, step.table); });
-    if (!last.empty() && last.front().action >= Action::expire) continue;
     plan.steps.insert(last.empty() ? plan.steps.end() : std::next(last.begin()), step);
   }
   return plan;
@@ -289,7 +303,7 @@ ExitStatus plan_and_run(Session& session, std::string_view command, const Repair
       if (!survey.table.keeper) check_writable(survey.table);
     };
   }
-  request.quarantines = !flags.run.no_quarantine;
+  request.disposal = disposal_of(flags.run);
   const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
   Access access = session.access();
   access.events.warn = Events().warn;  // Planning has given them.
@@ -321,6 +335,20 @@ std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms) {
     return std::max<std::int64_t>(now_ms - instant->epoch_ms(), 0);
   throw Error(ErrorKind::usage, fmt::format("--older-than: '{}' is not valid", text),
               "It takes an age such as 0s, 36h or 7d, or an instant such as 2026-01-31T12:00Z.");
+}
+
+Disposal disposal_of(const RunFlags& flags) {
+  return flags.no_quarantine           ? Disposal::remove
+         : flags.quarantine_to.empty() ? Disposal::wait
+                                       : Disposal::move;
+}
+
+std::int64_t lease_length_ms(const Session& session) {
+  const auto text = find_property(session.access().environment, "ICEKEEL_LEASE_MS").value_or("");
+  const auto length_ms = text.empty() ? default_lease_ms : parse_integer(text).value_or(0);
+  if (length_ms >= 100 && length_ms <= hour_ms) return length_ms;
+  throw Error(ErrorKind::usage, fmt::format("ICEKEEL_LEASE_MS: '{}' is not valid", text),
+              "It takes milliseconds, from 100 to 3600000.");
 }
 
 std::string state_location(const Session& session) {

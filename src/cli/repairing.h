@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/planning.h"
+#include "repair/storage/lease.h"
 
 namespace icekeel {
 
@@ -22,6 +23,9 @@ struct RunFlags {
   std::string quarantine_to;
   /// From `parse_task_result`.
   std::vector<Json> task_results;
+  bool includes_foreign = false;
+  /// For a caller that holds the lease of the plan's one table.
+  const Lease* lease = nullptr;
 
   void declare(Flags& flags);
   /// For the commands that take files out of storage.
@@ -67,6 +71,12 @@ ExitStatus run_single_repair(Session& session, Action action, const RepairFlags&
 
 /// An age, or an instant as its age now.
 std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms);
+
+/// What becomes of expired files.
+Disposal disposal_of(const RunFlags& flags);
+
+/// `ICEKEEL_LEASE_MS`, or the default.
+std::int64_t lease_length_ms(const Session& session);
 
 /// --state, or the user's state folder. Throws if there is neither.
 std::string state_location(const Session& session);

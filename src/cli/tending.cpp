@@ -7,7 +7,6 @@
 #include "cli/repairing.h"
 #include "health/saved_plan.h"
 #include "health/stored_json.h"
-#include "server/lease.h"
 
 namespace icekeel {
 namespace {
@@ -15,8 +14,6 @@ namespace {
 /// A plan's surveys are held together, and it grows stale.
 constexpr std::size_t tables_per_plan = 100;
 constexpr std::int64_t longest_round_ms = hour_ms;
-/// For the work that is under way when a repair's time is up.
-constexpr std::int64_t lease_margin_ms = hour_ms;
 
 bool is_round_over(std::int64_t start_ms) {
   return is_interrupted() || current_time_ms() - start_ms > longest_round_ms;
@@ -70,15 +67,15 @@ void Tender::repair(const Watched& table, Plan plan) {
   }
   const auto load = [&](const Step&) { return load_table(table.source, session_.access()); };
   const Table current = load_table(table.source, session_.access());
-  const Lease lease(current.store, current.metadata.location, now_ms, now_ms + for_ms + lease_margin_ms);
-  if (!lease.is_held()) {
-    session_.access().events.trace(fmt::format("{}: another server is repairing it", name.text));
+  const auto lease = Lease::try_take(current, lease_length_ms(session_));
+  if (!lease) {
+    session_.access().events.trace(fmt::format("{}: another run holds its lease", name.text));
     return schedule_.put_off(table, now_ms);
   }
   const bool takes_orphans = std::ranges::contains(plan.steps, Action::orphans, &Step::action);
   std::string id = plan_id(plan);
   const Json receipt = carry_out_quietly(session_, {"serve", std::move(plan), std::move(id), load},
-                                         {.max_duration_ms = for_ms});
+                                         {.max_duration_ms = for_ms, .lease = lease.get()});
   for (const Json& step : receipt.at("steps")) {
     const bool has_reason = step.at("status") != "done" && has_member(step, "reason");
     session_.streams().log(fmt::format("{}: {} {}: {}", name.text, text_at(step, "action"),

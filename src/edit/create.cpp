@@ -67,8 +67,4 @@ Table create_table(const std::shared_ptr<const Catalog>& catalog, const TableId&
                     catalog->create_table(id, table));
 }
 
-std::string drop_table(const Catalog& catalog, const TableId& id) {
-  return catalog.drop_table(id);
-}
-
 }  // namespace icekeel

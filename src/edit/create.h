@@ -32,7 +32,4 @@ NewTable define_table(const TableId& id, const TableDefinition& definition);
 Table create_table(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
                    const TableDefinition& definition, const CommitContext& context);
 
-/// Keeps every file, and returns the metadata file by which the table can be registered again.
-std::string drop_table(const Catalog& catalog, const TableId& id);
-
 }  // namespace icekeel

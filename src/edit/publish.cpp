@@ -8,6 +8,7 @@
 #include "edit/definition.h"
 #include "edit/load/bookmark.h"
 #include "format/history.h"
+#include "table/history/unreferenced.h"
 #include "table/manifests.h"
 #include "table/scan_planner.h"
 
@@ -59,7 +60,11 @@ std::optional<std::string> find_published(const Table& table, const Snapshot* he
                    find_property(snapshot->summary, "published-wap-id") == wap_id))
       return fmt::format("the wap.id '{}' is already published there", *wap_id);
   }
-  if (!history.empty() && history.back()->parent_id && history.back()->timestamp_ms > source.timestamp_ms)
+  // An expiry that keeps a staged write records that the history it removed had not published it.
+  const Unreferenced noted = read_unreferenced(table.metadata);
+  const bool is_staged = noted.contains(source.id) && !noted.at(source.id);
+  if (!is_staged && !history.empty() && history.back()->parent_id &&
+      history.back()->timestamp_ms > source.timestamp_ms)
     return fmt::format("the history since snapshot {} has expired, so it may already be published there",
                        source.id);
   ScanPlanner planner(table, head, {}, workers);

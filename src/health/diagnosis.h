@@ -119,6 +119,8 @@ struct StorageSection {
   std::vector<Pin> pins;
   /// How much more that retention would free without any of them.
   std::optional<std::int64_t> pinned_bytes;
+  /// Files that no snapshot holds, and that wait to be purged. Absent if the quarantine cannot be read.
+  std::optional<QuarantineSummary> quarantine;
 };
 
 struct Diagnosis {

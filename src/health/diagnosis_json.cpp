@@ -200,6 +200,8 @@ Json storage_json(const StorageSection& section, std::size_t top) {
           {"reclaimable_bytes", expiry ? or_null(expiry->freed.transform(&Freed::bytes)) : Json(0)},
           {"expiry", list(section.expiry_by_age, section.expiry_by_age.size(), at_age)},
           {"pinned_bytes", or_null(section.pinned_bytes)},
+          {"quarantined_files", section.quarantine ? Json(section.quarantine->held.files) : Json()},
+          {"quarantined_bytes", section.quarantine ? Json(section.quarantine->held.bytes) : Json()},
           {"pins", list(section.pins, top, pin)}};
 }
 

@@ -23,8 +23,10 @@ Prices parse_prices(const Properties& overrides);
 
 struct CostBasis {
   Prices prices;
-  /// How long removed files are kept as copies. Absent if they are deleted at once.
+  /// How long removed files are kept. Absent if they are deleted at once.
   std::optional<std::int64_t> quarantine_ms;
+  /// Otherwise only orphans are moved, and expired files wait in place.
+  bool moves_expired_files = false;
 };
 
 Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions);

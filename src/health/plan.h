@@ -107,6 +107,8 @@ struct Step {
   bool has_mixed_specs = false;
   /// Another table's files may lie in this one's folder, and would be taken for orphans.
   bool shares_folder = false;
+  /// Something under the location that we spare, and that another engine's search for orphans would delete.
+  std::string at_risk_from_engines;
 };
 
 /// Something that the plan leaves undone, and why.

@@ -7,6 +7,7 @@
 #include "health/managed.h"
 #include "health/planners/compact_deletes.h"
 #include "health/planners/compact_manifests.h"
+#include "health/planners/expiry_notes.h"
 #include "health/planners/landing.h"
 #include "health/policy.h"
 #include "table/replica_mark.h"
@@ -30,6 +31,11 @@ class Playbook {
                        survey_.table.superseded_by));
       return std::move(plan_);
     }
+    if (survey_.ownership.is_read_only()) {
+      const OtherOwner& owner = survey_.ownership.others.front();
+      note(fmt::format("Nothing is planned: {}. {}", owner.reason, ownership_advice(survey_.table, owner)));
+      return std::move(plan_);
+    }
     if (const std::string refusal = rewrite_refusal(survey_); !refusal.empty())
       note("Nothing is rewritten: " + refusal + ".");
     for (const Action action : survey_.limits.forbidden) {
@@ -38,7 +44,10 @@ class Playbook {
     note_managed();
     rewrite();
     if (!survey_.retention.forbidden.empty()) {
-      note("Nothing is expired or deleted: " + survey_.retention.forbidden + ".");
+      note("Nothing is expired or deleted: " + survey_.retention.forbidden + "." +
+           (survey_.ownership.others.empty()
+                ? ""
+                : " " + ownership_advice(survey_.table, survey_.ownership.others.front())));
       return std::move(plan_);
     }
     if (wants(Action::expire)) expire();
@@ -253,72 +262,36 @@ class Playbook {
           "The {} that this plan replaces stay in storage until the snapshots that hold them expire.",
           format_bytes(replaced_.bytes)));
     }
-    const std::string flink =
-        expiry.kept_for_flink ? fmt::format(
-                                    "Snapshot {} and those after it are kept past their age, because a Flink "
-                                    "job would resume from it. "
-                                    "If that job is gone for good, pass --threshold keep-flink-checkpoint=0.",
-                                    *survey_.metadata().id_text(expiry.kept_for_flink))
-                              : "";
-    if (expiry.snapshots_removed == 0) {
-      if (!flink.empty()) note(flink);
+    const std::vector<std::string> held = explain_held(survey_, expiry);
+    if (expiry.snapshots_removed == 0 && expiry.refs_removed.empty()) {
+      for (const std::string& message : held) note(message);
+      if (held.empty() && scope_.actions.size() == 1) note(explain_no_expiry(survey_));
       return;
     }
-    Step& step =
-        add(Action::expire,
-            fmt::format("Expire {} older than {} ({}), keeping at least {} ({}).",
-                        counted(expiry.snapshots_removed, "snapshot"), format_duration(retention.max_age_ms),
-                        retention.max_age_source, format_count(retention.min_snapshots),
-                        retention.min_snapshots_source),
-            {.snapshots = Change{std::ssize(expiry.retained) + new_commits, expiry.snapshots_removed},
-             .bytes_freed = expiry.freed.transform(&Freed::bytes),
-             .objects_deleted = expiry.freed.transform(&Freed::objects)});
-    explain_expiry(expiry, step.notes);
-    if (!flink.empty()) step.notes.push_back(flink);
+    Step& step = add(Action::expire,
+                     fmt::format("Expire {} replaced over {} ago ({}), keeping at least {} ({}).",
+                                 counted(expiry.snapshots_removed, "snapshot"),
+                                 format_duration(retention.max_age_ms), retention.max_age_source,
+                                 format_count(retention.min_snapshots), retention.min_snapshots_source),
+                     {.snapshots = Change{std::ssize(expiry.retained) + new_commits, expiry.snapshots_removed,
+                                          std::ssize(expiry.carried)},
+                      .bytes_freed = expiry.freed.transform(&Freed::bytes),
+                      .objects_deleted = expiry.freed.transform(&Freed::objects)});
+    step.notes = explain_expiry(survey_, expiry);
+    step.notes.append_range(held);
+    step.at_risk_from_engines = at_risk_from_engines(survey_);
     step.expiry = {retention, std::move(expiry)};
-  }
-
-  void explain_expiry(const Expiry& expiry, std::vector<std::string>& notes) const {
-    if (expiry.time_travel_from_ms && expiry.time_travel_from_ms != expiry.time_travel_after_ms) {
-      notes.push_back(
-          fmt::format("Time travel now reaches back to {}, and afterwards {}: {} of history is lost.",
-                      format_minute(*expiry.time_travel_from_ms),
-                      expiry.time_travel_after_ms ? "to " + format_minute(*expiry.time_travel_after_ms)
-                                                  : "only to this repair",
-                      format_duration(expiry.time_travel_lost_ms)));
-    }
-    const TableMetadata& metadata = survey_.metadata();
-    std::vector<std::string> kept;
-    std::vector<std::string> self_governed;
-    for (const auto& [name, ref] : metadata.refs) {
-      if (std::ranges::contains(expiry.refs_removed, name)) continue;
-      if (name != main_branch) kept.push_back(name);
-      if (ref.max_snapshot_age_ms || ref.min_snapshots_to_keep) self_governed.push_back(name);
-    }
-    const auto mention = [&](std::string_view text, std::vector<std::string> names) {
-      constexpr std::size_t most = 10;
-      if (names.size() > most) {
-        names[most] = fmt::format("and {} more", names.size() - most);
-        names.resize(most + 1);
-      }
-      if (!names.empty()) notes.push_back(fmt::format("{}: {}.", text, join(names, ", ")));
-    };
-    mention("These tags and branches are past their own age, and are removed", expiry.refs_removed);
-    mention("These tags and branches keep their snapshots, and the files in them", kept);
-    mention("These branches have a retention of their own, which comes first", self_governed);
-    if (!expiry.freed)
-      notes.emplace_back("Part of the history cannot be read, so the bytes freed are unknown.");
   }
 
   void orphans() {
     const std::int64_t age_ms = survey_.limits.orphan_min_age_ms.value_or(orphan_age_ms);
-    Step& step =
-        add(Action::orphans,
-            fmt::format(
-                "Look for files under the table's location that no snapshot uses, and that are over {} old.",
-                format_duration(age_ms)),
-            {.bytes_freed = std::nullopt, .objects_deleted = std::nullopt});
+    Step& step = add(Action::orphans,
+                     fmt::format("Look in the table's data and metadata folders for files that no snapshot "
+                                 "uses, and that are over {} old.",
+                                 format_duration(age_ms)),
+                     {.bytes_freed = std::nullopt, .objects_deleted = std::nullopt});
     step.orphan_min_age_ms = age_ms;
+    step.at_risk_from_engines = at_risk_from_engines(survey_);
   }
 
   const Survey& survey_;

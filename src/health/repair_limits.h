@@ -25,6 +25,8 @@ struct RepairLimits {
   std::optional<Override> max_snapshot_age_ms;
   std::optional<Override> min_snapshots;
   std::optional<std::int64_t> orphan_min_age_ms;
+  /// As in `Retention`.
+  std::set<std::int64_t> released;
 };
 
 }  // namespace icekeel

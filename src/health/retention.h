@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Retention {
   std::string min_snapshots_source = "default";
   /// Why nothing may be expired or deleted; empty if it may.
   std::string forbidden;
+  /// Snapshots whose mark or staged write the user has given up. They expire by their age, like any other.
+  std::set<std::int64_t> released;
 };
 
 /// From Iceberg's `history.expire.*` and Athena's `vacuum_*`. Where both are set, the longer wins.

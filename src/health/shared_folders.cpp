@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "io/location.h"
+#include "table/folders.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -88,13 +89,7 @@ void spare(Plan& plan, std::span<const TableHome> neighbours) {
 }  // namespace
 
 TableHome home_of(const Table& table) {
-  TableHome home{table.name, table.metadata.uuid, table.metadata.location};
-  for (const char* key :
-       {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"}) {
-    if (const auto folder = find_property(table.metadata.properties, key); folder && !folder->empty())
-      home.other_folders.emplace_back(*folder);
-  }
-  return home;
+  return {table.name, table.metadata.uuid, table.metadata.location, configured_folders(table.metadata)};
 }
 
 void spare_shared_folders(std::span<Plan> plans, std::span<const TableSource> planned,

@@ -59,8 +59,31 @@ bool has_equality_deletes_under_old_spec(const Survey& survey) {
   });
 }
 
+/// What lies beside the table: its earlier versions, its quarantine, and signs of other owners.
+void survey_surroundings(Survey& survey, const Resources& resources) {
+  const Table& table = survey.table;
+  const std::int64_t since_ms = survey.now_ms - std::min(survey.retention.max_age_ms, limits::magnitude);
+  const auto look = [&](std::size_t i) {
+    try {
+      if (i == 0)
+        survey.ages = snapshot_ages(table.metadata, read_ref_history(table, since_ms, resources.workers),
+                                    survey.now_ms);
+      if (i == 1) survey.ownership = examine_ownership(table);
+      if (i == 2) survey.quarantine = summarize_quarantine(table);
+    } catch (const Error& error) {
+      // A reader need not be allowed to list. The executor looks again, and stops at any error.
+      resources.events.trace(error.what());
+    }
+    return true;
+  };
+  Workers alone(1);
+  request_workers(table, alone).map_in_order(3, look, [](std::size_t, bool) {});
+  if (!survey.ownership.others.empty()) survey.retention.forbidden = survey.ownership.others.front().reason;
+}
+
 void apply_limits(const RepairLimits& limits, Survey& survey) {
   survey.limits = limits;
+  survey.retention.released = limits.released;
   if (limits.max_snapshot_age_ms) {
     survey.retention.max_age_ms = limits.max_snapshot_age_ms->value;
     survey.retention.max_age_source = limits.max_snapshot_age_ms->source;
@@ -97,6 +120,7 @@ Survey make_survey(Table table, const Snapshot* snapshot, Census census, const S
   survey.thresholds = resolve_thresholds(properties, options.threshold_overrides, survey.bad_properties);
   survey.retention = resolve_retention(properties, survey.bad_properties);
   apply_limits(options.limits, survey);
+  survey.ages = snapshot_ages(survey.metadata(), {}, survey.now_ms);
   survey.damage = find_damage(survey);
   if (survey.retention.forbidden.empty()) survey.retention.forbidden = survey.damage;
   return survey;
@@ -106,6 +130,7 @@ Survey survey_table(Table table, const SurveyOptions& options, const Resources& 
   const Snapshot* snapshot = resolve_ref(table.metadata, options.ref);
   Census census = take_census(table, snapshot, resources);
   Survey survey = make_survey(std::move(table), snapshot, std::move(census), options);
+  survey_surroundings(survey, resources);
   survey_bounds(survey, resources.workers);
   survey.metadata_log_bytes = metadata_log_bytes(survey.table, resources);
   if (has_equality_deletes_under_old_spec(survey)) {

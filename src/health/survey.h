@@ -10,6 +10,9 @@
 #include "health/repair_limits.h"
 #include "health/retention.h"
 #include "health/thresholds.h"
+#include "table/history/snapshot_ages.h"
+#include "table/ownership/ownership.h"
+#include "table/quarantine/records.h"
 
 namespace icekeel {
 
@@ -33,6 +36,10 @@ struct Survey {
   std::int64_t now_ms = 0;
   Thresholds thresholds;
   Retention retention;
+  SnapshotAges ages;
+  Ownership ownership;
+  /// Absent if it cannot be read.
+  std::optional<QuarantineSummary> quarantine;
   CompactOptions compact;
   RepairLimits limits;
   std::vector<BadProperty> bad_properties;

@@ -53,6 +53,7 @@ constexpr auto definitions = std::to_array<Definition>({
     {"expirable-snapshots", Unit::count, &T::expirable_snapshots, "10"},
     {"reclaimable-share", Unit::ratio, &T::reclaimable_share, "0.25"},
     {"keep-flink-checkpoint", Unit::count_or_zero, &T::keep_flink_checkpoint, "1"},
+    {"forget-writers-after", Unit::age, &T::forget_writers_ms, "0s"},
 });
 
 std::string_view expectation(Unit unit) {

@@ -37,6 +37,8 @@ struct Thresholds {
   double reclaimable_share = 0;
   /// Zero: let expiry pass the snapshot that a Flink job would resume from.
   std::int64_t keep_flink_checkpoint = 0;
+  /// A streaming writer that has been idle for this long is taken to have stopped for good. Zero: never.
+  std::int64_t forget_writers_ms = 0;
 
   /// Spark rewrites files outside this range.
   std::int64_t min_file_bytes() const { return target_file_bytes / 4 * 3; }

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "table/history/writer_marks.h"
 
 namespace icekeel {
 namespace {
@@ -61,6 +62,7 @@ std::string interval_value(std::string_view engine, std::int64_t interval_ms) {
 
 Writer identify_writer(const Snapshot& snapshot) {
   const Properties& summary = snapshot.summary;
+  if (is_carried_mark(snapshot)) return {"icekeel"};
   if (key_after(summary, "flink.")) return {"flink", first_of(summary, {"flink.job-id"})};
   if (key_after(summary, "spark.sql.streaming.")) {
     return {"spark-streaming", first_of(summary, {"spark.sql.streaming.queryId"})};

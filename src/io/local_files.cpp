@@ -117,7 +117,7 @@ int rename_unless_taken(const std::string& from, const std::string& to) {
   return ::link(from.c_str(), to.c_str()) == 0 && ::unlink(from.c_str()) == 0 ? 0 : errno;
 }
 
-/// Keeps the modification time, by which orphans are judged.
+/// Keeps the permissions, and the modification time, by which orphans are judged.
 MoveOutcome copy_and_remove(const std::string& from, const std::string& to) {
   struct stat status{};
   if (::lstat(from.c_str(), &status) != 0) {
@@ -129,6 +129,11 @@ MoveOutcome copy_and_remove(const std::string& from, const std::string& to) {
   const std::unique_ptr<const std::string, decltype(remove)> removes_temporary(&temporary);
   const auto source = FileDescriptor::open_to_read(from);
   FileDescriptor copy = FileDescriptor::create(temporary);
+  // Only a privileged user can give a file away. For others, the group's rights would go to another group.
+  const bool has_owner = ::chown(temporary.c_str(), status.st_uid, status.st_gid) == 0;
+  const mode_t group = has_owner ? S_IRWXG : (status.st_mode & S_IRWXO) << 3U;
+  if (::chmod(temporary.c_str(), status.st_mode & (S_IRWXU | group | S_IRWXO)) != 0 && errno != EPERM)
+    throw_system_error();
   constexpr std::int64_t piece_bytes = 4 * mib;
   for (std::int64_t at = 0; at < source.size(); at += piece_bytes)
     copy.append(source.read_at(at, std::min(piece_bytes, source.size() - at)));

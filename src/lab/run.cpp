@@ -86,7 +86,7 @@ void check_step(const Lab& lab, const LabStep& step, Outlines& outlines) {
 
 Table create_anew(const Lab& lab, const TableId& id, const CreateStep& step) {
   if (lab.replaces && lab.catalog->has_table(id)) {
-    const std::string metadata = drop_table(*lab.catalog, id);
+    const std::string metadata = lab.catalog->drop_table(id);
     lab.context.events.warn(
         fmt::format("dropped {}, and kept its files; its metadata is {}", to_string(id), metadata));
   }

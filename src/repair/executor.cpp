@@ -7,6 +7,8 @@
 
 #include "base/interrupt.h"
 #include "repair/leftovers.h"
+#include "repair/storage/reach.h"
+#include "repair/storage/refusal.h"
 #include "table/activity.h"
 
 namespace icekeel {
@@ -28,6 +30,20 @@ StepResult run_action(const Step& step, const Table& table, const RepairContext&
   std::unreachable();
 }
 
+/// Runs a step that deletes files, under the table's lease.
+StepResult run_cleaning(const Step& step, const Table& loaded, RepairContext context) {
+  const auto lease = context.lease == nullptr ? Lease::take(loaded, context.lease_ms) : nullptr;
+  if (lease) context.lease = lease.get();
+  if (context.lease == nullptr)
+    return {.status = StepStatus::conflict, .reason = std::string(lease_is_taken)};
+  const Table table = reload_same(loaded);
+  if (const auto refusal = find_removal_refusal(table, step.shares_folder)) return skipped(refusal->reason);
+  // The search was checked against the neighbours of the old folder.
+  if (step.action == Action::orphans && table.metadata.location != step.location)
+    return skipped("the table's location has changed since the plan was made");
+  return run_action(step, table, context);
+}
+
 StepResult run_step(const Step& step, const Execution& execution) {
   if (is_interrupted()) return skipped(interruption().what());
   if (execution.context.is_out_of_time()) return skipped("--max-duration has passed");
@@ -35,9 +51,7 @@ StepResult run_step(const Step& step, const Execution& execution) {
     const Table table = execution.load(step);
     check_same_table(step, table);
     check_writable(table);
-    // The search was checked against the neighbours of the old folder.
-    if (step.action == Action::orphans && table.metadata.location != step.location)
-      return skipped("the table's location has changed since the plan was made");
+    if (step.action >= Action::expire) return run_cleaning(step, table, execution.context);
     return run_action(step, table, execution.context);
   } catch (const std::exception&) {
     Error error = current_error();

@@ -10,7 +10,7 @@ std::optional<Step> plan_leftovers(const Survey& survey) {
   if (!survey.retention.forbidden.empty() || survey.limits.forbidden.contains(Action::expire))
     return std::nullopt;
   const auto needs_work = [&](const QuarantineRecord& record) {
-    return record.is_pending || record.purge_after_ms <= survey.now_ms;
+    return record.state != RecordState::held || record.purge_after_ms <= survey.now_ms;
   };
   const auto records = std::ranges::count_if(read_records(survey.table).records, needs_work);
   if (records == 0) return std::nullopt;
@@ -33,8 +33,6 @@ bool is_only_leftovers(const Step& step) {
 }
 
 StepResult run_leftovers(const Table& table, const RepairContext& context) {
-  if (std::string refusal = removal_refusal(table.metadata); !refusal.empty())
-    return {.status = StepStatus::skipped, .reason = std::move(refusal)};
   StepResult result;
   add_removal(tend_quarantine(table, context), result);
   return result;

@@ -10,7 +10,7 @@
 
 namespace icekeel {
 
-/// An expiry of no snapshot, if a killed run has files still to move, or some are due to be purged.
+/// An expiry of no snapshot, if a killed run has a record still to finish, or some are due to be purged.
 std::optional<Step> plan_leftovers(const Survey& survey);
 
 bool is_only_leftovers(const Step& step);

@@ -35,8 +35,8 @@ void forecast_old_metadata(const Table& table, Plan& plan, const Events& events)
   Forecast& forecast = step->forecast;
   if (!forecast.snapshots || !forecast.objects_deleted || !forecast.bytes_freed) return;
   try {
-    const Tally files =
-        old_metadata_files(table, forecast.snapshots->before - std::ssize(table.metadata.snapshots));
+    const Tally files = old_metadata_files(
+        table, forecast.snapshots->before + forecast.snapshots->added - std::ssize(table.metadata.snapshots));
     if (files.files == 0) return;
     *forecast.objects_deleted += files.files;
     *forecast.bytes_freed += files.bytes;

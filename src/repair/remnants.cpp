@@ -11,9 +11,9 @@
 #include "format/history.h"
 #include "format/value_text.h"
 #include "io/http/http.h"
-#include "repair/storage/quarantine.h"
-#include "repair/storage/removal.h"
+#include "repair/storage/own_folders.h"
 #include "table/manifests.h"
+#include "table/quarantine/records.h"
 
 namespace icekeel {
 namespace {
@@ -164,6 +164,8 @@ class RemnantSearch {
                                  format == "STATS" || format == "CRC" ||
                                  (format == "AVRO" && location.contains("/metadata/"));
         if (is_metadata) continue;
+        // One that waits in place may have been deleted by another engine's cleaner.
+        if (record.disposal == Disposal::wait && !table_.store->stat(location)) continue;
         files.push_back({{.path = held.held_at,
                           .format = format == "ORC" || format == "AVRO" ? format : "PARQUET",
                           .record_count = -1,

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "health/plan.h"
+#include "repair/storage/lease.h"
 #include "rows/scan.h"
 #include "table/write/commit.h"
 
@@ -39,7 +40,7 @@ struct StepResult {
 struct QuarantineOptions {
   /// Otherwise they are deleted at once.
   bool is_enabled = true;
-  /// Empty means `_quarantine/` under the table.
+  /// Empty means that expired files wait in place, and orphans in `_quarantine/` under the table.
   std::string location;
   std::int64_t keep_ms = 3 * day_ms;
 };
@@ -52,13 +53,18 @@ struct RepairContext {
   std::optional<std::chrono::steady_clock::time_point> deadline;
   /// What workers have already rewritten of the plan's compactions.
   std::span<const Json> task_results;
+  /// The search for orphans also takes files that no Iceberg writer would have made.
+  bool takes_foreign_files = false;
+  std::int64_t lease_ms = default_lease_ms;
+  /// The table's. The executor takes it for each step that deletes, unless its caller holds it.
+  const Lease* lease = nullptr;
 
   bool is_out_of_time() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
 };
 
 // One for each Action. `table` is freshly loaded, writable, and has the step's UUID, but may have moved on
 // since the step was planned: each reads the manifests again, and skips what has gone stale. One that throws
-// has changed nothing.
+// has changed nothing. The last two need the lease, and a table whose files are its alone.
 StepResult run_compact(const Step& step, const Table& table, const RepairContext& context);
 StepResult run_compact_deletes(const Step& step, const Table& table, const RepairContext& context);
 StepResult run_compact_manifests(const Step& step, const Table& table, const RepairContext& context);

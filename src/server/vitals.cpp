@@ -48,15 +48,15 @@ void add_deletions(const Survey& survey, Vitals& vitals) {
   for (std::int64_t kept = storage.retention.min_snapshots, i = kept; i < std::ssize(chain); ++i)
     displaced_ms[chain[i]->id] = chain[i - kept]->timestamp_ms;
   for (const std::int64_t id : storage.expiry ? storage.expiry->removed_ids : std::vector<std::int64_t>())
-    is_due_at(std::max(displaced_ms[id],
-                       survey.metadata().find_snapshot(id)->timestamp_ms + storage.retention.max_age_ms));
+    is_due_at(std::max(displaced_ms[id], survey.ages.left_ms[survey.metadata().snapshot_positions.at(id)] +
+                                             storage.retention.max_age_ms));
   try {
     const Records found = read_records(survey.table);
     std::int64_t bytes = 0;
     for (const QuarantineRecord& record : found.records) {
       bytes += tally_of(held_files(survey.table, record)).bytes;
       is_due_at(record.purge_after_ms);
-      if (!record.is_pending && record.purge_after_ms > survey.now_ms) continue;
+      if (record.state == RecordState::held && record.purge_after_ms > survey.now_ms) continue;
       vitals.backlog.actions.insert(Action::expire);
       if (record.action == to_string(Action::orphans)) vitals.backlog.actions.insert(Action::orphans);
     }
@@ -103,10 +103,12 @@ DeepLook look_deeply(const Table& table, std::int64_t orphan_min_age_ms, bool sh
     while (!planner.next_tasks().empty()) check_interrupt();
     look.scan_plan_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     if (shares_folder) return look;
+    std::vector<BadProperty> bad;
     const Step search{.table = table.name,
                       .table_uuid = table.metadata.uuid,
                       .location = table.metadata.location,
                       .action = Action::orphans,
+                      .thresholds = resolve_thresholds(table.metadata.properties, {}, bad),
                       .orphan_min_age_ms = orphan_min_age_ms};
     const Orphans orphans = find_orphans(search, table, {.resources = resources});
     look.orphans = {std::ssize(orphans.files) + orphans.left_for_later, orphans.bytes()};

@@ -2,8 +2,7 @@
 
 // The properties by which a replica is known. docs/replicas.md gives their format.
 
-#include <array>
-
+#include "table/folders.h"
 #include "table/table.h"
 
 namespace icekeel {
@@ -12,10 +11,6 @@ constexpr const char* replica_version_key = "icekeel.replica.version";
 constexpr const char* source_id_key = "icekeel.replica.source";
 constexpr const char* source_version_key = "icekeel.replica.source-metadata";
 constexpr const char* replica_state_key = "icekeel.replica.state";
-
-/// The properties that send a writer to other folders than the table's own.
-constexpr std::array folder_properties = {"write.data.path", "write.metadata.path",
-                                          "write.object-storage.path", "write.folder-storage.path"};
 
 /// Those that a replica shares with its source.
 Properties shared_properties(Properties properties);

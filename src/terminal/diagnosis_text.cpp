@@ -239,6 +239,11 @@ class DiagnosisText {
                                                           format_bytes(section.old->content.bytes),
                                                           format_bytes(section.old->metadata.bytes))
                                             : "unknown: part of the history cannot be read");
+    if (const auto& waiting = section.quarantine; waiting && waiting->held.files > 0) {
+      page_.fact("Quarantine",
+                 fmt::format("{} in {}, purged from {}", format_bytes(waiting->held.bytes),
+                             counted(waiting->held.files, "file"), format_minute(*waiting->due_ms)));
+    }
     const Retention& retention = section.retention;
     page_.fact("Retention",
                retention.forbidden.empty()

@@ -34,7 +34,7 @@ std::string cost_text(const Step& step, const Cost& cost) {
   std::string text = fmt::format("Costs {} for about {}", format_dollars(cost.requests_usd),
                                  counted(cost.read_requests + cost.write_requests, "request"));
   if (cost.quarantine_usd > 0)
-    text += fmt::format(", and {} for the copies in quarantine", format_dollars(cost.quarantine_usd));
+    text += fmt::format(", and {} while the files wait in quarantine", format_dollars(cost.quarantine_usd));
   const double monthly = *cost.monthly_storage_usd;
   if (monthly == 0) return text + ".";
   return fmt::format("{}. Storage then costs {} a month {}{}.", text, format_dollars(monthly),

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from support.forge import Forge
+from support.nightly import Nightly
 from support.program import NO_CLOUD, Icekeel
 from support.warehouse import Warehouse
 
@@ -26,6 +27,11 @@ def warehouse(tmp_path):
 @pytest.fixture
 def house(icekeel, warehouse):
     return Warehouse(icekeel, warehouse)
+
+
+@pytest.fixture
+def nightly(icekeel, tmp_path):
+    return Nightly(icekeel, tmp_path / "lakes" / "first")
 
 
 @pytest.fixture

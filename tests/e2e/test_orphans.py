@@ -169,3 +169,14 @@ def test_links_are_not_followed_and_what_they_lead_to_is_kept(icekeel, table, tm
     assert orphans(icekeel, table)["actual"]["objects_quarantined"] == 0
     assert outside.exists()
     assert judged_ids(table) == [1, 2]
+
+
+def test_only_what_an_iceberg_writer_could_have_made_is_an_orphan(icekeel, table):
+    names = ["contract.pdf", "raw/export.parquet", "data/notes.txt", "data/000000_0", "metadata/schema.json"]
+    foreign = sorted(plant(table.folder / name) for name in names)
+    ours = [plant(table.folder / name) for name in ["data/a.orc", "data/p=1/b.puffin", "metadata/c.stats"]]
+    step = orphans(icekeel, table)
+    assert [file["location"] for file in step["foreign_files"]] == [str(path) for path in foreign]
+    assert [path for path in foreign + ours if path.exists()] == foreign
+    assert icekeel.steps(table, "--only", "orphans", "--for", "trino")["orphans"]["statements"] == []
+    assert orphans(icekeel, table, "--include-foreign")["actual"]["objects_quarantined"] == len(foreign)

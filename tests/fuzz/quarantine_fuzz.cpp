@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "fuzz/fuzz.h"
-#include "repair/storage/record.h"
+#include "table/quarantine/record.h"
 
 namespace icekeel {
 

@@ -49,7 +49,10 @@ class RestCatalog final : public Catalog {
         access_(access),
         client_(std::make_shared<RestClient>(std::move(properties), access)),
         stores_(std::make_shared<TableStores>(client_, access)),
-        store_(stores_->store()) {}
+        store_(stores_->store()) {
+    traits = {.is_nessie = lowercase(client_->setting("nessie.is-nessie-catalog")) == "true",
+              .keeps_metadata_files = true};
+  }
 
   std::string name() const override { return name_; }
   bool is_remote() const override { return true; }
@@ -129,9 +132,7 @@ class RestCatalog final : public Catalog {
     session->commits_turned_away = 0;
     if (!reply.is_success()) return {CommitStatus::unknown, describe(reply)};
     try {
-      MetadataFile file = file_of(parse_rest_table(reply.body));
-      if (removes_snapshots(change)) warn_of_dropped_refs(id, change, file.metadata);
-      return {.status = CommitStatus::accepted, .file = std::move(file)};
+      return {.status = CommitStatus::accepted, .file = file_of(parse_rest_table(reply.body))};
     } catch (const Error& error) {
       return {CommitStatus::unknown, error.what()};
     }
@@ -311,26 +312,6 @@ class RestCatalog final : public Catalog {
                                        std::int64_t{50} << std::min(times, 8)));
     }
     return {CommitStatus::conflict, describe(reply)};
-  }
-
-  /// The version that the server removed the snapshots from shows what slipped in before it.
-  void warn_of_dropped_refs(const TableId& id, const TableChange& change, const TableMetadata& after) const {
-    if (after.metadata_log.empty() || after.metadata_log.back().file == change.base_location) return;
-    try {
-      for (const auto& [name, ref] :
-           read_metadata_file(*store_, after.metadata_log.back().file).metadata.refs) {
-        if (change.requirements.ref_snapshot_ids.contains(name) ||
-            after.find_snapshot(ref.snapshot_id) != nullptr)
-          continue;
-        access_.events.warn(fmt::format(
-            "the {} '{}' was made just as its snapshot expired, and the catalog dropped it. Until the "
-            "quarantine "
-            "is purged, `icekeel quarantine restore {} --snapshot {} --tag {}` brings it back as a tag",
-            ref.type(), name, shell_quote(to_string(id)), ref.snapshot_id, shell_quote(name)));
-      }
-    } catch (const Error& error) {
-      access_.events.trace(fmt::format("could not look for refs that the expiry dropped: {}", error.what()));
-    }
   }
 
   RestReply change_names(RestCall& call) const {

@@ -1,6 +1,6 @@
 #include "base/interrupt.h"
 #include "cli/changing.h"
-#include "edit/create.h"
+#include "table/ownership/registration.h"
 
 namespace icekeel {
 namespace {
@@ -21,7 +21,8 @@ ExitStatus run_drop(const std::string& table, Session& session) {
   if (const auto status = stop_unless_confirmed(session, planned)) return *status;
   const InterruptGuard guard;
   // A writer may have committed while the question was open.
-  return report_done(session, describe_drop(session, source.name, drop_table(catalog, source.name.id)));
+  const std::string location = drop_with_claim(source.catalog, source.name.id, session.access().events);
+  return report_done(session, describe_drop(session, source.name, location));
 }
 
 Runner declare_drop(Flags& flags) {

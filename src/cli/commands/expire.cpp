@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/repairing.h"
 
 namespace icekeel {
@@ -7,6 +8,7 @@ struct ExpireFlags {
   RepairFlags repair;
   std::string older_than;
   std::optional<std::int64_t> retain_last;
+  std::vector<std::string> released;
 };
 
 ExitStatus run_expire_command(const ExpireFlags& flags, Session& session) {
@@ -16,6 +18,14 @@ ExitStatus run_expire_command(const ExpireFlags& flags, Session& session) {
                                           "--older-than"};
   if (flags.retain_last)
     options.limits.min_snapshots = {std::min(*flags.retain_last, limits::magnitude), "--retain-last"};
+  for (const std::string& text : flags.released) {
+    const auto id = parse_integer(text);
+    if (!id) {
+      throw Error(ErrorKind::usage, fmt::format("--release: '{}' is not a snapshot id", text),
+                  "`icekeel doctor` gives the ids of the snapshots that are held.");
+    }
+    options.limits.released.insert(*id);
+  }
   return run_single_repair(session, Action::expire, flags.repair, std::move(options));
 }
 
@@ -26,6 +36,8 @@ Runner declare_expire(Flags& flags) {
              "An age or an instant. Default: the table's retention, or 5d");
   flags.count("--retain-last", 1, expire->retain_last,
               "Snapshots to keep on each branch, whatever their age. Default: the table's, or 1");
+  flags.list("--release", "SNAPSHOTS", expire->released,
+             "Give up these staged writes, or last commits of streaming writers, so that they can expire");
   expire->repair.run.declare_quarantine(flags);
   return [expire](Session& session) { return run_expire_command(*expire, session); };
 }

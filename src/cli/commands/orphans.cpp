@@ -27,6 +27,8 @@ Runner declare_orphans(Flags& flags) {
   flags.text("--older-than", "AGE", orphans->older_than,
              "An age or an instant; newer files are spared. Default: 3d");
   flags.toggle("--unsafe-recent", orphans->unsafe_recent, "Allow an age under one day");
+  flags.toggle("--include-foreign", orphans->repair.run.includes_foreign,
+               "Also take files that no Iceberg writer would have made");
   orphans->repair.run.declare_quarantine(flags);
   return [orphans](Session& session) { return run_orphans_command(*orphans, session); };
 }

@@ -3,8 +3,10 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/changing.h"
+#include "cli/repairing.h"
 #include "cli/row_output.h"
 #include "edit/refs.h"
+#include "repair/storage/refusal.h"
 #include "repair/storage/removal.h"
 #include "repair/storage/revival.h"
 #include "table/select.h"
@@ -33,8 +35,25 @@ std::vector<QuarantineRecord> chosen_records(const QuarantineFlags& options, con
               "To see what it has: " + command_line(session, {"quarantine", "list", table.name.text}));
 }
 
-RepairContext repair_context(const Session& session) {
-  return {.resources = row_resources(session), .commit = commit_context(session)};
+/// Runs `work` under the table's lease. Another run may have changed the table and its records until then, so
+/// `work` gets the table afresh.
+ExitStatus under_lease(Session& session, const Table& table, const Intent& intent,
+                       const std::function<ExitStatus(const Table&, const RepairContext&)>& work) {
+  const InterruptGuard guard;
+  const auto lease = Lease::take(table, lease_length_ms(session));
+  if (!lease)
+    return report_commit(session, intent, {CommitOutcome::rejected, std::string(lease_is_taken), table});
+  return work(reload_same(table),
+              {.resources = row_resources(session), .commit = commit_context(session), .lease = lease.get()});
+}
+
+/// Those of `shown` that are still there, as they are now.
+std::vector<QuarantineRecord> read_again(const Table& table, std::span<const QuarantineRecord> shown) {
+  std::vector<QuarantineRecord> records = read_records(table).records;
+  std::erase_if(records, [&](const QuarantineRecord& record) {
+    return !std::ranges::contains(shown, record.id, &QuarantineRecord::id);
+  });
+  return records;
 }
 
 Json record_json(const Table& table, const QuarantineRecord& record, const std::vector<HeldFile>& held,
@@ -44,10 +63,12 @@ Json record_json(const Table& table, const QuarantineRecord& record, const std::
     snapshots.push_back({{"snapshot_id", std::to_string(snapshot.id)},
                          {"committed_at", instant_json(snapshot.timestamp_ms)}});
   }
+  const bool waits = record.disposal == Disposal::wait;
   Json json = {{"id", record.id},
                {"action", record.action},
-               {"state", record.is_pending ? "pending" : "held"},
-               {"location", files_folder(table.metadata, record)},
+               {"state", to_string(record.state)},
+               {"location", waits ? table.metadata.location : files_folder(table.metadata, record)},
+               {"in_place", waits},
                {"created_at", instant_json(record.created_ms)},
                {"purge_after", instant_json(record.purge_after_ms)},
                {"objects", held.size()},
@@ -77,7 +98,7 @@ ExitStatus list(const QuarantineFlags& options, Session& session) {
   for (const QuarantineRecord& record : records) {
     held = held_files(table, record);
     listed.push_back(record_json(table, record, held, !options.id.empty()));
-    rows.push_back({record.id, record.action, record.is_pending ? "pending" : "held",
+    rows.push_back({record.id, record.action, std::string(to_string(record.state)),
                     format_count(std::ssize(record.snapshots)), format_count(std::ssize(held)),
                     format_bytes(tally_of(held).bytes), format_minute(record.purge_after_ms)});
   }
@@ -119,10 +140,11 @@ ExitStatus restore_snapshot(const QuarantineFlags& options, const Table& table, 
                 .details = {{"tag", tag}, {"restored_snapshot_id", std::to_string(expired->id)}},
                 .undo = command_line(session, {"ref", "drop", table.name.text, tag})};
   if (const auto status = stop_unless_confirmed(session, intent)) return *status;
-  const InterruptGuard guard;
-  const Revival revival = revive_snapshot(table, *expired, tag, repair_context(session));
-  intent.details["objects_restored"] = revival.restored.files;
-  return report_commit(session, intent, revival.commit);
+  return under_lease(session, table, intent, [&](const Table& current, const RepairContext& context) {
+    const Revival revival = revive_snapshot(current, *expired, tag, {.is_branch = false}, context);
+    intent.details["objects_restored"] = revival.restored.files;
+    return report_commit(session, intent, revival.commit);
+  });
 }
 
 ExitStatus restore(const QuarantineFlags& options, const Table& table, Session& session) {
@@ -130,7 +152,7 @@ ExitStatus restore(const QuarantineFlags& options, const Table& table, Session& 
   const auto is_empty = [&](const QuarantineRecord& record) { return held_files(table, record).empty(); };
   // A restore that was stopped after its last move has still to sync the files, and to drop their record.
   const auto is_no_remnant = [](const QuarantineRecord& record) {
-    return record.is_pending || !record.keeps_files || !record.snapshots.empty();
+    return record.is_pending() || record.disposal == Disposal::remove || !record.snapshots.empty();
   };
   std::ranges::all_of(records, is_empty) ? std::erase_if(records, is_no_remnant)
                                          : std::erase_if(records, is_empty);
@@ -138,8 +160,9 @@ ExitStatus restore(const QuarantineFlags& options, const Table& table, Session& 
   if (records.empty()) return report_done(session, intent);
   const QuarantineRecord& record = records.back();
   const Tally held = tally_of(held_files(table, record));
-  intent.effects = {fmt::format("move back {} ({}) of {}", counted(held.files, "file"),
-                                format_bytes(held.bytes), record.id)};
+  intent.effects = {fmt::format("{} {} ({}) of {}",
+                                record.disposal == Disposal::wait ? "release" : "move back",
+                                counted(held.files, "file"), format_bytes(held.bytes), record.id)};
   if (held.files == 0) intent.effects = {fmt::format("drop the record {}, which holds no file", record.id)};
   intent.details["id"] = record.id;
   if (!record.snapshots.empty()) {
@@ -147,24 +170,16 @@ ExitStatus restore(const QuarantineFlags& options, const Table& table, Session& 
         "the snapshots stay expired, so these files will be orphans; --snapshot brings one back as a tag");
   }
   if (const auto status = stop_unless_confirmed(session, intent)) return *status;
-  const InterruptGuard guard;
-  intent.details["objects_restored"] = restore_record(table, record).files;
-  return report_done(session, intent);
+  return under_lease(session, table, intent, [&](const Table& current, const RepairContext& context) {
+    const std::vector<QuarantineRecord> now = read_again(current, {&record, 1});
+    if (now.empty() || now.front().state == RecordState::purging)
+      throw Error(ErrorKind::not_found, fmt::format("another run has purged {}", record.id));
+    intent.details["objects_restored"] = restore_record(current, now.front(), *context.lease).files;
+    return report_done(session, intent);
+  });
 }
 
-ExitStatus purge_records(const QuarantineFlags& options, const Table& table, Session& session) {
-  const std::vector<QuarantineRecord> records = chosen_records(options, table, session);
-  Intent intent{.table = table.name, .action = "quarantine purge"};
-  for (const QuarantineRecord& record : records) {
-    const Tally held = tally_of(held_files(table, record));
-    intent.effects.push_back(fmt::format("delete for good {} ({}) of {}{}, but for any that the table uses",
-                                         counted(held.files, "file"), format_bytes(held.bytes), record.id,
-                                         record.is_pending ? " and those it has yet to move" : ""));
-  }
-  if (const auto status = records.empty() ? std::nullopt : stop_unless_confirmed(session, intent))
-    return *status;
-  const InterruptGuard guard;
-  const Removal removal = purge(table, records, repair_context(session));
+ExitStatus report_purge(Session& session, const Table& table, Intent intent, const Removal& removal) {
   intent.details = {{"objects_deleted", removal.deleted.files},
                     {"bytes_freed", removal.deleted.bytes},
                     {"objects_restored", removal.restored.files}};
@@ -180,6 +195,23 @@ ExitStatus purge_records(const QuarantineFlags& options, const Table& table, Ses
   return ExitStatus::failed;
 }
 
+ExitStatus purge_records(const QuarantineFlags& options, const Table& table, Session& session) {
+  check_may_remove(table, /*has_neighbour=*/true);
+  const std::vector<QuarantineRecord> records = chosen_records(options, table, session);
+  Intent intent{.table = table.name, .action = "quarantine purge"};
+  for (const QuarantineRecord& record : records) {
+    const Tally held = tally_of(held_files(table, record));
+    intent.effects.push_back(fmt::format("delete for good {} ({}) of {}{}, but for any that the table uses",
+                                         counted(held.files, "file"), format_bytes(held.bytes), record.id,
+                                         record.is_pending() ? " and those it has yet to take" : ""));
+  }
+  if (records.empty()) return report_purge(session, table, std::move(intent), {});
+  if (const auto status = stop_unless_confirmed(session, intent)) return *status;
+  return under_lease(session, table, intent, [&](const Table& current, const RepairContext& context) {
+    return report_purge(session, table, intent, purge(current, read_again(current, records), context));
+  });
+}
+
 ExitStatus run_quarantine(const QuarantineFlags& options, Session& session) {
   static const std::vector<std::string> actions = {"list", "restore", "purge"};
   if (!std::ranges::contains(actions, options.action)) {
@@ -192,7 +224,9 @@ ExitStatus run_quarantine(const QuarantineFlags& options, Session& session) {
     throw Error(ErrorKind::usage, "--tag needs --snapshot",
                 "`icekeel quarantine list TABLE ID` shows the choices.");
   if (options.action == "list") return list(options, session);
-  const Table table = load_table_to_change(session, options.table);
+  const Table table = load_table(select_named_table(session.access(), options.table), session.access());
+  // Files may go back to a table that another format owns: that one may be missing them.
+  options.action == "restore" && options.snapshot.empty() ? check_committable(table) : check_writable(table);
   if (options.action == "purge") return purge_records(options, table, session);
   return options.snapshot.empty() ? restore(options, table, session)
                                   : restore_snapshot(options, table, session);

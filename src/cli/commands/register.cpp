@@ -2,6 +2,7 @@
 #include "catalog/places.h"
 #include "cli/changing.h"
 #include "io/location.h"
+#include "table/ownership/registration.h"
 
 namespace icekeel {
 namespace {
@@ -31,8 +32,7 @@ void warn_of_other_names(const Catalog& catalog, const TableId& id, const std::s
     if (other == id || !is_same_place(parent_of(catalog.metadata_location(other)), parent_of(location)))
       continue;
     events.warn(
-        fmt::format("{} has its metadata in the same folder; expiring or cleaning up either table can "
-                    "delete the other's files",
+        fmt::format("{} has its metadata in the same folder, so neither table's files will be cleaned up",
                     to_string(other)));
   }
 }
@@ -72,7 +72,13 @@ ExitStatus run_register(const RegisterFlags& options, Session& session) {
   warn_of_other_names(*catalog, id, location, access.events);
   if (const auto status = stop_if_dry_run(session, change)) return *status;
   const InterruptGuard guard;
-  catalog->register_table(id, location, replaced);
+  const Registration registration{
+      .id = id, .metadata_location = location, .replaced = replaced, .is_copy = !access.remaps.empty()};
+  if (register_with_claim(catalog, registration, access.events)) {
+    access.events.warn(fmt::format(
+        "the catalog that had this table may still use its files, so none is deleted until you run: {}",
+        command_line(session, {"claim", options.table})));
+  }
   return report_done(session, change);
 }
 

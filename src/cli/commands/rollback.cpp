@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
+#include "table/history/carry_marks.h"
 
 namespace icekeel {
 namespace {
@@ -35,7 +36,7 @@ ExitStatus run_rollback(const RollbackFlags& options, Session& session) {
                             {"warnings", rollback.warnings}}};
   if (before == after) return report_done(session, intent);
   if (rollback.commits_undone > 0) {
-    intent.effects.push_back(fmt::format("undo {}, kept until snapshots are next expired",
+    intent.effects.push_back(fmt::format("undo {}, which the table's retention keeps from now",
                                          counted(rollback.commits_undone, "commit")));
   }
   if (previous)
@@ -43,7 +44,19 @@ ExitStatus run_rollback(const RollbackFlags& options, Session& session) {
         command_line(session, {"rollback", table.name.text, "--to", *previous, "--allow-non-ancestor"});
   if (const auto status = stop_unless_confirmed(session, intent)) return *status;
   const InterruptGuard guard;
-  return report_commit(session, intent, change_ref(table, rollback.change, commit_context(session)));
+  CommitResult commit = change_ref(table, rollback.change, commit_context(session));
+  if (commit.outcome != CommitOutcome::committed) return report_commit(session, intent, commit);
+  for (const CommitResult& carry :
+       carry_undone_marks(table.metadata, commit.table, commit_context(session))) {
+    if (carry.outcome != CommitOutcome::committed) {
+      throw Error(ErrorKind::io,
+                  "main was rolled back, but an idle writer's mark was not carried along: " + carry.reason,
+                  "Undo the rollback, and run it again: " + intent.undo);
+    }
+    intent.effects.push_back(
+        fmt::format("carry an idle writer's mark forward, in snapshot {}", *carry.snapshot_id));
+  }
+  return report_commit(session, intent, commit);
 }
 
 Runner declare_rollback(Flags& flags) {

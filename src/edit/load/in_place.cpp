@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/json.h"
+#include "catalog/other_formats.h"
 #include "catalog/places.h"
 #include "edit/alter/name_mapping.h"
 #include "format/value_text.h"
@@ -188,11 +189,34 @@ std::optional<std::string> find_live(const Table& table, const Snapshot* head,
   return std::nullopt;
 }
 
+/// The other table's cleaner would delete such a file, and knows nothing of this one.
+void check_outside_other_tables(const Table& table, const std::vector<InputSource>& sources) {
+  const std::string home =
+      table.metadata.location.empty() ? "" : table.store->resolve(table.metadata.location);
+  std::set<std::string, std::less<>> seen;
+  for (const InputSource& source : sources) {
+    if (!source.store) continue;
+    const std::string real = source.store->resolve(source.name);
+    // Partitions of one folder share all that is above them.
+    std::string_view folder = parent_of(real);
+    while (base_name(folder).contains('=')) folder = parent_of(folder);
+    if (!seen.emplace(folder).second) continue;
+    in_input(source.name, [&] {
+      if (const auto other = find_enclosing_table(*source.store, folder, home)) {
+        refuse_in_place(
+            fmt::format("it lies in the folder of another table ({}), {}, whose cleaner may delete it",
+                        other->format, other->folder));
+      }
+    });
+  }
+}
+
 }  // namespace
 
 std::vector<PlacedFile> describe_in_place(Destination& destination, const std::vector<InputSource>& sources,
                                           std::span<const RemapRule> remaps, const RowResources& resources) {
   const Table& table = destination.table;
+  check_outside_other_tables(table, sources);
   const auto columns_of = [&](std::size_t i) {
     return in_input(sources[i].name, [&] {
       if (!sources[i].store) refuse_in_place("it is not a file");

@@ -65,10 +65,8 @@ std::string place_replica(ReplicaHome home, const std::string& wanted, const Tab
 
 void check_apart_from_source(const ReplicaHome& home, const Table& source) {
   const std::string own = home.store->resolve(home.location);
-  std::vector<std::string> folders = {source.metadata.location};
-  for (const char* key : folder_properties) {
-    if (const auto folder = find_property(source.metadata.properties, key)) folders.emplace_back(*folder);
-  }
+  std::vector<std::string> folders = configured_folders(source.metadata);
+  folders.push_back(source.metadata.location);
   for (const std::string& folder : folders) {
     const std::string real = source.store->resolve(folder);
     if (!strip_folder(real, own) && !strip_folder(own, real)) continue;

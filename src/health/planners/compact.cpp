@@ -154,6 +154,7 @@ std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target
 }
 
 std::string rewrite_refusal(const Survey& survey) {
+  if (survey.ownership.is_read_only()) return survey.ownership.others.front().reason;
   if (!survey.damage.empty()) return survey.damage;
   if (survey.metadata().default_spec().has_unknown_transform())
     return "its partition spec has an unknown transform";

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "health/planners/retained.h"
 #include "health/survey.h"
 
 namespace icekeel {
@@ -30,8 +31,13 @@ struct Expiry {
   /// An `older_than` that expires just these snapshots. It is taken from them, not from the clock, so a
   /// statement that is run next week does no more than was forecast.
   std::int64_t older_than_ms = 0;
-  /// The snapshot that a Flink job would resume from, if it is kept only for that.
-  std::optional<std::int64_t> kept_for_flink;
+  // As in `Retained`.
+  std::vector<WriterMark> carried;
+  std::vector<HoldingMark> holding;
+  std::int64_t marks_dropped = 0;
+  std::vector<std::int64_t> staged;
+  /// The last append of `main`, if it expires. A streaming reader that has caught up rests on it.
+  std::optional<std::int64_t> last_append;
   /// The oldest snapshot that the plan keeps and another engine, left to the retention, might not.
   std::optional<std::int64_t> keep_from_ms;
   /// It is on a branch with an age of its own, which overrides any that a statement can give.
@@ -51,12 +57,7 @@ struct ExpiryAssumptions {
   bool only_main = false;
 };
 
-/// The spec's retention rules, which need no census: only what is retained, and the refs removed.
 /// `retention.forbidden` is for the caller to honour.
-Expiry apply_retention(const TableMetadata& metadata, const Retention& retention, std::int64_t now_ms,
-                       bool keeps_flink_checkpoints, const ExpiryAssumptions& assumed = {});
-
-/// The same, with all that follows from them.
 Expiry plan_expiry(const Survey& survey, const Retention& retention, const ExpiryAssumptions& assumed = {});
 
 /// By snapshot: those that one ref keeps under `retention`.

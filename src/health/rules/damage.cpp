@@ -16,11 +16,11 @@ void find_duplicates(const Case& subject, Findings& findings) {
        Severity::high,
        fmt::format("The snapshot lists {} more than once, such as {}.",
                    counted(std::ssize(paths), "data file"), paths.front()),
-       "Queries count those rows twice. A commit was probably retried after it had succeeded. Find the "
-       "commit that "
-       "added the second entry and roll back past it; until then, no rewrite is planned.",
+       "Queries count those rows twice. A commit was probably retried after it had succeeded. `icekeel check "
+       "--repair` keeps one entry of each, and every later commit; until then, no rewrite is planned.",
        {{"files", paths.size()}, {"paths", std::vector(std::from_range, paths | std::views::take(examples))}},
-       inspect_command(subject, "entries")});
+       can_repair(subject.survey) ? table_command(subject, "check", {"--repair"})
+                                  : inspect_command(subject, "entries")});
 }
 
 void find_unreadable_history(const Case& subject, Findings& findings) {
@@ -37,7 +37,7 @@ void find_unreadable_history(const Case& subject, Findings& findings) {
                       "engine's expiry may "
                       "stop at them. Restore the files, or expire those snapshots.",
                       {{"unreadable_files", errors.size()}, {"files", std::move(files)}},
-                      inspect_command(subject, "snapshots")});
+                      table_command(subject, "check", {})});
 }
 
 void find_wrong_totals(const Case& subject, Findings& findings) {

@@ -31,8 +31,8 @@ std::string spark_command(std::string_view sql) {
 /// A table that was named by a metadata file, or by a folder that is some catalog's, takes no commit from us.
 bool can_repair(const Survey& survey) {
   try {
-    check_writable(survey.table);
-    return true;
+    check_committable(survey.table);
+    return !survey.ownership.is_read_only();
   } catch (const Error&) {
     return false;
   }
@@ -48,6 +48,7 @@ Findings apply_rules(const Case& subject) {
         find_metadata_growth, find_stale_writers, find_managed_upkeep}) {
     rule(subject, findings);
   }
+  find_other_owners(subject, findings);
   for (Finding& finding : findings) {
     if (subject.survey.is_current()) break;
     finding.advice +=
@@ -56,6 +57,10 @@ Findings apply_rules(const Case& subject) {
   }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
   return findings;
+}
+
+std::string table_command(const Case& subject, std::string_view command, std::vector<std::string> arguments) {
+  return command_line(subject, command, std::move(arguments));
 }
 
 Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high) {

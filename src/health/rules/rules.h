@@ -36,10 +36,14 @@ void find_missing_statistics(const Case& subject, Findings& findings);
 void find_metadata_growth(const Case& subject, Findings& findings);
 void find_held_storage(const Case& subject, Findings& findings);
 void find_stale_writers(const Case& subject, Findings& findings);
+/// It runs last, since it withdraws the commands of the others from a table that is read-only.
+void find_other_owners(const Case& subject, Findings& findings);
 
 /// `low`, unless `amount` reaches `medium` or `high`.
 Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high);
 
+/// `icekeel COMMAND TABLE ARGUMENTS...`, with what it takes to reach the table.
+std::string table_command(const Case& subject, std::string_view command, std::vector<std::string> arguments);
 /// The command that carries out these actions, such as "compact,expire"; or, for a table that is read-only as
 /// it was named, prints their statements.
 std::string plan_command(const Case& subject, std::string_view actions);

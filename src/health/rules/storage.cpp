@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "health/planners/expiry_notes.h"
 #include "health/rules/rules.h"
 #include "health/sql/dialect.h"
 
@@ -49,8 +50,58 @@ void find_pinned_storage(const Case& subject, Findings& findings) {
         {"ref", largest.name},
         {"type", largest.type},
         {"held_bytes", or_null(largest.held_bytes)}},
-       alter_command(subject, {fmt::format("DROP {} {}", uppercase(largest.type),
-                                           sql_name(Dialect::spark, largest.name))})});
+       can_repair(subject.survey)
+           ? table_command(subject, "ref drop", {largest.name})
+           : alter_command(subject, {fmt::format("DROP {} {}", uppercase(largest.type),
+                                                 sql_name(Dialect::spark, largest.name))})});
+}
+
+std::string release_command(const Case& subject, const std::string& ids) {
+  if (!can_repair(subject.survey)) return inspect_command(subject, "snapshots");
+  std::vector<std::string> arguments = {"--release", ids};
+  arguments.append_range(subject.invocation.thresholds);
+  return table_command(subject, "expire", std::move(arguments));
+}
+
+void find_holding_writers(const Case& subject, const Expiry& expiry, Findings& findings) {
+  if (expiry.holding.empty()) return;
+  Json writers = Json::array();
+  for (const auto& [mark, branch] : expiry.holding) {
+    writers.push_back({{"writer", describe(mark)},
+                       {"branch", branch},
+                       {"snapshot_id", std::to_string(mark.snapshot_id)},
+                       {"committed_at", instant_json(mark.committed_ms)}});
+  }
+  const auto& [oldest, branch] = expiry.holding.back();
+  findings.push_back(
+      {"held-by-writer",
+       Severity::medium,
+       fmt::format("History past the retention is kept for {}, such as {}, idle on {} for {}.",
+                   counted(std::ssize(expiry.holding), "streaming writer"), describe(oldest), branch,
+                   format_duration(subject.survey.now_ms - oldest.committed_ms)),
+       fmt::format(
+           "A writer that restarts and cannot find its last commit makes it again. Expiry carries such marks "
+           "forward only on main, for {} writers, and while nothing waits to be published. Release those "
+           "that "
+           "will never restart, or set the property icekeel.forget-writers-after to an age.",
+           most_carried_marks),
+       {{"writers", std::move(writers)}},
+       release_command(subject, release_ids(expiry.holding))});
+}
+
+void find_staged_writes(const Case& subject, const Expiry& expiry, Findings& findings) {
+  if (expiry.staged.empty()) return;
+  const std::string ids = release_ids(expiry.staged);
+  findings.push_back({"staged-writes",
+                      Severity::low,
+                      fmt::format("The table keeps {} past its retention, unpublished.",
+                                  counted(std::ssize(expiry.staged), "staged write")),
+                      fmt::format("Their rows are nowhere else, so no expiry takes them. Publish each with "
+                                  "`icekeel ref cherry-pick`, "
+                                  "or give it up with: {}",
+                                  release_command(subject, ids)),
+                      {{"snapshot_ids", split(ids, ',')}},
+                      inspect_command(subject, "snapshots")});
 }
 
 }  // namespace
@@ -59,6 +110,8 @@ void find_held_storage(const Case& subject, Findings& findings) {
   if (const std::optional<Expiry>& expiry = subject.diagnosis.storage.expiry) {
     find_old_snapshots(subject, *expiry, findings);
     find_pinned_storage(subject, findings);
+    find_holding_writers(subject, *expiry, findings);
+    find_staged_writes(subject, *expiry, findings);
   }
 }
 

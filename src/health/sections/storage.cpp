@@ -56,7 +56,8 @@ StorageSection examine_storage(const Survey& survey) {
       .current_content = history.current_content,
       .current_metadata = history.current_metadata,
       .old = freed_without(survey.census, std::vector<bool>(survey.metadata().snapshots.size())),
-      .retention = survey.retention};
+      .retention = survey.retention,
+      .quarantine = survey.quarantine};
   Expiry expiry = plan_expiry(survey, survey.retention);
   const Expiry unpinned = plan_expiry(survey, survey.retention, {.only_main = true});
   storage.pins = find_pins(survey, storage, expiry, unpinned);

@@ -24,6 +24,12 @@ void vacuum(const Step& step, const SqlTarget& target, const std::string& table,
                     table, seconds, retention.min_snapshots));
   }
   sql.statements.push_back("VACUUM " + table);
+  // Left as it is, the longer age would become the table's retention, and grow with each such script.
+  if (expiry.keep_from_ms && age_ms > retention.max_age_ms) {
+    sql.statements.push_back(
+        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('vacuum_max_snapshot_age_seconds' = '{}')", table,
+                    divide_up(std::max(retention.max_age_ms, orphan_age_ms), second_ms)));
+  }
   sql.caveats.emplace_back(
       "VACUUM also deletes orphan files. Run it again if it reports ICEBERG_VACUUM_MORE_RUNS_NEEDED.");
 }

@@ -51,6 +51,13 @@ std::string_view refusal(const Step& step, Dialect dialect) {
 StepSql translate(const Step& step, const SqlTarget& target, bool after_vacuum) {
   if (const std::string_view reason = refusal(step, target.dialect); !reason.empty())
     return {.caveats = {std::string(reason)}};
+  // Athena's VACUUM always removes orphans. Spark's statement only lists them.
+  const bool takes_orphans = target.dialect == Dialect::athena
+                                 ? step.action == Action::expire
+                                 : target.dialect == Dialect::trino && step.action == Action::orphans;
+  if (takes_orphans && !step.at_risk_from_engines.empty())
+    return {.caveats = {
+                fmt::format("No statement: this engine would also delete {}.", step.at_risk_from_engines)}};
   if (target.dialect == Dialect::athena) return athena_sql(step, target, after_vacuum);
   return target.dialect == Dialect::spark ? spark_sql(step, target) : trino_sql(step, target);
 }
@@ -65,6 +72,13 @@ std::vector<StepSql> to_sql(const Plan& plan, const SqlTarget& target) {
     StepSql sql =
         translate(step, target,
                   same_table && previous->action == Action::expire && !translated.back().statements.empty());
+    if (step.expiry && !step.expiry->expiry.carried.empty() && !sql.statements.empty())
+      sql.caveats.emplace_back(
+          "The engine cannot carry a mark forward, so this keeps the history that leads to it.");
+    if (step.action == Action::orphans && !step.at_risk_from_engines.empty() && !sql.statements.empty())
+      sql.caveats.push_back(
+          fmt::format("Without dry_run it would also delete {}: use `icekeel orphans` instead.",
+                      step.at_risk_from_engines));
     if ((!step.table.catalog || !step.table.catalog_argument.empty()) && !same_table) {
       sql.caveats.insert(sql.caveats.begin(), fmt::format("The name {} is a guess from the table's folders.",
                                                           to_string(step.table.id)));

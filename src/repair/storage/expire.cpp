@@ -9,8 +9,12 @@
 #include "io/location.h"
 #include "repair/storage/metadata_files.h"
 #include "repair/storage/missing_files.h"
+#include "repair/storage/own_folders.h"
+#include "repair/storage/refusal.h"
 #include "repair/storage/removal.h"
 #include "repair/storage/requests.h"
+#include "table/history/carry_marks.h"
+#include "table/replica_mark.h"
 
 namespace icekeel {
 namespace {
@@ -34,40 +38,42 @@ Retention retention_now(Retention planned, const TableMetadata& table) {
 struct Verdict {
   std::set<std::int64_t> snapshots;
   std::vector<std::string> refs;
+  /// Those that must be carried forward before all of `snapshots` may go.
+  std::vector<WriterMark> marks;
+  /// Of the snapshots that stay.
+  Unreferenced unreferenced;
 };
 
 /// What both the plan and the rules, on the table as it now is, let go.
-Verdict judge(const Step& step, TableMetadata table, std::int64_t now_ms) {
+Verdict judge(const Step& step, const Table& current, std::int64_t now_ms, bool carries_marks,
+              Workers& workers) {
   const Expiry& planned = step.expiry->expiry;
   const auto may_remove = [&](const std::string& ref) {
     return std::ranges::contains(planned.refs_removed, ref);
   };
+  TableMetadata table = current.metadata;
   for (auto& [name, ref] : table.refs) {
     if (!may_remove(name)) ref.max_ref_age_ms = limits::magnitude;
   }
-  const Expiry allowed = apply_retention(table, retention_now(step.expiry->retention, table), now_ms,
-                                         step.thresholds.keep_flink_checkpoint != 0);
-  Verdict verdict{.refs = {std::from_range, allowed.refs_removed | std::views::filter(may_remove)}};
+  const Retention retention = retention_now(step.expiry->retention, table);
+  const SnapshotAges ages =
+      snapshot_ages(table, read_ref_history(current, now_ms - retention.max_age_ms, workers), now_ms);
+  const Retained kept = find_retained({.table = table,
+                                       .ages = ages,
+                                       .retention = retention,
+                                       .thresholds = step.thresholds,
+                                       .now_ms = now_ms,
+                                       .carries_marks = carries_marks});
+  Verdict verdict{.refs = {std::from_range, kept.refs_removed | std::views::filter(may_remove)},
+                  .marks = kept.carried,
+                  .unreferenced = ages.unreferenced};
   for (const std::int64_t id : planned.removed_ids) {
     const Snapshot* snapshot = table.find_snapshot(id);
-    if (snapshot != nullptr && !allowed.retained[table.position_of(*snapshot)]) verdict.snapshots.insert(id);
+    if (snapshot != nullptr && !kept.snapshots[table.position_of(*snapshot)]) verdict.snapshots.insert(id);
   }
+  std::erase_if(verdict.unreferenced,
+                [&](const auto& noted) { return verdict.snapshots.contains(noted.first); });
   return verdict;
-}
-
-/// Another name in the catalog for the same files, as registering a table twice makes.
-std::optional<std::string> find_twin(const Table& table) {
-  const auto* catalog = dynamic_cast<const Catalog*>(table.keeper.get());
-  if (catalog == nullptr) return std::nullopt;
-  for (const TableId& id : catalog->list_tables()) {
-    if (id == table.name.id) continue;
-    const std::string location = catalog->metadata_location(id);
-    const Owner owner = owner_of_metadata(table, location);
-    if (owner == Owner::this_table ||
-        (owner != Owner::another_table && strip_folder(location, table.metadata.location)))
-      return to_string(id);
-  }
-  return std::nullopt;
 }
 
 [[noreturn]] void refuse_for_missing(const std::string& location) {
@@ -88,6 +94,7 @@ class Expiration {
         record_(new_record(table, Action::expire, context.quarantine, context.commit.clock())) {}
 
   StepResult run() && {
+    if (!carry_needed_marks()) return std::move(result_);
     const CommitResult commit = commit_or_clean_up();
     const bool has_expired = record_commit(commit, result_) && commit.attempts > 0;
     if (commit.outcome == CommitOutcome::unknown) {
@@ -106,12 +113,26 @@ class Expiration {
       remove_unused(commit.table, record_, *reach_, context_, removal);
       describe_record(table_, record_, removal.quarantined, result_);
       add_removal(removal, result_);
+      if (record_.snapshots.empty() && record_.files.empty()) abandon_record();
     }
     if (!result_.failure) add_removal(tend_quarantine(commit.table, context_), result_);
     return std::move(result_);
   }
 
  private:
+  /// False if a commit did not end well.
+  bool carry_needed_marks() {
+    const Table current = reload_same(table_);
+    const Verdict verdict = judge(step_, current, commit_time(current.metadata, context_.commit.clock()),
+                                  /*carries_marks=*/true, context_.resources.workers);
+    if (verdict.snapshots.empty()) return true;
+    for (const CommitResult& commit : carry_marks(current, verdict.marks, context_.commit)) {
+      if (!record_commit(commit, result_)) return false;
+      result_.actual.snapshots = Change{std::ssize(current.metadata.snapshots), 0, ++marks_carried_};
+    }
+    return true;
+  }
+
   CommitResult commit_or_clean_up() {
     try {
       return commit_updates(table_, std::bind_front(&Expiration::propose, this), context_.commit);
@@ -130,11 +151,12 @@ class Expiration {
   }
 
   Proposal propose(const Table& current, std::int64_t now_ms) {
-    if (std::string refusal = removal_refusal(current.metadata); !refusal.empty())
+    if (std::string refusal = forbidden_by_properties(current.metadata); !refusal.empty())
       return {.conflict = std::move(refusal)};
-    Verdict verdict = judge(step_, current.metadata, now_ms);
+    Verdict verdict = judge(step_, current, now_ms, /*carries_marks=*/false, context_.resources.workers);
     if (verdict.snapshots.empty() && verdict.refs.empty()) return {};
-    const bool is_recorded = reach_ && verdict.snapshots == verdict_.snapshots;
+    const bool is_recorded =
+        reach_ && verdict.snapshots == verdict_.snapshots && verdict.refs == verdict_.refs;
     verdict_ = std::move(verdict);
     if (!is_recorded) {
       write_down(current);
@@ -144,7 +166,13 @@ class Expiration {
 
     Proposal proposal;
     for (const std::string& name : verdict_.refs) proposal.updates.emplace_back(RemoveSnapshotRef{name});
-    proposal.updates.emplace_back(RemoveSnapshots{{std::from_range, verdict_.snapshots}});
+    if (!verdict_.snapshots.empty())
+      proposal.updates.emplace_back(RemoveSnapshots{{std::from_range, verdict_.snapshots}});
+    // A change of its properties would end a replica's replication.
+    if (auto update = record_unreferenced(current.metadata, verdict_.unreferenced);
+        update && !is_replica(current.metadata))
+      proposal.updates.push_back(*std::move(update));
+    context_.lease->check_time();
     return proposal;
   }
 
@@ -159,6 +187,7 @@ class Expiration {
       leaving.push_back(&snapshot);
       record_.snapshots.push_back(snapshot);
     }
+    record_.refs_removed = verdict_.refs;
     record_.files.clear();
     frees_rows_ = false;
     outside_.clear();
@@ -183,6 +212,17 @@ class Expiration {
                    record_.files.push_back({freed[i].location, object->size_bytes});
                  });
     open_record(current, record_);
+    drop_superseded_records(current);
+  }
+
+  /// A run that was killed before its commit has left a record of the same snapshots.
+  void drop_superseded_records(const Table& current) const {
+    const auto expires = [&](const Snapshot& snapshot) { return verdict_.snapshots.contains(snapshot.id); };
+    for (const QuarantineRecord& other : read_records(current).records) {
+      if (other.id != record_.id && other.is_pending() && other.disposal == Disposal::wait &&
+          std::ranges::all_of(other.snapshots, expires))
+        drop_record(current, other);
+    }
   }
 
   /// If a compaction's output is lost, the files that it replaced hold the only copy of its rows.
@@ -244,7 +284,8 @@ class Expiration {
 
   void report_commit(const TableMetadata& table) {
     const std::int64_t removed = std::ssize(verdict_.snapshots);
-    result_.actual.snapshots = Change{std::ssize(table.snapshots) + removed, removed};
+    result_.actual.snapshots =
+        Change{std::ssize(table.snapshots) + removed - marks_carried_, removed, marks_carried_};
     result_.details["refs_removed"] = verdict_.refs;
     const auto& planned = step_.expiry->expiry.removed_ids;
     const auto is_kept = [&](std::int64_t id) { return table.find_snapshot(id) != nullptr; };
@@ -277,6 +318,7 @@ class Expiration {
   const RepairContext& context_;
   QuarantineRecord record_;
   StepResult result_;
+  std::int64_t marks_carried_ = 0;
 
   // Of the last attempt.
   Verdict verdict_;
@@ -292,10 +334,6 @@ class Expiration {
 
 StepResult run_expire(const Step& step, const Table& table, const RepairContext& context) {
   if (!step.expiry) fail_invalid("the step does not say what to expire");
-  std::string refusal = removal_refusal(table.metadata);
-  if (const auto twin = step.shares_folder ? find_twin(table) : std::nullopt)
-    refusal = fmt::format("{} names the same files, and may still need them", *twin);
-  if (!refusal.empty()) return {.status = StepStatus::skipped, .reason = std::move(refusal)};
   return Expiration(step, table, context).run();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "base/interrupt.h"
 #include "base/text.h"
@@ -10,6 +11,7 @@
 #include "format/metadata_writer.h"
 #include "io/location.h"
 #include "repair/storage/requests.h"
+#include "table/quarantine/records.h"
 
 namespace icekeel {
 namespace {
@@ -41,11 +43,6 @@ Owner owner_of_metadata(const Table& table, const std::string& location) {
   }
 }
 
-std::string metadata_folder(const TableMetadata& table) {
-  const auto named = find_property(table.properties, "write.metadata.path");
-  return named && !named->empty() ? std::string(*named) : child_of(table.location, "metadata");
-}
-
 std::vector<SizedFile> outdated_metadata_files(const Table& table) {
   const auto& log = table.metadata.metadata_log;
   const auto still_logged = static_cast<std::size_t>(most_logged_versions(table.metadata.properties) - 1);
@@ -60,6 +57,15 @@ std::vector<SizedFile> outdated_metadata_files(const Table& table) {
   std::erase_if(old, [&](const ObjectInfo& file) {
     return file.is_folder || any_version(file.name).value_or(*oldest) >= *oldest;
   });
+  if (old.empty()) return {};
+  std::set<std::string> waiting;
+  for (const QuarantineRecord& record : read_records(table).records) {
+    if (record.disposal != Disposal::wait || record.is_pending()) continue;
+    for (const RecordedFile& file : record.files) {
+      if (is_metadata_name(base_name(file.location))) waiting.emplace(base_name(file.location));
+    }
+  }
+  std::erase_if(old, [&](const ObjectInfo& file) { return waiting.contains(file.name); });
   std::ranges::stable_sort(old, {}, [](const ObjectInfo& file) { return any_version(file.name); });
   std::vector<SizedFile> outdated;
   map_requests(

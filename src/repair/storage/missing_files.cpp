@@ -2,8 +2,8 @@
 
 #include <map>
 #include <ranges>
-#include <set>
 
+#include "base/interrupt.h"
 #include "io/location.h"
 #include "repair/storage/requests.h"
 
@@ -13,44 +13,61 @@ namespace {
 /// A listing costs as much as a dozen HEADs.
 constexpr std::size_t fewest_files_to_list = 12;
 
-using Folder = std::pair<std::string, std::vector<std::string>>;
-
-std::vector<std::string> unlisted(const Store& store, Folder folder) {
-  auto& [name, locations] = folder;
-  if (locations.size() < fewest_files_to_list) return std::move(locations);
-  std::set<std::string, std::less<>> listed;
+std::map<std::string, ObjectInfo, std::less<>> list_by_name(const Store& store, std::string_view folder) {
+  std::map<std::string, ObjectInfo, std::less<>> listed;
   try {
-    for (ObjectInfo& object : in_file("folder", name, [&] { return store.list(name); }))
-      listed.insert(std::move(object.name));
+    for (const ObjectInfo& object : in_file("folder", folder, [&] { return store.list(folder); }))
+      listed.emplace(object.name, object);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::denied) throw;
   }
-  std::erase_if(locations, [&](const std::string& location) { return listed.contains(base_name(location)); });
-  return std::move(locations);
+  return listed;
 }
 
 }  // namespace
 
-std::vector<std::string> missing_objects(const Table& table, std::span<const SizedFile> files) {
+std::vector<std::optional<ObjectInfo>> look_up(const Table& table, std::span<const std::string> locations) {
   const Store& store = *table.store;
-  std::map<std::string, std::vector<std::string>> by_folder;
-  for (const SizedFile& file : files) {
-    if (store.is_remote(file.location))
-      by_folder[std::string(parent_of(file.location))].push_back(file.location);
-  }
-  std::vector<Folder> folders(std::from_range, by_folder | std::views::as_rvalue);
-  std::vector<std::string> doubtful;
+  std::map<std::string_view, std::vector<std::size_t>> by_folder;
+  for (std::size_t i = 0; i < locations.size(); ++i) by_folder[parent_of(locations[i])].push_back(i);
+  std::erase_if(by_folder, [&](const auto& folder) {
+    return folder.second.size() < fewest_files_to_list || !store.is_remote(folder.first);
+  });
+  const std::vector<std::string_view> folders(std::from_range, std::views::keys(by_folder));
+  std::vector<std::optional<ObjectInfo>> objects(locations.size());
   map_requests(
       store, table.metadata.location, folders.size(),
-      [&](std::size_t i) { return unlisted(store, std::move(folders[i])); },
-      [&](std::size_t, const std::vector<std::string>& some) { doubtful.append_range(some); });
-  std::vector<std::string> missing;
-  map_requests(
-      store, table.metadata.location, doubtful.size(),
-      [&](std::size_t i) { return in_file("file", doubtful[i], [&] { return store.stat(doubtful[i]); }); },
-      [&](std::size_t i, const std::optional<ObjectInfo>& object) {
-        if (!object) missing.push_back(doubtful[i]);
+      [&](std::size_t i) { return list_by_name(store, folders[i]); },
+      [&](std::size_t i, const auto& listed) {
+        for (const std::size_t place : by_folder.at(folders[i])) {
+          if (const auto found = listed.find(base_name(locations[place])); found != listed.end())
+            objects[place] = found->second;
+        }
       });
+  std::vector<std::size_t> unlisted;
+  for (std::size_t i = 0; i < objects.size(); ++i) {
+    if (!objects[i]) unlisted.push_back(i);
+  }
+  map_requests(
+      store, table.metadata.location, unlisted.size(),
+      [&](std::size_t i) {
+        check_interrupt();
+        return in_file("file", locations[unlisted[i]], [&] { return store.stat(locations[unlisted[i]]); });
+      },
+      [&](std::size_t i, std::optional<ObjectInfo> object) { objects[unlisted[i]] = std::move(object); });
+  return objects;
+}
+
+std::vector<std::string> missing_objects(const Table& table, std::span<const SizedFile> files) {
+  std::vector<std::string> locations;
+  for (const SizedFile& file : files) {
+    if (table.store->is_remote(file.location)) locations.push_back(file.location);
+  }
+  std::vector<std::string> missing;
+  for (std::size_t i = 0; const auto& object : look_up(table, locations)) {
+    if (!object) missing.push_back(locations[i]);
+    ++i;
+  }
   return missing;
 }
 

@@ -8,8 +8,11 @@
 
 namespace icekeel {
 
+/// Each of `locations` as it is stored now, or nothing if it is not there. On an object store it costs a
+/// listing for each folder, or a HEAD for each file where a folder holds few of them.
+std::vector<std::optional<ObjectInfo>> look_up(const Table& table, std::span<const std::string> locations);
+
 /// Those of `files` that belong in an object store and are not there. `Reach::lost` looks only on local disk.
-/// It costs a listing for each folder, or a HEAD for each file where a folder holds few of them.
 std::vector<std::string> missing_objects(const Table& table, std::span<const SizedFile> files);
 
 }  // namespace icekeel

@@ -3,69 +3,21 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/interrupt.h"
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
-#include "io/temporary_name.h"
+#include "repair/storage/listing.h"
 #include "repair/storage/metadata_files.h"
+#include "repair/storage/pending_files.h"
+#include "repair/storage/refusal.h"
 #include "repair/storage/removal.h"
 #include "repair/storage/requests.h"
 
 namespace icekeel {
 namespace {
 
-/// Each file's location, with its size and its time of modification.
-using Listing = Spool;
-/// In place of the size, where both are looked up only if the file turns out to be unused.
-constexpr std::int64_t not_looked_at = -1;
-
-std::vector<ObjectInfo> list_quickly(const Store& store, const std::string& folder) {
-  auto objects = store.list_names(folder);
-  if (!objects) return store.list_deep(folder);
-  for (ObjectInfo& object : *objects) object.size_bytes = not_looked_at;
-  return *std::move(objects);
-}
-
-/// Whether cleaners pass over it, or over a folder on the way to it.
-bool is_hidden(const TableMetadata& table, const ObjectInfo& object) {
-  if (!object.name.empty() && !is_hidden_name(object.name) && !object.name.contains('/')) return false;
-  const std::vector<std::string> parts = split(object.name, '/');
-  return std::ranges::any_of(parts, [&](const std::string& part) {
-    const auto names_it = [&](const PartitionField& field) { return part.starts_with(field.name + "="); };
-    const auto has_field = [&](const PartitionSpec& spec) {
-      return std::ranges::any_of(spec.fields, names_it);
-    };
-    const bool is_folder = object.is_folder || &part != &parts.back();
-    // Nothing else would ever remove what a killed run was writing.
-    if (!is_folder && is_temporary_name(part)) return false;
-    return part.empty() ||
-           (is_hidden_name(part) && !(is_folder && std::ranges::any_of(table.specs, has_field)));
-  });
-}
-
-/// Links are neither followed nor listed: what they lead to may be anyone's.
-void list_files(const Table& table, Workers& workers, Listing& files) {
-  for (std::vector<std::string> folders = {table.metadata.location}; !folders.empty();) {
-    std::vector<std::string> below;
-    request_workers(table, workers)
-        .map_in_order(
-            folders.size(),
-            [&](std::size_t i) {
-              check_interrupt();
-              return in_file("folder", folders[i], [&] { return list_quickly(*table.store, folders[i]); });
-            },
-            [&](std::size_t i, const std::vector<ObjectInfo>& objects) {
-              for (const ObjectInfo& object : objects) {
-                if (is_hidden(table.metadata, object) || object.is_link) continue;
-                std::string location = child_of(folders[i], object.name);
-                object.is_folder ? below.push_back(std::move(location))
-                                 : files.add({location, object.size_bytes, object.modified_ms});
-              }
-            });
-    folders = std::move(below);
-  }
-}
+/// A result names no more of them.
+constexpr std::size_t most_foreign_names = 1000;
 
 [[noreturn]] void refuse(const std::string& cause, std::string next_step) {
   throw Error(ErrorKind::unsupported, "orphans cannot be told from live files: " + cause,
@@ -87,7 +39,7 @@ void include_later_version(const Table& table, const std::string& location, Reac
 }
 
 /// Every metadata file under the location, however recent, must be this table's and in one of its folders.
-void examine_metadata(const Table& table, const Listing& files, Reach& reach) {
+void examine_metadata(const Table& table, const Spool& files, Reach& reach) {
   RealNames names(table.store);
   const auto folder_of = [&](std::string_view location) {
     return std::string(parent_of(names.of(location)));
@@ -151,19 +103,12 @@ void check_none_is_outside(const Table& table, const NameSet& unused, const Reac
   });
 }
 
-Orphans search(const Step& step, const Table& table, const RepairContext& context, Reach& reach) {
-  // The clock is read before the listing, and the table after it, so that what a writer adds meanwhile is
-  // either recent or known.
-  const std::int64_t cutoff_ms = context.commit.clock() - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
-  Listing files;
-  list_files(table, context.resources.workers, files);
-  const Table current = reload_same(table);
-  reach.follow(current);
-  examine_metadata(current, files, reach);
-
-  Orphans orphans;
-  NameSet unused(context.resources.memory_bytes / 16);
-  files.for_each([&](const Spool::Record& file) {
+/// The listed files that the table does not use, each with its size and its time of modification.
+Spool unused_in(const TableListing& listing, const Table& table, Reach& reach,
+                const RowResources& resources) {
+  Spool unused;
+  NameSet paths(resources.memory_bytes / 16);
+  listing.files().for_each([&](const Spool::Record& file) {
     auto [location, size_bytes, modified_ms] = file;
     if (reach.uses(location)) return;
     if (size_bytes == not_looked_at) {
@@ -172,9 +117,51 @@ Orphans search(const Step& step, const Table& table, const RepairContext& contex
       std::tie(size_bytes, modified_ms) = std::pair(object->size_bytes, object->modified_ms);
     }
     check_is_not_lost(location, reach);
-    unused.insert(*strip_folder(location, current.metadata.location));
-    if (modified_ms > cutoff_ms) {
+    paths.insert(*strip_folder(location, table.metadata.location));
+    unused.add({location, size_bytes, modified_ms});
+  });
+  check_none_is_outside(table, paths, reach);
+  return unused;
+}
+
+/// Writers of path-based tables rely on old versions going oldest first.
+void put_in_order(std::vector<RecordedFile>& files) {
+  std::ranges::sort(files, {}, &RecordedFile::location);
+  const auto others = std::ranges::stable_partition(
+      files, [](const RecordedFile& file) { return is_metadata_name(base_name(file.location)); });
+  std::ranges::stable_sort(files.begin(), others.begin(), {},
+                           [](const RecordedFile& file) { return any_version(base_name(file.location)); });
+}
+
+Orphans search(const Step& step, const Table& table, const RepairContext& context, Reach& reach) {
+  // The clock is read before the listing, and the table after it, so that what a writer adds meanwhile is
+  // either recent or known.
+  const std::int64_t now_ms = context.commit.clock();
+  const std::int64_t cutoff_ms = now_ms - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
+  const TableListing listing(table, context.resources.workers);
+  const Table current = reload_same(table);
+  reach.follow(current);
+  examine_metadata(current, listing.files(), reach);
+  const Spool unused = unused_in(listing, current, reach, context.resources);
+  PendingFiles pending(current, step.thresholds, now_ms);
+  unused.for_each([&](const Spool::Record& file) { pending.take_in(file.bytes); });
+  const NameSet waiting =
+      waiting_names(current, read_records(current).records, context.resources.memory_bytes / 16);
+  RealNames names(current.store);
+
+  Orphans orphans;
+  unused.for_each([&](const Spool::Record& file) {
+    const auto [location, size_bytes, modified_ms] = file;
+    if (waiting.contains(names.of(location))) return;
+    if (listing.is_in_other_format(location) ||
+        (!context.takes_foreign_files && !listing.is_icebergs(location))) {
+      orphans.foreign += {1, size_bytes};
+      if (orphans.foreign_files.size() < most_foreign_names)
+        orphans.foreign_files.push_back({std::string(location), size_bytes});
+    } else if (modified_ms > cutoff_ms) {
       orphans.recent += {1, size_bytes};
+    } else if (pending.has(location, modified_ms)) {
+      orphans.pending += {1, size_bytes};
     } else if (orphans.files.size() < most_recorded_files(context.resources) ||
                is_metadata_name(base_name(location))) {
       orphans.files.push_back({std::string(location), size_bytes});
@@ -182,20 +169,12 @@ Orphans search(const Step& step, const Table& table, const RepairContext& contex
       ++orphans.left_for_later;
     }
   });
-  check_none_is_outside(current, unused, reach);
-  std::ranges::sort(orphans.files, {}, &RecordedFile::location);
-  // Writers of path-based tables rely on old versions going oldest first.
-  const auto others = std::ranges::stable_partition(
-      orphans.files, [](const RecordedFile& file) { return is_metadata_name(base_name(file.location)); });
-  std::ranges::stable_sort(orphans.files.begin(), others.begin(), {},
-                           [](const RecordedFile& file) { return any_version(base_name(file.location)); });
+  put_in_order(orphans.files);
+  put_in_order(orphans.foreign_files);
   return orphans;
 }
 
-std::string find_refusal(const Step& step, const Table& table) {
-  return step.shares_folder ? "another table keeps its files in the same folder"
-                            : removal_refusal(table.metadata);
-}
+constexpr std::string_view folder_is_shared = "another table keeps its files in the same folder";
 
 }  // namespace
 
@@ -204,16 +183,49 @@ std::int64_t Orphans::bytes() const {
                                 std::plus());
 }
 
+Json files_json(const std::vector<RecordedFile>& files) {
+  Json json = Json::array();
+  for (const RecordedFile& file : files)
+    json.push_back({{"location", file.location}, {"size_bytes", file.size_bytes}});
+  return json;
+}
+
+Json spared_json(const Orphans& orphans) {
+  return {{"recent_files_spared", orphans.recent.files},
+          {"pending_files_spared", orphans.pending.files},
+          {"foreign_files_spared", orphans.foreign.files},
+          {"foreign_files", files_json(orphans.foreign_files)}};
+}
+
+std::vector<std::string> spared_notes(const Orphans& orphans) {
+  std::vector<std::string> notes;
+  if (orphans.pending.files > 0) {
+    notes.push_back(fmt::format(
+        "Spared {} that a stopped Flink job or Kafka connector would commit when it restarts. If it never "
+        "will, pass --threshold forget-writers-after=AGE.",
+        counted(orphans.pending.files, "file")));
+  }
+  if (orphans.foreign.files > 0) {
+    notes.push_back(fmt::format(
+        "Left {} ({}) that no Iceberg writer would have made, such as {}. --json lists them, and `icekeel "
+        "orphans --include-foreign` takes them.",
+        counted(orphans.foreign.files, "foreign file"), format_bytes(orphans.foreign.bytes),
+        orphans.foreign_files.front().location));
+  }
+  return notes;
+}
+
 Orphans find_orphans(const Step& step, const Table& table, const RepairContext& context) {
-  if (const std::string refusal = find_refusal(step, table); !refusal.empty())
-    throw Error(ErrorKind::unsupported, "orphans are not looked for: " + refusal);
+  const auto refusal = step.shares_folder ? RemovalRefusal{std::string(folder_is_shared)}
+                                          : find_removal_refusal(table, /*has_neighbour=*/false);
+  if (refusal)
+    throw Error(ErrorKind::unsupported, "orphans are not looked for: " + refusal->reason, refusal->next_step);
   Reach reach(table, context.resources);
   return search(step, table, context, reach);
 }
 
 StepResult run_orphans(const Step& step, const Table& table, const RepairContext& context) {
-  if (std::string refusal = find_refusal(step, table); !refusal.empty())
-    return {.status = StepStatus::skipped, .reason = std::move(refusal)};
+  if (step.shares_folder) return {.status = StepStatus::skipped, .reason = std::string(folder_is_shared)};
   QuarantineRecord record = new_record(table, Action::orphans, context.quarantine, context.commit.clock());
   StepResult result;
   // First, so that the files of an interrupted expiry stay with the record of their snapshots.
@@ -224,7 +236,8 @@ StepResult run_orphans(const Step& step, const Table& table, const RepairContext
   try {
     Reach reach(table, context.resources);
     Orphans orphans = search(step, table, context, reach);
-    result.details["recent_files_spared"] = orphans.recent.files;
+    result.details.update(spared_json(orphans));
+    result.notes.append_range(spared_notes(orphans));
     if (orphans.recent.files > 0) {
       result.notes.push_back(fmt::format("Spared {} newer than {}, which a writer may be about to commit.",
                                          counted(orphans.recent.files, "unused file"),

@@ -8,17 +8,13 @@
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "format/limits.h"
+#include "io/local_permissions.h"
 #include "io/location.h"
 #include "repair/storage/requests.h"
+#include "table/folders.h"
 
 namespace icekeel {
 namespace {
-
-constexpr std::string_view record_ending = ".json";
-
-std::string record_location(const TableMetadata& table, const QuarantineRecord& record) {
-  return child_of(records_folder(table), record.id + std::string(record_ending));
-}
 
 /// Tells whoever finds a folder in a named place what it is.
 std::string label_location(const TableMetadata& table, const QuarantineRecord& record) {
@@ -73,45 +69,20 @@ void sync_all(const Store& store, const std::set<std::string>& folders) {
 
 }  // namespace
 
-std::string records_folder(const TableMetadata& table) {
-  return child_of(table.location, "_quarantine");
-}
-
-std::string files_folder(const TableMetadata& table, const QuarantineRecord& record) {
-  return child_of(record.place.empty() ? records_folder(table) : record.place, record.id);
-}
-
-Records read_records(const Table& table) {
-  const std::string folder = records_folder(table.metadata);
-  Records found;
-  for (const ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
-    if (object.is_folder || is_hidden_name(object.name) || !object.name.ends_with(record_ending)) continue;
-    const std::string location = child_of(folder, object.name);
-    try {
-      in_file("quarantine record", location, [&] {
-        QuarantineRecord record = parse_record(table.store->read(location, limits::file_bytes));
-        if (record_location(table.metadata, record) != location) fail_invalid("its name is not its id");
-        if (!record.table_uuid || record.table_uuid == table.metadata.uuid)
-          found.records.push_back(std::move(record));
-      });
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::not_found) found.unreadable.push_back(error);
-    }
-  }
-  std::ranges::stable_sort(found.records, {}, &QuarantineRecord::created_ms);
-  return found;
-}
-
 QuarantineRecord new_record(const Table& table, Action action, const QuarantineOptions& options,
                             std::int64_t now_ms) {
   std::string place = options.is_enabled ? options.location : "";
   if (const auto path = local_path(place); !place.empty() && path && !path->starts_with('/'))
     place = table.store->resolve(place);
   if (!place.empty()) check_place(table, place);
+  // An orphan moves, so that a misjudged one is missed while it can still be restored.
+  const bool waits = action == Action::expire && place.empty();
   return {.id = new_record_id(now_ms),
           .table_uuid = table.metadata.uuid,
           .action = std::string(to_string(action)),
-          .keeps_files = options.is_enabled,
+          .disposal = !options.is_enabled ? Disposal::remove
+                      : waits             ? Disposal::wait
+                                          : Disposal::move,
           .place = std::move(place),
           .created_ms = now_ms,
           .purge_after_ms = now_ms + std::clamp<std::int64_t>(options.keep_ms, 0, limits::magnitude / 2)};
@@ -143,29 +114,37 @@ void drop_record(const Table& table, const QuarantineRecord& record) {
   });
 }
 
-std::vector<HeldFile> held_files(const Table& table, const QuarantineRecord& record) {
+void make_files_folder(const Table& table, const QuarantineRecord& record) {
   const std::string folder = files_folder(table.metadata, record);
-  std::map<std::size_t, HeldFile> held;
-  for (const ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
-    const auto number = parse_integer(std::string_view(object.name).substr(0, object.name.find('-')));
-    const auto position = static_cast<std::size_t>(number.value_or(-1));
-    if (object.is_folder || position >= record.files.size() || held_name(record, position) != object.name)
-      continue;
-    held[position] = {{record.files[position].location, object.size_bytes}, child_of(folder, object.name)};
-  }
-  return {std::from_range, held | std::views::values | std::views::as_rvalue};
+  if (table.store->is_remote(folder)) return;
+  RealNames names(table.store);
+  std::set<std::string> sources;
+  for (const RecordedFile& file : record.files) sources.emplace(parent_of(names.of(file.location)));
+  in_file("folder", folder, [&] { make_folder_no_more_open(table.store->resolve(folder), sources); });
 }
 
-Tally tally_of(const std::vector<HeldFile>& files) {
-  Tally tally;
-  for (const HeldFile& file : files) tally += {1, file.original.size_bytes};
-  return tally;
+MoveOutcome move_with_checksum(const Store& store, const std::string& from, const std::string& to) {
+  const MoveOutcome outcome = store.move(from, to);
+  if (outcome == MoveOutcome::moved && !store.is_remote(from) && store.stat(checksum_location(from)))
+    store.move(checksum_location(from), checksum_location(to));
+  return outcome;
+}
+
+NameSet waiting_names(const Table& table, std::span<const QuarantineRecord> records,
+                      std::int64_t memory_bytes) {
+  RealNames names(table.store);
+  NameSet waiting(memory_bytes);
+  for (const QuarantineRecord& record : records) {
+    if (record.disposal != Disposal::wait) continue;
+    for (const HeldFile& file : held_files(table, record)) waiting.insert(names.of(file.held_at));
+  }
+  return waiting;
 }
 
 bool put_back(const Store& store, const HeldFile& file) {
   const std::string& location = file.original.location;
   return in_file("file", location, [&] {
-    const MoveOutcome outcome = store.move(file.held_at, location);
+    const MoveOutcome outcome = move_with_checksum(store, file.held_at, location);
     // A move between two file systems that is killed leaves both copies.
     if (outcome == MoveOutcome::taken && !has_same_bytes(store, file.held_at, location)) {
       throw Error(ErrorKind::io, "it cannot be restored, because a different file is in its place",
@@ -175,18 +154,24 @@ bool put_back(const Store& store, const HeldFile& file) {
   });
 }
 
-Tally restore_record(const Table& table, QuarantineRecord record) {
-  // Or the next run would finish what is being undone.
-  if (std::exchange(record.is_pending, false)) save_record(table, record);
+Tally restore_record(const Table& table, QuarantineRecord record, const Lease& lease) {
   Tally restored;
+  if (record.disposal == Disposal::wait) {
+    restored = tally_of(held_files(table, record));
+    record.files.clear();
+  }
+  // Or the next run would finish what is being undone.
+  if (std::exchange(record.state, RecordState::held) != RecordState::held || restored.files > 0)
+    save_record(table, record);
   // Those of every file, since a killed run may have moved some back and synced none.
   std::set<std::string> folders;
   for (const RecordedFile& file : record.files) folders.emplace(parent_of(file.location));
   std::optional<Error> failure;
-  const std::vector<HeldFile> held = held_files(table, record);
+  const std::vector<HeldFile> held = moved_files(table, record);
   const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
     if (is_interrupted()) return std::unexpected(interruption());
     try {
+      lease.check_time();
       return put_back(*table.store, held[i]);
     } catch (const Error& error) {
       return std::unexpected(error);
@@ -209,7 +194,7 @@ Tally restore_record(const Table& table, QuarantineRecord record) {
 Rescue::Rescue(const Table& table, std::span<const QuarantineRecord> records)
     : store_(table.store), names_(table.store) {
   for (const QuarantineRecord& record : records) {
-    for (HeldFile& file : held_files(table, record)) {
+    for (HeldFile& file : moved_files(table, record)) {
       std::string name = names_.of(file.original.location);
       held_.insert_or_assign(std::move(name), std::move(file));
     }

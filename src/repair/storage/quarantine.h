@@ -1,34 +1,17 @@
 #pragma once
 
-// A table's quarantine as it lies in storage: its records, the files that they hold, and the way back.
+// Writes a table's quarantine records, and brings files back.
 
 #include <map>
 #include <string>
 #include <vector>
 
 #include "repair/step.h"
+#include "repair/storage/lease.h"
 #include "repair/storage/reach.h"
-#include "repair/storage/record.h"
-#include "table/tally.h"
+#include "table/quarantine/records.h"
 
 namespace icekeel {
-
-/// Records are always here, wherever their files are, so that the table alone leads to them.
-std::string records_folder(const TableMetadata& table);
-std::string files_folder(const TableMetadata& table, const QuarantineRecord& record);
-
-/// Whether cleaners, ours and Spark's, pass over a file or folder of this name.
-inline bool is_hidden_name(std::string_view name) {
-  return name.starts_with('_') || name.starts_with('.');
-}
-
-struct Records {
-  /// Oldest first. Those of another table that once had this location are left out.
-  std::vector<QuarantineRecord> records;
-  /// Their files are left alone.
-  std::vector<Error> unreadable;
-};
-Records read_records(const Table& table);
 
 /// An empty record that is not yet stored. Throws if `options` name a place that a cleaner would empty.
 QuarantineRecord new_record(const Table& table, Action action, const QuarantineOptions& options,
@@ -39,21 +22,24 @@ void save_record(const Table& table, const QuarantineRecord& record);
 /// For a record that holds no file.
 void drop_record(const Table& table, const QuarantineRecord& record);
 
-/// A file that is in quarantine now.
-struct HeldFile {
-  RecordedFile original;
-  std::string held_at;
-};
-std::vector<HeldFile> held_files(const Table& table, const QuarantineRecord& record);
-Tally tally_of(const std::vector<HeldFile>& files);
+/// Makes the record's folder on local disk, closed to whoever the folders of its files are closed to.
+void make_files_folder(const Table& table, const QuarantineRecord& record);
+
+/// On local disk, Hadoop's checksum of the file goes along.
+MoveOutcome move_with_checksum(const Store& store, const std::string& from, const std::string& to);
+
+/// The real names of the files that wait in place under these records.
+NameSet waiting_names(const Table& table, std::span<const QuarantineRecord> records,
+                      std::int64_t memory_bytes);
 
 /// Moves it back. False if another run has moved or purged it. Throws if a different file is in its place.
 bool put_back(const Store& store, const HeldFile& file);
 
-/// Moves back all that a record holds. Its snapshots stay on record until it is purged.
-Tally restore_record(const Table& table, QuarantineRecord record);
+/// Moves back all that a record holds; files that wait in place are only taken off it. Its snapshots stay on
+/// record until it is purged.
+Tally restore_record(const Table& table, QuarantineRecord record, const Lease& lease);
 
-/// Every file that some records hold, to be moved back as a walk finds it to be needed.
+/// Every file that some records have moved, to be moved back as a walk finds it to be needed.
 class Rescue {
  public:
   Rescue(const Table& table, std::span<const QuarantineRecord> records);

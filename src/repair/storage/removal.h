@@ -1,47 +1,23 @@
 #pragma once
 
-// The one place where a table's files leave its storage, and where quarantined ones are deleted.
+// Carries a quarantine record through its life: from pending to held, and from held to purged. Every function
+// that takes a context needs its lease.
 
 #include <span>
-#include <string>
-#include <vector>
 
-#include "repair/storage/quarantine.h"
+#include "repair/storage/taking.h"
 
 namespace icekeel {
 
-struct Removal {
-  Tally quarantined;
-  Tally deleted;
-  /// Out of quarantine, because the table uses them.
-  Tally restored;
-  std::vector<std::string> notes;
-  /// One for each file that could not be moved or deleted, or for what stopped the work.
-  std::vector<Error> failures;
-};
-
-/// Why nothing of this table may be expired or deleted; empty if it may.
-std::string removal_refusal(const TableMetadata& table);
-
-/// Where a table's own files are: under its location, or the folders that its properties name. A file
-/// elsewhere was imported, and may be another's.
-class OwnFolders {
- public:
-  explicit OwnFolders(const Table& table);
-  bool hold(std::string_view location);
-
- private:
-  RealNames names_;
-  std::vector<std::string> folders_;
-};
-
-/// Carries out a record that has been stored: loads the table afresh, brings `reach` up to it, and moves or
-/// deletes the record's files that are the table's own and that it does not use. A read error stops it before
-/// the first. Failures are reported in `removal`, and leave the record pending for the next run.
+/// Carries out a record that has been stored. Files that wait in place need nothing more. Otherwise it loads
+/// the table afresh, brings `reach` up to it, and moves or deletes the record's files that are the table's
+/// own and that it does not use. A read error stops it before the first. Failures are reported in `removal`,
+/// and leave the record pending for the next run.
 void remove_unused(const Table& table, QuarantineRecord& record, Reach& reach, const RepairContext& context,
                    Removal& removal);
 
-/// Restores what the table has come to use, from any record, and then deletes all else that `chosen` hold.
+/// Restores what the table has come to use, from any record, and then deletes all else that `chosen` hold,
+/// but for files that have changed while they waited in place.
 Removal purge(const Table& table, std::span<const QuarantineRecord> chosen, const RepairContext& context);
 
 /// Finishes the records of runs that were killed, and purges those whose time is up. A table that has no

@@ -9,6 +9,8 @@
 #include "base/units.h"
 #include "io/location.h"
 #include "table/activity.h"
+#include "table/ownership/ownership.h"
+#include "table/write/old_metadata.h"
 
 namespace icekeel {
 namespace {
@@ -129,7 +131,7 @@ std::optional<CommitOutcome> send(const TableChange& change, CommitResult& resul
 
 }  // namespace
 
-void check_writable(const Table& table) {
+void check_committable(const Table& table) {
   if (!table.keeper) {
     throw Error(
         ErrorKind::usage, fmt::format("{} is a metadata file, which is read-only", table.name.text),
@@ -138,6 +140,12 @@ void check_writable(const Table& table) {
   check_understood(table.metadata);
   table.keeper->check_can_commit(table.metadata_location, table.metadata);
   check_is_no_copy(table);
+}
+
+void check_writable(const Table& table) {
+  check_committable(table);
+  if (const auto owner = find_other_format(table))
+    throw Error(ErrorKind::unsupported, "it is read-only: " + owner->reason, ownership_advice(table, *owner));
 }
 
 CommitResult commit_updates(const Table& base, const Proposer& propose, const CommitContext& context) {
@@ -178,7 +186,10 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Co
     ++result.attempts;
     const TableChange change{result.table.metadata_location, requirements_for(current, proposal.updates),
                              std::move(proposal.updates), now_ms};
-    if (const auto outcome = send(change, result, context.events)) return end(*outcome, result.reason);
+    const std::vector<MetadataLogEntry> log = current.metadata_log;
+    const auto outcome = send(change, result, context.events);
+    if (outcome == CommitOutcome::committed) delete_old_metadata(result.table, log, context.events);
+    if (outcome) return end(*outcome, result.reason);
     context.events.trace(fmt::format("attempt {} to commit: {}", result.attempts, result.reason));
   } while (retries.wait());
   return end(CommitOutcome::rejected,

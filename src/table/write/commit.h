@@ -41,7 +41,10 @@ struct CommitContext {
   Workers* workers = nullptr;
 };
 
-/// Throws unless this release may change the table, so call it before any file is written.
+/// Throws unless this release could commit to the table as it was named, whoever owns its files.
+void check_committable(const Table& table);
+
+/// Throws unless the table is ours to change, so call it before any file is written.
 void check_writable(const Table& table);
 
 /// What an operation makes of the table as it now is.

@@ -21,6 +21,7 @@ class Expiring : public testing::TestWithParam<bool> {
                                 .now_ms = context.commit.clock()};
     const Survey survey = survey_table(table.now(), options, {context.resources.workers});
     step = make_playbook(survey, {.actions = {Action::expire}}).steps.at(0);
+    context.lease = lease.get();
   }
 
   void set_ref(const std::string& name) const {
@@ -35,12 +36,17 @@ class Expiring : public testing::TestWithParam<bool> {
     return std::ranges::count_if(files,
                                  [&](const std::string& path) { return now.store->stat(path).has_value(); });
   }
+  std::int64_t stored_files_after_purge() const {
+    EXPECT_TRUE(purge(table.now(), read_records(table.now()).records, context).failures.empty());
+    return stored_files();
+  }
   std::size_t records() const { return read_records(table.now()).records.size(); }
 
   RowTable table{2};
   RepairContext context{.resources = table.resources(),
                         .commit = {.clock = [] { return current_time_ms() + minute_ms; }},
                         .quarantine = {.is_enabled = GetParam()}};
+  std::unique_ptr<Lease> lease = Lease::try_take(table.now(), default_lease_ms);
   Snapshot first;
   std::vector<std::string> files;
   Step step;
@@ -74,6 +80,7 @@ TEST_P(Expiring, AFileThatIsAddedAgainJustAfterTheCommitStays) {
   };
   EXPECT_EQ(run_expire(step, meddled(table.scratch(), add_again), context).status, StepStatus::done);
   EXPECT_FALSE(has_first());
+  EXPECT_EQ(stored_files_after_purge(), 2);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 1}}));
 }
 
@@ -87,8 +94,8 @@ TEST_P(Expiring, AfterAnUnknownOutcomeNoFileGoesUntilTheCommitIsSeen) {
   commit_updates(table.now(),
                  [&](const Table&, std::int64_t) { return Proposal{{RemoveSnapshots{{first.id}}}}; }, {});
   EXPECT_TRUE(tend_quarantine(table.now(), context).failures.empty());
-  EXPECT_EQ(stored_files(), 1);
   EXPECT_EQ(records(), GetParam() ? 1 : 0);
+  EXPECT_EQ(stored_files_after_purge(), 1);
   EXPECT_EQ(table.rows(), (Rows{{2, 1}}));
 }
 
@@ -98,7 +105,7 @@ TEST_P(Expiring, ACommitWhoseReplyIsLostIsFoundAndFinished) {
     return CommitReply{CommitStatus::unknown, "timed out"};
   };
   EXPECT_EQ(run_expire(step, meddled(table.scratch(), lose_reply), context).status, StepStatus::done);
-  EXPECT_EQ(stored_files(), 1);
+  EXPECT_EQ(stored_files_after_purge(), 1);
   EXPECT_EQ(table.rows(), (Rows{{2, 1}}));
 }
 

@@ -83,6 +83,7 @@ function storageSection({ storage, inventory }) {
         ["Past retention", counted(storage.expirable_snapshots, "snapshot")],
         ["Reclaimable now", bytes(storage.reclaimable_bytes)],
         ["Pinned", bytes(storage.pinned_bytes), "How much more expiry would free without any tag or branch."],
+        ["In quarantine", bytes(storage.quarantined_bytes), "No snapshot holds these files. They wait to be purged."],
         ["Old data and deletes", bytes(storage.old_data_bytes)],
         ["Old manifests", bytes(storage.old_metadata_bytes)],
       ]),

@@ -1,7 +1,6 @@
 """The REST catalog: commits, and what can go wrong with them."""
 
 import json
-import re
 
 import pytest
 from pyiceberg.types import StringType
@@ -190,13 +189,29 @@ def test_a_tag_that_is_moved_as_the_expiry_commits_is_kept(lake, proxy, icekeel)
     assert (snapshots(lake, name), tagged_rows(lake, name)) == (2, 10)
 
 
-def test_a_new_tag_that_the_server_drops_is_reported_and_can_be_restored(lake, proxy, icekeel):
+@pytest.mark.parametrize("flags", [(), ("--no-quarantine",)])
+def test_a_new_tag_that_the_server_drops_is_put_back_before_any_file_goes(lake, proxy, icekeel, flags):
     name = lake.trickle(commits=3)
     spoil_commits(proxy, lambda forward: (tag_oldest(lake, name), forward())[1])
-    warning = " ".join(icekeel.run(*EXPIRE, name).err.split())
-    assert "the tag 'late'" in warning
-    icekeel.run(*re.search("`icekeel (.*?)`", warning)[1].split(), "--yes")
+    assert "Put back the tag 'late'" in " ".join(icekeel.run(*EXPIRE, name, *flags).out.split())
+    icekeel.run("quarantine", "purge", name, "--yes")
     assert tagged_rows(lake, name) == 10
+
+
+def test_nothing_is_deleted_under_nessie(lake, proxy, icekeel):
+    def as_nessie(request, forward):
+        reply = forward()
+        if "/v1/config" in request.target:
+            config = json.loads(reply.body)
+            config["overrides"]["nessie.is-nessie-catalog"] = "true"
+            reply.body = json.dumps(config).encode()
+        return reply
+
+    name = lake.trickle(commits=3)
+    proxy.meddle = as_nessie
+    for command in [EXPIRE, ("orphans", "--yes"), ("claim", "--yes")]:
+        assert "Nessie" in icekeel.run(*command, name, status=1).err
+    assert snapshots(lake, name) == 3
 
 
 def test_a_lost_reply_to_a_change_of_name_is_not_sent_again(lake, proxy, icekeel):

@@ -1,6 +1,7 @@
-#include "repair/storage/record.h"
+#include "table/quarantine/record.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/calendar.h"
@@ -32,10 +33,14 @@ std::int64_t read_quantity(const Json& object, const char* key) {
   return json.get<std::int64_t>();
 }
 
-bool read_choice(const Json& object, const char* key, std::string_view yes, std::string_view no) {
-  const auto text = object.at(key).get<std::string>();
-  if (text != yes && text != no) fail_invalid("its {} is neither '{}' nor '{}'", key, yes, no);
-  return text == yes;
+constexpr std::array<std::string_view, 2> action_names = {"expire", "orphans"};
+constexpr std::array<std::string_view, 3> disposal_names = {"wait", "quarantine", "delete"};
+constexpr std::array<std::string_view, 3> state_names = {"pending", "held", "purging"};
+
+std::size_t read_choice(const Json& object, const char* key, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, object.at(key).get<std::string>());
+  if (found == names.end()) fail_invalid("its {} is not one that a record can have", key);
+  return found - names.begin();
 }
 
 const Json::array_t& read_list(const Json& object, const char* key) {
@@ -86,14 +91,14 @@ void check_depth(std::string_view text) {
 
 QuarantineRecord read_record(const Json& json) {
   if (const std::int64_t version = read_quantity(json, "record_version");
-      version != quarantine_record_version) {
+      version < 1 || version > quarantine_record_version) {
     throw Error(ErrorKind::unsupported, fmt::format("this release does not know record_version {}", version),
                 "Use the release of icekeel that wrote it.");
   }
   QuarantineRecord record{.id = json.at("id").get<std::string>(),
-                          .action = read_choice(json, "action", "expire", "orphans") ? "expire" : "orphans",
-                          .is_pending = read_choice(json, "state", "pending", "held"),
-                          .keeps_files = read_choice(json, "disposal", "quarantine", "delete"),
+                          .action = std::string(action_names.at(read_choice(json, "action", action_names))),
+                          .state = static_cast<RecordState>(read_choice(json, "state", state_names)),
+                          .disposal = static_cast<Disposal>(read_choice(json, "disposal", disposal_names)),
                           .created_ms = read_quantity(json, "created_ms"),
                           .purge_after_ms = read_quantity(json, "purge_after_ms")};
   // The id names a folder, whose files are deleted.
@@ -103,6 +108,8 @@ QuarantineRecord read_record(const Json& json) {
   if (!json.at("place").is_null()) record.place = read_path(json.at("place"));
   for (const Json& snapshot : read_list(json, "snapshots"))
     record.snapshots.push_back(read_snapshot(snapshot));
+  if (!json.value("refs_removed", Json()).is_null())
+    record.refs_removed = json.at("refs_removed").get<std::vector<std::string>>();
   std::int64_t total_bytes = 0;
   for (const Json& file : read_list(json, "files")) {
     const std::int64_t bytes = read_quantity(file, "size_bytes");
@@ -114,6 +121,14 @@ QuarantineRecord read_record(const Json& json) {
 }
 
 }  // namespace
+
+std::string_view to_string(Disposal disposal) {
+  return disposal_names.at(std::to_underlying(disposal));
+}
+
+std::string_view to_string(RecordState state) {
+  return state_names.at(std::to_underlying(state));
+}
 
 std::string new_record_id(std::int64_t now_ms) {
   std::string time = format_timestamp(divide_down(now_ms, second_ms), 1);
@@ -142,11 +157,12 @@ std::string write_record(const QuarantineRecord& record) {
                {"id", record.id},
                {"table_uuid", or_null(record.table_uuid)},
                {"action", record.action},
-               {"state", record.is_pending ? "pending" : "held"},
-               {"disposal", record.keeps_files ? "quarantine" : "delete"},
+               {"state", to_string(record.state)},
+               {"disposal", to_string(record.disposal)},
                {"place", record.place.empty() ? Json() : path_json(record.place)},
                {"created_ms", record.created_ms},
-               {"purge_after_ms", record.purge_after_ms}};
+               {"purge_after_ms", record.purge_after_ms},
+               {"refs_removed", or_null(record.refs_removed)}};
   add(json, "snapshots", std::move(snapshots));
   add(json, "files", std::move(files));
   return json.dump();

@@ -1,0 +1,28 @@
+#pragma once
+
+// What a plan tells its reader of an expiry.
+
+#include <string>
+#include <vector>
+
+#include "health/planners/expire.h"
+
+namespace icekeel {
+
+/// What is given up, and which refs decide that.
+std::vector<std::string> explain_expiry(const Survey& survey, const Expiry& expiry);
+
+/// What writers' marks and staged writes keep past its age, and how to release it.
+std::vector<std::string> explain_held(const Survey& survey, const Expiry& expiry);
+
+/// For an expiry that removes nothing: why, and the flag that would make it act.
+std::string explain_no_expiry(const Survey& survey);
+
+/// The ids for `expire --release`.
+std::string release_ids(const std::vector<HoldingMark>& marks);
+std::string release_ids(const std::vector<std::int64_t>& snapshots);
+
+/// What another engine's search for orphans would delete, and ours spares; empty if nothing is known.
+std::string at_risk_from_engines(const Survey& survey);
+
+}  // namespace icekeel

@@ -1,0 +1,61 @@
+#include "table/history/carry_marks.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "format/history.h"
+#include "table/write/snapshot_change.h"
+
+namespace icekeel {
+namespace {
+
+/// The snapshot in which the writer of `mark` would find its own.
+std::optional<std::int64_t> found_by_writer(const TableMetadata& table, const Snapshot* head,
+                                            const WriterMark& mark) {
+  for (const WriterMark& other : latest_marks(table, head)) {
+    if (other.is_of_same_writer(mark)) return other.snapshot_id;
+  }
+  return std::nullopt;
+}
+
+std::vector<CommitResult> carry_each(Table table, std::span<const WriterMark> marks, bool are_at_head,
+                                     const CommitContext& context) {
+  std::vector<CommitResult> commits;
+  for (const WriterMark& mark : marks) {
+    const auto expected = are_at_head ? std::optional(mark.snapshot_id) : std::nullopt;
+    bool has_writer_moved = false;
+    SnapshotChange change{.operation = Operation::replace,
+                          .summary = carrying_summary(mark, context.clock())};
+    change.find_conflict = [&](const Table& current, const Snapshot* head) -> std::optional<std::string> {
+      has_writer_moved = found_by_writer(current.metadata, head, mark) != expected;
+      return has_writer_moved ? std::optional<std::string>("the writer has committed again") : std::nullopt;
+    };
+    NewFiles files(table);
+    CommitResult commit = commit_snapshot(table, change, files, context);
+    if (has_writer_moved) continue;
+    table = commit.table;
+    if (commits.emplace_back(std::move(commit)).outcome != CommitOutcome::committed) break;
+  }
+  return commits;
+}
+
+}  // namespace
+
+std::vector<CommitResult> carry_marks(const Table& table, std::span<const WriterMark> marks,
+                                      const CommitContext& context) {
+  return carry_each(table, marks, /*are_at_head=*/true, context);
+}
+
+std::vector<CommitResult> carry_undone_marks(const TableMetadata& before, const Table& after,
+                                             const CommitContext& context) {
+  const Snapshot* target = after.metadata.current_snapshot();
+  if (!descends_from(before, before.current_snapshot(), target->id)) return {};
+  std::vector<WriterMark> marks = latest_marks(before, before.current_snapshot());
+  std::erase_if(marks, [&](const WriterMark& mark) {
+    return !is_carried_mark(*before.find_snapshot(mark.snapshot_id)) ||
+           found_by_writer(after.metadata, target, mark);
+  });
+  return carry_each(after, marks, /*are_at_head=*/false, context);
+}
+
+}  // namespace icekeel

@@ -1,0 +1,93 @@
+#include "table/ownership/registration.h"
+
+#include "catalog/table_folder.h"
+#include "io/location.h"
+#include "table/ownership/claims.h"
+#include "table/ownership/forks.h"
+
+namespace icekeel {
+namespace {
+
+Table in_catalog(const std::shared_ptr<const Catalog>& catalog, const TableId& id, MetadataFile file) {
+  auto store = file.store ? file.store : catalog->store();
+  return at_version({.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)},
+                     .store = std::move(store),
+                     .keeper = catalog},
+                    std::move(file));
+}
+
+std::optional<Table> load_if_possible(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
+                                      const Events& events) {
+  try {
+    return in_catalog(catalog, id, catalog->load_table(id));
+  } catch (const Error& error) {
+    events.trace(error.what());
+    return std::nullopt;
+  }
+}
+
+bool has_folder(const Table& table) {
+  return table.store->stat(table.metadata.location).has_value();
+}
+
+/// The versions that a name leaves behind would pass for another catalog's.
+void dismiss_abandoned(const Table& table, const Table& replaced) {
+  const auto from = any_version(base_name(table.metadata_location));
+  std::vector<std::string> signs;
+  const auto add = [&](const std::string& location) {
+    if (any_version(base_name(location)) > from) signs.push_back(version_sign(location));
+  };
+  add(replaced.metadata_location);
+  for (const MetadataLogEntry& entry : replaced.metadata.metadata_log) add(entry.file);
+  if (signs.size() > 1) dismiss_signs(table, signs);
+}
+
+}  // namespace
+
+bool register_with_claim(const std::shared_ptr<const Catalog>& catalog, const Registration& registration,
+                         const Events& events) {
+  const auto& [id, location, replaced, is_copy] = registration;
+  const std::optional<Table> before = replaced ? load_if_possible(catalog, id, events) : std::nullopt;
+  const bool is_same_table = replaced && strip_folder(*replaced, parent_of(location));
+  const bool had_catalog = !is_copy && !path_version(base_name(location));
+  std::vector<std::string> written;
+  try {
+    // First, so that no kill leaves a second catalog that the first cannot see.
+    const Table table = in_catalog(catalog, id, read_metadata_file(*catalog->store(), location));
+    if (!is_same_table && has_folder(table)) written = leave_claim(table, had_catalog);
+  } catch (const Error& error) {
+    events.trace(error.what());  // A REST catalog vends credentials only for a table that it has.
+  }
+  try {
+    catalog->register_table(id, location, replaced);
+  } catch (const Error& error) {
+    // After a failure of the network, the table may be registered all the same.
+    if (error.kind() != ErrorKind::io) catalog->store()->remove_all(written);
+    throw;
+  }
+  try {
+    const Table table = in_catalog(catalog, id, catalog->load_table(id));
+    if (before) is_same_table ? dismiss_abandoned(table, *before) : withdraw_claim(*before);
+    if (is_same_table || !has_folder(table)) return false;
+    leave_claim(table, had_catalog);
+    return !read_claims(table).others.empty();
+  } catch (const Error& error) {
+    events.warn(
+        fmt::format("no claim was left, so another catalog's cleaner cannot see this one: {}", error.what()));
+    return false;
+  }
+}
+
+std::string drop_with_claim(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
+                            const Events& events) {
+  const std::optional<Table> table = load_if_possible(catalog, id, events);
+  std::string location = catalog->drop_table(id);
+  try {
+    if (table && has_folder(*table)) withdraw_claim(*table);
+  } catch (const Error& error) {
+    events.trace(fmt::format("the claim stays, which only spares files: {}", error.what()));
+  }
+  return location;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,39 @@
+#include "table/write/old_metadata.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "catalog/table_folder.h"
+#include "io/location.h"
+#include "table/folders.h"
+#include "table/ownership/ownership.h"
+
+namespace icekeel {
+
+void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEntry>& earlier_log,
+                         const Events& events) {
+  const TableMetadata& table = committed.metadata;
+  const auto setting = find_property(table.properties, "write.metadata.delete-after-commit.enabled");
+  if (lowercase(setting.value_or("")) != "true" || committed.keeper->traits.keeps_metadata_files) return;
+  std::vector<std::string> old;
+  for (const MetadataLogEntry& entry : earlier_log) {
+    const bool is_own =
+        is_metadata_name(base_name(entry.file)) && strip_folder(entry.file, metadata_folder(table));
+    if (is_own && entry.file != committed.metadata_location &&
+        !std::ranges::contains(table.metadata_log, entry.file, &MetadataLogEntry::file))
+      old.push_back(entry.file);
+  }
+  try {
+    // Another catalog's current version may be among them.
+    if (old.empty() || !examine_ownership(committed).others.empty()) return;
+    // Writers of path-based tables rely on old versions going oldest first.
+    for (const std::string& location : old) {
+      if (!committed.store->is_remote(location)) committed.store->remove(checksum_location(location));
+      committed.store->remove(location);
+    }
+  } catch (const std::exception& error) {
+    events.trace(fmt::format("old metadata files stay until an expiry: {}", error.what()));
+  }
+}
+
+}  // namespace icekeel
