@@ -7,7 +7,6 @@
 #include "repair/remnants.h"
 #include "repair/storage/removal.h"
 #include "sql/expressions.h"
-#include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {
@@ -43,15 +42,8 @@ std::vector<std::string> removal_commands(const Session& session, const Table& t
 }
 
 /// What those commands do not see to.
-std::vector<std::string> erasure_warnings(const Table& table, const Remnants& remnants,
-                                          const CommitContext& context) {
+std::vector<std::string> erasure_warnings(const Table& table, const Remnants& remnants) {
   std::vector<std::string> warnings;
-  if (!remnants.equality_deletes.empty() &&
-      find_stale_upserter(table, table.metadata.current_snapshot(), context.clock(), context.events)) {
-    warnings.emplace_back(
-        "A writer still upserts under an old partition spec, so `icekeel compact-deletes` keeps its last "
-        "equality deletes for a day. Restart that writer first.");
-  }
   for (const std::string& name : remnants.reused_names) {
     warnings.push_back(fmt::format(
         "An earlier column '{}' was dropped, and is not searched. The files of that time store its values "
@@ -94,7 +86,7 @@ Json remnants_json(Session& session, const Table& table, const std::string& wher
   remove_shelf(session.resources().cache, metadata.uuid.value_or(""));
   json["bucket_keeps_versions"] = or_null(remnants.keeps_versions);
   json["commands"] = removal_commands(session, table, remnants, where);
-  json["warnings"] = erasure_warnings(table, remnants, commit_context(session));
+  json["warnings"] = erasure_warnings(table, remnants);
   return json;
 }
 

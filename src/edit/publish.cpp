@@ -10,6 +10,7 @@
 #include "format/history.h"
 #include "table/manifests.h"
 #include "table/scan_planner.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 namespace {
@@ -170,6 +171,7 @@ CherryPick plan_cherry_pick(const Table& table, const std::string& source, const
   }
   if (const auto published = find_published(table, head, picked, paths, workers))
     throw Error(ErrorKind::invalid, *published);
+  check_sink_reaches(table, head, pick.change.added);
   pick.change.find_conflict = [&workers, picked, paths, checked = head != nullptr ? head->id : 0](
                                   const Table& current, const Snapshot* now) -> std::optional<std::string> {
     if (current.metadata.find_snapshot(picked.id) == nullptr)

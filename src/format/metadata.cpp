@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "format/limits.h"
+#include "format/transform_sources.h"
 
 namespace icekeel {
 namespace {
@@ -86,6 +87,13 @@ void bind_specs(std::span<PartitionSpec> specs, const TableMetadata& metadata) {
   for (const Schema& schema : std::views::reverse(metadata.schemas)) {
     bind_from(schema, /*is_current=*/false, unbound);
   }
+}
+
+bool can_sort_by(const SortOrder& order, const Schema& schema) {
+  return std::ranges::all_of(order.fields, [&](const SortField& field) {
+    const auto column = find_column(schema, field.source_ids.at(0));
+    return column && !column->repeated && can_transform(field.transform, column->field->type);
+  });
 }
 
 std::string describe(const SortOrder& order, const Schema& schema) {

@@ -83,6 +83,8 @@ struct StatisticsFile {
   std::int64_t snapshot_id = 0;
   std::string path;
   std::int64_t size_bytes = 0;
+  /// Its whole entry in the metadata, with its blobs.
+  std::string json;
 };
 
 /// The contents of a metadata file, with the gaps that version 1 allows filled in.
@@ -141,6 +143,9 @@ struct TableMetadata {
 
 /// Fills in the source columns and types of `specs` from the table's schemas.
 void bind_specs(std::span<PartitionSpec> specs, const TableMetadata& metadata);
+
+/// Whether rows of `schema` can be put in this order. Its columns may have been dropped.
+bool can_sort_by(const SortOrder& order, const Schema& schema);
 
 /// "ts DESC NULLS LAST, bucket(4, id) ASC NULLS FIRST", or "unsorted".
 std::string describe(const SortOrder& order, const Schema& schema);

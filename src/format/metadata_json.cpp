@@ -189,7 +189,8 @@ void parse_logs(const JsonObject& root, TableMetadata& metadata) {
 
 StatisticsFile parse_statistics_file(JsonElement element) {
   const JsonObject file(element, "a statistics file");
-  return {snapshot_id(file), file.text("statistics-path"), file.quantity("file-size-in-bytes")};
+  return {snapshot_id(file), file.text("statistics-path"), file.quantity("file-size-in-bytes"),
+          simdjson::minify(element)};
 }
 
 TableMetadata parse_plain(std::string_view text) {

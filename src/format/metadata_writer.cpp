@@ -161,6 +161,13 @@ class Editor {
     for (const std::string& key : remove.removals) root_["properties"].erase(key);
   }
 
+  void operator()(const SetStatistics& set) {
+    if (lacks("statistics")) root_["statistics"] = Json::array();
+    auto& files = root_["statistics"].get_ref<Json::array_t&>();
+    std::erase_if(files, [&](const Json& file) { return snapshot_id_of(file) == set.file.snapshot_id; });
+    files.push_back(Json::parse(set.file.json));
+  }
+
   void operator()(const UpgradeFormatVersion& upgrade) {
     const int version = upgrade.format_version;
     if (version <= base_.format_version || version > newest_format_version)

@@ -50,6 +50,11 @@ struct IsInEffect {
   bool operator()(const SetProperties& set) const {
     return std::ranges::includes(table.properties, set.updates);
   }
+  bool operator()(const SetStatistics& set) const {
+    return std::ranges::any_of(table.statistics, [&](const StatisticsFile& file) {
+      return file.snapshot_id == set.file.snapshot_id && file.path == set.file.path;
+    });
+  }
   bool operator()(const UpgradeFormatVersion& upgrade) const {
     return table.format_version >= upgrade.format_version;
   }

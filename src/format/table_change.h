@@ -52,6 +52,11 @@ struct RemoveProperties {
   std::vector<std::string> removals;
 };
 
+/// In place of any that its snapshot has.
+struct SetStatistics {
+  StatisticsFile file;
+};
+
 /// It must be a commit's only update.
 struct UpgradeFormatVersion {
   int format_version = 0;
@@ -59,9 +64,10 @@ struct UpgradeFormatVersion {
   std::string uuid;
 };
 
-using TableUpdate = std::variant<AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder,
-                                 SetDefaultSortOrder, AddSnapshot, SetSnapshotRef, RemoveSnapshotRef,
-                                 RemoveSnapshots, SetProperties, RemoveProperties, UpgradeFormatVersion>;
+using TableUpdate =
+    std::variant<AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder, SetDefaultSortOrder,
+                 AddSnapshot, SetSnapshotRef, RemoveSnapshotRef, RemoveSnapshots, SetProperties,
+                 RemoveProperties, SetStatistics, UpgradeFormatVersion>;
 
 /// What must still be true for a commit to land. One that is absent is not asserted.
 struct TableRequirements {

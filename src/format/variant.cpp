@@ -178,6 +178,24 @@ std::vector<VariantMember> variant_members(std::string_view object) {
   return members;
 }
 
+VariantShape variant_shape(std::string_view value) {
+  const unsigned basic_type = ByteReader(value).take<std::uint8_t>() & 3U;
+  return basic_type == 2   ? VariantShape::object
+         : basic_type == 3 ? VariantShape::array
+                           : VariantShape::primitive;
+}
+
+std::vector<std::string_view> variant_elements(std::string_view array) {
+  ByteReader reader(array);
+  const unsigned detail = reader.take<std::uint8_t>() >> 2U;
+  const std::size_t count = take_unsigned(reader, (detail & 4) != 0 ? 4 : 1);
+  const auto offsets = take_table(reader, count + 1, (detail & 3) + 1);
+  const std::string_view values = reader.take(offsets.back());
+  std::vector<std::string_view> elements(count);
+  for (std::size_t i = 0; i < count; ++i) elements[i] = slice(values, offsets[i], offsets[i + 1]);
+  return elements;
+}
+
 Json variant_to_json(std::string_view metadata_and_value) {
   ByteReader reader(metadata_and_value);
   Decoder decoder(take_dictionary(reader), metadata_and_value.size());

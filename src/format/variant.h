@@ -26,4 +26,10 @@ struct VariantMember {
 /// The members of an encoded object, still encoded. Throws if it is some other value.
 std::vector<VariantMember> variant_members(std::string_view object);
 
+enum class VariantShape : std::uint8_t { primitive, object, array };
+VariantShape variant_shape(std::string_view value);
+
+/// The elements of an encoded array, still encoded. They point into it.
+std::vector<std::string_view> variant_elements(std::string_view array);
+
 }  // namespace icekeel

@@ -112,7 +112,55 @@ std::string encode_json(const Json& json, std::span<const std::string_view> keys
   return json.is_array() ? encode_variant_array(elements) : encode_variant_object(std::move(members), keys);
 }
 
+std::string canonical_at(std::string_view value, std::span<const std::string_view> keys, int depth) {
+  if (depth > limits::nesting_depth) fail_invalid("a variant is nested over {} deep", limits::nesting_depth);
+  const VariantShape shape = variant_shape(value);
+  if (shape == VariantShape::primitive) return std::string(value);
+  if (shape == VariantShape::object) {
+    std::vector<VariantMember> members = variant_members(value);
+    for (VariantMember& member : members) member.value = canonical_at(member.value, keys, depth + 1);
+    return encode_variant_object(std::move(members), keys);
+  }
+  std::vector<std::string> elements;
+  for (const std::string_view element : variant_elements(value))
+    elements.push_back(canonical_at(element, keys, depth + 1));
+  return encode_variant_array(elements);
+}
+
+/// What the bytes would mean if they were of this type.
+std::optional<Value> read_as(const Type& type, std::string_view value) {
+  constexpr std::size_t header_and_length = 5;
+  const auto after = [&](std::size_t skipped) {
+    return std::string(value.substr(std::min(skipped, value.size())));
+  };
+  const bool is_short_string = (value.front() & 3) == 1;
+  switch (type.kind) {
+    case TypeKind::boolean: return value == primitive(1);
+    case TypeKind::string:
+    case TypeKind::binary: return after(is_short_string ? 1 : header_and_length);
+    case TypeKind::decimal: {
+      std::string digits = after(2);
+      std::ranges::reverse(digits);
+      return decode_value(type, digits);
+    }
+    default: return decode_value(type, after(1));
+  }
+}
+
 }  // namespace
+
+std::string canonical_variant(std::string_view value, std::span<const std::string_view> keys) {
+  return canonical_at(value, keys, 0);
+}
+
+std::optional<Value> decode_variant(const Type& type, std::string_view value) {
+  if (value.empty()) return std::nullopt;
+  auto decoded = read_as(type, value);
+  // A Parquet dictionary keeps one NaN for all.
+  if (!decoded || is_nan(*decoded) || !if_in_range(type, *decoded) || encode_variant(type, *decoded) != value)
+    return std::nullopt;
+  return decoded;
+}
 
 EncodedVariant variant_from_json(std::string_view text) {
   const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);

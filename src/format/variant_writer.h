@@ -20,6 +20,12 @@ std::string encode_variant(const Type& type, const Value& value);
 /// In 1, 2, 4 or 8 bytes.
 std::string encode_variant_integer(std::int64_t value, int width);
 
+/// The inverse of `encode_variant`. Nothing unless it would give exactly these bytes.
+std::optional<Value> decode_variant(const Type& type, std::string_view value);
+
+/// The same value, with its objects and arrays laid out as the functions above lay them out.
+std::string canonical_variant(std::string_view value, std::span<const std::string_view> keys);
+
 struct EncodedVariant {
   std::string metadata;
   std::string value;

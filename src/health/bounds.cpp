@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numeric>
 #include <ranges>
+#include <set>
 
 #include "format/filter/parser.h"
 #include "format/filter/pruning.h"
+#include "format/json_writers.h"
 #include "format/transform_sources.h"
 #include "health/census/digest.h"
 #include "table/manifests.h"
@@ -22,6 +24,7 @@ struct SortRange {
 struct FileBounds {
   PathHash path = no_path;
   bool is_within_where = true;
+  bool is_in_other_order = false;
   SortRange range;
 };
 
@@ -56,6 +59,18 @@ const SortField* first_sort_field(const TableMetadata& metadata) {
   const bool keeps_order =
       field.transform.kind != TransformKind::bucket && field.transform.kind < TransformKind::always_null;
   return keeps_order && find_column(metadata.current_schema(), field.source_ids.at(0)) ? &field : nullptr;
+}
+
+/// The orders that do not begin with the table's. Zero is not among them: Spark gives it to sorted files too.
+std::set<int> other_order_ids(const TableMetadata& metadata) {
+  const SortOrder* own = metadata.find_sort_order(metadata.default_sort_order_id);
+  std::set<int> ids;
+  if (own == nullptr || !can_sort_by(*own, metadata.current_schema())) return ids;
+  for (SortOrder order : metadata.sort_orders) {
+    if (order.fields.size() > own->fields.size()) order.fields.resize(own->fields.size());
+    if (!order.fields.empty() && !same_fields(order, *own)) ids.insert(order.id);
+  }
+  return ids;
 }
 
 void read_range(const ContentFile& file, const SortField& field, const Type& type, SortRange& bounds) {
@@ -127,7 +142,9 @@ void survey_bounds(Survey& survey, Workers& workers) {
   const Predicate where = where_of(survey);
   const SortField* field = first_sort_field(survey.metadata());
   const std::vector<CensusDataFile>& files = survey.census.data_files;
-  if (files.empty() || (field == nullptr && survey.compact.where.empty())) return;
+  const std::set<int> other_orders = other_order_ids(survey.metadata());
+  if (files.empty() || (field == nullptr && other_orders.empty() && survey.compact.where.empty())) return;
+  if (!other_orders.empty()) survey.in_other_order.resize(files.size());
   const Type type = field != nullptr
                         ? find_column(survey.metadata().current_schema(), field->source_ids[0])->field->type
                         : Type{};
@@ -145,7 +162,8 @@ void survey_bounds(Survey& survey, Workers& workers) {
     for_each_entry(survey.table, manifests[i], spec, Details::read, [&](const ManifestEntry& entry) {
       if (!entry.origin.is_live() || entry.file.content != FileContent::data) return;
       found.push_back({hash_path(entry.file.path),
-                       might_match(where, spec, entry.file.partition) && might_match(where, entry.file)});
+                       might_match(where, spec, entry.file.partition) && might_match(where, entry.file),
+                       other_orders.contains(entry.file.sort_order_id.value_or(0))});
       if (field != nullptr) read_range(entry.file, *field, type, found.back().range);
     });
     return found;
@@ -157,6 +175,7 @@ void survey_bounds(Survey& survey, Workers& workers) {
       if (place >= files.size() || files[place].path != file.path)
         fail_invalid("the manifest {} has changed since it was cached; pass --no-cache", manifests[i].path);
       if (!file.is_within_where) survey.within_where[place] = false;
+      if (file.is_in_other_order) survey.in_other_order[place] = true;
       if (field != nullptr) ranges.set(place, file.range);
       ++place;
     }

@@ -8,7 +8,8 @@
 namespace icekeel {
 
 /// Fills in `within_where` if the survey has such a condition, and `overlapping` and `sort_ranks` if the
-/// table is sorted by something that keeps order. Otherwise it reads nothing.
+/// table is sorted by something that keeps order, and `in_other_order` if it has had another order. Otherwise
+/// it reads nothing.
 void survey_bounds(Survey& survey, Workers& workers);
 
 }  // namespace icekeel

@@ -25,6 +25,11 @@ struct CompactOptions {
   std::optional<std::int64_t> copy_bytes = 8 * mib;
   /// More than one is partial progress: what has been committed stays, whatever becomes of the rest.
   std::int64_t max_commits = 1;
+  /// Nobody chose the strategy, and it is `sort` because the table has an order. Files are then chosen as a
+  /// bin-pack chooses them.
+  bool is_default_sort = false;
+  /// For a sort by the table's own order: its id when the step was planned.
+  std::optional<int> sort_order_id;
 };
 
 }  // namespace icekeel

@@ -25,6 +25,10 @@ Strategy parse_strategy(std::string_view name, std::string_view flag) {
               "Choose from: binpack, sort, zorder.");
 }
 
+std::string describe_strategy(std::string_view strategy, std::string_view sort_order) {
+  return sort_order.empty() ? std::string(strategy) : fmt::format("{}, by {}", strategy, sort_order);
+}
+
 Ordering choose_ordering(std::optional<Strategy> strategy, std::string_view sort_order,
                          std::string_view flag) {
   constexpr std::string_view call = "zorder(";

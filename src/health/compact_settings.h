@@ -15,6 +15,9 @@ namespace icekeel {
 std::string_view to_string(Strategy strategy);
 Strategy parse_strategy(std::string_view name, std::string_view flag);
 
+/// "binpack", or "sort, by id ASC NULLS FIRST".
+std::string describe_strategy(std::string_view strategy, std::string_view sort_order);
+
 struct Ordering {
   Strategy strategy = Strategy::binpack;
   std::string sort_order;

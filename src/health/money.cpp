@@ -30,13 +30,15 @@ Cost rewrite_cost(const Step& step, const Prices& prices) {
     cost.read_requests += change.removed + change.added;
     cost.write_requests += change.added;
   }
+  // Each input is asked for its encryption key.
+  cost.read_requests += forecast.data_files.value_or(Change{}).removed;
   return cost;
 }
 
-/// A move is a look and a copy; deleting is free.
+/// A move is a look at each name, and a copy; deleting is free.
 Cost removal_cost(const Forecast& forecast, const CostBasis& basis, bool keeps_versions) {
   const std::int64_t moves = basis.quarantine_ms ? forecast.objects_deleted.value_or(0) : 0;
-  Cost cost{.read_requests = moves, .write_requests = moves + writes_per_commit};
+  Cost cost{.read_requests = 2 * moves, .write_requests = moves + writes_per_commit};
   if (!forecast.bytes_freed) return cost;
   const double month = monthly_usd(*forecast.bytes_freed, basis.prices);
   cost.quarantine_usd = month * static_cast<double>(basis.quarantine_ms.value_or(0)) / month_ms;

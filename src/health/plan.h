@@ -98,6 +98,8 @@ struct Step {
   /// Best gain first.
   std::vector<StepPartition> partitions;
   CompactOptions compact;
+  /// For `compact`: what it sorts by, in words. Empty for a bin-pack.
+  std::string sort_order;
   std::optional<ExpiryStep> expiry;
   /// For `orphans`: files that are younger are spared.
   std::int64_t orphan_min_age_ms = orphan_age_ms;
@@ -105,6 +107,8 @@ struct Step {
   bool is_bounded = false;
   /// The table has files under several specs, so an unpartitioned one does not stand for all of it.
   bool has_mixed_specs = false;
+  /// A sink upserts into the table, so no statement may move rows to another spec.
+  bool is_upserted = false;
   /// Another table's files may lie in this one's folder, and would be taken for orphans.
   bool shares_folder = false;
 };

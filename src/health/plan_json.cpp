@@ -1,6 +1,7 @@
 #include "health/plan_json.h"
 
 #include "base/json.h"
+#include "health/compact_settings.h"
 #include "health/saved_plan.h"
 
 namespace icekeel {
@@ -60,7 +61,12 @@ Json to_json(const Step& step) {
                     {"quarantine_usd", cost->quarantine_usd},
                     {"monthly_storage_usd", or_null(cost->monthly_storage_usd)}};
   }
-  if (step.action == Action::compact) json["target_file_bytes"] = step.thresholds.target_file_bytes;
+  if (step.action == Action::compact) {
+    json["target_file_bytes"] = step.thresholds.target_file_bytes;
+    json["strategy"] = to_string(step.compact.strategy);
+    json["sort_order"] = step.sort_order.empty() ? Json() : Json(step.sort_order);
+    json["sort_order_id"] = or_null(step.compact.sort_order_id);
+  }
   if (step.action == Action::orphans) json["min_age_ms"] = step.orphan_min_age_ms;
   if (!step.partitions.empty()) json["partitions"] = partitions_json(step);
   if (step.expiry) {

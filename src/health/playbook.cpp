@@ -4,9 +4,11 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "health/compact_settings.h"
 #include "health/managed.h"
 #include "health/planners/compact_deletes.h"
 #include "health/planners/compact_manifests.h"
+#include "health/planners/idle_reasons.h"
 #include "health/planners/landing.h"
 #include "health/policy.h"
 #include "table/replica_mark.h"
@@ -82,7 +84,8 @@ class Playbook {
              .forecast = forecast,
              .thresholds = survey_.thresholds,
              .is_bounded = scope_.has_budget || scope_.settled_for_ms || survey_.limits.settled_for_ms,
-             .has_mixed_specs = census_.specs.size() > 1});
+             .has_mixed_specs = census_.specs.size() > 1,
+             .is_upserted = survey_.last_upsert.has_value()});
   }
 
   void add_partition(Step& step, std::uint32_t position, StepPartition partition) const {
@@ -104,15 +107,28 @@ class Playbook {
     if (wants(Action::compact)) compact();
     if (wants(Action::compact_deletes)) compact_deletes();
     if (wants(Action::compact_manifests)) compact_manifests();
+    if (plan_.steps.empty()) explain_no_rewrite();
+  }
+
+  /// In a plan of several actions, a table that is simply healthy gets no note.
+  void explain_no_rewrite() {
+    for (const Action action : {Action::compact, Action::compact_deletes, Action::compact_manifests}) {
+      if (!wants(action) || scope_.has_budget) continue;
+      IdleReason reason = explain_idle(
+          survey_, action, scope_.settled_for_ms ? scope_.settled_for_ms : survey_.limits.settled_for_ms);
+      if (!reason.message.empty() && (reason.is_held_back || scope_.actions.size() == 1))
+        note(std::move(reason.message));
+    }
+  }
+
+  std::string sort_order() const {
+    const TableMetadata& metadata = survey_.metadata();
+    const auto id = survey_.compact.sort_order_id;
+    return id ? describe(*metadata.find_sort_order(*id), metadata.current_schema())
+              : survey_.compact.sort_order;
   }
 
   void compact() {
-    if (survey_.upserted_old_spec) {
-      note(fmt::format(
-          "Files under partition spec {} are left alone: a writer still upserts under it, and its "
-          "deletes would miss rows that moved to the current spec. Restart that writer first.",
-          *survey_.upserted_old_spec));
-    }
     Compaction compaction = plan_compaction(survey_, scope_.filter(survey_, Action::compact));
     if (compaction.partitions.empty()) return;
     const PartitionCompaction& total = compaction.total;
@@ -125,6 +141,9 @@ class Playbook {
              .delete_files = Change{delete_files_, total.deletes_removed},
              .bytes_read = compaction.bytes_read});
     step.compact = survey_.compact;
+    step.sort_order = sort_order();
+    step.summary +=
+        fmt::format(" Strategy: {}.", describe_strategy(to_string(step.compact.strategy), step.sort_order));
     for (PartitionCompaction& part : compaction.partitions) {
       add_partition(step, part.partition,
                     {.files_removed = part.inputs.files,
@@ -138,8 +157,11 @@ class Playbook {
     replaced_ = total.inputs;
     replaced_ += {total.deletes_removed, compaction.delete_bytes_removed};
     rewritten_ = std::move(compaction.rewritten);
-    manifests_.commit(rewritten_, spent_deletes(), ManifestContent::data,
-                      {{survey_.metadata().default_spec_id, total.outputs}});
+    std::map<int, std::int64_t> added;
+    for (const StepPartition& partition : step.partitions)
+      added[step.is_upserted ? partition.spec_id : survey_.metadata().default_spec_id] +=
+          partition.files_added;
+    manifests_.commit(rewritten_, spent_deletes(), ManifestContent::data, added);
   }
 
   /// By delete file: whether it applied only to files that are rewritten.
@@ -153,6 +175,13 @@ class Playbook {
   void explain_moves(Step& step) const {
     const PartitionSpec& current = survey_.metadata().default_spec();
     if (step.specs.size() == 1 && step.specs.contains(current.id)) return;
+    if (step.is_upserted) {
+      step.notes.emplace_back(
+          "Some files are under an older partition spec. The table is upserted, so their rows stay under it; "
+          "only "
+          "`icekeel alter --rewrite` moves them.");
+      return;
+    }
     const bool are_known = std::ranges::all_of(step.partitions, [&](const StepPartition& partition) {
       return partition.spec_id == current.id ||
              landing_partition(step.specs.at(partition.spec_id), partition.key, current).has_value();

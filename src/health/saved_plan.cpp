@@ -77,7 +77,9 @@ Json save(const CompactOptions& options) {
           {"rewrite_all", options.rewrites_all},
           {"compression", options.compression},
           {"copy_bytes", or_null(options.copy_bytes)},
-          {"max_commits", options.max_commits}};
+          {"max_commits", options.max_commits},
+          {"default_sort", options.is_default_sort},
+          {"sort_order_id", or_null(options.sort_order_id)}};
 }
 
 CompactOptions load_compact(const Json& json) {
@@ -87,7 +89,10 @@ CompactOptions load_compact(const Json& json) {
           .rewrites_all = flag_at(json, "rewrite_all"),
           .compression = text_at(json, "compression"),
           .copy_bytes = optional_number_at(json, "copy_bytes"),
-          .max_commits = number_at(json, "max_commits", 1)};
+          .max_commits = number_at(json, "max_commits", 1),
+          .is_default_sort = has_member(json, "default_sort") && flag_at(json, "default_sort"),
+          .sort_order_id =
+              has_member(json, "sort_order_id") ? std::optional(id_at(json, "sort_order_id")) : std::nullopt};
 }
 
 Json save(const Expiry& expiry) {
@@ -186,6 +191,7 @@ Step load_step(const Json& json) {
             .compact = load_compact(object_at(recipe, "compact")),
             .orphan_min_age_ms = number_at(recipe, "orphan_min_age_ms"),
             .shares_folder = flag_at(recipe, "shares_folder")};
+  step.sort_order = optional_text_at(json, "sort_order").value_or(step.compact.sort_order);
   if (step.action == Action::expire)
     step.expiry = load_expiry(object_at(json, "retention"), object_at(recipe, "expiry"));
   for (const Json& spec : list_at(recipe, "specs"))

@@ -2,7 +2,6 @@
 
 #include "format/history.h"
 #include "health/bounds.h"
-#include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {
@@ -52,11 +51,27 @@ std::string find_damage(const Survey& survey) {
              : "";
 }
 
-bool has_equality_deletes_under_old_spec(const Survey& survey) {
-  return std::ranges::any_of(survey.census.delete_files, [&](const CensusDeleteFile& file) {
-    return file.scope.kind == DeleteKind::equality && !file.scope.unpartitioned &&
-           survey.census.partitions[file.scope.partition].spec_id != survey.metadata().default_spec_id;
-  });
+std::optional<LastUpsert> newest_counted_upsert(const Survey& survey) {
+  std::optional<LastUpsert> newest;
+  for (const auto& [scope, tally] : survey.census.delete_files) {
+    const LastUpsert upsert{survey.census.partitions[scope.partition].spec_id, scope.sequence_number};
+    if (scope.kind == DeleteKind::equality && (!newest || is_later(survey.metadata(), upsert, *newest)))
+      newest = upsert;
+  }
+  return newest;
+}
+
+CompactOptions follow_sort_order(const SurveyOptions& options, const TableMetadata& metadata) {
+  CompactOptions compact = options.compact;
+  const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
+  if (order == nullptr || order->fields.empty() || !compact.sort_order.empty()) return compact;
+  if (!options.has_strategy && compact.strategy == Strategy::binpack &&
+      can_sort_by(*order, metadata.current_schema())) {
+    compact.strategy = Strategy::sort;
+    compact.is_default_sort = true;
+  }
+  if (compact.strategy == Strategy::sort) compact.sort_order_id = order->id;
+  return compact;
 }
 
 void apply_limits(const RepairLimits& limits, Survey& survey) {
@@ -89,9 +104,9 @@ Survey make_survey(Table table, const Snapshot* snapshot, Census census, const S
   Survey survey{.table = std::move(table),
                 .snapshot_id = snapshot_id,
                 .now_ms = options.now_ms,
-                .compact = options.compact,
                 .census = std::move(census),
                 .deletes = DeleteIndex(std::move(scopes))};
+  survey.compact = follow_sort_order(options, survey.metadata());
   survey.live_deletes = deletes_in_use(survey, [](std::size_t) { return true; });
   const Properties& properties = survey.metadata().properties;
   survey.thresholds = resolve_thresholds(properties, options.threshold_overrides, survey.bad_properties);
@@ -108,11 +123,7 @@ Survey survey_table(Table table, const SurveyOptions& options, const Resources& 
   Survey survey = make_survey(std::move(table), snapshot, std::move(census), options);
   survey_bounds(survey, resources.workers);
   survey.metadata_log_bytes = metadata_log_bytes(survey.table, resources);
-  if (has_equality_deletes_under_old_spec(survey)) {
-    survey.upserted_old_spec =
-        find_stale_upserter(survey.table, survey.snapshot(), survey.now_ms, resources.events)
-            .transform([](const StaleUpserter& writer) { return writer.spec_id; });
-  }
+  survey.last_upsert = find_last_upsert(survey.table, survey.snapshot(), newest_counted_upsert(survey));
   if (const auto& keeper = survey.table.keeper)
     survey.upkeep = keeper->managed_upkeep(survey.table.name.id, survey.metadata());
   return survey;

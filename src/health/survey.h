@@ -10,6 +10,7 @@
 #include "health/repair_limits.h"
 #include "health/retention.h"
 #include "health/thresholds.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 
@@ -19,7 +20,7 @@ struct SurveyOptions {
   /// Checked already, by `check_threshold_overrides`.
   Properties threshold_overrides;
   CompactOptions compact;
-  /// A flag chose `compact`'s strategy and order, so the policy's do not apply.
+  /// A flag or the policy chose `compact`'s strategy and order. Otherwise they follow the table's sort order.
   bool has_strategy = false;
   RepairLimits limits;
   std::int64_t now_ms = 0;
@@ -51,11 +52,13 @@ struct Survey {
   std::vector<bool> overlapping;
   /// By data file, beside that: its place when they are put in order of their lower bounds.
   std::vector<std::uint32_t> sort_ranks;
+  /// By data file: whether its entry names a sort order that is not the table's. Empty if none can.
+  std::vector<bool> in_other_order;
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
   ManagedUpkeep upkeep;
-  /// An old spec under which a writer still upserts. Its files must not move to the current one.
-  std::optional<int> upserted_old_spec;
+  /// Present if a sink upserts into the table. Its rows must then stay under their specs.
+  std::optional<LastUpsert> last_upsert;
 
   const TableMetadata& metadata() const { return table.metadata; }
   const Snapshot* snapshot() const { return table.metadata.find_snapshot(snapshot_id); }

@@ -82,6 +82,13 @@ class RoutedStore final : public Store {
   std::unique_ptr<OutputFile> create(std::string_view location) const override {
     return pass(Purpose::change, &Store::create, location);
   }
+  KmsKey kms_key_of(std::string_view location) const override {
+    const auto route = route_if_any(location);
+    return route ? route->store->kms_key_of(route->location) : KmsKey();
+  }
+  std::unique_ptr<OutputFile> create_encrypted(std::string_view location, const KmsKey& key) const override {
+    return pass(Purpose::change, &Store::create_encrypted, location, key);
+  }
   bool put_if_absent(std::string_view location, std::string_view bytes) const override {
     return pass(Purpose::change, &Store::put_if_absent, location, bytes);
   }

@@ -32,6 +32,17 @@ struct SizedFile {
   std::int64_t size_bytes = 0;
 };
 
+/// The key with which a store encrypts an object, and which its readers must be allowed to use.
+struct KmsKey {
+  /// In the store's words, such as "aws:kms".
+  std::string algorithm;
+  /// Empty if the object needs no such key.
+  std::string id;
+
+  bool empty() const { return id.empty(); }
+  auto operator<=>(const KmsKey&) const = default;
+};
+
 /// Files are fetched ahead of their readers for as long as this is kept.
 using ReadAhead = std::shared_ptr<void>;
 
@@ -109,6 +120,9 @@ class Store {
   /// told.
   virtual std::optional<bool> keeps_versions(std::string_view /*location*/) const { return false; }
 
+  /// Empty if the file has none, or is missing.
+  virtual KmsKey kms_key_of(std::string_view /*location*/) const { return {}; }
+
   /// Text that changes when the file does, for cache keys. Empty where finding out would cost a request.
   virtual std::string fingerprint(std::string_view location) const = 0;
 
@@ -118,6 +132,11 @@ class Store {
 
   /// Starts a file under a name that nobody else would choose. Never overwrites. Folders are made as needed.
   virtual std::unique_ptr<OutputFile> create(std::string_view location) const = 0;
+  /// The same, under a key that `kms_key_of` gave, unless the store's settings name a key for new files.
+  virtual std::unique_ptr<OutputFile> create_encrypted(std::string_view location,
+                                                       const KmsKey& /*key*/) const {
+    return create(location);
+  }
   /// Makes the whole file appear at once, unless one of that name exists: then false. Of many callers, one
   /// wins. After an exception the file may or may not be there.
   virtual bool put_if_absent(std::string_view location, std::string_view bytes) const = 0;
@@ -128,7 +147,7 @@ class Store {
   /// In as few requests as may be, and in no certain order. Returns each file's failure, if it had one.
   virtual std::vector<std::optional<Error>> remove_all(std::span<const std::string> locations) const;
   /// Never overwrites, and makes folders as needed. After a kill or a power cut the whole file has one of the
-  /// names or both; `sync` settles which.
+  /// names or both; `sync` settles which. The file keeps its encryption.
   virtual MoveOutcome move(std::string_view from, std::string_view to) const = 0;
   /// Once this returns, the moves into `folder` survive a power cut.
   virtual void sync(std::string_view folder) const = 0;

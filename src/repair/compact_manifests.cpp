@@ -34,6 +34,7 @@ StepResult try_once(const Step& step, const Table& table, const RepairContext& c
 
   StepResult result{.actual = {.manifests = Change{std::ssize(manifests)}}};
   NewFiles files(table);
+  if (!manifests.empty()) files.keep_encryption_of(manifests.front().path);
   SnapshotChange change{.operation = Operation::replace};
   const ClusterSettings settings{step.thresholds.target_manifest_bytes, step.compact.rewrites_all};
   std::int64_t entries = 0;

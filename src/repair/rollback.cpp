@@ -8,6 +8,7 @@
 #include "format/history.h"
 #include "repair/storage/missing_files.h"
 #include "repair/storage/reach.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 namespace {
@@ -32,6 +33,20 @@ std::vector<std::string> lost_files(const Table& table, const Snapshot* snapshot
   }
 }
 
+/// The table's sink, if its deletes reach every row of main. A rollback is also the way out of damage, so a
+/// head that cannot be read does not stop it.
+std::optional<LastUpsert> sink_to_protect(const Table& table, const Snapshot& target) {
+  const Snapshot* head = table.metadata.current_snapshot();
+  if (table.metadata.specs.size() == 1 || head == nullptr) return std::nullopt;
+  try {
+    const auto upsert = find_last_upsert(table, head);
+    return upsert && missed_specs(table, *upsert, *head).empty() ? upsert : std::nullopt;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
+    return find_last_upsert(table, &target);
+  }
+}
+
 }  // namespace
 
 Rollback plan_rollback(const Table& table, const std::string& to, bool allows_non_ancestor,
@@ -53,6 +68,8 @@ Rollback plan_rollback(const Table& table, const std::string& to, bool allows_no
   rollback.commits_undone =
       std::ranges::count_if(history, [&](const Snapshot* snapshot) { return !kept.contains(snapshot); });
 
+  if (const auto upsert = sink_to_protect(table, *target))
+    rollback.has_missed_rows = !missed_specs(table, *upsert, *target).empty();
   if (const auto lost = lost_files(table, target, resources); !lost.empty()) {
     rollback.warnings.push_back(fmt::format("snapshot {} names {} that cannot be found, such as {}",
                                             target->id, counted(std::ssize(lost), "file"), lost.front()));

@@ -14,6 +14,8 @@ struct Rollback {
   RefChange change;
   /// The commits that leave the history of `main`.
   std::int64_t commits_undone = 0;
+  /// It brings back rows under a partition spec that an upserting sink's deletes do not reach.
+  bool has_missed_rows = false;
   std::vector<std::string> warnings;
 };
 

@@ -55,6 +55,14 @@ std::int64_t ScratchFile::read_at(std::int64_t offset, std::span<char> into) con
   return static_cast<std::int64_t>(bytes_.copy(into.data(), into.size(), std::min(offset, size())));
 }
 
+std::optional<std::int64_t> free_scratch_bytes() {
+  std::error_code failure;
+  const std::uintmax_t bytes =
+      std::filesystem::space(std::filesystem::temp_directory_path(failure), failure).available;
+  return failure || !std::in_range<std::int64_t>(bytes) ? std::nullopt
+                                                        : std::optional(static_cast<std::int64_t>(bytes));
+}
+
 std::unique_ptr<OutputFile> output_to(std::shared_ptr<ScratchFile> file) {
   return std::make_unique<ScratchOutput>(std::move(file));
 }

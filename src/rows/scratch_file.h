@@ -24,6 +24,9 @@ class ScratchFile final : public InputFile {
   std::optional<FileDescriptor> reading_;
 };
 
+/// The free space of `TMPDIR`. Nothing if it cannot be told.
+std::optional<std::int64_t> free_scratch_bytes();
+
 std::unique_ptr<OutputFile> output_to(std::shared_ptr<ScratchFile> file);
 
 }  // namespace icekeel

@@ -7,6 +7,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "health/compact_settings.h"
 #include "health/stored_json.h"
 
 namespace icekeel {
@@ -67,6 +68,12 @@ std::vector<GridRow> comparison(const Json& step) {
   return rows;
 }
 
+/// Empty for other steps than `compact`, and in a receipt of a release that did not record it.
+std::string strategy_of(const Json& step) {
+  return describe_strategy(optional_text_at(step, "strategy").value_or(""),
+                           optional_text_at(step, "sort_order").value_or(""));
+}
+
 std::string gist(const Json& step) {
   std::vector<std::string> parts;
   for (const std::string thing : things) {
@@ -77,6 +84,7 @@ std::string gist(const Json& step) {
     parts.push_back(counted(*objects, "object") + " quarantined");
   if (const auto bytes = figure(step, "actual", "bytes_freed"); bytes > 0)
     parts.push_back(format_bytes(*bytes) + " freed");
+  if (has_member(step, "strategy")) parts.push_back(strategy_of(step));
   if (const auto reason = optional_text_at(step, "reason")) parts.push_back(*reason);
   return join(parts, ", ");
 }
@@ -95,6 +103,8 @@ void render_outcome(Page& page, const Json& step) {
   if (const auto reason = optional_text_at(step, "reason")) page.paragraph(*reason);
   if (status == "done" || !list_at(step, "snapshots_committed").empty())
     page.grid({left(""), right("forecast"), right("actual")}, comparison(step));
+  if (has_member(step, "strategy"))
+    page.paragraph({fmt::format("Strategy: {}.", strategy_of(step)), Tone::faint});
   for (const std::string& remark : texts_at(step, "remarks")) page.paragraph({remark, Tone::faint});
 }
 

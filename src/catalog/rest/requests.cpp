@@ -89,6 +89,10 @@ class UpdateWriter {
   void operator()(const SetProperties& set) { write("set-properties", "updates", set.updates); }
   void operator()(const RemoveProperties& remove) { write("remove-properties", "removals", remove.removals); }
 
+  /// Servers built on Iceberg before 1.8 insist on the snapshot's id beside the file.
+  void operator()(const SetStatistics& set) {
+    write("set-statistics", "statistics", Json::parse(set.file.json))["snapshot-id"] = set.file.snapshot_id;
+  }
   void operator()(const UpgradeFormatVersion& upgrade) {
     write("upgrade-format-version", "format-version", upgrade.format_version);
   }

@@ -68,7 +68,8 @@ ExitStatus run_compact_command(const CompactFlags& flags, Session& session) {
 Runner declare_compact(Flags& flags) {
   auto compact = std::make_shared<CompactFlags>();
   compact->repair.declare(flags);
-  flags.text("--strategy", "NAME", compact->strategy, "binpack, sort or zorder. Default: binpack");
+  flags.text("--strategy", "NAME", compact->strategy,
+             "binpack, sort or zorder. Default: sort if the table has an order, or else binpack");
   flags.text("--sort-order", "ORDER", compact->options.sort_order,
              "As in ORDER BY; for zorder, columns. Default: the table's own order");
   flags.text("--where", "CONDITION", compact->options.where,

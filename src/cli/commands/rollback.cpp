@@ -11,6 +11,7 @@ struct RollbackFlags {
   std::string table;
   std::string to;
   bool allows_non_ancestor = false;
+  bool is_sink_stopped = false;
 };
 
 ExitStatus run_rollback(const RollbackFlags& options, Session& session) {
@@ -34,6 +35,13 @@ ExitStatus run_rollback(const RollbackFlags& options, Session& session) {
                             {"commits_undone", rollback.commits_undone},
                             {"warnings", rollback.warnings}}};
   if (before == after) return report_done(session, intent);
+  if (rollback.has_missed_rows && !options.is_sink_stopped) {
+    throw Error(ErrorKind::usage,
+                "that snapshot has rows under a partition spec that the sink's deletes do not reach, so each "
+                "upsert would double one",
+                "Stop the sink, roll back with --sink-stopped, and run `icekeel alter --rewrite` before it "
+                "starts again.");
+  }
   if (rollback.commits_undone > 0) {
     intent.effects.push_back(fmt::format("undo {}, kept until snapshots are next expired",
                                          counted(rollback.commits_undone, "commit")));
@@ -52,6 +60,8 @@ Runner declare_rollback(Flags& flags) {
   flags.text("--to", "REF", options->to, "The snapshot id, branch, tag or instant to go back to");
   flags.toggle("--allow-non-ancestor", options->allows_non_ancestor,
                "Allow a snapshot outside main's history");
+  flags.toggle("--sink-stopped", options->is_sink_stopped,
+               "Allow an upserted table to go back past a change of its partition spec");
   return [options](Session& session) { return run_rollback(*options, session); };
 }
 

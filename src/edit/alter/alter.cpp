@@ -7,6 +7,7 @@
 #include "edit/alter/name_mapping.h"
 #include "edit/definition.h"
 #include "format/json_writers.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 namespace {
@@ -105,12 +106,49 @@ AlterPlan plan_alterations(const TableMetadata& table, std::span<const Alteratio
   return {std::move(updates), std::move(draft.effects), std::move(draft.warnings)};
 }
 
+void apply_alterations(TableMetadata& table, const AlterPlan& plan) {
+  for (const TableUpdate& update : plan.updates) {
+    if (const auto* add = std::get_if<AddSchema>(&update)) table.schemas.push_back(add->schema);
+    if (const auto* set = std::get_if<SetCurrentSchema>(&update)) table.current_schema_id = set->schema_id;
+    if (const auto* add = std::get_if<AddSpec>(&update)) table.specs.push_back(add->spec);
+    if (const auto* set = std::get_if<SetDefaultSpec>(&update)) table.default_spec_id = set->spec_id;
+    if (const auto* add = std::get_if<AddSortOrder>(&update)) table.sort_orders.push_back(add->order);
+    if (const auto* set = std::get_if<SetDefaultSortOrder>(&update))
+      table.default_sort_order_id = set->order_id;
+    if (const auto* set = std::get_if<SetProperties>(&update)) {
+      for (const auto& [key, value] : set->updates) table.properties[key] = value;
+    }
+    if (const auto* remove = std::get_if<RemoveProperties>(&update)) {
+      for (const std::string& key : remove->removals) table.properties.erase(key);
+    }
+  }
+  bind_specs(table.specs, table);
+}
+
+void check_spec_may_change(const Table& table, const AlterPlan& plan) {
+  const auto sets_spec = [](const TableUpdate& update) {
+    return std::holds_alternative<SetDefaultSpec>(update);
+  };
+  if (std::ranges::none_of(plan.updates, sets_spec)) return;
+  for (const auto& [name, ref] : table.metadata.refs) {
+    if (!ref.is_branch || !find_last_upsert(table, table.metadata.find_snapshot(ref.snapshot_id))) continue;
+    throw Error(
+        ErrorKind::usage,
+        "the table is upserted, and deletes under a new partition spec would miss the rows that it has, so "
+        "each upsert would double one",
+        "Stop the sink with a savepoint, and pass --rewrite: it changes the spec and every file in one "
+        "commit.");
+  }
+}
+
 CommitResult alter_table(const Table& base, std::span<const Alteration> alterations,
                          const CommitContext& context) {
   const auto propose = [&](const Table& current, std::int64_t /*now_ms*/) -> Proposal {
     if (auto conflict = find_conflict(base.metadata, current.metadata, alterations))
       return {.conflict = std::move(conflict)};
-    return {.updates = plan_alterations(current.metadata, alterations).updates};
+    AlterPlan plan = plan_alterations(current.metadata, alterations);
+    check_spec_may_change(current, plan);
+    return {.updates = std::move(plan.updates)};
   };
   return commit_updates(base, propose, context);
 }

@@ -21,6 +21,13 @@ struct AlterPlan {
 /// forbids, or that would leave a table that other engines refuse.
 AlterPlan plan_alterations(const TableMetadata& table, std::span<const Alteration> alterations);
 
+/// Gives `table` the definition that it will have after the commit, so that files can be written for it.
+void apply_alterations(TableMetadata& table, const AlterPlan& plan);
+
+/// Throws if the plan changes the partition spec of a table that is upserted on any branch. The sink's
+/// deletes would then miss the rows that are there.
+void check_spec_may_change(const Table& table, const AlterPlan& plan);
+
 /// Makes them all in one commit. It is rejected if another writer has changed the schema, or the partitioning
 /// or order that it changes, since `base`: a name might no longer mean what it did.
 CommitResult alter_table(const Table& base, std::span<const Alteration> alterations,

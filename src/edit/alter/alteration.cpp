@@ -44,6 +44,11 @@ Alteration take_renaming(SqlTokens& tokens, ColumnPath path) {
   return RenameColumn{std::move(path), tokens.take_path()};
 }
 
+Alteration take_mapping(SqlTokens& tokens, ColumnPath path) {
+  if (!tokens.accept("to") && !tokens.accept("=")) tokens.fail("TO and a column of the table");
+  return MapColumn{std::move(path), tokens.take_path()};
+}
+
 Alteration take_move(SqlTokens& tokens, ColumnPath path) {
   return MoveColumn{std::move(path), take_position(tokens)};
 }
@@ -90,6 +95,8 @@ const std::vector<AlterationSyntax>& alteration_syntaxes() {
        each_column<take_addition>},
       {"drop-column", "COLUMNS", "Old snapshots keep the values", each_column<take_nothing<DropColumn>>},
       {"rename-column", "CHANGES", "NAME TO NEW_NAME", each_column<take_renaming>},
+      {"map-column", "CHANGES", "STORED_NAME TO NAME: for files without field ids",
+       each_column<take_mapping>},
       {"move-column", "CHANGES", "NAME FIRST | LAST | BEFORE NAME | AFTER NAME", each_column<take_move>},
       {"widen-column", "CHANGES", "NAME TYPE: int to bigint, float to double, or a longer decimal",
        each_column<take_widening>},

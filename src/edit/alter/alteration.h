@@ -34,6 +34,12 @@ struct RenameColumn {
   /// The new name, alone or after the column's parents.
   ColumnPath name;
 };
+/// For files without field ids.
+struct MapColumn {
+  /// What those files call the column, alone or after its parents.
+  ColumnPath stored_name;
+  ColumnPath column;
+};
 struct MoveColumn {
   ColumnPath column;
   Position position;
@@ -76,9 +82,9 @@ struct UnsetProperty {
   std::string key;
 };
 
-using Alteration = std::variant<AddColumn, DropColumn, RenameColumn, MoveColumn, WidenColumn, MakeOptional,
-                                SetColumnDefault, SetColumnComment, SetIdentifiers, AddPartitionField,
-                                DropPartitionField, SortBy, SetProperty, UnsetProperty>;
+using Alteration = std::variant<AddColumn, DropColumn, RenameColumn, MapColumn, MoveColumn, WidenColumn,
+                                MakeOptional, SetColumnDefault, SetColumnComment, SetIdentifiers,
+                                AddPartitionField, DropPartitionField, SortBy, SetProperty, UnsetProperty>;
 
 /// One way to ask for alterations in text.
 struct AlterationSyntax {

@@ -48,6 +48,7 @@ void check_layout(Draft& draft);
 // In properties.cpp.
 void alter(Draft& draft, const SetProperty& set);
 void alter(Draft& draft, const UnsetProperty& unset);
+void alter(Draft& draft, const MapColumn& map);
 /// Call before `column` is renamed or, with no `name`, dropped. Java refuses to commit to a table whose
 /// settings name a column that it lacks.
 void carry_column_settings(Draft& draft, const Column& column, const std::optional<std::string>& name);

@@ -91,6 +91,36 @@ EvolvedMapping evolve_name_mapping(std::string_view json, const Schema& before, 
   return {mapping == original ? std::string(json) : to_text(mapping), std::move(evolver.taken_names)};
 }
 
+std::string with_mapped_name(std::string_view json, const Schema& schema, const Column& column,
+                             const std::string& name) {
+  const Json original = parse_mapping(json);
+  Json mapping = original;
+  Json* entries = &mapping;
+  const std::vector<Field>* fields = &schema.fields;
+  for (const std::string& step : column.path) {
+    const Field& field = *std::ranges::find(*fields, step, &Field::name);
+    const bool is_last = field.id == column.field->id;
+    const auto is_own = [&](const Json& entry) { return member(entry, "field-id") == field.id; };
+    const auto has_name = [&](const Json& entry) {
+      return std::ranges::contains(member(entry, "names"), Json(name));
+    };
+    if (is_last &&
+        std::ranges::any_of(*entries, [&](const Json& entry) { return has_name(entry) && !is_own(entry); })) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("the name mapping already gives '{}' to another column", name),
+                  "To move it, set schema.name-mapping.default with --property.");
+    }
+    if (std::ranges::none_of(*entries, is_own))
+      entries->push_back({{"field-id", field.id}, {"names", is_last ? Json::array() : Json::array({step})}});
+    Json& entry = *std::ranges::find_if(*entries, is_own);
+    if (is_last && !has_name(entry)) entry["names"].push_back(name);
+    if (is_last) break;
+    entries = &entry["fields"];
+    fields = &field.type.fields;
+  }
+  return mapping == original ? std::string(json) : to_text(mapping);
+}
+
 void check_name_mapping(std::string_view json) {
   parse_mapping(json);
 }

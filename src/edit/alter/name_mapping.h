@@ -23,6 +23,10 @@ struct EvolvedMapping {
 /// move to another column, or come back from a dropped one.
 EvolvedMapping evolve_name_mapping(std::string_view json, const Schema& before, const Schema& after);
 
+/// The mapping with `name` among those of a column of `schema`. Throws if another column has that name.
+std::string with_mapped_name(std::string_view json, const Schema& schema, const Column& column,
+                             const std::string& name);
+
 /// Throws unless `json` is a name mapping that other engines can read.
 void check_name_mapping(std::string_view json);
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "edit/alter/draft.h"
+#include "edit/alter/name_mapping.h"
 #include "edit/definition.h"
 
 namespace icekeel {
@@ -39,6 +40,17 @@ void alter(Draft& draft, const UnsetProperty& unset) {
   const std::vector<std::string> keys(std::from_range, std::views::keys(draft.properties));
   draft.warnings.emplace_back(
       trim(fmt::format("{} is not set. {}", unset.key, did_you_mean(unset.key, keys))));
+}
+
+void alter(Draft& draft, const MapColumn& map) {
+  const Column column = resolve_column(draft.schema, map.column);
+  const auto before = find_property(draft.properties, name_mapping_key);
+  const std::string whole = before ? std::string(*before) : evolve_name_mapping("[]", {}, draft.schema).json;
+  std::string after = with_mapped_name(whole, draft.schema, column, map.stored_name.back());
+  if (after == before) return;
+  draft.properties[std::string(name_mapping_key)] = std::move(after);
+  draft.effects.push_back(
+      fmt::format("read {} from '{}' in files without field ids", column.name(), map.stored_name.back()));
 }
 
 void carry_column_settings(Draft& draft, const Column& column, const std::optional<std::string>& name) {

@@ -2,6 +2,7 @@
 
 #include "format/history.h"
 #include "input/names.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 namespace {
@@ -36,18 +37,14 @@ void add_new_columns(Destination& destination, const std::vector<Field>& columns
   AlterPlan plan = plan_alterations(metadata, additions);
   destination.requirements = {.last_assigned_field_id = metadata.last_column_id,
                               .current_schema_id = metadata.current_schema_id};
-  for (const TableUpdate& update : plan.updates) {
-    if (const auto* add = std::get_if<AddSchema>(&update)) metadata.schemas.push_back(add->schema);
-    if (const auto* set = std::get_if<SetCurrentSchema>(&update)) metadata.current_schema_id = set->schema_id;
-    if (const auto* set = std::get_if<SetProperties>(&update)) {
-      for (const auto& [key, value] : set->updates) metadata.properties[key] = value;
-    }
-  }
+  apply_alterations(metadata, plan);
   destination.updates.append_range(plan.updates);
   destination.effects.append_range(plan.effects);
 }
 
 void complete_change(SnapshotChange& change, const Destination& destination, NewFiles& files) {
+  // Files that are added where they lie have no choice of spec.
+  if (change.removed.empty()) check_sink_reaches(destination.table, destination.head(), change.added);
   change.branch = destination.branch;
   change.find_conflict = [&destination, own = std::move(change.find_conflict)](const Table& current,
                                                                                const Snapshot* head) {

@@ -5,6 +5,7 @@
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/write/ordered_writer.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 
@@ -35,9 +36,7 @@ PlannedLoad::PlannedLoad(const Destination& destination, Feed& feed, const LoadO
       resources_(resources),
       overwrite_(options.overwrite),
       rules_(row_change_rules(destination.table, "delete", {destination.branch, WriteMode::copy_on_write})),
-      targets_(destination.table, destination.branch, search_for_old_rows(options), resources) {
-  check_upserter_keeps_its_rows(targets_, rules_, NewRows::replacing);
-}
+      targets_(destination.table, destination.branch, search_for_old_rows(options), resources) {}
 
 RowSearch PlannedLoad::search_for_old_rows(const LoadOptions& options) {
   if (overwrite_ == Overwrite::nothing) return {.filter = {.test = Test::never}};
@@ -97,7 +96,8 @@ std::int64_t PlannedLoad::rehearse() {
 RowChangeResult PlannedLoad::commit(const CommitContext& context) {
   const Table& table = destination_.table;
   NewFiles files(table);
-  OrderedWriter writer(table, files, table.metadata.current_schema(), resources_);
+  OrderedWriter writer(table, files, table.metadata.current_schema(), resources_,
+                       spec_for_new_rows(table, destination_.head()), targets_.merged_traits());
   const std::int64_t rows = read([&](const Batch& batch) { writer.write(batch); });
   const std::vector<PlacedFile> written = writer.finish();
   std::int64_t missing = rows;

@@ -11,6 +11,7 @@
 #include "rows/arrow_status.h"
 #include "rows/values.h"
 #include "rows/write/ordered_writer.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 namespace {
@@ -46,12 +47,7 @@ PlannedMerge::PlannedMerge(const Destination& destination, Feed& feed, const Mer
       resources_(resources),
       rules_(row_change_rules(destination.table, "merge", {destination.branch, mode})),
       changes_(schema_, feed, options, resources),
-      targets_(destination.table, destination.branch, search(), resources) {
-  check_upserter_keeps_its_rows(targets_, rules_,
-                                counts_.inserted > 0  ? NewRows::any
-                                : counts_.updated > 0 ? NewRows::replacing
-                                                      : NewRows::none);
-}
+      targets_(destination.table, destination.branch, search(), resources) {}
 
 RowSearch PlannedMerge::search() {
   if (changes_.blocks() == 0) return {.filter = {.test = Test::never}};
@@ -161,7 +157,8 @@ RowChangeResult PlannedMerge::commit(const CommitContext& context) {
   const bool has_lineage = table.metadata.format_version > 2;
   Schema written = schema_;
   if (has_lineage) written.fields.append_range(lineage_columns());
-  OrderedWriter writer(table, files, written, resources_);
+  OrderedWriter writer(table, files, written, resources_, spec_for_new_rows(table, destination_.head()),
+                       targets_.merged_traits());
   for (std::size_t i = 0; i < outcomes_.size(); ++i) {
     const Batch outcome = outcomes_.at(i);
     const auto& indexes = static_cast<const arrow::Int32Array&>(*outcome.columns[0]);

@@ -8,26 +8,29 @@
 #include "base/error.h"
 #include "format/metadata_columns.h"
 #include "rows/values.h"
-#include "rows/write/data_writer.h"
+#include "rows/write/ordered_writer.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 namespace {
 
 using Bin = std::vector<const FileTarget*>;
 
-/// Files of one partition share their output, up to a size that still leaves work for every thread.
+/// Files of one partition and one encryption key share their output, up to a size that still leaves work for
+/// every thread.
 std::vector<Bin> bins_of(const Targets& targets, bool skips_whole_files) {
   const std::int64_t bin_bytes = std::min(target_file_bytes(targets.table().metadata), 256 * mib);
   struct Open {
     std::size_t bin;
     std::int64_t bytes;
   };
-  std::map<std::pair<int, PartitionKey>, Open> open;
+  std::map<std::tuple<int, PartitionKey, KmsKey>, Open> open;
   std::vector<Bin> bins;
   for (const FileTarget& target : targets.files()) {
     if (skips_whole_files && target.is_whole) continue;
     const ContentFile& file = target.task.data.file;
-    auto [place, is_new] = open.try_emplace({target.task.data.spec_id, file.partition});
+    auto [place, is_new] =
+        open.try_emplace({target.task.data.spec_id, file.partition, target.traits.kms_key});
     if (is_new || place->second.bytes + file.size_bytes > bin_bytes) {
       place->second = {bins.size(), 0};
       bins.emplace_back();
@@ -44,14 +47,38 @@ class Rewriter {
       : targets_(targets),
         update_(update),
         keeps_others_(keeps_others),
+        keeps_specs_(must_keep_specs(targets.table(), targets.snapshot())),
         schema_(with_lineage(targets.table().metadata)),
         selection_(schema_, with_position(schema_.fields)) {}
 
   std::vector<PlacedFile> rewrite(const Bin& bin, NewFiles& files) const {
     const RowResources& resources = targets_.resources();
-    DataWriter writer(targets_.table(), files, schema_,
-                      {.memory_bytes = resources.memory_bytes / 2 / resources.workers.threads(),
-                       .workers = &resources.workers});
+    const Table& table = targets_.table();
+    const int spec_id = keeps_specs_ ? bin.front()->task.data.spec_id : table.metadata.default_spec_id;
+    const std::int64_t memory_bytes = resources.memory_bytes / resources.workers.threads();
+    FileTraits traits;
+    for (const FileTarget* target : bin) merge_traits(traits, target->traits);
+    if (is_sorted(table.metadata)) {
+      const RowResources share{resources.workers, resources.events, memory_bytes};
+      OrderedWriter writer(table, files, schema_, share, spec_id, std::move(traits));
+      return copy_bin(bin, writer);
+    }
+    DataWriter writer(table, files, schema_,
+                      {.spec_id = spec_id,
+                       .memory_bytes = memory_bytes / 2,
+                       .workers = &resources.workers,
+                       .traits = std::move(traits)});
+    return copy_bin(bin, writer);
+  }
+
+ private:
+  static bool is_sorted(const TableMetadata& metadata) {
+    const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
+    return order != nullptr && !order->fields.empty() && can_sort_by(*order, metadata.current_schema());
+  }
+
+  template <typename Writer>
+  std::vector<PlacedFile> copy_bin(const Bin& bin, Writer& writer) const {
     std::int64_t missing = 0;
     for (const FileTarget* target : bin) missing += copy_file(*target, writer);
     std::vector<PlacedFile> written = writer.finish();
@@ -61,7 +88,6 @@ class Rewriter {
     return written;
   }
 
- private:
   static Schema with_lineage(const TableMetadata& metadata) {
     Schema schema = metadata.current_schema();
     if (metadata.format_version > 2) schema.fields.append_range(lineage_columns());
@@ -74,8 +100,10 @@ class Rewriter {
   }
 
   /// Returns how many rows it should have written, by the counts of the search and of the file.
-  std::int64_t copy_file(const FileTarget& target, DataWriter& writer) const {
+  template <typename Writer>
+  std::int64_t copy_file(const FileTarget& target, Writer& writer) const {
     FileScan scan(targets_.table(), target.task, selection_, targets_.reader().deletes);
+    scan.refuse_unmapped_columns(targets_.table().metadata);
     while (auto batch = scan.next()) {
       const RowMask is_target = mark_targets(target, *batch->columns.back());
       batch->columns.pop_back();
@@ -130,6 +158,7 @@ class Rewriter {
   const Targets& targets_;
   const RowUpdater& update_;
   bool keeps_others_;
+  bool keeps_specs_;
   Schema schema_;
   Selection selection_;
 };

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "edit/rows/mark_deleted.h"
 #include "edit/rows/rewrite_targets.h"
-#include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {
@@ -62,27 +61,6 @@ RowChangeRules row_change_rules(const Table& table, std::string_view command,
   return {mode, lowercase(isolation.value_or("")) != "snapshot"};
 }
 
-void check_upserter_keeps_its_rows(const Targets& targets, const RowChangeRules& rules, NewRows new_rows) {
-  const TableMetadata& metadata = targets.table().metadata;
-  std::set<int> left;
-  for (const FileTarget& target : targets.files()) {
-    const bool moves =
-        new_rows != NewRows::none || (rules.mode == WriteMode::copy_on_write && !target.is_whole);
-    if (moves && target.task.data.spec_id != metadata.default_spec_id) left.insert(target.task.data.spec_id);
-  }
-  if (left.empty() && new_rows != NewRows::any) return;
-  const auto writer =
-      find_stale_upserter(targets.table(), targets.snapshot(), current_time_ms(), targets.resources().events);
-  if (!writer || (new_rows != NewRows::any && !left.contains(writer->spec_id))) return;
-  throw Error(
-      ErrorKind::invalid,
-      fmt::format("a writer still upserts under partition spec {}, and would double the rows that this "
-                  "writes under the current spec",
-                  writer->spec_id),
-      "Restart that writer, and let it commit; or wait a day after its last upsert. A delete moves no "
-      "rows with --mode merge-on-read.");
-}
-
 SnapshotChange change_to(const Targets& targets, const RowChangeRules& rules) {
   return {.branch = targets.branch(),
           .find_conflict = [&targets, rules](const Table& current, const Snapshot* head) {
@@ -95,6 +73,7 @@ SnapshotChange write_row_change(const Targets& targets, const RowChangeRules& ru
   SnapshotChange change = change_to(targets, rules);
   const bool drops_whole_files = !update && std::ranges::all_of(targets.files(), &FileTarget::is_whole);
   const bool replaces_files = rules.mode == WriteMode::copy_on_write || drops_whole_files;
+  files.keep_encryption(targets.merged_traits().kms_key);
   if (replaces_files || update)
     change.added = rewrite_targets(targets, update, /*keeps_others=*/replaces_files, files);
   if (replaces_files) {

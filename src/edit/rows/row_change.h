@@ -35,12 +35,6 @@ struct RowChangeRules {
 RowChangeRules row_change_rules(const Table& table, std::string_view command,
                                 const RowChangeOptions& options);
 
-/// What a change writes, besides the other rows of files that it rewrites.
-enum class NewRows : std::uint8_t { none, replacing, any };
-
-/// New files take the current spec. Throws if that would put rows out of the reach of a `StaleUpserter`.
-void check_upserter_keeps_its_rows(const Targets& targets, const RowChangeRules& rules, NewRows new_rows);
-
 /// Gives the new values of some target rows, as the table's columns. Called from many threads.
 using RowUpdater = std::function<Batch(const Batch& rows)>;
 

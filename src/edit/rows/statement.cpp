@@ -29,9 +29,7 @@ PlannedStatement::PlannedStatement(const Table& table, const Statement& statemen
           table, statement.set ? "update" : "delete",
           {statement.options.branch, statement.erases ? WriteMode::copy_on_write : statement.options.mode})),
       assignments_(assignments_of(table, statement, expressions_)),
-      targets_(table, statement.options.branch, search_of(table, statement, expressions_), resources) {
-  check_upserter_keeps_its_rows(targets_, rules_, statement.set ? NewRows::replacing : NewRows::none);
-}
+      targets_(table, statement.options.branch, search_of(table, statement, expressions_), resources) {}
 
 RowChangeResult PlannedStatement::commit(const CommitContext& context) {
   const Table& table = targets_.table();

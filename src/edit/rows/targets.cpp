@@ -58,6 +58,10 @@ Targets::Targets(const Table& table, std::string branch, RowSearch search, const
                 "Roll the table back to before the file was added again.");
   }
   files_ = search_in(table, *reader_, std::move(tasks));
+  request_workers(table, resources.workers)
+      .map_in_order(
+          files_.size(), [&](std::size_t i) { return read_traits(table, files_[i].task.data.file); },
+          [&](std::size_t i, FileTraits traits) { files_[i].traits = std::move(traits); });
 }
 
 std::vector<FileTarget> Targets::search_in(const Table& table, TableReader& reader,
@@ -99,6 +103,12 @@ void Targets::search_pass(const Table& table, TableReader& reader, const std::ve
           found.emplace(i, std::move(target));
         }
       });
+}
+
+FileTraits Targets::merged_traits() const {
+  FileTraits traits;
+  for (const FileTarget& target : files_) merge_traits(traits, target.traits);
+  return traits;
 }
 
 std::int64_t Targets::rows() const {

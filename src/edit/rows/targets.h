@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "rows/file_traits.h"
 #include "rows/scan.h"
 
 namespace icekeel {
@@ -44,6 +45,7 @@ struct FileTarget {
   std::optional<std::int64_t> live_rows;
   /// Looked for only if the search includes those, and has found no live row.
   bool has_deleted_match = false;
+  FileTraits traits;
 };
 
 /// The rows that a search finds at a branch's head. The table must outlive it.
@@ -61,6 +63,8 @@ class Targets {
   /// Those with at least one match, in the table's order.
   const std::vector<FileTarget>& files() const { return files_; }
   std::int64_t rows() const;
+  /// Of all those files, for new rows that take the place of theirs.
+  FileTraits merged_traits() const;
 
   /// Why a change to these rows can no longer be committed on `head`, if it cannot. It compares the two
   /// states, so it does not rely on what other writers call their commits. Under serializable isolation, a

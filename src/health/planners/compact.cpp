@@ -46,25 +46,37 @@ struct Groups {
   std::vector<std::uint32_t> group_of_file;
 };
 
-/// Packs each partition's candidates in manifest order, starting a new group when one is full. For the
-/// table's own sort they go in that order instead, and a group ends at a file that stays, which its output
-/// would overlap.
-Groups form_groups(const Survey& survey, const PartitionFilter& allowed) {
+/// The positions of the data files. For the table's own sort they go in that order, so that groups overlap
+/// as little as they can; otherwise in that of the manifests.
+std::vector<std::uint32_t> packing_order(const Survey& survey) {
+  const bool is_ranked = survey.compact.sort_order_id && !survey.sort_ranks.empty();
+  std::vector<std::uint32_t> order(survey.census.data_files.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) order[is_ranked ? survey.sort_ranks[i] : i] = i;
+  return order;
+}
+
+bool is_out_of_order(const Survey& survey, std::size_t file) {
+  return (!survey.overlapping.empty() && survey.overlapping[file]) ||
+         (!survey.in_other_order.empty() && survey.in_other_order[file]);
+}
+
+/// Packs each partition's candidates, starting a new group when one is full. A sort by the table's order that
+/// was asked for also takes the files that are out of order, and ends a group at a file that stays, which its
+/// output would overlap.
+Groups form_groups(const Survey& survey, const std::vector<std::uint32_t>& order,
+                   const PartitionFilter& allowed) {
   const Thresholds& limits = survey.thresholds;
   const std::vector<CensusDataFile>& files = survey.census.data_files;
   std::vector<bool> is_allowed(survey.census.partitions.size());
   for (std::uint32_t i = 0; i < is_allowed.size(); ++i)
-    is_allowed[i] = allowed(i) && survey.census.partitions[i].spec_id != survey.upserted_old_spec;
+    is_allowed[i] =
+        allowed(i) && (!survey.last_upsert || can_write_under(survey.spec_of(survey.census.partitions[i])));
   std::vector<std::uint32_t> open_group(is_allowed.size(), none);
 
   Groups formed{.group_of_file = std::vector(files.size(), none)};
   const CompactOptions& options = survey.compact;
-  const bool mends_overlaps =
-      options.strategy == Strategy::sort && options.sort_order.empty() && !survey.overlapping.empty();
-  std::vector<std::uint32_t> by_rank(mends_overlaps ? files.size() : 0);
-  for (std::uint32_t i = 0; i < by_rank.size(); ++i) by_rank[survey.sort_ranks[i]] = i;
-  for (std::size_t rank = 0; rank < files.size(); ++rank) {
-    const std::size_t i = mends_overlaps ? by_rank[rank] : rank;
+  const bool restores_order = options.sort_order_id && !options.is_default_sort;
+  for (const std::uint32_t i : order) {
     const CensusDataFile& file = files[i];
     const PartitionCompaction one{
         .inputs = file.tally(),
@@ -72,11 +84,11 @@ Groups form_groups(const Survey& survey, const PartitionFilter& allowed) {
         .undersized_inputs = file.bytes < limits.min_file_bytes() ? 1 : 0,
         .oversized_inputs = file.bytes > limits.max_file_bytes() ? 1 : 0,
         .much_deleted_inputs = is_much_deleted(survey, file) ? 1 : 0,
-        .demanded_inputs = options.rewrites_all || (mends_overlaps && survey.overlapping[i]) ? 1 : 0};
+        .demanded_inputs = options.rewrites_all || (restores_order && is_out_of_order(survey, i)) ? 1 : 0};
     std::uint32_t& open = open_group[file.partition];
     if (!is_allowed[file.partition] || (!survey.within_where.empty() && !survey.within_where[i]) ||
         one.undersized_inputs + one.oversized_inputs + one.much_deleted_inputs + one.demanded_inputs == 0) {
-      if (mends_overlaps) open = none;
+      if (restores_order && !survey.overlapping.empty()) open = none;
       continue;
     }
     if (open == none || formed.groups[open].inputs.bytes + file.bytes > limits.max_group_bytes) {
@@ -98,7 +110,7 @@ std::vector<std::vector<std::size_t>> pool_groups(const Survey& survey,
   std::unordered_map<PartitionKey, std::size_t> pool_of_landing;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const CensusPartition& partition = survey.census.partitions[groups[i].partition];
-    const auto landing = partition.spec_id == current.id
+    const auto landing = partition.spec_id == current.id || survey.last_upsert
                              ? std::nullopt
                              : landing_partition(survey.spec_of(partition), partition.key, current);
     const std::size_t pool =
@@ -165,7 +177,8 @@ Compaction plan_compaction(const Survey& survey, const PartitionFilter& allowed)
   Compaction plan{.rewritten = std::vector<bool>(survey.census.data_files.size())};
   if (!rewrite_refusal(survey).empty()) return plan;
 
-  auto [groups, group_of_file] = form_groups(survey, allowed);
+  const std::vector<std::uint32_t> order = packing_order(survey);
+  auto [groups, group_of_file] = form_groups(survey, order, allowed);
   const std::vector<bool> chosen = choose_groups(survey, groups);
   // For a group that is chosen, its place among those of its partition.
   std::vector<std::uint32_t> places(groups.size(), none);
@@ -183,7 +196,7 @@ Compaction plan_compaction(const Survey& survey, const PartitionFilter& allowed)
     add(plan.partitions[slot], group);
     add(plan.total, group);
   }
-  for (std::size_t i = 0; i < group_of_file.size(); ++i) {
+  for (const std::uint32_t i : order) {
     if (group_of_file[i] == none || places[group_of_file[i]] == none) continue;
     const CensusDataFile& file = survey.census.data_files[i];
     plan.partitions[slot_of_partition[file.partition]].file_groups[places[group_of_file[i]]].push_back(

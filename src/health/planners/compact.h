@@ -24,7 +24,7 @@ struct PartitionCompaction {
   std::int64_t undersized_inputs = 0;
   std::int64_t oversized_inputs = 0;
   std::int64_t much_deleted_inputs = 0;
-  /// By `rewrites_all`, or for overlapping others in a sort.
+  /// By `rewrites_all`, or for being out of order in a sort that was asked for.
   std::int64_t demanded_inputs = 0;
   /// The inputs, as they will be rewritten together.
   std::vector<std::vector<PathHash>> file_groups;

@@ -16,6 +16,31 @@ std::string clause(const Repartition::Change& change) {
   return fmt::format("REPLACE PARTITION FIELD {} WITH {}", term(*change.from), term(*change.to));
 }
 
+/// An upserted table must change its spec and its files together, which only our own command does.
+std::string repartition_command(const Case& subject, const Repartition& plan) {
+  const bool is_upserted = subject.survey.last_upsert.has_value();
+  std::vector<std::string> words;
+  if (!is_upserted && !can_repair(subject.survey)) {
+    for (const Repartition::Change& change : plan.changes) words.push_back(clause(change));
+    return alter_command(subject, words);
+  }
+  for (const Repartition::Change& change : plan.changes) {
+    if (change.from) words.insert(words.end(), {"--drop-partition-field", term(*change.from)});
+    if (change.to) words.insert(words.end(), {"--add-partition-field", term(*change.to)});
+  }
+  if (is_upserted) words.emplace_back("--rewrite");
+  return own_alter_command(subject, std::move(words));
+}
+
+/// A sink finds a row's partition from its key, so an upserted table can be partitioned only by that.
+bool suits_upserts(const TableMetadata& metadata, const Repartition& plan) {
+  return std::ranges::all_of(plan.spec.fields, [&](const PartitionField& field) {
+    return std::ranges::contains(metadata.current_schema().identifier_field_ids, field.source_ids.at(0)) ||
+           std::ranges::contains(metadata.default_spec().fields, field.source_ids,
+                                 &PartitionField::source_ids);
+  });
+}
+
 void describe_too_fine(const Repartition& plan, const std::string& current, Finding& finding) {
   finding.id = "over-partitioned";
   finding.severity = grade(plan.partitions, 100, 10'000);
@@ -69,27 +94,38 @@ void find_old_spec_files(const Case& subject, Findings& findings) {
     data += partition.data;
   }
   if (partitions < survey.thresholds.many_partitions || !rewrite_refusal(survey).empty()) return;
+  const Json evidence = {{"partitions", partitions}, {"data_files", data.files}, {"bytes", data.bytes}};
+  Finding& finding = findings.emplace_back(
+      Finding{.id = "old-partition-spec",
+              .severity = grade(partitions, 100, 10'000),
+              .summary = fmt::format("{} of an earlier spec are too small to fill a file.",
+                                     counted(partitions, "partition")),
+              .evidence = evidence});
   std::int64_t moved = 0;
   for (const PartitionCompaction& part : subject.compaction.partitions)
     moved += is_stranded(survey.census.partitions[part.partition]) ? part.inputs.files : 0;
   const std::string spec = describe(survey.metadata().default_spec());
-  findings.push_back(
-      {"old-partition-spec",
-       grade(partitions, 100, 10'000),
-       fmt::format("{} of an earlier spec are too small to fill a file.", counted(partitions, "partition")),
-       moved > 0
-           ? fmt::format("Compaction moves {} of their {} to the current spec ({}), and merges those that "
-                         "land in the same partition.",
-                         format_count(moved), counted(data.files, "file"), spec)
-           : fmt::format("Their {} stay as they are until they are rewritten, which moves them to the "
-                         "current spec ({}). The manifests do not show that this would merge them, so "
-                         "only a rewrite of every file takes them.",
-                         counted(data.files, "file"), spec),
-       {{"partitions", partitions},
-        {"data_files", data.files},
-        {"bytes", data.bytes},
-        {"data_files_to_move", moved}},
-       moved > 0 ? plan_command(subject, "compact") : rewrite_all_command(subject)});
+  finding.evidence["data_files_to_move"] = survey.last_upsert ? 0 : moved;
+  if (survey.last_upsert) {
+    finding.advice = fmt::format(
+        "The table is upserted, so compaction leaves their {} under that spec. Stop the sink, "
+        "and move them all to the current one ({}).",
+        counted(data.files, "file"), spec);
+    finding.command = own_alter_command(subject, {"--rewrite"});
+  } else if (moved > 0) {
+    finding.advice = fmt::format(
+        "Compaction moves {} of their {} to the current spec ({}), and merges those that "
+        "land in the same partition.",
+        format_count(moved), counted(data.files, "file"), spec);
+    finding.command = plan_command(subject, "compact");
+  } else {
+    finding.advice = fmt::format(
+        "Their {} stay as they are until they are rewritten, which moves them to the "
+        "current spec ({}). The manifests do not show that this would merge them, so "
+        "only a rewrite of every file takes them.",
+        counted(data.files, "file"), spec);
+    finding.command = rewrite_all_command(subject);
+  }
 }
 
 }  // namespace
@@ -97,9 +133,7 @@ void find_old_spec_files(const Case& subject, Findings& findings) {
 void find_bad_partitioning(const Case& subject, Findings& findings) {
   find_old_spec_files(subject, findings);
   const std::optional<Repartition>& plan = subject.diagnosis.partitions.repartition;
-  if (!plan) return;
-  std::vector<std::string> clauses;
-  for (const Repartition::Change& change : plan->changes) clauses.push_back(clause(change));
+  if (!plan || (subject.survey.last_upsert && !suits_upserts(subject.survey.metadata(), *plan))) return;
   const std::string current = describe(subject.survey.metadata().default_spec());
   Finding finding{.evidence = {{"spec", current},
                                {"partitions", plan->partitions},
@@ -107,13 +141,16 @@ void find_bad_partitioning(const Case& subject, Findings& findings) {
                                {"largest_partition_bytes", plan->largest_bytes},
                                {"suggested_spec", describe(plan->spec)},
                                {"partitions_after", or_null(plan->partitions_after)}},
-                  .command = alter_command(subject, clauses)};
+                  .command = repartition_command(subject, *plan)};
   switch (plan->reason) {
     case Repartition::Reason::too_fine: describe_too_fine(*plan, current, finding); break;
     case Repartition::Reason::too_coarse: describe_too_coarse(subject, *plan, finding); break;
     case Repartition::Reason::skewed: describe_skewed(*plan, finding); break;
   }
-  finding.advice += " A new spec applies to new files; old ones move to it when they are rewritten.";
+  finding.advice += subject.survey.last_upsert
+                        ? " The table is upserted, so stop its sink first: --rewrite changes the spec and "
+                          "every file in one commit."
+                        : " A new spec applies to new files; old ones move to it when they are rewritten.";
   findings.push_back(std::move(finding));
 }
 

@@ -28,7 +28,8 @@ std::string spark_command(std::string_view sql) {
   return "spark-sql -e " + shell_quote(sql);
 }
 
-/// A table that was named by a metadata file, or by a folder that is some catalog's, takes no commit from us.
+}  // namespace
+
 bool can_repair(const Survey& survey) {
   try {
     check_writable(survey.table);
@@ -38,14 +39,12 @@ bool can_repair(const Survey& survey) {
   }
 }
 
-}  // namespace
-
 Findings apply_rules(const Case& subject) {
   Findings findings;
-  for (const auto rule :
-       {find_damage, find_badly_sized_files, find_trickle_ingest, find_delete_pressure, find_bad_partitioning,
-        find_sort_overlap, find_bad_manifests, find_missing_statistics, find_held_storage,
-        find_metadata_growth, find_stale_writers, find_managed_upkeep}) {
+  for (const auto rule : {find_damage, find_missed_rows, find_badly_sized_files, find_trickle_ingest,
+                          find_delete_pressure, find_bad_partitioning, find_sort_overlap, find_unsorted_files,
+                          find_bad_manifests, find_missing_statistics, find_held_storage,
+                          find_metadata_growth, find_stale_writers, find_managed_upkeep}) {
     rule(subject, findings);
   }
   for (Finding& finding : findings) {
@@ -96,7 +95,14 @@ std::string alter_command(const Case& subject, const std::vector<std::string>& c
   return spark_command(join(statements, "; "));
 }
 
+std::string own_alter_command(const Case& subject, std::vector<std::string> flags) {
+  return command_line(subject, "alter", std::move(flags));
+}
+
 std::string rewrite_command(const Case& subject, const std::vector<std::string>& arguments) {
+  // Spark would move the rows to the current spec, and check nothing about the sink.
+  if (subject.survey.last_upsert && subject.survey.census.specs.size() > 1)
+    return own_alter_command(subject, {"--rewrite"});
   const TableName& name = subject.survey.table.name;
   return spark_command(spark_call(name.catalog, name.id, "rewrite_data_files", arguments));
 }
@@ -119,6 +125,8 @@ std::string rewrite_all_command(const Case& subject) {
 }
 
 std::string set_property_command(const Case& subject, std::string_view key, std::string_view value) {
+  if (can_repair(subject.survey))
+    return own_alter_command(subject, {"--property", fmt::format("{}={}", key, value)});
   return alter_command(subject, {fmt::format("SET TBLPROPERTIES ({} = {})", sql_string(Dialect::spark, key),
                                              sql_string(Dialect::spark, value))});
 }

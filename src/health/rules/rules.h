@@ -28,6 +28,8 @@ Findings apply_rules(const Case& subject);
 void find_damage(const Case& subject, Findings& findings);
 void find_badly_sized_files(const Case& subject, Findings& findings);
 void find_sort_overlap(const Case& subject, Findings& findings);
+void find_unsorted_files(const Case& subject, Findings& findings);
+void find_missed_rows(const Case& subject, Findings& findings);
 void find_trickle_ingest(const Case& subject, Findings& findings);
 void find_bad_partitioning(const Case& subject, Findings& findings);
 void find_delete_pressure(const Case& subject, Findings& findings);
@@ -46,12 +48,16 @@ std::string plan_command(const Case& subject, std::string_view actions);
 std::string inspect_command(const Case& subject, std::string_view view);
 /// The command that runs `ALTER TABLE` in Spark, once with each clause.
 std::string alter_command(const Case& subject, const std::vector<std::string>& clauses);
+/// `icekeel alter`, with these flags.
+std::string own_alter_command(const Case& subject, std::vector<std::string> flags);
+/// False for a table that takes no commit from us as it was named.
+bool can_repair(const Survey& survey);
 std::string set_property_command(const Case& subject, std::string_view key, std::string_view value);
 /// The command that calls Spark's `rewrite_data_files`, with `arguments` after the table.
 std::string rewrite_command(const Case& subject, const std::vector<std::string>& arguments);
 /// The command that rewrites every data file.
 std::string rewrite_all_command(const Case& subject);
-/// The command that sorts the files that overlap.
+/// The command that sorts the files that are out of order.
 std::string sort_command(const Case& subject);
 
 /// Why this writer's files are small and what to change, in a sentence or two. `profile.cause` must be set.

@@ -37,16 +37,29 @@ class SparkWriter {
     sql_.statements.push_back(spark_call(catalog_, step_.table.id, procedure, arguments));
   }
 
-  void rewrite(std::string_view procedure, std::span<const StepPartition> partitions,
-               const Options& options) {
+  void rewrite(std::string_view procedure, std::span<const StepPartition> partitions, const Options& options,
+               const std::vector<std::string>& strategy = {}) {
     if (partitions.empty()) return;
     std::vector<std::string> pairs;
     for (const auto& [key, value] : options) pairs.push_back(fmt::format("'{}', '{}'", key, value));
     for (const std::string& predicate : step_predicates(step_, partitions, Dialect::spark, catalog_, sql_)) {
-      std::vector<std::string> arguments = {fmt::format("options => map({})", join(pairs, ", "))};
+      std::vector<std::string> arguments = strategy;
+      arguments.push_back(fmt::format("options => map({})", join(pairs, ", ")));
       if (!predicate.empty()) arguments.push_back("where => " + sql_string(Dialect::spark, predicate));
       call(procedure, arguments);
     }
+  }
+
+  /// Without an order, Spark takes the table's. It quotes names with backticks.
+  std::vector<std::string> strategy_arguments() const {
+    const CompactOptions& options = step_.compact;
+    if (options.strategy == Strategy::binpack) return {"strategy => 'binpack'"};
+    if (options.sort_order.empty()) return {"strategy => 'sort'"};
+    const std::string terms = replace_all(options.sort_order, "\"", "`");
+    const bool is_zorder = options.strategy == Strategy::zorder;
+    return {
+        "strategy => 'sort'",
+        "sort_order => " + sql_string(Dialect::spark, is_zorder ? fmt::format("zorder({})", terms) : terms)};
   }
 
   void compact() {
@@ -62,7 +75,7 @@ class SparkWriter {
     unless_usual("delete-file-threshold", &Thresholds::delete_file_count);
     if (limits.delete_ratio <= 1) unless_usual("delete-ratio-threshold", &Thresholds::delete_ratio);
     if (step_.forecast.delete_files->removed > 0) options.emplace_back("remove-dangling-deletes", "true");
-    rewrite("rewrite_data_files", step_.partitions, options);
+    rewrite("rewrite_data_files", step_.partitions, options, strategy_arguments());
   }
 
   void compact_deletes() {

@@ -38,6 +38,15 @@ std::string_view refusal(const Step& step, Dialect dialect) {
     return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "
            "this plan keeps.";
   }
+  if (step.action <= Action::compact_deletes && step.is_upserted && step.has_mixed_specs) {
+    return "No statement: the engine would move upserted rows to the current partition spec, where their "
+           "sink's "
+           "deletes may miss them.";
+  }
+  if (dialect == Dialect::athena && step.compact.strategy != Strategy::binpack)
+    return "No statement: Athena only bin-packs, and this step sorts.";
+  if (dialect == Dialect::trino && !step.compact.sort_order.empty())
+    return "No statement: Trino sorts only by the table's own order.";
   if (dialect == Dialect::athena && step.shares_folder) {
     return "No statement: VACUUM also deletes orphans, and another table keeps its files in this folder.";
   }

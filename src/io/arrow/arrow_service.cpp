@@ -3,6 +3,7 @@
 #include <arrow/filesystem/filesystem.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/util/io_util.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
 #include <array>
@@ -66,8 +67,16 @@ ObjectInfo object_of(const FileInfo& info) {
   return object;
 }
 
-void write_whole(FileSystem& files, const std::string& path, std::string_view bytes) {
-  const auto stream = take(files.OpenOutputStream(path));
+constexpr const char* kms_key_name = "kmsKeyName";
+
+std::shared_ptr<arrow::io::OutputStream> start_object(FileSystem& files, const std::string& path,
+                                                      const KmsKey& key) {
+  return take(files.OpenOutputStream(
+      path, key.empty() ? nullptr : arrow::key_value_metadata({kms_key_name}, {key.id})));
+}
+
+void write_whole(FileSystem& files, const std::string& path, std::string_view bytes, const KmsKey& key = {}) {
+  const auto stream = start_object(files, path, key);
   if (!bytes.empty()) check(stream->Write(bytes));
   check(stream->Close());
 }
@@ -155,8 +164,8 @@ class CloudClient {
 
 class CloudOutput final : public OutputFile {
  public:
-  CloudOutput(std::shared_ptr<const CloudClient> client, std::string location)
-      : client_(std::move(client)), location_(std::move(location)) {}
+  CloudOutput(std::shared_ptr<const CloudClient> client, std::string location, KmsKey key = {})
+      : client_(std::move(client)), location_(std::move(location)), key_(std::move(key)) {}
   CloudOutput(const CloudOutput&) = delete;
   CloudOutput& operator=(const CloudOutput&) = delete;
   /// Arrow finishes a stream that is dropped, and a part of a file must not stay.
@@ -171,7 +180,7 @@ class CloudOutput final : public OutputFile {
     if (std::ssize(held_) < held_back_bytes) return;
     if (!stream_) {
       client_->run("write", location_, [&](FileSystem& files, const std::string& path) {
-        stream_ = take(files.OpenOutputStream(path));
+        stream_ = start_object(files, path, key_);
       });
     }
     client_->explained("write", [&] { check(stream_->Write(held_)); });
@@ -181,7 +190,7 @@ class CloudOutput final : public OutputFile {
   void close() override {
     if (!stream_) {
       return client_->run("write", location_, [&](FileSystem& files, const std::string& path) {
-        write_whole(files, path, held_);
+        write_whole(files, path, held_, key_);
       });
     }
     client_->explained("write", [&] {
@@ -194,6 +203,7 @@ class CloudOutput final : public OutputFile {
  private:
   std::shared_ptr<const CloudClient> client_;
   std::string location_;
+  KmsKey key_;
   std::string held_;
   std::shared_ptr<arrow::io::OutputStream> stream_;
 };
@@ -264,6 +274,25 @@ class ArrowService final : public ObjectService {
     return std::make_unique<CloudOutput>(client_, std::string(location));
   }
 
+  KmsKey kms_key_of(std::string_view location) const override {
+    if (!client_->driver().has_kms_keys) return {};
+    std::string name;
+    try {
+      client_->run("look at", location, [&](FileSystem& files, const std::string& path) {
+        const auto metadata = take(take(files.OpenInputFile(path))->ReadMetadata());
+        name = metadata ? metadata->Get(kms_key_name).ValueOr("") : "";
+      });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::not_found) throw;
+    }
+    // An object names one version of its key, and a new object must name none.
+    return {.id = name.substr(0, name.find("/cryptoKeyVersions/"))};
+  }
+
+  std::unique_ptr<OutputFile> create_encrypted(std::string_view location, const KmsKey& key) const override {
+    return std::make_unique<CloudOutput>(client_, std::string(location), key);
+  }
+
   void put(std::string_view location, std::string_view bytes) const override {
     const auto write = [&](FileSystem& files, const std::string& path) { write_whole(files, path, bytes); };
     if (!client_->driver().truncates_first) return client_->run("write", location, write);
@@ -292,6 +321,10 @@ class ArrowService final : public ObjectService {
     if (source.account != client_->driver().locate(to).account) {
       throw Error(ErrorKind::unsupported, fmt::format("it cannot be copied to another account, {}", to),
                   "Choose a place in the table's own storage account.");
+    }
+    if (const KmsKey key = kms_key_of(from); !key.empty()) {
+      copy_under_key(from, to, key);
+      return true;
     }
     try {
       client_->run("copy", to, [&](FileSystem& files, const std::string& path) {
@@ -333,6 +366,16 @@ class ArrowService final : public ObjectService {
   std::optional<bool> keeps_versions(std::string_view /*location*/) const override { return std::nullopt; }
 
  private:
+  /// Arrow's own copy takes the bucket's default key, so the bytes pass through here.
+  void copy_under_key(std::string_view from, std::string_view to, const KmsKey& key) const {
+    CloudOutput copy(client_, std::string(to), key);
+    for (std::int64_t offset = 0;; offset += held_back_bytes) {
+      const FetchedRange part = get(from, offset, held_back_bytes);
+      copy.append(part.bytes);
+      if (offset + held_back_bytes >= part.object_bytes) return copy.close();
+    }
+  }
+
   static std::string_view without_last_slash(std::string_view folder) {
     return folder.substr(0, folder.size() - (folder.ends_with('/') ? 1 : 0));
   }

@@ -39,6 +39,8 @@ struct CloudDriver {
   bool truncates_first = false;
   /// Whether a delete locks its folder, so that a second one there would only wait and ask again.
   bool locks_folders = false;
+  /// Whether Arrow reads and sets the KMS key of an object.
+  bool has_kms_keys = false;
 };
 
 std::shared_ptr<const ObjectService> make_arrow_service(CloudDriver driver, const StoreSettings& settings);

@@ -59,7 +59,8 @@ std::shared_ptr<const ObjectService> make_gcs_service(const StoreSettings& setti
            "Run `gcloud auth application-default login`, or check gcs.oauth2.token. Reading needs the role "
            "Storage Object Viewer, and repairing Storage Object User.",
        .locate = locate_object,
-       .connect = connect_with},
+       .connect = connect_with,
+       .has_kms_keys = true},
       settings);
 }
 

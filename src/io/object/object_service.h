@@ -42,10 +42,16 @@ class ObjectService {
 
   /// Nothing appears until it is closed.
   virtual std::unique_ptr<OutputFile> create(std::string_view location) const = 0;
+  /// As those of `Store`.
+  virtual KmsKey kms_key_of(std::string_view /*location*/) const { return {}; }
+  virtual std::unique_ptr<OutputFile> create_encrypted(std::string_view location,
+                                                       const KmsKey& /*key*/) const {
+    return create(location);
+  }
   virtual void put(std::string_view location, std::string_view bytes) const = 0;
   /// Throws `unsupported` if the service cannot promise that only one caller wins.
   virtual bool put_if_absent(std::string_view location, std::string_view bytes) const = 0;
-  /// Within the service. It may overwrite. False if there is nothing to copy.
+  /// Within the service, with its encryption. It may overwrite. False if there is nothing to copy.
   virtual bool copy(std::string_view from, std::string_view to) const = 0;
   /// As `Store::remove_all`.
   virtual std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const = 0;

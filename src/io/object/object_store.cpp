@@ -82,6 +82,10 @@ class ObjectStore final : public Store {
   std::unique_ptr<OutputFile> create(std::string_view location) const override {
     return service_->create(location);
   }
+  KmsKey kms_key_of(std::string_view location) const override { return service_->kms_key_of(location); }
+  std::unique_ptr<OutputFile> create_encrypted(std::string_view location, const KmsKey& key) const override {
+    return service_->create_encrypted(location, key);
+  }
   bool put_if_absent(std::string_view location, std::string_view bytes) const override {
     return service_->put_if_absent(location, bytes);
   }

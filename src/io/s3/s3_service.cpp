@@ -37,6 +37,17 @@ FetchedRange range_in(S3Reply reply, std::optional<std::int64_t> offset, std::in
   return range;
 }
 
+constexpr const char* algorithm_header = "x-amz-server-side-encryption";
+constexpr const char* kms_key_header = "x-amz-server-side-encryption-aws-kms-key-id";
+
+/// `headers` for a new object, with the encryption of another unless that would be weaker.
+HttpHeaders with_encryption(HttpHeaders headers, const KmsKey& key) {
+  if (!key.empty()) headers[kms_key_header] = key.id;
+  if (!key.algorithm.empty() && (!key.empty() || !headers.contains(algorithm_header)))
+    headers[algorithm_header] = key.algorithm;
+  return headers;
+}
+
 class S3Service final : public ObjectService {
  public:
   explicit S3Service(const StoreSettings& settings) : client_(std::make_shared<S3Client>(settings)) {}
@@ -102,10 +113,22 @@ class S3Service final : public ObjectService {
   }
 
   std::unique_ptr<OutputFile> create(std::string_view location) const override {
-    return start_s3_upload(client_, std::string(location));
+    return start_s3_upload(client_, std::string(location), client_->new_object_headers());
+  }
+
+  KmsKey kms_key_of(std::string_view location) const override {
+    KmsKey key = encryption_of(location);
+    return key.empty() ? KmsKey() : key;
+  }
+
+  std::unique_ptr<OutputFile> create_encrypted(std::string_view location, const KmsKey& key) const override {
+    const HttpHeaders& configured = client_->new_object_headers();
+    return start_s3_upload(
+        client_, std::string(location),
+        configured.contains(kms_key_header) ? configured : with_encryption(configured, key));
   }
   void put(std::string_view location, std::string_view bytes) const override {
-    put_s3_object(*client_, location, bytes);
+    put_s3_object(*client_, location, bytes, client_->new_object_headers());
   }
 
   bool put_if_absent(std::string_view location, std::string_view bytes) const override {
@@ -116,17 +139,17 @@ class S3Service final : public ObjectService {
   }
 
   bool copy(std::string_view from, std::string_view to) const override {
-    S3Request request{.action = "s3:GetObject and s3:PutObject",
-                      .method = "PUT",
-                      .location = to,
-                      .headers = client_->new_object_headers()};
+    // S3 would give the copy the bucket's default encryption, whatever the original has.
+    const HttpHeaders headers = with_encryption(client_->new_object_headers(), encryption_of(from));
+    S3Request request{
+        .action = "s3:GetObject and s3:PutObject", .method = "PUT", .location = to, .headers = headers};
     request.headers["x-amz-copy-source"] = s3_copy_source(from);
     const S3Reply reply = client_->send(request);
     if (reply.is_done() && parse_xml(reply.body).name == "CopyObjectResult") return true;
     if (reply.is_missing()) return false;
     const auto source = reply.status == 400 ? head(from) : std::nullopt;
     if (!source || source->size_bytes <= largest_single_copy_bytes) throw s3_error(request, reply);
-    copy_s3_parts(*client_, from, to, source->size_bytes);
+    copy_s3_parts(*client_, from, to, source->size_bytes, headers);
     return true;
   }
 
@@ -144,6 +167,16 @@ class S3Service final : public ObjectService {
   }
 
  private:
+  /// With an algorithm but no key for an object that S3's own key encrypts.
+  KmsKey encryption_of(std::string_view location) const {
+    const S3Request request{.action = "s3:GetObject", .method = "HEAD", .location = location};
+    const S3Reply reply = client_->send(request);
+    if (reply.is_missing()) return {};
+    if (!reply.is_done()) throw s3_error(request, reply);
+    return {std::string(find_property(reply.headers, algorithm_header).value_or("")),
+            std::string(find_property(reply.headers, kms_key_header).value_or(""))};
+  }
+
   S3Page list_page(std::string_view folder, Properties query) const {
     std::string prefix = parse_s3_location(folder).key;
     if (!prefix.empty() && !prefix.ends_with('/')) prefix += '/';

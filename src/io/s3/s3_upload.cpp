@@ -16,13 +16,14 @@ constexpr std::size_t parts_at_once = 4;
 
 class Multipart {
  public:
-  Multipart(const S3Client& client, std::string_view location) : client_(client), location_(location) {
+  Multipart(const S3Client& client, std::string_view location, const HttpHeaders& headers)
+      : client_(client), location_(location) {
     id_ = parse_xml(client_
                         .call({.action = put_action,
                                .method = "POST",
                                .location = location_,
                                .query = {{"uploads", ""}},
-                               .headers = client_.new_object_headers()})
+                               .headers = headers})
                         .body)
               .text_of("UploadId");
     if (id_.empty()) throw Error(ErrorKind::io, "S3 began an upload, and gave it no id");
@@ -106,8 +107,8 @@ class Multipart {
 
 class S3Output final : public OutputFile {
  public:
-  S3Output(std::shared_ptr<const S3Client> client, std::string location)
-      : client_(std::move(client)), location_(std::move(location)) {}
+  S3Output(std::shared_ptr<const S3Client> client, std::string location, HttpHeaders headers)
+      : client_(std::move(client)), location_(std::move(location)), headers_(std::move(headers)) {}
 
   void append(std::string_view bytes) override {
     guarded([&] {
@@ -123,7 +124,7 @@ class S3Output final : public OutputFile {
 
   void close() override {
     guarded([&] {
-      if (!upload_) return put_s3_object(*client_, location_, waiting_);
+      if (!upload_) return put_s3_object(*client_, location_, waiting_, headers_);
       upload_->add(std::move(waiting_));
       upload_->complete(size_bytes_);
     });
@@ -142,13 +143,14 @@ class S3Output final : public OutputFile {
   std::size_t part_bytes() const { return first_part_bytes << (upload_ ? upload_->parts() / 1000 : 0); }
 
   void send_part() {
-    if (!upload_) upload_.emplace(*client_, location_);
+    if (!upload_) upload_.emplace(*client_, location_, headers_);
     upload_->add(std::exchange(waiting_, {}));
     waiting_.reserve(part_bytes());
   }
 
   std::shared_ptr<const S3Client> client_;
   std::string location_;
+  HttpHeaders headers_;
   std::string waiting_;
   std::int64_t size_bytes_ = 0;
   bool has_failed_ = false;
@@ -157,16 +159,15 @@ class S3Output final : public OutputFile {
 
 }  // namespace
 
-void put_s3_object(const S3Client& client, std::string_view location, std::string_view bytes) {
-  client.call({.action = put_action,
-               .method = "PUT",
-               .location = location,
-               .headers = client.new_object_headers(),
-               .body = bytes});
+void put_s3_object(const S3Client& client, std::string_view location, std::string_view bytes,
+                   const HttpHeaders& headers) {
+  client.call(
+      {.action = put_action, .method = "PUT", .location = location, .headers = headers, .body = bytes});
 }
 
-std::unique_ptr<OutputFile> start_s3_upload(std::shared_ptr<const S3Client> client, std::string location) {
-  return std::make_unique<S3Output>(std::move(client), std::move(location));
+std::unique_ptr<OutputFile> start_s3_upload(std::shared_ptr<const S3Client> client, std::string location,
+                                            HttpHeaders headers) {
+  return std::make_unique<S3Output>(std::move(client), std::move(location), std::move(headers));
 }
 
 std::string s3_copy_source(std::string_view location) {
@@ -175,8 +176,8 @@ std::string s3_copy_source(std::string_view location) {
 }
 
 void copy_s3_parts(const S3Client& client, std::string_view from, std::string_view to,
-                   std::int64_t size_bytes) {
-  Multipart upload(client, to);
+                   std::int64_t size_bytes, const HttpHeaders& headers) {
+  Multipart upload(client, to, headers);
   for (std::int64_t offset = 0; offset < size_bytes; offset += copied_part_bytes) {
     const std::int64_t last = std::min(offset + copied_part_bytes, size_bytes) - 1;
     upload.add({}, {{"x-amz-copy-source", s3_copy_source(from)},

@@ -9,16 +9,20 @@
 
 namespace icekeel {
 
-void put_s3_object(const S3Client& client, std::string_view location, std::string_view bytes);
+// In each of these, `headers` give the new object its encryption and its ACL.
+
+void put_s3_object(const S3Client& client, std::string_view location, std::string_view bytes,
+                   const HttpHeaders& headers);
 
 /// One PUT if it stays small; otherwise parts, sent while the next is filled. Destroyed unclosed, it leaves
 /// nothing.
-std::unique_ptr<OutputFile> start_s3_upload(std::shared_ptr<const S3Client> client, std::string location);
+std::unique_ptr<OutputFile> start_s3_upload(std::shared_ptr<const S3Client> client, std::string location,
+                                            HttpHeaders headers);
 
 /// The value of `x-amz-copy-source`.
 std::string s3_copy_source(std::string_view location);
 /// For an object that is too large for one CopyObject.
 void copy_s3_parts(const S3Client& client, std::string_view from, std::string_view to,
-                   std::int64_t size_bytes);
+                   std::int64_t size_bytes, const HttpHeaders& headers);
 
 }  // namespace icekeel

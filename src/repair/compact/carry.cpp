@@ -27,18 +27,28 @@ Indexes equality_deletes(const DeleteIndex::Applicable& deletes) {
   return sorted(deletes.equality, deletes.global_equality);
 }
 
+/// Counted through all the outputs.
+std::vector<std::int64_t> numbers_by_order(const ProvedGroup& group, const std::vector<Positions>& rows) {
+  std::vector<std::int64_t> numbers;
+  for (std::size_t input = 0; input < rows.size(); ++input) {
+    rows[input].for_each([&](std::int64_t position) {
+      numbers.push_back(group.order->number_of(input, position, group.dead[input]).value());
+    });
+  }
+  return numbers;
+}
+
 /// `newly_dead` is by input, and the result by output; or empty, if no row of the outputs is among them.
-std::vector<Positions> translate(const ProvedGroup& group, const std::vector<Positions>& newly_dead) {
+std::vector<Positions> translate(const ProvedGroup& group, const std::vector<Positions>& newly_dead,
+                                 RowMaps& maps) {
+  if (std::ranges::all_of(newly_dead, &Positions::empty)) return {};
   std::vector<std::int64_t> starts = {0};
   for (const PlacedFile& output : group.outputs) starts.push_back(starts.back() + output.file.record_count);
-  std::vector<Positions> dead;
-  for (std::size_t input = 0; input < newly_dead.size(); ++input) {
-    newly_dead[input].for_each([&](std::int64_t position) {
-      const std::int64_t number = group.order->number_of(input, position, group.dead[input]).value();
-      const auto output = std::ranges::upper_bound(starts, number) - starts.begin() - 1;
-      dead.resize(group.outputs.size());
-      dead.at(output).add(number - starts[output]);
-    });
+  std::vector<Positions> dead(group.outputs.size());
+  for (const std::int64_t number :
+       group.order ? numbers_by_order(group, newly_dead) : maps.numbers_of(group, newly_dead)) {
+    const auto output = std::ranges::upper_bound(starts, number) - starts.begin() - 1;
+    dead.at(output).add(number - starts[output]);
   }
   return dead;
 }
@@ -106,24 +116,17 @@ class Carrier::Comparison {
       reaching_outputs.push_back(equality_deletes(now_.reader.planner.deletes_for(output)));
     std::vector<Positions> newly_dead(group.inputs.size());
     for (std::size_t i = 0; i < group.inputs.size(); ++i) {
-      if (is_upserted_under_old_spec(group.inputs[i])) {
-        meanwhile.conflict = fmt::format(
-            "another writer still upserts under partition spec {}, and must restart before rows move from it",
-            group.inputs[i].data.spec_id);
-        meanwhile.is_final = true;
-        return;
-      }
       auto found = follow(group.inputs[i], group.dead[i], reaching_outputs);
       if (found && !found->empty()) {
         meanwhile.gained_deletes = true;
         std::swap(newly_dead[i], *found);
-        if (!group.order) found = std::unexpected("deleted rows of");
       }
       if (!found && meanwhile.conflict.empty())
         meanwhile.conflict =
             fmt::format("another writer {} {}", found.error(), group.inputs[i].data.file.path);
     }
-    if (meanwhile.conflict.empty()) carrier_.replace_deletes(group, translate(group, newly_dead));
+    if (meanwhile.conflict.empty())
+      carrier_.replace_deletes(group, translate(group, newly_dead, carrier_.maps_));
   }
 
  private:
@@ -141,13 +144,6 @@ class Carrier::Comparison {
     }
     shift.has_lost = after.size() - shift.added.size() != before.size();
     return shift;
-  }
-
-  /// That writer's next deletes would miss the rows in the outputs, so each upsert would double one.
-  bool is_upserted_under_old_spec(const ScanTask& input) const {
-    return input.data.spec_id != carrier_.table_.metadata.default_spec_id &&
-           std::ranges::any_of(now_.reader.planner.deletes_for(input.data).equality,
-                               [&](std::uint32_t index) { return !planned_indexes_[index]; });
   }
 
   /// An input's rows that were live and are now deleted by position; or what another writer did to it.
@@ -206,7 +202,11 @@ class Carrier::Comparison {
 };
 
 Carrier::Carrier(const Table& table, HeadFiles& planned, const RowResources& resources)
-    : table_(table), planned_(planned), resources_(resources), read_(resources.memory_bytes / 16) {
+    : table_(table),
+      planned_(planned),
+      resources_(resources),
+      read_(resources.memory_bytes / 16),
+      maps_(table, resources) {
   for (std::uint32_t index = 0; index < planned.reader.planner.delete_files(); ++index)
     planned_deletes_.emplace(delete_id(planned.delete_file(index)), index);
 }

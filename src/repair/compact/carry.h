@@ -8,6 +8,7 @@
 #include "base/shared_cache.h"
 #include "repair/compact/head_files.h"
 #include "repair/compact/proved_group.h"
+#include "repair/compact/row_maps.h"
 
 namespace icekeel {
 
@@ -34,6 +35,7 @@ class Carrier {
   /// Their indexes in `planned_`.
   std::map<DeleteId, std::uint32_t> planned_deletes_;
   SharedCache<DeleteId, ReadDeletes> read_;
+  RowMaps maps_;
 };
 
 }  // namespace icekeel

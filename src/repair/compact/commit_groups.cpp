@@ -4,12 +4,23 @@
 #include <set>
 
 #include "format/history.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 namespace {
 
 bool is_overtaken(const ProvedGroup& group) {
   return !group.meanwhile.conflict.empty();
+}
+
+void overtake_all(std::vector<ProvedGroup>& groups, const std::string& conflict) {
+  for (ProvedGroup& group : groups) group.meanwhile.conflict = conflict;
+}
+
+bool moves_rows(const ProvedGroup& group) {
+  return !group.outputs.empty() && std::ranges::any_of(group.inputs, [&](const ScanTask& input) {
+    return input.data.spec_id != group.outputs.front().spec_id;
+  });
 }
 
 /// The deletes that apply to some input, and to no file that is live afterwards.
@@ -34,6 +45,8 @@ std::vector<PlacedFile> spent_deletes(const HeadFiles& now, const std::vector<Pr
   return spent;
 }
 
+}  // namespace
+
 SnapshotChange change_of(const std::vector<ProvedGroup>& groups) {
   SnapshotChange change{.operation = Operation::replace};
   RowDigest decoded;
@@ -52,12 +65,6 @@ SnapshotChange change_of(const std::vector<ProvedGroup>& groups) {
                     {"icekeel.proof.copied-bytes", std::to_string(copied_bytes)}};
   return change;
 }
-
-void overtake_all(std::vector<ProvedGroup>& groups, const std::string& conflict) {
-  for (ProvedGroup& group : groups) group.meanwhile.conflict = conflict;
-}
-
-}  // namespace
 
 struct GroupCommitter::LaterHead {
   LaterHead(Table current, std::int64_t head_id, const RowResources& resources, const HeadFiles& earlier)
@@ -80,6 +87,13 @@ bool GroupCommitter::catch_up(const Table& current, const Snapshot* head, std::v
   const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
   if (!descends_from(current.metadata, head, planned_id)) {
     overtake_all(groups, fmt::format("main no longer descends from snapshot {}", planned_id));
+    return false;
+  }
+  if (std::ranges::any_of(groups, moves_rows) && must_keep_specs(current, head)) {
+    for (ProvedGroup& group : groups) {
+      if (moves_rows(group))
+        group.meanwhile.conflict = "the table is upserted, so its rows must keep their partition spec";
+    }
     return false;
   }
   if (head->id == planned_id && !later_) return true;

@@ -15,6 +15,9 @@ struct GroupOutcomes {
   std::vector<ProvedGroup> overtaken;
 };
 
+/// The `replace` that puts the groups' outputs in the place of their inputs.
+SnapshotChange change_of(const std::vector<ProvedGroup>& groups);
+
 /// Commits groups that were read from `planned`, a head of `table`. Its arguments must outlive it.
 class GroupCommitter {
  public:

@@ -12,7 +12,7 @@
 #include "repair/compact/groups.h"
 #include "repair/compact/handover.h"
 #include "repair/compact/rewrite.h"
-#include "table/stale_upserter.h"
+#include "repair/compact/split_groups.h"
 
 namespace icekeel {
 namespace {
@@ -42,18 +42,6 @@ int threads_for(const std::vector<LiveGroup>& groups, const Table& table, const 
                                     divide_up(enough_files * std::ssize(groups), files), most_threads}));
 }
 
-/// A reader holds a page and a dictionary of every column, at the sizes that the file's writer chose.
-std::int64_t bytes_per_reader(const HeadFiles& head, const Table& table) {
-  constexpr std::int64_t bytes_per_column = mib;
-  constexpr std::int64_t memory_per_stored_byte = 16;
-  std::int64_t largest = 1;
-  for (const ScanTask& task : head.wanted)
-    largest = std::max(largest, std::min(task.data.file.size_bytes, gib));
-  const std::int64_t columns =
-      std::max<std::int64_t>(std::ssize(all_columns(table.metadata.current_schema())), 1);
-  return std::min(columns * bytes_per_column, largest * memory_per_stored_byte);
-}
-
 HeadFiles head_files_of(std::span<const PendingGroup> groups, const Table& table,
                         const RowResources& resources) {
   std::unordered_set<PathHash> planned;
@@ -61,22 +49,6 @@ HeadFiles head_files_of(std::span<const PendingGroup> groups, const Table& table
   return {table, table.metadata.current_snapshot(), resources,
           [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); }};
 }
-
-/// Readers have half of the memory. So a very wide table is read on fewer threads; and if even one reader
-/// needs more than that, its writer has less.
-struct FittedSettings {
-  FittedSettings(const Step& step, const Table& table, const HeadFiles& head, const RowResources& all)
-      : reader_bytes(bytes_per_reader(head, table)),
-        fewer(static_cast<int>(std::clamp<std::int64_t>(all.memory_bytes / 2 / reader_bytes, 1, INT32_MAX))),
-        settings(
-            settings_of(step, table,
-                        {fewer.threads() < all.workers.threads() ? fewer : all.workers, all.events,
-                         reader_bytes > all.memory_bytes / 2 ? all.memory_bytes / 4 : all.memory_bytes})) {}
-
-  std::int64_t reader_bytes;
-  Workers fewer;
-  RewriteSettings settings;
-};
 
 /// Then files that only it used may be gone.
 bool has_head_expired(const Table& table) {
@@ -112,7 +84,6 @@ class CompactionRun {
         pending_(pending_groups(step, most_files_)) {}
 
   StepResult run(const Table& table) && {
-    spare_upserted_spec(table);
     if (!commit_task_results(table)) run_round(table);
     while (!pending_.empty() && !context_.is_out_of_time() && !has_stopped_) {
       try {
@@ -120,7 +91,6 @@ class CompactionRun {
         if (table.metadata.uuid && current.metadata.uuid != table.metadata.uuid)
           fail_invalid("another table has taken its place");
         check_writable(current);
-        spare_upserted_spec(current);
         run_round(current);
       } catch (const std::exception&) {
         if (result_.snapshot_ids.empty()) throw;
@@ -134,23 +104,6 @@ class CompactionRun {
   }
 
  private:
-  /// The planner does this too, but a saved plan may be older than the upserts, or than the new spec.
-  void spare_upserted_spec(const Table& table) {
-    const auto stays = [&](const PendingGroup& group) {
-      return group.spec_id == table.metadata.default_spec_id;
-    };
-    if (std::ranges::all_of(pending_, stays)) return;
-    const auto writer = find_stale_upserter(table, table.metadata.current_snapshot(), context_.commit.clock(),
-                                            context_.resources.events);
-    if (!writer || std::erase_if(pending_, [&](const PendingGroup& group) {
-                     return group.spec_id == writer->spec_id;
-                   }) == 0)
-      return;
-    idle_reason_ = fmt::format("a writer still upserts under partition spec {}", writer->spec_id);
-    result_.notes.push_back(
-        fmt::format("Left files alone: {}, and must restart before rows move from it.", idle_reason_));
-  }
-
   std::vector<PendingGroup> take_round() {
     auto end = pending_.begin();
     for (std::size_t files = 0; end != pending_.end() && (files += end->files.size()) <= most_files_;) ++end;
@@ -165,8 +118,15 @@ class CompactionRun {
     FittedSettings fitted(step_, table, head, context_.resources);
     fitted.settings.sabotage = sabotage_;
     begin_round(head);
-    rewrite_all(live_groups(round, head, table.metadata.default_spec_id, step_.compact, result_), table, head,
-                fitted.settings);
+    SplitGroups split = split_groups(live_groups(round, head, fitted.settings, result_), fitted.settings);
+    result_.notes.append_range(split.notes);
+    if (!split.notes.empty()) idle_reason_ = "its files cannot be merged";
+    if (split.unmapped) {
+      idle_reason_ = "its files store a column that is not mapped";
+      result_.notes.push_back(fmt::format("Left {} alone: {}. {}", counted(split.unmapped_files, "file"),
+                                          split.unmapped->what(), split.unmapped->next_step()));
+    }
+    rewrite_all(std::move(split.groups), table, head, fitted.settings);
     end_round(head);
   }
 
@@ -253,9 +213,10 @@ class CompactionRun {
     using Outcome = std::expected<std::optional<ProvedGroup>, Error>;
     const auto rewrite = [&](std::size_t i) -> Outcome {
       if (context_.is_out_of_time() || has_stopped_) return std::nullopt;
-      RewriteInputs inputs{.tasks = std::move(groups[i].tasks)};
+      RewriteInputs inputs{std::move(groups[i].tasks), std::move(groups[i].traits)};
       try {
         check_interrupt();
+        if (groups[i].failure) throw *groups[i].failure;
         ProvedGroup proved = rewrite_and_prove(inputs, head, settings, events);
         proved.setbacks = groups[i].setbacks;
         return proved;
@@ -318,7 +279,7 @@ class CompactionRun {
     const std::string& conflict = group.meanwhile.conflict;
     const std::string files = counted(std::ssize(group.inputs), "file");
     if (group.setbacks == 0 && group.meanwhile.gained_deletes) ++totals_.gained_deletes;
-    if (group.setbacks < most_setbacks && !group.meanwhile.is_final && !context_.is_out_of_time()) {
+    if (group.setbacks < most_setbacks && !context_.is_out_of_time()) {
       if (group.setbacks == 0) ++totals_.redone;
       result_.notes.push_back(fmt::format("Started again on a group of {}: {}.", files, conflict));
       return pending_.append_range(pending_again({std::move(group.inputs), group.setbacks}));
@@ -390,16 +351,9 @@ Json rewrite_for_handover(const Step& step, const Table& table, const RepairCont
   HeadFiles head = head_files_of(pending, table, context.resources);
   const FittedSettings fitted(step, table, head, context.resources);
   StepResult unreported;  // Whoever commits skips the same stale groups, and says so.
-  std::vector<LiveGroup> groups =
-      live_groups(pending, head, table.metadata.default_spec_id, step.compact, unreported);
-  std::vector<ProvedGroup> proved;
-  const auto rewrite_one = [&](std::size_t i) {
-    RewriteInputs inputs{.tasks = std::move(groups[i].tasks)};
-    return rewrite_and_prove(inputs, head, fitted.settings, context.resources.events);
-  };
-  fitted.settings.workers.map_in_order(groups.size(), rewrite_one, [&](std::size_t, ProvedGroup group) {
-    proved.push_back(std::move(group));
-  });
+  const std::vector<ProvedGroup> proved = rewrite_groups(
+      split_groups(live_groups(pending, head, fitted.settings, unreported), fitted.settings).groups, head,
+      fitted.settings, context.resources.events);
   Json handed = Json::array();
   for (const ProvedGroup& group : proved) handed.push_back(hand_over(group, table));
   for (const ProvedGroup& group : proved) group.files->keep_all();

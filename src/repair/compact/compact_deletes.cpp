@@ -2,7 +2,6 @@
 #include <map>
 
 #include "repair/compact/delete_rewrite.h"
-#include "table/stale_upserter.h"
 
 namespace icekeel {
 namespace {
@@ -62,27 +61,6 @@ class Choice {
   bool takes_global_deletes_ = false;
 };
 
-/// Without its last deletes, the next compaction would not know to leave that writer's spec alone.
-void keep_sign_of_upserter(const Table& table, const HeadFiles& head, const RepairContext& context,
-                           DeleteRewrite& rewrite, StepResult& result) {
-  const auto is_under_old_spec = [&](std::uint32_t index) {
-    const PlacedFile& deletes = head.delete_file(index);
-    return deletes.file.content == FileContent::equality_deletes &&
-           deletes.spec_id != table.metadata.default_spec_id;
-  };
-  if (std::ranges::none_of(rewrite.removed, is_under_old_spec)) return;
-  const auto writer = find_stale_upserter(table, table.metadata.current_snapshot(), context.commit.clock(),
-                                          context.resources.events);
-  const auto kept = std::erase_if(rewrite.removed, [&](std::uint32_t index) {
-    return writer && is_under_old_spec(index) &&
-           head.delete_file(index).sequence_number == writer->sequence_number;
-  });
-  if (kept == 0) return;
-  result.notes.push_back(fmt::format("Kept {} for a day: a writer still upserts under partition spec {}.",
-                                     counted(static_cast<std::int64_t>(kept), "equality delete file"),
-                                     writer->spec_id));
-}
-
 /// False if the step should stop.
 bool run_phase(const Step& step, const Table& table, Phase phase, const RepairContext& context,
                StepResult& result) {
@@ -91,7 +69,6 @@ bool run_phase(const Step& step, const Table& table, Phase phase, const RepairCo
                  std::bind_front(&Choice::wants, &choice));
   if (!result.actual.delete_files) result.actual.delete_files = {{head.reader.planner.delete_files()}};
   DeleteRewrite rewrite = choice.choose(head);
-  keep_sign_of_upserter(table, head, context, rewrite, result);
   return rewrite.removed.empty() || rewrite_deletes(table, head, std::move(rewrite), context, result);
 }
 
@@ -115,7 +92,6 @@ StepResult run_compact_deletes(const Step& step, const Table& table, const Repai
   if (result.status == StepStatus::done && result.snapshot_ids.empty()) {
     result.status = StepStatus::skipped;
     result.reason = context.is_out_of_time() ? "the time ran out"
-                    : !result.notes.empty()  ? "its deletes must stay for now"
                                              : "its deletes have left the table since it was planned";
   }
   return result;

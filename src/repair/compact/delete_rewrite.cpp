@@ -34,7 +34,10 @@ class DeleteRewriter {
             [&](std::size_t, Positions positions) { dead_.push_back(std::move(positions)); });
   }
 
-  void write() { table_.metadata.format_version > 2 ? write_vectors() : write_files(); }
+  void write() {
+    if (!affected_.empty()) files_.keep_encryption_of(affected_.front().data.file.path);
+    table_.metadata.format_version > 2 ? write_vectors() : write_files();
+  }
 
   /// Reads the new deletes back, and compares each data file's dead positions with what they were.
   void prove() {
@@ -67,6 +70,7 @@ class DeleteRewriter {
 
   bool commit(const CommitContext& context, StepResult& result) {
     SnapshotChange change{.operation = rewrite_.converts_equality ? Operation::remove : Operation::replace,
+                          .keeps_rows = true,
                           .added = added_,
                           .summary = {{"icekeel.proof.dead-rows", std::to_string(dead_rows_)}},
                           .find_conflict = std::bind_front(&DeleteRewriter::find_conflict, this)};

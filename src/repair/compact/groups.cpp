@@ -4,16 +4,18 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "table/upserts.h"
+
 namespace icekeel {
-namespace {
 
-bool is_worth_redoing(const std::vector<ScanTask>& left, bool is_moving, const CompactOptions& options) {
+bool is_worth_rewriting(const std::vector<ScanTask>& left, const RewriteSettings& settings) {
   if (left.size() != 1) return !left.empty();
-  return is_moving || options.rewrites_all || options.strategy != Strategy::binpack ||
-         left.front().deletes.size() > 0;
+  const CompactOptions& options = settings.options;
+  const ScanTask& only = left.front();
+  return only.data.spec_id != settings.spec_for(only.data).id || options.rewrites_all ||
+         (options.strategy != Strategy::binpack && !options.is_default_sort) || only.deletes.size() > 0 ||
+         only.data.file.size_bytes > settings.thresholds.max_file_bytes();
 }
-
-}  // namespace
 
 std::vector<PendingGroup> pending_groups(const Step& step, std::size_t most_files) {
   std::vector<PendingGroup> pending;
@@ -39,7 +41,8 @@ std::vector<PendingGroup> pending_again(const LiveGroup& group) {
 }
 
 std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const HeadFiles& head,
-                                   int current_spec_id, const CompactOptions& options, StepResult& result) {
+                                   const RewriteSettings& settings, StepResult& result) {
+  const TableMetadata& metadata = settings.table.metadata;
   std::unordered_multimap<PathHash, const ScanTask*> by_hash;
   for (const ScanTask& task : head.wanted) by_hash.emplace(hash_path(task.data.file.path), &task);
   std::vector<LiveGroup> groups;
@@ -54,9 +57,14 @@ std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const 
       });
       if (found != last) tasks.push_back(*by_hash.extract(found).mapped());
     }
-    const bool is_moving = group.spec_id != current_spec_id;
-    if (tasks.size() != group.files.size() &&
-        (group.setbacks == 0 || !is_worth_redoing(tasks, is_moving, options))) {
+    const PartitionSpec* spec = metadata.find_spec(group.spec_id);
+    const bool is_moving = group.spec_id != metadata.default_spec_id && !settings.keeps_specs;
+    if (settings.keeps_specs && (spec == nullptr || !can_write_under(*spec))) {
+      result.notes.push_back(fmt::format(
+          "Skipped a group of {}: the table is upserted, and nothing can be written under partition spec {}.",
+          counted(std::ssize(group.files), "file"), group.spec_id));
+    } else if (tasks.size() != group.files.size() &&
+               (group.setbacks == 0 || !is_worth_rewriting(tasks, settings))) {
       result.notes.push_back(
           fmt::format("Skipped a group of {}: {} of them left the table since it was planned.",
                       counted(std::ssize(group.files), "file"), group.files.size() - tasks.size()));
@@ -68,9 +76,22 @@ std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const 
     }
   }
   if (!moving.tasks.empty()) groups.push_back(std::move(moving));
-  for (LiveGroup& group : groups)
-    std::ranges::stable_sort(group.tasks, {}, [](const ScanTask& task) { return task.data.sequence_number; });
   return groups;
+}
+
+std::vector<ProvedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles& head,
+                                        const RewriteSettings& settings, const Events& events) {
+  std::vector<ProvedGroup> proved;
+  const auto rewrite_one = [&](std::size_t i) {
+    if (groups[i].failure) throw *groups[i].failure;
+    RewriteInputs inputs{std::move(groups[i].tasks), std::move(groups[i].traits)};
+    return rewrite_and_prove(inputs, head, settings, events);
+  };
+  settings.workers.map_in_order(groups.size(), rewrite_one, [&](std::size_t i, ProvedGroup group) {
+    events.progress("rewriting", i + 1, groups.size());
+    proved.push_back(std::move(group));
+  });
+  return proved;
 }
 
 }  // namespace icekeel

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "health/census/digest.h"
-#include "repair/compact/head_files.h"
-#include "repair/step.h"
+#include "repair/compact/rewrite.h"
 
 namespace icekeel {
 
@@ -21,9 +20,12 @@ struct PendingGroup {
 };
 
 struct LiveGroup {
-  /// Oldest first, so that rows that arrived in order stay in it.
   std::vector<ScanTask> tasks;
   int setbacks = 0;
+  // These are known after `split_groups`.
+  FileTraits traits;
+  /// One of its files could not be examined.
+  std::optional<Error> failure;
 };
 
 /// The step's groups, with any of more than `most_files` cut up.
@@ -33,8 +35,15 @@ std::vector<PendingGroup> pending_again(const LiveGroup& group);
 
 /// A planned group is skipped, with a note in `result`, if any of its files has left the table. One that is
 /// being redone goes on with the rest, if that is worth it. Those under old specs become one, as in Spark,
-/// since their rows may share new partitions.
+/// since their rows may share new partitions; but the rows of an upserted table do not move.
 std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const HeadFiles& head,
-                                   int current_spec_id, const CompactOptions& options, StepResult& result);
+                                   const RewriteSettings& settings, StepResult& result);
+
+/// Whether what is left of a group is still worth a rewrite.
+bool is_worth_rewriting(const std::vector<ScanTask>& left, const RewriteSettings& settings);
+
+/// Rewrites and proves them all, or throws.
+std::vector<ProvedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles& head,
+                                        const RewriteSettings& settings, const Events& events);
 
 }  // namespace icekeel

@@ -5,6 +5,7 @@
 #include "format/manifest_reader.h"
 #include "format/manifest_writer.h"
 #include "health/stored_json.h"
+#include "rows/write/data_writer.h"
 
 namespace icekeel {
 namespace {
@@ -18,10 +19,14 @@ std::string bytes_at(const Json& json, const char* key) {
   return *std::move(bytes);
 }
 
-std::vector<PlacedFile> take_outputs(const std::string& manifest, const Table& table, std::int64_t now_ms) {
+std::vector<PlacedFile> take_outputs(const Json& json, const Table& table, std::int64_t now_ms) {
   const TableMetadata& metadata = table.metadata;
+  const std::string manifest = bytes_at(json, "outputs");
+  const auto spec_id = optional_number_at(json, "spec_id").value_or(metadata.default_spec_id);
+  const PartitionSpec& spec =
+      spec_to_write(metadata, std::in_range<int>(spec_id) ? static_cast<int>(spec_id) : -1);
   std::vector<PlacedFile> outputs;
-  ManifestReader reader(manifest, metadata.default_spec(), Details::read);
+  ManifestReader reader(manifest, spec, Details::read);
   while (const ManifestEntry* entry = reader.next()) {
     in_file("new file", entry->file.path, [&] {
       const auto found = table.store->stat(entry->file.path);
@@ -29,7 +34,7 @@ std::vector<PlacedFile> take_outputs(const std::string& manifest, const Table& t
         fail_invalid("it is missing, or has changed");
       if (now_ms - found->modified_ms > oldest_output_ms) fail_invalid("it is over 12 hours old");
     });
-    PlacedFile& output = outputs.emplace_back(entry->file, metadata.default_spec_id);
+    PlacedFile& output = outputs.emplace_back(entry->file, spec.id);
     if (metadata.format_version > 1) output.sequence_number = metadata.current_snapshot()->sequence_number;
   }
   return outputs;
@@ -58,19 +63,24 @@ Json hand_over(const ProvedGroup& group, const Table& table) {
     inputs.push_back(
         {{"path", to_hex(group.inputs[i].data.file.path)}, {"dead", to_hex(group.dead[i].serialize())}});
   // A manifest carries every statistic exactly as a commit will.
-  ManifestWriter outputs(table.metadata, table.metadata.default_spec(), ManifestContent::data);
+  const int spec_id = group.outputs.empty() ? table.metadata.default_spec_id : group.outputs.front().spec_id;
+  ManifestWriter outputs(table.metadata, spec_to_write(table.metadata, spec_id), ManifestContent::data);
   for (const PlacedFile& output : group.outputs)
     outputs.add({.snapshot_id = table.metadata.current_snapshot_id}, output.file);
   Json order = group.order ? Json::array() : Json();
   for (const auto& [input, first, end] : group.order ? group.order->runs() : std::vector<RowOrder::Run>())
     order.push_back({{"input", input}, {"first", first}, {"end", end}});
-  return {{"inputs", std::move(inputs)},     {"outputs", to_hex(outputs.finish().bytes)},
-          {"order", std::move(order)},       {"decoded_rows", group.decoded.rows},
-          {"digest", to_hex(group.decoded)}, {"copied_bytes", group.copied_bytes}};
+  return {{"inputs", std::move(inputs)},
+          {"outputs", to_hex(outputs.finish().bytes)},
+          {"order", std::move(order)},
+          {"decoded_rows", group.decoded.rows},
+          {"digest", to_hex(group.decoded)},
+          {"copied_bytes", group.copied_bytes},
+          {"spec_id", spec_id}};
 }
 
 ProvedGroup take_over(const Json& json, const Table& table, const HeadFiles& head, std::int64_t now_ms) {
-  ProvedGroup group{.outputs = take_outputs(bytes_at(json, "outputs"), table, now_ms),
+  ProvedGroup group{.outputs = take_outputs(json, table, now_ms),
                     .files = std::make_unique<NewFiles>(table),
                     .decoded = {.rows = number_at(json, "decoded_rows")},
                     .copied_bytes = number_at(json, "copied_bytes")};
@@ -92,6 +102,7 @@ ProvedGroup take_over(const Json& json, const Table& table, const HeadFiles& hea
     }
   }
   check_rows_add_up(group);
+  if (!group.outputs.empty()) group.files->keep_encryption_of(group.outputs.front().file.path);
   return group;
 }
 

@@ -16,8 +16,6 @@ namespace icekeel {
 struct Meanwhile {
   /// Why the group cannot be committed; otherwise empty.
   std::string conflict;
-  /// Rewriting it again would do harm.
-  bool is_final = false;
   bool gained_deletes = false;
   /// By output: the rows that have been deleted by position. Empty if there are none at all.
   std::vector<Positions> dead;
@@ -31,7 +29,7 @@ struct ProvedGroup {
   /// By input: the rows that were left out.
   std::vector<Positions> dead;
   std::vector<PlacedFile> outputs;
-  /// Nothing if the rows were sorted, or dealt into several partitions.
+  /// Nothing if the rows were sorted, or went to several partitions. `RowMaps` then finds them.
   std::optional<RowOrder> order;
   /// Removes the outputs and their deletes, unless a commit keeps them.
   std::unique_ptr<NewFiles> files;

@@ -8,6 +8,9 @@
 #include "edit/definition.h"
 #include "format/metadata_columns.h"
 #include "rows/read/dead_rows.h"
+#include "rows/scratch_file.h"
+#include "rows/write/data_writer.h"
+#include "table/upserts.h"
 
 namespace icekeel {
 namespace {
@@ -15,9 +18,14 @@ namespace {
 /// Its id is the table's only if it is the table's order; zero says that files are in no known one.
 SortOrder order_of(const CompactOptions& options, const TableMetadata& metadata) {
   if (options.strategy == Strategy::binpack) return {};
-  const SortOrder* own = metadata.find_sort_order(metadata.default_sort_order_id);
+  const SortOrder* own =
+      metadata.find_sort_order(options.sort_order_id.value_or(metadata.default_sort_order_id));
   if (options.sort_order.empty()) {
-    if (options.strategy == Strategy::sort && own != nullptr && !own->fields.empty()) return *own;
+    if (options.strategy == Strategy::sort && own != nullptr && !own->fields.empty()) {
+      if (can_sort_by(*own, metadata.current_schema())) return *own;
+      throw Error(ErrorKind::usage, "the sort order cannot be applied to the table's columns",
+                  "Make a new plan, or set another order with `icekeel alter --sort-by`.");
+    }
     throw Error(ErrorKind::usage, "there is nothing to sort by",
                 "Give --sort-order, or set one with `icekeel alter --sort-by`.");
   }
@@ -36,17 +44,32 @@ SortOrder order_of(const CompactOptions& options, const TableMetadata& metadata)
   return order;
 }
 
+/// A reader holds a page and a dictionary of every column, at the sizes that the file's writer chose.
+std::int64_t bytes_per_reader(const HeadFiles& head, const Table& table) {
+  constexpr std::int64_t bytes_per_column = mib;
+  constexpr std::int64_t memory_per_stored_byte = 16;
+  std::int64_t largest = 1;
+  for (const ScanTask& task : head.wanted)
+    largest = std::max(largest, std::min(task.data.file.size_bytes, gib));
+  const std::int64_t columns =
+      std::max<std::int64_t>(std::ssize(all_columns(table.metadata.current_schema())), 1);
+  return std::min(columns * bytes_per_column, largest * memory_per_stored_byte);
+}
+
 Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, const Events& events,
                   std::unique_ptr<NewFiles>& files) {
   files = std::make_unique<NewFiles>(settings.table);
-  if (settings.options.strategy == Strategy::binpack &&
-      inputs.tasks.front().data.spec_id == settings.table.metadata.default_spec_id) {
+  files->keep_encryption(inputs.traits.kms_key);
+  const PlacedFile& first = inputs.tasks.front().data;
+  if (settings.options.strategy == Strategy::binpack && first.spec_id == settings.spec_for(first).id &&
+      inputs.traits.variants.empty()) {
     try {
       if (auto spliced = splice_files(inputs, settings, *files)) return *std::move(spliced);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::unsupported) throw;
       events.trace(fmt::format("decoding instead: {}", error.what()));
       files = std::make_unique<NewFiles>(settings.table);
+      files->keep_encryption(inputs.traits.kms_key);
     }
   }
   return stream_files(inputs, settings, *files);
@@ -67,13 +90,24 @@ RewriteSettings settings_of(const Step& step, Table table, const RowResources& r
   if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
   ParquetLayout layout(schema, parquet_settings(table.metadata, FileContent::data));
   SortOrder order = order_of(step.compact, table.metadata);
-  return {std::move(table),
-          std::move(layout),
-          step.compact,
-          step.thresholds,
-          std::move(order),
-          resources.workers,
-          resources.memory_bytes / 4 * 3 / resources.workers.threads()};
+  const bool keeps_specs = must_keep_specs(table, table.metadata.current_snapshot());
+  return {std::move(table), std::move(layout), step.compact, step.thresholds, std::move(order),
+          resources.workers, resources.memory_bytes / 4 * 3 / resources.workers.threads(), keeps_specs,
+          // A merge in several passes spills twice, and others use the folder too.
+          free_scratch_bytes().transform([](std::int64_t bytes) { return bytes / 5 * 2; })};
+}
+
+const PartitionSpec& RewriteSettings::spec_for(const PlacedFile& input) const {
+  return spec_to_write(table.metadata, keeps_specs ? input.spec_id : table.metadata.default_spec_id);
+}
+
+FittedSettings::FittedSettings(const Step& step, const Table& table, const HeadFiles& head,
+                               const RowResources& all)
+    : reader_bytes(bytes_per_reader(head, table)),
+      fewer(static_cast<int>(std::clamp<std::int64_t>(all.memory_bytes / 2 / reader_bytes, 1, INT32_MAX))),
+      settings(settings_of(step, table,
+                           {fewer.threads() < all.workers.threads() ? fewer : all.workers, all.events,
+                            reader_bytes > all.memory_bytes / 2 ? all.memory_bytes / 4 : all.memory_bytes})) {
 }
 
 ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,

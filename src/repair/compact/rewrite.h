@@ -26,18 +26,35 @@ struct RewriteSettings {
   Workers& workers;
   /// For each thread.
   std::int64_t memory_bytes = 0;
+  /// The table is upserted, so each row stays under its partition spec.
+  bool keeps_specs = false;
+  /// What the sorts that run at once may spill between them. Nothing if it cannot be told.
+  std::optional<std::int64_t> scratch_bytes;
   /// For tests of the proof: what happens to rows between their digest and their writer.
   std::function<Batch(const Batch&)> sabotage;
 
   const Schema& schema() const { return layout.schema; }
+  /// The spec under which the rows of this file are written.
+  const PartitionSpec& spec_for(const PlacedFile& input) const;
   bool has_lineage() const { return table.metadata.format_version > 2; }
 };
 
 /// Throws if the step's codec or sort order does not fit the table.
 RewriteSettings settings_of(const Step& step, Table table, const RowResources& resources);
 
+/// Readers have half of the memory. So a very wide table is read on fewer threads; and if even one reader
+/// needs more than that, its writer has less.
+struct FittedSettings {
+  FittedSettings(const Step& step, const Table& table, const HeadFiles& head, const RowResources& all);
+
+  std::int64_t reader_bytes;
+  Workers fewer;
+  RewriteSettings settings;
+};
+
 struct RewriteInputs {
   std::vector<ScanTask> tasks;
+  FileTraits traits;
   /// By task: the rows that any delete removes.
   std::vector<Positions> dead;
   /// Told each input's real size, from any thread, and perhaps more than once.
@@ -83,12 +100,12 @@ struct Rewritten {
   std::vector<Waypoint> waypoints;
 };
 
-/// Bin-packs files of one partition of the current spec, copying the row groups that allow it. Nothing, with
-/// nothing written, if an input cannot be cut small enough by its row groups.
+/// Bin-packs files of one partition whose rows stay in it, copying the row groups that allow it. Nothing,
+/// with nothing written, if an input cannot be cut small enough by its row groups.
 std::optional<Rewritten> splice_files(const RewriteInputs& inputs, const RewriteSettings& settings,
                                       NewFiles& files);
 
-/// Decodes every row, sorts them if asked, and writes each in the partition that the current spec gives it.
+/// Decodes every row, sorts them if asked, and writes each in the partition that the output spec gives it.
 Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files);
 
 /// Reads the outputs back from the store. Throws unless they hold exactly the inputs' live rows, as many as

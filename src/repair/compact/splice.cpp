@@ -8,6 +8,7 @@
 #include "repair/compact/rewrite.h"
 #include "rows/copy/parquet_assembler.h"
 #include "rows/gatherer.h"
+#include "rows/read/unmapped.h"
 #include "rows/scratch_file.h"
 #include "rows/write/parquet_writer.h"
 
@@ -85,10 +86,16 @@ class Splicer {
 
  private:
   const PlacedFile& data_of(const Piece& piece) const { return inputs_.tasks[piece.input].data; }
-  const PartitionSpec& spec() const { return settings_.table.metadata.default_spec(); }
+  const PartitionSpec& spec() const { return settings_.spec_for(first_); }
 
   const Store& store() const { return *settings_.table.store; }
   std::int64_t copy_bytes() const { return settings_.options.copy_bytes.value_or(INT64_MAX); }
+  /// Writers go by an estimate, and so end a row group a little late.
+  std::int64_t max_copied_bytes() const {
+    const std::int64_t asked = std::min(layout_.settings.row_group_bytes, limit_bytes_);
+    return std::min(asked + (asked / 4), limit_bytes_);
+  }
+
   bool is_taken_whole(const ContentFile& file) const {
     return file.format != "PARQUET" || file.size_bytes < std::min(copy_bytes(), unit_bytes_ / 4);
   }
@@ -101,12 +108,17 @@ class Splicer {
     const ParquetSource source(store().open_sized(file.path, file.size_bytes));
     inputs_.note_size(file, source.input().size());
     const auto columns = source.columns_for(layout_, own_columns_);
+    // A copy leaves the other columns behind without reading them.
+    if (columns && source.columns() > own_columns_) {
+      if (const auto unmapped = read_unmapped_columns(settings_.table, file); !unmapped.empty())
+        throw unmapped_error(file.path, unmapped);
+    }
     const int groups = source.row_groups();
     std::int64_t position = 0;
     for (int group = 0; group < groups; ++group) {
       const std::int64_t first = std::exchange(position, position + source.rows(group));
       const Piece piece{input, {group, groups}, source.bytes(group), first, position};
-      const bool is_copied = columns && piece.bytes >= copy_bytes() && piece.bytes <= limit_bytes_ &&
+      const bool is_copied = columns && piece.bytes >= copy_bytes() && piece.bytes <= max_copied_bytes() &&
                              position > first && inputs_.dead[input].count_between(first, position) == 0 &&
                              source.largest_chunk_bytes(group) <= std::max(settings_.memory_bytes / 2, mib) &&
                              source.can_copy(group, *columns, layout_) &&
@@ -167,6 +179,9 @@ class Splicer {
     ParquetSettings parquet = layout_.settings;
     // The unit is the row group, unless its rows turn out far larger than they were.
     parquet.row_group_bytes = is_copied ? INT32_MAX : std::max(unit_bytes_ + (unit_bytes_ / 2), mib);
+    if (std::ranges::any_of(unit.pieces,
+                            [&](const Piece& piece) { return piece.bytes > max_copied_bytes(); }))
+      parquet.row_group_bytes = std::min(parquet.row_group_bytes, layout_.settings.row_group_bytes);
     fit_to_memory(parquet, schema, settings_.memory_bytes / 3);
     for (const Field& column : lineage_columns())
       parquet.columns_by_field_id[column.id].has_dictionary = column.id != row_id_field_id;
@@ -182,6 +197,7 @@ class Splicer {
     for (const Piece& piece : unit.pieces) {
       FileScan scan(settings_.table, data_of(piece), selection, inputs_.dead[piece.input], piece.part);
       inputs_.note_size(data_of(piece).file, scan.size_bytes());
+      scan.refuse_unmapped_columns(settings_.table.metadata);
       while (const auto batch = scan.next()) {
         encoded.digest += digest_rows(schema.fields, *batch);
         encoded.waypoints.push_back({piece.input, scan.last_position(), encoded.digest.rows - 1});

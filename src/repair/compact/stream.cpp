@@ -10,6 +10,7 @@
 #include "rows/sort/sorter.h"
 #include "rows/values.h"
 #include "rows/write/data_writer.h"
+#include "rows/write/variant_shredding.h"
 
 namespace icekeel {
 namespace {
@@ -39,12 +40,11 @@ std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteS
   return columns;
 }
 
-/// Whether the partition values alone show that every row goes to the same partition of the current spec.
-bool lands_together(const RewriteInputs& inputs, const TableMetadata& metadata) {
+/// Whether the partition values alone show that every row goes to the same partition of `spec`.
+bool lands_together(const RewriteInputs& inputs, const TableMetadata& metadata, const PartitionSpec& spec) {
   const auto landing = [&](const ScanTask& task) -> std::optional<PartitionKey> {
-    if (task.data.spec_id == metadata.default_spec_id) return task.data.file.partition;
-    return landing_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition,
-                             metadata.default_spec());
+    if (task.data.spec_id == spec.id) return task.data.file.partition;
+    return landing_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition, spec);
   };
   const auto first = landing(inputs.tasks.front());
   return first &&
@@ -53,10 +53,11 @@ bool lands_together(const RewriteInputs& inputs, const TableMetadata& metadata) 
 
 /// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little
 /// memory for that would make many small ones. Empty if they go to one partition.
-SortOrder partition_order(const RewriteInputs& inputs, const TableMetadata& metadata) {
+SortOrder partition_order(const RewriteInputs& inputs, const TableMetadata& metadata,
+                          const PartitionSpec& spec) {
   SortOrder order;
-  if (lands_together(inputs, metadata)) return order;
-  for (const PartitionField& field : metadata.default_spec().fields) {
+  if (lands_together(inputs, metadata, spec)) return order;
+  for (const PartitionField& field : spec.fields) {
     if (field.transform.kind != TransformKind::always_null)
       order.fields.push_back({.transform = field.transform, .source_ids = field.source_ids});
   }
@@ -97,14 +98,17 @@ struct Decoded {
 
 Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files) {
   const Schema& schema = settings.schema();
-  const SortOrder by_partition = partition_order(inputs, settings.table.metadata);
+  const PartitionSpec& spec = settings.spec_for(inputs.tasks.front().data);
+  const SortOrder by_partition = partition_order(inputs, settings.table.metadata, spec);
   const KeyMaker keys_of = key_maker(by_partition, inputs, settings);
   // Rows never compress exactly as they did, and a little slack saves a tiny last file.
   const std::int64_t limit = output_limit_bytes(inputs, settings.thresholds);
   DataWriter writer(settings.table, files, schema,
-                    {.target_file_bytes = limit + (limit / 20),
+                    {.spec_id = spec.id,
+                     .target_file_bytes = limit + (limit / 20),
                      .memory_bytes = settings.memory_bytes / 3,
-                     .is_clustered = !by_partition.fields.empty()});
+                     .is_clustered = !by_partition.fields.empty(),
+                     .traits = inputs.traits});
   Gatherer gatherer(
       [&](const Batch& rows) { writer.write(settings.sabotage ? settings.sabotage(rows) : rows); });
   const auto write = [&](const Batch& batch) { gatherer.add(batch); };
@@ -122,7 +126,9 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   stream.run(settings.workers, inputs.tasks.size(), [&](std::size_t i, const auto& emit) {
     FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
     inputs.note_size(inputs.tasks[i].data.file, scan.size_bytes());
-    while (const auto batch = scan.next()) {
+    scan.refuse_unmapped_columns(settings.table.metadata);
+    while (auto batch = scan.next()) {
+      if (!inputs.traits.variants.empty()) batch = with_canonical_variants(schema.fields, *std::move(batch));
       if (!emit({i, scan.last_position(), *batch, digest_rows(schema.fields, *batch),
                  keys_of ? keys_of(*batch) : nullptr},
                 memory_bytes(*batch)))

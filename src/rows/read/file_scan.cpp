@@ -10,6 +10,7 @@
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
 #include "rows/read/mapping.h"
+#include "rows/read/unmapped.h"
 
 namespace icekeel {
 namespace {
@@ -135,6 +136,11 @@ void FileScan::refuse_miscount() const {
     throw Error(ErrorKind::invalid, *problem,
                 "Nothing was changed. If the file was overwritten, restore it first.");
   }
+}
+
+void FileScan::refuse_unmapped_columns(const TableMetadata& metadata) const {
+  if (const auto columns = unmapped_columns(metadata, file_->fields()); !columns.empty())
+    throw unmapped_error(data_.file.path, columns);
 }
 
 std::optional<Batch> FileScan::next() {

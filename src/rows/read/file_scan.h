@@ -59,6 +59,8 @@ class FileScan {
   /// then be some other file, so a reader should warn and a writer must stop.
   std::optional<std::string> miscount() const;
   void refuse_miscount() const;
+  /// For a rewrite. Throws if the file stores a column that no field id or name mapping lets it read.
+  void refuse_unmapped_columns(const TableMetadata& metadata) const;
   /// The file's real size, which its entry may have wrong.
   std::int64_t size_bytes() const { return file_->size_bytes; }
 

@@ -43,7 +43,7 @@ const NameRule* rule_named(const std::vector<NameRule>& rules, std::string_view 
 
 void apply_rule(const NameRule* rule, StoredField& field) {
   if (rule == nullptr) return;
-  if (!field.id && rule->id) std::tie(field.id, field.is_mapped) = std::pair(rule->id, true);
+  if (!field.id) std::tie(field.id, field.is_mapped) = std::pair(rule->id, true);
   // Writers name these children as they like, such as `bag` or `array`. The mapping never does.
   if (field.shape == StoredShape::list) {
     apply_rule(rule_named(rule->fields, "element"), field.children.at(0));

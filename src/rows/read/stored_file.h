@@ -21,7 +21,7 @@ enum class StoredShape : std::uint8_t { primitive, structure, list, map };
 struct StoredField {
   std::string name;
   std::optional<int> id;
-  /// The id comes from a name mapping, not from the file.
+  /// The name mapping gives it its id, or says that it has none.
   bool is_mapped = false;
   StoredShape shape = StoredShape::primitive;
   /// A struct's fields; a list's element; a map's key and value.

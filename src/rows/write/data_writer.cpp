@@ -14,23 +14,23 @@ constexpr std::int64_t array_overhead_bytes = 512;
 constexpr std::int64_t encoder_overhead_bytes = 32 * kib;
 constexpr std::int64_t rows_between_size_checks = 100;
 
-const PartitionSpec& chosen_spec(const TableMetadata& metadata, std::optional<int> id) {
-  const PartitionSpec* spec = metadata.find_spec(id.value_or(metadata.default_spec_id));
-  if (spec == nullptr) fail_invalid("the table has no partition spec {}", id.value_or(0));
-  return *spec;
-}
-
 std::int64_t memory_of(const Batch& batch) {
   return static_cast<std::int64_t>(memory_bytes(batch)) + (array_overhead_bytes * std::ssize(batch.columns));
 }
 
 }  // namespace
 
+const PartitionSpec& spec_to_write(const TableMetadata& metadata, int id) {
+  const PartitionSpec* spec = metadata.find_spec(id);
+  if (spec == nullptr) fail_invalid("the table has no partition spec {}", id);
+  return *spec;
+}
+
 DataWriter::DataWriter(const Table& table, NewFiles& files, Schema schema, const DataWriterOptions& options)
     : files_(files),
       schema_(std::move(schema)),
       options_(options),
-      spec_(chosen_spec(table.metadata, options.spec_id)),
+      spec_(spec_to_write(table.metadata, options.spec_id.value_or(table.metadata.default_spec_id))),
       settings_(parquet_settings(table.metadata, FileContent::data)),
       target_bytes_(options.target_file_bytes ? *options.target_file_bytes
                                               : target_file_bytes(table.metadata)) {
@@ -40,6 +40,7 @@ DataWriter::DataWriter(const Table& table, NewFiles& files, Schema schema, const
   if (options.is_clustered) options_.open_files = 1;
   fit_to_memory(settings_, schema_, options.memory_bytes);
   settings_.workers = options.workers;
+  settings_.traits = options.traits;
   if (!options.partition) partitioner_.emplace(spec_, schema_);
   parquet_schema(schema_, settings_.escapes_names);  // For its refusals.
 }

@@ -25,7 +25,12 @@ struct DataWriterOptions {
   bool is_clustered = false;
   /// If given, they share out the columns of long batches.
   Workers* workers = nullptr;
+  /// Of the files that the rows come from.
+  FileTraits traits;
 };
+
+/// Throws if the table has no such spec.
+const PartitionSpec& spec_to_write(const TableMetadata& metadata, int id);
 
 /// Writes rows as data files of a table, each in its partition, and starts a new file at the target size.
 /// A partition's rows keep their order. For one thread at a time; several writers may share `files`.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "format/transform_sources.h"
 #include "rows/gatherer.h"
 
 namespace icekeel {
@@ -14,12 +13,8 @@ constexpr std::int64_t bytes_per_direct_partition = 64 * mib;
 /// Unsorted, if the table's order is one that cannot be applied.
 SortOrder usable_order(const TableMetadata& table, const Events& events) {
   const SortOrder* order = table.find_sort_order(table.default_sort_order_id);
-  const auto can_apply = [&](const SortField& field) {
-    const auto column = find_column(table.current_schema(), field.source_ids.at(0));
-    return column && !column->repeated && can_transform(field.transform, column->field->type);
-  };
   if (order == nullptr) return {};
-  if (std::ranges::all_of(order->fields, can_apply)) return *order;
+  if (can_sort_by(*order, table.current_schema())) return *order;
   events.warn("the table's sort order cannot be applied to its columns, so new files are not sorted");
   return {};
 }
@@ -37,20 +32,26 @@ SortOrder by_partition_then(const SortOrder& order, const PartitionSpec& spec) {
 }  // namespace
 
 OrderedWriter::OrderedWriter(const Table& table, NewFiles& files, Schema schema,
-                             const RowResources& resources)
+                             const RowResources& resources, int spec_id, FileTraits traits)
     : table_(table),
       files_(files),
       schema_(std::move(schema)),
       resources_(resources),
+      spec_(spec_to_write(table.metadata, spec_id)),
+      traits_(std::move(traits)),
       order_(usable_order(table.metadata, resources.events)),
-      partitioner_(table.metadata.default_spec(), schema_),
-      keys_of_(sort_keys(by_partition_then(order_, table.metadata.default_spec()), schema_)),
+      partitioner_(spec_, schema_),
+      keys_of_(sort_keys(by_partition_then(order_, spec_), schema_)),
       sorter_(resources.memory_bytes / (order_.fields.empty() ? 4 : 3)) {
-  const DataWriter refuses_bad_settings(table, files, schema_);
+  const DataWriter refuses_bad_settings(table, files, schema_, {.spec_id = spec_id});
 }
 
 DataWriterOptions OrderedWriter::options(std::int64_t memory_bytes) const {
-  return {.memory_bytes = memory_bytes, .is_clustered = true, .workers = &resources_.workers};
+  return {.spec_id = spec_.id,
+          .memory_bytes = memory_bytes,
+          .is_clustered = true,
+          .workers = &resources_.workers,
+          .traits = traits_};
 }
 
 void OrderedWriter::write(const Batch& batch) {
@@ -60,9 +61,8 @@ void OrderedWriter::write(const Batch& batch) {
 
   const std::int64_t direct_bytes = resources_.memory_bytes / 4;
   const std::int64_t most_direct =
-      table_.metadata.default_spec().is_unpartitioned()
-          ? 1
-          : std::clamp<std::int64_t>(direct_bytes / bytes_per_direct_partition, 1, 8);
+      spec_.is_unpartitioned() ? 1
+                               : std::clamp<std::int64_t>(direct_bytes / bytes_per_direct_partition, 1, 8);
   std::vector<std::int32_t> others;
   for (const PartitionRows& group : partitioner_.split(batch)) {
     auto writer = direct_.find(group.partition);

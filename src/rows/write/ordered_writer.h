@@ -14,8 +14,10 @@ namespace icekeel {
 /// thread at a time; its arguments must outlive it.
 class OrderedWriter {
  public:
-  /// `schema` is that of the batches, as for a `DataWriter`.
-  OrderedWriter(const Table& table, NewFiles& files, Schema schema, const RowResources& resources);
+  /// `schema` is that of the batches, and `traits` those of the files that they come from, as for a
+  /// `DataWriter`.
+  OrderedWriter(const Table& table, NewFiles& files, Schema schema, const RowResources& resources,
+                int spec_id, FileTraits traits = {});
 
   void write(const Batch& batch);
   std::vector<PlacedFile> finish();
@@ -27,6 +29,8 @@ class OrderedWriter {
   NewFiles& files_;
   Schema schema_;
   const RowResources& resources_;
+  const PartitionSpec& spec_;
+  FileTraits traits_;
   SortOrder order_;
   Partitioner partitioner_;
   KeyMaker keys_of_;

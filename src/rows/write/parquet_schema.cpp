@@ -56,7 +56,10 @@ Storage storage_of(const Type& type) {
   using Unit = LogicalType::TimeUnit;
   switch (type.kind) {
     case TypeKind::boolean: return {Physical::BOOLEAN};
-    case TypeKind::int32: return {Physical::INT32};
+    // Only a shredded variant has narrower integers.
+    case TypeKind::int32:
+      return {Physical::INT32,
+              type.length > 0 ? LogicalType::Int(8 * type.length, /*is_signed=*/true) : LogicalType::None()};
     case TypeKind::int64: return {Physical::INT64};
     case TypeKind::float32: return {Physical::FLOAT};
     case TypeKind::float64: return {Physical::DOUBLE};
@@ -119,7 +122,11 @@ NodePtr node_of(const Field& field, const std::string& name, bool escapes_names)
     case TypeKind::structure: return group(struct_nodes(field.type.fields, escapes_names), nullptr);
     case TypeKind::list: return group({entries_node(field, escapes_names)}, LogicalType::List());
     case TypeKind::map: return group({entries_node(field, escapes_names)}, LogicalType::Map());
-    case TypeKind::variant: return group({binary("metadata"), binary("value")}, LogicalType::Variant());
+    case TypeKind::variant:
+      // Readers find a shredded field by its name, which is the object's key.
+      return group(field.type.fields.empty() ? NodeVector{binary("metadata"), binary("value")}
+                                             : struct_nodes(field.type.fields, /*escapes_names=*/false),
+                   LogicalType::Variant());
     default: break;
   }
   const Storage storage = storage_of(field.type);

@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/units.h"
 #include "format/manifest_entry.h"
+#include "rows/file_traits.h"
 #include "rows/write/metrics_modes.h"
 
 namespace icekeel {
@@ -41,6 +42,8 @@ struct ParquetSettings {
   std::map<int, ParquetColumnSettings> columns_by_field_id;
   MetricsModes metrics;
   Properties footer;
+  /// Of the files that this one replaces.
+  FileTraits traits;
   /// If given, they share out the columns.
   Workers* workers = nullptr;
 };

@@ -15,6 +15,7 @@
 #include "rows/arrow_types.h"
 #include "rows/write/leaf_values.h"
 #include "rows/write/parquet_schema.h"
+#include "rows/write/variant_shredding.h"
 
 namespace icekeel {
 namespace {
@@ -64,10 +65,11 @@ class Sink final : public arrow::io::OutputStream {
   std::int64_t position_ = 0;
 };
 
-/// The Iceberg field of a Parquet column. The two columns of a variant share their parent's.
+/// The Iceberg field of a Parquet column. The columns of a variant share the variant's.
 int field_id_of(const parquet::ColumnDescriptor& column) {
-  const parquet::schema::Node& node = *column.schema_node();
-  return node.field_id() >= 0 ? node.field_id() : node.parent()->field_id();
+  const parquet::schema::Node* node = column.schema_node().get();
+  while (node->field_id() < 0 && node->parent() != nullptr) node = node->parent();
+  return node->field_id();
 }
 
 void set_column(parquet::WriterProperties::Builder& builder, const parquet::ColumnDescriptor& column,
@@ -132,6 +134,7 @@ struct ParquetWriter::State {
   Schema schema;
   ParquetSettings settings;
   std::shared_ptr<Sink> sink;
+  Schema stored_schema = with_shredded_variants(schema, settings.traits.variants);
   std::unique_ptr<parquet::ParquetFileWriter> file;
   /// Null between row groups.
   parquet::RowGroupWriter* group = nullptr;
@@ -148,18 +151,30 @@ struct ParquetWriter::State {
   /// By Parquet column, in the row group under way.
   std::vector<bool> has_nan;
 
+  /// The arrays that `visit` is given last as long as the result.
+  Batch visit_leaves(const Batch& batch, std::span<const std::int32_t> chosen,
+                     const LeafVisitor& visit) const {
+    if (settings.traits.variants.empty()) {
+      shred(schema, batch, chosen, visit);
+      return {};
+    }
+    Batch stored = shred_variants(schema, settings.traits.variants, take(batch, chosen));
+    shred(stored_schema, stored, every_row(stored), visit);
+    return stored;
+  }
+
   /// The library fills a dictionary to its limit even if no value repeats, and then keeps it. So the first
   /// rows of each row group decide which columns get one, as they do in Java.
   void start_row_group(const Batch& batch, std::span<const std::int32_t> first_rows) {
     parquet::WriterProperties::Builder builder;
     set_properties(builder, *file->schema(), settings);
     int column = 0;
-    shred(schema, batch, first_rows.first(std::min(first_rows.size(), dictionary_sample_rows)),
-          [&](const Type&, const arrow::Array& array, const Levels& levels) {
-            if (defeats_dictionary(array, levels))
-              builder.disable_dictionary(file->schema()->Column(column)->path());
-            ++column;
-          });
+    visit_leaves(batch, first_rows.first(std::min(first_rows.size(), dictionary_sample_rows)),
+                 [&](const Type&, const arrow::Array& array, const Levels& levels) {
+                   if (defeats_dictionary(array, levels))
+                     builder.disable_dictionary(file->schema()->Column(column)->path());
+                   ++column;
+                 });
     *properties = *builder.build();
     boundless = builder.max_statistics_size(0)->build();
     group = file->AppendBufferedRowGroup();
@@ -192,19 +207,20 @@ struct ParquetWriter::State {
     const bool shares = settings.workers != nullptr && std::ssize(slice) >= shortest_shared_rows;
     std::vector<Leaf> shared;
     int column = 0;
-    shred(schema, batch, slice, [&](const Type& type, const arrow::Array& array, const Levels& levels) {
-      if (holds_nan(array, levels)) has_nan[column] = true;
-      // No other column may be written while the properties are exchanged.
-      if (shares && !has_nan[column]) {
-        // Flat columns without nulls all have the same levels.
-        const bool is_as_last = !shared.empty() && *shared.back().levels == levels;
-        shared.push_back({column, type, &array,
-                          is_as_last ? shared.back().levels : std::make_shared<const Levels>(levels)});
-      } else {
-        write_column(column, type, array, levels);
-      }
-      ++column;
-    });
+    const Batch alive =
+        visit_leaves(batch, slice, [&](const Type& type, const arrow::Array& array, const Levels& levels) {
+          if (holds_nan(array, levels)) has_nan[column] = true;
+          // No other column may be written while the properties are exchanged.
+          if (shares && !has_nan[column]) {
+            // Flat columns without nulls all have the same levels.
+            const bool is_as_last = !shared.empty() && *shared.back().levels == levels;
+            shared.push_back({column, type, &array,
+                              is_as_last ? shared.back().levels : std::make_shared<const Levels>(levels)});
+          } else {
+            write_column(column, type, array, levels);
+          }
+          ++column;
+        });
     if (shared.empty()) return;
     // The heaviest first, so that the threads finish together.
     std::ranges::stable_sort(shared, std::greater(), [&](const Leaf& leaf) {
@@ -224,7 +240,7 @@ struct ParquetWriter::State {
 ParquetWriter::ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema,
                              const ParquetSettings& settings)
     : state_(std::make_unique<State>(schema, settings, std::make_shared<Sink>(std::move(file)))) {
-  const auto root = parquet_schema(schema, settings.escapes_names);
+  const auto root = parquet_schema(state_->stored_schema, settings.escapes_names);
   parquet::SchemaDescriptor columns;
   columns.Init(root);
   const auto footer = std::make_shared<arrow::KeyValueMetadata>();

@@ -70,7 +70,7 @@ void shred_struct(const std::vector<Field>& fields, const arrow::Array& array, c
 
 void shred_values(const Type& type, const arrow::Array& array, const Levels& levels,
                   const LeafVisitor& visit) {
-  if (type.kind == TypeKind::structure) {
+  if (type.kind == TypeKind::structure || (type.kind == TypeKind::variant && !type.fields.empty())) {
     shred_struct(type.fields, array, levels, visit);
   } else if (type.kind == TypeKind::variant) {
     for (const char* name : {"metadata", "value"}) {

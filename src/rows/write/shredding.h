@@ -28,7 +28,8 @@ struct Levels {
 using LeafVisitor = std::function<void(const Type& type, const arrow::Array& array, const Levels& levels)>;
 
 /// Visits the stored columns of these rows of `batch`, in the order of the Parquet schema. A variant is two
-/// binary columns. The arrays must have the schema's types. Throws on a null in a required field.
+/// binary columns, unless it has fields of its own. The arrays must have the schema's types. Throws on a null
+/// in a required field.
 void shred(const Schema& schema, const Batch& batch, std::span<const std::int32_t> rows,
            const LeafVisitor& visit);
 

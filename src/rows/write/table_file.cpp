@@ -25,7 +25,7 @@ TableFile::TableFile(NewFiles& files, FileContent content, const PartitionSpec& 
       location_(files.data_location(spec, partition_,
                                     content == FileContent::data ? ".parquet" : "-deletes.parquet")),
       writer_(in_file(role, location_, [&] {
-        return std::make_unique<ParquetWriter>(files.create(location_), schema,
+        return std::make_unique<ParquetWriter>(files.create(location_, settings.traits.kms_key), schema,
                                                with_footer_keys(settings, content, schema));
       })) {}
 

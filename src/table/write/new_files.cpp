@@ -99,9 +99,24 @@ std::string NewFiles::metadata_location(std::string_view name) const {
   return child_of(metadata_folder_, name);
 }
 
-std::unique_ptr<OutputFile> NewFiles::create(const std::string& location) {
+void NewFiles::keep_encryption(const KmsKey& key) {
+  const std::scoped_lock lock(mutex_);
+  if (kms_key_.empty()) kms_key_ = key;
+}
+
+void NewFiles::keep_encryption_of(const std::string& location) {
+  keep_encryption(in_file("file", location, [&] { return store_->kms_key_of(location); }));
+}
+
+std::unique_ptr<OutputFile> NewFiles::create(const std::string& location, KmsKey key) {
+  if (key.empty()) {
+    const std::scoped_lock lock(mutex_);
+    key = kms_key_;
+  }
   // Recorded only once it is known to be ours: creating never overwrites.
-  auto file = in_file("new file", location, [&] { return store_->create(location); });
+  auto file = in_file("new file", location, [&] {
+    return key.empty() ? store_->create(location) : store_->create_encrypted(location, key);
+  });
   const std::scoped_lock lock(mutex_);
   created_.insert(location);
   return file;

@@ -27,7 +27,13 @@ class NewFiles {
   /// Under `write.metadata.path`, or the table's `metadata` folder.
   std::string metadata_location(std::string_view name) const;
 
-  std::unique_ptr<OutputFile> create(const std::string& location);
+  /// Files that are created from now on get this key, unless it is empty or one has been given before.
+  void keep_encryption(const KmsKey& key);
+  /// The same with the key of a file that they replace.
+  void keep_encryption_of(const std::string& location);
+
+  /// A `key` that is not empty beats that of `keep_encryption`.
+  std::unique_ptr<OutputFile> create(const std::string& location, KmsKey key = {});
   /// Creates, writes and closes.
   void write(const std::string& location, std::string_view bytes);
 
@@ -47,6 +53,7 @@ class NewFiles {
   std::mutex mutex_;
   std::int64_t locations_given_ = 0;
   std::set<std::string> created_;
+  KmsKey kms_key_;
 };
 
 }  // namespace icekeel

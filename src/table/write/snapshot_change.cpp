@@ -5,6 +5,8 @@
 
 #include "base/random.h"
 #include "format/json_writers.h"
+#include "table/upserts.h"
+#include "table/write/carry_forward.h"
 #include "table/write/inherited_manifests.h"
 #include "table/write/listed_snapshot.h"
 #include "table/write/manifest_series.h"
@@ -84,12 +86,18 @@ class SnapshotBuilder {
     ref.snapshot_id = id_;
     Snapshot snapshot = build(table, head, std::move(inheritance), now_ms);
     Proposal proposal;
-    if (change_.updates_with) proposal.updates = change_.updates_with(snapshot);
+    if (const auto upsert = newest_removed_upsert(table))
+      proposal.updates.emplace_back(SetProperties{upsert_record(*upsert)});
+    if (change_.updates_with) proposal.updates.append_range(change_.updates_with(snapshot));
     for (const TableUpdate& update : proposal.updates) {
       if (const auto* set = std::get_if<SetCurrentSchema>(&update)) snapshot.schema_id = set->schema_id;
     }
     proposal.updates.emplace_back(AddSnapshot{std::move(snapshot)});
     proposal.updates.emplace_back(SetSnapshotRef{change_.branch, ref});
+    if (head != nullptr && keeps_rows()) {
+      if (auto file = carried_statistics(table, *head, id_))
+        proposal.updates.emplace_back(SetStatistics{*std::move(file)});
+    }
     return proposal;
   }
 
@@ -102,6 +110,23 @@ class SnapshotBuilder {
   }
 
  private:
+  bool keeps_rows() const { return change_.keeps_rows || change_.operation == Operation::replace; }
+
+  /// Equality deletes may be the only sign of a sink, so those that leave are recorded in the table.
+  std::optional<LastUpsert> newest_removed_upsert(const TableMetadata& table) const {
+    const std::optional<LastUpsert> recorded = recorded_upsert(table);
+    std::optional<LastUpsert> newest = recorded;
+    for (const auto* removed : {&change_.removed, &deletes_.removed}) {
+      for (const PlacedFile& placed : *removed) {
+        const LastUpsert upsert{placed.spec_id, placed.sequence_number.value_or(0)};
+        if (placed.file.content == FileContent::equality_deletes &&
+            (!newest || is_later(table, upsert, *newest)))
+          newest = upsert;
+      }
+    }
+    return newest == recorded ? std::nullopt : newest;
+  }
+
   void take_deletes(DeleteChange deletes) {
     for (const ManifestFile& stale : std::exchange(added_deletes_, {})) files_.discard(stale.path);
     inherited_.set_deletes(deletes);
@@ -115,8 +140,14 @@ class SnapshotBuilder {
     for (const ManifestFile& manifest : added_) {
       // An expiry may remove a spec that no file uses yet, and its id may then be given to another.
       const PartitionSpec* spec = table.find_spec(manifest.spec_id);
-      if (spec == nullptr || !same_fields(*spec, *base_.find_spec(manifest.spec_id)))
+      if (spec == nullptr ? !change_.adds_spec : !same_fields(*spec, *base_.find_spec(manifest.spec_id)))
         return fmt::format("another writer removed the partition spec {}", manifest.spec_id);
+      // `alter --rewrite` has moved the table's rows, and these would stay behind.
+      const auto upsert = recorded_upsert(table);
+      if (!change_.adds_spec && manifest.content == ManifestContent::data && upsert &&
+          upsert != recorded_upsert(base_) && upsert->spec_id == table.default_spec_id &&
+          table.default_spec_id != base_.default_spec_id && !reaches_spec(table, *upsert, manifest.spec_id))
+        return "another writer changed the partitioning of this upserted table";
     }
     return std::nullopt;
   }
@@ -143,6 +174,7 @@ class SnapshotBuilder {
     snapshot.summary["manifests-created"] = std::to_string(std::ssize(manifests) - inheritance.kept);
     snapshot.summary["manifests-kept"] = std::to_string(inheritance.kept);
     snapshot.summary["manifests-replaced"] = std::to_string(inheritance.replaced);
+    if (head != nullptr && keeps_rows()) snapshot.summary.merge(head_summary_keys(*head));
     for (const auto& [key, value] : change_.summary) snapshot.summary[key] = value;
     for (const auto& [key, value] : deletes_.summary) snapshot.summary[key] = value;
     return snapshot;
@@ -166,6 +198,9 @@ class SnapshotBuilder {
 CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, NewFiles& files,
                              const CommitContext& context) {
   check_writable(base);
+  // The manifests that it rewrites hold values of rows, as bounds.
+  if (!change.removed.empty() && change.removed.front().manifest)
+    files.keep_encryption_of(*change.removed.front().manifest);
   Workers alone(1);
   SnapshotBuilder builder(base, change, files, context.workers != nullptr ? *context.workers : alone);
   CommitResult result = commit_updates(base, std::bind_front(&SnapshotBuilder::propose, &builder), context);

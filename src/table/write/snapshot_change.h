@@ -21,6 +21,11 @@ struct DeleteChange {
 /// One new snapshot, as the files that it adds and removes.
 struct SnapshotChange {
   Operation operation = Operation::append;
+  /// It changes no row, though it is no `replace`. Either kind keeps its parent's statistics, and the summary
+  /// keys that engines read from the head.
+  bool keeps_rows = false;
+  /// `updates_with` adds the spec that the new files are under. The base table must already have it.
+  bool adds_spec = false;
   /// One that does not exist yet starts from main.
   std::string branch{main_branch};
   /// Data files, delete files and vectors, under any of the table's specs.

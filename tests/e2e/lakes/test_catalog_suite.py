@@ -5,6 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 from pyiceberg.exceptions import CommitFailedException
+from pyiceberg.table.statistics import BlobMetadata, StatisticsFile
 
 from support.lakes.lake import CATALOGS
 
@@ -47,6 +48,33 @@ def test_a_created_table_is_one_that_pyiceberg_can_write(icekeel, lake):
     assert icekeel.run("scan", name, "--count").out.strip() == "4"
     assert "already exists" in icekeel.run(*create, status=1).err
     assert ids(lake, name) == [0, 1, 2, 3]
+
+
+def test_a_compaction_keeps_the_distinct_counts(icekeel, lake):
+    name = lake.trickle()
+    table = lake.catalog.load_table(name)
+    head = table.current_snapshot()
+    blob = BlobMetadata(
+        type="apache-datasketches-theta-v1",
+        snapshot_id=head.snapshot_id,
+        sequence_number=head.sequence_number,
+        fields=[1],
+        properties={"ndv": "60"},
+    )
+    file = StatisticsFile(
+        snapshot_id=head.snapshot_id,
+        statistics_path=f"{table.location()}/metadata/a.stats",
+        file_size_in_bytes=100,
+        file_footer_size_in_bytes=50,
+        blob_metadata=[blob],
+    )
+    table.update_statistics().set_statistics(file).commit()
+    icekeel.run("compact", name, "--yes")
+    after = lake.catalog.load_table(name).metadata
+    assert {entry.snapshot_id: entry.blob_metadata for entry in after.statistics} == {
+        head.snapshot_id: [blob],
+        after.current_snapshot_id: [blob],
+    }
 
 
 def test_rename_drop_and_register_keep_every_file(icekeel, lake, minio):

@@ -1,11 +1,15 @@
 """Credentials, encryption, permissions, requests and costs on S3."""
 
+import io
 import json
 import threading
+import uuid
 from urllib.parse import parse_qs, urlsplit
 
+import boto3
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support.lakes.minio import ACCESS_KEY, SECRET_KEY
@@ -121,6 +125,32 @@ def test_every_new_object_is_encrypted_as_asked(lake, icekeel, minio, kind, expe
         bucket, key = location.removeprefix("s3://").split("/", 1)
         assert minio.s3.head_object(Bucket=bucket, Key=key)["ServerSideEncryption"] == expected
     assert lake.rows(name) == rows
+
+
+def test_rewritten_and_moved_files_keep_the_kms_key_that_only_their_writer_was_given(icekeel, house, moto):
+    s3 = boto3.client("s3", endpoint_url=moto)
+    bucket = f"lake-{uuid.uuid4()}"
+    s3.create_bucket(Bucket=bucket)
+    icekeel.environment["AWS_ENDPOINT_URL"] = moto
+    house.run("create", "db.t", "--schema", "id bigint", "--location", f"s3://{bucket}/t")
+    for n in range(6):
+        key = ["--prop", "s3.sse.type=kms", "--prop", f"s3.sse.key=alias/{n % 2}"]
+        house.run("load", "db.t", house.file("rows.csv", f"id\n{n}\n"), *key)
+    house.run("compact", "db.t", "--yes")
+    assert len(house.json("inspect", "db.t", "files")["rows"]) == 2
+    house.run("delete", "db.t", "--where", "id < 2", "--yes")
+    house.run("compact-manifests", "db.t", "--rewrite-all", "--yes")
+    house.run("expire", "db.t", "--older-than", "0s", "--quarantine-to", f"s3://{bucket}/held", "--yes")
+
+    names = [item["Key"] for item in s3.list_objects_v2(Bucket=bucket)["Contents"]]
+    assert sum(name.startswith("held/") and name.endswith(".parquet") for name in names) == 8
+    for name in names:
+        stored = s3.get_object(Bucket=bucket, Key=name)
+        if name.endswith(".parquet"):
+            ids = pq.read_table(io.BytesIO(stored["Body"].read()))["id"].to_pylist()
+            assert {f"alias/{n % 2}" for n in ids} == {stored.get("SSEKMSKeyId")}, name
+        elif name.endswith(".avro"):
+            assert stored.get("SSEKMSKeyId"), name
 
 
 def test_looking_needs_only_read_permission_and_a_repair_names_what_it_lacks(lake, icekeel, minio):

@@ -94,12 +94,13 @@ def test_deletes_that_land_in_flight_are_carried_and_spark_writes_on(scene, vers
     assert scene.problems() == []
 
 
-def test_a_sorted_group_that_gains_deletes_is_redone_and_no_other(scene):
-    scene = scene(3)
+@pytest.mark.parametrize("version", [2, 3])
+def test_deletes_are_carried_through_a_sort(scene, version):
+    scene = scene(version)
     inputs = scene.data_files()
     flags = ("--strategy", "sort", "--sort-order", "total desc")
     groups = scene.compact_while(lambda: scene.change("delete", None, partitions=[0]), *flags)
-    assert (groups["committed"], groups["carried"], groups["redone"]) == (2, 0, 1)
+    assert (groups["committed"], groups["carried"], groups["redone"]) == (2, 1, 0)
     assert not inputs & scene.data_files()
     assert scene.problems() == []
 

@@ -27,6 +27,7 @@ class Blob:
     content: bytes
     generation: int
     created: str
+    kms_key: str | None
 
 
 def answer(body, status=200):
@@ -64,6 +65,8 @@ class Gcs:
     def describe(self, name):
         blob = self.blobs[name]
         facts = {"size": str(len(blob.content)), "generation": str(blob.generation), "metageneration": "1"}
+        if blob.kms_key:
+            facts["kmsKeyName"] = f"{blob.kms_key}/cryptoKeyVersions/1"
         return facts | {
             "bucket": self.bucket,
             "name": name,
@@ -71,8 +74,8 @@ class Gcs:
             "updated": blob.created,
         }
 
-    def store(self, name, content):
-        self.blobs[name] = Blob(content, next(self.generations), datetime.now(UTC).isoformat())
+    def store(self, name, content, kms_key=None):
+        self.blobs[name] = Blob(content, next(self.generations), datetime.now(UTC).isoformat(), kms_key)
         return self.describe(name)
 
     def list(self, query):
@@ -117,17 +120,18 @@ class Gcs:
         """Only the resumable kind."""
         if "upload_id" not in query:
             session = uuid.uuid4().hex
-            self.uploads[session] = (query.get("name") or json.loads(request.body)["name"], bytearray())
+            name = query.get("name") or json.loads(request.body)["name"]
+            self.uploads[session] = (name, bytearray(), query.get("kmsKeyName"))
             url = f"http://{request.headers['host']}/upload/storage/v1/b/{self.bucket}/o?upload_id={session}"
             return Reply(200, b"", {"location": url})
-        name, content = self.uploads[query["upload_id"]]
+        name, content, kms_key = self.uploads[query["upload_id"]]
         first, total = re.fullmatch(
             r"bytes (?:(\d+)-\d+|\*)/(\d+|\*)", request.headers["content-range"]
         ).groups()
         if first:
             content[int(first) :] = request.body
         if total != "*" and int(total) == len(content):
-            return answer(self.store(name, bytes(content)))
+            return answer(self.store(name, bytes(content), kms_key))
         return Reply(308, b"", {"range": f"bytes=0-{len(content) - 1}"} if content else {})
 
 

@@ -1,9 +1,10 @@
 // Compactions that other writers overlap.
 
 #include <random>
-#include <thread>
 
 #include "edit/alter/alter.h"
+#include "repair/compact/spec_rewrite.h"
+#include "repair/compact/split_groups.h"
 #include "rows/write/delete_writers.h"
 #include "support/meddler.h"
 #include "support/repairing.h"
@@ -95,14 +96,26 @@ TEST_P(Carrying, RowsWhoseDeleteIsWithdrawnMeanwhileAreNotLost) {
   }
 }
 
-TEST_P(Carrying, OnlyTheSortedGroupThatGainedADeleteIsRedone) {
+TEST_P(Carrying, APositionDeleteFollowsItsRowThroughASort) {
   const Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id desc"});
   table.run(merge_on_read("id = 3"));
   const StepResult result = repair.run();
-  EXPECT_EQ(result.status, StepStatus::done);
-  EXPECT_EQ(groups(result, "redone"), 1);
-  EXPECT_EQ(groups(result, "committed"), 2);
-  EXPECT_EQ(table.ids_in_order(), (std::vector<std::int64_t>{4, 2, 1, 6, 5}));
+  EXPECT_EQ(result.snapshot_ids.size(), 1);
+  EXPECT_EQ(groups(result, "redone"), 0);
+  EXPECT_EQ(groups(result, "carried_rows"), 1);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 0}, {4, 0}, {5, 1}, {6, 1}}));
+}
+
+TEST_P(Carrying, OfTwoEqualRowsOnlyOneIsDeletedThroughASort) {
+  table.append({{1, 0}, {7, 0}});
+  std::string second;
+  for (const auto& [path, entry] : table.scratch().live()) {
+    if (entry.origin.snapshot_id == table.now().metadata.current_snapshot_id) second = entry.file.path;
+  }
+  const Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id", .where = "part = 0"});
+  table.run(merge_on_read(fmt::format("id = 1 AND _file = '{}'", second)));
+  EXPECT_EQ(groups(repair.run(), "carried_rows"), 1);
+  EXPECT_EQ(std::ranges::count(table.ids_in_order(), 1), 1);
 }
 
 TEST_P(Carrying, AGroupThatLosesAnInputIsRedoneWithTheRest) {
@@ -116,14 +129,27 @@ TEST_P(Carrying, AGroupThatLosesAnInputIsRedoneWithTheRest) {
   EXPECT_EQ(table.rows(), (Rows{{2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {7, 0}}));
 }
 
-TEST_P(Carrying, ASortThatIsOvertakenEveryTimeGivesUpAsAConflict) {
-  Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id", .where = "part = 0"});
+TEST_P(Carrying, ASortCarriesWhatBeatsEachAttempt) {
+  Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id desc", .where = "part = 0"});
   repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
-    table.run(merge_on_read(fmt::format("id = {}", attempt)));
+    if (attempt <= 3) table.run(merge_on_read(fmt::format("id = {}", attempt)));
+    return send();
+  });
+  EXPECT_EQ(groups(repair.run(), "carried_rows"), 3);
+  EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}}));
+}
+
+TEST_P(Carrying, AGroupThatLosesAnInputEveryTimeGivesUpAsAConflict) {
+  table.append({{7, 0}, {8, 0}});
+  table.append({{9, 0}, {10, 0}});
+  Repairing repair(table, {.where = "part = 0"});
+  const std::array victims = {1, 3, 7};
+  repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
+    table.run({.where = fmt::format("id = {}", victims.at(attempt - 1))});
     return send();
   });
   EXPECT_EQ(repair.run().status, StepStatus::conflict);
-  EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}}));
+  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {4, 0}, {5, 1}, {6, 1}, {8, 0}, {9, 0}, {10, 0}}));
 }
 
 TEST_P(Carrying, AnEqualityDeleteStaysForAFileInAManifestThatIsNotReadAgain) {
@@ -143,7 +169,7 @@ TEST_P(Carrying, TheCountOfDeleteFilesAfterwardsIncludesThoseThatArrivedMeanwhil
 
 /// Small targets make several outputs, and a threshold among the files' sizes copies some and decodes others.
 TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
-  for (std::uint32_t seed = 0; seed < 4; ++seed) {
+  for (std::uint32_t seed = 0; seed < 6; ++seed) {
     std::mt19937 dice(seed);
     const RowTable random(GetParam(), {{"write.target-file-size-bytes", "3000"},
                                        {"write.parquet.row-group-size-bytes", "1000"}});
@@ -160,7 +186,10 @@ TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
       std::erase_if(model, [&](const auto& row) { return row.first % 7 == remainder && row.first < below; });
     };
     delete_some(0, 350'000'000);
-    Repairing repair(random, {.rewrites_all = true, .copy_bytes = seed % 2 == 0 ? 600 : 100'000});
+    Repairing repair(random, {.strategy = seed < 4 ? Strategy::binpack : Strategy::sort,
+                              .sort_order = seed < 4 ? "" : "bucket(16, id), id desc",
+                              .rewrites_all = true,
+                              .copy_bytes = seed % 2 == 0 ? 600 : 100'000});
     repair.table = raced(random.scratch(), [&] { delete_some(2, 800'000'000); });
     delete_some(1, 800'000'000);
     const StepResult result = repair.run();
@@ -202,11 +231,15 @@ void delete_under_first_spec(const RowTable& rows, std::int64_t id) {
   commit_snapshot(table, {.operation = Operation::remove, .added = {deletes}}, files, {});
 }
 
+AlterPlan by_bucket(const Table& table) {
+  const Alteration alteration = AddPartitionField{parse_partition_terms("bucket(2, id)").front()};
+  return plan_alterations(table.metadata, {&alteration, 1});
+}
+
+/// As another engine does, whether or not the table is upserted.
 void change_spec(const RowTable& table) {
-  const Alteration by_bucket = AddPartitionField{parse_partition_terms("bucket(2, id)").front()};
-  alter_table(table.now(), {&by_bucket, 1}, {});
-  // So that the next commit is later, even by the file system's coarse clock.
-  std::this_thread::sleep_for(std::chrono::milliseconds(30));
+  commit_updates(table.now(), [](const Table& now, std::int64_t) { return Proposal{by_bucket(now).updates}; },
+                 {});
 }
 
 TEST_P(Carrying, APlanThatIsOlderThanTheNewSpecAndItsUpserterMovesNoRows) {
@@ -214,60 +247,98 @@ TEST_P(Carrying, APlanThatIsOlderThanTheNewSpecAndItsUpserterMovesNoRows) {
   change_spec(table);
   delete_under_first_spec(table, 1);
   saved.table = table.now();
-  const StepResult result = saved.run();
-  EXPECT_EQ(result.reason, "a writer still upserts under partition spec 0");
-  EXPECT_TRUE(result.snapshot_ids.empty());
+  EXPECT_EQ(saved.run().status, StepStatus::done);
+  delete_under_first_spec(table, 2);
+  EXPECT_EQ(table.rows(), (Rows{{3, 0}, {4, 0}, {5, 1}, {6, 1}}));
 }
 
-TEST_P(Carrying, CompactingDeletesKeepsTheSignOfAnUpserterOnAnOldSpec) {
+TEST_P(Carrying, AnUpserterIsRememberedWhenItsDeletesAndItsCommitsAreGone) {
   change_spec(table);
-  for (const std::int64_t id : {1, 2, 3}) delete_under_first_spec(table, id);
+  std::vector<std::int64_t> upserts;
+  for (const std::int64_t id : {1, 2}) {
+    delete_under_first_spec(table, id);
+    upserts.push_back(table.now().metadata.current_snapshot_id.value());
+  }
   EXPECT_EQ(Repairing(table, {.rewrites_all = true}, Action::compact_deletes).run().status, StepStatus::done);
-  EXPECT_EQ(count_files(table, FileContent::equality_deletes), 1);
+  EXPECT_EQ(count_files(table, FileContent::equality_deletes), 0);
+  commit_updates(table.now(),
+                 [&](const Table&, std::int64_t) { return Proposal{{RemoveSnapshots{upserts}}}; }, {});
+  EXPECT_EQ(Repairing(table, {.rewrites_all = true}).run().status, StepStatus::done);
+  delete_under_first_spec(table, 3);
   EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}}));
-  EXPECT_TRUE(Repairing(table, {.rewrites_all = true}).steps.empty());
 }
 
 TEST_P(Carrying, AStatementMovesNoRowFromUnderAnUpserterOnAnOldSpec) {
   change_spec(table);
   delete_under_first_spec(table, 1);
-  const Table now = table.now();
-  Workers workers(1);
-  const auto run = [&](const Statement& statement) {
-    PlannedStatement(now, statement, {workers}).commit({});
-  };
-  EXPECT_THROW(run({"id = 5", "id = 50", {.mode = WriteMode::merge_on_read}}), Error);
-  EXPECT_THROW(run({"id = 3", {}, {.mode = WriteMode::copy_on_write}}), Error);
-  run({"id = 3", {}, {.mode = WriteMode::merge_on_read}});
-  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {4, 0}, {5, 1}, {6, 1}}));
+  table.run({"id = 2", "id = 20", {.mode = WriteMode::merge_on_read}});
+  table.run({"id = 3", {}, {.mode = WriteMode::copy_on_write}});
+  EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}, {20, 0}}));
+  for (const std::int64_t id : {4, 20}) delete_under_first_spec(table, id);
+  EXPECT_EQ(table.rows(), (Rows{{5, 1}, {6, 1}}));
 }
 
-TEST_P(Carrying, AnUpserterOnAnOldSpecIsSeenThoughItsCommitHasExpired) {
-  change_spec(table);
-  delete_under_first_spec(table, 1);
-  const std::int64_t upsert = table.now().metadata.current_snapshot_id.value();
-  table.append({{7, 0}});
-  commit_updates(table.now(),
-                 [&](const Table&, std::int64_t) { return Proposal{{RemoveSnapshots{{upsert}}}}; }, {});
-  const std::vector<Step> steps = Repairing(table, {.rewrites_all = true}).steps;
-  EXPECT_FALSE(steps.at(0).specs.contains(0));
-}
-
-TEST_P(Carrying, RowsDoNotMoveFromASpecUnderWhichAWriterStillUpserts) {
+TEST_P(Carrying, AMoveThatTheFirstUpsertOverlapsIsRedoneUnderTheOldSpec) {
   change_spec(table);
   const Repairing overlapped(table, {.rewrites_all = true});
   delete_under_first_spec(table, 1);
   const StepResult result = overlapped.run();
-  EXPECT_EQ(result.status, StepStatus::conflict);
-  EXPECT_TRUE(result.snapshot_ids.empty());
-  EXPECT_TRUE(Repairing(table, {.rewrites_all = true}).steps.empty());
+  EXPECT_EQ(result.status, StepStatus::done);
+  EXPECT_EQ(groups(result, "redone"), 1);
+  delete_under_first_spec(table, 2);
+  EXPECT_EQ(table.rows(), (Rows{{3, 0}, {4, 0}, {5, 1}, {6, 1}}));
+}
 
-  upsert_by_equality(table, {{9, 0}});  // It has restarted.
-  EXPECT_EQ(Repairing(table, {.rewrites_all = true}).run().status, StepStatus::done);
-  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {9, 0}}));
+TEST_P(Carrying, APositionDeleteFollowsItsRowToANewPartition) {
+  change_spec(table);
+  const Repairing repair(table, {.rewrites_all = true});
+  table.run(merge_on_read("id IN (2, 3, 6)"));
+  EXPECT_EQ(groups(repair.run(), "carried_rows"), 3);
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {4, 0}, {5, 1}}));
+}
+
+TEST_P(Carrying, ARewriteOfTheSpecIsRejectedIfTheSinkCommitsMeanwhile) {
+  delete_under_first_spec(table, 1);
+  const Table before = table.now();
+  SpecRewrite rewrite(before, by_bucket(before), table.resources());
+  delete_under_first_spec(table, 2);
+  const int stored = count_stored(table);
+  EXPECT_EQ(rewrite.commit({}).outcome, CommitOutcome::rejected);
+  EXPECT_EQ(table.now().metadata.specs.size(), 1);
+  EXPECT_EQ(count_stored(table), stored);
+}
+
+TEST_P(Carrying, RowsThatWereWrittenBeforeARewriteOfTheSpecAreNotAddedAfterIt) {
+  delete_under_first_spec(table, 1);
+  const Table before = table.now();
+  NewFiles files(before);
+  DataWriter writer(before, files, before.metadata.current_schema());
+  writer.write(RowTable::batch_of({{7, 0}}));
+  ASSERT_EQ(SpecRewrite(before, by_bucket(before), table.resources()).commit({}).outcome,
+            CommitOutcome::committed);
+  EXPECT_EQ(commit_snapshot(before, {.added = writer.finish()}, files, {}).outcome, CommitOutcome::rejected);
 }
 
 INSTANTIATE_TEST_SUITE_P(Versions, Carrying, testing::Values(2, 3));
+
+TEST(SplitGroups, ASortIsSplitUntilItFitsInTheScratchFolder) {
+  const RowTable table(2);
+  for (std::int64_t file = 0; file < 8; ++file) {
+    Rows rows;
+    for (std::int64_t row = 0; row < 10'000; ++row) rows[(row * 8) + file] = 0;
+    table.append(rows);
+  }
+  const Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id"});
+  const HeadFiles head(repair.table, repair.table.metadata.current_snapshot(), table.resources(),
+                       [](const ScanTask&) { return true; });
+  RewriteSettings settings = settings_of(repair.steps.at(0), repair.table, table.resources());
+  settings.memory_bytes = kib;
+  settings.scratch_bytes = gib;
+  EXPECT_EQ(split_groups({{head.wanted}}, settings).groups.size(), 1);
+  // A file's rows take 160,000 bytes, and as much again is allowed for their keys.
+  settings.scratch_bytes = 800'000;
+  EXPECT_EQ(split_groups({{head.wanted}}, settings).groups.size(), 4);
+}
 
 TEST(Carry, AnUpgradeMeanwhileRedoesTheGroupInTheNewVersion) {
   const RowTable table(2);

@@ -1,0 +1,48 @@
+#include "rows/file_traits.h"
+
+#include <algorithm>
+
+#include "rows/read/variant_layouts.h"
+#include "table/table.h"
+
+namespace icekeel {
+namespace {
+
+/// Objects that serve as maps have other keys in every file, and each key would cost two columns.
+constexpr std::size_t max_shredded_fields = 500;
+
+void merge_layout(Type& into, const Type& more) {
+  if (into.kind == TypeKind::unknown) into = more;
+  if (into.kind != more.kind) return;
+  for (const Field& field : more.fields) {
+    const auto own = std::ranges::find(into.fields, field.name, &Field::name);
+    if (own != into.fields.end()) {
+      merge_layout(own->type, field.type);
+    } else if (into.fields.size() < max_shredded_fields) {
+      into.fields.push_back(field);
+    }
+  }
+}
+
+}  // namespace
+
+FileTraits read_traits(const Table& table, const ContentFile& file) {
+  std::set<int> variant_ids;
+  for (const Column& column : all_columns(table.metadata.current_schema())) {
+    if (column.field->type.kind == TypeKind::variant) variant_ids.insert(column.field->id);
+  }
+  return in_file("data file", file.path, [&] {
+    FileTraits traits{table.store->kms_key_of(file.path)};
+    if (!variant_ids.empty() && file.format == "PARQUET")
+      traits.variants =
+          read_variant_layouts(table.store->open_sized(file.path, file.size_bytes), variant_ids);
+    return traits;
+  });
+}
+
+void merge_traits(FileTraits& into, const FileTraits& more) {
+  if (into.kms_key.empty()) into.kms_key = more.kms_key;
+  for (const auto& [id, layout] : more.variants) merge_layout(into.variants[id], layout);
+}
+
+}  // namespace icekeel

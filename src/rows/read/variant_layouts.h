@@ -1,0 +1,13 @@
+#pragma once
+
+#include <set>
+
+#include "rows/file_traits.h"
+
+namespace icekeel {
+
+/// How a Parquet file shreds the variants that have these ids. One that it stores whole is left out.
+VariantLayouts read_variant_layouts(const std::shared_ptr<const InputFile>& input,
+                                    const std::set<int>& variant_ids);
+
+}  // namespace icekeel

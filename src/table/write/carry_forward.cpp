@@ -1,0 +1,53 @@
+#include "table/write/carry_forward.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/json.h"
+#include "format/history.h"
+
+namespace icekeel {
+namespace {
+
+/// Trino judges by these whether a materialized view is fresh. The list is fixed, because most keys describe
+/// their own commit: a second `wap.id` would publish twice.
+constexpr std::array head_keys = {"dependsOnTables", "dependsOnTableFunctions",
+                                  "dependsOnNonDeterministicFunctions", "trino-query-start-time"};
+
+/// A `replace` changes no row, so it is as well described as its parent.
+const StatisticsFile* current_statistics(const TableMetadata& table, const Snapshot& head) {
+  if (table.statistics.empty()) return nullptr;
+  for (const Snapshot* snapshot : ancestors(table, &head)) {
+    const auto found = std::ranges::find(table.statistics, snapshot->id, &StatisticsFile::snapshot_id);
+    if (found != table.statistics.end()) return &*found;
+    if (snapshot->operation != Operation::replace) break;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Properties head_summary_keys(const Snapshot& parent) {
+  Properties kept;
+  for (const char* key : head_keys) {
+    if (const auto value = find_property(parent.summary, key)) kept.emplace(key, *value);
+  }
+  return kept;
+}
+
+std::optional<StatisticsFile> carried_statistics(const TableMetadata& table, const Snapshot& parent,
+                                                 std::int64_t child_id) {
+  const StatisticsFile* file = current_statistics(table, parent);
+  if (file == nullptr) return std::nullopt;
+  Json entry = Json::parse(file->json, nullptr, /*allow_exceptions=*/false);
+  if (!entry.is_object() || !entry["blob-metadata"].is_array()) return std::nullopt;
+  auto& blobs = entry["blob-metadata"].get_ref<Json::array_t&>();
+  std::erase_if(blobs, [](const Json& blob) {
+    return !blob.contains("type") || blob.at("type") != "apache-datasketches-theta-v1";
+  });
+  if (blobs.empty()) return std::nullopt;
+  entry["snapshot-id"] = child_id;
+  return StatisticsFile{child_id, file->path, file->size_bytes, entry.dump()};
+}
+
+}  // namespace icekeel
