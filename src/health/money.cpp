@@ -30,18 +30,24 @@ Cost rewrite_cost(const Step& step, const Prices& prices) {
     cost.read_requests += change.removed + change.added;
     cost.write_requests += change.added;
   }
+  // Each input is asked for its encryption key.
+  cost.read_requests += forecast.data_files.value_or(Change{}).removed;
   return cost;
 }
 
-/// A move is a look and a copy; deleting is free.
-Cost removal_cost(const Forecast& forecast, const CostBasis& basis, bool keeps_versions) {
-  const std::int64_t moves = basis.quarantine_ms ? forecast.objects_deleted.value_or(0) : 0;
-  Cost cost{.read_requests = moves, .write_requests = moves + writes_per_commit};
+/// A move is a look at each name, and a copy. A file that waits in place is looked at before it goes.
+/// Deleting is free.
+Cost removal_cost(const Step& step, const CostBasis& basis, bool keeps_versions) {
+  const Forecast& forecast = step.forecast;
+  const std::int64_t held = basis.quarantine_ms ? forecast.objects_deleted.value_or(0) : 0;
+  const bool moves = basis.quarantine_ms && (step.action == Action::orphans || basis.moves_expired_files);
+  Cost cost{.read_requests = moves ? 2 * held : held,
+            .write_requests = (moves ? held : 0) + writes_per_commit};
   if (!forecast.bytes_freed) return cost;
   const double month = monthly_usd(*forecast.bytes_freed, basis.prices);
   cost.quarantine_usd = month * static_cast<double>(basis.quarantine_ms.value_or(0)) / month_ms;
   // With versions, the original stays for good, and so does its copy in quarantine.
-  cost.monthly_storage_usd = !keeps_versions ? 0 - month : basis.quarantine_ms ? month : 0;
+  cost.monthly_storage_usd = !keeps_versions ? 0 - month : moves ? month : 0;
   return cost;
 }
 
@@ -76,7 +82,7 @@ Prices parse_prices(const Properties& overrides) {
 }
 
 Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions) {
-  Cost cost = step.action >= Action::expire ? removal_cost(step.forecast, basis, keeps_versions)
+  Cost cost = step.action >= Action::expire ? removal_cost(step, basis, keeps_versions)
                                             : rewrite_cost(step, basis.prices);
   cost.requests_usd = ((static_cast<double>(cost.read_requests) * basis.prices.thousand_reads) +
                        (static_cast<double>(cost.write_requests) * basis.prices.thousand_writes)) /

@@ -42,7 +42,7 @@ struct Cost {
   std::int64_t read_requests = 0;
   std::int64_t write_requests = 0;
   double requests_usd = 0;
-  /// For the copies in quarantine, until they are purged.
+  /// For the files in quarantine, until they are purged.
   double quarantine_usd = 0;
   /// The change in the bill for storage. Absent where unknown.
   std::optional<double> monthly_storage_usd;
@@ -98,6 +98,8 @@ struct Step {
   /// Best gain first.
   std::vector<StepPartition> partitions;
   CompactOptions compact;
+  /// For `compact`: what it sorts by, in words. Empty for a bin-pack.
+  std::string sort_order;
   std::optional<ExpiryStep> expiry;
   /// For `orphans`: files that are younger are spared.
   std::int64_t orphan_min_age_ms = orphan_age_ms;
@@ -105,6 +107,8 @@ struct Step {
   bool is_bounded = false;
   /// The table has files under several specs, so an unpartitioned one does not stand for all of it.
   bool has_mixed_specs = false;
+  /// A sink upserts into the table, so no statement may move rows to another spec.
+  bool is_upserted = false;
   /// Another table's files may lie in this one's folder, and would be taken for orphans.
   bool shares_folder = false;
   /// Something under the location that we spare, and that another engine's search for orphans would delete.

@@ -12,6 +12,7 @@ struct RollbackFlags {
   std::string table;
   std::string to;
   bool allows_non_ancestor = false;
+  bool is_sink_stopped = false;
 };
 
 ExitStatus run_rollback(const RollbackFlags& options, Session& session) {
@@ -35,6 +36,13 @@ ExitStatus run_rollback(const RollbackFlags& options, Session& session) {
                             {"commits_undone", rollback.commits_undone},
                             {"warnings", rollback.warnings}}};
   if (before == after) return report_done(session, intent);
+  if (rollback.has_missed_rows && !options.is_sink_stopped) {
+    throw Error(ErrorKind::usage,
+                "that snapshot has rows under a partition spec that the sink's deletes do not reach, so each "
+                "upsert would double one",
+                "Stop the sink, roll back with --sink-stopped, and run `icekeel alter --rewrite` before it "
+                "starts again.");
+  }
   if (rollback.commits_undone > 0) {
     intent.effects.push_back(fmt::format("undo {}, which the table's retention keeps from now",
                                          counted(rollback.commits_undone, "commit")));
@@ -65,6 +73,8 @@ Runner declare_rollback(Flags& flags) {
   flags.text("--to", "REF", options->to, "The snapshot id, branch, tag or instant to go back to");
   flags.toggle("--allow-non-ancestor", options->allows_non_ancestor,
                "Allow a snapshot outside main's history");
+  flags.toggle("--sink-stopped", options->is_sink_stopped,
+               "Allow an upserted table to go back past a change of its partition spec");
   return [options](Session& session) { return run_rollback(*options, session); };
 }
 
