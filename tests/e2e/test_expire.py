@@ -90,9 +90,9 @@ def test_e2_refs_and_staged_snapshots_keep_their_files(icekeel, forge):
     table.ref("branch", snapshots[4], "branch", min_snapshots_to_keep=2)
     staged = table.commit([real_file(table, 99)], ago=HOUR, branch=None)
     expire(icekeel, table, "--no-quarantine")
-    assert snapshot_ids(table) == [snapshots[i].id for i in (0, 3, 4, 6)] + [staged.id]
+    assert snapshot_ids(table) == [snapshots[i].id for i in (0, 1, 3, 4, 6)] + [staged.id]
     assert set(metadata(table)["refs"]) == {"main", "tag", "branch"}
-    assert [i for i, file in enumerate(files) if path_of(file).exists()] == [0, 3, 4, 6]
+    assert [i for i, file in enumerate(files) if path_of(file).exists()] == [0, 1, 3, 4, 6]
     assert judged_ids(table, staged.id) == [6, 99]
 
 
@@ -206,12 +206,12 @@ def test_e7_flinks_last_checkpoint_is_kept(icekeel, forge):
     table = forge()
     table.commit([real_file(table, 1)], ago=30 * DAY)
     flink = {"flink.job-id": "job", "flink.max-committed-checkpoint-id": 7}
-    kept = [
-        table.commit([real_file(table, 2)], ago=29 * DAY, summary=flink),
-        table.commit([real_file(table, 3)], ago=28 * DAY),
-    ]
+    table.commit([real_file(table, 2)], ago=29 * DAY, summary=flink)
+    head = table.commit([real_file(table, 3)], ago=28 * DAY)
     assert "Flink" in json.dumps(expire(icekeel, table))
-    assert snapshot_ids(table) == [snapshot.id for snapshot in kept]
+    kept, carried = metadata(table)["snapshots"]
+    assert (kept["snapshot-id"], carried["summary"]["flink.max-committed-checkpoint-id"]) == (head.id, "7")
+    assert judged_ids(table) == [1, 2, 3]
 
 
 def test_a_retained_manifest_that_cannot_be_read_stops_everything(icekeel, forge):
@@ -256,7 +256,7 @@ def test_metadata_files_that_have_left_the_log_go(icekeel, forge):
     foreign.write_text(
         json.dumps(metadata(table) | {"table-uuid": "0" * 8 + metadata(table)["table-uuid"][8:]})
     )
-    expire(icekeel, table)
+    expire(icekeel, table, "--no-quarantine")
     logged = {entry["metadata-file"].removeprefix("file://") for entry in metadata(table)["metadata-log"]}
     assert len(logged) == 2
     left = {str(path) for path in table.folder.glob("metadata/*.metadata.json")}
@@ -270,8 +270,8 @@ def test_expiring_a_copy_leaves_the_original(icekeel, forge, tmp_path):
     before = files_in(table.folder)
     remap = ("--remap", f"{table.folder}={copy}")
     expire(icekeel, copy, *remap)
-    assert not (copy / "data" / path_of(files[0]).name).exists()
     assert icekeel.json("quarantine", "purge", copy, "--yes", *remap)["objects_deleted"] > 0
+    assert not (copy / "data" / path_of(files[0]).name).exists()
     assert files_in(table.folder) == before
     assert values(icekeel, "id", copy, *remap) == [2]
 
@@ -283,7 +283,8 @@ def test_o5_each_failed_move_is_reported_and_tried_again(icekeel, forge, tmp_pat
     files = [table.data(5, file_path=str(path)) for path in stuck]
     table.commit(files, ago=30 * DAY)
     table.commit([real_file(table, 1)], remove=files, ago=29 * DAY)
-    step = expire(icekeel, table, "--remap", f"{table.folder}={table.folder}", status=1)
+    flags = ("--remap", f"{table.folder}={table.folder}", "--quarantine-to", table.folder / "_held")
+    step = expire(icekeel, table, *flags, status=1)
     assert [str(path) in text for path, text in zip(stuck, step["failures"], strict=True)] == [True, True]
     assert step["actual"]["objects_quarantined"] == 2
     assert expire(icekeel, table)["actual"]["objects_quarantined"] == 2

@@ -90,7 +90,7 @@ def test_o3_every_kind_of_file_of_every_snapshot_is_spared(icekeel, table):
         table.metadata[key] = [{"snapshot-id": staged.id, "statistics-path": str(path)} | sizes]
     table.save()
     before = aged(table)
-    for name in ("data/a.parquet", "metadata/b.avro", "metadata/v0.metadata.json", "deep/er/c"):
+    for name in ("data/a.parquet", "metadata/b.avro", "metadata/v0.metadata.json", "data/deep/er/c.orc"):
         plant(table.folder / name)
     assert orphans(icekeel, table, "--no-quarantine")["actual"]["objects_deleted"] == 4
     assert files_in(table.folder) == before
@@ -133,7 +133,9 @@ def test_o6_hidden_files_and_other_folders_are_left(icekeel, forge, tmp_path):
         spec=[("_day", "identity")],
         properties={"write.data.path": str(shared.parent)},
     )
-    hidden = [plant(table.folder / name) for name in ("_delta_log/0.json", "data/.a.crc", "data/_SUCCESS")]
+    hidden = [
+        plant(table.folder / name) for name in ("data/_temporary/0.parquet", "data/.a.crc", "data/_SUCCESS")
+    ]
     in_partition = plant(table.folder / "data" / "_day=1" / "stray.parquet")
     orphans(icekeel, table)
     assert all(path.exists() for path in [shared, *hidden])

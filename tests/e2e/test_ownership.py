@@ -144,6 +144,7 @@ def test_a_second_catalog_shows_by_its_versions(nightly, second, own_commits, de
     """PyIceberg leaves no claim. With nine commits of our own, the fork is older than our log."""
     nightly.create(2, properties={"write.metadata.previous-versions-max": "3"})
     second.catalog.register_table("db.t", nightly.table.metadata_location)
+    second.append(99)
     if own_commits:
         set_properties(nightly, {"write.metadata.delete-after-commit.enabled": deletes_old_versions})
     for number in range(own_commits):
@@ -153,7 +154,7 @@ def test_a_second_catalog_shows_by_its_versions(nightly, second, own_commits, de
     second.append(101)
     nightly.fix_weekly()
     assert "another catalog" in nightly.said(*SWEEP, status=1)
-    assert second.ids() == [0, 1, 100, 101]
+    assert second.ids() == [0, 1, 99, 100, 101]
 
 
 def test_stray_versions_of_lost_commits_block_nothing(nightly):

@@ -46,7 +46,7 @@ def test_steps_come_in_order_each_with_its_forecast(icekeel, neglected):
     assert change(steps["compact-deletes"], "delete_files") == (6, 6, 1, 1)
     assert steps["compact-deletes"]["forecast"]["bytes_read"] == 6 * KIB
     assert change(steps["compact-manifests"], "manifests") == (4, 4, 2, 2)
-    assert steps["expire"]["forecast"]["snapshots_removed"] == 24
+    assert steps["expire"]["forecast"]["snapshots_removed"] == 23
     assert steps["orphans"]["forecast"]["bytes_freed"] is None
 
 
@@ -145,17 +145,20 @@ def test_trino_gets_a_statement_for_every_step(neglected, statements):
             "optimize(file_size_threshold => '384MB') WHERE \"region\" = 'eu'",
             "optimize(file_size_threshold => '384MB') WHERE \"region\" = 'us'",
             "optimize_manifests",
-            "expire_snapshots(retention_threshold => '7d')",
+            "expire_snapshots(retention_threshold => '19d')",
             "remove_orphan_files(retention_threshold => '7d')",
         ]
     ]
 
 
 def test_athena_gets_only_the_statements_that_it_has(neglected, statements):
-    assert [statement for action in ACTIONS for statement in statements("athena", action)] == [
+    every = [statement for action in ACTIONS for statement in statements("athena", action)]
+    assert [statement.partition(" SET TBLPROPERTIES")[0] for statement in every] == [
         "OPTIMIZE db.t REWRITE DATA USING BIN_PACK WHERE \"region\" = 'eu'",
         "OPTIMIZE db.t REWRITE DATA USING BIN_PACK WHERE \"region\" = 'us'",
+        "ALTER TABLE db.t",
         "VACUUM db.t",
+        "ALTER TABLE db.t",
     ]
 
 

@@ -76,11 +76,15 @@ def test_snapshots_kept_by_count_survive_however_many_commits_the_rewrites_make(
     assert older_than_ms(expire) == snapshots[2].timestamp_ms + 1
 
 
-def test_an_idle_flink_job_keeps_its_checkpoint_but_a_restarted_one_does_not(icekeel, forge):
+def test_a_statement_keeps_the_checkpoint_of_every_flink_job(icekeel, forge):
     table = forge()
-    for days, job in enumerate(["restarted", "busy", "idle", "busy", "busy"]):
-        checkpoint(table, job, 30 - days)
-    assert icekeel.steps(table)["expire"]["forecast"]["snapshots_removed"] == 2
+    jobs = ["early", "early", "busy", "idle", "busy", "busy"]
+    snapshots = [checkpoint(table, job, 30 - days) for days, job in enumerate(jobs)]
+    expire = icekeel.steps(table)["expire"]
+    assert (expire["forecast"]["snapshots_added"], older_than_ms(expire)) == (
+        2,
+        snapshots[0].timestamp_ms + 1,
+    )
 
 
 def test_a_flink_checkpoint_on_a_branch_is_kept(icekeel, forge):

@@ -35,7 +35,7 @@ def table(forge):
 
 
 def test_orphans_wait_and_come_back_unchanged(icekeel, table):
-    names = ["a.parquet", "p=%2F x/a.parquet", os.fsdecode(b"\xff.bin"), "n" * 255]
+    names = ["a.parquet", "p=%2F x/a.parquet", os.fsdecode(b"\xff.orc"), "n" * 251 + ".orc"]
     strays = [plant(table.folder / "data" / name, content=os.fsencode(name)) for name in names]
     assert "come free" in icekeel.run("orphans", table, "--yes").out
     (record,) = records(icekeel, table)
@@ -49,7 +49,7 @@ def test_orphans_wait_and_come_back_unchanged(icekeel, table):
 
 
 def test_restore_never_overwrites(icekeel, table):
-    stray = plant(table.folder / "data" / "a")
+    stray = plant(table.folder / "data" / "a.orc")
     icekeel.run("orphans", table, "--yes")
     stray.write_bytes(b"newer")
     assert "different file" in icekeel.run("quarantine", "restore", table, "--yes", status=1).err
@@ -84,7 +84,7 @@ def test_an_expired_snapshot_comes_back_as_a_tag(icekeel, forge, version):
 
 def test_a_snapshot_whose_file_is_gone_is_not_restored(icekeel, table):
     icekeel.run("expire", table, "--yes")
-    next(table.folder.glob("_quarantine/*/*.parquet")).unlink()
+    path_of(table.old_file).unlink()
     failed = icekeel.run("quarantine", "restore", table, "--snapshot", table.old.id, "--yes", status=1)
     assert path_of(table.old_file).name in failed.err
     assert list(metadata(table)["refs"]) == ["main"]
@@ -95,18 +95,18 @@ def test_a_snapshot_that_cannot_be_restored_leaves_its_data_in_quarantine(icekee
     files = [real_file(table, 1), real_file(table, 2)]
     old = table.commit(files, ago=30 * DAY)
     table.commit([real_file(table, 3)], remove=files, ago=29 * DAY)
-    icekeel.run("expire", table, "--yes")
-    lost, kept = table.folder.glob("_quarantine/*/*.parquet")
+    icekeel.run("expire", table, "--yes", "--quarantine-to", table.folder / "_held")
+    lost, kept = table.folder.glob("_held/*/*.parquet")
     lost.unlink()
     icekeel.run("quarantine", "restore", table, "--snapshot", old.id, "--yes", status=1)
     assert kept.exists()
 
 
 def test_the_record_of_a_search_that_has_moved_nothing_yet_outlives_another_run(icekeel, table):
-    stray = plant(table.folder / "data" / "a")
+    stray = plant(table.folder / "data" / "a.orc")
     icekeel.run("orphans", table, "--yes")
     edit_record(table, state="pending")
-    (held,) = table.folder.glob("_quarantine/*/0-a")
+    (held,) = table.folder.glob("_quarantine/*/0-a.orc")
     held.rename(stray)
     icekeel.run("expire", table, "--yes", "--no-quarantine")
     held.parent.mkdir(exist_ok=True)
@@ -132,7 +132,7 @@ def test_the_next_run_purges_only_once_the_time_is_up(icekeel, table, command):
 def test_purge_first_restores_a_file_that_a_slow_writer_committed(icekeel, table):
     late = real_file(table, 3)
     age(path_of(late))
-    plant(table.folder / "data" / "stray")
+    plant(table.folder / "data" / "stray.parquet")
     icekeel.run("orphans", table, "--yes")
     table.commit([late])
     assert "quarantine" in icekeel.run("check", table, "--repair", "--yes", status=1).err
@@ -176,7 +176,7 @@ def test_a_place_that_would_be_searched_for_orphans_is_refused(icekeel, table):
     assert len(snapshot_ids(table)) == 2
 
 
-@pytest.mark.parametrize("change", [{"record_version": 2}, {"id": "../data"}, {"files": 7}])
+@pytest.mark.parametrize("change", [{"record_version": 3}, {"id": "../data"}, {"files": 7}])
 def test_a_record_that_is_not_understood_is_left_alone(icekeel, table, change):
     icekeel.run("expire", table, "--yes")
     path = edit_record(table, purge_after_ms=0, **change)
@@ -186,7 +186,7 @@ def test_a_record_that_is_not_understood_is_left_alone(icekeel, table, change):
     assert set(table.folder.rglob("*")) == before
 
 
-@pytest.mark.parametrize("flags", [(), ("--no-quarantine",)])
+@pytest.mark.parametrize("flags", [(), ("--no-quarantine",), ("--quarantine-to", "held")])
 @pytest.mark.parametrize("sign", ["_quarantine/*.json", "metadata/v4.metadata.json"])
 def test_a_killed_expiry_is_finished_by_the_next(icekeel, forge, sign, flags):
     """It is killed once its record appears, before the commit; or once the commit does."""
@@ -198,16 +198,20 @@ def test_a_killed_expiry_is_finished_by_the_next(icekeel, forge, sign, flags):
     kept = real_file(table, 1)
     table.commit([kept], remove=old, ago=29 * DAY)
     command = [PROGRAM, "expire", str(table), "--yes", *flags]
-    with subprocess.Popen(command, env=icekeel.environment, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command, env=icekeel.environment, cwd=icekeel.home, stdout=subprocess.DEVNULL
+    ) as process:
         while process.poll() is None and not any(table.folder.glob(sign)):
             pass
         process.kill()
     assert judged_ids(table) == [1]
     icekeel.run("expire", table, "--yes", *flags)
-    assert files_in(table.folder / "data") == {path_of(kept)}
     assert [(r["state"], r["objects"]) for r in records(icekeel, table)] == (
-        [] if flags else [("held", 2002)]
+        [] if "--no-quarantine" in flags else [("held", 2002)]
     )
+    if not flags:
+        icekeel.run("quarantine", "purge", table, "--yes")
+    assert files_in(table.folder / "data") == {path_of(kept)}
 
 
 def test_a_record_whose_commit_was_never_made_moves_nothing(icekeel, table):

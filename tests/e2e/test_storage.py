@@ -53,12 +53,13 @@ def test_a_random_history_frees_what_the_model_says(icekeel, forge, seed):
         add = chance.sample([file for file in pool if file not in live], 2)
         remove = chance.sample(live, min(len(live), chance.randrange(4)))
         head = table.commit(add, remove, ago=days * DAY + HOUR, merge=chance.random() < 0.3)
-        ages[head.id], live = days * DAY + HOUR, head.files()
+        # A snapshot's age is that of the commit that replaced it.
+        ages[head.id - 1], live = days * DAY + HOUR, head.files()
     tagged = chance.choice(list(table.snapshots.values())[:5])
     table.ref("audit", tagged)
 
     def kept(age):
-        return [s for s in table.snapshots.values() if ages[s.id] < age or s is head or s is tagged]
+        return [s for s in table.snapshots.values() if s is head or ages[s.id] < age or s is tagged]
 
     storage = icekeel.doctor(table)["storage"]
     assert storage["old_bytes"] == sum(freed(table, [head]))
@@ -81,17 +82,17 @@ COUNT, VACUUM_COUNT = "history.expire.min-snapshots-to-keep", "vacuum_min_snapsh
 @pytest.mark.parametrize(
     ("properties", "keeps", "sources"),
     [
-        ({}, 2, ("default", "default")),
-        ({AGE: DAY}, 1, (AGE, "default")),
-        ({AGE: 10 * DAY, VACUUM_AGE: 25 * 86_400}, 4, (VACUUM_AGE, "default")),
-        ({AGE: 10 * DAY, VACUUM_AGE: 86_400}, 3, (AGE, "default")),
-        ({COUNT: 3, VACUUM_COUNT: 4}, 4, ("default", VACUUM_COUNT)),
-        ({COUNT: 3, VACUUM_COUNT: 1}, 3, ("default", COUNT)),
+        ({}, 3, ("default", "default")),
+        ({AGE: DAY}, 2, (AGE, "default")),
+        ({AGE: 10 * DAY, VACUUM_AGE: 25 * 86_400}, 5, (VACUUM_AGE, "default")),
+        ({AGE: 10 * DAY, VACUUM_AGE: 86_400}, 4, (AGE, "default")),
+        ({COUNT: 4, VACUUM_COUNT: 5}, 5, ("default", VACUUM_COUNT)),
+        ({COUNT: 4, VACUUM_COUNT: 1}, 4, ("default", COUNT)),
     ],
 )
 def test_the_longer_retention_wins_and_is_named(icekeel, forge, properties, keeps, sources):
     table = forge(properties={key: str(value) for key, value in properties.items()})
-    snapshots = overwrite(table, [40, 20, 8, 3, 0])
+    snapshots = overwrite(table, [50, 40, 20, 8, 3, 0])
     step = assert_expiry_keeps(icekeel, table, snapshots[-keeps:])
     assert pick(step["retention"], "max_snapshot_age_source", "min_snapshots_to_keep_source") == sources
     oldest_kept = snapshots[-keeps].timestamp_ms
@@ -107,29 +108,29 @@ def test_main_outlives_every_age_limit(icekeel, forge):
 
 def test_a_branch_keeps_its_head_and_follows_its_own_limits(icekeel, forge):
     table = forge()
-    overwrite(table, [50])
+    shared = overwrite(table, [50])
     plain = overwrite(table, [45, 44], branch="plain")
     counted = overwrite(table, [43, 42, 41], branch="counted")
-    aged = overwrite(table, [40, 29, 28], branch="aged")
+    aged = overwrite(table, [40, 39, 28], branch="aged")
     main = overwrite(table, [20])
     table.ref("counted", counted[-1], "branch", min_snapshots_to_keep=2)
     table.ref("aged", aged[-1], "branch", max_snapshot_age_ms=30 * DAY)
-    assert_expiry_keeps(icekeel, table, [*plain[1:], *counted[1:], *aged[1:], *main])
+    # The first snapshot is an ancestor of `aged`, and was the head of `main` within that branch's 30 days.
+    assert_expiry_keeps(icekeel, table, [*shared, *plain[1:], *counted[1:], *aged[1:], *main])
 
 
-def test_a_tag_past_its_own_age_keeps_nothing(icekeel, forge):
+def test_a_tag_past_its_own_age_goes_and_its_snapshot_begins_to_age(icekeel, forge):
     table = forge()
-    lapsed, lasting, head = overwrite(table, [40, 30, 0])
+    _, lapsed, lasting, head = overwrite(table, [50, 40, 30, 0])
     table.ref("lapsed", lapsed, max_ref_age_ms=35 * DAY)
     table.ref("lasting", lasting, max_ref_age_ms=35 * DAY)
-    assert assert_expiry_keeps(icekeel, table, [lasting, head])["refs_removed"] == ["lapsed"]
+    assert assert_expiry_keeps(icekeel, table, [lapsed, lasting, head])["refs_removed"] == ["lapsed"]
 
 
-def test_a_staged_snapshot_is_kept_until_it_is_old(icekeel, forge):
+def test_a_staged_snapshot_is_kept_however_old(icekeel, forge):
     table = forge()
-    main = overwrite(table, [40])
-    staged = overwrite(table, [30, 1], branch=None)
-    assert_expiry_keeps(icekeel, table, [*main, staged[1]])
+    _, head = overwrite(table, [50, 40])
+    assert_expiry_keeps(icekeel, table, [head, *overwrite(table, [30, 1], branch=None)])
 
 
 def test_a_file_that_a_rollback_brought_back_is_not_freed(icekeel, forge):
@@ -144,12 +145,12 @@ def test_a_puffin_file_is_kept_while_any_of_its_vectors_is(icekeel, forge):
     files = [table.data(), table.data()]
     vectors = [table.vector(file, puffin="shared", offset=4 + 40 * i) for i, file in enumerate(files)]
     table.commit([*files, *vectors], ago=30 * DAY)
-    assert_expiry_keeps(icekeel, table, [table.commit(remove=[files[0], vectors[0]])])
+    assert_expiry_keeps(icekeel, table, [table.commit(remove=[files[0], vectors[0]], ago=9 * DAY)])
 
 
 def test_a_statistics_file_goes_with_the_last_snapshot_that_uses_it(icekeel, forge):
     table = forge()
-    snapshots = overwrite(table, [40, 30, 0])
+    snapshots = overwrite(table, [40, 30, 9])
     table.metadata["statistics"] = [
         {"snapshot-id": snapshot.id, "statistics-path": f"{table}/metadata/{name}.stats"}
         | {"file-size-in-bytes": size, "file-footer-size-in-bytes": 9, "blob-metadata": []}
@@ -171,7 +172,7 @@ def test_nothing_is_expired_or_deleted_when_gc_is_disabled(icekeel, forge):
 
 def test_history_stops_at_a_parent_that_has_expired(icekeel, forge):
     table = forge()
-    snapshots = overwrite(table, [40, 30, 20, 0])
+    snapshots = overwrite(table, [40, 30, 20, 9])
     del table.metadata["snapshots"][1], table.snapshots[snapshots[1].id]
     table.save()
     assert [row["is_current_ancestor"] for row in icekeel.inspect(table, "history")] == [
@@ -183,13 +184,17 @@ def test_history_stops_at_a_parent_that_has_expired(icekeel, forge):
     assert_expiry_keeps(icekeel, table, snapshots[3:])
 
 
-def test_flinks_last_checkpoint_and_its_descendants_are_kept(icekeel, forge):
+def test_flinks_last_checkpoint_is_carried_forward_before_it_expires(icekeel, forge):
     table = forge()
-    flink = overwrite(table, [40, 30], summary={"flink.job-id": "j", "flink.max-committed-checkpoint-id": 7})
+    overwrite(table, [40, 30], summary={"flink.job-id": "j", "flink.max-committed-checkpoint-id": 7})
     later = overwrite(table, [20, 10])
-    step = assert_expiry_keeps(icekeel, table, [flink[1], *later])
-    assert any("Flink" in note and str(flink[1].id) in note for note in step["notes"])
-    assert_expiry_keeps(icekeel, table, later[1:], "--threshold", "keep-flink-checkpoint=0")
+    step = assert_expiry_keeps(icekeel, table, later[1:])
+    assert (step["forecast"]["snapshots_added"], any("Flink job j" in note for note in step["notes"])) == (
+        1,
+        True,
+    )
+    step = assert_expiry_keeps(icekeel, table, later[1:], "--threshold", "keep-flink-checkpoint=0")
+    assert step["forecast"]["snapshots_added"] == 0
 
 
 def test_freed_bytes_are_unknown_when_a_kept_snapshot_cannot_be_read(icekeel, forge):

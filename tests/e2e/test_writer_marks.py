@@ -86,7 +86,7 @@ def test_a_branch_that_waits_to_be_published_can_still_be_fast_forwarded(nightly
     nightly.table.manage_snapshots().create_branch(head, "audit").commit()
     nightly.append(3, branch="audit")
     nightly.fix_weekly(2)
-    nightly.run("ref", "fast-forward", "db.t", "main", "audit", "--yes")
+    nightly.run("ref", "fast-forward", "db.t", "main", "--to", "audit", "--yes")
     assert (found_by(spark(0), nightly.summaries()), nightly.ids()) == (spark(0), [0, 1, 2, 3])
 
 

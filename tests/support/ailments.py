@@ -1,6 +1,6 @@
 """For each finding's id, a function that gives an empty, unpartitioned Forge table just that fault."""
 
-from support.forge import DAY, GIB, HOUR, KIB, MIB, MINUTE
+from support.forge import DAY, GIB, KIB, MIB, MINUTE
 
 AILMENTS = {}
 
@@ -113,8 +113,8 @@ def missing_statistics(table):
 
 @ailment
 def old_snapshots(table):
-    file = one_file(table, ago=9 * DAY)
-    table.commit([table.data()], remove=[file], ago=HOUR)
+    file = one_file(table, ago=12 * DAY)
+    table.commit([table.data()], remove=[file], ago=9 * DAY)
 
 
 @ailment
