@@ -112,6 +112,7 @@ def seeds(scratch):
     yield "s3", b"s3://user:password@bucket/a%2Fb/../c?x=1"
     yield "plan", (Path(__file__).parent / "plan_seed.json").read_bytes()
     yield "quarantine", QUARANTINE_RECORD
+    yield "quarantine", QUARANTINE_RECORD.replace(b'_version": 1', b'_version": 2, "refs_removed": ["tag"]')
     yield "values", VARIANT
     yield "rows", VARIANT[7:]
     yield (

@@ -3,6 +3,8 @@
 #include "format/history.h"
 #include "format/metadata_json.h"
 #include "fuzz/fuzz.h"
+#include "table/history/snapshot_ages.h"
+#include "table/history/writer_marks.h"
 
 namespace icekeel {
 
@@ -13,6 +15,9 @@ void fuzz(std::string_view input) {
   for (const SortOrder& order : metadata.sort_orders) describe(order, metadata.current_schema());
   ancestors(metadata, metadata.current_snapshot());
   for (const auto& [name, ref] : metadata.refs) resolve_ref(metadata, name);
+  read_unreferenced(metadata);
+  ages_on_main(metadata, metadata.last_updated_ms);
+  for (const WriterMark& mark : latest_marks(metadata, metadata.current_snapshot())) describe(mark);
 }
 
 }  // namespace icekeel
