@@ -5,18 +5,14 @@
 
 #include "base/text.h"
 #include "catalog/path_commits.h"
+#include "cli/row_output.h"
+#include "edit/journal/lineage.h"
+#include "edit/load/new_inputs.h"
 #include "edit/refs.h"
+#include "table/replica_mark.h"
 
 namespace icekeel {
 namespace {
-
-std::size_t choice_among(std::string_view flag, const std::string& text,
-                         const std::vector<std::string>& choices) {
-  const auto found = std::ranges::find(choices, lowercase(text));
-  if (found != choices.end()) return found - choices.begin();
-  throw Error(ErrorKind::usage, fmt::format("{}: '{}' is not valid", flag, text),
-              fmt::format("It takes one of: {}", join(choices, " ")));
-}
 
 char one_character(std::string_view flag, const std::string& text) {
   if (text == "\\t" || lowercase(text) == "tab") return '\t';
@@ -39,6 +35,15 @@ void declare_input(Flags& flags, InputOptions& input) {
       "--format", "FORMAT", {"csv", "tsv", "json", "jsonl", "parquet"},
       [&input](std::size_t i) { input.format = static_cast<InputFormat>(i); },
       "csv, tsv, json, jsonl or parquet. Default: by the contents");
+  choice(
+      "--feed", "TOOL", {"debezium", "dms"},
+      [&input](std::size_t i) { input.feed = static_cast<FeedTool>(i); },
+      "debezium or dms: read that tool's change files as it writes them");
+  flags.text("--source-table", "GLOB", input.source_table,
+             "With --feed debezium: take only the events of these tables, such as orders or public.orders");
+  choice(
+      "--feed-bytes", "FORM", {"base64", "text"}, [&input](std::size_t i) { input.has_base64 = i == 0; },
+      "With --feed debezium: base64 or text, for a decimal or binary value that could be either");
   flags.text("--encoding", "NAME", input.encoding, "Of text, such as windows-1250. Default: by the contents");
   flags.each(
       "--delimiter", "CHAR",
@@ -90,30 +95,43 @@ void check_branch_name(const TableMetadata& table, const std::string& branch) {
                 "Make a branch at the tag with `icekeel ref`.");
 }
 
-void refuse_if_drifted(const Session& session, const Destination& destination) {
-  const Bookmark& bookmark = *destination.bookmark;
-  const auto [undone, returned] = find_drift(destination.table, destination.head(), bookmark);
-  if (undone.empty() && returned.empty()) return;
-  check_no_branch_has(destination.table, undone, bookmark);
-  std::vector<std::string> rewind = {"bookmark", "rewind", destination.table.name.text, bookmark.name};
-  if (destination.branch != main_branch)
-    rewind.append_range(std::array<std::string, 2>{"--branch", destination.branch});
-  if (!returned.empty()) {
-    throw Error(
-        ErrorKind::invalid,
-        fmt::format("the bookmark '{}' was rewound past snapshot {}, which the table has again",
-                    bookmark.name, returned.front()),
-        "Nothing was loaded. To count its inputs as taken once more, run: " + command_line(session, rewind));
-  }
-  throw Error(ErrorKind::invalid,
-              fmt::format("the bookmark '{}' is ahead of the table: its snapshot {} was rolled back, or is "
-                          "from a branch that was dropped",
-                          bookmark.name, undone.front()),
-              "Nothing was loaded. To take the inputs of such snapshots again, run: " +
-                  command_line(session, rewind));
+InputChoice input_choice(const IngestFlags& flags, const TableMetadata& table, Session& session) {
+  if (flags.skips_copies && flags.takes_copies)
+    throw Error(ErrorKind::usage, "--skip-copies and --take-copies contradict each other",
+                "Give one of them.");
+  return {.takes_changed = flags.takes_changed,
+          .copies = flags.skips_copies   ? Copies::skip
+                    : flags.takes_copies ? Copies::take
+                                         : Copies::refuse,
+          .has_rows =
+              [&](const InputSource& source) {
+                return !Feed({source}, flags.input_options(), table.current_schema().fields,
+                             row_resources(session))
+                            .is_empty();
+              },
+          .look_at = [&](const std::string& location) { return look_at_input(session.access(), location); }};
+}
+
+/// With nothing to load, no commit of rows will store new names, or move the bookmark out of its files.
+void tidy_idle_table(const Table& table, const Bookmark& bookmark, bool has_new_names, Session& session) {
+  catch_up_hint(
+      {typed_location_store(session.access(), table.metadata_location), {}, session.access().events},
+      table.metadata_location);
+  const bool is_in_files = stored_version(table.metadata.properties, bookmark.journal.key) == 1;
+  // If it is rejected, the next run finds the same again.
+  if ((has_new_names || is_in_files) && !is_replica(table.metadata))
+    replace_bookmark(table, bookmark, commit_context(session));
 }
 
 }  // namespace
+
+std::size_t choice_among(std::string_view flag, const std::string& text,
+                         const std::vector<std::string>& choices) {
+  const auto found = std::ranges::find(choices, lowercase(text));
+  if (found != choices.end()) return found - choices.begin();
+  throw Error(ErrorKind::usage, fmt::format("{}: '{}' is not valid", flag, text),
+              fmt::format("It takes one of: {}", join(choices, " ")));
+}
 
 void IngestFlags::declare(Flags& flags) {
   flags.argument("TABLE", table, /*required=*/true, "db.table, or the path of a table's folder");
@@ -125,6 +143,8 @@ void IngestFlags::declare(Flags& flags) {
              "Take only the files that this bookmark has not, and record them in the same commit");
   flags.toggle("--take-changed", takes_changed,
                "With --bookmark: take a file again if its contents have changed");
+  flags.toggle("--skip-copies", skips_copies, "With --bookmark: pass over known contents under a new name");
+  flags.toggle("--take-copies", takes_copies, "With --bookmark: take them, for rows that only look the same");
   flags.toggle("--evolve", evolves, "Add the columns that the table lacks");
   flags.toggle("--no-header", has_no_header, "The fields are the table's columns, in order");
   declare_input(flags, input);
@@ -160,18 +180,19 @@ Ingest start_ingest(Session& session, const IngestFlags& flags, Table table, std
   Destination& destination = ingest.destination;
   std::int64_t skipped = 0;
   if (!flags.bookmark.empty()) {
-    destination.bookmark = read_bookmark(destination.table, flags.bookmark);
-    refuse_if_drifted(session, destination);
-    NewInputs chosen = choose_new_inputs(*destination.bookmark, std::move(sources), flags.takes_changed,
+    Bookmark bookmark = read_bookmark(destination.table, flags.bookmark);
+    check_no_entry_waits(destination.table, flags.branch, bookmark);
+    std::vector<bool> counts = entries_on(destination.table, flags.branch, bookmark.journal);
+    NewInputs chosen = choose_new_inputs(bookmark, counts, std::move(sources),
+                                         input_choice(flags, destination.table.metadata, session),
                                          session.resources().workers);
     sources = std::move(chosen.sources);
-    destination.inputs = std::move(chosen.records);
     skipped = chosen.skipped;
-    const std::string& metadata_location = destination.table.metadata_location;
-    if (sources.empty() && !session.is_dry_run()) {
-      catch_up_hint({typed_location_store(session.access(), metadata_location), {}, session.access().events},
-                    metadata_location);
-    }
+    if (sources.empty() && !session.is_dry_run())
+      tidy_idle_table(destination.table, bookmark, chosen.has_new_names, session);
+    destination.bookmark_name = flags.bookmark;
+    destination.bookmark = {fmt::format("the bookmark '{}'", flags.bookmark), std::move(bookmark.journal),
+                            std::move(counts), write_inputs(chosen.records)};
   }
   if (skipped > 0 && !sources.empty())
     ingest.intent.effects.push_back(

@@ -8,12 +8,18 @@
 
 namespace icekeel {
 
+/// Where `text` is among `choices`. Throws a usage error if it is not.
+std::size_t choice_among(std::string_view flag, const std::string& text,
+                         const std::vector<std::string>& choices);
+
 struct IngestFlags {
   std::string table;
   std::vector<std::string> files;
   std::string branch{main_branch};
   std::string bookmark;
   bool takes_changed = false;
+  bool skips_copies = false;
+  bool takes_copies = false;
   bool evolves = false;
 
   InputOptions input;
@@ -32,7 +38,7 @@ struct Ingest {
   Intent intent;
 };
 
-/// Throws if the table has been rolled back past the bookmark.
+/// Throws if a commit of the bookmark waits on another branch.
 Ingest start_ingest(Session& session, const IngestFlags& flags, Table table, std::vector<InputSource> sources,
                     std::string action);
 

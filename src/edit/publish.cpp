@@ -18,7 +18,6 @@ namespace {
 
 /// Iceberg's own key names only the snapshot that was picked, which may itself be a pick, and may expire.
 constexpr const char* first_source_key = "icekeel.first-source-snapshot-id";
-constexpr const char* bookmark_summary_key = "icekeel.bookmark";
 
 std::optional<SnapshotRef> branch_named(const TableMetadata& table, const std::string& name) {
   const auto found = table.refs.find(name);
@@ -90,15 +89,24 @@ void check_is_only_commit(const TableMetadata& table, const Snapshot& source, co
            "Cherry-pick each in turn: " + join(waiting, ", "));
 }
 
-void check_bookmark_has(const Table& table, const Snapshot& picked, std::int64_t first_id) {
+/// Once no branch had the snapshot, its files were free to be loaded again.
+void check_not_loaded_again(const Table& table, const Snapshot& picked, std::int64_t first_id) {
   const auto name = find_property(picked.summary, bookmark_summary_key);
-  if (!name || std::ranges::contains(read_bookmark(table, std::string(*name)).commits(), first_id,
-                                     &BookmarkCommit::snapshot_id))
-    return;
+  if (!name) return;
+  const Journal journal = read_bookmark(table, std::string(*name)).journal;
+  const auto own = std::ranges::find(journal.entries, first_id, &JournalEntry::snapshot_id);
+  std::set<std::string> hashes;
+  for (const TakenInput& input : parse_inputs(own == journal.entries.end() ? "" : own->contents))
+    hashes.insert(input.hash);
+  const auto has_one = [&](const JournalEntry& entry) {
+    return std::ranges::any_of(parse_inputs(entry.contents),
+                               [&](const TakenInput& input) { return hashes.contains(input.hash); });
+  };
+  if (own != journal.entries.end() && std::none_of(own + 1, journal.entries.end(), has_one)) return;
   throw Error(ErrorKind::invalid,
               fmt::format("the bookmark '{}' has forgotten snapshot {}, so its rows would be loaded twice",
                           *name, picked.id),
-              "Load its files again, with that bookmark.");
+              "A load with that bookmark takes whichever of its files the table lacks.");
 }
 
 }  // namespace
@@ -161,7 +169,7 @@ CherryPick plan_cherry_pick(const Table& table, const std::string& source, const
     pick.change.summary["published-wap-id"] = *wap_id;
   const std::vector<std::int64_t> sources = picked_from(metadata, picked);
   if (!sources.empty()) pick.change.summary[first_source_key] = std::to_string(sources.back());
-  check_bookmark_has(table, picked, sources.empty() ? picked.id : sources.back());
+  check_not_loaded_again(table, picked, sources.empty() ? picked.id : sources.back());
   if (const auto bookmark = find_property(picked.summary, bookmark_summary_key))
     pick.change.summary[bookmark_summary_key] = *bookmark;
   std::set<std::string> paths;

@@ -11,6 +11,9 @@ namespace icekeel {
 /// does, but it did so because the branch had none to replace.
 constexpr const char* replacing_write_key = "icekeel.replacing-write";
 
+/// In a snapshot's summary: the bookmark that has its inputs.
+constexpr const char* bookmark_summary_key = "icekeel.bookmark";
+
 /// Throws unless `to` descends from the branch's head. Main need not exist yet.
 RefChange plan_fast_forward(const TableMetadata& table, const std::string& branch, const std::string& to);
 

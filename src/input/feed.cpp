@@ -7,6 +7,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "input/columns.h"
+#include "input/feeds/debezium.h"
+#include "input/feeds/dms.h"
 #include "input/parquet_rows.h"
 #include "input/stages.h"
 #include "input/text/text_file.h"
@@ -37,16 +39,54 @@ InputOptions options_for(const InputSource& source, InputOptions options) {
   const auto is_named = [&](std::string_view ending) {
     return name.ends_with(ending) || name.substr(0, name.rfind('.')).ends_with(ending);
   };
+  if (options.feed == FeedTool::debezium) options.format = InputFormat::jsonl;
+  if (options.feed == FeedTool::dms) {
+    // These are the defaults of its S3 endpoint.
+    if (options.nulls.empty()) options.nulls = {"NULL"};
+    options.delimiter = options.delimiter.value_or(',');
+    options.header_line = 1;
+  }
   if (!options.format && (is_named(".jsonl") || is_named(".ndjson"))) options.format = InputFormat::jsonl;
   if (!options.format && is_named(".json")) options.format = InputFormat::json;
   if (!options.format && is_named(".parquet")) options.format = InputFormat::parquet;
   return options;
 }
 
+/// As `for_each_record`, but of Debezium's events it gives the rows, and notes the rest in `noted`.
+void for_each_row(const TextChunk& chunk, const TextLayout& layout, const InputOptions& options,
+                  const std::vector<Field>& known, InputRows& noted, const RecordVisitor& visit) {
+  if (options.feed != FeedTool::debezium) return for_each_record(chunk, layout, options, visit);
+  DebeziumReader reader(known, options);
+  for_each_record(chunk, layout, options, [&](const Cell& record, std::int64_t line) {
+    auto event = reader.read(record);
+    if (!event) return;
+    check_same_table(noted.source_table, event->table, options);
+    noted.changes.push_back(event->kind);
+    noted.positions.push_back(std::move(event->position));
+    visit(*event->row, line);
+  });
+}
+
+std::vector<std::string> first_line_of(const std::shared_ptr<const InputFile>& file, InputOptions options) {
+  options.has_header = false;
+  TextFile text(file, options, {});
+  const auto* layout = std::get_if<CsvLayout>(text.layout().get());
+  if (layout == nullptr)
+    throw Error(ErrorKind::invalid, "it is JSON, and DMS writes CSV or Parquet", "Check --feed.");
+  const TextChunk chunk = text.next().value();
+  std::vector<Cell> cells;
+  CsvCursor cursor(chunk.text, layout->dialect, 1);
+  cursor.next(cells);
+  return {std::from_range,
+          cells | std::views::transform([](const Cell& cell) { return std::string(cell.text); })};
+}
+
 Observed observe_chunk(const TextChunk& chunk, const TextLayout& layout, const InputOptions& options,
                        const Type& known) {
   Observed record{.known = &known};
-  for_each_record(chunk, layout, options, [&](const Cell& cell, std::int64_t) { record.add(cell); });
+  InputRows noted;
+  for_each_row(chunk, layout, options, known.fields, noted,
+               [&](const Cell& cell, std::int64_t) { record.add(cell); });
   return record;
 }
 
@@ -86,6 +126,47 @@ struct Feed::Input {
   bool is_json = false;
   bool expects_commas = false;
   std::vector<std::string> warnings;
+  DmsColumns dms;
+  /// What a CSV file without a header holds, where that is not just the table's columns.
+  std::optional<std::vector<Field>> unnamed_columns;
+
+  TextFile open_text(const std::vector<Field>& known) const {
+    return {open(), options, unnamed_columns ? *unnamed_columns : known};
+  }
+
+  /// `fields`, and after them any of DMS's own columns that they lack.
+  std::vector<Field> with_dms_columns(std::vector<Field> fields) const {
+    for (int id = -2; const std::string& name : {dms.operation, dms.commit_time}) {
+      if (name.empty() || find_named(fields, name)) continue;
+      const auto stored = find_named(columns, name);
+      const bool is_timestamp = stored && columns[*stored].type.is_timestamp();
+      fields.push_back({.id = id--,
+                        .name = name,
+                        .type = is_timestamp ? columns[*stored].type : Type{.kind = TypeKind::string}});
+    }
+    return fields;
+  }
+
+  /// Notes what DMS's own columns say, and keeps the first `wanted` of `fields`, which the rows have.
+  void take_dms_columns(InputRows& rows, const std::vector<Field>& fields, std::size_t wanted) const {
+    if (options.feed != FeedTool::dms) return;
+    const auto column = [&](const std::string& name) {
+      return name.empty() ? nullptr : rows.batch.columns[find_named(fields, name).value()].get();
+    };
+    const arrow::Array* operations = column(dms.operation);
+    const arrow::Array* times = column(dms.commit_time);
+    const DmsPositions positions(source.name, dms);
+    for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
+      try {
+        rows.changes.push_back(dms_change(operations, row));
+        rows.positions.push_back(positions.of(times, row, rows.places[row]));
+      } catch (Error& error) {
+        error.add_context(fmt::format("{} {}", is_parquet ? "row" : "line", rows.places[row]));
+        throw;
+      }
+    }
+    rows.batch.columns.resize(wanted);
+  }
 
   std::shared_ptr<const InputFile> open() const { return inflated ? inflated : source.open(); }
 
@@ -146,7 +227,13 @@ class Feed::Reader {
         return input.is_parquet ? next_of_parquet() : next_of_text();
       });
       if (job) {
-        job->run = [&input, run = std::move(job->run)] { return in_input(input.source.name, run); };
+        job->run = [&input, shared = shared_, wanted = fields_.size(), run = std::move(job->run)] {
+          return in_input(input.source.name, [&] {
+            InputRows rows = run();
+            input.take_dms_columns(rows, shared->record.type.fields, wanted);
+            return rows;
+          });
+        };
         return job;
       }
       if (text_ && text_->has_guessed_encoding()) {
@@ -175,8 +262,9 @@ class Feed::Reader {
 
   void start(const Input& input) {
     shared_ = std::make_shared<Shared>(
-        input.options,
-        Field{.id = -1, .type = {.kind = TypeKind::structure, .fields = input.with_folder_values(fields_)}});
+        input.options, Field{.id = -1,
+                             .type = {.kind = TypeKind::structure,
+                                      .fields = input.with_dms_columns(input.with_folder_values(fields_))}});
     for (const FolderValue& value : input.source.folder_values) {
       if (const auto place = find_named(fields_, value.name))
         shared_->from_folders.insert(fields_[*place].id);
@@ -188,13 +276,13 @@ class Feed::Reader {
                   "Check that it is the right file.");
     const auto file = input.open();
     if (input.is_parquet) {
-      shared_->stored = parquet_.emplace(file, fields_, input.options).columns();
+      shared_->stored = parquet_.emplace(file, shared_->record.type.fields, input.options).columns();
       return;
     }
     const ByteRange whole{0, file->size()};
     file->will_read({&whole, 1});
     shared_->spellings = find_spellings(input.record, fields_, input.expects_commas).columns;
-    text_.emplace(file, input.options, feed_.known_.fields);
+    text_.emplace(file, input.options, input.unnamed_columns.value_or(feed_.known_.fields));
   }
 
   std::optional<Job<InputRows>> next_of_parquet() {
@@ -218,7 +306,7 @@ class Feed::Reader {
     const std::size_t bytes = chunk->text.size();
     return Job<InputRows>{
         bytes, [shared = shared_, layout = text_->layout(), index = index_, &vital = vital_,
-                chunk = *std::move(chunk)] {
+                &known = feed_.known_.fields, chunk = *std::move(chunk)] {
           InputRows rows{.input = index};
           ColumnBuilder builder(shared->record, shared->spellings, shared->options);
           builder.on_absence([&](const Field& field) {
@@ -226,11 +314,12 @@ class Feed::Reader {
             if (!shared->from_folders.contains(field.id) && (lacking == no_field || vital.contains(field.id)))
               lacking = field.id;
           });
-          for_each_record(chunk, *layout, shared->options, [&](const Cell& record, std::int64_t line) {
-            rows.lacking.push_back(no_field);
-            builder.add(record);
-            rows.places.push_back(line);
-          });
+          for_each_row(chunk, *layout, shared->options, known, rows,
+                       [&](const Cell& record, std::int64_t line) {
+                         rows.lacking.push_back(no_field);
+                         builder.add(record);
+                         rows.places.push_back(line);
+                       });
           const ArrayPtr records = builder.finish();
           rows.batch = {static_cast<const arrow::StructArray&>(*records).fields(), records->length()};
           return rows;
@@ -283,10 +372,22 @@ Feed::Input Feed::examine(InputSource source) const {
       input.inflated = scratch;
     }
     input.columns = parquet_columns(input.inflated ? input.inflated : file);
+    if (options_.feed == FeedTool::debezium)
+      throw Error(ErrorKind::unsupported, "it is Parquet, and --feed debezium reads JSON",
+                  "Use --delete-when and --order-by.");
+    if (options_.feed)
+      input.dms =
+          dms_columns({std::from_range, input.columns | std::views::transform(&Field::name)}, known_.fields);
     return input;
   }
-  TextFile text(file, input.options, known_.fields);
+  if (options_.feed == FeedTool::dms) {
+    input.unnamed_columns = dms_fields(first_line_of(file, input.options), input.source.name, known_.fields);
+    input.options.has_header = !input.unnamed_columns;
+  }
+  TextFile text(file, input.options, input.unnamed_columns.value_or(known_.fields));
   input.note_layout(*text.layout());
+  if (options_.feed == FeedTool::dms)
+    input.dms = dms_columns(std::get<CsvLayout>(*text.layout()).names, known_.fields);
   input.record.add(observe_chunk(text.next().value(), *text.layout(), input.options, known_));
   input.is_observed = text.is_at_end();
   return input;
@@ -295,7 +396,7 @@ Feed::Input Feed::examine(InputSource source) const {
 void Feed::observe_whole(Input& input) const {
   if (input.is_parquet || std::exchange(input.is_observed, true)) return;
   in_input(input.source.name, [&] {
-    TextFile text(input.open(), input.options, known_.fields);
+    TextFile text = input.open_text(known_.fields);
     text.next();
     const auto next = [&]() -> std::optional<Job<Observed>> {
       auto chunk = text.next();
@@ -311,8 +412,19 @@ void Feed::observe_whole(Input& input) const {
 
 std::vector<Field> Feed::columns() {
   std::vector<Field> columns = columns_as_found();
+  std::erase_if(columns, [&](const Field& column) {
+    return std::ranges::any_of(inputs_, [&](const Input& input) { return input.dms.has(column.name); });
+  });
   settle_types(columns);
   return columns;
+}
+
+const InputSource& Feed::source(std::size_t input) const {
+  return inputs_.at(input).source;
+}
+
+bool Feed::has_delimited_text() const {
+  return std::ranges::any_of(inputs_, [](const Input& input) { return !input.is_parquet && !input.is_json; });
 }
 
 std::vector<Field> Feed::columns_as_found() {
@@ -391,9 +503,12 @@ void Feed::read(const std::vector<Field>& fields, const std::function<void(Input
     }
   }
   Reader reader(*this, fields, vital);
+  std::string source_table;
   run_in_stages<InputRows>(
       resources_, [&] { return reader.next(); },
       [&](InputRows rows) {
+        in_input(source(rows.input).name,
+                 [&] { check_same_table(source_table, rows.source_table, options_); });
         if (rows.batch.rows > 0) consume(std::move(rows));
       });
 }

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "input/feeds/change.h"
 #include "input/options.h"
 #include "input/sources.h"
 #include "input/values/observed.h"
@@ -20,6 +21,11 @@ struct InputRows {
   std::vector<std::int64_t> places;
   /// For each row, the id of a field that it does not give, not even as null; or `no_field`.
   std::vector<std::int64_t> lacking;
+  /// With --feed: what each row does, and its position in the feed.
+  std::vector<ChangeKind> changes;
+  std::vector<std::string> positions;
+  /// The source's table, if the rows name it.
+  std::string source_table;
 };
 
 /// Some inputs of any formats. Every error names the file and, where it can, the line and the column.
@@ -33,8 +39,12 @@ class Feed {
   /// Every column of the inputs, in a type that holds all its values. They have no ids. This may read all of
   /// every text file.
   std::vector<Field> columns();
-  /// The same, before `settle_types`.
+  /// The same before `settle_types`, and with any that are the feed's own.
   std::vector<Field> columns_as_found();
+  std::optional<FeedTool> tool() const { return options_.feed; }
+  const InputSource& source(std::size_t input) const;
+  /// Whether any input is CSV, whose values have no types.
+  bool has_delimited_text() const;
   /// Whether the inputs are known to have no rows.
   bool is_empty() const;
   /// False if it is certain, without reading on, that the inputs have no column beyond the known ones.

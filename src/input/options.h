@@ -14,8 +14,14 @@ namespace icekeel {
 
 enum class InputFormat : std::uint8_t { csv, tsv, json, jsonl, parquet };
 enum class DateOrder : std::uint8_t { dmy, mdy, ymd };
+enum class FeedTool : std::uint8_t { debezium, dms };
 
 struct InputOptions {
+  std::optional<FeedTool> feed;
+  /// For Debezium: a glob of the tables whose events are wanted; and how it writes decimals and bytes.
+  std::string source_table;
+  std::optional<bool> has_base64;
+
   std::optional<InputFormat> format;
   /// As iconv names it.
   std::string encoding;

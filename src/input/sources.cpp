@@ -120,6 +120,21 @@ class Finder {
   std::size_t typed_length_ = 0;
 };
 
+Hash128 hash_pieces(const InputFile& file, std::int64_t size,
+                    const std::function<void(std::string_view)>& also) {
+  constexpr std::int64_t piece_bytes = 4 * mib;
+  const ByteRange whole{0, size};
+  file.will_read({&whole, 1});
+  std::string hashes;
+  for (std::int64_t at = 0; at < size; at += piece_bytes) {
+    check_interrupt();
+    const std::string piece = read_range(file, at, std::min(piece_bytes, size - at));
+    append(hashes, hash128(piece));
+    if (also) also(piece);
+  }
+  return hash128(hashes);
+}
+
 }  // namespace
 
 std::shared_ptr<const InputFile> InputSource::open() const {
@@ -149,18 +164,16 @@ std::vector<InputSource> find_inputs(const Access& access, std::span<const std::
   return found;
 }
 
+std::optional<ObjectInfo> look_at_input(const Access& access, const std::string& location) {
+  return in_input(location, [&] { return typed_location_store(access, location)->stat(location); });
+}
+
 Hash128 hash_contents(const InputFile& file, const std::function<void(std::string_view)>& also) {
-  constexpr std::int64_t piece_bytes = 4 * mib;
-  const ByteRange whole{0, file.size()};
-  file.will_read({&whole, 1});
-  std::string hashes;
-  for (std::int64_t at = 0; at < file.size(); at += piece_bytes) {
-    check_interrupt();
-    const std::string piece = read_range(file, at, std::min(piece_bytes, file.size() - at));
-    append(hashes, hash128(piece));
-    if (also) also(piece);
-  }
-  return hash128(hashes);
+  return hash_pieces(file, file.size(), also);
+}
+
+Hash128 hash_start(const InputFile& file, std::int64_t size_bytes) {
+  return hash_pieces(file, size_bytes, {});
 }
 
 void check_unchanged(const InputSource& source) {

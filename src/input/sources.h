@@ -51,8 +51,14 @@ decltype(auto) in_input(std::string_view name, Body&& body) {
 std::vector<InputSource> find_inputs(const Access& access, std::span<const std::string> arguments,
                                      bool may_be_empty);
 
+/// What lies at an input's `location` now, if anything.
+std::optional<ObjectInfo> look_at_input(const Access& access, const std::string& location);
+
 /// The same in every release, so it may be stored. `also` gets the bytes as they are read.
 Hash128 hash_contents(const InputFile& file, const std::function<void(std::string_view)>& also = {});
+
+/// What `hash_contents` gave when the file had only so many bytes.
+Hash128 hash_start(const InputFile& file, std::int64_t size_bytes);
 
 /// Throws if its size or its time is no longer what it was when it was found.
 void check_unchanged(const InputSource& source);

@@ -6,6 +6,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/rest/messages.h"
+#include "io/base64.h"
 #include "io/location.h"
 
 namespace icekeel {

@@ -6,6 +6,7 @@
 #include "cli/defining.h"
 #include "cli/ingesting.h"
 #include "cli/row_output.h"
+#include "edit/load/bookmark.h"
 #include "edit/load/in_place.h"
 #include "format/metadata_json.h"
 #include "format/metadata_writer.h"
@@ -35,7 +36,7 @@ LoadOptions load_options(const LoadFlags& flags) {
   refuse_flags(!flags.where.empty() && flags.overwrites_partitions,
                "--where and --overwrite-partitions exclude each other", "Give one of them.");
   refuse_flags(flags.is_in_place && (flags.overwrites || flags.overwrites_partitions ||
-                                     flags.ingest.input.ignores_extra_columns),
+                                     flags.ingest.input.ignores_extra_columns || flags.ingest.input.feed),
                "--in-place only adds whole files", "Leave it out, and the rows are copied into new files.");
   refuse_flags(!flags.ingest.bookmark.empty() && (flags.overwrites || flags.overwrites_partitions),
                "an overwrite would delete the rows of files that --bookmark then passes over",
@@ -160,7 +161,7 @@ std::optional<ExitStatus> create_and_load(const LoadFlags& flags, const std::vec
                                           Session& session) {
   TableDefinition definition = flags.definition.definition();
   if (!flags.ingest.bookmark.empty())
-    read_bookmark({}, flags.ingest.bookmark);  // For its refusal of a bad name.
+    empty_bookmark({}, flags.ingest.bookmark);  // For its refusal of a bad name.
   Feed feed(sources, flags.ingest.input_options(), definition.columns, row_resources(session));
   if (!flags.ingest.input.ignores_extra_columns || definition.columns.empty())
     definition.columns = with_declared(feed.columns(), definition.columns);

@@ -32,8 +32,10 @@ void describe_merge(const PlannedMerge& planned, const Destination& destination,
                                        counted(counts.inserted, "row"), format_count(counts.updated),
                                        format_count(counts.deleted), on_branch(destination)));
   if (counts.late > 0)
+    intent.effects.push_back(fmt::format("pass over {} that came too late", counted(counts.late, "change")));
+  if (counts.repeated > 0)
     intent.effects.push_back(
-        fmt::format("leave {} that the feed's change is too old for", counted(counts.late, "row")));
+        fmt::format("pass over {} that the table has had", counted(counts.repeated, "change")));
   if (matched > 0) {
     intent.effects.push_back(fmt::format(
         "{} {} ({})", planned.mode() == WriteMode::copy_on_write ? "rewrite" : "write deletes for",
@@ -45,6 +47,7 @@ void describe_merge(const PlannedMerge& planned, const Destination& destination,
                          {"rows_updated", counts.updated},
                          {"rows_deleted", counts.deleted},
                          {"late_changes", counts.late},
+                         {"repeated_changes", counts.repeated},
                          {"data_files_read", planned.targets().reader().planner.counts().data_files_chosen},
                          {"data_files_matched", matched}});
 }
@@ -85,8 +88,26 @@ Runner declare_merge(Flags& flags) {
              "The columns that identify a row. Default: the table's identifier");
   flags.text("--delete-when", "CONDITION", merge->options.delete_when,
              "A change for which this SQL condition is true deletes its row");
-  flags.list("--order-by", "COLUMNS", merge->options.order_by,
-             "Of a key's changes, the greatest wins; and a row of the table that is greater still is kept");
+  MergeOptions& options = merge->options;
+  flags.each(
+      "--order-by", "TERMS",
+      [&options](const std::string& text) { options.order_by.append_range(split_terms(text)); },
+      "Columns or SQL expressions. Of a key's changes, in this run and earlier ones, the greatest wins");
+  flags.each(
+      "--file-order", "ORDER",
+      [&options](const std::string& text) {
+        options.file_order =
+            static_cast<FileOrder>(choice_among("--file-order", text, {"name", "time", "arguments"}));
+      },
+      "name, time or arguments: which file is the later where changes tie. Default: refuse such a tie");
+  flags.each(
+      "--old-changes", "ACTION",
+      [&options](const std::string& text) {
+        options.old_changes = static_cast<OldChanges>(choice_among("--old-changes", text, {"skip", "apply"}));
+      },
+      "skip or apply a change that may be older than what the table has had. Default: refuse it");
+  flags.toggle("--forget-order", options.forgets_order,
+               "The feed has started again: forget the positions of earlier merges");
   flags.text("--mode", "MODE", merge->mode,
              "copy-on-write or merge-on-read. Default: as write.merge.mode says");
   flags.toggle("--null-missing-columns", merge->options.nulls_missing_columns,
@@ -101,7 +122,8 @@ Command merge_command() {
   return {"merge", "Apply the upserts and deletes of a change feed, in one commit",
           "  icekeel merge db.users users.csv --on id\n"
           "  icekeel merge db.orders 'cdc/*.parquet' --on shop,id --delete-when \"_op = 'D'\" \\\n"
-          "      --order-by updated_at --bookmark cdc",
+          "      --order-by updated_at --bookmark cdc\n"
+          "  icekeel merge db.orders s3://drop/orders --feed debezium --on id --bookmark cdc",
           declare_merge};
 }
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <iostream>
 
-#include "io/http/http.h"
+#include "io/base64.h"
 
 namespace icekeel {
 namespace {

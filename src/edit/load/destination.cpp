@@ -1,5 +1,7 @@
 #include "edit/load/destination.h"
 
+#include "edit/journal/lineage.h"
+#include "edit/publish.h"
 #include "format/history.h"
 #include "input/names.h"
 #include "table/upserts.h"
@@ -23,6 +25,19 @@ void find_additions(const std::vector<Field>& known, const std::vector<Field>& c
   }
 }
 
+/// Why the entry can no longer be added, if it cannot. Otherwise `noted` becomes the journal as it stands.
+std::optional<std::string> find_journal_conflict(const Table& current, const std::string& branch,
+                                                 const JournalAddition& addition, Journal& noted) {
+  noted = addition.journal;
+  if (find_property(current.metadata.properties, noted.key).value_or("") != noted.stored)
+    return fmt::format("another writer moved {}", addition.title);
+  read_undone(current.metadata.properties, noted);
+  if (entries_on(current, branch, noted) != addition.counts)
+    return fmt::format("the table was rolled back past {}", addition.title);
+  note_undone(current, noted);
+  return std::nullopt;
+}
+
 }  // namespace
 
 const Snapshot* Destination::head() const {
@@ -42,29 +57,44 @@ void add_new_columns(Destination& destination, const std::vector<Field>& columns
   destination.effects.append_range(plan.effects);
 }
 
-void complete_change(SnapshotChange& change, const Destination& destination, NewFiles& files) {
+void complete_change(SnapshotChange& change, const Destination& destination,
+                     std::vector<JournalAddition> records) {
   // Files that are added where they lie have no choice of spec.
   if (change.removed.empty()) check_sink_reaches(destination.table, destination.head(), change.added);
   change.branch = destination.branch;
-  change.find_conflict = [&destination, own = std::move(change.find_conflict)](const Table& current,
-                                                                               const Snapshot* head) {
+  if (destination.bookmark) {
+    records.push_back(*destination.bookmark);
+    change.summary[bookmark_summary_key] = destination.bookmark_name;
+  }
+  // What the search for conflicts has seen, for the updates of the same attempt.
+  struct Attempt {
+    std::vector<JournalAddition> additions;
+    std::vector<Journal> journals;
+    Properties properties;
+  };
+  const std::size_t count = records.size();
+  const auto attempt = std::make_shared<Attempt>(std::move(records), std::vector<Journal>(count));
+  change.find_conflict = [&destination, attempt, own = std::move(change.find_conflict)](
+                             const Table& current, const Snapshot* head) {
     auto conflict = find_unmet(destination.requirements, current.metadata);
-    if (!conflict && destination.bookmark)
-      conflict = find_bookmark_conflict(current, head, *destination.bookmark);
+    for (std::size_t i = 0; i < attempt->journals.size() && !conflict; ++i)
+      conflict =
+          find_journal_conflict(current, destination.branch, attempt->additions[i], attempt->journals[i]);
+    attempt->properties = current.metadata.properties;
     return conflict || !own ? conflict : own(current, head);
   };
-  change.updates_with = [&destination, &files, last = std::string()](const Snapshot& snapshot) mutable {
+  change.updates_with = [&destination, attempt](const Snapshot& snapshot) {
+    Properties properties = attempt->properties;
+    for (std::size_t i = 0; i < attempt->journals.size(); ++i) {
+      Journal journal = attempt->journals[i];
+      journal.entries.push_back(
+          {snapshot.id, snapshot.sequence_number, snapshot.timestamp_ms, attempt->additions[i].contents});
+      put_journal(properties, journal);
+    }
     std::vector<TableUpdate> updates = destination.updates;
-    if (!destination.bookmark) return updates;
-    files.discard(last);
-    auto [location, update] =
-        advance_bookmark(destination.table, *destination.bookmark,
-                         {snapshot.id, snapshot.timestamp_ms, destination.inputs}, files);
-    last = std::move(location);
-    updates.emplace_back(std::move(update));
+    updates.append_range(property_updates(attempt->properties, properties));
     return updates;
   };
-  if (destination.bookmark) change.summary["icekeel.bookmark"] = destination.bookmark->name;
 }
 
 }  // namespace icekeel

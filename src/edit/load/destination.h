@@ -3,10 +3,20 @@
 // What `load` and `merge` share: the table as they will leave it, and all that they commit beside their rows.
 
 #include "edit/alter/alter.h"
-#include "edit/load/bookmark.h"
+#include "edit/journal/journal.h"
 #include "edit/rows/row_change.h"
 
 namespace icekeel {
+
+/// A journal that gains an entry with the rows.
+struct JournalAddition {
+  /// For messages: "the bookmark 'drop'".
+  std::string title;
+  Journal journal;
+  /// Which of its entries counted when the change was worked out.
+  std::vector<bool> counts;
+  std::string contents;
+};
 
 struct Destination {
   /// With `updates` already applied.
@@ -17,9 +27,8 @@ struct Destination {
   std::vector<std::string> effects;
   /// What must still hold for them.
   TableRequirements requirements;
-  std::optional<Bookmark> bookmark;
-  /// For the bookmark.
-  std::vector<TakenInput> inputs;
+  std::string bookmark_name;
+  std::optional<JournalAddition> bookmark;
 
   /// Null if there is none. A branch that does not exist yet starts from main.
   const Snapshot* head() const;
@@ -28,8 +37,9 @@ struct Destination {
 /// Adds the `columns`, at any depth, that the table lacks.
 void add_new_columns(Destination& destination, const std::vector<Field>& columns);
 
-/// Makes `change` commit the destination's updates and bookmark with its snapshot. The arguments must outlive
-/// it.
-void complete_change(SnapshotChange& change, const Destination& destination, NewFiles& files);
+/// Makes `change` commit the destination's updates and bookmark with its snapshot, and the entries of
+/// `records`. The destination must outlive it.
+void complete_change(SnapshotChange& change, const Destination& destination,
+                     std::vector<JournalAddition> records = {});
 
 }  // namespace icekeel

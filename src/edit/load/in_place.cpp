@@ -275,7 +275,7 @@ CommitResult commit_in_place(const Destination& destination, std::vector<PlacedF
     return is_same ? std::nullopt : find_live(current, head, change.added, resources);
   };
   NewFiles written(destination.table);
-  complete_change(change, destination, written);
+  complete_change(change, destination);
   return commit_snapshot(destination.table, change, written, context);
 }
 

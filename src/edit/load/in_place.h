@@ -3,6 +3,7 @@
 // Making existing Parquet files part of a table, without copying them.
 
 #include "edit/load/destination.h"
+#include "input/sources.h"
 
 namespace icekeel {
 

@@ -2,12 +2,32 @@
 
 #include <algorithm>
 
+#include "edit/merge/merge_record.h"
+#include "edit/merge/unavailable.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/write/ordered_writer.h"
 #include "table/upserts.h"
 
 namespace icekeel {
+namespace {
+
+void check_only_inserts(const InputRows& rows, const std::vector<Field>& fields, const Feed& feed) {
+  if (rows.changes.empty()) return;
+  const std::vector<std::size_t> partial = columns_with_unavailable(fields, rows.batch);
+  for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
+    const auto lacks_value = [&](std::size_t i) {
+      return is_unavailable(fields[i].type, *rows.batch.columns[i], row);
+    };
+    if (rows.changes[row] == ChangeKind::insert && std::ranges::none_of(partial, lacks_value)) continue;
+    throw Error(
+        ErrorKind::invalid,
+        feed.describe(rows.input, rows.places[row]) + ": it may change a row, and `load` only adds rows",
+        "Apply the feed with `icekeel merge`.");
+  }
+}
+
+}  // namespace
 
 std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const Predicate& where,
                            const SqlEvaluator& evaluate_sql,
@@ -15,6 +35,7 @@ std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const P
   fields_to_test(where, fields);  // It refuses a metadata column, which new rows lack.
   std::int64_t count = 0;
   feed.read(fields, [&](const InputRows& rows) {
+    check_only_inserts(rows, fields, feed);
     RowMask mask(rows.batch.rows, 1);
     keep_matching(where, fields, rows.batch, evaluate_sql, mask);
     if (const auto stray = std::ranges::find(mask, 0); stray != mask.end()) {
@@ -111,7 +132,10 @@ RowChangeResult PlannedLoad::commit(const CommitContext& context) {
     change.summary[replacing_write_key] = "load --overwrite";
   }
   change.added.append_range(written);
-  complete_change(change, destination_, files);
+  const bool is_whole = overwrite_ == Overwrite::matching && filter_.test == Test::always;
+  complete_change(change, destination_,
+                  overwrite_ == Overwrite::nothing ? std::vector<JournalAddition>()
+                                                   : records_of_overwrite(destination_, is_whole));
   RowChangeResult result = commit_row_change(targets_, std::move(change), files, context);
   result.rows_inserted = rows;
   return result;

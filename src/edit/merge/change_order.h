@@ -1,49 +1,64 @@
 #pragma once
 
-// Which of two changes, or of a change and a row of the table, is the later.
+// The order of a merge's changes: the terms of --order-by, or else the feed's own positions.
 
-#include <functional>
-#include <map>
-#include <mutex>
-
-#include "edit/merge/text_rank.h"
-#include "format/types.h"
-#include "rows/batch.h"
+#include "base/error.h"
+#include "edit/merge/options.h"
+#include "edit/merge/order_value.h"
+#include "sql/expressions.h"
 
 namespace icekeel {
 
-/// The columns of --order-by. Safe from many threads.
+/// The column that a user means by `name`, if it can be part of a key or an order. Throws a usage error.
+Column primitive_column(const Schema& schema, const std::string& name, bool is_key);
+
+/// Safe from many threads.
 class ChangeOrder {
  public:
-  using DescribeRow = std::function<std::string(std::int64_t row)>;
+  /// `read` has the table's columns, and the feed's own. The arguments must outlive it.
+  ChangeOrder(const MergeOptions& options, const Schema& read, const Schema& table, bool has_positions,
+              Expressions& expressions);
 
-  /// The columns are primitive, and lie outside lists and maps.
-  ChangeOrder(const std::vector<Column>& columns, const Schema& table, std::optional<DateOrder> date_order);
+  bool is_given() const { return !terms_.empty() || has_positions_; }
+  /// Whether a row of the table has every term, and so shows the order of the change that wrote it.
+  bool is_stored() const { return !terms_.empty() && stored_ == terms_.size(); }
+  /// The same for two merges if their order values can be compared.
+  std::uint64_t identity() const { return identity_; }
 
-  const std::vector<int>& ids() const { return ids_; }
-  /// The first of those, as far as the table has them.
-  std::span<const int> stored_ids() const { return std::span(ids_).first(stored_); }
+  /// The fields that the terms use; or only those of the first terms, as far as the table has them.
+  std::vector<int> field_ids(bool only_stored) const;
+  const std::string& term_name(std::size_t term) const { return terms_.at(term).name; }
 
-  /// For the first `count` columns, values that compare as they are meant to; null for NaN and words for
-  /// null. The batch has `fields`. Throws for text that cannot be compared with any that it has been given so
-  /// far.
-  Batch ranks(const std::vector<Field>& fields, const Batch& rows, std::size_t count,
-              const DescribeRow& describe) const;
-  /// A binary array. Null is least.
-  ArrayPtr keys(const Batch& ranks) const;
+  /// A binary array of order values. The batch has `fields`; `positions` are the feed's, if it has any.
+  ArrayPtr of_changes(const std::vector<Field>& fields, const Batch& rows,
+                      const std::vector<std::string>& positions) const;
+  /// The same, by the terms that the table has.
+  ArrayPtr of_rows(const std::vector<Field>& fields, const Batch& rows) const;
+
+  std::partial_ordering compare(std::string_view a, std::string_view b) const {
+    return compare_orders(a, b, date_order_).result;
+  }
+  /// For two order values that are unordered: the error that says how to settle it.
+  Error doubt_between(std::string_view a, std::string_view b) const;
 
  private:
-  ArrayPtr rank_texts(const arrow::Array& texts, std::size_t column, const DescribeRow& describe) const;
-  void check_kind(std::size_t column, RankKind kind, std::string_view text) const;
+  struct Term {
+    std::string name;
+    Type type;
+    std::vector<int> field_ids;
+    std::optional<Expression> expression;
+  };
 
-  std::vector<int> ids_;
+  Term parse_term(const std::string& text, const Schema& read) const;
+  ArrayPtr order_values(const std::vector<Field>& fields, const Batch& rows, std::size_t terms,
+                        std::span<const std::string> positions) const;
+
+  Expressions& expressions_;
+  std::vector<Term> terms_;
   std::size_t stored_ = 0;
-  /// Of the ranks. Each has its column's full name.
-  Schema schema_;
+  bool has_positions_;
+  std::uint64_t identity_ = 0;
   std::optional<DateOrder> date_order_;
-  mutable std::mutex mutex_;
-  /// By column: the first text that had a kind.
-  mutable std::map<std::size_t, std::pair<RankKind, std::string>> samples_;
 };
 
 }  // namespace icekeel

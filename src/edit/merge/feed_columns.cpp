@@ -41,14 +41,6 @@ bool fit_types(std::span<Field* const> open, const std::function<bool()>& fits) 
 
 }  // namespace
 
-bool MergeOptions::names(const Field& column) const {
-  const std::vector<Field> alone = {column};
-  const auto is_it = [&](const std::string& name) {
-    return find_named(alone, name) || find_named(alone, name.substr(0, name.find('.')));
-  };
-  return std::ranges::any_of(order_by, is_it) || !columns_named_in(delete_when, {.fields = alone}).empty();
-}
-
 FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& options,
                               Expressions& expressions) {
   if ((options.delete_when.empty() && options.order_by.empty()) || !feed.may_have_new_columns())
@@ -57,6 +49,12 @@ FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& opt
   std::erase_if(own, [&](const Field& column) {
     return !options.names(column) || find_named(schema.fields, column.name);
   });
+  // Nothing in a CSV file says whether 3.10 is a decimal or a version.
+  for (Field& column : own) {
+    const bool has_fractions = column.type.kind == TypeKind::float64 || column.type.scale > 0;
+    if (has_fractions && options.orders_by(column) && feed.has_delimited_text())
+      column.type = {.kind = TypeKind::string};
+  }
   int last_id = 0;
   for (const Column& column : all_columns(schema)) last_id = std::max(last_id, column.field->id);
   assign_field_ids(own, last_id);

@@ -1,64 +1,99 @@
 #include "edit/merge/merge.h"
 
 #include <arrow/array.h>
-#include <arrow/array/builder_primitive.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "edit/merge/key_filter.h"
+#include "edit/merge/unavailable.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
-#include "rows/arrow_status.h"
 #include "rows/values.h"
 #include "rows/write/ordered_writer.h"
 #include "table/upserts.h"
 
 namespace icekeel {
-namespace {
-
-/// By the columns of the order that the table has.
-ArrayPtr stored_order_keys(const ChangeOrder& order, const Schema& schema, const Batch& rows) {
-  const auto describe = [](std::int64_t) { return std::string("a row of the table"); };
-  return order.keys(order.ranks(schema.fields, rows, order.stored_ids().size(), describe));
-}
-
-}  // namespace
 
 struct PlannedMerge::Share {
   /// To the number of the change within the share.
   KeyMap by_key;
-  /// The sort keys of the changes by the stored order, end to end.
+  /// The order values of the changes, end to end.
   std::string orders;
   std::vector<std::size_t> order_ends = {0};
+  /// By change: Debezium left out some of its values.
+  std::vector<bool> is_partial;
 
   std::size_t memory_bytes() const {
-    return by_key.memory_bytes() + orders.size() + (by_key.size() * (sizeof(Match) + 8));
+    return by_key.memory_bytes() + orders.size() + (by_key.size() * (sizeof(RowMatch) + 8));
   }
   std::string_view order_of(std::int64_t change) const {
     return std::string_view(orders).substr(order_ends[change], order_ends[change + 1] - order_ends[change]);
   }
 };
 
-PlannedMerge::PlannedMerge(const Destination& destination, Feed& feed, const MergeOptions& options,
+PlannedMerge::PlannedMerge(const Destination& destination, Feed& feed, MergeOptions options,
                            std::optional<WriteMode> mode, const RowResources& resources)
     : destination_(destination),
       schema_(destination.table.metadata.current_schema()),
       feed_(feed),
+      options_(std::move(options)),
       resources_(resources),
       rules_(row_change_rules(destination.table, "merge", {destination.branch, mode})),
-      changes_(schema_, feed, options, resources),
-      targets_(destination.table, destination.branch, search(), resources) {}
+      changes_(schema_, feed, options_, resources),
+      targets_(destination.table, destination.branch, search(), resources) {
+  refuse_if_gone_backwards();
+}
+
+/// A source that has been restored or replaced counts from the start again, and all its changes would be
+/// dropped.
+void PlannedMerge::refuse_if_gone_backwards() const {
+  if (counts_.late == 0 || !is_behind_ || changes_.order().is_stored() || options_.old_changes) return;
+  throw Error(ErrorKind::invalid,
+              "the feed's position has gone backwards: every change is before those of an earlier merge",
+              "If these files are late, or were merged before, pass --old-changes skip. If the source has "
+              "started again from a lower position, pass --forget-order once.");
+}
+
+std::vector<bool> PlannedMerge::partial_rows(const ChangeRows& block) const {
+  std::vector<bool> is_partial(block.size());
+  if (feed_.tool() != FeedTool::debezium) return is_partial;
+  const std::vector<std::size_t> columns = columns_with_unavailable(schema_.fields, block.batch());
+  for (std::int64_t row = 0; row < block.size(); ++row) {
+    is_partial[row] =
+        !block.bytes(ChangeNote::filled, row).empty() || std::ranges::any_of(columns, [&](std::size_t i) {
+          return is_unavailable(schema_.fields[i].type, *block.batch().columns[i], row);
+        });
+  }
+  return is_partial;
+}
+
+void PlannedMerge::look_over(const ChangeRows& block) {
+  reads_whole_rows_ = reads_whole_rows_ || std::ranges::contains(partial_rows(block), true);
+  if (!changes_.order().is_given()) return;
+  const RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
+  for (std::int64_t row = 0; row < block.size(); ++row) {
+    is_behind_ = is_behind_ && record_->is_behind(block.order(row));
+    reads_whole_rows_ = reads_whole_rows_ || judge_->may_doubt({hash64(keys[row]), block.order(row)});
+  }
+}
 
 RowSearch PlannedMerge::search() {
   if (changes_.blocks() == 0) return {.filter = {.test = Test::never}};
-  std::vector<int> ids = changes_.key_ids();
-  ids.append_range(changes_.order().stored_ids());
-  for (const int id : ids) searched_.fields.push_back(path_to_field(schema_.fields, id).value());
-  searched_.fields.push_back(lineage_columns().front());
-
+  record_.emplace(destination_, changes_.key_ids(), changes_.order(), options_.forgets_order);
+  judge_.emplace(*record_, changes_.order(), options_);
   KeyFilter filter(schema_, changes_.key_ids(),
                    std::min<std::size_t>(resources_.memory_bytes / (4 * kib), 250'000));
-  for (std::size_t i = 0; i < changes_.blocks(); ++i) filter.add(changes_.block(i).rows);
+  for (std::size_t i = 0; i < changes_.blocks(); ++i) {
+    const ChangeRows block = changes_.block(i);
+    filter.add(block.batch());
+    look_over(block);
+  }
+  std::vector<int> ids = changes_.key_ids();
+  ids.append_range(changes_.order().field_ids(/*only_stored=*/true));
+  searched_.fields = reads_whole_rows_ ? schema_.fields : holders_of(schema_, ids);
+  searched_.fields.push_back(lineage_columns().front());
+
   const Snapshot* head = destination_.head();
   const std::int64_t files = head != nullptr ? head->summary_count("total-data-files").value_or(10'000) : 0;
   return {.filter = filter.by_range(),
@@ -75,13 +110,13 @@ void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>&
     Share share;
     KeyFilter filter(schema_, changes_.key_ids(), 0);
     while (end < changes_.blocks() && (end == first || share.memory_bytes() < most_bytes)) {
-      const Batch rows = changes_.block(end++).rows;
-      const RowKeys keys = keys_in(schema_.fields, rows, changes_.key_ids());
-      const ArrayPtr orders = stored_order_keys(changes_.order(), schema_, rows);
-      filter.add(rows);
-      for (std::int64_t row = 0; row < rows.rows; ++row) {
+      const ChangeRows block = changes_.block(end++);
+      const RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
+      filter.add(block.batch());
+      share.is_partial.append_range(partial_rows(block));
+      for (std::int64_t row = 0; row < block.size(); ++row) {
         share.by_key.at(keys[row], static_cast<std::int64_t>(share.by_key.size()));
-        share.orders += static_cast<const arrow::BinaryArray&>(*orders).GetView(row);
+        share.orders += block.order(row);
         share.order_ends.push_back(share.orders.size());
       }
     }
@@ -95,7 +130,7 @@ void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>&
 
 void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   const RowKeys keys = keys_in(searched_.fields, batch, changes_.key_ids());
-  std::vector<Match> found;
+  std::vector<RowMatch> found;
   std::vector<std::int32_t> rows;
   for (std::int32_t row = 0; row < batch.rows; ++row) {
     const std::int64_t* change = share_->by_key.find(keys[row]);
@@ -106,42 +141,41 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   }
   if (found.empty() || is_resolved_) return;
   const Batch matched = take(batch, rows);
-  const ArrayPtr orders = stored_order_keys(changes_.order(), searched_, matched);
+  const ArrayPtr orders = changes_.order().of_rows(searched_.fields, matched);
   const auto& ids = static_cast<const arrow::Int64Array&>(*matched.columns[searched_.fields.size() - 1]);
-  for (std::int64_t i = 0; i < matched.rows; ++i) {
-    found[i].row_id = ids.IsValid(i) ? ids.Value(i) : -1;
-    found[i].is_later =
-        static_cast<const arrow::BinaryArray&>(*orders).GetView(i) > share_->order_of(found[i].change);
-    if (found[i].is_later) mask[rows[i]] = 0;
+  std::vector<std::int32_t> needed;
+  for (std::int32_t i = 0; i < matched.rows; ++i) {
+    RowMatch& match = found[i];
+    match.row_id = ids.IsValid(i) ? ids.Value(i) : -1;
+    match.verdict = judge_->against_row({hash64(keys[rows[i]]), share_->order_of(match.change)},
+                                        static_cast<const arrow::BinaryArray&>(*orders).GetView(i));
+    if (match.verdict != ChangeVerdict::apply) mask[rows[i]] = 0;
+    if (reads_whole_rows_ && (match.verdict > ChangeVerdict::late || share_->is_partial[match.change]))
+      needed.push_back(i);
   }
+  Batch old = take(matched, needed);
+  old.columns.resize(searched_.fields.size() - 1);
   const std::scoped_lock lock(mutex_);
+  for (std::int32_t row = 0; row < std::ssize(needed); ++row) {
+    found[needed[row]].old_batch = static_cast<std::int32_t>(old_rows_.size());
+    found[needed[row]].old_row = row;
+  }
+  if (!needed.empty()) old_rows_.add(old);
   matches_.append_range(found);
 }
 
 void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block) {
-  std::ranges::sort(matches_, {}, [](const Match& match) { return std::pair(match.change, match.row_id); });
+  std::ranges::sort(matches_, {},
+                    [](const RowMatch& match) { return std::pair(match.change, match.row_id); });
+  const OutcomeContext context{schema_.fields, changes_.key_ids(), options_, feed_,
+                               *judge_,        old_rows_,          *record_, counts_};
   auto match = matches_.begin();
-  std::int64_t change = 0;
-  for (std::size_t block = first_block; block < end_block; ++block) {
-    arrow::Int32Builder indexes;
-    arrow::Int64Builder ids;
-    const auto write = [&](std::int32_t row, std::int64_t id) {
-      check(indexes.Append(row));
-      check(id < 0 ? ids.AppendNull() : ids.Append(id));
-    };
-    const RowMask is_delete = changes_.block(block).is_delete;
-    for (std::int32_t row = 0; row < std::ssize(is_delete); ++row, ++change) {
-      if (is_delete[row] == 0 && (match == matches_.end() || match->change != change)) {
-        ++counts_.inserted;
-        write(row, -1);
-      }
-      for (; match != matches_.end() && match->change == change; ++match) {
-        ++(match->is_later ? counts_.late : is_delete[row] != 0 ? counts_.deleted : counts_.updated);
-        if (!match->is_later && is_delete[row] == 0) write(row, match->row_id);
-      }
-    }
-    const std::int64_t count = indexes.length();
-    outcomes_.add({{checked(indexes.Finish()), checked(ids.Finish())}, count});
+  for (std::int64_t first = 0; const std::size_t index : std::views::iota(first_block, end_block)) {
+    const ChangeRows block = changes_.block(index);
+    const auto start = match;
+    for (; match != matches_.end() && match->change < first + block.size(); ++match) match->change -= first;
+    outcomes_.add(resolve_block(block, {start, match}, context));
+    first += block.size();
   }
   matches_ = {};
 }
@@ -160,12 +194,9 @@ RowChangeResult PlannedMerge::commit(const CommitContext& context) {
   OrderedWriter writer(table, files, written, resources_, spec_for_new_rows(table, destination_.head()),
                        targets_.merged_traits());
   for (std::size_t i = 0; i < outcomes_.size(); ++i) {
-    const Batch outcome = outcomes_.at(i);
-    const auto& indexes = static_cast<const arrow::Int32Array&>(*outcome.columns[0]);
-    Batch rows = take(changes_.block(i).rows, {indexes.raw_values(), static_cast<std::size_t>(outcome.rows)});
-    if (has_lineage)
-      rows.columns.append_range(
-          std::array{outcome.columns[1], repeated({.kind = TypeKind::int64}, {}, rows.rows)});
+    Batch rows = outcomes_.at(i);
+    if (has_lineage) rows.columns.push_back(repeated({.kind = TypeKind::int64}, {}, rows.rows));
+    rows.columns.resize(written.fields.size());
     writer.write(rows);
   }
   std::int64_t missing = counts_.inserted + counts_.updated;
@@ -176,10 +207,13 @@ RowChangeResult PlannedMerge::commit(const CommitContext& context) {
   if (missing != 0) fail_invalid("the new files are out by {} rows", missing);
   feed_.check_unchanged();
 
-  complete_change(change, destination_, files);
+  std::vector<JournalAddition> records;
+  if (auto addition = record_ ? record_->addition() : std::nullopt) records.push_back(*std::move(addition));
+  // A feed that changes no row must still not be applied again, and its deletes still beat late upserts.
+  const bool is_noted = destination_.bookmark || !records.empty();
+  complete_change(change, destination_, std::move(records));
   change.summary[replacing_write_key] = "merge";
-  // A feed that changed nothing must still not be applied again, after later changes.
-  if (change.added.empty() && change.removed.empty() && destination_.bookmark)
+  if (change.added.empty() && change.removed.empty() && is_noted)
     return {.commit = commit_snapshot(table, change, files, context)};
   RowChangeResult result = commit_row_change(targets_, std::move(change), files, context);
   result.rows_inserted = counts_.inserted;

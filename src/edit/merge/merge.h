@@ -2,26 +2,17 @@
 
 #include <mutex>
 
-#include "edit/load/destination.h"
-#include "edit/merge/changes.h"
+#include "edit/merge/outcomes.h"
 
 namespace icekeel {
 
-struct MergeCounts {
-  std::int64_t inserted = 0;
-  std::int64_t updated = 0;
-  std::int64_t deleted = 0;
-  /// Changes that the table's row is already later than.
-  std::int64_t late = 0;
-};
-
 /// A merge whose rows have been found, and nothing yet written. Its arguments must outlive it.
 ///
-/// A change replaces or deletes every row with its key, unless that row is later by the order. One that finds
-/// no row is inserted. In version 3 an updated row keeps its id.
+/// A change replaces or deletes every row with its key, unless the table has had a later one. One that
+/// finds no row is inserted. In version 3 an updated row keeps its id.
 class PlannedMerge {
  public:
-  PlannedMerge(const Destination& destination, Feed& feed, const MergeOptions& options,
+  PlannedMerge(const Destination& destination, Feed& feed, MergeOptions options,
                std::optional<WriteMode> mode, const RowResources& resources);
 
   const MergeCounts& counts() const { return counts_; }
@@ -34,15 +25,11 @@ class PlannedMerge {
  private:
   /// The blocks of changes whose keys fit in memory together.
   struct Share;
-  /// A row of the table that has the key of a change.
-  struct Match {
-    std::int64_t change = 0;
-    /// -1 for none.
-    std::int64_t row_id = -1;
-    bool is_later = false;
-  };
 
   RowSearch search();
+  std::vector<bool> partial_rows(const ChangeRows& block) const;
+  void look_over(const ChangeRows& block);
+  void refuse_if_gone_backwards() const;
   void search_in_shares(const std::function<void(const Predicate&)>& pass);
   void match(const Batch& batch, RowMask& mask);
   void resolve(std::size_t first_block, std::size_t end_block);
@@ -50,17 +37,26 @@ class PlannedMerge {
   const Destination& destination_;
   const Schema& schema_;
   Feed& feed_;
+  MergeOptions options_;
   const RowResources& resources_;
   RowChangeRules rules_;
   LastChanges changes_;
+  /// Both only if there are changes.
+  std::optional<MergeRecord> record_;
+  std::optional<ChangeJudge> judge_;
+  /// Some change needs its row's values: to keep one, or to see whether it would change any.
+  bool reads_whole_rows_ = false;
+  /// Every change is before all that some earlier merge applied.
+  bool is_behind_ = true;
   /// The columns that the search reads.
   Schema searched_;
   const Share* share_ = nullptr;
   std::mutex mutex_;
-  std::vector<Match> matches_;
+  std::vector<RowMatch> matches_;
+  BatchStore old_rows_;
   /// Later searches only look for conflicts.
   bool is_resolved_ = false;
-  /// For each block of changes: the index and the row id of each row to write.
+  /// For each block of changes: the rows to write, and their ids.
   BatchStore outcomes_;
   MergeCounts counts_;
   Targets targets_;

@@ -8,18 +8,34 @@
 
 namespace icekeel {
 
+/// Which of two files is the later, where their changes tie.
+enum class FileOrder : std::uint8_t { name, time, arguments };
+/// What to do with a change that may be older than what the table has had.
+enum class OldChanges : std::uint8_t { skip, apply };
+
 struct MergeOptions {
-  /// Primitive columns outside lists and maps. A null equals a null.
+  /// Primitive columns outside lists and maps. A null in one part of a key equals a null.
   std::vector<std::string> keys;
   std::string delete_when;
+  /// Each a column or an SQL expression.
   std::vector<std::string> order_by;
-  /// For dates in text columns of the order.
+  /// For dates in text terms of the order.
   std::optional<DateOrder> date_order;
+  /// Without these two, such changes are refused.
+  std::optional<FileOrder> file_order;
+  std::optional<OldChanges> old_changes;
+  /// The feed has started again, so what earlier merges recorded no longer counts.
+  bool forgets_order = false;
   /// Otherwise a change that is no delete must give every column.
   bool nulls_missing_columns = false;
 
-  /// Whether `delete_when` or `order_by` may use this top-level column.
+  /// Whether `order_by` may use this top-level column.
+  bool orders_by(const Field& column) const;
+  /// Whether that or `delete_when` may.
   bool names(const Field& column) const;
 };
+
+/// The terms of a list that is separated by commas, but for those in brackets or quotes.
+std::vector<std::string> split_terms(std::string_view list);
 
 }  // namespace icekeel

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "catalog/path_commits.h"
 #include "catalog/table_folder.h"
-#include "edit/load/bookmark.h"
+#include "edit/journal/outliving.h"
 #include "format/compression.h"
 #include "format/history.h"
 #include "format/limits.h"
@@ -78,12 +78,11 @@ ReplicaPaths checked_paths(const Table& source, const ReplicaHome& home, const R
   return {metadata.location, home.location};
 }
 
-/// A replica has none of its source's earlier metadata files, which alone may show one.
-bool hides_a_rollback(const Table& source, const Bookmark& bookmark) {
-  Table without_log = source;
-  without_log.metadata.metadata_log.clear();
-  const Snapshot* head = source.metadata.current_snapshot();
-  return find_drift(source, head, bookmark) != find_drift(without_log, head, bookmark);
+/// The source as its replica is to be, but for where the files lie.
+TableMetadata as_replicated(const Table& source) {
+  TableMetadata metadata = source.metadata;
+  metadata.properties = with_journals_to_copy(source);
+  return metadata;
 }
 
 void write_claim(const ReplicaHome& home, const TableMetadata& source) {
@@ -140,7 +139,7 @@ Replication::Replication(const Table& source, const ReplicaHome& home, const Rep
       options_(options),
       events_(resources.events),
       paths_(checked_paths(source, home, options)),
-      replica_{.metadata = source.metadata, .store = home.store},
+      replica_{.metadata = as_replicated(source), .store = home.store},
       mirror_(source, replica_, home.table && !options.verifies ? &*home.table : nullptr, paths_, resources) {
 }
 
@@ -158,10 +157,10 @@ bool Replication::is_up_to_date() const {
     return false;
   const TableMetadata& replica = home_.table->metadata;
   return find_property(replica.properties, source_version_key) == source_.metadata_location &&
-         state_of(replica) == state_of(source_.metadata) && mirror_.new_snapshots().empty();
+         state_of(replica) == state_of(replica_.metadata) && mirror_.new_snapshots().empty();
 }
 
-void Replication::copy_extras() const {
+void Replication::copy_statistics() const {
   const TableMetadata& metadata = source_.metadata;
   for (const auto files : {&TableMetadata::statistics, &TableMetadata::partition_statistics}) {
     for (const StatisticsFile& file : metadata.*files) {
@@ -170,20 +169,6 @@ void Replication::copy_extras() const {
           std::ranges::contains(home_.table->metadata.*files, copy, &StatisticsFile::path))
         continue;
       copy_verified(*source_.store, file.path, *home_.store, copy);
-    }
-  }
-  for (const std::string& name : bookmark_names(metadata)) {
-    const Bookmark bookmark = read_bookmark(source_, name);
-    if (hides_a_rollback(source_, bookmark)) {
-      events_.warn(
-          fmt::format("the source was rolled back past its bookmark '{}', which the replica cannot tell; "
-                      "run `icekeel bookmark rewind` on the source before any failover",
-                      name));
-    }
-    for (const BookmarkPart& part : bookmark.parts) {
-      const std::string path = child_of(bookmark_folder, part.name);
-      copy_verified(*source_.store, child_of(metadata.location, path), *home_.store,
-                    child_of(home_.location, path));
     }
   }
 }
@@ -220,11 +205,11 @@ std::string Replication::next_metadata(const std::map<std::int64_t, std::string>
              std::min(std::ssize(entries), most_logged_versions(source_.metadata.properties))))
       log.push_back({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}});
   }
-  Properties properties = shared_properties(source_.metadata.properties);
+  Properties properties = shared_properties(replica_.metadata.properties);
   properties[replica_version_key] = "1";
   properties[source_id_key] = identity_of(source_.metadata);
   properties[source_version_key] = source_.metadata_location;
-  properties[replica_state_key] = state_of(source_.metadata);
+  properties[replica_state_key] = state_of(replica_.metadata);
   root["properties"] = properties;
   return root.dump();
 }
@@ -264,7 +249,7 @@ void Replication::give_up_claim() const {
 MetadataFile Replication::run(std::int64_t now_ms) {
   if (!home_.table) write_claim(home_, source_.metadata);
   const std::map<std::int64_t, std::string> lists = mirror_.copy();
-  copy_extras();
+  copy_statistics();
   const std::string metadata = next_metadata(lists, now_ms);
   TableMetadata parsed = parse_table_metadata(metadata);
   std::string location = publish(metadata);

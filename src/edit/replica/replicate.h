@@ -42,7 +42,7 @@ class Replication {
 
  private:
   std::string next_metadata(const std::map<std::int64_t, std::string>& lists, std::int64_t now_ms) const;
-  void copy_extras() const;
+  void copy_statistics() const;
   void give_up_claim() const;
   std::string publish(const std::string& metadata) const;
 

@@ -126,10 +126,11 @@ std::string at_risk_from_engines(const Survey& survey) {
     if (mark.engine != StreamEngine::spark)
       return fmt::format("any files that {} has yet to commit", describe(mark));
   }
-  const auto bookmark = table.properties.lower_bound("icekeel.bookmark.");
-  const bool has_bookmark =
-      bookmark != table.properties.end() && bookmark->first.starts_with("icekeel.bookmark.");
-  return has_bookmark ? "the table's bookmarks" : "";
+  // A bookmark of version 1 names a file in the table's folder.
+  const auto is_in_file = [](const auto& property) {
+    return property.first.starts_with("icekeel.bookmark.") && property.second.contains("\"file\"");
+  };
+  return std::ranges::any_of(table.properties, is_in_file) ? "the table's bookmarks" : "";
 }
 
 }  // namespace icekeel

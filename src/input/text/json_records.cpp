@@ -94,6 +94,12 @@ std::size_t JsonSplitter::split(std::string_view text, std::int64_t line, bool i
       at = end;
       continue;
     }
+    if (takes_nulls_ && c == 'n' && (text.substr(at, 4) == "null" || (!is_last && at + 4 > text.size()))) {
+      if (at + 4 > text.size()) return at;
+      records.push_back({at, 4, line});
+      at += 4;
+      continue;
+    }
     if (c == (is_in_array_ ? ']' : '[')) {
       is_in_array_ = !is_in_array_;
       is_past_rows_ = is_wrapped_ && !is_in_array_;
@@ -102,7 +108,8 @@ std::size_t JsonSplitter::split(std::string_view text, std::int64_t line, bool i
           ErrorKind::invalid,
           fmt::format("line {}: a row must be a JSON object, and this starts with '{}'", line,
                       printable(text.substr(at, std::min<std::size_t>(text.find('\n', at) - at, 20)))),
-          "A file holds objects, one after another or in one array.");
+          text.substr(at).starts_with("null") ? "If it is one of Debezium's tombstones, pass --feed debezium."
+                                              : "A file holds objects, one after another or in one array.");
     }
     line += c == '\n' ? 1 : 0;
     ++at;

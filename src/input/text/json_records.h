@@ -31,7 +31,9 @@ std::optional<JsonWrapper> find_json_wrapper(std::string_view start, const Input
 class JsonSplitter {
  public:
   /// If `is_wrapped`, the text starts at the wrapper's bracket.
-  explicit JsonSplitter(bool is_wrapped) : is_wrapped_(is_wrapped) {}
+  /// With `takes_nulls`, a bare null is a record too.
+  explicit JsonSplitter(bool is_wrapped, bool takes_nulls = false)
+      : is_wrapped_(is_wrapped), takes_nulls_(takes_nulls) {}
 
   /// Adds the whole records at the start of `text`, and returns how much it has taken. With `is_last` it
   /// takes all, or throws.
@@ -39,6 +41,7 @@ class JsonSplitter {
 
  private:
   bool is_wrapped_;
+  bool takes_nulls_;
   bool is_in_array_ = false;
   bool is_past_rows_ = false;
 };

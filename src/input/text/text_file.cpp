@@ -41,7 +41,7 @@ TextFile::TextFile(std::shared_ptr<const InputFile> file, const InputOptions& op
     const JsonLayout json{find_json_wrapper(text_, options, known)};
     skipped = json.wrapper ? json.wrapper->offset : 0;
     line_ += std::ranges::count(text_.substr(0, skipped), '\n');
-    splitter_ = JsonSplitter(json.wrapper.has_value());
+    splitter_ = JsonSplitter(json.wrapper.has_value(), options.feed == FeedTool::debezium);
     layout_ = std::make_shared<TextLayout>(json);
   } else {
     if (std::string_view(text_).substr(0, kib).contains('\0'))
@@ -90,7 +90,9 @@ void for_each_record(const TextChunk& chunk, const TextLayout& layout, const Inp
   JsonCells parser;
   for (const RecordSpan& record : chunk.records) {
     try {
-      visit(parser.parse(std::string_view(chunk.text).substr(record.offset, record.length)), record.line);
+      const std::string_view text = std::string_view(chunk.text).substr(record.offset, record.length);
+      const Cell null;
+      visit(text == "null" ? null : parser.parse(text), record.line);
     } catch (Error& error) {
       error.add_context(fmt::format("line {}", record.line));
       throw;

@@ -1,7 +1,5 @@
 #include "io/http/http.h"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -89,14 +87,6 @@ std::string url_query(const Properties& parameters) {
   std::vector<std::string> pairs;
   for (const auto& [name, value] : parameters) pairs.push_back(url_escape(name) + "=" + url_escape(value));
   return join(pairs, "&");
-}
-
-std::string to_base64(std::string_view bytes) {
-  std::string text((4 * ((bytes.size() + 2) / 3)) + 1, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(std::to_address(bytes.begin())),
-                              static_cast<int>(bytes.size())));
-  return text;
 }
 
 }  // namespace icekeel

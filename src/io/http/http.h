@@ -97,6 +97,4 @@ std::string url_unescape(std::string_view text);
 /// "a=1&b=2", escaped: a query, or the body of a form.
 std::string url_query(const Properties& parameters);
 
-std::string to_base64(std::string_view bytes);
-
 }  // namespace icekeel

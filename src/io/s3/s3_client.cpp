@@ -7,6 +7,7 @@
 
 #include "base/secrets.h"
 #include "base/text.h"
+#include "io/base64.h"
 #include "io/location.h"
 
 namespace icekeel {

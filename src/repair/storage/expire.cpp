@@ -4,6 +4,8 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "edit/journal/journal.h"
+#include "edit/journal/outliving.h"
 #include "format/history.h"
 #include "format/limits.h"
 #include "io/location.h"
@@ -169,9 +171,12 @@ class Expiration {
     if (!verdict_.snapshots.empty())
       proposal.updates.emplace_back(RemoveSnapshots{{std::from_range, verdict_.snapshots}});
     // A change of its properties would end a replica's replication.
-    if (auto update = record_unreferenced(current.metadata, verdict_.unreferenced);
-        update && !is_replica(current.metadata))
-      proposal.updates.push_back(*std::move(update));
+    if (!is_replica(current.metadata)) {
+      if (auto update = record_unreferenced(current.metadata, verdict_.unreferenced))
+        proposal.updates.push_back(*std::move(update));
+      proposal.updates.append_range(
+          property_updates(current.metadata.properties, with_undone_noted(current)));
+    }
     context_.lease->check_time();
     return proposal;
   }

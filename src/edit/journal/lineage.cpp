@@ -1,0 +1,104 @@
+#include "edit/journal/lineage.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "base/text.h"
+#include "edit/publish.h"
+#include "format/history.h"
+
+namespace icekeel {
+namespace {
+
+/// A branch's history, followed through earlier metadata files where snapshots have expired.
+class Lineage {
+ public:
+  Lineage(const Table& table, const Snapshot* head)
+      : table_(table), logged_(table.metadata.metadata_log.size()) {
+    if (head != nullptr) next_ = head->id;
+    follow(table.metadata);
+  }
+
+  /// Nothing if what has been read does not show it.
+  std::optional<bool> has(const JournalEntry& entry) const {
+    if (entry.snapshot_id == 0 || ids_.contains(entry.snapshot_id) || next_ == entry.snapshot_id) return true;
+    // Writers' clocks differ, so they decide only where there are no sequence numbers.
+    const bool is_earlier = entry.sequence_number > 0 && oldest_number_ > 0
+                                ? entry.sequence_number < oldest_number_
+                                : entry.timestamp_ms <= oldest_ms_;
+    return next_ && is_earlier ? std::nullopt : std::optional(false);
+  }
+
+  /// False if there is nothing more to read.
+  bool read_further() {
+    if (logged_ == 0) return false;
+    try {
+      follow(read_metadata_file(*table_.store, table_.metadata.metadata_log[--logged_].file).metadata);
+    } catch (const Error& error) {
+      // A server need not let its clients read the metadata files.
+      if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::denied) throw;
+    }
+    return true;
+  }
+
+ private:
+  void follow(const TableMetadata& metadata) {
+    for (const Snapshot* snapshot = nullptr; (snapshot = metadata.find_snapshot(next_)) != nullptr;) {
+      const bool is_new = ids_.insert(snapshot->id).second;
+      ids_.insert_range(picked_from(metadata, *snapshot));
+      const auto number_at = [&](const char* key) {
+        return snapshot->parent_id ? std::nullopt
+                                   : find_property(snapshot->summary, key).and_then(parse_integer);
+      };
+      const auto restored = number_at(restored_id_key);
+      next_ = !is_new ? std::nullopt : restored ? restored : snapshot->parent_id;
+      oldest_number_ = restored ? 0 : snapshot->sequence_number;
+      oldest_ms_ = number_at(restored_time_key).value_or(snapshot->timestamp_ms);
+    }
+  }
+
+  const Table& table_;
+  std::size_t logged_;
+  std::set<std::int64_t> ids_;
+  /// The newest snapshot of the history that has not been seen, and the age of its child.
+  std::optional<std::int64_t> next_;
+  std::int64_t oldest_number_ = 0;
+  std::int64_t oldest_ms_ = 0;
+};
+
+}  // namespace
+
+std::vector<bool> entries_on(const Table& table, const std::string& branch, const Journal& journal) {
+  Lineage lineage(table, resolve_ref(table.metadata, table.metadata.refs.contains(branch) ? branch : ""));
+  // An entry's commit noted what was undone then, so the newest entry that still counts ends the search.
+  for (const JournalEntry& entry : std::views::reverse(journal.entries)) {
+    while (!lineage.has(entry) && lineage.read_further()) {
+    }
+    if (entry.snapshot_id != 0 && !entry.is_undone && lineage.has(entry).value_or(true)) break;
+  }
+  std::vector<bool> counts;
+  for (const JournalEntry& entry : journal.entries)
+    counts.push_back(
+        lineage.has(entry).value_or(!entry.is_undone || std::ranges::contains(entry.kept_on, branch)));
+  return counts;
+}
+
+void note_undone(const Table& table, Journal& journal) {
+  const std::vector<bool> on_main = entries_on(table, std::string(main_branch), journal);
+  std::vector<std::vector<std::string>> kept_on(on_main.size());
+  const bool has_undone = std::ranges::contains(on_main, false);
+  for (const auto& [name, ref] : table.metadata.refs) {
+    if (!has_undone || !ref.is_branch || name == main_branch) continue;
+    const std::vector<bool> on_branch = entries_on(table, name, journal);
+    for (std::size_t i = 0; i < on_main.size(); ++i) {
+      if (on_branch[i] && !on_main[i]) kept_on[i].push_back(name);
+    }
+  }
+  for (std::size_t i = 0; i < on_main.size(); ++i) {
+    journal.entries[i].is_undone = !on_main[i];
+    journal.entries[i].kept_on = std::move(kept_on[i]);
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,21 @@
+#pragma once
+
+// Reads a bookmark of version 1, whose entries lie in files under the table's location.
+
+#include "edit/journal/journal.h"
+#include "table/table.h"
+
+namespace icekeel {
+
+struct BookmarkFile {
+  /// The names of the files that hold the earlier entries, oldest first.
+  std::vector<std::string> earlier;
+  std::vector<JournalEntry> entries;
+};
+
+BookmarkFile parse_bookmark_file(std::string_view text);
+
+/// `property` names the last of the files.
+std::vector<JournalEntry> read_bookmark_files(const Table& table, std::string_view property);
+
+}  // namespace icekeel

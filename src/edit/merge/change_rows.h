@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string_view>
+
+#include "input/feed.h"
+
+namespace icekeel {
+
+/// Changes as a batch: the rows' columns, followed by these notes.
+enum class ChangeNote : std::uint8_t {
+  is_delete,
+  input,
+  place,
+  lacking,
+  order,
+  /// Where Debezium left values out, and earlier changes have given them: the columns' indexes, as 32 bits
+  /// each, and the order of the earliest of those changes.
+  filled,
+  filled_order
+};
+constexpr std::size_t change_notes = 7;
+
+/// A view of such a batch.
+class ChangeRows {
+ public:
+  explicit ChangeRows(Batch noted);
+  /// Adds the notes to some rows of a feed.
+  ChangeRows(InputRows rows, const RowMask& is_delete, ArrayPtr orders);
+
+  const Batch& batch() const { return batch_; }
+  std::int64_t size() const { return batch_.rows; }
+  /// The first columns.
+  Batch columns(std::size_t count) const;
+  static std::size_t index_of(ChangeNote note, const Batch& noted) {
+    return noted.columns.size() - change_notes + std::to_underlying(note);
+  }
+
+  std::int64_t number(ChangeNote note, std::int64_t row) const {
+    return numbers_[std::to_underlying(note)][row];
+  }
+  std::string_view bytes(ChangeNote note, std::int64_t row) const;
+  bool is_delete(std::int64_t row) const { return number(ChangeNote::is_delete, row) != 0; }
+  std::string_view order(std::int64_t row) const { return bytes(ChangeNote::order, row); }
+  std::vector<std::uint32_t> filled(std::int64_t row) const;
+  /// "a.csv, line 12".
+  std::string describe(std::int64_t row, const Feed& feed) const;
+
+ private:
+  Batch batch_;
+  std::array<const std::int64_t*, 4> numbers_{};
+};
+
+}  // namespace icekeel

@@ -1,0 +1,189 @@
+#include "edit/merge/outcomes.h"
+
+#include <arrow/array.h>
+#include <arrow/array/builder_primitive.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "edit/merge/unavailable.h"
+#include "rows/arrow_status.h"
+#include "rows/digest.h"
+#include "rows/nested.h"
+
+namespace icekeel {
+namespace {
+
+class BlockResolver {
+ public:
+  BlockResolver(const ChangeRows& block, std::span<const RowMatch> matches, const OutcomeContext& context)
+      : block_(block), context_(context), values_(block.columns(context.fields.size())) {
+    if (context.feed.tool() == FeedTool::debezium) {
+      const std::vector<std::size_t> open = columns_with_unavailable(context.fields, values_);
+      open_columns_.insert_range(open);
+      for (std::int64_t row = 0; row < block.size(); ++row) open_columns_.insert_range(block.filled(row));
+    }
+    append_old_rows(matches);
+  }
+
+  void resolve(std::int32_t row, std::uint64_t key_hash, std::span<const RowMatch> matches) {
+    const KeyedChange change{key_hash, block_.order(row)};
+    bool is_applied = matches.empty() && resolve_without_row(row, change);
+    for (const RowMatch& match : matches) is_applied = resolve_with_row(row, change, match) || is_applied;
+    if (!is_applied) return;
+    const bool is_partial =
+        std::ranges::any_of(open_columns_, [&](std::size_t column) { return is_open(column, row); }) ||
+        !block_.bytes(ChangeNote::filled, row).empty();
+    context_.record.remember(key_hash,
+                             block_.is_delete(row) ? KeyChange::remove
+                             : is_partial          ? KeyChange::partial
+                                                   : KeyChange::upsert,
+                             change.order);
+  }
+
+  Batch finish() {
+    check_repeats();
+    Batch rows = gather(written_);
+    rows.columns.push_back(checked(ids_.Finish()));
+    return rows;
+  }
+
+ private:
+  /// Rows of `values_`, in which an open column may have a source of its own.
+  struct Picks {
+    std::vector<std::int32_t> rows;
+    std::map<std::size_t, std::vector<std::int32_t>> by_column;
+  };
+
+  void append_old_rows(std::span<const RowMatch> matches) {
+    std::map<std::int32_t, std::vector<std::int32_t>> wanted;
+    for (const RowMatch& match : matches) {
+      if (match.old_batch >= 0) wanted[match.old_batch].push_back(match.old_row);
+    }
+    std::vector<Batch> parts = {values_};
+    for (auto place = static_cast<std::int32_t>(values_.rows); const auto& [batch, rows] : wanted) {
+      parts.push_back(take(context_.old_rows.at(batch), rows));
+      for (const std::int32_t row : rows) old_places_[{batch, row}] = place++;
+    }
+    if (parts.size() > 1) values_ = concatenate(parts);
+  }
+
+  bool is_open(std::size_t column, std::int32_t row) const {
+    return is_unavailable(context_.fields[column].type, *values_.columns[column], row);
+  }
+
+  bool is_same_value(std::size_t column, std::int32_t a, std::int32_t b) const {
+    return values_.columns[column]->RangeEquals(a, a + 1, b, *values_.columns[column]);
+  }
+
+  /// Where the value of a column comes from. `old` is the table's row, or -1.
+  std::int32_t source_of(std::size_t column, std::int32_t row, std::uint64_t key_hash,
+                         std::int32_t old) const {
+    const bool is_filled = std::ranges::contains(block_.filled(row), column);
+    if (is_open(column, row) && !is_filled && old >= 0) return old;
+    if (is_open(column, row) &&
+        (!context_.options.nulls_missing_columns || context_.fields[column].required)) {
+      throw Error(
+          ErrorKind::invalid,
+          fmt::format("{}: column '{}': Debezium left out its unchanged value, and the table has no row to "
+                      "take it from",
+                      block_.describe(row, context_.feed), context_.fields[column].name),
+          "Merge the row's earlier events first, or set REPLICA IDENTITY FULL in the source. To write "
+          "null, pass --null-missing-columns.");
+    }
+    if (!is_filled || old < 0 || is_same_value(column, row, old) ||
+        !context_.judge.may_be_old({key_hash, block_.bytes(ChangeNote::filled_order, row)}))
+      return row;
+    if (!context_.options.old_changes)
+      refuse_change(ChangeVerdict::partial, block_.describe(row, context_.feed));
+    return context_.options.old_changes == OldChanges::apply ? row : old;
+  }
+
+  void write(std::int32_t row, std::uint64_t key_hash, std::int32_t old, std::int64_t id) {
+    written_.rows.push_back(row);
+    for (const std::size_t column : open_columns_)
+      written_.by_column[column].push_back(source_of(column, row, key_hash, old));
+    check(id < 0 ? ids_.AppendNull() : ids_.Append(id));
+  }
+
+  bool resolve_without_row(std::int32_t row, const KeyedChange& change) {
+    const ChangeVerdict verdict = context_.judge.against_no_row(change);
+    if (block_.is_delete(row)) return verdict == ChangeVerdict::apply;
+    if (verdict > ChangeVerdict::late) refuse_change(verdict, block_.describe(row, context_.feed));
+    ++(verdict == ChangeVerdict::late ? context_.counts.late : context_.counts.inserted);
+    if (verdict == ChangeVerdict::apply) write(row, change.key_hash, -1, -1);
+    return verdict == ChangeVerdict::apply;
+  }
+
+  bool resolve_with_row(std::int32_t row, const KeyedChange& change, const RowMatch& match) {
+    const std::int32_t old = match.old_batch < 0 ? -1 : old_places_.at({match.old_batch, match.old_row});
+    if (match.verdict == ChangeVerdict::apply) {
+      ++(block_.is_delete(row) ? context_.counts.deleted : context_.counts.updated);
+      if (!block_.is_delete(row)) write(row, change.key_hash, old, match.row_id);
+      return true;
+    }
+    ++(match.verdict == ChangeVerdict::late ? context_.counts.late : context_.counts.repeated);
+    if (match.verdict == ChangeVerdict::late) return false;
+    if (block_.is_delete(row) || old < 0) refuse_change(match.verdict, block_.describe(row, context_.feed));
+    doubted_.rows.push_back(row);
+    for (const std::size_t column : open_columns_)
+      doubted_.by_column[column].push_back(is_open(column, row) ? old : row);
+    doubts_.emplace_back(old, match.verdict);
+    return false;
+  }
+
+  Batch gather(const Picks& picks) const {
+    Batch rows = take(values_, picks.rows);
+    for (const auto& [column, sources] : picks.by_column) {
+      const ArrayPtr taken = take(values_.columns[column], sources);
+      rows.columns[column] = null_where(
+          taken, [&](std::int64_t row) { return is_unavailable(context_.fields[column].type, *taken, row); });
+    }
+    return rows;
+  }
+
+  /// A change in doubt is harmless only if the table's row is already as it says.
+  void check_repeats() const {
+    if (doubts_.empty()) return;
+    const std::vector<Hash128> wanted = hash_rows(context_.fields, gather(doubted_));
+    const std::vector<Hash128> found =
+        hash_rows(context_.fields, take(values_, std::vector(std::from_range, std::views::keys(doubts_))));
+    for (std::size_t i = 0; i < doubts_.size(); ++i) {
+      if (wanted[i] != found[i])
+        refuse_change(doubts_[i].second, block_.describe(doubted_.rows[i], context_.feed));
+    }
+  }
+
+  const ChangeRows& block_;
+  const OutcomeContext& context_;
+  /// The block's rows, and then the table's that they need.
+  Batch values_;
+  std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> old_places_;
+  /// Those in which Debezium left out some value.
+  std::set<std::size_t> open_columns_;
+  Picks written_;
+  arrow::Int64Builder ids_;
+  Picks doubted_;
+  /// Beside those: the table's row, and why it is in doubt.
+  std::vector<std::pair<std::int32_t, ChangeVerdict>> doubts_;
+};
+
+}  // namespace
+
+Batch resolve_block(const ChangeRows& block, std::span<const RowMatch> matches,
+                    const OutcomeContext& context) {
+  BlockResolver resolver(block, matches, context);
+  const RowKeys keys = keys_in(context.fields, block.batch(), context.key_ids);
+  for (std::int32_t row = 0; row < block.size(); ++row) {
+    const auto count = static_cast<std::size_t>(
+        std::ranges::find_if(matches, [&](const RowMatch& match) { return match.change != row; }) -
+        matches.begin());
+    resolver.resolve(row, hash64(keys[row]), matches.first(count));
+    matches = matches.subspan(count);
+  }
+  return resolver.finish();
+}
+
+}  // namespace icekeel

@@ -1,0 +1,49 @@
+#pragma once
+
+// What each change comes to, once the table has been searched for its key.
+
+#include "edit/merge/changes.h"
+#include "edit/merge/judge.h"
+
+namespace icekeel {
+
+struct MergeCounts {
+  std::int64_t inserted = 0;
+  std::int64_t updated = 0;
+  std::int64_t deleted = 0;
+  /// Changes that the table has had a later one than.
+  std::int64_t late = 0;
+  /// Changes that it has had already.
+  std::int64_t repeated = 0;
+};
+
+/// A row of the table that has the key of a change.
+struct RowMatch {
+  std::int64_t change = 0;
+  /// -1 for none.
+  std::int64_t row_id = -1;
+  /// Where the row's values are among the old rows, if they are needed.
+  std::int32_t old_batch = -1;
+  std::int32_t old_row = 0;
+  ChangeVerdict verdict = ChangeVerdict::apply;
+};
+
+/// Its arguments must outlive it.
+struct OutcomeContext {
+  const std::vector<Field>& fields;
+  const std::vector<int>& key_ids;
+  const MergeOptions& options;
+  const Feed& feed;
+  const ChangeJudge& judge;
+  const BatchStore& old_rows;
+  MergeRecord& record;
+  MergeCounts& counts;
+};
+
+/// The rows to write for a block of changes, with the id of each after its columns. `matches` are in order,
+/// and count changes from the block's first. It counts and remembers each change, and throws for one in doubt
+/// that would change the table.
+Batch resolve_block(const ChangeRows& block, std::span<const RowMatch> matches,
+                    const OutcomeContext& context);
+
+}  // namespace icekeel

@@ -1,0 +1,46 @@
+#pragma once
+
+// The files that AWS DMS writes to S3. A change starts with its operation, which a full load may lack; either
+// may then have the time of its commit, under a name that the user chose; the row follows.
+
+#include <span>
+
+#include "format/types.h"
+#include "input/feeds/change.h"
+#include "rows/batch.h"
+
+namespace icekeel {
+
+/// The columns of a file that are DMS's own. A name is empty if the file has no such column.
+struct DmsColumns {
+  std::string operation;
+  std::string commit_time;
+
+  bool has(std::string_view name) const {
+    return !name.empty() && (name == operation || name == commit_time);
+  }
+};
+
+/// Of a file that names its columns. `known` are the table's.
+DmsColumns dms_columns(const std::vector<std::string>& names, const std::vector<Field>& known);
+
+/// By the first line of a CSV file: nothing if that is a header, or else the columns that it has.
+std::optional<std::vector<Field>> dms_fields(const std::vector<std::string>& first_line,
+                                             std::string_view file, const std::vector<Field>& known);
+
+ChangeKind dms_change(const arrow::Array* operations, std::int64_t row);
+
+/// Positions within one file.
+class DmsPositions {
+ public:
+  DmsPositions(std::string_view file, const DmsColumns& columns);
+  /// `times` are text or timestamps, or null if there are none.
+  std::string of(const arrow::Array* times, std::int64_t row, std::int64_t place) const;
+
+ private:
+  bool is_full_load_;
+  /// From a name such as 20260131-054114250.csv.
+  std::optional<std::int64_t> file_time_;
+};
+
+}  // namespace icekeel
