@@ -98,7 +98,12 @@ def test_many_tasks_writing_one_partition_are_blamed_on_distribution(icekeel, fo
     stream(table, FLINK, size=8 * MIB, files=8, partition=["eu"])
     trickle = findings(icekeel.doctor(table))["trickle-ingest"]
     assert pick(trickle["evidence"], "causes", "files_per_commit") == (["fan-out"], 8)
-    assert "SET TBLPROPERTIES ('write.distribution-mode' = 'hash')" in shlex.split(trickle["command"])[2]
+    assert shlex.split(trickle["command"])[1:] == [
+        "alter",
+        str(table),
+        "--property",
+        "write.distribution-mode=hash",
+    ]
 
 
 def test_maintenance_and_empty_commits_do_not_hide_a_dead_job(icekeel, forge):

@@ -7,6 +7,7 @@ import json
 from urllib.parse import urlencode
 
 import pytest
+from pyarrow.fs import FileSelector
 
 from support.lakes import azure
 from support.lakes.lake import Lake
@@ -129,3 +130,29 @@ def test_a_printed_command_keeps_the_container_of_an_azure_warehouse(lake_on, ic
     warehouse = f"abfss://{container}@{azure.ACCOUNT}.dfs.core.windows.net/warehouse"
     settings = [f"--prop={key}={value}" for key, value in lake.properties.items() if key.startswith("adls.")]
     assert f"-c {warehouse}" in icekeel.run("doctor", name, "-c", warehouse, "--json", *settings).out
+
+
+def test_rewritten_and_moved_files_on_gcs_keep_their_kms_key(lake_on, icekeel):
+    key = "projects/p/locations/eu/keyRings/r/cryptoKeys/pii"
+    lake = lake_on("gcs")
+    name = lake.trickle(commits=2)
+    table = lake.catalog.load_table(name)
+    files = table.io.fs_by_scheme("gs", None)
+    for task in table.scan().plan_files():
+        path = task.file.file_path.removeprefix("gs://")
+        content = files.open_input_file(path).read()
+        with files.open_output_stream(path, metadata={"kmsKeyName": key}) as stream:
+            stream.write(content)
+    rows = lake.rows(name)
+    icekeel.run(*COMPACT, name)
+    icekeel.run("expire", name, "--older-than", "0s", "--quarantine-to", "gs://lake/held", "--yes")
+
+    paths = [
+        info.path
+        for info in files.get_file_info(FileSelector("lake", recursive=True))
+        if info.extension == "parquet"
+    ]
+    assert (len(paths), sum(path.startswith("lake/held/") for path in paths)) == (6, 4)
+    for path in paths:
+        assert files.open_input_file(path).metadata()["kmsKeyName"].decode() == f"{key}/cryptoKeyVersions/1"
+    assert lake.rows(name) == rows
