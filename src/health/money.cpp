@@ -30,8 +30,6 @@ Cost rewrite_cost(const Step& step, const Prices& prices) {
     cost.read_requests += change.removed + change.added;
     cost.write_requests += change.added;
   }
-  // Each input is asked for its encryption key.
-  cost.read_requests += forecast.data_files.value_or(Change{}).removed;
   return cost;
 }
 

@@ -26,18 +26,21 @@ void merge_layout(Type& into, const Type& more) {
 
 }  // namespace
 
-FileTraits read_traits(const Table& table, const ContentFile& file) {
+VariantLayouts read_variant_layouts(const Table& table, const ContentFile& file) {
   std::set<int> variant_ids;
   for (const Column& column : all_columns(table.metadata.current_schema())) {
     if (column.field->type.kind == TypeKind::variant) variant_ids.insert(column.field->id);
   }
+  if (variant_ids.empty() || file.format != "PARQUET") return {};
   return in_file("data file", file.path, [&] {
-    FileTraits traits{table.store->kms_key_of(file.path)};
-    if (!variant_ids.empty() && file.format == "PARQUET")
-      traits.variants =
-          read_variant_layouts(table.store->open_sized(file.path, file.size_bytes), variant_ids);
-    return traits;
+    return read_variant_layouts(table.store->open_sized(file.path, file.size_bytes), variant_ids);
   });
+}
+
+FileTraits read_traits(const Table& table, const ContentFile& file) {
+  VariantLayouts variants = read_variant_layouts(table, file);
+  return {in_file("data file", file.path, [&] { return table.store->kms_key_of(file.path); }),
+          std::move(variants)};
 }
 
 void merge_traits(FileTraits& into, const FileTraits& more) {

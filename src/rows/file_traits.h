@@ -21,7 +21,10 @@ struct FileTraits {
   VariantLayouts variants;
 };
 
-/// Asks the store for the key. It reads the footer only if the table has a variant.
+/// It reads the footer only if the table has a variant.
+VariantLayouts read_variant_layouts(const Table& table, const ContentFile& file);
+
+/// With the key, which costs a request unless the file has just been read.
 FileTraits read_traits(const Table& table, const ContentFile& file);
 
 /// For files that are merged. The result shreds what either did; where they disagree, `into` wins.

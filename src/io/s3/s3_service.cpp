@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "io/location.h"
+#include "io/s3/s3_keys.h"
 #include "io/s3/s3_listing.h"
 #include "io/s3/s3_removal.h"
 #include "io/s3/s3_upload.h"
@@ -37,17 +38,6 @@ FetchedRange range_in(S3Reply reply, std::optional<std::int64_t> offset, std::in
   return range;
 }
 
-constexpr const char* algorithm_header = "x-amz-server-side-encryption";
-constexpr const char* kms_key_header = "x-amz-server-side-encryption-aws-kms-key-id";
-
-/// `headers` for a new object, with the encryption of another unless that would be weaker.
-HttpHeaders with_encryption(HttpHeaders headers, const KmsKey& key) {
-  if (!key.empty()) headers[kms_key_header] = key.id;
-  if (!key.algorithm.empty() && (!key.empty() || !headers.contains(algorithm_header)))
-    headers[algorithm_header] = key.algorithm;
-  return headers;
-}
-
 class S3Service final : public ObjectService {
  public:
   explicit S3Service(const StoreSettings& settings) : client_(std::make_shared<S3Client>(settings)) {}
@@ -64,6 +54,7 @@ class S3Service final : public ObjectService {
     // No range lies inside an empty object.
     if (reply.status == 416 && offset.value_or(0) == 0) return {};
     if (!reply.is_done()) throw s3_error(request, reply);
+    seen_keys_.note(location, encryption_in(reply.headers));
     return range_in(std::move(reply), offset, length);
   }
 
@@ -117,15 +108,15 @@ class S3Service final : public ObjectService {
   }
 
   KmsKey kms_key_of(std::string_view location) const override {
-    KmsKey key = encryption_of(location);
+    const auto seen = seen_keys_.find(location);
+    const KmsKey key = seen ? *seen : encryption_of(location);
     return key.empty() ? KmsKey() : key;
   }
 
   std::unique_ptr<OutputFile> create_encrypted(std::string_view location, const KmsKey& key) const override {
     const HttpHeaders& configured = client_->new_object_headers();
-    return start_s3_upload(
-        client_, std::string(location),
-        configured.contains(kms_key_header) ? configured : with_encryption(configured, key));
+    return start_s3_upload(client_, std::string(location),
+                           names_kms_key(configured) ? configured : with_encryption(configured, key));
   }
   void put(std::string_view location, std::string_view bytes) const override {
     put_s3_object(*client_, location, bytes, client_->new_object_headers());
@@ -167,14 +158,12 @@ class S3Service final : public ObjectService {
   }
 
  private:
-  /// With an algorithm but no key for an object that S3's own key encrypts.
   KmsKey encryption_of(std::string_view location) const {
     const S3Request request{.action = "s3:GetObject", .method = "HEAD", .location = location};
     const S3Reply reply = client_->send(request);
     if (reply.is_missing()) return {};
     if (!reply.is_done()) throw s3_error(request, reply);
-    return {std::string(find_property(reply.headers, algorithm_header).value_or("")),
-            std::string(find_property(reply.headers, kms_key_header).value_or(""))};
+    return encryption_in(reply.headers);
   }
 
   S3Page list_page(std::string_view folder, Properties query) const {
@@ -216,6 +205,7 @@ class S3Service final : public ObjectService {
   }
 
   std::shared_ptr<const S3Client> client_;
+  mutable SeenKeys seen_keys_;
   mutable std::mutex mutex_;
   mutable std::set<std::string> obedient_buckets_;
 };

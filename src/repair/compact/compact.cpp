@@ -118,7 +118,8 @@ class CompactionRun {
     FittedSettings fitted(step_, table, head, context_.resources);
     fitted.settings.sabotage = sabotage_;
     begin_round(head);
-    SplitGroups split = split_groups(live_groups(round, head, fitted.settings, result_), fitted.settings);
+    SplitGroups split = split_groups(live_groups(round, head, fitted.settings, result_), fitted.settings,
+                                     KeyLookup::by_manifest);
     result_.notes.append_range(split.notes);
     if (!split.notes.empty()) idle_reason_ = "its files cannot be merged";
     if (split.unmapped) {
@@ -216,11 +217,17 @@ class CompactionRun {
       RewriteInputs inputs{std::move(groups[i].tasks), std::move(groups[i].traits)};
       try {
         check_interrupt();
-        if (groups[i].failure) throw *groups[i].failure;
+        if (groups[i].failure) throw *std::move(groups[i].failure);
         ProvedGroup proved = rewrite_and_prove(inputs, head, settings, events);
         proved.setbacks = groups[i].setbacks;
         return proved;
       } catch (const std::exception&) {
+        if (inputs.has_other_key) {
+          return ProvedGroup{
+              .inputs = std::move(inputs.tasks),
+              .setbacks = groups[i].setbacks,
+              .meanwhile = {.conflict = "a file has another encryption key than its manifest"}};
+        }
         if (current_error().kind() == ErrorKind::not_found && has_head_expired(table)) {
           return ProvedGroup{.inputs = std::move(inputs.tasks),
                              .setbacks = groups[i].setbacks,

@@ -83,7 +83,7 @@ std::vector<ProvedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles
                                         const RewriteSettings& settings, const Events& events) {
   std::vector<ProvedGroup> proved;
   const auto rewrite_one = [&](std::size_t i) {
-    if (groups[i].failure) throw *groups[i].failure;
+    if (groups[i].failure) throw *std::move(groups[i].failure);
     RewriteInputs inputs{std::move(groups[i].tasks), std::move(groups[i].traits)};
     return rewrite_and_prove(inputs, head, settings, events);
   };

@@ -116,8 +116,14 @@ ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const Rewr
   const Table& table = settings.table;
   std::mutex mutex;
   std::unordered_set<std::string> wrongly_sized;
-  inputs.note_size = [&](const ContentFile& file, std::int64_t size_bytes) {
+  inputs.note_opened = [&](const ContentFile& file, std::int64_t size_bytes) {
+    const KmsKey key = table.store->kms_key_of(file.path);
     const std::scoped_lock lock(mutex);
+    if (!key.empty() && key != inputs.traits.kms_key) {
+      inputs.has_other_key = true;
+      throw Error(ErrorKind::io, fmt::format("the encryption key of {} has changed", file.path),
+                  "Run this again.");
+    }
     if (size_bytes == file.size_bytes || !wrongly_sized.insert(file.path).second) return;
     events.warn(fmt::format("{} has {} bytes, and its manifest entry says {}", file.path, size_bytes,
                             file.size_bytes));

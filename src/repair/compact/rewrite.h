@@ -57,8 +57,10 @@ struct RewriteInputs {
   FileTraits traits;
   /// By task: the rows that any delete removes.
   std::vector<Positions> dead;
-  /// Told each input's real size, from any thread, and perhaps more than once.
-  std::function<void(const ContentFile& file, std::int64_t size_bytes)> note_size;
+  /// The rewrite stopped at a file whose key is not that of `traits`, before it wrote any row of that file.
+  bool has_other_key = false;
+  /// Told of each input as it is opened, with its real size; from any thread, and perhaps more than once.
+  std::function<void(const ContentFile& file, std::int64_t size_bytes)> note_opened;
 };
 
 /// Reads the deletes through `head`, which the tasks are of. If it throws, `inputs` still has its tasks.

@@ -136,7 +136,7 @@ CommitResult SpecRewrite::commit(const CommitContext& context) {
   settings.keeps_specs = false;
   SplitGroups split =
       split_groups(groups_by_partition(head_.wanted, settings.thresholds.max_group_bytes), settings);
-  if (split.unmapped) throw *split.unmapped;
+  if (split.unmapped) throw *std::move(split.unmapped);
   const std::vector<ProvedGroup> groups =
       rewrite_groups(std::move(split.groups), head_, settings, resources_.events);
 

@@ -106,7 +106,7 @@ class Splicer {
     if (is_taken_whole(file))
       return to_decode.push_back({.input = input, .bytes = file.size_bytes, .end = file.record_count});
     const ParquetSource source(store().open_sized(file.path, file.size_bytes));
-    inputs_.note_size(file, source.input().size());
+    inputs_.note_opened(file, source.input().size());
     const auto columns = source.columns_for(layout_, own_columns_);
     // A copy leaves the other columns behind without reading them.
     if (columns && source.columns() > own_columns_) {
@@ -196,7 +196,7 @@ class Splicer {
     const ReadAhead ahead = store().read_ahead(std::move(files));
     for (const Piece& piece : unit.pieces) {
       FileScan scan(settings_.table, data_of(piece), selection, inputs_.dead[piece.input], piece.part);
-      inputs_.note_size(data_of(piece).file, scan.size_bytes());
+      inputs_.note_opened(data_of(piece).file, scan.size_bytes());
       scan.refuse_unmapped_columns(settings_.table.metadata);
       while (const auto batch = scan.next()) {
         encoded.digest += digest_rows(schema.fields, *batch);

@@ -16,10 +16,30 @@ struct ExaminedFile {
 };
 using ExaminedFiles = std::vector<std::expected<ExaminedFile, Error>>;
 
+/// By group: the key that all its manifests have, if that is to stand for those of its files.
+std::vector<std::optional<KmsKey>> presume_keys(const std::vector<LiveGroup>& groups, const Store& store,
+                                                KeyLookup lookup) {
+  std::vector<std::optional<KmsKey>> presumed(groups.size());
+  std::map<std::string_view, KmsKey> by_manifest;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    if (lookup == KeyLookup::by_file || groups[i].setbacks > 0) continue;
+    std::set<KmsKey> keys;
+    for (const ScanTask& task : groups[i].tasks) {
+      const std::string& manifest = *task.data.manifest;
+      const auto [known, is_new] = by_manifest.try_emplace(manifest);
+      if (is_new) known->second = in_file("manifest", manifest, [&] { return store.kms_key_of(manifest); });
+      keys.insert(known->second);
+    }
+    if (keys.size() == 1) presumed[i] = *keys.begin();
+  }
+  return presumed;
+}
+
 /// By group and file.
 std::vector<ExaminedFiles> examine_files(const std::vector<LiveGroup>& groups,
-                                         const RewriteSettings& settings) {
+                                         const RewriteSettings& settings, KeyLookup lookup) {
   const Table& table = settings.table;
+  const std::vector<std::optional<KmsKey>> presumed = presume_keys(groups, *table.store, lookup);
   // Only such a table expects files without ids. In any other, the rewrite itself refuses one.
   const bool has_mapping = table.metadata.properties.contains("schema.name-mapping.default");
   std::vector<std::pair<std::size_t, const ContentFile*>> files;
@@ -29,7 +49,9 @@ std::vector<ExaminedFiles> examine_files(const std::vector<LiveGroup>& groups,
   const auto examine = [&](std::size_t i) -> ExaminedFiles::value_type {
     check_interrupt();
     try {
-      ExaminedFile file{read_traits(table, *files[i].second)};
+      const std::optional<KmsKey>& key = presumed[files[i].first];
+      ExaminedFile file{key ? FileTraits{*key, read_variant_layouts(table, *files[i].second)}
+                            : read_traits(table, *files[i].second)};
       if (has_mapping) file.unmapped_columns = read_unmapped_columns(table, *files[i].second);
       return file;
     } catch (const Error& error) {
@@ -118,8 +140,8 @@ std::vector<LiveGroup> split_to_fit(LiveGroup group, std::int64_t room_bytes,
 
 }  // namespace
 
-SplitGroups split_groups(std::vector<LiveGroup> groups, const RewriteSettings& settings) {
-  const std::vector<ExaminedFiles> examined = examine_files(groups, settings);
+SplitGroups split_groups(std::vector<LiveGroup> groups, const RewriteSettings& settings, KeyLookup lookup) {
+  const std::vector<ExaminedFiles> examined = examine_files(groups, settings, lookup);
   const std::int64_t at_once = std::clamp<std::int64_t>(std::ssize(groups), 1, settings.workers.threads());
   // What fits in a quarter of a thread's memory is sorted without spilling.
   const std::int64_t room_bytes =

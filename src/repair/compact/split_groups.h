@@ -15,8 +15,17 @@ struct SplitGroups {
   std::vector<std::string> notes;
 };
 
+enum class KeyLookup : std::uint8_t {
+  /// A group that is tried for the first time is taken to have the key of its manifests, if they agree. That
+  /// saves a
+  /// request for each file, and the rewrite checks it as it opens them.
+  by_manifest,
+  by_file,
+};
+
 /// Gives each group its traits. It splits one whose files have different encryption keys, and one whose sort
 /// would spill more than `TMPDIR` holds.
-SplitGroups split_groups(std::vector<LiveGroup> groups, const RewriteSettings& settings);
+SplitGroups split_groups(std::vector<LiveGroup> groups, const RewriteSettings& settings,
+                         KeyLookup lookup = KeyLookup::by_file);
 
 }  // namespace icekeel

@@ -125,7 +125,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   const ReadAhead ahead = read_ahead(settings.table, inputs.tasks);
   stream.run(settings.workers, inputs.tasks.size(), [&](std::size_t i, const auto& emit) {
     FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
-    inputs.note_size(inputs.tasks[i].data.file, scan.size_bytes());
+    inputs.note_opened(inputs.tasks[i].data.file, scan.size_bytes());
     scan.refuse_unmapped_columns(settings.table.metadata);
     while (auto batch = scan.next()) {
       if (!inputs.traits.variants.empty()) batch = with_canonical_variants(schema.fields, *std::move(batch));

@@ -141,6 +141,8 @@ struct ParquetWriter::State {
   /// By Parquet column.
   std::vector<ColumnMetrics> metrics;
   std::int64_t rows = 0;
+  /// Of the row group under way.
+  std::int64_t group_rows = 0;
   std::int64_t buffered_bytes = 0;
   /// The part of those that is in dictionaries.
   std::int64_t dictionary_bytes = 0;
@@ -150,6 +152,12 @@ struct ParquetWriter::State {
   std::shared_ptr<parquet::WriterProperties> boundless;
   /// By Parquet column, in the row group under way.
   std::vector<bool> has_nan;
+
+  /// By the row group's own rows so far. Finished groups are compressed, and would promise too many.
+  std::int64_t fitting_rows() const {
+    return to_whole(ratio(group_rows, buffered_bytes).value_or(static_cast<double>(group_rows)) *
+                    static_cast<double>(settings.row_group_bytes - buffered_bytes));
+  }
 
   /// The arrays that `visit` is given last as long as the result.
   Batch visit_leaves(const Batch& batch, std::span<const std::int32_t> chosen,
@@ -264,11 +272,9 @@ void ParquetWriter::write(const Batch& batch) {
 void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows) {
   State& state = *state_;
   while (!rows.empty()) {
-    const std::int64_t fitting =
-        state.rows * (state.settings.row_group_bytes - state.buffered_bytes) / estimated_bytes();
     const std::int64_t longest = state.settings.workers != nullptr ? longest_shared_rows : longest_slice_rows;
-    const auto slice =
-        rows.first(std::min(std::ssize(rows), std::clamp(fitting, shortest_slice_rows, longest)));
+    const auto slice = rows.first(
+        std::min(std::ssize(rows), std::clamp(state.fitting_rows(), shortest_slice_rows, longest)));
     try {
       if (state.group == nullptr) state.start_row_group(batch, rows);
       state.write_slice(batch, slice);
@@ -277,6 +283,7 @@ void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows
       throw;
     }
     state.rows += std::ssize(slice);
+    state.group_rows += std::ssize(slice);
     rows = rows.subspan(slice.size());
 
     const auto plain = state.group->estimated_buffered_stats();
@@ -284,7 +291,8 @@ void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows
                            state.group->total_compressed_bytes_written() + plain.value_bytes +
                            plain.dict_bytes;
     state.dictionary_bytes = plain.dict_bytes;
-    if (state.buffered_bytes >= state.settings.row_group_bytes) end_row_group();
+    // It ends a little short, rather than a slice too long.
+    if (state.fitting_rows() < std::min(shortest_slice_rows, (state.group_rows / 10) + 1)) end_row_group();
   }
 }
 
@@ -310,7 +318,7 @@ void ParquetWriter::end_row_group() {
   for (int column = 0; column < std::ssize(state_->metrics); ++column)
     state_->with_column(column, [](parquet::ColumnWriter& writer) { writer.Close(); });
   std::exchange(state_->group, nullptr)->Close();
-  state_->buffered_bytes = state_->dictionary_bytes = 0;
+  state_->group_rows = state_->buffered_bytes = state_->dictionary_bytes = 0;
 }
 
 ContentFile ParquetWriter::finish() {

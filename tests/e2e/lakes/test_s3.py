@@ -127,7 +127,8 @@ def test_every_new_object_is_encrypted_as_asked(lake, icekeel, minio, kind, expe
     assert lake.rows(name) == rows
 
 
-def test_rewritten_and_moved_files_keep_the_kms_key_that_only_their_writer_was_given(icekeel, house, moto):
+@pytest.mark.parametrize("are_manifests_bare", [False, True])
+def test_rewritten_and_moved_files_keep_the_kms_key_of_their_writer(icekeel, house, moto, are_manifests_bare):
     s3 = boto3.client("s3", endpoint_url=moto)
     bucket = f"lake-{uuid.uuid4()}"
     s3.create_bucket(Bucket=bucket)
@@ -136,6 +137,12 @@ def test_rewritten_and_moved_files_keep_the_kms_key_that_only_their_writer_was_g
     for n in range(6):
         key = ["--prop", "s3.sse.type=kms", "--prop", f"s3.sse.key=alias/{n % 2}"]
         house.run("load", "db.t", house.file("rows.csv", f"id\n{n}\n"), *key)
+    for item in (
+        s3.list_objects_v2(Bucket=bucket, Prefix="t/metadata/")["Contents"] if are_manifests_bare else []
+    ):
+        s3.put_object(
+            Bucket=bucket, Key=item["Key"], Body=s3.get_object(Bucket=bucket, Key=item["Key"])["Body"].read()
+        )
     house.run("compact", "db.t", "--yes")
     assert len(house.json("inspect", "db.t", "files")["rows"]) == 2
     house.run("delete", "db.t", "--where", "id < 2", "--yes")
@@ -149,7 +156,7 @@ def test_rewritten_and_moved_files_keep_the_kms_key_that_only_their_writer_was_g
         if name.endswith(".parquet"):
             ids = pq.read_table(io.BytesIO(stored["Body"].read()))["id"].to_pylist()
             assert {f"alias/{n % 2}" for n in ids} == {stored.get("SSEKMSKeyId")}, name
-        elif name.endswith(".avro"):
+        elif name.endswith(".avro") and not are_manifests_bare:
             assert stored.get("SSEKMSKeyId"), name
 
 

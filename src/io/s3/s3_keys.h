@@ -1,0 +1,36 @@
+#pragma once
+
+// Private to this folder: the encryption of objects.
+
+#include <mutex>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+#include "io/http/http.h"
+#include "io/store.h"
+
+namespace icekeel {
+
+/// From the reply to a GET or a HEAD. It has an algorithm but no id if S3's own key encrypts the object.
+KmsKey encryption_in(const HttpHeaders& reply);
+
+bool names_kms_key(const HttpHeaders& request);
+
+/// `headers` for a new object, with the encryption of another unless that would be weaker.
+HttpHeaders with_encryption(HttpHeaders headers, const KmsKey& key);
+
+/// The encryption of the objects that were read lately, which spares a HEAD for each. Safe from many threads.
+class SeenKeys {
+ public:
+  void note(std::string_view location, const KmsKey& key);
+  std::optional<KmsKey> find(std::string_view location) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::set<KmsKey> distinct_;
+  /// By the hash of the location.
+  std::unordered_map<std::uint64_t, const KmsKey*> by_object_;
+};
+
+}  // namespace icekeel
