@@ -55,7 +55,7 @@ def test_d4_a_deleted_entry_is_not_a_missing_file(icekeel, forge):
     table = forge()
     file = real_file(table, 1)
     table.commit([file], ago=30 * DAY)
-    table.commit([real_file(table, 2)], remove=[file])
+    table.commit([real_file(table, 2)], remove=[file], ago=10 * DAY)
     path_of(file).unlink()
     report = check(icekeel, table)
     assert (kinds(report), report["rows_at_stake"]) == ([("missing-file", "history")], 0)

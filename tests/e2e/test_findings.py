@@ -45,6 +45,10 @@ def test_a_planted_fault_is_found_alone_and_its_command_runs(icekeel, planted, w
         assert (program, words[0], len(words)) == ("spark-sql", "-e", 2)
     elif words[0] == "inspect":
         assert icekeel.run(*words).out
+    elif words[0] == "check":
+        assert icekeel.json(*words, "--dry-run", status=3)["tables"][0]["problems"]
+    elif words[0] == "ref":
+        assert icekeel.json(*words, "--yes")["status"] == "done"
     elif words[0] == "alter":
         assert icekeel.json(*words)["status"] == "done"
     else:

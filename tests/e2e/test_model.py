@@ -16,6 +16,7 @@ class Model:
         self.rows = []
         self.history = {}
         self.fields = ["bucket(2, id)"]
+        self.is_upserted = False
         self.names = iter(f"n{number}" for number in range(STEPS))
         icekeel.environment["ICEKEEL_CATALOG"] = str(warehouse)
         shape = ["--schema", "id bigint, part int, value bigint", "--partition-by", self.fields[0]]
@@ -49,6 +50,7 @@ class Model:
     def upsert(self):
         added = self.generate(op="merge", key=["id"], source_rows=6, deletes="equality")
         assert len(added) == 6
+        self.is_upserted = True
         self.rows = [row for row in self.rows if row[0] not in {new[0] for new in added}] + added
 
     def some_rows(self):
@@ -71,7 +73,8 @@ class Model:
         field = self.random.choice(["bucket(2, id)", "bucket(3, part)"])
         flag = "--drop-partition-field" if field in self.fields else "--add-partition-field"
         self.fields = sorted(set(self.fields) ^ {field})
-        self.run("alter", flag, field, "--add-column", f"{next(self.names)} string")
+        self.run("alter", "--add-column", f"{next(self.names)} string")
+        self.run("alter", flag, field, *(["--rewrite", "--sink-stopped"] if self.is_upserted else []))
 
     def tag(self):
         self.icekeel.run("ref", "create", "db.t", next(self.names), "--tag")

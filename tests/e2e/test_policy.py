@@ -69,7 +69,7 @@ def test_retention_and_settling_time_come_from_the_policy(icekeel, sick, policy)
     )
     steps = icekeel.steps(table, *flags)
     assert list(steps) == ["expire", "orphans"]
-    assert steps["expire"]["forecast"]["snapshots_removed"] == 2
+    assert steps["expire"]["forecast"]["snapshots_removed"] == 1
     assert steps["expire"]["retention"]["max_snapshot_age_source"] == "the policy"
     assert steps["orphans"]["min_age_ms"] == 9 * DAY
     assert "compact" in icekeel.steps(table, *flags, "--settled-for", "1h")

@@ -328,10 +328,12 @@ def test_a_run_forecasts_what_waits_in_quarantine_with_the_old_metadata_files(ic
     old = set(lab.folder.rglob("*.metadata.json"))
     (step,) = [step for step in icekeel.json("fix", "lab.t", "--yes")["steps"] if step["action"] == "expire"]
     forecast, actual = step["forecast"], step["actual"]
-    assert not all(path.exists() for path in old)
     assert actual["objects_quarantined"] == forecast["objects_quarantined"] == forecast["objects_deleted"]
     assert actual["bytes_quarantined"] == forecast["bytes_quarantined"] == forecast["bytes_freed"]
     assert (actual["objects_deleted"], actual["bytes_freed"]) == (0, 0)
+    assert all(path.exists() for path in old)
+    icekeel.run("quarantine", "purge", "lab.t", "--yes")
+    assert not all(path.exists() for path in old)
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_a_folder_whose_files_cleaning_would_take_is_refused(house, standby, tmp
     standby.fill(ROWS, name="db.other")
     (tmp_path / "papers").mkdir()
     (tmp_path / "papers/notes.txt").touch()
-    causes = {"lake": "overlap", "papers": "is not empty", "standby/db/other/copy": "already holds"}
+    causes = {"lake": "is not empty", "papers": "is not empty", "standby/db/other/copy": "already holds"}
     for folder, cause in causes.items():
         for catalog in ([], ["--to-catalog", standby.folder]):
             assert cause in house.refused(

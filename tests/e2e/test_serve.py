@@ -267,9 +267,9 @@ def test_a_stale_table_stays_stale_once_only_maintenance_is_left_in_its_history(
 def test_a_snapshot_is_overdue_only_from_the_commit_that_displaced_it(icekeel, forge):
     table = forge()
     table.commit([table.data()], ago=100 * DAY)
-    displacer = table.commit([table.data()], ago=DAY)
+    displacer = table.commit([table.data()], ago=6 * DAY)
     overdue = total(icekeel.run("metrics", table).out, "table_deletion_overdue_seconds")
-    assert DAY / 1000 <= overdue <= time.time() - displacer.timestamp_ms / 1000 + 1
+    assert DAY / 1000 <= overdue <= time.time() - (displacer.timestamp_ms + 5 * DAY) / 1000 + 1
 
 
 def quarantine_that_is_due(house):

@@ -89,7 +89,9 @@ def test_rename_drop_and_register_keep_every_file(icekeel, lake, minio):
 
     assert icekeel.json("drop", moved, "--yes")["metadata_location"] == location
     assert not lake.catalog.table_exists(moved)
-    assert minio.objects(folder) == files
+    assert {
+        key: size for key, size in minio.objects(folder).items() if "/_icekeel/claims/" not in key
+    } == files
 
     icekeel.run("register", name, location)
     lake.append(name, [10])

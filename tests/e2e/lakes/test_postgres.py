@@ -51,7 +51,7 @@ def test_every_spelling_of_the_uri_works_and_none_is_repeated(icekeel, lake, pos
         )
         (table,) = result.json["tables"]
         assert (table["catalog"], table["table"], bool(table["findings"])) == (lake.name, name, True)
-        assert "4e1d" not in result.out + result.err
+        assert "secret" not in result.out + result.err
     assert name in icekeel.run("ls", "-c", f"postgresql://{USER}@{server}", env={"PGPASSWORD": PASSWORD}).out
 
 

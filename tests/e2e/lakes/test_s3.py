@@ -203,7 +203,8 @@ def test_an_archived_file_is_reported_and_fails_nothing(lake, icekeel, proxy):
     proxy.meddle = None
     icekeel.run("compact", name, "--yes")
     proxy.meddle = archive_one_partition
-    (step,) = icekeel.json("expire", name, "--older-than", "0s", "--yes")["steps"]
+    elsewhere = ("--quarantine-to", lake.properties["warehouse"] + "-quarantine")
+    (step,) = icekeel.json("expire", name, "--older-than", "0s", *elsewhere, "--yes")["steps"]
     assert sum("is archived" in note for note in step["remarks"]) == 6
     assert lake.rows(name) == rows
 
@@ -241,7 +242,7 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
     name = lake.trickle(commits=2)
     bucket, prefix = lake.catalog.load_table(name).location().removeprefix("s3://").split("/", 1)
     for n in range(7):
-        minio.s3.put_object(Bucket=bucket, Key=f"{prefix}/data/0{n % 2}/left {n}+", Body=b"")
+        minio.s3.put_object(Bucket=bucket, Key=f"{prefix}/data/0{n % 2}/left {n}+.orc", Body=b"")
     grants = {"s3:ListBucket": bucket, "s3:GetObject": f"{bucket}/*"}
     statements = [
         {"Effect": "Allow", "Principal": "*", "Action": action, "Resource": f"arn:aws:s3:::{resource}"}
@@ -259,7 +260,7 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
     proxy.meddle = shorten
     flags = ("--older-than", "0s", "--unsafe-recent", "--dry-run", "--prop", "s3.anonymous=true")
     (step,) = icekeel.json("orphans", name, *flags)["steps"]
-    assert sorted(file["location"][-7:] for file in step["files"]) == [f"left {n}+" for n in range(7)]
+    assert sorted(file["location"][-11:] for file in step["files"]) == [f"left {n}+.orc" for n in range(7)]
     assert any("continuation-token" in urlsplit(request.target).query for request in proxy.requests)
 
 
@@ -289,13 +290,14 @@ def test_forecasts_have_costs_at_prices_that_can_be_changed(lake, icekeel):
     files, month = step["forecast"]["objects_deleted"], step["forecast"]["bytes_freed"] / 2048
     assert step["cost"] == {
         "read_requests": files,
-        "write_requests": files + 4,
-        "requests_usd": pytest.approx(3 * files + 8),
+        "write_requests": 4,
+        "requests_usd": pytest.approx(files + 8),
         "quarantine_usd": pytest.approx(month / 10),
         "monthly_storage_usd": pytest.approx(-month),
     }
     assert "your prices" in plan["cost_assumptions"]
-    assert icekeel.json(*expire, "--no-quarantine")["steps"][0]["cost"]["write_requests"] == 4
+    elsewhere = ("--quarantine-to", lake.properties["warehouse"] + "-quarantine")
+    assert icekeel.json(*expire, *elsewhere)["steps"][0]["cost"]["write_requests"] == files + 4
     assert "us-east-1" in icekeel.run(*expire).out
     assert "--price" in icekeel.run(*expire, "--price", "reed=1", status=2).err
 
@@ -306,4 +308,4 @@ def test_a_versioned_bucket_gets_a_warning_and_no_saving(lake, icekeel, minio):
     minio.s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Enabled"})
     plan = icekeel.json("expire", name, "--older-than", "0s", "--dry-run")
     assert any("frees nothing" in note["message"] for note in plan["notes"])
-    assert plan["steps"][0]["cost"]["monthly_storage_usd"] > 0
+    assert plan["steps"][0]["cost"]["monthly_storage_usd"] == 0

@@ -127,10 +127,12 @@ def test_a_partly_failed_batch_delete_is_reported_and_finished_by_the_next_run(r
     meddle = refuse_keys("AccessDenied", lambda key: key.endswith(b".avro"))
     failed = rig.run(REPAIRS[3], meddle, status=1)
     assert "s3:DeleteObject" in failed.err
-    held = rig.minio.objects(rig.folder + "/_quarantine")
-    assert any(name.endswith(".avro") for name in held)
-    assert not any(name.endswith(".parquet") for name in held)
+    held = set(rig.minio.objects(rig.folder))
+    assert rig.minio.objects(rig.folder + "/_quarantine")
     rig.run(REPAIRS[3])
+    endings = {name.rsplit(".")[-1] for name in held - set(rig.minio.objects(rig.folder))}
+    assert "avro" in endings
+    assert "parquet" not in endings
     assert not rig.minio.objects(rig.folder + "/_quarantine")
     rig.assert_whole()
 

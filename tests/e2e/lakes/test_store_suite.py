@@ -98,10 +98,14 @@ def test_expired_files_wait_in_quarantine_come_back_and_are_purged(lake, icekeel
     rows, old = lake.rows(name), data_files(lake, name)
     icekeel.run("compact", name, "--min-input-files", "2", "--yes")
     icekeel.run("expire", name, "--older-than", "0s", "--yes")
+    assert all(exists(lake, name, location) for location in old)
+    icekeel.run("quarantine", "restore", name, "--yes")
+    orphans = ("orphans", name, "--older-than", "0s", "--unsafe-recent", "--yes")
+    icekeel.run(*orphans)
     assert not any(exists(lake, name, location) for location in old)
     icekeel.run("quarantine", "restore", name, "--yes")
     assert all(exists(lake, name, location) for location in old)
-    icekeel.run("orphans", name, "--older-than", "0s", "--unsafe-recent", "--yes")
+    icekeel.run(*orphans)
     icekeel.run("quarantine", "purge", name, "--yes")
     assert not any(exists(lake, name, location) for location in old)
     assert icekeel.json("quarantine", "list", name)["records"] == []
@@ -112,7 +116,7 @@ def test_orphans_spares_recent_hidden_and_neighbouring_files(lake, icekeel):
     name = lake.trickle(commits=2)
     neighbour = lake.trickle("t_old", commits=1)
     orphan = plant(lake, name, "data/part=a+b%2Bc/left <over> & é.parquet")
-    hidden = [plant(lake, name, path) for path in ("_delta_log/0.json", "data/_temporary/x", "data/.x.crc")]
+    hidden = [plant(lake, name, path) for path in ("_checkpoint/0.json", "data/_temporary/x", "data/.x.crc")]
     icekeel.run("orphans", name, "--yes")
     assert exists(lake, name, orphan)
     flags = ("--older-than", "0s", "--unsafe-recent", "--no-quarantine", "--yes")
