@@ -136,6 +136,8 @@ def test_statistics_and_a_views_marks_follow_only_commits_that_change_no_row(ice
         assert of_head("partition-statistics") == []
         summary = of_head("snapshots")[0]["summary"]
         assert (summary["dependsOnTables"], summary.get("wap.id")) == ("db.base=4", None)
+    icekeel.run("replicate", table, "--location", icekeel.home / "replica", "--yes")
+    assert len(list((icekeel.home / "replica").rglob("*.stats"))) == 1
     icekeel.run("expire", table, "--older-than", "0s", "--no-quarantine", "--yes")
     assert path.exists()
     icekeel.run("delete", table, "--where", "id = 1", "--yes")

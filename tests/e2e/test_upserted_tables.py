@@ -69,6 +69,17 @@ def test_a_plan_from_before_the_change_of_spec_moves_no_row(icekeel, table):
     assert specs(icekeel, table) == {0}
 
 
+def test_a_worker_moves_no_row(icekeel, table):
+    change_spec_elsewhere(table)
+    icekeel.run("plan", table, "--only", "compact", "--out", "plan.json")
+    (icekeel.home / "task.json").write_text(icekeel.run("worker", "--split", "plan.json").out)
+    (icekeel.home / "results.jsonl").write_text(icekeel.run("worker", "task.json").out)
+    (step,) = icekeel.json("apply", "plan.json", "--results", "results.jsonl", "--yes")["steps"]
+    assert (step["groups_from_workers"], step["groups"]["redone"]) == (1, 0)
+    assert specs(icekeel, table) == {0}
+    assert ids(icekeel, table) == list(range(6))
+
+
 def test_changed_and_new_rows_go_under_the_sinks_spec(icekeel, table):
     change_spec_elsewhere(table)
     icekeel.run("compact", table, "--yes")

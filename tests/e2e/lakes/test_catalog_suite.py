@@ -77,6 +77,20 @@ def test_a_compaction_keeps_the_distinct_counts(icekeel, lake):
     }
 
 
+def test_a_spec_and_its_files_change_in_one_commit(icekeel, lake):
+    name = lake.trickle(commits=2)
+    rows = lake.rows(name)
+    icekeel.run(
+        "alter", name, "--add-partition-field", "bucket(2, id)", "--sort-by", "id", "--rewrite", "--yes"
+    )
+    table = lake.catalog.load_table(name)
+    assert [field.name for field in table.spec().fields] == ["part", "id_bucket_2"]
+    assert {(task.file.spec_id, task.file.sort_order_id) for task in table.scan().plan_files()} == {
+        (table.spec().spec_id, table.sort_order().order_id)
+    }
+    assert lake.rows(name) == rows
+
+
 def test_rename_drop_and_register_keep_every_file(icekeel, lake, minio):
     name = lake.trickle(commits=1)
     folder, location = lake.catalog.load_table(name).location(), pointer(lake, name)

@@ -54,7 +54,10 @@ def test_fix_keeps_the_statistics_the_order_id_and_the_pruning(icekeel, create):
     counts, rows = distinct_counts(ours), ours.sql("SELECT count(*) n, sum(hash(*)) h FROM {t}")
     assert counts["kind"] == "Some(7)"
     icekeel.run("fix", *ours.arguments, "--yes")
-    icekeel.run("expire", *ours.arguments, "--older-than", "0s", "--no-quarantine", "--yes")
+    # The snapshot that was analysed shares its statistics file with the head.
+    ours.spark.sql("CALL default.system.expire_snapshots('db.sorted_ours', TIMESTAMP '2999-01-01 00:00:00')")
+    (statistics,) = ours.metadata()["statistics"]
+    assert local_path(statistics["statistics-path"]).exists()
     theirs.spark.sql(
         "CALL default.system.rewrite_data_files(table => 'db.sorted_theirs', strategy => 'sort')"
     )

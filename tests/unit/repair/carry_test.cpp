@@ -130,13 +130,14 @@ TEST_P(Carrying, AGroupThatLosesAnInputIsRedoneWithTheRest) {
 }
 
 TEST_P(Carrying, ASortCarriesWhatBeatsEachAttempt) {
+  table.append({{11, 0}, {12, 0}, {13, 0}, {14, 0}});
   Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id desc", .where = "part = 0"});
   repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
-    if (attempt <= 3) table.run(merge_on_read(fmt::format("id = {}", attempt)));
+    if (attempt <= 3) table.run(merge_on_read(fmt::format("id = {}", 10 + attempt)));
     return send();
   });
   EXPECT_EQ(groups(repair.run(), "carried_rows"), 3);
-  EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}}));
+  EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {14, 0}}));
 }
 
 TEST_P(Carrying, AGroupThatLosesAnInputEveryTimeGivesUpAsAConflict) {

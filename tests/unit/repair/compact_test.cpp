@@ -101,7 +101,11 @@ TEST_P(Compacting, RowsDoNotMoveToANewSpecOutOfReachOfANewEqualityDelete) {
   commit_updates(table.now(), repartition, {});
   const Repairing repair(table, {});
   upsert_by_equality(table, {{1, 7}});
-  EXPECT_EQ(repair.run().status, StepStatus::conflict);
+  EXPECT_EQ(repair.run().details.at("groups").at("redone"), 1);
+  const Table now = table.now();
+  TableReader reader(now, now.metadata.current_snapshot(), {}, table.resources());
+  for (const ScanTask& task : reader.planner.all_tasks())
+    EXPECT_EQ(task.data.spec_id, task.data.snapshot_id == now.metadata.current_snapshot_id ? 0 : 1);
   EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}}));
 }
 
