@@ -3,7 +3,7 @@
 //
 //   FAULT_FOLDER   the folder, as a real path
 //   FAULT_LOG      a file outside it, which gets a line for each call: its name, its paths and its fault
-//   FAULT_KIND     kill, interrupt, terminate, terminate-twice, hang-up, io-error or full-disk
+//   FAULT_KIND     kill, interrupt, terminate, terminate-twice, hang-up, pause, io-error or full-disk
 //   FAULT_AT       the call's number, from 1
 //   FAULT_AMONG    "changes" to leave calls that only read out of the numbering
 
@@ -60,6 +60,7 @@ class Faults {
     if (kind_ == "terminate-twice") std::raise(SIGTERM);
     std::raise(kind_ == "interrupt" ? SIGINT
                : kind_ == "hang-up" ? SIGHUP
+               : kind_ == "pause"   ? SIGSTOP
                : kind_ == "kill"    ? SIGKILL
                                     : SIGTERM);
     return 0;

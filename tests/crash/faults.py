@@ -13,7 +13,7 @@ READS = {"open", "read", "stat", "list"}
 
 @dataclass(frozen=True)
 class Fault:
-    kind: str  # A key of SIGNALS; "io-error", which comes once; or "full-disk", which lasts.
+    kind: str  # A key of SIGNALS; "pause"; "io-error", which comes once; or "full-disk", which lasts.
     at: int
     among: str = "calls"  # Or "changes".
 
@@ -43,14 +43,21 @@ class Traced:
         return [call for call in self.calls if among == "calls" or call.name not in READS]
 
 
-def trace(icekeel, folder, arguments, fault=None):
+def shim_environment(folder, log, fault=None):
     """Only calls on files under `folder` are logged, or meet the fault."""
     assert SHIM.exists(), f"{SHIM} is missing: ./dev test e2e builds it"
-    log = folder.with_name("calls.log")
     env = {"LD_PRELOAD": str(SHIM), "FAULT_FOLDER": str(folder), "FAULT_LOG": str(log)}
     if fault:
         env |= {"FAULT_KIND": fault.kind, "FAULT_AT": str(fault.at), "FAULT_AMONG": fault.among}
-    result = icekeel.run(*arguments, env=env, status=None)
+    return env
+
+
+def read_calls(log):
     lines = (line.split("\t") for line in log.read_text().splitlines())
-    calls = [Call(name, Path(path), Path(new) if new else None, bool(hit)) for name, path, new, hit in lines]
-    return Traced(result, calls)
+    return [Call(name, Path(path), Path(new) if new else None, bool(hit)) for name, path, new, hit in lines]
+
+
+def trace(icekeel, folder, arguments, fault=None):
+    log = folder.with_name("calls.log")
+    result = icekeel.run(*arguments, env=shim_environment(folder, log, fault), status=None)
+    return Traced(result, read_calls(log))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from soak.maintainers import MAINTAINERS
 from soak.report import report
-from soak.trial import Trial
+from soak.trial import LAYOUTS, Trial
 from support.busy.table import running_lake
 from support.program import NO_CLOUD
 from support.spark import Spark
@@ -26,6 +26,7 @@ def parse_arguments():
     )
     add = parser.add_argument
     add("--versions", nargs="+", type=int, choices=(2, 3), default=[2, 3], help="of the table format")
+    add("--layouts", nargs="+", choices=LAYOUTS, default=list(LAYOUTS), help="of the table")
     add("--maintainers", nargs="+", choices=MAINTAINERS, default=["icekeel"], help="one run of each")
     add("--duration", type=float, default=600, metavar="SECONDS", help="of each run")
     add("--hold", type=float, default=4, metavar="SECONDS", help="for the first commit of each pass")
@@ -43,11 +44,11 @@ def main():
     outcomes = []
     try:
         with running_lake(spark, folder / "catalog") as lake:
-            for maintainer, version in dict.fromkeys(
-                itertools.product(options.maintainers, options.versions)
+            for maintainer, layout, version in dict.fromkeys(
+                itertools.product(options.maintainers, options.layouts, options.versions)
             ):
-                print(f"Version {version}, {maintainer}, {options.duration:g} s", file=sys.stderr)
-                outcomes.append(Trial(lake, folder, version, maintainer, options).run())
+                print(f"Version {version}, {layout}, {maintainer}, {options.duration:g} s", file=sys.stderr)
+                outcomes.append(Trial(lake, folder, version, layout, maintainer, options).run())
                 for problem in outcomes[-1].problems:
                     print(f"  FAILED: {problem}", file=sys.stderr)
     finally:

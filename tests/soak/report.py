@@ -35,9 +35,9 @@ def writer_cells(outcome, writer):
 
 def report(outcomes):
     def names(outcome):
-        return [outcome.version, outcome.maintainer.title]
+        return [outcome.version, outcome.layout, outcome.maintainer.title]
 
-    first = ["Version", "Maintainer"]
+    first = ["Version", "Table", "Maintainer"]
     maintenance = [names(outcome) + maintenance_cells(outcome) for outcome in outcomes]
     writers = [names(each) + writer_cells(each, writer) for each in outcomes for writer in each.commits]
     return f"{table(first + MAINTENANCE, maintenance)}\n\n{table(first + WRITERS, writers)}"

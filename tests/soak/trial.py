@@ -7,12 +7,15 @@ from collections import Counter
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
+import pyarrow.parquet as pq
+
 from soak.load import PARTITIONS, SparkLoad, UpsertLoad, first_rows
 from soak.log import MADE, UNEXPECTED, Entry, Log, judge_failure
 from soak.maintainers import MAINTAINERS, Maintainer
 from support.busy.model import Lineage
 from support.busy.table import BusyTable
 from support.program import Icekeel
+from support.spark import local_path
 
 SECONDS_PER_COMMIT = 1
 REST_SECONDS = 2
@@ -20,11 +23,15 @@ REST_SECONDS = 2
 LEAST_GAINED, LEAST_CARRIED_SHARE = 100, 0.95
 # Short, so that `fix` expires snapshots and removes files under the writers too.
 RETENTION = {"history.expire.max-snapshot-age-ms": 60_000}
+#: The column that each kind of table is sorted by. The writers' keys say nothing of it, so a sort moves
+#: nearly every row, and a delete that is carried to the wrong position shows.
+LAYOUTS = {"unsorted": None, "sorted": "total"}
 
 
 @dataclass(frozen=True)
 class Outcome:
     version: int
+    layout: str
     maintainer: Maintainer
     seconds: float
     #: By writer, and then by outcome.
@@ -33,12 +40,12 @@ class Outcome:
 
 
 class Trial:
-    def __init__(self, lake, folder, version, maintainer_name, options):
-        self.options, self.maintainer_name = options, maintainer_name
-        name = f"v{version}_{maintainer_name}"
+    def __init__(self, lake, folder, version, layout, maintainer_name, options):
+        self.options, self.layout, self.maintainer_name = options, layout, maintainer_name
+        name = f"v{version}_{layout}_{maintainer_name}"
         self.icekeel = Icekeel(folder / name)
         self.log = Log(folder / name / "commits.jsonl")
-        self.table = BusyTable(lake, name, version, PARTITIONS, RETENTION)
+        self.table = BusyTable(lake, name, version, PARTITIONS, RETENTION, LAYOUTS[layout])
         self.maintainer = MAINTAINERS[maintainer_name](self.table, self.icekeel)
         self.loads = [SparkLoad(options.seed), UpsertLoad(options.seed)]
         self.stopping = threading.Event()
@@ -71,8 +78,10 @@ class Trial:
             *(f"{name} made no commit" for name, outcomes in commits.items() if not outcomes[MADE]),
             *self.maintainer.problems,
             *self._missed_targets(),
+            *self._unsorted_files(),
         ]
-        return Outcome(self.table.version, self.maintainer, self.options.duration, commits, problems)
+        seconds = self.options.duration
+        return Outcome(self.table.version, self.layout, self.maintainer, seconds, commits, problems)
 
     def _prepare(self):
         """Fills the table, and makes each kind of commit once so that the JVM has loaded its code."""
@@ -106,6 +115,26 @@ class Trial:
                 self.maintainer.run()
             if self.maintainer.runs["committed"] > committed and not held.done():
                 raise RuntimeError("A compaction got past the gate without being held")
+
+    def _unsorted_files(self):
+        """Of the live files that icekeel wrote, so that the share carried is known to be that of sorts."""
+        column = LAYOUTS[self.layout]
+        if not column or self.maintainer_name == "spark":
+            return
+        order_id = self.table.java().sortOrder().orderId()
+        files = [
+            (pq.ParquetFile(local_path(row["file_path"])), row)
+            for row in self.table.sql("SELECT file_path, sort_order_id FROM {t}.data_files")
+        ]
+        ours = [(file, row) for file, row in files if not file.metadata.created_by.startswith("parquet-mr")]
+        if not ours:
+            yield "No file that icekeel wrote is live, so their order cannot be judged"
+        for file, row in ours:
+            values = file.read([column])[column].to_pylist()
+            if values != sorted(values):
+                yield f"{row['file_path']} is not sorted by {column}"
+            elif row["sort_order_id"] != order_id:
+                yield f"{row['file_path']} has the order id {row['sort_order_id']}, and not {order_id}"
 
     def _missed_targets(self):
         groups = self.maintainer.groups

@@ -54,7 +54,7 @@ def running_lake(spark, folder):
 class BusyTable:
     """A row's partition is its key modulo `partitions`, so compaction mixes both writers' rows."""
 
-    def __init__(self, lake, name, version, partitions, properties=None):
+    def __init__(self, lake, name, version, partitions, properties=None, sorted_by=None):
         self.lake, self.version, self.partitions = lake, version, partitions
         self.name = f"db.{name}"
         self.identifier = f"{CATALOG}.{self.name}"
@@ -66,6 +66,8 @@ class BusyTable:
         self.sql(
             f"CREATE TABLE {{t}} ({columns}) USING iceberg PARTITIONED BY (part) TBLPROPERTIES ({pairs})"
         )
+        if sorted_by:
+            self.sql(f"ALTER TABLE {{t}} WRITE DISTRIBUTED BY PARTITION LOCALLY ORDERED BY {sorted_by}")
         self._upserters_table = self.java()
 
     def sql(self, statement):

@@ -1,0 +1,30 @@
+import os
+import re
+
+import pytest
+
+from engines.lake import Lake
+from support.program import NO_CLOUD, Icekeel
+from support.spark import Spark
+
+os.environ.update(NO_CLOUD)
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    # Queries are meant to fail here, and say why in their exceptions.
+    session = Spark(tmp_path_factory.mktemp("spark"), {"spark.log.level": "OFF"})
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def icekeel(tmp_path):
+    return Icekeel(tmp_path / "home")
+
+
+@pytest.fixture
+def open_lake(spark, icekeel, request):
+    """Makes the test's table, with those properties."""
+    name = re.sub(r"\W", "_", request.node.name)
+    return lambda properties=None: Lake(spark, icekeel, name, properties)
