@@ -30,6 +30,15 @@ class File:
     modified_ms: int
 
 
+@dataclass(frozen=True)
+class Pause:
+    at: int
+    among: str  # "calls" or "changes"; on MinIO these are requests.
+
+    def __str__(self):
+        return f"number {self.at} of the {self.among}"
+
+
 class Run:
     """The program, started and not waited for."""
 
@@ -139,25 +148,30 @@ class DiskArena(Arena):
     def __init__(self, folder, variant):
         super().__init__(folder, variant, f"file://{folder}/warehouse", {})
         (folder / "warehouse" / "db").mkdir(parents=True)
-        self.log = folder.with_name("calls.log")
+
+    @contextlib.contextmanager
+    def _new_log(self):
+        with tempfile.NamedTemporaryFile(dir=self.folder.parent) as file:
+            yield Path(file.name)
 
     def count_points(self, words):
         """Runs the command, and says how many places there were to pause it at."""
-        self.icekeel.run(*self.arguments(words), env=shim_environment(self.folder, self.log))
-        calls = read_calls(self.log)
+        with self._new_log() as log:
+            self.icekeel.run(*self.arguments(words), env=shim_environment(self.folder, log))
+            calls = read_calls(log)
         return {"calls": len(calls), "changes": sum(call.name not in READS for call in calls)}
 
     @contextlib.contextmanager
-    def paused(self, words, at, among):
+    def paused(self, words, pause):
         """Gives the Run, and the place where it stands until the block ends: None if it never came there."""
-        run = Run(
-            self, self.arguments(words), shim_environment(self.folder, self.log, Fault("pause", at, among))
-        )
-        try:
-            hit = run.wait_until_stopped() and next(call for call in read_calls(self.log) if call.is_hit)
-            yield run, f"{hit.name} {hit.path}" if hit else None
-        finally:
-            run.process.send_signal(signal.SIGCONT)
+        with self._new_log() as log:
+            fault = Fault("pause", pause.at, pause.among)
+            run = Run(self, self.arguments(words), shim_environment(self.folder, log, fault))
+            try:
+                hit = run.wait_until_stopped() and next(call for call in read_calls(log) if call.is_hit)
+                yield run, f"{hit.name} {hit.path}" if hit else None
+            finally:
+                run.process.send_signal(signal.SIGCONT)
 
 
 class MinioArena(Arena):
@@ -207,7 +221,8 @@ class MinioArena(Arena):
         return {"calls": len(proxy.requests), "changes": sum(map(is_change, proxy.requests))}
 
     @contextlib.contextmanager
-    def paused(self, words, at, among):
+    def paused(self, words, pause):
+        at, among = pause.at, pause.among
         counted, lock = [], threading.Lock()
         started, resumed = threading.Event(), threading.Event()
 

@@ -83,7 +83,8 @@ class PairCampaign(contextlib.ExitStack):
 
     def run(self, store, variant, first, second, dice):
         stage = self.stage(store, variant)
-        return stage.run(first, second, *stage.draw(first, dice))
+        pauses = [stage.draw(command, dice) for command in (first, second)[: dice.choice([1, 2])]]
+        return stage.run(first, second, *pauses)
 
 
 def fault_runs(folder, options):

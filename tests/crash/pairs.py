@@ -1,12 +1,13 @@
 """Two commands on a table: the first is paused at a random point, the second runs, and the first goes on."""
 
 import itertools
+import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
-from crash.arenas import LEASE_MS, TABLE
+from crash.arenas import LEASE_MS, PATIENCE_SECONDS, TABLE, Pause
 
-#: The second command may wait for a lock that the first holds. After this long the first goes on beside it.
+#: A command may wait for a lock that the paused one holds. After this long that one goes on beside it.
 OVERLAP_SECONDS = 3 * LEASE_MS / 1000
 #: Done, failed, unsure of its commit, and lost to another writer or cleaner.
 STATUSES = (0, 1, 4, 5)
@@ -23,8 +24,8 @@ class Command:
     tags: str | None = None
     sets_main: str | None = None
     appends: bool = False
-    #: Otherwise it has nothing to do until the other command has expired a snapshot.
-    can_go_first: bool = True
+    #: If it has nothing to do until the other has expired a snapshot: a command that makes the same calls.
+    stand_in: str | None = None
 
 
 def revive(snapshot):
@@ -42,14 +43,48 @@ COMMANDS = [
     Command("restore-expired", ("quarantine restore db.t {expiry_record}",)),
     Command("revive", (revive("expired"),), tags="expired"),
     Command("recover", (revive("expired"), MAKE_CURRENT), tags="expired", sets_main="expired"),
-    Command("recover-due", (revive("due"), MAKE_CURRENT), tags="due", sets_main="due", can_go_first=False),
+    Command("recover-due", (revive("due"), MAKE_CURRENT), tags="due", sets_main="due", stand_in="recover"),
     Command("purge", ("quarantine purge db.t",)),
     Command("rollback", ("rollback db.t --to {due}",), sets_main="due"),
     Command("compact", ("compact db.t",)),
     Command("load", ("load db.t {feed}",), appends=True),
 ]
 BY_NAME = {command.name: command for command in COMMANDS}
-PAIRS = [(first, second) for first in COMMANDS for second in COMMANDS if first.can_go_first]
+PAIRS = [(first, second) for first in COMMANDS for second in COMMANDS if not first.stand_in]
+
+
+class Player:
+    """One of the two commands, on a thread of its own. Its role is also the name of any tag that it makes."""
+
+    def __init__(self, stage, role, command, pause):
+        self.arena, self.role, self.command, self.pause = stage.arena, role, command, pause
+        self.lines = stage.lines(command, role)
+        self.results = []
+        self.place = None
+        #: It is paused, or has ended.
+        self.has_halted, self.may_go_on = threading.Event(), threading.Event()
+
+    @property
+    def status(self):
+        return self.results[-1].status
+
+    def play(self):
+        try:
+            if self.pause:
+                with self.arena.paused(self.lines[0], self.pause) as (run, self.place):
+                    self.has_halted.set()
+                    self.may_go_on.wait()
+                self.results.append(run.result())
+            for words in self.lines[len(self.results) :]:
+                if not self.results or self.status == 0:
+                    self.results.append(self.arena.run(*words, status=None))
+        finally:
+            self.has_halted.set()
+
+    def __str__(self):
+        paused = f", paused at {self.pause} ({self.place})" if self.place else ""
+        ends = (f"\n  exit status {result.status} {result.err}".rstrip() for result in self.results)
+        return f"The {self.role}: {self.command.name}{paused}{''.join(ends)}"
 
 
 class Stage:
@@ -112,58 +147,58 @@ class Stage:
     def lines(self, command, tag):
         return [[word.format(**self.fields, tag=tag) for word in line.split()] for line in command.lines]
 
-    def draw(self, first, dice):
-        """A place to pause at. Most calls only read, so half of the pauses are kept for those that do not."""
-        if first not in self.points:
+    def count_points(self, command):
+        """The places to pause at in a run on its own, among the `calls` and among the `changes`."""
+        command = BY_NAME.get(command.stand_in, command)
+        if command not in self.points:
             self.arena.restore(self.start)
-            self.points[first] = self.arena.count_points(self.lines(first, "first")[0])
-            assert self.arena.times() != {name: file.modified_ms for name, file in self.start.items()}
-        among = dice.choice([among for among, count in self.points[first].items() if count])
-        return dice.randint(1, self.points[first][among]), among
+            self.points[command] = self.arena.count_points(self.lines(command, "first")[0])
+            times = {name: file.modified_ms for name, file in self.start.items()}
+            assert self.arena.times() != times, f"{command.name} does nothing"
+        return self.points[command]
 
-    def run(self, first, second, at, among):
-        """Asserts every promise, and says how the two fared."""
-        arena = self.arena
-        arena.restore(self.start)
-        opening, *rest = self.lines(first, "first")
-        with ThreadPoolExecutor(1) as pool:
-            with arena.paused(opening, at, among) as (run, place):
-                running = pool.submit(self._run_lines, self.lines(second, "second"))
-                wait([running], OVERLAP_SECONDS)
-            results = {"first": [run.result()], "second": running.result()}
-        if results["first"][0].status == 0:
-            results["first"] += self._run_lines(rest)
+    def draw(self, command, dice):
+        """Most calls only read, so half of the pauses are kept for those that do not."""
+        points = self.count_points(command)
+        among = dice.choice([among for among, count in points.items() if count])
+        return Pause(dice.randint(1, points[among]), among)
+
+    def run(self, first, second, first_pause, second_pause=None):
+        """Asserts every promise, and says which of the two succeeded.
+
+        With `second_pause`, the first goes on while the second stands there, and the second ends last.
+        """
+        self.arena.restore(self.start)
+        players = [Player(self, "first", first, first_pause), Player(self, "second", second, second_pause)]
+        with ThreadPoolExecutor(len(players)) as pool:
+            jobs = []
+            for player, patience in zip(players, (PATIENCE_SECONDS, OVERLAP_SECONDS), strict=True):
+                jobs.append(pool.submit(player.play))
+                player.has_halted.wait(patience)
+            for player, job in zip(players, jobs, strict=True):
+                player.may_go_on.set()
+                wait([job], OVERLAP_SECONDS)
         try:
-            self.judge({"first": first, "second": second}, results)
+            for job in jobs:
+                job.result()
+            self.judge(players)
         except Exception as failure:
-            failure.add_note(f"{first.name} was paused at number {at} of the {among}: {place}")
-            for role, each in results.items():
-                for result in each:
-                    failure.add_note(f"The {role} exited with {result.status}. {result.err}".strip())
+            for player in players:
+                failure.add_note(str(player))
             raise
-        if place is None:
+        if players[0].place is None:
             return "missed"
-        done = [role for role in results if results[role][-1].status == 0]
+        done = [player.role for player in players if player.status == 0]
         return "both" if len(done) == 2 else f"the {done[0]}" if done else "neither"
 
-    def _run_lines(self, lines):
-        results = []
-        for words in lines:
-            results.append(self.arena.run(*words, status=None))
-            if results[-1].status != 0:
-                break
-        return results
-
-    def judge(self, commands, results):
-        """Both have a key for each role, which is also the name of the tag that its command may make."""
-        statuses = {role: [result.status for result in results[role]] for role in results}
+    def judge(self, players):
         refs = self.read_refs()
-        assert all(status in STATUSES for each in statuses.values() for status in each), "wrong exit status"
-        assert refs["main"] in self._rows_allowed(commands, statuses), f"main has the ids {refs['main']}"
+        assert all(player.status in STATUSES for player in players), "wrong exit status"
+        assert refs["main"] in self._rows_allowed(players), f"main has the ids {refs['main']}"
         wanted = {"main": refs["main"], "kept": self.rows["kept"]}
-        for role, command in commands.items():
-            if command.tags and (statuses[role][0] == 0 or role in refs):
-                wanted[role] = self.rows[command.tags]
+        for player in players:
+            if player.command.tags and (player.results[0].status == 0 or player.role in refs):
+                wanted[player.role] = self.rows[player.command.tags]
         assert refs == wanted, f"the refs are {refs}, and not {wanted}"
 
         # A file that waits where it is would be missed only now. This also shows that the lease is free.
@@ -179,12 +214,9 @@ class Stage:
             for name, ref in table.refs().items()
         }
 
-    def _rows_allowed(self, commands, statuses):
+    def _rows_allowed(self, players):
         """Those of main after the commands that took effect, in either order."""
-        choices = []
-        for role, command in commands.items():
-            last = statuses[role][-1] if len(statuses[role]) == len(command.lines) else None
-            choices.append([command] if last == 0 else [command, None] if last == UNSURE else [None])
+        choices = [{0: [p.command], UNSURE: [p.command, None]}.get(p.status, [None]) for p in players]
         allowed = []
         for chosen in itertools.product(*choices):
             for order in itertools.permutations(filter(None, chosen)):

@@ -85,7 +85,7 @@ class Lake:
         return [local_path(file) for file in (*files, *(s["manifest-list"] for s in self.snapshots()))]
 
     def held_of(self, history):
-        """What is left of `history`, also in quarantine, and any snapshot but the head that is two weeks old."""
+        """What is left of `history`, even in quarantine, and any snapshot of two weeks but the head."""
         stored = [path.name for path in self.table.stored()]
         limit_ms = time.time() * 1000 - 14 * DAY_MS
         old = [s["snapshot-id"] for s in self.snapshots()[:-1] if s["timestamp-ms"] < limit_ms]
