@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -21,6 +22,8 @@ from support.program import PROGRAM, Icekeel, Result
 
 TABLE = "db.t"
 LEASE_MS = 1500
+#: For the two commands of a pair alone. On a busy machine it could lapse under one that must succeed.
+SHORT_LEASE = {"ICEKEEL_LEASE_MS": str(LEASE_MS)}
 PATIENCE_SECONDS = 120
 
 
@@ -49,7 +52,7 @@ class Run:
             stdin=subprocess.DEVNULL,
             stdout=self.output[0],
             stderr=self.output[1],
-            env=arena.icekeel.environment | (env or {}),
+            env=arena.icekeel.environment | SHORT_LEASE | (env or {}),
             cwd=arena.icekeel.home,
         )
 
@@ -79,7 +82,6 @@ class Arena:
         self.folder = folder
         self.folder.mkdir(parents=True)
         self.icekeel = Icekeel(folder.with_name("home"))
-        self.icekeel.environment["ICEKEEL_LEASE_MS"] = str(LEASE_MS)
         self.table_folder = f"{warehouse}/db/t"
 
     def arguments(self, words, properties=None):
@@ -91,8 +93,8 @@ class Arena:
         pairs = [word for key, value in settings.items() for word in ("--prop", f"{key}={value}")]
         return [*words, "-c", catalog, *pairs, "--yes", "--json"]
 
-    def run(self, *words, status=0):
-        return self.icekeel.run(*self.arguments(words), status=status)
+    def run(self, *words, **options):
+        return self.icekeel.run(*self.arguments(words), **options)
 
     def table(self):
         """By PyIceberg, and found without icekeel's help."""
@@ -126,6 +128,8 @@ class Arena:
         return {location: File(self.read(location), modified) for location, modified in self.times().items()}
 
     def restore(self, state):
+        # A warm cache would save calls, and so move the places to pause at.
+        shutil.rmtree(self.icekeel.home / ".cache", ignore_errors=True)
         times = self.times()
         for location in times.keys() - state.keys():
             self.remove(location)

@@ -1,5 +1,6 @@
 """A small warehouse that can be put back as it was, and what PyIceberg and the disk say of it."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -103,6 +104,13 @@ class Lake:
         """Those of tables, quarantined or not."""
         found = {Path(folder, name) for folder, _, names in os.walk(self.warehouse) for name in names}
         return {path for path in found if path.parent != self.warehouse}
+
+    def waiting(self):
+        """The expired files that are still in place, and that a later run will delete by their record."""
+        records = [json.loads(path.read_text()) for path in self.warehouse.glob("*/*/_quarantine/*.json")]
+        held = [record for record in records if (record["disposal"], record["state"]) == ("wait", "held")]
+        locations = {file["location"] for record in held for file in record["files"]}
+        return {Path(location.removeprefix("file://")) for location in locations} & self.files()
 
     def pointers(self):
         """The current metadata file of each table, found without icekeel's help."""

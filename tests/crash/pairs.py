@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
-from crash.arenas import LEASE_MS, PATIENCE_SECONDS, TABLE, Pause
+from crash.arenas import LEASE_MS, PATIENCE_SECONDS, SHORT_LEASE, TABLE, Pause
 
 #: A command may wait for a lock that the paused one holds. After this long that one goes on beside it.
 OVERLAP_SECONDS = 3 * LEASE_MS / 1000
@@ -77,7 +77,7 @@ class Player:
                 self.results.append(run.result())
             for words in self.lines[len(self.results) :]:
                 if not self.results or self.status == 0:
-                    self.results.append(self.arena.run(*words, status=None))
+                    self.results.append(self.arena.run(*words, status=None, env=SHORT_LEASE))
         finally:
             self.has_halted.set()
 

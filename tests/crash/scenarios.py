@@ -49,6 +49,17 @@ def expire(lake):
     return expired
 
 
+def compact_for_a_move(lake):
+    compact(lake)
+    return lake.warehouse / "_quarantine"
+
+
+def expire_by_moving(lake):
+    expired = compact(lake)
+    lake.run("expire", TABLE, "--older-than", "0s", "--quarantine-to", lake.warehouse / "_quarantine")
+    return expired
+
+
 def take_orphans(lake):
     lake.run("orphans", TABLE)
 
@@ -118,15 +129,24 @@ SCENARIOS = [
     Scenario("compact-manifests", "compact-manifests lab.t"),
     Scenario("expire", "expire lab.t --older-than 0s", compact),
     Scenario("expire-at-once", "expire lab.t --older-than 0s --no-quarantine", compact),
+    Scenario("expire-elsewhere", "expire lab.t --older-than 0s --quarantine-to {0}", compact_for_a_move),
     Scenario("orphans", "orphans lab.t"),
     Scenario("orphans-at-once", "orphans lab.t --no-quarantine"),
     Scenario("fix", "fix lab.t"),
     Scenario("apply", "apply {0}", save_plan),
     Scenario("quarantine-restore", "quarantine restore lab.t", take_orphans),
+    Scenario("quarantine-release", "quarantine restore lab.t", expire),
     Scenario(
         "quarantine-revive",
         "quarantine restore lab.t --snapshot {0}",
         expire,
+        repeats=False,
+        keeps_files=True,
+    ),
+    Scenario(
+        "quarantine-revive-moved",
+        "quarantine restore lab.t --snapshot {0}",
+        expire_by_moving,
         repeats=False,
         keeps_files=True,
     ),

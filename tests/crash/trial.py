@@ -19,6 +19,11 @@ class State:
     snapshots: set[int]
     pointers: dict[str, Path]
     files: set[Path]
+    waiting: set[Path]  # Those of the files that have expired, and wait in place.
+
+    @property
+    def kept(self):
+        return self.files - self.waiting
 
 
 def observe(lake):
@@ -34,7 +39,8 @@ def observe(lake):
         if check.status == 0:
             contents[name] = lake.rows(name, table), table.schema(), table.properties, sorted(table.refs())
     snapshots = {s.snapshot_id for table in tables.values() for s in table.snapshots()}
-    return State(None if check.status == 3 else contents, layout, snapshots, lake.pointers(), lake.files())
+    contents = None if check.status == 3 else contents
+    return State(contents, layout, snapshots, lake.pointers(), lake.files(), lake.waiting())
 
 
 class Trial:
@@ -132,7 +138,8 @@ class Trial:
             taken = sum(
                 a.get(key) or 0 for a in actuals for key in ("objects_quarantined", "objects_deleted")
             )
-            assert taken == len(self.before.files - left.files), "the receipt miscounts files"
+            gone = (self.before.files - left.files) | (left.waiting - self.before.waiting)
+            assert taken == len(gone), "the receipt miscounts files"
         elif report.get("is_one_way") and report["tables"]:
             told = report["tables"][0]["format_version"]
             assert told == left.layout[TABLE][0], "it reported another format version"
@@ -165,6 +172,10 @@ class Trial:
             return f"these snapshots are not expired: {kept}"
         if kept := (self.before.files - self.after.files) & state.files:
             return f"these files are not removed: {kept}"
+        if kept := (self.before.kept & self.after.waiting) & state.kept:
+            return f"these files are in no record: {kept}"
+        if waiting := (self.before.waiting & self.after.kept) - state.kept:
+            return f"these files are not taken off their record: {waiting}"
         if absent := (self.after.files & self.lake.first_files) - self.before.files - state.files:
             return f"these files are not restored: {absent}"
         return None

@@ -37,7 +37,8 @@ def is_commit(call):
 
 
 def is_move_to_quarantine(call):
-    return call.name == "rename" and call.new_path.parent.parent.name == "_quarantine"
+    is_label = call.name == "rename" and call.new_path.name == "README.txt"
+    return call.name == "rename" and call.new_path.parent.parent.name == "_quarantine" and not is_label
 
 
 def calls_after_the_fault(traced):
@@ -121,7 +122,7 @@ def test_a_signal_during_a_commit_lets_it_end_and_be_reported(trial_of, variant)
 
 
 def test_a_signal_stops_the_moves_to_quarantine_and_the_receipt_counts_those_made(trial_of):
-    trial = trial_of("expire")
+    trial = trial_of("expire-elsewhere")
     fault = trial.fault_at("interrupt", is_move_to_quarantine)
     traced = trial.start(fault)
     assert traced.result.json["steps"][0]["actual"]["objects_quarantined"] == 1
@@ -165,7 +166,7 @@ def test_orphans_takes_the_temporary_file_of_a_killed_commit_and_no_other_hidden
 
 
 def test_no_metadata_version_leaves_before_an_older_one_that_could_not_be_moved(trial_of):
-    trial = trial_of("expire")
+    trial = trial_of("expire-elsewhere")
     fault = trial.fault_at("io-error", is_move_to_quarantine)
     traced = trial.start(fault)
     assert traced.hit.path.name == "v1.metadata.json"
@@ -174,7 +175,7 @@ def test_no_metadata_version_leaves_before_an_older_one_that_could_not_be_moved(
 
 
 def test_a_revival_syncs_the_files_that_a_killed_one_moved_back(trial_of):
-    trial = trial_of("quarantine-revive")
+    trial = trial_of("quarantine-revive-moved")
     killed = trial.start(trial.fault_at("kill", lambda call: call.name == "sync"))
     again = trial.lake.trace(trial.arguments)
     assert assert_durable(trial.lake, killed.calls[:-1] + again.calls, set()) == 1

@@ -24,7 +24,7 @@ def part_way(stage, command, share):
 @pytest.mark.parametrize("number", range(6))
 def test_a_seeded_pair_leaves_every_ref_with_its_rows(campaign, number):
     store, _, first, second, dice = campaign.draw(number)
-    assert campaign.run(store, VARIANTS[store], first, second, dice) != "neither"
+    assert campaign.run(store, VARIANTS[store], first, second, dice) != "missed"
 
 
 @pytest.mark.parametrize("store", STORES)

@@ -49,6 +49,8 @@ def test_deltalake_reads_every_version_and_writes_on(icekeel, tmp_path, marks):
     append()
 
     for version in range(versions):
-        assert ids_of(DeltaTable(folder, version=version).to_pyarrow_table()) == list(range(version + 1))
+        assert ids_of(DeltaTable(folder, version=version).to_pyarrow_table(engine="datafusion")) == list(
+            range(version + 1)
+        )
     assert catalog.load_table("db.t").metadata_location == table.metadata_location
     assert ids_of(table.scan().to_arrow()) == list(range(SYNCED))

@@ -89,7 +89,7 @@ def test_its_upserts_reach_old_rows_after_a_change_of_spec(open_lake, tmp_path):
     before = lake.table.metadata_location()
     refusal = lake.run(*alter, status=None)
     assert refusal.status != 0
-    assert "pending" in refusal.err
+    assert "the sink is not stopped" in refusal.err
     assert lake.table.metadata_location() == before
 
     with flink.running():
