@@ -75,6 +75,21 @@ def test_left_running_without_input(open_lake, tmp_path):
     assert held == []
 
 
+def test_a_version_3_sink_commits_a_vector_after_an_expiry(open_lake, tmp_path):
+    """Java checks a new vector against all history, and fails if the oldest snapshot names a parent."""
+    lake = open_lake({"format-version": 3})
+    flink = Flink(tmp_path / "flink", lake)
+    with flink.running():
+        upserted = write_some_checkpoints(flink, lake)
+        lake.pass_nights()
+        # The second row of a key in one checkpoint deletes the first by its position.
+        flink.commit(
+            lake.new_rows("append"), lake.changed(upserted, "once") + lake.changed(upserted, "twice")
+        )
+    assert lake.table.sql("SELECT 1 FROM {t}.delete_files WHERE file_format = 'PUFFIN'")
+    lake.assert_every_row_is_there_once()
+
+
 def test_its_upserts_reach_old_rows_after_a_change_of_spec(open_lake, tmp_path):
     lake = open_lake()
     flink = Flink(tmp_path / "flink", lake)
