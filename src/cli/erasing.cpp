@@ -24,7 +24,12 @@ std::string held_snapshots(const Table& table, const Remnants& remnants) {
   std::vector<BadProperty> bad;
   const Retention none{.max_age_ms = 0};
   const Thresholds thresholds = resolve_thresholds(table.metadata.properties, {}, bad);
-  const Retained kept = find_retained({table.metadata, ages, none, thresholds, now_ms});
+  const Retained kept = find_retained({.table = table.metadata,
+                                       .ages = ages,
+                                       .retention = none,
+                                       .thresholds = thresholds,
+                                       .now_ms = now_ms,
+                                       .writes_metadata = table.is_written_by_clients()});
   std::vector<std::string> ids;
   const auto holds_rows = [&](std::int64_t id) {
     return std::ranges::contains(remnants.snapshots, id, &Snapshot::id);
@@ -32,10 +37,11 @@ std::string held_snapshots(const Table& table, const Remnants& remnants) {
   for (const std::int64_t id : kept.staged) {
     if (holds_rows(id)) ids.push_back(std::to_string(id));
   }
-  for (const auto& [mark, branch] : kept.holding) {
+  for (const auto& [mark, branch, needs_all_history] : kept.holding) {
     const auto chain =
         ancestors(table.metadata, table.metadata.find_snapshot(table.metadata.refs.at(branch).snapshot_id));
-    if (std::ranges::any_of(chain | std::views::take(mark.depth + 1), holds_rows, &Snapshot::id))
+    if (std::ranges::any_of(chain | std::views::take(needs_all_history ? chain.size() : mark.depth + 1),
+                            holds_rows, &Snapshot::id))
       ids.push_back(std::to_string(mark.snapshot_id));
   }
   return join(ids, ",");

@@ -40,6 +40,17 @@ bool descends_from(const TableMetadata& metadata, const Snapshot* head, std::int
   });
 }
 
+bool may_get_vectors_from_flink(const TableMetadata& metadata) {
+  if (metadata.format_version < 3) return false;
+  const bool is_keyed = !metadata.current_schema().identifier_field_ids.empty() ||
+                        metadata.properties.contains("write.upsert.enabled") ||
+                        metadata.properties.contains("icekeel.upsert.spec-id");
+  return std::ranges::any_of(metadata.snapshots, [&](const Snapshot& snapshot) {
+    return snapshot.summary.contains("flink.job-id") &&
+           (is_keyed || snapshot.summary_count("added-delete-files") > 0);
+  });
+}
+
 std::vector<const Snapshot*> snapshots_by_age(const TableMetadata& metadata) {
   std::vector<const Snapshot*> ordered;
   ordered.reserve(metadata.snapshots.size());

@@ -15,6 +15,9 @@ std::vector<const Snapshot*> ancestors(const TableMetadata& metadata, const Snap
 /// Whether `id` is that of `head` or of one of its ancestors, as far as the history that is left can show.
 bool descends_from(const TableMetadata& metadata, const Snapshot* head, std::int64_t id);
 
+/// Whether it is of version 3, and a Flink job deletes from it, or may.
+bool may_get_vectors_from_flink(const TableMetadata& metadata);
+
 /// Every snapshot, oldest first.
 std::vector<const Snapshot*> snapshots_by_age(const TableMetadata& metadata);
 

@@ -36,6 +36,10 @@ enum class Operation : std::uint8_t { append, replace, overwrite, remove };
 /// The spec's name: `remove` is "delete".
 std::string_view to_string(Operation operation);
 
+/// In a summary: the expired parent of a snapshot that no longer names it. Java checks a Flink sink's
+/// deletion vector against the whole history, and fails the job if the oldest snapshot has a parent.
+constexpr const char* expired_parent_key = "icekeel.expired-parent-id";
+
 struct Snapshot {
   std::int64_t id = 0;
   std::optional<std::int64_t> parent_id;

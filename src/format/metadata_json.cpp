@@ -113,6 +113,8 @@ Snapshot parse_snapshot(JsonElement element) {
                     .first_row_id = object.optional_int64("first-row-id"),
                     .added_rows = object.optional_int64("added-rows"),
                     .key_id = object.optional_text("key-id")};
+  if (!snapshot.parent_id)
+    snapshot.parent_id = find_property(snapshot.summary, expired_parent_key).and_then(parse_integer);
   if (snapshot.manifest_list.empty()) {
     if (!object.has("manifests")) fail_invalid("'manifest-list' is missing");
     for (const JsonElement path : object.items("manifests")) {

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "format/compression.h"
+#include "format/history.h"
 #include "format/json_writers.h"
 
 namespace icekeel {
@@ -152,6 +153,18 @@ class Editor {
     const auto is_gone = [&](const Json& entry) { return !kept.contains(snapshot_id_of(entry)); };
     const auto from_last_gone = std::ranges::find_last_if(log, is_gone);
     if (!from_last_gone.empty()) log.erase(log.begin(), from_last_gone.begin() + 1);
+    if (may_get_vectors_from_flink(base_)) hide_expired_parents(kept);
+  }
+
+  void hide_expired_parents(const std::set<std::int64_t>& kept) {
+    for (Json& snapshot : root_["snapshots"]) {
+      const Json parent = snapshot.value("parent-snapshot-id", Json());
+      if (!parent.is_number_integer() || kept.contains(parent.get<std::int64_t>()) ||
+          !snapshot.contains("summary"))
+        continue;
+      snapshot["summary"][expired_parent_key] = parent.dump();
+      snapshot.erase("parent-snapshot-id");
+    }
   }
 
   void operator()(const SetProperties& set) {

@@ -42,6 +42,9 @@ struct Table {
   std::string superseded_by;
   /// Where it is reloaded from and committed to. Null if it was named by a metadata file.
   std::shared_ptr<const TableKeeper> keeper;
+
+  /// False where a server writes the metadata files.
+  bool is_written_by_clients() const { return !keeper || !keeper->traits.keeps_metadata_files; }
 };
 
 Table load_table(const TableSource& source, const Access& access);

@@ -1,10 +1,13 @@
 """A streaming writer that restarts finds its last commit, however often the table has been cleaned."""
 
+import json
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyiceberg.manifest import ManifestEntry, ManifestEntryStatus, ManifestWriterV2
 
+from support.forge import DAY
 from support.stored import plant
 
 CHECKPOINT = "flink.max-committed-checkpoint-id"
@@ -152,3 +155,16 @@ def test_files_that_a_stopped_job_has_yet_to_commit_are_no_orphans(nightly):
         assert step["statements"] == []
     nightly.run("orphans", "db.t", "--yes", "--threshold", "forget-writers-after=20d")
     assert not any(path.exists() for path in pending)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_oldest_snapshot_names_no_parent_where_flink_would_fail_on_one(icekeel, forge, version):
+    table = forge(version=version, properties={"write.upsert.enabled": "true"})
+    for number, days in enumerate((30, 20)):
+        parent = table.commit([table.data()], ago=days * DAY, summary=flink(number))
+    table.commit([table.data()], ago=10 * DAY, summary=flink(2))
+    icekeel.run("expire", table, "--yes")
+    newest = max(table.folder.glob("metadata/v*.json"), key=lambda path: int(path.name[1:].split(".")[0]))
+    (snapshot,) = json.loads(newest.read_text())["snapshots"]
+    assert ("parent-snapshot-id" in snapshot) == (version == 2)
+    assert [row["parent_id"] for row in icekeel.inspect(table, "snapshots")] == [str(parent.id)]

@@ -77,9 +77,11 @@ Expiry plan_expiry(const Survey& survey, const Retention& retention, const Expir
                        retention,        survey.thresholds,
                        survey.now_ms,    assumed.new_commits,
                        assumed.only_main};
+  rules.writes_metadata = survey.table.is_written_by_clients();
   Retained kept = find_retained(rules);
-  rules.carries_marks = false;
-  const EngineLimits engine = limits_for_engines(rules, kept.carried.empty() ? kept : find_retained(rules));
+  rules.carries_marks = rules.writes_metadata = false;
+  const bool engines_need_more = !kept.carried.empty() || may_get_vectors_from_flink(metadata);
+  const EngineLimits engine = limits_for_engines(rules, engines_need_more ? find_retained(rules) : kept);
   const std::int64_t cutoff = rules.cutoff_ms(retention.max_age_ms);
   Expiry expiry{
       .retained = std::move(kept.snapshots),

@@ -65,8 +65,12 @@ std::vector<std::string> explain_expiry(const Survey& survey, const Expiry& expi
 
 std::vector<std::string> explain_held(const Survey& survey, const Expiry& expiry) {
   std::vector<std::string> notes;
-  if (!expiry.holding.empty()) {
-    const auto& [mark, branch] = expiry.holding.back();
+  if (!expiry.holding.empty() && expiry.holding.back().needs_all_history) {
+    notes.push_back(fmt::format("The whole history of {} is kept. {} The flag is --release {}.",
+                                expiry.holding.back().branch, why_flink_needs_all_history,
+                                release_ids(expiry.holding)));
+  } else if (!expiry.holding.empty()) {
+    const auto& [mark, branch, needs_all_history] = expiry.holding.back();
     notes.push_back(fmt::format(
         "Snapshot {} and those after it on {} are kept past their age, because {} would resume from it{}. If "
         "{} "

@@ -9,6 +9,13 @@
 
 namespace icekeel {
 
+constexpr std::string_view why_flink_needs_all_history =
+    "On version 3, a Flink sink fails at its next deletion vector if the oldest snapshot names an expired "
+    "parent, "
+    "and a REST catalog cannot be told to forget one. Release the job once it is gone, or runs an Iceberg "
+    "without "
+    "that fault.";
+
 /// What is given up, and which refs decide that.
 std::vector<std::string> explain_expiry(const Survey& survey, const Expiry& expiry);
 

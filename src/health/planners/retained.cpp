@@ -139,6 +139,12 @@ void keep_marks(const RetentionRules& rules, const std::string& branch, const Sn
                [&](const Snapshot* snapshot) { return !is_kept(snapshot) && !is_carried_mark(*snapshot); });
   };
   std::vector<WriterMark> marks = wanted_marks(rules, head);
+  const auto sink = std::ranges::find(marks, StreamEngine::flink, &WriterMark::engine);
+  if (!rules.writes_metadata && sink != marks.end() && !chain.back()->parent_id &&
+      may_get_vectors_from_flink(table)) {
+    if (unbroken < chain.size()) kept.holding.push_back({*sink, branch, /*needs_all_history=*/true});
+    return keep_all(table, chain, kept);
+  }
   kept.marks_dropped += drop_superseded(marks, unbroken);
   const std::size_t carriable =
       branch == main_branch && may_carry(rules) ? std::min(marks.size(), most_carried_marks) : 0;

@@ -29,6 +29,8 @@ struct RetentionRules {
   bool only_main = false;
   /// Marks may be carried forward, in place of keeping the history that leads to them.
   bool carries_marks = true;
+  /// Otherwise the oldest snapshot that is kept goes on naming its expired parent.
+  bool writes_metadata = true;
 
   std::int64_t cutoff_ms(std::int64_t age_ms) const;
 };
@@ -37,6 +39,8 @@ struct RetentionRules {
 struct HoldingMark {
   WriterMark mark;
   std::string branch;
+  /// Not for the mark's sake, but because its job would fail on a history that has a gap at its start.
+  bool needs_all_history = false;
 };
 
 struct Retained {

@@ -66,25 +66,28 @@ std::string release_command(const Case& subject, const std::string& ids) {
 void find_holding_writers(const Case& subject, const Expiry& expiry, Findings& findings) {
   if (expiry.holding.empty()) return;
   Json writers = Json::array();
-  for (const auto& [mark, branch] : expiry.holding) {
+  for (const auto& [mark, branch, needs_all_history] : expiry.holding) {
     writers.push_back({{"writer", describe(mark)},
                        {"branch", branch},
                        {"snapshot_id", std::to_string(mark.snapshot_id)},
                        {"committed_at", instant_json(mark.committed_ms)}});
   }
-  const auto& [oldest, branch] = expiry.holding.back();
+  const auto& [oldest, branch, needs_all_history] = expiry.holding.back();
   findings.push_back(
       {"held-by-writer",
        Severity::medium,
        fmt::format("History past the retention is kept for {}, such as {}, idle on {} for {}.",
                    counted(std::ssize(expiry.holding), "streaming writer"), describe(oldest), branch,
                    format_duration(subject.survey.now_ms - oldest.committed_ms)),
-       fmt::format(
-           "A writer that restarts and cannot find its last commit makes it again. Expiry carries such marks "
-           "forward only on main, for {} writers, and while nothing waits to be published. Release those "
-           "that "
-           "will never restart, or set the property icekeel.forget-writers-after to an age.",
-           most_carried_marks),
+       needs_all_history
+           ? std::string(why_flink_needs_all_history)
+           : fmt::format("A writer that restarts and cannot find its last commit makes it again. Expiry "
+                         "carries such marks "
+                         "forward only on main, for {} writers, and while nothing waits to be published. "
+                         "Release those "
+                         "that "
+                         "will never restart, or set the property icekeel.forget-writers-after to an age.",
+                         most_carried_marks),
        {{"writers", std::move(writers)}},
        release_command(subject, release_ids(expiry.holding))});
 }

@@ -63,7 +63,8 @@ Verdict judge(const Step& step, const Table& current, std::int64_t now_ms, bool 
                                        .retention = retention,
                                        .thresholds = step.thresholds,
                                        .now_ms = now_ms,
-                                       .carries_marks = carries_marks});
+                                       .carries_marks = carries_marks,
+                                       .writes_metadata = current.is_written_by_clients()});
   Verdict verdict{.refs = {std::from_range, kept.refs_removed | std::views::filter(may_remove)},
                   .marks = kept.carried,
                   .unreferenced = ages.unreferenced};

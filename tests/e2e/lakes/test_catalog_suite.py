@@ -235,3 +235,16 @@ def test_no_secret_is_printed_or_kept(icekeel, lake):
     ]
     assert secrets
     assert [secret for secret in secrets if any(secret.encode() in text for text in texts)] == []
+
+
+def test_expiry_leaves_no_gap_before_the_history_of_a_version_3_flink_sink(icekeel, lake):
+    name = lake.trickle(commits=1)
+    mark = {"flink.job-id": "a" * 32, "flink.max-committed-checkpoint-id": "1"}
+    table = lake.catalog.load_table(name)
+    table.append(table.scan().to_arrow(), snapshot_properties=mark)
+    icekeel.run("upgrade", name, "--to", "3", "--yes")
+    icekeel.run("alter", name, "--property", "write.upsert.enabled=true")
+    icekeel.run("expire", name, "--older-than", "0s", "--yes")
+    snapshots = lake.catalog.load_table(name).snapshots()
+    assert len(snapshots) == (2 if lake.properties.get("type") == "rest" else 1)
+    assert snapshots[0].parent_snapshot_id is None
