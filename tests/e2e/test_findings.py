@@ -45,6 +45,10 @@ def test_a_planted_fault_is_found_alone_and_its_command_runs(icekeel, planted, w
         assert (program, words[0], len(words)) == ("spark-sql", "-e", 2)
     elif words[0] == "inspect":
         assert icekeel.run(*words).out
+    elif words[0] == "check":
+        assert icekeel.json(*words, "--dry-run", status=3)["tables"][0]["problems"]
+    elif words[0] == "ref":
+        assert icekeel.json(*words, "--yes")["status"] == "done"
     elif words[0] == "alter":
         assert icekeel.json(*words)["status"] == "done"
     else:
@@ -98,7 +102,12 @@ def test_many_tasks_writing_one_partition_are_blamed_on_distribution(icekeel, fo
     stream(table, FLINK, size=8 * MIB, files=8, partition=["eu"])
     trickle = findings(icekeel.doctor(table))["trickle-ingest"]
     assert pick(trickle["evidence"], "causes", "files_per_commit") == (["fan-out"], 8)
-    assert "SET TBLPROPERTIES ('write.distribution-mode' = 'hash')" in shlex.split(trickle["command"])[2]
+    assert shlex.split(trickle["command"])[1:] == [
+        "alter",
+        str(table),
+        "--property",
+        "write.distribution-mode=hash",
+    ]
 
 
 def test_maintenance_and_empty_commits_do_not_hide_a_dead_job(icekeel, forge):

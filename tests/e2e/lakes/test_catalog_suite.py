@@ -77,6 +77,20 @@ def test_a_compaction_keeps_the_distinct_counts(icekeel, lake):
     }
 
 
+def test_a_spec_and_its_files_change_in_one_commit(icekeel, lake):
+    name = lake.trickle(commits=2)
+    rows = lake.rows(name)
+    icekeel.run(
+        "alter", name, "--add-partition-field", "bucket(2, id)", "--sort-by", "id", "--rewrite", "--yes"
+    )
+    table = lake.catalog.load_table(name)
+    assert [field.name for field in table.spec().fields] == ["part", "id_bucket_2"]
+    assert {(task.file.spec_id, task.file.sort_order_id) for task in table.scan().plan_files()} == {
+        (table.spec().spec_id, table.sort_order().order_id)
+    }
+    assert lake.rows(name) == rows
+
+
 def test_rename_drop_and_register_keep_every_file(icekeel, lake, minio):
     name = lake.trickle(commits=1)
     folder, location = lake.catalog.load_table(name).location(), pointer(lake, name)
@@ -89,7 +103,9 @@ def test_rename_drop_and_register_keep_every_file(icekeel, lake, minio):
 
     assert icekeel.json("drop", moved, "--yes")["metadata_location"] == location
     assert not lake.catalog.table_exists(moved)
-    assert minio.objects(folder) == files
+    assert {
+        key: size for key, size in minio.objects(folder).items() if "/_icekeel/claims/" not in key
+    } == files
 
     icekeel.run("register", name, location)
     lake.append(name, [10])
@@ -219,3 +235,16 @@ def test_no_secret_is_printed_or_kept(icekeel, lake):
     ]
     assert secrets
     assert [secret for secret in secrets if any(secret.encode() in text for text in texts)] == []
+
+
+def test_expiry_leaves_no_gap_before_the_history_of_a_version_3_flink_sink(icekeel, lake):
+    name = lake.trickle(commits=1)
+    mark = {"flink.job-id": "a" * 32, "flink.max-committed-checkpoint-id": "1"}
+    table = lake.catalog.load_table(name)
+    table.append(table.scan().to_arrow(), snapshot_properties=mark)
+    icekeel.run("upgrade", name, "--to", "3", "--yes")
+    icekeel.run("alter", name, "--property", "write.upsert.enabled=true")
+    icekeel.run("expire", name, "--older-than", "0s", "--yes")
+    snapshots = lake.catalog.load_table(name).snapshots()
+    assert len(snapshots) == (2 if lake.properties.get("type") == "rest" else 1)
+    assert snapshots[0].parent_snapshot_id is None

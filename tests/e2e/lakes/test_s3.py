@@ -127,7 +127,8 @@ def test_every_new_object_is_encrypted_as_asked(lake, icekeel, minio, kind, expe
     assert lake.rows(name) == rows
 
 
-def test_rewritten_and_moved_files_keep_the_kms_key_that_only_their_writer_was_given(icekeel, house, moto):
+@pytest.mark.parametrize("are_manifests_bare", [False, True])
+def test_rewritten_and_moved_files_keep_the_kms_key_of_their_writer(icekeel, house, moto, are_manifests_bare):
     s3 = boto3.client("s3", endpoint_url=moto)
     bucket = f"lake-{uuid.uuid4()}"
     s3.create_bucket(Bucket=bucket)
@@ -136,6 +137,12 @@ def test_rewritten_and_moved_files_keep_the_kms_key_that_only_their_writer_was_g
     for n in range(6):
         key = ["--prop", "s3.sse.type=kms", "--prop", f"s3.sse.key=alias/{n % 2}"]
         house.run("load", "db.t", house.file("rows.csv", f"id\n{n}\n"), *key)
+    for item in (
+        s3.list_objects_v2(Bucket=bucket, Prefix="t/metadata/")["Contents"] if are_manifests_bare else []
+    ):
+        s3.put_object(
+            Bucket=bucket, Key=item["Key"], Body=s3.get_object(Bucket=bucket, Key=item["Key"])["Body"].read()
+        )
     house.run("compact", "db.t", "--yes")
     assert len(house.json("inspect", "db.t", "files")["rows"]) == 2
     house.run("delete", "db.t", "--where", "id < 2", "--yes")
@@ -149,7 +156,7 @@ def test_rewritten_and_moved_files_keep_the_kms_key_that_only_their_writer_was_g
         if name.endswith(".parquet"):
             ids = pq.read_table(io.BytesIO(stored["Body"].read()))["id"].to_pylist()
             assert {f"alias/{n % 2}" for n in ids} == {stored.get("SSEKMSKeyId")}, name
-        elif name.endswith(".avro"):
+        elif name.endswith(".avro") and not are_manifests_bare:
             assert stored.get("SSEKMSKeyId"), name
 
 
@@ -196,7 +203,8 @@ def test_an_archived_file_is_reported_and_fails_nothing(lake, icekeel, proxy):
     proxy.meddle = None
     icekeel.run("compact", name, "--yes")
     proxy.meddle = archive_one_partition
-    (step,) = icekeel.json("expire", name, "--older-than", "0s", "--yes")["steps"]
+    elsewhere = ("--quarantine-to", lake.properties["warehouse"] + "-quarantine")
+    (step,) = icekeel.json("expire", name, "--older-than", "0s", *elsewhere, "--yes")["steps"]
     assert sum("is archived" in note for note in step["remarks"]) == 6
     assert lake.rows(name) == rows
 
@@ -234,7 +242,7 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
     name = lake.trickle(commits=2)
     bucket, prefix = lake.catalog.load_table(name).location().removeprefix("s3://").split("/", 1)
     for n in range(7):
-        minio.s3.put_object(Bucket=bucket, Key=f"{prefix}/data/0{n % 2}/left {n}+", Body=b"")
+        minio.s3.put_object(Bucket=bucket, Key=f"{prefix}/data/0{n % 2}/left {n}+.orc", Body=b"")
     grants = {"s3:ListBucket": bucket, "s3:GetObject": f"{bucket}/*"}
     statements = [
         {"Effect": "Allow", "Principal": "*", "Action": action, "Resource": f"arn:aws:s3:::{resource}"}
@@ -252,7 +260,7 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
     proxy.meddle = shorten
     flags = ("--older-than", "0s", "--unsafe-recent", "--dry-run", "--prop", "s3.anonymous=true")
     (step,) = icekeel.json("orphans", name, *flags)["steps"]
-    assert sorted(file["location"][-7:] for file in step["files"]) == [f"left {n}+" for n in range(7)]
+    assert sorted(file["location"][-11:] for file in step["files"]) == [f"left {n}+.orc" for n in range(7)]
     assert any("continuation-token" in urlsplit(request.target).query for request in proxy.requests)
 
 
@@ -282,13 +290,14 @@ def test_forecasts_have_costs_at_prices_that_can_be_changed(lake, icekeel):
     files, month = step["forecast"]["objects_deleted"], step["forecast"]["bytes_freed"] / 2048
     assert step["cost"] == {
         "read_requests": files,
-        "write_requests": files + 4,
-        "requests_usd": pytest.approx(3 * files + 8),
+        "write_requests": 4,
+        "requests_usd": pytest.approx(files + 8),
         "quarantine_usd": pytest.approx(month / 10),
         "monthly_storage_usd": pytest.approx(-month),
     }
     assert "your prices" in plan["cost_assumptions"]
-    assert icekeel.json(*expire, "--no-quarantine")["steps"][0]["cost"]["write_requests"] == 4
+    elsewhere = ("--quarantine-to", lake.properties["warehouse"] + "-quarantine")
+    assert icekeel.json(*expire, *elsewhere)["steps"][0]["cost"]["write_requests"] == files + 4
     assert "us-east-1" in icekeel.run(*expire).out
     assert "--price" in icekeel.run(*expire, "--price", "reed=1", status=2).err
 
@@ -299,4 +308,4 @@ def test_a_versioned_bucket_gets_a_warning_and_no_saving(lake, icekeel, minio):
     minio.s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Enabled"})
     plan = icekeel.json("expire", name, "--older-than", "0s", "--dry-run")
     assert any("frees nothing" in note["message"] for note in plan["notes"])
-    assert plan["steps"][0]["cost"]["monthly_storage_usd"] > 0
+    assert plan["steps"][0]["cost"]["monthly_storage_usd"] == 0
