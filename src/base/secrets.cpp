@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/secret_text.h"
 #include "base/text.h"
 
 namespace icekeel {
@@ -14,6 +15,8 @@ struct Secrets {
   std::mutex mutex;
   /// In falling order, so that one which starts with another is hidden first.
   std::set<std::string, std::greater<>> texts;
+  /// Each between its colon and its at sign, where it is no common word however short it is.
+  std::set<std::string> passwords;
 };
 
 Secrets& secrets() {
@@ -42,9 +45,11 @@ void keep_secret(std::string_view secret) {
 void keep_secrets(const Properties& properties) {
   for (const auto& [key, value] : properties) {
     if (key.ends_with("uri") || key.ends_with("url") || key.ends_with("endpoint")) {
-      const std::string_view user = user_of(value);
-      if (user.contains(':')) keep_secret(user.substr(user.find(':') + 1));
-    } else if (names_a_secret(key) && !parse_integer(value)) {
+      const std::string_view password = password_of(value);
+      keep_secret(password);
+      const std::scoped_lock lock(secrets().mutex);
+      if (!password.empty()) secrets().passwords.insert(":" + std::string(password) + "@");
+    } else if (is_secret_name(key) && !parse_integer(value)) {
       keep_secret(value);
     }
   }
@@ -55,7 +60,8 @@ std::string without_secrets(std::string text) {
   for (const std::string& secret : secrets().texts) {
     if (text.contains(secret)) text = replace_all(text, secret, "***");
   }
-  return text;
+  for (const std::string& password : secrets().passwords) text = replace_all(text, password, ":***@");
+  return text.contains("://") ? with_locations_masked(text, "***") : text;
 }
 
 std::string public_uri(std::string_view uri) {

@@ -14,7 +14,8 @@ void keep_secret(std::string_view secret);
 /// The value of each property whose name says that it is one, and the password of each URI.
 void keep_secrets(const Properties& properties);
 
-/// Every `Error`, warning and trace passes through this.
+/// Every `Error`, warning and trace passes through this. It also masks the secrets of any location in the
+/// text.
 std::string without_secrets(std::string text);
 
 /// A URI without its user, password and query. Any other text stays as it is.

@@ -4,11 +4,12 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/changing.h"
 #include "cli/row_output.h"
 #include "format/history.h"
 #include "health/planners/retained.h"
-#include "repair/remnants.h"
+#include "repair/erase/remnants.h"
 #include "repair/storage/refusal.h"
 #include "sql/expressions.h"
 
@@ -47,6 +48,13 @@ std::string held_snapshots(const Table& table, const Remnants& remnants) {
   return join(ids, ",");
 }
 
+/// Whether one that `icekeel orphans` would take is so new that a writer could be about to commit it.
+bool has_recent_orphan(const Remnants& remnants) {
+  return std::ranges::any_of(remnants.orphans, [](const Remnants::Orphan& orphan) {
+    return orphan.is_removable && orphan.modified_ms > current_time_ms() - day_ms;
+  });
+}
+
 std::vector<std::string> removal_commands(const Session& session, const Table& table,
                                           const Remnants& remnants, const std::string& where) {
   const std::string& name = table.name.text;
@@ -55,6 +63,9 @@ std::vector<std::string> removal_commands(const Session& session, const Table& t
     commands.push_back(command_line(session, std::move(words)));
   };
   if (!remnants.equality_deletes.empty()) add({"compact-deletes", name, "--rewrite-all"});
+  // It drops the entries of removed files, among them those that the command above leaves.
+  if (!remnants.equality_deletes.empty() || std::ranges::contains(remnants.branches_with_bounds, main_branch))
+    add({"compact-manifests", name, "--rewrite-all"});
   for (const std::string& ref : remnants.refs_at) {
     if (!table.metadata.refs.at(ref).is_branch) {
       add({"ref", "drop", name, ref});
@@ -68,7 +79,12 @@ std::vector<std::string> removal_commands(const Session& session, const Table& t
     if (holds && (ref.min_snapshots_to_keep || ref.max_snapshot_age_ms))
       add({"ref", "replace", name, branch, "--clear-retention"});
   }
-  if (!remnants.snapshots.empty()) {
+  const auto is_stuck = [&](const Snapshot* snapshot) {
+    return std::ranges::any_of(remnants.branches_with_bounds, [&](const std::string& branch) {
+      return branch != main_branch && table.metadata.refs.at(branch).snapshot_id == snapshot->id;
+    });
+  };
+  if (!std::ranges::all_of(remnants.snapshots, is_stuck)) {
     std::vector<std::string> words = {"expire",        name, "--older-than",   "0s",
                                       "--retain-last", "1",  "--no-quarantine"};
     if (const std::string ids = held_snapshots(table, remnants); !ids.empty())
@@ -78,6 +94,11 @@ std::vector<std::string> removal_commands(const Session& session, const Table& t
   std::set<std::string> records;
   for (const auto& file : remnants.quarantined) {
     if (records.insert(file.record_id).second) add({"quarantine", "purge", name, file.record_id});
+  }
+  if (has_recent_orphan(remnants)) {
+    add({"orphans", name, "--older-than", "0s", "--unsafe-recent", "--no-quarantine"});
+  } else if (std::ranges::any_of(remnants.orphans, &Remnants::Orphan::is_removable)) {
+    add({"orphans", name, "--older-than", "1d", "--no-quarantine"});
   }
   return commands;
 }
@@ -97,6 +118,25 @@ std::vector<std::string> erasure_warnings(const Table& table, const Remnants& re
         "publish the branch or drop it.",
         branch));
   }
+  for (const std::string& branch : remnants.branches_with_bounds) {
+    if (branch == main_branch) continue;
+    warnings.push_back(
+        fmt::format("The manifests of the branch '{}' keep bounds or partition values of the rows. Those are "
+                    "rewritten only on "
+                    "main, so publish the branch or drop it.",
+                    branch));
+  }
+  if (has_recent_orphan(remnants)) {
+    warnings.emplace_back(
+        "An orphan file is less than a day old. Stop every writer before you run `icekeel orphans` as above, "
+        "which "
+        "would also take files that are about to be committed; or search again tomorrow.");
+  }
+  for (const Remnants::Orphan& orphan : remnants.orphans) {
+    if (!orphan.is_removable)
+      warnings.push_back(
+          fmt::format("No cleaner takes {}. Look at it, and move or delete it yourself.", orphan.location));
+  }
   if (const auto refusal =
           remnants.snapshots.empty() ? std::nullopt : find_removal_refusal(table, /*has_neighbour=*/false))
     warnings.push_back(fmt::format("An expiry is refused for now: {}.", refusal->reason));
@@ -111,13 +151,16 @@ Json remnants_json(Session& session, const Table& table, const std::string& wher
   const Remnants remnants = find_remnants(table, expressions.parse_filter(where, metadata.current_schema()),
                                           expressions.evaluator(), row_resources(session));
   Json json = Json::object();
-  for (const char* list : {"snapshots", "tags", "branches", "quarantined_files", "unreadable"})
+  for (const char* list :
+       {"snapshots", "tags", "branches", "quarantined_files", "orphan_files", "unreadable"})
     json[list] = Json::array();
   for (const Snapshot* snapshot : remnants.snapshots)
     json["snapshots"].push_back({{"snapshot_id", or_null(metadata.id_text(snapshot->id))},
                                  {"committed_at", instant_json(snapshot->timestamp_ms)}});
   for (const std::string& ref : remnants.refs_at)
     json[metadata.refs.at(ref).is_branch ? "branches" : "tags"].push_back(ref);
+  json["manifests"] = remnants.manifests;
+  for (const Remnants::Orphan& orphan : remnants.orphans) json["orphan_files"].push_back(orphan.location);
   for (const auto& file : remnants.quarantined)
     json["quarantined_files"].push_back({{"record", file.record_id}, {"location", file.held_at}});
   for (const Error& error : remnants.unreadable) json["unreadable"].push_back(error.what());
@@ -128,15 +171,15 @@ Json remnants_json(Session& session, const Table& table, const std::string& wher
   json["bucket_keeps_versions"] = or_null(remnants.keeps_versions);
   json["commands"] = removal_commands(session, table, remnants, where);
   json["warnings"] = erasure_warnings(table, remnants);
+  json["is_clear"] = json["commands"].empty() && json["warnings"].empty() && remnants.unreadable.empty();
   return json;
 }
 
 std::string remnants_text(const Screen& screen, const Json& remnants) {
   Page page(screen);
-  const bool is_clear = remnants["commands"].empty() && remnants["unreadable"].empty();
-  page.heading(!is_clear                      ? "What still holds the rows"
-               : remnants["warnings"].empty() ? "No snapshot and no quarantined file holds the rows"
-                                              : "What may still hold the rows");
+  page.heading(remnants["is_clear"] == true   ? "Clear: no file under the table's folders holds the rows"
+               : remnants["commands"].empty() ? "What may still hold the rows"
+                                              : "What still holds the rows");
   const auto list = [&](const char* key, std::string_view label, const char* member) {
     for (const Json& item : remnants[key])
       page.line({{label, Tone::faint}, (member != nullptr ? item[member] : item).get<std::string>()}, 2);
@@ -145,7 +188,9 @@ std::string remnants_text(const Screen& screen, const Json& remnants) {
   list("tags", "tag               ", nullptr);
   list("branches", "branch            ", nullptr);
   list("equality_delete_files", "equality deletes  ", nullptr);
+  list("manifests", "manifest          ", nullptr);
   list("quarantined_files", "quarantined       ", "location");
+  list("orphan_files", "orphan            ", nullptr);
   list("files_outside", "outside the table ", nullptr);
   list("unreadable", "not searched      ", nullptr);
   if (!remnants["commands"].empty())
@@ -168,11 +213,9 @@ std::string remnants_text(const Screen& screen, const Json& remnants) {
         0);
   }
   page.paragraph(
-      "Not searched: replicas, backups, the files that the rows were loaded from, the names of folders, "
-      "orphan files "
-      "(see `icekeel orphans`), and the bounds and partition values in manifests (see `icekeel "
-      "compact-manifests "
-      "--rewrite-all`).",
+      "Not searched: replicas, backups, the files that the rows were loaded from, the names of folders, and "
+      "the "
+      "partition values in snapshot summaries and partition statistics.",
       0);
   return page.take();
 }

@@ -21,30 +21,30 @@ char one_character(std::string_view flag, const std::string& text) {
               "Quote it for the shell, as in ';'. For a tab, write tab.");
 }
 
-void declare_input(Flags& flags, InputOptions& input) {
-  const auto choice = [&](const char* flag, const char* value_name, std::vector<std::string> choices,
-                          auto take, const std::string& help) {
-    flags.each(
-        flag, value_name,
-        [=, choices = std::move(choices)](const std::string& text) {
-          take(choice_among(flag, text, choices));
-        },
-        help);
-  };
-  choice(
-      "--format", "FORMAT", {"csv", "tsv", "json", "jsonl", "parquet"},
+/// `take` gets the place of the value among `choices`.
+void declare_choice(Flags& flags, const char* flag, const char* value_name,
+                    const std::vector<std::string>& choices, const std::function<void(std::size_t)>& take,
+                    const std::string& help) {
+  flags.each(
+      flag, value_name, [=](const std::string& text) { take(choice_among(flag, text, choices)); }, help);
+}
+
+void declare_layout(Flags& flags, InputOptions& input) {
+  declare_choice(
+      flags, "--format", "FORMAT", {"csv", "tsv", "json", "jsonl", "parquet"},
       [&input](std::size_t i) { input.format = static_cast<InputFormat>(i); },
       "csv, tsv, json, jsonl or parquet. Default: by the contents");
-  choice(
-      "--feed", "TOOL", {"debezium", "dms"},
+  declare_choice(
+      flags, "--feed", "TOOL", {"debezium", "dms"},
       [&input](std::size_t i) { input.feed = static_cast<FeedTool>(i); },
       "debezium or dms: read that tool's change files as it writes them");
   flags.text("--source-table", "GLOB", input.source_table,
              "With --feed debezium: take only the events of these tables, such as orders or public.orders");
-  choice(
-      "--feed-bytes", "FORM", {"base64", "text"}, [&input](std::size_t i) { input.has_base64 = i == 0; },
+  declare_choice(
+      flags, "--feed-bytes", "FORM", {"base64", "text"},
+      [&input](std::size_t i) { input.has_base64 = i == 0; },
       "With --feed debezium: base64 or text, for a decimal or binary value that could be either");
-  flags.text("--encoding", "NAME", input.encoding, "Of text, such as windows-1250. Default: by the contents");
+  flags.text("--encoding", "NAME", input.encoding, "Of text, such as windows-1252 or utf-16. Default: UTF-8");
   flags.each(
       "--delimiter", "CHAR",
       [&input](const std::string& text) { input.delimiter = one_character("--delimiter", text); },
@@ -59,25 +59,38 @@ void declare_input(Flags& flags, InputOptions& input) {
       "--escape", "CHAR",
       [&input](const std::string& text) { input.escape = one_character("--escape", text); },
       "Before a quote inside quotes. Default: another quote");
+  declare_choice(
+      flags, "--backslashes", "ROLE", {"escapes", "text"},
+      [&input](std::size_t i) { input.backslashes = static_cast<Backslashes>(i); },
+      "escapes, as in a database's dump, or text. Default: as the file shows");
   flags.count("--header-line", 1, input.header_line,
               "The line of the header. Default: the first that is no title");
   flags.toggle("--pad-rows", input.pads_short_rows, "Read the fields that a short row lacks as absent");
+  flags.toggle("--skip-empty-rows", input.skips_empty_rows,
+               "Pass over lines of bare separators between rows");
   flags.text("--rows-in", "KEY", input.rows_in, "The member of a JSON file's object that lists the rows");
+}
+
+void declare_values(Flags& flags, InputOptions& input) {
+  declare_choice(
+      flags, "--guards", "ACTION", {"strip", "keep"},
+      [&input](std::size_t i) { input.guards = static_cast<Guards>(i); },
+      "strip or keep the apostrophe that --out puts before a formula in CSV");
   flags.texts("--null", "TEXT", input.nulls, "A field that stands for null, in text columns too; repeatable");
-  choice(
-      "--decimal-mark", "CHAR", {".", ","},
+  declare_choice(
+      flags, "--decimal-mark", "CHAR", {".", ","},
       [&input](std::size_t i) { input.decimal_mark = i == 0 ? '.' : ','; },
       "A point or a comma. Default: as the numbers show");
-  choice(
-      "--date-order", "ORDER", {"dmy", "mdy", "ymd"},
+  declare_choice(
+      flags, "--date-order", "ORDER", {"dmy", "mdy", "ymd"},
       [&input](std::size_t i) { input.date_order = static_cast<DateOrder>(i); },
       "dmy, mdy or ymd, for dates such as 01/02/2026. Default: as the dates show");
   flags.count("--years-from", 1, input.century_from,
               "The earliest year that two digits stand for, such as 1970");
   flags.text("--time-zone", "ZONE", input.time_zone,
              "Of times that name none, such as Europe/Oslo. Default: UTC");
-  choice(
-      "--epoch", "UNIT", {"s", "ms", "us", "ns"},
+  declare_choice(
+      flags, "--epoch", "UNIT", {"s", "ms", "us", "ns"},
       [&input](std::size_t i) {
         input.epoch_ticks_per_second = static_cast<std::int64_t>(power_of_ten(3 * static_cast<int>(i)));
       },
@@ -147,7 +160,8 @@ void IngestFlags::declare(Flags& flags) {
   flags.toggle("--take-copies", takes_copies, "With --bookmark: take them, for rows that only look the same");
   flags.toggle("--evolve", evolves, "Add the columns that the table lacks");
   flags.toggle("--no-header", has_no_header, "The fields are the table's columns, in order");
-  declare_input(flags, input);
+  declare_layout(flags, input);
+  declare_values(flags, input);
 }
 
 InputOptions IngestFlags::input_options() const {

@@ -65,11 +65,21 @@ Encoder encode_table(const std::shared_ptr<OutputFile>& file, const Fields& fiel
           }};
 }
 
-Encoder encode_lines(const std::shared_ptr<OutputFile>& file, const Fields& fields, RowFormat format) {
-  if (format == RowFormat::csv) file->append(csv_header(*fields));
-  return {{[=](const Batch& batch) {
-             return (format == RowFormat::csv ? csv_lines : json_lines)(*fields, batch);
-           },
+Encoder encode_csv(const std::shared_ptr<OutputFile>& file, const Fields& fields, const OutputFlags& flags) {
+  const CsvText text = flags.out.empty() || flags.is_verbatim ? CsvText::verbatim : CsvText::guarded;
+  const auto ending = std::make_shared<CsvEnding>();
+  file->append(csv_header(*fields, text));
+  return {
+      {[=](const Batch& batch) { return csv_lines(*fields, batch, text); },
+       [=](const Batch& batch, std::string lines) { file->append(ending->pass(batch, std::move(lines))); }},
+      [=] {
+        file->append(ending->finish());
+        file->close();
+      }};
+}
+
+Encoder encode_json_lines(const std::shared_ptr<OutputFile>& file, const Fields& fields) {
+  return {{[=](const Batch& batch) { return json_lines(*fields, batch); },
            [=](const Batch&, const std::string& lines) { file->append(lines); }},
           [=] { file->close(); }};
 }
@@ -84,7 +94,8 @@ Encoder encode(std::unique_ptr<OutputFile> owned, const Fields& fields, Session&
   }
   const std::shared_ptr<OutputFile> file = std::move(owned);
   if (format == RowFormat::table) return encode_table(file, fields, session, flags);
-  if (format != RowFormat::arrow) return encode_lines(file, fields, format);
+  if (format == RowFormat::csv) return encode_csv(file, fields, flags);
+  if (format == RowFormat::jsonl) return encode_json_lines(file, fields);
   const auto writer = std::make_shared<ArrowStreamWriter>(*file, *fields);
   return {{.consume = [=](const Batch& batch, const std::string&) { writer->write(batch); }}, [=] {
             writer->finish();
@@ -117,6 +128,8 @@ void OutputFlags::declare(Flags& flags) {
       "--format", "FORMAT", format,
       "table, csv, jsonl, parquet, or arrow (an IPC stream). Default: by the ending of --out, or table");
   flags.text("--out", "FILE", out, "Write the rows to this file, which appears only once it is whole");
+  flags.toggle("--verbatim", is_verbatim,
+               "In a CSV file, put no apostrophe before text that a spreadsheet would run");
   flags.toggle("--vertical", vertical, "In a table, give each value a line of its own");
 }
 

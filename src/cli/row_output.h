@@ -19,6 +19,7 @@ struct OutputFlags {
   std::string format;
   std::string out;
   bool vertical = false;
+  bool is_verbatim = false;
 
   void declare(Flags& flags);
   /// By --format, or else by the ending of --out. Throws a usage error for flags that do not go together.

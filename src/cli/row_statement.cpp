@@ -7,6 +7,7 @@
 #include "cli/ingesting.h"
 #include "cli/row_output.h"
 #include "edit/rows/statement.h"
+#include "edit/rows/table_share.h"
 
 namespace icekeel {
 namespace {
@@ -29,18 +30,21 @@ std::string describe_method(const PlannedStatement& planned, bool is_update) {
                      counted(std::ssize(files) - dropped, "data file"), format_bytes(rewritten_bytes));
 }
 
-Intent describe(const PlannedStatement& planned, bool is_update) {
+Intent describe_statement(const PlannedStatement& planned, bool is_update) {
   const Targets& targets = planned.targets();
   Intent change{.table = targets.table().name,
                 .action = is_update ? "update" : "delete",
                 .details = {{"branch", targets.branch()},
                             {"mode", to_string(planned.mode())},
                             {"rows", targets.rows()},
+                            {"is_whole_table", false},
                             {"data_files_matched", targets.files().size()}}};
   if (targets.files().empty()) return change;
+  const TableShare share = share_of_table(targets);
+  change.details["is_whole_table"] = share.is_whole();
   const std::string place =
-      targets.branch() == main_branch ? "" : fmt::format(" on the branch '{}'", targets.branch());
-  change.effects = {fmt::format("{} {}{}", change.action, counted(targets.rows(), "row"), place),
+      targets.branch() == main_branch ? "" : fmt::format(", on the branch '{}'", targets.branch());
+  change.effects = {fmt::format("{} {}{}", change.action, describe(share), place),
                     describe_method(planned, is_update)};
   return change;
 }
@@ -81,7 +85,7 @@ ExitStatus run_statement(const StatementFlags& flags, std::optional<std::string>
   check_branch(table.metadata, statement.options.branch);
 
   PlannedStatement planned(table, statement, row_resources(session));
-  Intent change = describe(planned, is_update);
+  Intent change = describe_statement(planned, is_update);
   if (const auto status = change.effects.empty() ? stop_if_dry_run(session, change)
                                                  : stop_unless_confirmed(session, change)) {
     return *status;

@@ -66,7 +66,7 @@ Invocation make_invocation(const GlobalOptions& options, const Access& access) {
   if (!options.region.empty())
     invocation.access.insert(invocation.access.end(), {"--region", options.region});
   for (const std::string& rule : options.remaps)
-    invocation.access.insert(invocation.access.end(), {"--remap", rule});
+    invocation.access.insert(invocation.access.end(), {"--remap", without_secrets(rule)});
   if (!options.policy.empty()) invocation.thresholds = {"--policy", options.policy};
   return invocation;
 }

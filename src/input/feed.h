@@ -4,29 +4,16 @@
 
 #include <set>
 
-#include "input/feeds/change.h"
+#include "input/input_rows.h"
+#include "input/names.h"
 #include "input/options.h"
 #include "input/sources.h"
-#include "input/values/observed.h"
+#include "input/values/spelling.h"
 #include "rows/scan.h"
 
 namespace icekeel {
 
-constexpr std::int64_t no_field = std::numeric_limits<int>::max();
-
-struct InputRows {
-  Batch batch;
-  std::size_t input = 0;
-  /// Each row's line; or, in Parquet, its number.
-  std::vector<std::int64_t> places;
-  /// For each row, the id of a field that it does not give, not even as null; or `no_field`.
-  std::vector<std::int64_t> lacking;
-  /// With --feed: what each row does, and its position in the feed.
-  std::vector<ChangeKind> changes;
-  std::vector<std::string> positions;
-  /// The source's table, if the rows name it.
-  std::string source_table;
-};
+struct ExaminedInput;
 
 /// Some inputs of any formats. Every error names the file and, where it can, the line and the column.
 class Feed {
@@ -36,8 +23,8 @@ class Feed {
        const RowResources& resources);
   ~Feed();
 
-  /// Every column of the inputs, in a type that holds all its values. They have no ids. This may read all of
-  /// every text file.
+  /// Every column of the inputs, for the table to store, in a type that holds all its values. They have no
+  /// ids. This may read all of every text file.
   std::vector<Field> columns();
   /// The same before `settle_types`, and with any that are the feed's own.
   std::vector<Field> columns_as_found();
@@ -62,19 +49,13 @@ class Feed {
   void check_unchanged() const;
 
  private:
-  struct Input;
-  class Reader;
-
-  Input examine(InputSource source) const;
-  void observe_whole(Input& input) const;
-  void warn_once(const std::string& warning);
-
   InputOptions options_;
   /// A struct of the known columns.
   Type known_;
   RowResources resources_;
-  std::vector<Input> inputs_;
-  std::set<std::string> warned_;
+  std::vector<ExaminedInput> inputs_;
+  /// The known columns, and any that `columns` has offered.
+  std::vector<Field> stored_;
 };
 
 }  // namespace icekeel

@@ -14,6 +14,9 @@ namespace icekeel {
 
 enum class InputFormat : std::uint8_t { csv, tsv, json, jsonl, parquet };
 enum class DateOrder : std::uint8_t { dmy, mdy, ymd };
+enum class Backslashes : std::uint8_t { escapes, text };
+/// What becomes of the apostrophe that guards a formula in a CSV file.
+enum class Guards : std::uint8_t { strip, keep };
 enum class FeedTool : std::uint8_t { debezium, dms };
 
 struct InputOptions {
@@ -23,16 +26,19 @@ struct InputOptions {
   std::optional<bool> has_base64;
 
   std::optional<InputFormat> format;
-  /// As iconv names it.
+  /// As iconv names it. Empty means UTF-8.
   std::string encoding;
 
   std::optional<char> delimiter;
   /// Zero for none.
   char quote = '"';
   char escape = 0;
+  std::optional<Backslashes> backslashes;
+  std::optional<Guards> guards;
   std::optional<std::int64_t> header_line;
   bool has_header = true;
   bool pads_short_rows = false;
+  bool skips_empty_rows = false;
   /// The member of a JSON object that lists the rows.
   std::string rows_in;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "input/old_calendar.h"
 #include "input/values/column_builder.h"
 #include "rows/arrow_status.h"
 #include "rows/nested.h"
@@ -56,6 +57,14 @@ void check_times_of_day(const arrow::ArrayData& data) {
                 "To drop them, pass --truncate-times.");
 }
 
+/// A column becomes a double as soon as one file has doubles in it, which must not round another's ids.
+void check_fits_double(const arrow::Array& longs, std::int64_t row) {
+  const std::int64_t value = longs.IsValid(row) ? longs.data()->GetValues<std::int64_t>(1)[row] : 0;
+  if (static_cast<Int128>(static_cast<double>(value)) == value) return;
+  throw Error(ErrorKind::invalid, fmt::format("a double would round {}", value),
+              "Give the column a type that holds it, as with --schema.");
+}
+
 class Conformer {
  public:
   Conformer(const InputOptions& options, std::int64_t first_row) : options_(options), first_row_(first_row) {}
@@ -84,7 +93,8 @@ class Conformer {
     const Type& to = field.type;
     if (from.kind == TypeKind::unknown) return repeated(to, {}, array->length());
     if (from.kind == TypeKind::variant && to.kind == TypeKind::variant) return array;
-    if (from.kind == TypeKind::variant || (from.is_nested() && from.kind != to.kind))
+    if (from.kind == TypeKind::variant || (from.is_nested() && from.kind != to.kind) ||
+        !has_same_reference_system(from, to))
       fail_invalid("it is a {}, and the table's is a {}", to_string(from), to_string(to));
     if (!from.is_nested())
       return is_lossless(*array, from, to) ? convert_primitive(array, to)
@@ -132,6 +142,8 @@ class Conformer {
     for (std::int64_t row = 0; row < array.length(); ++row) {
       const std::string text = to_string(from, value_at(array, row));
       try {
+        if (from.kind == TypeKind::int64 && field.type.kind == TypeKind::float64)
+          check_fits_double(array, row);
         builder.add({.kind = array.IsNull(row) ? CellKind::null
                              : is_number       ? CellKind::number
                                                : CellKind::field,
@@ -154,8 +166,13 @@ class Conformer {
 ParquetRows::ParquetRows(std::shared_ptr<const InputFile> file, const std::vector<Field>& fields,
                          const InputOptions& options)
     : columns_(parquet_columns(file)),
+      notes_(read_parquet_notes(file)),
       file_(open_parquet(std::make_unique<SharedInput>(std::move(file)))),
       truncates_times_(options.truncates_times) {
+  if (notes_.has_int96_nanoseconds && !truncates_times_) {
+    throw Error(ErrorKind::invalid, "an INT96 timestamp has nanoseconds, and is read in microseconds",
+                "To drop them, pass --truncate-times.");
+  }
   int last_id = 0;
   number_alike(columns_, file_->fields(), last_id);
   std::erase_if(columns_, [&](const Field& column) {
@@ -172,7 +189,24 @@ std::optional<StoredRows> ParquetRows::next() {
     if (column && !truncates_times_) check_times_of_day(*column->data());
   }
   rows->batch = project(sources_, file_->fields(), rows->batch);
+  for (ArrayPtr& column : rows->batch.columns) {
+    ArrayPtr meant = in_gregorian_calendar(column, notes_.calendar);
+    has_moved_dates_ = has_moved_dates_ || meant != column;
+    column = std::move(meant);
+  }
   return rows;
+}
+
+bool has_same_reference_system(const Type& a, const Type& b) {
+  const auto is_spatial = [](const Type& type) {
+    return type.kind == TypeKind::geometry || type.kind == TypeKind::geography;
+  };
+  const auto system_of = [](const Type& type) {
+    const std::string crs = lowercase(type.crs);
+    return std::tuple(type.kind, crs == "ogc:crs84" || crs == "epsg:4326" || crs == "srid:4326" ? "" : crs,
+                      type.algorithm == "spherical" ? "" : type.algorithm);
+  };
+  return !is_spatial(a) || !is_spatial(b) || system_of(a) == system_of(b);
 }
 
 Batch conform(const StoredRows& rows, const std::vector<Field>& columns, const std::vector<Field>& fields,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "input/options.h"
+#include "rows/read/parquet_notes.h"
 #include "rows/read/projection.h"
 
 namespace icekeel {
@@ -18,13 +19,20 @@ class ParquetRows {
   std::optional<StoredRows> next();
   /// Those of the file's that are wanted, in its own types.
   const std::vector<Field>& columns() const { return columns_; }
+  /// Whether a value so far was stored in Spark's old calendar, and had to be moved.
+  bool has_moved_dates() const { return has_moved_dates_; }
 
  private:
   std::vector<Field> columns_;
+  ParquetNotes notes_;
   std::unique_ptr<StoredFile> file_;
   bool truncates_times_;
+  bool has_moved_dates_ = false;
   std::vector<ColumnSource> sources_;
 };
+
+/// False if both hold shapes, in different reference systems or with different edges.
+bool has_same_reference_system(const Type& a, const Type& b);
 
 /// From a batch of `columns` to one of `fields`. An error names the row.
 Batch conform(const StoredRows& rows, const std::vector<Field>& columns, const std::vector<Field>& fields,

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/secret_text.h"
 #include "base/secrets.h"
 #include "io/arrow/cloud_services.h"
 #include "io/local_store.h"
@@ -24,6 +25,15 @@ std::shared_ptr<const Store> store_for(const std::string& scheme, const StoreSet
       "folders.");
 }
 
+/// A table would record such a location, and every message about its files would repeat it.
+void refuse_keys_in(std::string_view location) {
+  if (password_of(location).empty()) return;
+  keep_secrets({{"uri", std::string(location)}});
+  throw Error(
+      ErrorKind::invalid, "keys cannot be part of a location",
+      "Give them as properties, such as s3.access-key-id and s3.secret-access-key, or pass --profile.");
+}
+
 }  // namespace
 
 std::shared_ptr<const Store> make_store(StoreSettings settings) {
@@ -35,6 +45,7 @@ std::shared_ptr<const Store> make_store(StoreSettings settings) {
   };
   return make_routed_store(
       [state = std::make_shared<State>(std::move(settings))](std::string_view location, Purpose) {
+        refuse_keys_in(location);
         const std::string scheme = scheme_of(comparable(location));
         const std::scoped_lock lock(state->mutex);
         std::shared_ptr<const Store>& store = state->by_scheme[scheme];

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/ordered_stream.h"
+#include "table/committed.h"
 
 namespace icekeel {
 namespace {
@@ -33,7 +34,9 @@ std::vector<Share> share_out(const std::vector<ScanTask>& tasks) {
 TableReader::TableReader(const Table& table, const Snapshot* snapshot, const Predicate& filter,
                          const RowResources& resources)
     : planner(table, snapshot, filter, resources.workers),
-      deletes(table, planner, resources.memory_bytes / 2) {}
+      deletes(table, planner, resources.memory_bytes / 2) {
+  check_is_committed(table);
+}
 
 int parts_of(const ContentFile& file) {
   if (file.format == "AVRO") return 1;

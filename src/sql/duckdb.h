@@ -43,7 +43,12 @@ struct Result {
 };
 
 constexpr int bigint_type = 5;
+constexpr int date_type = 13;
+constexpr int time_type = 14;
+constexpr int varchar_type = 17;
 constexpr int uuid_type = 27;
+/// With a zone; and without one, in each unit.
+constexpr std::array<int, 5> timestamp_types = {31, 12, 20, 21, 22};
 /// BIT, TIMETZ, BIGNUM and those that the API has no id for, such as VARIANT. Arrow would get their inner
 /// bytes, a part of their value, or nothing.
 constexpr std::array<int, 4> unexportable_types = {29, 30, 35, 0};
@@ -81,6 +86,7 @@ struct Api {
   State (*prepare)(Connection*, const char*, Statement**) = Symbol("prepare");
   const char* (*prepare_error)(Statement*) = Symbol("prepare_error");
   int (*prepared_statement_type)(Statement*) = Symbol("prepared_statement_type");
+  int (*param_type)(Statement*, Index) = Symbol("param_type");
   void (*destroy_prepare)(Statement**) = Symbol("destroy_prepare");
   State (*execute_prepared_streaming)(Statement*, Result*) = Symbol("execute_prepared_streaming");
   State (*query)(Connection*, const char*, Result*) = Symbol("query");

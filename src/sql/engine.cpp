@@ -129,6 +129,23 @@ void restore_uuids(duckdb::Result& result, std::vector<Field>& columns) {
   }
 }
 
+/// All are unknown if the statement cannot be prepared.
+std::vector<ConstantUse> parameter_uses(duckdb::Connection* connection, const std::string& sql,
+                                        std::size_t count) {
+  duckdb::Statement* prepared = nullptr;
+  const duckdb::State status = api().prepare(connection, sql.c_str(), &prepared);
+  const auto statement = own(prepared, api().destroy_prepare);
+  std::vector<ConstantUse> uses(count, ConstantUse::unknown);
+  for (std::size_t i = 0; status == 0 && i < count; ++i) {
+    const int type = api().param_type(prepared, i + 1);
+    if (type == duckdb::varchar_type) uses[i] = ConstantUse::text;
+    if (type == duckdb::date_type) uses[i] = ConstantUse::date;
+    if (type == duckdb::time_type) uses[i] = ConstantUse::time;
+    if (std::ranges::contains(duckdb::timestamp_types, type)) uses[i] = ConstantUse::timestamp;
+  }
+  return uses;
+}
+
 }  // namespace
 
 struct Engine::State {
@@ -176,11 +193,21 @@ std::string Engine::set_source(std::int64_t number, RowSource source) {
 
 QueryResult Engine::query(const std::string& sql, const std::vector<Type>& types) {
   State& state = *state_;
-  duckdb::Statement* prepared = nullptr;
-  const duckdb::State status =
-      api().prepare(state.connection.get(), in_duckdb_dialect(sql).c_str(), &prepared);
-  const std::shared_ptr statement = own(prepared, api().destroy_prepare);
-  if (status != 0) state.fail(api().prepare_error(prepared), ErrorKind::usage);
+  const auto prepare = [&](const std::string& text) {
+    duckdb::Statement* handle = nullptr;
+    const duckdb::State status = api().prepare(state.connection.get(), text.c_str(), &handle);
+    auto owned = own(handle, api().destroy_prepare);
+    if (status != 0) state.fail(api().prepare_error(handle), ErrorKind::usage);
+    return owned;
+  };
+  // It is first prepared as it is, so that DuckDB's own complaints come before ours and quote the user's
+  // text.
+  const std::string spelled = in_duckdb_dialect(sql);
+  std::shared_ptr statement = prepare(spelled);
+  const std::string exact =
+      with_times_in_utc(spelled, std::bind_front(parameter_uses, state.connection.get()));
+  if (exact != spelled) statement = prepare(exact);
+  duckdb::Statement* const prepared = statement.get();
   const int kind = api().prepared_statement_type(prepared);
   if (kind != duckdb::select_statement && kind != duckdb::explain_statement) {
     throw Error(ErrorKind::usage, "only SELECT and EXPLAIN can be run",

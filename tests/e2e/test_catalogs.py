@@ -183,3 +183,17 @@ def test_broken_configuration_is_named_but_not_quoted(icekeel, table):
     assert ".pyiceberg.yaml" in error
     assert "hunter2" not in error
     icekeel.run("doctor", table)
+
+
+def test_rows_are_not_read_from_a_catalogs_table_by_its_folder(house, icekeel):
+    house.fill("id\n1\n")
+    folder, newest = house.folder / "db" / "t", house.load().metadata_location
+    for command in (
+        ["scan", folder, "--format", "csv"],
+        ["sql", f"from '{folder}'"],
+        ["replicate", folder, "--location", icekeel.home / "copy"],
+    ):
+        refused = icekeel.run(*command, status=2)
+        assert (refused.out, newest.rpartition("/")[2] in refused.err) == ("", True)
+    assert icekeel.run("scan", newest, "--count").out == "1\n"
+    assert icekeel.json("sql", f"select count(*) n from '{folder}$snapshots'")["rows"] == [{"n": 1}]

@@ -88,3 +88,54 @@ def test_pyiceberg_reads_two_partition_fields_of_one_named_avro_type(icekeel, wa
     fill(icekeel, warehouse, "a decimal(9, 2), b decimal(9, 2)", "--partition-by", "a, b")
     table = SqlCatalog("default", uri=f"sqlite:///{warehouse}/catalog.db").load_table("db.t")
     assert len(table.scan().to_arrow()) == 3
+
+
+def test_a_bare_string_keeps_its_offset_wherever_it_is_a_time(house):
+    noon = "2026-01-31 12:00:00+02:00"
+    house.fill(
+        f"id,ts,t,d,s\n1,2026-01-31 09:00,09:00,2026-01-31,{noon}\n2,2026-01-31 11:00,11:00,,x\n",
+        "--schema",
+        "ts timestamp_ntz, t time, d date, s string",
+    )
+    for where in (
+        f"ts < '{noon}'",
+        f"date_trunc('hour', ts) < '{noon}'",
+        f"coalesce(ts, '{noon}') BETWEEN '2026-01-01 00:00' AND '{noon}'",
+        "date_trunc('hour', ts) IN ('2026-01-31T11:00:00+02:00')",
+        "coalesce(t, t) < '12:00:00+02:00'",
+        "coalesce(t, t) < TIME '12:00:00+02:00'",
+        f"lower(s) = '{noon}'",
+        f"lower(s) = '{noon}'::VARCHAR",
+    ):
+        assert [row["id"] for row in house.json("scan", "db.t", "--where", where)["rows"]] == [1], where
+        assert house.json("sql", f"select id from db.t where {where}")["rows"] == [{"id": 1}], where
+    where = "coalesce(d, d) < '2026-01-31 12:00'"
+    assert "used as a date" in house.refused("delete", "db.t", "--where", where, "--yes", status=2)
+
+
+def test_a_backslash_in_like_needs_an_escape_clause(house):
+    house.fill([{"name": name} for name in ("keep_1", "keep\\x", "tmp")])
+    for where in (r"name NOT LIKE 'keep\_%'", r"lower(name) ILIKE ('keep' || '\_%') AND true"):
+        assert "ESCAPE" in house.refused("delete", "db.t", "--where", where, "--yes", status=2)
+        assert "ESCAPE" in house.refused("sql", f"from db.t where {where}", status=2)
+    for escape, name in (("\\", "keep_1"), ("", "keep\\x")):
+        found = house.json("scan", "db.t", "--where", rf"name LIKE 'keep\_%' ESCAPE '{escape}'")
+        assert found["rows"] == [{"name": name}]
+
+
+def test_a_preview_gives_its_share_of_the_table(house):
+    house.fill("id\n1\n2\n3\n4\n")
+
+    def preview(*arguments):
+        return " ".join(house.run(*arguments, "--dry-run").out.split())
+
+    assert "1 row, 25% of the table" in preview("delete", "db.t", "--where", "id = 1")
+    assert "4 rows, which is all of the table" in preview(
+        "update", "db.t", "--set", "id = 0", "--where", "id > 0"
+    )
+    assert "4 rows, which is all of the table" in preview("load", "db.t", "fill", "--overwrite")
+    house.run("delete", "db.t", "--where", "id = 1", "--mode", "merge-on-read", "--yes")
+    assert "at least 50% of the table" in preview("delete", "db.t", "--where", "id > 2")
+    assert house.json("delete", "db.t", "--where", "id > 1", "--dry-run")["is_whole_table"]
+    house.fill("id\n0\n")
+    assert not house.json("delete", "db.t", "--where", "id > 1", "--dry-run")["is_whole_table"]

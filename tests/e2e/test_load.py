@@ -41,7 +41,7 @@ FORMATS = {
     "a.tsv": CSV.replace(",", "\t"),
     "a.jsonl": ROWS,
     "a.json": json.dumps(ROWS, indent=2),
-    "wrapped.json": json.dumps({"count": 2, "data": ROWS, "next": None}),
+    "wrapped.json": json.dumps({"data": ROWS}),
     "a.parquet": pa.Table.from_pylist(ROWS),
     "a.csv.gz": gzip.compress(CSV.encode()),
     "joined.csv.gz": gzip.compress(CSV[:14].encode()) + gzip.compress(CSV[14:].encode()),

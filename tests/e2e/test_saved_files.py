@@ -51,10 +51,9 @@ WAYS = {
     "no last line end": CLEAN[:-1],
     "all quoted": delimited(quoting=csv.QUOTE_ALL),
     "bom": CLEAN.encode("utf-8-sig"),
-    "utf-16": delimited(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
-    "utf-16 without a bom": CLEAN.encode("utf-16-be"),
-    "windows-1252": CLEAN.encode("windows-1252"),
-    "blank rows": "\n" + CLEAN.replace("\n2,", "\n\n,,,,,\n  \n2,") + "\n\n",
+    "blank rows": "\n" + CLEAN.replace("\n2,", "\n\n  \n2,") + "\n\n",
+    "padding at the end": CLEAN + ",,,,,\n,,,,,\r\n\n,,,,,",
+    "nulls of a dump": delimited(null="\\N"),
     "title": "Sales, by day\nExported 2026-02-02\n\n" + CLEAN,
     "padded title": "Sales,,,,,\n,,,,,\n" + CLEAN,
     "sep line": "sep=;\n" + delimited(delimiter=";"),
@@ -77,7 +76,7 @@ WAYS = {
     "json lines": "\n".join(LINES),
     "json lines from windows": ("\r\n\r\n".join(LINES) + "\r\n").encode("utf-8-sig"),
     "json array": ARRAY,
-    "json from powershell": ARRAY.replace("\n", "\r\n").encode("utf-16"),
+    "json under one key": f'{{"orders": {ARRAY}}}',
     "json objects in a row": "".join(json.dumps(row, default=str, indent=1) for row in OBJECTS),
 }
 
@@ -88,6 +87,30 @@ def test_it_gives_the_same_table_as_a_clean_file(house, way):
     assert house.types() == TYPES
     house.fill(WAYS[way])
     assert house.tuples() == sorted(ROWS * 2, key=repr)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text", "advice"),
+    [
+        ("utf-16", delimited(delimiter="\t", lineterminator="\r\n"), "pass --encoding utf-16."),
+        ("utf-16", ARRAY.replace("\n", "\r\n"), "pass --encoding utf-16."),
+        ("utf-32", CLEAN, "pass --encoding utf-32."),
+        ("utf-16be", CLEAN, "--encoding"),
+        ("windows-1252", CLEAN, "line 2: it is not UTF-8"),
+    ],
+    ids=["excel", "powershell", "utf-32", "no mark", "windows"],
+)
+def test_another_encoding_is_read_once_it_is_named(house, encoding, text, advice):
+    name = house.file("a", text.encode(encoding))
+    assert advice in house.refused("load", "db.t", name, "--create")
+    house.run("load", "db.t", name, "--create", "--encoding", encoding)
+    assert (house.types(), house.tuples()) == (TYPES, ROWS)
+
+
+def test_a_character_may_lie_across_two_pieces_of_a_file(house):
+    text = "東京😀" * 250_000
+    house.fill(f"v\n{text}\n")
+    assert house.tuples() == [(text,)]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +125,13 @@ def test_it_gives_the_same_table_as_a_clean_file(house, way):
         ("string", "Łódź", "is not UTF-8", ["--encoding", "windows-1250"], "Łódź"),
         ("string", '"5" disk', "after a closing quote", ["--quote", "none"], '"5" disk'),
         ("int", "?", "is no int", ["--null", "?"], None),
+        ("int", "NaN", "is no int", ["--null", "NaN"], None),
+        ("string", "NULL", "may be null or text", ["--null", "NULL"], None),
+        ("string", "NULL", "may be null or text", ["--null", ""], "NULL"),
+        ("string", "C:\\temp", "escapes or text", ["--backslashes", "text"], "C:\\temp"),
+        ("string", "C:\\temp", "escapes or text", ["--backslashes", "escapes"], "C:\temp"),
+        ("string", "'=1+1", "guard", ["--guards", "strip"], "=1+1"),
+        ("string", "'=1+1", "guard", ["--guards", "keep"], "'=1+1"),
     ],
 )
 def test_a_doubt_names_the_flag_that_settles_it(house, kind, text, cause, flags, value):
@@ -145,7 +175,8 @@ def test_words_for_null_stay_text_in_a_text_column(house):
 
 def test_a_row_of_totals_does_not_turn_a_column_to_text_in_silence(house):
     name = house.file("a.csv", "id,amount\n1,5\n2,6\nTotal,11\n")
-    assert "the column 'id' is taken as text" in house.run("load", "db.t", name, "--create", "--dry-run").err
+    assert "'id' has text only in its last row" in house.refused("load", "db.t", name, "--create")
+    house.run("load", "db.u", name, "--create", "--schema", "`id` string")
     assert "line 4" in house.refused("load", "db.t", name, "--create", "--schema", "id int")
 
 

@@ -147,7 +147,8 @@ def seeds(scratch):
 
 INPUTS = [
     b'Title\r\n\r\na;b;c;d;h\r\n1;"1.234,5";31.01.2026 12:00:00.5+01:00;1:02 pm;"Jan 5th, 2026"\r\n',
-    'a\tb\tx\n=""007""\t(€5)\t"é\n"""\n'.encode("utf-16"),
+    'a\tb\tx\n=""007""\t(€5)\t"é\n"""\n'.encode(),
+    b"a\tx\n\\N\tone\\ntwo\\\n\\\\x00ff\n\t'=1\n",
     b'{"data": [{"a": 1, "e": {"1": [1e3, null]}, "f": {"x": ["\\u00e9", true]}, "c": 17698608}], "n": 1}',
     b'{"version": 1, "earlier": ["b.json"], "commits": [{"snapshot_id": "1", "timestamp_ms": 2, "inputs": '
     b'[{"location": "a", "size_bytes": 3, "modified_ms": 4, "hash": "00"}]}]}',

@@ -3,11 +3,17 @@
 #include <cstdlib>
 
 #include "fuzz/fuzz.h"
+#include "sql/dialect.h"
 #include "sql/references.h"
 
 namespace icekeel {
 
 void fuzz(std::string_view input) {
+  try_reading([&] {
+    const auto use = static_cast<ConstantUse>(input.size() % 5);
+    with_times_in_utc(in_duckdb_dialect(input),
+                      [&](const std::string&, std::size_t count) { return std::vector(count, use); });
+  });
   const std::vector<TableReference> references = find_references(input);
   std::size_t end = 0;
   for (const TableReference& reference : references) {

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "base/secret_text.h"
 #include "base/secrets.h"
 #include "fuzz/fuzz.h"
 #include "io/s3/s3_client.h"
@@ -13,6 +14,7 @@ void fuzz(std::string_view input) {
   if (url_unescape(url_escape(input)) != input) std::abort();
   url_unescape(input);
   public_uri(input);
+  shown_value("", input);
   try_reading([&] { parse_s3_location(input); });
   try_reading([&] { parse_s3_page(input, "t/"); });
 }

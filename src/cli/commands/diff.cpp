@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/json.h"
+#include "base/secret_text.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/row_output.h"
@@ -49,7 +50,7 @@ Json property_differences(const std::optional<Properties>& before, const std::op
   for (const auto& [key, value] : both) {
     const auto shown = [&](const Properties& properties) {
       return or_null(find_property(properties, key).transform([&](std::string_view text) {
-        return names_a_secret(key) ? "(hidden)" : text;
+        return shown_value(key, text);
       }));
     };
     if (find_property(*before, key) != find_property(*after, key))

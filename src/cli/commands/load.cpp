@@ -125,8 +125,11 @@ ExitStatus load_rows(Ingest& ingest, Feed& feed, const LoadOptions& options, Ses
   PlannedLoad planned(ingest.destination, feed, options, resources);
   Intent& intent = ingest.intent;
   intent.effects.append_range(ingest.destination.effects);
-  if (options.overwrite != Overwrite::nothing)
-    intent.effects.push_back("delete " + counted(planned.rows_replaced(), "row"));
+  if (options.overwrite != Overwrite::nothing) {
+    const TableShare share = planned.share_replaced();
+    intent.effects.push_back("delete " + describe(share));
+    intent.details["is_whole_table"] = share.is_whole();
+  }
   intent.details["rows_deleted"] = planned.rows_replaced();
   if (session.is_dry_run()) intent.details["rows"] = planned.rehearse();
   intent.effects.push_back(describe_rows(ingest, session.is_dry_run()

@@ -7,6 +7,7 @@
 #include "cli/changing.h"
 #include "cli/row_output.h"
 #include "io/location.h"
+#include "table/committed.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -117,6 +118,7 @@ ExitStatus run_replicate(const ReplicateFlags& flags, Session& session) {
     throw Error(ErrorKind::usage, "nothing says where the replica goes",
                 "Pass --to-catalog, --location or both.");
   const Table source = load_table(select_named_table(session.access(), flags.table), session.access());
+  check_is_committed(source);
   const ReplicaHome home = find_home(flags, source, session);
   const RowResources resources = row_resources(session);
   Replication replication(source, home, flags.options, resources);

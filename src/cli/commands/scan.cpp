@@ -7,6 +7,7 @@
 #include "cli/row_output.h"
 #include "rows/picking.h"
 #include "sql/expressions.h"
+#include "table/committed.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -42,6 +43,7 @@ RowOutput open_count(Session& session, const Json& head) {
 }
 
 void scan(const ScanFlags& flags, const Table& table, Session& session) {
+  check_is_committed(table);  // Before any header is written.
   const TableVersion version = version_at(table.metadata, flags.at);
   PickedColumns columns =
       with_context("--columns", [&] { return pick_columns(*version.schema, flags.columns); });
@@ -116,7 +118,7 @@ Command scan_command() {
           "  icekeel scan db.events --limit 10\n"
           "  icekeel scan db.events --where \"country = 'DE' AND ts >= '2026-01-31'\" --count --verbose\n"
           "  icekeel scan db.events --at 2026-01-31T12:00 --columns id,address.city --format csv\n"
-          "  icekeel scan ./warehouse/db/events --out events.parquet",
+          "  icekeel scan db.events --out events.parquet",
           declare_scan};
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/secret_text.h"
 #include "base/text.h"
 #include "edit/alter/draft.h"
 #include "edit/alter/name_mapping.h"
@@ -31,8 +32,7 @@ void alter(Draft& draft, const SetProperty& set) {
   if (find_property(draft.properties, set.key) == set.value) return;
   check_properties({{set.key, set.value}}, draft.schema);
   draft.properties[set.key] = set.value;
-  draft.effects.push_back(
-      fmt::format("set {} to {}", set.key, names_a_secret(set.key) ? "(hidden)" : set.value));
+  draft.effects.push_back(fmt::format("set {} to {}", set.key, shown_value(set.key, set.value)));
 }
 
 void alter(Draft& draft, const UnsetProperty& unset) {

@@ -10,6 +10,7 @@
 #include "catalog/places.h"
 #include "edit/alter/name_mapping.h"
 #include "format/value_text.h"
+#include "input/parquet_rows.h"
 #include "input/values/column_builder.h"
 #include "io/location.h"
 #include "rows/audit.h"
@@ -31,7 +32,9 @@ bool reads_as(const Type& stored, const Type& type) {
   using enum TypeKind;
   if (stored.kind == decimal)
     return type.kind == decimal && stored.scale == type.scale && stored.precision <= type.precision;
-  return (stored.kind == type.kind && stored.length == type.length) ||
+  return (stored.kind == type.kind && stored.length == type.length &&
+          has_same_reference_system(stored, type)) ||
+         ((stored.kind == geometry || stored.kind == geography) && type.kind == binary) ||
          (stored.kind == int32 && type.kind == int64) || (stored.kind == float32 && type.kind == float64) ||
          (stored.kind == fixed && stored.length == 16 && type.kind == uuid);
 }
@@ -57,6 +60,16 @@ void check_columns(const std::vector<Field>& stored, const std::vector<Field>& f
     }
     check_columns(column.type.fields, field.type.fields,
                   rule == rules.end() ? std::vector<NameRule>() : rule->fields);
+  }
+}
+
+/// Iceberg's readers know one calendar, whatever a footer says.
+void check_calendar(const InputSource& source, const std::vector<Field>& stored) {
+  const SparkCalendar calendar = read_parquet_notes(source.open()).calendar;
+  if (!calendar.has_old_dates && !calendar.has_old_timestamps) return;
+  const InputOptions options{.truncates_times = true};
+  for (ParquetRows rows(source.open(), stored, options); rows.next();) {
+    if (rows.has_moved_dates()) refuse_in_place("it has dates before 1582 in Spark's old calendar");
   }
 }
 
@@ -240,6 +253,7 @@ std::vector<PlacedFile> describe_in_place(Destination& destination, const std::v
         refuse_in_place(fmt::format("its column {}, which other engines refuse or misread", *foreign));
       check_columns(stored, table.metadata.current_schema().fields, rules);
       check_folders(sources[i], stored, table.metadata);
+      check_calendar(sources[i], stored);
       PlacedFile placed{.file = {.path = recorded_location(sources[i].name, remaps),
                                  .format = "PARQUET",
                                  .partition = partition_by_folders(sources[i], stored, table.metadata),

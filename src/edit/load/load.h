@@ -3,6 +3,7 @@
 #include <set>
 
 #include "edit/load/destination.h"
+#include "edit/rows/table_share.h"
 #include "input/feed.h"
 #include "sql/expressions.h"
 
@@ -28,6 +29,7 @@ class PlannedLoad {
               const RowResources& resources);
 
   std::int64_t rows_replaced() const { return targets_.rows(); }
+  TableShare share_replaced() const { return share_of_table(targets_); }
   /// Reads and checks every row, and writes nothing. Returns their number.
   std::int64_t rehearse();
   RowChangeResult commit(const CommitContext& context);

@@ -29,7 +29,8 @@ PlannedStatement::PlannedStatement(const Table& table, const Statement& statemen
           table, statement.set ? "update" : "delete",
           {statement.options.branch, statement.erases ? WriteMode::copy_on_write : statement.options.mode})),
       assignments_(assignments_of(table, statement, expressions_)),
-      targets_(table, statement.options.branch, search_of(table, statement, expressions_), resources) {}
+      targets_(table, statement.options.branch, search_of(table, statement, expressions_), resources),
+      erases_(statement.erases) {}
 
 RowChangeResult PlannedStatement::commit(const CommitContext& context) {
   const Table& table = targets_.table();
@@ -40,7 +41,9 @@ RowChangeResult PlannedStatement::commit(const CommitContext& context) {
     };
   }
   NewFiles files(table);
-  return commit_row_change(targets_, write_row_change(targets_, rules_, update, files), files, context);
+  SnapshotChange change = write_row_change(targets_, rules_, update, files);
+  change.forgets_bounds = erases_;
+  return commit_row_change(targets_, std::move(change), files, context);
 }
 
 }  // namespace icekeel

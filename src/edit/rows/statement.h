@@ -34,6 +34,7 @@ class PlannedStatement {
   RowChangeRules rules_;
   std::vector<Assignment> assignments_;
   Targets targets_;
+  bool erases_;
 };
 
 }  // namespace icekeel

@@ -31,6 +31,11 @@ inline std::size_t find_any(std::string_view text, std::size_t at, char a, char 
   return at;
 }
 
+/// Whether an odd number of backslashes come just before `at`.
+bool is_escaped(std::string_view text, std::size_t at) {
+  return (at - (text.substr(0, at).find_last_not_of('\\') + 1)) % 2 == 1;
+}
+
 /// The quote that closes a field whose text starts at `from`.
 std::size_t closing_quote(std::string_view text, std::size_t from, const CsvDialect& dialect) {
   for (std::size_t at = from; at < text.size(); at += 2) {
@@ -108,7 +113,11 @@ std::string_view CsvCursor::take_escaped() {
   if (std::ranges::none_of(inner, escapes)) return inner;
   std::string& plain = unescaped_.emplace_back();
   for (std::size_t i = 0; i < inner.size(); ++i) {
-    if (escapes(inner[i]) && i + 1 < inner.size() && escapes(inner[i + 1])) ++i;
+    if (dialect_.has_backslash_escapes && inner[i] == '\\' && i + 1 < inner.size()) {
+      plain += inner[i++];
+    } else if (escapes(inner[i]) && i + 1 < inner.size() && escapes(inner[i + 1])) {
+      ++i;
+    }
     plain += inner[i];
   }
   return plain;
@@ -116,6 +125,10 @@ std::string_view CsvCursor::take_escaped() {
 
 inline std::string_view CsvCursor::take_plain() {
   const std::size_t start = std::exchange(at_, find_any(text_, at_, dialect_.delimiter, '\n', '\r'));
+  while (dialect_.has_backslash_escapes && at_ < text_.size() && is_escaped(text_, at_)) {
+    next_line_ += text_[at_] == dialect_.newline ? 1 : 0;
+    at_ = find_any(text_, at_ + 1, dialect_.delimiter, '\n', '\r');
+  }
   return {text_.data() + start, at_ - start};
 }
 
@@ -151,8 +164,22 @@ bool CsvCursor::next(std::vector<Cell>& cells) {
 std::size_t whole_records_length(std::string_view text, const CsvDialect& dialect) {
   // The LF of a CRLF may be still to come.
   if (text.ends_with('\r')) text.remove_suffix(1);
-  const std::size_t length = last_record_end(text, text.size() - (text.size() / 32), dialect);
-  return length > 0 ? length : last_record_end(text, 0, dialect);
+  std::size_t length = last_record_end(text, text.size() - (text.size() / 32), dialect);
+  if (length == 0) length = last_record_end(text, 0, dialect);
+  while (dialect.has_backslash_escapes && length > 0 && is_escaped(text, length - 1))
+    length = last_record_end(text.substr(0, length - 1), 0, dialect);
+  return length;
+}
+
+std::size_t length_before_padding(std::string_view records, const CsvDialect& dialect) {
+  // A dump has no padding, and its empty fields are empty strings.
+  if (dialect.has_backslash_escapes) return records.size();
+  const std::array padding = {dialect.delimiter, ' ', '\t', '\r', '\n'};
+  const std::size_t last = records.find_last_not_of(padding.data(), nowhere, padding.size());
+  if (last == nowhere) return 0;
+  const std::size_t line_end = records.find_first_of("\r\n", last);
+  if (line_end == nowhere) return records.size();
+  return line_end + (records.substr(line_end).starts_with("\r\n") ? 2 : 1);
 }
 
 }  // namespace icekeel

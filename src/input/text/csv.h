@@ -20,6 +20,9 @@ struct CsvDialect {
   bool skips_spaces = false;
   /// What lines are counted by.
   char newline = '\n';
+  /// As in a database's dump, a backslash escapes what follows it, even a delimiter or a line end. The cursor
+  /// leaves such escapes in the text.
+  bool has_backslash_escapes = false;
 };
 
 /// Splits text into records, which end at LF, CRLF or CR. The text must outlive it.
@@ -58,5 +61,8 @@ class CsvCursor {
 
 /// How much of `text`, which starts at a record and has more to follow, is whole records.
 std::size_t whole_records_length(std::string_view text, const CsvDialect& dialect);
+
+/// How much of `records` is left without the blank lines and bare separators at its end.
+std::size_t length_before_padding(std::string_view records, const CsvDialect& dialect);
 
 }  // namespace icekeel

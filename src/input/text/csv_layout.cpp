@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "input/names.h"
+#include "input/text/csv_records.h"
 #include "input/values/dates.h"
 #include "input/values/numbers.h"
 
@@ -23,7 +24,7 @@ struct SampleRow {
   std::size_t end_offset = 0;
   std::int64_t end_line = 0;
   std::size_t filled = 0;
-  bool is_all_quoted = true;
+  std::vector<bool> quoted;
 };
 
 /// The rows that are not blank. One with a stray quote is taken as a single cell, since it may be a title.
@@ -42,7 +43,7 @@ std::vector<SampleRow> sample_rows(CsvCursor cursor) {
     for (const Cell& cell : cells) {
       row.texts.emplace_back(cell.text);
       row.filled += trim(cell.text).empty() ? 0 : 1;
-      row.is_all_quoted = row.is_all_quoted && cell.kind == CellKind::string;
+      row.quoted.push_back(cell.kind == CellKind::string);
     }
     if (row.filled > 0) rows.push_back(std::move(row));
   }
@@ -144,6 +145,7 @@ std::vector<std::string> column_names(const Reading& reading, const InputOptions
       return i < row.texts.size() && !trim(row.texts[i]).empty();
     };
     std::string name(options.has_header ? trim(header.texts[i]) : i < known.size() ? known[i].name : "");
+    if (options.has_header) name = std::string(without_guard(name, options));
     if (name.empty() && std::ranges::any_of(std::span(reading.rows).subspan(reading.header), has_value))
       name = fmt::format("_c{}", i);
     if (!name.empty() && !seen.insert(name).second) {
@@ -165,50 +167,39 @@ bool is_padded(std::string_view text, const Reading& reading) {
   return row.texts.size() > 1 && (line.size() - rest.size()) / 2 >= row.texts.size() - 1;
 }
 
-bool repeats_header(std::span<const Cell> cells, const CsvLayout& layout) {
-  constexpr std::string_view mark = "\xef\xbb\xbf";
-  const auto is_name = [&](const Cell& cell, const std::string& name) {
-    return trim(cell.text.starts_with(mark) ? cell.text.substr(mark.size()) : cell.text) == name;
+/// Whether the rows show a writer that quotes what needs no quotes.
+bool quotes_every_field(const Reading& reading) {
+  const auto rows = std::span(reading.rows).subspan(reading.header);
+  const auto is_plain = [](const std::string& text) {
+    return text == trim(text) && text.find_first_of(",;|\t\r\n\"\\") == std::string::npos;
   };
-  return layout.has_header && cells.size() > 1 && std::ranges::equal(cells, layout.names, is_name);
+  return std::ranges::any_of(rows.front().texts, is_plain) &&
+         std::ranges::none_of(rows,
+                              [](const SampleRow& row) { return std::ranges::contains(row.quoted, false); });
 }
 
-/// Of a record whose cells follow `cells.front()`.
-void name_cells(std::vector<Cell>& cells, const CsvLayout& layout, const InputOptions& options) {
-  const std::size_t count = cells.size() - 1;
-  const auto refuse = [&](std::string_view next_step) {
+/// Throws unless all that is above the header can only be a title.
+void check_header(const Reading& reading) {
+  const SampleRow& header = reading.rows[reading.header];
+  if (!has_names(reading)) {
     throw Error(ErrorKind::invalid,
-                fmt::format("it has {}, and the header has {}",
-                            counted(static_cast<std::int64_t>(count), "field"), layout.names.size()),
-                std::string(next_step));
-  };
-  std::size_t kept = 1;
-  for (std::size_t i = 0; i < std::max(count, layout.names.size()); ++i) {
-    if (i >= layout.names.size() || layout.names[i].empty()) {
-      if (i < count && !trim(cells[i + 1].text).empty())
-        refuse(
-            "Quote each value that holds the delimiter, and give every column a name; or pass --delimiter.");
-    } else if (i >= count) {
-      if (!options.pads_short_rows)
-        refuse(
-            "Is the file cut short, or is this a footer? To read missing fields as null, pass --pad-rows.");
-    } else {
-      if (kept != i + 1) cells[kept] = cells[i + 1];
-      Cell& cell = cells[kept++];
-      const bool is_quoted = cell.kind == CellKind::string && !layout.quotes_all;
-      // Excel's way to keep leading zeros.
-      if (cell.text.size() > 2 && cell.text[0] == '=' && cell.text[1] == '"' &&
-          cell.text.find('"', 2) + 1 == cell.text.size())
-        cell.text = cell.text.substr(2, cell.text.size() - 3);
-      const bool is_null =
-          !is_quoted &&
-          (cell.text.empty() || (!options.nulls.empty() && std::ranges::contains(options.nulls, cell.text)));
-      cell.kind = is_null ? CellKind::null : CellKind::field;
-      cell.key = layout.names[i];
-    }
+                fmt::format("line {} looks like a row of values, not a header", header.line),
+                "If the file has no header, pass --no-header. If it has, give its line with --header-line.");
   }
-  cells.front() = {
-      .kind = CellKind::object, .inside = static_cast<std::uint32_t>(kept - 1), .has_header_keys = true};
+  if (reading.header == 0) return;
+  const SampleRow& above = reading.rows[reading.header - 1];
+  if (above.filled < 2 || above.filled < above.texts.size() || above.texts.front().starts_with('#')) return;
+  if (reading.named == 0 && above.filled + 1 == reading.width) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("line {} may be a title, or a header that lacks a name", above.line),
+                "Give the header's line with --header-line, and give every column a name.");
+  }
+  if (above.filled == reading.width && above.end_line == header.line &&
+      std::ranges::any_of(above.texts, is_value)) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("line {} may be a title, or a row above the header", above.line),
+                "Give the header's line with --header-line, or move the header to the top.");
+  }
 }
 
 }  // namespace
@@ -232,47 +223,22 @@ CsvLayout find_csv_layout(std::string_view start, bool is_whole, const InputOpti
   CsvLayout layout{reading.dialect, {}, options.has_header, false, preamble.offset(), preamble.next_line()};
   if (reading.rows.empty()) return layout;
   const SampleRow& header = reading.rows[reading.header];
-  if (options.has_header && !options.header_line && !has_names(reading)) {
-    throw Error(ErrorKind::invalid,
-                fmt::format("line {} looks like a row of values, not a header", header.line),
-                "If the file has no header, pass --no-header. If it has, give its line with --header-line.");
-  }
-  if (const SampleRow* above =
-          reading.header > 0 && reading.named == 0 ? &reading.rows[reading.header - 1] : nullptr;
-      above != nullptr && above->filled > 1 && above->filled == above->texts.size() &&
-      above->filled + 1 == reading.width && !above->texts.front().starts_with('#')) {
-    throw Error(ErrorKind::invalid,
-                fmt::format("line {} may be a title, or a header that lacks a name", above->line),
-                "Give the header's line with --header-line, and give every column a name.");
-  }
+  if (options.has_header && !options.header_line) check_header(reading);
   layout.names = column_names(reading, options, known);
   layout.dialect.skips_spaces = options.has_header && is_padded(text, reading);
-  layout.quotes_all =
-      std::ranges::all_of(std::span(reading.rows).subspan(reading.header), &SampleRow::is_all_quoted);
-  if (!options.has_header) return layout;
-  layout.rows_offset += header.end_offset;
-  layout.rows_line = header.end_line;
-  layout.title_lines = static_cast<std::int64_t>(reading.header);
-  return layout;
-}
-
-void for_each_csv_record(std::string_view text, std::int64_t first_line, const CsvLayout& layout,
-                         const InputOptions& options, const RecordVisitor& visit) {
-  CsvCursor cursor(text, layout.dialect, first_line);
-  for (std::vector<Cell> cells(1); cursor.next(cells); cells.resize(1)) {
-    const auto own = std::span(cells).subspan(1);
-    const auto is_blank = [&](const Cell& cell) {
-      return (cell.kind == CellKind::field || layout.quotes_all) && trim(cell.text).empty();
-    };
-    if (std::ranges::all_of(own, is_blank) || repeats_header(own, layout)) continue;
-    try {
-      name_cells(cells, layout, options);
-      visit(cells.front(), cursor.line());
-    } catch (Error& error) {
-      error.add_context(fmt::format("line {}", cursor.line()));
-      throw;
-    }
+  layout.quotes_all = quotes_every_field(reading);
+  if (options.has_header) {
+    layout.rows_offset += header.end_offset;
+    layout.rows_line = header.end_line;
+    layout.quoted_names = header.quoted;
   }
+  layout.backslashes =
+      find_backslash_reading(start.substr(layout.rows_offset), layout.dialect.delimiter, options);
+  if (layout.backslashes == BackslashReading::escapes || layout.backslashes == BackslashReading::dump) {
+    layout.dialect.has_backslash_escapes = true;
+    layout.dialect.escape = '\\';
+  }
+  return layout;
 }
 
 }  // namespace icekeel

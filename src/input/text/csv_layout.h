@@ -2,6 +2,7 @@
 
 #include "format/types.h"
 #include "input/options.h"
+#include "input/text/backslashes.h"
 #include "input/text/csv.h"
 
 namespace icekeel {
@@ -17,17 +18,14 @@ struct CsvLayout {
   /// Where the first row is, in bytes of UTF-8 and in lines.
   std::size_t rows_offset = 0;
   std::int64_t rows_line = 1;
-  /// Above the header, and not blank.
-  std::int64_t title_lines = 0;
+  BackslashReading backslashes = BackslashReading::text;
+  /// By position: whether the header has the name in quotes.
+  std::vector<bool> quoted_names;
 };
 
 /// From the start of a file; `is_whole` if that is all of it. `known` are the table's columns, if there is a
 /// table. Throws, naming the flag that would settle it, if the delimiter or the header is in doubt.
 CsvLayout find_csv_layout(std::string_view start, bool is_whole, const InputOptions& options,
                           const std::vector<Field>& known);
-
-/// `text` is whole records. Blank ones, and copies of the header, are passed over.
-void for_each_csv_record(std::string_view text, std::int64_t first_line, const CsvLayout& layout,
-                         const InputOptions& options, const RecordVisitor& visit);
 
 }  // namespace icekeel

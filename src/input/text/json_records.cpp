@@ -43,39 +43,84 @@ std::size_t skip_spaces(std::string_view text, std::size_t at) {
   return std::min(text.find_first_not_of(json_spaces, at), text.size());
 }
 
+struct JsonMember {
+  std::string_view key;
+  /// Of its value.
+  std::size_t offset = 0;
+};
+
+/// Of the object that is open at `at`, as far as the text goes.
+std::vector<JsonMember> members_from(std::string_view text, std::size_t at) {
+  std::vector<JsonMember> members;
+  while (at < text.size() && text[at] != '}') {
+    if (text[at] == '"') {
+      const std::size_t close = string_end(text, at + 1);
+      if (close == unended) break;
+      if (const std::size_t colon = skip_spaces(text, close + 1); text.substr(colon).starts_with(':'))
+        members.push_back({text.substr(at + 1, close - at - 1), skip_spaces(text, colon + 1)});
+      at = close + 1;
+    } else {
+      at = text[at] == '[' || text[at] == '{' ? value_end(text, at, 0) : at + 1;
+    }
+  }
+  return members;
+}
+
+std::ptrdiff_t count_columns(const std::vector<JsonMember>& members, const std::vector<Field>& known) {
+  return std::ranges::count_if(
+      members, [&](const JsonMember& member) { return find_named(known, member.key).has_value(); });
+}
+
+[[noreturn]] void refuse_wrapper(std::string_view key) {
+  throw Error(ErrorKind::invalid, fmt::format("its object may be one row, or hold the rows under '{}'", key),
+              fmt::format("Say which with --format jsonl or --rows-in {}.", shell_quote(key)));
+}
+
 }  // namespace
 
 std::optional<JsonWrapper> find_json_wrapper(std::string_view start, const InputOptions& options,
                                              const std::vector<Field>& known) {
-  constexpr std::array<std::string_view, 6> usual = {"data", "rows", "records", "results", "value", "values"};
+  constexpr std::array<std::string_view, 7> usual = {"data",    "items", "rows",  "records",
+                                                     "results", "value", "values"};
   const std::size_t open = skip_spaces(start, 0);
   const std::size_t end = value_end(start, open, 0);
   const bool is_one_object = start.substr(open).starts_with('{') && options.format != InputFormat::jsonl &&
                              (end == unended || skip_spaces(start, end) == start.size());
-  std::string_view key;
-  for (std::size_t at = open + 1, strings = 0; is_one_object && at < std::min(end, start.size()); ++at) {
-    if (start[at] == '"') {
-      const std::size_t close = string_end(start, at + 1);
-      if (close == unended) break;
-      key = start.substr(at + 1, close - at - 1);
-      at = close;
-      ++strings;
-    } else if (start[at] == '[' || start[at] == '{') {
-      const std::size_t after = value_end(start, at, 0);
-      const bool is_alone = strings == 1 && (after == unended || skip_spaces(start, after) + 1 == end);
-      const bool lists_objects = start.substr(skip_spaces(start, at + 1)).starts_with('{');
-      const bool holds_rows =
-          known.empty() ? is_alone || std::ranges::contains(usual, lowercase(key)) : !find_named(known, key);
-      if (start[at] == '[' &&
-          (options.rows_in.empty() ? lists_objects && holds_rows : key == options.rows_in))
-        return JsonWrapper{std::string(key), at};
-      if (after == unended) break;
-      at = after - 1;
-    }
+  const auto members = is_one_object ? members_from(start, open + 1) : std::vector<JsonMember>();
+  const std::ptrdiff_t own_columns = count_columns(members, known);
+  std::optional<JsonWrapper> wrapper;
+  for (const auto& [key, offset] : members) {
+    if (!start.substr(offset).starts_with('[')) continue;
+    if (!options.rows_in.empty() && key == options.rows_in) return JsonWrapper{offset};
+    const std::size_t first = skip_spaces(start, offset + 1);
+    if (!options.rows_in.empty() || !start.substr(first).starts_with('{') || find_named(known, key)) continue;
+    const bool may_hold_rows = known.empty()
+                                   ? members.size() == 1 || std::ranges::contains(usual, lowercase(key))
+                                   : count_columns(members_from(start, first + 1), known) > own_columns;
+    if (!may_hold_rows) continue;
+    if (wrapper || own_columns > 0 || (known.empty() && members.size() > 1)) refuse_wrapper(key);
+    wrapper = {offset, known};
   }
-  if (options.rows_in.empty()) return std::nullopt;
+  if (options.rows_in.empty()) return wrapper;
   throw Error(ErrorKind::invalid, fmt::format("it is not one object with a list under '{}'", options.rows_in),
               "Check --rows-in.");
+}
+
+void JsonSplitter::check_end(std::string_view rest, std::int64_t line) const {
+  if (is_in_array_)
+    fail_invalid("line {}: the array of rows is never closed, so the file is cut short", line);
+  if (!wrapper_) return;
+  const std::size_t end = value_end(rest, 0, 1);
+  if (end == unended || skip_spaces(rest, end) != rest.size()) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("line {}: the rows are not followed by the end of the file's object", line),
+                "If each object of the file is a row, pass --format jsonl.");
+  }
+  if (count_columns(members_from(rest, 0), wrapper_->absent_columns) > 0) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("line {}: the file's object has columns of the table, and so has its list", line),
+                "Say which holds the rows, with --format jsonl or --rows-in KEY.");
+  }
 }
 
 std::size_t JsonSplitter::split(std::string_view text, std::int64_t line, bool is_last,
@@ -102,7 +147,7 @@ std::size_t JsonSplitter::split(std::string_view text, std::int64_t line, bool i
     }
     if (c == (is_in_array_ ? ']' : '[')) {
       is_in_array_ = !is_in_array_;
-      is_past_rows_ = is_wrapped_ && !is_in_array_;
+      is_past_rows_ = wrapper_ && !is_in_array_;
     } else if (c != ',' && !json_spaces.contains(c)) {
       throw Error(
           ErrorKind::invalid,
@@ -115,14 +160,7 @@ std::size_t JsonSplitter::split(std::string_view text, std::int64_t line, bool i
     ++at;
   }
   if (!is_last) return at;
-  if (is_in_array_)
-    fail_invalid("line {}: the array of rows is never closed, so the file is cut short", line);
-  if (const std::size_t end = value_end(text, at, 1);
-      is_wrapped_ && (end == unended || skip_spaces(text, end) != text.size())) {
-    throw Error(ErrorKind::invalid,
-                fmt::format("line {}: the rows are not followed by the end of the file's object", line),
-                "If each object of the file is a row, pass --format jsonl.");
-  }
+  check_end(text.substr(at), line);
   return text.size();
 }
 

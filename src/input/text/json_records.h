@@ -19,28 +19,32 @@ struct RecordSpan {
 
 /// An array of rows that is a member of the file's one object, as in {"data": [...]}.
 struct JsonWrapper {
-  std::string key;
   /// Of its opening bracket.
   std::size_t offset = 0;
+  /// The columns that the object must lack for this reading to hold. Its end may not have been seen yet.
+  std::vector<Field> absent_columns;
 };
 
-/// From the start of a file. An object that could as well be a row is taken for one, which loses nothing.
+/// From the start of a file. An object that has the table's columns, `known`, is the row; one that has none
+/// is a wrapper if just one of its lists has them. Throws, naming the flags, if both readings fit.
 std::optional<JsonWrapper> find_json_wrapper(std::string_view start, const InputOptions& options,
                                              const std::vector<Field>& known);
 
 class JsonSplitter {
  public:
-  /// If `is_wrapped`, the text starts at the wrapper's bracket.
+  /// With a `wrapper`, the text starts at its bracket.
   /// With `takes_nulls`, a bare null is a record too.
-  explicit JsonSplitter(bool is_wrapped, bool takes_nulls = false)
-      : is_wrapped_(is_wrapped), takes_nulls_(takes_nulls) {}
+  explicit JsonSplitter(std::optional<JsonWrapper> wrapper, bool takes_nulls = false)
+      : wrapper_(std::move(wrapper)), takes_nulls_(takes_nulls) {}
 
   /// Adds the whole records at the start of `text`, and returns how much it has taken. With `is_last` it
   /// takes all, or throws.
   std::size_t split(std::string_view text, std::int64_t line, bool is_last, std::vector<RecordSpan>& records);
 
  private:
-  bool is_wrapped_;
+  void check_end(std::string_view rest, std::int64_t line) const;
+
+  std::optional<JsonWrapper> wrapper_;
   bool takes_nulls_;
   bool is_in_array_ = false;
   bool is_past_rows_ = false;

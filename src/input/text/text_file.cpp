@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "input/text/csv_records.h"
 #include "input/text/json_cells.h"
 
 namespace icekeel {
@@ -36,17 +37,19 @@ TextFile::TextFile(std::shared_ptr<const InputFile> file, const InputOptions& op
                    const std::vector<Field>& known)
     : stream_(std::move(file), options.encoding) {
   fill(chunk_bytes);
+  if (text_.find('\0') < text_.find_first_of("\r\n")) {
+    throw Error(ErrorKind::invalid, "line 1: it has zero bytes, so it is not text in this encoding",
+                "If it is UTF-16, pass --encoding utf-16le or --encoding utf-16be. icekeel loads CSV, TSV, "
+                "JSON, JSON Lines and Parquet.");
+  }
   std::size_t skipped = 0;
   if (options.format ? *options.format >= InputFormat::json : starts_as_json(text_)) {
     const JsonLayout json{find_json_wrapper(text_, options, known)};
     skipped = json.wrapper ? json.wrapper->offset : 0;
     line_ += std::ranges::count(text_.substr(0, skipped), '\n');
-    splitter_ = JsonSplitter(json.wrapper.has_value(), options.feed == FeedTool::debezium);
+    splitter_ = JsonSplitter(json.wrapper, options.feed == FeedTool::debezium);
     layout_ = std::make_shared<TextLayout>(json);
   } else {
-    if (std::string_view(text_).substr(0, kib).contains('\0'))
-      throw Error(ErrorKind::invalid, "it is not text",
-                  "icekeel loads CSV, TSV, JSON, JSON Lines and Parquet.");
     CsvLayout csv = find_csv_layout(text_, is_drained_, options, known);
     std::tie(skipped, line_) = std::pair(csv.rows_offset, csv.rows_line);
     layout_ = std::make_shared<TextLayout>(std::move(csv));
@@ -76,6 +79,9 @@ std::optional<TextChunk> TextFile::next() {
     length = csv == nullptr ? splitter_.split(text_, line_, has_ended_, chunk.records)
              : has_ended_   ? text_.size()
                             : whole_records_length(text_, csv->dialect);
+    // Bare separators wait for a later row, which alone shows that they are rows too.
+    if (csv != nullptr)
+      length = length_before_padding(std::string_view(text_).substr(0, length), csv->dialect);
   }
   chunk.text = std::exchange(text_, text_.substr(length));
   chunk.text.resize(length);

@@ -30,7 +30,6 @@ class TextFile {
            const std::vector<Field>& known);
 
   const std::shared_ptr<const TextLayout>& layout() const { return layout_; }
-  bool has_guessed_encoding() const { return stream_.is_guessed(); }
   bool is_at_end() const { return has_ended_; }
   std::optional<TextChunk> next();
 
@@ -43,7 +42,7 @@ class TextFile {
   bool is_drained_ = false;
   bool has_ended_ = false;
   std::shared_ptr<const TextLayout> layout_;
-  JsonSplitter splitter_{false};
+  JsonSplitter splitter_{std::nullopt};
 };
 
 /// An error that `visit` throws gets the record's line.

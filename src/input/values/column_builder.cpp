@@ -116,6 +116,7 @@ inline bool ColumnBuilder::add_plain(const Cell& cell) {
       return options_.time_zone.empty() &&
              append.operator()<arrow::TimestampBuilder>(plain_timestamp(cell.text));
     case TypeKind::string: {
+      reader_.check_is_text(cell);
       auto& strings = static_cast<arrow::StringBuilder&>(*builder_);
       if (strings.value_data_capacity() - strings.value_data_length() < std::ssize(cell.text))
         check(strings.ReserveData(std::ssize(cell.text)));

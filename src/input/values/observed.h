@@ -3,7 +3,7 @@
 // What the values of a text file show of their types and their spelling.
 
 #include <array>
-#include <map>
+#include <bitset>
 #include <set>
 
 #include "input/names.h"
@@ -28,10 +28,24 @@ struct Evidence {
 struct NumberShape {
   int whole_digits = 0;
   int scale = 0;
-  int significant_digits = 0;
   bool has_fractions = false;
   bool has_exponents = false;
   bool passes_64_bits = false;
+  /// A double would not keep one of them.
+  bool passes_double = false;
+
+  /// The rest is of CSV alone, where 3.10 may be a version. Fractions of these lengths have been seen.
+  std::bitset<64> scales;
+  /// A fraction of several digits ends with a zero.
+  bool has_padding = false;
+  /// The whole numbers that have been seen without a fraction and with one, such as 3 and 3.0, by remainder.
+  std::array<std::bitset<256>, 2> wholes;
+
+  void add(const NumberShape& other);
+  /// Whether its last zeros may tell two values apart. They cannot where a writer pads all or none.
+  bool has_telling_zeros() const {
+    return (has_padding && scales.count() > 1) || (wholes[0] & wholes[1]).any();
+  }
 };
 
 /// A column, or a whole record.
@@ -51,8 +65,11 @@ struct Observed {
   /// Numbers that would not be what they were as numbers, such as 007 or a JSON string.
   std::int64_t codes = 0;
   std::int64_t grouped_by_spaces = 0;
-  /// NULL or \N.
-  std::int64_t null_words = 0;
+  /// As `null_word_bit`s.
+  std::uint32_t null_words = 0;
+  /// Of its first and its last value.
+  bool starts_with_text = false;
+  bool ends_with_text = false;
   bool has_times = false;
   bool has_zones = false;
   Evidence marks;
@@ -64,25 +81,9 @@ struct Observed {
   std::vector<Observed> elements;
   KeyPlaces places;
 
+  std::int64_t scalars() const { return texts + booleans + numbers + dates; }
   void add(const Cell& cell);
   void add(const Observed& other);
 };
-
-/// The columns that hold a record's values. They have no ids, and the type of one with only nulls is unknown.
-std::vector<Field> infer_columns(const Observed& record, bool expects_commas, const InputOptions& options);
-
-/// Of columns that were inferred file by file: makes a decimal of each whose numbers, taken together, have
-/// more digits than a double keeps.
-void keep_all_digits(std::vector<Field>& columns, const Observed& all_records);
-
-struct Spellings {
-  /// By field id.
-  std::map<int, Spelling> columns;
-  /// Some value could be read in two ways, and nothing seen says which.
-  bool has_doubts = false;
-};
-
-/// A column's own values decide; failing that, those of the other columns.
-Spellings find_spellings(const Observed& record, const std::vector<Field>& fields, bool expects_commas);
 
 }  // namespace icekeel

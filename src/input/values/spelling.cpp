@@ -61,9 +61,15 @@ std::string advice_for(const Type& type) {
 }  // namespace
 
 bool is_null_word(std::string_view text) {
-  constexpr std::array<std::string_view, 13> words = {"",    "NULL", "null", "Null", "\\N",  "NA", "N/A",
-                                                      "n/a", "#N/A", "None", "NaT",  "<NA>", "-"};
-  return std::ranges::contains(words, trim_spaces(text));
+  text = trim_spaces(text);
+  return text.empty() || null_word_bit(text) != 0;
+}
+
+std::uint32_t null_word_bit(std::string_view text) {
+  static constexpr std::array<std::string_view, 12> words = {"NULL", "null", "Null", "\\N", "NA",   "N/A",
+                                                             "n/a",  "#N/A", "None", "NaT", "<NA>", "-"};
+  const auto index = static_cast<std::size_t>(std::ranges::find(words, text) - words.begin());
+  return index < words.size() ? 1U << index : 0;
 }
 
 bool is_nan_word(std::string_view text) {
@@ -75,6 +81,15 @@ ValueReader::ValueReader(Type type, Spelling spelling, const InputOptions& optio
   if (options.decimal_mark) spelling_.decimal_mark = options.decimal_mark;
   if (options.date_order) spelling_.date_order = options.date_order;
   if (!options.time_zone.empty()) zone_ = std::chrono::locate_zone(options.time_zone);
+}
+
+void ValueReader::check_short_text(const Cell& cell) const {
+  if (cell.kind != CellKind::field || cell.is_quoted ||
+      (null_word_bit(cell.text) & spelling_.doubtful_nulls) == 0)
+    return;
+  refuse_text(cell.text, "may be null or text",
+              fmt::format("If it is null, pass --null {}. If only empty fields are, pass --null ''.",
+                          shell_quote(cell.text)));
 }
 
 std::optional<Value> ValueReader::read_boolean(std::string_view text) const {
@@ -97,10 +112,7 @@ std::optional<Value> ValueReader::read_quickly(std::string_view text, bool has_p
 }
 
 std::optional<Value> ValueReader::read_numeric(std::string_view text) const {
-  if (is_infinite_or_nan(text)) {
-    if (is_real(type_)) return parse_value(type_, text);
-    return lowercase(text) == "nan" ? std::optional(Value()) : std::nullopt;
-  }
+  if (is_infinite_or_nan(text)) return is_real(type_) ? parse_value(type_, text) : std::nullopt;
   auto number = read_number(text, spelling_.decimal_mark.value_or('.'));
   if (const auto other = spelling_.decimal_mark ? std::nullopt : read_number(text, ',')) {
     if (!number && spelling_.expects_commas) number = other;
@@ -163,6 +175,8 @@ std::optional<Value> ValueReader::read_epoch(std::string_view text) const {
 std::optional<Value> ValueReader::read_temporal(std::string_view text) const {
   if (options_.epoch_ticks_per_second && type_.is_timestamp() && is_plain_number(text))
     return read_epoch(text);
+  // ISO 8601 gives a sign to a year that has not four digits.
+  if (text.starts_with('+') || text.starts_with('-')) return parse_value(type_, text);
   auto time = read_written_time(text);
   if (const auto digits = !time && text.size() == 8 ? whole_text_as<int>(text) : std::nullopt;
       digits > 10'000'000)
@@ -199,10 +213,14 @@ Value ValueReader::read(const Cell& cell) const {
     value = read_boolean(text);
   } else {
     const bool is_spatial = type_.kind == TypeKind::geometry || type_.kind == TypeKind::geography;
-    value = parse_value(is_spatial ? Type{.kind = TypeKind::binary} : type_, text);
+    const std::size_t prefix = text.starts_with("\\x") ? 2 : 0;  // As PostgreSQL writes bytes.
+    value = parse_value(is_spatial ? Type{.kind = TypeKind::binary} : type_, text.substr(prefix));
   }
   if (value) return *std::move(value);
-  if (is_null_word(text)) return {};
+  if (is_null_word(text) || std::ranges::contains(options_.nulls, text)) return {};
+  if (is_nan_word(text))
+    refuse_text(text, fmt::format("is no {}", to_string(type_)),
+                fmt::format("If it stands for null, pass --null {}.", text));
   refuse_text(cell.text, fmt::format("is no {}", to_string(type_)), advice_for(type_));
 }
 

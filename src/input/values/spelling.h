@@ -18,10 +18,14 @@ struct Spelling {
   std::optional<DateOrder> date_order;
   /// The one sign that its numbers may have.
   std::string currency;
+  /// Of a text column, as `null_word_bit`s: the words that may stand for null in it.
+  std::uint32_t doubtful_nulls = 0;
 };
 
 /// "NULL", "N/A" and their like, which mean null in any column but one of text.
 bool is_null_word(std::string_view text);
+/// A bit of its own for each of those words, and zero for any other text or none.
+std::uint32_t null_word_bit(std::string_view text);
 /// As pandas writes a missing value of any type.
 bool is_nan_word(std::string_view text);
 
@@ -38,8 +42,15 @@ class ValueReader {
     return cell.kind == CellKind::number ||
            spelling_.decimal_mark.value_or(spelling_.expects_commas ? ',' : '.') == '.';
   }
+  /// For a text column. Throws if the cell may as well be null.
+  void check_is_text(const Cell& cell) const {
+    if (spelling_.doubtful_nulls != 0 && cell.text.size() <= longest_null_word) check_short_text(cell);
+  }
 
  private:
+  static constexpr std::size_t longest_null_word = 4;
+
+  void check_short_text(const Cell& cell) const;
   std::optional<Value> read_boolean(std::string_view text) const;
   std::optional<Value> read_quickly(std::string_view text, bool has_point) const;
   std::optional<Value> read_numeric(std::string_view text) const;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/secrets.h"
 #include "base/text.h"
 #include "io/base64.h"
 #include "io/location.h"
@@ -78,11 +77,6 @@ S3Object parse_s3_location(std::string_view location) {
   const auto slash = std::min(rest.find('/'), rest.size());
   S3Object object{std::string(rest.substr(0, slash)),
                   std::string(rest.substr(std::min(slash + 1, rest.size())))};
-  if (object.bucket.contains(':') && rest.contains('@')) {
-    keep_secrets({{"uri", std::string(location)}});
-    throw Error(ErrorKind::invalid, "keys cannot be part of an S3 location",
-                "Set s3.access-key-id and s3.secret-access-key, or pass --profile.");
-  }
   if (!location.contains("://") || object.bucket.empty() || url_escape(object.bucket) != object.bucket)
     throw Error(ErrorKind::invalid, "it does not name a bucket", "An S3 location is s3://BUCKET/KEY.");
   const std::string path = "/" + object.key + "/";

@@ -1,10 +1,13 @@
 #include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
 
+#include "base/bounded_json.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "rows/arrow_types.h"
 #include "rows/read/parquet_fields.h"
 #include "rows/read/parquet_input.h"
@@ -12,8 +15,49 @@
 namespace icekeel {
 namespace {
 
+/// Null if there is no such member.
+const Json& member_or_null(const Json& json, const std::string& key) {
+  static const Json none;
+  return json.is_object() && json.contains(key) ? json[key] : none;
+}
+
+/// "EPSG:3857", of a reference system in PROJJSON.
+std::string name_of_projection(const Json& projection) {
+  const Json& authority = member_or_null(member_or_null(projection, "id"), "authority");
+  const Json& code = member_or_null(member_or_null(projection, "id"), "code");
+  if (!authority.is_string() || code.is_null()) return "srid:0";  // The usual name for an unknown one.
+  return authority.get<std::string>() + ":" + (code.is_string() ? code.get<std::string>() : to_text(code));
+}
+
+Type spatial_type(TypeKind kind, std::string crs, std::string_view algorithm) {
+  if (crs.starts_with('{')) crs = name_of_projection(parse_bounded_json(crs));
+  if (algorithm == "spherical") algorithm = {};
+  // Parquet always has the longitude first, so these two are one.
+  if (crs.empty() || crs == "OGC:CRS84" || crs == "EPSG:4326") crs = algorithm.empty() ? "" : "OGC:CRS84";
+  return {.kind = kind, .crs = std::move(crs), .algorithm = std::string(algorithm)};
+}
+
+/// GeoParquet stores shapes as plain bytes, and describes them in a note.
+void apply_geo_note(const Json& note, std::vector<Field>& columns) {
+  for (Field& column : columns) {
+    const Json& described = member_or_null(member_or_null(note, "columns"), column.name);
+    if (column.type.kind != TypeKind::binary || member_or_null(described, "encoding") != "WKB") continue;
+    const bool is_round = member_or_null(described, "edges") == "spherical";
+    column.type = spatial_type(is_round ? TypeKind::geography : TypeKind::geometry,
+                               described.contains("crs") ? name_of_projection(described["crs"]) : "", "");
+  }
+}
+
 Type primitive_of(const arrow::DataType& type, const parquet::ColumnDescriptor& column) {
-  if (column.logical_type()->is_UUID()) return {.kind = TypeKind::uuid};
+  const parquet::LogicalType& logical = *column.logical_type();
+  if (logical.is_geometry())
+    return spatial_type(TypeKind::geometry, static_cast<const parquet::GeometryLogicalType&>(logical).crs(),
+                        "");
+  if (logical.is_geography()) {
+    const auto& geography = static_cast<const parquet::GeographyLogicalType&>(logical);
+    return spatial_type(TypeKind::geography, geography.crs(), geography.algorithm_name());
+  }
+  if (logical.is_UUID()) return {.kind = TypeKind::uuid};
   // As Spark and Hive mean it.
   if (column.physical_type() == parquet::Type::INT96) return {.kind = TypeKind::timestamptz};
   if (type.id() == arrow::Type::UINT64) return {.kind = TypeKind::int64};
@@ -91,6 +135,8 @@ std::vector<Field> parquet_columns(std::shared_ptr<const InputFile> input) {
   std::vector<Field> columns;
   for (std::size_t i = 0; i < fields.stored.size(); ++i)
     columns.push_back(column_of(fields.stored[i], *fields.types[i], *footer->schema()));
+  if (const auto& notes = footer->key_value_metadata(); notes && notes->Contains("geo"))
+    apply_geo_note(parse_bounded_json(*notes->Get("geo")), columns);
   return columns;
 }
 

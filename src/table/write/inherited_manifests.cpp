@@ -23,8 +23,13 @@ std::vector<ManifestEntry> live_entries(const Table& table, const ManifestFile& 
   return entries;
 }
 
-void add_deleted(std::vector<ManifestEntry>& entries, std::int64_t snapshot_id, ManifestSeries& series) {
+void add_deleted(std::vector<ManifestEntry>& entries, const SnapshotChange& change, std::int64_t snapshot_id,
+                 ManifestSeries& series) {
   for (ManifestEntry& entry : entries) {
+    if (change.forgets_bounds) {
+      entry.file.details.lower_bounds.reset();
+      entry.file.details.upper_bounds.reset();
+    }
     entry.origin.status = EntryStatus::deleted;
     entry.origin.snapshot_id = snapshot_id;
     series.add(entry.origin, entry.file);
@@ -151,7 +156,7 @@ std::vector<ManifestFile> InheritedManifests::rewrite(const Table& table, const 
     series.add(origin, entry.file);
   });
   // Last, because some readers let a DELETED entry use up row ids that the files after it should inherit.
-  add_deleted(deleted, snapshot_id_, series);
+  add_deleted(deleted, change_, snapshot_id_, series);
   return series.finish();
 }
 
@@ -176,7 +181,9 @@ void InheritedManifests::record_emptied(const Table& table, const std::vector<Ma
     const ReadAhead ahead = read_ahead(table, group);
     workers_.map_in_order(
         group.size(), [&](std::size_t i) { return live_entries(table, group[i], spec); },
-        [&](std::size_t, std::vector<ManifestEntry> entries) { add_deleted(entries, snapshot_id_, series); });
+        [&](std::size_t, std::vector<ManifestEntry> entries) {
+          add_deleted(entries, change_, snapshot_id_, series);
+        });
     emptied = {std::move(keys), series.finish()};
   }
 }

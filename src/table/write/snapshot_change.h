@@ -26,6 +26,8 @@ struct SnapshotChange {
   bool keeps_rows = false;
   /// `updates_with` adds the spec that the new files are under. The base table must already have it.
   bool adds_spec = false;
+  /// The DELETED entries of the removed files get no bounds, since those are values of their rows.
+  bool forgets_bounds = false;
   /// One that does not exist yet starts from main.
   std::string branch{main_branch};
   /// Data files, delete files and vectors, under any of the table's specs.

@@ -93,7 +93,7 @@ def test_a_wrong_key_is_not_taken_for_a_missing_permission(lake, icekeel):
 
 def test_keys_in_a_location_are_refused_and_not_shown(lake, icekeel):
     result = icekeel.run("doctor", "s3://id:open/sesame-1234@bucket/t", "--verbose", "--json", status=1)
-    assert "keys cannot be part of an S3 location" in result.err
+    assert "keys cannot be part of a location" in result.err
     assert "sesame" not in result.out + result.err
 
 

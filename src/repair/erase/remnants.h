@@ -7,14 +7,18 @@
 namespace icekeel {
 
 struct Remnants {
-  /// Those with a data file that stores a matching row, deleted or not, or an equality delete of one. Oldest
-  /// first.
+  /// Those with a data file that stores a matching row, deleted or not, a delete file with its values, or a
+  /// manifest that keeps its bounds. Oldest first.
   std::vector<const Snapshot*> snapshots;
   /// The branches and tags that are at one of those, or keep one in their history.
   std::vector<std::string> refs_at;
   std::vector<std::string> branches_over;
-  /// Of main's head: equality delete files that hold keys which match, or which the filter cannot be tried
-  /// on.
+  /// The branches whose heads hold nothing but bounds or partition values, in the entries of removed files.
+  std::vector<std::string> branches_with_bounds;
+  /// The snapshots' manifests that have such entries.
+  std::vector<std::string> manifests;
+  /// Of main's head: delete files that hold keys which match, that the filter cannot be tried on, or that
+  /// carry copies of rows.
   std::vector<std::string> equality_deletes;
 
   /// The other branches whose heads have such files.
@@ -31,13 +35,23 @@ struct Remnants {
     std::string held_at;
   };
   std::vector<Quarantined> quarantined;
+
+  struct Orphan {
+    std::string location;
+    std::int64_t modified_ms = 0;
+    /// `icekeel orphans` would take it, once it is old enough.
+    bool is_removable = false;
+  };
+  /// Files under the table's folders that nothing names, and that hold the rows or could not be searched.
+  std::vector<Orphan> orphans;
   /// Files that could not be searched, and so may hold the rows.
   std::vector<Error> unreadable;
   /// Nothing if it cannot be told.
   std::optional<bool> keeps_versions;
 };
 
-/// Reads every file of every snapshot and of the quarantine that the filter might match, once.
+/// Reads each file of a snapshot that the filter might match, and every other file in the quarantine and
+/// under the table's folders, once.
 Remnants find_remnants(const Table& table, const Predicate& filter, const SqlEvaluator& evaluate_sql,
                        const RowResources& resources);
 

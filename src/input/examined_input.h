@@ -1,0 +1,52 @@
+#pragma once
+
+// What one input shows of itself before its rows are read.
+
+#include "input/feeds/dms.h"
+#include "input/input_rows.h"
+#include "input/sources.h"
+#include "input/text/text_file.h"
+#include "input/values/observed.h"
+#include "rows/scan.h"
+
+namespace icekeel {
+
+struct ExaminedInput {
+  InputSource source;
+  /// The user's, with what follows from this file's name and from --feed.
+  InputOptions options;
+  bool is_parquet = false;
+  /// Of Parquet.
+  std::vector<Field> columns;
+  std::shared_ptr<const InputFile> inflated;
+  /// Of text: all of it if `is_observed`, or else its first chunk. Its `known` is the table's struct.
+  Observed record;
+  bool is_observed = false;
+  bool is_json = false;
+  bool expects_commas = false;
+  DmsColumns dms;
+  /// What a CSV file without a header holds, where that is not just the table's columns.
+  std::optional<std::vector<Field>> unnamed_columns;
+
+  const std::vector<Field>& known_columns() const { return record.known->fields; }
+  std::shared_ptr<const InputFile> open() const { return inflated ? inflated : source.open(); }
+  TextFile open_text(std::shared_ptr<const InputFile> file) const {
+    return {std::move(file), options, unnamed_columns ? *unnamed_columns : known_columns()};
+  }
+  /// Whether it has the column `fields[index]`.
+  bool has_column(const std::vector<Field>& fields, std::size_t index) const;
+};
+
+/// Looks at the start of a file. `known` is a struct of the table's columns, and must outlive the result.
+ExaminedInput examine_input(const InputSource& source, const InputOptions& options, const Type& known);
+
+/// Adds the rest of a text file to its `record`.
+void observe_whole(ExaminedInput& input, const RowResources& resources);
+
+/// As `for_each_record`, but of Debezium's events it gives the rows, and notes the rest in `noted`.
+void for_each_row(const ExaminedInput& input, const TextChunk& chunk, const TextLayout& layout,
+                  InputRows& noted, const RecordVisitor& visit);
+
+Cell folder_cell(const FolderValue& value);
+
+}  // namespace icekeel

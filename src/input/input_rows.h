@@ -1,0 +1,26 @@
+#pragma once
+
+#include <limits>
+
+#include "input/feeds/change.h"
+#include "rows/batch.h"
+
+namespace icekeel {
+
+constexpr std::int64_t no_field = std::numeric_limits<int>::max();
+
+struct InputRows {
+  Batch batch;
+  std::size_t input = 0;
+  /// Each row's line; or, in Parquet, its number.
+  std::vector<std::int64_t> places;
+  /// For each row, the id of a field that it does not give, not even as null; or `no_field`.
+  std::vector<std::int64_t> lacking;
+  /// With --feed: what each row does, and its position in the feed.
+  std::vector<ChangeKind> changes;
+  std::vector<std::string> positions;
+  /// The source's table, if the rows name it.
+  std::string source_table;
+};
+
+}  // namespace icekeel

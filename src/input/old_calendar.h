@@ -1,0 +1,12 @@
+#pragma once
+
+#include "rows/batch.h"
+#include "rows/read/parquet_notes.h"
+
+namespace icekeel {
+
+/// A column in a table's types, with each date and timestamp as its writer meant it. It is the same array if
+/// none has to move. Throws for a timestamp that only Java could place.
+ArrayPtr in_gregorian_calendar(const ArrayPtr& column, const SparkCalendar& calendar);
+
+}  // namespace icekeel

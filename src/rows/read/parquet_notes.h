@@ -1,0 +1,28 @@
+#pragma once
+
+// What a Parquet file that belongs to no table says of its values, beyond their types.
+
+#include <memory>
+
+#include "io/store.h"
+
+namespace icekeel {
+
+/// Spark 2, and later releases in their LEGACY mode, count the days before 1582 by the Julian calendar.
+struct SparkCalendar {
+  bool has_old_dates = false;
+  bool has_old_timestamps = false;
+  /// The writer's zone was UTC. In any other, its timestamps before 1900 follow rules that only Java has.
+  bool is_in_utc = false;
+};
+
+struct ParquetNotes {
+  SparkCalendar calendar;
+  /// An INT96 timestamp has nanoseconds, which reading it drops.
+  bool has_int96_nanoseconds = false;
+};
+
+/// It reads the footer, and any INT96 columns that Spark did not write.
+ParquetNotes read_parquet_notes(std::shared_ptr<const InputFile> input);
+
+}  // namespace icekeel
