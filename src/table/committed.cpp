@@ -14,13 +14,11 @@ void check_is_committed(const Table& table) {
   // Some writers without a catalog commit by putting the file's name in the hint.
   const std::string hint = read_hint(*table.store, parent_of(table.metadata_location));
   if (name == hint || (!hint.empty() && name.starts_with(hint + "."))) return;
-  throw Error(
-      ErrorKind::usage,
-      fmt::format("{} belongs to a catalog, which alone knows whether its newest version was committed",
-                  table.name.text),
-      fmt::format("Name the table through that catalog, with --catalog; or name a metadata file. The "
-                  "newest is {}",
-                  shell_quote(table.metadata_location)));
+  throw Error(ErrorKind::usage,
+              "this folder belongs to a catalog, which alone knows whether its newest version was committed",
+              fmt::format("Name the table through that catalog, with --catalog; or name a metadata file. The "
+                          "newest is {}",
+                          shell_quote(table.metadata_location)));
 }
 
 }  // namespace icekeel

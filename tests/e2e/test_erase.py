@@ -143,6 +143,7 @@ def test_orphans_are_searched_wherever_they_lie(house):
     shutil.copy(manifest, home / "metadata" / "left.avro")
     house.file(home / "data" / "left.parquet", pa.table({"name": ["Forget Me"]}))
     house.file(home / "data" / "harmless.parquet", pa.table({"name": ["Bo"]}))
+    house.file(home / "data" / "renamed.parquet", pa.table({"FullName": ["Forget Me"]}))
     by_hand = [home / "_tmp" / "a.parquet", home / "notes.csv"]
     house.file(by_hand[0], pa.table({"name": ["Forget Me"]}))
     house.file(by_hand[1], "name\nForget Me\n")
@@ -151,6 +152,7 @@ def test_orphans_are_searched_wherever_they_lie(house):
     assert {path.rpartition("/")[2] for path in found} == {
         "left.avro",
         "left.parquet",
+        "renamed.parquet",
         "a.parquet",
         "notes.csv",
     }

@@ -22,9 +22,7 @@ def test_a_property_is_shown_without_its_secret(house):
     house.fill("id\n1\n")
     before = house.head()
     properties = ["db.pwd=q7", "source=postgresql://me:q7@host/db", "link=https://host/a?sig=q7"]
-    shown = house.run(
-        "alter", "db.t", *(word for pair in properties for word in ("--set-property", pair))
-    ).out
+    shown = house.run("alter", "db.t", *(word for pair in properties for word in ("--property", pair))).out
     house.fill("id\n2\n")
     shown += house.run("diff", "db.t", before, "main").out + house.run("inspect", "db.t", "properties").out
     assert "q7" not in shown

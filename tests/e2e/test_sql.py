@@ -102,9 +102,11 @@ def test_every_type_comes_back_as_it_went_in(lake):
     assert lake.one(f"select count(*) from db.typed where {where}") == 3000
 
 
-@pytest.mark.parametrize("name", ["events", "prod.db.events", "DB.Events", "`db`.`events`", "'{}/db/events'"])
+@pytest.mark.parametrize("name", ["events", "prod.db.events", "DB.Events", "`db`.`events`", "'{}' events"])
 def test_a_table_has_many_names(lake, name):
-    query = f"select count(events.id) from {name.format(lake.folder)}"
+    query = (
+        f"select count(events.id) from {name.format(lake.catalog.load_table('db.events').metadata_location)}"
+    )
     assert lake.one(query) == len(EVENTS)
 
 
@@ -168,7 +170,7 @@ def test_a_constant_of_another_type_means_what_duckdb_says(lake):
         *["ratio = 0.50000001", "ratio = '0.50000001'", "price = '-14.201'", "price >= -14.201"],
         *["huge = 1.1111111111111111e29", "flag = 't'", "flag = 1", "clock = '00:00:01.0000011'"],
         *[
-            "day = '1969-12-31 12:00:00'",
+            "day = '1969-12-31 00:00:00'",
             "day < timestamp '1969-12-31 12:00:00'",
             "local > date '2026-01-31'",
         ],

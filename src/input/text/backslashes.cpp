@@ -13,11 +13,12 @@ std::optional<char> escaped_by(char letter, char delimiter) {
   return std::nullopt;
 }
 
-/// A null, or PostgreSQL's bytes with their backslash doubled.
+/// A null, the end mark, or PostgreSQL's bytes with their backslash doubled.
 bool is_only_in_dumps(std::string_view field) {
   constexpr std::string_view bytes_start = "\\\\x";
-  return field == dump_null || (field.starts_with(bytes_start) && field.size() > bytes_start.size() &&
-                                parse_hex(field.substr(bytes_start.size())));
+  return field == dump_null || field == dump_end ||
+         (field.starts_with(bytes_start) && field.size() > bytes_start.size() &&
+          parse_hex(field.substr(bytes_start.size())));
 }
 
 }  // namespace

@@ -11,6 +11,8 @@
 namespace icekeel {
 
 constexpr std::string_view dump_null = "\\N";
+/// PostgreSQL's line after the last row.
+constexpr std::string_view dump_end = "\\.";
 
 /// What a file's backslashes are. Unless the user says that they are text, a bare \N is null.
 enum class BackslashReading : std::uint8_t {
@@ -25,7 +27,7 @@ enum class BackslashReading : std::uint8_t {
   unproved_in_quotes,
 };
 
-/// By the options, or else by `rows`, the first of a file.
+/// By the options, or else by `rows`, the start of a file.
 BackslashReading find_backslash_reading(std::string_view rows, char delimiter, const InputOptions& options);
 
 /// Nothing if one of its backslashes starts no escape that a dump has.

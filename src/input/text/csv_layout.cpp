@@ -57,6 +57,7 @@ bool is_value(const std::string& text) {
 /// One way to read the file, and how well it fits.
 struct Reading {
   CsvDialect dialect;
+  BackslashReading backslashes = BackslashReading::text;
   std::vector<SampleRow> rows;
   std::size_t header = 0;
   /// How many of the table's columns the header names.
@@ -115,7 +116,12 @@ Reading best_reading(std::string_view text, std::int64_t first_line, std::string
   for (const char delimiter : delimiters) {
     CsvDialect dialect{delimiter, options.quote, options.escape, /*skips_spaces=*/true,
                        has_only_returns ? '\r' : '\n'};
+    const BackslashReading backslashes = find_backslash_reading(text, delimiter, options);
+    dialect.has_backslash_escapes =
+        backslashes == BackslashReading::escapes || backslashes == BackslashReading::dump;
+    if (dialect.has_backslash_escapes) dialect.escape = '\\';
     readings.push_back(read_with(dialect, CsvCursor(text, dialect, first_line), options, known));
+    readings.back().backslashes = backslashes;
   }
   // One column of numbers such as 1,5 is not two columns under a title. But a first row that splits as the
   // others do is not one long name either, even if it holds values.
@@ -232,12 +238,7 @@ CsvLayout find_csv_layout(std::string_view start, bool is_whole, const InputOpti
     layout.rows_line = header.end_line;
     layout.quoted_names = header.quoted;
   }
-  layout.backslashes =
-      find_backslash_reading(start.substr(layout.rows_offset), layout.dialect.delimiter, options);
-  if (layout.backslashes == BackslashReading::escapes || layout.backslashes == BackslashReading::dump) {
-    layout.dialect.has_backslash_escapes = true;
-    layout.dialect.escape = '\\';
-  }
+  layout.backslashes = reading.backslashes;
   return layout;
 }
 

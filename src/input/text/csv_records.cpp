@@ -35,8 +35,7 @@ class CsvRecordReader {
     if (layout_.names.empty()) return false;
     if (std::ranges::all_of(cells, is_blank))
       return !options_.skips_empty_rows && cells.size() >= layout_.names.size();
-    // PostgreSQL's mark for the end of a dump's rows.
-    if (layout_.dialect.has_backslash_escapes && cells.size() == 1 && cells.front().text == "\\.")
+    if (layout_.dialect.has_backslash_escapes && cells.size() == 1 && cells.front().text == dump_end)
       return false;
     return !repeats_header(cells, layout_);
   }

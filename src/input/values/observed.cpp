@@ -77,8 +77,9 @@ bool observe_number(Observed& column, const Cell& cell) {
   if (!with_point && !with_comma) return false;
   const auto plain = [](const WrittenNumber& number) { return std::string_view(number.plain); };
   if (has_marks) weigh(column.marks, with_point.transform(plain), with_comma.transform(plain));
-  if (with_point) column.shapes[0].add(shape_of(*with_point, is_json));
-  if (with_comma) column.shapes[1].add(shape_of(*with_comma, is_json));
+  // The shape only chooses a type, and takes time to work out.
+  if (column.known == nullptr && with_point) column.shapes[0].add(shape_of(*with_point, is_json));
+  if (column.known == nullptr && with_comma) column.shapes[1].add(shape_of(*with_comma, is_json));
   const WrittenNumber& number = with_point ? *with_point : *with_comma;
   column.codes += cell.kind == CellKind::string || (number.looks_like_a_code && !is_json) ? 1 : 0;
   column.grouped_by_spaces += number.is_grouped_by_spaces && !number.has_mark ? 1 : 0;

@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "format/value_text.h"
 #include "input/values/dates.h"
 #include "input/values/numbers.h"
@@ -48,6 +49,27 @@ std::optional<std::int64_t> written_days(const WrittenTime& time, const Spelling
                 "Say which with --date-order dmy or --date-order mdy.");
   }
   return day_first ? day_first : month_first;
+}
+
+/// ISO 8601 gives a sign to a year outside 0 to 9999. The calendar repeats every 400 years, so such a value
+/// is read in a near year, and then moved.
+std::optional<Value> read_far_year(const Type& type, std::string_view text) {
+  constexpr std::int64_t era_years = 400;
+  constexpr std::int64_t era_days = 146'097;
+  constexpr std::int64_t near_era = 5;
+  const std::size_t dash = text.find('-', 1);
+  if (dash == std::string_view::npos || dash < 5) return std::nullopt;
+  const auto year = whole_text_as<std::int32_t>(text.substr(0, dash).substr(text.starts_with('+') ? 1 : 0));
+  if (!year) return std::nullopt;
+  const auto value = parse_value(
+      type,
+      fmt::format("{}{}", (near_era * era_years) + remainder_down(*year, era_years), text.substr(dash)));
+  if (!value) return std::nullopt;
+  const Int128 ticks_per_day = type.is_timestamp() ? seconds_per_day * type.ticks_per_second() : 1;
+  const Int128 ticks = std::get<std::int64_t>(*value) +
+                       (ticks_per_day * era_days * (divide_down(*year, era_years) - near_era));
+  return static_cast<std::int64_t>(ticks) == ticks ? if_in_range(type, static_cast<std::int64_t>(ticks))
+                                                   : std::nullopt;
 }
 
 std::string advice_for(const Type& type) {
@@ -175,8 +197,7 @@ std::optional<Value> ValueReader::read_epoch(std::string_view text) const {
 std::optional<Value> ValueReader::read_temporal(std::string_view text) const {
   if (options_.epoch_ticks_per_second && type_.is_timestamp() && is_plain_number(text))
     return read_epoch(text);
-  // ISO 8601 gives a sign to a year that has not four digits.
-  if (text.starts_with('+') || text.starts_with('-')) return parse_value(type_, text);
+  if (text.starts_with('+') || text.starts_with('-')) return read_far_year(type_, text);
   auto time = read_written_time(text);
   if (const auto digits = !time && text.size() == 8 ? whole_text_as<int>(text) : std::nullopt;
       digits > 10'000'000)

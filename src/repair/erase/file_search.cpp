@@ -10,6 +10,7 @@
 #include "format/limits.h"
 #include "format/value_text.h"
 #include "io/http/http.h"
+#include "rows/read/unmapped.h"
 #include "table/manifests.h"
 
 namespace icekeel {
@@ -179,7 +180,11 @@ bool FileSearch::search_loose_file(const SizedFile& file, const std::string& ori
   if (std::ranges::contains(stored->fields(), delete_position_id, &StoredField::id))
     return carries_rows(*table_.store, placed.file);
   const auto partitioned = in_spelled_partition(placed, original, table_.metadata);
-  return stores_rows(mapped_, placed) || (partitioned && stores_rows(mapped_, *partitioned));
+  if (stores_rows(mapped_, placed) || (partitioned && stores_rows(mapped_, *partitioned))) return true;
+  const std::vector<std::string> unmapped = read_unmapped_columns(mapped_, placed.file);
+  if (unmapped.empty()) return false;
+  throw Error(ErrorKind::unsupported,
+              fmt::format("its column '{}' is not one of the table's", unmapped.front()));
 }
 
 }  // namespace icekeel

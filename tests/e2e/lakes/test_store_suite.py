@@ -61,8 +61,10 @@ def test_every_command_that_looks_sees_what_pyiceberg_wrote(lake, icekeel):
 
 def test_a_table_is_found_by_its_folder_or_its_metadata_file(lake, icekeel):
     table = lake.catalog.load_table(lake.trickle(commits=2))
-    for location in (table.location(), table.location() + "/", table.metadata_location):
-        assert icekeel.run("scan", location, "--count").out.strip() == "20"
+    assert icekeel.run("scan", table.metadata_location, "--count").out.strip() == "20"
+    for folder in (table.location(), table.location() + "/"):
+        assert len(icekeel.inspect(folder, "snapshots")) == 2
+        assert table.metadata_location in icekeel.run("scan", folder, status=2).err
     assert "no such file or folder" in icekeel.run("doctor", table.location() + "x", status=1).err
 
 

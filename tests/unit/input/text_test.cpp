@@ -86,6 +86,17 @@ TEST(Csv, IsCutOnlyBetweenRecordsWhateverQuotesLieBeforeTheCut) {
   }
 }
 
+TEST(Csv, ADumpIsNotCutAtAnEscapedLineEnd) {
+  std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed): a test repeats.
+  const CsvDialect dialect{.delimiter = '\t', .quote = 0, .escape = '\\', .has_backslash_escapes = true};
+  constexpr std::array pieces = {"a", "\\\\", "\\\n", "\\\t", "\t", "\n"};
+  std::string text;
+  while (text.size() < 1000) text += pieces.at(random() % pieces.size());
+  const std::set<std::size_t> ends = record_ends(text, dialect);
+  for (std::size_t cut = 0; cut < text.size(); ++cut)
+    ASSERT_TRUE(ends.contains(whole_records_length(std::string_view(text).substr(0, cut), dialect))) << cut;
+}
+
 TEST(Feed, KeepsTheRowsOfManyChunksInOrder) {
   std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): a test repeats.
   const Records records = awkward_records(random, 3000, 600);
