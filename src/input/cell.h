@@ -18,7 +18,7 @@ struct Cell {
   std::string_view text;
   /// Its members have the keys that they have in every other record of the file.
   bool has_header_keys = false;
-  /// Of a `field`: its writer chose to quote it, so it is no word for null.
+  /// Of a `field`: its writer quoted or escaped it, or would have, so it is no word for null.
   bool is_quoted = false;
 
   bool is_container() const { return kind >= CellKind::object; }

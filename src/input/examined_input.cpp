@@ -1,5 +1,8 @@
 #include "input/examined_input.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/text.h"
 #include "input/feeds/debezium.h"
 #include "input/stages.h"

@@ -1,5 +1,8 @@
 #include "input/feed.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "input/columns.h"
 #include "input/feeds/debezium.h"
 #include "input/input_reader.h"

@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 
 #include <numeric>
+#include <ranges>
 
 #include "base/json.h"
 #include "input/values/column_builder.h"

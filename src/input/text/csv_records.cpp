@@ -82,13 +82,15 @@ class CsvRecordReader {
 
   void read_field(Cell& cell) {
     if (cell.kind == CellKind::string && layout_.backslashes == BackslashReading::dump) {
-      throw Error(ErrorKind::invalid, "it has a field in quotes, and a dump's \\N or \\\\x",
+      throw Error(ErrorKind::invalid, R"(it has a field in quotes, and a dump's \N or \\x)",
                   "If its quotes are plain text, as in PostgreSQL's dumps, pass --quote none. Otherwise pass "
                   "--backslashes escapes or --backslashes text.");
     }
     cell.is_quoted = cell.kind == CellKind::string && !layout_.quotes_all;
     cell.kind = !cell.is_quoted && is_null(cell.text) ? CellKind::null : CellKind::field;
     if (cell.kind == CellKind::null || cell.text.empty()) return;
+    // A dump has one spelling of null, and escapes whatever else it must.
+    if (layout_.backslashes == BackslashReading::dump) cell.is_quoted = true;
     if (has_backslashes_ && layout_.backslashes != BackslashReading::text && cell.text.contains('\\'))
       read_backslashes(cell);
     if (cell.text.front() == '\'') {
@@ -110,6 +112,7 @@ class CsvRecordReader {
     if (layout_.dialect.has_backslash_escapes) {
       if (!plain) refuse("has a backslash that starts no escape, so the file's may all be text");
       cell.text = unescaped_.emplace_back(*std::move(plain));
+      cell.is_quoted = true;
     } else if (plain && (!cell.is_quoted || layout_.backslashes == BackslashReading::unproved_in_quotes)) {
       refuse("has backslashes that may be escapes or text");
     }

@@ -80,8 +80,7 @@ std::ptrdiff_t count_columns(const std::vector<JsonMember>& members, const std::
 
 std::optional<JsonWrapper> find_json_wrapper(std::string_view start, const InputOptions& options,
                                              const std::vector<Field>& known) {
-  constexpr std::array<std::string_view, 7> usual = {"data",    "items", "rows",  "records",
-                                                     "results", "value", "values"};
+  constexpr std::array<std::string_view, 6> usual = {"data", "rows", "records", "results", "value", "values"};
   const std::size_t open = skip_spaces(start, 0);
   const std::size_t end = value_end(start, open, 0);
   const bool is_one_object = start.substr(open).starts_with('{') && options.format != InputFormat::jsonl &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <expected>
+#include <ranges>
 
 #include "base/interrupt.h"
 #include "base/units.h"

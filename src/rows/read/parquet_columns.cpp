@@ -16,15 +16,14 @@ namespace icekeel {
 namespace {
 
 /// Null if there is no such member.
-const Json& member_or_null(const Json& json, const std::string& key) {
-  static const Json none;
-  return json.is_object() && json.contains(key) ? json[key] : none;
+Json member_or_null(const Json& json, const std::string& key) {
+  return json.is_object() && json.contains(key) ? json[key] : Json();
 }
 
 /// "EPSG:3857", of a reference system in PROJJSON.
 std::string name_of_projection(const Json& projection) {
-  const Json& authority = member_or_null(member_or_null(projection, "id"), "authority");
-  const Json& code = member_or_null(member_or_null(projection, "id"), "code");
+  const Json authority = member_or_null(member_or_null(projection, "id"), "authority");
+  const Json code = member_or_null(member_or_null(projection, "id"), "code");
   if (!authority.is_string() || code.is_null()) return "srid:0";  // The usual name for an unknown one.
   return authority.get<std::string>() + ":" + (code.is_string() ? code.get<std::string>() : to_text(code));
 }
@@ -40,7 +39,7 @@ Type spatial_type(TypeKind kind, std::string crs, std::string_view algorithm) {
 /// GeoParquet stores shapes as plain bytes, and describes them in a note.
 void apply_geo_note(const Json& note, std::vector<Field>& columns) {
   for (Field& column : columns) {
-    const Json& described = member_or_null(member_or_null(note, "columns"), column.name);
+    const Json described = member_or_null(member_or_null(note, "columns"), column.name);
     if (column.type.kind != TypeKind::binary || member_or_null(described, "encoding") != "WKB") continue;
     const bool is_round = member_or_null(described, "edges") == "spherical";
     column.type = spatial_type(is_round ? TypeKind::geography : TypeKind::geometry,

@@ -65,7 +65,7 @@ def test_a_path_based_table_is_read_but_not_changed(lake_on, icekeel, kind):
         *(entry.metadata_file for entry in table.metadata.metadata_log),
     ):
         table.io.delete(location)
-    assert count(icekeel, table.metadata_location) == 10
+    assert count(icekeel, table.location()) == 10
     assert "no conditional write" in icekeel.run("alter", table.location(), "--property", "a=b", status=1).err
 
 

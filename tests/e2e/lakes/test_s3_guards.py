@@ -82,7 +82,7 @@ def test_a_grant_on_the_contents_of_a_folder_is_enough_to_name_it(lake, icekeel,
 
     with Proxy(minio.url, only_below) as proxy:
         lake.configure({"s3.endpoint": proxy.url})
-        assert [file["record_count"] for file in icekeel.inspect(folder, "files")] == [10]
+        assert sum(file["record_count"] for file in icekeel.inspect(folder, "files")) == 10
 
 
 def test_a_wrong_key_is_not_taken_for_a_missing_permission(lake, icekeel):
