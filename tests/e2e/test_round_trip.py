@@ -93,7 +93,7 @@ KINDS = {
 
 
 def random_table(seed):
-    """Its schema and its rows. The first seeds have every type, and the rest few columns, as sniffers hate."""
+    """Its schema and its rows. The first seeds have every type; the rest have too few to show a dialect."""
     dice = random.Random(seed)
     kinds = list(KINDS) if seed < 2 else dice.choices(["string"] * 12 + list(KINDS), k=dice.randint(1, 3))
     is_empty = [dice.random() < 0.2 for _ in range(dice.choice([1, 3, 60]) if seed >= 2 else 60)]
