@@ -2,8 +2,10 @@
 
 import os
 import random
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -72,14 +74,12 @@ def test_it_does_not_bloat_the_metadata(loaded):
 @pytest.mark.parametrize(
     "then", [[], ["expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes"]]
 )
-def test_a_rollback_past_it_stops_the_load_until_it_is_rewound(loaded, then):
+def test_the_files_of_commits_that_were_rolled_back_are_taken_again(loaded, then):
     table = loaded.load()
     table.manage_snapshots().rollback_to_snapshot(table.snapshots()[0].snapshot_id).commit()
     loaded.fill("id,part\n9,1\n")
     if then:
         loaded.run(*then)
-    assert "bookmark rewind db.t b" in loaded.refused(*LOAD)
-    loaded.run("bookmark", "rewind", "db.t", "b", "--yes")
     loaded.run(*LOAD)
     assert ids(loaded) == [1, 2, 9]
 
@@ -91,10 +91,91 @@ def test_a_reset_takes_everything_again(loaded):
     assert ids(loaded) == [1, 1, 2, 2]
 
 
-def test_a_lost_record_is_not_taken_for_an_empty_one(loaded):
-    for path in loaded.folder.rglob("_icekeel/bookmarks/*"):
-        path.unlink()
-    assert "the bookmark 'b'" in loaded.refused(*LOAD)
+def test_a_lost_record_is_not_taken_for_an_empty_one_and_the_way_on_doubles_nothing(loaded):
+    loaded.load().transaction().remove_properties("icekeel.journal.0.bookmark.b").commit_transaction()
+    drop(loaded, 3)
+    message = loaded.refused(*LOAD)
+    assert "bookmark set db.t b FILE" in message
+    assert "reset" not in message
+    loaded.run("bookmark", "set", "db.t", "b", "drop/00[12].csv", "--yes")
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 3]
+
+
+def test_it_has_no_file_for_a_cleaner_to_take(loaded):
+    assert {path.parent.name for path in loaded.files()} == {loaded.folder.name, "data", "metadata"}
+
+
+def test_a_moved_folder_loads_nothing_twice_and_its_old_names_are_free(loaded):
+    home = loaded.icekeel.home
+    (home / "drop").rename(home / "done")
+    assert loaded.json("load", "db.t", "done", "--bookmark", "b")["status"] == "skipped"
+    loaded.file("drop/001.csv", "id,part\n5,1\n")
+    loaded.run("load", "db.t", "done", "drop", "--bookmark", "b")
+    assert ids(loaded) == [1, 2, 5]
+
+
+def test_a_rotated_file_leaves_its_name_to_a_new_one(loaded):
+    (loaded.icekeel.home / "drop/001.csv").rename(loaded.icekeel.home / "drop/old.csv")
+    loaded.file("drop/001.csv", "id,part\n5,1\n")
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 5]
+
+
+@pytest.mark.parametrize("keeps_original", [True, False])
+@pytest.mark.parametrize(("flag", "expected"), [("--skip-copies", [1, 2]), ("--take-copies", [1, 1, 2])])
+def test_known_contents_that_are_no_rename_are_refused(loaded, keeps_original, flag, expected):
+    original = loaded.icekeel.home / "drop/001.csv"
+    copy = Path(shutil.copy2(original, original.with_name("copy.csv")))
+    if not keeps_original:
+        original.unlink()
+        os.utime(copy, (1, 1))
+    message = loaded.refused(*LOAD)
+    assert "--skip-copies" in message
+    assert "--take-copies" not in message
+    loaded.run(*LOAD, flag)
+    loaded.run(*LOAD)
+    assert ids(loaded) == expected
+
+
+def test_files_without_rows_are_no_copies(loaded):
+    for name in "ab":
+        loaded.file(f"drop/{name}.csv", "id,part\n")
+    drop(loaded, 3)
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 3]
+
+
+def test_a_file_that_has_grown_is_not_offered_to_be_taken_again(loaded):
+    loaded.file("drop/001.csv", "id,part\n1,1\n7,1\n")
+    message = loaded.refused(*LOAD)
+    assert "first 12 bytes" in message
+    assert "--take-changed" not in message
+
+
+def test_a_trim_forgets_only_files_that_are_gone(loaded):
+    (loaded.icekeel.home / "drop/001.csv").unlink()
+    loaded.run("bookmark", "trim", "db.t", "b", "--yes")
+    assert [
+        Path(file["location"]).name for file in loaded.json("bookmark", "list", "db.t", "b")["files"]
+    ] == ["002.csv"]
+    assert loaded.json(*LOAD)["status"] == "skipped"
+
+
+@pytest.mark.parametrize("keeps_log", [True, False])
+def test_a_snapshot_from_quarantine_has_the_files_that_it_had(loaded, keeps_log):
+    if not keeps_log:
+        loaded.run("alter", "db.t", "--property", "write.metadata.previous-versions-max=1")
+    loaded.fill("id,part\n9,1\n")
+    whole = loaded.head()
+    drop(loaded, 3)
+    loaded.run(*LOAD)
+    loaded.run("delete", "db.t", "--where", "true", "--yes")
+    loaded.run("expire", "db.t", "--older-than", "0s", "--yes")
+    loaded.run("quarantine", "restore", "db.t", "--snapshot", whole, "--tag", "back", "--yes")
+    loaded.run("rollback", "db.t", "--to", "back", "--allow-non-ancestor", "--yes")
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 3, 9]
 
 
 def test_a_branch_carries_it_once_published(loaded):
@@ -195,8 +276,6 @@ def test_a_rollback_that_is_undone_after_a_rewind_doubles_no_file(loaded):
     loaded.run("rollback", "db.t", "--to", first, "--yes")
     loaded.run("bookmark", "rewind", "db.t", "b", "--yes")
     loaded.run("ref", "fast-forward", "db.t", "main", "--to", second)
-    assert "which the table has again" in loaded.refused(*LOAD)
-    loaded.run("bookmark", "rewind", "db.t", "b", "--yes")
     drop(loaded, 3)
     loaded.run(*LOAD)
     assert ids(loaded) == [1, 2, 3]
@@ -212,13 +291,25 @@ def test_a_forgotten_commit_is_seen_to_be_back_though_a_later_one_is_not_and_it_
     loaded.run("bookmark", "rewind", "db.t", "b", "--yes")
     loaded.run("ref", "fast-forward", "db.t", "main", "--to", between)
     loaded.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
-    assert "which the table has again" in loaded.refused(*LOAD)
+    loaded.run(*LOAD)
+    assert ids(loaded) == [1, 2, 3, 8, 9]
 
 
-def test_a_replica_that_could_not_see_a_rollback_is_made_with_a_warning(loaded, tmp_path):
+def test_a_replica_knows_of_a_rollback_that_another_engine_has_expired(loaded, tmp_path):
     loaded.run("rollback", "db.t", "--to", loaded.load().snapshots()[0].snapshot_id, "--yes")
     for number in (8, 9):
         loaded.fill(f"id,part\n{number},1\n")
-    assert "bookmark" not in loaded.run("replicate", "db.t", "--location", tmp_path / "sees").err
-    loaded.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
-    assert "past its bookmark 'b'" in loaded.run("replicate", "db.t", "--location", tmp_path / "blind").err
+    table = loaded.load()
+    table.maintenance.expire_snapshots().by_ids([s.snapshot_id for s in table.snapshots()[:-1]]).commit()
+    standby = Warehouse(loaded.icekeel, tmp_path / "standby")
+    loaded.run("replicate", "db.t", "--to-catalog", standby.folder)
+    for each in (loaded, standby):
+        each.run(*LOAD)
+        assert ids(each) == [1, 2, 8, 9]
+
+
+def test_an_expiry_by_pyiceberg_is_not_taken_for_a_rollback(loaded):
+    loaded.fill("id,part\n9,1\n")
+    table = loaded.load()
+    table.maintenance.expire_snapshots().by_ids([s.snapshot_id for s in table.snapshots()[:-1]]).commit()
+    assert loaded.json(*LOAD)["status"] == "skipped"

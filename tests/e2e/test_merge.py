@@ -1,5 +1,7 @@
 """merge, with PyIceberg as the judge. Spark's MERGE is its judge in spark/test_spark_writes.py."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -29,10 +31,10 @@ def counts(done):
 @every_way
 def test_the_last_change_of_each_key_wins_in_one_commit(house, version, mode):
     start(house, version, mode)
-    feed = "_op,id,name,at\nU,1,Last,12\nD,1,,11\nD,2,,11\nU,3,Stale,9\nI,4,Di,11\nD,5,,11\nU,,Null,11\n"
+    feed = "_op,id,name,at\nU,1,Last,12\nD,1,,11\nD,2,,11\nU,3,Stale,9\nI,4,Di,11\nD,5,,11\n"
     done = merge(house, feed, *CDC)
-    assert (done["mode"], counts(done)) == (mode, [1, 2, 1, 1])
-    assert house.tuples() == [(1, "Last", 12), (3, "Cy", 10), (4, "Di", 11), (None, "Null", 11)]
+    assert (done["mode"], counts(done)) == (mode, [1, 1, 1, 1])
+    assert house.tuples() == [(1, "Last", 12), (3, "Cy", 10), (4, "Di", 11), (None, "Nobody", 10)]
     assert len(house.load().snapshots()) == 2
     assert done["delete_files_added"] == (mode == "merge-on-read")
 
@@ -110,7 +112,8 @@ def test_only_files_that_can_match_are_read(house):
 def test_a_feed_that_changes_nothing_commits_nothing(house):
     start(house)
     before = house.files()
-    assert merge(house, "_op,id,name,at\nD,7,,11\n", *CDC)["status"] == "skipped"
+    assert merge(house, "_op,id,name,at\nD,7,,11\n", *CDC[:4])["status"] == "skipped"
+    assert merge(house, "_op,id,name,at\nU,1,Old,9\n", *CDC)["status"] == "skipped"
     assert merge(house, "_op,id,name,at\n", *CDC)["status"] == "skipped"
     assert house.files() == before
 
@@ -271,7 +274,10 @@ def changes_at(*places):
     ("earlier", "later"),
     [
         ("9", "10"),
-        ("9.75", "9.8"),
+        ("9.75", "9.80"),
+        ("3.9.2", "3.10.1"),
+        ("v9", "v10"),
+        ("01HZ9A", "01HZA1"),
         ("-5", "-3"),
         ("0/FFFFFF8", "0/10000010"),
         ("mysql-bin.000003:900", "mysql-bin.000003:1200"),
@@ -306,18 +312,42 @@ def test_nan_is_the_earliest_of_numbers(house):
 
 
 @pytest.mark.parametrize(
-    ("place", "cause"),
+    ("first", "second", "way_on"),
     [
-        ("snapshot", "cannot tell which of 'snapshot' and '2026-01-05' is the later"),
-        ("Thu Jan 01 10:00:00 CET 2026", "no number, offset or time"),
-        ("1,234", "without commas"),
-        ("01/02/2026", "--date-order"),
+        ("snapshot", "2026-01-05", "encode(lsn)"),
+        ("Thu Jan 01 10:00:00 CET 2026", "2026-01-05", "strptime(lsn"),
+        ("1,234", "999", "replace(lsn, ',', '')"),
+        ("01/02/2026", "2026-01-05", "--date-order"),
+        ("2026-01-05 10:00:00", "2026-01-05 11:00:00+02:00", "zone"),
+        ("3.10", "3.9", "string_split(lsn, '.')"),
+        ("3.10", "3.1", "lsn::DECIMAL"),
+        ("1.0-rc1", "1.0", "encode(lsn)"),
+        ("a", "B", "encode(lsn)"),
     ],
 )
-def test_text_whose_order_cannot_be_told_is_refused(house, place, cause):
-    house.fill(changes_at("2026-01-05"))
-    feed = house.file("a", changes_at(place))
-    assert cause in house.refused("merge", "db.t", feed, "--on", "id", "--order-by", "lsn")
+def test_text_whose_readings_disagree_is_refused_with_a_way_on(house, first, second, way_on):
+    house.fill(changes_at(second))
+    for changes in (changes_at(first), changes_at(first, second)):
+        message = house.refused("merge", "db.t", house.file("a", changes), "--on", "id", "--order-by", "lsn")
+        assert f"cannot tell which of '{first}' and '{second}' is the later" in message
+        assert way_on in message
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_each_expression_in_the_message_settles_the_order(house, is_stored):
+    house.run("create", "db.t", "--schema", "id int, name string" + (", lsn string" if is_stored else ""))
+    arguments = ["merge", "db.t", house.file("a.csv", "id,name,lsn\n1,a,3.10\n1,b,3.9\n"), "--on", "id"]
+    ways = re.findall(r'--order-by "(.*?)"', house.refused(*arguments, "--order-by", "lsn"))
+    for way, winner in zip(ways, "ab", strict=True):
+        house.run("delete", "db.t", "--where", "true", "--yes")
+        house.run(*arguments, "--order-by", way)
+        assert house.tuples()[0][1] == winner
+
+
+def test_text_in_doubt_is_accepted_if_a_third_change_is_later_by_every_reading(house):
+    house.fill(changes_at("1.0"))
+    merge(house, changes_at("3.10", "3.9", "4.0"), "--on", "id", "--order-by", "lsn")
+    assert house.tuples() == [(1, "4.0", "4.0")]
 
 
 @pytest.mark.parametrize(("order", "expected"), [("dmy", [0, 1, 0, 0]), ("mdy", [0, 0, 0, 1])])
@@ -331,4 +361,11 @@ def test_a_date_that_contradicts_the_date_order_is_not_ordered_as_an_offset(hous
     house.fill(changes_at("14/05/2026"))
     feed = house.file("a", changes_at("13/06/2026"))
     flags = ["--on", "id", "--order-by", "lsn", "--date-order", "mdy"]
-    assert "no date in the order" in house.refused("merge", "db.t", feed, *flags)
+    assert "--date-order" in house.refused("merge", "db.t", feed, *flags)
+
+
+def test_a_null_key_is_refused_by_line_and_a_null_part_of_one_matches(house):
+    start(house)
+    feed = house.file("a.csv", "id,name,at\n1,Ann,11\n,Nobody,11\n")
+    assert "a.csv, line 3: its key is null" in house.refused("merge", "db.t", feed, "--on", "id")
+    assert counts(house.json("merge", "db.t", feed, "--on", "id,name")) == [0, 2, 0, 0]

@@ -54,3 +54,11 @@ def test_a_replica_is_brought_up_to_date(house):
     house.run("delete", "db.planned", "--where", "id = 5", "--yes")
     assert house.json("replicate", "db.planned", "--location", FOLDER / "replica")["snapshots_copied"] == 1
     assert house.icekeel.run("scan", FOLDER / "replica", "--count").out == "4\n"
+
+
+def test_a_bookmark_moves_out_of_its_files_even_with_nothing_to_load(house):
+    load = ["load", "db.cleaned", FOLDER / "drop", "--bookmark", "drop"]
+    house.run(*load)
+    shutil.rmtree(house.folder / "db/cleaned/_icekeel/bookmarks")
+    house.run(*load)
+    assert house.tuples("db.cleaned") == ROWS

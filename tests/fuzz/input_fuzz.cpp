@@ -1,16 +1,26 @@
-// The input is a file to load, whose columns are inferred and then read; a bookmark's file; or a value of
-// --order-by.
+// The input is a file to load, whose columns are inferred and then read; what a bookmark or a merge record
+// stores; or two values of --order-by.
 
 #include "edit/load/bookmark.h"
-#include "edit/merge/text_rank.h"
+#include "edit/load/bookmark_files.h"
+#include "edit/merge/merge_record.h"
+#include "edit/merge/text_order.h"
 #include "fuzz/fuzz.h"
 #include "support/text_feed.h"
 
 namespace icekeel {
 
 void fuzz(std::string_view input) {
-  try_reading([&] { parse_bookmark_part(input); });
-  try_reading([&] { rank_of(input, std::nullopt); });
+  try_reading([&] { parse_bookmark_file(input); });
+  try_reading([&] { parse_journal_entries(input); });
+  try_reading([&] { parse_inputs(input); });
+  try_reading([&] { parse_merge_entry(input); });
+  const std::string_view first = input.substr(0, input.size() / 2);
+  const std::string_view second = input.substr(first.size());
+  try_reading([&] { compare_orders(first, second, std::nullopt); });
+  if ((compare_texts(first, second, std::nullopt) < 0) != (compare_texts(second, first, std::nullopt) > 0))
+    std::abort();
+  split_terms(input);
   // Parquet is Arrow's to parse.
   if (input.starts_with("PAR1")) return;
   Workers workers(1);
@@ -25,6 +35,11 @@ void fuzz(std::string_view input) {
   try_reading([&] {
     Feed({source_of(input)}, options, declared, resources).read(declared, [](const InputRows&) {});
   });
+  for (const FeedTool tool : {FeedTool::debezium, FeedTool::dms}) {
+    try_reading([&] {
+      Feed({source_of(input)}, {.feed = tool}, declared, resources).read(declared, [](const InputRows&) {});
+    });
+  }
   Feed feed({source_of(input)}, options, {}, resources);
   feed.read(numbered(feed.columns()), [](const InputRows&) {});
 }

@@ -54,7 +54,7 @@ def postgres(tmp_path_factory):
     (folder / "password").write_text(PASSWORD)
     initdb = ["initdb", "-D", "data", "-U", USER, "--pwfile=password", "-A", "scram-sha-256", "--no-sync"]
     subprocess.run([*AS_USER, *initdb, "-E", "UTF8", "--locale=C"], cwd=folder, check=True)
-    command = ["postgres", "-D", "data", "-h", HOST, "-p", server.port, "-k", "", "-F"]
+    command = ["postgres", "-D", "data", "-h", HOST, "-p", server.port, "-k", "", "-F", "--wal_level=logical"]
     with running([*AS_USER, *command], folder, server.is_ready) as process:
         yield server
         # Its workers leave its process group, so it must end them itself.
