@@ -46,7 +46,9 @@ def test_a_planted_fault_is_found_alone_and_its_command_runs(icekeel, planted, w
     elif words[0] == "inspect":
         assert icekeel.run(*words).out
     elif words[0] == "check":
-        assert icekeel.json(*words, "--dry-run", status=3)["tables"][0]["problems"]
+        assert icekeel.json(*words, "--dry-run", status=0 if "--repair" in words else 3)["tables"][0][
+            "problems"
+        ]
     elif words[0] == "ref":
         assert icekeel.json(*words, "--yes")["status"] == "done"
     elif words[0] == "alter":

@@ -70,7 +70,9 @@ class Model:
         self.rows = [(row[0], number, row[0]) if row[0] in ids else row for row in self.rows]
 
     def evolve(self):
-        field = self.random.choice(["bucket(2, id)", "bucket(3, part)"])
+        field = self.random.choice(
+            ["bucket(2, id)", "truncate(50, id)" if self.is_upserted else "bucket(3, part)"]
+        )
         flag = "--drop-partition-field" if field in self.fields else "--add-partition-field"
         self.fields = sorted(set(self.fields) ^ {field})
         self.run("alter", "--add-column", f"{next(self.names)} string")

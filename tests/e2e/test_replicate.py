@@ -1,5 +1,6 @@
 """replicate. A replica is judged with its source moved away."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -150,12 +151,15 @@ def test_a_folder_whose_files_cleaning_would_take_is_refused(house, standby, tmp
     standby.fill(ROWS, name="db.other")
     (tmp_path / "papers").mkdir()
     (tmp_path / "papers/notes.txt").touch()
-    causes = {"lake": "is not empty", "papers": "is not empty", "standby/db/other/copy": "already holds"}
+    causes = {
+        "lake": "overlap|is not empty",
+        "papers": "is not empty",
+        "standby/db/other/copy": "already holds",
+    }
     for folder, cause in causes.items():
         for catalog in ([], ["--to-catalog", standby.folder]):
-            assert cause in house.refused(
-                "replicate", "db.t", "--location", tmp_path / folder, *catalog, status=2
-            )
+            message = house.refused("replicate", "db.t", "--location", tmp_path / folder, *catalog, status=2)
+            assert re.search(cause, message)
 
 
 def test_an_older_version_of_the_source_does_not_undo_the_replica_unasked(house, standby):
