@@ -130,6 +130,20 @@ RefChange plan_fast_forward(const TableMetadata& table, const std::string& branc
   return change;
 }
 
+void check_sink_reaches(const Table& table, const RefChange& fast_forward) {
+  const Snapshot* target = table.metadata.find_snapshot(fast_forward.after.value().snapshot_id);
+  const auto upsert = find_last_upsert(table, target);
+  if (!upsert) return;
+  const Snapshot* head = table.metadata.find_snapshot(
+      fast_forward.before.transform([](const SnapshotRef& ref) { return ref.snapshot_id; }));
+  const std::set<int> missed_now = head != nullptr ? missed_specs(table, *upsert, *head) : std::set<int>();
+  if (std::ranges::includes(missed_now, missed_specs(table, *upsert, *target))) return;
+  throw Error(ErrorKind::invalid,
+              "the table is upserted, and that branch has rows under a partition spec that the sink's "
+              "deletes would miss",
+              "Write them again with `icekeel load`, which uses the sink's spec.");
+}
+
 CherryPick plan_cherry_pick(const Table& table, const std::string& source, const std::string& onto,
                             Workers& workers) {
   const TableMetadata& metadata = table.metadata;

@@ -14,6 +14,9 @@ constexpr const char* replacing_write_key = "icekeel.replacing-write";
 /// Throws unless `to` descends from the branch's head. Main need not exist yet.
 RefChange plan_fast_forward(const TableMetadata& table, const std::string& branch, const std::string& to);
 
+/// Throws if the fast-forward would bring rows that an upserting sink's deletes do not reach.
+void check_sink_reaches(const Table& table, const RefChange& fast_forward);
+
 struct CherryPick {
   std::int64_t source_id = 0;
   SnapshotChange change;

@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "format/history.h"
 #include "health/compact_settings.h"
 #include "health/managed.h"
 #include "health/planners/compact_deletes.h"
@@ -16,6 +17,27 @@
 
 namespace icekeel {
 namespace {
+
+/// A recent write that has yet to be published, and that any commit on `main` would strand.
+std::optional<std::string> find_waiting_write(const Survey& survey) {
+  const TableMetadata& table = survey.metadata();
+  const auto waits = [&](const Snapshot* head) {
+    return head != nullptr && table.current_snapshot_id && head->id != table.current_snapshot_id &&
+           survey.now_ms - head->timestamp_ms < survey.retention.max_age_ms &&
+           descends_from(table, head, *table.current_snapshot_id);
+  };
+  for (const auto& [name, ref] : table.refs) {
+    if (ref.is_branch && waits(table.find_snapshot(ref.snapshot_id)))
+      return fmt::format("the branch '{}'", name);
+  }
+  for (const std::int64_t id : survey.ages.staged) {
+    // An append can be cherry-picked at any time.
+    const Snapshot* staged = table.find_snapshot(id);
+    if (staged->operation != Operation::append && waits(staged))
+      return fmt::format("the staged write {}", id);
+  }
+  return std::nullopt;
+}
 
 class Playbook {
  public:
@@ -111,6 +133,13 @@ class Playbook {
         note(
             "Nothing is rewritten: it is a replica, and a commit would end its replication. Repair its "
             "source.");
+      return;
+    }
+    if (const auto waiting = scope_.actions.size() > 1 ? find_waiting_write(survey_) : std::nullopt) {
+      note(
+          fmt::format("Nothing is rewritten: {} is just ahead of main, and could no longer be published by a "
+                      "fast-forward. `icekeel compact` rewrites all the same.",
+                      *waiting));
       return;
     }
     if (wants(Action::compact)) compact();

@@ -228,3 +228,37 @@ def test_files_imported_from_a_table_inside_the_location_outlive_their_snapshots
     nightly.fix_weekly()
     nightly.run("orphans", "db.t", "--include-foreign", "--yes")
     assert (len(nightly.snapshot_ids()), theirs.exists()) == (1, True)
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_a_second_catalogs_versions_are_still_seen_once_the_log_has_moved_past_them(nightly, second, version):
+    short_log = {
+        "write.metadata.delete-after-commit.enabled": "true",
+        "write.metadata.previous-versions-max": "2",
+    }
+    nightly.create(2, properties=short_log | {"format-version": version})
+    second.catalog.register_table("db.t", nightly.table.metadata_location)
+    set_properties(second, {"write.metadata.delete-after-commit.enabled": "false"})
+    for number in (100, 101):
+        second.append(number)
+    for number in range(2, 12):
+        nightly.append(number)
+    nightly.fix_weekly()
+    assert second.ids() == [0, 1, 100, 101]
+
+
+def test_a_claim_stays_while_any_name_in_its_catalog_has_the_table(nightly, second):
+    nightly.create(1)
+    for name in ("db.typo", "db.t"):
+        second.run("register", name, nightly.table.metadata_location)
+    second.run("drop", "db.typo", "--yes")
+    assert "shared-files" in nightly.findings()
+    second.run("drop", "db.t", "--yes")
+    assert "shared-files" not in nightly.findings()
+
+
+def test_a_file_in_another_tables_data_path_is_not_added_in_place(nightly):
+    folder = nightly.folder.with_name("elsewhere")
+    nightly.create(1, properties={"write.data.path": f"file://{folder}"})
+    nightly.run("create", "db.u", "--schema", "id bigint")
+    assert "the table db.t" in nightly.said("load", "db.u", folder, "--in-place", status=1)

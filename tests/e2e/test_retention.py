@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from pyiceberg.table.update import SetSnapshotRefUpdate
 
 from support.forge import DAY
 from support.nightly import local
@@ -138,3 +139,35 @@ def test_a_staged_write_can_be_given_up(nightly):
     nightly.wait(30)
     nightly.follow(nightly.findings()["staged-writes"]["advice"].partition("with: ")[2])
     assert (staged in nightly.snapshot_ids(), nightly.ids()) == (False, [0, 1])
+
+
+def test_a_staged_write_that_was_only_tried_on_another_branch_still_waits(nightly):
+    nightly.create(1)
+    staged = nightly.append(100, {"wap.id": "m"}, branch=None)
+    nightly.append(1)
+    nightly.run("ref", "create", "db.t", "trial", "--branch")
+    nightly.run("ref", "cherry-pick", "db.t", staged, "--onto", "trial")
+    nightly.run("ref", "drop", "db.t", "trial")
+    nightly.fix_weekly()
+    assert staged in nightly.snapshot_ids()
+
+
+def test_fix_waits_a_retention_for_a_branch_to_be_published(nightly):
+    nightly.create()
+    nightly.run("ref", "create", "db.t", "audit", "--branch")
+    nightly.run("delete", "db.t", "--where", "id = 1", "--branch", "audit", "--yes")
+    assert "the branch 'audit' is just ahead" in nightly.said("fix", "db.t", "--yes")
+    nightly.run("ref", "fast-forward", "db.t", "main", "--to", "audit", "--dry-run")
+    nightly.wait(7)
+    assert nightly.json("fix", "db.t", "--yes")["steps"][0]["action"] == "compact"
+
+
+def test_a_tag_that_moved_with_an_append_left_its_snapshot_only_then(nightly):
+    _, tagged, head = nightly.create(3)
+    nightly.table.manage_snapshots().create_tag(tagged, "published").commit()
+    nightly.wait(7)
+    with nightly.table.transaction() as both:
+        both.append(nightly.table.scan().to_arrow())
+        both._apply((SetSnapshotRefUpdate(ref_name="published", type="tag", snapshot_id=head),))
+    nightly.run(*EXPIRE)
+    assert tagged in nightly.snapshot_ids()

@@ -173,3 +173,10 @@ def test_any_table_can_change_its_spec_and_files_together(house, version):
         (1, 1, 2),
     ]
     assert house.tuples() == [(1, "b"), (2, "a"), (3, "a")]
+
+
+def test_a_fast_forward_publishes_no_rows_that_the_sinks_deletes_would_miss(icekeel, table):
+    change_spec_elsewhere(table)
+    table.ref("audit", list(table.snapshots.values())[-1], "branch")
+    table.commit([data_file(table, with_ids(id=(1, [7]), region=(2, ["eu"])), "eu", 1)], branch="audit")
+    assert "would miss" in icekeel.run("ref", "fast-forward", table, "main", "--to", "audit", status=1).err

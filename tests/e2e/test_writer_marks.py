@@ -168,3 +168,35 @@ def test_the_oldest_snapshot_names_no_parent_where_flink_would_fail_on_one(iceke
     (snapshot,) = json.loads(newest.read_text())["snapshots"]
     assert ("parent-snapshot-id" in snapshot) == (version == 2)
     assert [row["parent_id"] for row in icekeel.inspect(table, "snapshots")] == [str(parent.id)]
+
+
+@pytest.mark.parametrize("key", ["write.metadata.path", "flink.manifests.location"])
+def test_pending_files_are_found_from_manifests_outside_the_location(nightly, key):
+    folder = nightly.folder.with_name("elsewhere")
+    nightly.create(1, lambda _: flink(6), properties={key: f"file://{folder}"})
+    for each in (folder, nightly.home / "metadata"):
+        each.mkdir(exist_ok=True)
+    data, manifest = stage_as_flink(nightly, f"{JOB}-{OPERATOR}-00000-0-7-00007")
+    manifest.rename(folder / manifest.name)
+    hashed = plant(nightly.home / "data" / "11001101-00001-1767607200000-f79c3e09-677c-00001.parquet")
+    nightly.wait(30)
+    nightly.run("orphans", "db.t", "--yes")
+    assert (data.exists(), hashed.exists()) == (True, True)
+
+
+@pytest.mark.parametrize("target", ["before a later commit", "tag", "restored"])
+def test_any_rollback_takes_along_the_mark_that_its_rows_had(nightly, target):
+    *_, head = nightly.create(3, lambda number: {} if number else flink(7))
+    if target == "tag":
+        nightly.run("ref", "create", "db.t", "back", "--tag")
+    nightly.append(3)
+    nightly.wait(7)
+    if target == "before a later commit":
+        head = nightly.append(4)
+    nightly.run("expire", "db.t", "--yes")
+    nightly.append(9, flink(8))
+    if target == "restored":
+        nightly.run("quarantine", "restore", "db.t", "--snapshot", head, "--tag", "back", "--yes")
+    to = head if target == "before a later commit" else "back"
+    nightly.run("rollback", "db.t", "--to", to, "--allow-non-ancestor", "--yes")
+    assert found_by(flink(7), nightly.summaries()) == flink(7)

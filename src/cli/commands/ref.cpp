@@ -118,6 +118,7 @@ RefRequest read_request(const RefFlags& options) {
 ExitStatus fast_forward(const Table& table, const std::string& branch, const std::string& to,
                         Session& session) {
   const RefChange planned = plan_fast_forward(table.metadata, branch, to);
+  check_sink_reaches(table, planned);
   Intent change{.table = table.name,
                 .action = "ref",
                 .effects = describe(planned),

@@ -18,6 +18,7 @@
 #include "rows/write/column_metrics.h"
 #include "rows/write/parquet_writer.h"
 #include "rows/write/shredding.h"
+#include "table/folders.h"
 
 namespace icekeel {
 namespace {
@@ -189,14 +190,38 @@ std::optional<std::string> find_live(const Table& table, const Snapshot* head,
   return std::nullopt;
 }
 
+/// The folders that other tables of the catalog send their files to, with the names of those tables.
+std::map<std::string, std::string> folders_of_neighbours(const Table& table) {
+  std::map<std::string, std::string> folders;
+  const auto* catalog = dynamic_cast<const Catalog*>(table.keeper.get());
+  for (const TableId& id : catalog != nullptr ? catalog->list_tables() : std::vector<TableId>()) {
+    if (id == table.name.id) continue;
+    try {
+      for (const std::string& folder : configured_folders(catalog->load_table(id).metadata))
+        folders.emplace(table.store->resolve(folder), to_string(id));
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::io) throw;  // A table that is closed to us, or broken, shows nothing.
+    }
+  }
+  return folders;
+}
+
 /// The other table's cleaner would delete such a file, and knows nothing of this one.
 void check_outside_other_tables(const Table& table, const std::vector<InputSource>& sources) {
   const std::string home =
       table.metadata.location.empty() ? "" : table.store->resolve(table.metadata.location);
+  const std::map<std::string, std::string> neighbours = folders_of_neighbours(table);
   std::set<std::string, std::less<>> seen;
   for (const InputSource& source : sources) {
     if (!source.store) continue;
     const std::string real = source.store->resolve(source.name);
+    for (const auto& [folder, name] : neighbours) {
+      if (!strip_folder(real, folder)) continue;
+      in_input(source.name, [&] {
+        refuse_in_place(
+            fmt::format("it lies in a folder of the table {}, whose cleaner may delete it", name));
+      });
+    }
     // Partitions of one folder share all that is above them.
     std::string_view folder = parent_of(real);
     while (base_name(folder).contains('=')) folder = parent_of(folder);

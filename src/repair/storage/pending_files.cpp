@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "io/location.h"
+#include "table/folders.h"
 #include "table/manifests.h"
 
 namespace icekeel {
@@ -37,11 +38,15 @@ std::optional<FlinkManifest> parse_flink_name(std::string_view name) {
   return manifest;
 }
 
-/// 00001-MILLISECONDS-UUID-N: the sink puts the time where other writers put a task's number.
+/// 00001-MILLISECONDS-UUID-N: the sink puts the time where other writers put a task's number. The layout
+/// for object stores may put a hash first.
 bool is_kafka_connect_name(std::string_view name) {
   constexpr std::size_t time_digits = 13;
   const std::vector<std::string> parts = split(name, '-');
-  return parts.size() > 3 && parts[0] == "00001" && is_digits(parts[1], time_digits);
+  const auto starts_at = [&](std::size_t at) {
+    return parts.size() > at + 3 && parts[at] == "00001" && is_digits(parts[at + 1], time_digits);
+  };
+  return starts_at(0) || starts_at(1);
 }
 
 }  // namespace
@@ -51,6 +56,15 @@ PendingFiles::PendingFiles(const Table& table, const Thresholds& thresholds, std
   for (const SnapshotRef& ref : std::views::values(table.metadata.refs)) {
     if (ref.is_branch)
       marks_.append_range(latest_marks(table.metadata, table.metadata.find_snapshot(ref.snapshot_id)));
+  }
+  // The search lists only the location, and Flink's manifests may lie elsewhere.
+  const std::string usual = metadata_folder(table.metadata);
+  for (const std::string_view folder :
+       {std::string_view(usual),
+        find_property(table.metadata.properties, "flink.manifests.location").value_or(usual)}) {
+    if (strip_folder(folder, table.metadata.location)) continue;
+    for (const ObjectInfo& file : in_file("folder", folder, [&] { return table.store->list(folder); }))
+      take_in(child_of(folder, file.name));
   }
 }
 

@@ -9,6 +9,7 @@
 #include "io/location.h"
 #include "repair/storage/quarantine.h"
 #include "repair/storage/requests.h"
+#include "table/history/carry_marks.h"
 #include "table/manifests.h"
 #include "table/write/listed_snapshot.h"
 
@@ -138,7 +139,8 @@ Revival revive_snapshot(const Table& table, const Snapshot& expired, const std::
                       .schema_id = expired.schema_id};
     if (snapshot.schema_id && current.metadata.find_schema(*snapshot.schema_id) == nullptr)
       snapshot.schema_id.reset();
-    snapshot.summary["icekeel.restored-snapshot-id"] = std::to_string(expired.id);
+    snapshot.summary[restored_id_key] = std::to_string(expired.id);
+    snapshot.summary[restored_time_key] = std::to_string(expired.timestamp_ms);
     write_list(current.metadata, snapshot, manifests, files);
     list = snapshot.manifest_list;
     like.snapshot_id = snapshot.id;

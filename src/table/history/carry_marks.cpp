@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/text.h"
 #include "format/history.h"
 #include "table/write/snapshot_change.h"
 
@@ -49,11 +50,21 @@ std::vector<CommitResult> carry_marks(const Table& table, std::span<const Writer
 std::vector<CommitResult> carry_undone_marks(const TableMetadata& before, const Table& after,
                                              const CommitContext& context) {
   const Snapshot* target = after.metadata.current_snapshot();
-  if (!descends_from(before, before.current_snapshot(), target->id)) return {};
-  std::vector<WriterMark> marks = latest_marks(before, before.current_snapshot());
+  const std::int64_t target_ms = find_property(target->summary, restored_time_key)
+                                     .and_then(parse_integer)
+                                     .value_or(target->timestamp_ms);
+  std::vector<WriterMark> marks;
+  for (const Snapshot* snapshot : ancestors(before, before.current_snapshot())) {
+    for (WriterMark& mark : marks_of(*snapshot)) {
+      const auto is_newer = [&](const WriterMark& other) { return other.is_of_same_writer(mark); };
+      // The rows of a later commit are undone with its mark.
+      if (mark.committed_ms <= target_ms && std::ranges::none_of(marks, is_newer))
+        marks.push_back(std::move(mark));
+    }
+  }
+  const std::vector<WriterMark> found = latest_marks(after.metadata, target);
   std::erase_if(marks, [&](const WriterMark& mark) {
-    return !is_carried_mark(*before.find_snapshot(mark.snapshot_id)) ||
-           found_by_writer(after.metadata, target, mark);
+    return std::ranges::any_of(found, [&](const WriterMark& other) { return other.is_of_same_writer(mark); });
   });
   return carry_each(after, marks, /*are_at_head=*/false, context);
 }

@@ -61,7 +61,9 @@ std::vector<std::size_t> versions_to_read(const TableMetadata& table,
     const std::int64_t replaced_ms = versions[i + 1].timestamp_ms;
     const auto next_commit = commit_times.upper_bound(versions[i].timestamp_ms);
     const bool adds_snapshot = next_commit != commit_times.end() && *next_commit <= replaced_ms;
-    if (replaced_ms > from_ms && (!adds_snapshot || !tips.empty())) chosen.push_back(i);
+    // One transaction can add a snapshot and move another ref.
+    if (replaced_ms > from_ms && (!adds_snapshot || !tips.empty() || table.refs.size() > 1))
+      chosen.push_back(i);
   }
   if (!tips.empty()) chosen.push_back(versions.size() - 1);
   return chosen;

@@ -20,8 +20,9 @@ struct RefHistory {
   std::set<std::int64_t> staged;
 };
 
-/// Covers the time after `since_ms`. It usually reads only the versions that a commit without a snapshot
-/// replaced, since that is how a ref is dropped or moved back; and none if no snapshot is that old.
+/// Covers the time after `since_ms`. On a table with no other ref, it usually reads only the versions that a
+/// commit without a snapshot replaced, since that is how a ref is dropped or moved back; and none if no
+/// snapshot is that old.
 RefHistory read_ref_history(const Table& table, std::int64_t since_ms, Workers& workers);
 
 /// The snapshots that have no ref and no child, and that `main` was never at, as far as its log goes.

@@ -52,14 +52,14 @@ void spread_off_branches(const TableMetadata& table, const std::vector<std::int6
   for (const auto& [until_ms, i] : latest_first) walk(&table.snapshots[i], until_ms);
 }
 
-/// When each snapshot that was cherry-picked, and each `wap.id`, was published.
+/// When each snapshot that was cherry-picked, and each `wap.id`, was published on `main`.
 struct Publications {
   explicit Publications(const TableMetadata& table) {
-    for (const Snapshot& snapshot : table.snapshots) {
-      if (const auto id = find_property(snapshot.summary, "source-snapshot-id").and_then(parse_integer))
-        by_id[*id] = snapshot.timestamp_ms;
-      if (const auto id = find_property(snapshot.summary, "published-wap-id"))
-        by_wap_id[*id] = snapshot.timestamp_ms;
+    for (const Snapshot* snapshot : ancestors(table, table.current_snapshot())) {
+      if (const auto id = find_property(snapshot->summary, "source-snapshot-id").and_then(parse_integer))
+        by_id[*id] = snapshot->timestamp_ms;
+      if (const auto id = find_property(snapshot->summary, "published-wap-id"))
+        by_wap_id[*id] = snapshot->timestamp_ms;
     }
   }
 

@@ -42,21 +42,28 @@ std::vector<WriterMark> marks_in(const Properties& summary) {
 
 }  // namespace
 
+std::vector<WriterMark> marks_of(const Snapshot& snapshot) {
+  std::vector<WriterMark> marks = marks_in(snapshot.summary);
+  for (WriterMark& mark : marks) {
+    mark.snapshot_id = snapshot.id;
+    mark.committed_ms = snapshot.timestamp_ms - snapshot.summary_count(idle_key).value_or(0);
+  }
+  return marks;
+}
+
 std::vector<WriterMark> latest_marks(const TableMetadata& table, const Snapshot* head) {
   std::vector<WriterMark> latest;
   std::set<std::tuple<StreamEngine, std::string, std::string>> writers;
   std::set<std::pair<StreamEngine, std::string>> jobs;
   for (std::size_t depth = 0; const Snapshot* snapshot : ancestors(table, head)) {
-    for (WriterMark& mark : marks_in(snapshot->summary)) {
+    for (WriterMark& mark : marks_of(*snapshot)) {
       // A Flink mark without an operator is met by every operator of its job. So it hides their older marks,
       // and must never be put before a newer one.
       const bool is_first_of_job = jobs.emplace(mark.engine, mark.job).second;
       const bool is_hidden = writers.contains({mark.engine, mark.job, ""});
       const bool is_first = writers.emplace(mark.engine, mark.job, mark.operator_id).second;
       if (!is_first || is_hidden || (mark.operator_id.empty() && !is_first_of_job)) continue;
-      mark.snapshot_id = snapshot->id;
       mark.depth = depth;
-      mark.committed_ms = snapshot->timestamp_ms - snapshot->summary_count(idle_key).value_or(0);
       latest.push_back(std::move(mark));
     }
     ++depth;

@@ -33,6 +33,9 @@ struct WriterMark {
   }
 };
 
+/// Those in its own summary.
+std::vector<WriterMark> marks_of(const Snapshot& snapshot);
+
 /// The mark that each writer would find from `head`, nearest first.
 std::vector<WriterMark> latest_marks(const TableMetadata& table, const Snapshot* head);
 

@@ -95,6 +95,17 @@ Versions find_suspects(const Versions& versions, const OwnVersions& own) {
   return suspects;
 }
 
+/// Whether another line of commits has led to `stray`, by its snapshots alone. This outlasts the metadata
+/// log.
+bool has_other_snapshots(const TableMetadata& table, const TableMetadata& stray) {
+  const Snapshot* head = stray.current_snapshot();
+  if (head == nullptr || table.find_snapshot(head->id) != nullptr) return false;
+  // One line gives each sequence number once.
+  if (head->sequence_number > 0)
+    return std::ranges::contains(table.snapshots, head->sequence_number, &Snapshot::sequence_number);
+  return !table.snapshot_log.empty() && table.snapshot_log.front().timestamp_ms < head->timestamp_ms;
+}
+
 }  // namespace
 
 std::string version_sign(std::string_view location) {
@@ -126,7 +137,8 @@ std::optional<OtherOwner> find_fork(const Table& table, const std::set<std::stri
     const auto stray = own.has(name) ? std::nullopt : read_version(*table.store, child_of(folder, name));
     if (!stray || stray->uuid != table.metadata.uuid || stray->metadata_log.empty()) continue;
     const MetadataLogEntry& before = stray->metadata_log.back();
-    if (!own.excludes(before) || since.has(before.file)) continue;
+    if (own.has(before.file) || since.has(before.file)) continue;
+    if (!own.excludes(before) && !has_other_snapshots(current.metadata, *stray)) continue;
     OtherOwner fork{OwnerKind::second_catalog,
                     fmt::format("another catalog has committed versions of its own, such as {}", name)};
     for (const std::string& suspect : std::views::values(suspects))

@@ -30,6 +30,14 @@ bool has_folder(const Table& table) {
   return table.store->stat(table.metadata.location).has_value();
 }
 
+/// A claim is its whole catalog's, so it stays while another name there has the same files.
+void withdraw_last_claim(const Catalog& catalog, const Table& table) {
+  for (const TableId& id : catalog.list_tables()) {
+    if (strip_folder(catalog.metadata_location(id), parent_of(table.metadata_location))) return;
+  }
+  withdraw_claim(table);
+}
+
 /// The versions that a name leaves behind would pass for another catalog's.
 void dismiss_abandoned(const Table& table, const Table& replaced) {
   const auto from = any_version(base_name(table.metadata_location));
@@ -67,7 +75,7 @@ bool register_with_claim(const std::shared_ptr<const Catalog>& catalog, const Re
   }
   try {
     const Table table = in_catalog(catalog, id, catalog->load_table(id));
-    if (before) is_same_table ? dismiss_abandoned(table, *before) : withdraw_claim(*before);
+    if (before) is_same_table ? dismiss_abandoned(table, *before) : withdraw_last_claim(*catalog, *before);
     if (is_same_table || !has_folder(table)) return false;
     leave_claim(table, had_catalog);
     return !read_claims(table).others.empty();
@@ -83,7 +91,7 @@ std::string drop_with_claim(const std::shared_ptr<const Catalog>& catalog, const
   const std::optional<Table> table = load_if_possible(catalog, id, events);
   std::string location = catalog->drop_table(id);
   try {
-    if (table && has_folder(*table)) withdraw_claim(*table);
+    if (table && has_folder(*table)) withdraw_last_claim(*catalog, *table);
   } catch (const Error& error) {
     events.trace(fmt::format("the claim stays, which only spares files: {}", error.what()));
   }
