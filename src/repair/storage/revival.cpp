@@ -10,6 +10,7 @@
 #include "io/location.h"
 #include "repair/storage/quarantine.h"
 #include "repair/storage/requests.h"
+#include "table/history/carry_marks.h"
 #include "table/manifests.h"
 #include "table/write/listed_snapshot.h"
 
