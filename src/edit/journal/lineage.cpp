@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "edit/publish.h"
 #include "format/history.h"
+#include "table/history/carry_marks.h"
 
 namespace icekeel {
 namespace {
@@ -30,9 +31,12 @@ class Lineage {
     return next_ && is_earlier ? std::nullopt : std::optional(false);
   }
 
-  /// False if there is nothing more to read.
+  /// False if there is nothing more to learn.
   bool read_further() {
-    if (logged_ == 0) return false;
+    if (logged_ == 0) {
+      if (may_be_first_) next_.reset();
+      return false;
+    }
     try {
       follow(read_metadata_file(*table_.store, table_.metadata.metadata_log[--logged_].file).metadata);
     } catch (const Error& error) {
@@ -43,16 +47,19 @@ class Lineage {
   }
 
  private:
+  /// PyIceberg's expiry erases the parent of the oldest snapshot that it keeps. So a snapshot without a parent
+  /// is looked for again in earlier versions, and ends the history only if none gives it one.
   void follow(const TableMetadata& metadata) {
-    for (const Snapshot* snapshot = nullptr; (snapshot = metadata.find_snapshot(next_)) != nullptr;) {
-      const bool is_new = ids_.insert(snapshot->id).second;
+    if (may_be_first_ && metadata.find_snapshot(next_) == nullptr) next_.reset();
+    for (const Snapshot* snapshot : ancestors(metadata, metadata.find_snapshot(next_))) {
+      ids_.insert(snapshot->id);
       ids_.insert_range(picked_from(metadata, *snapshot));
       const auto number_at = [&](const char* key) {
-        return snapshot->parent_id ? std::nullopt
-                                   : find_property(snapshot->summary, key).and_then(parse_integer);
+        return snapshot->parent_id ? std::nullopt : find_property(snapshot->summary, key).and_then(parse_integer);
       };
       const auto restored = number_at(restored_id_key);
-      next_ = !is_new ? std::nullopt : restored ? restored : snapshot->parent_id;
+      next_ = restored.value_or(snapshot->parent_id.value_or(snapshot->id));
+      may_be_first_ = next_ == snapshot->id && could_be_first(*snapshot);
       oldest_number_ = restored ? 0 : snapshot->sequence_number;
       oldest_ms_ = number_at(restored_time_key).value_or(snapshot->timestamp_ms);
     }
@@ -61,8 +68,9 @@ class Lineage {
   const Table& table_;
   std::size_t logged_;
   std::set<std::int64_t> ids_;
-  /// The newest snapshot of the history that has not been seen, and the age of its child.
+  /// The snapshot whose parent is still to be found, and the age of the oldest that has been seen.
   std::optional<std::int64_t> next_;
+  bool may_be_first_ = false;
   std::int64_t oldest_number_ = 0;
   std::int64_t oldest_ms_ = 0;
 };

@@ -7,10 +7,6 @@
 
 namespace icekeel {
 
-/// In the summary of a snapshot that was restored from quarantine: the expired one that it stands for.
-constexpr const char* restored_id_key = "icekeel.restored-snapshot-id";
-constexpr const char* restored_time_key = "icekeel.restored-timestamp-ms";
-
 /// By entry: whether the branch's history has its snapshot, or a cherry-pick of it. A branch that does not
 /// exist yet has the history of `main`. Where snapshots have expired, earlier metadata files are read.
 std::vector<bool> entries_on(const Table& table, const std::string& branch, const Journal& journal);

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/interrupt.h"
-#include "edit/journal/lineage.h"
 #include "io/location.h"
 #include "repair/storage/quarantine.h"
 #include "repair/storage/requests.h"
