@@ -64,7 +64,7 @@ std::optional<std::string> find_published(const Table& table, const Snapshot* he
   // An expiry that keeps a staged write records that the history it removed had not published it.
   const Unreferenced noted = read_unreferenced(table.metadata);
   const bool is_staged = noted.contains(source.id) && !noted.at(source.id);
-  if (!is_staged && !history.empty() && history.back()->parent_id &&
+  if (!is_staged && !history.empty() && !could_be_first(*history.back()) &&
       history.back()->timestamp_ms > source.timestamp_ms)
     return fmt::format("the history since snapshot {} has expired, so it may already be published there",
                        source.id);
@@ -84,6 +84,14 @@ void check_is_only_commit(const TableMetadata& table, const Snapshot& source, co
   for (const Snapshot* snapshot : ancestors(table, &source)) {
     if (published.contains(snapshot->id)) break;
     waiting.insert(waiting.begin(), std::to_string(snapshot->id));
+    if (could_be_first(*snapshot) || table.find_snapshot(snapshot->parent_id) != nullptr ||
+        (snapshot->parent_id && published.contains(*snapshot->parent_id)))
+      continue;
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("the earlier commits of '{}' have expired, and they may not have been published", branch),
+        "See what it has with `icekeel diff --rows`. To make it main as it is, use `icekeel rollback "
+        "--allow-non-ancestor`; to publish one commit, name its snapshot.");
   }
   if (waiting.size() > 1)
     refuse(fmt::format("'{}' has {} commits to publish", branch, waiting.size()),
@@ -102,6 +110,12 @@ void check_bookmark_has(const Table& table, const Snapshot& picked, std::int64_t
 }
 
 }  // namespace
+
+bool could_be_first(const Snapshot& snapshot) {
+  const std::int64_t added = snapshot.summary_count("added-data-files").value_or(0);
+  return !snapshot.parent_id && snapshot.summary_count("total-data-files") == added &&
+         snapshot.summary_count("deleted-data-files").value_or(0) == 0;
+}
 
 std::vector<std::int64_t> picked_from(const TableMetadata& table, const Snapshot& snapshot) {
   std::vector<std::int64_t> ids;

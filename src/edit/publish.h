@@ -27,6 +27,10 @@ struct CherryPick {
 CherryPick plan_cherry_pick(const Table& table, const std::string& source, const std::string& onto,
                             Workers& workers);
 
+/// Whether it has no parent, and kept nothing of an earlier snapshot. PyIceberg's expiry erases the parent of
+/// the oldest snapshot that it keeps, so the lack of one shows little.
+bool could_be_first(const Snapshot& snapshot);
+
 /// The ids of the snapshots that this one is a cherry-pick of, however many times over; the first of them
 /// last.
 std::vector<std::int64_t> picked_from(const TableMetadata& table, const Snapshot& snapshot);

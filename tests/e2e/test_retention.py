@@ -171,3 +171,34 @@ def test_a_tag_that_moved_with_an_append_left_its_snapshot_only_then(nightly):
         both._apply((SetSnapshotRefUpdate(ref_name="published", type="tag", snapshot_id=head),))
     nightly.run(*EXPIRE)
     assert tagged in nightly.snapshot_ids()
+
+
+def test_a_branch_whose_first_commits_have_expired_is_not_half_published(nightly):
+    nightly.create()
+    nightly.run("ref", "create", "db.t", "audit", "--branch")
+    for number in (100, 101):
+        nightly.append(number, branch="audit")
+    nightly.fix_weekly(1)
+    assert "have expired" in nightly.said("ref", "cherry-pick", "db.t", "audit", status=1)
+
+
+def test_a_published_write_that_a_tag_kept_is_not_published_again(nightly):
+    _, tagged, _ = nightly.create(3, lambda number: {"wap.id": f"w{number}"})
+    nightly.run("ref", "create", "db.t", "month-end", "--tag", "--at", tagged, "--max-ref-age", "10d")
+    for week in range(4):
+        nightly.append(100 + week)
+        nightly.fix_weekly(1)
+    assert "already be published" in nightly.said("ref", "cherry-pick", "db.t", tagged, status=1)
+
+
+def test_a_cherry_pick_is_not_repeated_after_pyicebergs_expiry(nightly):
+    nightly.create()
+    staged = nightly.append(100, {"wap.id": "m"}, branch=None)
+    nightly.append(7)
+    nightly.run("ref", "cherry-pick", "db.t", staged)
+    nightly.run("compact", "db.t", "--yes")
+    head = nightly.append(8)
+    nightly.table.maintenance.expire_snapshots().by_ids(
+        list(nightly.snapshot_ids() - {staged, head})
+    ).commit()
+    assert "already be published" in nightly.said("ref", "cherry-pick", "db.t", staged, status=1)

@@ -5,6 +5,7 @@ import stat
 
 import pytest
 
+from support.forge import DAY
 from support.stored import files_in, plant
 
 EXPIRE = ("expire", "db.t", "--yes")
@@ -111,3 +112,19 @@ def test_nothing_is_deleted_or_restored_while_another_run_holds_the_lease(nightl
     # The file stays, as a killed holder leaves it.
     nightly.run(*EXPIRE, env=QUICK)
     assert not any(path.exists() for path in [*replaced, nightly.home / ".icekeel.lock"])
+
+
+@pytest.mark.parametrize("deletes_after_commit", ["false", "true"])
+def test_versions_that_wait_leave_no_gap_in_a_path_based_table(icekeel, forge, deletes_after_commit):
+    table = forge(properties={"write.metadata.previous-versions-max": "2"})
+    for days in range(30, 24, -1):
+        table.commit([table.data()], ago=days * DAY)
+    icekeel.run("expire", table, "--yes")
+    icekeel.run(
+        "alter", table, "--property", f"write.metadata.delete-after-commit.enabled={deletes_after_commit}"
+    )
+    for number in range(4):
+        icekeel.run("alter", table, "--property", f"x={number}")
+    icekeel.run("orphans", table, "--older-than", "0s", "--unsafe-recent", "--yes")
+    versions = sorted(int(path.name[1:].split(".")[0]) for path in table.folder.glob("metadata/v*.json"))
+    assert versions == list(range(1, versions[-1] + 1))

@@ -149,6 +149,13 @@ Orphans search(const Step& step, const Table& table, const RepairContext& contex
       waiting_names(current, read_records(current).records, context.resources.memory_bytes / 16);
   RealNames names(current.store);
 
+  // A writer of a path-based table would commit into a gap between versions, where no reader looks.
+  bool has_waiting_version = false;
+  unused.for_each([&](const Spool::Record& file) {
+    if (path_version(base_name(file.bytes)) && waiting.contains(names.of(file.bytes)))
+      has_waiting_version = true;
+  });
+
   Orphans orphans;
   unused.for_each([&](const Spool::Record& file) {
     const auto [location, size_bytes, modified_ms] = file;
@@ -158,7 +165,7 @@ Orphans search(const Step& step, const Table& table, const RepairContext& contex
       orphans.foreign += {1, size_bytes};
       if (orphans.foreign_files.size() < most_foreign_names)
         orphans.foreign_files.push_back({std::string(location), size_bytes});
-    } else if (modified_ms > cutoff_ms) {
+    } else if (modified_ms > cutoff_ms || (has_waiting_version && path_version(base_name(location)))) {
       orphans.recent += {1, size_bytes};
     } else if (pending.has(location, modified_ms)) {
       orphans.pending += {1, size_bytes};

@@ -85,6 +85,7 @@ void judge_tips(const TableMetadata& table, const RefHistory& history, std::int6
                 SnapshotAges& ages) {
   const Unreferenced noted = read_unreferenced(table);
   const Publications publications(table);
+  const std::vector<const Snapshot*> main = ancestors(table, table.current_snapshot());
   for (const Snapshot* tip : unreferenced_tips(table)) {
     const auto note = noted.find(tip->id);
     const auto seen_at = note == noted.end() ? std::nullopt : note->second;
@@ -95,7 +96,10 @@ void judge_tips(const TableMetadata& table, const RefHistory& history, std::int6
       raise_left(table, tip->id, *published_ms, ages.left_ms);
     } else if (was_staged && !seen_at) {
       ages.staged.push_back(tip->id);
-      ages.unreferenced.emplace(tip->id, std::nullopt);
+      // The note lets it be cherry-picked later, so the history must still show that `main` never had it.
+      if (note != noted.end() || history.staged.contains(tip->id) || main.empty() ||
+          !main.back()->parent_id || main.back()->timestamp_ms <= tip->timestamp_ms)
+        ages.unreferenced.emplace(tip->id, std::nullopt);
     } else if (history.known_from_ms > tip->timestamp_ms) {
       const std::int64_t by_note_ms = seen_at ? after_head_ms(table, *seen_at, now_ms) : now_ms;
       raise_left(table, tip->id, std::min(history.known_from_ms, by_note_ms), ages.left_ms);

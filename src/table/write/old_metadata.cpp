@@ -27,6 +27,11 @@ void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEn
     // Another catalog's current version may be among them.
     if (old.empty() || !examine_ownership(committed).others.empty()) return;
     // Writers of path-based tables rely on old versions going oldest first.
+    if (const auto first = path_version(base_name(old.front()))) {
+      const std::string name =
+          replace_all(base_name(old.front()), std::to_string(*first), std::to_string(*first - 1));
+      if (committed.store->stat(child_of(parent_of(old.front()), name))) return;
+    }
     for (const std::string& location : old) {
       if (!committed.store->is_remote(location)) committed.store->remove(checksum_location(location));
       committed.store->remove(location);
