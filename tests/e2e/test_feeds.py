@@ -240,3 +240,9 @@ def test_dms_files_under_other_names_are_ordered_by_their_commit_times(house):
 def test_a_dms_file_whose_fields_are_not_the_tables_is_refused(house, line):
     house.run("create", "db.t", "--schema", "id string, v string")
     assert "AddColumnName" in house.refused("merge", "db.t", house.file("a.csv", line + "\n"), *DMS)
+
+
+def test_a_first_column_that_the_table_lacks_is_not_dropped_as_dmss_own(house):
+    house.run("create", "db.t", "--schema", "id int, v string")
+    full = house.file("LOAD00000001.csv", "region,id,v\neu,1,a\n")
+    assert "no commit time" in house.refused("merge", "db.t", full, *DMS)

@@ -47,15 +47,16 @@ class Lineage {
   }
 
  private:
-  /// PyIceberg's expiry erases the parent of the oldest snapshot that it keeps. So a snapshot without a parent
-  /// is looked for again in earlier versions, and ends the history only if none gives it one.
+  /// PyIceberg's expiry erases the parent of the oldest snapshot that it keeps. So a snapshot without a
+  /// parent is looked for again in earlier versions, and ends the history only if none gives it one.
   void follow(const TableMetadata& metadata) {
     if (may_be_first_ && metadata.find_snapshot(next_) == nullptr) next_.reset();
     for (const Snapshot* snapshot : ancestors(metadata, metadata.find_snapshot(next_))) {
       ids_.insert(snapshot->id);
       ids_.insert_range(picked_from(metadata, *snapshot));
       const auto number_at = [&](const char* key) {
-        return snapshot->parent_id ? std::nullopt : find_property(snapshot->summary, key).and_then(parse_integer);
+        return snapshot->parent_id ? std::nullopt
+                                   : find_property(snapshot->summary, key).and_then(parse_integer);
       };
       const auto restored = number_at(restored_id_key);
       next_ = restored.value_or(snapshot->parent_id.value_or(snapshot->id));

@@ -99,7 +99,7 @@ std::partial_ordering compare_part(std::string_view a, std::string_view b) {
   if (a.empty() || b.empty()) return no_order;
   if (is_hex_text(a) && is_hex_text(b)) return compare_whole(lowercase(a), lowercase(b));
   // An id of fixed width, such as a ULID.
-  if (a.size() == b.size()) return a <=> b == lowercase(a) <=> lowercase(b) ? a <=> b : no_order;
+  if (a.size() == b.size()) return (a <=> b) == (lowercase(a) <=> lowercase(b)) ? a <=> b : no_order;
   const std::size_t letters = a.find_last_not_of(decimal_digits) + 1;
   if (letters == a.size() || b.find_last_not_of(decimal_digits) + 1 != letters || letters == b.size() ||
       a.substr(0, letters) != b.substr(0, letters))

@@ -116,7 +116,8 @@ Batch Winners::with_values_filled(const ChangeRows& changes, const Rows& starts,
   for (const std::size_t column : columns_with_unavailable(columns_, last)) {
     Rows givers = winners;
     for (std::size_t i = 0; i < winners.size(); ++i) {
-      if (changes.is_delete(winners[i]) || !is_unavailable(columns_[column].type, *last.columns[column], i))
+      if (changes.is_delete(winners[i]) ||
+          !is_unavailable(columns_[column].type, *changes.batch().columns[column], winners[i]))
         continue;
       const Rows rivals = unbeaten(changes, starts[i], starts[i + 1], column);
       if (rivals.empty()) continue;

@@ -28,6 +28,15 @@ bool is_commit_time(std::string_view text) {
   return text.size() >= 19 && parse_instant(text);
 }
 
+std::int64_t commit_micros(const Value& time) {
+  if (const auto* micros = std::get_if<std::int64_t>(&time)) return *micros;
+  const auto* text = std::get_if<std::string>(&time);
+  const auto instant = text != nullptr && is_commit_time(*text) ? parse_instant(*text) : std::nullopt;
+  if (instant) return (instant->epoch_seconds * micros_per_second) + (instant->nanos / 1000);
+  throw Error(ErrorKind::invalid, "the table lacks the row's first column, and that is no commit time",
+              "Add the column to the table with `icekeel alter`.");
+}
+
 }  // namespace
 
 DmsColumns dms_columns(const std::vector<std::string>& names, const std::vector<Field>& known) {
@@ -83,22 +92,12 @@ DmsPositions::DmsPositions(std::string_view file, const DmsColumns& columns)
 }
 
 std::string DmsPositions::of(const arrow::Array* times, std::int64_t row, std::int64_t place) const {
+  // The time is read even where it is not needed, since that proves the column to be DMS's own.
+  const auto micros = times != nullptr ? std::optional(commit_micros(value_at(*times, row))) : std::nullopt;
   if (is_full_load_) return make_position(LogKind::full_load, {});
   // DMS writes a table's changes in order, whereas all those of one transaction have one time.
   if (file_time_) return make_position(LogKind::file_time, {*file_time_, place});
-  if (times == nullptr) return unknown_position();
-  const Value time = value_at(*times, row);
-  if (const auto* micros = std::get_if<std::int64_t>(&time))
-    return make_position(LogKind::commit_time, {*micros});
-  const auto* text = std::get_if<std::string>(&time);
-  const auto instant = text != nullptr ? parse_instant(*text) : std::nullopt;
-  if (!instant) {
-    throw Error(ErrorKind::invalid,
-                "the column after its operation is no commit time, and the table has no such column",
-                "Add the column to the table with `icekeel alter`.");
-  }
-  return make_position(LogKind::commit_time,
-                       {(instant->epoch_seconds * micros_per_second) + (instant->nanos / 1000)});
+  return micros ? make_position(LogKind::commit_time, {*micros}) : unknown_position();
 }
 
 }  // namespace icekeel
