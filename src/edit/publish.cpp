@@ -63,7 +63,7 @@ std::optional<std::string> find_published(const Table& table, const Snapshot* he
   // An expiry that keeps a staged write records that the history it removed had not published it.
   const Unreferenced noted = read_unreferenced(table.metadata);
   const bool is_staged = noted.contains(source.id) && !noted.at(source.id);
-  if (!is_staged && !history.empty() && history.back()->parent_id &&
+  if (!is_staged && !history.empty() && !could_be_first(*history.back()) &&
       history.back()->timestamp_ms > source.timestamp_ms)
     return fmt::format("the history since snapshot {} has expired, so it may already be published there",
                        source.id);
@@ -83,6 +83,14 @@ void check_is_only_commit(const TableMetadata& table, const Snapshot& source, co
   for (const Snapshot* snapshot : ancestors(table, &source)) {
     if (published.contains(snapshot->id)) break;
     waiting.insert(waiting.begin(), std::to_string(snapshot->id));
+    if (could_be_first(*snapshot) || table.find_snapshot(snapshot->parent_id) != nullptr ||
+        (snapshot->parent_id && published.contains(*snapshot->parent_id)))
+      continue;
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("the earlier commits of '{}' have expired, and they may not have been published", branch),
+        "See what it has with `icekeel diff --rows`. To make it main as it is, use `icekeel rollback "
+        "--allow-non-ancestor`; to publish one commit, name its snapshot.");
   }
   if (waiting.size() > 1)
     refuse(fmt::format("'{}' has {} commits to publish", branch, waiting.size()),
@@ -111,6 +119,12 @@ void check_not_loaded_again(const Table& table, const Snapshot& picked, std::int
 
 }  // namespace
 
+bool could_be_first(const Snapshot& snapshot) {
+  const std::int64_t added = snapshot.summary_count("added-data-files").value_or(0);
+  return !snapshot.parent_id && snapshot.summary_count("total-data-files") == added &&
+         snapshot.summary_count("deleted-data-files").value_or(0) == 0;
+}
+
 std::vector<std::int64_t> picked_from(const TableMetadata& table, const Snapshot& snapshot) {
   std::vector<std::int64_t> ids;
   for (const Snapshot* pick = &snapshot; pick != nullptr;) {
@@ -136,6 +150,20 @@ RefChange plan_fast_forward(const TableMetadata& table, const std::string& branc
   change.after = change.before.value_or(SnapshotRef{});
   change.after->snapshot_id = target.id;
   return change;
+}
+
+void check_sink_reaches(const Table& table, const RefChange& fast_forward) {
+  const Snapshot* target = table.metadata.find_snapshot(fast_forward.after.value().snapshot_id);
+  const auto upsert = find_last_upsert(table, target);
+  if (!upsert) return;
+  const Snapshot* head = table.metadata.find_snapshot(
+      fast_forward.before.transform([](const SnapshotRef& ref) { return ref.snapshot_id; }));
+  const std::set<int> missed_now = head != nullptr ? missed_specs(table, *upsert, *head) : std::set<int>();
+  if (std::ranges::includes(missed_now, missed_specs(table, *upsert, *target))) return;
+  throw Error(ErrorKind::invalid,
+              "the table is upserted, and that branch has rows under a partition spec that the sink's "
+              "deletes would miss",
+              "Write them again with `icekeel load`, which uses the sink's spec.");
 }
 
 CherryPick plan_cherry_pick(const Table& table, const std::string& source, const std::string& onto,

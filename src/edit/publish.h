@@ -17,6 +17,9 @@ constexpr const char* bookmark_summary_key = "icekeel.bookmark";
 /// Throws unless `to` descends from the branch's head. Main need not exist yet.
 RefChange plan_fast_forward(const TableMetadata& table, const std::string& branch, const std::string& to);
 
+/// Throws if the fast-forward would bring rows that an upserting sink's deletes do not reach.
+void check_sink_reaches(const Table& table, const RefChange& fast_forward);
+
 struct CherryPick {
   std::int64_t source_id = 0;
   SnapshotChange change;
@@ -26,6 +29,10 @@ struct CherryPick {
 /// other kind of commit, since what it removed may have changed; and if `onto` has it already.
 CherryPick plan_cherry_pick(const Table& table, const std::string& source, const std::string& onto,
                             Workers& workers);
+
+/// Whether it has no parent, and kept nothing of an earlier snapshot. PyIceberg's expiry erases the parent of
+/// the oldest snapshot that it keeps, so the lack of one shows little.
+bool could_be_first(const Snapshot& snapshot);
 
 /// The ids of the snapshots that this one is a cherry-pick of, however many times over; the first of them
 /// last.
