@@ -9,14 +9,14 @@ namespace {
 
 class RoutedStore final : public Store {
   template <typename Method, typename... Arguments>
-  auto pass(Purpose purpose, Method method, std::string_view location, Arguments... arguments) const {
+  auto pass(Purpose purpose, Method method, std::string_view location, const Arguments&... arguments) const {
     const Route route = router_(location, purpose);
     return (route.store->*method)(route.location, arguments...);
   }
 
   /// A file that is not found must be named as it was looked for.
   template <typename Method, typename... Arguments>
-  auto fetch(Method method, std::string_view location, Arguments... arguments) const {
+  auto fetch(Method method, std::string_view location, const Arguments&... arguments) const {
     const Route route = router_(location, Purpose::read);
     const auto call = [&] { return (route.store->*method)(route.location, arguments...); };
     return route.location == location ? call() : with_context("remapped to " + route.location, call);

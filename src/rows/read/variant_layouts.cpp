@@ -1,6 +1,7 @@
 #include "rows/read/variant_layouts.h"
 
 #include <arrow/type.h>
+#include <parquet/file_reader.h>
 
 #include "rows/arrow_types.h"
 #include "rows/read/parquet_fields.h"
