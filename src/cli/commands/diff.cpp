@@ -48,6 +48,8 @@ Json property_differences(const std::optional<Properties>& before, const std::op
   both.insert_range(*after);
   Json list = Json::array();
   for (const auto& [key, value] : both) {
+    // These change with every load or merge, and are not for people to read.
+    if (key.starts_with("icekeel.journal.") || key.starts_with("icekeel.merge-record.")) continue;
     const auto shown = [&](const Properties& properties) {
       return or_null(find_property(properties, key).transform([&](std::string_view text) {
         return shown_value(key, text);

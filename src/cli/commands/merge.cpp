@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "cli/ingesting.h"
 #include "cli/row_output.h"
+#include "edit/rows/table_share.h"
 #include "input/names.h"
 
 namespace icekeel {
@@ -36,7 +37,10 @@ void describe_merge(const PlannedMerge& planned, const Destination& destination,
   if (counts.repeated > 0)
     intent.effects.push_back(
         fmt::format("pass over {} that the table has had", counted(counts.repeated, "change")));
+  const TableShare share = share_of_table(planned.targets());
+  intent.details["is_whole_table"] = share.is_whole();
   if (matched > 0) {
+    intent.effects.push_back("change " + describe(share));
     intent.effects.push_back(fmt::format(
         "{} {} ({})", planned.mode() == WriteMode::copy_on_write ? "rewrite" : "write deletes for",
         counted(matched, "data file"), to_string(planned.mode())));
