@@ -158,6 +158,9 @@ class Trial:
             used |= {
                 Path(entry.metadata_file.removeprefix("file://")) for entry in table.metadata.metadata_log
             }
+        if left.pointers.keys() != self.before.pointers.keys():
+            # A catalog that gains or loses a table says so in its folder.
+            used |= {path for path in left.files if "claims" in path.parts}
         new = left.files - self.before.files - used
         litter = sorted(path for path in new if "_quarantine" not in path.parts or path.suffix == ".tmp")
         assert not litter or self.scenario.keeps_files, f"it left {litter}"

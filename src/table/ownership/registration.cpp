@@ -1,5 +1,6 @@
 #include "table/ownership/registration.h"
 
+#include "base/interrupt.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
 #include "table/ownership/claims.h"
@@ -23,6 +24,14 @@ std::optional<Table> load_if_possible(const std::shared_ptr<const Catalog>& cata
   } catch (const Error& error) {
     events.trace(error.what());
     return std::nullopt;
+  }
+}
+
+bool surely_lacks(const Catalog& catalog, const TableId& id) {
+  try {
+    return !catalog.has_table(id);
+  } catch (const Error&) {
+    return false;
   }
 }
 
@@ -70,9 +79,10 @@ bool register_with_claim(const std::shared_ptr<const Catalog>& catalog, const Re
     catalog->register_table(id, location, replaced);
   } catch (const Error& error) {
     // After a failure of the network, the table may be registered all the same.
-    if (error.kind() != ErrorKind::io) catalog->store()->remove_all(written);
+    if (error.kind() != ErrorKind::io || surely_lacks(*catalog, id)) catalog->store()->remove_all(written);
     throw;
   }
+  const Uninterruptible until_it_is_claimed;
   try {
     const Table table = in_catalog(catalog, id, catalog->load_table(id));
     if (before) is_same_table ? dismiss_abandoned(table, *before) : withdraw_last_claim(*catalog, *before);
