@@ -153,6 +153,11 @@ void for_each_row(const ExaminedInput& input, const TextChunk& chunk, const Text
     auto event = reader.read(record);
     if (!event) return;
     check_same_table(noted.source_table, event->table, options);
+    if (event->replaced_row != nullptr) {
+      noted.changes.push_back(ChangeKind::remove);
+      noted.positions.push_back(event->position);
+      visit(*event->replaced_row, line);
+    }
     noted.changes.push_back(event->kind);
     noted.positions.push_back(std::move(event->position));
     visit(*event->row, line);

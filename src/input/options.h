@@ -24,6 +24,8 @@ struct InputOptions {
   /// For Debezium: a glob of the tables whose events are wanted; and how it writes decimals and bytes.
   std::string source_table;
   std::optional<bool> has_base64;
+  /// The columns of a merge's key. An update that changes one also deletes the row under its old key.
+  std::vector<std::string> keys;
 
   std::optional<InputFormat> format;
   /// As iconv names it. Empty means UTF-8.

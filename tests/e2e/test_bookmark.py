@@ -1,5 +1,6 @@
 """--bookmark takes each file exactly once."""
 
+import gzip
 import os
 import random
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from crash.faults import Fault, trace
+from support.days import pass_days
 from support.stored import age
 from support.warehouse import Warehouse
 
@@ -313,3 +315,36 @@ def test_an_expiry_by_pyiceberg_is_not_taken_for_a_rollback(loaded):
     table = loaded.load()
     table.maintenance.expire_snapshots().by_ids([s.snapshot_id for s in table.snapshots()[:-1]]).commit()
     assert loaded.json(*LOAD)["status"] == "skipped"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_no_clock_decides_what_a_rollback_undid(house, version):
+    short_log = "write.metadata.previous-versions-max=1"
+    house.run(
+        "create", "db.t", "--schema", "id int, part int", "--format-version", version, "--property", short_log
+    )
+    heads = []
+    for number in (1, 2, 3, 4):
+        drop(house, number)
+        heads.append(house.json(*LOAD)["snapshot_id"])
+    pass_days(house.folder, 30)
+    house.run("expire", "db.t", "--retain-last", "2", "--yes")
+    house.run("rollback", "db.t", "--to", heads[2], "--yes")
+    house.run(*LOAD)
+    assert ids(house) == [1, 2, 3, 4]
+
+
+def test_a_file_that_has_been_compressed_is_a_copy(loaded):
+    path = loaded.icekeel.home / "drop/001.csv"
+    loaded.file("drop/001.csv.gz", gzip.compress(path.read_bytes()))
+    path.unlink()
+    assert "--skip-copies" in loaded.refused(*LOAD)
+    loaded.run(*LOAD, "--skip-copies")
+    assert ids(loaded) == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["001.1.csv", "001.csv.1"])
+def test_a_file_that_has_grown_and_been_rotated_is_refused(loaded, name):
+    (loaded.icekeel.home / "drop/001.csv").unlink()
+    loaded.file(f"drop/{name}", "id,part\n1,1\n7,1\n")
+    assert "first 12 bytes" in loaded.refused(*LOAD)

@@ -74,7 +74,8 @@ def test_each_connectors_position_is_understood(house, earlier, later):
 
 
 def test_counts_and_base64_fill_columns_of_their_types_without_a_schema(house):
-    schema = "id int, d date, ts timestamp_ntz, t time, price decimal(9, 2), n decimal(9, 3), b binary, ds array<date>"
+    schema = "id int, d date, ts timestamp_ntz, t time, price decimal(9, 2), n decimal(9, 3), b binary"
+    schema += ", ds array<date>"
     house.run("create", "db.t", "--schema", schema)
     row = {"id": 1, "d": -365, "ts": 1767607200000001, "t": 45_296_000_000, "price": encoded(-1999)}
     row |= {"n": {"scale": 1, "value": encoded(15)}, "b": "AP8=", "ds": [1]}
@@ -246,3 +247,26 @@ def test_a_first_column_that_the_table_lacks_is_not_dropped_as_dmss_own(house):
     house.run("create", "db.t", "--schema", "id int, v string")
     full = house.file("LOAD00000001.csv", "region,id,v\neu,1,a\n")
     assert "no commit time" in house.refused("merge", "db.t", full, *DMS)
+
+
+def test_a_full_load_that_comes_after_changes_is_not_dropped_in_silence(house):
+    house.run("create", "db.t", "--schema", "id int, v string")
+    house.run("merge", "db.t", house.file("20260105-110001000.csv", "I,1,old\n"), *DMS)
+    files = [house.file("LOAD00000001.csv", "1,fresh\n"), house.file("20260305-110001000.csv", "I,2,b\n")]
+    assert "load --overwrite" in house.refused("merge", "db.t", *files, *DMS)
+
+
+def test_an_update_that_changes_the_key_leaves_no_row_under_the_old_one(house):
+    house.fill("id,v\n1,a\n3,c\n")
+    moved = envelope("u", 1, {"id": 2, "v": "a"}) | {"before": {"id": 1, "v": "a"}}
+    kept = envelope("u", 2, {"id": 3, "v": "d"}) | {"before": {"id": 3, "v": "c"}}
+    house.run(*merge(house, [moved, kept]))
+    assert house.tuples() == [(2, "a"), (3, "d")]
+
+
+def test_tables_of_one_name_in_two_schemas_are_two_tables(house):
+    house.fill("id\n1\n")
+    events = [
+        envelope("d", 0, {"id": 1}, schema=schema, table="t", lsn=1) for schema in ("public", "staging")
+    ]
+    assert "'public.t' and 'staging.t'" in house.refused(*merge(house, events))

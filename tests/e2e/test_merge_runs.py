@@ -203,3 +203,17 @@ def test_any_feed_in_any_runs_gives_the_models_rows_or_a_refusal(house, seed):
         # A tie that was accepted would show as a difference between the two.
         assert values(house) == model(taken) == model(taken[::-1])
     assert len(taken) > refusals
+
+
+def test_the_record_knows_a_key_in_whatever_order_its_columns_are_typed(house):
+    create(house, False)
+    house.run(*command(house, "D,1,a,5"), "--on", "v")
+    late = house.file("b.csv", "op,id,v,seq\nU,1,a,3\nU,2,b,6\n")
+    house.run("merge", "db.t", late, "--on", "v,id", *CDC[2:])
+    assert values(house) == {2: "b"}
+
+
+def test_a_source_that_was_restored_into_the_last_run_is_noticed(house):
+    create(house, False)
+    house.run(*command(house, "U,1,a,100", "U,2,b,900"))
+    assert "gone backwards" in house.refused(*command(house, "U,2,new,300"))

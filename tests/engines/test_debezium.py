@@ -38,7 +38,8 @@ FLATTEN = {
 
 
 def insert(number):
-    return f"INSERT INTO t VALUES ({', '.join(value.replace('N', str(number)) for *_, value in COLUMNS.values())})"
+    values = ", ".join(value.replace("N", str(number)) for *_, value in COLUMNS.values())
+    return f"INSERT INTO t VALUES ({values})"
 
 
 def statements(dice):

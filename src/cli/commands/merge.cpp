@@ -57,7 +57,7 @@ void describe_merge(const PlannedMerge& planned, const Destination& destination,
 }
 
 ExitStatus run_merge(const MergeFlags& flags, Session& session) {
-  const InputOptions input = flags.ingest.input_options();
+  InputOptions input = flags.ingest.input_options();
   const auto mode = flags.mode.empty()
                         ? std::nullopt
                         : std::optional(with_context("--mode", [&] { return parse_write_mode(flags.mode); }));
@@ -65,6 +65,7 @@ ExitStatus run_merge(const MergeFlags& flags, Session& session) {
   MergeOptions options = flags.options;
   options.keys = merge_keys(flags, table.metadata.current_schema());
   options.date_order = input.date_order;
+  input.keys = options.keys;
   Ingest ingest =
       start_ingest(session, flags.ingest, std::move(table), flags.ingest.find_sources(session), "merge");
   if (ingest.sources.empty()) return report_done(session, ingest.intent);
@@ -83,7 +84,10 @@ ExitStatus run_merge(const MergeFlags& flags, Session& session) {
   describe_merge(planned, ingest.destination, ingest.intent);
   if (const auto status = stop_if_dry_run(session, ingest.intent)) return *status;
   const InterruptGuard guard;
-  return report_row_change(session, ingest.intent, planned.commit(commit_context(session)));
+  const RowChangeResult result = planned.commit(commit_context(session));
+  if (result.commit.attempts == 0 && planned.counts().late > 0)
+    session.access().events.warn(counted(planned.counts().late, "change") + " came too late");
+  return report_row_change(session, ingest.intent, result);
 }
 
 Runner declare_merge(Flags& flags) {

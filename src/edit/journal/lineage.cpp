@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <unordered_map>
 
 #include "base/text.h"
 #include "edit/publish.h"
@@ -24,11 +25,15 @@ class Lineage {
   /// Nothing if what has been read does not show it.
   std::optional<bool> has(const JournalEntry& entry) const {
     if (entry.snapshot_id == 0 || ids_.contains(entry.snapshot_id) || next_ == entry.snapshot_id) return true;
-    // Writers' clocks differ, so they decide only where there are no sequence numbers.
-    const bool is_earlier = entry.sequence_number > 0 && oldest_number_ > 0
-                                ? entry.sequence_number < oldest_number_
-                                : entry.timestamp_ms <= oldest_ms_;
-    return next_ && is_earlier ? std::nullopt : std::optional(false);
+    if (!next_ || (oldest_number_ > 0 && entry.sequence_number >= oldest_number_)) return false;
+    // Version 1 has no sequence numbers, and clocks prove nothing. But a snapshot may branch off this
+    // history.
+    auto parent = parents_.find(entry.snapshot_id);
+    for (std::size_t steps = 0; parent != parents_.end() && steps < parents_.size(); ++steps) {
+      if (ids_.contains(parent->second) || next_ == parent->second) return false;
+      parent = parents_.find(parent->second);
+    }
+    return std::nullopt;
   }
 
   /// False if there is nothing more to learn.
@@ -51,6 +56,9 @@ class Lineage {
   /// parent is looked for again in earlier versions, and ends the history only if none gives it one.
   void follow(const TableMetadata& metadata) {
     if (may_be_first_ && metadata.find_snapshot(next_) == nullptr) next_.reset();
+    for (const Snapshot& snapshot : metadata.snapshots) {
+      if (snapshot.parent_id) parents_.emplace(snapshot.id, *snapshot.parent_id);
+    }
     for (const Snapshot* snapshot : ancestors(metadata, metadata.find_snapshot(next_))) {
       ids_.insert(snapshot->id);
       ids_.insert_range(picked_from(metadata, *snapshot));
@@ -61,19 +69,22 @@ class Lineage {
       const auto restored = number_at(restored_id_key);
       next_ = restored.value_or(snapshot->parent_id.value_or(snapshot->id));
       may_be_first_ = next_ == snapshot->id && could_be_first(*snapshot);
-      oldest_number_ = restored ? 0 : snapshot->sequence_number;
-      oldest_ms_ = number_at(restored_time_key).value_or(snapshot->timestamp_ms);
+      oldest_number_ = !restored ? snapshot->sequence_number
+                                 : number_at(restored_number_key)
+                                       .transform([](std::int64_t number) { return number + 1; })
+                                       .value_or(0);
     }
   }
 
   const Table& table_;
   std::size_t logged_;
   std::set<std::int64_t> ids_;
-  /// The snapshot whose parent is still to be found, and the age of the oldest that has been seen.
+  /// The snapshot whose parent is still to be found, and a sequence number above all that lie beyond it.
   std::optional<std::int64_t> next_;
   bool may_be_first_ = false;
   std::int64_t oldest_number_ = 0;
-  std::int64_t oldest_ms_ = 0;
+  /// Of every snapshot that has been seen, on any branch.
+  std::unordered_map<std::int64_t, std::int64_t> parents_;
 };
 
 }  // namespace

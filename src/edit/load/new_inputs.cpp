@@ -7,6 +7,8 @@
 #include <set>
 
 #include "base/text.h"
+#include "input/text/byte_stream.h"
+#include "rows/scratch_file.h"
 
 namespace icekeel {
 namespace {
@@ -34,6 +36,19 @@ class KnownInputs {
 
   std::vector<Known*> at(const std::string& location) const { return found(by_location_, location); }
   std::vector<Known*> with(const std::string& hash) const { return found(by_hash_, hash); }
+  /// Those that it may be after a rotation or a compression.
+  std::vector<Known*> named_like(const std::string& location) const {
+    // The names that a.1.csv.gz may have had are a.1.csv.gz, a.1.csv, a.1, a, a.gz and a.csv.gz.
+    const std::size_t first_point = location.find('.', location.rfind('/') + 1);
+    std::set<std::string> names = {location};
+    for (std::size_t point = first_point; point != std::string::npos; point = location.find('.', point + 1)) {
+      names.insert(location.substr(0, point));
+      names.insert(location.substr(0, first_point) + location.substr(point));
+    }
+    std::vector<Known*> alike;
+    for (const std::string& name : names) alike.append_range(at(name));
+    return alike;
+  }
   bool has(const std::string& hash) const { return by_hash_.contains(hash); }
 
   std::map<std::size_t, std::vector<TakenInput>> by_entry() const {
@@ -62,6 +77,15 @@ bool has_size_and_time(const TakenInput& input, std::int64_t size_bytes, std::in
   return input.size_bytes == size_bytes && input.modified_ms / tick_ms == modified_ms / tick_ms;
 }
 
+/// What `hash_contents` gives for the file that it was compressed from, if it is compressed.
+std::optional<std::string> hash_inflated(const InputSource& source) {
+  ByteStream bytes(source.open());
+  if (!bytes.is_compressed()) return std::nullopt;
+  ScratchFile plain;
+  for (std::string piece; !(piece = bytes.read(mib)).empty();) plain.append(piece);
+  return to_hex(hash_contents(plain));
+}
+
 class InputChooser {
  public:
   InputChooser(const Bookmark& bookmark, const InputChoice& choice, KnownInputs& known)
@@ -84,8 +108,12 @@ class InputChooser {
 
   /// Whether the file is a copy to pass over.
   bool skip_copy(const InputSource& source, const TakenInput& record) {
-    if (choice_.copies == Copies::take || !known_.has(record.hash) || !choice_.has_rows(source)) return false;
-    const KnownInputs::Known& original = *known_.with(record.hash).front();
+    if (choice_.copies == Copies::take) return false;
+    std::string hash = record.hash;
+    if (!known_.has(hash) && !known_.named_like(source.location).empty())
+      hash = in_input(source.name, [&] { return hash_inflated(source); }).value_or(hash);
+    if (!known_.has(hash) || !choice_.has_rows(source)) return false;
+    const KnownInputs::Known& original = *known_.with(hash).front();
     if (choice_.copies == Copies::refuse) {
       throw Error(
           ErrorKind::invalid,
@@ -101,18 +129,27 @@ class InputChooser {
 
   void check_is_unchanged(const InputSource& source) const {
     if (!source.store || choice_.takes_changed) return;
-    const std::vector<KnownInputs::Known*> earlier = known_.at(source.location);
-    if (earlier.empty()) return;
-    const TakenInput& last = *earlier.back();
-    const bool has_grown = last.size_bytes < source.size_bytes &&
-                           to_hex(hash_start(*source.open(), last.size_bytes)) == last.hash;
-    throw Error(
-        ErrorKind::invalid,
-        fmt::format("input {}: it has {} since the bookmark '{}' took it", source.name,
-                    has_grown ? "grown" : "changed", bookmark_.name),
-        has_grown ? fmt::format("Move what follows its first {} bytes to a file of its own.", last.size_bytes)
-                  : "Put its new rows in a file of their own, and leave this one out. Only if the table "
-                    "has none of its rows, pass --take-changed.");
+    const auto refuse = [&](std::string_view how, const std::string& next_step) {
+      throw Error(ErrorKind::invalid,
+                  fmt::format("input {}: it has {} since the bookmark '{}' took it", source.name, how,
+                              bookmark_.name),
+                  next_step);
+    };
+    // It may have grown and then been rotated, to a longer name.
+    for (const KnownInputs::Known* old : known_.named_like(source.location)) {
+      const bool may_be_it = old->size_bytes < source.size_bytes &&
+                             old->entry < bookmark_.journal.entries.size() &&
+                             (old->location == source.location ||
+                              (old->location.size() < source.location.size() &&
+                               (reused.contains(old->location) || !choice_.look_at(old->location))));
+      if (may_be_it && to_hex(hash_start(*source.open(), old->size_bytes)) == old->hash)
+        refuse("grown",
+               fmt::format("Move what follows its first {} bytes to a file of its own.", old->size_bytes));
+    }
+    if (known_.at(source.location).empty()) return;
+    refuse("changed",
+           "Put its new rows in a file of their own, and leave this one out. Only if the table has none "
+           "of its rows, pass --take-changed.");
   }
 
   /// The locations that this run has found other contents at.

@@ -29,6 +29,8 @@ void LastChanges::choose_columns() {
     key_ids_.push_back(
         with_context("--on", [&] { return primitive_column(schema_, name, /*is_key=*/true).field->id; }));
   key_holders_.insert_range(key_ids_);
+  // The record of earlier merges knows a key however its columns were typed.
+  key_ids_.assign_range(key_holders_);
   for (const Field& holder : holders_of(read_, key_ids_)) key_holders_.insert(holder.id);
   order_.emplace(options_, read_, schema_, feed_.tool().has_value(), expressions_);
   std::vector<int> needed = key_ids_;

@@ -20,6 +20,7 @@ ChangeVerdict ChangeJudge::by_last_change(const KeyedChange& change,
   if (sign == std::partial_ordering::unordered) return ChangeVerdict::other_order;
   if (last.is_overwritten) return ChangeVerdict::overwritten;
   if (sign == 0) return ChangeVerdict::tie;
+  if (is_full_load(change.order)) return ChangeVerdict::reloaded;
   return last.change == KeyChange::partial ? ChangeVerdict::partial : ChangeVerdict::late;
 }
 
@@ -70,6 +71,12 @@ bool ChangeJudge::may_doubt(const KeyedChange& change) const {
 void refuse_change(ChangeVerdict verdict, const std::string& place) {
   if (verdict == ChangeVerdict::tie)
     refuse_tie(place + " ties in the order with a different change of its key, from an earlier run");
+  if (verdict == ChangeVerdict::reloaded) {
+    throw Error(
+        ErrorKind::invalid, place + ": it is of a full load, and the table has had changes of its key",
+        "If the source was loaded again, use `icekeel load --overwrite`. If this file is only late, pass "
+        "--old-changes skip.");
+  }
   const std::string_view cause =
       verdict == ChangeVerdict::forgotten ? "it is older than the record of earlier merges reaches"
       : verdict == ChangeVerdict::other_order

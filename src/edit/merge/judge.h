@@ -7,7 +7,16 @@
 namespace icekeel {
 
 /// From `tie` on, the change may or may not be the later. That is harmless if it would change nothing.
-enum class ChangeVerdict : std::uint8_t { apply, late, tie, forgotten, other_order, overwritten, partial };
+enum class ChangeVerdict : std::uint8_t {
+  apply,
+  late,
+  tie,
+  forgotten,
+  other_order,
+  overwritten,
+  partial,
+  reloaded
+};
 
 struct KeyedChange {
   std::uint64_t key_hash = 0;

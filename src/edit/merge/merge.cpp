@@ -50,7 +50,7 @@ PlannedMerge::PlannedMerge(const Destination& destination, Feed& feed, MergeOpti
 void PlannedMerge::refuse_if_gone_backwards() const {
   if (counts_.late == 0 || !is_behind_ || changes_.order().is_stored() || options_.old_changes) return;
   throw Error(ErrorKind::invalid,
-              "the feed's position has gone backwards: every change is before those of an earlier merge",
+              "the feed's position has gone backwards: every change is before the last of an earlier merge",
               "If these files are late, or were merged before, pass --old-changes skip. If the source has "
               "started again from a lower position, pass --forget-order once.");
 }

@@ -46,7 +46,7 @@ class PlannedMerge {
   std::optional<ChangeJudge> judge_;
   /// Some change needs its row's values: to keep one, or to see whether it would change any.
   bool reads_whole_rows_ = false;
-  /// Every change is before all that some earlier merge applied.
+  /// Every change is before the latest that an earlier merge applied.
   bool is_behind_ = true;
   /// The columns that the search reads.
   Schema searched_;

@@ -134,13 +134,13 @@ void MergeRecord::take_in(const MergeEntry& entry) {
   }
   if (entry.write != RecordedWrite::merge) {
     for (LastChange& last : std::views::values(last_changes_)) last.is_overwritten = true;
-    latest_start_.reset();
+    reached_.reset();
   }
   const bool has_other_order = entry.order_identity != order_.identity();
   for (const RememberedKey& key : entry.keys) last_changes_[key.hash] = {key, has_other_order};
   if (has_other_order) return;
   for (const auto bound : merge_bounds) widen(whole_.*bound, entry.*bound, bound != &MergeEntry::least);
-  widen(latest_start_, entry.least, /*is_upper=*/true);
+  widen(reached_, entry.greatest, /*is_upper=*/true);
 }
 
 void MergeRecord::widen(OrderBound& bound, const OrderBound& order, bool is_upper) const {
@@ -177,7 +177,7 @@ bool MergeRecord::reaches(std::string_view order) const {
 }
 
 bool MergeRecord::is_behind(std::string_view order) const {
-  return latest_start_ && std::is_lt(order_.compare(order, *latest_start_));
+  return reached_ && std::is_lt(order_.compare(order, *reached_));
 }
 
 void MergeRecord::forget_least(MergeEntry& entry, std::size_t kept) const {

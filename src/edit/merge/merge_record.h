@@ -63,7 +63,7 @@ class MergeRecord {
   bool may_have_applied(std::string_view order) const;
   /// Whether it may have applied one that is not before this order.
   bool reaches(std::string_view order) const;
-  /// Whether this order is before all that some earlier merge applied.
+  /// Whether this order is before the latest that has been applied.
   bool is_behind(std::string_view order) const;
 
   /// For each change that the merge applies.
@@ -82,9 +82,9 @@ class MergeRecord {
   std::size_t most_keys_;
   JournalAddition addition_;
   std::unordered_map<std::uint64_t, LastChange> last_changes_;
-  /// The bounds of all the entries that count, and the greatest of their least.
+  /// The bounds of all the entries that count, and the greatest order since the last overwrite.
   MergeEntry whole_;
-  OrderBound latest_start_;
+  OrderBound reached_;
   MergeEntry own_;
 };
 

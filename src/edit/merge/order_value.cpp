@@ -126,6 +126,12 @@ std::optional<std::size_t> null_term_of(std::string_view order) {
   return std::nullopt;
 }
 
+bool is_full_load(std::string_view order) {
+  std::string full_load;
+  append_position_part(full_load, make_position(LogKind::full_load, {}));
+  return order == full_load;
+}
+
 bool lacks_position(std::string_view order) {
   if (order.empty()) return true;
   ByteReader reader(order);

@@ -34,5 +34,6 @@ OrderComparison compare_orders(std::string_view a, std::string_view b, std::opti
 std::optional<std::size_t> null_term_of(std::string_view order);
 /// Whether it is of a change whose feed gives no position, so that only the order of the runs can count.
 bool lacks_position(std::string_view order);
+bool is_full_load(std::string_view order);
 
 }  // namespace icekeel

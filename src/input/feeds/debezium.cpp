@@ -1,5 +1,7 @@
 #include "input/feeds/debezium.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -91,6 +93,14 @@ bool has_key(const Cell& object, std::string_view key) {
   return false;
 }
 
+std::string table_of(const EventSource& source) {
+  std::vector<std::string> parts;
+  for (const std::string_view name : {"db", "schema", "table"}) {
+    if (!source.text(name).empty()) parts.emplace_back(source.text(name));
+  }
+  return join(parts, ".");
+}
+
 bool is_wanted_table(const EventSource& source, const std::string& pattern) {
   if (pattern.empty()) return true;
   const std::string table(source.text("table"));
@@ -114,6 +124,19 @@ void DebeziumReader::check_form(bool is_flattened) {
   if (std::exchange(is_flattened_, is_flattened).value_or(is_flattened) == is_flattened) return;
   throw Error(ErrorKind::invalid, "some records are Debezium's envelopes, and others are not",
               "Save only the values of the table's own topic, without keys, heartbeats or schema changes.");
+}
+
+bool DebeziumReader::changes_key(const Cell* before, const Cell& after) const {
+  if (before == nullptr || before->kind != CellKind::object) return false;
+  for (const Cell* old = before->first(); old != before->next(); old = old->next()) {
+    const auto is_it = [&](const std::string& key) {
+      return key == old->key || loose_name(key) == loose_name(old->key);
+    };
+    if (old->kind != CellKind::null && old->text != text_at(&after, old->key) &&
+        std::ranges::any_of(options_.keys, is_it))
+      return true;
+  }
+  return false;
 }
 
 const Cell* DebeziumReader::spelled_row(const Cell& row, const Cell* schema, bool is_flattened) {
@@ -158,7 +181,7 @@ std::optional<DebeziumEvent> DebeziumReader::read(const Cell& record) {
   DebeziumEvent event{
       .kind = text_at(payload, "__deleted") == "true" ? ChangeKind::remove : kind_of_operation(operation),
       .position = position_of(source, operation != "r"),
-      .table = source.text("table")};
+      .table = table_of(source)};
   hides_deletes_ = is_flattened && event.kind != ChangeKind::remove && !has_key(*payload, "__deleted");
 
   const std::string_view image = event.kind == ChangeKind::remove ? "before" : "after";
@@ -169,6 +192,12 @@ std::optional<DebeziumEvent> DebeziumReader::read(const Cell& record) {
   }
   const auto log = static_cast<LogKind>(event.position.front());
   values_.start_event(log == LogKind::sql_server || log == LogKind::oracle);
+  if (const Cell* before = member_of(payload, "before");
+      !is_flattened && operation == "u" && changes_key(before, *row)) {
+    spelled_row(*before, schema_of_member(schema, "before"), is_flattened);
+    replaced_cells_.swap(cells_);
+    event.replaced_row = &replaced_cells_.front();
+  }
   event.row = spelled_row(*row, is_flattened ? schema : schema_of_member(schema, image), is_flattened);
   return event;
 }

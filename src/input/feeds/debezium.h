@@ -11,10 +11,12 @@ namespace icekeel {
 struct DebeziumEvent {
   /// It lasts until the next event is read.
   const Cell* row = nullptr;
+  /// The same, for the row as it was, if an update has changed its key.
+  const Cell* replaced_row = nullptr;
   ChangeKind kind = ChangeKind::update;
   std::string position;
   /// Empty if the event does not name it.
-  std::string_view table;
+  std::string table;
 };
 
 /// Reads the records of one file in turn. Its arguments must outlive it.
@@ -29,12 +31,14 @@ class DebeziumReader {
 
  private:
   const Cell* spelled_row(const Cell& row, const Cell* schema, bool is_flattened);
+  bool changes_key(const Cell* before, const Cell& after) const;
   void check_form(bool is_flattened);
 
   const std::vector<Field>& known_;
   const InputOptions& options_;
   DebeziumValues values_;
   std::vector<Cell> cells_;
+  std::vector<Cell> replaced_cells_;
   KeyPlaces places_;
   std::optional<bool> is_flattened_;
   /// The last event was flattened, and its form has no way to mark a delete.

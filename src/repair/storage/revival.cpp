@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/interrupt.h"
+#include "edit/journal/lineage.h"
 #include "io/location.h"
 #include "repair/storage/quarantine.h"
 #include "repair/storage/requests.h"
@@ -141,6 +142,9 @@ Revival revive_snapshot(const Table& table, const Snapshot& expired, const std::
       snapshot.schema_id.reset();
     snapshot.summary[restored_id_key] = std::to_string(expired.id);
     snapshot.summary[restored_time_key] = std::to_string(expired.timestamp_ms);
+    std::int64_t highest = 0;
+    for (const ManifestFile& manifest : manifests) highest = std::max(highest, manifest.sequence_number);
+    if (highest > 0) snapshot.summary[restored_number_key] = std::to_string(highest);
     write_list(current.metadata, snapshot, manifests, files);
     list = snapshot.manifest_list;
     like.snapshot_id = snapshot.id;
