@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from operator import itemgetter
 
 import pyarrow as pa
 import pytest
@@ -19,6 +20,7 @@ FEED = pa.schema(
         ("note", pa.string()),
     ]
 )
+key_of = itemgetter("shop", "id")
 MERGE_ON_READ = {f"write.{command}.mode": "merge-on-read" for command in ("delete", "update", "merge")}
 MERGE_INTO = """
 MERGE INTO {t} t USING (
@@ -56,7 +58,7 @@ def test_a_seeded_feed_gives_the_rows_of_merge_into(house, create, version, mode
     dice = random.Random(f"{version} {mode}")
     # In no order from one feed to the next, so that many changes come late.
     sequence = dice.sample(range(1, 1000), 4 * 80)
-    late = 0
+    late, deleted = 0, {}
     for number in range(4):
         changes = [
             {
@@ -68,14 +70,21 @@ def test_a_seeded_feed_gives_the_rows_of_merge_into(house, create, version, mode
             }
             for _ in range(80)
         ]
+        changes = [change for change in changes if key_of(change) != (None, None)]
         feed = house.icekeel.home / house.file(f"{number}.parquet", pa.Table.from_pylist(changes, FEED))
-        statement = MERGE_INTO.replace("FEED", str(feed))
+        # MERGE INTO remembers no delete, so it is not given the changes that ours has to pass over.
+        timely = [change for change in changes if change["seq"] > deleted.get(key_of(change), 0)]
+        for_spark = house.file(f"{number}-timely.parquet", pa.Table.from_pylist(timely, FEED))
+        statement = MERGE_INTO.replace("FEED", str(house.icekeel.home / for_spark))
         theirs.sql(statement)
-        if number == 1:  # So that each tool meets the other's deletes.
+        if number in (0, 3):  # So that each tool meets the other's deletes.
             ours.sql(statement)
         else:
             flags = ["--on", "shop,id", "--delete-when", "_op = 'D'", "--order-by", "seq"]
             late += house.json("merge", ours.arguments[0], feed, *flags)["late_changes"]
+            for change in sorted(timely, key=itemgetter("seq")):
+                if change["_op"] == "D":
+                    deleted[key_of(change)] = change["seq"]
         assert rows(ours) == rows(theirs)
     assert late > 0
     assert any(row["id"] is None and row["shop"] is not None for row in rows(ours))
