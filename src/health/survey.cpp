@@ -2,6 +2,7 @@
 
 #include "format/history.h"
 #include "health/bounds.h"
+#include "table/folders.h"
 
 namespace icekeel {
 namespace {
@@ -77,6 +78,10 @@ CompactOptions follow_sort_order(const SurveyOptions& options, const TableMetada
 /// What lies beside the table: its earlier versions, its quarantine, and signs of other owners.
 void survey_surroundings(Survey& survey, const Resources& resources) {
   const Table& table = survey.table;
+  // A copy on disk still records its original's folders. Looking at a copy must not reach out to those.
+  const auto is_remote = [&](const std::string& location) { return table.store->is_remote(location); };
+  if (!is_remote(table.metadata_location) && std::ranges::any_of(content_folders(table.metadata), is_remote))
+    return;
   const std::int64_t since_ms = survey.now_ms - std::min(survey.retention.max_age_ms, limits::magnitude);
   const auto look = [&](std::size_t i) {
     try {

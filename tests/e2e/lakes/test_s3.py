@@ -309,3 +309,11 @@ def test_a_versioned_bucket_gets_a_warning_and_no_saving(lake, icekeel, minio):
     plan = icekeel.json("expire", name, "--older-than", "0s", "--dry-run")
     assert any("frees nothing" in note["message"] for note in plan["notes"])
     assert plan["steps"][0]["cost"]["monthly_storage_usd"] == 0
+
+
+def test_looking_at_a_copy_on_disk_asks_nothing_of_its_originals_bucket(lake, icekeel, proxy, forge):
+    table = forge(properties={"write.data.path": lake.properties["warehouse"] + "/original"})
+    table.commit([table.data()])
+    proxy.requests.clear()
+    icekeel.run("doctor", table, "--prop", f"s3.endpoint={proxy.url}")
+    assert proxy.requests == []
