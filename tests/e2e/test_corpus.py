@@ -173,6 +173,9 @@ def test_altering_a_copy_keeps_its_rows_and_its_history(icekeel, table, tmp_path
     ):
         assert "with the engine that wrote it" in icekeel.run(*alter, status=1).err
         return
+    if table["equality_delete_files"] or b'"added-equality-delete' in metadata_file(table).read_bytes():
+        assert "the table is upserted" in icekeel.run(*alter, status=2).err
+        alter = ["alter", "db.t", "--add-column", "added int first", *reach]
     icekeel.run(*alter)
     counted = icekeel.json("sql", "select count(hash(t)) as n from db.t t where added is null", *reach)
     assert counted["rows"] == [{"n": table["live_rows"]}]
