@@ -121,7 +121,7 @@ def test_the_record_follows_a_rollback_and_a_replica(house, tmp_path, expires):
     standby = Warehouse(house.icekeel, tmp_path / "standby")
     house.run("replicate", "db.t", "--to-catalog", standby.folder)
     for each in (house, standby):
-        each.run(*command(house, "U,1,b,2", "U,2,c,3", "U,9,late,4"))
+        each.run(*command(house, "U,1,b,2", "U,2,c,3", "U,9,late,4", "D,5,,10"))
         assert values(each) == {1: "b", 2: "c", 7: "x", 8: "x"}
 
 
