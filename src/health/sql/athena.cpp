@@ -6,8 +6,9 @@ namespace {
 /// VACUUM takes no arguments and ignores `history.expire.*`, so its own properties must be set to match.
 void vacuum(const Step& step, const SqlTarget& target, const std::string& table, StepSql& sql) {
   const auto& [retention, expiry] = *step.expiry;
-  const std::int64_t wanted_ms =
-      expiry.keep_from_ms ? step.expiry->covering_age_ms(target.now_ms) : retention.max_age_ms;
+  const std::int64_t wanted_ms = expiry.keep_from_ms
+                                     ? divide_up(step.expiry->covering_age_ms(target.now_ms), day_ms) * day_ms
+                                     : retention.max_age_ms;
   const std::int64_t age_ms = std::max(wanted_ms, orphan_age_ms);
   if (age_ms > wanted_ms) {
     sql.caveats.emplace_back(
