@@ -64,8 +64,8 @@ class History {
 
  private:
   ContentFile next_file() {
-    constexpr std::int64_t most_links = 60'000;
-    if (made_ % most_links == 0) sample_ = write_sample(table_, samples_);
+    constexpr std::int64_t max_links = 60'000;
+    if (made_ % max_links == 0) sample_ = write_sample(table_, samples_);
     const std::int64_t partition = made_ % shape_.partitions;
     ContentFile file = sample_;
     file.partition = key_of(partition);

@@ -26,6 +26,6 @@ if(NOT ICEKEEL_FUZZ)
   icekeel_compile_by_folder(unit_tests)
   target_include_directories(unit_tests PRIVATE .)
   target_compile_options(unit_tests PRIVATE -Wno-deprecated-declarations)  # In RapidCheck's templates.
-  target_link_libraries(unit_tests PRIVATE icekeel_repair icekeel_console icekeel_advisor GTest::gtest_main rapidcheck ZLIB::ZLIB
+  target_link_libraries(unit_tests PRIVATE icekeel_console icekeel_advisor GTest::gtest_main rapidcheck ZLIB::ZLIB
     Parquet::parquet_shared)
 endif()

@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "health/knowledge/knowledge.h"
+#include "diagnosis/knowledge/knowledge.h"
 
 namespace icekeel {
 namespace {
@@ -167,10 +167,10 @@ bool is_harmless(const std::string& command) {
 
 /// Such as db.events, a path, a flag or a plan's id.
 bool starts_with_argument(std::string_view text) {
-  constexpr std::size_t longest_word = 20;
+  constexpr std::size_t max_word = 20;
   const std::string_view word = text.substr(0, text.find(' '));
   const std::size_t dot = word.find('.');
-  return word.starts_with('-') || word.contains('/') || word.size() > longest_word ||
+  return word.starts_with('-') || word.contains('/') || word.size() > max_word ||
          (dot != no_place && is_word_at(word, dot + 1) && !is_digit_at(word, 0));
 }
 
@@ -208,14 +208,14 @@ std::size_t command_start(std::string_view text, bool is_code) {
 
 }  // namespace
 
-void Grounds::add_figures(std::string_view text) {
+void Evidence::add_figures(std::string_view text) {
   for (const Figure& figure : figures_in(text)) {
     for (const double scale : figure.scales)
       (figure.is_ratio() ? ratios_ : figures_).insert(figure.value * scale);
   }
 }
 
-void Grounds::add_output(const Json& output) {
+void Evidence::add_output(const Json& output) {
   if (output.is_number()) figures_.insert(std::abs(output.get<double>()));
   if (output.is_number_float()) ratios_.insert(std::abs(output.get<double>()));
   if (output.is_string()) add_figures(output.get_ref<const std::string&>());
@@ -226,7 +226,7 @@ void Grounds::add_output(const Json& output) {
     add_output(*member);
 }
 
-bool Grounds::knows_command(const std::string& command, bool is_code) const {
+bool Evidence::knows_command(const std::string& command, bool is_code) const {
   if (is_harmless(command)) return true;
   return std::ranges::any_of(commands_, [&](const std::string& known) {
     if (command == known || is_code || !command.starts_with(known)) return command == known;
@@ -238,10 +238,10 @@ bool Grounds::knows_command(const std::string& command, bool is_code) const {
   });
 }
 
-std::vector<Doubt> Grounds::doubts_in(std::string_view answer) const {
-  std::vector<Doubt> doubts;
-  const auto doubt = [&](Doubt found) {
-    if (!std::ranges::contains(doubts, found)) doubts.push_back(std::move(found));
+std::vector<UnsupportedClaim> Evidence::unsupported_claims_in(std::string_view answer) const {
+  std::vector<UnsupportedClaim> unsupported_claims;
+  const auto claim = [&](UnsupportedClaim found) {
+    if (!std::ranges::contains(unsupported_claims, found)) unsupported_claims.push_back(std::move(found));
   };
   std::string text = replace_all(answer, "\\\n", " ");
   std::string prose;
@@ -259,14 +259,14 @@ std::vector<Doubt> Grounds::doubts_in(std::string_view answer) const {
     for (const std::string& part : is_fenced ? std::vector{line} : split(line, '`')) {
       const std::size_t start = command_start(part, is_code);
       const std::string command = start == no_place ? "" : in_single_spaces(part.substr(start));
-      if (start != no_place && !knows_command(command, is_code)) doubt({"command", command});
+      if (start != no_place && !knows_command(command, is_code)) claim({"command", command});
       if (start == no_place || !is_code) prose += part;
       is_code = !is_code;
     }
     prose += '\n';
   }
   for (const std::string& link : take_links(text)) {
-    if (!is_cited(link)) doubt({"link", link});
+    if (!is_cited(link)) claim({"link", link});
   }
   take_links(prose);
   for (const std::string& known : commands_) prose = replace_all(prose, known, "");
@@ -276,9 +276,9 @@ std::vector<Doubt> Grounds::doubts_in(std::string_view answer) const {
       const auto least = known.lower_bound((figure.value - figure.margin) * scale);
       return least != known.end() && *least <= (figure.value + figure.margin) * scale;
     };
-    if (std::ranges::none_of(figure.scales, is_near_one)) doubt({"figure", figure.text});
+    if (std::ranges::none_of(figure.scales, is_near_one)) claim({"figure", figure.text});
   }
-  return doubts;
+  return unsupported_claims;
 }
 
 }  // namespace icekeel

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "health/stored_json.h"
+#include "base/stored_json.h"
 #include "io/location.h"
 
 namespace icekeel {
@@ -30,11 +30,11 @@ std::string approval_id(const Json& approval) {
 
 }  // namespace
 
-std::string Gate::place(std::string_view folder, std::string_view name) const {
+std::string ApprovalGate::place(std::string_view folder, std::string_view name) const {
   return child_of(child_of(state_, folder), fmt::format("{}.json", name));
 }
 
-void Gate::record(std::string_view event, const std::string& plan_id, const Json& details) const {
+void ApprovalGate::record(std::string_view event, const std::string& plan_id, const Json& details) const {
   const std::int64_t now_ms = now_ms_();
   Json json = start_stored_json(audit_format);
   json.update({{"at", format_instant(now_ms)}, {"event", event}, {"by", actor_}, {"plan_id", plan_id}});
@@ -45,7 +45,7 @@ void Gate::record(std::string_view event, const std::string& plan_id, const Json
   in_file("audit log", location, [&] { store_->put(location, to_text(json) + "\n"); });
 }
 
-std::string Gate::propose(const Plan& plan, const PlanOrigin& origin) const {
+std::string ApprovalGate::propose(const Plan& plan, const PlanOrigin& origin) const {
   std::string id = plan_id(plan);
   record("proposed", id, {{"steps", steps_in_brief(plan)}});
   const std::string location = place("plans", id);
@@ -53,7 +53,7 @@ std::string Gate::propose(const Plan& plan, const PlanOrigin& origin) const {
   return id;
 }
 
-Proposed Gate::find(const std::string& plan_id) const {
+Proposed ApprovalGate::find(const std::string& plan_id) const {
   // It becomes part of a path, and may come from a model.
   const bool is_id =
       plan_id.size() == plan_id_digits && plan_id.find_first_not_of("0123456789abcdef") == std::string::npos;
@@ -70,7 +70,7 @@ Proposed Gate::find(const std::string& plan_id) const {
   });
 }
 
-std::int64_t Gate::approve(const Proposed& plan, std::int64_t valid_ms) const {
+std::int64_t ApprovalGate::approve(const Proposed& plan, std::int64_t valid_ms) const {
   const std::int64_t expires_ms = now_ms_() + valid_ms;
   const std::string id = random_uuid();
   record("approved", plan.saved.id, {{"approval_id", id}, {"expires_at", format_instant(expires_ms)}});
@@ -84,7 +84,7 @@ std::int64_t Gate::approve(const Proposed& plan, std::int64_t valid_ms) const {
   return expires_ms;
 }
 
-std::optional<std::string> Gate::redeem(const Proposed& plan) const {
+std::optional<std::string> ApprovalGate::redeem(const Proposed& plan) const {
   const std::string location = place("approvals", plan.saved.id);
   return in_file("approval", location, [&]() -> std::optional<std::string> {
     if (!store_->stat(location)) return "no person has approved this plan";
@@ -102,7 +102,7 @@ std::optional<std::string> Gate::redeem(const Proposed& plan) const {
   });
 }
 
-bool Gate::revoke(const Proposed& plan) const {
+bool ApprovalGate::revoke(const Proposed& plan) const {
   const std::string location = place("approvals", plan.saved.id);
   return in_file("approval", location, [&] {
     if (!store_->stat(location)) return false;
@@ -114,6 +114,16 @@ bool Gate::revoke(const Proposed& plan) const {
     record("revoked", plan.saved.id, {{"approval_id", id}});
     return true;
   });
+}
+
+ApprovalGate open_gate(const Engine& engine, std::string_view command) {
+  // A dry run changes no table, but its proposals and refusals are still logged.
+  Access access = engine.access();
+  access.is_dry_run = false;
+  const std::string state = state_location(engine);
+  const std::string_view user = find_property(access.environment, "USER").value_or("");
+  return {typed_location_store(access, state), state,
+          fmt::format("{}{}{}", command, user.empty() ? "" : ", as ", user), current_time_ms};
 }
 
 }  // namespace icekeel

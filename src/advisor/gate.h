@@ -8,8 +8,9 @@
 
 #include "base/json_fwd.h"
 #include "base/units.h"
-#include "health/saved_plan.h"
+#include "plan/saved_plan.h"
 #include "io/store.h"
+#include "engine/engine.h"
 
 namespace icekeel {
 
@@ -24,10 +25,10 @@ struct Proposed {
 
 /// Keeps proposals, approvals and the audit log in a state folder, which processes may share. Each method
 /// writes its audit record before it takes effect, and throws if it cannot.
-class Gate {
+class ApprovalGate {
  public:
   /// `actor` says in the log which command is acting, and for whom.
-  Gate(std::shared_ptr<const Store> store, std::string state, std::string actor,
+  ApprovalGate(std::shared_ptr<const Store> store, std::string state, std::string actor,
        std::function<std::int64_t()> now_ms)
       : store_(std::move(store)),
         state_(std::move(state)),
@@ -59,5 +60,8 @@ class Gate {
   std::function<std::int64_t()> now_ms_;
   mutable int records_ = 0;
 };
+
+/// The gate in the engine's state folder. `command` names the caller in the audit log.
+ApprovalGate open_gate(const Engine& engine, std::string_view command);
 
 }  // namespace icekeel

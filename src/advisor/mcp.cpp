@@ -123,7 +123,7 @@ Json answer_message(Toolbox& toolbox, const Json& message, const Json& server) {
 
 Json answer_mcp(Toolbox& toolbox, std::string_view line, std::string_view program_version) {
   const Json server = {{"name", "icekeel"}, {"version", program_version}};
-  const Json message = line.size() <= most_mcp_message_bytes ? parse_bounded_json(line) : Json();
+  const Json message = line.size() <= max_mcp_message_bytes ? parse_bounded_json(line) : Json();
   if (message.is_null() && trim(line) != "null")
     return addressed(nullptr, rpc_error(parse_error, "it is not JSON of at most 1 MiB and 32 levels"));
   if (!message.is_array() || message.empty()) return answer_message(toolbox, message, server);

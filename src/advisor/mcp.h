@@ -9,7 +9,7 @@
 
 namespace icekeel {
 
-constexpr std::size_t most_mcp_message_bytes = mib;
+constexpr std::size_t max_mcp_message_bytes = mib;
 
 /// The reply to one line of JSON-RPC. Null for a notification.
 Json answer_mcp(Toolbox& toolbox, std::string_view line, std::string_view program_version);

@@ -33,7 +33,7 @@ Json cut_to(const Json& json, std::size_t items, std::size_t bytes) {
 Json bounded(const Json& output) {
   for (std::size_t items = 32, bytes = 1024; items > 0; items /= 2, bytes = bytes * 2 / 3) {
     Json cut = cut_to(output, items, bytes);
-    if (to_text(cut).size() <= most_output_bytes) return cut;
+    if (to_text(cut).size() <= max_output_bytes) return cut;
   }
   return {{"error", "the output is too large to send"}};
 }

@@ -10,9 +10,9 @@
 
 namespace icekeel {
 
-constexpr std::size_t most_output_bytes = 16 * kib;
+constexpr std::size_t max_output_bytes = 16 * kib;
 
-/// Cuts texts and lists, ever shorter, until it is within `most_output_bytes`. Each cut is marked.
+/// Cuts texts and lists, ever shorter, until it is within `max_output_bytes`. Each cut is marked.
 Json bounded(const Json& output);
 
 /// Puts a name such as "<path-1>" in place of each partition value and path, the same one each time.

@@ -2,11 +2,17 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "health/diagnosis_json.h"
-#include "health/knowledge/knowledge.h"
-#include "health/plan_json.h"
+#include "diagnosis/diagnosis_json.h"
+#include "diagnosis/knowledge/knowledge.h"
+#include "plan/plan_json.h"
+#include <ranges>
+#include "catalog/describe.h"
+#include "engine/apply.h"
+#include "engine/diagnose.h"
+#include "engine/saved_plans.h"
 
 namespace icekeel {
 namespace {
@@ -55,6 +61,27 @@ Json metrics_of(const Diagnosis& diagnosis) {
   return metrics;
 }
 
+/// Paths from the command line and the environment, which commands and errors may repeat.
+std::vector<std::string> typed_paths(const Engine& engine) {
+  const Access& access = engine.access();
+  std::vector<std::string> texts = remap_texts(access);
+  texts.append_range(engine.invocation().access);
+  texts.append_range(engine.invocation().thresholds);
+  texts.append_range(
+      std::vector{access.catalog, engine.chosen_state_folder(),
+                  std::string(find_property(access.environment, "ICEKEEL_CATALOG").value_or(""))});
+  return texts;
+}
+
+/// Empty if there is none, since tables that are named by their folders need none.
+std::string place_of_catalog(const Access& access) {
+  try {
+    return catalog_place(access);
+  } catch (const Error&) {
+    return "";
+  }
+}
+
 Json picked(const Json& object, std::initializer_list<const char*> keys) {
   Json kept = Json::object();
   for (const char* key : keys) {
@@ -91,11 +118,12 @@ std::span<const ToolSpec> tools_of(Mode mode) {
   return {tools.begin(), std::ranges::find_if(tools, [&](const ToolSpec& tool) { return tool.mode > mode; })};
 }
 
-Toolbox::Toolbox(Clinic clinic, Gate gate, Mode mode, bool redacts)
-    : clinic_(std::move(clinic)), gate_(std::move(gate)), mode_(mode) {
+Toolbox::Toolbox(ToolBackend backend, ApprovalGate gate, Mode mode, bool redacts)
+    : backend_(std::move(backend)), origin_(plan_origin(backend_.engine)), gate_(std::move(gate)), mode_(mode) {
+  origin_.place = place_of_catalog(backend_.engine.access());
   if (!redacts) return;
   redactor_.emplace();
-  for (const std::string& text : clinic_.typed_paths) {
+  for (const std::string& text : typed_paths(backend_.engine)) {
     // A bare word is a name, and would be found inside other words.
     if (text.size() < 3 || text.find_first_of("/ .") == std::string::npos) continue;
     redactor_->mask_path(text);
@@ -109,7 +137,7 @@ ToolResult Toolbox::call(const std::string& name, const Json& arguments) {
     result.output = run(name, arguments);
     result.is_error = result.output.contains("error");
   } catch (const std::exception&) {
-    check_interrupt();
+    check_cancelled();
     result = {error_json(current_error()), /*is_error=*/true};
   }
   const bool is_our_text = name == "lookup_best_practice" && !result.is_error;
@@ -140,13 +168,13 @@ Json Toolbox::run(const std::string& name, const Json& arguments) {
   if (name == "list_tables") return list_tables(arguments);
   if (name == "lookup_best_practice") return to_json(find_practice(text_argument(arguments, "topic")));
   const TableSource table = table_named(unmask(text_argument(arguments, "table")));
-  return name == "get_metrics" ? metrics_of(clinic_.diagnose(table)) : propose(table);
+  return name == "get_metrics" ? metrics_of(diagnose_table(table)) : propose(table);
 }
 
 /// Never by a path or a name that is only the model's word.
 TableSource Toolbox::table_named(const std::string& name) const {
   std::vector<std::string> names;
-  for (const TableSource& source : clinic_.tables()) {
+  for (const TableSource& source : backend_.tables()) {
     if (source.name.text == name) return source;
     names.push_back(source.name.text);
   }
@@ -155,13 +183,24 @@ TableSource Toolbox::table_named(const std::string& name) const {
               suggestion.empty() ? "See list_tables." : suggestion);
 }
 
+Diagnosis Toolbox::diagnose_table(const TableSource& table) const {
+  Diagnoses found = diagnose_tables(backend_.engine, {&table, 1}, backend_.options);
+  if (!found.failures.empty()) throw Error(found.failures.front().error);
+  return std::move(found.tables.front());
+}
+
+std::string Toolbox::approve_command(const std::string& plan_id) const {
+  const std::string& state = backend_.engine.chosen_state_folder();
+  return fmt::format("icekeel approve {}{}", plan_id, state.empty() ? "" : " --state " + shell_quote(state));
+}
+
 Json Toolbox::list_tables(const Json& arguments) {
   const Json offset = arguments.value("offset", Json());
   const Json pattern = arguments.value("pattern", Json());
   if ((!offset.is_null() && !(offset.is_number_integer() && offset >= 0)) ||
       (!pattern.is_null() && !pattern.is_string()))
     throw Error(ErrorKind::usage, "'offset' must be a whole number, and 'pattern' a string");
-  std::vector<TableSource> sources = clinic_.tables();
+  std::vector<TableSource> sources = backend_.tables();
   std::erase_if(sources, [&](const TableSource& source) {
     return pattern.is_string() && !pattern.get<std::string>().empty() &&
            !glob_matches(pattern, source.name.text);
@@ -171,9 +210,9 @@ Json Toolbox::list_tables(const Json& arguments) {
   Json tables = Json::array();
   for (const TableSource& source : std::span(sources).subspan(first, end - first)) {
     try {
-      tables.push_back(table_in_brief(clinic_.diagnose(source)));
+      tables.push_back(table_in_brief(diagnose_table(source)));
     } catch (const Error& error) {
-      check_interrupt();
+      check_cancelled();
       tables.push_back({{"table", source.name.text}});
       tables.back().update(error_json(error));
     }
@@ -184,30 +223,32 @@ Json Toolbox::list_tables(const Json& arguments) {
 }
 
 Json Toolbox::propose(const TableSource& table) {
-  const Plan plan = clinic_.plan(table);
+  const PreparedPlan prepared = plan_tables(backend_.engine, {&table, 1}, {.options = backend_.options, .check = require_writable});
+  if (!prepared.failures.empty()) throw Error(prepared.failures.front().error);
+  const Plan& plan = prepared.plan;
   Json steps = Json::array();
   for (const Step& step : plan.steps)
     steps.push_back(picked(to_json(step), {"action", "summary", "forecast", "cost", "notes", "time_travel"}));
   Json output = {
       {"table", table.name.text}, {"plan_id", nullptr}, {"steps", steps}, {"notes", to_json(plan.notes)}};
   if (plan.steps.empty()) return output;
-  const std::string id = gate_.propose(plan, clinic_.origin);
+  const std::string id = gate_.propose(plan, origin_);
   output["plan_id"] = id;
   output["approval"] = {{"needs", "A person must run this command, which shows the plan and asks."},
-                        {"command", clinic_.approve_command(id)}};
+                        {"command", approve_command(id)}};
   Json summaries = Json::array();
   for (const Step& step : plan.steps) summaries.push_back(step.summary);
   actions_.push_back({{"event", "proposed"},
                       {"summaries", std::move(summaries)},
                       {"plan_id", id},
                       {"table", table.name.text},
-                      {"command", clinic_.approve_command(id)}});
+                      {"command", approve_command(id)}});
   return output;
 }
 
 /// Returns only for a plan whose approval it has just used up.
 Proposed Toolbox::admit(const std::string& plan_id) {
-  if (mode_ != Mode::remediate || !clinic_.execute) {
+  if (mode_ != Mode::remediate || !backend_.allows_execution || backend_.engine.is_dry_run()) {
     throw Error(ErrorKind::denied, "execution is off",
                 "A person must start icekeel with --allow-execute and without --dry-run; and for `advise`, "
                 "with --mode remediate.");
@@ -215,7 +256,7 @@ Proposed Toolbox::admit(const std::string& plan_id) {
   Proposed plan = gate_.find(plan_id);
   for (const Step& step : plan.saved.plan.steps) table_named(step.table.text);
   // A copy of a table has its UUID, so only this tells the two apart.
-  if (plan.saved.origin.place != clinic_.origin.place || plan.saved.origin.remaps != clinic_.origin.remaps)
+  if (plan.saved.origin.place != origin_.place || plan.saved.origin.remaps != origin_.remaps)
     throw Error(ErrorKind::denied, "the plan was proposed for another catalog, or with other --remap rules",
                 "Propose one here.");
   std::optional<std::string> refusal = gate_.redeem(plan);
@@ -223,13 +264,13 @@ Proposed Toolbox::admit(const std::string& plan_id) {
   const auto was_tried = [&](const Json& action) {
     return action["plan_id"] == plan_id && action["event"] != "proposed";
   };
-  if (refusal && clinic_.ask && std::ranges::none_of(actions_, was_tried)) {
-    if (!clinic_.ask(plan.saved)) throw Error(ErrorKind::denied, "the person declined this plan");
+  if (refusal && backend_.ask && std::ranges::none_of(actions_, was_tried)) {
+    if (!backend_.ask(plan.saved)) throw Error(ErrorKind::denied, "the person declined this plan");
     gate_.approve(plan, default_approval_ms);
     refusal = gate_.redeem(plan);
   }
   if (refusal)
-    throw Error(ErrorKind::denied, *refusal, "A person must run: " + clinic_.approve_command(plan_id));
+    throw Error(ErrorKind::denied, *refusal, "A person must run: " + approve_command(plan_id));
   return plan;
 }
 
@@ -248,21 +289,23 @@ Json Toolbox::execute(const std::string& plan_id) {
     throw;
   }
   const InterruptGuard until_it_is_recorded;
-  Json receipt;
+  PreparedPlan prepared;
+  ApplyResult applied;
   try {
-    receipt = clinic_.execute(std::move(plan->saved));
+    prepared = prepare_saved_plan(backend_.engine, std::move(plan->saved));
+    applied = apply_plan(backend_.engine, prepared, {.command = "advisor"});
   } catch (const std::exception& error) {
+    status_ = std::max(status_, StepStatus::failed);
     note("failed", {{"reason", error.what()}});
     throw;
   }
   // A step's reason may quote a row, so it stays in the receipt.
   Json steps = Json::array();
-  for (const Json& step : receipt.at("steps"))
-    steps.push_back(picked(step, {"table", "action", "status", "actual"}));
-  const bool has_failed = std::ranges::any_of(steps, [](const Json& step) {
-    return step["status"] == "failed" || step["status"] == "conflict" || step["status"] == "unknown";
-  });
-  Json result = {{"receipt_id", receipt.at("receipt_id")}, {"steps", std::move(steps)}};
+  for (const auto& [step, outcome] : std::views::zip(prepared.plan.steps, applied.receipt.outcomes)) steps.push_back(picked(to_json(step, outcome), {"table", "action", "status", "actual"}));
+  const bool has_failed = !applied.failures.empty();
+  status_ = std::max(status_, applied.receipt.status());
+  failures_.append_range(applied.failures);
+  Json result = {{"receipt_id", applied.receipt.id}, {"steps", std::move(steps)}};
   note(has_failed ? "failed" : "executed", result);
   if (has_failed)
     result.update(

@@ -9,7 +9,9 @@
 #include "advisor/gate.h"
 #include "advisor/outbound.h"
 #include "base/json.h"
-#include "health/diagnosis.h"
+#include "diagnosis/diagnosis.h"
+#include "engine/engine.h"
+#include "maintain/step.h"
 
 namespace icekeel {
 
@@ -27,21 +29,16 @@ struct ToolSpec {
 /// Those that a mode offers.
 std::span<const ToolSpec> tools_of(Mode mode);
 
-/// The rest of icekeel, as the tools use it.
-struct Clinic {
+/// What the tools may reach and do.
+struct ToolBackend {
+  Engine engine;
   /// The tools reach no table but these.
   std::function<std::vector<TableSource>()> tables;
-  std::function<Diagnosis(const TableSource&)> diagnose;
-  std::function<Plan(const TableSource&)> plan;
-  PlanOrigin origin;
-  /// Paths from the command line and the environment, which commands and errors may repeat.
-  std::vector<std::string> typed_paths;
-  /// Returns the receipt, as `fix --json` gives it. Empty unless execution is allowed.
-  std::function<Json(SavedPlan)> execute;
+  AnalysisOptions options;
+  /// An approved plan may be carried out, unless it is a dry run.
+  bool allows_execution = false;
   /// Shows a plan to a person, and gives their answer. Empty if there is nobody to ask.
   std::function<bool(const SavedPlan&)> ask;
-  /// The command line by which a person approves a plan in this run's state folder.
-  std::function<std::string(const std::string& plan_id)> approve_command;
 };
 
 struct ToolResult {
@@ -52,7 +49,7 @@ struct ToolResult {
 
 class Toolbox {
  public:
-  Toolbox(Clinic clinic, Gate gate, Mode mode, bool redacts);
+  Toolbox(ToolBackend backend, ApprovalGate gate, Mode mode, bool redacts);
 
   /// Takes any name and any arguments, and never throws for them. The output is bounded, and redacted if
   /// asked.
@@ -63,6 +60,10 @@ class Toolbox {
   std::string unmask(const std::string& text) const { return redactor_ ? redactor_->unmask(text) : text; }
   /// What happened at the gate, for the person: an object for each proposal, refusal and execution.
   const Json& actions() const { return actions_; }
+  /// The worst status of the plans that were carried out.
+  StepStatus status() const { return status_; }
+  /// Why their steps failed, since the last call. That may quote a row, so it is for the person alone.
+  std::vector<TableFailure> take_failures() { return std::exchange(failures_, {}); }
 
  private:
   Json run(const std::string& name, const Json& arguments);
@@ -72,12 +73,17 @@ class Toolbox {
   Proposed admit(const std::string& plan_id);
   TableSource table_named(const std::string& name) const;
   Json error_json(const Error& error) const;
+  Diagnosis diagnose_table(const TableSource& table) const;
+  std::string approve_command(const std::string& plan_id) const;
 
-  Clinic clinic_;
-  Gate gate_;
+  ToolBackend backend_;
+  PlanOrigin origin_;
+  ApprovalGate gate_;
   Mode mode_;
   std::optional<Redactor> redactor_;
   Json actions_ = Json::array();
+  StepStatus status_ = StepStatus::done;
+  std::vector<TableFailure> failures_;
 };
 
 }  // namespace icekeel

@@ -2,7 +2,6 @@
 
 #include <new>
 
-#include "base/interrupt.h"
 #include "base/secrets.h"
 
 namespace icekeel {
@@ -21,8 +20,8 @@ void Error::add_context(std::string_view context) {
 }
 
 void Error::blame_file(std::string_view role, std::string_view location) {
-  // The file that was in hand when a signal came is not at fault.
-  if (!file_.empty() || message_.ends_with(interruption().what())) return;
+  // The file that was in hand when the work was cancelled is not at fault.
+  if (!file_.empty() || kind_ == ErrorKind::cancelled) return;
   file_ = location;
   add_context(fmt::format("{} {}", role, location));
   if (next_step_.empty() && kind_ == ErrorKind::invalid) {

@@ -19,6 +19,7 @@ enum class ErrorKind : std::uint8_t {
   io,           ///< The store or the machine failed.
   denied,       ///< A store or a catalog refused the caller.
   archived,     ///< An object must be restored from an archive before it can be read.
+  cancelled,    ///< The operation's stop token was stopped.
 };
 
 /// The one exception type. It gathers context on its way up and is printed once, at the top.

@@ -1,8 +1,8 @@
 #include "base/interrupt.h"
 
+#include <semaphore.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
@@ -15,7 +15,7 @@ namespace {
 
 // A handler can reach only globals, and only lock-free ones.
 std::atomic<int> guards = 0;
-std::atomic<int> uninterruptibles = 0;
+sem_t signalled;
 std::atomic<int> caught_signal = 0;
 std::atomic<bool> has_terminal = false;
 std::atomic<std::int64_t> first_signal_ms = 0;
@@ -24,6 +24,17 @@ static_assert(std::atomic<std::int64_t>::is_always_lock_free);
 /// `timeout` signals its child and then its whole group, and other wrappers pass on a Ctrl-C that the
 /// terminal has already sent. A signal that follows the first so closely is the same request.
 constexpr std::int64_t echo_ms = 500;
+
+std::stop_source& interrupt_source() {
+  static std::stop_source source;
+  return source;
+}
+
+/// Requesting a stop runs callbacks and takes locks, which a signal handler may not do.
+void forward_signal(std::stop_source source) {
+  while (::sem_wait(&signalled) != 0) continue;
+  source.request_stop();
+}
 
 void die_by(int number) {
   std::signal(number, SIG_DFL);
@@ -38,6 +49,7 @@ void on_signal(int number) {
   const bool is_first = first_signal_ms.compare_exchange_strong(first_ms, now_ms);
   caught_signal = number;
   if (is_first ? guards == 0 : now_ms - first_ms > echo_ms) return die_by(number);
+  ::sem_post(&signalled);
   if (!is_first || number != SIGINT || !has_terminal) return;
   constexpr std::string_view notice = "\nStopping. Press Ctrl-C again to end at once.\n";
   const int earlier_error = errno;
@@ -48,6 +60,8 @@ void on_signal(int number) {
 }  // namespace
 
 void catch_interrupts() {
+  ::sem_init(&signalled, /*pshared=*/0, /*value=*/0);
+  std::thread(forward_signal, interrupt_source()).detach();
   has_terminal = ::isatty(STDERR_FILENO) != 0;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
@@ -67,34 +81,8 @@ InterruptGuard::~InterruptGuard() {
   --guards;
 }
 
-Uninterruptible::Uninterruptible() {
-  ++uninterruptibles;
-}
-
-Uninterruptible::~Uninterruptible() {
-  --uninterruptibles;
-}
-
-bool is_interrupted() {
-  return caught_signal != 0 && uninterruptibles == 0;
-}
-
-Error interruption() {
-  return {ErrorKind::io, "interrupted", "Run the command again to finish the work."};
-}
-
-void check_interrupt() {
-  if (is_interrupted()) throw interruption();
-}
-
-bool wait_unless_interrupted(std::int64_t wait_ms) {
-  using Clock = std::chrono::steady_clock;
-  // A handler cannot notify a condition variable, so the wait looks up this often.
-  constexpr Clock::duration slice = std::chrono::milliseconds(20);
-  const auto end = Clock::now() + std::chrono::milliseconds(wait_ms);
-  for (auto now = Clock::now(); now < end && !is_interrupted(); now = Clock::now())
-    std::this_thread::sleep_for(std::min(slice, end - now));
-  return !is_interrupted();
+std::stop_token interrupt_token() {
+  return interrupt_source().get_token();
 }
 
 void end_if_interrupted() {

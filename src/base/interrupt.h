@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstdint>
+// Signals, as a stop token for the whole process.
 
-#include "base/error.h"
+#include <stop_token>
 
 namespace icekeel {
 
@@ -10,7 +10,7 @@ namespace icekeel {
 /// one of them came a while before. A signal that the process was started to ignore stays ignored.
 void catch_interrupts();
 
-/// Held while there is something to clean up or to record. A signal then only asks the work to stop.
+/// Held while there is something to clean up or to record. A signal then only stops `interrupt_token`.
 class InterruptGuard {
  public:
   InterruptGuard();
@@ -19,27 +19,8 @@ class InterruptGuard {
   InterruptGuard& operator=(const InterruptGuard&) = delete;
 };
 
-/// While one is alive, no thread sees the request to stop. For short work that makes what was done safe.
-class Uninterruptible {
- public:
-  Uninterruptible();
-  ~Uninterruptible();
-  Uninterruptible(const Uninterruptible&) = delete;
-  Uninterruptible& operator=(const Uninterruptible&) = delete;
-};
-
-/// Whether a signal has asked the work to stop. It is cheap, and safe on any thread.
-bool is_interrupted();
-
-/// What work that stops for a signal fails with.
-Error interruption();
-
-/// Throws it if the work is asked to stop. Never call this between sending a commit and recording its
-/// outcome, nor in cleanup.
-void check_interrupt();
-
-/// Waits, and returns false as soon as the work is asked to stop.
-bool wait_unless_interrupted(std::int64_t wait_ms);
+/// Stopped by the first signal that `catch_interrupts` catches.
+std::stop_token interrupt_token();
 
 /// Ends the process by the signal that asked it to stop, if one did, so that a calling script stops too.
 void end_if_interrupted();

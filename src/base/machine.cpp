@@ -72,8 +72,8 @@ std::int64_t default_memory_bytes(int threads, std::int64_t usable_bytes) {
 }
 
 int default_threads(std::optional<std::int64_t> memory_bytes) {
-  constexpr std::int64_t least_bytes_per_thread = 64 * mib;
-  const std::int64_t room = memory_bytes.value_or(usable_memory_bytes() / 2) / least_bytes_per_thread;
+  constexpr std::int64_t min_bytes_per_thread = 64 * mib;
+  const std::int64_t room = memory_bytes.value_or(usable_memory_bytes() / 2) / min_bytes_per_thread;
   const std::int64_t cores = available_cores();
   return static_cast<int>(
       std::clamp<std::int64_t>(room, 1, std::min(cores, own_limits().cores.value_or(cores))));

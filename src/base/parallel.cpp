@@ -9,6 +9,8 @@
 #include <system_error>
 #include <thread>
 
+#include "base/cancellation.h"
+
 namespace icekeel {
 
 /// One call of `map_in_order`. Every thread produces; whichever finds the next result ready consumes.
@@ -81,7 +83,8 @@ class Workers::Loop {
       if (!workers_.spare_.compare_exchange_weak(spare, spare - 1)) continue;
       try {
         ++working_;
-        helpers_.emplace_back([this] {
+        helpers_.emplace_back([this, token = current_stop_token()] {
+          const StopScope scope(token);
           work(/*recruits=*/false);
           leave();
         });
@@ -111,6 +114,11 @@ class Workers::Loop {
 
 void Workers::run(std::size_t count, const Task& produce, const Task& consume) {
   Loop(*this, count, produce, consume).run();
+}
+
+Workers& calling_thread_only() {
+  static Workers alone(1);
+  return alone;
 }
 
 Workers& waiting_workers() {

@@ -21,7 +21,8 @@ class Workers {
 
   /// Calls `produce(i)` for each i below `count`, on many threads, and `consume(i, result)` in order of i,
   /// one call at a time. Only a few results wait at once, so memory does not grow with `count`.
-  /// The exception of the lowest failing i is rethrown, which makes errors repeatable.
+  /// The exception of the lowest failing i is rethrown, which makes errors repeatable. Every thread works
+  /// under the caller's stop token.
   template <typename Produce, typename Consume>
   void map_in_order(std::size_t count, Produce produce, Consume consume) {
     std::vector<std::optional<std::invoke_result_t<Produce, std::size_t>>> waiting(window());
@@ -49,6 +50,9 @@ class Workers {
 inline Workers& larger_of(Workers& usual, Workers& more) {
   return more.threads() > usual.threads() ? more : usual;
 }
+
+/// For loops that must start no thread.
+Workers& calling_thread_only();
 
 /// Far more threads than cores, for loops whose tasks wait on a network and hold little memory.
 Workers& waiting_workers();

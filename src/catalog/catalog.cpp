@@ -5,13 +5,13 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/table_folder.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "format/metadata_json.h"
 
 namespace icekeel {
 
 std::string to_string(const TableId& id) {
-  return id.space.empty() ? id.name : join(id.space, ".") + "." + id.name;
+  return id.ns.empty() ? id.name : join(id.ns, ".") + "." + id.name;
 }
 
 TableId parse_table_id(std::string_view text) {
@@ -46,8 +46,8 @@ void throw_name_taken(const Catalog& catalog, const TableId& id) {
 
 void check_new_name(const TableId& id) {
   const std::string text = to_string(id);
-  const bool has_empty_part = id.name.empty() || std::ranges::contains(id.space, "");
-  if (id.space.empty() || has_empty_part || text.contains('/') || is_glob(text) || printable(text) != text ||
+  const bool has_empty_part = id.name.empty() || std::ranges::contains(id.ns, "");
+  if (id.ns.empty() || has_empty_part || text.contains('/') || is_glob(text) || printable(text) != text ||
       is_metadata_name(text)) {
     throw Error(ErrorKind::usage, fmt::format("'{}' cannot be the name of a table", text),
                 "Give a namespace and a name, such as db.events, with no slash and no wildcard. To say where "

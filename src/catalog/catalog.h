@@ -16,7 +16,7 @@ namespace icekeel {
 
 struct TableId {
   /// The levels of the namespace, outermost first.
-  std::vector<std::string> space;
+  std::vector<std::string> ns;
   std::string name;
 
   auto operator<=>(const TableId&) const = default;
@@ -63,7 +63,7 @@ struct CommitReply {
 };
 
 /// Repairs that a service makes to a table by itself, and that ours would compete with.
-struct ManagedUpkeep {
+struct ManagedMaintenance {
   /// Such as "a Glue optimizer". Empty if there is none.
   std::string manager;
   bool compacts = false;
@@ -81,9 +81,9 @@ struct CatalogTraits {
 };
 
 /// Says which version of a table is current, and replaces it. Safe to call from many threads.
-class TableKeeper {
+class TableOperations {
  public:
-  virtual ~TableKeeper() = default;
+  virtual ~TableOperations() = default;
 
   virtual MetadataFile load_table(const TableId& id) const = 0;
   /// Throws if no commit on top of this version could succeed, or be safe.
@@ -92,7 +92,7 @@ class TableKeeper {
   /// One attempt, never repeated. It throws only when it is certain that the table did not change.
   virtual CommitReply commit(const TableId& id, const TableChange& change) const = 0;
   /// It may cost a request. One that fails is a warning, and counts as no upkeep.
-  virtual ManagedUpkeep managed_upkeep(const TableId& /*id*/, const TableMetadata& /*metadata*/) const {
+  virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/, const TableMetadata& /*metadata*/) const {
     return {};
   }
 
@@ -109,12 +109,12 @@ struct Unlisted {
 };
 
 /// Of a new table's own folder. It may never lie inside another table's.
-enum class Vacancy : std::uint8_t { required, waived };
+enum class EmptyFolder : std::uint8_t { required, waived };
 
 enum class NameChange : std::uint8_t { register_table, rename, drop };
 
 /// Knows which tables exist, and keeps them. No method deletes a table's files.
-class Catalog : public TableKeeper {
+class Catalog : public TableOperations {
  public:
   virtual std::string name() const = 0;
   /// Levels joined by dots, sorted; empty namespaces too.
@@ -133,7 +133,7 @@ class Catalog : public TableKeeper {
 
   /// The location to record for a new table: `wanted`, as it was typed, or the default if that is empty.
   /// Changes nothing, and throws if the table could not be created there.
-  virtual std::string place_table(const TableId& id, const std::string& wanted, Vacancy vacancy) const = 0;
+  virtual std::string place_table(const TableId& id, const std::string& wanted, EmptyFolder empty_folder) const = 0;
   /// At a location from `place_table`. Its namespace is made if need be.
   virtual MetadataFile create_table(const TableId& id, const NewTable& table) const = 0;
 

@@ -275,9 +275,9 @@ std::optional<std::string> missing_catalog_database(const Access& access) {
   return sqlite && is_missing(*sqlite) ? std::optional(sqlite->path) : std::nullopt;
 }
 
-std::shared_ptr<const TableKeeper> open_table_folder(const Access& access, std::string folder) {
+std::shared_ptr<const TableOperations> open_table_folder(const Access& access, std::string folder) {
   auto store = typed_location_store(access, folder);
-  return std::make_shared<FolderKeeper>(std::move(folder), std::move(store),
+  return std::make_shared<PathTableOperations>(std::move(folder), std::move(store),
                                         Storage{recorded_files_store(access), access.remaps, access.events});
 }
 

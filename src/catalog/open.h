@@ -41,6 +41,6 @@ std::shared_ptr<Catalog> open_or_create_catalog(const Access& access);
 std::optional<std::string> missing_catalog_database(const Access& access);
 
 /// The keeper of the table in a folder that the user typed.
-std::shared_ptr<const TableKeeper> open_table_folder(const Access& access, std::string folder);
+std::shared_ptr<const TableOperations> open_table_folder(const Access& access, std::string folder);
 
 }  // namespace icekeel

@@ -74,9 +74,9 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
 
 void write_hint(const Storage& storage, std::string_view folder, std::int64_t version) {
   // A slow writer must not leave the hint behind a faster one's: some readers look no further.
-  constexpr int most_rounds = 8;
+  constexpr int max_rounds = 8;
   try {
-    for (int round = 0; round < most_rounds; ++round) {
+    for (int round = 0; round < max_rounds; ++round) {
       remove_checksum(*storage.store, folder, "version-hint.text");
       storage.store->put(child_of(folder, "version-hint.text"), std::to_string(version));
       const std::int64_t written = version;
@@ -96,16 +96,16 @@ void catch_up_hint(const Storage& storage, std::string_view metadata_location) {
     write_hint(storage, folder, *version);
 }
 
-MetadataFile FolderKeeper::load_table(const TableId& /*id*/) const {
+MetadataFile PathTableOperations::load_table(const TableId& /*id*/) const {
   return load_table_folder(*folder_store_, folder_, storage_.events);
 }
 
-std::string FolderKeeper::real_location(std::string_view typed) const {
+std::string PathTableOperations::real_location(std::string_view typed) const {
   return local_path(typed) ? std::string(typed) : remap(typed, storage_.remaps);
 }
 
 /// Otherwise the new version would land in one folder and the files that it names in another.
-void FolderKeeper::check_is_home(std::string_view metadata_folder, const TableMetadata& metadata) const {
+void PathTableOperations::check_is_home(std::string_view metadata_folder, const TableMetadata& metadata) const {
   const std::string home = remap(metadata.location, storage_.remaps);
   if (is_same_place(real_location(metadata_folder), child_of(home, "metadata"))) return;
   if (home != metadata.location) {
@@ -121,7 +121,7 @@ void FolderKeeper::check_is_home(std::string_view metadata_folder, const TableMe
                                           recorded_location(parent_of(metadata_folder), {}))));
 }
 
-void FolderKeeper::check_can_commit(const std::string& metadata_location,
+void PathTableOperations::check_can_commit(const std::string& metadata_location,
                                     const TableMetadata& metadata) const {
   const std::string_view inside = parent_of(metadata_location);
   if (!path_version(base_name(metadata_location)) || has_catalog_versions(*folder_store_, inside))
@@ -129,7 +129,7 @@ void FolderKeeper::check_can_commit(const std::string& metadata_location,
   check_is_home(inside, metadata);
 }
 
-CommitReply FolderKeeper::commit(const TableId& /*id*/, const TableChange& change) const {
+CommitReply PathTableOperations::commit(const TableId& /*id*/, const TableChange& change) const {
   const std::string_view inside = parent_of(change.base_location);
   const std::string_view base = base_name(change.base_location);
   const auto version = path_version(base);
@@ -144,7 +144,7 @@ CommitReply FolderKeeper::commit(const TableId& /*id*/, const TableChange& chang
   return publish(storage_, *std::move(next.version), *version + 1, inside);
 }
 
-MetadataFile FolderKeeper::create(const NewTable& table) const {
+MetadataFile PathTableOperations::create(const NewTable& table) const {
   NewVersion first = first_version(table);
   const std::string inside = child_of(folder_, "metadata");
   check_is_home(inside, first.file.metadata);

@@ -17,10 +17,10 @@ void write_hint(const Storage& storage, std::string_view folder, std::int64_t ve
 void catch_up_hint(const Storage& storage, std::string_view metadata_location);
 
 /// The table in one folder. It takes any table id for its own.
-class FolderKeeper final : public TableKeeper {
+class PathTableOperations final : public TableOperations {
  public:
   /// The folder is found through `folder_store`; the files that the table names, through `storage`.
-  FolderKeeper(std::string folder, std::shared_ptr<const Store> folder_store, Storage storage)
+  PathTableOperations(std::string folder, std::shared_ptr<const Store> folder_store, Storage storage)
       : folder_(std::move(folder)), folder_store_(std::move(folder_store)), storage_(std::move(storage)) {}
 
   MetadataFile load_table(const TableId& id) const override;

@@ -83,6 +83,18 @@ auto recency(const MetadataFile& file) {
                     file.metadata.snapshots.size());
 }
 
+/// For a folder that is no Iceberg table.
+std::string advice_for_other_folder(const Store& store, std::string_view folder) {
+  const auto is_like_hive = [](const ObjectInfo& entry) {
+    return entry.is_folder ? entry.name.contains('=') : entry.name.ends_with(".parquet") || entry.name.ends_with(".orc");
+  };
+  // An Iceberg table's own data folder looks the same.
+  if (base_name(folder) == "data" || std::ranges::none_of(store.list(folder), is_like_hive))
+    return "Name a table's folder, the one that holds metadata/, or a metadata file.";
+  return fmt::format("It looks like a Hive table, not an Iceberg one. To copy its Parquet files' rows into a new Iceberg table: "
+                     "icekeel load db.table {} --create -c CATALOG", shell_quote(folder));
+}
+
 }  // namespace
 
 std::string read_hint(const Store& store, std::string_view folder) {
@@ -123,8 +135,7 @@ MetadataFile load_table_folder(const Store& store, std::string_view folder, cons
   std::vector<Candidate> candidates = list_candidates(store, inside);
   if (candidates.empty()) candidates = list_candidates(store, inside = folder);
   if (candidates.empty()) {
-    throw Error(ErrorKind::not_found, fmt::format("{} has no metadata/*.metadata.json", folder),
-                "Name a table's folder, the one that holds metadata/, or a metadata file.");
+    throw Error(ErrorKind::not_found, fmt::format("{} has no metadata/*.metadata.json", folder), advice_for_other_folder(store, folder));
   }
 
   const std::vector<Candidate> rivals = finalists(candidates, read_hint(store, inside));

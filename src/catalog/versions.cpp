@@ -6,7 +6,7 @@
 #include "catalog/other_formats.h"
 #include "catalog/table_folder.h"
 #include "format/compression.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "format/metadata_json.h"
 #include "format/metadata_writer.h"
 #include "io/location.h"
@@ -53,8 +53,8 @@ NextVersion next_version(const Store& store, const TableChange& change, std::str
 }
 
 void check_location_is_free(const Store& store, const std::string& location, std::string_view root,
-                            Vacancy vacancy) {
-  const std::string_view from = vacancy == Vacancy::required ? location : parent_of(location);
+                            EmptyFolder empty_folder) {
+  const std::string_view from = empty_folder == EmptyFolder::required ? location : parent_of(location);
   if (const auto other = find_enclosing_table(store, from, root)) {
     throw Error(ErrorKind::usage,
                 fmt::format("{} already holds a {}table's files", other->folder,
@@ -64,7 +64,7 @@ void check_location_is_free(const Store& store, const std::string& location, std
                       "register` the table that is there."
                     : "Two tables must not share a folder. Choose another name or --location.");
   }
-  if (vacancy == Vacancy::waived) return;
+  if (empty_folder == EmptyFolder::waived) return;
   for (const ObjectInfo& child : store.list_first(location, 1000)) {
     if (!is_someones(store, location, child)) continue;
     throw Error(ErrorKind::usage, fmt::format("{} is not empty: it holds {}", location, child.name),

@@ -37,6 +37,6 @@ constexpr std::string_view lost_the_race = "another writer committed first";
 /// Throws if `location` holds anything, or lies inside a table other than at `root`: cleaning up would then
 /// delete files that are not the table's.
 void check_location_is_free(const Store& store, const std::string& location, std::string_view root,
-                            Vacancy vacancy);
+                            EmptyFolder empty_folder);
 
 }  // namespace icekeel

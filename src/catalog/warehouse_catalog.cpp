@@ -43,20 +43,20 @@ class WarehouseCatalog final : public Catalog {
   }
   bool has_table(const TableId& id) const override { return find_folder(id).has_value(); }
 
-  MetadataFile load_table(const TableId& id) const override { return keeper(id).load_table(id); }
+  MetadataFile load_table(const TableId& id) const override { return operations(id).load_table(id); }
   std::string metadata_location(const TableId& id) const override { return load_table(id).location; }
 
   void check_can_commit(const std::string& location, const TableMetadata& metadata) const override {
-    keeper_of(std::string(parent_of(parent_of(location)))).check_can_commit(location, metadata);
+    operations_of(std::string(parent_of(parent_of(location)))).check_can_commit(location, metadata);
   }
   CommitReply commit(const TableId& id, const TableChange& change) const override {
-    return keeper(id).commit(id, change);
+    return operations(id).commit(id, change);
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted, Vacancy vacancy) const override {
+  std::string place_table(const TableId& id, const std::string& wanted, EmptyFolder empty_folder) const override {
     if (has_table(id)) throw_name_taken(*this, id);
     const std::string folder = named_folder(id);
-    if (to_string(id).contains('=') || id.space.size() > max_namespace_levels) {
+    if (to_string(id).contains('=') || id.ns.size() > max_namespace_levels) {
       throw Error(
           ErrorKind::usage, fmt::format("a table at {} would not be found in its warehouse", folder),
           fmt::format("Use no '=' in its name, and at most {} levels of namespace.", max_namespace_levels));
@@ -67,11 +67,11 @@ class WarehouseCatalog final : public Catalog {
                               to_string(id), folder),
                   "Leave out --location, or use a SQLite catalog.");
     }
-    check_location_is_free(*folder_store_, folder, root_, vacancy);
+    check_location_is_free(*folder_store_, folder, root_, empty_folder);
     return recorded_location(folder, storage_.remaps);
   }
   MetadataFile create_table(const TableId& id, const NewTable& table) const override {
-    MetadataFile file = keeper_of(named_folder(id)).create(table);
+    MetadataFile file = operations_of(named_folder(id)).create(table);
     const std::scoped_lock lock(mutex_);
     contents_.reset();
     return file;
@@ -107,11 +107,11 @@ class WarehouseCatalog final : public Catalog {
             : "Register the table's metadata file in a SQLite catalog: --catalog sqlite:///catalog.db");
   }
 
-  FolderKeeper keeper_of(std::string folder) const { return {std::move(folder), folder_store_, storage_}; }
-  FolderKeeper keeper(const TableId& id) const {
+  PathTableOperations operations_of(std::string folder) const { return {std::move(folder), folder_store_, storage_}; }
+  PathTableOperations operations(const TableId& id) const {
     auto folder = find_folder(id);
     if (!folder) throw_no_such_table(*this, to_string(id));
-    return keeper_of(*std::move(folder));
+    return operations_of(*std::move(folder));
   }
 
   bool exists(const std::string& folder) const {
@@ -125,7 +125,7 @@ class WarehouseCatalog final : public Catalog {
   /// A namespace that is already there under Hive's spelling is used as it is.
   std::string named_folder(const TableId& id) const {
     std::string folder = root_;
-    for (const std::string& level : id.space) {
+    for (const std::string& level : id.ns) {
       folder = child_of(folder, level);
       if (!exists(folder) && exists(folder + ".db")) folder += ".db";
     }
@@ -160,24 +160,24 @@ class WarehouseCatalog final : public Catalog {
     return contents_;
   }
 
-  void walk(const std::string& folder, const std::vector<std::string>& space, Contents& found) const {
+  void walk(const std::string& folder, const std::vector<std::string>& ns, Contents& found) const {
     const auto children = in_file("folder", folder, [&] { return folder_store_->list(folder); });
     for (const ObjectInfo& child : children | std::views::filter(may_hold_tables)) {
       const std::string location = child_of(folder, child.name);
       if (holds_table(location)) {
-        found.tables.emplace(TableId{space, child.name}, location);
+        found.tables.emplace(TableId{ns, child.name}, location);
         continue;
       }
       // A link is followed only from the top, so that a loop of links cannot multiply the walk.
-      if (space.size() == max_namespace_levels || (child.is_link && !space.empty())) continue;
+      if (ns.size() == max_namespace_levels || (child.is_link && !ns.empty())) continue;
       std::string level =
           child.name.ends_with(".db") ? child.name.substr(0, child.name.size() - 3) : child.name;
       if (std::ranges::contains(children, level, &ObjectInfo::name)) level = child.name;
-      std::vector<std::string> inner = space;
+      std::vector<std::string> inner = ns;
       inner.push_back(level);
       const std::size_t tables_before = found.tables.size();
       walk(location, inner, found);
-      if (space.empty() || found.tables.size() > tables_before) found.namespaces.insert(join(inner, "."));
+      if (ns.empty() || found.tables.size() > tables_before) found.namespaces.insert(join(inner, "."));
     }
   }
 

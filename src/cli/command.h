@@ -1,26 +1,17 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string_view>
 
-#include "cli/flags.h"
+#include "cli/flags/flags.h"
 #include "cli/session.h"
 
 namespace icekeel {
 
-enum class ExitStatus : std::uint8_t {
-  done = 0,
-  failed = 1,  ///< Wholly, or for some tables.
-  wrong_usage = 2,
-  problem_found = 3,
-  outcome_unknown = 4,         ///< A commit may or may not have been made.
-  lost_to_another_writer = 5,  ///< Nothing changed, and it is safe to run again.
-};
+/// Runs a command with the values that its flags were given. The session gathers its exit status.
+using Runner = std::function<void(Session&)>;
 
-/// Runs a command with the values that its flags were given.
-using Runner = std::function<ExitStatus(Session&)>;
-
+/// A subcommand, with its help.
 struct Command {
   std::string_view name;
   std::string_view summary;

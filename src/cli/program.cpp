@@ -8,9 +8,11 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/watching.h"
+#include "base/cancellation.h"
+#include "cli/other_names.h"
+#include "telemetry/metrics_file.h"
 #include "io/draft_file.h"
-#include "server/tracing.h"
+#include "telemetry/tracing.h"
 
 namespace icekeel {
 namespace {
@@ -19,8 +21,8 @@ constexpr std::string_view program_examples =
     "  icekeel demo                             make sample tables, and diagnose them\n"
     "  icekeel doctor ./warehouse/db/events     diagnose one table, with no catalog\n"
     "  icekeel doctor -c prod                   every table of a catalog from .pyiceberg.yaml\n"
-    "  icekeel fix db.events                    show the cure, ask, and carry it out\n"
-    "  icekeel plan db.events --for spark       the cure, as statements for Spark\n"
+    "  icekeel fix db.events                    show the plan, ask, and carry it out\n"
+    "  icekeel plan db.events --for spark       the plan, as statements for Spark\n"
     "  icekeel COMMAND --help                   more about one command\n"
     "  icekeel --version";
 
@@ -75,7 +77,7 @@ class HelpFormatter final : public CLI::Formatter {
 class Program {
  public:
   Program()
-      : app_("icekeel says what is wrong with your Apache Iceberg tables, and why, and cures it.",
+      : app_("icekeel says what is wrong with your Apache Iceberg tables, and why, and repairs it.",
              "icekeel") {
     app_.formatter(std::make_shared<HelpFormatter>());
     app_.fallthrough()->allow_extras()->require_subcommand(0, 1);
@@ -164,7 +166,8 @@ class Program {
     if (!is_flag && chosen() == nullptr) {
       for (const CLI::App* command : app_.get_subcommands(nullptr)) known.push_back(command->get_name());
     }
-    const std::string suggestion = did_you_mean(word, known);
+    const auto pointer = chosen() == nullptr ? command_for_other_name(word) : std::nullopt;
+    const std::string suggestion = pointer.value_or(did_you_mean(word, known));
     const std::string_view kind = is_flag               ? "unknown option"
                                   : chosen() == nullptr ? "unknown command"
                                                         : "unexpected argument";
@@ -180,10 +183,10 @@ class Program {
     {
       const DraftFile tried_before_any_change(path, "the metrics");
     }
-    const auto ledger = Ledger::start(/*keeps_sources=*/true);
+    const auto counters = ActivityCounters::start(/*keeps_sources=*/true);
     const ExitStatus status = run_command(session);
     try {
-      write_run_metrics(session, *ledger, path);
+      write_run_metrics(session.engine(), *counters, path);
     } catch (const Error& error) {
       // The status must still say what became of the tables.
       session.access().events.warn(fmt::format("--metrics-out: {}", error.what()));
@@ -193,18 +196,19 @@ class Program {
 
   ExitStatus run_command(Session& session) {
     try {
-      const ExitStatus status = runners_.at(chosen())(session);
+      const StopScope stop(interrupt_token());
+      runners_.at(chosen())(session);
       session.streams().flush();
-      return status;
+      return session.status();
     } catch (const std::exception&) {
       return fail(session, current_error());
     }
   }
 
   static ExitStatus fail(Session& session, const Error& error) {
-    session.report({.error = error});
+    session.report({.error = error}, exit_status(error));
     if (session.wants_json()) session.finish_json(Json::object());
-    return error.kind() == ErrorKind::usage ? ExitStatus::wrong_usage : ExitStatus::failed;
+    return session.status();
   }
 
   CLI::App app_;

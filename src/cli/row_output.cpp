@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "base/json.h"
-#include "base/machine.h"
 #include "base/text.h"
 #include "io/draft_file.h"
 #include "rows/output/arrow_stream.h"
@@ -189,12 +188,6 @@ RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vecto
     if (session.wants_json()) session.finish_json(std::move(tail));
   };
   return {{std::move(encoder.sink.prepare), consume}, finish};
-}
-
-RowResources row_resources(const Session& session) {
-  const Resources& resources = session.resources();
-  return {resources.workers, resources.events,
-          resources.memory_bytes.value_or(default_memory_bytes(resources.workers.threads()))};
 }
 
 }  // namespace icekeel

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/flags.h"
+#include "cli/flags/flags.h"
 #include "cli/session.h"
 #include "rows/scan.h"
 
@@ -36,7 +36,5 @@ struct RowOutput {
 
 /// With --json, the document starts with `head`, then has `columns` and, without --out, `rows`.
 RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vector<Field> fields, Json head);
-
-RowResources row_resources(const Session& session);
 
 }  // namespace icekeel

@@ -2,18 +2,16 @@
 
 #include "base/calendar.h"
 #include "base/json.h"
-#include "base/machine.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "health/policy.h"
 #include "io/local_store.h"
 
 namespace icekeel {
 namespace {
 
 constexpr std::int64_t default_cache_bytes = gib;
-constexpr std::int64_t most_threads = 1024;
+
 
 Verbosity verbosity_of(const GlobalOptions& options) {
   return options.quiet ? Verbosity::quiet : options.verbose ? Verbosity::verbose : Verbosity::normal;
@@ -76,6 +74,18 @@ Policy read_policy(const std::string& path) {
   return in_file("--policy", path, [&] { return parse_policy(make_local_store()->read(path, mib)); });
 }
 
+EngineSettings engine_settings(const GlobalOptions& options, const Properties& environment, Events events) {
+  const Access access = make_access(options, environment, std::move(events));
+  return {.access = access,
+          .policy = read_policy(options.policy),
+          .prices = parse_prices(parse_assignments(options.prices, "--price")),
+          .state_folder = options.state,
+          .cache = cache_settings(options, environment),
+          .threads = options.threads,
+          .memory_bytes = options.memory_bytes,
+          .invocation = make_invocation(options, access)};
+}
+
 Json failure_json(const Failure& failure) {
   const auto or_nothing = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return {{"catalog", failure.table ? or_null(failure.table->catalog) : Json()},
@@ -133,14 +143,7 @@ Properties parse_assignments(const std::vector<std::string>& assignments, std::s
 
 Session::Session(const GlobalOptions& options, const Properties& environment)
     : streams_(environment, verbosity_of(options), options.log_format == "json"),
-      workers_(static_cast<int>(
-          std::min(options.threads.value_or(default_threads(options.memory_bytes)), most_threads))),
-      access_(make_access(options, environment, streams_.events())),
-      resources_{workers_, cache_settings(options, environment), options.memory_bytes, access_.events},
-      invocation_(make_invocation(options, access_)),
-      policy_(std::make_shared<const Policy>(read_policy(options.policy))),
-      prices_(parse_prices(parse_assignments(options.prices, "--price"))),
-      state_(options.state),
+      engine_(Engine(engine_settings(options, environment, streams_.events())).with_stop_token(interrupt_token())),
       metrics_out_(options.metrics_out),
       now_ms_(current_time_ms()),
       wants_json_(options.json),
@@ -148,18 +151,23 @@ Session::Session(const GlobalOptions& options, const Properties& environment)
   if (options.log_format != "text" && options.log_format != "json")
     throw Error(ErrorKind::usage, fmt::format("--log-format: '{}' is not text or json", options.log_format));
   if (options.memory_bytes && *options.memory_bytes < 64 * kib) {
-    access_.events.warn(fmt::format("--memory is only {}. A bare number is bytes: write a unit, as in 512MiB",
+    engine_.events().warn(fmt::format("--memory is only {}. A bare number is bytes: write a unit, as in 512MiB",
                                     format_bytes(*options.memory_bytes)));
   }
 }
 
 Session::~Session() {
-  trim_cache(resources_.cache);
+  trim_cache(engine_.cache());
 }
 
-void Session::report(Failure failure) {
+void Session::report(Failure failure, ExitStatus status) {
+  raise_status(status);
   streams_.report(failure.error, failure.table ? without_secrets(failure.table->text) : "");
   failures_.push_back(std::move(failure));
+}
+
+void Session::report_all(std::span<const TableFailure> failures) {
+  for (const auto& [table, error] : failures) report({table, error});
 }
 
 void Session::begin_json_list(const Json& head, std::string_view key) {

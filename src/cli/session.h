@@ -1,22 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "base/interrupt.h"
 #include "base/json_fwd.h"
-#include "catalog/open.h"
-#include "cli/flags.h"
-#include "health/census/census.h"
-#include "health/finding.h"
-#include "health/money.h"
+#include "cli/exit_status.h"
+#include "cli/flags/flags.h"
+#include "engine/engine.h"
 #include "terminal/streams.h"
 
 namespace icekeel {
-
-struct Policy;
 
 constexpr std::string_view global_group = "Options of every command";
 
@@ -47,13 +44,14 @@ struct GlobalOptions {
 /// Reads repeated KEY=VALUE flags.
 Properties parse_assignments(const std::vector<std::string>& assignments, std::string_view flag);
 
+/// An error that the run has reported.
 struct Failure {
   /// Absent if it is not one table's.
   std::optional<TableName> table;
   Error error;
 };
 
-/// One run of the program: those options, turned into the things that commands work with.
+/// One run of the program: its terminal, the engine that its options describe, and its exit status.
 class Session {
  public:
   Session(const GlobalOptions& options, const Properties& environment);
@@ -62,29 +60,27 @@ class Session {
   Session& operator=(const Session&) = delete;
 
   Streams& streams() { return streams_; }
-  const Access& access() const { return access_; }
-  const Resources& resources() const { return resources_; }
-  const Invocation& invocation() const { return invocation_; }
-  /// Without --policy, it has no rules.
-  const Policy& policy() const { return *policy_; }
-  const Prices& prices() const { return prices_; }
-  /// The value of --state; empty if it was not given.
-  const std::string& state() const { return state_; }
+  /// A signal cancels its operations.
+  const Engine& engine() const { return engine_; }
+  const Access& access() const { return engine_.access(); }
   const std::string& metrics_out() const { return metrics_out_; }
   /// Read once, so that the whole run judges by one instant.
   std::int64_t now_ms() const { return now_ms_; }
-
-  /// Then `access()` refuses every change.
-  bool is_dry_run() const { return access_.is_dry_run; }
+  bool is_dry_run() const { return engine_.is_dry_run(); }
   /// By --yes.
   bool is_confirmed() const { return is_confirmed_; }
 
+  /// While this is on, a signal cancels the work and lets the run report, instead of ending the process.
+  void defer_interrupts(bool defers = true) { defers ? void(guard_.emplace()) : guard_.reset(); }
+
   /// Prints a failure on standard error now, and keeps it for the JSON.
-  void report(Failure failure);
+  void report(Failure failure, ExitStatus status = ExitStatus::failed);
+  void report_all(std::span<const TableFailure> failures);
   bool has_failures() const { return !failures_.empty(); }
-  const std::vector<Failure>& failures() const { return failures_; }
-  /// For a server, in which they would pile up.
-  std::vector<Failure> take_failures() { return std::exchange(failures_, {}); }
+
+  /// The run exits with the worst status that it is given here, or with a failure.
+  void raise_status(ExitStatus status) { status_ = worse_of(status_, status); }
+  ExitStatus status() const { return status_; }
 
   bool wants_json() const { return wants_json_; }
   /// Prints the run's one document: `schema_version`, the members of `body`, and `errors`.
@@ -98,13 +94,9 @@ class Session {
   enum class JsonState : std::uint8_t { unstarted, list_empty, list_started, finished };
 
   Streams streams_;
-  Workers workers_;
-  Access access_;
-  Resources resources_;
-  Invocation invocation_;
-  std::shared_ptr<const Policy> policy_;
-  Prices prices_;
-  std::string state_;
+  Engine engine_;
+  std::optional<InterruptGuard> guard_;
+  ExitStatus status_ = ExitStatus::done;
   std::string metrics_out_;
   std::int64_t now_ms_;
   std::vector<Failure> failures_;

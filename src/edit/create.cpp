@@ -56,14 +56,14 @@ NewTable define_table(const TableId& id, const TableDefinition& definition) {
 }
 
 Table create_table(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
-                   const TableDefinition& definition, const CommitContext& context) {
+                   const TableDefinition& definition, const Resources& resources) {
   NewTable table = define_table(id, definition);
   table.uuid = random_uuid();
-  table.location = catalog->place_table(id, definition.location, Vacancy::required);
-  table.timestamp_ms = context.clock();
+  table.location = catalog->place_table(id, definition.location, EmptyFolder::required);
+  table.timestamp_ms = resources.clock();
   return at_version({.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)},
                      .store = catalog->store(),
-                     .keeper = catalog},
+                     .operations = catalog},
                     catalog->create_table(id, table));
 }
 

@@ -30,6 +30,6 @@ NewTable define_table(const TableId& id, const TableDefinition& definition);
 
 /// Throws if the name is taken. The table has no snapshot.
 Table create_table(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
-                   const TableDefinition& definition, const CommitContext& context);
+                   const TableDefinition& definition, const Resources& resources);
 
 }  // namespace icekeel

@@ -112,13 +112,13 @@ std::string take_crs(SqlTokens& tokens) {
 }
 
 void take_parameters(SqlTokens& tokens, Type& type) {
-  constexpr int most_digits = 38;
+  constexpr int max_digits = 38;
   if (type.kind == decimal) type.precision = 10;
   const bool is_square = type.kind == fixed && tokens.accept("[");
   if (type.kind == fixed && !is_square && !tokens.peek().is("(")) tokens.fail("a length, as in fixed[16]");
   if (!is_square && !tokens.accept("(")) return;
   if (type.kind == decimal) {
-    type.precision = take_number(tokens, 1, most_digits);
+    type.precision = take_number(tokens, 1, max_digits);
     if (tokens.accept(",")) type.scale = take_number(tokens, 0, type.precision);
   } else if (type.kind == fixed) {
     type.length = take_number(tokens, 1);

@@ -23,7 +23,7 @@ class Linter {
  public:
   explicit Linter(const TableMetadata& table) : table_(table), schema_(table.current_schema()) {}
 
-  std::vector<JudgedChange> judge(const ProposedDefinition& proposed) && {
+  std::vector<LintedChange> judge(const ProposedDefinition& proposed) && {
     for (const Alteration& alteration : proposed.renames) {
       const auto& rename = std::get<RenameColumn>(alteration);
       attempt(rename,
@@ -41,7 +41,7 @@ class Linter {
   }
 
  private:
-  void attempt(Alteration alteration, JudgedChange judged) {
+  void attempt(Alteration alteration, LintedChange judged) {
     accepted_.push_back(std::move(alteration));
     try {
       const AlterPlan plan = plan_alterations(table_, accepted_);
@@ -159,7 +159,7 @@ class Linter {
   std::vector<std::string> warnings_;
   /// Last, when no partition field needs them.
   std::vector<ColumnPath> dropped_;
-  std::vector<JudgedChange> judged_;
+  std::vector<LintedChange> judged_;
 };
 
 }  // namespace
@@ -170,7 +170,7 @@ std::string_view to_string(Verdict verdict) {
                                               : "impossible";
 }
 
-std::vector<JudgedChange> lint_definition(const TableMetadata& table, const ProposedDefinition& proposed) {
+std::vector<LintedChange> lint_definition(const TableMetadata& table, const ProposedDefinition& proposed) {
   return Linter(table).judge(proposed);
 }
 

@@ -20,7 +20,7 @@ struct ProposedDefinition {
   std::vector<Alteration> renames;
 };
 
-struct JudgedChange {
+struct LintedChange {
   /// An order, such as "drop the column a".
   std::string change;
   Verdict verdict = Verdict::safe;
@@ -28,6 +28,6 @@ struct JudgedChange {
 };
 
 /// A change is impossible if `alter` would refuse it, after those before it.
-std::vector<JudgedChange> lint_definition(const TableMetadata& table, const ProposedDefinition& proposed);
+std::vector<LintedChange> lint_definition(const TableMetadata& table, const ProposedDefinition& proposed);
 
 }  // namespace icekeel

@@ -127,7 +127,7 @@ std::vector<std::string> describe(const RefChange& change) {
   return effects;
 }
 
-CommitResult change_ref(const Table& base, const RefChange& change, const CommitContext& context) {
+CommitResult change_ref(const Table& base, const RefChange& change, const Resources& resources) {
   const auto propose = [&](const Table& current, std::int64_t /*now_ms*/) -> Proposal {
     const auto ref = find_ref(current.metadata, change.name);
     if (ref == change.after || change.before == change.after) return {};
@@ -137,7 +137,7 @@ CommitResult change_ref(const Table& base, const RefChange& change, const Commit
       return {.conflict = fmt::format("snapshot {} has expired", change.after->snapshot_id)};
     return {.updates = {SetSnapshotRef{change.name, *change.after}}};
   };
-  return commit_updates(base, propose, context);
+  return commit_updates(base, propose, resources);
 }
 
 }  // namespace icekeel

@@ -15,7 +15,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "format/limits.h"
+#include "base/limits.h"
 
 namespace icekeel {
 namespace {
@@ -31,7 +31,7 @@ Resource* allocated(Resource* resource) {
   return resource;
 }
 
-[[noreturn]] void refuse_bomb(std::size_t stored, std::size_t limit) {
+[[noreturn]] void refuse_oversized(std::size_t stored, std::size_t limit) {
   fail_invalid("{} of compressed data inflate past the limit of {}; it looks like a decompression bomb",
                format_bytes(static_cast<std::int64_t>(stored)),
                format_bytes(static_cast<std::int64_t>(limit)));
@@ -114,7 +114,7 @@ std::string_view Inflater::inflate(Codec codec, std::string_view block, std::siz
                           : codec == Codec::zstd  ? state_->zstd(block, out)
                                                   : State::snappy(block, out);
     if (inflated) return {out.data(), *inflated};
-    if (size >= limit) refuse_bomb(block.size(), limit);
+    if (size >= limit) refuse_oversized(block.size(), limit);
   }
 }
 
@@ -165,7 +165,7 @@ std::string gunzip(std::string_view bytes) {
     const std::size_t produced = chunk.size() - stream.avail_out;
     const auto limit = std::clamp<std::size_t>(used * limits::json_inflation_ratio,
                                                limits::ordinary_inflated_bytes, limits::file_bytes);
-    if (text.size() + produced > limit) refuse_bomb(used, limit);
+    if (text.size() + produced > limit) refuse_oversized(used, limit);
     text.append(chunk.data(), produced);
 
     if (status != Z_STREAM_END) continue;

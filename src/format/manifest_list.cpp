@@ -1,7 +1,7 @@
 #include "format/manifest_list.h"
 
 #include "format/avro/reader.h"
-#include "format/limits.h"
+#include "base/limits.h"
 
 namespace icekeel {
 namespace {

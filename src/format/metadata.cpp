@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "format/transform_sources.h"
 
 namespace icekeel {

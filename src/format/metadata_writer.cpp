@@ -313,7 +313,7 @@ std::string write_next_metadata(std::string_view base_file, const TableMetadata&
   });
 }
 
-std::int64_t most_logged_versions(const Properties& properties) {
+std::int64_t max_logged_versions(const Properties& properties) {
   const auto most = find_property(properties, logged_versions_key).and_then(parse_integer);
   return std::max<std::int64_t>(most.value_or(default_logged_versions), 1);
 }

@@ -17,7 +17,7 @@ std::string write_next_metadata(std::string_view base_file, const TableMetadata&
                                 std::string_view logged_location, const TableChange& change);
 
 /// How many earlier files the metadata log keeps, by `write.metadata.previous-versions-max`. At least one.
-std::int64_t most_logged_versions(const Properties& properties);
+std::int64_t max_logged_versions(const Properties& properties);
 
 /// By `write.metadata.compression-codec`.
 bool wants_gzip_metadata(const Properties& properties);

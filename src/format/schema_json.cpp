@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "format/limits.h"
+#include "base/limits.h"
 
 namespace icekeel {
 namespace {

@@ -13,7 +13,7 @@
 namespace icekeel {
 namespace {
 
-constexpr int most_digits = 38;
+constexpr int max_digits = 38;
 
 template <typename Real>
 std::optional<Value> parse_real(std::string_view text) {
@@ -71,7 +71,7 @@ std::optional<ScaledNumber> parse_scaled(std::string_view text, int scale) {
   if (digits.empty()) return ScaledNumber{};
 
   const std::int64_t kept = std::ssize(digits) + shift;
-  if (kept > most_digits) return ScaledNumber{power_of_ten(most_digits) * (is_negative ? -1 : 1), false};
+  if (kept > max_digits) return ScaledNumber{power_of_ten(max_digits) * (is_negative ? -1 : 1), false};
   ScaledNumber number{.is_exact = digits.find_first_not_of('0', std::max<std::int64_t>(kept, 0)) ==
                                   std::string::npos};
   digits.resize(std::max<std::int64_t>(kept, 0), '0');

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/json.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "format/value.h"
 
 namespace icekeel {

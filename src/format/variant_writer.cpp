@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "format/limits.h"
+#include "base/limits.h"
 
 namespace icekeel {
 namespace {

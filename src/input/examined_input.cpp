@@ -61,8 +61,8 @@ std::vector<std::string> first_line_of(const std::shared_ptr<const InputFile>& f
           cells | std::views::transform([](const Cell& cell) { return std::string(cell.text); })};
 }
 
-Observed observe_chunk(const ExaminedInput& input, const TextChunk& chunk, const TextLayout& layout) {
-  Observed record{.known = input.record.known};
+TypeInference observe_chunk(const ExaminedInput& input, const TextChunk& chunk, const TextLayout& layout) {
+  TypeInference record{.known = input.record.known};
   InputRows noted;
   for_each_row(input, chunk, layout, noted, [&](const Cell& cell, std::int64_t) { record.add(cell); });
   return record;
@@ -128,19 +128,19 @@ ExaminedInput examine_input(const InputSource& source, const InputOptions& optio
   return input;
 }
 
-void observe_whole(ExaminedInput& input, const RowResources& resources) {
+void observe_whole(ExaminedInput& input, const Resources& resources) {
   if (input.is_parquet || std::exchange(input.is_observed, true)) return;
   in_input(input.source.name, [&] {
     TextFile text = input.open_text(input.open());
     text.next();
-    const auto next = [&]() -> std::optional<Job<Observed>> {
+    const auto next = [&]() -> std::optional<Job<TypeInference>> {
       auto chunk = text.next();
       if (!chunk) return std::nullopt;
       const std::size_t bytes = chunk->text.size();
-      return Job<Observed>{
+      return Job<TypeInference>{
           bytes, [&, chunk = *std::move(chunk)] { return observe_chunk(input, chunk, *text.layout()); }};
     };
-    run_in_stages<Observed>(resources, next, [&](const Observed& more) { input.record.add(more); });
+    run_in_stages<TypeInference>(resources, next, [&](const TypeInference& more) { input.record.add(more); });
   });
 }
 

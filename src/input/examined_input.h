@@ -6,7 +6,7 @@
 #include "input/input_rows.h"
 #include "input/sources.h"
 #include "input/text/text_file.h"
-#include "input/values/observed.h"
+#include "input/values/type_inference.h"
 #include "rows/scan.h"
 
 namespace icekeel {
@@ -20,7 +20,7 @@ struct ExaminedInput {
   std::vector<Field> columns;
   std::shared_ptr<const InputFile> inflated;
   /// Of text: all of it if `is_observed`, or else its first chunk. Its `known` is the table's struct.
-  Observed record;
+  TypeInference record;
   bool is_observed = false;
   bool is_json = false;
   bool expects_commas = false;
@@ -41,7 +41,7 @@ struct ExaminedInput {
 ExaminedInput examine_input(const InputSource& source, const InputOptions& options, const Type& known);
 
 /// Adds the rest of a text file to its `record`.
-void observe_whole(ExaminedInput& input, const RowResources& resources);
+void observe_whole(ExaminedInput& input, const Resources& resources);
 
 /// As `for_each_record`, but of Debezium's events it gives the rows, and notes the rest in `noted`.
 void for_each_row(const ExaminedInput& input, const TextChunk& chunk, const TextLayout& layout,

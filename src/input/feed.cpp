@@ -11,7 +11,7 @@
 namespace icekeel {
 
 Feed::Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
-           const RowResources& resources)
+           const Resources& resources)
     : options_(std::move(options)),
       known_{.kind = TypeKind::structure, .fields = std::move(known)},
       resources_(resources),
@@ -52,11 +52,11 @@ bool Feed::has_delimited_text() const {
 }
 
 std::vector<Field> Feed::columns_as_found() {
-  Observed texts{.known = &known_};
-  Observed folders;
+  TypeInference texts{.known = &known_};
+  TypeInference folders;
   for (ExaminedInput& input : inputs_) {
     observe_whole(input, resources_);
-    texts.add(with_spelling_settled(input.record, input.expects_commas, options_));
+    texts.add(with_value_format_settled(input.record, input.expects_commas, options_));
     for (const FolderValue& value : std::views::reverse(input.source.folder_values)) {
       const std::array cells = {Cell{.kind = CellKind::object, .inside = 1}, folder_cell(value)};
       if (value.is_found) folders.add(cells.front());
@@ -67,7 +67,7 @@ std::vector<Field> Feed::columns_as_found() {
   for (const ExaminedInput& input : inputs_)
     unite_columns(columns, input.is_parquet ? input.columns : std::exchange(of_texts, {}));
   check_digits_are_kept(texts, columns);
-  folders = with_spelling_settled(std::move(folders), /*expects_commas=*/false, options_);
+  folders = with_value_format_settled(std::move(folders), /*expects_commas=*/false, options_);
   for (const Field& field : infer_columns(folders, options_)) {
     if (!find_named(columns, field.name)) columns.push_back(field);
   }
@@ -81,7 +81,7 @@ bool Feed::is_empty() const {
 
 bool Feed::may_have_new_columns() const {
   return std::ranges::any_of(inputs_, [&](const ExaminedInput& input) {
-    const auto is_new = [&](const Observed& column) { return !find_named(known_.fields, column.name); };
+    const auto is_new = [&](const TypeInference& column) { return !find_named(known_.fields, column.name); };
     return input.is_json || input.is_parquet || !input.source.folder_values.empty() ||
            std::ranges::any_of(input.record.members, is_new);
   });
@@ -107,7 +107,7 @@ std::vector<std::string> Feed::absences(const std::vector<Field>& fields) const 
 void Feed::read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume,
                 const std::set<int>& vital) {
   for (ExaminedInput& input : inputs_) {
-    if (find_spellings(input.record, fields, input.expects_commas).has_doubts)
+    if (find_value_formats(input.record, fields, input.expects_commas).has_doubts)
       observe_whole(input, resources_);
   }
   std::size_t index = 0;

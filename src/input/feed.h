@@ -8,7 +8,7 @@
 #include "input/names.h"
 #include "input/options.h"
 #include "input/sources.h"
-#include "input/values/spelling.h"
+#include "input/values/value_format.h"
 #include "rows/scan.h"
 
 namespace icekeel {
@@ -20,7 +20,7 @@ class Feed {
  public:
   /// Looks at the start of each. `known` are the table's columns, or empty if there is no table yet.
   Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
-       const RowResources& resources);
+       const Resources& resources);
   ~Feed();
 
   /// Every column of the inputs, for the table to store, in a type that holds all its values. They have no
@@ -52,7 +52,7 @@ class Feed {
   InputOptions options_;
   /// A struct of the known columns.
   Type known_;
-  RowResources resources_;
+  Resources resources_;
   std::vector<ExaminedInput> inputs_;
   /// The known columns, and any that `columns` has offered.
   std::vector<Field> stored_;

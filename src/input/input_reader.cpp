@@ -76,15 +76,15 @@ std::vector<Field> with_folder_values(const ExaminedInput& input, std::vector<Fi
   return fields;
 }
 
-std::map<int, Spelling> spellings_of(const ExaminedInput& input, const std::vector<Field>& fields,
+std::map<int, ValueFormat> value_formats_of(const ExaminedInput& input, const std::vector<Field>& fields,
                                      const std::vector<Field>& stored) {
-  std::map<int, Spelling> spellings = find_spellings(input.record, fields, input.expects_commas).columns;
+  std::map<int, ValueFormat> value_formats = find_value_formats(input.record, fields, input.expects_commas).columns;
   // Whoever asks for a column that is not to be stored has its own rules for its words.
   for (const Field& field : fields) {
     if (!input.options.nulls.empty() || !find_named(stored, field.name))
-      spellings[field.id].doubtful_nulls = 0;
+      value_formats[field.id].doubtful_nulls = 0;
   }
-  return spellings;
+  return value_formats;
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ struct InputReader::Shared {
   /// The wanted fields come first.
   Field record;
   std::size_t wanted = 0;
-  std::map<int, Spelling> spellings;
+  std::map<int, ValueFormat> value_formats;
   /// Of Parquet: the columns that are read.
   std::vector<Field> stored;
   /// The ids of the columns that its folders give.
@@ -122,7 +122,7 @@ InputReader::InputReader(const ExaminedInput& input, const std::vector<Field>& f
   }
   const ByteRange whole{0, file->size()};
   file->will_read({&whole, 1});
-  shared_->spellings = spellings_of(input, fields, stored);
+  shared_->value_formats = value_formats_of(input, fields, stored);
   text_ = input.open_text(file);
 }
 
@@ -163,7 +163,7 @@ std::optional<Job<InputRows>> InputReader::next_of_text() {
   const std::size_t bytes = chunk->text.size();
   auto run = [shared = shared_, layout = text_->layout(), chunk = *std::move(chunk)] {
     InputRows rows;
-    ColumnBuilder builder(shared->record, shared->spellings, shared->input.options);
+    ColumnBuilder builder(shared->record, shared->value_formats, shared->input.options);
     builder.on_absence([&](const Field& field) {
       std::int64_t& lacking = rows.lacking.back();
       if (!shared->from_folders.contains(field.id) &&

@@ -57,7 +57,7 @@ struct InputOptions {
   bool ignores_extra_columns = false;
 };
 
-constexpr std::size_t most_record_bytes = 128 * mib;
-constexpr std::size_t most_input_columns = 10'000;
+constexpr std::size_t max_record_bytes = 128 * mib;
+constexpr std::size_t max_input_columns = 10'000;
 
 }  // namespace icekeel

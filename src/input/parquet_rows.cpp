@@ -135,9 +135,9 @@ class Conformer {
 
   /// Through its text, so by the rules and with the messages of a text file.
   ArrayPtr by_value(const arrow::Array& array, const Type& from, Field field, bool is_repeated) const {
-    const std::map<int, Spelling> spellings;
+    const std::map<int, ValueFormat> value_formats;
     field.required = false;  // A struct above it may be null.
-    ColumnBuilder builder(field, spellings, options_);
+    ColumnBuilder builder(field, value_formats, options_);
     const bool is_number = from.kind >= TypeKind::int32 && from.kind <= TypeKind::decimal;
     for (std::int64_t row = 0; row < array.length(); ++row) {
       const std::string text = to_string(from, value_at(array, row));

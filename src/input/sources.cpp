@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/bytes.h"
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "io/http/http.h"
@@ -92,9 +92,9 @@ class Finder {
   }
 
   void walk(const std::string& folder, std::span<const std::string> patterns, int depth) {
-    constexpr int most_depth = 64;
-    if (depth > most_depth)
-      fail_invalid("{} is over {} folders deep; do links make a loop?", folder, most_depth);
+    constexpr int max_depth = 64;
+    if (depth > max_depth)
+      fail_invalid("{} is over {} folders deep; do links make a loop?", folder, max_depth);
     const std::string listed = folder.empty() ? "." : folder;
     for (const ObjectInfo& object : in_file("folder", listed, [&] { return store_->list(listed); })) {
       const std::string path = folder.empty() ? object.name : child_of(folder, object.name);
@@ -127,7 +127,7 @@ Hash128 hash_pieces(const InputFile& file, std::int64_t size,
   file.will_read({&whole, 1});
   std::string hashes;
   for (std::int64_t at = 0; at < size; at += piece_bytes) {
-    check_interrupt();
+    check_cancelled();
     const std::string piece = read_range(file, at, std::min(piece_bytes, size - at));
     append(hashes, hash128(piece));
     if (also) also(piece);

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "base/advising.h"
+#include "base/next_step.h"
 #include "base/hash.h"
 #include "catalog/open.h"
 #include "io/store.h"
@@ -41,7 +41,7 @@ template <typename Body>
 decltype(auto) in_input(std::string_view name, Body&& body) {
   static const std::string next_step = "Mend this file, or leave it out.";
   return in_file("input", name,
-                 [&] { return advising(ErrorKind::invalid, next_step, std::forward<Body>(body)); });
+                 [&] { return with_next_step(ErrorKind::invalid, next_step, std::forward<Body>(body)); });
 }
 
 /// Each argument is a file, a folder, a glob in which `**` crosses folders, or "-". A listing is in order of

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "rows/scan.h"
+#include "base/cancellation.h"
 
 namespace icekeel {
 
@@ -20,7 +21,7 @@ struct Job {
 /// in order. The three stages overlap, a round at a time; so no thread ever waits with work in hand, and
 /// `consume` gets every thread that the others are done with.
 template <typename Result>
-void run_in_stages(const RowResources& resources, const std::function<std::optional<Job<Result>>()>& next,
+void run_in_stages(const Resources& resources, const std::function<std::optional<Job<Result>>()>& next,
                    const std::function<void(Result)>& consume) {
   const auto round_bytes =
       static_cast<std::size_t>(std::min(resources.memory_bytes / 32, 8 * mib * resources.workers.threads()));
@@ -47,7 +48,7 @@ void run_in_stages(const RowResources& resources, const std::function<std::optio
     // `next` often waits for a store, so it has a thread of its own. Its failure waits its turn, so that the
     // first fault of the input is the one reported.
     auto taking =
-        std::async(resources.workers.threads() > 1 ? std::launch::async : std::launch::deferred, take_jobs);
+        std::async(resources.workers.threads() > 1 ? std::launch::async : std::launch::deferred, with_current_stop_token(take_jobs));
     resources.workers.map_in_order(jobs.size() + 1, work, [](std::size_t, bool) {});
     taking.get();
     jobs = std::move(later_jobs);

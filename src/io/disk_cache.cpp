@@ -32,22 +32,22 @@ bool succeeds(Body body) noexcept {
 }
 
 /// Everything of ours is in here, whatever else the folder that the user named may hold.
-fs::path shelves_folder(const CacheSettings& settings) {
+fs::path table_caches_folder(const CacheSettings& settings) {
   return settings.folder / "shelves";
 }
 
-bool is_shelf_name(const std::string& name) {
+bool is_table_cache_name(const std::string& name) {
   return name.size() == 32 && parse_hex(name).has_value();
 }
 
 }  // namespace
 
-class CacheShelf::State {
+class TableCache::State {
  public:
   State(const CacheSettings& settings, std::string_view name)
-      : folder_(shelves_folder(settings) / to_hex(hash128(name))), max_bytes_(settings.max_bytes) {
-    std::error_code no_shelf_yet;
-    for (const fs::directory_entry& file : fs::directory_iterator(folder_, no_shelf_yet)) {
+      : folder_(table_caches_folder(settings) / to_hex(hash128(name))), max_bytes_(settings.max_bytes) {
+    std::error_code no_table_cache_yet;
+    for (const fs::directory_entry& file : fs::directory_iterator(folder_, no_table_cache_yet)) {
       if (file.path().extension() == segment_extension) {
         open_segment(file.path());
       } else {
@@ -145,44 +145,44 @@ class CacheShelf::State {
   bool failed_ = false;
 };
 
-CacheShelf::CacheShelf(const CacheSettings& settings, std::string_view name) {
+TableCache::TableCache(const CacheSettings& settings, std::string_view name) {
   if (!settings.folder.empty() && !name.empty())
     succeeds([&] { state_ = std::make_unique<State>(settings, name); });
 }
 
-CacheShelf::~CacheShelf() {
+TableCache::~TableCache() {
   if (state_) succeeds([&] { state_->close(); });
 }
 
-std::optional<std::string> CacheShelf::get(const Hash128& key) {
+std::optional<std::string> TableCache::get(const Hash128& key) {
   return state_ ? state_->get(key) : std::nullopt;
 }
 
-void CacheShelf::put(const Hash128& key, std::string_view value) {
+void TableCache::put(const Hash128& key, std::string_view value) {
   if (state_) state_->put(key, value);
 }
 
-void remove_shelf(const CacheSettings& settings, std::string_view name) {
+void remove_table_cache(const CacheSettings& settings, std::string_view name) {
   if (!settings.folder.empty())
-    succeeds([&] { fs::remove_all(shelves_folder(settings) / to_hex(hash128(name))); });
+    succeeds([&] { fs::remove_all(table_caches_folder(settings) / to_hex(hash128(name))); });
 }
 
 void trim_cache(const CacheSettings& settings) {
   if (settings.folder.empty()) return;
   succeeds([&] {
-    if (!fs::remove(shelves_folder(settings) / grown_marker)) return;
-    std::vector<std::pair<fs::file_time_type, fs::path>> shelves;
-    for (const fs::directory_entry& shelf : fs::directory_iterator(shelves_folder(settings))) {
-      if (is_shelf_name(shelf.path().filename())) shelves.emplace_back(shelf.last_write_time(), shelf.path());
+    if (!fs::remove(table_caches_folder(settings) / grown_marker)) return;
+    std::vector<std::pair<fs::file_time_type, fs::path>> table_caches;
+    for (const fs::directory_entry& table_cache : fs::directory_iterator(table_caches_folder(settings))) {
+      if (is_table_cache_name(table_cache.path().filename())) table_caches.emplace_back(table_cache.last_write_time(), table_cache.path());
     }
-    std::ranges::sort(shelves, std::greater{});
+    std::ranges::sort(table_caches, std::greater{});
     std::int64_t kept_bytes = 0;
-    for (const auto& [used_at, shelf] : shelves) {
+    for (const auto& [used_at, table_cache] : table_caches) {
       succeeds([&] {
-        for (const fs::directory_entry& file : fs::directory_iterator(shelf)) {
+        for (const fs::directory_entry& file : fs::directory_iterator(table_cache)) {
           kept_bytes += static_cast<std::int64_t>(file.file_size());
         }
-        if (kept_bytes > settings.max_bytes) fs::remove_all(shelf);
+        if (kept_bytes > settings.max_bytes) fs::remove_all(table_cache);
       });
     }
   });

@@ -23,14 +23,14 @@ struct CacheSettings {
 /// The cache never throws and never returns damaged bytes: whatever goes wrong is a miss. `get` and `put`
 /// may be called from many threads, and many processes may share a shelf. docs/architecture.md gives the
 /// layout on disk.
-class CacheShelf {
+class TableCache {
  public:
   /// A shelf that holds nothing if there is no cache folder, or `name` is empty.
-  CacheShelf(const CacheSettings& settings, std::string_view name);
+  TableCache(const CacheSettings& settings, std::string_view name);
   /// Makes what was put visible to later runs.
-  ~CacheShelf();
-  CacheShelf(const CacheShelf&) = delete;
-  CacheShelf& operator=(const CacheShelf&) = delete;
+  ~TableCache();
+  TableCache(const TableCache&) = delete;
+  TableCache& operator=(const TableCache&) = delete;
 
   bool enabled() const { return state_ != nullptr; }
   std::optional<std::string> get(const Hash128& key);
@@ -41,7 +41,7 @@ class CacheShelf {
   std::unique_ptr<State> state_;
 };
 
-void remove_shelf(const CacheSettings& settings, std::string_view name);
+void remove_table_cache(const CacheSettings& settings, std::string_view name);
 
 /// Removes the shelves that were used longest ago until the cache fits, if it has grown since the last call.
 void trim_cache(const CacheSettings& settings);

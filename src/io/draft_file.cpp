@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/random.h"
 
 namespace icekeel {
@@ -64,7 +64,7 @@ DraftFile::~DraftFile() {
 }
 
 void DraftFile::append(std::string_view bytes) {
-  check_interrupt();
+  check_cancelled();
   writing([&] { file_->append(bytes); });
 }
 

@@ -13,10 +13,10 @@
 namespace icekeel {
 namespace {
 
-constexpr std::int64_t most_rows = 1'000'000'000'000;
-constexpr std::int64_t most_commits = 100'000;
-constexpr std::int64_t most_files = 10'000;
-constexpr std::int64_t most_backdating_ms = 10'000 * day_ms;
+constexpr std::int64_t max_rows = 1'000'000'000'000;
+constexpr std::int64_t max_commits = 100'000;
+constexpr std::int64_t max_files = 10'000;
+constexpr std::int64_t max_backdating_ms = 10'000 * day_ms;
 constexpr std::int64_t usual_partitions = 7;
 constexpr double usual_trickle_rows = 300;
 
@@ -124,8 +124,8 @@ void read_writers(const SpecObject& op, std::int64_t partitions, CreateStep& ste
       files != nullptr && (*files == "auto" || *files == "cores" || *files == "executor_cores");
   const auto per_partition = is_by_threads
                                  ? std::nullopt
-                                 : std::optional(op.whole("files_per_partition", 1, most_files).value_or(1));
-  const std::int64_t output_files = op.whole("output_files", 1, most_files).value_or(1);
+                                 : std::optional(op.whole("files_per_partition", 1, max_files).value_or(1));
+  const std::int64_t output_files = op.whole("output_files", 1, max_files).value_or(1);
   if (step.filling.commits > 1) return;
   step.filling.writers = is_large ? per_partition : output_files;
   if (is_large && step.definition.partitioning.empty()) step.filling.writer_groups = partitions;
@@ -140,10 +140,10 @@ std::optional<std::int64_t> scaled_rows(const SpecObject& op, const std::string&
   });
 }
 
-Filling parse_filling(const SpecObject& op, double scale) {
-  Filling filling{.commits = op.whole("commits", 1, most_commits).value_or(1)};
-  const auto bulk = scaled_rows(op, "rows", most_rows, scale);
-  const auto trickle = scaled_rows(op, "rows_per_commit", most_rows, scale);
+RowBatches parse_filling(const SpecObject& op, double scale) {
+  RowBatches filling{.commits = op.whole("commits", 1, max_commits).value_or(1)};
+  const auto bulk = scaled_rows(op, "rows", max_rows, scale);
+  const auto trickle = scaled_rows(op, "rows_per_commit", max_rows, scale);
   const std::int64_t usual = to_whole(std::ceil(usual_trickle_rows * scale));
   if (filling.commits > 1) {
     filling.rows = trickle.value_or(usual);
@@ -151,9 +151,9 @@ Filling parse_filling(const SpecObject& op, double scale) {
     filling.rows = bulk.value_or(trickle.value_or(op.find("commits") != nullptr ? usual : 0));
   }
   if (op.find("commit_interval") != nullptr) filling.interval_ms = op.read("commit_interval", parse_interval);
-  if (filling.interval_ms > most_backdating_ms / filling.commits)
+  if (filling.interval_ms > max_backdating_ms / filling.commits)
     fail_spec(
-        fmt::format("commit_interval: the commits would span over {}", format_duration(most_backdating_ms)));
+        fmt::format("commit_interval: the commits would span over {}", format_duration(max_backdating_ms)));
   return filling;
 }
 
@@ -184,7 +184,7 @@ CreateStep parse_create_step(const SpecObject& op, const TableId& table, TableDe
   const NewTable planned = define_table(table, step.definition);
   check_can_fill(planned);
 
-  const std::int64_t partitions = op.whole("distinct_partitions", 1, most_files).value_or(usual_partitions);
+  const std::int64_t partitions = op.whole("distinct_partitions", 1, max_files).value_or(usual_partitions);
   op.each("schema", [&](const Json& json) {
     const SpecObject column(json);
     const Type& type = planned.schema.fields[step.generators.size()].type;

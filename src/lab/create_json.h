@@ -10,7 +10,7 @@ std::optional<std::int64_t> scaled_rows(const SpecObject& op, const std::string&
                                         double scale);
 
 /// The keys that `create_table` and `ingest` share.
-Filling parse_filling(const SpecObject& op, double scale);
+RowBatches parse_filling(const SpecObject& op, double scale);
 
 /// Applies `format_version` and `compression`, which both `defaults` and `create_table` have.
 void apply_table_defaults(const SpecObject& object, TableDefinition& definition);

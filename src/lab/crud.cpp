@@ -14,11 +14,11 @@ void check_crud(const CrudStep& step, const Schema& schema) {
   }
 }
 
-void run_crud(Workbench& bench, const CrudStep& step) {
+void run_crud(LabTable& bench, const CrudStep& step) {
   for (std::size_t i = 0; const RowStatement& statement : step.statements) {
     RowChangeResult change = with_context(fmt::format("statements[{}]", i++), [&] {
       return PlannedStatement(bench.table, {statement.where, statement.assignments}, bench.resources)
-          .commit(bench.context);
+          .commit();
     });
     if (!bench.record(std::move(change.commit))) return;
     bench.result.rows += change.rows_changed;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lab/workbench.h"
+#include "lab/lab_table.h"
 
 namespace icekeel {
 
@@ -8,6 +8,6 @@ namespace icekeel {
 void check_crud(const CrudStep& step, const Schema& schema);
 
 /// A commit for each statement that changes a row.
-void run_crud(Workbench& bench, const CrudStep& step);
+void run_crud(LabTable& bench, const CrudStep& step);
 
 }  // namespace icekeel

@@ -10,7 +10,7 @@ namespace icekeel {
 namespace {
 
 /// The first `count` live data files that earlier damage has spared.
-std::vector<PlacedFile> whole_files(const Workbench& bench, std::int64_t count) {
+std::vector<PlacedFile> whole_files(const LabTable& bench, std::int64_t count) {
   const Table& table = bench.table;
   ScanPlanner planner(table, table.metadata.current_snapshot(), {}, bench.resources.workers);
   std::vector<PlacedFile> found;
@@ -26,20 +26,20 @@ std::vector<PlacedFile> whole_files(const Workbench& bench, std::int64_t count) 
 }
 
 /// Sound data files that no commit names, as a writer that was killed leaves them.
-void plant_orphans(Workbench& bench, std::int64_t count) {
+void plant_orphans(LabTable& bench, std::int64_t count) {
   const Schema& schema = bench.table.metadata.current_schema();
   const std::vector<Generator> generators = inferred_generators(bench.table.metadata);
   NewFiles files(bench.table);
   for (std::int64_t i = 0; i < count; ++i) {
     DataWriter writer(bench.table, files, schema);
-    writer.write(generate_batch(schema, generators, {i, 1, bench.now_ms}, bench.dice));
+    writer.write(generate_batch(schema, generators, {i, 1, bench.now_ms}, bench.rng));
     bench.result.damaged_files.push_back(writer.finish().front().file.path);
   }
   files.keep_all();
 }
 
 /// Deletes for data files that the table does not have, as a compaction can leave them.
-void plant_dangling_deletes(Workbench& bench, std::int64_t count) {
+void plant_dangling_deletes(LabTable& bench, std::int64_t count) {
   const Table& table = bench.table;
   const PlacedFile neighbour = whole_files(bench, 1).front();
   const PartitionSpec& spec = *table.metadata.find_spec(neighbour.spec_id);
@@ -57,13 +57,13 @@ void plant_dangling_deletes(Workbench& bench, std::int64_t count) {
       change.added.push_back(write_position_deletes(table, files, spec, partition, deletes));
     }
   }
-  if (!bench.record(commit_snapshot(table, change, files, bench.context))) return;
+  if (!bench.record(commit_snapshot(table, change, files, bench.resources))) return;
   for (const PlacedFile& added : change.added) bench.result.damaged_files.push_back(added.file.path);
 }
 
 }  // namespace
 
-void damage(Workbench& bench, const DamageStep& step) {
+void damage(LabTable& bench, const DamageStep& step) {
   if (step.kind == DamageKind::orphans) return plant_orphans(bench, step.count);
   if (step.kind == DamageKind::dangling_delete) return plant_dangling_deletes(bench, step.count);
   const Store& store = *bench.table.store;

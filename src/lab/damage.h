@@ -1,10 +1,10 @@
 #pragma once
 
-#include "lab/workbench.h"
+#include "lab/lab_table.h"
 
 namespace icekeel {
 
 /// Harms the table on purpose. Call it only for a table that this run has created.
-void damage(Workbench& bench, const DamageStep& step);
+void damage(LabTable& bench, const DamageStep& step);
 
 }  // namespace icekeel

@@ -10,15 +10,15 @@ namespace icekeel {
 namespace {
 
 /// An append conflicts with nothing, so one that has used up the table's retries may safely start over.
-constexpr int most_append_rounds = 10;
+constexpr int max_append_rounds = 10;
 
 /// The rows of one commit, on their way into files.
 struct CommitRows {
-  const Workbench& bench;
+  const LabTable& bench;
   const Schema& schema;
   std::span<const Generator> generators;
   NewFiles& files;
-  Dice dice;
+  SeededRng rng;
   /// Called from any thread with the number of rows just written.
   const std::function<void(std::int64_t)>& advance;
 
@@ -29,7 +29,7 @@ struct CommitRows {
         [&](std::size_t i) {
           const auto done = static_cast<std::int64_t>(i) * generated_batch_rows;
           const std::int64_t count = std::min(generated_batch_rows, share.count - done);
-          return generate_batch(schema, generators, {share.first + done, count, share.now_ms}, dice);
+          return generate_batch(schema, generators, {share.first + done, count, share.now_ms}, rng);
         },
         [&](std::size_t /*i*/, const Batch& batch) {
           writer.write(batch);
@@ -38,7 +38,7 @@ struct CommitRows {
     return writer.finish();
   }
 
-  std::vector<PlacedFile> write(const Filling& filling, std::int64_t now_ms) const {
+  std::vector<PlacedFile> write(const RowBatches& filling, std::int64_t now_ms) const {
     Workers& workers = bench.resources.workers;
     const std::int64_t shares =
         std::min(filling.rows, filling.writers.value_or(workers.threads()) * filling.writer_groups);
@@ -59,10 +59,10 @@ struct CommitRows {
 };
 
 CommitResult commit_append(const Table& table, const SnapshotChange& change, NewFiles& files,
-                           const CommitContext& context) {
+                           const Resources& resources) {
   for (int round = 1;; ++round) {
-    CommitResult result = commit_snapshot(table, change, files, context);
-    if (result.outcome != CommitOutcome::rejected || round == most_append_rounds) return result;
+    CommitResult result = commit_snapshot(table, change, files, resources);
+    if (result.outcome != CommitOutcome::rejected || round == max_append_rounds) return result;
   }
 }
 
@@ -75,14 +75,14 @@ std::vector<Generator> inferred_generators(const TableMetadata& metadata) {
 }
 
 Batch generate_batch(const Schema& schema, std::span<const Generator> generators, const RowRange& range,
-                     Dice dice) {
+                     SeededRng rng) {
   Batch batch{.rows = range.count};
   for (std::size_t i = 0; i < generators.size(); ++i)
-    batch.columns.push_back(generate(generators[i], schema.fields[i], range, dice.branch(i)));
+    batch.columns.push_back(generate(generators[i], schema.fields[i], range, rng.branch(i)));
   return batch;
 }
 
-void fill(Workbench& bench, std::span<const Generator> generators, const Filling& filling) {
+void fill(LabTable& bench, std::span<const Generator> generators, const RowBatches& filling) {
   // The generators were made for these columns, whatever another writer does to the schema meanwhile.
   const Schema schema = bench.table.metadata.current_schema();
   const std::string task = "rows of " + bench.table.name.text;
@@ -93,9 +93,9 @@ void fill(Workbench& bench, std::span<const Generator> generators, const Filling
   for (std::int64_t commit = 0; commit < filling.commits && filling.rows > 0; ++commit) {
     const std::int64_t age_ms = filling.age_ms(commit);
     NewFiles files(bench.table);
-    const CommitRows rows{bench, schema, generators, files, bench.dice.branch(commit), advance};
+    const CommitRows rows{bench, schema, generators, files, bench.rng.branch(commit), advance};
     const SnapshotChange change{.added = rows.write(filling, bench.now_ms - age_ms)};
-    const CommitContext backdated{bench.context.events, [&] { return bench.context.clock() - age_ms; }};
+    const Resources backdated{.events = bench.resources.events, .clock = [&] { return bench.resources.clock() - age_ms; }};
     if (!bench.record(commit_append(bench.table, change, files, backdated))) return;
     bench.result.rows += filling.rows;
   }

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "lab/workbench.h"
+#include "lab/lab_table.h"
 
 namespace icekeel {
 
@@ -14,9 +14,9 @@ constexpr std::int64_t generated_batch_rows = 16'384;
 std::vector<Generator> inferred_generators(const TableMetadata& metadata);
 
 Batch generate_batch(const Schema& schema, std::span<const Generator> generators, const RowRange& range,
-                     Dice dice);
+                     SeededRng rng);
 
 /// Appends generated rows, in as many commits as `filling` says.
-void fill(Workbench& bench, std::span<const Generator> generators, const Filling& filling);
+void fill(LabTable& bench, std::span<const Generator> generators, const RowBatches& filling);
 
 }  // namespace icekeel

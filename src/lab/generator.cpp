@@ -56,8 +56,8 @@ std::optional<Value> from_instant(const Type& type, std::int64_t micros) {
   return ticks;
 }
 
-std::optional<Value> from_uuid(const Type& type, Dice dice) {
-  std::string bytes = uuid_from_bits(dice.bits(), dice.branch(0).bits());
+std::optional<Value> from_uuid(const Type& type, SeededRng rng) {
+  std::string bytes = uuid_from_bits(rng.bits(), rng.branch(0).bits());
   if (type.kind == TypeKind::string) return format_uuid(bytes);
   if (type.kind != TypeKind::uuid && type.kind != TypeKind::binary && type.kind != TypeKind::fixed)
     return std::nullopt;
@@ -76,26 +76,26 @@ std::optional<Value> from_template(const Type& type, const std::vector<TemplateP
 }
 
 /// For the kinds that make one value at a time.
-std::optional<Value> value_of(const Generator& generator, const Type& type, std::int64_t row, Dice dice,
+std::optional<Value> value_of(const Generator& generator, const Type& type, std::int64_t row, SeededRng rng,
                               std::int64_t now_ms) {
   const std::int64_t span = generator.span;
   switch (generator.kind) {
     case GeneratorKind::sequence: return from_number(type, row, 0);
     case GeneratorKind::int_mod: return from_number(type, row % span, 0);
-    case GeneratorKind::rand_int: return from_number(type, dice.below(span), 0);
-    case GeneratorKind::rand_double: return from_number(type, dice.below(span), 2);
+    case GeneratorKind::rand_int: return from_number(type, rng.below(span), 0);
+    case GeneratorKind::rand_double: return from_number(type, rng.below(span), 2);
     case GeneratorKind::text_template: return from_template(type, generator.parts, row);
-    case GeneratorKind::uuid: return from_uuid(type, dice);
+    case GeneratorKind::uuid: return from_uuid(type, rng);
     case GeneratorKind::now: return from_instant(type, now_ms * 1000);
     case GeneratorKind::ts_recent_days:
-      return from_instant(type, (now_ms * 1000) - dice.below(span * micros_per_day));
+      return from_instant(type, (now_ms * 1000) - rng.below(span * micros_per_day));
     case GeneratorKind::date_sequence: return from_day(type, generator.first_day + (row % span));
-    case GeneratorKind::date_random: return from_day(type, generator.first_day + dice.below(span));
+    case GeneratorKind::date_random: return from_day(type, generator.first_day + rng.below(span));
     default: return Value();
   }
 }
 
-ArrayPtr choose(const Generator& generator, const Type& type, const RowRange& range, Dice dice) {
+ArrayPtr choose(const Generator& generator, const Type& type, const RowRange& range, SeededRng rng) {
   std::vector<double> weight_up_to;
   double total = 0;
   for (std::size_t rank = 1; rank <= generator.values.size(); ++rank) {
@@ -108,7 +108,7 @@ ArrayPtr choose(const Generator& generator, const Type& type, const RowRange& ra
     const std::int64_t index =
         is_listed
             ? row - *generator.lists_values_from
-            : std::ranges::lower_bound(weight_up_to, dice.branch(row).share() * total) - weight_up_to.begin();
+            : std::ranges::lower_bound(weight_up_to, rng.branch(row).share() * total) - weight_up_to.begin();
     chosen.push_back(static_cast<std::int32_t>(index));
   }
   return take(array_of(type, generator.values), chosen);
@@ -127,23 +127,23 @@ void check_generator(const Generator& generator, const Field& field, std::int64_
   const bool is_by_micros = generator.kind == GeneratorKind::ts_recent_days;
   for (const std::int64_t end :
        {std::int64_t{0}, is_by_micros ? (generator.span * micros_per_day) - 1 : last}) {
-    if (value_of(generator, field.type, end, Dice(end), 0)) continue;
+    if (value_of(generator, field.type, end, SeededRng(end), 0)) continue;
     throw Error(
         ErrorKind::usage, fmt::format("its values do not fit the type {}", to_string(field.type)),
         "Choose another kind, a smaller range or a wider type. The kind `inferred` suits every type.");
   }
 }
 
-ArrayPtr generate(const Generator& generator, const Field& field, const RowRange& range, Dice dice) {
+ArrayPtr generate(const Generator& generator, const Field& field, const RowRange& range, SeededRng rng) {
   if (generator.kind == GeneratorKind::null) return repeated(field.type, {}, range.count);
-  if (!generator.values.empty()) return choose(generator, field.type, range, dice);
+  if (!generator.values.empty()) return choose(generator, field.type, range, rng);
   const auto builder = checked(arrow::MakeBuilder(arrow_type(field.type)));
   check(builder->Reserve(range.count));
   const Inference inference{generator.narrow_field_ids, range.now_ms};
   for (std::int64_t row = range.first; row < range.first + range.count; ++row) {
     if (generator.kind == GeneratorKind::inferred) {
-      append_inferred(*builder, field, dice.branch(row), inference);
-    } else if (const auto value = value_of(generator, field.type, row, dice.branch(row), range.now_ms)) {
+      append_inferred(*builder, field, rng.branch(row), inference);
+    } else if (const auto value = value_of(generator, field.type, row, rng.branch(row), range.now_ms)) {
       append_value(*builder, *value);
     } else {
       fail_invalid("a value for column '{}' does not fit the type {}", field.name, to_string(field.type));

@@ -10,13 +10,13 @@
 namespace icekeel {
 namespace {
 
-constexpr std::int64_t most_numbers = std::numeric_limits<std::int64_t>::max();
-constexpr std::int64_t most_days = 1'000'000;
+constexpr std::int64_t max_numbers = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t max_days = 1'000'000;
 /// A batch of such values stays far below the 2 GiB that an Arrow array can hold.
-constexpr std::size_t most_text_bytes = 4096;
+constexpr std::size_t max_text_bytes = 4096;
 
 void check_length(std::string_view text) {
-  if (text.size() > most_text_bytes) fail_spec(fmt::format("it is longer than {} bytes", most_text_bytes));
+  if (text.size() > max_text_bytes) fail_spec(fmt::format("it is longer than {} bytes", max_text_bytes));
 }
 
 Value parse_literal(const Type& type, const Json& json) {
@@ -42,7 +42,7 @@ std::vector<TemplatePart> parse_template(const Json& json) {
     const auto close = rest.find('}');
     parts.back().modulus =
         rest.starts_with("{id}")
-            ? most_numbers
+            ? max_numbers
             : parse_integer(rest.substr(by_modulus.size(), close - by_modulus.size())).value_or(0);
     if (close == std::string_view::npos || *parts.back().modulus <= 0)
       fail_spec("{int_mod:N} needs a positive whole number for N");
@@ -74,9 +74,9 @@ Generator parse_generator(const Json& json, const Type& type, std::int64_t usual
     return *gen.whole(key, 1, most);
   };
   switch (made.kind) {
-    case GeneratorKind::int_mod: made.span = only_span("mod", most_numbers); break;
-    case GeneratorKind::rand_int: made.span = only_span("max", most_numbers); break;
-    case GeneratorKind::ts_recent_days: made.span = only_span("days", most_days); break;
+    case GeneratorKind::int_mod: made.span = only_span("mod", max_numbers); break;
+    case GeneratorKind::rand_int: made.span = only_span("max", max_numbers); break;
+    case GeneratorKind::ts_recent_days: made.span = only_span("days", max_days); break;
     case GeneratorKind::rand_double:
       gen.allow({"kind", "max"});
       gen.require("max");
@@ -94,13 +94,13 @@ Generator parse_generator(const Json& json, const Type& type, std::int64_t usual
     case GeneratorKind::date_sequence:
       gen.allow({"kind", "start", "distinct"});
       made.first_day = gen.read("start", parse_day);
-      made.span = gen.whole("distinct", 1, most_days).value_or(usual_dates);
+      made.span = gen.whole("distinct", 1, max_days).value_or(usual_dates);
       break;
     case GeneratorKind::date_random:
       gen.allow({"kind", "start", "days_range"});
       gen.require("days_range");
       made.first_day = gen.read("start", parse_day);
-      made.span = *gen.whole("days_range", 1, most_days);
+      made.span = *gen.whole("days_range", 1, max_days);
       break;
     default: gen.allow({"kind"});
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "format/partition.h"
-#include "lab/dice.h"
+#include "lab/seeded_rng.h"
 
 namespace arrow {
 class ArrayBuilder;
@@ -22,7 +22,7 @@ struct Inference {
 };
 
 /// Never a null, but for the type unknown.
-void append_inferred(arrow::ArrayBuilder& builder, const Field& field, Dice dice, const Inference& inference);
+void append_inferred(arrow::ArrayBuilder& builder, const Field& field, SeededRng rng, const Inference& inference);
 
 /// The columns of which every distinct value could be another partition.
 std::vector<int> narrow_field_ids(const PartitionSpec& spec);

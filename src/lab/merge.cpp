@@ -82,7 +82,7 @@ struct KeySample {
   std::int64_t rows = 0;
 };
 
-KeySample sample_keys(const Workbench& bench, const MergeStep& step, const std::vector<Field>& kept,
+KeySample sample_keys(const LabTable& bench, const MergeStep& step, const std::vector<Field>& kept,
                       std::size_t fresh) {
   const std::int64_t wanted = std::llround(static_cast<double>(step.source_rows) * step.key_overlap);
   KeySample sample;
@@ -100,7 +100,7 @@ KeySample sample_keys(const Workbench& bench, const MergeStep& step, const std::
     for (std::size_t i = step.key.size(); i < kept.size(); ++i)
       append_to_key(values, value_at(*batch.columns[i], row));
     PartitionKey& chosen =
-        sample.keys.try_emplace({hash64(key, bench.dice.bits()), key}, values).first->second;
+        sample.keys.try_emplace({hash64(key, bench.rng.bits()), key}, values).first->second;
     chosen = std::min(chosen, values);
     if (std::ssize(sample.keys) > wanted) sample.keys.erase(std::prev(sample.keys.end()));
   };
@@ -116,10 +116,10 @@ KeySample sample_keys(const Workbench& bench, const MergeStep& step, const std::
 }
 
 /// The value of the `nth` new row.
-Value fresh_value(const Field& field, const KeySample& sample, std::int64_t nth, Dice dice) {
+Value fresh_value(const Field& field, const KeySample& sample, std::int64_t nth, SeededRng rng) {
   if (takes_uuids(field.type)) {
     // With the size of the table, so that running the same spec again makes other keys.
-    const Dice own = dice.branch(sample.rows).branch(nth);
+    const SeededRng own = rng.branch(sample.rows).branch(nth);
     const std::string bytes = uuid_from_bits(own.bits(), own.branch(0).bits());
     return field.type.kind == TypeKind::string ? format_uuid(bytes) : bytes;
   }
@@ -136,7 +136,7 @@ Value fresh_value(const Field& field, const KeySample& sample, std::int64_t nth,
   return *std::move(value);
 }
 
-Batch source_rows(const Workbench& bench, const MergeStep& step, const std::vector<Field>& key) {
+Batch source_rows(const LabTable& bench, const MergeStep& step, const std::vector<Field>& key) {
   const TableMetadata& metadata = bench.table.metadata;
   const Schema& schema = metadata.current_schema();
   const std::size_t fresh = fresh_column(key, metadata.default_spec());
@@ -146,7 +146,7 @@ Batch source_rows(const Workbench& bench, const MergeStep& step, const std::vect
     return std::ranges::find(schema.fields, field.id, &Field::id) - schema.fields.begin();
   };
   Batch batch =
-      generate_batch(schema, inferred_generators(metadata), {0, step.source_rows, bench.now_ms}, bench.dice);
+      generate_batch(schema, inferred_generators(metadata), {0, step.source_rows, bench.now_ms}, bench.rng);
   std::vector<std::vector<Value>> columns(kept.size());
   for (const auto& [hash, encoded] : sample.keys) {
     for (std::size_t i = 0; Value& value : decode_key(encoded)) columns[i++].push_back(std::move(value));
@@ -155,7 +155,7 @@ Batch source_rows(const Workbench& bench, const MergeStep& step, const std::vect
   for (std::size_t i = 0; i < kept.size(); ++i) {
     ArrayPtr& column = batch.columns[position(kept[i])];
     for (std::int64_t row = old_rows; row < batch.rows; ++row)
-      columns[i].push_back(i == fresh ? fresh_value(kept[i], sample, row - old_rows, bench.dice)
+      columns[i].push_back(i == fresh ? fresh_value(kept[i], sample, row - old_rows, bench.rng)
                                       : value_at(*column, row));
     column = array_of(kept[i].type, columns[i]);
   }
@@ -168,12 +168,12 @@ void check_merge(const MergeStep& step, const Schema& schema) {
   with_context("key", [&] { key_columns(step, schema); });
 }
 
-void run_merge(Workbench& bench, const MergeStep& step) {
+void run_merge(LabTable& bench, const MergeStep& step) {
   const std::vector<Field> key = key_columns(step, bench.table.metadata.current_schema());
   if (step.source_rows == 0) return;
   Upsert upsert{.rows = source_rows(bench, step, key), .uses_equality_deletes = step.has_equality_deletes};
   for (const Field& field : key) upsert.key_columns.push_back(field.name);
-  if (bench.record(upsert_rows(bench.table, upsert, bench.resources, bench.context).commit))
+  if (bench.record(upsert_rows(bench.table, upsert, bench.resources).commit))
     bench.result.rows = step.source_rows;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lab/workbench.h"
+#include "lab/lab_table.h"
 
 namespace icekeel {
 
@@ -8,6 +8,6 @@ namespace icekeel {
 void check_merge(const MergeStep& step, const Schema& schema);
 
 /// Upserts made-up rows: some with keys that the table has, and the rest with keys that it does not.
-void run_merge(Workbench& bench, const MergeStep& step);
+void run_merge(LabTable& bench, const MergeStep& step);
 
 }  // namespace icekeel

@@ -43,7 +43,7 @@ void check_create(const Lab& lab, const TableId& id, const CreateStep& step, Out
     }
     if (lab.catalog) lab.catalog->check_can(NameChange::drop);
   } else if (lab.catalog) {
-    lab.catalog->place_table(id, {}, Vacancy::required);
+    lab.catalog->place_table(id, {}, EmptyFolder::required);
   }
   outlines[id] = {define_table(id, step.definition).schema, step.definition.format_version,
                   step.definition.properties};
@@ -87,19 +87,18 @@ void check_step(const Lab& lab, const LabStep& step, Outlines& outlines) {
 Table create_anew(const Lab& lab, const TableId& id, const CreateStep& step) {
   if (lab.replaces && lab.catalog->has_table(id)) {
     const std::string metadata = lab.catalog->drop_table(id);
-    lab.context.events.warn(
+    lab.resources.events.warn(
         fmt::format("dropped {}, and kept its files; its metadata is {}", to_string(id), metadata));
   }
   // No commit may be older than its table.
-  const CommitContext backdated{lab.context.events,
-                                [&] { return lab.context.clock() - step.filling.age_ms(0); }};
+  const Resources backdated{.events = lab.resources.events, .clock = [&] { return lab.resources.clock() - step.filling.age_ms(0); }};
   return create_table(lab.catalog, id, step.definition, backdated);
 }
 
-LabResult run_step(const Lab& lab, const LabStep& step, Dice dice, std::int64_t now_ms) {
+LabResult run_step(const Lab& lab, const LabStep& step, SeededRng rng, std::int64_t now_ms) {
   const auto* create = std::get_if<CreateStep>(&step.work);
-  Workbench bench{create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
-                  lab.resources, lab.context, dice, now_ms};
+  LabTable bench{create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
+                  lab.resources, rng, now_ms};
   if (create != nullptr) fill(bench, create->generators, create->filling);
   if (const auto* ingest = std::get_if<IngestStep>(&step.work))
     fill(bench, inferred_generators(bench.table.metadata), ingest->filling);
@@ -118,11 +117,11 @@ void check_lab(const LabSpec& spec, const Lab& lab) {
 
 CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
                       const std::function<void(const LabStep&, const LabResult&)>& on_step) {
-  const std::int64_t now_ms = spec.now_ms.value_or(lab.context.clock());
+  const std::int64_t now_ms = spec.now_ms.value_or(lab.resources.clock());
   for (std::size_t i = 0; i < spec.steps.size(); ++i) {
     const LabStep& step = spec.steps[i];
     const LabResult result =
-        with_context(step.label, [&] { return run_step(lab, step, Dice(spec.seed).branch(i), now_ms); });
+        with_context(step.label, [&] { return run_step(lab, step, SeededRng(spec.seed).branch(i), now_ms); });
     on_step(step, result);
     if (result.outcome != CommitOutcome::committed) return result.outcome;
   }

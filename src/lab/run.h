@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "lab/workbench.h"
+#include "lab/lab_table.h"
 
 namespace icekeel {
 
@@ -11,8 +11,7 @@ struct Lab {
   /// Null, for `check_lab` alone, if the catalog has yet to be made.
   std::shared_ptr<const Catalog> catalog;
   Access access;
-  RowResources resources;
-  CommitContext context;
+  Resources resources;
   /// Whether `create_table` may drop a table of the same name. Its files are kept.
   bool replaces = false;
 };

@@ -9,15 +9,15 @@
 namespace icekeel {
 namespace {
 
-constexpr int most_json_depth = 16;
-constexpr std::int64_t most_merged_rows = 10'000'000;
-constexpr std::int64_t most_damaged_files = 10'000;
+constexpr int max_json_depth = 16;
+constexpr std::int64_t max_merged_rows = 10'000'000;
+constexpr std::int64_t max_damaged_files = 10'000;
 
 Json parse_json(std::string_view text) {
-  if (std::ssize(text) > most_spec_bytes) fail_spec("it is larger than " + format_bytes(most_spec_bytes));
+  if (std::ssize(text) > max_spec_bytes) fail_spec("it is larger than " + format_bytes(max_spec_bytes));
   try {
     return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-      if (depth > most_json_depth) fail_spec(fmt::format("it is nested more than {} deep", most_json_depth));
+      if (depth > max_json_depth) fail_spec(fmt::format("it is nested more than {} deep", max_json_depth));
       return true;
     });
   } catch (const Json::exception& error) {
@@ -76,7 +76,7 @@ IngestStep parse_ingest(const SpecObject& op, double scale) {
 MergeStep parse_merge(const SpecObject& op, double scale) {
   op.allow({"op", "table", "key", "source_rows", "key_overlap", "deletes"});
   op.require("source_rows");
-  MergeStep step{.source_rows = *scaled_rows(op, "source_rows", most_merged_rows, scale),
+  MergeStep step{.source_rows = *scaled_rows(op, "source_rows", max_merged_rows, scale),
                  .key_overlap = op.number("key_overlap", 0, 1).value_or(MergeStep().key_overlap),
                  .has_equality_deletes = op.one_of("deletes", {"position", "equality"}) == 1};
   op.each("key", [&](const Json& column) { step.key.push_back(scalar_text(column)); });
@@ -96,7 +96,7 @@ DamageStep parse_damage(const SpecObject& op, const TableId& table, const std::v
   }
   // In the order of DamageKind.
   const auto kind = op.one_of("kind", {"orphans", "missing_file", "truncated_file", "dangling_delete"});
-  return {static_cast<DamageKind>(*kind), op.whole("count", 1, most_damaged_files).value_or(1)};
+  return {static_cast<DamageKind>(*kind), op.whole("count", 1, max_damaged_files).value_or(1)};
 }
 
 LabStep parse_step(const Json& json, const std::vector<LabStep>& earlier, const TableDefinition& defaults,
@@ -111,7 +111,7 @@ LabStep parse_step(const Json& json, const std::vector<LabStep>& earlier, const 
   with_context(step.label, [&] {
     const SpecObject op(json);
     step.table = parse_table_id(op.read("table", scalar_text));
-    if (step.table.space.empty()) step.table.space = split(options.default_namespace, '.');
+    if (step.table.ns.empty()) step.table.ns = split(options.default_namespace, '.');
     if (step.op == "create_table") step.work = parse_create_step(op, step.table, defaults, options.scale);
     if (step.op == "ingest") step.work = parse_ingest(op, options.scale);
     if (step.op == "crud") step.work = parse_crud(op);
@@ -123,9 +123,9 @@ LabStep parse_step(const Json& json, const std::vector<LabStep>& earlier, const 
 
 /// Within the years that every timestamp type can hold.
 std::int64_t parse_now(const Json& json) {
-  constexpr std::int64_t most_seconds = 9'000'000'000;
+  constexpr std::int64_t max_seconds = 9'000'000'000;
   const auto instant = parse_instant(scalar_text(json));
-  if (!instant || std::abs(instant->epoch_seconds) > most_seconds)
+  if (!instant || std::abs(instant->epoch_seconds) > max_seconds)
     fail_spec("it must be an instant from the year 1700 to 2250", "Write it as 2026-01-31T12:00Z.");
   return instant->epoch_ms();
 }

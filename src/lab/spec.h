@@ -15,10 +15,10 @@
 
 namespace icekeel {
 
-constexpr std::int64_t most_spec_bytes = 4 * mib;
+constexpr std::int64_t max_spec_bytes = 4 * mib;
 
 /// How many rows go in, and in what pieces.
-struct Filling {
+struct RowBatches {
   std::int64_t commits = 1;
   /// Of each commit.
   std::int64_t rows = 0;
@@ -37,11 +37,11 @@ struct CreateStep {
   TableDefinition definition;
   /// One for each column.
   std::vector<Generator> generators;
-  Filling filling;
+  RowBatches filling;
 };
 
 struct IngestStep {
-  Filling filling;
+  RowBatches filling;
 };
 
 /// A DELETE, or with `assignments` an UPDATE.

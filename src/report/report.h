@@ -6,25 +6,20 @@
 #include <span>
 #include <string>
 
-#include "health/baseline.h"
-#include "health/plan.h"
+#include "diagnosis/baseline.h"
+#include "plan/plan.h"
 
 namespace icekeel {
-
-struct FailedTable {
-  TableName name;
-  Error error;
-};
 
 /// What the HTML report shows.
 struct Report {
   /// Worst first.
   std::span<const Diagnosis> diagnoses;
-  /// One for each diagnosis, already through `spare_shared_folders`.
+  /// One for each diagnosis.
   std::span<const Plan> plans;
   /// Empty without a baseline, and otherwise one for each diagnosis.
   std::span<const Changes> changes;
-  std::span<const FailedTable> failures;
+  std::span<const TableFailure> failures;
   /// The ref that was examined; empty for `main`.
   std::string ref;
   std::int64_t now_ms = 0;

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "base/json.h"
-#include "health/diagnosis_json.h"
-#include "health/plan_json.h"
-#include "health/totals.h"
+#include "diagnosis/diagnosis_json.h"
+#include "plan/plan_json.h"
+#include "diagnosis/totals.h"
 
 namespace icekeel {
 namespace {
@@ -48,7 +48,7 @@ Json row_json(const Report& report, std::size_t position) {
 }
 
 /// Statements are never cut: half of a playbook would be a different playbook.
-Json playbook_json(const Plan& plan, std::int64_t now_ms) {
+Json table_plan_json(const Plan& plan, std::int64_t now_ms) {
   constexpr std::array engines = {"spark", "athena", "trino"};
   Plan outline = plan;
   for (Step& step : outline.steps) step.partitions.clear();  // The diagnosis lists them.
@@ -90,7 +90,7 @@ Json table_json(const Report& report, std::size_t position) {
   Json json = to_json(diagnosis, rows_per_list(report));
   json["deletes"]["worst_partition_count"] = diagnosis.deletes.worst_partitions.size();
   json["storage"]["pin_count"] = diagnosis.storage.pins.size();
-  json["playbook"] = playbook_json(report.plans[position], report.now_ms);
+  json["playbook"] = table_plan_json(report.plans[position], report.now_ms);
   return json;
 }
 

@@ -32,7 +32,7 @@ std::vector<Share> share_out(const std::vector<ScanTask>& tasks) {
 }  // namespace
 
 TableReader::TableReader(const Table& table, const Snapshot* snapshot, const Predicate& filter,
-                         const RowResources& resources)
+                         const Resources& resources)
     : planner(table, snapshot, filter, resources.workers),
       deletes(table, planner, resources.memory_bytes / 2) {
   check_is_committed(table);
@@ -60,7 +60,7 @@ std::string describe(const ScanCounts& counts) {
 }
 
 ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Selection& selection,
-                      std::optional<std::int64_t> limit, const RowResources& resources,
+                      std::optional<std::int64_t> limit, const Resources& resources,
                       const BatchSink& sink) {
   TableReader reader(table, snapshot, selection.filter(), resources);
   ScanCounts counts;

@@ -7,23 +7,16 @@
 #include <optional>
 #include <string>
 
-#include "base/events.h"
 #include "base/units.h"
 #include "rows/read/file_scan.h"
+#include "base/resources.h"
 
 namespace icekeel {
-
-/// What reading and writing rows may use.
-struct RowResources {
-  Workers& workers;
-  Events events;
-  std::int64_t memory_bytes = gib;
-};
 
 /// One snapshot, ready to be read file by file: take tasks from `planner`, and give each to a `FileScan`.
 struct TableReader {
   TableReader(const Table& table, const Snapshot* snapshot, const Predicate& filter,
-              const RowResources& resources);
+              const Resources& resources);
 
   ScanPlanner planner;
   DeleteLoader deletes;
@@ -54,7 +47,7 @@ struct BatchSink {
 
 /// Reads on every thread, holds only a few batches at once, and stops reading once it has `limit` rows.
 ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Selection& selection,
-                      std::optional<std::int64_t> limit, const RowResources& resources,
+                      std::optional<std::int64_t> limit, const Resources& resources,
                       const BatchSink& sink);
 
 }  // namespace icekeel

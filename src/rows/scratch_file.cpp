@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/random.h"
 #include "base/units.h"
 
@@ -23,7 +23,7 @@ class ScratchOutput final : public OutputFile {
 }  // namespace
 
 void ScratchFile::append(std::string_view bytes) {
-  check_interrupt();
+  check_cancelled();
   if (!writing_ && std::ssize(bytes_) + std::ssize(bytes) <= 4 * mib) {
     bytes_ += bytes;
     return;
@@ -50,7 +50,7 @@ std::int64_t ScratchFile::size() const {
 }
 
 std::int64_t ScratchFile::read_at(std::int64_t offset, std::span<char> into) const {
-  check_interrupt();
+  check_cancelled();
   if (reading_) return reading_->read_at(offset, into);
   return static_cast<std::int64_t>(bytes_.copy(into.data(), into.size(), std::min(offset, size())));
 }

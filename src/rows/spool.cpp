@@ -24,8 +24,8 @@ void read_block(std::string_view block, const std::function<void(const Spool::Re
 
 }  // namespace
 
-void Spool::add(const Record& record, std::size_t lane) {
-  auto& [blocks, open] = lanes_[lane];
+void Spool::add(const Record& record, std::size_t spill_partition) {
+  auto& [blocks, open] = spill_partitions_[spill_partition];
   if (!open.empty() && open.size() + sizeof(Header) + record.bytes.size() > block_bytes) {
     blocks.push_back({file_.size(), std::ssize(open)});
     file_.append(open);
@@ -35,10 +35,10 @@ void Spool::add(const Record& record, std::size_t lane) {
   open += record.bytes;
 }
 
-void Spool::for_each(const std::function<void(const Record&)>& visit, std::size_t lane) const {
-  for (const ByteRange& block : lanes_[lane].blocks)
+void Spool::for_each(const std::function<void(const Record&)>& visit, std::size_t spill_partition) const {
+  for (const ByteRange& block : spill_partitions_[spill_partition].blocks)
     read_block(read_range(file_, block.offset, block.length), visit);
-  read_block(lanes_[lane].open, visit);
+  read_block(spill_partitions_[spill_partition].open, visit);
 }
 
 }  // namespace icekeel

@@ -21,20 +21,20 @@ class Spool {
     std::int64_t second = 0;
   };
 
-  explicit Spool(std::size_t lanes = 1) : lanes_(lanes) {}
+  explicit Spool(std::size_t spill_partitions = 1) : spill_partitions_(spill_partitions) {}
 
-  void add(const Record& record, std::size_t lane = 0);
+  void add(const Record& record, std::size_t spill_partition = 0);
   /// A record's bytes last only for the call, which must not add to this spool.
-  void for_each(const std::function<void(const Record&)>& visit, std::size_t lane = 0) const;
-  bool empty(std::size_t lane = 0) const { return lanes_[lane].blocks.empty() && lanes_[lane].open.empty(); }
+  void for_each(const std::function<void(const Record&)>& visit, std::size_t spill_partition = 0) const;
+  bool empty(std::size_t spill_partition = 0) const { return spill_partitions_[spill_partition].blocks.empty() && spill_partitions_[spill_partition].open.empty(); }
 
  private:
-  struct Lane {
+  struct SpillPartition {
     std::vector<ByteRange> blocks;
     std::string open;
   };
 
-  std::vector<Lane> lanes_;
+  std::vector<SpillPartition> spill_partitions_;
   ScratchFile file_;
 };
 

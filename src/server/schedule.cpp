@@ -4,55 +4,55 @@
 
 namespace icekeel {
 
-bool has_orphans(const Watched& table) {
-  return (table.deep && table.deep->orphans && table.deep->orphans->files > 0) ||
-         (table.vitals && table.vitals->backlog.actions.contains(Action::orphans));
+bool has_orphans(const WatchedTable& table) {
+  return (table.storage_scan && table.storage_scan->orphans && table.storage_scan->orphans->files > 0) ||
+         (table.metrics && table.metrics->backlog.actions.contains(Action::orphans));
 }
 
-std::vector<Watched> Schedule::due(const FleetState& fleet, std::int64_t now_ms) {
+std::vector<WatchedTable> Schedule::due(const FleetState& fleet, std::int64_t now_ms) {
   const std::scoped_lock lock(mutex_);
-  std::map<std::string, Rest> kept;
-  std::vector<Watched> tables;
-  for (const Watched& table : fleet.tables) {
-    const auto rest = kept.insert(rests_.extract(key_of(table.source.name))).position;
+  std::map<TableName, Cooldown> kept;
+  std::vector<WatchedTable> tables;
+  for (const WatchedTable& table : fleet.tables) {
+    const auto cooldown = kept.insert(cooldowns_.extract(table.source.name)).position;
     // A commit to a replica would end its replication.
-    if (!table.vitals || table.vitals->is_replica || table.upkeep.open_for_ms(now_ms) == 0) continue;
+    if (!table.metrics || table.metrics->is_replica || table.maintenance.open_for_ms(now_ms) == 0) continue;
     const auto is_needed = [&](Action action) {
-      return action == Action::orphans ? has_orphans(table) : table.vitals->backlog.actions.contains(action);
+      return action == Action::orphans ? has_orphans(table) : table.metrics->backlog.actions.contains(action);
     };
-    if (std::ranges::none_of(table.upkeep.actions, is_needed)) {
-      if (rest != kept.end()) rest->second.failures = 0;
-    } else if (rest == kept.end() || now_ms >= rest->second.until_ms) {
+    if (std::ranges::none_of(table.maintenance.actions, is_needed)) {
+      if (cooldown != kept.end()) cooldown->second.failures = 0;
+    } else if (cooldown == kept.end() || now_ms >= cooldown->second.until_ms) {
       tables.push_back(table);
     }
   }
-  rests_ = std::move(kept);
-  std::ranges::stable_sort(tables, std::greater{}, [](const Watched& table) {
-    return *ratio(table.vitals->backlog.files_saved, table.vitals->backlog.bytes + 1);
+  cooldowns_ = std::move(kept);
+  std::ranges::stable_sort(tables, std::greater{}, [](const WatchedTable& table) {
+    return *ratio(table.metrics->backlog.files_saved, table.metrics->backlog.bytes + 1);
   });
   return tables;
 }
 
-void Schedule::record(const Watched& table, bool has_failed, std::int64_t now_ms) {
-  constexpr int most_doublings = 12;
+void Schedule::record(const WatchedTable& table, bool has_failed, std::int64_t now_ms) {
+  constexpr int max_doublings = 12;
   const std::scoped_lock lock(mutex_);
-  Rest& rest = rests_[key_of(table.source.name)];
-  rest.failures = has_failed ? rest.failures + 1 : 0;
-  const std::int64_t usual_ms = table.upkeep.repair_every_ms;
+  Cooldown& cooldown = cooldowns_[table.source.name];
+  cooldown.failures = has_failed ? cooldown.failures + 1 : 0;
+  const std::int64_t usual_ms = table.maintenance.repair_every_ms;
   const std::int64_t backoff_ms = std::clamp(usual_ms, minute_ms, day_ms)
-                                  << std::min(rest.failures, most_doublings);
-  rest.until_ms = now_ms + std::max(usual_ms, has_failed ? std::min(backoff_ms, day_ms) : 0);
+                                  << std::min(cooldown.failures, max_doublings);
+  cooldown.until_ms = now_ms + std::max(usual_ms, has_failed ? std::min(backoff_ms, day_ms) : 0);
 }
 
-void Schedule::put_off(const Watched& table, std::int64_t now_ms) {
+void Schedule::postpone(const WatchedTable& table, std::int64_t now_ms) {
   const std::scoped_lock lock(mutex_);
-  rests_[key_of(table.source.name)].until_ms = now_ms + std::min(table.upkeep.repair_every_ms, 5 * minute_ms);
+  cooldowns_[table.source.name].until_ms = now_ms + std::min(table.maintenance.repair_every_ms, 5 * minute_ms);
 }
 
-std::map<std::string, int> Schedule::failures() const {
+std::map<TableName, int> Schedule::failures() const {
   const std::scoped_lock lock(mutex_);
-  std::map<std::string, int> counts;
-  for (const auto& [key, rest] : rests_) counts[key] = rest.failures;
+  std::map<TableName, int> counts;
+  for (const auto& [key, cooldown] : cooldowns_) counts[key] = cooldown.failures;
   return counts;
 }
 

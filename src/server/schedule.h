@@ -4,34 +4,34 @@
 
 #include <mutex>
 
-#include "server/fleet.h"
+#include "telemetry/fleet.h"
 
 namespace icekeel {
 
 /// Safe from many threads.
 class Schedule {
  public:
-  /// Those that have work which the policy allows now, and are not resting. The best gain for a byte is
+  /// Those that have work which the policy allows now, and are not in their cooldown. The best gain for a byte is
   /// first.
-  std::vector<Watched> due(const FleetState& fleet, std::int64_t now_ms);
-  /// The table then rests for the policy's `repair-every`, and for twice as long with each failure in a row.
-  void record(const Watched& table, bool has_failed, std::int64_t now_ms);
+  std::vector<WatchedTable> due(const FleetState& fleet, std::int64_t now_ms);
+  /// Starts the table's cooldown. It lasts for the policy's `repair-every`, and for twice as long with each failure in a row.
+  void record(const WatchedTable& table, bool has_failed, std::int64_t now_ms);
   /// For a table that got no turn: it is looked at again soon.
-  void put_off(const Watched& table, std::int64_t now_ms);
-  /// By `key_of`.
-  std::map<std::string, int> failures() const;
+  void postpone(const WatchedTable& table, std::int64_t now_ms);
+  /// How many repairs of each table have failed in a row.
+  std::map<TableName, int> failures() const;
 
  private:
-  struct Rest {
+  struct Cooldown {
     std::int64_t until_ms = 0;
     int failures = 0;
   };
 
   mutable std::mutex mutex_;
-  std::map<std::string, Rest> rests_;
+  std::map<TableName, Cooldown> cooldowns_;
 };
 
 /// In its folder; or in its quarantine, and due to be purged.
-bool has_orphans(const Watched& table);
+bool has_orphans(const WatchedTable& table);
 
 }  // namespace icekeel

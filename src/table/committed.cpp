@@ -8,7 +8,7 @@ namespace icekeel {
 
 void check_is_committed(const Table& table) {
   const std::string_view name = base_name(table.metadata_location);
-  const bool is_found_by_folder = table.keeper && table.keeper->traits.identity.empty();
+  const bool is_found_by_folder = table.operations && table.operations->traits.identity.empty();
   // A version of a path-based table is committed by appearing under its name.
   if (!is_found_by_folder || path_version(name)) return;
   // Some writers without a catalog commit by putting the file's name in the hint.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "format/metadata.h"
+#include "table/table.h"
 
 namespace icekeel {
 
@@ -22,6 +23,17 @@ std::string metadata_folder(const TableMetadata& table);
 
 /// The configured folders, and `data` and `metadata` under the location.
 std::vector<std::string> content_folders(const TableMetadata& table);
+
+/// Where a table keeps its files.
+struct TableFolders {
+  TableName name;
+  std::optional<std::string> uuid;
+  std::string location;
+  /// Where its properties send new files instead.
+  std::vector<std::string> other_folders;
+};
+
+TableFolders folders_of(const Table& table);
 
 /// The hidden file in which Hadoop keeps the checksum of a local file.
 std::string checksum_location(std::string_view location);

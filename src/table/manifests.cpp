@@ -1,15 +1,15 @@
 #include "table/manifests.h"
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/text.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "format/metadata_json.h"
 
 namespace icekeel {
 namespace {
 
 std::string read_file(const Table& table, const std::string& location) {
-  check_interrupt();
+  check_cancelled();
   try {
     return table.store->read(location, limits::file_bytes);
   } catch (Error& error) {

@@ -29,9 +29,9 @@ TableSource path_source(const std::string& argument) {
   std::string folder = path ? fs::absolute(*path, unreachable).lexically_normal().string() : argument;
   if (is_metadata_name(base_name(folder))) folder = std::string(parent_of(folder));
   if (base_name(folder) == "metadata") folder = std::string(parent_of(folder));
-  std::string_view space = base_name(parent_of(folder));
-  if (space.ends_with(".db")) space.remove_suffix(3);
-  return {.name = {.id = {{std::string(space)}, std::string(base_name(folder))}, .text = argument}};
+  std::string_view ns = base_name(parent_of(folder));
+  if (ns.ends_with(".db")) ns.remove_suffix(3);
+  return {.name = {.id = {{std::string(ns)}, std::string(base_name(folder))}, .text = argument}};
 }
 
 TableSource catalog_source(const std::shared_ptr<const Catalog>& catalog, const TableId& id) {
@@ -41,9 +41,9 @@ TableSource catalog_source(const std::shared_ptr<const Catalog>& catalog, const 
 /// Each namespace that refused to be listed, and may hold a match, as a source that fails.
 std::vector<TableSource> closed_sources(const Catalog& catalog, const std::string& pattern) {
   std::vector<TableSource> sources;
-  for (const auto& [space, error] : catalog.unlisted().closed_namespaces) {
-    if (may_match_in(pattern, space))
-      sources.push_back({.name = {.catalog = catalog.name(), .text = space + ".*"}, .failure = error});
+  for (const auto& [ns, error] : catalog.unlisted().closed_namespaces) {
+    if (may_match_in(pattern, ns))
+      sources.push_back({.name = {.catalog = catalog.name(), .text = ns + ".*"}, .failure = error});
   }
   return sources;
 }

@@ -11,7 +11,7 @@ namespace icekeel {
 namespace {
 
 /// Null for a metadata file.
-std::shared_ptr<const TableKeeper> keeper_of_path(const std::string& location, const Access& access) {
+std::shared_ptr<const TableOperations> operations_of_path(const std::string& location, const Access& access) {
   const auto store = typed_location_store(access, location);
   const auto object = in_file("table", location, [&] { return store->stat(location); });
   if (!object) {
@@ -60,10 +60,10 @@ Table load_table(const TableSource& source, const Access& access) {
   if (source.failure) throw Error(*source.failure);
   ActivityScope observed({.kind = "load", .table = &source.name, .source = &source});
   MetadataFile file;
-  std::shared_ptr<const TableKeeper> keeper = source.catalog;
+  std::shared_ptr<const TableOperations> operations = source.catalog;
   try {
-    if (!keeper) keeper = keeper_of_path(source.name.text, access);
-    file = keeper ? keeper->load_table(source.name.id)
+    if (!operations) operations = operations_of_path(source.name.text, access);
+    file = operations ? operations->load_table(source.name.id)
                   : read_metadata_file(*typed_location_store(access, source.name.text), source.name.text);
   } catch (Error& error) {
     if (error.kind() == ErrorKind::not_found && error.next_step().empty()) {
@@ -80,7 +80,7 @@ Table load_table(const TableSource& source, const Access& access) {
               .store = file.store       ? file.store
                        : source.catalog ? source.catalog->store()
                                         : recorded_files_store(access),
-              .keeper = std::move(keeper)};
+              .operations = std::move(operations)};
   warn_if_copied(table, access);
   table.superseded_by = newer_metadata(table, access);
   return table;
@@ -92,11 +92,11 @@ Table at_version(const Table& table, MetadataFile file) {
           .metadata_bytes = file.size_bytes,
           .metadata = std::move(file.metadata),
           .store = table.store,
-          .keeper = table.keeper};
+          .operations = table.operations};
 }
 
 Table reload(const Table& table) {
-  return table.keeper ? at_version(table, table.keeper->load_table(table.name.id)) : table;
+  return table.operations ? at_version(table, table.operations->load_table(table.name.id)) : table;
 }
 
 Workers& request_workers(const Table& table, Workers& workers) {

@@ -20,6 +20,8 @@ struct TableName {
   std::string text;
   /// The `--catalog` that reaches it, if its catalog was given in place of a table.
   std::string catalog_argument;
+
+  auto operator<=>(const TableName&) const = default;
 };
 
 /// A table that has been found but not yet read.
@@ -29,6 +31,12 @@ struct TableSource {
   std::shared_ptr<const Catalog> catalog;
   /// Why it could not be. Loading throws it, so that one bad name does not stop the other tables.
   std::optional<Error> failure;
+};
+
+/// Why an operation on many tables failed for one of them.
+struct TableFailure {
+  TableName table;
+  Error error;
 };
 
 /// One version of a table, and the way to its files. It never changes, so threads may share it.
@@ -41,10 +49,10 @@ struct Table {
   /// If it was named by a metadata file that is not its folder's newest, the name of that one.
   std::string superseded_by;
   /// Where it is reloaded from and committed to. Null if it was named by a metadata file.
-  std::shared_ptr<const TableKeeper> keeper;
+  std::shared_ptr<const TableOperations> operations;
 
   /// False where a server writes the metadata files.
-  bool is_written_by_clients() const { return !keeper || !keeper->traits.keeps_metadata_files; }
+  bool is_written_by_clients() const { return !operations || !operations->traits.keeps_metadata_files; }
 };
 
 Table load_table(const TableSource& source, const Access& access);

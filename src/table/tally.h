@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "base/error.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "format/manifest_entry.h"
 
 namespace icekeel {

@@ -192,7 +192,7 @@ class DiagnosisText {
     if (diagnosis_.partition_table.size() == 1) return;
     rows.clear();
     for (const std::uint32_t position : first_rows(section.worst_partitions)) {
-      const CensusPartition& partition = diagnosis_.partition_table[position];
+      const PartitionStats& partition = diagnosis_.partition_table[position];
       rows.push_back({diagnosis_.partition_name(position), format_count(partition.deletes.files()),
                       format_count(partition.deletes.records()), format_count(partition.data.files),
                       format_count(partition.data.records)});

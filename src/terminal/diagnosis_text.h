@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "health/baseline.h"
-#include "health/diagnosis.h"
+#include "diagnosis/baseline.h"
+#include "diagnosis/diagnosis.h"
 #include "terminal/page.h"
 
 namespace icekeel {

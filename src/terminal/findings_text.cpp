@@ -66,7 +66,7 @@ void render_inventory(Page& page, std::span<const Diagnosis> diagnoses, std::siz
             rows, 0);
 
   const auto has_findings = [](const Diagnosis& diagnosis) { return !diagnosis.findings.empty(); };
-  const std::int64_t unwell = std::ranges::count_if(diagnoses, has_findings);
+  const std::int64_t unhealthy = std::ranges::count_if(diagnoses, has_findings);
   for (std::size_t shown = 0; const Diagnosis& diagnosis : diagnoses | std::views::filter(has_findings)) {
     if (shown++ == top) break;
     page.heading(diagnosis.name.text);
@@ -76,13 +76,13 @@ void render_inventory(Page& page, std::span<const Diagnosis> diagnoses, std::siz
     }
   }
   page.line();
-  page.more(unwell, top);
+  page.more(unhealthy, top);
   page.paragraph(
-      unwell == 0
+      unhealthy == 0
           ? Span(fmt::format("No findings in {}.", counted(std::ssize(diagnoses), "table")), Tone::good)
           : Span(fmt::format(
                 "Findings in {} of {}. Name one table to see why; `icekeel plan` prints the cure.",
-                format_count(unwell), counted(std::ssize(diagnoses), "table"))),
+                format_count(unhealthy), counted(std::ssize(diagnoses), "table"))),
       0);
 }
 

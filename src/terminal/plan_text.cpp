@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "health/money.h"
+#include "plan/costs.h"
 
 namespace icekeel {
 namespace {
@@ -99,6 +99,17 @@ std::string render_script(const Plan& plan, std::span<const StepSql> sql) {
     blocks.push_back(sql_comment(note.table.text + ": " + note.message) + "\n");
   if (plan.steps.empty()) blocks.push_back(sql_comment("Nothing to do.") + "\n");
   return join(blocks, "\n");
+}
+
+std::string proposal_text(const Screen& screen, const SavedPlan& saved) {
+  Page page(screen);
+  page.line({"Plan ", {saved.id, Tone::strong}});
+  if (!saved.origin.place.empty()) page.line({"in the catalog " + saved.origin.place});
+  if (!saved.plan.steps.empty()) page.line({"for the table at " + saved.plan.steps.front().location});
+  for (const std::string& rule : saved.origin.remaps) page.line({"with --remap " + rule});
+  page.line();
+  render_plan(page, saved.outline(), /*top=*/0);
+  return page.take();
 }
 
 }  // namespace icekeel

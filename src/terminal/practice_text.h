@@ -1,6 +1,6 @@
 #pragma once
 
-#include "health/knowledge/knowledge.h"
+#include "diagnosis/knowledge/knowledge.h"
 #include "terminal/page.h"
 
 namespace icekeel {

@@ -7,8 +7,8 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "health/compact_settings.h"
-#include "health/stored_json.h"
+#include "policy/compact_settings.h"
+#include "base/stored_json.h"
 
 namespace icekeel {
 namespace {

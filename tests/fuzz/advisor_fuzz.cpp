@@ -9,12 +9,12 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace icekeel;
   const std::string_view input(reinterpret_cast<const char*>(data), size);
-  Grounds grounds;
-  grounds.add_output({{"command", "icekeel compact db.t"}, {"summary", input.substr(0, size / 2)}});
-  grounds.doubts_in(input);
+  Evidence evidence;
+  evidence.add_output({{"command", "icekeel compact db.t"}, {"summary", input.substr(0, size / 2)}});
+  evidence.unsupported_claims_in(input);
 
-  const Clinic empty{.tables = [] { return std::vector<TableSource>(); }};
-  Toolbox toolbox(empty, Gate(std::make_shared<MemoryStore>(), "/state", "fuzz", [] { return 0; }),
+  const ToolBackend empty{.engine = Engine({}), .tables = [] { return std::vector<TableSource>(); }};
+  Toolbox toolbox(empty, ApprovalGate(std::make_shared<MemoryStore>(), "/state", "fuzz", [] { return 0; }),
                   Mode::remediate,
                   /*redacts=*/true);
   answer_mcp(toolbox, input, "0");

@@ -24,7 +24,7 @@ void fuzz(std::string_view input) {
   // Parquet is Arrow's to parse.
   if (input.starts_with("PAR1")) return;
   Workers workers(1);
-  const RowResources resources{workers};
+  const Resources resources{workers};
   InputOptions options;
   if (input.size() % 2 == 1) {
     options = {.escape = '\\', .pads_short_rows = true, .date_order = DateOrder::ymd, .century_from = 1970};

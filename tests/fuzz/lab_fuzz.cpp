@@ -15,7 +15,7 @@ void fuzz(std::string_view input) {
       const Schema schema = define_table(step.table, create->definition).schema;
       const auto is_huge = [](const Column& column) { return column.field->type.length > mib; };
       if (std::ranges::any_of(all_columns(schema), is_huge)) continue;
-      generate_batch(schema, create->generators, {.first = create->filling.rows - 1, .count = 1}, Dice(0));
+      generate_batch(schema, create->generators, {.first = create->filling.rows - 1, .count = 1}, SeededRng(0));
     }
   });
 }

@@ -1,7 +1,7 @@
 // The input is a saved plan. Its steps are read before its hash is checked, so every input reaches them.
 
 #include "fuzz/fuzz.h"
-#include "health/saved_plan.h"
+#include "plan/saved_plan.h"
 #include "terminal/plan_text.h"
 
 namespace icekeel {

@@ -1,12 +1,12 @@
 // The input is a policy file. Whatever the parser lets through must apply to a table.
 
 #include "fuzz/fuzz.h"
-#include "health/policy.h"
+#include "policy/policy.h"
 
 namespace icekeel {
 
 void fuzz(std::string_view input) {
-  const SurveyOptions options =
+  const AnalysisOptions options =
       with_policy({}, parse_policy(std::string(input)), {.id = {{"db"}, "t"}, .text = "db.t"});
   std::vector<BadProperty> bad;
   resolve_thresholds({}, options.threshold_overrides, bad);

@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "fuzz/fuzz.h"
-#include "sql/dialect.h"
-#include "sql/references.h"
+#include "query/dialect.h"
+#include "query/references.h"
 
 namespace icekeel {
 

@@ -10,7 +10,7 @@ void fuzz(std::string_view input) {
   try_reading([&] { parse_rest_token(input); });
   try_reading([&] { parse_rest_page(input); });
   try_reading([&] { parse_rest_table(input); });
-  try_reading([&] { parse_lent_credentials(input); });
+  try_reading([&] { parse_vended_credentials(input); });
   try_reading([&] { parse_signed_request(input); });
   parse_rest_fault({.body = std::string(input)});
 }

@@ -5,9 +5,9 @@
 
 #include "format/metadata_json.h"
 #include "fuzz/fuzz.h"
-#include "health/budget.h"
-#include "health/diagnosis_json.h"
-#include "health/plan_json.h"
+#include "plan/budget.h"
+#include "diagnosis/diagnosis_json.h"
+#include "plan/plan_json.h"
 #include "support/memory_store.h"
 #include "table/views/view.h"
 #include "terminal/diagnosis_text.h"
@@ -45,12 +45,12 @@ void fuzz(std::string_view input) {
                                  {"many-partitions", "3"},
                                  {"trickle-commits", "2"},
                                  {"excess-manifests", "2"}};
-  const Survey survey = survey_table(table, {.threshold_overrides = thresholds, .now_ms = now_ms}, {workers});
-  const Diagnosis diagnosis = diagnose(survey, {});
+  const TableAnalysis analysis = analyze_table(table, {.threshold_overrides = thresholds, .now_ms = now_ms}, {{workers}});
+  const Diagnosis diagnosis = diagnose(analysis, {});
   Page page({});
   render_diagnosis(page, diagnosis, {.now_ms = now_ms});
   to_text(to_json(diagnosis));
-  const Plan plan = plan_within_budget({&survey, 1}, {}, gib);
+  const Plan plan = plan_within_budget({&analysis, 1}, {}, gib);
   render_plan(page, plan, 10);
   for (const Dialect dialect : {Dialect::spark, Dialect::athena, Dialect::trino}) {
     to_text(to_json(plan, to_sql(plan, {.dialect = dialect, .now_ms = now_ms})));

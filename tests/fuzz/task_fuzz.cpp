@@ -1,8 +1,8 @@
 // The input is a worker's task or its result; or else a window of a policy, or an address to listen on.
 
 #include "fuzz/fuzz.h"
-#include "health/windows.h"
-#include "repair/tasks.h"
+#include "policy/windows.h"
+#include "maintain/tasks.h"
 #include "server/http_server.h"
 
 namespace icekeel {

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "catalog/config.h"
 #include "fuzz/fuzz.h"
-#include "health/baseline.h"
-#include "health/sql/dialect.h"
+#include "diagnosis/baseline.h"
+#include "plan/sql/dialect.h"
 #include "io/location.h"
 #include "io/remap.h"
 

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "format/value.h"
 #include "fuzz/fuzz.h"
-#include "health/census/digest_codec.h"
+#include "analysis/digest_codec.h"
 
 namespace icekeel {
 

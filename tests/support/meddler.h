@@ -12,9 +12,9 @@ namespace icekeel {
 using Send = std::function<CommitReply()>;
 
 /// Stands between the commit loop and a real catalog.
-class Meddler final : public TableKeeper {
+class Meddler final : public TableOperations {
  public:
-  Meddler(std::shared_ptr<const TableKeeper> real,
+  Meddler(std::shared_ptr<const TableOperations> real,
           std::function<CommitReply(int attempt, const Send&)> meddle)
       : real_(std::move(real)), meddle_(std::move(meddle)) {}
 
@@ -27,14 +27,14 @@ class Meddler final : public TableKeeper {
   }
 
  private:
-  std::shared_ptr<const TableKeeper> real_;
+  std::shared_ptr<const TableOperations> real_;
   std::function<CommitReply(int, const Send&)> meddle_;
   mutable int attempts_ = 0;
 };
 
 inline Table meddled(const ScratchTable& scratch, std::function<CommitReply(int, const Send&)> meddle) {
   Table table = scratch.now();
-  table.keeper = std::make_shared<Meddler>(table.keeper, std::move(meddle));
+  table.operations = std::make_shared<Meddler>(table.operations, std::move(meddle));
   return table;
 }
 

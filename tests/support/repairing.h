@@ -2,9 +2,9 @@
 
 // A repair of a RowTable that is planned first and run later, with other writers in between.
 
-#include "health/playbook.h"
+#include "plan/table_plan.h"
 #include "io/location.h"
-#include "repair/step.h"
+#include "maintain/step.h"
 #include "support/row_table.h"
 
 namespace icekeel {
@@ -12,8 +12,8 @@ namespace icekeel {
 struct Repairing {
   Repairing(const RowTable& rows, const CompactOptions& options, Action action = Action::compact)
       : table(rows.now()), context{.resources = rows.resources()} {
-    const SurveyOptions surveying{.threshold_overrides = {{"min-input-files", "2"}}, .compact = options};
-    steps = make_playbook(survey_table(table, surveying, {context.resources.workers}), {.actions = {action}})
+    const AnalysisOptions analysis_options{.threshold_overrides = {{"min-input-files", "2"}}, .compact = options};
+    steps = plan_table(analyze_table(table, analysis_options, {context.resources}), {.actions = {action}})
                 .steps;
   }
 
@@ -48,7 +48,7 @@ inline Statement merge_on_read(std::string where) {
 }
 
 inline void upsert_by_equality(const RowTable& table, const Rows& rows) {
-  upsert_rows(table.now(), {{"id"}, RowTable::batch_of(rows), {}, true}, table.resources(), {});
+  upsert_rows(table.now(), {{"id"}, RowTable::batch_of(rows), {}, true}, table.resources());
 }
 
 inline const CompactOptions copying{.copy_bytes = 1};

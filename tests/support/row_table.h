@@ -21,7 +21,7 @@ class RowTable {
       : scratch_(define(version, std::move(properties))) {}
 
   Table now() const { return scratch_.now(); }
-  const RowResources& resources() const { return resources_; }
+  const Resources& resources() const { return resources_; }
 
   static Batch batch_of(const Rows& rows) {
     std::vector<Value> ids;
@@ -44,7 +44,7 @@ class RowTable {
 
   RowChangeResult run(const Statement& statement) const {
     const Table table = now();
-    return PlannedStatement(table, statement, resources_).commit({});
+    return PlannedStatement(table, statement, resources_).commit();
   }
 
   /// Plans `ours`, lets `theirs` get in first, and then commits.
@@ -52,7 +52,7 @@ class RowTable {
     const Table table = now();
     PlannedStatement planned(table, ours, resources_);
     theirs();
-    return planned.commit({}).commit.outcome;
+    return planned.commit().commit.outcome;
   }
 
   Rows rows() const {
@@ -98,7 +98,7 @@ class RowTable {
 
   ScratchTable scratch_;
   Workers workers_{2};
-  RowResources resources_{workers_};
+  Resources resources_{workers_};
 };
 
 }  // namespace icekeel

@@ -31,9 +31,9 @@ class ScratchTable {
   void overwrite(const Json& metadata) const { first.store->put(now().metadata_location, metadata.dump()); }
 
   static CommitResult commit(const Table& base, const SnapshotChange& change,
-                             const CommitContext& context = {}) {
+                             const Resources& resources = {}) {
     NewFiles files(base);
-    return commit_snapshot(base, change, files, context);
+    return commit_snapshot(base, change, files, resources);
   }
   CommitResult append(std::vector<PlacedFile> files) const {
     return commit(now(), {.added = std::move(files)});

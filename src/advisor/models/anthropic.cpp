@@ -11,7 +11,7 @@ Json anthropic_request(const std::string& model, const Opening& opening) {
     tools.push_back(
         {{"name", tool.name}, {"description", tool.description}, {"input_schema", tool.parameters}});
   return {{"model", model},
-          {"max_tokens", opening.most_reply_tokens},
+          {"max_tokens", opening.max_reply_tokens},
           {"system", opening.instructions},
           {"tools", std::move(tools)},
           {"messages", Json::array({{{"role", "user"}, {"content", opening.question}}})}};

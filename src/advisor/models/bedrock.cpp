@@ -19,7 +19,7 @@ Json bedrock_request(const Opening& opening) {
                        {"inputSchema", {{"json", tool.parameters}}}}}});
   }
   return {{"system", text_blocks(opening.instructions)},
-          {"inferenceConfig", {{"maxTokens", opening.most_reply_tokens}}},
+          {"inferenceConfig", {{"maxTokens", opening.max_reply_tokens}}},
           {"toolConfig", {{"tools", std::move(tools)}}},
           {"messages", Json::array({{{"role", "user"}, {"content", text_blocks(opening.question)}}})}};
 }

@@ -33,7 +33,7 @@ struct Opening {
   std::string instructions;
   std::string question;
   std::span<const ToolSpec> tools;
-  std::int64_t most_reply_tokens = 0;
+  std::int64_t max_reply_tokens = 0;
 };
 
 /// One provider's protocol. A request is an object whose "messages" grow with each turn.

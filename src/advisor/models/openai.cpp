@@ -17,7 +17,7 @@ Json openai_request(const std::string& model, const char* limit_key, const Openi
           {{"name", tool.name}, {"description", tool.description}, {"parameters", tool.parameters}}}});
   }
   return {{"model", model},
-          {limit_key, opening.most_reply_tokens},
+          {limit_key, opening.max_reply_tokens},
           {"tools", std::move(tools)},
           {"messages", Json::array({{{"role", "system"}, {"content", opening.instructions}},
                                     {{"role", "user"}, {"content", opening.question}}})}};

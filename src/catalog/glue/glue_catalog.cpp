@@ -48,13 +48,13 @@ class GluePointers final : public Pointers {
   std::optional<CatalogEntry> find(const TableId& id) const override {
     const Json table = get_table(id);
     if (table.is_null()) return std::nullopt;
-    CatalogEntry entry = glue_entry(id.space.front(), table);
+    CatalogEntry entry = glue_entry(id.ns.front(), table);
     if (glue_member(table, "IsRegisteredWithLakeFormation") == true)
       entry.advice_if_denied = "Lake Formation governs this table. " + glue_.lake_formation_advice();
     return entry;
   }
 
-  ManagedUpkeep managed_upkeep(const TableId& id, const TableMetadata& metadata) const override {
+  ManagedMaintenance managed_maintenance(const TableId& id, const TableMetadata& metadata) const override {
     try {
       const Json table = get_table(id);
       if (table.is_null()) return {};
@@ -79,7 +79,7 @@ class GluePointers final : public Pointers {
   }
 
   std::string namespace_location(const TableId& id, const std::string& warehouse) const override {
-    const GlueReply reply = glue_.read("GetDatabase", {{"Name", id.space.front()}}, {not_found});
+    const GlueReply reply = glue_.read("GetDatabase", {{"Name", id.ns.front()}}, {not_found});
     return database_location(id, glue_text(glue_member(reply.body, "Database"), "LocationUri"), warehouse);
   }
 
@@ -117,7 +117,7 @@ class GluePointers final : public Pointers {
   }
 
  private:
-  static Json name_of(const TableId& id) { return {{"DatabaseName", id.space.front()}, {"Name", id.name}}; }
+  static Json name_of(const TableId& id) { return {{"DatabaseName", id.ns.front()}, {"Name", id.name}}; }
   static std::string pointer_of(const Json& table) {
     return glue_text(glue_member(table, "Parameters"), pointer_parameter);
   }
@@ -158,7 +158,7 @@ class GluePointers final : public Pointers {
 
   Json get_iceberg_table(const TableId& id) const {
     Json table = get_table(id);
-    return !table.is_null() && glue_entry(id.space.front(), table).foreign_kind.empty() ? std::move(table)
+    return !table.is_null() && glue_entry(id.ns.front(), table).foreign_kind.empty() ? std::move(table)
                                                                                         : Json();
   }
 
@@ -171,18 +171,18 @@ class GluePointers final : public Pointers {
                   "Change it through Glue's REST endpoint.");
     }
     Json request = {
-        {"DatabaseName", id.space.front()}, {"VersionId", version}, {"SkipArchive", skips_archive_}};
+        {"DatabaseName", id.ns.front()}, {"VersionId", version}, {"SkipArchive", skips_archive_}};
     request["TableInput"] = std::move(input);
     return glue_.change("UpdateTable", std::move(request), {modified, not_found}).error.empty();
   }
 
   /// False if the name is taken.
   bool create(const TableId& id, Json input) const {
-    Json request = {{"DatabaseName", id.space.front()}};
+    Json request = {{"DatabaseName", id.ns.front()}};
     request["TableInput"] = std::move(input);
     const std::string error = glue_.change("CreateTable", request, {already_exists, not_found}).error;
     if (error != not_found) return error.empty();
-    glue_.change("CreateDatabase", {{"DatabaseInput", {{"Name", id.space.front()}}}}, {already_exists});
+    glue_.change("CreateDatabase", {{"DatabaseInput", {{"Name", id.ns.front()}}}}, {already_exists});
     return glue_.change("CreateTable", request, {already_exists}).error.empty();
   }
 
@@ -210,10 +210,10 @@ class GluePointers final : public Pointers {
     }
   }
 
-  ManagedUpkeep optimizers_of(const TableId& id, const std::string& catalog_id) const {
+  ManagedMaintenance optimizers_of(const TableId& id, const std::string& catalog_id) const {
     Json entries = Json::array();
     for (const char* type : {"compaction", "retention", "orphan_file_deletion"}) {
-      Json entry = {{"databaseName", id.space.front()}, {"tableName", id.name}, {"type", type}};
+      Json entry = {{"databaseName", id.ns.front()}, {"tableName", id.name}, {"type", type}};
       if (!catalog_id.empty()) entry["catalogId"] = catalog_id;
       entries.push_back(std::move(entry));
     }
@@ -225,17 +225,17 @@ class GluePointers final : public Pointers {
                     "It needs the IAM actions glue:BatchGetTableOptimizer and glue:GetTable.");
       }
     }
-    ManagedUpkeep upkeep;
+    ManagedMaintenance maintenance;
     for (const Json& found : glue_list(reply, "TableOptimizers")) {
       const Json& optimizer = glue_member(found, "tableOptimizer");
       if (glue_member(glue_member(optimizer, "configuration"), "enabled") != true) continue;
       const std::string type = glue_text(optimizer, "type");
-      upkeep.compacts = upkeep.compacts || type == "compaction";
-      upkeep.expires = upkeep.expires || type == "retention";
-      upkeep.removes_orphans = upkeep.removes_orphans || type == "orphan_file_deletion";
+      maintenance.compacts = maintenance.compacts || type == "compaction";
+      maintenance.expires = maintenance.expires || type == "retention";
+      maintenance.removes_orphans = maintenance.removes_orphans || type == "orphan_file_deletion";
     }
-    if (upkeep.compacts || upkeep.expires || upkeep.removes_orphans) upkeep.manager = "a Glue optimizer";
-    return upkeep;
+    if (maintenance.compacts || maintenance.expires || maintenance.removes_orphans) maintenance.manager = "a Glue optimizer";
+    return maintenance;
   }
 
   GlueClient glue_;

@@ -56,7 +56,7 @@ class HivePointers final : public Pointers {
 
   std::optional<CatalogEntry> find(const TableId& id) const override {
     const ThriftValue table = get_table(id);
-    return table.is_absent() ? std::nullopt : std::optional(hive_entry(id.space.front(), table));
+    return table.is_absent() ? std::nullopt : std::optional(hive_entry(id.ns.front(), table));
   }
 
   void check_name(const TableId& id) const override { check_metastore_name(id, "a Hive Metastore"); }
@@ -117,7 +117,7 @@ class HivePointers final : public Pointers {
 
  private:
   static ThriftValue name_of(const TableId& id) {
-    return thrift_struct({{1, thrift_string(id.space.front())}, {2, thrift_string(id.name)}});
+    return thrift_struct({{1, thrift_string(id.ns.front())}, {2, thrift_string(id.name)}});
   }
   static std::string pointer_of(const ThriftValue& table) {
     return hive_parameters(table)[pointer_parameter];
@@ -145,7 +145,7 @@ class HivePointers final : public Pointers {
 
   ThriftValue get_iceberg_table(const TableId& id) const {
     ThriftValue table = get_table(id);
-    return !table.is_absent() && hive_entry(id.space.front(), table).foreign_kind.empty() ? std::move(table)
+    return !table.is_absent() && hive_entry(id.ns.front(), table).foreign_kind.empty() ? std::move(table)
                                                                                           : ThriftValue();
   }
 
@@ -170,7 +170,7 @@ class HivePointers final : public Pointers {
 
   std::optional<std::string> location_of_database(const TableId& id) const {
     constexpr int no_such_object = 1;
-    const HiveReply reply = hive_.read("get_database", thrift_struct({{1, thrift_string(id.space.front())}}));
+    const HiveReply reply = hive_.read("get_database", thrift_struct({{1, thrift_string(id.ns.front())}}));
     if (reply.fault == no_such_object) return std::nullopt;
     if (reply.fault != 0) throw hive_.error_of("get_database", reply);
     return reply.value.field(3).text;
@@ -179,7 +179,7 @@ class HivePointers final : public Pointers {
   void make_database(const TableId& id) const {
     constexpr int already_exists = 1;
     if (location_of_database(id)) return;
-    const ThriftValue database = thrift_struct({{1, thrift_string(id.space.front())}, {4, thrift_map({})}});
+    const ThriftValue database = thrift_struct({{1, thrift_string(id.ns.front())}, {4, thrift_map({})}});
     // Making it twice does no harm.
     const HiveReply reply = hive_.read("create_database", thrift_struct({{1, database}}));
     if (reply.fault != 0 && reply.fault != already_exists) throw hive_.error_of("create_database", reply);

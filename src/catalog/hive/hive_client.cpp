@@ -7,7 +7,7 @@
 #include <chrono>
 #include <thread>
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -16,7 +16,7 @@ namespace icekeel {
 namespace {
 
 constexpr int default_port = 9083;
-constexpr int most_attempts = 3;
+constexpr int max_attempts = 3;
 /// Well under the five minutes for which a lock lives by default.
 constexpr std::int64_t reply_timeout_ms = minute_ms;
 
@@ -116,7 +116,7 @@ HiveReply HiveClient::read(std::string_view method, const ThriftValue& arguments
     try {
       return change(method, arguments);
     } catch (const LostReplyError& error) {
-      if (attempts == most_attempts) {
+      if (attempts == max_attempts) {
         throw Error(ErrorKind::io, error.what(),
                     "A metastore that wants Kerberos, TLS or framed transport hangs up like this.");
       }
@@ -184,7 +184,7 @@ HiveReply HiveLock::request() const {
   constexpr int exclusive = 3;
   constexpr int whole_table = 2;
   constexpr int operation_unset = 5;
-  const ThriftValue database = thrift_string(table_.space.front());
+  const ThriftValue database = thrift_string(table_.ns.front());
   const ThriftValue name = thrift_string(table_.name);
   const ThriftValue component = thrift_struct({{1, thrift_number(ThriftType::int32, exclusive)},
                                                {2, thrift_number(ThriftType::int32, whole_table)},
@@ -214,7 +214,7 @@ void HiveLock::wait(std::int64_t state, std::int64_t timeout_ms) const {
   // Each check is a heartbeat too.
   for (std::int64_t waited_ms = 0; state == lock_waiting && waited_ms < timeout_ms;) {
     const std::int64_t pause_ms = std::clamp<std::int64_t>(waited_ms / 4, 50, 5 * second_ms);
-    if (!wait_unless_interrupted(pause_ms)) throw interruption();
+    if (!wait_unless_cancelled(pause_ms)) throw cancellation();
     waited_ms += pause_ms;
     state = client_.get("check_lock", about_lock(*id_)).field(2).number;
   }

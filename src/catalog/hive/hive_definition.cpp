@@ -25,7 +25,7 @@ constexpr int name = 1, type = 2, comment = 3;
 
 constexpr std::string_view external_table = "EXTERNAL_TABLE";
 /// What the metastore's database holds, before Hive 2.3.
-constexpr std::size_t longest_parameter = 4000;
+constexpr std::size_t max_parameter = 4000;
 
 /// A column that has not changed keeps its entry, whichever way its writer spelled the type: the metastore
 /// would refuse another spelling as a change of type.
@@ -70,7 +70,7 @@ void mirror_properties(Properties& parameters, const Properties& before, const P
   for (const auto& [key, value] : after) {
     if (find_property(before, key) == value || std::ranges::contains(reserved, key)) continue;
     parameters.erase(key);
-    if (value.size() <= longest_parameter) parameters[key] = value;
+    if (value.size() <= max_parameter) parameters[key] = value;
     // Otherwise a DROP TABLE in Hive would delete files that another table shares.
     if (key == "gc.enabled" && lowercase(value) == "false") parameters["external.table.purge"] = "false";
   }
@@ -85,7 +85,7 @@ void describe_snapshot(Properties& parameters, const TableMetadata& metadata) {
   if (head == nullptr) return;
   parameters["current-snapshot-id"] = *metadata.id_text(head->id);
   parameters["current-snapshot-timestamp-ms"] = std::to_string(head->timestamp_ms);
-  if (std::string summary = to_text(Json(head->summary)); summary.size() <= longest_parameter)
+  if (std::string summary = to_text(Json(head->summary)); summary.size() <= max_parameter)
     parameters["current-snapshot-summary"] = std::move(summary);
   for (const auto& [key, total] :
        {std::pair("numFiles", "total-data-files"), std::pair("numRows", "total-records"),
@@ -140,7 +140,7 @@ ThriftValue renamed_hive_table(ThriftValue table, const TableId& to) {
         "the Hive Metastore manages this table's folder, and would move it from where the metadata says",
         "`icekeel drop` it, and `icekeel register` it under the new name.");
   }
-  table.set(table_field::database, thrift_string(to.space.front()));
+  table.set(table_field::database, thrift_string(to.ns.front()));
   table.set(table_field::name, thrift_string(to.name));
   return table;
 }
@@ -159,7 +159,7 @@ ThriftValue new_hive_table(const TableId& id, const MetadataFile& file, const Hi
        {storage_field::serde, serde}});
   ThriftValue table = thrift_struct(
       {{table_field::name, thrift_string(id.name)},
-       {table_field::database, thrift_string(id.space.front())},
+       {table_field::database, thrift_string(id.ns.front())},
        {table_field::owner, thrift_string(dialect.owner)},
        {table_field::created, now},
        {table_field::accessed, now},

@@ -17,8 +17,8 @@ using thrift::protocol::TType;
 
 constexpr int deepest_value = 32;
 /// A value takes about 70 bytes here, and as little as one on the wire.
-constexpr std::int64_t most_values = 4'000'000;
-constexpr std::int32_t longest_string = 16 << 20;
+constexpr std::int64_t max_values = 4'000'000;
+constexpr std::int32_t max_string = 16 << 20;
 constexpr int connect_timeout_ms = 10'000;
 
 TType wire_type(ThriftType type) {
@@ -55,7 +55,7 @@ void write_value(Protocol& out, const ThriftValue& value) {
 class ReplyReader {
  public:
   explicit ReplyReader(const std::shared_ptr<thrift::transport::TTransport>& transport) : in_(transport) {
-    in_.setStringSizeLimit(longest_string);
+    in_.setStringSizeLimit(max_string);
   }
 
   ThriftReply read_reply(std::string_view method) {
@@ -93,7 +93,7 @@ class ReplyReader {
   }
 
   ThriftValue read_value(ThriftType type, int depth) {
-    if (depth > deepest_value || ++values_ > most_values) fail_invalid("the reply is too deep or too long");
+    if (depth > deepest_value || ++values_ > max_values) fail_invalid("the reply is too deep or too long");
     ThriftValue value{.type = type};
     switch (type) {
       case ThriftType::absent: fail_invalid("the reply has a value with no type");

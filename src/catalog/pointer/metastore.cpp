@@ -36,7 +36,7 @@ CatalogContents list_databases(const std::vector<std::string>& databases,
 }
 
 bool is_metastore_name(const TableId& id) {
-  return id.space.size() == 1 && !id.space.front().empty() && !id.name.empty() &&
+  return id.ns.size() == 1 && !id.ns.front().empty() && !id.name.empty() &&
          lowercase(to_string(id)) == to_string(id);
 }
 
@@ -49,7 +49,7 @@ void check_metastore_name(const TableId& id, std::string_view service) {
 
 std::string database_location(const TableId& id, const std::string& own, const std::string& warehouse) {
   if (!own.empty()) return recorded_location(own, {});
-  return warehouse.empty() ? "" : child_of(warehouse, folder_name(id.space.front()) + ".db");
+  return warehouse.empty() ? "" : child_of(warehouse, folder_name(id.ns.front()) + ".db");
 }
 
 std::string hive_type(const Type& type, std::string_view zoned_timestamp) {

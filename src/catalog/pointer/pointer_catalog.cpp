@@ -94,7 +94,7 @@ class RecentListing {
 };
 
 template <typename Body>
-decltype(auto) advising(const CatalogEntry& entry, Body body) {
+decltype(auto) with_next_step(const CatalogEntry& entry, Body body) {
   try {
     return body();
   } catch (Error& error) {
@@ -155,11 +155,11 @@ class PointerCatalog final : public Catalog {
     const CatalogEntry entry = entry_of(id);
     if (entry.metadata_location.empty())
       fail_invalid("the catalog's row for this table has no metadata location");
-    return advising(entry, [&] { return read_metadata_file(*storage_.store, entry.metadata_location); });
+    return with_next_step(entry, [&] { return read_metadata_file(*storage_.store, entry.metadata_location); });
   }
 
-  ManagedUpkeep managed_upkeep(const TableId& id, const TableMetadata& metadata) const override {
-    return pointers_->managed_upkeep(id, metadata);
+  ManagedMaintenance managed_maintenance(const TableId& id, const TableMetadata& metadata) const override {
+    return pointers_->managed_maintenance(id, metadata);
   }
 
   void check_can_commit(const std::string& location, const TableMetadata& /*metadata*/) const override {
@@ -175,7 +175,7 @@ class PointerCatalog final : public Catalog {
     NextVersion next = next_version(*storage_.store, change, change.base_location);
     if (!next.version) return {CommitStatus::conflict, std::move(next.conflict)};
     const std::int64_t number = any_version(base_name(change.base_location)).value_or(-1) + 1;
-    CommitReply reply = advising(*entry, [&] {
+    CommitReply reply = with_next_step(*entry, [&] {
       return store_and_name(id, *std::move(next.version), number, [&](const MetadataFile& file) {
         return pointers_->repoint(id, {change.base_location, &next.base, file});
       });
@@ -184,15 +184,15 @@ class PointerCatalog final : public Catalog {
     return reply;
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted, Vacancy vacancy) const override {
+  std::string place_table(const TableId& id, const std::string& wanted, EmptyFolder empty_folder) const override {
     guard_->check_may_change_names();
     pointers_->check_name(id);
     if (pointers_->find(id)) throw_name_taken(*this, id);
     const std::string root =
         settings_.warehouse.empty() ? "" : recorded_location(settings_.warehouse, storage_.remaps);
     std::string location =
-        wanted.empty() ? default_location(id, root, vacancy) : recorded_location(wanted, storage_.remaps);
-    check_location_is_free(*storage_.store, location, root, vacancy);
+        wanted.empty() ? default_location(id, root, empty_folder) : recorded_location(wanted, storage_.remaps);
+    check_location_is_free(*storage_.store, location, root, empty_folder);
     return location;
   }
 
@@ -260,17 +260,17 @@ class PointerCatalog final : public Catalog {
     refuse_if_dry_run(settings_.is_dry_run);
   }
 
-  std::string default_location(const TableId& id, const std::string& root, Vacancy vacancy) const {
+  std::string default_location(const TableId& id, const std::string& root, EmptyFolder empty_folder) const {
     const std::string folder = pointers_->namespace_location(id, root);
     if (folder.empty()) {
       throw Error(ErrorKind::usage,
                   fmt::format("catalog '{}' has no `warehouse`, and '{}' has no location", name(),
-                              join(id.space, ".")),
+                              join(id.ns, ".")),
                   "Pass --location, or --prop warehouse=s3://BUCKET/FOLDER.");
     }
     std::string location = child_of(folder, folder_name(id.name));
     // A table that was dropped or renamed keeps its folder.
-    if (vacancy == Vacancy::required &&
+    if (empty_folder == EmptyFolder::required &&
         !in_file("folder", location, [&] { return storage_.store->list(location); }).empty())
       location += "-" + random_uuid().substr(0, 8);
     return location;

@@ -59,7 +59,7 @@ class Pointers {
   virtual CatalogContents list() const = 0;
   /// As it is now, never from a cache.
   virtual std::optional<CatalogEntry> find(const TableId& id) const = 0;
-  virtual ManagedUpkeep managed_upkeep(const TableId& /*id*/, const TableMetadata& /*metadata*/) const {
+  virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/, const TableMetadata& /*metadata*/) const {
     return {};
   }
 

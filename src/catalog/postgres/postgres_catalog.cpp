@@ -16,7 +16,7 @@ namespace icekeel {
 namespace {
 
 constexpr int wait_for_reply_ms = 60'000;
-constexpr int most_attempts = 5;
+constexpr int max_attempts = 5;
 constexpr Oid text_type = 25;
 
 enum class PostgresUse : std::uint8_t { read, change };
@@ -52,7 +52,7 @@ class PostgresDatabase final : public SqlDatabase {
       // Under a strict isolation level, the loser of a race is rolled back, and must look again.
       const bool has_lost_race = (state == "40001" || state == "40P01") &&
                                  PQtransactionStatus(connection_.get()) == PQTRANS_IDLE && sql != "COMMIT";
-      if (!has_lost_race || attempts == most_attempts) refuse(state, cause);
+      if (!has_lost_race || attempts == max_attempts) refuse(state, cause);
     }
   }
 

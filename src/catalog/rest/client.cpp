@@ -110,14 +110,14 @@ std::string RestClient::url(std::string_view path) const {
   return child_of(child_of(setting("uri"), "v1/" + url_escape(setting("prefix"), "%/:@!$&'()*+,;=")), path);
 }
 
-std::string RestClient::namespace_text(const NamespaceLevels& space) const {
-  return join(space,
+std::string RestClient::namespace_text(const NamespaceLevels& ns) const {
+  return join(ns,
               url_unescape(find_property(properties_, "namespace-separator").value_or(default_separator)));
 }
 
-std::string RestClient::namespace_url(const NamespaceLevels& space) const {
+std::string RestClient::namespace_url(const NamespaceLevels& ns) const {
   std::vector<std::string> levels;
-  for (const std::string& level : space) levels.push_back(url_escape(level));
+  for (const std::string& level : ns) levels.push_back(url_escape(level));
   // Servers split at the separator as they spelled it, before they unescape.
   const std::string_view separator =
       find_property(properties_, "namespace-separator").value_or(default_separator);
@@ -125,7 +125,7 @@ std::string RestClient::namespace_url(const NamespaceLevels& space) const {
 }
 
 std::string RestClient::table_url(const TableId& id) const {
-  return namespace_url(id.space) + "/tables/" + path_part(url_escape(id.name));
+  return namespace_url(id.ns) + "/tables/" + path_part(url_escape(id.name));
 }
 
 RestReply RestClient::send_once(const RestCall& call) const {

@@ -54,10 +54,10 @@ class RestClient {
 
   /// `path` is already escaped, and goes after the prefix.
   std::string url(std::string_view path) const;
-  std::string namespace_url(const NamespaceLevels& space) const;
+  std::string namespace_url(const NamespaceLevels& ns) const;
   std::string table_url(const TableId& id) const;
   /// The levels as one name, not yet escaped.
-  std::string namespace_text(const NamespaceLevels& space) const;
+  std::string namespace_text(const NamespaceLevels& ns) const;
 
   RestReply send_once(const RestCall& call) const;
   /// Until there is an answer that asking again would not change, or the attempts run out.

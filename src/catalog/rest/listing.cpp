@@ -48,21 +48,21 @@ AllPages all_pages(const RestClient& client, RestCall call, Properties query,
   }
 }
 
-/// The tables and the namespaces directly inside `space`.
-AllPages contents_of(const RestClient& client, const NamespaceLevels& space) {
-  const std::string name = join(space, ".");
+/// The tables and the namespaces directly inside `ns`.
+AllPages contents_of(const RestClient& client, const NamespaceLevels& ns) {
+  const std::string name = join(ns, ".");
   const std::string url = client.url("namespaces");
-  if (space.empty()) return all_pages(client, {.action = "list its namespaces", .url = url}, {}, {});
+  if (ns.empty()) return all_pages(client, {.action = "list its namespaces", .url = url}, {}, {});
   // It may have been dropped since it was listed.
   AllPages tables = all_pages(
-      client, {.action = "list the tables of " + name, .url = client.namespace_url(space) + "/tables"}, {},
+      client, {.action = "list the tables of " + name, .url = client.namespace_url(ns) + "/tables"}, {},
       {404});
-  if (space.size() >= deepest_namespace) return tables;
+  if (ns.size() >= deepest_namespace) return tables;
   // A server without nested namespaces refuses the question, or ignores `parent`.
   AllPages children = all_pages(client, {.action = "list the namespaces in " + name, .url = url},
-                                {{"parent", client.namespace_text(space)}}, {400, 404, 406, 501});
+                                {{"parent", client.namespace_text(ns)}}, {400, 404, 406, 501});
   std::erase_if(children.items.namespaces, [&](const NamespaceLevels& child) {
-    return child.size() <= space.size() || !std::equal(space.begin(), space.end(), child.begin());
+    return child.size() <= ns.size() || !std::equal(ns.begin(), ns.end(), child.begin());
   });
   tables.items.namespaces = std::move(children.items.namespaces);
   if (!tables.denial) tables.denial = std::move(children.denial);
@@ -86,8 +86,8 @@ RestListing list_rest_catalog(const RestClient& client) {
                                                    *std::move(found.denial));
           }
           tables.insert_range(found.items.tables);
-          for (NamespaceLevels& space : found.items.namespaces) {
-            if (!space.empty() && namespaces.insert(space).second) below.push_back(std::move(space));
+          for (NamespaceLevels& ns : found.items.namespaces) {
+            if (!ns.empty() && namespaces.insert(ns).second) below.push_back(std::move(ns));
           }
         });
     level = std::move(below);

@@ -40,17 +40,17 @@ struct RestPage {
 };
 RestPage parse_rest_page(std::string_view body);
 
-struct LentCredential {
+struct VendedCredential {
   /// Of the locations that it is for.
   std::string prefix;
   Properties properties;
 };
-std::vector<LentCredential> parse_lent_credentials(std::string_view body);
+std::vector<VendedCredential> parse_vended_credentials(std::string_view body);
 
 /// What a server gives with a table, for reaching it and its files.
 struct TableGrant {
   Properties config;
-  std::vector<LentCredential> credentials;
+  std::vector<VendedCredential> credentials;
   bool has_signing_config = false;
   Properties signing_properties;
   HttpHeaders signing_headers;
@@ -81,7 +81,7 @@ RestFault parse_rest_fault(const HttpReply& reply);
 
 std::string commit_body(const TableId& id, const TableChange& change);
 std::string create_table_body(const TableId& id, const NewTable& table);
-std::string create_namespace_body(const NamespaceLevels& space);
+std::string create_namespace_body(const NamespaceLevels& ns);
 std::string register_body(const TableId& id, const std::string& metadata_location, bool overwrites);
 std::string rename_body(const TableId& from, const TableId& to);
 std::string sign_body(const HttpRequest& request, std::string_view region, const Properties& properties);

@@ -12,7 +12,7 @@ namespace {
 
 /// As deep as the parser of metadata goes. Copying and writing JSON recurse.
 constexpr int deepest_json = 1024;
-constexpr std::size_t longest_message_bytes = 600;
+constexpr std::size_t max_message_bytes = 600;
 
 bool is_too_deep(std::string_view json) {
   int depth = 0;
@@ -98,8 +98,8 @@ HttpHeaders headers(const Json& object) {
   return found;
 }
 
-std::vector<LentCredential> credentials(const Json& reply) {
-  std::vector<LentCredential> found;
+std::vector<VendedCredential> credentials(const Json& reply) {
+  std::vector<VendedCredential> found;
   for (const Json& item : items(reply, "storage-credentials"))
     found.push_back({text_if_any(item, "prefix"), settings(item, "config")});
   return found;
@@ -129,13 +129,13 @@ RestToken parse_rest_token(std::string_view body) {
 RestPage parse_rest_page(std::string_view body) {
   const Json reply = parse_object(body);
   RestPage page{.next_token = text_if_any(reply, "next-page-token")};
-  for (const Json& space : items(reply, "namespaces")) page.namespaces.push_back(texts(space, "namespaces"));
+  for (const Json& ns : items(reply, "namespaces")) page.namespaces.push_back(texts(ns, "namespaces"));
   for (const Json& id : items(reply, "identifiers"))
     page.tables.push_back({texts(member(id, "namespace"), "namespace"), text(id, "name")});
   return page;
 }
 
-std::vector<LentCredential> parse_lent_credentials(std::string_view body) {
+std::vector<VendedCredential> parse_vended_credentials(std::string_view body) {
   return credentials(parse_object(body));
 }
 
@@ -172,8 +172,8 @@ RestFault parse_rest_fault(const HttpReply& reply) {
   if (fault.message.empty()) fault.message = text_if_any(json, "message") + text_if_any(json, "Message");
   // A secret that was cut in two would no longer be recognised.
   fault.message = without_secrets(std::move(fault.message));
-  if (fault.message.size() > longest_message_bytes)
-    fault.message = fault.message.substr(0, longest_message_bytes) + "...";
+  if (fault.message.size() > max_message_bytes)
+    fault.message = fault.message.substr(0, max_message_bytes) + "...";
   return fault;
 }
 

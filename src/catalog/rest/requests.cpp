@@ -23,7 +23,7 @@ std::string exact_text(const Json& json) {
 }
 
 Json identifier(const TableId& id) {
-  return {{"namespace", id.space}, {"name", id.name}};
+  return {{"namespace", id.ns}, {"name", id.name}};
 }
 
 Json requirements_json(const TableRequirements& required) {
@@ -134,8 +134,8 @@ std::string create_table_body(const TableId& id, const NewTable& table) {
   return exact_text(body);
 }
 
-std::string create_namespace_body(const NamespaceLevels& space) {
-  return exact_text({{"namespace", space}, {"properties", Json::object()}});
+std::string create_namespace_body(const NamespaceLevels& ns) {
+  return exact_text({{"namespace", ns}, {"properties", Json::object()}});
 }
 
 std::string register_body(const TableId& id, const std::string& metadata_location, bool overwrites) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/text.h"
 #include "catalog/places.h"
 #include "catalog/rest/listing.h"
@@ -61,7 +61,7 @@ class RestCatalog final : public Catalog {
   std::vector<std::string> list_namespaces() const override {
     std::vector<std::string> names;
     const auto listed = listing();
-    for (const NamespaceLevels& space : listed->namespaces) names.push_back(join(space, "."));
+    for (const NamespaceLevels& ns : listed->namespaces) names.push_back(join(ns, "."));
     std::ranges::sort(names);
     return names;
   }
@@ -78,7 +78,7 @@ class RestCatalog final : public Catalog {
 
   bool has_table(const TableId& id) const override {
     // A server may refuse to say whether a table named "*" exists, and that must not end the search.
-    if (id.space.empty() || id.name.empty() || std::ranges::contains(id.space, "") || is_glob(to_string(id)))
+    if (id.ns.empty() || id.name.empty() || std::ranges::contains(id.ns, "") || is_glob(to_string(id)))
       return false;
     RestCall call = load_call(*client_, id);
     if (client_->offers("HEAD", table_path)) call.method = "HEAD";
@@ -94,7 +94,7 @@ class RestCatalog final : public Catalog {
 
   MetadataFile load_table(const TableId& id) const override { return open(id, fetch(id)); }
 
-  ManagedUpkeep managed_upkeep(const TableId& /*id*/, const TableMetadata& metadata) const override {
+  ManagedMaintenance managed_maintenance(const TableId& /*id*/, const TableMetadata& metadata) const override {
     if (!is_s3_tables() && !(metadata.location + "/").contains("--table-s3/")) return {};
     // Any of these makes its snapshot management fail for the whole table.
     const bool has_own_retention = metadata.refs.size() > (metadata.refs.contains(main_branch) ? 1U : 0U) ||
@@ -138,14 +138,14 @@ class RestCatalog final : public Catalog {
     }
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted, Vacancy vacancy) const override {
+  std::string place_table(const TableId& id, const std::string& wanted, EmptyFolder empty_folder) const override {
     check_offers("POST", "namespaces/{namespace}/tables", "create tables");
     if (client_->send(load_call(*client_, id)).is_success()) throw_name_taken(*this, id);
     // The server chooses, and says where only once it has created the table.
     if (wanted.empty()) return {};
     std::string location = recorded_location(wanted, {});
     try {
-      check_location_is_free(*store_, location, "", vacancy);
+      check_location_is_free(*store_, location, "", empty_folder);
     } catch (const Error& error) {
       // Credentials are lent only for a table that exists.
       if (error.kind() != ErrorKind::denied) throw;
@@ -155,7 +155,7 @@ class RestCatalog final : public Catalog {
 
   MetadataFile create_table(const TableId& id, const NewTable& table) const override {
     const std::string reply = add_name(id, {.action = "create " + to_string(id),
-                                            .url = client_->namespace_url(id.space) + "/tables",
+                                            .url = client_->namespace_url(id.ns) + "/tables",
                                             .body = create_table_body(id, table)});
     MetadataFile file = open(id, parse_rest_table(reply));
     if (file.metadata.format_version != table.format_version) {
@@ -182,7 +182,7 @@ class RestCatalog final : public Catalog {
     check_can(NameChange::register_table);
     RestCall call{.action = (replaced ? "replace " : "register ") + to_string(id),
                   .method = "POST",
-                  .url = client_->namespace_url(id.space) + "/register",
+                  .url = client_->namespace_url(id.ns) + "/register",
                   .body = register_body(id, location, replaced.has_value())};
     if (!replaced) {
       add_name(id, std::move(call));
@@ -300,15 +300,15 @@ class RestCatalog final : public Catalog {
     const int times = ++session.commits_turned_away;
     const bool may_renew =
         reply.is_renewed || (reply.is_unauthenticated() && call.headers.contains("authorization"));
-    const int most_times = reply.is_throttled()           ? client_->http().max_attempts
+    const int max_times = reply.is_throttled()           ? client_->http().max_attempts
                            : may_renew || !reply.was_sent ? 3
                                                           : 1;
-    if (times >= most_times || reply.status == 409) {
+    if (times >= max_times || reply.status == 409) {
       session.commits_turned_away = 0;
       if (reply.status != 409) throw rest_error(call, reply);
     } else if (!may_renew) {
       const auto asked = find_property(reply.headers, "retry-after").and_then(parse_integer);
-      wait_unless_interrupted(std::max(std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms,
+      wait_unless_cancelled(std::max(std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms,
                                        std::int64_t{50} << std::min(times, 8)));
     }
     return {CommitStatus::conflict, describe(reply)};
@@ -323,13 +323,13 @@ class RestCatalog final : public Catalog {
     return reply;
   }
 
-  void add_namespace(const NamespaceLevels& space) const {
-    if (space.empty() || client_->send({.url = client_->namespace_url(space)}).status != 404) return;
-    add_namespace({space.begin(), space.end() - 1});
-    RestCall call{.action = "create the namespace " + join(space, "."),
+  void add_namespace(const NamespaceLevels& ns) const {
+    if (ns.empty() || client_->send({.url = client_->namespace_url(ns)}).status != 404) return;
+    add_namespace({ns.begin(), ns.end() - 1});
+    RestCall call{.action = "create the namespace " + join(ns, "."),
                   .method = "POST",
                   .url = client_->url("namespaces"),
-                  .body = create_namespace_body(space)};
+                  .body = create_namespace_body(ns)};
     const RestReply reply = change_names(call);
     if (!reply.is_success() && reply.status != 409) throw rest_error(call, reply);
   }
@@ -337,7 +337,7 @@ class RestCatalog final : public Catalog {
   /// Posts a request that gives a table the name `id`, and returns the reply's body.
   std::string add_name(const TableId& id, RestCall call) const {
     check_may_change();
-    add_namespace(id.space);
+    add_namespace(id.ns);
     call.method = "POST";
     RestReply reply = change_names(call);
     if (reply.status == 409 && !reply.fault.type.contains("Commit")) throw_name_taken(*this, id);

@@ -17,21 +17,21 @@ bool is_storage_credential(std::string_view key) {
 }
 
 /// Those with the longest prefix of `location`, or else the table's general ones.
-const Properties& lent_for(const TableGrant& grant, std::string_view location) {
+const Properties& vended_for(const TableGrant& grant, std::string_view location) {
   const std::string place = comparable(location) + "/";
-  const LentCredential* best = nullptr;
-  for (const LentCredential& lent : grant.credentials) {
-    if (place.starts_with(comparable(lent.prefix)) &&
-        (best == nullptr || lent.prefix.size() > best->prefix.size()))
-      best = &lent;
+  const VendedCredential* best = nullptr;
+  for (const VendedCredential& vended : grant.credentials) {
+    if (place.starts_with(comparable(vended.prefix)) &&
+        (best == nullptr || vended.prefix.size() > best->prefix.size()))
+      best = &vended;
   }
   return best == nullptr ? grant.config : best->properties;
 }
 
 Properties credentials_for(const TableGrant& grant, std::string_view location) {
-  Properties lent = lent_for(grant, location);
-  std::erase_if(lent, [](const auto& property) { return !is_storage_credential(property.first); });
-  return lent;
+  Properties vended = vended_for(grant, location);
+  std::erase_if(vended, [](const auto& property) { return !is_storage_credential(property.first); });
+  return vended;
 }
 
 /// S3, GCS and Azure each have their own name for it.
@@ -67,8 +67,8 @@ TableSession::TableSession(std::shared_ptr<const RestClient> client, TableId id)
 
 void TableSession::accept(TableGrant grant) {
   std::int64_t end_ms = first_end_ms(grant.config);
-  for (const LentCredential& lent : grant.credentials)
-    end_ms = std::min(end_ms, first_end_ms(lent.properties));
+  for (const VendedCredential& vended : grant.credentials)
+    end_ms = std::min(end_ms, first_end_ms(vended.properties));
   auto held = std::make_shared<HeldGrant>(
       HeldGrant{std::move(grant), renewal_time(current_time_ms(), end_ms), end_ms});
   const std::scoped_lock lock(mutex_);
@@ -96,7 +96,7 @@ HttpHeaders TableSession::headers() const {
 
 Properties TableSession::storage_properties(std::string_view table_location) const {
   const auto grant = held();
-  Properties properties = lent_for(*grant, table_location);
+  Properties properties = vended_for(*grant, table_location);
   properties.insert_range(grant->config);
   std::erase_if(properties, [](const auto& property) { return is_storage_credential(property.first); });
   properties.insert_range(client_->properties());
@@ -123,7 +123,7 @@ void TableSession::renew(const TableGrant& old) {
                                                               : resolve_url(client_->setting("uri"), named),
                                          .headers = headers_of(old)});
   TableGrant grant = old;
-  grant.credentials = reply.is_success() ? parse_lent_credentials(reply.body) : std::vector<LentCredential>();
+  grant.credentials = reply.is_success() ? parse_vended_credentials(reply.body) : std::vector<VendedCredential>();
   // Loading the table also renews its token, and says what is wrong.
   if (grant.credentials.empty()) return reload();
   std::erase_if(grant.config, [](const auto& property) { return is_storage_credential(property.first); });
@@ -133,9 +133,9 @@ void TableSession::renew(const TableGrant& old) {
 Properties TableSession::credentials(std::string_view location, const Properties* expired) {
   const std::scoped_lock lock(renewing_);
   const auto grant = held();
-  Properties lent = credentials_for(*grant, location);
-  const bool is_refused = expired != nullptr && *expired == lent;
-  if (lent.empty() || (!is_refused && current_time_ms() < grant->renew_at_ms)) return lent;
+  Properties vended = credentials_for(*grant, location);
+  const bool is_refused = expired != nullptr && *expired == vended;
+  if (vended.empty() || (!is_refused && current_time_ms() < grant->renew_at_ms)) return vended;
   try {
     renew(*grant);
   } catch (Error& error) {

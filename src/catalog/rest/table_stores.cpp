@@ -25,15 +25,15 @@ std::shared_ptr<const Store> TableStores::accept(const TableId& id, const RestTa
   while (folder.ends_with('/')) folder.pop_back();
 
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<const Store>& lent = stores_[{id, folder}];
-  if (!lent) {
+  std::shared_ptr<const Store>& vended = stores_[{id, folder}];
+  if (!vended) {
     Delegation delegation{.credentials = std::bind_front(&TableSession::credentials, granted)};
     if (granted->signs_remotely()) delegation.sign = std::bind_front(&TableSession::sign, granted);
-    lent = make_store({granted->storage_properties(folder), access_.environment, access_.events, delegation});
+    vended = make_store({granted->storage_properties(folder), access_.environment, access_.events, delegation});
   }
-  by_folder_[folder] = lent.get();
-  const auto route = [all = shared_from_this(), lent, folder](std::string_view location, Purpose purpose) {
-    const Store* store = lent.get();
+  by_folder_[folder] = vended.get();
+  const auto route = [all = shared_from_this(), vended, folder](std::string_view location, Purpose purpose) {
+    const Store* store = vended.get();
     if (!strip_folder(location, folder)) {
       // The catalog knows nothing of a copy.
       if (!all->access_.remaps.empty()) store = all->own_.get();

@@ -49,11 +49,11 @@ class SqlPointers final : public Pointers {
           "SELECT property_value FROM iceberg_namespace_properties"
           " WHERE catalog_name = ?1 AND namespace = ?2 AND property_key = 'location' AND property_value <> "
           "''",
-          {name_, join(id.space, ".")});
+          {name_, join(id.ns, ".")});
       if (!chosen.empty()) return recorded_location(chosen.front(), {});
     }
     std::string folder = warehouse;
-    for (const std::string& level : id.space) folder = child_of(folder, folder_name(level));
+    for (const std::string& level : id.ns) folder = child_of(folder, folder_name(level));
     return warehouse.empty() ? "" : folder;
   }
 
@@ -80,7 +80,7 @@ class SqlPointers final : public Pointers {
     return change_name(to, [&](const SqlDatabase& writer) {
       return writer.query(
           "UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5" + where_table() + " RETURNING 1",
-          key(from, {join(to.space, "."), to.name}));
+          key(from, {join(to.ns, "."), to.name}));
     });
   }
 
@@ -98,7 +98,7 @@ class SqlPointers final : public Pointers {
 
   /// The parameters of `where_name`, and then `more`.
   Row key(const TableId& id, const Row& more = {}) const {
-    Row parameters = {name_, join(id.space, "."), id.name};
+    Row parameters = {name_, join(id.ns, "."), id.name};
     parameters.append_range(more);
     return parameters;
   }
@@ -127,7 +127,7 @@ class SqlPointers final : public Pointers {
           " SELECT ?1, ?2, 'exists', 'true' WHERE NOT EXISTS"
           " (SELECT 1 FROM iceberg_namespace_properties WHERE catalog_name = ?1 AND namespace = ?2)"
           " ON CONFLICT DO NOTHING",
-          {name_, join(id.space, ".")});
+          {name_, join(id.ns, ".")});
     }
     writer->query("COMMIT");
     return true;

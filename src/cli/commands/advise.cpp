@@ -2,17 +2,18 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "advisor/consultation.h"
+#include "advisor/conversation.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "cli/advising.h"
-#include "cli/changing.h"
-#include "cli/repairing.h"
-#include "cli/reporting.h"
-#include "health/diagnosis_json.h"
+#include "cli/flags/tool_flags.h"
+#include "diagnosis/diagnosis_json.h"
 #include "io/location.h"
 #include "terminal/diagnosis_text.h"
 #include "terminal/practice_text.h"
+#include "cli/command.h"
+#include "cli/confirm.h"
+#include "engine/diagnose.h"
+#include "terminal/plan_text.h"
 
 namespace icekeel {
 namespace {
@@ -23,8 +24,8 @@ struct AdviseFlags {
   std::string mode = "advise";
   std::string model;
   std::string model_url;
-  std::optional<std::int64_t> most_turns;
-  std::optional<std::int64_t> most_tokens;
+  std::optional<std::int64_t> max_turns;
+  std::optional<std::int64_t> max_tokens;
   bool shows_request = false;
 };
 
@@ -41,17 +42,18 @@ Mode advise_mode(const AdviseFlags& flags) {
 }
 
 /// The findings of the worst tables, and the practice behind them.
-Json advise_by_rules(Session& session, const SurveyFlags& flags, std::span<const TableSource> sources,
+Json advise_by_rules(Session& session, const AnalysisFlags& flags, std::span<const TableSource> sources,
                      Mode mode, Page& page) {
-  constexpr std::size_t most_tables = 10;
-  const std::vector<Diagnosis> diagnoses =
-      check_up(session, sources, {flags.options(session), flags.invocation(session)}).diagnoses;
+  constexpr std::size_t max_tables = 10;
+  const Diagnoses found = diagnose_tables(session.engine(), sources, flags.options(session.now_ms()));
+  session.report_all(found.failures);
+  const std::vector<Diagnosis>& diagnoses = found.tables;
   std::vector<const Practice*> practices;
   Json tables = Json::array();
   for (const Diagnosis& diagnosis : diagnoses) {
     tables.push_back({{"table", diagnosis.name.text}, {"findings", to_json(diagnosis, 0)["findings"]}});
     for (const Finding& finding :
-         tables.size() <= most_tables ? std::span(diagnosis.findings) : std::span<const Finding>()) {
+         tables.size() <= max_tables ? std::span(diagnosis.findings) : std::span<const Finding>()) {
       if (const Practice* practice = &find_practice(finding.id); !std::ranges::contains(practices, practice))
         practices.push_back(practice);
     }
@@ -61,7 +63,7 @@ Json advise_by_rules(Session& session, const SurveyFlags& flags, std::span<const
     render_findings(page, diagnoses.front());
   } else if (!diagnoses.empty()) {
     page.line();
-    render_inventory(page, diagnoses, std::max(most_tables, diagnoses.size()));
+    render_inventory(page, diagnoses, std::max(max_tables, diagnoses.size()));
   }
   Json entries = Json::array();
   for (const Practice* practice : practices) {
@@ -92,7 +94,7 @@ void render_actions(Page& page, const Json& actions, const Session& session) {
     if (event == "proposed" && !was_run) {
       const std::string file = fmt::format("plans/{}.json", action["plan_id"].get<std::string>());
       page.line({{"$ ", Tone::faint},
-                 {command_line(session, {"apply", child_of(state_location(session), file)}), Tone::accent}},
+                 {command_line(session.engine().invocation(), {"apply", child_of(state_location(session.engine()), file)}), Tone::accent}},
                 11);
     }
     for (const Json& step : action.value("steps", Json()))
@@ -113,9 +115,9 @@ Json render_advice(Page& page, const Advice& advice, const Model& model) {
   if (!advice.cut_short_by.empty())
     page.line({{"It was cut short by " + advice.cut_short_by + ".", Tone::medium}});
   Json flags = Json::array();
-  if (!advice.doubts.empty())
+  if (!advice.unsupported_claims.empty())
     page.heading("Not backed by any tool", {"check these before you rely on them", Tone::medium});
-  for (const auto& [kind, text] : advice.doubts) {
+  for (const auto& [kind, text] : advice.unsupported_claims) {
     page.line({{fmt::format("{:<9}", kind), Tone::medium}, text}, 2);
     flags.push_back({{"kind", kind}, {"text", text}});
   }
@@ -129,53 +131,45 @@ Json render_advice(Page& page, const Advice& advice, const Model& model) {
 
 /// The tables are found once, so a model sees one catalog throughout.
 Toolbox advise_toolbox(const AdviseFlags& flags, const std::vector<TableSource>& sources, Session& session) {
-  Clinic clinic = open_clinic(session, flags.tools);
-  clinic.tables = [&sources] { return sources; };
+  ToolBackend backend = flags.tools.backend(session);
+  backend.tables = [&sources] { return sources; };
   // --yes is no approval: it is given before there is a plan to read.
   if (can_ask()) {
-    clinic.ask = [&](const SavedPlan& saved) {
+    backend.ask = [&](const SavedPlan& saved) {
       // Nor is what was typed while the model thought.
       __fpurge(stdin);
       tcflush(STDIN_FILENO, TCIFLUSH);
       return ask_to_go_ahead(session, proposal_text({}, saved));
     };
   }
-  return {std::move(clinic), open_gate(session, "advise"), advise_mode(flags), flags.tools.redacts};
+  return {std::move(backend), open_gate(session.engine(), "advise"), advise_mode(flags), flags.tools.redacts};
 }
 
-ExitStatus finish_advice(Session& session, Page& page, const Json& json, const Json& actions) {
+void finish_advice(Session& session, Page& page, const Json& json) {
   session.wants_json() ? session.finish_json(json) : session.streams().print(page.take());
-  ExitStatus status = session.has_failures() ? ExitStatus::failed : ExitStatus::done;
-  for (const Json& action : actions) {
-    if (action["event"] == "failed") status = ExitStatus::failed;
-    for (const Json& step : action.value("steps", Json())) {
-      if (step["status"] == "unknown") return ExitStatus::outcome_unknown;
-    }
-  }
-  return status;
 }
 
-ExitStatus consult(const AdviseFlags& flags, const Model& model, const std::vector<TableSource>& sources,
+void consult(const AdviseFlags& flags, const Model& model, const std::vector<TableSource>& sources,
                    Session& session) {
   Toolbox toolbox = advise_toolbox(flags, sources, session);
   std::vector<std::string> names;
   for (const TableSource& source : sources) names.push_back(source.name.text);
-  const ConsultationLimits usual;
-  Consultation consultation(
+  const ConversationLimits usual;
+  Conversation conversation(
       model, toolbox, flags.question, names,
-      {flags.most_turns.value_or(usual.turns), flags.most_tokens.value_or(usual.tokens)},
+      {flags.max_turns.value_or(usual.turns), flags.max_tokens.value_or(usual.tokens)},
       session.access().events);
   Page page(session.streams().screen());
   Json json = {{"model", model.name}};
   if (flags.shows_request) {
-    json.update({{"url", public_uri(model.url)}, {"request", consultation.request()}});
+    json.update({{"url", public_uri(model.url)}, {"request", conversation.request()}});
     page.line({{"Nothing was sent. This would go to " + public_uri(model.url) + ":", Tone::faint}});
-    for (const std::string& line : split(to_indented_text(consultation.request()), '\n')) page.line({line});
-    return finish_advice(session, page, json, {});
+    for (const std::string& line : split(to_indented_text(conversation.request()), '\n')) page.line({line});
+    return finish_advice(session, page, json);
   }
   Advice advice;
   try {
-    advice = std::move(consultation).run();
+    advice = std::move(conversation).run();
     json.update(render_advice(page, advice, model));
     if (advice.answer.empty())
       throw Error(ErrorKind::io, "the model gave no answer",
@@ -183,14 +177,16 @@ ExitStatus consult(const AdviseFlags& flags, const Model& model, const std::vect
   } catch (const Error& error) {
     session.report({.error = error});
     page.line({{"Without an answer from the model, this is the advice of icekeel's rules.", Tone::medium}});
-    json.update(advise_by_rules(session, flags.tools.survey, sources, toolbox.mode(), page));
+    json.update(advise_by_rules(session, flags.tools.analysis, sources, toolbox.mode(), page));
   }
   json["actions"] = toolbox.actions();
   render_actions(page, toolbox.actions(), session);
-  return finish_advice(session, page, json, toolbox.actions());
+  session.report_all(toolbox.take_failures());
+  session.raise_status(exit_status(toolbox.status()));
+  finish_advice(session, page, json);
 }
 
-ExitStatus run_advise(const AdviseFlags& flags, Session& session) {
+void run_advise(const AdviseFlags& flags, Session& session) {
   const Mode mode = advise_mode(flags);
   const Access& access = session.access();
   const std::string name(flags.model.empty() ? find_property(access.environment, "ICEKEEL_MODEL").value_or("")
@@ -202,7 +198,7 @@ ExitStatus run_advise(const AdviseFlags& flags, Session& session) {
                                   : std::optional(open_model({name, flags.model_url, access.properties,
                                                               access.environment, access.events}));
   const std::vector<TableSource> sources =
-      select_tables(access, flags.tools.survey.tables, flags.tools.survey.excluded);
+      flags.tools.analysis.select(session);
   for (const TableSource& source : model ? std::span(sources) : std::span<const TableSource>()) {
     if (source.failure) throw Error(*source.failure);
   }
@@ -215,8 +211,8 @@ ExitStatus run_advise(const AdviseFlags& flags, Session& session) {
        Tone::faint},
       0);
   Json json = {{"model", nullptr}};
-  json.update(advise_by_rules(session, flags.tools.survey, sources, mode, page));
-  return finish_advice(session, page, json, {});
+  json.update(advise_by_rules(session, flags.tools.analysis, sources, mode, page));
+  finish_advice(session, page, json);
 }
 
 Runner declare_advise(Flags& flags) {
@@ -228,10 +224,10 @@ Runner declare_advise(Flags& flags) {
   flags.text("--model", "PROVIDER:NAME", options->model,
              "bedrock, anthropic or openai. Default: ICEKEEL_MODEL, or else none");
   flags.text("--model-url", "URL", options->model_url, "Another server, such as http://127.0.0.1:8080/v1");
-  flags.count("--max-turns", 1, options->most_turns, "Requests to the model. Default: 12");
-  flags.count("--max-tokens", 1, options->most_tokens, "Read and written, in all. Default: 200000");
+  flags.count("--max-turns", 1, options->max_turns, "Requests to the model. Default: 12");
+  flags.count("--max-tokens", 1, options->max_tokens, "Read and written, in all. Default: 200000");
   flags.toggle("--show-request", options->shows_request, "Print the first request, and send nothing");
-  return [options](Session& session) { return run_advise(*options, session); };
+  return [options](Session& session) { run_advise(*options, session); };
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
-#include "base/advising.h"
-#include "base/text.h"
-#include "cli/applying.h"
-#include "io/local_store.h"
-#include "repair/tasks.h"
+#include "cli/run_plan.h"
+#include "engine/saved_plans.h"
+#include "engine/tasks.h"
 
 namespace icekeel {
 namespace {
@@ -13,26 +11,12 @@ struct ApplyFlags {
   RunFlags run;
 };
 
-std::vector<Json> read_task_results(const std::string& path, const std::string& plan_id) {
-  std::vector<Json> results;
-  in_file("--results", path, [&] {
-    for (int number = 1; const std::string& line : split(make_local_store()->read(path, 4 * gib), '\n')) {
-      with_context(fmt::format("line {}", number++), [&] {
-        if (trim(line).empty()) return;
-        results.push_back(advising(ErrorKind::invalid,
-                                   "Take that line out: `apply` does itself the work that has no result.",
-                                   [&] { return parse_task_result(line, plan_id); }));
-      });
-    }
-  });
-  return results;
-}
-
-ExitStatus run_apply(const ApplyFlags& flags, Session& session) {
+void run_apply(const ApplyFlags& flags, Session& session) {
   SavedPlan saved = read_saved_plan(flags.file);
-  RunFlags run = flags.run;
-  if (!flags.results.empty()) run.task_results = read_task_results(flags.results, saved.id);
-  return run_plan(session, prepare_saved_plan(session, std::move(saved), run), run);
+  ApplyOptions options = flags.run.options("apply");
+  if (!flags.results.empty()) options.task_results = read_task_results(flags.results, saved.id);
+  PreparedPlan prepared = prepare_saved_plan(session.engine(), std::move(saved), options.disposal());
+  run_plan(session, std::move(prepared), std::move(options), flags.run.top);
 }
 
 Runner declare_apply(Flags& flags) {
@@ -42,7 +26,7 @@ Runner declare_apply(Flags& flags) {
              "Commit what `worker` printed, a line for each task; and do the rest here");
   apply->run.declare(flags);
   apply->run.declare_quarantine(flags);
-  return [apply](Session& session) { return run_apply(*apply, session); };
+  return [apply](Session& session) { run_apply(*apply, session); };
 }
 
 }  // namespace

@@ -1,12 +1,13 @@
-#include "base/calendar.h"
-#include "cli/advising.h"
-#include "cli/changing.h"
-#include "health/plan_json.h"
+#include "advisor/gate.h"
+#include "cli/command.h"
+#include "cli/confirm.h"
+#include "plan/plan_json.h"
+#include "terminal/plan_text.h"
 
 namespace icekeel {
 namespace {
 
-constexpr std::int64_t longest_approval_ms = 7 * day_ms;
+constexpr std::int64_t max_approval_ms = 7 * day_ms;
 
 struct ApproveFlags {
   std::string plan_id;
@@ -14,7 +15,7 @@ struct ApproveFlags {
   bool revokes = false;
 };
 
-ExitStatus revoke_approval(Session& session, const Gate& gate, const Proposed& plan) {
+void revoke_approval(Session& session, const ApprovalGate& gate, const Proposed& plan) {
   const bool was_live = !session.is_dry_run() && gate.revoke(plan);
   if (session.wants_json()) {
     session.finish_json({{"plan_id", plan.saved.id}, {"status", was_live ? "revoked" : "unchanged"}});
@@ -23,42 +24,33 @@ ExitStatus revoke_approval(Session& session, const Gate& gate, const Proposed& p
                             : session.is_dry_run() ? "This is a dry run: nothing has been changed.\n"
                                                    : "It has no unused approval.\n");
   }
-  return ExitStatus::done;
 }
 
-ExitStatus run_approve(const ApproveFlags& flags, Session& session) {
+void run_approve(const ApproveFlags& flags, Session& session) {
   const std::int64_t valid_ms = flags.valid_ms.value_or(default_approval_ms);
-  if (valid_ms <= 0 || valid_ms > longest_approval_ms)
+  if (valid_ms <= 0 || valid_ms > max_approval_ms)
     throw Error(ErrorKind::usage, "--expires-in: an approval lasts from 1s to 7d");
-  const Gate gate = open_gate(session, session.is_confirmed() ? "approve --yes" : "approve");
+  const ApprovalGate gate = open_gate(session.engine(), session.is_confirmed() ? "approve --yes" : "approve");
   const Proposed plan = gate.find(flags.plan_id);
   if (flags.revokes) return revoke_approval(session, gate, plan);
-  const bool asks = !session.is_dry_run() && !session.is_confirmed() && can_ask();
-  const std::string text = proposal_text(session.streams().screen(), plan.saved);
-  if (!asks && !session.wants_json()) session.streams().print(text);
-
   std::optional<std::int64_t> expires_ms;
-  if (!session.is_dry_run() && (asks ? ask_to_go_ahead(session, text) : session.is_confirmed())) {
+  if (confirm(session, [&](const Screen& screen) { return proposal_text(screen, plan.saved); })) {
     expires_ms = gate.approve(plan, valid_ms);
-  } else if (!session.is_dry_run()) {
-    if (asks) {
-      gate.revoke(plan);  // The latest answer stands.
-      gate.record("refused", plan.saved.id, {{"reason", "the person declined this plan"}});
-    }
-    session.report({.error = unconfirmed_error()});
+  } else if (!session.is_dry_run() && can_ask()) {
+    gate.revoke(plan);  // The latest answer stands.
+    gate.record("refused", plan.saved.id, {{"reason", "the person declined this plan"}});
   }
   if (session.wants_json()) {
     session.finish_json({{"plan_id", plan.saved.id},
                          {"status", expires_ms ? "approved" : "planned"},
                          {"expires_at", instant_json(expires_ms)},
-                         {"steps", to_json(outline_of(plan.saved))["steps"]}});
+                         {"steps", to_json(plan.saved.outline())["steps"]}});
   } else if (expires_ms) {
     session.streams().print(
         fmt::format("Approved, for one execution before {}. Ask the advisor to execute this plan's id.\n",
                     format_minute(*expires_ms)));
   }
-  if (!session.has_failures()) return ExitStatus::done;
-  return asks ? ExitStatus::failed : ExitStatus::wrong_usage;
+  
 }
 
 Runner declare_approve(Flags& flags) {
@@ -66,7 +58,7 @@ Runner declare_approve(Flags& flags) {
   flags.argument("PLAN_ID", options->plan_id, /*required=*/true, "Of a plan that `advise` or `mcp` proposed");
   flags.age("--expires-in", options->valid_ms, "Default: 1h; at most 7d");
   flags.toggle("--revoke", options->revokes, "Withdraw its approval instead");
-  return [options](Session& session) { return run_approve(*options, session); };
+  return [options](Session& session) { run_approve(*options, session); };
 }
 
 }  // namespace

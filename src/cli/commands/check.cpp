@@ -1,13 +1,7 @@
-#include "repair/check/check.h"
-
-#include <algorithm>
 #include <ranges>
 
-#include "base/interrupt.h"
-#include "base/text.h"
-#include "cli/changing.h"
-#include "cli/row_output.h"
-#include "repair/check/mend.h"
+#include "cli/run_change.h"
+#include "engine/changes/entry_repair.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -39,7 +33,7 @@ void render_problems(Page& page, const CheckReport& report, std::size_t top) {
 void render_ways_out(Page& page, const CheckReport& report, const Session& session) {
   const std::string& name = report.name.text;
   const auto suggest = [&](std::string_view label, std::vector<std::string> words) {
-    page.line({{label, Tone::faint}, command_line(session, std::move(words))}, 2);
+    page.line({{label, Tone::faint}, command_line(session.engine().invocation(), std::move(words))}, 2);
   };
   const auto amount = [](std::optional<std::int64_t> count) {
     return count ? format_count(*count) : "unknown";
@@ -87,54 +81,29 @@ std::string render(const CheckReport& report, const CheckFlags& options, Session
   return page.take();
 }
 
-ExitStatus run_repair(const CheckFlags& options, Session& session) {
+void run_repair(const CheckFlags& options, Session& session) {
   if (options.tables.size() != 1)
     throw Error(ErrorKind::usage, "--repair takes exactly one table",
                 "Check first, then repair each by name.");
-  const RowResources resources = row_resources(session);
+  const Resources& resources = session.engine().resources();
   const CheckReport report = check_source(select_named_table(session.access(), options.tables.front()),
                                           session.access(), options.is_deep, resources);
   if (!session.wants_json()) session.streams().print(render(report, options, session));
-  const Mending mending = plan_mending(report, options.drops_deletes);
-  const Table& table = *report.table;
-  check_writable(table);
-  if (mending.deletes_left > 0) {
-    session.access().events.warn(fmt::format(
-        "left in the table: {}. Removing one brings deleted rows back. Restore it, roll back, or pass "
-        "--allow-undelete",
-        counted(mending.deletes_left, "damaged delete file")));
-  }
-  Intent intent{.table = table.name,
-                .action = "check",
-                .effects = describe(mending),
-                .details = {{"tables", Json::array({to_json(report)})}}};
-  if (intent.effects.empty()) {
-    report_done(session, intent);
-    return report.passes() ? ExitStatus::done : ExitStatus::problem_found;
-  }
-  intent.undo = command_line(session, {"rollback", table.name.text, "--to",
-                                       *table.metadata.id_text(table.metadata.current_snapshot_id)});
-  if (const auto status = stop_unless_confirmed(session, intent)) return *status;
-  const InterruptGuard guard;
-  const CommitResult result = mend(table, mending, commit_context(session));
-  const ExitStatus status = report_commit(session, intent, result);
-  const auto check_again = [&] { return check_table(result.table, options.is_deep, resources).passes(); };
-  if (status != ExitStatus::done || with_context("the repair is committed; checking again", check_again))
-    return status;
-  session.access().events.warn("other problems remain; run the check again to see them");
-  return ExitStatus::problem_found;
+  const EntryRepairResult result = remove_broken_entries(session.engine(), report, options.drops_deletes, approver_of(session));
+  report_change(session, result.change);
+  if (result.has_problems_left) session.raise_status(ExitStatus::problem_found);
 }
 
-ExitStatus run_check(const CheckFlags& options, Session& session) {
+void run_check(const CheckFlags& options, Session& session) {
   if (options.repairs) return run_repair(options, session);
   if (options.drops_deletes) throw Error(ErrorKind::usage, "--allow-undelete needs --repair");
   Json reports = Json::array();
-  bool all_pass = true;
+  
   for (const TableSource& source : select_tables(session.access(), options.tables, options.excluded)) {
     try {
       const CheckReport report =
-          check_source(source, session.access(), options.is_deep, row_resources(session));
-      all_pass = all_pass && report.passes();
+          check_source(source, session.access(), options.is_deep, session.engine().resources());
+      if (!report.passes()) session.raise_status(ExitStatus::problem_found);
       session.wants_json() ? reports.push_back(to_json(report))
                            : session.streams().print(render(report, options, session));
     } catch (const std::exception&) {
@@ -142,8 +111,7 @@ ExitStatus run_check(const CheckFlags& options, Session& session) {
     }
   }
   if (session.wants_json()) session.finish_json({{"tables", std::move(reports)}});
-  if (session.has_failures()) return ExitStatus::failed;
-  return all_pass ? ExitStatus::done : ExitStatus::problem_found;
+  
 }
 
 Runner declare_check(Flags& flags) {
@@ -157,7 +125,7 @@ Runner declare_check(Flags& flags) {
   flags.toggle("--allow-undelete", options->drops_deletes,
                "With --repair: remove damaged delete files too, which brings deleted rows back");
   flags.count("--top", 0, options->top, "Problems to show of each table. Default: 20");
-  return [options](Session& session) { return run_check(*options, session); };
+  return [options](Session& session) { run_check(*options, session); };
 }
 
 }  // namespace

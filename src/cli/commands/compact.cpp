@@ -1,5 +1,5 @@
-#include "cli/repairing.h"
-#include "health/compact_settings.h"
+#include "cli/run_plan.h"
+#include "policy/compact_settings.h"
 
 namespace icekeel {
 namespace {
@@ -53,8 +53,8 @@ CompactOptions compact_options(const CompactFlags& flags) {
   return options;
 }
 
-ExitStatus run_compact_command(const CompactFlags& flags, Session& session) {
-  SurveyOptions options = flags.repair.survey.options(session);
+void run_compact_command(const CompactFlags& flags, Session& session) {
+  AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
   options.compact = compact_options(flags);
   options.has_strategy = !flags.strategy.empty() || !flags.options.sort_order.empty();
   for (const ThresholdFlag& flag : flags.thresholds) {
@@ -62,7 +62,7 @@ ExitStatus run_compact_command(const CompactFlags& flags, Session& session) {
     check_threshold_overrides({{flag.name, flag.value}}, fmt::format("--{}", flag.name));
     options.threshold_overrides[flag.name] = flag.value;
   }
-  return run_single_repair(session, Action::compact, flags.repair, std::move(options), flags.settled_for_ms);
+  run_single_repair(session, Action::compact, flags.repair, std::move(options), flags.settled_for_ms);
 }
 
 Runner declare_compact(Flags& flags) {
@@ -87,7 +87,7 @@ Runner declare_compact(Flags& flags) {
   flags.count("--max-commits", 1, compact->max_commits, "With --partial-progress. Default: 10");
   flags.age("--settled-for", compact->settled_for_ms,
             "Leave partitions that were written to within this time");
-  return [compact](Session& session) { return run_compact_command(*compact, session); };
+  return [compact](Session& session) { run_compact_command(*compact, session); };
 }
 
 }  // namespace

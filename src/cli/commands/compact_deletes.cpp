@@ -1,4 +1,4 @@
-#include "cli/repairing.h"
+#include "cli/run_plan.h"
 
 namespace icekeel {
 namespace {
@@ -15,9 +15,9 @@ Runner declare_compact_deletes(Flags& flags) {
   flags.toggle("--rewrite-all", own->rewrites_all, "Take every delete file, however few a partition has");
   flags.age("--settled-for", own->settled_for_ms, "Leave partitions that were written to within this time");
   return [own](Session& session) {
-    SurveyOptions options = own->repair.survey.options(session);
+    AnalysisOptions options = own->repair.analysis.options(session.now_ms());
     options.compact.rewrites_all = own->rewrites_all;
-    return run_single_repair(session, Action::compact_deletes, own->repair, std::move(options),
+    run_single_repair(session, Action::compact_deletes, own->repair, std::move(options),
                              own->settled_for_ms);
   };
 }

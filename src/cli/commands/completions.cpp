@@ -11,7 +11,7 @@ Runner declare_completions(Flags& flags) {
   return [shell, flags](Session& session) {
     const std::string script = completion_script(flags.reference(), *shell);
     session.wants_json() ? session.finish_json({{"text", script}}) : session.streams().print(script);
-    return ExitStatus::done;
+    return;
   };
 }
 

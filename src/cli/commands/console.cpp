@@ -6,7 +6,6 @@
 #include "base/interrupt.h"
 #include "base/secrets.h"
 #include "cli/command.h"
-#include "cli/row_output.h"
 #include "console/demo/demo.h"
 #include "console/screen/clipboard.h"
 #include "console/screen/terminal.h"
@@ -35,10 +34,10 @@ std::shared_ptr<const std::string> make_scratch_folder() {
 }
 
 /// Quitting has asked Athena to stop them, which takes a request.
-void await_athena(const Means& means, const Events& events) {
-  for (int waits = 0; means.athena_queries > 0 && waits < 100; ++waits)
+void await_athena(const Events& events) {
+  for (int waits = 0; running_athena_queries() > 0 && waits < 100; ++waits)
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  if (means.athena_queries > 0)
+  if (running_athena_queries() > 0)
     events.warn("an Athena query may still be running; its workgroup's history shows it");
 }
 
@@ -50,42 +49,37 @@ void show_console(const ConsoleFlags& flags, Session& session) {
   const Events events{.warn = [=](std::string_view message) {
     background.post([say, text = without_secrets(std::string(message))] { (*say)(text); });
   }};
-  const auto means = std::make_shared<Means>(session.resources(), row_resources(session), session.policy());
-  means->resources.events = means->rows.events = events;
-  Access access = session.access();
-  access.events = events;
-
+  const Engine engine = session.engine().with_events(events);
   if (flags.is_demo) session.streams().hint("Making sample tables…");
   const auto folder = flags.is_demo ? make_scratch_folder() : nullptr;
-  Console console(folder ? make_demo_sources(*folder, events, means)
-                         : find_sources(access, session.invocation(), flags.regions, means),
-                  background, system_clipboard(access.environment), flags.athena);
+  Console console(folder ? make_demo_sources(*folder, engine)
+                         : find_sources(engine, flags.regions),
+                  background, system_clipboard(engine.access().environment), flags.athena);
   *say = [&](std::string message) { console.say(std::move(message)); };
   run_on_terminal(console, session.streams().screen().color);
   *say = session.access().events.warn;
-  await_athena(*means, session.access().events);
+  await_athena(session.access().events);
   background.deliver();
 }
 
-ExitStatus run_console(const ConsoleFlags& flags, Session& session) {
+void run_console(const ConsoleFlags& flags, Session& session) {
   const bool is_dumb = find_property(session.access().environment, "TERM") == "dumb";
   if (session.wants_json() || is_dumb || ::isatty(STDIN_FILENO) == 0 || !session.streams().is_interactive()) {
     throw Error(ErrorKind::usage, "the console needs a terminal",
                 "For a script, see `icekeel ls`, `doctor` and `inspect`, which take --json.");
   }
-  ExitStatus status = ExitStatus::done;
+  
   try {
     show_console(flags, session);
   } catch (const std::exception&) {
     const Error error = current_error();
-    session.report({.error = error});
-    status = error.kind() == ErrorKind::usage ? ExitStatus::wrong_usage : ExitStatus::failed;
+    session.report({.error = error}, exit_status(error));
   }
   // Threads that wait on a store may still be using the session, and must not be waited for.
-  trim_cache(session.resources().cache);
+  trim_cache(session.engine().cache());
   end_if_interrupted();
   std::fflush(nullptr);
-  std::_Exit(std::to_underlying(status));
+  std::_Exit(std::to_underlying(session.status()));
 }
 
 Runner declare_console(Flags& flags) {
@@ -95,7 +89,7 @@ Runner declare_console(Flags& flags) {
   flags.text("--workgroup", "NAME", options->athena.workgroup, "For queries on Athena. Default: primary");
   flags.text("--athena-output", "URI", options->athena.output_location,
              "Where Athena puts results, if the workgroup does not say");
-  return [options](Session& session) { return run_console(*options, session); };
+  return [options](Session& session) { run_console(*options, session); };
 }
 
 }  // namespace

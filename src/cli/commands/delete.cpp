@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "cli/row_statement.h"
+#include "cli/flags/statement_flags.h"
 
 namespace icekeel {
 namespace {
@@ -10,7 +10,7 @@ Runner declare_delete(Flags& flags) {
   statement->declare(flags);
   flags.toggle("--erase", statement->erases,
                "Rewrite every file that stores the rows, and report what else still holds them");
-  return [statement](Session& session) { return run_statement(*statement, std::nullopt, session); };
+  return [statement](Session& session) { run_statement_command(*statement, std::nullopt, session); };
 }
 
 }  // namespace

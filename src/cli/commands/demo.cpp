@@ -2,9 +2,9 @@
 #include <filesystem>
 
 #include "base/text.h"
-#include "cli/lab_running.h"
-#include "cli/reporting.h"
-#include "health/diagnosis_json.h"
+#include "cli/run_lab.h"
+#include "cli/write_report.h"
+#include "diagnosis/diagnosis_json.h"
 #include "io/local_store.h"
 #include "io/location.h"
 #include "table/select.h"
@@ -37,9 +37,9 @@ void print_next_steps(Page& page, const std::string& folder, const std::string& 
   page.line({"Open ", {report, Tone::accent}, " in a browser. It works offline."}, 2);
   page.heading("What to try next");
   constexpr std::array<std::pair<const char*, const char*>, 6> suggestions = {{
-      {"doctor demo.clickstream_micro", "the whole diagnosis of the sick table"},
-      {"fix demo.clickstream_micro", "cure it: see the plan, say yes, and compare the result"},
-      {"plan demo.clickstream_micro --for spark", "or get the cure as statements for Spark"},
+      {"doctor demo.clickstream_micro", "the whole diagnosis of the worst table"},
+      {"fix demo.clickstream_micro", "repair it: see the plan, say yes, and compare the result"},
+      {"plan demo.clickstream_micro --for spark", "or get the plan as statements for Spark"},
       {"inspect demo.clickstream_micro snapshots", "how it got that way"},
       {"scan demo.clickstream_micro --where \"country = 'NZ'\" --limit 5",
        "its rows, with the deletes applied"},
@@ -52,30 +52,31 @@ void print_next_steps(Page& page, const std::string& folder, const std::string& 
 }
 
 /// Diagnoses the tables, and prints the rest of the command's result.
-ExitStatus present(Session& session, const Access& access, const std::string& folder, const Json& steps) {
+void present(Session& session, const Access& access, const std::string& folder, const Json& steps) {
   // A bare word would be looked up among the configured catalogs first.
   const std::string catalog = folder.contains('/') ? folder : "./" + folder;
-  const CheckupOptions options{.survey = {.now_ms = current_time_ms()},
-                               .invocation = {.catalog = {"--catalog", catalog}},
-                               .html_path = child_of(folder, "report.html")};
-  const std::vector<std::string> space = {"demo.*"};
-  const std::vector<Diagnosis> diagnoses = check_up(session, select_tables(access, space), options).diagnoses;
+  const AnalysisOptions options{.now_ms = current_time_ms()};
+  const ReportFile report{child_of(folder, "report.html")};
+  const std::vector<std::string> names = {"demo.*"};
+  const Diagnoses found = diagnose_tables(session.engine().with_access(access, {.catalog = {"--catalog", catalog}}), select_tables(access, names), options, WithPlans::yes);
+  session.report_all(found.failures);
+  report.write(found, {}, options);
+  const std::vector<Diagnosis>& diagnoses = found.tables;
   if (session.wants_json()) {
     Json tables = Json::array();
     for (const Diagnosis& diagnosis : diagnoses) tables.push_back(to_json(diagnosis));
     session.finish_json(
-        {{"folder", folder}, {"report", options.html_path}, {"operations", steps}, {"tables", tables}});
+        {{"folder", folder}, {"report", report.path}, {"operations", steps}, {"tables", tables}});
   } else {
     Page page(session.streams().screen());
     page.line();
     render_inventory(page, diagnoses, DiagnosisLayout().top);
-    print_next_steps(page, catalog, options.html_path);
+    print_next_steps(page, catalog, report.path);
     session.streams().print(page.take());
   }
-  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
-ExitStatus run_demo(const DemoFlags& options, Session& session) {
+void run_demo(const DemoFlags& options, Session& session) {
   const std::string& folder = options.folder;
   if (folder.empty() || folder.contains('?') || !scheme_of(folder).empty())
     throw Error(ErrorKind::usage, fmt::format("'{}' cannot be the demo's folder", folder),
@@ -94,29 +95,28 @@ ExitStatus run_demo(const DemoFlags& options, Session& session) {
   };
 
   Json steps = Json::array();
-  ExitStatus status = ExitStatus::done;
+  
   if (state.value_or("").empty() || missing_catalog_database(access)) {
     const LabSpec spec = parse_lab_spec(demo_spec(), {.default_namespace = "demo", .scale = scale});
     mark("");
     // Only a run that was cut short leaves tables to replace.
-    status = run_spec(session, spec, access, /*replaces=*/true, steps);
-    if (status == ExitStatus::done) mark(fmt::format("--scale {}\n", scale));
+    run_spec(session, spec, access, /*replaces=*/true, steps);
+    if (!session.has_failures()) mark(fmt::format("--scale {}\n", scale));
   } else if (!session.wants_json()) {
     session.streams().print(
         fmt::format("The tables in {} are kept as they are. They were made with {}; for new ones, "
                     "delete that folder or name another.\n",
                     printable(folder), printable(trim(*state))));
   }
-  if (status == ExitStatus::done && !session.is_dry_run()) return present(session, access, folder, steps);
+  if (!session.has_failures() && !session.is_dry_run()) return present(session, access, folder, steps);
   if (session.wants_json()) session.finish_json({{"folder", folder}, {"operations", steps}});
-  return status;
 }
 
 Runner declare_demo(Flags& flags) {
   auto options = std::make_shared<DemoFlags>();
   flags.argument("DIR", options->folder, /*required=*/false, "A new or empty folder. Default: icekeel-demo");
   flags.text("--scale", "X", options->scale, "Multiply every number of rows by this; 1 makes about 270 MiB");
-  return [options](Session& session) { return run_demo(*options, session); };
+  return [options](Session& session) { run_demo(*options, session); };
 }
 
 }  // namespace

@@ -1,12 +1,11 @@
 #include <set>
 
 #include "base/json.h"
-#include "base/secret_text.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/row_output.h"
-#include "edit/diff/definition_diff.h"
-#include "edit/diff/row_diff.h"
+#include "verify/diff/definition_diff.h"
+#include "verify/diff/row_diff.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -44,20 +43,9 @@ void add_file_differences(const FileDiff& files, Json& json) {
 
 Json property_differences(const std::optional<Properties>& before, const std::optional<Properties>& after) {
   if (!before || !after) return nullptr;
-  Properties both = *before;
-  both.insert_range(*after);
   Json list = Json::array();
-  for (const auto& [key, value] : both) {
-    // These change with every load or merge, and are not for people to read.
-    if (key.starts_with("icekeel.journal.") || key.starts_with("icekeel.merge-record.")) continue;
-    const auto shown = [&](const Properties& properties) {
-      return or_null(find_property(properties, key).transform([&](std::string_view text) {
-        return shown_value(key, text);
-      }));
-    };
-    if (find_property(*before, key) != find_property(*after, key))
-      list.push_back({{"key", key}, {"before", shown(*before)}, {"after", shown(*after)}});
-  }
+  for (const PropertyDifference& property : diff_properties(*before, *after))
+    list.push_back({{"key", property.key}, {"before", or_null(property.before)}, {"after", or_null(property.after)}});
   return list;
 }
 
@@ -97,18 +85,6 @@ std::string diff_text(const Screen& screen, const Json& diff) {
   return page.take();
 }
 
-/// Before version 3 the table's identifier stands in for row ids.
-std::vector<Field> identity_columns(const DiffFlags& flags, const TableMetadata& table,
-                                    const Schema& schema) {
-  std::vector<Field> keys;
-  for (const std::string& name : flags.keys)
-    keys.push_back(*with_context("--on", [&] { return resolve_column(schema, {name}); }).field);
-  for (const int id :
-       keys.empty() && table.format_version < 3 ? schema.identifier_field_ids : std::vector<int>())
-    keys.push_back(*find_column(schema, id).value().field);
-  return keys;
-}
-
 void show_changed_rows(const DiffFlags& flags, const RowDiff& rows, Json head, Session& session) {
   head.update({{"rows_inserted", rows.inserted()},
                {"rows_deleted", rows.deleted()},
@@ -137,7 +113,7 @@ void show_changed_rows(const DiffFlags& flags, const RowDiff& rows, Json head, S
         fmt::format("These are {} of {}. --limit shows more.", shown, counted(total, "row")));
 }
 
-ExitStatus run_diff(const DiffFlags& flags, Session& session) {
+void run_diff(const DiffFlags& flags, Session& session) {
   if (!flags.shows_rows &&
       (flags.limit || !flags.keys.empty() || !(flags.output.format + flags.output.out).empty()))
     throw Error(ErrorKind::usage, "--on, --limit, --format and --out are for rows", "Pass --rows too.");
@@ -145,7 +121,7 @@ ExitStatus run_diff(const DiffFlags& flags, Session& session) {
   const Table table = load_table(select_table(session.access(), flags.table), session.access());
   const TableVersion from = version_at(table.metadata, flags.from);
   const TableVersion to = version_at(table.metadata, flags.to);
-  const RowResources resources = row_resources(session);
+  const Resources& resources = session.engine().resources();
   FileDiff files = diff_files(table, from.snapshot, to.snapshot, resources);
 
   const auto id_of = [&](const TableVersion& version) {
@@ -167,14 +143,13 @@ ExitStatus run_diff(const DiffFlags& flags, Session& session) {
   if (flags.shows_rows) {
     const Schema schema = widened_as(*to.schema, *from.schema);
     show_changed_rows(
-        flags, RowDiff(table, files, schema, identity_columns(flags, table.metadata, schema), resources),
+        flags, RowDiff(table, files, schema, identity_columns(flags.keys, table.metadata, schema), resources),
         std::move(json), session);
   } else if (session.wants_json()) {
     session.finish_json(std::move(json));
   } else {
     session.streams().print(diff_text(session.streams().screen(), json));
   }
-  return ExitStatus::done;
 }
 
 Runner declare_diff(Flags& flags) {
@@ -190,7 +165,7 @@ Runner declare_diff(Flags& flags) {
   flags.count("--limit", 0, diff->limit,
               "Show this many rows, and count all. Default: 100 on a terminal, else all");
   diff->output.declare(flags);
-  return [diff](Session& session) { return run_diff(*diff, session); };
+  return [diff](Session& session) { run_diff(*diff, session); };
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/reporting.h"
-#include "cli/surveying.h"
-#include "health/diagnosis_json.h"
+#include "cli/write_report.h"
+#include "cli/flags/analysis_flags.h"
+#include "diagnosis/diagnosis_json.h"
 #include "io/local_store.h"
 #include "terminal/diagnosis_text.h"
 
@@ -13,7 +13,7 @@ namespace icekeel {
 namespace {
 
 struct DoctorFlags {
-  SurveyFlags survey;
+  AnalysisFlags analysis;
   std::optional<std::int64_t> top;
   std::string fail_on;
   std::string baseline;
@@ -69,16 +69,21 @@ bool fails_gate(std::span<const Diagnosis> diagnoses, std::span<const Changes> c
   return false;
 }
 
-ExitStatus run_doctor(const DoctorFlags& flags, Session& session) {
+void run_doctor(const DoctorFlags& flags, Session& session) {
   const auto gate = failing_severity(flags.fail_on);
-  const CheckupOptions options{.survey = flags.survey.options(session),
-                               .invocation = flags.survey.invocation(session),
-                               .baseline = read_baseline(flags.baseline),
-                               .html_path = flags.html,
-                               .html_rows = flags.top};
-  const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
-  const auto [diagnoses, changes] = check_up(session, sources, options);
-
+  const AnalysisOptions options = flags.analysis.options(session.now_ms());
+  const std::optional<Baseline> baseline = read_baseline(flags.baseline);
+  const auto sources = flags.analysis.select(session);
+  const ReportFile report{flags.html, flags.top};
+  report.check();
+  const Diagnoses found = diagnose_tables(session.engine(), sources, options, flags.html.empty() ? WithPlans::no : WithPlans::yes);
+  session.report_all(found.failures);
+  const std::vector<Diagnosis>& diagnoses = found.tables;
+  std::vector<Changes> changes;
+  for (const Diagnosis& diagnosis : diagnoses) {
+    if (baseline) changes.push_back(compare_with(*baseline, diagnosis));
+  }
+  report.write(found, changes, options);
   if (session.wants_json()) {
     print_json(session, diagnoses, changes, flags.top);
   } else {
@@ -87,14 +92,13 @@ ExitStatus run_doctor(const DoctorFlags& flags, Session& session) {
     if (!flags.html.empty())
       session.streams().print(fmt::format("\nThe report is in {}\n", printable(flags.html)));
   }
-  if (session.has_failures()) return ExitStatus::failed;
-  return gate && fails_gate(diagnoses, changes, *gate) ? ExitStatus::problem_found : ExitStatus::done;
+  if (gate && fails_gate(diagnoses, changes, *gate)) session.raise_status(ExitStatus::problem_found);
 }
 
 Runner declare_doctor(Flags& flags) {
   auto doctor = std::make_shared<DoctorFlags>();
-  doctor->survey.declare(flags);
-  flags.text("--at", "REF", doctor->survey.at,
+  doctor->analysis.declare(flags);
+  flags.text("--at", "REF", doctor->analysis.at,
              "Examine this snapshot id, branch, tag or instant instead of main");
   flags.text("--html", "FILE", doctor->html, "Also write the report as one page that works offline");
   flags.count("--top", 0, doctor->top,
@@ -103,7 +107,7 @@ Runner declare_doctor(Flags& flags) {
              "Exit with 3 if any finding is this severe or worse: high, medium or low");
   flags.text("--baseline", "FILE", doctor->baseline,
              "The --json of an earlier run: show what changed, and fail only on new findings");
-  return [doctor](Session& session) { return run_doctor(*doctor, session); };
+  return [doctor](Session& session) { run_doctor(*doctor, session); };
 }
 
 }  // namespace

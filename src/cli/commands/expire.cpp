@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/repairing.h"
+#include "cli/run_plan.h"
 
 namespace icekeel {
 namespace {
@@ -11,8 +11,8 @@ struct ExpireFlags {
   std::vector<std::string> released;
 };
 
-ExitStatus run_expire_command(const ExpireFlags& flags, Session& session) {
-  SurveyOptions options = flags.repair.survey.options(session);
+void run_expire_command(const ExpireFlags& flags, Session& session) {
+  AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
   if (!flags.older_than.empty())
     options.limits.max_snapshot_age_ms = {parse_older_than(flags.older_than, session.now_ms()),
                                           "--older-than"};
@@ -26,7 +26,7 @@ ExitStatus run_expire_command(const ExpireFlags& flags, Session& session) {
     }
     options.limits.released.insert(*id);
   }
-  return run_single_repair(session, Action::expire, flags.repair, std::move(options));
+  run_single_repair(session, Action::expire, flags.repair, std::move(options));
 }
 
 Runner declare_expire(Flags& flags) {
@@ -39,7 +39,7 @@ Runner declare_expire(Flags& flags) {
   flags.list("--release", "SNAPSHOTS", expire->released,
              "Give up these staged writes, or last commits of streaming writers, so that they can expire");
   expire->repair.run.declare_quarantine(flags);
-  return [expire](Session& session) { return run_expire_command(*expire, session); };
+  return [expire](Session& session) { run_expire_command(*expire, session); };
 }
 
 }  // namespace

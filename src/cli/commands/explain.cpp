@@ -6,14 +6,14 @@
 namespace icekeel {
 namespace {
 
-ExitStatus run_explain(const std::string& name, Session& session) {
+void run_explain(const std::string& name, Session& session) {
   const std::span<const Practice> practices =
       name.empty() ? all_practices() : std::span(&find_practice(name), 1);
   if (session.wants_json()) {
     Json entries = Json::array();
     for (const Practice& practice : practices) entries.push_back(to_json(practice));
     session.finish_json({{"entries", std::move(entries)}});
-    return ExitStatus::done;
+    return;
   }
   Page page(session.streams().screen());
   if (!name.empty()) render_practice(page, practices.front());
@@ -22,13 +22,12 @@ ExitStatus run_explain(const std::string& name, Session& session) {
     if (!practice.findings.empty()) page.paragraph({join(practice.findings, ", "), Tone::faint});
   }
   session.streams().print(page.take());
-  return ExitStatus::done;
 }
 
 Runner declare_explain(Flags& flags) {
   auto name = std::make_shared<std::string>();
   flags.argument("FINDING", *name, /*required=*/false, "A finding's id, or a topic. Default: list them");
-  return [name](Session& session) { return run_explain(*name, session); };
+  return [name](Session& session) { run_explain(*name, session); };
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
-#include "cli/repairing.h"
+#include "cli/run_plan.h"
+
+#include "cli/flags/scope_flags.h"
 
 namespace icekeel {
 namespace {
@@ -14,15 +16,15 @@ Runner declare_fix(Flags& flags) {
   fix->scope.declare(flags);
   fix->repair.run.declare_quarantine(flags);
   return [fix](Session& session) {
-    return plan_and_run(session, "fix", fix->repair,
-                        {fix->repair.survey.options(session), fix->scope.scope(), fix->scope.budget_bytes});
+    plan_and_run(session, "fix", fix->repair,
+                        {fix->repair.analysis.options(session.now_ms()), fix->scope.scope(), fix->scope.budget_bytes, require_current_version});
   };
 }
 
 }  // namespace
 
 Command fix_command() {
-  return {"fix", "Plan the cure for tables, ask, and carry it out",
+  return {"fix", "Plan the repairs that tables need, ask, and carry them out",
           "  icekeel fix db.events\n"
           "  icekeel fix db.events --only compact,expire --dry-run\n"
           "  icekeel fix -c prod --all --policy policy.yaml --budget 50GiB --max-duration 1h --yes",

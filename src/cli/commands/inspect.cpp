@@ -67,21 +67,20 @@ void print_view(const InspectFlags& flags, const View& view, const ViewRequest& 
     session.streams().hint("These are the main columns; --vertical or --json shows all of them.");
 }
 
-ExitStatus run_inspect(const InspectFlags& flags, Session& session) {
+void run_inspect(const InspectFlags& flags, Session& session) {
   const View& view = find_view(flags.view);
   const TableSource source = select_table(session.access(), flags.table);
   try {
     const Table table = load_table(source, session.access());
     const ViewRequest request{table, resolve_ref(table.metadata, flags.at),
-                              !flags.at.empty() && flags.at != main_branch, session.resources().workers,
-                              session.resources().events};
+                              !flags.at.empty() && flags.at != main_branch, session.engine().resources().workers,
+                              session.engine().resources().events};
     (session.wants_json() ? print_view_json : print_view)(flags, view, request, session);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::usage) throw;
     session.report({source.name, error});
   }
   if (session.wants_json()) session.finish_json(Json::object());
-  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
 Runner declare_inspect(Flags& flags) {
@@ -96,7 +95,7 @@ Runner declare_inspect(Flags& flags) {
              "Just these; a nested one as readable_metrics.id.lower_bound");
   flags.count("--limit", 0, inspect->limit, "Stop after this many rows");
   flags.toggle("--vertical", inspect->vertical, "Every column, each on a line of its own");
-  return [inspect](Session& session) { return run_inspect(*inspect, session); };
+  return [inspect](Session& session) { run_inspect(*inspect, session); };
 }
 
 }  // namespace

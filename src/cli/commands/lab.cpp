@@ -1,6 +1,5 @@
 #include "base/text.h"
-#include "cli/changing.h"
-#include "cli/lab_running.h"
+#include "cli/run_lab.h"
 #include "io/local_store.h"
 
 namespace icekeel {
@@ -8,36 +7,35 @@ namespace {
 
 struct LabFlags {
   std::string spec;
-  std::string space;
+  std::string ns;
   std::string scale;
   bool replace = false;
 };
 
-ExitStatus run_lab_command(const LabFlags& options, Session& session) {
+void run_lab_command(const LabFlags& options, Session& session) {
   SpecOptions reading{.scale = parse_scale(options.scale)};
-  if (!options.space.empty()) reading.default_namespace = options.space;
+  if (!options.ns.empty()) reading.default_namespace = options.ns;
   const LabSpec spec = with_context("spec " + options.spec, [&] {
-    return parse_lab_spec(make_local_store()->read(options.spec, most_spec_bytes), reading);
+    return parse_lab_spec(make_local_store()->read(options.spec, max_spec_bytes), reading);
   });
   Json steps = Json::array();
-  const ExitStatus status = run_spec(session, spec, session.access(), options.replace, steps);
+  run_spec(session, spec, session.access(), options.replace, steps);
   if (session.wants_json()) {
     session.finish_json({{"operations", steps}});
-  } else if (status == ExitStatus::done && !session.is_dry_run()) {
-    session.streams().hint("Next: " + command_line(session, {"doctor", to_string(spec.steps.back().table)}));
+  } else if (!session.has_failures() && !session.is_dry_run()) {
+    session.streams().hint("Next: " + command_line(session.engine().invocation(), {"doctor", to_string(spec.steps.back().table)}));
   }
-  return status;
 }
 
 Runner declare_lab(Flags& flags) {
   auto options = std::make_shared<LabFlags>();
   flags.argument("SPEC", options->spec, /*required=*/true, "A JSON file of operations");
-  flags.text("--namespace", "NAME", options->space,
+  flags.text("--namespace", "NAME", options->ns,
              "For tables that the spec names without one. Default: lab");
   flags.text("--scale", "X", options->scale, "Multiply every number of rows by this");
   flags.toggle("--replace", options->replace,
                "Drop a table that the spec creates, if it exists; its files stay");
-  return [options](Session& session) { return run_lab_command(*options, session); };
+  return [options](Session& session) { run_lab_command(*options, session); };
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "cli/command.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -46,18 +46,18 @@ ProposedDefinition read_proposal(const LintFlags& flags, const Session& session)
   return proposed;
 }
 
-ExitStatus run_lint(const LintFlags& flags, Session& session) {
+void run_lint(const LintFlags& flags, Session& session) {
   const bool fails_on_breaks = flags.fail_on == to_string(Verdict::breaks_readers);
   if (!fails_on_breaks && flags.fail_on != to_string(Verdict::impossible))
     throw Error(ErrorKind::usage, fmt::format("--fail-on: '{}' is not valid", flags.fail_on),
                 "It takes breaks-readers or impossible.");
   const ProposedDefinition proposed = read_proposal(flags, session);
   const Table table = load_table(select_table(session.access(), flags.table), session.access());
-  const std::vector<JudgedChange> judged = lint_definition(table.metadata, proposed);
+  const std::vector<LintedChange> judged = lint_definition(table.metadata, proposed);
 
   Verdict worst = Verdict::safe;
   Json changes = Json::array();
-  for (const JudgedChange& change : judged) {
+  for (const LintedChange& change : judged) {
     worst = std::max(worst, change.verdict);
     changes.push_back(
         {{"change", change.change}, {"verdict", to_string(change.verdict)}, {"reason", change.reason}});
@@ -75,15 +75,13 @@ ExitStatus run_lint(const LintFlags& flags, Session& session) {
     Page page(session.streams().screen());
     page.line(
         {{table.name.text, Tone::strong}, ": ", judged.empty() ? Span("it is already so") : shown(worst)});
-    for (const JudgedChange& change : judged) {
+    for (const LintedChange& change : judged) {
       page.line({shown(change.verdict), ": ", change.change}, 2);
       page.paragraph({change.reason, Tone::faint}, 4);
     }
     session.streams().print(page.take());
   }
-  return worst >= (fails_on_breaks ? Verdict::breaks_readers : Verdict::impossible)
-             ? ExitStatus::problem_found
-             : ExitStatus::done;
+  if (worst >= (fails_on_breaks ? Verdict::breaks_readers : Verdict::impossible)) session.raise_status(ExitStatus::problem_found);
 }
 
 Runner declare_lint(Flags& flags) {
@@ -98,7 +96,7 @@ Runner declare_lint(Flags& flags) {
               "A column that the proposal has under another name; repeatable");
   flags.text("--fail-on", "VERDICT", lint->fail_on,
              "Exit with 3 on breaks-readers or worse (the default), or only on impossible");
-  return [lint](Session& session) { return run_lint(*lint, session); };
+  return [lint](Session& session) { run_lint(*lint, session); };
 }
 
 }  // namespace

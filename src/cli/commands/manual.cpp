@@ -9,7 +9,7 @@ Runner declare_manual(Flags& flags) {
   return [flags](Session& session) {
     const std::string page = man_page(flags.reference());
     session.wants_json() ? session.finish_json({{"text", page}}) : session.streams().print(page);
-    return ExitStatus::done;
+    return;
   };
 }
 

@@ -2,12 +2,13 @@
 
 #include <cstdio>
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/text.h"
 #include "catalog/describe.h"
-#include "cli/advising.h"
+#include "cli/flags/tool_flags.h"
 #include "cli/command.h"
 #include "cli/program.h"
+#include "base/secrets.h"
 
 namespace icekeel {
 namespace {
@@ -17,29 +18,28 @@ std::optional<std::string> read_message() {
   std::string line;
   int byte = 0;
   while ((byte = std::getchar()) != EOF && byte != '\n') {
-    if (line.size() <= most_mcp_message_bytes) line += static_cast<char>(byte);
+    if (line.size() <= max_mcp_message_bytes) line += static_cast<char>(byte);
   }
   return byte == EOF && line.empty() ? std::nullopt : std::optional(line);
 }
 
-ExitStatus run_mcp(const ToolFlags& flags, Session& session) {
-  // For their refusals, while a person can still see them.
-  flags.survey.options(session);
-  if (flags.survey.tables.empty()) describe_catalog(session.access());
-  Toolbox toolbox(open_clinic(session, flags), open_gate(session, "mcp"), Mode::remediate, flags.redacts);
+void run_mcp(const ToolFlags& flags, Session& session) {
+  // A catalog that is not configured is refused now, while a person can still see why.
+  if (flags.analysis.tables.empty()) describe_catalog(session.access());
+  Toolbox toolbox(flags.backend(session), open_gate(session.engine(), "mcp"), Mode::remediate, flags.redacts);
   for (auto line = read_message(); line; line = read_message()) {
     const Json reply = trim(*line).empty() ? Json() : answer_mcp(toolbox, *line, program_version());
     if (!reply.is_null()) session.streams().print(to_text(reply) + "\n");
+    for (const auto& [table, error] : toolbox.take_failures()) session.streams().report(error, without_secrets(table.text));
     session.streams().flush();
-    check_interrupt();
+    check_cancelled();
   }
-  return ExitStatus::done;
 }
 
 Runner declare_mcp(Flags& flags) {
   auto options = std::make_shared<ToolFlags>();
   options->declare(flags);
-  return [options](Session& session) { return run_mcp(*options, session); };
+  return [options](Session& session) { run_mcp(*options, session); };
 }
 
 }  // namespace

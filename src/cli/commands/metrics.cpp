@@ -1,15 +1,15 @@
 #include "base/json.h"
 #include "cli/command.h"
-#include "cli/row_output.h"
-#include "cli/watching.h"
-#include "server/cloudwatch.h"
-#include "server/prometheus.h"
+#include "cli/flags/fleet_flags.h"
+#include "telemetry/cloudwatch.h"
+#include "telemetry/prometheus.h"
+#include "telemetry/metrics_file.h"
 
 namespace icekeel {
 namespace {
 
 struct MetricsFlags {
-  WatchFlags watch;
+  FleetFlags fleet;
   bool is_deep = false;
   std::string cloudwatch;
   std::optional<std::int64_t> partitions;
@@ -26,16 +26,14 @@ void send_to_cloudwatch(const MetricsFlags& flags, const FleetState& fleet, Sess
       counted(std::ssize(data), "value")));
 }
 
-ExitStatus run_metrics(const MetricsFlags& flags, Session& session) {
+void run_metrics(const MetricsFlags& flags, Session& session) {
   if (flags.cloudwatch.starts_with("AWS/"))
     throw Error(ErrorKind::usage, "--cloudwatch: namespaces under AWS/ are reserved");
-  FleetSettings settings = flags.watch.settings(session);
-  settings.on_failure = [](const TableName&, const Error&) {};
-  Fleet fleet(std::move(settings));
-  fleet.refresh([&] { return flags.watch.select(session); });
-  if (flags.is_deep) fleet.refresh_deep_looks(0, INT64_MAX, row_resources(session));
+  Fleet fleet(session.engine(), flags.fleet.settings());
+  fleet.refresh([&] { return flags.fleet.analysis.select(session); });
+  if (flags.is_deep) fleet.refresh_storage_scans(0, INT64_MAX);
   const auto state = fleet.state();
-  for (const Watched& table : state->tables) {
+  for (const WatchedTable& table : state->tables) {
     if (table.failure) session.report({table.source.name, *table.failure});
   }
   const std::string text = to_prometheus({.fleet = *state, .now_ms = current_time_ms()});
@@ -47,19 +45,18 @@ ExitStatus run_metrics(const MetricsFlags& flags, Session& session) {
   } else if (session.metrics_out().empty()) {
     session.streams().print(text);
   }
-  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
 Runner declare_metrics(Flags& flags) {
   auto options = std::make_shared<MetricsFlags>();
-  options->watch.declare(flags);
+  options->fleet.declare(flags);
   flags.toggle("--deep", options->is_deep,
                "Also list each table's orphans, and time the planning of a full scan");
   flags.text("--cloudwatch", "NAMESPACE", options->cloudwatch,
              "Publish the metrics of AWS's monitoring sample there instead");
   flags.count("--cloudwatch-partitions", 0, options->partitions,
               "How many of a table's largest partitions get their own. Default: 20");
-  return [options](Session& session) { return run_metrics(*options, session); };
+  return [options](Session& session) { run_metrics(*options, session); };
 }
 
 }  // namespace

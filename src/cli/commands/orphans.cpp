@@ -1,4 +1,4 @@
-#include "cli/repairing.h"
+#include "cli/run_plan.h"
 
 namespace icekeel {
 namespace {
@@ -9,8 +9,8 @@ struct OrphansFlags {
   bool unsafe_recent = false;
 };
 
-ExitStatus run_orphans_command(const OrphansFlags& flags, Session& session) {
-  SurveyOptions options = flags.repair.survey.options(session);
+void run_orphans_command(const OrphansFlags& flags, Session& session) {
+  AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
   if (!flags.older_than.empty())
     options.limits.orphan_min_age_ms = parse_older_than(flags.older_than, session.now_ms());
   if (options.limits.orphan_min_age_ms.value_or(day_ms) < day_ms && !flags.unsafe_recent) {
@@ -18,7 +18,7 @@ ExitStatus run_orphans_command(const OrphansFlags& flags, Session& session) {
                 "--older-than: under one day, a running writer's files could be taken before it commits them",
                 "If nothing is writing to the table, add --unsafe-recent.");
   }
-  return run_single_repair(session, Action::orphans, flags.repair, std::move(options));
+  run_single_repair(session, Action::orphans, flags.repair, std::move(options));
 }
 
 Runner declare_orphans(Flags& flags) {
@@ -30,7 +30,7 @@ Runner declare_orphans(Flags& flags) {
   flags.toggle("--include-foreign", orphans->repair.run.includes_foreign,
                "Also take files that no Iceberg writer would have made");
   orphans->repair.run.declare_quarantine(flags);
-  return [orphans](Session& session) { return run_orphans_command(*orphans, session); };
+  return [orphans](Session& session) { run_orphans_command(*orphans, session); };
 }
 
 }  // namespace

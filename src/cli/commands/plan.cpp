@@ -1,20 +1,18 @@
-#include <filesystem>
-
 #include "base/json.h"
 #include "base/text.h"
-#include "cli/applying.h"
 #include "cli/command.h"
-#include "cli/repairing.h"
-#include "health/plan_json.h"
-#include "health/saved_plan.h"
+#include "cli/flags/analysis_flags.h"
+#include "cli/flags/scope_flags.h"
+#include "engine/saved_plans.h"
 #include "io/draft_file.h"
+#include "plan/plan_json.h"
 #include "terminal/plan_text.h"
 
 namespace icekeel {
 namespace {
 
 struct PlanFlags {
-  SurveyFlags survey;
+  AnalysisFlags analysis;
   ScopeFlags scope;
   std::string engine;
   std::string engine_catalog;
@@ -35,7 +33,7 @@ std::optional<SqlTarget> sql_target(const PlanFlags& flags, std::int64_t now_ms)
 
 void save_plan(const Plan& plan, const std::string& path, const Session& session) {
   DraftFile file(path, "the plan");
-  file.append(format_saved_plan(plan, plan_origin(session)));
+  file.append(format_saved_plan(plan, plan_origin(session.engine())));
   file.close();
 }
 
@@ -55,43 +53,41 @@ void print_plan(Session& session, const Plan& plan, const PlanFlags& flags) {
   session.streams().print(page.take());
 }
 
-ExitStatus run_plan_command(const PlanFlags& flags, Session& session) {
+void run_plan_command(const PlanFlags& flags, Session& session) {
   const auto target = sql_target(flags, session.now_ms());
-  const PlanRequest request{flags.survey.options(session), flags.scope.scope(), flags.scope.budget_bytes};
-  const auto sources = select_tables(session.access(), flags.survey.tables, flags.survey.excluded);
-  // Only a plan that icekeel will carry out is worth a look into the quarantine.
-  const Plan plan = flags.out.empty() || target ? make_plan(session, sources, request)
-                                                : plan_with_leftovers(session, sources, request);
+  const PlanRequest request{flags.analysis.options(session.now_ms()), flags.scope.scope(), flags.scope.budget_bytes};
+  const PreparedPlan prepared = plan_tables(session.engine(), flags.analysis.select(session), request);
+  session.report_all(prepared.failures);
+  const Plan& plan = prepared.plan;
   const std::vector<StepSql> sql = target ? to_sql(plan, *target) : std::vector<StepSql>{};
   // Even an empty one, or yesterday's would be applied in its place.
   if (!flags.out.empty()) save_plan(plan, flags.out, session);
   if (session.wants_json()) {
     session.finish_json(to_json(plan, sql));
   } else if (plan.steps.empty() && session.has_failures()) {
-    return ExitStatus::failed;  // "Nothing to do" would not be true.
+    return;  // "Nothing to do" would not be true.
   } else if (target) {
     session.streams().print(render_script(plan, sql));
   } else {
     print_plan(session, plan, flags);
   }
-  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
 Runner declare_plan(Flags& flags) {
   auto plan = std::make_shared<PlanFlags>();
-  plan->survey.declare(flags);
+  plan->analysis.declare(flags);
   flags.text("--out", "FILE", plan->out, "Also save the plan, for `icekeel apply`");
   flags.text("--for", "ENGINE", plan->engine, "Print the plan as statements for spark, athena or trino");
   flags.text("--for-catalog", "NAME", plan->engine_catalog, "What that engine calls the catalog");
   plan->scope.declare(flags);
   flags.count("--top", 0, plan->top, "Partitions to show of each step. Default: 10");
-  return [plan](Session& session) { return run_plan_command(*plan, session); };
+  return [plan](Session& session) { run_plan_command(*plan, session); };
 }
 
 }  // namespace
 
 Command plan_command() {
-  return {"plan", "Print the steps that would cure tables, with what each costs and gains",
+  return {"plan", "Print the steps that would repair tables, with what each costs and gains",
           "  icekeel plan db.events\n"
           "  icekeel plan db.events --for spark > maintenance.sql\n"
           "  icekeel plan -c prod --budget 50GiB --settled-for 2h --skip orphans --out tonight.json",

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/row_output.h"
 #include "rows/picking.h"
-#include "sql/expressions.h"
+#include "query/expressions.h"
 #include "table/committed.h"
 #include "table/select.h"
 
@@ -68,16 +68,16 @@ void scan(const ScanFlags& flags, const Table& table, Session& session) {
 
   const auto limit = flags.limit || flags.count ? flags.limit : flags.output.default_limit(session);
   const ScanCounts counts =
-      scan_table(table, version.snapshot, selection, limit, row_resources(session), sink);
+      scan_table(table, version.snapshot, selection, limit, session.engine().resources(), sink);
   output.finish({{"scanned", counts_json(counts)}});
-  session.resources().events.trace(fmt::format("{}: {}", table.name.text, describe(counts)));
+  session.engine().resources().events.trace(fmt::format("{}: {}", table.name.text, describe(counts)));
   if (!flags.limit && counts.rows == limit) {
     session.streams().hint(
         fmt::format("These are the first {} rows. --limit N shows more, and --count counts them.", *limit));
   }
 }
 
-ExitStatus run_scan(const ScanFlags& flags, Session& session) {
+void run_scan(const ScanFlags& flags, Session& session) {
   if (flags.count && !(flags.output.out.empty() && flags.output.format.empty())) {
     throw Error(ErrorKind::usage, "--count prints a number, so it takes no --format or --out",
                 "Drop one or the other.");
@@ -91,7 +91,6 @@ ExitStatus run_scan(const ScanFlags& flags, Session& session) {
     session.report({source.name, error});
     if (session.wants_json()) session.finish_json(Json::object());
   }
-  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
 Runner declare_scan(Flags& flags) {
@@ -108,7 +107,7 @@ Runner declare_scan(Flags& flags) {
   flags.text("--at", "REF", scan->at, "Read this snapshot id, branch, tag or instant instead of main");
   flags.toggle("--count", scan->count, "Print only the number of rows");
   scan->output.declare(flags);
-  return [scan](Session& session) { return run_scan(*scan, session); };
+  return [scan](Session& session) { run_scan(*scan, session); };
 }
 
 }  // namespace

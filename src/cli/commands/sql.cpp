@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/row_output.h"
 #include "rows/values.h"
-#include "sql/query.h"
+#include "query/query.h"
 
 namespace icekeel {
 namespace {
@@ -17,10 +17,10 @@ struct SqlFlags {
 };
 
 std::string read_standard_input() {
-  constexpr std::int64_t most_bytes = mib;
-  std::string text(most_bytes + 1, '\0');
+  constexpr std::int64_t max_bytes = mib;
+  std::string text(max_bytes + 1, '\0');
   text.resize(std::cin.read(text.data(), std::ssize(text)).gcount());
-  if (std::ssize(text) > most_bytes || text.contains('\0'))
+  if (std::ssize(text) > max_bytes || text.contains('\0'))
     throw Error(ErrorKind::usage, "standard input is not a query of at most 1 MiB",
                 "Check what is piped in.");
   return text;
@@ -42,13 +42,13 @@ bool print_query_plan(Query& query, const SqlFlags& options, Session& session) {
   return true;
 }
 
-ExitStatus run_sql(const SqlFlags& options, Session& session) {
+void run_sql(const SqlFlags& options, Session& session) {
   options.output.chosen_format(session);
-  const Resources& resources = session.resources();
+  const Resources& resources = session.engine().resources();
   Query query(options.query == "-" ? read_standard_input() : options.query, session.access(),
-              row_resources(session),
-              {resources.workers.threads(), resources.memory_bytes, /*may_spill=*/true});
-  if (print_query_plan(query, options, session)) return ExitStatus::done;
+              session.engine().resources(),
+              {resources.workers.threads(), session.engine().memory_limit_bytes(), /*may_spill=*/true});
+  if (print_query_plan(query, options, session)) return;
   const RowOutput output = open_row_output(session, options.output, query.columns(), Json::object());
   const auto limit = options.limit ? options.limit : options.output.default_limit(session);
   bool is_cut = false;
@@ -63,7 +63,6 @@ ExitStatus run_sql(const SqlFlags& options, Session& session) {
   output.finish(Json::object());
   if (is_cut && !options.limit)
     session.streams().hint(fmt::format("These are the first {} rows. --limit N shows more.", *limit));
-  return ExitStatus::done;
 }
 
 Runner declare_sql(Flags& flags) {
@@ -73,7 +72,7 @@ Runner declare_sql(Flags& flags) {
   flags.count("--limit", 0, options->limit,
               "Stop after this many rows. Default: 100 for a table on a terminal, else all");
   options->output.declare(flags);
-  return [options](Session& session) { return run_sql(*options, session); };
+  return [options](Session& session) { run_sql(*options, session); };
 }
 
 }  // namespace

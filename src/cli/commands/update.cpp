@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "base/text.h"
-#include "cli/row_statement.h"
+#include "cli/flags/statement_flags.h"
 
 namespace icekeel {
 namespace {
@@ -11,13 +11,13 @@ struct UpdateFlags {
   std::vector<std::string> assignments;
 };
 
-ExitStatus run_update(const UpdateFlags& flags, Session& session) {
+void run_update(const UpdateFlags& flags, Session& session) {
   if (flags.assignments.empty()) {
     throw Error(ErrorKind::usage, "--set is required",
                 "Say what changes, such as: --set \"status = 'closed'\".");
   }
   // The line end closes any comment.
-  return run_statement(flags.statement, join(flags.assignments, "\n, "), session);
+  run_statement_command(flags.statement, join(flags.assignments, "\n, "), session);
 }
 
 Runner declare_update(Flags& flags) {
@@ -25,7 +25,7 @@ Runner declare_update(Flags& flags) {
   flags.texts("--set", "COLUMN=EXPR", update->assignments,
               "A column's new value, as SQL over the old row; repeatable");
   update->statement.declare(flags);
-  return [update](Session& session) { return run_update(*update, session); };
+  return [update](Session& session) { run_update(*update, session); };
 }
 
 }  // namespace

@@ -1,11 +1,9 @@
-#include "repair/upgrade.h"
-
-#include "base/interrupt.h"
+#include "analysis/writers.h"
+#include "base/cancellation.h"
 #include "base/text.h"
-#include "cli/changing.h"
-#include "cli/row_output.h"
-#include "health/writers.h"
-#include "repair/executor.h"
+#include "cli/command.h"
+#include "cli/confirm.h"
+#include "engine/upgrade.h"
 #include "table/select.h"
 
 namespace icekeel {
@@ -23,14 +21,14 @@ constexpr std::string_view one_way =
 constexpr std::string_view known_readers =
     "Athena engine 3 cannot read version 3, and PyIceberg cannot write it.";
 
-Json readiness_json(const Table& table, const Readiness& readiness) {
+Json readiness_json(const TableName& table, const Readiness& readiness) {
   Json engines = Json::array();
   for (const auto& [engine, commits] : readiness.engines)
     engines.push_back({{"engine", engine}, {"name", describe(Writer{engine})}, {"commits", commits}});
-  return {{"catalog", or_null(table.name.catalog)},
-          {"table", table.name.text},
+  return {{"catalog", or_null(table.catalog)},
+          {"table", table.text},
           {"action", "upgrade"},
-          {"status", readiness.has_work && readiness.refusal.empty() ? "planned" : "skipped"},
+          {"status", readiness.can_start() ? "planned" : "skipped"},
           {"format_version", readiness.format_version},
           {"engines", engines},
           {"risks", readiness.risks},
@@ -40,39 +38,30 @@ Json readiness_json(const Table& table, const Readiness& readiness) {
           {"refusal", readiness.refusal.empty() ? Json() : Json(readiness.refusal)}};
 }
 
-std::string readiness_text(const Screen& screen, const Json& tables, int version) {
+std::string readiness_text(const Screen& screen, const UpgradeAssessment& assessment, int version) {
   Page page(screen);
-  for (const Json& table : tables) {
-    const Span verdict = !table["refusal"].is_null()    ? Span("cannot be upgraded", Tone::high)
-                         : table["status"] == "skipped" ? Span("nothing to change")
-                         : table["risks"].empty()       ? Span("ready", Tone::good)
+  for (const auto& [source, readiness] : assessment.tables) {
+    const Span verdict = !readiness.refusal.empty()    ? Span("cannot be upgraded", Tone::high)
+                         : !readiness.has_work ? Span("nothing to change")
+                         : readiness.risks.empty()       ? Span("ready", Tone::good)
                                                         : Span("check its engines first", Tone::medium);
-    page.line({{table["table"].get<std::string>(), Tone::strong},
-               fmt::format(", version {}: ", table["format_version"].get<int>()),
-               verdict});
-    if (!table["refusal"].is_null()) page.fact("Why", table["refusal"].get<std::string>());
-    if (table["status"] == "skipped") continue;
+    page.line({{source.name.text, Tone::strong}, fmt::format(", version {}: ", readiness.format_version), verdict});
+    if (!readiness.refusal.empty()) page.fact("Why", readiness.refusal);
+    if (!readiness.can_start()) continue;
     std::vector<std::string> engines;
-    for (const Json& engine : table["engines"])
-      engines.push_back(
-          fmt::format("{} ({})", engine["name"].get<std::string>(), counted(engine["commits"], "commit")));
+    for (const auto& [engine, commits] : readiness.engines)
+      engines.push_back(fmt::format("{} ({})", describe(Writer{engine}), counted(commits, "commit")));
     page.fact("Written by", engines.empty() ? "nothing yet" : join(engines, ", "));
-    for (const Json& risk : table["risks"]) page.fact("Risk", {risk.get<std::string>(), Tone::medium});
-    for (const Json& gain : table["gains"]) page.fact("Gain", gain.get<std::string>());
+    for (const std::string& risk : readiness.risks) page.fact("Risk", {risk, Tone::medium});
+    for (const std::string& gain : readiness.gains) page.fact("Gain", gain);
   }
   page.line();
   page.paragraph(version > 2 ? fmt::format("{} {}", one_way, known_readers) : std::string(one_way), 0);
   return page.take();
 }
 
-StepStatus upgrade_one(const TableSource& source, int version, Json& json, Session& session) {
-  StepResult result;
-  try {
-    result = upgrade_table(load_table(source, session.access()), version,
-                           {row_resources(session), commit_context(session)});
-  } catch (const std::exception&) {
-    result = {.status = StepStatus::failed, .failure = current_error()};
-  }
+void upgrade_one(const TableSource& source, int version, Json& json, Session& session) {
+  const StepResult result = upgrade_format(session.engine(), source, version);
   const Change deletes = result.actual.delete_files.value_or(Change{});
   json.update(result.details);
   json.update({{"status", to_string(result.status)},
@@ -80,8 +69,7 @@ StepStatus upgrade_one(const TableSource& source, int version, Json& json, Sessi
                {"delete_files_added", deletes.added}});
   if (result.status != StepStatus::done) {
     session.report(
-        {source.name, result.failure.value_or(Error(ErrorKind::io, "not finished: " + result.reason,
-                                                    "It is safe to run this again."))});
+        {source.name, *result.failure}, exit_status(result.status));
   } else if (!session.wants_json()) {
     Page page(session.streams().screen());
     page.line({{source.name.text, Tone::strong},
@@ -95,64 +83,38 @@ StepStatus upgrade_one(const TableSource& source, int version, Json& json, Sessi
         {fmt::format("read its {} again, and they are the same", counted(json["proof"]["rows"], "row"))}, 2);
     session.streams().print(page.take());
   }
-  return result.status;
 }
 
-/// Shows the report. Nothing means go ahead.
-std::optional<ExitStatus> stop_after_report(const UpgradeFlags& flags, const Json& tables, bool has_work,
-                                            Session& session) {
-  const int version = static_cast<int>(*flags.version);
-  const bool only_looks = session.is_dry_run() || (flags.tables.empty() && !flags.all);
-  const bool asks = has_work && !only_looks && !session.is_confirmed() && can_ask();
-  if (!asks && !session.wants_json())
-    session.streams().print(readiness_text(session.streams().screen(), tables, version));
-  if (has_work && only_looks && !session.is_dry_run() && !session.wants_json())
-    session.streams().print("Nothing has changed. To upgrade, name tables or pass --all.\n");
-  if (!has_work || only_looks) return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
-  if (session.is_confirmed() || (asks && ask_to_go_ahead(session, readiness_text({}, tables, version))))
-    return std::nullopt;
-  session.report({.error = unconfirmed_error()});
-  return asks ? ExitStatus::failed : ExitStatus::wrong_usage;
-}
-
-ExitStatus run_upgrade(const UpgradeFlags& flags, Session& session) {
+void run_upgrade(const UpgradeFlags& flags, Session& session) {
   if (!flags.version || *flags.version > newest_format_version)
     throw Error(ErrorKind::usage, "--to must be 2 or 3", "For example: --to 3");
   if (flags.all && !flags.tables.empty())
     throw Error(ErrorKind::usage, "--all is given together with tables", "Name tables, or pass --all.");
   const int version = static_cast<int>(*flags.version);
-  const std::vector<TableSource> sources = select_tables(session.access(), flags.tables, flags.excluded);
+  const bool names_tables = flags.all || !flags.tables.empty();
+  const UpgradeAssessment assessment = assess_upgrades(session.engine(), select_tables(session.access(), flags.tables, flags.excluded), version);
+  session.report_all(assessment.failures);
   Json tables = Json::array();
-  std::vector<std::pair<const TableSource*, std::size_t>> ready;
-  for (const TableSource& source : sources) {
-    try {
-      const Table table = load_table(source, session.access());
-      const Readiness readiness = assess_upgrade(table, version, session.resources().workers);
-      if (readiness.has_work && readiness.refusal.empty()) ready.emplace_back(&source, tables.size());
-      tables.push_back(readiness_json(table, readiness));
-      if (!readiness.refusal.empty() && !session.is_dry_run() && (flags.all || !flags.tables.empty()))
-        throw Error(ErrorKind::unsupported, readiness.refusal);
-    } catch (const Error& error) {
-      session.report({source.name, error});
-    }
+  bool has_work = false;
+  for (const auto& [source, readiness] : assessment.tables) {
+    has_work = has_work || readiness.can_start();
+    tables.push_back(readiness_json(source.name, readiness));
+    if (!readiness.refusal.empty() && names_tables && !session.is_dry_run())
+      session.report({source.name, {ErrorKind::unsupported, readiness.refusal}});
   }
 
-  auto status = stop_after_report(flags, tables, !ready.empty(), session);
-  const InterruptGuard guard;
-  if (!status) {
-    bool has_failed = session.has_failures();
-    StepStatus worst = StepStatus::done;
-    for (const auto& [source, index] : ready) {
-      if (!is_interrupted()) worst = std::max(worst, upgrade_one(*source, version, tables[index], session));
+  const auto preview = [&](const Screen& screen) { return readiness_text(screen, assessment, version); };
+  if (!has_work || !names_tables) {
+    if (!session.wants_json()) session.streams().print(preview(session.streams().screen()));
+    if (has_work && !session.is_dry_run() && !session.wants_json())
+      session.streams().print("Nothing has changed. To upgrade, name tables or pass --all.\n");
+  } else if (confirm(session, preview)) {
+    for (std::size_t i = 0; i < tables.size() && !is_cancelled(); ++i) {
+      const auto& [source, readiness] = assessment.tables[i];
+      if (readiness.can_start()) upgrade_one(source, version, tables[i], session);
     }
-    has_failed = has_failed || worst == StepStatus::failed;
-    status = worst == StepStatus::unknown    ? ExitStatus::outcome_unknown
-             : has_failed                    ? ExitStatus::failed
-             : worst == StepStatus::conflict ? ExitStatus::lost_to_another_writer
-                                             : ExitStatus::done;
   }
   if (session.wants_json()) session.finish_json({{"to", version}, {"is_one_way", true}, {"tables", tables}});
-  return *status;
 }
 
 Runner declare_upgrade(Flags& flags) {
@@ -163,7 +125,7 @@ Runner declare_upgrade(Flags& flags) {
   flags.count("--to", 2, upgrade->version, "The format version: 2 or 3");
   flags.toggle("--all", upgrade->all, "Every table of the catalog");
   flags.texts("--exclude", "GLOB", upgrade->excluded, "Leave these tables out; repeatable");
-  return [upgrade](Session& session) { return run_upgrade(*upgrade, session); };
+  return [upgrade](Session& session) { run_upgrade(*upgrade, session); };
 }
 
 }  // namespace

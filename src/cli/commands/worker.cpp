@@ -1,12 +1,10 @@
 #include <iostream>
-#include <iterator>
 
-#include "base/advising.h"
-#include "base/interrupt.h"
-#include "cli/applying.h"
-#include "cli/row_output.h"
+#include "base/next_step.h"
+#include "cli/command.h"
+#include "engine/saved_plans.h"
+#include "engine/tasks.h"
 #include "io/local_store.h"
-#include "repair/tasks.h"
 
 namespace icekeel {
 namespace {
@@ -17,27 +15,14 @@ struct WorkerFlags {
   std::optional<std::int64_t> task_bytes;
 };
 
-ExitStatus print_tasks(const WorkerFlags& flags, Session& session) {
-  const SavedPlan saved = read_saved_plan(flags.file);
-  const PlanRun run = prepare_saved_plan(session, saved, {});
+void print_tasks(const WorkerFlags& flags, Session& session) {
   Json tasks = Json::array();
-  for (const Step& step : run.plan.steps) {
-    if (step.action != Action::compact) continue;
-    try {
-      const Table table = run.load(step);
-      check_writable(table);
-      for (Json& task : split_step(step, table, saved, flags.task_bytes.value_or(4 * gib)))
-        session.wants_json() ? tasks.push_back(std::move(task))
-                             : session.streams().print(to_text(task) + "\n");
-    } catch (const Error& error) {
-      session.report({step.table, error});
-    }
-  }
+  const auto take = [&](Json task) { session.wants_json() ? tasks.push_back(std::move(task)) : session.streams().print(to_text(task) + "\n"); };
+  session.report_all(split_plan(session.engine(), read_saved_plan(flags.file), flags.task_bytes.value_or(4 * gib), take));
   if (session.wants_json()) session.finish_json({{"tasks", std::move(tasks)}});
-  return session.has_failures() ? ExitStatus::failed : ExitStatus::done;
 }
 
-ExitStatus run_worker(const WorkerFlags& flags, Session& session) {
+void run_worker(const WorkerFlags& flags, Session& session) {
   if (flags.splits) return print_tasks(flags, session);
   if (flags.task_bytes) throw Error(ErrorKind::usage, "--task-size is for --split");
   if (session.is_dry_run())
@@ -46,16 +31,13 @@ ExitStatus run_worker(const WorkerFlags& flags, Session& session) {
   const Task task = in_file("task", flags.file, [&] {
     const std::string text = flags.file == "-" ? std::string(std::istreambuf_iterator(std::cin), {})
                                                : make_local_store()->read(flags.file, gib);
-    return advising(ErrorKind::invalid, "Give it one line of what `icekeel worker --split PLAN` prints.",
+    return with_next_step(ErrorKind::invalid, "Give it one line of what `icekeel worker --split PLAN` prints.",
                     [&] { return parse_task(text); });
   });
-  check_same_remaps(task.part.origin, session.access());
-  const InterruptGuard guard;
-  const Json result =
-      run_task(task, recorded_files_store(session.access()), {.resources = row_resources(session)});
+  session.defer_interrupts();
+  const Json result = run_worker_task(session.engine(), task);
   session.wants_json() ? session.finish_json({{"result", result}})
                        : session.streams().print(to_text(result) + "\n");
-  return ExitStatus::done;
 }
 
 Runner declare_worker(Flags& flags) {
@@ -64,7 +46,7 @@ Runner declare_worker(Flags& flags) {
                  "One task, or - for standard input. With --split, a saved plan");
   flags.toggle("--split", options->splits, "Print the tasks of a plan's compactions, one to a line");
   flags.size("--task-size", options->task_bytes, "About how much each task reads. Default: 4GiB");
-  return [options](Session& session) { return run_worker(*options, session); };
+  return [options](Session& session) { run_worker(*options, session); };
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <set>
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "catalog/glue/glue_client.h"
@@ -13,7 +13,7 @@
 namespace icekeel {
 namespace {
 
-constexpr std::size_t longest_query_bytes = 262'144;
+constexpr std::size_t max_query_bytes = 262'144;
 
 struct Execution {
   SourcePtr source;
@@ -57,42 +57,41 @@ Chunk result_page(const Execution& execution, const std::string& token) {
   Chunk chunk = chunk_of(shape_of_rows(names), std::move(records));
   chunk.remark = execution.cost;
   if (const std::string next = glue_text(reply, "NextToken"); !next.empty())
-    chunk.next = [execution, next](const Errand&) { return result_page(execution, next); };
+    chunk.next = [execution, next](const FetchContext&) { return result_page(execution, next); };
   return chunk;
 }
 
 /// Nobody waits for the answer any more, so it goes to the status line.
 void stop_query(const Source& source, const std::string& id) {
-  const Uninterruptible even_when_quitting;
   try {
     source.athena("StopQueryExecution", {{"QueryExecutionId", id}});
-    source.access.events.warn(fmt::format("Athena was told to stop query {}", id));
+    source.engine.access().events.warn(fmt::format("Athena was told to stop query {}", id));
   } catch (const Error& error) {
-    source.access.events.warn(fmt::format("Query {} may still be running: {}", id, error.what()));
+    source.engine.access().events.warn(fmt::format("Query {} may still be running: {}", id, error.what()));
   }
 }
 
 /// Its last state. RUNNING may go back to QUEUED.
-Json await_query(const Source& source, const std::string& id, const Errand& errand) {
+Json await_query(const Source& source, const std::string& id, const FetchContext& context) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   for (std::int64_t wait_ms = 100;; wait_ms = std::min(wait_ms * 2, second_ms)) {
-    errand.check();
+    context.check();
     Json execution =
         glue_member(source.athena("GetQueryExecution", {{"QueryExecutionId", id}}), "QueryExecution");
     const std::string state = text_at_path(execution, "/Status/State");
     if (state == "SUCCEEDED" || state == "FAILED" || state == "CANCELLED") return execution;
-    errand.tell(fmt::format("{} · {}", state, scanned_text(execution)));
-    std::condition_variable_any().wait_for(lock, errand.stop, std::chrono::milliseconds(wait_ms),
+    context.tell(fmt::format("{} · {}", state, scanned_text(execution)));
+    std::condition_variable_any().wait_for(lock, context.stop, std::chrono::milliseconds(wait_ms),
                                            [] { return false; });
   }
 }
 
-Chunk run_on_athena(const SourcePtr& source, const Json& request, const Errand& errand) {
-  std::atomic<int>& running = source->means->athena_queries;
+Chunk run_on_athena(const SourcePtr& source, const Json& request, const FetchContext& context) {
+  std::atomic<int>& running = running_athena_queries();
   ++running;
   const std::shared_ptr<void> counted(nullptr, [&](void*) { --running; });
-  errand.check();
+  context.check();
   std::string id;
   try {
     id = glue_text(source->athena("StartQueryExecution", request), "QueryExecutionId");
@@ -104,7 +103,7 @@ Chunk run_on_athena(const SourcePtr& source, const Json& request, const Errand& 
   }
   Json execution;
   try {
-    execution = await_query(*source, id, errand);
+    execution = await_query(*source, id, context);
   } catch (const Error&) {
     stop_query(*source, id);  // Otherwise it would run on, and be paid for, with nobody watching.
     throw;
@@ -128,7 +127,7 @@ void check_only_reads(std::string_view query) {
     throw Error(ErrorKind::usage, cause,
                 "The console only reads: start with SELECT, WITH, SHOW or DESCRIBE.");
   };
-  if (query.size() > longest_query_bytes) refuse("Athena takes no query over 256 KiB");
+  if (query.size() > max_query_bytes) refuse("Athena takes no query over 256 KiB");
   SqlTokens tokens(query);
   // Athena ends a comment at the first */, and our tokens at the one that matches.
   for (std::size_t from = 0; const Token& token : tokens.all()) {
@@ -162,9 +161,9 @@ Topic athena_topic(const SourcePtr& source, const AthenaSettings& settings, cons
   if (!settings.output_location.empty())
     request["ResultConfiguration"] = {{"OutputLocation", settings.output_location}};
   return {"Result",
-          [=](const Errand& errand) {
+          [=](const FetchContext& context) {
             check_only_reads(query);
-            return run_on_athena(source, request, errand);
+            return run_on_athena(source, request, context);
           },
           "row"};
 }

@@ -26,7 +26,7 @@ struct Contents {
 
 Contents list_contents(const Catalog& catalog) {
   Contents contents{{std::from_range, catalog.list_namespaces()}, catalog.list_tables(), catalog.unlisted()};
-  for (const TableId& id : contents.tables) contents.databases.insert(join(id.space, "."));
+  for (const TableId& id : contents.tables) contents.databases.insert(join(id.ns, "."));
   return contents;
 }
 
@@ -36,18 +36,18 @@ Chunk tables_in(const Contents& contents, const std::string& database) {
   }
   std::vector<Json> records;
   const auto add_table = [&](const TableId& id, const std::string& kind) {
-    if (join(id.space, ".") == database)
-      records.push_back({{"Name", id.name}, {"space", id.space}, {"kind", kind}});
+    if (join(id.ns, ".") == database)
+      records.push_back({{"Name", id.name}, {"space", id.ns}, {"kind", kind}});
   };
   for (const TableId& id : contents.tables) add_table(id, "");
   for (const auto& [id, kind] : contents.unlisted.foreign_tables) add_table(id, kind);
   return chunk_of(table_shape, std::move(records));
 }
 
-TableLoader loader_of(const SourcePtr& source, const OpenCatalog& catalog, const TableId& id) {
+TableFinder finder_of(const OpenCatalog& catalog, const TableId& id) {
   return [=] {
     const std::shared_ptr<const Catalog> opened = *catalog->get();
-    return load_table({{opened->name(), id, to_string(id)}, opened}, source->access);
+    return TableSource{{opened->name(), id, to_string(id)}, opened};
   };
 }
 
@@ -57,33 +57,33 @@ Topic tables_topic(const SourcePtr& source, const OpenCatalog& catalog, Fetch fe
   const auto follow = [=](const ListItem& item) {
     const CatalogEntry entry = entry_of(item.record);
     if (entry.foreign_kind.empty())
-      return iceberg_subject(source, entry.id, loader_of(source, catalog, entry.id));
+      return iceberg_subject(source, entry.id, finder_of(catalog, entry.id));
     if (source->glue_catalog) return glue_table_subject(source, entry.id, item.record);
-    return subject_of(notice_topic(to_string(entry.id),
+    return tab_group_of(notice_topic(to_string(entry.id),
                                    fmt::format("This is a {}, not an Iceberg table.", entry.foreign_kind)));
   };
-  const auto badge = [=](const Json& record, const Errand& errand) {
+  const auto badge = [=](const Json& record, const FetchContext& context) {
     const CatalogEntry entry = entry_of(record);
     if (!entry.foreign_kind.empty()) return Span(entry.foreign_kind, Tone::faint);
-    return health_badge(*source, loader_of(source, catalog, entry.id)(), errand);
+    return health_badge(*source, load_table(finder_of(catalog, entry.id)(), source->engine.access()), context);
   };
   return {.title = "Tables", .fetch = std::move(fetch), .follow = follow, .badge = badge};
 }
 
 /// Glue pages its lists, and knows more of its tables than their names.
-Subject glue_databases(const SourcePtr& source, const OpenCatalog& catalog) {
+TabGroup glue_databases(const SourcePtr& source, const OpenCatalog& catalog) {
   const auto follow = [=](const ListItem& database) {
     const GlueList list{
         source->glue_catalog, "GetTables", {{"DatabaseName", database.key}}, "TableList", table_shape};
-    return subject_of(
+    return tab_group_of(
         tables_topic(source, catalog, glue_pages(list),
                      [name = database.key](const Json& table) { return glue_entry(name, table); }));
   };
   const GlueList list{source->glue_catalog, "GetDatabases", Json::object(), "DatabaseList", database_shape};
-  return subject_of({.title = "Databases", .fetch = glue_pages(list), .follow = follow});
+  return tab_group_of({.title = "Databases", .fetch = glue_pages(list), .follow = follow});
 }
 
-Subject listed_databases(const SourcePtr& source, const OpenCatalog& catalog) {
+TabGroup listed_databases(const SourcePtr& source, const OpenCatalog& catalog) {
   const auto contents =
       std::make_shared<Remembered<Contents>>([=] { return list_contents(**catalog->get()); });
   // A catalog may keep its listing.
@@ -95,28 +95,28 @@ Subject listed_databases(const SourcePtr& source, const OpenCatalog& catalog) {
     return CatalogEntry{.id = {record.at("space"), record.at("Name")}, .foreign_kind = record.at("kind")};
   };
   const auto follow = [=](const ListItem& database) {
-    const auto fetch = [contents, name = database.key](const Errand&) {
+    const auto fetch = [contents, name = database.key](const FetchContext&) {
       return tables_in(*contents->get(), name);
     };
-    Subject tables = subject_of(tables_topic(source, catalog, fetch, entry_of));
+    TabGroup tables = tab_group_of(tables_topic(source, catalog, fetch, entry_of));
     tables.forget = forget;
     return tables;
   };
-  const auto fetch = [contents](const Errand&) {
+  const auto fetch = [contents](const FetchContext&) {
     std::vector<Json> records;
     for (const std::string& name : contents->get()->databases) records.push_back({{"Name", name}});
     return chunk_of(database_shape, std::move(records));
   };
-  Subject databases = subject_of({.title = "Databases", .fetch = fetch, .follow = follow});
+  TabGroup databases = tab_group_of({.title = "Databases", .fetch = fetch, .follow = follow});
   databases.forget = forget;
   return databases;
 }
 
 }  // namespace
 
-Subject catalog_subject(const SourcePtr& source) {
+TabGroup catalog_subject(const SourcePtr& source) {
   const auto catalog = std::make_shared<Remembered<std::shared_ptr<const Catalog>>>(
-      [source] { return open_catalog(source->access); });
+      [source] { return open_catalog(source->engine.access()); });
   return source->glue_catalog ? glue_databases(source, catalog) : listed_databases(source, catalog);
 }
 

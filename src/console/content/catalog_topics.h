@@ -6,6 +6,6 @@
 namespace icekeel {
 
 /// The databases, which lead to their tables, which lead to each table's tabs.
-Subject catalog_subject(const SourcePtr& source);
+TabGroup catalog_subject(const SourcePtr& source);
 
 }  // namespace icekeel

@@ -40,12 +40,12 @@ const Shape chunks_shape = {{{"column", "/column"},
                             "/column"};
 
 Topic row_groups_topic(const std::string& location, const std::function<Json()>& read_layout) {
-  const auto fetch = [=](const Errand&) {
+  const auto fetch = [=](const FetchContext&) {
     return first_page_of(groups_shape, {std::from_range, in_file("file", location, read_layout)});
   };
   const auto drill = [](const ListItem& group) {
     return Topic{"row group " + group.key,
-                 [columns = group.record["columns"]](const Errand&) {
+                 [columns = group.record["columns"]](const FetchContext&) {
                    return chunk_of(chunks_shape, {std::from_range, columns});
                  },
                  "column"};
@@ -80,7 +80,7 @@ std::span<const ManifestFile> manifests_ahead(const EntryListing& listing, Entry
 }
 
 Chunk entries_from(const std::shared_ptr<const EntryListing>& listing, EntryPlace from,
-                   const Errand& errand) {
+                   const FetchContext& context) {
   const ViewRequest request = listing->at.request(*listing->table);
   const ReadAhead ahead = read_ahead(*listing->table, manifests_ahead(*listing, from));
   std::vector<Json> records;
@@ -93,13 +93,13 @@ Chunk entries_from(const std::shared_ptr<const EntryListing>& listing, EntryPlac
   };
   try {
     for (; place.manifest < listing->manifests.size(); ++place.manifest) {
-      errand.check();
+      context.check();
       place.entry = 0;
       produce_entries_of(request, listing->manifests[place.manifest], wants,
                          [&](const Json& row) { records.push_back(row); });
     }
   } catch (const PageIsFull&) {
-    next = [listing, place](const Errand& later) { return entries_from(listing, place, later); };
+    next = [listing, place](const FetchContext& later) { return entries_from(listing, place, later); };
   }
   Shape shape = files_shape;
   if (listing->is_as_stored)
@@ -111,7 +111,7 @@ Chunk entries_from(const std::shared_ptr<const EntryListing>& listing, EntryPlac
 
 /// Of one manifest, or with an empty path of the whole snapshot.
 Topic entries_topic(std::string title, const TableAt& at, const std::string& manifest_path) {
-  const auto fetch = [=](const Errand& errand) {
+  const auto fetch = [=](const FetchContext& context) {
     const auto listing = std::make_shared<EntryListing>(at, at.table->get());
     if (const Snapshot* snapshot = at.request(*listing->table).snapshot)
       listing->manifests = read_manifests(*listing->table, *snapshot, Summaries::skip);
@@ -119,7 +119,7 @@ Topic entries_topic(std::string title, const TableAt& at, const std::string& man
     std::erase_if(listing->manifests, [&](const ManifestFile& manifest) {
       return listing->is_as_stored && manifest.path != manifest_path;
     });
-    return entries_from(listing, {}, errand);
+    return entries_from(listing, {}, context);
   };
   const auto drill = [at](const ListItem& file) {
     const std::string path = text_at_path(file.record, "/data_file/file_path");
@@ -156,8 +156,8 @@ Chunk list_folder(const StoreFolder& folder) {
 }  // namespace
 
 Topic manifests_topic(const TableAt& at) {
-  const auto fetch = [at](const Errand& errand) {
-    std::vector<Json> records = at.records(produce_manifests, errand);
+  const auto fetch = [at](const FetchContext& context) {
+    std::vector<Json> records = at.records(produce_manifests, context);
     for (Json& record : records) {
       for (const std::string status : {"added", "existing", "deleted"})
         record[status] =
@@ -176,7 +176,7 @@ Topic files_topic(const TableAt& at) {
 }
 
 Topic folder_topic(std::string title, const std::function<StoreFolder()>& folder) {
-  const auto fetch = [folder](const Errand&) { return list_folder(folder()); };
+  const auto fetch = [folder](const FetchContext&) { return list_folder(folder()); };
   const auto drill = [folder](const ListItem& item) {
     const std::string name = text_at_path(item.record, "/name");
     const auto inner = [folder, location = item.key] { return StoreFolder{folder().store, location}; };

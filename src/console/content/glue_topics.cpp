@@ -21,12 +21,12 @@ void hide_secrets(Json& json) {
 }
 
 Chunk glue_page(const std::shared_ptr<const GlueList>& list, std::string token, std::size_t earlier,
-                const Errand& errand) {
+                const FetchContext& context) {
   std::vector<Json> records;
-  const std::size_t wanted = std::min(page_items, most_glue_items - earlier);
+  const std::size_t wanted = std::min(page_items, max_glue_items - earlier);
   // A short page is not the end: Glue leaves out what the caller may not see.
   for (std::set<std::string> tokens; records.size() < wanted;) {
-    errand.check();
+    context.check();
     Json request = list->request;
     request["MaxResults"] = wanted - records.size();
     if (!token.empty()) request["NextToken"] = token;
@@ -37,32 +37,32 @@ Chunk glue_page(const std::shared_ptr<const GlueList>& list, std::string token, 
     if (!tokens.insert(token).second)
       throw Error(ErrorKind::io, fmt::format("Glue's {}: its pages go round in a circle", list->operation));
   }
-  const bool is_cut = earlier + records.size() + (token.empty() ? 0 : 1) > most_glue_items;
-  records.resize(std::min(records.size(), most_glue_items - earlier));
+  const bool is_cut = earlier + records.size() + (token.empty() ? 0 : 1) > max_glue_items;
+  records.resize(std::min(records.size(), max_glue_items - earlier));
   std::ranges::for_each(records, hide_secrets);
   const std::size_t loaded = earlier + records.size();
   Chunk chunk = chunk_of(list->shape, std::move(records));
   if (is_cut) {
-    chunk.remark = fmt::format("Glue lists stop at {}", format_count(most_glue_items));
+    chunk.remark = fmt::format("Glue lists stop at {}", format_count(max_glue_items));
   } else if (!token.empty()) {
-    chunk.next = [=](const Errand& later) { return glue_page(list, token, loaded, later); };
+    chunk.next = [=](const FetchContext& later) { return glue_page(list, token, loaded, later); };
   }
   return chunk;
 }
 
-Subject needs_glue(const Source& source, const std::string& title) {
-  return subject_of(
+TabGroup needs_glue(const Source& source, const std::string& title) {
+  return tab_group_of(
       notice_topic(title, fmt::format("{} are Glue's, and {} is a {} catalog. S goes to the next source.",
                                       title, source.name, source.kind)));
 }
 
-Subject item_subject(std::string title, std::vector<Topic> topics) {
+TabGroup item_subject(std::string title, std::vector<Topic> topics) {
   return {.title = std::move(title),
           .topics = [topics = std::move(topics)](const std::string&) { return topics; },
           .shows_its_item = true};
 }
 
-Subject job_subject(const SourcePtr& source, const ListItem& job) {
+TabGroup job_subject(const SourcePtr& source, const ListItem& job) {
   const Shape runs = {{{"started (UTC)", "/StartedOn", Show::instant},
                        {"state", "/JobRunState", Show::state},
                        {"took", "/ExecutionTime", Show::seconds},
@@ -100,11 +100,11 @@ void describe_crawler(Page& page, const Json& crawler) {
   fact("Log stream", "/LastCrawl/LogStream");
 }
 
-Subject crawler_subject(const SourcePtr& source, const ListItem& crawler) {
-  const auto overview = [record = crawler.record](const Errand&) {
+TabGroup crawler_subject(const SourcePtr& source, const ListItem& crawler) {
+  const auto overview = [record = crawler.record](const FetchContext&) {
     return Chunk{.prose = [record](Page& page) { describe_crawler(page, record); }};
   };
-  const auto metrics = [source, name = crawler.key](const Errand&) {
+  const auto metrics = [source, name = crawler.key](const FetchContext&) {
     const Json reply = source->glue_etl("GetCrawlerMetrics", {{"CrawlerNameList", Json::array({name})}});
     return fields_of_record(value_at_path(reply, "/CrawlerMetricsList/0"));
   };
@@ -140,7 +140,7 @@ Chunk statistics_page(const SourcePtr& source, const TableId& id, std::vector<st
   if (count > 0) {
     const Json reply =
         source->glue_catalog("GetColumnStatisticsForTable",
-                             {{"DatabaseName", id.space.front()},
+                             {{"DatabaseName", id.ns.front()},
                               {"TableName", id.name},
                               {"ColumnNames", std::vector(std::from_range, std::span(names).first(count))}});
     for (const Json& column : glue_list(reply, "ColumnStatisticsList"))
@@ -162,19 +162,19 @@ Chunk statistics_page(const SourcePtr& source, const TableId& id, std::vector<st
                           "/column"},
                          std::move(records));
   names.erase(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(count));
-  if (!names.empty()) chunk.next = [=](const Errand&) { return statistics_page(source, id, names); };
+  if (!names.empty()) chunk.next = [=](const FetchContext&) { return statistics_page(source, id, names); };
   return chunk;
 }
 
 }  // namespace
 
 Fetch glue_pages(GlueList list) {
-  return [shared = std::make_shared<const GlueList>(std::move(list))](const Errand& errand) {
-    return glue_page(shared, "", 0, errand);
+  return [shared = std::make_shared<const GlueList>(std::move(list))](const FetchContext& context) {
+    return glue_page(shared, "", 0, context);
   };
 }
 
-Subject jobs_subject(const SourcePtr& source) {
+TabGroup jobs_subject(const SourcePtr& source) {
   if (!source->glue_etl) return needs_glue(*source, "Jobs");
   const Shape shape = {{{"job", "/Name"},
                         {"type", "/Command/Name"},
@@ -183,18 +183,18 @@ Subject jobs_subject(const SourcePtr& source) {
                         {"of", "/WorkerType"},
                         {"last run", "/none"}},
                        "/Name"};
-  const auto last_run = [source](const Json& job, const Errand&) {
+  const auto last_run = [source](const Json& job, const FetchContext&) {
     const Json reply =
         source->glue_etl("GetJobRuns", {{"JobName", glue_text(job, "Name")}, {"MaxResults", 1}});
     return show_value(value_at_path(reply, "/JobRuns/0/JobRunState"), Show::state);
   };
-  return subject_of({.title = "Jobs",
+  return tab_group_of({.title = "Jobs",
                      .fetch = glue_pages({source->glue_etl, "GetJobs", Json::object(), "Jobs", shape}),
                      .follow = [source](const ListItem& job) { return job_subject(source, job); },
                      .badge = last_run});
 }
 
-Subject crawlers_subject(const SourcePtr& source) {
+TabGroup crawlers_subject(const SourcePtr& source) {
   if (!source->glue_etl) return needs_glue(*source, "Crawlers");
   const Shape shape = {{{"crawler", "/Name"},
                         {"state", "/State", Show::state},
@@ -202,13 +202,13 @@ Subject crawlers_subject(const SourcePtr& source) {
                         {"started (UTC)", "/LastCrawl/StartTime", Show::instant},
                         {"database", "/DatabaseName"}},
                        "/Name"};
-  return subject_of(
+  return tab_group_of(
       {.title = "Crawlers",
        .fetch = glue_pages({source->glue_etl, "GetCrawlers", Json::object(), "Crawlers", shape}),
        .follow = [source](const ListItem& crawler) { return crawler_subject(source, crawler); }});
 }
 
-Subject glue_table_subject(const SourcePtr& source, const TableId& id, const Json& definition) {
+TabGroup glue_table_subject(const SourcePtr& source, const TableId& id, const Json& definition) {
   const std::vector<Json> columns = glue_columns(definition);
   std::vector<std::string> names;
   for (const Json& column : columns) {
@@ -229,19 +229,19 @@ Subject glue_table_subject(const SourcePtr& source, const TableId& id, const Jso
                              {"location", "/StorageDescriptor/Location"}},
                             "/Values"};
   const Json name = {
-      {"DatabaseName", id.space.front()}, {"TableName", id.name}, {"ExcludeColumnSchema", true}};
-  Subject subject = item_subject(
+      {"DatabaseName", id.ns.front()}, {"TableName", id.name}, {"ExcludeColumnSchema", true}};
+  TabGroup subject = item_subject(
       to_string(id),
-      {{"Schema", [=](const Errand&) { return chunk_of(schema, columns); }, "column"},
+      {{"Schema", [=](const FetchContext&) { return chunk_of(schema, columns); }, "column"},
        record_topic("Storage", storage),
        record_topic("Properties", glue_member(definition, "Parameters")),
        {"Partitions", glue_pages({source->glue_catalog, "GetPartitions", name, "Partitions", partitions})},
-       {"Statistics", [=](const Errand&) { return statistics_page(source, id, names); }, "column"},
+       {"Statistics", [=](const FetchContext&) { return statistics_page(source, id, names); }, "column"},
        record_topic("Definition", about)});
   subject.table = {id, [source, location = glue_text(storage, "Location")] {
                      if (location.empty())
                        throw Error(ErrorKind::not_found, "Glue has no location for this table");
-                     return StoreFolder{recorded_files_store(source->access), location};
+                     return StoreFolder{recorded_files_store(source->engine.access()), location};
                    }};
   return subject;
 }

@@ -8,7 +8,7 @@
 namespace icekeel {
 
 /// Every list of Glue's stops here.
-constexpr std::size_t most_glue_items = 1000;
+constexpr std::size_t max_glue_items = 1000;
 
 struct GlueList {
   AwsCall call;
@@ -22,9 +22,9 @@ struct GlueList {
 /// Its records have their secrets hidden.
 Fetch glue_pages(GlueList list);
 
-Subject jobs_subject(const SourcePtr& source);
-Subject crawlers_subject(const SourcePtr& source);
+TabGroup jobs_subject(const SourcePtr& source);
+TabGroup crawlers_subject(const SourcePtr& source);
 /// `definition` is as GetTables gives it.
-Subject glue_table_subject(const SourcePtr& source, const TableId& id, const Json& definition);
+TabGroup glue_table_subject(const SourcePtr& source, const TableId& id, const Json& definition);
 
 }  // namespace icekeel

@@ -5,36 +5,47 @@
 #include "base/calendar.h"
 #include "console/content/file_topics.h"
 #include "console/content/row_topics.h"
-#include "health/playbook.h"
 #include "terminal/diagnosis_text.h"
 #include "terminal/plan_text.h"
+#include "engine/analyze.h"
+#include "engine/planner.h"
+#include "diagnosis/diagnosis.h"
 
 namespace icekeel {
 namespace {
 
 using Producer = void (*)(const ViewRequest&, const RowSink&);
 
-Survey survey_at(const Source& source, Table table, const std::string& snapshot_id, const Errand& errand) {
-  errand.check();
-  Resources resources = source.means->resources;
-  resources.events = errand.watching(resources.events);
-  const SurveyOptions options =
-      with_policy({.ref = snapshot_id, .now_ms = current_time_ms()}, source.means->policy, table.name);
-  return survey_table(std::move(table), options, resources);
+TableAnalysis analyze_at(const Source& source, Table table, const std::string& snapshot_id, const FetchContext& context) {
+  context.check();
+  return analyze(source.engine.with_events(context.watching(source.engine.events())), std::move(table), {.ref = snapshot_id});
 }
 
-Chunk health_of_table(const TableAt& at, const Errand& errand) {
-  const Survey survey = survey_at(*at.source, *at.table->get(), at.snapshot_id, errand);
-  const auto diagnosis = std::make_shared<const Diagnosis>(diagnose(survey, at.source->invocation));
-  const auto plan = survey.is_current() ? std::make_shared<const Plan>(make_playbook(survey, {})) : nullptr;
-  return {.prose = [=, layout = DiagnosisLayout{.now_ms = survey.now_ms}](Page& page) {
+Chunk health_page(const std::shared_ptr<const Diagnosis>& diagnosis, Plan planned, std::int64_t now_ms) {
+  return {.prose = [=, plan = std::make_shared<const Plan>(std::move(planned))](Page& page) {
     render_findings(page, *diagnosis);
-    if (plan && !(plan->steps.empty() && plan->notes.empty())) {
+    if (!plan->steps.empty() || !plan->notes.empty()) {
       page.heading("Playbook", {"`icekeel fix` carries it out", Tone::faint});
       render_plan(page, *plan, /*top=*/3);
     }
-    render_figures(page, *diagnosis, layout);
+    render_figures(page, *diagnosis, {.now_ms = now_ms});
   }};
+}
+
+Chunk health_of_table(const TableAt& at, const FetchContext& context) {
+  const Engine& engine = at.source->engine;
+  const TableAnalysis analysis = analyze_at(*at.source, *at.table->get(), at.snapshot_id, context);
+  const auto diagnosis = std::make_shared<const Diagnosis>(diagnose(analysis, engine.invocation()));
+  Chunk chunk = health_page(diagnosis, {}, analysis.now_ms);
+  if (!analysis.is_current()) return chunk;
+  // A plan may have to look at every table of the catalog, so the findings are shown first.
+  chunk.remark = "Planning…";
+  chunk.next = [at, diagnosis, draft = Planner(engine).draft(analysis), now_ms = analysis.now_ms](const FetchContext& later) {
+    const TableSource table = at.find();
+    const Engine cancellable = at.source->engine.with_stop_token(later.stop);
+    return health_page(diagnosis, finish_plans(cancellable, {draft}, {&table, 1}).front(), now_ms);
+  };
+  return chunk;
 }
 
 Json storage_record(const Table& table) {
@@ -53,15 +64,15 @@ Json storage_record(const Table& table) {
 
 Topic view_topic(std::string title, const TableAt& at, Producer produce, const Shape& shape) {
   return {.title = std::move(title),
-          .fetch = [=](const Errand& errand) { return first_page_of(shape, at.records(produce, errand)); },
+          .fetch = [=](const FetchContext& context) { return first_page_of(shape, at.records(produce, context)); },
           .depends_on_snapshot = true};
 }
 
 /// Its items stand for snapshots, newest first, and lead to their manifests.
 Topic snapshots_topic(std::string title, const TableAt& at, Producer produce, const Shape& shape) {
   const TableAt current{at.source, at.table};
-  const auto fetch = [=](const Errand& errand) {
-    std::vector<Json> records = current.records(produce, errand);
+  const auto fetch = [=](const FetchContext& context) {
+    std::vector<Json> records = current.records(produce, context);
     if (shape.columns.front().show == Show::instant) {
       std::ranges::reverse(records);
       std::ranges::stable_sort(records, std::greater(), [&](const Json& record) {
@@ -130,9 +141,9 @@ const Shape statistics_shape = {{{"column", "/column"},
                                 "/column"};
 
 std::vector<Topic> table_topics(const TableAt& at) {
-  const auto properties = [at](const Errand& errand) {
+  const auto properties = [at](const FetchContext& context) {
     Json record = Json::object();
-    for (const Json& row : at.records(produce_properties, errand))
+    for (const Json& row : at.records(produce_properties, context))
       record[row["key"].get<std::string>()] = row["value"];
     return fields_of_record(record);
   };
@@ -145,28 +156,28 @@ std::vector<Topic> table_topics(const TableAt& at) {
           snapshots_topic("References", at, produce_refs, references_shape),
           peek_topic(at),
           view_topic("Schema", at, produce_schema, schema_shape),
-          {"Storage", [at](const Errand&) { return fields_of_record(storage_record(*at.table->get())); }},
+          {"Storage", [at](const FetchContext&) { return fields_of_record(storage_record(*at.table->get())); }},
           {"Properties", properties},
           view_topic("Statistics", at, produce_column_statistics, statistics_shape)};
 }
 
 }  // namespace
 
-Subject iceberg_subject(const SourcePtr& source, const TableId& id, TableLoader load) {
-  const auto table = std::make_shared<Remembered<Table>>(std::move(load));
+TabGroup iceberg_subject(const SourcePtr& source, const TableId& id, const TableFinder& find) {
+  const auto table = std::make_shared<Remembered<Table>>([=] { return load_table(find(), source->engine.access()); });
   const auto folder = [table] {
     const auto loaded = table->get();
     return StoreFolder{loaded->store, loaded->metadata.location};
   };
   return {
       .title = to_string(id),
-      .topics = [=](const std::string& snapshot_id) { return table_topics({source, table, snapshot_id}); },
+      .topics = [=](const std::string& snapshot_id) { return table_topics({source, table, snapshot_id, find}); },
       .forget = [table] { table->forget(); },
       .table = TableHandle{id, folder}};
 }
 
-Span health_badge(const Source& source, Table table, const Errand& errand) {
-  return health_of(diagnose(survey_at(source, std::move(table), "", errand), source.invocation));
+Span health_badge(const Source& source, Table table, const FetchContext& context) {
+  return health_of(diagnose(analyze_at(source, std::move(table), "", context), source.engine.invocation()));
 }
 
 }  // namespace icekeel

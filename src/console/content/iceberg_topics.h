@@ -2,16 +2,14 @@
 
 #include "console/content/source.h"
 #include "console/content/topic.h"
+#include "console/content/table_at.h"
 
 namespace icekeel {
 
-/// It blocks.
-using TableLoader = std::function<Table()>;
-
 /// The tabs of an Iceberg table. They all see one version of it, until it is refreshed.
-Subject iceberg_subject(const SourcePtr& source, const TableId& id, TableLoader load);
+TabGroup iceberg_subject(const SourcePtr& source, const TableId& id, const TableFinder& find);
 
 /// The severity of its worst finding. It blocks.
-Span health_badge(const Source& source, Table table, const Errand& errand);
+Span health_badge(const Source& source, Table table, const FetchContext& context);
 
 }  // namespace icekeel

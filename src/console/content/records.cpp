@@ -13,12 +13,12 @@ namespace icekeel {
 namespace {
 
 /// Enter shows the rest.
-constexpr std::size_t longest_cell_bytes = 400;
+constexpr std::size_t max_cell_bytes = 400;
 
 std::string shortened(std::string text) {
-  if (text.size() <= longest_cell_bytes) return text;
+  if (text.size() <= max_cell_bytes) return text;
   std::size_t end = 0;
-  while (end < longest_cell_bytes) end += first_code_point(std::string_view(text).substr(end)).length;
+  while (end < max_cell_bytes) end += first_code_point(std::string_view(text).substr(end)).length;
   return text.substr(0, end) + "…";
 }
 
@@ -70,7 +70,7 @@ Chunk page_from(const std::shared_ptr<const HeldRecords>& held, std::size_t firs
   const auto rest = std::span(held->records).subspan(first);
   Chunk chunk = chunk_of(held->shape, {std::from_range, rest.first(std::min(rest.size(), page_items))});
   if (rest.size() > page_items) {
-    chunk.next = [held, first](const Errand&) { return page_from(held, first + page_items); };
+    chunk.next = [held, first](const FetchContext&) { return page_from(held, first + page_items); };
   } else {
     chunk.remark = held->remark;
   }
@@ -95,8 +95,8 @@ void flatten(const Json& value, const std::string& name, std::vector<Json>& fiel
 
 /// Breaks anywhere, since a path or a JSON value has no spaces.
 void write_in_full(Page& page, std::string_view text) {
-  constexpr std::size_t most_bytes = 256 * kib;
-  for (const std::string& given : split(text.substr(0, most_bytes), '\n')) {
+  constexpr std::size_t max_bytes = 256 * kib;
+  for (const std::string& given : split(text.substr(0, max_bytes), '\n')) {
     const std::string safe = printable(given);
     std::string line;
     std::size_t width = 0;
@@ -112,12 +112,12 @@ void write_in_full(Page& page, std::string_view text) {
     }
     page.line({line});
   }
-  if (text.size() > most_bytes)
+  if (text.size() > max_bytes)
     page.line({{fmt::format("… of {} in all", format_bytes(std::ssize(text))), Tone::faint}});
 }
 
 Topic prose_topic(std::string title, std::function<void(Page&)> prose) {
-  return {std::move(title), [prose = std::move(prose)](const Errand&) { return Chunk{.prose = prose}; }};
+  return {std::move(title), [prose = std::move(prose)](const FetchContext&) { return Chunk{.prose = prose}; }};
 }
 
 }  // namespace
@@ -187,7 +187,7 @@ Topic record_topic(std::string title, Json record) {
     return prose_topic(cell_text(record["field"]),
                        [text = cell_text(record["value"])](Page& page) { write_in_full(page, text); });
   }
-  return {std::move(title), [record = std::move(record)](const Errand&) { return fields_of_record(record); },
+  return {std::move(title), [record = std::move(record)](const FetchContext&) { return fields_of_record(record); },
           "field"};
 }
 

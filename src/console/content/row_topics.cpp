@@ -4,13 +4,13 @@
 
 #include "base/text.h"
 #include "rows/output/row_json.h"
-#include "sql/query.h"
+#include "query/query.h"
 
 namespace icekeel {
 namespace {
 
-constexpr std::int64_t most_held_rows = 10'000;
-constexpr std::int64_t most_held_bytes = 128 * mib;
+constexpr std::int64_t max_held_rows = 10'000;
+constexpr std::int64_t max_held_bytes = 128 * mib;
 
 class HeldRows {
  public:
@@ -25,7 +25,7 @@ class HeldRows {
   }
 
   bool is_cut() const { return is_cut_; }
-  bool is_heavy() const { return bytes_ > most_held_bytes; }
+  bool is_heavy() const { return bytes_ > max_held_bytes; }
   Shape shape() const {
     return shape_of_rows({std::from_range, fields_ | std::views::transform(&Field::name)});
   }
@@ -34,7 +34,7 @@ class HeldRows {
   std::string remark(std::string_view what) const {
     if (!is_cut_) return {};
     return fmt::format("{} stops at {}", what,
-                       is_heavy() ? format_bytes(most_held_bytes) : format_count(most_held_rows));
+                       is_heavy() ? format_bytes(max_held_bytes) : format_count(max_held_rows));
   }
 
  private:
@@ -53,37 +53,37 @@ class HeldRows {
   bool is_cut_ = false;
 };
 
-Chunk peek(const TableAt& at, std::int64_t limit, const Errand& errand) {
+Chunk peek(const TableAt& at, std::int64_t limit, const FetchContext& context) {
   const auto table = at.table->get();
   const TableVersion version = version_at(table->metadata, at.snapshot_id);
   HeldRows rows(version.schema->fields);
   const auto consume = [&](const Batch& batch, const std::string&) {
-    errand.check();
+    context.check();
     rows.add(batch, limit);
   };
   scan_table(*table, version.snapshot, Selection(*version.schema, version.schema->fields), limit + 1,
-             at.source->means->rows, {.consume = consume});
+             at.source->engine.resources(), {.consume = consume});
   Chunk chunk = chunk_of(rows.shape(), rows.take());
   chunk.starts_over = true;
-  if (rows.is_cut() && !rows.is_heavy() && limit < most_held_rows) {
-    chunk.next = [at, limit](const Errand& later) { return peek(at, limit * 10, later); };
+  if (rows.is_cut() && !rows.is_heavy() && limit < max_held_rows) {
+    chunk.next = [at, limit](const FetchContext& later) { return peek(at, limit * 10, later); };
   } else {
     chunk.remark = rows.remark("Peek");
   }
   return chunk;
 }
 
-Chunk run_locally(const Source& source, const std::string& text, const Errand& errand) {
-  const Resources& resources = source.means->resources;
+Chunk run_locally(const Source& source, const std::string& text, const FetchContext& context) {
+  const Resources& resources = source.engine.resources();
   if (text.empty()) throw Error(ErrorKind::usage, "there is no query", "Esc returns to the editor.");
-  Query query(text, source.access, source.means->rows,
-              {resources.workers.threads(), resources.memory_bytes, /*may_spill=*/false, errand.stop});
+  Query query(text, source.engine.access(), resources,
+              {resources.workers.threads(), source.engine.memory_limit_bytes(), /*may_spill=*/false, context.stop});
   HeldRows rows(query.columns());
   while (!rows.is_cut()) {
-    errand.check();
+    context.check();
     const std::optional<Batch> batch = query.next();
     if (!batch) break;
-    rows.add(*batch, most_held_rows);
+    rows.add(*batch, max_held_rows);
   }
   return first_page_of(rows.shape(), rows.take(), rows.remark("a result"));
 }
@@ -99,13 +99,13 @@ Shape shape_of_rows(const std::vector<std::string>& names) {
 
 Topic peek_topic(const TableAt& at) {
   return {.title = "Peek",
-          .fetch = [at](const Errand& errand) { return peek(at, page_items, errand); },
+          .fetch = [at](const FetchContext& context) { return peek(at, page_items, context); },
           .noun = "row",
           .depends_on_snapshot = true};
 }
 
 Topic local_query_topic(const SourcePtr& source, const std::string& query) {
-  return {"Result", [=](const Errand& errand) { return run_locally(*source, query, errand); }, "row"};
+  return {"Result", [=](const FetchContext& context) { return run_locally(*source, query, context); }, "row"};
 }
 
 }  // namespace icekeel

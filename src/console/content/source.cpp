@@ -28,7 +28,7 @@ Properties athena_properties(Properties properties) {
 /// A profile that cannot be used fails in the pane that first needs it.
 void connect_to_aws(Source& source, const Properties& properties) {
   const auto service = [&](const std::string& name, const Properties& own) {
-    return std::make_shared<Remembered<AwsService>>([name, own, access = source.access] {
+    return std::make_shared<Remembered<AwsService>>([name, own, access = source.engine.access()] {
       AwsService found = find_aws_service(name, own, access.environment, access.events);
       found.http.max_attempts = std::min(found.http.max_attempts, 3);  // A person is waiting, and can retry.
       return found;
@@ -51,16 +51,15 @@ void connect_to_aws(Source& source, const Properties& properties) {
 
 class SourceList {
  public:
-  SourceList(const Access& access, std::shared_ptr<Means> means)
-      : access_(access), means_(std::move(means)) {}
+  explicit SourceList(const Engine& engine) : engine_(engine) {}
 
   void add(const std::string& name, Access access, Invocation invocation) {
     if (std::ranges::contains(sources_, name, &Source::name)) return;
-    access.environment = access_.environment;
-    access.events = access_.events;
+    access.environment = engine_.access().environment;
+ access.events = engine_.events();
     access.is_dry_run = true;
     const CatalogDescription description = describe_catalog(access);
-    Source source{name, description.kind, std::move(access), std::move(invocation), means_};
+    Source source{name, description.kind, engine_.with_access(std::move(access), std::move(invocation))};
     if (description.kind == "glue") connect_to_aws(source, description.properties);
     sources_.push_back(std::make_shared<const Source>(std::move(source)));
   }
@@ -82,16 +81,20 @@ class SourceList {
   const std::vector<SourcePtr>& sources() const { return sources_; }
 
  private:
-  const Access& access_;
-  std::shared_ptr<Means> means_;
+  const Engine& engine_;
   std::vector<SourcePtr> sources_;
 };
 
 }  // namespace
 
-std::vector<SourcePtr> find_sources(const Access& access, const Invocation& invocation,
-                                    const std::vector<std::string>& regions,
-                                    const std::shared_ptr<Means>& means) {
+std::atomic<int>& running_athena_queries() {
+  static std::atomic<int> running = 0;
+  return running;
+}
+
+std::vector<SourcePtr> find_sources(const Engine& engine, const std::vector<std::string>& regions) {
+  const Access& access = engine.access();
+  const Invocation& invocation = engine.invocation();
   const auto variable = [&](std::string_view name) {
     return std::string(find_property(access.environment, name).value_or(""));
   };
@@ -99,7 +102,7 @@ std::vector<SourcePtr> find_sources(const Access& access, const Invocation& invo
     return std::string(find_property(access.properties, key).value_or(otherwise));
   };
   const Config config = load_config(access.environment);
-  SourceList list(access, means);
+  SourceList list(engine);
   const std::string named = access.catalog.empty() ? variable("ICEKEEL_CATALOG") : access.catalog;
   const std::string first = lowercase(named.empty() ? config.default_catalog : named);
   if (config.catalogs.contains(first)) {

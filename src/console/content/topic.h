@@ -1,6 +1,6 @@
 #pragma once
 
-// What there is to look at, as values that hold no state of the screen. Their functions that take an `Errand`
+// What there is to look at, as values that hold no state of the screen. Their functions that take an `FetchContext`
 // block, and run on other threads; the others are quick, and ask nothing of a network.
 
 #include <functional>
@@ -13,20 +13,21 @@
 #include "base/json.h"
 #include "catalog/catalog.h"
 #include "terminal/page.h"
+#include "base/cancellation.h"
 
 namespace icekeel {
 
 constexpr std::size_t page_items = 100;
 
 /// A fetch's link to the pane that asked for it.
-struct Errand {
+struct FetchContext {
   std::stop_token stop;
   /// Says how far it has come.
   std::function<void(std::string progress)> tell = [](const std::string&) {};
 
   /// Throws if the answer is no longer wanted.
   void check() const {
-    if (stop.stop_requested()) throw Error(ErrorKind::io, "cancelled");
+    if (stop.stop_requested()) throw cancellation();
   }
 
   /// `events`, but work that reports its progress tells it here, and ends if it is no longer wanted.
@@ -54,7 +55,7 @@ struct ListItem {
 struct Chunk;
 /// Gives the same page however often it is called, so a page that failed or was dropped is only asked for
 /// again.
-using Fetch = std::function<Chunk(const Errand&)>;
+using Fetch = std::function<Chunk(const FetchContext&)>;
 
 /// One page of a list; or a text.
 struct Chunk {
@@ -70,7 +71,7 @@ struct Chunk {
   std::string remark;
 };
 
-struct Subject;
+struct TabGroup;
 
 struct Topic {
   std::string title;
@@ -79,9 +80,9 @@ struct Topic {
   /// What Enter opens. Without it, the item's record.
   std::function<Topic(const ListItem&)> drill;
   /// What is shown beside the list, for the item under the cursor.
-  std::function<Subject(const ListItem&)> follow;
+  std::function<TabGroup(const ListItem&)> follow;
   /// Fills in an item's last cell, from its record. It blocks.
-  std::function<Span(const Json& record, const Errand&)> badge;
+  std::function<Span(const Json& record, const FetchContext&)> badge;
   bool depends_on_snapshot = false;
   /// Its first page may be paid for, so no retry asks for that again.
   bool runs_once = false;
@@ -100,7 +101,7 @@ struct TableHandle {
 };
 
 /// Topics that share a frame, as its tabs.
-struct Subject {
+struct TabGroup {
   std::string title;
   /// The same topics in the same order for any snapshot. An empty id means the current one.
   std::function<std::vector<Topic>(const std::string& snapshot_id)> topics;
@@ -111,7 +112,7 @@ struct Subject {
   std::optional<TableHandle> table;
 };
 
-inline Subject subject_of(const Topic& topic) {
+inline TabGroup tab_group_of(const Topic& topic) {
   return {topic.title, [topic](const std::string&) { return std::vector{topic}; }};
 }
 

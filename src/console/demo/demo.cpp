@@ -23,35 +23,32 @@ constexpr unsigned char staging_spec[] = {
 // NOLINTEND(modernize-avoid-c-arrays)
 
 Source lab_source(const std::string& name, std::span<const unsigned char> spec_bytes,
-                  const std::filesystem::path& folder, const Events& events,
-                  const std::shared_ptr<Means>& means) {
-  Access access{.catalog = folder / name, .events = events};
+                  const std::filesystem::path& folder, const Engine& engine) {
+  Access access{.catalog = folder / name, .events = engine.events()};
   const LabSpec spec =
       parse_lab_spec({reinterpret_cast<const char*>(spec_bytes.data()), spec_bytes.size()}, {});
   const Lab lab{.catalog = open_or_create_catalog(access),
                 .access = access,
-                .resources = means->rows,
-                .context = {.events = events, .workers = &means->resources.workers}};
+                .resources = engine.resources()};
   check_lab(spec, lab);
   if (run_lab(spec, lab, [](const LabStep&, const LabResult&) {}) != CommitOutcome::committed)
     throw Error(ErrorKind::io, "the demo's tables could not be made", "Check that TMPDIR has room.");
   access.is_dry_run = true;
-  return {name, "sqlite", access, {.catalog = {"-c", name}}, means};
+  return {name, "sqlite", engine.with_access(access, {.catalog = {"-c", name}})};
 }
 
 }  // namespace
 
-std::vector<SourcePtr> make_demo_sources(const std::filesystem::path& folder, const Events& events,
-                                         const std::shared_ptr<Means>& means) {
-  Source production = lab_source("demo-production", production_spec, folder, events, means);
+std::vector<SourcePtr> make_demo_sources(const std::filesystem::path& folder, const Engine& engine) {
+  Source production = lab_source("demo-production", production_spec, folder, engine);
   production.glue_etl = sample_glue(current_time_ms());
   const Source locked{.name = "demo-locked",
                       .kind = "glue",
-                      .means = means,
+                      
                       .glue_catalog = deny_access,
                       .glue_etl = deny_access};
   return {std::make_shared<const Source>(std::move(production)),
-          std::make_shared<const Source>(lab_source("demo-staging", staging_spec, folder, events, means)),
+          std::make_shared<const Source>(lab_source("demo-staging", staging_spec, folder, engine)),
           std::make_shared<const Source>(locked)};
 }
 

@@ -9,7 +9,6 @@ namespace icekeel {
 
 /// Makes two catalogs of lab tables in `folder`, the first with sample jobs and crawlers; and a source that
 /// denies everything. None reaches a network.
-std::vector<SourcePtr> make_demo_sources(const std::filesystem::path& folder, const Events& events,
-                                         const std::shared_ptr<Means>& means);
+std::vector<SourcePtr> make_demo_sources(const std::filesystem::path& folder, const Engine& engine);
 
 }  // namespace icekeel

@@ -9,15 +9,15 @@ void Background::start_thread(Action action) {
   std::thread(std::move(action)).detach();
 }
 
-Background Background::lane() const {
+Background Background::with_own_limit() const {
   Background copy = *this;
   copy.under_way_ = std::make_shared<std::atomic<int>>();
   return copy;
 }
 
 bool Background::is_crowded() const {
-  constexpr int most_under_way = 64;
-  return *under_way_ >= most_under_way;
+  constexpr int max_under_way = 64;
+  return *under_way_ >= max_under_way;
 }
 
 void Background::run(std::function<Action()> work) const {

@@ -20,7 +20,7 @@ class Background {
   explicit Background(Start start = start_thread) : start_(std::move(start)) {}
 
   /// A copy that counts its own work, so that a source that stalls does not crowd out the others.
-  Background lane() const;
+  Background with_own_limit() const;
   /// Work that can wait should then not be started: a thread that stalls cannot be called back.
   bool is_crowded() const;
 

@@ -18,19 +18,19 @@ Console::Console(const std::vector<SourcePtr>& sources, Background background, C
     : background_(std::move(background)), clipboard_(std::move(clipboard)), athena_(std::move(athena)) {
   for (const SourcePtr& source : sources) {
     workspaces_.emplace_back(source);
-    lanes_.push_back(background_.lane());
+    lanes_.push_back(background_.with_own_limit());
   }
 }
 
 void Console::press(Key key) {
   message_.clear();
   quiet_from_ms_ = now_ms_ + settling_ms;
-  if (key == "Ctrl-C") return workspace().desk() != nullptr && workspace().desk()->cancel() ? void() : quit();
+  if (key == "Ctrl-C") return workspace().editor() != nullptr && workspace().editor()->cancel() ? void() : quit();
   if (prompt_ == Prompt::filter) return press_in_filter(key);
   if (prompt_ == Prompt::palette) return press_in_palette(key);
   if (prompt_ == Prompt::help && key != "q") return press_in_help(key);
   prompt_ = Prompt::none;
-  if (workspace().desk() != nullptr && workspace().desk()->press(key)) return;
+  if (workspace().editor() != nullptr && workspace().editor()->press(key)) return;
   for (const Order& order : keyed_orders()) {
     if (std::ranges::contains(order.keys, key)) return order.run(*this);
   }
@@ -40,8 +40,8 @@ void Console::paste(const std::string& text) {
   if (prompt_ == Prompt::filter || prompt_ == Prompt::palette) {
     typed_.insert(replace_all(trim(text), "\n", " "));
     press("End");
-  } else if (workspace().desk() != nullptr) {
-    workspace().desk()->paste(text);
+  } else if (workspace().editor() != nullptr) {
+    workspace().editor()->paste(text);
   }
 }
 
@@ -50,7 +50,7 @@ bool Console::tick(std::int64_t now_ms) {
   now_ms_ = now_ms;
   const bool has_changed = background_.deliver();
   if (now_ms < quiet_from_ms_) return has_changed;
-  for (Deck* deck : workspace().visible()) deck->pane().tend(lanes_[source_]);
+  for (TabStack* tabs : workspace().visible()) tabs->pane().poll(lanes_[source_]);
   return has_changed;
 }
 
@@ -72,13 +72,13 @@ std::vector<std::string> Console::source_names() const {
 }
 
 void Console::open_prompt(Prompt prompt) {
-  Deck* deck = workspace().focused();
-  if (prompt == Prompt::filter && deck == nullptr) return;
+  TabStack* tabs = workspace().focused();
+  if (prompt == Prompt::filter && tabs == nullptr) return;
   prompt_ = prompt;
-  typed_ = TextField(prompt == Prompt::filter ? deck->pane().filter() : "");
+  typed_ = TextField(prompt == Prompt::filter ? tabs->pane().filter() : "");
   palette_cursor_ = help_top_ = 0;
   // Otherwise a filter that hides the selection would move the focus from under it.
-  if (prompt == Prompt::filter) workspace().focus(*deck);
+  if (prompt == Prompt::filter) workspace().focus(*tabs);
 }
 
 void Console::press_in_filter(Key key) {
@@ -134,14 +134,14 @@ std::size_t Console::help_top(std::size_t hidden_lines) {
   return help_top_;
 }
 
-Deck* Console::chosen_table() {
-  Deck* table = workspace().table();
+TabStack* Console::chosen_table() {
+  TabStack* table = workspace().table();
   if (table == nullptr) say("Choose a table first, in the Catalog view.");
   return table;
 }
 
 void Console::copy_reference() {
-  const Deck* table = chosen_table();
+  const TabStack* table = chosen_table();
   if (table == nullptr) return;
   // It may be pasted into a terminal.
   const std::string text = printable(quoted_table(table->subject().table->id));
@@ -155,7 +155,7 @@ void Console::copy_reference() {
 }
 
 void Console::open_query(bool is_at_snapshot) {
-  Deck* table = chosen_table();
+  TabStack* table = chosen_table();
   if (table == nullptr) return;
   std::string snapshot_id;
   if (is_at_snapshot) {
@@ -163,15 +163,15 @@ void Console::open_query(bool is_at_snapshot) {
     snapshot_id = item != nullptr && !item->snapshot_id.empty() ? item->snapshot_id : table->snapshot_id();
     if (snapshot_id.empty()) return say("Choose a snapshot first, in Snapshots, History or References.");
   }
-  workspace().open_desk(sample_query(table->subject().table->id, snapshot_id), athena_);
+  workspace().open_editor(sample_query(table->subject().table->id, snapshot_id), athena_);
 }
 
 void Console::browse_table() {
-  if (const Deck* table = chosen_table()) workspace().open_browser(*table->subject().table);
+  if (const TabStack* table = chosen_table()) workspace().open_browser(*table->subject().table);
 }
 
 void Console::choose_snapshot() {
-  Deck* table = chosen_table();
+  TabStack* table = chosen_table();
   if (table == nullptr) return;
   const ListItem* item = table->pane().selected();
   std::string id = item != nullptr && item->snapshot_id != table->snapshot_id() ? item->snapshot_id : "";

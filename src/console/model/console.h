@@ -69,7 +69,7 @@ class Console {
   void press_in_palette(Key key);
   void press_in_help(Key key);
   /// Null, with a message, if no table is chosen.
-  Deck* chosen_table();
+  TabStack* chosen_table();
 
   std::deque<Workspace> workspaces_;
   std::size_t source_ = 0;

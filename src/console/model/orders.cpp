@@ -7,15 +7,15 @@ namespace {
 
 using Run = std::function<void(Console&)>;
 
-Run on_deck(std::function<void(Workspace&, Deck&)> act) {
+Run on_tabs(std::function<void(Workspace&, TabStack&)> act) {
   return [act = std::move(act)](Console& console) {
-    if (Deck* deck = console.workspace().focused()) act(console.workspace(), *deck);
+    if (TabStack* tabs = console.workspace().focused()) act(console.workspace(), *tabs);
   };
 }
 
 template <typename Method, typename... Arguments>
 Run on_pane(Method method, Arguments... arguments) {
-  return on_deck([=](Workspace&, Deck& deck) { std::invoke(method, deck.pane(), arguments...); });
+  return on_tabs([=](Workspace&, TabStack& tabs) { std::invoke(method, tabs.pane(), arguments...); });
 }
 
 Run show_view(ViewName view) {
@@ -28,28 +28,28 @@ Run prompt_for(Prompt prompt) {
 
 /// Through the tabs of a frame, and off its first to the frame before.
 Run sideways(int step) {
-  return on_deck([step](Workspace& workspace, Deck& deck) {
-    const std::int64_t tab = static_cast<std::int64_t>(deck.tab()) + step;
-    tab >= 0 && tab < std::ssize(deck.tab_titles()) ? deck.show_tab(tab)
+  return on_tabs([step](Workspace& workspace, TabStack& tabs) {
+    const std::int64_t tab = static_cast<std::int64_t>(tabs.tab()) + step;
+    tab >= 0 && tab < std::ssize(tabs.tab_titles()) ? tabs.show_tab(tab)
                                                     : workspace.move_focus(step, /*wraps=*/false);
   });
 }
 
 /// The tabs of the last frame, wherever the focus is.
 Run turn_tab(int step) {
-  return on_deck([step](Workspace& workspace, Deck&) {
-    Deck& deck = *workspace.visible().back();
-    deck.show_tab(
-        remainder_down(static_cast<std::int64_t>(deck.tab()) + step, std::ssize(deck.tab_titles())));
+  return on_tabs([step](Workspace& workspace, TabStack&) {
+    TabStack& tabs = *workspace.visible().back();
+    tabs.show_tab(
+        remainder_down(static_cast<std::int64_t>(tabs.tab()) + step, std::ssize(tabs.tab_titles())));
   });
 }
 
-void open_item(Workspace& workspace, Deck& deck) {
-  deck.pane().topic().follow ? workspace.move_focus(1, /*wraps=*/false) : deck.drill();
+void open_item(Workspace& workspace, TabStack& tabs) {
+  tabs.pane().topic().follow ? workspace.move_focus(1, /*wraps=*/false) : tabs.drill();
 }
 
 void filter_runs(Console& console) {
-  const std::vector<Deck*> decks = console.workspace().chain();
+  const std::vector<TabStack*> decks = console.workspace().chain();
   if (console.workspace().view() != ViewName::jobs || decks.size() < 2)
     return console.say("F filters the runs of a job, in the Jobs view.");
   decks.back()->show_tab(0);
@@ -82,7 +82,7 @@ const std::vector<Order>& movements() {
       {{"["}, "Previous tab", turn_tab(-1)},
       {{">", "."}, "Pan right", on_pane(&Pane::pan, 1)},
       {{"<", ","}, "Pan left", on_pane(&Pane::pan, -1)},
-      {{"Enter"}, "Open", on_deck(open_item)},
+      {{"Enter"}, "Open", on_tabs(open_item)},
       {{"Esc", "Backspace"}, "Back", [](Console& console) { console.workspace().go_back(); }},
       {{":"}, "Command palette", prompt_for(Prompt::palette)},
   };
@@ -104,7 +104,7 @@ const std::vector<Order>& actions() {
       {{"G"}, "Filter crawlers by state", filter_crawlers},
       {{"l"}, "Load more", on_pane(&Pane::load_more)},
       {{"r"}, "Refresh, or try again", [](Console& console) { console.workspace().refresh(); }},
-      {{"i"}, "Every field of the item", on_deck([](Workspace&, Deck& deck) { deck.open_record(); })},
+      {{"i"}, "Every field of the item", on_tabs([](Workspace&, TabStack& tabs) { tabs.open_record(); })},
       {{" "}, "Choose the snapshot", &Console::choose_snapshot},
       {{"y"}, "Copy the table's name", &Console::copy_reference},
       {{"Q"}, "Query the table", [](Console& console) { console.open_query(/*is_at_snapshot=*/false); }},

@@ -21,7 +21,7 @@ bool has_text(std::span<const Span> spans, const std::string& wanted) {
 
 }  // namespace
 
-void Pane::tend(const Background& background) {
+void Pane::poll(const Background& background) {
   if (background.is_crowded()) return;
   if (status_ == Status::due) start_load(background);
   if (!topic_.badge || is_stale_ || is_prose()) return;

@@ -21,7 +21,7 @@ class Pane {
   Pane& operator=(const Pane&) = delete;
 
   /// For a pane that is in sight: starts the load that is due, and the badges of the rows that show.
-  void tend(const Background& background);
+  void poll(const Background& background);
   /// The next page, or the one that failed.
   void load_more();
   /// Loads as much again, from the start. The old rows show until the new ones come.

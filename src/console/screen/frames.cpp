@@ -34,7 +34,7 @@ Line menu_line(const GridRow& cells, int width) {
   return line;
 }
 
-Elements error_lines(Ink& ink, const Error& error, int width) {
+Elements error_lines(Theme& theme, const Error& error, int width) {
   Page page({.width = static_cast<std::size_t>(width)});
   page.paragraph({error.what(), Tone::high}, 0);
   if (!error.next_step().empty()) page.paragraph(error.next_step(), 0);
@@ -45,51 +45,51 @@ Elements error_lines(Ink& ink, const Error& error, int width) {
       Line part = window_of(line, skipped, width);
       const bool is_last = line_cells(line) <= skipped + width;
       if (!is_last) part.resize(part.size() - 2);  // The ellipsis, and the padding.
-      lines.push_back(ink.draw(part));
+      lines.push_back(theme.draw(part));
       if (is_last) break;
     }
   }
   return lines;
 }
 
-class DeckDrawing {
+class TabsDrawing {
  public:
-  DeckDrawing(Ink& ink, Console& console, Deck& deck, DeckStyle style)
-      : ink_(ink),
+  TabsDrawing(Theme& theme, Console& console, TabStack& tabs, TabsStyle style)
+      : theme_(theme),
         console_(console),
         workspace_(console.workspace()),
-        deck_(deck),
-        pane_(deck.pane()),
-        is_menu_(style == DeckStyle::menu && deck.trail().empty()),
-        is_focused_(workspace_.focused() == &deck) {}
+        tabs_(tabs),
+        pane_(tabs.pane()),
+        is_menu_(style == TabsStyle::menu && tabs.trail().empty()),
+        is_focused_(workspace_.focused() == &tabs) {}
 
-  Element draw(Room room) {
+  Element draw(Area room) {
     const int width = room.inside().width;
     Elements lines = tab_lines(width);
-    if (const std::vector<std::string> trail = deck_.trail(); !trail.empty()) {
+    if (const std::vector<std::string> trail = tabs_.trail(); !trail.empty()) {
       const Line path = {{"› " + join(trail, " › "), Tone::accent}};
-      lines.push_back(ink_.draw(window_of(path, std::max(line_cells(path) - width, 0), width)));
+      lines.push_back(theme_.draw(window_of(path, std::max(line_cells(path) - width, 0), width)));
     }
-    const Elements failure = pane_.error() ? error_lines(ink_, *pane_.error(), width) : Elements();
+    const Elements failure = pane_.error() ? error_lines(theme_, *pane_.error(), width) : Elements();
     lines.append_range(failure);
     if (!is_menu_ && !pane_.is_prose() && pane_.rows() > 0) lines.push_back(title_line(width));
     const int height = std::max(room.inside().height - static_cast<int>(lines.size()), 1);
     pane_.fit(pane_.is_prose() ? width : std::max(width - marker_width, 1), height);
     for (std::size_t row = pane_.top(); row < std::min(pane_.rows(), pane_.top() + height); ++row)
-      lines.push_back(pane_.is_prose() ? ink_.draw(panned(pane_.line(row), width)) : item_line(row, width));
+      lines.push_back(pane_.is_prose() ? theme_.draw(panned(pane_.line(row), width)) : item_line(row, width));
     if (pane_.rows() == 0 && failure.empty()) {
       const bool is_ready = pane_.status() == Pane::Status::ready;
-      lines.push_back(ink_.draw(Span(is_ready ? "Nothing to show." : "Loading…", Tone::faint)));
+      lines.push_back(theme_.draw(Span(is_ready ? "Nothing to show." : "Loading…", Tone::faint)));
     }
     const Element footer = footer_text(room.width - 2);
-    return draw_frame(ink_, room, is_focused_, title(), ftxui::vbox(std::move(lines)), footer) |
-           ink_.on_click(focusing([] {})) | ink_.on_wheel([&pane = pane_](int rows) { pane.move(rows); });
+    return draw_frame(theme_, room, is_focused_, title(), ftxui::vbox(std::move(lines)), footer) |
+           theme_.on_click(focusing([] {})) | theme_.on_wheel([&pane = pane_](int rows) { pane.move(rows); });
   }
 
  private:
   std::function<void()> focusing(std::function<void()> action) const {
-    return [&workspace = workspace_, &deck = deck_, action = std::move(action)] {
-      workspace.focus(deck);
+    return [&workspace = workspace_, &tabs = tabs_, action = std::move(action)] {
+      workspace.focus(tabs);
       action();
     };
   }
@@ -99,8 +99,8 @@ class DeckDrawing {
   }
 
   Line title() const {
-    Line line = {{deck_.subject().title, Tone::strong}};
-    if (!deck_.snapshot_id().empty()) line.emplace_back(" at snapshot " + deck_.snapshot_id(), Tone::medium);
+    Line line = {{tabs_.subject().title, Tone::strong}};
+    if (!tabs_.snapshot_id().empty()) line.emplace_back(" at snapshot " + tabs_.snapshot_id(), Tone::medium);
     return line;
   }
 
@@ -108,28 +108,28 @@ class DeckDrawing {
     const std::string text = pane_.footer();
     if (text.empty()) return ftxui::emptyElement();
     const Line line = {{" " + text + " ", pane_.has_more() ? Tone::accent : Tone::plain}};
-    return ink_.draw(window_of(line, 0, std::min(line_cells(line), room))) |
-           ink_.on_click(focusing([&pane = pane_] { pane.load_more(); }));
+    return theme_.draw(window_of(line, 0, std::min(line_cells(line), room))) |
+           theme_.on_click(focusing([&pane = pane_] { pane.load_more(); }));
   }
 
   Elements tab_lines(int width) {
-    const std::vector<std::string> titles = deck_.tab_titles();
+    const std::vector<std::string> titles = tabs_.tab_titles();
     if (titles.size() == 1) return {};
     std::vector<Elements> rows(1);
     int used = 0;
     for (std::size_t i = 0; i < titles.size(); ++i) {
-      const Span label(i == deck_.tab() ? "[" + titles[i] + "]" : " " + titles[i] + " ");
+      const Span label(i == tabs_.tab() ? "[" + titles[i] + "]" : " " + titles[i] + " ");
       if (used + cells_of(label) > width) {
         rows.emplace_back();
         used = 0;
       }
       used += cells_of(label);
-      rows.back().push_back(ink_.draw(Span(label.text(), i == deck_.tab() ? Tone::accent : Tone::faint)) |
-                            ink_.on_click(focusing([&deck = deck_, i] { deck.show_tab(i); })));
+      rows.back().push_back(theme_.draw(Span(label.text(), i == tabs_.tab() ? Tone::accent : Tone::faint)) |
+                            theme_.on_click(focusing([&tabs = tabs_, i] { tabs.show_tab(i); })));
     }
     Elements lines;
     for (Elements& row : rows) lines.push_back(ftxui::hbox(std::move(row)));
-    lines.push_back(ink_.draw(Span(replace_all(std::string(width, '-'), "-", "─"), Tone::faint)));
+    lines.push_back(theme_.draw(Span(replace_all(std::string(width, '-'), "-", "─"), Tone::faint)));
     return lines;
   }
 
@@ -138,13 +138,13 @@ class DeckDrawing {
     for (const GridColumn& column : pane_.columns()) titles.emplace_back(column.title, Tone::strong);
     Line line = panned(grid_line(pane_.columns(), titles), width - marker_width);
     line.insert(line.begin(), "  ");
-    return ink_.draw(line);
+    return theme_.draw(line);
   }
 
   Element item_line(std::size_t row, int width) {
     const ListItem& item = pane_.item(row);
     const bool is_selected = row == pane_.cursor();
-    const bool is_chosen = !item.snapshot_id.empty() && item.snapshot_id == deck_.snapshot_id();
+    const bool is_chosen = !item.snapshot_id.empty() && item.snapshot_id == tabs_.snapshot_id();
     Line line = is_menu_ ? menu_line(item.cells, width - marker_width)
                          : panned(grid_line(pane_.columns(), item.cells), width - marker_width);
     line.insert(line.begin(),
@@ -153,43 +153,43 @@ class DeckDrawing {
     const auto click = [&console = console_, &pane = pane_, row, opens] {
       opens ? console.press("Enter") : pane.select(row);
     };
-    return (opens ? Ink::draw_inverted(line) : ink_.draw(line)) | ink_.on_click(focusing(click));
+    return (opens ? Theme::draw_inverted(line) : theme_.draw(line)) | theme_.on_click(focusing(click));
   }
 
-  Ink& ink_;
+  Theme& theme_;
   Console& console_;
   Workspace& workspace_;
-  Deck& deck_;
+  TabStack& tabs_;
   Pane& pane_;
   bool is_menu_;
   bool is_focused_;
 };
 
-Element sized(Element element, Room room) {
+Element sized(Element element, Area room) {
   return std::move(element) | ftxui::size(ftxui::WIDTH, ftxui::EQUAL, room.width) |
          ftxui::size(ftxui::HEIGHT, ftxui::EQUAL, room.height);
 }
 
 }  // namespace
 
-Element draw_frame(Ink& ink, Room room, bool is_focused, const Line& title, Element content, Element footer) {
+Element draw_frame(Theme& theme, Area room, bool is_focused, const Line& title, Element content, Element footer) {
   Line label = window_of(title, 0, std::min(line_cells(title), room.inside().width));
   label.insert(label.begin(), " ");
   label.emplace_back(" ");
   const Element corner = sized(ftxui::emptyElement(), {1, 1});
   const Element labels = ftxui::vbox(
-      {ftxui::hbox({corner, ink.draw(label) | ftxui::clear_under}), ftxui::filler(),
+      {ftxui::hbox({corner, theme.draw(label) | ftxui::clear_under}), ftxui::filler(),
        ftxui::hbox({sized(ftxui::emptyElement(), {1, 1}), std::move(footer) | ftxui::clear_under})});
   // Clipped, so that content which is too tall does not squeeze its lines.
   const Element inner = sized(std::move(content) | ftxui::focusPosition(0, 0) | ftxui::frame, room.inside());
-  return sized(ftxui::dbox({ftxui::hbox({ftxui::text(" "), inner}) | ink.border(is_focused), labels}), room);
+  return sized(ftxui::dbox({ftxui::hbox({ftxui::text(" "), inner}) | theme.border(is_focused), labels}), room);
 }
 
-Element draw_deck(Ink& ink, Console& console, Deck& deck, Room room, DeckStyle style) {
-  return DeckDrawing(ink, console, deck, style).draw(room);
+Element draw_tabs(Theme& theme, Console& console, TabStack& tabs, Area room, TabsStyle style) {
+  return TabsDrawing(theme, console, tabs, style).draw(room);
 }
 
-Element draw_field(const TextField& field, Room room, bool is_focused) {
+Element draw_field(const TextField& field, Area room, bool is_focused) {
   std::vector<Elements> rows(1);
   std::size_t cursor_row = 0;
   int used = 0;

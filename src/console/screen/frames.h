@@ -3,29 +3,29 @@
 // Private to this folder.
 
 #include "console/model/console.h"
-#include "console/screen/ink.h"
+#include "console/screen/theme.h"
 
 namespace icekeel {
 
-struct Room {
+struct Area {
   int width = 0;
   int height = 0;
 
   /// Within a border, and a margin on each side.
-  Room inside() const { return {std::max(width - 4, 1), std::max(height - 2, 1)}; }
+  Area inside() const { return {std::max(width - 4, 1), std::max(height - 2, 1)}; }
 };
 
 /// `content`, which fills `room.inside()`, in a border that has the title and the footer in it.
-ftxui::Element draw_frame(Ink& ink, Room room, bool is_focused, const Line& title, ftxui::Element content,
+ftxui::Element draw_frame(Theme& theme, Area room, bool is_focused, const Line& title, ftxui::Element content,
                           ftxui::Element footer = ftxui::emptyElement());
 
 /// A `menu` is a narrow list of names: it has no column titles, and its names are cut to fit.
-enum class DeckStyle : std::uint8_t { grid, menu };
+enum class TabsStyle : std::uint8_t { grid, menu };
 
 /// It tells the pane in sight how much room it has.
-ftxui::Element draw_deck(Ink& ink, Console& console, Deck& deck, Room room, DeckStyle style);
+ftxui::Element draw_tabs(Theme& theme, Console& console, TabStack& tabs, Area room, TabsStyle style);
 
 /// The lines of `field` around its cursor, which shows if it `is_focused`.
-ftxui::Element draw_field(const TextField& field, Room room, bool is_focused);
+ftxui::Element draw_field(const TextField& field, Area room, bool is_focused);
 
 }  // namespace icekeel

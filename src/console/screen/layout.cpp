@@ -8,11 +8,11 @@
 namespace icekeel {
 namespace {
 
-constexpr Room least_room{40, 12};
+constexpr Area min_room{40, 12};
 /// Below this, a table's frame takes the whole width while it has the focus.
 constexpr int roomy_width = 120;
 
-ftxui::Element draw_header(Ink& ink, Console& console, int width) {
+ftxui::Element draw_header(Theme& theme, Console& console, int width) {
   Workspace& workspace = console.workspace();
   ftxui::Elements views;
   int used = 0;
@@ -22,7 +22,7 @@ ftxui::Element draw_header(Ink& ink, Console& console, int width) {
     const Span label = view == workspace.view() ? Span(fmt::format("[{}]", title), Tone::accent)
                                                 : Span(fmt::format(" {} ", title), Tone::faint);
     used += cells_of(label);
-    views.push_back(ink.draw(label) | ink.on_click([&workspace, view] { workspace.show(view); }));
+    views.push_back(theme.draw(label) | theme.on_click([&workspace, view] { workspace.show(view); }));
   }
   // Of a long path, the end says most.
   Span name(workspace.source()->name, Tone::strong);
@@ -33,33 +33,33 @@ ftxui::Element draw_header(Ink& ink, Console& console, int width) {
       name,
       {fmt::format("  source {} of {}", console.source_index() + 1, console.source_names().size()),
        Tone::faint}};
-  views.insert(views.begin(), ink.draw(window_of(source, 0, width - used)) |
-                                  ink.on_click([&console] { console.press("S"); }));
+  views.insert(views.begin(), theme.draw(window_of(source, 0, width - used)) |
+                                  theme.on_click([&console] { console.press("S"); }));
   return ftxui::hbox(std::move(views));
 }
 
 std::string hints_for(Workspace& workspace) {
-  Deck* deck = workspace.focused();
-  if (const QueryDesk* desk = workspace.desk()) {
-    const bool is_running = deck != nullptr && deck->pane().status() <= Pane::Status::loading;
-    return fmt::format("Ctrl-R run  {}Tab move  Esc {}", desk->has_athena() ? "Ctrl-T here or Athena  " : "",
+  TabStack* tabs = workspace.focused();
+  if (const QueryEditor* editor = workspace.editor()) {
+    const bool is_running = tabs != nullptr && tabs->pane().status() <= Pane::Status::loading;
+    return fmt::format("Ctrl-R run  {}Tab move  Esc {}", editor->has_athena() ? "Ctrl-T here or Athena  " : "",
                        is_running        ? "cancel"
-                       : deck != nullptr ? "edit"
+                       : tabs != nullptr ? "edit"
                                          : "close");
   }
-  const ListItem* item = deck->pane().selected();
-  std::string hints = deck->pane().has_more() ? "l more  " : "";
+  const ListItem* item = tabs->pane().selected();
+  std::string hints = tabs->pane().has_more() ? "l more  " : "";
   if (item != nullptr && !item->snapshot_id.empty())
     return hints + "Enter manifests  Space choose  V query  Esc back";
   if (workspace.view() == ViewName::jobs && workspace.browser() == nullptr) hints += "F state  ";
   if (workspace.view() == ViewName::crawlers && workspace.browser() == nullptr) hints += "G state  ";
   if (item != nullptr) hints += "Enter open  ";
-  if (deck->pane().topic().follow) return hints + "/ filter  S source  : commands";
-  return hints + (deck->tab_titles().size() > 1 ? "←→ tabs  " : "") +
-         (deck->pane().can_pan() ? "<> pan  " : "") + "/ filter  Esc back";
+  if (tabs->pane().topic().follow) return hints + "/ filter  S source  : commands";
+  return hints + (tabs->tab_titles().size() > 1 ? "←→ tabs  " : "") +
+         (tabs->pane().can_pan() ? "<> pan  " : "") + "/ filter  Esc back";
 }
 
-ftxui::Element draw_status(Ink& ink, Console& console, int width, int lines) {
+ftxui::Element draw_status(Theme& theme, Console& console, int width, int lines) {
   if (console.prompt() == Prompt::filter)
     return ftxui::hbox({ftxui::text(" /"), draw_field(console.typed(), {width - 2, 1}, /*is_focused=*/true)});
   if (!console.message().empty())
@@ -68,17 +68,17 @@ ftxui::Element draw_status(Ink& ink, Console& console, int width, int lines) {
   const Span always(console.workspace().focused() != nullptr ? "? help  q quit " : "", Tone::faint);
   Line line = window_of({" ", {hints_for(console.workspace()), Tone::faint}}, 0, width - cells_of(always));
   line.push_back(always);
-  return ink.draw(line);
+  return theme.draw(line);
 }
 
-ftxui::Element draw_catalog(Ink& ink, Console& console, Room room) {
-  const std::vector<Deck*> decks = console.workspace().chain();
-  Deck* focused = console.workspace().focused();
+ftxui::Element draw_catalog(Theme& theme, Console& console, Area room) {
+  const std::vector<TabStack*> decks = console.workspace().chain();
+  TabStack* focused = console.workspace().focused();
   const bool is_narrow = room.width < roomy_width;
   const bool needs_room =
       !focused->trail().empty() || (focused->pane().error() && focused->pane().rows() == 0);
   if (decks.size() == 1 || (is_narrow && decks.size() == 3 && focused == decks.back()))
-    return draw_deck(ink, console, *focused, room, decks.size() == 1 ? DeckStyle::menu : DeckStyle::grid);
+    return draw_tabs(theme, console, *focused, room, decks.size() == 1 ? TabsStyle::menu : TabsStyle::grid);
 
   const int width = decks.size() == 2 && needs_room
                         ? room.width
@@ -86,50 +86,50 @@ ftxui::Element draw_catalog(Ink& ink, Console& console, Room room) {
   const int databases =
       std::clamp(static_cast<int>(decks[0]->pane().rows()) + 2, 3, std::max(room.height / 3, 3));
   const ftxui::Element lists =
-      ftxui::vbox({draw_deck(ink, console, *decks[0], {width, databases}, DeckStyle::menu),
-                   draw_deck(ink, console, *decks[1], {width, room.height - databases}, DeckStyle::menu)});
+      ftxui::vbox({draw_tabs(theme, console, *decks[0], {width, databases}, TabsStyle::menu),
+                   draw_tabs(theme, console, *decks[1], {width, room.height - databases}, TabsStyle::menu)});
   if (decks.size() == 2) return ftxui::hbox({lists});
   return ftxui::hbox(
-      {lists, draw_deck(ink, console, *decks[2], {room.width - width, room.height}, DeckStyle::grid)});
+      {lists, draw_tabs(theme, console, *decks[2], {room.width - width, room.height}, TabsStyle::grid)});
 }
 
 /// A list above, and its selected item below.
-ftxui::Element draw_stacked(Ink& ink, Console& console, Room room) {
-  const std::vector<Deck*> decks = console.workspace().visible();
-  if (decks.size() == 1) return draw_deck(ink, console, *decks[0], room, DeckStyle::grid);
+ftxui::Element draw_stacked(Theme& theme, Console& console, Area room) {
+  const std::vector<TabStack*> decks = console.workspace().visible();
+  if (decks.size() == 1) return draw_tabs(theme, console, *decks[0], room, TabsStyle::grid);
   const int upper =
       std::clamp(static_cast<int>(decks[0]->pane().rows()) + 3, 4, std::max(room.height * 2 / 5, 4));
   return ftxui::vbox(
-      {draw_deck(ink, console, *decks[0], {room.width, upper}, DeckStyle::grid),
-       draw_deck(ink, console, *decks[1], {room.width, room.height - upper}, DeckStyle::grid)});
+      {draw_tabs(theme, console, *decks[0], {room.width, upper}, TabsStyle::grid),
+       draw_tabs(theme, console, *decks[1], {room.width, room.height - upper}, TabsStyle::grid)});
 }
 
-ftxui::Element draw_desk(Ink& ink, Console& console, QueryDesk& desk, Room room) {
-  using enum QueryDesk::Focus;
-  const Room upper{room.width, std::max(room.height / 3, 5)};
-  const Room inside = upper.inside();
+ftxui::Element draw_editor(Theme& theme, Console& console, QueryEditor& editor, Area room) {
+  using enum QueryEditor::Focus;
+  const Area upper{room.width, std::max(room.height / 3, 5)};
+  const Area inside = upper.inside();
   ftxui::Elements engine = {
-      ink.draw(Line{{"Runs on ", Tone::faint},
-                    {desk.is_on_athena() ? "Athena" : "this machine", Tone::accent},
-                    {desk.is_on_athena() ? ", which charges for it, in the workgroup " : "", Tone::faint}}) |
-      ink.on_click([&console] { console.press("Ctrl-T"); })};
-  if (desk.is_on_athena()) {
+      theme.draw(Line{{"Runs on ", Tone::faint},
+                    {editor.is_on_athena() ? "Athena" : "this machine", Tone::accent},
+                    {editor.is_on_athena() ? ", which charges for it, in the workgroup " : "", Tone::faint}}) |
+      theme.on_click([&console] { console.press("Ctrl-T"); })};
+  if (editor.is_on_athena()) {
     engine.push_back(
-        draw_field(desk.workgroup(), {std::max(inside.width - 55, 10), 1}, desk.focus() == workgroup) |
-        ink.on_click([&desk] { desk.set_focus(workgroup); }));
+        draw_field(editor.workgroup(), {std::max(inside.width - 55, 10), 1}, editor.focus() == workgroup) |
+        theme.on_click([&editor] { editor.set_focus(workgroup); }));
   }
-  const ftxui::Element editor =
+  const ftxui::Element query_frame =
       draw_frame(
-          ink, upper, desk.focus() != result, {{"Query", Tone::strong}},
-          ftxui::vbox({draw_field(desk.query(), {inside.width, inside.height - 1}, desk.focus() == query),
+          theme, upper, editor.focus() != result, {{"Query", Tone::strong}},
+          ftxui::vbox({draw_field(editor.query(), {inside.width, inside.height - 1}, editor.focus() == query),
                        ftxui::hbox(std::move(engine))})) |
-      ink.on_click([&desk] { desk.set_focus(query); });
-  const Room lower{room.width, room.height - upper.height};
+      theme.on_click([&editor] { editor.set_focus(query); });
+  const Area lower{room.width, room.height - upper.height};
   return ftxui::vbox(
-      {editor, desk.result() != nullptr
-                   ? draw_deck(ink, console, *desk.result(), lower, DeckStyle::grid)
-                   : draw_frame(ink, lower, /*is_focused=*/false, {{"Result", Tone::strong}},
-                                ink.draw(Span("Nothing runs until you press Ctrl-R.", Tone::faint)))});
+      {query_frame, editor.result() != nullptr
+                   ? draw_tabs(theme, console, *editor.result(), lower, TabsStyle::grid)
+                   : draw_frame(theme, lower, /*is_focused=*/false, {{"Result", Tone::strong}},
+                                theme.draw(Span("Nothing runs until you press Ctrl-R.", Tone::faint)))});
 }
 
 std::string keys_text(const Order& order) {
@@ -157,24 +157,24 @@ std::vector<Line> help_lines(bool is_wide) {
   return lines;
 }
 
-ftxui::Element draw_help(Ink& ink, Console& console, Room room) {
+ftxui::Element draw_help(Theme& theme, Console& console, Area room) {
   constexpr int full_width = 80;
   const std::vector<Line> lines = help_lines(room.width >= full_width);
-  const Room box{std::min(room.width, full_width), std::min(room.height, static_cast<int>(lines.size()) + 2)};
+  const Area box{std::min(room.width, full_width), std::min(room.height, static_cast<int>(lines.size()) + 2)};
   const auto shown = static_cast<std::size_t>(box.inside().height);
   const std::size_t hidden = lines.size() - shown;
   ftxui::Elements drawn;
   for (const Line& line : std::span(lines).subspan(console.help_top(hidden), shown))
-    drawn.push_back(ink.draw(window_of(line, 0, box.inside().width)));
+    drawn.push_back(theme.draw(window_of(line, 0, box.inside().width)));
   return draw_frame(
-      ink, box, /*is_focused=*/true,
+      theme, box, /*is_focused=*/true,
       {{"Keys", Tone::strong}, {hidden > 0 ? "; j and k scroll" : "; : lists the commands too", Tone::faint}},
       ftxui::vbox(std::move(drawn)));
 }
 
-ftxui::Element draw_palette(Ink& ink, Console& console, Room room) {
-  const Room box{std::min(room.width, 60), std::min(room.height, 18)};
-  const Room inside = box.inside();
+ftxui::Element draw_palette(Theme& theme, Console& console, Area room) {
+  const Area box{std::min(room.width, 60), std::min(room.height, 18)};
+  const Area inside = box.inside();
   const std::vector<Order> orders = console.palette();
   ftxui::Elements lines = {
       ftxui::hbox({ftxui::text(": "), draw_field(console.typed(), {inside.width - 2, 1}, true)})};
@@ -184,39 +184,39 @@ ftxui::Element draw_palette(Ink& ink, Console& console, Room room) {
     const bool is_selected = i == console.palette_cursor();
     Line line = window_of({is_selected ? "› " : "  ", orders[i].name}, 0, inside.width - 6);
     line.emplace_back(fmt::format("{:>6}", keys_text(orders[i])), Tone::faint);
-    lines.push_back((is_selected ? Ink::draw_inverted(line) : ink.draw(line)) |
-                    ink.on_click([&console, i] { console.run_from_palette(i); }));
+    lines.push_back((is_selected ? Theme::draw_inverted(line) : theme.draw(line)) |
+                    theme.on_click([&console, i] { console.run_from_palette(i); }));
   }
-  return draw_frame(ink, box, /*is_focused=*/true, {{"Commands", Tone::strong}},
+  return draw_frame(theme, box, /*is_focused=*/true, {{"Commands", Tone::strong}},
                     ftxui::vbox(std::move(lines)));
 }
 
 }  // namespace
 
-ftxui::Element draw_console(Ink& ink, Console& console, Room room) {
-  if (room.width < least_room.width || room.height < least_room.height)
+ftxui::Element draw_console(Theme& theme, Console& console, Area room) {
+  if (room.width < min_room.width || room.height < min_room.height)
     return ftxui::paragraph(
-        fmt::format("The window must be {} by {}. Ctrl-C quits.", least_room.width, least_room.height));
+        fmt::format("The window must be {} by {}. Ctrl-C quits.", min_room.width, min_room.height));
   Workspace& workspace = console.workspace();
   // A long message takes a second and a third line.
   const int message_lines = std::min(((cells_of(console.message()) + 1) / room.width) + 1, 3);
-  const Room body{room.width, room.height - 1 - message_lines};
+  const Area body{room.width, room.height - 1 - message_lines};
   // A prompt is drawn first, so that it takes the clicks.
-  const ftxui::Element popup = console.prompt() == Prompt::help      ? draw_help(ink, console, body)
-                               : console.prompt() == Prompt::palette ? draw_palette(ink, console, body)
+  const ftxui::Element popup = console.prompt() == Prompt::help      ? draw_help(theme, console, body)
+                               : console.prompt() == Prompt::palette ? draw_palette(theme, console, body)
                                                                      : ftxui::emptyElement();
   const Prompt prompt = console.prompt();
   const ftxui::Decorator closes =
       prompt == Prompt::none
           ? ftxui::Decorator(ftxui::nothing)
-          : ink.on_click([&console, prompt] { console.press(prompt == Prompt::filter ? "Enter" : "Esc"); });
-  const ftxui::Element header = draw_header(ink, console, room.width);
-  const ftxui::Element frames = workspace.desk() != nullptr ? draw_desk(ink, console, *workspace.desk(), body)
+          : theme.on_click([&console, prompt] { console.press(prompt == Prompt::filter ? "Enter" : "Esc"); });
+  const ftxui::Element header = draw_header(theme, console, room.width);
+  const ftxui::Element frames = workspace.editor() != nullptr ? draw_editor(theme, console, *workspace.editor(), body)
                                 : workspace.view() == ViewName::catalog && workspace.browser() == nullptr
-                                    ? draw_catalog(ink, console, body)
-                                    : draw_stacked(ink, console, body);
+                                    ? draw_catalog(theme, console, body)
+                                    : draw_stacked(theme, console, body);
   return ftxui::vbox({header, ftxui::dbox({frames, popup | ftxui::clear_under | ftxui::center}),
-                      draw_status(ink, console, room.width, message_lines)}) |
+                      draw_status(theme, console, room.width, message_lines)}) |
          closes;
 }
 

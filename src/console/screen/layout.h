@@ -6,7 +6,7 @@
 
 namespace icekeel {
 
-/// The whole screen. What `ink` learns of the mouse holds only until the model next changes.
-ftxui::Element draw_console(Ink& ink, Console& console, Room room);
+/// The whole screen. What `theme` learns of the mouse holds only until the model next changes.
+ftxui::Element draw_console(Theme& theme, Console& console, Area room);
 
 }  // namespace icekeel

@@ -75,7 +75,7 @@ std::vector<std::string> keys_of(const ftxui::Event& event) {
   return keys;
 }
 
-Room terminal_room() {
+Area terminal_room() {
   const ftxui::Dimensions size = ftxui::Terminal::Size();
   return {size.dimx, size.dimy};
 }
@@ -85,13 +85,13 @@ void use_mouse(Console& console, const ftxui::Mouse& mouse) {
   const bool is_wheel = mouse.button == Mouse::WheelUp || mouse.button == Mouse::WheelDown;
   if (mouse.motion != Mouse::Pressed || (!is_wheel && mouse.button != Mouse::Left)) return;
   // The model may have changed since it was last drawn, so it is laid out again.
-  Ink ink(/*has_color=*/false);
-  const Room room = terminal_room();
+  Theme theme(/*has_color=*/false);
+  const Area room = terminal_room();
   ftxui::Screen unseen(room.width, room.height);
-  ftxui::Render(unseen, draw_console(ink, console, room));
+  ftxui::Render(unseen, draw_console(theme, console, room));
   console.say("");
-  is_wheel ? ink.turn_wheel(mouse.x, mouse.y, mouse.button == Mouse::WheelUp ? -3 : 3)
-           : ink.click(mouse.x, mouse.y);
+  is_wheel ? theme.turn_wheel(mouse.x, mouse.y, mouse.button == Mouse::WheelUp ? -3 : 3)
+           : theme.click(mouse.x, mouse.y);
 }
 
 }  // namespace
@@ -103,8 +103,8 @@ void run_on_terminal(Console& console, bool has_color) {
   const std::shared_ptr<void> unmarks_pastes(nullptr,
                                              [](void*) { std::cout << "\x1b[?2004l" << std::flush; });
   std::optional<std::string> pasted;
-  std::optional<Ink> ink;
-  const auto draw = [&] { return draw_console(ink.emplace(has_color), console, terminal_room()); };
+  std::optional<Theme> theme;
+  const auto draw = [&] { return draw_console(theme.emplace(has_color), console, terminal_room()); };
   const auto handle = [&](ftxui::Event event) {
     if (event.is_mouse()) {
       use_mouse(console, event.mouse());
@@ -127,7 +127,7 @@ void run_on_terminal(Console& console, bool has_color) {
     loop.RunOnceBlocking();  // For 15 ms at most.
     if (console.tick(std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(1)))
       screen.PostEvent(ftxui::Event::Custom);
-    if (is_interrupted()) console.quit();
+    if (interrupt_token().stop_requested()) console.quit();
     if (console.has_quit()) screen.Exit();
   }
 }

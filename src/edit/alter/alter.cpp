@@ -142,7 +142,7 @@ void check_spec_may_change(const Table& table, const AlterPlan& plan) {
 }
 
 CommitResult alter_table(const Table& base, std::span<const Alteration> alterations,
-                         const CommitContext& context) {
+                         const Resources& resources) {
   const auto propose = [&](const Table& current, std::int64_t /*now_ms*/) -> Proposal {
     if (auto conflict = find_conflict(base.metadata, current.metadata, alterations))
       return {.conflict = std::move(conflict)};
@@ -150,7 +150,7 @@ CommitResult alter_table(const Table& base, std::span<const Alteration> alterati
     check_spec_may_change(current, plan);
     return {.updates = std::move(plan.updates)};
   };
-  return commit_updates(base, propose, context);
+  return commit_updates(base, propose, resources);
 }
 
 }  // namespace icekeel

@@ -31,6 +31,6 @@ void check_spec_may_change(const Table& table, const AlterPlan& plan);
 /// Makes them all in one commit. It is rejected if another writer has changed the schema, or the partitioning
 /// or order that it changes, since `base`: a name might no longer mean what it did.
 CommitResult alter_table(const Table& base, std::span<const Alteration> alterations,
-                         const CommitContext& context);
+                         const Resources& resources);
 
 }  // namespace icekeel

@@ -15,8 +15,8 @@ namespace icekeel {
 namespace {
 
 /// A Hive metastore takes no longer value.
-constexpr std::size_t most_part_bytes = 32'000;
-constexpr std::size_t most_journal_bytes = 256 * mib;
+constexpr std::size_t max_part_bytes = 32'000;
+constexpr std::size_t max_journal_bytes = 256 * mib;
 
 std::string journal_property(std::string_view key, std::string_view part) {
   return fmt::format("icekeel.journal.{}.{}", part, key.substr(key.find('.') + 1));
@@ -38,9 +38,9 @@ std::string journal_bytes(const std::vector<JournalEntry>& entries) {
       append(bytes, number);
     append_counted(bytes, entry.contents);
   }
-  if (bytes.size() > most_journal_bytes) {
+  if (bytes.size() > max_journal_bytes) {
     throw Error(ErrorKind::unsupported,
-                fmt::format("a bookmark may hold {}, and this one is full", format_bytes(most_journal_bytes)),
+                fmt::format("a bookmark may hold {}, and this one is full", format_bytes(max_journal_bytes)),
                 "Move the files that it has taken elsewhere, and run `icekeel bookmark trim`.");
   }
   return bytes;
@@ -85,7 +85,7 @@ Journal read_journal(const Properties& properties, const std::string& key) {
       journal.stored, [](const Json& json) { return json.at("checksum").get<std::string>(); });
   if (!compressed || to_hex(hash128(*compressed)) != checksum)
     fail_invalid("its properties {} have been changed or removed", journal_property(key, "*"));
-  journal.entries = parse_journal_entries(Inflater().inflate(Codec::zstd, *compressed, most_journal_bytes));
+  journal.entries = parse_journal_entries(Inflater().inflate(Codec::zstd, *compressed, max_journal_bytes));
   read_undone(properties, journal);
   return journal;
 }
@@ -97,9 +97,9 @@ void put_journal(Properties& properties, const Journal& journal) {
   if (journal.entries.empty()) return;
   const std::string compressed = compress_block(Codec::zstd, journal_bytes(journal.entries));
   const std::string text = to_base64(compressed);
-  for (std::size_t at = 0; at < text.size(); at += most_part_bytes)
-    properties[journal_property(journal.key, std::to_string(at / most_part_bytes))] =
-        text.substr(at, most_part_bytes);
+  for (std::size_t at = 0; at < text.size(); at += max_part_bytes)
+    properties[journal_property(journal.key, std::to_string(at / max_part_bytes))] =
+        text.substr(at, max_part_bytes);
   properties[journal.key] =
       to_text({{"version", journal_version}, {"checksum", to_hex(hash128(compressed))}});
 }

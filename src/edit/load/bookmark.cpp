@@ -86,7 +86,7 @@ void check_no_entry_waits(const Table& table, const std::string& branch, const B
   }
 }
 
-CommitResult replace_bookmark(const Table& table, const Bookmark& bookmark, const CommitContext& context) {
+CommitResult replace_bookmark(const Table& table, const Bookmark& bookmark, const Resources& resources) {
   const auto propose = [&](const Table& current, std::int64_t) -> Proposal {
     const Properties& stored = current.metadata.properties;
     if (find_property(stored, bookmark.journal.key).value_or("") != bookmark.journal.stored)
@@ -102,7 +102,7 @@ CommitResult replace_bookmark(const Table& table, const Bookmark& bookmark, cons
     }
     return proposal;
   };
-  return commit_updates(table, propose, context);
+  return commit_updates(table, propose, resources);
 }
 
 }  // namespace icekeel

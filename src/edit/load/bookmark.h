@@ -37,6 +37,6 @@ Bookmark read_bookmark(const Table& table, const std::string& name);
 void check_no_entry_waits(const Table& table, const std::string& branch, const Bookmark& bookmark);
 
 /// Stores it with no snapshot; with no entries, it goes. It is rejected if the bookmark has moved meanwhile.
-CommitResult replace_bookmark(const Table& table, const Bookmark& bookmark, const CommitContext& context);
+CommitResult replace_bookmark(const Table& table, const Bookmark& bookmark, const Resources& resources);
 
 }  // namespace icekeel

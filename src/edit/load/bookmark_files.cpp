@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "edit/load/bookmark.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "io/location.h"
 
 namespace icekeel {

@@ -185,7 +185,7 @@ void ensure_name_mapping(Destination& destination) {
 }
 
 std::optional<std::string> find_live(const Table& table, const Snapshot* head,
-                                     const std::vector<PlacedFile>& files, const RowResources& resources) {
+                                     const std::vector<PlacedFile>& files, const Resources& resources) {
   std::set<std::string_view> names;
   std::set<std::string> places;
   for (const PlacedFile& placed : files) {
@@ -206,7 +206,7 @@ std::optional<std::string> find_live(const Table& table, const Snapshot* head,
 /// The folders that other tables of the catalog send their files to, with the names of those tables.
 std::map<std::string, std::string> folders_of_neighbours(const Table& table) {
   std::map<std::string, std::string> folders;
-  const auto* catalog = dynamic_cast<const Catalog*>(table.keeper.get());
+  const auto* catalog = dynamic_cast<const Catalog*>(table.operations.get());
   for (const TableId& id : catalog != nullptr ? catalog->list_tables() : std::vector<TableId>()) {
     if (id == table.name.id) continue;
     try {
@@ -252,7 +252,7 @@ void check_outside_other_tables(const Table& table, const std::vector<InputSourc
 }  // namespace
 
 std::vector<PlacedFile> describe_in_place(Destination& destination, const std::vector<InputSource>& sources,
-                                          std::span<const RemapRule> remaps, const RowResources& resources) {
+                                          std::span<const RemapRule> remaps, const Resources& resources) {
   const Table& table = destination.table;
   check_outside_other_tables(table, sources);
   const auto columns_of = [&](std::size_t i) {
@@ -298,14 +298,14 @@ std::vector<PlacedFile> describe_in_place(Destination& destination, const std::v
 }
 
 void check_not_live(const Destination& destination, const std::vector<PlacedFile>& files,
-                    const RowResources& resources) {
+                    const Resources& resources) {
   if (const auto live = find_live(destination.table, destination.head(), files, resources))
     throw Error(ErrorKind::invalid, *live,
                 "Leave it out, or use --bookmark to pass over what is already loaded.");
 }
 
 CommitResult commit_in_place(const Destination& destination, std::vector<PlacedFile> files,
-                             const RowResources& resources, const CommitContext& context) {
+                             const Resources& resources) {
   if (files.empty()) return {.table = destination.table};
   SnapshotChange change{.added = std::move(files)};
   change.find_conflict = [&](const Table& current, const Snapshot* head) {
@@ -315,7 +315,7 @@ CommitResult commit_in_place(const Destination& destination, std::vector<PlacedF
   };
   NewFiles written(destination.table);
   complete_change(change, destination);
-  return commit_snapshot(destination.table, change, written, context);
+  return commit_snapshot(destination.table, change, written, resources);
 }
 
 }  // namespace icekeel

@@ -10,13 +10,13 @@ namespace icekeel {
 /// Reads each file as the table would, for its partition and exact statistics. Throws for one that any engine
 /// could misread. If the files have no field ids, the destination gains a name mapping.
 std::vector<PlacedFile> describe_in_place(Destination& destination, const std::vector<InputSource>& sources,
-                                          std::span<const RemapRule> remaps, const RowResources& resources);
+                                          std::span<const RemapRule> remaps, const Resources& resources);
 
 /// Throws if the branch already has one of them.
 void check_not_live(const Destination& destination, const std::vector<PlacedFile>& files,
-                    const RowResources& resources);
+                    const Resources& resources);
 
 CommitResult commit_in_place(const Destination& destination, std::vector<PlacedFile> files,
-                             const RowResources& resources, const CommitContext& context);
+                             const Resources& resources);
 
 }  // namespace icekeel

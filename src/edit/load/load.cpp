@@ -51,7 +51,7 @@ std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const P
 }
 
 PlannedLoad::PlannedLoad(const Destination& destination, Feed& feed, const LoadOptions& options,
-                         const RowResources& resources)
+                         const Resources& resources)
     : destination_(destination),
       feed_(feed),
       resources_(resources),
@@ -110,11 +110,11 @@ std::int64_t PlannedLoad::read(const std::function<void(const Batch&)>& consume)
   return count;
 }
 
-std::int64_t PlannedLoad::rehearse() {
+std::int64_t PlannedLoad::dry_run_rows() {
   return read([](const Batch&) {});
 }
 
-RowChangeResult PlannedLoad::commit(const CommitContext& context) {
+RowChangeResult PlannedLoad::commit() {
   const Table& table = destination_.table;
   NewFiles files(table);
   OrderedWriter writer(table, files, table.metadata.current_schema(), resources_,
@@ -136,7 +136,7 @@ RowChangeResult PlannedLoad::commit(const CommitContext& context) {
   complete_change(change, destination_,
                   overwrite_ == Overwrite::nothing ? std::vector<JournalAddition>()
                                                    : records_of_overwrite(destination_, is_whole));
-  RowChangeResult result = commit_row_change(targets_, std::move(change), files, context);
+  RowChangeResult result = commit_row_change(targets_, std::move(change), files, resources_);
   result.rows_inserted = rows;
   return result;
 }

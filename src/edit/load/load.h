@@ -5,7 +5,7 @@
 #include "edit/load/destination.h"
 #include "edit/rows/table_share.h"
 #include "input/feed.h"
-#include "sql/expressions.h"
+#include "query/expressions.h"
 
 namespace icekeel {
 
@@ -26,13 +26,13 @@ std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const P
 class PlannedLoad {
  public:
   PlannedLoad(const Destination& destination, Feed& feed, const LoadOptions& options,
-              const RowResources& resources);
+              const Resources& resources);
 
   std::int64_t rows_replaced() const { return targets_.rows(); }
   TableShare share_replaced() const { return share_of_table(targets_); }
   /// Reads and checks every row, and writes nothing. Returns their number.
-  std::int64_t rehearse();
-  RowChangeResult commit(const CommitContext& context);
+  std::int64_t dry_run_rows();
+  RowChangeResult commit();
 
  private:
   RowSearch search_for_old_rows(const LoadOptions& options);
@@ -41,7 +41,7 @@ class PlannedLoad {
 
   const Destination& destination_;
   Feed& feed_;
-  const RowResources& resources_;
+  const Resources& resources_;
   Overwrite overwrite_;
   RowChangeRules rules_;
   Expressions expressions_;

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "edit/merge/options.h"
 #include "edit/merge/order_value.h"
-#include "sql/expressions.h"
+#include "query/expressions.h"
 
 namespace icekeel {
 

@@ -40,7 +40,7 @@ void LastChanges::choose_columns() {
 }
 
 LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options,
-                         const RowResources& resources)
+                         const Resources& resources)
     : schema_(schema), feed_(feed), options_(options), read_(schema) {
   if (feed.is_empty()) return;
   const FeedColumns columns = with_feed_columns(schema, feed, options, expressions_);

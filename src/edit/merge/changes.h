@@ -11,7 +11,7 @@ namespace icekeel {
 class LastChanges {
  public:
   /// `schema` is the table's. The arguments must outlive it.
-  LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options, const RowResources& resources);
+  LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options, const Resources& resources);
 
   std::size_t blocks() const { return store_.size(); }
   /// With the table's columns.

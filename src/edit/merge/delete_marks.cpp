@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "format/filter/parser.h"
 #include "format/sql_tokens.h"
-#include "input/values/spelling.h"
+#include "input/values/value_format.h"
 #include "rows/nested.h"
 #include "rows/values.h"
 

@@ -4,7 +4,7 @@
 
 #include "edit/merge/options.h"
 #include "input/feed.h"
-#include "sql/expressions.h"
+#include "query/expressions.h"
 
 namespace icekeel {
 

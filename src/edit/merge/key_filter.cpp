@@ -9,8 +9,8 @@
 
 namespace icekeel {
 
-KeyFilter::KeyFilter(const Schema& schema, const std::vector<int>& key_ids, std::size_t most_values)
-    : schema_(schema), most_values_(most_values) {
+KeyFilter::KeyFilter(const Schema& schema, const std::vector<int>& key_ids, std::size_t max_values)
+    : schema_(schema), max_values_(max_values) {
   for (const int id : key_ids)
     columns_.push_back({.field = find_column(schema, id)->field, .values = std::vector<Value>()});
 }
@@ -28,7 +28,7 @@ void KeyFilter::add(const Batch& rows) {
       Value value = value_at(*values, row);
       if (!is_null(value) && (column.values->empty() || column.values->back() != value))
         column.values->push_back(std::move(value));
-      if (column.values->size() > most_values_) column.values.reset();
+      if (column.values->size() > max_values_) column.values.reset();
     }
   }
 }
@@ -55,7 +55,7 @@ Predicate KeyFilter::by_range() const {
 
 Predicate KeyFilter::by_values(const TableMetadata& table, std::int64_t files) const {
   // Each value of a partition's source is transformed again for each file.
-  constexpr std::int64_t most_transforms = 5'000'000;
+  constexpr std::int64_t max_transforms = 5'000'000;
   std::vector<Predicate> terms;
   for (const KeyColumn& column : columns_) {
     const auto is_source = [&](const PartitionSpec& spec) {
@@ -65,7 +65,7 @@ Predicate KeyFilter::by_values(const TableMetadata& table, std::int64_t files) c
     };
     terms.push_back(
         test_of(column, column.values && (std::ranges::none_of(table.specs, is_source) ||
-                                          files < most_transforms / (std::ssize(*column.values) + 1))));
+                                          files < max_transforms / (std::ssize(*column.values) + 1))));
   }
   return all_of(std::move(terms));
 }

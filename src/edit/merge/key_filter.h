@@ -9,8 +9,8 @@ namespace icekeel {
 /// Gathers the keys of some rows, as filters that are true for at least every row with one of them.
 class KeyFilter {
  public:
-  /// It lists the values of a column while they are no more than `most_values`.
-  KeyFilter(const Schema& schema, const std::vector<int>& key_ids, std::size_t most_values);
+  /// It lists the values of a column while they are no more than `max_values`.
+  KeyFilter(const Schema& schema, const std::vector<int>& key_ids, std::size_t max_values);
 
   /// The batch has the schema's fields.
   void add(const Batch& rows);
@@ -32,7 +32,7 @@ class KeyFilter {
   static Predicate test_of(const KeyColumn& column, bool lists_values);
 
   const Schema& schema_;
-  std::size_t most_values_;
+  std::size_t max_values_;
   std::vector<KeyColumn> columns_;
 };
 

@@ -33,7 +33,7 @@ struct PlannedMerge::Share {
 };
 
 PlannedMerge::PlannedMerge(const Destination& destination, Feed& feed, MergeOptions options,
-                           std::optional<WriteMode> mode, const RowResources& resources)
+                           std::optional<WriteMode> mode, const Resources& resources)
     : destination_(destination),
       schema_(destination.table.metadata.current_schema()),
       feed_(feed),
@@ -105,11 +105,11 @@ RowSearch PlannedMerge::search() {
 
 void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>& pass) {
   // Growing takes as much again, and the scans need the rest.
-  const auto most_bytes = static_cast<std::size_t>(resources_.memory_bytes / 5);
+  const auto max_bytes = static_cast<std::size_t>(resources_.memory_bytes / 5);
   for (std::size_t first = 0, end = 0; first < changes_.blocks(); first = end) {
     Share share;
     KeyFilter filter(schema_, changes_.key_ids(), 0);
-    while (end < changes_.blocks() && (end == first || share.memory_bytes() < most_bytes)) {
+    while (end < changes_.blocks() && (end == first || share.memory_bytes() < max_bytes)) {
       const ChangeRows block = changes_.block(end++);
       const RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
       filter.add(block.batch());
@@ -167,20 +167,20 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
 void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block) {
   std::ranges::sort(matches_, {},
                     [](const RowMatch& match) { return std::pair(match.change, match.row_id); });
-  const OutcomeContext context{schema_.fields, changes_.key_ids(), options_, feed_,
+  const OutcomeContext resources{schema_.fields, changes_.key_ids(), options_, feed_,
                                *judge_,        old_rows_,          *record_, counts_};
   auto match = matches_.begin();
   for (std::int64_t first = 0; const std::size_t index : std::views::iota(first_block, end_block)) {
     const ChangeRows block = changes_.block(index);
     const auto start = match;
     for (; match != matches_.end() && match->change < first + block.size(); ++match) match->change -= first;
-    outcomes_.add(resolve_block(block, {start, match}, context));
+    outcomes_.add(resolve_block(block, {start, match}, resources));
     first += block.size();
   }
   matches_ = {};
 }
 
-RowChangeResult PlannedMerge::commit(const CommitContext& context) {
+RowChangeResult PlannedMerge::commit() {
   const Table& table = destination_.table;
   if (targets_.rows() != counts_.updated + counts_.deleted)
     fail_invalid("the search found {} rows, and the changes {}", targets_.rows(),
@@ -214,8 +214,8 @@ RowChangeResult PlannedMerge::commit(const CommitContext& context) {
   complete_change(change, destination_, std::move(records));
   change.summary[replacing_write_key] = "merge";
   if (change.added.empty() && change.removed.empty() && is_noted)
-    return {.commit = commit_snapshot(table, change, files, context)};
-  RowChangeResult result = commit_row_change(targets_, std::move(change), files, context);
+    return {.commit = commit_snapshot(table, change, files, resources_)};
+  RowChangeResult result = commit_row_change(targets_, std::move(change), files, resources_);
   result.rows_inserted = counts_.inserted;
   return result;
 }

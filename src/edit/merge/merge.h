@@ -13,14 +13,14 @@ namespace icekeel {
 class PlannedMerge {
  public:
   PlannedMerge(const Destination& destination, Feed& feed, MergeOptions options,
-               std::optional<WriteMode> mode, const RowResources& resources);
+               std::optional<WriteMode> mode, const Resources& resources);
 
   const MergeCounts& counts() const { return counts_; }
   std::int64_t changes_read() const { return changes_.rows_read(); }
   WriteMode mode() const { return rules_.mode; }
   const Targets& targets() const { return targets_; }
 
-  RowChangeResult commit(const CommitContext& context);
+  RowChangeResult commit();
 
  private:
   /// The blocks of changes whose keys fit in memory together.
@@ -38,12 +38,12 @@ class PlannedMerge {
   const Schema& schema_;
   Feed& feed_;
   MergeOptions options_;
-  const RowResources& resources_;
+  const Resources& resources_;
   RowChangeRules rules_;
   LastChanges changes_;
   /// Both only if there are changes.
   std::optional<MergeRecord> record_;
-  std::optional<ChangeJudge> judge_;
+  std::optional<ChangeClassifier> judge_;
   /// Some change needs its row's values: to keep one, or to see whether it would change any.
   bool reads_whole_rows_ = false;
   /// Every change is before the latest that an earlier merge applied.

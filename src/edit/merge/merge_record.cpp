@@ -15,22 +15,22 @@
 namespace icekeel {
 namespace {
 
-constexpr const char* most_keys_property = "icekeel.merge.remembered-keys";
-constexpr std::int64_t usual_most_keys = 10'000;
-constexpr std::int64_t greatest_most_keys = 1'000'000;
+constexpr const char* max_keys_property = "icekeel.merge.remembered-keys";
+constexpr std::int64_t default_max_keys = 10'000;
+constexpr std::int64_t greatest_max_keys = 1'000'000;
 /// Beyond so many entries without keys, the oldest are folded into one.
-constexpr std::size_t most_bare_entries = 100;
+constexpr std::size_t max_bare_entries = 100;
 
 constexpr std::array merge_bounds = {&MergeEntry::least, &MergeEntry::greatest,
                                      &MergeEntry::forgotten_upserts, &MergeEntry::forgotten_deletes};
 
-std::size_t most_remembered_keys(const TableMetadata& table) {
-  const auto text = find_property(table.properties, most_keys_property);
-  const auto count = text ? parse_integer(trim(*text)) : usual_most_keys;
-  if (count && *count >= 0 && *count <= greatest_most_keys) return *count;
+std::size_t max_remembered_keys(const TableMetadata& table) {
+  const auto text = find_property(table.properties, max_keys_property);
+  const auto count = text ? parse_integer(trim(*text)) : default_max_keys;
+  if (count && *count >= 0 && *count <= greatest_max_keys) return *count;
   throw Error(
-      ErrorKind::invalid, fmt::format("the table's {} is '{}'", most_keys_property, text.value_or("")),
-      fmt::format("Set it to a number up to {}, with `icekeel alter --property`.", greatest_most_keys));
+      ErrorKind::invalid, fmt::format("the table's {} is '{}'", max_keys_property, text.value_or("")),
+      fmt::format("Set it to a number up to {}, with `icekeel alter --property`.", greatest_max_keys));
 }
 
 JournalAddition open_merge_record(const Destination& destination, Journal journal) {
@@ -105,7 +105,7 @@ MergeEntry parse_merge_entry(std::string_view contents) {
 MergeRecord::MergeRecord(const Destination& destination, const std::vector<int>& key_ids,
                          const ChangeOrder& order, bool forgets)
     : order_(order),
-      most_keys_(most_remembered_keys(destination.table.metadata)),
+      max_keys_(max_remembered_keys(destination.table.metadata)),
       own_{.order_identity = order.identity()} {
   if (!order.is_given()) return;
   const Properties& properties = destination.table.metadata.properties;
@@ -198,7 +198,7 @@ void MergeRecord::remember(std::uint64_t key_hash, KeyChange change, std::string
   widen(own_.greatest, value, /*is_upper=*/true);
   if (order_.is_stored() && change == KeyChange::upsert && !last_changes_.contains(key_hash)) return;
   own_.keys.push_back({key_hash, change, *std::move(value)});
-  if (own_.keys.size() > (2 * most_keys_) + 1000) forget_least(own_, most_keys_);
+  if (own_.keys.size() > (2 * max_keys_) + 1000) forget_least(own_, max_keys_);
 }
 
 /// The folded entry keeps the oldest snapshot. After a rollback into its midst it only doubts too much.
@@ -206,7 +206,7 @@ void MergeRecord::fold_oldest(std::vector<MergeEntry>& entries) {
   std::vector<JournalEntry>& stored = addition_.journal.entries;
   auto bare = std::ranges::count_if(entries, [](const MergeEntry& entry) { return entry.keys.empty(); });
   std::optional<std::size_t> base;
-  for (std::size_t i = 0; i < entries.size() && std::cmp_greater(bare, most_bare_entries); ++i) {
+  for (std::size_t i = 0; i < entries.size() && std::cmp_greater(bare, max_bare_entries); ++i) {
     if (!entries[i].keys.empty()) {
       if (addition_.counts[i] && entries[i].write != RecordedWrite::merge) base.reset();
       continue;
@@ -231,12 +231,12 @@ void MergeRecord::fold_oldest(std::vector<MergeEntry>& entries) {
 
 std::optional<JournalAddition> MergeRecord::addition() {
   if (!order_.is_given() || (!own_.least && own_.write == RecordedWrite::merge)) return std::nullopt;
-  forget_least(own_, most_keys_);
+  forget_least(own_, max_keys_);
   std::vector<MergeEntry> entries;
   for (const JournalEntry& stored : addition_.journal.entries)
     entries.push_back(parse_merge_entry(stored.contents));
   // Once a key is forgotten, so are all older ones: an older change must never pass for its last.
-  std::size_t room = own_.forgotten_upserts || own_.forgotten_deletes ? 0 : most_keys_ - own_.keys.size();
+  std::size_t room = own_.forgotten_upserts || own_.forgotten_deletes ? 0 : max_keys_ - own_.keys.size();
   for (MergeEntry& entry : std::views::reverse(entries)) {
     forget_least(entry, room);
     room -= entry.keys.size();

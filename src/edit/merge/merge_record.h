@@ -79,7 +79,7 @@ class MergeRecord {
   void fold_oldest(std::vector<MergeEntry>& entries);
 
   const ChangeOrder& order_;
-  std::size_t most_keys_;
+  std::size_t max_keys_;
   JournalAddition addition_;
   std::unordered_map<std::uint64_t, LastChange> last_changes_;
   /// The bounds of all the entries that count, and the greatest order since the last overwrite.

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "edit/merge/text_order.h"
 #include "input/feeds/change.h"
-#include "input/values/spelling.h"
+#include "input/values/value_format.h"
 #include "rows/values.h"
 
 namespace icekeel {

@@ -3,7 +3,7 @@
 // What each change comes to, once the table has been searched for its key.
 
 #include "edit/merge/changes.h"
-#include "edit/merge/judge.h"
+#include "edit/merge/change_classifier.h"
 
 namespace icekeel {
 
@@ -34,7 +34,7 @@ struct OutcomeContext {
   const std::vector<int>& key_ids;
   const MergeOptions& options;
   const Feed& feed;
-  const ChangeJudge& judge;
+  const ChangeClassifier& judge;
   const BatchStore& old_rows;
   MergeRecord& record;
   MergeCounts& counts;

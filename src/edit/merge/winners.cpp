@@ -14,7 +14,7 @@ namespace icekeel {
 namespace {
 
 /// A later change may still beat them all, but not after so many.
-constexpr std::size_t most_rivals = 64;
+constexpr std::size_t max_rivals = 64;
 
 }  // namespace
 
@@ -72,7 +72,7 @@ Winners::Rows Winners::unbeaten(const ChangeRows& changes, std::int32_t first, s
       return order >= 0;
     });
     if (!is_beaten) rivals.push_back(row);
-    if (rivals.size() > most_rivals) rivals = {only_one(changes, rivals)};
+    if (rivals.size() > max_rivals) rivals = {only_one(changes, rivals)};
   }
   return rivals;
 }

@@ -2,7 +2,7 @@
 
 // What DuckDB would cast without complaint, though it loses something or is no Iceberg value.
 
-#include "sql/expressions.h"
+#include "query/expressions.h"
 
 namespace icekeel {
 

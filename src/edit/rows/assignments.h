@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sql/expressions.h"
+#include "query/expressions.h"
 
 namespace icekeel {
 

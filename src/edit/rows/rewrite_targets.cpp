@@ -52,14 +52,14 @@ class Rewriter {
         selection_(schema_, with_position(schema_.fields)) {}
 
   std::vector<PlacedFile> rewrite(const Bin& bin, NewFiles& files) const {
-    const RowResources& resources = targets_.resources();
+    const Resources& resources = targets_.resources();
     const Table& table = targets_.table();
     const int spec_id = keeps_specs_ ? bin.front()->task.data.spec_id : table.metadata.default_spec_id;
     const std::int64_t memory_bytes = resources.memory_bytes / resources.workers.threads();
     FileTraits traits;
     for (const FileTarget* target : bin) merge_traits(traits, target->traits);
     if (is_sorted(table.metadata)) {
-      const RowResources share{resources.workers, resources.events, memory_bytes};
+      const Resources share{resources.workers, resources.events, memory_bytes};
       OrderedWriter writer(table, files, schema_, share, spec_id, std::move(traits));
       return copy_bin(bin, writer);
     }

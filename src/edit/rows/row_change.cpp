@@ -86,7 +86,7 @@ SnapshotChange write_row_change(const Targets& targets, const RowChangeRules& ru
 }
 
 RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change, NewFiles& files,
-                                  const CommitContext& context) {
+                                  const Resources& resources) {
   RowChangeResult result{.commit = {.table = targets.table()},
                          .rows_changed = targets.rows(),
                          .data_files_added = count_data_files(change.added),
@@ -98,7 +98,7 @@ RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change,
   change.operation = only_adds_rows                ? Operation::append
                      : result.data_files_added > 0 ? Operation::overwrite
                                                    : Operation::remove;
-  result.commit = commit_snapshot(targets.table(), change, files, context);
+  result.commit = commit_snapshot(targets.table(), change, files, resources);
   return result;
 }
 

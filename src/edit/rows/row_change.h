@@ -58,6 +58,6 @@ struct RowChangeResult {
 
 /// Names the operation by what it adds. A change with no files commits nothing.
 RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change, NewFiles& files,
-                                  const CommitContext& context);
+                                  const Resources& resources);
 
 }  // namespace icekeel

@@ -24,7 +24,7 @@ RowSearch search_of(const Table& table, const Statement& statement, Expressions&
 }  // namespace
 
 PlannedStatement::PlannedStatement(const Table& table, const Statement& statement,
-                                   const RowResources& resources)
+                                   const Resources& resources)
     : rules_(row_change_rules(
           table, statement.set ? "update" : "delete",
           {statement.options.branch, statement.erases ? WriteMode::copy_on_write : statement.options.mode})),
@@ -32,7 +32,7 @@ PlannedStatement::PlannedStatement(const Table& table, const Statement& statemen
       targets_(table, statement.options.branch, search_of(table, statement, expressions_), resources),
       erases_(statement.erases) {}
 
-RowChangeResult PlannedStatement::commit(const CommitContext& context) {
+RowChangeResult PlannedStatement::commit() {
   const Table& table = targets_.table();
   RowUpdater update;
   if (!assignments_.empty()) {
@@ -43,7 +43,7 @@ RowChangeResult PlannedStatement::commit(const CommitContext& context) {
   NewFiles files(table);
   SnapshotChange change = write_row_change(targets_, rules_, update, files);
   change.forgets_bounds = erases_;
-  return commit_row_change(targets_, std::move(change), files, context);
+  return commit_row_change(targets_, std::move(change), files, targets_.resources());
 }
 
 }  // namespace icekeel

@@ -21,13 +21,13 @@ struct Statement {
 /// A statement whose rows have been found, and nothing yet written. The table must outlive it.
 class PlannedStatement {
  public:
-  PlannedStatement(const Table& table, const Statement& statement, const RowResources& resources);
+  PlannedStatement(const Table& table, const Statement& statement, const Resources& resources);
 
   const Targets& targets() const { return targets_; }
   WriteMode mode() const { return rules_.mode; }
 
   /// Changes exactly the rows that were found, or nothing.
-  RowChangeResult commit(const CommitContext& context);
+  RowChangeResult commit();
 
  private:
   Expressions expressions_;

@@ -42,7 +42,7 @@ std::set<std::string> equality_delete_paths(const ScanTask& task, const ScanPlan
 
 }  // namespace
 
-Targets::Targets(const Table& table, std::string branch, RowSearch search, const RowResources& resources)
+Targets::Targets(const Table& table, std::string branch, RowSearch search, const Resources& resources)
     : table_(table),
       branch_(std::move(branch)),
       search_(std::move(search)),

@@ -52,12 +52,12 @@ struct FileTarget {
 class Targets {
  public:
   /// A branch that does not exist yet is read as main.
-  Targets(const Table& table, std::string branch, RowSearch search, const RowResources& resources);
+  Targets(const Table& table, std::string branch, RowSearch search, const Resources& resources);
 
   const Table& table() const { return table_; }
   const std::string& branch() const { return branch_; }
   const Snapshot* snapshot() const { return snapshot_; }
-  const RowResources& resources() const { return resources_; }
+  const Resources& resources() const { return resources_; }
   TableReader& reader() const { return *reader_; }
 
   /// Those with at least one match, in the table's order.
@@ -83,7 +83,7 @@ class Targets {
   const Table& table_;
   std::string branch_;
   RowSearch search_;
-  RowResources resources_;
+  Resources resources_;
   const Snapshot* snapshot_;
   std::unique_ptr<TableReader> reader_;
   /// Of every file that was searched, sorted.

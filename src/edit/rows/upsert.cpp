@@ -136,7 +136,7 @@ RowSearch search_for(const Source& source, Matches& matches) {
 
 /// All through one writer, so that each partition gains one file, wherever its rows were before.
 std::vector<PlacedFile> write_new_rows(const Table& table, const Upsert& upsert, const Matches& matches,
-                                       const RowResources& resources, NewFiles& files) {
+                                       const Resources& resources, NewFiles& files) {
   Schema schema = table.metadata.current_schema();
   Batch rows = upsert.rows;
   if (table.metadata.format_version > 2 && !upsert.uses_equality_deletes) {
@@ -174,8 +174,7 @@ std::vector<PlacedFile> delete_keys(const Table& table, const Source& source,
 
 }  // namespace
 
-RowChangeResult upsert_rows(const Table& table, const Upsert& upsert, const RowResources& resources,
-                            const CommitContext& context) {
+RowChangeResult upsert_rows(const Table& table, const Upsert& upsert, const Resources& resources) {
   RowChangeOptions options = upsert.options;
   if (upsert.uses_equality_deletes) options.mode = WriteMode::merge_on_read;
   const RowChangeRules rules = row_change_rules(table, "merge", options);
@@ -198,7 +197,7 @@ RowChangeResult upsert_rows(const Table& table, const Upsert& upsert, const RowR
   }
   change.added.append_range(write_new_rows(table, upsert, matches, resources, files));
 
-  RowChangeResult result = commit_row_change(targets, std::move(change), files, context);
+  RowChangeResult result = commit_row_change(targets, std::move(change), files, resources);
   result.rows_inserted = std::ranges::count(is_new, 1);
   return result;
 }

@@ -20,7 +20,6 @@ struct Upsert {
 /// In one commit, takes out the rows of the table that have the key of a new row, and adds the new rows. In
 /// version 3 a new row keeps the `_row_id` of the row that it replaces, unless equality deletes are used.
 /// It reads only files whose statistics allow one of the keys.
-RowChangeResult upsert_rows(const Table& table, const Upsert& upsert, const RowResources& resources,
-                            const CommitContext& context);
+RowChangeResult upsert_rows(const Table& table, const Upsert& upsert, const Resources& resources);
 
 }  // namespace icekeel

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/limits.h"
+#include "base/limits.h"
 
 namespace icekeel::avro {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/json_reader.h"
-#include "format/limits.h"
+#include "base/limits.h"
 
 namespace icekeel::avro {
 namespace {

@@ -103,9 +103,9 @@ bool has_zone_suffix(std::string_view text) {
 bool means_the_same_to_duckdb(const Literal& literal, const Type& type) {
   if (literal.kind == LiteralKind::hex) return false;
   if (literal.kind == LiteralKind::number) {
-    constexpr std::size_t most_exact_digits = 15;
+    constexpr std::size_t max_exact_digits = 15;
     const bool is_whole = literal.text.find_first_of(".eE") == std::string::npos;
-    const bool is_short = literal.text.size() <= most_exact_digits;
+    const bool is_short = literal.text.size() <= max_exact_digits;
     if (type.kind == TypeKind::float32) return false;
     return type.kind == TypeKind::float64 ? is_short
                                           : is_whole || (is_short && !lowercase(literal.text).contains('e'));

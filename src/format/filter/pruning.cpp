@@ -7,9 +7,9 @@
 namespace icekeel {
 namespace {
 
-using TestJudge = std::function<bool(const Predicate&)>;
+using TestEvaluator = std::function<bool(const Predicate&)>;
 
-bool judge(const Predicate& predicate, bool if_opaque, const TestJudge& judge_test) {
+bool judge(const Predicate& predicate, bool if_opaque, const TestEvaluator& judge_test) {
   const auto judge_term = [&](const Predicate& term) { return judge(term, if_opaque, judge_test); };
   switch (predicate.test) {
     case Test::always: return true;

@@ -16,7 +16,7 @@ namespace icekeel {
 namespace {
 
 constexpr std::size_t sampled_rows = 200;
-constexpr std::size_t most_title_rows = 50;
+constexpr std::size_t max_title_rows = 50;
 
 struct SampleRow {
   std::vector<std::string> texts;
@@ -90,7 +90,7 @@ Reading read_with(const CsvDialect& dialect, const CsvCursor& cursor, const Inpu
     if (rows >= most) std::tie(reading.width, most) = std::pair(width, rows);
   }
   const bool searches = options.has_header && !options.header_line;
-  const std::size_t candidates = std::min(reading.rows.size(), searches ? most_title_rows : 1);
+  const std::size_t candidates = std::min(reading.rows.size(), searches ? max_title_rows : 1);
   for (std::size_t i = 0; i < candidates && options.has_header; ++i) {
     const std::size_t named = std::ranges::count_if(
         reading.rows[i].texts, [&](const std::string& text) { return find_named(known, text).has_value(); });
@@ -143,7 +143,7 @@ Reading best_reading(std::string_view text, std::int64_t first_line, std::string
 std::vector<std::string> column_names(const Reading& reading, const InputOptions& options,
                                       const std::vector<Field>& known) {
   const SampleRow& header = reading.rows[reading.header];
-  if (header.texts.size() > most_input_columns) fail_invalid("it has over {} columns", most_input_columns);
+  if (header.texts.size() > max_input_columns) fail_invalid("it has over {} columns", max_input_columns);
   std::vector<std::string> names;
   std::set<std::string> seen;
   for (std::size_t i = 0; i < header.texts.size(); ++i) {

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "input/values/numbers.h"
 
 namespace icekeel {

@@ -69,9 +69,9 @@ std::optional<TextChunk> TextFile::next() {
   TextChunk chunk{.first_line = line_};
   std::size_t length = 0;
   for (std::size_t wanted = chunk_bytes; length == 0 && !has_ended_; wanted = 2 * text_.size()) {
-    if (text_.size() > most_record_bytes) {
+    if (text_.size() > max_record_bytes) {
       throw Error(ErrorKind::invalid,
-                  fmt::format("line {}: a record is longer than {}", line_, format_bytes(most_record_bytes)),
+                  fmt::format("line {}: a record is longer than {}", line_, format_bytes(max_record_bytes)),
                   "Look for a quote or a bracket that is never closed.");
     }
     fill(wanted);

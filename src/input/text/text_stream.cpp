@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/units.h"
 
 namespace icekeel {
@@ -58,7 +58,7 @@ bool TextStream::convert(std::string& text, bool is_last) {
 }
 
 bool TextStream::append_to(std::string& text, std::int64_t line) {
-  check_interrupt();
+  check_cancelled();
   std::string piece = bytes_.read(mib);
   const bool is_last = piece.empty();
   if (is_last && pending_.empty()) return false;

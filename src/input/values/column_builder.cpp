@@ -20,9 +20,9 @@
 namespace icekeel {
 namespace {
 
-Spelling spelling_of(const Field& field, const std::map<int, Spelling>& spellings) {
-  const auto found = spellings.find(field.id);
-  return found == spellings.end() ? Spelling{} : found->second;
+ValueFormat spelling_of(const Field& field, const std::map<int, ValueFormat>& value_formats) {
+  const auto found = value_formats.find(field.id);
+  return found == value_formats.end() ? ValueFormat{} : found->second;
 }
 
 arrow::ArrayBuilder* child_builder(arrow::ArrayBuilder& builder, TypeKind kind, int index) {
@@ -47,22 +47,22 @@ void refuse_null() {
               "Give it one, or make the column optional.");
 }
 
-ColumnBuilder::ColumnBuilder(const Field& field, const std::map<int, Spelling>& spellings,
+ColumnBuilder::ColumnBuilder(const Field& field, const std::map<int, ValueFormat>& value_formats,
                              const InputOptions& options)
-    : ColumnBuilder(field, checked(arrow::MakeBuilder(arrow_type(field.type))), spellings, options) {}
+    : ColumnBuilder(field, checked(arrow::MakeBuilder(arrow_type(field.type))), value_formats, options) {}
 
 ColumnBuilder::ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBuilder> builder,
-                             const std::map<int, Spelling>& spellings, const InputOptions& options)
+                             const std::map<int, ValueFormat>& value_formats, const InputOptions& options)
     : field_(field),
       options_(options),
       builder_(std::move(builder)),
-      reader_(field.type.is_nested() ? Type{} : field.type, spelling_of(field, spellings), options),
+      reader_(field.type.is_nested() ? Type{} : field.type, spelling_of(field, value_formats), options),
       last_seen_(field.type.fields.size()) {
   if (field.write_default && !field.type.is_nested())
     default_ = value_from_json(field.type, Json::parse(*field.write_default));
   for (int index = 0; const Field& child : field.type.fields) {
     children_.push_back(ColumnBuilder(child, {builder_, child_builder(*builder_, field.type.kind, index++)},
-                                      spellings, options));
+                                      value_formats, options));
   }
 }
 

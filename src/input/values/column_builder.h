@@ -5,7 +5,7 @@
 
 #include "input/names.h"
 #include "input/text/json_cells.h"
-#include "input/values/spelling.h"
+#include "input/values/value_format.h"
 #include "rows/batch.h"
 
 namespace arrow {
@@ -22,8 +22,8 @@ namespace icekeel {
 /// absent takes its write default. Its arguments must outlive it, and it is of no use after an error.
 class ColumnBuilder {
  public:
-  /// `spellings` are by field id.
-  ColumnBuilder(const Field& field, const std::map<int, Spelling>& spellings, const InputOptions& options);
+  /// `value_formats` are by field id.
+  ColumnBuilder(const Field& field, const std::map<int, ValueFormat>& value_formats, const InputOptions& options);
 
   /// `tell` is called for each member, at any depth, that an object lacks.
   void on_absence(const std::function<void(const Field&)>& tell);
@@ -32,7 +32,7 @@ class ColumnBuilder {
 
  private:
   ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBuilder> builder,
-                const std::map<int, Spelling>& spellings, const InputOptions& options);
+                const std::map<int, ValueFormat>& value_formats, const InputOptions& options);
 
   /// A short cut for a value that is spelled as programs do. False, with nothing added, for any other.
   bool add_plain(const Cell& cell);

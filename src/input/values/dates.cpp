@@ -78,9 +78,9 @@ class TimeScanner {
     return static_cast<int>(found - names.begin()) + 1;
   }
 
-  Part take_number(std::size_t most_digits) {
+  Part take_number(std::size_t max_digits) {
     Part part;
-    for (; part.digits < most_digits && !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; ++part.digits) {
+    for (; part.digits < max_digits && !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; ++part.digits) {
       part.value = (part.value * 10) + (rest_[0] - '0');
       rest_.remove_prefix(1);
     }

@@ -9,25 +9,25 @@ namespace icekeel {
 namespace {
 
 /// The verdict of a whole file needs every column that has one to agree.
-std::optional<std::size_t> settle(const Evidence& column, const Evidence& file) {
+std::optional<std::size_t> settle(const ReadingVotes& column, const ReadingVotes& file) {
   if (column.verdict()) return column.verdict();
   return file.only[0] > 0 && file.only[1] > 0 ? std::nullopt : file.verdict();
 }
 
-bool is_consistent(const Evidence& evidence) {
+bool is_consistent(const ReadingVotes& evidence) {
   return evidence.only[0] == 0 || evidence.only[1] == 0;
 }
 
-bool holds_numbers(const Observed& column) {
+bool holds_numbers(const TypeInference& column) {
   return column.numbers > 0 && column.texts + column.booleans + column.dates + column.codes == 0 &&
          column.grouped_by_spaces < column.numbers && column.currencies.size() <= 1 &&
          is_consistent(column.marks);
 }
 
-void take_spelling(Observed& column, const Evidence& file_marks, std::size_t usual_mark,
+void take_value_format(TypeInference& column, const ReadingVotes& file_marks, std::size_t usual_mark,
                    const InputOptions& options) {
   for (auto* parts : {&column.members, &column.elements}) {
-    for (Observed& part : *parts) take_spelling(part, file_marks, usual_mark, options);
+    for (TypeInference& part : *parts) take_value_format(part, file_marks, usual_mark, options);
   }
   const auto mark = options.decimal_mark ? std::optional<std::size_t>(*options.decimal_mark == ',' ? 1 : 0)
                                          : settle(column.marks, file_marks);
@@ -40,18 +40,18 @@ void take_spelling(Observed& column, const Evidence& file_marks, std::size_t usu
 }
 
 Type number_type(const NumberShape& shape) {
-  constexpr int most_digits = 38;
+  constexpr int max_digits = 38;
   if (shape.has_telling_zeros()) return {.kind = TypeKind::string};
   if (!shape.has_fractions && !shape.passes_64_bits) return {.kind = TypeKind::int64};
   if (shape.has_fractions && !shape.passes_double) return {.kind = TypeKind::float64};
-  if (shape.has_exponents || shape.whole_digits + shape.scale > most_digits)
+  if (shape.has_exponents || shape.whole_digits + shape.scale > max_digits)
     return {.kind = TypeKind::string};
-  return {.kind = TypeKind::decimal, .precision = most_digits, .scale = shape.scale};
+  return {.kind = TypeKind::decimal, .precision = max_digits, .scale = shape.scale};
 }
 
-Type infer_type(const Observed& column, const InputOptions& options) {
+Type infer_type(const TypeInference& column, const InputOptions& options) {
   const std::int64_t scalars = column.scalars();
-  const auto field_of = [&](const Observed& part, const std::string& name) {
+  const auto field_of = [&](const TypeInference& part, const std::string& name) {
     return Field{.name = name, .type = infer_type(part, options)};
   };
   if (scalars + column.objects + column.arrays == 0) return {.kind = TypeKind::unknown};
@@ -75,10 +75,10 @@ Type infer_type(const Observed& column, const InputOptions& options) {
 }
 
 /// Calls `visit` for each primitive column that has been seen.
-void pair_up(const Observed& seen, const Field& field,
-             const std::function<void(const Observed&, const Field&)>& visit) {
+void pair_up(const TypeInference& seen, const Field& field,
+             const std::function<void(const TypeInference&, const Field&)>& visit) {
   if (!field.type.is_nested()) return visit(seen, field);
-  for (const Observed& part : field.type.kind == TypeKind::list ? seen.elements : seen.members) {
+  for (const TypeInference& part : field.type.kind == TypeKind::list ? seen.elements : seen.members) {
     const auto place = field.type.kind == TypeKind::structure ? find_named(field.type.fields, part.name)
                                                               : field.type.fields.size() - 1;
     if (place) pair_up(part, field.type.fields[*place], visit);
@@ -87,25 +87,25 @@ void pair_up(const Observed& seen, const Field& field,
 
 }  // namespace
 
-Observed with_spelling_settled(Observed record, bool expects_commas, const InputOptions& options) {
-  Evidence marks;
-  for (const Observed& column : record.members) {
+TypeInference with_value_format_settled(TypeInference record, bool expects_commas, const InputOptions& options) {
+  ReadingVotes marks;
+  for (const TypeInference& column : record.members) {
     if (holds_numbers(column)) marks.add(column.marks);
   }
-  take_spelling(record, marks, expects_commas ? 1 : 0, options);
+  take_value_format(record, marks, expects_commas ? 1 : 0, options);
   return record;
 }
 
-std::vector<Field> infer_columns(const Observed& record, const InputOptions& options) {
+std::vector<Field> infer_columns(const TypeInference& record, const InputOptions& options) {
   std::vector<Field> fields;
-  for (const Observed& column : record.members)
+  for (const TypeInference& column : record.members)
     fields.push_back({.name = column.name, .type = infer_type(column, options)});
   return fields;
 }
 
-void check_digits_are_kept(const Observed& record, const std::vector<Field>& columns) {
+void check_digits_are_kept(const TypeInference& record, const std::vector<Field>& columns) {
   const Field whole{.type = {.kind = TypeKind::structure, .fields = columns}};
-  pair_up(record, whole, [](const Observed& column, const Field& field) {
+  pair_up(record, whole, [](const TypeInference& column, const Field& field) {
     if (column.known != nullptr || field.type.kind != TypeKind::float64 || !column.shapes[0].passes_double)
       return;
     throw Error(ErrorKind::invalid,
@@ -114,8 +114,8 @@ void check_digits_are_kept(const Observed& record, const std::vector<Field>& col
   });
 }
 
-void check_has_no_totals(const Observed& record) {
-  for (const Observed& column : record.members) {
+void check_has_no_totals(const TypeInference& record) {
+  for (const TypeInference& column : record.members) {
     const std::int64_t outer_texts = (column.starts_with_text ? 1 : 0) + (column.ends_with_text ? 1 : 0);
     const std::int64_t typed = column.scalars() - column.texts - column.codes;
     if (record.members.size() == 1 || outer_texts == 0 || column.texts > outer_texts ||
@@ -130,33 +130,33 @@ void check_has_no_totals(const Observed& record) {
   }
 }
 
-Spellings find_spellings(const Observed& record, const std::vector<Field>& fields, bool expects_commas) {
+ValueFormats find_value_formats(const TypeInference& record, const std::vector<Field>& fields, bool expects_commas) {
   const Field whole{.type = {.kind = TypeKind::structure, .fields = fields}};
   const auto is_typed = [](const Field& field) { return field.type.kind < TypeKind::string; };
-  Observed file{.null_words = null_word_bit("NULL") | null_word_bit("\\N")};
-  pair_up(record, whole, [&](const Observed& column, const Field& field) {
+  TypeInference file{.null_words = null_word_bit("NULL") | null_word_bit("\\N")};
+  pair_up(record, whole, [&](const TypeInference& column, const Field& field) {
     if (!is_typed(field)) return;
     file.marks.add(column.marks);
     file.orders.add(column.orders);
     file.null_words |= column.null_words;
   });
-  Spellings spellings;
+  ValueFormats value_formats;
   for (const Column& column : all_columns({.fields = fields}))
-    spellings.columns[column.field->id] = {.expects_commas = expects_commas,
+    value_formats.columns[column.field->id] = {.expects_commas = expects_commas,
                                            .doubtful_nulls = file.null_words};
-  pair_up(record, whole, [&](const Observed& column, const Field& field) {
+  pair_up(record, whole, [&](const TypeInference& column, const Field& field) {
     if (!is_typed(field)) return;
-    Spelling& spelling = spellings.columns[field.id];
-    spelling.decimal_mark =
+    ValueFormat& value_format = value_formats.columns[field.id];
+    value_format.decimal_mark =
         settle(column.marks, file.marks).transform([](std::size_t way) { return way == 0 ? '.' : ','; });
-    spelling.date_order = settle(column.orders, file.orders).transform([](std::size_t way) {
+    value_format.date_order = settle(column.orders, file.orders).transform([](std::size_t way) {
       return static_cast<DateOrder>(way);
     });
-    if (!column.currencies.empty()) spelling.currency = *column.currencies.begin();
-    spellings.has_doubts = spellings.has_doubts || (column.marks.doubtful > 0 && !column.marks.verdict()) ||
+    if (!column.currencies.empty()) value_format.currency = *column.currencies.begin();
+    value_formats.has_doubts = value_formats.has_doubts || (column.marks.doubtful > 0 && !column.marks.verdict()) ||
                            (column.orders.doubtful > 0 && !column.orders.verdict());
   });
-  return spellings;
+  return value_formats;
 }
 
 }  // namespace icekeel

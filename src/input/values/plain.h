@@ -62,7 +62,7 @@ template <typename Number>
 /// "2026-01-31T12:00:00" or with a space for the T, then perhaps up to six decimals and a Z; in microseconds.
 [[gnu::always_inline]] inline std::optional<std::int64_t> plain_timestamp(std::string_view text) {
   constexpr std::size_t whole_length = 19;
-  constexpr std::size_t most_decimals = 6;
+  constexpr std::size_t max_decimals = 6;
   if (text.ends_with('Z')) text.remove_suffix(1);
   if (text.size() < whole_length || (text[10] != 'T' && text[10] != ' ') || text[13] != ':' ||
       text[16] != ':')
@@ -70,9 +70,9 @@ template <typename Number>
   int micros = 0;
   if (text.size() > whole_length) {
     const std::size_t decimals = text.size() - whole_length - 1;
-    if (text[whole_length] != '.' || decimals == 0 || decimals > most_decimals) return std::nullopt;
+    if (text[whole_length] != '.' || decimals == 0 || decimals > max_decimals) return std::nullopt;
     micros = digits_at(text, whole_length + 1, decimals);
-    for (std::size_t i = decimals; i < most_decimals; ++i) micros *= 10;
+    for (std::size_t i = decimals; i < max_decimals; ++i) micros *= 10;
   }
   const auto days = plain_date(text.substr(0, 10));
   const int hour = digits_at(text, 11, 2);

@@ -95,13 +95,13 @@ class CloudClient {
            const std::function<void(FileSystem&, const std::string&)>& body) const {
     const CloudPlace place = driver_.locate(location);
     events_.trace(fmt::format("{}: {} {}", driver_.name, verb, location));
-    const Properties lent = lend_ ? lend_(location, nullptr) : Properties();
+    const Properties vended = lend_ ? lend_(location, nullptr) : Properties();
     try {
-      return explained(verb, [&] { body(*connect(place.account, lent), place.path); });
+      return explained(verb, [&] { body(*connect(place.account, vended), place.path); });
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::denied || lent.empty()) throw;
-      const Properties renewed = lend_(location, &lent);
-      if (renewed == lent) throw;
+      if (error.kind() != ErrorKind::denied || vended.empty()) throw;
+      const Properties renewed = lend_(location, &vended);
+      if (renewed == vended) throw;
       explained(verb, [&] { body(*connect(place.account, renewed), place.path); });
     }
   }
@@ -147,10 +147,10 @@ class CloudClient {
   }
 
  private:
-  std::shared_ptr<FileSystem> connect(const std::string& account, const Properties& lent) const {
+  std::shared_ptr<FileSystem> connect(const std::string& account, const Properties& vended) const {
     const std::scoped_lock lock(mutex_);
-    std::shared_ptr<FileSystem>& files = connected_[{account, lent}];
-    if (!files) files = driver_.connect(account, lent);
+    std::shared_ptr<FileSystem>& files = connected_[{account, vended}];
+    if (!files) files = driver_.connect(account, vended);
     return files;
   }
 

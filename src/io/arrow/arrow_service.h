@@ -32,8 +32,8 @@ struct CloudDriver {
   /// What to try when access is denied.
   std::string advice;
   std::function<CloudPlace(std::string_view location)> locate;
-  /// `lent` is what a catalog lends, which beats the user's own credentials; or empty.
-  std::function<std::shared_ptr<arrow::fs::FileSystem>(const std::string& account, const Properties& lent)>
+  /// `vended` is what a catalog lends, which beats the user's own credentials; or empty.
+  std::function<std::shared_ptr<arrow::fs::FileSystem>(const std::string& account, const Properties& vended)>
       connect;
   /// Whether an object is emptied as soon as a new version is begun.
   bool truncates_first = false;

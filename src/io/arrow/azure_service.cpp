@@ -100,8 +100,8 @@ std::string sas_token(const Properties& properties, const std::string& account) 
   return token.empty() || token.starts_with('?') ? token : "?" + token;
 }
 
-arrow::Status set_credentials(AzureOptions& options, const Properties& own, const Properties& lent) {
-  for (const Properties* properties : {&lent, &own}) {
+arrow::Status set_credentials(AzureOptions& options, const Properties& own, const Properties& vended) {
+  for (const Properties* properties : {&vended, &own}) {
     if (const std::string token = sas_token(*properties, options.account_name); !token.empty())
       return options.ConfigureSASCredential(token);
     if (const std::string key = setting(*properties, "adls.account-key"); !key.empty())
@@ -116,7 +116,7 @@ arrow::Status set_credentials(AzureOptions& options, const Properties& own, cons
                 "Set all three, or none.");
   }
   if (lowercase(setting(own, "adls.anon")) == "true") return options.ConfigureAnonymousCredential();
-  if (own.contains("adls.token") || lent.contains("adls.token")) {
+  if (own.contains("adls.token") || vended.contains("adls.token")) {
     throw Error(ErrorKind::usage, "icekeel cannot use adls.token",
                 "Take it away and run `az login`, or set adls.sas-token.");
   }
@@ -128,12 +128,12 @@ arrow::Status set_credentials(AzureOptions& options, const Properties& own, cons
 std::shared_ptr<const ObjectService> make_azure_service(const StoreSettings& settings) {
   const auto connect = [own = with_connection_string(settings.properties)](
                            const std::string& host,
-                           const Properties& lent) -> std::shared_ptr<arrow::fs::FileSystem> {
+                           const Properties& vended) -> std::shared_ptr<arrow::fs::FileSystem> {
     AzureOptions options;
     // Otherwise a fast writer queues blocks without limit.
     options.background_writes = false;
     set_address(options, host, own);
-    check_cloud_setting(set_credentials(options, own, lent));
+    check_cloud_setting(set_credentials(options, own, vended));
     auto made = arrow::fs::AzureFileSystem::Make(options);
     check_cloud_setting(made.status());
     return std::move(made).ValueUnsafe();

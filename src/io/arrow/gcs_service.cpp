@@ -49,9 +49,9 @@ std::shared_ptr<arrow::fs::FileSystem> connect(const Properties& properties) {
 }  // namespace
 
 std::shared_ptr<const ObjectService> make_gcs_service(const StoreSettings& settings) {
-  const auto connect_with = [own = settings.properties](const std::string& /*account*/, Properties lent) {
-    lent.insert_range(own);
-    return connect(lent);
+  const auto connect_with = [own = settings.properties](const std::string& /*account*/, Properties vended) {
+    vended.insert_range(own);
+    return connect(vended);
   };
   return make_arrow_service(
       {.name = "GCS",

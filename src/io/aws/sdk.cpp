@@ -12,7 +12,7 @@
 
 #include "base/text.h"
 #include "io/aws/profiles.h"
-#include "io/http/authorities.h"
+#include "io/http/ca_bundle.h"
 
 namespace icekeel {
 namespace {

@@ -14,7 +14,7 @@
 namespace icekeel {
 namespace {
 
-constexpr int longest_role_chain = 8;
+constexpr int max_role_chain = 8;
 
 std::string value_of(const Properties& properties, std::string_view key) {
   return std::string(find_property(properties, key).value_or(""));
@@ -160,7 +160,7 @@ class Finder {
       return fixed(
           {setting("aws_access_key_id"), setting("aws_secret_access_key"), setting("aws_session_token")});
     if (!settings.contains("role_arn")) return from_sdk(name);
-    if (depth == longest_role_chain) {
+    if (depth == max_role_chain) {
       throw Error(ErrorKind::usage,
                   fmt::format("the source_profile of the AWS profile '{}' leads in a circle", name));
     }

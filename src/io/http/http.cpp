@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -13,13 +13,13 @@ namespace {
 
 constexpr std::int64_t first_wait_ms = 25;
 constexpr int default_attempts = 10;
-constexpr std::int64_t longest_wait_ms = 20 * second_ms;
+constexpr std::int64_t max_wait_ms = 20 * second_ms;
 /// An address that cannot be reached is far more often wrong than busy.
-constexpr int most_attempts_to_connect = 3;
+constexpr int max_attempts_to_connect = 3;
 
 std::int64_t wait_after(const HttpReply& reply, int attempts) {
   const auto asked = find_property(reply.headers, "retry-after").and_then(parse_integer);
-  const std::int64_t ceiling = std::min(first_wait_ms << std::min(attempts - 1, 16), longest_wait_ms);
+  const std::int64_t ceiling = std::min(first_wait_ms << std::min(attempts - 1, 16), max_wait_ms);
   const auto jittered = ceiling - static_cast<std::int64_t>(random_bits() % (ceiling / 2));
   return std::max(jittered, std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms);
 }
@@ -48,10 +48,10 @@ HttpReply with_retries(const HttpSettings& settings, const std::function<HttpRep
   for (int attempts = 1;; ++attempts) {
     HttpReply reply = attempt();
     if (!reply.was_sent) ++unsent;
-    if (!should_repeat(reply) || attempts >= settings.max_attempts || unsent >= most_attempts_to_connect)
+    if (!should_repeat(reply) || attempts >= settings.max_attempts || unsent >= max_attempts_to_connect)
       return reply;
     // To the caller, a signal only makes this attempt the last.
-    if (!wait_unless_interrupted(wait_after(reply, attempts))) return reply;
+    if (!wait_unless_cancelled(wait_after(reply, attempts))) return reply;
   }
 }
 

@@ -15,19 +15,19 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "io/http/authorities.h"
+#include "io/http/ca_bundle.h"
 #include "io/http/http.h"
 
 namespace icekeel {
 namespace {
 
 /// Each is a socket, and a process often may have only 1,024 files open.
-constexpr int most_requests_at_once = 192;
+constexpr int max_requests_at_once = 192;
 
 struct Pool {
   Pool() { curl_global_init(CURL_GLOBAL_DEFAULT); }
 
-  std::counting_semaphore<most_requests_at_once> permits{most_requests_at_once};
+  std::counting_semaphore<max_requests_at_once> permits{max_requests_at_once};
   std::mutex mutex;
   /// A handle keeps its connection, so it is reused only for the same server and the same authorities.
   std::map<std::string, std::vector<CURL*>> idle;
@@ -56,7 +56,7 @@ class Lease {
   ~Lease() {
     curl_easy_reset(handle_);
     const std::scoped_lock lock(pool().mutex);
-    if (pool().idle_count < most_requests_at_once) {
+    if (pool().idle_count < max_requests_at_once) {
       pool().idle[key_].push_back(handle_);
       ++pool().idle_count;
     } else {
@@ -113,8 +113,8 @@ std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* con
   }
 }
 
-CURLcode on_tls_context(CURL* /*handle*/, void* context, void* authorities) {
-  SSL_CTX_set1_cert_store(static_cast<SSL_CTX*>(context), static_cast<X509_STORE*>(authorities));
+CURLcode on_tls_context(CURL* /*handle*/, void* context, void* ca_bundle) {
+  SSL_CTX_set1_cert_store(static_cast<SSL_CTX*>(context), static_cast<X509_STORE*>(ca_bundle));
   return CURLE_OK;
 }
 
@@ -136,7 +136,7 @@ void set_connection(const Lease& curl, const HttpRequest& request, const HttpSet
   curl.set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
   curl.set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   curl.set(CURLOPT_SSL_CTX_FUNCTION, on_tls_context);
-  curl.set(CURLOPT_SSL_CTX_DATA, trusted_authorities(settings.ca_file));
+  curl.set(CURLOPT_SSL_CTX_DATA, trusted_ca_bundle(settings.ca_file));
   curl.set(CURLOPT_SSL_VERIFYPEER, settings.verifies_server ? 1L : 0L);
   curl.set(CURLOPT_SSL_VERIFYHOST, settings.verifies_server ? 2L : 0L);
   curl.set_unless_empty(CURLOPT_SSLCERT, settings.client_certificate);

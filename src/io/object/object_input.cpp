@@ -5,6 +5,7 @@
 #include <future>
 #include <map>
 #include <mutex>
+#include "base/cancellation.h"
 
 namespace icekeel {
 namespace {
@@ -104,7 +105,7 @@ class ObjectInput final : public InputFile {
     for (std::size_t i = 0; i <= ahead && block != blocks_.end(); ++i, ++block) {
       if (block->second.bytes.valid()) continue;
       const std::int64_t length = block->second.end - block->first;
-      block->second.bytes = std::async(std::launch::async, &ObjectInput::fetch, this, block->first, length);
+      block->second.bytes = std::async(std::launch::async, with_current_stop_token([this, offset = block->first, length] { return fetch(offset, length); }));
       asked += length;
     }
     return asked;
@@ -143,7 +144,7 @@ class ObjectInput final : public InputFile {
         fetch(at, std::ssize(part)).copy(part.data(), part.size());
       };
       parts.push_back(
-          std::async(part.size() == into.size() ? std::launch::deferred : std::launch::async, fill));
+          std::async(part.size() == into.size() ? std::launch::deferred : std::launch::async, with_current_stop_token(fill)));
       if (parts.size() < parts_at_once) continue;
       parts.front().get();
       parts.pop_front();

@@ -7,14 +7,15 @@
 #include <unordered_map>
 
 #include "io/object/object_input.h"
+#include "base/cancellation.h"
 
 namespace icekeel {
 namespace {
 
 constexpr std::int64_t budget_bytes = 32 * mib;
 /// Queues that run together share these, but none starves.
-constexpr std::size_t most_threads = 96;
-constexpr std::size_t least_threads = 8;
+constexpr std::size_t max_threads = 96;
+constexpr std::size_t min_threads = 8;
 
 /// The least also bounds the number of replies that wait.
 std::int64_t cost_of(const SizedFile& file) {
@@ -33,7 +34,9 @@ class ReadAheads::Queue {
     }
     const std::size_t fitting = files_.size() * budget_bytes / std::max(total, budget_bytes);
     for (std::size_t i = 0; i < std::min(fitting + 1, threads); ++i)
-      threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+      threads_.emplace_back([this](const std::stop_token& stop) {
+ const StopScope scope(operation_);
+ work(stop); });
   }
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
@@ -50,7 +53,8 @@ class ReadAheads::Queue {
   std::future<FetchedRange> take(std::string_view location) {
     const std::scoped_lock lock(mutex_);
     const auto found = untaken_.find(location);
-    if (found == untaken_.end()) return {};
+    // The reply to a cancelled operation may be a failure that another reader of the store would not meet.
+    if (found == untaken_.end() || operation_.stop_requested()) return {};
     const std::size_t i = found->second;
     untaken_.erase(found);
     if (replies_[i].valid()) held_bytes_ -= cost_of(files_[i]);
@@ -81,6 +85,7 @@ class ReadAheads::Queue {
   std::shared_ptr<const ObjectService> service_;
   const std::vector<SizedFile> files_;
 
+  const std::stop_token operation_ = current_stop_token();
   std::mutex mutex_;
   std::condition_variable_any room_;
   std::unordered_map<std::string_view, std::size_t> untaken_;
@@ -98,7 +103,7 @@ ReadAhead ReadAheads::start(std::vector<SizedFile> files) {
     const std::shared_ptr<Queue> queue = other.lock();
     return queue && queue->has_unasked();
   });
-  const std::size_t threads = std::max(most_threads / (others + 1), least_threads);
+  const std::size_t threads = std::max(max_threads / (others + 1), min_threads);
   lock.unlock();
   auto queue = std::make_shared<Queue>(service_, std::move(files), threads);
   lock.lock();

@@ -126,10 +126,10 @@ void S3Client::sign(HttpRequest& request, std::string_view location, const std::
   if (delegation_.sign) return delegation_.sign(request, region);
   const bool has_expired = std::exchange(signer.has_expired, false);
   if (delegation_.credentials)
-    signer.lent = delegation_.credentials(location, has_expired ? &signer.lent : nullptr);
-  AwsCredentials credentials{setting(signer.lent, "s3.access-key-id"),
-                             setting(signer.lent, "s3.secret-access-key"),
-                             setting(signer.lent, "s3.session-token")};
+    signer.vended = delegation_.credentials(location, has_expired ? &signer.vended : nullptr);
+  AwsCredentials credentials{setting(signer.vended, "s3.access-key-id"),
+                             setting(signer.vended, "s3.secret-access-key"),
+                             setting(signer.vended, "s3.session-token")};
   if (credentials.access_key_id.empty()) {
     if (is_anonymous_) return;
     credentials = *(signer.own = aws_.credentials(has_expired ? signer.own : std::nullopt));

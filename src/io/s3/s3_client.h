@@ -62,7 +62,7 @@ class S3Client {
  private:
   /// Whose credentials signed the last attempt.
   struct Signer {
-    Properties lent;
+    Properties vended;
     std::optional<AwsCredentials> own;
     bool has_expired = false;
   };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/cancellation.h"
 
 namespace icekeel {
 namespace {
@@ -61,7 +62,7 @@ class Multipart {
       return body.empty() ? parse_xml(reply.body).text_of("ETag")
                           : std::string(find_property(reply.headers, "etag").value_or(""));
     };
-    sending_.push_back(std::async(std::launch::async, upload, std::move(bytes), std::move(headers)));
+    sending_.push_back(std::async(std::launch::async, with_current_stop_token(upload), std::move(bytes), std::move(headers)));
   }
 
   void complete(std::int64_t size_bytes) {

@@ -6,7 +6,7 @@
 #include <ranges>
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "rows/read/parquet_input.h"
 #include "rows/write/parquet_schema.h"
 
@@ -150,7 +150,7 @@ void ParquetSource::will_read(int row_group, std::span<const int> columns) const
 }
 
 std::int64_t ParquetSource::read_chunk(const parquet::ColumnChunkMetaData& chunk, std::string& bytes) const {
-  check_interrupt();
+  check_cancelled();
   const std::int64_t start = chunk_start(chunk);
   const std::int64_t length = chunk.total_compressed_size();
   if (start < 0 || length < 0 || length > input_->size() - start)

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "format/avro/container.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "rows/read/avro_rows.h"
 #include "rows/read/stored_file.h"
 
@@ -34,7 +34,7 @@ class AvroFile final : public StoredFile {
     if (!rows_) return std::nullopt;
     std::int64_t count = 0;
     std::int64_t bytes = 0;
-    for (; count < most_rows_per_batch && bytes < window_bytes && has_record(); ++count, --records_left_) {
+    for (; count < max_rows_per_batch && bytes < window_bytes && has_record(); ++count, --records_left_) {
       const char* const before = block_.position();
       rows_->read_record(block_);
       bytes += block_.position() - before;

@@ -150,9 +150,9 @@ void read_value(Decoder& decoder, avro::Cursor& cursor);
 
 void read_items(Decoder& decoder, avro::Cursor& cursor) {
   // An item of nulls alone takes no bytes, so the end of the data is no limit on a count.
-  constexpr std::size_t most_empty_items = 1 << 20;
+  constexpr std::size_t max_empty_items = 1 << 20;
   const std::size_t most =
-      std::min<std::size_t>(cursor.remaining() + most_empty_items, INT32_MAX - decoder.offsets.back());
+      std::min<std::size_t>(cursor.remaining() + max_empty_items, INT32_MAX - decoder.offsets.back());
   std::size_t count = 0;
   for (auto block = avro::read_item_block(cursor); block.count > 0; block = avro::read_item_block(cursor)) {
     if (block.count > most - count) fail_invalid("a list or map claims {} items", block.count);

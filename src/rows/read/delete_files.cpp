@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "format/deletion_vector.h"
 #include "format/metadata_columns.h"
 #include "rows/read/mapping.h"
@@ -32,7 +32,7 @@ bool for_each_batch(const Table& table, const ContentFile& file, const std::vect
   require_stored(sources);
   stored->start({}, {});
   while (const auto rows = stored->next()) {
-    check_interrupt();
+    check_cancelled();
     if (!visit(project(sources, stored->fields(), rows->batch))) return false;
   }
   if (file.record_count >= 0 && stored->row_count() != file.record_count) {
@@ -58,7 +58,7 @@ void add_positions(const Batch& batch, PositionsByFile& found) {
 }
 
 PositionsByFile read_vector(const Table& table, const ContentFile& file) {
-  check_interrupt();
+  check_cancelled();
   if (!file.referenced_data_file || !file.content_offset || !file.content_size_bytes) {
     fail_invalid("its manifest entry lacks the vector's data file, offset or size");
   }

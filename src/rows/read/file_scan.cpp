@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/units.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
@@ -146,7 +146,7 @@ void FileScan::refuse_unmapped_columns(const TableMetadata& metadata) const {
 std::optional<Batch> FileScan::next() {
   return in_file("data file", data_.file.path, [&]() -> std::optional<Batch> {
     while (const auto rows = file_->next()) {
-      check_interrupt();
+      check_cancelled();
       if (rows->batch.rows == 0) continue;
       if (auto batch = choose_rows(*rows)) return batch;
     }

@@ -10,11 +10,11 @@
 namespace icekeel {
 namespace {
 
-constexpr std::size_t lanes = 256;
+constexpr std::size_t spill_partitions = 256;
 
 /// By the high bits, since a `KeyMap` goes by the low ones.
-std::size_t lane_of(std::string_view key) {
-  return (hash64(key) >> 32) % lanes;
+std::size_t spill_partition_of(std::string_view key) {
+  return (hash64(key) >> 32) % spill_partitions;
 }
 
 /// Each key, with its sequence number.
@@ -24,7 +24,7 @@ void spool_deletes(const Table& table, std::span<const PlacedFile* const> delete
     const std::int64_t sequence_number = placed->sequence_number.value();
     for_each_deleted_keys(table, placed->file, columns, [&](const RowKeys& some, std::int64_t count) {
       for (std::int64_t row = 0; row < count; ++row)
-        keys.add({some[row], sequence_number}, lane_of(some[row]));
+        keys.add({some[row], sequence_number}, spill_partition_of(some[row]));
       return true;
     });
   }
@@ -41,7 +41,7 @@ void spool_rows(const Table& table, std::span<const PlacedFile> data, const Equa
       const RowKeys keys = columns.keys_of(*batch);
       const std::int64_t first = scan.last_position() + 1 - batch->rows;
       for (std::int64_t row = 0; row < batch->rows; ++row)
-        rows.add({keys[row], file, first + row}, lane_of(keys[row]));
+        rows.add({keys[row], file, first + row}, spill_partition_of(keys[row]));
     }
   }
 }
@@ -57,11 +57,11 @@ std::vector<Positions> join_keys_on_disk(const Table& table, std::span<const Pla
   std::vector<Positions> dead(data.size());
   for (const auto& [ids, files] : by_columns) {
     const EqualityColumns columns = equality_columns(table.metadata, files.front()->file);
-    Spool keys(lanes);
-    Spool rows(lanes);
+    Spool keys(spill_partitions);
+    Spool rows(spill_partitions);
     spool_deletes(table, files, columns, keys);
     spool_rows(table, data, columns, rows);
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
+    for (std::size_t spill_partition = 0; spill_partition < spill_partitions; ++spill_partition) {
       KeyMap held;
       const auto match_held = [&] {
         const auto match = [&](const Spool::Record& row) {
@@ -69,7 +69,7 @@ std::vector<Positions> join_keys_on_disk(const Table& table, std::span<const Pla
           if (deleted_at != nullptr && *deleted_at > data[row.first].sequence_number.value())
             dead[row.first].add(row.second);
         };
-        if (held.size() > 0) rows.for_each(match, lane);
+        if (held.size() > 0) rows.for_each(match, spill_partition);
         held = {};
       };
       const auto hold = [&](const Spool::Record& key) {
@@ -77,7 +77,7 @@ std::vector<Positions> join_keys_on_disk(const Table& table, std::span<const Pla
         highest = std::max(highest, key.first);
         if (held.memory_bytes() > memory_bytes) match_held();
       };
-      keys.for_each(hold, lane);
+      keys.for_each(hold, spill_partition);
       match_held();
     }
   }

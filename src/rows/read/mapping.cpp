@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "format/avro/schema.h"
-#include "format/limits.h"
+#include "base/limits.h"
 
 namespace icekeel {
 namespace {

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "rows/arrow_status.h"
 #include "rows/nested.h"
 #include "rows/read/stored_file.h"
@@ -207,7 +207,7 @@ class OrcFile final : public StoredFile {
     orc::RowReaderOptions options;
     rows_ = reader_->createRowReader(
         options.includeTypes(columns).range(offsets[0], offsets.back() - offsets[0] + 1));
-    batch_ = rows_->createRowBatch(most_rows_per_batch / 8);
+    batch_ = rows_->createRowBatch(max_rows_per_batch / 8);
     return {std::ssize(offsets), std::ssize(offsets)};
   }
 

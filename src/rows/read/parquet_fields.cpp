@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "rows/arrow_status.h"
 
 namespace icekeel {

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "format/filter/pruning.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "rows/arrow_status.h"
 #include "rows/read/convert.h"
 #include "rows/read/footer_bounds.h"
@@ -119,7 +119,7 @@ class ParquetFile final : public StoredFile {
                    static_cast<double>(group.num_rows());
     }
     return std::clamp<std::int64_t>(to_whole(static_cast<double>(batch_bytes) / row_bytes), 1,
-                                    most_rows_per_batch);
+                                    max_rows_per_batch);
   }
 
   void announce(Group& group) const {

@@ -24,11 +24,11 @@ struct Step {
 };
 
 template <typename Physical>
-Step read_step(parquet::ColumnReader& column, std::int64_t most_rows, Levels& levels,
+Step read_step(parquet::ColumnReader& column, std::int64_t max_rows, Levels& levels,
                typename Physical::c_type* values) {
   Step step;
   step.rows = static_cast<parquet::TypedColumnReader<Physical>&>(column).ReadBatch(
-      std::min(step_rows, most_rows), levels.data(), nullptr, values, &step.present);
+      std::min(step_rows, max_rows), levels.data(), nullptr, values, &step.present);
   if (step.rows <= 0) fail_invalid("column {} holds fewer rows than the footer says", column.descr()->name());
   if (step.present != step.rows &&
       (column.descr()->max_definition_level() == 0 ||
@@ -105,10 +105,10 @@ bool is_flat(const parquet::ColumnDescriptor& column, const arrow::DataType& typ
 class FlatColumns::Strings {
  public:
   /// How many rows are decoded and not yet taken: at least one.
-  std::int64_t ready(parquet::ColumnReader& column, std::int64_t most_rows) {
+  std::int64_t ready(parquet::ColumnReader& column, std::int64_t max_rows) {
     if (row_ == step_.rows) {
-      values_.resize(std::min(step_rows, most_rows));
-      step_ = read_step<parquet::ByteArrayType>(column, most_rows, levels_, values_.data());
+      values_.resize(std::min(step_rows, max_rows));
+      step_ = read_step<parquet::ByteArrayType>(column, max_rows, levels_, values_.data());
       row_ = value_ = 0;
     }
     return step_.rows - row_;
@@ -181,22 +181,22 @@ void FlatColumns::add(std::shared_ptr<parquet::ColumnReader> reader, std::shared
   columns_.emplace_back(std::move(reader), std::move(type), std::move(strings));
 }
 
-Batch FlatColumns::read(std::int64_t most_rows, std::int64_t most_bytes) {
+Batch FlatColumns::read(std::int64_t max_rows, std::int64_t max_bytes) {
   const auto bytes_in = [&](std::int64_t rows) {
     std::int64_t bytes = 0;
     for (const Column& column : columns_) bytes += column.strings ? column.strings->bytes_in(rows) : 0;
     return bytes;
   };
   Batch batch;
-  for (std::int64_t held = 0; batch.rows < most_rows && held < most_bytes;) {
-    const std::int64_t left = most_rows - batch.rows;
+  for (std::int64_t held = 0; batch.rows < max_rows && held < max_bytes;) {
+    const std::int64_t left = max_rows - batch.rows;
     std::int64_t rows = left;
     for (const Column& column : columns_) {
       if (column.strings) rows = std::min(rows, column.strings->ready(*column.reader, left));
     }
     std::int64_t bytes = bytes_in(rows);
-    while (bytes > most_bytes && rows > 1) bytes = bytes_in(rows /= 2);
-    const std::int64_t growth = std::clamp<std::int64_t>(most_bytes / (bytes + 1), 1, left / rows);
+    while (bytes > max_bytes && rows > 1) bytes = bytes_in(rows /= 2);
+    const std::int64_t growth = std::clamp<std::int64_t>(max_bytes / (bytes + 1), 1, left / rows);
     for (const Column& column : columns_) {
       if (column.strings) column.strings->take(rows, growth);
     }

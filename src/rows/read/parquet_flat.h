@@ -26,8 +26,8 @@ class FlatColumns {
   ~FlatColumns();
 
   void add(std::shared_ptr<parquet::ColumnReader> reader, std::shared_ptr<arrow::DataType> type);
-  /// The next `most_rows`; or fewer, but at least one, once their strings come to `most_bytes`.
-  Batch read(std::int64_t most_rows, std::int64_t most_bytes);
+  /// The next `max_rows`; or fewer, but at least one, once their strings come to `max_bytes`.
+  Batch read(std::int64_t max_rows, std::int64_t max_bytes);
 
  private:
   class Strings;

@@ -77,7 +77,7 @@ class StoredFile {
   std::optional<std::int64_t> row_count_;
 };
 
-constexpr std::int64_t most_rows_per_batch = 32'768;
+constexpr std::int64_t max_rows_per_batch = 32'768;
 
 std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFile& file);
 

@@ -13,7 +13,7 @@
 #include <ranges>
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/units.h"
 #include "rows/arrow_status.h"
 
@@ -23,8 +23,8 @@ namespace {
 /// A merge holds one block of each run, so a run is cut into this many at least.
 constexpr std::int64_t blocks_per_run = 256;
 /// More runs than this are merged in several passes.
-constexpr std::size_t most_merged_runs = 96;
-constexpr std::int64_t most_block_rows = 16'384;
+constexpr std::size_t max_merged_runs = 96;
+constexpr std::int64_t max_block_rows = 16'384;
 
 /// The start of a key as numbers, which settle nearly every comparison.
 struct Entry {
@@ -120,10 +120,10 @@ void Sorter::sort_held(const Consume& consume) {
   });
   const std::int64_t block_rows = std::clamp<std::int64_t>(
       run_bytes_ / blocks_per_run * whole.rows / static_cast<std::int64_t>(memory_bytes(whole) + 1), 1,
-      most_block_rows);
+      max_block_rows);
   std::vector<std::int32_t> order;
   for (std::int64_t first = 0; first < whole.rows; first += block_rows) {
-    check_interrupt();
+    check_cancelled();
     order.clear();
     for (std::int64_t i = first; i < std::min(first + block_rows, whole.rows); ++i)
       order.push_back(entries[i].row);
@@ -140,10 +140,10 @@ void Sorter::spill() {
 void Sorter::write_blocks(const Batch& rows, Run& run) {
   const auto batch = arrow::RecordBatch::Make(schema_, rows.rows, rows.columns);
   // Wide rows may have been sorted next to each other.
-  const std::int64_t most_bytes = std::max(2 * run_bytes_ / blocks_per_run, 16 * kib);
+  const std::int64_t max_bytes = std::max(2 * run_bytes_ / blocks_per_run, 16 * kib);
   std::int64_t size = 0;
   check(arrow::ipc::GetRecordBatchSize(*batch, &size));
-  if (size > most_bytes + (kib * std::ssize(rows.columns) / 4) && rows.rows > 1) {
+  if (size > max_bytes + (kib * std::ssize(rows.columns) / 4) && rows.rows > 1) {
     write_blocks(slice(rows, 0, rows.rows / 2), run);
     return write_blocks(slice(rows, rows.rows / 2, rows.rows - (rows.rows / 2)), run);
   }
@@ -194,7 +194,7 @@ void Sorter::merge(std::span<Run> runs, const Consume& consume) const {
       if (!run.blocks.empty()) run.load(*spill_, schema_);
     }
     if (run.taken < run.block.rows) offer(index);
-    if (std::ssize(chosen) < most_block_rows && slices.size() < 2 * runs.size() && !heap.empty()) continue;
+    if (std::ssize(chosen) < max_block_rows && slices.size() < 2 * runs.size() && !heap.empty()) continue;
 
     for (std::size_t i = 0; i < runs.size(); ++i) cut_slice(i);
     std::vector<std::int32_t> starts = {0};
@@ -212,10 +212,10 @@ void Sorter::finish(const std::function<void(const Batch&)>& consume) {
   };
   if (runs_.empty()) return sort_held(without_keys);
   spill();
-  while (runs_.size() > most_merged_runs) {
+  while (runs_.size() > max_merged_runs) {
     // Neighbours, so that equal keys keep their order.
     std::vector<Run> longer;
-    for (const auto some : std::views::chunk(runs_, most_merged_runs)) {
+    for (const auto some : std::views::chunk(runs_, max_merged_runs)) {
       Run& run = longer.emplace_back();
       merge(some, [&](const Batch& rows) { write_blocks(rows, run); });
       for (Run& merged : some) merged.block = {};

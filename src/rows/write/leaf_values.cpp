@@ -71,15 +71,15 @@ void measure_texts(const Dense<std::string_view>& items, const char* readable_en
   };
   std::string_view least = *items.begin();
   std::string_view greatest = least;
-  auto least_lead = lead_of(least);
-  auto greatest_lead = least_lead;
+  auto min_lead = lead_of(least);
+  auto greatest_lead = min_lead;
   const auto is_before = [](std::string_view a, std::string_view b) {
     return std::min(a.size(), b.size()) <= lead_bytes ? a.size() < b.size() : a < b;
   };
   for (const std::string_view item : items) {
     const auto lead = lead_of(item);
-    if (lead < least_lead || (lead == least_lead && is_before(item, least)))
-      std::tie(least, least_lead) = std::pair(item, lead);
+    if (lead < min_lead || (lead == min_lead && is_before(item, least)))
+      std::tie(least, min_lead) = std::pair(item, lead);
     if (lead > greatest_lead || (lead == greatest_lead && is_before(greatest, item)))
       std::tie(greatest, greatest_lead) = std::pair(item, lead);
   }
@@ -202,10 +202,10 @@ bool holds_nan(const arrow::Array& array, const Levels& levels) {
 }
 
 bool defeats_dictionary(const arrow::Array& array, const Levels& levels) {
-  constexpr std::int64_t most_dictionary_values = 100'000;
+  constexpr std::int64_t max_dictionary_values = 100'000;
   // A sample of n from k equally likely values has about n * n / 2k repeats.
   const std::int64_t sampled = std::ssize(levels.positions);
-  const std::int64_t expected_repeats = sampled * sampled / (2 * most_dictionary_values);
+  const std::int64_t expected_repeats = sampled * sampled / (2 * max_dictionary_values);
   if (expected_repeats == 0) return false;
   std::vector<std::uint64_t> hashes;
   visit_values(array, [&](auto get) {

@@ -32,7 +32,7 @@ SortOrder by_partition_then(const SortOrder& order, const PartitionSpec& spec) {
 }  // namespace
 
 OrderedWriter::OrderedWriter(const Table& table, NewFiles& files, Schema schema,
-                             const RowResources& resources, int spec_id, FileTraits traits)
+                             const Resources& resources, int spec_id, FileTraits traits)
     : table_(table),
       files_(files),
       schema_(std::move(schema)),
@@ -60,14 +60,14 @@ void OrderedWriter::write(const Batch& batch) {
   if (!order_.fields.empty()) return sorter_.add(batch, keys_of_(batch));
 
   const std::int64_t direct_bytes = resources_.memory_bytes / 4;
-  const std::int64_t most_direct =
+  const std::int64_t max_direct =
       spec_.is_unpartitioned() ? 1
                                : std::clamp<std::int64_t>(direct_bytes / bytes_per_direct_partition, 1, 8);
   std::vector<std::int32_t> others;
   for (const PartitionRows& group : partitioner_.split(batch)) {
     auto writer = direct_.find(group.partition);
-    if (writer == direct_.end() && std::ssize(direct_) < most_direct) {
-      DataWriterOptions own = options(direct_bytes / most_direct);
+    if (writer == direct_.end() && std::ssize(direct_) < max_direct) {
+      DataWriterOptions own = options(direct_bytes / max_direct);
       own.partition = group.partition;
       writer = direct_.try_emplace(group.partition, table_, files_, schema_, own).first;
     }

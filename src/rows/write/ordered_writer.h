@@ -16,7 +16,7 @@ class OrderedWriter {
  public:
   /// `schema` is that of the batches, and `traits` those of the files that they come from, as for a
   /// `DataWriter`.
-  OrderedWriter(const Table& table, NewFiles& files, Schema schema, const RowResources& resources,
+  OrderedWriter(const Table& table, NewFiles& files, Schema schema, const Resources& resources,
                 int spec_id, FileTraits traits = {});
 
   void write(const Batch& batch);
@@ -28,7 +28,7 @@ class OrderedWriter {
   const Table& table_;
   NewFiles& files_;
   Schema schema_;
-  const RowResources& resources_;
+  const Resources& resources_;
   const PartitionSpec& spec_;
   FileTraits traits_;
   SortOrder order_;

@@ -22,10 +22,10 @@ namespace {
 
 /// Sizes are looked at between slices. The first is short, since nothing is yet known of the rows' width.
 constexpr std::int64_t shortest_slice_rows = 100;
-constexpr std::int64_t longest_slice_rows = 4096;
+constexpr std::int64_t max_slice_rows = 4096;
 /// Threads are started for each slice that they share.
 constexpr std::int64_t shortest_shared_rows = 4096;
-constexpr std::int64_t longest_shared_rows = 65'536;
+constexpr std::int64_t max_shared_rows = 65'536;
 constexpr std::size_t dictionary_sample_rows = 4096;
 
 /// Gathers the library's many small writes. A failure of the file passes through the library as an exception.
@@ -272,7 +272,7 @@ void ParquetWriter::write(const Batch& batch) {
 void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows) {
   State& state = *state_;
   while (!rows.empty()) {
-    const std::int64_t longest = state.settings.workers != nullptr ? longest_shared_rows : longest_slice_rows;
+    const std::int64_t longest = state.settings.workers != nullptr ? max_shared_rows : max_slice_rows;
     const auto slice = rows.first(
         std::min(std::ssize(rows), std::clamp(state.fitting_rows(), shortest_slice_rows, longest)));
     try {

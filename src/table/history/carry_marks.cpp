@@ -20,19 +20,19 @@ std::optional<std::int64_t> found_by_writer(const TableMetadata& table, const Sn
 }
 
 std::vector<CommitResult> carry_each(Table table, std::span<const WriterMark> marks, bool are_at_head,
-                                     const CommitContext& context) {
+                                     const Resources& resources) {
   std::vector<CommitResult> commits;
   for (const WriterMark& mark : marks) {
     const auto expected = are_at_head ? std::optional(mark.snapshot_id) : std::nullopt;
     bool has_writer_moved = false;
     SnapshotChange change{.operation = Operation::replace,
-                          .summary = carrying_summary(mark, context.clock())};
+                          .summary = carrying_summary(mark, resources.clock())};
     change.find_conflict = [&](const Table& current, const Snapshot* head) -> std::optional<std::string> {
       has_writer_moved = found_by_writer(current.metadata, head, mark) != expected;
       return has_writer_moved ? std::optional<std::string>("the writer has committed again") : std::nullopt;
     };
     NewFiles files(table);
-    CommitResult commit = commit_snapshot(table, change, files, context);
+    CommitResult commit = commit_snapshot(table, change, files, resources);
     if (has_writer_moved) continue;
     table = commit.table;
     if (commits.emplace_back(std::move(commit)).outcome != CommitOutcome::committed) break;
@@ -43,12 +43,12 @@ std::vector<CommitResult> carry_each(Table table, std::span<const WriterMark> ma
 }  // namespace
 
 std::vector<CommitResult> carry_marks(const Table& table, std::span<const WriterMark> marks,
-                                      const CommitContext& context) {
-  return carry_each(table, marks, /*are_at_head=*/true, context);
+                                      const Resources& resources) {
+  return carry_each(table, marks, /*are_at_head=*/true, resources);
 }
 
 std::vector<CommitResult> carry_undone_marks(const TableMetadata& before, const Table& after,
-                                             const CommitContext& context) {
+                                             const Resources& resources) {
   const Snapshot* target = after.metadata.current_snapshot();
   const std::int64_t target_ms = find_property(target->summary, restored_time_key)
                                      .and_then(parse_integer)
@@ -66,7 +66,7 @@ std::vector<CommitResult> carry_undone_marks(const TableMetadata& before, const 
   std::erase_if(marks, [&](const WriterMark& mark) {
     return std::ranges::any_of(found, [&](const WriterMark& other) { return other.is_of_same_writer(mark); });
   });
-  return carry_each(after, marks, /*are_at_head=*/false, context);
+  return carry_each(after, marks, /*are_at_head=*/false, resources);
 }
 
 }  // namespace icekeel

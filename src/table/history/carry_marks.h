@@ -16,11 +16,11 @@ constexpr const char* restored_time_key = "icekeel.restored-timestamp-ms";
 /// that is not committed. Each attempt looks again at what the writer would find at the head: if that is no
 /// longer this mark, the writer has committed meanwhile, and its mark is passed over. Returns each commit.
 std::vector<CommitResult> carry_marks(const Table& table, std::span<const WriterMark> marks,
-                                      const CommitContext& context);
+                                      const Resources& resources);
 
 /// After a rollback from `before`: carries each writer's last mark from before the target, if the target's
 /// own history has lost it to an expiry.
 std::vector<CommitResult> carry_undone_marks(const TableMetadata& before, const Table& after,
-                                             const CommitContext& context);
+                                             const Resources& resources);
 
 }  // namespace icekeel

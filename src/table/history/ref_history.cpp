@@ -4,7 +4,7 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "table/history/unreferenced.h"
 
 namespace icekeel {
@@ -19,7 +19,7 @@ struct VersionRefs {
 
 std::optional<VersionRefs> read_refs(const Table& table, const std::string& location,
                                      const std::vector<const Snapshot*>& tips) {
-  check_interrupt();
+  check_cancelled();
   try {
     const TableMetadata version = location == table.metadata_location
                                       ? table.metadata

@@ -12,7 +12,7 @@ namespace {
 constexpr const char* unreferenced_key = "icekeel.expire.unreferenced";
 constexpr std::string_view unreferenced_version = "1";
 constexpr std::string_view staged_word = "staged";
-constexpr std::int64_t most_entries = 200;
+constexpr std::int64_t max_entries = 200;
 
 }  // namespace
 
@@ -32,7 +32,7 @@ Unreferenced read_unreferenced(const TableMetadata& table) {
 
 std::optional<TableUpdate> record_unreferenced(const TableMetadata& table, const Unreferenced& snapshots) {
   std::string text(unreferenced_version);
-  for (const auto& [id, head] : snapshots | std::views::take(most_entries))
+  for (const auto& [id, head] : snapshots | std::views::take(max_entries))
     text += fmt::format(";{}:{}", id, head ? std::to_string(*head) : std::string(staged_word));
   const auto recorded = find_property(table.properties, unreferenced_key);
   if (snapshots.empty())

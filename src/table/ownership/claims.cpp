@@ -27,7 +27,7 @@ class ClaimsFolder {
         folder_(child_of(table.metadata.location,
                          fmt::format("_icekeel/claims/{:016x}", hash64(table.metadata.uuid.value_or(""))))),
         own_(fmt::format("{}{:016x}.json", catalog_prefix,
-                         hash64(table.keeper ? table.keeper->traits.identity : ""))) {
+                         hash64(table.operations ? table.operations->traits.identity : ""))) {
     for (ObjectInfo& file : in_file("folder", folder_, [&] { return table.store->list(folder_); }))
       names_.insert(std::move(file.name));
   }

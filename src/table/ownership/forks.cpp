@@ -4,7 +4,7 @@
 #include <map>
 #include <ranges>
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/units.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
@@ -17,7 +17,7 @@ namespace {
 using Versions = std::multimap<std::int64_t, std::string>;
 
 std::optional<TableMetadata> read_version(const Store& store, const std::string& location) {
-  check_interrupt();
+  check_cancelled();
   try {
     return read_metadata_file(store, location).metadata;
   } catch (const Error& error) {
@@ -114,7 +114,7 @@ std::string version_sign(std::string_view location) {
 
 std::optional<OtherOwner> find_fork(const Table& table, const std::set<std::string>& dismissed) {
   // Without a catalog, each number has one file, and the highest is the current one.
-  if (table.keeper->traits.identity.empty()) return std::nullopt;
+  if (table.operations->traits.identity.empty()) return std::nullopt;
   const std::string folder = metadata_folder(table.metadata);
   const Versions versions = list_versions(*table.store, folder);
   OwnVersions own(table);

@@ -90,7 +90,7 @@ std::string find_foreign_name(const TableMetadata& table, const FolderContents& 
 }
 
 bool is_under_nessie(const Table& table) {
-  return table.keeper && table.keeper->traits.is_nessie;
+  return table.operations && table.operations->traits.is_nessie;
 }
 
 }  // namespace
@@ -116,10 +116,10 @@ Ownership examine_ownership(const Table& table) {
     others.push_back({OwnerKind::nessie, "its catalog is Nessie, where other branches may share its files"});
   others.append_range(owners_by_property(table.metadata, OwnerKind::nessie));
   // A table that is named by a metadata file has no catalog for another to be second to.
-  if (!table.keeper && others.empty()) return ownership;
+  if (!table.operations && others.empty()) return ownership;
   const Claims claims = read_claims(table);
   drop_dismissed(others, claims);
-  if (!table.keeper) return ownership;
+  if (!table.operations) return ownership;
   for (const std::string& reason : claims.others) others.push_back({OwnerKind::second_catalog, reason});
   if (auto fork = find_fork(table, claims.dismissed)) others.push_back(*std::move(fork));
   return ownership;

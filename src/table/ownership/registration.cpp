@@ -1,6 +1,6 @@
 #include "table/ownership/registration.h"
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
 #include "table/ownership/claims.h"
@@ -13,7 +13,7 @@ Table in_catalog(const std::shared_ptr<const Catalog>& catalog, const TableId& i
   auto store = file.store ? file.store : catalog->store();
   return at_version({.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)},
                      .store = std::move(store),
-                     .keeper = catalog},
+                     .operations = catalog},
                     std::move(file));
 }
 
@@ -82,7 +82,7 @@ bool register_with_claim(const std::shared_ptr<const Catalog>& catalog, const Re
     if (error.kind() != ErrorKind::io || surely_lacks(*catalog, id)) catalog->store()->remove_all(written);
     throw;
   }
-  const Uninterruptible until_it_is_claimed;
+  const Uncancellable until_it_is_claimed;
   try {
     const Table table = in_catalog(catalog, id, catalog->load_table(id));
     if (before) is_same_table ? dismiss_abandoned(table, *before) : withdraw_last_claim(*catalog, *before);

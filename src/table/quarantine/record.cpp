@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "io/location.h"
 
 namespace icekeel {
@@ -138,9 +138,9 @@ std::string new_record_id(std::int64_t now_ms) {
 
 std::string held_name(const QuarantineRecord& record, std::size_t position) {
   // The number makes it unique. The rest only helps people, and must fit any file system.
-  constexpr std::size_t most_bytes = 200;
+  constexpr std::size_t max_bytes = 200;
   const std::string_view name = base_name(record.files[position].location);
-  return fmt::format("{}-{}", position, name.size() <= most_bytes ? name : "file");
+  return fmt::format("{}-{}", position, name.size() <= max_bytes ? name : "file");
 }
 
 std::string write_record(const QuarantineRecord& record) {

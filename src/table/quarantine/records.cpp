@@ -4,9 +4,8 @@
 #include <map>
 #include <ranges>
 
-#include "base/interrupt.h"
 #include "base/text.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "io/location.h"
 
 namespace icekeel {
@@ -81,20 +80,14 @@ Tally tally_of(const std::vector<HeldFile>& files) {
   return tally;
 }
 
-std::optional<QuarantineSummary> summarize_quarantine(const Table& table) {
-  try {
-    const Records found = read_records(table);
-    if (!found.unreadable.empty()) return std::nullopt;
-    QuarantineSummary summary;
-    for (const QuarantineRecord& record : found.records) {
-      summary.held += tally_of(held_files(table, record));
-      summary.due_ms = std::min(summary.due_ms.value_or(record.purge_after_ms), record.purge_after_ms);
-    }
-    return summary;
-  } catch (const Error&) {
-    check_interrupt();
-    return std::nullopt;  // A reader need not be allowed to list.
+std::optional<QuarantineSummary> summarize_quarantine(const Table& table, const Records& found) {
+  if (!found.unreadable.empty()) return std::nullopt;
+  QuarantineSummary summary;
+  for (const QuarantineRecord& record : found.records) {
+    summary.held += tally_of(held_files(table, record));
+    summary.due_ms = std::min(summary.due_ms.value_or(record.purge_after_ms), record.purge_after_ms);
   }
+  return summary;
 }
 
 }  // namespace icekeel

@@ -48,7 +48,7 @@ struct QuarantineSummary {
   /// When the first record is due to be purged.
   std::optional<std::int64_t> due_ms;
 };
-/// Nothing if some record, or their folder, cannot be read.
-std::optional<QuarantineSummary> summarize_quarantine(const Table& table);
+/// Nothing if some record cannot be read.
+std::optional<QuarantineSummary> summarize_quarantine(const Table& table, const Records& found);
 
 }  // namespace icekeel

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/interrupt.h"
+#include "base/cancellation.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -21,7 +21,7 @@ class Retries {
   explicit Retries(const Properties& properties)
       : left_(setting(properties, "commit.retry.num-retries", 200)),
         wait_ms_(setting(properties, "commit.retry.min-wait-ms", 10)),
-        longest_wait_ms_(
+        max_wait_ms_(
             setting(properties, "commit.retry.max-wait-ms", std::max<std::int64_t>(wait_ms_, 500))),
         deadline_(
             std::chrono::steady_clock::now() +
@@ -31,10 +31,10 @@ class Retries {
   /// False, at once, if there is to be no other attempt.
   bool wait() {
     if (left_-- <= 0 || std::chrono::steady_clock::now() >= deadline_) return false;
-    wait_ms_ = std::min(wait_ms_, longest_wait_ms_);
+    wait_ms_ = std::min(wait_ms_, max_wait_ms_);
     // Writers that collided must not wake together.
     const auto jitter_ms = static_cast<std::int64_t>(random_bits() % ((wait_ms_ / 2) + 1));
-    if (!wait_unless_interrupted(wait_ms_ - jitter_ms)) throw interruption();
+    if (!wait_unless_cancelled(wait_ms_ - jitter_ms)) throw cancellation();
     wait_ms_ *= 2;
     return true;
   }
@@ -47,7 +47,7 @@ class Retries {
 
   std::int64_t left_;
   std::int64_t wait_ms_;
-  std::int64_t longest_wait_ms_;
+  std::int64_t max_wait_ms_;
   std::chrono::steady_clock::time_point deadline_;
 };
 
@@ -95,7 +95,7 @@ std::optional<std::int64_t> added_snapshot(const std::vector<TableUpdate>& updat
 
 /// Reloads into `result`, and says whether the commit is there. Not finding it proves nothing.
 bool look_for_commit(const TableChange& change, CommitResult& result, const Events& events) {
-  const Uninterruptible until_it_is_known;
+  const Uncancellable until_it_is_known;
   try {
     Table current = reload(result.table);
     if (result.table.metadata.uuid && result.table.metadata.uuid != current.metadata.uuid) return false;
@@ -111,7 +111,7 @@ bool look_for_commit(const TableChange& change, CommitResult& result, const Even
 std::optional<CommitOutcome> send(const TableChange& change, CommitResult& result, const Events& events) {
   CommitReply reply;
   try {
-    reply = result.table.keeper->commit(result.table.name.id, change);
+    reply = result.table.operations->commit(result.table.name.id, change);
   } catch (const Error&) {
     // That promises that nothing changed. Files are deleted on the strength of it, so it is checked.
     if (look_for_commit(change, result, events)) return CommitOutcome::committed;
@@ -132,13 +132,13 @@ std::optional<CommitOutcome> send(const TableChange& change, CommitResult& resul
 }  // namespace
 
 void check_committable(const Table& table) {
-  if (!table.keeper) {
+  if (!table.operations) {
     throw Error(
         ErrorKind::usage, fmt::format("{} is a metadata file, which is read-only", table.name.text),
         "Name the table through its catalog, or by its folder; or `icekeel register` it in a catalog.");
   }
   check_understood(table.metadata);
-  table.keeper->check_can_commit(table.metadata_location, table.metadata);
+  table.operations->check_can_commit(table.metadata_location, table.metadata);
   check_is_no_copy(table);
 }
 
@@ -148,7 +148,7 @@ void check_writable(const Table& table) {
     throw Error(ErrorKind::unsupported, "it is read-only: " + owner->reason, ownership_advice(table, *owner));
 }
 
-CommitResult commit_updates(const Table& base, const Proposer& propose, const CommitContext& context) {
+CommitResult commit_updates(const Table& base, const Proposer& propose, const Resources& resources) {
   check_writable(base);
   Retries retries(base.metadata.properties);
   CommitResult result;
@@ -169,7 +169,7 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Co
     if (auto reason = find_replacement(base.metadata, current)) return end(CommitOutcome::rejected, *reason);
     check_understood(current);
 
-    const std::int64_t now_ms = commit_time(current, context.clock());
+    const std::int64_t now_ms = commit_time(current, resources.clock());
     Proposal proposal = propose(result.table, now_ms);
     if (proposal.conflict) return end(CommitOutcome::rejected, *proposal.conflict);
     result.snapshot_id = added_snapshot(proposal.updates);
@@ -182,15 +182,15 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Co
       return std::holds_alternative<SetCurrentSchema>(update);
     };
     if (std::ranges::any_of(proposal.updates, sets_schema)) observed.detail = "schema";
-    check_interrupt();
+    check_cancelled();
     ++result.attempts;
     const TableChange change{result.table.metadata_location, requirements_for(current, proposal.updates),
                              std::move(proposal.updates), now_ms};
     const std::vector<MetadataLogEntry> log = current.metadata_log;
-    const auto outcome = send(change, result, context.events);
-    if (outcome == CommitOutcome::committed) delete_old_metadata(result.table, log, context.events);
+    const auto outcome = send(change, result, resources.events);
+    if (outcome == CommitOutcome::committed) delete_old_metadata(result.table, log, resources.events);
     if (outcome) return end(*outcome, result.reason);
-    context.events.trace(fmt::format("attempt {} to commit: {}", result.attempts, result.reason));
+    resources.events.trace(fmt::format("attempt {} to commit: {}", result.attempts, result.reason));
   } while (retries.wait());
   return end(CommitOutcome::rejected,
              fmt::format("{} ({})", result.reason, counted(result.attempts, "attempt")));

@@ -7,9 +7,8 @@
 #include <vector>
 
 #include "base/calendar.h"
-#include "base/events.h"
-#include "base/parallel.h"
 #include "table/table.h"
+#include "base/resources.h"
 
 namespace icekeel {
 
@@ -33,14 +32,6 @@ struct CommitResult {
   int attempts = 0;
 };
 
-struct CommitContext {
-  Events events;
-  /// The time to record. It is raised to the latest time in the table's metadata if it is behind that.
-  std::function<std::int64_t()> clock = current_time_ms;
-  /// For reading and rewriting manifests. Null means the calling thread alone.
-  Workers* workers = nullptr;
-};
-
 /// Throws unless this release could commit to the table as it was named, whoever owns its files.
 void check_committable(const Table& table);
 
@@ -60,6 +51,6 @@ using Proposer = std::function<Proposal(const Table& current, std::int64_t now_m
 /// The one commit loop: reloads, proposes, commits and, on losing a race, waits and goes round again, as the
 /// table's `commit.retry.*` properties say. `base` is the table that the change was worked out on.
 /// If it throws, nothing was committed.
-CommitResult commit_updates(const Table& base, const Proposer& propose, const CommitContext& context);
+CommitResult commit_updates(const Table& base, const Proposer& propose, const Resources& resources);
 
 }  // namespace icekeel

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/random.h"
-#include "format/limits.h"
+#include "base/limits.h"
 #include "format/manifest_writer.h"
 #include "table/manifests.h"
 

@@ -10,7 +10,7 @@ namespace icekeel {
 namespace {
 
 /// Folder names only help people, and must stay within what file systems allow.
-constexpr std::size_t most_folder_name_bytes = 200;
+constexpr std::size_t max_folder_name_bytes = 200;
 
 bool setting(const TableMetadata& metadata, std::string_view key, bool otherwise) {
   const auto value = find_property(metadata.properties, key);
@@ -43,10 +43,10 @@ std::string partition_folders(const PartitionSpec& spec, std::string_view partit
   for (std::size_t i = 0; i < spec.fields.size() && !spec.is_unpartitioned(); ++i) {
     const PartitionField& field = spec.fields[i];
     std::string name = escape(field.name) + "=" + escape(to_string(field.transform, field.type, values[i]));
-    if (name.size() > most_folder_name_bytes) {
+    if (name.size() > max_folder_name_bytes) {
       // Not in the middle of an escape.
-      const auto percent = name.find('%', most_folder_name_bytes - 2);
-      name.resize(std::min(percent, most_folder_name_bytes));
+      const auto percent = name.find('%', max_folder_name_bytes - 2);
+      name.resize(std::min(percent, max_folder_name_bytes));
     }
     folders += name + "/";
   }

@@ -14,7 +14,7 @@ void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEn
                          const Events& events) {
   const TableMetadata& table = committed.metadata;
   const auto setting = find_property(table.properties, "write.metadata.delete-after-commit.enabled");
-  if (lowercase(setting.value_or("")) != "true" || committed.keeper->traits.keeps_metadata_files) return;
+  if (lowercase(setting.value_or("")) != "true" || committed.operations->traits.keeps_metadata_files) return;
   std::vector<std::string> old;
   for (const MetadataLogEntry& entry : earlier_log) {
     const bool is_own =

@@ -196,14 +196,13 @@ class SnapshotBuilder {
 }  // namespace
 
 CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, NewFiles& files,
-                             const CommitContext& context) {
+                             const Resources& resources) {
   check_writable(base);
   // The manifests that it rewrites hold values of rows, as bounds.
   if (!change.removed.empty() && change.removed.front().manifest)
     files.keep_encryption_of(*change.removed.front().manifest);
-  Workers alone(1);
-  SnapshotBuilder builder(base, change, files, context.workers != nullptr ? *context.workers : alone);
-  CommitResult result = commit_updates(base, std::bind_front(&SnapshotBuilder::propose, &builder), context);
+  SnapshotBuilder builder(base, change, files, resources.workers);
+  CommitResult result = commit_updates(base, std::bind_front(&SnapshotBuilder::propose, &builder), resources);
   result.outcome == CommitOutcome::rejected ? builder.discard_all() : files.keep_all();
   return result;
 }

@@ -55,6 +55,6 @@ struct SnapshotChange {
 /// Commits through the one commit loop. `base` is the table that the change was worked out on. Unless the
 /// commit is rejected, `files` keeps what the snapshot names.
 CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, NewFiles& files,
-                             const CommitContext& context);
+                             const Resources& resources);
 
 }  // namespace icekeel

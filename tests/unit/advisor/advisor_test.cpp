@@ -8,8 +8,8 @@ namespace icekeel {
 namespace {
 
 std::vector<std::string> doubted(std::string_view answer) {
-  Grounds grounds;
-  grounds.add_output({{"files", 577},
+  Evidence evidence;
+  evidence.add_output({{"files", 577},
                       {"bytes", 1'772'544},
                       {"hot_share", 0.523},
                       {"interval_ms", 14'400'000},
@@ -17,7 +17,7 @@ std::vector<std::string> doubted(std::string_view answer) {
                       {"at", "2026-01-29T15:17:00Z"},
                       {"command", "icekeel compact db.t2 -c prod"}});
   std::vector<std::string> texts;
-  for (const Doubt& doubt : grounds.doubts_in(answer)) texts.push_back(doubt.text);
+  for (const UnsupportedClaim& claim : evidence.unsupported_claims_in(answer)) texts.push_back(claim.text);
   return texts;
 }
 
@@ -78,7 +78,7 @@ TEST(AnswerCheck, ALinkMustBeInThePack) {
 TEST(Outbound, AnyOutputIsCutToTheLimitAndSaysSo) {
   const Json wide(std::vector<Json>(5000, {{"text", std::string(5000, 'x')}}));
   const Json cut = bounded({{"rows", wide}});
-  EXPECT_LE(to_text(cut).size(), most_output_bytes);
+  EXPECT_LE(to_text(cut).size(), max_output_bytes);
   EXPECT_TRUE(cut["rows"].back().get<std::string>().ends_with(" more"));
 }
 

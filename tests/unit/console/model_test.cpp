@@ -21,7 +21,7 @@ class HeldWork {
   }
 
   void settle(Pane& pane) {
-    for (pane.tend(background_); !waiting_.empty(); pane.tend(background_)) {
+    for (pane.poll(background_); !waiting_.empty(); pane.poll(background_)) {
       run();
       background_.deliver();
     }
@@ -41,9 +41,9 @@ Chunk numbers(int first, int end) {
 TEST(ConsolePane, APageThatFailedIsAskedForAgainAndTheEarlierOnesStay) {
   HeldWork work;
   bool fails = true;
-  Pane pane({"t", [&](const Errand&) {
+  Pane pane({"t", [&](const FetchContext&) {
                Chunk chunk = numbers(0, 100);
-               chunk.next = [&](const Errand&) {
+               chunk.next = [&](const FetchContext&) {
                  if (fails) throw Error(ErrorKind::io, "down");
                  return numbers(100, 130);
                };
@@ -63,7 +63,7 @@ TEST(ConsolePane, APageThatFailedIsAskedForAgainAndTheEarlierOnesStay) {
 TEST(ConsolePane, ARefreshLoadsAsManyPagesAndFindsTheSelectionAgain) {
   HeldWork work;
   int first = 10;
-  Pane pane({"t", [&](const Errand&) { return numbers(first, 500); }});
+  Pane pane({"t", [&](const FetchContext&) { return numbers(first, 500); }});
   work.settle(pane);
   pane.load_more();
   work.settle(pane);
@@ -77,11 +77,11 @@ TEST(ConsolePane, ARefreshLoadsAsManyPagesAndFindsTheSelectionAgain) {
 
 TEST(ConsolePane, AReplyForAPaneThatIsGoneTouchesNothing) {
   HeldWork work;
-  auto pane = std::make_unique<Pane>(Topic{"t", [](const Errand& errand) {
-                                             errand.tell("half");
+  auto pane = std::make_unique<Pane>(Topic{"t", [](const FetchContext& context) {
+                                             context.tell("half");
                                              return numbers(0, 1);
                                            }});
-  pane->tend(work.background());
+  pane->poll(work.background());
   work.run();
   pane.reset();
   EXPECT_TRUE(work.background().deliver());  // The sanitizers are the judge of what it did.
@@ -91,9 +91,9 @@ TEST(ConsolePane, BadgesAreAskedOnlyForRowsInSight) {
   HeldWork work;
   int asked = 0;
   Pane pane({.title = "t",
-             .fetch = [](const Errand&) { return numbers(0, 100); },
+             .fetch = [](const FetchContext&) { return numbers(0, 100); },
              .badge =
-                 [&](const Json&, const Errand&) {
+                 [&](const Json&, const FetchContext&) {
                    ++asked;
                    return Span("ok");
                  }});

@@ -20,7 +20,7 @@ class FeedRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
               table.resources());
     PlannedMerge planned(destination, feed, {.keys = {"id"}}, std::get<1>(GetParam()), table.resources());
     theirs();
-    return planned.commit({}).commit.outcome;
+    return planned.commit().commit.outcome;
   }
 
   CommitOutcome overwrite_after(const LoadOptions& options, const std::function<void()>& theirs) const {
@@ -29,7 +29,7 @@ class FeedRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
               table.resources());
     PlannedLoad planned(destination, feed, options, table.resources());
     theirs();
-    return planned.commit({}).commit.outcome;
+    return planned.commit().commit.outcome;
   }
 
   RowTable table{std::get<0>(GetParam())};

@@ -43,7 +43,7 @@ TEST_P(RowChangeRace, DoesNotBringBackARowThatWasDeletedMeanwhile) {
 
 TEST_P(RowChangeRace, DoesNotEscapeAnEqualityDelete) {
   const auto theirs = [&] {
-    upsert_rows(table.now(), {{"id"}, RowTable::batch_of({{2, 5}}), {}, true}, table.resources(), {});
+    upsert_rows(table.now(), {{"id"}, RowTable::batch_of({{2, 5}}), {}, true}, table.resources());
   };
   EXPECT_EQ(table.race(deleting("id = 1"), theirs), CommitOutcome::rejected);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 5}, {3, 0}, {4, 1}}));
@@ -89,7 +89,7 @@ TEST(RowChange, IsRejectedIfTheTableWasUpgradedMeanwhile) {
 TEST(Upsert, RefusesTwoNewRowsWithOneKey) {
   const RowTable table(2);
   EXPECT_THROW(
-      upsert_rows(table.now(), {{"part"}, RowTable::batch_of({{1, 0}, {2, 0}})}, table.resources(), {}),
+      upsert_rows(table.now(), {{"part"}, RowTable::batch_of({{1, 0}, {2, 0}})}, table.resources()),
       Error);
 }
 
@@ -117,7 +117,7 @@ TEST(RowChange, AnyMixOfChangesAgreesWithAMap) {
         const std::int64_t before = std::ssize(model);
         for (const auto& [id, part] : rows) model[id] = part;
         const Upsert upsert{{"id"}, RowTable::batch_of(rows), options, version > 1 && kind == 3};
-        EXPECT_EQ(upsert_rows(table.now(), upsert, table.resources(), {}).rows_inserted,
+        EXPECT_EQ(upsert_rows(table.now(), upsert, table.resources()).rows_inserted,
                   std::ssize(model) - before);
       }
       ASSERT_EQ(table.rows(), model) << "version " << version << ", step " << step;

@@ -15,12 +15,12 @@ namespace {
 
 using Records = std::vector<std::vector<std::string>>;
 
-Records awkward_records(std::mt19937& random, std::size_t count, std::size_t most_pieces) {
+Records awkward_records(std::mt19937& random, std::size_t count, std::size_t max_pieces) {
   constexpr std::array pieces = {"\"", ",", "\n", "\r\n", "\\", "é", "😀", "{", "]", "some plain text"};
   Records records(count, {"x", "y"});
   for (auto& record : records) {
     for (std::string& cell : record) {
-      for (std::size_t left = random() % most_pieces; left > 0; --left)
+      for (std::size_t left = random() % max_pieces; left > 0; --left)
         cell += pieces.at(random() % pieces.size());
     }
   }
@@ -103,7 +103,7 @@ TEST(Feed, KeepsTheRowsOfManyChunksInOrder) {
   Json objects = Json::array();
   for (const auto& record : records) objects.push_back({{"a", record[0]}, {"b", record[1]}});
   Workers workers(3);
-  const RowResources resources{.workers = workers, .memory_bytes = 32 * mib};
+  const Resources resources{.workers = workers, .memory_bytes = 32 * mib};
   const std::vector<Field> fields = numbered(parse_columns("a string, b string"));
   for (const std::string& text : {"a,b\r\n" + as_csv(records, "\r\n"), objects.dump(1)}) {
     Records read;

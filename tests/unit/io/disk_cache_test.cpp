@@ -12,11 +12,11 @@ namespace fs = std::filesystem;
 
 class DiskCache : public testing::Test {
  protected:
-  void put(std::string_view shelf, std::string_view key, std::string_view value) {
-    CacheShelf(settings, shelf).put(hash128(key), value);
+  void put(std::string_view table_cache, std::string_view key, std::string_view value) {
+    TableCache(settings, table_cache).put(hash128(key), value);
   }
-  std::optional<std::string> get(std::string_view shelf, std::string_view key) {
-    return CacheShelf(settings, shelf).get(hash128(key));
+  std::optional<std::string> get(std::string_view table_cache, std::string_view key) {
+    return TableCache(settings, table_cache).get(hash128(key));
   }
 
   std::vector<fs::path> segments() const {
@@ -54,10 +54,10 @@ TEST_F(DiskCache, MissesWhicheverByteIsDamagedAndThenHeals) {
 
 TEST_F(DiskCache, MergesItsSegmentsAndKeepsWhatIsInUse) {
   for (int run = 0; run < 50; ++run) {
-    CacheShelf shelf(settings, "shelf");
+    TableCache table_cache(settings, "shelf");
     for (int earlier = 0; earlier < run; ++earlier)
-      ASSERT_EQ(shelf.get(hash128(std::to_string(earlier))), "value");
-    shelf.put(hash128(std::to_string(run)), "value");
+      ASSERT_EQ(table_cache.get(hash128(std::to_string(earlier))), "value");
+    table_cache.put(hash128(std::to_string(run)), "value");
   }
   EXPECT_LE(segments().size(), 16);
 }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/digest.h"
+
+namespace icekeel {
+
+/// Part of every cache key. Raise it when a digest's layout or meaning changes; old entries then age out.
+constexpr int digest_version = 1;
+
+std::string encode(const ManifestDigest& digest);
+std::string encode(const ListDigest& digest);
+
+/// False unless `bytes` hold a digest that is consistent in itself, and so safe to index into.
+bool decode(std::string_view bytes, ManifestDigest& digest);
+bool decode(std::string_view bytes, ListDigest& digest);
+
+}  // namespace icekeel

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "analysis/manifest_stats.h"
+#include "analysis/path_set.h"
+
+namespace icekeel {
+
+/// Works out, from every manifest of every snapshot, what each commit did and who holds each old file.
+/// Each manifest is read once, however many snapshots share it.
+class HistoryWalk {
+ public:
+  HistoryWalk(const Table& table, DigestReader& digests, const AnalysisResources& resources);
+
+  void expect_current_files(std::size_t files) { current_paths_.reserve(files); }
+  /// Hands over a manifest of the current snapshot that the caller has read anyway.
+  void add_current(const ManifestFile& manifest, const ManifestDigest& digest);
+  bool saw_a_data_file_twice() const { return saw_a_data_file_twice_; }
+
+  /// Reads the lists, and the manifests that were not handed over. Failures are recorded, not thrown.
+  HistoryStats finish() &&;
+
+ private:
+  struct Manifest {
+    /// Its path is empty until some list has been read that gives it in full.
+    ManifestFile row;
+    SnapshotSet holders;
+    std::uint32_t first_holder = 0;
+    bool is_current = false;
+  };
+  /// A file that the current snapshot does not use. Many have the same holders, so those are numbered.
+  struct OldFile {
+    std::int64_t bytes = 0;
+    std::uint32_t holders = 0;
+  };
+
+  void read_lists();
+  void add_list(const Snapshot& snapshot, ListDigest digest);
+  void complete_rows();
+  void read_manifests_left();
+  void add_old(const Manifest& manifest, const ManifestDigest& digest);
+  void count_commit(const ManifestFile& manifest, const ManifestDigest& digest);
+  void add_statistics_files();
+  std::uint32_t number_of(const SnapshotSet& holders);
+
+  const Table& table_;
+  DigestReader& digests_;
+  const AnalysisResources& resources_;
+
+  HistoryStats history_;
+  Tally everything_;
+  PathSet current_paths_;
+  bool saw_a_data_file_twice_ = false;
+  std::unordered_set<PathHash> manifests_done_;
+  std::vector<Manifest> manifests_;
+  std::unordered_map<PathHash, std::uint32_t> manifest_numbers_;
+  std::unordered_map<PathHash, OldFile> old_files_;
+  /// Positions in `history_.retained_files`.
+  std::map<SnapshotSet, std::uint32_t> holding_numbers_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,44 @@
+#include "base/cancellation.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+namespace icekeel {
+namespace {
+
+thread_local std::stop_token thread_stop_token;
+
+}  // namespace
+
+StopScope::StopScope(std::stop_token token) : outer_(std::exchange(thread_stop_token, std::move(token))) {}
+
+StopScope::~StopScope() {
+  thread_stop_token = std::move(outer_);
+}
+
+std::stop_token current_stop_token() {
+  return thread_stop_token;
+}
+
+bool is_cancelled() {
+  return thread_stop_token.stop_requested();
+}
+
+Error cancellation() {
+  return {ErrorKind::cancelled, "interrupted", "Run the command again to finish the work."};
+}
+
+void check_cancelled() {
+  if (is_cancelled()) throw cancellation();
+}
+
+bool wait_unless_cancelled(std::int64_t wait_ms) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, thread_stop_token, std::chrono::milliseconds(wait_ms),
+                                         [] { return false; });
+  return !is_cancelled();
+}
+
+}  // namespace icekeel

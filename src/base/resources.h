@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "base/calendar.h"
+#include "base/events.h"
+#include "base/parallel.h"
+#include "base/units.h"
+
+namespace icekeel {
+
+/// The threads, memory and clock that an operation may use, and its way to tell the user.
+struct Resources {
+  Workers& workers = calling_thread_only();
+  Events events;
+  std::int64_t memory_bytes = gib;
+  /// The time that a commit records, unless the table's metadata already has a later one.
+  std::function<std::int64_t()> clock = current_time_ms;
+};
+
+}  // namespace icekeel

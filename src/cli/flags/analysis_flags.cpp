@@ -1,0 +1,22 @@
+#include "cli/flags/analysis_flags.h"
+
+namespace icekeel {
+
+void AnalysisFlags::declare(Flags& flags, const std::string& tables_help) {
+  flags.arguments("TABLE", tables, tables_help);
+  flags.texts("--exclude", "GLOB", excluded, "Leave these tables out; repeatable");
+  flags.texts("--threshold", "NAME=VALUE", thresholds,
+              "Override a threshold, such as target-file-size=128MiB; repeatable");
+}
+
+AnalysisOptions AnalysisFlags::options(std::int64_t now_ms) const {
+  Properties overrides = parse_assignments(thresholds, "--threshold");
+  check_threshold_overrides(overrides);
+  return {.ref = at, .threshold_overrides = std::move(overrides), .now_ms = now_ms};
+}
+
+std::vector<TableSource> AnalysisFlags::select(const Session& session) const {
+  return select_tables(session.access(), tables, excluded);
+}
+
+}  // namespace icekeel

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/session.h"
+#include "table/select.h"
+
+namespace icekeel {
+
+/// The flags that choose tables and thresholds, for `doctor`, `plan` and the repairs.
+struct AnalysisFlags {
+  std::vector<std::string> tables;
+  std::vector<std::string> excluded;
+  std::vector<std::string> thresholds;
+  std::string at;
+
+  /// All but `--at`.
+  void declare(Flags& flags,
+               const std::string& tables_help =
+                   "db.table, a glob such as 'db.*', or the path of a table's folder or metadata file. "
+                   "Default: the whole catalog");
+  AnalysisOptions options(std::int64_t now_ms = 0) const;
+  std::vector<TableSource> select(const Session& session) const;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cli/flags/flags.h"
+#include "edit/create.h"
+
+namespace icekeel {
+
+/// The flags that define a new table, for `create` and `load --create`.
+struct DefinitionFlags {
+  std::string schema;
+  std::string partition_by;
+  std::string sort_by;
+  std::string identifier;
+  std::optional<std::int64_t> format_version;
+  std::vector<std::string> properties;
+  std::string location;
+
+  void declare(Flags& flags, const std::string& schema_help);
+  bool is_given() const;
+  TableDefinition definition() const;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cli/flags/analysis_flags.h"
+#include "engine/apply.h"
+
+namespace icekeel {
+
+/// The flags that say how a plan is run.
+struct RunFlags {
+  std::optional<std::int64_t> max_duration_ms;
+  std::optional<std::int64_t> top;
+  bool no_quarantine = false;
+  std::string quarantine_to;
+  bool includes_foreign = false;
+
+  void declare(Flags& flags);
+  /// For the commands that take files out of storage.
+  void declare_quarantine(Flags& flags);
+  /// `command` is the name of the one that is running.
+  ApplyOptions options(std::string_view command) const;
+};
+
+/// The flags of a command that plans and runs at once.
+struct RepairFlags {
+  AnalysisFlags analysis;
+  bool all = false;
+  RunFlags run;
+
+  void declare(Flags& flags);
+};
+
+/// An age, or an instant as its age now.
+std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms);
+
+}  // namespace icekeel

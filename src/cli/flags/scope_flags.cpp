@@ -1,0 +1,23 @@
+#include "cli/flags/scope_flags.h"
+
+namespace icekeel {
+
+void ScopeFlags::declare(Flags& flags) {
+  flags.list("--only", "ACTIONS", only,
+             "Just these of: compact, compact-deletes, compact-manifests, expire, orphans");
+  flags.list("--skip", "ACTIONS", skip, "All but these");
+  flags.size("--budget", budget_bytes, "Rewrite at most this much, keeping what gains most for each byte");
+  flags.age("--settled-for", settled_for_ms, "Leave partitions that were written to within this time");
+  flags.toggle("--include-managed", includes_managed,
+               "Also do what a Glue optimizer or S3 Tables does already");
+}
+
+Scope ScopeFlags::scope() const {
+  Scope scope{.settled_for_ms = settled_for_ms, .includes_managed = includes_managed};
+  if (!only.empty()) scope.actions.clear();
+  for (const std::string& name : only) scope.actions.insert(parse_action(name, "--only"));
+  for (const std::string& name : skip) scope.actions.erase(parse_action(name, "--skip"));
+  return scope;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,39 @@
+#include "cli/flags/statement_flags.h"
+
+#include "base/text.h"
+#include "cli/run_change.h"
+#include "engine/changes/statement.h"
+#include "terminal/erasure_text.h"
+
+namespace icekeel {
+
+void StatementFlags::declare(Flags& flags) {
+  flags.argument("TABLE", table, /*required=*/true, "db.table, or the path of a table's folder");
+  flags.text("--where", "CONDITION", where,
+             "The rows for which this SQL condition is true. Required: 'true' means all");
+  flags.text("--branch", "NAME", branch, "Change this branch instead of main");
+  flags.text("--mode", "MODE", mode,
+             "copy-on-write or merge-on-read. Default: as the table's properties say");
+}
+
+void run_statement_command(const StatementFlags& flags, std::optional<std::string> set, Session& session) {
+  if (trim(flags.where).empty()) {
+    throw Error(ErrorKind::usage, "--where is required", "To change every row, say --where true.");
+  }
+  Statement statement{flags.where, std::move(set)};
+  statement.erases = flags.erases;
+  if (!flags.branch.empty()) statement.options.branch = flags.branch;
+  if (!flags.mode.empty())
+    statement.options.mode = with_context("--mode", [&] { return parse_write_mode(flags.mode); });
+  if (flags.erases && statement.options.mode == WriteMode::merge_on_read)
+    throw Error(ErrorKind::usage, "--erase rewrites files, and merge-on-read leaves them",
+                "Leave out --mode.");
+  const StatementResult result = run_statement(session.engine(), flags.table, statement, approver_of(session));
+  report_change(session, result.change);
+  if (!result.erasure || session.wants_json()) return;
+  Page page(session.streams().screen());
+  render_erasure(page, *result.erasure);
+  session.streams().print(page.take());
+}
+
+}  // namespace icekeel

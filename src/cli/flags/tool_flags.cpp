@@ -1,0 +1,16 @@
+#include "cli/flags/tool_flags.h"
+
+namespace icekeel {
+
+void ToolFlags::declare(Flags& flags) {
+  analysis.declare(flags, "The only tables that the tools may reach. Default: the whole catalog");
+  flags.toggle("--allow-execute", allows_execution,
+               "Let a plan be carried out once a person has approved it");
+  flags.toggle("--redact", redacts, "Mask partition values and paths in all that leaves the machine");
+}
+
+ToolBackend ToolFlags::backend(const Session& session) const {
+  return {.engine = session.engine(), .tables = [this, &session] { return analysis.select(session); }, .options = analysis.options(), .allows_execution = allows_execution};
+}
+
+}  // namespace icekeel

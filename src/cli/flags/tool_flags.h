@@ -1,0 +1,19 @@
+#pragma once
+
+#include "advisor/tools.h"
+#include "cli/flags/analysis_flags.h"
+
+namespace icekeel {
+
+/// The flags that bound the advisor's tools, for `advise` and `mcp`.
+struct ToolFlags {
+  AnalysisFlags analysis;
+  bool allows_execution = false;
+  bool redacts = false;
+
+  void declare(Flags& flags);
+  /// Its tables are chosen again at each call. The flags and the session must outlive it.
+  ToolBackend backend(const Session& session) const;
+};
+
+}  // namespace icekeel

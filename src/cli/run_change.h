@@ -1,0 +1,16 @@
+#pragma once
+
+// What the commands that change a table share: asking first, and saying how it ended.
+
+#include "cli/command.h"
+#include "engine/changes/change.h"
+
+namespace icekeel {
+
+/// Confirms a destructive change, and lets any other go ahead.
+Approver approver_of(Session& session);
+
+/// Prints the command's whole result, as text or JSON.
+void report_change(Session& session, const ChangeResult& result);
+
+}  // namespace icekeel

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "diagnosis/baseline.h"
+#include "engine/diagnose.h"
+
+namespace icekeel {
+
+/// The HTML report that `doctor` or `demo` is asked for.
+struct ReportFile {
+  /// Empty for none.
+  std::string path;
+  /// Rows of each of its lists. The default depends on the number of tables.
+  std::optional<std::size_t> rows;
+
+  /// Throws if the path cannot be written, so that a long analysis is not wasted.
+  void check() const;
+  /// `changes` is empty without a baseline, and otherwise has an element for each table.
+  void write(const Diagnoses& diagnoses, std::span<const Changes> changes, const AnalysisOptions& options) const;
+};
+
+}  // namespace icekeel

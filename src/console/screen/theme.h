@@ -1,0 +1,48 @@
+#pragma once
+
+// Private to this folder: from our text to FTXUI's, and where the mouse may click.
+
+#include <deque>
+#include <ftxui/dom/elements.hpp>
+#include <functional>
+
+#include "terminal/page.h"
+
+namespace icekeel {
+
+/// In the cells that FTXUI gives it.
+int cells_of(const Span& span);
+/// Exactly `width` cells of `line`, after its first `skipped`. An ellipsis shows where it is cut.
+Line window_of(const Line& line, int skipped, int width);
+
+/// What one frame of the screen is drawn with.
+class Theme {
+ public:
+  explicit Theme(bool has_color) : has_color_(has_color) {}
+
+  ftxui::Element draw(const Span& span) const;
+  ftxui::Element draw(const Line& line) const;
+  /// With no tones, since those read badly when inverted.
+  static ftxui::Element draw_inverted(const Line& line);
+  ftxui::Decorator border(bool is_focused) const;
+
+  /// Marks an element as one that can be clicked. One that is marked earlier comes first.
+  ftxui::Decorator on_click(std::function<void()> action);
+  ftxui::Decorator on_wheel(std::function<void(int rows)> action);
+  void click(int x, int y) const;
+  void turn_wheel(int x, int y, int rows) const;
+
+ private:
+  template <typename Action>
+  struct Spot {
+    ftxui::Box box{.x_max = -1};
+    Action action;
+  };
+
+  bool has_color_;
+  // Deques, since FTXUI writes each box later.
+  std::deque<Spot<std::function<void()>>> clicks_;
+  std::deque<Spot<std::function<void(int)>>> wheels_;
+};
+
+}  // namespace icekeel

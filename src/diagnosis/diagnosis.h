@@ -1,0 +1,158 @@
+#pragma once
+
+// The diagnosis is a plain value. Whatever shows it to people only renders these figures.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "diagnosis/finding.h"
+#include "plan/planners/compact.h"
+#include "plan/planners/expire.h"
+#include "plan/planners/repartition.h"
+#include "analysis/writers.h"
+
+namespace icekeel {
+
+struct Inventory {
+  std::int64_t snapshots = 0;
+  std::int64_t manifests = 0;
+  /// Those with a live data file.
+  std::int64_t partitions = 0;
+  /// Its records are the rows stored, deleted ones included.
+  Tally data;
+  std::int64_t small_files = 0;
+  std::int64_t files_without_row_count = 0;
+  std::optional<std::int64_t> smallest_file_bytes;
+  std::optional<std::int64_t> mean_file_bytes;
+  std::optional<std::int64_t> largest_file_bytes;
+  DeleteTallies deletes;
+};
+
+struct SizeBucket {
+  /// Absent for the last, which takes all that is larger.
+  std::optional<std::int64_t> below_bytes;
+  Tally data;
+};
+
+/// The sections name a partition by its position in `Diagnosis::partition_table`.
+struct PartitionsSection {
+  std::optional<double> skew_cv;
+  std::optional<double> hot_share;
+  /// Those with data, most rows first; so the first is the hottest.
+  std::vector<std::uint32_t> by_rows;
+  /// Those to compact, best gain first.
+  std::vector<PartitionCompaction> flagged;
+  std::optional<Repartition> repartition;
+};
+
+struct CommitsSection {
+  /// Oldest first, up to the snapshot examined.
+  std::vector<Commit> timeline;
+  /// Over the commits that changed rows.
+  Cadence cadence;
+  /// Most live small files first.
+  std::vector<WriterProfile> writers;
+  /// The last commit to change the rows of the snapshot examined. Maintenance does not count.
+  std::optional<std::int64_t> last_changed_ms;
+};
+
+struct DeletesSection {
+  DeleteTallies all;
+  DeleteTallies dangling;
+  std::optional<double> files_per_data_file;
+  /// Delete records over stored rows. Deletes can repeat, dangle or match many rows, so it is only a guide.
+  std::optional<double> records_per_row;
+  /// Stored rows less the position deletes that apply. Unknown while any equality delete applies.
+  std::optional<std::int64_t> estimated_live_rows;
+  /// Most delete files first.
+  std::vector<std::uint32_t> worst_partitions;
+};
+
+struct ManifestsSection {
+  std::int64_t data_manifests = 0;
+  std::int64_t delete_manifests = 0;
+  std::int64_t bytes = 0;
+  std::optional<std::int64_t> smallest_bytes;
+  std::optional<std::int64_t> mean_bytes;
+  std::optional<std::int64_t> largest_bytes;
+  std::optional<double> files_per_manifest;
+  std::optional<double> partitions_per_manifest;
+  /// One is best: a query for a partition then needs one manifest.
+  std::optional<double> manifests_per_partition;
+  std::int64_t metadata_bytes = 0;
+  std::int64_t metadata_log_entries = 0;
+  std::int64_t metadata_log_bytes = 0;
+  std::int64_t files_without_statistics = 0;
+};
+
+struct ExpiryAtAge {
+  std::int64_t older_than_age_ms = 0;
+  std::int64_t snapshots_removed = 0;
+  std::optional<std::int64_t> bytes_freed;
+};
+
+/// A tag or branch, other than `main`.
+struct Pin {
+  std::string name;
+  std::string type;
+  std::string snapshot_id;
+  /// Old bytes that it keeps through any expiry.
+  std::optional<std::int64_t> held_bytes;
+  /// How much more the table's own retention would free if it alone were dropped.
+  std::optional<std::int64_t> freed_if_dropped_bytes;
+};
+
+/// Measured from the head of `main`. Bytes are unknown if part of the history cannot be read.
+struct StorageSection {
+  Tally current_content;
+  Tally current_metadata;
+  /// What only other snapshots hold.
+  std::optional<Freed> old;
+  Retention retention;
+  /// Under that retention; absent if it forbids expiry.
+  std::optional<Expiry> expiry;
+  std::vector<ExpiryAtAge> expiry_by_age;
+  /// Most bytes first.
+  std::vector<Pin> pins;
+  /// How much more that retention would free without any of them.
+  std::optional<std::int64_t> pinned_bytes;
+  /// Files that no snapshot holds, and that wait to be purged. Absent if the quarantine cannot be read.
+  std::optional<QuarantineSummary> quarantine;
+};
+
+struct Diagnosis {
+  TableName name;
+  std::optional<std::string> uuid;
+  std::string location;
+  std::string metadata_location;
+  int format_version = 0;
+  std::optional<std::string> snapshot_id;
+  std::map<int, PartitionSpec> specs;
+  int default_spec_id = 0;
+  std::vector<PartitionStats> partition_table;
+  Thresholds thresholds;
+
+  Inventory inventory;
+  std::vector<SizeBucket> file_sizes;
+  PartitionsSection partitions;
+  CommitsSection commits;
+  DeletesSection deletes;
+  ManifestsSection manifests;
+  StorageSection storage;
+  /// Most severe first.
+  std::vector<Finding> findings;
+
+  /// "day=2026-01-31", or "(unpartitioned)".
+  std::string partition_name(std::uint32_t partition) const;
+};
+
+/// `invocation` holds the options that a command must repeat to reach the same table.
+Diagnosis diagnose(const TableAnalysis& analysis, const Invocation& invocation);
+
+/// For an inventory that lists the worst table first.
+bool is_worse(const Diagnosis& a, const Diagnosis& b);
+
+}  // namespace icekeel

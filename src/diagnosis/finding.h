@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "base/invocation.h"
+
+namespace icekeel {
+
+enum class Severity : std::uint8_t { low, medium, high };
+
+std::string_view to_string(Severity severity);
+std::optional<Severity> parse_severity(std::string_view text);
+
+struct Finding {
+  /// Stable: users' scripts match on it. docs/findings.md lists them.
+  std::string id;
+  Severity severity = Severity::low;
+  /// What is wrong.
+  std::string summary;
+  /// Why, and what to change.
+  std::string advice;
+  Json evidence;
+  /// A shell command that cures it, or that prints the statements that do.
+  std::string command;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "diagnosis/rules/rules.h"
+
+namespace icekeel {
+namespace {
+
+Json compaction_evidence(const RuleInput& subject) {
+  const Compaction& compaction = subject.compaction;
+  return {{"data_files", subject.diagnosis.inventory.data.files},
+          {"partitions_to_compact", compaction.partitions.size()},
+          {"data_files_removed", compaction.total.inputs.files},
+          {"data_files_added", compaction.total.outputs},
+          {"bytes_read", compaction.bytes_read},
+          {"target_file_bytes", subject.analysis.thresholds.target_file_bytes}};
+}
+
+std::string forecast(const Compaction& compaction) {
+  return fmt::format("Compacting {} turns {} into {}, and reads {}.",
+                     counted(std::ssize(compaction.partitions), "partition"),
+                     counted(compaction.total.inputs.files, "file"), format_count(compaction.total.outputs),
+                     format_bytes(compaction.bytes_read));
+}
+
+Finding small_files(const RuleInput& subject) {
+  const std::int64_t small = subject.compaction.total.small_inputs;
+  const std::int64_t all = subject.diagnosis.inventory.data.files;
+  const std::int64_t too_small = subject.analysis.thresholds.too_small_bytes();
+  Finding finding{.id = "small-files",
+                  // It takes both a number and a share of them to slow a table down.
+                  .severity = std::min(grade(small, 20, 100), grade(100 * small / all, 10, 50)),
+                  .summary = fmt::format("{} of {} are under {} and can be merged.", format_count(small),
+                                         counted(all, "data file"), format_bytes(too_small)),
+                  .advice = "Every query pays to plan and open each one. " + forecast(subject.compaction),
+                  .evidence = compaction_evidence(subject),
+                  .command = plan_command(subject, "compact")};
+  finding.evidence["small_files"] = small;
+  finding.evidence["small_below_bytes"] = too_small;
+
+  // A writer that trickles has a finding of its own.
+  const std::vector<WriterProfile>& writers = subject.diagnosis.commits.writers;
+  if (!writers.empty() && writers.front().cause && !writers.front().trickles) {
+    const WriterProfile& culprit = writers.front();
+    finding.advice += fmt::format(" {} of them came from {}. {}", format_count(culprit.small_files),
+                                  describe(culprit.writer), explain_small_files(subject, culprit));
+    finding.evidence["writer"] = describe(culprit.writer);
+  }
+  return finding;
+}
+
+}  // namespace
+
+void find_badly_sized_files(const RuleInput& subject, Findings& findings) {
+  const Thresholds& limits = subject.analysis.thresholds;
+  std::int64_t small = 0;
+  std::int64_t undersized = 0;
+  // Only where files become fewer: a small file that is rewritten for its deletes stays small.
+  for (const PartitionCompaction& partition : subject.compaction.partitions) {
+    if (partition.outputs >= partition.inputs.files) continue;
+    small += partition.small_inputs;
+    undersized += partition.undersized_inputs;
+  }
+  if (small > 0) {
+    findings.push_back(small_files(subject));
+  } else if (undersized > 0) {
+    findings.push_back({"undersized-files", Severity::low,
+                        fmt::format("{} well below the target of {} can be merged.",
+                                    counted(undersized, "data file"), format_bytes(limits.target_file_bytes)),
+                        "None is small enough to hurt much. " + forecast(subject.compaction),
+                        compaction_evidence(subject), plan_command(subject, "compact")});
+  }
+  if (const std::int64_t oversized = subject.compaction.total.oversized_inputs; oversized > 0) {
+    findings.push_back(
+        {"oversized-files", Severity::low,
+         fmt::format("The table has {} over {}, against a target of {}.", counted(oversized, "data file"),
+                     format_bytes(limits.max_file_bytes()), format_bytes(limits.target_file_bytes)),
+         "Changing one row of such a file rewrites all of it, and its bounds are too wide to skip it by. "
+         "Compaction splits them.",
+         compaction_evidence(subject), plan_command(subject, "compact")});
+    findings.back().evidence["oversized_files"] = oversized;
+  }
+}
+
+}  // namespace icekeel

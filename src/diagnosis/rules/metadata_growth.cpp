@@ -1,0 +1,59 @@
+#include "base/text.h"
+#include "diagnosis/rules/rules.h"
+
+namespace icekeel {
+namespace {
+
+void find_large_metadata(const RuleInput& subject, Findings& findings) {
+  const std::int64_t bytes = subject.diagnosis.manifests.metadata_bytes;
+  const std::int64_t limit = subject.analysis.thresholds.large_metadata_bytes;
+  if (bytes < limit) return;
+  const TableMetadata& metadata = subject.analysis.metadata();
+  const std::optional<Expiry>& expiry = subject.diagnosis.storage.expiry;
+  const std::int64_t expirable = expiry ? expiry->snapshots_removed : 0;
+  findings.push_back(
+      {"large-metadata",
+       bytes / 8 >= limit ? Severity::high : Severity::medium,
+       fmt::format("The metadata file is {}, with {} and {}.", format_bytes(bytes),
+                   counted(std::ssize(metadata.snapshots), "snapshot"),
+                   counted(std::ssize(metadata.schemas), "schema")),
+       "Every query reads it and every commit writes it again. " +
+           (expirable > 0 ? fmt::format("Expiry would remove {}.", counted(expirable, "snapshot"))
+                          : "The table's retention keeps every snapshot: shorten it, commit less often, or "
+                            "compress the file."),
+       {{"metadata_bytes", bytes},
+        {"snapshots", metadata.snapshots.size()},
+        {"schemas", metadata.schemas.size()}},
+       expirable > 0 ? plan_command(subject, "expire")
+                     : set_property_command(subject, "write.metadata.compression-codec", "gzip")});
+}
+
+void find_metadata_pileup(const RuleInput& subject, Findings& findings) {
+  constexpr std::string_view key = "write.metadata.delete-after-commit.enabled";
+  const ManifestsSection& manifests = subject.diagnosis.manifests;
+  const bool log_is_full = manifests.metadata_log_entries >=
+                           std::max<std::int64_t>(subject.analysis.thresholds.metadata_log_entries, 1);
+  if (!log_is_full ||
+      lowercase(find_property(subject.analysis.metadata().properties, key).value_or("")) == "true")
+    return;
+  findings.push_back(
+      {"metadata-pileup",
+       Severity::low,
+       fmt::format("The metadata log is full, at {} ({}), and older ones are never deleted.",
+                   counted(manifests.metadata_log_entries, "file"),
+                   format_bytes(manifests.metadata_log_bytes)),
+       "Each commit leaves one more untracked file. Let writers delete them as they go; a search for orphans "
+       "finds those already left.",
+       {{"metadata_log_entries", manifests.metadata_log_entries},
+        {"metadata_log_bytes", manifests.metadata_log_bytes}},
+       set_property_command(subject, key, "true")});
+}
+
+}  // namespace
+
+void find_metadata_growth(const RuleInput& subject, Findings& findings) {
+  find_large_metadata(subject, findings);
+  find_metadata_pileup(subject, findings);
+}
+
+}  // namespace icekeel

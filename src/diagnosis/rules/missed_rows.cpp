@@ -1,0 +1,38 @@
+#include "diagnosis/rules/rules.h"
+
+namespace icekeel {
+
+void find_missed_rows(const RuleInput& subject, Findings& findings) {
+  const TableAnalysis& analysis = subject.analysis;
+  if (!analysis.last_upsert) return;
+  const TableMetadata& metadata = analysis.metadata();
+  const LastUpsert after_restart{metadata.default_spec_id};
+  Tally missed;
+  Tally missed_now;
+  for (const PartitionStats& partition : analysis.stats.partitions) {
+    const bool is_missed_now = !reaches_spec(metadata, *analysis.last_upsert, partition.spec_id);
+    if (is_missed_now) missed_now += partition.data;
+    if (is_missed_now || !reaches_spec(metadata, after_restart, partition.spec_id)) missed += partition.data;
+  }
+  if (missed.files == 0) return;
+  findings.push_back(
+      {"upserts-miss-rows",
+       Severity::high,
+       fmt::format("The deletes of an upserting sink {} the rows of {}.",
+                   missed_now.files > 0 ? "miss" : "will, once it restarts, miss",
+                   counted(missed.files, "data file")),
+       fmt::format(
+           "An equality delete reaches only its own partition spec, so each upsert of such a row doubles it. "
+           "The sink last wrote under spec {}, and takes the current one, {}, when it starts. Stop it with a "
+           "savepoint, move every row with `icekeel alter --rewrite`, and start it again.{}",
+           analysis.last_upsert->spec_id, metadata.default_spec_id,
+           missed_now.files > 0 ? " A key that is already there twice stays so until its next upsert." : ""),
+       {{"data_files", missed.files},
+        {"records", missed.records},
+        {"data_files_missed_now", missed_now.files},
+        {"sink_spec_id", analysis.last_upsert->spec_id},
+        {"current_spec_id", metadata.default_spec_id}},
+       table_command(subject, "alter", {"--rewrite"})});
+}
+
+}  // namespace icekeel

@@ -1,0 +1,135 @@
+#include "diagnosis/rules/rules.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "plan/managed.h"
+#include "diagnosis/rules/managed_maintenance.h"
+#include "plan/sql/dialect.h"
+#include "table/write/commit.h"
+
+namespace icekeel {
+namespace {
+
+std::string command_line(const RuleInput& subject, std::string_view command, std::vector<std::string> arguments) {
+  const TableName& name = subject.analysis.table.name;
+  if (!name.catalog_argument.empty()) {
+    arguments.insert(arguments.end(), {"-c", name.catalog_argument});
+  } else if (name.catalog) {
+    arguments.append_range(subject.invocation.catalog);
+  }
+  arguments.append_range(subject.invocation.access);
+  std::string line = fmt::format("icekeel {} {}", command, shell_quote(name.text));
+  for (const std::string& word : arguments) line += " " + shell_quote(word);
+  return line;
+}
+
+std::string spark_command(std::string_view sql) {
+  return "spark-sql -e " + shell_quote(sql);
+}
+
+}  // namespace
+
+bool can_repair(const TableAnalysis& analysis) {
+  try {
+    check_committable(analysis.table);
+    return !analysis.ownership.is_read_only();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Findings apply_rules(const RuleInput& subject) {
+  Findings findings;
+  for (const auto rule : {find_damage, find_missed_rows, find_badly_sized_files, find_trickle_ingest,
+                          find_delete_pressure, find_bad_partitioning, find_sort_overlap, find_unsorted_files,
+                          find_bad_manifests, find_missing_statistics, find_held_storage,
+                          find_metadata_growth, find_stale_writers, find_managed_maintenance}) {
+    rule(subject, findings);
+  }
+  find_other_owners(subject, findings);
+  for (Finding& finding : findings) {
+    if (subject.analysis.is_current()) break;
+    finding.advice +=
+        " Repairs are planned only for the head of main, so see first whether that has the same problem.";
+    finding.command = command_line(subject, "doctor", subject.invocation.thresholds);
+  }
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  return findings;
+}
+
+std::string table_command(const RuleInput& subject, std::string_view command, std::vector<std::string> arguments) {
+  return command_line(subject, command, std::move(arguments));
+}
+
+Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high) {
+  return amount >= high ? Severity::high : amount >= medium ? Severity::medium : Severity::low;
+}
+
+std::string plan_command(const RuleInput& subject, std::string_view actions) {
+  std::vector<std::string> arguments = subject.invocation.thresholds;
+  if (can_repair(subject.analysis) && !actions.contains(',')) return command_line(subject, actions, arguments);
+  arguments.insert(arguments.begin(), {"--only", std::string(actions)});
+  const auto is_left_alone = [&](const std::string& name) {
+    return is_managed(subject.analysis.maintenance, parse_action(name, "--only"));
+  };
+  if (std::ranges::any_of(split(actions, ','), is_left_alone)) arguments.emplace_back("--include-managed");
+  if (can_repair(subject.analysis)) return command_line(subject, "fix", std::move(arguments));
+  arguments.insert(arguments.end(), {"--for", "spark"});
+  return command_line(subject, "plan", std::move(arguments));
+}
+
+std::string managed_plan_command(const RuleInput& subject) {
+  std::vector<std::string> arguments = {"--include-managed"};
+  arguments.append_range(subject.invocation.thresholds);
+  return command_line(subject, "plan", std::move(arguments));
+}
+
+std::string inspect_command(const RuleInput& subject, std::string_view view) {
+  return command_line(subject, "inspect", {std::string(view)});
+}
+
+std::string alter_command(const RuleInput& subject, const std::vector<std::string>& clauses) {
+  const TableName& name = subject.analysis.table.name;
+  std::vector<std::string> statements;
+  statements.reserve(clauses.size());
+  for (const std::string& clause : clauses) {
+    statements.push_back(
+        fmt::format("ALTER TABLE {} {}", sql_table(Dialect::spark, name.catalog, name.id), clause));
+  }
+  return spark_command(join(statements, "; "));
+}
+
+std::string rewrite_command(const RuleInput& subject, const std::vector<std::string>& arguments) {
+  // Spark would move the rows to the current spec, and check nothing about the sink.
+  if (subject.analysis.last_upsert && subject.analysis.stats.specs.size() > 1)
+    return table_command(subject, "alter", {"--rewrite"});
+  const TableName& name = subject.analysis.table.name;
+  return spark_command(spark_call(name.catalog, name.id, "rewrite_data_files", arguments));
+}
+
+std::string sort_command(const RuleInput& subject) {
+  if (!can_repair(subject.analysis))
+    return rewrite_command(subject, {"strategy => 'sort'", "options => map('rewrite-all', 'true')"});
+  std::vector<std::string> arguments = {"--strategy", "sort"};
+  arguments.append_range(subject.invocation.thresholds);
+  return command_line(subject, "compact", std::move(arguments));
+}
+
+std::string rewrite_all_command(const RuleInput& subject) {
+  if (can_repair(subject.analysis)) {
+    std::vector<std::string> arguments = {"--rewrite-all", "--no-copy"};
+    arguments.append_range(subject.invocation.thresholds);
+    return command_line(subject, "compact", std::move(arguments));
+  }
+  return rewrite_command(subject, {"options => map('rewrite-all', 'true')"});
+}
+
+std::string set_property_command(const RuleInput& subject, std::string_view key, std::string_view value) {
+  if (can_repair(subject.analysis))
+    return table_command(subject, "alter", {"--property", fmt::format("{}={}", key, value)});
+  return alter_command(subject, {fmt::format("SET TBLPROPERTIES ({} = {})", sql_string(Dialect::spark, key),
+                                             sql_string(Dialect::spark, value))});
+}
+
+}  // namespace icekeel

@@ -1,0 +1,30 @@
+#include <algorithm>
+
+#include "diagnosis/rules/rules.h"
+
+namespace icekeel {
+
+void find_sort_overlap(const RuleInput& subject, Findings& findings) {
+  const TableAnalysis& analysis = subject.analysis;
+  const std::int64_t overlapping = std::ranges::count(analysis.overlapping, true);
+  if (overlapping < std::max<std::int64_t>(analysis.thresholds.min_input_files, 2) ||
+      !rewrite_refusal(analysis).empty())
+    return;
+
+  const TableMetadata& metadata = analysis.metadata();
+  const std::string order =
+      describe(*metadata.find_sort_order(metadata.default_sort_order_id), metadata.current_schema());
+  findings.push_back(
+      {"sort-overlap",
+       Severity::low,
+       fmt::format("{} of {} overlap another on the table's sort order.", format_count(overlapping),
+                   counted(analysis.stats.data.files, "data file")),
+       fmt::format("The order is {}. A filter on its first field must open every file whose range holds the "
+                   "value, and "
+                   "a sorted compaction would leave one.",
+                   order),
+       {{"overlapping_files", overlapping}, {"data_files", analysis.stats.data.files}, {"sort_order", order}},
+       sort_command(subject)});
+}
+
+}  // namespace icekeel

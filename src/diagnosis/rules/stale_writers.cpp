@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "base/calendar.h"
+#include "diagnosis/rules/rules.h"
+
+namespace icekeel {
+namespace {
+
+/// A restarted job commits under a new id.
+bool has_successor(const WriterProfile& profile, const std::vector<WriterProfile>& writers) {
+  return std::ranges::any_of(writers, [&](const WriterProfile& other) {
+    // A batch engine also runs one-off fixes, so there one commit is no sign of a takeover.
+    const std::int64_t enough_commits = interval_setting(other.writer) ? 1 : 3;
+    const bool adds_rows_regularly =
+        other.cadence.commits >= enough_commits && other.cadence.added.files >= enough_commits;
+    return adds_rows_regularly && other.writer.engine == profile.writer.engine &&
+           other.cadence.first_ms > profile.cadence.last_ms;
+  });
+}
+
+bool has_stopped(const TableAnalysis& analysis, const Cadence& cadence) {
+  const Thresholds& limits = analysis.thresholds;
+  if (cadence.commits < std::max<std::int64_t>(limits.trickle_commits, 2)) return false;
+  // A burst of commits, such as a backfill, is no schedule.
+  if (*cadence.last_ms - *cadence.first_ms < limits.stale_after_ms / 12) return false;
+  const std::int64_t silence_ms = analysis.now_ms - *cadence.last_ms;
+  return silence_ms > limits.stale_after_ms && silence_ms / 2 > *cadence.max_interval_ms &&
+         silence_ms / 5 > *cadence.median_interval_ms;
+}
+
+}  // namespace
+
+void find_stale_writers(const RuleInput& subject, Findings& findings) {
+  if (!subject.analysis.is_current()) return;
+  const std::vector<WriterProfile>& writers = subject.diagnosis.commits.writers;
+  for (const WriterProfile& profile : writers) {
+    const Cadence& cadence = profile.cadence;
+    if (!has_stopped(subject.analysis, cadence) || has_successor(profile, writers)) continue;
+    findings.push_back(
+        {"stale-writer",
+         Severity::medium,
+         fmt::format("No rows have come from {} since {}, though its commits used to be {} apart.",
+                     describe(profile.writer), format_minute(*cadence.last_ms),
+                     format_duration(*cadence.median_interval_ms)),
+         "Check that the job is running and that its source has data. Maintenance and empty commits do not "
+         "count here, though they make the table look fresh elsewhere.",
+         {{"engine", profile.writer.engine},
+          {"job", job_json(profile.writer)},
+          {"last_changed_at", instant_json(cadence.last_ms)},
+          {"median_interval_ms", *cadence.median_interval_ms}},
+         inspect_command(subject, "snapshots")});
+  }
+}
+
+}  // namespace icekeel

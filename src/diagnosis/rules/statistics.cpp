@@ -1,0 +1,35 @@
+#include "base/text.h"
+#include "diagnosis/rules/rules.h"
+
+namespace icekeel {
+
+void find_missing_statistics(const RuleInput& subject, Findings& findings) {
+  const std::int64_t lacking = subject.diagnosis.manifests.files_without_statistics;
+  const std::int64_t all = subject.diagnosis.inventory.data.files;
+  const Properties& properties = subject.analysis.metadata().properties;
+  // Avro files never have bounds, and with few files there is nothing to skip.
+  const bool writes_avro =
+      lowercase(find_property(properties, "write.format.default").value_or("")) == "avro";
+  const Thresholds& limits = subject.analysis.thresholds;
+  if (writes_avro || lacking < limits.min_input_files ||
+      ratio(lacking, all) < limits.missing_statistics_share)
+    return;
+
+  constexpr std::string_view key = "write.metadata.metrics.default";
+  const std::string mode = lowercase(find_property(properties, key).value_or(""));
+  const bool switched_off = mode == "none" || mode == "counts";
+  findings.push_back(
+      {"missing-statistics",
+       switched_off || 2 * lacking < all ? Severity::low : Severity::medium,
+       fmt::format("{} of {} have no column bounds, so no filter can skip them.", format_count(lacking),
+                   counted(all, "data file")),
+       (switched_off ? fmt::format("The table sets {} to {}.", key, mode)
+                     : "They were imported, or their writer records none.") +
+           " Files gain bounds when they are rewritten with statistics switched on.",
+       {{"files_without_statistics", lacking},
+        {"data_files", all},
+        {"metrics_mode", mode.empty() ? Json() : Json(mode)}},
+       switched_off ? set_property_command(subject, key, "truncate(16)") : rewrite_all_command(subject)});
+}
+
+}  // namespace icekeel

@@ -1,0 +1,26 @@
+#include <algorithm>
+
+#include "diagnosis/rules/rules.h"
+
+namespace icekeel {
+
+void find_unsorted_files(const RuleInput& subject, Findings& findings) {
+  const TableAnalysis& analysis = subject.analysis;
+  const std::int64_t files = std::ranges::count(analysis.in_other_order, true);
+  if (files == 0 || !rewrite_refusal(analysis).empty()) return;
+  const TableMetadata& metadata = analysis.metadata();
+  const std::string order =
+      describe(*metadata.find_sort_order(metadata.default_sort_order_id), metadata.current_schema());
+  findings.push_back(
+      {"unsorted-files",
+       Severity::low,
+       fmt::format("In {} of {}, the rows are in another order than the table's.", format_count(files),
+                   counted(analysis.stats.data.files, "data file")),
+       fmt::format("The order is {}, and their entries name another. A filter on it can skip little of those "
+                   "files until they are sorted again.",
+                   order),
+       {{"unsorted_files", files}, {"data_files", analysis.stats.data.files}, {"sort_order", order}},
+       sort_command(subject)});
+}
+
+}  // namespace icekeel

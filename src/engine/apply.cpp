@@ -1,0 +1,140 @@
+#include "engine/apply.h"
+
+#include <chrono>
+#include <ranges>
+
+#include "base/cancellation.h"
+#include "engine/planner.h"
+
+namespace icekeel {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Keeps a run's receipt in the state folder as the run goes, so that a killed one leaves its trace.
+class ReceiptWriter {
+ public:
+  /// Throws if a state folder that was chosen cannot be written, while nothing has changed yet.
+  ReceiptWriter(const Engine& engine, const PreparedPlan& run, const std::string& command) : engine_(engine),
+        plan_(run.plan),
+        receipt_(start_receipt(run.plan, run.id, command, current_time_ms())) {
+    engine.chosen_state_folder().empty() ? try_saving() : save();
+  }
+
+  void record(std::size_t step, const StepOutcome& outcome) {
+    // A receipt is written whole, which after each step of a thousand tables would cost more than they do.
+    constexpr auto pause = std::chrono::seconds(2);
+    receipt_.outcomes[step] = outcome;
+    if (step + 1 == plan_.steps.size()) receipt_.finished_ms = current_time_ms();
+    if (receipt_.finished_ms || Clock::now() - saved_ >= pause) try_saving();
+  }
+
+  const Receipt& receipt() const { return receipt_; }
+  /// Empty if it could not be saved.
+  const std::string& location() const { return location_; }
+
+ private:
+  void save() {
+    const auto [store, state] = open_state_folder(engine_);
+    location_ = save_receipt(*store, state, plan_, receipt_);
+  }
+
+  void try_saving() {
+    const Uncancellable so_that_a_cancelled_run_is_recorded;
+    try {
+      save();
+    } catch (const Error& error) {
+      location_.clear();
+      if (receipt_.finished_ms)
+        engine_.events().warn(fmt::format("no receipt is kept: {}. Pass --state.", error.what()));
+    }
+    saved_ = Clock::now();
+  }
+
+  const Engine& engine_;
+  const Plan& plan_;
+  Receipt receipt_;
+  std::string location_;
+  Clock::time_point saved_ = Clock::now();
+};
+
+/// Its deadline counts from now.
+RepairContext repair_context(const Engine& engine, const ApplyOptions& options) {
+  const auto deadline = options.max_duration_ms.transform([](std::int64_t duration_ms) {
+    // The clock counts nanoseconds, so centuries would overflow it.
+    return Clock::now() + std::chrono::milliseconds(std::min(duration_ms, 3650 * day_ms));
+  });
+  return {.resources = engine.resources(),
+          
+          .quarantine = options.quarantine,
+          .deadline = deadline,
+          .task_results = options.task_results,
+          .takes_foreign_files = options.includes_foreign,
+          .lease_ms = lease_length_ms(engine),
+          .lease = options.lease};
+}
+
+}  // namespace
+
+Disposal ApplyOptions::disposal() const {
+  if (!quarantine.is_enabled) return Disposal::remove;
+  return quarantine.location.empty() ? Disposal::wait : Disposal::move;
+}
+
+std::optional<Error> failure_of(const Engine& engine, const Step& step, const StepResult& result) {
+  std::optional<Error> error;
+  if (result.status == StepStatus::failed) {
+    error = result.failure.value_or(Error(ErrorKind::io, result.reason));
+  } else if (result.status == StepStatus::conflict) {
+    error.emplace(ErrorKind::io, "not committed: " + result.reason, "It is safe to run this again.");
+  } else if (result.status == StepStatus::unknown) {
+    error.emplace(ErrorKind::io, "the commit may or may not have been made: " + result.reason,
+                  "No file was deleted. Before running this again, look with: " +
+                      command_line(engine.invocation(), {"inspect", step.table.text, "snapshots"}));
+  }
+  if (error) error->add_context(to_string(step.action));
+  return error;
+}
+
+
+ApplyResult apply_plan(const Engine& engine, const PreparedPlan& prepared, const ApplyOptions& options) {
+  const StopScope stop(engine.stop_token());
+  const RepairContext context = repair_context(engine, options);
+  ReceiptWriter writer(engine, prepared, options.command);
+  std::vector<TableFailure> failures;
+  const auto on_end = [&](std::size_t i, const StepOutcome& outcome) {
+    const Step& step = prepared.plan.steps[i];
+    writer.record(i, outcome);
+    if (auto error = failure_of(engine, step, outcome.result)) failures.push_back({step.table, *std::move(error)});
+    if (options.on_step) options.on_step(step, outcome);
+  };
+  execute(prepared.plan, {prepared.load, context, on_end});
+  return {writer.receipt(), writer.location(), std::move(failures)};
+}
+
+std::vector<Orphans> preview_orphans(const Engine& engine, PreparedPlan& prepared, const ApplyOptions& options, std::int64_t named_files) {
+  const StopScope stop(engine.stop_token());
+  const RepairContext context = repair_context(engine, options);
+  std::vector<Orphans> found;
+  for (Step& step : std::exchange(prepared.plan.steps, {})) {
+    try {
+      const Table table = prepared.load(step);
+      const Orphans& orphans = found.emplace_back(find_orphans(step, table, context));
+      step.forecast.objects_deleted = std::ssize(orphans.files);
+      step.forecast.bytes_freed = orphans.bytes();
+      step.summary += fmt::format(" Found {}, and {} too new to take.", counted(std::ssize(orphans.files), "file"),
+                      format_count(orphans.recent.files));
+      for (const RecordedFile& file : orphans.files | std::views::take(named_files)) step.notes.push_back(file.location);
+      step.notes.append_range(spared_notes(orphans));
+      step.cost.reset();
+      prepared.plan.steps.push_back(step);
+      add_costs(prepared.plan, table, cost_basis(engine, options.disposal()));
+    } catch (const Error& error) {
+      check_cancelled();
+      prepared.failures.push_back({step.table, error});
+    }
+  }
+  return found;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "edit/journal/journal.h"
+#include "engine/changes/change.h"
+
+namespace icekeel {
+
+/// What is done to a bookmark's record of files.
+enum class BookmarkAction : std::uint8_t {
+  set,     ///< Counts files as taken, without loading them.
+  trim,    ///< Forgets the files that are gone.
+  rewind,  ///< Notes a rollback for good.
+  reset,   ///< Forgets every file.
+};
+
+/// A correction to one bookmark.
+struct BookmarkRequest {
+  BookmarkAction action = BookmarkAction::set;
+  std::string table;
+  std::string name;
+  /// For `set`.
+  std::vector<std::string> files;
+  /// For `rewind`: the branch whose files stay.
+  std::string branch{main_branch};
+};
+
+ChangeResult edit_bookmark(const Engine& engine, const BookmarkRequest& request, const Approver& approve);
+
+/// The bookmark's entries that some branch has. Throws if the table has no such bookmark.
+std::vector<JournalEntry> live_bookmark_entries(const Table& table, const std::string& name);
+
+}  // namespace icekeel

@@ -1,0 +1,185 @@
+#include "engine/changes/catalog_changes.h"
+
+#include "base/cancellation.h"
+#include "catalog/places.h"
+#include "io/location.h"
+#include "table/ownership/ownership.h"
+#include "table/ownership/registration.h"
+#include "table/select.h"
+
+namespace icekeel {
+namespace {
+
+Table load_metadata_file(const std::string& typed, const Access& access) {
+  Table table = load_table({.name = {.text = typed}}, access);
+  if (table.operations) {
+    throw Error(ErrorKind::usage, fmt::format("{} is a folder, and a catalog names one metadata file", typed),
+                fmt::format("Its newest is {}.", table.metadata_location));
+  }
+  if (!table.superseded_by.empty()) {
+    access.events.warn(
+        fmt::format("{} is newer; what it added will not be in the table", table.superseded_by));
+  }
+  return table;
+}
+
+void warn_of_other_names(const Catalog& catalog, const TableId& id, const std::string& location,
+                         const Events& events) {
+  for (const TableId& other : catalog.list_tables()) {
+    if (other == id || !is_same_place(parent_of(catalog.metadata_location(other)), parent_of(location)))
+      continue;
+    events.warn(
+        fmt::format("{} has its metadata in the same folder, so neither table's files will be cleaned up",
+                    to_string(other)));
+  }
+}
+
+TableSource find_catalog_table(const Engine& engine, const std::string& argument) {
+  TableSource source = select_named_table(engine.access(), argument);
+  if (source.catalog) return source;
+  throw Error(ErrorKind::usage,
+              fmt::format("{} is a path, and this command changes a name in a catalog", argument),
+              "Name the table as db.table, with --catalog.");
+}
+
+ChangeSummary describe_drop(const Engine& engine, const TableName& name, const std::string& location) {
+  return {.table = name,
+          .action = "drop",
+          .effects = {fmt::format("drop it from catalog '{}', and keep every file", *name.catalog)},
+          .details = {{"metadata_location", location}},
+          .undo = command_line(engine.invocation(), {"register", name.text, location}),
+ .is_destructive = true};
+}
+
+}  // namespace
+
+ChangeSummary describe_creation(TableName name, const NewTable& table,
+                         const std::optional<std::string>& new_database) {
+  ChangeSummary change{.table = std::move(name), .action = "create"};
+  if (new_database) change.effects.push_back("make the catalog " + *new_database);
+  change.effects.push_back(fmt::format(
+      "create it with {}, in format version {}{}", counted(std::ssize(table.schema.fields), "column"),
+      table.format_version, table.location.empty() ? "" : ", at " + table.location));
+  if (!table.spec.fields.empty()) change.effects.push_back("partition it by " + describe(table.spec));
+  if (!table.order.fields.empty())
+    change.effects.push_back("sort it by " + describe(table.order, table.schema));
+  change.details = {{"format_version", table.format_version},
+                    {"location", table.location.empty() ? Json() : Json(table.location)}};
+  return change;
+}
+
+ChangeResult create_empty_table(const Engine& engine, const std::string& name, const TableDefinition& definition, const Approver& approve) {
+  const StopScope stop(engine.stop_token());
+  const TableId id = parse_table_id(name);
+  NewTable planned = define_table(id, definition);
+  const auto new_database = missing_catalog_database(engine.access());
+  TableName planned_name{.id = id, .text = name};
+  if (engine.is_dry_run() && !new_database) {
+    const auto catalog = open_or_create_catalog(engine.access());
+    planned_name.catalog = catalog->name();
+    planned.location = catalog->place_table(id, definition.location, EmptyFolder::required);
+  }
+  ChangeSummary summary = describe_creation(planned_name, planned, new_database);
+  if (!may_proceed(engine, summary, approve)) return {summary};
+
+  const Table table = create_table(open_or_create_catalog(engine.access()), id, definition, engine.resources());
+  planned.location = table.metadata.location;
+  summary = describe_creation(table.name, planned, new_database);
+  summary.details["metadata_location"] = table.metadata_location;
+  return finished(summary);
+}
+
+ChangeResult register_table(const Engine& engine, const RegisterRequest& request, const Approver& approve) {
+  const StopScope stop(engine.stop_token());
+  const Access& access = engine.access();
+  const TableId id = parse_table_id(request.table);
+  check_new_name(id);
+  const std::string location =
+      recorded_location(load_metadata_file(request.metadata_location, access).metadata_location, access.remaps);
+  // Under --remap, what is recorded may lead somewhere other than what was typed.
+  if (!access.remaps.empty()) read_metadata_file(*recorded_files_store(access), location);
+
+  ChangeSummary change{.table = {.id = id, .text = request.table},
+                .action = "register",
+                .effects = {"register " + location},
+                .details = {{"metadata_location", location}, {"previous_metadata_location", nullptr}}};
+  if (const auto database = missing_catalog_database(access)) {
+    change.effects.insert(change.effects.begin(), "make the catalog " + *database);
+    if (!may_proceed(engine, change, approve)) return {change};
+  }
+  const auto catalog = open_or_create_catalog(access);
+  catalog->check_can(NameChange::register_table);
+  change.table.catalog = catalog->name();
+  std::optional<std::string> replaced;
+  if (catalog->has_table(id)) {
+    if (!request.replaces) {
+      throw Error(ErrorKind::invalid,
+                  fmt::format("'{}' already exists in catalog '{}'", request.table, catalog->name()),
+                  "Choose another name, or pass --replace to point this one at the file.");
+    }
+    replaced = catalog->metadata_location(id);
+    change.effects.back() += " in place of " + *replaced;
+    change.details["previous_metadata_location"] = *replaced;
+    change.undo = command_line(engine.invocation(), {"register", request.table, *replaced, "--replace"});
+  }
+  warn_of_other_names(*catalog, id, location, access.events);
+  if (!may_proceed(engine, change, approve)) return {change};
+  const Registration registration{
+      .id = id, .metadata_location = location, .replaced = replaced, .is_copy = !access.remaps.empty()};
+  if (register_with_claim(catalog, registration, access.events)) {
+    access.events.warn(fmt::format(
+        "the catalog that had this table may still use its files, so none is deleted until you run: {}",
+        command_line(engine.invocation(), {"claim", request.table})));
+  }
+  return finished(change);
+}
+
+ChangeResult rename_table(const Engine& engine, const std::string& table, const std::string& new_name, const Approver& approve) {
+  const StopScope stop(engine.stop_token());
+  const TableSource source = find_catalog_table(engine, table);
+  const Catalog& catalog = *source.catalog;
+  catalog.check_can(NameChange::rename);
+  TableId to = parse_table_id(new_name);
+  if (to.ns.empty()) to.ns = source.name.id.ns;
+  check_new_name(to);
+  if (catalog.has_table(to)) throw_name_taken(catalog, to);
+
+  const ChangeSummary change{
+      .table = source.name,
+      .action = "rename",
+      .effects = {fmt::format("rename it to {}, and leave its files where they are", to_string(to))},
+      .details = {{"new_name", to_string(to)}}};
+  if (!may_proceed(engine, change, approve)) return {change};
+  catalog.rename_table(source.name.id, to);
+  return finished(change);
+}
+
+ChangeResult drop_table(const Engine& engine, const std::string& table, const Approver& approve) {
+  const StopScope stop(engine.stop_token());
+  const TableSource source = find_catalog_table(engine, table);
+  const Catalog& catalog = *source.catalog;
+  catalog.check_can(NameChange::drop);
+  const ChangeSummary planned = describe_drop(engine, source.name, catalog.metadata_location(source.name.id));
+    if (!may_proceed(engine, planned, approve)) return {planned};
+  // A writer may have committed while the question was open.
+  const std::string location = drop_with_claim(source.catalog, source.name.id, engine.events());
+  return finished(describe_drop(engine, source.name, location));
+}
+
+ChangeResult claim_ownership(const Engine& engine, const std::string& argument, const Approver& approve) {
+  const StopScope stop(engine.stop_token());
+  const Table table = load_table(select_named_table(engine.access(), argument), engine.access());
+  check_committable(table);
+  const std::vector<OtherOwner> others = examine_ownership(table).others;
+  ChangeSummary summary{.table = table.name, .action = "claim"};
+  if (others.empty()) return finished(summary);
+  for (const OtherOwner& owner : others) summary.effects.push_back("disregard that " + owner.reason);
+  summary.effects.emplace_back(
+      "let repairs rewrite and delete its files, which breaks whatever else still uses them");
+  summary.is_destructive = true;
+  if (!may_proceed(engine, summary, approve)) return {summary};
+  claim_table(table, others);
+  return finished(summary);
+}
+
+}  // namespace icekeel

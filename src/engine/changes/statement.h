@@ -1,0 +1,19 @@
+#pragma once
+
+#include "edit/rows/statement.h"
+#include "engine/changes/change.h"
+#include "verify/erase/erasure_report.h"
+
+namespace icekeel {
+
+/// How a delete or an update ended.
+struct StatementResult {
+  ChangeResult change;
+  /// For a statement that erases, once it is committed.
+  std::optional<ErasureReport> erasure;
+};
+
+/// Deletes or updates the matching rows of the table that `argument` names.
+StatementResult run_statement(const Engine& engine, const std::string& argument, const Statement& statement, const Approver& approve);
+
+}  // namespace icekeel

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "edit/merge/options.h"
+#include "engine/ingest/ingest.h"
+
+namespace icekeel {
+
+/// An upsert of files' rows by key, with their deletes.
+struct MergeRequest {
+  IngestRequest ingest;
+  MergeOptions options;
+  /// By default the table's properties decide.
+  std::optional<WriteMode> mode;
+};
+
+ChangeResult merge_files(const Engine& engine, const MergeRequest& request, const Approver& approve);
+
+}  // namespace icekeel

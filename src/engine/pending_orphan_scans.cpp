@@ -1,0 +1,35 @@
+#include "engine/pending_orphan_scans.h"
+
+#include <ranges>
+
+#include "maintain/receipt.h"
+
+namespace icekeel {
+
+bool PendingOrphanScans::contains(const Table& table) {
+  std::call_once(is_read_, [&] {
+    try {
+      read_receipts();
+    } catch (const Error& error) {
+      engine_.events().trace(fmt::format("earlier receipts are not consulted: {}", error.what()));
+    }
+  });
+  return table.metadata.uuid && table_uuids_.contains(*table.metadata.uuid);
+}
+
+void PendingOrphanScans::read_receipts() {
+  constexpr int max_receipts = 20;
+  const auto [store, state] = open_state_folder(engine_);
+  std::set<std::string> seen;
+  for (const std::string& location : list_receipts(*store, state) | std::views::take(max_receipts)) {
+    const Json receipt = read_receipt(*store, location);
+    for (const Json& step : receipt.at("steps")) {
+      const Json uuid = step.value("table_uuid", Json());
+      if (step.at("action") != to_string(Action::orphans) || !uuid.is_string()) continue;
+      if (seen.insert(uuid.get<std::string>()).second && step.at("status") != to_string(StepStatus::done))
+        table_uuids_.insert(uuid.get<std::string>());
+    }
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "base/json.h"
+#include "engine/engine.h"
+
+namespace icekeel {
+
+/// Stored receipts, newest first. They stay JSON, since another release may have written them.
+struct FoundReceipts {
+  std::vector<Json> receipts;
+  std::vector<Error> unreadable;
+  /// The limit was reached before the oldest.
+  bool has_more = false;
+};
+
+/// With `tables`, only the steps of those names, namespaces or globs. It goes by the names in the receipts,
+/// so it needs no catalog, and finds tables that are gone.
+FoundReceipts find_receipts(const Engine& engine, std::int64_t limit, std::span<const std::string> tables = {});
+
+}  // namespace icekeel

@@ -1,0 +1,19 @@
+#pragma once
+
+// A plan's compactions, as tasks for other machines.
+
+#include "engine/engine.h"
+#include "maintain/tasks.h"
+
+namespace icekeel {
+
+/// Calls `take` with each task, in its stored form. Returns the tables that could not be split.
+std::vector<TableFailure> split_plan(const Engine& engine, const SavedPlan& saved, std::int64_t task_bytes, const std::function<void(Json)>& take);
+
+/// Rewrites and proves the task's groups, and commits nothing. Returns its result, in its stored form.
+Json run_worker_task(const Engine& engine, const Task& task);
+
+/// Reads a local file of such results, one to a line.
+std::vector<Json> read_task_results(const std::string& path, const std::string& plan_id);
+
+}  // namespace icekeel

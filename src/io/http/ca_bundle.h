@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+struct x509_store_st;
+
+namespace icekeel {
+
+/// The system's bundle of certificate authorities, or empty. The path that libcurl was built with belongs to
+/// another machine.
+std::string system_ca_file();
+
+/// The certificates of `ca_file`, or the system's if that is empty. They are parsed once and never freed:
+/// doing it for each connection would cost more than the handshake.
+x509_store_st* trusted_ca_bundle(const std::string& ca_file);
+
+}  // namespace icekeel

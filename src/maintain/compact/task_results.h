@@ -1,0 +1,18 @@
+#pragma once
+
+// A proved group as JSON, so that one process can rewrite it and another commit it.
+
+#include "base/json_fwd.h"
+#include "maintain/compact/head_files.h"
+#include "maintain/compact/proved_group.h"
+
+namespace icekeel {
+
+/// `table` is the version that it was read from.
+Json hand_over(const ProvedGroup& group, const Table& table);
+
+/// Throws unless its inputs are in `head`, its rows add up, and its outputs are in the store, whole and
+/// recent. The result never removes those outputs: another run may have committed them.
+ProvedGroup take_over(const Json& json, const Table& table, const HeadFiles& head, std::int64_t now_ms);
+
+}  // namespace icekeel

@@ -1,0 +1,52 @@
+#include "maintain/metadata_forecast.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "catalog/table_folder.h"
+#include "io/location.h"
+#include "maintain/storage/metadata_files.h"
+
+namespace icekeel {
+namespace {
+
+/// Those that have left the metadata log once `commits` more have been made.
+Tally old_metadata_files(Table table, std::int64_t commits) {
+  const auto version = any_version(base_name(table.metadata_location));
+  if (!version) return {};
+  for (std::int64_t i = 1; i <= commits; ++i) {
+    table.metadata.metadata_log.push_back({.file = table.metadata_location});
+    table.metadata_location = fmt::format("v{}.metadata.json", *version + i);
+  }
+  Tally files;
+  for (const SizedFile& file : outdated_metadata_files(table)) files += {1, file.size_bytes};
+  return files;
+}
+
+}  // namespace
+
+void forecast_old_metadata(const Table& table, Plan& plan, const Events& events) {
+  const auto step = std::ranges::find_if(plan.steps, [&](const Step& candidate) {
+    return candidate.action == Action::expire && candidate.table.text == table.name.text &&
+           candidate.location == table.metadata.location;
+  });
+  if (step == plan.steps.end()) return;
+  Forecast& forecast = step->forecast;
+  if (!forecast.snapshots || !forecast.objects_deleted || !forecast.bytes_freed) return;
+  try {
+    const Tally files = old_metadata_files(
+        table, forecast.snapshots->before + forecast.snapshots->added - std::ssize(table.metadata.snapshots));
+    if (files.files == 0) return;
+    *forecast.objects_deleted += files.files;
+    *forecast.bytes_freed += files.bytes;
+    step->notes.push_back(
+        fmt::format("The forecast includes {} ({}) that the metadata log no longer names. Other engines "
+                    "leave such files.",
+                    counted(files.files, "old metadata file"), format_bytes(files.bytes)));
+  } catch (const Error& error) {
+    events.trace(fmt::format("old metadata files are not forecast: {}", error.what()));
+  }
+}
+
+}  // namespace icekeel

@@ -1,0 +1,123 @@
+#include "maintain/receipt.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+#include "plan/plan_json.h"
+#include "base/stored_json.h"
+#include "io/location.h"
+#include "plan/quarantine_step.h"
+
+namespace icekeel {
+namespace {
+
+constexpr StoredFormat receipt_format{"icekeel-receipt", 1};
+
+std::string receipts_folder(const std::string& state) {
+  return child_of(state, "receipts");
+}
+
+/// "20260131T054114250Z".
+std::string compact_instant(std::int64_t epoch_ms) {
+  std::string text = format_timestamp(divide_down(epoch_ms, second_ms), 1);
+  std::erase_if(text, [](char c) { return c == '-' || c == ':'; });
+  return fmt::format("{}{:03}Z", text, remainder_down(epoch_ms, second_ms));
+}
+
+/// A plan says what leaves storage in the end; only its run knows whether that goes by way of the quarantine.
+void add_quarantine(const Step& step, const StepOutcome& outcome, Json& json) {
+  // Purging puts nothing there.
+  const bool waits = outcome.uses_quarantine && !is_quarantine_step(step);
+  json["forecast"]["objects_quarantined"] = waits ? or_null(step.forecast.objects_deleted) : Json(0);
+  json["forecast"]["bytes_quarantined"] = waits ? or_null(step.forecast.bytes_freed) : Json(0);
+  json["actual"]["objects_quarantined"] = outcome.result.objects_quarantined;
+  json["actual"]["bytes_quarantined"] =
+      outcome.result.details.value("quarantine", Json::object()).value("bytes", Json(0));
+}
+
+}  // namespace
+
+StepStatus Receipt::status() const {
+  StepStatus worst = StepStatus::done;
+  for (const StepOutcome& outcome : outcomes) worst = std::max(worst, outcome.result.status);
+  return worst;
+}
+
+Receipt start_receipt(const Plan& plan, std::string plan_id, std::string command, std::int64_t now_ms) {
+  return {.id = fmt::format("{}-{:08x}", compact_instant(now_ms), random_bits() >> 32),
+          .plan_id = std::move(plan_id),
+          .command = std::move(command),
+          .started_ms = now_ms,
+          .outcomes = std::vector<StepOutcome>(plan.steps.size())};
+}
+
+Json to_json(const Step& step, const StepOutcome& outcome) {
+  const StepResult& result = outcome.result;
+  Json json = to_json(step);
+  if (result.status == StepStatus::planned) return json;
+  json["status"] = to_string(result.status);
+  json["reason"] = result.reason.empty() ? Json() : Json(result.reason);
+  json["actual"] = to_json(result.actual);
+  add_quarantine(step, outcome, json);
+  // A step that found nothing to do has counted nothing, and has certainly removed and added none.
+  for (const auto& [key, value] : json["forecast"].items()) {
+    if ((key.ends_with("_removed") || key.ends_with("_added")) && !json["actual"].contains(key))
+      json["actual"][key] = result.status == StepStatus::unknown ? Json() : Json(0);
+  }
+  json["remarks"] = result.notes;
+  json["snapshots_committed"] = Json::array();
+  for (const std::int64_t id : result.snapshot_ids) json["snapshots_committed"].push_back(std::to_string(id));
+  json["duration_ms"] = outcome.duration_ms;
+  json.update(result.details);
+  return json;
+}
+
+Json to_json(const Plan& plan, const Receipt& receipt) {
+  Json steps = Json::array();
+  for (std::size_t i = 0; i < plan.steps.size(); ++i)
+    steps.push_back(to_json(plan.steps[i], receipt.outcomes[i]));
+  Json json = {{"plan_id", receipt.plan_id},
+               {"receipt_id", receipt.id},
+               {"command", receipt.command},
+               {"started_at", instant_json(receipt.started_ms)},
+               {"finished_at", instant_json(receipt.finished_ms)},
+               {"steps", std::move(steps)},
+               {"notes", to_json(plan.notes)}};
+  if (!plan.cost_assumptions.empty()) json["cost_assumptions"] = plan.cost_assumptions;
+  return json;
+}
+
+std::string save_receipt(const Store& store, const std::string& state, const Plan& plan,
+                         const Receipt& receipt) {
+  Json json = start_stored_json(receipt_format);
+  json.update(to_json(plan, receipt));
+  // Receipts pile up, so each must stay small whatever the table's size.
+  for (Json& step : json["steps"]) step.erase("partitions");
+  std::string location = child_of(receipts_folder(state), receipt.id + ".json");
+  in_file("receipt", location, [&] { store.put(location, to_indented_text(json) + "\n"); });
+  return location;
+}
+
+std::vector<std::string> list_receipts(const Store& store, const std::string& state) {
+  const std::string folder = receipts_folder(state);
+  std::vector<std::string> locations;
+  for (const ObjectInfo& object : in_file("receipts", folder, [&] { return store.list(folder); })) {
+    if (!object.is_folder && object.name.ends_with(".json") && !object.name.starts_with('.'))
+      locations.push_back(child_of(folder, object.name));
+  }
+  std::ranges::sort(locations, std::greater{});
+  return locations;
+}
+
+Json read_receipt(const Store& store, const std::string& location) {
+  return in_file("receipt", location, [&] {
+    Json json = parse_stored_json(store.read(location, gib), receipt_format);
+    for (const char* key : {"receipt_id", "command", "started_at"}) text_at(json, key);
+    for (const Json& step : list_at(json, "steps")) {
+      for (const char* key : {"table", "action", "status"}) text_at(step, key);
+    }
+    return json;
+  });
+}
+
+}  // namespace icekeel

@@ -1,0 +1,45 @@
+#pragma once
+
+// What a run of a plan did, beside what was forecast; and the folder where such records are kept.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "maintain/executor.h"
+
+namespace icekeel {
+
+struct Receipt {
+  /// Sorts by time.
+  std::string id;
+  std::string plan_id;
+  /// Such as "fix".
+  std::string command;
+  std::int64_t started_ms = 0;
+  /// Absent until the last step has ended, and so for ever if the run was killed.
+  std::optional<std::int64_t> finished_ms;
+  /// One for each step of the plan.
+  std::vector<StepOutcome> outcomes;
+
+  /// The worst status of any step.
+  StepStatus status() const;
+};
+
+Receipt start_receipt(const Plan& plan, std::string plan_id, std::string command, std::int64_t now_ms);
+
+/// The step as `plan --json` has it, with its status and, unless it is still planned, what happened.
+Json to_json(const Step& step, const StepOutcome& outcome);
+/// The document of `plan --json`, with those steps.
+Json to_json(const Plan& plan, const Receipt& receipt);
+
+/// Replaces any earlier version of the same receipt. Returns its location.
+std::string save_receipt(const Store& store, const std::string& state, const Plan& plan,
+                         const Receipt& receipt);
+/// Their locations, newest first.
+std::vector<std::string> list_receipts(const Store& store, const std::string& state);
+/// Throws for a file that is no receipt, or is from a later release.
+Json read_receipt(const Store& store, const std::string& location);
+
+}  // namespace icekeel

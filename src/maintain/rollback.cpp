@@ -1,0 +1,85 @@
+#include "maintain/rollback.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <set>
+
+#include "format/history.h"
+#include "maintain/storage/missing_files.h"
+#include "maintain/storage/reachable_files.h"
+#include "table/upserts.h"
+
+namespace icekeel {
+namespace {
+
+std::vector<std::string> lost_files(const Table& table, const Snapshot* snapshot,
+                                    const Resources& resources) {
+  ReachableFiles reachable(table, resources);
+  if (!table.store->is_remote(table.metadata.location)) {
+    reachable.include(table, std::array{snapshot});
+    std::vector<std::string> lost;
+    reachable.lost().for_each([&](const Spool::Record& file) { lost.emplace_back(file.bytes); });
+    return lost;
+  }
+  const std::vector<SizedFile> files = reachable.unused_of(table, std::array{snapshot});
+  try {
+    return missing_objects(table, files);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::denied) throw;
+    resources.events.warn(
+        fmt::format("cannot tell whether the snapshot's files are there: {}", error.what()));
+    return {};
+  }
+}
+
+/// The table's sink, if its deletes reach every row of main. A rollback is also the way out of damage, so a
+/// head that cannot be read does not stop it.
+std::optional<LastUpsert> sink_to_protect(const Table& table, const Snapshot& target) {
+  const Snapshot* head = table.metadata.current_snapshot();
+  if (table.metadata.specs.size() == 1 || head == nullptr) return std::nullopt;
+  try {
+    const auto upsert = find_last_upsert(table, head);
+    return upsert && missed_specs(table, *upsert, *head).empty() ? upsert : std::nullopt;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
+    return find_last_upsert(table, &target);
+  }
+}
+
+}  // namespace
+
+Rollback plan_rollback(const Table& table, const std::string& to, bool allows_non_ancestor,
+                       const Resources& resources) {
+  const TableMetadata& metadata = table.metadata;
+  const Snapshot* target = resolve_ref(metadata, to);
+  if (target == nullptr) throw Error(ErrorKind::not_found, "--to: main has no snapshot");
+  const auto history = ancestors(metadata, metadata.current_snapshot());
+  if (!allows_non_ancestor && !std::ranges::contains(history, target)) {
+    throw Error(ErrorKind::usage, fmt::format("snapshot {} is not an ancestor of main", target->id),
+                "To make it current all the same, pass --allow-non-ancestor.");
+  }
+  Rollback rollback{.change = {.name = std::string(main_branch)}};
+  if (const auto main = metadata.refs.find(main_branch); main != metadata.refs.end())
+    rollback.change.before = main->second;
+  rollback.change.after = rollback.change.before.value_or(SnapshotRef{});
+  rollback.change.after->snapshot_id = target->id;
+  const std::set<const Snapshot*> kept(std::from_range, ancestors(metadata, target));
+  rollback.commits_undone =
+      std::ranges::count_if(history, [&](const Snapshot* snapshot) { return !kept.contains(snapshot); });
+
+  if (const auto upsert = sink_to_protect(table, *target))
+    rollback.has_missed_rows = !missed_specs(table, *upsert, *target).empty();
+  if (const auto lost = lost_files(table, target, resources); !lost.empty()) {
+    rollback.warnings.push_back(fmt::format("snapshot {} names {} that cannot be found, such as {}",
+                                            target->id, counted(std::ssize(lost), "file"), lost.front()));
+  }
+  if (target->schema_id.value_or(metadata.current_schema_id) != metadata.current_schema_id) {
+    rollback.warnings.push_back(
+        fmt::format("snapshot {} was written with schema {}; a rollback keeps the current schema, {}",
+                    target->id, *target->schema_id, metadata.current_schema_id));
+  }
+  return rollback;
+}
+
+}  // namespace icekeel

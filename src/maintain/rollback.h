@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "edit/refs.h"
+#include "rows/scan.h"
+
+namespace icekeel {
+
+/// Only `main` moves. The schema, the counters and every snapshot stay as they are.
+struct Rollback {
+  /// For `change_ref`.
+  RefChange change;
+  /// The commits that leave the history of `main`.
+  std::int64_t commits_undone = 0;
+  /// It brings back rows under a partition spec that an upserting sink's deletes do not reach.
+  bool has_missed_rows = false;
+  std::vector<std::string> warnings;
+};
+
+/// Throws if the target's manifests cannot be read, or it is no ancestor and that is not allowed.
+Rollback plan_rollback(const Table& table, const std::string& to, bool allows_non_ancestor,
+                       const Resources& resources);
+
+}  // namespace icekeel

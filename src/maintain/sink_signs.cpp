@@ -1,0 +1,79 @@
+#include "maintain/sink_signs.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "format/history.h"
+#include "io/location.h"
+#include "table/upserts.h"
+#include "table/write/new_files.h"
+
+namespace icekeel {
+namespace {
+
+struct CheckpointFile {
+  std::string job;
+  /// Empty in the names of early releases.
+  std::string operator_id;
+  std::int64_t checkpoint = 0;
+};
+
+/// From JOB-OPERATOR-SUBTASK-ATTEMPT-CHECKPOINT-N.avro.
+std::optional<CheckpointFile> parse_checkpoint_file(std::string_view name) {
+  const auto is_id = [](const std::string& part) { return part.size() == 32 && parse_hex(part).has_value(); };
+  const std::vector<std::string> parts = split(name, '-');
+  if (!name.ends_with(".avro") || parts.size() < 5 || !is_id(parts[0])) return std::nullopt;
+  const bool has_operator = is_id(parts[1]);
+  return parse_integer(parts[has_operator ? 4 : 3]).transform([&](std::int64_t checkpoint) {
+    return CheckpointFile{parts[0], has_operator ? parts[1] : "", checkpoint};
+  });
+}
+
+/// Its job has committed that checkpoint, or another job has since taken the operator over.
+bool is_checkpoint_settled(const CheckpointFile& file, std::int64_t written_ms,
+                           const TableMetadata& metadata) {
+  const auto is_by_operator = [&](const Snapshot& snapshot) {
+    return find_property(snapshot.summary, "flink.operator-id") == file.operator_id;
+  };
+  const bool is_operator_known = std::ranges::any_of(metadata.snapshots, is_by_operator);
+  return std::ranges::any_of(metadata.snapshots, [&](const Snapshot& snapshot) {
+    if (find_property(snapshot.summary, "flink.job-id") != file.job)
+      return is_by_operator(snapshot) && snapshot.timestamp_ms > written_ms &&
+             snapshot.operation != Operation::replace;
+    return (is_by_operator(snapshot) || !is_operator_known) &&
+           snapshot.summary_count("flink.max-committed-checkpoint-id") >= file.checkpoint;
+  });
+}
+
+}  // namespace
+
+std::optional<std::string> find_uncommitted_checkpoint(const Table& table) {
+  const std::string usual(parent_of(NewFiles(table).metadata_location("any")));
+  const std::string folder(
+      find_property(table.metadata.properties, "flink.manifests.location").value_or(usual));
+  for (const ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
+    const auto file = parse_checkpoint_file(object.name);
+    if (file && !is_checkpoint_settled(*file, object.modified_ms, table.metadata))
+      return child_of(folder, object.name);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_upserted_branch(const Table& table) {
+  const TableMetadata& metadata = table.metadata;
+  const std::set<const Snapshot*> on_main(std::from_range, ancestors(metadata, metadata.current_snapshot()));
+  for (const auto& [name, ref] : metadata.refs) {
+    const Snapshot* head = metadata.find_snapshot(ref.snapshot_id);
+    if (!ref.is_branch || on_main.contains(head)) continue;
+    const auto upsert = find_last_upsert(table, head);
+    const auto is_own_upsert = [&](const Snapshot* snapshot) {
+      const bool is_the_sinks = snapshot->sequence_number == upsert->sequence_number ||
+                                snapshot->summary_count("added-equality-delete-files") > 0;
+      return is_the_sinks && !on_main.contains(snapshot);
+    };
+    if (upsert && std::ranges::any_of(ancestors(metadata, head), is_own_upsert)) return name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,269 @@
+#include "maintain/storage/orphans.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "catalog/table_folder.h"
+#include "io/location.h"
+#include "maintain/storage/listing.h"
+#include "maintain/storage/metadata_files.h"
+#include "maintain/storage/pending_files.h"
+#include "maintain/storage/refusal.h"
+#include "maintain/storage/removal.h"
+#include "maintain/storage/requests.h"
+
+namespace icekeel {
+namespace {
+
+/// A result names no more of them.
+constexpr std::size_t max_foreign_names = 1000;
+
+[[noreturn]] void refuse(const std::string& cause, std::string next_step) {
+  throw Error(ErrorKind::unsupported, "orphans cannot be told from live files: " + cause,
+              std::move(next_step));
+}
+
+/// A version after the catalog's is a commit under way, or the work of another catalog on the same files.
+void include_later_version(const Table& table, const std::string& location, ReachableFiles& reachable) {
+  with_context(fmt::format("{} is newer than the catalog's version", base_name(location)), [&] {
+    const Table later = at_version(table, read_metadata_file(*table.store, location));
+    std::vector<const Snapshot*> snapshots;
+    for (const Snapshot& snapshot : later.metadata.snapshots) snapshots.push_back(&snapshot);
+    reachable.include(later, snapshots);
+    for (const auto* files : {&later.metadata.statistics, &later.metadata.partition_statistics}) {
+      for (const StatisticsFile& file : *files) reachable.include_file(file.path);
+    }
+    for (const MetadataLogEntry& entry : later.metadata.metadata_log) reachable.include_file(entry.file);
+  });
+}
+
+/// Every metadata file under the location, however recent, must be this table's and in one of its folders.
+void examine_metadata(const Table& table, const Spool& files, ReachableFiles& reachable) {
+  RealNames names(table.store);
+  const auto folder_of = [&](std::string_view location) {
+    return std::string(parent_of(names.of(location)));
+  };
+  std::set<std::string> own = {table.store->resolve(metadata_folder(table.metadata)),
+                               table.store->resolve(child_of(table.metadata.location, "metadata")),
+                               folder_of(table.metadata_location)};
+  for (const MetadataLogEntry& entry : table.metadata.metadata_log) own.insert(folder_of(entry.file));
+  const auto current = any_version(base_name(table.metadata_location));
+  std::multimap<std::int64_t, std::string> later;
+  std::vector<std::pair<std::string, bool>> doubtful;
+  files.for_each([&](const Spool::Record& file) {
+    if (!is_metadata_name(base_name(file.bytes))) return;
+    const bool is_at_home = own.contains(folder_of(file.bytes));
+    if (!is_at_home || !reachable.uses(file.bytes)) doubtful.emplace_back(file.bytes, is_at_home);
+  });
+  const auto find_owner = [&](std::size_t i) {
+    return doubtful[i].second ? owner_of_metadata(table, doubtful[i].first) : Owner::another_table;
+  };
+  map_requests(
+      *table.store, table.metadata.location, doubtful.size(), find_owner, [&](std::size_t i, Owner owner) {
+        const std::string& location = doubtful[i].first;
+        if (owner == Owner::another_table) {
+          refuse(
+              fmt::format("{} belongs to another table, which shares this one's location", location),
+              "Give each table a folder of its own. If that table was dropped, delete its metadata files.");
+        }
+        if (const auto version = any_version(base_name(location)); current && version > current) {
+          reachable.include_file(location);
+          if (owner == Owner::this_table) later.emplace(*version, location);
+        }
+      });
+  if (later.empty()) return;
+  for (const auto& [version, location] : later) {
+    if (version == later.rbegin()->first) include_later_version(table, location, reachable);
+  }
+}
+
+/// Under a changed host, scheme or prefix, live files look like orphans.
+[[noreturn]] void refuse_alias(std::string_view used, std::string_view listed) {
+  refuse(fmt::format("the table uses {}, which may be {} under another name", used, listed),
+         "If they are one file, pass --remap OLD=NEW with the two prefixes.");
+}
+
+void check_is_not_lost(std::string_view unused, const ReachableFiles& reachable) {
+  if (!reachable.has_lost_namesake(unused)) return;
+  reachable.lost().for_each([&](const Spool::Record& used) {
+    if (base_name(used.bytes) == base_name(unused)) refuse_alias(used.bytes, unused);
+  });
+}
+
+/// `unused` holds paths from the table's location, each with its first slash.
+void check_none_is_outside(const Table& table, const NameSet& unused, const ReachableFiles& reachable) {
+  reachable.outside().for_each([&](const Spool::Record& used) {
+    for (std::size_t slash = used.bytes.find('/'); slash != std::string_view::npos;
+         slash = used.bytes.find('/', slash + 1)) {
+      const std::string_view ending = used.bytes.substr(slash);
+      if (unused.contains(ending))
+        refuse_alias(used.bytes, child_of(table.metadata.location, ending.substr(1)));
+    }
+  });
+}
+
+/// The listed files that the table does not use, each with its size and its time of modification.
+Spool unused_in(const TableListing& listing, const Table& table, ReachableFiles& reachable,
+                const Resources& resources) {
+  Spool unused;
+  NameSet paths(resources.memory_bytes / 16);
+  listing.files().for_each([&](const Spool::Record& file) {
+    auto [location, size_bytes, modified_ms] = file;
+    if (reachable.uses(location)) return;
+    if (size_bytes == not_looked_at) {
+      const auto object = in_file("file", location, [&] { return table.store->stat(location); });
+      if (!object || object->is_link || object->is_folder) return;
+      std::tie(size_bytes, modified_ms) = std::pair(object->size_bytes, object->modified_ms);
+    }
+    check_is_not_lost(location, reachable);
+    paths.insert(*strip_folder(location, table.metadata.location));
+    unused.add({location, size_bytes, modified_ms});
+  });
+  check_none_is_outside(table, paths, reachable);
+  return unused;
+}
+
+/// Writers of path-based tables rely on old versions going oldest first.
+void put_in_order(std::vector<RecordedFile>& files) {
+  std::ranges::sort(files, {}, &RecordedFile::location);
+  const auto others = std::ranges::stable_partition(
+      files, [](const RecordedFile& file) { return is_metadata_name(base_name(file.location)); });
+  std::ranges::stable_sort(files.begin(), others.begin(), {},
+                           [](const RecordedFile& file) { return any_version(base_name(file.location)); });
+}
+
+Orphans search(const Step& step, const Table& table, const RepairContext& context, ReachableFiles& reachable) {
+  // The clock is read before the listing, and the table after it, so that what a writer adds meanwhile is
+  // either recent or known.
+  const std::int64_t now_ms = context.resources.clock();
+  const std::int64_t cutoff_ms = now_ms - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
+  const TableListing listing(table, context.resources.workers);
+  const Table current = reload_same(table);
+  reachable.follow(current);
+  examine_metadata(current, listing.files(), reachable);
+  const Spool unused = unused_in(listing, current, reachable, context.resources);
+  PendingFiles pending(current, step.thresholds, now_ms);
+  unused.for_each([&](const Spool::Record& file) { pending.take_in(file.bytes); });
+  const NameSet waiting =
+      waiting_names(current, read_records(current).records, context.resources.memory_bytes / 16);
+  RealNames names(current.store);
+
+  // A writer of a path-based table would commit into a gap between versions, where no reader looks.
+  bool has_waiting_version = false;
+  unused.for_each([&](const Spool::Record& file) {
+    if (path_version(base_name(file.bytes)) && waiting.contains(names.of(file.bytes)))
+      has_waiting_version = true;
+  });
+
+  Orphans orphans;
+  unused.for_each([&](const Spool::Record& file) {
+    const auto [location, size_bytes, modified_ms] = file;
+    if (waiting.contains(names.of(location))) return;
+    if (listing.is_in_other_format(location) ||
+        (!context.takes_foreign_files && !listing.is_icebergs(location))) {
+      orphans.foreign += {1, size_bytes};
+      if (orphans.foreign_files.size() < max_foreign_names)
+        orphans.foreign_files.push_back({std::string(location), size_bytes});
+    } else if (modified_ms > cutoff_ms || (has_waiting_version && path_version(base_name(location)))) {
+      orphans.recent += {1, size_bytes};
+    } else if (pending.has(location, modified_ms)) {
+      orphans.pending += {1, size_bytes};
+    } else if (orphans.files.size() < max_recorded_files(context.resources) ||
+               is_metadata_name(base_name(location))) {
+      orphans.files.push_back({std::string(location), size_bytes});
+    } else {
+      ++orphans.left_for_later;
+    }
+  });
+  put_in_order(orphans.files);
+  put_in_order(orphans.foreign_files);
+  return orphans;
+}
+
+constexpr std::string_view folder_is_shared = "another table keeps its files in the same folder";
+
+}  // namespace
+
+std::int64_t Orphans::bytes() const {
+  return std::ranges::fold_left(files | std::views::transform(&RecordedFile::size_bytes), std::int64_t{0},
+                                std::plus());
+}
+
+Json files_json(const std::vector<RecordedFile>& files) {
+  Json json = Json::array();
+  for (const RecordedFile& file : files)
+    json.push_back({{"location", file.location}, {"size_bytes", file.size_bytes}});
+  return json;
+}
+
+Json spared_json(const Orphans& orphans) {
+  return {{"recent_files_spared", orphans.recent.files},
+          {"pending_files_spared", orphans.pending.files},
+          {"foreign_files_spared", orphans.foreign.files},
+          {"foreign_files", files_json(orphans.foreign_files)}};
+}
+
+std::vector<std::string> spared_notes(const Orphans& orphans) {
+  std::vector<std::string> notes;
+  if (orphans.pending.files > 0) {
+    notes.push_back(fmt::format(
+        "Spared {} that a stopped Flink job or Kafka connector would commit when it restarts. If it never "
+        "will, pass --threshold forget-writers-after=AGE.",
+        counted(orphans.pending.files, "file")));
+  }
+  if (orphans.foreign.files > 0) {
+    notes.push_back(fmt::format(
+        "Left {} ({}) that no Iceberg writer would have made, such as {}. --json lists them, and `icekeel "
+        "orphans --include-foreign` takes them.",
+        counted(orphans.foreign.files, "foreign file"), format_bytes(orphans.foreign.bytes),
+        orphans.foreign_files.front().location));
+  }
+  return notes;
+}
+
+Orphans find_orphans(const Step& step, const Table& table, const RepairContext& context) {
+  const auto refusal = step.shares_folder ? RemovalRefusal{std::string(folder_is_shared)}
+                                          : find_removal_refusal(table, /*has_neighbour=*/false);
+  if (refusal)
+    throw Error(ErrorKind::unsupported, "orphans are not looked for: " + refusal->reason, refusal->next_step);
+  ReachableFiles reachable(table, context.resources);
+  return search(step, table, context, reachable);
+}
+
+StepResult run_orphans(const Step& step, const Table& table, const RepairContext& context) {
+  if (step.shares_folder) return {.status = StepStatus::skipped, .reason = std::string(folder_is_shared)};
+  QuarantineRecord record = new_record(table, Action::orphans, context.quarantine, context.resources.clock());
+  StepResult result;
+  // First, so that the files of an interrupted expiry stay with the record of their snapshots.
+  add_removal(process_quarantine(table, context), result);
+  if (result.failure) return result;
+
+  Removal removal;
+  try {
+    ReachableFiles reachable(table, context.resources);
+    Orphans orphans = search(step, table, context, reachable);
+    result.details.update(spared_json(orphans));
+    result.notes.append_range(spared_notes(orphans));
+    if (orphans.recent.files > 0) {
+      result.notes.push_back(fmt::format("Spared {} newer than {}, which a writer may be about to commit.",
+                                         counted(orphans.recent.files, "unused file"),
+                                         format_duration(step.orphan_min_age_ms)));
+    }
+    if (orphans.left_for_later > 0) {
+      result.notes.push_back(fmt::format("--memory has no room for a record of {}; run it again to go on.",
+                                         counted(orphans.left_for_later, "more orphan")));
+    }
+    if (orphans.files.empty()) return result;
+    record.files = std::move(orphans.files);
+    open_record(table, record);
+    remove_unused(table, record, reachable, context, removal);
+    describe_record(table, record, removal.quarantined, result);
+  } catch (const Error& error) {
+    removal.failures.push_back(error);
+  }
+  add_removal(removal, result);
+  return result;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,163 @@
+#include "maintain/upgrade.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "analysis/writers.h"
+#include "maintain/compact/delete_rewrite.h"
+#include "rows/digest.h"
+
+namespace icekeel {
+namespace {
+
+bool is_position_file(const PlacedFile& placed) {
+  return placed.file.content == FileContent::position_deletes && !placed.file.is_deletion_vector();
+}
+
+std::vector<std::string> risks_of(const TableMetadata& table,
+                                  const std::map<std::string, std::int64_t>& engines) {
+  std::vector<std::string> risks;
+  const auto is_athena = [](const auto& engine) { return engine.first.contains("athena"); };
+  if (engines.contains("trino") || std::ranges::any_of(engines, is_athena))
+    risks.emplace_back(
+        "Trino or Athena wrote to it. Athena engine 3 cannot read version 3, and Trino needs release 480.");
+  const auto is_old_java = [](const Snapshot& snapshot) {
+    const std::string_view release = find_property(snapshot.summary, "iceberg-version").value_or("");
+    constexpr std::string_view name = "Apache Iceberg ";
+    return release.starts_with(name) && release.size() > name.size() + 3 &&
+           (release[name.size()] == '0' || release[name.size() + 3] == '.');
+  };
+  if (std::ranges::any_of(table.snapshots, is_old_java))
+    risks.emplace_back("Iceberg for Java before 1.10 wrote to it. Version 3 needs 1.10, and in Flink 1.11.");
+  if (engines.contains("unknown") || engines.contains("pyiceberg"))
+    risks.emplace_back(
+        "A writer that may be PyIceberg wrote to it. PyIceberg reads version 3, but does not write it.");
+  return risks;
+}
+
+RowDigest digest_of(const Table& table, const Schema& schema, std::optional<std::int64_t> snapshot_id,
+                    const Resources& resources) {
+  RowDigest total;
+  const auto prepare = [&](const Batch& batch) {
+    std::string bytes;
+    append(bytes, digest_rows(schema.fields, batch));
+    return bytes;
+  };
+  scan_table(table, table.metadata.find_snapshot(snapshot_id), Selection(schema, schema.fields), std::nullopt,
+             resources,
+             {prepare, [&](const Batch&, const std::string& bytes) { total += load<RowDigest>(bytes); }});
+  return total;
+}
+
+bool convert_deletes(const Table& table, const RepairContext& context, StepResult& result) {
+  if (table.metadata.format_version < 3 || table.metadata.current_snapshot() == nullptr) return true;
+  HeadFiles head(table, table.metadata.current_snapshot(), context.resources, [](const ScanTask& task) {
+    return !task.deletes.targeted.empty() || !task.deletes.positional.empty();
+  });
+  result.actual.delete_files = {{head.reader.planner.delete_files()}};
+  DeleteRewrite rewrite;
+  for (std::uint32_t index = 0; index < head.reader.planner.delete_files(); ++index) {
+    if (is_position_file(head.delete_file(index))) rewrite.removed.insert(index);
+  }
+  return rewrite.removed.empty() || rewrite_deletes(table, head, std::move(rewrite), context, result);
+}
+
+void verify_rows(const Table& before, const RowDigest& digest_before, const RepairContext& context,
+                 StepResult& result) {
+  const Table after = reload(before);
+  const Schema& schema = before.metadata.current_schema();
+  const std::optional<std::int64_t> old_head = before.metadata.current_snapshot_id;
+  const Snapshot* converted =
+      result.snapshot_ids.empty() ? nullptr : after.metadata.find_snapshot(result.snapshot_ids.back());
+  // Other writers may have committed in between.
+  const RowDigest expected = converted == nullptr || converted->parent_id == old_head
+                                 ? digest_before
+                                 : digest_of(after, schema, converted->parent_id, context.resources);
+  const RowDigest found =
+      digest_of(after, schema, converted != nullptr ? converted->id : old_head, context.resources);
+  if (!found.has_same_rows(expected)) {
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("it has {} rows after the upgrade, and they are not the {} of before", found.rows,
+                    expected.rows),
+        fmt::format(
+            "Stop its writers, go back with `icekeel register TABLE {} --replace`, and report this as a bug.",
+            before.metadata_location));
+  }
+  result.details["proof"] = {{"rows", found.rows}, {"digest", to_hex(found)}};
+}
+
+}  // namespace
+
+Readiness assess_upgrade(const Table& table, int version, Workers& workers) {
+  const TableMetadata& metadata = table.metadata;
+  Readiness readiness{.format_version = metadata.format_version};
+  for (const Snapshot& snapshot : metadata.snapshots) ++readiness.engines[identify_writer(snapshot).engine];
+  const ScanPlanner planner(table, metadata.current_snapshot(), {}, workers);
+  for (std::uint32_t index = 0; index < planner.delete_files(); ++index) {
+    const PlacedFile& deletes = planner.delete_file(index);
+    if (is_position_file(deletes))
+      readiness.position_deletes += {1, deletes.file.size_bytes, deletes.file.record_count};
+  }
+  const bool converts = version > 2 && readiness.position_deletes.files > 0;
+  readiness.has_work = metadata.format_version < version || converts;
+  if (!readiness.has_work) return readiness;
+
+  if (metadata.format_version == 1)
+    readiness.gains.emplace_back("Deletes and merges can leave their data files unwritten.");
+  if (converts) {
+    readiness.gains.push_back(
+        fmt::format("Vectors replace {} of {}, so a scan reads at most one for each data file.",
+                    counted(readiness.position_deletes.files, "position delete file"),
+                    format_bytes(readiness.position_deletes.bytes)));
+  }
+  if (version > 2 && metadata.format_version < 3) {
+    readiness.gains.emplace_back(converts ? "Rows get ids that last, and columns can have defaults."
+                                          : "Scans get no faster, since it has no position deletes. Rows get "
+                                            "ids that last, and columns can have defaults.");
+    readiness.risks = risks_of(metadata, readiness.engines);
+  }
+  try {
+    check_writable(table);
+  } catch (const Error& error) {
+    readiness.refusal = error.what();
+  }
+  if (std::ranges::any_of(metadata.snapshots,
+                          [](const Snapshot& snapshot) { return snapshot.manifest_list.empty(); }))
+    readiness.refusal =
+        "some snapshots have no manifest list, which later versions need; commit to it, and expire those";
+  return readiness;
+}
+
+StepResult upgrade_table(const Table& table, int version, const RepairContext& context) {
+  // First, so that a table whose rows cannot be read stays as it is.
+  const RowDigest before = digest_of(table, table.metadata.current_schema(),
+                                     table.metadata.current_snapshot_id, context.resources);
+  StepResult result;
+  const auto propose = [&](const Table& current, std::int64_t) {
+    return current.metadata.format_version >= version
+               ? Proposal{}
+               : Proposal{{UpgradeFormatVersion{version, random_uuid()}}};
+  };
+  const CommitResult raised = commit_updates(table, propose, context.resources);
+  if (!record_commit(raised, result)) return result;
+  try {
+    if (raised.table.metadata.format_version < version)
+      fail_invalid("the catalog took the request, and did not change the version");
+    result.details["format_version"] = raised.table.metadata.format_version;
+    if (convert_deletes(raised.table, context, result)) verify_rows(table, before, context, result);
+  } catch (Error& error) {
+    if (result.details.contains("format_version"))
+      error.add_context(fmt::format("now version {}, but not finished", version));
+    if (error.kind() != ErrorKind::invalid)
+      error.set_next_step(std::string(trim(error.next_step() + " The same command does the rest.")));
+    result.status = StepStatus::failed;
+    result.reason = error.what();
+    result.failure = error;
+  }
+  return result;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,41 @@
+#pragma once
+
+// What steps on an object store cost.
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "plan/plan.h"
+
+namespace icekeel {
+
+/// In US dollars. The defaults are S3 Standard's list prices in us-east-1.
+struct Prices {
+  double thousand_reads = 0.0004;
+  double thousand_writes = 0.005;
+  double gib_month = 0.023;
+  bool operator==(const Prices&) const = default;
+};
+
+/// From `read`, `write` and `storage`. Throws a usage error.
+Prices parse_prices(const Properties& overrides);
+
+struct CostBasis {
+  Prices prices;
+  /// How long removed files are kept. Absent if they are deleted at once.
+  std::optional<std::int64_t> quarantine_ms;
+  /// Otherwise only orphans are moved, and expired files wait in place.
+  bool moves_expired_files = false;
+};
+
+Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions);
+
+/// Gives a cost to those of `plan`'s steps that are for `table`, if it is on an object store, and warns of a
+/// versioned bucket. Asking that takes one request, and a bucket that will not say counts as unversioned.
+void add_costs(Plan& plan, const Table& table, const CostBasis& basis);
+
+/// "$12.30", "$0.004", or "under $0.001". The sign is dropped.
+std::string format_dollars(double usd);
+
+}  // namespace icekeel

@@ -1,0 +1,61 @@
+#include "plan/plan.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/text.h"
+
+namespace icekeel {
+
+std::span<const Action> all_actions() {
+  static constexpr std::array actions = {Action::compact, Action::compact_deletes, Action::compact_manifests,
+                                         Action::expire, Action::orphans};
+  return actions;
+}
+
+std::string_view to_string(Action action) {
+  constexpr std::array<std::string_view, 5> names = {"compact", "compact-deletes", "compact-manifests",
+                                                     "expire", "orphans"};
+  return names.at(std::to_underlying(action));
+}
+
+Action parse_action(std::string_view name, std::string_view flag) {
+  std::vector<std::string> names;
+  for (const Action action : all_actions()) {
+    if (to_string(action) == name) return action;
+    names.emplace_back(to_string(action));
+  }
+  throw Error(ErrorKind::usage, fmt::format("{}: '{}' is not an action", flag, name),
+              suggest_one_of(name, names));
+}
+
+std::int64_t ExpiryStep::covering_age_ms(std::int64_t now_ms) const {
+  // The head is kept whatever its age, so it needs covering only if something else is kept with it.
+  std::optional<std::int64_t> from_ms = expiry.keep_from_ms;
+  if (retention.min_snapshots > 1 && expiry.time_travel_after_ms) {
+    from_ms = std::min(from_ms.value_or(*expiry.time_travel_after_ms), *expiry.time_travel_after_ms);
+  }
+  return from_ms ? std::max(retention.max_age_ms, now_ms - *from_ms + day_ms) : retention.max_age_ms;
+}
+
+void Plan::append(Plan other) {
+  if (cost_assumptions.empty()) cost_assumptions = std::move(other.cost_assumptions);
+  std::ranges::move(other.steps, std::back_inserter(steps));
+  std::ranges::move(other.notes, std::back_inserter(notes));
+}
+
+std::int64_t Plan::bytes_read() const {
+  std::int64_t bytes = 0;
+  for (const Step& step : steps) bytes = std::min(bytes + step.forecast.bytes_read, 2 * limits::magnitude);
+  return bytes;
+}
+
+std::int64_t Plan::bytes_freed() const {
+  std::int64_t bytes = 0;
+  for (const Step& step : steps)
+    bytes = std::min(bytes + step.forecast.bytes_freed.value_or(0), 2 * limits::magnitude);
+  return bytes;
+}
+
+}  // namespace icekeel

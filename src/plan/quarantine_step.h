@@ -1,0 +1,14 @@
+#pragma once
+
+// Expiry and orphan removal also purge a table's quarantine. This step does it for a table that needs
+// neither.
+
+#include "plan/plan.h"
+
+namespace icekeel {
+
+/// An expiry of no snapshot, if some quarantine records are due.
+std::optional<Step> plan_quarantine_step(const TableAnalysis& analysis);
+bool is_quarantine_step(const Step& step);
+
+}  // namespace icekeel

@@ -1,0 +1,70 @@
+#include "plan/sql/statements.h"
+
+namespace icekeel {
+namespace {
+
+/// VACUUM takes no arguments and ignores `history.expire.*`, so its own properties must be set to match.
+void vacuum(const Step& step, const SqlTarget& target, const std::string& table, StepSql& sql) {
+  const auto& [retention, expiry] = *step.expiry;
+  const std::int64_t wanted_ms = expiry.keep_from_ms
+                                     ? divide_up(step.expiry->covering_age_ms(target.now_ms), day_ms) * day_ms
+                                     : retention.max_age_ms;
+  const std::int64_t age_ms = std::max(wanted_ms, orphan_age_ms);
+  if (age_ms > wanted_ms) {
+    sql.caveats.emplace_back(
+        "VACUUM uses one age for snapshots and orphans. It is raised to 3 days, to spare files that are "
+        "being written, so it keeps more than the plan.");
+  }
+  const std::int64_t seconds = std::max<std::int64_t>(divide_up(age_ms, second_ms), 1);
+  const auto is_athenas = [](const std::string& source) { return !source.starts_with("history."); };
+  if (age_ms != retention.max_age_ms || !is_athenas(retention.max_age_source) ||
+      !is_athenas(retention.min_snapshots_source)) {
+    sql.statements.push_back(
+        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('vacuum_max_snapshot_age_seconds' = '{}', "
+                    "'vacuum_min_snapshots_to_keep' = '{}')",
+                    table, seconds, retention.min_snapshots));
+  }
+  sql.statements.push_back("VACUUM " + table);
+  // Left as it is, the longer age would become the table's retention, and grow with each such script.
+  if (expiry.keep_from_ms && age_ms > retention.max_age_ms) {
+    sql.statements.push_back(
+        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('vacuum_max_snapshot_age_seconds' = '{}')", table,
+                    divide_up(std::max(retention.max_age_ms, orphan_age_ms), second_ms)));
+  }
+  sql.caveats.emplace_back(
+      "VACUUM also deletes orphan files. Run it again if it reports ICEBERG_VACUUM_MORE_RUNS_NEEDED.");
+}
+
+}  // namespace
+
+StepSql athena_sql(const Step& step, const SqlTarget& target, bool expires) {
+  if (step.format_version >= 3) return {.caveats = {"Athena cannot read or write format version 3."}};
+  const std::string table = sql_table(Dialect::athena, std::nullopt, step.table.id);
+  StepSql sql;
+  switch (step.action) {
+    case Action::compact:
+    case Action::compact_deletes:
+      for (const std::string& predicate :
+           step_predicates(step, step.partitions, Dialect::athena, std::nullopt, sql)) {
+        sql.statements.push_back(fmt::format("OPTIMIZE {} REWRITE DATA USING BIN_PACK{}", table,
+                                             predicate.empty() ? "" : " WHERE " + predicate));
+      }
+      sql.caveats.emplace_back(
+          "Athena chooses files by its own sizes and thresholds. Run a statement again if it reports "
+          "ICEBERG_OPTIMIZE_MORE_RUNS_NEEDED.");
+      break;
+    case Action::compact_manifests:
+      sql.caveats.emplace_back("Athena has no statement that rewrites manifests.");
+      break;
+    case Action::expire: vacuum(step, target, table, sql); break;
+    case Action::orphans:
+      sql.caveats.emplace_back(
+          expires
+              ? "The VACUUM above does this."
+              : "Athena removes orphans only with VACUUM, which expires snapshots too; this plan does not.");
+      break;
+  }
+  return sql;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,148 @@
+#include "plan/sql/partition_filter.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "base/calendar.h"
+#include "base/text.h"
+
+namespace icekeel {
+namespace {
+
+/// Athena writes to no more partitions in one statement, and Spark's planner slows on long disjunctions.
+constexpr std::size_t partitions_per_statement = 100;
+
+/// What one partition field says of its rows.
+struct Term {
+  std::string text;
+  /// Set if `text` is `left = right`, so that many such can become one IN.
+  std::string left;
+  std::string right;
+
+  auto operator<=>(const Term&) const = default;
+};
+
+class TermWriter {
+ public:
+  TermWriter(Dialect dialect, const std::optional<std::string>& catalog, const PartitionField& field)
+      : dialect_(dialect),
+        catalog_(catalog),
+        field_(field),
+        column_(sql_column(dialect, field.source_path)) {}
+
+  std::optional<Term> write(const Value& value) const {
+    const TransformKind kind = field_.transform.kind;
+    if (field_.source_dropped || kind == TransformKind::unknown) return std::nullopt;
+    if (is_null(value)) return Term{column_ + " IS NULL"};
+    if (kind == TransformKind::identity) return equals(column_, field_.type, value);
+    if (field_.transform.is_temporal()) return period(std::get<std::int64_t>(value));
+    if (kind == TransformKind::truncate && std::holds_alternative<std::int64_t>(value)) {
+      const std::int64_t low = std::get<std::int64_t>(value);
+      const std::int64_t most = field_.type.kind == TypeKind::int32
+                                    ? std::numeric_limits<std::int32_t>::max()
+                                    : std::numeric_limits<std::int64_t>::max();
+      if (low > most - field_.transform.parameter) return Term{fmt::format("{} >= {}", column_, low)};
+      return range(low, low + field_.transform.parameter);
+    }
+    if (dialect_ != Dialect::spark || field_.source_type.kind == TypeKind::uuid) return std::nullopt;
+    const std::string functions = (catalog_ ? sql_name(dialect_, *catalog_) + "." : "") + "system.";
+    return equals(functions + describe(field_.transform, column_), field_.type, value);
+  }
+
+ private:
+  std::optional<Term> equals(const std::string& left, const Type& type, const Value& value) const {
+    return sql_literal(dialect_, type, value).transform([&](const std::string& right) {
+      return Term{left + " = " + right, left, right};
+    });
+  }
+
+  std::optional<Term> range(const Value& low, const Value& high) const {
+    const auto from = sql_literal(dialect_, field_.source_type, low);
+    const auto to = sql_literal(dialect_, field_.source_type, high);
+    if (!from || !to) return std::nullopt;
+    return Term{fmt::format("{0} >= {1} AND {0} < {2}", column_, *from, *to)};
+  }
+
+  std::optional<Term> period(std::int64_t ordinal) const {
+    const Type& source = field_.source_type;
+    const TransformKind kind = field_.transform.kind;
+    if (source.kind == TypeKind::date && kind == TransformKind::day) return equals(column_, source, ordinal);
+    const auto start = [&](std::int64_t number) -> std::optional<Value> {
+      const std::int64_t seconds = period_start_seconds(kind, number);
+      if (source.kind == TypeKind::date) return divide_down(seconds, seconds_per_day);
+      std::int64_t ticks = 0;
+      if (!source.is_timestamp() || __builtin_mul_overflow(seconds, source.ticks_per_second(), &ticks))
+        return std::nullopt;
+      return ticks;
+    };
+    const auto low = start(ordinal);
+    const auto high = start(ordinal + 1);
+    return low && high ? range(*low, *high) : std::nullopt;
+  }
+
+  Dialect dialect_;
+  const std::optional<std::string>& catalog_;
+  const PartitionField& field_;
+  std::string column_;
+};
+
+using Conjunction = std::vector<Term>;
+
+std::string disjunction(std::span<const Conjunction> partitions) {
+  // Iceberg cannot choose files by a function inside IN, so only bare columns are gathered.
+  const auto is_listable = [&](const Conjunction& terms) {
+    return partitions.size() > 1 && terms.size() == 1 && !terms[0].left.empty() &&
+           !terms[0].left.ends_with(')');
+  };
+  std::map<std::string, std::vector<std::string>> lists;
+  std::vector<std::string> alternatives;
+  for (const Conjunction& terms : partitions) {
+    if (is_listable(terms)) {
+      lists[terms[0].left].push_back(terms[0].right);
+      continue;
+    }
+    const std::string all =
+        join(std::vector(std::from_range, terms | std::views::transform(&Term::text)), " AND ");
+    alternatives.push_back(partitions.size() > 1 && all.contains(" AND ") ? "(" + all + ")" : all);
+  }
+  for (const auto& [column, values] : lists) {
+    alternatives.insert(alternatives.begin(), fmt::format("{} IN ({})", column, join(values, ", ")));
+  }
+  return join(alternatives, " OR ");
+}
+
+}  // namespace
+
+PartitionFilters partition_filters(Dialect dialect, const std::optional<std::string>& catalog,
+                                   const std::map<int, PartitionSpec>& specs,
+                                   std::span<const StepPartition> partitions) {
+  std::set<std::string> left_out;
+  std::set<Conjunction> seen;
+  std::vector<Conjunction> conjunctions;
+  for (const StepPartition& partition : partitions) {
+    Conjunction terms;
+    for (const auto& [field, value] :
+         std::views::zip(specs.at(partition.spec_id).fields, decode_key(partition.key))) {
+      if (field.transform.kind == TransformKind::always_null) continue;
+      if (auto term = TermWriter(dialect, catalog, field).write(value)) {
+        terms.push_back(*std::move(term));
+      } else {
+        left_out.insert(field.name);
+      }
+    }
+    if (seen.insert(terms).second) conjunctions.push_back(std::move(terms));
+  }
+
+  PartitionFilters filters{.fields_left_out = {left_out.begin(), left_out.end()}};
+  if (seen.contains({})) {
+    filters.predicates.emplace_back();
+    return filters;
+  }
+  for (const auto batch : conjunctions | std::views::chunk(partitions_per_statement)) {
+    filters.predicates.push_back(disjunction(batch));
+  }
+  return filters;
+}
+
+}  // namespace icekeel

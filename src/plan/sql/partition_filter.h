@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/plan.h"
+#include "plan/sql/dialect.h"
+
+namespace icekeel {
+
+/// WHERE clauses that between them choose some partitions.
+struct PartitionFilters {
+  /// One for each statement. A single empty one means the whole table.
+  std::vector<std::string> predicates;
+  /// Partition fields that the engine cannot filter by. The predicates then choose more than was asked.
+  std::vector<std::string> fields_left_out;
+};
+
+/// `catalog` is where Spark finds Iceberg's `bucket` and `truncate` functions.
+PartitionFilters partition_filters(Dialect dialect, const std::optional<std::string>& catalog,
+                                   const std::map<int, PartitionSpec>& specs,
+                                   std::span<const StepPartition> partitions);
+
+}  // namespace icekeel

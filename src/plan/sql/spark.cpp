@@ -1,0 +1,124 @@
+#include <ranges>
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "plan/sql/statements.h"
+
+namespace icekeel {
+namespace {
+
+using Options = std::vector<std::pair<std::string_view, std::string>>;
+
+class SparkWriter {
+ public:
+  SparkWriter(const Step& step, const SqlTarget& target)
+      : step_(step), catalog_(target.catalog ? target.catalog : step.table.catalog) {}
+
+  StepSql write() && {
+    switch (step_.action) {
+      case Action::compact: compact(); break;
+      case Action::compact_deletes: compact_deletes(); break;
+      case Action::compact_manifests:
+        for (const int spec_id : std::views::keys(step_.specs))
+          call("rewrite_manifests", {fmt::format("spec_id => {}", spec_id)});
+        break;
+      case Action::expire: expire(); break;
+      case Action::orphans:
+        call("remove_orphan_files", {"dry_run => true"});
+        sql_.caveats.emplace_back(
+            "This lists files older than three days. Read the list, then run it without dry_run.");
+        break;
+    }
+    return std::move(sql_);
+  }
+
+ private:
+  void call(std::string_view procedure, const std::vector<std::string>& arguments) {
+    sql_.statements.push_back(spark_call(catalog_, step_.table.id, procedure, arguments));
+  }
+
+  void rewrite(std::string_view procedure, std::span<const StepPartition> partitions, const Options& options,
+               const std::vector<std::string>& strategy = {}) {
+    if (partitions.empty()) return;
+    std::vector<std::string> pairs;
+    for (const auto& [key, value] : options) pairs.push_back(fmt::format("'{}', '{}'", key, value));
+    for (const std::string& predicate : step_predicates(step_, partitions, Dialect::spark, catalog_, sql_)) {
+      std::vector<std::string> arguments = strategy;
+      arguments.push_back(fmt::format("options => map({})", join(pairs, ", ")));
+      if (!predicate.empty()) arguments.push_back("where => " + sql_string(Dialect::spark, predicate));
+      call(procedure, arguments);
+    }
+  }
+
+  /// Without an order, Spark takes the table's. It quotes names with backticks.
+  std::vector<std::string> strategy_arguments() const {
+    const CompactOptions& options = step_.compact;
+    if (options.strategy == Strategy::binpack) return {"strategy => 'binpack'"};
+    if (options.sort_order.empty()) return {"strategy => 'sort'"};
+    const std::string terms = replace_all(options.sort_order, "\"", "`");
+    const bool is_zorder = options.strategy == Strategy::zorder;
+    return {
+        "strategy => 'sort'",
+        "sort_order => " + sql_string(Dialect::spark, is_zorder ? fmt::format("zorder({})", terms) : terms)};
+  }
+
+  void compact() {
+    const Thresholds& limits = step_.thresholds;
+    std::vector<BadProperty> none;
+    const Thresholds usual = resolve_thresholds({}, {}, none);
+    Options options = {{"target-file-size-bytes", std::to_string(limits.target_file_bytes)}};
+    const auto unless_usual = [&](std::string_view option, auto member) {
+      if (limits.*member != usual.*member) options.emplace_back(option, fmt::format("{}", limits.*member));
+    };
+    unless_usual("min-input-files", &Thresholds::min_input_files);
+    unless_usual("max-file-group-size-bytes", &Thresholds::max_group_bytes);
+    unless_usual("delete-file-threshold", &Thresholds::delete_file_count);
+    if (limits.delete_ratio <= 1) unless_usual("delete-ratio-threshold", &Thresholds::delete_ratio);
+    if (step_.forecast.delete_files->removed > 0) options.emplace_back("remove-dangling-deletes", "true");
+    rewrite("rewrite_data_files", step_.partitions, options, strategy_arguments());
+  }
+
+  void compact_deletes() {
+    const auto having = [&](bool StepPartition::* kind) {
+      return std::vector(std::from_range, step_.partitions | std::views::filter(kind));
+    };
+    const auto with_position = having(&StepPartition::has_position_deletes);
+    rewrite("rewrite_position_delete_files", with_position, {{"rewrite-all", "true"}});
+    if (!with_position.empty()) {
+      sql_.caveats.emplace_back(
+          "Spark rewrites every position delete file of these partitions, so it may remove more than the "
+          "forecast.");
+    }
+    const auto with_equality = having(&StepPartition::has_equality_deletes);
+    if (!step_.is_bounded) {
+      rewrite("rewrite_data_files", with_equality,
+              {{"delete-file-threshold", "1"}, {"remove-dangling-deletes", "true"}});
+    }
+    if (!with_equality.empty() || with_position.size() < step_.partitions.size()) {
+      sql_.caveats.emplace_back(
+          "Spark removes equality deletes only by rewriting every data file that has deletes. That is left "
+          "out for dangling ones, and under --budget or --settled-for.");
+    }
+  }
+
+  void expire() {
+    const auto& [retention, expiry] = *step_.expiry;
+    const std::string instant = replace_all(format_instant(expiry.older_than_ms), "T", " ");
+    call("expire_snapshots",
+         {fmt::format("older_than => TIMESTAMP '{}'", instant),
+          fmt::format("retain_last => {}",
+                      std::min<std::int64_t>(retention.min_snapshots, std::numeric_limits<int>::max()))});
+  }
+
+  const Step& step_;
+  std::optional<std::string> catalog_;
+  StepSql sql_;
+};
+
+}  // namespace
+
+StepSql spark_sql(const Step& step, const SqlTarget& target) {
+  return SparkWriter(step, target).write();
+}
+
+}  // namespace icekeel

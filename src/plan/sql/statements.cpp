@@ -1,0 +1,97 @@
+#include "plan/sql/statements.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "plan/sql/partition_filter.h"
+#include "plan/quarantine_step.h"
+
+namespace icekeel {
+
+std::vector<std::string> step_predicates(const Step& step, std::span<const StepPartition> partitions,
+                                         Dialect dialect, const std::optional<std::string>& catalog,
+                                         StepSql& sql) {
+  PartitionFilters filters = partition_filters(dialect, catalog, step.specs, partitions);
+  const bool takes_other_specs = step.has_mixed_specs && filters.predicates == std::vector<std::string>{""};
+  if (step.is_bounded && (takes_other_specs || !filters.fields_left_out.empty())) {
+    sql.caveats.emplace_back(
+        "No statement: this engine cannot choose just these partitions, and would pass --budget or "
+        "--settled-for.");
+    return {};
+  }
+  if (takes_other_specs && filters.fields_left_out.empty()) {
+    sql.caveats.emplace_back(
+        "No filter chooses the files of an unpartitioned spec, so this looks at the whole table.");
+  }
+  if (!filters.fields_left_out.empty()) {
+    sql.caveats.push_back(
+        fmt::format("This engine cannot filter by {}, so it also looks at partitions that are not flagged.",
+                    join(filters.fields_left_out, ", ")));
+  }
+  return std::move(filters.predicates);
+}
+
+namespace {
+
+/// Why the engine cannot be held to the step; empty if it can.
+std::string_view refusal(const Step& step, Dialect dialect) {
+  if (step.expiry && step.expiry->expiry.engines_would_expire_more) {
+    return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "
+           "this plan keeps.";
+  }
+  if (step.action <= Action::compact_deletes && step.is_upserted && step.has_mixed_specs) {
+    return "No statement: the engine would move upserted rows to the current partition spec, where their "
+           "sink's "
+           "deletes may miss them.";
+  }
+  if (dialect == Dialect::athena && step.compact.strategy != Strategy::binpack)
+    return "No statement: Athena only bin-packs, and this step sorts.";
+  if (dialect == Dialect::trino && !step.compact.sort_order.empty())
+    return "No statement: Trino sorts only by the table's own order.";
+  if (dialect == Dialect::athena && step.shares_folder) {
+    return "No statement: VACUUM also deletes orphans, and another table keeps its files in this folder.";
+  }
+  if (dialect != Dialect::spark && step.action == Action::compact_deletes && step.is_bounded) {
+    return "No statement: this engine removes deletes by rewriting data files, and could pass --budget or "
+           "--settled-for.";
+  }
+  return {};
+}
+
+StepSql translate(const Step& step, const SqlTarget& target, bool after_vacuum) {
+  if (const std::string_view reason = refusal(step, target.dialect); !reason.empty())
+    return {.caveats = {std::string(reason)}};
+  if (is_quarantine_step(step)) return {.caveats = {"No statement: only `icekeel fix` purges the quarantine."}};
+  // Athena's VACUUM always removes orphans.
+  const bool takes_orphans = step.action == (target.dialect == Dialect::athena ? Action::expire : Action::orphans);
+  if (takes_orphans && !step.at_risk_from_engines.empty())
+    return {.caveats = {
+                fmt::format("No statement: this engine would also delete {}.", step.at_risk_from_engines)}};
+  if (target.dialect == Dialect::athena) return athena_sql(step, target, after_vacuum);
+  return target.dialect == Dialect::spark ? spark_sql(step, target) : trino_sql(step, target);
+}
+
+}  // namespace
+
+std::vector<StepSql> to_sql(const Plan& plan, const SqlTarget& target) {
+  std::vector<StepSql> translated;
+  const Step* previous = nullptr;
+  for (const Step& step : plan.steps) {
+    const bool same_table = previous != nullptr && previous->table.text == step.table.text;
+    StepSql sql =
+        translate(step, target,
+                  same_table && previous->action == Action::expire && !translated.back().statements.empty());
+    if (step.expiry && !step.expiry->expiry.carried.empty() && !sql.statements.empty())
+      sql.caveats.emplace_back(
+          "The engine cannot carry a mark forward, so this keeps the history that leads to it.");
+    if ((!step.table.catalog || !step.table.catalog_argument.empty()) && !same_table) {
+      sql.caveats.insert(sql.caveats.begin(), fmt::format("The name {} is a guess from the table's folders.",
+                                                          to_string(step.table.id)));
+    }
+    translated.push_back(std::move(sql));
+    previous = &step;
+  }
+  return translated;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/plan.h"
+#include "plan/sql/dialect.h"
+
+namespace icekeel {
+
+struct SqlTarget {
+  Dialect dialect = Dialect::spark;
+  /// The engine's name for the catalog, if it is not ours.
+  std::optional<std::string> catalog;
+  std::int64_t now_ms = 0;
+};
+
+/// A step as another engine would run it.
+struct StepSql {
+  /// In order, without semicolons. None if the engine cannot do the step.
+  std::vector<std::string> statements;
+  /// Where the engine will differ from the plan.
+  std::vector<std::string> caveats;
+};
+
+/// One for each step of the plan. No statement ever expires more than the plan does.
+std::vector<StepSql> to_sql(const Plan& plan, const SqlTarget& target);
+
+// One file for each engine.
+StepSql spark_sql(const Step& step, const SqlTarget& target);
+StepSql trino_sql(const Step& step, const SqlTarget& target);
+/// `expires` says whether the plan expires this table's snapshots, which Athena does along with orphans.
+StepSql athena_sql(const Step& step, const SqlTarget& target, bool expires);
+
+/// The step's partitions as predicates, with a caveat if they take in more than those.
+std::vector<std::string> step_predicates(const Step& step, std::span<const StepPartition> partitions,
+                                         Dialect dialect, const std::optional<std::string>& catalog,
+                                         StepSql& sql);
+
+}  // namespace icekeel

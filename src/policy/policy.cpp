@@ -1,0 +1,67 @@
+#include "policy/policy.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+
+namespace icekeel {
+namespace {
+
+bool matches(const PolicyRule& rule, const TableName& table) {
+  // A table that is named by its path also goes by its last two folders, so a rule that guards it holds.
+  const std::string name = to_string(table.id);
+  return std::ranges::any_of(rule.patterns, [&](const std::string& pattern) {
+    return glob_matches(pattern, table.text) || glob_matches(pattern, name) ||
+           name.starts_with(pattern + ".");
+  });
+}
+
+void fill_limits(RepairLimits& limits, const PolicyRule& rule) {
+  const auto from_policy = [](std::int64_t value) { return Override{value, "the policy"}; };
+  if (!limits.settled_for_ms) limits.settled_for_ms = rule.settled_for_ms;
+  if (!limits.orphan_min_age_ms) limits.orphan_min_age_ms = rule.orphan_min_age_ms;
+  if (!limits.min_snapshots) limits.min_snapshots = rule.min_snapshots.transform(from_policy);
+  if (!limits.max_snapshot_age_ms)
+    limits.max_snapshot_age_ms = rule.max_snapshot_age_ms.transform(from_policy);
+}
+
+}  // namespace
+
+AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const TableName& table) {
+  std::optional<std::set<Action>> allowed;
+  // Backwards, so that whatever is set first stays.
+  for (const PolicyRule& rule : std::views::reverse(policy.rules)) {
+    if (!matches(rule, table)) continue;
+    options.threshold_overrides.insert(rule.thresholds.begin(), rule.thresholds.end());
+    fill_limits(options.limits, rule);
+    if (!allowed) allowed = rule.actions;
+    if (options.compact.compression.empty()) options.compact.compression = rule.compression.value_or("");
+    if (rule.strategy && !std::exchange(options.has_strategy, true)) {
+      options.compact.strategy = *rule.strategy;
+      options.compact.sort_order = rule.sort_order;
+    }
+  }
+  for (const Action action : all_actions()) {
+    if (allowed && !allowed->contains(action)) options.limits.forbidden.insert(action);
+  }
+  return options;
+}
+
+MaintenancePolicy maintenance_of(const Policy& policy, const TableName& table) {
+  MaintenancePolicy maintenance;
+  for (const PolicyRule& rule : policy.rules) {
+    if (!matches(rule, table)) continue;
+    if (rule.actions) maintenance.actions = *rule.actions;
+    if (rule.windows) maintenance.windows = rule.windows;
+    if (rule.repair_every_ms) maintenance.repair_every_ms = *rule.repair_every_ms;
+    if (rule.freshness_ms) maintenance.freshness_ms = rule.freshness_ms;
+  }
+  return maintenance;
+}
+
+std::string policy_forbids(Action action) {
+  return fmt::format("The policy does not allow {}.", to_string(action));
+}
+
+}  // namespace icekeel

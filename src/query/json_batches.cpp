@@ -1,0 +1,79 @@
+#include "query/json_batches.h"
+
+#include <arrow/array/builder_nested.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "format/value_text.h"
+#include "rows/arrow_status.h"
+#include "rows/arrow_types.h"
+#include "rows/values.h"
+
+namespace icekeel {
+namespace {
+
+constexpr std::int64_t batch_rows = 2048;
+
+const Json& member(const Json& object, const std::string& key) {
+  static const Json absent;
+  const auto found = object.find(key);
+  return found == object.end() ? absent : *found;
+}
+
+Value primitive(const Type& type, const Json& json) {
+  if (!json.is_string()) return parse_value(type, to_text(json)).value_or(Value());
+  const auto& text = json.get_ref<const std::string&>();
+  if (type.kind != TypeKind::string || is_utf8(text)) return parse_value(type, text).value_or(Value());
+  return printable(text);  // A path may be any bytes, and DuckDB's strings may not.
+}
+
+void append(arrow::ArrayBuilder& builder, const Type& type, const Json& json) {
+  if (json.is_null()) return check(builder.AppendNull());
+  if (type.kind == TypeKind::structure) {
+    auto& structs = static_cast<arrow::StructBuilder&>(builder);
+    check(structs.Append());
+    for (int i = 0; const Field& field : type.fields)
+      append(*structs.field_builder(i++), field.type, member(json, field.name));
+  } else if (type.kind == TypeKind::list) {
+    auto& lists = static_cast<arrow::ListBuilder&>(builder);
+    check(lists.Append());
+    for (const Json& item : json) append(*lists.value_builder(), type.fields[0].type, item);
+  } else if (type.kind == TypeKind::map) {
+    auto& maps = static_cast<arrow::MapBuilder&>(builder);
+    check(maps.Append());
+    for (auto item = json.begin(); item != json.end(); ++item) {
+      append(*maps.key_builder(), type.fields[0].type, item.key());
+      append(*maps.item_builder(), type.fields[1].type, *item);
+    }
+  } else {
+    append_value(builder, primitive(type, json));
+  }
+}
+
+}  // namespace
+
+JsonBatches::JsonBatches(std::vector<Field> columns) : columns_(std::move(columns)) {
+  for (const Field& column : columns_)
+    builders_.push_back(checked(arrow::MakeBuilder(arrow_type(column.type))));
+}
+
+JsonBatches::~JsonBatches() = default;
+
+void JsonBatches::add(const Json& row) {
+  for (std::size_t i = 0; i < columns_.size(); ++i)
+    append(*builders_[i], columns_[i].type, member(row, columns_[i].name));
+  if (++rows_ == batch_rows) end_batch();
+}
+
+std::vector<Batch> JsonBatches::finish() {
+  if (rows_ > 0) end_batch();
+  return std::move(batches_);
+}
+
+void JsonBatches::end_batch() {
+  Batch& batch = batches_.emplace_back();
+  batch.rows = std::exchange(rows_, 0);
+  for (const auto& builder : builders_) batch.columns.push_back(checked(builder->Finish()));
+}
+
+}  // namespace icekeel

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rows/scan.h"
+#include "query/database.h"
+#include "query/query_tables.h"
+
+namespace icekeel {
+
+/// One SQL query over a catalog's tables and their metadata views.
+class Query {
+ public:
+  /// Loads the tables and starts the query. A mistake in it is a usage error. `access` must outlive this.
+  Query(std::string_view text, const Access& access, Resources resources, const DatabaseSettings& settings);
+
+  /// Their names are distinct.
+  const std::vector<Field>& columns() const { return result_.columns; }
+  std::optional<Batch> next() { return result_.next(); }
+
+ private:
+  RowSource source_for(const TableReference& reference);
+  /// As `--at` would spell it.
+  std::string ref_of(const std::optional<TimeTravel>& travel);
+
+  Resources resources_;
+  // The engine's threads read the tables until it is gone, and the result needs the engine.
+  QueryTables tables_;
+  Database engine_;
+  QueryResult result_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,121 @@
+#include "query/table_source.h"
+
+#include <deque>
+#include <mutex>
+
+namespace icekeel {
+namespace {
+
+/// Shares out the parts of a table's files, in the table's order, to whichever thread asks next.
+class TablePass {
+ public:
+  struct Share {
+    std::shared_ptr<const ScanTask> task;
+    FilePart part;
+    /// The delete loader's hint of the tasks that came with this one.
+    std::shared_ptr<void> expected;
+  };
+
+  TablePass(const Table& table, const Snapshot* snapshot, Selection selection, const Resources& resources)
+      : table_(table),
+        selection_(std::move(selection)),
+        events_(resources.events),
+        reader_(table, snapshot, selection_.filter(), resources) {}
+  TablePass(const TablePass&) = delete;
+  TablePass& operator=(const TablePass&) = delete;
+  ~TablePass() {
+    counts_.pruning = reader_.planner.counts();
+    events_.trace(table_.name.text + ": " + describe(counts_));
+  }
+
+  std::optional<Share> next_share() {
+    const std::scoped_lock lock(mutex_);
+    if (waiting_.empty()) {
+      std::vector<ScanTask> tasks = reader_.planner.next_tasks();
+      const auto expected = reader_.deletes.expect(tasks);
+      for (ScanTask& task : tasks) {
+        const int parts = parts_of(task.data.file);
+        const auto shared = std::make_shared<const ScanTask>(std::move(task));
+        for (int part = 0; part < parts; ++part) waiting_.push_back({shared, {part, parts}, expected});
+      }
+    }
+    if (waiting_.empty()) return std::nullopt;
+    Share share = std::move(waiting_.front());
+    waiting_.pop_front();
+    return share;
+  }
+
+  std::unique_ptr<FileScan> open(const Share& share) {
+    return std::make_unique<FileScan>(table_, *share.task, selection_, reader_.deletes, share.part);
+  }
+
+  void count(const FileScan& scan, FilePart part) {
+    if (const auto problem = scan.miscount(); problem && part.index == 0) events_.warn(*problem);
+    const std::scoped_lock lock(mutex_);
+    counts_.add(scan.counts(), part);
+  }
+
+ private:
+  const Table& table_;
+  Selection selection_;
+  Events events_;
+  TableReader reader_;
+
+  std::mutex mutex_;
+  std::deque<Share> waiting_;
+  ScanCounts counts_;
+};
+
+/// One thread's place in a pass. A query with a LIMIT may leave it in the middle of a file.
+class Cursor {
+ public:
+  explicit Cursor(std::shared_ptr<TablePass> pass) : pass_(std::move(pass)) {}
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  ~Cursor() { close(); }
+
+  std::optional<Batch> next() {
+    while (true) {
+      if (auto batch = scan_ ? scan_->next() : std::nullopt) return batch;
+      close();
+      share_ = pass_->next_share();
+      if (!share_) return std::nullopt;
+      scan_ = pass_->open(*share_);
+    }
+  }
+
+ private:
+  void close() {
+    if (scan_) pass_->count(*scan_, share_->part);
+    scan_.reset();
+  }
+
+  std::shared_ptr<TablePass> pass_;
+  std::optional<TablePass::Share> share_;
+  std::unique_ptr<FileScan> scan_;
+};
+
+}  // namespace
+
+RowSource table_source(const Table& table, TableVersion version, Predicate filter,
+                       const Resources& resources) {
+  const auto start = [&table, version, filter = std::move(filter),
+                      resources](const std::vector<std::size_t>& indexes) {
+    std::vector<Field> columns;
+    for (const std::size_t index : indexes) columns.push_back(version.schema->fields.at(index));
+    const auto pass = with_context(table.name.text, [&] {
+      return std::make_shared<TablePass>(table, version.snapshot, Selection(*version.schema, columns, filter),
+                                         resources);
+    });
+    const auto open_cursor = [&table, pass]() -> BatchCursor {
+      return [&table, cursor = std::make_shared<Cursor>(pass)] {
+        return with_context(table.name.text, [&] { return cursor->next(); });
+      };
+    };
+    return SourcePass{resources.workers.threads(), open_cursor};
+  };
+  const auto rows = version.snapshot != nullptr ? version.snapshot->summary_count("total-records") : 0;
+  return {version.schema->fields, rows, start};
+}
+
+}  // namespace icekeel

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "rows/scan.h"
+#include "query/row_source.h"
+
+namespace icekeel {
+
+/// The live rows of one version of a table that pass `filter`. Each pass over them ends by tracing how much
+/// it read. The table must outlive the source.
+RowSource table_source(const Table& table, TableVersion version, Predicate filter,
+                       const Resources& resources);
+
+}  // namespace icekeel

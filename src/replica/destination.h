@@ -1,0 +1,20 @@
+#pragma once
+
+#include "catalog/open.h"
+#include "replica/target.h"
+
+namespace icekeel {
+
+/// Where the user wants a replica. With no `catalog` and no `name`, the replica is just a folder.
+struct ReplicaDestination {
+  std::string catalog;
+  std::string name;
+  std::string location;
+  /// Of that catalog or its storage.
+  Properties properties;
+};
+
+/// Opens the destination, and loads the replica if there is one already. `access` is the source's.
+ReplicaTarget find_target(const ReplicaDestination& wanted, const Table& source, Access access);
+
+}  // namespace icekeel

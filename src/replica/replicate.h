@@ -1,0 +1,58 @@
+#pragma once
+
+#include "replica/target.h"
+#include "replica/mirror.h"
+#include "table/replica_mark.h"
+
+namespace icekeel {
+
+bool is_replica_of(const TableMetadata& replica, const TableMetadata& source);
+
+/// How far a replica's main is behind its source's.
+struct Lag {
+  std::int64_t snapshots = 0;
+  /// Since the first of those was committed.
+  std::int64_t age_ms = 0;
+};
+
+Lag lag_of(const TableMetadata& source, const TableMetadata* replica, std::int64_t now_ms);
+
+struct ReplicaOptions {
+  bool discards_changes = false;
+  /// Whether earlier copies are compared with their sources again, and not taken as whole.
+  bool verifies = false;
+};
+
+/// Brings a replica to one version of its source, with the same snapshots, refs, row ids and bookmarks. Its
+/// arguments must outlive it.
+class Replication {
+ public:
+  /// Throws if the home holds another table; or if the replica has commits that the source lacks, unless
+  /// `discards_changes`.
+  Replication(const Table& source, const ReplicaTarget& target, const ReplicaOptions& options,
+              const Resources& resources);
+
+  bool is_up_to_date() const;
+  /// Whether `run` would undo commits that only the replica has.
+  bool loses_commits() const;
+  const Mirror& mirror() const { return mirror_; }
+
+  /// The replica changes all at once, at the end. Returns its new version.
+  MetadataFile run(std::int64_t now_ms);
+
+ private:
+  std::string next_metadata(const std::map<std::int64_t, std::string>& lists, std::int64_t now_ms) const;
+  void copy_statistics() const;
+  void give_up_claim() const;
+  std::string publish(const std::string& metadata) const;
+
+  const Table& source_;
+  const ReplicaTarget& target_;
+  ReplicaOptions options_;
+  Events events_;
+  ReplicaPaths paths_;
+  Table replica_;
+  Mirror mirror_;
+};
+
+}  // namespace icekeel

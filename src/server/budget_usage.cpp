@@ -1,0 +1,38 @@
+#include "server/budget_usage.h"
+
+
+#include "base/stored_json.h"
+#include "maintain/receipt.h"
+
+namespace icekeel {
+
+std::int64_t BudgetUsage::bytes_since(const Store& store, const std::string& state, std::int64_t since_ms) {
+  const auto read = [&](const std::string& location) {
+    const Json receipt = read_receipt(store, location);
+    Spent spent{parse_instant(text_at(receipt, "started_at")).value_or(Instant()).epoch_ms()};
+    spent.is_final = has_member(receipt, "finished_at");
+    for (const Json& step : receipt.at("steps")) {
+      // One that is still running, or was killed, may have spent all that was forecast.
+      const Json& figures = object_at(step, has_member(step, "actual") ? "actual" : "forecast");
+      if (receipt.at("command") == "serve") spent.bytes += number_at(figures, "bytes_read");
+    }
+    return spent;
+  };
+  std::map<std::string, Spent> recent;
+  std::int64_t bytes = 0;
+  for (const std::string& location : list_receipts(store, state)) {
+    try {
+      const Spent spent = receipts_.contains(location) ? receipts_.at(location) : read(location);
+      if (spent.is_final) recent[location] = spent;
+      if (spent.started_ms < since_ms) break;
+      bytes += spent.bytes;
+    } catch (const Error& error) {
+      // Receipts are written whole, so one that is damaged is not ours to count.
+      if (error.kind() != ErrorKind::invalid && error.kind() != ErrorKind::not_found) throw;
+    }
+  }
+  receipts_ = std::move(recent);
+  return bytes;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "io/store.h"
+
+namespace icekeel {
+
+/// Counts the bytes that servers with one state folder have rewritten. A finished receipt is read once.
+class BudgetUsage {
+ public:
+  std::int64_t bytes_since(const Store& store, const std::string& state, std::int64_t since_ms);
+
+ private:
+  struct Spent {
+    std::int64_t started_ms = 0;
+    std::int64_t bytes = 0;
+    bool is_final = false;
+  };
+
+  /// By location.
+  std::map<std::string, Spent> receipts_;
+};
+
+}  // namespace icekeel

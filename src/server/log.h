@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/error.h"
+
+namespace icekeel {
+
+/// Where a server says what it has done. Both may be called from any thread.
+struct ServerLog {
+  std::function<void(std::string_view text)> info;
+  /// `table` is empty if the error is not one table's.
+  std::function<void(const Error& error, std::string_view table)> error;
+};
+
+}  // namespace icekeel

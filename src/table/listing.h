@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+
+namespace icekeel {
+
+/// The tables of one namespace.
+struct ListedNamespace {
+  std::vector<TableId> tables;
+  /// Each with what it is.
+  std::vector<std::pair<TableId, std::string>> foreign_tables;
+  /// Why it could not be listed.
+  std::optional<Error> refusal;
+};
+
+/// By namespace, with dots between its levels.
+using Listing = std::map<std::string, ListedNamespace>;
+
+/// `pattern` is a namespace or a glob; empty for all. Throws for a plain name that matches nothing.
+Listing list_matching(const Catalog& catalog, const std::string& pattern);
+
+}  // namespace icekeel

@@ -1,0 +1,51 @@
+#pragma once
+
+// What this process has done to tables.
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "table/table.h"
+
+namespace icekeel {
+
+struct CounterKey {
+  /// "commit", "schema_change" or "repair".
+  std::string kind;
+  std::string catalog;
+  std::string table;
+  /// Empty but for a repair.
+  std::string action;
+  std::string outcome;
+
+  auto operator<=>(const CounterKey&) const = default;
+};
+
+struct CounterValue {
+  std::int64_t count = 0;
+  double seconds = 0;
+};
+
+/// Safe from many threads.
+class ActivityCounters {
+ public:
+  /// One that counts from now on. Call it before any other thread starts.
+  static std::shared_ptr<ActivityCounters> start(bool keeps_sources);
+
+  std::map<CounterKey, CounterValue> entries() const;
+  /// The tables that were loaded since the last call, if it keeps them.
+  std::vector<TableSource> take_sources();
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<CounterKey, CounterValue> entries_;
+  std::map<TableName, TableSource> sources_;
+};
+
+/// A table's `catalog` label: its catalog's name, or the folder that was named in its place.
+std::string catalog_label(const TableName& name);
+
+}  // namespace icekeel

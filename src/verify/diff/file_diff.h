@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+
+#include "rows/scan.h"
+
+namespace icekeel {
+
+/// The files of one of two snapshots that the other lacks.
+struct DiffSide {
+  std::unique_ptr<TableReader> reader;
+  std::vector<PlacedFile> files;
+  /// The data files whose live rows the other may lack: its own, and those with other deletes.
+  std::vector<ScanTask> tasks;
+};
+
+/// The earlier side, then the later. The table must outlive them.
+using FileDiff = std::array<DiffSide, 2>;
+
+FileDiff diff_files(const Table& table, const Snapshot* from, const Snapshot* to,
+                    const Resources& resources);
+
+}  // namespace icekeel

@@ -1,0 +1,58 @@
+#pragma once
+
+// Where rows still lie after they have been deleted.
+
+#include "rows/scan.h"
+
+namespace icekeel {
+
+struct ResidualCopies {
+  /// Those with a data file that stores a matching row, deleted or not, a delete file with its values, or a
+  /// manifest that keeps its bounds. Oldest first.
+  std::vector<const Snapshot*> snapshots;
+  /// The branches and tags that are at one of those, or keep one in their history.
+  std::vector<std::string> refs_at;
+  std::vector<std::string> branches_over;
+  /// The branches whose heads hold nothing but bounds or partition values, in the entries of removed files.
+  std::vector<std::string> branches_with_bounds;
+  /// The snapshots' manifests that have such entries.
+  std::vector<std::string> manifests;
+  /// Of main's head: delete files that hold keys which match, that the filter cannot be tried on, or that
+  /// carry copies of rows.
+  std::vector<std::string> equality_deletes;
+
+  /// The other branches whose heads have such files.
+  std::vector<std::string> branches_with_keys;
+  /// Columns of the filter whose name a dropped column had. Old files store that one too, and it is not
+  /// searched.
+  std::vector<std::string> reused_names;
+
+  /// Files that hold the rows, and that no expiry removes, since they lie outside the table's folders.
+  std::vector<std::string> outside;
+
+  struct Quarantined {
+    std::string record_id;
+    std::string held_at;
+  };
+  std::vector<Quarantined> quarantined;
+
+  struct Orphan {
+    std::string location;
+    std::int64_t modified_ms = 0;
+    /// `icekeel orphans` would take it, once it is old enough.
+    bool is_removable = false;
+  };
+  /// Files under the table's folders that nothing names, and that hold the rows or could not be searched.
+  std::vector<Orphan> orphans;
+  /// Files that could not be searched, and so may hold the rows.
+  std::vector<Error> unreadable;
+  /// Nothing if it cannot be told.
+  std::optional<bool> keeps_versions;
+};
+
+/// Reads each file of a snapshot that the filter might match, and every other file in the quarantine and
+/// under the table's folders, once.
+ResidualCopies find_residual_copies(const Table& table, const Predicate& filter, const SqlEvaluator& evaluate_sql,
+                       const Resources& resources);
+
+}  // namespace icekeel

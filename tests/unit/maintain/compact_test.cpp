@@ -1,0 +1,174 @@
+#include "maintain/compact/compact.h"
+
+#include <gtest/gtest.h>
+
+#include "support/repairing.h"
+
+namespace icekeel {
+namespace {
+
+class Compacting : public testing::TestWithParam<int> {
+ protected:
+  Compacting() {
+    table.append({{1, 0}, {2, 0}, {5, 1}});
+    table.append({{3, 0}, {4, 0}, {6, 1}});
+  }
+
+  RowTable table{GetParam()};
+  const Rows all = {{1, 0}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}};
+};
+
+TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
+  const std::vector<std::function<Batch(const Batch&)>> faults = {
+      [](const Batch& batch) { return slice(batch, 1, batch.rows - 1); },
+      [](const Batch& batch) { return take(batch, std::vector<std::int32_t>(batch.rows)); },
+      [](Batch batch) {
+        batch.columns[0] = repeated({.kind = TypeKind::int64}, {}, batch.rows);
+        return batch;
+      }};
+  for (const CompactOptions& options :
+       {CompactOptions{}, CompactOptions{.strategy = Strategy::sort, .sort_order = "id"}}) {
+    for (const auto& fault : faults) {
+      const Repairing repair(table, options);
+      try {
+        run_sabotaged_compact(repair.steps.at(0), repair.table, repair.context, fault);
+        ADD_FAILURE() << "the fault was committed";
+      } catch (const Error& error) {
+        EXPECT_TRUE(std::string_view(error.what()).contains("the proof failed")) << error.what();
+      }
+      EXPECT_EQ(table.now().metadata.snapshots.size(), 2);
+      EXPECT_EQ(count_stored(table), 4);
+    }
+  }
+}
+
+TEST_P(Compacting, TheProofCatchesABinPackThatSwapsTwoRows) {
+  const Repairing repair(table, {.where = "part = 0"});
+  const auto swap_rows = [](const Batch& batch) { return take(batch, std::array{0, 2, 1, 3}); };
+  EXPECT_TRUE(fails_with("in another order", [&] {
+    run_sabotaged_compact(repair.steps.at(0), repair.table, repair.context, swap_rows);
+  }));
+}
+
+TEST(Compaction, TheProofCatchesRowIdsOutOfStepWithCopiedChunks) {
+  const RowTable table(3);
+  table.append({{1, 0}, {2, 0}});
+  table.append({{3, 0}, {4, 0}});
+  const Repairing repair(table, copying);
+  const auto swap_rows = [](const Batch& batch) { return take(batch, std::array{1, 0}); };
+  EXPECT_THROW(run_sabotaged_compact(repair.steps.at(0), repair.table, repair.context, swap_rows), Error);
+}
+
+TEST(Compaction, RowIdsThatAnotherWriterGivesOutAfterAnUpgradeAreNotReplaced) {
+  const RowTable table(2);
+  table.append({{1, 0}});
+  table.append({{2, 0}});
+  Json upgraded = table.scratch().json();
+  upgraded.update({{"format-version", 3}, {"next-row-id", 0}});
+  table.scratch().overwrite(upgraded);
+  const Repairing repair(table, {});
+  table.append({{3, 1}});
+  const StepResult result = repair.run();
+  EXPECT_EQ(result.status, StepStatus::done);
+  EXPECT_EQ(result.details.at("groups").at("redone"), 1);
+}
+
+TEST(Compaction, AfterAnUpgradeItCommitsOnceSoThatNoRowIsNumberedTwice) {
+  const RowTable table(2);
+  table.append({{1, 0}, {3, 1}});
+  table.append({{2, 0}, {4, 1}});
+  Json upgraded = table.scratch().json();
+  upgraded.update({{"format-version", 3}, {"next-row-id", 0}});
+  table.scratch().overwrite(upgraded);
+  const StepResult result = Repairing(table, {}).run();
+  EXPECT_EQ(result.actual.data_files->removed, 4);
+  EXPECT_EQ(result.snapshot_ids.size(), 1);
+}
+
+TEST_P(Compacting, AnEqualityDeleteThatArrivesMeanwhileAppliesToTheOutputsAndIsKept) {
+  const Repairing repair(table, copying);
+  upsert_by_equality(table, {{1, 7}});
+  table.append({{9, 0}});
+  EXPECT_EQ(repair.run().status, StepStatus::done);
+  EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {9, 0}}));
+}
+
+TEST_P(Compacting, RowsDoNotMoveToANewSpecOutOfReachOfANewEqualityDelete) {
+  const Proposer repartition = [](const Table&, std::int64_t) {
+    const PartitionField bucket{1001, "b", parse_transform("bucket[1]"), {1}};
+    return Proposal{{AddSpec{{1, {bucket}}}, SetDefaultSpec{1}}};
+  };
+  commit_updates(table.now(), repartition, {});
+  const Repairing repair(table, {});
+  upsert_by_equality(table, {{1, 7}});
+  EXPECT_EQ(repair.run().details.at("groups").at("redone"), 1);
+  const Table now = table.now();
+  TableReader reader(now, now.metadata.current_snapshot(), {}, table.resources());
+  for (const ScanTask& task : reader.planner.all_tasks())
+    EXPECT_EQ(task.data.spec_id, task.data.snapshot_id == now.metadata.current_snapshot_id ? 0 : 1);
+  EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}}));
+}
+
+TEST_P(Compacting, TwoCompactionsOfTheSameFilesDuplicateNoRow) {
+  const Repairing repair(table, {});
+  EXPECT_EQ(Repairing(table, {}).run().status, StepStatus::done);
+  const int stored = count_stored(table);
+  EXPECT_EQ(repair.run().status, StepStatus::skipped);
+  EXPECT_EQ(run_compact(repair.steps.at(0), table.now(), repair.context).status, StepStatus::skipped);
+  EXPECT_EQ(table.rows(), all);
+  EXPECT_EQ(count_stored(table), stored);
+}
+
+TEST_P(Compacting, ADeleteIsDroppedOnlyOnceNoLiveFileNeedsIt) {
+  table.run(merge_on_read("id IN (1, 3)"));
+  EXPECT_EQ(Repairing(table, {.where = "id <= 2", .rewrites_all = true}).run().actual.data_files->removed, 1);
+  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {4, 0}, {5, 1}, {6, 1}}));
+  Repairing(table, {}).run();
+  EXPECT_EQ(table.rows(), (Rows{{2, 0}, {4, 0}, {5, 1}, {6, 1}}));
+  EXPECT_EQ(count_files(table, FileContent::position_deletes), 0);
+}
+
+TEST_P(Compacting, PartialProgressCommitsInSeveralSnapshots) {
+  EXPECT_EQ(Repairing(table, {.max_commits = 10}).run().snapshot_ids.size(), 2);
+  EXPECT_EQ(table.rows(), all);
+}
+
+TEST_P(Compacting, EqualityDeletesBecomePositionsInADeleteWithAFreshSequenceNumber) {
+  table.run(merge_on_read("id = 2"));
+  upsert_by_equality(table, {{1, 0}, {3, 1}});
+  const Rows before = table.rows();
+  EXPECT_EQ(Repairing(table, {.rewrites_all = true}, Action::compact_deletes).run().status, StepStatus::done);
+  EXPECT_EQ(table.rows(), before);
+  EXPECT_EQ(count_files(table, FileContent::equality_deletes), 0);
+  EXPECT_EQ(table.now().metadata.current_snapshot()->operation, Operation::remove);
+}
+
+TEST_P(Compacting, AnEqualityDeleteIsNotDroppedIfACompactionBringsItAFileThatWasNotRead) {
+  const Repairing compaction(table, {});
+  upsert_by_equality(table, {{1, 0}});
+  const Repairing conversion(table, {.rewrites_all = true}, Action::compact_deletes);
+  EXPECT_EQ(compaction.run().status, StepStatus::done);
+  conversion.run();
+  EXPECT_EQ(table.rows(), all);
+}
+
+INSTANTIATE_TEST_SUITE_P(Versions, Compacting, testing::Values(2, 3));
+
+TEST(Compaction, SortsAndMatchesEqualityDeletesInLittleMemory) {
+  const RowTable table(2);
+  Rows rows;
+  Rows changed;
+  for (std::int64_t id = 0; id < 60'000; ++id) (id % 2 == 0 ? changed : rows)[id] = 0;
+  table.append(rows);
+  table.append(changed);
+  upsert_by_equality(table, changed);
+  Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id desc"});
+  repair.context.resources.memory_bytes = mib;
+  EXPECT_EQ(repair.run().status, StepStatus::done);
+  const std::vector<std::int64_t> ids = table.ids_in_order();
+  EXPECT_EQ(ids.size(), 60'000);
+  EXPECT_EQ(std::ranges::adjacent_find(ids, std::less_equal()), ids.end());
+}
+
+}  // namespace
+}  // namespace icekeel
