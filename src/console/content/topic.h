@@ -63,7 +63,7 @@ struct Chunk {
   std::vector<ListItem> items;
   /// Lays the text out, at any width.
   std::function<void(Page&)> prose;
-  /// Empty after the last page.
+  /// Empty after the last page. After a text, it is fetched at once, and gives a fuller text.
   Fetch next;
   /// Its items take the place of the earlier ones.
   bool starts_over = false;

@@ -96,7 +96,7 @@ void Pane::take(Chunk chunk) {
   prose_ = std::move(chunk.prose);
   next_ = std::move(chunk.next);
   remark_ = std::move(chunk.remark);
-  status_ = next_ && items_.size() < wanted_items_ ? Status::due : Status::ready;
+  status_ = next_ && (prose_ || items_.size() < wanted_items_) ? Status::due : Status::ready;
   lay_out_prose();
   sift(wanted_key_);
   if (status_ == Status::due) return;
