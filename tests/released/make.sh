@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Stores what a released program writes, for tests/e2e/test_released.py: make.sh PROGRAM RELEASE
+# Stores what a released program writes, for tests/e2e/cli/test_released.py: make.sh PROGRAM RELEASE
 #
 # Tables record absolute paths, so the archive is made, and later unpacked, in one fixed folder.
 set -euo pipefail

@@ -47,7 +47,7 @@ SPECS = {
     "by_day": [("ts", transforms.DayTransform()), ("price", IDENTITY)],
     "by_hash": [("id", transforms.BucketTransform(3)), ("region", transforms.TruncateTransform(2))],
 }
-# PyIceberg needs another package for snappy, which test_hazards_reading.py covers.
+# PyIceberg needs another package for snappy, which test_metadata_variants.py covers.
 CODECS = ["gzip", "zstd", "null"]
 TABLES = [*SPECS, "version_1", "evolved", *CODECS]
 
