@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import MIB, PROGRAM, ROOT, TABLES, measure, pin_cores
 
 sys.path.insert(0, str(ROOT / "tests"))
-hungry_tables = import_module("support.hungry")
+large_tables = import_module("support.large_tables")
 
 BUDGET = 512 * MIB
 CAP = 1024 * MIB
@@ -20,11 +20,11 @@ CAPPED = ("/bin/sh", "-c", f'ulimit -d {CAP // 1024} && exec "$@"', "capped")
 def run_case(name: str) -> bool:
     TABLES.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=TABLES) as folder:
-        hungry = hungry_tables.CASES[name](Path(folder) / "t", BUDGET)
+        large = large_tables.CASES[name](Path(folder) / "t", BUDGET)
         flags = ("--memory", str(BUDGET), "--state", f"{folder}/state", "--json", "--yes", "--no-cache")
-        run = measure([*CAPPED, PROGRAM, "compact", hungry.table, *hungry.flags, *flags])
-        files = json.loads(measure([PROGRAM, "inspect", hungry.table, "files", *flags]).output)["rows"]
-        hungry_tables.check_rows(hungry, files)
+        run = measure([*CAPPED, PROGRAM, "compact", large.table, *large.flags, *flags])
+        files = json.loads(measure([PROGRAM, "inspect", large.table, "files", *flags]).output)["rows"]
+        large_tables.check_rows(large, files)
     is_met = run.peak_bytes <= BUDGET
     print(
         f"| {name} | {run.seconds:.0f} s | {run.peak_bytes / MIB:.0f} MiB{'' if is_met else ': missed'} |",
@@ -35,9 +35,9 @@ def run_case(name: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"some of: {', '.join(hungry_tables.CASES)}")
-    names = parser.parse_args().cases or list(hungry_tables.CASES)
-    if unknown := set(names) - set(hungry_tables.CASES):
+    parser.add_argument("cases", nargs="*", help=f"some of: {', '.join(large_tables.CASES)}")
+    names = parser.parse_args().cases or list(large_tables.CASES)
+    if unknown := set(names) - set(large_tables.CASES):
         parser.error(f"there is no case {min(unknown)}")
     pin_cores()
     print("| Case | Time | Peak memory |\n|---|---|---|")

@@ -2,7 +2,7 @@
 rule_files: [rules.yml]
 evaluation_interval: 1m
 tests:
-  - name: a table that stays stale pages, a blip does not, and the page ends soon after the cure
+  - name: a table that stays stale pages, a blip does not, and the page ends soon after the fix
     interval: 1m
     input_series:
       - {series: 'icekeel_table_freshness_seconds{table="stuck"}', values: 0x120 999x30 0x30}

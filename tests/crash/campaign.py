@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from crash import pairs
-from crash.arenas import DiskArena, MinioArena
 from crash.lake import VARIANTS, Lake
+from crash.sandboxes import DiskSandbox, MinioSandbox
 from crash.scenarios import BY_NAME, SCENARIOS
 from crash.trial import KINDS, Trial
 from support.lakes.minio import running_minio
@@ -43,11 +43,11 @@ class Campaign:
 
     def draw(self, number, scenarios=SCENARIOS):
         """The trial, fault and threads of a run, which depend on no other run. Scenarios take turns."""
-        dice = random.Random(f"{self.seed} {number}")
+        rng = random.Random(f"{self.seed} {number}")
         scenario = scenarios[number % len(scenarios)]
         turn = self.seed + number // len(scenarios) + SCENARIOS.index(scenario)
         trial = self.trial(scenario, scenario.variants[turn % len(scenario.variants)])
-        return trial, trial.draw(dice), dice.choice([1, 3])
+        return trial, trial.draw(rng), rng.choice([1, 3])
 
 
 class PairCampaign(contextlib.ExitStack):
@@ -62,28 +62,30 @@ class PairCampaign(contextlib.ExitStack):
 
     def stage(self, store, variant):
         if (store, variant) not in self.stages:
-            folder = self.folder / f"{store}-{variant}" / "arena"
+            folder = self.folder / f"{store}-{variant}" / "sandbox"
             if store == "minio":
                 self.minio = self.minio or self.enter_context(running_minio(self.folder / "minio"))
-            arena = (
-                MinioArena(folder, variant, self.minio) if store == "minio" else DiskArena(folder, variant)
+            sandbox = (
+                MinioSandbox(folder, variant, self.minio)
+                if store == "minio"
+                else DiskSandbox(folder, variant)
             )
-            self.stages[store, variant] = pairs.Stage(arena)
+            self.stages[store, variant] = pairs.Stage(sandbox)
         return self.stages[store, variant]
 
     def draw(self, number, chosen=pairs.PAIRS):
-        """The store, variant, commands and dice of a run, which depend on no other run.
+        """The store, variant, commands and rng of a run, which depend on no other run.
 
         The pairs take turns in a seeded order, and each is run on one store and then on the other.
         """
-        dice = random.Random(f"{self.seed} pair {number}")
+        rng = random.Random(f"{self.seed} pair {number}")
         turn, store = divmod(number, len(STORES))
         pair = random.Random(self.seed).sample(chosen, len(chosen))[turn % len(chosen)]
-        return STORES[store], dice.choice(VARIANTS), *pair, dice
+        return STORES[store], rng.choice(VARIANTS), *pair, rng
 
-    def run(self, store, variant, first, second, dice):
+    def run(self, store, variant, first, second, rng):
         stage = self.stage(store, variant)
-        pauses = [stage.draw(command, dice) for command in (first, second)[: dice.choice([1, 2])]]
+        pauses = [stage.draw(command, rng) for command in (first, second)[: rng.choice([1, 2])]]
         return stage.run(first, second, *pauses)
 
 

@@ -49,9 +49,9 @@ class Lake:
         self.variant = variant
         self.saved = Path(folder).resolve() / str(variant) / "saved"
         # The home is inside, so that the cache and the receipts meet faults too.
-        self.arena = self.saved.with_name("arena")
-        self.warehouse = self.arena / "warehouse"
-        self.icekeel = Icekeel(self.arena / "home")
+        self.sandbox = self.saved.with_name("sandbox")
+        self.warehouse = self.sandbox / "warehouse"
+        self.icekeel = Icekeel(self.sandbox / "home")
         self.warehouse.mkdir()
         self.flags = ["-c", self.warehouse, "--yes", "--json"]
         if variant.catalog == "path":
@@ -91,14 +91,14 @@ class Lake:
         return self.icekeel.run(*arguments, *self.flags, status=status)
 
     def trace(self, arguments, fault=None):
-        return trace(self.icekeel, self.arena, [*arguments, *self.flags], fault)
+        return trace(self.icekeel, self.sandbox, [*arguments, *self.flags], fault)
 
     def save(self, name):
-        shutil.copytree(self.arena, self.saved / name)
+        shutil.copytree(self.sandbox, self.saved / name)
 
     def restore(self, name):
-        shutil.rmtree(self.arena)
-        shutil.copytree(self.saved / name, self.arena)
+        shutil.rmtree(self.sandbox)
+        shutil.copytree(self.saved / name, self.sandbox)
 
     def files(self):
         """Those of tables, quarantined or not."""

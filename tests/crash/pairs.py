@@ -5,11 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
-from crash.arenas import LEASE_MS, PATIENCE_SECONDS, SHORT_LEASE, TABLE, Pause
+from crash.sandboxes import LEASE_MS, PATIENCE_SECONDS, SHORT_LEASE, TABLE, Pause
 
 #: A command may wait for a lock that the paused one holds. After this long that one goes on beside it.
 OVERLAP_SECONDS = 3 * LEASE_MS / 1000
-#: Done, failed, unsure of its commit, and lost to another writer or cleaner.
+#: Done, failed, unsure of its commit, and lost to another writer or cleanup.
 STATUSES = (0, 1, 4, 5)
 UNSURE = 4
 FED = range(1000, 1004)
@@ -25,10 +25,10 @@ class Command:
     sets_main: str | None = None
     appends: bool = False
     #: If it has nothing to do until the other has expired a snapshot: a command that makes the same calls.
-    stand_in: str | None = None
+    traced_as: str | None = None
 
 
-def revive(snapshot):
+def restore_snapshot(snapshot):
     return f"quarantine restore db.t --snapshot {{{snapshot}}} --tag {{tag}}"
 
 
@@ -41,23 +41,29 @@ COMMANDS = [
     Command("fix", ("fix db.t",)),
     Command("restore", ("quarantine restore db.t {orphans_record}",)),
     Command("restore-expired", ("quarantine restore db.t {expiry_record}",)),
-    Command("revive", (revive("expired"),), tags="expired"),
-    Command("recover", (revive("expired"), MAKE_CURRENT), tags="expired", sets_main="expired"),
-    Command("recover-due", (revive("due"), MAKE_CURRENT), tags="due", sets_main="due", stand_in="recover"),
+    Command("restore_snapshot", (restore_snapshot("expired"),), tags="expired"),
+    Command("recover", (restore_snapshot("expired"), MAKE_CURRENT), tags="expired", sets_main="expired"),
+    Command(
+        "recover-due",
+        (restore_snapshot("due"), MAKE_CURRENT),
+        tags="due",
+        sets_main="due",
+        traced_as="recover",
+    ),
     Command("purge", ("quarantine purge db.t",)),
     Command("rollback", ("rollback db.t --to {due}",), sets_main="due"),
     Command("compact", ("compact db.t",)),
     Command("load", ("load db.t {feed}",), appends=True),
 ]
 BY_NAME = {command.name: command for command in COMMANDS}
-PAIRS = [(first, second) for first in COMMANDS for second in COMMANDS if not first.stand_in]
+PAIRS = [(first, second) for first in COMMANDS for second in COMMANDS if not first.traced_as]
 
 
 class Player:
     """One of the two commands, on a thread of its own. Its role is also the name of any tag that it makes."""
 
     def __init__(self, stage, role, command, pause):
-        self.arena, self.role, self.command, self.pause = stage.arena, role, command, pause
+        self.sandbox, self.role, self.command, self.pause = stage.sandbox, role, command, pause
         self.lines = stage.lines(command, role)
         self.results = []
         self.place = None
@@ -71,13 +77,13 @@ class Player:
     def play(self):
         try:
             if self.pause:
-                with self.arena.paused(self.lines[0], self.pause) as (run, self.place):
+                with self.sandbox.paused(self.lines[0], self.pause) as (run, self.place):
                     self.has_halted.set()
                     self.may_go_on.wait()
                 self.results.append(run.result())
             for words in self.lines[len(self.results) :]:
                 if not self.results or self.status == 0:
-                    self.results.append(self.arena.run(*words, status=None, env=SHORT_LEASE))
+                    self.results.append(self.sandbox.run(*words, status=None, env=SHORT_LEASE))
         finally:
             self.has_halted.set()
 
@@ -94,43 +100,43 @@ class Stage:
     past the retention, and alone uses some files. Each has its own rows, as have main and the tag `kept`.
     """
 
-    def __init__(self, arena):
-        self.arena = arena
+    def __init__(self, sandbox):
+        self.sandbox = sandbox
         self.ids = []
         self.rows, self.fields = {}, {}
         self.points = {}
         self._fill()
-        self.start = arena.save()
+        self.start = sandbox.save()
 
     def _fill(self):
-        arena = self.arena
-        arena.run(
+        sandbox = self.sandbox
+        sandbox.run(
             *("create", TABLE, "--schema", "id bigint, part int", "--partition-by", "part"),
-            *("--format-version", arena.variant.version, "--property", "write.delete.mode=merge-on-read"),
+            *("--format-version", sandbox.variant.version, "--property", "write.delete.mode=merge-on-read"),
         )
         self._load(1)
-        arena.run("ref", "create", TABLE, "kept", "--tag")
+        sandbox.run("ref", "create", TABLE, "kept", "--tag")
         self._remember("kept")
         self._load(2)
-        arena.run("delete", TABLE, "--where", f"id = {self.ids.pop()}")
+        sandbox.run("delete", TABLE, "--where", f"id = {self.ids.pop()}")
         self._remember("expired")
-        arena.run("compact", TABLE, "--rewrite-all")
-        arena.plant_orphan("taken")
-        arena.pass_days(10)
+        sandbox.run("compact", TABLE, "--rewrite-all")
+        sandbox.plant_orphan("taken")
+        sandbox.pass_days(10)
         for name, words in (("orphans", []), ("expire", ["--older-than", "0s"])):
-            (step,) = arena.run(name, TABLE, *words).json["steps"]
+            (step,) = sandbox.run(name, TABLE, *words).json["steps"]
             self.fields["orphans_record" if name == "orphans" else "expiry_record"] = step["quarantine"]["id"]
         self._load(1)
         self._remember("due")
-        arena.run("compact", TABLE, "--rewrite-all")
+        sandbox.run("compact", TABLE, "--rewrite-all")
         self._load(5)
         self._remember("main")
-        arena.plant_orphan("waiting")
-        arena.pass_days(10)
+        sandbox.plant_orphan("waiting")
+        sandbox.pass_days(10)
         self.fields["feed"] = self._feed(FED)
 
     def _feed(self, ids):
-        feed = self.arena.icekeel.home / "feed.csv"
+        feed = self.sandbox.icekeel.home / "feed.csv"
         feed.write_text("id,part\n" + "".join(f"{id_},{id_ % 2}\n" for id_ in ids))
         return feed
 
@@ -138,10 +144,10 @@ class Stage:
         for _ in range(commits):
             first = max(self.ids, default=0) + 10
             self.ids += range(first, first + 4)
-            self.arena.run("load", TABLE, self._feed(self.ids[-4:]))
+            self.sandbox.run("load", TABLE, self._feed(self.ids[-4:]))
 
     def _remember(self, name):
-        self.fields[name] = self.arena.table().current_snapshot().snapshot_id
+        self.fields[name] = self.sandbox.table().current_snapshot().snapshot_id
         self.rows[name] = list(self.ids)
 
     def lines(self, command, tag):
@@ -149,26 +155,26 @@ class Stage:
 
     def count_points(self, command):
         """The places to pause at in a run on its own, among the `calls` and among the `changes`."""
-        command = BY_NAME.get(command.stand_in, command)
+        command = BY_NAME.get(command.traced_as, command)
         if command not in self.points:
-            self.arena.restore(self.start)
-            self.points[command] = self.arena.count_points(self.lines(command, "first")[0])
+            self.sandbox.restore(self.start)
+            self.points[command] = self.sandbox.count_points(self.lines(command, "first")[0])
             times = {name: file.modified_ms for name, file in self.start.items()}
-            assert self.arena.times() != times, f"{command.name} does nothing"
+            assert self.sandbox.times() != times, f"{command.name} does nothing"
         return self.points[command]
 
-    def draw(self, command, dice):
+    def draw(self, command, rng):
         """Most calls only read, so half of the pauses are kept for those that do not."""
         points = self.count_points(command)
-        among = dice.choice([among for among, count in points.items() if count])
-        return Pause(dice.randint(1, points[among]), among)
+        among = rng.choice([among for among, count in points.items() if count])
+        return Pause(rng.randint(1, points[among]), among)
 
     def run(self, first, second, first_pause, second_pause=None):
         """Asserts every promise, and says which of the two succeeded.
 
         With `second_pause`, the first goes on while the second stands there, and the second ends last.
         """
-        self.arena.restore(self.start)
+        self.sandbox.restore(self.start)
         players = [Player(self, "first", first, first_pause), Player(self, "second", second, second_pause)]
         with ThreadPoolExecutor(len(players)) as pool:
             jobs = []
@@ -202,13 +208,13 @@ class Stage:
         assert refs == wanted, f"the refs are {refs}, and not {wanted}"
 
         # A file that waits where it is would be missed only now. This also shows that the lease is free.
-        self.arena.run("quarantine", "purge", TABLE)
+        self.sandbox.run("quarantine", "purge", TABLE)
         assert self.read_refs() == refs, "the next purge changed the rows"
-        check = self.arena.run("check", TABLE, "--deep", status=None)
+        check = self.sandbox.run("check", TABLE, "--deep", status=None)
         assert check.status == 0, f"check --deep exits with {check.status}: {check.out}{check.err}"
 
     def read_refs(self):
-        table = self.arena.table()
+        table = self.sandbox.table()
         return {
             name: sorted(table.scan(snapshot_id=ref.snapshot_id).to_arrow()["id"].to_pylist())
             for name, ref in table.refs().items()

@@ -65,8 +65,8 @@ def take_orphans(lake):
 
 
 def save_plan(lake):
-    lake.run("plan", TABLE, "--out", lake.arena / "plan.json")
-    return lake.arena / "plan.json"
+    lake.run("plan", TABLE, "--out", lake.sandbox / "plan.json")
+    return lake.sandbox / "plan.json"
 
 
 def lose_a_file(lake):
@@ -92,7 +92,7 @@ def older_metadata(lake):
 def save_feed(lake):
     """It updates three rows, and adds one."""
     rows = lake.run("scan", TABLE, "--limit", "3").json["rows"]
-    feed = lake.arena / "feed.csv"
+    feed = lake.sandbox / "feed.csv"
     feed.write_text("id,part,note\n-1,0,new\n" + "".join(f"{row['id']},0,changed\n" for row in rows))
     return feed
 
@@ -108,12 +108,12 @@ def outrun_a_replica(lake):
 
 
 def run_workers(lake):
-    plan, task = lake.arena / "plan.json", lake.arena / "task.json"
+    plan, task = lake.sandbox / "plan.json", lake.sandbox / "task.json"
     lake.run("plan", TABLE, "--only", "compact", "--out", plan)
     (only,) = lake.run("worker", "--split", plan).json["tasks"]
     task.write_text(json.dumps(only))
-    (lake.arena / "results").write_text(lake.icekeel.run("worker", task).out)
-    return lake.arena
+    (lake.sandbox / "results").write_text(lake.icekeel.run("worker", task).out)
+    return lake.sandbox
 
 
 # A row that has been updated matches no more, so a second run has nothing to do.
@@ -137,14 +137,14 @@ SCENARIOS = [
     Scenario("quarantine-restore", "quarantine restore lab.t", take_orphans),
     Scenario("quarantine-release", "quarantine restore lab.t", expire),
     Scenario(
-        "quarantine-revive",
+        "quarantine-restore_snapshot",
         "quarantine restore lab.t --snapshot {0}",
         expire,
         repeats=False,
         keeps_files=True,
     ),
     Scenario(
-        "quarantine-revive-moved",
+        "quarantine-restore_snapshot-moved",
         "quarantine restore lab.t --snapshot {0}",
         expire_by_moving,
         repeats=False,

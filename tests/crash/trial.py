@@ -66,14 +66,14 @@ class Trial:
             lake.run(*self.arguments)
             self.layouts.append(observe(lake).layout)
 
-    def draw(self, dice):
+    def draw(self, rng):
         """Most calls only read, so half of the faults are kept for those that do not."""
-        (kind,) = dice.choices(list(KINDS), list(KINDS.values()))
-        among = dice.choice(["calls", "changes"])
+        (kind,) = rng.choices(list(KINDS), list(KINDS.values()))
+        among = rng.choice(["calls", "changes"])
         calls = self.clean.numbered(among)
         if kind == "full-disk":  # After the last write, it would not be noticed.
             calls = calls[: max((i for i, call in enumerate(calls) if call.name == "write"), default=-1) + 1]
-        return Fault(kind, dice.randint(1, len(calls)), among) if calls else self.draw(dice)
+        return Fault(kind, rng.randint(1, len(calls)), among) if calls else self.draw(rng)
 
     def fault_at(self, kind, is_wanted):
         """At the first change of the run without faults that `is_wanted`."""

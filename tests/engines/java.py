@@ -40,7 +40,7 @@ def made_once(name, inputs, make):
 
 
 def run_tool(command, folder):
-    # Conda's JDK has its own list of authorities, which lacks any that this system adds for a mirror.
+    # Conda's JDK has its own CA bundle, which lacks any certificate that this system adds for a mirror.
     trust = [f"-Djavax.net.ssl.trustStore={store}" for store in SYSTEM_TRUST_STORES if store.exists()]
     env = os.environ | {"MAVEN_OPTS": " ".join([*trust[:1], *QUICK_START, os.environ.get("MAVEN_OPTS", "")])}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)

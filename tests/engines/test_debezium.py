@@ -42,17 +42,17 @@ def insert(number):
     return f"INSERT INTO t VALUES ({values})"
 
 
-def statements(dice):
+def statements(rng):
     """Most updates leave the large values as they are, so that Debezium leaves them out."""
     for number in range(21, 121):
-        some = f"WHERE id % 7 = {dice.randrange(7)}"
-        yield dice.choice(
+        some = f"WHERE id % 7 = {rng.randrange(7)}"
+        yield rng.choice(
             [
                 insert(number),
                 f"UPDATE t SET price = price + 0.01, born = born + 1 {some}",
                 f"UPDATE t SET ok = NOT ok {some}; UPDATE t SET name = name || '!' {some}",
                 f"UPDATE t SET body = repeat(md5('{number}'), 300) {some}",
-                f"DELETE FROM t WHERE id = {dice.randrange(number)}",
+                f"DELETE FROM t WHERE id = {rng.randrange(number)}",
             ]
         )
 

@@ -138,7 +138,7 @@ def test_a_reader_resumes_within_the_retention(open_lake, tmp_path, nights, prop
     reader = reader_of_small_files(tmp_path, lake)
     with reader.running():
         reader.catch_up()
-        # The snapshot on which it rests is old by its commit, and was current until now.
+        # The snapshot that it last read is old by its commit, and was current until now.
         lake.pass_days(7)
         if is_interrupted:
             reader.fail_before_its_checkpoint(lake.insert)
@@ -166,7 +166,7 @@ def test_a_reader_left_running_follows_three_weeks_of_appends(open_lake, tmp_pat
     assert lake.held_of(history) == []
 
 
-def test_fix_says_when_it_takes_the_append_on_which_a_reader_of_a_quiet_table_rests(open_lake, tmp_path):
+def test_fix_says_when_it_expires_the_last_append_that_a_reader_of_a_quiet_table_needs(open_lake, tmp_path):
     """Spark does not move its place past a compaction, so only appends keep a reader within the retention."""
     lake = open_lake()
     reader = reader_of_small_files(tmp_path, lake)

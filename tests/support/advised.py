@@ -1,4 +1,4 @@
-"""A sick table for the advisor, and the log that it keeps."""
+"""An unhealthy table for the advisor, and the log that it keeps."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import subprocess
 from support.program import PROGRAM
 
 
-def make_sick(house, name="db.t"):
+def make_unhealthy(house, name="db.t"):
     """Six commits of small files. Every value of a row, and so every bound, is found nowhere else."""
     for n in range(6):
         rows = "note,part\n" + "".join(

@@ -1,4 +1,4 @@
-"""Stand-ins for the three providers. Each holds our requests against its own types, and plays a script."""
+"""Mocks for the three providers. Each holds our requests against its own types, and plays a script."""
 
 import functools
 import json
@@ -48,7 +48,7 @@ class Provider(Proxy):
     """`script` is a function of the tools' outputs so far. It gives a text, a list of Calls, or a Reply."""
 
     def __init__(self):
-        super().__init__(meddle=self.serve)
+        super().__init__(interceptor=self.serve)
         self.script = lambda _outputs: "All is well."
         self.bodies = []
         self.faults = []

@@ -30,7 +30,7 @@ def fetch_jar(coordinates):
     if jar.exists():
         return jar
     jar.parent.mkdir(parents=True, exist_ok=True)
-    # Conda's JDK has its own list of authorities, which lacks any that this system adds for a mirror.
+    # Conda's JDK has its own CA bundle, which lacks any certificate that this system adds for a mirror.
     trust = [f"-Djavax.net.ssl.trustStore={store}" for store in SYSTEM_TRUST_STORES if store.exists()]
     options = " ".join([*trust[:1], os.environ.get("MAVEN_OPTS", "")])
     # By way of a scratch folder, so that an interrupted download leaves no half of a jar.

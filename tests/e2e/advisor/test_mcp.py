@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from support.advised import answer_prompt, events, make_sick
+from support.advised import answer_prompt, events, make_unhealthy
 from support.program import PROGRAM
 
 
 @pytest.fixture
-def sick(house):
-    return make_sick(house)
+def unhealthy(house):
+    return make_unhealthy(house)
 
 
 def exchange(house, *messages, flags=("--allow-execute",)):
@@ -49,14 +49,16 @@ def call(house, name, flags=("--allow-execute",), **arguments):
 
 
 @pytest.fixture
-def plan_id(sick):
-    return call(sick, "propose_remediation", table="db.t")["plan_id"]
+def plan_id(unhealthy):
+    return call(unhealthy, "propose_remediation", table="db.t")["plan_id"]
 
 
 @pytest.mark.parametrize(("mode", "revision"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
-def test_the_official_client_executes_a_plan_only_once_and_only_after_a_person(sick, icekeel, mode, revision):
-    rows = sick.tuples()
-    arguments = ["mcp", "-c", str(sick.folder), "--allow-execute"]
+def test_the_official_client_executes_a_plan_only_once_and_only_after_a_person(
+    unhealthy, icekeel, mode, revision
+):
+    rows = unhealthy.tuples()
+    arguments = ["mcp", "-c", str(unhealthy.folder), "--allow-execute"]
 
     async def converse():
         server = StdioServerParameters(command=str(PROGRAM), args=arguments, env=icekeel.environment)
@@ -75,7 +77,7 @@ def test_the_official_client_executes_a_plan_only_once_and_only_after_a_person(s
             wanted = {"plan_id": plan["plan_id"]}
             refused = await client.call_tool("execute_remediation", wanted)
             assert refused.is_error
-            assert len(sick.load().scan().plan_files()) == 12
+            assert len(unhealthy.load().scan().plan_files()) == 12
             assert "data files 12 → 2" in icekeel.run("approve", plan["plan_id"], "--yes").out
             done = await client.call_tool("execute_remediation", wanted)
             assert (done.is_error, done.structured_content["steps"][0]["status"]) == (False, "done")
@@ -83,15 +85,15 @@ def test_the_official_client_executes_a_plan_only_once_and_only_after_a_person(s
             assert "has been used" in again.structured_content["error"]
 
     asyncio.run(converse())
-    assert (len(sick.load().scan().plan_files()), sick.tuples()) == (2, rows)
+    assert (len(unhealthy.load().scan().plan_files()), unhealthy.tuples()) == (2, rows)
     assert events(icekeel) == ["proposed", "refused", "approved", "started", "executed", "refused"]
     assert icekeel.json("receipts")["receipts"][0]["command"] == "advisor"
 
 
-def test_approve_needs_a_yes(sick, icekeel, plan_id):
+def test_approve_needs_a_yes(unhealthy, icekeel, plan_id):
     icekeel.run("approve", plan_id, status=2)
     icekeel.run("approve", plan_id, "--dry-run", "--yes")
-    assert "no person has approved" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+    assert "no person has approved" in call(unhealthy, "execute_remediation", plan_id=plan_id)["error"]
     assert "no plan of that id" in icekeel.run("approve", "0" * 32, "--yes", status=1).err
 
 
@@ -104,10 +106,12 @@ def test_approve_needs_a_yes(sick, icekeel, plan_id):
         (["--allow-execute", "--remap", "/a=/b"], "other --remap rules"),
     ],
 )
-def test_an_approval_is_not_enough_for_a_server_that_may_not_use_it(sick, icekeel, plan_id, flags, reason):
+def test_an_approval_is_not_enough_for_a_server_that_may_not_use_it(
+    unhealthy, icekeel, plan_id, flags, reason
+):
     icekeel.run("approve", plan_id, "--yes")
-    assert reason in call(sick, "execute_remediation", flags, plan_id=plan_id)["error"]
-    assert "receipt_id" in call(sick, "execute_remediation", plan_id=plan_id)
+    assert reason in call(unhealthy, "execute_remediation", flags, plan_id=plan_id)["error"]
+    assert "receipt_id" in call(unhealthy, "execute_remediation", plan_id=plan_id)
 
 
 def test_an_approval_is_for_one_catalog_however_it_is_named(house, icekeel):
@@ -128,36 +132,36 @@ def test_an_approval_is_for_one_catalog_however_it_is_named(house, icekeel):
     assert "receipt_id" in call_on("./a.db", "execute_remediation", plan_id=plan_id)
 
 
-def test_a_no_or_revoke_withdraws_an_approval(sick, icekeel, plan_id):
+def test_a_no_or_revoke_withdraws_an_approval(unhealthy, icekeel, plan_id):
     icekeel.run("approve", plan_id, "--yes")
     assert answer_prompt(icekeel, pty.openpty(), "n", "approve", plan_id) == 1
-    assert "withdrawn" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+    assert "withdrawn" in call(unhealthy, "execute_remediation", plan_id=plan_id)["error"]
     assert icekeel.json("approve", plan_id, "--yes")["steps"][0]["action"] == "compact"
     assert icekeel.json("approve", plan_id, "--revoke")["status"] == "revoked"
-    assert "withdrawn" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+    assert "withdrawn" in call(unhealthy, "execute_remediation", plan_id=plan_id)["error"]
 
 
-def test_a_plan_that_fails_is_not_called_executed(sick, icekeel, plan_id):
+def test_a_plan_that_fails_is_not_called_executed(unhealthy, icekeel, plan_id):
     icekeel.run("approve", plan_id, "--yes")
-    for path in sick.folder.rglob("*.parquet"):
+    for path in unhealthy.folder.rglob("*.parquet"):
         path.write_bytes(b"x" * path.stat().st_size)
-    assert call(sick, "execute_remediation", plan_id=plan_id)["error"] == "a step did not succeed"
+    assert call(unhealthy, "execute_remediation", plan_id=plan_id)["error"] == "a step did not succeed"
     assert events(icekeel)[-1] == "failed"
 
 
 @pytest.mark.parametrize("snapshot", [0, -1])
-def test_a_damaged_files_bytes_do_not_leave(sick, snapshot):
-    location = sick.load().snapshots()[snapshot].manifest_list.removeprefix("file://")
+def test_a_damaged_files_bytes_do_not_leave(unhealthy, snapshot):
+    location = unhealthy.load().snapshots()[snapshot].manifest_list.removeprefix("file://")
     with Path(location).open("wb") as damaged:
         damaged.write(b'Obj\x01\x04\x14avro.codec\x14row-secret\x16avro.schema\x0c"null"\x00' + bytes(16))
-    assert "row-secret" in json.dumps(sick.json("doctor", "--no-cache", status=None))
-    assert "row-secret" not in json.dumps(call(sick, "get_metrics", ["--no-cache"], table="db.t"))
+    assert "row-secret" in json.dumps(unhealthy.json("doctor", "--no-cache", status=None))
+    assert "row-secret" not in json.dumps(call(unhealthy, "get_metrics", ["--no-cache"], table="db.t"))
 
 
-def test_an_approval_expires(sick, icekeel, plan_id):
+def test_an_approval_expires(unhealthy, icekeel, plan_id):
     icekeel.run("approve", plan_id, "--yes", "--expires-in", "1s")
     time.sleep(1)
-    assert "expired" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
+    assert "expired" in call(unhealthy, "execute_remediation", plan_id=plan_id)["error"]
 
 
 @pytest.mark.parametrize(
@@ -167,30 +171,30 @@ def test_an_approval_expires(sick, icekeel, plan_id):
         ('"rewrite_all": false', '"rewrite_all": true', "cannot be read"),
     ],
 )
-def test_an_approval_is_void_if_the_plan_differs(sick, icekeel, plan_id, old, new, reason):
+def test_an_approval_is_void_if_the_plan_differs(unhealthy, icekeel, plan_id, old, new, reason):
     icekeel.run("approve", plan_id, "--yes")
     path = icekeel.home / f".local/state/icekeel/plans/{plan_id}.json"
     path.write_text(path.read_text().replace(old, new))
-    before = sick.files()
-    assert reason in call(sick, "execute_remediation", plan_id=plan_id)["error"]
-    assert sick.files() == before
+    before = unhealthy.files()
+    assert reason in call(unhealthy, "execute_remediation", plan_id=plan_id)["error"]
+    assert unhealthy.files() == before
 
 
-def test_servers_that_race_use_an_approval_once(sick, icekeel, plan_id):
+def test_servers_that_race_use_an_approval_once(unhealthy, icekeel, plan_id):
     icekeel.run("approve", plan_id, "--yes")
     with ThreadPoolExecutor(4) as pool:
-        outputs = list(pool.map(lambda _: call(sick, "execute_remediation", plan_id=plan_id), range(4)))
+        outputs = list(pool.map(lambda _: call(unhealthy, "execute_remediation", plan_id=plan_id), range(4)))
     assert sum("receipt_id" in output for output in outputs) == 1
 
 
-def test_nothing_runs_that_cannot_be_logged(sick, icekeel, plan_id):
+def test_nothing_runs_that_cannot_be_logged(unhealthy, icekeel, plan_id):
     icekeel.run("approve", plan_id, "--yes")
     audit = icekeel.home / ".local/state/icekeel/audit"
     audit.rename(audit.with_name("moved"))
     audit.write_text("")
-    before = sick.files()
-    assert "audit log" in call(sick, "execute_remediation", plan_id=plan_id)["error"]
-    assert sick.files() == before
+    before = unhealthy.files()
+    assert "audit log" in call(unhealthy, "execute_remediation", plan_id=plan_id)["error"]
+    assert unhealthy.files() == before
 
 
 def test_a_large_catalog_is_listed_a_bounded_page_at_a_time(house, icekeel):
@@ -204,10 +208,10 @@ def test_a_large_catalog_is_listed_a_bounded_page_at_a_time(house, icekeel):
     assert len(json.dumps(call(house, "get_metrics", table="db.t00"))) < 16 << 10
 
 
-def test_bad_messages_get_errors_and_the_server_goes_on(sick):
+def test_bad_messages_get_errors_and_the_server_goes_on(unhealthy):
     future = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}}
     replies = exchange(
-        sick,
+        unhealthy,
         "{broken",
         "[" * 100_000,
         json.dumps("x" * (2 << 20)),

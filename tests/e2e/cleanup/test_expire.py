@@ -1,4 +1,4 @@
-"""Expiry takes out only what no retained snapshot uses. Ids such as E1 are hazards."""
+"""Expiry takes out only what no retained snapshot uses."""
 
 import json
 import shutil
@@ -49,7 +49,7 @@ def test_expiry_frees_what_was_forecast(icekeel, forge, version):
     assert icekeel.json("expire", table, "--yes")["steps"] == []
 
 
-def test_e1_a_file_that_was_deleted_and_added_again_stays(icekeel, forge):
+def test_a_file_that_was_deleted_and_added_again_stays(icekeel, forge):
     table = forge()
     file = real_file(table, 1)
     table.commit([file], ago=30 * DAY)
@@ -59,7 +59,7 @@ def test_e1_a_file_that_was_deleted_and_added_again_stays(icekeel, forge):
     assert judged_ids(table) == [1]
 
 
-def test_e1_a_file_that_a_rollback_brought_back_stays(icekeel, forge):
+def test_a_file_that_a_rollback_brought_back_stays(icekeel, forge):
     table = forge()
     files, snapshots = overwritten(table)
     table.rollback(snapshots[0])
@@ -71,7 +71,7 @@ def test_e1_a_file_that_a_rollback_brought_back_stays(icekeel, forge):
 @pytest.mark.parametrize(
     "spelling", ["file://{}/data/{}", "{}//data/{}", "{}/link/{}", "hdfs://old{}/data/{}"]
 )
-def test_e1_a_file_that_is_live_under_another_spelling_stays(icekeel, forge, spelling):
+def test_a_file_that_is_live_under_another_spelling_stays(icekeel, forge, spelling):
     table = forge()
     file = real_file(table, 1)
     (table.folder / "link").symlink_to("data")
@@ -82,7 +82,7 @@ def test_e1_a_file_that_is_live_under_another_spelling_stays(icekeel, forge, spe
     assert path_of(file).exists()
 
 
-def test_e2_refs_and_staged_snapshots_keep_their_files(icekeel, forge):
+def test_refs_and_staged_snapshots_keep_their_files(icekeel, forge):
     table = forge()
     files, snapshots = overwritten(table, 7)
     table.ref("tag", snapshots[0])
@@ -96,7 +96,7 @@ def test_e2_refs_and_staged_snapshots_keep_their_files(icekeel, forge):
     assert judged_ids(table, staged.id) == [6, 99]
 
 
-def test_e3_a_tag_made_after_the_plan_keeps_its_snapshot(icekeel, forge, tmp_path):
+def test_a_tag_made_after_the_plan_keeps_its_snapshot(icekeel, forge, tmp_path):
     table = forge()
     _, snapshots = overwritten(table)
     icekeel.run("plan", table, "--only", "expire", "--out", tmp_path / "plan.json")
@@ -118,7 +118,7 @@ def test_a_saved_plan_expires_no_more_than_it_said(icekeel, forge, tmp_path):
 @pytest.mark.parametrize(
     "setting", [{"history.expire.max-snapshot-age-ms": str(99 * DAY)}, {"gc.enabled": "false"}]
 )
-def test_a_saved_plan_gives_way_to_a_setting_made_since(icekeel, forge, tmp_path, setting):
+def test_a_saved_plan_yields_to_a_setting_made_since(icekeel, forge, tmp_path, setting):
     table = forge()
     overwritten(table)
     icekeel.run("plan", table, "--only", "expire", "--out", tmp_path / "plan.json")
@@ -128,7 +128,7 @@ def test_a_saved_plan_gives_way_to_a_setting_made_since(icekeel, forge, tmp_path
     assert (step["status"], len(snapshot_ids(table))) == ("skipped", 3)
 
 
-def test_e4_a_shared_puffin_file_stays_until_its_last_vector_goes(icekeel, forge):
+def test_a_shared_puffin_file_stays_until_its_last_vector_goes(icekeel, forge):
     table = forge(version=3)
     first, second = real_file(table, 1, 2), real_file(table, 3, 4)
     table.commit([first, second], ago=30 * DAY)
@@ -140,7 +140,7 @@ def test_e4_a_shared_puffin_file_stays_until_its_last_vector_goes(icekeel, forge
     assert values(icekeel, "id", table) == [4]
 
 
-def test_e4_delete_files_and_statistics_go_with_their_snapshots(icekeel, forge):
+def test_delete_files_and_statistics_go_with_their_snapshots(icekeel, forge):
     table = forge()
     file = real_file(table, 1, 2)
     deletes = position_file(table, (file, [0]))
@@ -162,7 +162,7 @@ def test_e4_delete_files_and_statistics_go_with_their_snapshots(icekeel, forge):
     assert [path.exists() for path in (own, shared, by_partition, path_of(deletes))] == [0, 1, 0, 0]
 
 
-def test_e5_gc_disabled_is_refused(icekeel, forge):
+def test_gc_disabled_is_refused(icekeel, forge):
     table = forge(properties={"gc.enabled": "false"})
     overwritten(table)
     before = files_in(table.folder)
@@ -170,7 +170,7 @@ def test_e5_gc_disabled_is_refused(icekeel, forge):
     assert files_in(table.folder) == before
 
 
-def test_e5_imported_files_are_named_and_left(icekeel, forge, tmp_path):
+def test_imported_files_are_named_and_left(icekeel, forge, tmp_path):
     table = forge()
     imported = plant(tmp_path / "hive" / "part-0.parquet")
     file = table.data(5, file_path=str(imported))
@@ -180,7 +180,7 @@ def test_e5_imported_files_are_named_and_left(icekeel, forge, tmp_path):
     assert imported.exists()
 
 
-def test_e5_a_table_registered_twice_is_not_expired(icekeel, forge, tmp_path):
+def test_a_table_registered_twice_is_not_expired(icekeel, forge, tmp_path):
     table = forge()
     files, _ = overwritten(table)
     for name in ("db.a", "db.b"):
@@ -191,7 +191,7 @@ def test_e5_a_table_registered_twice_is_not_expired(icekeel, forge, tmp_path):
     assert all(path_of(file).exists() for file in files)
 
 
-def test_e6_the_snapshot_log_keeps_no_gap(icekeel, forge):
+def test_the_snapshot_log_keeps_no_gap(icekeel, forge):
     table = forge()
     _, snapshots = overwritten(table, 4)
     table.ref("tag", snapshots[0])
@@ -202,7 +202,7 @@ def test_e6_the_snapshot_log_keeps_no_gap(icekeel, forge):
     assert judged_ids(table, snapshots[0].id) == [0]
 
 
-def test_e7_flinks_last_checkpoint_is_kept(icekeel, forge):
+def test_flinks_last_checkpoint_is_kept(icekeel, forge):
     table = forge()
     table.commit([real_file(table, 1)], ago=30 * DAY)
     flink = {"flink.job-id": "job", "flink.max-committed-checkpoint-id": 7}
@@ -276,7 +276,7 @@ def test_expiring_a_copy_leaves_the_original(icekeel, forge, tmp_path):
     assert values(icekeel, "id", copy, *remap) == [2]
 
 
-def test_o5_each_failed_move_is_reported_and_tried_again(icekeel, forge, tmp_path):
+def test_each_failed_move_is_reported_and_tried_again(icekeel, forge, tmp_path):
     """The moves fail because no --remap rule covers the data folder."""
     stuck = [plant(tmp_path / "data" / name) for name in "ab"]
     table = forge(properties={"write.data.path": str(tmp_path / "data")})

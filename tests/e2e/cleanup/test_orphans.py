@@ -1,4 +1,4 @@
-"""A file is an orphan only if nothing could be using it. Ids such as O1 are hazards."""
+"""A file is an orphan only if nothing could be using it."""
 
 import json
 import os
@@ -31,7 +31,7 @@ def table(forge):
 
 
 @pytest.mark.parametrize("spelling", ["file:{}/data/{}", "file://{}/data/{}", "{}//data/../data/{}"])
-def test_o1_spellings_of_one_path_are_one_file(icekeel, table, spelling):
+def test_spellings_of_one_path_are_one_file(icekeel, table, spelling):
     file = real_file(table, 2)
     table.commit([file | {"file_path": spelling.format(table.folder, path_of(file).name)}])
     before = aged(table)
@@ -41,7 +41,7 @@ def test_o1_spellings_of_one_path_are_one_file(icekeel, table, spelling):
 
 
 @pytest.mark.parametrize("spelling", ["hdfs://old-host{}/data/{}", "/mnt/old{}/data/{}"])
-def test_o1_a_path_that_differs_only_in_its_prefix_stops_the_search(icekeel, table, spelling):
+def test_a_path_that_differs_only_in_its_prefix_stops_the_search(icekeel, table, spelling):
     file = real_file(table, 2)
     table.commit([file | {"file_path": spelling.format(table.folder, path_of(file).name)}])
     plant(table.folder / "data" / "stray.parquet")
@@ -50,7 +50,7 @@ def test_o1_a_path_that_differs_only_in_its_prefix_stops_the_search(icekeel, tab
     assert files_in(table.folder) == before
 
 
-def test_o1_a_copy_is_cleaned_through_remap(icekeel, table, tmp_path):
+def test_a_copy_is_cleaned_through_remap(icekeel, table, tmp_path):
     stray = plant(table.folder / "data" / "stray.parquet")
     before = aged(table)
     copy = shutil.copytree(table.folder, tmp_path / "copy")
@@ -60,14 +60,14 @@ def test_o1_a_copy_is_cleaned_through_remap(icekeel, table, tmp_path):
     assert {table.folder / path.relative_to(copy) for path in files_in(copy)} == before - {stray}
 
 
-def test_o2_a_folder_with_a_longer_name_is_not_listed(icekeel, table):
+def test_a_folder_with_a_longer_name_is_not_listed(icekeel, table):
     neighbour = plant(table.folder.with_name("t_old") / "data" / "file.parquet")
     assert orphans(icekeel, table)["actual"]["objects_quarantined"] == 0
     assert neighbour.exists()
 
 
 @pytest.mark.parametrize("is_nested", [True, False])
-def test_o2_another_tables_metadata_stops_the_search(icekeel, table, is_nested):
+def test_another_tables_metadata_stops_the_search(icekeel, table, is_nested):
     if is_nested:
         Forge(table.folder / "inner")
     else:
@@ -79,7 +79,7 @@ def test_o2_another_tables_metadata_stops_the_search(icekeel, table, is_nested):
     assert files_in(table.folder) == before
 
 
-def test_o3_every_kind_of_file_of_every_snapshot_is_spared(icekeel, table):
+def test_every_kind_of_file_of_every_snapshot_is_spared(icekeel, table):
     file = real_file(table, 2, 3)
     table.commit([file], branch="audit")
     table.commit([position_file(table, (file, [0]))], branch="audit")
@@ -96,7 +96,7 @@ def test_o3_every_kind_of_file_of_every_snapshot_is_spared(icekeel, table):
     assert files_in(table.folder) == before
 
 
-def test_o3_versions_that_the_catalog_has_not_seen_keep_their_files(icekeel, table, tmp_path):
+def test_versions_that_the_catalog_has_not_seen_keep_their_files(icekeel, table, tmp_path):
     icekeel.run("register", "db.t", table.metadata_path, "-c", tmp_path / "catalog")
     table.commit([real_file(table, 2)])
     before = aged(table)
@@ -104,7 +104,7 @@ def test_o3_versions_that_the_catalog_has_not_seen_keep_their_files(icekeel, tab
     assert files_in(table.folder) == before
 
 
-def test_o4_recent_files_are_spared(icekeel, table):
+def test_recent_files_are_spared(icekeel, table):
     old, recent, new = (plant(table.folder / "data" / f"{days}.parquet", days) for days in (4, 2, 0))
     assert orphans(icekeel, table)["recent_files_spared"] == 2
     assert [path.exists() for path in (old, recent, new)] == [False, True, True]
@@ -115,7 +115,7 @@ def test_o4_recent_files_are_spared(icekeel, table):
 
 
 @pytest.mark.parametrize("cut", [0, 0.9])
-def test_o5_an_old_manifest_that_cannot_be_read_stops_the_search(icekeel, table, cut):
+def test_an_old_manifest_that_cannot_be_read_stops_the_search(icekeel, table, cut):
     (first,) = table.snapshots.values()
     table.commit([real_file(table, 2)], remove=first.files())
     manifest = first.manifests[0].path
@@ -126,7 +126,7 @@ def test_o5_an_old_manifest_that_cannot_be_read_stops_the_search(icekeel, table,
     assert files_in(table.folder) == before
 
 
-def test_o6_hidden_files_and_other_folders_are_left(icekeel, forge, tmp_path):
+def test_hidden_files_and_other_folders_are_left(icekeel, forge, tmp_path):
     shared = plant(tmp_path / "shared" / "theirs.parquet")
     table = forge(
         columns={"id": "long", "_day": "string"},

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from support.ailments import stream
+from support.faulty_tables import stream
 from support.forge import MIB, by_column
 from support.views import VIEWS
 
@@ -85,7 +85,7 @@ def test_sizes_are_binary_however_they_are_written(icekeel, table, size):
     assert thresholds["target_file_size"] == 128 * MIB
 
 
-def test_looking_changes_nothing_in_the_warehouse(icekeel, table, warehouse):
+def test_diagnosis_changes_nothing_in_the_warehouse(icekeel, table, warehouse):
     def contents():
         return {path: path.is_file() and path.read_bytes() for path in warehouse.rglob("*")}
 

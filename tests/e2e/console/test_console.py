@@ -190,7 +190,7 @@ def test_a_copy_names_the_program_that_took_it(house, icekeel, status, channel):
     assert copied == '"db"."a""b"'
 
 
-def test_a_refresh_shows_new_commits_and_a_retry_a_mended_table_and_nothing_is_written(house, icekeel):
+def test_a_refresh_shows_new_commits_and_a_retry_a_repaired_table_and_nothing_is_written(house, icekeel):
     house.fill("id\n1\n")
     (manifest,) = (path for path in house.folder.rglob("*.avro") if not path.name.startswith("snap-"))
     manifest.rename(icekeel.home / "aside")

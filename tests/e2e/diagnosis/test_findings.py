@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from support.ailments import AILMENTS, one_file, stream
+from support.faulty_tables import FAULTS, one_file, stream
 from support.forge import DAY, HOUR, MIB, MINUTE, NOW
 from support.program import findings
 from support.views import column, instant, milliseconds, pick
@@ -14,7 +14,7 @@ FLINK = {"flink.job-id": "a1b2", "flink.max-committed-checkpoint-id": 7}
 def planted(forge):
     def plant(finding, name="db/t", **options):
         table = forge(name, **options)
-        AILMENTS[finding](table)
+        FAULTS[finding](table)
         return table
 
     return plant
@@ -29,7 +29,7 @@ def test_a_healthy_table_has_no_findings_and_no_plan(icekeel, forge, version):
     assert icekeel.steps(table) == {}
 
 
-@pytest.mark.parametrize("fault", AILMENTS)
+@pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_found_alone_and_its_command_runs(icekeel, planted, warehouse, fault):
     table = planted(fault, "my db/it's $HOME", location="s3://bucket/t")
     arguments = ["-c", warehouse, "--remap", f"s3://bucket/t={table}"]
@@ -59,7 +59,7 @@ def test_a_planted_fault_is_found_alone_and_its_command_runs(icekeel, planted, w
         assert words[0] in ("fix", steps[0]["action"])
 
 
-def test_a_table_that_is_read_only_as_named_gets_statements_for_its_cure(icekeel, planted):
+def test_a_table_that_is_read_only_as_named_gets_statements_for_its_fix(icekeel, planted):
     finding = findings(icekeel.doctor(planted("small-files").metadata_path))["small-files"]
     assert "CALL " in icekeel.run(*shlex.split(finding["command"])[1:]).out
 
@@ -133,7 +133,7 @@ def test_a_job_restarted_under_a_new_id_is_not_stale(icekeel, forge):
     assert icekeel.doctor(table)["findings"] == []
 
 
-def test_over_partitioning_suggests_the_spec_that_cures_it(icekeel, planted):
+def test_over_partitioning_suggests_the_spec_that_fixes_it(icekeel, planted):
     evidence = findings(icekeel.doctor(planted("over-partitioned")))["over-partitioned"]["evidence"]
     assert pick(evidence, "partitions", "suggested_spec", "partitions_after") == (240, "day(ts)", 10)
 
@@ -164,7 +164,7 @@ def test_only_findings_new_since_the_baseline_fail(icekeel, planted, tmp_path):
     gate = [table, "--baseline", baseline, "--fail-on", "low"]
     assert icekeel.doctor(*gate)["changes"] == {"new_findings": [], "resolved_findings": [], "inventory": {}}
 
-    AILMENTS["small-files"](table)
+    FAULTS["small-files"](table)
     changes = icekeel.doctor(*gate, status=3)["changes"]
     assert pick(changes, "new_findings", "resolved_findings") == (["small-files"], ["summary-mismatch"])
     assert changes["inventory"]["data_files"] == {"before": 1, "after": 121}

@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from support.ailments import AILMENTS, stream
 from support.browser import Browser, Page, find_chromium
+from support.faulty_tables import FAULTS, stream
 from support.forge import DAY, HOUR, MIB
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -71,7 +71,7 @@ def neglected(forge):
 
 @pytest.fixture
 def several(forge, neglected):
-    AILMENTS["oversized-files"](forge("db/big"))
+    FAULTS["oversized-files"](forge("db/big"))
     forge("db/empty")
 
 
@@ -124,10 +124,10 @@ def test_the_figures_are_the_diagnosis(icekeel, report, neglected):
 
 
 def test_every_kind_of_finding_can_be_shown(report, forge):
-    for name, plant in AILMENTS.items():
+    for name, plant in FAULTS.items():
         plant(forge(f"db/{name}"))
     page = report()
-    for name in AILMENTS:
+    for name in FAULTS:
         visit(page, f"#table=db.{name}")
         assert name in page.texts(".finding summary code")
         (text,) = page.texts("main")
@@ -359,9 +359,9 @@ def test_a_report_of_no_tables(report, forge):
 
 def test_a_baseline_marks_what_is_new(icekeel, report, forge, warehouse, tmp_path):
     table = forge()
-    AILMENTS["oversized-files"](table)
+    FAULTS["oversized-files"](table)
     (tmp_path / "before.json").write_text(icekeel.run("doctor", "-c", warehouse, "--json").out)
-    AILMENTS["small-files"](table)
+    FAULTS["small-files"](table)
     page = report("--baseline", tmp_path / "before.json", "--fail-on", "high", status=3)
     assert page.texts(".finding:has(.pill) summary code") == ["small-files"]
     assert "Data files1 → 121" in page.texts(f"{section('Since the baseline')} dl > div")

@@ -7,14 +7,14 @@ import subprocess
 
 import pytest
 
-from support.ailments import AILMENTS
+from support.faulty_tables import FAULTS
 from support.program import PROGRAM
 
 
 @pytest.fixture
 def table(forge):
     table = forge()
-    AILMENTS["small-files"](table)
+    FAULTS["small-files"](table)
     return table
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.ailments import stream
+from support.faulty_tables import stream
 from support.forge import DAY, GIB, HOUR, MIB
 from support.program import findings
 

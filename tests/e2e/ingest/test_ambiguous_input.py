@@ -126,7 +126,7 @@ def test_quotes_in_a_dump_need_a_flag(house):
     assert house.tuples() == [(1, '"so"'), (2, None)]
 
 
-def test_a_word_that_is_null_among_numbers_is_in_doubt_among_text(house):
+def test_a_word_that_is_null_among_numbers_is_ambiguous_among_text(house):
     name = house.file("a.csv", 'age,country\nNA,"NA"\n7,NA\n8,NO\n')
     assert "line 3: column 'country': 'NA' may be null" in house.refused("load", "db.t", name, "--create")
     house.run("load", "db.t", name, "--create", "--null", "NA")

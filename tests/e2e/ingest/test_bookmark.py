@@ -104,7 +104,7 @@ def test_a_lost_record_is_not_taken_for_an_empty_one_and_the_way_on_doubles_noth
     assert ids(loaded) == [1, 2, 3]
 
 
-def test_it_has_no_file_for_a_cleaner_to_take(loaded):
+def test_it_has_no_file_for_orphan_removal_to_take(loaded):
     assert {path.parent.name for path in loaded.files()} == {loaded.folder.name, "data", "metadata"}
 
 
@@ -214,12 +214,12 @@ def test_a_load_killed_at_50_random_points_holds_each_row_once(icekeel, warehous
     arguments = [*LOAD, "-c", warehouse]
     drop(house, 0, 1)
     changes = len(trace(icekeel, warehouse, arguments).numbered("changes"))
-    dice, count, kills = random.Random(1), 2, 0
+    rng, count, kills = random.Random(1), 2, 0
     while kills < 50:
         drop(house, count, count + 1)
         count += 2
         # The later half of the calls is where the commit is.
-        at = dice.randint(dice.choice([1, changes // 2]), changes)
+        at = rng.randint(rng.choice([1, changes // 2]), changes)
         status = trace(icekeel, warehouse, arguments, Fault("kill", at, "changes")).result.status
         assert status in (0, -signal.SIGKILL)
         kills += status != 0

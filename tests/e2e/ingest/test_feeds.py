@@ -164,23 +164,23 @@ def test_a_value_is_kept_from_a_change_many_batches_earlier(house):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_placeholders_in_any_runs_give_the_sources_rows_or_a_refusal(house, seed):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     house.run("create", "db.t", "--schema", "id int, n int, body string")
     source, events = {}, []
     for lsn in range(24):
-        key = dice.randrange(3)
-        op = dice.choice("uuuud") if key in source else "c"
-        body = UNCHANGED if op == "u" and dice.random() < 0.6 else f"b{lsn}"
+        key = rng.randrange(3)
+        op = rng.choice("uuuud") if key in source else "c"
+        body = UNCHANGED if op == "u" and rng.random() < 0.6 else f"b{lsn}"
         events.append(envelope(op, lsn, {"id": key, "n": lsn, "body": body}))
         source[key] = (key, lsn, source[key][2] if body == UNCHANGED else body)
         if op == "d":
             del source[key]
     is_in_order = seed < 4
     if not is_in_order:
-        events.sort(key=lambda event: event["source"]["lsn"] + dice.gauss(0, 1.5))
+        events.sort(key=lambda event: event["source"]["lsn"] + rng.gauss(0, 1.5))
     for start in range(0, len(events), 4):
         # A connector that restarts sends some events again.
-        run = events[max(0, start - dice.choice([0, 0, 3])) : start + 4]
+        run = events[max(0, start - rng.choice([0, 0, 3])) : start + 4]
         if house.run(*merge(house, run), status=0 if is_in_order else None).status != 0:
             return
     assert house.tuples() == sorted(source.values())

@@ -234,9 +234,9 @@ def test_output_has_the_target_size_and_the_sort_order(house):
 
 
 def test_bounds_of_text_are_right_where_values_share_their_first_bytes(house):
-    dice = random.Random(1)
+    rng = random.Random(1)
     columns = {
-        f"c{n}": ["x" * n + "".join(dice.choices("\0aé", k=dice.randrange(4))) for _ in range(6)]
+        f"c{n}": ["x" * n + "".join(rng.choices("\0aé", k=rng.randrange(4))) for _ in range(6)]
         for n in range(24)
     }
     house.fill(pa.table(columns), "--property", "write.metadata.metrics.default=full")

@@ -344,7 +344,7 @@ def test_each_expression_in_the_message_settles_the_order(house, is_stored):
         assert house.tuples()[0][1] == winner
 
 
-def test_text_in_doubt_is_accepted_if_a_third_change_is_later_by_every_reading(house):
+def test_ambiguous_text_is_accepted_if_a_third_change_is_later_by_every_reading(house):
     house.fill(changes_at("1.0"))
     merge(house, changes_at("3.10", "3.9", "4.0"), "--on", "id", "--order-by", "lsn")
     assert house.tuples() == [(1, "4.0", "4.0")]

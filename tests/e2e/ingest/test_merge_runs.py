@@ -137,7 +137,7 @@ def test_an_overwrite_of_the_whole_table_starts_the_record_again(house, by):
     assert values(house) == {1: "b", 2: "c"}
 
 
-def test_after_an_overwrite_of_part_of_the_table_an_old_change_is_in_doubt(house):
+def test_after_an_overwrite_of_part_of_the_table_an_old_change_is_ambiguous(house):
     create(house, False)
     house.run(*command(house, "U,1,a,10", "U,2,b,10"))
     house.fill("id,v\n1,backup\n", "--overwrite", "--where", "id = 1", "--yes")
@@ -171,9 +171,9 @@ def model(changes):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_any_feed_in_any_runs_gives_the_models_rows_or_a_refusal(house, seed):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     is_stored, is_trimmed, has_ties = seed % 2 == 0, seed % 3 == 1, seed % 3 == 2
-    mode = dice.choice(["copy-on-write", "merge-on-read"])
+    mode = rng.choice(["copy-on-write", "merge-on-read"])
     keys = 2 if is_trimmed else 100
     create(
         house,
@@ -184,15 +184,15 @@ def test_any_feed_in_any_runs_gives_the_models_rows_or_a_refusal(house, seed):
         f"icekeel.merge.remembered-keys={keys}",
     )
     feed = [
-        {"op": dice.choice("UUD"), "id": dice.randrange(6), "v": f"v{n}", "seq": n // 3 if has_ties else n}
+        {"op": rng.choice("UUD"), "id": rng.randrange(6), "v": f"v{n}", "seq": n // 3 if has_ties else n}
         for n in range(30)
     ]
-    feed += dice.sample(feed, 5)
-    feed.sort(key=lambda change: int(change["v"][1:]) + dice.gauss(0, dice.choice([1, 15])))
+    feed += rng.sample(feed, 5)
+    feed.sort(key=lambda change: int(change["v"][1:]) + rng.gauss(0, rng.choice([1, 15])))
     taken, refusals = [], 0
     while feed:
         # Each change has a file of its own, so that no line settles a tie.
-        run = [feed.pop(0) for _ in range(min(len(feed), dice.randint(1, 6)))]
+        run = [feed.pop(0) for _ in range(min(len(feed), rng.randint(1, 6)))]
         files = [house.file(f"{n}.jsonl", [change]) for n, change in enumerate(run)]
         done = house.run("merge", "db.t", *files, *CDC, status=None)
         if "gone backwards" in done.err and not (is_trimmed or has_ties):

@@ -51,57 +51,57 @@ PIECES = [
 FLOATS = [0.0, -0.0, 1.234, 1e-30, -2.5e20, float("nan"), float("inf"), float("-inf")]
 
 
-def text(dice):
-    return "".join(dice.choices(PIECES, k=dice.choice([1, 1, 1, 2, 4])))
+def text(rng):
+    return "".join(rng.choices(PIECES, k=rng.choice([1, 1, 1, 2, 4])))
 
 
 def whole(bits):
-    return lambda dice: dice.choice([0, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1, dice.randrange(-9999, 9999)])
+    return lambda rng: rng.choice([0, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1, rng.randrange(-9999, 9999)])
 
 
 def ticks(most):
-    return lambda dice: dice.choice([0, -1, dice.randrange(-most, most)])
+    return lambda rng: rng.choice([0, -1, rng.randrange(-most, most)])
 
 
 def some(make):
-    return lambda dice: [None if dice.random() < 0.2 else make(dice) for _ in range(dice.randrange(3))]
+    return lambda rng: [None if rng.random() < 0.2 else make(rng) for _ in range(rng.randrange(3))]
 
 
 # By the type's name: Arrow's type, and what makes a value of it.
 KINDS = {
     "string": (pa.string(), text),
-    "boolean": (pa.bool_(), lambda dice: dice.random() < 0.5),
+    "boolean": (pa.bool_(), lambda rng: rng.random() < 0.5),
     "int": (pa.int32(), whole(32)),
     "bigint": (pa.int64(), whole(64)),
-    "float": (pa.float32(), lambda dice: dice.choice([*FLOATS, dice.random()])),
-    "double": (pa.float64(), lambda dice: dice.choice([*FLOATS, 5e-324, dice.random()])),
-    "decimal(20, 3)": (pa.decimal128(20, 3), lambda dice: Decimal(whole(64)(dice)).scaleb(-3)),
+    "float": (pa.float32(), lambda rng: rng.choice([*FLOATS, rng.random()])),
+    "double": (pa.float64(), lambda rng: rng.choice([*FLOATS, 5e-324, rng.random()])),
+    "decimal(20, 3)": (pa.decimal128(20, 3), lambda rng: Decimal(whole(64)(rng)).scaleb(-3)),
     "date": (pa.date32(), ticks(5_000_000)),
-    "time": (pa.time64("us"), lambda dice: dice.randrange(86_400_000_000)),
+    "time": (pa.time64("us"), lambda rng: rng.randrange(86_400_000_000)),
     "timestamp_ntz": (pa.timestamp("us"), ticks(2**59)),
     "timestamp": (pa.timestamp("us", "UTC"), ticks(2**59)),
     "timestamp_ns": (pa.timestamp("ns"), ticks(2**62)),
-    "binary": (pa.binary(), lambda dice: dice.randbytes(dice.randrange(3))),
-    "uuid": (pa.binary(16), lambda dice: dice.randbytes(16)),
+    "binary": (pa.binary(), lambda rng: rng.randbytes(rng.randrange(3))),
+    "uuid": (pa.binary(16), lambda rng: rng.randbytes(16)),
     "array<string>": (pa.list_(pa.string()), some(text)),
     "array<struct<c0: double>>": (
         pa.list_(pa.struct({"c0": pa.float64()})),
-        some(lambda dice: {"c0": dice.choice(FLOATS)}),
+        some(lambda rng: {"c0": rng.choice(FLOATS)}),
     ),
-    "map<string, bigint>": (pa.map_(pa.string(), pa.int64()), lambda dice: [(text(dice), whole(64)(dice))]),
+    "map<string, bigint>": (pa.map_(pa.string(), pa.int64()), lambda rng: [(text(rng), whole(64)(rng))]),
 }
 
 
 def random_table(seed):
     """Its schema and its rows. The first seeds have every type; the rest have too few to show a dialect."""
-    dice = random.Random(seed)
-    kinds = list(KINDS) if seed < 2 else dice.choices(["string"] * 12 + list(KINDS), k=dice.randint(1, 3))
-    is_empty = [dice.random() < 0.2 for _ in range(dice.choice([1, 3, 60]) if seed >= 2 else 60)]
+    rng = random.Random(seed)
+    kinds = list(KINDS) if seed < 2 else rng.choices(["string"] * 12 + list(KINDS), k=rng.randint(1, 3))
+    is_empty = [rng.random() < 0.2 for _ in range(rng.choice([1, 3, 60]) if seed >= 2 else 60)]
     is_empty[-1] = seed % 3 == 0
     columns = {}
     for number, kind in enumerate(kinds):
         stored, make = KINDS[kind]
-        cells = [None if empty or dice.random() < 0.1 else make(dice) for empty in is_empty]
+        cells = [None if empty or rng.random() < 0.1 else make(rng) for empty in is_empty]
         columns[f"c{number}"] = pa.array(cells, stored)
     return ", ".join(f"c{n} {kind}" for n, kind in enumerate(kinds)), pa.table(columns)
 

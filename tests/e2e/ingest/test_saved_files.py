@@ -134,7 +134,7 @@ def test_a_character_may_lie_across_two_pieces_of_a_file(house):
         ("string", "'=1+1", "guard", ["--guards", "keep"], "'=1+1"),
     ],
 )
-def test_a_doubt_names_the_flag_that_settles_it(house, kind, text, cause, flags, value):
+def test_an_ambiguity_names_the_flag_that_settles_it(house, kind, text, cause, flags, value):
     house.run("create", "db.t", "--schema", f"id int, value {kind}")
     name = house.file("a.tsv", f"id\tvalue\n1\t{text}\n".encode("windows-1250"))
     message = house.refused("load", "db.t", name)
@@ -202,6 +202,6 @@ def test_a_time_that_the_clocks_repeat_is_refused(house):
     assert "clocks" in house.refused("load", "db.t", name, "--time-zone", "Europe/Oslo")
 
 
-def test_a_header_that_lacks_a_name_is_not_passed_over_as_a_title(house):
+def test_a_header_that_lacks_a_name_is_not_skipped_as_a_title(house):
     name = house.file("a.csv", "name,city\nBob,Oslo,x\nAl,Rome,y\nCy,Bern,z\n")
     assert "line 1 may be a title" in house.refused("load", "db.t", name, "--create")

@@ -118,7 +118,7 @@ def test_full_statistics_are_exact(lab):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_w5_every_transform_puts_each_row_where_pyiceberg_would(lab, version):
+def test_every_transform_puts_each_row_where_pyiceberg_would(lab, version):
     tables = {f"{name}_{transform}": (name, transform, n) for name, transform, n in TERMS}
     lab.run(
         *(
@@ -145,7 +145,7 @@ def test_w5_every_transform_puts_each_row_where_pyiceberg_would(lab, version):
         assert len(partitions) == len(set(partitions)), name
 
 
-def test_c9_nan_is_counted_and_kept_out_of_bounds(lab):
+def test_nan_is_counted_and_kept_out_of_bounds(lab):
     schema = [column("id", "int", "sequence"), column("x", "double", "choice", values=["NaN", "-0.0", "0.0"])]
     lab.run(create(schema, rows=50))
     table = lab.table()
@@ -155,7 +155,7 @@ def test_c9_nan_is_counted_and_kept_out_of_bounds(lab):
     assert (file.lower_bounds[2], file.upper_bounds[2]) == (bytes(7) + b"\x80", bytes(8))
 
 
-def test_w7_nested_columns_and_odd_names_are_read_by_field_id(lab):
+def test_nested_columns_and_odd_names_are_read_by_field_id(lab):
     nested = (
         "struct<`a b`: array<struct<n: int, d: decimal(20, 2)>>, m: map<string, array<date>>, region: string>"
     )

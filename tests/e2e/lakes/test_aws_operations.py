@@ -62,7 +62,7 @@ def test_the_printed_policy_covers_exactly_the_calls_that_are_made(open_lake, ic
         if purpose == "repair":
             icekeel.run("compact", name, "--yes")
             icekeel.run("expire", name, "--older-than", "0s", "--yes")
-            s3.meddle = lambda r, forward: (
+            s3.interceptor = lambda r, forward: (
                 s3_error(403, "AccessDenied") if "partNumber=2" in r.target else forward()
             )
             icekeel.run("compact", large, "--rewrite-all", "--yes", status=1)

@@ -185,7 +185,7 @@ def test_keys_answer_and_q_quits_while_the_store_stalls(icekeel, watched):
     lake, proxy = watched
     lake.trickle(commits=1)
     released = threading.Event()
-    proxy.meddle = lambda _request, _forward: released.wait() and None
+    proxy.interceptor = lambda _request, _forward: released.wait() and None
     try:
         with Terminal(icekeel) as console:
             console.shows("Loading…")
@@ -215,7 +215,7 @@ def test_browsing_a_folder_that_never_ends_stops_after_ten_thousand_names(icekee
 
     with Terminal(icekeel) as console:
         console.shows("Findings", re.compile(r"› t +[a-z]"))
-        proxy.meddle = endless
+        proxy.interceptor = endless
         console.press("b").shows("100 items · more available")
     assert next(pages) == 11
 

@@ -103,10 +103,10 @@ def test_a_connection_string_or_a_sas_token_is_enough(lake_on, icekeel, azurite)
     assert len(lake.rows(name)) == 20
 
 
-def test_a_gcs_token_lent_by_a_rest_catalog_is_renewed(lake_on, icekeel):
+def test_a_gcs_token_vended_by_a_rest_catalog_is_renewed(lake_on, icekeel):
     lake = lake_on("gcs")
     table = lake.catalog.load_table(lake.trickle(commits=1))
-    tokens = iter(["lent-token-expired", "lent-token-current"])
+    tokens = iter(["vended-token-expired", "vended-token-current"])
 
     def catalog(request, _forward):
         body = {}
@@ -118,7 +118,7 @@ def test_a_gcs_token_lent_by_a_rest_catalog_is_renewed(lake_on, icekeel):
                 body["config"] = {"gcs.oauth2.token": next(tokens)}
         return Reply(200, json.dumps(body).encode())
 
-    with Proxy(meddle=catalog) as rest:
+    with Proxy(interceptor=catalog) as rest:
         lake.configure({"uri": rest.url, "gcs.oauth2.token": "own-token-useless"})
         assert count(icekeel, "db.t") == 10
 

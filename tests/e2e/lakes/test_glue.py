@@ -33,10 +33,10 @@ def redefine(glue, name, change):
 
 
 def deny(glue, is_denied, message="User: arn:aws:iam::123456789012:user/ana is not authorized"):
-    def spoil(operation, body, serve):
+    def inject_fault(operation, body, serve):
         return fault("AccessDeniedException", message) if is_denied(operation, body) else serve()
 
-    glue.spoil = spoil
+    glue.inject_fault = inject_fault
 
 
 def test_other_tables_are_listed_as_such_and_skipped(icekeel, lake, glue):
@@ -111,7 +111,7 @@ def test_a_writer_that_commits_between_the_read_and_the_update_loses_nothing(ice
         lake.append(name, [next(rivals)])
         return serve()
 
-    glue.spoil_next("UpdateTable", race, times=2)
+    glue.break_next("UpdateTable", race, times=2)
     icekeel.run("compact", name, *COMPACT)
     assert glue.stale_updates == 2
     assert [row["id"] for row in lake.rows(name)] == list(range(22))
@@ -142,7 +142,7 @@ FAULTS = {
 
 def test_a_read_that_fails_is_tried_again(icekeel, glue, name):
     for how in FAULTS.values():
-        glue.spoil_next("GetTable", how)
+        glue.break_next("GetTable", how)
         assert icekeel.doctor(name)["inventory"]["records"] == 20
 
 
@@ -161,7 +161,7 @@ def test_a_read_that_fails_is_tried_again(icekeel, glue, name):
 )
 def test_a_commit_that_fails_lands_at_most_once(icekeel, lake, glue, name, what, status, updates):
     rows = lake.rows(name)
-    glue.spoil_next("UpdateTable", FAULTS[what])
+    glue.break_next("UpdateTable", FAULTS[what])
     icekeel.run("compact", name, *COMPACT, status=status)
     assert len(glue.sent("UpdateTable")) == updates
     assert operations(lake, name).count("replace") == (status == 0)
@@ -170,7 +170,7 @@ def test_a_commit_that_fails_lands_at_most_once(icekeel, lake, glue, name, what,
 
 def test_a_commit_that_lands_after_the_command_has_ended_finds_its_files(icekeel, lake, glue, name):
     rows, held = lake.rows(name), []
-    glue.spoil_next("UpdateTable", held.append)
+    glue.break_next("UpdateTable", held.append)
     assert icekeel.json("compact", name, *COMPACT, status=4)["steps"][0]["status"] == "unknown"
     assert held[0]().status == 200
     assert (operations(lake, name)[-1], lake.rows(name)) == ("replace", rows)
@@ -180,7 +180,7 @@ def test_a_commit_that_lands_after_the_command_has_ended_finds_its_files(icekeel
 def test_a_commit_that_is_refused_leaves_no_file(icekeel, lake, glue, minio, name, refusal):
     lake.configure({"glue.max-retries": "1"})
     before = minio.objects(lake.properties["warehouse"])
-    glue.spoil_next("UpdateTable", lambda _: fault(refusal), times=9)
+    glue.break_next("UpdateTable", lambda _: fault(refusal), times=9)
     error = icekeel.run("compact", name, *COMPACT, status=1).err
     assert refusal in error
     assert ("glue:UpdateTable" in error) == (refusal == "AccessDeniedException")
@@ -188,13 +188,13 @@ def test_a_commit_that_is_refused_leaves_no_file(icekeel, lake, glue, minio, nam
 
 
 def test_a_create_whose_reply_is_lost_succeeds(icekeel, lake, glue):
-    glue.spoil_next("CreateTable", FAULTS["lost reply"])
+    glue.break_next("CreateTable", FAULTS["lost reply"])
     icekeel.run("create", f"{lake.space}.t", "--schema", "id bigint")
     assert lake.rows(f"{lake.space}.t") == []
 
 
 def test_a_rename_loses_no_commit_that_races_with_it(icekeel, lake, glue, name):
-    glue.spoil_next("CreateTable", lambda serve: lake.append(name, [20]) or serve())
+    glue.break_next("CreateTable", lambda serve: lake.append(name, [20]) or serve())
     assert "another writer" in icekeel.run("rename", name, "renamed", status=1).err
     assert [table["table"] for table in icekeel.json("ls")["tables"]] == [name]
     assert len(lake.rows(name)) == 21
@@ -232,7 +232,7 @@ def test_a_denial_names_the_action_and_stops_nothing_else(icekeel, lake, glue, n
     assert operations(lake, name) == ["replace"]
 
 
-def test_looking_needs_only_permission_to_read(icekeel, glue, name):
+def test_diagnosis_needs_only_read_permission(icekeel, glue, name):
     deny(glue, lambda operation, _: "Get" not in operation)
     for command in (["doctor", name], ["plan", name], ["inspect", name, "files"], ["check", name]):
         assert icekeel.run(*command).err == ""
@@ -247,7 +247,7 @@ def test_lake_formation_is_named_and_the_rest_endpoint_offered(icekeel, lake, gl
     # More often Glue answers, and it is S3 that refuses.
     deny(glue, lambda *_: False)
     glue.extras = {"IsRegisteredWithLakeFormation": True}
-    with Proxy(meddle=lambda *_: Reply(403, b"<Error><Code>AccessDenied</Code></Error>")) as s3:
+    with Proxy(interceptor=lambda *_: Reply(403, b"<Error><Code>AccessDenied</Code></Error>")) as s3:
         lake.configure({"s3.endpoint": s3.url})
         (error,) = icekeel.json("doctor", name, status=1)["errors"]
     assert "Lake Formation governs" in error["next_step"]
@@ -298,7 +298,7 @@ def test_s3_tables_maintains_itself_and_is_never_dropped(icekeel, glue, name):
 
 
 def test_pages_that_never_end_are_an_error(icekeel, lake, glue):
-    glue.spoil = lambda *_: answer({"DatabaseList": [], "NextToken": "again"})
+    glue.inject_fault = lambda *_: answer({"DatabaseList": [], "NextToken": "again"})
     assert "circle" in icekeel.run("ls", status=1).err
 
 

@@ -161,7 +161,9 @@ def test_a_field_from_a_later_version_goes_back_as_it_came(icekeel, lake, hive, 
     # Field 99, a list of one double, before the three stops that end the table and what holds it.
     unknown = struct.pack(">bhbid", 15, 99, 4, 1, 0.1)
     known = reply("get_table_req", get_table_req_result(GetTableResult(hive.table(name))))
-    relay.meddle = lambda data: known[:-3] + unknown + known[-3:] if call("get_table_req") in data else None
+    relay.interceptor = lambda data: (
+        known[:-3] + unknown + known[-3:] if call("get_table_req") in data else None
+    )
     icekeel.run("alter", name, "--property", "a=b")
     assert [unknown in request for request in relay.requests if ALTER in request] == [True]
 
@@ -178,8 +180,8 @@ def test_other_tables_are_listed_as_such_by_an_older_server_too(icekeel, lake, h
                 return reply(method, TApplicationException(TApplicationException.UNKNOWN_METHOD, method))
         return None
 
-    for meddle in (relay.meddle, older):
-        relay.meddle = meddle
+    for interceptor in (relay.interceptor, older):
+        relay.interceptor = interceptor
         assert [(t["name"], t["kind"]) for t in icekeel.json("ls", lake.space)["foreign_tables"]] == [
             ("csv", "Hive table")
         ]
@@ -190,7 +192,7 @@ def test_a_closed_database_stops_nothing_else(icekeel, lake, relay):
     name, closed = lake.trickle(commits=0), f"{lake.space}_closed"
     lake.catalog.create_namespace(closed)
     refusal = reply("get_all_tables", get_all_tables_result(o1=MetaException("Permission denied: no SELECT")))
-    relay.meddle = lambda data: (
+    relay.interceptor = lambda data: (
         refusal if call("get_all_tables") in data and closed.encode() in data else None
     )
     report = icekeel.json("doctor", f"{lake.space}*", status=1)
@@ -216,5 +218,5 @@ def test_the_next_server_is_tried_and_told_who_is_calling(icekeel, lake, relay):
 def test_a_server_that_cannot_be_used_is_said_so(icekeel, lake, relay):
     assert "cannot connect" in icekeel.run("ls", "-c", f"thrift://{HOST}:9", status=1).err
     assert "Kerberos" in icekeel.run("ls", "--prop", "hive.kerberos-authentication=true", status=1).err
-    relay.meddle = lambda _: b"HTTP/1.1 400 Bad Request\r\n\r\n"
+    relay.interceptor = lambda _: b"HTTP/1.1 400 Bad Request\r\n\r\n"
     assert "binary protocol" in icekeel.run("ls", status=1).err

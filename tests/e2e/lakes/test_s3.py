@@ -81,7 +81,7 @@ def test_a_role_is_assumed_and_assumed_again_when_its_token_expires(lake, icekee
             tokens.append(token)
         return s3_error(400, "ExpiredToken") if len(tokens) == 1 and token else forward()
 
-    proxy.meddle = expire_the_first
+    proxy.interceptor = expire_the_first
     result = icekeel.run("doctor", name, "--verbose", env={"AWS_ENDPOINT_URL_STS": proxy.url})
     assumed = [request for request in proxy.requests if b"Action=AssumeRole" in request.body]
     assert len(assumed) == 2
@@ -103,7 +103,7 @@ def test_a_profile_assumes_a_role_with_the_keys_of_its_source(lake, icekeel, pro
 
 def test_a_secret_that_the_server_repeats_is_hidden(lake, icekeel, proxy):
     name = lake.trickle(commits=1)
-    proxy.meddle = lambda *_: Reply(
+    proxy.interceptor = lambda *_: Reply(
         400, f"<Error><Code>X</Code><Message>{SECRET_KEY}</Message></Error>".encode()
     )
     result = icekeel.run("doctor", name, "--verbose", "--json", status=1)
@@ -160,7 +160,7 @@ def test_rewritten_and_moved_files_keep_the_kms_key_of_their_writer(icekeel, hou
             assert stored.get("SSEKMSKeyId"), name
 
 
-def test_looking_needs_only_read_permission_and_a_repair_names_what_it_lacks(lake, icekeel, minio):
+def test_diagnosis_needs_only_read_permission_and_a_repair_names_what_it_lacks(lake, icekeel, minio):
     name, closed = lake.trickle(), lake.trickle("closed", commits=1)
     closed_folder = lake.catalog.load_table(closed).location().removeprefix("s3://")
     statements = [
@@ -195,14 +195,14 @@ def test_an_archived_file_is_reported_and_fails_nothing(lake, icekeel, proxy):
         is_archived = "part%3Da" in source and source.endswith(".parquet")
         return s3_error(403, "InvalidObjectState") if is_archived else forward()
 
-    proxy.meddle = archive_one_partition
+    proxy.interceptor = archive_one_partition
     (step,) = icekeel.json("compact", name, "--yes")["steps"]
     assert step["actual"]["data_files_removed"] == 6
     assert any("archived" in note for note in step["remarks"])
     assert "archived" in icekeel.run("check", name, "--deep").err
-    proxy.meddle = None
+    proxy.interceptor = None
     icekeel.run("compact", name, "--yes")
-    proxy.meddle = archive_one_partition
+    proxy.interceptor = archive_one_partition
     elsewhere = ("--quarantine-to", lake.properties["warehouse"] + "-quarantine")
     (step,) = icekeel.json("expire", name, "--older-than", "0s", *elsewhere, "--yes")["steps"]
     assert sum("is archived" in note for note in step["remarks"]) == 6
@@ -230,7 +230,7 @@ def test_many_requests_are_in_flight_on_one_core(lake, icekeel, proxy):
             together.wait()
         return forward()
 
-    proxy.meddle = hold_ten_manifests
+    proxy.interceptor = hold_ten_manifests
     icekeel.run("doctor", name, "--threads", "1", "--prop", "s3.max-retries=0")
     assert not together.broken
     proxy.requests.clear()
@@ -257,7 +257,7 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
             request.target += "&max-keys=2"
         return forward()
 
-    proxy.meddle = shorten
+    proxy.interceptor = shorten
     flags = ("--older-than", "0s", "--unsafe-recent", "--dry-run", "--prop", "s3.anonymous=true")
     (step,) = icekeel.json("orphans", name, *flags)["steps"]
     assert sorted(file["location"][-11:] for file in step["files"]) == [f"left {n}+.orc" for n in range(7)]
@@ -274,7 +274,7 @@ def test_an_upload_that_fails_is_aborted(icekeel, lake, proxy, minio, method, ma
     table = lake.catalog.create_table(name, pa.schema([("a", pa.int64())]))
     table.append(pa.table({"a": np.random.default_rng(1).integers(0, 1 << 62, 1_300_000)}))
     before = minio.objects(table.location())
-    proxy.meddle = lambda r, forward: reply if r.method == method and marker in r.target else forward()
+    proxy.interceptor = lambda r, forward: reply if r.method == method and marker in r.target else forward()
     icekeel.run("compact", name, "--rewrite-all", "--yes", status=1)
     assert any(r.method == "DELETE" and "uploadId" in r.target for r in proxy.requests)
     assert minio.objects(table.location()) == before
@@ -311,7 +311,7 @@ def test_a_versioned_bucket_gets_a_warning_and_no_saving(lake, icekeel, minio):
     assert plan["steps"][0]["cost"]["monthly_storage_usd"] == 0
 
 
-def test_looking_at_a_copy_on_disk_asks_nothing_of_its_originals_bucket(lake, icekeel, proxy, forge):
+def test_reading_a_copy_on_disk_asks_nothing_of_its_originals_bucket(lake, icekeel, proxy, forge):
     table = forge(properties={"write.data.path": lake.properties["warehouse"] + "/original"})
     table.commit([table.data()])
     proxy.requests.clear()

@@ -51,8 +51,8 @@ class Rig:
     def keep_as_start(self):
         self.files = {location: self.get(location) for location in self.minio.objects(self.folder)}
 
-    def run(self, repair, meddle=None, **options):
-        self.proxy.meddle, self.proxy.requests = meddle, []
+    def run(self, repair, interceptor=None, **options):
+        self.proxy.interceptor, self.proxy.requests = interceptor, []
         return self.icekeel.run(*repair, self.folder, "--yes", "--no-cache", **options)
 
     def versions(self):
@@ -71,17 +71,17 @@ def rig(minio, icekeel, open_lake):
 
 
 def once_for_each_request(fault):
-    """Spoils every request the first time that it is sent, and the third, and so on."""
+    """Breaks every request the first time that it is sent, and the third, and so on."""
     seen, lock = set(), threading.Lock()
 
-    def meddle(request, forward):
+    def interceptor(request, forward):
         with lock:
             identity = (request.method, request.target, request.headers.get("range"))
             seen.symmetric_difference_update({identity})
-            is_spoilt = identity in seen
-        return fault(request, forward) if is_spoilt else forward()
+            is_broken = identity in seen
+        return fault(request, forward) if is_broken else forward()
 
-    return meddle
+    return interceptor
 
 
 def from_request(number, fault):
@@ -124,8 +124,8 @@ def test_an_outage_from_any_request_on_leaves_a_whole_table_and_a_true_status(ri
 def test_a_partly_failed_batch_delete_is_reported_and_finished_by_the_next_run(rig):
     rig.run(REPAIRS[0])
     rig.run(REPAIRS[2])
-    meddle = refuse_keys("AccessDenied", lambda key: key.endswith(b".avro"))
-    failed = rig.run(REPAIRS[3], meddle, status=1)
+    interceptor = refuse_keys("AccessDenied", lambda key: key.endswith(b".avro"))
+    failed = rig.run(REPAIRS[3], interceptor, status=1)
     assert "s3:DeleteObject" in failed.err
     held = set(rig.minio.objects(rig.folder))
     assert rig.minio.objects(rig.folder + "/_quarantine")

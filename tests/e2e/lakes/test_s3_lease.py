@@ -26,7 +26,7 @@ def leave_lease(minio, folder, seconds):
     minio.s3.put_object(Bucket=bucket, Key=f"{key}/_icekeel/leases/7", Body=json.dumps(lease))
 
 
-def test_a_live_holder_is_given_way_to_and_a_killed_one_is_waited_out(lake, icekeel, minio):
+def test_a_live_lease_blocks_a_run_and_that_of_a_killed_holder_expires(lake, icekeel, minio):
     name = lake.trickle(commits=2)
     folder = lake.catalog.load_table(name).location()
     leave_lease(minio, folder, 3600)
@@ -42,11 +42,11 @@ def test_a_holder_whose_lease_is_gone_deletes_nothing(lake, icekeel, minio):
     folder = lake.catalog.load_table(name).location()
     before = minio.objects(folder)
 
-    def meddle(request, forward):
+    def interceptor(request, forward):
         is_confirmation = request.method == "HEAD" and "/leases/" in request.target
         return s3_error(404, "NoSuchKey") if is_confirmation else forward()
 
-    with Proxy(minio.url, meddle) as proxy:
+    with Proxy(minio.url, interceptor) as proxy:
         lake.configure({"s3.endpoint": proxy.url})
         assert "lapsed" in icekeel.run(*EXPIRE, name, "--no-quarantine", status=1).err
     assert before.keys() < minio.objects(folder).keys()

@@ -24,10 +24,10 @@ class Compaction:
         self.objects = minio.objects(self.folder)
         lake.configure({"s3.endpoint": proxy.url})
 
-    def run(self, meddle):
-        """`meddle` takes the process too. Returns its exit status."""
+    def run(self, interceptor):
+        """`interceptor` takes the process too. Returns its exit status."""
         icekeel = self.lake.icekeel
-        self.proxy.meddle = lambda request, forward: meddle(request, forward, process)
+        self.proxy.interceptor = lambda request, forward: interceptor(request, forward, process)
         words = [PROGRAM, "compact", "lab.t", "--rewrite-all", "--yes"]
         with subprocess.Popen(words, env=icekeel.environment, cwd=icekeel.home) as process:
             try:
@@ -52,14 +52,14 @@ def is_first_part(request):
 def test_a_signal_ends_the_wait_to_retry_and_aborts_the_upload(compaction):
     in_flight = []
 
-    def meddle(request, forward, process):
+    def interceptor(request, forward, process):
         if not is_first_part(request):
             return forward()
         in_flight.extend(compaction.unfinished_uploads())
         process.send_signal(signal.SIGINT)
         return Reply(503, headers={"retry-after": "60"})
 
-    assert compaction.run(meddle) == -signal.SIGINT
+    assert compaction.run(interceptor) == -signal.SIGINT
     assert len(in_flight) == 1
     assert compaction.unfinished_uploads() == []
     assert compaction.minio.objects(compaction.folder) == compaction.objects
@@ -68,7 +68,7 @@ def test_a_signal_ends_the_wait_to_retry_and_aborts_the_upload(compaction):
 def test_a_second_signal_ends_a_process_that_waits_for_a_silent_server(compaction):
     has_ended = threading.Event()
 
-    def meddle(request, forward, process):
+    def interceptor(request, forward, process):
         if not is_first_part(request):
             return forward()
         process.send_signal(signal.SIGINT)
@@ -77,7 +77,7 @@ def test_a_second_signal_ends_a_process_that_waits_for_a_silent_server(compactio
             process.send_signal(signal.SIGINT)
 
     try:
-        assert compaction.run(meddle) == -signal.SIGINT
+        assert compaction.run(interceptor) == -signal.SIGINT
     finally:
         has_ended.set()
     assert len(compaction.unfinished_uploads()) == 1

@@ -45,7 +45,7 @@ def plant(lake, name, path):
     return location
 
 
-def test_every_command_that_looks_sees_what_pyiceberg_wrote(lake, icekeel):
+def test_every_read_only_command_sees_what_pyiceberg_wrote(lake, icekeel):
     name = lake.trickle()
     diagnosis = icekeel.doctor(name)
     assert (diagnosis["inventory"]["data_files"], diagnosis["inventory"]["records"]) == (12, 60)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.hungry import CASES, check_rows, equality_deletes
+from support.large_tables import CASES, check_rows, equality_deletes
 from support.rows import data_file, scan_arrow, with_ids
 
 BUDGET = 4 << 20
@@ -12,31 +12,31 @@ BUDGET = 4 << 20
 
 @pytest.mark.parametrize("case", CASES)
 def test_a_compaction_of_several_times_the_budget_keeps_its_rows(icekeel, tmp_path, case):
-    hungry = CASES[case](tmp_path / "t", BUDGET)
-    icekeel.run("compact", hungry.table, *hungry.flags, "--memory", BUDGET, "--threads", 2, "--yes")
-    check_rows(hungry, icekeel.inspect(hungry.table, "files"))
+    large = CASES[case](tmp_path / "t", BUDGET)
+    icekeel.run("compact", large.table, *large.flags, "--memory", BUDGET, "--threads", 2, "--yes")
+    check_rows(large, icekeel.inspect(large.table, "files"))
 
 
 def test_every_reader_matches_equality_deletes_that_do_not_fit(icekeel, tmp_path):
-    hungry = equality_deletes(tmp_path / "t", BUDGET)
+    large = equality_deletes(tmp_path / "t", BUDGET)
     small = ("--memory", BUDGET, "--threads", 2)
-    live = hungry.ids.tolist()
-    assert sorted(scan_arrow(icekeel, hungry.table, *small)["id"].to_pylist()) == live
-    icekeel.run("delete", hungry.table, "--where", "id < 100", *small, "--yes")
-    icekeel.run("compact-deletes", hungry.table, *small, "--yes")
-    assert 2 not in {file["content"] for file in icekeel.inspect(hungry.table, "files")}
-    assert sorted(scan_arrow(icekeel, hungry.table)["id"].to_pylist()) == live[50:]
+    live = large.ids.tolist()
+    assert sorted(scan_arrow(icekeel, large.table, *small)["id"].to_pylist()) == live
+    icekeel.run("delete", large.table, "--where", "id < 100", *small, "--yes")
+    icekeel.run("compact-deletes", large.table, *small, "--yes")
+    assert 2 not in {file["content"] for file in icekeel.inspect(large.table, "files")}
+    assert sorted(scan_arrow(icekeel, large.table)["id"].to_pylist()) == live[50:]
 
 
 def test_a_spill_that_has_nowhere_to_go_commits_nothing_and_names_tmpdir(icekeel, tmp_path):
-    hungry = equality_deletes(tmp_path / "t", BUDGET)
-    before = icekeel.inspect(hungry.table, "files")
+    large = equality_deletes(tmp_path / "t", BUDGET)
+    before = icekeel.inspect(large.table, "files")
     nowhere = {"TMPDIR": str(tmp_path / "absent")}
     assert (
         "TMPDIR"
-        in icekeel.run("compact", hungry.table, "--memory", BUDGET, "--yes", env=nowhere, status=1).err
+        in icekeel.run("compact", large.table, "--memory", BUDGET, "--yes", env=nowhere, status=1).err
     )
-    assert icekeel.inspect(hungry.table, "files") == before
+    assert icekeel.inspect(large.table, "files") == before
 
 
 def test_orphans_beyond_the_budget_wait_for_the_next_run_and_live_files_stay(icekeel, forge):

@@ -60,7 +60,7 @@ def on_commit(lab, statement):
             database.execute(f"CREATE TRIGGER trouble BEFORE UPDATE ON iceberg_tables BEGIN {statement}; END")
 
 
-def test_fix_cures_the_demos_sick_table_and_leaves_the_others(icekeel):
+def test_fix_repairs_the_demos_unhealthy_table_and_leaves_the_others(icekeel):
     icekeel.run("demo", "--scale", "0.05")
     lab = Lab(icekeel, icekeel.home / "icekeel-demo")
     names = ["demo.clickstream_micro", "demo.web_events_large", "demo.customers_unpartitioned"]
@@ -348,7 +348,7 @@ def test_the_forecast_beside_the_outcome_says_where_files_go(icekeel, lab, optio
     assert hidden not in out
 
 
-def test_the_cure_for_an_old_spec_merges_its_files_into_the_current_partitions(icekeel, lab):
+def test_the_fix_for_an_old_spec_merges_its_files_into_the_current_partitions(icekeel, lab):
     schema = [SCHEMA[0], column("p", "int", "int_mod", mod=40)]
     lab.run(create(schema, "u", partition=[{"column": "p"}], commits=1, rows_per_commit=400))
     icekeel.run("alter", "lab.u", "--drop-partition-field", "p", "--add-partition-field", "truncate(20, p)")

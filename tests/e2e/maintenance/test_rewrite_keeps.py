@@ -254,7 +254,7 @@ def test_an_unmapped_field_of_a_struct_is_seen_and_can_be_mapped(icekeel, forge)
 
 
 @pytest.mark.parametrize(
-    ("command", "flags", "cure"),
+    ("command", "flags", "remedy"),
     [
         ("compact", [], "--threshold min-input-files=3"),
         ("fix", [], "--threshold min-input-files=3"),
@@ -263,16 +263,16 @@ def test_an_unmapped_field_of_a_struct_is_seen_and_can_be_mapped(icekeel, forge)
         ("compact-manifests", [], "--rewrite-all"),
     ],
 )
-def test_nothing_to_do_names_the_flag_that_would_make_it_act(icekeel, forge, command, flags, cure):
+def test_nothing_to_do_names_the_flag_that_would_make_it_act(icekeel, forge, command, flags, remedy):
     table = forge()
     files = [table.data(MIB) for _ in range(3)]
     table.commit([*files, table.position_deletes(files[0])])
     said = " ".join(icekeel.run(command, table, *flags).out.split())
     assert "Nothing to do" in said
-    assert cure in said
-    assert icekeel.json(command, table, *flags, *cure.split(), "--dry-run")["steps"][0]["action"].startswith(
-        "compact"
-    )
+    assert remedy in said
+    assert icekeel.json(command, table, *flags, *remedy.split(), "--dry-run")["steps"][0][
+        "action"
+    ].startswith("compact")
 
 
 def test_nothing_to_do_says_when_the_partitions_have_not_settled(icekeel, sorted_table):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.advised import make_sick
+from support.advised import make_unhealthy
 from support.lab import Lab
 from support.rows import in_order
 
@@ -115,7 +115,7 @@ def test_results_of_a_snapshot_that_has_expired_are_set_aside(house):
 
 def test_a_table_that_is_gone_does_not_stop_the_split_of_the_others(house):
     make_table(house, 2)
-    make_sick(house, "db.a")
+    make_unhealthy(house, "db.a")
     house.run("plan", "--only", "compact", "--out", "plan.json")
     house.run("drop", "db.a", "--yes")
     assert len(house.json("worker", "--split", "plan.json", status=1)["tasks"]) == 1

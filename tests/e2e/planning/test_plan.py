@@ -1,6 +1,6 @@
 import pytest
 
-from support.ailments import AILMENTS
+from support.faulty_tables import FAULTS
 from support.forge import DAY, HOUR, KIB, MIB
 from support.views import column, pick
 
@@ -163,7 +163,7 @@ def test_athena_gets_only_the_statements_that_it_has(neglected, statements):
 
 
 def test_athena_is_told_the_longer_retention_before_it_vacuums(forge, statements):
-    AILMENTS["old-snapshots"](forge("db/_t", properties={"history.expire.max-snapshot-age-ms": str(8 * DAY)}))
+    FAULTS["old-snapshots"](forge("db/_t", properties={"history.expire.max-snapshot-age-ms": str(8 * DAY)}))
     assert statements("athena", "expire") == [
         "ALTER TABLE db.`_t` SET TBLPROPERTIES"
         " ('vacuum_max_snapshot_age_seconds' = '691200', 'vacuum_min_snapshots_to_keep' = '1')",

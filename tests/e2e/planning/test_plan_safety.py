@@ -131,7 +131,7 @@ def test_files_whose_commit_has_expired_are_not_taken_for_settled(icekeel, forge
     assert "compact" in icekeel.steps(table, "--settled-for", "1h")
 
 
-def test_an_unreadable_retention_is_not_cured_by_removing_it(icekeel, forge):
+def test_an_unreadable_retention_is_not_fixed_by_removing_it(icekeel, forge):
     table = forge(properties={"history.expire.max-snapshot-age-ms": "90d"})
     assert (
         findings(icekeel.doctor(table))["invalid-property"]["command"]

@@ -16,7 +16,7 @@ def policy(icekeel):
 
 
 @pytest.fixture
-def sick(forge):
+def unhealthy(forge):
     def make(name="db/t", **options):
         table = forge(name, **options)
         for days in range(12, 0, -1):
@@ -26,9 +26,9 @@ def sick(forge):
     return make
 
 
-def test_later_rules_win_key_by_key_and_flags_beat_them(icekeel, sick, policy, warehouse):
-    sick("db/a", properties={"write.target-file-size-bytes": str(MIB)})
-    sick("db/b")
+def test_later_rules_win_key_by_key_and_flags_beat_them(icekeel, unhealthy, policy, warehouse):
+    unhealthy("db/a", properties={"write.target-file-size-bytes": str(MIB)})
+    unhealthy("db/b")
     flags = policy(
         "  - match: '*'\n    target-file-size: 64MiB\n    thresholds: {min-input-files: 2}\n"
         "  - match: [db.b]\n    target-file-size: 128MiB\n"
@@ -47,8 +47,8 @@ def test_later_rules_win_key_by_key_and_flags_beat_them(icekeel, sick, policy, w
     assert step["target_file_bytes"] == 128 * MIB
 
 
-def test_a_forbidden_action_is_run_by_no_command(icekeel, sick, policy, warehouse):
-    table = sick()
+def test_a_forbidden_action_is_run_by_no_command(icekeel, unhealthy, policy, warehouse):
+    table = unhealthy()
     icekeel.run("plan", table, "--only", "expire", "--out", "plan.json")
     flags = policy("  - match: db\n    actions: [compact]\n")
     before = sorted(table.folder.rglob("*"))
@@ -61,8 +61,8 @@ def test_a_forbidden_action_is_run_by_no_command(icekeel, sick, policy, warehous
     assert sorted(table.folder.rglob("*")) == before
 
 
-def test_retention_and_settling_time_come_from_the_policy(icekeel, sick, policy):
-    table = sick()
+def test_retention_and_settling_time_come_from_the_policy(icekeel, unhealthy, policy):
+    table = unhealthy()
     flags = policy(
         "  - match: db.t\n    settled-for: 1d\n"
         "    retention: {older-than: 10d, retain-last: 2, orphans-older-than: 9d}\n"
@@ -77,9 +77,9 @@ def test_retention_and_settling_time_come_from_the_policy(icekeel, sick, policy)
     assert step["forecast"]["snapshots_after"] == 2
 
 
-def test_a_findings_command_repeats_the_policy(icekeel, sick, policy):
+def test_a_findings_command_repeats_the_policy(icekeel, unhealthy, policy):
     flags = policy("  - match: '*'\n    target-file-size: 64MiB\n")
-    commands = [finding["command"] for finding in icekeel.doctor(sick(), *flags)["findings"]]
+    commands = [finding["command"] for finding in icekeel.doctor(unhealthy(), *flags)["findings"]]
     assert any(c.startswith("icekeel compact ") and c.endswith(f"--policy {flags[1]}") for c in commands)
 
 

@@ -51,7 +51,7 @@ def test_a_lost_file_is_found_and_its_entry_removed(icekeel, forge, version, kin
     assert kinds(check(icekeel, table, "--deep", status=0)) == [(kind, "past")]
 
 
-def test_d4_a_deleted_entry_is_not_a_missing_file(icekeel, forge):
+def test_a_deleted_entry_is_not_a_missing_file(icekeel, forge):
     table = forge()
     file = real_file(table, 1)
     table.commit([file], ago=30 * DAY)
@@ -63,7 +63,7 @@ def test_d4_a_deleted_entry_is_not_a_missing_file(icekeel, forge):
     assert check(icekeel, table, status=0)["problems"] == []
 
 
-def test_d4_a_file_that_is_live_twice_keeps_its_first_entry(icekeel, forge):
+def test_a_file_that_is_live_twice_keeps_its_first_entry(icekeel, forge):
     table = forge()
     file = real_file(table, 1, 2)
     table.commit([file])
@@ -125,7 +125,7 @@ def test_a_broken_manifest_puts_its_rows_at_stake(icekeel, forge):
     assert judged_ids(table) == [1, 2]
 
 
-def test_a_broken_list_is_cured_by_rollback(icekeel, forge):
+def test_a_broken_list_is_fixed_by_rollback(icekeel, forge):
     table = forge()
     _, snapshots = two_commits(table)
     snapshots[1].list_path.unlink()
@@ -163,9 +163,7 @@ def test_a_table_that_has_lost_every_manifest_is_not_emptied(icekeel, forge):
         ({"split_offsets": [4, 10**6]}, "wrong-split-offsets", True),
     ],
 )
-def test_m10_an_entry_that_disagrees_with_its_file_is_reported_and_kept(
-    icekeel, forge, claim, kind, needs_deep
-):
+def test_an_entry_that_disagrees_with_its_file_is_reported_and_kept(icekeel, forge, claim, kind, needs_deep):
     table = forge()
     table.commit([real_file(table, 1, 2) | claim])
     check(icekeel, table, status=0 if needs_deep else 3)
@@ -227,7 +225,7 @@ def test_a_folder_whose_newest_version_is_broken_is_checked(icekeel, forge):
     assert check(icekeel, table)["newest_intact_metadata"].endswith("v2.metadata.json")
 
 
-def test_e8_rollback_moves_only_main(icekeel, forge):
+def test_rollback_moves_only_main(icekeel, forge):
     table = forge(version=3, columns={"id": "long"})
     first = table.commit([real_file(table, 1)])
     table.set_schema({"id": "long", "added": "string"})

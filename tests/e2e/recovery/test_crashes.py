@@ -132,7 +132,7 @@ def test_a_signal_stops_the_moves_to_quarantine_and_the_receipt_counts_those_mad
 def test_an_interrupted_export_leaves_no_draft(trial_of):
     lake = trial_of("compact").lake
     lake.restore("start")
-    folder = lake.arena / "exports"
+    folder = lake.sandbox / "exports"
     folder.mkdir()
     traced = lake.trace(["scan", TABLE, "--out", folder / "rows.csv"], Fault("interrupt", 1, "changes"))
     assert traced.hit.path.parent == folder
@@ -175,7 +175,7 @@ def test_no_metadata_version_leaves_before_an_older_one_that_could_not_be_moved(
 
 
 def test_a_revival_syncs_the_files_that_a_killed_one_moved_back(trial_of):
-    trial = trial_of("quarantine-revive-moved")
+    trial = trial_of("quarantine-restore_snapshot-moved")
     killed = trial.start(trial.fault_at("kill", lambda call: call.name == "sync"))
     again = trial.lake.trace(trial.arguments)
     assert assert_durable(trial.lake, killed.calls[:-1] + again.calls, set()) == 1

@@ -7,12 +7,12 @@ import pytest
 import yaml
 from nbclient import NotebookClient
 
-from support.advised import make_sick
+from support.advised import make_unhealthy
 from support.program import PROGRAM, ROOT
 
 
 def test_the_notebook_runs_from_top_to_bottom_and_changes_nothing(house, icekeel):
-    before = make_sick(house).files()
+    before = make_unhealthy(house).files()
     notebook = nbformat.read(ROOT / "deploy/notebook/health.ipynb", 4)
     env = {"ICEKEEL_CATALOG": str(house.folder), "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
     NotebookClient(notebook, timeout=300).execute(env=os.environ | icekeel.environment | env)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from support.advised import make_sick
+from support.advised import make_unhealthy
 from support.forge import DAY
 from support.lakes.proxy import Proxy, Reply
 from support.served import eventually, fetch, serving, total
@@ -20,8 +20,8 @@ COMPACT = {"match": "db.*", "actions": ["compact"], "repair-every": "0s"}
 
 
 @pytest.fixture
-def sick(house):
-    return make_sick(house)
+def unhealthy(house):
+    return make_unhealthy(house)
 
 
 def data_files(house, name="db.t"):
@@ -35,11 +35,11 @@ def leave_orphan(house):
     return path
 
 
-def test_the_figures_are_those_that_pyiceberg_finds(sick):
-    leave_orphan(sick)
-    policy = sick.file("p.yaml", "version: 1\ntables: [{match: db, freshness: 2h}]")
-    text = sick.run("metrics", "--deep", "--policy", policy).out
-    size = sum(task.file.file_size_in_bytes for task in sick.load().scan().plan_files())
+def test_the_figures_are_those_that_pyiceberg_finds(unhealthy):
+    leave_orphan(unhealthy)
+    policy = unhealthy.file("p.yaml", "version: 1\ntables: [{match: db, freshness: 2h}]")
+    text = unhealthy.run("metrics", "--deep", "--policy", policy).out
+    size = sum(task.file.file_size_in_bytes for task in unhealthy.load().scan().plan_files())
     assert 'icekeel_table_data_files{catalog="default",table="db.t"} 12\n' in text
     expected = {
         "data_bytes": size,
@@ -52,22 +52,22 @@ def test_the_figures_are_those_that_pyiceberg_finds(sick):
     assert {name: total(text, f"table_{name}") for name in expected} == expected
     assert total(text, "table_rewrite_backlog_bytes") >= size
     assert total(text, "table_scan_plan_seconds") > 0
-    assert total(sick.run("metrics").out, "table_orphan_files") is None
+    assert total(unhealthy.run("metrics").out, "table_orphan_files") is None
 
 
-def test_a_table_that_cannot_be_read_is_down_and_the_others_go_on(sick):
-    sick.run("create", 'db.a"b', "--schema", "id int")
-    for path in (sick.folder / "db/t/metadata").glob("*.avro"):
+def test_a_table_that_cannot_be_read_is_down_and_the_others_go_on(unhealthy):
+    unhealthy.run("create", 'db.a"b', "--schema", "id int")
+    for path in (unhealthy.folder / "db/t/metadata").glob("*.avro"):
         path.unlink()
-    text = sick.run("metrics", status=1).out
+    text = unhealthy.run("metrics", status=1).out
     assert (total(text, "table_up", "db.t"), total(text, "table_up", r"db.a\"b")) == (0, 1)
     assert total(text, "table_errors_total", "db.t", "read") == 1
     assert total(text, "table_data_files", "db.t") is None
 
 
-def test_a_batch_run_writes_its_tables_and_what_it_did(sick, icekeel):
+def test_a_batch_run_writes_its_tables_and_what_it_did(unhealthy, icekeel):
     def written(*arguments):
-        sick.run(*arguments, "--yes", "--metrics-out", "m.prom")
+        unhealthy.run(*arguments, "--yes", "--metrics-out", "m.prom")
         return (icekeel.home / "m.prom").read_text()
 
     text = written("compact", "db.t")
@@ -75,18 +75,20 @@ def test_a_batch_run_writes_its_tables_and_what_it_did(sick, icekeel):
     assert total(text, "repairs_total", '"compact"', "done") == total(text, "commits_total", "done") == 1
     assert total(written("alter", "db.t", "--add-column", "n int"), "schema_changes_total") == 1
     assert total(written("expire", "db.t", "--older-than", "0s"), "table_quarantined_bytes") > 0
-    sick.refused("alter", "db.t", "--add-column", "m int", "--yes", "--metrics-out", "/proc/none/m.prom")
+    unhealthy.refused("alter", "db.t", "--add-column", "m int", "--yes", "--metrics-out", "/proc/none/m.prom")
 
 
-def test_overdue_deletion_and_replication_lag(sick, icekeel):
-    assert total(sick.run("metrics").out, "table_deletion_overdue_seconds") == 0
-    policy = sick.file("p.yaml", "version: 1\ntables: [{match: db, retention: {older-than: 1ms}}]")
-    assert total(sick.run("metrics", "--policy", policy).out, "table_deletion_overdue_seconds") > 0
+def test_overdue_deletion_and_replication_lag(unhealthy, icekeel):
+    assert total(unhealthy.run("metrics").out, "table_deletion_overdue_seconds") == 0
+    policy = unhealthy.file("p.yaml", "version: 1\ntables: [{match: db, retention: {older-than: 1ms}}]")
+    assert total(unhealthy.run("metrics", "--policy", policy).out, "table_deletion_overdue_seconds") > 0
     standby = Warehouse(icekeel, icekeel.home / "standby")
-    sick.run("replicate", "db.t", "--to-catalog", standby.folder, "--yes")
-    sick.fill("note,part\nx,y\n")
+    unhealthy.run("replicate", "db.t", "--to-catalog", standby.folder, "--yes")
+    unhealthy.fill("note,part\nx,y\n")
     assert (
-        total(standby.run("metrics", "--replicas-of", sick.folder).out, "table_replication_lag_snapshots")
+        total(
+            standby.run("metrics", "--replicas-of", unhealthy.folder).out, "table_replication_lag_snapshots"
+        )
         == 1
     )
     with serving(standby, policy={"tables": [COMPACT]}) as served:
@@ -94,15 +96,15 @@ def test_overdue_deletion_and_replication_lag(sick, icekeel):
     assert data_files(standby) == 12
 
 
-def test_an_unchanged_table_is_not_read_again_and_a_changed_one_is(sick):
-    with serving(sick, "--no-cache", "--deep-every", "0s") as served:
-        metadata = sick.folder / "db/t/metadata"
-        metadata.rename(sick.folder / "away")
+def test_an_unchanged_table_is_not_read_again_and_a_changed_one_is(unhealthy):
+    with serving(unhealthy, "--no-cache", "--deep-every", "0s") as served:
+        metadata = unhealthy.folder / "db/t/metadata"
+        metadata.rename(unhealthy.folder / "away")
         served.refreshes()
         assert (served.total("surveys_total"), served.total("table_errors_total")) == (1, 0)
-        (sick.folder / "away").rename(metadata)
-        sick.fill("note,part\nx,y\n")
-        sick.run("create", "db.new", "--schema", "id int")
+        (unhealthy.folder / "away").rename(metadata)
+        unhealthy.fill("note,part\nx,y\n")
+        unhealthy.run("create", "db.new", "--schema", "id int")
         eventually(lambda: served.total("table_data_files") == 13 and served.total("table_up") == 2)
         assert "db.new" in fetch(f"{served.url}/")[1]
         served.process.send_signal(signal.SIGTERM)
@@ -110,15 +112,16 @@ def test_an_unchanged_table_is_not_read_again_and_a_changed_one_is(sick):
         assert served.messages()[-1] == "Stopping."
 
 
-def test_it_needs_a_token_beyond_loopback_and_checks_it(sick):
-    assert "--allow-anonymous" in sick.run("serve", "--listen", "192.0.2.1:9480", status=2).err
-    assert "HOST:PORT" in sick.run("serve", "--listen", "9480", status=2).err
-    with serving(sick) as served:
+def test_it_needs_a_token_beyond_loopback_and_checks_it(unhealthy):
+    assert "--allow-anonymous" in unhealthy.run("serve", "--listen", "192.0.2.1:9480", status=2).err
+    assert "HOST:PORT" in unhealthy.run("serve", "--listen", "9480", status=2).err
+    with serving(unhealthy) as served:
         assert fetch(f"{served.url}/metrics", Host="rebound.example")[0] == 403
         assert (
-            "cannot listen" in sick.run("serve", "--listen", served.url.removeprefix("http://"), status=1).err
+            "cannot listen"
+            in unhealthy.run("serve", "--listen", served.url.removeprefix("http://"), status=1).err
         )
-    with serving(sick, "--token-file", sick.file("token", "open-sesame\n")) as served:
+    with serving(unhealthy, "--token-file", unhealthy.file("token", "open-sesame\n")) as served:
         basic = "Basic " + base64.b64encode(b"anyone:open-sesame").decode()
         for path in ("/", "/metrics", "/receipts", "/receipts.json"):
             given = ["", "Bearer open-sesamE", "Basic !", "Bearer open-sesame", basic]
@@ -143,59 +146,59 @@ def far_window():
         ({"tables": [COMPACT]}, ["--dry-run"]),
     ],
 )
-def test_it_changes_nothing_that_the_policy_does_not_allow(sick, policy, flags):
-    before = sick.files()
-    with serving(sick, *flags, policy=policy) as served:
+def test_it_changes_nothing_that_the_policy_does_not_allow(unhealthy, policy, flags):
+    before = unhealthy.files()
+    with serving(unhealthy, *flags, policy=policy) as served:
         served.refreshes(10)
-    assert sick.files() == before
+    assert unhealthy.files() == before
 
 
-def test_it_repairs_only_by_the_listed_actions_and_shows_the_receipt(sick):
-    rows, orphan = sick.tuples(), leave_orphan(sick)
+def test_it_repairs_only_by_the_listed_actions_and_shows_the_receipt(unhealthy):
+    rows, orphan = unhealthy.tuples(), leave_orphan(unhealthy)
     rule = COMPACT | {"retention": {"older-than": "0s"}}
-    with serving(sick, policy={"tables": [rule]}) as served:
+    with serving(unhealthy, policy={"tables": [rule]}) as served:
         eventually(lambda: served.total("table_data_files") == 2)
         served.refreshes(10)
         assert served.total("repairs_total") == 1
         assert "db.t" in fetch(f"{served.url}/receipts")[1]
         assert json.loads(fetch(f"{served.url}/receipts.json")[1])["receipts"][0]["command"] == "serve"
-    assert (sick.tuples(), len(sick.load().snapshots()), orphan.exists()) == (rows, 7, True)
-    with serving(sick, policy={"tables": [rule | {"actions": ["expire", "orphans"]}]}) as served:
+    assert (unhealthy.tuples(), len(unhealthy.load().snapshots()), orphan.exists()) == (rows, 7, True)
+    with serving(unhealthy, policy={"tables": [rule | {"actions": ["expire", "orphans"]}]}) as served:
         eventually(lambda: (served.total("table_snapshots"), served.total("table_orphan_files")) == (1, 0))
-    assert (sick.tuples(), orphan.exists()) == (rows, False)
+    assert (unhealthy.tuples(), orphan.exists()) == (rows, False)
 
 
-def test_the_budget_goes_to_the_best_gain_and_outlives_a_restart(sick):
+def test_the_budget_goes_to_the_best_gain_and_outlives_a_restart(unhealthy):
     for n in range(6):
-        sick.fill("note\n" + "".join(f"{os.urandom(16).hex()}{n}\n" for _ in range(100)), name="db.a")
+        unhealthy.fill("note\n" + "".join(f"{os.urandom(16).hex()}{n}\n" for _ in range(100)), name="db.a")
     costs = {
         step["table"]: step["forecast"]["bytes_read"]
-        for step in sick.json("plan", "--only", "compact")["steps"]
+        for step in unhealthy.json("plan", "--only", "compact")["steps"]
     }
     policy = {"tables": [COMPACT], "budget": {"bytes": sum(costs.values()) - 1}}
     for _ in range(2):
-        with serving(sick, policy=policy) as served:
+        with serving(unhealthy, policy=policy) as served:
             eventually(lambda: served.total("table_data_files", "db.t") == 2)
             eventually(lambda: any("db.a: The budget leaves out" in line for line in served.messages()))
-    assert data_files(sick, "db.a") == 6
+    assert data_files(unhealthy, "db.a") == 6
 
 
-def test_a_failed_repair_or_a_damaged_receipt_spends_no_budget(sick):
-    sick.file(".local/state/icekeel/receipts/9999.json", "{")
-    cost = sick.json("plan", "--only", "compact")["steps"][0]["forecast"]["bytes_read"]
-    next((sick.folder / "db/t").rglob("*.parquet")).unlink()
-    with serving(sick, policy={"tables": [COMPACT], "budget": {"bytes": cost}}) as served:
+def test_a_failed_repair_or_a_damaged_receipt_spends_no_budget(unhealthy):
+    unhealthy.file(".local/state/icekeel/receipts/9999.json", "{")
+    cost = unhealthy.json("plan", "--only", "compact")["steps"][0]["forecast"]["bytes_read"]
+    next((unhealthy.folder / "db/t").rglob("*.parquet")).unlink()
+    with serving(unhealthy, policy={"tables": [COMPACT], "budget": {"bytes": cost}}) as served:
         eventually(lambda: served.total("table_repair_failures"))
         for n in range(6):
-            sick.fill(f"id\n{n}\n", name="db.u")
+            unhealthy.fill(f"id\n{n}\n", name="db.u")
         eventually(lambda: served.total("repairs_total", "db.u", "done"))
 
 
-def test_a_failing_table_rests_while_the_others_are_repaired(sick):
-    make_sick(sick, "db.u")
-    for path in (sick.folder / "db/t").rglob("*.parquet"):
+def test_a_failing_table_cools_down_while_the_others_are_repaired(unhealthy):
+    make_unhealthy(unhealthy, "db.u")
+    for path in (unhealthy.folder / "db/t").rglob("*.parquet"):
         path.write_bytes(b"x" * path.stat().st_size)
-    with serving(sick, policy={"tables": [COMPACT]}) as served:
+    with serving(unhealthy, policy={"tables": [COMPACT]}) as served:
         eventually(
             lambda: served.total("table_data_files", "db.u") == 2 and served.total("table_repair_failures")
         )
@@ -205,7 +208,7 @@ def test_a_failing_table_rests_while_the_others_are_repaired(sick):
 
 def test_two_servers_repair_each_table_once(house):
     names = [f"db.t{n}" for n in range(4)]
-    rows = [make_sick(house, name).tuples(name) for name in names]
+    rows = [make_unhealthy(house, name).tuples(name) for name in names]
     for name in names:
         lease = house.folder / name.replace(".", "/") / "_icekeel/leases/7"
         lease.parent.mkdir(parents=True)
@@ -227,16 +230,16 @@ def test_two_servers_repair_each_table_once(house):
 
 
 @pytest.mark.parametrize("line", ["windows: 2-5", "windows: noon 02:00-05:00", "freshness: soon"])
-def test_a_bad_window_or_objective_is_refused_by_its_line(sick, line):
-    policy = sick.file("p.yaml", f"version: 1\ntables:\n  - match: db\n    {line}\n")
-    assert "line 4" in sick.run("metrics", "--policy", policy, status=2).err
+def test_a_bad_window_or_objective_is_refused_by_its_line(unhealthy, line):
+    policy = unhealthy.file("p.yaml", f"version: 1\ntables:\n  - match: db\n    {line}\n")
+    assert "line 4" in unhealthy.run("metrics", "--policy", policy, status=2).err
 
 
-def test_a_run_is_one_trace_of_its_loads_plan_repair_and_commit(sick):
-    with Proxy(meddle=lambda *_: Reply(200)) as collector:
+def test_a_run_is_one_trace_of_its_loads_plan_repair_and_commit(unhealthy):
+    with Proxy(interceptor=lambda *_: Reply(200)) as collector:
         # Spans nest by thread, and any of several threads may make the commit.
         env = {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url}
-        sick.json("compact", "db.t", "--yes", "--threads", "1", env=env)
+        unhealthy.json("compact", "db.t", "--yes", "--threads", "1", env=env)
     sent = [
         one for r in collector.requests for one in ExportTraceServiceRequest.FromString(r.body).resource_spans
     ]
@@ -248,7 +251,7 @@ def test_a_run_is_one_trace_of_its_loads_plan_repair_and_commit(sick):
 
 
 def test_a_hundred_busy_tables_do_not_keep_another_from_its_turn(house):
-    make_sick(house, "db.cold")
+    make_unhealthy(house, "db.cold")
     rows = "id\n" + "1\n" * 800
     for number in range(100):
         house.fill(rows, "--property", "write.target-file-size-bytes=1", name=f"hot.t{number}")
@@ -258,10 +261,10 @@ def test_a_hundred_busy_tables_do_not_keep_another_from_its_turn(house):
         eventually(lambda: served.total("table_data_files", "db.cold") == 2)
 
 
-def test_a_stale_table_stays_stale_once_only_maintenance_is_left_in_its_history(sick):
-    sick.run("compact", "db.t", "--yes")
-    sick.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
-    assert total(sick.run("metrics").out, "table_freshness_seconds") > 0
+def test_a_stale_table_stays_stale_once_only_maintenance_is_left_in_its_history(unhealthy):
+    unhealthy.run("compact", "db.t", "--yes")
+    unhealthy.run("expire", "db.t", "--older-than", "0s", "--retain-last", "1", "--yes")
+    assert total(unhealthy.run("metrics").out, "table_freshness_seconds") > 0
 
 
 def test_a_snapshot_is_overdue_only_from_the_commit_that_displaced_it(icekeel, forge):
@@ -280,14 +283,14 @@ def quarantine_that_is_due(house):
     return record
 
 
-def test_a_policy_of_orphans_alone_purges_what_it_quarantined(sick):
-    record = quarantine_that_is_due(sick)
-    with serving(sick, policy={"tables": [COMPACT | {"actions": ["orphans"]}]}):
+def test_a_policy_of_orphans_alone_purges_what_it_quarantined(unhealthy):
+    record = quarantine_that_is_due(unhealthy)
+    with serving(unhealthy, policy={"tables": [COMPACT | {"actions": ["orphans"]}]}):
         eventually(lambda: not record.exists())
 
 
-def test_a_saved_plan_purges_the_quarantine_of_an_idle_table(sick):
-    record = quarantine_that_is_due(sick)
-    sick.run("plan", "db.t", "--only", "expire", "--out", "plan.json")
-    sick.run("apply", "plan.json", "--yes")
+def test_a_saved_plan_purges_the_quarantine_of_an_idle_table(unhealthy):
+    record = quarantine_that_is_due(unhealthy)
+    unhealthy.run("plan", "db.t", "--only", "expire", "--out", "plan.json")
+    unhealthy.run("apply", "plan.json", "--yes")
     assert not record.exists()

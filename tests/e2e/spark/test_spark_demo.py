@@ -2,7 +2,7 @@
 
 from support.lab import Lab
 
-SICK = "demo.clickstream_micro"
+UNHEALTHY = "demo.clickstream_micro"
 OTHERS = ["demo.web_events_large", "demo.customers_unpartitioned"]
 
 
@@ -11,7 +11,7 @@ def test_spark_and_pyiceberg_read_the_same_rows_after_the_demo_is_fixed(icekeel,
     lab = Lab(icekeel, icekeel.home / "icekeel-demo")
 
     def by_spark():
-        location = lab.table(SICK).metadata_location
+        location = lab.table(UNHEALTHY).metadata_location
         spark.sql("CREATE NAMESPACE IF NOT EXISTS default.db")
         spark.sql(f"CALL default.system.register_table('db.demo_clicks', '{location}')")
         found = spark.sql("SELECT * FROM default.db.demo_clicks")
@@ -19,19 +19,19 @@ def test_spark_and_pyiceberg_read_the_same_rows_after_the_demo_is_fixed(icekeel,
         return sorted(found, key=repr)
 
     def versions():
-        return [lab.table(name).metadata_location for name in (SICK, *OTHERS)]
+        return [lab.table(name).metadata_location for name in (UNHEALTHY, *OTHERS)]
 
-    rows, spark_rows, before = lab.rows(SICK, by="event_id"), by_spark(), versions()
+    rows, spark_rows, before = lab.rows(UNHEALTHY, by="event_id"), by_spark(), versions()
     assert len(spark_rows) == len(rows) > 0
 
     steps = icekeel.json("fix", "--all", "-c", lab.folder, "--yes")["steps"]
     for step in steps:
-        assert (step["table"], step["status"]) == (SICK, "done")
+        assert (step["table"], step["status"]) == (UNHEALTHY, "done")
         counts = {k: v for k, v in step["forecast"].items() if k.endswith(("_before", "_removed", "_added"))}
         assert {key: step["actual"][key] for key in counts} == counts
-    assert len(lab.table(SICK).inspect.data_files()) == len({row["country"] for row in rows})
-    assert len(lab.table(SICK).inspect.delete_files()) == 0
-    assert (lab.rows(SICK, by="event_id"), by_spark()) == (rows, spark_rows)
+    assert len(lab.table(UNHEALTHY).inspect.data_files()) == len({row["country"] for row in rows})
+    assert len(lab.table(UNHEALTHY).inspect.delete_files()) == 0
+    assert (lab.rows(UNHEALTHY, by="event_id"), by_spark()) == (rows, spark_rows)
 
     after = versions()
     assert after[1:] == before[1:]

@@ -13,7 +13,7 @@ def diagnose(icekeel, table, *thresholds):
     return icekeel.doctor(*table.arguments, *(f"--threshold={threshold}" for threshold in thresholds))
 
 
-def cure(icekeel, table, finding_id, *thresholds):
+def run_advice(icekeel, table, finding_id, *thresholds):
     finding = findings(diagnose(icekeel, table, *thresholds))[finding_id]
     program, *words = shlex.split(finding["command"])
     if program == "icekeel":
@@ -37,16 +37,16 @@ def cure(icekeel, table, finding_id, *thresholds):
 def test_metadata_growth_sets_a_property(icekeel, create, finding_id, threshold, key, value):
     table = create("id bigint", f"it's {finding_id}")
     table.sql(ONE_ROW)
-    cure(icekeel, table, finding_id, threshold)
+    run_advice(icekeel, table, finding_id, threshold)
     assert table.metadata()["properties"][key] == value
 
 
 def test_missing_statistics_are_switched_on_and_then_written(icekeel, create):
     table = create("id bigint", properties={"write.metadata.metrics.default": "none"})
     table.sql(ONE_ROW)
-    cure(icekeel, table, "missing-statistics", "min-input-files=1")
+    run_advice(icekeel, table, "missing-statistics", "min-input-files=1")
     assert table.metadata()["properties"]["write.metadata.metrics.default"] == "truncate(16)"
-    cure(icekeel, table, "missing-statistics", "min-input-files=1")
+    run_advice(icekeel, table, "missing-statistics", "min-input-files=1")
     assert diagnose(icekeel, table)["manifests"]["files_without_statistics"] == 0
     assert table.rows() == [{"id": 1}]
 
@@ -55,7 +55,7 @@ def test_missing_statistics_are_switched_on_and_then_written(icekeel, create):
 def test_ref_that_pins_storage_is_dropped(icekeel, create, kind):
     table = create("id bigint", properties={"history.expire.max-snapshot-age-ms": 0})
     table.sql(ONE_ROW, f"ALTER TABLE {{t}} CREATE {kind} `year-end's`", "INSERT OVERWRITE {t} VALUES (2)")
-    cure(icekeel, table, "pinned-storage")
+    run_advice(icekeel, table, "pinned-storage")
     assert list(table.metadata()["refs"]) == ["main"]
 
 
@@ -63,14 +63,14 @@ def test_writer_that_fans_out_is_given_hash_distribution(icekeel, create):
     table = create("id bigint, c int", partitioned_by="c", properties={"write.distribution-mode": "none"})
     insert = "INSERT INTO {t} SELECT id, 0 FROM range(0, 8, 1, 8)"
     table.sql(insert, insert, insert)
-    finding = cure(icekeel, table, "trickle-ingest", "trickle-commits=3")
+    finding = run_advice(icekeel, table, "trickle-ingest", "trickle-commits=3")
     assert finding["evidence"]["engine"] == "spark"
     table.sql(insert)
     assert table.metadata()["snapshots"][-1]["summary"]["added-data-files"] == "1"
 
 
 def assert_repartitions(icekeel, table, finding_id, *thresholds):
-    evidence = cure(icekeel, table, finding_id, *thresholds)["evidence"]
+    evidence = run_advice(icekeel, table, finding_id, *thresholds)["evidence"]
     assert diagnose(icekeel, table)["partitions"]["spec"] == evidence["suggested_spec"] != evidence["spec"]
 
 

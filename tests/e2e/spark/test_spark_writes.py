@@ -55,18 +55,18 @@ def test_a_seeded_feed_gives_the_rows_of_merge_into(house, create, version, mode
     ours, theirs = (create(COLUMNS, f"merge_{side}_{version}_{mode[:4]}", **options) for side in "ab")
     for table in (ours, theirs):
         insert(table, 0, 40)
-    dice = random.Random(f"{version} {mode}")
+    rng = random.Random(f"{version} {mode}")
     # In no order from one feed to the next, so that many changes come late.
-    sequence = dice.sample(range(1, 1000), 4 * 80)
+    sequence = rng.sample(range(1, 1000), 4 * 80)
     late, deleted = 0, {}
     for number in range(4):
         changes = [
             {
-                "_op": dice.choice("IUUD"),
-                "shop": dice.choice(["s0", "s1", None]),
-                "id": dice.choice([None] * 5 + list(range(50))),
+                "_op": rng.choice("IUUD"),
+                "shop": rng.choice(["s0", "s1", None]),
+                "id": rng.choice([None] * 5 + list(range(50))),
                 "seq": sequence.pop(),
-                "note": dice.choice([None, f"feed {number}"]),
+                "note": rng.choice([None, f"feed {number}"]),
             }
             for _ in range(80)
         ]

@@ -222,7 +222,7 @@ def test_the_examples_run(icekeel, warehouse, example, table, deletes):
     assert icekeel.doctor(f"lab.{table}", "-c", warehouse)["inventory"][deletes] > 0
 
 
-def test_the_demo_makes_a_healthy_a_sick_and_a_small_table(icekeel):
+def test_the_demo_makes_a_healthy_an_unhealthy_and_a_small_table(icekeel):
     result = icekeel.json("demo", env={"ICEKEEL_CATALOG": str(icekeel.home / "elsewhere")})
     tables = {table["table"]: table for table in result["tables"]}
     lab = Lab(icekeel, icekeel.home / "icekeel-demo")
@@ -234,12 +234,13 @@ def test_the_demo_makes_a_healthy_a_sick_and_a_small_table(icekeel):
         True
     ] * 7
 
-    sick = tables["demo.clickstream_micro"]
+    unhealthy = tables["demo.clickstream_micro"]
     counts = [
-        sick["inventory"][key] for key in ("data_files", "position_delete_files", "snapshots", "partitions")
+        unhealthy["inventory"][key]
+        for key in ("data_files", "position_delete_files", "snapshots", "partitions")
     ]
     assert counts == [577, 13, 50, 12]
-    assert {"small-files", "trickle-ingest", "position-deletes"} <= set(findings(sick))
+    assert {"small-files", "trickle-ingest", "position-deletes"} <= set(findings(unhealthy))
     clicks = lab.table("demo.clickstream_micro").scan().to_arrow()
     assert set(clicks["action"].to_pylist()) == {"view", "click", "share", "buy"}
 

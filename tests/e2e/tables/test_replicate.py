@@ -174,7 +174,7 @@ def test_an_older_version_of_the_source_does_not_undo_the_replica_unasked(house,
     assert len(standby.tuples()) == 12
 
 
-def test_verify_mends_a_replica_that_has_lost_files(house, standby):
+def test_verify_repairs_a_replica_that_has_lost_files(house, standby):
     house.fill(ROWS, "--partition-by", "part")
     delete(house, 1)
     replicate(house, standby)
@@ -213,7 +213,7 @@ def test_a_dry_run_names_the_folder_of_the_real_one(house, standby):
     assert replicate(house, standby, "--dry-run")["location"] == replicate(house, standby)["location"]
 
 
-def test_a_hint_that_a_kill_left_behind_is_mended_by_the_next_run(house, icekeel, tmp_path):
+def test_a_hint_that_a_kill_left_behind_is_repaired_by_the_next_run(house, icekeel, tmp_path):
     backup = Warehouse(icekeel, tmp_path / "backup", "path")
     for _ in range(2):
         house.fill(ROWS)

@@ -1,4 +1,4 @@
-"""Glue and Athena for the console: moto, behind a stand-in that pages its lists and plays Athena."""
+"""Glue and Athena for the console: moto, behind a mock that pages its lists and plays Athena."""
 
 import json
 import urllib.request
@@ -106,11 +106,11 @@ class Account(Proxy):
 def account(moto, icekeel):
     """An empty account, which is the only source that the program finds."""
     urllib.request.urlopen(f"{moto}/moto-api/reset", b"", timeout=60).close()
-    with Account(moto) as stand_in:
-        icekeel.environment["AWS_ENDPOINT_URL"] = stand_in.url
-        yield stand_in
-    assert stand_in.faults == []
+    with Account(moto) as mock:
+        icekeel.environment["AWS_ENDPOINT_URL"] = mock.url
+        yield mock
+    assert mock.faults == []
     assert all(
         name.startswith("Get") or name.endswith(("QueryExecution", "GetTableOptimizer"))
-        for name, _ in stand_in.calls
+        for name, _ in mock.calls
     )

@@ -1,4 +1,4 @@
-"""A stand-in for Google Cloud Storage: the part of its JSON API that Google's C++ library uses."""
+"""A mock for Google Cloud Storage: the part of its JSON API that Google's C++ library uses."""
 
 import itertools
 import json
@@ -41,7 +41,7 @@ def refuse(status, message):
 class Gcs:
     def __init__(self):
         self.bucket = BUCKET
-        self.tokens = {TOKEN, "lent-token-current"}
+        self.tokens = {TOKEN, "vended-token-current"}
         self.blobs = {}
         self.uploads = {}
         self.generations = itertools.count(1)
@@ -153,7 +153,7 @@ def gcs_store(tmp_path):
 
 
 if __name__ == "__main__":
-    with Proxy(meddle=Gcs()) as server:
+    with Proxy(interceptor=Gcs()) as server:
         Path("draft").write_text(server.url)
         Path("draft").rename("address")
         threading.Event().wait()

@@ -1,4 +1,4 @@
-"""Glue: moto keeps the definitions, behind a stand-in for what moto leaves out."""
+"""Glue: moto keeps the definitions, behind a mock for what moto leaves out."""
 
 import json
 import sys
@@ -40,14 +40,14 @@ def is_ours(request):
 class Glue(Proxy):
     """Holds each request against AWS's model of Glue, enforces VersionId, pages, and knows optimizers.
 
-    Set `spoil` to a function of (operation, body, serve) that returns a Reply, or None to hang up. It sees
-    only icekeel's requests; `serve()` gives the reply that is due.
+    Set `inject_fault` to a function of (operation, body, serve) that returns a Reply, or None to hang up.
+    It sees only icekeel's requests; `serve()` gives the reply that is due.
     """
 
     def __init__(self, moto):
         super().__init__(moto, self.intercept)
         self.client = boto3.client("glue", endpoint_url=self.url, region_name="us-east-1")
-        self.spoil = lambda _operation, _body, serve: serve()
+        self.inject_fault = lambda _operation, _body, serve: serve()
         #: By table name: whether each type of optimizer is enabled.
         self.optimizers = {}
         #: Members that GetTable adds to every table.
@@ -59,17 +59,17 @@ class Glue(Proxy):
         """The bodies that icekeel sent."""
         return [json.loads(r.body) for r in self.requests if is_ours(r) and operation_of(r) == operation]
 
-    def spoil_next(self, operation, how, times=1):
+    def break_next(self, operation, how, times=1):
         """`how` is a function of `serve`."""
         left = [None] * times
 
-        def spoil(name, _body, serve):
+        def inject_fault(name, _body, serve):
             if name != operation or not left:
                 return serve()
             left.pop()
             return how(serve)
 
-        self.spoil = spoil
+        self.inject_fault = inject_fault
 
     def table(self, name):
         database, table = name.split(".")
@@ -83,7 +83,7 @@ class Glue(Proxy):
         report = botocore.validate.ParamValidator().validate(body, shape)
         if report.has_errors():
             return fault("InvalidInputException", report.generate_report())
-        return self.spoil(operation, body, lambda: self.serve(request, operation, body))
+        return self.inject_fault(operation, body, lambda: self.serve(request, operation, body))
 
     def ask(self, request, operation, body):
         headers = request.headers | {"x-amz-target": f"AWSGlue.{operation}"}
@@ -147,8 +147,8 @@ def moto(tmp_path_factory):
 def glue(moto):
     """An empty catalog."""
     urllib.request.urlopen(f"{moto}/moto-api/reset", b"", timeout=60).close()
-    with Glue(moto) as stand_in:
-        yield stand_in
+    with Glue(moto) as mock:
+        yield mock
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""An HTTP proxy on loopback that records requests, and lets a test spoil any of them."""
+"""An HTTP proxy on loopback that records requests, and lets a test break any of them."""
 
 import contextlib
 import http.client
@@ -79,15 +79,15 @@ class Server(ThreadingHTTPServer):
 
 
 class Proxy:
-    """Set `meddle` to a function of (request, forward) that returns a Reply, or None to hang up.
+    """Set `interceptor` to a function of (request, forward) that returns a Reply, or None to hang up.
 
     `forward()` passes the request on as it now stands, and returns the server's Reply. With no `upstream`,
-    `meddle` is the whole server. The Host header is kept, so signatures hold.
+    `interceptor` is the whole server. The Host header is kept, so signatures hold.
     """
 
-    def __init__(self, upstream=None, meddle=None):
+    def __init__(self, upstream=None, interceptor=None):
         self.upstream = upstream and urlsplit(upstream).netloc
-        self.meddle = meddle
+        self.interceptor = interceptor
         self.requests = []
         self.server = Server((HOST, 0), Handler)
         self.server.proxy = self
@@ -103,7 +103,11 @@ class Proxy:
 
     def answer(self, request):
         self.requests.append(request)
-        return self.meddle(request, lambda: self.forward(request)) if self.meddle else self.forward(request)
+        return (
+            self.interceptor(request, lambda: self.forward(request))
+            if self.interceptor
+            else self.forward(request)
+        )
 
     def forward(self, request):
         headers = {name: value for name, value in request.headers.items() if name not in HOP_HEADERS}

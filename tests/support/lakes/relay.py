@@ -1,4 +1,4 @@
-"""A TCP relay on loopback, for spoiling the protocols that are not HTTP."""
+"""A TCP relay on loopback, for injecting faults into the protocols that are not HTTP."""
 
 import contextlib
 import select
@@ -26,7 +26,7 @@ class Handler(socketserver.BaseRequestHandler):
                     client.sendall(data)
                     continue
                 relay.requests.append(data)
-                fate = relay.meddle(data)
+                fate = relay.interceptor(data)
                 if fate == CUT:
                     return
                 if isinstance(fate, bytes):
@@ -39,14 +39,14 @@ class Handler(socketserver.BaseRequestHandler):
 
 
 class Relay:
-    """Set `meddle` to a function of what the client has just sent.
+    """Set `interceptor` to a function of what the client has just sent.
 
     It returns CUT, LOSE_REPLY, the bytes to answer with in the server's place, or None to pass it on.
     """
 
     def __init__(self, upstream_port):
         self.upstream = upstream_port
-        self.meddle = lambda _: None
+        self.interceptor = lambda _: None
         self.requests = []
         self.server = socketserver.ThreadingTCPServer((HOST, 0), Handler)
         self.server.daemon_threads = True
@@ -65,13 +65,13 @@ class Relay:
         """For the next request that holds `marker`. `fate` may be a function that gives it."""
         pending = [fate]
 
-        def meddle(data):
+        def interceptor(data):
             if marker not in data or not pending:
                 return None
             due = pending.pop()
             return due() if callable(due) else due
 
-        self.meddle = meddle
+        self.interceptor = interceptor
 
     def count(self, marker):
         return sum(marker in request for request in self.requests)

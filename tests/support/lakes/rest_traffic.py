@@ -40,10 +40,10 @@ def commits(proxy):
     return [json.loads(request.body) for request in proxy.requests if is_commit(request)]
 
 
-def spoil_commits(proxy, spoil, times=1):
+def break_commits(proxy, inject_fault, times=1):
     left = iter(range(times))
-    proxy.meddle = lambda request, forward: (
-        spoil(forward) if is_commit(request) and next(left, None) is not None else forward()
+    proxy.interceptor = lambda request, forward: (
+        inject_fault(forward) if is_commit(request) and next(left, None) is not None else forward()
     )
 
 

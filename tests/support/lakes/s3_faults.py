@@ -1,4 +1,4 @@
-"""Ways for S3 to fail, as functions for `Proxy.meddle`."""
+"""Ways for S3 to fail, as functions for `Proxy.interceptor`."""
 
 import re
 from dataclasses import replace
@@ -34,7 +34,7 @@ def fail_inside_200(request, forward):
 def refuse_keys(code, is_refused):
     """A batch delete that answers 200, with an error for some keys."""
 
-    def meddle(request, forward):
+    def interceptor(request, forward):
         if "?delete" not in request.target:
             return forward()
         keys = re.findall(rb"<Key>(.*?)</Key>", request.body)
@@ -48,7 +48,7 @@ def refuse_keys(code, is_refused):
         )
         return Reply(200, b"<DeleteResult>" + errors + b"</DeleteResult>")
 
-    return meddle
+    return interceptor
 
 
 FAULTS = {

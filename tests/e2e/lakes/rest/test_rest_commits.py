@@ -11,13 +11,13 @@ from support.lakes.rest_traffic import (
     COMPACT,
     EXPIRE,
     Gate,
+    break_commits,
     commits,
     is_commit,
     is_load,
     listed,
     refusal,
     snapshots,
-    spoil_commits,
 )
 
 
@@ -34,7 +34,7 @@ def test_a_commit_that_lands_though_its_reply_says_otherwise_is_found(lake, prox
         lake.append(name, [100 + 2 * number, 101 + 2 * number])
         before, rows = snapshots(lake, name), lake.rows(name)
         proxy.requests.clear()
-        spoil_commits(proxy, applied_then(reply))
+        break_commits(proxy, applied_then(reply))
         icekeel.run(*command, name)
         assert len(commits(proxy)) == 1
         assert (snapshots(lake, name), lake.rows(name)) == (before + 1 if command == COMPACT else 1, rows)
@@ -45,12 +45,14 @@ def test_a_commit_that_lands_though_its_reply_says_otherwise_is_found(lake, prox
 @pytest.mark.parametrize(
     "reply", [None, refusal(500), refusal(504), refusal(408)], ids=["cut", "500", "504", "408"]
 )
-def test_a_commit_in_doubt_deletes_nothing_and_may_land_later(lake, proxy, icekeel, minio, command, reply):
+def test_a_commit_of_unknown_outcome_deletes_nothing_and_may_land_later(
+    lake, proxy, icekeel, minio, command, reply
+):
     name = lake.trickle(commits=2)
     rows, folder = lake.rows(name), lake.catalog.load_table(name).location()
     stored = minio.objects(folder)
     held = []
-    spoil_commits(proxy, lambda forward: (held.append(forward), reply)[1])
+    break_commits(proxy, lambda forward: (held.append(forward), reply)[1])
     icekeel.run(*command, name, status=4)
     assert len(commits(proxy)) == 1
     assert stored.items() <= minio.objects(folder).items()
@@ -62,7 +64,7 @@ def test_a_commit_in_doubt_deletes_nothing_and_may_land_later(lake, proxy, iceke
 def test_a_throttled_commit_is_made_anew(lake, proxy, icekeel):
     name = lake.trickle(commits=2)
     rows = lake.rows(name)
-    spoil_commits(proxy, lambda _: refusal(429), times=2)
+    break_commits(proxy, lambda _: refusal(429), times=2)
     icekeel.run(*COMPACT, name)
     assert len({json.dumps(commit) for commit in commits(proxy)}) == 3
     assert (snapshots(lake, name), lake.rows(name)) == (3, rows)
@@ -72,12 +74,12 @@ def test_a_commit_whose_token_has_expired_is_made_anew(lake, proxy, icekeel):
     name = lake.trickle(commits=2)
     gate = Gate()
 
-    def meddle(request, forward):
+    def interceptor(request, forward):
         if is_commit(request) and len(gate.asked) == 1:
             gate.left.clear()
         return gate(request, forward)
 
-    proxy.meddle = meddle
+    proxy.interceptor = interceptor
     lake.configure({"credential": "me:client-secret"})
     icekeel.run(*COMPACT, name)
     assert (len(gate.asked), snapshots(lake, name)) == (2, 3)
@@ -90,7 +92,7 @@ def test_a_refused_commit_leaves_nothing_behind(lake, proxy, icekeel, minio, sta
     name = lake.trickle(commits=2)
     folder = lake.catalog.load_table(name).location()
     stored = minio.objects(folder)
-    spoil_commits(proxy, lambda _: refusal(status), times=1000)
+    break_commits(proxy, lambda _: refusal(status), times=1000)
     done = icekeel.run(*COMPACT, name, status=1, env={"AWS_MAX_ATTEMPTS": "2"})
     assert words in done.out + done.err
     assert minio.objects(folder) == stored
@@ -98,7 +100,7 @@ def test_a_refused_commit_leaves_nothing_behind(lake, proxy, icekeel, minio, sta
 
 def test_an_append_during_a_commit_is_kept(lake, proxy, icekeel):
     name = lake.trickle(commits=2)
-    spoil_commits(proxy, lambda forward: (lake.append(name, [100]), forward())[1])
+    break_commits(proxy, lambda forward: (lake.append(name, [100]), forward())[1])
     icekeel.run(*COMPACT, name)
     assert (len(commits(proxy)), snapshots(lake, name), len(lake.rows(name))) == (2, 4, 21)
 
@@ -111,7 +113,7 @@ def test_a_commit_does_not_land_on_another_table_of_the_same_name(lake, proxy, i
         lake.catalog.create_table(name, SCHEMA)
         return forward()
 
-    spoil_commits(proxy, replace)
+    break_commits(proxy, replace)
     icekeel.run("alter", name, "--property", "a=b", status=5)
     assert "a" not in lake.catalog.load_table(name).properties
 
@@ -124,7 +126,7 @@ def test_a_column_added_meanwhile_keeps_its_id(lake, proxy, icekeel):
             schema.add_column("theirs", StringType())
         return forward()
 
-    spoil_commits(proxy, add_column)
+    break_commits(proxy, add_column)
     icekeel.run("alter", name, "--add-column", "ours int", status=5)
     icekeel.run("alter", name, "--add-column", "ours int")
     fields = lake.catalog.load_table(name).schema().fields
@@ -184,7 +186,7 @@ def test_a_tag_made_while_an_expiry_is_worked_out_is_kept(lake, icekeel, minio):
 def test_a_tag_that_is_moved_as_the_expiry_commits_is_kept(lake, proxy, icekeel):
     name = lake.trickle(commits=3)
     icekeel.run("ref", "create", name, "late", "--tag")
-    spoil_commits(proxy, lambda forward: (tag_oldest(lake, name), forward())[1])
+    break_commits(proxy, lambda forward: (tag_oldest(lake, name), forward())[1])
     icekeel.run(*EXPIRE, name, "--no-quarantine")
     assert (snapshots(lake, name), tagged_rows(lake, name)) == (2, 10)
 
@@ -192,7 +194,7 @@ def test_a_tag_that_is_moved_as_the_expiry_commits_is_kept(lake, proxy, icekeel)
 @pytest.mark.parametrize("flags", [(), ("--no-quarantine",)])
 def test_a_new_tag_that_the_server_drops_is_put_back_before_any_file_goes(lake, proxy, icekeel, flags):
     name = lake.trickle(commits=3)
-    spoil_commits(proxy, lambda forward: (tag_oldest(lake, name), forward())[1])
+    break_commits(proxy, lambda forward: (tag_oldest(lake, name), forward())[1])
     assert "Put back the tag 'late'" in " ".join(icekeel.run(*EXPIRE, name, *flags).out.split())
     icekeel.run("quarantine", "purge", name, "--yes")
     assert tagged_rows(lake, name) == 10
@@ -208,7 +210,7 @@ def test_nothing_is_deleted_under_nessie(lake, proxy, icekeel):
         return reply
 
     name = lake.trickle(commits=3)
-    proxy.meddle = as_nessie
+    proxy.interceptor = as_nessie
     for command in [EXPIRE, ("orphans", "--yes"), ("claim", "--yes")]:
         assert "Nessie" in icekeel.run(*command, name, status=1).err
     assert snapshots(lake, name) == 3
@@ -216,7 +218,9 @@ def test_nothing_is_deleted_under_nessie(lake, proxy, icekeel):
 
 def test_a_lost_reply_to_a_change_of_name_is_not_sent_again(lake, proxy, icekeel):
     name = lake.trickle(commits=0)
-    proxy.meddle = lambda request, forward: (forward(), None)[1] if request.method == "POST" else forward()
+    proxy.interceptor = lambda request, forward: (
+        (forward(), None)[1] if request.method == "POST" else forward()
+    )
     assert "not known whether" in icekeel.run("rename", name, name + "2", status=1).err
     assert [request.method for request in proxy.requests].count("POST") == 1
     assert listed(icekeel) == [name + "2"]
@@ -262,7 +266,7 @@ def test_a_commit_that_conflicts_with_itself_and_cannot_be_looked_for_keeps_its_
             failures.extend([refusal(503)] * failed_loads)
         return failures.pop() if is_load(request) and failures else forward()
 
-    proxy.meddle = sent_twice
+    proxy.interceptor = sent_twice
     done = icekeel.run(*COMPACT, name, env={"AWS_MAX_ATTEMPTS": "1"}, status=None)
     assert lake.rows(name) == rows
     assert (done.status, snapshots(lake, name)) == (status, 3)

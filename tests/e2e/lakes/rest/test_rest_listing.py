@@ -32,7 +32,7 @@ def test_overrides_beat_the_user_who_beats_defaults_and_the_prefix_is_kept_as_it
     with Proxy("http://" + proxy.upstream, behind_prefix) as moved:
         defaults = {"header.x-one": "default", "header.x-two": "default", "s3.endpoint": "http://127.0.0.1:9"}
         overrides = {"uri": moved.url + "/", "prefix": prefix, "header.x-three": "override"}
-        proxy.meddle = lambda *_: answer({"defaults": defaults, "overrides": overrides})
+        proxy.interceptor = lambda *_: answer({"defaults": defaults, "overrides": overrides})
         lake.configure({"warehouse": "a b/c", "header.X-Two": "user", "header.X-Three": "user"})
         assert icekeel.run("scan", name, "--count").out.strip() == "10"
     assert [request.target for request in proxy.requests] == ["/v1/config?warehouse=a%20b%2Fc"]
@@ -67,7 +67,7 @@ def test_a_server_without_nested_namespaces_is_listed_once(lake, proxy, icekeel,
         request.target = request.target.partition("?parent=")[0]
         return forward()
 
-    proxy.meddle = flat
+    proxy.interceptor = flat
     assert listed(icekeel) == [name]
 
 
@@ -82,21 +82,21 @@ def test_a_server_without_nested_namespaces_is_listed_once(lake, proxy, icekeel,
     ids=["endless", "html", "mistyped", "deep"],
 )
 def test_a_reply_that_makes_no_sense_is_an_error(proxy, icekeel, body, words):
-    proxy.meddle = lambda request, forward: forward() if is_config(request) else Reply(200, body)
+    proxy.interceptor = lambda request, forward: forward() if is_config(request) else Reply(200, body)
     assert words in icekeel.run("ls", status=1).err
 
 
 def test_reads_are_repeated_through_faults(lake, proxy, icekeel):
     name = lake.trickle(commits=1)
     faults = itertools.cycle([refusal(503), "pass", None, "pass", refusal(429), "pass"])
-    proxy.meddle = lambda _, forward: forward() if (fault := next(faults)) == "pass" else fault
+    proxy.interceptor = lambda _, forward: forward() if (fault := next(faults)) == "pass" else fault
     assert icekeel.run("scan", name, "--count").out.strip() == "10"
 
 
 def test_a_denied_table_or_namespace_is_named_and_stops_nothing_else(lake, proxy, icekeel):
     name, closed = lake.trickle(commits=2), lake.trickle("closed", commits=0)
     lake.catalog.create_namespace("vault")
-    proxy.meddle = lambda request, forward: (
+    proxy.interceptor = lambda request, forward: (
         refusal(403, "needs TABLE_READ") if re.search("closed|vault", request.target) else forward()
     )
     done = icekeel.run("doctor", "--json", status=1)
@@ -113,7 +113,7 @@ def test_a_denied_table_or_namespace_is_named_and_stops_nothing_else(lake, proxy
 def test_server_side_planning_is_refused(lake, proxy, icekeel):
     name = lake.trickle(commits=1)
     config = {"config": {"scan-planning-mode": "server"}}
-    proxy.meddle = lambda request, forward: edited(forward(), config) if is_load(request) else forward()
+    proxy.interceptor = lambda request, forward: edited(forward(), config) if is_load(request) else forward()
     assert "scan-planning-mode" in icekeel.run("scan", name, status=1).err
 
 

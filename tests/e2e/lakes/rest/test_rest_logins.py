@@ -30,7 +30,7 @@ from support.lakes.rest_traffic import (
 
 def test_a_bearer_token_is_sent_and_never_shown(lake, proxy, icekeel):
     name = lake.trickle(commits=0)
-    proxy.meddle = gate = Gate()
+    proxy.interceptor = gate = Gate()
     gate.left["right-token-5521"] = 100
     lake.configure({"token": "right-token-5521"})
     assert listed(icekeel) == [name]
@@ -44,7 +44,7 @@ def test_a_bearer_token_is_sent_and_never_shown(lake, proxy, icekeel):
 def test_an_oauth_token_that_expires_at_any_request_is_renewed(lake, proxy, icekeel):
     name = lake.trickle(commits=2)
     rows = lake.rows(name)
-    proxy.meddle = gate = Gate(uses=3)
+    proxy.interceptor = gate = Gate(uses=3)
     lake.configure({"credential": "me:s3cret/+:&value", "scope": "lake all", "audience": "them"})
     done = icekeel.run(*COMPACT, name, "--verbose")
     form = {"client_id": "me", "client_secret": "s3cret/+:&value", "scope": "lake all", "audience": "them"}
@@ -62,7 +62,7 @@ def test_the_auth_block_renews_a_token_before_it_expires(lake, proxy, icekeel):
         time.sleep(1.1 if is_config(request) else 0)
         return reply
 
-    proxy.meddle = slow
+    proxy.interceptor = slow
     oauth2 = {"client_id": "me", "client_secret": "block-secret", "token_url": f"{proxy.url}/login"}
     lake.configure({"auth": {"type": "oauth2", "oauth2": oauth2}})
     icekeel.run("ls")
@@ -75,7 +75,7 @@ def test_basic_authentication_and_a_refused_client(lake, proxy, icekeel):
     lake.configure({"auth": {"type": "basic", "basic": {"username": "me", "password": "pass-word-1"}}})
     icekeel.run("ls")
     assert proxy.requests[-1].headers["authorization"] == "Basic bWU6cGFzcy13b3JkLTE="
-    proxy.meddle = lambda request, _: answer(
+    proxy.interceptor = lambda request, _: answer(
         {"error": "invalid_client", "error_description": request.body.decode()}, 401
     )
     lake.configure({"credential": "me:a secret/1234"})
@@ -89,13 +89,13 @@ def test_a_table_s_own_token_is_used_for_its_commit_and_renewed(lake, proxy, ice
     tokens = (f"table-token-{n}" for n in itertools.count())
     seen = []
 
-    def meddle(request, forward):
+    def interceptor(request, forward):
         if is_commit(request):
             seen.append(request.headers["authorization"])
             return refusal(419) if len(seen) == 1 else forward()
         return edited(forward(), {"config": {"token": next(tokens)}}) if is_load(request) else forward()
 
-    proxy.meddle = meddle
+    proxy.interceptor = interceptor
     assert_hidden(icekeel.run(*COMPACT, name, "--verbose"), "table-token")
     assert len(set(seen)) == 2
     assert all(header.startswith("Bearer table-token-") for header in seen)
@@ -122,7 +122,7 @@ def test_sigv4_is_as_botocore_would_sign(lake, proxy, icekeel):
         request.target = request.target.replace(f"/{prefix}", "")
         return forward()
 
-    proxy.meddle = verify
+    proxy.interceptor = verify
     signing = {"rest.sigv4-enabled": "true", "rest.signing-name": "glue", "rest.signing-region": "eu-west-1"}
     signing |= {"client.access-key-id": keys.access_key, "client.session-token": keys.token}
     signing |= {"prefix": prefix, "warehouse": "1:a/b c", "rest-page-size": "1", "token": "also-a-token"}
@@ -137,7 +137,7 @@ def test_sigv4_is_as_botocore_would_sign(lake, proxy, icekeel):
     assert "InvalidSignatureException" in icekeel.run("ls", status=1).err
 
 
-def test_a_private_authority_and_a_client_certificate(lake, icekeel, tmp_path):
+def test_a_private_ca_and_a_client_certificate(lake, icekeel, tmp_path):
     name = lake.trickle(commits=0)
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     make = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=tests", "-out", cert]
@@ -157,5 +157,5 @@ def test_a_private_authority_and_a_client_certificate(lake, icekeel, tmp_path):
             assert "no reply" in icekeel.run("ls", status=1, env={"AWS_MAX_ATTEMPTS": "1"}).err
         lake.configure({"uri": uri, "ssl": {"cabundle": str(cert), "client": client}})
         assert listed(icekeel) == [name]
-        proxy.meddle = lambda *_: answer({"overrides": {"uri": lake.properties["uri"]}})
+        proxy.interceptor = lambda *_: answer({"overrides": {"uri": lake.properties["uri"]}})
         assert "without TLS" in icekeel.run("ls", status=1).err

@@ -16,7 +16,7 @@ COLUMNS = {"id": "long", "text": "string"}
 
 
 @dataclass
-class Hungry:
+class LargeTable:
     table: Forge
     flags: tuple
     # The ids that are live, in ascending order.
@@ -25,7 +25,7 @@ class Hungry:
     # If so, every row has the text of id 0.
     repeats: bool = False
     is_sorted: bool = False
-    most_files: int = FILES
+    max_files: int = FILES
 
 
 def texts(ids, width):
@@ -50,7 +50,7 @@ def equality_deletes(folder, budget):
     add_rows(table, np.array_split(ids, FILES), width)
     for share in np.array_split(np.arange(keys) * 2, FILES):
         table.commit([equality_file(table, with_ids(text=(2, texts(share, width))), [2])])
-    return Hungry(table, (), ids[1::2], width)
+    return LargeTable(table, (), ids[1::2], width)
 
 
 def long_sort(folder, budget):
@@ -59,7 +59,7 @@ def long_sort(folder, budget):
     ids = np.arange(10 * budget // width + 1)
     table = Forge(folder, columns=COLUMNS)
     add_rows(table, np.array_split(np.random.default_rng(1).permutation(ids), FILES), width)
-    return Hungry(table, ("--strategy", "sort", "--sort-order", "id"), ids, width, is_sorted=True)
+    return LargeTable(table, ("--strategy", "sort", "--sort-order", "id"), ids, width, is_sorted=True)
 
 
 def wide_rows(folder, budget):
@@ -68,7 +68,7 @@ def wide_rows(folder, budget):
     ids = np.arange(4 * budget // width)
     table = Forge(folder, columns=COLUMNS)
     add_rows(table, np.array_split(ids[::-1].copy(), FILES), width, repeats=True)
-    return Hungry(
+    return LargeTable(
         table, ("--strategy", "sort", "--sort-order", "id"), ids, width, repeats=True, is_sorted=True
     )
 
@@ -81,12 +81,12 @@ def many_partitions(folder, budget):
     add_rows(table, np.array_split(ids, FILES), width)
     table.set_spec([("id", f"bucket[{partitions}]")])
     table.save()
-    return Hungry(table, ("--rewrite-all",), ids, width, most_files=partitions)
+    return LargeTable(table, ("--rewrite-all",), ids, width, max_files=partitions)
 
 
 def many_partitions_in_z_order(folder, budget):
-    hungry = many_partitions(folder, budget)
-    return replace(hungry, flags=(*hungry.flags, "--strategy", "zorder", "--sort-order", "id, text"))
+    large = many_partitions(folder, budget)
+    return replace(large, flags=(*large.flags, "--strategy", "zorder", "--sort-order", "id, text"))
 
 
 def many_columns(folder, budget):
@@ -100,7 +100,7 @@ def many_columns(folder, budget):
         extras = {name: (number, values) for number, name in enumerate(names, 3)}
         rows = with_ids(id=(1, share), text=(2, texts(share, width)), **extras)
         table.commit([data_file(table, rows, compression="zstd")])
-    return Hungry(table, ("--rewrite-all", "--no-copy"), ids, width)
+    return LargeTable(table, ("--rewrite-all", "--no-copy"), ids, width)
 
 
 CASES = {
@@ -116,20 +116,20 @@ CASES = {
 }
 
 
-def check_rows(hungry, files):
+def check_rows(large, files):
     """PyArrow reads the files that `inspect files` lists."""
     assert all(file["content"] == 0 for file in files), "delete files are left"
-    assert len(files) <= hungry.most_files, f"{len(files)} files are left"
+    assert len(files) <= large.max_files, f"{len(files)} files are left"
     found = []
     for file in files:
         own = []
         parquet = pq.ParquetFile(Path(file["file_path"].removeprefix("file://")))
-        for batch in parquet.iter_batches(batch_size=max(1, (16 << 20) // hungry.width), columns=COLUMNS):
+        for batch in parquet.iter_batches(batch_size=max(1, (16 << 20) // large.width), columns=COLUMNS):
             ids = batch["id"].to_numpy()
-            assert batch["text"].equals(texts(ids * 0 if hungry.repeats else ids, hungry.width)), (
+            assert batch["text"].equals(texts(ids * 0 if large.repeats else ids, large.width)), (
                 "a text differs"
             )
             own.append(ids)
         found.append(np.concatenate(own))
     ids = np.concatenate(sorted(found, key=lambda some: some[0]))
-    assert np.array_equal(ids if hungry.is_sorted else np.sort(ids), hungry.ids), "the ids differ"
+    assert np.array_equal(ids if large.is_sorted else np.sort(ids), large.ids), "the ids differ"

@@ -1,4 +1,4 @@
-"""The REST catalog: the credentials and signatures that it lends for the files."""
+"""The REST catalog: the credentials and signatures that it vends for the files."""
 
 import json
 import re
@@ -26,15 +26,15 @@ from support.lakes.rest_traffic import (
 )
 
 
-class Lender:
-    """Lends MinIO's own temporary keys, each good for one table's folder only."""
+class CredentialVendor:
+    """Vends MinIO's own temporary keys, each good for one table's folder only."""
 
     def __init__(self, minio, form="storage-credentials", lifetime_ms=3_600_000):
         self.minio, self.form, self.lifetime_ms = minio, form, lifetime_ms
-        self.lent = []
+        self.vended = []
         self.refreshed = 0
 
-    def lend(self, location):
+    def vend(self, location):
         bucket, _, folder = location.removeprefix("s3://").partition("/")
         resources = [f"arn:aws:s3:::{bucket}/{folder}/*", f"arn:aws:s3:::{bucket}"]
         policy = {
@@ -42,9 +42,9 @@ class Lender:
             "Statement": [{"Effect": "Allow", "Action": "s3:*", "Resource": resources}],
         }
         keys = self.minio.client("sts").assume_role(
-            RoleArn="arn:aws:iam::111122223333:role/any", RoleSessionName="lent", Policy=json.dumps(policy)
+            RoleArn="arn:aws:iam::111122223333:role/any", RoleSessionName="vended", Policy=json.dumps(policy)
         )["Credentials"]
-        self.lent.append(keys)
+        self.vended.append(keys)
         return {
             "s3.access-key-id": keys["AccessKeyId"],
             "s3.secret-access-key": keys["SecretAccessKey"],
@@ -67,31 +67,31 @@ class Lender:
         assert request.headers["x-iceberg-access-delegation"] == "vended-credentials"
         location = json.loads(reply.body)["metadata"]["location"]
         if self.form == "config":
-            return edited(reply, {"config": self.lend(location)})
+            return edited(reply, {"config": self.vend(location)})
         useless = {"s3.access-key-id": "useless", "s3.secret-access-key": "useless"}
-        lent = [{"prefix": "s3://", "config": useless}, {"prefix": location, "config": self.lend(location)}]
-        return edited(reply, {"config": useless, "storage-credentials": lent})
+        vended = [{"prefix": "s3://", "config": useless}, {"prefix": location, "config": self.vend(location)}]
+        return edited(reply, {"config": useless, "storage-credentials": vended})
 
 
 @pytest.mark.parametrize("form", ["storage-credentials", "config"])
-def test_lent_credentials_are_enough_for_every_repair(lake, proxy, icekeel, minio, form):
+def test_vended_credentials_are_enough_for_every_repair(lake, proxy, icekeel, minio, form):
     name = lake.trickle(commits=2)
     lake.trickle("neighbour", commits=0)
     rows = lake.rows(name)
     lake.configure(NO_KEYS)
     icekeel.run("doctor", name, status=1)
-    proxy.meddle = lender = Lender(minio, form)
+    proxy.interceptor = vendor = CredentialVendor(minio, form)
     for command in (COMPACT, EXPIRE, ("quarantine", "purge", "--yes"), ("check", "--deep")):
         done = icekeel.run(*command, name, "--verbose")
         assert_hidden(
-            done, *(keys[part] for keys in lender.lent for part in ("SecretAccessKey", "SessionToken"))
+            done, *(keys[part] for keys in vendor.vended for part in ("SecretAccessKey", "SessionToken"))
         )
     assert (snapshots(lake, name), lake.rows(name)) == (1, rows)
 
 
-def test_a_new_table_is_filled_with_lent_credentials(lake, proxy, icekeel, minio):
+def test_a_new_table_is_filled_with_vended_credentials(lake, proxy, icekeel, minio):
     lake.configure(NO_KEYS)
-    proxy.meddle = Lender(minio)
+    proxy.interceptor = CredentialVendor(minio)
     name = f"{lake.space}.made"
     columns = [column("id", "bigint", "rand_int", max=99)]
     icekeel.run("lab", Lab(icekeel, ".").spec(create(columns, name, commits=2, rows_per_commit=5)))
@@ -100,9 +100,9 @@ def test_a_new_table_is_filled_with_lent_credentials(lake, proxy, icekeel, minio
 
 @pytest.mark.parametrize("form", ["storage-credentials", "config"])
 @pytest.mark.parametrize("cause", ["refused", "old"])
-def test_lent_credentials_are_renewed(lake, proxy, icekeel, minio, form, cause):
+def test_vended_credentials_are_renewed(lake, proxy, icekeel, minio, form, cause):
     name = lake.trickle(commits=1)
-    proxy.meddle = lender = Lender(minio, form, 1000 if cause == "old" else 3_600_000)
+    proxy.interceptor = vendor = CredentialVendor(minio, form, 1000 if cause == "old" else 3_600_000)
     stale = []
 
     def store(request, forward):
@@ -118,8 +118,8 @@ def test_lent_credentials_are_renewed(lake, proxy, icekeel, minio, form, cause):
     with Proxy(minio.url, store) as s3:
         lake.configure(NO_KEYS | {"s3.endpoint": s3.url})
         assert len(icekeel.run("scan", name, "--format", "jsonl").out.splitlines()) == 10
-    assert lender.lent[-1]["AccessKeyId"] not in stale
-    assert (lender.refreshed > 0) == (form == "storage-credentials")
+    assert vendor.vended[-1]["AccessKeyId"] not in stale
+    assert (vendor.refreshed > 0) == (form == "storage-credentials")
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_the_catalog_signs_each_request_to_s3(lake, proxy, icekeel, grant, path)
         auth.add_auth(signed)
         return answer({"uri": signed.url, "headers": {k: [v] for k, v in signed.headers.items()}})
 
-    proxy.meddle = signer
+    proxy.interceptor = signer
     lake.configure(NO_KEYS)
     icekeel.run(*COMPACT, name)
     icekeel.run(*EXPIRE, name, "--no-quarantine")
@@ -166,7 +166,7 @@ def test_the_catalog_signs_each_request_to_s3(lake, proxy, icekeel, grant, path)
     with_body = [wanted for wanted in asked if "body" in wanted]
     assert with_body
     assert all("<Delete" in wanted["body"] for wanted in with_body)
-    proxy.meddle = lambda request, forward: (
+    proxy.interceptor = lambda request, forward: (
         refusal(403) if path in request.target else signer(request, forward)
     )
     assert "refuses to sign a GET" in icekeel.run("scan", name, status=1).err

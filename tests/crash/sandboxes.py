@@ -45,15 +45,15 @@ class Pause:
 class Run:
     """The program, started and not waited for."""
 
-    def __init__(self, arena, arguments, env=None):
+    def __init__(self, sandbox, arguments, env=None):
         self.output = [tempfile.TemporaryFile("w+") for _ in range(2)]  # noqa: SIM115
         self.process = subprocess.Popen(
             [PROGRAM, *map(str, arguments)],
             stdin=subprocess.DEVNULL,
             stdout=self.output[0],
             stderr=self.output[1],
-            env=arena.icekeel.environment | SHORT_LEASE | (env or {}),
-            cwd=arena.icekeel.home,
+            env=sandbox.icekeel.environment | SHORT_LEASE | (env or {}),
+            cwd=sandbox.icekeel.home,
         )
 
     def wait_until_stopped(self):
@@ -74,7 +74,7 @@ class Run:
         return Result(status, *texts)
 
 
-class Arena:
+class Sandbox:
     """A warehouse with one table. Its state is a File for each location, the catalog's database included."""
 
     def __init__(self, folder, variant, warehouse, properties):
@@ -146,7 +146,7 @@ class Arena:
         self.write(f"{self.table_folder}/data/{name}.parquet", File(b"stray", int(time.time() * 1000)))
 
 
-class DiskArena(Arena):
+class DiskSandbox(Sandbox):
     """A run stops itself at a call on a file, under fault_shim.cpp."""
 
     def __init__(self, folder, variant):
@@ -178,7 +178,7 @@ class DiskArena(Arena):
                 run.process.send_signal(signal.SIGCONT)
 
 
-class MinioArena(Arena):
+class MinioSandbox(Sandbox):
     """A run is stopped as it sends a request, which reaches the server only when the run goes on."""
 
     def __init__(self, folder, variant, minio):
@@ -230,7 +230,7 @@ class MinioArena(Arena):
         counted, lock = [], threading.Lock()
         started, resumed = threading.Event(), threading.Event()
 
-        def meddle(request, forward):
+        def interceptor(request, forward):
             with lock:
                 if len(counted) < at and (among == "calls" or is_change(request)):
                     counted.append(request)
@@ -242,7 +242,7 @@ class MinioArena(Arena):
                 resumed.wait()
             return forward()
 
-        with Proxy(self.minio.url, meddle) as proxy:
+        with Proxy(self.minio.url, interceptor) as proxy:
             run = Run(self, self.arguments(words, {"s3.endpoint": proxy.url}))
             started.set()
             try:

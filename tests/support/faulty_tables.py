@@ -2,11 +2,11 @@
 
 from support.forge import DAY, GIB, KIB, MIB, MINUTE
 
-AILMENTS = {}
+FAULTS = {}
 
 
-def ailment(plant):
-    AILMENTS[plant.__name__.replace("_", "-")] = plant
+def fault(plant):
+    FAULTS[plant.__name__.replace("_", "-")] = plant
     return plant
 
 
@@ -26,79 +26,79 @@ def one_file(table, **options):
     return file
 
 
-@ailment
+@fault
 def small_files(table):
     table.commit([table.data(MIB) for _ in range(120)])
 
 
-@ailment
+@fault
 def undersized_files(table):
     table.commit([table.data(100 * MIB) for _ in range(10)])
 
 
-@ailment
+@fault
 def oversized_files(table):
     table.commit([table.data(2 * GIB)])
 
 
-@ailment
+@fault
 def trickle_ingest(table):
     stream(table)
 
 
-@ailment
+@fault
 def stale_writer(table):
     stream(table, size=512 * MIB, until=DAY)
 
 
-@ailment
+@fault
 def deleted_rows(table):
     table.commit([table.position_deletes(one_file(table), records=300)])
 
 
-@ailment
+@fault
 def position_deletes(table):
     file = one_file(table)
     table.commit([table.position_deletes(file) for _ in range(6)])
 
 
-@ailment
+@fault
 def equality_deletes(table):
     one_file(table)
     table.commit([table.equality_deletes() for _ in range(6)])
 
 
-@ailment
+@fault
 def dangling_deletes(table):
     file = one_file(table)
     table.commit([table.position_deletes(file)])
     table.commit([table.data()], remove=[file])
 
 
-@ailment
+@fault
 def over_partitioned(table):
     table.set_spec([("ts", "hour")])
     table.commit([table.data(2 * MIB, hour) for hour in range(240)])
 
 
-@ailment
+@fault
 def under_partitioned(table):
     table.commit([table.data() for _ in range(200)])
 
 
-@ailment
+@fault
 def partition_skew(table):
     table.set_spec([("region", "identity")])
     table.commit([table.data(512 * MIB, region) for region in ["hot"] * 16 + list("abcd")])
 
 
-@ailment
+@fault
 def small_manifests(table):
     for _ in range(25):
         one_file(table)
 
 
-@ailment
+@fault
 def scattered_manifests(table):
     table.set_spec([("region", "identity")])
     table.metadata["properties"]["commit.manifest.target-size-bytes"] = str(5 * KIB)
@@ -106,60 +106,60 @@ def scattered_manifests(table):
         table.commit([table.data(512 * MIB, f"r{i}") for i in range(25)])
 
 
-@ailment
+@fault
 def missing_statistics(table):
     table.commit([table.data(lower_bounds=None, upper_bounds=None) for _ in range(6)])
 
 
-@ailment
+@fault
 def old_snapshots(table):
     file = one_file(table, ago=12 * DAY)
     table.commit([table.data()], remove=[file], ago=9 * DAY)
 
 
-@ailment
+@fault
 def pinned_storage(table):
     old_snapshots(table)
     table.ref("audit", next(iter(table.snapshots.values())))
 
 
-@ailment
+@fault
 def large_metadata(table):
     table.metadata["properties"]["comment"] = "x" * (8 * MIB)
     one_file(table)
 
 
-@ailment
+@fault
 def metadata_pileup(table):
     one_file(table)
     for _ in range(99):
         table.save()
 
 
-@ailment
+@fault
 def duplicate_files(table):
     table.commit([one_file(table)])
 
 
-@ailment
+@fault
 def unreadable_history(table):
     first = table.commit([table.data()])
     one_file(table)
     first.list_path.unlink()
 
 
-@ailment
+@fault
 def summary_mismatch(table):
     one_file(table, summary={"total-records": 1})
 
 
-@ailment
+@fault
 def invalid_property(table):
     table.metadata["properties"]["write.target-file-size-bytes"] = "large"
     one_file(table)
 
 
-@ailment
+@fault
 def old_partition_spec(table):
     table.set_spec([("ts", "hour")])
     table.commit([table.data(2 * MIB, hour) for hour in range(48)])
