@@ -1,8 +1,9 @@
 """Drives FlinkJob.java."""
 
-from engines.java import CATALOG_LIBRARIES, LOGGER, class_path, java
+from engines import SOURCES
 from engines.process import Engine
 from support.days import replace_file
+from support.java import CATALOG_LIBRARIES, LOGGER, class_path, java
 
 LIBRARIES = (
     "org.apache.iceberg:iceberg-flink-runtime-2.1:1.12.0",
@@ -26,7 +27,7 @@ class Flink(Engine):
 
     def running(self):
         """A new job, which resumes from the last checkpoint or savepoint."""
-        classes = class_path("flink", LIBRARIES, "FlinkJob.java", "Tripwire.java")
+        classes = class_path("flink", LIBRARIES, SOURCES / "FlinkJob.java", SOURCES / "Tripwire.java")
         properties = [f"{key}={value}" for key, value in self.lake.catalog_properties.items()]
         ready = self.folder / "ready"
         ready.unlink(missing_ok=True)

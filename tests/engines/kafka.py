@@ -6,9 +6,10 @@ import subprocess
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from engines.java import CATALOG_LIBRARIES, LOGGER, class_path, java
+from engines import SOURCES
 from engines.lake import as_json
 from engines.process import PATIENCE_SECONDS, Engine
+from support.java import CATALOG_LIBRARIES, LOGGER, class_path, java
 from support.lakes.servers import HOST, free_port, is_listening, running
 
 BROKER_LIBRARIES = ("org.apache.kafka:kafka_2.13:4.4.0", *LOGGER)
@@ -112,7 +113,7 @@ class Connect(Engine):
             write_properties(self.folder / "worker.properties", worker),
             write_properties(self.folder / "connector.properties", connector),
         ]
-        classes = class_path("connect", WORKER_LIBRARIES, "Tripwire.java")
+        classes = class_path("connect", WORKER_LIBRARIES, SOURCES / "Tripwire.java")
         command = java(classes, self.folder, "org.apache.kafka.connect.cli.ConnectStandalone", *files)
         return self.running_as(command, lambda: is_listening(port))
 

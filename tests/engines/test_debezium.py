@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from engines.java import LOGGER, class_path, java
+from engines import SOURCES
+from support.java import LOGGER, class_path, java
 from support.lakes.postgres import PASSWORD, USER, postgres  # noqa: F401
 from support.lakes.servers import HOST, running
 from support.warehouse import Warehouse
@@ -93,7 +94,7 @@ def capture(server, database, folder, settings):
         "".join(f"{key}={value}\n" for key, value in properties.items())
     )
     events = folder / "events.jsonl"
-    classes = class_path("debezium", LIBRARIES, "DebeziumFiles.java")
+    classes = class_path("debezium", LIBRARIES, SOURCES / "DebeziumFiles.java")
     with running(java(classes, folder, "DebeziumFiles", "engine.properties", events), folder, events.exists):
         for statement in statements(random.Random(1)):
             server.run(statement, database)

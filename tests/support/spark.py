@@ -3,50 +3,16 @@
 import gzip
 import json
 import os
-import shutil
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
+
+from support.java import fetch_jar
 
 JARS = (
     "org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0",
     "org.xerial:sqlite-jdbc:3.50.3.0",
 )
-COPY_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
-SYSTEM_TRUST_STORES = (Path("/etc/ssl/certs/java/cacerts"), Path("/etc/pki/java/cacerts"))
 APPLICATION = "icekeel-tests"
-
-
-def jar_folder():
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("ICEKEEL_DEV_HOME") or cache / "icekeel-dev") / "jars"
-
-
-def fetch_jar(coordinates):
-    """The jar of `group:artifact:version`, which Maven fetches on first use."""
-    _, artifact, version = coordinates.split(":")
-    jar = jar_folder() / f"{artifact}-{version}.jar"
-    if jar.exists():
-        return jar
-    jar.parent.mkdir(parents=True, exist_ok=True)
-    # Conda's JDK has its own CA bundle, which lacks any certificate that this system adds for a mirror.
-    trust = [f"-Djavax.net.ssl.trustStore={store}" for store in SYSTEM_TRUST_STORES if store.exists()]
-    options = " ".join([*trust[:1], os.environ.get("MAVEN_OPTS", "")])
-    # By way of a scratch folder, so that an interrupted download leaves no half of a jar.
-    with tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
-        done = subprocess.run(
-            ["mvn", "-B", "-q", COPY_GOAL, f"-Dartifact={coordinates}", f"-DoutputDirectory={scratch}"],
-            cwd=scratch,
-            env=os.environ | {"MAVEN_OPTS": options},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        if done.returncode != 0:
-            raise RuntimeError(f"mvn could not fetch {coordinates}:\n{done.stdout}{done.stderr}")
-        shutil.move(Path(scratch) / jar.name, jar)
-    return jar
 
 
 def quote(name):

@@ -1,28 +1,16 @@
 """Compiles Upserter.java on first use, and loads it into Spark's JVM."""
 
-import contextlib
-import hashlib
-import subprocess
-import tempfile
 from pathlib import Path
 
-from support.spark import JARS, fetch_jar, jar_folder
+from support.java import fetch_jar, made_once, run_tool
+from support.spark import JARS
 
 SOURCE = Path(__file__).with_name("Upserter.java")
 
 
 def compiled():
-    digest = hashlib.sha256((JARS[0] + SOURCE.read_text()).encode()).hexdigest()[:12]
-    folder = jar_folder() / f"upserter-{digest}"
-    if not folder.exists():
-        iceberg = fetch_jar(JARS[0])
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            made = Path(scratch, "made")
-            subprocess.run(["javac", "-proc:none", "-cp", iceberg, "-d", made, SOURCE], check=True)
-            # Another process may have been quicker.
-            with contextlib.suppress(OSError):
-                made.rename(folder)
-    return folder
+    javac = ["javac", "-proc:none", "-cp", fetch_jar(JARS[0]), "-d", "made", SOURCE]
+    return made_once("upserter", [JARS[0], SOURCE.read_text()], lambda scratch: run_tool(javac, scratch))
 
 
 def load_upserter(spark):

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from pyarrow.fs import AzureFileSystem
 
+from support.java import jar_folder
 from support.lakes.servers import HOST, free_port, is_listening, running
-from support.spark import jar_folder
 
 VERSION = "3.37.0"
 #: Arrow knows the emulator by this name.

@@ -12,6 +12,7 @@ from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport
 
+from support.java import QUICK_START
 from support.lakes.servers import HOST, free_port, is_listening, running
 
 
@@ -39,11 +40,10 @@ def hive(tmp_path_factory, minio):
     folder = tmp_path_factory.mktemp("hive")
     jars = Path(importlib.util.find_spec("pyspark").origin).parent / "jars" / "*"
     source = Path(__file__).with_name("Metastore.java")
-    quick = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-    javac = ["javac", *(f"-J{option}" for option in quick), "-proc:none", "-nowarn"]
+    javac = ["javac", *(f"-J{option}" for option in QUICK_START), "-proc:none", "-nowarn"]
     subprocess.run([*javac, "-cp", jars, "-d", folder, source], check=True)
     server = Hive(free_port())
-    java = ["java", *quick, "-Xmx768m", f"-Djava.io.tmpdir={folder}", "-cp", f"{folder}:{jars}"]
+    java = ["java", *QUICK_START, "-Xmx768m", f"-Djava.io.tmpdir={folder}", "-cp", f"{folder}:{jars}"]
     command = [*java, "Metastore", HOST, server.port, f"s3://{minio.new_bucket()}/warehouse"]
     with running(command, folder, lambda: is_listening(server.port)):
         yield server

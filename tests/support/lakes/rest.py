@@ -1,19 +1,15 @@
 """Iceberg's own REST server, from its Maven jars."""
 
 import contextlib
-import hashlib
-import os
-import subprocess
-import tempfile
 import urllib.parse
 import urllib.request
 from pathlib import Path
 
 import pytest
 
+from support.java import QUICK_START, class_path
 from support.lakes.servers import HOST, free_port, is_listening, running
 from support.program import NO_CLOUD
-from support.spark import COPY_GOAL, SYSTEM_TRUST_STORES, jar_folder
 
 #: As group:artifact:version, and perhaps :classifier. Maven adds what they depend on.
 LIBRARIES = (
@@ -27,41 +23,6 @@ LIBRARIES = (
     "org.xerial:sqlite-jdbc:3.50.3.0",
 )
 LAUNCHER = Path(__file__).with_name("RestServer.java")
-DEPENDENCY = (
-    "<groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version><classifier>{}</classifier>"
-)
-
-
-def build_server():
-    """A folder with the jars and the compiled launcher, which is made on first use."""
-    digest = hashlib.sha256((repr(LIBRARIES) + LAUNCHER.read_text()).encode()).hexdigest()[:12]
-    folder = jar_folder() / f"rest-server-{digest}"
-    if folder.exists():
-        return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    needs = "".join(
-        f"<dependency>{DEPENDENCY.format(*name.split(':'), '')}</dependency>" for name in LIBRARIES
-    )
-    trust = [f"-Djavax.net.ssl.trustStore={store}" for store in SYSTEM_TRUST_STORES if store.exists()]
-    env = os.environ | {"MAVEN_OPTS": " ".join([*trust[:1], os.environ.get("MAVEN_OPTS", "")])}
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        Path(scratch, "pom.xml").write_text(
-            "<project><modelVersion>4.0.0</modelVersion><groupId>tests</groupId><artifactId>rest</artifactId>"
-            f"<version>1</version><dependencies>{needs}</dependencies></project>"
-        )
-        for command in (
-            ["mvn", "-B", "-q", f"{COPY_GOAL}-dependencies", "-DoutputDirectory=made"],
-            ["javac", "-proc:none", "-cp", "made/*", "-d", "made", LAUNCHER],
-        ):
-            done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, check=False)
-            if done.returncode != 0:
-                raise RuntimeError(
-                    f"{command[0]} could not make the REST server:\n{done.stdout}{done.stderr}"
-                )
-        # Another process may have been quicker.
-        with contextlib.suppress(OSError):
-            Path(scratch, "made").rename(folder)
-    return folder
 
 
 class RestServer:
@@ -78,14 +39,7 @@ class RestServer:
 @contextlib.contextmanager
 def running_rest_server(folder):
     port = free_port()
-    made = build_server()
-    options = [
-        "-XX:TieredStopAtLevel=1",
-        "-XX:+UseSerialGC",
-        "-Xmx512m",
-        "-cp",
-        f"{made}{os.pathsep}{made}/*",
-    ]
+    options = [*QUICK_START, "-Xmx512m", "-cp", class_path("rest-server", LIBRARIES, LAUNCHER)]
     with running(
         ["java", *options, "RestServer", HOST, port], folder, lambda: is_listening(port), env=NO_CLOUD
     ):

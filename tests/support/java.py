@@ -7,8 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support.spark import COPY_GOAL, SYSTEM_TRUST_STORES, jar_folder
-
+COPY_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
+SYSTEM_TRUST_STORES = (Path("/etc/ssl/certs/java/cacerts"), Path("/etc/pki/java/cacerts"))
 #: Short runs never earn back the optimising compiler.
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 #: What an engine needs, besides Iceberg, to open a catalog in SQLite with its tables on local disk.
@@ -22,8 +22,13 @@ LOGGER = ("org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-simple:2.0.17")
 LEFT_OUT = "<exclusion><groupId>*</groupId><artifactId>flink-table-api-java-bridge</artifactId></exclusion>"
 DEPENDENCY = (
     "<dependency><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version>"
-    f"<exclusions>{LEFT_OUT}</exclusions></dependency>"
+    f"<classifier>{{}}</classifier><exclusions>{LEFT_OUT}</exclusions></dependency>"
 )
+
+
+def jar_folder():
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("ICEKEEL_DEV_HOME") or cache / "icekeel-dev") / "jars"
 
 
 def made_once(name, inputs, make):
@@ -48,12 +53,25 @@ def run_tool(command, folder):
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
 
 
+def fetch_jar(coordinates):
+    """The jar of `group:artifact:version` without its dependencies, which Maven fetches on first use."""
+    _, artifact, version = coordinates.split(":")
+    jar = jar_folder() / f"{artifact}-{version}.jar"
+    if not jar.exists():
+        jar.parent.mkdir(parents=True, exist_ok=True)
+        # By way of a scratch folder, so that an interrupted download leaves no half of a jar.
+        with tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
+            arguments = [f"-Dartifact={coordinates}", f"-DoutputDirectory={scratch}"]
+            run_tool(["mvn", "-B", "-q", COPY_GOAL, *arguments], scratch)
+            Path(scratch, jar.name).rename(jar)
+    return jar
+
+
 def class_path(name, libraries, *sources):
-    """`libraries` are group:artifact:version, with all that they need. `sources` lie beside this file."""
-    paths = [Path(__file__).with_name(source) for source in sources]
+    """`libraries` are group:artifact:version[:classifier]; Maven adds their dependencies."""
 
     def fetch(scratch):
-        needs = "".join(DEPENDENCY.format(*library.split(":")) for library in libraries)
+        needs = "".join(DEPENDENCY.format(*library.split(":"), "") for library in libraries)
         (scratch / "pom.xml").write_text(
             "<project><modelVersion>4.0.0</modelVersion><groupId>tests</groupId><artifactId>engine</artifactId>"
             f"<version>1</version><dependencies>{needs}</dependencies></project>"
@@ -61,11 +79,11 @@ def class_path(name, libraries, *sources):
         run_tool(["mvn", "-B", "-q", f"{COPY_GOAL}-dependencies", "-DoutputDirectory=made"], scratch)
 
     jars = f"{made_once(name, libraries, fetch)}/*"
-    if not paths:
+    if not sources:
         return jars
     javac = ["javac", *(f"-J{option}" for option in QUICK_START), "-proc:none", "-cp", jars, "-d", "made"]
-    inputs = [jars, *(path.read_text() for path in paths)]
-    classes = made_once(f"{name}-classes", inputs, lambda scratch: run_tool([*javac, *paths], scratch))
+    inputs = [jars, *(path.read_text() for path in sources)]
+    classes = made_once(f"{name}-classes", inputs, lambda scratch: run_tool([*javac, *sources], scratch))
     return f"{classes}{os.pathsep}{jars}"
 
 
