@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from support import sanitizers
 from support.forge import Forge
 from support.nightly import Nightly
 from support.program import NO_CLOUD, Icekeel
@@ -12,6 +13,21 @@ os.environ.update(NO_CLOUD)
 # A job started in the background ignores these, and so would every program that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_reports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sanitizers")
+    os.environ.update(sanitizers.logging_to(folder))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_reports):
+    """Is torn down after the test's other fixtures, and so after the servers that they started."""
+    yield
+    if reports := sanitizers.take_reports(sanitizer_reports):
+        pytest.fail("\n".join(reports), pytrace=False)
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from support import sanitizers
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("ICEKEEL_PROGRAM", ROOT / "build" / "icekeel")).resolve()
 
@@ -37,7 +39,7 @@ class Icekeel:
         self.home = Path(home)
         self.home.mkdir(parents=True, exist_ok=True)
         self.cache = self.home / ".cache" / "icekeel"
-        self.environment = {"HOME": str(self.home), **NO_CLOUD}
+        self.environment = {"HOME": str(self.home), **NO_CLOUD, **sanitizers.inherited()}
 
     def run(self, *arguments, status=0, env=None, cwd=None, memory_cap=None):
         """Asserts the exit status, unless `status` is None. `memory_cap` limits the address space."""

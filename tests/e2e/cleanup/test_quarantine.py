@@ -34,6 +34,7 @@ def table(forge):
     return table
 
 
+@pytest.mark.asan
 def test_orphans_wait_and_come_back_unchanged(icekeel, table):
     names = ["a.parquet", "p=%2F x/a.parquet", os.fsdecode(b"\xff.orc"), "n" * 251 + ".orc"]
     strays = [plant(table.folder / "data" / name, content=os.fsencode(name)) for name in names]
@@ -57,6 +58,7 @@ def test_restore_never_overwrites(icekeel, table):
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.asan
 def test_an_expired_snapshot_comes_back_as_a_tag(icekeel, forge, version):
     table = forge(version=version)
     files = [real_file(table, 1, 2)]

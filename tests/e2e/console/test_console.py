@@ -34,6 +34,7 @@ def test_badges_fill_in_and_health_has_the_findings_the_playbook_and_the_histogr
     demo.press("Escape").type("/KiB").shows(re.compile(r"< 128 KiB .* █"))
 
 
+@pytest.mark.tsan
 def test_every_tab_loads_when_it_is_shown(demo):
     demo.press("Enter")
     for tab, *wanted in [
@@ -136,6 +137,7 @@ def test_v_queries_the_snapshot_under_the_cursor(demo):
     demo.press("C-r").shows(re.compile(r"› +2000"))
 
 
+@pytest.mark.tsan
 def test_a_query_that_would_run_for_ever_is_cancelled(demo):
     demo.press("Q", "C-u").type("SELECT sum(hash(range)) FROM range(1000000000000000)").press("C-r").shows(
         "loading"
@@ -190,6 +192,7 @@ def test_a_copy_names_the_program_that_took_it(house, icekeel, status, channel):
     assert copied == '"db"."a""b"'
 
 
+@pytest.mark.tsan
 def test_a_refresh_shows_new_commits_and_a_retry_a_repaired_table_and_nothing_is_written(house, icekeel):
     house.fill("id\n1\n")
     (manifest,) = (path for path in house.folder.rglob("*.avro") if not path.name.startswith("snap-"))

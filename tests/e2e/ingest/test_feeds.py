@@ -33,6 +33,7 @@ def merge(house, events, *flags):
 
 @pytest.mark.parametrize("form", [envelope, flattened])
 @pytest.mark.parametrize("tombstone", [None, {"schema": None, "payload": None}])
+@pytest.mark.asan
 def test_debeziums_log_position_is_the_order_in_either_form(house, form, tombstone):
     house.run("create", "db.t", "--schema", "id int not null, v string not null")
     events = [

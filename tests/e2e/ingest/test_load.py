@@ -97,6 +97,7 @@ def test_types_are_inferred_from_every_row(house):
     assert house.load().scan(row_filter="c = '007'").to_arrow()["b"].to_pylist() == [1.5]
 
 
+@pytest.mark.asan
 def test_nested_json_becomes_structs_and_lists(house):
     rows = [{"id": 1, "at": {"x": 1}, "tags": ["a"]}, {"id": 2, "at": {"y": "far"}, "tags": []}, {"id": 3}]
     house.fill(rows)
@@ -197,6 +198,7 @@ def test_overwrite_asks_and_replaces_all_rows(house):
     assert ids(house) == [9]
 
 
+@pytest.mark.asan
 def test_overwrite_by_filter_keeps_the_rows_for_which_it_is_null(house):
     house.fill(SALES)
     overwrite = ["load", "db.t", "--overwrite", "--where", "shop = 'a'", "--yes"]
@@ -246,6 +248,7 @@ def test_bounds_of_text_are_right_where_values_share_their_first_bytes(house):
         assert (file.lower_bounds[field_id], file.upper_bounds[field_id]) == (min(stored), max(stored))
 
 
+@pytest.mark.tsan
 def test_each_of_many_partitions_gets_one_file_in_little_memory(house):
     house.fill(pa.table({"id": range(300_000)}), "--partition-by", "bucket(200, id)", "--memory", "64MiB")
     assert len(data_files(house)) == 200

@@ -29,6 +29,7 @@ def counts(done):
 
 
 @every_way
+@pytest.mark.asan
 def test_the_last_change_of_each_key_wins_in_one_commit(house, version, mode):
     start(house, version, mode)
     feed = "_op,id,name,at\nU,1,Last,12\nD,1,,11\nD,2,,11\nU,3,Stale,9\nI,4,Di,11\nD,5,,11\n"

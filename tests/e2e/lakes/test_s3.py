@@ -42,6 +42,7 @@ def count(icekeel, name, *flags, **options):
     return icekeel.run("scan", name, "--count", "--where", "id % 2 = 0", *flags, **options).out.strip()
 
 
+@pytest.mark.asan
 def test_keys_come_from_the_environment_a_profile_or_a_process(lake, icekeel, minio):
     name = lake.trickle(commits=1)
     lake.configure(NO_KEYS)
@@ -71,6 +72,8 @@ def test_without_credentials_the_error_says_how_to_get_some(lake, icekeel):
     assert "aws sso login" in icekeel.run("doctor", name, env=NO_ENVIRONMENT_KEYS, status=1).err
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_role_is_assumed_and_assumed_again_when_its_token_expires(lake, icekeel, proxy):
     name = lake.trickle(commits=1)
     lake.configure({"s3.endpoint": proxy.url, "s3.role-arn": ROLE})
@@ -101,6 +104,7 @@ def test_a_profile_assumes_a_role_with_the_keys_of_its_source(lake, icekeel, pro
     assert all("x-amz-security-token" in request.headers for request in proxy.requests[1:])
 
 
+@pytest.mark.asan
 def test_a_secret_that_the_server_repeats_is_hidden(lake, icekeel, proxy):
     name = lake.trickle(commits=1)
     proxy.interceptor = lambda *_: Reply(
@@ -209,6 +213,8 @@ def test_an_archived_file_is_reported_and_fails_nothing(lake, icekeel, proxy):
     assert lake.rows(name) == rows
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_small_file_takes_one_get_and_no_head(lake, icekeel, proxy):
     name = lake.trickle()
     inputs = [
@@ -220,6 +226,7 @@ def test_a_small_file_takes_one_get_and_no_head(lake, icekeel, proxy):
     assert sorted(pair for pair in asked if pair[1] in inputs) == sorted(("GET", file) for file in inputs)
 
 
+@pytest.mark.tsan
 def test_many_requests_are_in_flight_on_one_core(lake, icekeel, proxy):
     name = lake.trickle(commits=12)
     together = threading.Barrier(10, timeout=30)
@@ -238,6 +245,8 @@ def test_many_requests_are_in_flight_on_one_core(lake, icekeel, proxy):
     assert not any(request.target.endswith("-m0.avro") for request in proxy.requests)
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
     name = lake.trickle(commits=2)
     bucket, prefix = lake.catalog.load_table(name).location().removeprefix("s3://").split("/", 1)
@@ -269,6 +278,8 @@ def test_a_listing_is_followed_through_short_pages(lake, icekeel, proxy, minio):
     [("PUT", "partNumber=2", s3_error(403, "AccessDenied")), ("POST", "uploadId", Reply(200))],
     ids=["a part is refused", "its end has no result"],
 )
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_an_upload_that_fails_is_aborted(icekeel, lake, proxy, minio, method, marker, reply):
     name = f"{lake.space}.large"
     table = lake.catalog.create_table(name, pa.schema([("a", pa.int64())]))

@@ -121,6 +121,7 @@ def test_an_outage_from_any_request_on_leaves_a_whole_table_and_a_true_status(ri
     assert {1, 4} <= statuses
 
 
+@pytest.mark.asan
 def test_a_partly_failed_batch_delete_is_reported_and_finished_by_the_next_run(rig):
     rig.run(REPAIRS[0])
     rig.run(REPAIRS[2])

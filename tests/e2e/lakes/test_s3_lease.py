@@ -37,6 +37,8 @@ def test_a_live_lease_blocks_a_run_and_that_of_a_killed_holder_expires(lake, ice
     assert minio.objects(f"{folder}/_icekeel") == {}
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_holder_whose_lease_is_gone_deletes_nothing(lake, icekeel, minio):
     name = lake.trickle(commits=2)
     folder = lake.catalog.load_table(name).location()
@@ -52,6 +54,8 @@ def test_a_holder_whose_lease_is_gone_deletes_nothing(lake, icekeel, minio):
     assert before.keys() < minio.objects(folder).keys()
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_an_expiry_and_its_purge_copy_nothing(lake, icekeel, minio):
     name = lake.trickle(commits=2)
     with Proxy(minio.url) as proxy:

@@ -49,6 +49,8 @@ def is_first_part(request):
     return request.method == "PUT" and "partNumber=1&" in request.target
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_signal_ends_the_wait_to_retry_and_aborts_the_upload(compaction):
     in_flight = []
 

@@ -31,6 +31,8 @@ def test_it_repairs_a_table_and_then_sees_another_engine_s_commit(open_lake, kin
         assert served.total("table_errors_total") == 0
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_sigterm_during_a_repair_leaves_no_file_and_frees_the_table(open_lake, minio):
     lake = open_lake("sqlite")
     name = lake.trickle()

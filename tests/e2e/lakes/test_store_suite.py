@@ -10,6 +10,7 @@ from support.lakes.lake import Lake
 from support.program import findings
 
 STORES = ["local", "s3", "gcs", "azure"]
+SANITIZERS = [pytest.mark.asan, pytest.mark.tsan]
 
 
 @pytest.fixture
@@ -81,6 +82,11 @@ def test_fix_keeps_the_rows_and_pyiceberg_goes_on_writing(lake, icekeel):
     icekeel.run("check", name, "--deep")
 
 
+@pytest.mark.parametrize(
+    "lake",
+    [pytest.param(store, marks=SANITIZERS if store == "s3" else ()) for store in STORES],
+    indirect=True,
+)
 def test_large_files_are_copied_encoded_and_read_in_parts(lake, icekeel):
     name = f"{lake.space}.large"
     table = lake.catalog.create_table(name, pa.schema([("a", pa.int64()), ("b", pa.int64())]))

@@ -69,6 +69,8 @@ def assert_whole(table, ids=range(3000)):
         assert len(table.scan(where).to_arrow()) == count
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_small_row_groups_are_encoded_into_one_and_a_second_run_does_nothing(icekeel, table):
     step = compact(icekeel, "db.t")
     assert all(step["actual"][key] == step["forecast"][key] for key in ("data_files_after", "bytes_read"))
@@ -80,6 +82,8 @@ def test_small_row_groups_are_encoded_into_one_and_a_second_run_does_nothing(ice
     assert icekeel.json("compact", "db.t", "--yes")["steps"] == []
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_clean_row_groups_are_copied_and_those_with_deletes_are_not(icekeel, table):
     icekeel.run("delete", "db.t", "--where", "id = 6", "--mode", "merge-on-read", "--yes")
     step = compact(icekeel, "db.t", "--copy-threshold", "1")
@@ -186,6 +190,8 @@ def test_a_filter_chooses_whole_files(icekeel, table):
     assert_whole(table)
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_sort_rewrites_only_the_files_that_overlap(icekeel, table):
     table.append(pa.Table.from_pylist(rows(range(5000, 5500)), SCHEMA))
     with table.update_sort_order() as order:

@@ -154,6 +154,7 @@ def test_a_metadata_file_is_not_repaired(icekeel, forge):
     assert "read-only" in icekeel.run("fix", table.metadata_path, "--yes", status=1).err
 
 
+@pytest.mark.tsan
 def test_a_failed_rewrite_stops_its_own_table_before_any_deletion_and_no_other(icekeel, lab):
     lab.run(trickle("u"))
     Path(data_paths(lab.table())[0]).unlink()
@@ -178,6 +179,7 @@ def test_no_step_starts_after_the_time_is_up(icekeel, lab):
     assert everything_in(lab.folder) == before
 
 
+@pytest.mark.asan
 def test_a_saved_plan_works_after_other_commits_and_only_once(icekeel, lab):
     planned = icekeel.json("plan", "lab.t", "--out", "plan.json")
     old = data_paths(lab.table())

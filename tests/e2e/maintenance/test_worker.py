@@ -66,6 +66,8 @@ def test_tasks_that_ran_twice_are_committed_once_in_one_snapshot(house, version)
 
 
 @pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_deletes_that_land_while_workers_run_are_carried_over(house, version):
     results = work(house, make_table(house, version))
     house.run("delete", "db.t", "--where", "id % 5 = 0", "--yes")

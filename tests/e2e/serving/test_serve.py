@@ -35,6 +35,7 @@ def leave_orphan(house):
     return path
 
 
+@pytest.mark.asan
 def test_the_figures_are_those_that_pyiceberg_finds(unhealthy):
     leave_orphan(unhealthy)
     policy = unhealthy.file("p.yaml", "version: 1\ntables: [{match: db, freshness: 2h}]")
@@ -55,6 +56,7 @@ def test_the_figures_are_those_that_pyiceberg_finds(unhealthy):
     assert total(unhealthy.run("metrics").out, "table_orphan_files") is None
 
 
+@pytest.mark.asan
 def test_a_table_that_cannot_be_read_is_down_and_the_others_go_on(unhealthy):
     unhealthy.run("create", 'db.a"b', "--schema", "id int")
     for path in (unhealthy.folder / "db/t/metadata").glob("*.avro"):
@@ -65,6 +67,7 @@ def test_a_table_that_cannot_be_read_is_down_and_the_others_go_on(unhealthy):
     assert total(text, "table_data_files", "db.t") is None
 
 
+@pytest.mark.asan
 def test_a_batch_run_writes_its_tables_and_what_it_did(unhealthy, icekeel):
     def written(*arguments):
         unhealthy.run(*arguments, "--yes", "--metrics-out", "m.prom")
@@ -96,6 +99,8 @@ def test_overdue_deletion_and_replication_lag(unhealthy, icekeel):
     assert data_files(standby) == 12
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_an_unchanged_table_is_not_read_again_and_a_changed_one_is(unhealthy):
     with serving(unhealthy, "--no-cache", "--deep-every", "0s") as served:
         metadata = unhealthy.folder / "db/t/metadata"
@@ -112,6 +117,8 @@ def test_an_unchanged_table_is_not_read_again_and_a_changed_one_is(unhealthy):
         assert served.messages()[-1] == "Stopping."
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_it_needs_a_token_beyond_loopback_and_checks_it(unhealthy):
     assert "--allow-anonymous" in unhealthy.run("serve", "--listen", "192.0.2.1:9480", status=2).err
     assert "HOST:PORT" in unhealthy.run("serve", "--listen", "9480", status=2).err
@@ -153,6 +160,8 @@ def test_it_changes_nothing_that_the_policy_does_not_allow(unhealthy, policy, fl
     assert unhealthy.files() == before
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_it_repairs_only_by_the_listed_actions_and_shows_the_receipt(unhealthy):
     rows, orphan = unhealthy.tuples(), leave_orphan(unhealthy)
     rule = COMPACT | {"retention": {"older-than": "0s"}}
@@ -168,6 +177,7 @@ def test_it_repairs_only_by_the_listed_actions_and_shows_the_receipt(unhealthy):
     assert (unhealthy.tuples(), orphan.exists()) == (rows, False)
 
 
+@pytest.mark.asan
 def test_the_budget_goes_to_the_best_gain_and_outlives_a_restart(unhealthy):
     for n in range(6):
         unhealthy.fill("note\n" + "".join(f"{os.urandom(16).hex()}{n}\n" for _ in range(100)), name="db.a")
@@ -194,6 +204,7 @@ def test_a_failed_repair_or_a_damaged_receipt_spends_no_budget(unhealthy):
         eventually(lambda: served.total("repairs_total", "db.u", "done"))
 
 
+@pytest.mark.tsan
 def test_a_failing_table_cools_down_while_the_others_are_repaired(unhealthy):
     make_unhealthy(unhealthy, "db.u")
     for path in (unhealthy.folder / "db/t").rglob("*.parquet"):
@@ -206,6 +217,7 @@ def test_a_failing_table_cools_down_while_the_others_are_repaired(unhealthy):
         assert served.total("repairs_total", "db.t", "failed") == 1
 
 
+@pytest.mark.tsan
 def test_two_servers_repair_each_table_once(house):
     names = [f"db.t{n}" for n in range(4)]
     rows = [make_unhealthy(house, name).tuples(name) for name in names]
@@ -235,6 +247,8 @@ def test_a_bad_window_or_objective_is_refused_by_its_line(unhealthy, line):
     assert "line 4" in unhealthy.run("metrics", "--policy", policy, status=2).err
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_run_is_one_trace_of_its_loads_plan_repair_and_commit(unhealthy):
     with Proxy(interceptor=lambda *_: Reply(200)) as collector:
         # Spans nest by thread, and any of several threads may make the commit.

@@ -61,6 +61,7 @@ def test_a_commit_of_unknown_outcome_deletes_nothing_and_may_land_later(
     icekeel.run("check", name, "--deep")
 
 
+@pytest.mark.asan
 def test_a_throttled_commit_is_made_anew(lake, proxy, icekeel):
     name = lake.trickle(commits=2)
     rows = lake.rows(name)
@@ -88,6 +89,7 @@ def test_a_commit_whose_token_has_expired_is_made_anew(lake, proxy, icekeel):
 @pytest.mark.parametrize(
     ("status", "words"), [(403, "refuses to commit to"), (401, "credentials"), (429, "429")]
 )
+@pytest.mark.asan
 def test_a_refused_commit_leaves_nothing_behind(lake, proxy, icekeel, minio, status, words):
     name = lake.trickle(commits=2)
     folder = lake.catalog.load_table(name).location()
@@ -98,6 +100,7 @@ def test_a_refused_commit_leaves_nothing_behind(lake, proxy, icekeel, minio, sta
     assert minio.objects(folder) == stored
 
 
+@pytest.mark.asan
 def test_an_append_during_a_commit_is_kept(lake, proxy, icekeel):
     name = lake.trickle(commits=2)
     break_commits(proxy, lambda forward: (lake.append(name, [100]), forward())[1])
@@ -134,6 +137,7 @@ def test_a_column_added_meanwhile_keeps_its_id(lake, proxy, icekeel):
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.asan
 def test_every_kind_of_update_is_understood(lake, proxy, icekeel, version):
     name = "new.nested.t"
     definition = ["--schema", "id bigint, tags map<string, array<int>>, ts timestamp", "--sort-by", "id desc"]

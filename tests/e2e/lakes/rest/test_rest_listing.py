@@ -42,6 +42,7 @@ def test_overrides_beat_the_user_who_beats_defaults_and_the_prefix_is_kept_as_it
     assert (sent["x-one"], sent["x-two"], sent["x-three"]) == ("default", "user", "override")
 
 
+@pytest.mark.asan
 def test_nested_namespaces_are_walked_page_by_page(lake, proxy, icekeel):
     names = [f"{lake.space}.t{n}" for n in range(5)] + [f"{lake.space}.a é.b.t"]
     for space in (f"{lake.space}.a é", f"{lake.space}.a é.b", f"{lake.space}.empty"):
@@ -81,11 +82,13 @@ def test_a_server_without_nested_namespaces_is_listed_once(lake, proxy, icekeel,
     ],
     ids=["endless", "html", "mistyped", "deep"],
 )
+@pytest.mark.asan
 def test_a_reply_that_makes_no_sense_is_an_error(proxy, icekeel, body, words):
     proxy.interceptor = lambda request, forward: forward() if is_config(request) else Reply(200, body)
     assert words in icekeel.run("ls", status=1).err
 
 
+@pytest.mark.asan
 def test_reads_are_repeated_through_faults(lake, proxy, icekeel):
     name = lake.trickle(commits=1)
     faults = itertools.cycle([refusal(503), "pass", None, "pass", refusal(429), "pass"])

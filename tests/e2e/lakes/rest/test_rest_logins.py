@@ -8,6 +8,7 @@ import subprocess
 import time
 from urllib.parse import quote
 
+import pytest
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
@@ -41,6 +42,8 @@ def test_a_bearer_token_is_sent_and_never_shown(lake, proxy, icekeel):
         assert_hidden(done, "wrong-token-8830")
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_an_oauth_token_that_expires_at_any_request_is_renewed(lake, proxy, icekeel):
     name = lake.trickle(commits=2)
     rows = lake.rows(name)
@@ -101,6 +104,7 @@ def test_a_table_s_own_token_is_used_for_its_commit_and_renewed(lake, proxy, ice
     assert all(header.startswith("Bearer table-token-") for header in seen)
 
 
+@pytest.mark.asan
 def test_sigv4_is_as_botocore_would_sign(lake, proxy, icekeel):
     prefix = quote("arn:aws:glue:bucket/b", safe="")
     keys = Credentials("AKIDEXAMPLE", "sigv4-secret-key", "sigv4-session-token")
@@ -137,6 +141,7 @@ def test_sigv4_is_as_botocore_would_sign(lake, proxy, icekeel):
     assert "InvalidSignatureException" in icekeel.run("ls", status=1).err
 
 
+@pytest.mark.asan
 def test_a_private_ca_and_a_client_certificate(lake, icekeel, tmp_path):
     name = lake.trickle(commits=0)
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"

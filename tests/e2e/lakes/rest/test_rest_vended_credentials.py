@@ -74,6 +74,8 @@ class CredentialVendor:
 
 
 @pytest.mark.parametrize("form", ["storage-credentials", "config"])
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_vended_credentials_are_enough_for_every_repair(lake, proxy, icekeel, minio, form):
     name = lake.trickle(commits=2)
     lake.trickle("neighbour", commits=0)
@@ -89,6 +91,7 @@ def test_vended_credentials_are_enough_for_every_repair(lake, proxy, icekeel, mi
     assert (snapshots(lake, name), lake.rows(name)) == (1, rows)
 
 
+@pytest.mark.asan
 def test_a_new_table_is_filled_with_vended_credentials(lake, proxy, icekeel, minio):
     lake.configure(NO_KEYS)
     proxy.interceptor = CredentialVendor(minio)
