@@ -110,7 +110,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--limit", type=float, default=60, metavar="SECONDS", help="for one run")
     parser.add_argument("--repeats", type=int, default=3, help="of a short run")
     parser.add_argument("--results", type=Path, default=TABLES / "peers.json", help="where figures are kept")
-    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the figures, as docs/performance.svg")
+    parser.add_argument(
+        "--chart", type=Path, metavar="SVG", help="draw the figures, as docs/images/performance.svg"
+    )
     return parser.parse_args()
 
 

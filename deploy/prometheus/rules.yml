@@ -13,7 +13,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.table }} is stale, and is spending 2% of a month's allowance in an hour"
-          runbook: docs/runbooks.md#stale-table
+          runbook: docs/operations/runbooks.md#stale-table
       - alert: IcekeelFreshnessBurnSlow
         expr: |
           avg_over_time(table:icekeel_stale:bool[3d]) > 0.01
@@ -22,7 +22,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.table }} is stale more often than its objective allows"
-          runbook: docs/runbooks.md#stale-table
+          runbook: docs/operations/runbooks.md#stale-table
 
   - name: icekeel-tables
     rules:
@@ -32,42 +32,42 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.table }} may have lost or doubled rows"
-          runbook: docs/runbooks.md#damaged-table
+          runbook: docs/operations/runbooks.md#damaged-table
       - alert: IcekeelTableUnreadable
         expr: icekeel_table_up == 0
         for: 15m
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.table }} cannot be read"
-          runbook: docs/runbooks.md#unreadable-table
+          runbook: docs/operations/runbooks.md#unreadable-table
       - alert: IcekeelSmallFiles
         expr: icekeel_table_findings{finding="small-files", severity=~"medium|high"} > 0
         for: 6h
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.table }} has many small files"
-          runbook: docs/runbooks.md#small-files-or-deletes
+          runbook: docs/operations/runbooks.md#small-files-or-deletes
       - alert: IcekeelDeletesPilingUp
         expr: icekeel_table_findings{finding=~"position-deletes|equality-deletes", severity="high"} > 0
         for: 6h
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.table }} has many delete files"
-          runbook: docs/runbooks.md#small-files-or-deletes
+          runbook: docs/operations/runbooks.md#small-files-or-deletes
       - alert: IcekeelDeletionOverdue
         expr: icekeel_table_deletion_overdue_seconds > 7 * 86400
         for: 1h
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.table }} keeps data a week past its retention"
-          runbook: docs/runbooks.md#overdue-deletion
+          runbook: docs/operations/runbooks.md#overdue-deletion
       - alert: IcekeelReplicaBehind
         expr: icekeel_table_replication_lag_seconds > 3600
         for: 15m
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.table }} is over an hour behind its source"
-          runbook: docs/runbooks.md#replica-behind
+          runbook: docs/operations/runbooks.md#replica-behind
 
   - name: icekeel-server
     rules:
@@ -80,13 +80,13 @@ groups:
         labels: {severity: page}
         annotations:
           summary: icekeel is down or cannot list its tables, so no other alert can be trusted
-          runbook: docs/runbooks.md#not-refreshing
+          runbook: docs/operations/runbooks.md#not-refreshing
       - alert: IcekeelRepairsFailing
         expr: icekeel_table_repair_failures >= 3
         labels: {severity: ticket}
         annotations:
           summary: "Repairs of {{ $labels.table }} keep failing"
-          runbook: docs/runbooks.md#failing-repairs
+          runbook: docs/operations/runbooks.md#failing-repairs
       - alert: IcekeelCommitUnknown
         expr: |
           icekeel_commits_total{outcome="unknown"}
@@ -94,4 +94,4 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "A commit to {{ $labels.table }} may or may not have been made"
-          runbook: docs/runbooks.md#failing-repairs
+          runbook: docs/operations/runbooks.md#failing-repairs

@@ -1,4 +1,4 @@
-"""Breaks every repair and write at random points, and pauses them against each other. See docs/crashes.md."""
+"""Breaks every repair and write at random points, and pauses them against each other. See docs/testing.md."""
 
 import argparse
 import contextlib

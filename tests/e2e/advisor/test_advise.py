@@ -45,7 +45,7 @@ def unchanged(unhealthy):
 
 def test_every_finding_has_a_practice_with_sources(icekeel):
     ids = re.findall(
-        r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text().split("## Writers")[0], re.M
+        r"^\| `([a-z-]+)` \|", (ROOT / "docs/diagnosis/findings.md").read_text().split("## Writers")[0], re.M
     )
     entries = icekeel.json("explain")["entries"]
     assert sorted(ids) == sorted(finding for entry in entries for finding in entry["findings"])

@@ -31,7 +31,7 @@ def promtool(*arguments, stdin=""):
 
 def test_the_rules_pass_their_tests_and_each_alert_has_a_runbook():
     promtool("test", "rules", RULES.with_name("rules_test.yml"))
-    headings = re.findall(r"^## (.*)", (ROOT / "docs/runbooks.md").read_text(), re.M)
+    headings = re.findall(r"^## (.*)", (ROOT / "docs/operations/runbooks.md").read_text(), re.M)
     alerts = [
         rule
         for group in yaml.safe_load(RULES.read_text())["groups"]
@@ -39,7 +39,7 @@ def test_the_rules_pass_their_tests_and_each_alert_has_a_runbook():
         if "alert" in rule
     ]
     assert {alert["annotations"]["runbook"] for alert in alerts} == {
-        "docs/runbooks.md#" + heading.lower().replace(" ", "-") for heading in headings
+        "docs/operations/runbooks.md#" + heading.lower().replace(" ", "-") for heading in headings
     }
     assert {alert["labels"]["severity"] for alert in alerts} == {"page", "ticket"}
 
