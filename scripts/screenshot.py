@@ -1,41 +1,79 @@
-"""Takes a picture of a report: ./dev run python scripts/screenshot.py report.html"""
+"""Renews the pictures in docs/images from the demo tables: ./dev screenshots. Needs Chromium and tmux."""
 
 import argparse
+import html
+import re
 import sys
+import tempfile
 from pathlib import Path
-from urllib.parse import quote
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from support.browser import Browser, Page, find_chromium  # noqa: E402
+from support.program import Icekeel  # noqa: E402
+from support.terminal import Terminal  # noqa: E402
+
+BACKGROUND, FOREGROUND = "#1e2127", "#d7dae0"
+#: The eight ANSI colours. The bright ones are drawn the same.
+PALETTE = ["#5c6370", "#e06c75", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2", FOREGROUND]
+#: For each SGR code that switches attributes off, the codes that it undoes.
+RESETS = {22: {1, 2}, 24: {4}, 27: {7}, 39: {*range(30, 38), *range(90, 98)}}
+
+
+def css(codes):
+    colour = next((PALETTE[code % 10] for code in codes & RESETS[39]), FOREGROUND)
+    rules = [f"color:{BACKGROUND};background:{colour}" if 7 in codes else f"color:{colour}"]
+    attributes = {1: "font-weight:bold", 2: "opacity:.6", 4: "text-decoration:underline"}
+    return ";".join(rules + [rule for code, rule in attributes.items() if code in codes])
+
+
+def terminal_as_html(screen):
+    """`screen` is tmux's capture, with its SGR escape sequences."""
+    codes, spans = set(), []
+    for index, part in enumerate(re.split(r"\x1b\[([\d;]*)m", screen)):
+        if index % 2 == 0:
+            spans.append(f'<span style="{css(codes)}">{html.escape(part)}</span>')
+            continue
+        for code in (int(number or 0) for number in part.split(";")):
+            if code == 0 or code in RESETS:
+                codes -= RESETS.get(code, codes)
+            else:
+                codes = (codes - RESETS[39] if code in RESETS[39] else codes) | {code}
+    style = "margin:12px;font:15px/18px 'DejaVu Sans Mono',monospace"
+    return (
+        f'<meta charset="utf-8"><body style="margin:0;background:{BACKGROUND}"><pre style="{style}">'
+        + "".join(spans)
+    )
+
+
+def report_picture(icekeel, browser):
+    icekeel.run("demo", "--scale", "0.1")
+    report = icekeel.home / "icekeel-demo" / "report.html"
+    page = Page(browser, report, "#table=demo.clickstream_micro", width=1280, height=1660)
+    if complaints := page.complaints():
+        sys.exit(f"The report has errors: {complaints}")
+    return page.screenshot()
+
+
+def console_picture(icekeel, browser):
+    with Terminal(icekeel, "--demo", size=(132, 32)) as terminal:
+        terminal.shows("small-files", re.compile(r"customers +ok"), re.compile(r"orders +ok"))
+        screen = terminal.screen("-e")
+    path = icekeel.home / "console.html"
+    path.write_text(terminal_as_html(screen.rstrip("\n")))
+    return Page(browser, path, width=1216, height=600).screenshot()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("report", type=Path)
-    parser.add_argument("--out", type=Path, default=ROOT / "docs" / "report.png")
-    parser.add_argument("--table", help="show this table, not the list of tables")
-    parser.add_argument("--section", help="scroll to this section of the table, such as Partitions")
-    parser.add_argument("--width", type=int, default=1280)
-    parser.add_argument("--height", type=int, default=860)
-    parser.add_argument("--scale", type=float, default=1.5)
-    parser.add_argument("--dark", action="store_true")
-    parser.add_argument("--whole", action="store_true", help="the whole page, not one window of it")
-    flags = parser.parse_args()
-    if not flags.report.is_file():
-        parser.error(f"no such file: {flags.report}")
+    parser.add_argument("--out", type=Path, default=ROOT / "docs" / "images", help="the folder to write to")
+    out = parser.parse_args().out
     chromium = find_chromium() or sys.exit("Install Chromium, or set ICEKEEL_CHROMIUM to its path.")
-
-    with Browser(chromium) as browser:
-        fragment = f"#table={quote(flags.table, safe='!()*')}" if flags.table else ""
-        window = {"width": flags.width, "height": flags.height, "scale": flags.scale, "dark": flags.dark}
-        page = Page(browser, flags.report, fragment, **window)
-        if complaints := page.complaints():
-            sys.exit(f"The page is at fault: {complaints}")
-        if flags.section:
-            page.each(f"section[aria-label='{flags.section}']", "e.scrollIntoView()")
-        flags.out.write_bytes(page.screenshot(flags.whole))
+    with tempfile.TemporaryDirectory() as home, Browser(chromium) as browser:
+        for name, picture in (("report.png", report_picture), ("console.png", console_picture)):
+            (out / name).write_bytes(picture(Icekeel(home), browser))
+            print(f"Wrote {out / name}")
 
 
 if __name__ == "__main__":
