@@ -41,7 +41,7 @@ COMMANDS = [
     Command("fix", ("fix db.t",)),
     Command("restore", ("quarantine restore db.t {orphans_record}",)),
     Command("restore-expired", ("quarantine restore db.t {expiry_record}",)),
-    Command("restore_snapshot", (restore_snapshot("expired"),), tags="expired"),
+    Command("restore-snapshot", (restore_snapshot("expired"),), tags="expired"),
     Command("recover", (restore_snapshot("expired"), MAKE_CURRENT), tags="expired", sets_main="expired"),
     Command(
         "recover-due",

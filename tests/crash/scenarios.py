@@ -137,14 +137,14 @@ SCENARIOS = [
     Scenario("quarantine-restore", "quarantine restore lab.t", take_orphans),
     Scenario("quarantine-release", "quarantine restore lab.t", expire),
     Scenario(
-        "quarantine-restore_snapshot",
+        "quarantine-restore-snapshot",
         "quarantine restore lab.t --snapshot {0}",
         expire,
         repeats=False,
         keeps_files=True,
     ),
     Scenario(
-        "quarantine-restore_snapshot-moved",
+        "quarantine-restore-snapshot-moved",
         "quarantine restore lab.t --snapshot {0}",
         expire_by_moving,
         repeats=False,

@@ -175,7 +175,7 @@ def test_no_metadata_version_leaves_before_an_older_one_that_could_not_be_moved(
 
 
 def test_a_revival_syncs_the_files_that_a_killed_one_moved_back(trial_of):
-    trial = trial_of("quarantine-restore_snapshot-moved")
+    trial = trial_of("quarantine-restore-snapshot-moved")
     killed = trial.start(trial.fault_at("kill", lambda call: call.name == "sync"))
     again = trial.lake.trace(trial.arguments)
     assert assert_durable(trial.lake, killed.calls[:-1] + again.calls, set()) == 1
