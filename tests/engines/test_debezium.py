@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from engines.java import LOGGER, class_path, java
+from engines import SOURCES
+from support.java import LOGGER, class_path, java
 from support.lakes.postgres import PASSWORD, USER, postgres  # noqa: F401
 from support.lakes.servers import HOST, running
 from support.warehouse import Warehouse
@@ -42,17 +43,17 @@ def insert(number):
     return f"INSERT INTO t VALUES ({values})"
 
 
-def statements(dice):
+def statements(rng):
     """Most updates leave the large values as they are, so that Debezium leaves them out."""
     for number in range(21, 121):
-        some = f"WHERE id % 7 = {dice.randrange(7)}"
-        yield dice.choice(
+        some = f"WHERE id % 7 = {rng.randrange(7)}"
+        yield rng.choice(
             [
                 insert(number),
                 f"UPDATE t SET price = price + 0.01, born = born + 1 {some}",
                 f"UPDATE t SET ok = NOT ok {some}; UPDATE t SET name = name || '!' {some}",
                 f"UPDATE t SET body = repeat(md5('{number}'), 300) {some}",
-                f"DELETE FROM t WHERE id = {dice.randrange(number)}",
+                f"DELETE FROM t WHERE id = {rng.randrange(number)}",
             ]
         )
 
@@ -93,7 +94,7 @@ def capture(server, database, folder, settings):
         "".join(f"{key}={value}\n" for key, value in properties.items())
     )
     events = folder / "events.jsonl"
-    classes = class_path("debezium", LIBRARIES, "DebeziumFiles.java")
+    classes = class_path("debezium", LIBRARIES, SOURCES / "DebeziumFiles.java")
     with running(java(classes, folder, "DebeziumFiles", "engine.properties", events), folder, events.exists):
         for statement in statements(random.Random(1)):
             server.run(statement, database)
