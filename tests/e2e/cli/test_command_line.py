@@ -1,5 +1,6 @@
 import re
 
+import pyarrow as pa
 import pytest
 
 from support.faulty_tables import stream
@@ -138,3 +139,26 @@ def test_errors_repeat_no_password(icekeel, arguments):
     result = icekeel.run("ls", "--json", "--verbose", *arguments, status=None)
     assert result.status in (1, 2)
     assert "hunter2" not in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    ("word", "ours"),
+    [
+        ("vacuum", "expire"),
+        ("OPTIMIZE", "compact"),
+        ("history", "inspect"),
+        ("undo", "rollback"),
+        ("remove-orphan-files", "orphans"),
+    ],
+)
+def test_a_word_from_another_tool_points_to_our_command(icekeel, word, ours):
+    assert f"`icekeel {ours} TABLE" in " ".join(icekeel.run(word, "db.t", status=2).err.split())
+
+
+def test_a_hive_folder_points_to_a_load_that_keeps_its_partition_values(icekeel, house):
+    for day in (1, 2):
+        house.file(f"sales/day={day}/part-0.parquet", pa.table({"id": [day * 10]}))
+    advice = " ".join(icekeel.run("doctor", "./sales", status=1).err.split())
+    command = re.search(r"Hive table.*icekeel (load .*) -c CATALOG", advice)[1]
+    house.run(*command.split())
+    assert house.tuples("db.table") == [(10, 1), (20, 2)]
