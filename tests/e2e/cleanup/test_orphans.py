@@ -180,5 +180,6 @@ def test_only_what_an_iceberg_writer_could_have_made_is_an_orphan(icekeel, table
     step = orphans(icekeel, table)
     assert [file["location"] for file in step["foreign_files"]] == [str(path) for path in foreign]
     assert [path for path in foreign + ours if path.exists()] == foreign
-    assert icekeel.steps(table, "--only", "orphans", "--for", "trino")["orphans"]["statements"] == []
+    for engine in ("trino", "spark"):
+        assert icekeel.steps(table, "--only", "orphans", "--for", engine)["orphans"]["statements"] == []
     assert orphans(icekeel, table, "--include-foreign")["actual"]["objects_quarantined"] == len(foreign)
