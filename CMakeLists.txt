@@ -13,6 +13,7 @@ option(ICEKEEL_BY_FOLDER "Compile each folder as one unit; OFF finds a missing #
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Werror -Wno-missing-field-initializers
                     -Wno-sign-conversion)
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)  # See src/base/mutex.h.
 add_link_options(LINKER:--as-needed)
 
 include(cmake/Dependencies.cmake)

@@ -10,7 +10,7 @@
 #include <ranges>
 
 #include "edit/create.h"
-#include "format/manifest_writer.h"
+#include "format/manifest/manifest_writer.h"
 #include "io/location.h"
 #include "rows/values.h"
 #include "rows/write/data_writer.h"

@@ -1,4 +1,5 @@
 # Versions are pinned in environment.yml.
+find_package(absl CONFIG REQUIRED)
 find_package(Arrow CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
@@ -18,6 +19,9 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd CONFIG REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+# Boost is used for its headers alone, which lie beside the others and come without a CMake package.
+find_path(BOOST_HEADERS boost/uuid/uuid.hpp REQUIRED)
 find_library(ORC_LIBRARY orc REQUIRED)
 find_library(AWS_CORE_LIBRARY aws-cpp-sdk-core REQUIRED)
 find_library(AWS_CRT_LIBRARY aws-crt-cpp REQUIRED)

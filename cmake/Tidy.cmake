@@ -12,5 +12,5 @@ if(CMAKE_CXX_CLANG_TIDY)
     set(PARSED_WITH ${CMAKE_PREFIX_PATH} CACHE INTERNAL "")
   endif()
   list(APPEND CMAKE_CXX_CLANG_TIDY --extra-arg=-include-pch --extra-arg=${parsed}
-       --extra-arg=-Wno-unknown-warning-option)
+       --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wthread-safety)
 endif()

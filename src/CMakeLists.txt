@@ -1,5 +1,6 @@
 # The layers, lowest first. docs/architecture.md says what each is for.
-icekeel_layer(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE ${XXHASH_LIBRARY})
+icekeel_layer(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE absl::time simdjson::simdjson ${UTF8PROC_LIBRARY} ${XXHASH_LIBRARY})
 icekeel_layer(format USES base
   PRIVATE simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared Snappy::snappy ZLIB::ZLIB
           roaring::roaring)

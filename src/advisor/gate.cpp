@@ -2,10 +2,10 @@
 
 #include "base/calendar.h"
 #include "base/hash.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "base/stored_json.h"
+#include "base/json/stored.h"
 #include "io/location.h"
 
 namespace icekeel {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "base/units.h"
 #include "plan/saved_plan.h"
 #include "io/store.h"

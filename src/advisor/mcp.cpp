@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/bounded_json.h"
+#include "base/json/access.h"
 #include "base/text.h"
 
 namespace icekeel {

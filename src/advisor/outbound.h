@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "base/units.h"
 
 namespace icekeel {

@@ -13,6 +13,7 @@
 #include "engine/apply.h"
 #include "engine/diagnose.h"
 #include "engine/saved_plans.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -27,7 +28,7 @@ Json takes_text(const char* name, const char* description) {
 }
 
 std::string text_argument(const Json& arguments, const char* name) {
-  if (arguments.contains(name) && arguments[name].is_string()) return arguments[name];
+  if (const Json& argument = member_or_null(arguments, name); argument.is_string()) return argument;
   throw Error(ErrorKind::usage, fmt::format("the argument '{}' is required, as a string", name));
 }
 

@@ -8,7 +8,7 @@
 
 #include "advisor/gate.h"
 #include "advisor/outbound.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "diagnosis/diagnosis.h"
 #include "engine/engine.h"
 #include "maintain/step.h"

@@ -7,8 +7,8 @@
 
 #include "format/filter/parser.h"
 #include "format/filter/pruning.h"
-#include "format/json_writers.h"
-#include "format/transform_sources.h"
+#include "format/json/json_writers.h"
+#include "format/values/transform_sources.h"
 #include "analysis/digest.h"
 #include "table/manifests.h"
 

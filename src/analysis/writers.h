@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "format/metadata.h"
 #include "table/tally.h"
 

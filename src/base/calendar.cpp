@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include <absl/time/time.h>
 
 namespace icekeel {
 namespace {
@@ -15,60 +16,30 @@ namespace {
 constexpr std::int64_t era_days = 146'097;
 constexpr std::int64_t era_years = 400;
 
-bool take(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
+/// Whether `text` has `shape` at `offset`, where each 0 of the shape stands for any digit.
+bool has_shape(std::string_view text, std::size_t offset, std::string_view shape) {
+  const auto fits = [](char c, char wanted) { return wanted == '0' ? c >= '0' && c <= '9' : c == wanted; };
+  return offset <= text.size() && std::ranges::equal(text.substr(offset, shape.size()), shape, fits);
 }
 
-bool starts_with_digit(std::string_view text) {
-  return !text.empty() && text[0] >= '0' && text[0] <= '9';
-}
-
-std::optional<int> take_number(std::string_view& text, int digits, int largest) {
-  int number = 0;
-  for (; digits > 0; --digits) {
-    if (!starts_with_digit(text)) return std::nullopt;
-    number = (number * 10) + (text[0] - '0');
-    text.remove_prefix(1);
-  }
-  return number <= largest ? std::optional(number) : std::nullopt;
-}
-
-std::optional<std::int64_t> take_days(std::string_view& text) {
-  const auto year = take_number(text, 4, 9999);
-  const auto month = take(text, "-") ? take_number(text, 2, 12) : std::nullopt;
-  const auto day = take(text, "-") ? take_number(text, 2, 31) : std::nullopt;
-  if (!year || !month || !day || *month == 0) return std::nullopt;
-  const CivilDate date{*year, *month, *day};
-  const std::int64_t days = days_from_civil(date);
-  return civil_from_days(days) == date ? std::optional(days) : std::nullopt;
-}
-
-std::optional<Instant> take_time_of_day(std::string_view& text) {
-  const auto hour = take_number(text, 2, 23);
-  const auto minute = take(text, ":") ? take_number(text, 2, 59) : std::nullopt;
-  const auto second = take(text, ":") ? take_number(text, 2, 59) : 0;
-  if (!hour || !minute || !second) return std::nullopt;
-  Instant time{.epoch_seconds = (*hour * 3600) + (*minute * 60) + *second};
-  if (take(text, ".")) {
-    if (!starts_with_digit(text)) return std::nullopt;
-    for (std::int64_t unit = nanos_per_second / 10; starts_with_digit(text); unit /= 10) {
-      time.nanos += unit * *take_number(text, 1, 9);
-    }
-  }
-  return time;
-}
-
-std::optional<int> parse_offset_seconds(std::string_view text) {
-  text = trim(text);
-  if (text.empty() || text == "Z" || text == "z" || text == "UTC") return 0;
-  const bool behind = take(text, "-");
-  if (!behind && !take(text, "+")) return std::nullopt;
-  const auto hours = take_number(text, 2, 23);
-  const auto minutes = take(text, ":") || !text.empty() ? take_number(text, 2, 59) : 0;
-  if (!hours || !minutes || !text.empty()) return std::nullopt;
-  return (behind ? -1 : 1) * ((*hours * 3600) + (*minutes * 60));
+/// Fills in what ISO 8601 lets a writer leave out. It also refuses what Abseil would accept and we might misread:
+/// short fields, signed years, "infinite-future", a leap second, and seconds in an offset.
+std::optional<std::string> as_rfc3339(std::string_view text) {
+  constexpr std::size_t date_end = 10;
+  constexpr std::size_t minute_end = 16;
+  constexpr std::size_t max_zone_length = 6;
+  if (!has_shape(text, 0, "0000-00-00") || text.contains('\0')) return std::nullopt;
+  std::string full(text);
+  if (full.size() == date_end) full += "T00:00";
+  if (full[date_end] == 't' || full[date_end] == ' ') full[date_end] = 'T';
+  if (!has_shape(full, date_end, "T00:00")) return std::nullopt;
+  if (!has_shape(full, minute_end, ":")) full.insert(minute_end, ":00");
+  if (!has_shape(full, minute_end, ":00") || full[minute_end + 1] > '5') return std::nullopt;
+  const std::size_t time_end = std::min(full.find_first_not_of(".0123456789", minute_end + 1), full.size());
+  const std::string_view zone = trim(std::string_view(full).substr(time_end));
+  if (zone.empty() || zone == "UTC" || zone == "Z" || zone == "z") return full.substr(0, time_end) + "Z";
+  if (zone.size() > max_zone_length || !(zone.starts_with('+') || zone.starts_with('-'))) return std::nullopt;
+  return full.substr(0, time_end).append(zone);
 }
 
 }  // namespace
@@ -120,15 +91,11 @@ std::string format_minute(std::int64_t epoch_ms) {
 }
 
 std::optional<Instant> parse_instant(std::string_view text) {
-  const auto days = take_days(text);
-  if (!days) return std::nullopt;
-  if (text.empty()) return Instant{.epoch_seconds = *days * seconds_per_day};
-  if (!take(text, "T") && !take(text, "t") && !take(text, " ")) return std::nullopt;
-  auto instant = take_time_of_day(text);
-  const auto offset_seconds = parse_offset_seconds(text);
-  if (!instant || !offset_seconds) return std::nullopt;
-  instant->epoch_seconds += (*days * seconds_per_day) - *offset_seconds;
-  return instant;
+  const auto full = as_rfc3339(text);
+  absl::Time time;
+  if (!full || !absl::ParseTime("%E4Y-%m-%dT%H:%M:%E*S%Ez", *full, &time, nullptr)) return std::nullopt;
+  const std::int64_t seconds = absl::ToUnixSeconds(time);
+  return Instant{seconds, absl::ToInt64Nanoseconds(time - absl::FromUnixSeconds(seconds))};
 }
 
 std::int64_t current_time_ms() {

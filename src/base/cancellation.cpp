@@ -2,7 +2,7 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <mutex>
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -34,11 +34,14 @@ void check_cancelled() {
 }
 
 bool wait_unless_cancelled(std::int64_t wait_ms) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, thread_stop_token, std::chrono::milliseconds(wait_ms),
-                                         [] { return false; });
-  return !is_cancelled();
+  return wait_unless_stopped(thread_stop_token, wait_ms);
+}
+
+bool wait_unless_stopped(const std::stop_token& token, std::int64_t wait_ms) {
+  Mutex mutex;
+  MutexLock lock(mutex);
+  std::condition_variable_any().wait_for(lock.native(), token, std::chrono::milliseconds(wait_ms), [] { return false; });
+  return !token.stop_requested();
 }
 
 }  // namespace icekeel

@@ -54,5 +54,7 @@ void check_cancelled();
 
 /// Waits, and returns false as soon as the operation is cancelled.
 bool wait_unless_cancelled(std::int64_t wait_ms);
+/// The same for a thread that has a stop token of its own.
+bool wait_unless_stopped(const std::stop_token& token, std::int64_t wait_ms);
 
 }  // namespace icekeel

@@ -3,11 +3,12 @@
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
-#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "base/parallel.h"
+#include "base/mutex.h"
+#include <cassert>
 
 namespace icekeel {
 
@@ -27,14 +28,16 @@ class OrderedStream {
   /// False if the consumer ended it. The failure of a task is thrown only if its turn comes.
   bool run(Workers& workers, std::size_t count,
            const std::function<void(std::size_t, const Emit&)>& produce) {
-    head_ = 0;
+    move_head(0);
     workers.map_in_order(
         count, [&](std::size_t i) { return run_task(i, produce); },
         [&](std::size_t i, Held held) {
           hand_over(held);
           if (held.failure && !is_ended()) end_with(held.failure);
-          change([&] { head_ = i + 1; });
+          move_head(i + 1);
         });
+    const MutexLock lock(mutex_);
+    assert(held_bytes_ == 0 && "every task has handed its items over");
     if (failure_) std::rethrow_exception(failure_);
     return !is_ended_;
   }
@@ -51,9 +54,10 @@ class OrderedStream {
     const Emit emit = [&](Item item, std::size_t bytes) {
       held.items.push_back(std::move(item));
       held.bytes += bytes;
-      std::unique_lock lock(mutex_);
+      MutexLock lock(mutex_);
       held_bytes_ += bytes;
-      changed_.wait(lock, [&] { return is_ended_ || head_ == task || held_bytes_ <= budget_bytes_; });
+      assert(head_ <= task);
+      while (!is_ended_ && head_ != task && held_bytes_ > budget_bytes_) changed_.wait(lock.native());
       const bool is_head = head_ == task;
       lock.unlock();
       if (is_head) hand_over(held);
@@ -77,36 +81,39 @@ class OrderedStream {
       end_with(std::current_exception());
     }
     held.items.clear();
-    change([&] { held_bytes_ -= std::exchange(held.bytes, 0); });
+    const MutexLock lock(mutex_);
+    assert(held.bytes <= held_bytes_);
+    held_bytes_ -= std::exchange(held.bytes, 0);
+    changed_.notify_all();
   }
 
   void end_with(const std::exception_ptr& failure) {
-    change([&] {
-      is_ended_ = true;
-      failure_ = failure;
-    });
+    const MutexLock lock(mutex_);
+    is_ended_ = true;
+    failure_ = failure;
+    changed_.notify_all();
   }
 
   bool is_ended() {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return is_ended_;
   }
 
-  void change(const std::function<void()>& update) {
-    const std::scoped_lock lock(mutex_);
-    update();
+  void move_head(std::size_t task) {
+    const MutexLock lock(mutex_);
+    head_ = task;
     changed_.notify_all();
   }
 
   std::size_t budget_bytes_;
   Consume consume_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::size_t head_ = 0;
-  std::size_t held_bytes_ = 0;
-  bool is_ended_ = false;
-  std::exception_ptr failure_;
+  std::size_t head_ GUARDED_BY(mutex_) = 0;
+  std::size_t held_bytes_ GUARDED_BY(mutex_) = 0;
+  bool is_ended_ GUARDED_BY(mutex_) = false;
+  std::exception_ptr failure_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
-#include <mutex>
 #include <system_error>
 #include <thread>
 
 #include "base/cancellation.h"
+#include "base/mutex.h"
+#include <cassert>
 
 namespace icekeel {
 
@@ -23,6 +24,8 @@ class Workers::Loop {
     work(/*recruits=*/true);
     leave();
     helpers_.clear();
+    const MutexLock lock(mutex_);
+    assert(failure_ || consumed_ == count_);
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -42,10 +45,9 @@ class Workers::Loop {
   }
 
   void work(bool recruits) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     while (true) {
-      room_.wait(lock,
-                 [&] { return failure_ || started_ == count_ || started_ < consumed_ + slots_.size(); });
+      while (!failure_ && started_ < count_ && started_ >= consumed_ + slots_.size()) room_.wait(lock.native());
       if (failure_ || started_ == count_) return;
       const std::size_t i = started_++;
       const std::size_t unstarted = count_ - started_;
@@ -53,19 +55,22 @@ class Workers::Loop {
       if (recruits) recruit(unstarted);
       const std::exception_ptr failure = attempt(produce_, i);
       lock.lock();
+      assert(i >= consumed_ && !slots_[i % slots_.size()].ready && "the window keeps a slot for each task");
       slots_[i % slots_.size()] = {.ready = true, .failure = failure};
-      if (!consuming_) consume_ready(lock);
+      if (!consuming_) consume_ready();
     }
   }
 
-  void consume_ready(std::unique_lock<std::mutex>& lock) {
+  void consume_ready() REQUIRES(mutex_) {
+    assert(!consuming_ && "results are consumed by one thread at a time");
     consuming_ = true;
     while (!failure_ && slots_[consumed_ % slots_.size()].ready) {
       const std::size_t i = consumed_;
       std::exception_ptr failure = std::exchange(slots_[i % slots_.size()], {}).failure;
-      lock.unlock();
-      if (!failure) failure = attempt(consume_, i);
-      lock.lock();
+      if (!failure) {
+        const MutexUnlock unlocked(mutex_);
+        failure = attempt(consume_, i);
+      }
       failure_ = failure;
       ++consumed_;
       room_.notify_all();
@@ -100,13 +105,13 @@ class Workers::Loop {
   const Task& produce_;
   const Task& consume_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable room_;
-  std::vector<Slot> slots_;
-  std::size_t started_ = 0;
-  std::size_t consumed_ = 0;
-  bool consuming_ = false;
-  std::exception_ptr failure_;
+  std::vector<Slot> slots_ GUARDED_BY(mutex_);
+  std::size_t started_ GUARDED_BY(mutex_) = 0;
+  std::size_t consumed_ GUARDED_BY(mutex_) = 0;
+  bool consuming_ GUARDED_BY(mutex_) = false;
+  std::exception_ptr failure_ GUARDED_BY(mutex_);
 
   std::atomic<int> working_ = 1;
   std::vector<std::jthread> helpers_;  // Touched only by the thread that called `run`.

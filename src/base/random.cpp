@@ -3,13 +3,22 @@
 #include <random>
 
 #include "base/bytes.h"
-#include "base/text.h"
+#include <boost/uuid/basic_random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
 
 namespace icekeel {
 
-std::uint64_t random_bits() {
+namespace {
+
+std::random_device& entropy() {
   thread_local std::random_device device("/dev/urandom");
-  return std::uniform_int_distribution<std::uint64_t>()(device);
+  return device;
+}
+
+}  // namespace
+
+std::uint64_t random_bits() {
+  return std::uniform_int_distribution<std::uint64_t>()(entropy());
 }
 
 std::string uuid_from_bits(std::uint64_t high, std::uint64_t low) {
@@ -22,7 +31,7 @@ std::string uuid_from_bits(std::uint64_t high, std::uint64_t low) {
 }
 
 std::string random_uuid() {
-  return format_uuid(uuid_from_bits(random_bits(), random_bits()));
+  return boost::uuids::to_string(boost::uuids::basic_random_generator<std::random_device>(entropy())());
 }
 
 }  // namespace icekeel

@@ -1,10 +1,10 @@
 #include "base/secrets.h"
 
-#include <mutex>
 #include <set>
 
 #include "base/secret_text.h"
 #include "base/text.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -12,11 +12,11 @@ namespace {
 constexpr std::size_t shortest_secret = 8;
 
 struct Secrets {
-  std::mutex mutex;
+  Mutex mutex;
   /// In falling order, so that one which starts with another is hidden first.
-  std::set<std::string, std::greater<>> texts;
+  std::set<std::string, std::greater<>> texts GUARDED_BY(mutex);
   /// Each between its colon and its at sign, where it is no common word however short it is.
-  std::set<std::string> passwords;
+  std::set<std::string> passwords GUARDED_BY(mutex);
 };
 
 Secrets& secrets() {
@@ -38,7 +38,7 @@ std::string_view user_of(std::string_view uri) {
 
 void keep_secret(std::string_view secret) {
   if (secret.size() < shortest_secret) return;
-  const std::scoped_lock lock(secrets().mutex);
+  const MutexLock lock(secrets().mutex);
   secrets().texts.emplace(secret);
 }
 
@@ -47,7 +47,7 @@ void keep_secrets(const Properties& properties) {
     if (key.ends_with("uri") || key.ends_with("url") || key.ends_with("endpoint")) {
       const std::string_view password = password_of(value);
       keep_secret(password);
-      const std::scoped_lock lock(secrets().mutex);
+      const MutexLock lock(secrets().mutex);
       if (!password.empty()) secrets().passwords.insert(":" + std::string(password) + "@");
     } else if (is_secret_name(key) && !parse_integer(value)) {
       keep_secret(value);
@@ -56,7 +56,7 @@ void keep_secrets(const Properties& properties) {
 }
 
 std::string without_secrets(std::string text) {
-  const std::scoped_lock lock(secrets().mutex);
+  const MutexLock lock(secrets().mutex);
   for (const std::string& secret : secrets().texts) {
     if (text.contains(secret)) text = replace_all(text, secret, "***");
   }

@@ -4,7 +4,7 @@
 #include <list>
 #include <map>
 #include <memory>
-#include <mutex>
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -16,7 +16,7 @@ class SharedCache {
   explicit SharedCache(std::size_t budget_bytes) : budget_bytes_(budget_bytes) {}
 
   std::shared_ptr<Entry> get(const Key& key) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto [place, is_new] = places_.try_emplace(key);
     if (is_new) place->second = by_use_.insert(by_use_.begin(), {key, std::make_shared<Entry>()});
     by_use_.splice(by_use_.begin(), by_use_, place->second);
@@ -25,7 +25,7 @@ class SharedCache {
 
   /// False if what is in use comes to more than the budget.
   bool set_size(const Key& key, std::size_t bytes) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto place = places_.find(key);
     if (place == places_.end()) return true;
     bytes_ = bytes_ - place->second->bytes + bytes;
@@ -41,7 +41,7 @@ class SharedCache {
   }
 
   void forget(const Key& key) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto place = places_.extract(key);
     if (!place) return;
     bytes_ -= place.mapped()->bytes;
@@ -56,10 +56,10 @@ class SharedCache {
   };
 
   std::size_t budget_bytes_;
-  std::mutex mutex_;
-  std::size_t bytes_ = 0;
-  std::list<Item> by_use_;
-  std::map<Key, typename std::list<Item>::iterator> places_;
+  Mutex mutex_;
+  std::size_t bytes_ GUARDED_BY(mutex_) = 0;
+  std::list<Item> by_use_ GUARDED_BY(mutex_);
+  std::map<Key, typename std::list<Item>::iterator> places_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

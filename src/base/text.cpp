@@ -5,10 +5,14 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <numeric>
+#include <simdjson.h>
+#include <utf8proc.h>
+#include <boost/algorithm/hex.hpp>
+#include <boost/uuid/uuid_io.hpp>
+#include <cassert>
 
 namespace icekeel {
 namespace {
@@ -92,25 +96,16 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 }
 
 std::string to_hex(std::string_view bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
   std::string hex;
-  for (const char byte : bytes) {
-    hex += digits[static_cast<unsigned char>(byte) >> 4];
-    hex += digits[byte & 15];
-  }
+  boost::algorithm::hex_lower(bytes, std::back_inserter(hex));
   return hex;
 }
 
 std::optional<std::string> parse_hex(std::string_view text) {
-  if (text.size() % 2 != 0) return std::nullopt;
-  std::string bytes;
-  for (std::size_t i = 0; i < text.size(); i += 2) {
-    std::uint8_t byte = 0;
-    const char* last = &text[i] + 2;
-    if (std::from_chars(&text[i], last, byte, 16).ptr != last) return std::nullopt;
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
+  // Boost would throw, and callers try many names that are not hex.
+  if (text.size() % 2 != 0 || text.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos)
+    return std::nullopt;
+  return boost::algorithm::unhex(std::string(text));
 }
 
 std::optional<std::string> parse_uuid(std::string_view text) {
@@ -119,9 +114,14 @@ std::optional<std::string> parse_uuid(std::string_view text) {
 }
 
 std::string format_uuid(std::string_view bytes) {
-  std::string text = to_hex(bytes);
-  for (const std::size_t at : {20, 16, 12, 8}) text.insert(at, "-");
-  return text;
+  boost::uuids::uuid uuid;
+  assert(bytes.size() == uuid.size());
+  bytes.copy(reinterpret_cast<char*>(uuid.begin()), uuid.size());
+  return boost::uuids::to_string(uuid);
+}
+
+bool is_digits(std::string_view text, std::size_t least) {
+  return text.size() >= least && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
@@ -134,36 +134,30 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 CodePoint first_code_point(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > text.size()) return {};
-  char32_t value = lead & (0x7fU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return {};
-    value = value << 6 | (byte & 0x3f);
+  assert(!text.empty());
+  utf8proc_int32_t value = 0;
+  const utf8proc_ssize_t length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &value);
+  if (length <= 0) return {};
+  return {static_cast<char32_t>(value), static_cast<std::size_t>(length)};
+}
+
+CodePoint final_code_point(std::string_view text) {
+  assert(!text.empty());
+  for (std::size_t length = 1; length <= std::min<std::size_t>(text.size(), 4); ++length) {
+    const CodePoint found = first_code_point(text.substr(text.size() - length));
+    if (found.value && found.length == length) return found;
   }
-  constexpr std::array<char32_t, 5> smallest = {0, 0, 0x80, 0x800, 0x10000};
-  if (value < smallest.at(length) || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff)) return {};
-  return {value, length};
+  return {};
 }
 
 bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const CodePoint first = first_code_point(text);
-    if (!first.value) return false;
-    text.remove_prefix(first.length);
-  }
-  return true;
+  return simdjson::validate_utf8(text);
 }
 
 std::string to_utf8(char32_t code_point) {
-  if (code_point < 0x80) return {static_cast<char>(code_point)};
-  const int followers = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  std::string bytes(1, static_cast<char>(0xff80U >> followers | code_point >> (6 * followers)));
-  for (int i = followers - 1; i >= 0; --i)
-    bytes += static_cast<char>(0x80U | (code_point >> (6 * i) & 0x3fU));
-  return bytes;
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  return {bytes.begin(), bytes.begin() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data())};
 }
 
 bool is_control(char32_t code_point) {

@@ -23,6 +23,8 @@ std::optional<std::string> parse_uuid(std::string_view text);
 /// The inverse. `bytes` must be 16 long.
 std::string format_uuid(std::string_view bytes);
 
+/// Whether `text` is decimal digits only, and at least `least` of them.
+bool is_digits(std::string_view text, std::size_t least);
 /// The whole of `text` as a decimal integer, or nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 /// The whole of `text` as a finite number, or nothing.
@@ -35,6 +37,7 @@ struct CodePoint {
 };
 /// `text` must not be empty.
 CodePoint first_code_point(std::string_view text);
+CodePoint final_code_point(std::string_view text);
 bool is_utf8(std::string_view text);
 std::string to_utf8(char32_t code_point);
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "base/limits.h"
-#include "format/metadata_json.h"
+#include "format/json/metadata_json.h"
 
 namespace icekeel {
 

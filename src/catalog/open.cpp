@@ -1,7 +1,6 @@
 #include "catalog/open.h"
 
 #include <filesystem>
-#include <mutex>
 #include <ranges>
 
 #include "base/error.h"
@@ -21,6 +20,7 @@
 #include "io/local_store.h"
 #include "io/location.h"
 #include "io/routed_store.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace fs = std::filesystem;
@@ -212,12 +212,12 @@ std::shared_ptr<const Store> recorded_files_store(const Access& access) {
   // Only a remote location needs the configuration, so a mistake in that does not stop work on a local table.
   struct Stores {
     std::shared_ptr<const Store> local = make_local_store();
-    std::mutex mutex;
-    std::shared_ptr<const Store> remote;
+    Mutex mutex;
+    std::shared_ptr<const Store> remote GUARDED_BY(mutex);
   };
   const auto route = [stores = std::make_shared<Stores>(), access](std::string_view location, Purpose) {
     if (local_path(location)) return Route{stores->local.get(), std::string(location)};
-    const std::scoped_lock lock(stores->mutex);
+    const MutexLock lock(stores->mutex);
     if (!stores->remote)
       stores->remote = make_store({storage_properties(access), access.environment, access.events});
     return Route{stores->remote.get(), std::string(location)};

@@ -9,6 +9,8 @@
 #include "catalog/versions.h"
 #include "io/location.h"
 #include "io/unwritten_error.h"
+#include "catalog/write_folders.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -29,11 +31,11 @@ void remove_checksum(const Store& store, std::string_view folder, std::string_vi
 CommitReply publish(const Storage& storage, NewVersion next, std::int64_t version,
                     std::string_view typed_folder) {
   const Store& store = *storage.store;
-  if (next.file.metadata.properties.contains("write.metadata.path")) {
-    throw Error(ErrorKind::usage, "a table without a catalog database cannot have write.metadata.path",
+  if (next.file.metadata.properties.contains(table_property::metadata_path.key)) {
+    throw Error(ErrorKind::usage, fmt::format("a table without a catalog database cannot have {}", table_property::metadata_path.key),
                 "Its metadata must stay in its own folder, where readers look for it. Unset the property.");
   }
-  const std::string folder = child_of(next.file.metadata.location, "metadata");
+  const std::string folder = metadata_folder(next.file.metadata);
   const std::string name = fmt::format("v{}{}", version, next.suffix());
   const std::string location = child_of(folder, name);
   // Writers that delete old versions take the oldest first. While the base is there, vN+1 was never deleted.

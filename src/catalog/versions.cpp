@@ -7,8 +7,8 @@
 #include "catalog/table_folder.h"
 #include "format/compression.h"
 #include "base/limits.h"
-#include "format/metadata_json.h"
-#include "format/metadata_writer.h"
+#include "format/json/metadata_json.h"
+#include "format/json/metadata_writer.h"
 #include "io/location.h"
 
 namespace icekeel {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <ranges>
 #include <set>
 
@@ -13,6 +12,7 @@
 #include "catalog/table_folder.h"
 #include "catalog/versions.h"
 #include "io/location.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -72,7 +72,7 @@ class WarehouseCatalog final : public Catalog {
   }
   MetadataFile create_table(const TableId& id, const NewTable& table) const override {
     MetadataFile file = operations_of(named_folder(id)).create(table);
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     contents_.reset();
     return file;
   }
@@ -151,7 +151,7 @@ class WarehouseCatalog final : public Catalog {
   }
 
   std::shared_ptr<const Contents> contents() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!contents_) {
       Contents found;
       walk(root_, {}, found);
@@ -185,8 +185,8 @@ class WarehouseCatalog final : public Catalog {
   std::string root_;
   std::shared_ptr<const Store> folder_store_;
   Storage storage_;
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<const Contents> contents_;
+  mutable Mutex mutex_;
+  mutable std::shared_ptr<const Contents> contents_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <array>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "base/cancellation.h"

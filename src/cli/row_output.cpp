@@ -4,13 +4,13 @@
 #include <array>
 #include <memory>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "io/draft_file.h"
 #include "rows/output/arrow_stream.h"
 #include "rows/output/row_json.h"
 #include "rows/output/text_rows.h"
-#include "rows/write/parquet_writer.h"
+#include "rows/write/encode/parquet_writer.h"
 #include "terminal/rows_text.h"
 
 namespace icekeel {

@@ -2,7 +2,7 @@
 
 // What `lab` and `demo` share: running a spec, and saying what each step did.
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "cli/command.h"
 #include "lab/run.h"
 

@@ -8,6 +8,7 @@
 #include "plan/plan_json.h"
 #include "terminal/plan_text.h"
 #include "terminal/receipt_text.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/session.h"
 
 #include "base/calendar.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/interrupt.h"
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "cli/exit_status.h"
 #include "cli/flags/flags.h"
 #include "engine/engine.h"

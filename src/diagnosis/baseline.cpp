@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "diagnosis/diagnosis_json.h"
+#include "base/json/access.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -32,10 +34,7 @@ BaselineTable read_table(const Json& table) {
 
 Baseline parse_baseline(std::string_view json) {
   try {
-    const Json document = Json::parse(json, [](int depth, Json::parse_event_t, const Json&) {
-      if (depth > max_depth) refuse();
-      return true;
-    });
+    const Json document = parse_bounded_json(json, max_depth);
     Baseline baseline;
     for (const Json& table : document.at("tables"))
       baseline[table.at("table").get<std::string>()] = read_table(table);

@@ -4,6 +4,7 @@
 
 #include "diagnosis/knowledge/knowledge.h"
 #include "plan/plan_json.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -210,7 +211,7 @@ Json finding_json(const Finding& finding) {
           {"severity", to_string(finding.severity)},
           {"summary", finding.summary},
           {"advice", finding.advice},
-          {"evidence", finding.evidence},
+          {"evidence", *finding.evidence},
           {"command", finding.command},
           {"practice", find_practice(finding.id).id}};
 }

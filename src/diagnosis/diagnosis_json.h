@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <limits>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "diagnosis/diagnosis.h"
 
 namespace icekeel {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/json.h"
+#include "base/json/box.h"
 #include "base/invocation.h"
 
 namespace icekeel {
@@ -24,7 +24,7 @@ struct Finding {
   std::string summary;
   /// Why, and what to change.
   std::string advice;
-  Json evidence;
+  JsonBox evidence;
   /// A shell command that cures it, or that prints the statements that do.
   std::string command;
 };

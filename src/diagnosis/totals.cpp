@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/json.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "diagnosis/diagnosis.h"
 
 namespace icekeel {

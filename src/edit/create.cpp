@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "edit/definition.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -51,7 +52,7 @@ NewTable define_table(const TableId& id, const TableDefinition& definition) {
   table.order.id = table.order.fields.empty() ? 0 : 1;
   check_properties(table.properties, table.schema);
   // Java records this in new tables, because the default that it reads is still gzip.
-  table.properties.emplace("write.parquet.compression-codec", "zstd");
+  table.properties.emplace(table_property::parquet_codec.key, table_property::parquet_codec.default_value);
   return table;
 }
 

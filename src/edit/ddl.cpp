@@ -5,9 +5,9 @@
 #include <ranges>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 
 namespace icekeel {
 namespace {

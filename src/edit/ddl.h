@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "format/sql_tokens.h"
-#include "format/transform.h"
+#include "format/values/transform.h"
 
 namespace icekeel {
 

@@ -9,7 +9,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/metadata_columns.h"
-#include "format/transform_sources.h"
+#include "format/values/transform_sources.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -94,24 +95,20 @@ void check_property(const std::string& key, const std::string& value, const Sche
                                                         "default-partition-spec",
                                                         "default-sort-order",
                                                         "current-snapshot-timestamp-ms",
-                                                        "encryption.key-id"};
-  constexpr std::string_view metrics = "write.metadata.metrics.column.";
+                                                        table_property::encryption_key_id.key};
+  constexpr std::string_view metrics = table_property::column_metrics_mode.key_prefix;
   const auto refuse_value = [&](std::string_view takes) {
     refuse(fmt::format("the property {} cannot be '{}'", key, value), fmt::format("It takes {}.", takes));
   };
-  if (key == "format-version") {
+  if (key == table_property::format_version.key) {
     refuse("format-version is not a property",
            "`icekeel create` takes --format-version, and `icekeel upgrade` raises it.");
   }
   if (std::ranges::contains(reserved, key))
     refuse(fmt::format("the property {} is reserved", key), "Leave it out.");
-  const bool is_iceberg_key = key.starts_with("write.") || key.starts_with("commit.") ||
-                              key.starts_with("history.") || key.starts_with("read.");
-  const bool is_number = key.ends_with("-ms") || key.ends_with("-bytes") || key.ends_with("num-retries") ||
-                         key.ends_with("previous-versions-max") || key.ends_with("min-snapshots-to-keep");
-  if (is_iceberg_key && is_number && !key.contains(".column.") && parse_integer(value).value_or(-1) < 0)
+  if (table_property::takes_whole_number(key) && parse_integer(value).value_or(-1) < 0)
     refuse_value("a plain whole number, with no unit");
-  if (key == "write.metadata.compression-codec" && lowercase(value) != "none" && lowercase(value) != "gzip")
+  if (key == table_property::metadata_codec.key && lowercase(value) != "none" && lowercase(value) != "gzip")
     refuse_value("none or gzip");
   if (key.starts_with(metrics)) {
     const std::string name = key.substr(metrics.size());

@@ -68,7 +68,7 @@ RepairContext repair_context(const Engine& engine, const ApplyOptions& options) 
           
           .quarantine = options.quarantine,
           .deadline = deadline,
-          .task_results = options.task_results,
+          .task_results = &options.task_results,
           .takes_foreign_files = options.includes_foreign,
           .lease_ms = lease_length_ms(engine),
           .lease = options.lease};

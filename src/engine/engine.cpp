@@ -3,7 +3,7 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "io/location.h"
-#include "maintain/storage/lease.h"
+#include "maintain/storage/removal/lease.h"
 
 namespace icekeel {
 namespace {

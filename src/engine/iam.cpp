@@ -1,7 +1,7 @@
 #include "engine/iam.h"
 
 #include "base/cancellation.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "catalog/describe.h"
 #include "io/aws/service.h"
 

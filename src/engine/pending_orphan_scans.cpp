@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "maintain/receipt.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 

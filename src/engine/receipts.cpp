@@ -1,7 +1,7 @@
 #include "engine/receipts.h"
 
 #include "base/cancellation.h"
-#include "base/stored_json.h"
+#include "base/json/stored.h"
 #include "base/text.h"
 #include "maintain/receipt.h"
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/saved_plans.h"
 #include "io/local_store.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 

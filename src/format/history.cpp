@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -43,8 +44,8 @@ bool descends_from(const TableMetadata& metadata, const Snapshot* head, std::int
 bool may_get_vectors_from_flink(const TableMetadata& metadata) {
   if (metadata.format_version < 3) return false;
   const bool is_keyed = !metadata.current_schema().identifier_field_ids.empty() ||
-                        metadata.properties.contains("write.upsert.enabled") ||
-                        metadata.properties.contains("icekeel.upsert.spec-id");
+                        metadata.properties.contains(table_property::upsert_enabled.key) ||
+                        metadata.properties.contains(table_property::upsert_spec_id.key);
   return std::ranges::any_of(metadata.snapshots, [&](const Snapshot& snapshot) {
     return snapshot.summary.contains("flink.job-id") &&
            (is_keyed || snapshot.summary_count("added-delete-files") > 0);

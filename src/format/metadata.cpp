@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "base/limits.h"
-#include "format/transform_sources.h"
+#include "format/values/transform_sources.h"
 
 namespace icekeel {
 namespace {

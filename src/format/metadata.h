@@ -11,7 +11,7 @@
 
 #include "base/properties.h"
 #include "format/partition.h"
-#include "format/types.h"
+#include "format/values/types.h"
 
 namespace icekeel {
 

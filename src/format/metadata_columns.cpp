@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 
 namespace icekeel {
 

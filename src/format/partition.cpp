@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "base/bytes.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 
 namespace icekeel {

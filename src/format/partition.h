@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/json_fwd.h"
-#include "format/transform.h"
+#include "base/json/fwd.h"
+#include "format/values/transform.h"
 
 namespace icekeel {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "format/json_writers.h"
+#include "format/json/json_writers.h"
 
 namespace icekeel {
 namespace {

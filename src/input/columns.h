@@ -2,7 +2,7 @@
 
 // Putting together the columns of many inputs.
 
-#include "format/types.h"
+#include "format/values/types.h"
 
 namespace icekeel {
 

@@ -7,6 +7,7 @@
 #include "input/feeds/debezium.h"
 #include "input/input_reader.h"
 #include "input/values/inference.h"
+#include <cassert>
 
 namespace icekeel {
 
@@ -23,6 +24,11 @@ Feed::Feed(std::vector<InputSource> sources, InputOptions options, std::vector<F
     resources.events.progress("opening files", i + 1, sources.size());
     inputs_.push_back(std::move(input));
   });
+}
+
+Feed::Feed(Batch rows, std::vector<Field> known, const Resources& resources)
+    : Feed({}, {}, std::move(known), resources) {
+  rows_ = std::move(rows);
 }
 
 Feed::~Feed() = default;
@@ -75,6 +81,7 @@ std::vector<Field> Feed::columns_as_found() {
 }
 
 bool Feed::is_empty() const {
+  if (rows_) return rows_->rows == 0;
   return std::ranges::all_of(
       inputs_, [](const ExaminedInput& input) { return input.is_observed && input.record.objects == 0; });
 }
@@ -106,6 +113,13 @@ std::vector<std::string> Feed::absences(const std::vector<Field>& fields) const 
 
 void Feed::read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume,
                 const std::set<int>& vital) {
+  if (rows_) {
+    assert(std::ranges::equal(fields, known_.fields, {}, &Field::id, &Field::id));
+    if (rows_->rows == 0) return;
+    return consume({.batch = *rows_,
+                    .places = {std::from_range, std::views::iota(std::int64_t{1}, rows_->rows + 1)},
+                    .lacking = std::vector(rows_->rows, no_field)});
+  }
   for (ExaminedInput& input : inputs_) {
     if (find_value_formats(input.record, fields, input.expects_commas).has_doubts)
       observe_whole(input, resources_);
@@ -131,6 +145,7 @@ void Feed::read(const std::vector<Field>& fields, const std::function<void(Input
 }
 
 std::string Feed::describe(std::size_t input, std::int64_t place) const {
+  if (rows_) return fmt::format("the new rows, row {}", place);
   return fmt::format("{}, {} {}", inputs_.at(input).source.name, inputs_[input].is_parquet ? "row" : "line",
                      place);
 }

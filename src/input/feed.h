@@ -21,6 +21,8 @@ class Feed {
   /// Looks at the start of each. `known` are the table's columns, or empty if there is no table yet.
   Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
        const Resources& resources);
+  /// Rows that are already in memory, with the table's columns `known`. Errors call them "the new rows".
+  Feed(Batch rows, std::vector<Field> known, const Resources& resources);
   ~Feed();
 
   /// Every column of the inputs, for the table to store, in a type that holds all its values. They have no
@@ -54,6 +56,8 @@ class Feed {
   Type known_;
   Resources resources_;
   std::vector<ExaminedInput> inputs_;
+  /// In place of any inputs.
+  std::optional<Batch> rows_;
   /// The known columns, and any that `columns` has offered.
   std::vector<Field> stored_;
 };

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "input/values/column_builder.h"
 #include "input/values/inference.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rows/batch.h"
-#include "rows/read/parquet_notes.h"
+#include "rows/read/parquet/parquet_notes.h"
 
 namespace icekeel {
 

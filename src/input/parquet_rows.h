@@ -1,7 +1,7 @@
 #pragma once
 
 #include "input/options.h"
-#include "rows/read/parquet_notes.h"
+#include "rows/read/parquet/parquet_notes.h"
 #include "rows/read/projection.h"
 
 namespace icekeel {

@@ -5,11 +5,11 @@
 #include <chrono>
 #include <deque>
 #include <map>
-#include <mutex>
 #include <vector>
 
 #include "base/text.h"
 #include "io/cache_segment.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace fs = std::filesystem;
@@ -67,11 +67,15 @@ class TableCache::State {
   }
 
   void put(const Hash128& key, std::string_view value) {
-    const std::scoped_lock lock(mutex_);
-    if (!failed_) failed_ = !succeeds([&] { write(key, value); });
+    const MutexLock lock(mutex_);
+    if (!failed_) failed_ = !succeeds([&] {
+      mutex_.assume_held();
+      write(key, value);
+    });
   }
 
   void close() {
+    const MutexLock lock(mutex_);
     if (failed_) return;
     const bool merging = needs_merge();
     if (merging) {
@@ -114,7 +118,7 @@ class TableCache::State {
     }
   }
 
-  void write(const Hash128& key, std::string_view value) {
+  void write(const Hash128& key, std::string_view value) REQUIRES(mutex_) {
     if (!writer_) {
       fs::create_directories(folder_);
       // Partition values can be personal data.
@@ -125,7 +129,7 @@ class TableCache::State {
   }
 
   /// A merge keeps only what this run used, which is how expired manifests leave the cache.
-  bool needs_merge() const {
+  bool needs_merge() const REQUIRES(mutex_) {
     std::int64_t used_bytes = 0;
     for (const auto& [key, slot] : slots_) used_bytes += slot.used ? slot.entry.length : 0;
     const bool mostly_unused = writer_ && used_bytes < stored_bytes_ / 2;
@@ -140,9 +144,9 @@ class TableCache::State {
   std::int64_t stored_bytes_ = 0;
   std::atomic<bool> damaged_ = false;
 
-  std::mutex mutex_;  // Guards the two below.
-  std::optional<SegmentWriter> writer_;
-  bool failed_ = false;
+  Mutex mutex_;  
+  std::optional<SegmentWriter> writer_ GUARDED_BY(mutex_);
+  bool failed_ GUARDED_BY(mutex_) = false;
 };
 
 TableCache::TableCache(const CacheSettings& settings, std::string_view name) {

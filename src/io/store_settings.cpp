@@ -1,7 +1,6 @@
 #include "io/store_settings.h"
 
 #include <map>
-#include <mutex>
 
 #include "base/secret_text.h"
 #include "base/secrets.h"
@@ -10,6 +9,7 @@
 #include "io/location.h"
 #include "io/routed_store.h"
 #include "io/s3/s3_service.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -40,14 +40,14 @@ std::shared_ptr<const Store> make_store(StoreSettings settings) {
   keep_secrets(settings.properties);
   struct State {
     StoreSettings settings;
-    std::mutex mutex;
-    std::map<std::string, std::shared_ptr<const Store>> by_scheme;
+    Mutex mutex;
+    std::map<std::string, std::shared_ptr<const Store>> by_scheme GUARDED_BY(mutex);
   };
   return make_routed_store(
       [state = std::make_shared<State>(std::move(settings))](std::string_view location, Purpose) {
         refuse_keys_in(location);
         const std::string scheme = scheme_of(comparable(location));
-        const std::scoped_lock lock(state->mutex);
+        const MutexLock lock(state->mutex);
         std::shared_ptr<const Store>& store = state->by_scheme[scheme];
         if (!store) store = store_for(scheme, state->settings);
         return Route{store.get(), std::string(location)};

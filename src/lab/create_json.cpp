@@ -7,8 +7,9 @@
 #include "base/text.h"
 #include "lab/generator_json.h"
 #include "lab/inferred.h"
-#include "rows/write/parquet_schema.h"
-#include "rows/write/parquet_settings.h"
+#include "rows/write/encode/parquet_schema.h"
+#include "rows/write/encode/parquet_settings.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -65,7 +66,7 @@ void read_definition(const SpecObject& op, TableDefinition& definition) {
   }
   apply_table_defaults(op, definition);
   if (const auto megabytes = op.number("target_file_size_mb", 0.001, 1e6))
-    definition.properties["write.target-file-size-bytes"] = std::to_string(std::llround(*megabytes * mib));
+    definition.properties[table_property::target_file_bytes.key] = std::to_string(std::llround(*megabytes * mib));
   if (op.find("table_properties") == nullptr) return;
   op.read("table_properties", [&](const Json& properties) {
     const SpecObject object(properties);
@@ -163,7 +164,7 @@ void apply_table_defaults(const SpecObject& object, TableDefinition& definition)
   if (const auto codec = object.text("compression")) {
     const bool is_none = with_context("compression", [&] { return parse_parquet_codec(*codec); }) ==
                          ParquetCodec::uncompressed;
-    definition.properties["write.parquet.compression-codec"] = is_none ? "uncompressed" : lowercase(*codec);
+    definition.properties[table_property::parquet_codec.key] = is_none ? "uncompressed" : lowercase(*codec);
   }
 }
 
@@ -176,7 +177,7 @@ CreateStep parse_create_step(const SpecObject& op, const TableId& table, TableDe
   CreateStep step{.definition = std::move(defaults), .filling = parse_filling(op, scale)};
   read_definition(op, step.definition);
   // To Spark it is a property like any other.
-  if (auto version = step.definition.properties.extract("format-version")) {
+  if (auto version = step.definition.properties.extract(table_property::format_version.key)) {
     with_context("table_properties", [&] {
       apply_table_defaults(SpecObject({{"format_version", version.mapped()}}), step.definition);
     });

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "format/value.h"
+#include "format/values/value.h"
 #include "lab/seeded_rng.h"
 #include "rows/batch.h"
 

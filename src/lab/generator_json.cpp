@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "base/text.h"
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 #include "lab/spec_object.h"
 
 namespace icekeel {

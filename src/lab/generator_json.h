@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "lab/generator.h"
 
 namespace icekeel {

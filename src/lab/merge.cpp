@@ -7,8 +7,8 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "edit/rows/upsert.h"
-#include "format/transform_sources.h"
+#include "lab/upsert.h"
+#include "format/values/transform_sources.h"
 #include "lab/fill.h"
 #include "lab/inferred.h"
 #include "rows/values.h"
@@ -171,10 +171,12 @@ void check_merge(const MergeStep& step, const Schema& schema) {
 void run_merge(LabTable& bench, const MergeStep& step) {
   const std::vector<Field> key = key_columns(step, bench.table.metadata.current_schema());
   if (step.source_rows == 0) return;
-  Upsert upsert{.rows = source_rows(bench, step, key), .uses_equality_deletes = step.has_equality_deletes};
-  for (const Field& field : key) upsert.key_columns.push_back(field.name);
-  if (bench.record(upsert_rows(bench.table, upsert, bench.resources).commit))
-    bench.result.rows = step.source_rows;
+  const Batch rows = source_rows(bench, step, key);
+  std::vector<std::string> names;
+  for (const Field& field : key) names.push_back(field.name);
+  RowChangeResult result = step.has_equality_deletes ? upsert_like_flink(bench.table, names, rows, bench.resources)
+                                                     : upsert_by_merge(bench.table, names, rows, bench.resources);
+  if (bench.record(std::move(result.commit))) bench.result.rows = step.source_rows;
 }
 
 }  // namespace icekeel

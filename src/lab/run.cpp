@@ -7,6 +7,7 @@
 #include "lab/damage.h"
 #include "lab/fill.h"
 #include "lab/merge.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -56,7 +57,7 @@ void require_delete_files(const Outline& table) {
 }
 
 void check_write_mode(const Outline& table, std::string_view command) {
-  const std::string key = fmt::format("write.{}.mode", command);
+  const std::string key = table_property::row_level(command).mode.key;
   const auto mode = find_property(table.properties, key);
   with_context("the table property " + key, [&] {
     if (mode && parse_write_mode(*mode) == WriteMode::merge_on_read) require_delete_files(table);

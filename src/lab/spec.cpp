@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "lab/create_json.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -13,17 +14,13 @@ constexpr int max_json_depth = 16;
 constexpr std::int64_t max_merged_rows = 10'000'000;
 constexpr std::int64_t max_damaged_files = 10'000;
 
-Json parse_json(std::string_view text) {
+Json parse_spec_json(std::string_view text) {
   if (std::ssize(text) > max_spec_bytes) fail_spec("it is larger than " + format_bytes(max_spec_bytes));
-  try {
-    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-      if (depth > max_json_depth) fail_spec(fmt::format("it is nested more than {} deep", max_json_depth));
-      return true;
-    });
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    fail_spec(fmt::format("it is not JSON:{}", message.substr(message.find(']') + 1)));
-  }
+  auto parsed = parse_json(text, max_json_depth);
+  if (parsed) return *std::move(parsed);
+  if (parsed.error().is_too_deep) fail_spec(fmt::format("it is nested more than {} deep", max_json_depth));
+  const std::string& message = parsed.error().message;
+  fail_spec(fmt::format("it is not JSON:{}", message.substr(message.find(']') + 1)));
 }
 
 /// The source of the tokens up to a WHERE outside parentheses, or to the end.
@@ -133,7 +130,7 @@ std::int64_t parse_now(const Json& json) {
 }  // namespace
 
 LabSpec parse_lab_spec(std::string_view json, const SpecOptions& options) {
-  const Json document = parse_json(json);
+  const Json document = parse_spec_json(json);
   const SpecObject top(document);
   top.allow({"version", "description", "defaults", "operations", "seed", "now"});
   top.whole("version", 1, 1);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -47,8 +48,8 @@ void SpecObject::require(const std::string& key) const {
 }
 
 const Json* SpecObject::find(const std::string& key) const {
-  const auto found = json_.find(key);
-  return found == json_.end() || found->is_null() ? nullptr : &*found;
+  const Json& member = member_or_null(json_, key);
+  return member.is_null() ? nullptr : &member;
 }
 
 std::optional<std::string> SpecObject::text(const std::string& key) const {

@@ -5,6 +5,7 @@
 #include "maintain/step.h"
 #include "table/manifests.h"
 #include "table/write/snapshot_change.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

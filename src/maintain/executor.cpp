@@ -7,10 +7,10 @@
 
 #include "base/cancellation.h"
 #include "plan/quarantine_step.h"
-#include "maintain/storage/reachable_files.h"
-#include "maintain/storage/refusal.h"
+#include "maintain/storage/reachability/reachable_files.h"
+#include "maintain/storage/removal/refusal.h"
 #include "table/activity.h"
-#include "maintain/storage/removal.h"
+#include "maintain/storage/removal/removal.h"
 
 namespace icekeel {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
-#include "maintain/storage/metadata_files.h"
+#include "maintain/storage/reachability/metadata_files.h"
 
 namespace icekeel {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "plan/plan_json.h"
-#include "base/stored_json.h"
+#include "base/json/stored.h"
 #include "io/location.h"
 #include "plan/quarantine_step.h"
 
@@ -32,7 +32,7 @@ void add_quarantine(const Step& step, const StepOutcome& outcome, Json& json) {
   json["forecast"]["bytes_quarantined"] = waits ? or_null(step.forecast.bytes_freed) : Json(0);
   json["actual"]["objects_quarantined"] = outcome.result.objects_quarantined;
   json["actual"]["bytes_quarantined"] =
-      outcome.result.details.value("quarantine", Json::object()).value("bytes", Json(0));
+      outcome.result.details->value("quarantine", Json::object()).value("bytes", Json(0));
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ Json to_json(const Step& step, const StepOutcome& outcome) {
   json["snapshots_committed"] = Json::array();
   for (const std::int64_t id : result.snapshot_ids) json["snapshots_committed"].push_back(std::to_string(id));
   json["duration_ms"] = outcome.duration_ms;
-  json.update(result.details);
+  json.update(*result.details);
   return json;
 }
 

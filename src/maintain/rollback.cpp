@@ -6,8 +6,8 @@
 #include <set>
 
 #include "format/history.h"
-#include "maintain/storage/missing_files.h"
-#include "maintain/storage/reachable_files.h"
+#include "maintain/storage/reachability/missing_files.h"
+#include "maintain/storage/reachability/reachable_files.h"
 #include "table/upserts.h"
 
 namespace icekeel {

@@ -6,31 +6,15 @@
 #include "format/history.h"
 #include "io/location.h"
 #include "table/upserts.h"
-#include "table/write/new_files.h"
+#include "catalog/write_folders.h"
+#include "format/table_properties.h"
+#include "maintain/flink_manifests.h"
 
 namespace icekeel {
 namespace {
 
-struct CheckpointFile {
-  std::string job;
-  /// Empty in the names of early releases.
-  std::string operator_id;
-  std::int64_t checkpoint = 0;
-};
-
-/// From JOB-OPERATOR-SUBTASK-ATTEMPT-CHECKPOINT-N.avro.
-std::optional<CheckpointFile> parse_checkpoint_file(std::string_view name) {
-  const auto is_id = [](const std::string& part) { return part.size() == 32 && parse_hex(part).has_value(); };
-  const std::vector<std::string> parts = split(name, '-');
-  if (!name.ends_with(".avro") || parts.size() < 5 || !is_id(parts[0])) return std::nullopt;
-  const bool has_operator = is_id(parts[1]);
-  return parse_integer(parts[has_operator ? 4 : 3]).transform([&](std::int64_t checkpoint) {
-    return CheckpointFile{parts[0], has_operator ? parts[1] : "", checkpoint};
-  });
-}
-
 /// Its job has committed that checkpoint, or another job has since taken the operator over.
-bool is_checkpoint_settled(const CheckpointFile& file, std::int64_t written_ms,
+bool is_checkpoint_settled(const FlinkManifest& file, std::int64_t written_ms,
                            const TableMetadata& metadata) {
   const auto is_by_operator = [&](const Snapshot& snapshot) {
     return find_property(snapshot.summary, "flink.operator-id") == file.operator_id;
@@ -48,12 +32,12 @@ bool is_checkpoint_settled(const CheckpointFile& file, std::int64_t written_ms,
 }  // namespace
 
 std::optional<std::string> find_uncommitted_checkpoint(const Table& table) {
-  const std::string usual(parent_of(NewFiles(table).metadata_location("any")));
+  const std::string usual = metadata_folder(table.metadata);
   const std::string folder(
-      find_property(table.metadata.properties, "flink.manifests.location").value_or(usual));
+      table_property::flink_manifests_location.find(table.metadata.properties).value_or(usual));
   for (const ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
-    const auto file = parse_checkpoint_file(object.name);
-    if (file && !is_checkpoint_settled(*file, object.modified_ms, table.metadata))
+    const auto file = parse_flink_name(object.name);
+    if (file && file->checkpoint && !is_checkpoint_settled(*file, object.modified_ms, table.metadata))
       return child_of(folder, object.name);
   }
   return std::nullopt;

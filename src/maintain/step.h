@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/box.h"
 #include "plan/plan.h"
-#include "maintain/storage/lease.h"
+#include "maintain/storage/removal/lease.h"
 #include "rows/scan.h"
 #include "table/write/commit.h"
 
@@ -38,7 +38,7 @@ struct StepResult {
   /// The snapshots that it added, or may have added.
   std::vector<std::int64_t> snapshot_ids;
   /// More keys for the step's JSON, such as its proof or the id of its quarantine record.
-  Json details = Json::object();
+  JsonBox details = JsonBox::empty_object();
 };
 
 /// Where files go when they leave a table's storage.
@@ -55,8 +55,8 @@ struct RepairContext {
   QuarantineOptions quarantine;
   /// No new work starts after this. What is finished is still committed.
   std::optional<std::chrono::steady_clock::time_point> deadline;
-  /// What workers have already rewritten of the plan's compactions.
-  std::span<const Json> task_results;
+  /// What workers have already rewritten of the plan's compactions. Null if there were no workers.
+  const std::vector<Json>* task_results = nullptr;
   /// The search for orphans also takes files that no Iceberg writer would have made.
   bool takes_foreign_files = false;
   std::int64_t lease_ms = default_lease_ms;

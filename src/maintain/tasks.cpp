@@ -1,7 +1,7 @@
 #include "maintain/tasks.h"
 
 #include "base/hash.h"
-#include "base/stored_json.h"
+#include "base/json/stored.h"
 #include "maintain/compact/compact.h"
 #include "maintain/executor.h"
 

@@ -6,8 +6,9 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "analysis/writers.h"
-#include "maintain/compact/delete_rewrite.h"
+#include "maintain/compact/deletes/delete_rewrite.h"
 #include "rows/digest.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -149,7 +150,7 @@ StepResult upgrade_table(const Table& table, int version, const RepairContext& c
     result.details["format_version"] = raised.table.metadata.format_version;
     if (convert_deletes(raised.table, context, result)) verify_rows(table, before, context, result);
   } catch (Error& error) {
-    if (result.details.contains("format_version"))
+    if (result.details->contains("format_version"))
       error.add_context(fmt::format("now version {}, but not finished", version));
     if (error.kind() != ErrorKind::invalid)
       error.set_next_step(std::string(trim(error.next_step() + " The same command does the rest.")));

@@ -1,6 +1,6 @@
 #include "plan/plan_json.h"
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "policy/compact_settings.h"
 #include "plan/saved_plan.h"
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "plan/plan.h"
 #include "plan/sql/statements.h"
 

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "policy/compact_settings.h"
 #include "plan/plan_json.h"
-#include "base/stored_json.h"
+#include "base/json/stored.h"
 
 namespace icekeel {
 namespace {

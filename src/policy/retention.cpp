@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/limits.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 
@@ -25,17 +26,16 @@ Retention resolve_retention(const Properties& table_properties, std::vector<BadP
       source = key;
     }
   };
-  take_longer("history.expire.max-snapshot-age-ms", 1, retention.max_age_ms, retention.max_age_source);
-  take_longer("vacuum_max_snapshot_age_seconds", second_ms, retention.max_age_ms, retention.max_age_source);
-  take_longer("history.expire.min-snapshots-to-keep", 1, retention.min_snapshots,
+  take_longer(table_property::max_snapshot_age_ms.key, 1, retention.max_age_ms, retention.max_age_source);
+  take_longer(table_property::vacuum_max_snapshot_age_seconds.key, second_ms, retention.max_age_ms, retention.max_age_source);
+  take_longer(table_property::min_snapshots_to_keep.key, 1, retention.min_snapshots,
               retention.min_snapshots_source);
-  take_longer("vacuum_min_snapshots_to_keep", 1, retention.min_snapshots, retention.min_snapshots_source);
+  take_longer(table_property::vacuum_min_snapshots_to_keep.key, 1, retention.min_snapshots, retention.min_snapshots_source);
   retention.min_snapshots = std::max<std::int64_t>(retention.min_snapshots, 1);
-  retention.max_ref_age_ms = read("history.expire.max-ref-age-ms", 1);
+  retention.max_ref_age_ms = read(table_property::max_ref_age_ms.key, 1);
 
-  // Java takes anything but "true" as false.
-  if (lowercase(find_property(table_properties, "gc.enabled").value_or("true")) != "true") {
-    retention.forbidden = "gc.enabled is false, so another table may share its files";
+  if (!table_property::gc_enabled.read(table_properties)) {
+    retention.forbidden = fmt::format("{} is false, so another table may share its files", table_property::gc_enabled.key);
   }
   return retention;
 }

@@ -9,13 +9,14 @@
 #include "base/properties.h"
 #include "base/units.h"
 #include "policy/thresholds.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 
 /// How long a table keeps snapshots, where a branch has no settings of its own.
 struct Retention {
-  std::int64_t max_age_ms = 5 * day_ms;
-  std::int64_t min_snapshots = 1;
+  std::int64_t max_age_ms = table_property::max_snapshot_age_ms.default_value;
+  std::int64_t min_snapshots = table_property::min_snapshots_to_keep.default_value;
   std::optional<std::int64_t> max_ref_age_ms;
   /// The property that each came from, or "default".
   std::string max_age_source = "default";

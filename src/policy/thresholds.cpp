@@ -4,10 +4,11 @@
 #include <variant>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/limits.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -18,38 +19,35 @@ struct Definition {
   std::string_view name;
   Unit unit;
   std::variant<std::int64_t Thresholds::*, double Thresholds::*> member;
+  /// Unless it follows a property.
   std::string_view default_value;
-  /// The Iceberg property that it follows, if any.
-  std::string_view property;
+  /// The Iceberg property that it follows, and takes its default from.
+  NumberProperty property{""};
 };
 
 using T = Thresholds;
 constexpr auto definitions = std::to_array<Definition>({
     {"small-file-size", Unit::size, &T::small_file_bytes, "32MiB"},
     // The names and defaults of Spark's rewrite_data_files.
-    {"target-file-size", Unit::size, &T::target_file_bytes, "512MiB", "write.target-file-size-bytes"},
+    {"target-file-size", Unit::size, &T::target_file_bytes, {}, table_property::target_file_bytes},
     {"min-input-files", Unit::count, &T::min_input_files, "5"},
     {"max-file-group-size", Unit::size, &T::max_group_bytes, "100GiB"},
     {"delete-ratio-threshold", Unit::ratio, &T::delete_ratio, "0.3"},
     {"delete-file-threshold", Unit::count_or_zero, &T::delete_file_count, "0"},
-    {"target-delete-file-size", Unit::size, &T::target_delete_file_bytes, "64MiB",
-     "write.delete.target-file-size-bytes"},
-    {"target-manifest-size", Unit::size, &T::target_manifest_bytes, "8MiB",
-     "commit.manifest.target-size-bytes"},
+    {"target-delete-file-size", Unit::size, &T::target_delete_file_bytes, {}, table_property::delete_target_file_bytes},
+    {"target-manifest-size", Unit::size, &T::target_manifest_bytes, {}, table_property::manifest_target_bytes},
     {"excess-manifests", Unit::count, &T::excess_manifests, "20"},
-    {"merge-manifests-count", Unit::count_or_zero, &T::merge_manifests_count, "100",
-     "commit.manifest.min-count-to-merge"},
+    {"merge-manifests-count", Unit::count_or_zero, &T::merge_manifests_count, {}, table_property::manifest_min_merge_count},
     {"manifest-scatter", Unit::ratio, &T::manifest_scatter, "4"},
     {"many-partitions", Unit::count, &T::many_partitions, "30"},
     {"large-partition-files", Unit::count, &T::large_partition_files, "100"},
     {"skew", Unit::ratio, &T::skew, "1"},
-    {"split-size", Unit::size, &T::split_bytes, "128MiB", "read.split.target-size"},
+    {"split-size", Unit::size, &T::split_bytes, {}, table_property::split_target_bytes},
     {"trickle-commits", Unit::count, &T::trickle_commits, "10"},
     {"stale-after", Unit::age, &T::stale_after_ms, "1h"},
     {"missing-statistics-share", Unit::ratio, &T::missing_statistics_share, "0.1"},
     {"large-metadata-size", Unit::size, &T::large_metadata_bytes, "8MiB"},
-    {"metadata-log-entries", Unit::count_or_zero, &T::metadata_log_entries, "100",
-     "write.metadata.previous-versions-max"},
+    {"metadata-log-entries", Unit::count_or_zero, &T::metadata_log_entries, {}, table_property::previous_versions_max},
     {"expirable-snapshots", Unit::count, &T::expirable_snapshots, "10"},
     {"reclaimable-share", Unit::ratio, &T::reclaimable_share, "0.25"},
     {"keep-flink-checkpoint", Unit::count_or_zero, &T::keep_flink_checkpoint, "1"},
@@ -88,9 +86,9 @@ Thresholds resolve_thresholds(const Properties& table_properties, const Properti
                               std::vector<BadProperty>& bad) {
   Thresholds thresholds;
   for (const Definition& definition : definitions) {
-    assign(thresholds, definition, definition.default_value);
+    assign(thresholds, definition, definition.default_value.empty() ? std::to_string(definition.property.default_value) : std::string(definition.default_value));
     for (const std::string& key :
-         {std::string(definition.property), fmt::format("icekeel.{}", definition.name)}) {
+         {std::string(definition.property.key), fmt::format("{}{}", table_property::own_prefix, definition.name)}) {
       const auto value = key.empty() ? std::nullopt : find_property(table_properties, key);
       if (value && !assign(thresholds, definition, *value)) {
         bad.push_back({key, std::string(*value), std::string(expectation(definition.unit))});

@@ -13,8 +13,8 @@
 #include "format/sql_tokens.h"
 #include "rows/arrow_status.h"
 #include "rows/values.h"
-#include "query/conversions.h"
-#include "query/database.h"
+#include "query/duckdb/conversions.h"
+#include "query/duckdb/database.h"
 
 namespace icekeel {
 namespace {
@@ -91,7 +91,7 @@ Predicate Expressions::parse_filter(std::string_view text, const Schema& schema)
 }
 
 Expression Expressions::parse(std::string_view text, const Schema& schema, const Type& type) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const std::vector<Field> columns = distinct_columns(text, schema);
   Batch none;
   for (const Field& field : columns) none.columns.push_back(repeated(field.type, {}, 0));
@@ -104,7 +104,7 @@ Expression Expressions::parse(std::string_view text, const Schema& schema, const
 
 ArrayPtr Expressions::evaluate(const Expression& expression, const Batch& rows) {
   if (rows.rows == 0) return repeated(expression.type, {}, 0);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
   try {
     const std::string source = lend(expression.columns, rows);

@@ -2,12 +2,12 @@
 
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "rows/matching.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -41,12 +41,12 @@ class Expressions {
   SqlEvaluator evaluator();
 
  private:
-  std::string lend(std::vector<Field> columns, Batch rows);
+  std::string lend(std::vector<Field> columns, Batch rows) REQUIRES(mutex_);
 
-  std::mutex mutex_;
-  std::unique_ptr<Database> engine_;
+  Mutex mutex_;
+  std::unique_ptr<Database> engine_ GUARDED_BY(mutex_);
   /// After one failure DuckDB has only that to say, so every thread reports the first.
-  std::exception_ptr failure_;
+  std::exception_ptr failure_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

@@ -2,23 +2,18 @@
 
 #include <arrow/array/builder_nested.h>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"
 #include "rows/values.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
 
 constexpr std::int64_t batch_rows = 2048;
-
-const Json& member(const Json& object, const std::string& key) {
-  static const Json absent;
-  const auto found = object.find(key);
-  return found == object.end() ? absent : *found;
-}
 
 Value primitive(const Type& type, const Json& json) {
   if (!json.is_string()) return parse_value(type, to_text(json)).value_or(Value());
@@ -33,7 +28,7 @@ void append(arrow::ArrayBuilder& builder, const Type& type, const Json& json) {
     auto& structs = static_cast<arrow::StructBuilder&>(builder);
     check(structs.Append());
     for (int i = 0; const Field& field : type.fields)
-      append(*structs.field_builder(i++), field.type, member(json, field.name));
+      append(*structs.field_builder(i++), field.type, member_or_null(json, field.name));
   } else if (type.kind == TypeKind::list) {
     auto& lists = static_cast<arrow::ListBuilder&>(builder);
     check(lists.Append());
@@ -61,7 +56,7 @@ JsonBatches::~JsonBatches() = default;
 
 void JsonBatches::add(const Json& row) {
   for (std::size_t i = 0; i < columns_.size(); ++i)
-    append(*builders_[i], columns_[i].type, member(row, columns_[i].name));
+    append(*builders_[i], columns_[i].type, member_or_null(row, columns_[i].name));
   if (++rows_ == batch_rows) end_batch();
 }
 

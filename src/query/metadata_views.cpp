@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "query/json_batches.h"
 

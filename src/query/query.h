@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rows/scan.h"
-#include "query/database.h"
+#include "query/duckdb/database.h"
 #include "query/query_tables.h"
 
 namespace icekeel {

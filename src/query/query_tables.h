@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "query/references.h"
+#include "query/sql/references.h"
 #include "table/table.h"
 
 namespace icekeel {

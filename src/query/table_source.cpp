@@ -1,7 +1,7 @@
 #include "query/table_source.h"
 
 #include <deque>
-#include <mutex>
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -29,7 +29,7 @@ class TablePass {
   }
 
   std::optional<Share> next_share() {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (waiting_.empty()) {
       std::vector<ScanTask> tasks = reader_.planner.next_tasks();
       const auto expected = reader_.deletes.expect(tasks);
@@ -51,7 +51,7 @@ class TablePass {
 
   void count(const FileScan& scan, FilePart part) {
     if (const auto problem = scan.miscount(); problem && part.index == 0) events_.warn(*problem);
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     counts_.add(scan.counts(), part);
   }
 
@@ -61,9 +61,9 @@ class TablePass {
   Events events_;
   TableReader reader_;
 
-  std::mutex mutex_;
-  std::deque<Share> waiting_;
-  ScanCounts counts_;
+  Mutex mutex_;
+  std::deque<Share> waiting_ GUARDED_BY(mutex_);
+  ScanCounts counts_ GUARDED_BY(mutex_);
 };
 
 /// One thread's place in a pass. A query with a LIMIT may leave it in the middle of a file.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rows/scan.h"
-#include "query/row_source.h"
+#include "query/duckdb/row_source.h"
 
 namespace icekeel {
 

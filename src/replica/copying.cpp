@@ -3,15 +3,16 @@
 #include "base/next_step.h"
 #include "base/bytes.h"
 #include "base/cancellation.h"
-#include "base/json.h"
-#include "format/deletion_vector.h"
+#include "base/json/json.h"
+#include "format/deletes/deletion_vector.h"
 #include "base/limits.h"
 #include "format/metadata_columns.h"
 #include "input/sources.h"
-#include "rows/read/delete_files.h"
+#include "rows/read/deletes/delete_files.h"
 #include "rows/read/stored_file.h"
 #include "rows/scratch_file.h"
 #include "rows/write/delete_writers.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -34,11 +35,9 @@ std::string with_new_footer(std::string puffin, const ReplicaPaths& paths) {
     throw Error(ErrorKind::unsupported, "its footer is compressed", "Compact the source first.");
   if (length > puffin.size() - tail_bytes) fail_invalid("its footer is longer than the file");
   const std::size_t start = puffin.size() - tail_bytes - length;
-  const auto is_shallow = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > limits::nesting_depth) fail_invalid("its footer is nested too deep");
-    return true;
-  };
-  Json footer = Json::parse(puffin.substr(start, length), is_shallow);
+  auto parsed = parse_json(puffin.substr(start, length), limits::nesting_depth);
+  if (!parsed) fail_invalid("{}", parsed.error().is_too_deep ? "its footer is nested too deep" : parsed.error().message);
+  Json footer = *std::move(parsed);
   for (Json& blob : footer.at("blobs")) {
     if (!blob.contains("properties") || !blob["properties"].contains("referenced-data-file")) continue;
     Json& target = blob["properties"]["referenced-data-file"];

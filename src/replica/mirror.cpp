@@ -1,6 +1,6 @@
 #include "replica/mirror.h"
 
-#include "format/manifest_writer.h"
+#include "format/manifest/manifest_writer.h"
 #include "io/location.h"
 #include "table/manifests.h"
 #include "table/write/listed_snapshot.h"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 
 namespace icekeel {
 

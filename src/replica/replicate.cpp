@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/cancellation.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "catalog/path_commits.h"
@@ -12,9 +12,10 @@
 #include "format/compression.h"
 #include "format/history.h"
 #include "base/limits.h"
-#include "format/metadata_json.h"
-#include "format/metadata_writer.h"
+#include "format/json/metadata_json.h"
+#include "format/json/metadata_writer.h"
 #include "io/location.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -46,7 +47,7 @@ void check_can_follow(const Table& replica, const TableMetadata& source, const R
     throw Error(ErrorKind::usage, fmt::format("{} exists, and is no replica of this table", name),
                 "Choose another name or --location.");
   }
-  if (find_property(replica.metadata.properties, replica_version_key) != "1")
+  if (table_property::replica_version.find(replica.metadata.properties) != "1")
     throw Error(ErrorKind::unsupported, "a later release of icekeel made the replica", "Use that release.");
   if (const std::string loss = describe_loss(replica.metadata, source);
       !loss.empty() && !options.discards_changes) {
@@ -64,7 +65,7 @@ void check_can_follow(const Table& replica, const TableMetadata& source, const R
 
 ReplicaPaths checked_paths(const Table& source, const ReplicaTarget& target, const ReplicaOptions& options) {
   const TableMetadata& metadata = source.metadata;
-  if (metadata.has_encryption_keys || metadata.properties.contains("encryption.key-id") ||
+  if (metadata.has_encryption_keys || metadata.properties.contains(table_property::encryption_key_id.key) ||
       metadata.has_unsigned_ids)
     throw Error(ErrorKind::unsupported,
                 "the table is encrypted, or its snapshot ids are not valid, so it cannot be replicated");
@@ -119,7 +120,7 @@ void point_catalog_at(const ReplicaTarget& target, const TableMetadata& source,
 }  // namespace
 
 bool is_replica_of(const TableMetadata& replica, const TableMetadata& source) {
-  const auto id = find_property(replica.properties, source_id_key);
+  const auto id = table_property::replica_source.find(replica.properties);
   return id == identity_of(source) || id == source.location;
 }
 
@@ -156,7 +157,7 @@ bool Replication::is_up_to_date() const {
       parse_integer(trim(read_hint(*target_.store, parent_of(current)))) != any_version(base_name(current)))
     return false;
   const TableMetadata& replica = target_.table->metadata;
-  return find_property(replica.properties, source_version_key) == source_.metadata_location &&
+  return table_property::replica_source_metadata.find(replica.properties) == source_.metadata_location &&
          state_of(replica) == state_of(replica_.metadata) && mirror_.new_snapshots().empty();
 }
 
@@ -206,10 +207,10 @@ std::string Replication::next_metadata(const std::map<std::int64_t, std::string>
       log.push_back({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}});
   }
   Properties properties = shared_properties(replica_.metadata.properties);
-  properties[replica_version_key] = "1";
-  properties[source_id_key] = identity_of(source_.metadata);
-  properties[source_version_key] = source_.metadata_location;
-  properties[replica_state_key] = state_of(replica_.metadata);
+  properties[table_property::replica_version.key] = "1";
+  properties[table_property::replica_source.key] = identity_of(source_.metadata);
+  properties[table_property::replica_source_metadata.key] = source_.metadata_location;
+  properties[table_property::replica_state.key] = state_of(replica_.metadata);
   root["properties"] = properties;
   return root.dump();
 }

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/hash.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "report/assets.h"
 #include "report/report_json.h"

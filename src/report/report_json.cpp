@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "diagnosis/diagnosis_json.h"
 #include "plan/plan_json.h"
 #include "diagnosis/totals.h"

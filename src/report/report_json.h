@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "report/report.h"
 
 namespace icekeel {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "format/types.h"
+#include "format/values/types.h"
 #include "rows/batch.h"
 
 namespace icekeel {

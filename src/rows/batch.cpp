@@ -6,10 +6,17 @@
 #include <arrow/util/byte_size.h>
 
 #include "rows/arrow_status.h"
+#include <algorithm>
+#include <cassert>
 
 namespace icekeel {
 
+bool is_rectangular(const Batch& batch) {
+  return std::ranges::all_of(batch.columns, [&](const ArrayPtr& column) { return column->length() == batch.rows; });
+}
+
 Batch slice(const Batch& batch, std::int64_t first, std::int64_t count) {
+  assert(is_rectangular(batch) && first >= 0 && count >= 0 && first + count <= batch.rows);
   Batch part{.rows = count};
   for (const ArrayPtr& column : batch.columns) part.columns.push_back(column->Slice(first, count));
   return part;
@@ -22,12 +29,14 @@ ArrayPtr take(const ArrayPtr& array, std::span<const std::int32_t> indexes) {
 }
 
 Batch take(const Batch& batch, std::span<const std::int32_t> indexes) {
+  assert(is_rectangular(batch));
   Batch taken{.rows = std::ssize(indexes)};
   for (const ArrayPtr& column : batch.columns) taken.columns.push_back(take(column, indexes));
   return taken;
 }
 
 Batch concatenate(std::span<const Batch> batches) {
+  assert(!batches.empty() && std::ranges::all_of(batches, is_rectangular));
   Batch whole;
   for (const Batch& batch : batches) whole.rows += batch.rows;
   for (std::size_t i = 0; i < batches.front().columns.size(); ++i) {

@@ -27,6 +27,9 @@ struct Batch {
   std::int64_t rows = 0;
 };
 
+/// Whether every column has `rows` values, as it must. For assertions.
+bool is_rectangular(const Batch& batch);
+
 Batch slice(const Batch& batch, std::int64_t first, std::int64_t count);
 /// The rows at these indexes, in this order.
 Batch take(const Batch& batch, std::span<const std::int32_t> indexes);

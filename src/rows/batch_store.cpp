@@ -8,32 +8,44 @@
 
 #include "base/error.h"
 #include "rows/arrow_status.h"
+#include <cassert>
 
 namespace icekeel {
 
-void BatchStore::add(const Batch& batch) {
-  if (!schema_) {
-    arrow::FieldVector fields;
-    for (const ArrayPtr& column : batch.columns) fields.push_back(arrow::field("", column->type()));
-    schema_ = arrow::schema(fields);
-  }
-  const auto rows = arrow::RecordBatch::Make(schema_, batch.rows, batch.columns);
-  const auto bytes =
-      checked(arrow::ipc::SerializeRecordBatch(*rows, arrow::ipc::IpcWriteOptions::Defaults()));
-  places_.push_back({file_.size(), bytes->size()});
-  file_.append(std::string_view(*bytes));
+std::shared_ptr<arrow::Schema> unnamed_schema(const Batch& batch) {
+  arrow::FieldVector fields;
+  for (const ArrayPtr& column : batch.columns) fields.push_back(arrow::field("", column->type()));
+  return arrow::schema(fields);
 }
 
-Batch BatchStore::at(std::size_t index) const {
-  const auto [offset, length] = places_.at(index);
+ByteRange spill_batch(ScratchFile& file, const std::shared_ptr<arrow::Schema>& schema, const Batch& batch) {
+  assert(is_rectangular(batch) && std::ssize(batch.columns) == schema->num_fields());
+  const auto rows = arrow::RecordBatch::Make(schema, batch.rows, batch.columns);
+  const auto bytes = checked(arrow::ipc::SerializeRecordBatch(*rows, arrow::ipc::IpcWriteOptions::Defaults()));
+  const ByteRange place{file.size(), bytes->size()};
+  file.append(std::string_view(*bytes));
+  return place;
+}
+
+Batch read_spilled_batch(const ScratchFile& file, const std::shared_ptr<arrow::Schema>& schema, ByteRange place) {
+  const auto [offset, length] = place;
   const std::shared_ptr<arrow::Buffer> bytes = checked(arrow::AllocateBuffer(length));
-  if (file_.read_at(offset, bytes->mutable_span_as<char>()) != length)
+  if (file.read_at(offset, bytes->mutable_span_as<char>()) != length)
     fail_invalid("a temporary file is cut short");
   arrow::io::BufferReader stream(bytes);
   auto options = arrow::ipc::IpcReadOptions::Defaults();
   options.use_threads = false;
-  const auto rows = checked(arrow::ipc::ReadRecordBatch(schema_, nullptr, options, &stream));
+  const auto rows = checked(arrow::ipc::ReadRecordBatch(schema, nullptr, options, &stream));
   return {rows->columns(), rows->num_rows()};
+}
+
+void BatchStore::add(const Batch& batch) {
+  if (!schema_) schema_ = unnamed_schema(batch);
+  places_.push_back(spill_batch(file_, schema_, batch));
+}
+
+Batch BatchStore::at(std::size_t index) const {
+  return read_spilled_batch(file_, schema_, places_.at(index));
 }
 
 }  // namespace icekeel

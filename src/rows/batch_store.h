@@ -8,6 +8,12 @@
 
 namespace icekeel {
 
+/// The Arrow schema of `batch`, with no names.
+std::shared_ptr<arrow::Schema> unnamed_schema(const Batch& batch);
+/// Appends `batch` to a spill file, and returns where it lies.
+ByteRange spill_batch(ScratchFile& file, const std::shared_ptr<arrow::Schema>& schema, const Batch& batch);
+Batch read_spilled_batch(const ScratchFile& file, const std::shared_ptr<arrow::Schema>& schema, ByteRange place);
+
 /// Batches of one schema that may not fit in memory, to be read back by number.
 class BatchStore {
  public:

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/hash.h"
-#include "format/value.h"
+#include "format/values/value.h"
 #include "rows/batch.h"
 
 namespace icekeel {

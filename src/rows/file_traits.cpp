@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rows/read/variant_layouts.h"
+#include "rows/read/parquet/variant_layouts.h"
 #include "table/table.h"
 
 namespace icekeel {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 #include "io/store.h"
 
 namespace icekeel {

@@ -1,11 +1,11 @@
 #include "rows/scan.h"
 
 #include <algorithm>
-#include <mutex>
 
 #include "base/error.h"
 #include "base/ordered_stream.h"
 #include "table/committed.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -64,7 +64,8 @@ ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Select
                       const BatchSink& sink) {
   TableReader reader(table, snapshot, selection.filter(), resources);
   ScanCounts counts;
-  std::mutex counting;
+  // It guards the counts of files. The count of rows is the consumer's alone.
+  Mutex counting;
   // With a limit, reading far ahead would be work thrown away.
   const bool prepares_ahead = sink.prepare && !limit;
   const std::int64_t ahead_bytes =
@@ -95,7 +96,7 @@ ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Select
           }
           if (const auto problem = scan.miscount(); problem && shares[i].part.index == 0)
             resources.events.warn(*problem);
-          const std::scoped_lock lock(counting);
+          const MutexLock lock(counting);
           counts.add(scan.counts(), shares[i].part);
         });
   }

@@ -10,8 +10,8 @@
 
 #include <bit>
 
-#include "base/json.h"
-#include "format/value_text.h"
+#include "base/json/json.h"
+#include "format/values/value_text.h"
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"
 #include "rows/visit_values.h"

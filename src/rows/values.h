@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "base/json_fwd.h"
-#include "format/value.h"
+#include "base/json/fwd.h"
+#include "format/values/value.h"
 #include "rows/batch.h"
 
 namespace arrow {

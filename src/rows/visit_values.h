@@ -11,7 +11,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "format/value.h"
+#include "format/values/value.h"
 
 namespace icekeel {
 

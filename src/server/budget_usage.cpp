@@ -1,7 +1,7 @@
 #include "server/budget_usage.h"
 
 
-#include "base/stored_json.h"
+#include "base/json/stored.h"
 #include "maintain/receipt.h"
 
 namespace icekeel {

@@ -1,6 +1,7 @@
 #include "server/schedule.h"
 
 #include <algorithm>
+#include "base/backoff.h"
 
 namespace icekeel {
 
@@ -10,7 +11,7 @@ bool has_orphans(const WatchedTable& table) {
 }
 
 std::vector<WatchedTable> Schedule::due(const FleetState& fleet, std::int64_t now_ms) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::map<TableName, Cooldown> kept;
   std::vector<WatchedTable> tables;
   for (const WatchedTable& table : fleet.tables) {
@@ -34,23 +35,21 @@ std::vector<WatchedTable> Schedule::due(const FleetState& fleet, std::int64_t no
 }
 
 void Schedule::record(const WatchedTable& table, bool has_failed, std::int64_t now_ms) {
-  constexpr int max_doublings = 12;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Cooldown& cooldown = cooldowns_[table.source.name];
   cooldown.failures = has_failed ? cooldown.failures + 1 : 0;
   const std::int64_t usual_ms = table.maintenance.repair_every_ms;
-  const std::int64_t backoff_ms = std::clamp(usual_ms, minute_ms, day_ms)
-                                  << std::min(cooldown.failures, max_doublings);
-  cooldown.until_ms = now_ms + std::max(usual_ms, has_failed ? std::min(backoff_ms, day_ms) : 0);
+  const Backoff backoff{.first_ms = std::clamp(usual_ms, minute_ms, day_ms), .max_ms = day_ms};
+  cooldown.until_ms = now_ms + std::max(usual_ms, has_failed ? backoff.delay_ms(cooldown.failures) : 0);
 }
 
 void Schedule::postpone(const WatchedTable& table, std::int64_t now_ms) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   cooldowns_[table.source.name].until_ms = now_ms + std::min(table.maintenance.repair_every_ms, 5 * minute_ms);
 }
 
 std::map<TableName, int> Schedule::failures() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::map<TableName, int> counts;
   for (const auto& [key, cooldown] : cooldowns_) counts[key] = cooldown.failures;
   return counts;

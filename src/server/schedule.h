@@ -2,9 +2,9 @@
 
 // Which tables `serve` repairs, and when.
 
-#include <mutex>
 
 #include "telemetry/fleet.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -27,8 +27,8 @@ class Schedule {
     int failures = 0;
   };
 
-  mutable std::mutex mutex_;
-  std::map<TableName, Cooldown> cooldowns_;
+  mutable Mutex mutex_;
+  std::map<TableName, Cooldown> cooldowns_ GUARDED_BY(mutex_);
 };
 
 /// In its folder; or in its quarantine, and due to be purged.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <cassert>
 
 namespace icekeel {
 
@@ -27,6 +28,7 @@ DeleteIndex::DeleteIndex(std::vector<DeleteScope> deletes) : deletes_(std::move(
 DeleteIndex::Deletes DeleteIndex::from_sequence(Deletes deletes, std::int64_t least) const {
   const auto first = std::ranges::lower_bound(deletes, least, {},
                                               [&](std::uint32_t i) { return deletes_[i].sequence_number; });
+  assert(first == deletes.end() || deletes_[*first].sequence_number <= deletes_[deletes.back()].sequence_number);
   return {first, deletes.end()};
 }
 
@@ -52,9 +54,11 @@ DeleteIndex::Applicable DeleteIndex::applying_to(const DataScope& file) const {
 }
 
 void DeleteIndex::mark_applying(const DataScope& file, std::vector<bool>& in_use) const {
+  assert(in_use.size() >= deletes_.size());
   for (const Deletes deletes : applying_to(file).all()) {
     // Each span runs to the end of its list, so all that follows a marked delete is marked already.
     for (const std::uint32_t i : deletes) {
+      assert(!in_use[i] || in_use[deletes.back()]);
       if (in_use[i]) break;
       in_use[i] = true;
     }

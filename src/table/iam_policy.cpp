@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "io/location.h"
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "table/folders.h"
 
 namespace icekeel {

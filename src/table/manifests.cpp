@@ -3,7 +3,7 @@
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "base/limits.h"
-#include "format/metadata_json.h"
+#include "format/json/metadata_json.h"
 
 namespace icekeel {
 namespace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "format/manifest_reader.h"
+#include "format/manifest/manifest_reader.h"
 #include "table/table.h"
 
 namespace icekeel {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 
 namespace icekeel {
 

@@ -1,15 +1,16 @@
 #include "table/replica_mark.h"
 
 #include "base/hash.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 
 Properties shared_properties(Properties properties) {
-  for (const char* key : folder_properties) properties.erase(key);
+  for (const TextProperty* property : folder_properties) properties.erase(property->key);
   std::erase_if(properties,
-                [](const auto& property) { return property.first.starts_with("icekeel.replica."); });
+                [](const auto& property) { return property.first.starts_with(table_property::replica_prefix); });
   return properties;
 }
 
@@ -22,8 +23,8 @@ std::string state_of(const TableMetadata& table) {
 }
 
 bool is_replica(const TableMetadata& table) {
-  return table.properties.contains(source_id_key) &&
-         find_property(table.properties, replica_state_key) == state_of(table);
+  return table.properties.contains(table_property::replica_source.key) &&
+         table_property::replica_state.find(table.properties) == state_of(table);
 }
 
 }  // namespace icekeel

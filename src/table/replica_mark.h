@@ -7,10 +7,6 @@
 
 namespace icekeel {
 
-constexpr const char* replica_version_key = "icekeel.replica.version";
-constexpr const char* source_id_key = "icekeel.replica.source";
-constexpr const char* source_version_key = "icekeel.replica.source-metadata";
-constexpr const char* replica_state_key = "icekeel.replica.state";
 
 /// Those that a replica shares with its source.
 Properties shared_properties(Properties properties);

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 
 namespace icekeel {
 

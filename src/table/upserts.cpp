@@ -5,12 +5,11 @@
 #include "base/text.h"
 #include "format/history.h"
 #include "table/manifests.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
 
-constexpr const char* upsert_spec_key = "icekeel.upsert.spec-id";
-constexpr const char* upsert_sequence_key = "icekeel.upsert.sequence-number";
 
 /// Newest first.
 std::vector<ManifestFile> manifests_of_kind(const Table& table, const Snapshot& snapshot,
@@ -57,7 +56,7 @@ std::optional<LastUpsert> upsert_of_ancestor(const Table& table, const Snapshot&
 
 bool is_set_up_for_upserts(const TableMetadata& metadata, const std::vector<const Snapshot*>& history) {
   const auto is_flinks = [](const Snapshot* snapshot) { return snapshot->summary.contains("flink.job-id"); };
-  return lowercase(find_property(metadata.properties, "write.upsert.enabled").value_or("")) == "true" ||
+  return table_property::upsert_enabled.read(metadata.properties) ||
          (!metadata.current_schema().identifier_field_ids.empty() && std::ranges::any_of(history, is_flinks));
 }
 
@@ -98,16 +97,16 @@ std::optional<LastUpsert> find_last_upsert(const Table& table, const Snapshot* h
 }
 
 Properties upsert_record(const LastUpsert& upsert) {
-  return {{upsert_spec_key, std::to_string(upsert.spec_id)},
-          {upsert_sequence_key, std::to_string(upsert.sequence_number)}};
+  return {{table_property::upsert_spec_id.key, std::to_string(upsert.spec_id)},
+          {table_property::upsert_sequence_number.key, std::to_string(upsert.sequence_number)}};
 }
 
 std::optional<LastUpsert> recorded_upsert(const TableMetadata& metadata) {
-  const auto spec_id = find_property(metadata.properties, upsert_spec_key).and_then(parse_integer);
+  const auto spec_id = table_property::upsert_spec_id.find(metadata.properties);
   if (!spec_id || !std::in_range<int>(*spec_id)) return std::nullopt;
   return LastUpsert{
       static_cast<int>(*spec_id),
-      find_property(metadata.properties, upsert_sequence_key).and_then(parse_integer).value_or(0)};
+      table_property::upsert_sequence_number.find(metadata.properties).value_or(0)};
 }
 
 bool reaches_spec(const TableMetadata& metadata, const LastUpsert& upsert, int spec_id) {

@@ -16,7 +16,7 @@ std::shared_ptr<ActivityCounters> ActivityCounters::start(bool keeps_sources) {
   observe_activities([keeps_sources, weak = std::weak_ptr(counters)](const Activity& activity) -> ActivityEnd {
     const auto self = weak.lock();
     if (self && keeps_sources && activity.source != nullptr) {
-      const std::scoped_lock lock(self->mutex_);
+      const MutexLock lock(self->mutex_);
       self->sources_.try_emplace(*activity.table, *activity.source);
     }
     if (!self || (activity.kind != "commit" && activity.kind != "repair")) return {};
@@ -24,8 +24,9 @@ std::shared_ptr<ActivityCounters> ActivityCounters::start(bool keeps_sources) {
     return [self, begun, start = std::chrono::steady_clock::now()](std::string_view detail,
                                                                    std::string_view outcome) {
       const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      const std::scoped_lock lock(self->mutex_);
+      const MutexLock lock(self->mutex_);
       const auto count = [&](const std::string& kind, std::string_view action) {
+        self->mutex_.assume_held();
         CounterValue& entry =
             self->entries_[{kind, begun.catalog, begun.table, std::string(action), std::string(outcome)}];
         entry = {entry.count + 1, entry.seconds + seconds};
@@ -38,12 +39,12 @@ std::shared_ptr<ActivityCounters> ActivityCounters::start(bool keeps_sources) {
 }
 
 std::map<CounterKey, CounterValue> ActivityCounters::entries() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return entries_;
 }
 
 std::vector<TableSource> ActivityCounters::take_sources() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto taken = std::exchange(sources_, {});
   return {std::from_range, std::views::values(taken)};
 }

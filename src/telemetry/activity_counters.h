@@ -4,11 +4,11 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "table/table.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -40,9 +40,9 @@ class ActivityCounters {
   std::vector<TableSource> take_sources();
 
  private:
-  mutable std::mutex mutex_;
-  std::map<CounterKey, CounterValue> entries_;
-  std::map<TableName, TableSource> sources_;
+  mutable Mutex mutex_;
+  std::map<CounterKey, CounterValue> entries_ GUARDED_BY(mutex_);
+  std::map<TableName, TableSource> sources_ GUARDED_BY(mutex_);
 };
 
 /// A table's `catalog` label: its catalog's name, or the folder that was named in its place.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "io/aws/json_protocol.h"
 

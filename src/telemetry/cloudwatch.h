@@ -2,7 +2,7 @@
 
 // The metrics of AWS's sample monitoring-apache-iceberg-table-metadata-layer, under its names.
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "telemetry/fleet.h"
 
 namespace icekeel {

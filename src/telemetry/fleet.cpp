@@ -39,18 +39,18 @@ std::vector<TableSource> FleetState::sources() const {
 Fleet::Fleet(const Engine& engine, FleetSettings settings) : engine_(without_progress(engine)), settings_(std::move(settings)) {}
 
 std::shared_ptr<const FleetState> Fleet::state() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return state_;
 }
 
 void Fleet::publish(FleetState state) {
   auto next = std::make_shared<const FleetState>(std::move(state));
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   state_.swap(next);
 }
 
 void Fleet::mark_changed(const TableName& name, bool has_lost_orphans) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   marked_[name] |= has_lost_orphans;
 }
 
@@ -120,7 +120,7 @@ void Fleet::refresh(const std::function<std::vector<TableSource>()>& select) {
   }
   std::map<TableName, bool> marked;
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     marked.swap(marked_);
   }
   std::map<TableName, WatchedTable> earlier;

@@ -4,10 +4,10 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "telemetry/table_metrics.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -71,10 +71,10 @@ class Fleet {
 
   Engine engine_;
   FleetSettings settings_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const FleetState> state_ = std::make_shared<FleetState>();
+  mutable Mutex mutex_;
+  std::shared_ptr<const FleetState> state_ GUARDED_BY(mutex_) = std::make_shared<FleetState>();
   /// By table: whether its orphans were taken.
-  std::map<TableName, bool> marked_;
+  std::map<TableName, bool> marked_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

@@ -7,7 +7,7 @@
 #include "format/history.h"
 #include "plan/table_plan.h"
 #include "maintain/storage/orphans.h"
-#include "maintain/storage/quarantine.h"
+#include "maintain/storage/removal/quarantine.h"
 #include "table/replica_mark.h"
 
 namespace icekeel {

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "policy/compact_settings.h"
-#include "base/stored_json.h"
+#include "base/json/stored.h"
 
 namespace icekeel {
 namespace {

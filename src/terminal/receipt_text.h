@@ -2,7 +2,7 @@
 
 // Receipts are rendered from their JSON, so a run and a later look at it read the same.
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "terminal/page.h"
 
 namespace icekeel {

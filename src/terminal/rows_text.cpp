@@ -1,25 +1,14 @@
 #include "terminal/rows_text.h"
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
 
 constexpr std::size_t rows_to_measure = 1000;
-
-/// A key may hold dots itself, so every way to split the path is tried.
-const Json* find_path(const Json& json, std::string_view path) {
-  if (!json.is_object()) return nullptr;
-  for (auto member = json.begin(); member != json.end(); ++member) {
-    const std::string& key = member.key();
-    if (path == key) return &*member;
-    if (!path.starts_with(key) || path[key.size()] != '.') continue;
-    if (const Json* inner = find_path(*member, path.substr(key.size() + 1))) return inner;
-  }
-  return nullptr;
-}
 
 /// Objects that hold further structure open up into a line for each member.
 void add_lines(const Json& object, const std::string& prefix, std::vector<GridRow>& lines) {
@@ -49,7 +38,7 @@ std::string cell_text(const Json& value, bool is_nested) {
 Json pick_columns(const Json& row, const std::vector<std::string>& paths) {
   Json picked = json_object(paths.size());
   for (const std::string& path : paths) {
-    const Json* value = find_path(row, path);
+    const Json* value = find_dotted_path(row, path);
     if (value == nullptr && !row.contains(path.substr(0, path.find('.')))) {
       std::vector<std::string> names;
       for (auto member = row.begin(); member != row.end(); ++member) names.push_back(member.key());

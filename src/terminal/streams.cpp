@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "base/calendar.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/secrets.h"
 #include "base/units.h"
 
@@ -57,13 +57,13 @@ void Streams::clear_progress() {
 }
 
 void Streams::print(std::string_view text) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   clear_progress();
   write_all(stdout, text);
 }
 
 void Streams::flush() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     std::clearerr(stdout);  // So that it is reported once.
     throw Error(ErrorKind::io, "cannot write the output: " + std::generic_category().message(errno));
@@ -71,7 +71,7 @@ void Streams::flush() {
 }
 
 void Streams::print_error_lines(Page& page) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   clear_progress();
   std::fflush(stdout);
   write_all(stderr, page.take());
@@ -84,7 +84,7 @@ void Streams::print_json_log(std::string_view level, std::string_view message, s
                {"message", without_secrets(std::string(message))}};
   if (!table.empty()) line["table"] = table;
   if (!next_step.empty()) line["next_step"] = next_step;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   write_all(stderr, to_text(line) + "\n");
 }
 
@@ -115,7 +115,7 @@ void Streams::hint(std::string_view text) {
 
 void Streams::show_progress(std::string_view task, std::size_t done, std::size_t total) {
   constexpr int width = 20;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (now < next_progress_) return;
   next_progress_ = now + 100ms;

@@ -2,13 +2,13 @@
 
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <string_view>
 
 #include "base/error.h"
 #include "base/events.h"
 #include "base/properties.h"
 #include "terminal/page.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -45,7 +45,7 @@ class Streams {
   void print_error_lines(Page& page);
   void print_json_log(std::string_view level, std::string_view message, std::string_view table = {},
                       std::string_view next_step = {});
-  void clear_progress();
+  void clear_progress() REQUIRES(mutex_);
 
   Verbosity verbosity_;
   bool logs_json_;
@@ -54,9 +54,9 @@ class Streams {
   Screen out_;
   Screen err_;
 
-  std::mutex mutex_;
-  bool progress_shown_ = false;
-  std::chrono::steady_clock::time_point next_progress_;
+  Mutex mutex_;
+  bool progress_shown_ GUARDED_BY(mutex_) = false;
+  std::chrono::steady_clock::time_point next_progress_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

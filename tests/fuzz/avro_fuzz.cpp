@@ -1,7 +1,7 @@
 // The input is an Avro file, read as a manifest list and as a manifest.
 
-#include "base/json.h"
-#include "format/manifest_reader.h"
+#include "base/json/json.h"
+#include "format/manifest/manifest_reader.h"
 #include "fuzz/fuzz.h"
 
 namespace icekeel {

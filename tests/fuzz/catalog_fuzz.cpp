@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/bounded_json.h"
+#include "base/json/access.h"
 #include "catalog/glue/glue_client.h"
 #include "catalog/glue/glue_definition.h"
 #include "catalog/hive/hive_definition.h"

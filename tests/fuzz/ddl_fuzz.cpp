@@ -5,9 +5,9 @@
 #include "edit/alter/alter.h"
 #include "edit/alter/name_mapping.h"
 #include "edit/create.h"
-#include "format/metadata_json.h"
-#include "format/metadata_writer.h"
-#include "format/value_text.h"
+#include "format/json/metadata_json.h"
+#include "format/json/metadata_writer.h"
+#include "format/values/value_text.h"
 #include "fuzz/fuzz.h"
 
 namespace icekeel {

@@ -4,7 +4,7 @@
 #include "edit/load/bookmark.h"
 #include "edit/load/bookmark_files.h"
 #include "edit/merge/merge_record.h"
-#include "edit/merge/text_order.h"
+#include "edit/merge/order/text_order.h"
 #include "fuzz/fuzz.h"
 #include "support/text_feed.h"
 

@@ -1,7 +1,7 @@
 // The input is a metadata file, plain or gzipped.
 
 #include "format/history.h"
-#include "format/metadata_json.h"
+#include "format/json/metadata_json.h"
 #include "fuzz/fuzz.h"
 #include "table/history/snapshot_ages.h"
 #include "table/history/writer_marks.h"

@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "fuzz/fuzz.h"
-#include "query/dialect.h"
-#include "query/references.h"
+#include "query/sql/dialect.h"
+#include "query/sql/references.h"
 
 namespace icekeel {
 

@@ -1,9 +1,9 @@
 // The input is an Avro data file, a deletion vector, a name mapping, JSON for a variant, or a variant's
 // object.
 
-#include "base/json.h"
-#include "format/deletion_vector.h"
-#include "format/variant_writer.h"
+#include "base/json/json.h"
+#include "format/deletes/deletion_vector.h"
+#include "format/values/variant_writer.h"
 #include "fuzz/fuzz.h"
 #include "rows/read/mapping.h"
 #include "rows/read/projection.h"

@@ -3,7 +3,7 @@
 
 #include <ranges>
 
-#include "format/metadata_json.h"
+#include "format/json/metadata_json.h"
 #include "fuzz/fuzz.h"
 #include "plan/budget.h"
 #include "diagnosis/diagnosis_json.h"
@@ -12,6 +12,7 @@
 #include "table/views/view.h"
 #include "terminal/diagnosis_text.h"
 #include "terminal/plan_text.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -1,7 +1,7 @@
 // The input is the bytes of a bound, read as every type, variant included; and an entry of the cache.
 
-#include "base/json.h"
-#include "format/value.h"
+#include "base/json/json.h"
+#include "format/values/value.h"
 #include "fuzz/fuzz.h"
 #include "analysis/digest_codec.h"
 

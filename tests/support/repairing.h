@@ -48,7 +48,7 @@ inline Statement merge_on_read(std::string where) {
 }
 
 inline void upsert_by_equality(const RowTable& table, const Rows& rows) {
-  upsert_rows(table.now(), {{"id"}, RowTable::batch_of(rows), {}, true}, table.resources());
+  upsert_like_flink(table.now(), {"id"}, RowTable::batch_of(rows), table.resources());
 }
 
 inline const CompactOptions copying{.copy_bytes = 1};

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "edit/rows/statement.h"
-#include "edit/rows/upsert.h"
+#include "lab/upsert.h"
 #include "rows/values.h"
 #include "rows/write/data_writer.h"
 #include "support/scratch_table.h"

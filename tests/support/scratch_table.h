@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "edit/create.h"
 #include "support/assertions.h"
 #include "table/manifests.h"

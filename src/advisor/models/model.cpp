@@ -1,5 +1,5 @@
 #include "advisor/models/providers.h"
-#include "base/bounded_json.h"
+#include "base/json/access.h"
 #include "base/secrets.h"
 
 namespace icekeel {

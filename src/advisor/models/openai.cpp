@@ -1,7 +1,7 @@
 // OpenAI's Chat Completions, which most local servers speak too.
 
 #include "advisor/models/providers.h"
-#include "base/bounded_json.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {

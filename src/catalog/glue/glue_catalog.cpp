@@ -7,6 +7,8 @@
 #include "catalog/glue/glue_client.h"
 #include "catalog/glue/glue_definition.h"
 #include "catalog/pointer/metastore.h"
+#include "base/json/access.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -21,8 +23,8 @@ bool is_s3_tables_id(std::string_view catalog_id) {
 
 /// S3 Tables gives up expiring a table that has a tag, a branch or a retention of its own.
 bool suits_s3_tables_expiry(const TableMetadata& metadata) {
-  return metadata.refs.size() <= 1 && !metadata.properties.contains("history.expire.max-snapshot-age-ms") &&
-         !metadata.properties.contains("history.expire.min-snapshots-to-keep");
+  return metadata.refs.size() <= 1 && !metadata.properties.contains(table_property::max_snapshot_age_ms.key) &&
+         !metadata.properties.contains(table_property::min_snapshots_to_keep.key);
 }
 
 class GluePointers final : public Pointers {
@@ -35,7 +37,7 @@ class GluePointers final : public Pointers {
 
   std::vector<std::string> list_namespaces() const override {
     std::vector<std::string> names;
-    const auto take = [&](const Json& database) { names.push_back(glue_text(database, "Name")); };
+    const auto take = [&](const Json& database) { names.push_back(text_or_empty(database, "Name")); };
     if (glue_.read_all("GetDatabases", Json::object(), "DatabaseList", take)) return names;
     throw Error(ErrorKind::not_found, fmt::format("Glue has no catalog '{}'", glue_.catalog_id()),
                 "Check glue.id and the region.");
@@ -49,7 +51,7 @@ class GluePointers final : public Pointers {
     const Json table = get_table(id);
     if (table.is_null()) return std::nullopt;
     CatalogEntry entry = glue_entry(id.ns.front(), table);
-    if (glue_member(table, "IsRegisteredWithLakeFormation") == true)
+    if (member_or_null(table, "IsRegisteredWithLakeFormation") == true)
       entry.advice_if_denied = "Lake Formation governs this table. " + glue_.lake_formation_advice();
     return entry;
   }
@@ -60,7 +62,7 @@ class GluePointers final : public Pointers {
       if (table.is_null()) return {};
       if (is_in_s3_tables(table)) return {"S3 Tables", true, suits_s3_tables_expiry(metadata), true};
       return optimizers_of(id,
-                           glue_.catalog_id().empty() ? glue_text(table, "CatalogId") : glue_.catalog_id());
+                           glue_.catalog_id().empty() ? text_or_empty(table, "CatalogId") : glue_.catalog_id());
     } catch (const Error& error) {
       // What fails for one table mostly fails for all of them.
       const std::string text = fmt::format("cannot tell whether a Glue optimizer maintains {}: {}. {}",
@@ -80,7 +82,7 @@ class GluePointers final : public Pointers {
 
   std::string namespace_location(const TableId& id, const std::string& warehouse) const override {
     const GlueReply reply = glue_.read("GetDatabase", {{"Name", id.ns.front()}}, {not_found});
-    return database_location(id, glue_text(glue_member(reply.body, "Database"), "LocationUri"), warehouse);
+    return database_location(id, text_or_empty(member_or_null(reply.body, "Database"), "LocationUri"), warehouse);
   }
 
   bool repoint(const TableId& id, const PointerSwap& change) const override {
@@ -119,13 +121,13 @@ class GluePointers final : public Pointers {
  private:
   static Json name_of(const TableId& id) { return {{"DatabaseName", id.ns.front()}, {"Name", id.name}}; }
   static std::string pointer_of(const Json& table) {
-    return glue_text(glue_member(table, "Parameters"), pointer_parameter);
+    return text_or_empty(member_or_null(table, "Parameters"), pointer_parameter);
   }
 
   bool is_in_s3_tables(const Json& table) const {
-    const Json& source = glue_member(table, "FederatedTable");
-    return is_s3_tables_id(glue_.catalog_id()) || glue_text(source, "ConnectionType") == "aws:s3tables" ||
-           glue_text(source, "ConnectionName") == "aws:s3tables";
+    const Json& source = member_or_null(table, "FederatedTable");
+    return is_s3_tables_id(glue_.catalog_id()) || text_or_empty(source, "ConnectionType") == "aws:s3tables" ||
+           text_or_empty(source, "ConnectionName") == "aws:s3tables";
   }
 
   void check_keeps_files(const Json& table) const {
@@ -150,7 +152,7 @@ class GluePointers final : public Pointers {
   Json get_table(const TableId& id) const {
     if (!is_metastore_name(id) || is_glob(to_string(id))) return nullptr;
     const GlueReply reply = glue_.read("GetTable", name_of(id), {not_found});
-    const Json& table = glue_member(reply.body, "Table");
+    const Json& table = member_or_null(reply.body, "Table");
     if (reply.error.empty() && !table.is_object())
       throw Error(ErrorKind::io, "Glue's GetTable: the reply has no table");
     return table;
@@ -164,7 +166,7 @@ class GluePointers final : public Pointers {
 
   /// False if the table is no longer as it was `read`.
   bool update(const TableId& id, const Json& read, Json input) const {
-    const std::string version = glue_text(read, "VersionId");
+    const std::string version = text_or_empty(read, "VersionId");
     if (version.empty()) {
       throw Error(ErrorKind::unsupported,
                   "Glue gives this table no VersionId, so an update could overwrite another writer's commit",
@@ -218,18 +220,18 @@ class GluePointers final : public Pointers {
       entries.push_back(std::move(entry));
     }
     const Json reply = glue_.read_briefly("BatchGetTableOptimizer", {{"Entries", entries}}, {not_found}).body;
-    for (const Json& failure : glue_list(reply, "Failures")) {
-      const Json& error = glue_member(failure, "error");
-      if (const std::string code = glue_text(error, "ErrorCode"); !code.contains("NotFound")) {
-        throw Error(ErrorKind::io, fmt::format("{}: {}", code, glue_text(error, "ErrorMessage")),
+    for (const Json& failure : list_or_empty(reply, "Failures")) {
+      const Json& error = member_or_null(failure, "error");
+      if (const std::string code = text_or_empty(error, "ErrorCode"); !code.contains("NotFound")) {
+        throw Error(ErrorKind::io, fmt::format("{}: {}", code, text_or_empty(error, "ErrorMessage")),
                     "It needs the IAM actions glue:BatchGetTableOptimizer and glue:GetTable.");
       }
     }
     ManagedMaintenance maintenance;
-    for (const Json& found : glue_list(reply, "TableOptimizers")) {
-      const Json& optimizer = glue_member(found, "tableOptimizer");
-      if (glue_member(glue_member(optimizer, "configuration"), "enabled") != true) continue;
-      const std::string type = glue_text(optimizer, "type");
+    for (const Json& found : list_or_empty(reply, "TableOptimizers")) {
+      const Json& optimizer = member_or_null(found, "tableOptimizer");
+      if (member_or_null(member_or_null(optimizer, "configuration"), "enabled") != true) continue;
+      const std::string type = text_or_empty(optimizer, "type");
       maintenance.compacts = maintenance.compacts || type == "compaction";
       maintenance.expires = maintenance.expires || type == "retention";
       maintenance.removes_orphans = maintenance.removes_orphans || type == "orphan_file_deletion";

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/bounded_json.h"
+#include "base/json/access.h"
 #include "base/text.h"
 #include "catalog/pointer/pointers.h"
 #include "io/aws/json_protocol.h"
@@ -47,26 +47,9 @@ Error error_of(const AwsFault& fault, std::string_view operation, const std::str
 
 }  // namespace
 
-const Json& glue_member(const Json& json, std::string_view key) {
-  static const Json null;
-  const auto found = json.find(key);
-  return found == json.end() ? null : *found;
-}
-
-std::string glue_text(const Json& json, std::string_view key) {
-  const Json& member = glue_member(json, key);
-  return member.is_string() ? member.get<std::string>() : "";
-}
-
-const Json& glue_list(const Json& json, std::string_view key) {
-  static const Json empty = Json::array();
-  const Json& member = glue_member(json, key);
-  return member.is_array() ? member : empty;
-}
-
 Properties glue_parameters(const Json& json) {
   Properties parameters;
-  const Json& members = glue_member(json, "Parameters");
+  const Json& members = member_or_null(json, "Parameters");
   for (auto member = members.begin(); members.is_object() && member != members.end(); ++member) {
     if (member->is_string()) parameters.emplace(member.key(), member->get<std::string>());
   }
@@ -93,9 +76,9 @@ bool GlueClient::read_all(std::string_view operation, Json request, std::string_
   for (std::set<std::string> tokens;;) {
     const GlueReply page = read(operation, request, {"EntityNotFoundException"});
     if (!page.error.empty()) return false;
-    for (const Json& item : glue_list(page.body, key)) take(item);
+    for (const Json& item : list_or_empty(page.body, key)) take(item);
     // An empty page is not the end: Glue leaves out what the caller may not see.
-    const std::string token = glue_text(page.body, "NextToken");
+    const std::string token = text_or_empty(page.body, "NextToken");
     if (token.empty()) return true;
     if (!tokens.insert(token).second)
       throw Error(ErrorKind::io, fmt::format("Glue's {}: its pages go round in a circle", operation));

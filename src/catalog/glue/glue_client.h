@@ -5,17 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "io/aws/service.h"
 
 namespace icekeel {
 
-/// Null unless `json` is an object that has `key`.
-const Json& glue_member(const Json& json, std::string_view key);
-/// Empty unless that member is a string.
-std::string glue_text(const Json& json, std::string_view key);
-/// Empty unless that member is an array.
-const Json& glue_list(const Json& json, std::string_view key);
 /// The strings in the "Parameters" of `json`.
 Properties glue_parameters(const Json& json);
 

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "catalog/glue/glue_client.h"
 #include "catalog/pointer/metastore.h"
+#include "base/json/access.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -21,8 +23,8 @@ Json& object_at(Json& json, const char* key) {
 /// By id, so that a comment follows its column through a rename. Some writers record no ids.
 Json old_column(const Json& columns, const Field& field) {
   for (const Json& column : columns) {
-    const std::string id = glue_text(glue_member(column, "Parameters"), field_id_parameter);
-    if (id.empty() ? lowercase(glue_text(column, "Name")) == lowercase(field.name)
+    const std::string id = text_or_empty(member_or_null(column, "Parameters"), field_id_parameter);
+    if (id.empty() ? lowercase(text_or_empty(column, "Name")) == lowercase(field.name)
                    : id == std::to_string(field.id))
       return column.is_object() ? column : Json::object();
   }
@@ -63,12 +65,12 @@ Json columns_of(const TableMetadata& metadata, const TableMetadata* base, const 
 
 void describe_version(Json& input, const TableMetadata& metadata, const TableMetadata* base,
                       bool has_new_schema) {
-  const auto comment = find_property(metadata.properties, "comment");
-  if (comment && (base == nullptr || comment != find_property(base->properties, "comment")))
+  const auto comment = table_property::comment.find(metadata.properties);
+  if (comment && (base == nullptr || comment != table_property::comment.find(base->properties)))
     input["Description"] = std::string(*comment);
   if (!has_new_schema) return;
   Json& storage = object_at(input, "StorageDescriptor");
-  Json columns = columns_of(metadata, base, glue_list(storage, "Columns"));
+  Json columns = columns_of(metadata, base, list_or_empty(storage, "Columns"));
   storage["Columns"] = std::move(columns);
   storage["Location"] = metadata.location;
 }
@@ -76,9 +78,9 @@ void describe_version(Json& input, const TableMetadata& metadata, const TableMet
 }  // namespace
 
 CatalogEntry glue_entry(const std::string& database, const Json& table) {
-  CatalogEntry entry = metastore_entry({{database}, glue_text(table, "Name")}, glue_text(table, "TableType"),
+  CatalogEntry entry = metastore_entry({{database}, text_or_empty(table, "Name")}, text_or_empty(table, "TableType"),
                                        glue_parameters(table));
-  if (!entry.foreign_kind.empty() && glue_member(table, "TargetTable").is_object())
+  if (!entry.foreign_kind.empty() && member_or_null(table, "TargetTable").is_object())
     entry.foreign_kind = "resource link";
   return entry;
 }
@@ -89,7 +91,7 @@ Json glue_table_input(const Json& table) {
   for (const char* key : {"Name", "Description", "Owner", "LastAccessTime", "LastAnalyzedTime", "Retention",
                           "StorageDescriptor", "PartitionKeys", "ViewOriginalText", "ViewExpandedText",
                           "TableType", "Parameters", "TargetTable"}) {
-    if (const Json& member = glue_member(table, key); !member.is_null()) input[key] = member;
+    if (const Json& member = member_or_null(table, key); !member.is_null()) input[key] = member;
   }
   object_at(input, "Parameters");
   return input;

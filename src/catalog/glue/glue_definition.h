@@ -2,7 +2,7 @@
 
 // Glue's definition of a table, as JSON. `table` is always the "Table" of a reply.
 
-#include "base/json.h"
+#include "base/json/fwd.h"
 #include "catalog/pointer/pointers.h"
 
 namespace icekeel {

@@ -2,19 +2,20 @@
 
 #include <chrono>
 #include <ranges>
-#include <thread>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/hive/hive_client.h"
 #include "catalog/hive/hive_definition.h"
 #include "catalog/pointer/metastore.h"
+#include "base/cancellation.h"
+#include "base/backoff.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
 
 constexpr int tables_per_request = 100;
-constexpr std::string_view table_lock_property = "engine.hive.lock-enabled";
 
 bool is_on(const Properties& properties, std::string_view key, bool otherwise) {
   const auto value = find_property(properties, key);
@@ -186,7 +187,7 @@ class HivePointers final : public Pointers {
   }
 
   void take_lock(std::optional<HiveLock>& lock, const TableId& id, const Properties& table_properties) const {
-    if (is_metastore_name(id) && is_on(table_properties, table_lock_property, locks_by_default_))
+    if (is_metastore_name(id) && table_property::hive_lock_enabled.find(table_properties).value_or(locks_by_default_))
       lock.emplace(hive_, id, lock_timeout_ms_);
   }
 
@@ -221,8 +222,10 @@ class HivePointers final : public Pointers {
   /// Whether the metastore comes to hold `table`'s pointer under `table`'s name.
   bool is_seen_soon(const ThriftValue& table) const {
     const TableId id{{table.field(2).text}, table.field(1).text};
-    for (const int pause_ms : {0, 200, 800, 2000}) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+    constexpr Backoff backoff{.first_ms = 200, .max_ms = 2000, .growth = 4};
+    const Uncancellable until_it_is_known;
+    for (int look = 0; look < 4; ++look) {
+      if (look > 0) backoff.wait(look - 1);
       try {
         if (pointer_of(get_table(id)) == pointer_of(table)) return true;
       } catch (const Error& error) {

@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/backoff.h"
 
 namespace icekeel {
 namespace {
@@ -121,7 +122,9 @@ HiveReply HiveClient::read(std::string_view method, const ThriftValue& arguments
                     "A metastore that wants Kerberos, TLS or framed transport hangs up like this.");
       }
       ++turn_;
-      std::this_thread::sleep_for(std::chrono::milliseconds(100 * attempts));
+      // This read may be the one that establishes a commit's outcome.
+      const Uncancellable until_it_is_read;
+      Backoff{.first_ms = 100, .max_ms = second_ms}.wait(attempts - 1);
     }
   }
 }
@@ -211,9 +214,10 @@ HiveReply HiveLock::request() const {
 }
 
 void HiveLock::wait(std::int64_t state, std::int64_t timeout_ms) const {
-  // Each check is a heartbeat too.
-  for (std::int64_t waited_ms = 0; state == lock_waiting && waited_ms < timeout_ms;) {
-    const std::int64_t pause_ms = std::clamp<std::int64_t>(waited_ms / 4, 50, 5 * second_ms);
+  // Each check is a heartbeat too, so the delays stay short.
+  constexpr Backoff backoff{.first_ms = 50, .max_ms = 5 * second_ms, .growth = 1.25};
+  for (std::int64_t waits = 0, waited_ms = 0; state == lock_waiting && waited_ms < timeout_ms; ++waits) {
+    const std::int64_t pause_ms = backoff.delay_ms(waits);
     if (!wait_unless_cancelled(pause_ms)) throw cancellation();
     waited_ms += pause_ms;
     state = client_.get("check_lock", about_lock(*id_)).field(2).number;

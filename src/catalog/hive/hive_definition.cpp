@@ -4,9 +4,10 @@
 #include <array>
 #include <limits>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "catalog/pointer/metastore.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -72,7 +73,7 @@ void mirror_properties(Properties& parameters, const Properties& before, const P
     parameters.erase(key);
     if (value.size() <= max_parameter) parameters[key] = value;
     // Otherwise a DROP TABLE in Hive would delete files that another table shares.
-    if (key == "gc.enabled" && lowercase(value) == "false") parameters["external.table.purge"] = "false";
+    if (key == table_property::gc_enabled.key && lowercase(value) == "false") parameters["external.table.purge"] = "false";
   }
 }
 

@@ -2,7 +2,6 @@
 #include <cctype>
 #include <chrono>
 #include <map>
-#include <mutex>
 #include <ranges>
 
 #include "base/random.h"
@@ -12,6 +11,8 @@
 #include "catalog/table_folder.h"
 #include "catalog/versions.h"
 #include "io/location.h"
+#include "catalog/write_folders.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -44,7 +45,7 @@ class RecentListing {
 
   template <typename Read>
   auto read(const Pointers& pointers, Read reader) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!is_fresh()) {
       contents_ = sorted(pointers.list());
       good_until_ = Clock::now() + lifetime_;
@@ -53,25 +54,25 @@ class RecentListing {
   }
 
   std::optional<std::string> pointer_of(const TableId& id) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = contents_.tables.find(id);
     return is_fresh() && found != contents_.tables.end() ? std::optional(found->second) : std::nullopt;
   }
 
   void note_commit(const TableId& id, const std::string& location) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (contents_.tables.contains(id)) contents_.tables[id] = location;
   }
 
   void forget() {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     good_until_ = {};
   }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool is_fresh() const { return Clock::now() < good_until_; }
+  bool is_fresh() const REQUIRES(mutex_) { return Clock::now() < good_until_; }
 
   static Contents sorted(CatalogContents listed) {
     Contents contents{.unlisted = {.closed_namespaces = std::move(listed.closed_namespaces)}};
@@ -88,9 +89,9 @@ class RecentListing {
   }
 
   std::chrono::seconds lifetime_;
-  std::mutex mutex_;
-  Contents contents_;
-  Clock::time_point good_until_;
+  Mutex mutex_;
+  Contents contents_ GUARDED_BY(mutex_);
+  Clock::time_point good_until_ GUARDED_BY(mutex_);
 };
 
 template <typename Body>
@@ -304,10 +305,7 @@ class PointerCatalog final : public Catalog {
   CommitReply store_and_name(const TableId& id, NewVersion version, std::int64_t number,
                              const std::function<bool(const MetadataFile&)>& name_it) const {
     MetadataFile& file = version.file;
-    const std::string_view chosen =
-        find_property(file.metadata.properties, "write.metadata.path").value_or("");
-    file.location =
-        child_of(chosen.empty() ? child_of(file.metadata.location, "metadata") : std::string(chosen),
+    file.location = child_of(metadata_folder(file.metadata),
                  fmt::format("{:05}-{}{}", number, random_uuid(), version.suffix()));
     try {
       in_file("new file", file.location, [&] { storage_.store->put(file.location, version.bytes); });

@@ -5,12 +5,12 @@
 
 #include <array>
 #include <cerrno>
-#include <mutex>
 
 #include "base/text.h"
 #include "catalog/postgres/postgres_uri.h"
 #include "catalog/sql/sql_catalog.h"
 #include "catalog/storage.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -30,11 +30,12 @@ class PostgresDatabase final : public SqlDatabase {
  public:
   PostgresDatabase(Properties keywords, PostgresUse use, Events events)
       : keywords_(std::move(keywords)), use_(use), events_(std::move(events)) {
+    const MutexLock lock(mutex_);
     connect();
   }
 
   std::vector<Row> run(const std::string& sql, const Row& parameters) const override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     for (int attempts = 1;; ++attempts) {
       if (!connection_) connect();
       const Result result = exchange(replace_all(sql, "?", "$"), parameters);
@@ -77,7 +78,7 @@ class PostgresDatabase final : public SqlDatabase {
     return find_property(keywords_, name).value_or("");
   }
 
-  void connect() const {
+  void connect() const REQUIRES(mutex_) {
     // Of two values for one keyword, the later wins.
     std::vector<const char*> names = {"connect_timeout", "keepalives_idle", "fallback_application_name"};
     std::vector<const char*> values = {"10", "30", "icekeel"};
@@ -103,7 +104,7 @@ class PostgresDatabase final : public SqlDatabase {
   }
 
   /// Null if no whole reply came in time. libpq's blocking call would wait for ever.
-  Result exchange(const std::string& sql, const Row& parameters) const {
+  Result exchange(const std::string& sql, const Row& parameters) const REQUIRES(mutex_) {
     PGconn* connection = connection_.get();
     std::vector<const char*> values;
     for (const std::string& parameter : parameters) values.push_back(parameter.c_str());
@@ -122,7 +123,7 @@ class PostgresDatabase final : public SqlDatabase {
     return last;
   }
 
-  bool await_result() const {
+  bool await_result() const REQUIRES(mutex_) {
     while (PQisBusy(connection_.get()) != 0) {
       pollfd socket{.fd = PQsocket(connection_.get()), .events = POLLIN};
       const int ready = poll(&socket, 1, wait_for_reply_ms);
@@ -133,13 +134,13 @@ class PostgresDatabase final : public SqlDatabase {
   }
 
   /// Only an ordinary error, from a server that is still there, proves that the statement was rolled back.
-  bool is_lost(const PGresult* result, std::string_view state) const {
+  bool is_lost(const PGresult* result, std::string_view state) const REQUIRES(mutex_) {
     return state.empty() || state.starts_with("08") || state == "40003" ||
            field(result, PG_DIAG_SEVERITY_NONLOCALIZED) != "ERROR" ||
            PQstatus(connection_.get()) != CONNECTION_OK;
   }
 
-  std::string describe_failure(const PGresult* result) const {
+  std::string describe_failure(const PGresult* result) const REQUIRES(mutex_) {
     std::string message = field(result, PG_DIAG_MESSAGE_PRIMARY);
     if (message.empty()) message = one_line(PQerrorMessage(connection_.get()));
     return fmt::format("catalog database {}: {}", description(),
@@ -170,8 +171,8 @@ class PostgresDatabase final : public SqlDatabase {
   Properties keywords_;
   PostgresUse use_;
   Events events_;
-  mutable std::mutex mutex_;
-  mutable std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};
+  mutable Mutex mutex_;
+  mutable std::unique_ptr<PGconn, decltype(&PQfinish)> connection_ GUARDED_BY(mutex_){nullptr, PQfinish};
 };
 
 }  // namespace

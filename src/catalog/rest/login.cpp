@@ -109,7 +109,7 @@ RestLogin::RestLogin(LoginSettings settings, HttpSettings http)
     : settings_(std::move(settings)), http_(std::move(http)), authorization_(settings_.authorization) {}
 
 std::string RestLogin::authorization() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!settings_.token_url.empty() && (authorization_.empty() || current_time_ms() >= renew_at_ms_))
     fetch_token();
   return authorization_;
@@ -117,7 +117,7 @@ std::string RestLogin::authorization() {
 
 bool RestLogin::forget(const std::string& refused) {
   if (settings_.token_url.empty()) return false;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   // Another thread may have replaced it already.
   if (authorization_ == refused) authorization_.clear();
   return true;

@@ -4,11 +4,11 @@
 
 #include <cstdint>
 #include <limits>
-#include <mutex>
 #include <optional>
 #include <string>
 
 #include "io/http/http.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -46,13 +46,13 @@ class RestLogin {
   bool forget(const std::string& refused);
 
  private:
-  void fetch_token();
+  void fetch_token() REQUIRES(mutex_);
 
   LoginSettings settings_;
   HttpSettings http_;
-  std::mutex mutex_;
-  std::string authorization_;
-  std::int64_t renew_at_ms_ = std::numeric_limits<std::int64_t>::max();
+  Mutex mutex_;
+  std::string authorization_ GUARDED_BY(mutex_);
+  std::int64_t renew_at_ms_ GUARDED_BY(mutex_) = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace icekeel

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/rest/messages.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -14,55 +15,26 @@ namespace {
 constexpr int deepest_json = 1024;
 constexpr std::size_t max_message_bytes = 600;
 
-bool is_too_deep(std::string_view json) {
-  int depth = 0;
-  bool is_in_text = false;
-  for (std::size_t i = 0; i < json.size() && depth <= deepest_json; ++i) {
-    const char c = json[i];
-    if (c == '\\') ++i;
-    if (c == '"') is_in_text = !is_in_text;
-    if (!is_in_text && (c == '[' || c == '{')) ++depth;
-    if (!is_in_text && (c == ']' || c == '}')) --depth;
-  }
-  return depth > deepest_json;
-}
-
-Json parse_if_json(std::string_view body) {
-  return is_too_deep(body) ? Json() : Json::parse(body, nullptr, /*allow_exceptions=*/false);
-}
-
 Json parse_object(std::string_view body) {
-  Json json = parse_if_json(body);
+  Json json = parse_bounded_json(body, deepest_json);
   if (json.is_object()) return json;
   throw Error(ErrorKind::invalid, "the server's reply is not a JSON object",
               "Check that `uri` is that of an Iceberg REST catalog, without /v1.");
-}
-
-/// Null if there is none.
-const Json& member(const Json& object, const char* key) {
-  static const Json none;
-  const auto found = object.find(key);
-  return found == object.end() ? none : *found;
 }
 
 [[noreturn]] void lacks(const char* key) {
   fail_invalid("the server's reply has no valid '{}'", key);
 }
 
-std::string text_if_any(const Json& object, const char* key) {
-  const Json& json = member(object, key);
-  return json.is_string() ? json.get<std::string>() : "";
-}
-
 std::string text(const Json& object, const char* key) {
-  std::string found = text_if_any(object, key);
+  std::string found = text_or_empty(object, key);
   if (found.empty()) lacks(key);
   return found;
 }
 
 /// An array, or null, which has no items.
 const Json& items(const Json& object, const char* key) {
-  const Json& json = member(object, key);
+  const Json& json = member_or_null(object, key);
   if (!json.is_array() && !json.is_null()) lacks(key);
   return json;
 }
@@ -74,7 +46,7 @@ std::vector<std::string> texts(const Json& list, const char* key) {
 
 /// A header's many values become one, as HTTP allows.
 Properties properties(const Json& object, const char* key) {
-  const Json& json = member(object, key);
+  const Json& json = member_or_null(object, key);
   if (!json.is_object() && !json.is_null()) lacks(key);
   Properties found;
   for (auto item = json.begin(); item != json.end(); ++item) {
@@ -101,7 +73,7 @@ HttpHeaders headers(const Json& object) {
 std::vector<VendedCredential> credentials(const Json& reply) {
   std::vector<VendedCredential> found;
   for (const Json& item : items(reply, "storage-credentials"))
-    found.push_back({text_if_any(item, "prefix"), settings(item, "config")});
+    found.push_back({text_or_empty(item, "prefix"), settings(item, "config")});
   return found;
 }
 
@@ -119,19 +91,19 @@ RestToken parse_rest_token(std::string_view body) {
   const Json reply = parse_object(body);
   RestToken token{text(reply, "access_token")};
   keep_secret(token.text);
-  const Json& lifetime = member(reply, "expires_in");
+  const Json& lifetime = member_or_null(reply, "expires_in");
   const auto seconds =
-      lifetime.is_number() ? lifetime.get<double>() : parse_number(text_if_any(reply, "expires_in"));
+      lifetime.is_number() ? lifetime.get<double>() : parse_number(text_or_empty(reply, "expires_in"));
   if (seconds > 0) token.lifetime_ms = to_whole(*seconds * second_ms);
   return token;
 }
 
 RestPage parse_rest_page(std::string_view body) {
   const Json reply = parse_object(body);
-  RestPage page{.next_token = text_if_any(reply, "next-page-token")};
+  RestPage page{.next_token = text_or_empty(reply, "next-page-token")};
   for (const Json& ns : items(reply, "namespaces")) page.namespaces.push_back(texts(ns, "namespaces"));
   for (const Json& id : items(reply, "identifiers"))
-    page.tables.push_back({texts(member(id, "namespace"), "namespace"), text(id, "name")});
+    page.tables.push_back({texts(member_or_null(id, "namespace"), "namespace"), text(id, "name")});
   return page;
 }
 
@@ -141,14 +113,14 @@ std::vector<VendedCredential> parse_vended_credentials(std::string_view body) {
 
 RestTable parse_rest_table(std::string_view body) {
   const Json reply = parse_object(body);
-  const Json& signing = member(reply, "remote-signing-config");
+  const Json& signing = member_or_null(reply, "remote-signing-config");
   TableGrant grant{.config = settings(reply, "config"),
                    .credentials = credentials(reply),
                    .has_signing_config = signing.is_object(),
                    .signing_properties = settings(signing, "properties"),
                    .signing_headers = headers(signing)};
   keep_secrets(grant.signing_headers);
-  const Json& metadata = member(reply, "metadata");
+  const Json& metadata = member_or_null(reply, "metadata");
   if (!metadata.is_object()) lacks("metadata");
   return {text(reply, "metadata-location"), metadata.dump(), text(metadata, "location"), std::move(grant)};
 }
@@ -161,15 +133,15 @@ SignedRequest parse_signed_request(std::string_view body) {
 }
 
 RestFault parse_rest_fault(const HttpReply& reply) {
-  const Json json = parse_if_json(reply.body);
-  const Json& error = member(json, "error");
-  RestFault fault{text_if_any(error, "type"), text_if_any(error, "message")};
-  if (error.is_string()) fault = {error.get<std::string>(), text_if_any(json, "error_description")};
+  const Json json = parse_bounded_json(reply.body, deepest_json);
+  const Json& error = member_or_null(json, "error");
+  RestFault fault{text_or_empty(error, "type"), text_or_empty(error, "message")};
+  if (error.is_string()) fault = {error.get<std::string>(), text_or_empty(json, "error_description")};
   if (fault.type.empty()) {
     const std::string_view named = find_property(reply.headers, "x-amzn-errortype").value_or("");
-    fault.type = named.empty() ? text_if_any(json, "__type") : named.substr(0, named.find(':'));
+    fault.type = named.empty() ? text_or_empty(json, "__type") : named.substr(0, named.find(':'));
   }
-  if (fault.message.empty()) fault.message = text_if_any(json, "message") + text_if_any(json, "Message");
+  if (fault.message.empty()) fault.message = text_or_empty(json, "message") + text_or_empty(json, "Message");
   // A secret that was cut in two would no longer be recognised.
   fault.message = without_secrets(std::move(fault.message));
   if (fault.message.size() > max_message_bytes)

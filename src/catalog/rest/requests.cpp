@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "catalog/rest/messages.h"
-#include "format/json_writers.h"
+#include "format/json/json_writers.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -129,7 +130,7 @@ std::string create_table_body(const TableId& id, const NewTable& table) {
                {"write-order", sort_order_to_json(table.order)},
                {"stage-create", false},
                {"properties", table.properties}};
-  body["properties"]["format-version"] = std::to_string(table.format_version);
+  body["properties"][table_property::format_version.key] = std::to_string(table.format_version);
   if (!table.location.empty()) body["location"] = table.location;
   return exact_text(body);
 }

@@ -9,8 +9,11 @@
 #include "catalog/rest/listing.h"
 #include "catalog/rest/table_stores.h"
 #include "catalog/versions.h"
-#include "format/metadata_json.h"
+#include "format/json/metadata_json.h"
 #include "io/location.h"
+#include "base/backoff.h"
+#include "format/table_properties.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -98,8 +101,8 @@ class RestCatalog final : public Catalog {
     if (!is_s3_tables() && !(metadata.location + "/").contains("--table-s3/")) return {};
     // Any of these makes its snapshot management fail for the whole table.
     const bool has_own_retention = metadata.refs.size() > (metadata.refs.contains(main_branch) ? 1U : 0U) ||
-                                   metadata.properties.contains("history.expire.max-snapshot-age-ms") ||
-                                   metadata.properties.contains("history.expire.min-snapshots-to-keep");
+                                   metadata.properties.contains(table_property::max_snapshot_age_ms.key) ||
+                                   metadata.properties.contains(table_property::min_snapshots_to_keep.key);
     return {.manager = "S3 Tables", .compacts = true, .expires = !has_own_retention, .removes_orphans = true};
   }
 
@@ -228,7 +231,7 @@ class RestCatalog final : public Catalog {
   }
 
   std::shared_ptr<const RestListing> listing() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!listing_ || Clock::now() > listed_at_ + listing_lifetime) {
       listing_ = std::make_shared<RestListing>(list_rest_catalog(*client_));
       listed_at_ = Clock::now();
@@ -307,9 +310,7 @@ class RestCatalog final : public Catalog {
       session.commits_turned_away = 0;
       if (reply.status != 409) throw rest_error(call, reply);
     } else if (!may_renew) {
-      const auto asked = find_property(reply.headers, "retry-after").and_then(parse_integer);
-      wait_unless_cancelled(std::max(std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms,
-                                       std::int64_t{50} << std::min(times, 8)));
+      Backoff{.first_ms = 100, .max_ms = 12'800}.wait(times - 1, retry_after_ms(reply));
     }
     return {CommitStatus::conflict, describe(reply)};
   }
@@ -318,7 +319,7 @@ class RestCatalog final : public Catalog {
     check_may_change();
     call.is_change = true;
     RestReply reply = client_->send(call);
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     listing_.reset();
     return reply;
   }
@@ -350,9 +351,9 @@ class RestCatalog final : public Catalog {
   std::shared_ptr<const RestClient> client_;
   std::shared_ptr<TableStores> stores_;
   std::shared_ptr<const Store> store_;
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<const RestListing> listing_;
-  mutable Clock::time_point listed_at_;
+  mutable Mutex mutex_;
+  mutable std::shared_ptr<const RestListing> listing_ GUARDED_BY(mutex_);
+  mutable Clock::time_point listed_at_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

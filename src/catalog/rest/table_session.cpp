@@ -71,12 +71,12 @@ void TableSession::accept(TableGrant grant) {
     end_ms = std::min(end_ms, first_end_ms(vended.properties));
   auto held = std::make_shared<HeldGrant>(
       HeldGrant{std::move(grant), renewal_time(current_time_ms(), end_ms), end_ms});
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   held_ = std::move(held);
 }
 
 std::shared_ptr<const TableSession::HeldGrant> TableSession::held() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return held_;
 }
 
@@ -131,7 +131,7 @@ void TableSession::renew(const TableGrant& old) {
 }
 
 Properties TableSession::credentials(std::string_view location, const Properties* expired) {
-  const std::scoped_lock lock(renewing_);
+  const MutexLock lock(renewing_);
   const auto grant = held();
   Properties vended = credentials_for(*grant, location);
   const bool is_refused = expired != nullptr && *expired == vended;
@@ -177,7 +177,7 @@ void TableSession::sign(HttpRequest& request, std::string_view region) {
     const auto grant = held();
     auto [call, reply] = ask(*grant);
     if (reply.is_unauthenticated() && call.headers.contains("authorization")) {
-      if (const std::scoped_lock lock(renewing_); held() == grant) reload();
+      if (const MutexLock lock(renewing_); held() == grant) reload();
       std::tie(call, reply) = ask(*held());
     }
     if (!reply.is_success()) throw rest_error(call, reply);

@@ -4,9 +4,9 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 
 #include "catalog/rest/client.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -46,10 +46,10 @@ class TableSession {
 
   std::shared_ptr<const RestClient> client_;
   TableId id_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const HeldGrant> held_;
+  mutable Mutex mutex_;
+  std::shared_ptr<const HeldGrant> held_ GUARDED_BY(mutex_);
   /// Held while the server is asked, so that many threads make one request.
-  std::mutex renewing_;
+  Mutex renewing_;
 };
 
 RestCall load_call(const RestClient& client, const TableId& id);

@@ -12,7 +12,7 @@ TableStores::TableStores(std::shared_ptr<const RestClient> client, Access access
       own_(make_store({client_->properties(), access_.environment, access_.events})) {}
 
 std::shared_ptr<TableSession> TableStores::session(const TableId& id) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::shared_ptr<TableSession>& session = sessions_[id];
   if (!session) session = std::make_shared<TableSession>(client_, id);
   return session;
@@ -24,7 +24,7 @@ std::shared_ptr<const Store> TableStores::accept(const TableId& id, const RestTa
   std::string folder = comparable(table.location);
   while (folder.ends_with('/')) folder.pop_back();
 
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::shared_ptr<const Store>& vended = stores_[{id, folder}];
   if (!vended) {
     Delegation delegation{.credentials = std::bind_front(&TableSession::credentials, granted)};
@@ -54,7 +54,7 @@ std::shared_ptr<const Store> TableStores::store() const {
 
 const Store* TableStores::owner_of(std::string_view location) const {
   const std::string place = comparable(location);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (std::string_view folder = place; folder.size() > 1; folder = parent_of(folder)) {
     if (const auto found = by_folder_.find(folder); found != by_folder_.end()) return found->second;
   }

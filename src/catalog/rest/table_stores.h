@@ -4,9 +4,9 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 
 #include "catalog/rest/table_session.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -30,11 +30,11 @@ class TableStores : public std::enable_shared_from_this<TableStores> {
   Access access_;
   /// With the user's own credentials.
   std::shared_ptr<const Store> own_;
-  mutable std::mutex mutex_;
-  std::map<TableId, std::shared_ptr<TableSession>> sessions_;
+  mutable Mutex mutex_;
+  std::map<TableId, std::shared_ptr<TableSession>> sessions_ GUARDED_BY(mutex_);
   /// By table and folder. None is ever removed, since routes point to them.
-  std::map<std::pair<TableId, std::string>, std::shared_ptr<const Store>> stores_;
-  std::map<std::string, const Store*, std::less<>> by_folder_;
+  std::map<std::pair<TableId, std::string>, std::shared_ptr<const Store>> stores_ GUARDED_BY(mutex_);
+  std::map<std::string, const Store*, std::less<>> by_folder_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

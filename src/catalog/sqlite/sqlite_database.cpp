@@ -33,7 +33,7 @@ SqliteDatabase::SqliteDatabase(std::string path, SqliteMode mode)
 }
 
 std::vector<SqliteDatabase::Row> SqliteDatabase::run(const std::string& sql, const Row& parameters) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   try {
     return step_through(sql, parameters);
   } catch (const Error&) {

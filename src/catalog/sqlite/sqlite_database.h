@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "catalog/sql/sql_database.h"
+#include "base/mutex.h"
 
 struct sqlite3;
 
@@ -26,13 +26,13 @@ class SqliteDatabase final : public SqlDatabase {
   std::string description() const override { return path_; }
 
  private:
-  std::vector<Row> step_through(const std::string& sql, const Row& parameters) const;
-  [[noreturn]] void fail() const;
+  std::vector<Row> step_through(const std::string& sql, const Row& parameters) const REQUIRES(mutex_);
+  [[noreturn]] void fail() const REQUIRES(mutex_);
 
   std::string path_;
   SqliteMode mode_;
-  mutable std::mutex mutex_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  mutable Mutex mutex_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

@@ -3,6 +3,7 @@
 #include "cli/confirm.h"
 #include "plan/plan_json.h"
 #include "terminal/plan_text.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

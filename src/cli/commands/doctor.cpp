@@ -8,6 +8,7 @@
 #include "diagnosis/diagnosis_json.h"
 #include "io/local_store.h"
 #include "terminal/diagnosis_text.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "terminal/practice_text.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "cli/command.h"
 #include "base/limits.h"
 #include "table/select.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "table/listing.h"

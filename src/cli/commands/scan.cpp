@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "cli/command.h"
 #include "cli/row_output.h"
 #include "rows/picking.h"

@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/row_output.h"

@@ -5,6 +5,7 @@
 #include "cli/confirm.h"
 #include "engine/upgrade.h"
 #include "table/select.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -63,7 +64,7 @@ std::string readiness_text(const Screen& screen, const UpgradeAssessment& assess
 void upgrade_one(const TableSource& source, int version, Json& json, Session& session) {
   const StepResult result = upgrade_format(session.engine(), source, version);
   const Change deletes = result.actual.delete_files.value_or(Change{});
-  json.update(result.details);
+  json.update(*result.details);
   json.update({{"status", to_string(result.status)},
                {"delete_files_removed", deletes.removed},
                {"delete_files_added", deletes.added}});

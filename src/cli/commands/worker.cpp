@@ -5,6 +5,7 @@
 #include "engine/saved_plans.h"
 #include "engine/tasks.h"
 #include "io/local_store.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

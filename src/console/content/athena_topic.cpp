@@ -1,6 +1,5 @@
 #include "console/content/athena_topic.h"
 
-#include <condition_variable>
 #include <set>
 
 #include "base/cancellation.h"
@@ -9,6 +8,8 @@
 #include "catalog/glue/glue_client.h"
 #include "console/content/row_topics.h"
 #include "format/sql_tokens.h"
+#include "base/json/access.h"
+#include "base/backoff.h"
 
 namespace icekeel {
 namespace {
@@ -32,8 +33,8 @@ std::string scanned_text(const Json& execution) {
 /// Athena gives two columns one name if the query does.
 std::vector<std::string> result_names(const Json& result) {
   std::vector<std::string> names;
-  for (const Json& column : glue_list(glue_member(result, "ResultSetMetadata"), "ColumnInfo")) {
-    std::string name = glue_text(column, "Name");
+  for (const Json& column : list_or_empty(member_or_null(result, "ResultSetMetadata"), "ColumnInfo")) {
+    std::string name = text_or_empty(column, "Name");
     while (std::ranges::contains(names, name)) name += "_";
     names.push_back(std::move(name));
   }
@@ -45,10 +46,10 @@ Chunk result_page(const Execution& execution, const std::string& token) {
   Json request = {{"QueryExecutionId", execution.id}, {"MaxResults", page_items + (skips_header ? 1 : 0)}};
   if (!token.empty()) request["NextToken"] = token;
   const Json reply = execution.source->athena("GetQueryResults", request);
-  const Json& result = glue_member(reply, "ResultSet");
+  const Json& result = member_or_null(reply, "ResultSet");
   const std::vector<std::string> names = result_names(result);
   std::vector<Json> records;
-  for (const Json& row : glue_list(result, "Rows")) {
+  for (const Json& row : list_or_empty(result, "Rows")) {
     Json& record = records.emplace_back(Json::object());
     for (std::size_t i = 0; i < names.size(); ++i)
       record[names[i]] = value_at_path(row, fmt::format("/Data/{}/VarCharValue", i));
@@ -56,7 +57,7 @@ Chunk result_page(const Execution& execution, const std::string& token) {
   if (skips_header && !records.empty()) records.erase(records.begin());
   Chunk chunk = chunk_of(shape_of_rows(names), std::move(records));
   chunk.remark = execution.cost;
-  if (const std::string next = glue_text(reply, "NextToken"); !next.empty())
+  if (const std::string next = text_or_empty(reply, "NextToken"); !next.empty())
     chunk.next = [execution, next](const FetchContext&) { return result_page(execution, next); };
   return chunk;
 }
@@ -73,17 +74,15 @@ void stop_query(const Source& source, const std::string& id) {
 
 /// Its last state. RUNNING may go back to QUEUED.
 Json await_query(const Source& source, const std::string& id, const FetchContext& context) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  for (std::int64_t wait_ms = 100;; wait_ms = std::min(wait_ms * 2, second_ms)) {
+  constexpr Backoff backoff{.first_ms = 100, .max_ms = second_ms};
+  for (std::int64_t waits = 0;; ++waits) {
     context.check();
     Json execution =
-        glue_member(source.athena("GetQueryExecution", {{"QueryExecutionId", id}}), "QueryExecution");
+        member_or_null(source.athena("GetQueryExecution", {{"QueryExecutionId", id}}), "QueryExecution");
     const std::string state = text_at_path(execution, "/Status/State");
     if (state == "SUCCEEDED" || state == "FAILED" || state == "CANCELLED") return execution;
     context.tell(fmt::format("{} · {}", state, scanned_text(execution)));
-    std::condition_variable_any().wait_for(lock, context.stop, std::chrono::milliseconds(wait_ms),
-                                           [] { return false; });
+    wait_unless_stopped(context.stop, backoff.delay_ms(waits));
   }
 }
 
@@ -94,7 +93,7 @@ Chunk run_on_athena(const SourcePtr& source, const Json& request, const FetchCon
   context.check();
   std::string id;
   try {
-    id = glue_text(source->athena("StartQueryExecution", request), "QueryExecutionId");
+    id = text_or_empty(source->athena("StartQueryExecution", request), "QueryExecutionId");
   } catch (Error& error) {
     if (error.kind() == ErrorKind::io)
       error.set_next_step(
@@ -117,7 +116,7 @@ Chunk run_on_athena(const SourcePtr& source, const Json& request, const FetchCon
   const std::string took =
       took_ms.is_number() ? fmt::format(" in {:.1f} s", took_ms.get<double>() / second_ms) : "";
   return result_page(
-      {source, id, scanned_text(execution) + took, glue_text(execution, "StatementType") == "DML"}, "");
+      {source, id, scanned_text(execution) + took, text_or_empty(execution, "StatementType") == "DML"}, "");
 }
 
 }  // namespace

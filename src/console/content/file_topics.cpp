@@ -1,8 +1,9 @@
 #include "console/content/file_topics.h"
 
 #include "io/location.h"
-#include "rows/read/parquet_layout.h"
+#include "rows/read/parquet/parquet_layout.h"
 #include "table/manifests.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {

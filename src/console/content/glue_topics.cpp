@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "catalog/glue/glue_client.h"
 #include "terminal/rows_text.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -31,8 +32,8 @@ Chunk glue_page(const std::shared_ptr<const GlueList>& list, std::string token, 
     request["MaxResults"] = wanted - records.size();
     if (!token.empty()) request["NextToken"] = token;
     const Json reply = list->call(list->operation, request);
-    records.append_range(glue_list(reply, list->member));
-    token = glue_text(reply, "NextToken");
+    records.append_range(list_or_empty(reply, list->member));
+    token = text_or_empty(reply, "NextToken");
     if (token.empty()) break;
     if (!tokens.insert(token).second)
       throw Error(ErrorKind::io, fmt::format("Glue's {}: its pages go round in a circle", list->operation));
@@ -82,15 +83,15 @@ void describe_crawler(Page& page, const Json& crawler) {
       page.fact(label, show == Show::text ? Span(cell_text(value)) : show_value(value, show));
   };
   fact("State", "/State", Show::state);
-  if (const Json& elapsed_ms = glue_member(crawler, "CrawlElapsedTime");
+  if (const Json& elapsed_ms = member_or_null(crawler, "CrawlElapsedTime");
       elapsed_ms.is_number() && elapsed_ms > 0)
     page.fact("Running for", show_value(elapsed_ms.get<double>() / second_ms, Show::seconds));
   fact("Database", "/DatabaseName");
   fact("Schedule", "/Schedule/ScheduleExpression");
-  const Json& targets = glue_member(crawler, "Targets");
+  const Json& targets = member_or_null(crawler, "Targets");
   for (auto kind = targets.begin(); targets.is_object() && kind != targets.end(); ++kind) {
-    for (const Json& target : glue_list(targets, kind.key()))
-      page.fact("Target", target.contains("Path") ? glue_text(target, "Path") : cell_text(target));
+    for (const Json& target : list_or_empty(targets, kind.key()))
+      page.fact("Target", target.contains("Path") ? text_or_empty(target, "Path") : cell_text(target));
   }
   page.heading("Latest crawl", crawler.contains("LastCrawl") ? Span() : Span("none yet", Tone::faint));
   fact("Status", "/LastCrawl/Status", Show::state);
@@ -115,8 +116,8 @@ TabGroup crawler_subject(const SourcePtr& source, const ListItem& crawler) {
 
 std::vector<Json> glue_columns(const Json& definition) {
   std::vector<Json> columns(std::from_range,
-                            glue_list(glue_member(definition, "StorageDescriptor"), "Columns"));
-  for (Json key : glue_list(definition, "PartitionKeys")) {
+                            list_or_empty(member_or_null(definition, "StorageDescriptor"), "Columns"));
+  for (Json key : list_or_empty(definition, "PartitionKeys")) {
     if (key.is_object()) key["PartitionKey"] = "yes";
     columns.push_back(std::move(key));
   }
@@ -125,10 +126,10 @@ std::vector<Json> glue_columns(const Json& definition) {
 
 /// Glue keeps each type's figures under a name of its own.
 Json statistics_record(const Json& column) {
-  Json record = {{"column", glue_text(column, "ColumnName")},
-                 {"type", glue_text(column, "ColumnType")},
-                 {"analyzed", glue_member(column, "AnalyzedTime")}};
-  for (const Json& figures : glue_member(column, "StatisticsData")) {
+  Json record = {{"column", text_or_empty(column, "ColumnName")},
+                 {"type", text_or_empty(column, "ColumnType")},
+                 {"analyzed", member_or_null(column, "AnalyzedTime")}};
+  for (const Json& figures : member_or_null(column, "StatisticsData")) {
     if (figures.is_object()) record.update(figures);
   }
   return record;
@@ -143,11 +144,11 @@ Chunk statistics_page(const SourcePtr& source, const TableId& id, std::vector<st
                              {{"DatabaseName", id.ns.front()},
                               {"TableName", id.name},
                               {"ColumnNames", std::vector(std::from_range, std::span(names).first(count))}});
-    for (const Json& column : glue_list(reply, "ColumnStatisticsList"))
+    for (const Json& column : list_or_empty(reply, "ColumnStatisticsList"))
       records.push_back(statistics_record(column));
-    for (const Json& failure : glue_list(reply, "Errors")) {
+    for (const Json& failure : list_or_empty(reply, "Errors")) {
       const bool has_none = text_at_path(failure, "/Error/ErrorCode").contains("NotFound");
-      records.push_back({{"column", glue_text(failure, "ColumnName")},
+      records.push_back({{"column", text_or_empty(failure, "ColumnName")},
                          {"note", has_none ? "not computed" : text_at_path(failure, "/Error/ErrorMessage")}});
     }
   }
@@ -185,7 +186,7 @@ TabGroup jobs_subject(const SourcePtr& source) {
                        "/Name"};
   const auto last_run = [source](const Json& job, const FetchContext&) {
     const Json reply =
-        source->glue_etl("GetJobRuns", {{"JobName", glue_text(job, "Name")}, {"MaxResults", 1}});
+        source->glue_etl("GetJobRuns", {{"JobName", text_or_empty(job, "Name")}, {"MaxResults", 1}});
     return show_value(value_at_path(reply, "/JobRuns/0/JobRunState"), Show::state);
   };
   return tab_group_of({.title = "Jobs",
@@ -212,9 +213,9 @@ TabGroup glue_table_subject(const SourcePtr& source, const TableId& id, const Js
   const std::vector<Json> columns = glue_columns(definition);
   std::vector<std::string> names;
   for (const Json& column : columns) {
-    if (!column.contains("PartitionKey")) names.push_back(glue_text(column, "Name"));
+    if (!column.contains("PartitionKey")) names.push_back(text_or_empty(column, "Name"));
   }
-  Json storage = glue_member(definition, "StorageDescriptor");
+  Json storage = member_or_null(definition, "StorageDescriptor");
   if (storage.is_object()) storage.erase("Columns");
   Json about = definition;
   for (const char* key : {"StorageDescriptor", "PartitionKeys", "Parameters"}) about.erase(key);
@@ -234,11 +235,11 @@ TabGroup glue_table_subject(const SourcePtr& source, const TableId& id, const Js
       to_string(id),
       {{"Schema", [=](const FetchContext&) { return chunk_of(schema, columns); }, "column"},
        record_topic("Storage", storage),
-       record_topic("Properties", glue_member(definition, "Parameters")),
+       record_topic("Properties", member_or_null(definition, "Parameters")),
        {"Partitions", glue_pages({source->glue_catalog, "GetPartitions", name, "Partitions", partitions})},
        {"Statistics", [=](const FetchContext&) { return statistics_page(source, id, names); }, "column"},
        record_topic("Definition", about)});
-  subject.table = {id, [source, location = glue_text(storage, "Location")] {
+  subject.table = {id, [source, location = text_or_empty(storage, "Location")] {
                      if (location.empty())
                        throw Error(ErrorKind::not_found, "Glue has no location for this table");
                      return StoreFolder{recorded_files_store(source->engine.access()), location};

@@ -10,6 +10,8 @@
 #include "engine/analyze.h"
 #include "engine/planner.h"
 #include "diagnosis/diagnosis.h"
+#include "base/json/access.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -54,7 +56,7 @@ Json storage_record(const Table& table) {
   return {{"location", metadata.location},
           {"metadata file", table.metadata_location},
           {"format version", metadata.format_version},
-          {"file format", find_property(metadata.properties, "write.format.default").value_or("parquet")},
+          {"file format", table_property::default_file_format.read(metadata.properties)},
           {"partitioning", describe(metadata.default_spec())},
           {"sort order", describe(order != nullptr ? *order : SortOrder(), metadata.current_schema())},
           {"current snapshot", or_null(metadata.id_text(metadata.current_snapshot_id))},

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "io/location.h"
 #include "terminal/rows_text.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -121,17 +122,6 @@ Topic prose_topic(std::string title, std::function<void(Page&)> prose) {
 }
 
 }  // namespace
-
-const Json& value_at_path(const Json& record, std::string_view path) {
-  static const Json absent;
-  const Json::json_pointer pointer{std::string(path)};
-  return record.contains(pointer) ? record.at(pointer) : absent;
-}
-
-std::string text_at_path(const Json& record, std::string_view path) {
-  const Json& value = value_at_path(record, path);
-  return value.is_string() ? value.get<std::string>() : "";
-}
 
 Span show_value(const Json& value, Show show) {
   if (value.is_null()) return {show == Show::datum ? "NULL" : "-", Tone::faint};

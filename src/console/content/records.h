@@ -42,10 +42,6 @@ struct Shape {
   std::string snapshot_path;
 };
 
-/// Null if the record lacks it.
-const Json& value_at_path(const Json& record, std::string_view path);
-/// Empty unless it is a string.
-std::string text_at_path(const Json& record, std::string_view path);
 Span show_value(const Json& value, Show show);
 
 Chunk chunk_of(const Shape& shape, std::vector<Json> records);

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -14,31 +14,31 @@ class Remembered {
 
   std::shared_ptr<const Value> get() {
     const std::shared_ptr<Slot> slot = current_slot();
-    const std::scoped_lock lock(slot->mutex);
+    const MutexLock lock(slot->mutex);
     if (!slot->value) slot->value = std::make_shared<const Value>(load_());
     return slot->value;
   }
 
   /// Never waits, not even for a load that has stalled.
   void forget() {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     slot_ = std::make_shared<Slot>();
   }
 
  private:
   struct Slot {
-    std::mutex mutex;
-    std::shared_ptr<const Value> value;
+    Mutex mutex;
+    std::shared_ptr<const Value> value GUARDED_BY(mutex);
   };
 
   std::shared_ptr<Slot> current_slot() {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return slot_;
   }
 
   std::function<Value()> load_;
-  std::mutex mutex_;
-  std::shared_ptr<Slot> slot_ = std::make_shared<Slot>();
+  Mutex mutex_;
+  std::shared_ptr<Slot> slot_ GUARDED_BY(mutex_) = std::make_shared<Slot>();
 };
 
 }  // namespace icekeel

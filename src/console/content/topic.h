@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "catalog/catalog.h"
 #include "terminal/page.h"
 #include "base/cancellation.h"

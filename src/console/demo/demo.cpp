@@ -1,7 +1,7 @@
 #include "console/demo/demo.h"
 
 #include "base/calendar.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "console/demo/sample_glue.h"
 #include "lab/run.h"
 

@@ -3,9 +3,10 @@
 #include <array>
 
 #include "base/hash.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "catalog/glue/glue_client.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -90,7 +91,7 @@ std::vector<Json> sample_crawlers(std::int64_t now_seconds) {
 }
 
 Json page_of(const std::vector<Json>& items, const char* member, const Json& request) {
-  const auto first = static_cast<std::size_t>(parse_integer(glue_text(request, "NextToken")).value_or(0));
+  const auto first = static_cast<std::size_t>(parse_integer(text_or_empty(request, "NextToken")).value_or(0));
   const std::size_t end = std::min(items.size(), first + request.at("MaxResults").get<std::size_t>());
   Json reply = {{member, std::vector(std::from_range, std::span(items).subspan(first, end - first))}};
   if (end < items.size()) reply["NextToken"] = std::to_string(end);
@@ -104,7 +105,7 @@ AwsCall sample_glue(std::int64_t now_ms) {
     if (operation == "GetJobs") return page_of(sample_definitions(), "Jobs", request);
     if (operation == "GetCrawlers") return page_of(sample_crawlers(now), "Crawlers", request);
     for (const SampleJob& job : sample_jobs) {
-      if (glue_text(request, "JobName") == job.name)
+      if (text_or_empty(request, "JobName") == job.name)
         return page_of(sample_runs(job, now), "JobRuns", request);
     }
     const Json metrics = {{"CrawlerName", request.at("CrawlerNameList").at(0)},

@@ -29,14 +29,14 @@ void Background::run(std::function<Action()> work) const {
 }
 
 void Background::post(Action action) const {
-  const std::scoped_lock lock(queue_->mutex);
+  const MutexLock lock(queue_->mutex);
   queue_->actions.push_back(std::move(action));
 }
 
 bool Background::deliver() const {
   std::vector<Action> actions;
   {
-    const std::scoped_lock lock(queue_->mutex);
+    const MutexLock lock(queue_->mutex);
     actions.swap(queue_->actions);
   }
   for (const Action& action : actions) action();

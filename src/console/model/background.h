@@ -3,8 +3,8 @@
 #include <atomic>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <vector>
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -33,8 +33,8 @@ class Background {
 
  private:
   struct Queue {
-    std::mutex mutex;
-    std::vector<Action> actions;
+    Mutex mutex;
+    std::vector<Action> actions GUARDED_BY(mutex);
   };
 
   static void start_thread(Action action);

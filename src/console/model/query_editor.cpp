@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "console/content/row_topics.h"
-#include "query/database.h"
+#include "query/duckdb/database.h"
 
 namespace icekeel {
 

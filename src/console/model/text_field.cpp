@@ -7,9 +7,7 @@
 namespace icekeel {
 
 std::size_t TextField::before(std::size_t at) const {
-  if (at > 0) --at;
-  while (at > 0 && (static_cast<unsigned char>(text_[at]) & 0xc0) == 0x80) --at;
-  return at;
+  return at == 0 ? at : at - final_code_point(std::string_view(text_).substr(0, at)).length;
 }
 
 std::size_t TextField::after(std::size_t at) const {

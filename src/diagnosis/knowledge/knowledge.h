@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "base/properties.h"
 
 namespace icekeel {

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "diagnosis/rules/rules.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "plan/planners/compact_deletes.h"
 #include "diagnosis/rules/rules.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "diagnosis/rules/rules.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

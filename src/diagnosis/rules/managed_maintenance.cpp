@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/managed.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 

@@ -1,5 +1,6 @@
 #include "plan/planners/compact_manifests.h"
 #include "diagnosis/rules/rules.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 

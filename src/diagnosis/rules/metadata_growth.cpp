@@ -1,5 +1,7 @@
 #include "base/text.h"
 #include "diagnosis/rules/rules.h"
+#include "format/table_properties.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -25,16 +27,16 @@ void find_large_metadata(const RuleInput& subject, Findings& findings) {
         {"snapshots", metadata.snapshots.size()},
         {"schemas", metadata.schemas.size()}},
        expirable > 0 ? plan_command(subject, "expire")
-                     : set_property_command(subject, "write.metadata.compression-codec", "gzip")});
+                     : set_property_command(subject, table_property::metadata_codec.key, "gzip")});
 }
 
 void find_metadata_pileup(const RuleInput& subject, Findings& findings) {
-  constexpr std::string_view key = "write.metadata.delete-after-commit.enabled";
+  constexpr std::string_view key = table_property::delete_after_commit.key;
   const ManifestsSection& manifests = subject.diagnosis.manifests;
   const bool log_is_full = manifests.metadata_log_entries >=
                            std::max<std::int64_t>(subject.analysis.thresholds.metadata_log_entries, 1);
   if (!log_is_full ||
-      lowercase(find_property(subject.analysis.metadata().properties, key).value_or("")) == "true")
+      table_property::delete_after_commit.read(subject.analysis.metadata().properties))
     return;
   findings.push_back(
       {"metadata-pileup",

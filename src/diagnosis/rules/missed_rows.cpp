@@ -1,5 +1,7 @@
 #include "diagnosis/rules/rules.h"
 
+#include "base/json/json.h"
+
 namespace icekeel {
 
 void find_missed_rows(const RuleInput& subject, Findings& findings) {

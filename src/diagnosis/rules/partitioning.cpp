@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "diagnosis/rules/rules.h"
 #include "plan/sql/dialect.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -75,7 +76,7 @@ void describe_skewed(const Repartition& plan, Finding& finding) {
       "Work on that partition finishes last, and compaction cannot even it out. Partitioning "
       "by {} would split it.",
       describe(plan.spec));
-  finding.evidence.update(
+  finding.evidence->update(
       {{"skew_cv", plan.skew_cv}, {"hot_share", plan.hot_share}, {"hottest", plan.hottest}});
 }
 

@@ -7,6 +7,7 @@
 #include "diagnosis/rules/managed_maintenance.h"
 #include "plan/sql/dialect.h"
 #include "table/write/commit.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -106,6 +107,11 @@ std::string rewrite_command(const RuleInput& subject, const std::vector<std::str
     return table_command(subject, "alter", {"--rewrite"});
   const TableName& name = subject.analysis.table.name;
   return spark_command(spark_call(name.catalog, name.id, "rewrite_data_files", arguments));
+}
+
+std::string describe_sort_order(const RuleInput& subject) {
+  const TableMetadata& metadata = subject.analysis.metadata();
+  return describe(*metadata.find_sort_order(metadata.default_sort_order_id), metadata.current_schema());
 }
 
 std::string sort_command(const RuleInput& subject) {

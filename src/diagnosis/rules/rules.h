@@ -59,6 +59,8 @@ std::string set_property_command(const RuleInput& subject, std::string_view key,
 std::string rewrite_command(const RuleInput& subject, const std::vector<std::string>& arguments);
 /// The command that rewrites every data file.
 std::string rewrite_all_command(const RuleInput& subject);
+/// The table's default sort order, which it must have.
+std::string describe_sort_order(const RuleInput& subject);
 /// The command that sorts the files that are out of order.
 std::string sort_command(const RuleInput& subject);
 

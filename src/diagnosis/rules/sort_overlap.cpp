@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "diagnosis/rules/rules.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 
@@ -11,9 +12,7 @@ void find_sort_overlap(const RuleInput& subject, Findings& findings) {
       !rewrite_refusal(analysis).empty())
     return;
 
-  const TableMetadata& metadata = analysis.metadata();
-  const std::string order =
-      describe(*metadata.find_sort_order(metadata.default_sort_order_id), metadata.current_schema());
+  const std::string order = describe_sort_order(subject);
   findings.push_back(
       {"sort-overlap",
        Severity::low,

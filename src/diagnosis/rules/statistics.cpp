@@ -1,5 +1,7 @@
 #include "base/text.h"
 #include "diagnosis/rules/rules.h"
+#include "format/table_properties.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 
@@ -9,13 +11,13 @@ void find_missing_statistics(const RuleInput& subject, Findings& findings) {
   const Properties& properties = subject.analysis.metadata().properties;
   // Avro files never have bounds, and with few files there is nothing to skip.
   const bool writes_avro =
-      lowercase(find_property(properties, "write.format.default").value_or("")) == "avro";
+      table_property::default_file_format.is(properties, "avro");
   const Thresholds& limits = subject.analysis.thresholds;
   if (writes_avro || lacking < limits.min_input_files ||
       ratio(lacking, all) < limits.missing_statistics_share)
     return;
 
-  constexpr std::string_view key = "write.metadata.metrics.default";
+  constexpr std::string_view key = table_property::default_metrics_mode.key;
   const std::string mode = lowercase(find_property(properties, key).value_or(""));
   const bool switched_off = mode == "none" || mode == "counts";
   findings.push_back(

@@ -2,6 +2,7 @@
 #include "plan/planners/expiry_notes.h"
 #include "diagnosis/rules/rules.h"
 #include "plan/sql/dialect.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "diagnosis/rules/rules.h"
+#include "format/table_properties.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -14,7 +16,7 @@ std::string capitalised(std::string text) {
 bool hash_distribution_helps(const RuleInput& subject) {
   const TableMetadata& metadata = subject.analysis.metadata();
   const std::string mode =
-      lowercase(find_property(metadata.properties, "write.distribution-mode").value_or("none"));
+      lowercase(table_property::distribution_mode.read(metadata.properties));
   return mode == "none" && !metadata.default_spec().is_unpartitioned();
 }
 
@@ -23,7 +25,7 @@ std::string explain_fan_out(const RuleInput& subject, const Cadence& cadence) {
       std::llround(*cadence.files_per_commit / std::max(*cadence.partitions_per_commit, 1.0));
   return fmt::format("Each commit writes about {} to each partition, one from each task: {}.",
                      counted(files, "file"),
-                     hash_distribution_helps(subject) ? "set write.distribution-mode to hash"
+                     hash_distribution_helps(subject) ? fmt::format("set {} to hash", table_property::distribution_mode.key)
                                                       : "lower the writer's parallelism");
 }
 
@@ -83,7 +85,7 @@ void find_trickle_ingest(const RuleInput& subject, Findings& findings) {
              counted(cadence.commits, "commit"), format_duration(cadence.median_interval_ms.value_or(0)),
              counted(std::llround(*cadence.files_per_commit), "file"), format_bytes(*cadence.bytes_per_file)),
          explain_small_files(subject, profile), trickle_evidence(profile),
-         property_cures ? set_property_command(subject, "write.distribution-mode", "hash")
+         property_cures ? set_property_command(subject, table_property::distribution_mode.key, "hash")
                         : plan_command(subject, "compact")});
   }
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "diagnosis/rules/rules.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 
@@ -8,9 +9,7 @@ void find_unsorted_files(const RuleInput& subject, Findings& findings) {
   const TableAnalysis& analysis = subject.analysis;
   const std::int64_t files = std::ranges::count(analysis.in_other_order, true);
   if (files == 0 || !rewrite_refusal(analysis).empty()) return;
-  const TableMetadata& metadata = analysis.metadata();
-  const std::string order =
-      describe(*metadata.find_sort_order(metadata.default_sort_order_id), metadata.current_schema());
+  const std::string order = describe_sort_order(subject);
   findings.push_back(
       {"unsorted-files",
        Severity::low,

@@ -6,8 +6,9 @@
 #include "edit/alter/draft.h"
 #include "edit/alter/name_mapping.h"
 #include "edit/definition.h"
-#include "format/json_writers.h"
+#include "format/json/json_writers.h"
 #include "table/upserts.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -17,7 +18,7 @@ const SortOrder& default_order(const TableMetadata& table) {
 }
 
 void update_name_mapping(Draft& draft) {
-  const auto mapping = draft.properties.find(name_mapping_key);
+  const auto mapping = draft.properties.find(table_property::name_mapping.key);
   if (mapping == draft.properties.end()) return;
   EvolvedMapping evolved = evolve_name_mapping(mapping->second, draft.base.current_schema(), draft.schema);
   for (const std::string& name : evolved.taken_names) {
@@ -53,7 +54,7 @@ void add_property_updates(std::vector<TableUpdate>& updates, const Properties& b
   for (const auto& [key, value] : before) {
     if (!after.contains(key)) remove.removals.push_back(key);
   }
-  if (const auto mapping = find_property(set.updates, name_mapping_key)) check_name_mapping(*mapping);
+  if (const auto mapping = table_property::name_mapping.find(set.updates)) check_name_mapping(*mapping);
   if (!set.updates.empty()) updates.emplace_back(std::move(set));
   if (!remove.removals.empty()) updates.emplace_back(std::move(remove));
 }

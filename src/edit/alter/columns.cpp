@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "edit/alter/draft.h"
 #include "edit/definition.h"
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 
 namespace icekeel {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "edit/alter/draft.h"
 #include "edit/definition.h"
-#include "format/json_writers.h"
+#include "format/json/json_writers.h"
 
 namespace icekeel {
 namespace {

@@ -4,44 +4,36 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/limits.h"
+#include "base/json/access.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
 
 [[noreturn]] void fail_mapping(std::string_view why) {
-  throw Error(ErrorKind::invalid, fmt::format("schema.name-mapping.default is not a name mapping: {}", why),
+  throw Error(ErrorKind::invalid, fmt::format("{} is not a name mapping: {}", table_property::name_mapping.key, why),
               R"(It is JSON such as [{"field-id": 1, "names": ["id"]}]. Set it with --property.)");
-}
-
-const Json& member(const Json& entry, const char* key) {
-  static const Json absent;
-  const auto found = entry.find(key);
-  return found == entry.end() ? absent : *found;
 }
 
 void check_entries(const Json& entries) {
   if (!entries.is_array()) fail_mapping("a list of fields was expected");
   for (const Json& entry : entries) {
-    const Json& names = member(entry, "names");
-    const Json& id = member(entry, "field-id");
+    const Json& names = member_or_null(entry, "names");
+    const Json& id = member_or_null(entry, "field-id");
     if (!entry.is_object() || !(names.is_null() || names.is_array()) ||
         !std::ranges::all_of(names, &Json::is_string) || !(id.is_null() || id.is_number_integer()))
       fail_mapping("each field has a list of names, and a whole number as its field-id");
-    if (!member(entry, "fields").is_null()) check_entries(entry.at("fields"));
+    if (!member_or_null(entry, "fields").is_null()) check_entries(entry.at("fields"));
   }
 }
 
 Json parse_mapping(std::string_view text) {
-  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    if (depth > 2 * (limits::nesting_depth + 1)) fail_mapping("it is nested too deep");
-    return true;
-  };
-  Json mapping = Json::parse(text, limit_depth, /*allow_exceptions=*/false);
-  if (mapping.is_discarded()) fail_mapping("it is not JSON");
-  check_entries(mapping);
-  return mapping;
+  auto mapping = parse_json(text, 2 * (limits::nesting_depth + 1));
+  if (!mapping) fail_mapping(mapping.error().is_too_deep ? "it is nested too deep" : "it is not JSON");
+  check_entries(*mapping);
+  return *std::move(mapping);
 }
 
 class Evolver {
@@ -54,7 +46,7 @@ class Evolver {
     for (const Field& field : fields) {
       const auto old = old_names_.find(field.id);
       const bool is_new = old == old_names_.end();
-      const auto is_own = [&](const Json& entry) { return member(entry, "field-id") == field.id; };
+      const auto is_own = [&](const Json& entry) { return member_or_null(entry, "field-id") == field.id; };
       const auto is_rival = [&](const Json& entry) { return !is_own(entry) && has_name(entry, field.name); };
       const bool has_new_name = is_new || old->second != field.name;
       const bool is_taken = has_new_name && std::ranges::any_of(entries, is_rival);
@@ -65,7 +57,7 @@ class Evolver {
       const auto entry = std::ranges::find_if(entries, is_own);
       if (entry == entries.end()) continue;
       if (has_new_name && !is_taken && !has_name(*entry, field.name)) (*entry)["names"].push_back(field.name);
-      Json children = member(*entry, "fields").is_null() ? Json::array() : entry->at("fields");
+      Json children = member_or_null(*entry, "fields").is_null() ? Json::array() : entry->at("fields");
       evolve(children, field.type.fields, parent + field.name + ".");
       if (!children.empty()) (*entry)["fields"] = std::move(children);
     }
@@ -75,7 +67,7 @@ class Evolver {
 
  private:
   static bool has_name(const Json& entry, const std::string& name) {
-    return std::ranges::contains(member(entry, "names"), Json(name));
+    return std::ranges::contains(member_or_null(entry, "names"), Json(name));
   }
 
   std::map<int, std::string> old_names_;
@@ -100,15 +92,15 @@ std::string with_mapped_name(std::string_view json, const Schema& schema, const 
   for (const std::string& step : column.path) {
     const Field& field = *std::ranges::find(*fields, step, &Field::name);
     const bool is_last = field.id == column.field->id;
-    const auto is_own = [&](const Json& entry) { return member(entry, "field-id") == field.id; };
+    const auto is_own = [&](const Json& entry) { return member_or_null(entry, "field-id") == field.id; };
     const auto has_name = [&](const Json& entry) {
-      return std::ranges::contains(member(entry, "names"), Json(name));
+      return std::ranges::contains(member_or_null(entry, "names"), Json(name));
     };
     if (is_last &&
         std::ranges::any_of(*entries, [&](const Json& entry) { return has_name(entry) && !is_own(entry); })) {
       throw Error(ErrorKind::usage,
                   fmt::format("the name mapping already gives '{}' to another column", name),
-                  "To move it, set schema.name-mapping.default with --property.");
+                  fmt::format("To move it, set {} with --property.", table_property::name_mapping.key));
     }
     if (std::ranges::none_of(*entries, is_own))
       entries->push_back({{"field-id", field.id}, {"names", is_last ? Json::array() : Json::array({step})}});

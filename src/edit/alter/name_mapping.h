@@ -4,11 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "format/types.h"
+#include "format/values/types.h"
 
 namespace icekeel {
 
-constexpr std::string_view name_mapping_key = "schema.name-mapping.default";
 
 struct EvolvedMapping {
   /// The same text, if nothing needed to change.

@@ -6,6 +6,7 @@
 #include "edit/alter/draft.h"
 #include "edit/alter/name_mapping.h"
 #include "edit/definition.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -44,11 +45,11 @@ void alter(Draft& draft, const UnsetProperty& unset) {
 
 void alter(Draft& draft, const MapColumn& map) {
   const Column column = resolve_column(draft.schema, map.column);
-  const auto before = find_property(draft.properties, name_mapping_key);
+  const auto before = table_property::name_mapping.find(draft.properties);
   const std::string whole = before ? std::string(*before) : evolve_name_mapping("[]", {}, draft.schema).json;
   std::string after = with_mapped_name(whole, draft.schema, column, map.stored_name.back());
   if (after == before) return;
-  draft.properties[std::string(name_mapping_key)] = std::move(after);
+  draft.properties[table_property::name_mapping.key] = std::move(after);
   draft.effects.push_back(
       fmt::format("read {} from '{}' in files without field ids", column.name(), map.stored_name.back()));
 }

@@ -2,14 +2,15 @@
 
 #include <ranges>
 
-#include "base/bounded_json.h"
+#include "base/json/access.h"
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "format/compression.h"
 #include "io/base64.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -19,16 +20,12 @@ constexpr std::size_t max_part_bytes = 32'000;
 constexpr std::size_t max_journal_bytes = 256 * mib;
 
 std::string journal_property(std::string_view key, std::string_view part) {
-  return fmt::format("icekeel.journal.{}.{}", part, key.substr(key.find('.') + 1));
+  return fmt::format("{}{}.{}", table_property::journal_prefix, part, key.substr(key.find('.') + 1));
 }
 
 template <typename Read>
 auto read_journal_json(std::string_view text, Read read) {
-  try {
-    return read(parse_bounded_json(text));
-  } catch (const Json::exception& error) {
-    fail_invalid("its property is damaged: {}", error.what());
-  }
+  return with_json_errors("its property is damaged", [&] { return read(parse_bounded_json(text)); });
 }
 
 std::string journal_bytes(const std::vector<JournalEntry>& entries) {

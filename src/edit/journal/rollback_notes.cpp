@@ -3,6 +3,7 @@
 #include "edit/journal/lineage.h"
 #include "edit/load/bookmark.h"
 #include "edit/merge/merge_record.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -22,7 +23,7 @@ Properties with_journals_noted(const Table& table, bool migrates) {
   };
   for (const std::string& name : bookmark_names(table.metadata))
     note([&] { return read_bookmark(table, name).journal; });
-  for (const std::string& key : journal_keys(stored, merge_record_prefix))
+  for (const std::string& key : journal_keys(stored, table_property::merge_record_prefix))
     note([&] { return read_journal(stored, key); });
   return properties;
 }

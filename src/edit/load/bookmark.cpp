@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "edit/journal/lineage.h"
 #include "edit/load/bookmark_files.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 
@@ -30,8 +31,8 @@ std::vector<TakenInput> parse_inputs(std::string_view contents) {
 }
 
 std::vector<std::string> bookmark_names(const TableMetadata& table) {
-  std::vector<std::string> names = journal_keys(table.properties, bookmark_property_prefix);
-  for (std::string& name : names) name.erase(0, bookmark_property_prefix.size());
+  std::vector<std::string> names = journal_keys(table.properties, table_property::bookmark_prefix);
+  for (std::string& name : names) name.erase(0, table_property::bookmark_prefix.size());
   return names;
 }
 
@@ -43,7 +44,7 @@ Bookmark empty_bookmark(const TableMetadata& table, const std::string& name) {
     throw Error(ErrorKind::usage, fmt::format("'{}' cannot name a bookmark", name),
                 "Use letters, digits, '_', '-' and '.'.");
   }
-  const std::string key = std::string(bookmark_property_prefix) + name;
+  const std::string key = std::string(table_property::bookmark_prefix) + name;
   return {name, {key, std::string(find_property(table.properties, key).value_or(""))}};
 }
 

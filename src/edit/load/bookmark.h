@@ -9,7 +9,6 @@
 
 namespace icekeel {
 
-constexpr std::string_view bookmark_property_prefix = "icekeel.bookmark.";
 
 struct TakenInput {
   std::string location;

@@ -1,7 +1,7 @@
 #include "edit/load/bookmark_files.h"
 
-#include "base/bounded_json.h"
-#include "base/json.h"
+#include "base/json/access.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "edit/load/bookmark.h"
 #include "base/limits.h"
@@ -12,11 +12,7 @@ namespace {
 
 template <typename Read>
 auto read_bookmark_json(std::string_view text, Read read) {
-  try {
-    return read(parse_bounded_json(text));
-  } catch (const Json::exception& error) {
-    fail_invalid("it is not a bookmark: {}", error.what());
-  }
+  return with_json_errors("it is not a bookmark", [&] { return read(parse_bounded_json(text)); });
 }
 
 BookmarkFile read_bookmark_file(const Table& table, const std::string& name) {

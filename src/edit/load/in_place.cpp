@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "catalog/other_formats.h"
 #include "catalog/places.h"
 #include "edit/alter/name_mapping.h"
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 #include "input/parquet_rows.h"
 #include "input/values/column_builder.h"
 #include "io/location.h"
@@ -17,9 +17,10 @@
 #include "rows/read/mapping.h"
 #include "rows/values.h"
 #include "rows/write/column_metrics.h"
-#include "rows/write/parquet_writer.h"
-#include "rows/write/shredding.h"
+#include "rows/write/encode/parquet_writer.h"
+#include "rows/write/encode/shredding.h"
 #include "table/folders.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -174,9 +175,9 @@ void measure(const Table& table, const std::vector<Field>& stored, PlacedFile& p
 
 void ensure_name_mapping(Destination& destination) {
   TableMetadata& metadata = destination.table.metadata;
-  if (metadata.properties.contains(name_mapping_key)) return;
+  if (metadata.properties.contains(table_property::name_mapping.key)) return;
   const Properties mapping = {
-      {std::string(name_mapping_key), evolve_name_mapping("[]", {}, metadata.current_schema()).json}};
+      {table_property::name_mapping.key, evolve_name_mapping("[]", {}, metadata.current_schema()).json}};
   metadata.properties.insert_range(mapping);
   if (!destination.requirements.current_schema_id)
     destination.requirements.current_schema_id = metadata.current_schema_id;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "edit/merge/merge_record.h"
-#include "edit/merge/unavailable.h"
+#include "edit/merge/changes/unavailable.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/write/ordered_writer.h"

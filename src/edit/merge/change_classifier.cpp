@@ -1,6 +1,6 @@
 #include "edit/merge/change_classifier.h"
 
-#include "edit/merge/winners.h"
+#include "edit/merge/changes/winners.h"
 
 namespace icekeel {
 

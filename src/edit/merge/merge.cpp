@@ -6,18 +6,21 @@
 #include <ranges>
 
 #include "edit/merge/key_filter.h"
-#include "edit/merge/unavailable.h"
+#include "edit/merge/changes/unavailable.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/values.h"
 #include "rows/write/ordered_writer.h"
 #include "table/upserts.h"
+#include <cassert>
 
 namespace icekeel {
 
 struct PlannedMerge::Share {
   /// To the number of the change within the share.
   KeyMap by_key;
+  /// By change.
+  std::vector<std::uint64_t> key_hashes;
   /// The order values of the changes, end to end.
   std::string orders;
   std::vector<std::size_t> order_ends = {0};
@@ -25,7 +28,7 @@ struct PlannedMerge::Share {
   std::vector<bool> is_partial;
 
   std::size_t memory_bytes() const {
-    return by_key.memory_bytes() + orders.size() + (by_key.size() * (sizeof(RowMatch) + 8));
+    return by_key.memory_bytes() + orders.size() + (by_key.size() * (sizeof(RowMatch) + 16));
   }
   std::string_view order_of(std::int64_t change) const {
     return std::string_view(orders).substr(order_ends[change], order_ends[change + 1] - order_ends[change]);
@@ -69,7 +72,8 @@ std::vector<bool> PlannedMerge::partial_rows(const ChangeRows& block) const {
 }
 
 void PlannedMerge::look_over(const ChangeRows& block) {
-  reads_whole_rows_ = reads_whole_rows_ || std::ranges::contains(partial_rows(block), true);
+  is_partial_.push_back(partial_rows(block));
+  reads_whole_rows_ = reads_whole_rows_ || std::ranges::contains(is_partial_.back(), true);
   if (!changes_.order().is_given()) return;
   const RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
   for (std::int64_t row = 0; row < block.size(); ++row) {
@@ -110,20 +114,22 @@ void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>&
     Share share;
     KeyFilter filter(schema_, changes_.key_ids(), 0);
     while (end < changes_.blocks() && (end == first || share.memory_bytes() < max_bytes)) {
+      share.is_partial.append_range(is_partial_[end]);
       const ChangeRows block = changes_.block(end++);
       const RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
       filter.add(block.batch());
-      share.is_partial.append_range(partial_rows(block));
       for (std::int64_t row = 0; row < block.size(); ++row) {
         share.by_key.at(keys[row], static_cast<std::int64_t>(share.by_key.size()));
+        share.key_hashes.push_back(hash64(keys[row]));
         share.orders += block.order(row);
         share.order_ends.push_back(share.orders.size());
       }
     }
+    assert(share.by_key.size() == share.key_hashes.size() && "each key has one last change");
     share_ = &share;
     pass(filter.by_range());
     share_ = nullptr;
-    if (!is_resolved_) resolve(first, end);
+    if (!is_resolved_) resolve(first, end, share.key_hashes);
   }
   is_resolved_ = true;
 }
@@ -147,7 +153,7 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   for (std::int32_t i = 0; i < matched.rows; ++i) {
     RowMatch& match = found[i];
     match.row_id = ids.IsValid(i) ? ids.Value(i) : -1;
-    match.verdict = judge_->against_row({hash64(keys[rows[i]]), share_->order_of(match.change)},
+    match.verdict = judge_->against_row({share_->key_hashes[match.change], share_->order_of(match.change)},
                                         static_cast<const arrow::BinaryArray&>(*orders).GetView(i));
     if (match.verdict != ChangeVerdict::apply) mask[rows[i]] = 0;
     if (reads_whole_rows_ && (match.verdict > ChangeVerdict::late || share_->is_partial[match.change]))
@@ -155,7 +161,7 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   }
   Batch old = take(matched, needed);
   old.columns.resize(searched_.fields.size() - 1);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (std::int32_t row = 0; row < std::ssize(needed); ++row) {
     found[needed[row]].old_batch = static_cast<std::int32_t>(old_rows_.size());
     found[needed[row]].old_row = row;
@@ -164,17 +170,18 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   matches_.append_range(found);
 }
 
-void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block) {
+void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block, std::span<const std::uint64_t> key_hashes) {
+  const MutexLock lock(mutex_);
   std::ranges::sort(matches_, {},
                     [](const RowMatch& match) { return std::pair(match.change, match.row_id); });
-  const OutcomeContext resources{schema_.fields, changes_.key_ids(), options_, feed_,
+  const OutcomeContext context{schema_.fields, options_, feed_,
                                *judge_,        old_rows_,          *record_, counts_};
   auto match = matches_.begin();
   for (std::int64_t first = 0; const std::size_t index : std::views::iota(first_block, end_block)) {
     const ChangeRows block = changes_.block(index);
     const auto start = match;
     for (; match != matches_.end() && match->change < first + block.size(); ++match) match->change -= first;
-    outcomes_.add(resolve_block(block, {start, match}, resources));
+    outcomes_.add(resolve_block(block, key_hashes.subspan(first, block.size()), {start, match}, context));
     first += block.size();
   }
   matches_ = {};

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <mutex>
 
 #include "edit/merge/outcomes.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -32,7 +32,7 @@ class PlannedMerge {
   void refuse_if_gone_backwards() const;
   void search_in_shares(const std::function<void(const Predicate&)>& pass);
   void match(const Batch& batch, RowMask& mask);
-  void resolve(std::size_t first_block, std::size_t end_block);
+  void resolve(std::size_t first_block, std::size_t end_block, std::span<const std::uint64_t> key_hashes);
 
   const Destination& destination_;
   const Schema& schema_;
@@ -44,6 +44,8 @@ class PlannedMerge {
   /// Both only if there are changes.
   std::optional<MergeRecord> record_;
   std::optional<ChangeClassifier> judge_;
+  /// By block and row: Debezium left out some of the change's values.
+  std::vector<std::vector<bool>> is_partial_;
   /// Some change needs its row's values: to keep one, or to see whether it would change any.
   bool reads_whole_rows_ = false;
   /// Every change is before the latest that an earlier merge applied.
@@ -51,9 +53,9 @@ class PlannedMerge {
   /// The columns that the search reads.
   Schema searched_;
   const Share* share_ = nullptr;
-  std::mutex mutex_;
-  std::vector<RowMatch> matches_;
-  BatchStore old_rows_;
+  Mutex mutex_;
+  std::vector<RowMatch> matches_ GUARDED_BY(mutex_);
+  BatchStore old_rows_ GUARDED_BY(mutex_);
   /// Later searches only look for conflicts.
   bool is_resolved_ = false;
   /// For each block of changes: the rows to write, and their ids.

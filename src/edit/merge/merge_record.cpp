@@ -11,12 +11,11 @@
 #include "edit/journal/lineage.h"
 #include "edit/publish.h"
 #include "format/history.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
 
-constexpr const char* max_keys_property = "icekeel.merge.remembered-keys";
-constexpr std::int64_t default_max_keys = 10'000;
 constexpr std::int64_t greatest_max_keys = 1'000'000;
 /// Beyond so many entries without keys, the oldest are folded into one.
 constexpr std::size_t max_bare_entries = 100;
@@ -25,11 +24,11 @@ constexpr std::array merge_bounds = {&MergeEntry::least, &MergeEntry::greatest,
                                      &MergeEntry::forgotten_upserts, &MergeEntry::forgotten_deletes};
 
 std::size_t max_remembered_keys(const TableMetadata& table) {
-  const auto text = find_property(table.properties, max_keys_property);
-  const auto count = text ? parse_integer(trim(*text)) : default_max_keys;
+  const auto text = find_property(table.properties, table_property::merge_remembered_keys.key);
+  const auto count = text ? parse_integer(trim(*text)) : table_property::merge_remembered_keys.default_value;
   if (count && *count >= 0 && *count <= greatest_max_keys) return *count;
   throw Error(
-      ErrorKind::invalid, fmt::format("the table's {} is '{}'", max_keys_property, text.value_or("")),
+      ErrorKind::invalid, fmt::format("the table's {} is '{}'", table_property::merge_remembered_keys.key, text.value_or("")),
       fmt::format("Set it to a number up to {}, with `icekeel alter --property`.", greatest_max_keys));
 }
 
@@ -109,7 +108,7 @@ MergeRecord::MergeRecord(const Destination& destination, const std::vector<int>&
       own_{.order_identity = order.identity()} {
   if (!order.is_given()) return;
   const Properties& properties = destination.table.metadata.properties;
-  const std::string key = fmt::format("{}{}", merge_record_prefix, fmt::join(key_ids, "-"));
+  const std::string key = fmt::format("{}{}", table_property::merge_record_prefix, fmt::join(key_ids, "-"));
   Journal journal{key, std::string(find_property(properties, key).value_or(""))};
   try {
     journal = read_journal(properties, key);
@@ -253,7 +252,7 @@ std::vector<JournalAddition> records_of_overwrite(const Destination& destination
   const std::string contents =
       write_merge_entry({is_whole ? RecordedWrite::overwrite_all : RecordedWrite::overwrite_some});
   std::vector<JournalAddition> records;
-  for (const std::string& key : journal_keys(properties, merge_record_prefix)) {
+  for (const std::string& key : journal_keys(properties, table_property::merge_record_prefix)) {
     JournalAddition record = open_merge_record(destination, read_journal(properties, key));
     const auto last = last_that_counts(record);
     if (!last || last->contents == contents) continue;

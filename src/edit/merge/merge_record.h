@@ -6,11 +6,10 @@
 #include <unordered_map>
 
 #include "edit/load/destination.h"
-#include "edit/merge/change_order.h"
+#include "edit/merge/order/change_order.h"
 
 namespace icekeel {
 
-constexpr std::string_view merge_record_prefix = "icekeel.merge-record.";
 
 /// `partial` is an upsert that left some values as they were.
 enum class KeyChange : std::uint8_t { upsert, remove, partial };

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "format/types.h"
+#include "format/values/types.h"
 #include "input/options.h"
 
 namespace icekeel {
@@ -28,6 +28,8 @@ struct MergeOptions {
   bool forgets_order = false;
   /// Otherwise a change that is no delete must give every column.
   bool nulls_missing_columns = false;
+  /// Of several rows with a change's key, the one with the lowest row id is updated and the rest are deleted.
+  bool keeps_one_row_per_key = false;
 
   /// Whether `order_by` may use this top-level column.
   bool orders_by(const Field& column) const;

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <set>
 
-#include "edit/merge/unavailable.h"
+#include "edit/merge/changes/unavailable.h"
 #include "rows/arrow_status.h"
 #include "rows/digest.h"
 #include "rows/nested.h"
@@ -120,8 +120,10 @@ class BlockResolver {
   bool resolve_with_row(std::int32_t row, const KeyedChange& change, const RowMatch& match) {
     const std::int32_t old = match.old_batch < 0 ? -1 : old_places_.at({match.old_batch, match.old_row});
     if (match.verdict == ChangeVerdict::apply) {
-      ++(block_.is_delete(row) ? context_.counts.deleted : context_.counts.updated);
-      if (!block_.is_delete(row)) write(row, change.key_hash, old, match.row_id);
+      const bool is_written = !written_.rows.empty() && written_.rows.back() == row;
+      const bool is_removed = block_.is_delete(row) || (is_written && context_.options.keeps_one_row_per_key);
+      ++(is_removed ? context_.counts.deleted : context_.counts.updated);
+      if (!is_removed) write(row, change.key_hash, old, match.row_id);
       return true;
     }
     ++(match.verdict == ChangeVerdict::late ? context_.counts.late : context_.counts.repeated);
@@ -172,15 +174,14 @@ class BlockResolver {
 
 }  // namespace
 
-Batch resolve_block(const ChangeRows& block, std::span<const RowMatch> matches,
+Batch resolve_block(const ChangeRows& block, std::span<const std::uint64_t> key_hashes, std::span<const RowMatch> matches,
                     const OutcomeContext& context) {
   BlockResolver resolver(block, matches, context);
-  const RowKeys keys = keys_in(context.fields, block.batch(), context.key_ids);
   for (std::int32_t row = 0; row < block.size(); ++row) {
     const auto count = static_cast<std::size_t>(
         std::ranges::find_if(matches, [&](const RowMatch& match) { return match.change != row; }) -
         matches.begin());
-    resolver.resolve(row, hash64(keys[row]), matches.first(count));
+    resolver.resolve(row, key_hashes[row], matches.first(count));
     matches = matches.subspan(count);
   }
   return resolver.finish();

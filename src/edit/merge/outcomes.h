@@ -2,7 +2,7 @@
 
 // What each change comes to, once the table has been searched for its key.
 
-#include "edit/merge/changes.h"
+#include "edit/merge/changes/changes.h"
 #include "edit/merge/change_classifier.h"
 
 namespace icekeel {
@@ -31,7 +31,6 @@ struct RowMatch {
 /// Its arguments must outlive it.
 struct OutcomeContext {
   const std::vector<Field>& fields;
-  const std::vector<int>& key_ids;
   const MergeOptions& options;
   const Feed& feed;
   const ChangeClassifier& judge;
@@ -40,10 +39,11 @@ struct OutcomeContext {
   MergeCounts& counts;
 };
 
-/// The rows to write for a block of changes, with the id of each after its columns. `matches` are in order,
+/// The rows to write for a block of changes, with the id of each after its columns. `key_hashes` has one for
+/// each change. `matches` are in order,
 /// and count changes from the block's first. It counts and remembers each change, and throws for one in doubt
 /// that would change the table.
-Batch resolve_block(const ChangeRows& block, std::span<const RowMatch> matches,
+Batch resolve_block(const ChangeRows& block, std::span<const std::uint64_t> key_hashes, std::span<const RowMatch> matches,
                     const OutcomeContext& context);
 
 }  // namespace icekeel

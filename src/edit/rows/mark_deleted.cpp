@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "rows/write/delete_writers.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -27,7 +28,7 @@ std::vector<PlacedFile> write_vectors(const Targets& targets, NewFiles& files) {
 std::vector<PlacedFile> write_position_files(const Targets& targets, NewFiles& files) {
   const Table& table = targets.table();
   const bool is_per_file =
-      lowercase(find_property(table.metadata.properties, "write.delete.granularity").value_or("")) == "file";
+      table_property::delete_granularity.is(table.metadata.properties, "file");
   using Scope = std::tuple<int, PartitionKey, std::string>;
   std::map<Scope, PositionsByPath> by_scope;
   for (const FileTarget& target : targets.files()) {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "edit/rows/mark_deleted.h"
 #include "edit/rows/rewrite_targets.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -49,16 +50,15 @@ RowChangeRules row_change_rules(const Table& table, std::string_view command,
                 fmt::format("'{}' is a tag, and only a branch takes commits", options.branch),
                 "Make a branch at the tag with `icekeel ref`.");
   }
-  const std::string mode_key = fmt::format("write.{}.mode", command);
-  const WriteMode mode = options.mode ? *options.mode : with_context("the table property " + mode_key, [&] {
-    return parse_write_mode(find_property(metadata.properties, mode_key).value_or("copy-on-write"));
+  const RowLevelProperties& stated = table_property::row_level(command);
+  const WriteMode mode = options.mode ? *options.mode : with_context(fmt::format("the table property {}", stated.mode.key), [&] {
+    return parse_write_mode(stated.mode.read(metadata.properties));
   });
   if (mode == WriteMode::merge_on_read && metadata.format_version < 2) {
     throw Error(ErrorKind::usage, "merge-on-read needs delete files, and format version 1 has none",
                 "Use --mode copy-on-write.");
   }
-  const auto isolation = find_property(metadata.properties, fmt::format("write.{}.isolation-level", command));
-  return {mode, lowercase(isolation.value_or("")) != "snapshot"};
+  return {mode, !stated.isolation_level.is(metadata.properties, "snapshot")};
 }
 
 SnapshotChange change_to(const Targets& targets, const RowChangeRules& rules) {

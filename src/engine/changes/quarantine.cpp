@@ -3,9 +3,9 @@
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "edit/refs.h"
-#include "maintain/storage/refusal.h"
-#include "maintain/storage/removal.h"
-#include "maintain/storage/snapshot_restore.h"
+#include "maintain/storage/removal/refusal.h"
+#include "maintain/storage/removal/removal.h"
+#include "maintain/storage/removal/snapshot_restore.h"
 #include "table/select.h"
 
 namespace icekeel {

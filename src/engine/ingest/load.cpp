@@ -6,8 +6,8 @@
 #include "edit/load/bookmark.h"
 #include "edit/load/in_place.h"
 #include "engine/changes/catalog_changes.h"
-#include "format/metadata_json.h"
-#include "format/metadata_writer.h"
+#include "format/json/metadata_json.h"
+#include "format/json/metadata_writer.h"
 #include "input/names.h"
 
 namespace icekeel {

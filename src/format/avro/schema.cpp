@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "format/json_reader.h"
+#include "format/json/json_reader.h"
 #include "base/limits.h"
 
 namespace icekeel::avro {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "format/avro/program.h"
-#include "format/value.h"
+#include "format/values/value.h"
 
 namespace icekeel::avro {
 

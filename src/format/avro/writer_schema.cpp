@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "format/avro/encoder.h"
 #include "format/avro/schema.h"

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "format/value.h"
+#include "format/values/value.h"
 
 namespace icekeel::avro {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 
 namespace icekeel {
 namespace {

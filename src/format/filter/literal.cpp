@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 
 namespace icekeel {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "format/sql_tokens.h"
-#include "format/value.h"
+#include "format/values/value.h"
 
 namespace icekeel {
 

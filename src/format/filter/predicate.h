@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "format/value.h"
+#include "format/values/value.h"
 
 namespace icekeel {
 

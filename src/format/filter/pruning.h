@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "format/filter/predicate.h"
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 
 namespace icekeel {
 

@@ -5,7 +5,7 @@
 #include "base/calendar.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "format/value.h"
+#include "format/values/value.h"
 #include "input/feeds/change.h"
 #include "input/values/numbers.h"
 #include "io/base64.h"

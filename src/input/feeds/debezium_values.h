@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "format/types.h"
+#include "format/values/types.h"
 #include "input/cell.h"
 #include "input/options.h"
 

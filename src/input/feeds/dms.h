@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "format/types.h"
+#include "format/values/types.h"
 #include "input/feeds/change.h"
 #include "rows/batch.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/types.h"
+#include "format/values/types.h"
 #include "input/options.h"
 #include "input/text/backslashes.h"
 #include "input/text/csv.h"

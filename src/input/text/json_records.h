@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "format/types.h"
+#include "format/values/types.h"
 #include "input/options.h"
 
 namespace icekeel {

@@ -8,10 +8,10 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
-#include "format/value_text.h"
-#include "format/variant_writer.h"
+#include "format/values/value_text.h"
+#include "format/values/variant_writer.h"
 #include "input/values/plain.h"
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"

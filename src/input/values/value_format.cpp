@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 #include "input/values/dates.h"
 #include "input/values/numbers.h"
 #include "input/values/plain.h"

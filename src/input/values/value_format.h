@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "format/value.h"
+#include "format/values/value.h"
 #include "input/cell.h"
 #include "input/options.h"
 

@@ -9,7 +9,6 @@
 #include <array>
 #include <cerrno>
 #include <map>
-#include <mutex>
 #include <set>
 
 #include "base/parallel.h"
@@ -17,6 +16,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "io/location.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -126,10 +126,8 @@ class CloudClient {
   }
 
   void remove(std::string_view location) const {
-    std::unique_lock lock(
-        folder_locks_[std::hash<std::string_view>()(parent_of(location)) % folder_locks_.size()],
-        std::defer_lock);
-    if (driver_.locks_folders) lock.lock();
+    std::optional<MutexLock> lock;
+    if (driver_.locks_folders) lock.emplace(folder_locks_[std::hash<std::string_view>()(parent_of(location)) % folder_locks_.size()]);
     try {
       run("delete", location,
           [](FileSystem& files, const std::string& path) { check(files.DeleteFile(path)); });
@@ -148,7 +146,7 @@ class CloudClient {
 
  private:
   std::shared_ptr<FileSystem> connect(const std::string& account, const Properties& vended) const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     std::shared_ptr<FileSystem>& files = connected_[{account, vended}];
     if (!files) files = driver_.connect(account, vended);
     return files;
@@ -157,9 +155,9 @@ class CloudClient {
   CloudDriver driver_;
   decltype(Delegation::credentials) lend_;
   Events events_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::pair<std::string, Properties>, std::shared_ptr<FileSystem>> connected_;
-  mutable std::array<std::mutex, 64> folder_locks_;
+  mutable Mutex mutex_;
+  mutable std::map<std::pair<std::string, Properties>, std::shared_ptr<FileSystem>> connected_ GUARDED_BY(mutex_);
+  mutable std::array<Mutex, 64> folder_locks_;
 };
 
 class CloudOutput final : public OutputFile {

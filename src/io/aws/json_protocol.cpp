@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/bounded_json.h"
-#include "base/json.h"
+#include "base/json/access.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 

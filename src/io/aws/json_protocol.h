@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "base/error.h"
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "io/aws/service.h"
 
 namespace icekeel {

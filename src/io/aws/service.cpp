@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <mutex>
 
 #include "base/calendar.h"
 #include "base/error.h"
@@ -10,6 +9,7 @@
 #include "base/text.h"
 #include "io/aws/sdk.h"
 #include "io/aws/sts.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -38,15 +38,16 @@ AwsCredentialSource fixed(AwsCredentials credentials) {
 /// Calls `make` at the first use, since many commands need no credentials.
 AwsCredentialSource lazy(std::function<AwsCredentialSource()> make) {
   struct State {
-    std::mutex mutex;
-    AwsCredentialSource source;
+    Mutex mutex;
+    AwsCredentialSource source GUARDED_BY(mutex);
   };
   return [state = std::make_shared<State>(), make = std::move(make)](const auto& expired) {
-    {
-      const std::scoped_lock lock(state->mutex);
-      if (!state->source) state->source = make();
-    }
-    return state->source(expired);
+    MutexLock lock(state->mutex);
+    if (!state->source) state->source = make();
+    // Once made it never changes, so it can be called without the lock.
+    const AwsCredentialSource* source = &state->source;
+    lock.unlock();
+    return (*source)(expired);
   };
 }
 

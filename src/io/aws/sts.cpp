@@ -1,7 +1,6 @@
 #include "io/aws/sts.h"
 
 #include <memory>
-#include <mutex>
 
 #include "base/calendar.h"
 #include "base/error.h"
@@ -9,6 +8,7 @@
 #include "base/text.h"
 #include "io/aws/xml.h"
 #include "io/local_store.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -68,12 +68,12 @@ RoleSession start_session(const AwsRole& role, const AwsService& sts) {
 
 AwsCredentialSource assume_role(AwsRole role, AwsService sts) {
   struct State {
-    std::mutex mutex;
-    RoleSession session;
+    Mutex mutex;
+    RoleSession session GUARDED_BY(mutex);
   };
   return
       [state = std::make_shared<State>(), role = std::move(role), sts = std::move(sts)](const auto& expired) {
-        const std::scoped_lock lock(state->mutex);
+        const MutexLock lock(state->mutex);
         if (current_time_ms() >= state->session.renew_at_ms || expired == state->session.credentials)
           state->session = start_session(role, sts);
         return state->session.credentials;

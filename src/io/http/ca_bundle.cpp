@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <map>
-#include <mutex>
 
 #include "base/error.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -19,10 +19,13 @@ std::string system_ca_file() {
 }
 
 x509_store_st* trusted_ca_bundle(const std::string& ca_file) {
-  static std::mutex mutex;
-  static auto& stores = *new std::map<std::string, X509_STORE*>;
-  const std::scoped_lock lock(mutex);
-  if (const auto found = stores.find(ca_file); found != stores.end()) return found->second;
+  struct Loaded {
+    Mutex mutex;
+    std::map<std::string, X509_STORE*> stores GUARDED_BY(mutex);
+  };
+  static auto& loaded = *new Loaded;
+  const MutexLock lock(loaded.mutex);
+  if (const auto found = loaded.stores.find(ca_file); found != loaded.stores.end()) return found->second;
 
   const std::string path = ca_file.empty() ? system_ca_file() : ca_file;
   X509_STORE* store = X509_STORE_new();
@@ -32,7 +35,7 @@ x509_store_st* trusted_ca_bundle(const std::string& ca_file) {
                 "Name a PEM file in SSL_CERT_FILE, AWS_CA_BUNDLE or the catalog's ssl.cabundle.");
   }
   X509_STORE_set_flags(store, X509_V_FLAG_TRUSTED_FIRST | X509_V_FLAG_PARTIAL_CHAIN);
-  return stores[ca_file] = store;
+  return loaded.stores[ca_file] = store;
 }
 
 }  // namespace icekeel

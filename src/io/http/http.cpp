@@ -5,23 +5,22 @@
 
 #include "base/error.h"
 #include "base/cancellation.h"
-#include "base/random.h"
 #include "base/text.h"
+#include "base/backoff.h"
+#include <curl/curl.h>
+#include <memory>
 
 namespace icekeel {
 namespace {
 
-constexpr std::int64_t first_wait_ms = 25;
+constexpr Backoff request_backoff{.first_ms = 25, .max_ms = 20 * second_ms, .jitter = 0.5};
 constexpr int default_attempts = 10;
-constexpr std::int64_t max_wait_ms = 20 * second_ms;
 /// An address that cannot be reached is far more often wrong than busy.
 constexpr int max_attempts_to_connect = 3;
 
-std::int64_t wait_after(const HttpReply& reply, int attempts) {
-  const auto asked = find_property(reply.headers, "retry-after").and_then(parse_integer);
-  const std::int64_t ceiling = std::min(first_wait_ms << std::min(attempts - 1, 16), max_wait_ms);
-  const auto jittered = ceiling - static_cast<std::int64_t>(random_bits() % (ceiling / 2));
-  return std::max(jittered, std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms);
+std::unique_ptr<char, decltype(&curl_free)> owned_by_curl(char* text) {
+  if (text == nullptr) throw std::bad_alloc();
+  return {text, curl_free};
 }
 
 }  // namespace
@@ -42,6 +41,11 @@ bool is_transient(const HttpReply& reply) {
          std::ranges::contains(std::array{0, 408, 429, 500, 502, 503, 504}, reply.status);
 }
 
+std::int64_t retry_after_ms(const HttpReply& reply) {
+  const auto asked = find_property(reply.headers, "retry-after").and_then(parse_integer);
+  return std::clamp<std::int64_t>(asked.value_or(0), 0, 60) * second_ms;
+}
+
 HttpReply with_retries(const HttpSettings& settings, const std::function<HttpReply()>& attempt,
                        const std::function<bool(const HttpReply&)>& should_repeat) {
   int unsent = 0;
@@ -51,7 +55,7 @@ HttpReply with_retries(const HttpSettings& settings, const std::function<HttpRep
     if (!should_repeat(reply) || attempts >= settings.max_attempts || unsent >= max_attempts_to_connect)
       return reply;
     // To the caller, a signal only makes this attempt the last.
-    if (!wait_unless_cancelled(wait_after(reply, attempts))) return reply;
+    if (!request_backoff.wait(attempts - 1, retry_after_ms(reply))) return reply;
   }
 }
 
@@ -61,26 +65,21 @@ std::string describe(const HttpReply& reply) {
 
 std::string url_escape(std::string_view text, std::string_view kept) {
   std::string escaped;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte < 0x80 && std::isalnum(byte) != 0) || std::string_view("-._~").contains(c) ||
-        kept.contains(c)) {
-      escaped += c;
-    } else {
-      escaped += fmt::format("%{:02X}", byte);
-    }
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find_first_of(kept), text.size());
+    // libcurl takes a length of zero to mean a C string.
+    if (length > 0) escaped += owned_by_curl(curl_easy_escape(nullptr, &text.front(), static_cast<int>(length))).get();
+    escaped += text.substr(length, 1);
+    text.remove_prefix(std::min(length + 1, text.size()));
   }
   return escaped;
 }
 
 std::string url_unescape(std::string_view text) {
-  std::string plain;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = text[i] == '%' && i + 2 < text.size() ? parse_hex(text.substr(i + 1, 2)) : std::nullopt;
-    plain += byte ? byte->front() : text[i];
-    if (byte) i += 2;
-  }
-  return plain;
+  if (text.empty()) return {};
+  int length = 0;
+  const auto plain = owned_by_curl(curl_easy_unescape(nullptr, &text.front(), static_cast<int>(text.size()), &length));
+  return {plain.get(), static_cast<std::size_t>(length)};
 }
 
 std::string url_query(const Properties& parameters) {

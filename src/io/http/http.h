@@ -81,6 +81,8 @@ HttpReply send(const HttpRequest& request, const HttpSettings& settings);
 
 /// No reply, 408, 429, or a 5xx that may pass.
 bool is_transient(const HttpReply& reply);
+/// The wait that its Retry-After header asks for, up to a minute. Zero if it asks for none.
+std::int64_t retry_after_ms(const HttpReply& reply);
 
 /// Calls `attempt` until `should_repeat` is content or the attempts run out, and returns the last reply.
 /// Waits longer each time, with jitter, and as long as `Retry-After` asks. Never for a commit.

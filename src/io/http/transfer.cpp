@@ -8,7 +8,6 @@
 #include <chrono>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <semaphore>
 #include <vector>
 
@@ -17,6 +16,7 @@
 #include "base/text.h"
 #include "io/http/ca_bundle.h"
 #include "io/http/http.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -28,10 +28,10 @@ struct Pool {
   Pool() { curl_global_init(CURL_GLOBAL_DEFAULT); }
 
   std::counting_semaphore<max_requests_at_once> permits{max_requests_at_once};
-  std::mutex mutex;
+  Mutex mutex;
   /// A handle keeps its connection, so it is reused only for the same server and the same authorities.
-  std::map<std::string, std::vector<CURL*>> idle;
-  int idle_count = 0;
+  std::map<std::string, std::vector<CURL*>> idle GUARDED_BY(mutex);
+  int idle_count GUARDED_BY(mutex) = 0;
 };
 
 /// Never destroyed: closing connections at exit is the kernel's work.
@@ -44,7 +44,7 @@ class Lease {
  public:
   explicit Lease(std::string key) : key_(std::move(key)) {
     pool().permits.acquire();
-    const std::scoped_lock lock(pool().mutex);
+    const MutexLock lock(pool().mutex);
     std::vector<CURL*>& idle = pool().idle[key_];
     handle_ = idle.empty() ? curl_easy_init() : idle.back();
     if (idle.empty()) return;
@@ -55,7 +55,7 @@ class Lease {
   Lease& operator=(const Lease&) = delete;
   ~Lease() {
     curl_easy_reset(handle_);
-    const std::scoped_lock lock(pool().mutex);
+    const MutexLock lock(pool().mutex);
     if (pool().idle_count < max_requests_at_once) {
       pool().idle[key_].push_back(handle_);
       ++pool().idle_count;

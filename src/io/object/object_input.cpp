@@ -4,8 +4,8 @@
 #include <deque>
 #include <future>
 #include <map>
-#include <mutex>
 #include "base/cancellation.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -37,7 +37,7 @@ class ObjectInput final : public InputFile {
   void will_read(std::span<const ByteRange> ranges) const override {
     std::vector<ByteRange> sorted(std::from_range, ranges);
     std::ranges::sort(sorted, {}, &ByteRange::offset);
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     std::vector<std::int64_t> starts;
     for (const auto [offset, length] : sorted) {
       if (offset < 0 || offset >= size() || length <= 0 || is_held(offset)) continue;
@@ -73,14 +73,14 @@ class ObjectInput final : public InputFile {
     return std::move(range.bytes);
   }
 
-  Blocks::iterator block_at(std::int64_t offset) const {
+  Blocks::iterator block_at(std::int64_t offset) const REQUIRES(mutex_) {
     const auto after = blocks_.upper_bound(offset);
     return after != blocks_.begin() && std::prev(after)->second.end > offset ? std::prev(after)
                                                                              : blocks_.end();
   }
 
   /// Covers the range with blocks, by growing the one before where that has not been asked for yet.
-  void plan(std::int64_t offset, std::int64_t end) const {
+  void plan(std::int64_t offset, std::int64_t end) const REQUIRES(mutex_) {
     while (offset < end) {
       auto block = block_at(offset);
       if (block == blocks_.end()) {
@@ -100,7 +100,7 @@ class ObjectInput final : public InputFile {
   }
 
   /// Asks for this block and so many after it. Returns the bytes that had not been asked for.
-  std::int64_t start(Blocks::iterator block, std::size_t ahead) const {
+  std::int64_t start(Blocks::iterator block, std::size_t ahead) const REQUIRES(mutex_) {
     std::int64_t asked = 0;
     for (std::size_t i = 0; i <= ahead && block != blocks_.end(); ++i, ++block) {
       if (block->second.bytes.valid()) continue;
@@ -115,7 +115,7 @@ class ObjectInput final : public InputFile {
   std::int64_t read_some(std::int64_t offset, std::span<char> into) const {
     if (is_held(offset))
       return static_cast<std::int64_t>(first_.bytes.copy(into.data(), into.size(), offset - first_.offset));
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     const auto block = block_at(offset);
     if (block == blocks_.end()) {
       const auto after = blocks_.upper_bound(offset);
@@ -155,9 +155,9 @@ class ObjectInput final : public InputFile {
   std::shared_ptr<const ObjectService> service_;
   std::string location_;
   FetchedRange first_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   /// Last, so that their requests end before anything that those use is destroyed.
-  mutable Blocks blocks_;
+  mutable Blocks blocks_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "io/object/object_input.h"
 #include "base/cancellation.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -45,13 +46,13 @@ class ReadAheads::Queue {
   }
 
   bool has_unasked() {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return next_ < files_.size();
   }
 
   /// Not valid if the request has not been made, and then it never will be.
   std::future<FetchedRange> take(std::string_view location) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = untaken_.find(location);
     // The reply to a cancelled operation may be a failure that another reader of the store would not meet.
     if (found == untaken_.end() || operation_.stop_requested()) return {};
@@ -64,8 +65,12 @@ class ReadAheads::Queue {
 
  private:
   void work(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (room_.wait(lock, stop, [&] { return next_ == files_.size() || held_bytes_ < budget_bytes; }) &&
+    MutexLock lock(mutex_);
+    const auto has_room = [&] {
+      mutex_.assume_held();
+      return next_ == files_.size() || held_bytes_ < budget_bytes;
+    };
+    while (room_.wait(lock.native(), stop, has_room) &&
            next_ < files_.size() && !stop.stop_requested()) {
       const std::size_t i = next_++;
       const SizedFile& file = files_[i];
@@ -86,18 +91,18 @@ class ReadAheads::Queue {
   const std::vector<SizedFile> files_;
 
   const std::stop_token operation_ = current_stop_token();
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any room_;
-  std::unordered_map<std::string_view, std::size_t> untaken_;
-  std::vector<std::future<FetchedRange>> replies_;
-  std::size_t next_ = 0;
-  std::int64_t held_bytes_ = 0;
+  std::unordered_map<std::string_view, std::size_t> untaken_ GUARDED_BY(mutex_);
+  std::vector<std::future<FetchedRange>> replies_ GUARDED_BY(mutex_);
+  std::size_t next_ GUARDED_BY(mutex_) = 0;
+  std::int64_t held_bytes_ GUARDED_BY(mutex_) = 0;
   std::vector<std::jthread> threads_;
 };
 
 ReadAhead ReadAheads::start(std::vector<SizedFile> files) {
   if (files.size() < 2) return {};
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   queues_.remove_if([](const std::weak_ptr<Queue>& old) { return old.expired(); });
   const auto others = std::ranges::count_if(queues_, [](const std::weak_ptr<Queue>& other) {
     const std::shared_ptr<Queue> queue = other.lock();
@@ -112,7 +117,7 @@ ReadAhead ReadAheads::start(std::vector<SizedFile> files) {
 }
 
 std::optional<FetchedRange> ReadAheads::take(std::string_view location) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::vector<std::weak_ptr<Queue>> queues(std::from_range, queues_);
   lock.unlock();
   for (const std::weak_ptr<Queue>& weak : queues) {

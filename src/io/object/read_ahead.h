@@ -2,11 +2,11 @@
 
 #include <list>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "io/object/object_service.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -24,8 +24,8 @@ class ReadAheads {
   class Queue;
 
   std::shared_ptr<const ObjectService> service_;
-  std::mutex mutex_;
-  std::list<std::weak_ptr<Queue>> queues_;
+  Mutex mutex_;
+  std::list<std::weak_ptr<Queue>> queues_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

@@ -97,7 +97,7 @@ S3Client::S3Client(const StoreSettings& settings)
       new_object_headers_(headers_for_new_objects(settings.properties)) {}
 
 std::string S3Client::region_of(const std::string& bucket) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = regions_.find(bucket);
   return found != regions_.end() ? found->second : aws_.region.empty() ? "us-east-1" : aws_.region;
 }
@@ -105,7 +105,7 @@ std::string S3Client::region_of(const std::string& bucket) const {
 bool S3Client::learn_region(const std::string& bucket, const std::string& tried, const S3Reply& reply) const {
   const std::string named = setting(reply.headers, "x-amz-bucket-region");
   if (reply.is_success() || named.empty() || named == tried || url_escape(named) != named) return false;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   regions_[bucket] = named;
   return true;
 }

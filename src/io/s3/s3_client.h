@@ -3,7 +3,6 @@
 // Private to this folder: addressing, signing and repeating a request to S3, and reading its errors.
 
 #include <map>
-#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -11,6 +10,7 @@
 #include "io/aws/service.h"
 #include "io/aws/xml.h"
 #include "io/store_settings.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -77,8 +77,8 @@ class S3Client {
   bool is_anonymous_;
   bool is_virtual_hosted_;
   HttpHeaders new_object_headers_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::string, std::string> regions_;
+  mutable Mutex mutex_;
+  mutable std::map<std::string, std::string> regions_ GUARDED_BY(mutex_);
 };
 
 /// What a reply that is not done means to the user.

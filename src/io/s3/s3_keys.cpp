@@ -28,7 +28,7 @@ HttpHeaders with_encryption(HttpHeaders headers, const KmsKey& key) {
 
 void SeenKeys::note(std::string_view location, const KmsKey& key) {
   constexpr std::size_t max_objects = 100'000;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (by_object_.size() >= max_objects) {
     by_object_.clear();
     distinct_.clear();
@@ -37,7 +37,7 @@ void SeenKeys::note(std::string_view location, const KmsKey& key) {
 }
 
 std::optional<KmsKey> SeenKeys::find(std::string_view location) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = by_object_.find(hash64(location));
   return found == by_object_.end() ? std::nullopt : std::optional(*found->second);
 }

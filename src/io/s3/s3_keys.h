@@ -2,13 +2,13 @@
 
 // Private to this folder: the encryption of objects.
 
-#include <mutex>
 #include <optional>
 #include <set>
 #include <unordered_map>
 
 #include "io/http/http.h"
 #include "io/store.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -27,10 +27,10 @@ class SeenKeys {
   std::optional<KmsKey> find(std::string_view location) const;
 
  private:
-  mutable std::mutex mutex_;
-  std::set<KmsKey> distinct_;
+  mutable Mutex mutex_;
+  std::set<KmsKey> distinct_ GUARDED_BY(mutex_);
   /// By the hash of the location.
-  std::unordered_map<std::uint64_t, const KmsKey*> by_object_;
+  std::unordered_map<std::uint64_t, const KmsKey*> by_object_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

@@ -12,6 +12,7 @@
 #include "io/s3/s3_listing.h"
 #include "io/s3/s3_removal.h"
 #include "io/s3/s3_upload.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -190,7 +191,7 @@ class S3Service final : public ObjectService {
   /// Some stores take `If-None-Match` and ignore it, which would let two writers win.
   void check_obeys_conditions(std::string_view location) const {
     const std::string bucket = parse_s3_location(location).bucket;
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (obedient_buckets_.contains(bucket)) return;
     const std::string probe = child_of(parent_of(location), fmt::format(".{}.tmp", random_uuid()));
     put(probe, "1");
@@ -206,8 +207,8 @@ class S3Service final : public ObjectService {
 
   std::shared_ptr<const S3Client> client_;
   mutable SeenKeys seen_keys_;
-  mutable std::mutex mutex_;
-  mutable std::set<std::string> obedient_buckets_;
+  mutable Mutex mutex_;
+  mutable std::set<std::string> obedient_buckets_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "maintain/compact/delete_remapper.h"
+#include "maintain/compact/deletes/delete_remapper.h"
 #include "maintain/step.h"
 #include "table/write/snapshot_change.h"
 

@@ -7,11 +7,11 @@
 #include <unordered_set>
 
 #include "base/cancellation.h"
-#include "base/stored_json.h"
+#include "base/json/stored.h"
 #include "maintain/compact/commit_groups.h"
 #include "maintain/compact/groups.h"
 #include "maintain/compact/task_results.h"
-#include "maintain/compact/rewrite.h"
+#include "maintain/compact/rewrite/rewrite.h"
 #include "maintain/compact/split_groups.h"
 
 namespace icekeel {
@@ -76,10 +76,9 @@ struct Totals {
 /// that another writer overtakes goes into a later round.
 class CompactionRun {
  public:
-  CompactionRun(const Step& step, const RepairContext& context, std::function<Batch(const Batch&)> sabotage)
+  CompactionRun(const Step& step, const RepairContext& context)
       : step_(step),
         context_(context),
-        sabotage_(std::move(sabotage)),
         max_files_(std::max<std::int64_t>(context.resources.memory_bytes / 4 / bytes_per_input, 1024)),
         pending_(pending_groups(step, max_files_)) {}
 
@@ -116,7 +115,6 @@ class CompactionRun {
     const std::vector<PendingGroup> round = take_round();
     HeadFiles head = head_files_of(round, table, context_.resources);
     FittedSettings fitted(step_, table, head, context_.resources);
-    fitted.settings.sabotage = sabotage_;
     begin_round(head);
     SplitGroups split = split_groups(live_groups(round, head, fitted.settings, result_), fitted.settings,
                                      KeyLookup::by_manifest);
@@ -133,8 +131,9 @@ class CompactionRun {
 
   /// A round whose groups workers have rewritten, on the version that they read. False if there are none.
   bool commit_task_results(const Table& current) {
+    if (context_.task_results == nullptr) return false;
     std::vector<const Json*> results;
-    for (const Json& result : context_.task_results) {
+    for (const Json& result : *context_.task_results) {
       const bool is_ours = result.at("location") == step_.location &&
                            optional_text_at(result, "table_uuid") == step_.table_uuid;
       if (is_ours &&
@@ -337,7 +336,6 @@ class CompactionRun {
 
   const Step& step_;
   const RepairContext& context_;
-  std::function<Batch(const Batch&)> sabotage_;
   std::size_t max_files_;
   std::vector<PendingGroup> pending_;
 
@@ -367,13 +365,8 @@ Json rewrite_for_task(const Step& step, const Table& table, const RepairContext&
   return handed;
 }
 
-StepResult run_sabotaged_compact(const Step& step, const Table& table, const RepairContext& context,
-                                 std::function<Batch(const Batch&)> sabotage) {
-  return CompactionRun(step, context, std::move(sabotage)).run(table);
-}
-
 StepResult run_compact(const Step& step, const Table& table, const RepairContext& context) {
-  return run_sabotaged_compact(step, table, context, {});
+  return CompactionRun(step, context).run(table);
 }
 
 }  // namespace icekeel

@@ -10,8 +10,4 @@ namespace icekeel {
 /// list of what `take_over` takes. If it throws, it leaves no file.
 Json rewrite_for_task(const Step& step, const Table& table, const RepairContext& context);
 
-/// `run_compact`, with a writer that does this to the rows that it is given. For tests of the proof.
-StepResult run_sabotaged_compact(const Step& step, const Table& table, const RepairContext& context,
-                                 std::function<Batch(const Batch&)> sabotage);
-
 }  // namespace icekeel

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/digest.h"
-#include "maintain/compact/rewrite.h"
+#include "maintain/compact/rewrite/rewrite.h"
 
 namespace icekeel {
 

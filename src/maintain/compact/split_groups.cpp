@@ -6,6 +6,7 @@
 #include "base/cancellation.h"
 #include "base/limits.h"
 #include "rows/read/unmapped.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -41,7 +42,7 @@ std::vector<ExaminedFiles> examine_files(const std::vector<LiveGroup>& groups,
   const Table& table = settings.table;
   const std::vector<std::optional<KmsKey>> presumed = presume_keys(groups, *table.store, lookup);
   // Only such a table expects files without ids. In any other, the rewrite itself refuses one.
-  const bool has_mapping = table.metadata.properties.contains("schema.name-mapping.default");
+  const bool has_mapping = table.metadata.properties.contains(table_property::name_mapping.key);
   std::vector<std::pair<std::size_t, const ContentFile*>> files;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     for (const ScanTask& task : groups[i].tasks) files.emplace_back(i, &task.data.file);

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "format/manifest_reader.h"
-#include "format/manifest_writer.h"
-#include "base/stored_json.h"
+#include "format/manifest/manifest_reader.h"
+#include "format/manifest/manifest_writer.h"
+#include "base/json/stored.h"
 #include "rows/write/data_writer.h"
 
 namespace icekeel {

@@ -2,9 +2,9 @@
 
 // A proved group as JSON, so that one process can rewrite it and another commit it.
 
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "maintain/compact/head_files.h"
-#include "maintain/compact/proved_group.h"
+#include "maintain/compact/rewrite/proved_group.h"
 
 namespace icekeel {
 

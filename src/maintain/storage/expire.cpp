@@ -9,20 +9,22 @@
 #include "format/history.h"
 #include "base/limits.h"
 #include "io/location.h"
-#include "maintain/storage/metadata_files.h"
-#include "maintain/storage/missing_files.h"
-#include "maintain/storage/own_folders.h"
-#include "maintain/storage/refusal.h"
-#include "maintain/storage/removal.h"
+#include "maintain/storage/reachability/metadata_files.h"
+#include "maintain/storage/reachability/missing_files.h"
+#include "maintain/storage/reachability/own_folders.h"
+#include "maintain/storage/removal/refusal.h"
+#include "maintain/storage/removal/removal.h"
 #include "maintain/storage/requests.h"
 #include "table/history/carry_marks.h"
 #include "table/replica_mark.h"
+#include "format/table_properties.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
 
 bool is_from_table(std::string_view source) {
-  return source == "default" || source.starts_with("history.expire.") || source.starts_with("vacuum_");
+  return source == "default" || source.starts_with(table_property::expire_prefix) || source.starts_with(table_property::vacuum_prefix);
 }
 
 /// What the plan took from the table's properties gives way to a longer retention set since.

@@ -6,12 +6,13 @@
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
-#include "maintain/storage/listing.h"
-#include "maintain/storage/metadata_files.h"
-#include "maintain/storage/pending_files.h"
-#include "maintain/storage/refusal.h"
-#include "maintain/storage/removal.h"
+#include "maintain/storage/reachability/listing.h"
+#include "maintain/storage/reachability/metadata_files.h"
+#include "maintain/storage/reachability/pending_files.h"
+#include "maintain/storage/removal/refusal.h"
+#include "maintain/storage/removal/removal.h"
 #include "maintain/storage/requests.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
@@ -45,7 +46,7 @@ void examine_metadata(const Table& table, const Spool& files, ReachableFiles& re
     return std::string(parent_of(names.of(location)));
   };
   std::set<std::string> own = {table.store->resolve(metadata_folder(table.metadata)),
-                               table.store->resolve(child_of(table.metadata.location, "metadata")),
+                               table.store->resolve(default_metadata_folder(table.metadata)),
                                folder_of(table.metadata_location)};
   for (const MetadataLogEntry& entry : table.metadata.metadata_log) own.insert(folder_of(entry.file));
   const auto current = any_version(base_name(table.metadata_location));
@@ -243,7 +244,7 @@ StepResult run_orphans(const Step& step, const Table& table, const RepairContext
   try {
     ReachableFiles reachable(table, context.resources);
     Orphans orphans = search(step, table, context, reachable);
-    result.details.update(spared_json(orphans));
+    result.details->update(spared_json(orphans));
     result.notes.append_range(spared_notes(orphans));
     if (orphans.recent.files > 0) {
       result.notes.push_back(fmt::format("Spared {} newer than {}, which a writer may be about to commit.",

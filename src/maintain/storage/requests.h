@@ -12,8 +12,7 @@ namespace icekeel {
 template <typename Produce, typename Consume>
 void map_requests(const Store& store, std::string_view place, std::size_t count, Produce produce,
                   Consume consume) {
-  Workers alone(1);
-  (store.is_remote(place) ? waiting_workers() : alone)
+  (store.is_remote(place) ? waiting_workers() : calling_thread_only())
       .map_in_order(count, std::move(produce), std::move(consume));
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -80,8 +81,7 @@ std::int64_t position_outputs(const TableAnalysis& analysis, const Candidates& c
   if (analysis.metadata().format_version >= 3) return candidates.files_under_position;
   const std::int64_t target = analysis.thresholds.target_delete_file_bytes;
   // Spark keeps a delete file for each data file unless the table says otherwise.
-  const auto granularity = find_property(analysis.metadata().properties, "write.delete.granularity");
-  if (lowercase(granularity.value_or("")) == "partition")
+  if (table_property::delete_granularity.is(analysis.metadata().properties, "partition"))
     return expected_output_files(candidates.position.bytes, target);
   return std::ssize(candidates.position_targets) +
          (candidates.untargeted_bytes > 0 ? expected_output_files(candidates.untargeted_bytes, target) : 0);

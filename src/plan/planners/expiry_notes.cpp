@@ -5,6 +5,7 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -132,7 +133,7 @@ std::string at_risk_from_engines(const TableAnalysis& analysis) {
   }
   // A bookmark of version 1 names a file in the table's folder.
   const auto is_in_file = [](const auto& property) {
-    return property.first.starts_with("icekeel.bookmark.") && property.second.contains("\"file\"");
+    return property.first.starts_with(table_property::bookmark_prefix) && property.second.contains("\"file\"");
   };
   return std::ranges::any_of(table.properties, is_in_file) ? "the table's bookmarks" : "";
 }

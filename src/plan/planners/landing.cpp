@@ -5,7 +5,7 @@
 #include "base/calendar.h"
 #include "base/error.h"
 #include "base/units.h"
-#include "format/transform_sources.h"
+#include "format/values/transform_sources.h"
 
 namespace icekeel {
 namespace {

@@ -1,5 +1,7 @@
 #include "plan/sql/statements.h"
 
+#include "format/table_properties.h"
+
 namespace icekeel {
 namespace {
 
@@ -16,19 +18,17 @@ void vacuum(const Step& step, const SqlTarget& target, const std::string& table,
         "being written, so it keeps more than the plan.");
   }
   const std::int64_t seconds = std::max<std::int64_t>(divide_up(age_ms, second_ms), 1);
-  const auto is_athenas = [](const std::string& source) { return !source.starts_with("history."); };
+  const auto is_athenas = [](const std::string& source) { return !source.starts_with(table_property::expire_prefix); };
   if (age_ms != retention.max_age_ms || !is_athenas(retention.max_age_source) ||
       !is_athenas(retention.min_snapshots_source)) {
     sql.statements.push_back(
-        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('vacuum_max_snapshot_age_seconds' = '{}', "
-                    "'vacuum_min_snapshots_to_keep' = '{}')",
-                    table, seconds, retention.min_snapshots));
+        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = '{}', '{}' = '{}')", table, table_property::vacuum_max_snapshot_age_seconds.key, seconds, table_property::vacuum_min_snapshots_to_keep.key, retention.min_snapshots));
   }
   sql.statements.push_back("VACUUM " + table);
   // Left as it is, the longer age would become the table's retention, and grow with each such script.
   if (expiry.keep_from_ms && age_ms > retention.max_age_ms) {
     sql.statements.push_back(
-        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('vacuum_max_snapshot_age_seconds' = '{}')", table,
+        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = '{}')", table, table_property::vacuum_max_snapshot_age_seconds.key,
                     divide_up(std::max(retention.max_age_ms, orphan_age_ms), second_ms)));
   }
   sql.caveats.emplace_back(

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "rows/copy/parquet_source.h"
-#include "rows/read/footer_bounds.h"
+#include "rows/read/parquet/footer_bounds.h"
 #include "rows/write/column_metrics.h"
 
 namespace icekeel {

@@ -9,12 +9,14 @@
 #include <parquet/size_statistics.h>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/units.h"
-#include "format/json_writers.h"
+#include "format/json/json_writers.h"
 #include "rows/arrow_status.h"
 #include "rows/read/stored_file.h"
-#include "rows/write/parquet_schema.h"
+#include "rows/write/encode/parquet_schema.h"
+#include <algorithm>
+#include <cassert>
 
 namespace icekeel {
 namespace {
@@ -187,6 +189,7 @@ std::vector<Hash128> ParquetAssembler::add_row_group(std::span<const ChunkSource
     if (chunk.file->rows(chunk.row_group) != rows) fail_invalid("the chunks of a row group differ in length");
     hashes.push_back(state.copy_chunk(chunk, *group->NextColumnChunk(), column++));
   }
+  assert(std::ranges::is_sorted(state.group_starts) && state.position > state.group_starts.back());
   // The first argument is not used, and the second is only for encryption.
   group->Finish(state.position - state.group_starts.back(), -1);
   return hashes;

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/cancellation.h"
-#include "rows/read/parquet_input.h"
-#include "rows/write/parquet_schema.h"
+#include "rows/read/parquet/parquet_input.h"
+#include "rows/write/encode/parquet_schema.h"
 
 namespace icekeel {
 namespace {

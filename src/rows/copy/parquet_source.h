@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "io/store.h"
-#include "rows/write/parquet_settings.h"
+#include "rows/write/encode/parquet_settings.h"
 
 namespace parquet {
 class ColumnChunkMetaData;

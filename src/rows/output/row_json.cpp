@@ -3,8 +3,8 @@
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_nested.h>
 
-#include "base/json.h"
-#include "format/variant.h"
+#include "base/json/json.h"
+#include "format/values/variant.h"
 #include "rows/values.h"
 
 namespace icekeel {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/json_fwd.h"
-#include "format/types.h"
+#include "base/json/fwd.h"
+#include "format/values/types.h"
 #include "rows/batch.h"
 
 namespace icekeel {

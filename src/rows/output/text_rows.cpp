@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "rows/output/formula_guard.h"
 #include "rows/output/row_json.h"
 #include "rows/visit_values.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "format/types.h"
+#include "format/values/types.h"
 #include "rows/batch.h"
 
 namespace icekeel {

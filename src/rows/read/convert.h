@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/types.h"
+#include "format/values/types.h"
 #include "rows/batch.h"
 
 namespace icekeel {

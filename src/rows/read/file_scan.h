@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "rows/matching.h"
-#include "rows/read/delete_loader.h"
+#include "rows/read/deletes/delete_loader.h"
 #include "rows/read/projection.h"
 
 namespace icekeel {

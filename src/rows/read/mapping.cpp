@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "format/avro/schema.h"
 #include "base/limits.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -58,9 +59,9 @@ void apply_rule(const NameRule* rule, StoredField& field) {
 }  // namespace
 
 std::vector<NameRule> name_rules(const TableMetadata& metadata) {
-  const auto text = find_property(metadata.properties, "schema.name-mapping.default");
+  const auto text = table_property::name_mapping.find(metadata.properties);
   if (!text) return {};
-  return with_context("the property schema.name-mapping.default", [&] {
+  return with_context(fmt::format("the property {}", table_property::name_mapping.key), [&] {
     return parse_rules(Json::parse(*text, nullptr, /*allow_exceptions=*/false), 1);
   });
 }

@@ -5,11 +5,12 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 #include "rows/nested.h"
 #include "rows/read/convert.h"
-#include "rows/read/unshred.h"
+#include "rows/read/parquet/unshred.h"
 #include "rows/values.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -149,8 +150,7 @@ std::vector<ColumnSource> find_sources(const std::vector<Field>& fields, std::ve
           ErrorKind::unsupported,
           fmt::format("its columns, such as '{}', have no field ids, and no name mapping gives them any",
                       stored.front().name),
-          "Set the table property schema.name-mapping.default, as the job that imported the file should "
-          "have.");
+          fmt::format("Set the table property {}, as the job that imported the file should have.", table_property::name_mapping.key));
     } else {
       sources.push_back({.field = &field, .fill = repeated_default(field, &Field::initial_default, 1)});
     }

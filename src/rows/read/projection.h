@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "format/value.h"
+#include "format/values/value.h"
 #include "rows/read/stored_file.h"
 
 namespace icekeel {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "format/filter/predicate.h"
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 #include "io/store.h"
 #include "rows/batch.h"
 

@@ -4,11 +4,11 @@
 
 #include "base/text.h"
 #include "rows/read/mapping.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
 
-constexpr std::string_view drop_unmapped_key = "icekeel.drop-unmapped-columns";
 
 void find_unmapped(const std::vector<StoredField>& stored, const std::vector<Field>& fields,
                    const std::string& parent, std::vector<std::string>& names);
@@ -40,7 +40,7 @@ std::vector<std::string> unmapped_columns(const TableMetadata& metadata,
   find_unmapped(stored, metadata.current_schema().fields, "", names);
   if (names.empty()) return names;
   for (const std::string& dropped :
-       split(find_property(metadata.properties, drop_unmapped_key).value_or(""), ','))
+       split(table_property::drop_unmapped_columns.read(metadata.properties), ','))
     std::erase(names, trim(dropped));
   return names;
 }
@@ -61,7 +61,7 @@ Error unmapped_error(std::string_view path, const std::vector<std::string>& colu
           fmt::format("To keep them: icekeel alter TABLE --map-column {}. To drop them: icekeel alter TABLE "
                       "--property {}",
                       shell_quote(columns.front() + " to COLUMN"),
-                      shell_quote(fmt::format("{}={}", drop_unmapped_key, join(columns, ","))))};
+                      shell_quote(fmt::format("{}={}", table_property::drop_unmapped_columns.key, join(columns, ","))))};
 }
 
 }  // namespace icekeel

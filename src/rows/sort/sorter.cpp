@@ -16,6 +16,8 @@
 #include "base/cancellation.h"
 #include "base/units.h"
 #include "rows/arrow_status.h"
+#include "rows/batch_store.h"
+#include <cassert>
 
 namespace icekeel {
 namespace {
@@ -69,24 +71,17 @@ Batch join(std::vector<Batch> batches) {
 }  // namespace
 
 struct Sorter::Run {
-  /// Offsets and lengths in the spill file.
-  std::deque<std::pair<std::int64_t, std::int64_t>> blocks;
+  /// In the spill file.
+  std::deque<ByteRange> blocks;
   Batch block;
   /// The block's rows before `given` have been passed on, and those before `taken` are about to be.
   std::int64_t given = 0;
   std::int64_t taken = 0;
 
   void load(const ScratchFile& spill, const std::shared_ptr<arrow::Schema>& schema) {
-    const auto [offset, length] = blocks.front();
+    assert(!blocks.empty() && given == block.rows && "a block is replaced only when all of it was passed on");
+    block = read_spilled_batch(spill, schema, blocks.front());
     blocks.pop_front();
-    const std::shared_ptr<arrow::Buffer> bytes = checked(arrow::AllocateBuffer(length));
-    if (spill.read_at(offset, bytes->mutable_span_as<char>()) != length)
-      fail_invalid("a temporary file is cut short");
-    arrow::io::BufferReader stream(bytes);
-    auto options = arrow::ipc::IpcReadOptions::Defaults();
-    options.use_threads = false;
-    const auto rows = checked(arrow::ipc::ReadRecordBatch(schema, nullptr, options, &stream));
-    block = {rows->columns(), rows->num_rows()};
     given = taken = 0;
   }
 };
@@ -98,11 +93,8 @@ Sorter::~Sorter() = default;
 
 void Sorter::add(Batch batch, ArrayPtr keys) {
   batch.columns.push_back(std::move(keys));
-  if (!schema_) {
-    arrow::FieldVector fields;
-    for (const ArrayPtr& column : batch.columns) fields.push_back(arrow::field("", column->type()));
-    schema_ = arrow::schema(fields);
-  }
+  assert(is_rectangular(batch) && "there is one key for each row");
+  if (!schema_) schema_ = unnamed_schema(batch);
   held_bytes_ += static_cast<std::int64_t>(memory_bytes(batch) + (batch.rows * sizeof(Entry)));
   held_.push_back(std::move(batch));
   if (held_bytes_ >= run_bytes_) spill();
@@ -147,10 +139,7 @@ void Sorter::write_blocks(const Batch& rows, Run& run) {
     write_blocks(slice(rows, 0, rows.rows / 2), run);
     return write_blocks(slice(rows, rows.rows / 2, rows.rows - (rows.rows / 2)), run);
   }
-  const auto bytes =
-      checked(arrow::ipc::SerializeRecordBatch(*batch, arrow::ipc::IpcWriteOptions::Defaults()));
-  run.blocks.emplace_back(spill_->size(), bytes->size());
-  spill_->append(std::string_view(*bytes));
+  run.blocks.push_back(spill_batch(*spill_, schema_, rows));
 }
 
 void Sorter::merge(std::span<Run> runs, const Consume& consume) const {
@@ -203,6 +192,7 @@ void Sorter::merge(std::span<Run> runs, const Consume& consume) const {
     for (const auto& [part, row] : std::exchange(chosen, {})) order.push_back(starts[part] + row);
     consume(take(join(std::exchange(slices, {})), order));
   }
+  assert(chosen.empty() && std::ranges::all_of(runs, [](const Run& run) { return run.blocks.empty(); }));
 }
 
 void Sorter::finish(const std::function<void(const Batch&)>& consume) {

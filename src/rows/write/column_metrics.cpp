@@ -1,7 +1,7 @@
 #include "rows/write/column_metrics.h"
 
 #include "base/text.h"
-#include "format/transform_sources.h"
+#include "format/values/transform_sources.h"
 
 namespace icekeel {
 namespace {
@@ -55,10 +55,9 @@ std::optional<std::string> upper_text_bound(std::string_view text, std::size_t l
   std::optional<std::string> bound = lower_text_bound(text, length);
   if (!bound || bound->size() == text.size()) return bound;
   while (!bound->empty()) {
-    std::size_t start = bound->size() - 1;
-    while (((*bound)[start] & 0xc0) == 0x80) --start;
-    const char32_t last = *first_code_point(std::string_view(*bound).substr(start)).value;
-    bound->resize(start);
+    const CodePoint ending = final_code_point(*bound);
+    const char32_t last = *ending.value;
+    bound->resize(bound->size() - ending.length);
     if (last < last_code_point)
       return *bound + to_utf8(last == last_before_surrogates ? first_after_surrogates : last + 1);
   }

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "format/manifest_entry.h"
-#include "format/value.h"
+#include "format/manifest/manifest_entry.h"
+#include "format/values/value.h"
 #include "rows/write/metrics_modes.h"
 
 namespace icekeel {

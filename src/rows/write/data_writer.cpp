@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rows/write/parquet_schema.h"
+#include "rows/write/encode/parquet_schema.h"
 
 namespace icekeel {
 namespace {

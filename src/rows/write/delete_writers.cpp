@@ -7,7 +7,7 @@
 #include <limits>
 #include <set>
 
-#include "format/deletion_vector.h"
+#include "format/deletes/deletion_vector.h"
 #include "format/metadata_columns.h"
 #include "rows/values.h"
 #include "rows/write/table_file.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "format/positions.h"
+#include "format/deletes/positions.h"
 #include "rows/batch.h"
 #include "table/placed_file.h"
 #include "table/write/new_files.h"

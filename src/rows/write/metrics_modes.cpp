@@ -1,11 +1,12 @@
 #include "rows/write/metrics_modes.h"
 
 #include "base/text.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
 
-constexpr std::int64_t usual_inferred_columns = 100;
+
 
 /// The first `limit` columns that can have metrics. A struct's own columns come before those inside them.
 void infer_modes(const std::vector<Field>& fields, std::int64_t limit, MetricsModes& modes) {
@@ -17,12 +18,12 @@ void infer_modes(const std::vector<Field>& fields, std::int64_t limit, MetricsMo
 }
 
 MetricsModes default_modes(const TableMetadata& metadata) {
-  if (const auto text = find_property(metadata.properties, "write.metadata.metrics.default"))
+  if (const auto text = table_property::default_metrics_mode.find(metadata.properties))
     return {.otherwise = parse_metrics_mode(*text).value_or(usual_metrics)};
 
-  const auto text = find_property(metadata.properties, "write.metadata.metrics.max-inferred-column-defaults");
+  const auto text = find_property(metadata.properties, table_property::max_inferred_metrics_columns.key);
   const std::int64_t stated = parse_integer(trim(text.value_or(""))).value_or(-1);
-  const std::int64_t limit = stated < 0 ? usual_inferred_columns : stated;
+  const std::int64_t limit = stated < 0 ? table_property::max_inferred_metrics_columns.default_value : stated;
   MetricsModes modes;
   infer_modes(metadata.current_schema().fields, limit, modes);
   if (std::ssize(all_columns(metadata.current_schema())) <= limit) modes.otherwise = usual_metrics;
@@ -65,7 +66,7 @@ MetricsModes metrics_modes(const TableMetadata& metadata) {
   }
   for (const Column& column : all_columns(metadata.current_schema())) {
     if (const auto text =
-            find_property(metadata.properties, "write.metadata.metrics.column." + column.name()))
+            find_property(metadata.properties, table_property::column_metrics_mode.key(column.name())))
       modes.by_field_id[column.field->id] = parse_metrics_mode(*text).value_or(modes.otherwise);
   }
   return modes;

@@ -6,9 +6,9 @@
 #include <unordered_map>
 
 #include "base/error.h"
-#include "format/transform_sources.h"
+#include "format/values/transform_sources.h"
 #include "rows/values.h"
-#include "rows/write/parquet_writer.h"
+#include "rows/write/encode/parquet_writer.h"
 
 namespace icekeel {
 namespace {

@@ -1,7 +1,7 @@
 #include "rows/write/table_file.h"
 
-#include "base/json.h"
-#include "format/json_writers.h"
+#include "base/json/json.h"
+#include "format/json/json_writers.h"
 
 namespace icekeel {
 namespace {

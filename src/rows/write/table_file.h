@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "rows/write/parquet_writer.h"
+#include "rows/write/encode/parquet_writer.h"
 #include "table/placed_file.h"
 #include "table/write/new_files.h"
 

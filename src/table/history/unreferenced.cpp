@@ -5,11 +5,11 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
 
-constexpr const char* unreferenced_key = "icekeel.expire.unreferenced";
 constexpr std::string_view unreferenced_version = "1";
 constexpr std::string_view staged_word = "staged";
 constexpr std::int64_t max_entries = 200;
@@ -18,7 +18,7 @@ constexpr std::int64_t max_entries = 200;
 
 Unreferenced read_unreferenced(const TableMetadata& table) {
   const std::vector<std::string> parts =
-      split(find_property(table.properties, unreferenced_key).value_or(""), ';');
+      split(table_property::unreferenced_snapshots.read(table.properties), ';');
   Unreferenced snapshots;
   if (parts.empty() || parts.front() != unreferenced_version) return snapshots;
   for (const std::string& part : parts | std::views::drop(1)) {
@@ -34,11 +34,11 @@ std::optional<TableUpdate> record_unreferenced(const TableMetadata& table, const
   std::string text(unreferenced_version);
   for (const auto& [id, head] : snapshots | std::views::take(max_entries))
     text += fmt::format(";{}:{}", id, head ? std::to_string(*head) : std::string(staged_word));
-  const auto recorded = find_property(table.properties, unreferenced_key);
+  const auto recorded = table_property::unreferenced_snapshots.find(table.properties);
   if (snapshots.empty())
-    return recorded ? std::optional<TableUpdate>(RemoveProperties{{unreferenced_key}}) : std::nullopt;
+    return recorded ? std::optional<TableUpdate>(RemoveProperties{{table_property::unreferenced_snapshots.key}}) : std::nullopt;
   return recorded == text ? std::nullopt
-                          : std::optional<TableUpdate>(SetProperties{{{unreferenced_key, text}}});
+                          : std::optional<TableUpdate>(SetProperties{{{table_property::unreferenced_snapshots.key, text}}});
 }
 
 }  // namespace icekeel

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/bounded_json.h"
+#include "base/json/access.h"
 #include "base/calendar.h"
 #include "base/hash.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/units.h"
 #include "io/location.h"
 

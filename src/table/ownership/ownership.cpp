@@ -11,6 +11,7 @@
 #include "table/ownership/claims.h"
 #include "table/ownership/forks.h"
 #include "table/replica_mark.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -31,7 +32,7 @@ constexpr auto owner_properties = std::to_array<OwnerProperty>({
 std::vector<OtherOwner> owners_by_property(const TableMetadata& table, OwnerKind kind) {
   std::vector<OtherOwner> owners;
   // A replica has its source's properties, and files of its own.
-  if (table.properties.contains(source_id_key)) return owners;
+  if (table.properties.contains(table_property::replica_source.key)) return owners;
   for (const OwnerProperty& property : owner_properties) {
     const auto value = find_property(table.properties, property.key);
     if (!value || property.kind != kind) continue;

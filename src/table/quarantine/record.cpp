@@ -6,11 +6,12 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/limits.h"
 #include "io/location.h"
+#include "base/json/access.h"
 
 namespace icekeel {
 namespace {
@@ -43,10 +44,6 @@ std::size_t read_choice(const Json& object, const char* key, std::span<const std
   return found - names.begin();
 }
 
-const Json::array_t& read_list(const Json& object, const char* key) {
-  return object.at(key).get_ref<const Json::array_t&>();
-}
-
 Json snapshot_json(const Snapshot& snapshot) {
   Json manifests = Json::array();
   for (const std::string& path : snapshot.inline_manifests) manifests.push_back(path_json(path));
@@ -69,24 +66,10 @@ Snapshot read_snapshot(const Json& json) {
   if (!json.at("schema_id").is_null())
     snapshot.schema_id = static_cast<int>(read_quantity(json, "schema_id"));
   if (!json.at("manifest_list").is_null()) snapshot.manifest_list = read_path(json.at("manifest_list"));
-  for (const Json& path : read_list(json, "manifests")) snapshot.inline_manifests.push_back(read_path(path));
+  for (const Json& path : list_at(json, "manifests")) snapshot.inline_manifests.push_back(read_path(path));
   for (const auto& [key, value] : json.at("totals").get_ref<const Json::object_t&>())
     snapshot.summary[key] = value.get<std::string>();
   return snapshot;
-}
-
-/// The JSON library copies values by recursion.
-void check_depth(std::string_view text) {
-  int depth = 0;
-  bool is_quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '\\') ++i;
-    if (c == '"') is_quoted = !is_quoted;
-    if (is_quoted) continue;
-    if (c == ']' || c == '}') --depth;
-    if ((c == '[' || c == '{') && ++depth > limits::nesting_depth) fail_invalid("it is nested too deep");
-  }
 }
 
 QuarantineRecord read_record(const Json& json) {
@@ -106,12 +89,12 @@ QuarantineRecord read_record(const Json& json) {
   if (record.id.empty() || !std::ranges::all_of(record.id, is_plain)) fail_invalid("its id cannot be one");
   if (!json.at("table_uuid").is_null()) record.table_uuid = json.at("table_uuid").get<std::string>();
   if (!json.at("place").is_null()) record.place = read_path(json.at("place"));
-  for (const Json& snapshot : read_list(json, "snapshots"))
+  for (const Json& snapshot : list_at(json, "snapshots"))
     record.snapshots.push_back(read_snapshot(snapshot));
   if (!json.value("refs_removed", Json()).is_null())
     record.refs_removed = json.at("refs_removed").get<std::vector<std::string>>();
   std::int64_t total_bytes = 0;
-  for (const Json& file : read_list(json, "files")) {
+  for (const Json& file : list_at(json, "files")) {
     const std::int64_t bytes = read_quantity(file, "size_bytes");
     total_bytes += bytes;
     if (bytes < 0 || total_bytes > limits::magnitude) fail_invalid("its files have impossible sizes");
@@ -169,12 +152,10 @@ std::string write_record(const QuarantineRecord& record) {
 }
 
 QuarantineRecord parse_record(std::string_view text) {
-  check_depth(text);
-  try {
-    return read_record(Json::parse(text));
-  } catch (const Json::exception& error) {
-    fail_invalid("it is not a quarantine record: {}", error.what());
-  }
+  const auto parsed = parse_json(text, limits::nesting_depth);
+  if (!parsed && parsed.error().is_too_deep) fail_invalid("it is nested too deep");
+  if (!parsed) fail_invalid("it is not a quarantine record: {}", parsed.error().message);
+  return with_json_errors("it is not a quarantine record", [&] { return read_record(*parsed); });
 }
 
 }  // namespace icekeel

@@ -2,7 +2,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "table/manifests.h"
 #include "table/views/producers.h"

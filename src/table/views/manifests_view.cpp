@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "table/manifests.h"
 #include "table/views/producers.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/secret_text.h"
 #include "base/text.h"
 #include "format/history.h"

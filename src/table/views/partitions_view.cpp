@@ -2,7 +2,7 @@
 #include <array>
 #include <map>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "table/manifests.h"
 #include "table/tally.h"
 #include "table/views/producers.h"

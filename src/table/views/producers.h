@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 #include "table/views/view.h"
 
 namespace icekeel {

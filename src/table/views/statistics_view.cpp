@@ -1,6 +1,6 @@
 #include <map>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "table/manifests.h"
 #include "table/views/producers.h"
 

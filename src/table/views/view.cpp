@@ -1,6 +1,6 @@
 #include "table/views/view.h"
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "table/views/producers.h"
 

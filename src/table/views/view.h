@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/events.h"
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "base/parallel.h"
 #include "table/table.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "format/history.h"
 
 namespace icekeel {

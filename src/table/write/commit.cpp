@@ -4,50 +4,52 @@
 #include <chrono>
 
 #include "base/cancellation.h"
-#include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "io/location.h"
 #include "table/activity.h"
 #include "table/ownership/ownership.h"
 #include "table/write/old_metadata.h"
+#include "base/backoff.h"
+#include "format/table_properties.h"
+#include <cassert>
 
 namespace icekeel {
 namespace {
 
-/// Java gives up after 4 retries, which a few busy writers exhaust. Ours are many and short.
+/// The retries of one commit, as the table's `commit.retry.*` properties allow them.
 class Retries {
  public:
   explicit Retries(const Properties& properties)
-      : left_(setting(properties, "commit.retry.num-retries", 200)),
-        wait_ms_(setting(properties, "commit.retry.min-wait-ms", 10)),
-        max_wait_ms_(
-            setting(properties, "commit.retry.max-wait-ms", std::max<std::int64_t>(wait_ms_, 500))),
-        deadline_(
-            std::chrono::steady_clock::now() +
-            std::chrono::milliseconds(setting(properties, "commit.retry.total-timeout-ms", 30 * minute_ms))) {
-  }
+      : allowed_(bounded(table_property::commit_retries.read(properties))),
+        backoff_(backoff_of(properties)),
+        deadline_(std::chrono::steady_clock::now() +
+                  std::chrono::milliseconds(bounded(table_property::commit_total_timeout_ms.read(properties)))) {}
 
   /// False, at once, if there is to be no other attempt.
   bool wait() {
-    if (left_-- <= 0 || std::chrono::steady_clock::now() >= deadline_) return false;
-    wait_ms_ = std::min(wait_ms_, max_wait_ms_);
-    // Writers that collided must not wake together.
-    const auto jitter_ms = static_cast<std::int64_t>(random_bits() % ((wait_ms_ / 2) + 1));
-    if (!wait_unless_cancelled(wait_ms_ - jitter_ms)) throw cancellation();
-    wait_ms_ *= 2;
+    if (made_ >= allowed_ || std::chrono::steady_clock::now() >= deadline_) return false;
+    if (!backoff_.wait(made_++)) throw cancellation();
     return true;
   }
 
  private:
-  static std::int64_t setting(const Properties& properties, std::string_view key, std::int64_t otherwise) {
-    const std::int64_t value = find_property(properties, key).and_then(parse_integer).value_or(otherwise);
+  static std::int64_t bounded(std::int64_t value) {
     return std::clamp<std::int64_t>(value, 0, std::numeric_limits<int>::max());
   }
 
-  std::int64_t left_;
-  std::int64_t wait_ms_;
-  std::int64_t max_wait_ms_;
+  /// A table that raises only the least wait is not held to the default for the longest.
+  static Backoff backoff_of(const Properties& properties) {
+    const std::int64_t first_ms = bounded(table_property::commit_min_wait_ms.read(properties));
+    const NumberProperty& longest = table_property::commit_max_wait_ms;
+    return {.first_ms = first_ms,
+            .max_ms = bounded(longest.find(properties).value_or(std::max(first_ms, longest.default_value))),
+            .jitter = 0.5};
+  }
+
+  std::int64_t allowed_;
+  std::int64_t made_ = 0;
+  Backoff backoff_;
   std::chrono::steady_clock::time_point deadline_;
 };
 
@@ -56,7 +58,7 @@ void check_understood(const TableMetadata& metadata) {
     throw Error(ErrorKind::unsupported, std::move(cause), "Change this table with the engine that wrote it.");
   };
   const auto is_encrypted = [](const Snapshot& snapshot) { return snapshot.key_id.has_value(); };
-  if (metadata.has_encryption_keys || metadata.properties.contains("encryption.key-id") ||
+  if (metadata.has_encryption_keys || metadata.properties.contains(table_property::encryption_key_id.key) ||
       std::ranges::any_of(metadata.snapshots, is_encrypted))
     refuse("the table is encrypted, and icekeel does not write encrypted tables");
   if (metadata.default_spec().has_unknown_transform())
@@ -109,6 +111,7 @@ bool look_for_commit(const TableChange& change, CommitResult& result, const Even
 
 /// One attempt. Nothing if it lost a race, with the reason in `result`.
 std::optional<CommitOutcome> send(const TableChange& change, CommitResult& result, const Events& events) {
+  assert(!change.updates.empty() && result.table.operations);
   CommitReply reply;
   try {
     reply = result.table.operations->commit(result.table.name.id, change);
@@ -158,6 +161,7 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Re
                        : outcome == CommitOutcome::unknown ? "unknown"
                        : result.attempts > 0               ? "done"
                                                            : "skipped";
+    assert((outcome != CommitOutcome::unknown || result.attempts > 0) && "only a commit that was sent is in doubt");
     result.outcome = outcome;
     result.reason = outcome == CommitOutcome::committed ? "" : std::move(reason);
     if (outcome == CommitOutcome::rejected) result.snapshot_id.reset();
@@ -188,6 +192,7 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Re
                              std::move(proposal.updates), now_ms};
     const std::vector<MetadataLogEntry> log = current.metadata_log;
     const auto outcome = send(change, result, resources.events);
+    assert(outcome != CommitOutcome::rejected && "a lost race is retried, and only the loop rejects");
     if (outcome == CommitOutcome::committed) delete_old_metadata(result.table, log, resources.events);
     if (outcome) return end(*outcome, result.reason);
     resources.events.trace(fmt::format("attempt {} to commit: {}", result.attempts, result.reason));

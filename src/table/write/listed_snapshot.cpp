@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "base/limits.h"
-#include "format/manifest_writer.h"
+#include "format/manifest/manifest_writer.h"
 #include "table/manifests.h"
 
 namespace icekeel {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "format/manifest_list.h"
+#include "format/manifest/manifest_list.h"
 #include "table/write/new_files.h"
 
 namespace icekeel {

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 
@@ -12,9 +13,7 @@ ManifestSeries::ManifestSeries(const TableMetadata& table, const PartitionSpec& 
       spec_(spec),
       content_(content),
       files_(files),
-      target_bytes_(target_bytes.value_or(find_property(table.properties, "commit.manifest.target-size-bytes")
-                                              .and_then(parse_integer)
-                                              .value_or(8 * mib))),
+      target_bytes_(target_bytes.value_or(table_property::manifest_target_bytes.read(table.properties))),
       name_(random_uuid()) {}
 
 void ManifestSeries::add(const EntryOrigin& origin, const ContentFile& file) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "format/manifest_writer.h"
+#include "format/manifest/manifest_writer.h"
 #include "table/write/new_files.h"
 
 namespace icekeel {

@@ -1,10 +1,14 @@
 #include "table/write/new_files.h"
 
-#include <cctype>
 
 #include "base/random.h"
 #include "base/text.h"
 #include "io/location.h"
+#include "io/http/http.h"
+#include "catalog/write_folders.h"
+#include "format/table_properties.h"
+#include <algorithm>
+#include <cassert>
 
 namespace icekeel {
 namespace {
@@ -12,33 +16,14 @@ namespace {
 /// Folder names only help people, and must stay within what file systems allow.
 constexpr std::size_t max_folder_name_bytes = 200;
 
-bool setting(const TableMetadata& metadata, std::string_view key, bool otherwise) {
-  const auto value = find_property(metadata.properties, key);
-  return value ? lowercase(*value) == "true" : otherwise;
-}
-
-std::string folder_by(const TableMetadata& metadata, std::initializer_list<std::string_view> keys,
-                      std::string_view otherwise) {
-  for (const std::string_view key : keys) {
-    if (const auto folder = find_property(metadata.properties, key); folder && !folder->empty())
-      return std::string(*folder);
-  }
-  return child_of(metadata.location, otherwise);
-}
-
-/// As an HTML form is encoded, which is what Java does.
+/// As an HTML form is encoded, which is what Java does. It differs from RFC 3986 in three characters.
 std::string escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool is_plain = (byte < 0x80 && std::isalnum(byte) != 0) || std::string_view(".-*_").contains(c);
-    escaped += is_plain ? std::string(1, c) : c == ' ' ? "+" : fmt::format("%{:02X}", byte);
-  }
-  return escaped;
+  return replace_all(replace_all(url_escape(text, "* "), " ", "+"), "~", "%7E");
 }
 
 std::string partition_folders(const PartitionSpec& spec, std::string_view partition) {
   const std::vector<Value> values = decode_key(partition);
+  assert(spec.is_unpartitioned() || values.size() == spec.fields.size());
   std::string folders;
   for (std::size_t i = 0; i < spec.fields.size() && !spec.is_unpartitioned(); ++i) {
     const PartitionField& field = spec.fields[i];
@@ -64,14 +49,15 @@ std::string entropy_folders(std::string_view name) {
 
 NewFiles::NewFiles(const Table& table)
     : store_(table.store),
-      data_folder_(folder_by(table.metadata,
-                             {"write.data.path", "write.object-storage.path", "write.folder-storage.path"},
-                             "data")),
-      metadata_folder_(folder_by(table.metadata, {"write.metadata.path"}, "metadata")),
-      hashes_paths_(setting(table.metadata, "write.object-storage.enabled", false)),
+      data_folder_(data_folder(table.metadata)),
+      metadata_folder_(metadata_folder(table.metadata)),
+      hashes_paths_(table_property::object_storage_enabled.read(table.metadata.properties)),
       names_partitions_(!hashes_paths_ ||
-                        setting(table.metadata, "write.object-storage.partitioned-paths", true)),
-      operation_id_(random_uuid()) {}
+                        table_property::object_storage_partitioned_paths.read(table.metadata.properties)),
+      operation_id_(random_uuid()) {
+  assert(std::ranges::contains(content_folders(table.metadata), data_folder_));
+  assert(std::ranges::contains(content_folders(table.metadata), metadata_folder_));
+}
 
 NewFiles::~NewFiles() {
   if (created_.empty()) return;
@@ -84,7 +70,7 @@ NewFiles::~NewFiles() {
 
 std::string NewFiles::data_location(const PartitionSpec& spec, std::string_view partition,
                                     std::string_view ending) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const std::string name = fmt::format("{}-{:05}{}", operation_id_, ++locations_given_, ending);
   if (!names_partitions_) return child_of(data_folder_, entropy_folders(name) + "-" + name);
   return child_of(data_folder_, (hashes_paths_ ? entropy_folders(name) + "/" : "") +
@@ -100,7 +86,7 @@ std::string NewFiles::metadata_location(std::string_view name) const {
 }
 
 void NewFiles::keep_encryption(const KmsKey& key) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (kms_key_.empty()) kms_key_ = key;
 }
 
@@ -110,14 +96,15 @@ void NewFiles::keep_encryption_of(const std::string& location) {
 
 std::unique_ptr<OutputFile> NewFiles::create(const std::string& location, KmsKey key) {
   if (key.empty()) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     key = kms_key_;
   }
   // Recorded only once it is known to be ours: creating never overwrites.
   auto file = in_file("new file", location, [&] {
     return key.empty() ? store_->create(location) : store_->create_encrypted(location, key);
   });
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
+  assert(!created_.contains(location) && "a location is used once");
   created_.insert(location);
   return file;
 }
@@ -132,7 +119,7 @@ void NewFiles::write(const std::string& location, std::string_view bytes) {
 
 void NewFiles::discard(const std::string& location) {
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (created_.erase(location) == 0) return;
   }
   try {
@@ -143,7 +130,7 @@ void NewFiles::discard(const std::string& location) {
 }
 
 void NewFiles::keep_all() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   created_.clear();
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
 
 #include "table/table.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -50,10 +50,10 @@ class NewFiles {
   bool names_partitions_;
   std::string operation_id_;
 
-  std::mutex mutex_;
-  std::int64_t locations_given_ = 0;
-  std::set<std::string> created_;
-  KmsKey kms_key_;
+  Mutex mutex_;
+  std::int64_t locations_given_ GUARDED_BY(mutex_) = 0;
+  std::set<std::string> created_ GUARDED_BY(mutex_);
+  KmsKey kms_key_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

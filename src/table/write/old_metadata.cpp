@@ -7,14 +7,14 @@
 #include "io/location.h"
 #include "table/folders.h"
 #include "table/ownership/ownership.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 
 void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEntry>& earlier_log,
                          const Events& events) {
   const TableMetadata& table = committed.metadata;
-  const auto setting = find_property(table.properties, "write.metadata.delete-after-commit.enabled");
-  if (lowercase(setting.value_or("")) != "true" || committed.operations->traits.keeps_metadata_files) return;
+  if (!table_property::delete_after_commit.read(table.properties) || committed.operations->traits.keeps_metadata_files) return;
   std::vector<std::string> old;
   for (const MetadataLogEntry& entry : earlier_log) {
     const bool is_own =

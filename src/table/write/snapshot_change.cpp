@@ -4,12 +4,13 @@
 #include <ranges>
 
 #include "base/random.h"
-#include "format/json_writers.h"
+#include "format/json/json_writers.h"
 #include "table/upserts.h"
 #include "table/write/carry_forward.h"
 #include "table/write/inherited_manifests.h"
 #include "table/write/listed_snapshot.h"
 #include "table/write/manifest_series.h"
+#include <cassert>
 
 namespace icekeel {
 namespace {
@@ -203,6 +204,7 @@ CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, Ne
     files.keep_encryption_of(*change.removed.front().manifest);
   SnapshotBuilder builder(base, change, files, resources.workers);
   CommitResult result = commit_updates(base, std::bind_front(&SnapshotBuilder::propose, &builder), resources);
+  assert((result.outcome != CommitOutcome::rejected || !result.snapshot_id) && "no snapshot names discarded files");
   result.outcome == CommitOutcome::rejected ? builder.discard_all() : files.keep_all();
   return result;
 }

@@ -5,7 +5,7 @@
 #include <set>
 #include <string_view>
 
-#include "format/manifest_entry.h"
+#include "format/manifest/manifest_entry.h"
 #include "format/metadata.h"
 
 namespace icekeel {

@@ -4,10 +4,10 @@
 #include <ranges>
 #include <tuple>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "format/history.h"
 #include "verify/check/manifest_check.h"
-#include "maintain/storage/quarantine.h"
+#include "maintain/storage/removal/quarantine.h"
 #include "table/manifests.h"
 
 namespace icekeel {

@@ -64,11 +64,11 @@ std::optional<Problem> ManifestChecker::check_contents_once(const PartitionSpec&
                                                             const PlacedFile& placed) {
   const Hash128 claims = hash_claims(placed);
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (const auto known = verdicts_.find(claims); known != verdicts_.end()) return known->second;
   }
   auto problem = check_contents(table_, spec, placed, resources_);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return verdicts_.emplace(claims, std::move(problem)).first->second;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <vector>
 
 #include "base/hash.h"
 #include "verify/check/file_check.h"
 #include "table/tally.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 
@@ -40,9 +40,9 @@ class ManifestChecker {
   bool is_deep_;
   const Resources& resources_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   /// By all that an entry claims, so that one which many manifests repeat has its file read once.
-  std::map<Hash128, std::optional<Problem>> verdicts_;
+  std::map<Hash128, std::optional<Problem>> verdicts_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel

@@ -4,6 +4,7 @@
 
 #include "format/history.h"
 #include "base/secret_text.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -91,7 +92,7 @@ std::vector<PropertyDifference> diff_properties(const Properties& before, const 
   both.insert_range(after);
   std::vector<PropertyDifference> differences;
   for (const auto& [key, value] : both) {
-    if (key.starts_with("icekeel.journal.") || key.starts_with("icekeel.merge-record.")) continue;
+    if (key.starts_with(table_property::journal_prefix) || key.starts_with(table_property::merge_record_prefix)) continue;
     const auto shown = [&](const Properties& properties) {
       return find_property(properties, key).transform([&](std::string_view text) { return shown_value(key, text); });
     };

@@ -4,7 +4,6 @@
 #include <arrow/array/builder_binary.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "base/bytes.h"
 #include "format/metadata_columns.h"
@@ -12,6 +11,7 @@
 #include "rows/digest.h"
 #include "rows/sort/sorter.h"
 #include "rows/values.h"
+#include "base/mutex.h"
 
 namespace icekeel {
 namespace {
@@ -134,14 +134,15 @@ void RowDiff::take_prints(std::size_t side, Prints& identified, Prints& others) 
   DeleteLoader& deletes = files_[side].reader->deletes;
   const ReadAhead ahead = read_ahead(table_, tasks);
   const auto expected = deletes.expect(tasks);
-  std::mutex mutex;
+  // It guards the two outputs, which are parameters and so cannot be annotated.
+  Mutex mutex;
   const auto read_file = [&](std::size_t task) {
     FileScan scan(table_, tasks[task], selection_, deletes);
     while (const auto batch = scan.next()) {
       const std::vector<Hash128> contents = hash_rows(schema_.fields, *batch);
       const std::vector<Hash128> ids = identities(*batch);
       const auto& positions = static_cast<const arrow::Int64Array&>(*batch->columns.back());
-      const std::scoped_lock lock(mutex);
+      const MutexLock lock(mutex);
       for (std::int64_t row = 0; row < batch->rows; ++row) {
         (ids[row] == no_identity ? others : identified)
             .add({ids[row], contents[row], positions.Value(row), static_cast<std::uint32_t>(task),

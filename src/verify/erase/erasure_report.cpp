@@ -3,10 +3,10 @@
 #include <ranges>
 #include <set>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "format/history.h"
-#include "maintain/storage/refusal.h"
+#include "maintain/storage/removal/refusal.h"
 #include "plan/planners/retained.h"
 #include "query/expressions.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/invocation.h"
-#include "base/json_fwd.h"
+#include "base/json/fwd.h"
 #include "verify/erase/residual_copies.h"
 
 namespace icekeel {

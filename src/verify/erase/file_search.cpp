@@ -9,10 +9,11 @@
 #include "edit/alter/name_mapping.h"
 #include "format/filter/pruning.h"
 #include "base/limits.h"
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 #include "io/http/http.h"
 #include "rows/read/unmapped.h"
 #include "table/manifests.h"
+#include "format/table_properties.h"
 
 namespace icekeel {
 namespace {
@@ -58,7 +59,7 @@ bool carries_rows(const Store& store, const ContentFile& file) {
 
 FileSearch::FileSearch(const Table& table, const Selection& selection, const Resources& resources)
     : table_(table), mapped_(table), selection_(selection), resources_(resources) {
-  mapped_.metadata.properties.emplace(name_mapping_key,
+  mapped_.metadata.properties.emplace(table_property::name_mapping.key,
                                       evolve_name_mapping("[]", {}, table.metadata.current_schema()).json);
 }
 

@@ -2,7 +2,7 @@
 
 #include "advisor/answer_check.h"
 #include "advisor/outbound.h"
-#include "base/json.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "format/metadata_json.h"
+#include "format/json/metadata_json.h"
 #include "plan/budget.h"
 #include "analysis/digest_codec.h"
 #include "analysis/path_set.h"
@@ -11,6 +11,7 @@
 #include "support/assertions.h"
 #include "support/avro_bytes.h"
 #include "support/memory_store.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 namespace {

@@ -43,7 +43,7 @@ TEST_P(RowChangeRace, DoesNotBringBackARowThatWasDeletedMeanwhile) {
 
 TEST_P(RowChangeRace, DoesNotEscapeAnEqualityDelete) {
   const auto theirs = [&] {
-    upsert_rows(table.now(), {{"id"}, RowTable::batch_of({{2, 5}}), {}, true}, table.resources());
+    upsert_like_flink(table.now(), {"id"}, RowTable::batch_of({{2, 5}}), table.resources());
   };
   EXPECT_EQ(table.race(deleting("id = 1"), theirs), CommitOutcome::rejected);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 5}, {3, 0}, {4, 1}}));
@@ -89,8 +89,16 @@ TEST(RowChange, IsRejectedIfTheTableWasUpgradedMeanwhile) {
 TEST(Upsert, RefusesTwoNewRowsWithOneKey) {
   const RowTable table(2);
   EXPECT_THROW(
-      upsert_rows(table.now(), {{"part"}, RowTable::batch_of({{1, 0}, {2, 0}})}, table.resources()),
+      upsert_like_flink(table.now(), {"part"}, RowTable::batch_of({{1, 0}, {2, 0}}), table.resources()),
       Error);
+}
+
+TEST(Upsert, LeavesOneRowOfAKeyThatTheTableHasSeveralTimes) {
+  const RowTable table(3);
+  table.append({{1, 0}, {2, 0}, {3, 0}, {4, 1}});
+  upsert_by_merge(table.now(), {"part"}, RowTable::batch_of({{9, 0}}), table.resources());
+  EXPECT_EQ(table.rows(), (Rows{{4, 1}, {9, 0}}));
+  EXPECT_EQ(table.now().metadata.current_snapshot()->summary_count("total-records"), 2);
 }
 
 TEST(RowChange, AnyMixOfChangesAgreesWithAMap) {
@@ -116,8 +124,9 @@ TEST(RowChange, AnyMixOfChangesAgreesWithAMap) {
         while (rows.size() < 10) rows[below(40)] = below(3);
         const std::int64_t before = std::ssize(model);
         for (const auto& [id, part] : rows) model[id] = part;
-        const Upsert upsert{{"id"}, RowTable::batch_of(rows), options, version > 1 && kind == 3};
-        EXPECT_EQ(upsert_rows(table.now(), upsert, table.resources()).rows_inserted,
+        const Batch batch = RowTable::batch_of(rows);
+        const RowChangeResult result = version > 1 && kind == 3 ? upsert_like_flink(table.now(), {"id"}, batch, table.resources()) : upsert_by_merge(table.now(), {"id"}, batch, table.resources(), options.mode);
+        EXPECT_EQ(result.rows_inserted,
                   std::ssize(model) - before);
       }
       ASSERT_EQ(table.rows(), model) << "version " << version << ", step " << step;

@@ -1,15 +1,15 @@
-#include "format/manifest_writer.h"
+#include "format/manifest/manifest_writer.h"
 
 #include <rapidcheck.h>
 
 #include <bit>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "edit/create.h"
 #include "format/avro/container.h"
-#include "format/manifest_reader.h"
-#include "format/metadata_json.h"
-#include "format/metadata_writer.h"
+#include "format/manifest/manifest_reader.h"
+#include "format/json/metadata_json.h"
+#include "format/json/metadata_writer.h"
 #include "support/assertions.h"
 
 namespace icekeel {

@@ -1,7 +1,7 @@
-#include "base/json.h"
+#include "base/json/json.h"
 #include "format/history.h"
-#include "format/manifest_entry.h"
-#include "format/metadata_json.h"
+#include "format/manifest/manifest_entry.h"
+#include "format/json/metadata_json.h"
 #include "support/assertions.h"
 
 namespace icekeel {

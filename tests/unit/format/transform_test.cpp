@@ -1,4 +1,4 @@
-#include "format/transform.h"
+#include "format/values/transform.h"
 
 #include "base/text.h"
 #include "support/assertions.h"

@@ -1,14 +1,14 @@
-#include "format/value.h"
+#include "format/values/value.h"
 
 #include <rapidcheck.h>
 
 #include <cmath>
 
 #include "base/bytes.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "format/partition.h"
-#include "format/variant.h"
+#include "format/values/variant.h"
 #include "support/assertions.h"
 
 namespace icekeel {

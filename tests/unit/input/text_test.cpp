@@ -5,7 +5,7 @@
 #include <random>
 #include <set>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "input/text/csv.h"
 #include "rows/values.h"
 #include "support/text_feed.h"

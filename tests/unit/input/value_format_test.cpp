@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "format/value_text.h"
+#include "format/values/value_text.h"
 #include "input/values/plain.h"
 #include "support/text_feed.h"
 

@@ -3,9 +3,69 @@
 #include <gtest/gtest.h>
 
 #include "support/repairing.h"
+#include <parquet/metadata.h>
+#include "base/bytes.h"
+#include "format/metadata_columns.h"
+#include "rows/copy/parquet_source.h"
+#include "rows/read/file_scan.h"
+#include "rows/scratch_file.h"
+#include "rows/write/encode/parquet_writer.h"
+#include "support/faulty_store.h"
 
 namespace icekeel {
 namespace {
+
+using RowFault = std::function<Batch(const Batch&)>;
+
+/// Encodes the file's rows again, with the fault. It pads the file to its old size, so that only a proof that looks
+/// at the rows can tell.
+void alter_rows(const Table& table, const RowFault& fault, const std::string& location) {
+  const ParquetSource source(table.store->open(location));
+  const PlacedFile placed{.file = {.path = location, .format = "PARQUET", .record_count = source.rows(0), .size_bytes = source.input().size()}};
+  Schema schema = table.metadata.current_schema();
+  if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
+  ParquetSettings settings{.codec = ParquetCodec::uncompressed};
+  for (const Field& field : schema.fields)
+    settings.columns_by_field_id[field.id] = {.has_dictionary = false, .has_footer_statistics = false};
+  const auto scratch = std::make_shared<ScratchFile>();
+  ParquetWriter writer(output_to(scratch), schema, settings);
+  const Selection selection(schema, schema.fields);
+  const Positions none;
+  FileScan scan(table, placed, selection, none, {});
+  while (const auto batch = scan.next()) writer.write(fault(*batch));
+  writer.finish();
+
+  std::string bytes = read_range(*scratch, 0, scratch->size());
+  ASSERT_LE(std::ssize(bytes), placed.file.size_bytes);
+  const auto footer_bytes = ByteReader(std::string_view(bytes).substr(bytes.size() - 8)).take<std::uint32_t>();
+  bytes.insert(bytes.size() - 8 - footer_bytes, placed.file.size_bytes - bytes.size(), '\0');
+  table.store->put(location, bytes);
+}
+
+/// Swaps one column's chunks between the first two row groups, and leaves every other byte as it is.
+void swap_chunks(const Table& table, int column, const std::string& location) {
+  const ParquetSource source(table.store->open(location));
+  const auto range_in = [&](int group) {
+    const auto chunk = source.footer().RowGroup(group)->ColumnChunk(column);
+    return ByteRange{chunk->has_dictionary_page() ? chunk->dictionary_page_offset() : chunk->data_page_offset(),
+                     chunk->total_compressed_size()};
+  };
+  const ByteRange first = range_in(0);
+  const ByteRange second = range_in(1);
+  ASSERT_EQ(first.length, second.length);
+  std::string bytes = table.store->read(location, mib);
+  std::swap_ranges(&bytes[first.offset], &bytes[first.offset + first.length], &bytes[second.offset]);
+  table.store->put(location, bytes);
+}
+
+void run_with_faulty_store(Repairing repair, FaultyStore::Alter alter) {
+  repair.table.store = std::make_shared<FaultyStore>(repair.table.store, std::move(alter));
+  repair.run();
+}
+
+void run_with_faulty_writer(const Repairing& repair, const RowFault& fault) {
+  run_with_faulty_store(repair, std::bind_front(alter_rows, repair.table, fault));
+}
 
 class Compacting : public testing::TestWithParam<int> {
  protected:
@@ -19,7 +79,7 @@ class Compacting : public testing::TestWithParam<int> {
 };
 
 TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
-  const std::vector<std::function<Batch(const Batch&)>> faults = {
+  const std::vector<RowFault> faults = {
       [](const Batch& batch) { return slice(batch, 1, batch.rows - 1); },
       [](const Batch& batch) { return take(batch, std::vector<std::int32_t>(batch.rows)); },
       [](Batch batch) {
@@ -31,7 +91,7 @@ TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
     for (const auto& fault : faults) {
       const Repairing repair(table, options);
       try {
-        run_sabotaged_compact(repair.steps.at(0), repair.table, repair.context, fault);
+        run_with_faulty_writer(repair, fault);
         ADD_FAILURE() << "the fault was committed";
       } catch (const Error& error) {
         EXPECT_TRUE(std::string_view(error.what()).contains("the proof failed")) << error.what();
@@ -42,11 +102,19 @@ TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
   }
 }
 
+TEST_P(Compacting, TheProofCatchesAnAlteredRowThatTheStatisticsAllow) {
+  const auto repeat_row = [](const Batch& batch) { return take(batch, std::array{0, 1, 1, 3}); };
+  for (const CompactOptions& options : {CompactOptions{.where = "part = 0"}, CompactOptions{.strategy = Strategy::sort, .sort_order = "id", .where = "part = 0"}}) {
+    const Repairing repair(table, options);
+    EXPECT_TRUE(fails_with("hold other rows", [&] { run_with_faulty_writer(repair, repeat_row); }));
+  }
+}
+
 TEST_P(Compacting, TheProofCatchesABinPackThatSwapsTwoRows) {
   const Repairing repair(table, {.where = "part = 0"});
   const auto swap_rows = [](const Batch& batch) { return take(batch, std::array{0, 2, 1, 3}); };
   EXPECT_TRUE(fails_with("in another order", [&] {
-    run_sabotaged_compact(repair.steps.at(0), repair.table, repair.context, swap_rows);
+    run_with_faulty_writer(repair, swap_rows);
   }));
 }
 
@@ -55,8 +123,23 @@ TEST(Compaction, TheProofCatchesRowIdsOutOfStepWithCopiedChunks) {
   table.append({{1, 0}, {2, 0}});
   table.append({{3, 0}, {4, 0}});
   const Repairing repair(table, copying);
-  const auto swap_rows = [](const Batch& batch) { return take(batch, std::array{1, 0}); };
-  EXPECT_THROW(run_sabotaged_compact(repair.steps.at(0), repair.table, repair.context, swap_rows), Error);
+  
+  constexpr int row_id_column = 2;
+  EXPECT_TRUE(fails_with("has other row ids than its input", [&] {
+    run_with_faulty_store(repair, std::bind_front(swap_chunks, repair.table, row_id_column));
+  }));
+  EXPECT_EQ(count_stored(table), 2);
+}
+
+TEST(Compaction, TheProofCatchesACopiedChunkInTheWrongPlace) {
+  const RowTable table(2);
+  table.append({{1, 0}, {2, 0}});
+  table.append({{3, 0}, {4, 0}});
+  const Repairing repair(table, copying);
+  EXPECT_TRUE(fails_with("is not the one that was copied", [&] {
+    run_with_faulty_store(repair, std::bind_front(swap_chunks, repair.table, 0));
+  }));
+  EXPECT_EQ(count_stored(table), 2);
 }
 
 TEST(Compaction, RowIdsThatAnotherWriterGivesOutAfterAnUpgradeAreNotReplaced) {
@@ -70,7 +153,7 @@ TEST(Compaction, RowIdsThatAnotherWriterGivesOutAfterAnUpgradeAreNotReplaced) {
   table.append({{3, 1}});
   const StepResult result = repair.run();
   EXPECT_EQ(result.status, StepStatus::done);
-  EXPECT_EQ(result.details.at("groups").at("redone"), 1);
+  EXPECT_EQ(result.details->at("groups").at("redone"), 1);
 }
 
 TEST(Compaction, AfterAnUpgradeItCommitsOnceSoThatNoRowIsNumberedTwice) {
@@ -101,7 +184,7 @@ TEST_P(Compacting, RowsDoNotMoveToANewSpecOutOfReachOfANewEqualityDelete) {
   commit_updates(table.now(), repartition, {});
   const Repairing repair(table, {});
   upsert_by_equality(table, {{1, 7}});
-  EXPECT_EQ(repair.run().details.at("groups").at("redone"), 1);
+  EXPECT_EQ(repair.run().details->at("groups").at("redone"), 1);
   const Table now = table.now();
   TableReader reader(now, now.metadata.current_snapshot(), {}, table.resources());
   for (const ScanTask& task : reader.planner.all_tasks())

@@ -13,7 +13,7 @@ namespace icekeel {
 namespace {
 
 std::int64_t groups(const StepResult& result, const char* which) {
-  return result.details.at("groups").at(which).get<std::int64_t>();
+  return result.details->at("groups").at(which).get<std::int64_t>();
 }
 
 class Carrying : public testing::TestWithParam<int> {

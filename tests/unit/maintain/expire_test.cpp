@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "plan/table_plan.h"
-#include "maintain/storage/removal.h"
-#include "maintain/storage/snapshot_restore.h"
+#include "maintain/storage/removal/removal.h"
+#include "maintain/storage/removal/snapshot_restore.h"
 #include "support/meddler.h"
 #include "support/row_table.h"
 

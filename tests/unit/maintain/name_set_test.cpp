@@ -1,4 +1,4 @@
-#include "maintain/storage/name_set.h"
+#include "maintain/storage/reachability/name_set.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "query/references.h"
+#include "query/sql/references.h"
 
 #include "base/text.h"
 #include "support/assertions.h"

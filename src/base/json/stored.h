@@ -1,0 +1,22 @@
+#pragma once
+
+// The JSON files that one run writes and a later one reads: saved plans and receipts.
+
+#include <string_view>
+
+#include "base/json/json.h"
+#include "base/json/access.h"
+
+namespace icekeel {
+
+struct StoredFormat {
+  std::string_view name;
+  int version = 0;
+};
+
+/// An object that says what it is.
+Json start_stored_json(const StoredFormat& format);
+/// Throws for text that is not JSON, is of another format, or is of a later version.
+Json parse_stored_json(std::string_view text, const StoredFormat& format);
+
+}  // namespace icekeel

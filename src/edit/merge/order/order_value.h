@@ -1,0 +1,39 @@
+#pragma once
+
+// Where a change stands in its feed's order, as bytes that can be stored. An order value has a part for each
+// term of --order-by. A part keeps its kind, not its column's type, since a feed's own column may be inferred
+// differently from one run to the next.
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+#include "format/values/types.h"
+#include "input/options.h"
+#include "rows/batch.h"
+
+namespace icekeel {
+
+/// Of a primitive type, or a list of one.
+void append_order_part(std::string& order, const Type& type, const arrow::Array& values, std::int64_t row);
+/// Of a feed's own log.
+void append_position_part(std::string& order, std::string_view position);
+
+struct OrderComparison {
+  std::partial_ordering result = std::partial_ordering::equivalent;
+  /// Where it is unordered: the term, and its two values.
+  std::size_t term = 0;
+  std::string_view first;
+  std::string_view second;
+};
+
+/// By the parts that both have. Null is least.
+OrderComparison compare_orders(std::string_view a, std::string_view b, std::optional<DateOrder> date_order);
+
+/// The first term that is null.
+std::optional<std::size_t> null_term_of(std::string_view order);
+/// Whether it is of a change whose feed gives no position, so that only the order of the runs can count.
+bool lacks_position(std::string_view order);
+bool is_full_load(std::string_view order);
+
+}  // namespace icekeel

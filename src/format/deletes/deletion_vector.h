@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "format/manifest/manifest_entry.h"
+#include "format/deletes/positions.h"
+
+namespace icekeel {
+
+/// A `deletion-vector-v1` blob: a length, magic bytes, the bitmap and a checksum.
+std::string encode_deletion_vector(const Positions& positions);
+/// Throws if any of the four is wrong.
+Positions decode_deletion_vector(std::string_view blob);
+
+/// What a Puffin file starts with. Its blobs follow, and then its footer.
+constexpr std::string_view puffin_magic = "PFA1";
+/// The footer of a Puffin file that holds these vectors.
+std::string puffin_footer(std::span<const ContentFile> vectors);
+
+}  // namespace icekeel

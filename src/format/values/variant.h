@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json/fwd.h"
+
+namespace icekeel {
+
+/// Decodes Parquet's Variant encoding, version 1. Leaves are rendered as `to_json` renders values.
+Json variant_to_json(std::string_view metadata, std::string_view value);
+
+/// The same for metadata followed directly by its value, which is how manifests store variant bounds.
+Json variant_to_json(std::string_view metadata_and_value);
+
+/// The keys of a variant's metadata, by id. They point into it.
+std::vector<std::string_view> variant_keys(std::string_view metadata);
+
+struct VariantMember {
+  std::uint32_t key_id = 0;
+  std::string value;
+};
+
+/// The members of an encoded object, still encoded. Throws if it is some other value.
+std::vector<VariantMember> variant_members(std::string_view object);
+
+enum class VariantShape : std::uint8_t { primitive, object, array };
+VariantShape variant_shape(std::string_view value);
+
+/// The elements of an encoded array, still encoded. They point into it.
+std::vector<std::string_view> variant_elements(std::string_view array);
+
+}  // namespace icekeel

@@ -1,0 +1,41 @@
+#pragma once
+
+// Moving the deletes that arrive during a compaction from its inputs to its outputs.
+// docs/concurrency.md says why that is sound.
+
+#include <map>
+
+#include "base/shared_cache.h"
+#include "maintain/compact/head_files.h"
+#include "maintain/compact/rewrite/proved_group.h"
+#include "maintain/compact/deletes/row_maps.h"
+
+namespace icekeel {
+
+/// Compares the table as a compaction read it with the table at later heads. Its arguments must outlive it.
+class DeleteRemapper {
+ public:
+  DeleteRemapper(const Table& table, HeadFiles& planned, const Resources& resources);
+  ~DeleteRemapper();
+
+  /// Brings each group's `concurrent` up to `now`. It reads only the deletes that it has not seen, and writes
+  /// and proves deletes only for the groups whose dead rows have changed.
+  void carry(const HeadFiles& now, std::span<ProvedGroup> groups);
+
+ private:
+  class Comparison;
+  struct ReadDeletes;
+
+  void add_positions(const PlacedFile& deletes, const std::string& path, Positions& positions);
+  void replace_deletes(ProvedGroup& group, std::vector<Positions> dead) const;
+
+  const Table& table_;
+  HeadFiles& planned_;
+  const Resources& resources_;
+  /// Their indexes in `planned_`.
+  std::map<DeleteId, std::uint32_t> planned_deletes_;
+  SharedCache<DeleteId, ReadDeletes> read_;
+  RowMaps maps_;
+};
+
+}  // namespace icekeel

@@ -1,0 +1,150 @@
+#include "maintain/compact/deletes/row_maps.h"
+
+#include <arrow/array.h>
+#include <arrow/builder.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/bytes.h"
+#include "format/metadata_columns.h"
+#include "rows/arrow_status.h"
+#include "rows/sort/sorter.h"
+#include "rows/write/encode/variant_shredding.h"
+
+namespace icekeel {
+namespace {
+
+/// An input's number and a position in it, as one number that sorts by both.
+std::int64_t input_row(std::size_t input, std::int64_t position) {
+  constexpr int position_bits = 40;
+  return (static_cast<std::int64_t>(input) << position_bits) + position;
+}
+
+std::span<const std::int64_t> numbers_in(const Batch& batch, std::size_t column) {
+  return {static_cast<const arrow::Int64Array&>(*batch.columns[column]).raw_values(),
+          static_cast<std::size_t>(batch.rows)};
+}
+
+/// The numbers of some rows, in the order of the rows' hashes.
+class HashOrder {
+ public:
+  HashOrder(const Table& table, std::int64_t memory_bytes)
+      : table_(table), schema_(table.metadata.current_schema()), sorter_(memory_bytes) {
+    if (table.metadata.format_version > 2) schema_.fields.append_range(lineage_columns());
+  }
+
+  /// Each live row is numbered `first` plus its position.
+  void add(const PlacedFile& file, const Positions& dead, std::int64_t first) {
+    std::vector<Field> columns = schema_.fields;
+    columns.push_back(position_column());
+    const Selection selection(schema_, std::move(columns));
+    FileScan scan(table_, file, selection, dead);
+    while (const auto batch = scan.next()) {
+      const Batch rows = with_canonical_variants(schema_.fields, *batch);
+      digest += digest_rows(schema_.fields, rows);
+      arrow::BinaryBuilder keys;
+      arrow::Int64Builder numbers;
+      for (const Hash128& hash : hash_rows(schema_.fields, rows))
+        check(keys.Append(reinterpret_cast<const char*>(&hash), sizeof hash));
+      for (const std::int64_t position : numbers_in(rows, schema_.fields.size()))
+        check(numbers.Append(first + position));
+      sorter_.add({{checked(numbers.Finish())}, rows.rows}, checked(keys.Finish()));
+    }
+  }
+
+  void finish(const std::function<void(const Batch&)>& consume) { sorter_.finish(consume); }
+
+  RowDigest digest;
+
+ private:
+  const Table& table_;
+  Schema schema_;
+  Sorter sorter_;
+};
+
+/// Adds to `pairs` each row of `inputs` beside the row of `outputs` that has its rank, keyed by the first.
+void zip_by_rank(HashOrder& inputs, HashOrder& outputs, Sorter& pairs) {
+  BatchStore ranked;
+  outputs.finish([&](const Batch& batch) { ranked.add(batch); });
+  Batch current;
+  std::size_t next_batch = 0;
+  std::int64_t next_row = 0;
+  inputs.finish([&](const Batch& batch) {
+    arrow::BinaryBuilder keys;
+    arrow::Int64Builder numbers;
+    for (const std::int64_t row : numbers_in(batch, 0)) {
+      if (next_row == current.rows) std::tie(current, next_row) = std::pair(ranked.at(next_batch++), 0);
+      check(numbers.Append(numbers_in(current, 0)[next_row++]));
+      const std::int64_t big_endian = std::byteswap(row);
+      check(keys.Append(reinterpret_cast<const char*>(&big_endian), sizeof big_endian));
+    }
+    pairs.add({{batch.columns[0], checked(numbers.Finish())}, batch.rows}, checked(keys.Finish()));
+  });
+}
+
+}  // namespace
+
+RowMaps::RowMaps(const Table& table, const Resources& resources)
+    : table_(table),
+      sorter_bytes_(std::max(resources.memory_bytes / 8 / resources.workers.threads(), mib)),
+      pairing_slots_(resources.workers.threads()) {}
+
+RowMaps::Index RowMaps::pair_rows(const ProvedGroup& group) {
+  pairing_slots_.acquire();
+  const std::shared_ptr<void> slot(nullptr, [&](void*) { pairing_slots_.release(); });
+  HashOrder inputs(table_, sorter_bytes_);
+  HashOrder outputs(table_, sorter_bytes_);
+  const ReadAhead ahead = read_ahead(table_, group.inputs);
+  for (std::size_t i = 0; i < group.inputs.size(); ++i)
+    inputs.add(group.inputs[i].data, group.dead[i], input_row(i, 0));
+  for (const PlacedFile& output : group.outputs) outputs.add(output, {}, outputs.digest.rows);
+  if (!inputs.digest.has_same_rows(outputs.digest)) {
+    throw Error(ErrorKind::invalid,
+                fmt::format("the proof failed: the group of {} no longer reads as its new files do",
+                            group.inputs.front().data.file.path),
+                "These files were left as they were. Run `icekeel check --deep` on the table.");
+  }
+  Sorter pairs(sorter_bytes_);
+  zip_by_rank(inputs, outputs, pairs);
+  Index index;
+  pairs.finish([&](const Batch& batch) {
+    const MutexLock lock(mutex_);
+    index.emplace(numbers_in(batch, 0).front(), pairs_.size());
+    pairs_.add(batch);
+  });
+  return index;
+}
+
+std::vector<std::int64_t> RowMaps::numbers_of(const ProvedGroup& group, const std::vector<Positions>& rows) {
+  if (group.outputs.empty()) return {};
+  const std::string& name = group.outputs.front().file.path;
+  MutexLock lock(mutex_);
+  if (!indexes_.contains(name)) {
+    lock.unlock();
+    Index made = pair_rows(group);
+    lock.lock();
+    indexes_.emplace(name, std::move(made));
+  }
+  const Index& index = indexes_.at(name);
+  std::vector<std::int64_t> numbers;
+  std::optional<std::size_t> loaded;
+  Batch pairs;
+  for (std::size_t input = 0; input < rows.size(); ++input) {
+    rows[input].for_each([&](std::int64_t position) {
+      const std::int64_t row = input_row(input, position);
+      const auto after = index.upper_bound(row);
+      if (after == index.begin()) return;
+      if (const std::size_t batch = std::prev(after)->second; std::exchange(loaded, batch) != batch)
+        pairs = pairs_.at(batch);
+      const auto old_rows = numbers_in(pairs, 0);
+      // A delete may name a position past the end of a file whose entry has no count.
+      if (const auto found = std::ranges::lower_bound(old_rows, row);
+          found != old_rows.end() && *found == row)
+        numbers.push_back(numbers_in(pairs, 1)[found - old_rows.begin()]);
+    });
+  }
+  return numbers;
+}
+
+}  // namespace icekeel

@@ -1,0 +1,146 @@
+#include <algorithm>
+
+#include "format/metadata_columns.h"
+#include "maintain/compact/rewrite/rewrite.h"
+#include "rows/audit.h"
+#include <cassert>
+
+namespace icekeel {
+namespace {
+
+[[noreturn]] void disprove(const std::string& why) {
+  throw Error(
+      ErrorKind::invalid, "the proof failed: " + why,
+      "These files were left as they were. Run `icekeel check --deep` on the table; if that is clean, please "
+      "report this as a bug.");
+}
+
+struct Examined {
+  RowDigest digest;
+  EntryAudit audit;
+};
+
+class FileProof {
+ public:
+  FileProof(const RewrittenFile& file, const RewriteSettings& settings)
+      : file_(file),
+        entry_(file.placed.file),
+        settings_(settings),
+        source_(settings.table.store->open_sized(entry_.path, entry_.size_bytes)) {}
+
+  /// Returns the digest of the row groups that were not copied.
+  RowDigest run(std::int64_t rows_before) const {
+    std::int64_t rows = 0;
+    for (int group = 0; group < source_.row_groups(); ++group) {
+      const auto copied = file_.copied.find(group);
+      if (copied != file_.copied.end() && copied->second.first_number != rows_before + rows)
+        disprove(fmt::format("row group {} of {} is out of place", group, entry_.path));
+      rows += source_.rows(group);
+    }
+    if (source_.input().size() != entry_.size_bytes || rows != entry_.record_count ||
+        (!file_.copied.empty() && file_.copied.rbegin()->first >= source_.row_groups())) {
+      disprove(entry_.path + " has not the size or the rows that were written");
+    }
+    Examined whole{{}, new_audit()};
+    settings_.workers.map_in_order(
+        source_.row_groups(), [&](std::size_t group) { return examine(static_cast<int>(group)); },
+        [&](std::size_t, const Examined& part) {
+          whole.digest += part.digest;
+          whole.audit.merge(part.audit);
+        });
+    // The counts of copied rows come from their footers, and only decoding could check them.
+    if (const auto problem = file_.copied.empty() ? whole.audit.finish() : std::nullopt)
+      disprove(entry_.path + ": " + *problem);
+    return whole.digest;
+  }
+
+ private:
+  EntryAudit new_audit() const {
+    return {settings_.schema(), *settings_.table.metadata.find_spec(file_.placed.spec_id), entry_};
+  }
+
+  void read(int group, const std::vector<Field>& fields,
+            const std::function<void(const Batch&)>& visit) const {
+    const Selection selection(settings_.schema(), fields);
+    const Positions none;
+    FileScan scan(settings_.table, file_.placed, selection, none, {group, source_.row_groups()});
+    while (const auto batch = scan.next()) visit(*batch);
+  }
+
+  Examined examine(int group) const {
+    Examined examined{{}, new_audit()};
+    if (const auto copied = file_.copied.find(group); copied != file_.copied.end()) {
+      compare_copy(group, copied->second);
+      return examined;
+    }
+    read(group, settings_.schema().fields, [&](const Batch& batch) {
+      examined.digest += digest_rows(settings_.schema().fields, batch);
+      if (const auto problem = examined.audit.add(batch)) disprove(*problem);
+    });
+    return examined;
+  }
+
+  void compare_copy(int group, const CopiedGroup& copied) const {
+    if (source_.rows(group) != copied.rows ||
+        source_.hash_chunks(group, static_cast<int>(copied.chunks.size())) != copied.chunks) {
+      disprove(fmt::format("row group {} of {} is not the one that was copied", group, entry_.path));
+    }
+    if (!settings_.has_lineage()) return;
+    RowDigest lineage;
+    const std::vector<Field> fields = lineage_columns();
+    read(group, fields, [&](const Batch& batch) { lineage += digest_rows(fields, batch); });
+    if (lineage != copied.lineage)
+      disprove(fmt::format("row group {} of {} has other row ids than its input", group, entry_.path));
+  }
+
+  const RewrittenFile& file_;
+  const ContentFile& entry_;
+  const RewriteSettings& settings_;
+  ParquetSource source_;
+};
+
+/// By the manifests, which a bug in our reader would not touch. Nothing if one of them has no count.
+std::optional<std::int64_t> listed_live_rows(const RewriteInputs& inputs) {
+  std::int64_t rows = 0;
+  for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
+    const std::int64_t stored = inputs.tasks[i].data.file.record_count;
+    if (stored < 0) return std::nullopt;
+    rows += stored - inputs.dead[i].count_between(0, stored);
+  }
+  return rows;
+}
+
+/// The digests show that the rows were written in the order in which they were read, and the waypoints that
+/// this is the order by which deletes will be carried over.
+bool has_kept_order(const RewriteInputs& inputs, const Rewritten& rewritten, const RowOrder& order,
+                    const RowDigest& found, std::int64_t rows) {
+  const auto is_on_course = [&](const SampledRow& row) {
+    return order.number_of(row.input, row.position, inputs.dead[row.input]) == row.number;
+  };
+  return found == rewritten.decoded && order.rows() == rows &&
+         std::ranges::all_of(rewritten.waypoints, is_on_course);
+}
+
+}  // namespace
+
+void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings) {
+  // What the proof itself checks is never an assertion: it must hold in a release build too.
+  assert(!inputs.tasks.empty() && inputs.dead.size() == inputs.tasks.size());
+  RowDigest found;
+  std::int64_t rows = 0;
+  for (const RewrittenFile& file : rewritten.files) {
+    found += FileProof(file, settings).run(rows);
+    rows += file.placed.file.record_count;
+  }
+  const std::string& example = inputs.tasks.front().data.file.path;
+  if (const auto listed = listed_live_rows(inputs); listed && rows != *listed) {
+    disprove(
+        fmt::format("the group of {} has {} live rows, and its new files have {}", example, *listed, rows));
+  }
+  if (!found.has_same_rows(rewritten.decoded))
+    disprove(fmt::format("the new files for the group of {} hold other rows than it does", example));
+  if (rewritten.order && !has_kept_order(inputs, rewritten, *rewritten.order, found, rows))
+    disprove(fmt::format("the new files for the group of {} hold its rows in another order", example));
+}
+
+}  // namespace icekeel

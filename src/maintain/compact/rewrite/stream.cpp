@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "base/ordered_stream.h"
+#include "format/metadata_columns.h"
+#include "plan/planners/landing.h"
+#include "maintain/compact/rewrite/rewrite.h"
+#include "rows/audit.h"
+#include "rows/gatherer.h"
+#include "rows/sort/sort_keys.h"
+#include "rows/sort/sorter.h"
+#include "rows/values.h"
+#include "rows/write/data_writer.h"
+#include "rows/write/encode/variant_shredding.h"
+
+namespace icekeel {
+namespace {
+
+/// Reads the columns once beforehand, for their ranges.
+std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteSettings& settings) {
+  std::vector<ZColumn> columns;
+  std::vector<Field> fields;
+  for (const SortField& field : settings.order.fields) {
+    columns.push_back({.field_id = field.source_ids.at(0)});
+    fields.push_back(path_to_field(settings.schema().fields, columns.back().field_id).value());
+  }
+  const Selection selection(settings.schema(), fields);
+  const ReadAhead ahead = read_ahead(settings.table, inputs.tasks);
+  for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
+    FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
+    while (const auto batch = scan.next()) {
+      for (ZColumn& column : columns) {
+        const Extent extent = extent_of(*field_values(fields, *batch, column.field_id));
+        if (is_null(extent.least)) continue;
+        if (is_null(column.least) || std::is_lt(compare(extent.least, column.least)))
+          column.least = extent.least;
+        if (std::is_gt(compare(extent.greatest, column.greatest))) column.greatest = extent.greatest;
+      }
+    }
+  }
+  return columns;
+}
+
+/// Whether the partition values alone show that every row goes to the same partition of `spec`.
+bool lands_together(const RewriteInputs& inputs, const TableMetadata& metadata, const PartitionSpec& spec) {
+  const auto landing = [&](const ScanTask& task) -> std::optional<PartitionKey> {
+    if (task.data.spec_id == spec.id) return task.data.file.partition;
+    return landing_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition, spec);
+  };
+  const auto first = landing(inputs.tasks.front());
+  return first &&
+         std::ranges::all_of(inputs.tasks, [&](const ScanTask& task) { return landing(task) == first; });
+}
+
+/// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little
+/// memory for that would make many small ones. Empty if they go to one partition.
+SortOrder partition_order(const RewriteInputs& inputs, const TableMetadata& metadata,
+                          const PartitionSpec& spec) {
+  SortOrder order;
+  if (lands_together(inputs, metadata, spec)) return order;
+  for (const PartitionField& field : spec.fields) {
+    if (field.transform.kind != TransformKind::always_null)
+      order.fields.push_back({.transform = field.transform, .source_ids = field.source_ids});
+  }
+  return order;
+}
+
+KeyMaker key_maker(SortOrder order, const RewriteInputs& inputs, const RewriteSettings& settings) {
+  if (settings.options.strategy == Strategy::zorder) {
+    const KeyMaker keys = zorder_keys(measure_columns(inputs, settings), settings.schema());
+    return order.fields.empty() ? keys : chained_keys(sort_keys(order, settings.schema()), keys);
+  }
+  order.fields.append_range(settings.order.fields);
+  return order.fields.empty() ? KeyMaker() : sort_keys(order, settings.schema());
+}
+
+/// Unsorted rows follow one another through the files of a partition.
+std::optional<RowOrder> order_of(const RewriteInputs& inputs, const std::vector<RewrittenFile>& files) {
+  const auto partition = [](const RewrittenFile& file) { return file.placed.file.partition; };
+  if (std::ranges::adjacent_find(files, std::not_equal_to(), partition) != files.end()) return std::nullopt;
+  RowOrder order;
+  for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
+    const std::int64_t rows = inputs.tasks[i].data.file.record_count;
+    if (rows < 0) return std::nullopt;
+    order.append(i, 0, rows, inputs.dead[i]);
+  }
+  return order;
+}
+
+struct Decoded {
+  std::size_t input = 0;
+  std::int64_t last_position = 0;
+  Batch batch;
+  RowDigest digest;
+  ArrayPtr keys;
+};
+
+}  // namespace
+
+Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files) {
+  const Schema& schema = settings.schema();
+  const PartitionSpec& spec = settings.spec_for(inputs.tasks.front().data);
+  const SortOrder by_partition = partition_order(inputs, settings.table.metadata, spec);
+  const KeyMaker keys_of = key_maker(by_partition, inputs, settings);
+  // Rows never compress exactly as they did, and a little slack saves a tiny last file.
+  const std::int64_t limit = output_limit_bytes(inputs, settings.thresholds);
+  DataWriter writer(settings.table, files, schema,
+                    {.spec_id = spec.id,
+                     .target_file_bytes = limit + (limit / 20),
+                     .memory_bytes = settings.memory_bytes / 3,
+                     .is_clustered = !by_partition.fields.empty(),
+                     .traits = inputs.traits});
+  Gatherer gatherer(
+      [&](const Batch& rows) { writer.write(rows); });
+  const auto write = [&](const Batch& batch) { gatherer.add(batch); };
+  Sorter sorter(settings.memory_bytes / 3 * 2);
+  Rewritten result;
+
+  OrderedStream<Decoded> stream(settings.memory_bytes / 8, [&](Decoded rows) {
+    result.decoded += rows.digest;
+    if (!keys_of) result.waypoints.push_back({rows.input, rows.last_position, result.decoded.rows - 1});
+    keys_of ? sorter.add(std::move(rows.batch), std::move(rows.keys)) : write(rows.batch);
+    return true;
+  });
+  const Selection selection(schema, schema.fields);
+  const ReadAhead ahead = read_ahead(settings.table, inputs.tasks);
+  stream.run(settings.workers, inputs.tasks.size(), [&](std::size_t i, const auto& emit) {
+    FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
+    inputs.note_opened(inputs.tasks[i].data.file, scan.size_bytes());
+    scan.refuse_unmapped_columns(settings.table.metadata);
+    while (auto batch = scan.next()) {
+      if (!inputs.traits.variants.empty()) batch = with_canonical_variants(schema.fields, *std::move(batch));
+      if (!emit({i, scan.last_position(), *batch, digest_rows(schema.fields, *batch),
+                 keys_of ? keys_of(*batch) : nullptr},
+                memory_bytes(*batch)))
+        return;
+    }
+    scan.refuse_miscount();
+  });
+  sorter.finish(write);
+  gatherer.flush();
+
+  for (PlacedFile& placed : writer.finish()) {
+    placed.file.sort_order_id = settings.order.id;
+    result.files.push_back({std::move(placed)});
+  }
+  if (!keys_of) result.order = order_of(inputs, result.files);
+  return result;
+}
+
+}  // namespace icekeel

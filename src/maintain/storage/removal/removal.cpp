@@ -1,0 +1,297 @@
+#include "maintain/storage/removal/removal.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/cancellation.h"
+#include "base/text.h"
+#include "io/location.h"
+#include "maintain/storage/reachability/missing_files.h"
+#include "maintain/storage/reachability/own_folders.h"
+#include "maintain/storage/removal/refusal.h"
+#include "maintain/storage/removal/snapshot_restore.h"
+#include "base/json/json.h"
+
+namespace icekeel {
+namespace {
+
+/// Returns the table as it was last loaded. The walk is the slow part, so what was committed during it is
+/// taken in too.
+Table catch_up(const Table& table, ReachableFiles& reachable) {
+  const Table walked = reload_same(table);
+  reachable.follow(walked);
+  check_may_remove(walked);
+  Table current = reload_same(table);
+  if (const std::string reason = forbidden_by_properties(current.metadata); !reason.empty())
+    throw Error(ErrorKind::unsupported, "nothing is deleted: " + reason);
+  reachable.follow(current);
+  return current;
+}
+
+void note_restored(const Tally& restored, Removal& removal) {
+  if (restored.files == 0) return;
+  removal.restored += restored;
+  removal.notes.push_back(fmt::format("Restored {} from quarantine, because the table uses {}.",
+                                      counted(restored.files, "file"), restored.files == 1 ? "it" : "them"));
+}
+
+void rescue_used(const Table& table, const QuarantineRecord& record, const RepairContext& context,
+                 Removal& removal) {
+  Rescue rescue(table, {&record, 1});
+  ReachableFiles reachable(table, context.resources, rescue.before_reading());
+  reachable.follow(reload_same(table));
+  rescue.bring_back_used(reachable);
+  note_restored(rescue.restored(), removal);
+}
+
+/// Whether a commit that was made while files were moving may name one of them.
+bool has_come_into_use(const Table& table, std::span<const HeldFile> moved, ReachableFiles& reachable) {
+  try {
+    reachable.follow(reload_same(table));
+  } catch (const Error&) {
+    return true;
+  }
+  return std::ranges::any_of(moved,
+                             [&](const HeldFile& file) { return reachable.may_use(file.original.location); });
+}
+
+/// The record's files that are the table's own and unused, each with the place that it would be held at.
+std::vector<HeldFile> unused_files(const Table& table, const QuarantineRecord& record, ReachableFiles& reachable) {
+  OwnFolders own(catch_up(table, reachable));
+  const std::string folder = files_folder(table.metadata, record);
+  std::vector<HeldFile> unused;
+  for (std::size_t i = 0; i < record.files.size(); ++i) {
+    const RecordedFile& file = record.files[i];
+    if (reachable.may_use(file.location) || !own.hold(file.location)) continue;
+    unused.push_back(
+        {file, record.disposal == Disposal::move ? child_of(folder, held_name(record, i)) : file.location});
+  }
+  return unused;
+}
+
+/// A paused run may wake after its lease has lapsed, and send one more batch. So it first says in the record
+/// that it deletes, and only then takes its last look at the table. A restore does the reverse.
+void announce_purge(const Table& table, std::span<QuarantineRecord> chosen, const Lease& lease) {
+  if (!lease.can_lapse()) return;
+  for (QuarantineRecord& record : chosen) {
+    lease.confirm();
+    record.state = RecordState::purging;
+    save_record(table, record);
+  }
+}
+
+void delete_at_once(const Table& table, QuarantineRecord& record, ReachableFiles& reachable, const RepairContext& context,
+                    Removal& removal) {
+  announce_purge(table, {&record, 1}, *context.lease);
+  std::vector<HeldFile> files = unused_files(table, record, reachable);
+  // Those that a killed run has deleted are not counted again. Elsewhere, looking would cost requests.
+  if (!table.store->is_remote(table.metadata.location))
+    std::erase_if(files, [&](const HeldFile& file) { return !table.store->stat(file.held_at); });
+  const std::size_t failures = removal.failures.size();
+  delete_files(table, std::move(files), context, removal);
+  if (removal.failures.size() > failures) return;
+  record.state = RecordState::held;
+  drop_record(table, record);
+}
+
+void move_to_quarantine(const Table& table, QuarantineRecord& record, ReachableFiles& reachable,
+                        const RepairContext& context, Removal& removal) {
+  const std::vector<HeldFile> files = unused_files(table, record, reachable);
+  const std::size_t failures = removal.failures.size();
+  if (!files.empty()) make_files_folder(table, record);
+  move_files(table, files, context, removal);
+  if (removal.failures.size() == failures) record.state = RecordState::held;
+  // A file that a writer has just come to use must not be left in quarantine.
+  const Uncancellable until_the_table_is_whole;
+  table.store->sync(files_folder(table.metadata, record));
+  save_record(table, record);
+  if (has_come_into_use(table, files, reachable)) rescue_used(table, record, context, removal);
+}
+
+void carry_out(const Table& table, QuarantineRecord& record, ReachableFiles& reachable, const RepairContext& context,
+               Removal& removal) {
+  removal.notes.append_range(put_back_conflicted_refs(table, record, context));
+  if (record.disposal == Disposal::remove) return delete_at_once(table, record, reachable, context, removal);
+  if (record.disposal == Disposal::move) return move_to_quarantine(table, record, reachable, context, removal);
+  context.lease->check_time();
+  record.state = RecordState::held;
+  save_record(table, record);
+  removal.quarantined += tally_of(held_files(table, record));
+}
+
+bool has_expired_all(const TableMetadata& table, const QuarantineRecord& record) {
+  return std::ranges::none_of(record.snapshots,
+                              [&](const Snapshot& gone) { return table.find_snapshot(gone.id) != nullptr; });
+}
+
+void finish(const Table& table, QuarantineRecord& record, const RepairContext& context, Removal& removal) {
+  const std::int64_t before = removal.quarantined.files + removal.deleted.files;
+  const bool keeps_files = record.disposal != Disposal::remove;
+  if (record.action == to_string(Action::expire)) {
+    // Its commit was never made, or is still on its way.
+    if (!has_expired_all(table.metadata, record)) return;
+    const std::int64_t now_ms = context.resources.clock();
+    record.purge_after_ms = std::max(record.purge_after_ms, now_ms + context.quarantine.keep_ms);
+    ReachableFiles reachable(table, context.resources);
+    remove_unused(table, record, reachable, context, removal);
+  } else {
+    // Orphans are judged by their age and by a listing, so those that remain are left for a new search.
+    record.state = RecordState::held;
+    save_record(table, record);
+    // Its run may be only paused. Were that killed, nothing else would lead to the files it goes on to move.
+    if (keeps_files) return;
+  }
+  if (const std::int64_t files = removal.quarantined.files + removal.deleted.files - before; files > 0) {
+    removal.notes.push_back(
+        fmt::format("Finished an interrupted expiry, {}: {} {}.", record.id, counted(files, "file"),
+                    keeps_files ? "in quarantine until " + format_minute(record.purge_after_ms) : "deleted"));
+  }
+  if (record.state == RecordState::held && held_files(table, record).empty()) drop_record(table, record);
+}
+
+/// Takes off a record the files that are gone, or have been written since it was: those are someone else's.
+void keep_unchanged(const Table& table, QuarantineRecord& record, Removal& removal) {
+  std::vector<std::string> locations;
+  for (const HeldFile& file : held_files(table, record)) locations.push_back(file.held_at);
+  const auto objects = look_up(table, locations);
+  std::vector<RecordedFile> unchanged;
+  std::int64_t changed = 0;
+  for (auto&& [file, object] : std::views::zip(record.files, objects)) {
+    if (!object) continue;
+    const bool is_same = !object->is_folder && !object->is_link && object->size_bytes == file.size_bytes &&
+                         object->modified_ms <= record.stored_ms;
+    is_same ? unchanged.push_back(std::move(file)) : void(++changed);
+  }
+  record.files = std::move(unchanged);
+  if (changed > 0) {
+    removal.notes.push_back(fmt::format("Left in place: {} of {} that changed after the expiry.",
+                                        counted(changed, "file"), record.id));
+  }
+}
+
+void purge_into(const Table& table, std::vector<QuarantineRecord> chosen, const RepairContext& context,
+                Removal& removal) {
+  std::vector<QuarantineRecord> others = read_records(table).records;
+  Rescue rescue(table, others);
+  ReachableFiles reachable(table, context.resources, rescue.before_reading());
+  reachable.follow(reload_same(table));
+  for (QuarantineRecord& record : chosen) {
+    if (record.disposal == Disposal::wait) keep_unchanged(table, record, removal);
+  }
+  announce_purge(table, chosen, *context.lease);
+  OwnFolders own(catch_up(table, reachable));
+  rescue.bring_back_used(reachable);
+  note_restored(rescue.restored(), removal);
+
+  // A file that was used again, and expired again, waits anew.
+  std::erase_if(others, [&](const QuarantineRecord& record) {
+    return std::ranges::contains(chosen, record.id, &QuarantineRecord::id);
+  });
+  const NameSet waiting_longer = waiting_names(table, others, context.resources.memory_bytes / 16);
+  RealNames names(table.store);
+  NameSet seen(context.resources.memory_bytes / 16);
+  for (const QuarantineRecord& record : chosen) {
+    std::vector<HeldFile> files = held_files(table, record);
+    std::erase_if(files, [&](const HeldFile& file) {
+      if (record.disposal != Disposal::wait) return false;
+      const std::string name = names.of(file.held_at);
+      return reachable.may_use(file.held_at) || !own.hold(file.held_at) || waiting_longer.contains(name) ||
+             !seen.insert(name);
+    });
+    const Tally before = removal.deleted;
+    const std::size_t failures = removal.failures.size();
+    delete_files(table, std::move(files), context, removal);
+    if (removal.deleted.files > before.files) {
+      removal.notes.push_back(fmt::format("Purged {} from quarantine: {}, which frees {}.", record.id,
+                                          counted(removal.deleted.files - before.files, "file"),
+                                          format_bytes(removal.deleted.bytes - before.bytes)));
+    }
+    if (removal.failures.size() == failures) drop_record(table, record);
+    if (removal.failures.size() > failures && is_cancelled()) return;
+  }
+}
+
+/// Finishes those of `records` that are pending, and purges those for which `is_due` holds.
+void finish_and_purge(const Table& table, std::span<const QuarantineRecord> records,
+                      const std::function<bool(const QuarantineRecord&)>& is_due,
+                      const RepairContext& context, Removal& removal) {
+  std::vector<QuarantineRecord> due;
+  for (QuarantineRecord record : records) {
+    if (record.is_pending() || record.disposal == Disposal::remove) finish(table, record, context, removal);
+    if (is_due(record)) due.push_back(std::move(record));
+  }
+  if (removal.failures.empty() && !due.empty()) purge_into(table, std::move(due), context, removal);
+}
+
+}  // namespace
+
+void remove_unused(const Table& table, QuarantineRecord& record, ReachableFiles& reachable, const RepairContext& context,
+                   Removal& removal) {
+  try {
+    carry_out(table, record, reachable, context, removal);
+  } catch (const std::exception&) {
+    removal.failures.push_back(current_error());
+  }
+}
+
+Removal purge(const Table& table, std::span<const QuarantineRecord> chosen, const RepairContext& context) {
+  Removal removal;
+  finish_and_purge(table, chosen, [](const QuarantineRecord&) { return true; }, context, removal);
+  return removal;
+}
+
+Removal process_quarantine(const Table& table, const RepairContext& context) {
+  Removal removal;
+  try {
+    const Records found = read_records(table);
+    for (const Error& error : found.unreadable)
+      removal.notes.push_back(fmt::format("Left alone: {}.", error.what()));
+    const auto is_due = [&](const QuarantineRecord& record) {
+      return record.state == RecordState::purging || record.purge_after_ms <= context.resources.clock();
+    };
+    finish_and_purge(table, found.records, is_due, context, removal);
+  } catch (const std::exception&) {
+    removal.failures.push_back(current_error());
+  }
+  return removal;
+}
+
+void add_removal(const Removal& removal, StepResult& result) {
+  result.objects_quarantined += removal.quarantined.files;
+  result.actual.objects_deleted = result.actual.objects_deleted.value_or(0) + removal.deleted.files;
+  result.actual.bytes_freed = result.actual.bytes_freed.value_or(0) + removal.deleted.bytes;
+  for (const std::string& note : removal.notes) {
+    if (!std::ranges::contains(result.notes, note)) result.notes.push_back(note);
+  }
+  if (removal.failures.empty()) return;
+  for (const Error& error : removal.failures) result.details["failures"].push_back(error.what());
+  if (result.status != StepStatus::done && result.status != StepStatus::skipped) return;
+  Error failure = removal.failures.front();
+  if (removal.failures.size() > 1)
+    failure.add_context(fmt::format("the first of {}", counted(std::ssize(removal.failures), "failure")));
+  if (failure.next_step().empty()) failure.set_next_step("Put that right, and run the command again.");
+  result.status = StepStatus::failed;
+  result.reason = failure.what();
+  result.failure = std::move(failure);
+}
+
+void describe_record(const Table& table, const QuarantineRecord& record, const Tally& held,
+                     StepResult& result) {
+  if (record.disposal == Disposal::remove) return;
+  const bool waits = record.disposal == Disposal::wait;
+  result.details["quarantine"] = {
+      {"id", record.id},
+      {"location", waits ? table.metadata.location : files_folder(table.metadata, record)},
+      {"in_place", waits},
+      {"bytes", held.bytes},
+      {"purge_after", instant_json(record.purge_after_ms)}};
+  if (held.files == 0) return;
+  result.notes.push_back(fmt::format(
+      "{}, as {}. The {} come free with the first expire, orphans or fix after {}, or at once with `icekeel "
+      "quarantine purge`.",
+      waits ? fmt::format("Put {} in quarantine, without moving any", counted(held.files, "file"))
+            : fmt::format("Moved {} to quarantine", counted(held.files, "file")),
+      record.id, format_bytes(held.bytes), format_minute(record.purge_after_ms)));
+}
+
+}  // namespace icekeel

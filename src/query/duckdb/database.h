@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/duckdb/row_source.h"
+
+namespace icekeel {
+
+struct DatabaseSettings {
+  int threads = 1;
+  std::optional<std::int64_t> memory_bytes;
+  /// Whether a query that outgrows its memory may use the temporary folder, rather than fail.
+  bool may_spill = false;
+  /// Makes the query that is running fail.
+  std::stop_token stop;
+};
+
+/// The rows of a query, as they come. Its engine must outlive it.
+struct QueryResult {
+  std::vector<Field> columns;
+  BatchCursor next;
+};
+
+/// An embedded DuckDB that sees no file, network or extension: only the sources that it is given. Its time
+/// zone is UTC, and `now()` is the same for all its queries. One query at a time.
+class Database {
+ public:
+  explicit Database(const DatabaseSettings& settings);
+  ~Database();
+
+  /// Returns what to write after FROM. A number that is used again names the new source.
+  std::string set_source(std::int64_t number, RowSource source);
+
+  /// Runs one SELECT or EXPLAIN. `types`, if given, are those that the query casts its columns to, with
+  /// `duckdb_type_name`. A mistake in the SQL is a usage error, and a source's own error comes through whole.
+  QueryResult query(const std::string& sql, const std::vector<Type>& types = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// In double quotes.
+std::string quote_name(std::string_view name);
+
+}  // namespace icekeel

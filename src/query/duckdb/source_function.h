@@ -1,0 +1,30 @@
+#pragma once
+
+// Private to this layer: the table function through which DuckDB reads our rows.
+
+#include <exception>
+#include <map>
+#include <memory>
+
+#include "query/duckdb/duckdb.h"
+#include "query/duckdb/row_source.h"
+#include "base/mutex.h"
+
+namespace icekeel {
+
+/// Its one argument is the number of a source.
+constexpr const char* source_function_name = "icekeel_rows";
+
+struct SourceRegistry {
+  /// Not the one that runs queries, which is busy while its sources are read.
+  duckdb::Connection* converter = nullptr;
+  Mutex mutex;
+  std::map<std::int64_t, std::shared_ptr<const RowSource>> sources GUARDED_BY(mutex);
+  /// The first exception of a source, of which DuckDB would keep only the message.
+  std::exception_ptr failure GUARDED_BY(mutex);
+};
+
+/// `registry` must outlive the database.
+void register_source_function(duckdb::Connection* connection, SourceRegistry& registry);
+
+}  // namespace icekeel

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "base/shared_cache.h"
+#include "rows/matching.h"
+#include "rows/read/deletes/delete_files.h"
+#include "table/scan_planner.h"
+#include "base/mutex.h"
+
+namespace icekeel {
+
+/// The keys that some equality deletes name, each with the highest sequence number that deletes it. So one
+/// lookup serves any number of delete files, and data files of any age can share it.
+class DeletedKeys {
+ public:
+  explicit DeletedKeys(EqualityColumns columns) : columns_(std::move(columns)) {}
+
+  const EqualityColumns& columns() const { return columns_; }
+  void add(const RowKeys& keys, std::int64_t count, std::int64_t sequence_number);
+  /// Clears the deleted rows of a data file with this sequence number. `batch` holds `columns().fields`.
+  void keep_live(const Batch& batch, std::int64_t sequence_number, RowMask& mask) const;
+  std::size_t memory_bytes() const;
+
+ private:
+  EqualityColumns columns_;
+  mutable SharedMutex mutex_;
+  KeyMap sequence_numbers_ GUARDED_BY(mutex_);
+};
+
+/// Reads the deletes that a planner finds, and keeps those that serve many data files, within a budget. Safe
+/// from many threads.
+class DeleteLoader {
+ public:
+  DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes);
+  ~DeleteLoader();
+
+  Positions positions_for(const ScanTask& task);
+  /// They last as long as any of them is held. Keys that pass the budget are matched on disk instead, and
+  /// the rows that they delete are added to `dead`.
+  std::vector<std::shared_ptr<const DeletedKeys>> keys_for(const ScanTask& task, Positions& dead);
+  /// A hint that these are about to be read. While it is kept, one match on disk serves them all.
+  [[nodiscard]] std::shared_ptr<void> expect(std::span<const ScanTask> tasks);
+
+ private:
+  struct SharedPositions;
+  struct SharedKeys;
+  struct Expected;
+  /// A partition's equality deletes, or the global ones.
+  using Scope = DeleteIndex::Deletes DeleteIndex::Applicable::*;
+
+  bool load_keys(DeleteIndex::Deletes deletes, std::vector<std::shared_ptr<const DeletedKeys>>& found);
+  void match_on_disk(const ScanTask& task, Scope scope, Positions& dead);
+
+  const Table& table_;
+  const ScanPlanner& planner_;
+  std::size_t budget_bytes_;
+  SharedCache<std::uint32_t, SharedPositions> positions_;
+  /// By the newest delete of a partition. What applies to a file is that one and some of those before it.
+  SharedCache<std::uint32_t, SharedKeys> keys_;
+
+  /// Held through a match on disk, since each takes much of the budget.
+  Mutex matching_;
+  Mutex mutex_;
+  /// The partitions whose keys did not fit, known as in `keys_`.
+  std::set<std::uint32_t> too_large_ GUARDED_BY(mutex_);
+  std::vector<std::weak_ptr<Expected>> expected_ GUARDED_BY(mutex_);
+};
+
+}  // namespace icekeel

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/parallel.h"
+#include "base/units.h"
+#include "format/manifest/manifest_entry.h"
+#include "rows/file_traits.h"
+#include "rows/write/metrics_modes.h"
+#include "format/table_properties.h"
+
+namespace icekeel {
+
+enum class ParquetCodec : std::uint8_t { uncompressed, snappy, gzip, brotli, zstd, lz4_raw };
+
+/// Throws a usage error that lists the codecs.
+ParquetCodec parse_parquet_codec(std::string_view name);
+
+struct ParquetColumnSettings {
+  bool has_dictionary = table_property::column_dictionary.default_value;
+  bool has_footer_statistics = table_property::column_statistics.default_value;
+  bool has_bloom_filter = table_property::column_bloom_filter.default_value;
+  double bloom_false_positive_rate = table_property::column_bloom_fpp.default_value;
+  std::optional<std::int64_t> bloom_distinct_values;
+};
+
+/// The defaults suit a file that belongs to no table.
+struct ParquetSettings {
+  ParquetCodec codec = ParquetCodec::zstd;
+  std::optional<int> codec_level;
+  std::int64_t row_group_bytes = table_property::parquet_row_group_bytes.default_value;
+  std::int64_t page_bytes = table_property::parquet_page_bytes.default_value;
+  std::int64_t page_rows = table_property::parquet_page_rows.default_value;
+  std::int64_t dictionary_bytes = table_property::parquet_dictionary_bytes.default_value;
+  std::int64_t bloom_filter_bytes = table_property::parquet_bloom_filter_bytes.default_value;
+  bool has_v2_pages = false;
+  /// A table's files spell "a.b" as "a_x2Eb", since their readers go by field id.
+  bool escapes_names = false;
+  std::map<int, ParquetColumnSettings> columns_by_field_id;
+  MetricsModes metrics;
+  Properties footer;
+  /// Of the files that this one replaces.
+  FileTraits traits;
+  /// If given, they share out the columns.
+  Workers* workers = nullptr;
+};
+
+/// By the table's `write.parquet.*` properties, and for deletes `write.delete.parquet.*` before those.
+/// Throws, naming the property, if one cannot be obeyed.
+ParquetSettings parquet_settings(const TableMetadata& metadata, FileContent content);
+
+/// Makes pages and dictionaries small enough for all of a wide schema's encoders to share `memory_bytes`.
+void fit_to_memory(ParquetSettings& settings, const Schema& schema, std::int64_t memory_bytes);
+
+/// `write.target-file-size-bytes`, or 512 MiB.
+std::int64_t target_file_bytes(const TableMetadata& metadata);
+
+}  // namespace icekeel

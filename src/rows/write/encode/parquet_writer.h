@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "format/manifest/manifest_entry.h"
+#include "io/store.h"
+#include "rows/batch.h"
+#include "rows/write/encode/parquet_settings.h"
+
+namespace icekeel {
+
+/// Throws unless `batch` has a column for each field of `schema`, of the Arrow type that we use for it.
+void check_batch(const Schema& schema, const Batch& batch);
+
+/// 0, 1, 2 and so on.
+std::vector<std::int32_t> every_row(const Batch& batch);
+
+/// One Parquet file, for one thread at a time. Its errors do not name the file. After one, or if it is
+/// destroyed unfinished, the file is left without a footer, so that nobody can take it for whole.
+class ParquetWriter {
+ public:
+  ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema, const ParquetSettings& settings = {});
+  ~ParquetWriter();
+  ParquetWriter(const ParquetWriter&) = delete;
+  ParquetWriter& operator=(const ParquetWriter&) = delete;
+
+  void write(const Batch& batch);
+  /// Only these rows, in this order. The batch must have passed `check_batch`.
+  void write(const Batch& batch, std::span<const std::int32_t> rows);
+
+  /// Shows it rows that will come in smaller parts, so that it can choose encodings from them all. At least
+  /// one must be written next.
+  void expect(const Batch& batch, std::span<const std::int32_t> rows);
+
+  std::int64_t rows() const;
+  /// What the row group under way holds in memory.
+  std::int64_t held_bytes() const;
+  /// The file's size so far, with pages that are not yet compressed at their plain size.
+  std::int64_t estimated_bytes() const;
+  /// Frees the held bytes, by ending the row group early.
+  void end_row_group();
+
+  /// Closes the file. The result has its format, size, row count and statistics, but no path or partition.
+  ContentFile finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace icekeel
