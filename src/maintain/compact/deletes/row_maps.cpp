@@ -132,6 +132,7 @@ std::vector<std::int64_t> RowMaps::numbers_of(const ProvedGroup& group, const st
   Batch pairs;
   for (std::size_t input = 0; input < rows.size(); ++input) {
     rows[input].for_each([&](std::int64_t position) {
+      mutex_.assume_held();
       const std::int64_t row = input_row(input, position);
       const auto after = index.upper_bound(row);
       if (after == index.begin()) return;
