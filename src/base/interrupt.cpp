@@ -31,7 +31,7 @@ std::stop_source& interrupt_source() {
 }
 
 /// Requesting a stop runs callbacks and takes locks, which a signal handler may not do.
-void forward_signal(std::stop_source source) {
+void forward_signal(const std::stop_source& source) {
   while (::sem_wait(&signalled) != 0) continue;
   source.request_stop();
 }

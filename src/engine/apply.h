@@ -5,6 +5,7 @@
 #include "engine/plan.h"
 #include "maintain/receipt.h"
 #include "maintain/storage/orphans.h"
+#include "base/json/json.h"
 
 namespace icekeel {
 

@@ -11,6 +11,8 @@
 #include "rows/scratch_file.h"
 #include "rows/write/encode/parquet_writer.h"
 #include "support/faulty_store.h"
+#include "base/text.h"
+#include "io/location.h"
 
 namespace icekeel {
 namespace {
@@ -21,7 +23,8 @@ using RowFault = std::function<Batch(const Batch&)>;
 /// at the rows can tell.
 void alter_rows(const Table& table, const RowFault& fault, const std::string& location) {
   const ParquetSource source(table.store->open(location));
-  const PlacedFile placed{.file = {.path = location, .format = "PARQUET", .record_count = source.rows(0), .size_bytes = source.input().size()}};
+  PlacedFile placed{.file = {.path = location, .format = "PARQUET", .record_count = source.rows(0), .size_bytes = source.input().size()}};
+  append_to_key(placed.file.partition, parse_integer(split(base_name(parent_of(location)), '=').back()).value());
   Schema schema = table.metadata.current_schema();
   if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
   ParquetSettings settings{.codec = ParquetCodec::uncompressed};
