@@ -38,8 +38,9 @@ dependencies:
   - ftxui=6.1.9
   - libiconv=1.18
   - cpp-httplib=0.43.2
+  - libabseil=20260526.0
+  - libutf8proc=2.11.3
+  - libboost-headers=1.91.0
   # Unit tests
   - gtest=1.17.0
   - rapidcheck=2023.4.13
-  # Thrift's headers include these
-  - libboost-headers=1.91.0

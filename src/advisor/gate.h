@@ -1,6 +1,6 @@
 #pragma once
 
-// What stands between a proposal and a table. docs/advisor.md gives the formats of its files.
+// What stands between a proposal and a table. docs/reference/stored-formats.md gives the formats of its files.
 
 #include <functional>
 #include <memory>

@@ -6,7 +6,7 @@
 #include "base/units.h"
 
 /// What we refuse to read, so that a damaged or hostile file cannot exhaust the stack or the memory.
-/// docs/formats.md lists these for users.
+/// docs/reference/iceberg-support.md lists these for users.
 namespace icekeel::limits {
 
 /// Types within types: in a table's schema, an Avro schema or a variant.

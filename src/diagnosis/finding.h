@@ -17,7 +17,7 @@ std::string_view to_string(Severity severity);
 std::optional<Severity> parse_severity(std::string_view text);
 
 struct Finding {
-  /// Stable: users' scripts match on it. docs/findings.md lists them.
+  /// Stable: users' scripts match on it. docs/diagnosis/findings.md lists them.
   std::string id;
   Severity severity = Severity::low;
   /// What is wrong.

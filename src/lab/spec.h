@@ -1,6 +1,6 @@
 #pragma once
 
-// A lab spec as values. docs/lab.md describes its JSON.
+// A lab spec as values. docs/reference/lab.md describes its JSON.
 
 #include <cstdint>
 #include <optional>

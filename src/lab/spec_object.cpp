@@ -21,7 +21,7 @@ std::string shown(const Json& json) {
 }  // namespace
 
 void fail_spec(std::string cause, std::string next_step) {
-  if (next_step.empty()) next_step = "Correct the spec. docs/lab.md describes every key.";
+  if (next_step.empty()) next_step = "Correct the spec. docs/reference/lab.md describes every key.";
   throw Error(ErrorKind::usage, std::move(cause), std::move(next_step));
 }
 

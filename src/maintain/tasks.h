@@ -1,6 +1,6 @@
 #pragma once
 
-// A compaction in parts, for other machines. docs/spark.md gives the formats.
+// A compaction in parts, for other machines. docs/reference/stored-formats.md gives the formats.
 
 #include <string>
 #include <vector>

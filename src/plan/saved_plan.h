@@ -1,6 +1,6 @@
 #pragma once
 
-// A plan as a file, to be applied later. docs/repairs.md describes the format.
+// A plan as a file, to be applied later. docs/reference/stored-formats.md describes the format.
 
 #include <string>
 #include <string_view>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The policy file: thresholds and repair settings by table pattern. docs/policy.md describes it.
+// The policy file: thresholds and repair settings by table pattern. docs/maintenance/policy.md describes it.
 
 #include <optional>
 #include <set>

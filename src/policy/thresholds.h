@@ -10,7 +10,7 @@
 
 namespace icekeel {
 
-/// Every number that a rule or a planner judges by. docs/findings.md explains each.
+/// Every number that a rule or a planner judges by. docs/diagnosis/findings.md explains each.
 struct Thresholds {
   std::int64_t small_file_bytes = 0;
   std::int64_t target_file_bytes = 0;

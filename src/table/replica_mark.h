@@ -1,6 +1,6 @@
 #pragma once
 
-// The properties by which a replica is known. docs/replicas.md gives their format.
+// The properties by which a replica is known. docs/reference/stored-formats.md gives their format.
 
 #include "table/folders.h"
 #include "table/table.h"

@@ -3,7 +3,7 @@
 // A journal is what a series of commits has to remember: a bookmark, or a merge record. It lies in the
 // table's properties, so it is committed with the rows and no engine's cleaner can remove it. Properties do
 // not roll back, so each entry names its snapshot, and counts only on a branch whose history has that.
-// docs/journals.md gives the format.
+// docs/reference/stored-formats.md gives the format.
 
 #include <string>
 #include <vector>

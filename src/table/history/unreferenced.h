@@ -1,7 +1,7 @@
 #pragma once
 
 // What an expiry has learnt of snapshots that are on no branch, kept in a table property because the metadata
-// log may be gone before they are due. docs/plans.md gives its format.
+// log may be gone before they are due. docs/reference/stored-formats.md gives its format.
 
 #include <cstdint>
 #include <map>

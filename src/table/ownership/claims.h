@@ -1,6 +1,6 @@
 #pragma once
 
-// The files by which catalogs that share a table's folder learn of each other. docs/cleaning.md gives their
+// The files by which catalogs that share a table's folder learn of each other. docs/reference/stored-formats.md gives their
 // format.
 
 #include <set>

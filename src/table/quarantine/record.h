@@ -1,6 +1,6 @@
 #pragma once
 
-// What one run of `expire` or `orphans` takes out of a table's storage. docs/cleaning.md gives the format.
+// What one run of `expire` or `orphans` takes out of a table's storage. docs/reference/stored-formats.md gives the format.
 
 #include <cstdint>
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
 // Moving the deletes that arrive during a compaction from its inputs to its outputs.
-// docs/concurrency.md says why that is sound.
+// docs/maintenance/concurrency.md says why that is sound.
 
 #include <map>
 

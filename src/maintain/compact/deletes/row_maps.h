@@ -1,6 +1,6 @@
 #pragma once
 
-// Where the rows of a sort went. docs/concurrency.md says why that is sound.
+// Where the rows of a sort went. docs/maintenance/concurrency.md says why that is sound.
 
 #include <map>
 #include <semaphore>

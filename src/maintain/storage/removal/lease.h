@@ -15,7 +15,7 @@ constexpr std::int64_t default_lease_ms = 45 * second_ms;
 
 /// The right to delete or restore one table's files. It is kept in the table's own folder, so its rivals need
 /// share nothing else. On local disk it is a file lock. On an object store it is a file that a thread renews,
-/// and that lapses if the process is killed or stalls. docs/cleaning.md gives its format.
+/// and that lapses if the process is killed or stalls. docs/reference/stored-formats.md gives its format.
 class Lease {
  public:
   /// Null if another holds it.
