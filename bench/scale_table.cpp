@@ -36,7 +36,7 @@ PartitionKey key_of(std::int64_t partition) {
   return key;
 }
 
-ContentFile write_sample(const Table& table, NewFiles& files) {
+ContentFile write_sample(const table::Table& table, table::NewFiles& files) {
   constexpr std::int64_t rows = 200;
   Schema schema = table.metadata.current_schema();
   schema.fields.erase(schema.fields.begin());
@@ -46,19 +46,22 @@ ContentFile write_sample(const Table& table, NewFiles& files) {
     ids.emplace_back(row * 7919);
     names.emplace_back(fmt::format("name-{}", row * 104'729 % 1009));
   }
-  DataWriter writer(table, files, schema, {.partition = key_of(0)});
-  writer.write({{array_of(schema.fields[0].type, ids), array_of(schema.fields[1].type, names)}, rows});
+  rows::DataWriter writer(table, files, schema, {.partition = key_of(0)});
+  writer.write(
+      {{rows::array_of(schema.fields[0].type, ids), rows::array_of(schema.fields[1].type, names)}, rows});
   return writer.finish().at(0).file;
 }
 
 class History {
  public:
-  History(const Table& table, const Shape& shape) : table_(table), shape_(shape), metadata_(table.metadata) {}
+  History(const table::Table& table, const Shape& shape)
+      : table_(table), shape_(shape), metadata_(table.metadata) {}
 
   void write() {
     for (std::int64_t commit = 1; commit <= shape_.commits; ++commit) add_snapshot(commit);
     updates_.emplace_back(SetSnapshotRef{"main", {.snapshot_id = shape_.commits}});
-    commit_updates(table_, [&](const Table&, std::int64_t) { return Proposal{updates_}; }, {});
+    table::commit_updates(table_,
+                          [&](const table::Table&, std::int64_t) { return table::Proposal{updates_}; }, {});
     files_.keep_all();
   }
 
@@ -71,14 +74,14 @@ class History {
     file.partition = key_of(partition);
     file.path = fmt::format("{}/data/part={}/{:016x}-{}.parquet", metadata_.location, partition,
                             static_cast<std::uint64_t>(made_) * 0x9e3779b97f4a7c15, made_);
-    const fs::path path = local_path(file.path).value();
+    const fs::path path = io::local_path(file.path).value();
     if (made_++ < shape_.partitions) fs::create_directories(path.parent_path());
-    fs::create_hard_link(local_path(sample_.path).value(), path);
+    fs::create_hard_link(io::local_path(sample_.path).value(), path);
     return file;
   }
 
   void add_snapshot(std::int64_t id) {
-    ManifestSeries series(metadata_, metadata_.default_spec(), ManifestContent::data, files_);
+    table::ManifestSeries series(metadata_, metadata_.default_spec(), ManifestContent::data, files_);
     const bool merges = id % shape_.merged_every == 0;
     if (merges) {
       for (const auto& [added_by, file] : std::exchange(unmerged_, {}))
@@ -99,18 +102,18 @@ class History {
                       .manifest_list = files_.metadata_location(fmt::format("snap-{}.avro", id)),
                       .operation = Operation::append,
                       .summary = {{"operation", "append"}, {"total-data-files", std::to_string(made_)}}};
-    number_snapshot(metadata_, snapshot, manifests_);
+    table::number_snapshot(metadata_, snapshot, manifests_);
     files_.write(snapshot.manifest_list, write_manifest_list(metadata_, snapshot, manifests_));
     metadata_.last_sequence_number = snapshot.sequence_number;
     updates_.emplace_back(AddSnapshot{std::move(snapshot)});
   }
 
-  const Table& table_;
+  const table::Table& table_;
   Shape shape_;
   TableMetadata metadata_;
-  NewFiles files_{table_};
+  table::NewFiles files_{table_};
   /// Removed at the end, which leaves their links.
-  NewFiles samples_{table_};
+  table::NewFiles samples_{table_};
   ContentFile sample_;
   std::int64_t made_ = 0;
   std::vector<ManifestFile> manifests_;
@@ -120,10 +123,11 @@ class History {
 };
 
 void write_table(const std::vector<std::string>& words) {
-  const TableDefinition definition{.columns = parse_columns("part bigint, id bigint, name string"),
-                                   .partitioning = parse_partition_terms("part")};
-  const Table table =
-      create_table(open_or_create_catalog({.catalog = words.at(0)}), {{"bench"}, "t"}, definition, {});
+  const edit::TableDefinition definition{
+      .columns = edit::parse_columns("part bigint, id bigint, name string"),
+      .partitioning = edit::parse_partition_terms("part")};
+  const table::Table table = edit::create_table(catalog::open_or_create_catalog({.catalog = words.at(0)}),
+                                                {{"bench"}, "t"}, definition, {});
   const auto number = [&](std::size_t i) { return std::stoll(words.at(i)); };
   History(table, {number(1), number(2), number(3), number(4)}).write();
 }

@@ -13,19 +13,22 @@ namespace {
 using namespace icekeel;
 
 bool fix_table(const std::string& catalog, const std::string& name, const std::string& state_folder) {
-  const Engine engine({.access = {.catalog = catalog}, .state_folder = state_folder});
-  const std::vector tables = {select_table(engine.access(), name)};
+  const engine::Engine engine({.access = {.catalog = catalog}, .state_folder = state_folder});
+  const std::vector tables = {table::select_table(engine.access(), name)};
 
-  for (const Diagnosis& diagnosis : diagnose_tables(engine, tables).tables) {
-    for (const Finding& finding : diagnosis.findings) fmt::println("{}: {}", finding.id, finding.summary);
+  for (const diagnosis::Diagnosis& diagnosis : engine::diagnose_tables(engine, tables).tables) {
+    for (const diagnosis::Finding& finding : diagnosis.findings)
+      fmt::println("{}: {}", finding.id, finding.summary);
   }
 
-  const PreparedPlan prepared = plan_tables(engine, tables);
-  for (const Step& step : prepared.plan.steps) fmt::println("{}: {}", to_string(step.action), step.summary);
+  const engine::PreparedPlan prepared = engine::plan_tables(engine, tables);
+  for (const plan::Step& step : prepared.plan.steps)
+    fmt::println("{}: {}", to_string(step.action), step.summary);
 
-  std::vector<TableFailure> failures = prepared.failures;
-  if (!prepared.plan.steps.empty()) failures.append_range(apply_plan(engine, prepared).failures);
-  for (const TableFailure& failure : failures) fmt::println(stderr, "{}: {}", failure.table.text, failure.error.what());
+  std::vector<table::TableFailure> failures = prepared.failures;
+  if (!prepared.plan.steps.empty()) failures.append_range(engine::apply_plan(engine, prepared).failures);
+  for (const table::TableFailure& failure : failures)
+    fmt::println(stderr, "{}: {}", failure.table.text, failure.error.what());
   return failures.empty();
 }
 

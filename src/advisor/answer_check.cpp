@@ -11,7 +11,7 @@
 #include "base/units.h"
 #include "diagnosis/knowledge/knowledge.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 constexpr auto no_place = std::string_view::npos;
@@ -139,8 +139,8 @@ bool is_cited(const std::string& link) {
   const auto plain = [](const std::string& url) {
     return replace_all(replace_all(url.contains('#') ? url : url + "#", "/#", "#"), "https://", "");
   };
-  return std::ranges::any_of(all_practices(), [&](const Practice& practice) {
-    return std::ranges::any_of(practice.sources, [&](const Citation& source) {
+  return std::ranges::any_of(diagnosis::all_practices(), [&](const diagnosis::Practice& practice) {
+    return std::ranges::any_of(practice.sources, [&](const diagnosis::Citation& source) {
       return plain(link) == plain(source.url) ||
              plain(link) == plain(source.url.substr(0, source.url.find('#')));
     });
@@ -281,4 +281,4 @@ std::vector<UnsupportedClaim> Evidence::unsupported_claims_in(std::string_view a
   return unsupported_claims;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

@@ -6,7 +6,7 @@
 
 #include "base/json/fwd.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 
 /// Something in an answer that rests on the model's word alone.
 struct UnsupportedClaim {
@@ -37,4 +37,4 @@ class Evidence {
   std::set<std::string> commands_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 constexpr std::size_t max_opening_tables = 3;
@@ -93,4 +93,4 @@ Advice Conversation::run() && {
   return advice;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

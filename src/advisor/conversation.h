@@ -5,7 +5,7 @@
 #include "advisor/answer_check.h"
 #include "advisor/models/model.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 
 struct ConversationLimits {
   std::int64_t turns = 12;
@@ -45,4 +45,4 @@ class Conversation {
   Json request_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

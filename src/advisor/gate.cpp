@@ -3,21 +3,21 @@
 #include "base/calendar.h"
 #include "base/hash.h"
 #include "base/json/json.h"
+#include "base/json/stored.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "base/json/stored.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 constexpr StoredFormat approval_format{"icekeel-approval", 1};
 constexpr StoredFormat audit_format{"icekeel-audit", 1};
 constexpr std::size_t plan_id_digits = 32;
 
-Json steps_in_brief(const Plan& plan) {
+Json steps_in_brief(const plan::Plan& plan) {
   Json steps = Json::array();
-  for (const Step& step : plan.steps)
+  for (const plan::Step& step : plan.steps)
     steps.push_back({{"table", step.table.text}, {"action", to_string(step.action)}});
   return steps;
 }
@@ -31,7 +31,7 @@ std::string approval_id(const Json& approval) {
 }  // namespace
 
 std::string ApprovalGate::place(std::string_view folder, std::string_view name) const {
-  return child_of(child_of(state_, folder), fmt::format("{}.json", name));
+  return io::child_of(io::child_of(state_, folder), fmt::format("{}.json", name));
 }
 
 void ApprovalGate::record(std::string_view event, const std::string& plan_id, const Json& details) const {
@@ -45,11 +45,11 @@ void ApprovalGate::record(std::string_view event, const std::string& plan_id, co
   in_file("audit log", location, [&] { store_->put(location, to_text(json) + "\n"); });
 }
 
-std::string ApprovalGate::propose(const Plan& plan, const PlanOrigin& origin) const {
-  std::string id = plan_id(plan);
+std::string ApprovalGate::propose(const plan::Plan& plan, const plan::PlanOrigin& origin) const {
+  std::string id = plan::plan_id(plan);
   record("proposed", id, {{"steps", steps_in_brief(plan)}});
   const std::string location = place("plans", id);
-  in_file("plan", location, [&] { store_->put(location, format_saved_plan(plan, origin)); });
+  in_file("plan", location, [&] { store_->put(location, plan::format_saved_plan(plan, origin)); });
   return id;
 }
 
@@ -64,7 +64,7 @@ Proposed ApprovalGate::find(const std::string& plan_id) const {
   }
   return in_file("plan", location, [&] {
     const std::string text = store_->read(location, gib);
-    Proposed plan{parse_saved_plan(text), to_hex(hash128(text))};
+    Proposed plan{plan::parse_saved_plan(text), to_hex(hash128(text))};
     if (plan.saved.id != plan_id) fail_invalid("it holds another plan");
     return plan;
   });
@@ -116,14 +116,14 @@ bool ApprovalGate::revoke(const Proposed& plan) const {
   });
 }
 
-ApprovalGate open_gate(const Engine& engine, std::string_view command) {
+ApprovalGate open_gate(const engine::Engine& engine, std::string_view command) {
   // A dry run changes no table, but its proposals and refusals are still logged.
-  Access access = engine.access();
+  catalog::Access access = engine.access();
   access.is_dry_run = false;
-  const std::string state = state_location(engine);
+  const std::string state = engine::state_location(engine);
   const std::string_view user = find_property(access.environment, "USER").value_or("");
-  return {typed_location_store(access, state), state,
+  return {catalog::typed_location_store(access, state), state,
           fmt::format("{}{}{}", command, user.empty() ? "" : ", as ", user), current_time_ms};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

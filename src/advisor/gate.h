@@ -1,6 +1,7 @@
 #pragma once
 
-// What stands between a proposal and a table. docs/reference/stored-formats.md gives the formats of its files.
+// What stands between a proposal and a table. docs/reference/stored-formats.md gives the formats of its
+// files.
 
 #include <functional>
 #include <memory>
@@ -8,17 +9,17 @@
 
 #include "base/json/fwd.h"
 #include "base/units.h"
-#include "plan/saved_plan.h"
-#include "io/store.h"
 #include "engine/engine.h"
+#include "io/store.h"
+#include "plan/saved_plan.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 
 constexpr std::int64_t default_approval_ms = hour_ms;
 
 /// A plan as it was read from the state folder.
 struct Proposed {
-  SavedPlan saved;
+  plan::SavedPlan saved;
   /// Of its whole file, which also says where its tables are.
   std::string digest;
 };
@@ -28,15 +29,15 @@ struct Proposed {
 class ApprovalGate {
  public:
   /// `actor` says in the log which command is acting, and for whom.
-  ApprovalGate(std::shared_ptr<const Store> store, std::string state, std::string actor,
-       std::function<std::int64_t()> now_ms)
+  ApprovalGate(std::shared_ptr<const io::Store> store, std::string state, std::string actor,
+               std::function<std::int64_t()> now_ms)
       : store_(std::move(store)),
         state_(std::move(state)),
         actor_(std::move(actor)),
         now_ms_(std::move(now_ms)) {}
 
   /// Returns its id.
-  std::string propose(const Plan& plan, const PlanOrigin& origin) const;
+  std::string propose(const plan::Plan& plan, const plan::PlanOrigin& origin) const;
   /// Throws for an id that was never proposed, or whose file has been changed.
   Proposed find(const std::string& plan_id) const;
 
@@ -54,7 +55,7 @@ class ApprovalGate {
  private:
   std::string place(std::string_view folder, std::string_view name) const;
 
-  std::shared_ptr<const Store> store_;
+  std::shared_ptr<const io::Store> store_;
   std::string state_;
   std::string actor_;
   std::function<std::int64_t()> now_ms_;
@@ -62,6 +63,6 @@ class ApprovalGate {
 };
 
 /// The gate in the engine's state folder. `command` names the caller in the audit log.
-ApprovalGate open_gate(const Engine& engine, std::string_view command);
+ApprovalGate open_gate(const engine::Engine& engine, std::string_view command);
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

@@ -6,7 +6,7 @@
 #include "base/json/access.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 /// Newest first. Only the first is stateless.
@@ -136,4 +136,4 @@ Json answer_mcp(Toolbox& toolbox, std::string_view line, std::string_view progra
   return replies;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

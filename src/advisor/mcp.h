@@ -7,11 +7,11 @@
 
 #include "advisor/tools.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 
 constexpr std::size_t max_mcp_message_bytes = mib;
 
 /// The reply to one line of JSON-RPC. Null for a notification.
 Json answer_mcp(Toolbox& toolbox, std::string_view line, std::string_view program_version);
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

@@ -6,7 +6,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 Json cut_to(const Json& json, std::size_t items, std::size_t bytes) {
@@ -85,4 +85,4 @@ std::string Redactor::unmask(std::string text) const {
   return text;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

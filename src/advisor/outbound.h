@@ -8,7 +8,7 @@
 #include "base/json/fwd.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 
 constexpr std::size_t max_output_bytes = 16 * kib;
 
@@ -38,4 +38,4 @@ class Redactor {
   std::map<std::string, std::string, LongerFirst> aliases_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

@@ -1,21 +1,21 @@
 #include "advisor/tools.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/cancellation.h"
 #include "base/interrupt.h"
+#include "base/json/access.h"
 #include "base/text.h"
+#include "catalog/describe.h"
 #include "diagnosis/diagnosis_json.h"
 #include "diagnosis/knowledge/knowledge.h"
-#include "plan/plan_json.h"
-#include <ranges>
-#include "catalog/describe.h"
 #include "engine/apply.h"
 #include "engine/diagnose.h"
 #include "engine/saved_plans.h"
-#include "base/json/access.h"
+#include "plan/plan_json.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 constexpr std::size_t tables_per_page = 25;
@@ -32,9 +32,9 @@ std::string text_argument(const Json& arguments, const char* name) {
   throw Error(ErrorKind::usage, fmt::format("the argument '{}' is required, as a string", name));
 }
 
-Json table_in_brief(const Diagnosis& diagnosis) {
+Json table_in_brief(const diagnosis::Diagnosis& diagnosis) {
   Json findings = Json::array();
-  for (const Finding& finding : diagnosis.findings) findings.push_back(finding.id);
+  for (const diagnosis::Finding& finding : diagnosis.findings) findings.push_back(finding.id);
   return {{"table", diagnosis.name.text},
           {"health", diagnosis.findings.empty() ? "ok" : to_string(diagnosis.findings.front().severity)},
           {"findings", std::move(findings)},
@@ -44,7 +44,7 @@ Json table_in_brief(const Diagnosis& diagnosis) {
 }
 
 /// The diagnosis, with the findings first and without its long lists.
-Json metrics_of(const Diagnosis& diagnosis) {
+Json metrics_of(const diagnosis::Diagnosis& diagnosis) {
   Json whole = to_json(diagnosis, listed_partitions);
   whole["commits"].erase("timeline");
   whole["partitions"].erase("all");
@@ -63,9 +63,9 @@ Json metrics_of(const Diagnosis& diagnosis) {
 }
 
 /// Paths from the command line and the environment, which commands and errors may repeat.
-std::vector<std::string> typed_paths(const Engine& engine) {
-  const Access& access = engine.access();
-  std::vector<std::string> texts = remap_texts(access);
+std::vector<std::string> typed_paths(const engine::Engine& engine) {
+  const catalog::Access& access = engine.access();
+  std::vector<std::string> texts = engine::remap_texts(access);
   texts.append_range(engine.invocation().access);
   texts.append_range(engine.invocation().thresholds);
   texts.append_range(
@@ -75,9 +75,9 @@ std::vector<std::string> typed_paths(const Engine& engine) {
 }
 
 /// Empty if there is none, since tables that are named by their folders need none.
-std::string place_of_catalog(const Access& access) {
+std::string place_of_catalog(const catalog::Access& access) {
   try {
-    return catalog_place(access);
+    return catalog::catalog_place(access);
   } catch (const Error&) {
     return "";
   }
@@ -120,7 +120,10 @@ std::span<const ToolSpec> tools_of(Mode mode) {
 }
 
 Toolbox::Toolbox(ToolBackend backend, ApprovalGate gate, Mode mode, bool redacts)
-    : backend_(std::move(backend)), origin_(plan_origin(backend_.engine)), gate_(std::move(gate)), mode_(mode) {
+    : backend_(std::move(backend)),
+      origin_(engine::plan_origin(backend_.engine)),
+      gate_(std::move(gate)),
+      mode_(mode) {
   origin_.place = place_of_catalog(backend_.engine.access());
   if (!redacts) return;
   redactor_.emplace();
@@ -167,15 +170,16 @@ Json Toolbox::run(const std::string& name, const Json& arguments) {
     throw Error(ErrorKind::usage, "there is no such tool in this mode");
   if (!arguments.is_object()) throw Error(ErrorKind::usage, "the arguments are not a JSON object");
   if (name == "list_tables") return list_tables(arguments);
-  if (name == "lookup_best_practice") return to_json(find_practice(text_argument(arguments, "topic")));
-  const TableSource table = table_named(unmask(text_argument(arguments, "table")));
+  if (name == "lookup_best_practice")
+    return to_json(diagnosis::find_practice(text_argument(arguments, "topic")));
+  const table::TableSource table = table_named(unmask(text_argument(arguments, "table")));
   return name == "get_metrics" ? metrics_of(diagnose_table(table)) : propose(table);
 }
 
 /// Never by a path or a name that is only the model's word.
-TableSource Toolbox::table_named(const std::string& name) const {
+table::TableSource Toolbox::table_named(const std::string& name) const {
   std::vector<std::string> names;
-  for (const TableSource& source : backend_.tables()) {
+  for (const table::TableSource& source : backend_.tables()) {
     if (source.name.text == name) return source;
     names.push_back(source.name.text);
   }
@@ -184,8 +188,8 @@ TableSource Toolbox::table_named(const std::string& name) const {
               suggestion.empty() ? "See list_tables." : suggestion);
 }
 
-Diagnosis Toolbox::diagnose_table(const TableSource& table) const {
-  Diagnoses found = diagnose_tables(backend_.engine, {&table, 1}, backend_.options);
+diagnosis::Diagnosis Toolbox::diagnose_table(const table::TableSource& table) const {
+  engine::Diagnoses found = engine::diagnose_tables(backend_.engine, {&table, 1}, backend_.options);
   if (!found.failures.empty()) throw Error(found.failures.front().error);
   return std::move(found.tables.front());
 }
@@ -201,15 +205,15 @@ Json Toolbox::list_tables(const Json& arguments) {
   if ((!offset.is_null() && !(offset.is_number_integer() && offset >= 0)) ||
       (!pattern.is_null() && !pattern.is_string()))
     throw Error(ErrorKind::usage, "'offset' must be a whole number, and 'pattern' a string");
-  std::vector<TableSource> sources = backend_.tables();
-  std::erase_if(sources, [&](const TableSource& source) {
+  std::vector<table::TableSource> sources = backend_.tables();
+  std::erase_if(sources, [&](const table::TableSource& source) {
     return pattern.is_string() && !pattern.get<std::string>().empty() &&
            !glob_matches(pattern, source.name.text);
   });
   const std::size_t first = std::min(offset.is_null() ? 0 : offset.get<std::size_t>(), sources.size());
   const std::size_t end = std::min(first + tables_per_page, sources.size());
   Json tables = Json::array();
-  for (const TableSource& source : std::span(sources).subspan(first, end - first)) {
+  for (const table::TableSource& source : std::span(sources).subspan(first, end - first)) {
     try {
       tables.push_back(table_in_brief(diagnose_table(source)));
     } catch (const Error& error) {
@@ -223,12 +227,13 @@ Json Toolbox::list_tables(const Json& arguments) {
           {"tables", std::move(tables)}};
 }
 
-Json Toolbox::propose(const TableSource& table) {
-  const PreparedPlan prepared = plan_tables(backend_.engine, {&table, 1}, {.options = backend_.options, .check = require_writable});
+Json Toolbox::propose(const table::TableSource& table) {
+  const engine::PreparedPlan prepared = engine::plan_tables(
+      backend_.engine, {&table, 1}, {.options = backend_.options, .check = engine::require_writable});
   if (!prepared.failures.empty()) throw Error(prepared.failures.front().error);
-  const Plan& plan = prepared.plan;
+  const plan::Plan& plan = prepared.plan;
   Json steps = Json::array();
-  for (const Step& step : plan.steps)
+  for (const plan::Step& step : plan.steps)
     steps.push_back(picked(to_json(step), {"action", "summary", "forecast", "cost", "notes", "time_travel"}));
   Json output = {
       {"table", table.name.text}, {"plan_id", nullptr}, {"steps", steps}, {"notes", to_json(plan.notes)}};
@@ -238,7 +243,7 @@ Json Toolbox::propose(const TableSource& table) {
   output["approval"] = {{"needs", "A person must run this command, which shows the plan and asks."},
                         {"command", approve_command(id)}};
   Json summaries = Json::array();
-  for (const Step& step : plan.steps) summaries.push_back(step.summary);
+  for (const plan::Step& step : plan.steps) summaries.push_back(step.summary);
   actions_.push_back({{"event", "proposed"},
                       {"summaries", std::move(summaries)},
                       {"plan_id", id},
@@ -255,7 +260,7 @@ Proposed Toolbox::admit(const std::string& plan_id) {
                 "with --mode remediate.");
   }
   Proposed plan = gate_.find(plan_id);
-  for (const Step& step : plan.saved.plan.steps) table_named(step.table.text);
+  for (const plan::Step& step : plan.saved.plan.steps) table_named(step.table.text);
   // A copy of a table has its UUID, so only this tells the two apart.
   if (plan.saved.origin.place != origin_.place || plan.saved.origin.remaps != origin_.remaps)
     throw Error(ErrorKind::denied, "the plan was proposed for another catalog, or with other --remap rules",
@@ -270,8 +275,7 @@ Proposed Toolbox::admit(const std::string& plan_id) {
     gate_.approve(plan, default_approval_ms);
     refusal = gate_.redeem(plan);
   }
-  if (refusal)
-    throw Error(ErrorKind::denied, *refusal, "A person must run: " + approve_command(plan_id));
+  if (refusal) throw Error(ErrorKind::denied, *refusal, "A person must run: " + approve_command(plan_id));
   return plan;
 }
 
@@ -290,19 +294,20 @@ Json Toolbox::execute(const std::string& plan_id) {
     throw;
   }
   const InterruptGuard until_it_is_recorded;
-  PreparedPlan prepared;
-  ApplyResult applied;
+  engine::PreparedPlan prepared;
+  engine::ApplyResult applied;
   try {
-    prepared = prepare_saved_plan(backend_.engine, std::move(plan->saved));
-    applied = apply_plan(backend_.engine, prepared, {.command = "advisor"});
+    prepared = engine::prepare_saved_plan(backend_.engine, std::move(plan->saved));
+    applied = engine::apply_plan(backend_.engine, prepared, {.command = "advisor"});
   } catch (const std::exception& error) {
-    status_ = std::max(status_, StepStatus::failed);
+    status_ = std::max(status_, maintain::StepStatus::failed);
     note("failed", {{"reason", error.what()}});
     throw;
   }
   // A step's reason may quote a row, so it stays in the receipt.
   Json steps = Json::array();
-  for (const auto& [step, outcome] : std::views::zip(prepared.plan.steps, applied.receipt.outcomes)) steps.push_back(picked(to_json(step, outcome), {"table", "action", "status", "actual"}));
+  for (const auto& [step, outcome] : std::views::zip(prepared.plan.steps, applied.receipt.outcomes))
+    steps.push_back(picked(to_json(step, outcome), {"table", "action", "status", "actual"}));
   const bool has_failed = !applied.failures.empty();
   status_ = std::max(status_, applied.receipt.status());
   failures_.append_range(applied.failures);
@@ -314,4 +319,4 @@ Json Toolbox::execute(const std::string& plan_id) {
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

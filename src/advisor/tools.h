@@ -13,7 +13,7 @@
 #include "engine/engine.h"
 #include "maintain/step.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 
 /// Each allows all that those before it do.
 enum class Mode : std::uint8_t { summarize, advise, remediate };
@@ -31,14 +31,14 @@ std::span<const ToolSpec> tools_of(Mode mode);
 
 /// What the tools may reach and do.
 struct ToolBackend {
-  Engine engine;
+  engine::Engine engine;
   /// The tools reach no table but these.
-  std::function<std::vector<TableSource>()> tables;
-  AnalysisOptions options;
+  std::function<std::vector<table::TableSource>()> tables;
+  policy::AnalysisOptions options;
   /// An approved plan may be carried out, unless it is a dry run.
   bool allows_execution = false;
   /// Shows a plan to a person, and gives their answer. Empty if there is nobody to ask.
-  std::function<bool(const SavedPlan&)> ask;
+  std::function<bool(const plan::SavedPlan&)> ask;
 };
 
 struct ToolResult {
@@ -61,29 +61,29 @@ class Toolbox {
   /// What happened at the gate, for the person: an object for each proposal, refusal and execution.
   const Json& actions() const { return actions_; }
   /// The worst status of the plans that were carried out.
-  StepStatus status() const { return status_; }
+  maintain::StepStatus status() const { return status_; }
   /// Why their steps failed, since the last call. That may quote a row, so it is for the person alone.
-  std::vector<TableFailure> take_failures() { return std::exchange(failures_, {}); }
+  std::vector<table::TableFailure> take_failures() { return std::exchange(failures_, {}); }
 
  private:
   Json run(const std::string& name, const Json& arguments);
   Json list_tables(const Json& arguments);
-  Json propose(const TableSource& table);
+  Json propose(const table::TableSource& table);
   Json execute(const std::string& plan_id);
   Proposed admit(const std::string& plan_id);
-  TableSource table_named(const std::string& name) const;
+  table::TableSource table_named(const std::string& name) const;
   Json error_json(const Error& error) const;
-  Diagnosis diagnose_table(const TableSource& table) const;
+  diagnosis::Diagnosis diagnose_table(const table::TableSource& table) const;
   std::string approve_command(const std::string& plan_id) const;
 
   ToolBackend backend_;
-  PlanOrigin origin_;
+  plan::PlanOrigin origin_;
   ApprovalGate gate_;
   Mode mode_;
   std::optional<Redactor> redactor_;
   Json actions_ = Json::array();
-  StepStatus status_ = StepStatus::done;
-  std::vector<TableFailure> failures_;
+  maintain::StepStatus status_ = maintain::StepStatus::done;
+  std::vector<table::TableFailure> failures_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

@@ -5,14 +5,14 @@
 #include <ranges>
 #include <set>
 
+#include "analysis/digest.h"
 #include "format/filter/parser.h"
 #include "format/filter/pruning.h"
 #include "format/json/json_writers.h"
 #include "format/values/transform_sources.h"
-#include "analysis/digest.h"
 #include "table/manifests.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 namespace {
 
 /// Of the first sort field; null if unknown.
@@ -154,12 +154,12 @@ void analyze_bounds(TableAnalysis& analysis, Workers& workers) {
   PackedRanges ranges(field != nullptr ? files.size() : 0);
   if (!analysis.compact.where.empty()) analysis.within_where.assign(files.size(), true);
   const std::vector<ManifestFile> manifests =
-      read_manifests(analysis.table, *analysis.snapshot(), Summaries::skip);
+      table::read_manifests(analysis.table, *analysis.snapshot(), Summaries::skip);
   const auto read = [&](std::size_t i) {
     std::vector<FileBounds> found;
     if (manifests[i].content != ManifestContent::data) return found;
-    const PartitionSpec spec = spec_of(analysis.table, manifests[i]);
-    for_each_entry(analysis.table, manifests[i], spec, Details::read, [&](const ManifestEntry& entry) {
+    const PartitionSpec spec = table::spec_of(analysis.table, manifests[i]);
+    table::for_each_entry(analysis.table, manifests[i], spec, Details::read, [&](const ManifestEntry& entry) {
       if (!entry.origin.is_live() || entry.file.content != FileContent::data) return;
       found.push_back({hash_path(entry.file.path),
                        might_match(where, spec, entry.file.partition) && might_match(where, entry.file),
@@ -168,7 +168,7 @@ void analyze_bounds(TableAnalysis& analysis, Workers& workers) {
     });
     return found;
   };
-  const ReadAhead ahead = read_ahead(analysis.table, manifests);
+  const io::ReadAhead ahead = table::read_ahead(analysis.table, manifests);
   workers.map_in_order(manifests.size(), read, [&](std::size_t i, const std::vector<FileBounds>& found) {
     // The census has the same files in the same order.
     for (std::size_t place = analysis.stats.manifests.at(i).first_data_file; const FileBounds& file : found) {
@@ -183,4 +183,4 @@ void analyze_bounds(TableAnalysis& analysis, Workers& workers) {
   if (field != nullptr) mark_overlaps(ranges, analysis);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

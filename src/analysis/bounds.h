@@ -5,11 +5,11 @@
 
 #include "analysis/table_analysis.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 /// Fills in `within_where` if the survey has such a condition, and `overlapping` and `sort_ranks` if the
 /// table is sorted by something that keeps order, and `in_other_order` if it has had another order. Otherwise
 /// it reads nothing.
 void analyze_bounds(TableAnalysis& analysis, Workers& workers);
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

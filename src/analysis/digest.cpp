@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
-#include "base/hash.h"
 #include "analysis/digest_codec.h"
+#include "base/hash.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 namespace {
 
 FileKind kind_of(const ContentFile& file) {
@@ -40,7 +40,7 @@ class ManifestDigester {
       digest_.partitions.push_back(file.partition);
       added_to_.push_back(false);
     }
-    digest_.files.push_back({hash_path(file.path), file.size_bytes, tally_of(file).records});
+    digest_.files.push_back({hash_path(file.path), file.size_bytes, table::tally_of(file).records});
     digest_.partition_of_file.push_back(slot->second);
     if (kind != FileKind::data) {
       digest_.deletes.push_back({file.delete_target().transform(hash_path).value_or(no_path),
@@ -76,7 +76,7 @@ PathHash hash_path(std::string_view path) {
   return std::max(hash64(path), no_path + 1);
 }
 
-DigestReader::DigestReader(const Table& table, const CacheSettings& cache)
+DigestReader::DigestReader(const table::Table& table, const io::CacheSettings& cache)
     : table_(table), table_cache_(cache, table.metadata.uuid.value_or("")) {}
 
 Hash128 DigestReader::key_of(const std::string& path, std::string_view detail) const {
@@ -84,7 +84,7 @@ Hash128 DigestReader::key_of(const std::string& path, std::string_view detail) c
   return hash128(fmt::format("{}|{}|{}|{}", digest_version, detail, table_.store->fingerprint(path), path));
 }
 
-ReadAhead DigestReader::read_ahead(std::span<const ManifestFile> manifests) {
+io::ReadAhead DigestReader::read_ahead(std::span<const ManifestFile> manifests) {
   if (manifests.empty() || !table_.store->is_remote(manifests.front().path)) return {};
   std::vector<ManifestFile> missing;
   for (const ManifestFile& manifest : manifests) {
@@ -93,7 +93,7 @@ ReadAhead DigestReader::read_ahead(std::span<const ManifestFile> manifests) {
         !table_cache_.get(key_of(manifest.path, detail_of(manifest, *spec))))
       missing.push_back(manifest);
   }
-  return icekeel::read_ahead(table_, missing);
+  return table::read_ahead(table_, missing);
 }
 
 template <typename Digest, typename Take>
@@ -114,7 +114,7 @@ Digest DigestReader::cached(const std::string& path, std::string_view detail, Ta
 ManifestDigest DigestReader::manifest(const ManifestFile& manifest, const PartitionSpec& spec) {
   return cached<ManifestDigest>(manifest.path, detail_of(manifest, spec), [&] {
     ManifestDigester digester;
-    const std::int64_t bytes = for_each_stored_entry(
+    const std::int64_t bytes = table::for_each_stored_entry(
         table_, manifest, spec, Details::skip, [&](const ManifestEntry& entry) { digester.add(entry); });
     return std::move(digester).finish(bytes);
   });
@@ -135,4 +135,4 @@ std::string DigestReader::statistics() const {
   return fmt::format("{} manifests and lists read, {} taken from the cache", misses_.load(), hits_.load());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -13,7 +13,7 @@
 #include "table/manifests.h"
 #include "table/tally.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 enum class FileKind : std::uint8_t { data, position_deletes, deletion_vector, equality_deletes };
 
@@ -66,12 +66,12 @@ struct ListDigest {
 /// Reads digests through the cache. Safe from many threads.
 class DigestReader {
  public:
-  DigestReader(const Table& table, const CacheSettings& cache);
+  DigestReader(const table::Table& table, const io::CacheSettings& cache);
 
   ManifestDigest manifest(const ManifestFile& manifest, const PartitionSpec& spec);
   ListDigest list(const Snapshot& snapshot);
   /// For those of these manifests that the cache lacks.
-  ReadAhead read_ahead(std::span<const ManifestFile> manifests);
+  io::ReadAhead read_ahead(std::span<const ManifestFile> manifests);
 
   /// For `--verbose`.
   std::string statistics() const;
@@ -81,10 +81,10 @@ class DigestReader {
   template <typename Digest, typename Take>
   Digest cached(const std::string& path, std::string_view detail, Take take);
 
-  const Table& table_;
-  TableCache table_cache_;
+  const table::Table& table_;
+  io::TableCache table_cache_;
   std::atomic<std::int64_t> hits_ = 0;
   std::atomic<std::int64_t> misses_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

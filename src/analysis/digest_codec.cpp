@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 namespace {
 
 // Each `transfer` names a value's fields once, for both of these.
@@ -149,4 +149,4 @@ bool decode(std::string_view bytes, ListDigest& digest) {
   return reads_whole(bytes, [&](DigestDecoder& reader) { transfer_list(reader, digest); });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -5,7 +5,7 @@
 
 #include "analysis/digest.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 /// Part of every cache key. Raise it when a digest's layout or meaning changes; old entries then age out.
 constexpr int digest_version = 1;
@@ -17,4 +17,4 @@ std::string encode(const ListDigest& digest);
 bool decode(std::string_view bytes, ManifestDigest& digest);
 bool decode(std::string_view bytes, ListDigest& digest);
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -4,7 +4,7 @@
 #include <expected>
 #include <set>
 
-namespace icekeel {
+namespace icekeel::analysis {
 namespace {
 
 /// A table is still worth diagnosing when one of its old files is gone.
@@ -19,7 +19,7 @@ std::expected<std::invoke_result_t<Read>, Error> attempt(Read read) {
 
 }  // namespace
 
-HistoryWalk::HistoryWalk(const Table& table, DigestReader& digests, const AnalysisResources& resources)
+HistoryWalk::HistoryWalk(const table::Table& table, DigestReader& digests, const AnalysisResources& resources)
     : table_(table), digests_(digests), resources_(resources) {
   history_.commits.resize(table.metadata.snapshots.size());
 }
@@ -97,7 +97,7 @@ void HistoryWalk::add_list(const Snapshot& snapshot, ListDigest digest) {
 
 void HistoryWalk::read_lists() {
   const std::vector<Snapshot>& snapshots = table_.metadata.snapshots;
-  request_workers(table_, resources_.workers)
+  table::request_workers(table_, resources_.workers)
       .map_in_order(
           snapshots.size(),
           [&](std::size_t i) { return attempt([&] { return digests_.list(snapshots[i]); }); },
@@ -120,8 +120,8 @@ void HistoryWalk::complete_rows() {
     }
   }
   for (const std::uint32_t position : lists) {
-    const auto rows =
-        attempt([&] { return read_manifests(table_, table_.metadata.snapshots[position], Summaries::skip); });
+    const auto rows = attempt(
+        [&] { return table::read_manifests(table_, table_.metadata.snapshots[position], Summaries::skip); });
     if (!rows) history_.unreadable.push_back(rows.error());
     for (const ManifestFile& row : rows.value_or(std::vector<ManifestFile>{})) {
       const auto found = manifest_numbers_.find(hash_path(row.path));
@@ -160,11 +160,11 @@ void HistoryWalk::read_manifests_left() {
   std::ranges::stable_partition(left, &Manifest::is_current);
   std::vector<ManifestFile> rows;
   for (const Manifest* manifest : left) rows.push_back(manifest->row);
-  const ReadAhead ahead = digests_.read_ahead(rows);
+  const io::ReadAhead ahead = digests_.read_ahead(rows);
   resources_.workers.map_in_order(
       left.size(),
       [&](std::size_t i) {
-        return attempt([&] { return digests_.manifest(left[i]->row, spec_of(table_, left[i]->row)); });
+        return attempt([&] { return digests_.manifest(left[i]->row, table::spec_of(table_, left[i]->row)); });
       },
       [&](std::size_t i, const std::expected<ManifestDigest, Error>& digest) {
         if (!digest) {
@@ -210,10 +210,12 @@ HistoryStats HistoryWalk::finish() && {
   complete_rows();
   read_manifests_left();
   add_statistics_files();
-  for (const auto& [path, file] : old_files_) history_.retained_files[file.holders].content += {1, file.bytes};
-  std::erase_if(history_.retained_files,
-                [](const RetainedFiles& holding) { return holding.content.files + holding.metadata.files == 0; });
+  for (const auto& [path, file] : old_files_)
+    history_.retained_files[file.holders].content += {1, file.bytes};
+  std::erase_if(history_.retained_files, [](const RetainedFiles& holding) {
+    return holding.content.files + holding.metadata.files == 0;
+  });
   return std::move(history_);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -8,13 +8,13 @@
 #include "analysis/manifest_stats.h"
 #include "analysis/path_set.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 /// Works out, from every manifest of every snapshot, what each commit did and who holds each old file.
 /// Each manifest is read once, however many snapshots share it.
 class HistoryWalk {
  public:
-  HistoryWalk(const Table& table, DigestReader& digests, const AnalysisResources& resources);
+  HistoryWalk(const table::Table& table, DigestReader& digests, const AnalysisResources& resources);
 
   void expect_current_files(std::size_t files) { current_paths_.reserve(files); }
   /// Hands over a manifest of the current snapshot that the caller has read anyway.
@@ -47,12 +47,12 @@ class HistoryWalk {
   void add_statistics_files();
   std::uint32_t number_of(const SnapshotSet& holders);
 
-  const Table& table_;
+  const table::Table& table_;
   DigestReader& digests_;
   const AnalysisResources& resources_;
 
   HistoryStats history_;
-  Tally everything_;
+  table::Tally everything_;
   PathSet current_paths_;
   bool saw_a_data_file_twice_ = false;
   std::unordered_set<PathHash> manifests_done_;
@@ -63,4 +63,4 @@ class HistoryWalk {
   std::map<SnapshotSet, std::uint32_t> holding_numbers_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

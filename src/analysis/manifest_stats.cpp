@@ -4,20 +4,20 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analysis/history_walk.h"
 #include "base/machine.h"
 #include "base/units.h"
 #include "format/history.h"
-#include "analysis/history_walk.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 namespace {
 
 /// A file's record, its slot in the set of paths, and what the planners add.
 constexpr std::int64_t bytes_per_file = sizeof(DataFileStats) + 32;
 
-DeleteKind delete_kind(FileKind kind) {
-  if (kind == FileKind::equality_deletes) return DeleteKind::equality;
-  return kind == FileKind::deletion_vector ? DeleteKind::vector : DeleteKind::position;
+table::DeleteKind delete_kind(FileKind kind) {
+  if (kind == FileKind::equality_deletes) return table::DeleteKind::equality;
+  return kind == FileKind::deletion_vector ? table::DeleteKind::vector : table::DeleteKind::position;
 }
 
 /// Adds the manifests of the examined snapshot to a census.
@@ -76,17 +76,16 @@ class Counter {
       const std::uint32_t number = partition_numbers_[digest.partition_of_file[next_file_]];
       PartitionStats& partition = stats_.partitions[number];
       partition.last_written_ms = std::max(partition.last_written_ms, written_ms);
-      Tally tally{1, file.bytes, file.records};
+      table::Tally tally{1, file.bytes, file.records};
       everything_.add_checked(tally);
       if (run.kind == FileKind::data) {
-        stats_.data_files.push_back(
-            {file.path, file.bytes, file.records, sequence_number, number, added_by});
+        stats_.data_files.push_back({file.path, file.bytes, file.records, sequence_number, number, added_by});
         stats_.data += tally;
         partition.data += tally;
         continue;
       }
       const ManifestDigest::Delete& detail = digest.deletes[next_delete_++];
-      const DeleteKind kind = delete_kind(run.kind);
+      const table::DeleteKind kind = delete_kind(run.kind);
       const auto target = detail.target == no_path ? std::nullopt : std::optional(detail.target);
       tally.bytes = detail.bytes;
       stats_.delete_files.push_back({{kind, number, unpartitioned, sequence_number, target}, tally});
@@ -99,7 +98,7 @@ class Counter {
   ManifestStats& stats_;
   /// A commit that has expired was made no later than this.
   std::int64_t oldest_commit_ms_ = 0;
-  Tally everything_;
+  table::Tally everything_;
   std::map<int, std::unordered_map<PartitionKey, std::uint32_t>> numbers_by_spec_;
   // Of the manifest in hand.
   std::vector<std::uint32_t> partition_numbers_;
@@ -119,13 +118,14 @@ std::size_t expected_files(const std::vector<ManifestFile>& manifests, std::int6
 }
 
 /// Reads the manifests again, for the whole paths behind hashes that came up twice. Only damage gets here.
-std::vector<std::string> confirm_duplicates(const Table& table, const std::vector<ManifestFile>& manifests,
+std::vector<std::string> confirm_duplicates(const table::Table& table,
+                                            const std::vector<ManifestFile>& manifests,
                                             const ManifestStats& stats,
                                             const std::unordered_set<PathHash>& suspects) {
   std::unordered_set<std::string> seen;
   std::set<std::string> duplicates;
   for (const ManifestFile& manifest : manifests) {
-    for_each_stored_entry(
+    table::for_each_stored_entry(
         table, manifest, stats.specs.at(manifest.spec_id), Details::skip, [&](const ManifestEntry& entry) {
           const bool is_suspect = entry.origin.is_live() && entry.file.content == FileContent::data &&
                                   suspects.contains(hash_path(entry.file.path));
@@ -148,22 +148,24 @@ std::unordered_set<PathHash> repeated_paths(const ManifestStats& stats) {
 }  // namespace
 
 void check_memory(std::size_t files, const AnalysisResources& resources) {
-  const std::int64_t memory_bytes = resources.memory_limit_bytes ? *resources.memory_limit_bytes : usable_memory_bytes();
+  const std::int64_t memory_bytes =
+      resources.memory_limit_bytes ? *resources.memory_limit_bytes : usable_memory_bytes();
   if (std::cmp_less_equal(files * bytes_per_file, memory_bytes)) return;
   throw Error(ErrorKind::io,
               fmt::format("its files need more than --memory, {}, to count", format_bytes(memory_bytes)),
               fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
 }
 
-ManifestStats collect_stats(const Table& table, const Snapshot* snapshot, const AnalysisResources& resources) {
+ManifestStats collect_stats(const table::Table& table, const Snapshot* snapshot,
+                            const AnalysisResources& resources) {
   const TableMetadata& metadata = table.metadata;
   ManifestStats stats;
   stats.specs.emplace(metadata.default_spec_id, metadata.default_spec());
   std::vector<ManifestFile> manifests;
-  if (snapshot != nullptr) manifests = read_manifests(table, *snapshot, Summaries::skip);
+  if (snapshot != nullptr) manifests = table::read_manifests(table, *snapshot, Summaries::skip);
   for (const ManifestFile& manifest : manifests) {
     if (!stats.specs.contains(manifest.spec_id))
-      stats.specs.emplace(manifest.spec_id, spec_of(table, manifest));
+      stats.specs.emplace(manifest.spec_id, table::spec_of(table, manifest));
   }
 
   DigestReader digests(table, resources.cache);
@@ -177,7 +179,7 @@ ManifestStats collect_stats(const Table& table, const Snapshot* snapshot, const 
     stats.data_files.reserve(expected);
     if (is_current) history.expect_current_files(expected);
   };
-  const ReadAhead ahead = digests.read_ahead(manifests);
+  const io::ReadAhead ahead = digests.read_ahead(manifests);
   resources.workers.map_in_order(
       manifests.size(),
       [&](std::size_t i) { return digests.manifest(manifests[i], stats.specs.at(manifests[i].spec_id)); },
@@ -201,4 +203,4 @@ ManifestStats collect_stats(const Table& table, const Snapshot* snapshot, const 
   return stats;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -8,21 +8,23 @@
 
 #include "analysis/digest.h"
 #include "analysis/snapshot_set.h"
-#include "table/delete_index.h"
 #include "base/resources.h"
+#include "table/delete_index.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 /// A snapshot is known by its position in the table's metadata. This one has expired.
 constexpr std::uint32_t expired_snapshot = std::numeric_limits<std::uint32_t>::max();
 
 struct DeleteTallies {
-  Tally position;
-  Tally vectors;
-  Tally equality;
+  table::Tally position;
+  table::Tally vectors;
+  table::Tally equality;
 
-  Tally& of(DeleteKind kind) {
-    return kind == DeleteKind::equality ? equality : kind == DeleteKind::vector ? vectors : position;
+  table::Tally& of(table::DeleteKind kind) {
+    return kind == table::DeleteKind::equality ? equality
+           : kind == table::DeleteKind::vector ? vectors
+                                               : position;
   }
   DeleteTallies& operator+=(const DeleteTallies& other) {
     position += other.position;
@@ -38,7 +40,7 @@ struct DeleteTallies {
 struct PartitionStats {
   int spec_id = 0;
   PartitionKey key;
-  Tally data;
+  table::Tally data;
   DeleteTallies deletes;
   /// Manifests that list a data file of it.
   std::int64_t manifests = 0;
@@ -54,13 +56,13 @@ struct DataFileStats {
   std::uint32_t partition = 0;
   std::uint32_t added_by = expired_snapshot;
 
-  DataScope scope() const { return {path, partition, sequence_number}; }
-  Tally tally() const { return {1, bytes, records}; }
+  table::DataScope scope() const { return {path, partition, sequence_number}; }
+  table::Tally tally() const { return {1, bytes, records}; }
 };
 
 struct DeleteFileStats {
-  DeleteScope scope;
-  Tally tally;
+  table::DeleteScope scope;
+  table::Tally tally;
 };
 
 struct ManifestFileStats {
@@ -79,7 +81,7 @@ struct ManifestFileStats {
 
 /// What one commit did, counted from the manifests that it wrote.
 struct CommitStats {
-  Tally added_data;
+  table::Tally added_data;
   std::int64_t partitions_added_to = 0;
   std::int64_t added_delete_files = 0;
   std::int64_t removed_data_files = 0;
@@ -90,9 +92,9 @@ struct CommitStats {
 struct RetainedFiles {
   SnapshotSet holders;
   /// Data and delete files.
-  Tally content;
+  table::Tally content;
   /// Manifests, manifest lists and statistics files.
-  Tally metadata;
+  table::Tally metadata;
 };
 
 /// The whole table through time. It is measured from the head of `main`, whichever snapshot is examined.
@@ -100,8 +102,8 @@ struct HistoryStats {
   /// By snapshot.
   std::vector<CommitStats> commits;
   /// What the current snapshot uses, each path once.
-  Tally current_content;
-  Tally current_metadata;
+  table::Tally current_content;
+  table::Tally current_metadata;
   std::int64_t current_list_bytes = 0;
   std::vector<RetainedFiles> retained_files;
   /// Files of other snapshots that could not be read. With any, `retained_files` cannot be trusted.
@@ -119,7 +121,7 @@ struct ManifestStats {
   std::vector<DataFileStats> data_files;
   std::vector<DeleteFileStats> delete_files;
 
-  Tally data;
+  table::Tally data;
   DeleteTallies deletes;
   std::int64_t data_files_without_bounds = 0;
   std::int64_t data_files_without_row_count = 0;
@@ -131,7 +133,7 @@ struct ManifestStats {
 
 /// The resources of a pass over a table's manifests.
 struct AnalysisResources : Resources {
-  CacheSettings cache;
+  io::CacheSettings cache;
   /// The pass cannot spill, so it is refused if its records of files would take more than this.
   std::optional<std::int64_t> memory_limit_bytes;
 };
@@ -140,6 +142,7 @@ struct AnalysisResources : Resources {
 void check_memory(std::size_t files, const AnalysisResources& resources);
 
 /// Throws if a file of `snapshot`, which may be null, cannot be read.
-ManifestStats collect_stats(const Table& table, const Snapshot* snapshot, const AnalysisResources& resources);
+ManifestStats collect_stats(const table::Table& table, const Snapshot* snapshot,
+                            const AnalysisResources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

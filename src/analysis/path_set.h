@@ -7,7 +7,7 @@
 
 #include "analysis/digest.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 /// A set of path hashes in one flat array, at 11 to 21 bytes each. `std::unordered_set` takes 40, and an
 /// allocation, for each.
@@ -56,4 +56,4 @@ class PathSet {
   std::size_t size_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 void SnapshotSet::add_range(Range range) {
   if (!ranges_.empty() && range.begin <= ranges_.back().end) {
@@ -32,4 +32,4 @@ bool SnapshotFilter::meets(const SnapshotSet& set) const {
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 /// Snapshots, by their positions in the table's metadata, as ranges. A file stays in the table from one
 /// commit to another, so the set of those that hold it is nearly always one range.
@@ -40,4 +40,4 @@ class SnapshotFilter {
   std::vector<std::uint32_t> chosen_before_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

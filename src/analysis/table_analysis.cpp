@@ -1,25 +1,25 @@
 #include "analysis/table_analysis.h"
 
-#include "format/history.h"
 #include "analysis/bounds.h"
-#include "table/folders.h"
 #include "base/cancellation.h"
+#include "format/history.h"
+#include "table/folders.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 namespace {
 
-std::int64_t metadata_log_bytes(const Table& table, const AnalysisResources& resources) {
+std::int64_t metadata_log_bytes(const table::Table& table, const AnalysisResources& resources) {
   const std::vector<MetadataLogEntry>& log = table.metadata.metadata_log;
   const auto size_of = [&](std::size_t i) -> std::int64_t {
     try {
-      return table.store->stat(log[i].file).value_or(ObjectInfo{}).size_bytes;
+      return table.store->stat(log[i].file).value_or(io::ObjectInfo{}).size_bytes;
     } catch (const Error& error) {
       resources.events.trace(fmt::format("metadata file {}: {}", log[i].file, error.what()));
       return 0;
     }
   };
   std::int64_t bytes = 0;
-  request_workers(table, resources.workers)
+  table::request_workers(table, resources.workers)
       .map_in_order(log.size(), size_of, [&](std::size_t, std::int64_t size) { bytes += size; });
   return bytes;
 }
@@ -53,51 +53,55 @@ std::string find_damage(const TableAnalysis& analysis) {
              : "";
 }
 
-std::optional<LastUpsert> newest_counted_upsert(const TableAnalysis& analysis) {
-  std::optional<LastUpsert> newest;
+std::optional<table::LastUpsert> newest_counted_upsert(const TableAnalysis& analysis) {
+  std::optional<table::LastUpsert> newest;
   for (const auto& [scope, tally] : analysis.stats.delete_files) {
-    const LastUpsert upsert{analysis.stats.partitions[scope.partition].spec_id, scope.sequence_number};
-    if (scope.kind == DeleteKind::equality && (!newest || is_later(analysis.metadata(), upsert, *newest)))
+    const table::LastUpsert upsert{analysis.stats.partitions[scope.partition].spec_id, scope.sequence_number};
+    if (scope.kind == table::DeleteKind::equality &&
+        (!newest || table::is_later(analysis.metadata(), upsert, *newest)))
       newest = upsert;
   }
   return newest;
 }
 
-CompactOptions follow_sort_order(const AnalysisOptions& options, const TableMetadata& metadata) {
-  CompactOptions compact = options.compact;
+policy::CompactOptions follow_sort_order(const policy::AnalysisOptions& options,
+                                         const TableMetadata& metadata) {
+  policy::CompactOptions compact = options.compact;
   const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
   if (order == nullptr || order->fields.empty() || !compact.sort_order.empty()) return compact;
-  if (!options.has_strategy && compact.strategy == Strategy::binpack &&
+  if (!options.has_strategy && compact.strategy == policy::Strategy::binpack &&
       can_sort_by(*order, metadata.current_schema())) {
-    compact.strategy = Strategy::sort;
+    compact.strategy = policy::Strategy::sort;
     compact.is_default_sort = true;
   }
-  if (compact.strategy == Strategy::sort) compact.sort_order_id = order->id;
+  if (compact.strategy == policy::Strategy::sort) compact.sort_order_id = order->id;
   return compact;
 }
 
 void analyze_quarantine(TableAnalysis& analysis) {
-  const Records found = read_records(analysis.table);
-  analysis.quarantine_records_due = std::ranges::count_if(found.records, [&](const QuarantineRecord& record) {
-    return record.state != RecordState::held || record.purge_after_ms <= analysis.now_ms;
-  });
-  analysis.quarantine = summarize_quarantine(analysis.table, found);
+  const table::Records found = table::read_records(analysis.table);
+  analysis.quarantine_records_due =
+      std::ranges::count_if(found.records, [&](const table::QuarantineRecord& record) {
+        return record.state != table::RecordState::held || record.purge_after_ms <= analysis.now_ms;
+      });
+  analysis.quarantine = table::summarize_quarantine(analysis.table, found);
 }
 
 /// What lies beside the table: its earlier versions, its quarantine, and signs of other owners.
 void analyze_surroundings(TableAnalysis& analysis, const AnalysisResources& resources) {
-  const Table& table = analysis.table;
+  const table::Table& table = analysis.table;
   // A copy on disk still records its original's folders. Looking at a copy must not reach out to those.
   const auto is_remote = [&](const std::string& location) { return table.store->is_remote(location); };
-  if (!is_remote(table.metadata_location) && std::ranges::any_of(content_folders(table.metadata), is_remote))
+  if (!is_remote(table.metadata_location) &&
+      std::ranges::any_of(catalog::content_folders(table.metadata), is_remote))
     return;
   const std::int64_t since_ms = analysis.now_ms - std::min(analysis.retention.max_age_ms, limits::magnitude);
   const auto look = [&](std::size_t i) {
     try {
       if (i == 0)
-        analysis.ages = snapshot_ages(table.metadata, read_ref_history(table, since_ms, resources.workers),
-                                    analysis.now_ms);
-      if (i == 1) analysis.ownership = examine_ownership(table);
+        analysis.ages = table::snapshot_ages(
+            table.metadata, table::read_ref_history(table, since_ms, resources.workers), analysis.now_ms);
+      if (i == 1) analysis.ownership = table::examine_ownership(table);
       if (i == 2) analyze_quarantine(analysis);
     } catch (const Error& error) {
       check_cancelled();
@@ -106,11 +110,12 @@ void analyze_surroundings(TableAnalysis& analysis, const AnalysisResources& reso
     }
     return true;
   };
-  request_workers(table, calling_thread_only()).map_in_order(3, look, [](std::size_t, bool) {});
-  if (!analysis.ownership.others.empty()) analysis.retention.forbidden = analysis.ownership.others.front().reason;
+  table::request_workers(table, calling_thread_only()).map_in_order(3, look, [](std::size_t, bool) {});
+  if (!analysis.ownership.others.empty())
+    analysis.retention.forbidden = analysis.ownership.others.front().reason;
 }
 
-void apply_limits(const RepairLimits& limits, TableAnalysis& analysis) {
+void apply_limits(const policy::RepairLimits& limits, TableAnalysis& analysis) {
   analysis.limits = limits;
   analysis.retention.released = limits.released;
   if (limits.max_snapshot_age_ms) {
@@ -125,7 +130,8 @@ void apply_limits(const RepairLimits& limits, TableAnalysis& analysis) {
 
 }  // namespace
 
-std::vector<bool> deletes_in_use(const TableAnalysis& analysis, const std::function<bool(std::size_t)>& counts) {
+std::vector<bool> deletes_in_use(const TableAnalysis& analysis,
+                                 const std::function<bool(std::size_t)>& counts) {
   std::vector<bool> in_use(analysis.deletes.size());
   for (std::size_t i = 0; i < analysis.stats.data_files.size() && !in_use.empty(); ++i) {
     if (counts(i)) analysis.deletes.mark_applying(analysis.stats.data_files[i].scope(), in_use);
@@ -133,39 +139,43 @@ std::vector<bool> deletes_in_use(const TableAnalysis& analysis, const std::funct
   return in_use;
 }
 
-TableAnalysis make_analysis(Table table, const Snapshot* snapshot, ManifestStats stats, const AnalysisOptions& options) {
-  std::vector<DeleteScope> scopes;
+TableAnalysis make_analysis(table::Table table, const Snapshot* snapshot, ManifestStats stats,
+                            const policy::AnalysisOptions& options) {
+  std::vector<table::DeleteScope> scopes;
   scopes.reserve(stats.delete_files.size());
   for (const DeleteFileStats& file : stats.delete_files) scopes.push_back(file.scope);
   const auto snapshot_id = snapshot != nullptr ? std::optional(snapshot->id) : std::nullopt;
   TableAnalysis analysis{.table = std::move(table),
-                .snapshot_id = snapshot_id,
-                .now_ms = options.now_ms,
-                .stats = std::move(stats),
-                .deletes = DeleteIndex(std::move(scopes))};
+                         .snapshot_id = snapshot_id,
+                         .now_ms = options.now_ms,
+                         .stats = std::move(stats),
+                         .deletes = table::DeleteIndex(std::move(scopes))};
   analysis.compact = follow_sort_order(options, analysis.metadata());
   analysis.live_deletes = deletes_in_use(analysis, [](std::size_t) { return true; });
   const Properties& properties = analysis.metadata().properties;
-  analysis.thresholds = resolve_thresholds(properties, options.threshold_overrides, analysis.bad_properties);
-  analysis.retention = resolve_retention(properties, analysis.bad_properties);
+  analysis.thresholds =
+      policy::resolve_thresholds(properties, options.threshold_overrides, analysis.bad_properties);
+  analysis.retention = policy::resolve_retention(properties, analysis.bad_properties);
   apply_limits(options.limits, analysis);
-  analysis.ages = snapshot_ages(analysis.metadata(), {}, analysis.now_ms);
+  analysis.ages = table::snapshot_ages(analysis.metadata(), {}, analysis.now_ms);
   analysis.damage = find_damage(analysis);
   if (analysis.retention.forbidden.empty()) analysis.retention.forbidden = analysis.damage;
   return analysis;
 }
 
-TableAnalysis analyze_table(Table table, const AnalysisOptions& options, const AnalysisResources& resources) {
+TableAnalysis analyze_table(table::Table table, const policy::AnalysisOptions& options,
+                            const AnalysisResources& resources) {
   const Snapshot* snapshot = resolve_ref(table.metadata, options.ref);
   ManifestStats stats = collect_stats(table, snapshot, resources);
   TableAnalysis analysis = make_analysis(std::move(table), snapshot, std::move(stats), options);
   analyze_surroundings(analysis, resources);
   analyze_bounds(analysis, resources.workers);
   analysis.metadata_log_bytes = metadata_log_bytes(analysis.table, resources);
-  analysis.last_upsert = find_last_upsert(analysis.table, analysis.snapshot(), newest_counted_upsert(analysis));
+  analysis.last_upsert =
+      table::find_last_upsert(analysis.table, analysis.snapshot(), newest_counted_upsert(analysis));
   if (const auto& operations = analysis.table.operations)
     analysis.maintenance = operations->managed_maintenance(analysis.table.name.id, analysis.metadata());
   return analysis;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -6,39 +6,39 @@
 #include <vector>
 
 #include "analysis/manifest_stats.h"
+#include "policy/analysis_options.h"
 #include "policy/retention.h"
 #include "policy/thresholds.h"
 #include "table/history/snapshot_ages.h"
 #include "table/ownership/ownership.h"
 #include "table/quarantine/records.h"
 #include "table/upserts.h"
-#include "policy/analysis_options.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 /// All that the planners and the rules know of a table. They read no file and no clock.
 struct TableAnalysis {
-  Table table;
+  table::Table table;
   /// The one examined; absent if the table has none.
   std::optional<std::int64_t> snapshot_id;
   std::int64_t now_ms = 0;
-  Thresholds thresholds;
-  Retention retention;
-  SnapshotAges ages;
-  Ownership ownership;
+  policy::Thresholds thresholds;
+  policy::Retention retention;
+  table::SnapshotAges ages;
+  table::Ownership ownership;
   /// Absent if it cannot be read.
-  std::optional<QuarantineSummary> quarantine;
+  std::optional<table::QuarantineSummary> quarantine;
   /// Quarantine records that are due to be purged, or that a killed run left unfinished.
   std::int64_t quarantine_records_due = 0;
-  CompactOptions compact;
-  RepairLimits limits;
-  std::vector<BadProperty> bad_properties;
+  policy::CompactOptions compact;
+  policy::RepairLimits limits;
+  std::vector<policy::BadProperty> bad_properties;
   ManifestStats stats;
   /// Why the snapshot may have lost or doubled rows; empty if nothing suggests it. The older snapshots are
   /// then the way back, so nothing is rewritten, expired or deleted.
   std::string damage;
   /// Over `stats.delete_files`.
-  DeleteIndex deletes{{}};
+  table::DeleteIndex deletes{{}};
   /// By delete file: whether it applies to any live data file. The rest dangle.
   std::vector<bool> live_deletes;
   /// By data file: whether `compact.where` lets it be rewritten. Empty if there is no such condition.
@@ -52,9 +52,9 @@ struct TableAnalysis {
   std::vector<bool> in_other_order;
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
-  ManagedMaintenance maintenance;
+  catalog::ManagedMaintenance maintenance;
   /// Present if a sink upserts into the table. Its rows must then stay under their specs.
-  std::optional<LastUpsert> last_upsert;
+  std::optional<table::LastUpsert> last_upsert;
 
   const TableMetadata& metadata() const { return table.metadata; }
   const Snapshot* snapshot() const { return table.metadata.find_snapshot(snapshot_id); }
@@ -68,9 +68,11 @@ struct TableAnalysis {
 std::vector<bool> deletes_in_use(const TableAnalysis& analysis,
                                  const std::function<bool(std::size_t data_file)>& counts);
 
-TableAnalysis analyze_table(Table table, const AnalysisOptions& options, const AnalysisResources& resources);
+TableAnalysis analyze_table(table::Table table, const policy::AnalysisOptions& options,
+                            const AnalysisResources& resources);
 
 /// The rest of a survey, for a census already taken.
-TableAnalysis make_analysis(Table table, const Snapshot* snapshot, ManifestStats stats, const AnalysisOptions& options);
+TableAnalysis make_analysis(table::Table table, const Snapshot* snapshot, ManifestStats stats,
+                            const policy::AnalysisOptions& options);
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

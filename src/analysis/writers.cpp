@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "table/history/writer_marks.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 namespace {
 
 struct Engine {
@@ -62,7 +62,7 @@ std::string interval_value(std::string_view engine, std::int64_t interval_ms) {
 
 Writer identify_writer(const Snapshot& snapshot) {
   const Properties& summary = snapshot.summary;
-  if (is_carried_mark(snapshot)) return {"icekeel"};
+  if (table::is_carried_mark(snapshot)) return {"icekeel"};
   if (key_after(summary, "flink.")) return {"flink", first_of(summary, {"flink.job-id"})};
   if (key_after(summary, "spark.sql.streaming.")) {
     return {"spark-streaming", first_of(summary, {"spark.sql.streaming.queryId"})};
@@ -108,4 +108,4 @@ std::string interval_advice(const Writer& writer, std::int64_t interval_ms) {
   return fmt::format("batch its writes into one commit at an interval of {}", format_duration(interval_ms));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

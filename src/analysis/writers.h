@@ -9,7 +9,7 @@
 #include "format/metadata.h"
 #include "table/tally.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 
 /// Who made a commit, as far as its summary tells.
 struct Writer {
@@ -45,7 +45,7 @@ struct Commit {
   bool is_ancestor = true;
   /// False for maintenance, for a streaming job's empty commits, and for one that is on no branch.
   bool changed_rows = false;
-  Tally added;
+  table::Tally added;
   std::int64_t partitions_added_to = 0;
   std::int64_t added_delete_files = 0;
   std::int64_t removed_data_files = 0;
@@ -56,7 +56,7 @@ struct Commit {
 struct Cadence {
   std::int64_t commits = 0;
   /// The data files that they added.
-  Tally added;
+  table::Tally added;
   std::optional<std::int64_t> first_ms;
   std::optional<std::int64_t> last_ms;
   std::optional<std::int64_t> median_interval_ms;
@@ -94,4 +94,4 @@ struct WriterProfile {
   bool trickles = false;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::analysis

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// Exponential back-off between the attempts at something. The caller counts the attempts.
 struct Backoff {
@@ -15,9 +15,9 @@ struct Backoff {
 
   /// The delay after `earlier_waits` others.
   std::int64_t delay_ms(std::int64_t earlier_waits) const;
-  /// Waits for that long, and for at least `least_ms`. Returns false as soon as the operation is cancelled, so a
-  /// wait that establishes a commit's outcome belongs in an `Uncancellable` scope.
+  /// Waits for that long, and for at least `least_ms`. Returns false as soon as the operation is cancelled,
+  /// so a wait that establishes a commit's outcome belongs in an `Uncancellable` scope.
   bool wait(std::int64_t earlier_waits, std::int64_t least_ms = 0) const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

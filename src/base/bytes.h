@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 static_assert(std::endian::native == std::endian::little, "numbers are copied to and from files as they are");
 
@@ -73,4 +73,4 @@ class ByteReader {
   std::string_view rest_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -1,5 +1,6 @@
 #include "base/calendar.h"
 
+#include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,9 +8,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include <absl/time/time.h>
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 // The calendar repeats every 400 years, so std::chrono need only handle one such era.
@@ -22,8 +22,8 @@ bool has_shape(std::string_view text, std::size_t offset, std::string_view shape
   return offset <= text.size() && std::ranges::equal(text.substr(offset, shape.size()), shape, fits);
 }
 
-/// Fills in what ISO 8601 lets a writer leave out. It also refuses what Abseil would accept and we might misread:
-/// short fields, signed years, "infinite-future", a leap second, and seconds in an offset.
+/// Fills in what ISO 8601 lets a writer leave out. It also refuses what Abseil would accept and we might
+/// misread: short fields, signed years, "infinite-future", a leap second, and seconds in an offset.
 std::optional<std::string> as_rfc3339(std::string_view text) {
   constexpr std::size_t date_end = 10;
   constexpr std::size_t minute_end = 16;
@@ -103,4 +103,4 @@ std::int64_t current_time_ms() {
   return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 constexpr std::int64_t micros_per_second = 1'000'000;
 constexpr std::int64_t nanos_per_second = 1'000'000'000;
@@ -45,4 +45,4 @@ std::optional<Instant> parse_instant(std::string_view text);
 /// The wall clock. Only the top layer reads it; the rest take the time as a value.
 std::int64_t current_time_ms();
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -2,9 +2,10 @@
 
 #include <chrono>
 #include <condition_variable>
+
 #include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 thread_local std::stop_token thread_stop_token;
@@ -40,8 +41,9 @@ bool wait_unless_cancelled(std::int64_t wait_ms) {
 bool wait_unless_stopped(const std::stop_token& token, std::int64_t wait_ms) {
   Mutex mutex;
   MutexLock lock(mutex);
-  std::condition_variable_any().wait_for(lock.native(), token, std::chrono::milliseconds(wait_ms), [] { return false; });
+  std::condition_variable_any().wait_for(lock.native(), token, std::chrono::milliseconds(wait_ms),
+                                         [] { return false; });
   return !token.stop_requested();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// Makes `token` the calling thread's stop token for as long as it lives.
 class StopScope {
@@ -36,8 +36,8 @@ std::stop_token current_stop_token();
 /// Wraps `task` so that it runs under the calling thread's stop token, on whichever thread it is given to.
 template <typename Task>
 auto with_current_stop_token(Task task) {
-  return [task = std::move(task), token = current_stop_token()]<typename... Arguments>(Arguments&&... arguments) mutable
-             -> std::invoke_result_t<Task&, Arguments...> {
+  return [task = std::move(task), token = current_stop_token()]<typename... Arguments>(
+             Arguments&&... arguments) mutable -> std::invoke_result_t<Task&, Arguments...> {
     const StopScope scope(token);
     return task(std::forward<Arguments>(arguments)...);
   };
@@ -57,4 +57,4 @@ bool wait_unless_cancelled(std::int64_t wait_ms);
 /// The same for a thread that has a stop token of its own.
 bool wait_unless_stopped(const std::stop_token& token, std::int64_t wait_ms);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -4,7 +4,7 @@
 
 #include "base/secrets.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 Error::Error(ErrorKind kind, std::string cause, std::string next_step)
     : kind_(kind),
@@ -46,4 +46,4 @@ Error current_error() {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// What a caller can do about a failure.
 enum class ErrorKind : std::uint8_t {
@@ -81,4 +81,4 @@ decltype(auto) in_file(std::string_view role, std::string_view location, Body&& 
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

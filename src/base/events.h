@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// How lower layers speak to the user without knowing of a terminal. Each may be called from any thread.
 struct Events {
@@ -16,4 +16,4 @@ struct Events {
       [](std::string_view, std::size_t, std::size_t) {};
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 struct Hash128 {
   std::uint64_t high = 0;
@@ -19,4 +19,4 @@ Hash128 hash128(std::string_view bytes);
 
 std::string to_hex(const Hash128& hash);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <thread>
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 // A handler can reach only globals, and only lock-free ones.
@@ -91,4 +91,4 @@ void end_if_interrupted() {
   die_by(caught_signal);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -4,7 +4,7 @@
 
 #include <stop_token>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// From now on SIGINT, SIGTERM and SIGHUP end the process at once only if no `InterruptGuard` is alive, or if
 /// one of them came a while before. A signal that the process was started to ignore stays ignored.
@@ -25,4 +25,4 @@ std::stop_token interrupt_token();
 /// Ends the process by the signal that asked it to stop, if one did, so that a calling script stops too.
 void end_if_interrupted();
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 std::string command_line(const Invocation& invocation, std::vector<std::string> words) {
   words.append_range(invocation.catalog);
@@ -11,4 +11,4 @@ std::string command_line(const Invocation& invocation, std::vector<std::string> 
   return "icekeel " + join(words, " ");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// The words of this run's command line that any later command needs, to see the same table the same way.
 struct Invocation {
@@ -18,4 +18,4 @@ struct Invocation {
 /// An `icekeel` command of these words that reaches the same catalog, quoted for a shell.
 std::string command_line(const Invocation& invocation, std::vector<std::string> words);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -7,7 +7,7 @@
 
 /// What we refuse to read, so that a damaged or hostile file cannot exhaust the stack or the memory.
 /// docs/reference/iceberg-support.md lists these for users.
-namespace icekeel::limits {
+namespace icekeel::inline base::limits {
 
 /// Types within types: in a table's schema, an Avro schema or a variant.
 constexpr int nesting_depth = 100;
@@ -30,4 +30,4 @@ constexpr std::size_t ordinary_variant_bytes = mib;
 /// Sums of a few such numbers cannot overflow.
 constexpr std::int64_t magnitude = std::int64_t{1} << 60;
 
-}  // namespace icekeel::limits
+}  // namespace icekeel::inline base::limits

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 /// The file's word at `index`, if that is a number above zero. Its words for no limit are "max" and -1.
@@ -84,4 +84,4 @@ void keep_freed_memory() {
   ::mallopt(M_TRIM_THRESHOLD, 16 * mib);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// The tightest of the process's control group and those above it, in either version of cgroups.
 struct ContainerLimits {
@@ -31,4 +31,4 @@ int default_threads(std::optional<std::int64_t> memory_bytes);
 /// kernel, which must clear every page again.
 void keep_freed_memory();
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -1,6 +1,7 @@
 #pragma once
 
-// Mutexes whose use clang checks at compile time, with -Wthread-safety. Other compilers ignore the annotations.
+// Mutexes whose use clang checks at compile time, with -Wthread-safety. Other compilers ignore the
+// annotations.
 
 #include <mutex>
 #include <shared_mutex>
@@ -16,7 +17,7 @@
 /// On a function: its caller holds `mutex`.
 #define REQUIRES(mutex) THREAD_ANNOTATION(requires_capability(mutex))
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// A `std::mutex` that members can be `GUARDED_BY`. Hold it through a `MutexLock`.
 class THREAD_ANNOTATION(capability("mutex")) Mutex {
@@ -50,7 +51,9 @@ class THREAD_ANNOTATION(scoped_lockable) MutexLock {
 /// Lets go of a `Mutex` that the caller holds, and takes it again at the end of its scope.
 class THREAD_ANNOTATION(scoped_lockable) MutexUnlock {
  public:
-  explicit MutexUnlock(Mutex& mutex) THREAD_ANNOTATION(release_capability(mutex)) : mutex_(mutex.mutex_) { mutex_.unlock(); }
+  explicit MutexUnlock(Mutex& mutex) THREAD_ANNOTATION(release_capability(mutex)) : mutex_(mutex.mutex_) {
+    mutex_.unlock();
+  }
   ~MutexUnlock() THREAD_ANNOTATION(release_capability()) { mutex_.lock(); }
   MutexUnlock(const MutexUnlock&) = delete;
   MutexUnlock& operator=(const MutexUnlock&) = delete;
@@ -69,7 +72,8 @@ class THREAD_ANNOTATION(capability("mutex")) SharedMutex {
 /// Holds a `SharedMutex` together with other readers.
 class THREAD_ANNOTATION(scoped_lockable) ReaderLock {
  public:
-  explicit ReaderLock(SharedMutex& mutex) THREAD_ANNOTATION(acquire_shared_capability(mutex)) : lock_(mutex.mutex_) {}
+  explicit ReaderLock(SharedMutex& mutex) THREAD_ANNOTATION(acquire_shared_capability(mutex))
+      : lock_(mutex.mutex_) {}
   ~ReaderLock() THREAD_ANNOTATION(release_capability()) = default;
 
  private:
@@ -79,11 +83,12 @@ class THREAD_ANNOTATION(scoped_lockable) ReaderLock {
 /// Holds a `SharedMutex` alone.
 class THREAD_ANNOTATION(scoped_lockable) WriterLock {
  public:
-  explicit WriterLock(SharedMutex& mutex) THREAD_ANNOTATION(acquire_capability(mutex)) : lock_(mutex.mutex_) {}
+  explicit WriterLock(SharedMutex& mutex) THREAD_ANNOTATION(acquire_capability(mutex))
+      : lock_(mutex.mutex_) {}
   ~WriterLock() THREAD_ANNOTATION(release_capability()) = default;
 
  private:
   std::scoped_lock<std::shared_mutex> lock_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// Calls `body`, and gives `next_step` to any Error of that kind which has none of its own.
 template <typename Body>
@@ -18,4 +18,4 @@ decltype(auto) with_next_step(ErrorKind kind, const std::string& next_step, Body
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

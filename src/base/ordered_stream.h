@@ -1,16 +1,16 @@
 #pragma once
 
+#include <cassert>
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
 #include <utility>
 #include <vector>
 
-#include "base/parallel.h"
 #include "base/mutex.h"
-#include <cassert>
+#include "base/parallel.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// Runs tasks that each give many items, on many threads, and hands the items over one at a time in the
 /// order of the tasks. A task that is ahead waits once `budget_bytes` of items are held.
@@ -116,4 +116,4 @@ class OrderedStream {
   std::exception_ptr failure_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

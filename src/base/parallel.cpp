@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <cassert>
 #include <condition_variable>
 #include <exception>
 #include <system_error>
@@ -10,9 +11,8 @@
 
 #include "base/cancellation.h"
 #include "base/mutex.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// One call of `map_in_order`. Every thread produces; whichever finds the next result ready consumes.
 class Workers::Loop {
@@ -47,7 +47,8 @@ class Workers::Loop {
   void work(bool recruits) {
     MutexLock lock(mutex_);
     while (true) {
-      while (!failure_ && started_ < count_ && started_ >= consumed_ + slots_.size()) room_.wait(lock.native());
+      while (!failure_ && started_ < count_ && started_ >= consumed_ + slots_.size())
+        room_.wait(lock.native());
       if (failure_ || started_ == count_) return;
       const std::size_t i = started_++;
       const std::size_t unstarted = count_ - started_;
@@ -137,4 +138,4 @@ int available_cores() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

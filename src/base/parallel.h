@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// A limit on running threads that nested loops share: a loop over tables and the loops over each
 /// table's manifests never run more than `threads` between them, and the last big table gets them all.
@@ -60,4 +60,4 @@ Workers& waiting_workers();
 /// The cores that this process may run on.
 int available_cores();
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// Settings of a table, snapshot or catalog.
 using Properties = std::map<std::string, std::string, std::less<>>;
@@ -17,4 +17,4 @@ inline std::optional<std::string_view> find_property(const Properties& propertie
   return found->second;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

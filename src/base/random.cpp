@@ -1,12 +1,12 @@
 #include "base/random.h"
 
+#include <boost/uuid/basic_random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
 #include <random>
 
 #include "base/bytes.h"
-#include <boost/uuid/basic_random_generator.hpp>
-#include <boost/uuid/uuid_io.hpp>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 namespace {
 
@@ -34,4 +34,4 @@ std::string random_uuid() {
   return boost::uuids::to_string(boost::uuids::basic_random_generator<std::random_device>(entropy())());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// The threads, memory and clock that an operation may use, and its way to tell the user.
 struct Resources {
@@ -19,4 +19,4 @@ struct Resources {
   std::function<std::int64_t()> clock = current_time_ms;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

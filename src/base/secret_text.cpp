@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 constexpr std::string_view hidden_value = "(hidden)";
@@ -87,4 +87,4 @@ std::string shown_value(std::string_view name, std::string_view value) {
   return with_assignments_masked(with_locations_masked(value, hidden_value), hidden_value);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

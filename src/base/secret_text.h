@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// Whether a setting or a parameter of this name holds a secret.
 bool is_secret_name(std::string_view name);
@@ -19,4 +19,4 @@ std::string with_locations_masked(std::string_view text, std::string_view mask);
 /// that in place of each password inside it, as in `pwd=…`, `"token": "…"` or `://user:…@`.
 std::string shown_value(std::string_view name, std::string_view value);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -2,11 +2,11 @@
 
 #include <set>
 
+#include "base/mutex.h"
 #include "base/secret_text.h"
 #include "base/text.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 constexpr std::size_t shortest_secret = 8;
@@ -73,4 +73,4 @@ std::string public_uri(std::string_view uri) {
   return shown.substr(0, shown.find('?'));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

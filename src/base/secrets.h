@@ -7,7 +7,7 @@
 
 #include "base/properties.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// From now on, `without_secrets` hides this text, unless it is so short that it could be a common word.
 void keep_secret(std::string_view secret);
@@ -21,4 +21,4 @@ std::string without_secrets(std::string text);
 /// A URI without its user, password and query. Any other text stays as it is.
 std::string public_uri(std::string_view uri);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -4,9 +4,10 @@
 #include <list>
 #include <map>
 #include <memory>
+
 #include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// Things that many threads use and that are costly to make. Past a budget the least recently used are let
 /// go, though each lives as long as someone holds it. An entry starts empty, and guards its own contents.
@@ -62,4 +63,4 @@ class SharedCache {
   std::map<Key, typename std::list<Item>::iterator> places_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 #include <fnmatch.h>
+#include <simdjson.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
-#include <numeric>
-#include <simdjson.h>
-#include <utf8proc.h>
 #include <boost/algorithm/hex.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <cassert>
+#include <charconv>
+#include <cmath>
+#include <numeric>
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 template <typename Number>
@@ -157,7 +157,8 @@ bool is_utf8(std::string_view text) {
 
 std::string to_utf8(char32_t code_point) {
   std::array<utf8proc_uint8_t, 4> bytes{};
-  return {bytes.begin(), bytes.begin() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data())};
+  return {bytes.begin(),
+          bytes.begin() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data())};
 }
 
 bool is_control(char32_t code_point) {
@@ -233,4 +234,4 @@ std::string suggest_one_of(std::string_view typed, std::span<const std::string> 
   return fmt::format("Choose from: {}.", join(candidates, ", "));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 std::string lowercase(std::string_view text);
 std::string uppercase(std::string_view text);
@@ -62,4 +62,4 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string> ca
 /// `did_you_mean`, or failing that a sentence that lists the candidates.
 std::string suggest_one_of(std::string_view typed, std::span<const std::string> candidates);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 constexpr double largest_whole = 0x1p61;
@@ -109,4 +109,4 @@ std::int64_t to_whole(double value) {
   return static_cast<std::int64_t>(std::clamp(value, -largest_whole, largest_whole));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

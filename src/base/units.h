@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 constexpr std::int64_t kib = 1024;
 constexpr std::int64_t mib = 1024 * kib;
@@ -51,4 +51,4 @@ constexpr std::int64_t remainder_down(std::int64_t dividend, std::int64_t diviso
   return remainder < 0 ? remainder + divisor : remainder;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "catalog/table_folder.h"
-#include "base/limits.h"
 #include "format/json/metadata_json.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 std::string to_string(const TableId& id) {
   return id.ns.empty() ? id.name : join(id.ns, ".") + "." + id.name;
@@ -20,7 +20,7 @@ TableId parse_table_id(std::string_view text) {
   return {split(text.substr(0, dot), '.'), std::string(text.substr(dot + 1))};
 }
 
-MetadataFile read_metadata_file(const Store& store, std::string location) {
+MetadataFile read_metadata_file(const io::Store& store, std::string location) {
   MetadataFile file{.location = std::move(location)};
   in_file("metadata file", file.location, [&] {
     const std::string bytes = store.read(file.location, limits::file_bytes);
@@ -55,4 +55,4 @@ void check_new_name(const TableId& id) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -12,7 +12,7 @@
 #include "io/remap.h"
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct TableId {
   /// The levels of the namespace, outermost first.
@@ -34,16 +34,16 @@ struct MetadataFile {
   std::int64_t size_bytes = 0;
   TableMetadata metadata;
   /// Null unless the catalog lends credentials or settings for this table's files.
-  std::shared_ptr<const Store> store;
+  std::shared_ptr<const io::Store> store;
 };
 
-MetadataFile read_metadata_file(const Store& store, std::string location);
+MetadataFile read_metadata_file(const io::Store& store, std::string location);
 
 /// How the files that tables name are reached.
 struct Storage {
   /// It applies `remaps` itself.
-  std::shared_ptr<const Store> store;
-  std::vector<RemapRule> remaps;
+  std::shared_ptr<const io::Store> store;
+  std::vector<io::RemapRule> remaps;
   Events events;
 };
 
@@ -92,7 +92,8 @@ class TableOperations {
   /// One attempt, never repeated. It throws only when it is certain that the table did not change.
   virtual CommitReply commit(const TableId& id, const TableChange& change) const = 0;
   /// It may cost a request. One that fails is a warning, and counts as no upkeep.
-  virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/, const TableMetadata& /*metadata*/) const {
+  virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/,
+                                                 const TableMetadata& /*metadata*/) const {
     return {};
   }
 
@@ -129,11 +130,12 @@ class Catalog : public TableOperations {
   /// The table's current metadata file, which need not be readable.
   virtual std::string metadata_location(const TableId& id) const = 0;
   /// Where the files that its tables name are read from.
-  virtual std::shared_ptr<const Store> store() const = 0;
+  virtual std::shared_ptr<const io::Store> store() const = 0;
 
   /// The location to record for a new table: `wanted`, as it was typed, or the default if that is empty.
   /// Changes nothing, and throws if the table could not be created there.
-  virtual std::string place_table(const TableId& id, const std::string& wanted, EmptyFolder empty_folder) const = 0;
+  virtual std::string place_table(const TableId& id, const std::string& wanted,
+                                  EmptyFolder empty_folder) const = 0;
   /// At a location from `place_table`. Its namespace is made if need be.
   virtual MetadataFile create_table(const TableId& id, const NewTable& table) const = 0;
 
@@ -155,4 +157,4 @@ class Catalog : public TableOperations {
 /// Throws unless `id` has a namespace, and other engines could spell it.
 void check_new_name(const TableId& id);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

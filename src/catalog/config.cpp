@@ -10,7 +10,7 @@
 #include "io/local_store.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr std::int64_t max_config_bytes = mib;
@@ -53,11 +53,11 @@ Config to_config(const YAML::Node& root) {
 }
 
 Config read_config_file(const Properties& environment) {
-  const auto store = make_local_store();
+  const auto store = io::make_local_store();
   for (const std::string_view folder :
        {find_property(environment, "PYICEBERG_HOME").value_or(""),
         find_property(environment, "HOME").value_or(""), std::string_view(".")}) {
-    const std::string path = child_of(folder, ".pyiceberg.yaml");
+    const std::string path = io::child_of(folder, ".pyiceberg.yaml");
     std::error_code unreachable;
     if (folder.empty() || !std::filesystem::is_regular_file(path, unreachable)) continue;
     auto config =
@@ -100,4 +100,4 @@ Config load_config(const Properties& environment) {
   return config;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

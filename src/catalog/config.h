@@ -6,7 +6,7 @@
 
 #include "base/properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// PyIceberg's configuration, read by its rules, so that its users need set up nothing.
 struct Config {
@@ -22,4 +22,4 @@ Config load_config(const Properties& environment);
 /// The contents of one `.pyiceberg.yaml`; nothing if it is empty.
 std::optional<Config> parse_config(const std::string& yaml);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

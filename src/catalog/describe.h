@@ -4,7 +4,7 @@
 
 #include "catalog/open.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct CatalogDescription {
   /// Such as "rest" or "glue".
@@ -20,4 +20,4 @@ CatalogDescription describe_catalog(const Access& access);
 /// catalog.
 std::string catalog_place(const Access& access);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

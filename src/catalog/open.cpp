@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/mutex.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/config.h"
@@ -20,9 +21,8 @@
 #include "io/local_store.h"
 #include "io/location.h"
 #include "io/routed_store.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace fs = std::filesystem;
 namespace {
 
@@ -36,14 +36,14 @@ struct CatalogSettings {
 std::optional<std::string> sqlite_path(std::string_view uri) {
   constexpr std::string_view jdbc = "jdbc:sqlite:";
   uri = uri.substr(0, uri.find('?'));
-  if (uri.starts_with(jdbc)) return local_path(uri.substr(jdbc.size()));
+  if (uri.starts_with(jdbc)) return io::local_path(uri.substr(jdbc.size()));
   const auto slashes = uri.find(":///");
   if (!uri.starts_with("sqlite") || slashes == std::string_view::npos) return std::nullopt;
-  return local_path(uri.substr(slashes + 4));
+  return io::local_path(uri.substr(slashes + 4));
 }
 
 bool is_catalog_uri(std::string_view text) {
-  const std::string scheme = scheme_of(text);
+  const std::string scheme = io::scheme_of(text);
   return text.starts_with("jdbc:") || text.starts_with("sqlite:") || scheme.starts_with("sqlite") ||
          scheme.starts_with("postgres") || scheme.starts_with("mysql") || scheme.starts_with("http") ||
          scheme == "thrift";
@@ -56,7 +56,7 @@ std::optional<Properties> settings_of_path(const std::string& path) {
   if (fs::is_regular_file(database, unreachable))
     return Properties{{"uri", "sqlite:///" + database.string()}};
   if (!fs::is_directory(path, unreachable)) return std::nullopt;
-  if (is_table_folder(*make_local_store(), path)) {
+  if (is_table_folder(*io::make_local_store(), path)) {
     throw Error(ErrorKind::usage, fmt::format("--catalog: {} is one table's folder, not a catalog", path),
                 "Leave out --catalog, and name the folder as the table.");
   }
@@ -72,7 +72,7 @@ std::optional<Properties> settings_of_new_path(const std::string& path, const Co
   if (!is_new && !(fs::is_directory(path, unreachable) && fs::is_empty(path, unreachable)))
     return std::nullopt;
   const bool is_file = is_new && path.ends_with(".db");
-  return Properties{{"uri", "sqlite:///" + (is_file ? path : child_of(path, "catalog.db"))}};
+  return Properties{{"uri", "sqlite:///" + (is_file ? path : io::child_of(path, "catalog.db"))}};
 }
 
 [[noreturn]] void throw_no_such_catalog(const std::string& wanted, const Config& config) {
@@ -95,7 +95,7 @@ CatalogSettings find_settings(const Access& access, IfMissing if_missing) {
       access.catalog.empty() ? std::string(find_property(access.environment, "ICEKEEL_CATALOG").value_or(""))
                              : access.catalog;
   if (is_catalog_uri(wanted)) return {.properties = {{"uri", wanted}}};
-  const auto path = local_path(wanted);
+  const auto path = io::local_path(wanted);
   if (!path) return {.properties = {{"type", "hadoop"}, {"warehouse", wanted}}};
 
   const Config config = wanted.contains('/') ? Config{} : load_config(access.environment);
@@ -128,8 +128,8 @@ std::string kind_of(const Properties& properties) {
 }
 
 std::string warehouse_name(const std::string& warehouse) {
-  const auto path = local_path(warehouse);
-  const std::string name(base_name(path ? fs::absolute(*path).lexically_normal().string() : warehouse));
+  const auto path = io::local_path(warehouse);
+  const std::string name(io::base_name(path ? fs::absolute(*path).lexically_normal().string() : warehouse));
   return name.empty() ? "default" : name;
 }
 
@@ -208,26 +208,26 @@ std::shared_ptr<Catalog> open_with(const CatalogSettings& settings, const Access
 
 }  // namespace
 
-std::shared_ptr<const Store> recorded_files_store(const Access& access) {
+std::shared_ptr<const io::Store> recorded_files_store(const Access& access) {
   // Only a remote location needs the configuration, so a mistake in that does not stop work on a local table.
   struct Stores {
-    std::shared_ptr<const Store> local = make_local_store();
+    std::shared_ptr<const io::Store> local = io::make_local_store();
     Mutex mutex;
-    std::shared_ptr<const Store> remote GUARDED_BY(mutex);
+    std::shared_ptr<const io::Store> remote GUARDED_BY(mutex);
   };
-  const auto route = [stores = std::make_shared<Stores>(), access](std::string_view location, Purpose) {
-    if (local_path(location)) return Route{stores->local.get(), std::string(location)};
+  const auto route = [stores = std::make_shared<Stores>(), access](std::string_view location, io::Purpose) {
+    if (io::local_path(location)) return io::Route{stores->local.get(), std::string(location)};
     const MutexLock lock(stores->mutex);
     if (!stores->remote)
-      stores->remote = make_store({storage_properties(access), access.environment, access.events});
-    return Route{stores->remote.get(), std::string(location)};
+      stores->remote = io::make_store({storage_properties(access), access.environment, access.events});
+    return io::Route{stores->remote.get(), std::string(location)};
   };
-  return guarded(make_routed_store(route), access);
+  return guarded(io::make_routed_store(route), access);
 }
 
-std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location) {
-  if (!local_path(location)) return recorded_files_store(access);
-  return access.is_dry_run ? refusing_changes(make_local_store()) : make_local_store();
+std::shared_ptr<const io::Store> typed_location_store(const Access& access, std::string_view location) {
+  if (!io::local_path(location)) return recorded_files_store(access);
+  return access.is_dry_run ? io::refusing_changes(io::make_local_store()) : io::make_local_store();
 }
 
 CatalogDescription describe_catalog(const Access& access) {
@@ -242,7 +242,7 @@ std::string catalog_place(const Access& access) {
   if (name) parts.push_back(*name);
   for (const std::string& text : {properties["uri"], properties["warehouse"]}) {
     const bool is_folder = kind == "hadoop" && !text.empty();
-    const auto path = is_folder ? local_path(text) : sqlite_path(text);
+    const auto path = is_folder ? io::local_path(text) : sqlite_path(text);
     if (!text.empty())
       parts.push_back(path ? fs::weakly_canonical(fs::absolute(*path)).string() : public_uri(text));
   }
@@ -277,8 +277,9 @@ std::optional<std::string> missing_catalog_database(const Access& access) {
 
 std::shared_ptr<const TableOperations> open_table_folder(const Access& access, std::string folder) {
   auto store = typed_location_store(access, folder);
-  return std::make_shared<PathTableOperations>(std::move(folder), std::move(store),
-                                        Storage{recorded_files_store(access), access.remaps, access.events});
+  return std::make_shared<PathTableOperations>(
+      std::move(folder), std::move(store),
+      Storage{recorded_files_store(access), access.remaps, access.events});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

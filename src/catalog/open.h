@@ -9,7 +9,7 @@
 #include "catalog/catalog.h"
 #include "io/remap.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// How the user said to reach their tables.
 struct Access {
@@ -17,7 +17,7 @@ struct Access {
   std::string catalog;
   /// These beat the configuration.
   Properties properties;
-  std::vector<RemapRule> remaps;
+  std::vector<io::RemapRule> remaps;
   /// The process's environment variables.
   Properties environment;
   Events events;
@@ -27,9 +27,9 @@ struct Access {
 
 /// The store for locations recorded in a catalog or a table, which `--remap` applies to. It takes its
 /// settings from the catalog's configuration, if there is one.
-std::shared_ptr<const Store> recorded_files_store(const Access& access);
+std::shared_ptr<const io::Store> recorded_files_store(const Access& access);
 /// The store for a location that the user typed. A local one means just what it says.
-std::shared_ptr<const Store> typed_location_store(const Access& access, std::string_view location);
+std::shared_ptr<const io::Store> typed_location_store(const Access& access, std::string_view location);
 
 /// Opens an existing catalog; never makes one.
 std::shared_ptr<Catalog> open_catalog(const Access& access);
@@ -43,4 +43,4 @@ std::optional<std::string> missing_catalog_database(const Access& access);
 /// The keeper of the table in a folder that the user typed.
 std::shared_ptr<const TableOperations> open_table_folder(const Access& access, std::string folder);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

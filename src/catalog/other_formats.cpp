@@ -5,14 +5,14 @@
 #include "catalog/table_folder.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr std::size_t one_page = 999;
 
 /// What lies above a table is often closed to us, and on local disk any failure there means as much.
 template <typename Look>
-auto unless_closed(const Store& store, std::string_view folder, Look look) -> decltype(look()) {
+auto unless_closed(const io::Store& store, std::string_view folder, Look look) -> decltype(look()) {
   try {
     return in_file("folder", folder, look);
   } catch (const Error& error) {
@@ -23,19 +23,20 @@ auto unless_closed(const Store& store, std::string_view folder, Look look) -> de
   }
 }
 
-std::vector<FormatFolder> formats_among(const Store& store, std::string_view folder, const auto& has_folder) {
+std::vector<FormatFolder> formats_among(const io::Store& store, std::string_view folder,
+                                        const auto& has_folder) {
   std::vector<FormatFolder> formats;
   for (const std::string_view name : {"_delta_log", ".hoodie"}) {
-    if (has_folder(name)) formats.push_back({*format_of_log(name), child_of(folder, name)});
+    if (has_folder(name)) formats.push_back({*format_of_log(name), io::child_of(folder, name)});
   }
-  if (has_folder("snapshot") && has_folder("schema") && store.stat(child_of(folder, "schema/schema-0")))
-    formats.push_back({"Paimon", child_of(folder, "snapshot")});
+  if (has_folder("snapshot") && has_folder("schema") && store.stat(io::child_of(folder, "schema/schema-0")))
+    formats.push_back({"Paimon", io::child_of(folder, "snapshot")});
   return formats;
 }
 
-std::vector<FormatFolder> probe_formats(const Store& store, std::string_view folder) {
+std::vector<FormatFolder> probe_formats(const io::Store& store, std::string_view folder) {
   return formats_among(store, folder, [&](std::string_view name) {
-    return !store.list_first(child_of(folder, name), 1).empty();
+    return !store.list_first(io::child_of(folder, name), 1).empty();
   });
 }
 
@@ -52,13 +53,14 @@ std::optional<std::string_view> format_of_log(std::string_view name) {
   return std::nullopt;
 }
 
-FolderContents look_into_folder(const Store& store, std::string_view folder) {
+FolderContents look_into_folder(const io::Store& store, std::string_view folder) {
   return unless_closed(store, folder, [&] {
     auto all = store.list_names(folder);
     FolderContents contents{.children = all ? *std::move(all) : store.list_first(folder, one_page)};
     const auto is_listed = [&](std::string_view name) {
-      return std::ranges::any_of(
-          contents.children, [&](const ObjectInfo& child) { return child.is_folder && child.name == name; });
+      return std::ranges::any_of(contents.children, [&](const io::ObjectInfo& child) {
+        return child.is_folder && child.name == name;
+      });
     };
     const bool is_whole = !store.is_remote(folder) || contents.children.size() <= one_page;
     contents.formats = is_whole ? formats_among(store, folder, is_listed) : probe_formats(store, folder);
@@ -66,10 +68,10 @@ FolderContents look_into_folder(const Store& store, std::string_view folder) {
   });
 }
 
-std::optional<EnclosingTable> find_enclosing_table(const Store& store, std::string_view folder,
+std::optional<EnclosingTable> find_enclosing_table(const io::Store& store, std::string_view folder,
                                                    std::string_view root) {
-  for (; is_real_folder(folder) && (root.empty() || strip_folder(folder, root) != "");
-       folder = parent_of(folder)) {
+  for (; is_real_folder(folder) && (root.empty() || io::strip_folder(folder, root) != "");
+       folder = io::parent_of(folder)) {
     const auto formats = unless_closed(store, folder, [&] { return probe_formats(store, folder); });
     if (!formats.empty()) return EnclosingTable{std::string(folder), formats.front().format};
     if (unless_closed(store, folder, [&] { return is_table_folder(store, folder); }))
@@ -78,4 +80,4 @@ std::optional<EnclosingTable> find_enclosing_table(const Store& store, std::stri
   return std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -9,7 +9,7 @@
 
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct FormatFolder {
   /// "Delta Lake", "Hudi" or "Paimon".
@@ -24,11 +24,11 @@ std::optional<std::string_view> format_of_log(std::string_view name);
 struct FolderContents {
   std::vector<FormatFolder> formats;
   /// Its files and folders; on an object store, perhaps only the first thousand.
-  std::vector<ObjectInfo> children;
+  std::vector<io::ObjectInfo> children;
 };
 
 /// Usually one request. A folder that may not be listed shows nothing.
-FolderContents look_into_folder(const Store& store, std::string_view folder);
+FolderContents look_into_folder(const io::Store& store, std::string_view folder);
 
 struct EnclosingTable {
   std::string folder;
@@ -37,7 +37,7 @@ struct EnclosingTable {
 };
 
 /// The nearest table of any format at or above `folder`. The search ends below `root`, if that is on the way.
-std::optional<EnclosingTable> find_enclosing_table(const Store& store, std::string_view folder,
+std::optional<EnclosingTable> find_enclosing_table(const io::Store& store, std::string_view folder,
                                                    std::string_view root = {});
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

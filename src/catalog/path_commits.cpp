@@ -7,37 +7,39 @@
 #include "catalog/places.h"
 #include "catalog/table_folder.h"
 #include "catalog/versions.h"
-#include "io/location.h"
-#include "io/unwritten_error.h"
 #include "catalog/write_folders.h"
 #include "format/table_properties.h"
+#include "io/location.h"
+#include "io/unwritten_error.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 /// A version may be spelled in three ways.
-std::ptrdiff_t files_of_version(const Store& store, std::string_view folder, std::int64_t version) {
+std::ptrdiff_t files_of_version(const io::Store& store, std::string_view folder, std::int64_t version) {
   return std::ranges::count_if(metadata_suffixes, [&](std::string_view suffix) {
-    return store.stat(child_of(folder, fmt::format("v{}{}", version, suffix))).has_value();
+    return store.stat(io::child_of(folder, fmt::format("v{}{}", version, suffix))).has_value();
   });
 }
 
 /// Hadoop keeps a checksum beside each local file, and refuses the file if it no longer matches.
-void remove_checksum(const Store& store, std::string_view folder, std::string_view name) {
-  store.remove(child_of(folder, fmt::format(".{}.crc", name)));
+void remove_checksum(const io::Store& store, std::string_view folder, std::string_view name) {
+  store.remove(io::child_of(folder, fmt::format(".{}.crc", name)));
 }
 
 /// Writes through the table's recorded location, so that --remap guards it like any other file.
 CommitReply publish(const Storage& storage, NewVersion next, std::int64_t version,
                     std::string_view typed_folder) {
-  const Store& store = *storage.store;
+  const io::Store& store = *storage.store;
   if (next.file.metadata.properties.contains(table_property::metadata_path.key)) {
-    throw Error(ErrorKind::usage, fmt::format("a table without a catalog database cannot have {}", table_property::metadata_path.key),
-                "Its metadata must stay in its own folder, where readers look for it. Unset the property.");
+    throw Error(
+        ErrorKind::usage,
+        fmt::format("a table without a catalog database cannot have {}", table_property::metadata_path.key),
+        "Its metadata must stay in its own folder, where readers look for it. Unset the property.");
   }
   const std::string folder = metadata_folder(next.file.metadata);
   const std::string name = fmt::format("v{}{}", version, next.suffix());
-  const std::string location = child_of(folder, name);
+  const std::string location = io::child_of(folder, name);
   // Writers that delete old versions take the oldest first. While the base is there, vN+1 was never deleted.
   const auto has_base = [&] { return version == 1 || files_of_version(store, folder, version - 1) > 0; };
   const bool is_next = in_file("metadata file", location, [&] {
@@ -50,7 +52,7 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
       return {CommitStatus::conflict, std::string(lost_the_race)};
     if (files_of_version(store, folder, version) > 1 || !has_base())
       return {CommitStatus::unknown, fmt::format("another writer may also have written version {}", version)};
-  } catch (UnwrittenError& error) {
+  } catch (io::UnwrittenError& error) {
     // Were this left in doubt, the files that filled a disk would have to stay on it.
     error.blame_file("new file", location);
     throw;
@@ -59,7 +61,7 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
     return {CommitStatus::unknown, fmt::format("writing {}: {}", location, error.what())};
   }
   write_hint(storage, folder, version);
-  next.file.location = child_of(typed_folder, name);
+  next.file.location = io::child_of(typed_folder, name);
   return {.status = CommitStatus::accepted, .file = std::move(next.file)};
 }
 
@@ -80,7 +82,7 @@ void write_hint(const Storage& storage, std::string_view folder, std::int64_t ve
   try {
     for (int round = 0; round < max_rounds; ++round) {
       remove_checksum(*storage.store, folder, "version-hint.text");
-      storage.store->put(child_of(folder, "version-hint.text"), std::to_string(version));
+      storage.store->put(io::child_of(folder, "version-hint.text"), std::to_string(version));
       const std::int64_t written = version;
       while (files_of_version(*storage.store, folder, version + 1) > 0) ++version;
       if (version == written) return;
@@ -92,8 +94,8 @@ void write_hint(const Storage& storage, std::string_view folder, std::int64_t ve
 }
 
 void catch_up_hint(const Storage& storage, std::string_view metadata_location) {
-  const auto version = path_version(base_name(metadata_location));
-  const std::string_view folder = parent_of(metadata_location);
+  const auto version = path_version(io::base_name(metadata_location));
+  const std::string_view folder = io::parent_of(metadata_location);
   if (version && parse_integer(read_hint(*storage.store, folder)).value_or(*version) < *version)
     write_hint(storage, folder, *version);
 }
@@ -103,13 +105,14 @@ MetadataFile PathTableOperations::load_table(const TableId& /*id*/) const {
 }
 
 std::string PathTableOperations::real_location(std::string_view typed) const {
-  return local_path(typed) ? std::string(typed) : remap(typed, storage_.remaps);
+  return io::local_path(typed) ? std::string(typed) : io::remap(typed, storage_.remaps);
 }
 
 /// Otherwise the new version would land in one folder and the files that it names in another.
-void PathTableOperations::check_is_home(std::string_view metadata_folder, const TableMetadata& metadata) const {
-  const std::string home = remap(metadata.location, storage_.remaps);
-  if (is_same_place(real_location(metadata_folder), child_of(home, "metadata"))) return;
+void PathTableOperations::check_is_home(std::string_view metadata_folder,
+                                        const TableMetadata& metadata) const {
+  const std::string home = io::remap(metadata.location, storage_.remaps);
+  if (is_same_place(real_location(metadata_folder), io::child_of(home, "metadata"))) return;
   if (home != metadata.location) {
     throw Error(
         ErrorKind::usage,
@@ -120,20 +123,20 @@ void PathTableOperations::check_is_home(std::string_view metadata_folder, const 
               fmt::format("{} is a copy: new files would go to the original, {}", folder_, metadata.location),
               "To change the copy, pass --remap " +
                   shell_quote(fmt::format("{}={}", metadata.location,
-                                          recorded_location(parent_of(metadata_folder), {}))));
+                                          recorded_location(io::parent_of(metadata_folder), {}))));
 }
 
 void PathTableOperations::check_can_commit(const std::string& metadata_location,
-                                    const TableMetadata& metadata) const {
-  const std::string_view inside = parent_of(metadata_location);
-  if (!path_version(base_name(metadata_location)) || has_catalog_versions(*folder_store_, inside))
+                                           const TableMetadata& metadata) const {
+  const std::string_view inside = io::parent_of(metadata_location);
+  if (!path_version(io::base_name(metadata_location)) || has_catalog_versions(*folder_store_, inside))
     refuse_catalogs_folder(folder_);
   check_is_home(inside, metadata);
 }
 
 CommitReply PathTableOperations::commit(const TableId& /*id*/, const TableChange& change) const {
-  const std::string_view inside = parent_of(change.base_location);
-  const std::string_view base = base_name(change.base_location);
+  const std::string_view inside = io::parent_of(change.base_location);
+  const std::string_view base = io::base_name(change.base_location);
   const auto version = path_version(base);
   if (!version) refuse_catalogs_folder(folder_);
   if (!folder_store_->stat(change.base_location) ||
@@ -148,7 +151,7 @@ CommitReply PathTableOperations::commit(const TableId& /*id*/, const TableChange
 
 MetadataFile PathTableOperations::create(const NewTable& table) const {
   NewVersion first = first_version(table);
-  const std::string inside = child_of(folder_, "metadata");
+  const std::string inside = io::child_of(folder_, "metadata");
   check_is_home(inside, first.file.metadata);
   CommitReply reply = publish(storage_, std::move(first), 1, inside);
   if (reply.status == CommitStatus::accepted) return std::move(reply.file);
@@ -156,4 +159,4 @@ MetadataFile PathTableOperations::create(const NewTable& table) const {
               "`icekeel ls` shows whether the table is there.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -7,7 +7,7 @@
 
 #include "catalog/catalog.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// Records a version that has been committed to a folder of metadata files. A failure is only a warning.
 void write_hint(const Storage& storage, std::string_view folder, std::int64_t version);
@@ -20,7 +20,7 @@ void catch_up_hint(const Storage& storage, std::string_view metadata_location);
 class PathTableOperations final : public TableOperations {
  public:
   /// The folder is found through `folder_store`; the files that the table names, through `storage`.
-  PathTableOperations(std::string folder, std::shared_ptr<const Store> folder_store, Storage storage)
+  PathTableOperations(std::string folder, std::shared_ptr<const io::Store> folder_store, Storage storage)
       : folder_(std::move(folder)), folder_store_(std::move(folder_store)), storage_(std::move(storage)) {}
 
   MetadataFile load_table(const TableId& id) const override;
@@ -35,8 +35,8 @@ class PathTableOperations final : public TableOperations {
   void check_is_home(std::string_view metadata_folder, const TableMetadata& metadata) const;
 
   std::string folder_;
-  std::shared_ptr<const Store> folder_store_;
+  std::shared_ptr<const io::Store> folder_store_;
   Storage storage_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -5,7 +5,7 @@
 
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace fs = std::filesystem;
 namespace {
 
@@ -16,7 +16,7 @@ std::string without_last_slash(std::string location) {
 
 /// With links followed, as far as the path exists.
 std::string resolved(std::string_view location) {
-  const auto path = local_path(location);
+  const auto path = io::local_path(location);
   if (!path || path->empty()) return without_last_slash(std::string(location));
   std::error_code unreachable;
   const fs::path real = fs::weakly_canonical(fs::absolute(*path), unreachable);
@@ -25,33 +25,33 @@ std::string resolved(std::string_view location) {
 
 }  // namespace
 
-std::string recorded_location(std::string_view typed, std::span<const RemapRule> rules) {
-  const auto path = local_path(typed);
+std::string recorded_location(std::string_view typed, std::span<const io::RemapRule> rules) {
+  const auto path = io::local_path(typed);
   if (!path) return without_last_slash(std::string(typed));
-  for (const RemapRule& rule : rules) {
-    if (const auto rest = strip_folder(resolved(typed), resolved(rule.to)))
+  for (const io::RemapRule& rule : rules) {
+    if (const auto rest = io::strip_folder(resolved(typed), resolved(rule.to)))
       return without_last_slash(rule.from) + *rest;
   }
   return "file://" + without_last_slash(fs::absolute(*path).lexically_normal().string());
 }
 
 bool is_same_place(std::string_view a, std::string_view b) {
-  return strip_folder(resolved(a), resolved(b)) == "";
+  return io::strip_folder(resolved(a), resolved(b)) == "";
 }
 
-bool is_in_copy(const std::string& path, std::span<const RemapRule> rules) {
+bool is_in_copy(const std::string& path, std::span<const io::RemapRule> rules) {
   // One folder may lie inside the other, so the nearer one decides.
   const auto distance = [real = resolved(path)](const std::string& folder) {
-    const auto rest = strip_folder(real, resolved(folder));
+    const auto rest = io::strip_folder(real, resolved(folder));
     return rest ? rest->size() : std::string::npos;
   };
   std::size_t from_copy = std::string::npos;
   std::size_t from_original = std::string::npos;
-  for (const RemapRule& rule : rules) {
+  for (const io::RemapRule& rule : rules) {
     from_copy = std::min(from_copy, distance(rule.to));
     from_original = std::min(from_original, distance(rule.from));
   }
   return from_copy != std::string::npos && from_copy <= from_original;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -7,12 +7,12 @@
 #include "catalog/open.h"
 #include "io/store_settings.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// `store` under `--remap` and `--dry-run`.
-std::shared_ptr<const Store> guarded(std::shared_ptr<const Store> store, const Access& access);
+std::shared_ptr<const io::Store> guarded(std::shared_ptr<const io::Store> store, const Access& access);
 
 /// For the files of a catalog, or of one table, that has these properties. Cheap to make.
-Storage storage_of(const Access& access, Properties properties, Delegation delegation = {});
+Storage storage_of(const Access& access, Properties properties, io::Delegation delegation = {});
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

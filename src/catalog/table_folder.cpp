@@ -9,7 +9,7 @@
 #include "base/units.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 enum class Naming : std::uint8_t {
@@ -34,7 +34,7 @@ std::optional<std::string_view> stem_of(std::string_view name) {
   return std::nullopt;
 }
 
-Candidate classify(const ObjectInfo& file, std::string_view stem) {
+Candidate classify(const io::ObjectInfo& file, std::string_view stem) {
   Candidate candidate{.name = file.name, .stem = std::string(stem), .modified_ms = file.modified_ms};
   const bool by_path = stem.starts_with('v');
   const auto version = parse_integer(by_path ? stem.substr(1) : stem.substr(0, stem.find('-')));
@@ -46,9 +46,9 @@ Candidate classify(const ObjectInfo& file, std::string_view stem) {
   return candidate;
 }
 
-std::vector<Candidate> list_candidates(const Store& store, std::string_view folder) {
+std::vector<Candidate> list_candidates(const io::Store& store, std::string_view folder) {
   std::vector<Candidate> candidates;
-  for (const ObjectInfo& file : in_file("folder", folder, [&] { return store.list(folder); })) {
+  for (const io::ObjectInfo& file : in_file("folder", folder, [&] { return store.list(folder); })) {
     if (const auto stem = stem_of(file.name); stem && !file.is_folder)
       candidates.push_back(classify(file, *stem));
   }
@@ -84,22 +84,26 @@ auto recency(const MetadataFile& file) {
 }
 
 /// For a folder that is no Iceberg table.
-std::string advice_for_other_folder(const Store& store, std::string_view folder) {
-  const auto is_like_hive = [](const ObjectInfo& entry) {
-    return entry.is_folder ? entry.name.contains('=') : entry.name.ends_with(".parquet") || entry.name.ends_with(".orc");
+std::string advice_for_other_folder(const io::Store& store, std::string_view folder) {
+  const auto is_like_hive = [](const io::ObjectInfo& entry) {
+    return entry.is_folder ? entry.name.contains('=')
+                           : entry.name.ends_with(".parquet") || entry.name.ends_with(".orc");
   };
   // An Iceberg table's own data folder looks the same.
-  if (base_name(folder) == "data" || std::ranges::none_of(store.list(folder), is_like_hive))
+  if (io::base_name(folder) == "data" || std::ranges::none_of(store.list(folder), is_like_hive))
     return "Name a table's folder, the one that holds metadata/, or a metadata file.";
-  return fmt::format("It looks like a Hive table, not an Iceberg one. To copy its Parquet files' rows into a new Iceberg table: "
-                     "icekeel load db.table {} --create -c CATALOG", shell_quote(folder));
+  return fmt::format(
+      "It looks like a Hive table, not an Iceberg one. To copy its Parquet files' rows into a new Iceberg "
+      "table: "
+      "icekeel load db.table {} --create -c CATALOG",
+      shell_quote(folder));
 }
 
 }  // namespace
 
-std::string read_hint(const Store& store, std::string_view folder) {
+std::string read_hint(const io::Store& store, std::string_view folder) {
   try {
-    return std::string(trim(store.read(child_of(folder, "version-hint.text"), kib)));
+    return std::string(trim(store.read(io::child_of(folder, "version-hint.text"), kib)));
   } catch (const Error&) {
     return {};
   }
@@ -120,28 +124,29 @@ std::optional<std::int64_t> path_version(std::string_view name) {
   return name.starts_with('v') ? any_version(name) : std::nullopt;
 }
 
-bool has_catalog_versions(const Store& store, std::string_view metadata_folder) {
+bool has_catalog_versions(const io::Store& store, std::string_view metadata_folder) {
   return std::ranges::contains(list_candidates(store, metadata_folder), Naming::by_catalog,
                                &Candidate::naming);
 }
 
-bool is_table_folder(const Store& store, std::string_view folder) {
-  return !list_candidates(store, child_of(folder, "metadata")).empty() ||
-         (base_name(folder) == "metadata" && !list_candidates(store, folder).empty());
+bool is_table_folder(const io::Store& store, std::string_view folder) {
+  return !list_candidates(store, io::child_of(folder, "metadata")).empty() ||
+         (io::base_name(folder) == "metadata" && !list_candidates(store, folder).empty());
 }
 
-MetadataFile load_table_folder(const Store& store, std::string_view folder, const Events& events) {
-  std::string inside = child_of(folder, "metadata");
+MetadataFile load_table_folder(const io::Store& store, std::string_view folder, const Events& events) {
+  std::string inside = io::child_of(folder, "metadata");
   std::vector<Candidate> candidates = list_candidates(store, inside);
   if (candidates.empty()) candidates = list_candidates(store, inside = folder);
   if (candidates.empty()) {
-    throw Error(ErrorKind::not_found, fmt::format("{} has no metadata/*.metadata.json", folder), advice_for_other_folder(store, folder));
+    throw Error(ErrorKind::not_found, fmt::format("{} has no metadata/*.metadata.json", folder),
+                advice_for_other_folder(store, folder));
   }
 
   const std::vector<Candidate> rivals = finalists(candidates, read_hint(store, inside));
   std::optional<MetadataFile> newest;
   for (const Candidate& rival : rivals) {
-    MetadataFile file = read_metadata_file(store, child_of(inside, rival.name));
+    MetadataFile file = read_metadata_file(store, io::child_of(inside, rival.name));
     if (!newest || recency(file) >= recency(*newest)) newest = std::move(file);
   }
   // A table that was dropped and made again starts from version 0, among the old table's files.
@@ -149,7 +154,7 @@ MetadataFile load_table_folder(const Store& store, std::string_view folder, cons
   if (last_written.naming == Naming::by_catalog &&
       !std::ranges::contains(rivals, last_written.name, &Candidate::name)) {
     try {
-      MetadataFile file = read_metadata_file(store, child_of(inside, last_written.name));
+      MetadataFile file = read_metadata_file(store, io::child_of(inside, last_written.name));
       if (file.metadata.uuid != newest->metadata.uuid && recency(file) > recency(*newest))
         newest = std::move(file);
     } catch (const Error& error) {
@@ -158,9 +163,9 @@ MetadataFile load_table_folder(const Store& store, std::string_view folder, cons
   }
   if (rivals.size() > 1) {
     events.warn(fmt::format("{} has {} metadata files that could be current; using the last updated, {}",
-                            folder, rivals.size(), base_name(newest->location)));
+                            folder, rivals.size(), io::base_name(newest->location)));
   }
   return *std::move(newest);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

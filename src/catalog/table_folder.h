@@ -7,7 +7,7 @@
 #include "base/events.h"
 #include "catalog/catalog.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 constexpr std::array<std::string_view, 3> metadata_suffixes = {".gz.metadata.json", ".metadata.json.gz",
                                                                ".metadata.json"};
@@ -20,18 +20,18 @@ std::optional<std::int64_t> path_version(std::string_view name);
 /// The same, and of "00012-<uuid>.metadata.json" too.
 std::optional<std::int64_t> any_version(std::string_view name);
 /// Whether a catalog has committed a version to this folder of metadata files.
-bool has_catalog_versions(const Store& store, std::string_view metadata_folder);
+bool has_catalog_versions(const io::Store& store, std::string_view metadata_folder);
 
 /// What `version-hint.text` says in a folder of metadata files. Empty if it cannot be read.
-std::string read_hint(const Store& store, std::string_view folder);
+std::string read_hint(const io::Store& store, std::string_view folder);
 
 /// Whether `folder` is a table's folder, or that folder's `metadata`.
-bool is_table_folder(const Store& store, std::string_view folder);
+bool is_table_folder(const io::Store& store, std::string_view folder);
 
 /// The newest version of the table in `folder`, found without a catalog.
 ///
 /// `version-hint.text` may be missing, garbled or behind, so the listing decides. A newest file that cannot
 /// be read is an error: an older one would pass off old rows as current.
-MetadataFile load_table_folder(const Store& store, std::string_view folder, const Events& events);
+MetadataFile load_table_folder(const io::Store& store, std::string_view folder, const Events& events);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "catalog/other_formats.h"
 #include "catalog/table_folder.h"
 #include "format/compression.h"
-#include "base/limits.h"
 #include "format/json/metadata_json.h"
 #include "format/json/metadata_writer.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 NewVersion prepare(std::string json, const Properties& properties) {
@@ -23,12 +23,12 @@ NewVersion prepare(std::string json, const Properties& properties) {
 }
 
 /// A run that was stopped may have left empty folders and our own, and a desktop leaves hidden files.
-bool is_someones(const Store& store, const std::string& folder, const ObjectInfo& child) {
+bool is_someones(const io::Store& store, const std::string& folder, const io::ObjectInfo& child) {
   if (!child.is_folder) return !child.name.starts_with('.');
   if (child.name == "_icekeel") return false;
-  const std::string inner = child_of(folder, child.name);
+  const std::string inner = io::child_of(folder, child.name);
   return std::ranges::any_of(store.list_first(inner, 1),
-                             [&](const ObjectInfo& below) { return is_someones(store, inner, below); });
+                             [&](const io::ObjectInfo& below) { return is_someones(store, inner, below); });
 }
 
 }  // namespace
@@ -41,7 +41,8 @@ NewVersion first_version(const NewTable& table) {
   return prepare(write_first_metadata(table), table.properties);
 }
 
-NextVersion next_version(const Store& store, const TableChange& change, std::string_view logged_location) {
+NextVersion next_version(const io::Store& store, const TableChange& change,
+                         std::string_view logged_location) {
   std::string bytes;
   TableMetadata base = in_file("metadata file", change.base_location, [&] {
     bytes = store.read(change.base_location, limits::file_bytes);
@@ -52,9 +53,9 @@ NextVersion next_version(const Store& store, const TableChange& change, std::str
   return {.version = std::move(version), .base = std::move(base)};
 }
 
-void check_location_is_free(const Store& store, const std::string& location, std::string_view root,
+void check_location_is_free(const io::Store& store, const std::string& location, std::string_view root,
                             EmptyFolder empty_folder) {
-  const std::string_view from = empty_folder == EmptyFolder::required ? location : parent_of(location);
+  const std::string_view from = empty_folder == EmptyFolder::required ? location : io::parent_of(location);
   if (const auto other = find_enclosing_table(store, from, root)) {
     throw Error(ErrorKind::usage,
                 fmt::format("{} already holds a {}table's files", other->folder,
@@ -65,7 +66,7 @@ void check_location_is_free(const Store& store, const std::string& location, std
                     : "Two tables must not share a folder. Choose another name or --location.");
   }
   if (empty_folder == EmptyFolder::waived) return;
-  for (const ObjectInfo& child : store.list_first(location, 1000)) {
+  for (const io::ObjectInfo& child : store.list_first(location, 1000)) {
     if (!is_someones(store, location, child)) continue;
     throw Error(ErrorKind::usage, fmt::format("{} is not empty: it holds {}", location, child.name),
                 "A table needs a folder of its own, since cleaners take what it does not use. Choose another "
@@ -73,4 +74,4 @@ void check_location_is_free(const Store& store, const std::string& location, std
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -7,7 +7,7 @@
 
 #include "catalog/catalog.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// A version that is not stored yet. It has been parsed back, so what we write, we can load.
 struct NewVersion {
@@ -30,13 +30,13 @@ struct NextVersion {
   std::string conflict;
   TableMetadata base;
 };
-NextVersion next_version(const Store& store, const TableChange& change, std::string_view logged_location);
+NextVersion next_version(const io::Store& store, const TableChange& change, std::string_view logged_location);
 
 constexpr std::string_view lost_the_race = "another writer committed first";
 
 /// Throws if `location` holds anything, or lies inside a table other than at `root`: cleaning up would then
 /// delete files that are not the table's.
-void check_location_is_free(const Store& store, const std::string& location, std::string_view root,
+void check_location_is_free(const io::Store& store, const std::string& location, std::string_view root,
                             EmptyFolder empty_folder);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -6,27 +6,27 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/mutex.h"
 #include "base/text.h"
 #include "catalog/path_commits.h"
 #include "catalog/places.h"
 #include "catalog/table_folder.h"
 #include "catalog/versions.h"
 #include "io/location.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr std::size_t max_namespace_levels = 5;
 
 /// Hidden folders and those of Hive-style partitions hold no tables, and can be legion.
-bool may_hold_tables(const ObjectInfo& object) {
+bool may_hold_tables(const io::ObjectInfo& object) {
   return object.is_folder && !object.name.starts_with('.') && !object.name.contains('=');
 }
 
 class WarehouseCatalog final : public Catalog {
  public:
-  WarehouseCatalog(std::string name, std::string root, std::shared_ptr<const Store> folder_store,
+  WarehouseCatalog(std::string name, std::string root, std::shared_ptr<const io::Store> folder_store,
                    Storage storage)
       : name_(std::move(name)),
         root_(std::move(root)),
@@ -34,7 +34,7 @@ class WarehouseCatalog final : public Catalog {
         storage_(std::move(storage)) {}
 
   std::string name() const override { return name_; }
-  std::shared_ptr<const Store> store() const override { return storage_.store; }
+  std::shared_ptr<const io::Store> store() const override { return storage_.store; }
   std::vector<std::string> list_namespaces() const override {
     return {std::from_range, contents()->namespaces};
   }
@@ -47,13 +47,14 @@ class WarehouseCatalog final : public Catalog {
   std::string metadata_location(const TableId& id) const override { return load_table(id).location; }
 
   void check_can_commit(const std::string& location, const TableMetadata& metadata) const override {
-    operations_of(std::string(parent_of(parent_of(location)))).check_can_commit(location, metadata);
+    operations_of(std::string(io::parent_of(io::parent_of(location)))).check_can_commit(location, metadata);
   }
   CommitReply commit(const TableId& id, const TableChange& change) const override {
     return operations(id).commit(id, change);
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted, EmptyFolder empty_folder) const override {
+  std::string place_table(const TableId& id, const std::string& wanted,
+                          EmptyFolder empty_folder) const override {
     if (has_table(id)) throw_name_taken(*this, id);
     const std::string folder = named_folder(id);
     if (to_string(id).contains('=') || id.ns.size() > max_namespace_levels) {
@@ -107,7 +108,9 @@ class WarehouseCatalog final : public Catalog {
             : "Register the table's metadata file in a SQLite catalog: --catalog sqlite:///catalog.db");
   }
 
-  PathTableOperations operations_of(std::string folder) const { return {std::move(folder), folder_store_, storage_}; }
+  PathTableOperations operations_of(std::string folder) const {
+    return {std::move(folder), folder_store_, storage_};
+  }
   PathTableOperations operations(const TableId& id) const {
     auto folder = find_folder(id);
     if (!folder) throw_no_such_table(*this, to_string(id));
@@ -126,10 +129,10 @@ class WarehouseCatalog final : public Catalog {
   std::string named_folder(const TableId& id) const {
     std::string folder = root_;
     for (const std::string& level : id.ns) {
-      folder = child_of(folder, level);
+      folder = io::child_of(folder, level);
       if (!exists(folder) && exists(folder + ".db")) folder += ".db";
     }
-    return child_of(folder, id.name);
+    return io::child_of(folder, id.name);
   }
 
   /// Looks where the name points before it walks the whole warehouse.
@@ -162,8 +165,8 @@ class WarehouseCatalog final : public Catalog {
 
   void walk(const std::string& folder, const std::vector<std::string>& ns, Contents& found) const {
     const auto children = in_file("folder", folder, [&] { return folder_store_->list(folder); });
-    for (const ObjectInfo& child : children | std::views::filter(may_hold_tables)) {
-      const std::string location = child_of(folder, child.name);
+    for (const io::ObjectInfo& child : children | std::views::filter(may_hold_tables)) {
+      const std::string location = io::child_of(folder, child.name);
       if (holds_table(location)) {
         found.tables.emplace(TableId{ns, child.name}, location);
         continue;
@@ -172,7 +175,7 @@ class WarehouseCatalog final : public Catalog {
       if (ns.size() == max_namespace_levels || (child.is_link && !ns.empty())) continue;
       std::string level =
           child.name.ends_with(".db") ? child.name.substr(0, child.name.size() - 3) : child.name;
-      if (std::ranges::contains(children, level, &ObjectInfo::name)) level = child.name;
+      if (std::ranges::contains(children, level, &io::ObjectInfo::name)) level = child.name;
       std::vector<std::string> inner = ns;
       inner.push_back(level);
       const std::size_t tables_before = found.tables.size();
@@ -183,7 +186,7 @@ class WarehouseCatalog final : public Catalog {
 
   std::string name_;
   std::string root_;
-  std::shared_ptr<const Store> folder_store_;
+  std::shared_ptr<const io::Store> folder_store_;
   Storage storage_;
   mutable Mutex mutex_;
   mutable std::shared_ptr<const Contents> contents_ GUARDED_BY(mutex_);
@@ -192,8 +195,8 @@ class WarehouseCatalog final : public Catalog {
 }  // namespace
 
 std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string folder,
-                                                std::shared_ptr<const Store> folder_store, Storage storage,
-                                                IfMissing if_missing) {
+                                                std::shared_ptr<const io::Store> folder_store,
+                                                Storage storage, IfMissing if_missing) {
   const auto found = in_file("warehouse", folder, [&] { return folder_store->stat(folder); });
   const bool may_be_new = if_missing == IfMissing::create && folder_store->is_remote(folder);
   if (found ? !found->is_folder : !may_be_new) {
@@ -204,4 +207,4 @@ std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string fo
                                             std::move(storage));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

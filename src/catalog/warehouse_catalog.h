@@ -6,7 +6,7 @@
 
 #include "catalog/catalog.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 enum class IfMissing : std::uint8_t { fail, create };
 
@@ -16,7 +16,7 @@ enum class IfMissing : std::uint8_t { fail, create };
 /// The folders are found through `folder_store`; the files that tables name, through `storage`. With
 /// `IfMissing::create`, a folder in an object store may be missing, since its first table is what makes it.
 std::shared_ptr<Catalog> open_warehouse_catalog(std::string name, std::string folder,
-                                                std::shared_ptr<const Store> folder_store, Storage storage,
-                                                IfMissing if_missing);
+                                                std::shared_ptr<const io::Store> folder_store,
+                                                Storage storage, IfMissing if_missing);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

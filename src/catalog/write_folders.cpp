@@ -2,11 +2,11 @@
 
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 std::string default_data_folder(const TableMetadata& table) {
-  return child_of(table.location, "data");
+  return io::child_of(table.location, "data");
 }
 
 }  // namespace
@@ -14,7 +14,8 @@ std::string default_data_folder(const TableMetadata& table) {
 std::vector<std::string> configured_folders(const TableMetadata& table) {
   std::vector<std::string> folders;
   for (const TextProperty* property : folder_properties) {
-    if (const std::string_view folder = property->read(table.properties); !folder.empty()) folders.emplace_back(folder);
+    if (const std::string_view folder = property->read(table.properties); !folder.empty())
+      folders.emplace_back(folder);
   }
   return folders;
 }
@@ -33,7 +34,7 @@ std::string metadata_folder(const TableMetadata& table) {
 }
 
 std::string default_metadata_folder(const TableMetadata& table) {
-  return child_of(table.location, "metadata");
+  return io::child_of(table.location, "metadata");
 }
 
 std::vector<std::string> content_folders(const TableMetadata& table) {
@@ -43,4 +44,4 @@ std::vector<std::string> content_folders(const TableMetadata& table) {
   return folders;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

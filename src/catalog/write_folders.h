@@ -10,12 +10,13 @@
 #include "format/metadata.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
-/// The properties that send a writer to other folders than the table's own. All but `metadata_path` are for data
-/// files, and of those the first that is set wins.
+/// The properties that send a writer to other folders than the table's own. All but `metadata_path` are for
+/// data files, and of those the first that is set wins.
 constexpr std::array folder_properties = {&table_property::data_path, &table_property::metadata_path,
-                                          &table_property::object_storage_path, &table_property::folder_storage_path};
+                                          &table_property::object_storage_path,
+                                          &table_property::folder_storage_path};
 
 /// The folders that those properties name.
 std::vector<std::string> configured_folders(const TableMetadata& table);
@@ -31,4 +32,4 @@ std::string default_metadata_folder(const TableMetadata& table);
 /// `metadata_folder`.
 std::vector<std::string> content_folders(const TableMetadata& table);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

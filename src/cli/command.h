@@ -6,7 +6,7 @@
 #include "cli/flags/flags.h"
 #include "cli/session.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// Runs a command with the values that its flags were given. The session gathers its exit status.
 using Runner = std::function<void(Session&)>;
@@ -68,4 +68,4 @@ Command iam_command();
 Command completions_command();
 Command manual_command();
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,12 +1,13 @@
 #include "cli/confirm.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <cstdio>
-#include <unistd.h>
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 Error unconfirmed_error(bool was_asked) {
@@ -31,13 +32,14 @@ bool ask_to_go_ahead(Session& session, const std::string& preamble) {
   return answer == "y" || answer == "yes";
 }
 
-
-bool confirm(Session& session, const Preview& preview, const std::optional<TableName>& table) {
-  Streams& streams = session.streams();
+bool confirm(Session& session, const Preview& preview, const std::optional<table::TableName>& table) {
+  terminal::Streams& streams = session.streams();
   const bool asks = !session.is_dry_run() && !session.is_confirmed() && can_ask();
   if (!asks && !session.wants_json()) streams.print(preview(streams.screen()));
   if (session.is_dry_run()) return false;
-  if (asks ? ask_to_go_ahead(session, preview(streams.is_interactive() ? streams.screen() : Screen())) : session.is_confirmed()) {
+  if (asks ? ask_to_go_ahead(session,
+                             preview(streams.is_interactive() ? streams.screen() : terminal::Screen()))
+           : session.is_confirmed()) {
     session.defer_interrupts();
     return true;
   }
@@ -45,4 +47,4 @@ bool confirm(Session& session, const Preview& preview, const std::optional<Table
   return false;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <array>
 
-namespace icekeel {
+namespace icekeel::cli {
 
-ExitStatus exit_status(StepStatus status) {
+ExitStatus exit_status(maintain::StepStatus status) {
   switch (status) {
-    case StepStatus::planned:
-    case StepStatus::done:
-    case StepStatus::skipped: return ExitStatus::done;
-    case StepStatus::conflict: return ExitStatus::lost_to_another_writer;
-    case StepStatus::failed: return ExitStatus::failed;
-    case StepStatus::unknown: return ExitStatus::outcome_unknown;
+    case maintain::StepStatus::planned:
+    case maintain::StepStatus::done:
+    case maintain::StepStatus::skipped: return ExitStatus::done;
+    case maintain::StepStatus::conflict: return ExitStatus::lost_to_another_writer;
+    case maintain::StepStatus::failed: return ExitStatus::failed;
+    case maintain::StepStatus::unknown: return ExitStatus::outcome_unknown;
   }
   std::unreachable();
 }
@@ -23,8 +23,9 @@ ExitStatus exit_status(const Error& error) {
 
 ExitStatus worse_of(ExitStatus a, ExitStatus b) {
   using enum ExitStatus;
-  static constexpr std::array order = {done, problem_found, lost_to_another_writer, failed, wrong_usage, outcome_unknown};
+  static constexpr std::array order = {done,   problem_found, lost_to_another_writer,
+                                       failed, wrong_usage,   outcome_unknown};
   return std::ranges::find(order, a) < std::ranges::find(order, b) ? b : a;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+
 #include "maintain/step.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// What the process exits with. Scripts depend on these numbers.
 enum class ExitStatus : std::uint8_t {
@@ -16,11 +17,11 @@ enum class ExitStatus : std::uint8_t {
 };
 
 /// The status for a step or a change that ended so.
-ExitStatus exit_status(StepStatus status);
+ExitStatus exit_status(maintain::StepStatus status);
 /// The status for an error that ends the whole command.
 ExitStatus exit_status(const Error& error);
 
 /// Of two, the one that a script most needs to know of.
 ExitStatus worse_of(ExitStatus a, ExitStatus b);
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

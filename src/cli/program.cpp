@@ -5,16 +5,16 @@
 #include <CLI/CLI.hpp>
 #include <array>
 
+#include "base/cancellation.h"
 #include "base/json/json.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "base/cancellation.h"
 #include "cli/other_names.h"
-#include "telemetry/metrics_file.h"
 #include "io/draft_file.h"
+#include "telemetry/metrics_file.h"
 #include "telemetry/tracing.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 constexpr std::string_view program_examples =
@@ -177,16 +177,16 @@ class Program {
 
   ExitStatus run_observed(Session& session) {
     const std::string& name = chosen()->get_name();
-    const auto tracing = start_tracing(session.access().environment, name == "serve" ? "" : name);
+    const auto tracing = telemetry::start_tracing(session.access().environment, name == "serve" ? "" : name);
     const std::string& path = session.metrics_out();
     if (path.empty() || name == "metrics" || name == "serve") return run_command(session);
     {
-      const DraftFile tried_before_any_change(path, "the metrics");
+      const io::DraftFile tried_before_any_change(path, "the metrics");
     }
-    const auto counters = ActivityCounters::start(/*keeps_sources=*/true);
+    const auto counters = telemetry::ActivityCounters::start(/*keeps_sources=*/true);
     const ExitStatus status = run_command(session);
     try {
-      write_run_metrics(session.engine(), *counters, path);
+      telemetry::write_run_metrics(session.engine(), *counters, path);
     } catch (const Error& error) {
       // The status must still say what became of the tables.
       session.access().events.warn(fmt::format("--metrics-out: {}", error.what()));
@@ -231,4 +231,4 @@ int run_program(int count, char** arguments) noexcept {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,10 +1,10 @@
 #pragma once
 
-namespace icekeel {
+namespace icekeel::cli {
 
 const char* program_version();
 
 /// Parses the command line, runs the command, reports any failure, and returns the exit status.
 int run_program(int count, char** arguments) noexcept;
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -13,7 +13,7 @@
 #include "rows/write/encode/parquet_writer.h"
 #include "terminal/rows_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 using Fields = std::shared_ptr<const std::vector<Field>>;
@@ -22,9 +22,9 @@ using Fields = std::shared_ptr<const std::vector<Field>>;
 const std::vector<std::string> format_names = {"table", "csv", "jsonl", "parquet", "arrow"};
 constexpr std::int64_t rows_for_a_terminal = 100;
 
-class StandardOutput final : public OutputFile {
+class StandardOutput final : public io::OutputFile {
  public:
-  explicit StandardOutput(Streams& streams) : streams_(streams) {}
+  explicit StandardOutput(terminal::Streams& streams) : streams_(streams) {}
 
   void append(std::string_view bytes) override {
     if (!streams_.is_interactive()) return streams_.print(bytes);
@@ -36,25 +36,26 @@ class StandardOutput final : public OutputFile {
   void close() override { streams_.flush(); }
 
  private:
-  Streams& streams_;
+  terminal::Streams& streams_;
 };
 
 struct Encoder {
-  BatchSink sink;
+  rows::BatchSink sink;
   std::function<void()> finish;
 };
 
-Encoder encode_table(const std::shared_ptr<OutputFile>& file, const Fields& fields, Session& session,
+Encoder encode_table(const std::shared_ptr<io::OutputFile>& file, const Fields& fields, Session& session,
                      const OutputFlags& flags) {
   const bool is_for_screen = flags.out.empty();
-  const auto page = std::make_shared<Page>(is_for_screen ? session.streams().screen() : Screen{});
-  const auto text = std::make_shared<RowsText>(*page, flags.vertical);
+  const auto page =
+      std::make_shared<terminal::Page>(is_for_screen ? session.streams().screen() : terminal::Screen{});
+  const auto text = std::make_shared<terminal::RowsText>(*page, flags.vertical);
   // A page is already safe for a terminal, and its colours must get through.
   const auto print = [=, &session] {
     is_for_screen ? session.streams().print(page->take()) : file->append(page->take());
   };
-  const auto consume = [=](const Batch& batch, const std::string&) {
-    for (std::int64_t row = 0; row < batch.rows; ++row) text->add(row_json(*fields, batch, row));
+  const auto consume = [=](const rows::Batch& batch, const std::string&) {
+    for (std::int64_t row = 0; row < batch.rows; ++row) text->add(rows::row_json(*fields, batch, row));
     print();
   };
   return {{.consume = consume}, [=] {
@@ -64,39 +65,42 @@ Encoder encode_table(const std::shared_ptr<OutputFile>& file, const Fields& fiel
           }};
 }
 
-Encoder encode_csv(const std::shared_ptr<OutputFile>& file, const Fields& fields, const OutputFlags& flags) {
-  const CsvText text = flags.out.empty() || flags.is_verbatim ? CsvText::verbatim : CsvText::guarded;
-  const auto ending = std::make_shared<CsvEnding>();
-  file->append(csv_header(*fields, text));
-  return {
-      {[=](const Batch& batch) { return csv_lines(*fields, batch, text); },
-       [=](const Batch& batch, std::string lines) { file->append(ending->pass(batch, std::move(lines))); }},
-      [=] {
-        file->append(ending->finish());
-        file->close();
-      }};
+Encoder encode_csv(const std::shared_ptr<io::OutputFile>& file, const Fields& fields,
+                   const OutputFlags& flags) {
+  const rows::CsvText text =
+      flags.out.empty() || flags.is_verbatim ? rows::CsvText::verbatim : rows::CsvText::guarded;
+  const auto ending = std::make_shared<rows::CsvEnding>();
+  file->append(rows::csv_header(*fields, text));
+  return {{[=](const rows::Batch& batch) { return rows::csv_lines(*fields, batch, text); },
+           [=](const rows::Batch& batch, std::string lines) {
+             file->append(ending->pass(batch, std::move(lines)));
+           }},
+          [=] {
+            file->append(ending->finish());
+            file->close();
+          }};
 }
 
-Encoder encode_json_lines(const std::shared_ptr<OutputFile>& file, const Fields& fields) {
-  return {{[=](const Batch& batch) { return json_lines(*fields, batch); },
-           [=](const Batch&, const std::string& lines) { file->append(lines); }},
+Encoder encode_json_lines(const std::shared_ptr<io::OutputFile>& file, const Fields& fields) {
+  return {{[=](const rows::Batch& batch) { return rows::json_lines(*fields, batch); },
+           [=](const rows::Batch&, const std::string& lines) { file->append(lines); }},
           [=] { file->close(); }};
 }
 
-Encoder encode(std::unique_ptr<OutputFile> owned, const Fields& fields, Session& session,
+Encoder encode(std::unique_ptr<io::OutputFile> owned, const Fields& fields, Session& session,
                const OutputFlags& flags) {
   const RowFormat format = flags.chosen_format(session);
   if (format == RowFormat::parquet) {
-    const auto writer = std::make_shared<ParquetWriter>(std::move(owned), Schema{.fields = *fields});
-    return {{.consume = [=](const Batch& batch, const std::string&) { writer->write(batch); }},
+    const auto writer = std::make_shared<rows::ParquetWriter>(std::move(owned), Schema{.fields = *fields});
+    return {{.consume = [=](const rows::Batch& batch, const std::string&) { writer->write(batch); }},
             [=] { writer->finish(); }};
   }
-  const std::shared_ptr<OutputFile> file = std::move(owned);
+  const std::shared_ptr<io::OutputFile> file = std::move(owned);
   if (format == RowFormat::table) return encode_table(file, fields, session, flags);
   if (format == RowFormat::csv) return encode_csv(file, fields, flags);
   if (format == RowFormat::jsonl) return encode_json_lines(file, fields);
-  const auto writer = std::make_shared<ArrowStreamWriter>(*file, *fields);
-  return {{.consume = [=](const Batch& batch, const std::string&) { writer->write(batch); }}, [=] {
+  const auto writer = std::make_shared<rows::ArrowStreamWriter>(*file, *fields);
+  return {{.consume = [=](const rows::Batch& batch, const std::string&) { writer->write(batch); }}, [=] {
             writer->finish();
             file->close();
           }};
@@ -104,8 +108,9 @@ Encoder encode(std::unique_ptr<OutputFile> owned, const Fields& fields, Session&
 
 Encoder encode_document(const Fields& fields, Session& session, const Json& head) {
   session.begin_json_list(head, "rows");
-  const auto consume = [=, &session](const Batch& batch, const std::string&) {
-    for (std::int64_t row = 0; row < batch.rows; ++row) session.add_json_item(row_json(*fields, batch, row));
+  const auto consume = [=, &session](const rows::Batch& batch, const std::string&) {
+    for (std::int64_t row = 0; row < batch.rows; ++row)
+      session.add_json_item(rows::row_json(*fields, batch, row));
   };
   return {{.consume = consume}, [] {}};
 }
@@ -164,13 +169,14 @@ RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vecto
     columns.push_back({{"name", field.name}, {"type", to_string(field.type)}});
   const auto shared = std::make_shared<const std::vector<Field>>(std::move(fields));
 
-  Encoder encoder = !flags.out.empty()
-                        ? encode(std::make_unique<DraftFile>(flags.out, "the rows"), shared, session, flags)
+  Encoder encoder = !flags.out.empty() ? encode(std::make_unique<io::DraftFile>(flags.out, "the rows"),
+                                                shared, session, flags)
                     : session.wants_json()
                         ? encode_document(shared, session, head)
                         : encode(std::make_unique<StandardOutput>(session.streams()), shared, session, flags);
   const auto rows = std::make_shared<std::int64_t>(0);
-  const auto consume = [=, &session, write = encoder.sink.consume](const Batch& batch, std::string prepared) {
+  const auto consume = [=, &session, write = encoder.sink.consume](const rows::Batch& batch,
+                                                                   std::string prepared) {
     *rows += batch.rows;
     write(batch, std::move(prepared));
     session.streams().flush();  // A full disk ends the scan now.
@@ -190,4 +196,4 @@ RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vecto
   return {{std::move(encoder.sink.prepare), consume}, finish};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -11,7 +11,7 @@
 #include "cli/session.h"
 #include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 enum class RowFormat : std::uint8_t { table, csv, jsonl, parquet, arrow };
 
@@ -29,7 +29,7 @@ struct OutputFlags {
 };
 
 struct RowOutput {
-  BatchSink sink;
+  rows::BatchSink sink;
   /// Call after the last batch; a file appears only then. With --json, `tail` joins the document.
   std::function<void(Json tail)> finish;
 };
@@ -37,4 +37,4 @@ struct RowOutput {
 /// With --json, the document starts with `head`, then has `columns` and, without --out, `rows`.
 RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vector<Field> fields, Json head);
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -2,10 +2,10 @@
 
 #include "cli/confirm.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
-Json change_json(const ChangeSummary& change, std::string_view status) {
+Json change_json(const engine::ChangeSummary& change, std::string_view status) {
   Json json = {{"catalog", or_null(change.table.catalog)},
                {"table", change.table.text},
                {"action", change.action},
@@ -16,45 +16,50 @@ Json change_json(const ChangeSummary& change, std::string_view status) {
   return json;
 }
 
-Page change_page(const Screen& screen, const ChangeSummary& change, const Span& verdict) {
-  Page page(screen);
-  page.line({{change.table.text, Tone::strong}, ": ", verdict});
+terminal::Page change_page(const terminal::Screen& screen, const engine::ChangeSummary& change,
+                           const terminal::Span& verdict) {
+  terminal::Page page(screen);
+  page.line({{change.table.text, terminal::Tone::strong}, ": ", verdict});
   for (const std::string& effect : change.effects) page.line({effect}, 2);
   return page;
 }
 
-
-Span verdict_of(const ChangeResult& result) {
-  if (result.status == StepStatus::done)
-    return {result.snapshot_id ? fmt::format("done, as snapshot {}", *result.snapshot_id) : "done", Tone::good};
-  return result.status == StepStatus::skipped || result.summary.effects.empty() ? "nothing to change" : "a dry run; it would";
+terminal::Span verdict_of(const engine::ChangeResult& result) {
+  if (result.status == maintain::StepStatus::done)
+    return {result.snapshot_id ? fmt::format("done, as snapshot {}", *result.snapshot_id) : "done",
+            terminal::Tone::good};
+  return result.status == maintain::StepStatus::skipped || result.summary.effects.empty()
+             ? "nothing to change"
+             : "a dry run; it would";
 }
 
 }  // namespace
 
-Approver approver_of(Session& session) {
-  return [&session](const ChangeSummary& change) {
+engine::Approver approver_of(Session& session) {
+  return [&session](const engine::ChangeSummary& change) {
     if (!change.is_destructive || session.is_confirmed()) {
       session.defer_interrupts();
       return true;
     }
-    const auto preview = [&](const Screen& screen) { return change_page(screen, change, can_ask() ? "about to" : "it would").take(); };
+    const auto preview = [&](const terminal::Screen& screen) {
+      return change_page(screen, change, can_ask() ? "about to" : "it would").take();
+    };
     return confirm(session, preview, change.table);
   };
 }
 
-void report_change(Session& session, const ChangeResult& result) {
-  const ChangeSummary& change = result.summary;
+void report_change(Session& session, const engine::ChangeResult& result) {
+  const engine::ChangeSummary& change = result.summary;
   const bool has_ended_well = exit_status(result.status) == ExitStatus::done;
   for (const Error& error : result.failures)
     session.report({change.table, error}, has_ended_well ? ExitStatus::failed : exit_status(result.status));
   if (session.wants_json()) return session.finish_json(change_json(change, to_string(result.status)));
-  const bool is_planned = result.status == StepStatus::planned;
+  const bool is_planned = result.status == maintain::StepStatus::planned;
   // A change that was refused has been shown already.
   if (!has_ended_well || (is_planned && !session.is_dry_run())) return;
-  Page page = change_page(session.streams().screen(), change, verdict_of(result));
-  if (!is_planned && !change.undo.empty()) page.line({{"To undo: ", Tone::faint}, change.undo});
+  terminal::Page page = change_page(session.streams().screen(), change, verdict_of(result));
+  if (!is_planned && !change.undo.empty()) page.line({{"To undo: ", terminal::Tone::faint}, change.undo});
   session.streams().print(page.take());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

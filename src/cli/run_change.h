@@ -5,12 +5,12 @@
 #include "cli/command.h"
 #include "engine/changes/change.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// Confirms a destructive change, and lets any other go ahead.
-Approver approver_of(Session& session);
+engine::Approver approver_of(Session& session);
 
 /// Prints the command's whole result, as text or JSON.
-void report_change(Session& session, const ChangeResult& result);
+void report_change(Session& session, const engine::ChangeResult& result);
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

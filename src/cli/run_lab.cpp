@@ -2,12 +2,12 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 constexpr double max_scale = 1000;
 
-Json step_json(const LabStep& step, std::string_view status, const LabResult* result) {
+Json step_json(const lab::LabStep& step, std::string_view status, const lab::LabResult* result) {
   Json json = {{"op", step.op}, {"table", to_string(step.table)}, {"status", status}};
   if (result == nullptr) return json;
   json.update({{"commits", result->commits},
@@ -18,7 +18,7 @@ Json step_json(const LabStep& step, std::string_view status, const LabResult* re
   return json;
 }
 
-std::string describe(const LabResult& result) {
+std::string describe(const lab::LabResult& result) {
   std::vector<std::string> parts;
   const auto mention = [&](std::int64_t count, std::string_view noun) {
     if (count > 0) parts.push_back(counted(count, noun));
@@ -34,24 +34,25 @@ std::string describe(const LabResult& result) {
 /// Says what became of each step, as it ends.
 class StepPrinter {
  public:
-  StepPrinter(Session& session, const LabSpec& spec, Json& steps) : session_(session), steps_(steps) {
+  StepPrinter(Session& session, const lab::LabSpec& spec, Json& steps) : session_(session), steps_(steps) {
     columns_[0].width = std::string_view("create_table").size();
-    for (const LabStep& step : spec.steps)
-      columns_[1].width = std::max(columns_[1].width, Span(to_string(step.table)).width());
+    for (const lab::LabStep& step : spec.steps)
+      columns_[1].width = std::max(columns_[1].width, terminal::Span(to_string(step.table)).width());
   }
 
   /// Without a result, the step is only planned.
-  void print(const LabStep& step, const LabResult* result) {
-    steps_.push_back(step_json(step, result != nullptr ? to_string(status_of(result->outcome)) : "planned", result));
+  void print(const lab::LabStep& step, const lab::LabResult* result) {
+    steps_.push_back(step_json(
+        step, result != nullptr ? to_string(maintain::status_of(result->outcome)) : "planned", result));
     if (session_.wants_json()) return;
-    Page page(session_.streams().screen());
+    terminal::Page page(session_.streams().screen());
     page.grid_row(columns_,
-                  {{step.op, Tone::faint},
-                   {to_string(step.table), Tone::strong},
+                  {{step.op, terminal::Tone::faint},
+                   {to_string(step.table), terminal::Tone::strong},
                    result != nullptr ? describe(*result) : "planned"},
                   0);
     if (result != nullptr) {
-      for (const std::string& path : result->damaged_files) page.line({{path, Tone::faint}}, 2);
+      for (const std::string& path : result->damaged_files) page.line({{path, terminal::Tone::faint}}, 2);
     }
     session_.streams().print(page.take());
     session_.streams().flush();
@@ -60,11 +61,11 @@ class StepPrinter {
  private:
   Session& session_;
   Json& steps_;
-  std::vector<GridColumn> columns_{3};
+  std::vector<terminal::GridColumn> columns_{3};
 };
 
-Error failure_of(const LabStep& step, const LabResult& result) {
-  if (result.outcome == CommitOutcome::rejected) {
+Error failure_of(const lab::LabStep& step, const lab::LabResult& result) {
+  if (result.outcome == table::CommitOutcome::rejected) {
     return {ErrorKind::io, fmt::format("{}: not committed: {}", step.label, result.reason),
             "The commits before this one stay, and the rest of the spec was not run."};
   }
@@ -76,25 +77,28 @@ Error failure_of(const LabStep& step, const LabResult& result) {
 
 }  // namespace
 
-void run_spec(Session& session, const LabSpec& spec, const Access& access, bool replaces, Json& steps) {
-  Lab lab{.catalog = missing_catalog_database(access) ? nullptr : open_or_create_catalog(access),
-          .access = access,
-          .resources = session.engine().resources(),
-          
-          .replaces = replaces};
-  check_lab(spec, lab);
+void run_spec(Session& session, const lab::LabSpec& spec, const catalog::Access& access, bool replaces,
+              Json& steps) {
+  lab::Lab lab{.catalog = catalog::missing_catalog_database(access) ? nullptr
+                                                                    : catalog::open_or_create_catalog(access),
+               .access = access,
+               .resources = session.engine().resources(),
+
+               .replaces = replaces};
+  lab::check_lab(spec, lab);
   StepPrinter printer(session, spec, steps);
   if (session.is_dry_run()) {
-    for (const LabStep& step : spec.steps) printer.print(step, nullptr);
+    for (const lab::LabStep& step : spec.steps) printer.print(step, nullptr);
     if (!session.wants_json()) session.streams().print("This was a dry run: nothing was changed.\n");
     return;
   }
   session.defer_interrupts();
-  if (!lab.catalog) lab.catalog = open_or_create_catalog(access);
+  if (!lab.catalog) lab.catalog = catalog::open_or_create_catalog(access);
   try {
-    run_lab(spec, lab, [&](const LabStep& step, const LabResult& result) {
+    lab::run_lab(spec, lab, [&](const lab::LabStep& step, const lab::LabResult& result) {
       printer.print(step, &result);
-      if (result.outcome != CommitOutcome::committed) session.report({.error = failure_of(step, result)}, exit_status(status_of(result.outcome)));
+      if (result.outcome != table::CommitOutcome::committed)
+        session.report({.error = failure_of(step, result)}, exit_status(maintain::status_of(result.outcome)));
     });
   } catch (const Error& error) {
     // Caught here, so that the JSON still lists the steps that were done.
@@ -110,4 +114,4 @@ double parse_scale(const std::string& text) {
               "For a tenth of the rows: --scale 0.1");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

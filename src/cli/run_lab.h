@@ -6,13 +6,14 @@
 #include "cli/command.h"
 #include "lab/run.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// Checks the spec, and then, unless it is a dry run, makes the catalog if need be and runs it. Prints a line
 /// for each step, or adds it to `steps` for the JSON. A failure on the way is reported to `session`.
-void run_spec(Session& session, const LabSpec& spec, const Access& access, bool replaces, Json& steps);
+void run_spec(Session& session, const lab::LabSpec& spec, const catalog::Access& access, bool replaces,
+              Json& steps);
 
 /// The value of `--scale`; 1 if it is empty.
 double parse_scale(const std::string& text);
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -3,41 +3,44 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/json/json.h"
 #include "base/text.h"
 #include "cli/confirm.h"
 #include "plan/plan_json.h"
 #include "terminal/plan_text.h"
 #include "terminal/receipt_text.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 constexpr std::int64_t default_top = 10;
 
-std::string plan_text(const Screen& screen, const Plan& plan, const QuarantineOptions& quarantine, std::int64_t top) {
-  Page page(screen);
-  render_plan(page, plan, top);
-  if (std::ranges::any_of(plan.steps, [](const Step& step) { return step.action >= Action::expire; })) {
+std::string plan_text(const terminal::Screen& screen, const plan::Plan& plan,
+                      const maintain::QuarantineOptions& quarantine, std::int64_t top) {
+  terminal::Page page(screen);
+  terminal::render_plan(page, plan, top);
+  if (std::ranges::any_of(plan.steps,
+                          [](const plan::Step& step) { return step.action >= policy::Action::expire; })) {
     page.paragraph(
         !quarantine.is_enabled
-            ? Span("Files that leave storage are deleted at once, and cannot be restored.", Tone::high)
-            : Span(fmt::format("Files that leave storage wait in quarantine for {} first.",
-                               format_duration(quarantine.keep_ms))),
+            ? terminal::Span("Files that leave storage are deleted at once, and cannot be restored.",
+                             terminal::Tone::high)
+            : terminal::Span(fmt::format("Files that leave storage wait in quarantine for {} first.",
+                                         format_duration(quarantine.keep_ms))),
         0);
   }
   return page.take();
 }
 
-
 /// `orphans` is empty, or has an element for each step.
-void report_not_run(Session& session, const PreparedPlan& prepared, std::span<const Orphans> orphans) {
+void report_not_run(Session& session, const engine::PreparedPlan& prepared,
+                    std::span<const maintain::Orphans> orphans) {
   if (session.wants_json()) {
     Json json = to_json(prepared.plan);
     json["plan_id"] = prepared.id;
     for (const auto& [i, found] : std::views::enumerate(orphans)) {
-      json["steps"][i].update(spared_json(found));
-      json["steps"][i]["files"] = files_json(found.files);
+      json["steps"][i].update(maintain::spared_json(found));
+      json["steps"][i]["files"] = maintain::files_json(found.files);
     }
     session.finish_json(std::move(json));
   } else if (session.is_dry_run() && !prepared.plan.steps.empty()) {
@@ -45,35 +48,42 @@ void report_not_run(Session& session, const PreparedPlan& prepared, std::span<co
   }
 }
 
-void report_step(Session& session, const Step& step, const StepOutcome& outcome) {
+void report_step(Session& session, const plan::Step& step, const maintain::StepOutcome& outcome) {
   if (!session.wants_json()) {
-    Page page(session.streams().screen());
+    terminal::Page page(session.streams().screen());
     page.line();
-    render_outcome(page, to_json(step, outcome));
+    terminal::render_outcome(page, to_json(step, outcome));
     session.streams().print(page.take());
   }
-  if (auto error = failure_of(session.engine(), step, outcome.result))
+  if (auto error = engine::failure_of(session.engine(), step, outcome.result))
     session.report({step.table, *std::move(error)}, exit_status(outcome.result.status));
 }
 
 }  // namespace
 
-void run_plan(Session& session, PreparedPlan prepared, ApplyOptions options, std::optional<std::int64_t> top) {
-  const Engine& engine = session.engine();
-  lease_length_ms(engine);  // A mistake in it is reported before anything is asked.
+void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOptions options,
+              std::optional<std::int64_t> top) {
+  const engine::Engine& engine = session.engine();
+  engine::lease_length_ms(engine);  // A mistake in it is reported before anything is asked.
   // Only a listing shows what `orphans` would take, and a person should see that before saying yes.
-  const bool lists_first = options.command == to_string(Action::orphans) && (session.is_dry_run() || !session.is_confirmed());
-  const std::vector<Orphans> orphans = lists_first ? preview_orphans(engine, prepared, options, top.value_or(default_top)) : std::vector<Orphans>();
+  const bool lists_first = options.command == to_string(policy::Action::orphans) &&
+                           (session.is_dry_run() || !session.is_confirmed());
+  const std::vector<maintain::Orphans> orphans =
+      lists_first ? engine::preview_orphans(engine, prepared, options, top.value_or(default_top))
+                  : std::vector<maintain::Orphans>();
   session.report_all(prepared.failures);
 
-  const auto preview = [&](const Screen& screen) { return plan_text(screen, prepared.plan, options.quarantine, top.value_or(default_top)); };
+  const auto preview = [&](const terminal::Screen& screen) {
+    return plan_text(screen, prepared.plan, options.quarantine, top.value_or(default_top));
+  };
   // With a table that failed, "Nothing to do" would not be true.
   if (prepared.plan.steps.empty() && !session.wants_json() && !session.has_failures())
     session.streams().print(preview(session.streams().screen()));
-  if (prepared.plan.steps.empty() || !confirm(session, preview)) return report_not_run(session, prepared, orphans);
+  if (prepared.plan.steps.empty() || !confirm(session, preview))
+    return report_not_run(session, prepared, orphans);
 
   options.on_step = std::bind_front(report_step, std::ref(session));
-  const ApplyResult result = apply_plan(engine, prepared, options);
+  const engine::ApplyResult result = engine::apply_plan(engine, prepared, options);
   if (session.wants_json()) {
     session.finish_json(to_json(prepared.plan, result.receipt));
   } else if (!result.receipt_location.empty()) {
@@ -81,23 +91,24 @@ void run_plan(Session& session, PreparedPlan prepared, ApplyOptions options, std
   }
 }
 
-void plan_and_run(Session& session, std::string_view command, const RepairFlags& flags, PlanRequest request) {
+void plan_and_run(Session& session, std::string_view command, const RepairFlags& flags,
+                  engine::PlanRequest request) {
   if (flags.analysis.tables.empty() != flags.all) {
     throw Error(ErrorKind::usage, flags.all ? "--all is given together with tables" : "no table is named",
                 "Name tables, or pass --all for every table of the catalog.");
   }
-  const ApplyOptions options = flags.run.options(command);
+  const engine::ApplyOptions options = flags.run.options(command);
   request.disposal = options.disposal();
-  run_plan(session, plan_tables(session.engine(), flags.analysis.select(session), request), options, flags.run.top);
+  run_plan(session, engine::plan_tables(session.engine(), flags.analysis.select(session), request), options,
+           flags.run.top);
 }
 
-void run_single_repair(Session& session, Action action, const RepairFlags& flags, AnalysisOptions options,
-                             std::optional<std::int64_t> settled_for_ms) {
-  plan_and_run(
-      session, to_string(action), flags,
-      {.options = std::move(options),
-       .scope = {.actions = {action}, .settled_for_ms = settled_for_ms, .includes_managed = true},
-       .check = std::bind_front(require_action, action)});
+void run_single_repair(Session& session, policy::Action action, const RepairFlags& flags,
+                       policy::AnalysisOptions options, std::optional<std::int64_t> settled_for_ms) {
+  plan_and_run(session, to_string(action), flags,
+               {.options = std::move(options),
+                .scope = {.actions = {action}, .settled_for_ms = settled_for_ms, .includes_managed = true},
+                .check = std::bind_front(engine::require_action, action)});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -5,15 +5,18 @@
 #include "cli/command.h"
 #include "cli/flags/repair_flags.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
-/// Prints the command's whole result, as text or JSON. `top` is the number of partitions to show of each step.
-void run_plan(Session& session, PreparedPlan prepared, ApplyOptions options, std::optional<std::int64_t> top);
+/// Prints the command's whole result, as text or JSON. `top` is the number of partitions to show of each
+/// step.
+void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOptions options,
+              std::optional<std::int64_t> top);
 
-void plan_and_run(Session& session, std::string_view command, const RepairFlags& flags, PlanRequest request);
+void plan_and_run(Session& session, std::string_view command, const RepairFlags& flags,
+                  engine::PlanRequest request);
 
 /// For the command of that action's name. A table that it cannot be done to is a failure.
-void run_single_repair(Session& session, Action action, const RepairFlags& flags, AnalysisOptions options,
-                             std::optional<std::int64_t> settled_for_ms = {});
+void run_single_repair(Session& session, policy::Action action, const RepairFlags& flags,
+                       policy::AnalysisOptions options, std::optional<std::int64_t> settled_for_ms = {});
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

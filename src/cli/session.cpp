@@ -7,35 +7,37 @@
 #include "base/units.h"
 #include "io/local_store.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 constexpr std::int64_t default_cache_bytes = gib;
 
-
-Verbosity verbosity_of(const GlobalOptions& options) {
-  return options.quiet ? Verbosity::quiet : options.verbose ? Verbosity::verbose : Verbosity::normal;
+terminal::Verbosity verbosity_of(const GlobalOptions& options) {
+  return options.quiet     ? terminal::Verbosity::quiet
+         : options.verbose ? terminal::Verbosity::verbose
+                           : terminal::Verbosity::normal;
 }
 
-Access make_access(const GlobalOptions& options, const Properties& environment, Events events) {
-  Access access{.catalog = options.catalog,
-                .properties = parse_assignments(options.properties, "--prop"),
-                .environment = environment,
-                .events = std::move(events),
-                .is_dry_run = options.dry_run};
+catalog::Access make_access(const GlobalOptions& options, const Properties& environment, Events events) {
+  catalog::Access access{.catalog = options.catalog,
+                         .properties = parse_assignments(options.properties, "--prop"),
+                         .environment = environment,
+                         .events = std::move(events),
+                         .is_dry_run = options.dry_run};
   if (!options.profile.empty()) access.properties.emplace("client.profile-name", options.profile);
   if (!options.region.empty()) access.properties.emplace("client.region", options.region);
-  for (const std::string& rule : options.remaps) access.remaps.push_back(parse_remap_rule(rule));
+  for (const std::string& rule : options.remaps) access.remaps.push_back(io::parse_remap_rule(rule));
   keep_secrets(access.properties);
   keep_secrets({{"uri", access.catalog}});
   return access;
 }
 
-CacheSettings cache_settings(const GlobalOptions& options, const Properties& environment) {
+io::CacheSettings cache_settings(const GlobalOptions& options, const Properties& environment) {
   const auto variable = [&](std::string_view name) { return find_property(environment, name).value_or(""); };
   if (options.no_cache) return {};
-  CacheSettings cache{.folder = variable("ICEKEEL_CACHE_DIR"),
-                      .max_bytes = parse_size(variable("ICEKEEL_CACHE_SIZE")).value_or(default_cache_bytes)};
+  io::CacheSettings cache{
+      .folder = variable("ICEKEEL_CACHE_DIR"),
+      .max_bytes = parse_size(variable("ICEKEEL_CACHE_SIZE")).value_or(default_cache_bytes)};
   if (cache.folder.empty() && !variable("XDG_CACHE_HOME").empty())
     cache.folder = std::filesystem::path(variable("XDG_CACHE_HOME")) / "icekeel";
   if (cache.folder.empty() && !variable("HOME").empty())
@@ -44,7 +46,7 @@ CacheSettings cache_settings(const GlobalOptions& options, const Properties& env
 }
 
 /// Commands are printed, so they repeat nothing that could be a secret.
-Invocation make_invocation(const GlobalOptions& options, const Access& access) {
+Invocation make_invocation(const GlobalOptions& options, const catalog::Access& access) {
   const auto may_hold_password = [](std::string_view uri) { return uri.contains('@') || uri.contains('?'); };
   Invocation invocation;
   if (!options.catalog.empty()) {
@@ -69,16 +71,18 @@ Invocation make_invocation(const GlobalOptions& options, const Access& access) {
   return invocation;
 }
 
-Policy read_policy(const std::string& path) {
+policy::Policy read_policy(const std::string& path) {
   if (path.empty()) return {};
-  return in_file("--policy", path, [&] { return parse_policy(make_local_store()->read(path, mib)); });
+  return in_file("--policy", path,
+                 [&] { return policy::parse_policy(io::make_local_store()->read(path, mib)); });
 }
 
-EngineSettings engine_settings(const GlobalOptions& options, const Properties& environment, Events events) {
-  const Access access = make_access(options, environment, std::move(events));
+engine::EngineSettings engine_settings(const GlobalOptions& options, const Properties& environment,
+                                       Events events) {
+  const catalog::Access access = make_access(options, environment, std::move(events));
   return {.access = access,
           .policy = read_policy(options.policy),
-          .prices = parse_prices(parse_assignments(options.prices, "--price")),
+          .prices = plan::parse_prices(parse_assignments(options.prices, "--price")),
           .state_folder = options.state,
           .cache = cache_settings(options, environment),
           .threads = options.threads,
@@ -143,7 +147,8 @@ Properties parse_assignments(const std::vector<std::string>& assignments, std::s
 
 Session::Session(const GlobalOptions& options, const Properties& environment)
     : streams_(environment, verbosity_of(options), options.log_format == "json"),
-      engine_(Engine(engine_settings(options, environment, streams_.events())).with_stop_token(interrupt_token())),
+      engine_(engine::Engine(engine_settings(options, environment, streams_.events()))
+                  .with_stop_token(interrupt_token())),
       metrics_out_(options.metrics_out),
       now_ms_(current_time_ms()),
       wants_json_(options.json),
@@ -151,13 +156,14 @@ Session::Session(const GlobalOptions& options, const Properties& environment)
   if (options.log_format != "text" && options.log_format != "json")
     throw Error(ErrorKind::usage, fmt::format("--log-format: '{}' is not text or json", options.log_format));
   if (options.memory_bytes && *options.memory_bytes < 64 * kib) {
-    engine_.events().warn(fmt::format("--memory is only {}. A bare number is bytes: write a unit, as in 512MiB",
-                                    format_bytes(*options.memory_bytes)));
+    engine_.events().warn(
+        fmt::format("--memory is only {}. A bare number is bytes: write a unit, as in 512MiB",
+                    format_bytes(*options.memory_bytes)));
   }
 }
 
 Session::~Session() {
-  trim_cache(engine_.cache());
+  io::trim_cache(engine_.cache());
 }
 
 void Session::report(Failure failure, ExitStatus status) {
@@ -166,7 +172,7 @@ void Session::report(Failure failure, ExitStatus status) {
   failures_.push_back(std::move(failure));
 }
 
-void Session::report_all(std::span<const TableFailure> failures) {
+void Session::report_all(std::span<const table::TableFailure> failures) {
   for (const auto& [table, error] : failures) report({table, error});
 }
 
@@ -198,4 +204,4 @@ void Session::finish_json(Json body) {
   streams_.print((state == JsonState::unstarted ? text : "\n]," + text.substr(1)) + "\n");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

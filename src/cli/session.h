@@ -13,7 +13,7 @@
 #include "engine/engine.h"
 #include "terminal/streams.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 constexpr std::string_view global_group = "Options of every command";
 
@@ -47,7 +47,7 @@ Properties parse_assignments(const std::vector<std::string>& assignments, std::s
 /// An error that the run has reported.
 struct Failure {
   /// Absent if it is not one table's.
-  std::optional<TableName> table;
+  std::optional<table::TableName> table;
   Error error;
 };
 
@@ -59,10 +59,10 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  Streams& streams() { return streams_; }
+  terminal::Streams& streams() { return streams_; }
   /// A signal cancels its operations.
-  const Engine& engine() const { return engine_; }
-  const Access& access() const { return engine_.access(); }
+  const engine::Engine& engine() const { return engine_; }
+  const catalog::Access& access() const { return engine_.access(); }
   const std::string& metrics_out() const { return metrics_out_; }
   /// Read once, so that the whole run judges by one instant.
   std::int64_t now_ms() const { return now_ms_; }
@@ -75,7 +75,7 @@ class Session {
 
   /// Prints a failure on standard error now, and keeps it for the JSON.
   void report(Failure failure, ExitStatus status = ExitStatus::failed);
-  void report_all(std::span<const TableFailure> failures);
+  void report_all(std::span<const table::TableFailure> failures);
   bool has_failures() const { return !failures_.empty(); }
 
   /// The run exits with the worst status that it is given here, or with a failure.
@@ -93,8 +93,8 @@ class Session {
  private:
   enum class JsonState : std::uint8_t { unstarted, list_empty, list_started, finished };
 
-  Streams streams_;
-  Engine engine_;
+  terminal::Streams streams_;
+  engine::Engine engine_;
   std::optional<InterruptGuard> guard_;
   ExitStatus status_ = ExitStatus::done;
   std::string metrics_out_;
@@ -105,4 +105,4 @@ class Session {
   JsonState json_state_ = JsonState::unstarted;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -3,18 +3,25 @@
 #include "io/draft_file.h"
 #include "report/report.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 void ReportFile::check() const {
   // The draft is dropped again, so that a run that is interrupted leaves nothing.
-  if (!path.empty()) DraftFile(path, "the report");
+  if (!path.empty()) io::DraftFile(path, "the report");
 }
 
-void ReportFile::write(const Diagnoses& diagnoses, std::span<const Changes> changes, const AnalysisOptions& options) const {
+void ReportFile::write(const engine::Diagnoses& diagnoses, std::span<const diagnosis::Changes> changes,
+                       const policy::AnalysisOptions& options) const {
   if (path.empty()) return;
-  DraftFile file(path, "the report");
-  file.append(render_report({.diagnoses = diagnoses.tables, .plans = diagnoses.plans, .changes = changes, .failures = diagnoses.failures, .ref = options.ref, .now_ms = options.now_ms, .rows = rows}));
+  io::DraftFile file(path, "the report");
+  file.append(report::render_report({.diagnoses = diagnoses.tables,
+                                     .plans = diagnoses.plans,
+                                     .changes = changes,
+                                     .failures = diagnoses.failures,
+                                     .ref = options.ref,
+                                     .now_ms = options.now_ms,
+                                     .rows = rows}));
   file.close();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

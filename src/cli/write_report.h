@@ -7,7 +7,7 @@
 #include "diagnosis/baseline.h"
 #include "engine/diagnose.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// The HTML report that `doctor` or `demo` is asked for.
 struct ReportFile {
@@ -19,7 +19,8 @@ struct ReportFile {
   /// Throws if the path cannot be written, so that a long analysis is not wasted.
   void check() const;
   /// `changes` is empty without a baseline, and otherwise has an element for each table.
-  void write(const Diagnoses& diagnoses, std::span<const Changes> changes, const AnalysisOptions& options) const;
+  void write(const engine::Diagnoses& diagnoses, std::span<const diagnosis::Changes> changes,
+             const policy::AnalysisOptions& options) const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

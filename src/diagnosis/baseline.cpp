@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "diagnosis/diagnosis_json.h"
 #include "base/json/access.h"
 #include "base/json/json.h"
+#include "diagnosis/diagnosis_json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 constexpr int max_depth = 32;
@@ -73,4 +73,4 @@ Json to_json(const Changes& changes) {
           {"inventory", std::move(inventory)}};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

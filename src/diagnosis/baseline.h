@@ -8,7 +8,7 @@
 
 #include "diagnosis/diagnosis.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 /// What an earlier `doctor --json` said of one table.
 struct BaselineTable {
@@ -38,4 +38,4 @@ struct Changes {
 Changes compare_with(const Baseline& baseline, const Diagnosis& diagnosis);
 Json to_json(const Changes& changes);
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

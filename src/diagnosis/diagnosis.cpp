@@ -6,16 +6,16 @@
 #include "diagnosis/rules/rules.h"
 #include "diagnosis/sections/sections.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 std::string Diagnosis::partition_name(std::uint32_t partition) const {
-  const PartitionStats& row = partition_table[partition];
+  const analysis::PartitionStats& row = partition_table[partition];
   return partition_label(specs.at(row.spec_id), row.key);
 }
 
-Diagnosis diagnose(const TableAnalysis& analysis, const Invocation& invocation) {
+Diagnosis diagnose(const analysis::TableAnalysis& analysis, const Invocation& invocation) {
   const TableMetadata& metadata = analysis.metadata();
-  const Compaction compaction = plan_compaction(analysis);
+  const plan::Compaction compaction = plan::plan_compaction(analysis);
   Diagnosis diagnosis{.name = analysis.table.name,
                       .uuid = metadata.uuid,
                       .location = metadata.location,
@@ -48,4 +48,4 @@ bool is_worse(const Diagnosis& a, const Diagnosis& b) {
   return weight(a) > weight(b);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

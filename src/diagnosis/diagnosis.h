@@ -8,13 +8,13 @@
 #include <string>
 #include <vector>
 
+#include "analysis/writers.h"
 #include "diagnosis/finding.h"
 #include "plan/planners/compact.h"
 #include "plan/planners/expire.h"
 #include "plan/planners/repartition.h"
-#include "analysis/writers.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 struct Inventory {
   std::int64_t snapshots = 0;
@@ -22,19 +22,19 @@ struct Inventory {
   /// Those with a live data file.
   std::int64_t partitions = 0;
   /// Its records are the rows stored, deleted ones included.
-  Tally data;
+  table::Tally data;
   std::int64_t small_files = 0;
   std::int64_t files_without_row_count = 0;
   std::optional<std::int64_t> smallest_file_bytes;
   std::optional<std::int64_t> mean_file_bytes;
   std::optional<std::int64_t> largest_file_bytes;
-  DeleteTallies deletes;
+  analysis::DeleteTallies deletes;
 };
 
 struct SizeBucket {
   /// Absent for the last, which takes all that is larger.
   std::optional<std::int64_t> below_bytes;
-  Tally data;
+  table::Tally data;
 };
 
 /// The sections name a partition by its position in `Diagnosis::partition_table`.
@@ -44,24 +44,24 @@ struct PartitionsSection {
   /// Those with data, most rows first; so the first is the hottest.
   std::vector<std::uint32_t> by_rows;
   /// Those to compact, best gain first.
-  std::vector<PartitionCompaction> flagged;
-  std::optional<Repartition> repartition;
+  std::vector<plan::PartitionCompaction> flagged;
+  std::optional<plan::Repartition> repartition;
 };
 
 struct CommitsSection {
   /// Oldest first, up to the snapshot examined.
-  std::vector<Commit> timeline;
+  std::vector<analysis::Commit> timeline;
   /// Over the commits that changed rows.
-  Cadence cadence;
+  analysis::Cadence cadence;
   /// Most live small files first.
-  std::vector<WriterProfile> writers;
+  std::vector<analysis::WriterProfile> writers;
   /// The last commit to change the rows of the snapshot examined. Maintenance does not count.
   std::optional<std::int64_t> last_changed_ms;
 };
 
 struct DeletesSection {
-  DeleteTallies all;
-  DeleteTallies dangling;
+  analysis::DeleteTallies all;
+  analysis::DeleteTallies dangling;
   std::optional<double> files_per_data_file;
   /// Delete records over stored rows. Deletes can repeat, dangle or match many rows, so it is only a guide.
   std::optional<double> records_per_row;
@@ -107,24 +107,24 @@ struct Pin {
 
 /// Measured from the head of `main`. Bytes are unknown if part of the history cannot be read.
 struct StorageSection {
-  Tally current_content;
-  Tally current_metadata;
+  table::Tally current_content;
+  table::Tally current_metadata;
   /// What only other snapshots hold.
-  std::optional<Freed> old;
-  Retention retention;
+  std::optional<plan::Freed> old;
+  policy::Retention retention;
   /// Under that retention; absent if it forbids expiry.
-  std::optional<Expiry> expiry;
+  std::optional<plan::Expiry> expiry;
   std::vector<ExpiryAtAge> expiry_by_age;
   /// Most bytes first.
   std::vector<Pin> pins;
   /// How much more that retention would free without any of them.
   std::optional<std::int64_t> pinned_bytes;
   /// Files that no snapshot holds, and that wait to be purged. Absent if the quarantine cannot be read.
-  std::optional<QuarantineSummary> quarantine;
+  std::optional<table::QuarantineSummary> quarantine;
 };
 
 struct Diagnosis {
-  TableName name;
+  table::TableName name;
   std::optional<std::string> uuid;
   std::string location;
   std::string metadata_location;
@@ -132,8 +132,8 @@ struct Diagnosis {
   std::optional<std::string> snapshot_id;
   std::map<int, PartitionSpec> specs;
   int default_spec_id = 0;
-  std::vector<PartitionStats> partition_table;
-  Thresholds thresholds;
+  std::vector<analysis::PartitionStats> partition_table;
+  policy::Thresholds thresholds;
 
   Inventory inventory;
   std::vector<SizeBucket> file_sizes;
@@ -150,9 +150,9 @@ struct Diagnosis {
 };
 
 /// `invocation` holds the options that a command must repeat to reach the same table.
-Diagnosis diagnose(const TableAnalysis& analysis, const Invocation& invocation);
+Diagnosis diagnose(const analysis::TableAnalysis& analysis, const Invocation& invocation);
 
 /// For an inventory that lists the worst table first.
 bool is_worse(const Diagnosis& a, const Diagnosis& b);
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

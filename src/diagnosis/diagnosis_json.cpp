@@ -2,11 +2,11 @@
 
 #include <ranges>
 
+#include "base/json/json.h"
 #include "diagnosis/knowledge/knowledge.h"
 #include "plan/plan_json.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 template <typename Rows, typename Render>
@@ -29,7 +29,7 @@ struct Key {
   Json value;
 };
 
-Json tally_json(const Tally& tally) {
+Json tally_json(const table::Tally& tally) {
   return {{"files", tally.files}, {"bytes", tally.bytes}, {"records", tally.records}};
 }
 
@@ -57,7 +57,7 @@ Json bucket_json(const SizeBucket& bucket) {
 }
 
 Json partition_row(const Diagnosis& diagnosis, std::uint32_t position) {
-  const PartitionStats& partition = diagnosis.partition_table[position];
+  const analysis::PartitionStats& partition = diagnosis.partition_table[position];
   Json row = json_object(13);
   add(row, "partition", diagnosis.partition_name(position));
   add(row, "spec_id", partition.spec_id);
@@ -72,7 +72,7 @@ Json partition_row(const Diagnosis& diagnosis, std::uint32_t position) {
 
 Json partitions_json(const Diagnosis& diagnosis, std::size_t top) {
   const PartitionsSection& section = diagnosis.partitions;
-  const auto flagged = [&](const PartitionCompaction& compaction) {
+  const auto flagged = [&](const plan::PartitionCompaction& compaction) {
     Json row = partition_row(diagnosis, compaction.partition);
     add(row, "data_files_removed", compaction.inputs.files);
     add(row, "data_files_added", compaction.outputs);
@@ -91,7 +91,7 @@ Json partitions_json(const Diagnosis& diagnosis, std::size_t top) {
       Key{"all", list(section.by_rows, top, [&](std::uint32_t i) { return partition_row(diagnosis, i); })});
 }
 
-Json cadence_json(const Cadence& cadence) {
+Json cadence_json(const analysis::Cadence& cadence) {
   return {{"row_changing_commits", cadence.commits},
           {"first_changed_at", instant_json(cadence.first_ms)},
           {"last_changed_at", instant_json(cadence.last_ms)},
@@ -101,21 +101,22 @@ Json cadence_json(const Cadence& cadence) {
           {"bytes_per_file", or_null(cadence.bytes_per_file)}};
 }
 
-Json writer_json(const WriterProfile& profile) {
-  Json json = {
-      {"engine", profile.writer.engine}, {"job", job_json(profile.writer)}, {"commits", profile.commits}};
+Json writer_json(const analysis::WriterProfile& profile) {
+  Json json = {{"engine", profile.writer.engine},
+               {"job", analysis::job_json(profile.writer)},
+               {"commits", profile.commits}};
   json.update(cadence_json(profile.cadence));
   json.update({{"small_files", profile.small_files}, {"trickle", profile.trickles}});
   return json;
 }
 
 Json commits_json(const CommitsSection& section, std::size_t top) {
-  const auto commit_json = [&](const Commit& commit) {
-    const Writer& writer = section.writers[commit.writer].writer;
+  const auto commit_json = [&](const analysis::Commit& commit) {
+    const analysis::Writer& writer = section.writers[commit.writer].writer;
     return object(Key{"snapshot_id", commit.snapshot_id},
                   Key{"committed_at", instant_json(commit.timestamp_ms)},
                   Key{"operation", to_string(commit.operation)}, Key{"engine", writer.engine},
-                  Key{"job", job_json(writer)}, Key{"is_ancestor", commit.is_ancestor},
+                  Key{"job", analysis::job_json(writer)}, Key{"is_ancestor", commit.is_ancestor},
                   Key{"changed_rows", commit.changed_rows}, Key{"added_data_files", commit.added.files},
                   Key{"added_bytes", commit.added.bytes}, Key{"added_records", commit.added.records},
                   Key{"added_delete_files", commit.added_delete_files},
@@ -125,14 +126,14 @@ Json commits_json(const CommitsSection& section, std::size_t top) {
   Json json = {{"count", section.timeline.size()}};
   json.update(cadence_json(section.cadence));
   json["last_changed_at"] = instant_json(section.last_changed_ms);
-  json["trickle"] = std::ranges::any_of(section.writers, &WriterProfile::trickles);
+  json["trickle"] = std::ranges::any_of(section.writers, &analysis::WriterProfile::trickles);
   json["writers"] = list(section.writers, section.writers.size(), writer_json);
   json["timeline"] =
       list(std::span(section.timeline).last(std::min(top, section.timeline.size())), top, commit_json);
   return json;
 }
 
-Json delete_tallies_json(const DeleteTallies& deletes) {
+Json delete_tallies_json(const analysis::DeleteTallies& deletes) {
   return {{"position", tally_json(deletes.position)},
           {"vectors", tally_json(deletes.vectors)},
           {"equality", tally_json(deletes.equality)}};
@@ -147,7 +148,7 @@ Json deletes_json(const Diagnosis& diagnosis, std::size_t top) {
   json["dangling_files"] = section.dangling.files();
   json["dangling"] = delete_tallies_json(section.dangling);
   json["worst_partitions"] = list(section.worst_partitions, top, [&](std::uint32_t position) {
-    const DeleteTallies& deletes = diagnosis.partition_table[position].deletes;
+    const analysis::DeleteTallies& deletes = diagnosis.partition_table[position].deletes;
     Json row = partition_row(diagnosis, position);
     add(row, "position_delete_files", deletes.position.files);
     add(row, "deletion_vectors", deletes.vectors.files);
@@ -189,16 +190,16 @@ Json storage_json(const StorageSection& section, std::size_t top) {
             {"held_bytes", or_null(row.held_bytes)},
             {"freed_if_dropped_bytes", or_null(row.freed_if_dropped_bytes)}};
   };
-  const std::optional<Expiry>& expiry = section.expiry;
+  const std::optional<plan::Expiry>& expiry = section.expiry;
   return {{"current_bytes", section.current_content.bytes},
           {"current_metadata_bytes", section.current_metadata.bytes},
-          {"old_bytes", old([](const Freed& held) { return held.bytes(); })},
-          {"old_data_files", old([](const Freed& held) { return held.content.files; })},
-          {"old_data_bytes", old([](const Freed& held) { return held.content.bytes; })},
-          {"old_metadata_bytes", old([](const Freed& held) { return held.metadata.bytes; })},
-          {"retention", to_json(section.retention)},
+          {"old_bytes", old([](const plan::Freed& held) { return held.bytes(); })},
+          {"old_data_files", old([](const plan::Freed& held) { return held.content.files; })},
+          {"old_data_bytes", old([](const plan::Freed& held) { return held.content.bytes; })},
+          {"old_metadata_bytes", old([](const plan::Freed& held) { return held.metadata.bytes; })},
+          {"retention", plan::to_json(section.retention)},
           {"expirable_snapshots", expiry ? expiry->snapshots_removed : 0},
-          {"reclaimable_bytes", expiry ? or_null(expiry->freed.transform(&Freed::bytes)) : Json(0)},
+          {"reclaimable_bytes", expiry ? or_null(expiry->freed.transform(&plan::Freed::bytes)) : Json(0)},
           {"expiry", list(section.expiry_by_age, section.expiry_by_age.size(), at_age)},
           {"pinned_bytes", or_null(section.pinned_bytes)},
           {"quarantined_files", section.quarantine ? Json(section.quarantine->held.files) : Json()},
@@ -233,4 +234,4 @@ Json to_json(const Diagnosis& diagnosis, std::size_t top) {
       Key{"findings", list(diagnosis.findings, diagnosis.findings.size(), finding_json)});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 std::string_view to_string(Severity severity) {
   constexpr std::array<std::string_view, 3> names = {"low", "medium", "high"};
@@ -17,4 +17,4 @@ std::optional<Severity> parse_severity(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

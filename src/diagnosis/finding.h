@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "base/json/box.h"
 #include "base/invocation.h"
+#include "base/json/box.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 enum class Severity : std::uint8_t { low, medium, high };
 
@@ -29,4 +29,4 @@ struct Finding {
   std::string command;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

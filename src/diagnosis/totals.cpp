@@ -5,7 +5,7 @@
 
 #include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 /// Each table's figures are bounded, but those of many damaged tables could still overflow.
@@ -30,7 +30,7 @@ void Totals::add(const Diagnosis& diagnosis) {
   add_to(small_files, inventory.small_files);
   add_to(delete_files, inventory.deletes.files());
   add_to(snapshots, inventory.snapshots);
-  const std::optional<Expiry>& expiry = diagnosis.storage.expiry;
+  const std::optional<plan::Expiry>& expiry = diagnosis.storage.expiry;
   if (expiry && expiry->freed) add_to(reclaimable_bytes, expiry->freed->bytes());
   if (expiry && !expiry->freed) ++tables_of_unknown_reclaim;
 }
@@ -56,4 +56,4 @@ Json to_json(const Totals& totals) {
           {"tables_of_unknown_reclaim", totals.tables_of_unknown_reclaim}};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -7,7 +7,7 @@
 #include "base/json/fwd.h"
 #include "diagnosis/diagnosis.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 /// The severity of its worst finding; nothing for a healthy table.
 std::optional<Severity> worst_severity(const Diagnosis& diagnosis);
@@ -17,7 +17,7 @@ struct Totals {
   std::int64_t tables = 0;
   /// Tables with any finding, by the severity of their worst.
   std::map<Severity, std::int64_t> unhealthy;
-  Tally data;
+  table::Tally data;
   std::int64_t small_files = 0;
   std::int64_t delete_files = 0;
   std::int64_t snapshots = 0;
@@ -30,4 +30,4 @@ struct Totals {
 
 Json to_json(const Totals& totals);
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -6,7 +6,7 @@
 #include "edit/definition.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 PartitionSpec first_spec(const std::vector<PartitionTerm>& terms, const Schema& schema) {
@@ -31,8 +31,8 @@ PartitionSpec first_spec(const std::vector<PartitionTerm>& terms, const Schema& 
 
 }  // namespace
 
-NewTable define_table(const TableId& id, const TableDefinition& definition) {
-  check_new_name(id);
+NewTable define_table(const catalog::TableId& id, const TableDefinition& definition) {
+  catalog::check_new_name(id);
   if (definition.format_version < 1 || definition.format_version > newest_format_version) {
     throw Error(ErrorKind::usage, fmt::format("there is no format version {}", definition.format_version),
                 fmt::format("This release writes format versions 1 to {}.", newest_format_version));
@@ -56,16 +56,16 @@ NewTable define_table(const TableId& id, const TableDefinition& definition) {
   return table;
 }
 
-Table create_table(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
-                   const TableDefinition& definition, const Resources& resources) {
+table::Table create_table(const std::shared_ptr<const catalog::Catalog>& catalog, const catalog::TableId& id,
+                          const TableDefinition& definition, const Resources& resources) {
   NewTable table = define_table(id, definition);
   table.uuid = random_uuid();
-  table.location = catalog->place_table(id, definition.location, EmptyFolder::required);
+  table.location = catalog->place_table(id, definition.location, catalog::EmptyFolder::required);
   table.timestamp_ms = resources.clock();
-  return at_version({.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)},
-                     .store = catalog->store(),
-                     .operations = catalog},
-                    catalog->create_table(id, table));
+  return table::at_version({.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)},
+                            .store = catalog->store(),
+                            .operations = catalog},
+                           catalog->create_table(id, table));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -9,7 +9,7 @@
 #include "edit/ddl.h"
 #include "table/write/commit.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 struct TableDefinition {
   /// Their ids are ignored.
@@ -26,10 +26,10 @@ struct TableDefinition {
 
 /// The definition checked and given fresh ids, still without a UUID, a location or a time. It needs no
 /// catalog, so a mistake can be refused before one is made.
-NewTable define_table(const TableId& id, const TableDefinition& definition);
+NewTable define_table(const catalog::TableId& id, const TableDefinition& definition);
 
 /// Throws if the name is taken. The table has no snapshot.
-Table create_table(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
-                   const TableDefinition& definition, const Resources& resources);
+table::Table create_table(const std::shared_ptr<const catalog::Catalog>& catalog, const catalog::TableId& id,
+                          const TableDefinition& definition, const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "format/values/value_text.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 using enum TypeKind;
@@ -280,4 +280,4 @@ std::vector<SortTerm> parse_sort_terms(std::string_view text) {
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

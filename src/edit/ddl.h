@@ -10,7 +10,7 @@
 #include "format/sql_tokens.h"
 #include "format/values/transform.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// The names that lead to a column.
 using ColumnPath = std::vector<std::string>;
@@ -50,4 +50,4 @@ Field take_column_rest(SqlTokens& tokens, std::string name);
 /// A literal of `type`, as the JSON text that a schema keeps. Nothing for NULL.
 std::optional<std::string> take_default(SqlTokens& tokens, const Type& type);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

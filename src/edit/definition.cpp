@@ -9,10 +9,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/metadata_columns.h"
-#include "format/values/transform_sources.h"
 #include "format/table_properties.h"
+#include "format/values/transform_sources.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 using enum TypeKind;
@@ -201,4 +201,4 @@ void check_properties(const Properties& properties, const Schema& schema) {
   for (const auto& [key, value] : properties) check_property(key, value, schema);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

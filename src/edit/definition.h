@@ -11,7 +11,7 @@
 #include "edit/ddl.h"
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// Throws the usage error for a broken rule.
 [[noreturn]] void refuse(std::string cause, std::string next_step);
@@ -36,4 +36,4 @@ SortOrder bind_sort_terms(std::span<const SortTerm> terms, const Schema& schema)
 /// Refuses keys that are reserved, and values that would stop other engines from committing.
 void check_properties(const Properties& properties, const Schema& schema);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "edit/alter/alter.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 const Field* namesake_of(const Field& field, const std::vector<Field>& fields) {
@@ -174,4 +174,4 @@ std::vector<LintedChange> lint_definition(const TableMetadata& table, const Prop
   return Linter(table).judge(proposed);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

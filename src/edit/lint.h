@@ -5,7 +5,7 @@
 #include "edit/alter/alteration.h"
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 enum class Verdict : std::uint8_t { safe, breaks_readers, impossible };
 
@@ -30,4 +30,4 @@ struct LintedChange {
 /// A change is impossible if `alter` would refuse it, after those before it.
 std::vector<LintedChange> lint_definition(const TableMetadata& table, const ProposedDefinition& proposed);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

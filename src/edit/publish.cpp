@@ -13,7 +13,7 @@
 #include "table/scan_planner.h"
 #include "table/upserts.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// Iceberg's own key names only the snapshot that was picked, which may itself be a pick, and may expire.
@@ -47,8 +47,9 @@ std::set<std::int64_t> published_in(const TableMetadata& table, const Snapshot* 
   return ids;
 }
 
-std::optional<std::string> find_published(const Table& table, const Snapshot* head, const Snapshot& source,
-                                          const std::set<std::string>& paths, Workers& workers) {
+std::optional<std::string> find_published(const table::Table& table, const Snapshot* head,
+                                          const Snapshot& source, const std::set<std::string>& paths,
+                                          Workers& workers) {
   const std::set<std::int64_t> published = published_in(table.metadata, head);
   const auto is_published = [&](std::int64_t id) { return published.contains(id); };
   if (is_published(source.id) || std::ranges::any_of(picked_from(table.metadata, source), is_published))
@@ -61,15 +62,15 @@ std::optional<std::string> find_published(const Table& table, const Snapshot* he
       return fmt::format("the wap.id '{}' is already published there", *wap_id);
   }
   // An expiry that keeps a staged write records that the history it removed had not published it.
-  const Unreferenced noted = read_unreferenced(table.metadata);
+  const table::Unreferenced noted = table::read_unreferenced(table.metadata);
   const bool is_staged = noted.contains(source.id) && !noted.at(source.id);
   if (!is_staged && !history.empty() && !could_be_first(*history.back()) &&
       history.back()->timestamp_ms > source.timestamp_ms)
     return fmt::format("the history since snapshot {} has expired, so it may already be published there",
                        source.id);
-  ScanPlanner planner(table, head, {}, workers);
+  table::ScanPlanner planner(table, head, {}, workers);
   for (auto tasks = planner.next_tasks(); !tasks.empty(); tasks = planner.next_tasks()) {
-    for (const ScanTask& task : tasks) {
+    for (const table::ScanTask& task : tasks) {
       if (paths.contains(task.data.file.path)) return fmt::format("{} is already there", task.data.file.path);
     }
   }
@@ -98,7 +99,7 @@ void check_is_only_commit(const TableMetadata& table, const Snapshot& source, co
 }
 
 /// Once no branch had the snapshot, its files were free to be loaded again.
-void check_not_loaded_again(const Table& table, const Snapshot& picked, std::int64_t first_id) {
+void check_not_loaded_again(const table::Table& table, const Snapshot& picked, std::int64_t first_id) {
   const auto name = find_property(picked.summary, bookmark_summary_key);
   if (!name) return;
   const Journal journal = read_bookmark(table, std::string(*name)).journal;
@@ -152,21 +153,22 @@ RefChange plan_fast_forward(const TableMetadata& table, const std::string& branc
   return change;
 }
 
-void check_sink_reaches(const Table& table, const RefChange& fast_forward) {
+void check_sink_reaches(const table::Table& table, const RefChange& fast_forward) {
   const Snapshot* target = table.metadata.find_snapshot(fast_forward.after.value().snapshot_id);
-  const auto upsert = find_last_upsert(table, target);
+  const auto upsert = table::find_last_upsert(table, target);
   if (!upsert) return;
   const Snapshot* head = table.metadata.find_snapshot(
       fast_forward.before.transform([](const SnapshotRef& ref) { return ref.snapshot_id; }));
-  const std::set<int> missed_now = head != nullptr ? missed_specs(table, *upsert, *head) : std::set<int>();
-  if (std::ranges::includes(missed_now, missed_specs(table, *upsert, *target))) return;
+  const std::set<int> missed_now =
+      head != nullptr ? table::missed_specs(table, *upsert, *head) : std::set<int>();
+  if (std::ranges::includes(missed_now, table::missed_specs(table, *upsert, *target))) return;
   throw Error(ErrorKind::invalid,
               "the table is upserted, and that branch has rows under a partition spec that the sink's "
               "deletes would miss",
               "Write them again with `icekeel load`, which uses the sink's spec.");
 }
 
-CherryPick plan_cherry_pick(const Table& table, const std::string& source, const std::string& onto,
+CherryPick plan_cherry_pick(const table::Table& table, const std::string& source, const std::string& onto,
                             Workers& workers) {
   const TableMetadata& metadata = table.metadata;
   const Snapshot& picked = snapshot_named(metadata, source);
@@ -201,20 +203,22 @@ CherryPick plan_cherry_pick(const Table& table, const std::string& source, const
   if (const auto bookmark = find_property(picked.summary, bookmark_summary_key))
     pick.change.summary[bookmark_summary_key] = *bookmark;
   std::set<std::string> paths;
-  for (const ManifestFile& manifest : read_manifests(table, picked, Summaries::skip)) {
+  for (const ManifestFile& manifest : table::read_manifests(table, picked, Summaries::skip)) {
     if (manifest.added_snapshot_id.value_or(picked.id) != picked.id) continue;
-    for_each_entry(table, manifest, spec_of(table, manifest), Details::read, [&](const ManifestEntry& entry) {
-      if (entry.origin.snapshot_id != picked.id || entry.origin.status == EntryStatus::existing) return;
-      if (!entry.origin.is_live() || entry.file.content != FileContent::data) refuse_kind();
-      paths.insert(entry.file.path);
-      pick.change.added.push_back({entry.file, manifest.spec_id});
-    });
+    table::for_each_entry(
+        table, manifest, table::spec_of(table, manifest), Details::read, [&](const ManifestEntry& entry) {
+          if (entry.origin.snapshot_id != picked.id || entry.origin.status == EntryStatus::existing) return;
+          if (!entry.origin.is_live() || entry.file.content != FileContent::data) refuse_kind();
+          paths.insert(entry.file.path);
+          pick.change.added.push_back({entry.file, manifest.spec_id});
+        });
   }
   if (const auto published = find_published(table, head, picked, paths, workers))
     throw Error(ErrorKind::invalid, *published);
   check_sink_reaches(table, head, pick.change.added);
   pick.change.find_conflict = [&workers, picked, paths, checked = head != nullptr ? head->id : 0](
-                                  const Table& current, const Snapshot* now) -> std::optional<std::string> {
+                                  const table::Table& current,
+                                  const Snapshot* now) -> std::optional<std::string> {
     if (current.metadata.find_snapshot(picked.id) == nullptr)
       return fmt::format("snapshot {} has expired", picked.id);
     return now == nullptr || now->id == checked ? std::nullopt
@@ -223,4 +227,4 @@ CherryPick plan_cherry_pick(const Table& table, const std::string& source, const
   return pick;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

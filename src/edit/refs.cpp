@@ -7,7 +7,7 @@
 #include "edit/definition.h"
 #include "format/history.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 std::optional<SnapshotRef> find_ref(const TableMetadata& table, std::string_view name) {
@@ -127,8 +127,9 @@ std::vector<std::string> describe(const RefChange& change) {
   return effects;
 }
 
-CommitResult change_ref(const Table& base, const RefChange& change, const Resources& resources) {
-  const auto propose = [&](const Table& current, std::int64_t /*now_ms*/) -> Proposal {
+table::CommitResult change_ref(const table::Table& base, const RefChange& change,
+                               const Resources& resources) {
+  const auto propose = [&](const table::Table& current, std::int64_t /*now_ms*/) -> table::Proposal {
     const auto ref = find_ref(current.metadata, change.name);
     if (ref == change.after || change.before == change.after) return {};
     if (ref != change.before) return {.conflict = fmt::format("another writer changed '{}'", change.name)};
@@ -137,7 +138,7 @@ CommitResult change_ref(const Table& base, const RefChange& change, const Resour
       return {.conflict = fmt::format("snapshot {} has expired", change.after->snapshot_id)};
     return {.updates = {SetSnapshotRef{change.name, *change.after}}};
   };
-  return commit_updates(base, propose, resources);
+  return table::commit_updates(base, propose, resources);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

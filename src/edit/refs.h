@@ -9,7 +9,7 @@
 
 #include "table/write/commit.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 enum class RefAction : std::uint8_t { create, replace, drop };
 
@@ -44,6 +44,6 @@ RefChange plan_ref_change(const TableMetadata& table, const RefRequest& request)
 std::vector<std::string> describe(const RefChange& change);
 
 /// Rejected if the ref is no longer as it was before, or its new snapshot has expired.
-CommitResult change_ref(const Table& base, const RefChange& change, const Resources& resources);
+table::CommitResult change_ref(const table::Table& base, const RefChange& change, const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

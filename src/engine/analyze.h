@@ -9,17 +9,18 @@
 #include "engine/engine.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// Reads a loaded table's manifests. The policy fills in what `options` leave open.
-TableAnalysis analyze(const Engine& engine, Table table, AnalysisOptions options);
+analysis::TableAnalysis analyze(const Engine& engine, table::Table table, policy::AnalysisOptions options);
 
 /// Loads and analyzes many tables at once, and returns `use(analysis)` for each in the order of `sources`. A
 /// table that fails is added to `failures`, and left out.
 template <typename Use>
-auto analyze_each(const Engine& engine, std::span<const TableSource> sources, const AnalysisOptions& options,
-                  std::vector<TableFailure>& failures, Use use) {
-  using Result = std::invoke_result_t<Use, TableAnalysis>;
+auto analyze_each(const Engine& engine, std::span<const table::TableSource> sources,
+                  const policy::AnalysisOptions& options, std::vector<table::TableFailure>& failures,
+                  Use use) {
+  using Result = std::invoke_result_t<Use, analysis::TableAnalysis>;
   // There is one progress bar: for all the tables, or for the manifests of the only one.
   Events events = engine.events();
   if (sources.size() > 1) events.progress = Events().progress;
@@ -27,7 +28,7 @@ auto analyze_each(const Engine& engine, std::span<const TableSource> sources, co
   const auto produce = [&](std::size_t i) -> std::expected<Result, Error> {
     try {
       check_cancelled();
-      return use(analyze(each, load_table(sources[i], each.access()), options));
+      return use(analyze(each, table::load_table(sources[i], each.access()), options));
     } catch (const std::exception&) {
       check_cancelled();
       return std::unexpected(current_error());
@@ -39,9 +40,9 @@ auto analyze_each(const Engine& engine, std::span<const TableSource> sources, co
     if (sources.size() > 1) engine.events().progress("tables", i + 1, sources.size());
   };
   Workers& workers = engine.resources().workers;
-  Workers more(tables_at_once(sources, workers.threads()));
+  Workers more(table::tables_at_once(sources, workers.threads()));
   larger_of(workers, more).map_in_order(sources.size(), produce, consume);
   return results;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

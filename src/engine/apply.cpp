@@ -6,7 +6,7 @@
 #include "base/cancellation.h"
 #include "engine/planner.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -15,13 +15,14 @@ using Clock = std::chrono::steady_clock;
 class ReceiptWriter {
  public:
   /// Throws if a state folder that was chosen cannot be written, while nothing has changed yet.
-  ReceiptWriter(const Engine& engine, const PreparedPlan& run, const std::string& command) : engine_(engine),
+  ReceiptWriter(const Engine& engine, const PreparedPlan& run, const std::string& command)
+      : engine_(engine),
         plan_(run.plan),
-        receipt_(start_receipt(run.plan, run.id, command, current_time_ms())) {
+        receipt_(maintain::start_receipt(run.plan, run.id, command, current_time_ms())) {
     engine.chosen_state_folder().empty() ? try_saving() : save();
   }
 
-  void record(std::size_t step, const StepOutcome& outcome) {
+  void record(std::size_t step, const maintain::StepOutcome& outcome) {
     // A receipt is written whole, which after each step of a thousand tables would cost more than they do.
     constexpr auto pause = std::chrono::seconds(2);
     receipt_.outcomes[step] = outcome;
@@ -29,14 +30,14 @@ class ReceiptWriter {
     if (receipt_.finished_ms || Clock::now() - saved_ >= pause) try_saving();
   }
 
-  const Receipt& receipt() const { return receipt_; }
+  const maintain::Receipt& receipt() const { return receipt_; }
   /// Empty if it could not be saved.
   const std::string& location() const { return location_; }
 
  private:
   void save() {
     const auto [store, state] = open_state_folder(engine_);
-    location_ = save_receipt(*store, state, plan_, receipt_);
+    location_ = maintain::save_receipt(*store, state, plan_, receipt_);
   }
 
   void try_saving() {
@@ -52,20 +53,20 @@ class ReceiptWriter {
   }
 
   const Engine& engine_;
-  const Plan& plan_;
-  Receipt receipt_;
+  const plan::Plan& plan_;
+  maintain::Receipt receipt_;
   std::string location_;
   Clock::time_point saved_ = Clock::now();
 };
 
 /// Its deadline counts from now.
-RepairContext repair_context(const Engine& engine, const ApplyOptions& options) {
+maintain::RepairContext repair_context(const Engine& engine, const ApplyOptions& options) {
   const auto deadline = options.max_duration_ms.transform([](std::int64_t duration_ms) {
     // The clock counts nanoseconds, so centuries would overflow it.
     return Clock::now() + std::chrono::milliseconds(std::min(duration_ms, 3650 * day_ms));
   });
   return {.resources = engine.resources(),
-          
+
           .quarantine = options.quarantine,
           .deadline = deadline,
           .task_results = &options.task_results,
@@ -76,18 +77,19 @@ RepairContext repair_context(const Engine& engine, const ApplyOptions& options) 
 
 }  // namespace
 
-Disposal ApplyOptions::disposal() const {
-  if (!quarantine.is_enabled) return Disposal::remove;
-  return quarantine.location.empty() ? Disposal::wait : Disposal::move;
+table::Disposal ApplyOptions::disposal() const {
+  if (!quarantine.is_enabled) return table::Disposal::remove;
+  return quarantine.location.empty() ? table::Disposal::wait : table::Disposal::move;
 }
 
-std::optional<Error> failure_of(const Engine& engine, const Step& step, const StepResult& result) {
+std::optional<Error> failure_of(const Engine& engine, const plan::Step& step,
+                                const maintain::StepResult& result) {
   std::optional<Error> error;
-  if (result.status == StepStatus::failed) {
+  if (result.status == maintain::StepStatus::failed) {
     error = result.failure.value_or(Error(ErrorKind::io, result.reason));
-  } else if (result.status == StepStatus::conflict) {
+  } else if (result.status == maintain::StepStatus::conflict) {
     error.emplace(ErrorKind::io, "not committed: " + result.reason, "It is safe to run this again.");
-  } else if (result.status == StepStatus::unknown) {
+  } else if (result.status == maintain::StepStatus::unknown) {
     error.emplace(ErrorKind::io, "the commit may or may not have been made: " + result.reason,
                   "No file was deleted. Before running this again, look with: " +
                       command_line(engine.invocation(), {"inspect", step.table.text, "snapshots"}));
@@ -96,39 +98,42 @@ std::optional<Error> failure_of(const Engine& engine, const Step& step, const St
   return error;
 }
 
-
 ApplyResult apply_plan(const Engine& engine, const PreparedPlan& prepared, const ApplyOptions& options) {
   const StopScope stop(engine.stop_token());
-  const RepairContext context = repair_context(engine, options);
+  const maintain::RepairContext context = repair_context(engine, options);
   ReceiptWriter writer(engine, prepared, options.command);
-  std::vector<TableFailure> failures;
-  const auto on_end = [&](std::size_t i, const StepOutcome& outcome) {
-    const Step& step = prepared.plan.steps[i];
+  std::vector<table::TableFailure> failures;
+  const auto on_end = [&](std::size_t i, const maintain::StepOutcome& outcome) {
+    const plan::Step& step = prepared.plan.steps[i];
     writer.record(i, outcome);
-    if (auto error = failure_of(engine, step, outcome.result)) failures.push_back({step.table, *std::move(error)});
+    if (auto error = failure_of(engine, step, outcome.result))
+      failures.push_back({step.table, *std::move(error)});
     if (options.on_step) options.on_step(step, outcome);
   };
-  execute(prepared.plan, {prepared.load, context, on_end});
+  maintain::execute(prepared.plan, {prepared.load, context, on_end});
   return {writer.receipt(), writer.location(), std::move(failures)};
 }
 
-std::vector<Orphans> preview_orphans(const Engine& engine, PreparedPlan& prepared, const ApplyOptions& options, std::int64_t named_files) {
+std::vector<maintain::Orphans> preview_orphans(const Engine& engine, PreparedPlan& prepared,
+                                               const ApplyOptions& options, std::int64_t named_files) {
   const StopScope stop(engine.stop_token());
-  const RepairContext context = repair_context(engine, options);
-  std::vector<Orphans> found;
-  for (Step& step : std::exchange(prepared.plan.steps, {})) {
+  const maintain::RepairContext context = repair_context(engine, options);
+  std::vector<maintain::Orphans> found;
+  for (plan::Step& step : std::exchange(prepared.plan.steps, {})) {
     try {
-      const Table table = prepared.load(step);
-      const Orphans& orphans = found.emplace_back(find_orphans(step, table, context));
+      const table::Table table = prepared.load(step);
+      const maintain::Orphans& orphans = found.emplace_back(maintain::find_orphans(step, table, context));
       step.forecast.objects_deleted = std::ssize(orphans.files);
       step.forecast.bytes_freed = orphans.bytes();
-      step.summary += fmt::format(" Found {}, and {} too new to take.", counted(std::ssize(orphans.files), "file"),
+      step.summary +=
+          fmt::format(" Found {}, and {} too new to take.", counted(std::ssize(orphans.files), "file"),
                       format_count(orphans.recent.files));
-      for (const RecordedFile& file : orphans.files | std::views::take(named_files)) step.notes.push_back(file.location);
-      step.notes.append_range(spared_notes(orphans));
+      for (const table::RecordedFile& file : orphans.files | std::views::take(named_files))
+        step.notes.push_back(file.location);
+      step.notes.append_range(maintain::spared_notes(orphans));
       step.cost.reset();
       prepared.plan.steps.push_back(step);
-      add_costs(prepared.plan, table, cost_basis(engine, options.disposal()));
+      plan::add_costs(prepared.plan, table, cost_basis(engine, options.disposal()));
     } catch (const Error& error) {
       check_cancelled();
       prepared.failures.push_back({step.table, error});
@@ -137,4 +142,4 @@ std::vector<Orphans> preview_orphans(const Engine& engine, PreparedPlan& prepare
   return found;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

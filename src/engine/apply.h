@@ -2,12 +2,12 @@
 
 #include <functional>
 
+#include "base/json/json.h"
 #include "engine/plan.h"
 #include "maintain/receipt.h"
 #include "maintain/storage/orphans.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// How a plan is run.
 struct ApplyOptions {
@@ -15,26 +15,26 @@ struct ApplyOptions {
   std::string command = "fix";
   /// No new work starts after this long.
   std::optional<std::int64_t> max_duration_ms;
-  QuarantineOptions quarantine;
+  maintain::QuarantineOptions quarantine;
   /// From `parse_task_result`.
   std::vector<Json> task_results;
   /// Orphan removal also takes files that no Iceberg writer would have made.
   bool includes_foreign = false;
   /// For a caller that holds the lease of the plan's one table.
-  const Lease* lease = nullptr;
+  const maintain::Lease* lease = nullptr;
   /// Called as each step ends. May be empty.
-  std::function<void(const Step&, const StepOutcome&)> on_step;
+  std::function<void(const plan::Step&, const maintain::StepOutcome&)> on_step;
 
-  Disposal disposal() const;
+  table::Disposal disposal() const;
 };
 
 /// What a run of a plan did.
 struct ApplyResult {
-  Receipt receipt;
+  maintain::Receipt receipt;
   /// Empty if the receipt could not be saved.
   std::string receipt_location;
   /// One for each step that failed, lost to another writer, or has an unknown outcome.
-  std::vector<TableFailure> failures;
+  std::vector<table::TableFailure> failures;
 };
 
 /// Runs the steps, and keeps their receipt in the state folder as they go. It throws only before the first
@@ -42,10 +42,12 @@ struct ApplyResult {
 ApplyResult apply_plan(const Engine& engine, const PreparedPlan& prepared, const ApplyOptions& options = {});
 
 /// The error of a step that did not end well, with the next step for the user.
-std::optional<Error> failure_of(const Engine& engine, const Step& step, const StepResult& result);
+std::optional<Error> failure_of(const Engine& engine, const plan::Step& step,
+                                const maintain::StepResult& result);
 
 /// For a plan of `orphans` steps: lists the folders, and puts what would go into each step's forecast, with
 /// the first `named_files` in its notes. Returns the orphans by step. A table that fails loses its step.
-std::vector<Orphans> preview_orphans(const Engine& engine, PreparedPlan& prepared, const ApplyOptions& options, std::int64_t named_files);
+std::vector<maintain::Orphans> preview_orphans(const Engine& engine, PreparedPlan& prepared,
+                                               const ApplyOptions& options, std::int64_t named_files);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -5,18 +5,20 @@
 #include "engine/analyze.h"
 #include "engine/planner.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
-Diagnoses diagnose_tables(const Engine& engine, std::span<const TableSource> sources, const AnalysisOptions& options,
-                          WithPlans with_plans) {
+Diagnoses diagnose_tables(const Engine& engine, std::span<const table::TableSource> sources,
+                          const policy::AnalysisOptions& options, WithPlans with_plans) {
   const StopScope stop(engine.stop_token());
   const Invocation invocation = invocation_with(engine, options);
   Planner planner(engine);
   Diagnoses result;
-  auto tables = analyze_each(engine, sources, options, result.failures, [&](const TableAnalysis& analysis) {
-    return std::pair(diagnose(analysis, invocation), with_plans == WithPlans::yes ? planner.draft(analysis) : DraftPlan());
-  });
-  std::ranges::stable_sort(tables, is_worse, &std::pair<Diagnosis, DraftPlan>::first);
+  auto tables =
+      analyze_each(engine, sources, options, result.failures, [&](const analysis::TableAnalysis& analysis) {
+        return std::pair(diagnosis::diagnose(analysis, invocation),
+                         with_plans == WithPlans::yes ? planner.draft(analysis) : DraftPlan());
+      });
+  std::ranges::stable_sort(tables, diagnosis::is_worse, &std::pair<diagnosis::Diagnosis, DraftPlan>::first);
   std::vector<DraftPlan> drafts;
   for (auto& [diagnosis, draft] : tables) {
     result.tables.push_back(std::move(diagnosis));
@@ -26,11 +28,12 @@ Diagnoses diagnose_tables(const Engine& engine, std::span<const TableSource> sou
   return result;
 }
 
-Invocation invocation_with(const Engine& engine, const AnalysisOptions& options) {
+Invocation invocation_with(const Engine& engine, const policy::AnalysisOptions& options) {
   Invocation invocation = engine.invocation();
   for (const auto& [name, value] : options.threshold_overrides)
-    invocation.thresholds.insert(invocation.thresholds.end(), {"--threshold", fmt::format("{}={}", name, value)});
+    invocation.thresholds.insert(invocation.thresholds.end(),
+                                 {"--threshold", fmt::format("{}={}", name, value)});
   return invocation;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -5,12 +5,13 @@
 #include "io/location.h"
 #include "maintain/storage/removal/lease.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
 int thread_count(const EngineSettings& settings) {
   constexpr std::int64_t max_threads = 1024;
-  return static_cast<int>(std::min(settings.threads.value_or(default_threads(settings.memory_bytes)), max_threads));
+  return static_cast<int>(
+      std::min(settings.threads.value_or(default_threads(settings.memory_bytes)), max_threads));
 }
 
 }  // namespace
@@ -20,7 +21,8 @@ Engine::Engine(EngineSettings settings)
       workers_(std::make_shared<Workers>(thread_count(*settings_))),
       access_(settings_->access),
       invocation_(settings_->invocation),
-      resources_{*workers_, access_.events, settings_->memory_bytes.value_or(default_memory_bytes(workers_->threads()))} {}
+      resources_{*workers_, access_.events,
+                 settings_->memory_bytes.value_or(default_memory_bytes(workers_->threads()))} {}
 
 Engine Engine::with_stop_token(std::stop_token stop) const {
   Engine copy = *this;
@@ -35,7 +37,7 @@ Engine Engine::with_events(Events events) const {
   return copy;
 }
 
-Engine Engine::with_access(Access access, Invocation invocation) const {
+Engine Engine::with_access(catalog::Access access, Invocation invocation) const {
   Engine copy = *this;
   copy.access_ = std::move(access);
   copy.access_.events = events();
@@ -48,23 +50,22 @@ std::string state_location(const Engine& engine) {
     return std::string(find_property(engine.access().environment, name).value_or(""));
   };
   if (!engine.chosen_state_folder().empty()) return engine.chosen_state_folder();
-  if (!variable("XDG_STATE_HOME").empty()) return child_of(variable("XDG_STATE_HOME"), "icekeel");
-  if (!variable("HOME").empty()) return child_of(variable("HOME"), ".local/state/icekeel");
+  if (!variable("XDG_STATE_HOME").empty()) return io::child_of(variable("XDG_STATE_HOME"), "icekeel");
+  if (!variable("HOME").empty()) return io::child_of(variable("HOME"), ".local/state/icekeel");
   throw Error(ErrorKind::usage, "there is no state folder, since HOME is not set", "Pass --state FOLDER.");
 }
 
 std::int64_t lease_length_ms(const Engine& engine) {
   const auto text = find_property(engine.access().environment, "ICEKEEL_LEASE_MS").value_or("");
-  const auto length_ms = text.empty() ? default_lease_ms : parse_integer(text).value_or(0);
+  const auto length_ms = text.empty() ? maintain::default_lease_ms : parse_integer(text).value_or(0);
   if (length_ms >= 100 && length_ms <= hour_ms) return length_ms;
   throw Error(ErrorKind::usage, fmt::format("ICEKEEL_LEASE_MS: '{}' is not valid", text),
               "It takes milliseconds, from 100 to 3600000.");
 }
 
-
 StateFolder open_state_folder(const Engine& engine) {
   const std::string location = state_location(engine);
-  return {typed_location_store(engine.access(), location), location};
+  return {catalog::typed_location_store(engine.access(), location), location};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -15,17 +15,17 @@
 #include "plan/costs.h"
 #include "policy/policy.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// What an engine is made from. Only `access` is needed.
 struct EngineSettings {
-  Access access;
-  Policy policy;
-  Prices prices;
+  catalog::Access access;
+  policy::Policy policy;
+  plan::Prices prices;
   /// Where receipts are kept. Empty means the user's state folder.
   std::string state_folder;
   /// By default nothing is cached.
-  CacheSettings cache;
+  io::CacheSettings cache;
   /// By default these two follow the machine, or the container.
   std::optional<std::int64_t> threads;
   std::optional<std::int64_t> memory_bytes;
@@ -44,16 +44,16 @@ class Engine {
   Engine with_stop_token(std::stop_token stop) const;
   Engine with_events(Events events) const;
   /// A copy for another catalog. It keeps this engine's events.
-  Engine with_access(Access access, Invocation invocation) const;
+  Engine with_access(catalog::Access access, Invocation invocation) const;
 
-  const Access& access() const { return access_; }
+  const catalog::Access& access() const { return access_; }
   const Invocation& invocation() const { return invocation_; }
   const Resources& resources() const { return resources_; }
   const Events& events() const { return resources_.events; }
   const std::stop_token& stop_token() const { return stop_; }
-  const Policy& policy() const { return settings_->policy; }
-  const Prices& prices() const { return settings_->prices; }
-  const CacheSettings& cache() const { return settings_->cache; }
+  const policy::Policy& policy() const { return settings_->policy; }
+  const plan::Prices& prices() const { return settings_->prices; }
+  const io::CacheSettings& cache() const { return settings_->cache; }
   /// The memory limit, if one was asked for.
   std::optional<std::int64_t> memory_limit_bytes() const { return settings_->memory_bytes; }
   /// The state folder, if one was asked for; otherwise empty.
@@ -64,7 +64,7 @@ class Engine {
  private:
   std::shared_ptr<const EngineSettings> settings_;
   std::shared_ptr<Workers> workers_;
-  Access access_;
+  catalog::Access access_;
   Invocation invocation_;
   Resources resources_;
   std::stop_token stop_;
@@ -72,7 +72,7 @@ class Engine {
 
 /// The folder that holds receipts, proposals and approvals.
 struct StateFolder {
-  std::shared_ptr<const Store> store;
+  std::shared_ptr<const io::Store> store;
   std::string location;
 };
 
@@ -83,4 +83,4 @@ StateFolder open_state_folder(const Engine& engine);
 /// `ICEKEEL_LEASE_MS`, or the default.
 std::int64_t lease_length_ms(const Engine& engine);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

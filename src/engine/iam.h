@@ -5,9 +5,10 @@
 #include "engine/engine.h"
 #include "table/iam_policy.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// The least IAM policy for these tables. What `request` leaves empty is taken from the catalog's settings.
-Json iam_policy_for(const Engine& engine, std::span<const TableSource> sources, IamRequest request);
+Json iam_policy_for(const Engine& engine, std::span<const table::TableSource> sources,
+                    table::IamRequest request);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -2,12 +2,12 @@
 
 #include <ranges>
 
-#include "maintain/receipt.h"
 #include "base/json/json.h"
+#include "maintain/receipt.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
-bool PendingOrphanScans::contains(const Table& table) {
+bool PendingOrphanScans::contains(const table::Table& table) {
   std::call_once(is_read_, [&] {
     try {
       read_receipts();
@@ -22,15 +22,17 @@ void PendingOrphanScans::read_receipts() {
   constexpr int max_receipts = 20;
   const auto [store, state] = open_state_folder(engine_);
   std::set<std::string> seen;
-  for (const std::string& location : list_receipts(*store, state) | std::views::take(max_receipts)) {
-    const Json receipt = read_receipt(*store, location);
+  for (const std::string& location :
+       maintain::list_receipts(*store, state) | std::views::take(max_receipts)) {
+    const Json receipt = maintain::read_receipt(*store, location);
     for (const Json& step : receipt.at("steps")) {
       const Json uuid = step.value("table_uuid", Json());
-      if (step.at("action") != to_string(Action::orphans) || !uuid.is_string()) continue;
-      if (seen.insert(uuid.get<std::string>()).second && step.at("status") != to_string(StepStatus::done))
+      if (step.at("action") != to_string(policy::Action::orphans) || !uuid.is_string()) continue;
+      if (seen.insert(uuid.get<std::string>()).second &&
+          step.at("status") != to_string(maintain::StepStatus::done))
         table_uuids_.insert(uuid.get<std::string>());
     }
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

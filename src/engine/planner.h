@@ -9,39 +9,41 @@
 #include "plan/table_plan.h"
 #include "table/folders.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// Steps that have not been checked against the tables' neighbours yet. Only `finish_plans` makes a plan of
 /// them. A draft can be kept for as long as its table does not change, while the neighbours may.
 struct DraftPlan {
-  Plan unchecked;
-  std::vector<TableFolders> folders;
+  plan::Plan unchecked;
+  std::vector<table::TableFolders> folders;
 };
 
 /// Drafts the steps of tables, with their forecasts and costs. Safe from many threads.
 class Planner {
  public:
   /// `disposal` is what will become of expired files, which the costs depend on.
-  explicit Planner(const Engine& engine, Scope scope = {}, Disposal disposal = Disposal::wait)
+  explicit Planner(const Engine& engine, plan::Scope scope = {},
+                   table::Disposal disposal = table::Disposal::wait)
       : engine_(engine), scope_(std::move(scope)), disposal_(disposal), pending_scans_(engine) {}
 
-  DraftPlan draft(const TableAnalysis& analysis);
+  DraftPlan draft(const analysis::TableAnalysis& analysis);
   /// One draft for all the tables, whose rewrites read at most `budget_bytes`.
-  DraftPlan draft_within_budget(std::span<const TableAnalysis> analyses, std::int64_t budget_bytes);
+  DraftPlan draft_within_budget(std::span<const analysis::TableAnalysis> analyses, std::int64_t budget_bytes);
 
  private:
-  void complete(const TableAnalysis& analysis, DraftPlan& draft);
+  void complete(const analysis::TableAnalysis& analysis, DraftPlan& draft);
 
   Engine engine_;
-  Scope scope_;
-  Disposal disposal_;
+  plan::Scope scope_;
+  table::Disposal disposal_;
   PendingOrphanScans pending_scans_;
 };
 
 /// A plan for each draft, without the steps that could delete a neighbour's files. The neighbours are all the
 /// tables in the catalogs of `sources`, which must include the sources of the drafts.
-std::vector<Plan> finish_plans(const Engine& engine, std::vector<DraftPlan> drafts, std::span<const TableSource> sources);
+std::vector<plan::Plan> finish_plans(const Engine& engine, std::vector<DraftPlan> drafts,
+                                     std::span<const table::TableSource> sources);
 
-CostBasis cost_basis(const Engine& engine, Disposal disposal);
+plan::CostBasis cost_basis(const Engine& engine, table::Disposal disposal);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "maintain/receipt.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
 void keep_chosen_steps(Json& receipt, std::span<const std::string> patterns) {
@@ -24,11 +24,11 @@ FoundReceipts find_receipts(const Engine& engine, std::int64_t limit, std::span<
   const StopScope stop(engine.stop_token());
   const auto [store, state] = open_state_folder(engine);
   FoundReceipts found;
-  for (const std::string& location : list_receipts(*store, state)) {
+  for (const std::string& location : maintain::list_receipts(*store, state)) {
     found.has_more = std::ssize(found.receipts) == limit;
     if (found.has_more) break;
     try {
-      Json receipt = read_receipt(*store, location);
+      Json receipt = maintain::read_receipt(*store, location);
       keep_chosen_steps(receipt, tables);
       if (!receipt["steps"].empty()) found.receipts.push_back(std::move(receipt));
     } catch (const Error& error) {
@@ -39,4 +39,4 @@ FoundReceipts find_receipts(const Engine& engine, std::int64_t limit, std::span<
   return found;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

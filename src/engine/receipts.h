@@ -5,7 +5,7 @@
 #include "base/json/json.h"
 #include "engine/engine.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// Stored receipts, newest first. They stay JSON, since another release may have written them.
 struct FoundReceipts {
@@ -17,6 +17,7 @@ struct FoundReceipts {
 
 /// With `tables`, only the steps of those names, namespaces or globs. It goes by the names in the receipts,
 /// so it needs no catalog, and finds tables that are gone.
-FoundReceipts find_receipts(const Engine& engine, std::int64_t limit, std::span<const std::string> tables = {});
+FoundReceipts find_receipts(const Engine& engine, std::int64_t limit,
+                            std::span<const std::string> tables = {});
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

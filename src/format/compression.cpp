@@ -17,7 +17,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 template <auto Release>
@@ -174,4 +174,4 @@ std::string gunzip(std::string_view bytes) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

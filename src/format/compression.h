@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 enum class Codec : std::uint8_t { none, deflate, snappy, zstd };
 
@@ -36,4 +36,4 @@ bool is_gzip(std::string_view bytes);
 /// Inflates a gzip file of metadata. A decompression bomb is refused as soon as it shows itself.
 std::string gunzip(std::string_view bytes);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

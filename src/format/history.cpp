@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 [[noreturn]] void not_found(std::string cause, std::string next_step) {
@@ -89,4 +89,4 @@ const Snapshot* resolve_ref(const TableMetadata& metadata, std::string_view ref)
             suggest_one_of(ref, names));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -6,7 +6,7 @@
 
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// `head` and then its parents, newest first. The walk ends at a parent that has expired.
 /// Empty if `head` is null.
@@ -28,4 +28,4 @@ std::optional<std::int64_t> snapshot_id_as_of(const TableMetadata& metadata, std
 /// An empty `ref` means `main`. Null only for `main` of a table without snapshots.
 const Snapshot* resolve_ref(const TableMetadata& metadata, std::string_view ref);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

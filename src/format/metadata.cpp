@@ -7,11 +7,11 @@
 #include <ranges>
 #include <utility>
 
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "format/values/transform_sources.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 template <typename Item>
@@ -110,4 +110,4 @@ std::string describe(const SortOrder& order, const Schema& schema) {
   return join(terms, ", ");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -13,7 +13,7 @@
 #include "format/partition.h"
 #include "format/values/types.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 constexpr int newest_format_version = 3;
 constexpr int first_partition_field_id = 1000;
@@ -154,4 +154,4 @@ bool can_sort_by(const SortOrder& order, const Schema& schema);
 /// "ts DESC NULLS LAST, bucket(4, id) ASC NULLS FIRST", or "unsorted".
 std::string describe(const SortOrder& order, const Schema& schema);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

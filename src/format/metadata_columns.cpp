@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "format/manifest/manifest_entry.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 Field position_column() {
   return {row_position_id, "_pos", {.kind = TypeKind::int64}, /*required=*/true};
@@ -55,4 +55,4 @@ std::optional<Field> path_to_field(const TableMetadata& metadata, int field_id) 
   return std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -6,7 +6,7 @@
 
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 constexpr int row_file_id = 2147483646;
 constexpr int row_position_id = 2147483645;
@@ -27,4 +27,4 @@ Schema with_metadata_columns(Schema schema);
 std::optional<Field> path_to_field(const TableMetadata& metadata, int field_id);
 std::optional<Field> path_to_field(const std::vector<Field>& fields, int field_id);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

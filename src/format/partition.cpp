@@ -8,7 +8,7 @@
 #include "base/json/json.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 bool is_void(const PartitionField& field) {
@@ -107,4 +107,4 @@ Json partition_json(const PartitionSpec& spec, std::string_view key) {
   return values;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

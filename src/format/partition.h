@@ -8,7 +8,7 @@
 #include "base/json/fwd.h"
 #include "format/values/transform.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 struct PartitionField {
   int id = 0;
@@ -54,4 +54,4 @@ Json partition_value_json(const PartitionField& field, const Value& value);
 /// {"ts_day": "2026-01-31", "country": "DE"}.
 Json partition_json(const PartitionSpec& spec, std::string_view key);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

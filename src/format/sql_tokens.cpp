@@ -4,10 +4,10 @@
 #include <cctype>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 bool is_digit(char c) {
@@ -154,4 +154,4 @@ std::string SqlTokens::source_between(std::size_t first, std::size_t last) const
   return source_.substr(tokens_[first].begin, tokens_[last - 1].end - tokens_[first].begin);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 enum class TokenKind : std::uint8_t { word, quoted_name, string, number, symbol, end };
 
@@ -60,4 +60,4 @@ class SqlTokens {
   std::size_t next_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

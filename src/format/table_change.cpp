@@ -6,7 +6,7 @@
 
 #include "format/json/json_writers.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 std::optional<std::int64_t> head_of(const TableMetadata& table, std::string_view name) {
@@ -148,4 +148,4 @@ std::int64_t highest_sequence_number(const TableMetadata& table) {
   return highest;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -11,7 +11,7 @@
 
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 struct AddSchema {
   Schema schema;
@@ -118,4 +118,4 @@ int highest_field_id(const TableMetadata& table);
 int highest_partition_field_id(const TableMetadata& table);
 std::int64_t highest_sequence_number(const TableMetadata& table);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

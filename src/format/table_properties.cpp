@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 std::optional<std::string_view> TextProperty::find(const Properties& properties) const {
   return find_property(properties, key);
@@ -21,7 +21,9 @@ bool TextProperty::is(const Properties& properties, std::string_view choice) con
 }
 
 std::optional<bool> FlagProperty::find(const Properties& properties) const {
-  return find_property(properties, key).transform([](std::string_view text) { return lowercase(text) == "true"; });
+  return find_property(properties, key).transform([](std::string_view text) {
+    return lowercase(text) == "true";
+  });
 }
 
 bool FlagProperty::read(const Properties& properties) const {
@@ -39,9 +41,12 @@ std::int64_t NumberProperty::read(const Properties& properties) const {
 const RowLevelProperties& table_property::row_level(std::string_view command) {
   constexpr std::string_view mode = "copy-on-write";
   constexpr std::string_view isolation = "serializable";
-  static constexpr RowLevelProperties of_delete{{"write.delete.mode", mode}, {"write.delete.isolation-level", isolation}};
-  static constexpr RowLevelProperties of_update{{"write.update.mode", mode}, {"write.update.isolation-level", isolation}};
-  static constexpr RowLevelProperties of_merge{{"write.merge.mode", mode}, {"write.merge.isolation-level", isolation}};
+  static constexpr RowLevelProperties of_delete{{"write.delete.mode", mode},
+                                                {"write.delete.isolation-level", isolation}};
+  static constexpr RowLevelProperties of_update{{"write.update.mode", mode},
+                                                {"write.update.isolation-level", isolation}};
+  static constexpr RowLevelProperties of_merge{{"write.merge.mode", mode},
+                                               {"write.merge.isolation-level", isolation}};
   if (command == "delete") return of_delete;
   if (command == "update") return of_update;
   assert(command == "merge");
@@ -50,10 +55,11 @@ const RowLevelProperties& table_property::row_level(std::string_view command) {
 
 bool table_property::takes_whole_number(std::string_view key) {
   constexpr std::array prefixes = {"write.", "commit.", "history.", "read."};
-  constexpr std::array endings = {"-ms", "-bytes", "num-retries", "previous-versions-max", "min-snapshots-to-keep"};
+  constexpr std::array endings = {"-ms", "-bytes", "num-retries", "previous-versions-max",
+                                  "min-snapshots-to-keep"};
   return std::ranges::any_of(prefixes, [&](const char* prefix) { return key.starts_with(prefix); }) &&
          std::ranges::any_of(endings, [&](const char* ending) { return key.ends_with(ending); }) &&
          !key.contains(".column.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -10,7 +10,7 @@
 #include "base/properties.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// A table property whose value is text.
 struct TextProperty {
@@ -33,8 +33,8 @@ struct FlagProperty {
   bool read(const Properties& properties) const;
 };
 
-/// A table property whose value is a whole number. Both readers treat a value that is no number as unset. Where
-/// that would be unsafe, as for retention, the caller parses the value under `key` itself.
+/// A table property whose value is a whole number. Both readers treat a value that is no number as unset.
+/// Where that would be unsafe, as for retention, the caller parses the value under `key` itself.
 struct NumberProperty {
   const char* key;
   std::int64_t default_value = 0;
@@ -95,7 +95,8 @@ inline constexpr TextProperty metadata_path{"write.metadata.path"};
 inline constexpr TextProperty object_storage_path{"write.object-storage.path"};
 inline constexpr TextProperty folder_storage_path{"write.folder-storage.path"};
 inline constexpr FlagProperty object_storage_enabled{"write.object-storage.enabled", false};
-inline constexpr FlagProperty object_storage_partitioned_paths{"write.object-storage.partitioned-paths", true};
+inline constexpr FlagProperty object_storage_partitioned_paths{"write.object-storage.partitioned-paths",
+                                                               true};
 /// Unset, Flink stages its manifests in the metadata folder.
 inline constexpr TextProperty flink_manifests_location{"flink.manifests.location"};
 
@@ -107,7 +108,8 @@ inline constexpr TextProperty avro_codec{"write.avro.compression-codec", "gzip"}
 
 // Column metrics.
 inline constexpr TextProperty default_metrics_mode{"write.metadata.metrics.default", "truncate(16)"};
-inline constexpr NumberProperty max_inferred_metrics_columns{"write.metadata.metrics.max-inferred-column-defaults", 100};
+inline constexpr NumberProperty max_inferred_metrics_columns{
+    "write.metadata.metrics.max-inferred-column-defaults", 100};
 inline constexpr ColumnProperty<std::string_view> column_metrics_mode{"write.metadata.metrics.column."};
 
 // Data files and delete files.
@@ -115,23 +117,33 @@ inline constexpr TextProperty default_file_format{"write.format.default", "parqu
 inline constexpr TextProperty distribution_mode{"write.distribution-mode", "none"};
 inline constexpr NumberProperty target_file_bytes{"write.target-file-size-bytes", 512 * mib};
 inline constexpr NumberProperty delete_target_file_bytes{"write.delete.target-file-size-bytes", 64 * mib};
-/// "file" or "partition". Engines differ in their default, so each reader of it names the choice it looks for.
+/// "file" or "partition". Engines differ in their default, so each reader of it names the choice it looks
+/// for.
 inline constexpr TextProperty delete_granularity{"write.delete.granularity"};
 inline constexpr FlagProperty upsert_enabled{"write.upsert.enabled", false};
 inline constexpr NumberProperty split_target_bytes{"read.split.target-size", 128 * mib};
 
 // Parquet. The codec's default is that of a new table; the level's and the NDV's are the library's.
-inline constexpr ParquetProperty<std::string_view> parquet_codec{"write.parquet.compression-codec", "write.delete.parquet.compression-codec", "zstd"};
-inline constexpr ParquetProperty<std::int64_t> parquet_codec_level{"write.parquet.compression-level", "write.delete.parquet.compression-level"};
-inline constexpr ParquetProperty<std::int64_t> parquet_row_group_bytes{"write.parquet.row-group-size-bytes", "write.delete.parquet.row-group-size-bytes", 128 * mib};
-inline constexpr ParquetProperty<std::int64_t> parquet_page_bytes{"write.parquet.page-size-bytes", "write.delete.parquet.page-size-bytes", mib};
-inline constexpr ParquetProperty<std::int64_t> parquet_page_rows{"write.parquet.page-row-limit", "write.delete.parquet.page-row-limit", 20'000};
-inline constexpr ParquetProperty<std::int64_t> parquet_dictionary_bytes{"write.parquet.dict-size-bytes", "write.delete.parquet.dict-size-bytes", 2 * mib};
-inline constexpr ParquetProperty<std::int64_t> parquet_bloom_filter_bytes{"write.parquet.bloom-filter-max-bytes", "write.delete.parquet.bloom-filter-max-bytes", mib};
-inline constexpr ParquetProperty<std::string_view> parquet_page_version{"write.parquet.page-version", "write.delete.parquet.page-version", "v1"};
+inline constexpr ParquetProperty<std::string_view> parquet_codec{
+    "write.parquet.compression-codec", "write.delete.parquet.compression-codec", "zstd"};
+inline constexpr ParquetProperty<std::int64_t> parquet_codec_level{"write.parquet.compression-level",
+                                                                   "write.delete.parquet.compression-level"};
+inline constexpr ParquetProperty<std::int64_t> parquet_row_group_bytes{
+    "write.parquet.row-group-size-bytes", "write.delete.parquet.row-group-size-bytes", 128 * mib};
+inline constexpr ParquetProperty<std::int64_t> parquet_page_bytes{
+    "write.parquet.page-size-bytes", "write.delete.parquet.page-size-bytes", mib};
+inline constexpr ParquetProperty<std::int64_t> parquet_page_rows{
+    "write.parquet.page-row-limit", "write.delete.parquet.page-row-limit", 20'000};
+inline constexpr ParquetProperty<std::int64_t> parquet_dictionary_bytes{
+    "write.parquet.dict-size-bytes", "write.delete.parquet.dict-size-bytes", 2 * mib};
+inline constexpr ParquetProperty<std::int64_t> parquet_bloom_filter_bytes{
+    "write.parquet.bloom-filter-max-bytes", "write.delete.parquet.bloom-filter-max-bytes", mib};
+inline constexpr ParquetProperty<std::string_view> parquet_page_version{
+    "write.parquet.page-version", "write.delete.parquet.page-version", "v1"};
 inline constexpr ColumnProperty<bool> column_dictionary{"write.parquet.dict-encoding-enabled.column.", true};
 inline constexpr ColumnProperty<bool> column_statistics{"write.parquet.stats-enabled.column.", true};
-inline constexpr ColumnProperty<bool> column_bloom_filter{"write.parquet.bloom-filter-enabled.column.", false};
+inline constexpr ColumnProperty<bool> column_bloom_filter{"write.parquet.bloom-filter-enabled.column.",
+                                                          false};
 inline constexpr ColumnProperty<std::int64_t> column_bloom_ndv{"write.parquet.bloom-filter-ndv.column."};
 inline constexpr ColumnProperty<double> column_bloom_fpp{"write.parquet.bloom-filter-fpp.column.", 0.01};
 
@@ -168,4 +180,4 @@ bool takes_whole_number(std::string_view key);
 
 }  // namespace table_property
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::input {
 
 enum class CellKind : std::uint8_t { null, field, string, number, boolean, object, array };
 
@@ -30,4 +30,4 @@ struct Cell {
 /// The cells last only for the call.
 using RecordVisitor = std::function<void(const Cell& record, std::int64_t line)>;
 
-}  // namespace icekeel
+}  // namespace icekeel::input

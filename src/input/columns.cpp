@@ -4,7 +4,7 @@
 
 #include "input/names.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 Type united(Type a, Type b) {
@@ -50,4 +50,4 @@ void settle_types(std::vector<Field>& columns) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

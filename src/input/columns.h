@@ -4,7 +4,7 @@
 
 #include "format/values/types.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// Adds `more` to `columns`, by name. Where two types differ, the column takes one that holds both.
 void unite_columns(std::vector<Field>& columns, const std::vector<Field>& more);
@@ -13,4 +13,4 @@ void unite_columns(std::vector<Field>& columns, const std::vector<Field>& more);
 /// become microseconds.
 void settle_types(std::vector<Field>& columns);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

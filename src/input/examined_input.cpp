@@ -9,7 +9,7 @@
 #include "rows/read/stored_file.h"
 #include "rows/scratch_file.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 void refuse_other_formats(std::string_view start) {
@@ -47,7 +47,8 @@ InputOptions options_for(const InputSource& source, InputOptions options) {
   return options;
 }
 
-std::vector<std::string> first_line_of(const std::shared_ptr<const InputFile>& file, InputOptions options) {
+std::vector<std::string> first_line_of(const std::shared_ptr<const io::InputFile>& file,
+                                       InputOptions options) {
   options.has_header = false;
   TextFile text(file, options, {});
   const auto* layout = std::get_if<CsvLayout>(text.layout().get());
@@ -68,20 +69,20 @@ TypeInference observe_chunk(const ExaminedInput& input, const TextChunk& chunk, 
   return record;
 }
 
-void examine_parquet(ExaminedInput& input, const std::shared_ptr<const InputFile>& file) {
+void examine_parquet(ExaminedInput& input, const std::shared_ptr<const io::InputFile>& file) {
   if (input.options.feed == FeedTool::debezium) {
     throw Error(ErrorKind::unsupported, "it is Parquet, and --feed debezium reads JSON",
                 "Use --delete-when and --order-by.");
   }
   input.is_parquet = true;
-  input.columns = parquet_columns(file);
+  input.columns = rows::parquet_columns(file);
   if (input.options.feed) {
     input.dms = dms_columns({std::from_range, input.columns | std::views::transform(&Field::name)},
                             input.known_columns());
   }
 }
 
-void examine_text(ExaminedInput& input, const std::shared_ptr<const InputFile>& file) {
+void examine_text(ExaminedInput& input, const std::shared_ptr<const io::InputFile>& file) {
   const bool is_dms = input.options.feed == FeedTool::dms;
   if (is_dms) {
     input.unnamed_columns =
@@ -120,7 +121,7 @@ ExaminedInput examine_input(const InputSource& source, const InputOptions& optio
     return input;
   }
   if (bytes.is_compressed()) {
-    const auto scratch = std::make_shared<ScratchFile>();
+    const auto scratch = std::make_shared<rows::ScratchFile>();
     for (; !piece.empty(); piece = bytes.read(mib)) scratch->append(piece);
     input.inflated = scratch;
   }
@@ -169,4 +170,4 @@ Cell folder_cell(const FolderValue& value) {
           value.text ? std::string_view(*value.text) : ""};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

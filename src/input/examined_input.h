@@ -9,7 +9,7 @@
 #include "input/values/type_inference.h"
 #include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 struct ExaminedInput {
   InputSource source;
@@ -18,7 +18,7 @@ struct ExaminedInput {
   bool is_parquet = false;
   /// Of Parquet.
   std::vector<Field> columns;
-  std::shared_ptr<const InputFile> inflated;
+  std::shared_ptr<const io::InputFile> inflated;
   /// Of text: all of it if `is_observed`, or else its first chunk. Its `known` is the table's struct.
   TypeInference record;
   bool is_observed = false;
@@ -29,8 +29,8 @@ struct ExaminedInput {
   std::optional<std::vector<Field>> unnamed_columns;
 
   const std::vector<Field>& known_columns() const { return record.known->fields; }
-  std::shared_ptr<const InputFile> open() const { return inflated ? inflated : source.open(); }
-  TextFile open_text(std::shared_ptr<const InputFile> file) const {
+  std::shared_ptr<const io::InputFile> open() const { return inflated ? inflated : source.open(); }
+  TextFile open_text(std::shared_ptr<const io::InputFile> file) const {
     return {std::move(file), options, unnamed_columns ? *unnamed_columns : known_columns()};
   }
   /// Whether it has the column `fields[index]`.
@@ -49,4 +49,4 @@ void for_each_row(const ExaminedInput& input, const TextChunk& chunk, const Text
 
 Cell folder_cell(const FolderValue& value);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -1,15 +1,15 @@
 #include "input/feed.h"
 
 #include <algorithm>
+#include <cassert>
 #include <ranges>
 
 #include "input/columns.h"
 #include "input/feeds/debezium.h"
 #include "input/input_reader.h"
 #include "input/values/inference.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::input {
 
 Feed::Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
            const Resources& resources)
@@ -26,7 +26,7 @@ Feed::Feed(std::vector<InputSource> sources, InputOptions options, std::vector<F
   });
 }
 
-Feed::Feed(Batch rows, std::vector<Field> known, const Resources& resources)
+Feed::Feed(rows::Batch rows, std::vector<Field> known, const Resources& resources)
     : Feed({}, {}, std::move(known), resources) {
   rows_ = std::move(rows);
 }
@@ -152,10 +152,10 @@ std::string Feed::describe(std::size_t input, std::int64_t place) const {
 
 void Feed::check_unchanged() const {
   const auto look = [&](std::size_t i) {
-    icekeel::check_unchanged(inputs_[i].source);
+    input::check_unchanged(inputs_[i].source);
     return true;
   };
   resources_.workers.map_in_order(inputs_.size(), look, [](std::size_t, bool) {});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

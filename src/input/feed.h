@@ -11,7 +11,7 @@
 #include "input/values/value_format.h"
 #include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 struct ExaminedInput;
 
@@ -22,7 +22,7 @@ class Feed {
   Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
        const Resources& resources);
   /// Rows that are already in memory, with the table's columns `known`. Errors call them "the new rows".
-  Feed(Batch rows, std::vector<Field> known, const Resources& resources);
+  Feed(rows::Batch rows, std::vector<Field> known, const Resources& resources);
   ~Feed();
 
   /// Every column of the inputs, for the table to store, in a type that holds all its values. They have no
@@ -57,9 +57,9 @@ class Feed {
   Resources resources_;
   std::vector<ExaminedInput> inputs_;
   /// In place of any inputs.
-  std::optional<Batch> rows_;
+  std::optional<rows::Batch> rows_;
   /// The known columns, and any that `columns` has offered.
   std::vector<Field> stored_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

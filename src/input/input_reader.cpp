@@ -9,7 +9,7 @@
 #include "input/values/column_builder.h"
 #include "input/values/inference.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 std::int64_t least_lacking(const std::vector<Field>& fields, const std::vector<Field>& stored,
@@ -77,8 +77,9 @@ std::vector<Field> with_folder_values(const ExaminedInput& input, std::vector<Fi
 }
 
 std::map<int, ValueFormat> value_formats_of(const ExaminedInput& input, const std::vector<Field>& fields,
-                                     const std::vector<Field>& stored) {
-  std::map<int, ValueFormat> value_formats = find_value_formats(input.record, fields, input.expects_commas).columns;
+                                            const std::vector<Field>& stored) {
+  std::map<int, ValueFormat> value_formats =
+      find_value_formats(input.record, fields, input.expects_commas).columns;
   // Whoever asks for a column that is not to be stored has its own rules for its words.
   for (const Field& field : fields) {
     if (!input.options.nulls.empty() || !find_named(stored, field.name))
@@ -120,7 +121,7 @@ InputReader::InputReader(const ExaminedInput& input, const std::vector<Field>& f
     shared_->stored = parquet_.emplace(file, shared_->record.type.fields, input.options).columns();
     return;
   }
-  const ByteRange whole{0, file->size()};
+  const io::ByteRange whole{0, file->size()};
   file->will_read({&whole, 1});
   shared_->value_formats = value_formats_of(input, fields, stored);
   text_ = input.open_text(file);
@@ -145,7 +146,7 @@ std::optional<Job<InputRows>> InputReader::next(std::size_t index) {
 std::optional<Job<InputRows>> InputReader::next_of_parquet() {
   auto stored = parquet_->next();
   if (!stored) return std::nullopt;
-  const std::size_t bytes = memory_bytes(stored->batch);
+  const std::size_t bytes = rows::memory_bytes(stored->batch);
   auto run = [shared = shared_, stored = *std::move(stored)] {
     const std::vector<Field>& fields = shared->record.type.fields;
     InputRows rows{.batch = conform(stored, shared->stored, fields, shared->input.options)};
@@ -175,11 +176,11 @@ std::optional<Job<InputRows>> InputReader::next_of_text() {
       builder.add(record);
       rows.places.push_back(line);
     });
-    const ArrayPtr records = builder.finish();
+    const rows::ArrayPtr records = builder.finish();
     rows.batch = {static_cast<const arrow::StructArray&>(*records).fields(), records->length()};
     return rows;
   };
   return Job<InputRows>{bytes, std::move(run)};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

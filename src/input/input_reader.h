@@ -6,7 +6,7 @@
 #include "input/parquet_rows.h"
 #include "input/stages.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// Cuts one input into jobs, each of which gives some of its rows as `fields`. Its arguments must outlive the
 /// jobs, though it need not.
@@ -30,4 +30,4 @@ class InputReader {
   std::optional<ParquetRows> parquet_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -5,12 +5,12 @@
 #include "input/feeds/change.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 constexpr std::int64_t no_field = std::numeric_limits<int>::max();
 
 struct InputRows {
-  Batch batch;
+  rows::Batch batch;
   std::size_t input = 0;
   /// Each row's line; or, in Parquet, its number.
   std::vector<std::int64_t> places;
@@ -23,4 +23,4 @@ struct InputRows {
   std::string source_table;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

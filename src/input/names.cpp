@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 std::string loose_name(std::string_view name) {
   std::string loose = lowercase(trim(name));
@@ -12,4 +12,4 @@ std::string loose_name(std::string_view name) {
   return loose;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

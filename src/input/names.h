@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// "order_id", of "Order ID" or "order-id".
 std::string loose_name(std::string_view name);
@@ -45,4 +45,4 @@ class KeyPlaces {
   std::vector<std::pair<std::string, std::optional<std::size_t>>> known_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

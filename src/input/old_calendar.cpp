@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "rows/arrow_status.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 using ArrayDataPtr = std::shared_ptr<arrow::ArrayData>;
@@ -38,7 +38,7 @@ ArrayDataPtr with_days_moved(const ArrayDataPtr& data, std::int64_t ticks_per_da
     const std::int64_t shift = (gregorian_namesake(day) - day) * ticks_per_day;
     if (moved == data) {
       moved = data->Copy();
-      moved->buffers[1] = checked(data->buffers[1]->CopySlice(0, data->buffers[1]->size()));
+      moved->buffers[1] = rows::checked(data->buffers[1]->CopySlice(0, data->buffers[1]->size()));
     }
     if (!can_move || __builtin_add_overflow(ticks, shift, &moved->GetMutableValues<Ticks>(1)[row])) {
       throw Error(
@@ -51,7 +51,7 @@ ArrayDataPtr with_days_moved(const ArrayDataPtr& data, std::int64_t ticks_per_da
   return moved;
 }
 
-ArrayDataPtr with_calendar_applied(const ArrayDataPtr& data, const SparkCalendar& calendar) {
+ArrayDataPtr with_calendar_applied(const ArrayDataPtr& data, const rows::SparkCalendar& calendar) {
   if (calendar.has_old_dates && data->type->id() == arrow::Type::DATE32)
     return with_days_moved<std::int32_t>(data, 1, first_gregorian_day, /*can_move=*/true);
   if (calendar.has_old_timestamps && data->type->id() == arrow::Type::TIMESTAMP) {
@@ -69,9 +69,9 @@ ArrayDataPtr with_calendar_applied(const ArrayDataPtr& data, const SparkCalendar
 
 }  // namespace
 
-ArrayPtr in_gregorian_calendar(const ArrayPtr& column, const SparkCalendar& calendar) {
+rows::ArrayPtr in_gregorian_calendar(const rows::ArrayPtr& column, const rows::SparkCalendar& calendar) {
   const ArrayDataPtr data = with_calendar_applied(column->data(), calendar);
   return data == column->data() ? column : arrow::MakeArray(data);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -10,7 +10,7 @@
 
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 enum class InputFormat : std::uint8_t { csv, tsv, json, jsonl, parquet };
 enum class DateOrder : std::uint8_t { dmy, mdy, ymd };
@@ -60,4 +60,4 @@ struct InputOptions {
 constexpr std::size_t max_record_bytes = 128 * mib;
 constexpr std::size_t max_input_columns = 10'000;
 
-}  // namespace icekeel
+}  // namespace icekeel::input

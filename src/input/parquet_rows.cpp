@@ -12,24 +12,24 @@
 #include "rows/read/convert.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
-class SharedInput final : public InputFile {
+class SharedInput final : public io::InputFile {
  public:
-  explicit SharedInput(std::shared_ptr<const InputFile> file) : file_(std::move(file)) {}
+  explicit SharedInput(std::shared_ptr<const io::InputFile> file) : file_(std::move(file)) {}
   std::int64_t size() const override { return file_->size(); }
   std::int64_t read_at(std::int64_t offset, std::span<char> into) const override {
     return file_->read_at(offset, into);
   }
-  void will_read(std::span<const ByteRange> ranges) const override { file_->will_read(ranges); }
+  void will_read(std::span<const io::ByteRange> ranges) const override { file_->will_read(ranges); }
 
  private:
-  std::shared_ptr<const InputFile> file_;
+  std::shared_ptr<const io::InputFile> file_;
 };
 
 /// Any ids that the file has are another table's, so both trees get new ones.
-void number_alike(std::vector<Field>& fields, std::vector<StoredField>& stored, int& last_id) {
+void number_alike(std::vector<Field>& fields, std::vector<rows::StoredField>& stored, int& last_id) {
   for (std::size_t i = 0; i < fields.size(); ++i) {
     stored.at(i).id = fields[i].id = ++last_id;
     number_alike(fields[i].type.fields, stored[i].children, last_id);
@@ -69,10 +69,10 @@ class Conformer {
  public:
   Conformer(const InputOptions& options, std::int64_t first_row) : options_(options), first_row_(first_row) {}
 
-  std::vector<ArrayPtr> members(const std::vector<ArrayPtr>& arrays, std::int64_t rows,
-                                const std::vector<Field>& from, const std::vector<Field>& to,
-                                bool is_repeated) const {
-    std::vector<ArrayPtr> result(to.size());
+  std::vector<rows::ArrayPtr> members(const std::vector<rows::ArrayPtr>& arrays, std::int64_t rows,
+                                      const std::vector<Field>& from, const std::vector<Field>& to,
+                                      bool is_repeated) const {
+    std::vector<rows::ArrayPtr> result(to.size());
     for (std::size_t i = 0; i < from.size(); ++i) {
       const auto place = find_named(to, from[i].name);
       if (!place && !options_.ignores_extra_columns) refuse_extra_column(from[i].name, to);
@@ -83,33 +83,34 @@ class Conformer {
       });
     }
     for (std::size_t i = 0; i < to.size(); ++i) {
-      if (!result[i]) result[i] = repeated_default(to[i], &Field::write_default, rows);
+      if (!result[i]) result[i] = rows::repeated_default(to[i], &Field::write_default, rows);
     }
     return result;
   }
 
  private:
-  ArrayPtr column(const ArrayPtr& array, const Type& from, const Field& field, bool is_repeated) const {
+  rows::ArrayPtr column(const rows::ArrayPtr& array, const Type& from, const Field& field,
+                        bool is_repeated) const {
     const Type& to = field.type;
-    if (from.kind == TypeKind::unknown) return repeated(to, {}, array->length());
+    if (from.kind == TypeKind::unknown) return rows::repeated(to, {}, array->length());
     if (from.kind == TypeKind::variant && to.kind == TypeKind::variant) return array;
     if (from.kind == TypeKind::variant || (from.is_nested() && from.kind != to.kind) ||
         !has_same_reference_system(from, to))
       fail_invalid("it is a {}, and the table's is a {}", to_string(from), to_string(to));
     if (!from.is_nested())
-      return is_lossless(*array, from, to) ? convert_primitive(array, to)
+      return is_lossless(*array, from, to) ? rows::convert_primitive(array, to)
                                            : by_value(*array, from, field, is_repeated);
     if (from.kind == TypeKind::structure) {
       std::vector<std::string> names;
       for (const Field& member : to.fields) names.push_back(member.name);
-      const auto arrays = checked(static_cast<const arrow::StructArray&>(*array).Flatten());
-      return make_struct(names, members(arrays, array->length(), from.fields, to.fields, is_repeated),
-                         array->length(), validity_of(*array));
+      const auto arrays = rows::checked(static_cast<const arrow::StructArray&>(*array).Flatten());
+      return rows::make_struct(names, members(arrays, array->length(), from.fields, to.fields, is_repeated),
+                               array->length(), rows::validity_of(*array));
     }
-    std::vector<ArrayPtr> children = repeated_children(*array);
+    std::vector<rows::ArrayPtr> children = rows::repeated_children(*array);
     for (std::size_t i = 0; i < children.size(); ++i)
       children[i] = column(children[i], from.fields[i].type, to.fields[i], /*is_repeated=*/true);
-    return with_repeated_children(*array, children);
+    return rows::with_repeated_children(*array, children);
   }
 
   bool is_lossless(const arrow::Array& array, const Type& from, const Type& to) const {
@@ -122,7 +123,7 @@ class Conformer {
     if (is_bytes(from) && is_bytes(to)) {
       if (to.kind != string) return from.kind != string || to.kind != uuid;
       for (std::int64_t row = 0; row < array.length() && from.kind != string && from.kind != uuid; ++row) {
-        if (array.IsValid(row) && !is_utf8(std::get<std::string>(value_at(array, row))))
+        if (array.IsValid(row) && !is_utf8(std::get<std::string>(rows::value_at(array, row))))
           fail_invalid("it has bytes that are not UTF-8 text");
       }
       return from.kind != uuid;
@@ -134,13 +135,13 @@ class Conformer {
   }
 
   /// Through its text, so by the rules and with the messages of a text file.
-  ArrayPtr by_value(const arrow::Array& array, const Type& from, Field field, bool is_repeated) const {
+  rows::ArrayPtr by_value(const arrow::Array& array, const Type& from, Field field, bool is_repeated) const {
     const std::map<int, ValueFormat> value_formats;
     field.required = false;  // A struct above it may be null.
     ColumnBuilder builder(field, value_formats, options_);
     const bool is_number = from.kind >= TypeKind::int32 && from.kind <= TypeKind::decimal;
     for (std::int64_t row = 0; row < array.length(); ++row) {
-      const std::string text = to_string(from, value_at(array, row));
+      const std::string text = to_string(from, rows::value_at(array, row));
       try {
         if (from.kind == TypeKind::int64 && field.type.kind == TypeKind::float64)
           check_fits_double(array, row);
@@ -163,11 +164,11 @@ class Conformer {
 
 }  // namespace
 
-ParquetRows::ParquetRows(std::shared_ptr<const InputFile> file, const std::vector<Field>& fields,
+ParquetRows::ParquetRows(std::shared_ptr<const io::InputFile> file, const std::vector<Field>& fields,
                          const InputOptions& options)
-    : columns_(parquet_columns(file)),
-      notes_(read_parquet_notes(file)),
-      file_(open_parquet(std::make_unique<SharedInput>(std::move(file)))),
+    : columns_(rows::parquet_columns(file)),
+      notes_(rows::read_parquet_notes(file)),
+      file_(rows::open_parquet(std::make_unique<SharedInput>(std::move(file)))),
       truncates_times_(options.truncates_times) {
   if (notes_.has_int96_nanoseconds && !truncates_times_) {
     throw Error(ErrorKind::invalid, "an INT96 timestamp has nanoseconds, and is read in microseconds",
@@ -178,19 +179,19 @@ ParquetRows::ParquetRows(std::shared_ptr<const InputFile> file, const std::vecto
   std::erase_if(columns_, [&](const Field& column) {
     return options.ignores_extra_columns && !find_named(fields, column.name);
   });
-  sources_ = find_sources(columns_, file_->fields(), {});
+  sources_ = rows::find_sources(columns_, file_->fields(), {});
   file_->start({}, {});
 }
 
-std::optional<StoredRows> ParquetRows::next() {
+std::optional<rows::StoredRows> ParquetRows::next() {
   auto rows = file_->next();
   if (!rows) return rows;
-  for (const ArrayPtr& column : rows->batch.columns) {
+  for (const rows::ArrayPtr& column : rows->batch.columns) {
     if (column && !truncates_times_) check_times_of_day(*column->data());
   }
-  rows->batch = project(sources_, file_->fields(), rows->batch);
-  for (ArrayPtr& column : rows->batch.columns) {
-    ArrayPtr meant = in_gregorian_calendar(column, notes_.calendar);
+  rows->batch = rows::project(sources_, file_->fields(), rows->batch);
+  for (rows::ArrayPtr& column : rows->batch.columns) {
+    rows::ArrayPtr meant = in_gregorian_calendar(column, notes_.calendar);
     has_moved_dates_ = has_moved_dates_ || meant != column;
     column = std::move(meant);
   }
@@ -209,11 +210,12 @@ bool has_same_reference_system(const Type& a, const Type& b) {
   return !is_spatial(a) || !is_spatial(b) || system_of(a) == system_of(b);
 }
 
-Batch conform(const StoredRows& rows, const std::vector<Field>& columns, const std::vector<Field>& fields,
-              const InputOptions& options) {
+rows::Batch conform(const rows::StoredRows& rows, const std::vector<Field>& columns,
+                    const std::vector<Field>& fields, const InputOptions& options) {
   const Conformer conformer(options, rows.first_position + 1);
-  Batch batch{conformer.members(rows.batch.columns, rows.batch.rows, columns, fields, /*is_repeated=*/false),
-              rows.batch.rows};
+  rows::Batch batch{
+      conformer.members(rows.batch.columns, rows.batch.rows, columns, fields, /*is_repeated=*/false),
+      rows.batch.rows};
   for (std::size_t i = 0; i < fields.size(); ++i) {
     if (!fields[i].required || batch.columns[i]->null_count() == 0) continue;
     std::int64_t row = 0;
@@ -224,4 +226,4 @@ Batch conform(const StoredRows& rows, const std::vector<Field>& columns, const s
   return batch;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -4,19 +4,19 @@
 #include "rows/read/parquet/parquet_notes.h"
 #include "rows/read/projection.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// The rows of a Parquet file that belongs to no table, with its columns matched to `fields` by name. A value
 /// takes its field's type exactly, or is refused. Its arguments must outlive it.
 class ParquetRows {
  public:
-  ParquetRows(std::shared_ptr<const InputFile> file, const std::vector<Field>& fields,
+  ParquetRows(std::shared_ptr<const io::InputFile> file, const std::vector<Field>& fields,
               const InputOptions& options);
   ParquetRows(const ParquetRows&) = delete;
   ParquetRows& operator=(const ParquetRows&) = delete;
 
   /// In `columns()`.
-  std::optional<StoredRows> next();
+  std::optional<rows::StoredRows> next();
   /// Those of the file's that are wanted, in its own types.
   const std::vector<Field>& columns() const { return columns_; }
   /// Whether a value so far was stored in Spark's old calendar, and had to be moved.
@@ -24,18 +24,18 @@ class ParquetRows {
 
  private:
   std::vector<Field> columns_;
-  ParquetNotes notes_;
-  std::unique_ptr<StoredFile> file_;
+  rows::ParquetNotes notes_;
+  std::unique_ptr<rows::StoredFile> file_;
   bool truncates_times_;
   bool has_moved_dates_ = false;
-  std::vector<ColumnSource> sources_;
+  std::vector<rows::ColumnSource> sources_;
 };
 
 /// False if both hold shapes, in different reference systems or with different edges.
 bool has_same_reference_system(const Type& a, const Type& b);
 
 /// From a batch of `columns` to one of `fields`. An error names the row.
-Batch conform(const StoredRows& rows, const std::vector<Field>& columns, const std::vector<Field>& fields,
-              const InputOptions& options);
+rows::Batch conform(const rows::StoredRows& rows, const std::vector<Field>& columns,
+                    const std::vector<Field>& fields, const InputOptions& options);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

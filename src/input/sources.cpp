@@ -17,15 +17,15 @@
 #include "rows/read/stored_file.h"
 #include "rows/scratch_file.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 /// It is read more than once, and a pipe cannot be.
 InputSource spool_stream(int descriptor, std::string name) {
-  const auto file = std::make_shared<ScratchFile>();
+  const auto file = std::make_shared<rows::ScratchFile>();
   std::string buffer(mib, '\0');
   for (ssize_t count = 0; (count = ::read(descriptor, buffer.data(), buffer.size())) != 0;) {
-    if (count < 0 && errno != EINTR) in_input(name, throw_system_error);
+    if (count < 0 && errno != EINTR) in_input(name, io::throw_system_error);
     if (count > 0) file->append(std::string_view(buffer).substr(0, count));
   }
   return {.name = std::move(name), .location = "-", .size_bytes = file->size(), .spooled = file};
@@ -36,7 +36,7 @@ std::optional<InputSource> spool_if_stream(const std::string& argument) {
   std::error_code unreachable;
   if (!std::filesystem::is_fifo(argument, unreachable)) return std::nullopt;
   const int descriptor = ::open(argument.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) in_input(argument, throw_system_error);
+  if (descriptor < 0) in_input(argument, io::throw_system_error);
   const auto close = [](const int* open) { ::close(*open); };
   const std::unique_ptr<const int, decltype(close)> closes(&descriptor);
   return spool_stream(descriptor, argument);
@@ -45,10 +45,10 @@ std::optional<InputSource> spool_if_stream(const std::string& argument) {
 std::vector<FolderValue> folder_values_of(std::string_view path, std::size_t typed_length) {
   std::vector<FolderValue> values;
   std::size_t start = 0;
-  for (const std::string& folder : split(parent_of(path), '/')) {
+  for (const std::string& folder : split(io::parent_of(path), '/')) {
     if (const auto equals = folder.find('='); equals != std::string::npos && equals > 0) {
-      const std::string text = url_unescape(folder.substr(equals + 1));
-      values.push_back({url_unescape(folder.substr(0, equals)),
+      const std::string text = io::url_unescape(folder.substr(equals + 1));
+      values.push_back({io::url_unescape(folder.substr(0, equals)),
                         text == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(text),
                         start >= typed_length});
     }
@@ -60,7 +60,7 @@ std::vector<FolderValue> folder_values_of(std::string_view path, std::size_t typ
 
 class Finder {
  public:
-  Finder(std::shared_ptr<const Store> store, std::vector<InputSource>& found)
+  Finder(std::shared_ptr<const io::Store> store, std::vector<InputSource>& found)
       : store_(std::move(store)), found_(found) {}
 
   /// False if the argument names neither a file nor a listing.
@@ -82,7 +82,7 @@ class Finder {
   }
 
  private:
-  void add(const std::string& path, const ObjectInfo& object) {
+  void add(const std::string& path, const io::ObjectInfo& object) {
     found_.push_back({.name = path,
                       .location = store_->resolve(path),
                       .size_bytes = object.size_bytes,
@@ -96,8 +96,8 @@ class Finder {
     if (depth > max_depth)
       fail_invalid("{} is over {} folders deep; do links make a loop?", folder, max_depth);
     const std::string listed = folder.empty() ? "." : folder;
-    for (const ObjectInfo& object : in_file("folder", listed, [&] { return store_->list(listed); })) {
-      const std::string path = folder.empty() ? object.name : child_of(folder, object.name);
+    for (const io::ObjectInfo& object : in_file("folder", listed, [&] { return store_->list(listed); })) {
+      const std::string path = folder.empty() ? object.name : io::child_of(folder, object.name);
       std::span<const std::string> rest = patterns;
       const bool is_partition = object.is_folder && object.name.contains('=');
       const bool is_hidden = (object.name.starts_with('_') && !is_partition) || object.name.starts_with('.');
@@ -115,20 +115,20 @@ class Finder {
     }
   }
 
-  std::shared_ptr<const Store> store_;
+  std::shared_ptr<const io::Store> store_;
   std::vector<InputSource>& found_;
   std::size_t typed_length_ = 0;
 };
 
-Hash128 hash_pieces(const InputFile& file, std::int64_t size,
+Hash128 hash_pieces(const io::InputFile& file, std::int64_t size,
                     const std::function<void(std::string_view)>& also) {
   constexpr std::int64_t piece_bytes = 4 * mib;
-  const ByteRange whole{0, size};
+  const io::ByteRange whole{0, size};
   file.will_read({&whole, 1});
   std::string hashes;
   for (std::int64_t at = 0; at < size; at += piece_bytes) {
     check_cancelled();
-    const std::string piece = read_range(file, at, std::min(piece_bytes, size - at));
+    const std::string piece = rows::read_range(file, at, std::min(piece_bytes, size - at));
     append(hashes, hash128(piece));
     if (also) also(piece);
   }
@@ -137,11 +137,11 @@ Hash128 hash_pieces(const InputFile& file, std::int64_t size,
 
 }  // namespace
 
-std::shared_ptr<const InputFile> InputSource::open() const {
+std::shared_ptr<const io::InputFile> InputSource::open() const {
   return spooled ? spooled : store->open_sized(name, size_bytes);
 }
 
-std::vector<InputSource> find_inputs(const Access& access, std::span<const std::string> arguments,
+std::vector<InputSource> find_inputs(const catalog::Access& access, std::span<const std::string> arguments,
                                      bool may_be_empty) {
   if (arguments.empty())
     throw Error(ErrorKind::usage, "no FILE is named", "Name files, or - for standard input.");
@@ -150,7 +150,7 @@ std::vector<InputSource> find_inputs(const Access& access, std::span<const std::
     const std::size_t before = found.size();
     if (auto stream = spool_if_stream(argument)) {
       found.push_back(*std::move(stream));
-    } else if (!Finder(typed_location_store(access, argument), found).find(argument)) {
+    } else if (!Finder(catalog::typed_location_store(access, argument), found).find(argument)) {
       throw Error(ErrorKind::not_found, fmt::format("input {}: no such file", argument), "Check the path.");
     }
     if (found.size() == before && !may_be_empty) {
@@ -164,15 +164,15 @@ std::vector<InputSource> find_inputs(const Access& access, std::span<const std::
   return found;
 }
 
-std::optional<ObjectInfo> look_at_input(const Access& access, const std::string& location) {
-  return in_input(location, [&] { return typed_location_store(access, location)->stat(location); });
+std::optional<io::ObjectInfo> look_at_input(const catalog::Access& access, const std::string& location) {
+  return in_input(location, [&] { return catalog::typed_location_store(access, location)->stat(location); });
 }
 
-Hash128 hash_contents(const InputFile& file, const std::function<void(std::string_view)>& also) {
+Hash128 hash_contents(const io::InputFile& file, const std::function<void(std::string_view)>& also) {
   return hash_pieces(file, file.size(), also);
 }
 
-Hash128 hash_start(const InputFile& file, std::int64_t size_bytes) {
+Hash128 hash_start(const io::InputFile& file, std::int64_t size_bytes) {
   return hash_pieces(file, size_bytes, {});
 }
 
@@ -188,4 +188,4 @@ void check_unchanged(const InputSource& source) {
               "Nothing was committed. Run this again once the file is whole.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

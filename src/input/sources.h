@@ -5,12 +5,12 @@
 #include <memory>
 #include <span>
 
-#include "base/next_step.h"
 #include "base/hash.h"
+#include "base/next_step.h"
 #include "catalog/open.h"
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// Of a folder named as Hive names a partition: "day=2026-01-31".
 struct FolderValue {
@@ -30,10 +30,10 @@ struct InputSource {
   std::int64_t modified_ms = 0;
   std::vector<FolderValue> folder_values;
   /// Null for standard input or a pipe, which has been read into `spooled`.
-  std::shared_ptr<const Store> store;
-  std::shared_ptr<const InputFile> spooled;
+  std::shared_ptr<const io::Store> store;
+  std::shared_ptr<const io::InputFile> spooled;
 
-  std::shared_ptr<const InputFile> open() const;
+  std::shared_ptr<const io::InputFile> open() const;
 };
 
 /// Calls `body`, and blames any failure on this input.
@@ -48,19 +48,19 @@ decltype(auto) in_input(std::string_view name, Body&& body) {
 /// name, and leaves out names that start with "_" or ".", but for a partition's folder. A file that is named
 /// twice comes once. Throws for an argument that matches nothing, unless it is a folder or a glob and
 /// `may_be_empty`.
-std::vector<InputSource> find_inputs(const Access& access, std::span<const std::string> arguments,
+std::vector<InputSource> find_inputs(const catalog::Access& access, std::span<const std::string> arguments,
                                      bool may_be_empty);
 
 /// What lies at an input's `location` now, if anything.
-std::optional<ObjectInfo> look_at_input(const Access& access, const std::string& location);
+std::optional<io::ObjectInfo> look_at_input(const catalog::Access& access, const std::string& location);
 
 /// The same in every release, so it may be stored. `also` gets the bytes as they are read.
-Hash128 hash_contents(const InputFile& file, const std::function<void(std::string_view)>& also = {});
+Hash128 hash_contents(const io::InputFile& file, const std::function<void(std::string_view)>& also = {});
 
 /// What `hash_contents` gave when the file had only so many bytes.
-Hash128 hash_start(const InputFile& file, std::int64_t size_bytes);
+Hash128 hash_start(const io::InputFile& file, std::int64_t size_bytes);
 
 /// Throws if its size or its time is no longer what it was when it was found.
 void check_unchanged(const InputSource& source);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -5,10 +5,10 @@
 #include <future>
 #include <optional>
 
-#include "rows/scan.h"
 #include "base/cancellation.h"
+#include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 template <typename Result>
 struct Job {
@@ -47,8 +47,8 @@ void run_in_stages(const Resources& resources, const std::function<std::optional
     };
     // `next` often waits for a store, so it has a thread of its own. Its failure waits its turn, so that the
     // first fault of the input is the one reported.
-    auto taking =
-        std::async(resources.workers.threads() > 1 ? std::launch::async : std::launch::deferred, with_current_stop_token(take_jobs));
+    auto taking = std::async(resources.workers.threads() > 1 ? std::launch::async : std::launch::deferred,
+                             with_current_stop_token(take_jobs));
     resources.workers.map_in_order(jobs.size() + 1, work, [](std::size_t, bool) {});
     taking.get();
     jobs = std::move(later_jobs);
@@ -56,4 +56,4 @@ void run_in_stages(const Resources& resources, const std::function<std::optional
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

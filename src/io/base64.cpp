@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <memory>
 
-namespace icekeel {
+namespace icekeel::io {
 
 std::string to_base64(std::string_view bytes) {
   std::string text((4 * ((bytes.size() + 2) / 3)) + 1, '\0');
@@ -27,4 +27,4 @@ std::optional<std::string> from_base64(std::string_view text) {
   return to_base64(bytes) == text ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 /// "ikcache" and the version of this layout.
@@ -69,4 +69,4 @@ void SegmentWriter::publish() {
   std::filesystem::rename(path_, std::filesystem::path(path_).replace_extension(segment_extension));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -11,7 +11,7 @@
 #include "base/hash.h"
 #include "io/file_descriptor.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 constexpr std::string_view segment_extension = ".segment";
 
@@ -54,4 +54,4 @@ class SegmentWriter {
   std::vector<SegmentEntry> entries_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -7,11 +7,11 @@
 #include <map>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/text.h"
 #include "io/cache_segment.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace fs = std::filesystem;
 namespace {
 
@@ -68,10 +68,11 @@ class TableCache::State {
 
   void put(const Hash128& key, std::string_view value) {
     const MutexLock lock(mutex_);
-    if (!failed_) failed_ = !succeeds([&] {
-      mutex_.assume_held();
-      write(key, value);
-    });
+    if (!failed_)
+      failed_ = !succeeds([&] {
+        mutex_.assume_held();
+        write(key, value);
+      });
   }
 
   void close() {
@@ -144,7 +145,7 @@ class TableCache::State {
   std::int64_t stored_bytes_ = 0;
   std::atomic<bool> damaged_ = false;
 
-  Mutex mutex_;  
+  Mutex mutex_;
   std::optional<SegmentWriter> writer_ GUARDED_BY(mutex_);
   bool failed_ GUARDED_BY(mutex_) = false;
 };
@@ -177,7 +178,8 @@ void trim_cache(const CacheSettings& settings) {
     if (!fs::remove(table_caches_folder(settings) / grown_marker)) return;
     std::vector<std::pair<fs::file_time_type, fs::path>> table_caches;
     for (const fs::directory_entry& table_cache : fs::directory_iterator(table_caches_folder(settings))) {
-      if (is_table_cache_name(table_cache.path().filename())) table_caches.emplace_back(table_cache.last_write_time(), table_cache.path());
+      if (is_table_cache_name(table_cache.path().filename()))
+        table_caches.emplace_back(table_cache.last_write_time(), table_cache.path());
     }
     std::ranges::sort(table_caches, std::greater{});
     std::int64_t kept_bytes = 0;
@@ -192,4 +194,4 @@ void trim_cache(const CacheSettings& settings) {
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

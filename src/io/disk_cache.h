@@ -9,7 +9,7 @@
 
 #include "base/hash.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct CacheSettings {
   /// Empty: no cache.
@@ -46,4 +46,4 @@ void remove_table_cache(const CacheSettings& settings, std::string_view name);
 /// Removes the shelves that were used longest ago until the cache fits, if it has grown since the last call.
 void trim_cache(const CacheSettings& settings);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "base/error.h"
 #include "base/cancellation.h"
+#include "base/error.h"
 #include "base/random.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 namespace fs = std::filesystem;
 
@@ -75,4 +75,4 @@ void DraftFile::close() {
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -8,7 +8,7 @@
 #include "io/file_descriptor.h"
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// A local file that the user asked for, which appears whole on `close`, or not at all. A link is followed,
 /// and an old file's mode is kept. Errors name the file.
@@ -37,4 +37,4 @@ class DraftFile final : public OutputFile {
   std::optional<FileDescriptor> file_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::io

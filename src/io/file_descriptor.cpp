@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 int open_path(const std::string& path, int flags) {
@@ -85,4 +85,4 @@ void FileDescriptor::append(std::string_view bytes) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

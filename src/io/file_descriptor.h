@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// An open local file. Failures are thrown as Errors without the path.
 class FileDescriptor {
@@ -43,4 +43,4 @@ class FileDescriptor {
 /// Throws the Error that `errno` stands for.
 [[noreturn]] void throw_system_error();
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -9,7 +9,7 @@
 
 #include "io/file_descriptor.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 std::unique_ptr<FileLock> FileLock::try_lock(const std::string& path) {
   while (true) {
@@ -42,4 +42,4 @@ bool FileLock::is_held() const {
          locked.st_ino == named.st_ino && locked.st_dev == named.st_dev;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// An exclusive lock on a local file, which the system releases if the process dies. The file is made for the
 /// purpose, and removed with the lock.
@@ -25,4 +25,4 @@ class FileLock {
   int descriptor_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::io

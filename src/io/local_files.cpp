@@ -16,7 +16,7 @@
 #include "io/temporary_name.h"
 #include "io/unwritten_error.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 constexpr std::size_t write_buffer_bytes = 256 * kib;
@@ -193,4 +193,4 @@ bool put_local_file(const std::string& path, std::string_view bytes, IfPresent i
   return true;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

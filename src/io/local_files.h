@@ -8,7 +8,7 @@
 
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 std::unique_ptr<InputFile> open_local_file(const std::string& path);
 std::unique_ptr<OutputFile> create_local_file(const std::string& path);
@@ -22,4 +22,4 @@ MoveOutcome move_local_file(const std::string& from, const std::string& to);
 /// A folder that does not exist is no error.
 void sync_local_folder(const std::string& folder);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -9,7 +9,7 @@
 #include "io/local_files.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 /// What a folder of the group `group` may allow, if it is to let in nobody whom `source` keeps out.
@@ -39,4 +39,4 @@ void make_folder_no_more_open(const std::string& path, const std::set<std::strin
   sync_local_folder(std::string(parent_of(path)));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -15,7 +15,7 @@
 #include "io/local_files.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 std::string path_of(std::string_view location) {
@@ -139,4 +139,4 @@ std::shared_ptr<const Store> make_local_store() {
   return std::make_shared<LocalStore>();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

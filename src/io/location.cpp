@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 std::string_view without_last_slashes(std::string_view location) {
@@ -73,4 +73,4 @@ std::optional<std::string> strip_folder(std::string_view location, std::string_v
   return rest.empty() || rest.starts_with('/') ? std::optional(std::move(rest)) : std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// "s3" of "s3://bucket/key", in lower case; "file" also of "file:/x". Empty for a bare path.
 std::string scheme_of(std::string_view location);
@@ -28,4 +28,4 @@ std::string_view parent_of(std::string_view location);
 /// scheme, such as `s3a://` and `s3://`, or `file:/` and none, count as equal.
 std::optional<std::string> strip_folder(std::string_view location, std::string_view prefix);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

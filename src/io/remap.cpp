@@ -6,7 +6,7 @@
 #include "io/location.h"
 #include "io/routed_store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 bool starts_a_location(std::string_view text) {
@@ -54,4 +54,4 @@ std::shared_ptr<const Store> with_remap(std::shared_ptr<const Store> inner, std:
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

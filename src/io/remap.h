@@ -8,7 +8,7 @@
 
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// Files recorded under the folder `from` are really under `to`.
 struct RemapRule {
@@ -25,4 +25,4 @@ std::string remap(std::string_view location, std::span<const RemapRule> rules);
 /// A store that remaps every location on its way to `inner`.
 std::shared_ptr<const Store> with_remap(std::shared_ptr<const Store> inner, std::vector<RemapRule> rules);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

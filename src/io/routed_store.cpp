@@ -4,7 +4,7 @@
 
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 class RoutedStore final : public Store {
@@ -158,4 +158,4 @@ std::shared_ptr<const Store> refusing_changes(std::shared_ptr<const Store> inner
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -8,7 +8,7 @@
 
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 enum class Purpose : std::uint8_t { read, change };
 
@@ -27,4 +27,4 @@ std::shared_ptr<const Store> make_routed_store(Router router);
 /// For `--dry-run`.
 std::shared_ptr<const Store> refusing_changes(std::shared_ptr<const Store> inner);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -1,6 +1,6 @@
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 std::vector<std::optional<Error>> Store::remove_all(std::span<const std::string> locations) const {
   std::vector<std::optional<Error>> failures(locations.size());
@@ -14,4 +14,4 @@ std::vector<std::optional<Error>> Store::remove_all(std::span<const std::string>
   return failures;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

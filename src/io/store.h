@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct ObjectInfo {
   /// Within its folder.
@@ -155,4 +155,4 @@ class Store {
   virtual void remove_empty_folder(std::string_view folder) const = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/mutex.h"
 #include "base/secret_text.h"
 #include "base/secrets.h"
 #include "io/arrow/cloud_services.h"
@@ -9,9 +10,8 @@
 #include "io/location.h"
 #include "io/routed_store.h"
 #include "io/s3/s3_service.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 std::shared_ptr<const Store> store_for(const std::string& scheme, const StoreSettings& settings) {
@@ -54,4 +54,4 @@ std::shared_ptr<const Store> make_store(StoreSettings settings) {
       });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -8,7 +8,7 @@
 #include "base/properties.h"
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct HttpRequest;
 
@@ -33,4 +33,4 @@ struct StoreSettings {
 /// Reaches each location by its scheme: this machine, S3, GCS or Azure. None is set up until it is needed.
 std::shared_ptr<const Store> make_store(StoreSettings settings);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// What a local file is called until it is whole. Other engines pass over such names.
 inline std::string temporary_name() {
@@ -19,4 +19,4 @@ inline bool is_temporary_name(std::string_view name) {
          parse_uuid(name.substr(1, uuid_bytes));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

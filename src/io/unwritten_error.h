@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// A failure of `Store::put` or `put_if_absent` that came before the file could have been given its name.
 class UnwrittenError : public Error {
@@ -10,4 +10,4 @@ class UnwrittenError : public Error {
   explicit UnwrittenError(const Error& cause) : Error(cause) {}
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -5,13 +5,13 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "format/table_properties.h"
 #include "lab/generator_json.h"
 #include "lab/inferred.h"
 #include "rows/write/encode/parquet_schema.h"
 #include "rows/write/encode/parquet_settings.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 constexpr std::int64_t max_rows = 1'000'000'000'000;
@@ -33,13 +33,13 @@ Field parse_column(const SpecObject& column) {
   column.require("name");
   return column.read("type", [&](const Json& type) {
     SqlTokens tokens(scalar_text(type));
-    Field field = take_column_rest(tokens, *column.text("name"));
+    Field field = edit::take_column_rest(tokens, *column.text("name"));
     tokens.expect_end();
     return field;
   });
 }
 
-PartitionTerm parse_partition_term(const SpecObject& term, const std::vector<Field>& columns) {
+edit::PartitionTerm parse_partition_term(const SpecObject& term, const std::vector<Field>& columns) {
   using enum TransformKind;
   term.allow({"column", "transform", "n"});
   term.require("column");
@@ -53,10 +53,10 @@ PartitionTerm parse_partition_term(const SpecObject& term, const std::vector<Fie
   }
   const std::string name = *term.text("column");
   return {transform,
-          std::ranges::contains(columns, name, &Field::name) ? ColumnPath{name} : split(name, '.')};
+          std::ranges::contains(columns, name, &Field::name) ? edit::ColumnPath{name} : split(name, '.')};
 }
 
-void read_definition(const SpecObject& op, TableDefinition& definition) {
+void read_definition(const SpecObject& op, edit::TableDefinition& definition) {
   op.each("schema",
           [&](const Json& column) { definition.columns.push_back(parse_column(SpecObject(column))); });
   if (const Json* terms = op.find("partition"); terms != nullptr && *terms != Json::array()) {
@@ -66,7 +66,8 @@ void read_definition(const SpecObject& op, TableDefinition& definition) {
   }
   apply_table_defaults(op, definition);
   if (const auto megabytes = op.number("target_file_size_mb", 0.001, 1e6))
-    definition.properties[table_property::target_file_bytes.key] = std::to_string(std::llround(*megabytes * mib));
+    definition.properties[table_property::target_file_bytes.key] =
+        std::to_string(std::llround(*megabytes * mib));
   if (op.find("table_properties") == nullptr) return;
   op.read("table_properties", [&](const Json& properties) {
     const SpecObject object(properties);
@@ -80,16 +81,16 @@ void check_can_fill(const NewTable& table) {
   const TableMetadata metadata{
       .schemas = {table.schema}, .current_schema_id = table.schema.id, .properties = table.properties};
   try {
-    parquet_settings(metadata, FileContent::data);
-    target_file_bytes(metadata);
-    parquet_schema(table.schema, /*escapes_names=*/true);
+    rows::parquet_settings(metadata, FileContent::data);
+    rows::target_file_bytes(metadata);
+    rows::parquet_schema(table.schema, /*escapes_names=*/true);
   } catch (const Error& error) {
     fail_spec(error.what(), error.next_step());
   }
 }
 
 /// The generator of a column that must have a list of values.
-Generator& listing_generator(CreateStep& step, const Schema& schema, const ColumnPath& path) {
+Generator& listing_generator(CreateStep& step, const Schema& schema, const edit::ColumnPath& path) {
   const Column column = resolve_column(schema, path);
   if (column.path.size() == 1) {
     Generator& generator = step.generators[column.field - schema.fields.data()];
@@ -123,9 +124,8 @@ void read_writers(const SpecObject& op, std::int64_t partitions, CreateStep& ste
   const Json* files = op.find("files_per_partition");
   const bool is_by_threads =
       files != nullptr && (*files == "auto" || *files == "cores" || *files == "executor_cores");
-  const auto per_partition = is_by_threads
-                                 ? std::nullopt
-                                 : std::optional(op.whole("files_per_partition", 1, max_files).value_or(1));
+  const auto per_partition =
+      is_by_threads ? std::nullopt : std::optional(op.whole("files_per_partition", 1, max_files).value_or(1));
   const std::int64_t output_files = op.whole("output_files", 1, max_files).value_or(1);
   if (step.filling.commits > 1) return;
   step.filling.writers = is_large ? per_partition : output_files;
@@ -158,18 +158,18 @@ RowBatches parse_filling(const SpecObject& op, double scale) {
   return filling;
 }
 
-void apply_table_defaults(const SpecObject& object, TableDefinition& definition) {
+void apply_table_defaults(const SpecObject& object, edit::TableDefinition& definition) {
   if (const auto version = object.whole("format_version", 1, newest_format_version))
     definition.format_version = static_cast<int>(*version);
   if (const auto codec = object.text("compression")) {
-    const bool is_none = with_context("compression", [&] { return parse_parquet_codec(*codec); }) ==
-                         ParquetCodec::uncompressed;
+    const bool is_none = with_context("compression", [&] { return rows::parse_parquet_codec(*codec); }) ==
+                         rows::ParquetCodec::uncompressed;
     definition.properties[table_property::parquet_codec.key] = is_none ? "uncompressed" : lowercase(*codec);
   }
 }
 
-CreateStep parse_create_step(const SpecObject& op, const TableId& table, TableDefinition defaults,
-                             double scale) {
+CreateStep parse_create_step(const SpecObject& op, const catalog::TableId& table,
+                             edit::TableDefinition defaults, double scale) {
   op.allow({"op", "table", "schema", "partition", "format_version", "compression", "target_file_size_mb",
             "table_properties", "rows", "commits", "rows_per_commit", "commit_interval",
             "seed_every_partition", "skew", "file_profile", "distinct_partitions", "files_per_partition",
@@ -182,7 +182,7 @@ CreateStep parse_create_step(const SpecObject& op, const TableId& table, TableDe
       apply_table_defaults(SpecObject({{"format_version", version.mapped()}}), step.definition);
     });
   }
-  const NewTable planned = define_table(table, step.definition);
+  const NewTable planned = edit::define_table(table, step.definition);
   check_can_fill(planned);
 
   const std::int64_t partitions = op.whole("distinct_partitions", 1, max_files).value_or(usual_partitions);
@@ -202,4 +202,4 @@ CreateStep parse_create_step(const SpecObject& op, const TableId& table, TableDe
   return step;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

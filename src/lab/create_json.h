@@ -3,7 +3,7 @@
 #include "lab/spec.h"
 #include "lab/spec_object.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
 /// `key` times `scale`, and at least one unless it is zero.
 std::optional<std::int64_t> scaled_rows(const SpecObject& op, const std::string& key, std::int64_t most,
@@ -13,9 +13,9 @@ std::optional<std::int64_t> scaled_rows(const SpecObject& op, const std::string&
 RowBatches parse_filling(const SpecObject& op, double scale);
 
 /// Applies `format_version` and `compression`, which both `defaults` and `create_table` have.
-void apply_table_defaults(const SpecObject& object, TableDefinition& definition);
+void apply_table_defaults(const SpecObject& object, edit::TableDefinition& definition);
 
-CreateStep parse_create_step(const SpecObject& op, const TableId& table, TableDefinition defaults,
-                             double scale);
+CreateStep parse_create_step(const SpecObject& op, const catalog::TableId& table,
+                             edit::TableDefinition defaults, double scale);
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

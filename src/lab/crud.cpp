@@ -2,22 +2,22 @@
 
 #include "edit/rows/statement.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
 void check_crud(const CrudStep& step, const Schema& schema) {
-  Expressions expressions;
+  query::Expressions expressions;
   for (std::size_t i = 0; const RowStatement& statement : step.statements) {
     with_context(fmt::format("statements[{}]", i++), [&] {
       expressions.parse_filter(statement.where, schema);
-      if (statement.assignments) parse_assignments(*statement.assignments, schema, expressions);
+      if (statement.assignments) edit::parse_assignments(*statement.assignments, schema, expressions);
     });
   }
 }
 
 void run_crud(LabTable& bench, const CrudStep& step) {
   for (std::size_t i = 0; const RowStatement& statement : step.statements) {
-    RowChangeResult change = with_context(fmt::format("statements[{}]", i++), [&] {
-      return PlannedStatement(bench.table, {statement.where, statement.assignments}, bench.resources)
+    edit::RowChangeResult change = with_context(fmt::format("statements[{}]", i++), [&] {
+      return edit::PlannedStatement(bench.table, {statement.where, statement.assignments}, bench.resources)
           .commit();
     });
     if (!bench.record(std::move(change.commit))) return;
@@ -25,4 +25,4 @@ void run_crud(LabTable& bench, const CrudStep& step) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

@@ -6,15 +6,15 @@
 #include "rows/write/data_writer.h"
 #include "rows/write/delete_writers.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 /// The first `count` live data files that earlier damage has spared.
-std::vector<PlacedFile> whole_files(const LabTable& bench, std::int64_t count) {
-  const Table& table = bench.table;
-  ScanPlanner planner(table, table.metadata.current_snapshot(), {}, bench.resources.workers);
-  std::vector<PlacedFile> found;
-  for (ScanTask& task : planner.all_tasks()) {
+std::vector<table::PlacedFile> whole_files(const LabTable& bench, std::int64_t count) {
+  const table::Table& table = bench.table;
+  table::ScanPlanner planner(table, table.metadata.current_snapshot(), {}, bench.resources.workers);
+  std::vector<table::PlacedFile> found;
+  for (table::ScanTask& task : planner.all_tasks()) {
     const auto stored = table.store->stat(task.data.file.path);
     if (stored && stored->size_bytes == task.data.file.size_bytes) found.push_back(std::move(task.data));
     if (std::ssize(found) == count) return found;
@@ -29,9 +29,9 @@ std::vector<PlacedFile> whole_files(const LabTable& bench, std::int64_t count) {
 void plant_orphans(LabTable& bench, std::int64_t count) {
   const Schema& schema = bench.table.metadata.current_schema();
   const std::vector<Generator> generators = inferred_generators(bench.table.metadata);
-  NewFiles files(bench.table);
+  table::NewFiles files(bench.table);
   for (std::int64_t i = 0; i < count; ++i) {
-    DataWriter writer(bench.table, files, schema);
+    rows::DataWriter writer(bench.table, files, schema);
     writer.write(generate_batch(schema, generators, {i, 1, bench.now_ms}, bench.rng));
     bench.result.damaged_files.push_back(writer.finish().front().file.path);
   }
@@ -40,25 +40,25 @@ void plant_orphans(LabTable& bench, std::int64_t count) {
 
 /// Deletes for data files that the table does not have, as a compaction can leave them.
 void plant_dangling_deletes(LabTable& bench, std::int64_t count) {
-  const Table& table = bench.table;
-  const PlacedFile neighbour = whole_files(bench, 1).front();
+  const table::Table& table = bench.table;
+  const table::PlacedFile neighbour = whole_files(bench, 1).front();
   const PartitionSpec& spec = *table.metadata.find_spec(neighbour.spec_id);
   const PartitionKey& partition = neighbour.file.partition;
-  NewFiles files(table);
-  SnapshotChange change{.operation = Operation::remove};
+  table::NewFiles files(table);
+  table::SnapshotChange change{.operation = Operation::remove};
   for (std::int64_t i = 0; i < count; ++i) {
-    DeletedRows rows{files.data_location(spec, partition, ".parquet"), spec.id, partition};
+    rows::DeletedRows rows{files.data_location(spec, partition, ".parquet"), spec.id, partition};
     rows.positions.add(0);
     if (table.metadata.format_version >= 3) {
-      change.added.append_range(write_deletion_vectors(table, files, {&rows, 1}));
+      change.added.append_range(rows::write_deletion_vectors(table, files, {&rows, 1}));
     } else {
-      PositionsByPath deletes;
+      rows::PositionsByPath deletes;
       deletes.emplace(rows.data_file, std::move(rows.positions));
-      change.added.push_back(write_position_deletes(table, files, spec, partition, deletes));
+      change.added.push_back(rows::write_position_deletes(table, files, spec, partition, deletes));
     }
   }
-  if (!bench.record(commit_snapshot(table, change, files, bench.resources))) return;
-  for (const PlacedFile& added : change.added) bench.result.damaged_files.push_back(added.file.path);
+  if (!bench.record(table::commit_snapshot(table, change, files, bench.resources))) return;
+  for (const table::PlacedFile& added : change.added) bench.result.damaged_files.push_back(added.file.path);
 }
 
 }  // namespace
@@ -66,8 +66,8 @@ void plant_dangling_deletes(LabTable& bench, std::int64_t count) {
 void damage(LabTable& bench, const DamageStep& step) {
   if (step.kind == DamageKind::orphans) return plant_orphans(bench, step.count);
   if (step.kind == DamageKind::dangling_delete) return plant_dangling_deletes(bench, step.count);
-  const Store& store = *bench.table.store;
-  for (const PlacedFile& victim : whole_files(bench, step.count)) {
+  const io::Store& store = *bench.table.store;
+  for (const table::PlacedFile& victim : whole_files(bench, step.count)) {
     const std::string& path = victim.file.path;
     in_file("data file", path, [&] {
       if (step.kind == DamageKind::missing_file) return store.remove(path);
@@ -79,4 +79,4 @@ void damage(LabTable& bench, const DamageStep& step) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

@@ -5,7 +5,7 @@
 #pragma clang diagnostic ignored "-Wc23-extensions"
 #endif
 
-namespace icekeel {
+namespace icekeel::lab {
 
 std::string_view demo_spec() {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): only the compiler knows its length.
@@ -15,4 +15,4 @@ std::string_view demo_spec() {
   return {reinterpret_cast<const char*>(bytes), sizeof bytes};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

@@ -6,7 +6,7 @@
 #include "lab/inferred.h"
 #include "rows/write/data_writer.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 /// An append conflicts with nothing, so one that has used up the table's retries may safely start over.
@@ -17,13 +17,13 @@ struct CommitRows {
   const LabTable& bench;
   const Schema& schema;
   std::span<const Generator> generators;
-  NewFiles& files;
+  table::NewFiles& files;
   SeededRng rng;
   /// Called from any thread with the number of rows just written.
   const std::function<void(std::int64_t)>& advance;
 
-  std::vector<PlacedFile> write_share(const RowRange& share, std::int64_t memory_bytes) const {
-    DataWriter writer(bench.table, files, schema, {.memory_bytes = memory_bytes});
+  std::vector<table::PlacedFile> write_share(const RowRange& share, std::int64_t memory_bytes) const {
+    rows::DataWriter writer(bench.table, files, schema, {.memory_bytes = memory_bytes});
     bench.resources.workers.map_in_order(
         divide_up(share.count, generated_batch_rows),
         [&](std::size_t i) {
@@ -31,14 +31,14 @@ struct CommitRows {
           const std::int64_t count = std::min(generated_batch_rows, share.count - done);
           return generate_batch(schema, generators, {share.first + done, count, share.now_ms}, rng);
         },
-        [&](std::size_t /*i*/, const Batch& batch) {
+        [&](std::size_t /*i*/, const rows::Batch& batch) {
           writer.write(batch);
           advance(batch.rows);
         });
     return writer.finish();
   }
 
-  std::vector<PlacedFile> write(const RowBatches& filling, std::int64_t now_ms) const {
+  std::vector<table::PlacedFile> write(const RowBatches& filling, std::int64_t now_ms) const {
     Workers& workers = bench.resources.workers;
     const std::int64_t shares =
         std::min(filling.rows, filling.writers.value_or(workers.threads()) * filling.writer_groups);
@@ -47,22 +47,22 @@ struct CommitRows {
     };
     const std::int64_t memory_bytes =
         bench.resources.memory_bytes / 2 / std::min<std::int64_t>(shares, workers.threads());
-    std::vector<PlacedFile> written;
+    std::vector<table::PlacedFile> written;
     workers.map_in_order(
         shares,
         [&](std::size_t i) {
           return write_share({start_of(i), start_of(i + 1) - start_of(i), now_ms}, memory_bytes);
         },
-        [&](std::size_t /*i*/, const std::vector<PlacedFile>& more) { written.append_range(more); });
+        [&](std::size_t /*i*/, const std::vector<table::PlacedFile>& more) { written.append_range(more); });
     return written;
   }
 };
 
-CommitResult commit_append(const Table& table, const SnapshotChange& change, NewFiles& files,
-                           const Resources& resources) {
+table::CommitResult commit_append(const table::Table& table, const table::SnapshotChange& change,
+                                  table::NewFiles& files, const Resources& resources) {
   for (int round = 1;; ++round) {
-    CommitResult result = commit_snapshot(table, change, files, resources);
-    if (result.outcome != CommitOutcome::rejected || round == max_append_rounds) return result;
+    table::CommitResult result = table::commit_snapshot(table, change, files, resources);
+    if (result.outcome != table::CommitOutcome::rejected || round == max_append_rounds) return result;
   }
 }
 
@@ -74,9 +74,9 @@ std::vector<Generator> inferred_generators(const TableMetadata& metadata) {
   return std::vector(metadata.current_schema().fields.size(), inferred);
 }
 
-Batch generate_batch(const Schema& schema, std::span<const Generator> generators, const RowRange& range,
-                     SeededRng rng) {
-  Batch batch{.rows = range.count};
+rows::Batch generate_batch(const Schema& schema, std::span<const Generator> generators, const RowRange& range,
+                           SeededRng rng) {
+  rows::Batch batch{.rows = range.count};
   for (std::size_t i = 0; i < generators.size(); ++i)
     batch.columns.push_back(generate(generators[i], schema.fields[i], range, rng.branch(i)));
   return batch;
@@ -92,13 +92,14 @@ void fill(LabTable& bench, std::span<const Generator> generators, const RowBatch
   };
   for (std::int64_t commit = 0; commit < filling.commits && filling.rows > 0; ++commit) {
     const std::int64_t age_ms = filling.age_ms(commit);
-    NewFiles files(bench.table);
+    table::NewFiles files(bench.table);
     const CommitRows rows{bench, schema, generators, files, bench.rng.branch(commit), advance};
-    const SnapshotChange change{.added = rows.write(filling, bench.now_ms - age_ms)};
-    const Resources backdated{.events = bench.resources.events, .clock = [&] { return bench.resources.clock() - age_ms; }};
+    const table::SnapshotChange change{.added = rows.write(filling, bench.now_ms - age_ms)};
+    const Resources backdated{.events = bench.resources.events,
+                              .clock = [&] { return bench.resources.clock() - age_ms; }};
     if (!bench.record(commit_append(bench.table, change, files, backdated))) return;
     bench.result.rows += filling.rows;
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

@@ -5,7 +5,7 @@
 
 #include "lab/lab_table.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
 /// Few enough that the batches of every thread fit in memory, and enough to be worth a thread's while.
 constexpr std::int64_t generated_batch_rows = 16'384;
@@ -13,10 +13,10 @@ constexpr std::int64_t generated_batch_rows = 16'384;
 /// One for each of the table's columns, from its type.
 std::vector<Generator> inferred_generators(const TableMetadata& metadata);
 
-Batch generate_batch(const Schema& schema, std::span<const Generator> generators, const RowRange& range,
-                     SeededRng rng);
+rows::Batch generate_batch(const Schema& schema, std::span<const Generator> generators, const RowRange& range,
+                           SeededRng rng);
 
 /// Appends generated rows, in as many commits as `filling` says.
 void fill(LabTable& bench, std::span<const Generator> generators, const RowBatches& filling);
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

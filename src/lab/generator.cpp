@@ -14,7 +14,7 @@
 #include "rows/arrow_types.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 constexpr std::int64_t micros_per_day = seconds_per_day * micros_per_second;
@@ -95,7 +95,7 @@ std::optional<Value> value_of(const Generator& generator, const Type& type, std:
   }
 }
 
-ArrayPtr choose(const Generator& generator, const Type& type, const RowRange& range, SeededRng rng) {
+rows::ArrayPtr choose(const Generator& generator, const Type& type, const RowRange& range, SeededRng rng) {
   std::vector<double> weight_up_to;
   double total = 0;
   for (std::size_t rank = 1; rank <= generator.values.size(); ++rank) {
@@ -111,7 +111,7 @@ ArrayPtr choose(const Generator& generator, const Type& type, const RowRange& ra
             : std::ranges::lower_bound(weight_up_to, rng.branch(row).share() * total) - weight_up_to.begin();
     chosen.push_back(static_cast<std::int32_t>(index));
   }
-  return take(array_of(type, generator.values), chosen);
+  return rows::take(rows::array_of(type, generator.values), chosen);
 }
 
 }  // namespace
@@ -134,22 +134,23 @@ void check_generator(const Generator& generator, const Field& field, std::int64_
   }
 }
 
-ArrayPtr generate(const Generator& generator, const Field& field, const RowRange& range, SeededRng rng) {
-  if (generator.kind == GeneratorKind::null) return repeated(field.type, {}, range.count);
+rows::ArrayPtr generate(const Generator& generator, const Field& field, const RowRange& range,
+                        SeededRng rng) {
+  if (generator.kind == GeneratorKind::null) return rows::repeated(field.type, {}, range.count);
   if (!generator.values.empty()) return choose(generator, field.type, range, rng);
-  const auto builder = checked(arrow::MakeBuilder(arrow_type(field.type)));
-  check(builder->Reserve(range.count));
+  const auto builder = rows::checked(arrow::MakeBuilder(rows::arrow_type(field.type)));
+  rows::check(builder->Reserve(range.count));
   const Inference inference{generator.narrow_field_ids, range.now_ms};
   for (std::int64_t row = range.first; row < range.first + range.count; ++row) {
     if (generator.kind == GeneratorKind::inferred) {
       append_inferred(*builder, field, rng.branch(row), inference);
     } else if (const auto value = value_of(generator, field.type, row, rng.branch(row), range.now_ms)) {
-      append_value(*builder, *value);
+      rows::append_value(*builder, *value);
     } else {
       fail_invalid("a value for column '{}' does not fit the type {}", field.name, to_string(field.type));
     }
   }
-  return checked(builder->Finish());
+  return rows::checked(builder->Finish());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

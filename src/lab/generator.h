@@ -9,7 +9,7 @@
 #include "lab/seeded_rng.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
 enum class GeneratorKind : std::uint8_t {
   null,
@@ -61,6 +61,6 @@ struct RowRange {
 /// Throws a usage error unless all that `generator` can make in a commit of `rows` fits `field`.
 void check_generator(const Generator& generator, const Field& field, std::int64_t rows);
 
-ArrayPtr generate(const Generator& generator, const Field& field, const RowRange& range, SeededRng rng);
+rows::ArrayPtr generate(const Generator& generator, const Field& field, const RowRange& range, SeededRng rng);
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

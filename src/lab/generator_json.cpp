@@ -7,7 +7,7 @@
 #include "format/values/value_text.h"
 #include "lab/spec_object.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 constexpr std::int64_t max_numbers = std::numeric_limits<std::int64_t>::max();
@@ -107,4 +107,4 @@ Generator parse_generator(const Json& json, const Type& type, std::int64_t usual
   return made;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

@@ -11,7 +11,7 @@
 #include "rows/arrow_status.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 constexpr std::int64_t few_values = 8;
@@ -63,9 +63,9 @@ Value primitive(const Field& field, SeededRng rng, std::int64_t now_ms) {
 void append_variant(arrow::StructBuilder& builder, SeededRng rng) {
   std::string value = "\x14";
   append(value, static_cast<std::int32_t>(rng.below(many_values)));
-  check(builder.Append());
-  append_value(*builder.child(0), std::string("\x01\x00\x00", 3));
-  append_value(*builder.child(1), value);
+  rows::check(builder.Append());
+  rows::append_value(*builder.child(0), std::string("\x01\x00\x00", 3));
+  rows::append_value(*builder.child(1), value);
 }
 
 }  // namespace
@@ -76,18 +76,18 @@ void append_inferred(arrow::ArrayBuilder& builder, const Field& field, SeededRng
   if (field.type.kind == TypeKind::variant) {
     append_variant(static_cast<arrow::StructBuilder&>(builder), rng);
   } else if (field.type.kind == TypeKind::structure) {
-    check(static_cast<arrow::StructBuilder&>(builder).Append());
+    rows::check(static_cast<arrow::StructBuilder&>(builder).Append());
     for (int i = 0; i < std::ssize(parts); ++i)
       append_inferred(*builder.child(i), parts[i], rng.branch(i), inference);
   } else if (field.type.kind == TypeKind::list) {
     auto& list = static_cast<arrow::ListBuilder&>(builder);
-    check(list.Append());
+    rows::check(list.Append());
     // One element on average, so that lists of lists do not multiply.
     for (std::int64_t i = 0; i < rng.below(3); ++i)
       append_inferred(*list.value_builder(), parts[0], rng.branch(i), inference);
   } else if (field.type.kind == TypeKind::map) {
     auto& map = static_cast<arrow::MapBuilder&>(builder);
-    check(map.Append());
+    rows::check(map.Append());
     if (rng.below(4) == 0) return;
     // A second key might equal the first.
     append_inferred(*map.key_builder(), parts[0], rng.branch(0), inference);
@@ -95,7 +95,7 @@ void append_inferred(arrow::ArrayBuilder& builder, const Field& field, SeededRng
   } else {
     if (std::ranges::contains(inference.narrow_field_ids, field.id))
       rng = SeededRng(field.id).branch(rng.below(few_values));
-    append_value(builder, primitive(field, rng, inference.now_ms));
+    rows::append_value(builder, primitive(field, rng, inference.now_ms));
   }
 }
 
@@ -108,4 +108,4 @@ std::vector<int> narrow_field_ids(const PartitionSpec& spec) {
   return ids;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

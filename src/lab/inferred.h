@@ -12,7 +12,7 @@ namespace arrow {
 class ArrayBuilder;
 }
 
-namespace icekeel {
+namespace icekeel::lab {
 
 struct Inference {
   /// These get only a few distinct values.
@@ -22,9 +22,10 @@ struct Inference {
 };
 
 /// Never a null, but for the type unknown.
-void append_inferred(arrow::ArrayBuilder& builder, const Field& field, SeededRng rng, const Inference& inference);
+void append_inferred(arrow::ArrayBuilder& builder, const Field& field, SeededRng rng,
+                     const Inference& inference);
 
 /// The columns of which every distinct value could be another partition.
 std::vector<int> narrow_field_ids(const PartitionSpec& spec);
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

@@ -1,11 +1,11 @@
 #include "lab/lab_table.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
-bool LabTable::record(CommitResult commit) {
+bool LabTable::record(table::CommitResult commit) {
   result.outcome = commit.outcome;
   result.reason = std::move(commit.reason);
-  if (commit.outcome != CommitOutcome::committed) return false;
+  if (commit.outcome != table::CommitOutcome::committed) return false;
   table = std::move(commit.table);
   if (const Snapshot* snapshot = table.metadata.find_snapshot(commit.snapshot_id)) {
     ++result.commits;
@@ -15,4 +15,4 @@ bool LabTable::record(CommitResult commit) {
   return true;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

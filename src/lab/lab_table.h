@@ -10,7 +10,7 @@
 #include "rows/scan.h"
 #include "table/write/snapshot_change.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
 /// What one step did.
 struct LabResult {
@@ -22,14 +22,14 @@ struct LabResult {
   /// The files that `damage` planted, removed or cut short.
   std::vector<std::string> damaged_files;
   /// Unless every commit went through, how the last one ended, and why.
-  CommitOutcome outcome = CommitOutcome::committed;
+  table::CommitOutcome outcome = table::CommitOutcome::committed;
   std::string reason;
 };
 
 /// One step at work on its table.
 struct LabTable {
   /// As of the step's latest commit.
-  Table table;
+  table::Table table;
   const Resources& resources;
   SeededRng rng;
   /// What the generators take for the present.
@@ -37,7 +37,7 @@ struct LabTable {
   LabResult result;
 
   /// Counts a commit and moves on to its table. False if it failed, and the run must stop.
-  bool record(CommitResult commit);
+  bool record(table::CommitResult commit);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

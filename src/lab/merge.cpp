@@ -7,13 +7,13 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "lab/upsert.h"
 #include "format/values/transform_sources.h"
 #include "lab/fill.h"
 #include "lab/inferred.h"
+#include "lab/upsert.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 bool takes_uuids(const Type& type) {
@@ -86,11 +86,11 @@ KeySample sample_keys(const LabTable& bench, const MergeStep& step, const std::v
                       std::size_t fresh) {
   const std::int64_t wanted = std::llround(static_cast<double>(step.source_rows) * step.key_overlap);
   KeySample sample;
-  const auto consider = [&](const Batch& batch, std::int64_t row) {
+  const auto consider = [&](const rows::Batch& batch, std::int64_t row) {
     PartitionKey key;
     bool has_null = false;
     for (std::size_t i = 0; i < step.key.size(); ++i) {
-      const Value value = value_at(*batch.columns[i], row);
+      const Value value = rows::value_at(*batch.columns[i], row);
       has_null = has_null || is_null(value);
       append_to_key(key, value);
       if (i == fresh && std::is_gt(compare(value, sample.greatest))) sample.greatest = value;
@@ -98,20 +98,20 @@ KeySample sample_keys(const LabTable& bench, const MergeStep& step, const std::v
     if (has_null) return;
     PartitionKey values = key;
     for (std::size_t i = step.key.size(); i < kept.size(); ++i)
-      append_to_key(values, value_at(*batch.columns[i], row));
+      append_to_key(values, rows::value_at(*batch.columns[i], row));
     PartitionKey& chosen =
         sample.keys.try_emplace({hash64(key, bench.rng.bits()), key}, values).first->second;
     chosen = std::min(chosen, values);
     if (std::ssize(sample.keys) > wanted) sample.keys.erase(std::prev(sample.keys.end()));
   };
   const TableMetadata& metadata = bench.table.metadata;
-  const BatchSink sink{.consume = [&](const Batch& batch, const std::string& /*prepared*/) {
+  const rows::BatchSink sink{.consume = [&](const rows::Batch& batch, const std::string& /*prepared*/) {
     for (std::int64_t row = 0; row < batch.rows; ++row) consider(batch, row);
   }};
-  const Selection selection(metadata.current_schema(), kept);
-  sample.rows =
-      scan_table(bench.table, metadata.current_snapshot(), selection, std::nullopt, bench.resources, sink)
-          .rows;
+  const rows::Selection selection(metadata.current_schema(), kept);
+  sample.rows = rows::scan_table(bench.table, metadata.current_snapshot(), selection, std::nullopt,
+                                 bench.resources, sink)
+                    .rows;
   return sample;
 }
 
@@ -136,7 +136,7 @@ Value fresh_value(const Field& field, const KeySample& sample, std::int64_t nth,
   return *std::move(value);
 }
 
-Batch source_rows(const LabTable& bench, const MergeStep& step, const std::vector<Field>& key) {
+rows::Batch source_rows(const LabTable& bench, const MergeStep& step, const std::vector<Field>& key) {
   const TableMetadata& metadata = bench.table.metadata;
   const Schema& schema = metadata.current_schema();
   const std::size_t fresh = fresh_column(key, metadata.default_spec());
@@ -145,7 +145,7 @@ Batch source_rows(const LabTable& bench, const MergeStep& step, const std::vecto
   const auto position = [&](const Field& field) {
     return std::ranges::find(schema.fields, field.id, &Field::id) - schema.fields.begin();
   };
-  Batch batch =
+  rows::Batch batch =
       generate_batch(schema, inferred_generators(metadata), {0, step.source_rows, bench.now_ms}, bench.rng);
   std::vector<std::vector<Value>> columns(kept.size());
   for (const auto& [hash, encoded] : sample.keys) {
@@ -153,11 +153,11 @@ Batch source_rows(const LabTable& bench, const MergeStep& step, const std::vecto
   }
   const std::int64_t old_rows = std::ssize(sample.keys);
   for (std::size_t i = 0; i < kept.size(); ++i) {
-    ArrayPtr& column = batch.columns[position(kept[i])];
+    rows::ArrayPtr& column = batch.columns[position(kept[i])];
     for (std::int64_t row = old_rows; row < batch.rows; ++row)
       columns[i].push_back(i == fresh ? fresh_value(kept[i], sample, row - old_rows, bench.rng)
-                                      : value_at(*column, row));
-    column = array_of(kept[i].type, columns[i]);
+                                      : rows::value_at(*column, row));
+    column = rows::array_of(kept[i].type, columns[i]);
   }
   return batch;
 }
@@ -171,12 +171,13 @@ void check_merge(const MergeStep& step, const Schema& schema) {
 void run_merge(LabTable& bench, const MergeStep& step) {
   const std::vector<Field> key = key_columns(step, bench.table.metadata.current_schema());
   if (step.source_rows == 0) return;
-  const Batch rows = source_rows(bench, step, key);
+  const rows::Batch rows = source_rows(bench, step, key);
   std::vector<std::string> names;
   for (const Field& field : key) names.push_back(field.name);
-  RowChangeResult result = step.has_equality_deletes ? upsert_like_flink(bench.table, names, rows, bench.resources)
-                                                     : upsert_by_merge(bench.table, names, rows, bench.resources);
+  edit::RowChangeResult result = step.has_equality_deletes
+                                     ? upsert_like_flink(bench.table, names, rows, bench.resources)
+                                     : upsert_by_merge(bench.table, names, rows, bench.resources);
   if (bench.record(std::move(result.commit))) bench.result.rows = step.source_rows;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

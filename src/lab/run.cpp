@@ -3,13 +3,13 @@
 #include <map>
 
 #include "edit/rows/row_change.h"
+#include "format/table_properties.h"
 #include "lab/crud.h"
 #include "lab/damage.h"
 #include "lab/fill.h"
 #include "lab/merge.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 /// What the checks need to know of a table that may not exist yet.
@@ -18,35 +18,35 @@ struct Outline {
   int format_version = 0;
   Properties properties;
 };
-using Outlines = std::map<TableId, Outline>;
+using Outlines = std::map<catalog::TableId, Outline>;
 
-bool is_in_catalog(const Lab& lab, const TableId& id) {
+bool is_in_catalog(const Lab& lab, const catalog::TableId& id) {
   return lab.catalog && lab.catalog->has_table(id);
 }
 
-Table load_existing(const Lab& lab, const TableId& id) {
+table::Table load_existing(const Lab& lab, const catalog::TableId& id) {
   if (!lab.catalog) {
     throw Error(ErrorKind::not_found, fmt::format("there is no table {}, nor any catalog yet", to_string(id)),
                 "Check --catalog, or create the table earlier in the spec.");
   }
-  Table table = load_table(
+  table::Table table = table::load_table(
       {.name = {.catalog = lab.catalog->name(), .id = id, .text = to_string(id)}, .catalog = lab.catalog},
       lab.access);
-  check_writable(table);
+  table::check_writable(table);
   return table;
 }
 
-void check_create(const Lab& lab, const TableId& id, const CreateStep& step, Outlines& outlines) {
+void check_create(const Lab& lab, const catalog::TableId& id, const CreateStep& step, Outlines& outlines) {
   if (outlines.contains(id) || is_in_catalog(lab, id)) {
     if (!lab.replaces) {
       throw Error(ErrorKind::usage, fmt::format("the table {} already exists", to_string(id)),
                   "Pass --replace to drop it first, which keeps its files; or choose another --namespace.");
     }
-    if (lab.catalog) lab.catalog->check_can(NameChange::drop);
+    if (lab.catalog) lab.catalog->check_can(catalog::NameChange::drop);
   } else if (lab.catalog) {
-    lab.catalog->place_table(id, {}, EmptyFolder::required);
+    lab.catalog->place_table(id, {}, catalog::EmptyFolder::required);
   }
-  outlines[id] = {define_table(id, step.definition).schema, step.definition.format_version,
+  outlines[id] = {edit::define_table(id, step.definition).schema, step.definition.format_version,
                   step.definition.properties};
 }
 
@@ -60,7 +60,7 @@ void check_write_mode(const Outline& table, std::string_view command) {
   const std::string key = table_property::row_level(command).mode.key;
   const auto mode = find_property(table.properties, key);
   with_context("the table property " + key, [&] {
-    if (mode && parse_write_mode(*mode) == WriteMode::merge_on_read) require_delete_files(table);
+    if (mode && edit::parse_write_mode(*mode) == edit::WriteMode::merge_on_read) require_delete_files(table);
   });
 }
 
@@ -68,7 +68,7 @@ void check_step(const Lab& lab, const LabStep& step, Outlines& outlines) {
   if (const auto* create = std::get_if<CreateStep>(&step.work))
     return check_create(lab, step.table, *create, outlines);
   if (!outlines.contains(step.table)) {
-    const Table table = load_existing(lab, step.table);
+    const table::Table table = load_existing(lab, step.table);
     outlines[step.table] = {table.metadata.current_schema(), table.metadata.format_version,
                             table.metadata.properties};
   }
@@ -85,21 +85,22 @@ void check_step(const Lab& lab, const LabStep& step, Outlines& outlines) {
   }
 }
 
-Table create_anew(const Lab& lab, const TableId& id, const CreateStep& step) {
+table::Table create_anew(const Lab& lab, const catalog::TableId& id, const CreateStep& step) {
   if (lab.replaces && lab.catalog->has_table(id)) {
     const std::string metadata = lab.catalog->drop_table(id);
     lab.resources.events.warn(
         fmt::format("dropped {}, and kept its files; its metadata is {}", to_string(id), metadata));
   }
   // No commit may be older than its table.
-  const Resources backdated{.events = lab.resources.events, .clock = [&] { return lab.resources.clock() - step.filling.age_ms(0); }};
-  return create_table(lab.catalog, id, step.definition, backdated);
+  const Resources backdated{.events = lab.resources.events,
+                            .clock = [&] { return lab.resources.clock() - step.filling.age_ms(0); }};
+  return edit::create_table(lab.catalog, id, step.definition, backdated);
 }
 
 LabResult run_step(const Lab& lab, const LabStep& step, SeededRng rng, std::int64_t now_ms) {
   const auto* create = std::get_if<CreateStep>(&step.work);
   LabTable bench{create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
-                  lab.resources, rng, now_ms};
+                 lab.resources, rng, now_ms};
   if (create != nullptr) fill(bench, create->generators, create->filling);
   if (const auto* ingest = std::get_if<IngestStep>(&step.work))
     fill(bench, inferred_generators(bench.table.metadata), ingest->filling);
@@ -116,17 +117,17 @@ void check_lab(const LabSpec& spec, const Lab& lab) {
   for (const LabStep& step : spec.steps) with_context(step.label, [&] { check_step(lab, step, outlines); });
 }
 
-CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
-                      const std::function<void(const LabStep&, const LabResult&)>& on_step) {
+table::CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
+                             const std::function<void(const LabStep&, const LabResult&)>& on_step) {
   const std::int64_t now_ms = spec.now_ms.value_or(lab.resources.clock());
   for (std::size_t i = 0; i < spec.steps.size(); ++i) {
     const LabStep& step = spec.steps[i];
     const LabResult result =
         with_context(step.label, [&] { return run_step(lab, step, SeededRng(spec.seed).branch(i), now_ms); });
     on_step(step, result);
-    if (result.outcome != CommitOutcome::committed) return result.outcome;
+    if (result.outcome != table::CommitOutcome::committed) return result.outcome;
   }
-  return CommitOutcome::committed;
+  return table::CommitOutcome::committed;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

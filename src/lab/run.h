@@ -5,12 +5,12 @@
 
 #include "lab/lab_table.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
 struct Lab {
   /// Null, for `check_lab` alone, if the catalog has yet to be made.
-  std::shared_ptr<const Catalog> catalog;
-  Access access;
+  std::shared_ptr<const catalog::Catalog> catalog;
+  catalog::Access access;
   Resources resources;
   /// Whether `create_table` may drop a table of the same name. Its files are kept.
   bool replaces = false;
@@ -21,7 +21,7 @@ void check_lab(const LabSpec& spec, const Lab& lab);
 
 /// Runs a checked spec, and calls `on_step` after each step. Stops at a commit that fails, and returns how
 /// that one ended. Earlier commits stay.
-CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
-                      const std::function<void(const LabStep&, const LabResult&)>& on_step);
+table::CommitOutcome run_lab(const LabSpec& spec, const Lab& lab,
+                             const std::function<void(const LabStep&, const LabResult&)>& on_step);
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

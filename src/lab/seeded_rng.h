@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace icekeel {
+namespace icekeel::lab {
 
 /// Random numbers that depend only on a seed and on what is asked for, so the rows of a spec are the same
 /// whichever thread makes them, in whatever order.
@@ -28,4 +28,4 @@ class SeededRng {
   std::uint64_t bits_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

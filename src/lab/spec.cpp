@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/json/access.h"
 #include "base/text.h"
 #include "lab/create_json.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 constexpr int max_json_depth = 16;
@@ -81,7 +81,8 @@ MergeStep parse_merge(const SpecObject& op, double scale) {
 }
 
 /// Nothing that was there before the run can be harmed.
-DamageStep parse_damage(const SpecObject& op, const TableId& table, const std::vector<LabStep>& earlier) {
+DamageStep parse_damage(const SpecObject& op, const catalog::TableId& table,
+                        const std::vector<LabStep>& earlier) {
   op.allow({"op", "table", "kind", "count"});
   op.require("kind");
   const auto creates_it = [&](const LabStep& step) {
@@ -96,8 +97,8 @@ DamageStep parse_damage(const SpecObject& op, const TableId& table, const std::v
   return {static_cast<DamageKind>(*kind), op.whole("count", 1, max_damaged_files).value_or(1)};
 }
 
-LabStep parse_step(const Json& json, const std::vector<LabStep>& earlier, const TableDefinition& defaults,
-                   const SpecOptions& options) {
+LabStep parse_step(const Json& json, const std::vector<LabStep>& earlier,
+                   const edit::TableDefinition& defaults, const SpecOptions& options) {
   const std::vector<std::string> names = {"create_table", "ingest", "crud", "merge", "damage"};
   LabStep step{.label = fmt::format("operation {}", earlier.size() + 1)};
   step.op = with_context(step.label, [&] {
@@ -107,7 +108,7 @@ LabStep parse_step(const Json& json, const std::vector<LabStep>& earlier, const 
   step.label += fmt::format(" ({})", step.op);
   with_context(step.label, [&] {
     const SpecObject op(json);
-    step.table = parse_table_id(op.read("table", scalar_text));
+    step.table = catalog::parse_table_id(op.read("table", scalar_text));
     if (step.table.ns.empty()) step.table.ns = split(options.default_namespace, '.');
     if (step.op == "create_table") step.work = parse_create_step(op, step.table, defaults, options.scale);
     if (step.op == "ingest") step.work = parse_ingest(op, options.scale);
@@ -137,7 +138,7 @@ LabSpec parse_lab_spec(std::string_view json, const SpecOptions& options) {
   LabSpec spec;
   spec.seed = top.whole("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(0);
   if (top.find("now") != nullptr) spec.now_ms = top.read("now", parse_now);
-  TableDefinition defaults;
+  edit::TableDefinition defaults;
   if (top.find("defaults") != nullptr) {
     top.read("defaults", [&](const Json& given) {
       SpecObject(given).allow({"format_version", "compression"});
@@ -149,4 +150,4 @@ LabSpec parse_lab_spec(std::string_view json, const SpecOptions& options) {
   return spec;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

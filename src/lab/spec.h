@@ -13,7 +13,7 @@
 #include "edit/create.h"
 #include "lab/generator.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
 constexpr std::int64_t max_spec_bytes = 4 * mib;
 
@@ -34,7 +34,7 @@ struct RowBatches {
 };
 
 struct CreateStep {
-  TableDefinition definition;
+  edit::TableDefinition definition;
   /// One for each column.
   std::vector<Generator> generators;
   RowBatches filling;
@@ -73,7 +73,7 @@ struct LabStep {
   std::string op;
   /// "operation 3 (crud)", for errors.
   std::string label;
-  TableId table;
+  catalog::TableId table;
   std::variant<CreateStep, IngestStep, CrudStep, MergeStep, DamageStep> work;
 };
 
@@ -98,4 +98,4 @@ LabSpec parse_lab_spec(std::string_view json, const SpecOptions& options);
 /// The spec that `demo` runs.
 std::string_view demo_spec();
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/json/access.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 namespace {
 
 std::string shown(const Json& json) {
@@ -104,4 +104,4 @@ const Json& SpecObject::list(const std::string& key) const {
   return value;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

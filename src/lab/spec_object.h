@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::lab {
 
 /// Throws a usage error for a mistake in a spec.
 [[noreturn]] void fail_spec(std::string cause, std::string next_step = {});
@@ -56,4 +56,4 @@ class SpecObject {
   const Json& json_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::lab

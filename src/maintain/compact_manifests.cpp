@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <map>
 
+#include "base/json/json.h"
 #include "maintain/manifest_clustering.h"
 #include "maintain/step.h"
 #include "table/manifests.h"
 #include "table/write/snapshot_change.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Writers that merge manifests as they append take ours away. Starting again is cheap.
@@ -22,10 +22,10 @@ bool can_write(const PartitionSpec* spec) {
          });
 }
 
-StepResult try_once(const Step& step, const Table& table, const RepairContext& context) {
+StepResult try_once(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   const Snapshot* head = table.metadata.current_snapshot();
   if (head == nullptr) return {.status = StepStatus::skipped, .reason = "the table has no snapshot"};
-  const std::vector<ManifestFile> manifests = read_manifests(table, *head, Summaries::skip);
+  const std::vector<ManifestFile> manifests = table::read_manifests(table, *head, Summaries::skip);
   std::map<std::pair<ManifestContent, int>, std::vector<ManifestFile>> groups;
   for (const ManifestFile& manifest : manifests) {
     // Compaction may have moved the planned files to the current spec.
@@ -33,10 +33,10 @@ StepResult try_once(const Step& step, const Table& table, const RepairContext& c
       groups[{manifest.content, manifest.spec_id}].push_back(manifest);
   }
 
-  StepResult result{.actual = {.manifests = Change{std::ssize(manifests)}}};
-  NewFiles files(table);
+  StepResult result{.actual = {.manifests = plan::Change{std::ssize(manifests)}}};
+  table::NewFiles files(table);
   if (!manifests.empty()) files.keep_encryption_of(manifests.front().path);
-  SnapshotChange change{.operation = Operation::replace};
+  table::SnapshotChange change{.operation = Operation::replace};
   const ClusterSettings settings{step.thresholds.target_manifest_bytes, step.compact.rewrites_all};
   std::int64_t entries = 0;
   for (const auto& [key, group] : groups) {
@@ -59,7 +59,7 @@ StepResult try_once(const Step& step, const Table& table, const RepairContext& c
     return result;
   }
   change.summary["entries-processed"] = std::to_string(entries);
-  if (record_commit(commit_snapshot(table, change, files, context.resources), result)) {
+  if (record_commit(table::commit_snapshot(table, change, files, context.resources), result)) {
     result.actual.manifests->removed = std::ssize(change.old_manifests);
     result.actual.manifests->added = std::ssize(change.new_manifests);
     result.details["entries_verified"] = entries;
@@ -69,15 +69,16 @@ StepResult try_once(const Step& step, const Table& table, const RepairContext& c
 
 }  // namespace
 
-StepResult run_compact_manifests(const Step& step, const Table& table, const RepairContext& context) {
+StepResult run_compact_manifests(const plan::Step& step, const table::Table& table,
+                                 const RepairContext& context) {
   StepResult result = try_once(step, table, context);
   for (int round = 1; round < max_rounds; ++round) {
     if (result.status != StepStatus::conflict || context.is_out_of_time()) break;
-    const Table current = reload(table);
+    const table::Table current = table::reload(table);
     if (current.metadata.uuid != table.metadata.uuid) break;
     result = try_once(step, current, context);
   }
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -6,59 +6,60 @@
 #include <utility>
 
 #include "base/cancellation.h"
-#include "plan/quarantine_step.h"
 #include "maintain/storage/reachability/reachable_files.h"
 #include "maintain/storage/removal/refusal.h"
-#include "table/activity.h"
 #include "maintain/storage/removal/removal.h"
+#include "plan/quarantine_step.h"
+#include "table/activity.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 StepResult skipped(std::string reason) {
   return {.status = StepStatus::skipped, .reason = std::move(reason)};
 }
 
-StepResult run_quarantine_step(const Table& table, const RepairContext& context) {
+StepResult run_quarantine_step(const table::Table& table, const RepairContext& context) {
   StepResult result;
   add_removal(process_quarantine(table, context), result);
   return result;
 }
 
-StepResult run_action(const Step& step, const Table& table, const RepairContext& context) {
+StepResult run_action(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   switch (step.action) {
-    case Action::compact: return run_compact(step, table, context);
-    case Action::compact_deletes: return run_compact_deletes(step, table, context);
-    case Action::compact_manifests: return run_compact_manifests(step, table, context);
-    case Action::expire:
-      return is_quarantine_step(step) ? run_quarantine_step(table, context) : run_expire(step, table, context);
-    case Action::orphans: return run_orphans(step, table, context);
+    case policy::Action::compact: return run_compact(step, table, context);
+    case policy::Action::compact_deletes: return run_compact_deletes(step, table, context);
+    case policy::Action::compact_manifests: return run_compact_manifests(step, table, context);
+    case policy::Action::expire:
+      return plan::is_quarantine_step(step) ? run_quarantine_step(table, context)
+                                            : run_expire(step, table, context);
+    case policy::Action::orphans: return run_orphans(step, table, context);
   }
   std::unreachable();
 }
 
 /// Runs a step that deletes files, under the table's lease.
-StepResult run_cleaning(const Step& step, const Table& loaded, RepairContext context) {
+StepResult run_cleaning(const plan::Step& step, const table::Table& loaded, RepairContext context) {
   const auto lease = context.lease == nullptr ? Lease::take(loaded, context.lease_ms) : nullptr;
   if (lease) context.lease = lease.get();
   if (context.lease == nullptr)
     return {.status = StepStatus::conflict, .reason = std::string(lease_is_taken)};
-  const Table table = reload_same(loaded);
+  const table::Table table = reload_same(loaded);
   if (const auto refusal = find_removal_refusal(table, step.shares_folder)) return skipped(refusal->reason);
   // The search was checked against the neighbours of the old folder.
-  if (step.action == Action::orphans && table.metadata.location != step.location)
+  if (step.action == policy::Action::orphans && table.metadata.location != step.location)
     return skipped("the table's location has changed since the plan was made");
   return run_action(step, table, context);
 }
 
-StepResult run_step(const Step& step, const Execution& execution) {
+StepResult run_step(const plan::Step& step, const Execution& execution) {
   if (is_cancelled()) return skipped(cancellation().what());
   if (execution.context.is_out_of_time()) return skipped("--max-duration has passed");
   try {
-    const Table table = execution.load(step);
+    const table::Table table = execution.load(step);
     check_same_table(step, table);
-    check_writable(table);
-    if (step.action >= Action::expire) return run_cleaning(step, table, execution.context);
+    table::check_writable(table);
+    if (step.action >= policy::Action::expire) return run_cleaning(step, table, execution.context);
     return run_action(step, table, execution.context);
   } catch (const std::exception&) {
     Error error = current_error();
@@ -67,7 +68,7 @@ StepResult run_step(const Step& step, const Execution& execution) {
 }
 
 /// One table may be in a plan under two names.
-std::string identity_of(const Step& step) {
+std::string identity_of(const plan::Step& step) {
   return step.table_uuid.value_or("") + step.location;
 }
 
@@ -79,12 +80,12 @@ std::string_view to_string(StepStatus status) {
   return names.at(std::to_underlying(status));
 }
 
-StepStatus status_of(CommitOutcome outcome) {
-  if (outcome == CommitOutcome::committed) return StepStatus::done;
-  return outcome == CommitOutcome::rejected ? StepStatus::conflict : StepStatus::unknown;
+StepStatus status_of(table::CommitOutcome outcome) {
+  if (outcome == table::CommitOutcome::committed) return StepStatus::done;
+  return outcome == table::CommitOutcome::rejected ? StepStatus::conflict : StepStatus::unknown;
 }
 
-void check_same_table(const Step& step, const Table& table) {
+void check_same_table(const plan::Step& step, const table::Table& table) {
   const TableMetadata& metadata = table.metadata;
   // Version 1 may have no UUID, and its folder is then all that there is to go by.
   if (step.table_uuid ? step.table_uuid == metadata.uuid : step.location == metadata.location) return;
@@ -94,14 +95,14 @@ void check_same_table(const Step& step, const Table& table) {
               "Check the catalog, or make a new plan.");
 }
 
-void execute(const Plan& plan, const Execution& execution) {
+void execute(const plan::Plan& plan, const Execution& execution) {
   using Clock = std::chrono::steady_clock;
   std::map<std::string, std::string> halted;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-    const Step& step = plan.steps[i];
+    const plan::Step& step = plan.steps[i];
     const auto start = Clock::now();
     const auto halt = halted.find(identity_of(step));
-    ActivityScope observed({"repair", &step.table, to_string(step.action)});
+    table::ActivityScope observed({"repair", &step.table, to_string(step.action)});
     StepOutcome outcome{halt == halted.end() ? run_step(step, execution) : skipped(halt->second)};
     observed.outcome = to_string(outcome.result.status);
     outcome.duration_ms = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start).count();
@@ -114,4 +115,4 @@ void execute(const Plan& plan, const Execution& execution) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -10,7 +10,7 @@
 
 #include "maintain/step.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct StepOutcome {
   StepResult result{.status = StepStatus::planned};
@@ -21,17 +21,17 @@ struct StepOutcome {
 
 struct Execution {
   /// The step's table as it now is. It is called before every step.
-  std::function<Table(const Step& step)> load;
+  std::function<table::Table(const plan::Step& step)> load;
   RepairContext context;
   /// Called as each step ends, with its position in the plan.
   std::function<void(std::size_t step, const StepOutcome& outcome)> on_end;
 };
 
 /// Throws unless `table` is the one that `step` was planned for.
-void check_same_table(const Step& step, const Table& table);
+void check_same_table(const plan::Step& step, const table::Table& table);
 
 /// Runs the steps in order. After one that fails, or whose outcome is unknown, the rest of its table's are
 /// skipped, so nothing is deleted from a table that may not be as the plan believes. Other tables go on.
-void execute(const Plan& plan, const Execution& execution);
+void execute(const plan::Plan& plan, const Execution& execution);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

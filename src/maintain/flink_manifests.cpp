@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 std::optional<FlinkManifest> parse_flink_name(std::string_view name) {
   constexpr std::size_t job_digits = 32;
@@ -18,4 +18,4 @@ std::optional<FlinkManifest> parse_flink_name(std::string_view name) {
   return manifest;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

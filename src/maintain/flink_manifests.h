@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// What the name of such a manifest says.
 struct FlinkManifest {
@@ -21,4 +21,4 @@ struct FlinkManifest {
 /// a suffix. No other writer starts a name with 32 hex digits and a hyphen.
 std::optional<FlinkManifest> parse_flink_name(std::string_view name);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -8,7 +8,7 @@
 #include "table/manifests.h"
 #include "table/write/manifest_series.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Sums up entries whatever their order. It shares no code with the manifest writer, which it checks.
@@ -81,13 +81,13 @@ using KeyRange = std::pair<PartitionKey, PartitionKey>;
 
 class Clustering {
  public:
-  Clustering(const Table& table, std::span<const ManifestFile> manifests, const Resources& resources)
+  Clustering(const table::Table& table, std::span<const ManifestFile> manifests, const Resources& resources)
       : table_(table),
         manifests_(manifests),
         spec_(*table.metadata.find_spec(manifests.front().spec_id)),
         resources_(resources),
         room_bytes_(resources.memory_bytes / 2) {
-    const ReadAhead ahead = read_ahead(table, manifests);
+    const io::ReadAhead ahead = table::read_ahead(table, manifests);
     resources.workers.map_in_order(manifests.size(), std::bind_front(&Clustering::measure, this),
                                    std::bind_front(&Clustering::count_in, this));
   }
@@ -105,8 +105,8 @@ class Clustering {
            std::ranges::adjacent_find(ranges, interleave) == ranges.end();
   }
 
-  ClusteredManifests write(std::int64_t target_bytes, NewFiles& files) const {
-    ManifestSeries series(table_.metadata, spec_, manifests_.front().content, files, target_bytes);
+  ClusteredManifests write(std::int64_t target_bytes, table::NewFiles& files) const {
+    table::ManifestSeries series(table_.metadata, spec_, manifests_.front().content, files, target_bytes);
     for (auto first = footprints_.begin(); first != footprints_.end();) {
       auto last = first;
       for (std::int64_t bytes = first->second; std::next(last) != footprints_.end(); ++last) {
@@ -132,7 +132,7 @@ class Clustering {
   std::int64_t for_each_live(const ManifestFile& manifest,
                              const std::function<void(ManifestEntry&)>& visit) const {
     RowIdInheritance row_ids(manifest);
-    return for_each_stored_entry(table_, manifest, spec_, Details::read, [&](ManifestEntry& entry) {
+    return table::for_each_stored_entry(table_, manifest, spec_, Details::read, [&](ManifestEntry& entry) {
       entry.origin = inherit(entry.origin, manifest);
       row_ids.apply(entry);
       if (!entry.origin.is_live()) return;
@@ -174,13 +174,13 @@ class Clustering {
     });
   }
 
-  void write_range(const KeyRange& range, ManifestSeries& series) const {
+  void write_range(const KeyRange& range, table::ManifestSeries& series) const {
     const auto write_entry = [&](const ManifestEntry& entry) { series.add(entry.origin, entry.file); };
     std::vector<ManifestFile> needed;
     for (std::size_t i = 0; i < manifests_.size(); ++i) {
       if (meets(range, i)) needed.push_back(manifests_[i]);
     }
-    const ReadAhead ahead = read_ahead(table_, needed);
+    const io::ReadAhead ahead = table::read_ahead(table_, needed);
     // One partition needs no sorting, so it streams, and may be of any size.
     if (range.first == range.second) {
       for (std::size_t i = 0; i < manifests_.size(); ++i) for_each_within(range, i, write_entry);
@@ -207,10 +207,11 @@ class Clustering {
         written.size(),
         [&](std::size_t i) {
           EntryDigest digest;
-          for_each_stored_entry(table_, written[i], spec_, Details::read, [&](const ManifestEntry& entry) {
-            if (entry.origin.status == EntryStatus::existing)
-              digest.add(entry, table_.metadata.format_version);
-          });
+          table::for_each_stored_entry(table_, written[i], spec_, Details::read,
+                                       [&](const ManifestEntry& entry) {
+                                         if (entry.origin.status == EntryStatus::existing)
+                                           digest.add(entry, table_.metadata.format_version);
+                                       });
           return digest;
         },
         [&](std::size_t, const EntryDigest& digest) { found.merge(digest); });
@@ -221,7 +222,7 @@ class Clustering {
                 "Nothing was committed. If it happens again, report it as a bug in icekeel.");
   }
 
-  const Table& table_;
+  const table::Table& table_;
   std::span<const ManifestFile> manifests_;
   const PartitionSpec& spec_;
   const Resources& resources_;
@@ -237,13 +238,13 @@ class Clustering {
 
 }  // namespace
 
-std::optional<ClusteredManifests> cluster_manifests(const Table& table,
+std::optional<ClusteredManifests> cluster_manifests(const table::Table& table,
                                                     std::span<const ManifestFile> manifests,
-                                                    const ClusterSettings& settings, NewFiles& files,
+                                                    const ClusterSettings& settings, table::NewFiles& files,
                                                     const Resources& resources) {
   const Clustering clustering(table, manifests, resources);
   if (!settings.rewrites_all && clustering.is_tidy(settings.target_bytes)) return std::nullopt;
   return clustering.write(settings.target_bytes, files);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

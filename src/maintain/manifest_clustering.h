@@ -8,7 +8,7 @@
 #include "rows/scan.h"
 #include "table/write/new_files.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct ClusterSettings {
   std::int64_t target_bytes = 0;
@@ -28,9 +28,9 @@ struct ClusteredManifests {
 /// holds just the same entries. Entries that do not fit in memory take more passes.
 ///
 /// Nothing if a rewrite would gain nothing.
-std::optional<ClusteredManifests> cluster_manifests(const Table& table,
+std::optional<ClusteredManifests> cluster_manifests(const table::Table& table,
                                                     std::span<const ManifestFile> manifests,
-                                                    const ClusterSettings& settings, NewFiles& files,
+                                                    const ClusterSettings& settings, table::NewFiles& files,
                                                     const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -8,34 +8,34 @@
 #include "io/location.h"
 #include "maintain/storage/reachability/metadata_files.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Those that have left the metadata log once `commits` more have been made.
-Tally old_metadata_files(Table table, std::int64_t commits) {
-  const auto version = any_version(base_name(table.metadata_location));
+table::Tally old_metadata_files(table::Table table, std::int64_t commits) {
+  const auto version = catalog::any_version(io::base_name(table.metadata_location));
   if (!version) return {};
   for (std::int64_t i = 1; i <= commits; ++i) {
     table.metadata.metadata_log.push_back({.file = table.metadata_location});
     table.metadata_location = fmt::format("v{}.metadata.json", *version + i);
   }
-  Tally files;
-  for (const SizedFile& file : outdated_metadata_files(table)) files += {1, file.size_bytes};
+  table::Tally files;
+  for (const io::SizedFile& file : outdated_metadata_files(table)) files += {1, file.size_bytes};
   return files;
 }
 
 }  // namespace
 
-void forecast_old_metadata(const Table& table, Plan& plan, const Events& events) {
-  const auto step = std::ranges::find_if(plan.steps, [&](const Step& candidate) {
-    return candidate.action == Action::expire && candidate.table.text == table.name.text &&
+void forecast_old_metadata(const table::Table& table, plan::Plan& plan, const Events& events) {
+  const auto step = std::ranges::find_if(plan.steps, [&](const plan::Step& candidate) {
+    return candidate.action == policy::Action::expire && candidate.table.text == table.name.text &&
            candidate.location == table.metadata.location;
   });
   if (step == plan.steps.end()) return;
-  Forecast& forecast = step->forecast;
+  plan::Forecast& forecast = step->forecast;
   if (!forecast.snapshots || !forecast.objects_deleted || !forecast.bytes_freed) return;
   try {
-    const Tally files = old_metadata_files(
+    const table::Tally files = old_metadata_files(
         table, forecast.snapshots->before + forecast.snapshots->added - std::ssize(table.metadata.snapshots));
     if (files.files == 0) return;
     *forecast.objects_deleted += files.files;
@@ -49,4 +49,4 @@ void forecast_old_metadata(const Table& table, Plan& plan, const Events& events)
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "base/random.h"
-#include "plan/plan_json.h"
 #include "base/json/stored.h"
+#include "base/random.h"
 #include "io/location.h"
+#include "plan/plan_json.h"
 #include "plan/quarantine_step.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 constexpr StoredFormat receipt_format{"icekeel-receipt", 1};
 
 std::string receipts_folder(const std::string& state) {
-  return child_of(state, "receipts");
+  return io::child_of(state, "receipts");
 }
 
 /// "20260131T054114250Z".
@@ -25,9 +25,9 @@ std::string compact_instant(std::int64_t epoch_ms) {
 }
 
 /// A plan says what leaves storage in the end; only its run knows whether that goes by way of the quarantine.
-void add_quarantine(const Step& step, const StepOutcome& outcome, Json& json) {
+void add_quarantine(const plan::Step& step, const StepOutcome& outcome, Json& json) {
   // Purging puts nothing there.
-  const bool waits = outcome.uses_quarantine && !is_quarantine_step(step);
+  const bool waits = outcome.uses_quarantine && !plan::is_quarantine_step(step);
   json["forecast"]["objects_quarantined"] = waits ? or_null(step.forecast.objects_deleted) : Json(0);
   json["forecast"]["bytes_quarantined"] = waits ? or_null(step.forecast.bytes_freed) : Json(0);
   json["actual"]["objects_quarantined"] = outcome.result.objects_quarantined;
@@ -43,7 +43,7 @@ StepStatus Receipt::status() const {
   return worst;
 }
 
-Receipt start_receipt(const Plan& plan, std::string plan_id, std::string command, std::int64_t now_ms) {
+Receipt start_receipt(const plan::Plan& plan, std::string plan_id, std::string command, std::int64_t now_ms) {
   return {.id = fmt::format("{}-{:08x}", compact_instant(now_ms), random_bits() >> 32),
           .plan_id = std::move(plan_id),
           .command = std::move(command),
@@ -51,7 +51,7 @@ Receipt start_receipt(const Plan& plan, std::string plan_id, std::string command
           .outcomes = std::vector<StepOutcome>(plan.steps.size())};
 }
 
-Json to_json(const Step& step, const StepOutcome& outcome) {
+Json to_json(const plan::Step& step, const StepOutcome& outcome) {
   const StepResult& result = outcome.result;
   Json json = to_json(step);
   if (result.status == StepStatus::planned) return json;
@@ -72,7 +72,7 @@ Json to_json(const Step& step, const StepOutcome& outcome) {
   return json;
 }
 
-Json to_json(const Plan& plan, const Receipt& receipt) {
+Json to_json(const plan::Plan& plan, const Receipt& receipt) {
   Json steps = Json::array();
   for (std::size_t i = 0; i < plan.steps.size(); ++i)
     steps.push_back(to_json(plan.steps[i], receipt.outcomes[i]));
@@ -87,29 +87,29 @@ Json to_json(const Plan& plan, const Receipt& receipt) {
   return json;
 }
 
-std::string save_receipt(const Store& store, const std::string& state, const Plan& plan,
+std::string save_receipt(const io::Store& store, const std::string& state, const plan::Plan& plan,
                          const Receipt& receipt) {
   Json json = start_stored_json(receipt_format);
   json.update(to_json(plan, receipt));
   // Receipts pile up, so each must stay small whatever the table's size.
   for (Json& step : json["steps"]) step.erase("partitions");
-  std::string location = child_of(receipts_folder(state), receipt.id + ".json");
+  std::string location = io::child_of(receipts_folder(state), receipt.id + ".json");
   in_file("receipt", location, [&] { store.put(location, to_indented_text(json) + "\n"); });
   return location;
 }
 
-std::vector<std::string> list_receipts(const Store& store, const std::string& state) {
+std::vector<std::string> list_receipts(const io::Store& store, const std::string& state) {
   const std::string folder = receipts_folder(state);
   std::vector<std::string> locations;
-  for (const ObjectInfo& object : in_file("receipts", folder, [&] { return store.list(folder); })) {
+  for (const io::ObjectInfo& object : in_file("receipts", folder, [&] { return store.list(folder); })) {
     if (!object.is_folder && object.name.ends_with(".json") && !object.name.starts_with('.'))
-      locations.push_back(child_of(folder, object.name));
+      locations.push_back(io::child_of(folder, object.name));
   }
   std::ranges::sort(locations, std::greater{});
   return locations;
 }
 
-Json read_receipt(const Store& store, const std::string& location) {
+Json read_receipt(const io::Store& store, const std::string& location) {
   return in_file("receipt", location, [&] {
     Json json = parse_stored_json(store.read(location, gib), receipt_format);
     for (const char* key : {"receipt_id", "command", "started_at"}) text_at(json, key);
@@ -120,4 +120,4 @@ Json read_receipt(const Store& store, const std::string& location) {
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -9,7 +9,7 @@
 
 #include "maintain/executor.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct Receipt {
   /// Sorts by time.
@@ -27,19 +27,19 @@ struct Receipt {
   StepStatus status() const;
 };
 
-Receipt start_receipt(const Plan& plan, std::string plan_id, std::string command, std::int64_t now_ms);
+Receipt start_receipt(const plan::Plan& plan, std::string plan_id, std::string command, std::int64_t now_ms);
 
 /// The step as `plan --json` has it, with its status and, unless it is still planned, what happened.
-Json to_json(const Step& step, const StepOutcome& outcome);
+Json to_json(const plan::Step& step, const StepOutcome& outcome);
 /// The document of `plan --json`, with those steps.
-Json to_json(const Plan& plan, const Receipt& receipt);
+Json to_json(const plan::Plan& plan, const Receipt& receipt);
 
 /// Replaces any earlier version of the same receipt. Returns its location.
-std::string save_receipt(const Store& store, const std::string& state, const Plan& plan,
+std::string save_receipt(const io::Store& store, const std::string& state, const plan::Plan& plan,
                          const Receipt& receipt);
 /// Their locations, newest first.
-std::vector<std::string> list_receipts(const Store& store, const std::string& state);
+std::vector<std::string> list_receipts(const io::Store& store, const std::string& state);
 /// Throws for a file that is no receipt, or is from a later release.
-Json read_receipt(const Store& store, const std::string& location);
+Json read_receipt(const io::Store& store, const std::string& location);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -10,19 +10,19 @@
 #include "maintain/storage/reachability/reachable_files.h"
 #include "table/upserts.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
-std::vector<std::string> lost_files(const Table& table, const Snapshot* snapshot,
+std::vector<std::string> lost_files(const table::Table& table, const Snapshot* snapshot,
                                     const Resources& resources) {
   ReachableFiles reachable(table, resources);
   if (!table.store->is_remote(table.metadata.location)) {
     reachable.include(table, std::array{snapshot});
     std::vector<std::string> lost;
-    reachable.lost().for_each([&](const Spool::Record& file) { lost.emplace_back(file.bytes); });
+    reachable.lost().for_each([&](const rows::Spool::Record& file) { lost.emplace_back(file.bytes); });
     return lost;
   }
-  const std::vector<SizedFile> files = reachable.unused_of(table, std::array{snapshot});
+  const std::vector<io::SizedFile> files = reachable.unused_of(table, std::array{snapshot});
   try {
     return missing_objects(table, files);
   } catch (const Error& error) {
@@ -35,21 +35,21 @@ std::vector<std::string> lost_files(const Table& table, const Snapshot* snapshot
 
 /// The table's sink, if its deletes reach every row of main. A rollback is also the way out of damage, so a
 /// head that cannot be read does not stop it.
-std::optional<LastUpsert> sink_to_protect(const Table& table, const Snapshot& target) {
+std::optional<table::LastUpsert> sink_to_protect(const table::Table& table, const Snapshot& target) {
   const Snapshot* head = table.metadata.current_snapshot();
   if (table.metadata.specs.size() == 1 || head == nullptr) return std::nullopt;
   try {
-    const auto upsert = find_last_upsert(table, head);
-    return upsert && missed_specs(table, *upsert, *head).empty() ? upsert : std::nullopt;
+    const auto upsert = table::find_last_upsert(table, head);
+    return upsert && table::missed_specs(table, *upsert, *head).empty() ? upsert : std::nullopt;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
-    return find_last_upsert(table, &target);
+    return table::find_last_upsert(table, &target);
   }
 }
 
 }  // namespace
 
-Rollback plan_rollback(const Table& table, const std::string& to, bool allows_non_ancestor,
+Rollback plan_rollback(const table::Table& table, const std::string& to, bool allows_non_ancestor,
                        const Resources& resources) {
   const TableMetadata& metadata = table.metadata;
   const Snapshot* target = resolve_ref(metadata, to);
@@ -69,7 +69,7 @@ Rollback plan_rollback(const Table& table, const std::string& to, bool allows_no
       std::ranges::count_if(history, [&](const Snapshot* snapshot) { return !kept.contains(snapshot); });
 
   if (const auto upsert = sink_to_protect(table, *target))
-    rollback.has_missed_rows = !missed_specs(table, *upsert, *target).empty();
+    rollback.has_missed_rows = !table::missed_specs(table, *upsert, *target).empty();
   if (const auto lost = lost_files(table, target, resources); !lost.empty()) {
     rollback.warnings.push_back(fmt::format("snapshot {} names {} that cannot be found, such as {}",
                                             target->id, counted(std::ssize(lost), "file"), lost.front()));
@@ -82,4 +82,4 @@ Rollback plan_rollback(const Table& table, const std::string& to, bool allows_no
   return rollback;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -6,12 +6,12 @@
 #include "edit/refs.h"
 #include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// Only `main` moves. The schema, the counters and every snapshot stay as they are.
 struct Rollback {
   /// For `change_ref`.
-  RefChange change;
+  edit::RefChange change;
   /// The commits that leave the history of `main`.
   std::int64_t commits_undone = 0;
   /// It brings back rows under a partition spec that an upserting sink's deletes do not reach.
@@ -20,7 +20,7 @@ struct Rollback {
 };
 
 /// Throws if the target's manifests cannot be read, or it is no ancestor and that is not allowed.
-Rollback plan_rollback(const Table& table, const std::string& to, bool allows_non_ancestor,
+Rollback plan_rollback(const table::Table& table, const std::string& to, bool allows_non_ancestor,
                        const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

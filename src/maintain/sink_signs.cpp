@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "format/history.h"
-#include "io/location.h"
-#include "table/upserts.h"
 #include "catalog/write_folders.h"
+#include "format/history.h"
 #include "format/table_properties.h"
+#include "io/location.h"
 #include "maintain/flink_manifests.h"
+#include "table/upserts.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Its job has committed that checkpoint, or another job has since taken the operator over.
@@ -31,25 +31,25 @@ bool is_checkpoint_settled(const FlinkManifest& file, std::int64_t written_ms,
 
 }  // namespace
 
-std::optional<std::string> find_uncommitted_checkpoint(const Table& table) {
-  const std::string usual = metadata_folder(table.metadata);
+std::optional<std::string> find_uncommitted_checkpoint(const table::Table& table) {
+  const std::string usual = catalog::metadata_folder(table.metadata);
   const std::string folder(
       table_property::flink_manifests_location.find(table.metadata.properties).value_or(usual));
-  for (const ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
+  for (const io::ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
     const auto file = parse_flink_name(object.name);
     if (file && file->checkpoint && !is_checkpoint_settled(*file, object.modified_ms, table.metadata))
-      return child_of(folder, object.name);
+      return io::child_of(folder, object.name);
   }
   return std::nullopt;
 }
 
-std::optional<std::string> find_upserted_branch(const Table& table) {
+std::optional<std::string> find_upserted_branch(const table::Table& table) {
   const TableMetadata& metadata = table.metadata;
   const std::set<const Snapshot*> on_main(std::from_range, ancestors(metadata, metadata.current_snapshot()));
   for (const auto& [name, ref] : metadata.refs) {
     const Snapshot* head = metadata.find_snapshot(ref.snapshot_id);
     if (!ref.is_branch || on_main.contains(head)) continue;
-    const auto upsert = find_last_upsert(table, head);
+    const auto upsert = table::find_last_upsert(table, head);
     const auto is_own_upsert = [&](const Snapshot* snapshot) {
       const bool is_the_sinks = snapshot->sequence_number == upsert->sequence_number ||
                                 snapshot->summary_count("added-equality-delete-files") > 0;
@@ -60,4 +60,4 @@ std::optional<std::string> find_upserted_branch(const Table& table) {
   return std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

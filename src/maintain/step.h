@@ -10,25 +10,25 @@
 
 #include "base/error.h"
 #include "base/json/box.h"
-#include "plan/plan.h"
 #include "maintain/storage/removal/lease.h"
+#include "plan/plan.h"
 #include "rows/scan.h"
 #include "table/write/commit.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// How a step or a change ended. Of two, the later one here is the worse.
 enum class StepStatus : std::uint8_t { planned, done, skipped, conflict, failed, unknown };
 
 /// "done", "conflict".
 std::string_view to_string(StepStatus status);
-StepStatus status_of(CommitOutcome outcome);
+StepStatus status_of(table::CommitOutcome outcome);
 
 struct StepResult {
   StepStatus status = StepStatus::done;
   /// What happened, in the terms of the forecast. With partial progress it can be something whatever the
   /// status.
-  Forecast actual;
+  plan::Forecast actual;
   std::int64_t objects_quarantined = 0;
   /// Why it was skipped, or did not end well.
   std::string reason;
@@ -69,14 +69,16 @@ struct RepairContext {
 // One for each Action. `table` is freshly loaded, writable, and has the step's UUID, but may have moved on
 // since the step was planned: each reads the manifests again, and skips what has gone stale. One that throws
 // has changed nothing. The last two need the lease, and a table whose files are its alone.
-StepResult run_compact(const Step& step, const Table& table, const RepairContext& context);
-StepResult run_compact_deletes(const Step& step, const Table& table, const RepairContext& context);
-StepResult run_compact_manifests(const Step& step, const Table& table, const RepairContext& context);
-StepResult run_expire(const Step& step, const Table& table, const RepairContext& context);
-StepResult run_orphans(const Step& step, const Table& table, const RepairContext& context);
+StepResult run_compact(const plan::Step& step, const table::Table& table, const RepairContext& context);
+StepResult run_compact_deletes(const plan::Step& step, const table::Table& table,
+                               const RepairContext& context);
+StepResult run_compact_manifests(const plan::Step& step, const table::Table& table,
+                                 const RepairContext& context);
+StepResult run_expire(const plan::Step& step, const table::Table& table, const RepairContext& context);
+StepResult run_orphans(const plan::Step& step, const table::Table& table, const RepairContext& context);
 
 /// For a commit that was rejected, or whose outcome is unknown: sets the status and the reason. For any,
 /// notes the snapshot. True if it was committed.
-bool record_commit(const CommitResult& commit, StepResult& result);
+bool record_commit(const table::CommitResult& commit, StepResult& result);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

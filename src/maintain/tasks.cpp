@@ -5,7 +5,7 @@
 #include "maintain/compact/compact.h"
 #include "maintain/executor.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 constexpr StoredFormat task_format{"icekeel-task", 1};
@@ -18,14 +18,14 @@ std::string checksum_of(Json result) {
 
 }  // namespace
 
-std::vector<Json> split_step(const Step& step, const Table& table, const SavedPlan& whole,
+std::vector<Json> split_step(const plan::Step& step, const table::Table& table, const plan::SavedPlan& whole,
                              std::int64_t task_bytes) {
   constexpr std::int64_t max_files = 10'000;
-  Step empty = step;
+  plan::Step empty = step;
   empty.partitions.clear();
-  std::vector<Step> parts;
-  Tally filled;
-  for (const StepPartition& partition : step.partitions) {
+  std::vector<plan::Step> parts;
+  table::Tally filled;
+  for (const plan::StepPartition& partition : step.partitions) {
     for (const auto& files : partition.file_groups) {
       if (parts.empty() || filled.bytes >= task_bytes || filled.files >= max_files) {
         parts.push_back(empty);
@@ -41,12 +41,12 @@ std::vector<Json> split_step(const Step& step, const Table& table, const SavedPl
     }
   }
   std::vector<Json> tasks;
-  for (Step& part : parts) {
+  for (plan::Step& part : parts) {
     tasks.push_back(start_stored_json(task_format));
     tasks.back().update(
         {{"plan_id", whole.id},
          {"metadata_location", table.metadata_location},
-         {"part", Json::parse(format_saved_plan({.steps = {std::move(part)}}, whole.origin))}});
+         {"part", Json::parse(plan::format_saved_plan({.steps = {std::move(part)}}, whole.origin))}});
   }
   return tasks;
 }
@@ -54,17 +54,17 @@ std::vector<Json> split_step(const Step& step, const Table& table, const SavedPl
 Task parse_task(std::string_view text) {
   const Json json = parse_stored_json(text, task_format);
   Task task{text_at(json, "plan_id"), text_at(json, "metadata_location"),
-            parse_saved_plan(to_text(object_at(json, "part")))};
-  const std::vector<Step>& steps = task.part.plan.steps;
-  if (steps.size() != 1 || steps.front().action != Action::compact)
+            plan::parse_saved_plan(to_text(object_at(json, "part")))};
+  const std::vector<plan::Step>& steps = task.part.plan.steps;
+  if (steps.size() != 1 || steps.front().action != policy::Action::compact)
     fail_invalid("it must hold one step, a compaction");
   return task;
 }
 
-Json run_task(const Task& task, const std::shared_ptr<const Store>& store, const RepairContext& context) {
-  Step step = task.part.plan.steps.front();
-  const Table table =
-      at_version({.name = step.table, .store = store}, read_metadata_file(*store, task.metadata_location));
+Json run_task(const Task& task, const std::shared_ptr<const io::Store>& store, const RepairContext& context) {
+  plan::Step step = task.part.plan.steps.front();
+  const table::Table table = table::at_version({.name = step.table, .store = store},
+                                               catalog::read_metadata_file(*store, task.metadata_location));
   check_same_table(step, table);
   bind_specs(step, table.metadata);
   Json result = start_stored_json(task_result_format);
@@ -86,4 +86,4 @@ Json parse_task_result(std::string_view text, const std::string& plan_id) {
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

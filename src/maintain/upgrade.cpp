@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
+#include "analysis/writers.h"
 #include "base/bytes.h"
+#include "base/json/json.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "analysis/writers.h"
 #include "maintain/compact/deletes/delete_rewrite.h"
 #include "rows/digest.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
-bool is_position_file(const PlacedFile& placed) {
+bool is_position_file(const table::PlacedFile& placed) {
   return placed.file.content == FileContent::position_deletes && !placed.file.is_deletion_vector();
 }
 
@@ -38,25 +38,27 @@ std::vector<std::string> risks_of(const TableMetadata& table,
   return risks;
 }
 
-RowDigest digest_of(const Table& table, const Schema& schema, std::optional<std::int64_t> snapshot_id,
-                    const Resources& resources) {
-  RowDigest total;
-  const auto prepare = [&](const Batch& batch) {
+rows::RowDigest digest_of(const table::Table& table, const Schema& schema,
+                          std::optional<std::int64_t> snapshot_id, const Resources& resources) {
+  rows::RowDigest total;
+  const auto prepare = [&](const rows::Batch& batch) {
     std::string bytes;
-    append(bytes, digest_rows(schema.fields, batch));
+    append(bytes, rows::digest_rows(schema.fields, batch));
     return bytes;
   };
-  scan_table(table, table.metadata.find_snapshot(snapshot_id), Selection(schema, schema.fields), std::nullopt,
-             resources,
-             {prepare, [&](const Batch&, const std::string& bytes) { total += load<RowDigest>(bytes); }});
+  rows::scan_table(table, table.metadata.find_snapshot(snapshot_id), rows::Selection(schema, schema.fields),
+                   std::nullopt, resources, {prepare, [&](const rows::Batch&, const std::string& bytes) {
+                                               total += load<rows::RowDigest>(bytes);
+                                             }});
   return total;
 }
 
-bool convert_deletes(const Table& table, const RepairContext& context, StepResult& result) {
+bool convert_deletes(const table::Table& table, const RepairContext& context, StepResult& result) {
   if (table.metadata.format_version < 3 || table.metadata.current_snapshot() == nullptr) return true;
-  HeadFiles head(table, table.metadata.current_snapshot(), context.resources, [](const ScanTask& task) {
-    return !task.deletes.targeted.empty() || !task.deletes.positional.empty();
-  });
+  HeadFiles head(table, table.metadata.current_snapshot(), context.resources,
+                 [](const table::ScanTask& task) {
+                   return !task.deletes.targeted.empty() || !task.deletes.positional.empty();
+                 });
   result.actual.delete_files = {{head.reader.planner.delete_files()}};
   DeleteRewrite rewrite;
   for (std::uint32_t index = 0; index < head.reader.planner.delete_files(); ++index) {
@@ -65,18 +67,18 @@ bool convert_deletes(const Table& table, const RepairContext& context, StepResul
   return rewrite.removed.empty() || rewrite_deletes(table, head, std::move(rewrite), context, result);
 }
 
-void verify_rows(const Table& before, const RowDigest& digest_before, const RepairContext& context,
-                 StepResult& result) {
-  const Table after = reload(before);
+void verify_rows(const table::Table& before, const rows::RowDigest& digest_before,
+                 const RepairContext& context, StepResult& result) {
+  const table::Table after = table::reload(before);
   const Schema& schema = before.metadata.current_schema();
   const std::optional<std::int64_t> old_head = before.metadata.current_snapshot_id;
   const Snapshot* converted =
       result.snapshot_ids.empty() ? nullptr : after.metadata.find_snapshot(result.snapshot_ids.back());
   // Other writers may have committed in between.
-  const RowDigest expected = converted == nullptr || converted->parent_id == old_head
-                                 ? digest_before
-                                 : digest_of(after, schema, converted->parent_id, context.resources);
-  const RowDigest found =
+  const rows::RowDigest expected = converted == nullptr || converted->parent_id == old_head
+                                       ? digest_before
+                                       : digest_of(after, schema, converted->parent_id, context.resources);
+  const rows::RowDigest found =
       digest_of(after, schema, converted != nullptr ? converted->id : old_head, context.resources);
   if (!found.has_same_rows(expected)) {
     throw Error(
@@ -92,13 +94,14 @@ void verify_rows(const Table& before, const RowDigest& digest_before, const Repa
 
 }  // namespace
 
-Readiness assess_upgrade(const Table& table, int version, Workers& workers) {
+Readiness assess_upgrade(const table::Table& table, int version, Workers& workers) {
   const TableMetadata& metadata = table.metadata;
   Readiness readiness{.format_version = metadata.format_version};
-  for (const Snapshot& snapshot : metadata.snapshots) ++readiness.engines[identify_writer(snapshot).engine];
-  const ScanPlanner planner(table, metadata.current_snapshot(), {}, workers);
+  for (const Snapshot& snapshot : metadata.snapshots)
+    ++readiness.engines[analysis::identify_writer(snapshot).engine];
+  const table::ScanPlanner planner(table, metadata.current_snapshot(), {}, workers);
   for (std::uint32_t index = 0; index < planner.delete_files(); ++index) {
-    const PlacedFile& deletes = planner.delete_file(index);
+    const table::PlacedFile& deletes = planner.delete_file(index);
     if (is_position_file(deletes))
       readiness.position_deletes += {1, deletes.file.size_bytes, deletes.file.record_count};
   }
@@ -121,7 +124,7 @@ Readiness assess_upgrade(const Table& table, int version, Workers& workers) {
     readiness.risks = risks_of(metadata, readiness.engines);
   }
   try {
-    check_writable(table);
+    table::check_writable(table);
   } catch (const Error& error) {
     readiness.refusal = error.what();
   }
@@ -132,17 +135,17 @@ Readiness assess_upgrade(const Table& table, int version, Workers& workers) {
   return readiness;
 }
 
-StepResult upgrade_table(const Table& table, int version, const RepairContext& context) {
+StepResult upgrade_table(const table::Table& table, int version, const RepairContext& context) {
   // First, so that a table whose rows cannot be read stays as it is.
-  const RowDigest before = digest_of(table, table.metadata.current_schema(),
-                                     table.metadata.current_snapshot_id, context.resources);
+  const rows::RowDigest before = digest_of(table, table.metadata.current_schema(),
+                                           table.metadata.current_snapshot_id, context.resources);
   StepResult result;
-  const auto propose = [&](const Table& current, std::int64_t) {
+  const auto propose = [&](const table::Table& current, std::int64_t) {
     return current.metadata.format_version >= version
-               ? Proposal{}
-               : Proposal{{UpgradeFormatVersion{version, random_uuid()}}};
+               ? table::Proposal{}
+               : table::Proposal{{UpgradeFormatVersion{version, random_uuid()}}};
   };
-  const CommitResult raised = commit_updates(table, propose, context.resources);
+  const table::CommitResult raised = table::commit_updates(table, propose, context.resources);
   if (!record_commit(raised, result)) return result;
   try {
     if (raised.table.metadata.format_version < version)
@@ -161,4 +164,4 @@ StepResult upgrade_table(const Table& table, int version, const RepairContext& c
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -5,7 +5,7 @@
 #include "maintain/step.h"
 #include "table/tally.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct Readiness {
   int format_version = 0;
@@ -15,7 +15,7 @@ struct Readiness {
   std::vector<std::string> risks;
   std::vector<std::string> gains;
   /// Of main. Version 3 turns them into vectors.
-  Tally position_deletes;
+  table::Tally position_deletes;
   /// Why it cannot be upgraded; empty if it can.
   std::string refusal;
   /// Its version is lower, or an upgrade was stopped before it had converted the deletes.
@@ -25,10 +25,10 @@ struct Readiness {
 };
 
 /// Reads only metadata.
-Readiness assess_upgrade(const Table& table, int version, Workers& workers);
+Readiness assess_upgrade(const table::Table& table, int version, Workers& workers);
 
 /// Raises the version; then turns main's position deletes into vectors; then reads every row again, and
 /// compares. Each commit leaves a valid table, and running it again goes on from there.
-StepResult upgrade_table(const Table& table, int version, const RepairContext& context);
+StepResult upgrade_table(const table::Table& table, int version, const RepairContext& context);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -6,13 +6,13 @@
 #include "plan/planners/compact_deletes.h"
 #include "plan/planners/compact_manifests.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// The smallest piece of work that can be taken or left.
 struct Offer {
   std::size_t table = 0;
-  Action action = Action::compact;
+  policy::Action action = policy::Action::compact;
   std::uint32_t partition = 0;
   std::int64_t gain = 0;
   std::int64_t cost_bytes = 0;
@@ -21,48 +21,53 @@ struct Offer {
 };
 
 /// Each cost is the most that the work can read, whatever else is chosen, so the total cannot be overrun.
-void gather_offers(std::size_t table, const TableAnalysis& analysis, const Scope& scope, std::vector<Offer>& offers) {
-  const ManifestStats& stats = analysis.stats;
-  const auto wants = [&](Action action) {
+void gather_offers(std::size_t table, const analysis::TableAnalysis& analysis, const Scope& scope,
+                   std::vector<Offer>& offers) {
+  const analysis::ManifestStats& stats = analysis.stats;
+  const auto wants = [&](policy::Action action) {
     return scope.actions.contains(action) && !analysis.limits.forbidden.contains(action) &&
            (scope.includes_managed || !is_managed(analysis.maintenance, action));
   };
-  if (wants(Action::compact)) {
+  if (wants(policy::Action::compact)) {
     std::int64_t global_delete_bytes = 0;
     for (const auto& [reach, tally] : stats.delete_files)
       global_delete_bytes += reach.unpartitioned ? tally.bytes : 0;
     for (const PartitionCompaction& part :
-         plan_compaction(analysis, scope.filter(analysis, Action::compact)).partitions) {
-      const PartitionStats& partition = stats.partitions[part.partition];
+         plan_compaction(analysis, scope.filter(analysis, policy::Action::compact)).partitions) {
+      const analysis::PartitionStats& partition = stats.partitions[part.partition];
       const std::int64_t delete_bytes =
           global_delete_bytes +
           (analysis.spec_of(partition).is_unpartitioned() ? 0 : partition.deletes.bytes());
       offers.push_back(
-          {table, Action::compact, part.partition, part.gain(), part.inputs.bytes + delete_bytes});
+          {table, policy::Action::compact, part.partition, part.gain(), part.inputs.bytes + delete_bytes});
     }
   }
-  if (wants(Action::compact_deletes)) {
+  if (wants(policy::Action::compact_deletes)) {
     for (const auto& part :
-         plan_delete_compaction(analysis, {}, scope.filter(analysis, Action::compact_deletes)).partitions) {
-      offers.push_back({table, Action::compact_deletes, part.partition, part.files_removed() - part.outputs,
-                        part.bytes_read});
+         plan_delete_compaction(analysis, {}, scope.filter(analysis, policy::Action::compact_deletes))
+             .partitions) {
+      offers.push_back({table, policy::Action::compact_deletes, part.partition,
+                        part.files_removed() - part.outputs, part.bytes_read});
     }
   }
   if (const auto merge = plan_manifest_compaction(analysis);
-      merge.inputs > 0 && wants(Action::compact_manifests)) {
-    offers.push_back({table, Action::compact_manifests, 0, merge.inputs - merge.outputs, merge.bytes_read});
+      merge.inputs > 0 && wants(policy::Action::compact_manifests)) {
+    offers.push_back(
+        {table, policy::Action::compact_manifests, 0, merge.inputs - merge.outputs, merge.bytes_read});
   }
 }
 
 void rule_out(const Offer& offer, Scope& scope) {
-  if (offer.action == Action::compact) scope.unaffordable_compactions.insert(offer.partition);
-  if (offer.action == Action::compact_deletes) scope.unaffordable_delete_compactions.insert(offer.partition);
-  if (offer.action == Action::compact_manifests) scope.actions.erase(offer.action);
+  if (offer.action == policy::Action::compact) scope.unaffordable_compactions.insert(offer.partition);
+  if (offer.action == policy::Action::compact_deletes)
+    scope.unaffordable_delete_compactions.insert(offer.partition);
+  if (offer.action == policy::Action::compact_manifests) scope.actions.erase(offer.action);
 }
 
 }  // namespace
 
-Plan plan_within_budget(std::span<const TableAnalysis> analyses, const Scope& scope, std::int64_t budget_bytes) {
+Plan plan_within_budget(std::span<const analysis::TableAnalysis> analyses, const Scope& scope,
+                        std::int64_t budget_bytes) {
   std::vector<Offer> offers;
   for (std::size_t table = 0; table < analyses.size(); ++table)
     gather_offers(table, analyses[table], scope, offers);
@@ -70,7 +75,7 @@ Plan plan_within_budget(std::span<const TableAnalysis> analyses, const Scope& sc
 
   std::vector<Scope> scopes(analyses.size(), scope);
   for (Scope& own : scopes) own.has_budget = true;
-  std::vector<Tally> left_out(analyses.size());
+  std::vector<table::Tally> left_out(analyses.size());
   for (const Offer& offer : offers) {
     if (offer.cost_bytes <= budget_bytes) {
       budget_bytes -= offer.cost_bytes;
@@ -92,4 +97,4 @@ Plan plan_within_budget(std::span<const TableAnalysis> analyses, const Scope& sc
   return plan;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 constexpr std::int64_t read_request_bytes = 4 * mib;
@@ -38,7 +38,8 @@ Cost rewrite_cost(const Step& step, const Prices& prices) {
 Cost removal_cost(const Step& step, const CostBasis& basis, bool keeps_versions) {
   const Forecast& forecast = step.forecast;
   const std::int64_t held = basis.quarantine_ms ? forecast.objects_deleted.value_or(0) : 0;
-  const bool moves = basis.quarantine_ms && (step.action == Action::orphans || basis.moves_expired_files);
+  const bool moves =
+      basis.quarantine_ms && (step.action == policy::Action::orphans || basis.moves_expired_files);
   Cost cost{.read_requests = moves ? 2 * held : held,
             .write_requests = (moves ? held : 0) + writes_per_commit};
   if (!forecast.bytes_freed) return cost;
@@ -80,21 +81,21 @@ Prices parse_prices(const Properties& overrides) {
 }
 
 Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions) {
-  Cost cost = step.action >= Action::expire ? removal_cost(step, basis, keeps_versions)
-                                            : rewrite_cost(step, basis.prices);
+  Cost cost = step.action >= policy::Action::expire ? removal_cost(step, basis, keeps_versions)
+                                                    : rewrite_cost(step, basis.prices);
   cost.requests_usd = ((static_cast<double>(cost.read_requests) * basis.prices.thousand_reads) +
                        (static_cast<double>(cost.write_requests) * basis.prices.thousand_writes)) /
                       1000;
   return cost;
 }
 
-void add_costs(Plan& plan, const Table& table, const CostBasis& basis) {
+void add_costs(Plan& plan, const table::Table& table, const CostBasis& basis) {
   const std::string& location = table.metadata.location;
   if (!table.store->is_remote(location)) return;
   std::optional<bool> keeps_versions;
   for (Step& step : plan.steps) {
     if (step.location != location || step.table.text != table.name.text || step.cost) continue;
-    if (step.action >= Action::expire && !keeps_versions) {
+    if (step.action >= policy::Action::expire && !keeps_versions) {
       keeps_versions = table.store->keeps_versions(location).value_or(false);
       const PlanNote warning{
           step.table,
@@ -115,4 +116,4 @@ std::string format_dollars(double usd) {
   return size < 0.001 ? "under $0.001" : fmt::format("${:.{}f}", size, size < 0.1 ? 3 : 2);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

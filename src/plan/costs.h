@@ -8,7 +8,7 @@
 
 #include "plan/plan.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// In US dollars. The defaults are S3 Standard's list prices in us-east-1.
 struct Prices {
@@ -33,9 +33,9 @@ Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions
 
 /// Gives a cost to those of `plan`'s steps that are for `table`, if it is on an object store, and warns of a
 /// versioned bucket. Asking that takes one request, and a bucket that will not say counts as unversioned.
-void add_costs(Plan& plan, const Table& table, const CostBasis& basis);
+void add_costs(Plan& plan, const table::Table& table, const CostBasis& basis);
 
 /// "$12.30", "$0.004", or "under $0.001". The sign is dropped.
 std::string format_dollars(double usd);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

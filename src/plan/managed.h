@@ -3,19 +3,19 @@
 #include "catalog/catalog.h"
 #include "policy/action.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// Whether a service already does this for the table. Compacting, it applies deletes too; but neither Glue
 /// nor S3 Tables rewrites manifests.
-inline bool is_managed(const ManagedMaintenance& maintenance, Action action) {
+inline bool is_managed(const catalog::ManagedMaintenance& maintenance, policy::Action action) {
   switch (action) {
-    case Action::compact:
-    case Action::compact_deletes: return maintenance.compacts;
-    case Action::expire: return maintenance.expires;
-    case Action::orphans: return maintenance.removes_orphans;
-    case Action::compact_manifests: break;
+    case policy::Action::compact:
+    case policy::Action::compact_deletes: return maintenance.compacts;
+    case policy::Action::expire: return maintenance.expires;
+    case policy::Action::orphans: return maintenance.removes_orphans;
+    case policy::Action::compact_manifests: break;
   }
   return false;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

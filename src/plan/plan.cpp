@@ -1,34 +1,9 @@
 #include "plan/plan.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "base/text.h"
-
-namespace icekeel {
-
-std::span<const Action> all_actions() {
-  static constexpr std::array actions = {Action::compact, Action::compact_deletes, Action::compact_manifests,
-                                         Action::expire, Action::orphans};
-  return actions;
-}
-
-std::string_view to_string(Action action) {
-  constexpr std::array<std::string_view, 5> names = {"compact", "compact-deletes", "compact-manifests",
-                                                     "expire", "orphans"};
-  return names.at(std::to_underlying(action));
-}
-
-Action parse_action(std::string_view name, std::string_view flag) {
-  std::vector<std::string> names;
-  for (const Action action : all_actions()) {
-    if (to_string(action) == name) return action;
-    names.emplace_back(to_string(action));
-  }
-  throw Error(ErrorKind::usage, fmt::format("{}: '{}' is not an action", flag, name),
-              suggest_one_of(name, names));
-}
+namespace icekeel::plan {
 
 std::int64_t ExpiryStep::covering_age_ms(std::int64_t now_ms) const {
   // The head is kept whatever its age, so it needs covering only if something else is kept with it.
@@ -58,4 +33,4 @@ std::int64_t Plan::bytes_freed() const {
   return bytes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "plan/planners/expire.h"
 #include "policy/action.h"
 #include "policy/compact_options.h"
-#include "plan/planners/expire.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// What a step does to the number of some kind of thing in the table.
 struct Change {
@@ -65,7 +65,7 @@ struct StepPartition {
 };
 
 struct ExpiryStep {
-  Retention retention;
+  policy::Retention retention;
   Expiry expiry;
 
   /// An age that keeps all that the plan keeps on `main`, for engines that take nothing else.
@@ -76,14 +76,14 @@ struct ExpiryStep {
 constexpr std::int64_t orphan_age_ms = 3 * day_ms;
 
 struct Step {
-  TableName table;
+  table::TableName table;
   std::optional<std::string> table_uuid;
   std::string location;
   int format_version = 0;
   /// The snapshot that it was planned on.
   std::optional<std::string> snapshot_id;
 
-  Action action = Action::compact;
+  policy::Action action = policy::Action::compact;
   /// What it does, in a sentence.
   std::string summary;
   Forecast forecast;
@@ -92,12 +92,12 @@ struct Step {
   /// What the reader should know before running it.
   std::vector<std::string> notes;
 
-  Thresholds thresholds;
+  policy::Thresholds thresholds;
   /// Those of `partitions`; for `compact-manifests`, those whose manifests are rewritten.
   std::map<int, PartitionSpec> specs;
   /// Best gain first.
   std::vector<StepPartition> partitions;
-  CompactOptions compact;
+  policy::CompactOptions compact;
   /// For `compact`: what it sorts by, in words. Empty for a bin-pack.
   std::string sort_order;
   std::optional<ExpiryStep> expiry;
@@ -117,7 +117,7 @@ struct Step {
 
 /// Something that the plan leaves undone, and why.
 struct PlanNote {
-  TableName table;
+  table::TableName table;
   std::string message;
 };
 
@@ -134,4 +134,4 @@ struct Plan {
   std::int64_t bytes_freed() const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

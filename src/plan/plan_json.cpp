@@ -1,10 +1,10 @@
 #include "plan/plan_json.h"
 
 #include "base/json/json.h"
-#include "policy/compact_settings.h"
 #include "plan/saved_plan.h"
+#include "policy/compact_settings.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 Json partitions_json(const Step& step) {
@@ -61,13 +61,13 @@ Json to_json(const Step& step) {
                     {"quarantine_usd", cost->quarantine_usd},
                     {"monthly_storage_usd", or_null(cost->monthly_storage_usd)}};
   }
-  if (step.action == Action::compact) {
+  if (step.action == policy::Action::compact) {
     json["target_file_bytes"] = step.thresholds.target_file_bytes;
     json["strategy"] = to_string(step.compact.strategy);
     json["sort_order"] = step.sort_order.empty() ? Json() : Json(step.sort_order);
     json["sort_order_id"] = or_null(step.compact.sort_order_id);
   }
-  if (step.action == Action::orphans) json["min_age_ms"] = step.orphan_min_age_ms;
+  if (step.action == policy::Action::orphans) json["min_age_ms"] = step.orphan_min_age_ms;
   if (!step.partitions.empty()) json["partitions"] = partitions_json(step);
   if (step.expiry) {
     const Expiry& expiry = step.expiry->expiry;
@@ -81,7 +81,7 @@ Json to_json(const Step& step) {
   return json;
 }
 
-Json to_json(const Retention& retention) {
+Json to_json(const policy::Retention& retention) {
   return {{"max_snapshot_age_ms", retention.max_age_ms},
           {"max_snapshot_age_source", retention.max_age_source},
           {"min_snapshots_to_keep", retention.min_snapshots},
@@ -111,4 +111,4 @@ Json to_json(const Plan& plan, std::span<const StepSql> sql) {
   return json;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -7,7 +7,7 @@
 #include "plan/plan.h"
 #include "plan/sql/statements.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// The document of `plan --json`, less its errors. `sql` is empty, or has an element for each step.
 Json to_json(const Plan& plan, std::span<const StepSql> sql = {});
@@ -15,6 +15,6 @@ Json to_json(const Plan& plan, std::span<const StepSql> sql = {});
 Json to_json(const Step& step);
 Json to_json(const Forecast& forecast);
 Json to_json(const std::vector<PlanNote>& notes);
-Json to_json(const Retention& retention);
+Json to_json(const policy::Retention& retention);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -1,9 +1,9 @@
 #include "plan/quarantine_step.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
-std::optional<Step> plan_quarantine_step(const TableAnalysis& analysis) {
-  if (!analysis.retention.forbidden.empty() || analysis.limits.forbidden.contains(Action::expire))
+std::optional<Step> plan_quarantine_step(const analysis::TableAnalysis& analysis) {
+  if (!analysis.retention.forbidden.empty() || analysis.limits.forbidden.contains(policy::Action::expire))
     return std::nullopt;
   const std::int64_t records = analysis.quarantine_records_due;
   if (records == 0 || !analysis.table.superseded_by.empty()) return std::nullopt;
@@ -13,7 +13,7 @@ std::optional<Step> plan_quarantine_step(const TableAnalysis& analysis) {
               .location = metadata.location,
               .format_version = metadata.format_version,
               .snapshot_id = metadata.id_text(analysis.snapshot_id),
-              .action = Action::expire,
+              .action = policy::Action::expire,
               .summary = fmt::format("No snapshot expires. Finish or purge {}.",
                                      counted(records, "quarantine record")),
               .forecast = {.bytes_freed = std::nullopt, .objects_deleted = std::nullopt},
@@ -25,4 +25,4 @@ bool is_quarantine_step(const Step& step) {
   return step.expiry && step.expiry->expiry.removed_ids.empty() && step.expiry->expiry.refs_removed.empty();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

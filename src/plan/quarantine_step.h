@@ -5,10 +5,10 @@
 
 #include "plan/plan.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// An expiry of no snapshot, if some quarantine records are due.
-std::optional<Step> plan_quarantine_step(const TableAnalysis& analysis);
+std::optional<Step> plan_quarantine_step(const analysis::TableAnalysis& analysis);
 bool is_quarantine_step(const Step& step);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

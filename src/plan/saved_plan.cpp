@@ -6,12 +6,12 @@
 #include <ranges>
 
 #include "base/hash.h"
-#include "base/text.h"
-#include "policy/compact_settings.h"
-#include "plan/plan_json.h"
 #include "base/json/stored.h"
+#include "base/text.h"
+#include "plan/plan_json.h"
+#include "policy/compact_settings.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 constexpr StoredFormat plan_format{"icekeel-plan", 1};
@@ -70,7 +70,7 @@ StepPartition load_partition(const Json& json) {
   return partition;
 }
 
-Json save(const CompactOptions& options) {
+Json save(const policy::CompactOptions& options) {
   return {{"strategy", to_string(options.strategy)},
           {"sort_order", options.sort_order},
           {"where", options.where},
@@ -82,8 +82,8 @@ Json save(const CompactOptions& options) {
           {"sort_order_id", or_null(options.sort_order_id)}};
 }
 
-CompactOptions load_compact(const Json& json) {
-  return {.strategy = parse_strategy(text_at(json, "strategy"), "strategy"),
+policy::CompactOptions load_compact(const Json& json) {
+  return {.strategy = policy::parse_strategy(text_at(json, "strategy"), "strategy"),
           .sort_order = text_at(json, "sort_order"),
           .where = text_at(json, "where"),
           .rewrites_all = flag_at(json, "rewrite_all"),
@@ -152,7 +152,7 @@ Json recipe_of(const Step& step) {
                  {"catalog_argument", step.table.catalog_argument},
                  {"location", step.location},
                  {"format_version", step.format_version},
-                 {"thresholds", to_overrides(step.thresholds)},
+                 {"thresholds", policy::to_overrides(step.thresholds)},
                  {"compact", save(step.compact)},
                  {"expiry", step.expiry ? save(step.expiry->expiry) : Json()},
                  {"orphan_min_age_ms", step.orphan_min_age_ms},
@@ -165,12 +165,12 @@ Json recipe_of(const Step& step) {
   return recipe;
 }
 
-Thresholds load_thresholds(const Json& json) {
+policy::Thresholds load_thresholds(const Json& json) {
   Properties overrides;
   for (const auto& [name, value] : json.items()) overrides[name] = text_at(json, name.c_str());
-  check_threshold_overrides(overrides, "thresholds");
-  std::vector<BadProperty> none;
-  return resolve_thresholds({}, overrides, none);
+  policy::check_threshold_overrides(overrides, "thresholds");
+  std::vector<policy::BadProperty> none;
+  return policy::resolve_thresholds({}, overrides, none);
 }
 
 Step load_step(const Json& json) {
@@ -183,7 +183,7 @@ Step load_step(const Json& json) {
             .location = text_at(recipe, "location"),
             .format_version = id_at(recipe, "format_version"),
             .snapshot_id = optional_text_at(json, "snapshot_id"),
-            .action = parse_action(text_at(json, "action"), "action"),
+            .action = policy::parse_action(text_at(json, "action"), "action"),
             .summary = text_at(json, "summary"),
             .forecast = load_forecast(object_at(json, "forecast")),
             .notes = texts_at(json, "notes"),
@@ -192,7 +192,7 @@ Step load_step(const Json& json) {
             .orphan_min_age_ms = number_at(recipe, "orphan_min_age_ms"),
             .shares_folder = flag_at(recipe, "shares_folder")};
   step.sort_order = optional_text_at(json, "sort_order").value_or(step.compact.sort_order);
-  if (step.action == Action::expire)
+  if (step.action == policy::Action::expire)
     step.expiry = load_expiry(object_at(json, "retention"), object_at(recipe, "expiry"));
   for (const Json& spec : list_at(recipe, "specs"))
     step.specs[id_at(spec, "spec_id")].id = id_at(spec, "spec_id");
@@ -270,4 +270,4 @@ Plan SavedPlan::outline() const {
   return copy;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -8,7 +8,7 @@
 
 #include "plan/plan.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// How the planning run reached its tables. It holds no secret.
 struct PlanOrigin {
@@ -43,4 +43,4 @@ SavedPlan parse_saved_plan(std::string_view text);
 /// out, for none of their files can be live.
 void bind_specs(Step& step, const TableMetadata& metadata);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -5,21 +5,21 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "format/history.h"
-#include "policy/compact_settings.h"
 #include "plan/managed.h"
 #include "plan/planners/compact_deletes.h"
 #include "plan/planners/compact_manifests.h"
 #include "plan/planners/expiry_notes.h"
 #include "plan/planners/idle_reasons.h"
 #include "plan/planners/landing.h"
+#include "policy/compact_settings.h"
 #include "policy/policy.h"
 #include "table/replica_mark.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// A recent write that has yet to be published, and that any commit on `main` would strand.
-std::optional<std::string> find_waiting_write(const TableAnalysis& analysis) {
+std::optional<std::string> find_waiting_write(const analysis::TableAnalysis& analysis) {
   const TableMetadata& table = analysis.metadata();
   const auto waits = [&](const Snapshot* head) {
     return head != nullptr && table.current_snapshot_id && head->id != table.current_snapshot_id &&
@@ -41,7 +41,7 @@ std::optional<std::string> find_waiting_write(const TableAnalysis& analysis) {
 
 class TablePlanner {
  public:
-  TablePlanner(const TableAnalysis& analysis, const Scope& scope)
+  TablePlanner(const analysis::TableAnalysis& analysis, const Scope& scope)
       : analysis_(analysis),
         scope_(scope),
         stats_(analysis.stats),
@@ -56,14 +56,15 @@ class TablePlanner {
       return std::move(plan_);
     }
     if (analysis_.ownership.is_read_only()) {
-      const OtherOwner& owner = analysis_.ownership.others.front();
-      note(fmt::format("Nothing is planned: {}. {}", owner.reason, ownership_advice(analysis_.table, owner)));
+      const table::OtherOwner& owner = analysis_.ownership.others.front();
+      note(fmt::format("Nothing is planned: {}. {}", owner.reason,
+                       table::ownership_advice(analysis_.table, owner)));
       return std::move(plan_);
     }
     if (const std::string refusal = rewrite_refusal(analysis_); !refusal.empty())
       note("Nothing is rewritten: " + refusal + ".");
-    for (const Action action : analysis_.limits.forbidden) {
-      if (scope_.actions == std::set{action}) note(policy_forbids(action));
+    for (const policy::Action action : analysis_.limits.forbidden) {
+      if (scope_.actions == std::set{action}) note(policy::policy_forbids(action));
     }
     note_managed();
     rewrite();
@@ -71,28 +72,29 @@ class TablePlanner {
       note("Nothing is expired or deleted: " + analysis_.retention.forbidden + "." +
            (analysis_.ownership.others.empty()
                 ? ""
-                : " " + ownership_advice(analysis_.table, analysis_.ownership.others.front())));
+                : " " + table::ownership_advice(analysis_.table, analysis_.ownership.others.front())));
       return std::move(plan_);
     }
-    if (wants(Action::expire)) expire();
+    if (wants(policy::Action::expire)) expire();
     // Only a listing shows orphans, and a table that needs nothing else does not earn one unasked.
-    if (wants(Action::orphans) && (!plan_.steps.empty() || scope_.actions.size() == 1)) orphans();
+    if (wants(policy::Action::orphans) && (!plan_.steps.empty() || scope_.actions.size() == 1)) orphans();
     return std::move(plan_);
   }
 
  private:
-  bool is_asked(Action action) const {
+  bool is_asked(policy::Action action) const {
     return scope_.actions.contains(action) && !analysis_.limits.forbidden.contains(action);
   }
-  bool wants(Action action) const {
+  bool wants(policy::Action action) const {
     return is_asked(action) && (scope_.includes_managed || !is_managed(analysis_.maintenance, action));
   }
   void note(std::string message) { plan_.notes.push_back({analysis_.table.name, std::move(message)}); }
 
   void note_managed() {
     std::vector<std::string> actions;
-    for (const Action action : all_actions()) {
-      if (is_asked(action) && is_managed(analysis_.maintenance, action)) actions.emplace_back(to_string(action));
+    for (const policy::Action action : policy::all_actions()) {
+      if (is_asked(action) && is_managed(analysis_.maintenance, action))
+        actions.emplace_back(to_string(action));
     }
     if (actions.empty()) return;
     const std::string& manager = analysis_.maintenance.manager;
@@ -103,7 +105,7 @@ class TablePlanner {
                            join(actions, ", ")));
   }
 
-  Step& add(Action action, std::string summary, const Forecast& forecast) {
+  Step& add(policy::Action action, std::string summary, const Forecast& forecast) {
     return plan_.steps.emplace_back(
         Step{.table = analysis_.table.name,
              .table_uuid = analysis_.metadata().uuid,
@@ -120,7 +122,7 @@ class TablePlanner {
   }
 
   void add_partition(Step& step, std::uint32_t position, StepPartition partition) const {
-    const PartitionStats& counted = stats_.partitions[position];
+    const analysis::PartitionStats& counted = stats_.partitions[position];
     partition.spec_id = counted.spec_id;
     partition.key = counted.key;
     step.specs.try_emplace(counted.spec_id, analysis_.spec_of(counted));
@@ -128,8 +130,9 @@ class TablePlanner {
   }
 
   void rewrite() {
-    if (is_replica(analysis_.metadata())) {
-      if (wants(Action::compact) || wants(Action::compact_deletes) || wants(Action::compact_manifests))
+    if (table::is_replica(analysis_.metadata())) {
+      if (wants(policy::Action::compact) || wants(policy::Action::compact_deletes) ||
+          wants(policy::Action::compact_manifests))
         note(
             "Nothing is rewritten: it is a replica, and a commit would end its replication. Repair its "
             "source.");
@@ -142,15 +145,16 @@ class TablePlanner {
                       *waiting));
       return;
     }
-    if (wants(Action::compact)) compact();
-    if (wants(Action::compact_deletes)) compact_deletes();
-    if (wants(Action::compact_manifests)) compact_manifests();
+    if (wants(policy::Action::compact)) compact();
+    if (wants(policy::Action::compact_deletes)) compact_deletes();
+    if (wants(policy::Action::compact_manifests)) compact_manifests();
     if (plan_.steps.empty()) explain_no_rewrite();
   }
 
   /// In a plan of several actions, a table that is simply healthy gets no note.
   void explain_no_rewrite() {
-    for (const Action action : {Action::compact, Action::compact_deletes, Action::compact_manifests}) {
+    for (const policy::Action action :
+         {policy::Action::compact, policy::Action::compact_deletes, policy::Action::compact_manifests}) {
       if (!wants(action) || scope_.has_budget) continue;
       IdleReason reason = explain_idle(
           analysis_, action, scope_.settled_for_ms ? scope_.settled_for_ms : analysis_.limits.settled_for_ms);
@@ -167,11 +171,11 @@ class TablePlanner {
   }
 
   void compact() {
-    Compaction compaction = plan_compaction(analysis_, scope_.filter(analysis_, Action::compact));
+    Compaction compaction = plan_compaction(analysis_, scope_.filter(analysis_, policy::Action::compact));
     if (compaction.partitions.empty()) return;
     const PartitionCompaction& total = compaction.total;
     Step& step =
-        add(Action::compact,
+        add(policy::Action::compact,
             fmt::format("Rewrite {} in {} as {}, aiming at {}.", counted(total.inputs.files, "data file"),
                         counted(std::ssize(compaction.partitions), "partition"), format_count(total.outputs),
                         format_bytes(analysis_.thresholds.target_file_bytes)),
@@ -180,8 +184,8 @@ class TablePlanner {
              .bytes_read = compaction.bytes_read});
     step.compact = analysis_.compact;
     step.sort_order = sort_order();
-    step.summary +=
-        fmt::format(" Strategy: {}.", describe_strategy(to_string(step.compact.strategy), step.sort_order));
+    step.summary += fmt::format(" Strategy: {}.",
+                                policy::describe_strategy(to_string(step.compact.strategy), step.sort_order));
     for (PartitionCompaction& part : compaction.partitions) {
       add_partition(step, part.partition,
                     {.files_removed = part.inputs.files,
@@ -205,7 +209,8 @@ class TablePlanner {
   /// By delete file: whether it applied only to files that are rewritten.
   std::vector<bool> spent_deletes() const {
     std::vector<bool> spent = analysis_.live_deletes;
-    const auto needed = deletes_in_use(analysis_, [&](std::size_t file) { return !rewritten_[file]; });
+    const auto needed =
+        analysis::deletes_in_use(analysis_, [&](std::size_t file) { return !rewritten_[file]; });
     for (std::size_t i = 0; i < spent.size(); ++i) spent[i] = spent[i] && !needed[i];
     return spent;
   }
@@ -232,8 +237,8 @@ class TablePlanner {
   }
 
   void compact_deletes() {
-    const DeleteCompaction merge =
-        plan_delete_compaction(analysis_, rewritten_, scope_.filter(analysis_, Action::compact_deletes));
+    const DeleteCompaction merge = plan_delete_compaction(
+        analysis_, rewritten_, scope_.filter(analysis_, policy::Action::compact_deletes));
     if (merge.partitions.empty()) return;
     const PartitionDeleteCompaction& total = merge.total;
     std::vector<std::string> parts;
@@ -244,7 +249,7 @@ class TablePlanner {
     mention("merge", total.position.files, "position delete file");
     mention("convert", total.equality.files, "equality delete file");
     Step& step =
-        add(Action::compact_deletes,
+        add(policy::Action::compact_deletes,
             fmt::format("In {}, {}.", counted(std::ssize(merge.partitions), "partition"), join(parts, ", ")),
             {.delete_files = Change{delete_files_, total.files_removed(), total.outputs},
              .bytes_read = total.bytes_read});
@@ -278,7 +283,7 @@ class TablePlanner {
     const ManifestCompaction merge = manifests_.rewrite(needed.spec_ids);
     if (needed.inputs == 0 || merge.inputs == 0) return;
     Step& step = add(
-        Action::compact_manifests,
+        policy::Action::compact_manifests,
         fmt::format("Rewrite {} as {}, clustered by partition.", counted(merge.inputs, "manifest"),
                     format_count(merge.outputs)),
         {.manifests = Change{manifests_.count(), merge.inputs, merge.outputs},
@@ -289,10 +294,10 @@ class TablePlanner {
   }
 
   /// The current snapshot's list, and those of its manifests that the steps so far replace.
-  Tally replaced_metadata() const {
-    Tally replaced{1, stats_.history.current_list_bytes};
+  table::Tally replaced_metadata() const {
+    table::Tally replaced{1, stats_.history.current_list_bytes};
     for (std::size_t i = 0; i < stats_.manifests.size(); ++i) {
-      const ManifestFileStats& manifest = stats_.manifests[i];
+      const analysis::ManifestFileStats& manifest = stats_.manifests[i];
       const std::size_t end =
           i + 1 < stats_.manifests.size() ? stats_.manifests[i + 1].first_data_file : rewritten_.size();
       bool is_replaced = manifest.live_files == 0 || rewritten_specs_.contains(manifest.spec_id) ||
@@ -307,7 +312,7 @@ class TablePlanner {
   }
 
   void expire() {
-    const Retention& retention = analysis_.retention;
+    const policy::Retention& retention = analysis_.retention;
     const std::int64_t new_commits = std::ssize(plan_.steps);
     Expiry expiry = plan_expiry(analysis_, retention, {.new_commits = new_commits});
     const bool frees_replaced = !std::ranges::contains(expiry.retained, true);
@@ -326,7 +331,7 @@ class TablePlanner {
       if (held.empty() && scope_.actions.size() == 1) note(explain_no_expiry(analysis_));
       return;
     }
-    Step& step = add(Action::expire,
+    Step& step = add(policy::Action::expire,
                      fmt::format("Expire {} replaced over {} ago ({}), keeping at least {} ({}).",
                                  counted(expiry.snapshots_removed, "snapshot"),
                                  format_duration(retention.max_age_ms), retention.max_age_source,
@@ -343,7 +348,7 @@ class TablePlanner {
 
   void orphans() {
     const std::int64_t age_ms = analysis_.limits.orphan_min_age_ms.value_or(orphan_age_ms);
-    Step& step = add(Action::orphans,
+    Step& step = add(policy::Action::orphans,
                      fmt::format("Look in the table's data and metadata folders for files that no snapshot "
                                  "uses, and that are over {} old.",
                                  format_duration(age_ms)),
@@ -352,9 +357,9 @@ class TablePlanner {
     step.at_risk_from_engines = at_risk_from_engines(analysis_);
   }
 
-  const TableAnalysis& analysis_;
+  const analysis::TableAnalysis& analysis_;
   const Scope& scope_;
-  const ManifestStats& stats_;
+  const analysis::ManifestStats& stats_;
   Plan plan_;
   // The table as the steps so far leave it.
   std::int64_t data_files_;
@@ -363,23 +368,24 @@ class TablePlanner {
   std::vector<bool> rewritten_;
   std::set<int> rewritten_specs_;
   /// Data and delete files.
-  Tally replaced_;
+  table::Tally replaced_;
 };
 
 }  // namespace
 
-PartitionFilter Scope::filter(const TableAnalysis& analysis, Action action) const {
+PartitionFilter Scope::filter(const analysis::TableAnalysis& analysis, policy::Action action) const {
   const auto& unaffordable =
-      action == Action::compact ? unaffordable_compactions : unaffordable_delete_compactions;
+      action == policy::Action::compact ? unaffordable_compactions : unaffordable_delete_compactions;
   const auto settling_ms = settled_for_ms ? settled_for_ms : analysis.limits.settled_for_ms;
   return [&, settling_ms](std::uint32_t partition) {
     const auto written_ms = analysis.stats.partitions[partition].last_written_ms;
-    return !unaffordable.contains(partition) && (!settling_ms || written_ms <= analysis.now_ms - *settling_ms);
+    return !unaffordable.contains(partition) &&
+           (!settling_ms || written_ms <= analysis.now_ms - *settling_ms);
   };
 }
 
-Plan plan_table(const TableAnalysis& analysis, const Scope& scope) {
+Plan plan_table(const analysis::TableAnalysis& analysis, const Scope& scope) {
   return TablePlanner(analysis, scope).write();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -7,11 +7,11 @@
 #include "plan/plan.h"
 #include "plan/planners/compact.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// What one table's playbook may include.
 struct Scope {
-  std::set<Action> actions{std::from_range, all_actions()};
+  std::set<policy::Action> actions{std::from_range, policy::all_actions()};
   /// Partitions that were written to more recently than this are left alone.
   std::optional<std::int64_t> settled_for_ms;
   bool has_budget = false;
@@ -22,11 +22,11 @@ struct Scope {
   std::unordered_set<std::uint32_t> unaffordable_delete_compactions;
 
   /// Whether the partition has settled, and is not ruled out for `action`.
-  PartitionFilter filter(const TableAnalysis& analysis, Action action) const;
+  PartitionFilter filter(const analysis::TableAnalysis& analysis, policy::Action action) const;
 };
 
 /// The steps that a table needs, each forecast from the state that the ones before it leave.
 /// A healthy table needs none.
-Plan plan_table(const TableAnalysis& analysis, const Scope& scope);
+Plan plan_table(const analysis::TableAnalysis& analysis, const Scope& scope);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

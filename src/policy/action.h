@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::policy {
 
 /// In the order that they run.
 enum class Action : std::uint8_t { compact, compact_deletes, compact_manifests, expire, orphans };
@@ -15,4 +15,4 @@ std::string_view to_string(Action action);
 Action parse_action(std::string_view name, std::string_view flag);
 std::span<const Action> all_actions();
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -7,7 +7,7 @@
 #include "policy/compact_options.h"
 #include "policy/repair_limits.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 
 /// What flags and the policy say about the analysis of one table, and so about its findings and its plan.
 struct AnalysisOptions {
@@ -23,4 +23,4 @@ struct AnalysisOptions {
   std::int64_t now_ms = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 
 enum class Strategy : std::uint8_t { binpack, sort, zorder };
 
@@ -32,4 +32,4 @@ struct CompactOptions {
   std::optional<int> sort_order_id;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

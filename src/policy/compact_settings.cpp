@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 namespace {
 
 constexpr std::array<std::string_view, 3> strategy_names = {"binpack", "sort", "zorder"};
@@ -56,4 +56,4 @@ void check_compression(std::string_view codec, std::string_view flag) {
               suggest_one_of(lowercase(codec), names));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -9,7 +9,7 @@
 
 #include "policy/compact_options.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 
 /// "binpack".
 std::string_view to_string(Strategy strategy);
@@ -29,4 +29,4 @@ Ordering choose_ordering(std::optional<Strategy> strategy, std::string_view sort
 
 void check_compression(std::string_view codec, std::string_view flag);
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

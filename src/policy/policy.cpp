@@ -5,10 +5,10 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 namespace {
 
-bool matches(const PolicyRule& rule, const TableName& table) {
+bool matches(const PolicyRule& rule, const table::TableName& table) {
   // A table that is named by its path also goes by its last two folders, so a rule that guards it holds.
   const std::string name = to_string(table.id);
   return std::ranges::any_of(rule.patterns, [&](const std::string& pattern) {
@@ -28,7 +28,7 @@ void fill_limits(RepairLimits& limits, const PolicyRule& rule) {
 
 }  // namespace
 
-AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const TableName& table) {
+AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const table::TableName& table) {
   std::optional<std::set<Action>> allowed;
   // Backwards, so that whatever is set first stays.
   for (const PolicyRule& rule : std::views::reverse(policy.rules)) {
@@ -48,7 +48,7 @@ AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const
   return options;
 }
 
-MaintenancePolicy maintenance_of(const Policy& policy, const TableName& table) {
+MaintenancePolicy maintenance_of(const Policy& policy, const table::TableName& table) {
   MaintenancePolicy maintenance;
   for (const PolicyRule& rule : policy.rules) {
     if (!matches(rule, table)) continue;
@@ -64,4 +64,4 @@ std::string policy_forbids(Action action) {
   return fmt::format("The policy does not allow {}.", to_string(action));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

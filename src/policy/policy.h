@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "policy/analysis_options.h"
-#include "policy/windows.h"
 #include "policy/thresholds.h"
+#include "policy/windows.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 
 /// What is absent is left to earlier rules, and then to the table.
 struct PolicyRule {
@@ -54,19 +54,19 @@ struct MaintenancePolicy {
   std::optional<std::int64_t> freshness_ms;
 
   std::int64_t open_for_ms(std::int64_t now_ms) const {
-    return windows ? icekeel::open_for_ms(*windows, now_ms) : day_ms;
+    return windows ? policy::open_for_ms(*windows, now_ms) : day_ms;
   }
 };
 
-MaintenancePolicy maintenance_of(const Policy& policy, const TableName& table);
+MaintenancePolicy maintenance_of(const Policy& policy, const table::TableName& table);
 
 /// Throws a usage error that names the line at fault.
 Policy parse_policy(const std::string& yaml);
 
 /// `options`, with what they leave open taken from the rules that match `table`.
-AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const TableName& table);
+AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const table::TableName& table);
 
 /// The note of a plan that leaves a step out for that reason.
 std::string policy_forbids(Action action);
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

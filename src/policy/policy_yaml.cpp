@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "policy/compact_settings.h"
 #include "policy/policy.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 namespace {
 
 constexpr std::int64_t policy_version = 1;
@@ -196,4 +196,4 @@ Policy parse_policy(const std::string& yaml) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

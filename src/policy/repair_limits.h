@@ -7,7 +7,7 @@
 
 #include "policy/action.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 
 /// A number that stands in for a table's own setting.
 struct Override {
@@ -29,4 +29,4 @@ struct RepairLimits {
   std::set<std::int64_t> released;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 
 Retention resolve_retention(const Properties& table_properties, std::vector<BadProperty>& bad) {
   Retention retention;
@@ -27,17 +27,20 @@ Retention resolve_retention(const Properties& table_properties, std::vector<BadP
     }
   };
   take_longer(table_property::max_snapshot_age_ms.key, 1, retention.max_age_ms, retention.max_age_source);
-  take_longer(table_property::vacuum_max_snapshot_age_seconds.key, second_ms, retention.max_age_ms, retention.max_age_source);
+  take_longer(table_property::vacuum_max_snapshot_age_seconds.key, second_ms, retention.max_age_ms,
+              retention.max_age_source);
   take_longer(table_property::min_snapshots_to_keep.key, 1, retention.min_snapshots,
               retention.min_snapshots_source);
-  take_longer(table_property::vacuum_min_snapshots_to_keep.key, 1, retention.min_snapshots, retention.min_snapshots_source);
+  take_longer(table_property::vacuum_min_snapshots_to_keep.key, 1, retention.min_snapshots,
+              retention.min_snapshots_source);
   retention.min_snapshots = std::max<std::int64_t>(retention.min_snapshots, 1);
   retention.max_ref_age_ms = read(table_property::max_ref_age_ms.key, 1);
 
   if (!table_property::gc_enabled.read(table_properties)) {
-    retention.forbidden = fmt::format("{} is false, so another table may share its files", table_property::gc_enabled.key);
+    retention.forbidden =
+        fmt::format("{} is false, so another table may share its files", table_property::gc_enabled.key);
   }
   return retention;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -8,10 +8,10 @@
 
 #include "base/properties.h"
 #include "base/units.h"
-#include "policy/thresholds.h"
 #include "format/table_properties.h"
+#include "policy/thresholds.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 
 /// How long a table keeps snapshots, where a branch has no settings of its own.
 struct Retention {
@@ -31,4 +31,4 @@ struct Retention {
 /// A value that cannot be read is added to `bad` and forbids expiry, since it may have meant "for ever".
 Retention resolve_retention(const Properties& table_properties, std::vector<BadProperty>& bad);
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

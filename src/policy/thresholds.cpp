@@ -5,12 +5,12 @@
 
 #include "base/error.h"
 #include "base/json/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/limits.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 namespace {
 
 enum class Unit : std::uint8_t { size, count, count_or_zero, age, ratio };
@@ -34,10 +34,22 @@ constexpr auto definitions = std::to_array<Definition>({
     {"max-file-group-size", Unit::size, &T::max_group_bytes, "100GiB"},
     {"delete-ratio-threshold", Unit::ratio, &T::delete_ratio, "0.3"},
     {"delete-file-threshold", Unit::count_or_zero, &T::delete_file_count, "0"},
-    {"target-delete-file-size", Unit::size, &T::target_delete_file_bytes, {}, table_property::delete_target_file_bytes},
-    {"target-manifest-size", Unit::size, &T::target_manifest_bytes, {}, table_property::manifest_target_bytes},
+    {"target-delete-file-size",
+     Unit::size,
+     &T::target_delete_file_bytes,
+     {},
+     table_property::delete_target_file_bytes},
+    {"target-manifest-size",
+     Unit::size,
+     &T::target_manifest_bytes,
+     {},
+     table_property::manifest_target_bytes},
     {"excess-manifests", Unit::count, &T::excess_manifests, "20"},
-    {"merge-manifests-count", Unit::count_or_zero, &T::merge_manifests_count, {}, table_property::manifest_min_merge_count},
+    {"merge-manifests-count",
+     Unit::count_or_zero,
+     &T::merge_manifests_count,
+     {},
+     table_property::manifest_min_merge_count},
     {"manifest-scatter", Unit::ratio, &T::manifest_scatter, "4"},
     {"many-partitions", Unit::count, &T::many_partitions, "30"},
     {"large-partition-files", Unit::count, &T::large_partition_files, "100"},
@@ -47,7 +59,11 @@ constexpr auto definitions = std::to_array<Definition>({
     {"stale-after", Unit::age, &T::stale_after_ms, "1h"},
     {"missing-statistics-share", Unit::ratio, &T::missing_statistics_share, "0.1"},
     {"large-metadata-size", Unit::size, &T::large_metadata_bytes, "8MiB"},
-    {"metadata-log-entries", Unit::count_or_zero, &T::metadata_log_entries, {}, table_property::previous_versions_max},
+    {"metadata-log-entries",
+     Unit::count_or_zero,
+     &T::metadata_log_entries,
+     {},
+     table_property::previous_versions_max},
     {"expirable-snapshots", Unit::count, &T::expirable_snapshots, "10"},
     {"reclaimable-share", Unit::ratio, &T::reclaimable_share, "0.25"},
     {"keep-flink-checkpoint", Unit::count_or_zero, &T::keep_flink_checkpoint, "1"},
@@ -86,9 +102,11 @@ Thresholds resolve_thresholds(const Properties& table_properties, const Properti
                               std::vector<BadProperty>& bad) {
   Thresholds thresholds;
   for (const Definition& definition : definitions) {
-    assign(thresholds, definition, definition.default_value.empty() ? std::to_string(definition.property.default_value) : std::string(definition.default_value));
-    for (const std::string& key :
-         {std::string(definition.property.key), fmt::format("{}{}", table_property::own_prefix, definition.name)}) {
+    assign(thresholds, definition,
+           definition.default_value.empty() ? std::to_string(definition.property.default_value)
+                                            : std::string(definition.default_value));
+    for (const std::string& key : {std::string(definition.property.key),
+                                   fmt::format("{}{}", table_property::own_prefix, definition.name)}) {
       const auto value = key.empty() ? std::nullopt : find_property(table_properties, key);
       if (value && !assign(thresholds, definition, *value)) {
         bad.push_back({key, std::string(*value), std::string(expectation(definition.unit))});
@@ -137,4 +155,4 @@ Json to_json(const Thresholds& thresholds) {
   return json;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

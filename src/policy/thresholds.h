@@ -8,7 +8,7 @@
 #include "base/json/fwd.h"
 #include "base/properties.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 
 /// Every number that a rule or a planner judges by. docs/diagnosis/findings.md explains each.
 struct Thresholds {
@@ -68,4 +68,4 @@ Properties to_overrides(const Thresholds& thresholds);
 /// By name.
 Json to_json(const Thresholds& thresholds);
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 namespace {
 
 constexpr std::array<std::string_view, 7> weekday_names = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
@@ -63,4 +63,4 @@ std::int64_t open_for_ms(std::span<const Window> windows, std::int64_t now_ms) {
   return std::min(until_ms - now_ms, day_ms);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::policy {
 
 /// In UTC. One that ends before it starts runs past midnight, and belongs to the day on which it starts.
 struct Window {
@@ -24,4 +24,4 @@ std::optional<Window> parse_window(std::string_view text);
 /// How long these stay open, up to a day. Zero if all are shut.
 std::int64_t open_for_ms(std::span<const Window> windows, std::int64_t now_ms);
 
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -11,12 +11,12 @@
 #include "format/filter/parser.h"
 #include "format/metadata_columns.h"
 #include "format/sql_tokens.h"
-#include "rows/arrow_status.h"
-#include "rows/values.h"
 #include "query/duckdb/conversions.h"
 #include "query/duckdb/database.h"
+#include "rows/arrow_status.h"
+#include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 const Field row_number{.name = "icekeel row", .type = {.kind = TypeKind::int32}};
@@ -58,7 +58,7 @@ std::vector<Field> distinct_columns(std::string_view sql, const Schema& schema) 
 Expressions::Expressions() = default;
 Expressions::~Expressions() = default;
 
-std::string Expressions::lend(std::vector<Field> columns, Batch rows) {
+std::string Expressions::lend(std::vector<Field> columns, rows::Batch rows) {
   if (!engine_) engine_ = std::make_unique<Database>(DatabaseSettings{});
   std::vector<std::int32_t> numbers(rows.rows);
   std::ranges::iota(numbers, 0);
@@ -66,7 +66,7 @@ std::string Expressions::lend(std::vector<Field> columns, Batch rows) {
   rows.columns.push_back(
       std::make_shared<arrow::Int32Array>(rows.rows, arrow::Buffer::FromVector(std::move(numbers))));
   const auto start = [rows](const std::vector<std::size_t>& indexes) {
-    std::optional<Batch> wanted = Batch{.rows = rows.rows};
+    std::optional<rows::Batch> wanted = rows::Batch{.rows = rows.rows};
     for (const std::size_t index : indexes) wanted->columns.push_back(rows.columns[index]);
     return SourcePass{.open_cursor = [wanted] {
       return [left = wanted]() mutable { return std::exchange(left, std::nullopt); };
@@ -93,8 +93,8 @@ Predicate Expressions::parse_filter(std::string_view text, const Schema& schema)
 Expression Expressions::parse(std::string_view text, const Schema& schema, const Type& type) {
   const MutexLock lock(mutex_);
   const std::vector<Field> columns = distinct_columns(text, schema);
-  Batch none;
-  for (const Field& field : columns) none.columns.push_back(repeated(field.type, {}, 0));
+  rows::Batch none;
+  for (const Field& field : columns) none.columns.push_back(rows::repeated(field.type, {}, 0));
   const std::string source = lend(columns, none);
   // In a WHERE clause, DuckDB refuses whatever looks beyond its own row.
   const QueryResult result = engine_->query(
@@ -102,8 +102,8 @@ Expression Expressions::parse(std::string_view text, const Schema& schema, const
   return {std::string(text), columns_named_in(text, schema), type, result.columns.at(0).type};
 }
 
-ArrayPtr Expressions::evaluate(const Expression& expression, const Batch& rows) {
-  if (rows.rows == 0) return repeated(expression.type, {}, 0);
+rows::ArrayPtr Expressions::evaluate(const Expression& expression, const rows::Batch& rows) {
+  if (rows.rows == 0) return rows::repeated(expression.type, {}, 0);
   const MutexLock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
   try {
@@ -113,7 +113,7 @@ ArrayPtr Expressions::evaluate(const Expression& expression, const Batch& rows) 
                                    quote_name(row_number.name), source),
                        {expression.type, row_number.type});
     // A subquery or a long IN list runs as a join, which may change the order of the rows.
-    std::vector<ArrayPtr> pieces;
+    std::vector<rows::ArrayPtr> pieces;
     std::vector<std::int32_t> places(rows.rows);
     std::int32_t count = 0;
     while (const auto batch = result.next()) {
@@ -122,8 +122,8 @@ ArrayPtr Expressions::evaluate(const Expression& expression, const Batch& rows) 
       for (std::int64_t row = 0; row < batch->rows; ++row) places.at(numbers.Value(row)) = count++;
     }
     if (count != rows.rows) fail_invalid("'{}' gave {} values for {} rows", expression.sql, count, rows.rows);
-    const ArrayPtr values = checked(arrow::Concatenate(pieces));
-    return std::ranges::is_sorted(places) ? values : take(values, places);
+    const rows::ArrayPtr values = rows::checked(arrow::Concatenate(pieces));
+    return std::ranges::is_sorted(places) ? values : rows::take(values, places);
   } catch (Error& error) {
     error.add_context(fmt::format("in '{}'", expression.sql));
     if (error.next_step().empty())
@@ -133,10 +133,10 @@ ArrayPtr Expressions::evaluate(const Expression& expression, const Batch& rows) 
   }
 }
 
-SqlEvaluator Expressions::evaluator() {
-  return [this](const Predicate& term, const Batch& columns) {
+rows::SqlEvaluator Expressions::evaluator() {
+  return [this](const Predicate& term, const rows::Batch& columns) {
     return evaluate({term.sql, term.sql_columns, {.kind = TypeKind::boolean}}, columns);
   };
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

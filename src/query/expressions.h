@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "rows/matching.h"
 #include "base/mutex.h"
+#include "rows/matching.h"
 
-namespace icekeel {
+namespace icekeel::query {
 
 class Database;
 
@@ -36,12 +36,12 @@ class Expressions {
   Expression parse(std::string_view text, const Schema& schema, const Type& type);
 
   /// `rows` holds the expression's `columns`. The result has the `arrow_type` of its type.
-  ArrayPtr evaluate(const Expression& expression, const Batch& rows);
+  rows::ArrayPtr evaluate(const Expression& expression, const rows::Batch& rows);
   /// It refers to this object.
-  SqlEvaluator evaluator();
+  rows::SqlEvaluator evaluator();
 
  private:
-  std::string lend(std::vector<Field> columns, Batch rows) REQUIRES(mutex_);
+  std::string lend(std::vector<Field> columns, rows::Batch rows) REQUIRES(mutex_);
 
   Mutex mutex_;
   std::unique_ptr<Database> engine_ GUARDED_BY(mutex_);
@@ -49,4 +49,4 @@ class Expressions {
   std::exception_ptr failure_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -2,15 +2,15 @@
 
 #include <arrow/array/builder_nested.h>
 
+#include "base/json/access.h"
 #include "base/json/json.h"
 #include "base/text.h"
 #include "format/values/value_text.h"
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"
 #include "rows/values.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 constexpr std::int64_t batch_rows = 2048;
@@ -23,25 +23,25 @@ Value primitive(const Type& type, const Json& json) {
 }
 
 void append(arrow::ArrayBuilder& builder, const Type& type, const Json& json) {
-  if (json.is_null()) return check(builder.AppendNull());
+  if (json.is_null()) return rows::check(builder.AppendNull());
   if (type.kind == TypeKind::structure) {
     auto& structs = static_cast<arrow::StructBuilder&>(builder);
-    check(structs.Append());
+    rows::check(structs.Append());
     for (int i = 0; const Field& field : type.fields)
       append(*structs.field_builder(i++), field.type, member_or_null(json, field.name));
   } else if (type.kind == TypeKind::list) {
     auto& lists = static_cast<arrow::ListBuilder&>(builder);
-    check(lists.Append());
+    rows::check(lists.Append());
     for (const Json& item : json) append(*lists.value_builder(), type.fields[0].type, item);
   } else if (type.kind == TypeKind::map) {
     auto& maps = static_cast<arrow::MapBuilder&>(builder);
-    check(maps.Append());
+    rows::check(maps.Append());
     for (auto item = json.begin(); item != json.end(); ++item) {
       append(*maps.key_builder(), type.fields[0].type, item.key());
       append(*maps.item_builder(), type.fields[1].type, *item);
     }
   } else {
-    append_value(builder, primitive(type, json));
+    rows::append_value(builder, primitive(type, json));
   }
 }
 
@@ -49,7 +49,7 @@ void append(arrow::ArrayBuilder& builder, const Type& type, const Json& json) {
 
 JsonBatches::JsonBatches(std::vector<Field> columns) : columns_(std::move(columns)) {
   for (const Field& column : columns_)
-    builders_.push_back(checked(arrow::MakeBuilder(arrow_type(column.type))));
+    builders_.push_back(rows::checked(arrow::MakeBuilder(rows::arrow_type(column.type))));
 }
 
 JsonBatches::~JsonBatches() = default;
@@ -60,15 +60,15 @@ void JsonBatches::add(const Json& row) {
   if (++rows_ == batch_rows) end_batch();
 }
 
-std::vector<Batch> JsonBatches::finish() {
+std::vector<rows::Batch> JsonBatches::finish() {
   if (rows_ > 0) end_batch();
   return std::move(batches_);
 }
 
 void JsonBatches::end_batch() {
-  Batch& batch = batches_.emplace_back();
+  rows::Batch& batch = batches_.emplace_back();
   batch.rows = std::exchange(rows_, 0);
-  for (const auto& builder : builders_) batch.columns.push_back(checked(builder->Finish()));
+  for (const auto& builder : builders_) batch.columns.push_back(rows::checked(builder->Finish()));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -11,7 +11,7 @@ namespace arrow {
 class ArrayBuilder;
 }
 
-namespace icekeel {
+namespace icekeel::query {
 
 /// Turns rows of JSON, with values as `to_json` shows them, into batches. A member that is absent, or is no
 /// value of its column's type, becomes null; a column of strings takes any value as its text.
@@ -23,7 +23,7 @@ class JsonBatches {
   JsonBatches& operator=(const JsonBatches&) = delete;
 
   void add(const Json& row);
-  std::vector<Batch> finish();
+  std::vector<rows::Batch> finish();
 
  private:
   void end_batch();
@@ -31,7 +31,7 @@ class JsonBatches {
   std::vector<Field> columns_;
   std::vector<std::unique_ptr<arrow::ArrayBuilder>> builders_;
   std::int64_t rows_ = 0;
-  std::vector<Batch> batches_;
+  std::vector<rows::Batch> batches_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "query/json_batches.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 using enum TypeKind;
@@ -82,20 +82,20 @@ Fields data_file_columns(const TableMetadata& table) {
   return fields;
 }
 
-Fields file_columns(const ViewRequest& request) {
+Fields file_columns(const table::ViewRequest& request) {
   Fields fields = data_file_columns(request.table.metadata);
   fields.push_back(readable_metrics(request.schema()));
   return fields;
 }
 
-Fields entry_columns(const ViewRequest& request) {
+Fields entry_columns(const table::ViewRequest& request) {
   Fields fields = columns("status int, snapshot_id long, sequence_number long, file_sequence_number long");
   fields.push_back(column("data_file", structure, data_file_columns(request.table.metadata)));
   fields.push_back(readable_metrics(request.schema()));
   return fields;
 }
 
-Fields partition_columns(const ViewRequest& request) {
+Fields partition_columns(const table::ViewRequest& request) {
   Fields fields = partition_column(request.table.metadata);
   fields.append_range(
       columns("spec_id int, record_count long, file_count long, total_data_file_size_in_bytes long, "
@@ -105,7 +105,7 @@ Fields partition_columns(const ViewRequest& request) {
   return fields;
 }
 
-Fields manifest_columns(const ViewRequest& /*request*/) {
+Fields manifest_columns(const table::ViewRequest& /*request*/) {
   Fields fields = columns(
       "content int, path string, length long, partition_spec_id int, added_snapshot_id long, "
       "added_data_files_count long, existing_data_files_count long, deleted_data_files_count long, "
@@ -119,13 +119,13 @@ Fields manifest_columns(const ViewRequest& /*request*/) {
   return fields;
 }
 
-Fields all_manifest_columns(const ViewRequest& request) {
+Fields all_manifest_columns(const table::ViewRequest& request) {
   Fields fields = manifest_columns(request);
   fields.push_back(column("reference_snapshot_id", int64));
   return fields;
 }
 
-Fields snapshot_columns(const ViewRequest& /*request*/) {
+Fields snapshot_columns(const table::ViewRequest& /*request*/) {
   Fields fields = columns(
       "committed_at timestamptz, snapshot_id long, parent_id long, operation string, manifest_list string");
   fields.push_back(column("summary", map, columns("key string, value string")));
@@ -133,24 +133,24 @@ Fields snapshot_columns(const ViewRequest& /*request*/) {
   return fields;
 }
 
-Fields history_columns(const ViewRequest& /*request*/) {
+Fields history_columns(const table::ViewRequest& /*request*/) {
   return columns(
       "made_current_at timestamptz, snapshot_id long, parent_id long, is_current_ancestor boolean");
 }
 
-Fields ref_columns(const ViewRequest& /*request*/) {
+Fields ref_columns(const table::ViewRequest& /*request*/) {
   return columns(
       "name string, type string, snapshot_id long, max_reference_age_in_ms long, "
       "min_snapshots_to_keep long, max_snapshot_age_in_ms long");
 }
 
-Fields log_columns(const ViewRequest& /*request*/) {
+Fields log_columns(const table::ViewRequest& /*request*/) {
   return columns(
       "timestamp timestamptz, file string, latest_snapshot_id long, latest_schema_id int, "
       "latest_sequence_number long");
 }
 
-Fields property_columns(const ViewRequest& /*request*/) {
+Fields property_columns(const table::ViewRequest& /*request*/) {
   return columns("key string, value string");
 }
 
@@ -160,7 +160,7 @@ struct SqlView {
   std::string_view name;
   /// The view of `inspect` that it takes `rows` from.
   std::string_view source;
-  Fields (*columns)(const ViewRequest& request);
+  Fields (*columns)(const table::ViewRequest& request);
   Rows rows = Rows::all;
 };
 
@@ -189,8 +189,8 @@ const SqlView& find_sql_view(std::string_view name) {
               suggest_one_of(name, metadata_view_names()));
 }
 
-void produce(const SqlView& view, const ViewRequest& request, const RowSink& sink) {
-  const View& source = find_view(view.source);
+void produce(const SqlView& view, const table::ViewRequest& request, const table::RowSink& sink) {
+  const table::View& source = table::find_view(view.source);
   if (view.rows != Rows::of_every_snapshot) {
     return source.produce(request, [&](const Json& row) {
       if (view.rows == Rows::all || (row.at("content") == 0) == (view.rows == Rows::data_files)) sink(row);
@@ -211,15 +211,16 @@ std::vector<std::string> metadata_view_names() {
           sql_views | std::views::transform([](auto& view) { return std::string(view.name); })};
 }
 
-std::vector<Field> metadata_view_columns(std::string_view name, const ViewRequest& request, bool is_athena) {
+std::vector<Field> metadata_view_columns(std::string_view name, const table::ViewRequest& request,
+                                         bool is_athena) {
   Fields fields = find_sql_view(name).columns(request);
   const auto size = std::ranges::find(fields, spark_size, &Field::name);
   if (is_athena && size != fields.end()) size->name = athena_size;
   return fields;
 }
 
-std::vector<Batch> read_metadata_view(std::string_view name, const ViewRequest& request,
-                                      const std::vector<Field>& columns) {
+std::vector<rows::Batch> read_metadata_view(std::string_view name, const table::ViewRequest& request,
+                                            const std::vector<Field>& columns) {
   Fields keys = columns;
   for (Field& key : keys) {
     if (key.name == athena_size) key.name = spark_size;
@@ -229,4 +230,4 @@ std::vector<Batch> read_metadata_view(std::string_view name, const ViewRequest& 
   return batches.finish();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -10,16 +10,17 @@
 #include "rows/batch.h"
 #include "table/views/view.h"
 
-namespace icekeel {
+namespace icekeel::query {
 
 /// Such as "files" and "all_data_files".
 std::vector<std::string> metadata_view_names();
 
 /// The columns of the view of that name. `is_athena` adds those that Athena names differently.
-std::vector<Field> metadata_view_columns(std::string_view name, const ViewRequest& request, bool is_athena);
+std::vector<Field> metadata_view_columns(std::string_view name, const table::ViewRequest& request,
+                                         bool is_athena);
 
 /// All of its rows, in some of those columns.
-std::vector<Batch> read_metadata_view(std::string_view name, const ViewRequest& request,
-                                      const std::vector<Field>& columns);
+std::vector<rows::Batch> read_metadata_view(std::string_view name, const table::ViewRequest& request,
+                                            const std::vector<Field>& columns);
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -9,11 +9,11 @@
 #include "base/text.h"
 #include "format/filter/parser.h"
 #include "format/sql_tokens.h"
-#include "rows/values.h"
 #include "query/metadata_views.h"
 #include "query/table_source.h"
+#include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 /// The engine is what keeps a query from writing. This only says so better than a syntax error would.
@@ -47,12 +47,12 @@ Predicate filter_for(const TableReference& reference, Schema schema) {
   return implied_filter(reference.where, schema, {alias, reference.is_alone});
 }
 
-RowSource view_source(const QueryTables::Found& found, const ViewRequest& request) {
+RowSource view_source(const QueryTables::Found& found, const table::ViewRequest& request) {
   const std::vector<Field> columns = metadata_view_columns(found.view, request, found.is_athena);
   const auto start = [=, name = found.view](const std::vector<std::size_t>& indexes) {
     std::vector<Field> used;
     for (const std::size_t index : indexes) used.push_back(columns.at(index));
-    const auto batches = std::make_shared<std::vector<Batch>>(
+    const auto batches = std::make_shared<std::vector<rows::Batch>>(
         with_context(request.table.name.text, [&] { return read_metadata_view(name, request, used); }));
     const BatchCursor cursor = [batches, next = std::make_shared<std::atomic<std::size_t>>(0)] {
       const std::size_t index = (*next)++;
@@ -79,7 +79,7 @@ void make_names_distinct(std::vector<Field>& columns) {
 
 }  // namespace
 
-Query::Query(std::string_view text, const Access& access, Resources resources,
+Query::Query(std::string_view text, const catalog::Access& access, Resources resources,
              const DatabaseSettings& settings)
     : resources_(std::move(resources)), tables_(access), engine_(settings) {
   check_is_one_query(text);
@@ -98,9 +98,9 @@ Query::Query(std::string_view text, const Access& access, Resources resources,
 
 RowSource Query::source_for(const TableReference& reference) {
   const QueryTables::Found found = tables_.find(reference);
-  const Table& table = *found.table;
+  const table::Table& table = *found.table;
   return with_context(table.name.text, [&] {
-    const TableVersion version = version_at(table.metadata, ref_of(reference.travel));
+    const table::TableVersion version = table::version_at(table.metadata, ref_of(reference.travel));
     if (found.view.empty())
       return table_source(table, version, filter_for(reference, *version.schema), resources_);
     const bool has_own_schema = version.schema != &table.metadata.current_schema();
@@ -114,9 +114,9 @@ std::string Query::ref_of(const std::optional<TimeTravel>& travel) {
   if (travel->kind == TimeTravel::Kind::version) return travel->value;
   const QueryResult result =
       engine_.query(fmt::format("SELECT epoch_ms(CAST({} AS TIMESTAMPTZ))", travel->value));
-  const Value instant = value_at(*result.next().value().columns.at(0), 0);
+  const Value instant = rows::value_at(*result.next().value().columns.at(0), 0);
   if (is_null(instant)) throw Error(ErrorKind::usage, fmt::format("{} is not an instant", travel->value));
   return format_instant(std::get<std::int64_t>(instant));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -5,21 +5,22 @@
 #include <string_view>
 #include <vector>
 
-#include "rows/scan.h"
 #include "query/duckdb/database.h"
 #include "query/query_tables.h"
+#include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::query {
 
 /// One SQL query over a catalog's tables and their metadata views.
 class Query {
  public:
   /// Loads the tables and starts the query. A mistake in it is a usage error. `access` must outlive this.
-  Query(std::string_view text, const Access& access, Resources resources, const DatabaseSettings& settings);
+  Query(std::string_view text, const catalog::Access& access, Resources resources,
+        const DatabaseSettings& settings);
 
   /// Their names are distinct.
   const std::vector<Field>& columns() const { return result_.columns; }
-  std::optional<Batch> next() { return result_.next(); }
+  std::optional<rows::Batch> next() { return result_.next(); }
 
  private:
   RowSource source_for(const TableReference& reference);
@@ -33,4 +34,4 @@ class Query {
   QueryResult result_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -6,16 +6,17 @@
 #include "query/metadata_views.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 /// SQL ignores case, and may leave out the namespace or put the catalog first.
-std::vector<TableId> tables_meant(const Catalog& catalog, const std::vector<std::string>& path) {
-  const TableId exact{{path.begin(), path.end() - 1}, path.back()};
+std::vector<catalog::TableId> tables_meant(const catalog::Catalog& catalog,
+                                           const std::vector<std::string>& path) {
+  const catalog::TableId exact{{path.begin(), path.end() - 1}, path.back()};
   if (path.size() > 1 && catalog.has_table(exact)) return {exact};
   const std::string typed = lowercase(join(path, "."));
-  std::vector<TableId> tables = catalog.list_tables();
-  std::erase_if(tables, [&](const TableId& id) {
+  std::vector<catalog::TableId> tables = catalog.list_tables();
+  std::erase_if(tables, [&](const catalog::TableId& id) {
     const std::string name = lowercase(to_string(id));
     return typed != name && typed != lowercase(catalog.name()) + "." + name &&
            (path.size() > 1 || typed != lowercase(id.name));
@@ -37,21 +38,21 @@ QueryTables::Found QueryTables::find(const TableReference& reference) {
   if (reference.is_location) {
     const bool has_view = is_view_name(suffix);
     const std::string location = has_view ? last.substr(0, dollar) : last;
-    return {&load(select_table(access_, location), location), has_view ? suffix : "", has_view};
+    return {&load(table::select_table(access_, location), location), has_view ? suffix : "", has_view};
   }
-  if (const Table* table = find_in_catalog(path)) return {table};
+  if (const table::Table* table = find_in_catalog(path)) return {table};
 
   const bool is_athena = !suffix.empty();
   is_athena ? path.back().resize(dollar) : path.pop_back();
-  if (const Table* table = path.empty() ? nullptr : find_in_catalog(path))
+  if (const table::Table* table = path.empty() ? nullptr : find_in_catalog(path))
     return {table, is_athena ? suffix : last, is_athena};
   const bool names_view = is_athena || (!path.empty() && is_view_name(last));
-  throw_no_such_table(*catalog_, join(names_view ? path : reference.path, "."));
+  catalog::throw_no_such_table(*catalog_, join(names_view ? path : reference.path, "."));
 }
 
-const Table* QueryTables::find_in_catalog(const std::vector<std::string>& path) {
-  if (!catalog_) catalog_ = open_catalog(access_);
-  const std::vector<TableId> tables = tables_meant(*catalog_, path);
+const table::Table* QueryTables::find_in_catalog(const std::vector<std::string>& path) {
+  if (!catalog_) catalog_ = catalog::open_catalog(access_);
+  const std::vector<catalog::TableId> tables = tables_meant(*catalog_, path);
   if (tables.empty()) return nullptr;
   if (tables.size() > 1) {
     throw Error(
@@ -59,18 +60,18 @@ const Table* QueryTables::find_in_catalog(const std::vector<std::string>& path) 
         fmt::format("'{}' could be {} or {}", join(path, "."), to_string(tables[0]), to_string(tables[1])),
         "Name it with its namespace, in the case that the catalog has.");
   }
-  const TableId& id = tables.front();
+  const catalog::TableId& id = tables.front();
   // No path holds a NUL, and with it a dot in a name is not taken for one between names.
   const std::string key = join(id.ns, ".") + '\0' + id.name;
   return &load({.name = {.catalog = catalog_->name(), .id = id, .text = to_string(id)}, .catalog = catalog_},
                key);
 }
 
-const Table& QueryTables::load(const TableSource& source, const std::string& key) {
+const table::Table& QueryTables::load(const table::TableSource& source, const std::string& key) {
   if (const auto found = loaded_.find(key); found != loaded_.end()) return found->second;
-  const auto read = [&] { return load_table(source, access_); };
-  Table table = source.catalog ? with_context(source.name.text, read) : read();
+  const auto read = [&] { return table::load_table(source, access_); };
+  table::Table table = source.catalog ? with_context(source.name.text, read) : read();
   return loaded_.emplace(key, std::move(table)).first->second;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

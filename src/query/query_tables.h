@@ -8,16 +8,16 @@
 #include "query/sql/references.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::query {
 
 /// Loads the tables that one query names, each once, so that all of the query sees one version of it.
 class QueryTables {
  public:
-  explicit QueryTables(const Access& access) : access_(access) {}
+  explicit QueryTables(const catalog::Access& access) : access_(access) {}
 
   struct Found {
     /// It lasts as long as this object.
-    const Table* table = nullptr;
+    const table::Table* table = nullptr;
     /// Of metadata, and not yet checked to be one; empty for the table's rows.
     std::string view;
     /// The view was named with a `$`.
@@ -27,13 +27,13 @@ class QueryTables {
   Found find(const TableReference& reference);
 
  private:
-  const Table* find_in_catalog(const std::vector<std::string>& path);
-  const Table& load(const TableSource& source, const std::string& key);
+  const table::Table* find_in_catalog(const std::vector<std::string>& path);
+  const table::Table& load(const table::TableSource& source, const std::string& key);
 
-  const Access& access_;
+  const catalog::Access& access_;
   /// Opened on first need.
-  std::shared_ptr<const Catalog> catalog_;
-  std::map<std::string, Table> loaded_;
+  std::shared_ptr<const catalog::Catalog> catalog_;
+  std::map<std::string, table::Table> loaded_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -1,22 +1,24 @@
 #include "query/table_source.h"
 
 #include <deque>
+
 #include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 /// Shares out the parts of a table's files, in the table's order, to whichever thread asks next.
 class TablePass {
  public:
   struct Share {
-    std::shared_ptr<const ScanTask> task;
-    FilePart part;
+    std::shared_ptr<const table::ScanTask> task;
+    rows::FilePart part;
     /// The delete loader's hint of the tasks that came with this one.
     std::shared_ptr<void> expected;
   };
 
-  TablePass(const Table& table, const Snapshot* snapshot, Selection selection, const Resources& resources)
+  TablePass(const table::Table& table, const Snapshot* snapshot, rows::Selection selection,
+            const Resources& resources)
       : table_(table),
         selection_(std::move(selection)),
         events_(resources.events),
@@ -31,11 +33,11 @@ class TablePass {
   std::optional<Share> next_share() {
     const MutexLock lock(mutex_);
     if (waiting_.empty()) {
-      std::vector<ScanTask> tasks = reader_.planner.next_tasks();
+      std::vector<table::ScanTask> tasks = reader_.planner.next_tasks();
       const auto expected = reader_.deletes.expect(tasks);
-      for (ScanTask& task : tasks) {
-        const int parts = parts_of(task.data.file);
-        const auto shared = std::make_shared<const ScanTask>(std::move(task));
+      for (table::ScanTask& task : tasks) {
+        const int parts = rows::parts_of(task.data.file);
+        const auto shared = std::make_shared<const table::ScanTask>(std::move(task));
         for (int part = 0; part < parts; ++part) waiting_.push_back({shared, {part, parts}, expected});
       }
     }
@@ -45,25 +47,25 @@ class TablePass {
     return share;
   }
 
-  std::unique_ptr<FileScan> open(const Share& share) {
-    return std::make_unique<FileScan>(table_, *share.task, selection_, reader_.deletes, share.part);
+  std::unique_ptr<rows::FileScan> open(const Share& share) {
+    return std::make_unique<rows::FileScan>(table_, *share.task, selection_, reader_.deletes, share.part);
   }
 
-  void count(const FileScan& scan, FilePart part) {
+  void count(const rows::FileScan& scan, rows::FilePart part) {
     if (const auto problem = scan.miscount(); problem && part.index == 0) events_.warn(*problem);
     const MutexLock lock(mutex_);
     counts_.add(scan.counts(), part);
   }
 
  private:
-  const Table& table_;
-  Selection selection_;
+  const table::Table& table_;
+  rows::Selection selection_;
   Events events_;
-  TableReader reader_;
+  rows::TableReader reader_;
 
   Mutex mutex_;
   std::deque<Share> waiting_ GUARDED_BY(mutex_);
-  ScanCounts counts_ GUARDED_BY(mutex_);
+  rows::ScanCounts counts_ GUARDED_BY(mutex_);
 };
 
 /// One thread's place in a pass. A query with a LIMIT may leave it in the middle of a file.
@@ -74,7 +76,7 @@ class Cursor {
   Cursor& operator=(const Cursor&) = delete;
   ~Cursor() { close(); }
 
-  std::optional<Batch> next() {
+  std::optional<rows::Batch> next() {
     while (true) {
       if (auto batch = scan_ ? scan_->next() : std::nullopt) return batch;
       close();
@@ -92,20 +94,20 @@ class Cursor {
 
   std::shared_ptr<TablePass> pass_;
   std::optional<TablePass::Share> share_;
-  std::unique_ptr<FileScan> scan_;
+  std::unique_ptr<rows::FileScan> scan_;
 };
 
 }  // namespace
 
-RowSource table_source(const Table& table, TableVersion version, Predicate filter,
+RowSource table_source(const table::Table& table, table::TableVersion version, Predicate filter,
                        const Resources& resources) {
   const auto start = [&table, version, filter = std::move(filter),
                       resources](const std::vector<std::size_t>& indexes) {
     std::vector<Field> columns;
     for (const std::size_t index : indexes) columns.push_back(version.schema->fields.at(index));
     const auto pass = with_context(table.name.text, [&] {
-      return std::make_shared<TablePass>(table, version.snapshot, Selection(*version.schema, columns, filter),
-                                         resources);
+      return std::make_shared<TablePass>(table, version.snapshot,
+                                         rows::Selection(*version.schema, columns, filter), resources);
     });
     const auto open_cursor = [&table, pass]() -> BatchCursor {
       return [&table, cursor = std::make_shared<Cursor>(pass)] {
@@ -118,4 +120,4 @@ RowSource table_source(const Table& table, TableVersion version, Predicate filte
   return {version.schema->fields, rows, start};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

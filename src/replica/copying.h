@@ -5,13 +5,13 @@
 #include "replica/paths.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 
 /// False if it was there already, from a run that was stopped. Anything else of its name is replaced.
-bool copy_verified(const Store& from_store, const std::string& from, const Store& to_store,
+bool copy_verified(const io::Store& from_store, const std::string& from, const io::Store& to_store,
                    const std::string& to);
 
-void put_verified(const Store& store, const std::string& location, std::string_view bytes);
+void put_verified(const io::Store& store, const std::string& location, std::string_view bytes);
 
 /// What changes in the entries of a file of position deletes, or of vectors, that is written again with new
 /// paths.
@@ -21,7 +21,7 @@ struct RewrittenDeletes {
   std::optional<ContentFile> parquet;
 };
 
-RewrittenDeletes rewrite_delete_file(const Table& source, const ContentFile& file, const ReplicaPaths& paths,
-                                     const Table& replica);
+RewrittenDeletes rewrite_delete_file(const table::Table& source, const ContentFile& file,
+                                     const ReplicaPaths& paths, const table::Table& replica);
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -5,22 +5,23 @@
 #include "catalog/table_folder.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 namespace {
 
-ReplicaTarget target_in_folder(const std::string& folder, const Access& access) {
-  ReplicaTarget target{.location = recorded_location(folder, {}), .store = typed_location_store(access, folder)};
-  if (is_table_folder(*target.store, folder)) {
-    target.table = load_table({.name = {.text = folder}}, access);
+ReplicaTarget target_in_folder(const std::string& folder, const catalog::Access& access) {
+  ReplicaTarget target{.location = catalog::recorded_location(folder, {}),
+                       .store = catalog::typed_location_store(access, folder)};
+  if (catalog::is_table_folder(*target.store, folder)) {
+    target.table = table::load_table({.name = {.text = folder}}, access);
     if (target.table->operations)
       target.table->operations->check_can_commit(target.table->metadata_location, target.table->metadata);
   }
   return target;
 }
 
-bool can_register(const Catalog& catalog) {
+bool can_register(const catalog::Catalog& catalog) {
   try {
-    catalog.check_can(NameChange::register_table);
+    catalog.check_can(catalog::NameChange::register_table);
     return true;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unsupported || catalog.is_remote()) throw;
@@ -30,31 +31,32 @@ bool can_register(const Catalog& catalog) {
 
 }  // namespace
 
-ReplicaTarget find_target(const ReplicaDestination& wanted, const Table& source, Access access) {
+ReplicaTarget find_target(const ReplicaDestination& wanted, const table::Table& source,
+                          catalog::Access access) {
   access.remaps.clear();
   // The source's properties would send the replica to the source's catalog.
   if (!wanted.catalog.empty())
     std::tie(access.catalog, access.properties) = std::pair(wanted.catalog, Properties());
-  for (const auto& [key, value] : wanted.properties)
-    access.properties[key] = value;
+  for (const auto& [key, value] : wanted.properties) access.properties[key] = value;
   if (wanted.catalog.empty() && wanted.name.empty()) return target_in_folder(wanted.location, access);
 
-  const TableId id = wanted.name.empty() ? source.name.id : parse_table_id(wanted.name);
-  check_new_name(id);
-  if (const auto database = missing_catalog_database(access); database && access.is_dry_run) {
+  const catalog::TableId id = wanted.name.empty() ? source.name.id : catalog::parse_table_id(wanted.name);
+  catalog::check_new_name(id);
+  if (const auto database = catalog::missing_catalog_database(access); database && access.is_dry_run) {
     const std::string_view warehouse =
-        find_property(access.properties, "warehouse").value_or(parent_of(*database));
-    const std::string usual = child_of(child_of(warehouse, join(id.ns, "/")), id.name);
+        find_property(access.properties, "warehouse").value_or(io::parent_of(*database));
+    const std::string usual = io::child_of(io::child_of(warehouse, join(id.ns, "/")), id.name);
     return {.id = id,
-            .location = recorded_location(wanted.location.empty() ? usual : wanted.location, {}),
-            .store = recorded_files_store(access)};
+            .location = catalog::recorded_location(wanted.location.empty() ? usual : wanted.location, {}),
+            .store = catalog::recorded_files_store(access)};
   }
-  ReplicaTarget target{.catalog = open_or_create_catalog(access), .id = id};
+  ReplicaTarget target{.catalog = catalog::open_or_create_catalog(access), .id = id};
   target.store = target.catalog->store();
   if (target.catalog->has_table(id)) {
-    target.table = load_table({{target.catalog->name(), id, to_string(id)}, target.catalog}, access);
+    target.table = table::load_table({{target.catalog->name(), id, to_string(id)}, target.catalog}, access);
     std::tie(target.location, target.store) = std::tie(target.table->metadata.location, target.table->store);
-    if (!wanted.location.empty() && target.store->resolve(wanted.location) != target.store->resolve(target.location))
+    if (!wanted.location.empty() &&
+        target.store->resolve(wanted.location) != target.store->resolve(target.location))
       throw Error(ErrorKind::usage,
                   fmt::format("--location: {} is already at {}", to_string(id), target.location),
                   "Leave out --location.");
@@ -65,4 +67,4 @@ ReplicaTarget find_target(const ReplicaDestination& wanted, const Table& source,
   return target;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -3,7 +3,7 @@
 #include "catalog/open.h"
 #include "replica/target.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 
 /// Where the user wants a replica. With no `catalog` and no `name`, the replica is just a folder.
 struct ReplicaDestination {
@@ -15,6 +15,7 @@ struct ReplicaDestination {
 };
 
 /// Opens the destination, and loads the replica if there is one already. `access` is the source's.
-ReplicaTarget find_target(const ReplicaDestination& wanted, const Table& source, Access access);
+ReplicaTarget find_target(const ReplicaDestination& wanted, const table::Table& source,
+                          catalog::Access access);
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -5,7 +5,7 @@
 #include "table/manifests.h"
 #include "table/write/listed_snapshot.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 namespace {
 
 /// A path that has left a table may be loaded again with other rows, so the snapshot that added it counts
@@ -16,14 +16,14 @@ Hash128 version_of(const std::string& path, const ManifestEntry& entry) {
 }
 
 /// Calls `visit` for the live files of each manifest, in order.
-void for_each_live_file(const Table& table, const std::vector<ManifestFile>& manifests, Workers& workers,
-                        const std::function<void(ManifestEntry&)>& visit) {
-  const ReadAhead ahead = read_ahead(table, manifests);
+void for_each_live_file(const table::Table& table, const std::vector<ManifestFile>& manifests,
+                        Workers& workers, const std::function<void(ManifestEntry&)>& visit) {
+  const io::ReadAhead ahead = table::read_ahead(table, manifests);
   const auto read = [&](std::size_t i) {
     std::vector<ManifestEntry> files;
     const Details details = manifests[i].content == ManifestContent::data ? Details::skip : Details::read;
-    for_each_stored_entry(
-        table, manifests[i], spec_of(table, manifests[i]), details, [&](const ManifestEntry& entry) {
+    table::for_each_stored_entry(
+        table, manifests[i], table::spec_of(table, manifests[i]), details, [&](const ManifestEntry& entry) {
           if (entry.origin.is_live())
             files.push_back({.origin = inherit(entry.origin, manifests[i]), .file = entry.file});
         });
@@ -36,8 +36,8 @@ void for_each_live_file(const Table& table, const std::vector<ManifestFile>& man
 
 }  // namespace
 
-Mirror::Mirror(const Table& source, const Table& replica, const Table* earlier, ReplicaPaths paths,
-               const Resources& resources)
+Mirror::Mirror(const table::Table& source, const table::Table& replica, const table::Table* earlier,
+               ReplicaPaths paths, const Resources& resources)
     : source_(source), replica_(replica), paths_(std::move(paths)), resources_(resources) {
   for (const Snapshot& snapshot : source.metadata.snapshots) {
     if (const Snapshot* copied =
@@ -52,13 +52,13 @@ Mirror::Mirror(const Table& source, const Table& replica, const Table* earlier, 
 }
 
 /// Only what the replica's metadata names is known to be whole.
-void Mirror::learn(const Table& earlier) {
+void Mirror::learn(const table::Table& earlier) {
   const std::vector<Snapshot>& snapshots = earlier.metadata.snapshots;
   std::vector<ManifestFile> manifests;
-  request_workers(earlier, resources_.workers)
+  table::request_workers(earlier, resources_.workers)
       .map_in_order(
           snapshots.size(),
-          [&](std::size_t i) { return read_manifests(earlier, snapshots[i], Summaries::skip); },
+          [&](std::size_t i) { return table::read_manifests(earlier, snapshots[i], Summaries::skip); },
           [&](std::size_t, const std::vector<ManifestFile>& listed) {
             for (const ManifestFile& manifest : listed) {
               if (manifest_lengths_.emplace(manifest.path, manifest.length).second)
@@ -74,10 +74,10 @@ void Mirror::learn(const Table& earlier) {
 }
 
 void Mirror::find_missing() {
-  request_workers(source_, resources_.workers)
+  table::request_workers(source_, resources_.workers)
       .map_in_order(
           new_snapshots_.size(),
-          [&](std::size_t i) { return read_manifests(source_, *new_snapshots_[i], Summaries::skip); },
+          [&](std::size_t i) { return table::read_manifests(source_, *new_snapshots_[i], Summaries::skip); },
           [&](std::size_t, const std::vector<ManifestFile>& listed) {
             for (const ManifestFile& manifest : listed) {
               if (manifest_lengths_.emplace(paths_.of(manifest.path, "metadata"), 0).second)
@@ -95,18 +95,18 @@ void Mirror::find_missing() {
   });
 }
 
-Tally Mirror::missing() const {
-  Tally tally;
-  for (const SizedFile& file : missing_files_) tally += {1, file.size_bytes};
+table::Tally Mirror::missing() const {
+  table::Tally tally;
+  for (const io::SizedFile& file : missing_files_) tally += {1, file.size_bytes};
   for (const ContentFile& file : missing_deletes_) tally += {1, file.size_bytes};
   return tally;
 }
 
 std::int64_t Mirror::rewrite_manifest(const ManifestFile& manifest) const {
-  const PartitionSpec spec = spec_of(source_, manifest);
+  const PartitionSpec spec = table::spec_of(source_, manifest);
   ManifestWriter writer(source_.metadata, spec, manifest.content);
   // Row ids are left to be inherited, since an upgraded table's snapshots give one manifest different ones.
-  for_each_stored_entry(source_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
+  table::for_each_stored_entry(source_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
     ContentFile file = paths_.of(entry.file);
     if (const auto found = deletes_.find(file.path); found != deletes_.end() && entry.origin.is_live()) {
       file.size_bytes = found->second.size_bytes;
@@ -150,15 +150,16 @@ std::map<std::int64_t, std::string> Mirror::copy() {
 
   const auto write_its_list = [&](std::size_t i) {
     const Snapshot& snapshot = *new_snapshots_[i];
-    std::vector<ManifestFile> manifests = read_manifests(source_, snapshot, Summaries::read);
+    std::vector<ManifestFile> manifests = table::read_manifests(source_, snapshot, Summaries::read);
     for (ManifestFile& manifest : manifests) {
-      complete_row(source_, snapshot, manifest);
+      table::complete_row(source_, snapshot, manifest);
       manifest.path = paths_.of(manifest.path, "metadata");
       manifest.length = manifest_lengths_.at(manifest.path);
     }
-    std::string location = snapshot.manifest_list.empty()
-                               ? child_of(paths_.replica, fmt::format("metadata/snap-{}.avro", snapshot.id))
-                               : paths_.of(snapshot.manifest_list, "metadata");
+    std::string location =
+        snapshot.manifest_list.empty()
+            ? io::child_of(paths_.replica, fmt::format("metadata/snap-{}.avro", snapshot.id))
+            : paths_.of(snapshot.manifest_list, "metadata");
     put_verified(*replica_.store, location, write_manifest_list(source_.metadata, snapshot, manifests));
     return location;
   };
@@ -168,4 +169,4 @@ std::map<std::int64_t, std::string> Mirror::copy() {
   return lists_;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -6,18 +6,18 @@
 #include "base/text.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 
 std::string ReplicaPaths::of(std::string_view path, std::string_view kind) const {
   const std::string prefix = source.ends_with('/') ? source : source + "/";
   if (path.starts_with(prefix)) {
     const std::string_view rest = path.substr(prefix.size());
     const auto is_odd = [](const std::string& part) { return part.empty() || part == "." || part == ".."; };
-    if (std::ranges::none_of(split(rest, '/'), is_odd)) return child_of(replica, rest);
+    if (std::ranges::none_of(split(rest, '/'), is_odd)) return io::child_of(replica, rest);
   }
   const std::string_view folder = path.substr(0, path.rfind('/') + 1);
-  return child_of(replica,
-                  fmt::format("{}/outside/{}/{}", kind, to_hex(hash128(folder)), path.substr(folder.size())));
+  return io::child_of(
+      replica, fmt::format("{}/outside/{}/{}", kind, to_hex(hash128(folder)), path.substr(folder.size())));
 }
 
 ContentFile ReplicaPaths::of(ContentFile file) const {
@@ -35,4 +35,4 @@ ContentFile ReplicaPaths::of(ContentFile file) const {
   return file;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -4,7 +4,7 @@
 
 #include "format/manifest/manifest_entry.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 
 /// Where each of a table's files lies in its replica. Two paths never share a place, even if they spell one
 /// file, since a position delete applies only to the very path that it names.
@@ -18,4 +18,4 @@ struct ReplicaPaths {
   ContentFile of(ContentFile file) const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -4,6 +4,7 @@
 
 #include "base/cancellation.h"
 #include "base/json/json.h"
+#include "base/limits.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "catalog/path_commits.h"
@@ -11,22 +12,22 @@
 #include "edit/journal/rollback_notes.h"
 #include "format/compression.h"
 #include "format/history.h"
-#include "base/limits.h"
 #include "format/json/metadata_json.h"
 #include "format/json/metadata_writer.h"
-#include "io/location.h"
 #include "format/table_properties.h"
+#include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 namespace {
 
 void check_holds_no_other_version(const ReplicaTarget& target, const TableMetadata& source) {
-  const std::string folder = child_of(target.location, "metadata");
-  for (const ObjectInfo& object : in_file("folder", folder, [&] { return target.store->list(folder); })) {
-    if (!is_metadata_name(object.name)) continue;
+  const std::string folder = io::child_of(target.location, "metadata");
+  for (const io::ObjectInfo& object : in_file("folder", folder, [&] { return target.store->list(folder); })) {
+    if (!catalog::is_metadata_name(object.name)) continue;
     // A run that was stopped may have left one.
-    const TableMetadata found = read_metadata_file(*target.store, child_of(folder, object.name)).metadata;
-    if (is_replica_of(found, source) && is_replica(found)) continue;
+    const TableMetadata found =
+        catalog::read_metadata_file(*target.store, io::child_of(folder, object.name)).metadata;
+    if (is_replica_of(found, source) && table::is_replica(found)) continue;
     throw Error(ErrorKind::usage, fmt::format("{} already holds a table's files", target.location),
                 "Choose another --location.");
   }
@@ -34,14 +35,15 @@ void check_holds_no_other_version(const ReplicaTarget& target, const TableMetada
 
 /// What bringing the replica to this version of its source would lose, if anything.
 std::string describe_loss(const TableMetadata& replica, const TableMetadata& source) {
-  if (!is_replica(replica)) return "has been written to since it was last brought up to date";
+  if (!table::is_replica(replica)) return "has been written to since it was last brought up to date";
   const Snapshot* head = replica.current_snapshot();
   const bool is_ahead = head != nullptr && source.find_snapshot(head->id) == nullptr &&
                         head->timestamp_ms > source.last_updated_ms;
   return is_ahead ? "is of a later version of the source than this one" : "";
 }
 
-void check_can_follow(const Table& replica, const TableMetadata& source, const ReplicaOptions& options) {
+void check_can_follow(const table::Table& replica, const TableMetadata& source,
+                      const ReplicaOptions& options) {
   const std::string& name = replica.name.text;
   if (!is_replica_of(replica.metadata, source)) {
     throw Error(ErrorKind::usage, fmt::format("{} exists, and is no replica of this table", name),
@@ -63,7 +65,8 @@ void check_can_follow(const Table& replica, const TableMetadata& source, const R
   }
 }
 
-ReplicaPaths checked_paths(const Table& source, const ReplicaTarget& target, const ReplicaOptions& options) {
+ReplicaPaths checked_paths(const table::Table& source, const ReplicaTarget& target,
+                           const ReplicaOptions& options) {
   const TableMetadata& metadata = source.metadata;
   if (metadata.has_encryption_keys || metadata.properties.contains(table_property::encryption_key_id.key) ||
       metadata.has_unsigned_ids)
@@ -80,9 +83,9 @@ ReplicaPaths checked_paths(const Table& source, const ReplicaTarget& target, con
 }
 
 /// The source as its replica is to be, but for where the files lie.
-TableMetadata as_replicated(const Table& source) {
+TableMetadata as_replicated(const table::Table& source) {
   TableMetadata metadata = source.metadata;
-  metadata.properties = with_journals_to_copy(source);
+  metadata.properties = edit::with_journals_to_copy(source);
   return metadata;
 }
 
@@ -92,7 +95,7 @@ void write_claim(const ReplicaTarget& target, const TableMetadata& source) {
 
 void point_catalog_at(const ReplicaTarget& target, const TableMetadata& source,
                       const std::string& metadata_location) {
-  const Catalog& catalog = *target.catalog;
+  const catalog::Catalog& catalog = *target.catalog;
   if (!target.table) return catalog.register_table(target.id, metadata_location, std::nullopt);
   try {
     return catalog.register_table(target.id, metadata_location, target.table->metadata_location);
@@ -101,7 +104,7 @@ void point_catalog_at(const ReplicaTarget& target, const TableMetadata& source,
   }
   // Many REST servers cannot replace a table. Dropping it keeps its files.
   const Uncancellable until_it_is_back;
-  catalog.check_can(NameChange::register_table);
+  catalog.check_can(catalog::NameChange::register_table);
   write_claim(target, source);
   const std::string dropped = catalog.drop_table(target.id);
   const bool was_written_to = dropped != target.table->metadata_location;
@@ -133,16 +136,16 @@ Lag lag_of(const TableMetadata& source, const TableMetadata* replica, std::int64
   return lag;
 }
 
-Replication::Replication(const Table& source, const ReplicaTarget& target, const ReplicaOptions& options,
-                         const Resources& resources)
+Replication::Replication(const table::Table& source, const ReplicaTarget& target,
+                         const ReplicaOptions& options, const Resources& resources)
     : source_(source),
       target_(target),
       options_(options),
       events_(resources.events),
       paths_(checked_paths(source, target, options)),
       replica_{.metadata = as_replicated(source), .store = target.store},
-      mirror_(source, replica_, target.table && !options.verifies ? &*target.table : nullptr, paths_, resources) {
-}
+      mirror_(source, replica_, target.table && !options.verifies ? &*target.table : nullptr, paths_,
+              resources) {}
 
 bool Replication::loses_commits() const {
   return target_.table && !describe_loss(target_.table->metadata, source_.metadata).empty();
@@ -153,12 +156,12 @@ bool Replication::is_up_to_date() const {
   // behind.
   if (!target_.table || is_claimed(target_, source_.metadata)) return false;
   const std::string& current = target_.table->metadata_location;
-  if (!target_.catalog &&
-      parse_integer(trim(read_hint(*target_.store, parent_of(current)))) != any_version(base_name(current)))
+  if (!target_.catalog && parse_integer(trim(catalog::read_hint(*target_.store, io::parent_of(current)))) !=
+                              catalog::any_version(io::base_name(current)))
     return false;
   const TableMetadata& replica = target_.table->metadata;
   return table_property::replica_source_metadata.find(replica.properties) == source_.metadata_location &&
-         state_of(replica) == state_of(replica_.metadata) && mirror_.new_snapshots().empty();
+         table::state_of(replica) == table::state_of(replica_.metadata) && mirror_.new_snapshots().empty();
 }
 
 void Replication::copy_statistics() const {
@@ -206,33 +209,35 @@ std::string Replication::next_metadata(const std::map<std::int64_t, std::string>
              std::min(std::ssize(entries), max_logged_versions(source_.metadata.properties))))
       log.push_back({{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}});
   }
-  Properties properties = shared_properties(replica_.metadata.properties);
+  Properties properties = table::shared_properties(replica_.metadata.properties);
   properties[table_property::replica_version.key] = "1";
   properties[table_property::replica_source.key] = identity_of(source_.metadata);
   properties[table_property::replica_source_metadata.key] = source_.metadata_location;
-  properties[table_property::replica_state.key] = state_of(replica_.metadata);
+  properties[table_property::replica_state.key] = table::state_of(replica_.metadata);
   root["properties"] = properties;
   return root.dump();
 }
 
 std::string Replication::publish(const std::string& metadata) const {
-  const std::string folder = child_of(target_.location, "metadata");
+  const std::string folder = io::child_of(target_.location, "metadata");
   const std::int64_t version =
-      target_.table ? any_version(base_name(target_.table->metadata_location)).value_or(0) + 1 : 1;
+      target_.table ? catalog::any_version(io::base_name(target_.table->metadata_location)).value_or(0) + 1
+                    : 1;
   check_cancelled();
   if (target_.catalog) {
-    std::string location = child_of(folder, fmt::format("{:05}-{}.metadata.json", version, random_uuid()));
+    std::string location =
+        io::child_of(folder, fmt::format("{:05}-{}.metadata.json", version, random_uuid()));
     put_verified(*target_.store, location, metadata);
     point_catalog_at(target_, source_.metadata, location);
     return location;
   }
-  std::string location = child_of(folder, fmt::format("v{}.metadata.json", version));
+  std::string location = io::child_of(folder, fmt::format("v{}.metadata.json", version));
   const bool has_rival =
-      target_.store->stat(child_of(folder, fmt::format("v{}.gz.metadata.json", version))).has_value();
+      target_.store->stat(io::child_of(folder, fmt::format("v{}.gz.metadata.json", version))).has_value();
   if (has_rival ||
       !in_file("metadata file", location, [&] { return target_.store->put_if_absent(location, metadata); }))
     throw Error(ErrorKind::io, "another writer changed the replica meanwhile", "Run this again.");
-  write_hint({target_.store, {}, events_}, folder, version);
+  catalog::write_hint({target_.store, {}, events_}, folder, version);
   return location;
 }
 
@@ -247,7 +252,7 @@ void Replication::give_up_claim() const {
   }
 }
 
-MetadataFile Replication::run(std::int64_t now_ms) {
+catalog::MetadataFile Replication::run(std::int64_t now_ms) {
   if (!target_.table) write_claim(target_, source_.metadata);
   const std::map<std::int64_t, std::string> lists = mirror_.copy();
   copy_statistics();
@@ -258,4 +263,4 @@ MetadataFile Replication::run(std::int64_t now_ms) {
   return {std::move(location), std::ssize(metadata), std::move(parsed)};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "replica/target.h"
 #include "replica/mirror.h"
+#include "replica/target.h"
 #include "table/replica_mark.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 
 bool is_replica_of(const TableMetadata& replica, const TableMetadata& source);
 
@@ -29,7 +29,7 @@ class Replication {
  public:
   /// Throws if the home holds another table; or if the replica has commits that the source lacks, unless
   /// `discards_changes`.
-  Replication(const Table& source, const ReplicaTarget& target, const ReplicaOptions& options,
+  Replication(const table::Table& source, const ReplicaTarget& target, const ReplicaOptions& options,
               const Resources& resources);
 
   bool is_up_to_date() const;
@@ -38,7 +38,7 @@ class Replication {
   const Mirror& mirror() const { return mirror_; }
 
   /// The replica changes all at once, at the end. Returns its new version.
-  MetadataFile run(std::int64_t now_ms);
+  catalog::MetadataFile run(std::int64_t now_ms);
 
  private:
   std::string next_metadata(const std::map<std::int64_t, std::string>& lists, std::int64_t now_ms) const;
@@ -46,13 +46,13 @@ class Replication {
   void give_up_claim() const;
   std::string publish(const std::string& metadata) const;
 
-  const Table& source_;
+  const table::Table& source_;
   const ReplicaTarget& target_;
   ReplicaOptions options_;
   Events events_;
   ReplicaPaths paths_;
-  Table replica_;
+  table::Table replica_;
   Mirror mirror_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -7,11 +7,11 @@
 #include "io/location.h"
 #include "table/replica_mark.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 namespace {
 
 /// Nothing if it may not be listed, as what lies above a folder often may not.
-std::vector<ObjectInfo> list_if_allowed(const Store& store, std::string_view folder) {
+std::vector<io::ObjectInfo> list_if_allowed(const io::Store& store, std::string_view folder) {
   try {
     return store.list(folder);
   } catch (const Error& error) {
@@ -20,9 +20,9 @@ std::vector<ObjectInfo> list_if_allowed(const Store& store, std::string_view fol
   }
 }
 
-bool holds_a_table(const Store& store, std::string_view folder) {
-  return std::ranges::any_of(list_if_allowed(store, child_of(folder, "metadata")), is_metadata_name,
-                             &ObjectInfo::name);
+bool holds_a_table(const io::Store& store, std::string_view folder) {
+  return std::ranges::any_of(list_if_allowed(store, io::child_of(folder, "metadata")),
+                             catalog::is_metadata_name, &io::ObjectInfo::name);
 }
 
 /// Whether `folder` is a bucket or a folder, and not what is left of a scheme or a root.
@@ -38,7 +38,7 @@ std::string identity_of(const TableMetadata& source) {
 
 std::string claim_of(const ReplicaTarget& target, const TableMetadata& source) {
   const std::string owner = fmt::format("{}\n{}", identity_of(source), to_string(target.id));
-  return child_of(target.location, "_icekeel/replica-of-" + to_hex(hash128(owner)));
+  return io::child_of(target.location, "_icekeel/replica-of-" + to_hex(hash128(owner)));
 }
 
 bool is_claimed(const ReplicaTarget& target, const TableMetadata& source) {
@@ -47,32 +47,34 @@ bool is_claimed(const ReplicaTarget& target, const TableMetadata& source) {
 }
 
 std::string place_replica(ReplicaTarget target, const std::string& wanted, const TableMetadata& source) {
-  const std::string usual = target.location = target.catalog->place_table(target.id, wanted, EmptyFolder::waived);
+  const std::string usual = target.location =
+      target.catalog->place_table(target.id, wanted, catalog::EmptyFolder::waived);
   if (usual.empty())
     throw Error(ErrorKind::usage,
                 "--location is required, since this catalog does not say where a table would go");
   if (is_claimed(target, source)) return target.location;
-  std::string fresh = target.catalog->place_table(target.id, wanted, EmptyFolder::required);
+  std::string fresh = target.catalog->place_table(target.id, wanted, catalog::EmptyFolder::required);
   if (fresh == usual) return fresh;
   // The usual folder is taken, so each run would choose another beside it.
-  for (const ObjectInfo& sibling : list_if_allowed(*target.store, parent_of(usual))) {
-    target.location = child_of(parent_of(usual), sibling.name);
+  for (const io::ObjectInfo& sibling : list_if_allowed(*target.store, io::parent_of(usual))) {
+    target.location = io::child_of(io::parent_of(usual), sibling.name);
     if (sibling.is_folder && target.location.starts_with(usual + "-") && is_claimed(target, source))
       return target.location;
   }
   return fresh;
 }
 
-void check_apart_from_source(const ReplicaTarget& target, const Table& source) {
+void check_apart_from_source(const ReplicaTarget& target, const table::Table& source) {
   const std::string own = target.store->resolve(target.location);
-  std::vector<std::string> folders = configured_folders(source.metadata);
+  std::vector<std::string> folders = catalog::configured_folders(source.metadata);
   folders.push_back(source.metadata.location);
   for (const std::string& folder : folders) {
     const std::string real = source.store->resolve(folder);
-    if (!strip_folder(real, own) && !strip_folder(own, real)) continue;
-    throw Error(ErrorKind::usage,
-                fmt::format("the replica's folder, {}, and the source's, {}, overlap", target.location, folder),
-                "Give it a folder of its own, with --location.");
+    if (!io::strip_folder(real, own) && !io::strip_folder(own, real)) continue;
+    throw Error(
+        ErrorKind::usage,
+        fmt::format("the replica's folder, {}, and the source's, {}, overlap", target.location, folder),
+        "Give it a folder of its own, with --location.");
   }
 }
 
@@ -82,12 +84,12 @@ void check_folder_is_vacant(const ReplicaTarget& target, const TableMetadata& so
                 "Cleaning a table takes the files of its folder that it does not use. Choose an empty "
                 "folder, outside any table's, with --location.");
   };
-  const Store& store = *target.store;
-  for (auto folder = parent_of(target.location); is_below_root(folder); folder = parent_of(folder)) {
+  const io::Store& store = *target.store;
+  for (auto folder = io::parent_of(target.location); is_below_root(folder); folder = io::parent_of(folder)) {
     if (holds_a_table(store, folder)) refuse(folder, "already holds a table's files");
   }
   if (is_claimed(target, source)) return;
-  const auto is_hidden = [](const ObjectInfo& child) {
+  const auto is_hidden = [](const io::ObjectInfo& child) {
     return child.name.starts_with('_') || child.name.starts_with('.');
   };
   if (!std::ranges::all_of(in_file("folder", target.location, [&] { return store.list(target.location); }),
@@ -96,4 +98,4 @@ void check_folder_is_vacant(const ReplicaTarget& target, const TableMetadata& so
            holds_a_table(store, target.location) ? "already holds a table's files" : "is not empty");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

@@ -7,17 +7,17 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::replica {
 
 struct ReplicaTarget {
   /// Null for a table that is just its folder, with versions named as in Java's Hadoop tables.
-  std::shared_ptr<const Catalog> catalog;
-  TableId id;
+  std::shared_ptr<const catalog::Catalog> catalog;
+  catalog::TableId id;
   /// As it is to be recorded.
   std::string location;
-  std::shared_ptr<const Store> store;
+  std::shared_ptr<const io::Store> store;
   /// Its current version, if it has one.
-  std::optional<Table> table;
+  std::optional<table::Table> table;
 };
 
 /// What a replica knows its source by.
@@ -32,8 +32,8 @@ bool is_claimed(const ReplicaTarget& target, const TableMetadata& source);
 std::string place_replica(ReplicaTarget target, const std::string& wanted, const TableMetadata& source);
 
 /// Throws if the folder and one that the source writes to overlap.
-void check_apart_from_source(const ReplicaTarget& target, const Table& source);
+void check_apart_from_source(const ReplicaTarget& target, const table::Table& source);
 /// For a new replica. Throws if the folder lies inside a table's, or holds files and is not claimed.
 void check_folder_is_vacant(const ReplicaTarget& target, const TableMetadata& source);
 
-}  // namespace icekeel
+}  // namespace icekeel::replica

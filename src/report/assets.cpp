@@ -7,7 +7,7 @@
 #pragma clang diagnostic ignored "-Wc23-extensions"
 #endif
 
-namespace icekeel {
+namespace icekeel::report {
 namespace {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): only the compiler knows their lengths.
@@ -63,4 +63,4 @@ std::string_view page_script() {
   return as_text(script_bytes);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::report

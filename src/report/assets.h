@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::report {
 
 /// Has `{{nonce}}`, `{{style}}`, `{{data}}` and `{{script}}` to fill.
 std::string_view page_template();
@@ -12,4 +12,4 @@ std::string_view page_style();
 /// The scripts as one module, so they share a scope.
 std::string_view page_script();
 
-}  // namespace icekeel
+}  // namespace icekeel::report

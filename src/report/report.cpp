@@ -8,7 +8,7 @@
 #include "report/assets.h"
 #include "report/report_json.h"
 
-namespace icekeel {
+namespace icekeel::report {
 namespace {
 
 /// Only a `<` can end the element or change how it is parsed, and in JSON that occurs only within strings.
@@ -43,4 +43,4 @@ std::string render_report(const Report& report) {
               {{"nonce", nonce}, {"style", page_style()}, {"data", data}, {"script", page_script()}});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::report

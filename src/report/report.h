@@ -9,17 +9,17 @@
 #include "diagnosis/baseline.h"
 #include "plan/plan.h"
 
-namespace icekeel {
+namespace icekeel::report {
 
 /// What the HTML report shows.
 struct Report {
   /// Worst first.
-  std::span<const Diagnosis> diagnoses;
+  std::span<const diagnosis::Diagnosis> diagnoses;
   /// One for each diagnosis.
-  std::span<const Plan> plans;
+  std::span<const plan::Plan> plans;
   /// Empty without a baseline, and otherwise one for each diagnosis.
-  std::span<const Changes> changes;
-  std::span<const TableFailure> failures;
+  std::span<const diagnosis::Changes> changes;
+  std::span<const table::TableFailure> failures;
   /// The ref that was examined; empty for `main`.
   std::string ref;
   std::int64_t now_ms = 0;
@@ -30,4 +30,4 @@ struct Report {
 /// One page that needs no other file and no network.
 std::string render_report(const Report& report);
 
-}  // namespace icekeel
+}  // namespace icekeel::report

@@ -5,10 +5,10 @@
 
 #include "base/json/json.h"
 #include "diagnosis/diagnosis_json.h"
-#include "plan/plan_json.h"
 #include "diagnosis/totals.h"
+#include "plan/plan_json.h"
 
-namespace icekeel {
+namespace icekeel::report {
 namespace {
 
 /// The tables share an allowance, which keeps the page small enough to send and quick to open.
@@ -19,20 +19,20 @@ std::size_t rows_per_list(const Report& report) {
   return report.rows.value_or(std::clamp(allowance / report.diagnoses.size(), least, most));
 }
 
-Json size_limits_json(const Thresholds& thresholds) {
+Json size_limits_json(const policy::Thresholds& thresholds) {
   return {{"small", thresholds.too_small_bytes()},
           {"min", thresholds.min_file_bytes()},
           {"target", thresholds.target_file_bytes},
           {"max", thresholds.max_file_bytes()}};
 }
 
-std::string_view health_of(const Diagnosis& diagnosis) {
-  const auto severity = worst_severity(diagnosis);
+std::string_view health_of(const diagnosis::Diagnosis& diagnosis) {
+  const auto severity = diagnosis::worst_severity(diagnosis);
   return severity ? to_string(*severity) : "healthy";
 }
 
 Json row_json(const Report& report, std::size_t position) {
-  const Diagnosis& diagnosis = report.diagnoses[position];
+  const diagnosis::Diagnosis& diagnosis = report.diagnoses[position];
   const Json brief = to_json(diagnosis, /*top=*/0);
   Json row = Json::object();
   for (const char* key : {"catalog", "table", "inventory", "file_sizes"}) row[key] = brief.at(key);
@@ -41,23 +41,24 @@ Json row_json(const Report& report, std::size_t position) {
   row["reclaimable_bytes"] = brief.at("storage").at("reclaimable_bytes");
   row["size_limits"] = size_limits_json(diagnosis.thresholds);
   row["findings"] = Json::array();
-  for (const Finding& finding : diagnosis.findings)
+  for (const diagnosis::Finding& finding : diagnosis.findings)
     row["findings"].push_back({{"id", finding.id}, {"severity", to_string(finding.severity)}});
   row["changes"] = report.changes.empty() ? Json() : to_json(report.changes[position]);
   return row;
 }
 
 /// Statements are never cut: half of a playbook would be a different playbook.
-Json table_plan_json(const Plan& plan, std::int64_t now_ms) {
+Json table_plan_json(const plan::Plan& plan, std::int64_t now_ms) {
   constexpr std::array engines = {"spark", "athena", "trino"};
-  Plan outline = plan;
-  for (Step& step : outline.steps) step.partitions.clear();  // The diagnosis lists them.
+  plan::Plan outline = plan;
+  for (plan::Step& step : outline.steps) step.partitions.clear();  // The diagnosis lists them.
   Json json = to_json(outline);
   json.erase("plan_id");
   json["planned_at"] = instant_json(now_ms);
   Json& steps = json["steps"];
   for (const char* engine : engines) {
-    std::vector<StepSql> sql = to_sql(plan, {.dialect = *parse_dialect(engine), .now_ms = now_ms});
+    std::vector<plan::StepSql> sql =
+        plan::to_sql(plan, {.dialect = *plan::parse_dialect(engine), .now_ms = now_ms});
     for (std::size_t i = 0; i < sql.size(); ++i) {
       steps[i]["sql"][engine]["statements"] = std::move(sql[i].statements);
       steps[i]["sql"][engine]["caveats"] = std::move(sql[i].caveats);
@@ -69,7 +70,7 @@ Json table_plan_json(const Plan& plan, std::int64_t now_ms) {
 }  // namespace
 
 Json overview_json(const Report& report) {
-  Totals totals;
+  diagnosis::Totals totals;
   Json rows = Json::array();
   for (std::size_t i = 0; i < report.diagnoses.size(); ++i) {
     totals.add(report.diagnoses[i]);
@@ -86,7 +87,7 @@ Json overview_json(const Report& report) {
 }
 
 Json table_json(const Report& report, std::size_t position) {
-  const Diagnosis& diagnosis = report.diagnoses[position];
+  const diagnosis::Diagnosis& diagnosis = report.diagnoses[position];
   Json json = to_json(diagnosis, rows_per_list(report));
   json["deletes"]["worst_partition_count"] = diagnosis.deletes.worst_partitions.size();
   json["storage"]["pin_count"] = diagnosis.storage.pins.size();
@@ -94,4 +95,4 @@ Json table_json(const Report& report, std::size_t position) {
   return json;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::report

@@ -7,7 +7,7 @@
 #include "base/json/fwd.h"
 #include "report/report.h"
 
-namespace icekeel {
+namespace icekeel::report {
 
 /// The totals, a short row for each table, and the failures.
 Json overview_json(const Report& report);
@@ -15,4 +15,4 @@ Json overview_json(const Report& report);
 /// The table's element of `doctor --json`, with its playbook and the full lengths of the lists that are cut.
 Json table_json(const Report& report, std::size_t position);
 
-}  // namespace icekeel
+}  // namespace icekeel::report

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 struct OurError : arrow::StatusDetail {
@@ -31,4 +31,4 @@ arrow::Status current_status() {
   return {arrow::StatusCode::IOError, message, std::make_shared<OurError>(std::move(error))};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -7,7 +7,7 @@
 
 #include <utility>
 
-namespace icekeel {
+namespace icekeel::rows {
 
 [[noreturn]] void throw_status(const arrow::Status& status);
 
@@ -24,4 +24,4 @@ T checked(arrow::Result<T> result) {
 /// The exception being handled, for code that Arrow calls. `check` throws it again as it was.
 arrow::Status current_status();
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

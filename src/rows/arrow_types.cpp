@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 arrow::FieldVector arrow_fields(const std::vector<Field>& fields) {
@@ -86,4 +86,4 @@ Type primitive_type_of(const arrow::DataType& type) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

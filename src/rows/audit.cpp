@@ -6,7 +6,7 @@
 #include "rows/values.h"
 #include "rows/visit_values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 std::optional<Value> bound(const std::optional<ByColumn<std::string>>& bounds, const Field& field) {
@@ -116,4 +116,4 @@ std::optional<std::string> EntryAudit::finish() const {
   return std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -8,7 +8,7 @@
 #include "rows/write/partitioner.h"
 #include "table/placed_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Of the values of a primitive array, nulls and NaNs aside. Null if it has no others.
 struct Extent {
@@ -49,4 +49,4 @@ class EntryAudit {
   std::int64_t rows_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

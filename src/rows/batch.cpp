@@ -5,14 +5,16 @@
 #include <arrow/compute/api_vector.h>
 #include <arrow/util/byte_size.h>
 
-#include "rows/arrow_status.h"
 #include <algorithm>
 #include <cassert>
 
-namespace icekeel {
+#include "rows/arrow_status.h"
+
+namespace icekeel::rows {
 
 bool is_rectangular(const Batch& batch) {
-  return std::ranges::all_of(batch.columns, [&](const ArrayPtr& column) { return column->length() == batch.rows; });
+  return std::ranges::all_of(batch.columns,
+                             [&](const ArrayPtr& column) { return column->length() == batch.rows; });
 }
 
 Batch slice(const Batch& batch, std::int64_t first, std::int64_t count) {
@@ -53,4 +55,4 @@ std::size_t memory_bytes(const Batch& batch) {
   return bytes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

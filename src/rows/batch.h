@@ -15,7 +15,7 @@ class Schema;
 // NOLINTEND(bugprone-forward-declaration-namespace)
 }  // namespace arrow
 
-namespace icekeel {
+namespace icekeel::rows {
 
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 
@@ -41,4 +41,4 @@ Batch concatenate(std::span<const Batch> batches);
 /// Of the buffers that it keeps alive.
 std::size_t memory_bytes(const Batch& batch);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -6,11 +6,12 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 
-#include "base/error.h"
-#include "rows/arrow_status.h"
 #include <cassert>
 
-namespace icekeel {
+#include "base/error.h"
+#include "rows/arrow_status.h"
+
+namespace icekeel::rows {
 
 std::shared_ptr<arrow::Schema> unnamed_schema(const Batch& batch) {
   arrow::FieldVector fields;
@@ -18,16 +19,19 @@ std::shared_ptr<arrow::Schema> unnamed_schema(const Batch& batch) {
   return arrow::schema(fields);
 }
 
-ByteRange spill_batch(ScratchFile& file, const std::shared_ptr<arrow::Schema>& schema, const Batch& batch) {
+io::ByteRange spill_batch(ScratchFile& file, const std::shared_ptr<arrow::Schema>& schema,
+                          const Batch& batch) {
   assert(is_rectangular(batch) && std::ssize(batch.columns) == schema->num_fields());
   const auto rows = arrow::RecordBatch::Make(schema, batch.rows, batch.columns);
-  const auto bytes = checked(arrow::ipc::SerializeRecordBatch(*rows, arrow::ipc::IpcWriteOptions::Defaults()));
-  const ByteRange place{file.size(), bytes->size()};
+  const auto bytes =
+      checked(arrow::ipc::SerializeRecordBatch(*rows, arrow::ipc::IpcWriteOptions::Defaults()));
+  const io::ByteRange place{file.size(), bytes->size()};
   file.append(std::string_view(*bytes));
   return place;
 }
 
-Batch read_spilled_batch(const ScratchFile& file, const std::shared_ptr<arrow::Schema>& schema, ByteRange place) {
+Batch read_spilled_batch(const ScratchFile& file, const std::shared_ptr<arrow::Schema>& schema,
+                         io::ByteRange place) {
   const auto [offset, length] = place;
   const std::shared_ptr<arrow::Buffer> bytes = checked(arrow::AllocateBuffer(length));
   if (file.read_at(offset, bytes->mutable_span_as<char>()) != length)
@@ -48,4 +52,4 @@ Batch BatchStore::at(std::size_t index) const {
   return read_spilled_batch(file_, schema_, places_.at(index));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

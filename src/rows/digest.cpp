@@ -9,7 +9,7 @@
 #include "rows/nested.h"
 #include "rows/visit_values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 __extension__ using Wide = unsigned __int128;
@@ -112,4 +112,4 @@ std::string to_hex(const RowDigest& digest) {
       Hash128{static_cast<std::uint64_t>(digest.sum >> 64), static_cast<std::uint64_t>(digest.sum)});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -8,7 +8,7 @@
 #include "format/values/value.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// The count of some rows, and the sum of their 128-bit hashes. A hash takes in every value with its field
 /// id, and every null. It guards against bugs, not against an adversary.
@@ -38,4 +38,4 @@ RowDigest digest_rows(const std::vector<Field>& fields, const Batch& batch);
 
 std::string to_hex(const RowDigest& digest);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

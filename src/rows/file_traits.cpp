@@ -5,7 +5,7 @@
 #include "rows/read/parquet/variant_layouts.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// Objects that serve as maps have other keys in every file, and each key would cost two columns.
@@ -26,7 +26,7 @@ void merge_layout(Type& into, const Type& more) {
 
 }  // namespace
 
-VariantLayouts read_variant_layouts(const Table& table, const ContentFile& file) {
+VariantLayouts read_variant_layouts(const table::Table& table, const ContentFile& file) {
   std::set<int> variant_ids;
   for (const Column& column : all_columns(table.metadata.current_schema())) {
     if (column.field->type.kind == TypeKind::variant) variant_ids.insert(column.field->id);
@@ -37,7 +37,7 @@ VariantLayouts read_variant_layouts(const Table& table, const ContentFile& file)
   });
 }
 
-FileTraits read_traits(const Table& table, const ContentFile& file) {
+FileTraits read_traits(const table::Table& table, const ContentFile& file) {
   VariantLayouts variants = read_variant_layouts(table, file);
   return {in_file("data file", file.path, [&] { return table.store->kms_key_of(file.path); }),
           std::move(variants)};
@@ -48,4 +48,4 @@ void merge_traits(FileTraits& into, const FileTraits& more) {
   for (const auto& [id, layout] : more.variants) merge_layout(into.variants[id], layout);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

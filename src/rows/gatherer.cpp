@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::int64_t enough_rows = 4096;
@@ -26,4 +26,4 @@ void Gatherer::flush() {
   if (!batches.empty()) consume_(batches.size() == 1 ? batches.front() : concatenate(batches));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -6,7 +6,7 @@
 
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Joins short batches, in order. A writer pays for each call, and chooses encodings by its first rows.
 class Gatherer {
@@ -24,4 +24,4 @@ class Gatherer {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

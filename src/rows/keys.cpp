@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "rows/visit_values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// Calls `emit(row, bytes, length)` for each piece of each row's key, in order.
@@ -104,4 +104,4 @@ std::size_t KeyMap::memory_bytes() const {
          (size() * (sizeof(std::size_t) + sizeof(std::int64_t)));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

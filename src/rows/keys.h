@@ -10,7 +10,7 @@
 
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Each row's values in some primitive columns, as bytes that are equal exactly when the values are.
 class RowKeys {
@@ -53,4 +53,4 @@ class KeyMap {
   std::vector<std::int64_t> numbers_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -6,7 +6,7 @@
 #include "rows/values.h"
 #include "rows/visit_values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 template <typename Plain>
@@ -133,4 +133,4 @@ std::vector<std::int32_t> kept_rows(const RowMask& mask) {
   return rows;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

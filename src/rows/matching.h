@@ -7,7 +7,7 @@
 #include "format/filter/predicate.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// A byte for each row of a batch: 1 to keep it, 0 to leave it out.
 using RowMask = std::vector<std::uint8_t>;
@@ -25,4 +25,4 @@ void keep_matching(const Predicate& predicate, const std::vector<Field>& fields,
 
 std::vector<std::int32_t> kept_rows(const RowMask& mask);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "rows/arrow_status.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 BufferPtr validity_of(const arrow::Array& array) {
   if (array.null_count() == 0) return nullptr;
@@ -65,4 +65,4 @@ ArrayPtr with_repeated_children(const arrow::Array& array, const std::vector<Arr
                        children, array.length(), validity_of(array));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -13,7 +13,7 @@ namespace arrow {
 class Buffer;
 }
 
-namespace icekeel {
+namespace icekeel::rows {
 
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
 
@@ -35,4 +35,4 @@ std::vector<ArrayPtr> repeated_children(const arrow::Array& array);
 /// The list or map `array` with others in place of its `repeated_children`.
 ArrayPtr with_repeated_children(const arrow::Array& array, const std::vector<ArrayPtr>& children);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

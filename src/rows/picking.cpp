@@ -8,7 +8,7 @@
 #include "format/sql_tokens.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 std::vector<std::string> path_named(const Schema& schema, const std::string& name) {
@@ -57,4 +57,4 @@ PickedColumns pick_columns(const Schema& schema, const std::vector<std::string>&
   return picked;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

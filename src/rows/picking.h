@@ -6,7 +6,7 @@
 #include "format/values/types.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Columns that a user named, some perhaps inside structs.
 struct PickedColumns {
@@ -23,4 +23,4 @@ struct PickedColumns {
 /// usage error, with a suggestion, for an unknown column.
 PickedColumns pick_columns(const Schema& schema, const std::vector<std::string>& names);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

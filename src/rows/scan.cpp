@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/mutex.h"
 #include "base/ordered_stream.h"
 #include "table/committed.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 struct Prepared {
@@ -16,13 +16,13 @@ struct Prepared {
 };
 
 struct Share {
-  const ScanTask* task;
+  const table::ScanTask* task;
   FilePart part;
 };
 
-std::vector<Share> share_out(const std::vector<ScanTask>& tasks) {
+std::vector<Share> share_out(const std::vector<table::ScanTask>& tasks) {
   std::vector<Share> shares;
-  for (const ScanTask& task : tasks) {
+  for (const table::ScanTask& task : tasks) {
     const int parts = parts_of(task.data.file);
     for (int part = 0; part < parts; ++part) shares.push_back({&task, {part, parts}});
   }
@@ -31,11 +31,11 @@ std::vector<Share> share_out(const std::vector<ScanTask>& tasks) {
 
 }  // namespace
 
-TableReader::TableReader(const Table& table, const Snapshot* snapshot, const Predicate& filter,
+TableReader::TableReader(const table::Table& table, const Snapshot* snapshot, const Predicate& filter,
                          const Resources& resources)
     : planner(table, snapshot, filter, resources.workers),
       deletes(table, planner, resources.memory_bytes / 2) {
-  check_is_committed(table);
+  table::check_is_committed(table);
 }
 
 int parts_of(const ContentFile& file) {
@@ -59,9 +59,8 @@ std::string describe(const ScanCounts& counts) {
                      counted(counts.files.groups.groups, "row group"));
 }
 
-ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Selection& selection,
-                      std::optional<std::int64_t> limit, const Resources& resources,
-                      const BatchSink& sink) {
+ScanCounts scan_table(const table::Table& table, const Snapshot* snapshot, const Selection& selection,
+                      std::optional<std::int64_t> limit, const Resources& resources, const BatchSink& sink) {
   TableReader reader(table, snapshot, selection.filter(), resources);
   ScanCounts counts;
   // It guards the counts of files. The count of rows is the consumer's alone.
@@ -80,12 +79,12 @@ ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Select
   });
 
   for (bool wants_more = limit != 0; wants_more;) {
-    const std::vector<ScanTask> tasks = reader.planner.next_tasks();
+    const std::vector<table::ScanTask> tasks = reader.planner.next_tasks();
     const std::vector<Share> shares = share_out(tasks);
     const auto expected = reader.deletes.expect(tasks);
     // A limit is often met by the first file.
-    const ReadAhead ahead =
-        limit && selection.filter().test == Test::always ? nullptr : read_ahead(table, tasks);
+    const io::ReadAhead ahead =
+        limit && selection.filter().test == Test::always ? nullptr : table::read_ahead(table, tasks);
     wants_more =
         !tasks.empty() && stream.run(resources.workers, shares.size(), [&](std::size_t i, const auto& emit) {
           FileScan scan(table, *shares[i].task, selection, reader.deletes, shares[i].part);
@@ -104,4 +103,4 @@ ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Select
   return counts;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -7,18 +7,18 @@
 #include <optional>
 #include <string>
 
+#include "base/resources.h"
 #include "base/units.h"
 #include "rows/read/file_scan.h"
-#include "base/resources.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// One snapshot, ready to be read file by file: take tasks from `planner`, and give each to a `FileScan`.
 struct TableReader {
-  TableReader(const Table& table, const Snapshot* snapshot, const Predicate& filter,
+  TableReader(const table::Table& table, const Snapshot* snapshot, const Predicate& filter,
               const Resources& resources);
 
-  ScanPlanner planner;
+  table::ScanPlanner planner;
   DeleteLoader deletes;
 };
 
@@ -26,7 +26,7 @@ struct TableReader {
 int parts_of(const ContentFile& file);
 
 struct ScanCounts {
-  PruningCounts pruning;
+  table::PruningCounts pruning;
   std::int64_t data_files_read = 0;
   FileScanCounts files;
   std::int64_t rows = 0;
@@ -46,8 +46,7 @@ struct BatchSink {
 };
 
 /// Reads on every thread, holds only a few batches at once, and stops reading once it has `limit` rows.
-ScanCounts scan_table(const Table& table, const Snapshot* snapshot, const Selection& selection,
-                      std::optional<std::int64_t> limit, const Resources& resources,
-                      const BatchSink& sink);
+ScanCounts scan_table(const table::Table& table, const Snapshot* snapshot, const Selection& selection,
+                      std::optional<std::int64_t> limit, const Resources& resources, const BatchSink& sink);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -2,15 +2,15 @@
 
 #include <filesystem>
 
-#include "base/error.h"
 #include "base/cancellation.h"
+#include "base/error.h"
 #include "base/random.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
-class ScratchOutput final : public OutputFile {
+class ScratchOutput final : public io::OutputFile {
  public:
   explicit ScratchOutput(std::shared_ptr<ScratchFile> file) : file_(std::move(file)) {}
   void append(std::string_view bytes) override { file_->append(bytes); }
@@ -32,9 +32,9 @@ void ScratchFile::append(std::string_view bytes) {
   try {
     if (!writing_) {
       const fs::path path = fs::temp_directory_path() / ("icekeel-" + random_uuid());
-      writing_.emplace(FileDescriptor::create(path));
+      writing_.emplace(io::FileDescriptor::create(path));
       fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
-      reading_.emplace(FileDescriptor::open_to_read(path));
+      reading_.emplace(io::FileDescriptor::open_to_read(path));
       fs::remove(path);
       writing_->append(std::exchange(bytes_, {}));
     }
@@ -63,8 +63,8 @@ std::optional<std::int64_t> free_scratch_bytes() {
                                                         : std::optional(static_cast<std::int64_t>(bytes));
 }
 
-std::unique_ptr<OutputFile> output_to(std::shared_ptr<ScratchFile> file) {
+std::unique_ptr<io::OutputFile> output_to(std::shared_ptr<ScratchFile> file) {
   return std::make_unique<ScratchOutput>(std::move(file));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -7,11 +7,11 @@
 #include "io/file_descriptor.h"
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Bytes that are written once and then read back. Past a few MiB they go to a file in `TMPDIR` that has no
 /// name, so not even a kill leaves it behind.
-class ScratchFile final : public InputFile {
+class ScratchFile final : public io::InputFile {
  public:
   void append(std::string_view bytes);
 
@@ -20,13 +20,13 @@ class ScratchFile final : public InputFile {
 
  private:
   std::string bytes_;
-  std::optional<FileDescriptor> writing_;
-  std::optional<FileDescriptor> reading_;
+  std::optional<io::FileDescriptor> writing_;
+  std::optional<io::FileDescriptor> reading_;
 };
 
 /// The free space of `TMPDIR`. Nothing if it cannot be told.
 std::optional<std::int64_t> free_scratch_bytes();
 
-std::unique_ptr<OutputFile> output_to(std::shared_ptr<ScratchFile> file);
+std::unique_ptr<io::OutputFile> output_to(std::shared_ptr<ScratchFile> file);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

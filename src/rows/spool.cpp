@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "rows/read/stored_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::size_t block_bytes = 32 * kib;
@@ -36,9 +36,9 @@ void Spool::add(const Record& record, std::size_t spill_partition) {
 }
 
 void Spool::for_each(const std::function<void(const Record&)>& visit, std::size_t spill_partition) const {
-  for (const ByteRange& block : spill_partitions_[spill_partition].blocks)
+  for (const io::ByteRange& block : spill_partitions_[spill_partition].blocks)
     read_block(read_range(file_, block.offset, block.length), visit);
   read_block(spill_partitions_[spill_partition].open, visit);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -8,7 +8,7 @@
 
 #include "rows/scratch_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Records that may not fit in memory. They are added to numbered lanes, and each lane is read back in the
 /// order of its additions. It holds a block for each lane, and the rest is in one scratch file. For one
@@ -26,11 +26,14 @@ class Spool {
   void add(const Record& record, std::size_t spill_partition = 0);
   /// A record's bytes last only for the call, which must not add to this spool.
   void for_each(const std::function<void(const Record&)>& visit, std::size_t spill_partition = 0) const;
-  bool empty(std::size_t spill_partition = 0) const { return spill_partitions_[spill_partition].blocks.empty() && spill_partitions_[spill_partition].open.empty(); }
+  bool empty(std::size_t spill_partition = 0) const {
+    return spill_partitions_[spill_partition].blocks.empty() &&
+           spill_partitions_[spill_partition].open.empty();
+  }
 
  private:
   struct SpillPartition {
-    std::vector<ByteRange> blocks;
+    std::vector<io::ByteRange> blocks;
     std::string open;
   };
 
@@ -38,4 +41,4 @@ class Spool {
   ScratchFile file_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

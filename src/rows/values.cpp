@@ -16,7 +16,7 @@
 #include "rows/arrow_types.h"
 #include "rows/visit_values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 template <typename Builder, typename Held>
@@ -140,4 +140,4 @@ ArrayPtr field_values(const std::vector<Field>& fields, const Batch& batch, int 
   return nullptr;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

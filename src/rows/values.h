@@ -15,7 +15,7 @@ namespace arrow {
 class ArrayBuilder;
 }
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Of an array of a primitive type. For a whole column, `visit_values` is far quicker.
 Value value_at(const arrow::Array& array, std::int64_t row);
@@ -33,4 +33,4 @@ ArrayPtr repeated_default(const Field& field, std::optional<std::string> Field::
 /// `fields`, which are the batch's, do not hold it.
 ArrayPtr field_values(const std::vector<Field>& fields, const Batch& batch, int field_id);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "format/values/value.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Calls `visit(get)` once, where `get(row)` gives a value that is not null, as the alternative that `Value`
 /// has for it: `bool`, `int64_t`, `double` or `Int128`, or else a `string_view`. So a loop inside `visit` is
@@ -86,4 +86,4 @@ Value to_value(Plain plain) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -1,14 +1,14 @@
 #include "server/budget_usage.h"
 
-
 #include "base/json/stored.h"
 #include "maintain/receipt.h"
 
-namespace icekeel {
+namespace icekeel::server {
 
-std::int64_t BudgetUsage::bytes_since(const Store& store, const std::string& state, std::int64_t since_ms) {
+std::int64_t BudgetUsage::bytes_since(const io::Store& store, const std::string& state,
+                                      std::int64_t since_ms) {
   const auto read = [&](const std::string& location) {
-    const Json receipt = read_receipt(store, location);
+    const Json receipt = maintain::read_receipt(store, location);
     Spent spent{parse_instant(text_at(receipt, "started_at")).value_or(Instant()).epoch_ms()};
     spent.is_final = has_member(receipt, "finished_at");
     for (const Json& step : receipt.at("steps")) {
@@ -20,7 +20,7 @@ std::int64_t BudgetUsage::bytes_since(const Store& store, const std::string& sta
   };
   std::map<std::string, Spent> recent;
   std::int64_t bytes = 0;
-  for (const std::string& location : list_receipts(store, state)) {
+  for (const std::string& location : maintain::list_receipts(store, state)) {
     try {
       const Spent spent = receipts_.contains(location) ? receipts_.at(location) : read(location);
       if (spent.is_final) recent[location] = spent;
@@ -35,4 +35,4 @@ std::int64_t BudgetUsage::bytes_since(const Store& store, const std::string& sta
   return bytes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::server

@@ -5,12 +5,12 @@
 
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::server {
 
 /// Counts the bytes that servers with one state folder have rewritten. A finished receipt is read once.
 class BudgetUsage {
  public:
-  std::int64_t bytes_since(const Store& store, const std::string& state, std::int64_t since_ms);
+  std::int64_t bytes_since(const io::Store& store, const std::string& state, std::int64_t since_ms);
 
  private:
   struct Spent {
@@ -23,4 +23,4 @@ class BudgetUsage {
   std::map<std::string, Spent> receipts_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::server

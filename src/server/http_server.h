@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::server {
 
 struct ListenAddress {
   std::string host;
@@ -45,4 +45,4 @@ class HttpServer {
   std::string url_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::server

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::server {
 
 /// Where a server says what it has done. Both may be called from any thread.
 struct ServerLog {
@@ -14,4 +14,4 @@ struct ServerLog {
   std::function<void(const Error& error, std::string_view table)> error;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::server

@@ -6,7 +6,7 @@
 #include "base/cancellation.h"
 #include "engine/apply.h"
 
-namespace icekeel {
+namespace icekeel::server {
 namespace {
 
 /// A plan's analyses are held together, and it grows stale.
@@ -19,83 +19,94 @@ bool is_round_over(std::int64_t start_ms) {
 
 }  // namespace
 
-PreparedPlan MaintenanceRunner::plan_for(std::span<const WatchedTable> tables) {
-  PlanRequest request{.options = options_, .check = require_writable};
+engine::PreparedPlan MaintenanceRunner::plan_for(std::span<const telemetry::WatchedTable> tables) {
+  engine::PlanRequest request{.options = options_, .check = engine::require_writable};
   request.options.now_ms = current_time_ms();
   if (const auto& budget = engine_.policy().budget) {
-    const auto [store, state] = open_state_folder(engine_);
-    const std::int64_t spent = budget_usage_.bytes_since(*store, state, request.options.now_ms - budget->per_ms);
+    const auto [store, state] = engine::open_state_folder(engine_);
+    const std::int64_t spent =
+        budget_usage_.bytes_since(*store, state, request.options.now_ms - budget->per_ms);
     request.budget_bytes = std::max<std::int64_t>(budget->bytes - spent, 0);
   }
-  std::vector<TableSource> all;
-  std::vector<TableSource> with_orphans;
-  for (const WatchedTable& table : tables) {
+  std::vector<table::TableSource> all;
+  std::vector<table::TableSource> with_orphans;
+  for (const telemetry::WatchedTable& table : tables) {
     all.push_back(table.source);
     if (has_orphans(table)) with_orphans.push_back(table.source);
   }
   // A listing is expensive, so it is made only where the last storage scan found something.
-  request.scope.actions.erase(Action::orphans);
-  PreparedPlan prepared = plan_tables(engine_, all, request);
+  request.scope.actions.erase(policy::Action::orphans);
+  engine::PreparedPlan prepared = engine::plan_tables(engine_, all, request);
   if (with_orphans.empty()) return prepared;
-  request.scope.actions = {Action::orphans};
-  PreparedPlan scans = plan_tables(engine_, with_orphans, request);
+  request.scope.actions = {policy::Action::orphans};
+  engine::PreparedPlan scans = engine::plan_tables(engine_, with_orphans, request);
   prepared.plan.append(std::move(scans.plan));
   prepared.failures.append_range(scans.failures);
   return prepared;
 }
 
-void MaintenanceRunner::log_new_notes(const Plan& plan, std::span<const WatchedTable> tables) {
-  for (const WatchedTable& table : tables) {
-    const TableName& name = table.source.name;
+void MaintenanceRunner::log_new_notes(const plan::Plan& plan,
+                                      std::span<const telemetry::WatchedTable> tables) {
+  for (const telemetry::WatchedTable& table : tables) {
+    const table::TableName& name = table.source.name;
     std::string text;
-    for (const PlanNote& note : plan.notes) text += note.table == name ? " " + note.message : "";
+    for (const plan::PlanNote& note : plan.notes) text += note.table == name ? " " + note.message : "";
     if (std::exchange(notes_[name], text) != text && !text.empty()) log_.info(name.text + ":" + text);
   }
 }
 
-void MaintenanceRunner::repair(const WatchedTable& table, const PreparedPlan& prepared) {
-  const TableName& name = table.source.name;
-  const std::vector<Step>& steps = prepared.plan.steps;
+void MaintenanceRunner::repair(const telemetry::WatchedTable& table, const engine::PreparedPlan& prepared) {
+  const table::TableName& name = table.source.name;
+  const std::vector<plan::Step>& steps = prepared.plan.steps;
   const std::int64_t now_ms = current_time_ms();
   const std::int64_t for_ms = std::min(table.maintenance.open_for_ms(now_ms), max_round_ms);
   if (steps.empty() || for_ms == 0) return schedule_.postpone(table, now_ms);
   if (engine_.is_dry_run()) {
-    for (const Step& step : steps) log_.info(fmt::format("{}: a dry run; it would: {}", name.text, step.summary));
+    for (const plan::Step& step : steps)
+      log_.info(fmt::format("{}: a dry run; it would: {}", name.text, step.summary));
     return schedule_.record(table, /*has_failed=*/false, now_ms);
   }
-  const auto lease = Lease::try_take(prepared.load(steps.front()), lease_length_ms(engine_));
+  const auto lease =
+      maintain::Lease::try_take(prepared.load(steps.front()), engine::lease_length_ms(engine_));
   if (!lease) {
     engine_.events().trace(fmt::format("{}: another run holds its lease", name.text));
     return schedule_.postpone(table, now_ms);
   }
-  const ApplyResult result = apply_plan(engine_, prepared, {.command = "serve", .max_duration_ms = for_ms, .lease = lease.get()});
-  for (const TableFailure& failure : result.failures) log_.error(failure.error, name.text);
+  const engine::ApplyResult result = engine::apply_plan(
+      engine_, prepared, {.command = "serve", .max_duration_ms = for_ms, .lease = lease.get()});
+  for (const table::TableFailure& failure : result.failures) log_.error(failure.error, name.text);
   for (const auto& [step, outcome] : std::views::zip(steps, result.receipt.outcomes)) {
-    const StepResult& ended = outcome.result;
-    log_.info(fmt::format("{}: {} {}: {}", name.text, to_string(step.action), to_string(ended.status),
-                          ended.status == StepStatus::done || ended.reason.empty() ? step.summary : ended.reason));
+    const maintain::StepResult& ended = outcome.result;
+    log_.info(fmt::format(
+        "{}: {} {}: {}", name.text, to_string(step.action), to_string(ended.status),
+        ended.status == maintain::StepStatus::done || ended.reason.empty() ? step.summary : ended.reason));
   }
   schedule_.record(table, /*has_failed=*/!result.failures.empty(), current_time_ms());
-  fleet_.mark_changed(name, std::ranges::contains(steps, Action::orphans, &Step::action));
+  fleet_.mark_changed(name, std::ranges::contains(steps, policy::Action::orphans, &plan::Step::action));
 }
 
-void MaintenanceRunner::plan_and_repair(std::span<const WatchedTable> tables, std::int64_t start_ms) {
-  PreparedPlan whole;
+void MaintenanceRunner::plan_and_repair(std::span<const telemetry::WatchedTable> tables,
+                                        std::int64_t start_ms) {
+  engine::PreparedPlan whole;
   try {
     whole = plan_for(tables);
   } catch (const std::exception&) {
-    for (const WatchedTable& table : tables) schedule_.record(table, /*has_failed=*/true, start_ms);
+    for (const telemetry::WatchedTable& table : tables)
+      schedule_.record(table, /*has_failed=*/true, start_ms);
     throw;
   }
-  for (const TableFailure& failure : whole.failures) log_.error(failure.error, failure.table.text);
+  for (const table::TableFailure& failure : whole.failures) log_.error(failure.error, failure.table.text);
   log_new_notes(whole.plan, tables);
-  for (const WatchedTable& table : tables) {
+  for (const telemetry::WatchedTable& table : tables) {
     if (is_round_over(start_ms)) return;
-    const TableName& name = table.source.name;
-    const auto is_allowed = [&](const Step& step) { return step.table == name && table.maintenance.actions.contains(step.action); };
+    const table::TableName& name = table.source.name;
+    const auto is_allowed = [&](const plan::Step& step) {
+      return step.table == name && table.maintenance.actions.contains(step.action);
+    };
     try {
-      std::ranges::contains(whole.failures, name, &TableFailure::table) ? schedule_.record(table, /*has_failed=*/true, start_ms)
-                              : repair(table, part_of(whole, is_allowed));
+      std::ranges::contains(whole.failures, name, &table::TableFailure::table)
+          ? schedule_.record(table, /*has_failed=*/true, start_ms)
+          : repair(table, engine::part_of(whole, is_allowed));
     } catch (const std::exception&) {
       log_.error(current_error(), name.text);
       schedule_.record(table, /*has_failed=*/true, current_time_ms());
@@ -105,11 +116,11 @@ void MaintenanceRunner::plan_and_repair(std::span<const WatchedTable> tables, st
 
 void MaintenanceRunner::run_round() {
   const std::int64_t start_ms = current_time_ms();
-  const std::vector<WatchedTable> due = schedule_.due(*fleet_.state(), start_ms);
+  const std::vector<telemetry::WatchedTable> due = schedule_.due(*fleet_.state(), start_ms);
   for (const auto tables : std::views::chunk(due, tables_per_plan)) {
     if (is_round_over(start_ms)) return;
     plan_and_repair(tables, start_ms);
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::server

@@ -7,33 +7,37 @@
 #include "telemetry/prometheus.h"
 #include "terminal/receipt_text.h"
 
-namespace icekeel {
+namespace icekeel::server {
 namespace {
 
 /// The page of `doctor --html`.
-std::string fleet_report(const Engine& engine, const FleetState& fleet) {
-  std::vector<const TableMetrics*> readable;
-  std::vector<TableFailure> failures;
-  for (const WatchedTable& table : fleet.tables)
-    table.metrics ? readable.push_back(table.metrics.get()) : failures.push_back({table.source.name, *table.failure});
-  std::ranges::stable_sort(readable, is_worse, &TableMetrics::diagnosis);
-  std::vector<Diagnosis> diagnoses;
-  std::vector<DraftPlan> drafts;
-  for (const TableMetrics* metrics : readable) {
+std::string fleet_report(const engine::Engine& engine, const telemetry::FleetState& fleet) {
+  std::vector<const telemetry::TableMetrics*> readable;
+  std::vector<table::TableFailure> failures;
+  for (const telemetry::WatchedTable& table : fleet.tables)
+    table.metrics ? readable.push_back(table.metrics.get())
+                  : failures.push_back({table.source.name, *table.failure});
+  std::ranges::stable_sort(readable, diagnosis::is_worse, &telemetry::TableMetrics::diagnosis);
+  std::vector<diagnosis::Diagnosis> diagnoses;
+  std::vector<engine::DraftPlan> drafts;
+  for (const telemetry::TableMetrics* metrics : readable) {
     diagnoses.push_back(metrics->diagnosis);
     drafts.push_back(metrics->draft);
   }
-  const std::vector<Plan> plans = finish_plans(engine, std::move(drafts), fleet.sources());
-  return render_report({.diagnoses = diagnoses, .plans = plans, .failures = failures, .now_ms = fleet.refreshed_ms.value_or(0)});
+  const std::vector<plan::Plan> plans = engine::finish_plans(engine, std::move(drafts), fleet.sources());
+  return report::render_report({.diagnoses = diagnoses,
+                                .plans = plans,
+                                .failures = failures,
+                                .now_ms = fleet.refreshed_ms.value_or(0)});
 }
 
 constexpr std::int64_t max_receipts = 100;
 
-std::string receipts_page(const Engine& engine) {
-  const FoundReceipts found = find_receipts(engine, max_receipts);
-  Page page{Screen()};
+std::string receipts_page(const engine::Engine& engine) {
+  const engine::FoundReceipts found = engine::find_receipts(engine, max_receipts);
+  terminal::Page page{terminal::Screen()};
   for (const Json& receipt : found.receipts) {
-    render_receipt(page, receipt);
+    terminal::render_receipt(page, receipt);
     page.line();
   }
   for (const Error& error : found.unreadable) page.line({error.what()});
@@ -41,14 +45,15 @@ std::string receipts_page(const Engine& engine) {
   return page.take();
 }
 
-std::string receipts_document(const Engine& engine) {
-  return to_text({{"schema_version", json_schema_version}, {"receipts", find_receipts(engine, max_receipts).receipts}});
+std::string receipts_document(const engine::Engine& engine) {
+  return to_text({{"schema_version", json_schema_version},
+                  {"receipts", engine::find_receipts(engine, max_receipts).receipts}});
 }
 
 }  // namespace
 
-std::vector<HttpRoute> serving_routes(const Engine& engine, const Fleet& fleet, const ActivityCounters& counters,
-                                      const Schedule& schedule) {
+std::vector<HttpRoute> serving_routes(const engine::Engine& engine, const telemetry::Fleet& fleet,
+                                      const telemetry::ActivityCounters& counters, const Schedule& schedule) {
   constexpr const char* text = "text/plain; charset=utf-8";
   const auto check_ready = [&fleet] {
     if (!fleet.state()->refreshed_ms) throw Error(ErrorKind::io, "no refresh has ended well yet");
@@ -57,11 +62,13 @@ std::vector<HttpRoute> serving_routes(const Engine& engine, const Fleet& fleet, 
           {"/readyz", text, [=] { return check_ready(), "ok\n"; }, /*is_public=*/true},
           {"/metrics", "text/plain; version=0.0.4; charset=utf-8",
            [&] {
-             return to_prometheus({*fleet.state(), counters.entries(), schedule.failures(), current_time_ms()});
+             return telemetry::to_prometheus(
+                 {*fleet.state(), counters.entries(), schedule.failures(), current_time_ms()});
            }},
-          {"/", "text/html; charset=utf-8", [&, check_ready] { return check_ready(), fleet_report(engine, *fleet.state()); }},
+          {"/", "text/html; charset=utf-8",
+           [&, check_ready] { return check_ready(), fleet_report(engine, *fleet.state()); }},
           {"/receipts", text, [&] { return receipts_page(engine); }},
           {"/receipts.json", "application/json", [&] { return receipts_document(engine); }}};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::server

@@ -4,9 +4,10 @@
 #include "server/schedule.h"
 #include "telemetry/activity_counters.h"
 
-namespace icekeel {
+namespace icekeel::server {
 
 /// The pages of `serve`. The arguments must outlive them.
-std::vector<HttpRoute> serving_routes(const Engine& engine, const Fleet& fleet, const ActivityCounters& counters, const Schedule& schedule);
+std::vector<HttpRoute> serving_routes(const engine::Engine& engine, const telemetry::Fleet& fleet,
+                                      const telemetry::ActivityCounters& counters, const Schedule& schedule);
 
-}  // namespace icekeel
+}  // namespace icekeel::server

@@ -1,25 +1,27 @@
 #include "server/schedule.h"
 
 #include <algorithm>
+
 #include "base/backoff.h"
 
-namespace icekeel {
+namespace icekeel::server {
 
-bool has_orphans(const WatchedTable& table) {
+bool has_orphans(const telemetry::WatchedTable& table) {
   return (table.storage_scan && table.storage_scan->orphans && table.storage_scan->orphans->files > 0) ||
-         (table.metrics && table.metrics->backlog.actions.contains(Action::orphans));
+         (table.metrics && table.metrics->backlog.actions.contains(policy::Action::orphans));
 }
 
-std::vector<WatchedTable> Schedule::due(const FleetState& fleet, std::int64_t now_ms) {
+std::vector<telemetry::WatchedTable> Schedule::due(const telemetry::FleetState& fleet, std::int64_t now_ms) {
   const MutexLock lock(mutex_);
-  std::map<TableName, Cooldown> kept;
-  std::vector<WatchedTable> tables;
-  for (const WatchedTable& table : fleet.tables) {
+  std::map<table::TableName, Cooldown> kept;
+  std::vector<telemetry::WatchedTable> tables;
+  for (const telemetry::WatchedTable& table : fleet.tables) {
     const auto cooldown = kept.insert(cooldowns_.extract(table.source.name)).position;
     // A commit to a replica would end its replication.
     if (!table.metrics || table.metrics->is_replica || table.maintenance.open_for_ms(now_ms) == 0) continue;
-    const auto is_needed = [&](Action action) {
-      return action == Action::orphans ? has_orphans(table) : table.metrics->backlog.actions.contains(action);
+    const auto is_needed = [&](policy::Action action) {
+      return action == policy::Action::orphans ? has_orphans(table)
+                                               : table.metrics->backlog.actions.contains(action);
     };
     if (std::ranges::none_of(table.maintenance.actions, is_needed)) {
       if (cooldown != kept.end()) cooldown->second.failures = 0;
@@ -28,13 +30,13 @@ std::vector<WatchedTable> Schedule::due(const FleetState& fleet, std::int64_t no
     }
   }
   cooldowns_ = std::move(kept);
-  std::ranges::stable_sort(tables, std::greater{}, [](const WatchedTable& table) {
+  std::ranges::stable_sort(tables, std::greater{}, [](const telemetry::WatchedTable& table) {
     return *ratio(table.metrics->backlog.files_saved, table.metrics->backlog.bytes + 1);
   });
   return tables;
 }
 
-void Schedule::record(const WatchedTable& table, bool has_failed, std::int64_t now_ms) {
+void Schedule::record(const telemetry::WatchedTable& table, bool has_failed, std::int64_t now_ms) {
   const MutexLock lock(mutex_);
   Cooldown& cooldown = cooldowns_[table.source.name];
   cooldown.failures = has_failed ? cooldown.failures + 1 : 0;
@@ -43,16 +45,17 @@ void Schedule::record(const WatchedTable& table, bool has_failed, std::int64_t n
   cooldown.until_ms = now_ms + std::max(usual_ms, has_failed ? backoff.delay_ms(cooldown.failures) : 0);
 }
 
-void Schedule::postpone(const WatchedTable& table, std::int64_t now_ms) {
+void Schedule::postpone(const telemetry::WatchedTable& table, std::int64_t now_ms) {
   const MutexLock lock(mutex_);
-  cooldowns_[table.source.name].until_ms = now_ms + std::min(table.maintenance.repair_every_ms, 5 * minute_ms);
+  cooldowns_[table.source.name].until_ms =
+      now_ms + std::min(table.maintenance.repair_every_ms, 5 * minute_ms);
 }
 
-std::map<TableName, int> Schedule::failures() const {
+std::map<table::TableName, int> Schedule::failures() const {
   const MutexLock lock(mutex_);
-  std::map<TableName, int> counts;
+  std::map<table::TableName, int> counts;
   for (const auto& [key, cooldown] : cooldowns_) counts[key] = cooldown.failures;
   return counts;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::server

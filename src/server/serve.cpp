@@ -7,7 +7,7 @@
 #include "server/maintenance_runner.h"
 #include "server/routes.h"
 
-namespace icekeel {
+namespace icekeel::server {
 namespace {
 
 /// Until it is cancelled. A failure is logged, unless it is the same as the last.
@@ -21,8 +21,7 @@ void repeat_work(const ServerLog& log, std::int64_t interval_ms, const std::func
       last_failure.clear();
     } catch (const std::exception&) {
       const Error error = current_error();
-      if (!is_cancelled() && std::exchange(last_failure, error.what()) != error.what())
-        log.error(error, {});
+      if (!is_cancelled() && std::exchange(last_failure, error.what()) != error.what()) log.error(error, {});
     }
   } while (wait_unless_cancelled(
       std::clamp<std::int64_t>(start_ms + interval_ms - current_time_ms(), 1, interval_ms)));
@@ -30,29 +29,36 @@ void repeat_work(const ServerLog& log, std::int64_t interval_ms, const std::func
 
 }  // namespace
 
-void serve(const Engine& engine, ServeSettings settings, const ServerLog& log) {
+void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog& log) {
   const StopScope stop(engine.stop_token());
-  const bool repairs = std::ranges::any_of(
-      engine.policy().rules, [](const PolicyRule& rule) { return rule.actions && !rule.actions->empty(); });
-  if (repairs) state_location(engine);  // It throws now, while a person can still see why.
+  const bool repairs = std::ranges::any_of(engine.policy().rules, [](const policy::PolicyRule& rule) {
+    return rule.actions && !rule.actions->empty();
+  });
+  if (repairs) engine::state_location(engine);  // It throws now, while a person can still see why.
 
-  const auto counters = ActivityCounters::start(/*keeps_sources=*/false);
+  const auto counters = telemetry::ActivityCounters::start(/*keeps_sources=*/false);
   settings.fleet.drafts_plans = true;
-  settings.fleet.on_failure = [&](const TableName& table, const Error& error) { log.error(error, table.text); };
-  Fleet fleet(engine, settings.fleet);
+  settings.fleet.on_failure = [&](const table::TableName& table, const Error& error) {
+    log.error(error, table.text);
+  };
+  telemetry::Fleet fleet(engine, settings.fleet);
   Schedule schedule;
   MaintenanceRunner runner(engine, settings.fleet.options, fleet, schedule, log);
-  const HttpServer server(settings.address, settings.token, serving_routes(engine, fleet, *counters, schedule));
-  log.info(fmt::format("Serving {}. {}", server.url(), repairs ? "It repairs what the policy allows."
-                                        : "No rule of a --policy lists `actions`, so it changes nothing."));
+  const HttpServer server(settings.address, settings.token,
+                          serving_routes(engine, fleet, *counters, schedule));
+  log.info(fmt::format("Serving {}. {}", server.url(),
+                       repairs ? "It repairs what the policy allows."
+                               : "No rule of a --policy lists `actions`, so it changes nothing."));
   const auto keep_repairing = [&] { repeat_work(log, settings.interval_ms, [&] { runner.run_round(); }); };
-  const std::jthread repairer = repairs ? std::jthread(with_current_stop_token(keep_repairing)) : std::jthread();
+  const std::jthread repairer =
+      repairs ? std::jthread(with_current_stop_token(keep_repairing)) : std::jthread();
   repeat_work(log, settings.interval_ms, [&] {
     fleet.refresh(settings.select);
-    if (settings.storage_scan_ms > 0) fleet.refresh_storage_scans(settings.storage_scan_ms, settings.interval_ms / 2);
-    trim_cache(engine.cache());
+    if (settings.storage_scan_ms > 0)
+      fleet.refresh_storage_scans(settings.storage_scan_ms, settings.interval_ms / 2);
+    io::trim_cache(engine.cache());
   });
   log.info("Stopping.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::server

@@ -4,7 +4,7 @@
 #include "server/log.h"
 #include "telemetry/fleet.h"
 
-namespace icekeel {
+namespace icekeel::server {
 
 /// What a server watches, and where it listens.
 struct ServeSettings {
@@ -12,14 +12,14 @@ struct ServeSettings {
   /// What requests must bring. Empty means that anyone may ask.
   std::string token;
   /// Called at each refresh, so that new tables are found.
-  std::function<std::vector<TableSource>()> select;
-  FleetSettings fleet;
+  std::function<std::vector<table::TableSource>()> select;
+  telemetry::FleetSettings fleet;
   std::int64_t interval_ms = minute_ms;
   /// Between listings of a table's orphans; 0 for never.
   std::int64_t storage_scan_ms = day_ms;
 };
 
 /// Serves the tables' metrics and report, and repairs what the policy allows, until the engine is stopped.
-void serve(const Engine& engine, ServeSettings settings, const ServerLog& log);
+void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog& log);
 
-}  // namespace icekeel
+}  // namespace icekeel::server

@@ -1,6 +1,6 @@
 #include "table/activity.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 std::vector<ActivityObserver>& activity_observers() {
@@ -24,4 +24,4 @@ ActivityScope::~ActivityScope() {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -8,7 +8,7 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 struct Activity {
   /// "load", "plan", "commit" or "repair".
@@ -44,4 +44,4 @@ class ActivityScope {
   std::vector<ActivityEnd> ends_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::table

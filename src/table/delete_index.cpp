@@ -1,10 +1,10 @@
 #include "table/delete_index.h"
 
 #include <algorithm>
-#include <numeric>
 #include <cassert>
+#include <numeric>
 
-namespace icekeel {
+namespace icekeel::table {
 
 DeleteIndex::DeleteIndex(std::vector<DeleteScope> deletes) : deletes_(std::move(deletes)) {
   std::vector<std::uint32_t> oldest_first(deletes_.size());
@@ -28,7 +28,8 @@ DeleteIndex::DeleteIndex(std::vector<DeleteScope> deletes) : deletes_(std::move(
 DeleteIndex::Deletes DeleteIndex::from_sequence(Deletes deletes, std::int64_t least) const {
   const auto first = std::ranges::lower_bound(deletes, least, {},
                                               [&](std::uint32_t i) { return deletes_[i].sequence_number; });
-  assert(first == deletes.end() || deletes_[*first].sequence_number <= deletes_[deletes.back()].sequence_number);
+  assert(first == deletes.end() ||
+         deletes_[*first].sequence_number <= deletes_[deletes.back()].sequence_number);
   return {first, deletes.end()};
 }
 
@@ -65,4 +66,4 @@ void DeleteIndex::mark_applying(const DataScope& file, std::vector<bool>& in_use
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::table {
 
 enum class DeleteKind : std::uint8_t { position, vector, equality };
 
@@ -74,4 +74,4 @@ class DeleteIndex {
   std::vector<std::uint32_t> global_equality_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "catalog/write_folders.h"
 #include "format/metadata.h"
 #include "table/table.h"
-#include "catalog/write_folders.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// Where a table keeps its files.
 struct TableFolders {
@@ -25,4 +25,4 @@ TableFolders folders_of(const Table& table);
 /// The hidden file in which Hadoop keeps the checksum of a local file.
 std::string checksum_location(std::string_view location);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// In a policy these three are wildcards and variables.
@@ -29,7 +29,7 @@ TableArns arns_of(std::span<const TableFolders> tables, const std::string& arn, 
     std::vector<std::string> folders = table.other_folders;
     folders.push_back(table.location);
     for (const std::string& folder : folders) {
-      if (!scheme_of(folder).starts_with("s3")) continue;
+      if (!io::scheme_of(folder).starts_with("s3")) continue;
       const std::string path = literally(folder.substr(folder.find("://") + 3));
       arns.buckets.insert(fmt::format("{}:s3:::{}", arn, path.substr(0, path.find('/'))));
       arns.objects.insert(fmt::format("{}:s3:::{}/*", arn, path.substr(0, path.find_last_not_of('/') + 1)));
@@ -83,4 +83,4 @@ Json iam_policy(std::span<const TableFolders> tables, const IamRequest& request)
   return {{"Version", "2012-10-17"}, {"Statement", std::move(statements)}};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -5,7 +5,7 @@
 #include "base/json/fwd.h"
 #include "table/folders.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 struct IamRequest {
   bool repairs = false;
@@ -22,4 +22,4 @@ struct IamRequest {
 /// The IAM policy that allows icekeel's calls on these tables, and no others. Throws if it would be empty.
 Json iam_policy(std::span<const TableFolders> tables, const IamRequest& request);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,13 +7,13 @@
 
 #include "catalog/catalog.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// The tables of one namespace.
 struct ListedNamespace {
-  std::vector<TableId> tables;
+  std::vector<catalog::TableId> tables;
   /// Each with what it is.
-  std::vector<std::pair<TableId, std::string>> foreign_tables;
+  std::vector<std::pair<catalog::TableId, std::string>> foreign_tables;
   /// Why it could not be listed.
   std::optional<Error> refusal;
 };
@@ -22,6 +22,6 @@ struct ListedNamespace {
 using Listing = std::map<std::string, ListedNamespace>;
 
 /// `pattern` is a namespace or a glob; empty for all. Throws for a plain name that matches nothing.
-Listing list_matching(const Catalog& catalog, const std::string& pattern);
+Listing list_matching(const catalog::Catalog& catalog, const std::string& pattern);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -1,11 +1,11 @@
 #include "table/manifests.h"
 
 #include "base/cancellation.h"
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "format/json/metadata_json.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 std::string read_file(const Table& table, const std::string& location) {
@@ -116,9 +116,9 @@ std::vector<ManifestFile> read_manifests(const Table& table, const Snapshot& sna
   return manifests;
 }
 
-ReadAhead read_ahead(const Table& table, std::span<const ManifestFile> manifests) {
+io::ReadAhead read_ahead(const Table& table, std::span<const ManifestFile> manifests) {
   if (manifests.empty() || !table.store->is_remote(manifests.front().path)) return {};
-  std::vector<SizedFile> files;
+  std::vector<io::SizedFile> files;
   for (const ManifestFile& manifest : manifests) files.push_back({manifest.path, manifest.length});
   return table.store->read_ahead(std::move(files));
 }
@@ -161,4 +161,4 @@ void for_each_entry(const Table& table, const ManifestFile& manifest, const Part
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -9,7 +9,7 @@
 #include "format/manifest/manifest_reader.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// Calls `visit` for each manifest of a snapshot, whether a list names them or the snapshot itself does.
 /// Returns the size of the list.
@@ -19,7 +19,7 @@ std::int64_t for_each_manifest(const Table& table, const Snapshot& snapshot, Sum
 std::vector<ManifestFile> read_manifests(const Table& table, const Snapshot& snapshot, Summaries summaries);
 
 /// For manifests that are about to be read, in this order.
-ReadAhead read_ahead(const Table& table, std::span<const ManifestFile> manifests);
+io::ReadAhead read_ahead(const Table& table, std::span<const ManifestFile> manifests);
 
 /// The spec that a manifest was written under: the table's or, if the table has lost it, the header's.
 PartitionSpec spec_of(const Table& table, const ManifestFile& manifest);
@@ -34,4 +34,4 @@ std::int64_t for_each_stored_entry(const Table& table, const ManifestFile& manif
 void for_each_entry(const Table& table, const ManifestFile& manifest, const PartitionSpec& spec,
                     Details details, const std::function<void(const ManifestEntry&)>& visit);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

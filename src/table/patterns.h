@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// Whether `pattern`, a namespace or a glob, could match a table of `ns`, whose tables are not known.
 inline bool may_match_in(const std::string& pattern, const std::string& ns) {
@@ -17,4 +17,4 @@ inline bool may_match_in(const std::string& pattern, const std::string& ns) {
   return glob_matches(pattern, ns);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,7 +7,7 @@
 
 #include "format/manifest/manifest_entry.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// A data file, delete file or deletion vector, and where it stands in its table.
 struct PlacedFile {
@@ -21,4 +21,4 @@ struct PlacedFile {
   std::shared_ptr<const std::string> manifest;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -5,12 +5,13 @@
 #include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 Properties shared_properties(Properties properties) {
-  for (const TextProperty* property : folder_properties) properties.erase(property->key);
-  std::erase_if(properties,
-                [](const auto& property) { return property.first.starts_with(table_property::replica_prefix); });
+  for (const TextProperty* property : catalog::folder_properties) properties.erase(property->key);
+  std::erase_if(properties, [](const auto& property) {
+    return property.first.starts_with(table_property::replica_prefix);
+  });
   return properties;
 }
 
@@ -27,4 +28,4 @@ bool is_replica(const TableMetadata& table) {
          table_property::replica_state.find(table.properties) == state_of(table);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

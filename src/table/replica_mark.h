@@ -5,8 +5,7 @@
 #include "table/folders.h"
 #include "table/table.h"
 
-namespace icekeel {
-
+namespace icekeel::table {
 
 /// Those that a replica shares with its source.
 Properties shared_properties(Properties properties);
@@ -17,4 +16,4 @@ std::string state_of(const TableMetadata& table);
 /// Whether it is one, and has not been written to since it was last brought up to date.
 bool is_replica(const TableMetadata& table);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -6,7 +6,7 @@
 #include "format/history.h"
 #include "table/manifests.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// Numbers start at 1, so that 0 stands for whatever no delete names.
@@ -86,7 +86,7 @@ void ScanPlanner::index_deletes(const std::vector<ManifestFile>& manifests) {
     });
     return std::pair(std::move(files), spec.is_unpartitioned());
   };
-  const ReadAhead ahead = read_ahead(table_, manifests);
+  const io::ReadAhead ahead = read_ahead(table_, manifests);
   workers_.map_in_order(
       manifests.size(), read, [&](std::size_t, std::pair<std::vector<PlacedFile>, bool> found) {
         ++counts_.manifests_read;
@@ -157,9 +157,9 @@ std::vector<ScanTask> ScanPlanner::next_tasks() {
   return tasks;
 }
 
-ReadAhead read_ahead(const Table& table, std::span<const ScanTask> tasks) {
+io::ReadAhead read_ahead(const Table& table, std::span<const ScanTask> tasks) {
   if (tasks.empty() || !table.store->is_remote(tasks.front().data.file.path)) return {};
-  std::vector<SizedFile> files;
+  std::vector<io::SizedFile> files;
   for (const ScanTask& task : tasks) files.push_back({task.data.file.path, task.data.file.size_bytes});
   return table.store->read_ahead(std::move(files));
 }
@@ -171,4 +171,4 @@ std::vector<ScanTask> ScanPlanner::all_tasks() {
   return all;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

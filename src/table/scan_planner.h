@@ -15,7 +15,7 @@
 #include "table/placed_file.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// A state of a table to read, and the columns that it is read by.
 struct TableVersion {
@@ -89,7 +89,7 @@ class ScanPlanner {
 
   std::vector<ManifestFile> data_manifests_;
   std::size_t next_manifest_ = 0;
-  ReadAhead manifests_ahead_;
+  io::ReadAhead manifests_ahead_;
   PruningCounts counts_;
 
   std::vector<PlacedFile> deletes_;
@@ -99,9 +99,9 @@ class ScanPlanner {
 };
 
 /// For tasks whose data files are about to be read, in this order.
-ReadAhead read_ahead(const Table& table, std::span<const ScanTask> tasks);
+io::ReadAhead read_ahead(const Table& table, std::span<const ScanTask> tasks);
 
 /// The only data file that these position deletes can be for, if the entry leaves no doubt.
 std::optional<std::string_view> sole_target(const ContentFile& deletes);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,43 +7,44 @@
 #include "io/location.h"
 #include "table/activity.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// Null for a metadata file.
-std::shared_ptr<const TableOperations> operations_of_path(const std::string& location, const Access& access) {
-  const auto store = typed_location_store(access, location);
+std::shared_ptr<const catalog::TableOperations> operations_of_path(const std::string& location,
+                                                                   const catalog::Access& access) {
+  const auto store = catalog::typed_location_store(access, location);
   const auto object = in_file("table", location, [&] { return store->stat(location); });
   if (!object) {
     throw Error(ErrorKind::not_found, fmt::format("{}: no such file or folder", location),
                 "Name a table's folder or its metadata file; or, with --catalog, a table such as db.events.");
   }
-  return object->is_folder ? open_table_folder(access, location) : nullptr;
+  return object->is_folder ? catalog::open_table_folder(access, location) : nullptr;
 }
 
-std::string newer_metadata(const Table& table, const Access& access) {
+std::string newer_metadata(const Table& table, const catalog::Access& access) {
   if (table.name.catalog || table.metadata_location != table.name.text) return {};
   try {
-    const std::string_view folder = parent_of(table.metadata_location);
-    const MetadataFile newest =
-        load_table_folder(*typed_location_store(access, folder), folder.empty() ? "." : folder, {});
-    const std::string_view name = base_name(newest.location);
-    return newest.metadata.uuid != table.metadata.uuid || name == base_name(table.metadata_location)
+    const std::string_view folder = io::parent_of(table.metadata_location);
+    const catalog::MetadataFile newest = catalog::load_table_folder(
+        *catalog::typed_location_store(access, folder), folder.empty() ? "." : folder, {});
+    const std::string_view name = io::base_name(newest.location);
+    return newest.metadata.uuid != table.metadata.uuid || name == io::base_name(table.metadata_location)
                ? ""
                : std::string(name);
   } catch (const Error& error) {
-    return error.kind() == ErrorKind::invalid ? std::string(base_name(error.file())) : "";
+    return error.kind() == ErrorKind::invalid ? std::string(io::base_name(error.file())) : "";
   }
 }
 
 /// A copy still names the original's files, and would be diagnosed from those without a word.
-void warn_if_copied(const Table& table, const Access& access) {
+void warn_if_copied(const Table& table, const catalog::Access& access) {
   const Snapshot* snapshot = table.metadata.current_snapshot();
-  const auto here = local_path(table.metadata_location);
+  const auto here = io::local_path(table.metadata_location);
   if (snapshot == nullptr || !here) return;
-  const auto named = local_path(remap(snapshot->manifest_list, access.remaps));
+  const auto named = io::local_path(io::remap(snapshot->manifest_list, access.remaps));
   if (!named) return;
-  const auto beside = std::filesystem::path(*here).replace_filename(base_name(*named));
+  const auto beside = std::filesystem::path(*here).replace_filename(io::base_name(*named));
   std::error_code either_is_missing;
   if (std::filesystem::is_regular_file(beside, either_is_missing) &&
       !std::filesystem::equivalent(beside, *named, either_is_missing) &&
@@ -56,15 +57,16 @@ void warn_if_copied(const Table& table, const Access& access) {
 
 }  // namespace
 
-Table load_table(const TableSource& source, const Access& access) {
+Table load_table(const TableSource& source, const catalog::Access& access) {
   if (source.failure) throw Error(*source.failure);
   ActivityScope observed({.kind = "load", .table = &source.name, .source = &source});
-  MetadataFile file;
-  std::shared_ptr<const TableOperations> operations = source.catalog;
+  catalog::MetadataFile file;
+  std::shared_ptr<const catalog::TableOperations> operations = source.catalog;
   try {
     if (!operations) operations = operations_of_path(source.name.text, access);
     file = operations ? operations->load_table(source.name.id)
-                  : read_metadata_file(*typed_location_store(access, source.name.text), source.name.text);
+                      : catalog::read_metadata_file(*catalog::typed_location_store(access, source.name.text),
+                                                    source.name.text);
   } catch (Error& error) {
     if (error.kind() == ErrorKind::not_found && error.next_step().empty()) {
       error.set_next_step(
@@ -79,14 +81,14 @@ Table load_table(const TableSource& source, const Access& access) {
               .metadata = std::move(file.metadata),
               .store = file.store       ? file.store
                        : source.catalog ? source.catalog->store()
-                                        : recorded_files_store(access),
+                                        : catalog::recorded_files_store(access),
               .operations = std::move(operations)};
   warn_if_copied(table, access);
   table.superseded_by = newer_metadata(table, access);
   return table;
 }
 
-Table at_version(const Table& table, MetadataFile file) {
+Table at_version(const Table& table, catalog::MetadataFile file) {
   return {.name = table.name,
           .metadata_location = std::move(file.location),
           .metadata_bytes = file.size_bytes,
@@ -104,18 +106,18 @@ Workers& request_workers(const Table& table, Workers& workers) {
 }
 
 std::string remap_advice(const Table& table, std::string_view recorded) {
-  const auto here = local_path(table.metadata_location);
+  const auto here = io::local_path(table.metadata_location);
   if (!here) return {};
   namespace fs = std::filesystem;
   std::error_code unreachable;
   fs::path folder = fs::absolute(*here, unreachable).lexically_normal().parent_path();
-  if (!fs::is_regular_file(folder / base_name(recorded), unreachable)) return {};
-  std::string_view old_folder = parent_of(recorded);
-  if (base_name(old_folder) == "metadata" && folder.filename() == "metadata") {
-    old_folder = parent_of(old_folder);
+  if (!fs::is_regular_file(folder / io::base_name(recorded), unreachable)) return {};
+  std::string_view old_folder = io::parent_of(recorded);
+  if (io::base_name(old_folder) == "metadata" && folder.filename() == "metadata") {
+    old_folder = io::parent_of(old_folder);
     folder = folder.parent_path();
   }
   return "To read the copy, pass --remap " + shell_quote(fmt::format("{}={}", old_folder, folder.string()));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

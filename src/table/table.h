@@ -8,14 +8,14 @@
 #include "base/parallel.h"
 #include "catalog/open.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// How a table is known: by its name in a catalog, or by a path that needs none.
 struct TableName {
   /// Absent for a table that was named by its path.
   std::optional<std::string> catalog;
   /// For a path, a guess from its last two folders.
-  TableId id;
+  catalog::TableId id;
   /// "db.table", or the path as it was typed.
   std::string text;
   /// The `--catalog` that reaches it, if its catalog was given in place of a table.
@@ -28,7 +28,7 @@ struct TableName {
 struct TableSource {
   TableName name;
   /// Null for a path, and for a name that could not be looked up.
-  std::shared_ptr<const Catalog> catalog;
+  std::shared_ptr<const catalog::Catalog> catalog;
   /// Why it could not be. Loading throws it, so that one bad name does not stop the other tables.
   std::optional<Error> failure;
 };
@@ -45,20 +45,20 @@ struct Table {
   std::string metadata_location;
   std::int64_t metadata_bytes = 0;
   TableMetadata metadata;
-  std::shared_ptr<const Store> store;
+  std::shared_ptr<const io::Store> store;
   /// If it was named by a metadata file that is not its folder's newest, the name of that one.
   std::string superseded_by;
   /// Where it is reloaded from and committed to. Null if it was named by a metadata file.
-  std::shared_ptr<const TableOperations> operations;
+  std::shared_ptr<const catalog::TableOperations> operations;
 
   /// False where a server writes the metadata files.
   bool is_written_by_clients() const { return !operations || !operations->traits.keeps_metadata_files; }
 };
 
-Table load_table(const TableSource& source, const Access& access);
+Table load_table(const TableSource& source, const catalog::Access& access);
 
 /// Another version of the same table.
-Table at_version(const Table& table, MetadataFile file);
+Table at_version(const Table& table, catalog::MetadataFile file);
 /// The table's current version. One that was named by a metadata file stays as it is.
 Table reload(const Table& table);
 
@@ -70,4 +70,4 @@ Workers& request_workers(const Table& table, Workers& workers);
 /// that would find it. Otherwise empty.
 std::string remap_advice(const Table& table, std::string_view recorded);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "format/manifest/manifest_entry.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// How many files, and what they hold.
 struct Tally {
@@ -38,4 +38,4 @@ inline Tally tally_of(const ContentFile& file) {
   return {1, file.size_bytes, std::max<std::int64_t>(file.record_count, 0)};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -4,12 +4,11 @@
 
 #include "base/text.h"
 #include "format/history.h"
-#include "table/manifests.h"
 #include "format/table_properties.h"
+#include "table/manifests.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
-
 
 /// Newest first.
 std::vector<ManifestFile> manifests_of_kind(const Table& table, const Snapshot& snapshot,
@@ -104,9 +103,8 @@ Properties upsert_record(const LastUpsert& upsert) {
 std::optional<LastUpsert> recorded_upsert(const TableMetadata& metadata) {
   const auto spec_id = table_property::upsert_spec_id.find(metadata.properties);
   if (!spec_id || !std::in_range<int>(*spec_id)) return std::nullopt;
-  return LastUpsert{
-      static_cast<int>(*spec_id),
-      table_property::upsert_sequence_number.find(metadata.properties).value_or(0)};
+  return LastUpsert{static_cast<int>(*spec_id),
+                    table_property::upsert_sequence_number.find(metadata.properties).value_or(0)};
 }
 
 bool reaches_spec(const TableMetadata& metadata, const LastUpsert& upsert, int spec_id) {
@@ -155,4 +153,4 @@ bool can_write_under(const PartitionSpec& spec) {
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

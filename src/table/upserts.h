@@ -11,7 +11,7 @@
 #include "table/placed_file.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// The last that is known of a table's upserting sink.
 struct LastUpsert {
@@ -55,4 +55,4 @@ bool must_keep_specs(const Table& table, const Snapshot* head);
 /// Whether new files can be written under a spec that may be old.
 bool can_write_under(const PartitionSpec& spec);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -5,15 +5,16 @@
 
 #include "table/activity.h"
 
-namespace icekeel {
+namespace icekeel::telemetry {
 
-std::string catalog_label(const TableName& name) {
+std::string catalog_label(const table::TableName& name) {
   return name.catalog_argument.empty() ? name.catalog.value_or("") : name.catalog_argument;
 }
 
 std::shared_ptr<ActivityCounters> ActivityCounters::start(bool keeps_sources) {
   auto counters = std::make_shared<ActivityCounters>();
-  observe_activities([keeps_sources, weak = std::weak_ptr(counters)](const Activity& activity) -> ActivityEnd {
+  table::observe_activities([keeps_sources, weak = std::weak_ptr(counters)](
+                                const table::Activity& activity) -> table::ActivityEnd {
     const auto self = weak.lock();
     if (self && keeps_sources && activity.source != nullptr) {
       const MutexLock lock(self->mutex_);
@@ -43,10 +44,10 @@ std::map<CounterKey, CounterValue> ActivityCounters::entries() const {
   return entries_;
 }
 
-std::vector<TableSource> ActivityCounters::take_sources() {
+std::vector<table::TableSource> ActivityCounters::take_sources() {
   const MutexLock lock(mutex_);
   const auto taken = std::exchange(sources_, {});
   return {std::from_range, std::views::values(taken)};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::telemetry

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "table/table.h"
 #include "base/mutex.h"
+#include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::telemetry {
 
 struct CounterKey {
   /// "commit", "schema_change" or "repair".
@@ -37,15 +37,15 @@ class ActivityCounters {
 
   std::map<CounterKey, CounterValue> entries() const;
   /// The tables that were loaded since the last call, if it keeps them.
-  std::vector<TableSource> take_sources();
+  std::vector<table::TableSource> take_sources();
 
  private:
   mutable Mutex mutex_;
   std::map<CounterKey, CounterValue> entries_ GUARDED_BY(mutex_);
-  std::map<TableName, TableSource> sources_ GUARDED_BY(mutex_);
+  std::map<table::TableName, table::TableSource> sources_ GUARDED_BY(mutex_);
 };
 
 /// A table's `catalog` label: its catalog's name, or the folder that was named in its place.
-std::string catalog_label(const TableName& name);
+std::string catalog_label(const table::TableName& name);
 
-}  // namespace icekeel
+}  // namespace icekeel::telemetry

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "io/aws/json_protocol.h"
 
-namespace icekeel {
+namespace icekeel::telemetry {
 namespace {
 
 /// CloudWatch takes only printable ASCII.
@@ -38,8 +38,8 @@ struct DatumList {
 };
 
 /// The deviation and the skew are those of a sample, as pandas has them.
-void add_partition_figures(const DatumList& list, const Diagnosis& diagnosis, std::string_view name,
-                           std::int64_t Tally::* figure) {
+void add_partition_figures(const DatumList& list, const diagnosis::Diagnosis& diagnosis,
+                           std::string_view name, std::int64_t table::Tally::* figure) {
   std::vector<std::int64_t> values;
   for (const std::uint32_t partition : diagnosis.partitions.by_rows)
     values.push_back(diagnosis.partition_table[partition].data.*figure);
@@ -71,7 +71,7 @@ Json cloudwatch_data(const FleetState& fleet, std::size_t max_partitions) {
   for (const WatchedTable& table : fleet.tables) {
     if (!table.metrics || !table.metrics->diagnosis.snapshot_id) continue;
     const TableMetrics& metrics = *table.metrics;
-    const Diagnosis& diagnosis = metrics.diagnosis;
+    const diagnosis::Diagnosis& diagnosis = metrics.diagnosis;
     const Json name = dimension("table_name", to_string(table.source.name.id));
     const DatumList list{data, Json::array({name})};
     for (const std::string_view key : {"added-data-files", "added-records", "changed-partition-count",
@@ -79,15 +79,15 @@ Json cloudwatch_data(const FleetState& fleet, std::size_t max_partitions) {
       list.add("snapshot." + replace_all(key, "-", "_"),
                find_property(metrics.summary, key).and_then(parse_integer).value_or(0));
     // A summary's totals are often wrong, so these are counted.
-    const Inventory& inventory = diagnosis.inventory;
+    const diagnosis::Inventory& inventory = diagnosis.inventory;
     list.add("snapshot.total_records", inventory.data.records);
     list.add("snapshot.total_data_files", inventory.data.files);
     list.add("snapshot.total_delete_files", inventory.deletes.files());
     list.add("snapshot.total_files_size", inventory.data.bytes + inventory.deletes.bytes());
     if (metrics.file_records) list.add_spread("files", "record_count", *metrics.file_records);
     if (metrics.file_bytes) list.add_spread("files", "file_size", *metrics.file_bytes);
-    add_partition_figures(list, diagnosis, "record_count", &Tally::records);
-    add_partition_figures(list, diagnosis, "file_count", &Tally::files);
+    add_partition_figures(list, diagnosis, "record_count", &table::Tally::records);
+    add_partition_figures(list, diagnosis, "file_count", &table::Tally::files);
     for (const std::uint32_t partition : diagnosis.partitions.by_rows | std::views::take(max_partitions)) {
       const DatumList own{
           data, Json::array({name, dimension("partition_name", diagnosis.partition_name(partition))})};
@@ -98,14 +98,15 @@ Json cloudwatch_data(const FleetState& fleet, std::size_t max_partitions) {
   return data;
 }
 
-void publish_to_cloudwatch(const Access& access, const std::string& ns, const Json& data) {
+void publish_to_cloudwatch(const catalog::Access& access, const std::string& ns, const Json& data) {
   // With the longest dimensions, this many stay within a request's megabyte.
   constexpr std::size_t per_request = 400;
-  constexpr AwsApi api{"CloudWatch", "cloudwatch", "GraniteServiceVersion20100801", "monitoring", "1.0"};
-  const AwsService service = find_aws_service(api.name, access.properties, access.environment, access.events);
+  constexpr io::AwsApi api{"CloudWatch", "cloudwatch", "GraniteServiceVersion20100801", "monitoring", "1.0"};
+  const io::AwsService service =
+      io::find_aws_service(api.name, access.properties, access.environment, access.events);
   for (const auto part : std::views::chunk(data.get_ref<const Json::array_t&>(), per_request))
-    call_aws(service, api, "PutMetricData",
-             {{"Namespace", ns}, {"MetricData", Json::array_t(part.begin(), part.end())}});
+    io::call_aws(service, api, "PutMetricData",
+                 {{"Namespace", ns}, {"MetricData", Json::array_t(part.begin(), part.end())}});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::telemetry

@@ -7,36 +7,42 @@
 #include "engine/analyze.h"
 #include "engine/diagnose.h"
 
-namespace icekeel {
+namespace icekeel::telemetry {
 namespace {
 
-Engine without_progress(const Engine& engine) {
+engine::Engine without_progress(const engine::Engine& engine) {
   return engine.with_events({.warn = engine.events().warn, .trace = engine.events().trace});
 }
 
 /// For each table, whether a neighbour keeps files in its folder. Those would be counted as its orphans.
-std::vector<bool> find_shared_folders(const Engine& engine, const FleetState& state, std::span<WatchedTable* const> tables) {
-  std::vector<DraftPlan> drafts;
+std::vector<bool> find_shared_folders(const engine::Engine& engine, const FleetState& state,
+                                      std::span<WatchedTable* const> tables) {
+  std::vector<engine::DraftPlan> drafts;
   for (const WatchedTable* table : tables) {
-    const TableFolders& folders = table->metrics->folders;
-    const Step scan{.table = folders.name, .table_uuid = folders.uuid, .location = folders.location, .action = Action::orphans};
+    const table::TableFolders& folders = table->metrics->folders;
+    const plan::Step scan{.table = folders.name,
+                          .table_uuid = folders.uuid,
+                          .location = folders.location,
+                          .action = policy::Action::orphans};
     drafts.push_back({.unchecked = {.steps = {scan}}});
   }
   for (const WatchedTable& table : state.tables) {
     if (table.metrics) drafts.front().folders.push_back(table.metrics->folders);
   }
   std::vector<bool> is_shared;
-  for (const Plan& plan : finish_plans(engine, std::move(drafts), state.sources())) is_shared.push_back(plan.steps.empty());
+  for (const plan::Plan& plan : engine::finish_plans(engine, std::move(drafts), state.sources()))
+    is_shared.push_back(plan.steps.empty());
   return is_shared;
 }
 
 }  // namespace
 
-std::vector<TableSource> FleetState::sources() const {
+std::vector<table::TableSource> FleetState::sources() const {
   return {std::from_range, tables | std::views::transform(&WatchedTable::source)};
 }
 
-Fleet::Fleet(const Engine& engine, FleetSettings settings) : engine_(without_progress(engine)), settings_(std::move(settings)) {}
+Fleet::Fleet(const engine::Engine& engine, FleetSettings settings)
+    : engine_(without_progress(engine)), settings_(std::move(settings)) {}
 
 std::shared_ptr<const FleetState> Fleet::state() const {
   const MutexLock lock(mutex_);
@@ -49,14 +55,14 @@ void Fleet::publish(FleetState state) {
   state_.swap(next);
 }
 
-void Fleet::mark_changed(const TableName& name, bool has_lost_orphans) {
+void Fleet::mark_changed(const table::TableName& name, bool has_lost_orphans) {
   const MutexLock lock(mutex_);
   marked_[name] |= has_lost_orphans;
 }
 
-void Fleet::update(WatchedTable& table, bool is_marked, Planner& planner) const {
-  const TableSource& source = table.source;
-  AnalysisOptions options = settings_.options;
+void Fleet::update(WatchedTable& table, bool is_marked, engine::Planner& planner) const {
+  const table::TableSource& source = table.source;
+  policy::AnalysisOptions options = settings_.options;
   options.now_ms = current_time_ms();
   const auto is_known = [&](const std::string& location) {
     return location == table.metrics->diagnosis.metadata_location;
@@ -65,12 +71,14 @@ void Fleet::update(WatchedTable& table, bool is_marked, Planner& planner) const 
       table.metrics && !is_marked && options.now_ms - table.metrics->analyzed_ms < settings_.reanalyze_ms;
   try {
     if (may_stand && source.catalog && is_known(source.catalog->metadata_location(source.name.id))) return;
-    Table loaded = load_table(source, engine_.access());
+    table::Table loaded = table::load_table(source, engine_.access());
     if (may_stand && is_known(loaded.metadata_location)) return;
     const auto before = std::exchange(table.metrics, std::make_shared<const TableMetrics>(measure_table(
-            analyze(engine_, std::move(loaded), options), invocation_with(engine_, options), settings_.drafts_plans ? &planner : nullptr)));
+                                                         engine::analyze(engine_, std::move(loaded), options),
+                                                         engine::invocation_with(engine_, options),
+                                                         settings_.drafts_plans ? &planner : nullptr)));
     table.failure.reset();
-    const TableFolders& folders = table.metrics->folders;
+    const table::TableFolders& folders = table.metrics->folders;
     if (before && (before->folders.uuid != folders.uuid || before->folders.location != folders.location))
       table.storage_scan.reset();
   } catch (const std::exception&) {
@@ -85,19 +93,19 @@ void Fleet::update(WatchedTable& table, bool is_marked, Planner& planner) const 
 }
 
 void Fleet::add_lags(std::vector<WatchedTable>& tables) const {
-  Access origin = engine_.access();
+  catalog::Access origin = engine_.access();
   origin.catalog = settings_.replicas_of;
   origin.properties.clear();
-  std::shared_ptr<const Catalog> catalog;
+  std::shared_ptr<const catalog::Catalog> catalog;
   for (WatchedTable& table : tables) {
     table.lag.reset();
     if (origin.catalog.empty() || !table.metrics || !table.metrics->is_replica) continue;
     try {
-      if (!catalog) catalog = open_catalog(origin);
+      if (!catalog) catalog = catalog::open_catalog(origin);
       const TableMetadata source = catalog->load_table(table.source.name.id).metadata;
-      const TableMetadata replica = load_table(table.source, engine_.access()).metadata;
-      if (!is_replica_of(replica, source)) fail_invalid("the table of that name is not its source");
-      table.lag = lag_of(source, &replica, current_time_ms());
+      const TableMetadata replica = table::load_table(table.source, engine_.access()).metadata;
+      if (!replica::is_replica_of(replica, source)) fail_invalid("the table of that name is not its source");
+      table.lag = replica::lag_of(source, &replica, current_time_ms());
     } catch (const Error& error) {
       check_cancelled();
       ++(error.kind() == ErrorKind::denied ? table.access_errors : table.read_errors);
@@ -106,11 +114,11 @@ void Fleet::add_lags(std::vector<WatchedTable>& tables) const {
   }
 }
 
-void Fleet::refresh(const std::function<std::vector<TableSource>()>& select) {
+void Fleet::refresh(const std::function<std::vector<table::TableSource>()>& select) {
   const StopScope stop(engine_.stop_token());
   const auto start = std::chrono::steady_clock::now();
   FleetState next = *state();
-  std::vector<TableSource> sources;
+  std::vector<table::TableSource> sources;
   try {
     sources = select();
   } catch (const Error&) {
@@ -118,27 +126,27 @@ void Fleet::refresh(const std::function<std::vector<TableSource>()>& select) {
     publish(std::move(next));
     throw;
   }
-  std::map<TableName, bool> marked;
+  std::map<table::TableName, bool> marked;
   {
     const MutexLock lock(mutex_);
     marked.swap(marked_);
   }
-  std::map<TableName, WatchedTable> earlier;
+  std::map<table::TableName, WatchedTable> earlier;
   for (const WatchedTable& table : std::exchange(next.tables, {})) earlier[table.source.name] = table;
-  Planner planner(engine_);
+  engine::Planner planner(engine_);
   const auto look = [&](std::size_t i) {
     check_cancelled();
-    const TableName& key = sources[i].name;
+    const table::TableName& key = sources[i].name;
     WatchedTable table = earlier.contains(key) ? earlier.at(key) : WatchedTable();
     const auto before = table.metrics;
     table.source = sources[i];
-    table.maintenance = maintenance_of(engine_.policy(), table.source.name);
+    table.maintenance = policy::maintenance_of(engine_.policy(), table.source.name);
     if (marked.contains(key) && marked.at(key)) table.storage_scan.reset();
     update(table, marked.contains(key), planner);
     return std::pair(table.metrics && table.metrics != before, std::move(table));
   };
   Workers& workers = engine_.resources().workers;
-  Workers more(tables_at_once(sources, workers.threads()));
+  Workers more(table::tables_at_once(sources, workers.threads()));
   larger_of(workers, more)
       .map_in_order(sources.size(), look, [&](std::size_t, std::pair<bool, WatchedTable> found) {
         next.analyses += found.first ? 1 : 0;
@@ -157,16 +165,18 @@ void Fleet::refresh_storage_scans(std::int64_t every_ms, std::int64_t for_ms) {
   FleetState next = *state();
   std::vector<WatchedTable*> due;
   for (WatchedTable& table : next.tables) {
-    if (table.metrics && (!table.storage_scan || start_ms - table.storage_scan->taken_ms >= every_ms)) due.push_back(&table);
+    if (table.metrics && (!table.storage_scan || start_ms - table.storage_scan->taken_ms >= every_ms))
+      due.push_back(&table);
   }
   if (due.empty()) return;
   const std::vector<bool> is_shared = find_shared_folders(engine_, next, due);
   for (std::size_t i = 0; i < due.size() && (i == 0 || current_time_ms() - start_ms < for_ms); ++i) {
-    const TableSource& source = due[i]->source;
-    const auto age_ms = with_policy({}, engine_.policy(), source.name).limits.orphan_min_age_ms;
+    const table::TableSource& source = due[i]->source;
+    const auto age_ms = policy::with_policy({}, engine_.policy(), source.name).limits.orphan_min_age_ms;
     try {
-      due[i]->storage_scan = scan_storage(load_table(source, engine_.access()), age_ms.value_or(orphan_age_ms),
-                                 is_shared[i], engine_.resources());
+      due[i]->storage_scan =
+          scan_storage(table::load_table(source, engine_.access()), age_ms.value_or(plan::orphan_age_ms),
+                       is_shared[i], engine_.resources());
     } catch (const Error&) {
       check_cancelled();  // The next refresh reports a table that cannot be loaded.
     }
@@ -174,4 +184,4 @@ void Fleet::refresh_storage_scans(std::int64_t every_ms, std::int64_t for_ms) {
   publish(std::move(next));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::telemetry

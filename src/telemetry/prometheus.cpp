@@ -6,13 +6,13 @@
 #include "base/secrets.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::telemetry {
 namespace {
 
 /// If only maintenance is left in its history, the rows changed before all of that. With no figure at all, an
 /// alert on a stale table would clear.
-std::optional<std::int64_t> changed_no_later_than(const CommitsSection& commits) {
-  const auto oldest = std::ranges::find_if(commits.timeline, &Commit::is_ancestor);
+std::optional<std::int64_t> changed_no_later_than(const diagnosis::CommitsSection& commits) {
+  const auto oldest = std::ranges::find_if(commits.timeline, &analysis::Commit::is_ancestor);
   return commits.last_changed_ms || oldest == commits.timeline.end() ? commits.last_changed_ms
                                                                      : oldest->timestamp_ms;
 }
@@ -62,16 +62,17 @@ class Exposition {
 struct Reading {
   const WatchedTable& table;
   const TableMetrics& metrics;
-  const Diagnosis& diagnosis;
-  const Inventory& inventory;
+  const diagnosis::Diagnosis& diagnosis;
+  const diagnosis::Inventory& inventory;
   std::int64_t now_ms;
 
   Sample since(std::optional<std::int64_t> ms) const {
     return in_seconds(
         ms.transform([&](std::int64_t then) { return std::max<std::int64_t>(now_ms - then, 0); }));
   }
-  Sample orphans(std::int64_t Tally::* figure) const {
-    return table.storage_scan && table.storage_scan->orphans ? whole(*table.storage_scan->orphans.*figure) : Sample();
+  Sample orphans(std::int64_t table::Tally::* figure) const {
+    return table.storage_scan && table.storage_scan->orphans ? whole(*table.storage_scan->orphans.*figure)
+                                                             : Sample();
   }
 };
 
@@ -116,14 +117,14 @@ constexpr auto table_gauges = std::to_array<Gauge>({
    [](const Reading& r) { return whole(r.metrics.backlog.files_saved); }},
   {"reclaimable_bytes", "What expiry would free under its retention.", [](const Reading& r) {
      const auto& expiry = r.diagnosis.storage.expiry;
-     return expiry ? whole(expiry->freed.transform(&Freed::bytes)) : Sample(); }},
+     return expiry ? whole(expiry->freed.transform(&plan::Freed::bytes)) : Sample(); }},
   {"quarantined_bytes", "Files that icekeel removed and has not yet purged.",
    [](const Reading& r) { return whole(r.metrics.quarantined_bytes); }},
   {"deletion_overdue_seconds", "How long a snapshot or a quarantined file has outstayed its time.",
    [](const Reading& r) { return r.since(r.metrics.deletion_due_ms.value_or(r.now_ms)); }},
   {"orphan_files", "Old files that nothing uses, at the last listing.",
-   [](const Reading& r) { return r.orphans(&Tally::files); }},
-  {"orphan_bytes", "Their size.", [](const Reading& r) { return r.orphans(&Tally::bytes); }},
+   [](const Reading& r) { return r.orphans(&table::Tally::files); }},
+  {"orphan_bytes", "Their size.", [](const Reading& r) { return r.orphans(&table::Tally::bytes); }},
   {"scan_plan_seconds", "How long icekeel last took to plan a full scan. It sees only icekeel's own calls.",
    [](const Reading& r) { return r.table.storage_scan ? r.table.storage_scan->scan_plan_seconds : Sample(); }},
   {"replication_lag_snapshots", "Snapshots of its source that this replica lacks.",
@@ -150,14 +151,14 @@ void expose_tables(Exposition& out, const Exposed& exposed) {
   for (const Gauge& gauge : table_gauges) {
     out.start(fmt::format("table_{}", gauge.name), gauge.help);
     for (const auto& [labels, table] : all) {
-      const Diagnosis& diagnosis = table->metrics->diagnosis;
+      const diagnosis::Diagnosis& diagnosis = table->metrics->diagnosis;
       out.add(labels, gauge.read({*table, *table->metrics, diagnosis, diagnosis.inventory, exposed.now_ms}));
     }
   }
   out.start("table_findings", "Findings of this kind and severity. `icekeel explain` describes each.");
   for (const auto& [labels, table] : all) {
     std::map<std::string, int> counts;
-    for (const Finding& finding : table->metrics->diagnosis.findings)
+    for (const diagnosis::Finding& finding : table->metrics->diagnosis.findings)
       ++counts[fmt::format(R"({},finding="{}",severity="{}")", labels, finding.id,
                            to_string(finding.severity))];
     for (const auto& [more_labels, count] : counts) out.add(more_labels, count);
@@ -206,4 +207,4 @@ std::string to_prometheus(const Exposed& exposed) {
   return out.take();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::telemetry

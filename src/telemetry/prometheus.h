@@ -2,20 +2,20 @@
 
 #include <string>
 
-#include "telemetry/fleet.h"
 #include "telemetry/activity_counters.h"
+#include "telemetry/fleet.h"
 
-namespace icekeel {
+namespace icekeel::telemetry {
 
 struct Exposed {
   const FleetState& fleet;
   std::map<CounterKey, CounterValue> counters;
   /// By table: how many of `serve`'s repairs have failed in a row.
-  std::map<TableName, int> repair_failures;
+  std::map<table::TableName, int> repair_failures;
   std::int64_t now_ms = 0;
 };
 
 /// Prometheus's text format, 0.0.4. A figure that is unknown has no sample.
 std::string to_prometheus(const Exposed& exposed);
 
-}  // namespace icekeel
+}  // namespace icekeel::telemetry

@@ -5,11 +5,11 @@
 #include <optional>
 #include <set>
 
-#include "replica/replicate.h"
 #include "diagnosis/diagnosis.h"
 #include "engine/planner.h"
+#include "replica/replicate.h"
 
-namespace icekeel {
+namespace icekeel::telemetry {
 
 /// Of some whole numbers.
 struct Spread {
@@ -20,17 +20,17 @@ struct Spread {
 
 /// The work that the table needs, whatever a policy allows.
 struct Backlog {
-  std::set<Action> actions;
+  std::set<policy::Action> actions;
   std::int64_t bytes = 0;
   /// How many fewer data files, delete files and manifests there would be.
   std::int64_t files_saved = 0;
 };
 
 struct TableMetrics {
-  Diagnosis diagnosis;
+  diagnosis::Diagnosis diagnosis;
   /// For the report: it has no file groups, so it cannot be run.
-  DraftPlan draft;
-  TableFolders folders;
+  engine::DraftPlan draft;
+  table::TableFolders folders;
   Backlog backlog;
   std::int64_t analyzed_ms = 0;
   std::int64_t files_under_target = 0;
@@ -47,17 +47,18 @@ struct TableMetrics {
 };
 
 /// Without a `planner`, the draft is empty.
-TableMetrics measure_table(TableAnalysis analysis, const Invocation& invocation, Planner* planner);
+TableMetrics measure_table(analysis::TableAnalysis analysis, const Invocation& invocation,
+                           engine::Planner* planner);
 
 /// What takes a listing, or every manifest, to find out.
 struct StorageScan {
   std::int64_t taken_ms = 0;
-  std::optional<Tally> orphans;
+  std::optional<table::Tally> orphans;
   std::optional<double> scan_plan_seconds;
 };
 
 /// What cannot be measured is left unknown, with a warning. With `shares_folder`, orphans are.
-StorageScan scan_storage(const Table& table, std::int64_t orphan_min_age_ms, bool shares_folder,
-                     const Resources& resources);
+StorageScan scan_storage(const table::Table& table, std::int64_t orphan_min_age_ms, bool shares_folder,
+                         const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::telemetry

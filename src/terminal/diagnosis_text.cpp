@@ -6,7 +6,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
 constexpr int bar_width = 24;
@@ -22,7 +22,7 @@ std::string decimal(std::optional<double> number) {
 
 class DiagnosisText {
  public:
-  DiagnosisText(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout)
+  DiagnosisText(Page& page, const diagnosis::Diagnosis& diagnosis, const DiagnosisLayout& layout)
       : page_(page), diagnosis_(diagnosis), layout_(layout) {}
 
   void render() {
@@ -50,7 +50,7 @@ class DiagnosisText {
   }
 
   void inventory() {
-    const Inventory& inventory = diagnosis_.inventory;
+    const diagnosis::Inventory& inventory = diagnosis_.inventory;
     page_.heading("Inventory");
     page_.fact("Data",
                fmt::format("{}, {}, {} stored", counted(inventory.data.files, "file"),
@@ -77,7 +77,8 @@ class DiagnosisText {
     page_.heading("File sizes",
                   {"target " + format_bytes(diagnosis_.thresholds.target_file_bytes), Tone::faint});
     std::int64_t most = 0;
-    for (const SizeBucket& bucket : diagnosis_.file_sizes) most = std::max(most, bucket.data.files);
+    for (const diagnosis::SizeBucket& bucket : diagnosis_.file_sizes)
+      most = std::max(most, bucket.data.files);
     std::vector<GridRow> rows;
     std::int64_t from_bytes = 0;
     for (const auto& [below_bytes, data] : diagnosis_.file_sizes) {
@@ -95,7 +96,7 @@ class DiagnosisText {
   }
 
   void partitions() {
-    const PartitionsSection& section = diagnosis_.partitions;
+    const diagnosis::PartitionsSection& section = diagnosis_.partitions;
     page_.heading("Partitions", {describe(diagnosis_.specs.at(diagnosis_.default_spec_id)), Tone::faint});
     if (section.by_rows.size() > 1 && section.skew_cv) {
       page_.fact("Skew", fmt::format("{:.2f}; the hottest holds {} of the rows", *section.skew_cv,
@@ -104,7 +105,7 @@ class DiagnosisText {
     if (section.repartition) page_.fact("Better spec", describe(section.repartition->spec));
     std::vector<GridRow> rows;
     for (const std::uint32_t position : first_rows(section.by_rows)) {
-      const Tally& data = diagnosis_.partition_table[position].data;
+      const table::Tally& data = diagnosis_.partition_table[position].data;
       const std::int64_t most = diagnosis_.partition_table[section.by_rows.front()].data.records;
       rows.push_back({diagnosis_.partition_name(position),
                       format_count(data.files),
@@ -118,7 +119,7 @@ class DiagnosisText {
 
     page_.heading("To compact", {"best gain first", Tone::faint});
     rows.clear();
-    for (const PartitionCompaction& part : first_rows(section.flagged)) {
+    for (const plan::PartitionCompaction& part : first_rows(section.flagged)) {
       rows.push_back({diagnosis_.partition_name(part.partition), format_count(part.inputs.files),
                       format_count(part.outputs), format_count(part.deletes_removed),
                       format_bytes(part.inputs.bytes)});
@@ -131,10 +132,10 @@ class DiagnosisText {
 
   /// Files added in each of some equal stretches of time.
   std::string timeline() const {
-    const std::vector<Commit>& commits = diagnosis_.commits.timeline;
+    const std::vector<analysis::Commit>& commits = diagnosis_.commits.timeline;
     const std::int64_t span_ms = commits.back().timestamp_ms - commits.front().timestamp_ms + 1;
     std::vector<std::int64_t> cells(std::min<std::size_t>(commits.size(), 48));
-    for (const Commit& commit : commits) {
+    for (const analysis::Commit& commit : commits) {
       const double share = *ratio(commit.timestamp_ms - commits.front().timestamp_ms, span_ms);
       const auto cell =
           std::min(static_cast<std::size_t>(share * static_cast<double>(cells.size())), cells.size() - 1);
@@ -144,15 +145,15 @@ class DiagnosisText {
   }
 
   void commits() {
-    const CommitsSection& section = diagnosis_.commits;
+    const diagnosis::CommitsSection& section = diagnosis_.commits;
     page_.heading("Commits", {fmt::format("{}, from {} to {}", format_count(std::ssize(section.timeline)),
                                           format_minute(section.timeline.front().timestamp_ms),
                                           format_minute(section.timeline.back().timestamp_ms)),
                               Tone::faint});
     if (section.timeline.size() >= 5) page_.fact("Files added", {timeline(), Tone::accent});
     std::vector<GridRow> rows;
-    for (const WriterProfile& profile : first_rows(section.writers)) {
-      const Cadence& cadence = profile.cadence;
+    for (const analysis::WriterProfile& profile : first_rows(section.writers)) {
+      const analysis::Cadence& cadence = profile.cadence;
       const std::string name =
           profile.writer.engine + (profile.writer.job.empty() ? "" : " " + profile.writer.job);
       rows.push_back({{name, profile.trickles ? Tone::medium : Tone::plain},
@@ -169,10 +170,10 @@ class DiagnosisText {
   }
 
   void deletes() {
-    const DeletesSection& section = diagnosis_.deletes;
+    const diagnosis::DeletesSection& section = diagnosis_.deletes;
     page_.heading("Deletes");
     std::vector<GridRow> rows;
-    const auto add_kind = [&](const char* name, const Tally& all, const Tally& dangling) {
+    const auto add_kind = [&](const char* name, const table::Tally& all, const table::Tally& dangling) {
       if (all.files == 0) return;
       rows.push_back({name, format_count(all.files), format_bytes(all.bytes), format_count(all.records),
                       format_count(dangling.files)});
@@ -192,7 +193,7 @@ class DiagnosisText {
     if (diagnosis_.partition_table.size() == 1) return;
     rows.clear();
     for (const std::uint32_t position : first_rows(section.worst_partitions)) {
-      const PartitionStats& partition = diagnosis_.partition_table[position];
+      const analysis::PartitionStats& partition = diagnosis_.partition_table[position];
       rows.push_back({diagnosis_.partition_name(position), format_count(partition.deletes.files()),
                       format_count(partition.deletes.records()), format_count(partition.data.files),
                       format_count(partition.data.records)});
@@ -204,7 +205,7 @@ class DiagnosisText {
   }
 
   void manifests() {
-    const ManifestsSection& section = diagnosis_.manifests;
+    const diagnosis::ManifestsSection& section = diagnosis_.manifests;
     page_.heading("Manifests");
     if (section.mean_bytes) {
       page_.fact("Count",
@@ -230,7 +231,7 @@ class DiagnosisText {
   }
 
   void storage() {
-    const StorageSection& section = diagnosis_.storage;
+    const diagnosis::StorageSection& section = diagnosis_.storage;
     page_.heading("Storage");
     page_.fact("Current", fmt::format("{} of data and deletes, {} of manifests",
                                       format_bytes(section.current_content.bytes),
@@ -244,7 +245,7 @@ class DiagnosisText {
                  fmt::format("{} in {}, purged from {}", format_bytes(waiting->held.bytes),
                              counted(waiting->held.files, "file"), format_minute(*waiting->due_ms)));
     }
-    const Retention& retention = section.retention;
+    const policy::Retention& retention = section.retention;
     page_.fact("Retention",
                retention.forbidden.empty()
                    ? fmt::format("{} ({}), and at least {}", format_duration(retention.max_age_ms),
@@ -258,7 +259,7 @@ class DiagnosisText {
     }
     page_.grid({left("expire older than"), right("snapshots"), right("frees")}, rows);
     rows.clear();
-    for (const Pin& pin : first_rows(section.pins)) {
+    for (const diagnosis::Pin& pin : first_rows(section.pins)) {
       rows.push_back({pin.type + " " + pin.name, bytes_or_unknown(pin.held_bytes),
                       bytes_or_unknown(pin.freed_if_dropped_bytes)});
     }
@@ -267,17 +268,17 @@ class DiagnosisText {
   }
 
   Page& page_;
-  const Diagnosis& diagnosis_;
+  const diagnosis::Diagnosis& diagnosis_;
   const DiagnosisLayout& layout_;
 };
 
 }  // namespace
 
-void render_figures(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout) {
+void render_figures(Page& page, const diagnosis::Diagnosis& diagnosis, const DiagnosisLayout& layout) {
   DiagnosisText(page, diagnosis, layout).render();
 }
 
-void render_diagnosis(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout) {
+void render_diagnosis(Page& page, const diagnosis::Diagnosis& diagnosis, const DiagnosisLayout& layout) {
   page.line({{diagnosis.name.text, Tone::strong},
              {fmt::format("  format version {}, {}", diagnosis.format_version,
                           diagnosis.snapshot_id ? fmt::format("snapshot {}", *diagnosis.snapshot_id)
@@ -287,4 +288,4 @@ void render_diagnosis(Page& page, const Diagnosis& diagnosis, const DiagnosisLay
   render_findings(page, diagnosis);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

@@ -8,7 +8,7 @@
 #include "diagnosis/diagnosis.h"
 #include "terminal/page.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 
 struct DiagnosisLayout {
   /// Rows of each list.
@@ -17,17 +17,17 @@ struct DiagnosisLayout {
 };
 
 /// One table, in full. Its findings come last, where the eye is when the output ends.
-void render_diagnosis(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout);
+void render_diagnosis(Page& page, const diagnosis::Diagnosis& diagnosis, const DiagnosisLayout& layout);
 
 /// A row for each table, in the order given, then the findings of the first `top` that have any.
-void render_inventory(Page& page, std::span<const Diagnosis> diagnoses, std::size_t top);
+void render_inventory(Page& page, std::span<const diagnosis::Diagnosis> diagnoses, std::size_t top);
 
 /// The severity of its worst finding, or "ok".
-Span health_of(const Diagnosis& diagnosis);
+Span health_of(const diagnosis::Diagnosis& diagnosis);
 
 // The two parts of `render_diagnosis`.
-void render_figures(Page& page, const Diagnosis& diagnosis, const DiagnosisLayout& layout);
-void render_findings(Page& page, const Diagnosis& diagnosis);
-void render_changes(Page& page, const Diagnosis& diagnosis, const Changes& changes);
+void render_figures(Page& page, const diagnosis::Diagnosis& diagnosis, const DiagnosisLayout& layout);
+void render_findings(Page& page, const diagnosis::Diagnosis& diagnosis);
+void render_changes(Page& page, const diagnosis::Diagnosis& diagnosis, const diagnosis::Changes& changes);
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

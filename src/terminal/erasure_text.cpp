@@ -1,12 +1,12 @@
 #include "terminal/erasure_text.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 
-void render_erasure(Page& page, const ErasureReport& report) {
-  const ResidualCopies& copies = report.copies;
-  page.heading(report.is_clear()   ? "Clear: no file under the table's folders holds the rows"
+void render_erasure(Page& page, const verify::ErasureReport& report) {
+  const verify::ResidualCopies& copies = report.copies;
+  page.heading(report.is_clear()         ? "Clear: no file under the table's folders holds the rows"
                : report.commands.empty() ? "What may still hold the rows"
-                                              : "What still holds the rows");
+                                         : "What still holds the rows");
   const auto list = [&](std::string_view label, const auto& items, auto text_of) {
     for (const auto& item : items) page.line({{label, Tone::faint}, std::string(text_of(item))}, 2);
   };
@@ -45,4 +45,4 @@ void render_erasure(Page& page, const ErasureReport& report) {
       0);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

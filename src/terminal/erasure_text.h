@@ -3,8 +3,8 @@
 #include "terminal/page.h"
 #include "verify/erase/erasure_report.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 
-void render_erasure(Page& page, const ErasureReport& report);
+void render_erasure(Page& page, const verify::ErasureReport& report);
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

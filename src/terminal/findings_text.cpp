@@ -4,16 +4,18 @@
 #include "base/text.h"
 #include "terminal/diagnosis_text.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
 constexpr std::size_t finding_indent = 10;
 
-Tone tone_of(Severity severity) {
-  return severity == Severity::high ? Tone::high : severity == Severity::medium ? Tone::medium : Tone::low;
+Tone tone_of(diagnosis::Severity severity) {
+  return severity == diagnosis::Severity::high     ? Tone::high
+         : severity == diagnosis::Severity::medium ? Tone::medium
+                                                   : Tone::low;
 }
 
-void render_title(Page& page, const Finding& finding) {
+void render_title(Page& page, const diagnosis::Finding& finding) {
   page.line({{fmt::format("{:<8}", uppercase(to_string(finding.severity))), tone_of(finding.severity)},
              {finding.id, Tone::strong}},
             2);
@@ -26,16 +28,16 @@ Span size_cell(std::optional<std::int64_t> bytes) {
 
 }  // namespace
 
-Span health_of(const Diagnosis& diagnosis) {
+Span health_of(const diagnosis::Diagnosis& diagnosis) {
   if (diagnosis.findings.empty()) return {"ok", Tone::good};
-  const Severity worst = diagnosis.findings.front().severity;
+  const diagnosis::Severity worst = diagnosis.findings.front().severity;
   return {to_string(worst), tone_of(worst)};
 }
 
-void render_findings(Page& page, const Diagnosis& diagnosis) {
+void render_findings(Page& page, const diagnosis::Diagnosis& diagnosis) {
   page.heading("Findings", diagnosis.findings.empty() ? Span("none: this table is healthy", Tone::good)
                                                       : Span("`icekeel explain ID` says more", Tone::faint));
-  for (const Finding& finding : diagnosis.findings) {
+  for (const diagnosis::Finding& finding : diagnosis.findings) {
     if (&finding != diagnosis.findings.data()) page.line();
     render_title(page, finding);
     page.paragraph(finding.advice, finding_indent);
@@ -43,10 +45,10 @@ void render_findings(Page& page, const Diagnosis& diagnosis) {
   }
 }
 
-void render_inventory(Page& page, std::span<const Diagnosis> diagnoses, std::size_t top) {
+void render_inventory(Page& page, std::span<const diagnosis::Diagnosis> diagnoses, std::size_t top) {
   std::vector<GridRow> rows;
-  for (const Diagnosis& diagnosis : diagnoses) {
-    const Inventory& inventory = diagnosis.inventory;
+  for (const diagnosis::Diagnosis& diagnosis : diagnoses) {
+    const diagnosis::Inventory& inventory = diagnosis.inventory;
     rows.push_back({{diagnosis.name.text, Tone::strong},
                     health_of(diagnosis),
                     format_count(inventory.data.files),
@@ -65,12 +67,13 @@ void render_inventory(Page& page, std::span<const Diagnosis> diagnoses, std::siz
              right("snapshots"), right("partitions")},
             rows, 0);
 
-  const auto has_findings = [](const Diagnosis& diagnosis) { return !diagnosis.findings.empty(); };
+  const auto has_findings = [](const diagnosis::Diagnosis& diagnosis) { return !diagnosis.findings.empty(); };
   const std::int64_t unhealthy = std::ranges::count_if(diagnoses, has_findings);
-  for (std::size_t shown = 0; const Diagnosis& diagnosis : diagnoses | std::views::filter(has_findings)) {
+  for (std::size_t shown = 0;
+       const diagnosis::Diagnosis& diagnosis : diagnoses | std::views::filter(has_findings)) {
     if (shown++ == top) break;
     page.heading(diagnosis.name.text);
-    for (const Finding& finding : diagnosis.findings) {
+    for (const diagnosis::Finding& finding : diagnosis.findings) {
       render_title(page, finding);
       page.line({{"$ ", Tone::faint}, {finding.command, Tone::accent}}, finding_indent);
     }
@@ -86,7 +89,7 @@ void render_inventory(Page& page, std::span<const Diagnosis> diagnoses, std::siz
       0);
 }
 
-void render_changes(Page& page, const Diagnosis& diagnosis, const Changes& changes) {
+void render_changes(Page& page, const diagnosis::Diagnosis& diagnosis, const diagnosis::Changes& changes) {
   const bool is_same =
       changes.new_findings.empty() && changes.resolved_findings.empty() && changes.inventory.empty();
   page.heading(diagnosis.name.text, {is_same ? "is as in the baseline" : "since the baseline", Tone::faint});
@@ -100,4 +103,4 @@ void render_changes(Page& page, const Diagnosis& diagnosis, const Changes& chang
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

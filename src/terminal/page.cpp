@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
 constexpr std::size_t gap = 2;
@@ -155,4 +155,4 @@ std::string sparkline(std::span<const std::int64_t> values) {
   return drawn;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::terminal {
 
 enum class Tone : std::uint8_t { plain, strong, faint, good, low, medium, high, accent };
 
@@ -94,4 +94,4 @@ std::string bar(std::int64_t part, std::int64_t whole, int width);
 /// A cell for each value, as high as the value is.
 std::string sparkline(std::span<const std::int64_t> values);
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

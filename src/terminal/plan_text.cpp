@@ -5,14 +5,14 @@
 #include "base/text.h"
 #include "plan/costs.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
 constexpr std::size_t step_indent = 5;
 
-std::string forecast_text(const Forecast& forecast) {
+std::string forecast_text(const plan::Forecast& forecast) {
   std::vector<std::string> parts;
-  const auto add_change = [&](std::string_view name, const std::optional<Change>& change) {
+  const auto add_change = [&](std::string_view name, const std::optional<plan::Change>& change) {
     if (!change || change->removed + change->added == 0) return;
     parts.push_back(
         fmt::format("{} {} → {}", name, format_count(change->before), format_count(change->after())));
@@ -29,20 +29,21 @@ std::string forecast_text(const Forecast& forecast) {
   return join(parts, ", ");
 }
 
-std::string cost_text(const Step& step, const Cost& cost) {
+std::string cost_text(const plan::Step& step, const plan::Cost& cost) {
   if (!cost.monthly_storage_usd) return "What it costs and saves is unknown until it runs.";
-  std::string text = fmt::format("Costs {} for about {}", format_dollars(cost.requests_usd),
+  std::string text = fmt::format("Costs {} for about {}", plan::format_dollars(cost.requests_usd),
                                  counted(cost.read_requests + cost.write_requests, "request"));
   if (cost.quarantine_usd > 0)
-    text += fmt::format(", and {} while the files wait in quarantine", format_dollars(cost.quarantine_usd));
+    text +=
+        fmt::format(", and {} while the files wait in quarantine", plan::format_dollars(cost.quarantine_usd));
   const double monthly = *cost.monthly_storage_usd;
   if (monthly == 0) return text + ".";
-  return fmt::format("{}. Storage then costs {} a month {}{}.", text, format_dollars(monthly),
+  return fmt::format("{}. Storage then costs {} a month {}{}.", text, plan::format_dollars(monthly),
                      monthly < 0 ? "less" : "more",
-                     step.action < Action::expire ? ", until the old files expire" : "");
+                     step.action < policy::Action::expire ? ", until the old files expire" : "");
 }
 
-void render_step(Page& page, const Step& step, std::size_t number, std::size_t top) {
+void render_step(Page& page, const plan::Step& step, std::size_t number, std::size_t top) {
   page.line({fmt::format("{}. ", number),
              {to_string(step.action), Tone::strong},
              "  ",
@@ -52,7 +53,7 @@ void render_step(Page& page, const Step& step, std::size_t number, std::size_t t
   if (step.cost) page.paragraph(cost_text(step, *step.cost), step_indent);
   for (const std::string& note : step.notes) page.paragraph({note, Tone::faint}, step_indent);
   std::vector<GridRow> rows;
-  for (const StepPartition& partition :
+  for (const plan::StepPartition& partition :
        step.partitions | std::views::take(std::min(top, step.partitions.size()))) {
     rows.push_back({partition_label(step.specs.at(partition.spec_id), partition.key),
                     format_count(partition.files_removed), format_count(partition.files_added),
@@ -64,14 +65,16 @@ void render_step(Page& page, const Step& step, std::size_t number, std::size_t t
 
 }  // namespace
 
-void render_plan(Page& page, const Plan& plan, std::size_t top) {
-  const auto same_table = [](const Step& a, const Step& b) { return a.table.text == b.table.text; };
+void render_plan(Page& page, const plan::Plan& plan, std::size_t top) {
+  const auto same_table = [](const plan::Step& a, const plan::Step& b) {
+    return a.table.text == b.table.text;
+  };
   for (const auto steps : plan.steps | std::views::chunk_by(same_table)) {
     page.line({{steps.front().table.text, Tone::strong}});
-    for (std::size_t number = 1; const Step& step : steps) render_step(page, step, number++, top);
+    for (std::size_t number = 1; const plan::Step& step : steps) render_step(page, step, number++, top);
     page.line();
   }
-  for (const PlanNote& note : plan.notes)
+  for (const plan::PlanNote& note : plan.notes)
     page.paragraph({note.table.text + ": " + note.message, Tone::medium}, 0);
   if (plan.steps.empty()) {
     page.line({{"Nothing to do.", Tone::good}});
@@ -84,24 +87,25 @@ void render_plan(Page& page, const Plan& plan, std::size_t top) {
   if (!plan.cost_assumptions.empty()) page.paragraph({plan.cost_assumptions, Tone::faint}, 0);
 }
 
-std::string render_script(const Plan& plan, std::span<const StepSql> sql) {
+std::string render_script(const plan::Plan& plan, std::span<const plan::StepSql> sql) {
   std::vector<std::string> blocks;
   for (const auto& [step, translated] : std::views::zip(plan.steps, sql)) {
     std::string block =
-        sql_comment(fmt::format("{}, {}: {}", step.table.text, to_string(step.action), step.summary)) + "\n";
-    block += sql_comment("Forecast: " + forecast_text(step.forecast) + ".") + "\n";
-    for (const std::string& note : step.notes) block += sql_comment(note) + "\n";
-    for (const std::string& caveat : translated.caveats) block += sql_comment(caveat) + "\n";
+        plan::sql_comment(fmt::format("{}, {}: {}", step.table.text, to_string(step.action), step.summary)) +
+        "\n";
+    block += plan::sql_comment("Forecast: " + forecast_text(step.forecast) + ".") + "\n";
+    for (const std::string& note : step.notes) block += plan::sql_comment(note) + "\n";
+    for (const std::string& caveat : translated.caveats) block += plan::sql_comment(caveat) + "\n";
     for (const std::string& statement : translated.statements) block += statement + ";\n";
     blocks.push_back(std::move(block));
   }
-  for (const PlanNote& note : plan.notes)
-    blocks.push_back(sql_comment(note.table.text + ": " + note.message) + "\n");
-  if (plan.steps.empty()) blocks.push_back(sql_comment("Nothing to do.") + "\n");
+  for (const plan::PlanNote& note : plan.notes)
+    blocks.push_back(plan::sql_comment(note.table.text + ": " + note.message) + "\n");
+  if (plan.steps.empty()) blocks.push_back(plan::sql_comment("Nothing to do.") + "\n");
   return join(blocks, "\n");
 }
 
-std::string proposal_text(const Screen& screen, const SavedPlan& saved) {
+std::string proposal_text(const Screen& screen, const plan::SavedPlan& saved) {
   Page page(screen);
   page.line({"Plan ", {saved.id, Tone::strong}});
   if (!saved.origin.place.empty()) page.line({"in the catalog " + saved.origin.place});
@@ -112,4 +116,4 @@ std::string proposal_text(const Screen& screen, const SavedPlan& saved) {
   return page.take();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

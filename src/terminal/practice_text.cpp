@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
-void render_paragraphs(Page& page, const Practice& practice) {
+void render_paragraphs(Page& page, const diagnosis::Practice& practice) {
   for (const std::string& paragraph : practice.paragraphs) {
     if (&paragraph != practice.paragraphs.data()) page.line();
     page.paragraph(paragraph);
@@ -14,7 +14,7 @@ void render_paragraphs(Page& page, const Practice& practice) {
 
 }  // namespace
 
-void render_practice(Page& page, const Practice& practice) {
+void render_practice(Page& page, const diagnosis::Practice& practice) {
   page.line({{practice.title, Tone::strong}, "  ", {join(practice.findings, ", "), Tone::faint}});
   render_paragraphs(page, practice);
   if (!practice.properties.empty()) page.heading("Table properties");
@@ -34,10 +34,10 @@ void render_practice(Page& page, const Practice& practice) {
   }
 }
 
-void render_practice_briefly(Page& page, const Practice& practice) {
+void render_practice_briefly(Page& page, const diagnosis::Practice& practice) {
   page.heading(practice.title, {"icekeel explain " + practice.id, Tone::faint});
   render_paragraphs(page, practice);
-  for (const Citation& source : practice.sources) page.line({{source.url, Tone::accent}}, 2);
+  for (const diagnosis::Citation& source : practice.sources) page.line({{source.url, Tone::accent}}, 2);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

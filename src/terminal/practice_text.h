@@ -3,10 +3,10 @@
 #include "diagnosis/knowledge/knowledge.h"
 #include "terminal/page.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 
-void render_practice(Page& page, const Practice& practice);
+void render_practice(Page& page, const diagnosis::Practice& practice);
 /// Without its properties and thresholds.
-void render_practice_briefly(Page& page, const Practice& practice);
+void render_practice_briefly(Page& page, const diagnosis::Practice& practice);
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

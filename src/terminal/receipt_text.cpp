@@ -5,12 +5,12 @@
 #include <array>
 
 #include "base/calendar.h"
+#include "base/json/stored.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "policy/compact_settings.h"
-#include "base/json/stored.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
 constexpr std::array<const char*, 4> things = {"data_files", "delete_files", "manifests", "snapshots"};
@@ -70,8 +70,8 @@ std::vector<GridRow> comparison(const Json& step) {
 
 /// Empty for other steps than `compact`, and in a receipt of a release that did not record it.
 std::string strategy_of(const Json& step) {
-  return describe_strategy(optional_text_at(step, "strategy").value_or(""),
-                           optional_text_at(step, "sort_order").value_or(""));
+  return policy::describe_strategy(optional_text_at(step, "strategy").value_or(""),
+                                   optional_text_at(step, "sort_order").value_or(""));
 }
 
 std::string gist(const Json& step) {
@@ -122,4 +122,4 @@ void render_receipt(Page& page, const Json& receipt) {
   page.grid({left("table"), left("step"), left("status"), left("what happened")}, rows);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

@@ -5,7 +5,7 @@
 #include "base/json/fwd.h"
 #include "terminal/page.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 
 /// How one step ended, and its forecast beside what happened.
 void render_outcome(Page& page, const Json& step);
@@ -13,4 +13,4 @@ void render_outcome(Page& page, const Json& step);
 /// A stored receipt, with a line for each step.
 void render_receipt(Page& page, const Json& receipt);
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

@@ -1,11 +1,11 @@
 #include "terminal/rows_text.h"
 
 #include "base/error.h"
+#include "base/json/access.h"
 #include "base/json/json.h"
 #include "base/text.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
 constexpr std::size_t rows_to_measure = 1000;
@@ -86,4 +86,4 @@ void RowsText::finish() {
   if (rows_ == 0) page_.line({{"No rows.", Tone::faint}});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

@@ -6,7 +6,7 @@
 #include "base/json/fwd.h"
 #include "terminal/page.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 
 /// The columns at these paths of `row`, such as "data_file.file_path", as an object keyed by the paths.
 /// Throws a usage error, with a suggestion, if a path starts with no column of the row.
@@ -35,4 +35,4 @@ class RowsText {
   std::size_t rows_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

@@ -13,7 +13,7 @@
 #include "base/secrets.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
 using namespace std::chrono_literals;
@@ -143,4 +143,4 @@ Events Streams::events() {
   return events;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

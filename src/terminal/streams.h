@@ -6,11 +6,11 @@
 
 #include "base/error.h"
 #include "base/events.h"
+#include "base/mutex.h"
 #include "base/properties.h"
 #include "terminal/page.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::terminal {
 
 enum class Verbosity : std::uint8_t { quiet, normal, verbose };
 
@@ -59,4 +59,4 @@ class Streams {
   std::chrono::steady_clock::time_point next_progress_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::terminal

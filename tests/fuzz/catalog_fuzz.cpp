@@ -12,32 +12,32 @@
 namespace icekeel {
 namespace {
 
-MetadataFile small_table() {
+catalog::MetadataFile small_table() {
   const Field id{.id = 1, .name = "id", .type = {.kind = TypeKind::int64}};
   return {.location = "new", .metadata = {.schemas = {{.fields = {id}}}}};
 }
 
-void read_as_thrift(std::string_view input, const PointerSwap& change) {
-  const ThriftValue result = decode_thrift_reply(input, "m").result;
+void read_as_thrift(std::string_view input, const catalog::PointerSwap& change) {
+  const catalog::ThriftValue result = catalog::decode_thrift_reply(input, "m").result;
   // A call and a reply differ only in their first 13 bytes.
-  const std::string encoded = encode_thrift_call("m", result);
+  const std::string encoded = catalog::encode_thrift_call("m", result);
   if (!input.substr(13).starts_with(encoded.substr(13))) std::abort();
-  hive_entry("db", result);
-  encode_thrift_call("m", swapped_hive_table(result, change, {}));
+  catalog::hive_entry("db", result);
+  catalog::encode_thrift_call("m", catalog::swapped_hive_table(result, change, {}));
 }
 
 }  // namespace
 
 void fuzz(std::string_view input) {
   const std::string from = "old";
-  const MetadataFile file = small_table();
-  const PointerSwap change{from, &file.metadata, file};
+  const catalog::MetadataFile file = small_table();
+  const catalog::PointerSwap change{from, &file.metadata, file};
   try_reading([&] { read_as_thrift(input, change); });
   const Json table = parse_bounded_json(input);
-  glue_entry("db", table);
-  to_text(swapped_glue_table(table, change));
+  catalog::glue_entry("db", table);
+  to_text(catalog::swapped_glue_table(table, change));
   // A password is remembered for good, so that it can be hidden; endless new ones would fill the memory.
-  if (input.size() < 48) postgres_keywords(input, {});
+  if (input.size() < 48) catalog::postgres_keywords(input, {});
 }
 
 }  // namespace icekeel

@@ -13,8 +13,8 @@
 namespace icekeel {
 namespace {
 
-std::string first_metadata(const TableDefinition& definition) {
-  NewTable table = define_table({{"db"}, "t"}, definition);
+std::string first_metadata(const edit::TableDefinition& definition) {
+  NewTable table = edit::define_table({{"db"}, "t"}, definition);
   table.uuid = "9c12d441-03fe-4693-9a96-a0705ddf69c1";
   table.location = "memory://t";
   return write_first_metadata(table);
@@ -43,9 +43,10 @@ void fuzz_values(std::string_view input) {
 struct Subject {
   explicit Subject(int version)
       : file(first_metadata(
-            {.columns = parse_columns("id int not null, ts timestamp, d date, s struct<x: float, y: int>, "
-                                      "m map<int, array<struct<z: int>>>"),
-             .partitioning = parse_partition_terms("days(ts), s.y"),
+            {.columns =
+                 edit::parse_columns("id int not null, ts timestamp, d date, s struct<x: float, y: int>, "
+                                     "m map<int, array<struct<z: int>>>"),
+             .partitioning = edit::parse_partition_terms("days(ts), s.y"),
              .format_version = version,
              .properties = {{"schema.name-mapping.default", R"([{"field-id": 1, "names": ["id"]}])"},
                             {"write.metadata.metrics.column.s.x", "full"}}})),
@@ -55,12 +56,12 @@ struct Subject {
   TableMetadata table;
 };
 
-void fuzz_alterations(const std::vector<Alteration>& alterations, bool is_old) {
+void fuzz_alterations(const std::vector<edit::Alteration>& alterations, bool is_old) {
   static const Subject oldest(1);
   static const Subject newest(3);
   const auto& [file, table] = is_old ? oldest : newest;
   TableChange change;
-  change.updates = plan_alterations(table, alterations).updates;
+  change.updates = edit::plan_alterations(table, alterations).updates;
   if (!change.updates.empty()) parse_table_metadata(write_next_metadata(file, table, "v1", change));
 }
 
@@ -68,12 +69,13 @@ void fuzz_alterations(const std::vector<Alteration>& alterations, bool is_old) {
 
 void fuzz(std::string_view input) {
   fuzz_values(input);
-  try_reading([&] { check_name_mapping(input); });
+  try_reading([&] { edit::check_name_mapping(input); });
   fuzz_tokens(input);
-  try_reading([&] { to_string(parse_type(input)); });
-  try_reading(
-      [&] { parse_table_metadata(first_metadata({.columns = parse_columns(input), .format_version = 3})); });
-  for (const AlterationSyntax& syntax : alteration_syntaxes())
+  try_reading([&] { to_string(edit::parse_type(input)); });
+  try_reading([&] {
+    parse_table_metadata(first_metadata({.columns = edit::parse_columns(input), .format_version = 3}));
+  });
+  for (const edit::AlterationSyntax& syntax : edit::alteration_syntaxes())
     try_reading([&] { fuzz_alterations(syntax.parse(input), input.size() % 2 == 0); });
 }
 

@@ -11,37 +11,41 @@
 namespace icekeel {
 
 void fuzz(std::string_view input) {
-  try_reading([&] { parse_bookmark_file(input); });
-  try_reading([&] { parse_journal_entries(input); });
-  try_reading([&] { parse_inputs(input); });
-  try_reading([&] { parse_merge_entry(input); });
+  try_reading([&] { edit::parse_bookmark_file(input); });
+  try_reading([&] { edit::parse_journal_entries(input); });
+  try_reading([&] { edit::parse_inputs(input); });
+  try_reading([&] { edit::parse_merge_entry(input); });
   const std::string_view first = input.substr(0, input.size() / 2);
   const std::string_view second = input.substr(first.size());
-  try_reading([&] { compare_orders(first, second, std::nullopt); });
-  if ((compare_texts(first, second, std::nullopt) < 0) != (compare_texts(second, first, std::nullopt) > 0))
+  try_reading([&] { edit::compare_orders(first, second, std::nullopt); });
+  if ((edit::compare_texts(first, second, std::nullopt) < 0) !=
+      (edit::compare_texts(second, first, std::nullopt) > 0))
     std::abort();
-  split_terms(input);
+  edit::split_terms(input);
   // Parquet is Arrow's to parse.
   if (input.starts_with("PAR1")) return;
   Workers workers(1);
   const Resources resources{workers};
-  InputOptions options;
+  input::InputOptions options;
   if (input.size() % 2 == 1) {
-    options = {.escape = '\\', .pads_short_rows = true, .date_order = DateOrder::ymd, .century_from = 1970};
+    options = {
+        .escape = '\\', .pads_short_rows = true, .date_order = input::DateOrder::ymd, .century_from = 1970};
     options.epoch_ticks_per_second = 1000;
   }
-  const std::vector<Field> declared = numbered(parse_columns(
+  const std::vector<Field> declared = numbered(edit::parse_columns(
       "a int, b decimal(9, 2), c timestamp_ns, d time, e map<int, array<float>>, f variant, g uuid, h date"));
   try_reading([&] {
-    Feed({source_of(input)}, options, declared, resources).read(declared, [](const InputRows&) {});
+    input::Feed({source_of(input)}, options, declared, resources).read(declared, [](const input::InputRows&) {
+    });
   });
-  for (const FeedTool tool : {FeedTool::debezium, FeedTool::dms}) {
+  for (const input::FeedTool tool : {input::FeedTool::debezium, input::FeedTool::dms}) {
     try_reading([&] {
-      Feed({source_of(input)}, {.feed = tool}, declared, resources).read(declared, [](const InputRows&) {});
+      input::Feed({source_of(input)}, {.feed = tool}, declared, resources)
+          .read(declared, [](const input::InputRows&) {});
     });
   }
-  Feed feed({source_of(input)}, options, {}, resources);
-  feed.read(numbered(feed.columns()), [](const InputRows&) {});
+  input::Feed feed({source_of(input)}, options, {}, resources);
+  feed.read(numbered(feed.columns()), [](const input::InputRows&) {});
 }
 
 }  // namespace icekeel

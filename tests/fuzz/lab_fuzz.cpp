@@ -9,13 +9,14 @@ namespace icekeel {
 
 void fuzz(std::string_view input) {
   try_reading([&] {
-    for (const LabStep& step : parse_lab_spec(input, {}).steps) {
-      const auto* create = std::get_if<CreateStep>(&step.work);
+    for (const lab::LabStep& step : lab::parse_lab_spec(input, {}).steps) {
+      const auto* create = std::get_if<lab::CreateStep>(&step.work);
       if (create == nullptr || create->filling.rows == 0) continue;
-      const Schema schema = define_table(step.table, create->definition).schema;
+      const Schema schema = edit::define_table(step.table, create->definition).schema;
       const auto is_huge = [](const Column& column) { return column.field->type.length > mib; };
       if (std::ranges::any_of(all_columns(schema), is_huge)) continue;
-      generate_batch(schema, create->generators, {.first = create->filling.rows - 1, .count = 1}, SeededRng(0));
+      lab::generate_batch(schema, create->generators, {.first = create->filling.rows - 1, .count = 1},
+                          lab::SeededRng(0));
     }
   });
 }

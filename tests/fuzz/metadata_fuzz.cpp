@@ -15,9 +15,10 @@ void fuzz(std::string_view input) {
   for (const SortOrder& order : metadata.sort_orders) describe(order, metadata.current_schema());
   ancestors(metadata, metadata.current_snapshot());
   for (const auto& [name, ref] : metadata.refs) resolve_ref(metadata, name);
-  read_unreferenced(metadata);
-  ages_on_main(metadata, metadata.last_updated_ms);
-  for (const WriterMark& mark : latest_marks(metadata, metadata.current_snapshot())) describe(mark);
+  table::read_unreferenced(metadata);
+  table::ages_on_main(metadata, metadata.last_updated_ms);
+  for (const table::WriterMark& mark : table::latest_marks(metadata, metadata.current_snapshot()))
+    describe(mark);
 }
 
 }  // namespace icekeel

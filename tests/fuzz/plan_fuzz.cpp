@@ -7,10 +7,10 @@
 namespace icekeel {
 
 void fuzz(std::string_view input) {
-  const SavedPlan saved = parse_saved_plan(input);
-  Page page({});
-  render_plan(page, saved.plan, 10);
-  parse_saved_plan(format_saved_plan(saved.plan, saved.origin));
+  const plan::SavedPlan saved = plan::parse_saved_plan(input);
+  terminal::Page page({});
+  terminal::render_plan(page, saved.plan, 10);
+  plan::parse_saved_plan(plan::format_saved_plan(saved.plan, saved.origin));
 }
 
 }  // namespace icekeel

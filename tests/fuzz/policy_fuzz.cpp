@@ -6,10 +6,10 @@
 namespace icekeel {
 
 void fuzz(std::string_view input) {
-  const AnalysisOptions options =
-      with_policy({}, parse_policy(std::string(input)), {.id = {{"db"}, "t"}, .text = "db.t"});
-  std::vector<BadProperty> bad;
-  resolve_thresholds({}, options.threshold_overrides, bad);
+  const policy::AnalysisOptions options = policy::with_policy({}, policy::parse_policy(std::string(input)),
+                                                              {.id = {{"db"}, "t"}, .text = "db.t"});
+  std::vector<policy::BadProperty> bad;
+  policy::resolve_thresholds({}, options.threshold_overrides, bad);
 }
 
 }  // namespace icekeel

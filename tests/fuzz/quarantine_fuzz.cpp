@@ -9,14 +9,14 @@
 namespace icekeel {
 
 void fuzz(std::string_view input) {
-  const QuarantineRecord record = parse_record(input);
+  const table::QuarantineRecord record = table::parse_record(input);
   if (record.id.contains('/') || record.id.contains('.')) std::abort();
   for (std::size_t i = 0; i < record.files.size(); ++i) {
-    if (held_name(record, i).contains('/')) std::abort();
+    if (table::held_name(record, i).contains('/')) std::abort();
   }
-  const std::string written = write_record(record);
+  const std::string written = table::write_record(record);
   try {
-    if (write_record(parse_record(written)) != written) std::abort();
+    if (table::write_record(table::parse_record(written)) != written) std::abort();
   } catch (const Error&) {
     std::abort();
   }

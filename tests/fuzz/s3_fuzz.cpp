@@ -11,12 +11,12 @@
 namespace icekeel {
 
 void fuzz(std::string_view input) {
-  if (url_unescape(url_escape(input)) != input) std::abort();
-  url_unescape(input);
+  if (io::url_unescape(io::url_escape(input)) != input) std::abort();
+  io::url_unescape(input);
   public_uri(input);
   shown_value("", input);
-  try_reading([&] { parse_s3_location(input); });
-  try_reading([&] { parse_s3_page(input, "t/"); });
+  try_reading([&] { io::parse_s3_location(input); });
+  try_reading([&] { io::parse_s3_page(input, "t/"); });
 }
 
 }  // namespace icekeel

@@ -3,23 +3,23 @@
 
 #include <ranges>
 
+#include "base/json/json.h"
+#include "diagnosis/diagnosis_json.h"
 #include "format/json/metadata_json.h"
 #include "fuzz/fuzz.h"
 #include "plan/budget.h"
-#include "diagnosis/diagnosis_json.h"
 #include "plan/plan_json.h"
 #include "support/memory_store.h"
 #include "table/views/view.h"
 #include "terminal/diagnosis_text.h"
 #include "terminal/plan_text.h"
-#include "base/json/json.h"
 
 namespace icekeel {
 namespace {
 
 constexpr std::int64_t now_ms = 1'800'000'000'000;
 
-Table unpack(std::string_view input) {
+table::Table unpack(std::string_view input) {
   std::vector<std::string> parts;
   for (const auto part : std::views::split(input, std::string_view("<<file>>")))
     parts.emplace_back(part.begin(), part.end());
@@ -33,10 +33,10 @@ Table unpack(std::string_view input) {
 }  // namespace
 
 void fuzz(std::string_view input) {
-  const Table table = unpack(input);
+  const table::Table table = unpack(input);
   Workers workers(1);
   const Events events;
-  for (const View& view : all_views()) {
+  for (const table::View& view : table::all_views()) {
     try_reading(
         [&] { view.produce({table, table.metadata.current_snapshot(), false, workers, events}, to_text); });
   }
@@ -46,15 +46,16 @@ void fuzz(std::string_view input) {
                                  {"many-partitions", "3"},
                                  {"trickle-commits", "2"},
                                  {"excess-manifests", "2"}};
-  const TableAnalysis analysis = analyze_table(table, {.threshold_overrides = thresholds, .now_ms = now_ms}, {{workers}});
-  const Diagnosis diagnosis = diagnose(analysis, {});
-  Page page({});
-  render_diagnosis(page, diagnosis, {.now_ms = now_ms});
+  const analysis::TableAnalysis analysis =
+      analysis::analyze_table(table, {.threshold_overrides = thresholds, .now_ms = now_ms}, {{workers}});
+  const diagnosis::Diagnosis diagnosis = diagnosis::diagnose(analysis, {});
+  terminal::Page page({});
+  terminal::render_diagnosis(page, diagnosis, {.now_ms = now_ms});
   to_text(to_json(diagnosis));
-  const Plan plan = plan_within_budget({&analysis, 1}, {}, gib);
-  render_plan(page, plan, 10);
-  for (const Dialect dialect : {Dialect::spark, Dialect::athena, Dialect::trino}) {
-    to_text(to_json(plan, to_sql(plan, {.dialect = dialect, .now_ms = now_ms})));
+  const plan::Plan plan = plan::plan_within_budget({&analysis, 1}, {}, gib);
+  terminal::render_plan(page, plan, 10);
+  for (const plan::Dialect dialect : {plan::Dialect::spark, plan::Dialect::athena, plan::Dialect::trino}) {
+    to_text(to_json(plan, plan::to_sql(plan, {.dialect = dialect, .now_ms = now_ms})));
   }
 }
 

@@ -9,37 +9,40 @@
 
 namespace icekeel {
 
-using Send = std::function<CommitReply()>;
+using Send = std::function<catalog::CommitReply()>;
 
 /// Stands between the commit loop and a real catalog.
-class Meddler final : public TableOperations {
+class Meddler final : public catalog::TableOperations {
  public:
-  Meddler(std::shared_ptr<const TableOperations> real,
-          std::function<CommitReply(int attempt, const Send&)> meddle)
+  Meddler(std::shared_ptr<const catalog::TableOperations> real,
+          std::function<catalog::CommitReply(int attempt, const Send&)> meddle)
       : real_(std::move(real)), meddle_(std::move(meddle)) {}
 
-  MetadataFile load_table(const TableId& id) const override { return real_->load_table(id); }
+  catalog::MetadataFile load_table(const catalog::TableId& id) const override {
+    return real_->load_table(id);
+  }
   void check_can_commit(const std::string& location, const TableMetadata& metadata) const override {
     real_->check_can_commit(location, metadata);
   }
-  CommitReply commit(const TableId& id, const TableChange& change) const override {
+  catalog::CommitReply commit(const catalog::TableId& id, const TableChange& change) const override {
     return meddle_(++attempts_, [&] { return real_->commit(id, change); });
   }
 
  private:
-  std::shared_ptr<const TableOperations> real_;
-  std::function<CommitReply(int, const Send&)> meddle_;
+  std::shared_ptr<const catalog::TableOperations> real_;
+  std::function<catalog::CommitReply(int, const Send&)> meddle_;
   mutable int attempts_ = 0;
 };
 
-inline Table meddled(const ScratchTable& scratch, std::function<CommitReply(int, const Send&)> meddle) {
-  Table table = scratch.now();
+inline table::Table meddled(const ScratchTable& scratch,
+                            std::function<catalog::CommitReply(int, const Send&)> meddle) {
+  table::Table table = scratch.now();
   table.operations = std::make_shared<Meddler>(table.operations, std::move(meddle));
   return table;
 }
 
 /// `rival` gets in just before the first attempt.
-inline Table raced(const ScratchTable& scratch, std::function<void()> rival) {
+inline table::Table raced(const ScratchTable& scratch, std::function<void()> rival) {
   return meddled(scratch, [rival = std::move(rival)](int attempt, const Send& send) {
     if (attempt == 1) rival();
     return send();

@@ -10,7 +10,7 @@
 namespace icekeel {
 
 /// Files in a map. It has no folders, and is for one thread at a time once anything writes.
-class MemoryStore : public Store {
+class MemoryStore : public io::Store {
  public:
   mutable std::map<std::string, std::string, std::less<>> files;
 
@@ -19,18 +19,18 @@ class MemoryStore : public Store {
     if (found == files.end()) throw Error(ErrorKind::not_found, "no such file");
     return found->second;
   }
-  std::unique_ptr<InputFile> open(std::string_view location) const override {
+  std::unique_ptr<io::InputFile> open(std::string_view location) const override {
     return std::make_unique<Input>(read(location, 0));
   }
-  std::optional<ObjectInfo> stat(std::string_view location) const override {
+  std::optional<io::ObjectInfo> stat(std::string_view location) const override {
     const auto found = files.find(location);
     if (found == files.end()) return std::nullopt;
-    return ObjectInfo{.size_bytes = std::ssize(found->second)};
+    return io::ObjectInfo{.size_bytes = std::ssize(found->second)};
   }
-  std::vector<ObjectInfo> list(std::string_view /*folder*/) const override { return {}; }
+  std::vector<io::ObjectInfo> list(std::string_view /*folder*/) const override { return {}; }
   std::string fingerprint(std::string_view /*location*/) const override { return {}; }
 
-  std::unique_ptr<OutputFile> create(std::string_view location) const override {
+  std::unique_ptr<io::OutputFile> create(std::string_view location) const override {
     if (!put_if_absent(location, "")) throw Error(ErrorKind::io, "File exists");
     return std::make_unique<Output>(files.find(location)->second);
   }
@@ -41,18 +41,18 @@ class MemoryStore : public Store {
     files[std::string(location)] = bytes;
   }
   void remove(std::string_view location) const override { files.erase(std::string(location)); }
-  MoveOutcome move(std::string_view from, std::string_view to) const override {
-    if (!files.contains(from)) return MoveOutcome::missing;
-    if (!put_if_absent(to, read(from, 0))) return MoveOutcome::taken;
+  io::MoveOutcome move(std::string_view from, std::string_view to) const override {
+    if (!files.contains(from)) return io::MoveOutcome::missing;
+    if (!put_if_absent(to, read(from, 0))) return io::MoveOutcome::taken;
     remove(from);
-    return MoveOutcome::moved;
+    return io::MoveOutcome::moved;
   }
   void sync(std::string_view /*folder*/) const override {}
   void remove_empty_folder(std::string_view /*folder*/) const override {}
   std::string resolve(std::string_view location) const override { return std::string(location); }
 
  private:
-  struct Input final : InputFile {
+  struct Input final : io::InputFile {
     explicit Input(std::string whole) : bytes(std::move(whole)) {}
     std::int64_t size() const override { return std::ssize(bytes); }
     std::int64_t read_at(std::int64_t offset, std::span<char> into) const override {
@@ -61,7 +61,7 @@ class MemoryStore : public Store {
     std::string bytes;
   };
 
-  struct Output final : OutputFile {
+  struct Output final : io::OutputFile {
     explicit Output(std::string& file) : bytes(file) {}
     void append(std::string_view more) override { bytes += more; }
     void close() override {}

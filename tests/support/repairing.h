@@ -2,30 +2,34 @@
 
 // A repair of a RowTable that is planned first and run later, with other writers in between.
 
-#include "plan/table_plan.h"
 #include "io/location.h"
 #include "maintain/step.h"
+#include "plan/table_plan.h"
 #include "support/row_table.h"
 
 namespace icekeel {
 
 struct Repairing {
-  Repairing(const RowTable& rows, const CompactOptions& options, Action action = Action::compact)
+  Repairing(const RowTable& rows, const policy::CompactOptions& options,
+            policy::Action action = policy::Action::compact)
       : table(rows.now()), context{.resources = rows.resources()} {
-    const AnalysisOptions analysis_options{.threshold_overrides = {{"min-input-files", "2"}}, .compact = options};
-    steps = plan_table(analyze_table(table, analysis_options, {context.resources}), {.actions = {action}})
+    const policy::AnalysisOptions analysis_options{.threshold_overrides = {{"min-input-files", "2"}},
+                                                   .compact = options};
+    steps = plan::plan_table(analysis::analyze_table(table, analysis_options, {context.resources}),
+                             {.actions = {action}})
                 .steps;
   }
 
   /// On the table as it was when planned, so that whatever was committed since has come during the repair.
-  StepResult run() const {
-    return (steps.at(0).action == Action::compact ? run_compact : run_compact_deletes)(steps.at(0), table,
-                                                                                       context);
+  maintain::StepResult run() const {
+    return (steps.at(0).action == policy::Action::compact
+                ? maintain::run_compact
+                : maintain::run_compact_deletes)(steps.at(0), table, context);
   }
 
-  Table table;
-  RepairContext context;
-  std::vector<Step> steps;
+  table::Table table;
+  maintain::RepairContext context;
+  std::vector<plan::Step> steps;
 };
 
 inline int count_files(const RowTable& table, FileContent content) {
@@ -37,20 +41,20 @@ inline int count_files(const RowTable& table, FileContent content) {
 inline int count_stored(const RowTable& table, std::string_view extension = ".parquet") {
   int count = 0;
   for (const auto& entry :
-       std::filesystem::recursive_directory_iterator(*local_path(table.now().metadata.location))) {
+       std::filesystem::recursive_directory_iterator(*io::local_path(table.now().metadata.location))) {
     count += entry.path().extension() == extension ? 1 : 0;
   }
   return count;
 }
 
-inline Statement merge_on_read(std::string where) {
-  return {.where = std::move(where), .options = {.mode = WriteMode::merge_on_read}};
+inline edit::Statement merge_on_read(std::string where) {
+  return {.where = std::move(where), .options = {.mode = edit::WriteMode::merge_on_read}};
 }
 
 inline void upsert_by_equality(const RowTable& table, const Rows& rows) {
-  upsert_like_flink(table.now(), {"id"}, RowTable::batch_of(rows), table.resources());
+  lab::upsert_like_flink(table.now(), {"id"}, RowTable::batch_of(rows), table.resources());
 }
 
-inline const CompactOptions copying{.copy_bytes = 1};
+inline const policy::CompactOptions copying{.copy_bytes = 1};
 
 }  // namespace icekeel

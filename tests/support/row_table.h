@@ -20,10 +20,10 @@ class RowTable {
   explicit RowTable(int version, Properties properties = {})
       : scratch_(define(version, std::move(properties))) {}
 
-  Table now() const { return scratch_.now(); }
+  table::Table now() const { return scratch_.now(); }
   const Resources& resources() const { return resources_; }
 
-  static Batch batch_of(const Rows& rows) {
+  static rows::Batch batch_of(const Rows& rows) {
     std::vector<Value> ids;
     std::vector<Value> parts;
     for (const auto& [id, part] : rows) {
@@ -31,66 +31,66 @@ class RowTable {
       parts.emplace_back(part);
     }
     const Type type{.kind = TypeKind::int64};
-    return {{array_of(type, ids), array_of(type, parts)}, std::ssize(rows)};
+    return {{rows::array_of(type, ids), rows::array_of(type, parts)}, std::ssize(rows)};
   }
 
   void append(const Rows& rows) const {
-    const Table table = now();
-    NewFiles files(table);
-    DataWriter writer(table, files, table.metadata.current_schema());
+    const table::Table table = now();
+    table::NewFiles files(table);
+    rows::DataWriter writer(table, files, table.metadata.current_schema());
     writer.write(batch_of(rows));
-    commit_snapshot(table, {.added = writer.finish()}, files, {});
+    table::commit_snapshot(table, {.added = writer.finish()}, files, {});
   }
 
-  RowChangeResult run(const Statement& statement) const {
-    const Table table = now();
-    return PlannedStatement(table, statement, resources_).commit();
+  edit::RowChangeResult run(const edit::Statement& statement) const {
+    const table::Table table = now();
+    return edit::PlannedStatement(table, statement, resources_).commit();
   }
 
   /// Plans `ours`, lets `theirs` get in first, and then commits.
-  CommitOutcome race(const Statement& ours, const std::function<void()>& theirs) const {
-    const Table table = now();
-    PlannedStatement planned(table, ours, resources_);
+  table::CommitOutcome race(const edit::Statement& ours, const std::function<void()>& theirs) const {
+    const table::Table table = now();
+    edit::PlannedStatement planned(table, ours, resources_);
     theirs();
     return planned.commit().commit.outcome;
   }
 
   Rows rows() const {
-    const Table table = now();
+    const table::Table table = now();
     const Schema& schema = table.metadata.current_schema();
     Rows rows;
-    const auto consume = [&](const Batch& batch, const std::string&) {
+    const auto consume = [&](const rows::Batch& batch, const std::string&) {
       for (std::int64_t row = 0; row < batch.rows; ++row) {
         const auto cell = [&](int column) {
-          return std::get<std::int64_t>(value_at(*batch.columns[column], row));
+          return std::get<std::int64_t>(rows::value_at(*batch.columns[column], row));
         };
         EXPECT_TRUE(rows.emplace(cell(0), cell(1)).second) << "id " << cell(0) << " is there twice";
       }
     };
-    scan_table(table, table.metadata.current_snapshot(), {schema, schema.fields}, {}, resources_,
-               {.consume = consume});
+    rows::scan_table(table, table.metadata.current_snapshot(), {schema, schema.fields}, {}, resources_,
+                     {.consume = consume});
     return rows;
   }
 
   std::vector<std::int64_t> ids_in_order() const {
-    const Table table = now();
+    const table::Table table = now();
     const Schema& schema = table.metadata.current_schema();
     std::vector<std::int64_t> ids;
-    const auto consume = [&](const Batch& batch, const std::string&) {
+    const auto consume = [&](const rows::Batch& batch, const std::string&) {
       for (std::int64_t row = 0; row < batch.rows; ++row)
-        ids.push_back(std::get<std::int64_t>(value_at(*batch.columns[0], row)));
+        ids.push_back(std::get<std::int64_t>(rows::value_at(*batch.columns[0], row)));
     };
-    scan_table(table, table.metadata.current_snapshot(), {schema, schema.fields}, {}, resources_,
-               {.consume = consume});
+    rows::scan_table(table, table.metadata.current_snapshot(), {schema, schema.fields}, {}, resources_,
+                     {.consume = consume});
     return ids;
   }
 
   const ScratchTable& scratch() const { return scratch_; }
 
  private:
-  static TableDefinition define(int version, Properties properties) {
-    TableDefinition definition{.columns = parse_columns("id bigint, part bigint")};
-    definition.partitioning = parse_partition_terms("part");
+  static edit::TableDefinition define(int version, Properties properties) {
+    edit::TableDefinition definition{.columns = edit::parse_columns("id bigint, part bigint")};
+    definition.partitioning = edit::parse_partition_terms("part");
     definition.format_version = version;
     definition.properties = std::move(properties);
     return definition;

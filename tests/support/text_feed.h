@@ -9,15 +9,15 @@
 
 namespace icekeel {
 
-inline InputSource source_of(std::string_view text) {
-  const auto file = std::make_shared<ScratchFile>();
+inline input::InputSource source_of(std::string_view text) {
+  const auto file = std::make_shared<rows::ScratchFile>();
   file->append(text);
   return {.name = "text", .location = "-", .size_bytes = file->size(), .spooled = file};
 }
 
 inline std::vector<Field> numbered(std::vector<Field> fields) {
   int last_id = 0;
-  assign_field_ids(fields, last_id);
+  edit::assign_field_ids(fields, last_id);
   return fields;
 }
 

@@ -2,7 +2,7 @@
 
 #include "advisor/models/providers.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 Json anthropic_request(const std::string& model, const Opening& opening) {
@@ -44,17 +44,17 @@ std::vector<Json> anthropic_answers(std::span<const ToolCall> calls, std::span<c
 }  // namespace
 
 Model anthropic_model(const ModelChoice& choice, const std::string& name) {
-  const auto authorize = [key = secret_variable(choice, "ANTHROPIC_API_KEY")](HttpRequest& request) {
+  const auto authorize = [key = secret_variable(choice, "ANTHROPIC_API_KEY")](io::HttpRequest& request) {
     if (key.empty()) throw Error(ErrorKind::usage, "Anthropic's API needs a key", "Set ANTHROPIC_API_KEY.");
     request.headers.insert({{"x-api-key", key}, {"anthropic-version", "2023-06-01"}});
   };
   const ModelServer server{
       base_url_of(choice, "ANTHROPIC_BASE_URL", "https://api.anthropic.com") + "/v1/messages",
-      http_settings(choice.environment, choice.events), authorize, "Check ANTHROPIC_API_KEY."};
+      io::http_settings(choice.environment, choice.events), authorize, "Check ANTHROPIC_API_KEY."};
   return {.url = server.url,
           .first_request = std::bind_front(anthropic_request, name),
           .send = [server](const Json& request) { return exchange(server, request, read_anthropic_reply); },
           .answer = anthropic_answers};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

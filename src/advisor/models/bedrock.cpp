@@ -3,7 +3,7 @@
 #include "advisor/models/providers.h"
 #include "io/aws/service.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 Json text_blocks(const std::string& text) {
@@ -51,27 +51,27 @@ std::vector<Json> bedrock_answers(std::span<const ToolCall> calls, std::span<con
 }  // namespace
 
 Model bedrock_model(const ModelChoice& choice, const std::string& id) {
-  const AwsService service =
-      find_aws_service("bedrock_runtime", choice.properties, choice.environment, choice.events);
+  const io::AwsService service =
+      io::find_aws_service("bedrock_runtime", choice.properties, choice.environment, choice.events);
   if (service.region.empty())
     throw Error(ErrorKind::usage, "Bedrock needs a region", "Pass --region, or set AWS_REGION.");
-  const auto authorize = [service,
-                          token = secret_variable(choice, "AWS_BEARER_TOKEN_BEDROCK")](HttpRequest& request) {
-    if (token.empty()) {
-      request.signing = {service.region, "bedrock", service.credentials(std::nullopt)};
-    } else {
-      request.headers["authorization"] = "Bearer " + token;
-    }
-  };
+  const auto authorize =
+      [service, token = secret_variable(choice, "AWS_BEARER_TOKEN_BEDROCK")](io::HttpRequest& request) {
+        if (token.empty()) {
+          request.signing = {service.region, "bedrock", service.credentials(std::nullopt)};
+        } else {
+          request.headers["authorization"] = "Bearer " + token;
+        }
+      };
   const std::string own =
-      service.endpoint.empty() ? aws_endpoint("bedrock-runtime", service.region) : service.endpoint;
-  const ModelServer server{fmt::format("{}/model/{}/converse", base_url_of(choice, "", own), url_escape(id)),
-                           service.http, authorize,
-                           "Allow the IAM action bedrock:InvokeModel, on a model that the account may use."};
+      service.endpoint.empty() ? io::aws_endpoint("bedrock-runtime", service.region) : service.endpoint;
+  const ModelServer server{
+      fmt::format("{}/model/{}/converse", base_url_of(choice, "", own), io::url_escape(id)), service.http,
+      authorize, "Allow the IAM action bedrock:InvokeModel, on a model that the account may use."};
   return {.url = server.url,
           .first_request = bedrock_request,
           .send = [server](const Json& request) { return exchange(server, request, read_bedrock_reply); },
           .answer = bedrock_answers};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

@@ -2,10 +2,10 @@
 #include "base/json/access.h"
 #include "base/secrets.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
-std::string complaint_in(const HttpReply& reply) {
+std::string complaint_in(const io::HttpReply& reply) {
   const Json body = parse_bounded_json(reply.body);
   for (const char* path : {"/error/message", "/message", "/Message", "/error"}) {
     const Json::json_pointer pointer(path);
@@ -45,23 +45,24 @@ std::int64_t tokens_in(const Json& reply, std::initializer_list<const char*> key
 ModelReply exchange(const ModelServer& server, const Json& request,
                     const std::function<ModelReply(const Json&)>& read) {
   const std::string body = to_text(request);
-  HttpSettings settings = server.http;
+  io::HttpSettings settings = server.http;
   // A model is silent while it thinks, and each attempt may be paid for.
   settings.stall_timeout_ms = 10 * minute_ms;
   settings.max_attempts = std::min(settings.max_attempts, 4);
   const auto attempt = [&] {
-    HttpRequest http{.method = "POST",
-                     .url = server.url,
-                     .headers = {{"content-type", "application/json"}},
-                     .body = body,
-                     .max_reply_bytes = 4 * mib};
+    io::HttpRequest http{.method = "POST",
+                         .url = server.url,
+                         .headers = {{"content-type", "application/json"}},
+                         .body = body,
+                         .max_reply_bytes = 4 * mib};
     server.authorize(http);
-    return send(http, settings);
+    return io::send(http, settings);
   };
   settings.events.trace("sending " + body);
   constexpr int overloaded = 529;
-  const HttpReply reply = with_retries(
-      settings, attempt, [](const HttpReply& got) { return is_transient(got) || got.status == overloaded; });
+  const io::HttpReply reply = io::with_retries(settings, attempt, [](const io::HttpReply& got) {
+    return io::is_transient(got) || got.status == overloaded;
+  });
   const std::string subject = "the model at " + public_uri(server.url);
   if (!reply.is_success()) {
     const bool is_denied = reply.status == 401 || reply.status == 403;
@@ -97,4 +98,4 @@ Model open_model(const ModelChoice& choice) {
   return model;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

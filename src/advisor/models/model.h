@@ -9,7 +9,7 @@
 #include "advisor/tools.h"
 #include "base/events.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 
 struct ToolCall {
   std::string id;
@@ -61,4 +61,4 @@ struct ModelChoice {
 /// Sends nothing. Throws a usage error for a name that is none of those.
 Model open_model(const ModelChoice& choice);
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

@@ -3,7 +3,7 @@
 #include "advisor/models/providers.h"
 #include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 constexpr std::string_view openai_url = "https://api.openai.com/v1";
@@ -62,11 +62,11 @@ std::vector<Json> openai_answers(std::span<const ToolCall> calls, std::span<cons
 }  // namespace
 
 Model openai_model(const ModelChoice& choice, const std::string& name) {
-  const auto authorize = [key = secret_variable(choice, "OPENAI_API_KEY")](HttpRequest& request) {
+  const auto authorize = [key = secret_variable(choice, "OPENAI_API_KEY")](io::HttpRequest& request) {
     if (!key.empty()) request.headers["authorization"] = "Bearer " + key;
   };
   const std::string base = base_url_of(choice, "OPENAI_BASE_URL", openai_url);
-  const ModelServer server{base + "/chat/completions", http_settings(choice.environment, choice.events),
+  const ModelServer server{base + "/chat/completions", io::http_settings(choice.environment, choice.events),
                            authorize, "Check OPENAI_API_KEY."};
   // OpenAI's newer models refuse the old name of the limit, and other servers overlook the new one.
   const char* limit_key = base == openai_url ? "max_completion_tokens" : "max_tokens";
@@ -76,4 +76,4 @@ Model openai_model(const ModelChoice& choice, const std::string& name) {
           .answer = openai_answers};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

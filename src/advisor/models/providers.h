@@ -5,7 +5,7 @@
 #include "advisor/models/model.h"
 #include "io/http/http.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 
 Model bedrock_model(const ModelChoice& choice, const std::string& id);
 Model anthropic_model(const ModelChoice& choice, const std::string& name);
@@ -13,9 +13,9 @@ Model openai_model(const ModelChoice& choice, const std::string& name);
 
 struct ModelServer {
   std::string url;
-  HttpSettings http;
+  io::HttpSettings http;
   /// Adds the credentials, just before each request.
-  std::function<void(HttpRequest&)> authorize;
+  std::function<void(io::HttpRequest&)> authorize;
   /// The next step if they are refused.
   std::string credentials_advice;
 };
@@ -31,4 +31,4 @@ std::string base_url_of(const ModelChoice& choice, std::string_view variable, st
 /// Zero unless `usage` has that count.
 std::int64_t tokens_in(const Json& reply, std::initializer_list<const char*> keys);
 
-}  // namespace icekeel
+}  // namespace icekeel::advisor

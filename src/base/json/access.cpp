@@ -4,15 +4,14 @@
 #include "base/json/json.h"
 #include "base/limits.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 const Json& typed_member(const Json& object, const char* key, bool (Json::*fits)() const noexcept,
-                   std::string_view expected) {
+                         std::string_view expected) {
   if (!has_member(object, key) || !(object.at(key).*fits)()) fail_invalid("'{}' must be {}", key, expected);
   return object.at(key);
 }
-
 
 const Json& null_json() {
   static const Json null;
@@ -98,7 +97,6 @@ std::optional<std::int64_t> optional_number_at(const Json& object, const char* k
   return has_member(object, key) ? std::optional(number_at(object, key, least)) : std::nullopt;
 }
 
-
 const Json& member_or_null(const Json& json, std::string_view key) {
   const auto found = json.find(key);
   return found == json.end() ? null_json() : *found;
@@ -134,4 +132,4 @@ const Json* find_dotted_path(const Json& json, std::string_view path) {
   return nullptr;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

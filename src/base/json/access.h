@@ -11,7 +11,7 @@
 
 #include "base/json/fwd.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// Why some text was not parsed.
 struct JsonError {
@@ -49,8 +49,8 @@ const Json& list_or_empty(const Json& json, std::string_view key);
 const Json& value_at_path(const Json& json, std::string_view path);
 std::string text_at_path(const Json& json, std::string_view path);
 
-/// The member at a path such as "summary.operation", or `nullptr`. A key may hold dots itself, so every way to
-/// split the path is tried.
+/// The member at a path such as "summary.operation", or `nullptr`. A key may hold dots itself, so every way
+/// to split the path is tried.
 const Json* find_dotted_path(const Json& json, std::string_view path);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -2,7 +2,7 @@
 
 #include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 JsonBox::JsonBox() = default;
 
@@ -14,7 +14,8 @@ JsonBox JsonBox::empty_object() {
   return Json::object();
 }
 
-JsonBox::JsonBox(const JsonBox& other) : json_(other.json_ ? std::make_unique<Json>(*other.json_) : nullptr) {}
+JsonBox::JsonBox(const JsonBox& other)
+    : json_(other.json_ ? std::make_unique<Json>(*other.json_) : nullptr) {}
 
 JsonBox::JsonBox(JsonBox&& other) noexcept = default;
 
@@ -39,4 +40,4 @@ Json& JsonBox::operator[](const std::string& key) {
   return (**this)[key];
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

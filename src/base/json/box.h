@@ -9,7 +9,7 @@
 
 #include "base/json/fwd.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 /// A JSON value as a member of a struct, whose header then need not include the JSON library. It copies like
 /// the value. Include base/json/json.h to look inside.
@@ -42,4 +42,4 @@ class JsonBox {
   std::unique_ptr<Json> json_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -7,7 +7,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 /// JSON demands escapes only below U+0020, but a terminal obeys more than those.
@@ -51,4 +51,4 @@ std::string to_indented_text(const Json& json) {
   return dump(json, 2);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "base/json/fwd.h"
 #include "base/error.h"
+#include "base/json/fwd.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
@@ -39,4 +39,4 @@ std::string to_text(const Json& json);
 /// The same, indented.
 std::string to_indented_text(const Json& json);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 Json start_stored_json(const StoredFormat& format) {
   return {{"format", format.name}, {"format_version", format.version}};
@@ -23,4 +23,4 @@ Json parse_stored_json(std::string_view text, const StoredFormat& format) {
   return json;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

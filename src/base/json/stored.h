@@ -4,10 +4,10 @@
 
 #include <string_view>
 
-#include "base/json/json.h"
 #include "base/json/access.h"
+#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 
 struct StoredFormat {
   std::string_view name;
@@ -19,4 +19,4 @@ Json start_stored_json(const StoredFormat& format);
 /// Throws for text that is not JSON, is of another format, or is of a later version.
 Json parse_stored_json(std::string_view text, const StoredFormat& format);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/json/access.h"
 #include "base/text.h"
 #include "catalog/glue/glue_client.h"
 #include "catalog/glue/glue_definition.h"
 #include "catalog/pointer/metastore.h"
-#include "base/json/access.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr std::string_view not_found = "EntityNotFoundException";
@@ -23,14 +23,15 @@ bool is_s3_tables_id(std::string_view catalog_id) {
 
 /// S3 Tables gives up expiring a table that has a tag, a branch or a retention of its own.
 bool suits_s3_tables_expiry(const TableMetadata& metadata) {
-  return metadata.refs.size() <= 1 && !metadata.properties.contains(table_property::max_snapshot_age_ms.key) &&
+  return metadata.refs.size() <= 1 &&
+         !metadata.properties.contains(table_property::max_snapshot_age_ms.key) &&
          !metadata.properties.contains(table_property::min_snapshots_to_keep.key);
 }
 
 class GluePointers final : public Pointers {
  public:
   GluePointers(const Properties& properties, const Access& access)
-      : glue_(find_aws_service("glue", properties, access.environment, access.events),
+      : glue_(io::find_aws_service("glue", properties, access.environment, access.events),
               std::string(find_property(properties, "glue.id").value_or(""))),
         skips_archive_(lowercase(find_property(properties, "glue.skip-archive").value_or("")) != "false"),
         events_(access.events) {}
@@ -61,8 +62,8 @@ class GluePointers final : public Pointers {
       const Json table = get_table(id);
       if (table.is_null()) return {};
       if (is_in_s3_tables(table)) return {"S3 Tables", true, suits_s3_tables_expiry(metadata), true};
-      return optimizers_of(id,
-                           glue_.catalog_id().empty() ? text_or_empty(table, "CatalogId") : glue_.catalog_id());
+      return optimizers_of(
+          id, glue_.catalog_id().empty() ? text_or_empty(table, "CatalogId") : glue_.catalog_id());
     } catch (const Error& error) {
       // What fails for one table mostly fails for all of them.
       const std::string text = fmt::format("cannot tell whether a Glue optimizer maintains {}: {}. {}",
@@ -82,7 +83,8 @@ class GluePointers final : public Pointers {
 
   std::string namespace_location(const TableId& id, const std::string& warehouse) const override {
     const GlueReply reply = glue_.read("GetDatabase", {{"Name", id.ns.front()}}, {not_found});
-    return database_location(id, text_or_empty(member_or_null(reply.body, "Database"), "LocationUri"), warehouse);
+    return database_location(id, text_or_empty(member_or_null(reply.body, "Database"), "LocationUri"),
+                             warehouse);
   }
 
   bool repoint(const TableId& id, const PointerSwap& change) const override {
@@ -161,7 +163,7 @@ class GluePointers final : public Pointers {
   Json get_iceberg_table(const TableId& id) const {
     Json table = get_table(id);
     return !table.is_null() && glue_entry(id.ns.front(), table).foreign_kind.empty() ? std::move(table)
-                                                                                        : Json();
+                                                                                     : Json();
   }
 
   /// False if the table is no longer as it was `read`.
@@ -172,8 +174,7 @@ class GluePointers final : public Pointers {
                   "Glue gives this table no VersionId, so an update could overwrite another writer's commit",
                   "Change it through Glue's REST endpoint.");
     }
-    Json request = {
-        {"DatabaseName", id.ns.front()}, {"VersionId", version}, {"SkipArchive", skips_archive_}};
+    Json request = {{"DatabaseName", id.ns.front()}, {"VersionId", version}, {"SkipArchive", skips_archive_}};
     request["TableInput"] = std::move(input);
     return glue_.change("UpdateTable", std::move(request), {modified, not_found}).error.empty();
   }
@@ -236,7 +237,8 @@ class GluePointers final : public Pointers {
       maintenance.expires = maintenance.expires || type == "retention";
       maintenance.removes_orphans = maintenance.removes_orphans || type == "orphan_file_deletion";
     }
-    if (maintenance.compacts || maintenance.expires || maintenance.removes_orphans) maintenance.manager = "a Glue optimizer";
+    if (maintenance.compacts || maintenance.expires || maintenance.removes_orphans)
+      maintenance.manager = "a Glue optimizer";
     return maintenance;
   }
 
@@ -253,4 +255,4 @@ std::shared_ptr<Catalog> open_glue_catalog(std::string name, Properties properti
   return open_metastore_catalog(std::move(pointers), std::move(name), std::move(properties), access);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

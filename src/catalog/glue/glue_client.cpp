@@ -8,13 +8,13 @@
 #include "catalog/pointer/pointers.h"
 #include "io/aws/json_protocol.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
-constexpr AwsApi glue_api{"Glue", "glue", "AWSGlue"};
+constexpr io::AwsApi glue_api{"Glue", "glue", "AWSGlue"};
 constexpr int page_size = 100;
 
-bool changed_nothing(const AwsFault& fault) {
+bool changed_nothing(const io::AwsFault& fault) {
   if (!fault.http.was_sent) return true;
   return fault.http.status / 100 == 4 &&
          (fault.is_throttled() || fault.is_bad_identity() || fault.is_denied() ||
@@ -24,7 +24,8 @@ bool changed_nothing(const AwsFault& fault) {
                            "SerializationException"}));
 }
 
-Error error_of(const AwsFault& fault, std::string_view operation, const std::string& lake_formation_advice) {
+Error error_of(const io::AwsFault& fault, std::string_view operation,
+               const std::string& lake_formation_advice) {
   const std::string cause = fault.cause(glue_api, operation);
   if (fault.is_bad_identity()) return fault.error(glue_api, operation);
   if (fault.is_denied() && lowercase(fault.message).contains("lake formation")) {
@@ -56,14 +57,14 @@ Properties glue_parameters(const Json& json) {
   return parameters;
 }
 
-GlueClient::GlueClient(AwsService service, std::string catalog_id)
+GlueClient::GlueClient(io::AwsService service, std::string catalog_id)
     : service_(std::move(service)), catalog_id_(std::move(catalog_id)) {
   if (service_.region.empty() && service_.endpoint.empty()) {
     throw Error(ErrorKind::usage, "a Glue catalog needs a region",
                 "Pass --region, set glue.region in .pyiceberg.yaml, or set AWS_REGION.");
   }
   if (service_.region.empty()) service_.region = "us-east-1";
-  if (service_.endpoint.empty()) service_.endpoint = aws_endpoint("glue", service_.region);
+  if (service_.endpoint.empty()) service_.endpoint = io::aws_endpoint("glue", service_.region);
 }
 
 GlueReply GlueClient::read(std::string_view operation, Json request, Expected expected) const {
@@ -110,10 +111,10 @@ Json GlueClient::in_catalog(Json request) const {
 GlueReply GlueClient::call(std::string_view operation, const Json& request, Expected expected,
                            Resending resending) const {
   const bool is_change = resending == Resending::only_if_refused;
-  AwsService service = service_;
+  io::AwsService service = service_;
   if (resending == Resending::once) service.http.max_attempts = std::min(service.http.max_attempts, 2);
-  const HttpReply reply =
-      send_to_aws(service, glue_api, operation, request, is_change ? changed_nothing : nullptr);
+  const io::HttpReply reply =
+      io::send_to_aws(service, glue_api, operation, request, is_change ? changed_nothing : nullptr);
   if (reply.is_success()) {
     Json json = parse_bounded_json(reply.body);
     if (!is_change && !json.is_object())
@@ -121,10 +122,10 @@ GlueReply GlueClient::call(std::string_view operation, const Json& request, Expe
                   "Check glue.endpoint.");
     return {.body = std::move(json)};
   }
-  const AwsFault fault(reply);
+  const io::AwsFault fault(reply);
   if (is_change && !changed_nothing(fault)) throw UncertainError(fault.cause(glue_api, operation));
   if (fault.is_one_of(expected)) return {.error = fault.name};
   throw error_of(fault, operation, lake_formation_advice());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -8,7 +8,7 @@
 #include "base/json/json.h"
 #include "io/aws/service.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// The strings in the "Parameters" of `json`.
 Properties glue_parameters(const Json& json);
@@ -28,7 +28,7 @@ class GlueClient {
   using Expected = std::initializer_list<std::string_view>;
 
   /// An empty `catalog_id` means the caller's own account.
-  GlueClient(AwsService service, std::string catalog_id);
+  GlueClient(io::AwsService service, std::string catalog_id);
 
   GlueReply read(std::string_view operation, Json request, Expected expected = {}) const;
   /// Calls `take` for each element of the list `key`, through every page. False if what is listed is gone.
@@ -50,8 +50,8 @@ class GlueClient {
   GlueReply call(std::string_view operation, const Json& request, Expected expected,
                  Resending resending) const;
 
-  AwsService service_;
+  io::AwsService service_;
   std::string catalog_id_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

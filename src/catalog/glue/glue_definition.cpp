@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "base/json/access.h"
 #include "base/text.h"
 #include "catalog/glue/glue_client.h"
 #include "catalog/pointer/metastore.h"
-#include "base/json/access.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr const char* field_id_parameter = "iceberg.field.id";
@@ -78,8 +78,8 @@ void describe_version(Json& input, const TableMetadata& metadata, const TableMet
 }  // namespace
 
 CatalogEntry glue_entry(const std::string& database, const Json& table) {
-  CatalogEntry entry = metastore_entry({{database}, text_or_empty(table, "Name")}, text_or_empty(table, "TableType"),
-                                       glue_parameters(table));
+  CatalogEntry entry = metastore_entry({{database}, text_or_empty(table, "Name")},
+                                       text_or_empty(table, "TableType"), glue_parameters(table));
   if (!entry.foreign_kind.empty() && member_or_null(table, "TargetTable").is_object())
     entry.foreign_kind = "resource link";
   return entry;
@@ -113,4 +113,4 @@ Json new_glue_table(const std::string& name, const MetadataFile& file) {
   return input;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -5,7 +5,7 @@
 #include "base/json/fwd.h"
 #include "catalog/pointer/pointers.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 CatalogEntry glue_entry(const std::string& database, const Json& table);
 
@@ -17,4 +17,4 @@ Json swapped_glue_table(const Json& table, const PointerSwap& change);
 
 Json new_glue_table(const std::string& name, const MetadataFile& file);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -3,16 +3,16 @@
 #include <chrono>
 #include <ranges>
 
+#include "base/backoff.h"
+#include "base/cancellation.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/hive/hive_client.h"
 #include "catalog/hive/hive_definition.h"
 #include "catalog/pointer/metastore.h"
-#include "base/cancellation.h"
-#include "base/backoff.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr int tables_per_request = 100;
@@ -147,7 +147,7 @@ class HivePointers final : public Pointers {
   ThriftValue get_iceberg_table(const TableId& id) const {
     ThriftValue table = get_table(id);
     return !table.is_absent() && hive_entry(id.ns.front(), table).foreign_kind.empty() ? std::move(table)
-                                                                                          : ThriftValue();
+                                                                                       : ThriftValue();
   }
 
   CatalogContents list_database(const std::string& database) const {
@@ -187,7 +187,8 @@ class HivePointers final : public Pointers {
   }
 
   void take_lock(std::optional<HiveLock>& lock, const TableId& id, const Properties& table_properties) const {
-    if (is_metastore_name(id) && table_property::hive_lock_enabled.find(table_properties).value_or(locks_by_default_))
+    if (is_metastore_name(id) &&
+        table_property::hive_lock_enabled.find(table_properties).value_or(locks_by_default_))
       lock.emplace(hive_, id, lock_timeout_ms_);
   }
 
@@ -255,4 +256,4 @@ std::shared_ptr<Catalog> open_hive_catalog(std::string name, Properties properti
   return open_metastore_catalog(std::move(pointers), std::move(name), std::move(properties), access);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -5,9 +5,9 @@
 
 #include "catalog/open.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// A Hive Metastore, at the `uri` of `properties`. It connects only when it is asked something.
 std::shared_ptr<Catalog> open_hive_catalog(std::string name, Properties properties, const Access& access);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -7,13 +7,13 @@
 #include <chrono>
 #include <thread>
 
+#include "base/backoff.h"
 #include "base/cancellation.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/backoff.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr int default_port = 9083;
@@ -255,4 +255,4 @@ void HiveLock::release() noexcept {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

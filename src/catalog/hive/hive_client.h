@@ -9,7 +9,7 @@
 #include "catalog/hive/thrift.h"
 #include "catalog/pointer/pointers.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// The metastore may still be at work on the call.
 class LostReplyError : public UncertainError {
@@ -85,4 +85,4 @@ class HiveLock {
   std::optional<std::int64_t> id_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -9,7 +9,7 @@
 #include "catalog/pointer/metastore.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 // The ids of fields, from hive_metastore.thrift.
@@ -73,7 +73,8 @@ void mirror_properties(Properties& parameters, const Properties& before, const P
     parameters.erase(key);
     if (value.size() <= max_parameter) parameters[key] = value;
     // Otherwise a DROP TABLE in Hive would delete files that another table shares.
-    if (key == table_property::gc_enabled.key && lowercase(value) == "false") parameters["external.table.purge"] = "false";
+    if (key == table_property::gc_enabled.key && lowercase(value) == "false")
+      parameters["external.table.purge"] = "false";
   }
 }
 
@@ -173,4 +174,4 @@ ThriftValue new_hive_table(const TableId& id, const MetadataFile& file, const Hi
   return table;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -7,7 +7,7 @@
 #include "catalog/hive/thrift.h"
 #include "catalog/pointer/pointers.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct HiveDialect {
   std::string owner;
@@ -24,4 +24,4 @@ ThriftValue swapped_hive_table(ThriftValue table, const PointerSwap& change, con
 ThriftValue renamed_hive_table(ThriftValue table, const TableId& to);
 ThriftValue new_hive_table(const TableId& id, const MetadataFile& file, const HiveDialect& dialect);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

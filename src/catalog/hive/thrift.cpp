@@ -8,7 +8,7 @@
 #include <limits>
 #include <mutex>
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 namespace thrift = apache::thrift;
@@ -241,4 +241,4 @@ ThriftReply ThriftConnection::call(std::string_view method, const ThriftValue& a
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// As numbered on the wire.
 enum class ThriftType : std::uint8_t {
@@ -92,4 +92,4 @@ class ThriftConnection {
   std::unique_ptr<Transport> transport_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -6,7 +6,7 @@
 #include "catalog/storage.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 CatalogEntry metastore_entry(TableId id, std::string_view table_type, const Properties& parameters) {
   const auto parameter = [&](std::string_view key) { return find_property(parameters, key).value_or(""); };
@@ -49,7 +49,7 @@ void check_metastore_name(const TableId& id, std::string_view service) {
 
 std::string database_location(const TableId& id, const std::string& own, const std::string& warehouse) {
   if (!own.empty()) return recorded_location(own, {});
-  return warehouse.empty() ? "" : child_of(warehouse, folder_name(id.ns.front()) + ".db");
+  return warehouse.empty() ? "" : io::child_of(warehouse, folder_name(id.ns.front()) + ".db");
 }
 
 std::string hive_type(const Type& type, std::string_view zoned_timestamp) {
@@ -109,4 +109,4 @@ std::shared_ptr<Catalog> open_metastore_catalog(std::unique_ptr<const Pointers> 
                                                     .is_dry_run = access.is_dry_run});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

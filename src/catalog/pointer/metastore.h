@@ -9,7 +9,7 @@
 #include "catalog/open.h"
 #include "catalog/pointer/pointers.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 constexpr const char* pointer_parameter = "metadata_location";
 constexpr const char* previous_pointer_parameter = "previous_metadata_location";
@@ -40,4 +40,4 @@ std::string metastore_comment(std::string_view text);
 std::shared_ptr<Catalog> open_metastore_catalog(std::unique_ptr<const Pointers> pointers, std::string name,
                                                 Properties properties, const Access& access);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

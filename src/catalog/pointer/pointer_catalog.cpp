@@ -4,17 +4,17 @@
 #include <map>
 #include <ranges>
 
+#include "base/mutex.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "catalog/places.h"
 #include "catalog/pointer/pointers.h"
 #include "catalog/table_folder.h"
 #include "catalog/versions.h"
-#include "io/location.h"
 #include "catalog/write_folders.h"
-#include "base/mutex.h"
+#include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 class ServerGuard final : public CopyGuard {
@@ -116,7 +116,7 @@ class PointerCatalog final : public Catalog {
         listing_(std::chrono::seconds(settings_.local_guard ? 0 : 30)) {}
 
   std::string name() const override { return settings_.name; }
-  std::shared_ptr<const Store> store() const override { return storage_.store; }
+  std::shared_ptr<const io::Store> store() const override { return storage_.store; }
   bool is_remote() const override { return !settings_.local_guard; }
 
   std::vector<std::string> list_namespaces() const override {
@@ -156,7 +156,8 @@ class PointerCatalog final : public Catalog {
     const CatalogEntry entry = entry_of(id);
     if (entry.metadata_location.empty())
       fail_invalid("the catalog's row for this table has no metadata location");
-    return with_next_step(entry, [&] { return read_metadata_file(*storage_.store, entry.metadata_location); });
+    return with_next_step(entry,
+                          [&] { return read_metadata_file(*storage_.store, entry.metadata_location); });
   }
 
   ManagedMaintenance managed_maintenance(const TableId& id, const TableMetadata& metadata) const override {
@@ -175,7 +176,7 @@ class PointerCatalog final : public Catalog {
       return {CommitStatus::conflict, std::string(lost_the_race)};
     NextVersion next = next_version(*storage_.store, change, change.base_location);
     if (!next.version) return {CommitStatus::conflict, std::move(next.conflict)};
-    const std::int64_t number = any_version(base_name(change.base_location)).value_or(-1) + 1;
+    const std::int64_t number = any_version(io::base_name(change.base_location)).value_or(-1) + 1;
     CommitReply reply = with_next_step(*entry, [&] {
       return store_and_name(id, *std::move(next.version), number, [&](const MetadataFile& file) {
         return pointers_->repoint(id, {change.base_location, &next.base, file});
@@ -185,14 +186,15 @@ class PointerCatalog final : public Catalog {
     return reply;
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted, EmptyFolder empty_folder) const override {
+  std::string place_table(const TableId& id, const std::string& wanted,
+                          EmptyFolder empty_folder) const override {
     guard_->check_may_change_names();
     pointers_->check_name(id);
     if (pointers_->find(id)) throw_name_taken(*this, id);
     const std::string root =
         settings_.warehouse.empty() ? "" : recorded_location(settings_.warehouse, storage_.remaps);
-    std::string location =
-        wanted.empty() ? default_location(id, root, empty_folder) : recorded_location(wanted, storage_.remaps);
+    std::string location = wanted.empty() ? default_location(id, root, empty_folder)
+                                          : recorded_location(wanted, storage_.remaps);
     check_location_is_free(*storage_.store, location, root, empty_folder);
     return location;
   }
@@ -264,12 +266,12 @@ class PointerCatalog final : public Catalog {
   std::string default_location(const TableId& id, const std::string& root, EmptyFolder empty_folder) const {
     const std::string folder = pointers_->namespace_location(id, root);
     if (folder.empty()) {
-      throw Error(ErrorKind::usage,
-                  fmt::format("catalog '{}' has no `warehouse`, and '{}' has no location", name(),
-                              join(id.ns, ".")),
-                  "Pass --location, or --prop warehouse=s3://BUCKET/FOLDER.");
+      throw Error(
+          ErrorKind::usage,
+          fmt::format("catalog '{}' has no `warehouse`, and '{}' has no location", name(), join(id.ns, ".")),
+          "Pass --location, or --prop warehouse=s3://BUCKET/FOLDER.");
     }
-    std::string location = child_of(folder, folder_name(id.name));
+    std::string location = io::child_of(folder, folder_name(id.name));
     // A table that was dropped or renamed keeps its folder.
     if (empty_folder == EmptyFolder::required &&
         !in_file("folder", location, [&] { return storage_.store->list(location); }).empty())
@@ -305,8 +307,8 @@ class PointerCatalog final : public Catalog {
   CommitReply store_and_name(const TableId& id, NewVersion version, std::int64_t number,
                              const std::function<bool(const MetadataFile&)>& name_it) const {
     MetadataFile& file = version.file;
-    file.location = child_of(metadata_folder(file.metadata),
-                 fmt::format("{:05}-{}{}", number, random_uuid(), version.suffix()));
+    file.location = io::child_of(metadata_folder(file.metadata),
+                                 fmt::format("{:05}-{}{}", number, random_uuid(), version.suffix()));
     try {
       in_file("new file", file.location, [&] { storage_.store->put(file.location, version.bytes); });
     } catch (const Error&) {
@@ -384,4 +386,4 @@ std::string folder_name(std::string name) {
   return name;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "catalog/catalog.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// A failure after which a change may or may not have been made.
 class UncertainError : public Error {
@@ -59,7 +59,8 @@ class Pointers {
   virtual CatalogContents list() const = 0;
   /// As it is now, never from a cache.
   virtual std::optional<CatalogEntry> find(const TableId& id) const = 0;
-  virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/, const TableMetadata& /*metadata*/) const {
+  virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/,
+                                                 const TableMetadata& /*metadata*/) const {
     return {};
   }
 
@@ -110,4 +111,4 @@ void refuse_if_dry_run(bool is_dry_run);
 /// `name` as a part of a location.
 std::string folder_name(std::string name);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -6,13 +6,13 @@
 #include <array>
 #include <cerrno>
 
+#include "base/mutex.h"
 #include "base/text.h"
 #include "catalog/postgres/postgres_uri.h"
 #include "catalog/sql/sql_catalog.h"
 #include "catalog/storage.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr int wait_for_reply_ms = 60'000;
@@ -192,4 +192,4 @@ std::shared_ptr<Catalog> open_postgres_catalog(std::optional<std::string> name, 
        .is_dry_run = access.is_dry_run});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

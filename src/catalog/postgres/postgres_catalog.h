@@ -6,11 +6,11 @@
 
 #include "catalog/open.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// Connects to the `uri` of `properties`. Without a `name`, the database's only catalog is taken, or else
 /// "default".
 std::shared_ptr<Catalog> open_postgres_catalog(std::optional<std::string> name, Properties properties,
                                                const Access& access);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

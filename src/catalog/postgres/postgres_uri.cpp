@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "io/http/http.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr auto none = std::string_view::npos;
@@ -40,8 +40,8 @@ void take_user(std::string_view& rest, Properties& keywords) {
   if (at == none) return;
   const std::string_view user = rest.substr(0, at);
   const auto colon = user.find(':');
-  keywords["user"] = url_unescape(user.substr(0, colon));
-  if (colon != none) keywords["password"] = url_unescape(user.substr(colon + 1));
+  keywords["user"] = io::url_unescape(user.substr(0, colon));
+  if (colon != none) keywords["password"] = io::url_unescape(user.substr(colon + 1));
   rest.remove_prefix(at + 1);
 }
 
@@ -54,7 +54,7 @@ void read_hosts(std::string_view text, Properties& keywords) {
     const auto bracket = server.starts_with('[') ? server.find(']') : 0;
     if (bracket == none) refuse("has a bracket that is not closed");
     const auto colon = server.find(':', bracket);
-    hosts.push_back(url_unescape(bracket > 0 ? server.substr(1, bracket - 1) : server.substr(0, colon)));
+    hosts.push_back(io::url_unescape(bracket > 0 ? server.substr(1, bracket - 1) : server.substr(0, colon)));
     ports.push_back(colon == none ? "" : server.substr(colon + 1));
     if (!ports.back().empty() && !parse_integer(ports.back())) refuse("has a port that is not a number");
   }
@@ -82,9 +82,9 @@ void read_query(std::string_view query, bool is_jdbc, Properties& keywords) {
   for (const std::string& pair : split(query, '&')) {
     if (pair.empty()) continue;
     const auto equals = pair.find('=');
-    const std::string name = url_unescape(pair.substr(0, equals));
+    const std::string name = io::url_unescape(pair.substr(0, equals));
     const std::string value =
-        equals == none ? "" : url_unescape(replace_all(pair.substr(equals + 1), "+", " "));
+        equals == none ? "" : io::url_unescape(replace_all(pair.substr(equals + 1), "+", " "));
     if (is_jdbc) {
       set_jdbc_option(name, value, keywords);
     } else if (is_keyword(name)) {
@@ -107,7 +107,7 @@ Properties postgres_keywords(std::string_view uri, const Properties& properties)
   const std::string_view path = rest.substr(0, mark);
   const auto slash = path.find('/');
   read_hosts(path.substr(0, slash), keywords);
-  if (slash != none) keywords["dbname"] = url_unescape(path.substr(slash + 1));
+  if (slash != none) keywords["dbname"] = io::url_unescape(path.substr(slash + 1));
   constexpr std::string_view prefix = "jdbc.";
   for (const auto& [key, value] : properties) {
     if (key.starts_with(prefix)) set_jdbc_option(key.substr(prefix.size()), value, keywords);
@@ -120,4 +120,4 @@ Properties postgres_keywords(std::string_view uri, const Properties& properties)
   return keywords;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -4,7 +4,7 @@
 
 #include "base/properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// libpq's keywords for a URI of SQLAlchemy, libpq or JDBC, and for Java's `jdbc.*` among `properties`.
 ///
@@ -12,4 +12,4 @@ namespace icekeel {
 /// usage errors from here repeat no part of it.
 Properties postgres_keywords(std::string_view uri, const Properties& properties);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

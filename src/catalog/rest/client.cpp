@@ -7,19 +7,19 @@
 #include "base/text.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr std::string_view default_separator = "%1F";
 
 /// HTTP would take these for another path, and so for another table.
 std::string path_part(const std::string& escaped) {
-  if (!std::ranges::contains(std::array{"", ".", ".."}, url_unescape(escaped))) return escaped;
+  if (!std::ranges::contains(std::array{"", ".", ".."}, io::url_unescape(escaped))) return escaped;
   throw Error(ErrorKind::usage,
-              fmt::format("'{}' cannot be a name in a REST catalog", url_unescape(escaped)));
+              fmt::format("'{}' cannot be a name in a REST catalog", io::url_unescape(escaped)));
 }
 
-HttpSettings with_tls(HttpSettings http, const Properties& properties) {
+io::HttpSettings with_tls(io::HttpSettings http, const Properties& properties) {
   const std::string_view bundle = find_property(properties, "ssl.cabundle").value_or("true");
   http.verifies_server = lowercase(bundle) != "false";
   if (http.verifies_server && lowercase(bundle) != "true") http.ca_file = bundle;
@@ -46,13 +46,13 @@ bool RestReply::is_refusal() const {
 
 RestClient::RestClient(Properties properties, const Access& access)
     : properties_(std::move(properties)),
-      http_(with_tls(http_settings(access.environment, access.events), properties_)) {
+      http_(with_tls(io::http_settings(access.environment, access.events), properties_)) {
   keep_secrets(properties_);
   configure(access);
-  const bool was_encrypted = scheme_of(setting("uri")) == "https";
-  RestCall request{.action = "give its configuration", .url = child_of(setting("uri"), "v1/config")};
+  const bool was_encrypted = io::scheme_of(setting("uri")) == "https";
+  RestCall request{.action = "give its configuration", .url = io::child_of(setting("uri"), "v1/config")};
   if (const std::string warehouse = setting("warehouse"); !warehouse.empty())
-    request.url += "?" + url_query({{"warehouse", warehouse}});
+    request.url += "?" + io::url_query({{"warehouse", warehouse}});
   const RestReply reply = send(request);
   if (!reply.is_success()) {
     Error error = rest_error(request, reply);
@@ -65,7 +65,7 @@ RestClient::RestClient(Properties properties, const Access& access)
   config.overrides.merge(config.defaults);
   properties_ = std::move(config.overrides);
   endpoints_ = std::move(config.endpoints);
-  if (was_encrypted && scheme_of(setting("uri")) != "https") {
+  if (was_encrypted && io::scheme_of(setting("uri")) != "https") {
     throw Error(ErrorKind::invalid,
                 fmt::format("the server sends its clients on to {}, without TLS", public_uri(setting("uri"))),
                 "Mend the `uri` that the server advertises.");
@@ -74,7 +74,7 @@ RestClient::RestClient(Properties properties, const Access& access)
 }
 
 void RestClient::configure(const Access& access) {
-  if (const std::string scheme = scheme_of(setting("uri")); scheme != "http" && scheme != "https") {
+  if (const std::string scheme = io::scheme_of(setting("uri")); scheme != "http" && scheme != "https") {
     throw Error(ErrorKind::usage, "a REST catalog needs a `uri` that starts with https:// or http://",
                 "Set it in .pyiceberg.yaml, or pass it as --catalog.");
   }
@@ -84,7 +84,7 @@ void RestClient::configure(const Access& access) {
   if (LoginSettings settings = login_settings(properties_); !login_ || login_->settings() != settings)
     login_ = std::make_unique<RestLogin>(std::move(settings), http_);
   if (aws_ || lowercase(setting("rest.sigv4-enabled")) != "true") return;
-  aws_ = find_aws_service("rest", properties_, access.environment, access.events);
+  aws_ = io::find_aws_service("rest", properties_, access.environment, access.events);
   if (const std::string region = setting("rest.signing-region"); !region.empty()) aws_->region = region;
   if (aws_->region.empty()) {
     throw Error(ErrorKind::usage, "rest.sigv4-enabled is true, but no region is given",
@@ -107,33 +107,34 @@ bool RestClient::lacks(std::string_view method, std::string_view path) const {
 
 std::string RestClient::url(std::string_view path) const {
   // The prefix comes escaped, and may hold slashes.
-  return child_of(child_of(setting("uri"), "v1/" + url_escape(setting("prefix"), "%/:@!$&'()*+,;=")), path);
+  return io::child_of(
+      io::child_of(setting("uri"), "v1/" + io::url_escape(setting("prefix"), "%/:@!$&'()*+,;=")), path);
 }
 
 std::string RestClient::namespace_text(const NamespaceLevels& ns) const {
-  return join(ns,
-              url_unescape(find_property(properties_, "namespace-separator").value_or(default_separator)));
+  return join(
+      ns, io::url_unescape(find_property(properties_, "namespace-separator").value_or(default_separator)));
 }
 
 std::string RestClient::namespace_url(const NamespaceLevels& ns) const {
   std::vector<std::string> levels;
-  for (const std::string& level : ns) levels.push_back(url_escape(level));
+  for (const std::string& level : ns) levels.push_back(io::url_escape(level));
   // Servers split at the separator as they spelled it, before they unescape.
   const std::string_view separator =
       find_property(properties_, "namespace-separator").value_or(default_separator);
-  return url("namespaces/" + path_part(join(levels, url_escape(separator, "%"))));
+  return url("namespaces/" + path_part(join(levels, io::url_escape(separator, "%"))));
 }
 
 std::string RestClient::table_url(const TableId& id) const {
-  return namespace_url(id.ns) + "/tables/" + path_part(url_escape(id.name));
+  return namespace_url(id.ns) + "/tables/" + path_part(io::url_escape(id.name));
 }
 
 RestReply RestClient::send_once(const RestCall& call) const {
-  HttpRequest request{.method = call.method,
-                      .url = call.url,
-                      .headers = call.headers,
-                      .body = call.body,
-                      .is_sent_once = call.is_change};
+  io::HttpRequest request{.method = call.method,
+                          .url = call.url,
+                          .headers = call.headers,
+                          .body = call.body,
+                          .is_sent_once = call.is_change};
   const std::string own = call.headers.contains("authorization") ? "" : login_->authorization();
   if (!own.empty()) request.headers["authorization"] = own;
   request.headers.insert_range(headers_);
@@ -144,7 +145,7 @@ RestReply RestClient::send_once(const RestCall& call) const {
     if (const auto displaced = request.headers.extract("authorization"))
       request.headers["original-authorization"] = displaced.mapped();
   }
-  RestReply reply{icekeel::send(request, http_)};
+  RestReply reply{io::send(request, http_)};
   if (reply.is_success()) return reply;
   reply.fault = parse_rest_fault(reply);
   if (!reply.is_unauthenticated()) return reply;
@@ -160,11 +161,11 @@ RestReply RestClient::send(const RestCall& call) const {
   const auto attempt = [&] {
     reply = send_once(call);
     // The wait needs no more than this.
-    return HttpReply{.headers = reply.headers, .was_sent = reply.was_sent};
+    return io::HttpReply{.headers = reply.headers, .was_sent = reply.was_sent};
   };
-  with_retries(http_, attempt, [&](const HttpReply&) {
+  io::with_retries(http_, attempt, [&](const io::HttpReply&) {
     if (reply.is_renewed) return ++renewals <= 2;
-    return reply.is_throttled() || (is_transient(reply) && (!call.is_change || reply.is_refusal()));
+    return reply.is_throttled() || (io::is_transient(reply) && (!call.is_change || reply.is_refusal()));
   });
   return reply;
 }
@@ -176,7 +177,7 @@ std::string RestClient::call(const RestCall& call) const {
 }
 
 std::string describe(const RestReply& reply) {
-  std::string text = describe(static_cast<const HttpReply&>(reply));
+  std::string text = describe(static_cast<const io::HttpReply&>(reply));
   if (!reply.fault.type.empty()) text += ", " + reply.fault.type;
   if (!reply.fault.message.empty()) text += ": " + reply.fault.message;
   return without_secrets(std::move(text));
@@ -201,7 +202,7 @@ Error rest_error(const RestCall& call, const RestReply& reply) {
                              ? ErrorKind::unsupported
                              : ErrorKind::io;
   return {kind, fmt::format("the catalog did not {} ({})", call.action, said),
-          is_transient(reply) ? "Check the network and the catalog's server, then run this again." : ""};
+          io::is_transient(reply) ? "Check the network and the catalog's server, then run this again." : ""};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -11,7 +11,7 @@
 #include "catalog/rest/messages.h"
 #include "io/aws/service.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct RestCall {
   /// Completes "the catalog refuses to", such as "load db.t".
@@ -20,12 +20,12 @@ struct RestCall {
   std::string url;
   std::string body;
   /// These beat the catalog's own, `authorization` too.
-  HttpHeaders headers;
+  io::HttpHeaders headers;
   /// If so, it is not sent again once the server may have carried it out.
   bool is_change = false;
 };
 
-struct RestReply : HttpReply {
+struct RestReply : io::HttpReply {
   RestFault fault;
   /// The credentials were refused, and the next request will have others.
   bool is_renewed = false;
@@ -45,7 +45,7 @@ class RestClient {
   /// The user's, between the server's defaults and its overrides.
   const Properties& properties() const { return properties_; }
   std::string setting(std::string_view key) const;
-  const HttpSettings& http() const { return http_; }
+  const io::HttpSettings& http() const { return http_; }
 
   /// Whether the server lists it, with `path` such as "namespaces/{namespace}/views".
   bool offers(std::string_view method, std::string_view path) const;
@@ -70,11 +70,11 @@ class RestClient {
 
   Properties properties_;
   std::set<std::string, std::less<>> endpoints_;
-  HttpSettings http_;
-  HttpHeaders headers_;
+  io::HttpSettings http_;
+  io::HttpHeaders headers_;
   std::unique_ptr<RestLogin> login_;
   /// For Signature Version 4.
-  std::optional<AwsService> aws_;
+  std::optional<io::AwsService> aws_;
   std::string signing_name_;
 };
 
@@ -83,4 +83,4 @@ std::string describe(const RestReply& reply);
 /// What a reply that is no success means to the user.
 Error rest_error(const RestCall& call, const RestReply& reply);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

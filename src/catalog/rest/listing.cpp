@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr std::size_t deepest_namespace = 32;
@@ -30,7 +30,7 @@ AllPages all_pages(const RestClient& client, RestCall call, Properties query,
   }
   AllPages all;
   for (std::set<std::string> tokens;;) {
-    call.url = query.empty() ? url : url + "?" + url_query(query);
+    call.url = query.empty() ? url : url + "?" + io::url_query(query);
     const RestReply reply = client.send(call);
     if (reply.status == 403 && !reply.is_unauthenticated()) {
       all.denial = rest_error(call, reply);
@@ -54,9 +54,9 @@ AllPages contents_of(const RestClient& client, const NamespaceLevels& ns) {
   const std::string url = client.url("namespaces");
   if (ns.empty()) return all_pages(client, {.action = "list its namespaces", .url = url}, {}, {});
   // It may have been dropped since it was listed.
-  AllPages tables = all_pages(
-      client, {.action = "list the tables of " + name, .url = client.namespace_url(ns) + "/tables"}, {},
-      {404});
+  AllPages tables =
+      all_pages(client, {.action = "list the tables of " + name, .url = client.namespace_url(ns) + "/tables"},
+                {}, {404});
   if (ns.size() >= deepest_namespace) return tables;
   // A server without nested namespaces refuses the question, or ignores `parent`.
   AllPages children = all_pages(client, {.action = "list the namespaces in " + name, .url = url},
@@ -114,4 +114,4 @@ std::vector<TableId> list_rest_views(const RestClient& client,
   return views;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

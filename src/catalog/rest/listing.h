@@ -6,7 +6,7 @@
 
 #include "catalog/rest/client.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct RestListing {
   /// At every level, sorted.
@@ -23,4 +23,4 @@ RestListing list_rest_catalog(const RestClient& client);
 std::vector<TableId> list_rest_views(const RestClient& client,
                                      const std::vector<NamespaceLevels>& namespaces);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -9,7 +9,7 @@
 #include "io/base64.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 /// The environment can spell "client_id" only as "client-id".
@@ -28,7 +28,7 @@ std::string required(const Properties& properties, std::string_view key) {
 }
 
 std::string basic(const std::string& user, const std::string& password) {
-  const std::string encoded = to_base64(user + ":" + password);
+  const std::string encoded = io::to_base64(user + ":" + password);
   keep_secret(password);
   keep_secret(encoded);
   return "Basic " + encoded;
@@ -57,13 +57,13 @@ LoginSettings from_token_and_credential(const Properties& properties) {
   const auto colon = credential.find(':');
   const std::string secret = colon == std::string::npos ? credential : credential.substr(colon + 1);
   keep_secret(secret);
-  keep_secret(url_escape(secret));
+  keep_secret(io::url_escape(secret));
   login.token_url = setting(properties, "oauth2-server-uri");
   if (!login.token_url.contains("://")) {
-    login.token_url =
-        child_of(setting(properties, "uri"), login.token_url.empty()            ? "v1/oauth/tokens"
-                                             : login.token_url.starts_with('/') ? login.token_url.substr(1)
-                                                                                : login.token_url);
+    login.token_url = io::child_of(setting(properties, "uri"), login.token_url.empty() ? "v1/oauth/tokens"
+                                                               : login.token_url.starts_with('/')
+                                                                   ? login.token_url.substr(1)
+                                                                   : login.token_url);
   }
   login.token_headers = custom_headers(properties);
   login.token_form = {{"grant_type", "client_credentials"}, {"client_secret", secret}, {"scope", "catalog"}};
@@ -88,9 +88,9 @@ LoginSettings login_settings(const Properties& properties) {
               "Get a token with your provider's own tool, and pass --prop auth.type= --prop token=TOKEN.");
 }
 
-HttpHeaders custom_headers(const Properties& properties) {
+io::HttpHeaders custom_headers(const Properties& properties) {
   constexpr std::string_view prefix = "header.";
-  HttpHeaders headers;
+  io::HttpHeaders headers;
   for (const auto& [key, value] : properties) {
     if (!key.starts_with(prefix)) continue;
     headers[lowercase(key.substr(prefix.size()))] = value;
@@ -105,7 +105,7 @@ std::int64_t renewal_time(std::int64_t now_ms, std::int64_t end_ms) {
   return now_ms + std::max({life_ms - (5 * minute_ms), life_ms / 2, second_ms});
 }
 
-RestLogin::RestLogin(LoginSettings settings, HttpSettings http)
+RestLogin::RestLogin(LoginSettings settings, io::HttpSettings http)
     : settings_(std::move(settings)), http_(std::move(http)), authorization_(settings_.authorization) {}
 
 std::string RestLogin::authorization() {
@@ -124,19 +124,19 @@ bool RestLogin::forget(const std::string& refused) {
 }
 
 void RestLogin::fetch_token() {
-  const std::string form = url_query(settings_.token_form);
-  HttpRequest request{.method = "POST",
-                      .url = settings_.token_url,
-                      .headers = settings_.token_headers,
-                      .body = form,
-                      .max_reply_bytes = mib};
+  const std::string form = io::url_query(settings_.token_form);
+  io::HttpRequest request{.method = "POST",
+                          .url = settings_.token_url,
+                          .headers = settings_.token_headers,
+                          .body = form,
+                          .max_reply_bytes = mib};
   request.headers["content-type"] = "application/x-www-form-urlencoded";
   const std::int64_t asked_ms = current_time_ms();
-  const HttpReply reply = with_retries(http_, [&] { return send(request, http_); });
+  const io::HttpReply reply = io::with_retries(http_, [&] { return io::send(request, http_); });
   const std::string subject = "getting a token from " + public_uri(settings_.token_url);
   if (!reply.is_success()) {
     const auto [type, message] = parse_rest_fault(reply);
-    throw Error(is_transient(reply) ? ErrorKind::io : ErrorKind::denied,
+    throw Error(io::is_transient(reply) ? ErrorKind::io : ErrorKind::denied,
                 fmt::format("{}: {}", subject, trim(fmt::format("{} {} {}", describe(reply), type, message))),
                 "Check the client's id and secret, the scope, and the address of the token server.");
   }
@@ -147,4 +147,4 @@ void RestLogin::fetch_token() {
                              : std::numeric_limits<std::int64_t>::max();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -7,17 +7,17 @@
 #include <optional>
 #include <string>
 
-#include "io/http/http.h"
 #include "base/mutex.h"
+#include "io/http/http.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct LoginSettings {
   /// The header, if it never changes; or the one to use until it is refused.
   std::string authorization;
   /// Empty unless tokens can be fetched.
   std::string token_url;
-  HttpHeaders token_headers;
+  io::HttpHeaders token_headers;
   Properties token_form;
   /// For a server that does not say how long its tokens last.
   std::optional<std::int64_t> lifetime_ms;
@@ -29,7 +29,7 @@ struct LoginSettings {
 LoginSettings login_settings(const Properties& properties);
 
 /// The `header.NAME` properties.
-HttpHeaders custom_headers(const Properties& properties);
+io::HttpHeaders custom_headers(const Properties& properties);
 
 /// When to replace something that was given at `now_ms` and ends at `end_ms`.
 std::int64_t renewal_time(std::int64_t now_ms, std::int64_t end_ms);
@@ -37,7 +37,7 @@ std::int64_t renewal_time(std::int64_t now_ms, std::int64_t end_ms);
 /// Safe to call from many threads.
 class RestLogin {
  public:
-  RestLogin(LoginSettings settings, HttpSettings http);
+  RestLogin(LoginSettings settings, io::HttpSettings http);
 
   const LoginSettings& settings() const { return settings_; }
   /// Good now, as far as is known. Empty if there is none.
@@ -49,10 +49,10 @@ class RestLogin {
   void fetch_token() REQUIRES(mutex_);
 
   LoginSettings settings_;
-  HttpSettings http_;
+  io::HttpSettings http_;
   Mutex mutex_;
   std::string authorization_ GUARDED_BY(mutex_);
   std::int64_t renew_at_ms_ GUARDED_BY(mutex_) = std::numeric_limits<std::int64_t>::max();
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

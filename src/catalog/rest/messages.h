@@ -13,7 +13,7 @@
 #include "catalog/catalog.h"
 #include "io/http/http.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 using NamespaceLevels = std::vector<std::string>;
 
@@ -53,7 +53,7 @@ struct TableGrant {
   std::vector<VendedCredential> credentials;
   bool has_signing_config = false;
   Properties signing_properties;
-  HttpHeaders signing_headers;
+  io::HttpHeaders signing_headers;
 };
 
 struct RestTable {
@@ -67,7 +67,7 @@ RestTable parse_rest_table(std::string_view body);
 
 struct SignedRequest {
   std::string url;
-  HttpHeaders headers;
+  io::HttpHeaders headers;
 };
 SignedRequest parse_signed_request(std::string_view body);
 
@@ -77,13 +77,13 @@ struct RestFault {
   std::string message;
 };
 /// From Iceberg's form of an error, OAuth's or AWS's. Never throws.
-RestFault parse_rest_fault(const HttpReply& reply);
+RestFault parse_rest_fault(const io::HttpReply& reply);
 
 std::string commit_body(const TableId& id, const TableChange& change);
 std::string create_table_body(const TableId& id, const NewTable& table);
 std::string create_namespace_body(const NamespaceLevels& ns);
 std::string register_body(const TableId& id, const std::string& metadata_location, bool overwrites);
 std::string rename_body(const TableId& from, const TableId& to);
-std::string sign_body(const HttpRequest& request, std::string_view region, const Properties& properties);
+std::string sign_body(const io::HttpRequest& request, std::string_view region, const Properties& properties);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

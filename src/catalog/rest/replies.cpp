@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/json/access.h"
 #include "base/json/json.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/rest/messages.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 /// As deep as the parser of metadata goes. Copying and writing JSON recurse.
@@ -64,8 +64,8 @@ Properties settings(const Json& object, const char* key) {
   return found;
 }
 
-HttpHeaders headers(const Json& object) {
-  HttpHeaders found;
+io::HttpHeaders headers(const Json& object) {
+  io::HttpHeaders found;
   for (auto& [name, value] : properties(object, "headers")) found[lowercase(name)] = std::move(value);
   return found;
 }
@@ -132,7 +132,7 @@ SignedRequest parse_signed_request(std::string_view body) {
   return request;
 }
 
-RestFault parse_rest_fault(const HttpReply& reply) {
+RestFault parse_rest_fault(const io::HttpReply& reply) {
   const Json json = parse_bounded_json(reply.body, deepest_json);
   const Json& error = member_or_null(json, "error");
   RestFault fault{text_or_empty(error, "type"), text_or_empty(error, "message")};
@@ -149,4 +149,4 @@ RestFault parse_rest_fault(const HttpReply& reply) {
   return fault;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -7,7 +7,7 @@
 #include "format/json/json_writers.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 /// Stands for the schema, spec or order that the same commit adds, which the server may number otherwise.
@@ -149,7 +149,7 @@ std::string rename_body(const TableId& from, const TableId& to) {
   return exact_text({{"source", identifier(from)}, {"destination", identifier(to)}});
 }
 
-std::string sign_body(const HttpRequest& request, std::string_view region, const Properties& properties) {
+std::string sign_body(const io::HttpRequest& request, std::string_view region, const Properties& properties) {
   Json headers = Json::object();
   for (const auto& [name, value] : request.headers) headers[name] = Json::array({value});
   Json body = {
@@ -160,4 +160,4 @@ std::string sign_body(const HttpRequest& request, std::string_view region, const
   return exact_text(body);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/backoff.h"
 #include "base/cancellation.h"
+#include "base/mutex.h"
 #include "base/text.h"
 #include "catalog/places.h"
 #include "catalog/rest/listing.h"
 #include "catalog/rest/table_stores.h"
 #include "catalog/versions.h"
 #include "format/json/metadata_json.h"
-#include "io/location.h"
-#include "base/backoff.h"
 #include "format/table_properties.h"
-#include "base/mutex.h"
+#include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -59,7 +59,7 @@ class RestCatalog final : public Catalog {
 
   std::string name() const override { return name_; }
   bool is_remote() const override { return true; }
-  std::shared_ptr<const Store> store() const override { return store_; }
+  std::shared_ptr<const io::Store> store() const override { return store_; }
 
   std::vector<std::string> list_namespaces() const override {
     std::vector<std::string> names;
@@ -97,7 +97,8 @@ class RestCatalog final : public Catalog {
 
   MetadataFile load_table(const TableId& id) const override { return open(id, fetch(id)); }
 
-  ManagedMaintenance managed_maintenance(const TableId& /*id*/, const TableMetadata& metadata) const override {
+  ManagedMaintenance managed_maintenance(const TableId& /*id*/,
+                                         const TableMetadata& metadata) const override {
     if (!is_s3_tables() && !(metadata.location + "/").contains("--table-s3/")) return {};
     // Any of these makes its snapshot management fail for the whole table.
     const bool has_own_retention = metadata.refs.size() > (metadata.refs.contains(main_branch) ? 1U : 0U) ||
@@ -141,7 +142,8 @@ class RestCatalog final : public Catalog {
     }
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted, EmptyFolder empty_folder) const override {
+  std::string place_table(const TableId& id, const std::string& wanted,
+                          EmptyFolder empty_folder) const override {
     check_offers("POST", "namespaces/{namespace}/tables", "create tables");
     if (client_->send(load_call(*client_, id)).is_success()) throw_name_taken(*this, id);
     // The server chooses, and says where only once it has created the table.
@@ -304,13 +306,13 @@ class RestCatalog final : public Catalog {
     const bool may_renew =
         reply.is_renewed || (reply.is_unauthenticated() && call.headers.contains("authorization"));
     const int max_times = reply.is_throttled()           ? client_->http().max_attempts
-                           : may_renew || !reply.was_sent ? 3
-                                                          : 1;
+                          : may_renew || !reply.was_sent ? 3
+                                                         : 1;
     if (times >= max_times || reply.status == 409) {
       session.commits_turned_away = 0;
       if (reply.status != 409) throw rest_error(call, reply);
     } else if (!may_renew) {
-      Backoff{.first_ms = 100, .max_ms = 12'800}.wait(times - 1, retry_after_ms(reply));
+      Backoff{.first_ms = 100, .max_ms = 12'800}.wait(times - 1, io::retry_after_ms(reply));
     }
     return {CommitStatus::conflict, describe(reply)};
   }
@@ -350,7 +352,7 @@ class RestCatalog final : public Catalog {
   Access access_;
   std::shared_ptr<const RestClient> client_;
   std::shared_ptr<TableStores> stores_;
-  std::shared_ptr<const Store> store_;
+  std::shared_ptr<const io::Store> store_;
   mutable Mutex mutex_;
   mutable std::shared_ptr<const RestListing> listing_ GUARDED_BY(mutex_);
   mutable Clock::time_point listed_at_ GUARDED_BY(mutex_);
@@ -364,4 +366,4 @@ std::shared_ptr<Catalog> open_rest_catalog(std::string name, Properties properti
       subject, [&] { return std::make_shared<RestCatalog>(std::move(name), std::move(properties), access); });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

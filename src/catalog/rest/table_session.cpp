@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr std::int64_t never_ms = std::numeric_limits<std::int64_t>::max();
@@ -18,10 +18,10 @@ bool is_storage_credential(std::string_view key) {
 
 /// Those with the longest prefix of `location`, or else the table's general ones.
 const Properties& vended_for(const TableGrant& grant, std::string_view location) {
-  const std::string place = comparable(location) + "/";
+  const std::string place = io::comparable(location) + "/";
   const VendedCredential* best = nullptr;
   for (const VendedCredential& vended : grant.credentials) {
-    if (place.starts_with(comparable(vended.prefix)) &&
+    if (place.starts_with(io::comparable(vended.prefix)) &&
         (best == nullptr || vended.prefix.size() > best->prefix.size()))
       best = &vended;
   }
@@ -43,8 +43,8 @@ std::int64_t first_end_ms(const Properties& properties) {
   return end_ms;
 }
 
-HttpHeaders headers_of(const TableGrant& grant) {
-  HttpHeaders headers = custom_headers(grant.config);
+io::HttpHeaders headers_of(const TableGrant& grant) {
+  io::HttpHeaders headers = custom_headers(grant.config);
   if (const auto token = find_property(grant.config, "token"); token && !token->empty())
     headers["authorization"] = fmt::format("Bearer {}", *token);
   return headers;
@@ -52,7 +52,7 @@ HttpHeaders headers_of(const TableGrant& grant) {
 
 std::string resolve_url(std::string_view base, std::string_view endpoint) {
   if (endpoint.contains("://")) return std::string(endpoint);
-  return child_of(base, endpoint.substr(endpoint.starts_with('/') ? 1 : 0));
+  return io::child_of(base, endpoint.substr(endpoint.starts_with('/') ? 1 : 0));
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ std::string TableSession::setting(const TableGrant& grant,
   return {};
 }
 
-HttpHeaders TableSession::headers() const {
+io::HttpHeaders TableSession::headers() const {
   return headers_of(*held());
 }
 
@@ -123,7 +123,8 @@ void TableSession::renew(const TableGrant& old) {
                                                               : resolve_url(client_->setting("uri"), named),
                                          .headers = headers_of(old)});
   TableGrant grant = old;
-  grant.credentials = reply.is_success() ? parse_vended_credentials(reply.body) : std::vector<VendedCredential>();
+  grant.credentials =
+      reply.is_success() ? parse_vended_credentials(reply.body) : std::vector<VendedCredential>();
   // Loading the table also renews its token, and says what is wrong.
   if (grant.credentials.empty()) return reload();
   std::erase_if(grant.config, [](const auto& property) { return is_storage_credential(property.first); });
@@ -161,7 +162,7 @@ std::string TableSession::signer_url(const TableGrant& grant) const {
   return resolve_url(base.empty() ? client_->setting("uri") : base, endpoint);
 }
 
-void TableSession::sign(HttpRequest& request, std::string_view region) {
+void TableSession::sign(io::HttpRequest& request, std::string_view region) {
   request.headers["x-amz-content-sha256"] = "UNSIGNED-PAYLOAD";
   const auto ask = [&](const TableGrant& grant) {
     RestCall call{.action = fmt::format("sign a {} for the files of {}", request.method, to_string(id_)),
@@ -191,4 +192,4 @@ void TableSession::sign(HttpRequest& request, std::string_view region) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

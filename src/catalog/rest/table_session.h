@@ -5,10 +5,10 @@
 #include <atomic>
 #include <memory>
 
-#include "catalog/rest/client.h"
 #include "base/mutex.h"
+#include "catalog/rest/client.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// Safe to call from many threads.
 class TableSession {
@@ -19,7 +19,7 @@ class TableSession {
   void accept(TableGrant grant);
 
   /// The table's own token and headers, for a request about it.
-  HttpHeaders headers() const;
+  io::HttpHeaders headers() const;
   /// The catalog's properties under the table's own, without the credentials that are lent.
   Properties storage_properties(std::string_view table_location) const;
   bool signs_remotely() const;
@@ -27,7 +27,7 @@ class TableSession {
   /// As `Delegation::credentials`.
   Properties credentials(std::string_view location, const Properties* expired);
   /// As `Delegation::sign`.
-  void sign(HttpRequest& request, std::string_view region);
+  void sign(io::HttpRequest& request, std::string_view region);
 
   /// How many commits in a row the server has turned away unread.
   std::atomic<int> commits_turned_away = 0;
@@ -54,4 +54,4 @@ class TableSession {
 
 RestCall load_call(const RestClient& client, const TableId& id);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

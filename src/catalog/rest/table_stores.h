@@ -5,10 +5,10 @@
 #include <map>
 #include <memory>
 
-#include "catalog/rest/table_session.h"
 #include "base/mutex.h"
+#include "catalog/rest/table_session.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// Lent credentials open only their own table's files, so a file is read as the table whose folder holds it,
 /// whichever store is asked. Safe to call from many threads.
@@ -17,24 +17,24 @@ class TableStores : public std::enable_shared_from_this<TableStores> {
   TableStores(std::shared_ptr<const RestClient> client, Access access);
 
   /// Takes in what was granted with a table, and returns the store for its files.
-  std::shared_ptr<const Store> accept(const TableId& id, const RestTable& table);
+  std::shared_ptr<const io::Store> accept(const TableId& id, const RestTable& table);
   /// For the catalog as a whole.
-  std::shared_ptr<const Store> store() const;
+  std::shared_ptr<const io::Store> store() const;
   std::shared_ptr<TableSession> session(const TableId& id);
 
  private:
   /// Null if the location is in no table's folder.
-  const Store* owner_of(std::string_view location) const;
+  const io::Store* owner_of(std::string_view location) const;
 
   std::shared_ptr<const RestClient> client_;
   Access access_;
   /// With the user's own credentials.
-  std::shared_ptr<const Store> own_;
+  std::shared_ptr<const io::Store> own_;
   mutable Mutex mutex_;
   std::map<TableId, std::shared_ptr<TableSession>> sessions_ GUARDED_BY(mutex_);
   /// By table and folder. None is ever removed, since routes point to them.
-  std::map<std::pair<TableId, std::string>, std::shared_ptr<const Store>> stores_ GUARDED_BY(mutex_);
-  std::map<std::string, const Store*, std::less<>> by_folder_ GUARDED_BY(mutex_);
+  std::map<std::pair<TableId, std::string>, std::shared_ptr<const io::Store>> stores_ GUARDED_BY(mutex_);
+  std::map<std::string, const io::Store*, std::less<>> by_folder_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -6,7 +6,7 @@
 #include "catalog/places.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 using Row = SqlDatabase::Row;
@@ -53,7 +53,7 @@ class SqlPointers final : public Pointers {
       if (!chosen.empty()) return recorded_location(chosen.front(), {});
     }
     std::string folder = warehouse;
-    for (const std::string& level : id.ns) folder = child_of(folder, folder_name(level));
+    for (const std::string& level : id.ns) folder = io::child_of(folder, folder_name(level));
     return warehouse.empty() ? "" : folder;
   }
 
@@ -169,4 +169,4 @@ std::shared_ptr<Catalog> open_sql_catalog(SqlConnections connections, std::optio
   return open_pointer_catalog(std::move(pointers), std::move(settings));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -8,7 +8,7 @@
 #include "catalog/pointer/pointers.h"
 #include "catalog/sql/sql_database.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct SqlConnections {
   std::shared_ptr<const SqlDatabase> reader;
@@ -24,4 +24,4 @@ struct SqlConnections {
 std::shared_ptr<Catalog> open_sql_catalog(SqlConnections connections, std::optional<std::string> name,
                                           PointerSettings settings);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

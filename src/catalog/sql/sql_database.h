@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 /// A connection that many threads may share, if none begins a transaction. One that is still open when the
 /// connection ends is rolled back. Errors name the database.
@@ -35,4 +35,4 @@ class SqlDatabase {
   }
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

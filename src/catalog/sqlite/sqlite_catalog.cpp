@@ -10,7 +10,7 @@
 #include "catalog/sqlite/sqlite_database.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 /// Its rows would name files that only the copy has.
@@ -24,17 +24,17 @@ namespace {
       "catalog outside OLD.");
 }
 
-bool is_in_original(const std::string& database, std::span<const RemapRule> rules) {
+bool is_in_original(const std::string& database, std::span<const io::RemapRule> rules) {
   // With each rule turned round, the original is the copy.
-  std::vector<RemapRule> reversed;
+  std::vector<io::RemapRule> reversed;
   reversed.reserve(rules.size());
-  for (const RemapRule& rule : rules) reversed.push_back({rule.to, rule.from});
+  for (const io::RemapRule& rule : rules) reversed.push_back({rule.to, rule.from});
   return is_in_copy(database, reversed) && !is_in_copy(database, rules);
 }
 
-const RemapRule* rule_for(std::string_view location, std::span<const RemapRule> rules) {
+const io::RemapRule* rule_for(std::string_view location, std::span<const io::RemapRule> rules) {
   const auto found = std::ranges::find_if(
-      rules, [&](const RemapRule& rule) { return strip_folder(location, rule.from).has_value(); });
+      rules, [&](const io::RemapRule& rule) { return io::strip_folder(location, rule.from).has_value(); });
   return found == rules.end() ? nullptr : &*found;
 }
 
@@ -42,7 +42,7 @@ const RemapRule* rule_for(std::string_view location, std::span<const RemapRule> 
 /// a twin of the table's metadata file below its own folder.
 void check_is_no_copy(const std::string& database, const std::string& metadata_location) {
   const std::string here = std::filesystem::absolute(database).lexically_normal().parent_path().string();
-  if (strip_folder(metadata_location, here)) return;
+  if (io::strip_folder(metadata_location, here)) return;
   for (auto slash = metadata_location.find('/', 1); slash != std::string::npos;
        slash = metadata_location.find('/', slash + 1)) {
     const std::string twin = here + metadata_location.substr(slash);
@@ -58,7 +58,7 @@ void check_is_no_copy(const std::string& database, const std::string& metadata_l
 /// A database file can be copied along with its tables, so where it lies tells whose it is.
 class SqliteGuard final : public CopyGuard {
  public:
-  SqliteGuard(std::string path, std::shared_ptr<const SqlDatabase> reader, std::vector<RemapRule> remaps)
+  SqliteGuard(std::string path, std::shared_ptr<const SqlDatabase> reader, std::vector<io::RemapRule> remaps)
       : path_(std::move(path)), reader_(std::move(reader)), remaps_(std::move(remaps)) {}
 
   void check_may_change(const std::string& location) const override {
@@ -69,7 +69,7 @@ class SqliteGuard final : public CopyGuard {
   /// Outside the copy, only a catalog that holds nothing but copies is surely not the original's.
   void check_may_change_names() const override {
     if (remaps_.empty() || is_in_copy(path_, remaps_)) return;
-    const std::vector<RemapRule> noted = noted_copies();
+    const std::vector<io::RemapRule> noted = noted_copies();
     const auto is_copy = [&](const std::string& location) { return rule_for(location, noted) != nullptr; };
     if (is_in_original(path_, remaps_) ||
         !std::ranges::all_of(reader_->first_column("SELECT metadata_location FROM iceberg_tables"), is_copy))
@@ -77,7 +77,7 @@ class SqliteGuard final : public CopyGuard {
   }
 
   void note_table(const std::string& location) const override {
-    const RemapRule* rule = rule_for(location, remaps_);
+    const io::RemapRule* rule = rule_for(location, remaps_);
     if (rule == nullptr || is_in_copy(path_, remaps_)) return;
     if (const auto noted = noted_copies(); rule_for(location, noted) != nullptr)
       return check_follows_notes(location);
@@ -89,8 +89,8 @@ class SqliteGuard final : public CopyGuard {
  private:
   /// The rules under which tables were added while the database lay outside the copy. A copy's row names the
   /// original's files, so nothing else tells this catalog from the original's.
-  std::vector<RemapRule> noted_copies() const {
-    std::vector<RemapRule> rules;
+  std::vector<io::RemapRule> noted_copies() const {
+    std::vector<io::RemapRule> rules;
     if (reader_->columns_of("icekeel_copies").empty()) return rules;
     for (const auto& row :
          reader_->query("SELECT original, copy FROM icekeel_copies ORDER BY length(original) DESC"))
@@ -100,10 +100,10 @@ class SqliteGuard final : public CopyGuard {
 
   void check_follows_notes(const std::string& location) const {
     if (is_in_copy(path_, remaps_)) return;
-    const std::vector<RemapRule> noted = noted_copies();
-    const RemapRule* rule = rule_for(location, noted);
+    const std::vector<io::RemapRule> noted = noted_copies();
+    const io::RemapRule* rule = rule_for(location, noted);
     if (rule == nullptr && !remaps_.empty()) refuse_as_original(path_);
-    if (rule == nullptr || is_same_place(remap(location, remaps_), remap(location, noted))) return;
+    if (rule == nullptr || is_same_place(io::remap(location, remaps_), io::remap(location, noted))) return;
     throw Error(
         ErrorKind::usage, fmt::format("this catalog holds {} as its copy in {}", rule->from, rule->to),
         "To change the copy, pass --remap " + shell_quote(fmt::format("{}={}", rule->from, rule->to)));
@@ -111,7 +111,7 @@ class SqliteGuard final : public CopyGuard {
 
   std::string path_;
   std::shared_ptr<const SqlDatabase> reader_;
-  std::vector<RemapRule> remaps_;
+  std::vector<io::RemapRule> remaps_;
 };
 
 }  // namespace
@@ -148,4 +148,4 @@ void create_sqlite_catalog(const SqliteSettings& settings, const Storage& storag
   database.query("COMMIT");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -6,7 +6,7 @@
 
 #include "catalog/catalog.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 struct SqliteSettings {
   std::string path;
@@ -24,4 +24,4 @@ std::shared_ptr<Catalog> open_sqlite_catalog(SqliteSettings settings, Storage st
 /// Makes the database and its folder. Harmless if another process makes it at the same time.
 void create_sqlite_catalog(const SqliteSettings& settings, const Storage& storage);
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

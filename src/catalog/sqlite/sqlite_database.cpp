@@ -6,7 +6,7 @@
 
 #include "catalog/pointer/pointers.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 constexpr int wait_for_writers_ms = 30'000;
@@ -84,4 +84,4 @@ void SqliteDatabase::fail() const {
               "--catalog must name the SQLite database of a PyIceberg or JDBC catalog.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "catalog/sql/sql_database.h"
 #include "base/mutex.h"
+#include "catalog/sql/sql_database.h"
 
 struct sqlite3;
 
-namespace icekeel {
+namespace icekeel::catalog {
 
 enum class SqliteMode : std::uint8_t { read, write, create };
 
@@ -35,4 +35,4 @@ class SqliteDatabase final : public SqlDatabase {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::catalog

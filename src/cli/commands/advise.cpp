@@ -5,17 +5,17 @@
 #include "advisor/conversation.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "cli/flags/tool_flags.h"
-#include "diagnosis/diagnosis_json.h"
-#include "io/location.h"
-#include "terminal/diagnosis_text.h"
-#include "terminal/practice_text.h"
 #include "cli/command.h"
 #include "cli/confirm.h"
+#include "cli/flags/tool_flags.h"
+#include "diagnosis/diagnosis_json.h"
 #include "engine/diagnose.h"
+#include "io/location.h"
+#include "terminal/diagnosis_text.h"
 #include "terminal/plan_text.h"
+#include "terminal/practice_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct AdviseFlags {
@@ -29,59 +29,63 @@ struct AdviseFlags {
   bool shows_request = false;
 };
 
-Mode advise_mode(const AdviseFlags& flags) {
+advisor::Mode advise_mode(const AdviseFlags& flags) {
   const std::vector<std::string> names = {"summarize", "advise", "remediate"};
   const auto found = std::ranges::find(names, flags.mode);
   if (found == names.end())
     throw Error(ErrorKind::usage, fmt::format("--mode: '{}' is not a mode", flags.mode),
                 suggest_one_of(flags.mode, names));
-  const auto mode = static_cast<Mode>(found - names.begin());
-  if (flags.tools.allows_execution && mode != Mode::remediate)
+  const auto mode = static_cast<advisor::Mode>(found - names.begin());
+  if (flags.tools.allows_execution && mode != advisor::Mode::remediate)
     throw Error(ErrorKind::usage, "--allow-execute is for --mode remediate", "Pass both, or neither.");
   return mode;
 }
 
 /// The findings of the worst tables, and the practice behind them.
-Json advise_by_rules(Session& session, const AnalysisFlags& flags, std::span<const TableSource> sources,
-                     Mode mode, Page& page) {
+Json advise_by_rules(Session& session, const AnalysisFlags& flags,
+                     std::span<const table::TableSource> sources, advisor::Mode mode, terminal::Page& page) {
   constexpr std::size_t max_tables = 10;
-  const Diagnoses found = diagnose_tables(session.engine(), sources, flags.options(session.now_ms()));
+  const engine::Diagnoses found =
+      engine::diagnose_tables(session.engine(), sources, flags.options(session.now_ms()));
   session.report_all(found.failures);
-  const std::vector<Diagnosis>& diagnoses = found.tables;
-  std::vector<const Practice*> practices;
+  const std::vector<diagnosis::Diagnosis>& diagnoses = found.tables;
+  std::vector<const diagnosis::Practice*> practices;
   Json tables = Json::array();
-  for (const Diagnosis& diagnosis : diagnoses) {
+  for (const diagnosis::Diagnosis& diagnosis : diagnoses) {
     tables.push_back({{"table", diagnosis.name.text}, {"findings", to_json(diagnosis, 0)["findings"]}});
-    for (const Finding& finding :
-         tables.size() <= max_tables ? std::span(diagnosis.findings) : std::span<const Finding>()) {
-      if (const Practice* practice = &find_practice(finding.id); !std::ranges::contains(practices, practice))
+    for (const diagnosis::Finding& finding : tables.size() <= max_tables
+                                                 ? std::span(diagnosis.findings)
+                                                 : std::span<const diagnosis::Finding>()) {
+      if (const diagnosis::Practice* practice = &diagnosis::find_practice(finding.id);
+          !std::ranges::contains(practices, practice))
         practices.push_back(practice);
     }
   }
   if (diagnoses.size() == 1) {
     page.heading(diagnoses.front().name.text);
-    render_findings(page, diagnoses.front());
+    terminal::render_findings(page, diagnoses.front());
   } else if (!diagnoses.empty()) {
     page.line();
-    render_inventory(page, diagnoses, std::max(max_tables, diagnoses.size()));
+    terminal::render_inventory(page, diagnoses, std::max(max_tables, diagnoses.size()));
   }
   Json entries = Json::array();
-  for (const Practice* practice : practices) {
+  for (const diagnosis::Practice* practice : practices) {
     entries.push_back(to_json(*practice));
-    if (mode != Mode::summarize) render_practice_briefly(page, *practice);
+    if (mode != advisor::Mode::summarize) terminal::render_practice_briefly(page, *practice);
   }
   return {{"tables", std::move(tables)}, {"practices", std::move(entries)}};
 }
 
 /// What happened at the gate is told by us, whatever the model says of it.
-void render_actions(Page& page, const Json& actions, const Session& session) {
-  page.heading("What was done",
-               actions.empty() ? Span("nothing: no table was changed", Tone::faint) : Span());
+void render_actions(terminal::Page& page, const Json& actions, const Session& session) {
+  page.heading("What was done", actions.empty()
+                                    ? terminal::Span("nothing: no table was changed", terminal::Tone::faint)
+                                    : terminal::Span());
   for (const Json& action : actions) {
     const std::string event = action["event"];
-    page.line({{fmt::format("{:<9}", event), event == "executed"   ? Tone::good
-                                             : event == "proposed" ? Tone::plain
-                                                                   : Tone::high},
+    page.line({{fmt::format("{:<9}", event), event == "executed"   ? terminal::Tone::good
+                                             : event == "proposed" ? terminal::Tone::plain
+                                                                   : terminal::Tone::high},
                action["plan_id"].get<std::string>(),
                "  ",
                action.value("table", action.value("reason", ""))},
@@ -93,8 +97,10 @@ void render_actions(Page& page, const Json& actions, const Session& session) {
     });
     if (event == "proposed" && !was_run) {
       const std::string file = fmt::format("plans/{}.json", action["plan_id"].get<std::string>());
-      page.line({{"$ ", Tone::faint},
-                 {command_line(session.engine().invocation(), {"apply", child_of(state_location(session.engine()), file)}), Tone::accent}},
+      page.line({{"$ ", terminal::Tone::faint},
+                 {command_line(session.engine().invocation(),
+                               {"apply", io::child_of(engine::state_location(session.engine()), file)}),
+                  terminal::Tone::accent}},
                 11);
     }
     for (const Json& step : action.value("steps", Json()))
@@ -104,21 +110,21 @@ void render_actions(Page& page, const Json& actions, const Session& session) {
   }
 }
 
-Json render_advice(Page& page, const Advice& advice, const Model& model) {
+Json render_advice(terminal::Page& page, const advisor::Advice& advice, const advisor::Model& model) {
   page.line({{fmt::format("{}, in {} and {}", model.name, counted(advice.turns, "turn"),
                           counted(advice.tokens, "token")),
-              Tone::faint}});
+              terminal::Tone::faint}});
   // The margin keeps the model's words apart from ours.
   for (const std::string& line :
        advice.answer.empty() ? std::vector<std::string>() : split(advice.answer, '\n'))
-    page.line({{"│ ", Tone::faint}, replace_all(line, "\t", "    ")});
+    page.line({{"│ ", terminal::Tone::faint}, replace_all(line, "\t", "    ")});
   if (!advice.cut_short_by.empty())
-    page.line({{"It was cut short by " + advice.cut_short_by + ".", Tone::medium}});
+    page.line({{"It was cut short by " + advice.cut_short_by + ".", terminal::Tone::medium}});
   Json flags = Json::array();
   if (!advice.unsupported_claims.empty())
-    page.heading("Not backed by any tool", {"check these before you rely on them", Tone::medium});
+    page.heading("Not backed by any tool", {"check these before you rely on them", terminal::Tone::medium});
   for (const auto& [kind, text] : advice.unsupported_claims) {
-    page.line({{fmt::format("{:<9}", kind), Tone::medium}, text}, 2);
+    page.line({{fmt::format("{:<9}", kind), terminal::Tone::medium}, text}, 2);
     flags.push_back({{"kind", kind}, {"text", text}});
   }
   const auto or_nothing = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
@@ -130,44 +136,46 @@ Json render_advice(Page& page, const Advice& advice, const Model& model) {
 }
 
 /// The tables are found once, so a model sees one catalog throughout.
-Toolbox advise_toolbox(const AdviseFlags& flags, const std::vector<TableSource>& sources, Session& session) {
-  ToolBackend backend = flags.tools.backend(session);
+advisor::Toolbox advise_toolbox(const AdviseFlags& flags, const std::vector<table::TableSource>& sources,
+                                Session& session) {
+  advisor::ToolBackend backend = flags.tools.backend(session);
   backend.tables = [&sources] { return sources; };
   // --yes is no approval: it is given before there is a plan to read.
   if (can_ask()) {
-    backend.ask = [&](const SavedPlan& saved) {
+    backend.ask = [&](const plan::SavedPlan& saved) {
       // Nor is what was typed while the model thought.
       __fpurge(stdin);
       tcflush(STDIN_FILENO, TCIFLUSH);
-      return ask_to_go_ahead(session, proposal_text({}, saved));
+      return ask_to_go_ahead(session, terminal::proposal_text({}, saved));
     };
   }
-  return {std::move(backend), open_gate(session.engine(), "advise"), advise_mode(flags), flags.tools.redacts};
+  return {std::move(backend), advisor::open_gate(session.engine(), "advise"), advise_mode(flags),
+          flags.tools.redacts};
 }
 
-void finish_advice(Session& session, Page& page, const Json& json) {
+void finish_advice(Session& session, terminal::Page& page, const Json& json) {
   session.wants_json() ? session.finish_json(json) : session.streams().print(page.take());
 }
 
-void consult(const AdviseFlags& flags, const Model& model, const std::vector<TableSource>& sources,
-                   Session& session) {
-  Toolbox toolbox = advise_toolbox(flags, sources, session);
+void consult(const AdviseFlags& flags, const advisor::Model& model,
+             const std::vector<table::TableSource>& sources, Session& session) {
+  advisor::Toolbox toolbox = advise_toolbox(flags, sources, session);
   std::vector<std::string> names;
-  for (const TableSource& source : sources) names.push_back(source.name.text);
-  const ConversationLimits usual;
-  Conversation conversation(
+  for (const table::TableSource& source : sources) names.push_back(source.name.text);
+  const advisor::ConversationLimits usual;
+  advisor::Conversation conversation(
       model, toolbox, flags.question, names,
       {flags.max_turns.value_or(usual.turns), flags.max_tokens.value_or(usual.tokens)},
       session.access().events);
-  Page page(session.streams().screen());
+  terminal::Page page(session.streams().screen());
   Json json = {{"model", model.name}};
   if (flags.shows_request) {
     json.update({{"url", public_uri(model.url)}, {"request", conversation.request()}});
-    page.line({{"Nothing was sent. This would go to " + public_uri(model.url) + ":", Tone::faint}});
+    page.line({{"Nothing was sent. This would go to " + public_uri(model.url) + ":", terminal::Tone::faint}});
     for (const std::string& line : split(to_indented_text(conversation.request()), '\n')) page.line({line});
     return finish_advice(session, page, json);
   }
-  Advice advice;
+  advisor::Advice advice;
   try {
     advice = std::move(conversation).run();
     json.update(render_advice(page, advice, model));
@@ -176,7 +184,8 @@ void consult(const AdviseFlags& flags, const Model& model, const std::vector<Tab
                   "Try another, or raise --max-turns or --max-tokens.");
   } catch (const Error& error) {
     session.report({.error = error});
-    page.line({{"Without an answer from the model, this is the advice of icekeel's rules.", Tone::medium}});
+    page.line({{"Without an answer from the model, this is the advice of icekeel's rules.",
+                terminal::Tone::medium}});
     json.update(advise_by_rules(session, flags.tools.analysis, sources, toolbox.mode(), page));
   }
   json["actions"] = toolbox.actions();
@@ -187,28 +196,29 @@ void consult(const AdviseFlags& flags, const Model& model, const std::vector<Tab
 }
 
 void run_advise(const AdviseFlags& flags, Session& session) {
-  const Mode mode = advise_mode(flags);
-  const Access& access = session.access();
+  const advisor::Mode mode = advise_mode(flags);
+  const catalog::Access& access = session.access();
   const std::string name(flags.model.empty() ? find_property(access.environment, "ICEKEEL_MODEL").value_or("")
                                              : flags.model);
   if (name.empty() && (flags.shows_request || !flags.model_url.empty()))
     throw Error(ErrorKind::usage, "no model is named, so nothing would be sent",
                 "Pass --model, or set ICEKEEL_MODEL.");
-  const auto model = name.empty() ? std::nullopt
-                                  : std::optional(open_model({name, flags.model_url, access.properties,
+  const auto model = name.empty()
+                         ? std::nullopt
+                         : std::optional(advisor::open_model({name, flags.model_url, access.properties,
                                                               access.environment, access.events}));
-  const std::vector<TableSource> sources =
-      flags.tools.analysis.select(session);
-  for (const TableSource& source : model ? std::span(sources) : std::span<const TableSource>()) {
+  const std::vector<table::TableSource> sources = flags.tools.analysis.select(session);
+  for (const table::TableSource& source :
+       model ? std::span(sources) : std::span<const table::TableSource>()) {
     if (source.failure) throw Error(*source.failure);
   }
   if (model) return consult(flags, *model, sources, session);
 
-  Page page(session.streams().screen());
+  terminal::Page page(session.streams().screen());
   page.paragraph(
       {fmt::format("No model is configured, so this is the advice of icekeel's rules{}. --model names one.",
                    flags.question.empty() ? "" : ", and not an answer to the question"),
-       Tone::faint},
+       terminal::Tone::faint},
       0);
   Json json = {{"model", nullptr}};
   json.update(advise_by_rules(session, flags.tools.analysis, sources, mode, page));
@@ -241,4 +251,4 @@ Command advise_command() {
           declare_advise};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,14 +1,15 @@
-#include "cli/confirm.h"
-#include "cli/run_change.h"
 #include "engine/changes/alter.h"
 
-namespace icekeel {
+#include "cli/confirm.h"
+#include "cli/run_change.h"
+
+namespace icekeel::cli {
 namespace {
 
 struct AlterFlags {
   std::string table;
   /// In the order typed.
-  std::vector<Alteration> alterations;
+  std::vector<edit::Alteration> alterations;
   bool rewrites = false;
   bool is_sink_stopped = false;
 };
@@ -16,7 +17,10 @@ struct AlterFlags {
 /// --yes is no answer to this: scripts pass it to everything.
 bool ask_if_sink_stopped(Session& session) {
   session.defer_interrupts(false);
-  const bool is_stopped = can_ask() && ask_to_go_ahead(session, "A sink upserts into this table. It must be stopped, and stay so until this ends.\n");
+  const bool is_stopped =
+      can_ask() &&
+      ask_to_go_ahead(session,
+                      "A sink upserts into this table. It must be stopped, and stay so until this ends.\n");
   session.defer_interrupts();
   return is_stopped;
 }
@@ -27,14 +31,15 @@ void run_alter(const AlterFlags& options, Session& session) {
                 "Only that moves the rows to the new spec.");
   if (options.alterations.empty() && !options.rewrites)
     throw Error(ErrorKind::usage, "no change was asked for", "`icekeel alter --help` lists them.");
-  const AlterRequest request{options.table, options.alterations, options.rewrites, [&] { return options.is_sink_stopped || ask_if_sink_stopped(session); }};
-  report_change(session, alter_definition(session.engine(), request, approver_of(session)));
+  const engine::AlterRequest request{options.table, options.alterations, options.rewrites,
+                                     [&] { return options.is_sink_stopped || ask_if_sink_stopped(session); }};
+  report_change(session, engine::alter_definition(session.engine(), request, approver_of(session)));
 }
 
 Runner declare_alter(Flags& flags) {
   auto options = std::make_shared<AlterFlags>();
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
-  for (const AlterationSyntax& syntax : alteration_syntaxes()) {
+  for (const edit::AlterationSyntax& syntax : edit::alteration_syntaxes()) {
     const std::string flag = fmt::format("--{}", syntax.name);
     const auto add = [options, flag, parse = syntax.parse](const std::string& text) {
       options->alterations.append_range(with_context(flag, [&] { return parse(text); }));
@@ -61,4 +66,4 @@ Command alter_command() {
       declare_alter};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

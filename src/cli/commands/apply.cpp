@@ -2,7 +2,7 @@
 #include "engine/saved_plans.h"
 #include "engine/tasks.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct ApplyFlags {
@@ -12,10 +12,11 @@ struct ApplyFlags {
 };
 
 void run_apply(const ApplyFlags& flags, Session& session) {
-  SavedPlan saved = read_saved_plan(flags.file);
-  ApplyOptions options = flags.run.options("apply");
-  if (!flags.results.empty()) options.task_results = read_task_results(flags.results, saved.id);
-  PreparedPlan prepared = prepare_saved_plan(session.engine(), std::move(saved), options.disposal());
+  plan::SavedPlan saved = engine::read_saved_plan(flags.file);
+  engine::ApplyOptions options = flags.run.options("apply");
+  if (!flags.results.empty()) options.task_results = engine::read_task_results(flags.results, saved.id);
+  engine::PreparedPlan prepared =
+      engine::prepare_saved_plan(session.engine(), std::move(saved), options.disposal());
   run_plan(session, std::move(prepared), std::move(options), flags.run.top);
 }
 
@@ -38,4 +39,4 @@ Command apply_command() {
           declare_apply};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,11 +1,11 @@
 #include "advisor/gate.h"
+#include "base/json/json.h"
 #include "cli/command.h"
 #include "cli/confirm.h"
 #include "plan/plan_json.h"
 #include "terminal/plan_text.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 constexpr std::int64_t max_approval_ms = 7 * day_ms;
@@ -16,7 +16,7 @@ struct ApproveFlags {
   bool revokes = false;
 };
 
-void revoke_approval(Session& session, const ApprovalGate& gate, const Proposed& plan) {
+void revoke_approval(Session& session, const advisor::ApprovalGate& gate, const advisor::Proposed& plan) {
   const bool was_live = !session.is_dry_run() && gate.revoke(plan);
   if (session.wants_json()) {
     session.finish_json({{"plan_id", plan.saved.id}, {"status", was_live ? "revoked" : "unchanged"}});
@@ -28,14 +28,16 @@ void revoke_approval(Session& session, const ApprovalGate& gate, const Proposed&
 }
 
 void run_approve(const ApproveFlags& flags, Session& session) {
-  const std::int64_t valid_ms = flags.valid_ms.value_or(default_approval_ms);
+  const std::int64_t valid_ms = flags.valid_ms.value_or(advisor::default_approval_ms);
   if (valid_ms <= 0 || valid_ms > max_approval_ms)
     throw Error(ErrorKind::usage, "--expires-in: an approval lasts from 1s to 7d");
-  const ApprovalGate gate = open_gate(session.engine(), session.is_confirmed() ? "approve --yes" : "approve");
-  const Proposed plan = gate.find(flags.plan_id);
+  const advisor::ApprovalGate gate =
+      advisor::open_gate(session.engine(), session.is_confirmed() ? "approve --yes" : "approve");
+  const advisor::Proposed plan = gate.find(flags.plan_id);
   if (flags.revokes) return revoke_approval(session, gate, plan);
   std::optional<std::int64_t> expires_ms;
-  if (confirm(session, [&](const Screen& screen) { return proposal_text(screen, plan.saved); })) {
+  if (confirm(session,
+              [&](const terminal::Screen& screen) { return terminal::proposal_text(screen, plan.saved); })) {
     expires_ms = gate.approve(plan, valid_ms);
   } else if (!session.is_dry_run() && can_ask()) {
     gate.revoke(plan);  // The latest answer stands.
@@ -51,7 +53,6 @@ void run_approve(const ApproveFlags& flags, Session& session) {
         fmt::format("Approved, for one execution before {}. Ask the advisor to execute this plan's id.\n",
                     format_minute(*expires_ms)));
   }
-  
 }
 
 Runner declare_approve(Flags& flags) {
@@ -71,4 +72,4 @@ Command approve_command() {
           declare_approve};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,13 +1,14 @@
+#include "edit/load/bookmark.h"
+
 #include <algorithm>
 
 #include "base/text.h"
 #include "cli/run_change.h"
-#include "edit/load/bookmark.h"
 #include "engine/changes/bookmarks.h"
 #include "table/select.h"
 #include "terminal/rows_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct BookmarkFlags {
@@ -18,18 +19,18 @@ struct BookmarkFlags {
   std::string branch{main_branch};
 };
 
-Json with_commit(Json row, const JournalEntry& entry) {
+Json with_commit(Json row, const edit::JournalEntry& entry) {
   row["snapshot_id"] = entry.snapshot_id == 0 ? Json() : Json(std::to_string(entry.snapshot_id));
   row["committed_at"] = instant_json(entry.timestamp_ms);
   return row;
 }
 
-Json bookmark_rows(const Table& table) {
+Json bookmark_rows(const table::Table& table) {
   Json rows = Json::array();
-  for (const std::string& name : bookmark_names(table.metadata)) {
-    const std::vector<JournalEntry> entries = live_bookmark_entries(table, name);
+  for (const std::string& name : edit::bookmark_names(table.metadata)) {
+    const std::vector<edit::JournalEntry> entries = engine::live_bookmark_entries(table, name);
     std::size_t files = 0;
-    for (const JournalEntry& entry : entries) files += parse_inputs(entry.contents).size();
+    for (const edit::JournalEntry& entry : entries) files += edit::parse_inputs(entry.contents).size();
     if (!entries.empty())
       rows.push_back(
           with_commit({{"name", name}, {"files", files}, {"commits", entries.size()}}, entries.back()));
@@ -37,17 +38,18 @@ Json bookmark_rows(const Table& table) {
   return rows;
 }
 
-Json bookmarked_file_rows(const Table& table, const std::string& name) {
+Json bookmarked_file_rows(const table::Table& table, const std::string& name) {
   Json rows = Json::array();
-  for (const JournalEntry& entry : live_bookmark_entries(table, name)) {
-    for (const TakenInput& input : parse_inputs(entry.contents))
+  for (const edit::JournalEntry& entry : engine::live_bookmark_entries(table, name)) {
+    for (const edit::TakenInput& input : edit::parse_inputs(entry.contents))
       rows.push_back(with_commit({{"location", input.location}, {"size_bytes", input.size_bytes}}, entry));
   }
   return rows;
 }
 
 void list_bookmarks(const BookmarkFlags& flags, Session& session) {
-  const Table table = load_table(select_table(session.access(), flags.table), session.access());
+  const table::Table table =
+      table::load_table(table::select_table(session.access(), flags.table), session.access());
   const Json rows = flags.name.empty() ? bookmark_rows(table) : bookmarked_file_rows(table, flags.name);
   if (session.wants_json()) {
     session.finish_json({{"catalog", or_null(table.name.catalog)},
@@ -55,8 +57,8 @@ void list_bookmarks(const BookmarkFlags& flags, Session& session) {
                          {flags.name.empty() ? "bookmarks" : "files", rows}});
     return;
   }
-  Page page(session.streams().screen());
-  RowsText text(page, /*vertical=*/false);
+  terminal::Page page(session.streams().screen());
+  terminal::RowsText text(page, /*vertical=*/false);
   for (const Json& row : rows) text.add(row);
   text.finish();
   session.streams().print(page.take());
@@ -73,9 +75,10 @@ void run_bookmark(const BookmarkFlags& flags, Session& session) {
   if (flags.name.empty()) throw Error(ErrorKind::usage, "NAME is required", "See `icekeel bookmark list`.");
 
   // After `list`, they are in the order of `BookmarkAction`.
-  const auto action = static_cast<BookmarkAction>(std::ranges::find(actions, flags.action) - actions.begin() - 1);
-  const BookmarkRequest request{action, flags.table, flags.name, flags.files, flags.branch};
-  report_change(session, edit_bookmark(session.engine(), request, approver_of(session)));
+  const auto action =
+      static_cast<engine::BookmarkAction>(std::ranges::find(actions, flags.action) - actions.begin() - 1);
+  const engine::BookmarkRequest request{action, flags.table, flags.name, flags.files, flags.branch};
+  report_change(session, engine::edit_bookmark(session.engine(), request, approver_of(session)));
 }
 
 Runner declare_bookmark(Flags& flags) {
@@ -100,4 +103,4 @@ Command bookmark_command() {
           declare_bookmark};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

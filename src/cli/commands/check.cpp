@@ -4,7 +4,7 @@
 #include "engine/changes/entry_repair.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct CheckFlags {
@@ -16,24 +16,25 @@ struct CheckFlags {
   std::optional<std::int64_t> top;
 };
 
-void render_problems(Page& page, const CheckReport& report, std::size_t top) {
-  for (const Problem& problem : report.problems | std::views::take(top)) {
-    const Tone tone = problem.scope == ProblemScope::past ? Tone::faint
-                      : harms_reads(problem.kind)         ? Tone::high
-                                                          : Tone::medium;
+void render_problems(terminal::Page& page, const verify::CheckReport& report, std::size_t top) {
+  for (const verify::Problem& problem : report.problems | std::views::take(top)) {
+    const terminal::Tone tone = problem.scope == verify::ProblemScope::past ? terminal::Tone::faint
+                                : verify::harms_reads(problem.kind)         ? terminal::Tone::high
+                                                                            : terminal::Tone::medium;
     const bool names_file = problem.message.contains(problem.file);
     page.line({{to_string(problem.kind), tone},
-               {fmt::format(" ({}) ", to_string(problem.scope)), Tone::faint},
+               {fmt::format(" ({}) ", to_string(problem.scope)), terminal::Tone::faint},
                names_file ? problem.message : problem.file + ": " + problem.message},
               2);
   }
   page.more(report.problems.size(), std::min(top, report.problems.size()));
 }
 
-void render_ways_out(Page& page, const CheckReport& report, const Session& session) {
+void render_ways_out(terminal::Page& page, const verify::CheckReport& report, const Session& session) {
   const std::string& name = report.name.text;
   const auto suggest = [&](std::string_view label, std::vector<std::string> words) {
-    page.line({{label, Tone::faint}, command_line(session.engine().invocation(), std::move(words))}, 2);
+    page.line({{label, terminal::Tone::faint}, command_line(session.engine().invocation(), std::move(words))},
+              2);
   };
   const auto amount = [](std::optional<std::int64_t> count) {
     return count ? format_count(*count) : "unknown";
@@ -61,9 +62,9 @@ void render_ways_out(Page& page, const CheckReport& report, const Session& sessi
   }
 }
 
-std::string render(const CheckReport& report, const CheckFlags& options, Session& session) {
+std::string render(const verify::CheckReport& report, const CheckFlags& options, Session& session) {
   constexpr std::int64_t default_top = 20;
-  Page page(session.streams().screen());
+  terminal::Page page(session.streams().screen());
   const std::string checked =
       report.table
           ? fmt::format("  {}, {}, {}{}", counted(std::ssize(report.table->metadata.snapshots), "snapshot"),
@@ -71,11 +72,12 @@ std::string render(const CheckReport& report, const CheckFlags& options, Session
                         counted(report.data_files, "current data file"),
                         report.is_deep ? ", every row read" : "")
           : "";
-  page.line({{report.name.text, Tone::strong},
+  page.line({{report.name.text, terminal::Tone::strong},
              ": ",
-             report.passes() ? Span("intact", Tone::good)
-                             : Span(report.loads ? "damaged" : "does not load", Tone::high),
-             {checked, Tone::faint}});
+             report.passes()
+                 ? terminal::Span("intact", terminal::Tone::good)
+                 : terminal::Span(report.loads ? "damaged" : "does not load", terminal::Tone::high),
+             {checked, terminal::Tone::faint}});
   render_problems(page, report, options.top.value_or(default_top));
   if (!report.passes()) render_ways_out(page, report, session);
   return page.take();
@@ -86,10 +88,12 @@ void run_repair(const CheckFlags& options, Session& session) {
     throw Error(ErrorKind::usage, "--repair takes exactly one table",
                 "Check first, then repair each by name.");
   const Resources& resources = session.engine().resources();
-  const CheckReport report = check_source(select_named_table(session.access(), options.tables.front()),
-                                          session.access(), options.is_deep, resources);
+  const verify::CheckReport report =
+      verify::check_source(table::select_named_table(session.access(), options.tables.front()),
+                           session.access(), options.is_deep, resources);
   if (!session.wants_json()) session.streams().print(render(report, options, session));
-  const EntryRepairResult result = remove_broken_entries(session.engine(), report, options.drops_deletes, approver_of(session));
+  const engine::EntryRepairResult result =
+      engine::remove_broken_entries(session.engine(), report, options.drops_deletes, approver_of(session));
   report_change(session, result.change);
   if (result.has_problems_left) session.raise_status(ExitStatus::problem_found);
 }
@@ -98,11 +102,12 @@ void run_check(const CheckFlags& options, Session& session) {
   if (options.repairs) return run_repair(options, session);
   if (options.drops_deletes) throw Error(ErrorKind::usage, "--allow-undelete needs --repair");
   Json reports = Json::array();
-  
-  for (const TableSource& source : select_tables(session.access(), options.tables, options.excluded)) {
+
+  for (const table::TableSource& source :
+       table::select_tables(session.access(), options.tables, options.excluded)) {
     try {
-      const CheckReport report =
-          check_source(source, session.access(), options.is_deep, session.engine().resources());
+      const verify::CheckReport report =
+          verify::check_source(source, session.access(), options.is_deep, session.engine().resources());
       if (!report.passes()) session.raise_status(ExitStatus::problem_found);
       session.wants_json() ? reports.push_back(to_json(report))
                            : session.streams().print(render(report, options, session));
@@ -111,7 +116,6 @@ void run_check(const CheckFlags& options, Session& session) {
     }
   }
   if (session.wants_json()) session.finish_json({{"tables", std::move(reports)}});
-  
 }
 
 Runner declare_check(Flags& flags) {
@@ -138,4 +142,4 @@ Command check_command() {
           declare_check};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,14 +1,15 @@
 #include "cli/run_change.h"
 #include "engine/changes/catalog_changes.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 Runner declare_claim(Flags& flags) {
   auto table = std::make_shared<std::string>();
   flags.argument("TABLE", *table, /*required=*/true, "db.table, or the path of a table's folder");
-  return [table](Session& session) {   report_change(session, claim_ownership(session.engine(), *table, approver_of(session)));
-};
+  return [table](Session& session) {
+    report_change(session, engine::claim_ownership(session.engine(), *table, approver_of(session)));
+  };
 }
 
 }  // namespace
@@ -20,4 +21,4 @@ Command claim_command() {
           declare_claim};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,7 +1,7 @@
 #include "cli/run_plan.h"
 #include "policy/compact_settings.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 constexpr std::int64_t default_max_commits = 10;
@@ -18,7 +18,7 @@ struct CompactFlags {
   RepairFlags repair;
   std::string strategy;
   /// Those that need no second look.
-  CompactOptions options;
+  policy::CompactOptions options;
   bool no_copy = false;
   std::optional<std::int64_t> copy_bytes;
   bool partial_progress = false;
@@ -33,7 +33,7 @@ struct CompactFlags {
        "Rewrite any file with this share of its rows deleted. Default: 0.3"}};
 };
 
-CompactOptions compact_options(const CompactFlags& flags) {
+policy::CompactOptions compact_options(const CompactFlags& flags) {
   if (flags.no_copy && flags.copy_bytes)
     throw Error(ErrorKind::usage, "--no-copy and --copy-threshold contradict each other",
                 "Give one of them.");
@@ -41,28 +41,29 @@ CompactOptions compact_options(const CompactFlags& flags) {
     throw Error(ErrorKind::usage, "--max-commits needs --partial-progress",
                 "Without it, a table's rewrite is one commit.");
   }
-  CompactOptions options = flags.options;
-  const auto strategy =
-      flags.strategy.empty() ? std::nullopt : std::optional(parse_strategy(flags.strategy, "--strategy"));
-  Ordering ordering = choose_ordering(strategy, options.sort_order, "--sort-order");
+  policy::CompactOptions options = flags.options;
+  const auto strategy = flags.strategy.empty()
+                            ? std::nullopt
+                            : std::optional(policy::parse_strategy(flags.strategy, "--strategy"));
+  policy::Ordering ordering = policy::choose_ordering(strategy, options.sort_order, "--sort-order");
   options.strategy = ordering.strategy;
   options.sort_order = std::move(ordering.sort_order);
-  if (!options.compression.empty()) check_compression(options.compression, "--compression");
+  if (!options.compression.empty()) policy::check_compression(options.compression, "--compression");
   if (flags.no_copy || flags.copy_bytes) options.copy_bytes = flags.copy_bytes;
   if (flags.partial_progress) options.max_commits = flags.max_commits.value_or(default_max_commits);
   return options;
 }
 
 void run_compact_command(const CompactFlags& flags, Session& session) {
-  AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
+  policy::AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
   options.compact = compact_options(flags);
   options.has_strategy = !flags.strategy.empty() || !flags.options.sort_order.empty();
   for (const ThresholdFlag& flag : flags.thresholds) {
     if (flag.value.empty()) continue;
-    check_threshold_overrides({{flag.name, flag.value}}, fmt::format("--{}", flag.name));
+    policy::check_threshold_overrides({{flag.name, flag.value}}, fmt::format("--{}", flag.name));
     options.threshold_overrides[flag.name] = flag.value;
   }
-  run_single_repair(session, Action::compact, flags.repair, std::move(options), flags.settled_for_ms);
+  run_single_repair(session, policy::Action::compact, flags.repair, std::move(options), flags.settled_for_ms);
 }
 
 Runner declare_compact(Flags& flags) {
@@ -101,4 +102,4 @@ Command compact_command() {
           declare_compact};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,6 +1,6 @@
 #include "cli/run_plan.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct CompactDeletesFlags {
@@ -15,10 +15,10 @@ Runner declare_compact_deletes(Flags& flags) {
   flags.toggle("--rewrite-all", own->rewrites_all, "Take every delete file, however few a partition has");
   flags.age("--settled-for", own->settled_for_ms, "Leave partitions that were written to within this time");
   return [own](Session& session) {
-    AnalysisOptions options = own->repair.analysis.options(session.now_ms());
+    policy::AnalysisOptions options = own->repair.analysis.options(session.now_ms());
     options.compact.rewrites_all = own->rewrites_all;
-    run_single_repair(session, Action::compact_deletes, own->repair, std::move(options),
-                             own->settled_for_ms);
+    run_single_repair(session, policy::Action::compact_deletes, own->repair, std::move(options),
+                      own->settled_for_ms);
   };
 }
 
@@ -31,4 +31,4 @@ Command compact_deletes_command() {
           declare_compact_deletes};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

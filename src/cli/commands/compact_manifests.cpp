@@ -1,6 +1,6 @@
 #include "cli/run_plan.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct CompactManifestsFlags {
@@ -13,11 +13,11 @@ Runner declare_compact_manifests(Flags& flags) {
   own->repair.declare(flags);
   flags.toggle("--rewrite-all", own->rewrites_all, "Rewrite every manifest, even if they become no fewer");
   return [own](Session& session) {
-    AnalysisOptions options = own->repair.analysis.options(session.now_ms());
+    policy::AnalysisOptions options = own->repair.analysis.options(session.now_ms());
     options.compact.rewrites_all = own->rewrites_all;
     // Asked for by name, it does not wait until there are enough for a finding.
     options.threshold_overrides.emplace("excess-manifests", "1");
-    run_single_repair(session, Action::compact_manifests, own->repair, std::move(options));
+    run_single_repair(session, policy::Action::compact_manifests, own->repair, std::move(options));
   };
 }
 
@@ -30,4 +30,4 @@ Command compact_manifests_command() {
           declare_compact_manifests};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

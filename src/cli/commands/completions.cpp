@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/reference/reference.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 Runner declare_completions(Flags& flags) {
@@ -24,4 +24,4 @@ Command completions_command() {
           declare_completions};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

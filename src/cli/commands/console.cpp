@@ -10,13 +10,13 @@
 #include "console/screen/clipboard.h"
 #include "console/screen/terminal.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct ConsoleFlags {
   bool is_demo = false;
   std::vector<std::string> regions;
-  AthenaSettings athena;
+  console::AthenaSettings athena;
 };
 
 /// A new folder in TMPDIR, for as long as the result is kept.
@@ -35,28 +35,28 @@ std::shared_ptr<const std::string> make_scratch_folder() {
 
 /// Quitting has asked Athena to stop them, which takes a request.
 void await_athena(const Events& events) {
-  for (int waits = 0; running_athena_queries() > 0 && waits < 100; ++waits)
+  for (int waits = 0; console::running_athena_queries() > 0 && waits < 100; ++waits)
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  if (running_athena_queries() > 0)
+  if (console::running_athena_queries() > 0)
     events.warn("an Athena query may still be running; its workgroup's history shows it");
 }
 
 void show_console(const ConsoleFlags& flags, Session& session) {
   const InterruptGuard guard;
   // Lower layers speak from other threads, and must not write over the screen.
-  const Background background;
+  const console::Background background;
   const auto say = std::make_shared<std::function<void(std::string)>>();
   const Events events{.warn = [=](std::string_view message) {
     background.post([say, text = without_secrets(std::string(message))] { (*say)(text); });
   }};
-  const Engine engine = session.engine().with_events(events);
+  const engine::Engine engine = session.engine().with_events(events);
   if (flags.is_demo) session.streams().hint("Making sample tables…");
   const auto folder = flags.is_demo ? make_scratch_folder() : nullptr;
-  Console console(folder ? make_demo_sources(*folder, engine)
-                         : find_sources(engine, flags.regions),
-                  background, system_clipboard(engine.access().environment), flags.athena);
+  console::Console console(
+      folder ? console::make_demo_sources(*folder, engine) : console::find_sources(engine, flags.regions),
+      background, console::system_clipboard(engine.access().environment), flags.athena);
   *say = [&](std::string message) { console.say(std::move(message)); };
-  run_on_terminal(console, session.streams().screen().color);
+  console::run_on_terminal(console, session.streams().screen().color);
   *say = session.access().events.warn;
   await_athena(session.access().events);
   background.deliver();
@@ -68,7 +68,7 @@ void run_console(const ConsoleFlags& flags, Session& session) {
     throw Error(ErrorKind::usage, "the console needs a terminal",
                 "For a script, see `icekeel ls`, `doctor` and `inspect`, which take --json.");
   }
-  
+
   try {
     show_console(flags, session);
   } catch (const std::exception&) {
@@ -76,7 +76,7 @@ void run_console(const ConsoleFlags& flags, Session& session) {
     session.report({.error = error}, exit_status(error));
   }
   // Threads that wait on a store may still be using the session, and must not be waited for.
-  trim_cache(session.engine().cache());
+  io::trim_cache(session.engine().cache());
   end_if_interrupted();
   std::fflush(nullptr);
   std::_Exit(std::to_underlying(session.status()));
@@ -102,4 +102,4 @@ Command console_command() {
           declare_console};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -2,7 +2,7 @@
 #include "cli/run_change.h"
 #include "engine/changes/catalog_changes.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct CreateFlags {
@@ -14,7 +14,8 @@ void run_create(const CreateFlags& options, Session& session) {
   if (options.definition.schema.empty())
     throw Error(ErrorKind::usage, "--schema is required",
                 "For example: --schema \"id bigint, ts timestamp\"");
-  report_change(session, create_empty_table(session.engine(), options.table, options.definition.definition(), approver_of(session)));
+  report_change(session, engine::create_empty_table(session.engine(), options.table,
+                                                    options.definition.definition(), approver_of(session)));
 }
 
 Runner declare_create(Flags& flags) {
@@ -34,4 +35,4 @@ Command create_command() {
           declare_create};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -2,7 +2,7 @@
 
 #include "cli/flags/statement_flags.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 Runner declare_delete(Flags& flags) {
@@ -24,4 +24,4 @@ Command delete_command() {
           declare_delete};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -10,7 +10,7 @@
 #include "table/select.h"
 #include "terminal/diagnosis_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 /// The file by which the demo knows its own folder. It is empty until the tables are whole.
@@ -22,8 +22,8 @@ struct DemoFlags {
 };
 
 /// What the marker says; nothing if the folder is new or empty. Throws for a folder that is someone else's.
-std::optional<std::string> read_marker(const Store& store, const std::string& folder) {
-  const std::string marker = child_of(folder, marker_name);
+std::optional<std::string> read_marker(const io::Store& store, const std::string& folder) {
+  const std::string marker = io::child_of(folder, marker_name);
   const auto found = store.stat(folder);
   if (!found) return std::nullopt;
   if (found->is_folder && store.stat(marker)) return store.read(marker, kib);
@@ -32,9 +32,9 @@ std::optional<std::string> read_marker(const Store& store, const std::string& fo
               "Name a new or empty folder: icekeel demo DIR");
 }
 
-void print_next_steps(Page& page, const std::string& folder, const std::string& report) {
+void print_next_steps(terminal::Page& page, const std::string& folder, const std::string& report) {
   page.heading("The report");
-  page.line({"Open ", {report, Tone::accent}, " in a browser. It works offline."}, 2);
+  page.line({"Open ", {report, terminal::Tone::accent}, " in a browser. It works offline."}, 2);
   page.heading("What to try next");
   constexpr std::array<std::pair<const char*, const char*>, 6> suggestions = {{
       {"doctor demo.clickstream_micro", "the whole diagnosis of the worst table"},
@@ -46,31 +46,33 @@ void print_next_steps(Page& page, const std::string& folder, const std::string& 
       {"sql \"SELECT device, count(*) FROM demo.web_events_large GROUP BY 1\"", "SQL, with no cluster"},
   }};
   for (const auto& [command, purpose] : suggestions) {
-    page.line({{fmt::format("# {}", purpose), Tone::faint}}, 2);
-    page.line({{fmt::format("icekeel -c {} {}", shell_quote(folder), command), Tone::accent}}, 2);
+    page.line({{fmt::format("# {}", purpose), terminal::Tone::faint}}, 2);
+    page.line({{fmt::format("icekeel -c {} {}", shell_quote(folder), command), terminal::Tone::accent}}, 2);
   }
 }
 
 /// Diagnoses the tables, and prints the rest of the command's result.
-void present(Session& session, const Access& access, const std::string& folder, const Json& steps) {
+void present(Session& session, const catalog::Access& access, const std::string& folder, const Json& steps) {
   // A bare word would be looked up among the configured catalogs first.
   const std::string catalog = folder.contains('/') ? folder : "./" + folder;
-  const AnalysisOptions options{.now_ms = current_time_ms()};
-  const ReportFile report{child_of(folder, "report.html")};
+  const policy::AnalysisOptions options{.now_ms = current_time_ms()};
+  const ReportFile report{io::child_of(folder, "report.html")};
   const std::vector<std::string> names = {"demo.*"};
-  const Diagnoses found = diagnose_tables(session.engine().with_access(access, {.catalog = {"--catalog", catalog}}), select_tables(access, names), options, WithPlans::yes);
+  const engine::Diagnoses found =
+      engine::diagnose_tables(session.engine().with_access(access, {.catalog = {"--catalog", catalog}}),
+                              table::select_tables(access, names), options, engine::WithPlans::yes);
   session.report_all(found.failures);
   report.write(found, {}, options);
-  const std::vector<Diagnosis>& diagnoses = found.tables;
+  const std::vector<diagnosis::Diagnosis>& diagnoses = found.tables;
   if (session.wants_json()) {
     Json tables = Json::array();
-    for (const Diagnosis& diagnosis : diagnoses) tables.push_back(to_json(diagnosis));
+    for (const diagnosis::Diagnosis& diagnosis : diagnoses) tables.push_back(to_json(diagnosis));
     session.finish_json(
         {{"folder", folder}, {"report", report.path}, {"operations", steps}, {"tables", tables}});
   } else {
-    Page page(session.streams().screen());
+    terminal::Page page(session.streams().screen());
     page.line();
-    render_inventory(page, diagnoses, DiagnosisLayout().top);
+    terminal::render_inventory(page, diagnoses, terminal::DiagnosisLayout().top);
     print_next_steps(page, catalog, report.path);
     session.streams().print(page.take());
   }
@@ -78,26 +80,27 @@ void present(Session& session, const Access& access, const std::string& folder, 
 
 void run_demo(const DemoFlags& options, Session& session) {
   const std::string& folder = options.folder;
-  if (folder.empty() || folder.contains('?') || !scheme_of(folder).empty())
+  if (folder.empty() || folder.contains('?') || !io::scheme_of(folder).empty())
     throw Error(ErrorKind::usage, fmt::format("'{}' cannot be the demo's folder", folder),
                 "Name a local folder with no '?' in it.");
   const double scale = parse_scale(options.scale);
-  const auto store = make_local_store();
+  const auto store = io::make_local_store();
   const std::string path = std::filesystem::absolute(folder).lexically_normal().string();
-  const std::string marker = child_of(path, marker_name);
+  const std::string marker = io::child_of(path, marker_name);
   const auto state = in_file("folder", folder, [&] { return read_marker(*store, path); });
   // No option and no configuration may lead it to another catalog.
-  const Access access{.catalog = "sqlite:///" + child_of(path, "catalog.db"),
-                      .events = session.access().events,
-                      .is_dry_run = session.is_dry_run()};
+  const catalog::Access access{.catalog = "sqlite:///" + io::child_of(path, "catalog.db"),
+                               .events = session.access().events,
+                               .is_dry_run = session.is_dry_run()};
   const auto mark = [&](std::string_view text) {
     if (!session.is_dry_run()) in_file("folder", folder, [&] { store->put(marker, text); });
   };
 
   Json steps = Json::array();
-  
-  if (state.value_or("").empty() || missing_catalog_database(access)) {
-    const LabSpec spec = parse_lab_spec(demo_spec(), {.default_namespace = "demo", .scale = scale});
+
+  if (state.value_or("").empty() || catalog::missing_catalog_database(access)) {
+    const lab::LabSpec spec =
+        lab::parse_lab_spec(lab::demo_spec(), {.default_namespace = "demo", .scale = scale});
     mark("");
     // Only a run that was cut short leaves tables to replace.
     run_spec(session, spec, access, /*replaces=*/true, steps);
@@ -128,4 +131,4 @@ Command demo_command() {
           declare_demo};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

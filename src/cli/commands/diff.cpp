@@ -4,11 +4,11 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/row_output.h"
+#include "table/select.h"
 #include "verify/diff/definition_diff.h"
 #include "verify/diff/row_diff.h"
-#include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct DiffFlags {
@@ -21,13 +21,13 @@ struct DiffFlags {
   OutputFlags output;
 };
 
-void add_file_differences(const FileDiff& files, Json& json) {
+void add_file_differences(const verify::FileDiff& files, Json& json) {
   for (const std::size_t side : {1, 0}) {
     const std::string verb = side == 1 ? "added" : "removed";
     Json& list = json["files_" + verb] = Json::array();
     std::array<std::int64_t, 2> counts{};
     std::int64_t bytes = 0;
-    for (const PlacedFile& placed : files[side].files) {
+    for (const table::PlacedFile& placed : files[side].files) {
       const ContentFile& file = placed.file;
       ++counts[file.content == FileContent::data ? 0 : 1];
       bytes += file.content_size_bytes.value_or(file.size_bytes);
@@ -44,15 +44,16 @@ void add_file_differences(const FileDiff& files, Json& json) {
 Json property_differences(const std::optional<Properties>& before, const std::optional<Properties>& after) {
   if (!before || !after) return nullptr;
   Json list = Json::array();
-  for (const PropertyDifference& property : diff_properties(*before, *after))
-    list.push_back({{"key", property.key}, {"before", or_null(property.before)}, {"after", or_null(property.after)}});
+  for (const verify::PropertyDifference& property : verify::diff_properties(*before, *after))
+    list.push_back(
+        {{"key", property.key}, {"before", or_null(property.before)}, {"after", or_null(property.after)}});
   return list;
 }
 
-std::string diff_text(const Screen& screen, const Json& diff) {
+std::string diff_text(const terminal::Screen& screen, const Json& diff) {
   const auto text = [](const Json& value) { return value.is_null() ? "(none)" : value.get<std::string>(); };
-  Page page(screen);
-  page.line({{text(diff["table"]), Tone::strong},
+  terminal::Page page(screen);
+  page.line({{text(diff["table"]), terminal::Tone::strong},
              fmt::format(": from snapshot {} to {}", text(diff["from_snapshot_id"]),
                          text(diff["to_snapshot_id"]))});
   const Json& files = diff["files"];
@@ -85,7 +86,7 @@ std::string diff_text(const Screen& screen, const Json& diff) {
   return page.take();
 }
 
-void show_changed_rows(const DiffFlags& flags, const RowDiff& rows, Json head, Session& session) {
+void show_changed_rows(const DiffFlags& flags, const verify::RowDiff& rows, Json head, Session& session) {
   head.update({{"rows_inserted", rows.inserted()},
                {"rows_deleted", rows.deleted()},
                {"rows_updated", rows.updated()}});
@@ -101,8 +102,8 @@ void show_changed_rows(const DiffFlags& flags, const RowDiff& rows, Json head, S
   }
   const RowOutput output = open_row_output(session, flags.output, rows.columns(), std::move(head));
   std::int64_t left = shown;
-  const auto write = [&](const Batch& whole) {
-    const Batch batch = slice(whole, 0, std::min(left, whole.rows));
+  const auto write = [&](const rows::Batch& whole) {
+    const rows::Batch batch = rows::slice(whole, 0, std::min(left, whole.rows));
     left -= batch.rows;
     if (batch.rows > 0) output.sink.consume(batch, output.sink.prepare ? output.sink.prepare(batch) : "");
   };
@@ -118,13 +119,14 @@ void run_diff(const DiffFlags& flags, Session& session) {
       (flags.limit || !flags.keys.empty() || !(flags.output.format + flags.output.out).empty()))
     throw Error(ErrorKind::usage, "--on, --limit, --format and --out are for rows", "Pass --rows too.");
   flags.output.chosen_format(session);
-  const Table table = load_table(select_table(session.access(), flags.table), session.access());
-  const TableVersion from = version_at(table.metadata, flags.from);
-  const TableVersion to = version_at(table.metadata, flags.to);
+  const table::Table table =
+      table::load_table(table::select_table(session.access(), flags.table), session.access());
+  const table::TableVersion from = table::version_at(table.metadata, flags.from);
+  const table::TableVersion to = table::version_at(table.metadata, flags.to);
   const Resources& resources = session.engine().resources();
-  FileDiff files = diff_files(table, from.snapshot, to.snapshot, resources);
+  verify::FileDiff files = verify::diff_files(table, from.snapshot, to.snapshot, resources);
 
-  const auto id_of = [&](const TableVersion& version) {
+  const auto id_of = [&](const table::TableVersion& version) {
     return version.snapshot != nullptr ? or_null(table.metadata.id_text(version.snapshot->id)) : Json();
   };
   Json json = {{"catalog", or_null(table.name.catalog)},
@@ -133,17 +135,20 @@ void run_diff(const DiffFlags& flags, Session& session) {
                {"to_snapshot_id", id_of(to)},
                {"files", Json::object()},
                {"schema", Json::array()}};
-  for (const ColumnDifference& column : diff_schemas(*from.schema, *to.schema))
+  for (const verify::ColumnDifference& column : verify::diff_schemas(*from.schema, *to.schema))
     json["schema"].push_back({{"change", column.change},
                               {"column", column.column},
                               {"before", or_null(column.before)},
                               {"after", or_null(column.after)}});
-  json["properties"] = property_differences(properties_at(table, flags.from), properties_at(table, flags.to));
+  json["properties"] =
+      property_differences(verify::properties_at(table, flags.from), verify::properties_at(table, flags.to));
   add_file_differences(files, json);
   if (flags.shows_rows) {
-    const Schema schema = widened_as(*to.schema, *from.schema);
+    const Schema schema = verify::widened_as(*to.schema, *from.schema);
     show_changed_rows(
-        flags, RowDiff(table, files, schema, identity_columns(flags.keys, table.metadata, schema), resources),
+        flags,
+        verify::RowDiff(table, files, schema, verify::identity_columns(flags.keys, table.metadata, schema),
+                        resources),
         std::move(json), session);
   } else if (session.wants_json()) {
     session.finish_json(std::move(json));
@@ -178,4 +183,4 @@ Command diff_command() {
           declare_diff};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

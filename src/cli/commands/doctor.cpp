@@ -1,16 +1,16 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/json/json.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/write_report.h"
 #include "cli/flags/analysis_flags.h"
+#include "cli/write_report.h"
 #include "diagnosis/diagnosis_json.h"
 #include "io/local_store.h"
 #include "terminal/diagnosis_text.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct DoctorFlags {
@@ -21,21 +21,22 @@ struct DoctorFlags {
   std::string html;
 };
 
-std::optional<Severity> failing_severity(const std::string& text) {
-  const auto severity = parse_severity(lowercase(text));
+std::optional<diagnosis::Severity> failing_severity(const std::string& text) {
+  const auto severity = diagnosis::parse_severity(lowercase(text));
   if (text.empty() || severity) return severity;
   throw Error(ErrorKind::usage, fmt::format("--fail-on: '{}' is not a severity", text),
               "Choose from: high, medium, low.");
 }
 
-std::optional<Baseline> read_baseline(const std::string& path) {
+std::optional<diagnosis::Baseline> read_baseline(const std::string& path) {
   if (path.empty()) return std::nullopt;
-  return in_file("--baseline", path, [&] { return parse_baseline(make_local_store()->read(path, gib)); });
+  return in_file("--baseline", path,
+                 [&] { return diagnosis::parse_baseline(io::make_local_store()->read(path, gib)); });
 }
 
 /// `changes` is empty without a baseline, and otherwise has an element for each diagnosis.
-void print_json(Session& session, std::span<const Diagnosis> diagnoses, std::span<const Changes> changes,
-                std::optional<std::int64_t> top) {
+void print_json(Session& session, std::span<const diagnosis::Diagnosis> diagnoses,
+                std::span<const diagnosis::Changes> changes, std::optional<std::int64_t> top) {
   session.begin_json_list(Json::object(), "tables");
   for (std::size_t i = 0; i < diagnoses.size(); ++i) {
     Json table = top ? to_json(diagnoses[i], *top) : to_json(diagnoses[i]);
@@ -45,24 +46,25 @@ void print_json(Session& session, std::span<const Diagnosis> diagnoses, std::spa
   session.finish_json(Json::object());
 }
 
-void print_text(Session& session, std::span<const Diagnosis> diagnoses, std::span<const Changes> changes,
-                bool in_full, std::size_t top) {
-  Page page(session.streams().screen());
+void print_text(Session& session, std::span<const diagnosis::Diagnosis> diagnoses,
+                std::span<const diagnosis::Changes> changes, bool in_full, std::size_t top) {
+  terminal::Page page(session.streams().screen());
   if (diagnoses.empty()) {
     if (!session.has_failures()) page.line({"No tables."});
   } else if (in_full) {
-    render_diagnosis(page, diagnoses.front(), {.top = top, .now_ms = session.now_ms()});
+    terminal::render_diagnosis(page, diagnoses.front(), {.top = top, .now_ms = session.now_ms()});
   } else {
-    render_inventory(page, diagnoses, top);
+    terminal::render_inventory(page, diagnoses, top);
   }
   for (const auto& [diagnosis, change] : std::views::zip(diagnoses, changes))
-    render_changes(page, diagnosis, change);
+    terminal::render_changes(page, diagnosis, change);
   session.streams().print(page.take());
 }
 
-bool fails_gate(std::span<const Diagnosis> diagnoses, std::span<const Changes> changes, Severity least) {
+bool fails_gate(std::span<const diagnosis::Diagnosis> diagnoses, std::span<const diagnosis::Changes> changes,
+                diagnosis::Severity least) {
   for (std::size_t i = 0; i < diagnoses.size(); ++i) {
-    for (const Finding& finding : diagnoses[i].findings) {
+    for (const diagnosis::Finding& finding : diagnoses[i].findings) {
       const bool is_new = changes.empty() || std::ranges::contains(changes[i].new_findings, finding.id);
       if (is_new && finding.severity >= least) return true;
     }
@@ -72,24 +74,26 @@ bool fails_gate(std::span<const Diagnosis> diagnoses, std::span<const Changes> c
 
 void run_doctor(const DoctorFlags& flags, Session& session) {
   const auto gate = failing_severity(flags.fail_on);
-  const AnalysisOptions options = flags.analysis.options(session.now_ms());
-  const std::optional<Baseline> baseline = read_baseline(flags.baseline);
+  const policy::AnalysisOptions options = flags.analysis.options(session.now_ms());
+  const std::optional<diagnosis::Baseline> baseline = read_baseline(flags.baseline);
   const auto sources = flags.analysis.select(session);
   const ReportFile report{flags.html, flags.top};
   report.check();
-  const Diagnoses found = diagnose_tables(session.engine(), sources, options, flags.html.empty() ? WithPlans::no : WithPlans::yes);
+  const engine::Diagnoses found =
+      engine::diagnose_tables(session.engine(), sources, options,
+                              flags.html.empty() ? engine::WithPlans::no : engine::WithPlans::yes);
   session.report_all(found.failures);
-  const std::vector<Diagnosis>& diagnoses = found.tables;
-  std::vector<Changes> changes;
-  for (const Diagnosis& diagnosis : diagnoses) {
-    if (baseline) changes.push_back(compare_with(*baseline, diagnosis));
+  const std::vector<diagnosis::Diagnosis>& diagnoses = found.tables;
+  std::vector<diagnosis::Changes> changes;
+  for (const diagnosis::Diagnosis& diagnosis : diagnoses) {
+    if (baseline) changes.push_back(diagnosis::compare_with(*baseline, diagnosis));
   }
   report.write(found, changes, options);
   if (session.wants_json()) {
     print_json(session, diagnoses, changes, flags.top);
   } else {
     print_text(session, diagnoses, changes, /*in_full=*/sources.size() == 1,
-               flags.top.value_or(DiagnosisLayout().top));
+               flags.top.value_or(terminal::DiagnosisLayout().top));
     if (!flags.html.empty())
       session.streams().print(fmt::format("\nThe report is in {}\n", printable(flags.html)));
   }
@@ -123,4 +127,4 @@ Command doctor_command() {
           declare_doctor};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

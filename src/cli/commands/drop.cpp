@@ -1,14 +1,15 @@
 #include "cli/run_change.h"
 #include "engine/changes/catalog_changes.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 Runner declare_drop(Flags& flags) {
   auto table = std::make_shared<std::string>();
   flags.argument("TABLE", *table, /*required=*/true, "db.table");
-  return [table](Session& session) {   report_change(session, drop_table(session.engine(), *table, approver_of(session)));
-};
+  return [table](Session& session) {
+    report_change(session, engine::drop_table(session.engine(), *table, approver_of(session)));
+  };
 }
 
 }  // namespace
@@ -20,4 +21,4 @@ Command drop_command() {
           declare_drop};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

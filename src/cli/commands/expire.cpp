@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/run_plan.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct ExpireFlags {
@@ -12,7 +12,7 @@ struct ExpireFlags {
 };
 
 void run_expire_command(const ExpireFlags& flags, Session& session) {
-  AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
+  policy::AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
   if (!flags.older_than.empty())
     options.limits.max_snapshot_age_ms = {parse_older_than(flags.older_than, session.now_ms()),
                                           "--older-than"};
@@ -26,7 +26,7 @@ void run_expire_command(const ExpireFlags& flags, Session& session) {
     }
     options.limits.released.insert(*id);
   }
-  run_single_repair(session, Action::expire, flags.repair, std::move(options));
+  run_single_repair(session, policy::Action::expire, flags.repair, std::move(options));
 }
 
 Runner declare_expire(Flags& flags) {
@@ -52,4 +52,4 @@ Command expire_command() {
           declare_expire};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -3,23 +3,24 @@
 #include "cli/command.h"
 #include "terminal/practice_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 void run_explain(const std::string& name, Session& session) {
-  const std::span<const Practice> practices =
-      name.empty() ? all_practices() : std::span(&find_practice(name), 1);
+  const std::span<const diagnosis::Practice> practices =
+      name.empty() ? diagnosis::all_practices() : std::span(&diagnosis::find_practice(name), 1);
   if (session.wants_json()) {
     Json entries = Json::array();
-    for (const Practice& practice : practices) entries.push_back(to_json(practice));
+    for (const diagnosis::Practice& practice : practices) entries.push_back(to_json(practice));
     session.finish_json({{"entries", std::move(entries)}});
     return;
   }
-  Page page(session.streams().screen());
-  if (!name.empty()) render_practice(page, practices.front());
-  for (const Practice& practice : name.empty() ? practices : std::span<const Practice>()) {
-    page.line({{practice.id, Tone::strong}, "  ", practice.title});
-    if (!practice.findings.empty()) page.paragraph({join(practice.findings, ", "), Tone::faint});
+  terminal::Page page(session.streams().screen());
+  if (!name.empty()) terminal::render_practice(page, practices.front());
+  for (const diagnosis::Practice& practice :
+       name.empty() ? practices : std::span<const diagnosis::Practice>()) {
+    page.line({{practice.id, terminal::Tone::strong}, "  ", practice.title});
+    if (!practice.findings.empty()) page.paragraph({join(practice.findings, ", "), terminal::Tone::faint});
   }
   session.streams().print(page.take());
 }
@@ -39,4 +40,4 @@ Command explain_command() {
           declare_explain};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

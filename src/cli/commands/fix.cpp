@@ -1,8 +1,7 @@
+#include "cli/flags/scope_flags.h"
 #include "cli/run_plan.h"
 
-#include "cli/flags/scope_flags.h"
-
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct FixFlags {
@@ -17,7 +16,8 @@ Runner declare_fix(Flags& flags) {
   fix->repair.run.declare_quarantine(flags);
   return [fix](Session& session) {
     plan_and_run(session, "fix", fix->repair,
-                        {fix->repair.analysis.options(session.now_ms()), fix->scope.scope(), fix->scope.budget_bytes, require_current_version});
+                 {fix->repair.analysis.options(session.now_ms()), fix->scope.scope(), fix->scope.budget_bytes,
+                  engine::require_current_version});
   };
 }
 
@@ -31,4 +31,4 @@ Command fix_command() {
           declare_fix};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,24 +1,26 @@
+#include "engine/iam.h"
+
 #include "base/json/json.h"
 #include "cli/command.h"
-#include "engine/iam.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct IamFlags {
   std::vector<std::string> tables;
   std::vector<std::string> excluded;
   std::string purpose = "read";
-  IamRequest request;
+  table::IamRequest request;
 };
 
 void run_iam(const IamFlags& flags, Session& session) {
   if (flags.purpose != "read" && flags.purpose != "repair")
     throw Error(ErrorKind::usage, fmt::format("--for: '{}' is not read or repair", flags.purpose));
-  IamRequest request = flags.request;
+  table::IamRequest request = flags.request;
   request.repairs = flags.purpose == "repair";
-  const Json policy = iam_policy_for(session.engine(), select_tables(session.access(), flags.tables, flags.excluded), request);
+  const Json policy = engine::iam_policy_for(
+      session.engine(), table::select_tables(session.access(), flags.tables, flags.excluded), request);
   session.wants_json() ? session.finish_json({{"policy", policy}})
                        : session.streams().print(to_indented_text(policy) + "\n");
 }
@@ -45,4 +47,4 @@ Command iam_command() {
           declare_iam};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

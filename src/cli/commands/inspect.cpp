@@ -6,7 +6,7 @@
 #include "table/views/view.h"
 #include "terminal/rows_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct InspectFlags {
@@ -21,8 +21,8 @@ struct InspectFlags {
 /// Unwinds a view once `--limit` rows are out. It is no failure, so nothing that catches those sees it.
 struct EnoughRows {};
 
-void produce(const View& view, const ViewRequest& request, std::optional<std::int64_t> limit,
-             const RowSink& sink) {
+void produce(const table::View& view, const table::ViewRequest& request, std::optional<std::int64_t> limit,
+             const table::RowSink& sink) {
   if (limit == 0) return;
   std::int64_t rows = 0;
   try {
@@ -35,9 +35,9 @@ void produce(const View& view, const ViewRequest& request, std::optional<std::in
   }
 }
 
-void print_view_json(const InspectFlags& flags, const View& view, const ViewRequest& request,
+void print_view_json(const InspectFlags& flags, const table::View& view, const table::ViewRequest& request,
                      Session& session) {
-  const Table& table = request.table;
+  const table::Table& table = request.table;
   session.begin_json_list(
       {{"catalog", or_null(table.name.catalog)},
        {"table", table.name.text},
@@ -48,17 +48,18 @@ void print_view_json(const InspectFlags& flags, const View& view, const ViewRequ
       "rows");
   produce(view, request, flags.limit, [&](const Json& row) {
     flags.columns.empty() ? session.add_json_item(row)
-                          : session.add_json_item(pick_columns(row, flags.columns));
+                          : session.add_json_item(terminal::pick_columns(row, flags.columns));
   });
 }
 
-void print_view(const InspectFlags& flags, const View& view, const ViewRequest& request, Session& session) {
+void print_view(const InspectFlags& flags, const table::View& view, const table::ViewRequest& request,
+                Session& session) {
   const bool is_abridged = flags.columns.empty() && !flags.vertical && !view.main_columns.empty();
   const std::vector<std::string>& columns = is_abridged ? view.main_columns : flags.columns;
-  Page page(session.streams().screen());
-  RowsText rows(page, flags.vertical);
+  terminal::Page page(session.streams().screen());
+  terminal::RowsText rows(page, flags.vertical);
   produce(view, request, flags.limit, [&](const Json& row) {
-    columns.empty() ? rows.add(row) : rows.add(pick_columns(row, columns));
+    columns.empty() ? rows.add(row) : rows.add(terminal::pick_columns(row, columns));
     session.streams().print(page.take());
   });
   rows.finish();
@@ -68,13 +69,13 @@ void print_view(const InspectFlags& flags, const View& view, const ViewRequest& 
 }
 
 void run_inspect(const InspectFlags& flags, Session& session) {
-  const View& view = find_view(flags.view);
-  const TableSource source = select_table(session.access(), flags.table);
+  const table::View& view = table::find_view(flags.view);
+  const table::TableSource source = table::select_table(session.access(), flags.table);
   try {
-    const Table table = load_table(source, session.access());
-    const ViewRequest request{table, resolve_ref(table.metadata, flags.at),
-                              !flags.at.empty() && flags.at != main_branch, session.engine().resources().workers,
-                              session.engine().resources().events};
+    const table::Table table = table::load_table(source, session.access());
+    const table::ViewRequest request{
+        table, resolve_ref(table.metadata, flags.at), !flags.at.empty() && flags.at != main_branch,
+        session.engine().resources().workers, session.engine().resources().events};
     (session.wants_json() ? print_view_json : print_view)(flags, view, request, session);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::usage) throw;
@@ -86,7 +87,8 @@ void run_inspect(const InspectFlags& flags, Session& session) {
 Runner declare_inspect(Flags& flags) {
   auto inspect = std::make_shared<InspectFlags>();
   std::vector<std::string> views;
-  for (const View& view : all_views()) views.push_back(fmt::format("{}: {}", view.name, view.summary));
+  for (const table::View& view : table::all_views())
+    views.push_back(fmt::format("{}: {}", view.name, view.summary));
   flags.argument("TABLE", inspect->table, /*required=*/true,
                  "db.table, or the path of a table's folder or metadata file");
   flags.argument("VIEW", inspect->view, /*required=*/true, join(views, "\n"));
@@ -109,4 +111,4 @@ Command inspect_command() {
           declare_inspect};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

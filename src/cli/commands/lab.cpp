@@ -2,7 +2,7 @@
 #include "cli/run_lab.h"
 #include "io/local_store.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct LabFlags {
@@ -13,25 +13,25 @@ struct LabFlags {
 };
 
 void run_lab_command(const LabFlags& options, Session& session) {
-  SpecOptions reading{.scale = parse_scale(options.scale)};
+  lab::SpecOptions reading{.scale = parse_scale(options.scale)};
   if (!options.ns.empty()) reading.default_namespace = options.ns;
-  const LabSpec spec = with_context("spec " + options.spec, [&] {
-    return parse_lab_spec(make_local_store()->read(options.spec, max_spec_bytes), reading);
+  const lab::LabSpec spec = with_context("spec " + options.spec, [&] {
+    return lab::parse_lab_spec(io::make_local_store()->read(options.spec, lab::max_spec_bytes), reading);
   });
   Json steps = Json::array();
   run_spec(session, spec, session.access(), options.replace, steps);
   if (session.wants_json()) {
     session.finish_json({{"operations", steps}});
   } else if (!session.has_failures() && !session.is_dry_run()) {
-    session.streams().hint("Next: " + command_line(session.engine().invocation(), {"doctor", to_string(spec.steps.back().table)}));
+    session.streams().hint("Next: " + command_line(session.engine().invocation(),
+                                                   {"doctor", to_string(spec.steps.back().table)}));
   }
 }
 
 Runner declare_lab(Flags& flags) {
   auto options = std::make_shared<LabFlags>();
   flags.argument("SPEC", options->spec, /*required=*/true, "A JSON file of operations");
-  flags.text("--namespace", "NAME", options->ns,
-             "For tables that the spec names without one. Default: lab");
+  flags.text("--namespace", "NAME", options->ns, "For tables that the spec names without one. Default: lab");
   flags.text("--scale", "X", options->scale, "Multiply every number of rows by this");
   flags.toggle("--replace", options->replace,
                "Drop a table that the spec creates, if it exists; its files stay");
@@ -48,4 +48,4 @@ Command lab_command() {
           declare_lab};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

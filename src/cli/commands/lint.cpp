@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/json/json.h"
-#include "cli/command.h"
 #include "base/limits.h"
+#include "cli/command.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct LintFlags {
@@ -17,28 +17,29 @@ struct LintFlags {
   std::string partition_by;
   bool is_unpartitioned = false;
   std::vector<std::string> renames;
-  std::string fail_on{to_string(Verdict::breaks_readers)};
+  std::string fail_on{to_string(edit::Verdict::breaks_readers)};
 };
 
-ProposedDefinition read_proposal(const LintFlags& flags, const Session& session) {
+edit::ProposedDefinition read_proposal(const LintFlags& flags, const Session& session) {
   if ((!flags.schema.empty() && !flags.schema_file.empty()) ||
       (!flags.partition_by.empty() && flags.is_unpartitioned))
     throw Error(ErrorKind::usage, "the schema or the partitioning is given twice", "Give each once.");
-  ProposedDefinition proposed;
+  edit::ProposedDefinition proposed;
   if (!flags.schema.empty())
-    proposed.columns = with_context("--schema", [&] { return parse_columns(flags.schema); });
+    proposed.columns = with_context("--schema", [&] { return edit::parse_columns(flags.schema); });
   if (!flags.schema_file.empty()) {
     proposed.columns = in_file("--schema-file", flags.schema_file, [&] {
-      const std::string text =
-          typed_location_store(session.access(), flags.schema_file)->read(flags.schema_file, 16 * mib);
-      return parse_columns(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
+      const std::string text = catalog::typed_location_store(session.access(), flags.schema_file)
+                                   ->read(flags.schema_file, 16 * mib);
+      return edit::parse_columns(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
     });
   }
   if (flags.is_unpartitioned) proposed.partitioning.emplace();
   if (!flags.partition_by.empty())
     proposed.partitioning =
-        with_context("--partition-by", [&] { return parse_partition_terms(flags.partition_by); });
-  const auto rename = std::ranges::find(alteration_syntaxes(), "rename-column", &AlterationSyntax::name);
+        with_context("--partition-by", [&] { return edit::parse_partition_terms(flags.partition_by); });
+  const auto rename =
+      std::ranges::find(edit::alteration_syntaxes(), "rename-column", &edit::AlterationSyntax::name);
   for (const std::string& text : flags.renames)
     proposed.renames.append_range(with_context("--rename-column", [&] { return rename->parse(text); }));
   if (!proposed.columns && !proposed.partitioning && proposed.renames.empty())
@@ -47,17 +48,18 @@ ProposedDefinition read_proposal(const LintFlags& flags, const Session& session)
 }
 
 void run_lint(const LintFlags& flags, Session& session) {
-  const bool fails_on_breaks = flags.fail_on == to_string(Verdict::breaks_readers);
-  if (!fails_on_breaks && flags.fail_on != to_string(Verdict::impossible))
+  const bool fails_on_breaks = flags.fail_on == to_string(edit::Verdict::breaks_readers);
+  if (!fails_on_breaks && flags.fail_on != to_string(edit::Verdict::impossible))
     throw Error(ErrorKind::usage, fmt::format("--fail-on: '{}' is not valid", flags.fail_on),
                 "It takes breaks-readers or impossible.");
-  const ProposedDefinition proposed = read_proposal(flags, session);
-  const Table table = load_table(select_table(session.access(), flags.table), session.access());
-  const std::vector<LintedChange> judged = lint_definition(table.metadata, proposed);
+  const edit::ProposedDefinition proposed = read_proposal(flags, session);
+  const table::Table table =
+      table::load_table(table::select_table(session.access(), flags.table), session.access());
+  const std::vector<edit::LintedChange> judged = edit::lint_definition(table.metadata, proposed);
 
-  Verdict worst = Verdict::safe;
+  edit::Verdict worst = edit::Verdict::safe;
   Json changes = Json::array();
-  for (const LintedChange& change : judged) {
+  for (const edit::LintedChange& change : judged) {
     worst = std::max(worst, change.verdict);
     changes.push_back(
         {{"change", change.change}, {"verdict", to_string(change.verdict)}, {"reason", change.reason}});
@@ -68,20 +70,23 @@ void run_lint(const LintFlags& flags, Session& session) {
                          {"verdict", to_string(worst)},
                          {"changes", changes}});
   } else {
-    const auto shown = [](Verdict verdict) {
-      return Span(to_string(verdict),
-                  std::array{Tone::good, Tone::medium, Tone::high}.at(std::to_underlying(verdict)));
+    const auto shown = [](edit::Verdict verdict) {
+      return terminal::Span(to_string(verdict),
+                            std::array{terminal::Tone::good, terminal::Tone::medium, terminal::Tone::high}.at(
+                                std::to_underlying(verdict)));
     };
-    Page page(session.streams().screen());
-    page.line(
-        {{table.name.text, Tone::strong}, ": ", judged.empty() ? Span("it is already so") : shown(worst)});
-    for (const LintedChange& change : judged) {
+    terminal::Page page(session.streams().screen());
+    page.line({{table.name.text, terminal::Tone::strong},
+               ": ",
+               judged.empty() ? terminal::Span("it is already so") : shown(worst)});
+    for (const edit::LintedChange& change : judged) {
       page.line({shown(change.verdict), ": ", change.change}, 2);
-      page.paragraph({change.reason, Tone::faint}, 4);
+      page.paragraph({change.reason, terminal::Tone::faint}, 4);
     }
     session.streams().print(page.take());
   }
-  if (worst >= (fails_on_breaks ? Verdict::breaks_readers : Verdict::impossible)) session.raise_status(ExitStatus::problem_found);
+  if (worst >= (fails_on_breaks ? edit::Verdict::breaks_readers : edit::Verdict::impossible))
+    session.raise_status(ExitStatus::problem_found);
 }
 
 Runner declare_lint(Flags& flags) {
@@ -109,4 +114,4 @@ Command lint_command() {
       declare_lint};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

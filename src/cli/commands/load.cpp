@@ -1,9 +1,10 @@
+#include "engine/ingest/load.h"
+
 #include "cli/flags/definition_flags.h"
 #include "cli/flags/ingest_flags.h"
 #include "cli/run_change.h"
-#include "engine/ingest/load.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct LoadFlags {
@@ -16,7 +17,7 @@ struct LoadFlags {
   bool is_in_place = false;
 };
 
-LoadOptions load_options(const LoadFlags& flags) {
+edit::LoadOptions load_options(const LoadFlags& flags) {
   const auto refuse_flags = [](bool is_wrong, const char* cause, const char* next_step) {
     if (is_wrong) throw Error(ErrorKind::usage, cause, next_step);
   };
@@ -26,21 +27,25 @@ LoadOptions load_options(const LoadFlags& flags) {
                "Pass --overwrite too.");
   refuse_flags(!flags.where.empty() && flags.overwrites_partitions,
                "--where and --overwrite-partitions exclude each other", "Give one of them.");
-  refuse_flags(flags.is_in_place && (flags.overwrites || flags.overwrites_partitions ||
-                                     flags.ingest.request.input.ignores_extra_columns || flags.ingest.request.input.feed),
+  refuse_flags(flags.is_in_place &&
+                   (flags.overwrites || flags.overwrites_partitions ||
+                    flags.ingest.request.input.ignores_extra_columns || flags.ingest.request.input.feed),
                "--in-place only adds whole files", "Leave it out, and the rows are copied into new files.");
   refuse_flags(!flags.ingest.request.bookmark.empty() && (flags.overwrites || flags.overwrites_partitions),
                "an overwrite would delete the rows of files that --bookmark then passes over",
                "Leave out --bookmark: an overwrite can be repeated safely.");
-  if (flags.overwrites_partitions) return {Overwrite::partitions};
-  return {flags.overwrites ? Overwrite::matching : Overwrite::nothing,
+  if (flags.overwrites_partitions) return {edit::Overwrite::partitions};
+  return {flags.overwrites ? edit::Overwrite::matching : edit::Overwrite::nothing,
           flags.where.empty() ? "true" : flags.where};
 }
 
 void run_load(const LoadFlags& flags, Session& session) {
-  const LoadRequest request{.ingest = flags.ingest.checked(), .options = load_options(flags),
-     .creates = flags.creates ? std::optional(flags.definition.definition()) : std::nullopt, .is_in_place = flags.is_in_place};
-  report_change(session, load_files(session.engine(), request, approver_of(session)));
+  const engine::LoadRequest request{
+      .ingest = flags.ingest.checked(),
+      .options = load_options(flags),
+      .creates = flags.creates ? std::optional(flags.definition.definition()) : std::nullopt,
+      .is_in_place = flags.is_in_place};
+  report_change(session, engine::load_files(session.engine(), request, approver_of(session)));
 }
 
 Runner declare_load(Flags& flags) {
@@ -68,4 +73,4 @@ Command load_command() {
           declare_load};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/reference/reference.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 Runner declare_manual(Flags& flags) {
@@ -19,4 +19,4 @@ Command manual_command() {
   return {"manual", "Print the man page", "  icekeel manual | man -l -", declare_manual};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

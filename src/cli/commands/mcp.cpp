@@ -3,14 +3,14 @@
 #include <cstdio>
 
 #include "base/cancellation.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/describe.h"
-#include "cli/flags/tool_flags.h"
 #include "cli/command.h"
+#include "cli/flags/tool_flags.h"
 #include "cli/program.h"
-#include "base/secrets.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 /// Of a line that is too long, only enough is kept to tell that it is.
@@ -18,19 +18,21 @@ std::optional<std::string> read_message() {
   std::string line;
   int byte = 0;
   while ((byte = std::getchar()) != EOF && byte != '\n') {
-    if (line.size() <= max_mcp_message_bytes) line += static_cast<char>(byte);
+    if (line.size() <= advisor::max_mcp_message_bytes) line += static_cast<char>(byte);
   }
   return byte == EOF && line.empty() ? std::nullopt : std::optional(line);
 }
 
 void run_mcp(const ToolFlags& flags, Session& session) {
   // A catalog that is not configured is refused now, while a person can still see why.
-  if (flags.analysis.tables.empty()) describe_catalog(session.access());
-  Toolbox toolbox(flags.backend(session), open_gate(session.engine(), "mcp"), Mode::remediate, flags.redacts);
+  if (flags.analysis.tables.empty()) catalog::describe_catalog(session.access());
+  advisor::Toolbox toolbox(flags.backend(session), advisor::open_gate(session.engine(), "mcp"),
+                           advisor::Mode::remediate, flags.redacts);
   for (auto line = read_message(); line; line = read_message()) {
-    const Json reply = trim(*line).empty() ? Json() : answer_mcp(toolbox, *line, program_version());
+    const Json reply = trim(*line).empty() ? Json() : advisor::answer_mcp(toolbox, *line, program_version());
     if (!reply.is_null()) session.streams().print(to_text(reply) + "\n");
-    for (const auto& [table, error] : toolbox.take_failures()) session.streams().report(error, without_secrets(table.text));
+    for (const auto& [table, error] : toolbox.take_failures())
+      session.streams().report(error, without_secrets(table.text));
     session.streams().flush();
     check_cancelled();
   }
@@ -51,4 +53,4 @@ Command mcp_command() {
           declare_mcp};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,21 +1,23 @@
+#include "engine/ingest/merge.h"
+
 #include "base/text.h"
 #include "cli/flags/ingest_flags.h"
 #include "cli/run_change.h"
-#include "engine/ingest/merge.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct MergeFlags {
   IngestFlags ingest;
-  MergeOptions options;
+  edit::MergeOptions options;
   std::string mode;
 };
 
 void run_merge(const MergeFlags& flags, Session& session) {
-  MergeRequest request{flags.ingest.checked(), flags.options};
-  if (!flags.mode.empty()) request.mode = with_context("--mode", [&] { return parse_write_mode(flags.mode); });
-  report_change(session, merge_files(session.engine(), request, approver_of(session)));
+  engine::MergeRequest request{flags.ingest.checked(), flags.options};
+  if (!flags.mode.empty())
+    request.mode = with_context("--mode", [&] { return edit::parse_write_mode(flags.mode); });
+  report_change(session, engine::merge_files(session.engine(), request, approver_of(session)));
 }
 
 Runner declare_merge(Flags& flags) {
@@ -24,22 +26,23 @@ Runner declare_merge(Flags& flags) {
              "The columns that identify a row. Default: the table's identifier");
   flags.text("--delete-when", "CONDITION", merge->options.delete_when,
              "A change for which this SQL condition is true deletes its row");
-  MergeOptions& options = merge->options;
+  edit::MergeOptions& options = merge->options;
   flags.each(
       "--order-by", "TERMS",
-      [&options](const std::string& text) { options.order_by.append_range(split_terms(text)); },
+      [&options](const std::string& text) { options.order_by.append_range(edit::split_terms(text)); },
       "Columns or SQL expressions. Of a key's changes, in this run and earlier ones, the greatest wins");
   flags.each(
       "--file-order", "ORDER",
       [&options](const std::string& text) {
         options.file_order =
-            static_cast<FileOrder>(choice_among("--file-order", text, {"name", "time", "arguments"}));
+            static_cast<edit::FileOrder>(choice_among("--file-order", text, {"name", "time", "arguments"}));
       },
       "name, time or arguments: which file is the later where changes tie. Default: refuse such a tie");
   flags.each(
       "--old-changes", "ACTION",
       [&options](const std::string& text) {
-        options.old_changes = static_cast<OldChanges>(choice_among("--old-changes", text, {"skip", "apply"}));
+        options.old_changes =
+            static_cast<edit::OldChanges>(choice_among("--old-changes", text, {"skip", "apply"}));
       },
       "skip or apply a change that may be older than what the table has had. Default: refuse it");
   flags.toggle("--forget-order", options.forgets_order,
@@ -63,4 +66,4 @@ Command merge_command() {
           declare_merge};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -2,10 +2,10 @@
 #include "cli/command.h"
 #include "cli/flags/fleet_flags.h"
 #include "telemetry/cloudwatch.h"
-#include "telemetry/prometheus.h"
 #include "telemetry/metrics_file.h"
+#include "telemetry/prometheus.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct MetricsFlags {
@@ -15,10 +15,10 @@ struct MetricsFlags {
   std::optional<std::int64_t> partitions;
 };
 
-void send_to_cloudwatch(const MetricsFlags& flags, const FleetState& fleet, Session& session) {
+void send_to_cloudwatch(const MetricsFlags& flags, const telemetry::FleetState& fleet, Session& session) {
   constexpr std::int64_t usual_partitions = 20;
-  const Json data = cloudwatch_data(fleet, flags.partitions.value_or(usual_partitions));
-  if (!session.is_dry_run()) publish_to_cloudwatch(session.access(), flags.cloudwatch, data);
+  const Json data = telemetry::cloudwatch_data(fleet, flags.partitions.value_or(usual_partitions));
+  if (!session.is_dry_run()) telemetry::publish_to_cloudwatch(session.access(), flags.cloudwatch, data);
   if (session.wants_json())
     return session.finish_json({{"namespace", flags.cloudwatch}, {"metric_data", data}});
   session.streams().print(fmt::format(
@@ -29,15 +29,15 @@ void send_to_cloudwatch(const MetricsFlags& flags, const FleetState& fleet, Sess
 void run_metrics(const MetricsFlags& flags, Session& session) {
   if (flags.cloudwatch.starts_with("AWS/"))
     throw Error(ErrorKind::usage, "--cloudwatch: namespaces under AWS/ are reserved");
-  Fleet fleet(session.engine(), flags.fleet.settings());
+  telemetry::Fleet fleet(session.engine(), flags.fleet.settings());
   fleet.refresh([&] { return flags.fleet.analysis.select(session); });
   if (flags.is_deep) fleet.refresh_storage_scans(0, INT64_MAX);
   const auto state = fleet.state();
-  for (const WatchedTable& table : state->tables) {
+  for (const telemetry::WatchedTable& table : state->tables) {
     if (table.failure) session.report({table.source.name, *table.failure});
   }
-  const std::string text = to_prometheus({.fleet = *state, .now_ms = current_time_ms()});
-  if (!session.metrics_out().empty()) write_metrics_file(session.metrics_out(), text);
+  const std::string text = telemetry::to_prometheus({.fleet = *state, .now_ms = current_time_ms()});
+  if (!session.metrics_out().empty()) telemetry::write_metrics_file(session.metrics_out(), text);
   if (!flags.cloudwatch.empty()) {
     send_to_cloudwatch(flags, *state, session);
   } else if (session.wants_json()) {
@@ -68,4 +68,4 @@ Command metrics_command() {
           declare_metrics};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,6 +1,6 @@
 #include "cli/run_plan.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct OrphansFlags {
@@ -10,7 +10,7 @@ struct OrphansFlags {
 };
 
 void run_orphans_command(const OrphansFlags& flags, Session& session) {
-  AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
+  policy::AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
   if (!flags.older_than.empty())
     options.limits.orphan_min_age_ms = parse_older_than(flags.older_than, session.now_ms());
   if (options.limits.orphan_min_age_ms.value_or(day_ms) < day_ms && !flags.unsafe_recent) {
@@ -18,7 +18,7 @@ void run_orphans_command(const OrphansFlags& flags, Session& session) {
                 "--older-than: under one day, a running writer's files could be taken before it commits them",
                 "If nothing is writing to the table, add --unsafe-recent.");
   }
-  run_single_repair(session, Action::orphans, flags.repair, std::move(options));
+  run_single_repair(session, policy::Action::orphans, flags.repair, std::move(options));
 }
 
 Runner declare_orphans(Flags& flags) {
@@ -42,4 +42,4 @@ Command orphans_command() {
           declare_orphans};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

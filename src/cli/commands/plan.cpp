@@ -8,7 +8,7 @@
 #include "plan/plan_json.h"
 #include "terminal/plan_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct PlanFlags {
@@ -20,30 +20,30 @@ struct PlanFlags {
   std::optional<std::int64_t> top;
 };
 
-std::optional<SqlTarget> sql_target(const PlanFlags& flags, std::int64_t now_ms) {
+std::optional<plan::SqlTarget> sql_target(const PlanFlags& flags, std::int64_t now_ms) {
   if (flags.engine.empty()) return std::nullopt;
-  const auto dialect = parse_dialect(lowercase(flags.engine));
+  const auto dialect = plan::parse_dialect(lowercase(flags.engine));
   if (!dialect) {
     throw Error(ErrorKind::usage, fmt::format("--for: '{}' is not an engine", flags.engine),
                 "Choose from: spark, athena, trino.");
   }
-  return SqlTarget{*dialect,
-                   flags.engine_catalog.empty() ? std::nullopt : std::optional(flags.engine_catalog), now_ms};
+  return plan::SqlTarget{
+      *dialect, flags.engine_catalog.empty() ? std::nullopt : std::optional(flags.engine_catalog), now_ms};
 }
 
-void save_plan(const Plan& plan, const std::string& path, const Session& session) {
-  DraftFile file(path, "the plan");
-  file.append(format_saved_plan(plan, plan_origin(session.engine())));
+void save_plan(const plan::Plan& plan, const std::string& path, const Session& session) {
+  io::DraftFile file(path, "the plan");
+  file.append(plan::format_saved_plan(plan, engine::plan_origin(session.engine())));
   file.close();
 }
 
-void print_plan(Session& session, const Plan& plan, const PlanFlags& flags) {
+void print_plan(Session& session, const plan::Plan& plan, const PlanFlags& flags) {
   constexpr std::int64_t default_top = 10;
-  Page page(session.streams().screen());
-  render_plan(page, plan, flags.top.value_or(default_top));
+  terminal::Page page(session.streams().screen());
+  terminal::render_plan(page, plan, flags.top.value_or(default_top));
   if (!flags.out.empty()) {
     page.line({"Nothing has been changed. To carry it out: ",
-               {"icekeel apply " + shell_quote(flags.out), Tone::accent}});
+               {"icekeel apply " + shell_quote(flags.out), terminal::Tone::accent}});
   } else if (!plan.steps.empty()) {
     page.paragraph(
         "Nothing has been changed. `icekeel fix` carries it out; or add --for spark, athena or trino to "
@@ -55,11 +55,13 @@ void print_plan(Session& session, const Plan& plan, const PlanFlags& flags) {
 
 void run_plan_command(const PlanFlags& flags, Session& session) {
   const auto target = sql_target(flags, session.now_ms());
-  const PlanRequest request{flags.analysis.options(session.now_ms()), flags.scope.scope(), flags.scope.budget_bytes};
-  const PreparedPlan prepared = plan_tables(session.engine(), flags.analysis.select(session), request);
+  const engine::PlanRequest request{flags.analysis.options(session.now_ms()), flags.scope.scope(),
+                                    flags.scope.budget_bytes};
+  const engine::PreparedPlan prepared =
+      engine::plan_tables(session.engine(), flags.analysis.select(session), request);
   session.report_all(prepared.failures);
-  const Plan& plan = prepared.plan;
-  const std::vector<StepSql> sql = target ? to_sql(plan, *target) : std::vector<StepSql>{};
+  const plan::Plan& plan = prepared.plan;
+  const std::vector<plan::StepSql> sql = target ? plan::to_sql(plan, *target) : std::vector<plan::StepSql>{};
   // Even an empty one, or yesterday's would be applied in its place.
   if (!flags.out.empty()) save_plan(plan, flags.out, session);
   if (session.wants_json()) {
@@ -67,7 +69,7 @@ void run_plan_command(const PlanFlags& flags, Session& session) {
   } else if (plan.steps.empty() && session.has_failures()) {
     return;  // "Nothing to do" would not be true.
   } else if (target) {
-    session.streams().print(render_script(plan, sql));
+    session.streams().print(terminal::render_script(plan, sql));
   } else {
     print_plan(session, plan, flags);
   }
@@ -94,4 +96,4 @@ Command plan_command() {
           declare_plan};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,12 +1,13 @@
+#include "engine/changes/quarantine.h"
+
 #include <algorithm>
 
 #include "base/text.h"
 #include "cli/run_change.h"
-#include "engine/changes/quarantine.h"
 #include "table/quarantine/records.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct QuarantineFlags {
@@ -17,62 +18,68 @@ struct QuarantineFlags {
   std::string tag;
 };
 
-Json record_json(const Table& table, const QuarantineRecord& record, const std::vector<HeldFile>& held,
-                 bool names_files) {
+Json record_json(const table::Table& table, const table::QuarantineRecord& record,
+                 const std::vector<table::HeldFile>& held, bool names_files) {
   Json snapshots = Json::array();
   for (const Snapshot& snapshot : record.snapshots) {
     snapshots.push_back({{"snapshot_id", std::to_string(snapshot.id)},
                          {"committed_at", instant_json(snapshot.timestamp_ms)}});
   }
-  const bool waits = record.disposal == Disposal::wait;
+  const bool waits = record.disposal == table::Disposal::wait;
   Json json = {{"id", record.id},
                {"action", record.action},
                {"state", to_string(record.state)},
-               {"location", waits ? table.metadata.location : files_folder(table.metadata, record)},
+               {"location", waits ? table.metadata.location : table::files_folder(table.metadata, record)},
                {"in_place", waits},
                {"created_at", instant_json(record.created_ms)},
                {"purge_after", instant_json(record.purge_after_ms)},
                {"objects", held.size()},
-               {"bytes", tally_of(held).bytes},
+               {"bytes", table::tally_of(held).bytes},
                {"snapshots", std::move(snapshots)}};
   if (!names_files) return json;
   json["files"] = Json::array();
-  for (const HeldFile& file : held)
+  for (const table::HeldFile& file : held)
     json["files"].push_back({{"location", file.original.location}, {"size_bytes", file.original.size_bytes}});
   return json;
 }
 
-void render_contents(Page& page, const QuarantineRecord& record, const std::vector<HeldFile>& held) {
+void render_contents(terminal::Page& page, const table::QuarantineRecord& record,
+                     const std::vector<table::HeldFile>& held) {
   if (!record.snapshots.empty()) page.heading("Expired snapshots");
   for (const Snapshot& snapshot : record.snapshots)
-    page.line({std::to_string(snapshot.id), "  ", {format_minute(snapshot.timestamp_ms), Tone::faint}}, 2);
+    page.line(
+        {std::to_string(snapshot.id), "  ", {format_minute(snapshot.timestamp_ms), terminal::Tone::faint}},
+        2);
   if (!held.empty()) page.heading("Files");
-  for (const HeldFile& file : held) page.line({file.original.location}, 2);
+  for (const table::HeldFile& file : held) page.line({file.original.location}, 2);
 }
 
 void list(const QuarantineFlags& options, Session& session) {
-  const Table table = load_table(select_table(session.access(), options.table), session.access());
-  const std::vector<QuarantineRecord> records = find_quarantine_records(session.engine(), table, options.id);
+  const table::Table table =
+      table::load_table(table::select_table(session.access(), options.table), session.access());
+  const std::vector<table::QuarantineRecord> records =
+      engine::find_quarantine_records(session.engine(), table, options.id);
   Json listed = Json::array();
-  std::vector<GridRow> rows;
-  std::vector<HeldFile> held;
-  for (const QuarantineRecord& record : records) {
-    held = held_files(table, record);
+  std::vector<terminal::GridRow> rows;
+  std::vector<table::HeldFile> held;
+  for (const table::QuarantineRecord& record : records) {
+    held = table::held_files(table, record);
     listed.push_back(record_json(table, record, held, !options.id.empty()));
     rows.push_back({record.id, record.action, std::string(to_string(record.state)),
                     format_count(std::ssize(record.snapshots)), format_count(std::ssize(held)),
-                    format_bytes(tally_of(held).bytes), format_minute(record.purge_after_ms)});
+                    format_bytes(table::tally_of(held).bytes), format_minute(record.purge_after_ms)});
   }
   if (session.wants_json()) {
     session.finish_json(
         {{"catalog", or_null(table.name.catalog)}, {"table", table.name.text}, {"records", listed}});
     return;
   }
-  Page page(session.streams().screen());
-  page.line({{table.name.text, Tone::strong}, rows.empty() ? ": nothing is in quarantine" : ""});
+  terminal::Page page(session.streams().screen());
+  page.line({{table.name.text, terminal::Tone::strong}, rows.empty() ? ": nothing is in quarantine" : ""});
   if (!rows.empty()) {
-    page.grid({left("id"), left("action"), left("state"), right("snapshots"), right("files"), right("size"),
-               left("purged after")},
+    page.grid({terminal::left("id"), terminal::left("action"), terminal::left("state"),
+               terminal::right("snapshots"), terminal::right("files"), terminal::right("size"),
+               terminal::left("purged after")},
               rows);
   }
   if (!options.id.empty()) render_contents(page, records.front(), held);
@@ -91,12 +98,14 @@ void run_quarantine(const QuarantineFlags& options, Session& session) {
     throw Error(ErrorKind::usage, "--tag needs --snapshot",
                 "`icekeel quarantine list TABLE ID` shows the choices.");
   if (options.action == "list") return list(options, session);
-  const Engine& engine = session.engine();
-  const QuarantineRequest request{options.table, options.id};
-  const Approver approve = approver_of(session);
-  report_change(session, options.action == "purge" ? purge_quarantine(engine, request, approve)
-      : options.snapshot.empty() ? restore_quarantined_files(engine, request, approve)
-      : restore_expired_snapshot(engine, request, options.snapshot, options.tag, approve));
+  const engine::Engine& engine = session.engine();
+  const engine::QuarantineRequest request{options.table, options.id};
+  const engine::Approver approve = approver_of(session);
+  report_change(session, options.action == "purge" ? engine::purge_quarantine(engine, request, approve)
+                         : options.snapshot.empty()
+                             ? engine::restore_quarantined_files(engine, request, approve)
+                             : engine::restore_expired_snapshot(engine, request, options.snapshot,
+                                                                options.tag, approve));
 }
 
 Runner declare_quarantine(Flags& flags) {
@@ -121,4 +130,4 @@ Command quarantine_command() {
           declare_quarantine};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,8 +1,9 @@
-#include "cli/command.h"
 #include "engine/receipts.h"
+
+#include "cli/command.h"
 #include "terminal/receipt_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct ReceiptsFlags {
@@ -12,16 +13,18 @@ struct ReceiptsFlags {
 
 void run_receipts(const ReceiptsFlags& flags, Session& session) {
   constexpr std::int64_t default_limit = 20;
-  const FoundReceipts found = find_receipts(session.engine(), flags.limit.value_or(default_limit), flags.tables);
+  const engine::FoundReceipts found =
+      engine::find_receipts(session.engine(), flags.limit.value_or(default_limit), flags.tables);
   for (const Error& error : found.unreadable) session.report({.error = error});
   if (found.has_more) session.streams().hint("There may be older ones: raise --limit.");
   if (session.wants_json()) return session.finish_json({{"receipts", found.receipts}});
-  Page page(session.streams().screen());
+  terminal::Page page(session.streams().screen());
   for (const Json& receipt : found.receipts) {
     if (&receipt != &found.receipts.front()) page.line();
-    render_receipt(page, receipt);
+    terminal::render_receipt(page, receipt);
   }
-  if (found.receipts.empty()) page.line({fmt::format("No receipts in {}.", state_location(session.engine()))});
+  if (found.receipts.empty())
+    page.line({fmt::format("No receipts in {}.", engine::state_location(session.engine()))});
   session.streams().print(page.take());
 }
 
@@ -41,4 +44,4 @@ Command receipts_command() {
           declare_receipts};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

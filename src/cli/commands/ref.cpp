@@ -6,7 +6,7 @@
 #include "table/select.h"
 #include "terminal/rows_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct RefFlags {
@@ -14,7 +14,7 @@ struct RefFlags {
   std::string table;
   bool branch = false;
   bool tag = false;
-  RefRequest request;
+  edit::RefRequest request;
   std::string to;
   std::string onto;
 
@@ -40,24 +40,26 @@ Json for_people(const Json& ref) {
 void list_refs(const RefFlags& options, Session& session) {
   if (!options.request.name.empty() || options.says_where_or_how_long())
     throw Error(ErrorKind::usage, "`ref list` takes only a table, and --branch or --tag");
-  const Table table = load_table(select_table(session.access(), options.table), session.access());
+  const table::Table table =
+      table::load_table(table::select_table(session.access(), options.table), session.access());
   Json refs = Json::array();
   for (const auto& [name, ref] : table.metadata.refs) {
-    if (!(ref.is_branch ? options.tag : options.branch)) refs.push_back(ref_json(table.metadata, name, ref));
+    if (!(ref.is_branch ? options.tag : options.branch))
+      refs.push_back(engine::ref_json(table.metadata, name, ref));
   }
   if (session.wants_json()) {
     session.finish_json(
         {{"catalog", or_null(table.name.catalog)}, {"table", table.name.text}, {"refs", refs}});
     return;
   }
-  Page page(session.streams().screen());
-  RowsText rows(page, /*vertical=*/false);
+  terminal::Page page(session.streams().screen());
+  terminal::RowsText rows(page, /*vertical=*/false);
   for (const Json& ref : refs) rows.add(for_people(ref));
   rows.finish();
   session.streams().print(page.take());
 }
 
-RefRequest read_request(const RefFlags& options) {
+edit::RefRequest read_request(const RefFlags& options) {
   static const std::vector<std::string> actions = {"create", "replace",      "drop",
                                                    "list",   "fast-forward", "cherry-pick"};
   const auto action = std::ranges::find(actions, options.action);
@@ -65,11 +67,11 @@ RefRequest read_request(const RefFlags& options) {
     throw Error(ErrorKind::usage, fmt::format("'{}' is not something that `ref` does", options.action),
                 suggest_one_of(options.action, actions));
   }
-  RefRequest request = options.request;
-  request.action = static_cast<RefAction>(action - actions.begin());
+  edit::RefRequest request = options.request;
+  request.action = static_cast<edit::RefAction>(action - actions.begin());
   if (options.branch || options.tag) request.is_branch = options.branch;
   if (request.name.empty()) throw Error(ErrorKind::usage, "NAME is required", "See `icekeel ref --help`.");
-  if (request.action == RefAction::drop && options.says_where_or_how_long())
+  if (request.action == edit::RefAction::drop && options.says_where_or_how_long())
     throw Error(ErrorKind::usage, "`ref drop` takes no --at and no retention", "Leave them out.");
   return request;
 }
@@ -85,8 +87,10 @@ void publish(const RefFlags& options, Session& session) {
   }
   const std::string& name = options.request.name;
   const std::string onto = options.onto.empty() ? std::string(main_branch) : options.onto;
-  report_change(session, is_pick ? cherry_pick_snapshot(session.engine(), options.table, name, onto, approver_of(session))
-                 : fast_forward_branch(session.engine(), options.table, name, options.to, approver_of(session)));
+  report_change(session, is_pick ? engine::cherry_pick_snapshot(session.engine(), options.table, name, onto,
+                                                                approver_of(session))
+                                 : engine::fast_forward_branch(session.engine(), options.table, name,
+                                                               options.to, approver_of(session)));
 }
 
 void run_ref(const RefFlags& options, Session& session) {
@@ -97,12 +101,13 @@ void run_ref(const RefFlags& options, Session& session) {
   if (options.branch && options.tag)
     throw Error(ErrorKind::usage, "--branch and --tag exclude each other", "Pass one of them.");
   if (options.action == "list") return list_refs(options, session);
-  report_change(session, edit_ref(session.engine(), options.table, read_request(options), approver_of(session)));
+  report_change(session, engine::edit_ref(session.engine(), options.table, read_request(options),
+                                          approver_of(session)));
 }
 
 Runner declare_ref(Flags& flags) {
   auto options = std::make_shared<RefFlags>();
-  RefRequest& request = options->request;
+  edit::RefRequest& request = options->request;
   flags.argument("ACTION", options->action, /*required=*/true,
                  "list, create, replace, drop, fast-forward or cherry-pick");
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
@@ -135,4 +140,4 @@ Command ref_command() {
           declare_ref};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

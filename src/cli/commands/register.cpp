@@ -1,16 +1,18 @@
 #include "cli/run_change.h"
 #include "engine/changes/catalog_changes.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 Runner declare_register(Flags& flags) {
-  auto options = std::make_shared<RegisterRequest>();
+  auto options = std::make_shared<engine::RegisterRequest>();
   flags.argument("TABLE", options->table, /*required=*/true, "The name to give it: db.table");
-  flags.argument("METADATA", options->metadata_location, /*required=*/true, "The path or URI of its metadata file");
+  flags.argument("METADATA", options->metadata_location, /*required=*/true,
+                 "The path or URI of its metadata file");
   flags.toggle("--replace", options->replaces, "If the name is taken, point it at this file instead");
-  return [options](Session& session) {   report_change(session, register_table(session.engine(), *options, approver_of(session)));
-};
+  return [options](Session& session) {
+    report_change(session, engine::register_table(session.engine(), *options, approver_of(session)));
+  };
 }
 
 }  // namespace
@@ -22,4 +24,4 @@ Command register_command() {
           declare_register};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

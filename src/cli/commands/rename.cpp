@@ -1,7 +1,7 @@
 #include "cli/run_change.h"
 #include "engine/changes/catalog_changes.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct RenameFlags {
@@ -14,8 +14,10 @@ Runner declare_rename(Flags& flags) {
   flags.argument("TABLE", options->table, /*required=*/true, "db.table");
   flags.argument("NEW_NAME", options->new_name, /*required=*/true,
                  "db.table, or a bare name to stay in the same namespace");
-  return [options](Session& session) {   report_change(session, rename_table(session.engine(), options->table, options->new_name, approver_of(session)));
-};
+  return [options](Session& session) {
+    report_change(session, engine::rename_table(session.engine(), options->table, options->new_name,
+                                                approver_of(session)));
+  };
 }
 
 }  // namespace
@@ -27,4 +29,4 @@ Command rename_command() {
           declare_rename};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

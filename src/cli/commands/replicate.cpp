@@ -1,29 +1,32 @@
-#include "cli/run_change.h"
 #include "engine/changes/replicate.h"
 
-namespace icekeel {
+#include "cli/run_change.h"
+
+namespace icekeel::cli {
 namespace {
 
 struct ReplicateFlags {
-  ReplicateRequest request;
+  engine::ReplicateRequest request;
   std::vector<std::string> properties;
 };
 
 void run_replicate(const ReplicateFlags& flags, Session& session) {
-  ReplicateRequest request = flags.request;
-  ReplicaDestination& destination = request.destination;
+  engine::ReplicateRequest request = flags.request;
+  replica::ReplicaDestination& destination = request.destination;
   if ((destination.catalog + destination.location + destination.name).empty())
-    throw Error(ErrorKind::usage, "nothing says where the replica goes", "Pass --to-catalog, --location or both.");
+    throw Error(ErrorKind::usage, "nothing says where the replica goes",
+                "Pass --to-catalog, --location or both.");
   destination.properties = parse_assignments(flags.properties, "--to-prop");
-  report_change(session, replicate_table(session.engine(), request, approver_of(session)));
+  report_change(session, engine::replicate_table(session.engine(), request, approver_of(session)));
 }
 
 Runner declare_replicate(Flags& flags) {
   auto options = std::make_shared<ReplicateFlags>();
-  ReplicateRequest& request = options->request;
+  engine::ReplicateRequest& request = options->request;
   flags.argument("TABLE", request.table, /*required=*/true,
                  "The source: db.table, or the path of a table's folder or metadata file");
-  flags.argument("NAME", request.destination.name, /*required=*/false, "The replica's name. Default: the same");
+  flags.argument("NAME", request.destination.name, /*required=*/false,
+                 "The replica's name. Default: the same");
   flags.text("--to-catalog", "CATALOG", request.destination.catalog,
              "The replica's catalog. Without it or NAME, the replica is just a folder");
   flags.text("--location", "FOLDER", request.destination.location,
@@ -48,4 +51,4 @@ Command replicate_command() {
           declare_replicate};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,20 +1,20 @@
 #include "cli/run_change.h"
 #include "engine/changes/refs.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
-void run_rollback(const RollbackRequest& options, Session& session) {
+void run_rollback(const engine::RollbackRequest& options, Session& session) {
   if (options.to.empty()) {
     throw Error(
         ErrorKind::usage, "--to is required",
         "Name a snapshot id, a branch, a tag or an instant. `icekeel inspect TABLE history` lists them.");
   }
-  report_change(session, roll_back(session.engine(), options, approver_of(session)));
+  report_change(session, engine::roll_back(session.engine(), options, approver_of(session)));
 }
 
 Runner declare_rollback(Flags& flags) {
-  auto options = std::make_shared<RollbackRequest>();
+  auto options = std::make_shared<engine::RollbackRequest>();
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
   flags.text("--to", "REF", options->to, "The snapshot id, branch, tag or instant to go back to");
   flags.toggle("--allow-non-ancestor", options->allows_non_ancestor,
@@ -34,4 +34,4 @@ Command rollback_command() {
           declare_rollback};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -5,12 +5,12 @@
 #include "base/json/json.h"
 #include "cli/command.h"
 #include "cli/row_output.h"
-#include "rows/picking.h"
 #include "query/expressions.h"
+#include "rows/picking.h"
 #include "table/committed.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct ScanFlags {
@@ -23,7 +23,7 @@ struct ScanFlags {
   OutputFlags output;
 };
 
-Json counts_json(const ScanCounts& counts) {
+Json counts_json(const rows::ScanCounts& counts) {
   return {{"manifests", counts.pruning.manifests},    {"manifests_read", counts.pruning.manifests_read},
           {"data_files", counts.pruning.data_files},  {"data_files_read", counts.data_files_read},
           {"row_groups", counts.files.groups.groups}, {"row_groups_read", counts.files.groups.read},
@@ -32,7 +32,7 @@ Json counts_json(const ScanCounts& counts) {
 
 RowOutput open_count(Session& session, const Json& head) {
   const auto rows = std::make_shared<std::int64_t>(0);
-  return {{.consume = [=](const Batch& batch, const std::string&) { *rows += batch.rows; }},
+  return {{.consume = [=](const rows::Batch& batch, const std::string&) { *rows += batch.rows; }},
           [=, &session](const Json& tail) {
             if (!session.wants_json()) return session.streams().print(fmt::format("{}\n", *rows));
             Json document = head;
@@ -42,17 +42,17 @@ RowOutput open_count(Session& session, const Json& head) {
           }};
 }
 
-void scan(const ScanFlags& flags, const Table& table, Session& session) {
-  check_is_committed(table);  // Before any header is written.
-  const TableVersion version = version_at(table.metadata, flags.at);
-  PickedColumns columns =
-      with_context("--columns", [&] { return pick_columns(*version.schema, flags.columns); });
+void scan(const ScanFlags& flags, const table::Table& table, Session& session) {
+  table::check_is_committed(table);  // Before any header is written.
+  const table::TableVersion version = table::version_at(table.metadata, flags.at);
+  rows::PickedColumns columns =
+      with_context("--columns", [&] { return rows::pick_columns(*version.schema, flags.columns); });
   if (flags.count) columns = {};
-  Expressions expressions;
+  query::Expressions expressions;
   const Predicate filter = flags.where.empty() ? Predicate{} : with_context("--where", [&] {
     return expressions.parse_filter(flags.where, *version.schema);
   });
-  const Selection selection(*version.schema, columns.read, filter, expressions.evaluator());
+  const rows::Selection selection(*version.schema, columns.read, filter, expressions.evaluator());
 
   const auto id = version.snapshot != nullptr ? std::optional(version.snapshot->id) : std::nullopt;
   const Json head = {{"catalog", or_null(table.name.catalog)},
@@ -60,15 +60,15 @@ void scan(const ScanFlags& flags, const Table& table, Session& session) {
                      {"snapshot_id", or_null(table.metadata.id_text(id))}};
   const RowOutput output =
       flags.count ? open_count(session, head) : open_row_output(session, flags.output, columns.shown, head);
-  BatchSink sink{.consume = [&](const Batch& batch, std::string text) {
+  rows::BatchSink sink{.consume = [&](const rows::Batch& batch, std::string text) {
     output.sink.consume(columns.pick(batch), std::move(text));
   }};
   if (output.sink.prepare)
-    sink.prepare = [&](const Batch& batch) { return output.sink.prepare(columns.pick(batch)); };
+    sink.prepare = [&](const rows::Batch& batch) { return output.sink.prepare(columns.pick(batch)); };
 
   const auto limit = flags.limit || flags.count ? flags.limit : flags.output.default_limit(session);
-  const ScanCounts counts =
-      scan_table(table, version.snapshot, selection, limit, session.engine().resources(), sink);
+  const rows::ScanCounts counts =
+      rows::scan_table(table, version.snapshot, selection, limit, session.engine().resources(), sink);
   output.finish({{"scanned", counts_json(counts)}});
   session.engine().resources().events.trace(fmt::format("{}: {}", table.name.text, describe(counts)));
   if (!flags.limit && counts.rows == limit) {
@@ -83,9 +83,9 @@ void run_scan(const ScanFlags& flags, Session& session) {
                 "Drop one or the other.");
   }
   flags.output.chosen_format(session);
-  const TableSource source = select_table(session.access(), flags.table);
+  const table::TableSource source = table::select_table(session.access(), flags.table);
   try {
-    scan(flags, load_table(source, session.access()), session);
+    scan(flags, table::load_table(source, session.access()), session);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::usage) throw;
     session.report({source.name, error});
@@ -121,4 +121,4 @@ Command scan_command() {
           declare_scan};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

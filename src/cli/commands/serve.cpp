@@ -1,3 +1,5 @@
+#include "server/serve.h"
+
 #include <algorithm>
 
 #include "base/secrets.h"
@@ -6,9 +8,8 @@
 #include "cli/command.h"
 #include "cli/flags/fleet_flags.h"
 #include "io/local_store.h"
-#include "server/serve.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct ServeFlags {
@@ -20,11 +21,13 @@ struct ServeFlags {
   std::optional<std::int64_t> deep_ms;
 };
 
-std::string serving_token(const ServeFlags& flags, const ListenAddress& address, const Session& session) {
+std::string serving_token(const ServeFlags& flags, const server::ListenAddress& address,
+                          const Session& session) {
   const std::string& path = flags.token_file;
-  std::string token(trim(
-      path.empty() ? std::string(find_property(session.access().environment, "ICEKEEL_TOKEN").value_or(""))
-                   : in_file("--token-file", path, [&] { return make_local_store()->read(path, 4 * kib); })));
+  std::string token(
+      trim(path.empty()
+               ? std::string(find_property(session.access().environment, "ICEKEEL_TOKEN").value_or(""))
+               : in_file("--token-file", path, [&] { return io::make_local_store()->read(path, 4 * kib); })));
   if (token.empty() && !path.empty())
     throw Error(ErrorKind::usage, fmt::format("--token-file: {} is empty", path));
   if (token.empty() && !address.is_loopback() && !flags.allows_anonymous) {
@@ -41,16 +44,22 @@ void run_serve(const ServeFlags& flags, Session& session) {
   if (session.wants_json() || !session.metrics_out().empty())
     throw Error(ErrorKind::usage, "`serve` never ends, so it has no --json or --metrics-out",
                 "See --log-format, and /metrics.");
-  ServeSettings settings{.address = parse_listen_address(flags.listen),
-     .select = [&] { return flags.fleet.analysis.select(session); }, .fleet = flags.fleet.settings(),
-     .interval_ms = std::clamp<std::int64_t>(flags.interval_ms.value_or(minute_ms), 1, day_ms), .storage_scan_ms = flags.deep_ms.value_or(day_ms)};
+  server::ServeSettings settings{
+      .address = server::parse_listen_address(flags.listen),
+      .select = [&] { return flags.fleet.analysis.select(session); },
+      .fleet = flags.fleet.settings(),
+      .interval_ms = std::clamp<std::int64_t>(flags.interval_ms.value_or(minute_ms), 1, day_ms),
+      .storage_scan_ms = flags.deep_ms.value_or(day_ms)};
   settings.token = serving_token(flags, settings.address, session);
   // A catalog that is not configured is refused now, while a person can still see why.
-  if (flags.fleet.analysis.tables.empty()) describe_catalog(session.access());
-  Streams& streams = session.streams();
+  if (flags.fleet.analysis.tables.empty()) catalog::describe_catalog(session.access());
+  terminal::Streams& streams = session.streams();
   session.defer_interrupts();
-  serve(session.engine(), std::move(settings), {.info = [&](std::string_view text) { streams.log(text); },
-     .error = [&](const Error& error, std::string_view table) { streams.report(error, without_secrets(std::string(table))); }});
+  server::serve(
+      session.engine(), std::move(settings),
+      {.info = [&](std::string_view text) { streams.log(text); },
+       .error = [&](const Error& error,
+                    std::string_view table) { streams.report(error, without_secrets(std::string(table))); }});
 }
 
 Runner declare_serve(Flags& flags) {
@@ -75,4 +84,4 @@ Command serve_command() {
           declare_serve};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

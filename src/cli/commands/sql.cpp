@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/row_output.h"
-#include "rows/values.h"
 #include "query/query.h"
+#include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct SqlFlags {
@@ -27,14 +27,14 @@ std::string read_standard_input() {
 }
 
 /// DuckDB gives a plan as a drawing in one cell, which a grid would spell with escapes.
-bool print_query_plan(Query& query, const SqlFlags& options, Session& session) {
+bool print_query_plan(query::Query& query, const SqlFlags& options, Session& session) {
   const bool is_plan = query.columns().size() == 2 && query.columns()[1].name == "explain_value" &&
                        query.columns()[1].type.kind == TypeKind::string;
   if (!is_plan || session.wants_json() || !options.output.out.empty() || !options.output.format.empty())
     return false;
   while (const auto batch = query.next()) {
     for (std::int64_t row = 0; row < batch->rows; ++row) {
-      const std::string drawing = to_string(query.columns()[1].type, value_at(*batch->columns[1], row));
+      const std::string drawing = to_string(query.columns()[1].type, rows::value_at(*batch->columns[1], row));
       for (const std::string& line : split(trim(drawing), '\n'))
         session.streams().print(printable(line) + "\n");
     }
@@ -45,18 +45,19 @@ bool print_query_plan(Query& query, const SqlFlags& options, Session& session) {
 void run_sql(const SqlFlags& options, Session& session) {
   options.output.chosen_format(session);
   const Resources& resources = session.engine().resources();
-  Query query(options.query == "-" ? read_standard_input() : options.query, session.access(),
-              session.engine().resources(),
-              {resources.workers.threads(), session.engine().memory_limit_bytes(), /*may_spill=*/true});
+  query::Query query(
+      options.query == "-" ? read_standard_input() : options.query, session.access(),
+      session.engine().resources(),
+      {resources.workers.threads(), session.engine().memory_limit_bytes(), /*may_spill=*/true});
   if (print_query_plan(query, options, session)) return;
   const RowOutput output = open_row_output(session, options.output, query.columns(), Json::object());
   const auto limit = options.limit ? options.limit : options.output.default_limit(session);
   bool is_cut = false;
   for (std::int64_t room = limit.value_or(std::numeric_limits<std::int64_t>::max()); !is_cut;) {
-    std::optional<Batch> batch = query.next();
+    std::optional<rows::Batch> batch = query.next();
     if (!batch) break;
     is_cut = batch->rows > room;
-    if (is_cut) batch = slice(*batch, 0, room);
+    if (is_cut) batch = rows::slice(*batch, 0, room);
     room -= batch->rows;
     if (batch->rows > 0) output.sink.consume(*batch, output.sink.prepare ? output.sink.prepare(*batch) : "");
   }
@@ -86,4 +87,4 @@ Command sql_command() {
           declare_sql};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/flags/statement_flags.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct UpdateFlags {
@@ -39,4 +39,4 @@ Command update_command() {
       declare_update};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,13 +1,14 @@
+#include "engine/upgrade.h"
+
 #include "analysis/writers.h"
 #include "base/cancellation.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/confirm.h"
-#include "engine/upgrade.h"
 #include "table/select.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct UpgradeFlags {
@@ -22,10 +23,11 @@ constexpr std::string_view one_way =
 constexpr std::string_view known_readers =
     "Athena engine 3 cannot read version 3, and PyIceberg cannot write it.";
 
-Json readiness_json(const TableName& table, const Readiness& readiness) {
+Json readiness_json(const table::TableName& table, const maintain::Readiness& readiness) {
   Json engines = Json::array();
   for (const auto& [engine, commits] : readiness.engines)
-    engines.push_back({{"engine", engine}, {"name", describe(Writer{engine})}, {"commits", commits}});
+    engines.push_back(
+        {{"engine", engine}, {"name", describe(analysis::Writer{engine})}, {"commits", commits}});
   return {{"catalog", or_null(table.catalog)},
           {"table", table.text},
           {"action", "upgrade"},
@@ -39,21 +41,26 @@ Json readiness_json(const TableName& table, const Readiness& readiness) {
           {"refusal", readiness.refusal.empty() ? Json() : Json(readiness.refusal)}};
 }
 
-std::string readiness_text(const Screen& screen, const UpgradeAssessment& assessment, int version) {
-  Page page(screen);
+std::string readiness_text(const terminal::Screen& screen, const engine::UpgradeAssessment& assessment,
+                           int version) {
+  terminal::Page page(screen);
   for (const auto& [source, readiness] : assessment.tables) {
-    const Span verdict = !readiness.refusal.empty()    ? Span("cannot be upgraded", Tone::high)
-                         : !readiness.has_work ? Span("nothing to change")
-                         : readiness.risks.empty()       ? Span("ready", Tone::good)
-                                                        : Span("check its engines first", Tone::medium);
-    page.line({{source.name.text, Tone::strong}, fmt::format(", version {}: ", readiness.format_version), verdict});
+    const terminal::Span verdict =
+        !readiness.refusal.empty() ? terminal::Span("cannot be upgraded", terminal::Tone::high)
+        : !readiness.has_work      ? terminal::Span("nothing to change")
+        : readiness.risks.empty()  ? terminal::Span("ready", terminal::Tone::good)
+                                   : terminal::Span("check its engines first", terminal::Tone::medium);
+    page.line({{source.name.text, terminal::Tone::strong},
+               fmt::format(", version {}: ", readiness.format_version),
+               verdict});
     if (!readiness.refusal.empty()) page.fact("Why", readiness.refusal);
     if (!readiness.can_start()) continue;
     std::vector<std::string> engines;
     for (const auto& [engine, commits] : readiness.engines)
-      engines.push_back(fmt::format("{} ({})", describe(Writer{engine}), counted(commits, "commit")));
+      engines.push_back(
+          fmt::format("{} ({})", describe(analysis::Writer{engine}), counted(commits, "commit")));
     page.fact("Written by", engines.empty() ? "nothing yet" : join(engines, ", "));
-    for (const std::string& risk : readiness.risks) page.fact("Risk", {risk, Tone::medium});
+    for (const std::string& risk : readiness.risks) page.fact("Risk", {risk, terminal::Tone::medium});
     for (const std::string& gain : readiness.gains) page.fact("Gain", gain);
   }
   page.line();
@@ -61,21 +68,20 @@ std::string readiness_text(const Screen& screen, const UpgradeAssessment& assess
   return page.take();
 }
 
-void upgrade_one(const TableSource& source, int version, Json& json, Session& session) {
-  const StepResult result = upgrade_format(session.engine(), source, version);
-  const Change deletes = result.actual.delete_files.value_or(Change{});
+void upgrade_one(const table::TableSource& source, int version, Json& json, Session& session) {
+  const maintain::StepResult result = engine::upgrade_format(session.engine(), source, version);
+  const plan::Change deletes = result.actual.delete_files.value_or(plan::Change{});
   json.update(*result.details);
   json.update({{"status", to_string(result.status)},
                {"delete_files_removed", deletes.removed},
                {"delete_files_added", deletes.added}});
-  if (result.status != StepStatus::done) {
-    session.report(
-        {source.name, *result.failure}, exit_status(result.status));
+  if (result.status != maintain::StepStatus::done) {
+    session.report({source.name, *result.failure}, exit_status(result.status));
   } else if (!session.wants_json()) {
-    Page page(session.streams().screen());
-    page.line({{source.name.text, Tone::strong},
+    terminal::Page page(session.streams().screen());
+    page.line({{source.name.text, terminal::Tone::strong},
                ": ",
-               {fmt::format("now version {}", json["format_version"].get<int>()), Tone::good}});
+               {fmt::format("now version {}", json["format_version"].get<int>()), terminal::Tone::good}});
     if (deletes.removed > 0)
       page.line({fmt::format("turned {} into {}", counted(deletes.removed, "delete file"),
                              counted(deletes.added, "vector"))},
@@ -93,7 +99,8 @@ void run_upgrade(const UpgradeFlags& flags, Session& session) {
     throw Error(ErrorKind::usage, "--all is given together with tables", "Name tables, or pass --all.");
   const int version = static_cast<int>(*flags.version);
   const bool names_tables = flags.all || !flags.tables.empty();
-  const UpgradeAssessment assessment = assess_upgrades(session.engine(), select_tables(session.access(), flags.tables, flags.excluded), version);
+  const engine::UpgradeAssessment assessment = engine::assess_upgrades(
+      session.engine(), table::select_tables(session.access(), flags.tables, flags.excluded), version);
   session.report_all(assessment.failures);
   Json tables = Json::array();
   bool has_work = false;
@@ -104,7 +111,9 @@ void run_upgrade(const UpgradeFlags& flags, Session& session) {
       session.report({source.name, {ErrorKind::unsupported, readiness.refusal}});
   }
 
-  const auto preview = [&](const Screen& screen) { return readiness_text(screen, assessment, version); };
+  const auto preview = [&](const terminal::Screen& screen) {
+    return readiness_text(screen, assessment, version);
+  };
   if (!has_work || !names_tables) {
     if (!session.wants_json()) session.streams().print(preview(session.streams().screen()));
     if (has_work && !session.is_dry_run() && !session.wants_json())
@@ -138,4 +147,4 @@ Command upgrade_command() {
           declare_upgrade};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,13 +1,13 @@
 #include <iostream>
 
+#include "base/json/json.h"
 #include "base/next_step.h"
 #include "cli/command.h"
 #include "engine/saved_plans.h"
 #include "engine/tasks.h"
 #include "io/local_store.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 struct WorkerFlags {
@@ -18,8 +18,11 @@ struct WorkerFlags {
 
 void print_tasks(const WorkerFlags& flags, Session& session) {
   Json tasks = Json::array();
-  const auto take = [&](Json task) { session.wants_json() ? tasks.push_back(std::move(task)) : session.streams().print(to_text(task) + "\n"); };
-  session.report_all(split_plan(session.engine(), read_saved_plan(flags.file), flags.task_bytes.value_or(4 * gib), take));
+  const auto take = [&](Json task) {
+    session.wants_json() ? tasks.push_back(std::move(task)) : session.streams().print(to_text(task) + "\n");
+  };
+  session.report_all(engine::split_plan(session.engine(), engine::read_saved_plan(flags.file),
+                                        flags.task_bytes.value_or(4 * gib), take));
   if (session.wants_json()) session.finish_json({{"tasks", std::move(tasks)}});
 }
 
@@ -29,14 +32,15 @@ void run_worker(const WorkerFlags& flags, Session& session) {
   if (session.is_dry_run())
     throw Error(ErrorKind::usage, "--dry-run: a task only writes files",
                 "Try `icekeel apply --dry-run` on its plan.");
-  const Task task = in_file("task", flags.file, [&] {
+  const maintain::Task task = in_file("task", flags.file, [&] {
     const std::string text = flags.file == "-" ? std::string(std::istreambuf_iterator(std::cin), {})
-                                               : make_local_store()->read(flags.file, gib);
-    return with_next_step(ErrorKind::invalid, "Give it one line of what `icekeel worker --split PLAN` prints.",
-                    [&] { return parse_task(text); });
+                                               : io::make_local_store()->read(flags.file, gib);
+    return with_next_step(ErrorKind::invalid,
+                          "Give it one line of what `icekeel worker --split PLAN` prints.",
+                          [&] { return maintain::parse_task(text); });
   });
   session.defer_interrupts();
-  const Json result = run_worker_task(session.engine(), task);
+  const Json result = engine::run_worker_task(session.engine(), task);
   session.wants_json() ? session.finish_json({{"result", result}})
                        : session.streams().print(to_text(result) + "\n");
 }
@@ -60,4 +64,4 @@ Command worker_command() {
           declare_worker};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

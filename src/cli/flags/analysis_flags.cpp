@@ -1,6 +1,6 @@
 #include "cli/flags/analysis_flags.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 void AnalysisFlags::declare(Flags& flags, const std::string& tables_help) {
   flags.arguments("TABLE", tables, tables_help);
@@ -9,14 +9,14 @@ void AnalysisFlags::declare(Flags& flags, const std::string& tables_help) {
               "Override a threshold, such as target-file-size=128MiB; repeatable");
 }
 
-AnalysisOptions AnalysisFlags::options(std::int64_t now_ms) const {
+policy::AnalysisOptions AnalysisFlags::options(std::int64_t now_ms) const {
   Properties overrides = parse_assignments(thresholds, "--threshold");
-  check_threshold_overrides(overrides);
+  policy::check_threshold_overrides(overrides);
   return {.ref = at, .threshold_overrides = std::move(overrides), .now_ms = now_ms};
 }
 
-std::vector<TableSource> AnalysisFlags::select(const Session& session) const {
-  return select_tables(session.access(), tables, excluded);
+std::vector<table::TableSource> AnalysisFlags::select(const Session& session) const {
+  return table::select_tables(session.access(), tables, excluded);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -6,7 +6,7 @@
 #include "cli/session.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// The flags that choose tables and thresholds, for `doctor`, `plan` and the repairs.
 struct AnalysisFlags {
@@ -20,8 +20,8 @@ struct AnalysisFlags {
                const std::string& tables_help =
                    "db.table, a glob such as 'db.*', or the path of a table's folder or metadata file. "
                    "Default: the whole catalog");
-  AnalysisOptions options(std::int64_t now_ms = 0) const;
-  std::vector<TableSource> select(const Session& session) const;
+  policy::AnalysisOptions options(std::int64_t now_ms = 0) const;
+  std::vector<table::TableSource> select(const Session& session) const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

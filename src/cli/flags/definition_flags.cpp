@@ -4,7 +4,7 @@
 
 #include "cli/session.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 void DefinitionFlags::declare(Flags& flags, const std::string& schema_help) {
   flags.text("--schema", "COLUMNS", schema, schema_help);
@@ -22,18 +22,18 @@ bool DefinitionFlags::is_given() const {
          !properties.empty();
 }
 
-TableDefinition DefinitionFlags::definition() const {
+edit::TableDefinition DefinitionFlags::definition() const {
   const auto read = [](std::string_view flag, const std::string& text, auto parse) {
     return text.empty() ? decltype(parse(text)){} : with_context(flag, [&] { return parse(text); });
   };
-  return {.columns = read("--schema", schema, parse_columns),
-          .partitioning = read("--partition-by", partition_by, parse_partition_terms),
-          .sort_order = read("--sort-by", sort_by, parse_sort_terms),
-          .identifiers = read("--identifier", identifier, parse_column_paths),
+  return {.columns = read("--schema", schema, edit::parse_columns),
+          .partitioning = read("--partition-by", partition_by, edit::parse_partition_terms),
+          .sort_order = read("--sort-by", sort_by, edit::parse_sort_terms),
+          .identifiers = read("--identifier", identifier, edit::parse_column_paths),
           .format_version = static_cast<int>(
               std::min<std::int64_t>(format_version.value_or(2), std::numeric_limits<int>::max())),
           .properties = parse_assignments(properties, "--property"),
           .location = location};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

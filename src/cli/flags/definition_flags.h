@@ -3,7 +3,7 @@
 #include "cli/flags/flags.h"
 #include "edit/create.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// The flags that define a new table, for `create` and `load --create`.
 struct DefinitionFlags {
@@ -17,7 +17,7 @@ struct DefinitionFlags {
 
   void declare(Flags& flags, const std::string& schema_help);
   bool is_given() const;
-  TableDefinition definition() const;
+  edit::TableDefinition definition() const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "cli/reference/reference.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 using NumberParser = std::function<std::optional<std::int64_t>(std::string_view)>;
@@ -140,4 +140,4 @@ void Flags::arguments(const std::string& name, std::vector<std::string>& target,
   app_.add_option(name, store, help)->expected(0, CLI::detail::expected_max_vector_size)->take_all();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -10,7 +10,7 @@ namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own name.
 class App;
 }
 
-namespace icekeel {
+namespace icekeel::cli {
 
 struct ProgramReference;
 
@@ -48,4 +48,4 @@ class Flags {
   std::string group_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -1,6 +1,6 @@
 #include "cli/flags/fleet_flags.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 void FleetFlags::declare(Flags& flags) {
   analysis.declare(flags);
@@ -8,4 +8,4 @@ void FleetFlags::declare(Flags& flags) {
              "For their lag: where the sources of replicas are, under the same names");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

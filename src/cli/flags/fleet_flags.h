@@ -3,7 +3,7 @@
 #include "cli/flags/analysis_flags.h"
 #include "telemetry/fleet.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// The flags that choose the tables of `metrics` and `serve`.
 struct FleetFlags {
@@ -11,7 +11,9 @@ struct FleetFlags {
   std::string replicas_of;
 
   void declare(Flags& flags);
-  FleetSettings settings() const { return {.options = analysis.options(), .replicas_of = replicas_of}; }
+  telemetry::FleetSettings settings() const {
+    return {.options = analysis.options(), .replicas_of = replicas_of};
+  }
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 char one_character(std::string_view flag, const std::string& text) {
@@ -23,14 +23,14 @@ void declare_choice(Flags& flags, const char* flag, const char* value_name,
       flag, value_name, [=](const std::string& text) { take(choice_among(flag, text, choices)); }, help);
 }
 
-void declare_layout(Flags& flags, InputOptions& input) {
+void declare_layout(Flags& flags, input::InputOptions& input) {
   declare_choice(
       flags, "--format", "FORMAT", {"csv", "tsv", "json", "jsonl", "parquet"},
-      [&input](std::size_t i) { input.format = static_cast<InputFormat>(i); },
+      [&input](std::size_t i) { input.format = static_cast<input::InputFormat>(i); },
       "csv, tsv, json, jsonl or parquet. Default: by the contents");
   declare_choice(
       flags, "--feed", "TOOL", {"debezium", "dms"},
-      [&input](std::size_t i) { input.feed = static_cast<FeedTool>(i); },
+      [&input](std::size_t i) { input.feed = static_cast<input::FeedTool>(i); },
       "debezium or dms: read that tool's change files as it writes them");
   flags.text("--source-table", "GLOB", input.source_table,
              "With --feed debezium: take only the events of these tables, such as orders or public.orders");
@@ -55,7 +55,7 @@ void declare_layout(Flags& flags, InputOptions& input) {
       "Before a quote inside quotes. Default: another quote");
   declare_choice(
       flags, "--backslashes", "ROLE", {"escapes", "text"},
-      [&input](std::size_t i) { input.backslashes = static_cast<Backslashes>(i); },
+      [&input](std::size_t i) { input.backslashes = static_cast<input::Backslashes>(i); },
       "escapes, as in a database's dump, or text. Default: as the file shows");
   flags.count("--header-line", 1, input.header_line,
               "The line of the header. Default: the first that is no title");
@@ -65,10 +65,10 @@ void declare_layout(Flags& flags, InputOptions& input) {
   flags.text("--rows-in", "KEY", input.rows_in, "The member of a JSON file's object that lists the rows");
 }
 
-void declare_values(Flags& flags, InputOptions& input) {
+void declare_values(Flags& flags, input::InputOptions& input) {
   declare_choice(
       flags, "--guards", "ACTION", {"strip", "keep"},
-      [&input](std::size_t i) { input.guards = static_cast<Guards>(i); },
+      [&input](std::size_t i) { input.guards = static_cast<input::Guards>(i); },
       "strip or keep the apostrophe that --out puts before a formula in CSV");
   flags.texts("--null", "TEXT", input.nulls, "A field that stands for null, in text columns too; repeatable");
   declare_choice(
@@ -77,7 +77,7 @@ void declare_values(Flags& flags, InputOptions& input) {
       "A point or a comma. Default: as the numbers show");
   declare_choice(
       flags, "--date-order", "ORDER", {"dmy", "mdy", "ymd"},
-      [&input](std::size_t i) { input.date_order = static_cast<DateOrder>(i); },
+      [&input](std::size_t i) { input.date_order = static_cast<input::DateOrder>(i); },
       "dmy, mdy or ymd, for dates such as 01/02/2026. Default: as the dates show");
   flags.count("--years-from", 1, input.century_from,
               "The earliest year that two digits stand for, such as 1970");
@@ -122,12 +122,13 @@ void IngestFlags::declare(Flags& flags) {
   declare_values(flags, request.input);
 }
 
-IngestRequest IngestFlags::checked() const {
+engine::IngestRequest IngestFlags::checked() const {
   if (skips_copies && takes_copies)
-    throw Error(ErrorKind::usage, "--skip-copies and --take-copies contradict each other", "Give one of them.");
-  IngestRequest result = request;
-  if (skips_copies || takes_copies) result.copies = skips_copies ? Copies::skip : Copies::take;
-  InputOptions& options = result.input;
+    throw Error(ErrorKind::usage, "--skip-copies and --take-copies contradict each other",
+                "Give one of them.");
+  engine::IngestRequest result = request;
+  if (skips_copies || takes_copies) result.copies = skips_copies ? edit::Copies::skip : edit::Copies::take;
+  input::InputOptions& options = result.input;
   options.has_header = !has_no_header;
   if (request.evolves && options.ignores_extra_columns)
     throw Error(ErrorKind::usage, "--evolve and --ignore-extra-columns contradict each other",
@@ -144,4 +145,4 @@ IngestRequest IngestFlags::checked() const {
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

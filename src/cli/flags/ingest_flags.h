@@ -3,21 +3,22 @@
 #include "cli/flags/flags.h"
 #include "engine/ingest/ingest.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// Where `text` is among `choices`. Throws a usage error if it is not.
-std::size_t choice_among(std::string_view flag, const std::string& text, const std::vector<std::string>& choices);
+std::size_t choice_among(std::string_view flag, const std::string& text,
+                         const std::vector<std::string>& choices);
 
 /// The flags that name input files and say how to read them, for `load` and `merge`.
 struct IngestFlags {
-  IngestRequest request;
+  engine::IngestRequest request;
   bool skips_copies = false;
   bool takes_copies = false;
   bool has_no_header = false;
 
   void declare(Flags& flags);
   /// Throws a usage error for flags that do not go together.
-  IngestRequest checked() const;
+  engine::IngestRequest checked() const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -4,15 +4,15 @@
 
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
-QuarantineOptions quarantine_options(const RunFlags& flags) {
+maintain::QuarantineOptions quarantine_options(const RunFlags& flags) {
   if (flags.no_quarantine && !flags.quarantine_to.empty()) {
     throw Error(ErrorKind::usage, "--no-quarantine and --quarantine-to contradict each other",
                 "Give one of them.");
   }
-  const bool is_bare_path = !flags.quarantine_to.empty() && scheme_of(flags.quarantine_to).empty();
+  const bool is_bare_path = !flags.quarantine_to.empty() && io::scheme_of(flags.quarantine_to).empty();
   return {.is_enabled = !flags.no_quarantine,
           .location = is_bare_path
                           ? std::filesystem::absolute(flags.quarantine_to).lexically_normal().string()
@@ -38,8 +38,11 @@ void RepairFlags::declare(Flags& flags) {
   run.declare(flags);
 }
 
-ApplyOptions RunFlags::options(std::string_view command) const {
-  return {.command = std::string(command), .max_duration_ms = max_duration_ms, .quarantine = quarantine_options(*this), .includes_foreign = includes_foreign};
+engine::ApplyOptions RunFlags::options(std::string_view command) const {
+  return {.command = std::string(command),
+          .max_duration_ms = max_duration_ms,
+          .quarantine = quarantine_options(*this),
+          .includes_foreign = includes_foreign};
 }
 
 std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms) {
@@ -50,4 +53,4 @@ std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms) {
               "It takes an age such as 0s, 36h or 7d, or an instant such as 2026-01-31T12:00Z.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -3,7 +3,7 @@
 #include "cli/flags/analysis_flags.h"
 #include "engine/apply.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// The flags that say how a plan is run.
 struct RunFlags {
@@ -17,7 +17,7 @@ struct RunFlags {
   /// For the commands that take files out of storage.
   void declare_quarantine(Flags& flags);
   /// `command` is the name of the one that is running.
-  ApplyOptions options(std::string_view command) const;
+  engine::ApplyOptions options(std::string_view command) const;
 };
 
 /// The flags of a command that plans and runs at once.
@@ -32,4 +32,4 @@ struct RepairFlags {
 /// An age, or an instant as its age now.
 std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms);
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

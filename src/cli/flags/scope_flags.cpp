@@ -1,6 +1,6 @@
 #include "cli/flags/scope_flags.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 void ScopeFlags::declare(Flags& flags) {
   flags.list("--only", "ACTIONS", only,
@@ -12,12 +12,12 @@ void ScopeFlags::declare(Flags& flags) {
                "Also do what a Glue optimizer or S3 Tables does already");
 }
 
-Scope ScopeFlags::scope() const {
-  Scope scope{.settled_for_ms = settled_for_ms, .includes_managed = includes_managed};
+plan::Scope ScopeFlags::scope() const {
+  plan::Scope scope{.settled_for_ms = settled_for_ms, .includes_managed = includes_managed};
   if (!only.empty()) scope.actions.clear();
-  for (const std::string& name : only) scope.actions.insert(parse_action(name, "--only"));
-  for (const std::string& name : skip) scope.actions.erase(parse_action(name, "--skip"));
+  for (const std::string& name : only) scope.actions.insert(policy::parse_action(name, "--only"));
+  for (const std::string& name : skip) scope.actions.erase(policy::parse_action(name, "--skip"));
   return scope;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

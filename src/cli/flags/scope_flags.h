@@ -7,7 +7,7 @@
 #include "cli/flags/flags.h"
 #include "plan/table_plan.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// The flags by which `plan` and `fix` choose steps.
 struct ScopeFlags {
@@ -18,7 +18,7 @@ struct ScopeFlags {
   bool includes_managed = false;
 
   void declare(Flags& flags);
-  Scope scope() const;
+  plan::Scope scope() const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -5,7 +5,7 @@
 #include "engine/changes/statement.h"
 #include "terminal/erasure_text.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 void StatementFlags::declare(Flags& flags) {
   flags.argument("TABLE", table, /*required=*/true, "db.table, or the path of a table's folder");
@@ -20,20 +20,21 @@ void run_statement_command(const StatementFlags& flags, std::optional<std::strin
   if (trim(flags.where).empty()) {
     throw Error(ErrorKind::usage, "--where is required", "To change every row, say --where true.");
   }
-  Statement statement{flags.where, std::move(set)};
+  edit::Statement statement{flags.where, std::move(set)};
   statement.erases = flags.erases;
   if (!flags.branch.empty()) statement.options.branch = flags.branch;
   if (!flags.mode.empty())
-    statement.options.mode = with_context("--mode", [&] { return parse_write_mode(flags.mode); });
-  if (flags.erases && statement.options.mode == WriteMode::merge_on_read)
+    statement.options.mode = with_context("--mode", [&] { return edit::parse_write_mode(flags.mode); });
+  if (flags.erases && statement.options.mode == edit::WriteMode::merge_on_read)
     throw Error(ErrorKind::usage, "--erase rewrites files, and merge-on-read leaves them",
                 "Leave out --mode.");
-  const StatementResult result = run_statement(session.engine(), flags.table, statement, approver_of(session));
+  const engine::StatementResult result =
+      engine::run_statement(session.engine(), flags.table, statement, approver_of(session));
   report_change(session, result.change);
   if (!result.erasure || session.wants_json()) return;
-  Page page(session.streams().screen());
-  render_erasure(page, *result.erasure);
+  terminal::Page page(session.streams().screen());
+  terminal::render_erasure(page, *result.erasure);
   session.streams().print(page.take());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// The flags that `delete` and `update` share.
 struct StatementFlags {
@@ -21,4 +21,4 @@ struct StatementFlags {
 /// Runs the statement, and prints its result. Without `set` it is a delete.
 void run_statement_command(const StatementFlags& flags, std::optional<std::string> set, Session& session);
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

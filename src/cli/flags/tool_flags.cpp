@@ -1,6 +1,6 @@
 #include "cli/flags/tool_flags.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 void ToolFlags::declare(Flags& flags) {
   analysis.declare(flags, "The only tables that the tools may reach. Default: the whole catalog");
@@ -9,8 +9,11 @@ void ToolFlags::declare(Flags& flags) {
   flags.toggle("--redact", redacts, "Mask partition values and paths in all that leaves the machine");
 }
 
-ToolBackend ToolFlags::backend(const Session& session) const {
-  return {.engine = session.engine(), .tables = [this, &session] { return analysis.select(session); }, .options = analysis.options(), .allows_execution = allows_execution};
+advisor::ToolBackend ToolFlags::backend(const Session& session) const {
+  return {.engine = session.engine(),
+          .tables = [this, &session] { return analysis.select(session); },
+          .options = analysis.options(),
+          .allows_execution = allows_execution};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

@@ -3,7 +3,7 @@
 #include "advisor/tools.h"
 #include "cli/flags/analysis_flags.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 
 /// The flags that bound the advisor's tools, for `advise` and `mcp`.
 struct ToolFlags {
@@ -13,7 +13,7 @@ struct ToolFlags {
 
   void declare(Flags& flags);
   /// Its tables are chosen again at each call. The flags and the session must outlive it.
-  ToolBackend backend(const Session& session) const;
+  advisor::ToolBackend backend(const Session& session) const;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

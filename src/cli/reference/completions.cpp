@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/reference/reference.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 /// Each name is preceded by a space.
@@ -117,4 +117,4 @@ std::string completion_script(const ProgramReference& reference, std::string_vie
               "Choose from: bash, zsh, fish.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

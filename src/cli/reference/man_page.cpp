@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/reference/reference.h"
 
-namespace icekeel {
+namespace icekeel::cli {
 namespace {
 
 constexpr std::string_view exit_statuses =
@@ -53,4 +53,4 @@ std::string man_page(const ProgramReference& reference) {
   return page + std::string(exit_statuses);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

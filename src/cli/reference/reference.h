@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::cli {
 
 struct FlagReference {
   /// Such as "-c" and "--catalog"; or for an argument, its one name.
@@ -38,4 +38,4 @@ std::string completion_script(const ProgramReference& reference, std::string_vie
 /// In roff.
 std::string man_page(const ProgramReference& reference);
 
-}  // namespace icekeel
+}  // namespace icekeel::cli

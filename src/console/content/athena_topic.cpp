@@ -2,16 +2,16 @@
 
 #include <set>
 
+#include "base/backoff.h"
 #include "base/cancellation.h"
+#include "base/json/access.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "catalog/glue/glue_client.h"
 #include "console/content/row_topics.h"
 #include "format/sql_tokens.h"
-#include "base/json/access.h"
-#include "base/backoff.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 constexpr std::size_t max_query_bytes = 262'144;
@@ -167,4 +167,4 @@ Topic athena_topic(const SourcePtr& source, const AthenaSettings& settings, cons
           "row"};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -3,7 +3,7 @@
 #include "console/content/source.h"
 #include "console/content/topic.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 struct AthenaSettings {
   std::string workgroup = "primary";
@@ -18,4 +18,4 @@ void check_only_reads(std::string_view query);
 /// cancelled stops the query.
 Topic athena_topic(const SourcePtr& source, const AthenaSettings& settings, const std::string& query);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

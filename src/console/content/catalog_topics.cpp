@@ -9,10 +9,10 @@
 #include "console/content/iceberg_topics.h"
 #include "console/content/remembered.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
-using OpenCatalog = std::shared_ptr<Remembered<std::shared_ptr<const Catalog>>>;
+using OpenCatalog = std::shared_ptr<Remembered<std::shared_ptr<const catalog::Catalog>>>;
 
 const Shape database_shape = {{{"database", "/Name"}}, "/Name"};
 const Shape table_shape = {{{"table", "/Name"}, {"health", "/none"}}, "/Name"};
@@ -20,13 +20,13 @@ const Shape table_shape = {{{"table", "/Name"}, {"health", "/none"}}, "/Name"};
 /// One listing serves all of a catalog's databases.
 struct Contents {
   std::set<std::string> databases;
-  std::vector<TableId> tables;
-  Unlisted unlisted;
+  std::vector<catalog::TableId> tables;
+  catalog::Unlisted unlisted;
 };
 
-Contents list_contents(const Catalog& catalog) {
+Contents list_contents(const catalog::Catalog& catalog) {
   Contents contents{{std::from_range, catalog.list_namespaces()}, catalog.list_tables(), catalog.unlisted()};
-  for (const TableId& id : contents.tables) contents.databases.insert(join(id.ns, "."));
+  for (const catalog::TableId& id : contents.tables) contents.databases.insert(join(id.ns, "."));
   return contents;
 }
 
@@ -35,37 +35,37 @@ Chunk tables_in(const Contents& contents, const std::string& database) {
     if (closed == database) throw Error(error);
   }
   std::vector<Json> records;
-  const auto add_table = [&](const TableId& id, const std::string& kind) {
+  const auto add_table = [&](const catalog::TableId& id, const std::string& kind) {
     if (join(id.ns, ".") == database)
       records.push_back({{"Name", id.name}, {"space", id.ns}, {"kind", kind}});
   };
-  for (const TableId& id : contents.tables) add_table(id, "");
+  for (const catalog::TableId& id : contents.tables) add_table(id, "");
   for (const auto& [id, kind] : contents.unlisted.foreign_tables) add_table(id, kind);
   return chunk_of(table_shape, std::move(records));
 }
 
-TableFinder finder_of(const OpenCatalog& catalog, const TableId& id) {
+TableFinder finder_of(const OpenCatalog& catalog, const catalog::TableId& id) {
   return [=] {
-    const std::shared_ptr<const Catalog> opened = *catalog->get();
-    return TableSource{{opened->name(), id, to_string(id)}, opened};
+    const std::shared_ptr<const catalog::Catalog> opened = *catalog->get();
+    return table::TableSource{{opened->name(), id, to_string(id)}, opened};
   };
 }
 
 /// `entry_of` tells from a record of the list which table it is, and what it is if not Iceberg's.
 Topic tables_topic(const SourcePtr& source, const OpenCatalog& catalog, Fetch fetch,
-                   const std::function<CatalogEntry(const Json&)>& entry_of) {
+                   const std::function<catalog::CatalogEntry(const Json&)>& entry_of) {
   const auto follow = [=](const ListItem& item) {
-    const CatalogEntry entry = entry_of(item.record);
-    if (entry.foreign_kind.empty())
-      return iceberg_subject(source, entry.id, finder_of(catalog, entry.id));
+    const catalog::CatalogEntry entry = entry_of(item.record);
+    if (entry.foreign_kind.empty()) return iceberg_subject(source, entry.id, finder_of(catalog, entry.id));
     if (source->glue_catalog) return glue_table_subject(source, entry.id, item.record);
     return tab_group_of(notice_topic(to_string(entry.id),
-                                   fmt::format("This is a {}, not an Iceberg table.", entry.foreign_kind)));
+                                     fmt::format("This is a {}, not an Iceberg table.", entry.foreign_kind)));
   };
   const auto badge = [=](const Json& record, const FetchContext& context) {
-    const CatalogEntry entry = entry_of(record);
-    if (!entry.foreign_kind.empty()) return Span(entry.foreign_kind, Tone::faint);
-    return health_badge(*source, load_table(finder_of(catalog, entry.id)(), source->engine.access()), context);
+    const catalog::CatalogEntry entry = entry_of(record);
+    if (!entry.foreign_kind.empty()) return terminal::Span(entry.foreign_kind, terminal::Tone::faint);
+    return health_badge(*source, table::load_table(finder_of(catalog, entry.id)(), source->engine.access()),
+                        context);
   };
   return {.title = "Tables", .fetch = std::move(fetch), .follow = follow, .badge = badge};
 }
@@ -77,7 +77,7 @@ TabGroup glue_databases(const SourcePtr& source, const OpenCatalog& catalog) {
         source->glue_catalog, "GetTables", {{"DatabaseName", database.key}}, "TableList", table_shape};
     return tab_group_of(
         tables_topic(source, catalog, glue_pages(list),
-                     [name = database.key](const Json& table) { return glue_entry(name, table); }));
+                     [name = database.key](const Json& table) { return catalog::glue_entry(name, table); }));
   };
   const GlueList list{source->glue_catalog, "GetDatabases", Json::object(), "DatabaseList", database_shape};
   return tab_group_of({.title = "Databases", .fetch = glue_pages(list), .follow = follow});
@@ -92,7 +92,8 @@ TabGroup listed_databases(const SourcePtr& source, const OpenCatalog& catalog) {
     contents->forget();
   };
   const auto entry_of = [](const Json& record) {
-    return CatalogEntry{.id = {record.at("space"), record.at("Name")}, .foreign_kind = record.at("kind")};
+    return catalog::CatalogEntry{.id = {record.at("space"), record.at("Name")},
+                                 .foreign_kind = record.at("kind")};
   };
   const auto follow = [=](const ListItem& database) {
     const auto fetch = [contents, name = database.key](const FetchContext&) {
@@ -115,9 +116,9 @@ TabGroup listed_databases(const SourcePtr& source, const OpenCatalog& catalog) {
 }  // namespace
 
 TabGroup catalog_subject(const SourcePtr& source) {
-  const auto catalog = std::make_shared<Remembered<std::shared_ptr<const Catalog>>>(
-      [source] { return open_catalog(source->engine.access()); });
+  const auto catalog = std::make_shared<Remembered<std::shared_ptr<const catalog::Catalog>>>(
+      [source] { return catalog::open_catalog(source->engine.access()); });
   return source->glue_catalog ? glue_databases(source, catalog) : listed_databases(source, catalog);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -3,9 +3,9 @@
 #include "console/content/source.h"
 #include "console/content/topic.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// The databases, which lead to their tables, which lead to each table's tabs.
 TabGroup catalog_subject(const SourcePtr& source);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

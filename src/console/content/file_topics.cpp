@@ -1,11 +1,11 @@
 #include "console/content/file_topics.h"
 
+#include "base/json/access.h"
 #include "io/location.h"
 #include "rows/read/parquet/parquet_layout.h"
 #include "table/manifests.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 const Shape manifests_shape = {{{"holds", "/content", Show::content},
@@ -51,7 +51,7 @@ Topic row_groups_topic(const std::string& location, const std::function<Json()>&
                  },
                  "column"};
   };
-  return {std::string(base_name(location)), fetch, "row group", drill};
+  return {std::string(io::base_name(location)), fetch, "row group", drill};
 }
 
 /// Where a page of files starts.
@@ -62,7 +62,7 @@ struct EntryPlace {
 
 struct EntryListing {
   TableAt at;
-  std::shared_ptr<const Table> table;
+  std::shared_ptr<const table::Table> table;
   std::vector<ManifestFile> manifests;
   /// Of one manifest, with the entries that it marks as deleted.
   bool is_as_stored = false;
@@ -82,8 +82,8 @@ std::span<const ManifestFile> manifests_ahead(const EntryListing& listing, Entry
 
 Chunk entries_from(const std::shared_ptr<const EntryListing>& listing, EntryPlace from,
                    const FetchContext& context) {
-  const ViewRequest request = listing->at.request(*listing->table);
-  const ReadAhead ahead = read_ahead(*listing->table, manifests_ahead(*listing, from));
+  const table::ViewRequest request = listing->at.request(*listing->table);
+  const io::ReadAhead ahead = table::read_ahead(*listing->table, manifests_ahead(*listing, from));
   std::vector<Json> records;
   EntryPlace place = from;
   Fetch next;
@@ -96,8 +96,8 @@ Chunk entries_from(const std::shared_ptr<const EntryListing>& listing, EntryPlac
     for (; place.manifest < listing->manifests.size(); ++place.manifest) {
       context.check();
       place.entry = 0;
-      produce_entries_of(request, listing->manifests[place.manifest], wants,
-                         [&](const Json& row) { records.push_back(row); });
+      table::produce_entries_of(request, listing->manifests[place.manifest], wants,
+                                [&](const Json& row) { records.push_back(row); });
     }
   } catch (const PageIsFull&) {
     next = [listing, place](const FetchContext& later) { return entries_from(listing, place, later); };
@@ -115,7 +115,7 @@ Topic entries_topic(std::string title, const TableAt& at, const std::string& man
   const auto fetch = [=](const FetchContext& context) {
     const auto listing = std::make_shared<EntryListing>(at, at.table->get());
     if (const Snapshot* snapshot = at.request(*listing->table).snapshot)
-      listing->manifests = read_manifests(*listing->table, *snapshot, Summaries::skip);
+      listing->manifests = table::read_manifests(*listing->table, *snapshot, Summaries::skip);
     listing->is_as_stored = !manifest_path.empty();
     std::erase_if(listing->manifests, [&](const ManifestFile& manifest) {
       return listing->is_as_stored && manifest.path != manifest_path;
@@ -125,10 +125,10 @@ Topic entries_topic(std::string title, const TableAt& at, const std::string& man
   const auto drill = [at](const ListItem& file) {
     const std::string path = text_at_path(file.record, "/data_file/file_path");
     if (text_at_path(file.record, "/data_file/file_format") != "PARQUET")
-      return record_topic(std::string(base_name(path)), file.record);
+      return record_topic(std::string(io::base_name(path)), file.record);
     return row_groups_topic(path, [=] {
       const auto table = at.table->get();
-      return parquet_layout(table->store->open(path), at.request(*table).schema());
+      return rows::parquet_layout(table->store->open(path), at.request(*table).schema());
     });
   };
   return {.title = std::move(title), .fetch = fetch, .drill = drill, .depends_on_snapshot = true};
@@ -136,17 +136,17 @@ Topic entries_topic(std::string title, const TableAt& at, const std::string& man
 
 Chunk list_folder(const StoreFolder& folder) {
   constexpr std::size_t most = 10'000;
-  std::vector<ObjectInfo> objects =
+  std::vector<io::ObjectInfo> objects =
       in_file("folder", folder.location, [&] { return folder.store->list_first(folder.location, most); });
   std::string remark = objects.size() > most ? fmt::format("stopped at {}", format_count(most)) : "";
   objects.resize(std::min(objects.size(), most));
-  std::ranges::stable_partition(objects, &ObjectInfo::is_folder);
+  std::ranges::stable_partition(objects, &io::ObjectInfo::is_folder);
   std::vector<Json> records;
-  for (const ObjectInfo& object : objects) {
+  for (const io::ObjectInfo& object : objects) {
     records.push_back({{"name", object.name + (object.is_folder ? "/" : "")},
                        {"size", object.is_folder ? Json() : Json(object.size_bytes)},
                        {"modified", object.is_folder ? Json() : instant_json(object.modified_ms)},
-                       {"location", child_of(folder.location, object.name)}});
+                       {"location", io::child_of(folder.location, object.name)}});
   }
   return first_page_of(
       {{{"size", "/size", Show::bytes}, {"modified (UTC)", "/modified", Show::instant}, {"name", "/name"}},
@@ -158,7 +158,7 @@ Chunk list_folder(const StoreFolder& folder) {
 
 Topic manifests_topic(const TableAt& at) {
   const auto fetch = [at](const FetchContext& context) {
-    std::vector<Json> records = at.records(produce_manifests, context);
+    std::vector<Json> records = at.records(table::produce_manifests, context);
     for (Json& record : records) {
       for (const std::string status : {"added", "existing", "deleted"})
         record[status] =
@@ -167,7 +167,7 @@ Topic manifests_topic(const TableAt& at) {
     return first_page_of(manifests_shape, std::move(records));
   };
   const auto drill = [at](const ListItem& item) {
-    return entries_topic(std::string(base_name(item.key)), at, item.key);
+    return entries_topic(std::string(io::base_name(item.key)), at, item.key);
   };
   return {.title = "Manifests", .fetch = fetch, .drill = drill, .depends_on_snapshot = true};
 }
@@ -183,10 +183,10 @@ Topic folder_topic(std::string title, const std::function<StoreFolder()>& folder
     const auto inner = [folder, location = item.key] { return StoreFolder{folder().store, location}; };
     if (name.ends_with('/')) return folder_topic(name, inner);
     if (!name.ends_with(".parquet")) return record_topic(name, item.record);
-    return row_groups_topic(item.key,
-                            [inner] { return parquet_layout(inner().store->open(inner().location), {}); });
+    return row_groups_topic(
+        item.key, [inner] { return rows::parquet_layout(inner().store->open(inner().location), {}); });
   };
   return {.title = std::move(title), .fetch = fetch, .drill = drill};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

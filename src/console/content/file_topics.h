@@ -4,7 +4,7 @@
 
 #include "console/content/table_at.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 Topic manifests_topic(const TableAt& at);
 /// A page reads only the manifests that it needs.
@@ -13,4 +13,4 @@ Topic files_topic(const TableAt& at);
 /// A table's folder, and those below it.
 Topic folder_topic(std::string title, const std::function<StoreFolder()>& folder);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -2,14 +2,14 @@
 
 #include <set>
 
+#include "base/json/access.h"
 #include "base/secret_text.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/glue/glue_client.h"
 #include "terminal/rows_text.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 /// People put passwords in the arguments of jobs, and in the addresses of their databases.
@@ -77,10 +77,12 @@ TabGroup job_subject(const SourcePtr& source, const ListItem& job) {
        record_topic("Definition", job.record)});
 }
 
-void describe_crawler(Page& page, const Json& crawler) {
+void describe_crawler(terminal::Page& page, const Json& crawler) {
   const auto fact = [&](const char* label, const char* path, Show show = Show::text) {
-    if (const Json& value = value_at_path(crawler, path); !value.is_null() && !cell_text(value).empty())
-      page.fact(label, show == Show::text ? Span(cell_text(value)) : show_value(value, show));
+    if (const Json& value = value_at_path(crawler, path);
+        !value.is_null() && !terminal::cell_text(value).empty())
+      page.fact(label,
+                show == Show::text ? terminal::Span(terminal::cell_text(value)) : show_value(value, show));
   };
   fact("State", "/State", Show::state);
   if (const Json& elapsed_ms = member_or_null(crawler, "CrawlElapsedTime");
@@ -91,9 +93,12 @@ void describe_crawler(Page& page, const Json& crawler) {
   const Json& targets = member_or_null(crawler, "Targets");
   for (auto kind = targets.begin(); targets.is_object() && kind != targets.end(); ++kind) {
     for (const Json& target : list_or_empty(targets, kind.key()))
-      page.fact("Target", target.contains("Path") ? text_or_empty(target, "Path") : cell_text(target));
+      page.fact("Target",
+                target.contains("Path") ? text_or_empty(target, "Path") : terminal::cell_text(target));
   }
-  page.heading("Latest crawl", crawler.contains("LastCrawl") ? Span() : Span("none yet", Tone::faint));
+  page.heading("Latest crawl", crawler.contains("LastCrawl")
+                                   ? terminal::Span()
+                                   : terminal::Span("none yet", terminal::Tone::faint));
   fact("Status", "/LastCrawl/Status", Show::state);
   fact("Started (UTC)", "/LastCrawl/StartTime", Show::instant);
   fact("Error", "/LastCrawl/ErrorMessage");
@@ -103,7 +108,7 @@ void describe_crawler(Page& page, const Json& crawler) {
 
 TabGroup crawler_subject(const SourcePtr& source, const ListItem& crawler) {
   const auto overview = [record = crawler.record](const FetchContext&) {
-    return Chunk{.prose = [record](Page& page) { describe_crawler(page, record); }};
+    return Chunk{.prose = [record](terminal::Page& page) { describe_crawler(page, record); }};
   };
   const auto metrics = [source, name = crawler.key](const FetchContext&) {
     const Json reply = source->glue_etl("GetCrawlerMetrics", {{"CrawlerNameList", Json::array({name})}});
@@ -135,7 +140,7 @@ Json statistics_record(const Json& column) {
   return record;
 }
 
-Chunk statistics_page(const SourcePtr& source, const TableId& id, std::vector<std::string> names) {
+Chunk statistics_page(const SourcePtr& source, const catalog::TableId& id, std::vector<std::string> names) {
   const std::size_t count = std::min(names.size(), page_items);
   std::vector<Json> records;
   if (count > 0) {
@@ -190,9 +195,9 @@ TabGroup jobs_subject(const SourcePtr& source) {
     return show_value(value_at_path(reply, "/JobRuns/0/JobRunState"), Show::state);
   };
   return tab_group_of({.title = "Jobs",
-                     .fetch = glue_pages({source->glue_etl, "GetJobs", Json::object(), "Jobs", shape}),
-                     .follow = [source](const ListItem& job) { return job_subject(source, job); },
-                     .badge = last_run});
+                       .fetch = glue_pages({source->glue_etl, "GetJobs", Json::object(), "Jobs", shape}),
+                       .follow = [source](const ListItem& job) { return job_subject(source, job); },
+                       .badge = last_run});
 }
 
 TabGroup crawlers_subject(const SourcePtr& source) {
@@ -209,7 +214,7 @@ TabGroup crawlers_subject(const SourcePtr& source) {
        .follow = [source](const ListItem& crawler) { return crawler_subject(source, crawler); }});
 }
 
-TabGroup glue_table_subject(const SourcePtr& source, const TableId& id, const Json& definition) {
+TabGroup glue_table_subject(const SourcePtr& source, const catalog::TableId& id, const Json& definition) {
   const std::vector<Json> columns = glue_columns(definition);
   std::vector<std::string> names;
   for (const Json& column : columns) {
@@ -229,8 +234,7 @@ TabGroup glue_table_subject(const SourcePtr& source, const TableId& id, const Js
                              {"created (UTC)", "/CreationTime", Show::instant},
                              {"location", "/StorageDescriptor/Location"}},
                             "/Values"};
-  const Json name = {
-      {"DatabaseName", id.ns.front()}, {"TableName", id.name}, {"ExcludeColumnSchema", true}};
+  const Json name = {{"DatabaseName", id.ns.front()}, {"TableName", id.name}, {"ExcludeColumnSchema", true}};
   TabGroup subject = item_subject(
       to_string(id),
       {{"Schema", [=](const FetchContext&) { return chunk_of(schema, columns); }, "column"},
@@ -242,9 +246,9 @@ TabGroup glue_table_subject(const SourcePtr& source, const TableId& id, const Js
   subject.table = {id, [source, location = text_or_empty(storage, "Location")] {
                      if (location.empty())
                        throw Error(ErrorKind::not_found, "Glue has no location for this table");
-                     return StoreFolder{recorded_files_store(source->engine.access()), location};
+                     return StoreFolder{catalog::recorded_files_store(source->engine.access()), location};
                    }};
   return subject;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -5,7 +5,7 @@
 #include "console/content/records.h"
 #include "console/content/source.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// Every list of Glue's stops here.
 constexpr std::size_t max_glue_items = 1000;
@@ -25,6 +25,6 @@ Fetch glue_pages(GlueList list);
 TabGroup jobs_subject(const SourcePtr& source);
 TabGroup crawlers_subject(const SourcePtr& source);
 /// `definition` is as GetTables gives it.
-TabGroup glue_table_subject(const SourcePtr& source, const TableId& id, const Json& definition);
+TabGroup glue_table_subject(const SourcePtr& source, const catalog::TableId& id, const Json& definition);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -3,54 +3,59 @@
 #include <algorithm>
 
 #include "base/calendar.h"
+#include "base/json/access.h"
 #include "console/content/file_topics.h"
 #include "console/content/row_topics.h"
-#include "terminal/diagnosis_text.h"
-#include "terminal/plan_text.h"
+#include "diagnosis/diagnosis.h"
 #include "engine/analyze.h"
 #include "engine/planner.h"
-#include "diagnosis/diagnosis.h"
-#include "base/json/access.h"
 #include "format/table_properties.h"
+#include "terminal/diagnosis_text.h"
+#include "terminal/plan_text.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
-using Producer = void (*)(const ViewRequest&, const RowSink&);
+using Producer = void (*)(const table::ViewRequest&, const table::RowSink&);
 
-TableAnalysis analyze_at(const Source& source, Table table, const std::string& snapshot_id, const FetchContext& context) {
+analysis::TableAnalysis analyze_at(const Source& source, table::Table table, const std::string& snapshot_id,
+                                   const FetchContext& context) {
   context.check();
-  return analyze(source.engine.with_events(context.watching(source.engine.events())), std::move(table), {.ref = snapshot_id});
+  return engine::analyze(source.engine.with_events(context.watching(source.engine.events())),
+                         std::move(table), {.ref = snapshot_id});
 }
 
-Chunk health_page(const std::shared_ptr<const Diagnosis>& diagnosis, Plan planned, std::int64_t now_ms) {
-  return {.prose = [=, plan = std::make_shared<const Plan>(std::move(planned))](Page& page) {
-    render_findings(page, *diagnosis);
+Chunk health_page(const std::shared_ptr<const diagnosis::Diagnosis>& diagnosis, plan::Plan planned,
+                  std::int64_t now_ms) {
+  return {.prose = [=, plan = std::make_shared<const plan::Plan>(std::move(planned))](terminal::Page& page) {
+    terminal::render_findings(page, *diagnosis);
     if (!plan->steps.empty() || !plan->notes.empty()) {
-      page.heading("Playbook", {"`icekeel fix` carries it out", Tone::faint});
-      render_plan(page, *plan, /*top=*/3);
+      page.heading("Playbook", {"`icekeel fix` carries it out", terminal::Tone::faint});
+      terminal::render_plan(page, *plan, /*top=*/3);
     }
-    render_figures(page, *diagnosis, {.now_ms = now_ms});
+    terminal::render_figures(page, *diagnosis, {.now_ms = now_ms});
   }};
 }
 
 Chunk health_of_table(const TableAt& at, const FetchContext& context) {
-  const Engine& engine = at.source->engine;
-  const TableAnalysis analysis = analyze_at(*at.source, *at.table->get(), at.snapshot_id, context);
-  const auto diagnosis = std::make_shared<const Diagnosis>(diagnose(analysis, engine.invocation()));
+  const engine::Engine& engine = at.source->engine;
+  const analysis::TableAnalysis analysis = analyze_at(*at.source, *at.table->get(), at.snapshot_id, context);
+  const auto diagnosis =
+      std::make_shared<const diagnosis::Diagnosis>(diagnosis::diagnose(analysis, engine.invocation()));
   Chunk chunk = health_page(diagnosis, {}, analysis.now_ms);
   if (!analysis.is_current()) return chunk;
   // A plan may have to look at every table of the catalog, so the findings are shown first.
   chunk.remark = "Planning…";
-  chunk.next = [at, diagnosis, draft = Planner(engine).draft(analysis), now_ms = analysis.now_ms](const FetchContext& later) {
-    const TableSource table = at.find();
-    const Engine cancellable = at.source->engine.with_stop_token(later.stop);
-    return health_page(diagnosis, finish_plans(cancellable, {draft}, {&table, 1}).front(), now_ms);
+  chunk.next = [at, diagnosis, draft = engine::Planner(engine).draft(analysis),
+                now_ms = analysis.now_ms](const FetchContext& later) {
+    const table::TableSource table = at.find();
+    const engine::Engine cancellable = at.source->engine.with_stop_token(later.stop);
+    return health_page(diagnosis, engine::finish_plans(cancellable, {draft}, {&table, 1}).front(), now_ms);
   };
   return chunk;
 }
 
-Json storage_record(const Table& table) {
+Json storage_record(const table::Table& table) {
   const TableMetadata& metadata = table.metadata;
   const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
   return {{"location", metadata.location},
@@ -66,7 +71,8 @@ Json storage_record(const Table& table) {
 
 Topic view_topic(std::string title, const TableAt& at, Producer produce, const Shape& shape) {
   return {.title = std::move(title),
-          .fetch = [=](const FetchContext& context) { return first_page_of(shape, at.records(produce, context)); },
+          .fetch =
+              [=](const FetchContext& context) { return first_page_of(shape, at.records(produce, context)); },
           .depends_on_snapshot = true};
 }
 
@@ -145,41 +151,45 @@ const Shape statistics_shape = {{{"column", "/column"},
 std::vector<Topic> table_topics(const TableAt& at) {
   const auto properties = [at](const FetchContext& context) {
     Json record = Json::object();
-    for (const Json& row : at.records(produce_properties, context))
+    for (const Json& row : at.records(table::produce_properties, context))
       record[row["key"].get<std::string>()] = row["value"];
     return fields_of_record(record);
   };
-  return {{.title = "Health", .fetch = std::bind_front(health_of_table, at), .depends_on_snapshot = true},
-          snapshots_topic("Snapshots", at, produce_snapshots, snapshots_shape),
-          snapshots_topic("History", at, produce_history, history_shape),
-          manifests_topic(at),
-          files_topic(at),
-          view_topic("Partitions", at, produce_partitions, partitions_shape),
-          snapshots_topic("References", at, produce_refs, references_shape),
-          peek_topic(at),
-          view_topic("Schema", at, produce_schema, schema_shape),
-          {"Storage", [at](const FetchContext&) { return fields_of_record(storage_record(*at.table->get())); }},
-          {"Properties", properties},
-          view_topic("Statistics", at, produce_column_statistics, statistics_shape)};
+  return {
+      {.title = "Health", .fetch = std::bind_front(health_of_table, at), .depends_on_snapshot = true},
+      snapshots_topic("Snapshots", at, table::produce_snapshots, snapshots_shape),
+      snapshots_topic("History", at, table::produce_history, history_shape),
+      manifests_topic(at),
+      files_topic(at),
+      view_topic("Partitions", at, table::produce_partitions, partitions_shape),
+      snapshots_topic("References", at, table::produce_refs, references_shape),
+      peek_topic(at),
+      view_topic("Schema", at, table::produce_schema, schema_shape),
+      {"Storage", [at](const FetchContext&) { return fields_of_record(storage_record(*at.table->get())); }},
+      {"Properties", properties},
+      view_topic("Statistics", at, table::produce_column_statistics, statistics_shape)};
 }
 
 }  // namespace
 
-TabGroup iceberg_subject(const SourcePtr& source, const TableId& id, const TableFinder& find) {
-  const auto table = std::make_shared<Remembered<Table>>([=] { return load_table(find(), source->engine.access()); });
+TabGroup iceberg_subject(const SourcePtr& source, const catalog::TableId& id, const TableFinder& find) {
+  const auto table = std::make_shared<Remembered<table::Table>>(
+      [=] { return table::load_table(find(), source->engine.access()); });
   const auto folder = [table] {
     const auto loaded = table->get();
     return StoreFolder{loaded->store, loaded->metadata.location};
   };
   return {
       .title = to_string(id),
-      .topics = [=](const std::string& snapshot_id) { return table_topics({source, table, snapshot_id, find}); },
+      .topics =
+          [=](const std::string& snapshot_id) { return table_topics({source, table, snapshot_id, find}); },
       .forget = [table] { table->forget(); },
       .table = TableHandle{id, folder}};
 }
 
-Span health_badge(const Source& source, Table table, const FetchContext& context) {
-  return health_of(diagnose(analyze_at(source, std::move(table), "", context), source.engine.invocation()));
+terminal::Span health_badge(const Source& source, table::Table table, const FetchContext& context) {
+  return terminal::health_of(
+      diagnosis::diagnose(analyze_at(source, std::move(table), "", context), source.engine.invocation()));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -3,14 +3,14 @@
 #include <array>
 
 #include "base/calendar.h"
+#include "base/json/access.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "io/location.h"
 #include "terminal/rows_text.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 /// Enter shows the rest.
@@ -44,10 +44,11 @@ std::string seconds_text(std::int64_t seconds) {
   return fmt::format("{}h {:02}m", seconds / 3600, seconds / 60 % 60);
 }
 
-Tone tone_of_state(std::string_view state) {
-  if (state == "FAILED" || state == "ERROR" || state == "TIMEOUT") return Tone::high;
-  if (state == "SUCCEEDED" || state == "READY") return Tone::good;
-  return state == "RUNNING" || state == "STARTING" || state == "WAITING" ? Tone::accent : Tone::medium;
+terminal::Tone tone_of_state(std::string_view state) {
+  if (state == "FAILED" || state == "ERROR" || state == "TIMEOUT") return terminal::Tone::high;
+  if (state == "SUCCEEDED" || state == "READY") return terminal::Tone::good;
+  return state == "RUNNING" || state == "STARTING" || state == "WAITING" ? terminal::Tone::accent
+                                                                         : terminal::Tone::medium;
 }
 
 bool is_right_aligned(const ShownColumn& column, const std::vector<Json>& records) {
@@ -95,14 +96,14 @@ void flatten(const Json& value, const std::string& name, std::vector<Json>& fiel
 }
 
 /// Breaks anywhere, since a path or a JSON value has no spaces.
-void write_in_full(Page& page, std::string_view text) {
+void write_in_full(terminal::Page& page, std::string_view text) {
   constexpr std::size_t max_bytes = 256 * kib;
   for (const std::string& given : split(text.substr(0, max_bytes), '\n')) {
     const std::string safe = printable(given);
     std::string line;
     std::size_t width = 0;
     for (std::string_view rest = safe; !rest.empty();) {
-      const Span letter(rest.substr(0, first_code_point(rest).length));
+      const terminal::Span letter(rest.substr(0, first_code_point(rest).length));
       if (width + letter.width() > page.screen().width) {
         page.line({std::exchange(line, {})});
         width = 0;
@@ -114,28 +115,29 @@ void write_in_full(Page& page, std::string_view text) {
     page.line({line});
   }
   if (text.size() > max_bytes)
-    page.line({{fmt::format("… of {} in all", format_bytes(std::ssize(text))), Tone::faint}});
+    page.line({{fmt::format("… of {} in all", format_bytes(std::ssize(text))), terminal::Tone::faint}});
 }
 
-Topic prose_topic(std::string title, std::function<void(Page&)> prose) {
-  return {std::move(title), [prose = std::move(prose)](const FetchContext&) { return Chunk{.prose = prose}; }};
+Topic prose_topic(std::string title, std::function<void(terminal::Page&)> prose) {
+  return {std::move(title),
+          [prose = std::move(prose)](const FetchContext&) { return Chunk{.prose = prose}; }};
 }
 
 }  // namespace
 
-Span show_value(const Json& value, Show show) {
-  if (value.is_null()) return {show == Show::datum ? "NULL" : "-", Tone::faint};
-  const std::string text = cell_text(value);
+terminal::Span show_value(const Json& value, Show show) {
+  if (value.is_null()) return {show == Show::datum ? "NULL" : "-", terminal::Tone::faint};
+  const std::string text = terminal::cell_text(value);
   const auto number = show <= Show::datum ? std::nullopt : whole_number(value);
   const auto named = [&](const std::array<const char*, 3>& names) {
-    return number >= 0 && number < 3 ? Span(names.at(*number)) : Span(text);
+    return number >= 0 && number < 3 ? terminal::Span(names.at(*number)) : terminal::Span(text);
   };
   switch (show) {
     case Show::count: return number.transform(format_count).value_or(text);
     case Show::bytes: return number.transform(format_bytes).value_or(text);
     case Show::instant: return instant_text(value).value_or(text);
     case Show::seconds: return number.transform(seconds_text).value_or(text);
-    case Show::file_name: return base_name(text);
+    case Show::file_name: return io::base_name(text);
     case Show::content: return named({"data", "deletes", "equality deletes"});
     case Show::entry_status: return named({"existing", "added", "deleted"});
     case Show::state: return {text, tone_of_state(text)};
@@ -155,7 +157,7 @@ Chunk chunk_of(const Shape& shape, std::vector<Json> records) {
       item.cells.push_back(show_value(value, column.show));
       if (column.show == Show::state && value.is_string()) item.states.push_back(value.get<std::string>());
     }
-    if (!shape.key_path.empty()) item.key = cell_text(value_at_path(record, shape.key_path));
+    if (!shape.key_path.empty()) item.key = terminal::cell_text(value_at_path(record, shape.key_path));
     if (!shape.snapshot_path.empty()) item.snapshot_id = text_at_path(record, shape.snapshot_path);
     item.record = std::move(record);
   }
@@ -174,16 +176,17 @@ Chunk fields_of_record(const Json& record) {
 
 Topic record_topic(std::string title, Json record) {
   if (record.size() == 2 && record.contains("field") && record.contains("value")) {
-    return prose_topic(cell_text(record["field"]),
-                       [text = cell_text(record["value"])](Page& page) { write_in_full(page, text); });
+    return prose_topic(
+        terminal::cell_text(record["field"]),
+        [text = terminal::cell_text(record["value"])](terminal::Page& page) { write_in_full(page, text); });
   }
-  return {std::move(title), [record = std::move(record)](const FetchContext&) { return fields_of_record(record); },
-          "field"};
+  return {std::move(title),
+          [record = std::move(record)](const FetchContext&) { return fields_of_record(record); }, "field"};
 }
 
 Topic notice_topic(std::string title, std::string notice) {
   return prose_topic(std::move(title),
-                     [notice = std::move(notice)](Page& page) { page.paragraph(notice, 0); });
+                     [notice = std::move(notice)](terminal::Page& page) { page.paragraph(notice, 0); });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

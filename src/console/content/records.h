@@ -7,7 +7,7 @@
 
 #include "console/content/topic.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 enum class Show : std::uint8_t {
   text,
@@ -42,7 +42,7 @@ struct Shape {
   std::string snapshot_path;
 };
 
-Span show_value(const Json& value, Show show);
+terminal::Span show_value(const Json& value, Show show);
 
 Chunk chunk_of(const Shape& shape, std::vector<Json> records);
 /// The first page of records that are all at hand, with the way to the rest. `remark` is for the last page.
@@ -53,4 +53,4 @@ Chunk fields_of_record(const Json& record);
 Topic record_topic(std::string title, Json record);
 Topic notice_topic(std::string title, std::string notice);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

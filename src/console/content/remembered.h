@@ -2,9 +2,10 @@
 
 #include <functional>
 #include <memory>
+
 #include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// A value that is loaded on first need, by any thread. A failure is not remembered.
 template <typename Value>
@@ -41,4 +42,4 @@ class Remembered {
   std::shared_ptr<Slot> slot_ GUARDED_BY(mutex_) = std::make_shared<Slot>();
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

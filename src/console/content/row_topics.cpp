@@ -3,10 +3,10 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "rows/output/row_json.h"
 #include "query/query.h"
+#include "rows/output/row_json.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 constexpr std::int64_t max_held_rows = 10'000;
@@ -17,10 +17,10 @@ class HeldRows {
   explicit HeldRows(const std::vector<Field>& fields) : fields_(fields) {}
 
   /// Takes rows until it has `limit`, or they are too large to keep.
-  void add(const Batch& batch, std::int64_t limit) {
+  void add(const rows::Batch& batch, std::int64_t limit) {
     for (std::int64_t row = 0; row < batch.rows && !is_cut_; ++row) {
       is_cut_ = std::ssize(records_) == limit || is_heavy();
-      if (!is_cut_) bytes_ += weight_of(records_.emplace_back(row_json(fields_, batch, row)));
+      if (!is_cut_) bytes_ += weight_of(records_.emplace_back(rows::row_json(fields_, batch, row)));
     }
   }
 
@@ -55,14 +55,14 @@ class HeldRows {
 
 Chunk peek(const TableAt& at, std::int64_t limit, const FetchContext& context) {
   const auto table = at.table->get();
-  const TableVersion version = version_at(table->metadata, at.snapshot_id);
+  const table::TableVersion version = table::version_at(table->metadata, at.snapshot_id);
   HeldRows rows(version.schema->fields);
-  const auto consume = [&](const Batch& batch, const std::string&) {
+  const auto consume = [&](const rows::Batch& batch, const std::string&) {
     context.check();
     rows.add(batch, limit);
   };
-  scan_table(*table, version.snapshot, Selection(*version.schema, version.schema->fields), limit + 1,
-             at.source->engine.resources(), {.consume = consume});
+  rows::scan_table(*table, version.snapshot, rows::Selection(*version.schema, version.schema->fields),
+                   limit + 1, at.source->engine.resources(), {.consume = consume});
   Chunk chunk = chunk_of(rows.shape(), rows.take());
   chunk.starts_over = true;
   if (rows.is_cut() && !rows.is_heavy() && limit < max_held_rows) {
@@ -76,12 +76,13 @@ Chunk peek(const TableAt& at, std::int64_t limit, const FetchContext& context) {
 Chunk run_locally(const Source& source, const std::string& text, const FetchContext& context) {
   const Resources& resources = source.engine.resources();
   if (text.empty()) throw Error(ErrorKind::usage, "there is no query", "Esc returns to the editor.");
-  Query query(text, source.engine.access(), resources,
-              {resources.workers.threads(), source.engine.memory_limit_bytes(), /*may_spill=*/false, context.stop});
+  query::Query query(
+      text, source.engine.access(), resources,
+      {resources.workers.threads(), source.engine.memory_limit_bytes(), /*may_spill=*/false, context.stop});
   HeldRows rows(query.columns());
   while (!rows.is_cut()) {
     context.check();
-    const std::optional<Batch> batch = query.next();
+    const std::optional<rows::Batch> batch = query.next();
     if (!batch) break;
     rows.add(*batch, max_held_rows);
   }
@@ -108,4 +109,4 @@ Topic local_query_topic(const SourcePtr& source, const std::string& query) {
   return {"Result", [=](const FetchContext& context) { return run_locally(*source, query, context); }, "row"};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

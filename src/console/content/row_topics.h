@@ -4,7 +4,7 @@
 
 #include "console/content/table_at.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// The first 100 rows, then 1,000, then 10,000.
 Topic peek_topic(const TableAt& at);
@@ -15,4 +15,4 @@ Topic local_query_topic(const SourcePtr& source, const std::string& query);
 /// A column for each name, of records that are objects with those keys.
 Shape shape_of_rows(const std::vector<std::string>& names);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

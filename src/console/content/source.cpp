@@ -11,10 +11,10 @@
 #include "io/aws/json_protocol.h"
 #include "io/aws/profiles.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
-constexpr AwsApi athena_api{"Athena", "athena", "AmazonAthena"};
+constexpr io::AwsApi athena_api{"Athena", "athena", "AmazonAthena"};
 
 /// Athena is called as Glue is: by the same user, in the same region.
 Properties athena_properties(Properties properties) {
@@ -28,15 +28,15 @@ Properties athena_properties(Properties properties) {
 /// A profile that cannot be used fails in the pane that first needs it.
 void connect_to_aws(Source& source, const Properties& properties) {
   const auto service = [&](const std::string& name, const Properties& own) {
-    return std::make_shared<Remembered<AwsService>>([name, own, access = source.engine.access()] {
-      AwsService found = find_aws_service(name, own, access.environment, access.events);
+    return std::make_shared<Remembered<io::AwsService>>([name, own, access = source.engine.access()] {
+      io::AwsService found = io::find_aws_service(name, own, access.environment, access.events);
       found.http.max_attempts = std::min(found.http.max_attempts, 3);  // A person is waiting, and can retry.
       return found;
     });
   };
   const auto glue = [service = service("glue", properties)](std::string_view catalog_id) -> AwsCall {
     return [service, id = std::string(catalog_id)](std::string_view operation, const Json& request) {
-      return GlueClient(*service->get(), id).read(operation, request).body;
+      return catalog::GlueClient(*service->get(), id).read(operation, request).body;
     };
   };
   source.glue_catalog = glue(find_property(properties, "glue.id").value_or(""));
@@ -45,20 +45,20 @@ void connect_to_aws(Source& source, const Properties& properties) {
   if (properties.contains("glue.id")) return;
   source.athena = [athena = service("athena", athena_properties(properties))](std::string_view operation,
                                                                               const Json& request) {
-    return call_aws(*athena->get(), athena_api, operation, request);
+    return io::call_aws(*athena->get(), athena_api, operation, request);
   };
 }
 
 class SourceList {
  public:
-  explicit SourceList(const Engine& engine) : engine_(engine) {}
+  explicit SourceList(const engine::Engine& engine) : engine_(engine) {}
 
-  void add(const std::string& name, Access access, Invocation invocation) {
+  void add(const std::string& name, catalog::Access access, Invocation invocation) {
     if (std::ranges::contains(sources_, name, &Source::name)) return;
     access.environment = engine_.access().environment;
- access.events = engine_.events();
+    access.events = engine_.events();
     access.is_dry_run = true;
-    const CatalogDescription description = describe_catalog(access);
+    const catalog::CatalogDescription description = catalog::describe_catalog(access);
     Source source{name, description.kind, engine_.with_access(std::move(access), std::move(invocation))};
     if (description.kind == "glue") connect_to_aws(source, description.properties);
     sources_.push_back(std::make_shared<const Source>(std::move(source)));
@@ -69,7 +69,7 @@ class SourceList {
     // A profile without a region is listed, and says so when it is shown.
     if (region.empty() && profile.empty()) return;
     const std::string name(trim(fmt::format("glue {}{}", profile.empty() ? "" : profile + " ", region)));
-    Access access{.catalog = name, .properties = {{"type", "glue"}, {"client.region", region}}};
+    catalog::Access access{.catalog = name, .properties = {{"type", "glue"}, {"client.region", region}}};
     Invocation invocation{.catalog = {"-c", "glue"}, .access = {"--region", region}};
     if (!profile.empty()) {
       access.properties.emplace("client.profile-name", profile);
@@ -81,7 +81,7 @@ class SourceList {
   const std::vector<SourcePtr>& sources() const { return sources_; }
 
  private:
-  const Engine& engine_;
+  const engine::Engine& engine_;
   std::vector<SourcePtr> sources_;
 };
 
@@ -92,8 +92,8 @@ std::atomic<int>& running_athena_queries() {
   return running;
 }
 
-std::vector<SourcePtr> find_sources(const Engine& engine, const std::vector<std::string>& regions) {
-  const Access& access = engine.access();
+std::vector<SourcePtr> find_sources(const engine::Engine& engine, const std::vector<std::string>& regions) {
+  const catalog::Access& access = engine.access();
   const Invocation& invocation = engine.invocation();
   const auto variable = [&](std::string_view name) {
     return std::string(find_property(access.environment, name).value_or(""));
@@ -101,7 +101,7 @@ std::vector<SourcePtr> find_sources(const Engine& engine, const std::vector<std:
   const auto property = [&](std::string_view key, std::string_view otherwise) {
     return std::string(find_property(access.properties, key).value_or(otherwise));
   };
-  const Config config = load_config(access.environment);
+  const catalog::Config config = catalog::load_config(access.environment);
   SourceList list(engine);
   const std::string named = access.catalog.empty() ? variable("ICEKEEL_CATALOG") : access.catalog;
   const std::string first = lowercase(named.empty() ? config.default_catalog : named);
@@ -113,7 +113,7 @@ std::vector<SourcePtr> find_sources(const Engine& engine, const std::vector<std:
 
   const std::string usual_region = property(
       "client.region", variable(variable("AWS_REGION").empty() ? "AWS_DEFAULT_REGION" : "AWS_REGION"));
-  const std::map<std::string, std::string> profiles = aws_profile_regions(access.environment);
+  const std::map<std::string, std::string> profiles = io::aws_profile_regions(access.environment);
   const auto add_profile = [&](const std::string& profile) {
     const auto own = profiles.find(profile);
     const bool has_own = own != profiles.end() && !own->second.empty();
@@ -131,4 +131,4 @@ std::vector<SourcePtr> find_sources(const Engine& engine, const std::vector<std:
               "Pass --catalog, configure one in .pyiceberg.yaml, or try `icekeel console --demo`.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -9,7 +9,7 @@
 #include "base/json/json.h"
 #include "engine/engine.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// One request to a service of AWS's. It blocks, and throws what the service refuses.
 using AwsCall = std::function<Json(std::string_view operation, const Json& request)>;
@@ -20,7 +20,7 @@ struct Source {
   /// Such as "rest".
   std::string kind;
   /// It refuses every change.
-  Engine engine{{}};
+  engine::Engine engine{{}};
   /// These three are empty unless it is Glue; and the last, also for another account's catalog.
   AwsCall glue_catalog;
   AwsCall glue_etl;
@@ -34,8 +34,8 @@ std::atomic<int>& running_athena_queries();
 using SourcePtr = std::shared_ptr<const Source>;
 
 /// The catalog that the engine names, or else the default; the other configured ones; and Glue for each AWS
-/// profile, in its own region and each of `regions`. Sends no request. The properties and remaps of the engine
-/// are for the first alone, since they may hold its credentials.
-std::vector<SourcePtr> find_sources(const Engine& engine, const std::vector<std::string>& regions);
+/// profile, in its own region and each of `regions`. Sends no request. The properties and remaps of the
+/// engine are for the first alone, since they may hold its credentials.
+std::vector<SourcePtr> find_sources(const engine::Engine& engine, const std::vector<std::string>& regions);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

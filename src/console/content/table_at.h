@@ -3,32 +3,33 @@
 #include "console/content/records.h"
 #include "console/content/remembered.h"
 #include "console/content/source.h"
-#include "table/views/producers.h"
 #include "table/scan_planner.h"
+#include "table/views/producers.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// Opens the catalog if need be, so it blocks.
-using TableFinder = std::function<TableSource()>;
+using TableFinder = std::function<table::TableSource()>;
 
 /// A table as of one snapshot, loaded when it is first read. Its methods block.
 struct TableAt {
   SourcePtr source;
-  std::shared_ptr<Remembered<Table>> table;
+  std::shared_ptr<Remembered<table::Table>> table;
   /// Empty for the current one.
   std::string snapshot_id;
   TableFinder find;
 
   /// The result refers to `loaded`.
-  ViewRequest request(const Table& loaded) const {
-    return {loaded, version_at(loaded.metadata, snapshot_id).snapshot, !snapshot_id.empty(),
+  table::ViewRequest request(const table::Table& loaded) const {
+    return {loaded, table::version_at(loaded.metadata, snapshot_id).snapshot, !snapshot_id.empty(),
             source->engine.resources().workers, source->engine.access().events};
   }
 
-  std::vector<Json> records(void (*produce)(const ViewRequest&, const RowSink&), const FetchContext& context) const {
+  std::vector<Json> records(void (*produce)(const table::ViewRequest&, const table::RowSink&),
+                            const FetchContext& context) const {
     const auto loaded = table->get();
     context.check();
-    const ViewRequest usual = request(*loaded);
+    const table::ViewRequest usual = request(*loaded);
     std::vector<Json> rows;
     produce({*loaded, usual.snapshot, usual.is_time_travel, usual.workers, context.watching(usual.events)},
             [&](const Json& row) { rows.push_back(row); });
@@ -36,4 +37,4 @@ struct TableAt {
   }
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

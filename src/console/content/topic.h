@@ -1,7 +1,7 @@
 #pragma once
 
-// What there is to look at, as values that hold no state of the screen. Their functions that take an `FetchContext`
-// block, and run on other threads; the others are quick, and ask nothing of a network.
+// What there is to look at, as values that hold no state of the screen. Their functions that take an
+// `FetchContext` block, and run on other threads; the others are quick, and ask nothing of a network.
 
 #include <functional>
 #include <memory>
@@ -10,12 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "base/json/json.h"
 #include "catalog/catalog.h"
 #include "terminal/page.h"
-#include "base/cancellation.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 constexpr std::size_t page_items = 100;
 
@@ -43,7 +43,7 @@ struct FetchContext {
 struct ListItem {
   /// Finds it again after a refresh.
   std::string key;
-  GridRow cells;
+  terminal::GridRow cells;
   /// All that is known of it.
   Json record;
   /// For the filter by state.
@@ -59,10 +59,10 @@ using Fetch = std::function<Chunk(const FetchContext&)>;
 
 /// One page of a list; or a text.
 struct Chunk {
-  std::vector<GridColumn> columns;
+  std::vector<terminal::GridColumn> columns;
   std::vector<ListItem> items;
   /// Lays the text out, at any width.
-  std::function<void(Page&)> prose;
+  std::function<void(terminal::Page&)> prose;
   /// Empty after the last page. After a text, it is fetched at once, and gives a fuller text.
   Fetch next;
   /// Its items take the place of the earlier ones.
@@ -82,20 +82,20 @@ struct Topic {
   /// What is shown beside the list, for the item under the cursor.
   std::function<TabGroup(const ListItem&)> follow;
   /// Fills in an item's last cell, from its record. It blocks.
-  std::function<Span(const Json& record, const FetchContext&)> badge;
+  std::function<terminal::Span(const Json& record, const FetchContext&)> badge;
   bool depends_on_snapshot = false;
   /// Its first page may be paid for, so no retry asks for that again.
   bool runs_once = false;
 };
 
 struct StoreFolder {
-  std::shared_ptr<const Store> store;
+  std::shared_ptr<const io::Store> store;
   std::string location;
 };
 
 /// What the hand-offs need of a table.
 struct TableHandle {
-  TableId id;
+  catalog::TableId id;
   /// It blocks.
   std::function<StoreFolder()> folder;
 };
@@ -116,4 +116,4 @@ inline TabGroup tab_group_of(const Topic& topic) {
   return {topic.title, [topic](const std::string&) { return std::vector{topic}; }};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

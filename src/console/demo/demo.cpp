@@ -10,7 +10,7 @@
 #pragma clang diagnostic ignored "-Wc23-extensions"
 #endif
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): only the compiler knows their lengths.
@@ -23,15 +23,15 @@ constexpr unsigned char staging_spec[] = {
 // NOLINTEND(modernize-avoid-c-arrays)
 
 Source lab_source(const std::string& name, std::span<const unsigned char> spec_bytes,
-                  const std::filesystem::path& folder, const Engine& engine) {
-  Access access{.catalog = folder / name, .events = engine.events()};
-  const LabSpec spec =
-      parse_lab_spec({reinterpret_cast<const char*>(spec_bytes.data()), spec_bytes.size()}, {});
-  const Lab lab{.catalog = open_or_create_catalog(access),
-                .access = access,
-                .resources = engine.resources()};
-  check_lab(spec, lab);
-  if (run_lab(spec, lab, [](const LabStep&, const LabResult&) {}) != CommitOutcome::committed)
+                  const std::filesystem::path& folder, const engine::Engine& engine) {
+  catalog::Access access{.catalog = folder / name, .events = engine.events()};
+  const lab::LabSpec spec =
+      lab::parse_lab_spec({reinterpret_cast<const char*>(spec_bytes.data()), spec_bytes.size()}, {});
+  const lab::Lab lab{
+      .catalog = catalog::open_or_create_catalog(access), .access = access, .resources = engine.resources()};
+  lab::check_lab(spec, lab);
+  if (lab::run_lab(spec, lab, [](const lab::LabStep&, const lab::LabResult&) {}) !=
+      table::CommitOutcome::committed)
     throw Error(ErrorKind::io, "the demo's tables could not be made", "Check that TMPDIR has room.");
   access.is_dry_run = true;
   return {name, "sqlite", engine.with_access(access, {.catalog = {"-c", name}})};
@@ -39,12 +39,12 @@ Source lab_source(const std::string& name, std::span<const unsigned char> spec_b
 
 }  // namespace
 
-std::vector<SourcePtr> make_demo_sources(const std::filesystem::path& folder, const Engine& engine) {
+std::vector<SourcePtr> make_demo_sources(const std::filesystem::path& folder, const engine::Engine& engine) {
   Source production = lab_source("demo-production", production_spec, folder, engine);
   production.glue_etl = sample_glue(current_time_ms());
   const Source locked{.name = "demo-locked",
                       .kind = "glue",
-                      
+
                       .glue_catalog = deny_access,
                       .glue_etl = deny_access};
   return {std::make_shared<const Source>(std::move(production)),
@@ -52,4 +52,4 @@ std::vector<SourcePtr> make_demo_sources(const std::filesystem::path& folder, co
           std::make_shared<const Source>(locked)};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

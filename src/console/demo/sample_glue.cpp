@@ -3,12 +3,12 @@
 #include <array>
 
 #include "base/hash.h"
+#include "base/json/access.h"
 #include "base/json/json.h"
 #include "base/text.h"
 #include "catalog/glue/glue_client.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 struct SampleJob {
@@ -125,4 +125,4 @@ Json deny_access(std::string_view operation, const Json& /*request*/) {
               fmt::format("Allow the IAM action glue:{}.", operation));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

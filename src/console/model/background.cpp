@@ -3,7 +3,7 @@
 #include <thread>
 #include <utility>
 
-namespace icekeel {
+namespace icekeel::console {
 
 void Background::start_thread(Action action) {
   std::thread(std::move(action)).detach();
@@ -43,4 +43,4 @@ bool Background::deliver() const {
   return !actions.empty();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -4,9 +4,10 @@
 #include <functional>
 #include <memory>
 #include <vector>
+
 #include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// The model's only way to wait for anything: work runs elsewhere, and its result comes back as a function to
 /// call on the model's own thread. Copies share one queue, and may outlive the model.
@@ -44,4 +45,4 @@ class Background {
   std::shared_ptr<std::atomic<int>> under_way_ = std::make_shared<std::atomic<int>>();
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

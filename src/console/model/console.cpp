@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "console/model/orders.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 /// So that a cursor that runs down a list asks nothing about the items that it passes.
@@ -25,7 +25,8 @@ Console::Console(const std::vector<SourcePtr>& sources, Background background, C
 void Console::press(Key key) {
   message_.clear();
   quiet_from_ms_ = now_ms_ + settling_ms;
-  if (key == "Ctrl-C") return workspace().editor() != nullptr && workspace().editor()->cancel() ? void() : quit();
+  if (key == "Ctrl-C")
+    return workspace().editor() != nullptr && workspace().editor()->cancel() ? void() : quit();
   if (prompt_ == Prompt::filter) return press_in_filter(key);
   if (prompt_ == Prompt::palette) return press_in_palette(key);
   if (prompt_ == Prompt::help && key != "q") return press_in_help(key);
@@ -182,4 +183,4 @@ void Console::choose_snapshot() {
   table->choose_snapshot(std::move(id));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

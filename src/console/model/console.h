@@ -6,7 +6,7 @@
 
 #include "console/model/workspace.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 struct Clipboard {
   /// Hands text to a program of the desktop's, and names it. Nothing if none took it. It blocks.
@@ -89,4 +89,4 @@ class Console {
   std::int64_t quiet_from_ms_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

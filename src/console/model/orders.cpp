@@ -2,7 +2,7 @@
 
 #include <limits>
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 using Run = std::function<void(Console&)>;
@@ -144,4 +144,4 @@ std::vector<Order> palette_orders(Console& console) {
   return orders;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -6,10 +6,10 @@
 
 #include "console/model/console.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 std::span<const Order> keyed_orders();
 /// Those that are not mere movement, and one for each source and each tab in sight.
 std::vector<Order> palette_orders(Console& console);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

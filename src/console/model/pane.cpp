@@ -6,15 +6,15 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 /// Each may read all of a table's manifests.
 constexpr std::size_t badges_at_once = 2;
 constexpr std::size_t column_gap = 2;
 
-bool has_text(std::span<const Span> spans, const std::string& wanted) {
-  return wanted.empty() || std::ranges::any_of(spans, [&](const Span& span) {
+bool has_text(std::span<const terminal::Span> spans, const std::string& wanted) {
+  return wanted.empty() || std::ranges::any_of(spans, [&](const terminal::Span& span) {
            return lowercase(span.text()).contains(wanted);
          });
 }
@@ -65,11 +65,11 @@ void Pane::start_load(const Background& background) {
 void Pane::start_badge(const ListItem& item, const Background& background) {
   background.run(
       [this, stop = replies_.get_token(), badge = topic_.badge, key = item.key, record = item.record] {
-        Span text;
+        terminal::Span text;
         try {
           text = badge(record, {stop});
         } catch (const std::exception&) {
-          text = {current_error().kind() == ErrorKind::denied ? "denied" : "error", Tone::high};
+          text = {current_error().kind() == ErrorKind::denied ? "denied" : "error", terminal::Tone::high};
         }
         return [=, this] {
           if (stop.stop_requested()) return;
@@ -89,8 +89,8 @@ void Pane::take(Chunk chunk) {
   if (std::exchange(is_stale_, false) || chunk.starts_over) items_.clear();
   if (items_.empty()) columns_ = std::move(chunk.columns);
   for (ListItem& item : chunk.items) {
-    if (topic_.badge) item.cells.back() = {"…", Tone::faint};
-    fit_columns(columns_, {&item.cells, 1});
+    if (topic_.badge) item.cells.back() = {"…", terminal::Tone::faint};
+    terminal::fit_columns(columns_, {&item.cells, 1});
     items_.push_back(std::move(item));
   }
   prose_ = std::move(chunk.prose);
@@ -135,11 +135,11 @@ void Pane::cancel() {
 void Pane::lay_out_prose() {
   lines_.clear();
   if (!prose_) return;
-  Page page({.width = width_});
+  terminal::Page page({.width = width_});
   prose_(page);
   lines_ = page.take_lines();
-  const auto is_blank = [](const Line& line) {
-    return std::ranges::all_of(line, &std::string::empty, &Span::text);
+  const auto is_blank = [](const terminal::Line& line) {
+    return std::ranges::all_of(line, &std::string::empty, &terminal::Span::text);
   };
   lines_.erase(lines_.begin(), std::ranges::find_if_not(lines_, is_blank));
 }
@@ -189,10 +189,10 @@ void Pane::pan(int halves) {
 
 std::size_t Pane::content_width() const {
   std::size_t width = 0;
-  for (const GridColumn& column : columns_) width += column.width + (width == 0 ? 0 : column_gap);
-  for (const Line& line : lines_)
-    width =
-        std::max(width, std::ranges::fold_left(line | std::views::transform(&Span::width), 0UZ, std::plus()));
+  for (const terminal::GridColumn& column : columns_) width += column.width + (width == 0 ? 0 : column_gap);
+  for (const terminal::Line& line : lines_)
+    width = std::max(width, std::ranges::fold_left(line | std::views::transform(&terminal::Span::width), 0UZ,
+                                                   std::plus()));
   return width;
 }
 
@@ -233,4 +233,4 @@ std::string Pane::footer() const {
   return join(parts, " · ");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -8,7 +8,7 @@
 #include "console/content/topic.h"
 #include "console/model/background.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// The state of one list or text: what is loaded, what is under way, the filter and the cursor.
 class Pane {
@@ -50,12 +50,12 @@ class Pane {
   bool can_pan() const { return content_width() > width_; }
   bool is_prose() const { return prose_ != nullptr; }
   const std::string& filter() const { return filter_; }
-  std::span<const GridColumn> columns() const { return columns_; }
+  std::span<const terminal::GridColumn> columns() const { return columns_; }
 
   /// Rows are the items, or the lines of the text, that pass the filters.
   std::size_t rows() const { return shown_.size(); }
   const ListItem& item(std::size_t row) const { return items_[shown_[row]]; }
-  const Line& line(std::size_t row) const { return lines_[shown_[row]]; }
+  const terminal::Line& line(std::size_t row) const { return lines_[shown_[row]]; }
   std::size_t cursor() const { return cursor_; }
   std::size_t top() const { return top_; }
   /// In columns of the terminal.
@@ -88,10 +88,10 @@ class Pane {
   std::size_t wanted_items_ = 0;
   std::string wanted_key_;
 
-  std::vector<GridColumn> columns_;
+  std::vector<terminal::GridColumn> columns_;
   std::vector<ListItem> items_;
-  std::function<void(Page&)> prose_;
-  std::vector<Line> lines_;
+  std::function<void(terminal::Page&)> prose_;
+  std::vector<terminal::Line> lines_;
   /// By key.
   std::set<std::string> badges_under_way_;
   std::set<std::string> badges_done_;
@@ -106,4 +106,4 @@ class Pane {
   std::size_t height_ = 20;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -4,15 +4,15 @@
 #include "console/content/row_topics.h"
 #include "query/duckdb/database.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
-std::string quoted_table(const TableId& id) {
+std::string quoted_table(const catalog::TableId& id) {
   std::string text;
-  for (const std::string& level : id.ns) text += quote_name(level) + ".";
-  return text + quote_name(id.name);
+  for (const std::string& level : id.ns) text += query::quote_name(level) + ".";
+  return text + query::quote_name(id.name);
 }
 
-std::string sample_query(const TableId& id, const std::string& snapshot_id) {
+std::string sample_query(const catalog::TableId& id, const std::string& snapshot_id) {
   return fmt::format("SELECT * FROM {}{}{} LIMIT 5", quoted_table(id),
                      snapshot_id.empty() ? "" : " FOR VERSION AS OF ", snapshot_id);
 }
@@ -68,4 +68,4 @@ bool QueryEditor::cancel() {
   return true;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

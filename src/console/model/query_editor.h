@@ -7,12 +7,12 @@
 #include "console/model/tab_stack.h"
 #include "console/model/text_field.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// `"db"."table"`, which our own SQL and Athena's both take.
-std::string quoted_table(const TableId& id);
+std::string quoted_table(const catalog::TableId& id);
 /// `snapshot_id` may be empty.
-std::string sample_query(const TableId& id, const std::string& snapshot_id);
+std::string sample_query(const catalog::TableId& id, const std::string& snapshot_id);
 
 /// A query that is being written, and the result of its last run.
 class QueryEditor {
@@ -53,4 +53,4 @@ class QueryEditor {
   std::unique_ptr<TabStack> result_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -5,7 +5,7 @@
 
 #include "console/content/records.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 /// Each may hold a table's metadata.
@@ -95,4 +95,4 @@ void TabStack::abandon() {
   for (const Follower& follower : followers_) follower.tabs->abandon();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

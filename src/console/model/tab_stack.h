@@ -5,7 +5,7 @@
 
 #include "console/model/pane.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// The state of one frame: its tabs, the panes that Enter has opened on each, and the frames that its items
 /// lead to.
@@ -54,4 +54,4 @@ class TabStack {
   std::list<Follower> followers_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 std::size_t TextField::before(std::size_t at) const {
   return at == 0 ? at : at - final_code_point(std::string_view(text_).substr(0, at)).length;
@@ -61,4 +61,4 @@ bool TextField::press(Key key) {
   return true;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// One character as it was typed, or the name of a key: "Enter", "Esc", "Tab", "BackTab", "Backspace",
 /// "Delete", "Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown", or such as "Ctrl-R".
@@ -34,4 +34,4 @@ class TextField {
   std::size_t cursor_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

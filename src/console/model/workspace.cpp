@@ -6,7 +6,7 @@
 #include "console/content/file_topics.h"
 #include "console/content/glue_topics.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 Workspace::Workspace(SourcePtr source)
     : source_(std::move(source)),
@@ -28,7 +28,8 @@ std::vector<TabStack*> Workspace::chain() {
 }
 
 std::vector<TabStack*> Workspace::visible() {
-  if (editor_) return editor_->result() != nullptr ? std::vector{editor_->result()} : std::vector<TabStack*>();
+  if (editor_)
+    return editor_->result() != nullptr ? std::vector{editor_->result()} : std::vector<TabStack*>();
   return browser_ ? std::vector{browser_.get()} : chain();
 }
 
@@ -104,4 +105,4 @@ void Workspace::leave() {
   for (const View& view : views_) view.first->abandon();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

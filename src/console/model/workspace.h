@@ -6,7 +6,7 @@
 
 #include "console/model/query_editor.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 enum class ViewName : std::uint8_t { catalog, jobs, crawlers };
 
@@ -64,4 +64,4 @@ class Workspace {
   std::unique_ptr<TabStack> browser_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -10,7 +10,7 @@
 
 #include "io/base64.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 struct CopyProgram {
@@ -61,8 +61,8 @@ Clipboard system_clipboard(const Properties& environment) {
     return std::nullopt;
   };
   return {copy, [](const std::string& text) {
-            std::cout << "\x1b]52;c;" << to_base64(text) << '\a' << std::flush;
+            std::cout << "\x1b]52;c;" << io::to_base64(text) << '\a' << std::flush;
           }};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -5,7 +5,7 @@
 #include "console/model/console.h"
 #include "console/screen/theme.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 struct Area {
   int width = 0;
@@ -16,8 +16,8 @@ struct Area {
 };
 
 /// `content`, which fills `room.inside()`, in a border that has the title and the footer in it.
-ftxui::Element draw_frame(Theme& theme, Area room, bool is_focused, const Line& title, ftxui::Element content,
-                          ftxui::Element footer = ftxui::emptyElement());
+ftxui::Element draw_frame(Theme& theme, Area room, bool is_focused, const terminal::Line& title,
+                          ftxui::Element content, ftxui::Element footer = ftxui::emptyElement());
 
 /// A `menu` is a narrow list of names: it has no column titles, and its names are cut to fit.
 enum class TabsStyle : std::uint8_t { grid, menu };
@@ -28,4 +28,4 @@ ftxui::Element draw_tabs(Theme& theme, Console& console, TabStack& tabs, Area ro
 /// The lines of `field` around its cursor, which shows if it `is_focused`.
 ftxui::Element draw_field(const TextField& field, Area room, bool is_focused);
 
-}  // namespace icekeel
+}  // namespace icekeel::console

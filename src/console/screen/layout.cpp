@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "console/model/orders.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 constexpr Area min_room{40, 12};
@@ -19,20 +19,21 @@ ftxui::Element draw_header(Theme& theme, Console& console, int width) {
   for (const auto& [view, title] :
        {std::pair(ViewName::catalog, "1 Catalog"), std::pair(ViewName::jobs, "2 Jobs"),
         std::pair(ViewName::crawlers, "3 Crawlers")}) {
-    const Span label = view == workspace.view() ? Span(fmt::format("[{}]", title), Tone::accent)
-                                                : Span(fmt::format(" {} ", title), Tone::faint);
+    const terminal::Span label = view == workspace.view()
+                                     ? terminal::Span(fmt::format("[{}]", title), terminal::Tone::accent)
+                                     : terminal::Span(fmt::format(" {} ", title), terminal::Tone::faint);
     used += cells_of(label);
     views.push_back(theme.draw(label) | theme.on_click([&workspace, view] { workspace.show(view); }));
   }
   // Of a long path, the end says most.
-  Span name(workspace.source()->name, Tone::strong);
+  terminal::Span name(workspace.source()->name, terminal::Tone::strong);
   if (const int room = std::max(width - used - 28, 12); cells_of(name) > room)
-    name = {"…" + window_of({name}, cells_of(name) - room, room).front().text(), Tone::strong};
-  const Line source = {
-      {" icekeel  ", Tone::faint},
+    name = {"…" + window_of({name}, cells_of(name) - room, room).front().text(), terminal::Tone::strong};
+  const terminal::Line source = {
+      {" icekeel  ", terminal::Tone::faint},
       name,
       {fmt::format("  source {} of {}", console.source_index() + 1, console.source_names().size()),
-       Tone::faint}};
+       terminal::Tone::faint}};
   views.insert(views.begin(), theme.draw(window_of(source, 0, width - used)) |
                                   theme.on_click([&console] { console.press("S"); }));
   return ftxui::hbox(std::move(views));
@@ -42,7 +43,8 @@ std::string hints_for(Workspace& workspace) {
   TabStack* tabs = workspace.focused();
   if (const QueryEditor* editor = workspace.editor()) {
     const bool is_running = tabs != nullptr && tabs->pane().status() <= Pane::Status::loading;
-    return fmt::format("Ctrl-R run  {}Tab move  Esc {}", editor->has_athena() ? "Ctrl-T here or Athena  " : "",
+    return fmt::format("Ctrl-R run  {}Tab move  Esc {}",
+                       editor->has_athena() ? "Ctrl-T here or Athena  " : "",
                        is_running        ? "cancel"
                        : tabs != nullptr ? "edit"
                                          : "close");
@@ -65,8 +67,10 @@ ftxui::Element draw_status(Theme& theme, Console& console, int width, int lines)
   if (!console.message().empty())
     return draw_field(TextField(" " + console.message()), {width, lines}, false) | ftxui::bold;
   // While text is typed, those two keys are letters.
-  const Span always(console.workspace().focused() != nullptr ? "? help  q quit " : "", Tone::faint);
-  Line line = window_of({" ", {hints_for(console.workspace()), Tone::faint}}, 0, width - cells_of(always));
+  const terminal::Span always(console.workspace().focused() != nullptr ? "? help  q quit " : "",
+                              terminal::Tone::faint);
+  terminal::Line line =
+      window_of({" ", {hints_for(console.workspace()), terminal::Tone::faint}}, 0, width - cells_of(always));
   line.push_back(always);
   return theme.draw(line);
 }
@@ -109,9 +113,10 @@ ftxui::Element draw_editor(Theme& theme, Console& console, QueryEditor& editor, 
   const Area upper{room.width, std::max(room.height / 3, 5)};
   const Area inside = upper.inside();
   ftxui::Elements engine = {
-      theme.draw(Line{{"Runs on ", Tone::faint},
-                    {editor.is_on_athena() ? "Athena" : "this machine", Tone::accent},
-                    {editor.is_on_athena() ? ", which charges for it, in the workgroup " : "", Tone::faint}}) |
+      theme.draw(terminal::Line{{"Runs on ", terminal::Tone::faint},
+                                {editor.is_on_athena() ? "Athena" : "this machine", terminal::Tone::accent},
+                                {editor.is_on_athena() ? ", which charges for it, in the workgroup " : "",
+                                 terminal::Tone::faint}}) |
       theme.on_click([&console] { console.press("Ctrl-T"); })};
   if (editor.is_on_athena()) {
     engine.push_back(
@@ -120,16 +125,17 @@ ftxui::Element draw_editor(Theme& theme, Console& console, QueryEditor& editor, 
   }
   const ftxui::Element query_frame =
       draw_frame(
-          theme, upper, editor.focus() != result, {{"Query", Tone::strong}},
+          theme, upper, editor.focus() != result, {{"Query", terminal::Tone::strong}},
           ftxui::vbox({draw_field(editor.query(), {inside.width, inside.height - 1}, editor.focus() == query),
                        ftxui::hbox(std::move(engine))})) |
       theme.on_click([&editor] { editor.set_focus(query); });
   const Area lower{room.width, room.height - upper.height};
   return ftxui::vbox(
       {query_frame, editor.result() != nullptr
-                   ? draw_tabs(theme, console, *editor.result(), lower, TabsStyle::grid)
-                   : draw_frame(theme, lower, /*is_focused=*/false, {{"Result", Tone::strong}},
-                                theme.draw(Span("Nothing runs until you press Ctrl-R.", Tone::faint)))});
+                        ? draw_tabs(theme, console, *editor.result(), lower, TabsStyle::grid)
+                        : draw_frame(theme, lower, /*is_focused=*/false, {{"Result", terminal::Tone::strong}},
+                                     theme.draw(terminal::Span("Nothing runs until you press Ctrl-R.",
+                                                               terminal::Tone::faint)))});
 }
 
 std::string keys_text(const Order& order) {
@@ -140,36 +146,38 @@ std::string keys_text(const Order& order) {
 }
 
 /// In two columns if there is the width for them.
-std::vector<Line> help_lines(bool is_wide) {
+std::vector<terminal::Line> help_lines(bool is_wide) {
   const std::span<const Order> orders = keyed_orders();
   const std::size_t rows = is_wide ? (orders.size() + 1) / 2 : orders.size();
-  std::vector<Line> lines;
+  std::vector<terminal::Line> lines;
   for (std::size_t i = 0; i < rows; ++i) {
-    Line& line =
-        lines.emplace_back(Line{{fmt::format("{:<17}", keys_text(orders[i])), Tone::accent}, orders[i].name});
+    terminal::Line& line = lines.emplace_back(terminal::Line{
+        {fmt::format("{:<17}", keys_text(orders[i])), terminal::Tone::accent}, orders[i].name});
     if (is_wide) line = window_of(line, 0, 41);
     if (i + rows < orders.size())
       line.append_range(
-          Line{{fmt::format("{:<7}", keys_text(orders[i + rows])), Tone::accent}, orders[i + rows].name});
+          terminal::Line{{fmt::format("{:<7}", keys_text(orders[i + rows])), terminal::Tone::accent},
+                         orders[i + rows].name});
   }
   lines.emplace_back();
-  lines.push_back({{"A click selects, a second opens, and one on a footer loads more.", Tone::faint}});
+  lines.push_back(
+      {{"A click selects, a second opens, and one on a footer loads more.", terminal::Tone::faint}});
   return lines;
 }
 
 ftxui::Element draw_help(Theme& theme, Console& console, Area room) {
   constexpr int full_width = 80;
-  const std::vector<Line> lines = help_lines(room.width >= full_width);
+  const std::vector<terminal::Line> lines = help_lines(room.width >= full_width);
   const Area box{std::min(room.width, full_width), std::min(room.height, static_cast<int>(lines.size()) + 2)};
   const auto shown = static_cast<std::size_t>(box.inside().height);
   const std::size_t hidden = lines.size() - shown;
   ftxui::Elements drawn;
-  for (const Line& line : std::span(lines).subspan(console.help_top(hidden), shown))
+  for (const terminal::Line& line : std::span(lines).subspan(console.help_top(hidden), shown))
     drawn.push_back(theme.draw(window_of(line, 0, box.inside().width)));
-  return draw_frame(
-      theme, box, /*is_focused=*/true,
-      {{"Keys", Tone::strong}, {hidden > 0 ? "; j and k scroll" : "; : lists the commands too", Tone::faint}},
-      ftxui::vbox(std::move(drawn)));
+  return draw_frame(theme, box, /*is_focused=*/true,
+                    {{"Keys", terminal::Tone::strong},
+                     {hidden > 0 ? "; j and k scroll" : "; : lists the commands too", terminal::Tone::faint}},
+                    ftxui::vbox(std::move(drawn)));
 }
 
 ftxui::Element draw_palette(Theme& theme, Console& console, Area room) {
@@ -182,12 +190,12 @@ ftxui::Element draw_palette(Theme& theme, Console& console, Area room) {
   const std::size_t first = console.palette_cursor() - std::min(console.palette_cursor(), shown - 1);
   for (std::size_t i = first; i < std::min(orders.size(), first + shown); ++i) {
     const bool is_selected = i == console.palette_cursor();
-    Line line = window_of({is_selected ? "› " : "  ", orders[i].name}, 0, inside.width - 6);
-    line.emplace_back(fmt::format("{:>6}", keys_text(orders[i])), Tone::faint);
+    terminal::Line line = window_of({is_selected ? "› " : "  ", orders[i].name}, 0, inside.width - 6);
+    line.emplace_back(fmt::format("{:>6}", keys_text(orders[i])), terminal::Tone::faint);
     lines.push_back((is_selected ? Theme::draw_inverted(line) : theme.draw(line)) |
                     theme.on_click([&console, i] { console.run_from_palette(i); }));
   }
-  return draw_frame(theme, box, /*is_focused=*/true, {{"Commands", Tone::strong}},
+  return draw_frame(theme, box, /*is_focused=*/true, {{"Commands", terminal::Tone::strong}},
                     ftxui::vbox(std::move(lines)));
 }
 
@@ -211,7 +219,8 @@ ftxui::Element draw_console(Theme& theme, Console& console, Area room) {
           ? ftxui::Decorator(ftxui::nothing)
           : theme.on_click([&console, prompt] { console.press(prompt == Prompt::filter ? "Enter" : "Esc"); });
   const ftxui::Element header = draw_header(theme, console, room.width);
-  const ftxui::Element frames = workspace.editor() != nullptr ? draw_editor(theme, console, *workspace.editor(), body)
+  const ftxui::Element frames = workspace.editor() != nullptr
+                                    ? draw_editor(theme, console, *workspace.editor(), body)
                                 : workspace.view() == ViewName::catalog && workspace.browser() == nullptr
                                     ? draw_catalog(theme, console, body)
                                     : draw_stacked(theme, console, body);
@@ -220,4 +229,4 @@ ftxui::Element draw_console(Theme& theme, Console& console, Area room) {
          closes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -14,7 +14,7 @@
 #include "base/interrupt.h"
 #include "console/screen/layout.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 // A handler can reach only globals.
@@ -132,4 +132,4 @@ void run_on_terminal(Console& console, bool has_color) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

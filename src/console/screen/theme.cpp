@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <ftxui/screen/string.hpp>
 
-namespace icekeel {
+namespace icekeel::console {
 
-int cells_of(const Span& span) {
+int cells_of(const terminal::Span& span) {
   return ftxui::string_width(span.text());
 }
 
-Line window_of(const Line& line, int skipped, int width) {
+terminal::Line window_of(const terminal::Line& line, int skipped, int width) {
   int total = 0;
-  for (const Span& span : line) total += cells_of(span);
+  for (const terminal::Span& span : line) total += cells_of(span);
   const bool is_cut = total > skipped + width && width > 0;
   const int end = skipped + width - (is_cut ? 1 : 0);
-  Line kept;
+  terminal::Line kept;
   int at = 0;
-  for (const Span& span : line) {
+  for (const terminal::Span& span : line) {
     if (at >= end) break;
     // A wide character is followed by an empty glyph.
     const std::vector<std::string> glyphs = ftxui::Utf8ToGlyphs(span.text());
@@ -29,38 +29,38 @@ Line window_of(const Line& line, int skipped, int width) {
     }
     kept.emplace_back(text, span.tone());
   }
-  if (is_cut) kept.emplace_back("…", Tone::faint);
+  if (is_cut) kept.emplace_back("…", terminal::Tone::faint);
   kept.emplace_back(std::string(std::clamp(skipped + width - total, 0, std::max(width, 0)), ' '));
   return kept;
 }
 
-ftxui::Element Theme::draw(const Span& span) const {
+ftxui::Element Theme::draw(const terminal::Span& span) const {
   using ftxui::Color;
   const auto tinted = [&](Color::Palette16 color) {
     return has_color_ ? ftxui::color(color) : ftxui::nothing;
   };
   ftxui::Element text = ftxui::text(span.text());
   switch (span.tone()) {
-    case Tone::strong: return text | ftxui::bold;
-    case Tone::faint: return text | ftxui::dim;
-    case Tone::good: return text | tinted(Color::Green);
-    case Tone::low:
-    case Tone::accent: return text | tinted(Color::Cyan);
-    case Tone::medium: return text | ftxui::bold | tinted(Color::Yellow);
-    case Tone::high: return text | ftxui::bold | tinted(Color::Red);
+    case terminal::Tone::strong: return text | ftxui::bold;
+    case terminal::Tone::faint: return text | ftxui::dim;
+    case terminal::Tone::good: return text | tinted(Color::Green);
+    case terminal::Tone::low:
+    case terminal::Tone::accent: return text | tinted(Color::Cyan);
+    case terminal::Tone::medium: return text | ftxui::bold | tinted(Color::Yellow);
+    case terminal::Tone::high: return text | ftxui::bold | tinted(Color::Red);
     default: return text;
   }
 }
 
-ftxui::Element Theme::draw(const Line& line) const {
+ftxui::Element Theme::draw(const terminal::Line& line) const {
   ftxui::Elements parts;
-  for (const Span& span : line) parts.push_back(draw(span));
+  for (const terminal::Span& span : line) parts.push_back(draw(span));
   return ftxui::hbox(std::move(parts)) | ftxui::size(ftxui::HEIGHT, ftxui::EQUAL, 1);
 }
 
-ftxui::Element Theme::draw_inverted(const Line& line) {
+ftxui::Element Theme::draw_inverted(const terminal::Line& line) {
   std::string text;
-  for (const Span& span : line) text += span.text();
+  for (const terminal::Span& span : line) text += span.text();
   return ftxui::text(text) | ftxui::inverted;
 }
 
@@ -90,4 +90,4 @@ void Theme::turn_wheel(int x, int y, int rows) const {
   if (found != wheels_.end()) found->action(rows);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::console

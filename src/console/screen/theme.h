@@ -8,22 +8,22 @@
 
 #include "terminal/page.h"
 
-namespace icekeel {
+namespace icekeel::console {
 
 /// In the cells that FTXUI gives it.
-int cells_of(const Span& span);
+int cells_of(const terminal::Span& span);
 /// Exactly `width` cells of `line`, after its first `skipped`. An ellipsis shows where it is cut.
-Line window_of(const Line& line, int skipped, int width);
+terminal::Line window_of(const terminal::Line& line, int skipped, int width);
 
 /// What one frame of the screen is drawn with.
 class Theme {
  public:
   explicit Theme(bool has_color) : has_color_(has_color) {}
 
-  ftxui::Element draw(const Span& span) const;
-  ftxui::Element draw(const Line& line) const;
+  ftxui::Element draw(const terminal::Span& span) const;
+  ftxui::Element draw(const terminal::Line& line) const;
   /// With no tones, since those read badly when inverted.
-  static ftxui::Element draw_inverted(const Line& line);
+  static ftxui::Element draw_inverted(const terminal::Line& line);
   ftxui::Decorator border(bool is_focused) const;
 
   /// Marks an element as one that can be clicked. One that is marked earlier comes first.
@@ -45,4 +45,4 @@ class Theme {
   std::deque<Spot<std::function<void(int)>>> wheels_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::console

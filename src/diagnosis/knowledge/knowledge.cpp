@@ -13,7 +13,7 @@
 #pragma clang diagnostic ignored "-Wc23-extensions"
 #endif
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 std::vector<Practice> read_pack() {
@@ -21,8 +21,8 @@ std::vector<Practice> read_pack() {
   static constexpr unsigned char bytes[] = {
 #embed "pack.json"
   };
-  std::vector<BadProperty> none;
-  const Json defaults = to_json(resolve_thresholds({}, {}, none));
+  std::vector<policy::BadProperty> none;
+  const Json defaults = to_json(policy::resolve_thresholds({}, {}, none));
   const Json pack = Json::parse(bytes);
   std::vector<Practice> practices;
   for (const Json& entry : pack.at("entries")) {
@@ -75,4 +75,4 @@ Json to_json(const Practice& practice) {
           {"sources", std::move(sources)}};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

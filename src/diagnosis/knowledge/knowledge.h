@@ -10,7 +10,7 @@
 #include "base/json/fwd.h"
 #include "base/properties.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 struct Citation {
   std::string title;
@@ -36,4 +36,4 @@ const Practice& find_practice(std::string_view name);
 
 Json to_json(const Practice& practice);
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

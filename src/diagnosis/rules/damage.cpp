@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <ranges>
 
-#include "diagnosis/rules/rules.h"
 #include "base/json/json.h"
+#include "diagnosis/rules/rules.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 constexpr std::size_t examples = 10;
@@ -21,7 +21,7 @@ void find_duplicates(const RuleInput& subject, Findings& findings) {
        "--repair` keeps one entry of each, and every later commit; until then, no rewrite is planned.",
        {{"files", paths.size()}, {"paths", std::vector(std::from_range, paths | std::views::take(examples))}},
        can_repair(subject.analysis) ? table_command(subject, "check", {"--repair"})
-                                  : inspect_command(subject, "entries")});
+                                    : inspect_command(subject, "entries")});
 }
 
 void find_unreadable_history(const RuleInput& subject, Findings& findings) {
@@ -42,7 +42,7 @@ void find_unreadable_history(const RuleInput& subject, Findings& findings) {
 }
 
 void find_wrong_totals(const RuleInput& subject, Findings& findings) {
-  const ManifestStats& stats = subject.analysis.stats;
+  const analysis::ManifestStats& stats = subject.analysis.stats;
   const Snapshot* snapshot = subject.analysis.snapshot();
   if (snapshot == nullptr) return;
   std::vector<std::pair<std::string_view, std::int64_t>> totals = {
@@ -59,7 +59,8 @@ void find_wrong_totals(const RuleInput& subject, Findings& findings) {
       summary = fmt::format("The snapshot's summary gives {} as {}, but its manifests hold {}.", key, *claim,
                             count);
   }
-  if (const auto miscounted = std::ranges::count(stats.manifests, true, &ManifestFileStats::miscounted);
+  if (const auto miscounted =
+          std::ranges::count(stats.manifests, true, &analysis::ManifestFileStats::miscounted);
       miscounted > 0) {
     evidence["miscounted_manifests"] = miscounted;
     if (summary.empty())
@@ -83,10 +84,10 @@ void find_wrong_totals(const RuleInput& subject, Findings& findings) {
 }
 
 void find_bad_properties(const RuleInput& subject, Findings& findings) {
-  const std::vector<BadProperty>& bad = subject.analysis.bad_properties;
+  const std::vector<policy::BadProperty>& bad = subject.analysis.bad_properties;
   if (bad.empty()) return;
   Json evidence = Json::object();
-  for (const BadProperty& property : bad) evidence[property.key] = property.value;
+  for (const policy::BadProperty& property : bad) evidence[property.key] = property.value;
   findings.push_back(
       {"invalid-property", Severity::medium,
        fmt::format("The table property {} is '{}', which is not {}.", bad.front().key, bad.front().value,
@@ -104,4 +105,4 @@ void find_damage(const RuleInput& subject, Findings& findings) {
   find_bad_properties(subject, findings);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -1,16 +1,16 @@
 #include <algorithm>
 
-#include "plan/planners/compact_deletes.h"
-#include "diagnosis/rules/rules.h"
 #include "base/json/json.h"
+#include "diagnosis/rules/rules.h"
+#include "plan/planners/compact_deletes.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 void find_deleted_rows(const RuleInput& subject, Findings& findings) {
   const std::int64_t files = subject.compaction.total.much_deleted_inputs;
   if (files == 0) return;
-  const Thresholds& limits = subject.analysis.thresholds;
+  const policy::Thresholds& limits = subject.analysis.thresholds;
   const std::int64_t all = subject.diagnosis.inventory.data.files;
   const std::string or_count =
       limits.delete_file_count > 0
@@ -26,7 +26,7 @@ void find_deleted_rows(const RuleInput& subject, Findings& findings) {
        plan_command(subject, "compact")});
 }
 
-void find_delete_files(const RuleInput& subject, const DeleteCompaction& merge, Findings& findings) {
+void find_delete_files(const RuleInput& subject, const plan::DeleteCompaction& merge, Findings& findings) {
   const DeletesSection& deletes = subject.diagnosis.deletes;
   const std::int64_t live = deletes.all.position.files + deletes.all.vectors.files -
                             deletes.dangling.position.files - deletes.dangling.vectors.files;
@@ -48,8 +48,9 @@ void find_delete_files(const RuleInput& subject, const DeleteCompaction& merge, 
        plan_command(subject, "compact,compact-deletes")});
 }
 
-void find_equality_deletes(const RuleInput& subject, const DeleteCompaction& merge, Findings& findings) {
-  const Tally& equality = merge.total.equality;
+void find_equality_deletes(const RuleInput& subject, const plan::DeleteCompaction& merge,
+                           Findings& findings) {
+  const table::Tally& equality = merge.total.equality;
   if (equality.files == 0) return;
   findings.push_back(
       {"equality-deletes",
@@ -62,8 +63,8 @@ void find_equality_deletes(const RuleInput& subject, const DeleteCompaction& mer
        plan_command(subject, "compact,compact-deletes")});
 }
 
-void find_dangling(const RuleInput& subject, const DeleteCompaction& merge, Findings& findings) {
-  const DeleteTallies& dangling = merge.total.dangling;
+void find_dangling(const RuleInput& subject, const plan::DeleteCompaction& merge, Findings& findings) {
+  const analysis::DeleteTallies& dangling = merge.total.dangling;
   if (dangling.files() == 0) return;
   findings.push_back(
       {"dangling-deletes",
@@ -82,11 +83,11 @@ void find_dangling(const RuleInput& subject, const DeleteCompaction& merge, Find
 }  // namespace
 
 void find_delete_pressure(const RuleInput& subject, Findings& findings) {
-  const DeleteCompaction merge = plan_delete_compaction(subject.analysis);
+  const plan::DeleteCompaction merge = plan::plan_delete_compaction(subject.analysis);
   find_equality_deletes(subject, merge, findings);
   find_deleted_rows(subject, findings);
   find_delete_files(subject, merge, findings);
   find_dangling(subject, merge, findings);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

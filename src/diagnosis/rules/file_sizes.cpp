@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "diagnosis/rules/rules.h"
 #include "base/json/json.h"
+#include "diagnosis/rules/rules.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 Json compaction_evidence(const RuleInput& subject) {
-  const Compaction& compaction = subject.compaction;
+  const plan::Compaction& compaction = subject.compaction;
   return {{"data_files", subject.diagnosis.inventory.data.files},
           {"partitions_to_compact", compaction.partitions.size()},
           {"data_files_removed", compaction.total.inputs.files},
@@ -16,7 +16,7 @@ Json compaction_evidence(const RuleInput& subject) {
           {"target_file_bytes", subject.analysis.thresholds.target_file_bytes}};
 }
 
-std::string forecast(const Compaction& compaction) {
+std::string forecast(const plan::Compaction& compaction) {
   return fmt::format("Compacting {} turns {} into {}, and reads {}.",
                      counted(std::ssize(compaction.partitions), "partition"),
                      counted(compaction.total.inputs.files, "file"), format_count(compaction.total.outputs),
@@ -39,9 +39,9 @@ Finding small_files(const RuleInput& subject) {
   finding.evidence["small_below_bytes"] = too_small;
 
   // A writer that trickles has a finding of its own.
-  const std::vector<WriterProfile>& writers = subject.diagnosis.commits.writers;
+  const std::vector<analysis::WriterProfile>& writers = subject.diagnosis.commits.writers;
   if (!writers.empty() && writers.front().cause && !writers.front().trickles) {
-    const WriterProfile& culprit = writers.front();
+    const analysis::WriterProfile& culprit = writers.front();
     finding.advice += fmt::format(" {} of them came from {}. {}", format_count(culprit.small_files),
                                   describe(culprit.writer), explain_small_files(subject, culprit));
     finding.evidence["writer"] = describe(culprit.writer);
@@ -52,11 +52,11 @@ Finding small_files(const RuleInput& subject) {
 }  // namespace
 
 void find_badly_sized_files(const RuleInput& subject, Findings& findings) {
-  const Thresholds& limits = subject.analysis.thresholds;
+  const policy::Thresholds& limits = subject.analysis.thresholds;
   std::int64_t small = 0;
   std::int64_t undersized = 0;
   // Only where files become fewer: a small file that is rewritten for its deletes stays small.
-  for (const PartitionCompaction& partition : subject.compaction.partitions) {
+  for (const plan::PartitionCompaction& partition : subject.compaction.partitions) {
     if (partition.outputs >= partition.inputs.files) continue;
     small += partition.small_inputs;
     undersized += partition.undersized_inputs;
@@ -82,4 +82,4 @@ void find_badly_sized_files(const RuleInput& subject, Findings& findings) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

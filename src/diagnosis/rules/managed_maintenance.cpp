@@ -1,16 +1,16 @@
 #include "diagnosis/rules/managed_maintenance.h"
 
+#include "base/json/json.h"
 #include "base/text.h"
 #include "plan/managed.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 void find_managed_maintenance(const RuleInput& subject, Findings& findings) {
-  const ManagedMaintenance& maintenance = subject.analysis.maintenance;
+  const catalog::ManagedMaintenance& maintenance = subject.analysis.maintenance;
   std::vector<std::string> actions;
-  for (const Action action : all_actions()) {
-    if (is_managed(maintenance, action)) actions.emplace_back(to_string(action));
+  for (const policy::Action action : policy::all_actions()) {
+    if (plan::is_managed(maintenance, action)) actions.emplace_back(to_string(action));
   }
   if (actions.empty()) return;
   findings.push_back(
@@ -25,4 +25,4 @@ void find_managed_maintenance(const RuleInput& subject, Findings& findings) {
        managed_plan_command(subject)});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

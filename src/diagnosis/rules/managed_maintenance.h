@@ -2,11 +2,11 @@
 
 #include "diagnosis/rules/rules.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 void find_managed_maintenance(const RuleInput& subject, Findings& findings);
 
 /// The command that shows what a service has left undone.
 std::string managed_plan_command(const RuleInput& subject);
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

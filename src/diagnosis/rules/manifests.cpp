@@ -1,14 +1,14 @@
-#include "plan/planners/compact_manifests.h"
-#include "diagnosis/rules/rules.h"
 #include "base/json/json.h"
+#include "diagnosis/rules/rules.h"
+#include "plan/planners/compact_manifests.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 void find_bad_manifests(const RuleInput& subject, Findings& findings) {
-  const ManifestCompaction plan = plan_manifest_compaction(subject.analysis);
+  const plan::ManifestCompaction plan = plan::plan_manifest_compaction(subject.analysis);
   if (plan.inputs == 0) return;
   const ManifestsSection& manifests = subject.diagnosis.manifests;
-  const Thresholds& limits = subject.analysis.thresholds;
+  const policy::Thresholds& limits = subject.analysis.thresholds;
   Finding finding{.evidence = {{"manifests", plan.inputs},
                                {"manifests_after", plan.outputs},
                                {"mean_bytes", or_null(manifests.mean_bytes)},
@@ -34,4 +34,4 @@ void find_bad_manifests(const RuleInput& subject, Findings& findings) {
   findings.push_back(std::move(finding));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

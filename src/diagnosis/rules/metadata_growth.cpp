@@ -1,9 +1,9 @@
+#include "base/json/json.h"
 #include "base/text.h"
 #include "diagnosis/rules/rules.h"
 #include "format/table_properties.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 void find_large_metadata(const RuleInput& subject, Findings& findings) {
@@ -11,7 +11,7 @@ void find_large_metadata(const RuleInput& subject, Findings& findings) {
   const std::int64_t limit = subject.analysis.thresholds.large_metadata_bytes;
   if (bytes < limit) return;
   const TableMetadata& metadata = subject.analysis.metadata();
-  const std::optional<Expiry>& expiry = subject.diagnosis.storage.expiry;
+  const std::optional<plan::Expiry>& expiry = subject.diagnosis.storage.expiry;
   const std::int64_t expirable = expiry ? expiry->snapshots_removed : 0;
   findings.push_back(
       {"large-metadata",
@@ -35,8 +35,7 @@ void find_metadata_pileup(const RuleInput& subject, Findings& findings) {
   const ManifestsSection& manifests = subject.diagnosis.manifests;
   const bool log_is_full = manifests.metadata_log_entries >=
                            std::max<std::int64_t>(subject.analysis.thresholds.metadata_log_entries, 1);
-  if (!log_is_full ||
-      table_property::delete_after_commit.read(subject.analysis.metadata().properties))
+  if (!log_is_full || table_property::delete_after_commit.read(subject.analysis.metadata().properties))
     return;
   findings.push_back(
       {"metadata-pileup",
@@ -58,4 +57,4 @@ void find_metadata_growth(const RuleInput& subject, Findings& findings) {
   find_metadata_pileup(subject, findings);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -1,20 +1,20 @@
+#include "base/json/json.h"
 #include "diagnosis/rules/rules.h"
 
-#include "base/json/json.h"
-
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 void find_missed_rows(const RuleInput& subject, Findings& findings) {
-  const TableAnalysis& analysis = subject.analysis;
+  const analysis::TableAnalysis& analysis = subject.analysis;
   if (!analysis.last_upsert) return;
   const TableMetadata& metadata = analysis.metadata();
-  const LastUpsert after_restart{metadata.default_spec_id};
-  Tally missed;
-  Tally missed_now;
-  for (const PartitionStats& partition : analysis.stats.partitions) {
-    const bool is_missed_now = !reaches_spec(metadata, *analysis.last_upsert, partition.spec_id);
+  const table::LastUpsert after_restart{metadata.default_spec_id};
+  table::Tally missed;
+  table::Tally missed_now;
+  for (const analysis::PartitionStats& partition : analysis.stats.partitions) {
+    const bool is_missed_now = !table::reaches_spec(metadata, *analysis.last_upsert, partition.spec_id);
     if (is_missed_now) missed_now += partition.data;
-    if (is_missed_now || !reaches_spec(metadata, after_restart, partition.spec_id)) missed += partition.data;
+    if (is_missed_now || !table::reaches_spec(metadata, after_restart, partition.spec_id))
+      missed += partition.data;
   }
   if (missed.files == 0) return;
   findings.push_back(
@@ -37,4 +37,4 @@ void find_missed_rows(const RuleInput& subject, Findings& findings) {
        table_command(subject, "alter", {"--rewrite"})});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -1,13 +1,12 @@
+#include "base/json/json.h"
 #include "diagnosis/rules/rules.h"
 
-#include "base/json/json.h"
-
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 void find_other_owners(const RuleInput& subject, Findings& findings) {
-  const TableAnalysis& analysis = subject.analysis;
+  const analysis::TableAnalysis& analysis = subject.analysis;
   if (analysis.ownership.others.empty()) return;
-  const OtherOwner& owner = analysis.ownership.others.front();
+  const table::OtherOwner& owner = analysis.ownership.others.front();
   // Any engine's repair would do the harm that ours is kept from.
   for (Finding& finding : findings) {
     if (!analysis.ownership.is_read_only()) break;
@@ -15,16 +14,16 @@ void find_other_owners(const RuleInput& subject, Findings& findings) {
     finding.command = inspect_command(subject, "properties");
   }
   Json reasons = Json::array();
-  for (const OtherOwner& other : analysis.ownership.others) reasons.push_back(other.reason);
+  for (const table::OtherOwner& other : analysis.ownership.others) reasons.push_back(other.reason);
   const bool can_claim = analysis.table.operations && !analysis.table.operations->traits.is_nessie;
   findings.push_back(
       {"shared-files",
-       owner.kind == OwnerKind::second_catalog ? Severity::medium : Severity::low,
+       owner.kind == table::OwnerKind::second_catalog ? Severity::medium : Severity::low,
        fmt::format(
            "{}: {}.",
            analysis.ownership.is_read_only() ? "The table is read-only" : "Nothing is expired or deleted",
            owner.reason),
-       ownership_advice(analysis.table, owner),
+       table::ownership_advice(analysis.table, owner),
        {{"owner", to_string(owner.kind)},
         {"read_only", analysis.ownership.is_read_only()},
         {"reasons", std::move(reasons)}},
@@ -33,4 +32,4 @@ void find_other_owners(const RuleInput& subject, Findings& findings) {
        can_claim ? table_command(subject, "claim", {"--dry-run"}) : inspect_command(subject, "properties")});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

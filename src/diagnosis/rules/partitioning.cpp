@@ -1,31 +1,31 @@
+#include "base/json/json.h"
 #include "base/text.h"
 #include "diagnosis/rules/rules.h"
 #include "plan/sql/dialect.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 std::string term(const PartitionField& field) {
-  if (field.source_dropped) return sql_name(Dialect::spark, field.name);
-  return describe(field.transform, sql_column(Dialect::spark, field.source_path));
+  if (field.source_dropped) return plan::sql_name(plan::Dialect::spark, field.name);
+  return describe(field.transform, plan::sql_column(plan::Dialect::spark, field.source_path));
 }
 
-std::string clause(const Repartition::Change& change) {
+std::string clause(const plan::Repartition::Change& change) {
   if (!change.from) return "ADD PARTITION FIELD " + term(*change.to);
   if (!change.to) return "DROP PARTITION FIELD " + term(*change.from);
   return fmt::format("REPLACE PARTITION FIELD {} WITH {}", term(*change.from), term(*change.to));
 }
 
 /// An upserted table must change its spec and its files together, which only our own command does.
-std::string repartition_command(const RuleInput& subject, const Repartition& plan) {
+std::string repartition_command(const RuleInput& subject, const plan::Repartition& plan) {
   const bool is_upserted = subject.analysis.last_upsert.has_value();
   std::vector<std::string> words;
   if (!is_upserted && !can_repair(subject.analysis)) {
-    for (const Repartition::Change& change : plan.changes) words.push_back(clause(change));
+    for (const plan::Repartition::Change& change : plan.changes) words.push_back(clause(change));
     return alter_command(subject, words);
   }
-  for (const Repartition::Change& change : plan.changes) {
+  for (const plan::Repartition::Change& change : plan.changes) {
     if (change.from) words.insert(words.end(), {"--drop-partition-field", term(*change.from)});
     if (change.to) words.insert(words.end(), {"--add-partition-field", term(*change.to)});
   }
@@ -34,7 +34,7 @@ std::string repartition_command(const RuleInput& subject, const Repartition& pla
 }
 
 /// A sink finds a row's partition from its key, so an upserted table can be partitioned only by that.
-bool suits_upserts(const TableMetadata& metadata, const Repartition& plan) {
+bool suits_upserts(const TableMetadata& metadata, const plan::Repartition& plan) {
   return std::ranges::all_of(plan.spec.fields, [&](const PartitionField& field) {
     return std::ranges::contains(metadata.current_schema().identifier_field_ids, field.source_ids.at(0)) ||
            std::ranges::contains(metadata.default_spec().fields, field.source_ids,
@@ -42,7 +42,7 @@ bool suits_upserts(const TableMetadata& metadata, const Repartition& plan) {
   });
 }
 
-void describe_too_fine(const Repartition& plan, const std::string& current, Finding& finding) {
+void describe_too_fine(const plan::Repartition& plan, const std::string& current, Finding& finding) {
   finding.id = "over-partitioned";
   finding.severity = grade(plan.partitions, 100, 10'000);
   finding.summary = fmt::format("Partitioning by {} gives {}, and the median one holds only {}.", current,
@@ -54,7 +54,7 @@ void describe_too_fine(const Repartition& plan, const std::string& current, Find
       counted(*plan.partitions_after, "partition"), format_bytes(*plan.median_bytes_after));
 }
 
-void describe_too_coarse(const RuleInput& subject, const Repartition& plan, Finding& finding) {
+void describe_too_coarse(const RuleInput& subject, const plan::Repartition& plan, Finding& finding) {
   finding.id = "under-partitioned";
   finding.severity = Severity::medium;
   finding.summary =
@@ -67,7 +67,7 @@ void describe_too_coarse(const RuleInput& subject, const Repartition& plan, Find
       describe(plan.spec));
 }
 
-void describe_skewed(const Repartition& plan, Finding& finding) {
+void describe_skewed(const plan::Repartition& plan, Finding& finding) {
   finding.id = "partition-skew";
   finding.severity = plan.hot_share >= 0.5 ? Severity::medium : Severity::low;
   finding.summary = fmt::format("Rows are spread unevenly: {} holds {} of them (skew {:.2f}).", plan.hottest,
@@ -82,19 +82,19 @@ void describe_skewed(const Repartition& plan, Finding& finding) {
 
 /// A coarser spec helps only the files written under it, so the old ones must not drop out of sight.
 void find_old_spec_files(const RuleInput& subject, Findings& findings) {
-  const TableAnalysis& analysis = subject.analysis;
-  const auto is_stranded = [&](const PartitionStats& partition) {
+  const analysis::TableAnalysis& analysis = subject.analysis;
+  const auto is_stranded = [&](const analysis::PartitionStats& partition) {
     return partition.spec_id != analysis.metadata().default_spec_id && partition.data.files > 0 &&
            partition.data.bytes < analysis.thresholds.too_small_bytes();
   };
   std::int64_t partitions = 0;
-  Tally data;
-  for (const PartitionStats& partition : analysis.stats.partitions) {
+  table::Tally data;
+  for (const analysis::PartitionStats& partition : analysis.stats.partitions) {
     if (!is_stranded(partition)) continue;
     ++partitions;
     data += partition.data;
   }
-  if (partitions < analysis.thresholds.many_partitions || !rewrite_refusal(analysis).empty()) return;
+  if (partitions < analysis.thresholds.many_partitions || !plan::rewrite_refusal(analysis).empty()) return;
   const Json evidence = {{"partitions", partitions}, {"data_files", data.files}, {"bytes", data.bytes}};
   Finding& finding = findings.emplace_back(
       Finding{.id = "old-partition-spec",
@@ -103,7 +103,7 @@ void find_old_spec_files(const RuleInput& subject, Findings& findings) {
                                      counted(partitions, "partition")),
               .evidence = evidence});
   std::int64_t moved = 0;
-  for (const PartitionCompaction& part : subject.compaction.partitions)
+  for (const plan::PartitionCompaction& part : subject.compaction.partitions)
     moved += is_stranded(analysis.stats.partitions[part.partition]) ? part.inputs.files : 0;
   const std::string spec = describe(analysis.metadata().default_spec());
   finding.evidence["data_files_to_move"] = analysis.last_upsert ? 0 : moved;
@@ -133,7 +133,7 @@ void find_old_spec_files(const RuleInput& subject, Findings& findings) {
 
 void find_bad_partitioning(const RuleInput& subject, Findings& findings) {
   find_old_spec_files(subject, findings);
-  const std::optional<Repartition>& plan = subject.diagnosis.partitions.repartition;
+  const std::optional<plan::Repartition>& plan = subject.diagnosis.partitions.repartition;
   if (!plan || (subject.analysis.last_upsert && !suits_upserts(subject.analysis.metadata(), *plan))) return;
   const std::string current = describe(subject.analysis.metadata().default_spec());
   Finding finding{.evidence = {{"spec", current},
@@ -144,9 +144,9 @@ void find_bad_partitioning(const RuleInput& subject, Findings& findings) {
                                {"partitions_after", or_null(plan->partitions_after)}},
                   .command = repartition_command(subject, *plan)};
   switch (plan->reason) {
-    case Repartition::Reason::too_fine: describe_too_fine(*plan, current, finding); break;
-    case Repartition::Reason::too_coarse: describe_too_coarse(subject, *plan, finding); break;
-    case Repartition::Reason::skewed: describe_skewed(*plan, finding); break;
+    case plan::Repartition::Reason::too_fine: describe_too_fine(*plan, current, finding); break;
+    case plan::Repartition::Reason::too_coarse: describe_too_coarse(subject, *plan, finding); break;
+    case plan::Repartition::Reason::skewed: describe_skewed(*plan, finding); break;
   }
   finding.advice += subject.analysis.last_upsert
                         ? " The table is upserted, so stop its sink first: --rewrite changes the spec and "
@@ -155,4 +155,4 @@ void find_bad_partitioning(const RuleInput& subject, Findings& findings) {
   findings.push_back(std::move(finding));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

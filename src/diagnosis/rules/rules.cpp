@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
+#include "base/json/json.h"
 #include "base/text.h"
-#include "plan/managed.h"
 #include "diagnosis/rules/managed_maintenance.h"
+#include "plan/managed.h"
 #include "plan/sql/dialect.h"
 #include "table/write/commit.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
-std::string command_line(const RuleInput& subject, std::string_view command, std::vector<std::string> arguments) {
-  const TableName& name = subject.analysis.table.name;
+std::string command_line(const RuleInput& subject, std::string_view command,
+                         std::vector<std::string> arguments) {
+  const table::TableName& name = subject.analysis.table.name;
   if (!name.catalog_argument.empty()) {
     arguments.insert(arguments.end(), {"-c", name.catalog_argument});
   } else if (name.catalog) {
@@ -31,9 +32,9 @@ std::string spark_command(std::string_view sql) {
 
 }  // namespace
 
-bool can_repair(const TableAnalysis& analysis) {
+bool can_repair(const analysis::TableAnalysis& analysis) {
   try {
-    check_committable(analysis.table);
+    table::check_committable(analysis.table);
     return !analysis.ownership.is_read_only();
   } catch (const Error&) {
     return false;
@@ -59,7 +60,8 @@ Findings apply_rules(const RuleInput& subject) {
   return findings;
 }
 
-std::string table_command(const RuleInput& subject, std::string_view command, std::vector<std::string> arguments) {
+std::string table_command(const RuleInput& subject, std::string_view command,
+                          std::vector<std::string> arguments) {
   return command_line(subject, command, std::move(arguments));
 }
 
@@ -69,10 +71,11 @@ Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high) {
 
 std::string plan_command(const RuleInput& subject, std::string_view actions) {
   std::vector<std::string> arguments = subject.invocation.thresholds;
-  if (can_repair(subject.analysis) && !actions.contains(',')) return command_line(subject, actions, arguments);
+  if (can_repair(subject.analysis) && !actions.contains(','))
+    return command_line(subject, actions, arguments);
   arguments.insert(arguments.begin(), {"--only", std::string(actions)});
   const auto is_left_alone = [&](const std::string& name) {
-    return is_managed(subject.analysis.maintenance, parse_action(name, "--only"));
+    return plan::is_managed(subject.analysis.maintenance, policy::parse_action(name, "--only"));
   };
   if (std::ranges::any_of(split(actions, ','), is_left_alone)) arguments.emplace_back("--include-managed");
   if (can_repair(subject.analysis)) return command_line(subject, "fix", std::move(arguments));
@@ -91,12 +94,12 @@ std::string inspect_command(const RuleInput& subject, std::string_view view) {
 }
 
 std::string alter_command(const RuleInput& subject, const std::vector<std::string>& clauses) {
-  const TableName& name = subject.analysis.table.name;
+  const table::TableName& name = subject.analysis.table.name;
   std::vector<std::string> statements;
   statements.reserve(clauses.size());
   for (const std::string& clause : clauses) {
-    statements.push_back(
-        fmt::format("ALTER TABLE {} {}", sql_table(Dialect::spark, name.catalog, name.id), clause));
+    statements.push_back(fmt::format("ALTER TABLE {} {}",
+                                     plan::sql_table(plan::Dialect::spark, name.catalog, name.id), clause));
   }
   return spark_command(join(statements, "; "));
 }
@@ -105,8 +108,8 @@ std::string rewrite_command(const RuleInput& subject, const std::vector<std::str
   // Spark would move the rows to the current spec, and check nothing about the sink.
   if (subject.analysis.last_upsert && subject.analysis.stats.specs.size() > 1)
     return table_command(subject, "alter", {"--rewrite"});
-  const TableName& name = subject.analysis.table.name;
-  return spark_command(spark_call(name.catalog, name.id, "rewrite_data_files", arguments));
+  const table::TableName& name = subject.analysis.table.name;
+  return spark_command(plan::spark_call(name.catalog, name.id, "rewrite_data_files", arguments));
 }
 
 std::string describe_sort_order(const RuleInput& subject) {
@@ -134,8 +137,9 @@ std::string rewrite_all_command(const RuleInput& subject) {
 std::string set_property_command(const RuleInput& subject, std::string_view key, std::string_view value) {
   if (can_repair(subject.analysis))
     return table_command(subject, "alter", {"--property", fmt::format("{}={}", key, value)});
-  return alter_command(subject, {fmt::format("SET TBLPROPERTIES ({} = {})", sql_string(Dialect::spark, key),
-                                             sql_string(Dialect::spark, value))});
+  return alter_command(
+      subject, {fmt::format("SET TBLPROPERTIES ({} = {})", plan::sql_string(plan::Dialect::spark, key),
+                            plan::sql_string(plan::Dialect::spark, value))});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

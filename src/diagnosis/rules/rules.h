@@ -9,13 +9,13 @@
 
 #include "diagnosis/diagnosis.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 struct RuleInput {
-  const TableAnalysis& analysis;
+  const analysis::TableAnalysis& analysis;
   /// Whole, but for its findings.
   const Diagnosis& diagnosis;
-  const Compaction& compaction;
+  const plan::Compaction& compaction;
   const Invocation& invocation;
 };
 
@@ -45,7 +45,8 @@ void find_other_owners(const RuleInput& subject, Findings& findings);
 Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high);
 
 /// `icekeel COMMAND TABLE ARGUMENTS...`, with what it takes to reach the table.
-std::string table_command(const RuleInput& subject, std::string_view command, std::vector<std::string> arguments);
+std::string table_command(const RuleInput& subject, std::string_view command,
+                          std::vector<std::string> arguments);
 /// The command that carries out these actions, such as "compact,expire"; or, for a table that is read-only as
 /// it was named, prints their statements.
 std::string plan_command(const RuleInput& subject, std::string_view actions);
@@ -53,7 +54,7 @@ std::string inspect_command(const RuleInput& subject, std::string_view view);
 /// The command that runs `ALTER TABLE` in Spark, once with each clause.
 std::string alter_command(const RuleInput& subject, const std::vector<std::string>& clauses);
 /// False for a table that takes no commit from us as it was named.
-bool can_repair(const TableAnalysis& analysis);
+bool can_repair(const analysis::TableAnalysis& analysis);
 std::string set_property_command(const RuleInput& subject, std::string_view key, std::string_view value);
 /// The command that calls Spark's `rewrite_data_files`, with `arguments` after the table.
 std::string rewrite_command(const RuleInput& subject, const std::vector<std::string>& arguments);
@@ -65,6 +66,6 @@ std::string describe_sort_order(const RuleInput& subject);
 std::string sort_command(const RuleInput& subject);
 
 /// Why this writer's files are small and what to change, in a sentence or two. `profile.cause` must be set.
-std::string explain_small_files(const RuleInput& subject, const WriterProfile& profile);
+std::string explain_small_files(const RuleInput& subject, const analysis::WriterProfile& profile);
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -1,15 +1,15 @@
 #include <algorithm>
 
-#include "diagnosis/rules/rules.h"
 #include "base/json/json.h"
+#include "diagnosis/rules/rules.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 void find_sort_overlap(const RuleInput& subject, Findings& findings) {
-  const TableAnalysis& analysis = subject.analysis;
+  const analysis::TableAnalysis& analysis = subject.analysis;
   const std::int64_t overlapping = std::ranges::count(analysis.overlapping, true);
   if (overlapping < std::max<std::int64_t>(analysis.thresholds.min_input_files, 2) ||
-      !rewrite_refusal(analysis).empty())
+      !plan::rewrite_refusal(analysis).empty())
     return;
 
   const std::string order = describe_sort_order(subject);
@@ -26,4 +26,4 @@ void find_sort_overlap(const RuleInput& subject, Findings& findings) {
        sort_command(subject)});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -1,17 +1,18 @@
 #include <algorithm>
 
 #include "base/calendar.h"
-#include "diagnosis/rules/rules.h"
 #include "base/json/json.h"
+#include "diagnosis/rules/rules.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 /// A restarted job commits under a new id.
-bool has_successor(const WriterProfile& profile, const std::vector<WriterProfile>& writers) {
-  return std::ranges::any_of(writers, [&](const WriterProfile& other) {
+bool has_successor(const analysis::WriterProfile& profile,
+                   const std::vector<analysis::WriterProfile>& writers) {
+  return std::ranges::any_of(writers, [&](const analysis::WriterProfile& other) {
     // A batch engine also runs one-off fixes, so there one commit is no sign of a takeover.
-    const std::int64_t enough_commits = interval_setting(other.writer) ? 1 : 3;
+    const std::int64_t enough_commits = analysis::interval_setting(other.writer) ? 1 : 3;
     const bool adds_rows_regularly =
         other.cadence.commits >= enough_commits && other.cadence.added.files >= enough_commits;
     return adds_rows_regularly && other.writer.engine == profile.writer.engine &&
@@ -19,8 +20,8 @@ bool has_successor(const WriterProfile& profile, const std::vector<WriterProfile
   });
 }
 
-bool has_stopped(const TableAnalysis& analysis, const Cadence& cadence) {
-  const Thresholds& limits = analysis.thresholds;
+bool has_stopped(const analysis::TableAnalysis& analysis, const analysis::Cadence& cadence) {
+  const policy::Thresholds& limits = analysis.thresholds;
   if (cadence.commits < std::max<std::int64_t>(limits.trickle_commits, 2)) return false;
   // A burst of commits, such as a backfill, is no schedule.
   if (*cadence.last_ms - *cadence.first_ms < limits.stale_after_ms / 12) return false;
@@ -33,9 +34,9 @@ bool has_stopped(const TableAnalysis& analysis, const Cadence& cadence) {
 
 void find_stale_writers(const RuleInput& subject, Findings& findings) {
   if (!subject.analysis.is_current()) return;
-  const std::vector<WriterProfile>& writers = subject.diagnosis.commits.writers;
-  for (const WriterProfile& profile : writers) {
-    const Cadence& cadence = profile.cadence;
+  const std::vector<analysis::WriterProfile>& writers = subject.diagnosis.commits.writers;
+  for (const analysis::WriterProfile& profile : writers) {
+    const analysis::Cadence& cadence = profile.cadence;
     if (!has_stopped(subject.analysis, cadence) || has_successor(profile, writers)) continue;
     findings.push_back(
         {"stale-writer",
@@ -46,11 +47,11 @@ void find_stale_writers(const RuleInput& subject, Findings& findings) {
          "Check that the job is running and that its source has data. Maintenance and empty commits do not "
          "count here, though they make the table look fresh elsewhere.",
          {{"engine", profile.writer.engine},
-          {"job", job_json(profile.writer)},
+          {"job", analysis::job_json(profile.writer)},
           {"last_changed_at", instant_json(cadence.last_ms)},
           {"median_interval_ms", *cadence.median_interval_ms}},
          inspect_command(subject, "snapshots")});
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

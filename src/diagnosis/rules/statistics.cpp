@@ -1,18 +1,17 @@
+#include "base/json/json.h"
 #include "base/text.h"
 #include "diagnosis/rules/rules.h"
 #include "format/table_properties.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 void find_missing_statistics(const RuleInput& subject, Findings& findings) {
   const std::int64_t lacking = subject.diagnosis.manifests.files_without_statistics;
   const std::int64_t all = subject.diagnosis.inventory.data.files;
   const Properties& properties = subject.analysis.metadata().properties;
   // Avro files never have bounds, and with few files there is nothing to skip.
-  const bool writes_avro =
-      table_property::default_file_format.is(properties, "avro");
-  const Thresholds& limits = subject.analysis.thresholds;
+  const bool writes_avro = table_property::default_file_format.is(properties, "avro");
+  const policy::Thresholds& limits = subject.analysis.thresholds;
   if (writes_avro || lacking < limits.min_input_files ||
       ratio(lacking, all) < limits.missing_statistics_share)
     return;
@@ -34,4 +33,4 @@ void find_missing_statistics(const RuleInput& subject, Findings& findings) {
        switched_off ? set_property_command(subject, key, "truncate(16)") : rewrite_all_command(subject)});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

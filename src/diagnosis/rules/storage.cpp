@@ -1,10 +1,10 @@
-#include "base/text.h"
-#include "plan/planners/expiry_notes.h"
-#include "diagnosis/rules/rules.h"
-#include "plan/sql/dialect.h"
 #include "base/json/json.h"
+#include "base/text.h"
+#include "diagnosis/rules/rules.h"
+#include "plan/planners/expiry_notes.h"
+#include "plan/sql/dialect.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 bool is_much(const RuleInput& subject, std::int64_t bytes) {
@@ -12,12 +12,12 @@ bool is_much(const RuleInput& subject, std::int64_t bytes) {
   return ratio(bytes, current) >= subject.analysis.thresholds.reclaimable_share;
 }
 
-void find_old_snapshots(const RuleInput& subject, const Expiry& expiry, Findings& findings) {
+void find_old_snapshots(const RuleInput& subject, const plan::Expiry& expiry, Findings& findings) {
   const StorageSection& storage = subject.diagnosis.storage;
   // Only data counts: the manifests of a tiny table outweigh its rows, and are still nothing.
   const bool frees_much = expiry.freed && is_much(subject, expiry.freed->content.bytes);
   if (!frees_much && expiry.snapshots_removed < subject.analysis.thresholds.expirable_snapshots) return;
-  const auto bytes = expiry.freed.transform(&Freed::bytes);
+  const auto bytes = expiry.freed.transform(&plan::Freed::bytes);
   findings.push_back(
       {"old-snapshots",
        std::max(grade(expiry.snapshots_removed, 100, 10'000), frees_much ? Severity::medium : Severity::low),
@@ -54,7 +54,7 @@ void find_pinned_storage(const RuleInput& subject, Findings& findings) {
        can_repair(subject.analysis)
            ? table_command(subject, "ref drop", {largest.name})
            : alter_command(subject, {fmt::format("DROP {} {}", uppercase(largest.type),
-                                                 sql_name(Dialect::spark, largest.name))})});
+                                                 plan::sql_name(plan::Dialect::spark, largest.name))})});
 }
 
 std::string release_command(const RuleInput& subject, const std::string& ids) {
@@ -64,7 +64,7 @@ std::string release_command(const RuleInput& subject, const std::string& ids) {
   return table_command(subject, "expire", std::move(arguments));
 }
 
-void find_holding_writers(const RuleInput& subject, const Expiry& expiry, Findings& findings) {
+void find_holding_writers(const RuleInput& subject, const plan::Expiry& expiry, Findings& findings) {
   if (expiry.holding.empty()) return;
   Json writers = Json::array();
   for (const auto& [mark, branch, needs_all_history] : expiry.holding) {
@@ -81,21 +81,21 @@ void find_holding_writers(const RuleInput& subject, const Expiry& expiry, Findin
                    counted(std::ssize(expiry.holding), "streaming writer"), describe(oldest), branch,
                    format_duration(subject.analysis.now_ms - oldest.committed_ms)),
        needs_all_history
-           ? std::string(why_flink_needs_all_history)
+           ? std::string(plan::why_flink_needs_all_history)
            : fmt::format("A writer that restarts and cannot find its last commit makes it again. Expiry "
                          "carries such marks "
                          "forward only on main, for {} writers, and while nothing waits to be published. "
                          "Release those "
                          "that "
                          "will never restart, or set the property icekeel.forget-writers-after to an age.",
-                         max_carried_marks),
+                         plan::max_carried_marks),
        {{"writers", std::move(writers)}},
-       release_command(subject, release_ids(expiry.holding))});
+       release_command(subject, plan::release_ids(expiry.holding))});
 }
 
-void find_staged_writes(const RuleInput& subject, const Expiry& expiry, Findings& findings) {
+void find_staged_writes(const RuleInput& subject, const plan::Expiry& expiry, Findings& findings) {
   if (expiry.staged.empty()) return;
-  const std::string ids = release_ids(expiry.staged);
+  const std::string ids = plan::release_ids(expiry.staged);
   findings.push_back({"staged-writes",
                       Severity::low,
                       fmt::format("The table keeps {} past its retention, unpublished.",
@@ -111,7 +111,7 @@ void find_staged_writes(const RuleInput& subject, const Expiry& expiry, Findings
 }  // namespace
 
 void find_held_storage(const RuleInput& subject, Findings& findings) {
-  if (const std::optional<Expiry>& expiry = subject.diagnosis.storage.expiry) {
+  if (const std::optional<plan::Expiry>& expiry = subject.diagnosis.storage.expiry) {
     find_old_snapshots(subject, *expiry, findings);
     find_pinned_storage(subject, findings);
     find_holding_writers(subject, *expiry, findings);
@@ -119,4 +119,4 @@ void find_held_storage(const RuleInput& subject, Findings& findings) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -1,11 +1,11 @@
 #include <cmath>
 
+#include "base/json/json.h"
 #include "base/text.h"
 #include "diagnosis/rules/rules.h"
 #include "format/table_properties.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 std::string capitalised(std::string text) {
@@ -15,43 +15,42 @@ std::string capitalised(std::string text) {
 /// Whether `write.distribution-mode` could send each partition's rows to one task, and does not yet.
 bool hash_distribution_helps(const RuleInput& subject) {
   const TableMetadata& metadata = subject.analysis.metadata();
-  const std::string mode =
-      lowercase(table_property::distribution_mode.read(metadata.properties));
+  const std::string mode = lowercase(table_property::distribution_mode.read(metadata.properties));
   return mode == "none" && !metadata.default_spec().is_unpartitioned();
 }
 
-std::string explain_fan_out(const RuleInput& subject, const Cadence& cadence) {
+std::string explain_fan_out(const RuleInput& subject, const analysis::Cadence& cadence) {
   const std::int64_t files =
       std::llround(*cadence.files_per_commit / std::max(*cadence.partitions_per_commit, 1.0));
-  return fmt::format("Each commit writes about {} to each partition, one from each task: {}.",
-                     counted(files, "file"),
-                     hash_distribution_helps(subject) ? fmt::format("set {} to hash", table_property::distribution_mode.key)
-                                                      : "lower the writer's parallelism");
+  return fmt::format(
+      "Each commit writes about {} to each partition, one from each task: {}.", counted(files, "file"),
+      hash_distribution_helps(subject) ? fmt::format("set {} to hash", table_property::distribution_mode.key)
+                                       : "lower the writer's parallelism");
 }
 
-std::string explain_frequency(const RuleInput& subject, const WriterProfile& profile) {
-  const Trickle& cause = *profile.cause;
+std::string explain_frequency(const RuleInput& subject, const analysis::WriterProfile& profile) {
+  const analysis::Trickle& cause = *profile.cause;
   if (!cause.suggested_interval_ms) {
     return "Its commits are already far apart, and hold too little to fill a file: compact on a schedule.";
   }
   if (cause.is_burst) {
     return fmt::format("It commits before it has filled a file: {}, or more.",
-                       interval_advice(profile.writer, *cause.suggested_interval_ms));
+                       analysis::interval_advice(profile.writer, *cause.suggested_interval_ms));
   }
   const bool is_enough = cause.file_bytes_after >= subject.analysis.thresholds.too_small_bytes();
   return fmt::format("It commits before it has filled a file: {}, for files of about {}{}.",
-                     interval_advice(profile.writer, *cause.suggested_interval_ms),
+                     analysis::interval_advice(profile.writer, *cause.suggested_interval_ms),
                      format_bytes(cause.file_bytes_after),
                      is_enough ? "" : "; that is still small, so compact on a schedule too");
 }
 
-Json trickle_evidence(const WriterProfile& profile) {
-  const Cadence& cadence = profile.cadence;
+Json trickle_evidence(const analysis::WriterProfile& profile) {
+  const analysis::Cadence& cadence = profile.cadence;
   Json causes = Json::array();
   if (profile.cause->too_frequent) causes.push_back("frequent-commits");
   if (profile.cause->fans_out) causes.push_back("fan-out");
   return {{"engine", profile.writer.engine},
-          {"job", job_json(profile.writer)},
+          {"job", analysis::job_json(profile.writer)},
           {"commits", cadence.commits},
           {"median_interval_ms", or_null(cadence.median_interval_ms)},
           {"files_per_commit", or_null(cadence.files_per_commit)},
@@ -59,13 +58,13 @@ Json trickle_evidence(const WriterProfile& profile) {
           {"bytes_per_file", or_null(cadence.bytes_per_file)},
           {"small_files", profile.small_files},
           {"causes", std::move(causes)},
-          {"setting", or_null(interval_setting(profile.writer))},
+          {"setting", or_null(analysis::interval_setting(profile.writer))},
           {"suggested_interval_ms", or_null(profile.cause->suggested_interval_ms)}};
 }
 
 }  // namespace
 
-std::string explain_small_files(const RuleInput& subject, const WriterProfile& profile) {
+std::string explain_small_files(const RuleInput& subject, const analysis::WriterProfile& profile) {
   std::vector<std::string> sentences;
   if (profile.cause->fans_out) sentences.push_back(explain_fan_out(subject, profile.cadence));
   if (profile.cause->too_frequent) sentences.push_back(explain_frequency(subject, profile));
@@ -73,9 +72,9 @@ std::string explain_small_files(const RuleInput& subject, const WriterProfile& p
 }
 
 void find_trickle_ingest(const RuleInput& subject, Findings& findings) {
-  for (const WriterProfile& profile : subject.diagnosis.commits.writers) {
+  for (const analysis::WriterProfile& profile : subject.diagnosis.commits.writers) {
     if (!profile.trickles) continue;
-    const Cadence& cadence = profile.cadence;
+    const analysis::Cadence& cadence = profile.cadence;
     const bool property_cures = profile.cause->fans_out && hash_distribution_helps(subject);
     findings.push_back(
         {"trickle-ingest", grade(profile.small_files, 20, 1000),
@@ -90,4 +89,4 @@ void find_trickle_ingest(const RuleInput& subject, Findings& findings) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -1,14 +1,14 @@
 #include <algorithm>
 
-#include "diagnosis/rules/rules.h"
 #include "base/json/json.h"
+#include "diagnosis/rules/rules.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
 void find_unsorted_files(const RuleInput& subject, Findings& findings) {
-  const TableAnalysis& analysis = subject.analysis;
+  const analysis::TableAnalysis& analysis = subject.analysis;
   const std::int64_t files = std::ranges::count(analysis.in_other_order, true);
-  if (files == 0 || !rewrite_refusal(analysis).empty()) return;
+  if (files == 0 || !plan::rewrite_refusal(analysis).empty()) return;
   const std::string order = describe_sort_order(subject);
   findings.push_back(
       {"unsorted-files",
@@ -22,4 +22,4 @@ void find_unsorted_files(const RuleInput& subject, Findings& findings) {
        sort_command(subject)});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -3,16 +3,16 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "format/history.h"
 #include "diagnosis/sections/sections.h"
+#include "format/history.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 namespace {
 
 /// The summary stands in only where the manifests are gone, or say nothing.
-Commit to_commit(const TableAnalysis& analysis, const Snapshot& snapshot) {
+analysis::Commit to_commit(const analysis::TableAnalysis& analysis, const Snapshot& snapshot) {
   const std::uint32_t position = analysis.metadata().position_of(snapshot);
-  const CommitStats& counted = analysis.stats.history.commits[position];
+  const analysis::CommitStats& counted = analysis.stats.history.commits[position];
   // Capped, so that forged summaries cannot overflow a total.
   const auto claimed = [&](std::string_view key) {
     return std::min(snapshot.summary_count(key).value_or(0), 1024 * gib);
@@ -20,15 +20,16 @@ Commit to_commit(const TableAnalysis& analysis, const Snapshot& snapshot) {
   const auto either = [&](std::int64_t count, std::string_view key) {
     return count > 0 ? count : claimed(key);
   };
-  Commit commit{.snapshot_id = *analysis.metadata().id_text(snapshot.id),
-                .position = position,
-                .timestamp_ms = snapshot.timestamp_ms,
-                .operation = snapshot.operation,
-                .added = counted.added_data,
-                .partitions_added_to = counted.partitions_added_to,
-                .added_delete_files = either(counted.added_delete_files, "added-delete-files"),
-                .removed_data_files = either(counted.removed_data_files, "deleted-data-files"),
-                .removed_delete_files = either(counted.removed_delete_files, "removed-delete-files")};
+  analysis::Commit commit{
+      .snapshot_id = *analysis.metadata().id_text(snapshot.id),
+      .position = position,
+      .timestamp_ms = snapshot.timestamp_ms,
+      .operation = snapshot.operation,
+      .added = counted.added_data,
+      .partitions_added_to = counted.partitions_added_to,
+      .added_delete_files = either(counted.added_delete_files, "added-delete-files"),
+      .removed_data_files = either(counted.removed_data_files, "deleted-data-files"),
+      .removed_delete_files = either(counted.removed_delete_files, "removed-delete-files")};
   if (commit.added.files == 0 && claimed("added-data-files") > 0) {
     commit.added = {claimed("added-data-files"), claimed("added-files-size"), claimed("added-records")};
     commit.partitions_added_to =
@@ -40,23 +41,23 @@ Commit to_commit(const TableAnalysis& analysis, const Snapshot& snapshot) {
 }
 
 /// A scheduled batch job has a new application id on every run. Many ids with few commits are one job.
-void merge_one_off_jobs(std::vector<Writer>& writers, std::int64_t enough_commits) {
+void merge_one_off_jobs(std::vector<analysis::Writer>& writers, std::int64_t enough_commits) {
   constexpr std::int64_t max_one_offs = 3;
-  std::map<Writer, std::int64_t> commits;
-  for (const Writer& writer : writers) ++commits[writer];
+  std::map<analysis::Writer, std::int64_t> commits;
+  for (const analysis::Writer& writer : writers) ++commits[writer];
   std::map<std::string, std::int64_t> one_offs;
   for (const auto& [writer, count] : commits) one_offs[writer.engine] += count < enough_commits ? 1 : 0;
-  for (Writer& writer : writers) {
+  for (analysis::Writer& writer : writers) {
     if (commits[writer] < enough_commits && one_offs[writer.engine] > max_one_offs) writer.job.clear();
   }
 }
 
-Cadence measure_cadence(const std::vector<const Commit*>& commits) {
-  Cadence cadence;
+analysis::Cadence measure_cadence(const std::vector<const analysis::Commit*>& commits) {
+  analysis::Cadence cadence;
   std::vector<std::int64_t> intervals;
   std::int64_t adding_commits = 0;
   std::int64_t partitions = 0;
-  for (const Commit* commit : commits) {
+  for (const analysis::Commit* commit : commits) {
     if (!commit->changed_rows) continue;
     ++cadence.commits;
     cadence.added += commit->added;
@@ -78,14 +79,14 @@ Cadence measure_cadence(const std::vector<const Commit*>& commits) {
   return cadence;
 }
 
-Trickle find_cause(const Cadence& cadence, std::int64_t wanted_bytes) {
+analysis::Trickle find_cause(const analysis::Cadence& cadence, std::int64_t wanted_bytes) {
   const double files_per_partition =
       *cadence.files_per_commit / std::max(*cadence.partitions_per_commit, 1.0);
   const double merged_bytes =
       std::max(static_cast<double>(*cadence.bytes_per_file) * files_per_partition, 1.0);
-  Trickle cause{.fans_out = files_per_partition >= 1.5,
-                .too_frequent = cadence.commits > 1 && to_whole(merged_bytes) < wanted_bytes,
-                .file_bytes_after = to_whole(merged_bytes)};
+  analysis::Trickle cause{.fans_out = files_per_partition >= 1.5,
+                          .too_frequent = cadence.commits > 1 && to_whole(merged_bytes) < wanted_bytes,
+                          .file_bytes_after = to_whole(merged_bytes)};
   if (!cause.too_frequent) return cause;
 
   const std::int64_t interval_ms = std::max<std::int64_t>(*cadence.median_interval_ms, 1);
@@ -104,25 +105,27 @@ Trickle find_cause(const Cadence& cadence, std::int64_t wanted_bytes) {
 }
 
 /// By snapshot. Only files that compaction would merge: one that is alone in its partition is nobody's fault.
-std::vector<std::int64_t> small_files_by_commit(const TableAnalysis& analysis, const Compaction& compaction) {
+std::vector<std::int64_t> small_files_by_commit(const analysis::TableAnalysis& analysis,
+                                                const plan::Compaction& compaction) {
   std::vector<std::int64_t> counts(analysis.metadata().snapshots.size());
   const std::int64_t too_small = analysis.thresholds.too_small_bytes();
   for (std::size_t i = 0; i < analysis.stats.data_files.size(); ++i) {
-    const DataFileStats& file = analysis.stats.data_files[i];
-    if (file.added_by != expired_snapshot)
+    const analysis::DataFileStats& file = analysis.stats.data_files[i];
+    if (file.added_by != analysis::expired_snapshot)
       counts[file.added_by] += compaction.rewritten[i] && file.bytes < too_small ? 1 : 0;
   }
   return counts;
 }
 
-WriterProfile profile(const TableAnalysis& analysis, const Writer& writer, const std::vector<const Commit*>& commits,
-                      const std::vector<std::int64_t>& small_files) {
-  WriterProfile profile{
+analysis::WriterProfile profile(const analysis::TableAnalysis& analysis, const analysis::Writer& writer,
+                                const std::vector<const analysis::Commit*>& commits,
+                                const std::vector<std::int64_t>& small_files) {
+  analysis::WriterProfile profile{
       .writer = writer, .commits = std::ssize(commits), .cadence = measure_cadence(commits)};
-  for (const Commit* commit : commits) {
+  for (const analysis::Commit* commit : commits) {
     profile.small_files += small_files[commit->position];
   }
-  const Thresholds& limits = analysis.thresholds;
+  const policy::Thresholds& limits = analysis.thresholds;
   if (profile.small_files > 0 &&
       profile.cadence.bytes_per_file.value_or(limits.too_small_bytes()) < limits.too_small_bytes()) {
     profile.cause = find_cause(profile.cadence, limits.too_small_bytes());
@@ -135,7 +138,7 @@ WriterProfile profile(const TableAnalysis& analysis, const Writer& writer, const
 
 }  // namespace
 
-CommitsSection examine_commits(const TableAnalysis& analysis, const Compaction& compaction) {
+CommitsSection examine_commits(const analysis::TableAnalysis& analysis, const plan::Compaction& compaction) {
   const TableMetadata& metadata = analysis.metadata();
   const auto chain = ancestors(metadata, analysis.snapshot());
   const std::unordered_set<const Snapshot*> is_ancestor(chain.begin(), chain.end());
@@ -146,36 +149,36 @@ CommitsSection examine_commits(const TableAnalysis& analysis, const Compaction& 
   }
 
   CommitsSection section;
-  std::vector<Writer> writers;
+  std::vector<analysis::Writer> writers;
   for (const Snapshot* snapshot : snapshots_by_age(metadata)) {
     if (!analysis.is_current() && snapshot->timestamp_ms > analysis.snapshot()->timestamp_ms) break;
-    Commit& commit = section.timeline.emplace_back(to_commit(analysis, *snapshot));
+    analysis::Commit& commit = section.timeline.emplace_back(to_commit(analysis, *snapshot));
     commit.is_ancestor = is_ancestor.contains(snapshot);
     // Staged or rolled back: no reader sees its rows.
     if (!published.contains(snapshot) && !chain.empty() &&
         snapshot->timestamp_ms > chain.back()->timestamp_ms)
       commit.changed_rows = false;
     if (commit.is_ancestor && commit.changed_rows) section.last_changed_ms = commit.timestamp_ms;
-    writers.push_back(identify_writer(*snapshot));
+    writers.push_back(analysis::identify_writer(*snapshot));
   }
   merge_one_off_jobs(writers, analysis.thresholds.trickle_commits);
 
-  std::vector<const Commit*> all;
-  std::map<Writer, std::vector<const Commit*>> by_writer;
+  std::vector<const analysis::Commit*> all;
+  std::map<analysis::Writer, std::vector<const analysis::Commit*>> by_writer;
   for (std::size_t i = 0; i < writers.size(); ++i)
     by_writer[writers[i]].push_back(all.emplace_back(&section.timeline[i]));
   section.cadence = measure_cadence(all);
   const auto small_files = small_files_by_commit(analysis, compaction);
   for (const auto& [writer, commits] : by_writer)
     section.writers.push_back(profile(analysis, writer, commits, small_files));
-  std::ranges::stable_sort(section.writers, std::greater{}, [](const WriterProfile& writer) {
+  std::ranges::stable_sort(section.writers, std::greater{}, [](const analysis::WriterProfile& writer) {
     return std::pair(writer.small_files, writer.commits);
   });
 
-  std::map<Writer, std::size_t> ranks;
-  for (const WriterProfile& writer : section.writers) ranks.emplace(writer.writer, ranks.size());
+  std::map<analysis::Writer, std::size_t> ranks;
+  for (const analysis::WriterProfile& writer : section.writers) ranks.emplace(writer.writer, ranks.size());
   for (std::size_t i = 0; i < writers.size(); ++i) section.timeline[i].writer = ranks[writers[i]];
   return section;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -2,17 +2,17 @@
 
 #include "diagnosis/sections/sections.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
-DeletesSection examine_deletes(const TableAnalysis& analysis) {
-  const ManifestStats& stats = analysis.stats;
+DeletesSection examine_deletes(const analysis::TableAnalysis& analysis) {
+  const analysis::ManifestStats& stats = analysis.stats;
   DeletesSection section{.all = stats.deletes,
                          .files_per_data_file = ratio(stats.deletes.files(), stats.data.files),
                          .records_per_row = ratio(stats.deletes.records(), stats.data.records)};
-  DeleteTallies applying;
+  analysis::DeleteTallies applying;
   const std::vector<bool>& in_use = analysis.live_deletes;
   for (std::size_t i = 0; i < in_use.size(); ++i) {
-    const DeleteFileStats& file = stats.delete_files[i];
+    const analysis::DeleteFileStats& file = stats.delete_files[i];
     (in_use[i] ? applying : section.dangling).of(file.scope.kind) += file.tally;
   }
   if (applying.equality.files == 0 && stats.data_files_without_row_count == 0) {
@@ -27,4 +27,4 @@ DeletesSection examine_deletes(const TableAnalysis& analysis) {
   return section;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

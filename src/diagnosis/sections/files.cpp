@@ -3,10 +3,10 @@
 
 #include "diagnosis/sections/sections.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
-Inventory take_inventory(const TableAnalysis& analysis) {
-  const ManifestStats& stats = analysis.stats;
+Inventory take_inventory(const analysis::TableAnalysis& analysis) {
+  const analysis::ManifestStats& stats = analysis.stats;
   Inventory inventory{
       .snapshots = std::ssize(analysis.metadata().snapshots),
       .manifests = std::ssize(stats.manifests),
@@ -17,7 +17,7 @@ Inventory take_inventory(const TableAnalysis& analysis) {
   if (stats.data_files.empty()) return inventory;
   std::int64_t smallest = stats.data_files.front().bytes;
   std::int64_t largest = smallest;
-  for (const DataFileStats& file : stats.data_files) {
+  for (const analysis::DataFileStats& file : stats.data_files) {
     smallest = std::min(smallest, file.bytes);
     largest = std::max(largest, file.bytes);
     inventory.small_files += file.bytes < analysis.thresholds.small_file_bytes ? 1 : 0;
@@ -28,11 +28,11 @@ Inventory take_inventory(const TableAnalysis& analysis) {
   return inventory;
 }
 
-std::vector<SizeBucket> bucket_file_sizes(const ManifestStats& stats) {
+std::vector<SizeBucket> bucket_file_sizes(const analysis::ManifestStats& stats) {
   constexpr std::array limits = {128 * kib, mib, 8 * mib, 32 * mib, 128 * mib, 512 * mib};
   std::vector<SizeBucket> buckets(limits.size() + 1);
   for (std::size_t i = 0; i < limits.size(); ++i) buckets[i].below_bytes = limits.at(i);
-  for (const DataFileStats& file : stats.data_files) {
+  for (const analysis::DataFileStats& file : stats.data_files) {
     std::size_t bucket = 0;
     for (const std::int64_t limit : limits) bucket += file.bytes >= limit ? 1 : 0;
     buckets[bucket].data += file.tally();
@@ -40,4 +40,4 @@ std::vector<SizeBucket> bucket_file_sizes(const ManifestStats& stats) {
   return buckets;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

@@ -2,14 +2,15 @@
 
 #include "diagnosis/diagnosis.h"
 
-namespace icekeel {
+namespace icekeel::diagnosis {
 
-Inventory take_inventory(const TableAnalysis& analysis);
-std::vector<SizeBucket> bucket_file_sizes(const ManifestStats& stats);
-PartitionsSection examine_partitions(const TableAnalysis& analysis, const Compaction& compaction);
-CommitsSection examine_commits(const TableAnalysis& analysis, const Compaction& compaction);
-DeletesSection examine_deletes(const TableAnalysis& analysis);
-ManifestsSection examine_manifests(const TableAnalysis& analysis);
-StorageSection examine_storage(const TableAnalysis& analysis);
+Inventory take_inventory(const analysis::TableAnalysis& analysis);
+std::vector<SizeBucket> bucket_file_sizes(const analysis::ManifestStats& stats);
+PartitionsSection examine_partitions(const analysis::TableAnalysis& analysis,
+                                     const plan::Compaction& compaction);
+CommitsSection examine_commits(const analysis::TableAnalysis& analysis, const plan::Compaction& compaction);
+DeletesSection examine_deletes(const analysis::TableAnalysis& analysis);
+ManifestsSection examine_manifests(const analysis::TableAnalysis& analysis);
+StorageSection examine_storage(const analysis::TableAnalysis& analysis);
 
-}  // namespace icekeel
+}  // namespace icekeel::diagnosis

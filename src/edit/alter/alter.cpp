@@ -7,10 +7,10 @@
 #include "edit/alter/name_mapping.h"
 #include "edit/definition.h"
 #include "format/json/json_writers.h"
-#include "table/upserts.h"
 #include "format/table_properties.h"
+#include "table/upserts.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 const SortOrder& default_order(const TableMetadata& table) {
@@ -126,13 +126,14 @@ void apply_alterations(TableMetadata& table, const AlterPlan& plan) {
   bind_specs(table.specs, table);
 }
 
-void check_spec_may_change(const Table& table, const AlterPlan& plan) {
+void check_spec_may_change(const table::Table& table, const AlterPlan& plan) {
   const auto sets_spec = [](const TableUpdate& update) {
     return std::holds_alternative<SetDefaultSpec>(update);
   };
   if (std::ranges::none_of(plan.updates, sets_spec)) return;
   for (const auto& [name, ref] : table.metadata.refs) {
-    if (!ref.is_branch || !find_last_upsert(table, table.metadata.find_snapshot(ref.snapshot_id))) continue;
+    if (!ref.is_branch || !table::find_last_upsert(table, table.metadata.find_snapshot(ref.snapshot_id)))
+      continue;
     throw Error(
         ErrorKind::usage,
         "the table is upserted, and deletes under a new partition spec would miss the rows that it has, so "
@@ -142,16 +143,16 @@ void check_spec_may_change(const Table& table, const AlterPlan& plan) {
   }
 }
 
-CommitResult alter_table(const Table& base, std::span<const Alteration> alterations,
-                         const Resources& resources) {
-  const auto propose = [&](const Table& current, std::int64_t /*now_ms*/) -> Proposal {
+table::CommitResult alter_table(const table::Table& base, std::span<const Alteration> alterations,
+                                const Resources& resources) {
+  const auto propose = [&](const table::Table& current, std::int64_t /*now_ms*/) -> table::Proposal {
     if (auto conflict = find_conflict(base.metadata, current.metadata, alterations))
       return {.conflict = std::move(conflict)};
     AlterPlan plan = plan_alterations(current.metadata, alterations);
     check_spec_may_change(current, plan);
     return {.updates = std::move(plan.updates)};
   };
-  return commit_updates(base, propose, resources);
+  return table::commit_updates(base, propose, resources);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -7,7 +7,7 @@
 #include "edit/alter/alteration.h"
 #include "table/write/commit.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 struct AlterPlan {
   /// None, if the table is already so.
@@ -26,11 +26,11 @@ void apply_alterations(TableMetadata& table, const AlterPlan& plan);
 
 /// Throws if the plan changes the partition spec of a table that is upserted on any branch. The sink's
 /// deletes would then miss the rows that are there.
-void check_spec_may_change(const Table& table, const AlterPlan& plan);
+void check_spec_may_change(const table::Table& table, const AlterPlan& plan);
 
 /// Makes them all in one commit. It is rejected if another writer has changed the schema, or the partitioning
 /// or order that it changes, since `base`: a name might no longer mean what it did.
-CommitResult alter_table(const Table& base, std::span<const Alteration> alterations,
-                         const Resources& resources);
+table::CommitResult alter_table(const table::Table& base, std::span<const Alteration> alterations,
+                                const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

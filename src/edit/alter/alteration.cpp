@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 using Alterations = std::vector<Alteration>;
@@ -121,4 +121,4 @@ const std::vector<AlterationSyntax>& alteration_syntaxes() {
   return syntaxes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

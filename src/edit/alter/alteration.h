@@ -10,7 +10,7 @@
 
 #include "edit/ddl.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// A place among a struct's fields.
 struct Position {
@@ -99,4 +99,4 @@ struct AlterationSyntax {
 
 const std::vector<AlterationSyntax>& alteration_syntaxes();
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

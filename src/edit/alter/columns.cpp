@@ -6,7 +6,7 @@
 #include "edit/definition.h"
 #include "format/values/value_text.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 using enum TypeKind;
@@ -274,4 +274,4 @@ void alter(Draft& draft, const SetIdentifiers& set) {
   draft.effects.push_back("identify rows by " + (ids.empty() ? "no column" : join(names, ", ")));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

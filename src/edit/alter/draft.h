@@ -8,7 +8,7 @@
 #include "edit/alter/alteration.h"
 #include "format/table_change.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 struct Draft {
   explicit Draft(const TableMetadata& table);
@@ -53,4 +53,4 @@ void alter(Draft& draft, const MapColumn& map);
 /// settings name a column that it lacks.
 void carry_column_settings(Draft& draft, const Column& column, const std::optional<std::string>& name);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

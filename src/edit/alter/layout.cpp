@@ -8,7 +8,7 @@
 #include "edit/definition.h"
 #include "format/json/json_writers.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 bool is_void(const PartitionField& field) {
@@ -167,4 +167,4 @@ void check_layout(Draft& draft) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -4,16 +4,17 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/json/access.h"
 #include "base/json/json.h"
 #include "base/limits.h"
-#include "base/json/access.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 [[noreturn]] void fail_mapping(std::string_view why) {
-  throw Error(ErrorKind::invalid, fmt::format("{} is not a name mapping: {}", table_property::name_mapping.key, why),
+  throw Error(ErrorKind::invalid,
+              fmt::format("{} is not a name mapping: {}", table_property::name_mapping.key, why),
               R"(It is JSON such as [{"field-id": 1, "names": ["id"]}]. Set it with --property.)");
 }
 
@@ -117,4 +118,4 @@ void check_name_mapping(std::string_view json) {
   parse_mapping(json);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -6,8 +6,7 @@
 
 #include "format/values/types.h"
 
-namespace icekeel {
-
+namespace icekeel::edit {
 
 struct EvolvedMapping {
   /// The same text, if nothing needed to change.
@@ -29,4 +28,4 @@ std::string with_mapped_name(std::string_view json, const Schema& schema, const 
 /// Throws unless `json` is a name mapping that other engines can read.
 void check_name_mapping(std::string_view json);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -8,7 +8,7 @@
 #include "edit/definition.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 constexpr std::string_view column_marker = ".column.";
@@ -80,4 +80,4 @@ void carry_column_settings(Draft& draft, const Column& column, const std::option
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -2,17 +2,17 @@
 
 #include <ranges>
 
-#include "base/json/access.h"
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "base/json/access.h"
 #include "base/json/json.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "format/compression.h"
-#include "io/base64.h"
 #include "format/table_properties.h"
+#include "io/base64.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// A Hive metastore takes no longer value.
@@ -77,7 +77,7 @@ Journal read_journal(const Properties& properties, const std::string& key) {
   std::string text;
   for (int i = 0; const auto part = find_property(properties, journal_property(key, std::to_string(i))); ++i)
     text += *part;
-  const auto compressed = from_base64(text);
+  const auto compressed = io::from_base64(text);
   const std::string checksum = read_journal_json(
       journal.stored, [](const Json& json) { return json.at("checksum").get<std::string>(); });
   if (!compressed || to_hex(hash128(*compressed)) != checksum)
@@ -93,7 +93,7 @@ void put_journal(Properties& properties, const Journal& journal) {
   put_undone(properties, journal);
   if (journal.entries.empty()) return;
   const std::string compressed = compress_block(Codec::zstd, journal_bytes(journal.entries));
-  const std::string text = to_base64(compressed);
+  const std::string text = io::to_base64(compressed);
   for (std::size_t at = 0; at < text.size(); at += max_part_bytes)
     properties[journal_property(journal.key, std::to_string(at / max_part_bytes))] =
         text.substr(at, max_part_bytes);
@@ -138,4 +138,4 @@ std::vector<TableUpdate> property_updates(const Properties& before, const Proper
   return updates;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

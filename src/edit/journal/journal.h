@@ -10,7 +10,7 @@
 
 #include "format/table_change.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 constexpr int journal_version = 2;
 
@@ -56,4 +56,4 @@ std::vector<JournalEntry> parse_journal_entries(std::string_view bytes);
 /// The updates that turn `before` into `after`.
 std::vector<TableUpdate> property_updates(const Properties& before, const Properties& after);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

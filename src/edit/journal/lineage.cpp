@@ -10,13 +10,13 @@
 #include "format/history.h"
 #include "table/history/carry_marks.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// A branch's history, followed through earlier metadata files where snapshots have expired.
 class Lineage {
  public:
-  Lineage(const Table& table, const Snapshot* head)
+  Lineage(const table::Table& table, const Snapshot* head)
       : table_(table), logged_(table.metadata.metadata_log.size()) {
     if (head != nullptr) next_ = head->id;
     follow(table.metadata);
@@ -43,7 +43,8 @@ class Lineage {
       return false;
     }
     try {
-      follow(read_metadata_file(*table_.store, table_.metadata.metadata_log[--logged_].file).metadata);
+      follow(
+          catalog::read_metadata_file(*table_.store, table_.metadata.metadata_log[--logged_].file).metadata);
     } catch (const Error& error) {
       // A server need not let its clients read the metadata files.
       if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::denied) throw;
@@ -66,7 +67,7 @@ class Lineage {
         return snapshot->parent_id ? std::nullopt
                                    : find_property(snapshot->summary, key).and_then(parse_integer);
       };
-      const auto restored = number_at(restored_id_key);
+      const auto restored = number_at(table::restored_id_key);
       next_ = restored.value_or(snapshot->parent_id.value_or(snapshot->id));
       may_be_first_ = next_ == snapshot->id && could_be_first(*snapshot);
       oldest_number_ = !restored ? snapshot->sequence_number
@@ -76,7 +77,7 @@ class Lineage {
     }
   }
 
-  const Table& table_;
+  const table::Table& table_;
   std::size_t logged_;
   std::set<std::int64_t> ids_;
   /// The snapshot whose parent is still to be found, and a sequence number above all that lie beyond it.
@@ -89,7 +90,7 @@ class Lineage {
 
 }  // namespace
 
-std::vector<bool> entries_on(const Table& table, const std::string& branch, const Journal& journal) {
+std::vector<bool> entries_on(const table::Table& table, const std::string& branch, const Journal& journal) {
   Lineage lineage(table, resolve_ref(table.metadata, table.metadata.refs.contains(branch) ? branch : ""));
   // An entry's commit noted what was undone then, so the newest entry that still counts ends the search.
   for (const JournalEntry& entry : std::views::reverse(journal.entries)) {
@@ -104,7 +105,7 @@ std::vector<bool> entries_on(const Table& table, const std::string& branch, cons
   return counts;
 }
 
-void note_undone(const Table& table, Journal& journal) {
+void note_undone(const table::Table& table, Journal& journal) {
   const std::vector<bool> on_main = entries_on(table, std::string(main_branch), journal);
   std::vector<std::vector<std::string>> kept_on(on_main.size());
   const bool has_undone = std::ranges::contains(on_main, false);
@@ -121,4 +122,4 @@ void note_undone(const Table& table, Journal& journal) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -5,10 +5,10 @@
 #include "edit/merge/merge_record.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
-Properties with_journals_noted(const Table& table, bool migrates) {
+Properties with_journals_noted(const table::Table& table, bool migrates) {
   const Properties& stored = table.metadata.properties;
   Properties properties = stored;
   const auto note = [&](const auto& read) {
@@ -30,12 +30,12 @@ Properties with_journals_noted(const Table& table, bool migrates) {
 
 }  // namespace
 
-Properties with_undone_noted(const Table& table) {
+Properties with_undone_noted(const table::Table& table) {
   return with_journals_noted(table, /*migrates=*/false);
 }
 
-Properties with_journals_to_copy(const Table& table) {
+Properties with_journals_to_copy(const table::Table& table) {
   return with_journals_noted(table, /*migrates=*/true);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -5,12 +5,12 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// The table's properties, with that noted.
-Properties with_undone_noted(const Table& table);
+Properties with_undone_noted(const table::Table& table);
 
 /// The same, and with no bookmark that depends on a file.
-Properties with_journals_to_copy(const Table& table);
+Properties with_journals_to_copy(const table::Table& table);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -8,7 +8,7 @@
 #include "edit/load/bookmark_files.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 std::string write_inputs(std::span<const TakenInput> inputs) {
   std::string contents;
@@ -48,7 +48,7 @@ Bookmark empty_bookmark(const TableMetadata& table, const std::string& name) {
   return {name, {key, std::string(find_property(table.properties, key).value_or(""))}};
 }
 
-Bookmark read_bookmark(const Table& table, const std::string& name) {
+Bookmark read_bookmark(const table::Table& table, const std::string& name) {
   Bookmark bookmark = empty_bookmark(table.metadata, name);
   const Properties& properties = table.metadata.properties;
   try {
@@ -68,7 +68,7 @@ Bookmark read_bookmark(const Table& table, const std::string& name) {
   }
 }
 
-void check_no_entry_waits(const Table& table, const std::string& branch, const Bookmark& bookmark) {
+void check_no_entry_waits(const table::Table& table, const std::string& branch, const Bookmark& bookmark) {
   const std::vector<bool> own = entries_on(table, branch, bookmark.journal);
   if (!std::ranges::contains(own, false)) return;
   for (const auto& [name, ref] : table.metadata.refs) {
@@ -87,8 +87,9 @@ void check_no_entry_waits(const Table& table, const std::string& branch, const B
   }
 }
 
-CommitResult replace_bookmark(const Table& table, const Bookmark& bookmark, const Resources& resources) {
-  const auto propose = [&](const Table& current, std::int64_t) -> Proposal {
+table::CommitResult replace_bookmark(const table::Table& table, const Bookmark& bookmark,
+                                     const Resources& resources) {
+  const auto propose = [&](const table::Table& current, std::int64_t) -> table::Proposal {
     const Properties& stored = current.metadata.properties;
     if (find_property(stored, bookmark.journal.key).value_or("") != bookmark.journal.stored)
       return {.conflict = fmt::format("another writer moved the bookmark '{}'", bookmark.name)};
@@ -96,14 +97,14 @@ CommitResult replace_bookmark(const Table& table, const Bookmark& bookmark, cons
     note_undone(current, journal);
     Properties properties = stored;
     put_journal(properties, journal);
-    Proposal proposal{property_updates(stored, properties)};
+    table::Proposal proposal{property_updates(stored, properties)};
     // A REST catalog cannot insist on a property's value. It can on the heads, which any load moves.
     for (const auto& [name, ref] : current.metadata.refs) {
       if (ref.is_branch && properties != stored) proposal.updates.emplace_back(SetSnapshotRef{name, ref});
     }
     return proposal;
   };
-  return commit_updates(table, propose, resources);
+  return table::commit_updates(table, propose, resources);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

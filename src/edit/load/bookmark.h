@@ -7,8 +7,7 @@
 #include "edit/journal/journal.h"
 #include "table/write/commit.h"
 
-namespace icekeel {
-
+namespace icekeel::edit {
 
 struct TakenInput {
   std::string location;
@@ -29,13 +28,14 @@ struct Bookmark {
 std::vector<std::string> bookmark_names(const TableMetadata& table);
 /// With no entries, whatever the table holds. Throws a usage error for a bad name.
 Bookmark empty_bookmark(const TableMetadata& table, const std::string& name);
-Bookmark read_bookmark(const Table& table, const std::string& name);
+Bookmark read_bookmark(const table::Table& table, const std::string& name);
 
 /// Throws if another branch has an entry that `branch` lacks. Its rows can still be published, so its inputs
 /// must not be taken again.
-void check_no_entry_waits(const Table& table, const std::string& branch, const Bookmark& bookmark);
+void check_no_entry_waits(const table::Table& table, const std::string& branch, const Bookmark& bookmark);
 
 /// Stores it with no snapshot; with no entries, it goes. It is rejected if the bookmark has moved meanwhile.
-CommitResult replace_bookmark(const Table& table, const Bookmark& bookmark, const Resources& resources);
+table::CommitResult replace_bookmark(const table::Table& table, const Bookmark& bookmark,
+                                     const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -2,12 +2,12 @@
 
 #include "base/json/access.h"
 #include "base/json/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "edit/load/bookmark.h"
-#include "base/limits.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 template <typename Read>
@@ -15,9 +15,10 @@ auto read_bookmark_json(std::string_view text, Read read) {
   return with_json_errors("it is not a bookmark", [&] { return read(parse_bounded_json(text)); });
 }
 
-BookmarkFile read_bookmark_file(const Table& table, const std::string& name) {
+BookmarkFile read_bookmark_file(const table::Table& table, const std::string& name) {
   if (name.contains('/')) fail_invalid("'{}' is not the name of a bookmark's file", name);
-  const std::string location = child_of(child_of(table.metadata.location, "_icekeel/bookmarks"), name);
+  const std::string location =
+      io::child_of(io::child_of(table.metadata.location, "_icekeel/bookmarks"), name);
   return in_file("bookmark file", location,
                  [&] { return parse_bookmark_file(table.store->read(location, limits::file_bytes)); });
 }
@@ -44,7 +45,7 @@ BookmarkFile parse_bookmark_file(std::string_view text) {
   });
 }
 
-std::vector<JournalEntry> read_bookmark_files(const Table& table, std::string_view property) {
+std::vector<JournalEntry> read_bookmark_files(const table::Table& table, std::string_view property) {
   const BookmarkFile last = read_bookmark_file(table, read_bookmark_json(property, [](const Json& json) {
                                                  return json.at("file").get<std::string>();
                                                }));
@@ -58,4 +59,4 @@ std::vector<JournalEntry> read_bookmark_files(const Table& table, std::string_vi
   return entries;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -5,7 +5,7 @@
 #include "edit/journal/journal.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 struct BookmarkFile {
   /// The names of the files that hold the earlier entries, oldest first.
@@ -16,6 +16,6 @@ struct BookmarkFile {
 BookmarkFile parse_bookmark_file(std::string_view text);
 
 /// `property` names the last of the files.
-std::vector<JournalEntry> read_bookmark_files(const Table& table, std::string_view property);
+std::vector<JournalEntry> read_bookmark_files(const table::Table& table, std::string_view property);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

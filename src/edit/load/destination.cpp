@@ -6,13 +6,13 @@
 #include "input/names.h"
 #include "table/upserts.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 void find_additions(const std::vector<Field>& known, const std::vector<Field>& columns,
                     const ColumnPath& parent, std::vector<Alteration>& additions) {
   for (const Field& column : columns) {
-    const auto place = find_named(known, column.name);
+    const auto place = input::find_named(known, column.name);
     if (!place) {
       additions.emplace_back(AddColumn{parent, column});
       continue;
@@ -26,7 +26,7 @@ void find_additions(const std::vector<Field>& known, const std::vector<Field>& c
 }
 
 /// Why the entry can no longer be added, if it cannot. Otherwise `noted` becomes the journal as it stands.
-std::optional<std::string> find_journal_conflict(const Table& current, const std::string& branch,
+std::optional<std::string> find_journal_conflict(const table::Table& current, const std::string& branch,
                                                  const JournalAddition& addition, Journal& noted) {
   noted = addition.journal;
   if (find_property(current.metadata.properties, noted.key).value_or("") != noted.stored)
@@ -57,7 +57,7 @@ void add_new_columns(Destination& destination, const std::vector<Field>& columns
   destination.effects.append_range(plan.effects);
 }
 
-void complete_change(SnapshotChange& change, const Destination& destination,
+void complete_change(table::SnapshotChange& change, const Destination& destination,
                      std::vector<JournalAddition> records) {
   // Files that are added where they lie have no choice of spec.
   if (change.removed.empty()) check_sink_reaches(destination.table, destination.head(), change.added);
@@ -75,7 +75,7 @@ void complete_change(SnapshotChange& change, const Destination& destination,
   const std::size_t count = records.size();
   const auto attempt = std::make_shared<Attempt>(std::move(records), std::vector<Journal>(count));
   change.find_conflict = [&destination, attempt, own = std::move(change.find_conflict)](
-                             const Table& current, const Snapshot* head) {
+                             const table::Table& current, const Snapshot* head) {
     auto conflict = find_unmet(destination.requirements, current.metadata);
     for (std::size_t i = 0; i < attempt->journals.size() && !conflict; ++i)
       conflict =
@@ -97,4 +97,4 @@ void complete_change(SnapshotChange& change, const Destination& destination,
   };
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

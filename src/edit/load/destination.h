@@ -6,7 +6,7 @@
 #include "edit/journal/journal.h"
 #include "edit/rows/row_change.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// A journal that gains an entry with the rows.
 struct JournalAddition {
@@ -20,7 +20,7 @@ struct JournalAddition {
 
 struct Destination {
   /// With `updates` already applied.
-  Table table;
+  table::Table table;
   std::string branch{main_branch};
   std::vector<TableUpdate> updates;
   /// Of those updates, each an order.
@@ -39,7 +39,7 @@ void add_new_columns(Destination& destination, const std::vector<Field>& columns
 
 /// Makes `change` commit the destination's updates and bookmark with its snapshot, and the entries of
 /// `records`. The destination must outlive it.
-void complete_change(SnapshotChange& change, const Destination& destination,
+void complete_change(table::SnapshotChange& change, const Destination& destination,
                      std::vector<JournalAddition> records = {});
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

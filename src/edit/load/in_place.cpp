@@ -9,6 +9,7 @@
 #include "catalog/other_formats.h"
 #include "catalog/places.h"
 #include "edit/alter/name_mapping.h"
+#include "format/table_properties.h"
 #include "format/values/value_text.h"
 #include "input/parquet_rows.h"
 #include "input/values/column_builder.h"
@@ -20,9 +21,8 @@
 #include "rows/write/encode/parquet_writer.h"
 #include "rows/write/encode/shredding.h"
 #include "table/folders.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 [[noreturn]] void refuse_in_place(std::string cause) {
@@ -35,7 +35,7 @@ bool reads_as(const Type& stored, const Type& type) {
   if (stored.kind == decimal)
     return type.kind == decimal && stored.scale == type.scale && stored.precision <= type.precision;
   return (stored.kind == type.kind && stored.length == type.length &&
-          has_same_reference_system(stored, type)) ||
+          input::has_same_reference_system(stored, type)) ||
          ((stored.kind == geometry || stored.kind == geography) && type.kind == binary) ||
          (stored.kind == int32 && type.kind == int64) || (stored.kind == float32 && type.kind == float64) ||
          (stored.kind == fixed && stored.length == 16 && type.kind == uuid);
@@ -43,13 +43,13 @@ bool reads_as(const Type& stored, const Type& type) {
 
 /// Readers go by a column's id if it has one, and else by the name mapping. Both must lead to its namesake.
 void check_columns(const std::vector<Field>& stored, const std::vector<Field>& fields,
-                   const std::vector<NameRule>& rules) {
+                   const std::vector<rows::NameRule>& rules) {
   for (const Field& column : stored) {
-    const auto place = find_named(fields, column.name);
-    if (!place) refuse_extra_column(column.name, fields);
+    const auto place = input::find_named(fields, column.name);
+    if (!place) input::refuse_extra_column(column.name, fields);
     const Field& field = fields[*place];
     const auto rule = std::ranges::find_if(
-        rules, [&](const NameRule& own) { return std::ranges::contains(own.names, column.name); });
+        rules, [&](const rows::NameRule& own) { return std::ranges::contains(own.names, column.name); });
     if (column.id >= 0 && column.id != field.id)
       refuse_in_place(fmt::format("its column '{}' has the field id {}, and the table's has {}", column.name,
                                   column.id, field.id));
@@ -61,24 +61,24 @@ void check_columns(const std::vector<Field>& stored, const std::vector<Field>& f
                                   to_string(column.type), to_string(field.type)));
     }
     check_columns(column.type.fields, field.type.fields,
-                  rule == rules.end() ? std::vector<NameRule>() : rule->fields);
+                  rule == rules.end() ? std::vector<rows::NameRule>() : rule->fields);
   }
 }
 
 /// Iceberg's readers know one calendar, whatever a footer says.
-void check_calendar(const InputSource& source, const std::vector<Field>& stored) {
-  const SparkCalendar calendar = read_parquet_notes(source.open()).calendar;
+void check_calendar(const input::InputSource& source, const std::vector<Field>& stored) {
+  const rows::SparkCalendar calendar = rows::read_parquet_notes(source.open()).calendar;
   if (!calendar.has_old_dates && !calendar.has_old_timestamps) return;
-  const InputOptions options{.truncates_times = true};
-  for (ParquetRows rows(source.open(), stored, options); rows.next();) {
+  const input::InputOptions options{.truncates_times = true};
+  for (input::ParquetRows rows(source.open(), stored, options); rows.next();) {
     if (rows.has_moved_dates()) refuse_in_place("it has dates before 1582 in Spark's old calendar");
   }
 }
 
 /// The value of an identity partition whose column the file lacks: what its folder says, or the default.
-Value value_outside(const InputSource& source, const PartitionField& field, const Field& column) {
-  const auto folder = find_named(source.folder_values, column.name).or_else([&] {
-    return find_named(source.folder_values, field.name);
+Value value_outside(const input::InputSource& source, const PartitionField& field, const Field& column) {
+  const auto folder = input::find_named(source.folder_values, column.name).or_else([&] {
+    return input::find_named(source.folder_values, field.name);
   });
   if (!folder)
     return column.write_default ? value_from_json(column.type, Json::parse(*column.write_default)) : Value();
@@ -89,24 +89,25 @@ Value value_outside(const InputSource& source, const PartitionField& field, cons
 }
 
 /// With those values. The others are null, until its rows have been read.
-PartitionKey partition_by_folders(const InputSource& source, const std::vector<Field>& stored,
+PartitionKey partition_by_folders(const input::InputSource& source, const std::vector<Field>& stored,
                                   const TableMetadata& table) {
   PartitionKey key;
   for (const PartitionField& field : table.default_spec().fields) {
     const auto column = find_column(table.current_schema(), field.source_ids.at(0));
     const bool is_outside = field.transform.kind == TransformKind::identity && column &&
-                            !find_named(stored, column->path.front());
+                            !input::find_named(stored, column->path.front());
     append_to_key(key, is_outside ? value_outside(source, field, *column->field) : Value());
   }
   return key;
 }
 
 /// A folder's value reaches readers only through an identity partition.
-void check_folders(const InputSource& source, const std::vector<Field>& stored, const TableMetadata& table) {
+void check_folders(const input::InputSource& source, const std::vector<Field>& stored,
+                   const TableMetadata& table) {
   const std::vector<Field>& fields = table.current_schema().fields;
-  for (const FolderValue& value : source.folder_values) {
-    const auto place = find_named(fields, value.name);
-    if (!place || find_named(stored, value.name)) continue;
+  for (const input::FolderValue& value : source.folder_values) {
+    const auto place = input::find_named(fields, value.name);
+    if (!place || input::find_named(stored, value.name)) continue;
     const auto partitions_by_it = [&](const PartitionField& field) {
       return field.transform.kind == TransformKind::identity && field.source_ids.at(0) == fields[*place].id;
     };
@@ -118,12 +119,13 @@ void check_folders(const InputSource& source, const std::vector<Field>& stored, 
 
 /// A scan takes a column that is partitioned by identity from the file's partition, which is yet to be found.
 /// Through this table it does so only for the columns that the file lacks.
-Table reading_stored_values(const Table& table, const std::vector<Field>& stored) {
+table::Table reading_stored_values(const table::Table& table, const std::vector<Field>& stored) {
   const Schema& schema = table.metadata.current_schema();
   PartitionSpec spec = table.metadata.default_spec();
   for (PartitionField& field : spec.fields) {
     const auto source = find_column(schema, field.source_ids.at(0));
-    if (source && find_named(stored, source->path.front())) field.transform = {TransformKind::always_null};
+    if (source && input::find_named(stored, source->path.front()))
+      field.transform = {TransformKind::always_null};
   }
   return {.metadata = {.format_version = table.metadata.format_version,
                        .schemas = {schema},
@@ -134,28 +136,31 @@ Table reading_stored_values(const Table& table, const std::vector<Field>& stored
           .store = table.store};
 }
 
-void measure(const Table& table, const std::vector<Field>& stored, PlacedFile& placed) {
+void measure(const table::Table& table, const std::vector<Field>& stored, table::PlacedFile& placed) {
   const Schema& schema = table.metadata.current_schema();
-  std::vector<std::pair<Column, ColumnMetrics>> columns;
+  std::vector<std::pair<Column, rows::ColumnMetrics>> columns;
   for (const Column& column : all_columns(schema)) {
     const TypeKind kind = column.field->type.kind;
     if (!column.repeated && kind != TypeKind::unknown && kind < TypeKind::variant)
-      columns.emplace_back(column, ColumnMetrics());
+      columns.emplace_back(column, rows::ColumnMetrics());
   }
-  const Partitioner partitioner(table.metadata.default_spec(), schema);
-  const Selection selection(schema, schema.fields);
+  const rows::Partitioner partitioner(table.metadata.default_spec(), schema);
+  const rows::Selection selection(schema, schema.fields);
   const Positions none;
   std::set<PartitionKey> partitions;
   std::int64_t rows = 0;
-  const Table reading = reading_stored_values(table, stored);
-  for (FileScan scan(reading, placed, selection, none); const auto batch = scan.next(); rows += batch->rows) {
-    for (PartitionRows& group : partitioner.split(*batch)) partitions.insert(std::move(group.partition));
+  const table::Table reading = reading_stored_values(table, stored);
+  for (rows::FileScan scan(reading, placed, selection, none); const auto batch = scan.next();
+       rows += batch->rows) {
+    for (rows::PartitionRows& group : partitioner.split(*batch))
+      partitions.insert(std::move(group.partition));
     if (partitions.size() > 1) refuse_in_place("its rows belong in more than one partition");
     // For its refusal of a null in a required field, at any depth.
-    shred(schema, *batch, every_row(*batch), [](const Type&, const arrow::Array&, const Levels&) {});
+    rows::shred(schema, *batch, rows::every_row(*batch),
+                [](const Type&, const arrow::Array&, const rows::Levels&) {});
     for (auto& [column, metrics] : columns) {
-      const ArrayPtr values = field_values(schema.fields, *batch, column.field->id);
-      Extent extent = extent_of(*values);
+      const rows::ArrayPtr values = rows::field_values(schema.fields, *batch, column.field->id);
+      rows::Extent extent = rows::extent_of(*values);
       metrics.values += batch->rows;
       metrics.nulls += values->null_count();
       metrics.nans += extent.nans;
@@ -167,9 +172,9 @@ void measure(const Table& table, const std::vector<Field>& stored, PlacedFile& p
   }
   placed.file.record_count = rows;
   if (rows > 0) placed.file.partition = *partitions.begin();
-  const MetricsModes modes = metrics_modes(table.metadata);
+  const rows::MetricsModes modes = rows::metrics_modes(table.metadata);
   for (const auto& [column, metrics] : columns)
-    record_metrics(column, metrics, modes.of(column.field->id), placed.file);
+    rows::record_metrics(column, metrics, modes.of(column.field->id), placed.file);
   placed.file.details.column_sizes.reset();
 }
 
@@ -185,19 +190,20 @@ void ensure_name_mapping(Destination& destination) {
   destination.effects.emplace_back("give the table a name mapping, for files without field ids");
 }
 
-std::optional<std::string> find_live(const Table& table, const Snapshot* head,
-                                     const std::vector<PlacedFile>& files, const Resources& resources) {
+std::optional<std::string> find_live(const table::Table& table, const Snapshot* head,
+                                     const std::vector<table::PlacedFile>& files,
+                                     const Resources& resources) {
   std::set<std::string_view> names;
   std::set<std::string> places;
-  for (const PlacedFile& placed : files) {
-    names.insert(base_name(placed.file.path));
+  for (const table::PlacedFile& placed : files) {
+    names.insert(io::base_name(placed.file.path));
     places.insert(table.store->resolve(placed.file.path));
   }
-  ScanPlanner planner(table, head, {}, resources.workers);
+  table::ScanPlanner planner(table, head, {}, resources.workers);
   for (auto tasks = planner.next_tasks(); !tasks.empty(); tasks = planner.next_tasks()) {
-    for (const ScanTask& task : tasks) {
+    for (const table::ScanTask& task : tasks) {
       const std::string& path = task.data.file.path;
-      if (names.contains(base_name(path)) && places.contains(table.store->resolve(path)))
+      if (names.contains(io::base_name(path)) && places.contains(table.store->resolve(path)))
         return fmt::format("{} is already in the table", path);
     }
   }
@@ -205,13 +211,14 @@ std::optional<std::string> find_live(const Table& table, const Snapshot* head,
 }
 
 /// The folders that other tables of the catalog send their files to, with the names of those tables.
-std::map<std::string, std::string> folders_of_neighbours(const Table& table) {
+std::map<std::string, std::string> folders_of_neighbours(const table::Table& table) {
   std::map<std::string, std::string> folders;
-  const auto* catalog = dynamic_cast<const Catalog*>(table.operations.get());
-  for (const TableId& id : catalog != nullptr ? catalog->list_tables() : std::vector<TableId>()) {
+  const auto* catalog = dynamic_cast<const catalog::Catalog*>(table.operations.get());
+  for (const catalog::TableId& id :
+       catalog != nullptr ? catalog->list_tables() : std::vector<catalog::TableId>()) {
     if (id == table.name.id) continue;
     try {
-      for (const std::string& folder : configured_folders(catalog->load_table(id).metadata))
+      for (const std::string& folder : catalog::configured_folders(catalog->load_table(id).metadata))
         folders.emplace(table.store->resolve(folder), to_string(id));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::io) throw;  // A table that is closed to us, or broken, shows nothing.
@@ -221,27 +228,27 @@ std::map<std::string, std::string> folders_of_neighbours(const Table& table) {
 }
 
 /// The other table's cleaner would delete such a file, and knows nothing of this one.
-void check_outside_other_tables(const Table& table, const std::vector<InputSource>& sources) {
+void check_outside_other_tables(const table::Table& table, const std::vector<input::InputSource>& sources) {
   const std::string home =
       table.metadata.location.empty() ? "" : table.store->resolve(table.metadata.location);
   const std::map<std::string, std::string> neighbours = folders_of_neighbours(table);
   std::set<std::string, std::less<>> seen;
-  for (const InputSource& source : sources) {
+  for (const input::InputSource& source : sources) {
     if (!source.store) continue;
     const std::string real = source.store->resolve(source.name);
     for (const auto& [folder, name] : neighbours) {
-      if (!strip_folder(real, folder)) continue;
-      in_input(source.name, [&] {
+      if (!io::strip_folder(real, folder)) continue;
+      input::in_input(source.name, [&] {
         refuse_in_place(
             fmt::format("it lies in a folder of the table {}, whose cleaner may delete it", name));
       });
     }
     // Partitions of one folder share all that is above them.
-    std::string_view folder = parent_of(real);
-    while (base_name(folder).contains('=')) folder = parent_of(folder);
+    std::string_view folder = io::parent_of(real);
+    while (io::base_name(folder).contains('=')) folder = io::parent_of(folder);
     if (!seen.emplace(folder).second) continue;
-    in_input(source.name, [&] {
-      if (const auto other = find_enclosing_table(*source.store, folder, home)) {
+    input::in_input(source.name, [&] {
+      if (const auto other = catalog::find_enclosing_table(*source.store, folder, home)) {
         refuse_in_place(
             fmt::format("it lies in the folder of another table ({}), {}, whose cleaner may delete it",
                         other->format, other->folder));
@@ -252,16 +259,18 @@ void check_outside_other_tables(const Table& table, const std::vector<InputSourc
 
 }  // namespace
 
-std::vector<PlacedFile> describe_in_place(Destination& destination, const std::vector<InputSource>& sources,
-                                          std::span<const RemapRule> remaps, const Resources& resources) {
-  const Table& table = destination.table;
+std::vector<table::PlacedFile> describe_in_place(Destination& destination,
+                                                 const std::vector<input::InputSource>& sources,
+                                                 std::span<const io::RemapRule> remaps,
+                                                 const Resources& resources) {
+  const table::Table& table = destination.table;
   check_outside_other_tables(table, sources);
   const auto columns_of = [&](std::size_t i) {
-    return in_input(sources[i].name, [&] {
+    return input::in_input(sources[i].name, [&] {
       if (!sources[i].store) refuse_in_place("it is not a file");
-      if (read_range(*sources[i].open(), 0, std::min<std::int64_t>(sources[i].size_bytes, 4)) != "PAR1")
+      if (rows::read_range(*sources[i].open(), 0, std::min<std::int64_t>(sources[i].size_bytes, 4)) != "PAR1")
         refuse_in_place("it is not a Parquet file");
-      return parquet_columns(sources[i].open());
+      return rows::parquet_columns(sources[i].open());
     });
   };
   bool lacks_ids = false;
@@ -271,52 +280,52 @@ std::vector<PlacedFile> describe_in_place(Destination& destination, const std::v
   });
   if (lacks_ids) ensure_name_mapping(destination);
 
-  const std::vector<NameRule> rules = name_rules(table.metadata);
+  const std::vector<rows::NameRule> rules = rows::name_rules(table.metadata);
   const auto describe_one = [&](std::size_t i) {
     const std::vector<Field> stored = columns_of(i);
-    return in_input(sources[i].name, [&] {
-      if (const auto foreign = find_foreign_column(sources[i].open()))
+    return input::in_input(sources[i].name, [&] {
+      if (const auto foreign = rows::find_foreign_column(sources[i].open()))
         refuse_in_place(fmt::format("its column {}, which other engines refuse or misread", *foreign));
       check_columns(stored, table.metadata.current_schema().fields, rules);
       check_folders(sources[i], stored, table.metadata);
       check_calendar(sources[i], stored);
-      PlacedFile placed{.file = {.path = recorded_location(sources[i].name, remaps),
-                                 .format = "PARQUET",
-                                 .partition = partition_by_folders(sources[i], stored, table.metadata),
-                                 .size_bytes = sources[i].size_bytes},
-                        .spec_id = table.metadata.default_spec_id};
+      table::PlacedFile placed{.file = {.path = catalog::recorded_location(sources[i].name, remaps),
+                                        .format = "PARQUET",
+                                        .partition = partition_by_folders(sources[i], stored, table.metadata),
+                                        .size_bytes = sources[i].size_bytes},
+                               .spec_id = table.metadata.default_spec_id};
       measure(table, stored, placed);
-      check_unchanged(sources[i]);
+      input::check_unchanged(sources[i]);
       return placed;
     });
   };
-  std::vector<PlacedFile> files;
-  resources.workers.map_in_order(sources.size(), describe_one, [&](std::size_t i, PlacedFile placed) {
+  std::vector<table::PlacedFile> files;
+  resources.workers.map_in_order(sources.size(), describe_one, [&](std::size_t i, table::PlacedFile placed) {
     resources.events.progress("reading files", i + 1, sources.size());
     if (placed.file.record_count > 0) files.push_back(std::move(placed));
   });
   return files;
 }
 
-void check_not_live(const Destination& destination, const std::vector<PlacedFile>& files,
+void check_not_live(const Destination& destination, const std::vector<table::PlacedFile>& files,
                     const Resources& resources) {
   if (const auto live = find_live(destination.table, destination.head(), files, resources))
     throw Error(ErrorKind::invalid, *live,
                 "Leave it out, or use --bookmark to pass over what is already loaded.");
 }
 
-CommitResult commit_in_place(const Destination& destination, std::vector<PlacedFile> files,
-                             const Resources& resources) {
+table::CommitResult commit_in_place(const Destination& destination, std::vector<table::PlacedFile> files,
+                                    const Resources& resources) {
   if (files.empty()) return {.table = destination.table};
-  SnapshotChange change{.added = std::move(files)};
-  change.find_conflict = [&](const Table& current, const Snapshot* head) {
+  table::SnapshotChange change{.added = std::move(files)};
+  change.find_conflict = [&](const table::Table& current, const Snapshot* head) {
     const Snapshot* checked = destination.head();
     const bool is_same = head == nullptr || (checked != nullptr && head->id == checked->id);
     return is_same ? std::nullopt : find_live(current, head, change.added, resources);
   };
-  NewFiles written(destination.table);
+  table::NewFiles written(destination.table);
   complete_change(change, destination);
-  return commit_snapshot(destination.table, change, written, resources);
+  return table::commit_snapshot(destination.table, change, written, resources);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

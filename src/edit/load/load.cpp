@@ -2,24 +2,26 @@
 
 #include <algorithm>
 
-#include "edit/merge/merge_record.h"
 #include "edit/merge/changes/unavailable.h"
+#include "edit/merge/merge_record.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/write/ordered_writer.h"
 #include "table/upserts.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
-void check_only_inserts(const InputRows& rows, const std::vector<Field>& fields, const Feed& feed) {
+void check_only_inserts(const input::InputRows& rows, const std::vector<Field>& fields,
+                        const input::Feed& feed) {
   if (rows.changes.empty()) return;
   const std::vector<std::size_t> partial = columns_with_unavailable(fields, rows.batch);
   for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
     const auto lacks_value = [&](std::size_t i) {
       return is_unavailable(fields[i].type, *rows.batch.columns[i], row);
     };
-    if (rows.changes[row] == ChangeKind::insert && std::ranges::none_of(partial, lacks_value)) continue;
+    if (rows.changes[row] == input::ChangeKind::insert && std::ranges::none_of(partial, lacks_value))
+      continue;
     throw Error(
         ErrorKind::invalid,
         feed.describe(rows.input, rows.places[row]) + ": it may change a row, and `load` only adds rows",
@@ -29,15 +31,15 @@ void check_only_inserts(const InputRows& rows, const std::vector<Field>& fields,
 
 }  // namespace
 
-std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const Predicate& where,
-                           const SqlEvaluator& evaluate_sql,
-                           const std::function<void(const Batch&)>& consume) {
-  fields_to_test(where, fields);  // It refuses a metadata column, which new rows lack.
+std::int64_t read_matching(input::Feed& feed, const std::vector<Field>& fields, const Predicate& where,
+                           const rows::SqlEvaluator& evaluate_sql,
+                           const std::function<void(const rows::Batch&)>& consume) {
+  rows::fields_to_test(where, fields);  // It refuses a metadata column, which new rows lack.
   std::int64_t count = 0;
-  feed.read(fields, [&](const InputRows& rows) {
+  feed.read(fields, [&](const input::InputRows& rows) {
     check_only_inserts(rows, fields, feed);
-    RowMask mask(rows.batch.rows, 1);
-    keep_matching(where, fields, rows.batch, evaluate_sql, mask);
+    rows::RowMask mask(rows.batch.rows, 1);
+    rows::keep_matching(where, fields, rows.batch, evaluate_sql, mask);
     if (const auto stray = std::ranges::find(mask, 0); stray != mask.end()) {
       throw Error(
           ErrorKind::invalid,
@@ -50,7 +52,7 @@ std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const P
   return count;
 }
 
-PlannedLoad::PlannedLoad(const Destination& destination, Feed& feed, const LoadOptions& options,
+PlannedLoad::PlannedLoad(const Destination& destination, input::Feed& feed, const LoadOptions& options,
                          const Resources& resources)
     : destination_(destination),
       feed_(feed),
@@ -75,12 +77,13 @@ RowSearch PlannedLoad::search_for_partitions() {
   if (spec.is_unpartitioned())
     throw Error(ErrorKind::usage, "--overwrite-partitions: the table has no partitions",
                 "To replace every row, pass --overwrite.");
-  const Partitioner of_new_rows(spec, metadata.current_schema());
-  read([&](const Batch& batch) {
-    for (PartitionRows& group : of_new_rows.split(batch)) partitions_.insert(std::move(group.partition));
+  const rows::Partitioner of_new_rows(spec, metadata.current_schema());
+  read([&](const rows::Batch& batch) {
+    for (rows::PartitionRows& group : of_new_rows.split(batch))
+      partitions_.insert(std::move(group.partition));
   });
 
-  RowSearch search{.may_hold = [this, id = spec.id](const PlacedFile& data) {
+  RowSearch search{.may_hold = [this, id = spec.id](const table::PlacedFile& data) {
     return data.spec_id != id || partitions_.contains(data.file.partition);
   }};
   for (const Field& field : metadata.current_schema().fields) {
@@ -89,10 +92,11 @@ RowSearch PlannedLoad::search_for_partitions() {
     };
     if (std::ranges::any_of(spec.fields, is_source)) search.refine_columns.push_back(field);
   }
-  search.refine = [this, id = spec.id, partitioner = Partitioner(spec, {.fields = search.refine_columns})](
-                      const PlacedFile& data, const Batch& batch, RowMask& mask) {
-    for (const PartitionRows& group :
-         data.spec_id == id ? std::vector<PartitionRows>() : partitioner.split(batch)) {
+  search.refine = [this, id = spec.id,
+                   partitioner = rows::Partitioner(spec, {.fields = search.refine_columns})](
+                      const table::PlacedFile& data, const rows::Batch& batch, rows::RowMask& mask) {
+    for (const rows::PartitionRows& group :
+         data.spec_id == id ? std::vector<rows::PartitionRows>() : partitioner.split(batch)) {
       if (partitions_.contains(group.partition)) continue;
       for (const std::int32_t row : group.rows) mask[row] = 0;
     }
@@ -100,7 +104,7 @@ RowSearch PlannedLoad::search_for_partitions() {
   return search;
 }
 
-std::int64_t PlannedLoad::read(const std::function<void(const Batch&)>& consume) {
+std::int64_t PlannedLoad::read(const std::function<void(const rows::Batch&)>& consume) {
   const std::int64_t count = read_matching(feed_, destination_.table.metadata.current_schema().fields,
                                            filter_, expressions_.evaluator(), consume);
   if (count == 0 && overwrite_ == Overwrite::matching) {
@@ -111,22 +115,22 @@ std::int64_t PlannedLoad::read(const std::function<void(const Batch&)>& consume)
 }
 
 std::int64_t PlannedLoad::dry_run_rows() {
-  return read([](const Batch&) {});
+  return read([](const rows::Batch&) {});
 }
 
 RowChangeResult PlannedLoad::commit() {
-  const Table& table = destination_.table;
-  NewFiles files(table);
-  OrderedWriter writer(table, files, table.metadata.current_schema(), resources_,
-                       spec_for_new_rows(table, destination_.head()), targets_.merged_traits());
-  const std::int64_t rows = read([&](const Batch& batch) { writer.write(batch); });
-  const std::vector<PlacedFile> written = writer.finish();
+  const table::Table& table = destination_.table;
+  table::NewFiles files(table);
+  rows::OrderedWriter writer(table, files, table.metadata.current_schema(), resources_,
+                             table::spec_for_new_rows(table, destination_.head()), targets_.merged_traits());
+  const std::int64_t rows = read([&](const rows::Batch& batch) { writer.write(batch); });
+  const std::vector<table::PlacedFile> written = writer.finish();
   std::int64_t missing = rows;
-  for (const PlacedFile& placed : written) missing -= placed.file.record_count;
+  for (const table::PlacedFile& placed : written) missing -= placed.file.record_count;
   if (missing != 0) fail_invalid("the new files are out by {} rows", missing);
   feed_.check_unchanged();
 
-  SnapshotChange change;
+  table::SnapshotChange change;
   if (overwrite_ != Overwrite::nothing) {
     change = write_row_change(targets_, rules_, /*update=*/{}, files);
     change.summary[replacing_write_key] = "load --overwrite";
@@ -141,4 +145,4 @@ RowChangeResult PlannedLoad::commit() {
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

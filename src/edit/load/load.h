@@ -7,7 +7,7 @@
 #include "input/feed.h"
 #include "query/expressions.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 enum class Overwrite : std::uint8_t { nothing, matching, partitions };
 
@@ -18,14 +18,14 @@ struct LoadOptions {
 };
 
 /// Reads all the rows and returns their number. Throws for one that does not match `where`.
-std::int64_t read_matching(Feed& feed, const std::vector<Field>& fields, const Predicate& where,
-                           const SqlEvaluator& evaluate_sql,
-                           const std::function<void(const Batch&)>& consume);
+std::int64_t read_matching(input::Feed& feed, const std::vector<Field>& fields, const Predicate& where,
+                           const rows::SqlEvaluator& evaluate_sql,
+                           const std::function<void(const rows::Batch&)>& consume);
 
 /// A load whose old rows have been found, and nothing yet written. Its arguments must outlive it.
 class PlannedLoad {
  public:
-  PlannedLoad(const Destination& destination, Feed& feed, const LoadOptions& options,
+  PlannedLoad(const Destination& destination, input::Feed& feed, const LoadOptions& options,
               const Resources& resources);
 
   std::int64_t rows_replaced() const { return targets_.rows(); }
@@ -37,17 +37,17 @@ class PlannedLoad {
  private:
   RowSearch search_for_old_rows(const LoadOptions& options);
   RowSearch search_for_partitions();
-  std::int64_t read(const std::function<void(const Batch&)>& consume);
+  std::int64_t read(const std::function<void(const rows::Batch&)>& consume);
 
   const Destination& destination_;
-  Feed& feed_;
+  input::Feed& feed_;
   const Resources& resources_;
   Overwrite overwrite_;
   RowChangeRules rules_;
-  Expressions expressions_;
+  query::Expressions expressions_;
   Predicate filter_;
   std::set<PartitionKey> partitions_;
   Targets targets_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -10,7 +10,7 @@
 #include "input/text/byte_stream.h"
 #include "rows/scratch_file.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// The inputs that a bookmark has, and those that this run takes.
@@ -78,12 +78,12 @@ bool has_size_and_time(const TakenInput& input, std::int64_t size_bytes, std::in
 }
 
 /// What `hash_contents` gives for the file that it was compressed from, if it is compressed.
-std::optional<std::string> hash_inflated(const InputSource& source) {
-  ByteStream bytes(source.open());
+std::optional<std::string> hash_inflated(const input::InputSource& source) {
+  input::ByteStream bytes(source.open());
   if (!bytes.is_compressed()) return std::nullopt;
-  ScratchFile plain;
+  rows::ScratchFile plain;
   for (std::string piece; !(piece = bytes.read(mib)).empty();) plain.append(piece);
-  return to_hex(hash_contents(plain));
+  return to_hex(input::hash_contents(plain));
 }
 
 class InputChooser {
@@ -92,7 +92,7 @@ class InputChooser {
       : bookmark_(bookmark), choice_(choice), known_(known) {}
 
   /// Whether the file is one that the bookmark has under another name, which is gone.
-  bool follow_rename(const InputSource& source, const TakenInput& record) {
+  bool follow_rename(const input::InputSource& source, const TakenInput& record) {
     if (!source.store) return false;
     for (KnownInputs::Known* old : known_.with(record.hash)) {
       if (old->location == "-" || !has_size_and_time(*old, record.size_bytes, record.modified_ms)) continue;
@@ -107,11 +107,11 @@ class InputChooser {
   }
 
   /// Whether the file is a copy to pass over.
-  bool skip_copy(const InputSource& source, const TakenInput& record) {
+  bool skip_copy(const input::InputSource& source, const TakenInput& record) {
     if (choice_.copies == Copies::take) return false;
     std::string hash = record.hash;
     if (!known_.has(hash) && !known_.named_like(source.location).empty())
-      hash = in_input(source.name, [&] { return hash_inflated(source); }).value_or(hash);
+      hash = input::in_input(source.name, [&] { return hash_inflated(source); }).value_or(hash);
     if (!known_.has(hash) || !choice_.has_rows(source)) return false;
     const KnownInputs::Known& original = *known_.with(hash).front();
     if (choice_.copies == Copies::refuse) {
@@ -127,7 +127,7 @@ class InputChooser {
     return true;
   }
 
-  void check_is_unchanged(const InputSource& source) const {
+  void check_is_unchanged(const input::InputSource& source) const {
     if (!source.store || choice_.takes_changed) return;
     const auto refuse = [&](std::string_view how, const std::string& next_step) {
       throw Error(ErrorKind::invalid,
@@ -142,7 +142,7 @@ class InputChooser {
                              (old->location == source.location ||
                               (old->location.size() < source.location.size() &&
                                (reused.contains(old->location) || !choice_.look_at(old->location))));
-      if (may_be_it && to_hex(hash_start(*source.open(), old->size_bytes)) == old->hash)
+      if (may_be_it && to_hex(input::hash_start(*source.open(), old->size_bytes)) == old->hash)
         refuse("grown",
                fmt::format("Move what follows its first {} bytes to a file of its own.", old->size_bytes));
     }
@@ -163,13 +163,14 @@ class InputChooser {
 
 }  // namespace
 
-TakenInput record_of(const InputSource& source) {
+TakenInput record_of(const input::InputSource& source) {
   return {source.location, source.size_bytes, source.modified_ms,
-          in_input(source.name, [&] { return to_hex(hash_contents(*source.open())); })};
+          input::in_input(source.name, [&] { return to_hex(input::hash_contents(*source.open())); })};
 }
 
 NewInputs choose_new_inputs(Bookmark& bookmark, const std::vector<bool>& counts,
-                            std::vector<InputSource> sources, const InputChoice& choice, Workers& workers) {
+                            std::vector<input::InputSource> sources, const InputChoice& choice,
+                            Workers& workers) {
   std::vector<JournalEntry>& entries = bookmark.journal.entries;
   KnownInputs known;
   for (std::size_t i = 0; i < entries.size(); ++i) {
@@ -177,7 +178,7 @@ NewInputs choose_new_inputs(Bookmark& bookmark, const std::vector<bool>& counts,
     for (TakenInput& input : parse_inputs(entries[i].contents)) known.add(std::move(input), i);
   }
   const auto record_if_unknown = [&](std::size_t i) -> std::optional<TakenInput> {
-    const InputSource& source = sources[i];
+    const input::InputSource& source = sources[i];
     const std::vector<KnownInputs::Known*> earlier = known.at(source.location);
     const auto is_untouched = [&](const TakenInput* input) {
       return source.store && input->size_bytes == source.size_bytes &&
@@ -222,4 +223,4 @@ NewInputs choose_new_inputs(Bookmark& bookmark, const std::vector<bool>& counts,
   return chosen;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -2,7 +2,7 @@
 
 #include "edit/merge/changes/winners.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 ChangeVerdict ChangeClassifier::as_user_says(ChangeVerdict verdict, const KeyedChange& change) const {
   if (verdict < ChangeVerdict::tie) return verdict;
@@ -13,7 +13,7 @@ ChangeVerdict ChangeClassifier::as_user_says(ChangeVerdict verdict, const KeyedC
 }
 
 ChangeVerdict ChangeClassifier::by_last_change(const KeyedChange& change,
-                                          const MergeRecord::LastChange& last) const {
+                                               const MergeRecord::LastChange& last) const {
   if (last.has_other_order) return ChangeVerdict::other_order;
   const auto sign = order_.compare(change.order, last.order);
   if (sign > 0) return ChangeVerdict::apply;
@@ -90,4 +90,4 @@ void refuse_change(ChangeVerdict verdict, const std::string& place) {
               "--old-changes apply. If the feed has started again, pass --forget-order once.");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -4,7 +4,7 @@
 
 #include "edit/merge/merge_record.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// From `tie` on, the change may or may not be the later. That is harmless if it would change nothing.
 enum class ChangeVerdict : std::uint8_t {
@@ -50,4 +50,4 @@ class ChangeClassifier {
 /// For a change in doubt that would change the table. `place` is its file and line.
 [[noreturn]] void refuse_change(ChangeVerdict verdict, const std::string& place);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -7,7 +7,7 @@
 #include "rows/audit.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 KeyFilter::KeyFilter(const Schema& schema, const std::vector<int>& key_ids, std::size_t max_values)
     : schema_(schema), max_values_(max_values) {
@@ -15,17 +15,17 @@ KeyFilter::KeyFilter(const Schema& schema, const std::vector<int>& key_ids, std:
     columns_.push_back({.field = find_column(schema, id)->field, .values = std::vector<Value>()});
 }
 
-void KeyFilter::add(const Batch& rows) {
+void KeyFilter::add(const rows::Batch& rows) {
   for (KeyColumn& column : columns_) {
-    const ArrayPtr values = field_values(schema_.fields, rows, column.field->id);
+    const rows::ArrayPtr values = rows::field_values(schema_.fields, rows, column.field->id);
     column.has_null = column.has_null || values->null_count() > 0;
-    const Extent extent = extent_of(*values);
+    const rows::Extent extent = rows::extent_of(*values);
     if (is_null(extent.least)) continue;
     if (is_null(column.least) || sql_order(extent.least, column.least) < 0) column.least = extent.least;
     if (is_null(column.greatest) || sql_order(extent.greatest, column.greatest) > 0)
       column.greatest = extent.greatest;
     for (std::int64_t row = 0; row < rows.rows && column.values; ++row) {
-      Value value = value_at(*values, row);
+      Value value = rows::value_at(*values, row);
       if (!is_null(value) && (column.values->empty() || column.values->back() != value))
         column.values->push_back(std::move(value));
       if (column.values->size() > max_values_) column.values.reset();
@@ -70,4 +70,4 @@ Predicate KeyFilter::by_values(const TableMetadata& table, std::int64_t files) c
   return all_of(std::move(terms));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

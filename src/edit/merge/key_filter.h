@@ -4,7 +4,7 @@
 #include "format/metadata.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// Gathers the keys of some rows, as filters that are true for at least every row with one of them.
 class KeyFilter {
@@ -13,7 +13,7 @@ class KeyFilter {
   KeyFilter(const Schema& schema, const std::vector<int>& key_ids, std::size_t max_values);
 
   /// The batch has the schema's fields.
-  void add(const Batch& rows);
+  void add(const rows::Batch& rows);
 
   /// By each column's least and greatest value.
   Predicate by_range() const;
@@ -36,4 +36,4 @@ class KeyFilter {
   std::vector<KeyColumn> columns_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

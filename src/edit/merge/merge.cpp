@@ -3,22 +3,22 @@
 #include <arrow/array.h>
 
 #include <algorithm>
+#include <cassert>
 #include <ranges>
 
-#include "edit/merge/key_filter.h"
 #include "edit/merge/changes/unavailable.h"
+#include "edit/merge/key_filter.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
 #include "rows/values.h"
 #include "rows/write/ordered_writer.h"
 #include "table/upserts.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::edit {
 
 struct PlannedMerge::Share {
   /// To the number of the change within the share.
-  KeyMap by_key;
+  rows::KeyMap by_key;
   /// By change.
   std::vector<std::uint64_t> key_hashes;
   /// The order values of the changes, end to end.
@@ -35,7 +35,7 @@ struct PlannedMerge::Share {
   }
 };
 
-PlannedMerge::PlannedMerge(const Destination& destination, Feed& feed, MergeOptions options,
+PlannedMerge::PlannedMerge(const Destination& destination, input::Feed& feed, MergeOptions options,
                            std::optional<WriteMode> mode, const Resources& resources)
     : destination_(destination),
       schema_(destination.table.metadata.current_schema()),
@@ -60,7 +60,7 @@ void PlannedMerge::refuse_if_gone_backwards() const {
 
 std::vector<bool> PlannedMerge::partial_rows(const ChangeRows& block) const {
   std::vector<bool> is_partial(block.size());
-  if (feed_.tool() != FeedTool::debezium) return is_partial;
+  if (feed_.tool() != input::FeedTool::debezium) return is_partial;
   const std::vector<std::size_t> columns = columns_with_unavailable(schema_.fields, block.batch());
   for (std::int64_t row = 0; row < block.size(); ++row) {
     is_partial[row] =
@@ -75,7 +75,7 @@ void PlannedMerge::look_over(const ChangeRows& block) {
   is_partial_.push_back(partial_rows(block));
   reads_whole_rows_ = reads_whole_rows_ || std::ranges::contains(is_partial_.back(), true);
   if (!changes_.order().is_given()) return;
-  const RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
+  const rows::RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
   for (std::int64_t row = 0; row < block.size(); ++row) {
     is_behind_ = is_behind_ && record_->is_behind(block.order(row));
     reads_whole_rows_ = reads_whole_rows_ || judge_->may_doubt({hash64(keys[row]), block.order(row)});
@@ -101,7 +101,8 @@ RowSearch PlannedMerge::search() {
   const Snapshot* head = destination_.head();
   const std::int64_t files = head != nullptr ? head->summary_count("total-data-files").value_or(10'000) : 0;
   return {.filter = filter.by_range(),
-          .refine = [this](const PlacedFile&, const Batch& batch, RowMask& mask) { match(batch, mask); },
+          .refine = [this](const table::PlacedFile&, const rows::Batch& batch,
+                           rows::RowMask& mask) { match(batch, mask); },
           .refine_columns = searched_.fields,
           .file_filter = filter.by_values(destination_.table.metadata, files),
           .in_passes = [this](const auto& pass) { search_in_shares(pass); }};
@@ -116,7 +117,7 @@ void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>&
     while (end < changes_.blocks() && (end == first || share.memory_bytes() < max_bytes)) {
       share.is_partial.append_range(is_partial_[end]);
       const ChangeRows block = changes_.block(end++);
-      const RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
+      const rows::RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
       filter.add(block.batch());
       for (std::int64_t row = 0; row < block.size(); ++row) {
         share.by_key.at(keys[row], static_cast<std::int64_t>(share.by_key.size()));
@@ -134,8 +135,8 @@ void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>&
   is_resolved_ = true;
 }
 
-void PlannedMerge::match(const Batch& batch, RowMask& mask) {
-  const RowKeys keys = keys_in(searched_.fields, batch, changes_.key_ids());
+void PlannedMerge::match(const rows::Batch& batch, rows::RowMask& mask) {
+  const rows::RowKeys keys = keys_in(searched_.fields, batch, changes_.key_ids());
   std::vector<RowMatch> found;
   std::vector<std::int32_t> rows;
   for (std::int32_t row = 0; row < batch.rows; ++row) {
@@ -146,8 +147,8 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
     rows.push_back(row);
   }
   if (found.empty() || is_resolved_) return;
-  const Batch matched = take(batch, rows);
-  const ArrayPtr orders = changes_.order().of_rows(searched_.fields, matched);
+  const rows::Batch matched = rows::take(batch, rows);
+  const rows::ArrayPtr orders = changes_.order().of_rows(searched_.fields, matched);
   const auto& ids = static_cast<const arrow::Int64Array&>(*matched.columns[searched_.fields.size() - 1]);
   std::vector<std::int32_t> needed;
   for (std::int32_t i = 0; i < matched.rows; ++i) {
@@ -159,7 +160,7 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
     if (reads_whole_rows_ && (match.verdict > ChangeVerdict::late || share_->is_partial[match.change]))
       needed.push_back(i);
   }
-  Batch old = take(matched, needed);
+  rows::Batch old = rows::take(matched, needed);
   old.columns.resize(searched_.fields.size() - 1);
   const MutexLock lock(mutex_);
   for (std::int32_t row = 0; row < std::ssize(needed); ++row) {
@@ -170,12 +171,12 @@ void PlannedMerge::match(const Batch& batch, RowMask& mask) {
   matches_.append_range(found);
 }
 
-void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block, std::span<const std::uint64_t> key_hashes) {
+void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block,
+                           std::span<const std::uint64_t> key_hashes) {
   const MutexLock lock(mutex_);
   std::ranges::sort(matches_, {},
                     [](const RowMatch& match) { return std::pair(match.change, match.row_id); });
-  const OutcomeContext context{schema_.fields, options_, feed_,
-                               *judge_,        old_rows_,          *record_, counts_};
+  const OutcomeContext context{schema_.fields, options_, feed_, *judge_, old_rows_, *record_, counts_};
   auto match = matches_.begin();
   for (std::int64_t first = 0; const std::size_t index : std::views::iota(first_block, end_block)) {
     const ChangeRows block = changes_.block(index);
@@ -188,26 +189,26 @@ void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block, std::
 }
 
 RowChangeResult PlannedMerge::commit() {
-  const Table& table = destination_.table;
+  const table::Table& table = destination_.table;
   if (targets_.rows() != counts_.updated + counts_.deleted)
     fail_invalid("the search found {} rows, and the changes {}", targets_.rows(),
                  counts_.updated + counts_.deleted);
-  NewFiles files(table);
-  SnapshotChange change = write_row_change(targets_, rules_, /*update=*/{}, files);
+  table::NewFiles files(table);
+  table::SnapshotChange change = write_row_change(targets_, rules_, /*update=*/{}, files);
 
   const bool has_lineage = table.metadata.format_version > 2;
   Schema written = schema_;
   if (has_lineage) written.fields.append_range(lineage_columns());
-  OrderedWriter writer(table, files, written, resources_, spec_for_new_rows(table, destination_.head()),
-                       targets_.merged_traits());
+  rows::OrderedWriter writer(table, files, written, resources_,
+                             table::spec_for_new_rows(table, destination_.head()), targets_.merged_traits());
   for (std::size_t i = 0; i < outcomes_.size(); ++i) {
-    Batch rows = outcomes_.at(i);
-    if (has_lineage) rows.columns.push_back(repeated({.kind = TypeKind::int64}, {}, rows.rows));
+    rows::Batch rows = outcomes_.at(i);
+    if (has_lineage) rows.columns.push_back(rows::repeated({.kind = TypeKind::int64}, {}, rows.rows));
     rows.columns.resize(written.fields.size());
     writer.write(rows);
   }
   std::int64_t missing = counts_.inserted + counts_.updated;
-  for (PlacedFile& placed : writer.finish()) {
+  for (table::PlacedFile& placed : writer.finish()) {
     missing -= placed.file.record_count;
     change.added.push_back(std::move(placed));
   }
@@ -221,10 +222,10 @@ RowChangeResult PlannedMerge::commit() {
   complete_change(change, destination_, std::move(records));
   change.summary[replacing_write_key] = "merge";
   if (change.added.empty() && change.removed.empty() && is_noted)
-    return {.commit = commit_snapshot(table, change, files, resources_)};
+    return {.commit = table::commit_snapshot(table, change, files, resources_)};
   RowChangeResult result = commit_row_change(targets_, std::move(change), files, resources_);
   result.rows_inserted = counts_.inserted;
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -1,10 +1,9 @@
 #pragma once
 
-
-#include "edit/merge/outcomes.h"
 #include "base/mutex.h"
+#include "edit/merge/outcomes.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// A merge whose rows have been found, and nothing yet written. Its arguments must outlive it.
 ///
@@ -12,7 +11,7 @@ namespace icekeel {
 /// finds no row is inserted. In version 3 an updated row keeps its id.
 class PlannedMerge {
  public:
-  PlannedMerge(const Destination& destination, Feed& feed, MergeOptions options,
+  PlannedMerge(const Destination& destination, input::Feed& feed, MergeOptions options,
                std::optional<WriteMode> mode, const Resources& resources);
 
   const MergeCounts& counts() const { return counts_; }
@@ -31,12 +30,12 @@ class PlannedMerge {
   void look_over(const ChangeRows& block);
   void refuse_if_gone_backwards() const;
   void search_in_shares(const std::function<void(const Predicate&)>& pass);
-  void match(const Batch& batch, RowMask& mask);
+  void match(const rows::Batch& batch, rows::RowMask& mask);
   void resolve(std::size_t first_block, std::size_t end_block, std::span<const std::uint64_t> key_hashes);
 
   const Destination& destination_;
   const Schema& schema_;
-  Feed& feed_;
+  input::Feed& feed_;
   MergeOptions options_;
   const Resources& resources_;
   RowChangeRules rules_;
@@ -55,13 +54,13 @@ class PlannedMerge {
   const Share* share_ = nullptr;
   Mutex mutex_;
   std::vector<RowMatch> matches_ GUARDED_BY(mutex_);
-  BatchStore old_rows_ GUARDED_BY(mutex_);
+  rows::BatchStore old_rows_ GUARDED_BY(mutex_);
   /// Later searches only look for conflicts.
   bool is_resolved_ = false;
   /// For each block of changes: the rows to write, and their ids.
-  BatchStore outcomes_;
+  rows::BatchStore outcomes_;
   MergeCounts counts_;
   Targets targets_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

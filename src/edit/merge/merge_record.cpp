@@ -13,7 +13,7 @@
 #include "format/history.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 constexpr std::int64_t greatest_max_keys = 1'000'000;
@@ -28,7 +28,8 @@ std::size_t max_remembered_keys(const TableMetadata& table) {
   const auto count = text ? parse_integer(trim(*text)) : table_property::merge_remembered_keys.default_value;
   if (count && *count >= 0 && *count <= greatest_max_keys) return *count;
   throw Error(
-      ErrorKind::invalid, fmt::format("the table's {} is '{}'", table_property::merge_remembered_keys.key, text.value_or("")),
+      ErrorKind::invalid,
+      fmt::format("the table's {} is '{}'", table_property::merge_remembered_keys.key, text.value_or("")),
       fmt::format("Set it to a number up to {}, with `icekeel alter --property`.", greatest_max_keys));
 }
 
@@ -262,4 +263,4 @@ std::vector<JournalAddition> records_of_overwrite(const Destination& destination
   return records;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -8,8 +8,7 @@
 #include "edit/load/destination.h"
 #include "edit/merge/order/change_order.h"
 
-namespace icekeel {
-
+namespace icekeel::edit {
 
 /// `partial` is an upsert that left some values as they were.
 enum class KeyChange : std::uint8_t { upsert, remove, partial };
@@ -90,4 +89,4 @@ class MergeRecord {
 /// The entries that tell each of the table's merge records of an overwrite.
 std::vector<JournalAddition> records_of_overwrite(const Destination& destination, bool is_whole);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -6,12 +6,12 @@
 #include "format/filter/parser.h"
 #include "input/names.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 bool MergeOptions::orders_by(const Field& column) const {
   const std::vector<Field> alone = {column};
   return std::ranges::any_of(order_by, [&](const std::string& term) {
-    return find_named(alone, term) || find_named(alone, term.substr(0, term.find('.'))) ||
+    return input::find_named(alone, term) || input::find_named(alone, term.substr(0, term.find('.'))) ||
            !columns_named_in(term, {.fields = alone}).empty();
   });
 }
@@ -42,4 +42,4 @@ std::vector<std::string> split_terms(std::string_view list) {
   return terms;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

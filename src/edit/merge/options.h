@@ -6,7 +6,7 @@
 #include "format/values/types.h"
 #include "input/options.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// Which of two files is the later, where their changes tie.
 enum class FileOrder : std::uint8_t { name, time, arguments };
@@ -20,7 +20,7 @@ struct MergeOptions {
   /// Each a column or an SQL expression.
   std::vector<std::string> order_by;
   /// For dates in text terms of the order.
-  std::optional<DateOrder> date_order;
+  std::optional<input::DateOrder> date_order;
   /// Without these two, such changes are refused.
   std::optional<FileOrder> file_order;
   std::optional<OldChanges> old_changes;
@@ -40,4 +40,4 @@ struct MergeOptions {
 /// The terms of a list that is separated by commas, but for those in brackets or quotes.
 std::vector<std::string> split_terms(std::string_view list);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -13,14 +13,14 @@
 #include "rows/digest.h"
 #include "rows/nested.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 class BlockResolver {
  public:
   BlockResolver(const ChangeRows& block, std::span<const RowMatch> matches, const OutcomeContext& context)
       : block_(block), context_(context), values_(block.columns(context.fields.size())) {
-    if (context.feed.tool() == FeedTool::debezium) {
+    if (context.feed.tool() == input::FeedTool::debezium) {
       const std::vector<std::size_t> open = columns_with_unavailable(context.fields, values_);
       open_columns_.insert_range(open);
       for (std::int64_t row = 0; row < block.size(); ++row) open_columns_.insert_range(block.filled(row));
@@ -43,10 +43,10 @@ class BlockResolver {
                              change.order);
   }
 
-  Batch finish() {
+  rows::Batch finish() {
     check_repeats();
-    Batch rows = gather(written_);
-    rows.columns.push_back(checked(ids_.Finish()));
+    rows::Batch rows = gather(written_);
+    rows.columns.push_back(rows::checked(ids_.Finish()));
     return rows;
   }
 
@@ -62,12 +62,12 @@ class BlockResolver {
     for (const RowMatch& match : matches) {
       if (match.old_batch >= 0) wanted[match.old_batch].push_back(match.old_row);
     }
-    std::vector<Batch> parts = {values_};
+    std::vector<rows::Batch> parts = {values_};
     for (auto place = static_cast<std::int32_t>(values_.rows); const auto& [batch, rows] : wanted) {
-      parts.push_back(take(context_.old_rows.at(batch), rows));
+      parts.push_back(rows::take(context_.old_rows.at(batch), rows));
       for (const std::int32_t row : rows) old_places_[{batch, row}] = place++;
     }
-    if (parts.size() > 1) values_ = concatenate(parts);
+    if (parts.size() > 1) values_ = rows::concatenate(parts);
   }
 
   bool is_open(std::size_t column, std::int32_t row) const {
@@ -105,7 +105,7 @@ class BlockResolver {
     written_.rows.push_back(row);
     for (const std::size_t column : open_columns_)
       written_.by_column[column].push_back(source_of(column, row, key_hash, old));
-    check(id < 0 ? ids_.AppendNull() : ids_.Append(id));
+    rows::check(id < 0 ? ids_.AppendNull() : ids_.Append(id));
   }
 
   bool resolve_without_row(std::int32_t row, const KeyedChange& change) {
@@ -136,11 +136,11 @@ class BlockResolver {
     return false;
   }
 
-  Batch gather(const Picks& picks) const {
-    Batch rows = take(values_, picks.rows);
+  rows::Batch gather(const Picks& picks) const {
+    rows::Batch rows = rows::take(values_, picks.rows);
     for (const auto& [column, sources] : picks.by_column) {
-      const ArrayPtr taken = take(values_.columns[column], sources);
-      rows.columns[column] = null_where(
+      const rows::ArrayPtr taken = rows::take(values_.columns[column], sources);
+      rows.columns[column] = rows::null_where(
           taken, [&](std::int64_t row) { return is_unavailable(context_.fields[column].type, *taken, row); });
     }
     return rows;
@@ -149,9 +149,9 @@ class BlockResolver {
   /// A change in doubt is harmless only if the table's row is already as it says.
   void check_repeats() const {
     if (doubts_.empty()) return;
-    const std::vector<Hash128> wanted = hash_rows(context_.fields, gather(doubted_));
-    const std::vector<Hash128> found =
-        hash_rows(context_.fields, take(values_, std::vector(std::from_range, std::views::keys(doubts_))));
+    const std::vector<Hash128> wanted = rows::hash_rows(context_.fields, gather(doubted_));
+    const std::vector<Hash128> found = rows::hash_rows(
+        context_.fields, rows::take(values_, std::vector(std::from_range, std::views::keys(doubts_))));
     for (std::size_t i = 0; i < doubts_.size(); ++i) {
       if (wanted[i] != found[i])
         refuse_change(doubts_[i].second, block_.describe(doubted_.rows[i], context_.feed));
@@ -161,7 +161,7 @@ class BlockResolver {
   const ChangeRows& block_;
   const OutcomeContext& context_;
   /// The block's rows, and then the table's that they need.
-  Batch values_;
+  rows::Batch values_;
   std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> old_places_;
   /// Those in which Debezium left out some value.
   std::set<std::size_t> open_columns_;
@@ -174,8 +174,8 @@ class BlockResolver {
 
 }  // namespace
 
-Batch resolve_block(const ChangeRows& block, std::span<const std::uint64_t> key_hashes, std::span<const RowMatch> matches,
-                    const OutcomeContext& context) {
+rows::Batch resolve_block(const ChangeRows& block, std::span<const std::uint64_t> key_hashes,
+                          std::span<const RowMatch> matches, const OutcomeContext& context) {
   BlockResolver resolver(block, matches, context);
   for (std::int32_t row = 0; row < block.size(); ++row) {
     const auto count = static_cast<std::size_t>(
@@ -187,4 +187,4 @@ Batch resolve_block(const ChangeRows& block, std::span<const std::uint64_t> key_
   return resolver.finish();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

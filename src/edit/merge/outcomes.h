@@ -2,10 +2,10 @@
 
 // What each change comes to, once the table has been searched for its key.
 
-#include "edit/merge/changes/changes.h"
 #include "edit/merge/change_classifier.h"
+#include "edit/merge/changes/changes.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 struct MergeCounts {
   std::int64_t inserted = 0;
@@ -32,9 +32,9 @@ struct RowMatch {
 struct OutcomeContext {
   const std::vector<Field>& fields;
   const MergeOptions& options;
-  const Feed& feed;
+  const input::Feed& feed;
   const ChangeClassifier& judge;
-  const BatchStore& old_rows;
+  const rows::BatchStore& old_rows;
   MergeRecord& record;
   MergeCounts& counts;
 };
@@ -43,7 +43,7 @@ struct OutcomeContext {
 /// each change. `matches` are in order,
 /// and count changes from the block's first. It counts and remembers each change, and throws for one in doubt
 /// that would change the table.
-Batch resolve_block(const ChangeRows& block, std::span<const std::uint64_t> key_hashes, std::span<const RowMatch> matches,
-                    const OutcomeContext& context);
+rows::Batch resolve_block(const ChangeRows& block, std::span<const std::uint64_t> key_hashes,
+                          std::span<const RowMatch> matches, const OutcomeContext& context);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -11,7 +11,7 @@
 #include "rows/nested.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 bool is_in_nanoseconds(const Type& type) {
@@ -25,19 +25,19 @@ bool any_part(const Type& type, Test test) {
 }
 
 template <typename Test>
-bool uses(const Expression& expression, Test test) {
+bool uses(const query::Expression& expression, Test test) {
   return std::ranges::any_of(expression.columns,
                              [&](const Field& field) { return any_part(field.type, test); });
 }
 
-[[noreturn]] void refuse(const Expression& expression, std::string_view cause, std::string next_step) {
+[[noreturn]] void refuse(const query::Expression& expression, std::string_view cause, std::string next_step) {
   throw Error(ErrorKind::usage, fmt::format("'{}' {}", expression.sql, cause), std::move(next_step));
 }
 
-void check_types(const Expression& expression, const Type& from, const Type& to);
+void check_types(const query::Expression& expression, const Type& from, const Type& to);
 
 /// DuckDB matches fields by name, drops the extra ones and makes the missing ones null.
-void check_fields(const Expression& expression, const Type& from, const Type& to) {
+void check_fields(const query::Expression& expression, const Type& from, const Type& to) {
   const auto lower_name = [](const Field& field) { return lowercase(field.name); };
   const bool is_unnamed =
       from.fields.front().name == "v1" && !std::ranges::contains(to.fields, "v1", lower_name);
@@ -53,7 +53,7 @@ void check_fields(const Expression& expression, const Type& from, const Type& to
   }
 }
 
-void check_types(const Expression& expression, const Type& from, const Type& to) {
+void check_types(const query::Expression& expression, const Type& from, const Type& to) {
   constexpr int digits_of_a_double = 15;
   const bool is_real = from.kind == TypeKind::float32 || from.kind == TypeKind::float64;
   if (is_real && to.kind == TypeKind::decimal && to.precision > digits_of_a_double) {
@@ -88,26 +88,27 @@ bool is_valid(const Type& type, const Value& value) {
 
 }  // namespace
 
-void check_assignable(const Expression& expression) {
+void check_assignable(const query::Expression& expression) {
   check_types(expression, expression.own_type, expression.type);
 }
 
 void check_values(const Type& type, const arrow::Array& values) {
   if (type.is_nested()) {
-    const std::vector<ArrayPtr> children =
-        type.kind == TypeKind::structure ? checked(static_cast<const arrow::StructArray&>(values).Flatten())
-                                         : repeated_children(values);
+    const std::vector<rows::ArrayPtr> children =
+        type.kind == TypeKind::structure
+            ? rows::checked(static_cast<const arrow::StructArray&>(values).Flatten())
+            : rows::repeated_children(values);
     for (std::size_t i = 0; i < children.size(); ++i) check_values(type.fields[i].type, *children[i]);
   }
   const bool is_spatial = type.kind == TypeKind::geometry || type.kind == TypeKind::geography;
   if (!is_spatial && !type.is_timestamp() && type.kind != TypeKind::date && type.kind != TypeKind::time)
     return;
   for (std::int64_t row = 0; row < values.length(); ++row) {
-    if (values.IsNull(row) || is_valid(type, value_at(values, row))) continue;
+    if (values.IsNull(row) || is_valid(type, rows::value_at(values, row))) continue;
     throw Error(ErrorKind::invalid, fmt::format("a new value is not a valid {}", to_string(type)),
                 is_spatial ? "Give it as WKB, such as X'0101000000…'."
                            : "Iceberg has no infinite dates, and no 24:00.");
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

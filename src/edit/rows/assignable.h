@@ -4,12 +4,12 @@
 
 #include "query/expressions.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// By types alone, before any row is read. Throws a usage error.
-void check_assignable(const Expression& expression);
+void check_assignable(const query::Expression& expression);
 
 /// Throws for an infinite date, a time of 24:00, or a geometry that is not WKB.
 void check_values(const Type& type, const arrow::Array& values);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

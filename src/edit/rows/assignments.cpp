@@ -10,7 +10,7 @@
 #include "rows/nested.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// Moves to the comma that ends it, or to the end.
@@ -23,17 +23,17 @@ void skip_expression(SqlTokens& tokens) {
 }
 
 /// Null if the tokens up to `last` are no constant, or one that only an SQL engine can read.
-ArrayPtr take_constant(SqlTokens& tokens, std::size_t last, const Column& column) {
+rows::ArrayPtr take_constant(SqlTokens& tokens, std::size_t last, const Column& column) {
   const Field& field = *column.field;
   if (tokens.position() + 1 == last && tokens.peek().is("default"))
-    return repeated_default(field, &Field::write_default, 1);
+    return rows::repeated_default(field, &Field::write_default, 1);
   const auto literal = take_literal(tokens);
   if (!literal || tokens.position() != last) return nullptr;
-  if (literal->kind == LiteralKind::null) return repeated(field.type, {}, 1);
+  if (literal->kind == LiteralKind::null) return rows::repeated(field.type, {}, 1);
   if (field.type.kind >= TypeKind::variant) return nullptr;
   const auto value = literal_value(*literal, field.type);
   if (!value) refuse_literal(*literal, column);
-  return repeated(field.type, *value, 1);
+  return rows::repeated(field.type, *value, 1);
 }
 
 std::optional<int> take_like_column(SqlTokens& tokens, std::size_t last, const Schema& schema,
@@ -58,26 +58,28 @@ void check_target(const Column& column, const std::vector<Column>& earlier) {
   }
 }
 
-ArrayPtr with_field(const Field& field, const ArrayPtr& old, int field_id, const ArrayPtr& values) {
+rows::ArrayPtr with_field(const Field& field, const rows::ArrayPtr& old, int field_id,
+                          const rows::ArrayPtr& values) {
   if (field.id == field_id) return values;
   if (!path_to_field({field}, field_id)) return old;
-  std::vector<ArrayPtr> children = checked(static_cast<const arrow::StructArray&>(*old).Flatten());
+  std::vector<rows::ArrayPtr> children =
+      rows::checked(static_cast<const arrow::StructArray&>(*old).Flatten());
   std::vector<std::string> names;
   for (std::size_t i = 0; i < children.size(); ++i) {
     names.push_back(field.type.fields[i].name);
     children[i] = with_field(field.type.fields[i], children[i], field_id, values);
   }
-  return make_struct(names, children, old->length(), nullptr);
+  return rows::make_struct(names, children, old->length(), nullptr);
 }
 
-ArrayPtr new_values(const Assignment& assignment, const Schema& schema, const Batch& rows,
-                    Expressions& expressions) {
-  if (assignment.constant) return take(assignment.constant, std::vector<std::int32_t>(rows.rows));
-  if (assignment.copied_field_id) return field_values(schema.fields, rows, *assignment.copied_field_id);
-  Batch inputs{.rows = rows.rows};
+rows::ArrayPtr new_values(const Assignment& assignment, const Schema& schema, const rows::Batch& rows,
+                          query::Expressions& expressions) {
+  if (assignment.constant) return rows::take(assignment.constant, std::vector<std::int32_t>(rows.rows));
+  if (assignment.copied_field_id) return rows::field_values(schema.fields, rows, *assignment.copied_field_id);
+  rows::Batch inputs{.rows = rows.rows};
   for (const Field& field : assignment.expression.columns)
-    inputs.columns.push_back(field_values(schema.fields, rows, field.id));
-  ArrayPtr values = expressions.evaluate(assignment.expression, inputs);
+    inputs.columns.push_back(rows::field_values(schema.fields, rows, field.id));
+  rows::ArrayPtr values = expressions.evaluate(assignment.expression, inputs);
   check_values(assignment.expression.type, *values);
   return values;
 }
@@ -85,7 +87,7 @@ ArrayPtr new_values(const Assignment& assignment, const Schema& schema, const Ba
 }  // namespace
 
 std::vector<Assignment> parse_assignments(std::string_view text, const Schema& schema,
-                                          Expressions& expressions) {
+                                          query::Expressions& expressions) {
   SqlTokens tokens(text);
   std::vector<Assignment> assignments;
   std::vector<Column> columns;
@@ -114,11 +116,11 @@ std::vector<Assignment> parse_assignments(std::string_view text, const Schema& s
   return assignments;
 }
 
-Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, const Batch& rows,
-             Expressions& expressions) {
-  Batch result = rows;
+rows::Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, const rows::Batch& rows,
+                   query::Expressions& expressions) {
+  rows::Batch result = rows;
   for (const Assignment& assignment : assignments) {
-    const ArrayPtr values = new_values(assignment, schema, rows, expressions);
+    const rows::ArrayPtr values = new_values(assignment, schema, rows, expressions);
     for (std::size_t i = 0; i < schema.fields.size(); ++i) {
       result.columns[i] = with_field(schema.fields[i], result.columns[i], assignment.field_id, values);
     }
@@ -126,4 +128,4 @@ Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, c
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -5,25 +5,25 @@
 
 #include "query/expressions.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// `column = expression`.
 struct Assignment {
   int field_id = 0;
   /// A constant is read as filters read it, and needs no SQL engine. It is an array of one row.
-  ArrayPtr constant;
+  rows::ArrayPtr constant;
   /// Another column of the same type is copied as it is.
   std::optional<int> copied_field_id;
-  Expression expression;
+  query::Expression expression;
 };
 
 /// Reads "a = a + 1, address.city = 'Oslo'". Throws a usage error for a column that is unknown, named twice
 /// or inside a list or map, and for a constant that its column cannot hold exactly.
 std::vector<Assignment> parse_assignments(std::string_view text, const Schema& schema,
-                                          Expressions& expressions);
+                                          query::Expressions& expressions);
 
 /// Every expression sees the old values. A null struct whose field is assigned is null no more.
-Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, const Batch& rows,
-             Expressions& expressions);
+rows::Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, const rows::Batch& rows,
+                   query::Expressions& expressions);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

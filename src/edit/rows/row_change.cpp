@@ -9,11 +9,11 @@
 #include "edit/rows/rewrite_targets.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// Those for this data file alone, which serve no purpose once it is gone or has a new vector.
-void remove_own_deletes(const Targets& targets, SnapshotChange& change) {
+void remove_own_deletes(const Targets& targets, table::SnapshotChange& change) {
   for (const FileTarget& target : targets.files()) {
     for (const std::uint32_t index : target.task.deletes.targeted) {
       change.removed.push_back(targets.reader().planner.delete_file(index));
@@ -21,9 +21,9 @@ void remove_own_deletes(const Targets& targets, SnapshotChange& change) {
   }
 }
 
-std::int64_t count_data_files(const std::vector<PlacedFile>& files) {
+std::int64_t count_data_files(const std::vector<table::PlacedFile>& files) {
   return std::ranges::count(files, FileContent::data,
-                            [](const PlacedFile& placed) { return placed.file.content; });
+                            [](const table::PlacedFile& placed) { return placed.file.content; });
 }
 
 }  // namespace
@@ -40,9 +40,9 @@ WriteMode parse_write_mode(std::string_view text) {
               "Use copy-on-write or merge-on-read.");
 }
 
-RowChangeRules row_change_rules(const Table& table, std::string_view command,
+RowChangeRules row_change_rules(const table::Table& table, std::string_view command,
                                 const RowChangeOptions& options) {
-  check_writable(table);
+  table::check_writable(table);
   const TableMetadata& metadata = table.metadata;
   if (const auto ref = metadata.refs.find(options.branch);
       ref != metadata.refs.end() && !ref->second.is_branch) {
@@ -51,9 +51,10 @@ RowChangeRules row_change_rules(const Table& table, std::string_view command,
                 "Make a branch at the tag with `icekeel ref`.");
   }
   const RowLevelProperties& stated = table_property::row_level(command);
-  const WriteMode mode = options.mode ? *options.mode : with_context(fmt::format("the table property {}", stated.mode.key), [&] {
-    return parse_write_mode(stated.mode.read(metadata.properties));
-  });
+  const WriteMode mode =
+      options.mode ? *options.mode : with_context(fmt::format("the table property {}", stated.mode.key), [&] {
+        return parse_write_mode(stated.mode.read(metadata.properties));
+      });
   if (mode == WriteMode::merge_on_read && metadata.format_version < 2) {
     throw Error(ErrorKind::usage, "merge-on-read needs delete files, and format version 1 has none",
                 "Use --mode copy-on-write.");
@@ -61,16 +62,16 @@ RowChangeRules row_change_rules(const Table& table, std::string_view command,
   return {mode, !stated.isolation_level.is(metadata.properties, "snapshot")};
 }
 
-SnapshotChange change_to(const Targets& targets, const RowChangeRules& rules) {
+table::SnapshotChange change_to(const Targets& targets, const RowChangeRules& rules) {
   return {.branch = targets.branch(),
-          .find_conflict = [&targets, rules](const Table& current, const Snapshot* head) {
+          .find_conflict = [&targets, rules](const table::Table& current, const Snapshot* head) {
             return targets.find_conflict(current, head, rules.is_serializable);
           }};
 }
 
-SnapshotChange write_row_change(const Targets& targets, const RowChangeRules& rules, const RowUpdater& update,
-                                NewFiles& files) {
-  SnapshotChange change = change_to(targets, rules);
+table::SnapshotChange write_row_change(const Targets& targets, const RowChangeRules& rules,
+                                       const RowUpdater& update, table::NewFiles& files) {
+  table::SnapshotChange change = change_to(targets, rules);
   const bool drops_whole_files = !update && std::ranges::all_of(targets.files(), &FileTarget::is_whole);
   const bool replaces_files = rules.mode == WriteMode::copy_on_write || drops_whole_files;
   files.keep_encryption(targets.merged_traits().kms_key);
@@ -85,8 +86,8 @@ SnapshotChange write_row_change(const Targets& targets, const RowChangeRules& ru
   return change;
 }
 
-RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change, NewFiles& files,
-                                  const Resources& resources) {
+RowChangeResult commit_row_change(const Targets& targets, table::SnapshotChange change,
+                                  table::NewFiles& files, const Resources& resources) {
   RowChangeResult result{.commit = {.table = targets.table()},
                          .rows_changed = targets.rows(),
                          .data_files_added = count_data_files(change.added),
@@ -98,8 +99,8 @@ RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change,
   change.operation = only_adds_rows                ? Operation::append
                      : result.data_files_added > 0 ? Operation::overwrite
                                                    : Operation::remove;
-  result.commit = commit_snapshot(targets.table(), change, files, resources);
+  result.commit = table::commit_snapshot(targets.table(), change, files, resources);
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

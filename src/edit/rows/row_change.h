@@ -10,7 +10,7 @@
 #include "edit/rows/targets.h"
 #include "table/write/snapshot_change.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 enum class WriteMode : std::uint8_t { copy_on_write, merge_on_read };
 
@@ -32,21 +32,21 @@ struct RowChangeRules {
 
 /// By the table's properties for `command`, which is "delete", "update" or "merge". Throws if the table
 /// cannot be changed so, so call it before the search.
-RowChangeRules row_change_rules(const Table& table, std::string_view command,
+RowChangeRules row_change_rules(const table::Table& table, std::string_view command,
                                 const RowChangeOptions& options);
 
 /// Gives the new values of some target rows, as the table's columns. Called from many threads.
-using RowUpdater = std::function<Batch(const Batch& rows)>;
+using RowUpdater = std::function<rows::Batch(const rows::Batch& rows)>;
 
 /// With no files yet. It checks for conflicts through `targets`, which must outlive it.
-SnapshotChange change_to(const Targets& targets, const RowChangeRules& rules);
+table::SnapshotChange change_to(const Targets& targets, const RowChangeRules& rules);
 /// With the files that take the targets out, and that put updated rows in their place if there is an
 /// `update`.
-SnapshotChange write_row_change(const Targets& targets, const RowChangeRules& rules, const RowUpdater& update,
-                                NewFiles& files);
+table::SnapshotChange write_row_change(const Targets& targets, const RowChangeRules& rules,
+                                       const RowUpdater& update, table::NewFiles& files);
 
 struct RowChangeResult {
-  CommitResult commit;
+  table::CommitResult commit;
   /// Deleted or updated.
   std::int64_t rows_changed = 0;
   std::int64_t rows_inserted = 0;
@@ -57,7 +57,7 @@ struct RowChangeResult {
 };
 
 /// Names the operation by what it adds. A change with no files commits nothing.
-RowChangeResult commit_row_change(const Targets& targets, SnapshotChange change, NewFiles& files,
-                                  const Resources& resources);
+RowChangeResult commit_row_change(const Targets& targets, table::SnapshotChange change,
+                                  table::NewFiles& files, const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -2,17 +2,17 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
-std::vector<Assignment> assignments_of(const Table& table, const Statement& statement,
-                                       Expressions& expressions) {
+std::vector<Assignment> assignments_of(const table::Table& table, const Statement& statement,
+                                       query::Expressions& expressions) {
   if (!statement.set) return {};
   return with_context(
       "SET", [&] { return parse_assignments(*statement.set, table.metadata.current_schema(), expressions); });
 }
 
-RowSearch search_of(const Table& table, const Statement& statement, Expressions& expressions) {
+RowSearch search_of(const table::Table& table, const Statement& statement, query::Expressions& expressions) {
   const auto parse = [&] {
     return expressions.parse_filter(statement.where, table.metadata.current_schema());
   };
@@ -23,7 +23,7 @@ RowSearch search_of(const Table& table, const Statement& statement, Expressions&
 
 }  // namespace
 
-PlannedStatement::PlannedStatement(const Table& table, const Statement& statement,
+PlannedStatement::PlannedStatement(const table::Table& table, const Statement& statement,
                                    const Resources& resources)
     : rules_(row_change_rules(
           table, statement.set ? "update" : "delete",
@@ -33,17 +33,17 @@ PlannedStatement::PlannedStatement(const Table& table, const Statement& statemen
       erases_(statement.erases) {}
 
 RowChangeResult PlannedStatement::commit() {
-  const Table& table = targets_.table();
+  const table::Table& table = targets_.table();
   RowUpdater update;
   if (!assignments_.empty()) {
-    update = [&](const Batch& rows) {
+    update = [&](const rows::Batch& rows) {
       return assign(assignments_, table.metadata.current_schema(), rows, expressions_);
     };
   }
-  NewFiles files(table);
-  SnapshotChange change = write_row_change(targets_, rules_, update, files);
+  table::NewFiles files(table);
+  table::SnapshotChange change = write_row_change(targets_, rules_, update, files);
   change.forgets_bounds = erases_;
   return commit_row_change(targets_, std::move(change), files, targets_.resources());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

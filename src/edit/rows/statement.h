@@ -7,7 +7,7 @@
 #include "edit/rows/assignments.h"
 #include "edit/rows/row_change.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// DELETE FROM t WHERE `where`, or UPDATE t SET `set` WHERE `where`.
 struct Statement {
@@ -21,7 +21,7 @@ struct Statement {
 /// A statement whose rows have been found, and nothing yet written. The table must outlive it.
 class PlannedStatement {
  public:
-  PlannedStatement(const Table& table, const Statement& statement, const Resources& resources);
+  PlannedStatement(const table::Table& table, const Statement& statement, const Resources& resources);
 
   const Targets& targets() const { return targets_; }
   WriteMode mode() const { return rules_.mode; }
@@ -30,11 +30,11 @@ class PlannedStatement {
   RowChangeResult commit();
 
  private:
-  Expressions expressions_;
+  query::Expressions expressions_;
   RowChangeRules rules_;
   std::vector<Assignment> assignments_;
   Targets targets_;
   bool erases_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

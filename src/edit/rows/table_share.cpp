@@ -5,12 +5,12 @@
 #include "base/units.h"
 #include "table/manifests.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 TableShare share_of_table(const Targets& targets) {
   TableShare share{.rows = targets.rows()};
   if (targets.snapshot() == nullptr) return share;
-  const Table& table = targets.table();
+  const table::Table& table = targets.table();
   bool has_counts = true;
   for_each_manifest(table, *targets.snapshot(), Summaries::skip, [&](const ManifestFile& manifest) {
     if (manifest.content == ManifestContent::deletes) {
@@ -27,9 +27,9 @@ TableShare share_of_table(const Targets& targets) {
   if (has_counts && (share.is_exact || !may_be_whole)) return share;
   // One row more than the change has is enough to show that it is not the whole.
   const std::int64_t live_rows =
-      scan_table(table, targets.snapshot(), Selection(table.metadata.current_schema(), {}),
-                 has_counts ? std::optional(share.rows + 1) : std::nullopt, targets.resources(),
-                 {.consume = [](const Batch&, const std::string&) {}})
+      rows::scan_table(table, targets.snapshot(), rows::Selection(table.metadata.current_schema(), {}),
+                       has_counts ? std::optional(share.rows + 1) : std::nullopt, targets.resources(),
+                       {.consume = [](const rows::Batch&, const std::string&) {}})
           .rows;
   return !has_counts || live_rows == share.rows ? TableShare{share.rows, live_rows} : share;
 }
@@ -46,4 +46,4 @@ std::string describe(const TableShare& share) {
                      std::min(static_cast<int>((part * 100) + 1e-9), 99));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

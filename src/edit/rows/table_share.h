@@ -2,7 +2,7 @@
 
 #include "edit/rows/targets.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// How much of a branch a change is about.
 struct TableShare {
@@ -20,4 +20,4 @@ TableShare share_of_table(const Targets& targets);
 /// "3 rows, 25% of the table" or "12 rows, which is all of the table".
 std::string describe(const TableShare& share);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -12,20 +12,20 @@
 #include "rows/file_traits.h"
 #include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// How to tell the rows to change.
 struct RowSearch {
   Predicate filter;
-  SqlEvaluator evaluate_sql;
+  rows::SqlEvaluator evaluate_sql;
   /// Optional, for what a filter cannot say: clears the rows that are not wanted after all. It gets a batch
   /// of `refine_columns`, on any thread.
-  std::function<void(const PlacedFile& data, const Batch& batch, RowMask& mask)> refine;
+  std::function<void(const table::PlacedFile& data, const rows::Batch& batch, rows::RowMask& mask)> refine;
   std::vector<Field> refine_columns;
   /// Optional: chooses the files in place of `filter`, and is too costly to try on each row.
   std::optional<Predicate> file_filter;
   /// Optional: false for a file that need not be opened.
-  std::function<bool(const PlacedFile& data)> may_hold;
+  std::function<bool(const table::PlacedFile& data)> may_hold;
   /// Optional, for a `refine` that cannot hold all that it looks for at once. It calls `pass` for each share,
   /// with a filter in place of `filter`.
   std::function<void(const std::function<void(const Predicate&)>& pass)> in_passes;
@@ -36,7 +36,7 @@ struct RowSearch {
 };
 
 struct FileTarget {
-  ScanTask task;
+  table::ScanTask task;
   /// Live rows only.
   Positions rows;
   /// No other row of the file is live.
@@ -45,50 +45,51 @@ struct FileTarget {
   std::optional<std::int64_t> live_rows;
   /// Looked for only if the search includes those, and has found no live row.
   bool has_deleted_match = false;
-  FileTraits traits;
+  rows::FileTraits traits;
 };
 
 /// The rows that a search finds at a branch's head. The table must outlive it.
 class Targets {
  public:
   /// A branch that does not exist yet is read as main.
-  Targets(const Table& table, std::string branch, RowSearch search, const Resources& resources);
+  Targets(const table::Table& table, std::string branch, RowSearch search, const Resources& resources);
 
-  const Table& table() const { return table_; }
+  const table::Table& table() const { return table_; }
   const std::string& branch() const { return branch_; }
   const Snapshot* snapshot() const { return snapshot_; }
   const Resources& resources() const { return resources_; }
-  TableReader& reader() const { return *reader_; }
+  rows::TableReader& reader() const { return *reader_; }
 
   /// Those with at least one match, in the table's order.
   const std::vector<FileTarget>& files() const { return files_; }
   std::int64_t rows() const;
   /// Of all those files, for new rows that take the place of theirs.
-  FileTraits merged_traits() const;
+  rows::FileTraits merged_traits() const;
 
   /// Why a change to these rows can no longer be committed on `head`, if it cannot. It compares the two
   /// states, so it does not rely on what other writers call their commits. Under serializable isolation, a
   /// new row that the search would have found is a conflict too.
-  std::optional<std::string> find_conflict(const Table& current, const Snapshot* head,
+  std::optional<std::string> find_conflict(const table::Table& current, const Snapshot* head,
                                            bool is_serializable) const;
 
  private:
-  std::vector<FileTarget> search_in(const Table& table, TableReader& reader,
-                                    std::vector<ScanTask> tasks) const;
-  void search_pass(const Table& table, TableReader& reader, const std::vector<ScanTask>& tasks,
-                   const Predicate& filter, std::map<std::size_t, FileTarget>& found) const;
-  std::optional<std::string> compare_deletes(const FileTarget& target, const ScanTask& now,
-                                             TableReader& reader) const;
+  std::vector<FileTarget> search_in(const table::Table& table, rows::TableReader& reader,
+                                    std::vector<table::ScanTask> tasks) const;
+  void search_pass(const table::Table& table, rows::TableReader& reader,
+                   const std::vector<table::ScanTask>& tasks, const Predicate& filter,
+                   std::map<std::size_t, FileTarget>& found) const;
+  std::optional<std::string> compare_deletes(const FileTarget& target, const table::ScanTask& now,
+                                             rows::TableReader& reader) const;
 
-  const Table& table_;
+  const table::Table& table_;
   std::string branch_;
   RowSearch search_;
   Resources resources_;
   const Snapshot* snapshot_;
-  std::unique_ptr<TableReader> reader_;
+  std::unique_ptr<rows::TableReader> reader_;
   /// Of every file that was searched, sorted.
   std::vector<std::string> searched_paths_;
   std::vector<FileTarget> files_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

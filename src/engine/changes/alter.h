@@ -3,12 +3,12 @@
 #include "edit/alter/alteration.h"
 #include "engine/changes/change.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// Changes to a table's schema, partition spec, sort order and properties, for one commit.
 struct AlterRequest {
   std::string table;
-  std::vector<Alteration> alterations;
+  std::vector<edit::Alteration> alterations;
   /// Every data file moves to the resulting spec in the same commit.
   bool rewrites = false;
   /// Asked before the rewrite of a table that a sink upserts into.
@@ -17,4 +17,4 @@ struct AlterRequest {
 
 ChangeResult alter_definition(const Engine& engine, const AlterRequest& request, const Approver& approve);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -3,7 +3,7 @@
 #include "edit/journal/journal.h"
 #include "engine/changes/change.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// What is done to a bookmark's record of files.
 enum class BookmarkAction : std::uint8_t {
@@ -27,6 +27,6 @@ struct BookmarkRequest {
 ChangeResult edit_bookmark(const Engine& engine, const BookmarkRequest& request, const Approver& approve);
 
 /// The bookmark's entries that some branch has. Throws if the table has no such bookmark.
-std::vector<JournalEntry> live_bookmark_entries(const Table& table, const std::string& name);
+std::vector<edit::JournalEntry> live_bookmark_entries(const table::Table& table, const std::string& name);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

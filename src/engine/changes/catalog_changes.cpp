@@ -7,11 +7,11 @@
 #include "table/ownership/registration.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
-Table load_metadata_file(const std::string& typed, const Access& access) {
-  Table table = load_table({.name = {.text = typed}}, access);
+table::Table load_metadata_file(const std::string& typed, const catalog::Access& access) {
+  table::Table table = table::load_table({.name = {.text = typed}}, access);
   if (table.operations) {
     throw Error(ErrorKind::usage, fmt::format("{} is a folder, and a catalog names one metadata file", typed),
                 fmt::format("Its newest is {}.", table.metadata_location));
@@ -23,10 +23,11 @@ Table load_metadata_file(const std::string& typed, const Access& access) {
   return table;
 }
 
-void warn_of_other_names(const Catalog& catalog, const TableId& id, const std::string& location,
-                         const Events& events) {
-  for (const TableId& other : catalog.list_tables()) {
-    if (other == id || !is_same_place(parent_of(catalog.metadata_location(other)), parent_of(location)))
+void warn_of_other_names(const catalog::Catalog& catalog, const catalog::TableId& id,
+                         const std::string& location, const Events& events) {
+  for (const catalog::TableId& other : catalog.list_tables()) {
+    if (other == id ||
+        !catalog::is_same_place(io::parent_of(catalog.metadata_location(other)), io::parent_of(location)))
       continue;
     events.warn(
         fmt::format("{} has its metadata in the same folder, so neither table's files will be cleaned up",
@@ -34,27 +35,27 @@ void warn_of_other_names(const Catalog& catalog, const TableId& id, const std::s
   }
 }
 
-TableSource find_catalog_table(const Engine& engine, const std::string& argument) {
-  TableSource source = select_named_table(engine.access(), argument);
+table::TableSource find_catalog_table(const Engine& engine, const std::string& argument) {
+  table::TableSource source = table::select_named_table(engine.access(), argument);
   if (source.catalog) return source;
   throw Error(ErrorKind::usage,
               fmt::format("{} is a path, and this command changes a name in a catalog", argument),
               "Name the table as db.table, with --catalog.");
 }
 
-ChangeSummary describe_drop(const Engine& engine, const TableName& name, const std::string& location) {
+ChangeSummary describe_drop(const Engine& engine, const table::TableName& name, const std::string& location) {
   return {.table = name,
           .action = "drop",
           .effects = {fmt::format("drop it from catalog '{}', and keep every file", *name.catalog)},
           .details = {{"metadata_location", location}},
           .undo = command_line(engine.invocation(), {"register", name.text, location}),
- .is_destructive = true};
+          .is_destructive = true};
 }
 
 }  // namespace
 
-ChangeSummary describe_creation(TableName name, const NewTable& table,
-                         const std::optional<std::string>& new_database) {
+ChangeSummary describe_creation(table::TableName name, const NewTable& table,
+                                const std::optional<std::string>& new_database) {
   ChangeSummary change{.table = std::move(name), .action = "create"};
   if (new_database) change.effects.push_back("make the catalog " + *new_database);
   change.effects.push_back(fmt::format(
@@ -68,21 +69,23 @@ ChangeSummary describe_creation(TableName name, const NewTable& table,
   return change;
 }
 
-ChangeResult create_empty_table(const Engine& engine, const std::string& name, const TableDefinition& definition, const Approver& approve) {
+ChangeResult create_empty_table(const Engine& engine, const std::string& name,
+                                const edit::TableDefinition& definition, const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const TableId id = parse_table_id(name);
-  NewTable planned = define_table(id, definition);
-  const auto new_database = missing_catalog_database(engine.access());
-  TableName planned_name{.id = id, .text = name};
+  const catalog::TableId id = catalog::parse_table_id(name);
+  NewTable planned = edit::define_table(id, definition);
+  const auto new_database = catalog::missing_catalog_database(engine.access());
+  table::TableName planned_name{.id = id, .text = name};
   if (engine.is_dry_run() && !new_database) {
-    const auto catalog = open_or_create_catalog(engine.access());
+    const auto catalog = catalog::open_or_create_catalog(engine.access());
     planned_name.catalog = catalog->name();
-    planned.location = catalog->place_table(id, definition.location, EmptyFolder::required);
+    planned.location = catalog->place_table(id, definition.location, catalog::EmptyFolder::required);
   }
   ChangeSummary summary = describe_creation(planned_name, planned, new_database);
   if (!may_proceed(engine, summary, approve)) return {summary};
 
-  const Table table = create_table(open_or_create_catalog(engine.access()), id, definition, engine.resources());
+  const table::Table table = edit::create_table(catalog::open_or_create_catalog(engine.access()), id,
+                                                definition, engine.resources());
   planned.location = table.metadata.location;
   summary = describe_creation(table.name, planned, new_database);
   summary.details["metadata_location"] = table.metadata_location;
@@ -91,24 +94,24 @@ ChangeResult create_empty_table(const Engine& engine, const std::string& name, c
 
 ChangeResult register_table(const Engine& engine, const RegisterRequest& request, const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const Access& access = engine.access();
-  const TableId id = parse_table_id(request.table);
-  check_new_name(id);
-  const std::string location =
-      recorded_location(load_metadata_file(request.metadata_location, access).metadata_location, access.remaps);
+  const catalog::Access& access = engine.access();
+  const catalog::TableId id = catalog::parse_table_id(request.table);
+  catalog::check_new_name(id);
+  const std::string location = catalog::recorded_location(
+      load_metadata_file(request.metadata_location, access).metadata_location, access.remaps);
   // Under --remap, what is recorded may lead somewhere other than what was typed.
-  if (!access.remaps.empty()) read_metadata_file(*recorded_files_store(access), location);
+  if (!access.remaps.empty()) catalog::read_metadata_file(*catalog::recorded_files_store(access), location);
 
   ChangeSummary change{.table = {.id = id, .text = request.table},
-                .action = "register",
-                .effects = {"register " + location},
-                .details = {{"metadata_location", location}, {"previous_metadata_location", nullptr}}};
-  if (const auto database = missing_catalog_database(access)) {
+                       .action = "register",
+                       .effects = {"register " + location},
+                       .details = {{"metadata_location", location}, {"previous_metadata_location", nullptr}}};
+  if (const auto database = catalog::missing_catalog_database(access)) {
     change.effects.insert(change.effects.begin(), "make the catalog " + *database);
     if (!may_proceed(engine, change, approve)) return {change};
   }
-  const auto catalog = open_or_create_catalog(access);
-  catalog->check_can(NameChange::register_table);
+  const auto catalog = catalog::open_or_create_catalog(access);
+  catalog->check_can(catalog::NameChange::register_table);
   change.table.catalog = catalog->name();
   std::optional<std::string> replaced;
   if (catalog->has_table(id)) {
@@ -124,9 +127,9 @@ ChangeResult register_table(const Engine& engine, const RegisterRequest& request
   }
   warn_of_other_names(*catalog, id, location, access.events);
   if (!may_proceed(engine, change, approve)) return {change};
-  const Registration registration{
+  const table::Registration registration{
       .id = id, .metadata_location = location, .replaced = replaced, .is_copy = !access.remaps.empty()};
-  if (register_with_claim(catalog, registration, access.events)) {
+  if (table::register_with_claim(catalog, registration, access.events)) {
     access.events.warn(fmt::format(
         "the catalog that had this table may still use its files, so none is deleted until you run: {}",
         command_line(engine.invocation(), {"claim", request.table})));
@@ -134,15 +137,16 @@ ChangeResult register_table(const Engine& engine, const RegisterRequest& request
   return finished(change);
 }
 
-ChangeResult rename_table(const Engine& engine, const std::string& table, const std::string& new_name, const Approver& approve) {
+ChangeResult rename_table(const Engine& engine, const std::string& table, const std::string& new_name,
+                          const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const TableSource source = find_catalog_table(engine, table);
-  const Catalog& catalog = *source.catalog;
-  catalog.check_can(NameChange::rename);
-  TableId to = parse_table_id(new_name);
+  const table::TableSource source = find_catalog_table(engine, table);
+  const catalog::Catalog& catalog = *source.catalog;
+  catalog.check_can(catalog::NameChange::rename);
+  catalog::TableId to = catalog::parse_table_id(new_name);
   if (to.ns.empty()) to.ns = source.name.id.ns;
-  check_new_name(to);
-  if (catalog.has_table(to)) throw_name_taken(catalog, to);
+  catalog::check_new_name(to);
+  if (catalog.has_table(to)) catalog::throw_name_taken(catalog, to);
 
   const ChangeSummary change{
       .table = source.name,
@@ -156,30 +160,31 @@ ChangeResult rename_table(const Engine& engine, const std::string& table, const 
 
 ChangeResult drop_table(const Engine& engine, const std::string& table, const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const TableSource source = find_catalog_table(engine, table);
-  const Catalog& catalog = *source.catalog;
-  catalog.check_can(NameChange::drop);
+  const table::TableSource source = find_catalog_table(engine, table);
+  const catalog::Catalog& catalog = *source.catalog;
+  catalog.check_can(catalog::NameChange::drop);
   const ChangeSummary planned = describe_drop(engine, source.name, catalog.metadata_location(source.name.id));
-    if (!may_proceed(engine, planned, approve)) return {planned};
+  if (!may_proceed(engine, planned, approve)) return {planned};
   // A writer may have committed while the question was open.
-  const std::string location = drop_with_claim(source.catalog, source.name.id, engine.events());
+  const std::string location = table::drop_with_claim(source.catalog, source.name.id, engine.events());
   return finished(describe_drop(engine, source.name, location));
 }
 
 ChangeResult claim_ownership(const Engine& engine, const std::string& argument, const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const Table table = load_table(select_named_table(engine.access(), argument), engine.access());
-  check_committable(table);
-  const std::vector<OtherOwner> others = examine_ownership(table).others;
+  const table::Table table =
+      table::load_table(table::select_named_table(engine.access(), argument), engine.access());
+  table::check_committable(table);
+  const std::vector<table::OtherOwner> others = table::examine_ownership(table).others;
   ChangeSummary summary{.table = table.name, .action = "claim"};
   if (others.empty()) return finished(summary);
-  for (const OtherOwner& owner : others) summary.effects.push_back("disregard that " + owner.reason);
+  for (const table::OtherOwner& owner : others) summary.effects.push_back("disregard that " + owner.reason);
   summary.effects.emplace_back(
       "let repairs rewrite and delete its files, which breaks whatever else still uses them");
   summary.is_destructive = true;
   if (!may_proceed(engine, summary, approve)) return {summary};
-  claim_table(table, others);
+  table::claim_table(table, others);
   return finished(summary);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -3,14 +3,15 @@
 #include "base/cancellation.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
-Error commit_failure(const Engine& engine, const ChangeSummary& change, const CommitResult& result) {
-  if (result.outcome == CommitOutcome::rejected)
+Error commit_failure(const Engine& engine, const ChangeSummary& change, const table::CommitResult& result) {
+  if (result.outcome == table::CommitOutcome::rejected)
     return {ErrorKind::io, "not committed: " + result.reason,
             "Nothing changed. It is safe to run this again."};
-  const std::string look = command_line(engine.invocation(), {"inspect", change.table.text, result.snapshot_id ? "snapshots" : "metadata-log"});
+  const std::string look = command_line(
+      engine.invocation(), {"inspect", change.table.text, result.snapshot_id ? "snapshots" : "metadata-log"});
   return {ErrorKind::io, "the commit may or may not have been made: " + result.reason,
           fmt::format("No file was deleted. Before running this again, look for {} with: {}",
                       result.snapshot_id ? fmt::format("snapshot {}", *result.snapshot_id) : "it", look)};
@@ -18,12 +19,12 @@ Error commit_failure(const Engine& engine, const ChangeSummary& change, const Co
 
 }  // namespace
 
-Table load_table_to_change(const Engine& engine, const std::string& argument) {
-  Table table = load_table(select_named_table(engine.access(), argument), engine.access());
-  check_writable(table);
+table::Table load_table_to_change(const Engine& engine, const std::string& argument) {
+  table::Table table =
+      table::load_table(table::select_named_table(engine.access(), argument), engine.access());
+  table::check_writable(table);
   return table;
 }
-
 
 bool may_proceed(const Engine& engine, const ChangeSummary& summary, const Approver& approve) {
   if (engine.is_dry_run() || !approve(summary)) return false;
@@ -32,37 +33,40 @@ bool may_proceed(const Engine& engine, const ChangeSummary& summary, const Appro
 }
 
 ChangeResult finished(ChangeSummary summary) {
-  const StepStatus status = summary.effects.empty() ? StepStatus::skipped : StepStatus::done;
+  const maintain::StepStatus status =
+      summary.effects.empty() ? maintain::StepStatus::skipped : maintain::StepStatus::done;
   return {std::move(summary), status};
 }
 
-ChangeResult committed(const Engine& engine, ChangeSummary summary, const CommitResult& commit) {
+ChangeResult committed(const Engine& engine, ChangeSummary summary, const table::CommitResult& commit) {
   summary.details["snapshot_id"] = or_null(commit.table.metadata.id_text(commit.snapshot_id));
   summary.details["metadata_location"] = commit.table.metadata_location;
   summary.details["attempts"] = commit.attempts;
-  ChangeResult result{std::move(summary), status_of(commit.outcome), commit.snapshot_id};
-  if (result.status != StepStatus::done) {
+  ChangeResult result{std::move(summary), maintain::status_of(commit.outcome), commit.snapshot_id};
+  if (result.status != maintain::StepStatus::done) {
     result.summary.undo.clear();
     result.failures.push_back(commit_failure(engine, result.summary, commit));
   } else if (commit.attempts == 0) {
-    result.status = StepStatus::skipped;
+    result.status = maintain::StepStatus::skipped;
   }
   return result;
 }
 
-ChangeResult committed_rows(const Engine& engine, ChangeSummary summary, const RowChangeResult& result) {
+ChangeResult committed_rows(const Engine& engine, ChangeSummary summary,
+                            const edit::RowChangeResult& result) {
   summary.details.update({{"data_files_added", result.data_files_added},
-                         {"data_files_removed", result.data_files_removed},
-                         {"delete_files_added", result.delete_files_added},
-                         {"delete_files_removed", result.delete_files_removed}});
-  if (result.commit.outcome == CommitOutcome::committed && result.commit.attempts == 0)
+                          {"data_files_removed", result.data_files_removed},
+                          {"delete_files_added", result.delete_files_added},
+                          {"delete_files_removed", result.delete_files_removed}});
+  if (result.commit.outcome == table::CommitOutcome::committed && result.commit.attempts == 0)
     summary.effects.clear();
   return committed(engine, std::move(summary), result.commit);
 }
 
-ChangeResult commit_if_approved(const Engine& engine, ChangeSummary summary, const Approver& approve, const std::function<CommitResult()>& commit) {
+ChangeResult commit_if_approved(const Engine& engine, ChangeSummary summary, const Approver& approve,
+                                const std::function<table::CommitResult()>& commit) {
   if (!may_proceed(engine, summary, approve)) return {std::move(summary)};
   return committed(engine, std::move(summary), commit());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -8,15 +8,15 @@
 #include <vector>
 
 #include "base/json/json.h"
+#include "edit/rows/row_change.h"
 #include "engine/engine.h"
 #include "maintain/step.h"
-#include "edit/rows/row_change.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// What a change is about to do, or has done.
 struct ChangeSummary {
-  TableName table;
+  table::TableName table;
   /// The command's name.
   std::string action;
   /// Each is an imperative, such as "delete 12 rows", so that it reads well before and after.
@@ -36,25 +36,26 @@ using Approver = std::function<bool(const ChangeSummary&)>;
 struct ChangeResult {
   ChangeSummary summary;
   /// `planned` after a dry run or a refusal, and `skipped` if there was nothing to change.
-  StepStatus status = StepStatus::planned;
+  maintain::StepStatus status = maintain::StepStatus::planned;
   std::optional<std::int64_t> snapshot_id;
   /// Why it did not end well; or, if it is done, what went wrong afterwards.
   std::vector<Error> failures;
 };
 
 /// The one table that `argument` names, checked to be writable. A namespace or a glob is refused.
-Table load_table_to_change(const Engine& engine, const std::string& argument);
+table::Table load_table_to_change(const Engine& engine, const std::string& argument);
 
 /// False in a dry run, and if `approve` refuses.
 bool may_proceed(const Engine& engine, const ChangeSummary& summary, const Approver& approve);
 
 /// The result of a change that is no commit. One without effects is skipped.
 ChangeResult finished(ChangeSummary summary);
-ChangeResult committed(const Engine& engine, ChangeSummary summary, const CommitResult& commit);
+ChangeResult committed(const Engine& engine, ChangeSummary summary, const table::CommitResult& commit);
 /// Adds the counts of files to the details.
-ChangeResult committed_rows(const Engine& engine, ChangeSummary summary, const RowChangeResult& result);
+ChangeResult committed_rows(const Engine& engine, ChangeSummary summary, const edit::RowChangeResult& result);
 
 /// For a change that is one commit: calls `commit` if it may proceed.
-ChangeResult commit_if_approved(const Engine& engine, ChangeSummary summary, const Approver& approve, const std::function<CommitResult()>& commit);
+ChangeResult commit_if_approved(const Engine& engine, ChangeSummary summary, const Approver& approve,
+                                const std::function<table::CommitResult()>& commit);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

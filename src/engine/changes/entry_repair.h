@@ -3,7 +3,7 @@
 #include "engine/changes/change.h"
 #include "verify/check/check.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// How the removal of broken entries ended.
 struct EntryRepairResult {
@@ -14,6 +14,7 @@ struct EntryRepairResult {
 
 /// Removes from `main` the entries that `report` found broken, and checks the table again. Damaged delete
 /// files go only with `allows_undelete`, since that brings deleted rows back.
-EntryRepairResult remove_broken_entries(const Engine& engine, const CheckReport& report, bool allows_undelete, const Approver& approve);
+EntryRepairResult remove_broken_entries(const Engine& engine, const verify::CheckReport& report,
+                                        bool allows_undelete, const Approver& approve);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

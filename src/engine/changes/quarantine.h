@@ -3,7 +3,7 @@
 #include "engine/changes/change.h"
 #include "table/quarantine/record.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// Some of a table's quarantine records.
 struct QuarantineRequest {
@@ -13,11 +13,16 @@ struct QuarantineRequest {
 };
 
 /// All of the table's records, or the one of that id. A record that cannot be read is a warning.
-std::vector<QuarantineRecord> find_quarantine_records(const Engine& engine, const Table& table, const std::string& id);
+std::vector<table::QuarantineRecord> find_quarantine_records(const Engine& engine, const table::Table& table,
+                                                             const std::string& id);
 
-ChangeResult restore_quarantined_files(const Engine& engine, const QuarantineRequest& request, const Approver& approve);
+ChangeResult restore_quarantined_files(const Engine& engine, const QuarantineRequest& request,
+                                       const Approver& approve);
 /// Brings the snapshot and its files back as a tag, which is `restored-ID` if `tag` is empty.
-ChangeResult restore_expired_snapshot(const Engine& engine, const QuarantineRequest& request, const std::string& snapshot_id, std::string tag, const Approver& approve);
-ChangeResult purge_quarantine(const Engine& engine, const QuarantineRequest& request, const Approver& approve);
+ChangeResult restore_expired_snapshot(const Engine& engine, const QuarantineRequest& request,
+                                      const std::string& snapshot_id, std::string tag,
+                                      const Approver& approve);
+ChangeResult purge_quarantine(const Engine& engine, const QuarantineRequest& request,
+                              const Approver& approve);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

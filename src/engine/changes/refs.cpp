@@ -6,10 +6,10 @@
 #include "maintain/rollback.h"
 #include "table/history/carry_marks.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
-std::string undo_command(const Engine& engine, const Table& table, const RefChange& change) {
+std::string undo_command(const Engine& engine, const table::Table& table, const edit::RefChange& change) {
   if (change.before == change.after) return {};
   if (!change.before) return command_line(engine.invocation(), {"ref", "drop", table.name.text, change.name});
   const SnapshotRef& ref = *change.before;
@@ -26,31 +26,33 @@ std::string undo_command(const Engine& engine, const Table& table, const RefChan
 }
 
 /// The age runs from the snapshot, not from now, which surprises those who tag an old one.
-void warn_if_already_expired(const Engine& engine, const TableMetadata& table, const RefChange& change) {
+void warn_if_already_expired(const Engine& engine, const TableMetadata& table,
+                             const edit::RefChange& change) {
   if (!change.after || !change.after->max_ref_age_ms || change.name == main_branch) return;
   const Snapshot* snapshot = table.find_snapshot(change.after->snapshot_id);
   if (snapshot == nullptr || current_time_ms() - snapshot->timestamp_ms <= *change.after->max_ref_age_ms)
     return;
-  engine.events().warn(
-      fmt::format("the snapshot is already {} old, so the next expiry will drop '{}'",
-                  format_duration(current_time_ms() - snapshot->timestamp_ms), change.name));
+  engine.events().warn(fmt::format("the snapshot is already {} old, so the next expiry will drop '{}'",
+                                   format_duration(current_time_ms() - snapshot->timestamp_ms), change.name));
 }
 
-ChangeResult fast_forward(const Table& table, const std::string& branch, const std::string& to,
-                        const Engine& engine, const Approver& approve) {
-  const RefChange planned = plan_fast_forward(table.metadata, branch, to);
+ChangeResult fast_forward(const table::Table& table, const std::string& branch, const std::string& to,
+                          const Engine& engine, const Approver& approve) {
+  const edit::RefChange planned = edit::plan_fast_forward(table.metadata, branch, to);
   check_sink_reaches(table, planned);
   ChangeSummary change{.table = table.name,
-                .action = "ref",
-                .effects = describe(planned),
-                .details = {{"ref", ref_json(table.metadata, branch, planned.after)},
-                            {"previous_ref", ref_json(table.metadata, branch, planned.before)}}};
+                       .action = "ref",
+                       .effects = describe(planned),
+                       .details = {{"ref", ref_json(table.metadata, branch, planned.after)},
+                                   {"previous_ref", ref_json(table.metadata, branch, planned.before)}}};
   if (planned.before && planned.before != planned.after) {
-    change.undo = branch == main_branch ? command_line(engine.invocation(), {"rollback", table.name.text, "--to",
-                                                                 std::to_string(planned.before->snapshot_id)})
-                                        : undo_command(engine, table, planned);
+    change.undo = branch == main_branch
+                      ? command_line(engine.invocation(), {"rollback", table.name.text, "--to",
+                                                           std::to_string(planned.before->snapshot_id)})
+                      : undo_command(engine, table, planned);
   }
-  return commit_if_approved(engine, change, approve, [&] { return change_ref(table, planned, engine.resources()); });
+  return commit_if_approved(engine, change, approve,
+                            [&] { return edit::change_ref(table, planned, engine.resources()); });
 }
 
 }  // namespace
@@ -67,33 +69,39 @@ Json ref_json(const TableMetadata& table, const std::string& name, const std::op
           {"min_snapshots_to_keep", or_null(ref->min_snapshots_to_keep)}};
 }
 
-ChangeResult edit_ref(const Engine& engine, const std::string& argument, const RefRequest& request, const Approver& approve) {
+ChangeResult edit_ref(const Engine& engine, const std::string& argument, const edit::RefRequest& request,
+                      const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const Table table = load_table_to_change(engine, argument);
-  const RefChange planned = plan_ref_change(table.metadata, request);
+  const table::Table table = load_table_to_change(engine, argument);
+  const edit::RefChange planned = edit::plan_ref_change(table.metadata, request);
   warn_if_already_expired(engine, table.metadata, planned);
-  const ChangeSummary change{.table = table.name,
-                      .action = "ref",
-                      .effects = describe(planned),
-                      .details = {{"ref", ref_json(table.metadata, planned.name, planned.after)},
-                                  {"previous_ref", ref_json(table.metadata, planned.name, planned.before)}},
-                      .undo = undo_command(engine, table, planned)};
-  return commit_if_approved(engine, change, approve, [&] { return change_ref(table, planned, engine.resources()); });
+  const ChangeSummary change{
+      .table = table.name,
+      .action = "ref",
+      .effects = describe(planned),
+      .details = {{"ref", ref_json(table.metadata, planned.name, planned.after)},
+                  {"previous_ref", ref_json(table.metadata, planned.name, planned.before)}},
+      .undo = undo_command(engine, table, planned)};
+  return commit_if_approved(engine, change, approve,
+                            [&] { return edit::change_ref(table, planned, engine.resources()); });
 }
 
-ChangeResult fast_forward_branch(const Engine& engine, const std::string& argument, const std::string& branch, const std::string& to, const Approver& approve) {
+ChangeResult fast_forward_branch(const Engine& engine, const std::string& argument, const std::string& branch,
+                                 const std::string& to, const Approver& approve) {
   const StopScope stop(engine.stop_token());
   return fast_forward(load_table_to_change(engine, argument), branch, to, engine, approve);
 }
 
-ChangeResult cherry_pick_snapshot(const Engine& engine, const std::string& argument, const std::string& source, const std::string& onto, const Approver& approve) {
+ChangeResult cherry_pick_snapshot(const Engine& engine, const std::string& argument,
+                                  const std::string& source, const std::string& onto,
+                                  const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const Table table = load_table_to_change(engine, argument);
+  const table::Table table = load_table_to_change(engine, argument);
   const Snapshot* picked = resolve_ref(table.metadata, source);
   const auto head = table.metadata.refs.find(onto);
   if (picked != nullptr && head != table.metadata.refs.end() && picked->parent_id == head->second.snapshot_id)
     return fast_forward(table, onto, source, engine, approve);
-  const CherryPick pick = plan_cherry_pick(table, source, onto, engine.resources().workers);
+  const edit::CherryPick pick = edit::plan_cherry_pick(table, source, onto, engine.resources().workers);
   const ChangeSummary change{
       .table = table.name,
       .action = "ref",
@@ -101,26 +109,26 @@ ChangeResult cherry_pick_snapshot(const Engine& engine, const std::string& argum
                               counted(std::ssize(pick.change.added), "data file"), pick.source_id)},
       .details = {{"branch", onto}, {"source_snapshot_id", std::to_string(pick.source_id)}}};
   if (!may_proceed(engine, change, approve)) return {change};
-  NewFiles files(table);
-  return committed(engine, change, commit_snapshot(table, pick.change, files, engine.resources()));
+  table::NewFiles files(table);
+  return committed(engine, change, table::commit_snapshot(table, pick.change, files, engine.resources()));
 }
 
 ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const Table table = load_table_to_change(engine, request.table);
-  const Rollback rollback =
-      plan_rollback(table, request.to, request.allows_non_ancestor, engine.resources());
+  const table::Table table = load_table_to_change(engine, request.table);
+  const maintain::Rollback rollback =
+      maintain::plan_rollback(table, request.to, request.allows_non_ancestor, engine.resources());
   for (const std::string& warning : rollback.warnings) engine.events().warn(warning);
 
   const auto& [name, before, after] = rollback.change;
   const auto previous = table.metadata.id_text(table.metadata.current_snapshot_id);
   ChangeSummary summary{.table = table.name,
-                .action = "rollback",
-                .effects = describe(rollback.change),
-                .details = {{"previous_snapshot_id", or_null(previous)},
-                            {"target_snapshot_id", std::to_string(after->snapshot_id)},
-                            {"commits_undone", rollback.commits_undone},
-                            {"warnings", rollback.warnings}}};
+                        .action = "rollback",
+                        .effects = describe(rollback.change),
+                        .details = {{"previous_snapshot_id", or_null(previous)},
+                                    {"target_snapshot_id", std::to_string(after->snapshot_id)},
+                                    {"commits_undone", rollback.commits_undone},
+                                    {"warnings", rollback.warnings}}};
   if (before == after) return finished(summary);
   if (rollback.has_missed_rows && !request.is_sink_stopped) {
     throw Error(ErrorKind::usage,
@@ -131,18 +139,18 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
   }
   if (rollback.commits_undone > 0) {
     summary.effects.push_back(fmt::format("undo {}, which the table's retention keeps from now",
-                                         counted(rollback.commits_undone, "commit")));
+                                          counted(rollback.commits_undone, "commit")));
   }
   if (previous)
-    summary.undo =
-        command_line(engine.invocation(), {"rollback", table.name.text, "--to", *previous, "--allow-non-ancestor"});
+    summary.undo = command_line(engine.invocation(),
+                                {"rollback", table.name.text, "--to", *previous, "--allow-non-ancestor"});
   summary.is_destructive = true;
   if (!may_proceed(engine, summary, approve)) return {summary};
-  CommitResult commit = change_ref(table, rollback.change, engine.resources());
-  if (commit.outcome != CommitOutcome::committed) return committed(engine, summary, commit);
-  for (const CommitResult& carry :
-       carry_undone_marks(table.metadata, commit.table, engine.resources())) {
-    if (carry.outcome != CommitOutcome::committed) {
+  table::CommitResult commit = edit::change_ref(table, rollback.change, engine.resources());
+  if (commit.outcome != table::CommitOutcome::committed) return committed(engine, summary, commit);
+  for (const table::CommitResult& carry :
+       table::carry_undone_marks(table.metadata, commit.table, engine.resources())) {
+    if (carry.outcome != table::CommitOutcome::committed) {
       throw Error(ErrorKind::io,
                   "main was rolled back, but an idle writer's mark was not carried along: " + carry.reason,
                   "Undo the rollback, and run it again: " + summary.undo);
@@ -153,4 +161,4 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
   return committed(engine, summary, commit);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -5,13 +5,17 @@
 #include "edit/refs.h"
 #include "engine/changes/change.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// Creates, replaces or drops a ref.
-ChangeResult edit_ref(const Engine& engine, const std::string& argument, const RefRequest& request, const Approver& approve);
-ChangeResult fast_forward_branch(const Engine& engine, const std::string& argument, const std::string& branch, const std::string& to, const Approver& approve);
+ChangeResult edit_ref(const Engine& engine, const std::string& argument, const edit::RefRequest& request,
+                      const Approver& approve);
+ChangeResult fast_forward_branch(const Engine& engine, const std::string& argument, const std::string& branch,
+                                 const std::string& to, const Approver& approve);
 /// A snapshot whose parent is the head of `onto` is published by a fast-forward instead.
-ChangeResult cherry_pick_snapshot(const Engine& engine, const std::string& argument, const std::string& source, const std::string& onto, const Approver& approve);
+ChangeResult cherry_pick_snapshot(const Engine& engine, const std::string& argument,
+                                  const std::string& source, const std::string& onto,
+                                  const Approver& approve);
 
 /// The snapshot that `main` is to go back to.
 struct RollbackRequest {
@@ -27,4 +31,4 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
 /// A ref as `--json` shows it; null if there is none.
 Json ref_json(const TableMetadata& table, const std::string& name, const std::optional<SnapshotRef>& ref);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

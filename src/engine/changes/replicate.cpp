@@ -4,16 +4,16 @@
 #include "table/committed.h"
 #include "table/select.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
-std::string describe_lag(const Lag& lag) {
+std::string describe_lag(const replica::Lag& lag) {
   return lag.snapshots == 0 ? "level with the source"
                             : fmt::format("{} and {} behind", counted(lag.snapshots, "snapshot"),
                                           format_duration(lag.age_ms));
 }
 
-std::string describe_work(const ReplicaTarget& target, const Lag& lag) {
+std::string describe_work(const replica::ReplicaTarget& target, const replica::Lag& lag) {
   if (!target.table) return "make a replica at " + target.location;
   return fmt::format("bring the replica at {} up to date{}", target.location,
                      lag.snapshots == 0 ? "" : ", from " + describe_lag(lag));
@@ -28,14 +28,14 @@ std::string describe_discard(const TableMetadata& replica, const TableMetadata& 
       counted(std::ranges::count_if(replica.snapshots, is_only_there), "snapshot"));
 }
 
-Json lag_json(const Lag& lag) {
+Json lag_json(const replica::Lag& lag) {
   return {{"snapshots", lag.snapshots}, {"age_ms", lag.age_ms}};
 }
 
 /// The replica is made by now, so a failure here must not pass for its own.
-TableMetadata latest_of(const Table& source, const Events& events) {
+TableMetadata latest_of(const table::Table& source, const Events& events) {
   try {
-    return reload(source).metadata;
+    return table::reload(source).metadata;
   } catch (const Error& error) {
     events.warn(fmt::format("the lag leaves out any commit made during the copy: {}", error.what()));
     return source.metadata;
@@ -46,24 +46,27 @@ TableMetadata latest_of(const Table& source, const Events& events) {
 
 ChangeResult replicate_table(const Engine& engine, const ReplicateRequest& request, const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  const Table source = load_table(select_named_table(engine.access(), request.table), engine.access());
-  check_is_committed(source);
-  const ReplicaTarget target = find_target(request.destination, source, engine.access());
+  const table::Table source =
+      table::load_table(table::select_named_table(engine.access(), request.table), engine.access());
+  table::check_is_committed(source);
+  const replica::ReplicaTarget target = replica::find_target(request.destination, source, engine.access());
   const Resources& resources = engine.resources();
-  Replication replication(source, target, request.options, resources);
+  replica::Replication replication(source, target, request.options, resources);
 
-  const Lag before = lag_of(source.metadata, target.table ? &target.table->metadata : nullptr, current_time_ms());
-  const Tally missing = replication.mirror().missing();
+  const replica::Lag before =
+      replica::lag_of(source.metadata, target.table ? &target.table->metadata : nullptr, current_time_ms());
+  const table::Tally missing = replication.mirror().missing();
   const std::int64_t snapshots = std::ssize(replication.mirror().new_snapshots());
-  ChangeSummary change{.table = source.name,
-                .action = "replicate",
-                .details = {{"replica", target.id.name.empty() ? target.location : to_string(target.id)},
-                            {"location", target.location},
-                            {"snapshots_copied", snapshots},
-                            {"files_copied", missing.files},
-                            {"bytes_copied", missing.bytes},
-                            {"lag_before", lag_json(before)},
-                            {"lag", lag_json(before)}}};
+  ChangeSummary change{
+      .table = source.name,
+      .action = "replicate",
+      .details = {{"replica", target.id.name.empty() ? target.location : to_string(target.id)},
+                  {"location", target.location},
+                  {"snapshots_copied", snapshots},
+                  {"files_copied", missing.files},
+                  {"bytes_copied", missing.bytes},
+                  {"lag_before", lag_json(before)},
+                  {"lag", lag_json(before)}}};
   if (replication.is_up_to_date()) return finished(change);
   change.effects = {describe_work(target, before)};
   if (replication.loses_commits())
@@ -77,11 +80,12 @@ ChangeResult replicate_table(const Engine& engine, const ReplicateRequest& reque
   change.is_destructive = request.options.discards_changes;
   if (!may_proceed(engine, change, approve)) return {change};
 
-  const MetadataFile replica = replication.run(current_time_ms());
-  const Lag after = lag_of(latest_of(source, engine.events()), &replica.metadata, current_time_ms());
+  const catalog::MetadataFile replica = replication.run(current_time_ms());
+  const replica::Lag after =
+      replica::lag_of(latest_of(source, engine.events()), &replica.metadata, current_time_ms());
   change.effects.push_back("leave it " + describe_lag(after));
   change.details.update({{"metadata_location", replica.location}, {"lag", lag_json(after)}});
   return finished(change);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

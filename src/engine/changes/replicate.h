@@ -1,18 +1,18 @@
 #pragma once
 
 #include "engine/changes/change.h"
-#include "replica/replicate.h"
 #include "replica/destination.h"
+#include "replica/replicate.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// A table to copy, and where its replica goes.
 struct ReplicateRequest {
   std::string table;
-  ReplicaDestination destination;
-  ReplicaOptions options;
+  replica::ReplicaDestination destination;
+  replica::ReplicaOptions options;
 };
 
 ChangeResult replicate_table(const Engine& engine, const ReplicateRequest& request, const Approver& approve);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -4,16 +4,17 @@
 #include "engine/changes/change.h"
 #include "verify/erase/erasure_report.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// How a delete or an update ended.
 struct StatementResult {
   ChangeResult change;
   /// For a statement that erases, once it is committed.
-  std::optional<ErasureReport> erasure;
+  std::optional<verify::ErasureReport> erasure;
 };
 
 /// Deletes or updates the matching rows of the table that `argument` names.
-StatementResult run_statement(const Engine& engine, const std::string& argument, const Statement& statement, const Approver& approve);
+StatementResult run_statement(const Engine& engine, const std::string& argument,
+                              const edit::Statement& statement, const Approver& approve);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

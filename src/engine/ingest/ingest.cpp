@@ -5,81 +5,85 @@
 #include "edit/refs.h"
 #include "table/replica_mark.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
 void check_branch_name(const TableMetadata& table, const std::string& branch) {
   const auto ref = table.refs.find(branch);
-  if (ref == table.refs.end()) return with_context("--branch", [&] { check_ref_name(branch); });
+  if (ref == table.refs.end()) return with_context("--branch", [&] { edit::check_ref_name(branch); });
   if (!ref->second.is_branch)
     throw Error(ErrorKind::usage, fmt::format("'{}' is a tag, and only a branch takes commits", branch),
                 "Make a branch at the tag with `icekeel ref`.");
 }
 
-InputChoice input_choice(const IngestRequest& request, const TableMetadata& table, const Engine& engine) {
+edit::InputChoice input_choice(const IngestRequest& request, const TableMetadata& table,
+                               const Engine& engine) {
   return {.takes_changed = request.takes_changed,
           .copies = request.copies,
           .has_rows =
-              [&](const InputSource& source) {
-                return !Feed({source}, request.input, table.current_schema().fields,
-                             engine.resources())
+              [&](const input::InputSource& source) {
+                return !input::Feed({source}, request.input, table.current_schema().fields,
+                                    engine.resources())
                             .is_empty();
               },
-          .look_at = [&](const std::string& location) { return look_at_input(engine.access(), location); }};
+          .look_at =
+              [&](const std::string& location) { return input::look_at_input(engine.access(), location); }};
 }
 
 /// With nothing to load, no commit of rows will store new names, or move the bookmark out of its files.
-void tidy_idle_table(const Table& table, const Bookmark& bookmark, bool has_new_names, const Engine& engine) {
-  catch_up_hint(
-      {typed_location_store(engine.access(), table.metadata_location), {}, engine.events()},
+void tidy_idle_table(const table::Table& table, const edit::Bookmark& bookmark, bool has_new_names,
+                     const Engine& engine) {
+  catalog::catch_up_hint(
+      {catalog::typed_location_store(engine.access(), table.metadata_location), {}, engine.events()},
       table.metadata_location);
-  const bool is_in_files = stored_version(table.metadata.properties, bookmark.journal.key) == 1;
+  const bool is_in_files = edit::stored_version(table.metadata.properties, bookmark.journal.key) == 1;
   // If it is rejected, the next run finds the same again.
-  if ((has_new_names || is_in_files) && !is_replica(table.metadata))
-    replace_bookmark(table, bookmark, engine.resources());
+  if ((has_new_names || is_in_files) && !table::is_replica(table.metadata))
+    edit::replace_bookmark(table, bookmark, engine.resources());
 }
 
 }  // namespace
 
-std::vector<InputSource> find_sources(const Engine& engine, const IngestRequest& request) {
-  return find_inputs(engine.access(), request.files, /*may_be_empty=*/!request.bookmark.empty());
+std::vector<input::InputSource> find_sources(const Engine& engine, const IngestRequest& request) {
+  return input::find_inputs(engine.access(), request.files, /*may_be_empty=*/!request.bookmark.empty());
 }
 
-Ingest start_ingest(const Engine& engine, const IngestRequest& request, Table table, std::vector<InputSource> sources,
-                    std::string action) {
+Ingest start_ingest(const Engine& engine, const IngestRequest& request, table::Table table,
+                    std::vector<input::InputSource> sources, std::string action) {
   check_branch_name(table.metadata, request.branch);
   Ingest ingest{.summary = {.table = table.name, .action = std::move(action)}};
   ingest.destination = {.table = std::move(table), .branch = request.branch};
-  Destination& destination = ingest.destination;
+  edit::Destination& destination = ingest.destination;
   std::int64_t skipped = 0;
   if (!request.bookmark.empty()) {
-    Bookmark bookmark = read_bookmark(destination.table, request.bookmark);
-    check_no_entry_waits(destination.table, request.branch, bookmark);
-    std::vector<bool> counts = entries_on(destination.table, request.branch, bookmark.journal);
-    NewInputs chosen = choose_new_inputs(bookmark, counts, std::move(sources),
-                                         input_choice(request, destination.table.metadata, engine),
-                                         engine.resources().workers);
+    edit::Bookmark bookmark = edit::read_bookmark(destination.table, request.bookmark);
+    edit::check_no_entry_waits(destination.table, request.branch, bookmark);
+    std::vector<bool> counts = edit::entries_on(destination.table, request.branch, bookmark.journal);
+    edit::NewInputs chosen = edit::choose_new_inputs(
+        bookmark, counts, std::move(sources), input_choice(request, destination.table.metadata, engine),
+        engine.resources().workers);
     sources = std::move(chosen.sources);
     skipped = chosen.skipped;
     if (sources.empty() && !engine.is_dry_run())
       tidy_idle_table(destination.table, bookmark, chosen.has_new_names, engine);
     destination.bookmark_name = request.bookmark;
     destination.bookmark = {fmt::format("the bookmark '{}'", request.bookmark), std::move(bookmark.journal),
-                            std::move(counts), write_inputs(chosen.records)};
+                            std::move(counts), edit::write_inputs(chosen.records)};
   }
   if (skipped > 0 && !sources.empty())
     ingest.summary.effects.push_back(
         fmt::format("pass over {} that the bookmark has", counted(skipped, "file")));
-  ingest.summary.details = {{"branch", request.branch}, {"files", sources.size()}, {"files_skipped", skipped}};
+  ingest.summary.details = {
+      {"branch", request.branch}, {"files", sources.size()}, {"files_skipped", skipped}};
   ingest.sources = std::move(sources);
   return ingest;
 }
 
-std::string on_branch(const Destination& destination) {
+std::string on_branch(const edit::Destination& destination) {
   if (destination.branch == main_branch) return {};
   return fmt::format(", on the {}branch '{}'",
                      destination.table.metadata.refs.contains(destination.branch) ? "" : "new ",
                      destination.branch);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

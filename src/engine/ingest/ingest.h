@@ -7,40 +7,41 @@
 #include "engine/changes/change.h"
 #include "input/feed.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// Files whose rows are to go into a table.
 struct IngestRequest {
   std::string table;
   /// Paths, URIs, folders or globs; "-" is standard input.
   std::vector<std::string> files;
-  InputOptions input;
+  input::InputOptions input;
   std::string branch{main_branch};
   /// With one, only the files that it lacks are taken, and the same commit records them.
   std::string bookmark;
   /// A file that the bookmark has is taken again if its contents have changed.
   bool takes_changed = false;
   /// What becomes of contents that the bookmark has under another name.
-  Copies copies = Copies::refuse;
+  edit::Copies copies = edit::Copies::refuse;
   /// Columns that the table lacks are added to it.
   bool evolves = false;
 };
 
 /// A load or a merge that knows its table and its files, and has read no row yet.
 struct Ingest {
-  Destination destination;
+  edit::Destination destination;
   /// Those that the bookmark has not taken.
-  std::vector<InputSource> sources;
+  std::vector<input::InputSource> sources;
   ChangeSummary summary;
 };
 
 /// Standard input can be found only once.
-std::vector<InputSource> find_sources(const Engine& engine, const IngestRequest& request);
+std::vector<input::InputSource> find_sources(const Engine& engine, const IngestRequest& request);
 
 /// Throws if a commit of the bookmark waits on another branch.
-Ingest start_ingest(const Engine& engine, const IngestRequest& request, Table table, std::vector<InputSource> sources, std::string action);
+Ingest start_ingest(const Engine& engine, const IngestRequest& request, table::Table table,
+                    std::vector<input::InputSource> sources, std::string action);
 
 /// " on the new branch 'audit'", or nothing for main.
-std::string on_branch(const Destination& destination);
+std::string on_branch(const edit::Destination& destination);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -10,17 +10,17 @@
 #include "format/json/metadata_writer.h"
 #include "input/names.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
 /// The declared columns in the place of their namesakes; or in their own order, if they are all that there
 /// are.
 std::vector<Field> with_declared(std::vector<Field> inferred, const std::vector<Field>& declared) {
-  if (std::ranges::all_of(inferred,
-                          [&](const Field& field) { return find_named(declared, field.name).has_value(); }))
+  if (std::ranges::all_of(
+          inferred, [&](const Field& field) { return input::find_named(declared, field.name).has_value(); }))
     return declared;
   for (const Field& field : declared) {
-    const auto place = find_named(inferred, field.name);
+    const auto place = input::find_named(inferred, field.name);
     (place ? inferred[*place] : inferred.emplace_back()) = field;
   }
   return inferred;
@@ -35,12 +35,14 @@ std::string describe_rows(const Ingest& ingest, std::optional<std::int64_t> rows
 
 /// Checks every row against the table that it would make, so that a bad file leaves no empty table behind.
 /// Returns the number of rows too.
-std::pair<ChangeSummary, std::int64_t> plan_creation(const LoadRequest& request, const TableDefinition& definition,
-                         const std::vector<InputSource>& sources, Feed& feed, const Engine& engine) {
-  const TableId id = parse_table_id(request.ingest.table);
-  NewTable planned = define_table(id, definition);
+std::pair<ChangeSummary, std::int64_t> plan_creation(const LoadRequest& request,
+                                                     const edit::TableDefinition& definition,
+                                                     const std::vector<input::InputSource>& sources,
+                                                     input::Feed& feed, const Engine& engine) {
+  const catalog::TableId id = catalog::parse_table_id(request.ingest.table);
+  NewTable planned = edit::define_table(id, definition);
   ChangeSummary summary = describe_creation({.id = id, .text = request.ingest.table}, planned,
-                                    missing_catalog_database(engine.access()));
+                                            catalog::missing_catalog_database(engine.access()));
   summary.action = "load";
   summary.details.erase("location");
   std::vector<std::string> columns;
@@ -52,16 +54,17 @@ std::pair<ChangeSummary, std::int64_t> plan_creation(const LoadRequest& request,
   std::int64_t rows = 0;
   if (request.is_in_place) {
     std::tie(planned.uuid, planned.location) = std::pair(random_uuid(), "planned");
-    Destination empty{{.metadata = parse_table_metadata(write_first_metadata(planned)),
-                       .store = recorded_files_store(engine.access())}};
-    for (const PlacedFile& placed :
-         describe_in_place(empty, sources, engine.access().remaps, engine.resources()))
+    edit::Destination empty{{.metadata = parse_table_metadata(write_first_metadata(planned)),
+                             .store = catalog::recorded_files_store(engine.access())}};
+    for (const table::PlacedFile& placed :
+         edit::describe_in_place(empty, sources, engine.access().remaps, engine.resources()))
       rows += placed.file.record_count;
   } else {
-    Expressions expressions;
+    query::Expressions expressions;
     const Predicate where = with_context(
         "--where", [&] { return expressions.parse_filter(request.options.where, planned.schema); });
-    rows = read_matching(feed, planned.schema.fields, where, expressions.evaluator(), [](const Batch&) {});
+    rows = edit::read_matching(feed, planned.schema.fields, where, expressions.evaluator(),
+                               [](const rows::Batch&) {});
   }
   summary.details["rows"] = rows;
   return {std::move(summary), rows};
@@ -69,11 +72,11 @@ std::pair<ChangeSummary, std::int64_t> plan_creation(const LoadRequest& request,
 
 ChangeResult load_in_place(Ingest& ingest, const Engine& engine, const Approver& approve) {
   const Resources& resources = engine.resources();
-  std::vector<PlacedFile> files =
-      describe_in_place(ingest.destination, ingest.sources, engine.access().remaps, resources);
-  check_not_live(ingest.destination, files, resources);
+  std::vector<table::PlacedFile> files =
+      edit::describe_in_place(ingest.destination, ingest.sources, engine.access().remaps, resources);
+  edit::check_not_live(ingest.destination, files, resources);
   std::int64_t rows = 0;
-  for (const PlacedFile& placed : files) rows += placed.file.record_count;
+  for (const table::PlacedFile& placed : files) rows += placed.file.record_count;
   ChangeSummary& summary = ingest.summary;
   summary.effects.append_range(ingest.destination.effects);
   summary.effects.push_back(describe_rows(ingest, rows) + ", where they lie");
@@ -81,19 +84,19 @@ ChangeResult load_in_place(Ingest& ingest, const Engine& engine, const Approver&
   summary.details["rows"] = rows;
   if (!may_proceed(engine, summary, approve)) return {summary};
   const std::int64_t added = std::ssize(files);
-  return committed_rows(
-      engine, summary,
-      {.commit = commit_in_place(ingest.destination, std::move(files), resources),
-       .data_files_added = added});
+  return committed_rows(engine, summary,
+                        {.commit = edit::commit_in_place(ingest.destination, std::move(files), resources),
+                         .data_files_added = added});
 }
 
-ChangeResult load_rows(Ingest& ingest, Feed& feed, const LoadOptions& options, const Engine& engine, const Approver& approve) {
+ChangeResult load_rows(Ingest& ingest, input::Feed& feed, const edit::LoadOptions& options,
+                       const Engine& engine, const Approver& approve) {
   const Resources& resources = engine.resources();
-  PlannedLoad planned(ingest.destination, feed, options, resources);
+  edit::PlannedLoad planned(ingest.destination, feed, options, resources);
   ChangeSummary& summary = ingest.summary;
   summary.effects.append_range(ingest.destination.effects);
-  if (options.overwrite != Overwrite::nothing) {
-    const TableShare share = planned.share_replaced();
+  if (options.overwrite != edit::Overwrite::nothing) {
+    const edit::TableShare share = planned.share_replaced();
     summary.effects.push_back("delete " + describe(share));
     summary.details["is_whole_table"] = share.is_whole();
   }
@@ -101,35 +104,39 @@ ChangeResult load_rows(Ingest& ingest, Feed& feed, const LoadOptions& options, c
   const auto rows = engine.is_dry_run() ? std::optional(planned.dry_run_rows()) : std::nullopt;
   if (rows) summary.details["rows"] = *rows;
   summary.effects.push_back(describe_rows(ingest, rows));
-  summary.is_destructive = options.overwrite != Overwrite::nothing;
+  summary.is_destructive = options.overwrite != edit::Overwrite::nothing;
   if (!may_proceed(engine, summary, approve)) return {summary};
 
-  const RowChangeResult result = planned.commit();
+  const edit::RowChangeResult result = planned.commit();
   summary.effects.back() = describe_rows(ingest, result.rows_inserted);
   summary.details["rows"] = result.rows_inserted;
   return committed_rows(engine, summary, result);
 }
 
-ChangeResult load_into_table(const LoadRequest& request, Ingest& ingest, Feed& feed, const LoadOptions& options,
-                           const Engine& engine, const Approver& approve) {
+ChangeResult load_into_table(const LoadRequest& request, Ingest& ingest, input::Feed& feed,
+                             const edit::LoadOptions& options, const Engine& engine,
+                             const Approver& approve) {
   for (const std::string& absence : feed.absences(ingest.destination.table.metadata.current_schema().fields))
     engine.events().warn(absence + ", so it is null there, or its default");
-  return request.is_in_place ? load_in_place(ingest, engine, approve) : load_rows(ingest, feed, options, engine, approve);
+  return request.is_in_place ? load_in_place(ingest, engine, approve)
+                             : load_rows(ingest, feed, options, engine, approve);
 }
 
 bool must_create(const LoadRequest& request, const Engine& engine) {
   if (!request.creates || request.ingest.table.contains('/')) return false;
-  return missing_catalog_database(engine.access()) ||
-         !open_or_create_catalog(engine.access())->has_table(parse_table_id(request.ingest.table));
+  return catalog::missing_catalog_database(engine.access()) ||
+         !catalog::open_or_create_catalog(engine.access())
+              ->has_table(catalog::parse_table_id(request.ingest.table));
 }
 
 /// Nothing if another run has made the table meanwhile.
-std::optional<ChangeResult> create_and_load(const LoadRequest& request, const std::vector<InputSource>& sources,
-                                          const Engine& engine, const Approver& approve) {
-  TableDefinition definition = *request.creates;
+std::optional<ChangeResult> create_and_load(const LoadRequest& request,
+                                            const std::vector<input::InputSource>& sources,
+                                            const Engine& engine, const Approver& approve) {
+  edit::TableDefinition definition = *request.creates;
   if (!request.ingest.bookmark.empty())
-    empty_bookmark({}, request.ingest.bookmark);  // For its refusal of a bad name.
-  Feed feed(sources, request.ingest.input, definition.columns, engine.resources());
+    edit::empty_bookmark({}, request.ingest.bookmark);  // For its refusal of a bad name.
+  input::Feed feed(sources, request.ingest.input, definition.columns, engine.resources());
   if (!request.ingest.input.ignores_extra_columns || definition.columns.empty())
     definition.columns = with_declared(feed.columns(), definition.columns);
   if (definition.columns.empty())
@@ -140,10 +147,10 @@ std::optional<ChangeResult> create_and_load(const LoadRequest& request, const st
     return ChangeResult{creation};
   }
 
-  Table table;
+  table::Table table;
   try {
-    table = create_table(open_or_create_catalog(engine.access()), creation.table.id, definition,
-                         engine.resources());
+    table = edit::create_table(catalog::open_or_create_catalog(engine.access()), creation.table.id,
+                               definition, engine.resources());
   } catch (const Error&) {
     if (must_create(request, engine)) throw;
     return std::nullopt;
@@ -161,24 +168,24 @@ std::optional<ChangeResult> create_and_load(const LoadRequest& request, const st
 
 ChangeResult load_files(const Engine& engine, const LoadRequest& request, const Approver& approve) {
   const StopScope stop(engine.stop_token());
-  
-  std::optional<std::vector<InputSource>> sources;
+
+  std::optional<std::vector<input::InputSource>> sources;
   if (must_create(request, engine)) {
     sources = find_sources(engine, request.ingest);
     if (auto result = create_and_load(request, *sources, engine, approve)) return *std::move(result);
   }
-  Table table = load_table_to_change(engine, request.ingest.table);
+  table::Table table = load_table_to_change(engine, request.ingest.table);
   if (!sources) sources = find_sources(engine, request.ingest);
   Ingest ingest = start_ingest(engine, request.ingest, std::move(table), *std::move(sources), "load");
   if (ingest.sources.empty()) {
     ingest.summary.details["rows"] = 0;
     return finished(ingest.summary);
   }
-  Feed feed(ingest.sources, request.ingest.input, ingest.destination.table.metadata.current_schema().fields,
-            engine.resources());
+  input::Feed feed(ingest.sources, request.ingest.input,
+                   ingest.destination.table.metadata.current_schema().fields, engine.resources());
   if (request.ingest.evolves && feed.may_have_new_columns())
-    add_new_columns(ingest.destination, feed.columns());
+    edit::add_new_columns(ingest.destination, feed.columns());
   return load_into_table(request, ingest, feed, request.options, engine, approve);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

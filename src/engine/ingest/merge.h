@@ -3,16 +3,16 @@
 #include "edit/merge/options.h"
 #include "engine/ingest/ingest.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 
 /// An upsert of files' rows by key, with their deletes.
 struct MergeRequest {
   IngestRequest ingest;
-  MergeOptions options;
+  edit::MergeOptions options;
   /// By default the table's properties decide.
-  std::optional<WriteMode> mode;
+  std::optional<edit::WriteMode> mode;
 };
 
 ChangeResult merge_files(const Engine& engine, const MergeRequest& request, const Approver& approve);
 
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 namespace {
 
 void emit(const Node& node, const Wanted* wanted, Program& program);
@@ -153,4 +153,4 @@ std::shared_ptr<const Program> Projection::program_for(std::string_view schema_j
   return last_program_;
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

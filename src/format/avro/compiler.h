@@ -9,7 +9,7 @@
 #include "format/avro/program.h"
 #include "format/avro/schema.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 /// What a reader can take a field as. Any of them may be wrapped in a union with null.
 enum class Shape : std::uint8_t {
@@ -53,4 +53,4 @@ class Projection {
   std::shared_ptr<const Program> last_program_;
 };
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 namespace {
 
 constexpr std::string_view magic = "Obj\x01";
@@ -75,4 +75,4 @@ std::optional<Container::Block> Container::next_block() {
   return Block{static_cast<std::size_t>(records), bytes};
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -8,7 +8,7 @@
 #include "format/avro/cursor.h"
 #include "format/compression.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 /// An Avro file: a header, then blocks of records. It refers to the file's bytes, which must outlive it.
 class Container {
@@ -42,4 +42,4 @@ class Container {
   std::size_t allowance_bytes_;
 };
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 /// Reads Avro's binary encoding. Every read is checked against the end of the bytes, and none allocates.
 class Cursor {
@@ -85,4 +85,4 @@ inline ItemBlock read_item_block(Cursor& cursor) {
   return {.count = -static_cast<std::size_t>(count), .bytes = cursor.read_long()};
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 /// An int or a long.
 inline void put_long(std::string& out, std::int64_t number) {
@@ -41,4 +41,4 @@ void put_items(std::string& out, const Items& items, Put put) {
   put_long(out, 0);
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -1,6 +1,6 @@
 #include "format/avro/program.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 namespace {
 
 void skip_block(const Program& item, std::size_t count, Cursor& cursor) {
@@ -65,4 +65,4 @@ void run(const Program& program, Cursor& cursor, std::span<Cell> cells) {
   }
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

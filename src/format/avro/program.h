@@ -14,7 +14,7 @@
 #include "format/avro/cursor.h"
 #include "format/avro/schema.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 struct Step;
 using Program = std::vector<Step>;
@@ -77,4 +77,4 @@ void for_each_item(const Cell& list, Visit visit) {
   }
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -1,6 +1,6 @@
 #include "format/avro/reader.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 Reader::Reader(std::string_view file, Projection& projection, std::size_t cell_count)
     : container_(file), program_(projection.program_for(container_.schema_json())), cells_(cell_count) {}
@@ -23,4 +23,4 @@ bool Reader::next() {
   return true;
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

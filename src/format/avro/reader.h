@@ -10,7 +10,7 @@
 #include "format/avro/compiler.h"
 #include "format/avro/container.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 /// Reads the wanted fields of each record of an Avro file, whose bytes must outlive it.
 class Reader {
@@ -61,4 +61,4 @@ inline int to_int(std::int64_t number, std::string_view name) {
       in_range(number, std::numeric_limits<int>::min(), std::numeric_limits<int>::max(), name));
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -5,11 +5,11 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "format/json/json_reader.h"
-#include "base/limits.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 namespace {
 
 using NodePointer = std::shared_ptr<const Node>;
@@ -125,4 +125,4 @@ std::string escape_name(std::string_view name) {
   return escaped;
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

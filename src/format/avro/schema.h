@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 enum class Kind : std::uint8_t {
   null,
@@ -58,4 +58,4 @@ std::shared_ptr<const Node> parse_schema(std::string_view json);
 /// `name` as Iceberg Java spells it in Avro and Parquet: "a.b" is "a_x2Eb", and "1st" is "_1st".
 std::string escape_name(std::string_view name);
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -3,7 +3,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 namespace {
 
 /// `cell` in the ticks of `type`, from those that its logical type names.
@@ -64,4 +64,4 @@ std::optional<Value> to_value(const Cell& cell, const Type& type) {
   }
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "format/avro/encoder.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 namespace {
 
 constexpr std::size_t block_bytes = 64'000;
@@ -55,4 +55,4 @@ std::string Writer::finish() {
   return std::move(file_);
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

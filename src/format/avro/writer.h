@@ -8,7 +8,7 @@
 #include "base/properties.h"
 #include "format/compression.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 /// Builds an Avro file in memory. The same input gives the same bytes, so a file that is written again can be
 /// told from one that was changed.
@@ -35,4 +35,4 @@ class Writer {
   std::int64_t block_records_ = 0;
 };
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

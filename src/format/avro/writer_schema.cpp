@@ -8,7 +8,7 @@
 #include "format/avro/encoder.h"
 #include "format/avro/schema.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 namespace {
 
 using Names = std::set<std::string>;
@@ -137,4 +137,4 @@ void put_value(std::string& out, const Type& type, const Value& value) {
   }
 }
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

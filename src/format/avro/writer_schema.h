@@ -6,7 +6,7 @@
 
 #include "format/values/value.h"
 
-namespace icekeel::avro {
+namespace icekeel::inline format::avro {
 
 /// The Avro schema of a record with these fields, spelled as Iceberg Java spells it: some engines look for
 /// its names, such as "r102" for the struct with that id. Maps are arrays of pairs.
@@ -15,4 +15,4 @@ std::string schema_json(std::string_view record_name, const std::vector<Field>& 
 /// Encodes a value, not null, of a primitive type. Throws if the type cannot hold it.
 void put_value(std::string& out, const Type& type, const Value& value);
 
-}  // namespace icekeel::avro
+}  // namespace icekeel::inline format::avro

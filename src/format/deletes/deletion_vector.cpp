@@ -6,7 +6,7 @@
 #include "base/json/json.h"
 #include "format/metadata_columns.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 constexpr std::string_view vector_magic = "\xd1\xd3\x39\x64";
@@ -57,4 +57,4 @@ std::string puffin_footer(std::span<const ContentFile> vectors) {
   return footer += puffin_magic;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "format/manifest/manifest_entry.h"
 #include "format/deletes/positions.h"
+#include "format/manifest/manifest_entry.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// A `deletion-vector-v1` blob: a length, magic bytes, the bitmap and a checksum.
 std::string encode_deletion_vector(const Positions& positions);
@@ -20,4 +20,4 @@ constexpr std::string_view puffin_magic = "PFA1";
 /// The footer of a Puffin file that holds these vectors.
 std::string puffin_footer(std::span<const ContentFile> vectors);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

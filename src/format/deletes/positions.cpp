@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 using Cursor = std::unique_ptr<roaring64_iterator_t, void (*)(roaring64_iterator_t*)>;
 
@@ -87,4 +87,4 @@ std::vector<std::int64_t> Positions::between(std::int64_t first, std::int64_t en
   return found;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -10,7 +10,7 @@
 
 struct roaring64_bitmap_s;
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// A set of row positions in one data file, as a Roaring bitmap.
 class Positions {
@@ -45,4 +45,4 @@ class Positions {
   std::unique_ptr<roaring64_bitmap_s, void (*)(roaring64_bitmap_s*)> bitmap_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -6,7 +6,7 @@
 
 #include "format/values/value_text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 struct Operator {
@@ -171,4 +171,4 @@ std::optional<Predicate> bind_comparison(const Comparison& comparison, const Col
       {bind_test(Test::less, column, literals.first(1)), bind_test(Test::greater, column, literals.last(1))});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -9,7 +9,7 @@
 #include "format/filter/literal.h"
 #include "format/filter/predicate.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// As typed, before the column is looked up.
 struct Comparison {
@@ -25,4 +25,4 @@ std::optional<Comparison> take_comparison(SqlTokens& tokens);
 /// Nothing if only an SQL engine can work it out. Throws if a literal is no value of the column.
 std::optional<Predicate> bind_comparison(const Comparison& comparison, const Column& column, bool is_negated);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

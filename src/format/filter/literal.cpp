@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "format/values/value_text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 std::optional<LiteralKind> temporal_kind(const Token& type_name) {
@@ -88,4 +88,4 @@ void refuse_literal(const Literal& literal, const Column& column) {
               fmt::format("Write a value such as {}.", example_of(type)));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

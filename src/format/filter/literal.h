@@ -7,7 +7,7 @@
 #include "format/sql_tokens.h"
 #include "format/values/value.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 enum class LiteralKind : std::uint8_t { null, boolean, number, string, hex, date, time, timestamp };
 
@@ -27,4 +27,4 @@ std::optional<Value> literal_value(const Literal& literal, const Type& type);
 /// Throws the usage error for a literal that is no value of a column.
 [[noreturn]] void refuse_literal(const Literal& literal, const Column& column);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "format/filter/comparison.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 bool opens(const Token& token) {
@@ -191,4 +191,4 @@ std::vector<Field> columns_named_in(std::string_view sql, const Schema& schema) 
   return columns;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -7,7 +7,7 @@
 
 #include "format/filter/predicate.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// Reads an SQL condition on the rows of `schema`. Comparisons of a column with constants, IN, BETWEEN,
 /// IS NULL, IS NAN and LIKE 'prefix%', under AND, OR and NOT, become tests; any other term is opaque.
@@ -29,4 +29,4 @@ Predicate implied_filter(std::string_view where, const Schema& schema, const Que
 /// The top-level columns that an SQL expression may use: those that any name in it could mean.
 std::vector<Field> columns_named_in(std::string_view sql, const Schema& schema);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 Predicate combine(Test test, std::vector<Predicate> terms) {
@@ -89,4 +89,4 @@ bool passes(const Predicate& test, const Value& value) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -9,7 +9,7 @@
 
 #include "format/values/value.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 enum class Test : std::uint8_t {
   always,
@@ -77,4 +77,4 @@ std::weak_ordering sql_order(const Value& a, const Value& b);
 /// Whether one value, which may be null, passes a test of a column.
 bool passes(const Predicate& test, const Value& value);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -4,7 +4,7 @@
 #include <limits>
 #include <span>
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 using TestEvaluator = std::function<bool(const Predicate&)>;
@@ -201,4 +201,4 @@ bool must_match(const Predicate& predicate, const PartitionSpec& spec, std::stri
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

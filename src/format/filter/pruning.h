@@ -8,7 +8,7 @@
 #include "format/filter/predicate.h"
 #include "format/manifest/manifest_entry.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// What is known of a column in some rows. The default is that nothing is.
 struct ValueRange {
@@ -34,4 +34,4 @@ bool might_match(const Predicate& predicate, const ContentFile& file);
 /// be deleted on their word.
 bool must_match(const Predicate& predicate, const PartitionSpec& spec, std::string_view partition);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

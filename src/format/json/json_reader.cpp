@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 /// A level of types takes up to four of JSON: Avro's record, its fields, a field and a union.
@@ -125,4 +125,4 @@ Properties JsonObject::properties(std::string_view key) const {
   return properties;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -12,7 +12,7 @@
 
 #include "base/properties.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 using JsonElement = simdjson::dom::element;
 
@@ -68,4 +68,4 @@ class JsonObject {
   simdjson::dom::object object_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -2,7 +2,7 @@
 
 #include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 template <typename Held>
@@ -114,4 +114,4 @@ bool same_fields(const SortOrder& a, const SortOrder& b) {
   return sort_order_to_json(a).at("fields") == sort_order_to_json(b).at("fields");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

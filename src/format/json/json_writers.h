@@ -5,7 +5,7 @@
 #include "base/json/fwd.h"
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 Json type_to_json(const Type& type);
 Json schema_to_json(const Schema& schema);
@@ -19,4 +19,4 @@ bool same_columns(const Schema& a, const Schema& b);
 bool same_fields(const PartitionSpec& a, const PartitionSpec& b);
 bool same_fields(const SortOrder& a, const SortOrder& b);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

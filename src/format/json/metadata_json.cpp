@@ -7,7 +7,7 @@
 #include "format/compression.h"
 #include "format/json/schema_json.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 /// Parses each item of a list, and names the item in any error.
@@ -236,4 +236,4 @@ PartitionSpec parse_manifest_spec(std::string_view json, int spec_id, const Tabl
   return spec;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -12,9 +12,8 @@
 #include "format/json/json_writers.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
-
 
 constexpr std::array<std::string_view, 18> schema_keys = {"type",
                                                           "schema-id",
@@ -212,7 +211,8 @@ class Editor {
 
     Json& log = root_["metadata-log"];
     log.push_back({{"timestamp-ms", logged_ms}, {"metadata-file", logged_location}});
-    const std::int64_t kept = std::max<std::int64_t>(most.value_or(table_property::previous_versions_max.default_value), 1);
+    const std::int64_t kept =
+        std::max<std::int64_t>(most.value_or(table_property::previous_versions_max.default_value), 1);
     if (std::ssize(log) > kept) log.erase(log.begin(), log.end() - kept);
     return root_.dump();
   }
@@ -320,4 +320,4 @@ bool wants_gzip_metadata(const Properties& properties) {
   return table_property::metadata_codec.is(properties, "gzip");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -5,7 +5,7 @@
 
 #include "format/table_change.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// The JSON of a table's first metadata file.
 std::string write_first_metadata(const NewTable& table);
@@ -22,4 +22,4 @@ std::int64_t max_logged_versions(const Properties& properties);
 /// By `write.metadata.compression-codec`.
 bool wants_gzip_metadata(const Properties& properties);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -3,10 +3,10 @@
 #include <unordered_set>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 Type parse_type(JsonElement element, int depth);
@@ -133,4 +133,4 @@ SortOrder parse_sort_order(JsonElement element) {
   return order;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

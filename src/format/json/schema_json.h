@@ -5,7 +5,7 @@
 #include "format/json/json_reader.h"
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 Schema parse_schema(JsonElement element);
 /// The fields are not yet bound to a schema.
@@ -13,4 +13,4 @@ std::vector<PartitionField> parse_partition_fields(JsonElement element);
 PartitionSpec parse_partition_spec(JsonElement element);
 SortOrder parse_sort_order(JsonElement element);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 std::optional<std::string_view> ContentFile::delete_target() const {
   if (content != FileContent::position_deletes) return std::nullopt;
@@ -38,4 +38,4 @@ void RowIdInheritance::apply(ManifestEntry& entry) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

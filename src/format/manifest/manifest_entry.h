@@ -10,7 +10,7 @@
 #include "format/manifest/manifest_list.h"
 #include "format/partition.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// The reserved field ids of a position delete file's two columns.
 constexpr int delete_file_path_id = 2147483546;
@@ -105,4 +105,4 @@ class RowIdInheritance {
   std::optional<std::int64_t> next_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -1,9 +1,9 @@
 #include "format/manifest/manifest_list.h"
 
-#include "format/avro/reader.h"
 #include "base/limits.h"
+#include "format/avro/reader.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 using avro::Shape;
@@ -121,4 +121,4 @@ void for_each_manifest(std::string_view file, Summaries summaries,
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 enum class ManifestContent : std::uint8_t { data, deletes };
 
@@ -51,4 +51,4 @@ enum class Summaries : std::uint8_t { skip, read };
 void for_each_manifest(std::string_view file, Summaries summaries,
                        const std::function<void(ManifestFile&)>& visit);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "format/avro/values.h"
-#include "base/limits.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 using avro::Shape;
@@ -235,4 +235,4 @@ void ManifestReader::read_details() {
       .equality_ids = read_numbers<int>(row_[entry_cell::equality_ids], "equality_ids")};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

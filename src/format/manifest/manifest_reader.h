@@ -6,7 +6,7 @@
 #include "format/avro/reader.h"
 #include "format/manifest/manifest_entry.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 enum class Details : std::uint8_t { skip, read };
 
@@ -32,4 +32,4 @@ class ManifestReader {
   std::int64_t entries_read_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

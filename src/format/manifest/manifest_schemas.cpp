@@ -7,7 +7,7 @@
 #include "format/json/json_writers.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 using enum TypeKind;
@@ -51,8 +51,7 @@ std::vector<Field> file_fields(int version, std::vector<Field> partition_tuple) 
 }
 
 Codec avro_codec(const TableMetadata& table) {
-  const std::string name =
-      lowercase(table_property::avro_codec.read(table.properties));
+  const std::string name = lowercase(table_property::avro_codec.read(table.properties));
   if (name == "uncompressed") return Codec::none;
   return name == "zstd" ? Codec::zstd : name == "snappy" ? Codec::snappy : Codec::deflate;
 }
@@ -123,4 +122,4 @@ avro::Writer start_metadata_avro(const TableMetadata& table, std::string_view re
   return {avro::schema_json(record_name, fields), std::move(header), avro_codec(table)};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -8,7 +8,7 @@
 #include "format/avro/writer.h"
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// Throws if the type of a field's values is not known.
 std::vector<Field> partition_tuple_fields(const PartitionSpec& spec);
@@ -19,4 +19,4 @@ std::vector<Field> manifest_list_fields(int format_version);
 avro::Writer start_metadata_avro(const TableMetadata& table, std::string_view record_name,
                                  const std::vector<Field>& fields, Properties header);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -12,7 +12,7 @@
 #include "format/json/json_writers.h"
 #include "format/manifest/manifest_schemas.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 using avro::put_bytes;
@@ -253,4 +253,4 @@ std::string write_manifest_list(const TableMetadata& table, const Snapshot& snap
   return avro.finish();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

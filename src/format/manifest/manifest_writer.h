@@ -8,7 +8,7 @@
 #include "format/manifest/manifest_entry.h"
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// Works out what a manifest list says of a manifest, from its entries.
 class ManifestTally {
@@ -67,4 +67,4 @@ class ManifestWriter {
 std::string write_manifest_list(const TableMetadata& table, const Snapshot& snapshot,
                                 const std::vector<ManifestFile>& manifests);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -12,7 +12,7 @@
 #include "base/units.h"
 #include "format/values/transform_sources.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 /// In the order of TransformKind.
@@ -186,4 +186,4 @@ std::int32_t murmur3(std::string_view bytes) {
   return static_cast<std::int32_t>(hash ^ hash >> 16);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

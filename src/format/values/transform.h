@@ -7,7 +7,7 @@
 #include "format/values/types.h"
 #include "format/values/value.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 enum class TransformKind : std::uint8_t {
   identity,
@@ -52,4 +52,4 @@ std::string to_string(const Transform& transform, const Type& result, const Valu
 /// 32-bit Murmur3, x86 variant, seed 0: the hash of the bucket transform.
 std::int32_t murmur3(std::string_view bytes);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -8,7 +8,7 @@
 
 #include "format/values/transform.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// Whether the spec defines `transform` on values of `source`.
 bool can_transform(const Transform& transform, const Type& source);
@@ -17,4 +17,4 @@ bool can_transform(const Transform& transform, const Type& source);
 std::int64_t bucket_of(std::string_view bytes, int buckets);
 std::string_view truncate_bytes(const Type& source, std::string_view bytes, std::size_t width);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 /// In the order of TypeKind.
@@ -138,4 +138,4 @@ std::string to_string(const Type& type) {
   return fmt::format("{}<{}>", name, join(parts, ", "));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 enum class TypeKind : std::uint8_t {
   unknown,
@@ -94,4 +94,4 @@ Type parse_primitive_type(std::string_view text);
 /// The spec's spelling; nested types as "struct<a: int>", "list<int>" and "map<string, int>".
 std::string to_string(const Type& type);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

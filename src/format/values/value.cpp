@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "format/values/variant.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 __extension__ using UInt128 = unsigned __int128;
@@ -198,4 +198,4 @@ Json bound_to_json(const Type& type, std::string_view bytes) {
   return "0x" + to_hex(bytes);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

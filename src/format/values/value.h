@@ -11,7 +11,7 @@
 #include "base/json/fwd.h"
 #include "format/values/types.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 __extension__ using Int128 = __int128;
 
@@ -62,4 +62,4 @@ Json to_json(const Type& type, const Value& value);
 /// A lower or upper bound from a manifest. Bytes that do not fit the type are shown in hexadecimal.
 Json bound_to_json(const Type& type, std::string_view bytes);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

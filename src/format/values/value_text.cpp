@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 constexpr int max_digits = 38;
@@ -110,4 +110,4 @@ Value value_from_json(const Type& type, const Json& json) {
   fail_invalid("'{}' is not a valid {}", text.substr(0, 100), to_string(type));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -7,7 +7,7 @@
 
 #include "format/values/value.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// The inverse of `to_string`, for a primitive type; never null. Nothing unless `text` is exactly a value of
 /// the type: "1.5" is no int, and "0.125" no decimal(9, 2). Only a float or double is rounded.
@@ -25,4 +25,4 @@ std::optional<ScaledNumber> parse_scaled(std::string_view text, int scale);
 /// A primitive value in the spec's JSON single-value form. Throws if it is not a value of `type`.
 Value value_from_json(const Type& type, const Json& json);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

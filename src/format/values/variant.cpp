@@ -9,7 +9,7 @@
 #include "base/limits.h"
 #include "format/values/value.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 using Dictionary = std::vector<std::string_view>;
@@ -202,4 +202,4 @@ Json variant_to_json(std::string_view metadata_and_value) {
   return decoder.decode(reader.rest(), 0);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

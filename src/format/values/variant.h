@@ -7,7 +7,7 @@
 
 #include "base/json/fwd.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 /// Decodes Parquet's Variant encoding, version 1. Leaves are rendered as `to_json` renders values.
 Json variant_to_json(std::string_view metadata, std::string_view value);
@@ -32,4 +32,4 @@ VariantShape variant_shape(std::string_view value);
 /// The elements of an encoded array, still encoded. They point into it.
 std::vector<std::string_view> variant_elements(std::string_view array);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -7,10 +7,10 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/json/json.h"
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 int width_for(std::size_t largest) {
@@ -241,4 +241,4 @@ std::string encode_variant(const Type& type, const Value& value) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -11,7 +11,7 @@
 #include "format/values/value.h"
 #include "format/values/variant.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 
 std::string encode_variant_object(std::vector<VariantMember> members, std::span<const std::string_view> keys);
 std::string encode_variant_array(std::span<const std::string> elements);
@@ -34,4 +34,4 @@ struct EncodedVariant {
 /// digits.
 EncodedVariant variant_from_json(std::string_view text);
 
-}  // namespace icekeel
+}  // namespace icekeel::inline format

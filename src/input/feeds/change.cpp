@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr std::uint64_t sign_bit = 1ULL << 63U;
@@ -38,4 +38,4 @@ std::partial_ordering compare_positions(std::string_view a, std::string_view b) 
   return a.substr(0, 1) == b.substr(0, 1) ? a <=> b : std::partial_ordering::unordered;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

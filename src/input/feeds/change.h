@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::input {
 
 enum class ChangeKind : std::uint8_t { insert, update, remove };
 
@@ -38,4 +38,4 @@ std::partial_ordering compare_positions(std::string_view a, std::string_view b);
 void append_sortable(std::string& bytes, std::int64_t number);
 std::int64_t read_sortable(std::string_view bytes);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 /// The fields of an event's `source`. The flattened form has each as __NAME or __source_NAME, if at all.
@@ -202,4 +202,4 @@ std::optional<DebeziumEvent> DebeziumReader::read(const Cell& record) {
   return event;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

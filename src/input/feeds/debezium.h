@@ -6,7 +6,7 @@
 #include "input/feeds/debezium_values.h"
 #include "input/names.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 struct DebeziumEvent {
   /// It lasts until the next event is read.
@@ -49,4 +49,4 @@ class DebeziumReader {
 /// table so far, or empty.
 void check_same_table(std::string& seen, std::string_view table, const InputOptions& options);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

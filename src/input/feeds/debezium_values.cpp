@@ -10,7 +10,7 @@
 #include "input/values/numbers.h"
 #include "io/base64.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 /// From the end of a schema's name, as in io.debezium.time.MicroTimestamp or
@@ -96,7 +96,7 @@ std::optional<std::string> DebeziumValues::spell_count(std::int64_t count, std::
 
 /// Debezium can be told to write plain text instead, and an event without a schema does not say.
 std::optional<std::string> DebeziumValues::decoded(std::string_view text, bool is_also_plain) const {
-  auto bytes = options_.has_base64 == false ? std::nullopt : from_base64(text);
+  auto bytes = options_.has_base64 == false ? std::nullopt : io::from_base64(text);
   if (!bytes || !is_also_plain || options_.has_base64) return bytes;
   throw Error(ErrorKind::invalid, fmt::format("'{}' may be base64 or plain text", text.substr(0, 80)),
               "Say which with --feed-bytes base64, which is Debezium's default, or --feed-bytes text.");
@@ -119,7 +119,7 @@ Cell DebeziumValues::spelled(const Cell& value, const Cell* schema, const Type* 
   }
   if (name == "Decimal" || (schema == nullptr && kind == TypeKind::decimal)) {
     const auto bytes =
-        schema != nullptr ? from_base64(value.text) : decoded(value.text, is_plain_number(value.text));
+        schema != nullptr ? io::from_base64(value.text) : decoded(value.text, is_plain_number(value.text));
     if (!bytes) return value;
     return as(CellKind::number,
               decimal_text(*bytes, schema != nullptr
@@ -131,7 +131,7 @@ Cell DebeziumValues::spelled(const Cell& value, const Cell* schema, const Type* 
     // Real base64 of that length is all hexadecimal digits once in four billion times.
     const bool is_hex =
         value.text.size() >= 16 && value.text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-    const auto bytes = schema != nullptr ? from_base64(value.text) : decoded(value.text, is_hex);
+    const auto bytes = schema != nullptr ? io::from_base64(value.text) : decoded(value.text, is_hex);
     return bytes ? as(CellKind::string, to_hex(*bytes)) : value;
   }
   // A time with a zone is in UTC, and a JSON column is sent as text.
@@ -149,7 +149,7 @@ void DebeziumValues::append(const Cell& value, const Cell* schema, const Type* t
   const bool is_decimal = logical_name(schema) == "VariableScaleDecimal" ||
                           (schema == nullptr && (type == nullptr || !type->is_nested()));
   if (is_decimal && value.inside == 2 && member_of(&value, "scale") != nullptr) {
-    if (const auto bytes = from_base64(text_at(&value, "value"))) {
+    if (const auto bytes = io::from_base64(text_at(&value, "value"))) {
       cells.push_back({CellKind::number, 0, value.key,
                        texts_.emplace_back(decimal_text(*bytes, text_at(&value, "scale")))});
       return;
@@ -168,4 +168,4 @@ void DebeziumValues::append(const Cell& value, const Cell* schema, const Type* t
   cells[own].inside = static_cast<std::uint32_t>(cells.size() - own - 1);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

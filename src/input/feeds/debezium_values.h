@@ -11,7 +11,7 @@
 #include "input/cell.h"
 #include "input/options.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// Null unless `object` is one, and has the member with a value that is not null.
 const Cell* member_of(const Cell* object, std::string_view key);
@@ -39,4 +39,4 @@ class DebeziumValues {
   std::deque<std::string> texts_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

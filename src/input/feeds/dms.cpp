@@ -11,7 +11,7 @@
 #include "io/location.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr const char* dms_operation = "Op";
@@ -21,7 +21,7 @@ bool is_dms_operation(std::string_view text) {
 }
 
 bool is_named_as_full_load(std::string_view file) {
-  return base_name(file).starts_with("LOAD");
+  return io::base_name(file).starts_with("LOAD");
 }
 
 bool is_commit_time(std::string_view text) {
@@ -86,18 +86,19 @@ ChangeKind dms_change(const arrow::Array* operations, std::int64_t row) {
 
 DmsPositions::DmsPositions(std::string_view file, const DmsColumns& columns)
     : is_full_load_(columns.operation.empty() || is_named_as_full_load(file)) {
-  const std::string_view name = base_name(file);
+  const std::string_view name = io::base_name(file);
   const std::string_view stem = name.substr(0, name.find('.'));
   if (stem.size() == 18 && stem[8] == '-') file_time_ = parse_integer(replace_all(stem, "-", ""));
 }
 
 std::string DmsPositions::of(const arrow::Array* times, std::int64_t row, std::int64_t place) const {
   // The time is read even where it is not needed, since that proves the column to be DMS's own.
-  const auto micros = times != nullptr ? std::optional(commit_micros(value_at(*times, row))) : std::nullopt;
+  const auto micros =
+      times != nullptr ? std::optional(commit_micros(rows::value_at(*times, row))) : std::nullopt;
   if (is_full_load_) return make_position(LogKind::full_load, {});
   // DMS writes a table's changes in order, whereas all those of one transaction have one time.
   if (file_time_) return make_position(LogKind::file_time, {*file_time_, place});
   return micros ? make_position(LogKind::commit_time, {*micros}) : unknown_position();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

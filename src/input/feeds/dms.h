@@ -9,7 +9,7 @@
 #include "input/feeds/change.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// The columns of a file that are DMS's own. A name is empty if the file has no such column.
 struct DmsColumns {
@@ -43,4 +43,4 @@ class DmsPositions {
   std::optional<std::int64_t> file_time_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

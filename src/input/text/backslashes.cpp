@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 std::optional<char> escaped_by(char letter, char delimiter) {
@@ -55,4 +55,4 @@ std::optional<std::string> unescape_dump_field(std::string_view text, char delim
   return plain.append(text);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -8,7 +8,7 @@
 
 #include "input/options.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 constexpr std::string_view dump_null = "\\N";
 /// PostgreSQL's line after the last row.
@@ -33,4 +33,4 @@ BackslashReading find_backslash_reading(std::string_view rows, char delimiter, c
 /// Nothing if one of its backslashes starts no escape that a dump has.
 std::optional<std::string> unescape_dump_field(std::string_view text, char delimiter);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

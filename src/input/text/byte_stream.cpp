@@ -7,12 +7,12 @@
 #include "rows/arrow_status.h"
 #include "rows/read/stored_file.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 class ForwardStream final : public arrow::io::InputStream {
  public:
-  explicit ForwardStream(std::shared_ptr<const InputFile> file) : file_(std::move(file)) {}
+  explicit ForwardStream(std::shared_ptr<const io::InputFile> file) : file_(std::move(file)) {}
 
   arrow::Result<std::int64_t> Read(std::int64_t length, void* into) override {
     try {
@@ -23,7 +23,7 @@ class ForwardStream final : public arrow::io::InputStream {
       position_ += count;
       return count;
     } catch (const std::exception&) {
-      return current_status();
+      return rows::current_status();
     }
   }
 
@@ -38,7 +38,7 @@ class ForwardStream final : public arrow::io::InputStream {
   bool closed() const override { return false; }
 
  private:
-  std::shared_ptr<const InputFile> file_;
+  std::shared_ptr<const io::InputFile> file_;
   std::int64_t position_ = 0;
 };
 
@@ -52,12 +52,13 @@ std::optional<arrow::Compression::type> compression_of(std::string_view start) {
 
 }  // namespace
 
-ByteStream::ByteStream(std::shared_ptr<const InputFile> file) {
-  const auto compression = compression_of(read_range(*file, 0, std::min<std::int64_t>(file->size(), 10)));
+ByteStream::ByteStream(std::shared_ptr<const io::InputFile> file) {
+  const auto compression =
+      compression_of(rows::read_range(*file, 0, std::min<std::int64_t>(file->size(), 10)));
   stream_ = std::make_shared<ForwardStream>(std::move(file));
   if (!compression) return;
-  codec_ = checked(arrow::util::Codec::Create(*compression));
-  stream_ = checked(arrow::io::CompressedInputStream::Make(codec_.get(), stream_));
+  codec_ = rows::checked(arrow::util::Codec::Create(*compression));
+  stream_ = rows::checked(arrow::io::CompressedInputStream::Make(codec_.get(), stream_));
 }
 
 std::string ByteStream::read(std::int64_t length) {
@@ -68,8 +69,8 @@ std::string ByteStream::read(std::int64_t length) {
     return count.ValueOr(0);
   });
   with_context(is_compressed() ? "it cannot be inflated" : "it cannot be read",
-               [&] { check(count.status()); });
+               [&] { rows::check(count.status()); });
   return bytes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -14,12 +14,12 @@ class Codec;
 }
 }  // namespace arrow
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// A file's bytes from its start, inflated if they begin as gzip, zstd, bzip2 or LZ4 do.
 class ByteStream {
  public:
-  explicit ByteStream(std::shared_ptr<const InputFile> file);
+  explicit ByteStream(std::shared_ptr<const io::InputFile> file);
 
   bool is_compressed() const { return codec_ != nullptr; }
   /// Up to `length` more. Empty at the end.
@@ -30,4 +30,4 @@ class ByteStream {
   std::shared_ptr<arrow::io::InputStream> stream_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
@@ -182,4 +182,4 @@ std::size_t length_before_padding(std::string_view records, const CsvDialect& di
   return line_end + (records.substr(line_end).starts_with("\r\n") ? 2 : 1);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -9,7 +9,7 @@
 
 #include "input/cell.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 struct CsvDialect {
   char delimiter = ',';
@@ -65,4 +65,4 @@ std::size_t whole_records_length(std::string_view text, const CsvDialect& dialec
 /// How much of `records` is left without the blank lines and bare separators at its end.
 std::size_t length_before_padding(std::string_view records, const CsvDialect& dialect);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -12,7 +12,7 @@
 #include "input/values/dates.h"
 #include "input/values/numbers.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr std::size_t sampled_rows = 200;
@@ -242,4 +242,4 @@ CsvLayout find_csv_layout(std::string_view start, bool is_whole, const InputOpti
   return layout;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

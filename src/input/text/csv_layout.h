@@ -5,7 +5,7 @@
 #include "input/text/backslashes.h"
 #include "input/text/csv.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// How one delimited file is laid out.
 struct CsvLayout {
@@ -28,4 +28,4 @@ struct CsvLayout {
 CsvLayout find_csv_layout(std::string_view start, bool is_whole, const InputOptions& options,
                           const std::vector<Field>& known);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

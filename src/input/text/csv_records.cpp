@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "rows/output/formula_guard.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 bool repeats_header(std::span<const Cell> cells, const CsvLayout& layout) {
@@ -127,7 +127,7 @@ class CsvRecordReader {
 }  // namespace
 
 std::string_view without_guard(std::string_view field, const InputOptions& options) {
-  if (!is_guarded(field) || options.guards == Guards::keep) return field;
+  if (!rows::is_guarded(field) || options.guards == Guards::keep) return field;
   if (options.guards == Guards::strip) return field.substr(1);
   throw Error(
       ErrorKind::invalid,
@@ -151,4 +151,4 @@ void for_each_csv_record(std::string_view text, std::int64_t first_line, const C
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

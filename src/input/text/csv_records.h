@@ -4,7 +4,7 @@
 
 #include "input/text/csv_layout.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// `text` is whole records, without the padding at the end of the file. Blank lines and copies of the header
 /// are passed over; a line of as many empty fields as the header has is a row of nulls.
@@ -14,4 +14,4 @@ void for_each_csv_record(std::string_view text, std::int64_t first_line, const C
 /// A field as --guards says. Throws if it has a spreadsheet's guard, and the user has not said what that is.
 std::string_view without_guard(std::string_view field, const InputOptions& options);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

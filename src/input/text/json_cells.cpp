@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "base/json/json.h"
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "input/values/numbers.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
@@ -80,4 +80,4 @@ std::string json_text(const Cell& cell) {
   return text + (is_object ? '}' : ']');
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

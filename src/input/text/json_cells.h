@@ -6,7 +6,7 @@
 
 #include "input/cell.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// Parses JSON objects and arrays. A number keeps all its digits, and may be NaN or Infinity, as Python
 /// writes.
@@ -28,4 +28,4 @@ class JsonCells {
 /// The inverse, without spaces.
 std::string json_text(const Cell& cell);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "input/names.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr auto unended = std::string_view::npos;
@@ -163,4 +163,4 @@ std::size_t JsonSplitter::split(std::string_view text, std::int64_t line, bool i
   return text.size();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -9,7 +9,7 @@
 #include "format/values/types.h"
 #include "input/options.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 struct RecordSpan {
   std::size_t offset = 0;
@@ -50,4 +50,4 @@ class JsonSplitter {
   bool is_past_rows_ = false;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

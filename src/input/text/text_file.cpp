@@ -6,7 +6,7 @@
 #include "input/text/csv_records.h"
 #include "input/text/json_cells.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr std::size_t chunk_bytes = (2 * mib) - kib;
@@ -33,7 +33,7 @@ bool starts_as_json(std::string_view text) {
 
 }  // namespace
 
-TextFile::TextFile(std::shared_ptr<const InputFile> file, const InputOptions& options,
+TextFile::TextFile(std::shared_ptr<const io::InputFile> file, const InputOptions& options,
                    const std::vector<Field>& known)
     : stream_(std::move(file), options.encoding) {
   fill(chunk_bytes);
@@ -106,4 +106,4 @@ void for_each_record(const TextChunk& chunk, const TextLayout& layout, const Inp
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

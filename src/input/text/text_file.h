@@ -6,7 +6,7 @@
 #include "input/text/json_records.h"
 #include "input/text/text_stream.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 struct JsonLayout {
   std::optional<JsonWrapper> wrapper;
@@ -26,7 +26,7 @@ struct TextChunk {
 class TextFile {
  public:
   /// `known` are the table's columns, if there is a table.
-  TextFile(std::shared_ptr<const InputFile> file, const InputOptions& options,
+  TextFile(std::shared_ptr<const io::InputFile> file, const InputOptions& options,
            const std::vector<Field>& known);
 
   const std::shared_ptr<const TextLayout>& layout() const { return layout_; }
@@ -49,4 +49,4 @@ class TextFile {
 void for_each_record(const TextChunk& chunk, const TextLayout& layout, const InputOptions& options,
                      const RecordVisitor& visit);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -9,7 +9,7 @@
 #include "base/cancellation.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
@@ -25,7 +25,7 @@ std::string encoding_advice(std::string_view rest) {
 
 }  // namespace
 
-TextStream::TextStream(std::shared_ptr<const InputFile> file, const std::string& encoding)
+TextStream::TextStream(std::shared_ptr<const io::InputFile> file, const std::string& encoding)
     : bytes_(std::move(file)),
       pending_(bytes_.read(utf8_mark.size())),
       encoding_(encoding.empty() || pending_ == utf8_mark ? "UTF-8" : encoding) {
@@ -73,4 +73,4 @@ bool TextStream::append_to(std::string& text, std::int64_t line) {
   return true;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

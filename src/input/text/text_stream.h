@@ -2,13 +2,13 @@
 
 #include "input/text/byte_stream.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// A file's text as valid UTF-8, without a byte order mark.
 class TextStream {
  public:
   /// `encoding` is as iconv names it; empty means UTF-8. A file with UTF-8's mark is UTF-8 whatever it says.
-  TextStream(std::shared_ptr<const InputFile> file, const std::string& encoding);
+  TextStream(std::shared_ptr<const io::InputFile> file, const std::string& encoding);
 
   /// Appends more to `text`, which starts on the line `line`. False at the end.
   bool append_to(std::string& text, std::int64_t line);
@@ -24,4 +24,4 @@ class TextStream {
   bool has_started_ = false;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -17,7 +17,7 @@
 #include "rows/arrow_types.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 ValueFormat spelling_of(const Field& field, const std::map<int, ValueFormat>& value_formats) {
@@ -49,7 +49,8 @@ void refuse_null() {
 
 ColumnBuilder::ColumnBuilder(const Field& field, const std::map<int, ValueFormat>& value_formats,
                              const InputOptions& options)
-    : ColumnBuilder(field, checked(arrow::MakeBuilder(arrow_type(field.type))), value_formats, options) {}
+    : ColumnBuilder(field, rows::checked(arrow::MakeBuilder(rows::arrow_type(field.type))), value_formats,
+                    options) {}
 
 ColumnBuilder::ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBuilder> builder,
                              const std::map<int, ValueFormat>& value_formats, const InputOptions& options)
@@ -66,17 +67,17 @@ ColumnBuilder::ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBui
   }
 }
 
-ArrayPtr ColumnBuilder::finish() {
-  return checked(builder_->Finish());
+rows::ArrayPtr ColumnBuilder::finish() {
+  return rows::checked(builder_->Finish());
 }
 
 void ColumnBuilder::add_null() {
   if (field_.required) refuse_null();
-  check(builder_->AppendNull());
+  rows::check(builder_->AppendNull());
 }
 
 void ColumnBuilder::add_value(const Value& value) {
-  is_null(value) ? add_null() : append_value(*builder_, value);
+  is_null(value) ? add_null() : rows::append_value(*builder_, value);
 }
 
 void ColumnBuilder::on_absence(const std::function<void(const Field&)>& tell) {
@@ -97,7 +98,7 @@ inline bool ColumnBuilder::add_plain(const Cell& cell) {
   const auto append = [&]<typename Builder>(const auto& value) {
     if (!value) return false;
     auto& typed = static_cast<Builder&>(*builder_);
-    if (typed.Builder::length() == typed.capacity()) check(typed.Reserve(1));
+    if (typed.Builder::length() == typed.capacity()) rows::check(typed.Reserve(1));
     typed.UnsafeAppend(*value);
     return true;
   };
@@ -119,7 +120,7 @@ inline bool ColumnBuilder::add_plain(const Cell& cell) {
       reader_.check_is_text(cell);
       auto& strings = static_cast<arrow::StringBuilder&>(*builder_);
       if (strings.value_data_capacity() - strings.value_data_length() < std::ssize(cell.text))
-        check(strings.ReserveData(std::ssize(cell.text)));
+        rows::check(strings.ReserveData(std::ssize(cell.text)));
       return append.operator()<arrow::StringBuilder>(std::optional(cell.text));
     }
     default: return false;
@@ -130,7 +131,7 @@ void ColumnBuilder::add(const Cell& cell) {
   if (cell.kind == CellKind::null) return add_null();
   if (field_.type.kind == TypeKind::string) {
     auto& strings = static_cast<arrow::StringBuilder&>(*builder_);
-    return check(cell.is_container() ? strings.Append(json_text(cell)) : strings.Append(cell.text));
+    return rows::check(cell.is_container() ? strings.Append(json_text(cell)) : strings.Append(cell.text));
   }
   if (field_.type.kind == TypeKind::variant) return add_variant(cell);
   field_.type.is_nested() ? add_nested(cell) : add_value(reader_.read(cell));
@@ -139,9 +140,9 @@ void ColumnBuilder::add(const Cell& cell) {
 void ColumnBuilder::add_variant(const Cell& cell) {
   const EncodedVariant variant =
       variant_from_json(cell.kind == CellKind::field ? std::string(cell.text) : json_text(cell));
-  check(static_cast<arrow::StructBuilder&>(*builder_).Append());
-  append_value(*builder_->child(0), variant.metadata);
-  append_value(*builder_->child(1), variant.value);
+  rows::check(static_cast<arrow::StructBuilder&>(*builder_).Append());
+  rows::append_value(*builder_->child(0), variant.metadata);
+  rows::append_value(*builder_->child(1), variant.value);
 }
 
 void ColumnBuilder::add_nested(const Cell& cell) {
@@ -158,13 +159,13 @@ void ColumnBuilder::add_nested(const Cell& cell) {
   }
   if (kind == TypeKind::structure) return add_members(cell);
   if (kind == TypeKind::map) return add_entries(cell);
-  check(static_cast<arrow::ListBuilder&>(*builder_).Append());
+  rows::check(static_cast<arrow::ListBuilder&>(*builder_).Append());
   for (const Cell* element = cell.first(); element != cell.next(); element = element->next())
     children_[0].add(*element);
 }
 
 void ColumnBuilder::add_entries(const Cell& object) {
-  check(static_cast<arrow::MapBuilder&>(*builder_).Append());
+  rows::check(static_cast<arrow::MapBuilder&>(*builder_).Append());
   std::set<std::string_view> keys;
   for (const Cell* entry = object.first(); entry != object.next(); entry = entry->next()) {
     if (!keys.insert(entry->key).second) fail_invalid("the key '{}' is given twice", entry->key);
@@ -175,7 +176,7 @@ void ColumnBuilder::add_entries(const Cell& object) {
 
 void ColumnBuilder::add_members(const Cell& object) {
   const std::vector<Field>& fields = field_.type.fields;
-  check(static_cast<arrow::StructBuilder&>(*builder_).Append());
+  rows::check(static_cast<arrow::StructBuilder&>(*builder_).Append());
   ++objects_;
   const auto in_column = [&](std::size_t child, auto add_it) {
     try {
@@ -206,4 +207,4 @@ void ColumnBuilder::add_members(const Cell& object) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

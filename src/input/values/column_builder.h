@@ -12,7 +12,7 @@ namespace arrow {
 class ArrayBuilder;
 }
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// Throws the error for a column of an input that is not among `fields`.
 [[noreturn]] void refuse_extra_column(std::string_view name, const std::vector<Field>& fields);
@@ -23,12 +23,13 @@ namespace icekeel {
 class ColumnBuilder {
  public:
   /// `value_formats` are by field id.
-  ColumnBuilder(const Field& field, const std::map<int, ValueFormat>& value_formats, const InputOptions& options);
+  ColumnBuilder(const Field& field, const std::map<int, ValueFormat>& value_formats,
+                const InputOptions& options);
 
   /// `tell` is called for each member, at any depth, that an object lacks.
   void on_absence(const std::function<void(const Field&)>& tell);
   void add(const Cell& cell);
-  ArrayPtr finish();
+  rows::ArrayPtr finish();
 
  private:
   ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBuilder> builder,
@@ -59,4 +60,4 @@ class ColumnBuilder {
   std::shared_ptr<JsonCells> parser_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "input/values/numbers.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr std::array<std::string_view, 12> month_names = {"january",   "february", "march",    "april",
@@ -184,4 +184,4 @@ std::optional<std::int64_t> days_of(const WrittenTime& time, DateOrder order, st
   return std::chrono::sys_days(date).time_since_epoch().count();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -8,7 +8,7 @@
 
 #include "input/options.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 struct WrittenTime {
   bool has_date = false;
@@ -31,4 +31,4 @@ std::optional<WrittenTime> read_written_time(std::string_view text);
 /// for a short year.
 std::optional<std::int64_t> days_of(const WrittenTime& time, DateOrder order, std::int64_t century_from);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

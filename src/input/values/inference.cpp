@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 /// The verdict of a whole file needs every column that has one to agree.
@@ -25,7 +25,7 @@ bool holds_numbers(const TypeInference& column) {
 }
 
 void take_value_format(TypeInference& column, const ReadingVotes& file_marks, std::size_t usual_mark,
-                   const InputOptions& options) {
+                       const InputOptions& options) {
   for (auto* parts : {&column.members, &column.elements}) {
     for (TypeInference& part : *parts) take_value_format(part, file_marks, usual_mark, options);
   }
@@ -44,8 +44,7 @@ Type number_type(const NumberShape& shape) {
   if (shape.has_telling_zeros()) return {.kind = TypeKind::string};
   if (!shape.has_fractions && !shape.passes_64_bits) return {.kind = TypeKind::int64};
   if (shape.has_fractions && !shape.passes_double) return {.kind = TypeKind::float64};
-  if (shape.has_exponents || shape.whole_digits + shape.scale > max_digits)
-    return {.kind = TypeKind::string};
+  if (shape.has_exponents || shape.whole_digits + shape.scale > max_digits) return {.kind = TypeKind::string};
   return {.kind = TypeKind::decimal, .precision = max_digits, .scale = shape.scale};
 }
 
@@ -87,7 +86,8 @@ void pair_up(const TypeInference& seen, const Field& field,
 
 }  // namespace
 
-TypeInference with_value_format_settled(TypeInference record, bool expects_commas, const InputOptions& options) {
+TypeInference with_value_format_settled(TypeInference record, bool expects_commas,
+                                        const InputOptions& options) {
   ReadingVotes marks;
   for (const TypeInference& column : record.members) {
     if (holds_numbers(column)) marks.add(column.marks);
@@ -130,7 +130,8 @@ void check_has_no_totals(const TypeInference& record) {
   }
 }
 
-ValueFormats find_value_formats(const TypeInference& record, const std::vector<Field>& fields, bool expects_commas) {
+ValueFormats find_value_formats(const TypeInference& record, const std::vector<Field>& fields,
+                                bool expects_commas) {
   const Field whole{.type = {.kind = TypeKind::structure, .fields = fields}};
   const auto is_typed = [](const Field& field) { return field.type.kind < TypeKind::string; };
   TypeInference file{.null_words = null_word_bit("NULL") | null_word_bit("\\N")};
@@ -143,7 +144,7 @@ ValueFormats find_value_formats(const TypeInference& record, const std::vector<F
   ValueFormats value_formats;
   for (const Column& column : all_columns({.fields = fields}))
     value_formats.columns[column.field->id] = {.expects_commas = expects_commas,
-                                           .doubtful_nulls = file.null_words};
+                                               .doubtful_nulls = file.null_words};
   pair_up(record, whole, [&](const TypeInference& column, const Field& field) {
     if (!is_typed(field)) return;
     ValueFormat& value_format = value_formats.columns[field.id];
@@ -153,10 +154,11 @@ ValueFormats find_value_formats(const TypeInference& record, const std::vector<F
       return static_cast<DateOrder>(way);
     });
     if (!column.currencies.empty()) value_format.currency = *column.currencies.begin();
-    value_formats.has_doubts = value_formats.has_doubts || (column.marks.doubtful > 0 && !column.marks.verdict()) ||
-                           (column.orders.doubtful > 0 && !column.orders.verdict());
+    value_formats.has_doubts = value_formats.has_doubts ||
+                               (column.marks.doubtful > 0 && !column.marks.verdict()) ||
+                               (column.orders.doubtful > 0 && !column.orders.verdict());
   });
   return value_formats;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

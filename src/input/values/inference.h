@@ -6,10 +6,11 @@
 
 #include "input/values/type_inference.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// One file's record with its own decimal mark and order of dates taken, so that it can be added to others'.
-TypeInference with_value_format_settled(TypeInference record, bool expects_commas, const InputOptions& options);
+TypeInference with_value_format_settled(TypeInference record, bool expects_commas,
+                                        const InputOptions& options);
 
 /// The columns that hold a settled record's values exactly, and keep different values different. They have no
 /// ids, and the type of one with only nulls is unknown.
@@ -29,6 +30,7 @@ struct ValueFormats {
 };
 
 /// A column's own values decide; failing that, those of the other columns.
-ValueFormats find_value_formats(const TypeInference& record, const std::vector<Field>& fields, bool expects_commas);
+ValueFormats find_value_formats(const TypeInference& record, const std::vector<Field>& fields,
+                                bool expects_commas);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

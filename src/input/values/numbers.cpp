@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 constexpr std::array<std::string_view, 5> number_spaces = {" ", "\t", "\u00a0", "\u202f", "\u2009"};
@@ -141,4 +141,4 @@ bool is_infinite_or_nan(std::string_view text) {
   return word == "nan" || word == "inf" || word == "infinity";
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

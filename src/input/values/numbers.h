@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// Without the spaces around it, the no-break ones too.
 std::string_view trim_spaces(std::string_view text);
@@ -32,4 +32,4 @@ bool is_plain_number(std::string_view text);
 /// "NaN", "-Infinity", "inf".
 bool is_infinite_or_nan(std::string_view text);
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -13,7 +13,7 @@
 
 #include "base/calendar.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 template <typename Number>
 [[gnu::always_inline]] inline std::optional<Number> whole_text_as(std::string_view text) {
@@ -84,4 +84,4 @@ template <typename Number>
   return (((*days * seconds_per_day) + seconds_of_day) * micros_per_second) + micros;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

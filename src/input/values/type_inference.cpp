@@ -8,14 +8,15 @@
 #include "input/values/numbers.h"
 #include "input/values/plain.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 /// After so many, a column is text, and there is no more to learn of it.
 constexpr std::int64_t enough_texts = 100;
 
 template <typename Reading>
-void weigh(ReadingVotes& evidence, const std::optional<Reading>& first, const std::optional<Reading>& second) {
+void weigh(ReadingVotes& evidence, const std::optional<Reading>& first,
+           const std::optional<Reading>& second) {
   if (first && second) {
     evidence.doubtful += *first != *second ? 1 : 0;
   } else {
@@ -146,8 +147,7 @@ std::size_t member_named(TypeInference& object, std::string_view name) {
     return object.members.size() - 1;
   }
   if (object.known != nullptr)
-    fail_invalid("its objects have over {} different keys, which is the limit on columns",
-                 max_input_columns);
+    fail_invalid("its objects have over {} different keys, which is the limit on columns", max_input_columns);
   make_map(object);
   return 0;
 }
@@ -193,9 +193,9 @@ void TypeInference::add(const TypeInference& other) {
   if (scalars() == 0) starts_with_text = other.starts_with_text;
   if (other.scalars() > 0) ends_with_text = other.ends_with_text;
   null_words |= other.null_words;
-  for (const auto count :
-       {&TypeInference::texts, &TypeInference::booleans, &TypeInference::numbers, &TypeInference::dates, &TypeInference::objects,
-        &TypeInference::arrays, &TypeInference::codes, &TypeInference::grouped_by_spaces})
+  for (const auto count : {&TypeInference::texts, &TypeInference::booleans, &TypeInference::numbers,
+                           &TypeInference::dates, &TypeInference::objects, &TypeInference::arrays,
+                           &TypeInference::codes, &TypeInference::grouped_by_spaces})
     this->*count += other.*count;
   has_times = has_times || other.has_times;
   has_zones = has_zones || other.has_zones;
@@ -213,4 +213,4 @@ void TypeInference::add(const TypeInference& other) {
   elements.front().add(other.elements.front());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

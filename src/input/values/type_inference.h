@@ -9,7 +9,7 @@
 #include "input/names.h"
 #include "input/values/value_format.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// Of values that can be read in two ways: with a decimal point or a comma, or with the day or the month
 /// first.
@@ -86,4 +86,4 @@ struct TypeInference {
   void add(const TypeInference& other);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

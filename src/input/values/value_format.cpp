@@ -12,7 +12,7 @@
 #include "input/values/numbers.h"
 #include "input/values/plain.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 [[noreturn]] void refuse_text(std::string_view text, std::string_view why, std::string next_step) {
@@ -245,4 +245,4 @@ Value ValueReader::read(const Cell& cell) const {
   refuse_text(cell.text, fmt::format("is no {}", to_string(type_)), advice_for(type_));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -8,7 +8,7 @@
 #include "input/cell.h"
 #include "input/options.h"
 
-namespace icekeel {
+namespace icekeel::input {
 
 /// How one column of one file spells its values, as far as that is known.
 struct ValueFormat {
@@ -67,4 +67,4 @@ class ValueReader {
   const std::chrono::time_zone* zone_ = nullptr;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::input

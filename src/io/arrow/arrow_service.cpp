@@ -11,14 +11,14 @@
 #include <map>
 #include <set>
 
+#include "base/mutex.h"
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "io/location.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 using arrow::fs::FileInfo;
@@ -127,7 +127,8 @@ class CloudClient {
 
   void remove(std::string_view location) const {
     std::optional<MutexLock> lock;
-    if (driver_.locks_folders) lock.emplace(folder_locks_[std::hash<std::string_view>()(parent_of(location)) % folder_locks_.size()]);
+    if (driver_.locks_folders)
+      lock.emplace(folder_locks_[std::hash<std::string_view>()(parent_of(location)) % folder_locks_.size()]);
     try {
       run("delete", location,
           [](FileSystem& files, const std::string& path) { check(files.DeleteFile(path)); });
@@ -156,7 +157,8 @@ class CloudClient {
   decltype(Delegation::credentials) lend_;
   Events events_;
   mutable Mutex mutex_;
-  mutable std::map<std::pair<std::string, Properties>, std::shared_ptr<FileSystem>> connected_ GUARDED_BY(mutex_);
+  mutable std::map<std::pair<std::string, Properties>, std::shared_ptr<FileSystem>> connected_
+      GUARDED_BY(mutex_);
   mutable std::array<Mutex, 64> folder_locks_;
 };
 
@@ -398,4 +400,4 @@ void check_cloud_setting(const arrow::Status& status) {
   if (!status.ok()) throw Error(ErrorKind::usage, status.message());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -17,7 +17,7 @@ class FileSystem;
 }
 }  // namespace arrow
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct CloudPlace {
   /// Locations with the same one share a file system.
@@ -48,4 +48,4 @@ std::shared_ptr<const ObjectService> make_arrow_service(CloudDriver driver, cons
 /// For a setting that Arrow refuses.
 void check_cloud_setting(const arrow::Status& status);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -8,7 +8,7 @@
 #include "io/arrow/cloud_services.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 using arrow::fs::AzureOptions;
@@ -150,4 +150,4 @@ std::shared_ptr<const ObjectService> make_azure_service(const StoreSettings& set
       settings);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -5,7 +5,7 @@
 #include "io/object/object_service.h"
 #include "io/store_settings.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 // Through Arrow's file systems, which have no conditional write: `put_if_absent` throws `unsupported`.
 
@@ -13,4 +13,4 @@ std::shared_ptr<const ObjectService> make_gcs_service(const StoreSettings& setti
 /// Blob Storage, with or without a hierarchical namespace.
 std::shared_ptr<const ObjectService> make_azure_service(const StoreSettings& settings);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -7,7 +7,7 @@
 #include "io/arrow/cloud_services.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 /// Arrow's own limit is a quarter of an hour, which a wrong address would take in silence.
@@ -64,4 +64,4 @@ std::shared_ptr<const ObjectService> make_gcs_service(const StoreSettings& setti
       settings);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

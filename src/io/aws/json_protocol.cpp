@@ -5,7 +5,7 @@
 #include "base/json/access.h"
 #include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 AwsFault::AwsFault(const HttpReply& reply) : http(reply) {
   const Json body = parse_bounded_json(reply.body);
@@ -102,4 +102,4 @@ Json call_aws(const AwsService& service, const AwsApi& api, std::string_view ope
               fmt::format("Check {}.endpoint.", api.name));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

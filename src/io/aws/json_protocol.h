@@ -12,7 +12,7 @@
 #include "base/json/fwd.h"
 #include "io/aws/service.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct AwsApi {
   /// "Glue", for messages.
@@ -53,4 +53,4 @@ HttpReply send_to_aws(const AwsService& service, const AwsApi& api, std::string_
 /// For a request that may be repeated. Gives the reply's object, or throws the fault's error.
 Json call_aws(const AwsService& service, const AwsApi& api, std::string_view operation, const Json& request);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -14,7 +14,7 @@
 #include "io/aws/profiles.h"
 #include "io/http/ca_bundle.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 /// It is never shut down, since requests may be made until the process ends.
@@ -101,4 +101,4 @@ std::function<AwsCredentials()> sdk_credentials(const std::string& profile, cons
   };
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

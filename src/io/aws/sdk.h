@@ -9,7 +9,7 @@
 #include "base/properties.h"
 #include "io/http/http.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct AwsProfile {
   /// From both files; the credentials file wins.
@@ -26,4 +26,4 @@ std::optional<AwsProfile> find_aws_profile(const std::string& name, const Proper
 std::function<AwsCredentials()> sdk_credentials(const std::string& profile, const std::string& region,
                                                 const HttpSettings& http);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

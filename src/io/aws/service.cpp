@@ -5,13 +5,13 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/mutex.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "io/aws/sdk.h"
 #include "io/aws/sts.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 constexpr int max_role_chain = 8;
@@ -222,4 +222,4 @@ std::string aws_endpoint(std::string_view name, std::string_view region) {
   return fmt::format("https://{}.{}.amazonaws.com{}", name, region, region.starts_with("cn-") ? ".cn" : "");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -8,7 +8,7 @@
 #include "base/properties.h"
 #include "io/http/http.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// Gives credentials that are good now, from many threads. Pass those that a server has just called expired,
 /// and it renews them if it can. Throws `denied` if there are none.
@@ -33,4 +33,4 @@ AwsService find_aws_service(std::string_view name, const Properties& properties,
 /// Such as "https://glue.eu-west-1.amazonaws.com".
 std::string aws_endpoint(std::string_view name, std::string_view region);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -4,13 +4,13 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/mutex.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "io/aws/xml.h"
 #include "io/local_store.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 struct RoleSession {
@@ -80,4 +80,4 @@ AwsCredentialSource assume_role(AwsRole role, AwsService sts) {
       };
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

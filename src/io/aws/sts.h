@@ -4,7 +4,7 @@
 
 #include "io/aws/service.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// All but the first may be empty.
 struct AwsRole {
@@ -19,4 +19,4 @@ struct AwsRole {
 /// Assumes the role at first use, and again shortly before the session ends.
 AwsCredentialSource assume_role(AwsRole role, AwsService sts);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

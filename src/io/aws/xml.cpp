@@ -4,7 +4,7 @@
 
 #include <pugixml.hpp>
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 /// No reply of S3 or STS is half as deep.
@@ -52,4 +52,4 @@ std::string xml_escape(std::string_view text) {
   return escaped;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

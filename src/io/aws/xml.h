@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// An element of a service's reply. Attributes are dropped.
 struct XmlElement {
@@ -23,4 +23,4 @@ XmlElement parse_xml(std::string_view document);
 
 std::string xml_escape(std::string_view text);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 std::string system_ca_file() {
   for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
@@ -38,4 +38,4 @@ x509_store_st* trusted_ca_bundle(const std::string& ca_file) {
   return loaded.stores[ca_file] = store;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

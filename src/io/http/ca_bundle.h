@@ -4,7 +4,7 @@
 
 struct x509_store_st;
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// The system's bundle of certificate authorities, or empty. The path that libcurl was built with belongs to
 /// another machine.
@@ -14,4 +14,4 @@ std::string system_ca_file();
 /// doing it for each connection would cost more than the handshake.
 x509_store_st* trusted_ca_bundle(const std::string& ca_file);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -1,16 +1,17 @@
 #include "io/http/http.h"
 
+#include <curl/curl.h>
+
 #include <algorithm>
 #include <cctype>
-
-#include "base/error.h"
-#include "base/cancellation.h"
-#include "base/text.h"
-#include "base/backoff.h"
-#include <curl/curl.h>
 #include <memory>
 
-namespace icekeel {
+#include "base/backoff.h"
+#include "base/cancellation.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace icekeel::io {
 namespace {
 
 constexpr Backoff request_backoff{.first_ms = 25, .max_ms = 20 * second_ms, .jitter = 0.5};
@@ -68,7 +69,8 @@ std::string url_escape(std::string_view text, std::string_view kept) {
   while (!text.empty()) {
     const std::size_t length = std::min(text.find_first_of(kept), text.size());
     // libcurl takes a length of zero to mean a C string.
-    if (length > 0) escaped += owned_by_curl(curl_easy_escape(nullptr, &text.front(), static_cast<int>(length))).get();
+    if (length > 0)
+      escaped += owned_by_curl(curl_easy_escape(nullptr, &text.front(), static_cast<int>(length))).get();
     escaped += text.substr(length, 1);
     text.remove_prefix(std::min(length + 1, text.size()));
   }
@@ -78,7 +80,8 @@ std::string url_escape(std::string_view text, std::string_view kept) {
 std::string url_unescape(std::string_view text) {
   if (text.empty()) return {};
   int length = 0;
-  const auto plain = owned_by_curl(curl_easy_unescape(nullptr, &text.front(), static_cast<int>(text.size()), &length));
+  const auto plain =
+      owned_by_curl(curl_easy_unescape(nullptr, &text.front(), static_cast<int>(text.size()), &length));
   return {plain.get(), static_cast<std::size_t>(length)};
 }
 
@@ -88,4 +91,4 @@ std::string url_query(const Properties& parameters) {
   return join(pairs, "&");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -10,7 +10,7 @@
 #include "base/properties.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// Names are in lower case.
 using HttpHeaders = Properties;
@@ -99,4 +99,4 @@ std::string url_unescape(std::string_view text);
 /// "a=1&b=2", escaped: a query, or the body of a form.
 std::string url_query(const Properties& parameters);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -12,13 +12,13 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/mutex.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "io/http/ca_bundle.h"
 #include "io/http/http.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 /// Each is a socket, and a process often may have only 1,024 files open.
@@ -232,4 +232,4 @@ HttpReply send(const HttpRequest& request, const HttpSettings& settings) {
   return std::move(reply);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -4,10 +4,11 @@
 #include <deque>
 #include <future>
 #include <map>
+
 #include "base/cancellation.h"
 #include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 constexpr std::int64_t footer_bytes = 256 * kib;
@@ -105,7 +106,9 @@ class ObjectInput final : public InputFile {
     for (std::size_t i = 0; i <= ahead && block != blocks_.end(); ++i, ++block) {
       if (block->second.bytes.valid()) continue;
       const std::int64_t length = block->second.end - block->first;
-      block->second.bytes = std::async(std::launch::async, with_current_stop_token([this, offset = block->first, length] { return fetch(offset, length); }));
+      block->second.bytes = std::async(
+          std::launch::async,
+          with_current_stop_token([this, offset = block->first, length] { return fetch(offset, length); }));
       asked += length;
     }
     return asked;
@@ -143,8 +146,8 @@ class ObjectInput final : public InputFile {
       const auto fill = [this, part, at = offset + done] {
         fetch(at, std::ssize(part)).copy(part.data(), part.size());
       };
-      parts.push_back(
-          std::async(part.size() == into.size() ? std::launch::deferred : std::launch::async, with_current_stop_token(fill)));
+      parts.push_back(std::async(part.size() == into.size() ? std::launch::deferred : std::launch::async,
+                                 with_current_stop_token(fill)));
       if (parts.size() < parts_at_once) continue;
       parts.front().get();
       parts.pop_front();
@@ -174,4 +177,4 @@ std::unique_ptr<InputFile> open_object(std::shared_ptr<const ObjectService> serv
   return std::make_unique<ObjectInput>(std::move(service), std::move(location), std::move(first));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "io/object/object_service.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// Up to this size, an object is fetched whole, in one request.
 constexpr std::int64_t small_object_bytes = 8 * mib;
@@ -19,4 +19,4 @@ FetchedRange fetch_first(const ObjectService& service, std::string_view location
 std::unique_ptr<InputFile> open_object(std::shared_ptr<const ObjectService> service, std::string location,
                                        FetchedRange first);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

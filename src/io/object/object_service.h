@@ -9,7 +9,7 @@
 
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct FetchedRange {
   std::int64_t offset = 0;
@@ -61,4 +61,4 @@ class ObjectService {
 
 std::shared_ptr<const Store> make_object_store(std::shared_ptr<const ObjectService> service);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

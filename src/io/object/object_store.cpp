@@ -5,7 +5,7 @@
 #include "io/object/object_service.h"
 #include "io/object/read_ahead.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 bool is_bucket(std::string_view location) {
@@ -136,4 +136,4 @@ std::shared_ptr<const Store> make_object_store(std::shared_ptr<const ObjectServi
   return std::make_shared<ObjectStore>(std::move(service));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

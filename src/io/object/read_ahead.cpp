@@ -6,11 +6,11 @@
 #include <thread>
 #include <unordered_map>
 
-#include "io/object/object_input.h"
 #include "base/cancellation.h"
 #include "base/mutex.h"
+#include "io/object/object_input.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 constexpr std::int64_t budget_bytes = 32 * mib;
@@ -36,8 +36,9 @@ class ReadAheads::Queue {
     const std::size_t fitting = files_.size() * budget_bytes / std::max(total, budget_bytes);
     for (std::size_t i = 0; i < std::min(fitting + 1, threads); ++i)
       threads_.emplace_back([this](const std::stop_token& stop) {
- const StopScope scope(operation_);
- work(stop); });
+        const StopScope scope(operation_);
+        work(stop);
+      });
   }
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
@@ -70,8 +71,7 @@ class ReadAheads::Queue {
       mutex_.assume_held();
       return next_ == files_.size() || held_bytes_ < budget_bytes;
     };
-    while (room_.wait(lock.native(), stop, has_room) &&
-           next_ < files_.size() && !stop.stop_requested()) {
+    while (room_.wait(lock.native(), stop, has_room) && next_ < files_.size() && !stop.stop_requested()) {
       const std::size_t i = next_++;
       const SizedFile& file = files_[i];
       if (const auto found = untaken_.find(file.location); found == untaken_.end() || found->second != i)
@@ -128,4 +128,4 @@ std::optional<FetchedRange> ReadAheads::take(std::string_view location) {
   return std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "io/object/object_service.h"
 #include "base/mutex.h"
+#include "io/object/object_service.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// Makes the first requests for objects that are about to be opened, many at once, within a bound on memory.
 class ReadAheads {
@@ -28,4 +28,4 @@ class ReadAheads {
   std::list<std::weak_ptr<Queue>> queues_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -9,7 +9,7 @@
 #include "io/base64.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 std::string setting(const Properties& properties, std::string_view key) {
@@ -156,7 +156,7 @@ S3Reply S3Client::send(const S3Request& request) const {
                      .body = request.body,
                      .max_reply_bytes = request.max_reply_bytes};
     sign(http, request.location, region, signer);
-    reply = interpret(icekeel::send(http, aws_.http), request);
+    reply = interpret(io::send(http, aws_.http), request);
     reply.was_repeated = ++attempts > 1;
     signer.has_expired = says_expired(request, reply) && ++renewals <= 2;
     is_worth_repeating = learn_region(object.bucket, region, reply) || signer.has_expired || may_pass(reply);
@@ -207,4 +207,4 @@ Error s3_error(const S3Request& request, const S3Reply& reply) {
           may_pass(reply) ? "Check the network and s3.endpoint, then run this again." : ""};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

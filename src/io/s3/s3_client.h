@@ -7,12 +7,12 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/mutex.h"
 #include "io/aws/service.h"
 #include "io/aws/xml.h"
 #include "io/store_settings.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct S3Object {
   std::string bucket;
@@ -84,4 +84,4 @@ class S3Client {
 /// What a reply that is not done means to the user.
 Error s3_error(const S3Request& request, const S3Reply& reply);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 constexpr const char* algorithm_header = "x-amz-server-side-encryption";
@@ -42,4 +42,4 @@ std::optional<KmsKey> SeenKeys::find(std::string_view location) const {
   return found == by_object_.end() ? std::nullopt : std::optional(*found->second);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

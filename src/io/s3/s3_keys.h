@@ -6,11 +6,11 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/mutex.h"
 #include "io/http/http.h"
 #include "io/store.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// From the reply to a GET or a HEAD. It has an algorithm but no id if S3's own key encrypts the object.
 KmsKey encryption_in(const HttpHeaders& reply);
@@ -33,4 +33,4 @@ class SeenKeys {
   std::unordered_map<std::uint64_t, const KmsKey*> by_object_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -5,7 +5,7 @@
 #include "io/aws/xml.h"
 #include "io/http/http.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 [[noreturn]] void refuse(std::string_view why) {
@@ -44,4 +44,4 @@ S3Page parse_s3_page(std::string_view document, std::string_view prefix) {
   return page;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -7,7 +7,7 @@
 
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 struct S3Page {
   /// Named from the prefix on.
@@ -20,4 +20,4 @@ struct S3Page {
 /// A reply to ListObjectsV2. Throws unless it is one, and all that it lists lies under `prefix`.
 S3Page parse_s3_page(std::string_view document, std::string_view prefix);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

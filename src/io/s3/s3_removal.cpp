@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 constexpr std::string_view action = "s3:DeleteObject";
@@ -102,4 +102,4 @@ std::vector<std::optional<Error>> remove_s3_objects(const S3Client& client,
   return Remover(client, locations).run();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

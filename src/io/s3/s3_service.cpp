@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/mutex.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "io/location.h"
@@ -12,9 +13,8 @@
 #include "io/s3/s3_listing.h"
 #include "io/s3/s3_removal.h"
 #include "io/s3/s3_upload.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 constexpr std::int64_t largest_single_copy_bytes = 5 * gib;
@@ -217,4 +217,4 @@ std::shared_ptr<const ObjectService> make_s3_service(const StoreSettings& settin
   return std::make_shared<S3Service>(settings);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

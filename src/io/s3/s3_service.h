@@ -5,9 +5,9 @@
 #include "io/object/object_service.h"
 #include "io/store_settings.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 /// Amazon S3, or a store that speaks its protocol.
 std::shared_ptr<const ObjectService> make_s3_service(const StoreSettings& settings);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -4,10 +4,10 @@
 #include <future>
 #include <vector>
 
-#include "base/text.h"
 #include "base/cancellation.h"
+#include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 constexpr std::string_view put_action = "s3:PutObject";
@@ -62,7 +62,8 @@ class Multipart {
       return body.empty() ? parse_xml(reply.body).text_of("ETag")
                           : std::string(find_property(reply.headers, "etag").value_or(""));
     };
-    sending_.push_back(std::async(std::launch::async, with_current_stop_token(upload), std::move(bytes), std::move(headers)));
+    sending_.push_back(std::async(std::launch::async, with_current_stop_token(upload), std::move(bytes),
+                                  std::move(headers)));
   }
 
   void complete(std::int64_t size_bytes) {
@@ -187,4 +188,4 @@ void copy_s3_parts(const S3Client& client, std::string_view from, std::string_vi
   upload.complete(size_bytes);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -7,7 +7,7 @@
 
 #include "io/s3/s3_client.h"
 
-namespace icekeel {
+namespace icekeel::io {
 
 // In each of these, `headers` give the new object its encryption and its ACL.
 
@@ -25,4 +25,4 @@ std::string s3_copy_source(std::string_view location);
 void copy_s3_parts(const S3Client& client, std::string_view from, std::string_view to,
                    std::int64_t size_bytes, const HttpHeaders& headers);
 
-}  // namespace icekeel
+}  // namespace icekeel::io

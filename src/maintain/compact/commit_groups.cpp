@@ -6,7 +6,7 @@
 #include "format/history.h"
 #include "table/upserts.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 bool is_conflicted(const ProvedGroup& group) {
@@ -18,27 +18,27 @@ void conflict_all(std::vector<ProvedGroup>& groups, const std::string& conflict)
 }
 
 bool moves_rows(const ProvedGroup& group) {
-  return !group.outputs.empty() && std::ranges::any_of(group.inputs, [&](const ScanTask& input) {
+  return !group.outputs.empty() && std::ranges::any_of(group.inputs, [&](const table::ScanTask& input) {
     return input.data.spec_id != group.outputs.front().spec_id;
   });
 }
 
 /// The deletes that apply to some input, and to no file that is live afterwards.
-std::vector<PlacedFile> spent_deletes(const HeadFiles& now, const std::vector<ProvedGroup>& groups) {
+std::vector<table::PlacedFile> spent_deletes(const HeadFiles& now, const std::vector<ProvedGroup>& groups) {
   std::vector<bool> needed = now.needed_by_others;
   std::set<std::string_view> leaving;
   for (const ProvedGroup& group : groups) {
-    for (const ScanTask& input : group.inputs) leaving.insert(input.data.file.path);
-    for (const PlacedFile& output : group.outputs) {
+    for (const table::ScanTask& input : group.inputs) leaving.insert(input.data.file.path);
+    for (const table::PlacedFile& output : group.outputs) {
       // No position delete can name a file that nobody has seen yet.
-      const DeleteIndex::Applicable deletes = now.reader.planner.deletes_for(output);
+      const table::DeleteIndex::Applicable deletes = now.reader.planner.deletes_for(output);
       mark_deletes({.equality = deletes.equality, .global_equality = deletes.global_equality}, needed);
     }
   }
   std::vector<bool> applied(needed.size());
-  for (const ScanTask& task : now.wanted)
+  for (const table::ScanTask& task : now.wanted)
     mark_deletes(task.deletes, leaving.contains(task.data.file.path) ? applied : needed);
-  std::vector<PlacedFile> spent;
+  std::vector<table::PlacedFile> spent;
   for (std::uint32_t index = 0; index < needed.size(); ++index) {
     if (applied[index] && !needed[index]) spent.push_back(now.delete_file(index));
   }
@@ -47,14 +47,14 @@ std::vector<PlacedFile> spent_deletes(const HeadFiles& now, const std::vector<Pr
 
 }  // namespace
 
-SnapshotChange change_of(const std::vector<ProvedGroup>& groups) {
-  SnapshotChange change{.operation = Operation::replace};
-  RowDigest decoded;
+table::SnapshotChange change_of(const std::vector<ProvedGroup>& groups) {
+  table::SnapshotChange change{.operation = Operation::replace};
+  rows::RowDigest decoded;
   std::int64_t rows = 0;
   std::int64_t copied_bytes = 0;
   for (const ProvedGroup& group : groups) {
-    for (const ScanTask& input : group.inputs) change.removed.push_back(input.data);
-    for (const PlacedFile& output : group.outputs) rows += output.file.record_count;
+    for (const table::ScanTask& input : group.inputs) change.removed.push_back(input.data);
+    for (const table::PlacedFile& output : group.outputs) rows += output.file.record_count;
     change.added.append_range(group.outputs);
     decoded += group.decoded;
     copied_bytes += group.copied_bytes;
@@ -67,14 +67,14 @@ SnapshotChange change_of(const std::vector<ProvedGroup>& groups) {
 }
 
 struct GroupCommitter::LaterHead {
-  LaterHead(Table current, std::int64_t head_id, const Resources& resources, const HeadFiles& earlier)
+  LaterHead(table::Table current, std::int64_t head_id, const Resources& resources, const HeadFiles& earlier)
       : table(std::move(current)), files(table, *table.metadata.find_snapshot(head_id), resources, earlier) {}
 
-  Table table;
+  table::Table table;
   HeadFiles files;
 };
 
-GroupCommitter::GroupCommitter(const Table& table, HeadFiles& planned, const RepairContext& context)
+GroupCommitter::GroupCommitter(const table::Table& table, HeadFiles& planned, const RepairContext& context)
     : table_(table), planned_(planned), context_(context), remapper_(table, planned, context.resources) {}
 
 GroupCommitter::~GroupCommitter() = default;
@@ -83,13 +83,14 @@ const HeadFiles& GroupCommitter::latest() const {
   return later_ ? later_->files : planned_;
 }
 
-bool GroupCommitter::catch_up(const Table& current, const Snapshot* head, std::vector<ProvedGroup>& groups) {
+bool GroupCommitter::catch_up(const table::Table& current, const Snapshot* head,
+                              std::vector<ProvedGroup>& groups) {
   const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
   if (!descends_from(current.metadata, head, planned_id)) {
     conflict_all(groups, fmt::format("main no longer descends from snapshot {}", planned_id));
     return false;
   }
-  if (std::ranges::any_of(groups, moves_rows) && must_keep_specs(current, head)) {
+  if (std::ranges::any_of(groups, moves_rows) && table::must_keep_specs(current, head)) {
     for (ProvedGroup& group : groups) {
       if (moves_rows(group))
         group.concurrent.conflict = "the table is upserted, so its rows must keep their partition spec";
@@ -102,11 +103,11 @@ bool GroupCommitter::catch_up(const Table& current, const Snapshot* head, std::v
   return std::ranges::none_of(groups, is_conflicted);
 }
 
-DeleteChange GroupCommitter::deletes_of(const std::vector<ProvedGroup>& groups) const {
-  DeleteChange change{.removed = spent_deletes(latest(), groups)};
+table::DeleteChange GroupCommitter::deletes_of(const std::vector<ProvedGroup>& groups) const {
+  table::DeleteChange change{.removed = spent_deletes(latest(), groups)};
   std::int64_t rows = 0;
   for (const ProvedGroup& group : groups) change.added.append_range(group.concurrent.deletes);
-  for (const PlacedFile& added : change.added) rows += added.file.record_count;
+  for (const table::PlacedFile& added : change.added) rows += added.file.record_count;
   if (rows > 0) change.summary["icekeel.proof.carried-rows"] = std::to_string(rows);
   return change;
 }
@@ -114,15 +115,15 @@ DeleteChange GroupCommitter::deletes_of(const std::vector<ProvedGroup>& groups) 
 GroupOutcomes GroupCommitter::commit(std::vector<ProvedGroup> groups, StepResult& result) {
   GroupOutcomes outcomes;
   while (!groups.empty()) {
-    SnapshotChange change = change_of(groups);
-    change.find_conflict = [&](const Table& current, const Snapshot* head) {
+    table::SnapshotChange change = change_of(groups);
+    change.find_conflict = [&](const table::Table& current, const Snapshot* head) {
       return catch_up(current, head, groups) ? std::nullopt
                                              : std::optional<std::string>("a group was overtaken");
     };
     change.deletes_now = [&] { return deletes_of(groups); };
-    NewFiles manifests(table_);
-    const CommitResult commit = commit_snapshot(table_, change, manifests, context_.resources);
-    if (commit.outcome != CommitOutcome::rejected) {
+    table::NewFiles manifests(table_);
+    const table::CommitResult commit = table::commit_snapshot(table_, change, manifests, context_.resources);
+    if (commit.outcome != table::CommitOutcome::rejected) {
       for (const ProvedGroup& group : groups) group.files->keep_all();
     } else if (commit.table.metadata.format_version != table_.metadata.format_version) {
       conflict_all(groups, commit.reason);
@@ -130,8 +131,8 @@ GroupOutcomes GroupCommitter::commit(std::vector<ProvedGroup> groups, StepResult
     const auto conflicted = std::ranges::stable_partition(groups, std::not_fn(is_conflicted));
     if (conflicted.empty()) {
       if (!record_commit(commit, result)) break;
-      const DeleteChange deletes = deletes_of(groups);
-      Change& counts = *result.actual.delete_files;
+      const table::DeleteChange deletes = deletes_of(groups);
+      plan::Change& counts = *result.actual.delete_files;
       // Deletes that arrived meanwhile count as having been there, so that the number afterwards is true.
       const auto at_head = static_cast<std::int64_t>(latest().reader.planner.delete_files());
       counts.before = std::max<std::int64_t>(at_head + counts.removed - counts.added, 0);
@@ -146,4 +147,4 @@ GroupOutcomes GroupCommitter::commit(std::vector<ProvedGroup> groups, StepResult
   return outcomes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

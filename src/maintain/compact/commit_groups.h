@@ -7,7 +7,7 @@
 #include "maintain/step.h"
 #include "table/write/snapshot_change.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct GroupOutcomes {
   std::vector<ProvedGroup> committed;
@@ -16,12 +16,12 @@ struct GroupOutcomes {
 };
 
 /// The `replace` that puts the groups' outputs in the place of their inputs.
-SnapshotChange change_of(const std::vector<ProvedGroup>& groups);
+table::SnapshotChange change_of(const std::vector<ProvedGroup>& groups);
 
 /// Commits groups that were read from `planned`, a head of `table`. Its arguments must outlive it.
 class GroupCommitter {
  public:
-  GroupCommitter(const Table& table, HeadFiles& planned, const RepairContext& context);
+  GroupCommitter(const table::Table& table, HeadFiles& planned, const RepairContext& context);
   ~GroupCommitter();
 
   /// As one snapshot of main, with the deletes that have arrived since, and without those that then apply to
@@ -32,11 +32,11 @@ class GroupCommitter {
   struct LaterHead;
 
   /// Sets each group's `concurrent`. True if all can be committed on that head.
-  bool catch_up(const Table& current, const Snapshot* head, std::vector<ProvedGroup>& groups);
-  DeleteChange deletes_of(const std::vector<ProvedGroup>& groups) const;
+  bool catch_up(const table::Table& current, const Snapshot* head, std::vector<ProvedGroup>& groups);
+  table::DeleteChange deletes_of(const std::vector<ProvedGroup>& groups) const;
   const HeadFiles& latest() const;
 
-  const Table& table_;
+  const table::Table& table_;
   HeadFiles& planned_;
   const RepairContext& context_;
   DeleteRemapper remapper_;
@@ -44,4 +44,4 @@ class GroupCommitter {
   std::unique_ptr<LaterHead> later_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

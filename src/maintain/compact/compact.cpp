@@ -10,11 +10,11 @@
 #include "base/json/stored.h"
 #include "maintain/compact/commit_groups.h"
 #include "maintain/compact/groups.h"
-#include "maintain/compact/task_results.h"
 #include "maintain/compact/rewrite/rewrite.h"
 #include "maintain/compact/split_groups.h"
+#include "maintain/compact/task_results.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// After so many, the other writers are too quick for a group.
@@ -24,7 +24,7 @@ constexpr std::int64_t bytes_per_input = 4 * kib;
 
 /// Small groups spend their time waiting for a remote store, so more of them are worked on than there are
 /// cores.
-int threads_for(const std::vector<LiveGroup>& groups, const Table& table, const Resources& resources) {
+int threads_for(const std::vector<LiveGroup>& groups, const table::Table& table, const Resources& resources) {
   constexpr std::int64_t max_threads = 32;
   // Each group fetches its own files together, so groups of many files need little help.
   constexpr std::int64_t enough_files = 512;
@@ -35,25 +35,26 @@ int threads_for(const std::vector<LiveGroup>& groups, const Table& table, const 
   for (const LiveGroup& group : groups) {
     files += std::ssize(group.tasks);
     std::int64_t bytes = 0;
-    for (const ScanTask& task : group.tasks) bytes += task.data.file.size_bytes;
+    for (const table::ScanTask& task : group.tasks) bytes += task.data.file.size_bytes;
     largest = std::max(largest, bytes);
   }
   return static_cast<int>(std::min({resources.memory_bytes / 2 / memory_per_stored_byte / largest,
                                     divide_up(enough_files * std::ssize(groups), files), max_threads}));
 }
 
-HeadFiles head_files_of(std::span<const PendingGroup> groups, const Table& table,
+HeadFiles head_files_of(std::span<const PendingGroup> groups, const table::Table& table,
                         const Resources& resources) {
-  std::unordered_set<PathHash> planned;
+  std::unordered_set<analysis::PathHash> planned;
   for (const PendingGroup& group : groups) planned.insert_range(group.files);
-  return {table, table.metadata.current_snapshot(), resources,
-          [&](const ScanTask& task) { return planned.contains(hash_path(task.data.file.path)); }};
+  return {table, table.metadata.current_snapshot(), resources, [&](const table::ScanTask& task) {
+            return planned.contains(analysis::hash_path(task.data.file.path));
+          }};
 }
 
 /// Then files that only it used may be gone.
-bool has_head_expired(const Table& table) {
+bool has_head_expired(const table::Table& table) {
   try {
-    return reload(table).metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr;
+    return table::reload(table).metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr;
   } catch (const Error&) {
     return false;  // The caller reports the failure that made it ask.
   }
@@ -61,7 +62,7 @@ bool has_head_expired(const Table& table) {
 
 struct Totals {
   std::int64_t rows = 0;
-  RowDigest decoded;
+  rows::RowDigest decoded;
   std::int64_t copied_bytes = 0;
   std::int64_t committed = 0;
   /// These three count each planned group once, by its first rewrite.
@@ -76,20 +77,20 @@ struct Totals {
 /// that another writer overtakes goes into a later round.
 class CompactionRun {
  public:
-  CompactionRun(const Step& step, const RepairContext& context)
+  CompactionRun(const plan::Step& step, const RepairContext& context)
       : step_(step),
         context_(context),
         max_files_(std::max<std::int64_t>(context.resources.memory_bytes / 4 / bytes_per_input, 1024)),
         pending_(pending_groups(step, max_files_)) {}
 
-  StepResult run(const Table& table) && {
+  StepResult run(const table::Table& table) && {
     if (!commit_task_results(table)) run_round(table);
     while (!pending_.empty() && !context_.is_out_of_time() && !has_stopped_) {
       try {
-        const Table current = reload(table);
+        const table::Table current = table::reload(table);
         if (table.metadata.uuid && current.metadata.uuid != table.metadata.uuid)
           fail_invalid("another table has taken its place");
-        check_writable(current);
+        table::check_writable(current);
         run_round(current);
       } catch (const std::exception&) {
         if (result_.snapshot_ids.empty()) throw;
@@ -111,7 +112,7 @@ class CompactionRun {
     return round;
   }
 
-  void run_round(const Table& table) {
+  void run_round(const table::Table& table) {
     const std::vector<PendingGroup> round = take_round();
     HeadFiles head = head_files_of(round, table, context_.resources);
     FittedSettings fitted(step_, table, head, context_.resources);
@@ -130,7 +131,7 @@ class CompactionRun {
   }
 
   /// A round whose groups workers have rewritten, on the version that they read. False if there are none.
-  bool commit_task_results(const Table& current) {
+  bool commit_task_results(const table::Table& current) {
     if (context_.task_results == nullptr) return false;
     std::vector<const Json*> results;
     for (const Json& result : *context_.task_results) {
@@ -144,20 +145,21 @@ class CompactionRun {
     const std::string version = text_at(*results.front(), "metadata_location");
     const bool is_there =
         in_file("metadata file", version, [&] { return current.store->stat(version).has_value(); });
-    const Table table = is_there ? at_version(current, read_metadata_file(*current.store, version)) : current;
+    const table::Table table =
+        is_there ? table::at_version(current, catalog::read_metadata_file(*current.store, version)) : current;
     if (!is_there || current.metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr) {
       result_.notes.emplace_back("Set the workers' results aside: the version that they read is gone.");
       return false;
     }
     if (table.metadata.uuid != current.metadata.uuid) fail_invalid("the workers read another table");
     HeadFiles head = head_files_of(pending_, table, context_.resources);
-    std::unordered_set<PathHash> taken;
+    std::unordered_set<analysis::PathHash> taken;
     std::vector<ProvedGroup> groups;
     for (const Json* result : results) {
       for (const Json& json : list_at(*result, "groups")) add_unless_taken(json, table, head, taken, groups);
     }
     for (PendingGroup& group : pending_)
-      std::erase_if(group.files, [&](PathHash file) { return taken.contains(file); });
+      std::erase_if(group.files, [&](analysis::PathHash file) { return taken.contains(file); });
     std::erase_if(pending_, [](const PendingGroup& group) { return group.files.empty(); });
     result_.details["groups_from_workers"] = groups.size();
     begin_round(head);
@@ -168,14 +170,14 @@ class CompactionRun {
   }
 
   /// A task that ran twice gives its groups twice, and the first counts.
-  void add_unless_taken(const Json& json, const Table& table, const HeadFiles& head,
-                        std::unordered_set<PathHash>& taken, std::vector<ProvedGroup>& groups) {
+  void add_unless_taken(const Json& json, const table::Table& table, const HeadFiles& head,
+                        std::unordered_set<analysis::PathHash>& taken, std::vector<ProvedGroup>& groups) {
     try {
       ProvedGroup group = take_over(json, table, head, context_.resources.clock());
-      const auto hashes = group.inputs | std::views::transform([](const ScanTask& task) {
-                            return hash_path(task.data.file.path);
+      const auto hashes = group.inputs | std::views::transform([](const table::ScanTask& task) {
+                            return analysis::hash_path(task.data.file.path);
                           });
-      if (std::ranges::any_of(hashes, [&](PathHash file) { return taken.contains(file); })) return;
+      if (std::ranges::any_of(hashes, [&](analysis::PathHash file) { return taken.contains(file); })) return;
       taken.insert_range(hashes);
       groups.push_back(std::move(group));
     } catch (const Error& error) {
@@ -199,14 +201,15 @@ class CompactionRun {
     }
   }
 
-  void rewrite_all(std::vector<LiveGroup> groups, const Table& table, HeadFiles& head,
+  void rewrite_all(std::vector<LiveGroup> groups, const table::Table& table, HeadFiles& head,
                    const RewriteSettings& settings) {
     const Events& events = context_.resources.events;
     const std::int64_t max_commits = std::max<std::int64_t>(step_.compact.max_commits, 1);
     // The first commit after an upgrade gives rows the ids that a later commit's outputs would lack.
     const bool awaits_row_ids =
-        settings.has_lineage() &&
-        std::ranges::any_of(head.wanted, [](const ScanTask& task) { return !task.data.file.first_row_id; });
+        settings.has_lineage() && std::ranges::any_of(head.wanted, [](const table::ScanTask& task) {
+          return !task.data.file.first_row_id;
+        });
     const std::size_t per_commit = divide_up(std::ssize(groups), awaits_row_ids ? 1 : max_commits);
     GroupCommitter committer(table, head, context_);
     std::vector<ProvedGroup> waiting;
@@ -267,11 +270,11 @@ class CompactionRun {
   void count(const ProvedGroup& group) {
     result_.actual.data_files->removed += std::ssize(group.inputs);
     result_.actual.data_files->added += std::ssize(group.outputs);
-    for (const ScanTask& input : group.inputs) {
+    for (const table::ScanTask& input : group.inputs) {
       result_.actual.bytes_read += input.data.file.size_bytes;
       mark_deletes(input.deletes, read_deletes_);
     }
-    for (const PlacedFile& output : group.outputs) totals_.rows += output.file.record_count;
+    for (const table::PlacedFile& output : group.outputs) totals_.rows += output.file.record_count;
     for (const Positions& dead : group.concurrent.dead) totals_.carried_rows += dead.size();
     totals_.decoded += group.decoded;
     totals_.copied_bytes += group.copied_bytes;
@@ -334,7 +337,7 @@ class CompactionRun {
     result_.reason = totals_.unstarted > 0 ? "the time ran out" : idle_reason_;
   }
 
-  const Step& step_;
+  const plan::Step& step_;
   const RepairContext& context_;
   std::size_t max_files_;
   std::vector<PendingGroup> pending_;
@@ -351,7 +354,7 @@ class CompactionRun {
 
 }  // namespace
 
-Json rewrite_for_task(const Step& step, const Table& table, const RepairContext& context) {
+Json rewrite_for_task(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   const std::vector<PendingGroup> pending = pending_groups(step, INT32_MAX);
   HeadFiles head = head_files_of(pending, table, context.resources);
   const FittedSettings fitted(step, table, head, context.resources);
@@ -365,8 +368,8 @@ Json rewrite_for_task(const Step& step, const Table& table, const RepairContext&
   return handed;
 }
 
-StepResult run_compact(const Step& step, const Table& table, const RepairContext& context) {
+StepResult run_compact(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   return CompactionRun(step, context).run(table);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

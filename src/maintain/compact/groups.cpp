@@ -6,21 +6,21 @@
 
 #include "table/upserts.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
-bool is_worth_rewriting(const std::vector<ScanTask>& left, const RewriteSettings& settings) {
+bool is_worth_rewriting(const std::vector<table::ScanTask>& left, const RewriteSettings& settings) {
   if (left.size() != 1) return !left.empty();
-  const CompactOptions& options = settings.options;
-  const ScanTask& only = left.front();
+  const policy::CompactOptions& options = settings.options;
+  const table::ScanTask& only = left.front();
   return only.data.spec_id != settings.spec_for(only.data).id || options.rewrites_all ||
-         (options.strategy != Strategy::binpack && !options.is_default_sort) || only.deletes.size() > 0 ||
-         only.data.file.size_bytes > settings.thresholds.max_file_bytes();
+         (options.strategy != policy::Strategy::binpack && !options.is_default_sort) ||
+         only.deletes.size() > 0 || only.data.file.size_bytes > settings.thresholds.max_file_bytes();
 }
 
-std::vector<PendingGroup> pending_groups(const Step& step, std::size_t max_files) {
+std::vector<PendingGroup> pending_groups(const plan::Step& step, std::size_t max_files) {
   std::vector<PendingGroup> pending;
-  for (const StepPartition& partition : step.partitions) {
-    for (const std::vector<PathHash>& files : partition.file_groups) {
+  for (const plan::StepPartition& partition : step.partitions) {
+    for (const std::vector<analysis::PathHash>& files : partition.file_groups) {
       if (files.empty()) continue;
       const std::int64_t parts = divide_up(std::ssize(files), static_cast<std::int64_t>(max_files));
       for (const auto part : std::views::chunk(files, divide_up(std::ssize(files), parts)))
@@ -31,9 +31,10 @@ std::vector<PendingGroup> pending_groups(const Step& step, std::size_t max_files
 }
 
 std::vector<PendingGroup> pending_again(const LiveGroup& group) {
-  std::map<std::pair<int, PartitionKey>, std::vector<PathHash>> by_partition;
-  for (const ScanTask& task : group.tasks)
-    by_partition[{task.data.spec_id, task.data.file.partition}].push_back(hash_path(task.data.file.path));
+  std::map<std::pair<int, PartitionKey>, std::vector<analysis::PathHash>> by_partition;
+  for (const table::ScanTask& task : group.tasks)
+    by_partition[{task.data.spec_id, task.data.file.partition}].push_back(
+        analysis::hash_path(task.data.file.path));
   std::vector<PendingGroup> pending;
   for (auto& [partition, files] : by_partition)
     pending.push_back({partition.first, partition.second, std::move(files), group.retries + 1});
@@ -43,13 +44,14 @@ std::vector<PendingGroup> pending_again(const LiveGroup& group) {
 std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const HeadFiles& head,
                                    const RewriteSettings& settings, StepResult& result) {
   const TableMetadata& metadata = settings.table.metadata;
-  std::unordered_multimap<PathHash, const ScanTask*> by_hash;
-  for (const ScanTask& task : head.wanted) by_hash.emplace(hash_path(task.data.file.path), &task);
+  std::unordered_multimap<analysis::PathHash, const table::ScanTask*> by_hash;
+  for (const table::ScanTask& task : head.wanted)
+    by_hash.emplace(analysis::hash_path(task.data.file.path), &task);
   std::vector<LiveGroup> groups;
   LiveGroup moving;
   for (const PendingGroup& group : pending) {
-    std::vector<ScanTask> tasks;
-    for (const PathHash hash : group.files) {
+    std::vector<table::ScanTask> tasks;
+    for (const analysis::PathHash hash : group.files) {
       const auto [first, last] = by_hash.equal_range(hash);
       const auto found = std::find_if(first, last, [&](const auto& entry) {
         return entry.second->data.spec_id == group.spec_id &&
@@ -59,7 +61,7 @@ std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const 
     }
     const PartitionSpec* spec = metadata.find_spec(group.spec_id);
     const bool is_moving = group.spec_id != metadata.default_spec_id && !settings.keeps_specs;
-    if (settings.keeps_specs && (spec == nullptr || !can_write_under(*spec))) {
+    if (settings.keeps_specs && (spec == nullptr || !table::can_write_under(*spec))) {
       result.notes.push_back(fmt::format(
           "Skipped a group of {}: the table is upserted, and nothing can be written under partition spec {}.",
           counted(std::ssize(group.files), "file"), group.spec_id));
@@ -94,4 +96,4 @@ std::vector<ProvedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles
   return proved;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -4,17 +4,17 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
-std::string_view path_of(const ScanTask& task) {
+std::string_view path_of(const table::ScanTask& task) {
   return task.data.file.path;
 }
 
 }  // namespace
 
-HeadFiles::HeadFiles(const Table& table, const Snapshot* head, const Resources& resources,
-                     const std::function<bool(const ScanTask&)>& is_wanted)
+HeadFiles::HeadFiles(const table::Table& table, const Snapshot* head, const Resources& resources,
+                     const std::function<bool(const table::ScanTask&)>& is_wanted)
     : reader(table, head, {}, resources), needed_by_others(reader.planner.delete_files()) {
   reader.planner.keep_nan_counts();
   reader.planner.skip_manifests([&](const ManifestFile& manifest) {
@@ -24,7 +24,7 @@ HeadFiles::HeadFiles(const Table& table, const Snapshot* head, const Resources& 
   read_tasks(is_wanted);
 }
 
-HeadFiles::HeadFiles(const Table& table, const Snapshot& head, const Resources& resources,
+HeadFiles::HeadFiles(const table::Table& table, const Snapshot& head, const Resources& resources,
                      const HeadFiles& earlier)
     : reader(table, &head, {}, resources),
       needed_by_others(reader.planner.delete_files()),
@@ -35,7 +35,7 @@ HeadFiles::HeadFiles(const Table& table, const Snapshot& head, const Resources& 
         data_manifests_.emplace(manifest.path, manifest.sequence_number, manifest.first_row_id);
     return is_new && earlier.data_manifests_.contains(*key) && kept.insert(manifest.path).second;
   });
-  for (const ScanTask& task : earlier.wanted) {
+  for (const table::ScanTask& task : earlier.wanted) {
     if (kept.contains(*task.data.manifest))
       wanted.push_back({.data = task.data, .deletes = reader.planner.deletes_for(task.data)});
   }
@@ -44,13 +44,13 @@ HeadFiles::HeadFiles(const Table& table, const Snapshot& head, const Resources& 
     for (const auto& [partition, oldest] : partitions)
       mark_deletes(reader.planner.deletes_for({{.partition = partition}, spec_id, oldest}), needed_by_others);
   }
-  read_tasks([&](const ScanTask& task) { return earlier.find(task.data.file.path) != nullptr; });
+  read_tasks([&](const table::ScanTask& task) { return earlier.find(task.data.file.path) != nullptr; });
 }
 
-void HeadFiles::read_tasks(const std::function<bool(const ScanTask&)>& is_wanted) {
+void HeadFiles::read_tasks(const std::function<bool(const table::ScanTask&)>& is_wanted) {
   for (auto tasks = reader.planner.next_tasks(); !tasks.empty(); tasks = reader.planner.next_tasks()) {
     data_files += std::ssize(tasks);
-    for (ScanTask& task : tasks) {
+    for (table::ScanTask& task : tasks) {
       if (is_wanted(task)) {
         wanted.push_back(std::move(task));
         continue;
@@ -70,20 +70,20 @@ void HeadFiles::read_tasks(const std::function<bool(const ScanTask&)>& is_wanted
   }
 }
 
-const ScanTask* HeadFiles::find(std::string_view path) const {
+const table::ScanTask* HeadFiles::find(std::string_view path) const {
   const auto found = std::ranges::lower_bound(wanted, path, {}, path_of);
   return found != wanted.end() && path_of(*found) == path ? &*found : nullptr;
 }
 
-void mark_deletes(const DeleteIndex::Applicable& deletes, std::vector<bool>& marks) {
+void mark_deletes(const table::DeleteIndex::Applicable& deletes, std::vector<bool>& marks) {
   // Each list is the newer end of a longer one, so all that follow a marked delete are marked too.
-  for (const DeleteIndex::Deletes list : deletes.all()) {
+  for (const table::DeleteIndex::Deletes list : deletes.all()) {
     for (auto index = list.begin(); index != list.end() && !marks[*index]; ++index) marks[*index] = true;
   }
 }
 
-DeleteId delete_id(const PlacedFile& placed) {
+DeleteId delete_id(const table::PlacedFile& placed) {
   return {placed.file.path, placed.file.is_deletion_vector() ? placed.file.content_offset.value_or(-1) : -1};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

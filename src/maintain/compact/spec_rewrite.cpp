@@ -7,33 +7,33 @@
 #include "maintain/compact/split_groups.h"
 #include "maintain/sink_signs.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
-Table with_alterations(Table table, const AlterPlan& plan) {
-  apply_alterations(table.metadata, plan);
+table::Table with_alterations(table::Table table, const edit::AlterPlan& plan) {
+  edit::apply_alterations(table.metadata, plan);
   return table;
 }
 
 /// As a compaction under the table's own settings would be.
-Step step_for(const TableMetadata& metadata) {
-  std::vector<BadProperty> ignored;
-  Step step{.thresholds = resolve_thresholds(metadata.properties, {}, ignored)};
+plan::Step step_for(const TableMetadata& metadata) {
+  std::vector<policy::BadProperty> ignored;
+  plan::Step step{.thresholds = policy::resolve_thresholds(metadata.properties, {}, ignored)};
   const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
   if (order != nullptr && !order->fields.empty() && can_sort_by(*order, metadata.current_schema()))
-    step.compact.strategy = Strategy::sort;
+    step.compact.strategy = policy::Strategy::sort;
   return step;
 }
 
 /// Neighbouring partitions stay together, since their rows are likely to share new ones.
-std::vector<LiveGroup> groups_by_partition(std::vector<ScanTask> tasks, std::int64_t max_group_bytes) {
-  std::ranges::stable_sort(tasks, [](const ScanTask& a, const ScanTask& b) {
+std::vector<LiveGroup> groups_by_partition(std::vector<table::ScanTask> tasks, std::int64_t max_group_bytes) {
+  std::ranges::stable_sort(tasks, [](const table::ScanTask& a, const table::ScanTask& b) {
     if (a.data.spec_id != b.data.spec_id) return a.data.spec_id < b.data.spec_id;
     return std::is_lt(compare_keys(a.data.file.partition, b.data.file.partition));
   });
   std::vector<LiveGroup> groups;
   std::int64_t filled = 0;
-  for (ScanTask& task : tasks) {
+  for (table::ScanTask& task : tasks) {
     if (groups.empty() || filled + task.data.file.size_bytes > max_group_bytes) {
       groups.emplace_back();
       filled = 0;
@@ -46,14 +46,14 @@ std::vector<LiveGroup> groups_by_partition(std::vector<ScanTask> tasks, std::int
 
 }  // namespace
 
-SpecRewrite::SpecRewrite(const Table& table, AlterPlan plan, const Resources& resources)
+SpecRewrite::SpecRewrite(const table::Table& table, edit::AlterPlan plan, const Resources& resources)
     : table_(table),
       plan_(std::move(plan)),
       resources_(resources),
       altered_(with_alterations(table, plan_)),
-      last_upsert_(find_last_upsert(table, table.metadata.current_snapshot())),
+      last_upsert_(table::find_last_upsert(table, table.metadata.current_snapshot())),
       head_(altered_, altered_.metadata.current_snapshot(), resources,
-            [this](const ScanTask& task) { return task.data.spec_id != spec().id; }) {
+            [this](const table::ScanTask& task) { return task.data.spec_id != spec().id; }) {
   if (const auto branch = find_upserted_branch(table)) {
     throw Error(ErrorKind::usage,
                 fmt::format("the branch '{}' is upserted, and only the files of main are rewritten", *branch),
@@ -83,7 +83,7 @@ void SpecRewrite::check_partitioned_by_key() const {
   }
 }
 
-void SpecRewrite::check_sink_is_stopped(const Table& table) const {
+void SpecRewrite::check_sink_is_stopped(const table::Table& table) const {
   const auto file = last_upsert_ ? find_uncommitted_checkpoint(table) : std::nullopt;
   if (!file) return;
   throw Error(ErrorKind::usage,
@@ -92,14 +92,14 @@ void SpecRewrite::check_sink_is_stopped(const Table& table) const {
               "delete that file.");
 }
 
-Tally SpecRewrite::files() const {
-  Tally files;
-  for (const ScanTask& task : head_.wanted)
+table::Tally SpecRewrite::files() const {
+  table::Tally files;
+  for (const table::ScanTask& task : head_.wanted)
     files += {1, task.data.file.size_bytes, std::max<std::int64_t>(task.data.file.record_count, 0)};
   return files;
 }
 
-std::optional<std::string> SpecRewrite::find_conflict(const Table& current) const {
+std::optional<std::string> SpecRewrite::find_conflict(const table::Table& current) const {
   const TableMetadata& base = table_.metadata;
   if (current.metadata.current_snapshot_id != base.current_snapshot_id)
     return last_upsert_ ? "another writer committed meanwhile, so the sink may not be stopped"
@@ -120,16 +120,16 @@ std::vector<TableUpdate> SpecRewrite::updates(std::int64_t sequence_number) cons
   std::vector<TableUpdate> all = plan_.updates;
   // The sink starts again under the new spec, whatever its last deletes were under.
   if (last_upsert_ && (last_upsert_->spec_id != spec().id || !head_.wanted.empty()))
-    all.emplace_back(SetProperties{upsert_record({spec().id, sequence_number})});
+    all.emplace_back(SetProperties{table::upsert_record({spec().id, sequence_number})});
   return all;
 }
 
-CommitResult SpecRewrite::commit() {
+table::CommitResult SpecRewrite::commit() {
   if (head_.wanted.empty()) {
-    const auto propose = [&](const Table& current, std::int64_t /*now_ms*/) {
-      return Proposal{updates(highest_sequence_number(current.metadata)), find_conflict(current)};
+    const auto propose = [&](const table::Table& current, std::int64_t /*now_ms*/) {
+      return table::Proposal{updates(highest_sequence_number(current.metadata)), find_conflict(current)};
     };
-    return commit_updates(table_, propose, resources_);
+    return table::commit_updates(table_, propose, resources_);
   }
   FittedSettings fitted(step_for(altered_.metadata), altered_, head_, resources_);
   RewriteSettings& settings = fitted.settings;
@@ -140,21 +140,21 @@ CommitResult SpecRewrite::commit() {
   const std::vector<ProvedGroup> groups =
       rewrite_groups(std::move(split.groups), head_, settings, resources_.events);
 
-  SnapshotChange change = change_of(groups);
+  table::SnapshotChange change = change_of(groups);
   change.adds_spec = true;
   for (std::uint32_t index = 0; index < head_.needed_by_others.size(); ++index) {
     if (!head_.needed_by_others[index]) change.removed.push_back(head_.delete_file(index));
   }
-  change.find_conflict = [&](const Table& current, const Snapshot* /*head*/) {
+  change.find_conflict = [&](const table::Table& current, const Snapshot* /*head*/) {
     return find_conflict(current);
   };
   change.updates_with = [&](const Snapshot& snapshot) { return updates(snapshot.sequence_number); };
-  NewFiles manifests(altered_);
-  CommitResult result = commit_snapshot(altered_, change, manifests, resources_);
-  if (result.outcome != CommitOutcome::rejected) {
+  table::NewFiles manifests(altered_);
+  table::CommitResult result = table::commit_snapshot(altered_, change, manifests, resources_);
+  if (result.outcome != table::CommitOutcome::rejected) {
     for (const ProvedGroup& group : groups) group.files->keep_all();
   }
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

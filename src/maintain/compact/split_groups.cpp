@@ -5,27 +5,27 @@
 
 #include "base/cancellation.h"
 #include "base/limits.h"
-#include "rows/read/unmapped.h"
 #include "format/table_properties.h"
+#include "rows/read/unmapped.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 struct ExaminedFile {
-  FileTraits traits;
+  rows::FileTraits traits;
   std::vector<std::string> unmapped_columns;
 };
 using ExaminedFiles = std::vector<std::expected<ExaminedFile, Error>>;
 
 /// By group: the key that all its manifests have, if that is to stand for those of its files.
-std::vector<std::optional<KmsKey>> presume_keys(const std::vector<LiveGroup>& groups, const Store& store,
-                                                KeyLookup lookup) {
-  std::vector<std::optional<KmsKey>> presumed(groups.size());
-  std::map<std::string_view, KmsKey> by_manifest;
+std::vector<std::optional<io::KmsKey>> presume_keys(const std::vector<LiveGroup>& groups,
+                                                    const io::Store& store, KeyLookup lookup) {
+  std::vector<std::optional<io::KmsKey>> presumed(groups.size());
+  std::map<std::string_view, io::KmsKey> by_manifest;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     if (lookup == KeyLookup::by_file || groups[i].retries > 0) continue;
-    std::set<KmsKey> keys;
-    for (const ScanTask& task : groups[i].tasks) {
+    std::set<io::KmsKey> keys;
+    for (const table::ScanTask& task : groups[i].tasks) {
       const std::string& manifest = *task.data.manifest;
       const auto [known, is_new] = by_manifest.try_emplace(manifest);
       if (is_new) known->second = in_file("manifest", manifest, [&] { return store.kms_key_of(manifest); });
@@ -39,28 +39,28 @@ std::vector<std::optional<KmsKey>> presume_keys(const std::vector<LiveGroup>& gr
 /// By group and file.
 std::vector<ExaminedFiles> examine_files(const std::vector<LiveGroup>& groups,
                                          const RewriteSettings& settings, KeyLookup lookup) {
-  const Table& table = settings.table;
-  const std::vector<std::optional<KmsKey>> presumed = presume_keys(groups, *table.store, lookup);
+  const table::Table& table = settings.table;
+  const std::vector<std::optional<io::KmsKey>> presumed = presume_keys(groups, *table.store, lookup);
   // Only such a table expects files without ids. In any other, the rewrite itself refuses one.
   const bool has_mapping = table.metadata.properties.contains(table_property::name_mapping.key);
   std::vector<std::pair<std::size_t, const ContentFile*>> files;
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    for (const ScanTask& task : groups[i].tasks) files.emplace_back(i, &task.data.file);
+    for (const table::ScanTask& task : groups[i].tasks) files.emplace_back(i, &task.data.file);
   }
   const auto examine = [&](std::size_t i) -> ExaminedFiles::value_type {
     check_cancelled();
     try {
-      const std::optional<KmsKey>& key = presumed[files[i].first];
-      ExaminedFile file{key ? FileTraits{*key, read_variant_layouts(table, *files[i].second)}
-                            : read_traits(table, *files[i].second)};
-      if (has_mapping) file.unmapped_columns = read_unmapped_columns(table, *files[i].second);
+      const std::optional<io::KmsKey>& key = presumed[files[i].first];
+      ExaminedFile file{key ? rows::FileTraits{*key, rows::read_variant_layouts(table, *files[i].second)}
+                            : rows::read_traits(table, *files[i].second)};
+      if (has_mapping) file.unmapped_columns = rows::read_unmapped_columns(table, *files[i].second);
       return file;
     } catch (const Error& error) {
       return std::unexpected(error);
     }
   };
   std::vector<ExaminedFiles> examined(groups.size());
-  request_workers(table, settings.workers)
+  table::request_workers(table, settings.workers)
       .map_in_order(files.size(), examine, [&](std::size_t i, ExaminedFiles::value_type file) {
         examined[files[i].first].push_back(std::move(file));
       });
@@ -69,22 +69,22 @@ std::vector<ExaminedFiles> examine_files(const std::vector<LiveGroup>& groups,
 
 /// Rows never go from one key to another. If there is only one, files without a key join it.
 std::vector<LiveGroup> split_by_key(LiveGroup group, const ExaminedFiles& files, SplitGroups& result) {
-  std::map<KmsKey, LiveGroup> by_key;
+  std::map<io::KmsKey, LiveGroup> by_key;
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (!files[i]->unmapped_columns.empty()) {
       if (result.unmapped_files++ == 0)
-        result.unmapped = unmapped_error(group.tasks[i].data.file.path, files[i]->unmapped_columns);
+        result.unmapped = rows::unmapped_error(group.tasks[i].data.file.path, files[i]->unmapped_columns);
       continue;
     }
     LiveGroup& part = by_key[files[i]->traits.kms_key];
     part.tasks.push_back(std::move(group.tasks[i]));
     part.retries = group.retries;
-    merge_traits(part.traits, files[i]->traits);
+    rows::merge_traits(part.traits, files[i]->traits);
   }
   std::vector<LiveGroup> parts(std::from_range, by_key | std::views::values | std::views::as_rvalue);
   if (parts.size() == 2 && parts.front().traits.kms_key.empty()) {
     parts.front().tasks.append_range(parts.back().tasks);
-    merge_traits(parts.front().traits, parts.back().traits);
+    rows::merge_traits(parts.front().traits, parts.back().traits);
     parts.pop_back();
   }
   if (parts.size() > 1)
@@ -96,17 +96,18 @@ std::vector<LiveGroup> split_by_key(LiveGroup group, const ExaminedFiles& files,
 /// What a stored byte takes once it is decoded, by the first rows of the group's largest file. As much again
 /// is allowed for the sort keys.
 double spill_per_stored_byte(const LiveGroup& group, const RewriteSettings& settings) {
-  const PlacedFile& largest = std::ranges::max_element(group.tasks, {}, [](const ScanTask& task) {
-                                return task.data.file.size_bytes;
-                              })->data;
-  const Selection selection(settings.schema(), settings.schema().fields);
+  const table::PlacedFile& largest =
+      std::ranges::max_element(group.tasks, {}, [](const table::ScanTask& task) {
+        return task.data.file.size_bytes;
+      })->data;
+  const rows::Selection selection(settings.schema(), settings.schema().fields);
   const Positions none;
-  FileScan scan(settings.table, largest, selection, none);
+  rows::FileScan scan(settings.table, largest, selection, none);
   const auto batch = scan.next();
   if (!batch) return 1;
   const double batches = std::max(ratio(largest.file.record_count, batch->rows).value_or(1), 1.0);
   return 2 * batches *
-         ratio(static_cast<std::int64_t>(memory_bytes(*batch)), largest.file.size_bytes).value_or(1);
+         ratio(static_cast<std::int64_t>(rows::memory_bytes(*batch)), largest.file.size_bytes).value_or(1);
 }
 
 /// Neighbours stay together, so the parts of a group in sort order overlap little.
@@ -114,8 +115,8 @@ std::vector<LiveGroup> split_to_fit(LiveGroup group, std::int64_t room_bytes,
                                     const RewriteSettings& settings) {
   constexpr double max_likely_expansion = 1000;
   std::int64_t stored_bytes = 0;
-  for (const ScanTask& task : group.tasks) stored_bytes += task.data.file.size_bytes;
-  const PlacedFile& first = group.tasks.front().data;
+  for (const table::ScanTask& task : group.tasks) stored_bytes += task.data.file.size_bytes;
+  const table::PlacedFile& first = group.tasks.front().data;
   const bool may_sort = !settings.order.fields.empty() || first.spec_id != settings.spec_for(first).id;
   if (!may_sort || ratio(room_bytes, stored_bytes).value_or(max_likely_expansion) >= max_likely_expansion)
     return {std::move(group)};
@@ -128,7 +129,7 @@ std::vector<LiveGroup> split_to_fit(LiveGroup group, std::int64_t room_bytes,
   }
   std::vector<LiveGroup> parts;
   std::int64_t filled = 0;
-  for (ScanTask& task : group.tasks) {
+  for (table::ScanTask& task : group.tasks) {
     if (parts.empty() || filled + task.data.file.size_bytes > limit) {
       parts.push_back({.retries = group.retries, .traits = group.traits});
       filled = 0;
@@ -166,8 +167,9 @@ SplitGroups split_groups(std::vector<LiveGroup> groups, const RewriteSettings& s
     }
   }
   for (LiveGroup& group : result.groups)
-    std::ranges::stable_sort(group.tasks, {}, [](const ScanTask& task) { return task.data.sequence_number; });
+    std::ranges::stable_sort(group.tasks, {},
+                             [](const table::ScanTask& task) { return task.data.sequence_number; });
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

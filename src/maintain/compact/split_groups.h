@@ -4,7 +4,7 @@
 
 #include "maintain/compact/groups.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct SplitGroups {
   /// The files of each are oldest first, so that rows that arrived in order stay in it.
@@ -28,4 +28,4 @@ enum class KeyLookup : std::uint8_t {
 SplitGroups split_groups(std::vector<LiveGroup> groups, const RewriteSettings& settings,
                          KeyLookup lookup = KeyLookup::by_file);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

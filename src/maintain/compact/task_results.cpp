@@ -1,13 +1,13 @@
 #include "maintain/compact/task_results.h"
 
+#include "base/json/stored.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "format/manifest/manifest_reader.h"
 #include "format/manifest/manifest_writer.h"
-#include "base/json/stored.h"
 #include "rows/write/data_writer.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Well short of the day after which a policy may let `orphans` take them.
@@ -19,13 +19,14 @@ std::string bytes_at(const Json& json, const char* key) {
   return *std::move(bytes);
 }
 
-std::vector<PlacedFile> take_outputs(const Json& json, const Table& table, std::int64_t now_ms) {
+std::vector<table::PlacedFile> take_outputs(const Json& json, const table::Table& table,
+                                            std::int64_t now_ms) {
   const TableMetadata& metadata = table.metadata;
   const std::string manifest = bytes_at(json, "outputs");
   const auto spec_id = optional_number_at(json, "spec_id").value_or(metadata.default_spec_id);
   const PartitionSpec& spec =
-      spec_to_write(metadata, std::in_range<int>(spec_id) ? static_cast<int>(spec_id) : -1);
-  std::vector<PlacedFile> outputs;
+      rows::spec_to_write(metadata, std::in_range<int>(spec_id) ? static_cast<int>(spec_id) : -1);
+  std::vector<table::PlacedFile> outputs;
   ManifestReader reader(manifest, spec, Details::read);
   while (const ManifestEntry* entry = reader.next()) {
     in_file("new file", entry->file.path, [&] {
@@ -34,7 +35,7 @@ std::vector<PlacedFile> take_outputs(const Json& json, const Table& table, std::
         fail_invalid("it is missing, or has changed");
       if (now_ms - found->modified_ms > oldest_output_ms) fail_invalid("it is over 12 hours old");
     });
-    PlacedFile& output = outputs.emplace_back(entry->file, spec.id);
+    table::PlacedFile& output = outputs.emplace_back(entry->file, spec.id);
     if (metadata.format_version > 1) output.sequence_number = metadata.current_snapshot()->sequence_number;
   }
   return outputs;
@@ -42,7 +43,7 @@ std::vector<PlacedFile> take_outputs(const Json& json, const Table& table, std::
 
 void check_rows_add_up(const ProvedGroup& group) {
   std::int64_t written = 0;
-  for (const PlacedFile& output : group.outputs) written += output.file.record_count;
+  for (const table::PlacedFile& output : group.outputs) written += output.file.record_count;
   std::int64_t live = 0;
   bool is_counted = true;
   for (std::size_t i = 0; i < group.inputs.size(); ++i) {
@@ -57,15 +58,15 @@ void check_rows_add_up(const ProvedGroup& group) {
 
 }  // namespace
 
-Json hand_over(const ProvedGroup& group, const Table& table) {
+Json hand_over(const ProvedGroup& group, const table::Table& table) {
   Json inputs = Json::array();
   for (std::size_t i = 0; i < group.inputs.size(); ++i)
     inputs.push_back(
         {{"path", to_hex(group.inputs[i].data.file.path)}, {"dead", to_hex(group.dead[i].serialize())}});
   // A manifest carries every statistic exactly as a commit will.
   const int spec_id = group.outputs.empty() ? table.metadata.default_spec_id : group.outputs.front().spec_id;
-  ManifestWriter outputs(table.metadata, spec_to_write(table.metadata, spec_id), ManifestContent::data);
-  for (const PlacedFile& output : group.outputs)
+  ManifestWriter outputs(table.metadata, rows::spec_to_write(table.metadata, spec_id), ManifestContent::data);
+  for (const table::PlacedFile& output : group.outputs)
     outputs.add({.snapshot_id = table.metadata.current_snapshot_id}, output.file);
   Json order = group.order ? Json::array() : Json();
   for (const auto& [input, first, end] : group.order ? group.order->runs() : std::vector<RowOrder::Run>())
@@ -79,16 +80,17 @@ Json hand_over(const ProvedGroup& group, const Table& table) {
           {"spec_id", spec_id}};
 }
 
-ProvedGroup take_over(const Json& json, const Table& table, const HeadFiles& head, std::int64_t now_ms) {
+ProvedGroup take_over(const Json& json, const table::Table& table, const HeadFiles& head,
+                      std::int64_t now_ms) {
   ProvedGroup group{.outputs = take_outputs(json, table, now_ms),
-                    .files = std::make_unique<NewFiles>(table),
+                    .files = std::make_unique<table::NewFiles>(table),
                     .decoded = {.rows = number_at(json, "decoded_rows")},
                     .copied_bytes = number_at(json, "copied_bytes")};
   for (const char byte : bytes_at(json, "digest"))
     group.decoded.sum = (group.decoded.sum << 8U) | static_cast<unsigned char>(byte);
   for (const Json& input : list_at(json, "inputs")) {
     const std::string path = bytes_at(input, "path");
-    const ScanTask* task = head.find(path);
+    const table::ScanTask* task = head.find(path);
     if (task == nullptr) fail_invalid("the plan does not rewrite {}", path);
     group.inputs.push_back(*task);
     group.dead.push_back(Positions::parse(bytes_at(input, "dead")));
@@ -106,4 +108,4 @@ ProvedGroup take_over(const Json& json, const Table& table, const HeadFiles& hea
   return group;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -6,13 +6,14 @@
 #include "maintain/compact/head_files.h"
 #include "maintain/compact/rewrite/proved_group.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// `table` is the version that it was read from.
-Json hand_over(const ProvedGroup& group, const Table& table);
+Json hand_over(const ProvedGroup& group, const table::Table& table);
 
 /// Throws unless its inputs are in `head`, its rows add up, and its outputs are in the store, whole and
 /// recent. The result never removes those outputs: another run may have committed them.
-ProvedGroup take_over(const Json& json, const Table& table, const HeadFiles& head, std::int64_t now_ms);
+ProvedGroup take_over(const Json& json, const table::Table& table, const HeadFiles& head,
+                      std::int64_t now_ms);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -3,11 +3,13 @@
 #include <ranges>
 
 #include "base/cancellation.h"
+#include "base/json/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "edit/journal/journal.h"
 #include "edit/journal/rollback_notes.h"
 #include "format/history.h"
-#include "base/limits.h"
+#include "format/table_properties.h"
 #include "io/location.h"
 #include "maintain/storage/reachability/metadata_files.h"
 #include "maintain/storage/reachability/missing_files.h"
@@ -17,20 +19,19 @@
 #include "maintain/storage/requests.h"
 #include "table/history/carry_marks.h"
 #include "table/replica_mark.h"
-#include "format/table_properties.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 bool is_from_table(std::string_view source) {
-  return source == "default" || source.starts_with(table_property::expire_prefix) || source.starts_with(table_property::vacuum_prefix);
+  return source == "default" || source.starts_with(table_property::expire_prefix) ||
+         source.starts_with(table_property::vacuum_prefix);
 }
 
 /// What the plan took from the table's properties gives way to a longer retention set since.
-Retention retention_now(Retention planned, const TableMetadata& table) {
-  std::vector<BadProperty> bad;
-  const Retention now = resolve_retention(table.properties, bad);
+policy::Retention retention_now(policy::Retention planned, const TableMetadata& table) {
+  std::vector<policy::BadProperty> bad;
+  const policy::Retention now = policy::resolve_retention(table.properties, bad);
   if (is_from_table(planned.max_age_source))
     planned.max_age_ms = std::max(planned.max_age_ms, now.max_age_ms);
   if (is_from_table(planned.min_snapshots_source))
@@ -43,15 +44,15 @@ struct Verdict {
   std::set<std::int64_t> snapshots;
   std::vector<std::string> refs;
   /// Those that must be carried forward before all of `snapshots` may go.
-  std::vector<WriterMark> marks;
+  std::vector<table::WriterMark> marks;
   /// Of the snapshots that stay.
-  Unreferenced unreferenced;
+  table::Unreferenced unreferenced;
 };
 
 /// What both the plan and the rules, on the table as it now is, let go.
-Verdict judge(const Step& step, const Table& current, std::int64_t now_ms, bool carries_marks,
+Verdict judge(const plan::Step& step, const table::Table& current, std::int64_t now_ms, bool carries_marks,
               Workers& workers) {
-  const Expiry& planned = step.expiry->expiry;
+  const plan::Expiry& planned = step.expiry->expiry;
   const auto may_remove = [&](const std::string& ref) {
     return std::ranges::contains(planned.refs_removed, ref);
   };
@@ -59,16 +60,16 @@ Verdict judge(const Step& step, const Table& current, std::int64_t now_ms, bool 
   for (auto& [name, ref] : table.refs) {
     if (!may_remove(name)) ref.max_ref_age_ms = limits::magnitude;
   }
-  const Retention retention = retention_now(step.expiry->retention, table);
-  const SnapshotAges ages =
-      snapshot_ages(table, read_ref_history(current, now_ms - retention.max_age_ms, workers), now_ms);
-  const Retained kept = find_retained({.table = table,
-                                       .ages = ages,
-                                       .retention = retention,
-                                       .thresholds = step.thresholds,
-                                       .now_ms = now_ms,
-                                       .carries_marks = carries_marks,
-                                       .writes_metadata = current.is_written_by_clients()});
+  const policy::Retention retention = retention_now(step.expiry->retention, table);
+  const table::SnapshotAges ages = table::snapshot_ages(
+      table, table::read_ref_history(current, now_ms - retention.max_age_ms, workers), now_ms);
+  const plan::Retained kept = plan::find_retained({.table = table,
+                                                   .ages = ages,
+                                                   .retention = retention,
+                                                   .thresholds = step.thresholds,
+                                                   .now_ms = now_ms,
+                                                   .carries_marks = carries_marks,
+                                                   .writes_metadata = current.is_written_by_clients()});
   Verdict verdict{.refs = {std::from_range, kept.refs_removed | std::views::filter(may_remove)},
                   .marks = kept.carried,
                   .unreferenced = ages.unreferenced};
@@ -92,24 +93,24 @@ Verdict judge(const Step& step, const Table& current, std::int64_t now_ms, bool 
 
 class Expiration {
  public:
-  Expiration(const Step& step, const Table& table, const RepairContext& context)
+  Expiration(const plan::Step& step, const table::Table& table, const RepairContext& context)
       : step_(step),
         table_(table),
         context_(context),
-        record_(new_record(table, Action::expire, context.quarantine, context.resources.clock())) {}
+        record_(new_record(table, policy::Action::expire, context.quarantine, context.resources.clock())) {}
 
   StepResult run() && {
     if (!carry_needed_marks()) return std::move(result_);
-    const CommitResult commit = commit_or_clean_up();
+    const table::CommitResult commit = commit_or_clean_up();
     const bool has_expired = record_commit(commit, result_) && commit.attempts > 0;
-    if (commit.outcome == CommitOutcome::unknown) {
+    if (commit.outcome == table::CommitOutcome::unknown) {
       result_.notes.emplace_back("No file was removed. If the commit was made, the next run removes them.");
       return std::move(result_);
     }
     if (!has_expired) {
       abandon_record();
       result_.details = Json::object();
-      if (commit.outcome == CommitOutcome::rejected) return std::move(result_);
+      if (commit.outcome == table::CommitOutcome::rejected) return std::move(result_);
       result_.status = StepStatus::skipped;
       result_.reason = "the snapshots that were to expire are gone, or must now be kept";
     } else {
@@ -127,20 +128,20 @@ class Expiration {
  private:
   /// False if a commit did not end well.
   bool carry_needed_marks() {
-    const Table current = reload_same(table_);
+    const table::Table current = reload_same(table_);
     const Verdict verdict = judge(step_, current, commit_time(current.metadata, context_.resources.clock()),
                                   /*carries_marks=*/true, context_.resources.workers);
     if (verdict.snapshots.empty()) return true;
-    for (const CommitResult& commit : carry_marks(current, verdict.marks, context_.resources)) {
+    for (const table::CommitResult& commit : table::carry_marks(current, verdict.marks, context_.resources)) {
       if (!record_commit(commit, result_)) return false;
-      result_.actual.snapshots = Change{std::ssize(current.metadata.snapshots), 0, ++marks_carried_};
+      result_.actual.snapshots = plan::Change{std::ssize(current.metadata.snapshots), 0, ++marks_carried_};
     }
     return true;
   }
 
-  CommitResult commit_or_clean_up() {
+  table::CommitResult commit_or_clean_up() {
     try {
-      return commit_updates(table_, std::bind_front(&Expiration::propose, this), context_.resources);
+      return table::commit_updates(table_, std::bind_front(&Expiration::propose, this), context_.resources);
     } catch (const std::exception&) {
       abandon_record();
       throw;
@@ -155,7 +156,7 @@ class Expiration {
     }
   }
 
-  Proposal propose(const Table& current, std::int64_t now_ms) {
+  table::Proposal propose(const table::Table& current, std::int64_t now_ms) {
     if (std::string refusal = forbidden_by_properties(current.metadata); !refusal.empty())
       return {.conflict = std::move(refusal)};
     Verdict verdict = judge(step_, current, now_ms, /*carries_marks=*/false, context_.resources.workers);
@@ -169,23 +170,23 @@ class Expiration {
     }
     refuse_if_head_is_damaged(current);
 
-    Proposal proposal;
+    table::Proposal proposal;
     for (const std::string& name : verdict_.refs) proposal.updates.emplace_back(RemoveSnapshotRef{name});
     if (!verdict_.snapshots.empty())
       proposal.updates.emplace_back(RemoveSnapshots{{std::from_range, verdict_.snapshots}});
     // A change of its properties would end a replica's replication.
-    if (!is_replica(current.metadata)) {
-      if (auto update = record_unreferenced(current.metadata, verdict_.unreferenced))
+    if (!table::is_replica(current.metadata)) {
+      if (auto update = table::record_unreferenced(current.metadata, verdict_.unreferenced))
         proposal.updates.push_back(*std::move(update));
       proposal.updates.append_range(
-          property_updates(current.metadata.properties, with_undone_noted(current)));
+          edit::property_updates(current.metadata.properties, edit::with_undone_noted(current)));
     }
     context_.lease->check_time();
     return proposal;
   }
 
   /// After the commit, nothing else says which files the expired snapshots had.
-  void write_down(const Table& current) {
+  void write_down(const table::Table& current) {
     reachable_.emplace(current, context_.resources);
     reachable_->follow(current, verdict_.snapshots);
     std::vector<const Snapshot*> leaving;
@@ -200,23 +201,23 @@ class Expiration {
     frees_rows_ = false;
     outside_.clear();
     OwnFolders own(current);
-    std::vector<SizedFile> freed;
-    for (SizedFile& file : find_freed(current, leaving))
+    std::vector<io::SizedFile> freed;
+    for (io::SizedFile& file : find_freed(current, leaving))
       own.hold(file.location) ? freed.push_back(std::move(file))
                               : outside_.push_back(std::move(file.location));
-    const Store& store = *current.store;
+    const io::Store& store = *current.store;
     // Looking costs nothing on local disk. Elsewhere, the size that the table gives will do.
-    const auto look = [&](std::size_t i) -> std::optional<ObjectInfo> {
+    const auto look = [&](std::size_t i) -> std::optional<io::ObjectInfo> {
       check_cancelled();
       const auto& [location, size_bytes] = freed[i];
-      if (size_bytes >= 0 && store.is_remote(location)) return ObjectInfo{.size_bytes = size_bytes};
+      if (size_bytes >= 0 && store.is_remote(location)) return io::ObjectInfo{.size_bytes = size_bytes};
       return in_file("file", location, [&] { return store.stat(freed[i].location); });
     };
     map_requests(store, current.metadata.location, freed.size(), look,
-                 [&](std::size_t i, const std::optional<ObjectInfo>& object) {
+                 [&](std::size_t i, const std::optional<io::ObjectInfo>& object) {
                    if (!object || object->is_folder || object->is_link) return;
-                   frees_rows_ =
-                       frees_rows_ || !strip_folder(freed[i].location, metadata_folder(current.metadata));
+                   frees_rows_ = frees_rows_ || !io::strip_folder(freed[i].location,
+                                                                  catalog::metadata_folder(current.metadata));
                    record_.files.push_back({freed[i].location, object->size_bytes});
                  });
     open_record(current, record_);
@@ -224,23 +225,23 @@ class Expiration {
   }
 
   /// A run that was killed before its commit has left a record of the same snapshots.
-  void drop_superseded_records(const Table& current) const {
+  void drop_superseded_records(const table::Table& current) const {
     const auto expires = [&](const Snapshot& snapshot) { return verdict_.snapshots.contains(snapshot.id); };
-    for (const QuarantineRecord& other : read_records(current).records) {
-      if (other.id != record_.id && other.is_pending() && other.disposal == Disposal::wait &&
+    for (const table::QuarantineRecord& other : table::read_records(current).records) {
+      if (other.id != record_.id && other.is_pending() && other.disposal == table::Disposal::wait &&
           std::ranges::all_of(other.snapshots, expires))
         drop_record(current, other);
     }
   }
 
   /// If a compaction's output is lost, the files that it replaced hold the only copy of its rows.
-  void refuse_if_head_is_damaged(const Table& current) const {
+  void refuse_if_head_is_damaged(const table::Table& current) const {
     const Snapshot* head = current.metadata.current_snapshot();
     if (head == nullptr || reachable_->lost().empty() || !frees_rows_) return;
     ReachableFiles of_head(current, context_.resources);
     of_head.include(current, std::array{head});
     OwnFolders own(current);
-    of_head.lost().for_each([&](const Spool::Record& file) {
+    of_head.lost().for_each([&](const rows::Spool::Record& file) {
       const std::string location(file.bytes);
       if (own.hold(location) && !in_file("file", location, [&] { return current.store->stat(location); }))
         refuse_for_missing(location);
@@ -248,7 +249,7 @@ class Expiration {
   }
 
   /// The same for an object store, where looking costs requests.
-  void refuse_if_head_lacks_objects(const Table& current) const {
+  void refuse_if_head_lacks_objects(const table::Table& current) const {
     const Snapshot* head = current.metadata.current_snapshot();
     if (head == nullptr || !frees_rows_ || !current.store->is_remote(current.metadata.location)) return;
     auto leaving = ancestors(current.metadata, head);
@@ -258,19 +259,20 @@ class Expiration {
     ReachableFiles before(current, context_.resources);
     if (!leaving.empty() && leaving.size() == verdict_.snapshots.size())
       before.include(current, std::array{leaving.back()});
-    std::vector<SizedFile> added = before.unused_of(current, std::array{head});
+    std::vector<io::SizedFile> added = before.unused_of(current, std::array{head});
     OwnFolders own(current);
-    std::erase_if(added, [&](const SizedFile& file) { return !own.hold(file.location); });
+    std::erase_if(added, [&](const io::SizedFile& file) { return !own.hold(file.location); });
     if (const auto missing = missing_objects(current, added); !missing.empty())
       refuse_for_missing(missing.front());
   }
 
-  std::vector<SizedFile> find_freed(const Table& current, std::span<const Snapshot* const> leaving) {
-    std::vector<SizedFile> freed;
+  std::vector<io::SizedFile> find_freed(const table::Table& current,
+                                        std::span<const Snapshot* const> leaving) {
+    std::vector<io::SizedFile> freed;
     unreadable_.clear();
     unrecorded_ = 0;
     try {
-      reachable_->for_each_unused(current, leaving, [&](const SizedFile& file) {
+      reachable_->for_each_unused(current, leaving, [&](const io::SizedFile& file) {
         freed.size() < max_recorded_files(context_.resources) ? freed.push_back(file) : void(++unrecorded_);
       });
     } catch (const Error& error) {
@@ -293,7 +295,7 @@ class Expiration {
   void report_commit(const TableMetadata& table) {
     const std::int64_t removed = std::ssize(verdict_.snapshots);
     result_.actual.snapshots =
-        Change{std::ssize(table.snapshots) + removed - marks_carried_, removed, marks_carried_};
+        plan::Change{std::ssize(table.snapshots) + removed - marks_carried_, removed, marks_carried_};
     result_.details["refs_removed"] = verdict_.refs;
     const auto& planned = step_.expiry->expiry.removed_ids;
     const auto is_kept = [&](std::int64_t id) { return table.find_snapshot(id) != nullptr; };
@@ -321,10 +323,10 @@ class Expiration {
         counted(std::ssize(outside_), "file"), outside_.front()));
   }
 
-  const Step& step_;
-  const Table& table_;
+  const plan::Step& step_;
+  const table::Table& table_;
   const RepairContext& context_;
-  QuarantineRecord record_;
+  table::QuarantineRecord record_;
   StepResult result_;
   std::int64_t marks_carried_ = 0;
 
@@ -340,9 +342,9 @@ class Expiration {
 
 }  // namespace
 
-StepResult run_expire(const Step& step, const Table& table, const RepairContext& context) {
+StepResult run_expire(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   if (!step.expiry) fail_invalid("the step does not say what to expire");
   return Expiration(step, table, context).run();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/json/json.h"
 #include "base/text.h"
 #include "catalog/table_folder.h"
 #include "io/location.h"
@@ -12,9 +13,8 @@
 #include "maintain/storage/removal/refusal.h"
 #include "maintain/storage/removal/removal.h"
 #include "maintain/storage/requests.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// A result names no more of them.
@@ -26,9 +26,10 @@ constexpr std::size_t max_foreign_names = 1000;
 }
 
 /// A version after the catalog's is a commit under way, or the work of another catalog on the same files.
-void include_later_version(const Table& table, const std::string& location, ReachableFiles& reachable) {
-  with_context(fmt::format("{} is newer than the catalog's version", base_name(location)), [&] {
-    const Table later = at_version(table, read_metadata_file(*table.store, location));
+void include_later_version(const table::Table& table, const std::string& location,
+                           ReachableFiles& reachable) {
+  with_context(fmt::format("{} is newer than the catalog's version", io::base_name(location)), [&] {
+    const table::Table later = table::at_version(table, catalog::read_metadata_file(*table.store, location));
     std::vector<const Snapshot*> snapshots;
     for (const Snapshot& snapshot : later.metadata.snapshots) snapshots.push_back(&snapshot);
     reachable.include(later, snapshots);
@@ -40,20 +41,20 @@ void include_later_version(const Table& table, const std::string& location, Reac
 }
 
 /// Every metadata file under the location, however recent, must be this table's and in one of its folders.
-void examine_metadata(const Table& table, const Spool& files, ReachableFiles& reachable) {
+void examine_metadata(const table::Table& table, const rows::Spool& files, ReachableFiles& reachable) {
   RealNames names(table.store);
   const auto folder_of = [&](std::string_view location) {
-    return std::string(parent_of(names.of(location)));
+    return std::string(io::parent_of(names.of(location)));
   };
-  std::set<std::string> own = {table.store->resolve(metadata_folder(table.metadata)),
-                               table.store->resolve(default_metadata_folder(table.metadata)),
+  std::set<std::string> own = {table.store->resolve(catalog::metadata_folder(table.metadata)),
+                               table.store->resolve(catalog::default_metadata_folder(table.metadata)),
                                folder_of(table.metadata_location)};
   for (const MetadataLogEntry& entry : table.metadata.metadata_log) own.insert(folder_of(entry.file));
-  const auto current = any_version(base_name(table.metadata_location));
+  const auto current = catalog::any_version(io::base_name(table.metadata_location));
   std::multimap<std::int64_t, std::string> later;
   std::vector<std::pair<std::string, bool>> doubtful;
-  files.for_each([&](const Spool::Record& file) {
-    if (!is_metadata_name(base_name(file.bytes))) return;
+  files.for_each([&](const rows::Spool::Record& file) {
+    if (!catalog::is_metadata_name(io::base_name(file.bytes))) return;
     const bool is_at_home = own.contains(folder_of(file.bytes));
     if (!is_at_home || !reachable.uses(file.bytes)) doubtful.emplace_back(file.bytes, is_at_home);
   });
@@ -68,7 +69,8 @@ void examine_metadata(const Table& table, const Spool& files, ReachableFiles& re
               fmt::format("{} belongs to another table, which shares this one's location", location),
               "Give each table a folder of its own. If that table was dropped, delete its metadata files.");
         }
-        if (const auto version = any_version(base_name(location)); current && version > current) {
+        if (const auto version = catalog::any_version(io::base_name(location));
+            current && version > current) {
           reachable.include_file(location);
           if (owner == Owner::this_table) later.emplace(*version, location);
         }
@@ -87,29 +89,30 @@ void examine_metadata(const Table& table, const Spool& files, ReachableFiles& re
 
 void check_is_not_lost(std::string_view unused, const ReachableFiles& reachable) {
   if (!reachable.has_lost_namesake(unused)) return;
-  reachable.lost().for_each([&](const Spool::Record& used) {
-    if (base_name(used.bytes) == base_name(unused)) refuse_alias(used.bytes, unused);
+  reachable.lost().for_each([&](const rows::Spool::Record& used) {
+    if (io::base_name(used.bytes) == io::base_name(unused)) refuse_alias(used.bytes, unused);
   });
 }
 
 /// `unused` holds paths from the table's location, each with its first slash.
-void check_none_is_outside(const Table& table, const NameSet& unused, const ReachableFiles& reachable) {
-  reachable.outside().for_each([&](const Spool::Record& used) {
+void check_none_is_outside(const table::Table& table, const NameSet& unused,
+                           const ReachableFiles& reachable) {
+  reachable.outside().for_each([&](const rows::Spool::Record& used) {
     for (std::size_t slash = used.bytes.find('/'); slash != std::string_view::npos;
          slash = used.bytes.find('/', slash + 1)) {
       const std::string_view ending = used.bytes.substr(slash);
       if (unused.contains(ending))
-        refuse_alias(used.bytes, child_of(table.metadata.location, ending.substr(1)));
+        refuse_alias(used.bytes, io::child_of(table.metadata.location, ending.substr(1)));
     }
   });
 }
 
 /// The listed files that the table does not use, each with its size and its time of modification.
-Spool unused_in(const TableListing& listing, const Table& table, ReachableFiles& reachable,
-                const Resources& resources) {
-  Spool unused;
+rows::Spool unused_in(const TableListing& listing, const table::Table& table, ReachableFiles& reachable,
+                      const Resources& resources) {
+  rows::Spool unused;
   NameSet paths(resources.memory_bytes / 16);
-  listing.files().for_each([&](const Spool::Record& file) {
+  listing.files().for_each([&](const rows::Spool::Record& file) {
     auto [location, size_bytes, modified_ms] = file;
     if (reachable.uses(location)) return;
     if (size_bytes == not_looked_at) {
@@ -118,7 +121,7 @@ Spool unused_in(const TableListing& listing, const Table& table, ReachableFiles&
       std::tie(size_bytes, modified_ms) = std::pair(object->size_bytes, object->modified_ms);
     }
     check_is_not_lost(location, reachable);
-    paths.insert(*strip_folder(location, table.metadata.location));
+    paths.insert(*io::strip_folder(location, table.metadata.location));
     unused.add({location, size_bytes, modified_ms});
   });
   check_none_is_outside(table, paths, reachable);
@@ -126,39 +129,42 @@ Spool unused_in(const TableListing& listing, const Table& table, ReachableFiles&
 }
 
 /// Writers of path-based tables rely on old versions going oldest first.
-void put_in_order(std::vector<RecordedFile>& files) {
-  std::ranges::sort(files, {}, &RecordedFile::location);
-  const auto others = std::ranges::stable_partition(
-      files, [](const RecordedFile& file) { return is_metadata_name(base_name(file.location)); });
-  std::ranges::stable_sort(files.begin(), others.begin(), {},
-                           [](const RecordedFile& file) { return any_version(base_name(file.location)); });
+void put_in_order(std::vector<table::RecordedFile>& files) {
+  std::ranges::sort(files, {}, &table::RecordedFile::location);
+  const auto others = std::ranges::stable_partition(files, [](const table::RecordedFile& file) {
+    return catalog::is_metadata_name(io::base_name(file.location));
+  });
+  std::ranges::stable_sort(files.begin(), others.begin(), {}, [](const table::RecordedFile& file) {
+    return catalog::any_version(io::base_name(file.location));
+  });
 }
 
-Orphans search(const Step& step, const Table& table, const RepairContext& context, ReachableFiles& reachable) {
+Orphans search(const plan::Step& step, const table::Table& table, const RepairContext& context,
+               ReachableFiles& reachable) {
   // The clock is read before the listing, and the table after it, so that what a writer adds meanwhile is
   // either recent or known.
   const std::int64_t now_ms = context.resources.clock();
   const std::int64_t cutoff_ms = now_ms - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
   const TableListing listing(table, context.resources.workers);
-  const Table current = reload_same(table);
+  const table::Table current = reload_same(table);
   reachable.follow(current);
   examine_metadata(current, listing.files(), reachable);
-  const Spool unused = unused_in(listing, current, reachable, context.resources);
+  const rows::Spool unused = unused_in(listing, current, reachable, context.resources);
   PendingFiles pending(current, step.thresholds, now_ms);
-  unused.for_each([&](const Spool::Record& file) { pending.take_in(file.bytes); });
+  unused.for_each([&](const rows::Spool::Record& file) { pending.take_in(file.bytes); });
   const NameSet waiting =
-      waiting_names(current, read_records(current).records, context.resources.memory_bytes / 16);
+      waiting_names(current, table::read_records(current).records, context.resources.memory_bytes / 16);
   RealNames names(current.store);
 
   // A writer of a path-based table would commit into a gap between versions, where no reader looks.
   bool has_waiting_version = false;
-  unused.for_each([&](const Spool::Record& file) {
-    if (path_version(base_name(file.bytes)) && waiting.contains(names.of(file.bytes)))
+  unused.for_each([&](const rows::Spool::Record& file) {
+    if (catalog::path_version(io::base_name(file.bytes)) && waiting.contains(names.of(file.bytes)))
       has_waiting_version = true;
   });
 
   Orphans orphans;
-  unused.for_each([&](const Spool::Record& file) {
+  unused.for_each([&](const rows::Spool::Record& file) {
     const auto [location, size_bytes, modified_ms] = file;
     if (waiting.contains(names.of(location))) return;
     if (listing.is_in_other_format(location) ||
@@ -166,12 +172,13 @@ Orphans search(const Step& step, const Table& table, const RepairContext& contex
       orphans.foreign += {1, size_bytes};
       if (orphans.foreign_files.size() < max_foreign_names)
         orphans.foreign_files.push_back({std::string(location), size_bytes});
-    } else if (modified_ms > cutoff_ms || (has_waiting_version && path_version(base_name(location)))) {
+    } else if (modified_ms > cutoff_ms ||
+               (has_waiting_version && catalog::path_version(io::base_name(location)))) {
       orphans.recent += {1, size_bytes};
     } else if (pending.has(location, modified_ms)) {
       orphans.pending += {1, size_bytes};
     } else if (orphans.files.size() < max_recorded_files(context.resources) ||
-               is_metadata_name(base_name(location))) {
+               catalog::is_metadata_name(io::base_name(location))) {
       orphans.files.push_back({std::string(location), size_bytes});
     } else {
       ++orphans.left_for_later;
@@ -187,13 +194,13 @@ constexpr std::string_view folder_is_shared = "another table keeps its files in 
 }  // namespace
 
 std::int64_t Orphans::bytes() const {
-  return std::ranges::fold_left(files | std::views::transform(&RecordedFile::size_bytes), std::int64_t{0},
-                                std::plus());
+  return std::ranges::fold_left(files | std::views::transform(&table::RecordedFile::size_bytes),
+                                std::int64_t{0}, std::plus());
 }
 
-Json files_json(const std::vector<RecordedFile>& files) {
+Json files_json(const std::vector<table::RecordedFile>& files) {
   Json json = Json::array();
-  for (const RecordedFile& file : files)
+  for (const table::RecordedFile& file : files)
     json.push_back({{"location", file.location}, {"size_bytes", file.size_bytes}});
   return json;
 }
@@ -223,7 +230,7 @@ std::vector<std::string> spared_notes(const Orphans& orphans) {
   return notes;
 }
 
-Orphans find_orphans(const Step& step, const Table& table, const RepairContext& context) {
+Orphans find_orphans(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   const auto refusal = step.shares_folder ? RemovalRefusal{std::string(folder_is_shared)}
                                           : find_removal_refusal(table, /*has_neighbour=*/false);
   if (refusal)
@@ -232,9 +239,10 @@ Orphans find_orphans(const Step& step, const Table& table, const RepairContext& 
   return search(step, table, context, reachable);
 }
 
-StepResult run_orphans(const Step& step, const Table& table, const RepairContext& context) {
+StepResult run_orphans(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   if (step.shares_folder) return {.status = StepStatus::skipped, .reason = std::string(folder_is_shared)};
-  QuarantineRecord record = new_record(table, Action::orphans, context.quarantine, context.resources.clock());
+  table::QuarantineRecord record =
+      new_record(table, policy::Action::orphans, context.quarantine, context.resources.clock());
   StepResult result;
   // First, so that the files of an interrupted expiry stay with the record of their snapshots.
   add_removal(process_quarantine(table, context), result);
@@ -267,4 +275,4 @@ StepResult run_orphans(const Step& step, const Table& table, const RepairContext
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

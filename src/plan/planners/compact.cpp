@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "plan/planners/landing.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
@@ -23,10 +23,10 @@ void add(PartitionCompaction& sum, const PartitionCompaction& part) {
 }
 
 /// Only deletes that name the file count towards its ratio: the others may hold no row of it.
-bool is_much_deleted(const TableAnalysis& analysis, const DataFileStats& file) {
+bool is_much_deleted(const analysis::TableAnalysis& analysis, const analysis::DataFileStats& file) {
   if (analysis.deletes.size() == 0) return false;
-  const DeleteIndex::Applicable deletes = analysis.deletes.applying_to(file.scope());
-  const Thresholds& limits = analysis.thresholds;
+  const table::DeleteIndex::Applicable deletes = analysis.deletes.applying_to(file.scope());
+  const policy::Thresholds& limits = analysis.thresholds;
   if (limits.delete_file_count > 0 && std::cmp_greater_equal(deletes.size(), limits.delete_file_count))
     return true;
   std::int64_t deleted = 0;
@@ -34,7 +34,7 @@ bool is_much_deleted(const TableAnalysis& analysis, const DataFileStats& file) {
   return ratio(std::min(deleted, file.records), file.records) >= limits.delete_ratio;
 }
 
-bool is_worth_rewriting(const PartitionCompaction& group, const Thresholds& limits) {
+bool is_worth_rewriting(const PartitionCompaction& group, const policy::Thresholds& limits) {
   if (group.much_deleted_inputs > 0 || group.oversized_inputs > 0 || group.demanded_inputs > 0) return true;
   const bool spark_would =
       group.inputs.files >= limits.min_input_files || group.inputs.bytes > limits.target_file_bytes;
@@ -48,14 +48,14 @@ struct Groups {
 
 /// The positions of the data files. For the table's own sort they go in that order, so that groups overlap
 /// as little as they can; otherwise in that of the manifests.
-std::vector<std::uint32_t> packing_order(const TableAnalysis& analysis) {
+std::vector<std::uint32_t> packing_order(const analysis::TableAnalysis& analysis) {
   const bool is_ranked = analysis.compact.sort_order_id && !analysis.sort_ranks.empty();
   std::vector<std::uint32_t> order(analysis.stats.data_files.size());
   for (std::uint32_t i = 0; i < order.size(); ++i) order[is_ranked ? analysis.sort_ranks[i] : i] = i;
   return order;
 }
 
-bool is_out_of_order(const TableAnalysis& analysis, std::size_t file) {
+bool is_out_of_order(const analysis::TableAnalysis& analysis, std::size_t file) {
   return (!analysis.overlapping.empty() && analysis.overlapping[file]) ||
          (!analysis.in_other_order.empty() && analysis.in_other_order[file]);
 }
@@ -63,21 +63,21 @@ bool is_out_of_order(const TableAnalysis& analysis, std::size_t file) {
 /// Packs each partition's candidates, starting a new group when one is full. A sort by the table's order that
 /// was asked for also takes the files that are out of order, and ends a group at a file that stays, which its
 /// output would overlap.
-Groups form_groups(const TableAnalysis& analysis, const std::vector<std::uint32_t>& order,
+Groups form_groups(const analysis::TableAnalysis& analysis, const std::vector<std::uint32_t>& order,
                    const PartitionFilter& allowed) {
-  const Thresholds& limits = analysis.thresholds;
-  const std::vector<DataFileStats>& files = analysis.stats.data_files;
+  const policy::Thresholds& limits = analysis.thresholds;
+  const std::vector<analysis::DataFileStats>& files = analysis.stats.data_files;
   std::vector<bool> is_allowed(analysis.stats.partitions.size());
   for (std::uint32_t i = 0; i < is_allowed.size(); ++i)
-    is_allowed[i] =
-        allowed(i) && (!analysis.last_upsert || can_write_under(analysis.spec_of(analysis.stats.partitions[i])));
+    is_allowed[i] = allowed(i) && (!analysis.last_upsert ||
+                                   table::can_write_under(analysis.spec_of(analysis.stats.partitions[i])));
   std::vector<std::uint32_t> open_group(is_allowed.size(), none);
 
   Groups formed{.group_of_file = std::vector(files.size(), none)};
-  const CompactOptions& options = analysis.compact;
+  const policy::CompactOptions& options = analysis.compact;
   const bool restores_order = options.sort_order_id && !options.is_default_sort;
   for (const std::uint32_t i : order) {
-    const DataFileStats& file = files[i];
+    const analysis::DataFileStats& file = files[i];
     const PartitionCompaction one{
         .inputs = file.tally(),
         .small_inputs = file.bytes < limits.too_small_bytes() ? 1 : 0,
@@ -103,13 +103,13 @@ Groups form_groups(const TableAnalysis& analysis, const std::vector<std::uint32_
 
 /// The groups that are judged together: those under old specs that land in one current partition, whose rows
 /// the rewrite joins, and each of the others alone.
-std::vector<std::vector<std::size_t>> pool_groups(const TableAnalysis& analysis,
+std::vector<std::vector<std::size_t>> pool_groups(const analysis::TableAnalysis& analysis,
                                                   const std::vector<PartitionCompaction>& groups) {
   const PartitionSpec& current = analysis.metadata().default_spec();
   std::vector<std::vector<std::size_t>> pools;
   std::unordered_map<PartitionKey, std::size_t> pool_of_landing;
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    const PartitionStats& partition = analysis.stats.partitions[groups[i].partition];
+    const analysis::PartitionStats& partition = analysis.stats.partitions[groups[i].partition];
     const auto landing = partition.spec_id == current.id || analysis.last_upsert
                              ? std::nullopt
                              : landing_partition(analysis.spec_of(partition), partition.key, current);
@@ -122,7 +122,8 @@ std::vector<std::vector<std::size_t>> pool_groups(const TableAnalysis& analysis,
 }
 
 /// By group: whether it is rewritten. Those that are get their share of their pool's outputs.
-std::vector<bool> choose_groups(const TableAnalysis& analysis, std::vector<PartitionCompaction>& groups) {
+std::vector<bool> choose_groups(const analysis::TableAnalysis& analysis,
+                                std::vector<PartitionCompaction>& groups) {
   std::vector<bool> chosen(groups.size());
   for (const std::vector<std::size_t>& pool : pool_groups(analysis, groups)) {
     PartitionCompaction sum;
@@ -138,13 +139,15 @@ std::vector<bool> choose_groups(const TableAnalysis& analysis, std::vector<Parti
   return chosen;
 }
 
-void account_for_deletes(const TableAnalysis& analysis, const std::vector<std::uint32_t>& slot_of_partition,
-                         Compaction& plan) {
-  const auto by_inputs = deletes_in_use(analysis, [&](std::size_t file) { return plan.rewritten[file]; });
-  const auto by_others = deletes_in_use(analysis, [&](std::size_t file) { return !plan.rewritten[file]; });
+void account_for_deletes(const analysis::TableAnalysis& analysis,
+                         const std::vector<std::uint32_t>& slot_of_partition, Compaction& plan) {
+  const auto by_inputs =
+      analysis::deletes_in_use(analysis, [&](std::size_t file) { return plan.rewritten[file]; });
+  const auto by_others =
+      analysis::deletes_in_use(analysis, [&](std::size_t file) { return !plan.rewritten[file]; });
   for (std::size_t i = 0; i < by_inputs.size(); ++i) {
     if (!by_inputs[i]) continue;
-    const DeleteFileStats& file = analysis.stats.delete_files[i];
+    const analysis::DeleteFileStats& file = analysis.stats.delete_files[i];
     plan.bytes_read += file.tally.bytes;
     if (by_others[i]) continue;
     ++plan.total.deletes_removed;
@@ -165,7 +168,7 @@ std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target
   return !remainder_stands && spreads ? whole : divide_up(input_bytes, target_bytes);
 }
 
-std::string rewrite_refusal(const TableAnalysis& analysis) {
+std::string rewrite_refusal(const analysis::TableAnalysis& analysis) {
   if (analysis.ownership.is_read_only()) return analysis.ownership.others.front().reason;
   if (!analysis.damage.empty()) return analysis.damage;
   if (analysis.metadata().default_spec().has_unknown_transform())
@@ -174,7 +177,7 @@ std::string rewrite_refusal(const TableAnalysis& analysis) {
   return {};
 }
 
-Compaction plan_compaction(const TableAnalysis& analysis, const PartitionFilter& allowed) {
+Compaction plan_compaction(const analysis::TableAnalysis& analysis, const PartitionFilter& allowed) {
   Compaction plan{.rewritten = std::vector<bool>(analysis.stats.data_files.size())};
   if (!rewrite_refusal(analysis).empty()) return plan;
 
@@ -199,7 +202,7 @@ Compaction plan_compaction(const TableAnalysis& analysis, const PartitionFilter&
   }
   for (const std::uint32_t i : order) {
     if (group_of_file[i] == none || places[group_of_file[i]] == none) continue;
-    const DataFileStats& file = analysis.stats.data_files[i];
+    const analysis::DataFileStats& file = analysis.stats.data_files[i];
     plan.partitions[slot_of_partition[file.partition]].file_groups[places[group_of_file[i]]].push_back(
         file.path);
     plan.rewritten[i] = true;
@@ -212,4 +215,4 @@ Compaction plan_compaction(const TableAnalysis& analysis, const PartitionFilter&
   return plan;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

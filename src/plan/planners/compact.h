@@ -7,7 +7,7 @@
 
 #include "analysis/table_analysis.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// Whether a planner may touch a partition, by its position in the census.
 using PartitionFilter = std::function<bool(std::uint32_t partition)>;
@@ -17,7 +17,7 @@ inline bool any_partition(std::uint32_t /*partition*/) {
 
 struct PartitionCompaction {
   std::uint32_t partition = 0;
-  Tally inputs;
+  table::Tally inputs;
   std::int64_t outputs = 0;
   /// Why the inputs were chosen. A file may count under more than one.
   std::int64_t small_inputs = 0;
@@ -27,7 +27,7 @@ struct PartitionCompaction {
   /// By `rewrites_all`, or for being out of order in a sort that was asked for.
   std::int64_t demanded_inputs = 0;
   /// The inputs, as they will be rewritten together.
-  std::vector<std::vector<PathHash>> file_groups;
+  std::vector<std::vector<analysis::PathHash>> file_groups;
   /// Delete files of this partition that would apply to nothing afterwards.
   std::int64_t deletes_removed = 0;
 
@@ -49,12 +49,13 @@ struct Compaction {
 };
 
 /// Spark's bin-pack selection, less the groups that would end with as many files as they began with.
-Compaction plan_compaction(const TableAnalysis& analysis, const PartitionFilter& allowed = any_partition);
+Compaction plan_compaction(const analysis::TableAnalysis& analysis,
+                           const PartitionFilter& allowed = any_partition);
 
 /// Spark's forecast of the files that `input_bytes` become.
 std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target_bytes);
 
 /// Why no file of this table may be rewritten; empty if they may.
-std::string rewrite_refusal(const TableAnalysis& analysis);
+std::string rewrite_refusal(const analysis::TableAnalysis& analysis);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -7,29 +7,29 @@
 #include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// The delete files of one partition that a rewrite could take.
 struct Candidates {
-  DeleteTallies dangling;
-  Tally position;
+  analysis::DeleteTallies dangling;
+  table::Tally position;
   /// The positions in the census of those two, and of `equality`.
   std::vector<std::size_t> dangling_files;
   std::vector<std::size_t> position_files;
   std::vector<std::size_t> equality_files;
-  std::set<PathHash> position_targets;
+  std::set<analysis::PathHash> position_targets;
   std::int64_t untargeted_bytes = 0;
-  Tally equality;
+  table::Tally equality;
   /// The data files that those may apply to.
   std::int64_t files_under_position = 0;
-  Tally under_equality;
+  table::Tally under_equality;
   std::int64_t partitions_under_equality = 0;
 };
 
 using CandidatesByPartition = std::map<std::uint32_t, Candidates>;
 
-CandidatesByPartition gather(const TableAnalysis& analysis, const std::vector<bool>& used_now,
+CandidatesByPartition gather(const analysis::TableAnalysis& analysis, const std::vector<bool>& used_now,
                              const std::vector<bool>& used_after) {
   const bool uses_vectors = analysis.metadata().format_version >= 3;
   CandidatesByPartition found;
@@ -41,10 +41,10 @@ CandidatesByPartition gather(const TableAnalysis& analysis, const std::vector<bo
     if (!used_now[i]) {
       candidates.dangling.of(scope.kind) += tally;
       candidates.dangling_files.push_back(i);
-    } else if (scope.kind == DeleteKind::equality) {
+    } else if (scope.kind == table::DeleteKind::equality) {
       candidates.equality += tally;
       candidates.equality_files.push_back(i);
-    } else if (scope.kind == DeleteKind::position &&
+    } else if (scope.kind == table::DeleteKind::position &&
                (is_small || uses_vectors || analysis.compact.rewrites_all)) {
       candidates.position += tally;
       candidates.position_files.push_back(i);
@@ -55,20 +55,20 @@ CandidatesByPartition gather(const TableAnalysis& analysis, const std::vector<bo
   return found;
 }
 
-void count_covered_files(const TableAnalysis& analysis, const std::vector<bool>& rewritten,
+void count_covered_files(const analysis::TableAnalysis& analysis, const std::vector<bool>& rewritten,
                          CandidatesByPartition& found) {
-  const ManifestStats& stats = analysis.stats;
+  const analysis::ManifestStats& stats = analysis.stats;
   std::set<std::pair<std::uint32_t, std::uint32_t>> covered_partitions;
   for (std::size_t i = 0; i < stats.data_files.size(); ++i) {
     if (!rewritten.empty() && rewritten[i]) continue;
-    const DataFileStats& file = stats.data_files[i];
-    const DeleteIndex::Applicable deletes = analysis.deletes.applying_to(file.scope());
+    const analysis::DataFileStats& file = stats.data_files[i];
+    const table::DeleteIndex::Applicable deletes = analysis.deletes.applying_to(file.scope());
     const bool has_position_file =
         !deletes.positional.empty() ||
         (!deletes.targeted.empty() &&
-         stats.delete_files[deletes.targeted.back()].scope.kind == DeleteKind::position);
+         stats.delete_files[deletes.targeted.back()].scope.kind == table::DeleteKind::position);
     if (has_position_file) ++found[file.partition].files_under_position;
-    for (const DeleteIndex::Deletes equality : {deletes.equality, deletes.global_equality}) {
+    for (const table::DeleteIndex::Deletes equality : {deletes.equality, deletes.global_equality}) {
       if (equality.empty()) continue;
       const std::uint32_t owner = stats.delete_files[equality.back()].scope.partition;
       found[owner].under_equality += file.tally();
@@ -77,7 +77,7 @@ void count_covered_files(const TableAnalysis& analysis, const std::vector<bool>&
   }
 }
 
-std::int64_t position_outputs(const TableAnalysis& analysis, const Candidates& candidates) {
+std::int64_t position_outputs(const analysis::TableAnalysis& analysis, const Candidates& candidates) {
   if (analysis.metadata().format_version >= 3) return candidates.files_under_position;
   const std::int64_t target = analysis.thresholds.target_delete_file_bytes;
   // Spark keeps a delete file for each data file unless the table says otherwise.
@@ -87,11 +87,11 @@ std::int64_t position_outputs(const TableAnalysis& analysis, const Candidates& c
          (candidates.untargeted_bytes > 0 ? expected_output_files(candidates.untargeted_bytes, target) : 0);
 }
 
-PartitionDeleteCompaction choose(const TableAnalysis& analysis, std::uint32_t partition,
+PartitionDeleteCompaction choose(const analysis::TableAnalysis& analysis, std::uint32_t partition,
                                  const Candidates& candidates) {
-  const Thresholds& limits = analysis.thresholds;
+  const policy::Thresholds& limits = analysis.thresholds;
   const bool uses_vectors = analysis.metadata().format_version >= 3;
-  const auto is_enough = [&](const Tally& files) {
+  const auto is_enough = [&](const table::Tally& files) {
     return files.files >= (analysis.compact.rewrites_all ? 1 : limits.min_input_files) ||
            (files.files > 1 && files.bytes > limits.target_delete_file_bytes);
   };
@@ -121,14 +121,15 @@ void add(PartitionDeleteCompaction& sum, const PartitionDeleteCompaction& part) 
 
 }  // namespace
 
-DeleteCompaction plan_delete_compaction(const TableAnalysis& analysis, const std::vector<bool>& rewritten,
-                                        const PartitionFilter& allowed) {
+DeleteCompaction plan_delete_compaction(const analysis::TableAnalysis& analysis,
+                                        const std::vector<bool>& rewritten, const PartitionFilter& allowed) {
   DeleteCompaction plan;
   if (analysis.stats.delete_files.empty() || !rewrite_refusal(analysis).empty()) return plan;
   const std::vector<bool>& used_now = analysis.live_deletes;
-  const auto used_after = rewritten.empty()
-                              ? used_now
-                              : deletes_in_use(analysis, [&](std::size_t file) { return !rewritten[file]; });
+  const auto used_after =
+      rewritten.empty()
+          ? used_now
+          : analysis::deletes_in_use(analysis, [&](std::size_t file) { return !rewritten[file]; });
   CandidatesByPartition found = gather(analysis, used_now, used_after);
   count_covered_files(analysis, rewritten, found);
   for (const auto& [partition, candidates] : found) {
@@ -148,4 +149,4 @@ DeleteCompaction plan_delete_compaction(const TableAnalysis& analysis, const std
   return plan;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

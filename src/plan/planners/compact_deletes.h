@@ -5,16 +5,16 @@
 
 #include "plan/planners/compact.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 struct PartitionDeleteCompaction {
   std::uint32_t partition = 0;
   /// Dropped without being read.
-  DeleteTallies dangling;
+  analysis::DeleteTallies dangling;
   /// Merged; in version 3, turned into vectors.
-  Tally position;
+  table::Tally position;
   /// Turned into position deletes or vectors, which takes reading the data files that they may apply to.
-  Tally equality;
+  table::Tally equality;
   /// At most: the manifests cannot say which files an equality delete really hits.
   std::int64_t outputs = 0;
   std::int64_t bytes_read = 0;
@@ -32,7 +32,8 @@ struct DeleteCompaction {
 
 /// For the delete files that are left once the data files in `rewritten` have been compacted.
 /// An empty `rewritten` means none.
-DeleteCompaction plan_delete_compaction(const TableAnalysis& analysis, const std::vector<bool>& rewritten = {},
+DeleteCompaction plan_delete_compaction(const analysis::TableAnalysis& analysis,
+                                        const std::vector<bool>& rewritten = {},
                                         const PartitionFilter& allowed = any_partition);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "plan/planners/compact.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 using GroupKey = std::pair<int, ManifestContent>;
@@ -30,7 +30,7 @@ std::map<GroupKey, Group> group_manifests(const auto& manifests) {
   return groups;
 }
 
-void take(int spec_id, const Group& group, const Thresholds& limits, ManifestCompaction& plan) {
+void take(int spec_id, const Group& group, const policy::Thresholds& limits, ManifestCompaction& plan) {
   plan.inputs += group.manifests;
   plan.outputs += std::min(divide_up(group.live_bytes, limits.target_manifest_bytes), group.live_files);
   plan.bytes_read += group.bytes;
@@ -39,20 +39,20 @@ void take(int spec_id, const Group& group, const Thresholds& limits, ManifestCom
 
 }  // namespace
 
-std::optional<double> manifests_per_partition(const ManifestStats& stats) {
+std::optional<double> manifests_per_partition(const analysis::ManifestStats& stats) {
   std::int64_t partitions = 0;
   std::int64_t manifests = 0;
-  for (const PartitionStats& partition : stats.partitions) {
+  for (const analysis::PartitionStats& partition : stats.partitions) {
     partitions += partition.manifests > 0 ? 1 : 0;
     manifests += partition.manifests;
   }
   return ratio(manifests, partitions);
 }
 
-ManifestCompaction plan_manifest_compaction(const TableAnalysis& analysis) {
+ManifestCompaction plan_manifest_compaction(const analysis::TableAnalysis& analysis) {
   if (!rewrite_refusal(analysis).empty()) return {};
-  const ManifestStats& stats = analysis.stats;
-  const Thresholds& limits = analysis.thresholds;
+  const analysis::ManifestStats& stats = analysis.stats;
+  const policy::Thresholds& limits = analysis.thresholds;
   ManifestCompaction plan;
   for (const auto& [key, group] : group_manifests(stats.manifests)) {
     if (group.manifests >= 2 || analysis.compact.rewrites_all) take(key.first, group, limits, plan);
@@ -69,13 +69,13 @@ ManifestCompaction plan_manifest_compaction(const TableAnalysis& analysis) {
   return plan.too_many || plan.scattered || analysis.compact.rewrites_all ? plan : ManifestCompaction{};
 }
 
-ManifestForecast::ManifestForecast(const TableAnalysis& analysis) : analysis_(analysis) {
-  const ManifestStats& stats = analysis.stats;
+ManifestForecast::ManifestForecast(const analysis::TableAnalysis& analysis) : analysis_(analysis) {
+  const analysis::ManifestStats& stats = analysis.stats;
   // The header holds two schemas, which seldom take less than this.
   header_bytes_ = 4 * kib;
   std::map<ManifestContent, std::size_t> next_file;
-  Tally live;
-  for (const ManifestFileStats& manifest : stats.manifests) {
+  table::Tally live;
+  for (const analysis::ManifestFileStats& manifest : stats.manifests) {
     std::size_t& next = next_file[manifest.content];
     const std::size_t first = std::exchange(next, next + static_cast<std::size_t>(manifest.live_files));
     manifests_.push_back(
@@ -129,4 +129,4 @@ ManifestCompaction ManifestForecast::rewrite(const std::set<int>& spec_ids) cons
   return plan;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

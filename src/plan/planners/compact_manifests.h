@@ -7,7 +7,7 @@
 
 #include "analysis/table_analysis.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 struct ManifestCompaction {
   /// None if a rewrite is not worth its commit.
@@ -22,13 +22,13 @@ struct ManifestCompaction {
 };
 
 /// As Spark's `rewrite_manifests`: each spec's data and delete manifests become as many as their bytes need.
-ManifestCompaction plan_manifest_compaction(const TableAnalysis& analysis);
+ManifestCompaction plan_manifest_compaction(const analysis::TableAnalysis& analysis);
 
 /// The manifests of the current snapshot, as the commits of a plan's earlier steps would leave them.
 class ManifestForecast {
  public:
   /// The survey must outlive it.
-  explicit ManifestForecast(const TableAnalysis& analysis);
+  explicit ManifestForecast(const analysis::TableAnalysis& analysis);
 
   /// One commit, which removes the data and delete files that are marked, by their position in the census.
   /// An empty vector marks none. `added` counts the new files of kind `content`, by spec.
@@ -50,7 +50,7 @@ class ManifestForecast {
     std::size_t end = 0;
   };
 
-  const TableAnalysis& analysis_;
+  const analysis::TableAnalysis& analysis_;
   std::vector<Manifest> manifests_;
   /// Estimates of what a manifest takes before its first entry, and then for each.
   std::int64_t header_bytes_ = 0;
@@ -58,6 +58,6 @@ class ManifestForecast {
 };
 
 /// How many manifests hold the data files of a partition, on average. Nothing if there are no such files.
-std::optional<double> manifests_per_partition(const ManifestStats& stats);
+std::optional<double> manifests_per_partition(const analysis::ManifestStats& stats);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -5,7 +5,7 @@
 
 #include "format/history.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 std::int64_t older_than_ms(const TableMetadata& metadata, std::int64_t cutoff) {
@@ -35,7 +35,7 @@ std::optional<std::int64_t> earliest_reachable_ms(const TableMetadata& metadata,
   return earliest;
 }
 
-void forecast_time_travel(const TableAnalysis& analysis, Expiry& expiry) {
+void forecast_time_travel(const analysis::TableAnalysis& analysis, Expiry& expiry) {
   const TableMetadata& metadata = analysis.metadata();
   expiry.time_travel_from_ms = earliest_reachable_ms(metadata, std::vector(metadata.snapshots.size(), true));
   expiry.time_travel_after_ms = earliest_reachable_ms(metadata, expiry.retained);
@@ -54,15 +54,17 @@ std::optional<std::int64_t> expiring_last_append(const TableMetadata& metadata,
 
 }  // namespace
 
-std::vector<bool> kept_by_ref(const TableAnalysis& analysis, const Retention& retention, const SnapshotRef& ref) {
-  return kept_by_ref({analysis.metadata(), analysis.ages, retention, analysis.thresholds, analysis.now_ms}, ref);
+std::vector<bool> kept_by_ref(const analysis::TableAnalysis& analysis, const policy::Retention& retention,
+                              const SnapshotRef& ref) {
+  return kept_by_ref({analysis.metadata(), analysis.ages, retention, analysis.thresholds, analysis.now_ms},
+                     ref);
 }
 
-std::optional<Freed> freed_without(const ManifestStats& stats, const std::vector<bool>& retained) {
+std::optional<Freed> freed_without(const analysis::ManifestStats& stats, const std::vector<bool>& retained) {
   if (!stats.history.unreadable.empty()) return std::nullopt;
-  const SnapshotFilter kept(retained);
+  const analysis::SnapshotFilter kept(retained);
   Freed freed;
-  for (const RetainedFiles& holding : stats.history.retained_files) {
+  for (const analysis::RetainedFiles& holding : stats.history.retained_files) {
     if (kept.meets(holding.holders)) continue;
     freed.content += holding.content;
     freed.metadata += holding.metadata;
@@ -70,12 +72,14 @@ std::optional<Freed> freed_without(const ManifestStats& stats, const std::vector
   return freed;
 }
 
-Expiry plan_expiry(const TableAnalysis& analysis, const Retention& retention, const ExpiryAssumptions& assumed) {
+Expiry plan_expiry(const analysis::TableAnalysis& analysis, const policy::Retention& retention,
+                   const ExpiryAssumptions& assumed) {
   const TableMetadata& metadata = analysis.metadata();
-  const SnapshotAges alone = assumed.only_main ? ages_on_main(metadata, analysis.now_ms) : SnapshotAges{};
+  const table::SnapshotAges alone =
+      assumed.only_main ? table::ages_on_main(metadata, analysis.now_ms) : table::SnapshotAges{};
   RetentionRules rules{metadata,         assumed.only_main ? alone : analysis.ages,
                        retention,        analysis.thresholds,
-                       analysis.now_ms,    assumed.new_commits,
+                       analysis.now_ms,  assumed.new_commits,
                        assumed.only_main};
   rules.writes_metadata = analysis.table.is_written_by_clients();
   Retained kept = find_retained(rules);
@@ -103,4 +107,4 @@ Expiry plan_expiry(const TableAnalysis& analysis, const Retention& retention, co
   return expiry;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

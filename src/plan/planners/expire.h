@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "plan/planners/retained.h"
 #include "analysis/table_analysis.h"
+#include "plan/planners/retained.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// Objects that leave storage.
 struct Freed {
-  Tally content;
-  Tally metadata;
+  table::Tally content;
+  table::Tally metadata;
 
   std::int64_t bytes() const { return content.bytes + metadata.bytes; }
   std::int64_t objects() const { return content.files + metadata.files; }
@@ -32,7 +32,7 @@ struct Expiry {
   /// statement that is run next week does no more than was forecast.
   std::int64_t older_than_ms = 0;
   // As in `Retained`.
-  std::vector<WriterMark> carried;
+  std::vector<table::WriterMark> carried;
   std::vector<HoldingMark> holding;
   std::int64_t marks_dropped = 0;
   std::vector<std::int64_t> staged;
@@ -58,12 +58,14 @@ struct ExpiryAssumptions {
 };
 
 /// `retention.forbidden` is for the caller to honour.
-Expiry plan_expiry(const TableAnalysis& analysis, const Retention& retention, const ExpiryAssumptions& assumed = {});
+Expiry plan_expiry(const analysis::TableAnalysis& analysis, const policy::Retention& retention,
+                   const ExpiryAssumptions& assumed = {});
 
 /// By snapshot: those that one ref keeps under `retention`.
-std::vector<bool> kept_by_ref(const TableAnalysis& analysis, const Retention& retention, const SnapshotRef& ref);
+std::vector<bool> kept_by_ref(const analysis::TableAnalysis& analysis, const policy::Retention& retention,
+                              const SnapshotRef& ref);
 
 /// What would be freed if only `retained` were kept, and the current snapshot.
-std::optional<Freed> freed_without(const ManifestStats& stats, const std::vector<bool>& retained);
+std::optional<Freed> freed_without(const analysis::ManifestStats& stats, const std::vector<bool>& retained);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 void mention(std::string_view text, std::vector<std::string> names, std::vector<std::string>& notes) {
@@ -21,7 +21,7 @@ void mention(std::string_view text, std::vector<std::string> names, std::vector<
 
 }  // namespace
 
-std::vector<std::string> explain_expiry(const TableAnalysis& analysis, const Expiry& expiry) {
+std::vector<std::string> explain_expiry(const analysis::TableAnalysis& analysis, const Expiry& expiry) {
   const TableMetadata& metadata = analysis.metadata();
   std::vector<std::string> notes;
   if (expiry.time_travel_from_ms && expiry.time_travel_from_ms != expiry.time_travel_after_ms) {
@@ -49,7 +49,7 @@ std::vector<std::string> explain_expiry(const TableAnalysis& analysis, const Exp
   mention("These tags and branches keep their snapshots, and the files in them", kept, notes);
   mention("These branches have a retention of their own, which comes first", self_governed, notes);
   std::vector<std::string> writers;
-  for (const WriterMark& mark : expiry.carried) writers.push_back(describe(mark));
+  for (const table::WriterMark& mark : expiry.carried) writers.push_back(describe(mark));
   mention(
       "The last commits of these idle writers expire, so an empty snapshot first carries each one's mark "
       "forward",
@@ -64,7 +64,7 @@ std::vector<std::string> explain_expiry(const TableAnalysis& analysis, const Exp
   return notes;
 }
 
-std::vector<std::string> explain_held(const TableAnalysis& analysis, const Expiry& expiry) {
+std::vector<std::string> explain_held(const analysis::TableAnalysis& analysis, const Expiry& expiry) {
   std::vector<std::string> notes;
   if (!expiry.holding.empty() && expiry.holding.back().needs_all_history) {
     notes.push_back(fmt::format("The whole history of {} is kept. {} The flag is --release {}.",
@@ -91,10 +91,10 @@ std::vector<std::string> explain_held(const TableAnalysis& analysis, const Expir
   return notes;
 }
 
-std::string explain_no_expiry(const TableAnalysis& analysis) {
-  const Retention& retention = analysis.retention;
+std::string explain_no_expiry(const analysis::TableAnalysis& analysis) {
+  const policy::Retention& retention = analysis.retention;
   if (analysis.metadata().snapshots.size() <= 1) return "Nothing expires: the table has no earlier snapshot.";
-  Retention shortest = retention;
+  policy::Retention shortest = retention;
   shortest.max_age_ms = 0;
   if (plan_expiry(analysis, shortest).snapshots_removed > 0) {
     return fmt::format(
@@ -123,19 +123,20 @@ std::string release_ids(const std::vector<std::int64_t>& snapshots) {
   return join(ids, ",");
 }
 
-std::string at_risk_from_engines(const TableAnalysis& analysis) {
+std::string at_risk_from_engines(const analysis::TableAnalysis& analysis) {
   const TableMetadata& table = analysis.metadata();
   if (!analysis.ownership.foreign_name.empty())
     return fmt::format("{}, which is not Iceberg's", analysis.ownership.foreign_name);
-  for (const WriterMark& mark : latest_marks(table, table.current_snapshot())) {
-    if (mark.engine != StreamEngine::spark)
+  for (const table::WriterMark& mark : table::latest_marks(table, table.current_snapshot())) {
+    if (mark.engine != table::StreamEngine::spark)
       return fmt::format("any files that {} has yet to commit", describe(mark));
   }
   // A bookmark of version 1 names a file in the table's folder.
   const auto is_in_file = [](const auto& property) {
-    return property.first.starts_with(table_property::bookmark_prefix) && property.second.contains("\"file\"");
+    return property.first.starts_with(table_property::bookmark_prefix) &&
+           property.second.contains("\"file\"");
   };
   return std::ranges::any_of(table.properties, is_in_file) ? "the table's bookmarks" : "";
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

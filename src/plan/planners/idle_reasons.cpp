@@ -4,7 +4,7 @@
 
 #include "plan/planners/compact_deletes.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// The planner would act on every partition, so either this or a budget, which has its own note, stops it.
@@ -17,24 +17,25 @@ IdleReason unsettled(std::string_view subject, std::optional<std::int64_t> settl
 }
 
 /// The most small files of one partition, if merging them would leave fewer.
-std::int64_t max_mergeable_files(const TableAnalysis& analysis) {
-  std::vector<Tally> small(analysis.stats.partitions.size());
+std::int64_t max_mergeable_files(const analysis::TableAnalysis& analysis) {
+  std::vector<table::Tally> small(analysis.stats.partitions.size());
   for (std::size_t i = 0; i < analysis.stats.data_files.size(); ++i) {
-    const DataFileStats& file = analysis.stats.data_files[i];
+    const analysis::DataFileStats& file = analysis.stats.data_files[i];
     if (file.bytes < analysis.thresholds.min_file_bytes() &&
         (analysis.within_where.empty() || analysis.within_where[i]))
       small[file.partition] += file.tally();
   }
   std::int64_t most = 0;
-  for (const Tally& files : small) {
+  for (const table::Tally& files : small) {
     if (expected_output_files(files.bytes, analysis.thresholds.target_file_bytes) < files.files)
       most = std::max(most, files.files);
   }
   return most;
 }
 
-IdleReason idle_compaction(const TableAnalysis& analysis, std::optional<std::int64_t> settled_for_ms) {
-  const Thresholds& limits = analysis.thresholds;
+IdleReason idle_compaction(const analysis::TableAnalysis& analysis,
+                           std::optional<std::int64_t> settled_for_ms) {
+  const policy::Thresholds& limits = analysis.thresholds;
   if (analysis.stats.data_files.empty()) return {"No data file is rewritten: the table has none."};
   if (!plan_compaction(analysis).partitions.empty()) return unsettled("data file", settled_for_ms);
   if (!analysis.within_where.empty() && !std::ranges::contains(analysis.within_where, true))
@@ -52,8 +53,8 @@ IdleReason idle_compaction(const TableAnalysis& analysis, std::optional<std::int
             true};
   }
   const bool could_sort =
-      analysis.compact.is_default_sort &&
-      (std::ranges::contains(analysis.overlapping, true) || std::ranges::contains(analysis.in_other_order, true));
+      analysis.compact.is_default_sort && (std::ranges::contains(analysis.overlapping, true) ||
+                                           std::ranges::contains(analysis.in_other_order, true));
   return {fmt::format(
       "No data file is rewritten: at a target of {}, none is too large and merging would leave no "
       "fewer; and none has {} of its rows deleted. {}",
@@ -62,8 +63,9 @@ IdleReason idle_compaction(const TableAnalysis& analysis, std::optional<std::int
                  : "`compact --rewrite-all` takes them all the same.")};
 }
 
-IdleReason idle_delete_compaction(const TableAnalysis& analysis, std::optional<std::int64_t> settled_for_ms) {
-  const DeleteTallies& deletes = analysis.stats.deletes;
+IdleReason idle_delete_compaction(const analysis::TableAnalysis& analysis,
+                                  std::optional<std::int64_t> settled_for_ms) {
+  const analysis::DeleteTallies& deletes = analysis.stats.deletes;
   if (deletes.files() == 0) return {"No delete file is rewritten: the table has none."};
   if (!plan_delete_compaction(analysis).partitions.empty()) return unsettled("delete file", settled_for_ms);
   if (deletes.files() == deletes.vectors.files) {
@@ -77,7 +79,7 @@ IdleReason idle_delete_compaction(const TableAnalysis& analysis, std::optional<s
                   format_count(analysis.thresholds.min_input_files))};
 }
 
-IdleReason idle_manifest_compaction(const TableAnalysis& analysis) {
+IdleReason idle_manifest_compaction(const analysis::TableAnalysis& analysis) {
   if (analysis.stats.manifests.empty()) return {"No manifest is rewritten: the table has none."};
   return {
       fmt::format("No manifest is rewritten: the table has {}, and a rewrite would gain too little. "
@@ -87,11 +89,12 @@ IdleReason idle_manifest_compaction(const TableAnalysis& analysis) {
 
 }  // namespace
 
-IdleReason explain_idle(const TableAnalysis& analysis, Action action, std::optional<std::int64_t> settled_for_ms) {
+IdleReason explain_idle(const analysis::TableAnalysis& analysis, policy::Action action,
+                        std::optional<std::int64_t> settled_for_ms) {
   if (!rewrite_refusal(analysis).empty()) return {};
-  if (action == Action::compact) return idle_compaction(analysis, settled_for_ms);
-  return action == Action::compact_deletes ? idle_delete_compaction(analysis, settled_for_ms)
-                                           : idle_manifest_compaction(analysis);
+  if (action == policy::Action::compact) return idle_compaction(analysis, settled_for_ms);
+  return action == policy::Action::compact_deletes ? idle_delete_compaction(analysis, settled_for_ms)
+                                                   : idle_manifest_compaction(analysis);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "policy/action.h"
 #include "analysis/table_analysis.h"
+#include "policy/action.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 struct IdleReason {
   /// One or two sentences. Empty if the plan already says why.
@@ -17,6 +17,7 @@ struct IdleReason {
 };
 
 /// For `compact`, `compact-deletes` or `compact-manifests`, when it has been given no step.
-IdleReason explain_idle(const TableAnalysis& analysis, Action action, std::optional<std::int64_t> settled_for_ms);
+IdleReason explain_idle(const analysis::TableAnalysis& analysis, policy::Action action,
+                        std::optional<std::int64_t> settled_for_ms);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "format/values/transform_sources.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// Whether rows that agree on `from` agree on `to`.
@@ -61,4 +61,4 @@ std::optional<PartitionKey> landing_partition(const PartitionSpec& from, const P
   return landing;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -6,7 +6,7 @@
 
 #include "format/partition.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// The value under `to` of rows that have `value` under `field`. `to` must follow from the field's transform.
 Value coarsen(const PartitionField& field, const Transform& to, const Value& value);
@@ -16,4 +16,4 @@ Value coarsen(const PartitionField& field, const Transform& to, const Value& val
 std::optional<PartitionKey> landing_partition(const PartitionSpec& from, const PartitionKey& key,
                                               const PartitionSpec& to);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -10,10 +10,10 @@
 #include "base/units.h"
 #include "plan/planners/landing.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
-using Partitions = std::vector<const PartitionStats*>;
+using Partitions = std::vector<const analysis::PartitionStats*>;
 using Reason = Repartition::Reason;
 
 std::int64_t median(std::vector<std::int64_t> numbers) {
@@ -73,10 +73,11 @@ std::vector<std::size_t> count_distinct_values(const BytesByKey& partitions, std
 }
 
 /// Coarsens the field with most values, a step at a time, until the typical partition can fill a file.
-void merge_partitions(const TableAnalysis& analysis, const Partitions& current, Repartition& plan) {
+void merge_partitions(const analysis::TableAnalysis& analysis, const Partitions& current, Repartition& plan) {
   std::vector<PartitionField>& fields = plan.spec.fields;
   BytesByKey partitions;
-  for (const PartitionStats* partition : current) partitions[partition->key] = partition->data.bytes;
+  for (const analysis::PartitionStats* partition : current)
+    partitions[partition->key] = partition->data.bytes;
   do {
     const auto distinct = count_distinct_values(partitions, fields.size());
     const auto widest = static_cast<std::size_t>(std::ranges::max_element(distinct) - distinct.begin());
@@ -104,7 +105,8 @@ void merge_partitions(const TableAnalysis& analysis, const Partitions& current, 
 }
 
 /// A column that is not partitioned on yet, and whose type `fits`. Keys and names like keys come first.
-std::optional<PartitionField> free_column(const TableAnalysis& analysis, bool (*fits)(const Type&)) {
+std::optional<PartitionField> free_column(const analysis::TableAnalysis& analysis,
+                                          bool (*fits)(const Type&)) {
   const Schema& schema = analysis.metadata().current_schema();
   std::vector<Column> columns = all_columns(schema);
   std::erase_if(columns, [&](const Column& column) {
@@ -141,7 +143,7 @@ std::optional<Transform> finer(const PartitionField& field, int buckets) {
 }
 
 /// Time suits most queries best, so it is tried first; but only a hash evens out a hot value.
-bool split_partitions(const TableAnalysis& analysis, std::int64_t ways, Repartition& plan) {
+bool split_partitions(const analysis::TableAnalysis& analysis, std::int64_t ways, Repartition& plan) {
   const int buckets =
       static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(ways, 2, 1024))));
   if (plan.reason == Reason::too_coarse) {
@@ -169,24 +171,24 @@ bool split_partitions(const TableAnalysis& analysis, std::int64_t ways, Repartit
 
 Skew measure_skew(const Partitions& partitions) {
   std::int64_t rows = 0;
-  for (const PartitionStats* partition : partitions) rows += partition->data.records;
+  for (const analysis::PartitionStats* partition : partitions) rows += partition->data.records;
   if (rows == 0) return {};
   const double mean = *ratio(rows, std::ssize(partitions));
   double squares = 0;
-  for (const PartitionStats* partition : partitions)
+  for (const analysis::PartitionStats* partition : partitions)
     squares += std::pow(static_cast<double>(partition->data.records) - mean, 2);
-  const PartitionStats* hottest =
+  const analysis::PartitionStats* hottest =
       *std::ranges::max_element(partitions, {}, [](const auto* p) { return p->data.records; });
   return {std::sqrt(squares / static_cast<double>(partitions.size())) / mean,
           ratio(hottest->data.records, rows), hottest};
 }
 
-std::optional<Repartition> plan_repartition(const TableAnalysis& analysis) {
+std::optional<Repartition> plan_repartition(const analysis::TableAnalysis& analysis) {
   const PartitionSpec& spec = analysis.metadata().default_spec();
-  const Thresholds& limits = analysis.thresholds;
+  const policy::Thresholds& limits = analysis.thresholds;
   Partitions partitions;
   std::vector<std::int64_t> sizes;
-  for (const PartitionStats& partition : analysis.stats.partitions) {
+  for (const analysis::PartitionStats& partition : analysis.stats.partitions) {
     if (partition.spec_id != spec.id || partition.data.files == 0) continue;
     partitions.push_back(&partition);
     sizes.push_back(partition.data.bytes);
@@ -208,7 +210,7 @@ std::optional<Repartition> plan_repartition(const TableAnalysis& analysis) {
     plan.reason = Reason::too_coarse;
     // Aim well below the threshold, so that the table has room to grow.
     return split_partitions(analysis, 4 * files / limits.large_partition_files, plan) ? std::optional(plan)
-                                                                                    : std::nullopt;
+                                                                                      : std::nullopt;
   }
   // A partition that one task can read holds nobody up, however uneven the rest.
   const Skew skew = analysis.stats.data_files_without_row_count > 0 ? Skew{} : measure_skew(partitions);
@@ -219,9 +221,9 @@ std::optional<Repartition> plan_repartition(const TableAnalysis& analysis) {
     plan.hottest = partition_label(spec, skew.hottest->key);
     const std::int64_t ways = plan.largest_bytes / std::max(plan.median_bytes, limits.split_bytes);
     return split_partitions(analysis, std::min<std::int64_t>(ways, 16), plan) ? std::optional(plan)
-                                                                            : std::nullopt;
+                                                                              : std::nullopt;
   }
   return std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -6,7 +6,7 @@
 
 #include "analysis/table_analysis.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// A partition spec that would suit the table better than its own. Compaction cannot do this.
 struct Repartition {
@@ -35,15 +35,15 @@ struct Repartition {
 };
 
 /// Judges the default spec by the files written under it. Nothing if it suits them.
-std::optional<Repartition> plan_repartition(const TableAnalysis& analysis);
+std::optional<Repartition> plan_repartition(const analysis::TableAnalysis& analysis);
 
 struct Skew {
   /// The population standard deviation of the partitions' rows, over their mean.
   std::optional<double> variation;
   /// The share of all rows in the partition with most.
   std::optional<double> hot_share;
-  const PartitionStats* hottest = nullptr;
+  const analysis::PartitionStats* hottest = nullptr;
 };
-Skew measure_skew(const std::vector<const PartitionStats*>& partitions);
+Skew measure_skew(const std::vector<const analysis::PartitionStats*>& partitions);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -4,11 +4,11 @@
 #include <limits>
 #include <ranges>
 
-#include "format/history.h"
 #include "base/limits.h"
+#include "format/history.h"
 #include "table/replica_mark.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// `already_kept` newer commits sit on top of the ref's snapshot.
@@ -78,29 +78,29 @@ void keep_staged(const RetentionRules& rules, Retained& kept) {
 }
 
 /// The marks that still count, the most recent first.
-std::vector<WriterMark> wanted_marks(const RetentionRules& rules, const Snapshot* head) {
-  std::vector<WriterMark> marks = latest_marks(rules.table, head);
+std::vector<table::WriterMark> wanted_marks(const RetentionRules& rules, const Snapshot* head) {
+  std::vector<table::WriterMark> marks = table::latest_marks(rules.table, head);
   const std::int64_t forget_ms = rules.thresholds.forget_writers_ms;
-  std::erase_if(marks, [&](const WriterMark& mark) {
+  std::erase_if(marks, [&](const table::WriterMark& mark) {
     return rules.retention.released.contains(mark.snapshot_id) ||
-           (mark.engine == StreamEngine::flink && rules.thresholds.keep_flink_checkpoint == 0) ||
+           (mark.engine == table::StreamEngine::flink && rules.thresholds.keep_flink_checkpoint == 0) ||
            (forget_ms > 0 && mark.committed_ms < rules.cutoff_ms(forget_ms));
   });
-  std::ranges::stable_sort(marks, std::greater(), &WriterMark::committed_ms);
+  std::ranges::stable_sort(marks, std::greater(), &table::WriterMark::committed_ms);
   return marks;
 }
 
 /// Flink gives each submission a new job id, so a table gathers marks of jobs that have reached the end of
 /// their input, or whose operator runs on in a later job. Past the limit, those are let go. Returns how many.
-std::int64_t drop_superseded(std::vector<WriterMark>& marks, std::size_t deeper_than) {
+std::int64_t drop_superseded(std::vector<table::WriterMark>& marks, std::size_t deeper_than) {
   std::set<std::string> operators;
   std::size_t rank = 0;
   std::int64_t expiring = 0;
-  std::vector<WriterMark> kept;
-  for (WriterMark& mark : marks) {
-    const bool is_superseded = mark.engine == StreamEngine::flink &&
+  std::vector<table::WriterMark> kept;
+  for (table::WriterMark& mark : marks) {
+    const bool is_superseded = mark.engine == table::StreamEngine::flink &&
                                (!operators.insert(mark.operator_id).second ||
-                                flink_checkpoint(mark) == std::numeric_limits<std::int64_t>::max());
+                                table::flink_checkpoint(mark) == std::numeric_limits<std::int64_t>::max());
     if (rank++ < max_carried_marks || !is_superseded) {
       kept.push_back(std::move(mark));
     } else if (mark.depth >= deeper_than) {
@@ -115,7 +115,7 @@ std::int64_t drop_superseded(std::vector<WriterMark>& marks, std::size_t deeper_
 /// ahead of it from being published by a fast-forward.
 bool may_carry(const RetentionRules& rules) {
   const TableMetadata& table = rules.table;
-  if (!rules.carries_marks || is_replica(table)) return false;
+  if (!rules.carries_marks || table::is_replica(table)) return false;
   return rules.new_commits > 0 || std::ranges::none_of(table.snapshots, [&](const Snapshot& snapshot) {
            return snapshot.parent_id == table.current_snapshot_id &&
                   std::ranges::find(table.snapshot_log, snapshot.id, &SnapshotLogEntry::snapshot_id) ==
@@ -133,13 +133,14 @@ void keep_marks(const RetentionRules& rules, const std::string& branch, const Sn
   const auto unbroken = static_cast<std::size_t>(std::ranges::find_if_not(chain, is_kept) - chain.begin());
   // Snapshots that only carry marks hold no file of their own, so carrying those marks again gains nothing.
   const auto frees_files = [&](std::size_t from, std::size_t to) {
-    return from < to &&
-           std::ranges::any_of(
-               std::span(chain).subspan(from, to - from),
-               [&](const Snapshot* snapshot) { return !is_kept(snapshot) && !is_carried_mark(*snapshot); });
+    return from < to && std::ranges::any_of(
+                            std::span(chain).subspan(from, to - from),
+                            [&](const Snapshot* snapshot) {
+                              return !is_kept(snapshot) && !table::is_carried_mark(*snapshot);
+                            });
   };
-  std::vector<WriterMark> marks = wanted_marks(rules, head);
-  const auto sink = std::ranges::find(marks, StreamEngine::flink, &WriterMark::engine);
+  std::vector<table::WriterMark> marks = wanted_marks(rules, head);
+  const auto sink = std::ranges::find(marks, table::StreamEngine::flink, &table::WriterMark::engine);
   if (!rules.writes_metadata && sink != marks.end() && !chain.back()->parent_id &&
       may_get_vectors_from_flink(table)) {
     if (unbroken < chain.size()) kept.holding.push_back({*sink, branch, /*needs_all_history=*/true});
@@ -149,14 +150,14 @@ void keep_marks(const RetentionRules& rules, const std::string& branch, const Sn
   const std::size_t carriable =
       branch == main_branch && may_carry(rules) ? std::min(marks.size(), max_carried_marks) : 0;
   std::size_t held = unbroken;
-  for (const WriterMark& mark : marks | std::views::drop(carriable)) {
+  for (const table::WriterMark& mark : marks | std::views::drop(carriable)) {
     if (frees_files(unbroken, mark.depth + 1)) kept.holding.push_back({mark, branch});
     held = std::max(held, mark.depth + 1);
   }
   marks.resize(carriable);
-  std::erase_if(marks, [&](const WriterMark& mark) { return mark.depth < held; });
+  std::erase_if(marks, [&](const table::WriterMark& mark) { return mark.depth < held; });
   const std::size_t reach =
-      marks.empty() ? held : std::ranges::max(marks | std::views::transform(&WriterMark::depth)) + 1;
+      marks.empty() ? held : std::ranges::max(marks | std::views::transform(&table::WriterMark::depth)) + 1;
   if (frees_files(held, reach)) {
     kept.carried.assign_range(marks | std::views::reverse);
   } else {
@@ -218,4 +219,4 @@ EngineLimits limits_for_engines(const RetentionRules& rules, const Retained& kep
   return engine;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

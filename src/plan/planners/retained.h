@@ -12,16 +12,16 @@
 #include "table/history/snapshot_ages.h"
 #include "table/history/writer_marks.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// The marks of this many writers are carried forward, the most recent first.
 constexpr std::size_t max_carried_marks = 32;
 
 struct RetentionRules {
   const TableMetadata& table;
-  const SnapshotAges& ages;
-  const Retention& retention;
-  const Thresholds& thresholds;
+  const table::SnapshotAges& ages;
+  const policy::Retention& retention;
+  const policy::Thresholds& thresholds;
   std::int64_t now_ms = 0;
   /// Commits that earlier steps will have made on `main`. They count towards the snapshots to keep.
   std::int64_t new_commits = 0;
@@ -37,7 +37,7 @@ struct RetentionRules {
 
 /// A mark that keeps snapshots past their age.
 struct HoldingMark {
-  WriterMark mark;
+  table::WriterMark mark;
   std::string branch;
   /// Not for the mark's sake, but because its job would fail on a history that has a gap at its start.
   bool needs_all_history = false;
@@ -48,7 +48,7 @@ struct Retained {
   std::vector<bool> snapshots;
   std::vector<std::string> refs_removed;
   /// To be carried forward on `main` before the others expire.
-  std::vector<WriterMark> carried;
+  std::vector<table::WriterMark> carried;
   std::vector<HoldingMark> holding;
   /// Marks past the limit whose jobs have finished or been replaced. They expire.
   std::int64_t marks_dropped = 0;
@@ -72,4 +72,4 @@ struct EngineLimits {
 };
 EngineLimits limits_for_engines(const RetentionRules& rules, const Retained& kept);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

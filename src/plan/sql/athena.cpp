@@ -1,8 +1,7 @@
+#include "format/table_properties.h"
 #include "plan/sql/statements.h"
 
-#include "format/table_properties.h"
-
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// VACUUM takes no arguments and ignores `history.expire.*`, so its own properties must be set to match.
@@ -18,17 +17,22 @@ void vacuum(const Step& step, const SqlTarget& target, const std::string& table,
         "being written, so it keeps more than the plan.");
   }
   const std::int64_t seconds = std::max<std::int64_t>(divide_up(age_ms, second_ms), 1);
-  const auto is_athenas = [](const std::string& source) { return !source.starts_with(table_property::expire_prefix); };
+  const auto is_athenas = [](const std::string& source) {
+    return !source.starts_with(table_property::expire_prefix);
+  };
   if (age_ms != retention.max_age_ms || !is_athenas(retention.max_age_source) ||
       !is_athenas(retention.min_snapshots_source)) {
-    sql.statements.push_back(
-        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = '{}', '{}' = '{}')", table, table_property::vacuum_max_snapshot_age_seconds.key, seconds, table_property::vacuum_min_snapshots_to_keep.key, retention.min_snapshots));
+    sql.statements.push_back(fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = '{}', '{}' = '{}')", table,
+                                         table_property::vacuum_max_snapshot_age_seconds.key, seconds,
+                                         table_property::vacuum_min_snapshots_to_keep.key,
+                                         retention.min_snapshots));
   }
   sql.statements.push_back("VACUUM " + table);
   // Left as it is, the longer age would become the table's retention, and grow with each such script.
   if (expiry.keep_from_ms && age_ms > retention.max_age_ms) {
     sql.statements.push_back(
-        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = '{}')", table, table_property::vacuum_max_snapshot_age_seconds.key,
+        fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = '{}')", table,
+                    table_property::vacuum_max_snapshot_age_seconds.key,
                     divide_up(std::max(retention.max_age_ms, orphan_age_ms), second_ms)));
   }
   sql.caveats.emplace_back(
@@ -42,8 +46,8 @@ StepSql athena_sql(const Step& step, const SqlTarget& target, bool expires) {
   const std::string table = sql_table(Dialect::athena, std::nullopt, step.table.id);
   StepSql sql;
   switch (step.action) {
-    case Action::compact:
-    case Action::compact_deletes:
+    case policy::Action::compact:
+    case policy::Action::compact_deletes:
       for (const std::string& predicate :
            step_predicates(step, step.partitions, Dialect::athena, std::nullopt, sql)) {
         sql.statements.push_back(fmt::format("OPTIMIZE {} REWRITE DATA USING BIN_PACK{}", table,
@@ -53,11 +57,11 @@ StepSql athena_sql(const Step& step, const SqlTarget& target, bool expires) {
           "Athena chooses files by its own sizes and thresholds. Run a statement again if it reports "
           "ICEBERG_OPTIMIZE_MORE_RUNS_NEEDED.");
       break;
-    case Action::compact_manifests:
+    case policy::Action::compact_manifests:
       sql.caveats.emplace_back("Athena has no statement that rewrites manifests.");
       break;
-    case Action::expire: vacuum(step, target, table, sql); break;
-    case Action::orphans:
+    case policy::Action::expire: vacuum(step, target, table, sql); break;
+    case policy::Action::orphans:
       sql.caveats.emplace_back(
           expires
               ? "The VACUUM above does this."
@@ -67,4 +71,4 @@ StepSql athena_sql(const Step& step, const SqlTarget& target, bool expires) {
   return sql;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -8,7 +8,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// Words that Spark or Athena may read as syntax or as a function of no arguments. Each has a space after it.
@@ -100,7 +100,8 @@ std::string sql_column(Dialect dialect, std::span<const std::string> path) {
   return join(names, ".");
 }
 
-std::string sql_table(Dialect dialect, const std::optional<std::string>& catalog, const TableId& id) {
+std::string sql_table(Dialect dialect, const std::optional<std::string>& catalog,
+                      const catalog::TableId& id) {
   const std::string ns = join(id.ns, ".");
   if (dialect == Dialect::athena) {
     // Athena refuses backticks around a database whose name does not need them.
@@ -147,7 +148,7 @@ std::optional<std::string> sql_literal(Dialect dialect, const Type& type, const 
   }
 }
 
-std::string spark_call(const std::optional<std::string>& catalog, const TableId& id,
+std::string spark_call(const std::optional<std::string>& catalog, const catalog::TableId& id,
                        std::string_view procedure, const std::vector<std::string>& arguments) {
   std::string call =
       fmt::format("CALL {}system.{}(table => {}", catalog ? sql_name(Dialect::spark, *catalog) + "." : "",
@@ -156,4 +157,4 @@ std::string spark_call(const std::optional<std::string>& catalog, const TableId&
   return call + ")";
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

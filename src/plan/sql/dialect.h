@@ -11,7 +11,7 @@
 
 #include "catalog/catalog.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 enum class Dialect : std::uint8_t { spark, athena, trino };
 
@@ -22,7 +22,7 @@ std::string sql_string(Dialect dialect, std::string_view text);
 std::string sql_name(Dialect dialect, std::string_view name);
 std::string sql_column(Dialect dialect, std::span<const std::string> path);
 /// Athena takes no catalog in its maintenance statements.
-std::string sql_table(Dialect dialect, const std::optional<std::string>& catalog, const TableId& id);
+std::string sql_table(Dialect dialect, const std::optional<std::string>& catalog, const catalog::TableId& id);
 /// `text` as a comment of one line.
 std::string sql_comment(std::string_view text);
 
@@ -30,7 +30,7 @@ std::string sql_comment(std::string_view text);
 std::optional<std::string> sql_literal(Dialect dialect, const Type& type, const Value& value);
 
 /// A call of one of Iceberg's Spark procedures, with `arguments` after the table.
-std::string spark_call(const std::optional<std::string>& catalog, const TableId& id,
+std::string spark_call(const std::optional<std::string>& catalog, const catalog::TableId& id,
                        std::string_view procedure, const std::vector<std::string>& arguments);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -7,7 +7,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// Athena writes to no more partitions in one statement, and Spark's planner slows on long disjunctions.
@@ -145,4 +145,4 @@ PartitionFilters partition_filters(Dialect dialect, const std::optional<std::str
   return filters;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

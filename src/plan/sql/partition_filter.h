@@ -9,7 +9,7 @@
 #include "plan/plan.h"
 #include "plan/sql/dialect.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 /// WHERE clauses that between them choose some partitions.
 struct PartitionFilters {
@@ -24,4 +24,4 @@ PartitionFilters partition_filters(Dialect dialect, const std::optional<std::str
                                    const std::map<int, PartitionSpec>& specs,
                                    std::span<const StepPartition> partitions);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

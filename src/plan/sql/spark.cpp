@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "plan/sql/statements.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 using Options = std::vector<std::pair<std::string_view, std::string>>;
@@ -16,14 +16,14 @@ class SparkWriter {
 
   StepSql write() && {
     switch (step_.action) {
-      case Action::compact: compact(); break;
-      case Action::compact_deletes: compact_deletes(); break;
-      case Action::compact_manifests:
+      case policy::Action::compact: compact(); break;
+      case policy::Action::compact_deletes: compact_deletes(); break;
+      case policy::Action::compact_manifests:
         for (const int spec_id : std::views::keys(step_.specs))
           call("rewrite_manifests", {fmt::format("spec_id => {}", spec_id)});
         break;
-      case Action::expire: expire(); break;
-      case Action::orphans:
+      case policy::Action::expire: expire(); break;
+      case policy::Action::orphans:
         call("remove_orphan_files", {"dry_run => true"});
         sql_.caveats.emplace_back(
             "This lists files older than three days. Read the list, then run it without dry_run.");
@@ -52,28 +52,28 @@ class SparkWriter {
 
   /// Without an order, Spark takes the table's. It quotes names with backticks.
   std::vector<std::string> strategy_arguments() const {
-    const CompactOptions& options = step_.compact;
-    if (options.strategy == Strategy::binpack) return {"strategy => 'binpack'"};
+    const policy::CompactOptions& options = step_.compact;
+    if (options.strategy == policy::Strategy::binpack) return {"strategy => 'binpack'"};
     if (options.sort_order.empty()) return {"strategy => 'sort'"};
     const std::string terms = replace_all(options.sort_order, "\"", "`");
-    const bool is_zorder = options.strategy == Strategy::zorder;
+    const bool is_zorder = options.strategy == policy::Strategy::zorder;
     return {
         "strategy => 'sort'",
         "sort_order => " + sql_string(Dialect::spark, is_zorder ? fmt::format("zorder({})", terms) : terms)};
   }
 
   void compact() {
-    const Thresholds& limits = step_.thresholds;
-    std::vector<BadProperty> none;
-    const Thresholds usual = resolve_thresholds({}, {}, none);
+    const policy::Thresholds& limits = step_.thresholds;
+    std::vector<policy::BadProperty> none;
+    const policy::Thresholds usual = policy::resolve_thresholds({}, {}, none);
     Options options = {{"target-file-size-bytes", std::to_string(limits.target_file_bytes)}};
     const auto unless_usual = [&](std::string_view option, auto member) {
       if (limits.*member != usual.*member) options.emplace_back(option, fmt::format("{}", limits.*member));
     };
-    unless_usual("min-input-files", &Thresholds::min_input_files);
-    unless_usual("max-file-group-size-bytes", &Thresholds::max_group_bytes);
-    unless_usual("delete-file-threshold", &Thresholds::delete_file_count);
-    if (limits.delete_ratio <= 1) unless_usual("delete-ratio-threshold", &Thresholds::delete_ratio);
+    unless_usual("min-input-files", &policy::Thresholds::min_input_files);
+    unless_usual("max-file-group-size-bytes", &policy::Thresholds::max_group_bytes);
+    unless_usual("delete-file-threshold", &policy::Thresholds::delete_file_count);
+    if (limits.delete_ratio <= 1) unless_usual("delete-ratio-threshold", &policy::Thresholds::delete_ratio);
     if (step_.forecast.delete_files->removed > 0) options.emplace_back("remove-dangling-deletes", "true");
     rewrite("rewrite_data_files", step_.partitions, options, strategy_arguments());
   }
@@ -121,4 +121,4 @@ StepSql spark_sql(const Step& step, const SqlTarget& target) {
   return SparkWriter(step, target).write();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "plan/sql/partition_filter.h"
 #include "plan/quarantine_step.h"
+#include "plan/sql/partition_filter.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 std::vector<std::string> step_predicates(const Step& step, std::span<const StepPartition> partitions,
                                          Dialect dialect, const std::optional<std::string>& catalog,
@@ -39,19 +39,19 @@ std::string_view refusal(const Step& step, Dialect dialect) {
     return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "
            "this plan keeps.";
   }
-  if (step.action <= Action::compact_deletes && step.is_upserted && step.has_mixed_specs) {
+  if (step.action <= policy::Action::compact_deletes && step.is_upserted && step.has_mixed_specs) {
     return "No statement: the engine would move upserted rows to the current partition spec, where their "
            "sink's "
            "deletes may miss them.";
   }
-  if (dialect == Dialect::athena && step.compact.strategy != Strategy::binpack)
+  if (dialect == Dialect::athena && step.compact.strategy != policy::Strategy::binpack)
     return "No statement: Athena only bin-packs, and this step sorts.";
   if (dialect == Dialect::trino && !step.compact.sort_order.empty())
     return "No statement: Trino sorts only by the table's own order.";
   if (dialect == Dialect::athena && step.shares_folder) {
     return "No statement: VACUUM also deletes orphans, and another table keeps its files in this folder.";
   }
-  if (dialect != Dialect::spark && step.action == Action::compact_deletes && step.is_bounded) {
+  if (dialect != Dialect::spark && step.action == policy::Action::compact_deletes && step.is_bounded) {
     return "No statement: this engine removes deletes by rewriting data files, and could pass --budget or "
            "--settled-for.";
   }
@@ -61,9 +61,11 @@ std::string_view refusal(const Step& step, Dialect dialect) {
 StepSql translate(const Step& step, const SqlTarget& target, bool after_vacuum) {
   if (const std::string_view reason = refusal(step, target.dialect); !reason.empty())
     return {.caveats = {std::string(reason)}};
-  if (is_quarantine_step(step)) return {.caveats = {"No statement: only `icekeel fix` purges the quarantine."}};
+  if (is_quarantine_step(step))
+    return {.caveats = {"No statement: only `icekeel fix` purges the quarantine."}};
   // Athena's VACUUM always removes orphans.
-  const bool takes_orphans = step.action == (target.dialect == Dialect::athena ? Action::expire : Action::orphans);
+  const bool takes_orphans =
+      step.action == (target.dialect == Dialect::athena ? policy::Action::expire : policy::Action::orphans);
   if (takes_orphans && !step.at_risk_from_engines.empty())
     return {.caveats = {
                 fmt::format("No statement: this engine would also delete {}.", step.at_risk_from_engines)}};
@@ -78,9 +80,9 @@ std::vector<StepSql> to_sql(const Plan& plan, const SqlTarget& target) {
   const Step* previous = nullptr;
   for (const Step& step : plan.steps) {
     const bool same_table = previous != nullptr && previous->table.text == step.table.text;
-    StepSql sql =
-        translate(step, target,
-                  same_table && previous->action == Action::expire && !translated.back().statements.empty());
+    StepSql sql = translate(
+        step, target,
+        same_table && previous->action == policy::Action::expire && !translated.back().statements.empty());
     if (step.expiry && !step.expiry->expiry.carried.empty() && !sql.statements.empty())
       sql.caveats.emplace_back(
           "The engine cannot carry a mark forward, so this keeps the history that leads to it.");
@@ -94,4 +96,4 @@ std::vector<StepSql> to_sql(const Plan& plan, const SqlTarget& target) {
   return translated;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -7,7 +7,7 @@
 #include "plan/plan.h"
 #include "plan/sql/dialect.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 
 struct SqlTarget {
   Dialect dialect = Dialect::spark;
@@ -38,4 +38,4 @@ std::vector<std::string> step_predicates(const Step& step, std::span<const StepP
                                          Dialect dialect, const std::optional<std::string>& catalog,
                                          StepSql& sql);
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

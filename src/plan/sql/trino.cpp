@@ -2,7 +2,7 @@
 
 #include "plan/sql/statements.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 /// Trino refuses a shorter retention unless its administrator allows one.
@@ -25,8 +25,8 @@ StepSql trino_sql(const Step& step, const SqlTarget& target) {
                                          sql_table(Dialect::trino, target.catalog, step.table.id), call));
   };
   switch (step.action) {
-    case Action::compact:
-    case Action::compact_deletes: {
+    case policy::Action::compact:
+    case policy::Action::compact_deletes: {
       const std::int64_t bytes = step.thresholds.min_file_bytes();
       const std::string size = bytes >= mib ? fmt::format("{}MB", bytes / mib) : fmt::format("{}B", bytes);
       for (const std::string& predicate :
@@ -34,13 +34,13 @@ StepSql trino_sql(const Step& step, const SqlTarget& target) {
         execute(fmt::format("optimize(file_size_threshold => '{}'){}", size,
                             predicate.empty() ? "" : " WHERE " + predicate));
       }
-      if (step.action == Action::compact_deletes)
+      if (step.action == policy::Action::compact_deletes)
         sql.caveats.emplace_back("Trino removes deletes only by rewriting their data files.");
       break;
     }
-    case Action::compact_manifests: execute("optimize_manifests"); break;
-    case Action::expire: execute(expire_call(step, target, sql)); break;
-    case Action::orphans:
+    case policy::Action::compact_manifests: execute("optimize_manifests"); break;
+    case policy::Action::expire: execute(expire_call(step, target, sql)); break;
+    case policy::Action::orphans:
       execute(fmt::format("remove_orphan_files(retention_threshold => '{}d')", min_days));
       sql.caveats.emplace_back(
           "Trino has no dry run: this deletes the files. Be sure that no other table shares the folder.");
@@ -49,4 +49,4 @@ StepSql trino_sql(const Step& step, const SqlTarget& target) {
   return sql;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -10,55 +10,56 @@
 #include "base/json/json.h"
 #include "base/text.h"
 #include "format/values/variant_writer.h"
+#include "query/duckdb/database.h"
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"
 #include "rows/nested.h"
 #include "rows/output/row_json.h"
 #include "rows/read/convert.h"
 #include "rows/values.h"
-#include "query/duckdb/database.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
-using Convert = ArrayPtr (*)(const Type&, const ArrayPtr&);
+using Convert = rows::ArrayPtr (*)(const Type&, const rows::ArrayPtr&);
 
-ArrayPtr convert_children(const Type& type, const arrow::Array& array, Convert convert) {
+rows::ArrayPtr convert_children(const Type& type, const arrow::Array& array, Convert convert) {
   const bool is_struct = type.kind == TypeKind::structure;
-  std::vector<ArrayPtr> children =
-      is_struct ? static_cast<const arrow::StructArray&>(array).fields() : repeated_children(array);
+  std::vector<rows::ArrayPtr> children =
+      is_struct ? static_cast<const arrow::StructArray&>(array).fields() : rows::repeated_children(array);
   std::vector<std::string> names;
   for (std::size_t i = 0; i < children.size(); ++i) {
     children[i] = convert(type.fields.at(i).type, children[i]);
     names.push_back(type.fields[i].name);
   }
-  return is_struct ? make_struct(names, children, array.length(), validity_of(array))
-                   : with_repeated_children(array, children);
+  return is_struct ? rows::make_struct(names, children, array.length(), rows::validity_of(array))
+                   : rows::with_repeated_children(array, children);
 }
 
 /// `convert(row)` for each row that is not null.
 template <typename ConvertRow>
-ArrayPtr map_rows(TypeKind kind, const arrow::Array& array, ConvertRow convert) {
+rows::ArrayPtr map_rows(TypeKind kind, const arrow::Array& array, ConvertRow convert) {
   std::vector<Value> values(array.length());
   for (std::int64_t row = 0; row < array.length(); ++row) {
     if (array.IsValid(row)) values[row] = convert(row);
   }
-  return array_of({.kind = kind}, values);
+  return rows::array_of({.kind = kind}, values);
 }
 
 std::string text_at(const arrow::Array& array, std::int64_t row) {
-  return std::get<std::string>(value_at(array, row));
+  return std::get<std::string>(rows::value_at(array, row));
 }
 
-ArrayPtr variants_from_json(const arrow::Array& array) {
+rows::ArrayPtr variants_from_json(const arrow::Array& array) {
   std::vector<Value> values(array.length());
-  const ArrayPtr metadata = map_rows(TypeKind::binary, array, [&](std::int64_t row) {
+  const rows::ArrayPtr metadata = map_rows(TypeKind::binary, array, [&](std::int64_t row) {
     auto [keys, value] = variant_from_json(text_at(array, row));
     values[row] = std::move(value);
     return keys;
   });
-  return make_struct({"metadata", "value"}, {metadata, array_of({.kind = TypeKind::binary}, values)},
-                     array.length(), validity_of(array));
+  return rows::make_struct({"metadata", "value"},
+                           {metadata, rows::array_of({.kind = TypeKind::binary}, values)}, array.length(),
+                           rows::validity_of(array));
 }
 
 /// As ISO 8601 spells a duration.
@@ -68,8 +69,8 @@ std::string interval_text(arrow::MonthDayNanoIntervalType::MonthDayNanos interva
                      interval.days != 0 ? fmt::format("{}D", interval.days) : "", seconds);
 }
 
-ArrayPtr cast(const arrow::Array& array, const std::shared_ptr<arrow::DataType>& type) {
-  return checked(arrow::compute::Cast(array, type));
+rows::ArrayPtr cast(const arrow::Array& array, const std::shared_ptr<arrow::DataType>& type) {
+  return rows::checked(arrow::compute::Cast(array, type));
 }
 
 }  // namespace
@@ -85,25 +86,25 @@ std::shared_ptr<arrow::Field> field_for_duckdb(const std::string& name, const Ty
   switch (type.kind) {
     case TypeKind::unknown: return arrow::field(name, arrow::int32());
     case TypeKind::timestamptz_ns: return arrow::field(name, arrow::timestamp(arrow::TimeUnit::NANO));
-    case TypeKind::uuid: return extension(arrow_type(type), "arrow.uuid");
+    case TypeKind::uuid: return extension(rows::arrow_type(type), "arrow.uuid");
     case TypeKind::variant: return extension(arrow::utf8(), "arrow.json");
     case TypeKind::structure: return arrow::field(name, arrow::struct_(children));
     case TypeKind::list: return arrow::field(name, arrow::list(children[0]));
     case TypeKind::map:
       return arrow::field(name,
                           std::make_shared<arrow::MapType>(children[0]->WithNullable(false), children[1]));
-    default: return arrow::field(name, arrow_type(type));
+    default: return arrow::field(name, rows::arrow_type(type));
   }
 }
 
-ArrayPtr array_for_duckdb(const Type& type, const ArrayPtr& array) {
+rows::ArrayPtr array_for_duckdb(const Type& type, const rows::ArrayPtr& array) {
   if (type.is_nested()) return convert_children(type, *array, array_for_duckdb);
   switch (type.kind) {
-    case TypeKind::unknown: return repeated({.kind = TypeKind::int32}, {}, array->length());
-    case TypeKind::timestamptz_ns: return convert_primitive(array, {.kind = TypeKind::timestamp_ns});
+    case TypeKind::unknown: return rows::repeated({.kind = TypeKind::int32}, {}, array->length());
+    case TypeKind::timestamptz_ns: return rows::convert_primitive(array, {.kind = TypeKind::timestamp_ns});
     case TypeKind::variant:
       return map_rows(TypeKind::string, *array,
-                      [&](std::int64_t row) { return to_text(value_json(type, *array, row)); });
+                      [&](std::int64_t row) { return to_text(rows::value_json(type, *array, row)); });
     default: return array;
   }
 }
@@ -150,14 +151,14 @@ Type type_from_duckdb(const arrow::DataType& type, int& next_id) {
     case arrow::Type::FIXED_SIZE_LIST:
     case arrow::Type::LIST: return nested(TypeKind::list, type.fields());
     case arrow::Type::MAP: return nested(TypeKind::map, type.field(0)->type()->fields());
-    default: return primitive_type_of(type);
+    default: return rows::primitive_type_of(type);
   }
 }
 
-ArrayPtr array_from_duckdb(const Type& type, const ArrayPtr& array) {
+rows::ArrayPtr array_from_duckdb(const Type& type, const rows::ArrayPtr& array) {
   switch (array->type_id()) {
     case arrow::Type::UINT64:
-    case arrow::Type::DICTIONARY: return cast(*array, arrow_type(type));
+    case arrow::Type::DICTIONARY: return cast(*array, rows::arrow_type(type));
     case arrow::Type::FIXED_SIZE_LIST:
       return array_from_duckdb(type, cast(*array, arrow::list(array->type()->field(0))));
     case arrow::Type::INTERVAL_MONTH_DAY_NANO:
@@ -170,13 +171,13 @@ ArrayPtr array_from_duckdb(const Type& type, const ArrayPtr& array) {
   switch (type.kind) {
     case TypeKind::unknown:
       if (array->null_count() != array->length()) fail_invalid("only null is a value of unknown");
-      return repeated(type, {}, array->length());
+      return rows::repeated(type, {}, array->length());
     case TypeKind::uuid:
       return map_rows(type.kind, *array,
                       [&](std::int64_t row) { return parse_uuid(text_at(*array, row)).value(); });
     case TypeKind::variant: return variants_from_json(*array);
-    default: return convert_primitive(array, type);
+    default: return rows::convert_primitive(array, type);
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

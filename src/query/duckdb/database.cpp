@@ -13,12 +13,12 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "rows/arrow_status.h"
 #include "query/duckdb/conversions.h"
-#include "query/sql/dialect.h"
 #include "query/duckdb/source_function.h"
+#include "query/sql/dialect.h"
+#include "rows/arrow_status.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 using duckdb::api;
@@ -101,7 +101,7 @@ std::shared_ptr<arrow::Schema> schema_of(duckdb::Result& result, duckdb::ArrowOp
   }
   ArrowSchema exported{};
   duckdb::throw_if(api().to_arrow_schema(options, types.data(), names.data(), types.size(), &exported));
-  return checked(arrow::ImportSchema(&exported));
+  return rows::checked(arrow::ImportSchema(&exported));
 }
 
 std::vector<Field> columns_of(const arrow::Schema& schema, const std::vector<Type>& types) {
@@ -220,7 +220,7 @@ QueryResult Database::query(const std::string& sql, const std::vector<Type>& typ
   const auto schema = schema_of(*result, state.arrow_options.get());
   std::vector<Field> columns = columns_of(*schema, types);
   if (types.empty()) restore_uuids(*result, columns);
-  return {columns, [&state, statement, result, schema, columns]() -> std::optional<Batch> {
+  return {columns, [&state, statement, result, schema, columns]() -> std::optional<rows::Batch> {
             const auto chunk = own(api().fetch_chunk(*result), api().destroy_data_chunk);
             if (!chunk) {
               if (const char* const message = api().result_error(result.get()))
@@ -229,8 +229,8 @@ QueryResult Database::query(const std::string& sql, const std::vector<Type>& typ
             }
             ArrowArray exported{};
             duckdb::throw_if(api().data_chunk_to_arrow(state.arrow_options.get(), chunk.get(), &exported));
-            const auto rows = checked(arrow::ImportRecordBatch(&exported, schema));
-            Batch batch{rows->columns(), rows->num_rows()};
+            const auto rows = rows::checked(arrow::ImportRecordBatch(&exported, schema));
+            rows::Batch batch{rows->columns(), rows->num_rows()};
             for (std::size_t i = 0; i < columns.size(); ++i)
               batch.columns[i] = array_from_duckdb(columns[i].type, batch.columns[i]);
             return batch;
@@ -241,4 +241,4 @@ std::string quote_name(std::string_view name) {
   return '"' + replace_all(name, "\"", "\"\"") + '"';
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

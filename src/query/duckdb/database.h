@@ -10,7 +10,7 @@
 
 #include "query/duckdb/row_source.h"
 
-namespace icekeel {
+namespace icekeel::query {
 
 struct DatabaseSettings {
   int threads = 1;
@@ -49,4 +49,4 @@ class Database {
 /// In double quotes.
 std::string quote_name(std::string_view name);
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace icekeel::duckdb {
+namespace icekeel::query::duckdb {
 namespace {
 
 [[noreturn]] void fail_to_load() {
@@ -40,4 +40,4 @@ void throw_if(ErrorData* error) {
   throw Error(ErrorKind::unsupported, api().error_data_message(error));
 }
 
-}  // namespace icekeel::duckdb
+}  // namespace icekeel::query::duckdb

@@ -10,7 +10,7 @@
 struct ArrowArray;
 struct ArrowSchema;
 
-namespace icekeel::duckdb {
+namespace icekeel::query::duckdb {
 
 using Index = std::uint64_t;
 /// Zero is success.
@@ -176,4 +176,4 @@ Owned<Handle> own(Handle* handle, void (*destroy)(Handle**)) {
 /// Throws the error, if there is one, and frees it.
 void throw_if(ErrorData* error);
 
-}  // namespace icekeel::duckdb
+}  // namespace icekeel::query::duckdb

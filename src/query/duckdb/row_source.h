@@ -8,10 +8,10 @@
 #include "format/values/types.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::query {
 
 /// Gives batches of any size until it gives nothing. For one thread.
-using BatchCursor = std::function<std::optional<Batch>()>;
+using BatchCursor = std::function<std::optional<rows::Batch>()>;
 
 /// One pass over a source.
 struct SourcePass {
@@ -29,4 +29,4 @@ struct RowSource {
   std::function<SourcePass(const std::vector<std::size_t>& columns)> start;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::query

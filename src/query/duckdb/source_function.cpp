@@ -9,11 +9,11 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "query/duckdb/conversions.h"
 #include "rows/arrow_status.h"
 #include "rows/values.h"
-#include "query/duckdb/conversions.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 using duckdb::api;
@@ -30,7 +30,7 @@ class ChunkMaker {
       declared.push_back(field_for_duckdb(fmt::format("c{}", declared.size()), field.type));
     schema_ = arrow::schema(declared);
     ArrowSchema exported{};
-    check(arrow::ExportSchema(*schema_, &exported));
+    rows::check(arrow::ExportSchema(*schema_, &exported));
     duckdb::ConvertedSchema* converted = nullptr;
     const MutexLock lock(registry.mutex);
     duckdb::ErrorData* const error = api().schema_from_arrow(registry.converter, &exported, &converted);
@@ -40,20 +40,20 @@ class ChunkMaker {
   }
 
   /// `batch` is replaced by what the chunk points into, and must outlive it.
-  Owned<duckdb::Chunk> make(Batch& batch) const {
+  Owned<duckdb::Chunk> make(rows::Batch& batch) const {
     std::vector<std::int32_t> every_row(batch.rows);
     std::ranges::iota(every_row, 0);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       // A slice of a nested array still has all of its children's values, so it is copied first.
       const Type& type = fields_[i].type;
-      batch.columns[i] =
-          array_for_duckdb(type, type.is_nested() ? take(batch.columns[i], every_row) : batch.columns[i]);
+      batch.columns[i] = array_for_duckdb(
+          type, type.is_nested() ? rows::take(batch.columns[i], every_row) : batch.columns[i]);
     }
     arrow::FieldVector held;
-    for (const ArrayPtr& column : batch.columns) held.push_back(arrow::field("", column->type()));
+    for (const rows::ArrayPtr& column : batch.columns) held.push_back(arrow::field("", column->type()));
     ArrowArray exported{};
-    check(arrow::ExportRecordBatch(*arrow::RecordBatch::Make(arrow::schema(held), batch.rows, batch.columns),
-                                   &exported));
+    rows::check(arrow::ExportRecordBatch(
+        *arrow::RecordBatch::Make(arrow::schema(held), batch.rows, batch.columns), &exported));
     duckdb::Chunk* chunk = nullptr;
     duckdb::ErrorData* const error =
         api().data_chunk_from_arrow(registry_.converter, &exported, converted_.get(), &chunk);
@@ -76,10 +76,10 @@ struct Pass {
 
 struct Reading {
   BatchCursor cursor;
-  Batch batch;
+  rows::Batch batch;
   std::int64_t next_row = 0;
   /// What DuckDB was last given, which it may use until it asks again.
-  Batch lent_rows;
+  rows::Batch lent_rows;
   Owned<duckdb::Chunk> lent_chunk;
 };
 
@@ -116,8 +116,8 @@ void bind(duckdb::BindInfo* info) {
     const auto number = own(api().bind_get_parameter(info, 0), api().destroy_value);
     const Bound source = find_source(registry, api().get_int64(number.get()));
     // DuckDB says which types it makes of our columns only by making some.
-    Batch sample{.rows = 1};
-    for (const Field& field : source->columns) sample.columns.push_back(repeated(field.type, {}, 1));
+    rows::Batch sample{.rows = 1};
+    for (const Field& field : source->columns) sample.columns.push_back(rows::repeated(field.type, {}, 1));
     const ChunkMaker chunks(registry, source->columns);
     const auto chunk = chunks.make(sample);
     for (duckdb::Index i = 0; i < source->columns.size(); ++i) {
@@ -162,7 +162,8 @@ void give_rows(duckdb::FunctionInfo* info, duckdb::Chunk* output) {
     }
     const auto rows =
         std::min(reading.batch.rows - reading.next_row, static_cast<std::int64_t>(api().vector_size()));
-    reading.lent_rows = slice(reading.batch, std::exchange(reading.next_row, reading.next_row + rows), rows);
+    reading.lent_rows =
+        rows::slice(reading.batch, std::exchange(reading.next_row, reading.next_row + rows), rows);
     reading.lent_chunk = pass.chunks.make(reading.lent_rows);
     for (duckdb::Index i = 0; i < reading.lent_rows.columns.size(); ++i) {
       api().vector_reference_vector(api().data_chunk_get_vector(output, i),
@@ -190,4 +191,4 @@ void register_source_function(duckdb::Connection* connection, SourceRegistry& re
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -6,11 +6,11 @@
 #include <map>
 #include <memory>
 
+#include "base/mutex.h"
 #include "query/duckdb/duckdb.h"
 #include "query/duckdb/row_source.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::query {
 
 /// Its one argument is the number of a source.
 constexpr const char* source_function_name = "icekeel_rows";
@@ -27,4 +27,4 @@ struct SourceRegistry {
 /// `registry` must outlive the database.
 void register_source_function(duckdb::Connection* connection, SourceRegistry& registry);
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -11,7 +11,7 @@
 #include "format/sql_tokens.h"
 #include "query/duckdb/database.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 struct Respelling {
@@ -158,4 +158,4 @@ std::string with_times_in_utc(std::string_view sql, const ParameterProbe& probe)
   return respelled(sql, changes);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

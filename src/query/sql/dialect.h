@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::query {
 
 /// Respells names in backticks and X'00ff'. Throws a usage error for a LIKE pattern with a backslash and no
 /// ESCAPE, since engines differ on what that means.
@@ -25,4 +25,4 @@ using ParameterProbe = std::function<std::vector<ConstantUse>(const std::string&
 /// meaning. One that is used as text stays as it is.
 std::string with_times_in_utc(std::string_view sql, const ParameterProbe& probe);
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "format/sql_tokens.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 using Words = std::initializer_list<std::string_view>;
@@ -284,4 +284,4 @@ std::string implicit_alias(const TableReference& reference) {
   return name.empty() ? "table" : std::string(name);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::query

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace icekeel {
+namespace icekeel::query {
 
 struct TimeTravel {
   enum class Kind : std::uint8_t { version, timestamp };
@@ -55,4 +55,4 @@ std::string implicit_alias(const TableReference& reference);
 std::string replace_references(std::string_view query, std::span<const TableReference> references,
                                std::span<const std::string> replacements);
 
-}  // namespace icekeel
+}  // namespace icekeel::query

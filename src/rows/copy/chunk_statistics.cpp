@@ -10,7 +10,7 @@
 #include "rows/read/parquet/footer_bounds.h"
 #include "rows/write/column_metrics.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// `nulls` is -1 where the footer does not say.
@@ -133,4 +133,4 @@ ContentFile merge_statistics(const std::vector<ContentFile>& parts, const Schema
   return merged;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -8,6 +8,9 @@
 #include <parquet/page_index.h>
 #include <parquet/size_statistics.h>
 
+#include <algorithm>
+#include <cassert>
+
 #include "base/error.h"
 #include "base/json/json.h"
 #include "base/units.h"
@@ -15,10 +18,8 @@
 #include "rows/arrow_status.h"
 #include "rows/read/stored_file.h"
 #include "rows/write/encode/parquet_schema.h"
-#include <algorithm>
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 using parquet::IndexKind;
@@ -104,7 +105,7 @@ struct ParquetAssembler::State {
     std::string bytes;
   };
 
-  std::unique_ptr<OutputFile> file;
+  std::unique_ptr<io::OutputFile> file;
   const ParquetLayout& layout;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer;
   std::int64_t position = 0;
@@ -125,7 +126,7 @@ struct ParquetAssembler::State {
     file->append(bytes);
   }
 
-  void keep_indexes(const InputFile& input, const parquet::ColumnChunkMetaData& chunk, const Pages& pages,
+  void keep_indexes(const io::InputFile& input, const parquet::ColumnChunkMetaData& chunk, const Pages& pages,
                     std::int64_t old_start, int column) {
     const parquet::ColumnChunkId id{static_cast<std::int32_t>(group_starts.size()) - 1, column};
     if (chunk.bloom_filter_offset() && chunk.bloom_filter_length()) {
@@ -166,7 +167,7 @@ struct ParquetAssembler::State {
   }
 };
 
-ParquetAssembler::ParquetAssembler(std::unique_ptr<OutputFile> file, const ParquetLayout& layout)
+ParquetAssembler::ParquetAssembler(std::unique_ptr<io::OutputFile> file, const ParquetLayout& layout)
     : state_(std::make_unique<State>(std::move(file), layout)) {
   state_->footer = parquet::FileMetaDataBuilder::Make(
       layout.columns.get(),
@@ -219,4 +220,4 @@ std::vector<std::int64_t> ParquetAssembler::finish() {
   return state.group_starts;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

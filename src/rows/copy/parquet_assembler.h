@@ -6,7 +6,7 @@
 
 #include "rows/copy/parquet_source.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 struct ChunkSource {
   const ParquetSource* file = nullptr;
@@ -18,7 +18,7 @@ struct ChunkSource {
 /// a time. Its errors name no file. The layout must outlive it.
 class ParquetAssembler {
  public:
-  ParquetAssembler(std::unique_ptr<OutputFile> file, const ParquetLayout& layout);
+  ParquetAssembler(std::unique_ptr<io::OutputFile> file, const ParquetLayout& layout);
   ~ParquetAssembler();
 
   /// A chunk for each of the layout's columns, all with the same number of rows. Returns their `hash_chunk`,
@@ -35,4 +35,4 @@ class ParquetAssembler {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

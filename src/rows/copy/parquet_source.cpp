@@ -5,12 +5,12 @@
 
 #include <ranges>
 
-#include "base/error.h"
 #include "base/cancellation.h"
+#include "base/error.h"
 #include "rows/read/parquet/parquet_input.h"
 #include "rows/write/encode/parquet_schema.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 using parquet::schema::GroupNode;
@@ -85,7 +85,7 @@ int ParquetLayout::column_count() const {
   return columns->num_columns();
 }
 
-ParquetSource::ParquetSource(std::shared_ptr<const InputFile> input)
+ParquetSource::ParquetSource(std::shared_ptr<const io::InputFile> input)
     : input_(std::move(input)), footer_(open_parquet_input(input_).reader->metadata()) {}
 
 int ParquetSource::columns() const {
@@ -179,4 +179,4 @@ Hash128 hash_chunk(std::string_view bytes, std::int64_t values) {
   return hash;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -16,7 +16,7 @@ class FileMetaData;
 class SchemaDescriptor;
 }  // namespace parquet
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// The schema and codec that every chunk of an output must have.
 struct ParquetLayout {
@@ -31,9 +31,9 @@ struct ParquetLayout {
 
 class ParquetSource {
  public:
-  explicit ParquetSource(std::shared_ptr<const InputFile> input);
+  explicit ParquetSource(std::shared_ptr<const io::InputFile> input);
 
-  const InputFile& input() const { return *input_; }
+  const io::InputFile& input() const { return *input_; }
   const parquet::FileMetaData& footer() const { return *footer_; }
   int columns() const;
   int row_groups() const;
@@ -63,7 +63,7 @@ class ParquetSource {
   std::vector<Hash128> hash_chunks(int row_group, int count) const;
 
  private:
-  std::shared_ptr<const InputFile> input_;
+  std::shared_ptr<const io::InputFile> input_;
   std::shared_ptr<parquet::FileMetaData> footer_;
 };
 
@@ -72,4 +72,4 @@ Hash128 hash_chunk(std::string_view bytes, std::int64_t values);
 /// Statistics for the rows of all `parts` together. One that any part lacks is left out.
 ContentFile merge_statistics(const std::vector<ContentFile>& parts, const Schema& schema);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

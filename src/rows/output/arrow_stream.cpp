@@ -7,12 +7,12 @@
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 class Sink final : public arrow::io::OutputStream {
  public:
-  explicit Sink(OutputFile& file) : file_(file) {}
+  explicit Sink(io::OutputFile& file) : file_(file) {}
 
   using arrow::io::OutputStream::Write;
 
@@ -31,13 +31,13 @@ class Sink final : public arrow::io::OutputStream {
   bool closed() const override { return false; }
 
  private:
-  OutputFile& file_;
+  io::OutputFile& file_;
   std::int64_t position_ = 0;
 };
 
 }  // namespace
 
-ArrowStreamWriter::ArrowStreamWriter(OutputFile& file, const std::vector<Field>& fields)
+ArrowStreamWriter::ArrowStreamWriter(io::OutputFile& file, const std::vector<Field>& fields)
     : schema_(arrow_schema(fields)),
       writer_(checked(arrow::ipc::MakeStreamWriter(std::make_shared<Sink>(file), schema_))) {}
 
@@ -49,4 +49,4 @@ void ArrowStreamWriter::finish() {
   check(writer_->Close());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

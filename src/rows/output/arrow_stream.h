@@ -11,12 +11,12 @@ namespace arrow::ipc {
 class RecordBatchWriter;
 }
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Arrow's IPC stream format, uncompressed. `file` must outlive it, and is left open.
 class ArrowStreamWriter {
  public:
-  ArrowStreamWriter(OutputFile& file, const std::vector<Field>& fields);
+  ArrowStreamWriter(io::OutputFile& file, const std::vector<Field>& fields);
 
   void write(const Batch& batch);
   void finish();
@@ -26,4 +26,4 @@ class ArrowStreamWriter {
   std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 bool needs_guard(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
@@ -25,4 +25,4 @@ bool is_guarded(std::string_view text) {
   return text.starts_with('\'') && needs_guard(text);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// True for a formula such as "=A1" or "-2+3", but not for "+47 123", "-5" or "@name". Also true for text
 /// that `is_guarded`, so that taking one apostrophe off gives every value back.
@@ -13,4 +13,4 @@ bool needs_guard(std::string_view text);
 /// Whether it is an apostrophe, and then text that `needs_guard`.
 bool is_guarded(std::string_view text);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -7,7 +7,7 @@
 #include "format/values/variant.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 Json fields_json(const std::vector<Field>& fields, const std::vector<ArrayPtr>& arrays, std::int64_t row) {
@@ -61,4 +61,4 @@ Json row_json(const std::vector<Field>& fields, const Batch& batch, std::int64_t
   return fields_json(fields, batch.columns, row);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -7,7 +7,7 @@
 #include "rows/output/row_json.h"
 #include "rows/visit_values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 enum class Dialect : std::uint8_t { csv, guarded_csv, json };
@@ -159,4 +159,4 @@ std::string json_lines(const std::vector<Field>& fields, const Batch& batch) {
   return lines(fields, batch, Dialect::json);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

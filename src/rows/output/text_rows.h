@@ -8,7 +8,7 @@
 #include "format/values/types.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 enum class CsvText : std::uint8_t {
   verbatim,
@@ -36,4 +36,4 @@ class CsvEnding {
 /// One object for each row, as `row_json` gives it.
 std::string json_lines(const std::vector<Field>& fields, const Batch& batch);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

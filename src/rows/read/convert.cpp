@@ -12,7 +12,7 @@
 #include "rows/nested.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// The same buffers under a type of the same layout.
@@ -109,4 +109,4 @@ ArrayPtr convert_primitive(const ArrayPtr& stored, const Type& type) {
   fail_invalid("it is stored as {}, which cannot be read as {}", stored->type()->ToString(), to_string(type));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

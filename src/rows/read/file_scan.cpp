@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/cancellation.h"
+#include "base/error.h"
 #include "base/units.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
 #include "rows/read/mapping.h"
 #include "rows/read/unmapped.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
-Constants constants_of(const TableMetadata& metadata, const PlacedFile& data) {
+Constants constants_of(const TableMetadata& metadata, const table::PlacedFile& data) {
   Constants constants = {{row_file_id, data.file.path}, {row_spec_id, std::int64_t{data.spec_id}}};
   const PartitionSpec* spec = metadata.find_spec(data.spec_id);
   if (spec == nullptr) return constants;
@@ -49,7 +49,7 @@ Selection::Selection(const Schema& schema, std::vector<Field> columns, Predicate
       tested_(fields_to_test(filter_, with_metadata_columns(schema).fields)),
       evaluate_sql_(std::move(evaluate_sql)) {}
 
-FileScan::FileScan(const Table& table, const ScanTask& task, const Selection& selection,
+FileScan::FileScan(const table::Table& table, const table::ScanTask& task, const Selection& selection,
                    DeleteLoader& deletes, FilePart part)
     : data_(task.data),
       selection_(selection),
@@ -58,13 +58,13 @@ FileScan::FileScan(const Table& table, const ScanTask& task, const Selection& se
   in_file("data file", task.data.file.path, [&] { open(table, part); });
 }
 
-FileScan::FileScan(const Table& table, const PlacedFile& data, const Selection& selection,
+FileScan::FileScan(const table::Table& table, const table::PlacedFile& data, const Selection& selection,
                    const Positions& dead, FilePart part)
     : data_(data), selection_(selection), deleted_positions_(dead) {
   in_file("data file", data.file.path, [&] { open(table, part); });
 }
 
-void FileScan::open(const Table& table, FilePart part) {
+void FileScan::open(const table::Table& table, FilePart part) {
   file_ = open_stored_file(*table.store, data_.file);
   std::vector<StoredField>& stored = file_->fields();
   const auto needs_no_rules = [](const StoredField& field) { return field.id && field.children.empty(); };
@@ -83,7 +83,7 @@ void FileScan::open(const Table& table, FilePart part) {
 
 Batch FileScan::read_columns(const std::vector<ColumnSource>& sources, const StoredRows& rows) const {
   Batch batch = project(sources, file_->fields(), rows.batch);
-  const PlacedFile& data = data_;
+  const table::PlacedFile& data = data_;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const int id = sources[i].field->id;
     ArrayPtr& column = batch.columns[i];
@@ -154,4 +154,4 @@ std::optional<Batch> FileScan::next() {
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -8,7 +8,7 @@
 #include "rows/read/deletes/delete_loader.h"
 #include "rows/read/projection.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Which columns of which rows to read.
 class Selection {
@@ -41,12 +41,12 @@ struct FileScanCounts {
 /// at fault. Its arguments must outlive it.
 class FileScan {
  public:
-  FileScan(const Table& table, const ScanTask& task, const Selection& selection, DeleteLoader& deletes,
-           FilePart part = {});
+  FileScan(const table::Table& table, const table::ScanTask& task, const Selection& selection,
+           DeleteLoader& deletes, FilePart part = {});
 
   /// With no deletes but these rows.
-  FileScan(const Table& table, const PlacedFile& data, const Selection& selection, const Positions& dead,
-           FilePart part = {});
+  FileScan(const table::Table& table, const table::PlacedFile& data, const Selection& selection,
+           const Positions& dead, FilePart part = {});
   FileScan(const FileScan&) = delete;
   FileScan& operator=(const FileScan&) = delete;
 
@@ -65,11 +65,11 @@ class FileScan {
   std::int64_t size_bytes() const { return file_->size_bytes; }
 
  private:
-  void open(const Table& table, FilePart part);
+  void open(const table::Table& table, FilePart part);
   Batch read_columns(const std::vector<ColumnSource>& sources, const StoredRows& rows) const;
   std::optional<Batch> choose_rows(const StoredRows& rows);
 
-  const PlacedFile& data_;
+  const table::PlacedFile& data_;
   const Selection& selection_;
   Positions loaded_positions_;
   const Positions& deleted_positions_ = loaded_positions_;
@@ -83,4 +83,4 @@ class FileScan {
   std::int64_t last_position_ = -1;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "base/json/json.h"
-#include "format/avro/schema.h"
 #include "base/limits.h"
+#include "format/avro/schema.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 std::vector<NameRule> parse_rules(const Json& list, int depth) {
@@ -74,4 +74,4 @@ void apply_name_rules(const std::vector<NameRule>& rules, std::vector<StoredFiel
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

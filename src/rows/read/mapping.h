@@ -7,7 +7,7 @@
 #include "format/metadata.h"
 #include "rows/read/stored_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// One entry of a name mapping: the id of the columns that have any of these names and no id.
 struct NameRule {
@@ -21,4 +21,4 @@ std::vector<NameRule> name_rules(const TableMetadata& metadata);
 
 void apply_name_rules(const std::vector<NameRule>& rules, std::vector<StoredField>& fields);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

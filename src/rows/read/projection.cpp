@@ -6,13 +6,13 @@
 
 #include "base/error.h"
 #include "format/manifest/manifest_entry.h"
+#include "format/table_properties.h"
 #include "rows/nested.h"
 #include "rows/read/convert.h"
 #include "rows/read/parquet/unshred.h"
 #include "rows/values.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 void want_whole(StoredField& stored) {
@@ -150,7 +150,8 @@ std::vector<ColumnSource> find_sources(const std::vector<Field>& fields, std::ve
           ErrorKind::unsupported,
           fmt::format("its columns, such as '{}', have no field ids, and no name mapping gives them any",
                       stored.front().name),
-          fmt::format("Set the table property {}, as the job that imported the file should have.", table_property::name_mapping.key));
+          fmt::format("Set the table property {}, as the job that imported the file should have.",
+                      table_property::name_mapping.key));
     } else {
       sources.push_back({.field = &field, .fill = repeated_default(field, &Field::initial_default, 1)});
     }
@@ -163,4 +164,4 @@ Batch project(const std::vector<ColumnSource>& sources, const std::vector<Stored
   return {columns_from(sources, stored, rows.columns, rows.rows), rows.rows};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

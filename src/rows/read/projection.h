@@ -8,7 +8,7 @@
 #include "format/values/value.h"
 #include "rows/read/stored_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// The values of a file's identity partitions, by the id of their source column.
 using Constants = std::map<int, Value>;
@@ -33,4 +33,4 @@ std::vector<ColumnSource> find_sources(const std::vector<Field>& fields, std::ve
 Batch project(const std::vector<ColumnSource>& sources, const std::vector<StoredField>& stored,
               const Batch& rows);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

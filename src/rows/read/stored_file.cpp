@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
-std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFile& file) {
+std::unique_ptr<StoredFile> open_stored_file(const io::Store& store, const ContentFile& file) {
   const auto open = file.format == "PARQUET" ? open_parquet
                     : file.format == "ORC"   ? open_orc
                     : file.format == "AVRO"  ? open_avro
@@ -13,7 +13,7 @@ std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFi
     throw Error(ErrorKind::unsupported, fmt::format("the file format '{}' is not supported", file.format),
                 "icekeel reads Parquet, ORC and Avro.");
   }
-  std::unique_ptr<InputFile> input = store.open_sized(file.path, file.size_bytes);
+  std::unique_ptr<io::InputFile> input = store.open_sized(file.path, file.size_bytes);
   const std::int64_t size_bytes = input->size();
   std::unique_ptr<StoredFile> stored = open(std::move(input));
   stored->size_bytes = size_bytes;
@@ -30,7 +30,7 @@ std::vector<const StoredField*> wanted_leaves(std::span<const StoredField> field
   return leaves;
 }
 
-std::string read_range(const InputFile& input, std::int64_t offset, std::int64_t length) {
+std::string read_range(const io::InputFile& input, std::int64_t offset, std::int64_t length) {
   const auto overrun = [&] {
     fail_invalid("{} bytes at offset {} lie outside the file's {}; it is cut short or a length is wrong",
                  length, offset, input.size());
@@ -41,4 +41,4 @@ std::string read_range(const InputFile& input, std::int64_t offset, std::int64_t
   return bytes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -14,7 +14,7 @@
 #include "io/store.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 enum class StoredShape : std::uint8_t { primitive, structure, list, map };
 
@@ -79,22 +79,22 @@ class StoredFile {
 
 constexpr std::int64_t max_rows_per_batch = 32'768;
 
-std::unique_ptr<StoredFile> open_stored_file(const Store& store, const ContentFile& file);
+std::unique_ptr<StoredFile> open_stored_file(const io::Store& store, const ContentFile& file);
 
-std::unique_ptr<StoredFile> open_parquet(std::unique_ptr<InputFile> input);
+std::unique_ptr<StoredFile> open_parquet(std::unique_ptr<io::InputFile> input);
 /// The columns of a Parquet file that belongs to no table, in the narrowest types that hold them. They have
 /// the file's ids, or else -1. Throws for a column that Iceberg has no type for.
-std::vector<Field> parquet_columns(std::shared_ptr<const InputFile> input);
+std::vector<Field> parquet_columns(std::shared_ptr<const io::InputFile> input);
 /// Describes the first column, if any, of a Parquet type that Iceberg's spec does not use. We read those, but
 /// other engines refuse or misread them.
-std::optional<std::string> find_foreign_column(std::shared_ptr<const InputFile> input);
-std::unique_ptr<StoredFile> open_orc(std::unique_ptr<InputFile> input);
-std::unique_ptr<StoredFile> open_avro(std::unique_ptr<InputFile> input);
+std::optional<std::string> find_foreign_column(std::shared_ptr<const io::InputFile> input);
+std::unique_ptr<StoredFile> open_orc(std::unique_ptr<io::InputFile> input);
+std::unique_ptr<StoredFile> open_avro(std::unique_ptr<io::InputFile> input);
 
 /// The wanted primitives, in the file's order.
 std::vector<const StoredField*> wanted_leaves(std::span<const StoredField> fields);
 
 /// Exactly these bytes. Throws if the file ends first.
-std::string read_range(const InputFile& input, std::int64_t offset, std::int64_t length);
+std::string read_range(const io::InputFile& input, std::int64_t offset, std::int64_t length);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "rows/read/mapping.h"
 #include "format/table_properties.h"
+#include "rows/read/mapping.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
-
 
 void find_unmapped(const std::vector<StoredField>& stored, const std::vector<Field>& fields,
                    const std::string& parent, std::vector<std::string>& names);
@@ -45,7 +44,7 @@ std::vector<std::string> unmapped_columns(const TableMetadata& metadata,
   return names;
 }
 
-std::vector<std::string> read_unmapped_columns(const Table& table, const ContentFile& file) {
+std::vector<std::string> read_unmapped_columns(const table::Table& table, const ContentFile& file) {
   return in_file("data file", file.path, [&] {
     const std::unique_ptr<StoredFile> stored = open_stored_file(*table.store, file);
     apply_name_rules(name_rules(table.metadata), stored->fields());
@@ -61,7 +60,8 @@ Error unmapped_error(std::string_view path, const std::vector<std::string>& colu
           fmt::format("To keep them: icekeel alter TABLE --map-column {}. To drop them: icekeel alter TABLE "
                       "--property {}",
                       shell_quote(columns.front() + " to COLUMN"),
-                      shell_quote(fmt::format("{}={}", table_property::drop_unmapped_columns.key, join(columns, ","))))};
+                      shell_quote(fmt::format("{}={}", table_property::drop_unmapped_columns.key,
+                                              join(columns, ","))))};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

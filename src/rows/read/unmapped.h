@@ -6,7 +6,7 @@
 #include "rows/read/stored_file.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Their names, such as "address.zip", less those that the table says to drop. The name mapping must have
 /// been applied to `stored`.
@@ -14,9 +14,9 @@ std::vector<std::string> unmapped_columns(const TableMetadata& metadata,
                                           const std::vector<StoredField>& stored);
 
 /// The same for a file, which it opens.
-std::vector<std::string> read_unmapped_columns(const Table& table, const ContentFile& file);
+std::vector<std::string> read_unmapped_columns(const table::Table& table, const ContentFile& file);
 
 /// Says how to map or drop them.
 Error unmapped_error(std::string_view path, const std::vector<std::string>& columns);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

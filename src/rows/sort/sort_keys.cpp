@@ -10,7 +10,7 @@
 #include "rows/values.h"
 #include "rows/visit_values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
@@ -170,4 +170,4 @@ KeyMaker chained_keys(KeyMaker first, KeyMaker second) {
   };
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -8,7 +8,7 @@
 #include "format/metadata.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Gives a binary array, with a key for each row of a batch. Safe from many threads.
 using KeyMaker = std::function<ArrayPtr(const Batch&)>;
@@ -31,4 +31,4 @@ KeyMaker zorder_keys(const std::vector<ZColumn>& columns, const Schema& schema);
 /// By `first`, and then by `second`.
 KeyMaker chained_keys(KeyMaker first, KeyMaker second);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

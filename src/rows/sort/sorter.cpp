@@ -9,17 +9,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <deque>
 #include <ranges>
 
-#include "base/error.h"
 #include "base/cancellation.h"
+#include "base/error.h"
 #include "base/units.h"
 #include "rows/arrow_status.h"
 #include "rows/batch_store.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// A merge holds one block of each run, so a run is cut into this many at least.
@@ -72,7 +72,7 @@ Batch join(std::vector<Batch> batches) {
 
 struct Sorter::Run {
   /// In the spill file.
-  std::deque<ByteRange> blocks;
+  std::deque<io::ByteRange> blocks;
   Batch block;
   /// The block's rows before `given` have been passed on, and those before `taken` are about to be.
   std::int64_t given = 0;
@@ -215,4 +215,4 @@ void Sorter::finish(const std::function<void(const Batch&)>& consume) {
   merge(runs_, without_keys);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -7,7 +7,7 @@
 #include "rows/batch.h"
 #include "rows/scratch_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Puts any number of rows in the order of their keys, within a budget: what does not fit is spilled as
 /// sorted runs, and merged at the end. Rows with equal keys keep their order. For one thread at a time.
@@ -41,4 +41,4 @@ class Sorter {
   std::vector<Run> runs_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

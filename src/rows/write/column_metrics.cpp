@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "format/values/transform_sources.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr char32_t last_before_surrogates = 0xd7ff;
@@ -73,4 +73,4 @@ std::optional<std::string> upper_bytes_bound(std::string_view bytes, std::size_t
   return bound;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

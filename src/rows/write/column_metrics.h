@@ -9,7 +9,7 @@
 #include "format/values/value.h"
 #include "rows/write/metrics_modes.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// What is known about one column of a file, from every value that was written. Footers are not consulted:
 /// they count no NaN, and blur the two zeros.
@@ -42,4 +42,4 @@ std::optional<std::string> lower_text_bound(std::string_view text, std::size_t l
 std::optional<std::string> upper_text_bound(std::string_view text, std::size_t length);
 std::optional<std::string> upper_bytes_bound(std::string_view bytes, std::size_t length);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

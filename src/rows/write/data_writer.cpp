@@ -4,7 +4,7 @@
 
 #include "rows/write/encode/parquet_schema.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// Fewer rows than this are cheaper to keep than an open file's encoders.
@@ -26,7 +26,8 @@ const PartitionSpec& spec_to_write(const TableMetadata& metadata, int id) {
   return *spec;
 }
 
-DataWriter::DataWriter(const Table& table, NewFiles& files, Schema schema, const DataWriterOptions& options)
+DataWriter::DataWriter(const table::Table& table, table::NewFiles& files, Schema schema,
+                       const DataWriterOptions& options)
     : files_(files),
       schema_(std::move(schema)),
       options_(options),
@@ -55,7 +56,7 @@ void DataWriter::write(const Batch& batch) {
   }
 }
 
-std::vector<PlacedFile> DataWriter::finish() {
+std::vector<table::PlacedFile> DataWriter::finish() {
   while (!open_.empty()) close(*open_.front());
   for (Partition& partition : outlets_) {
     write_waiting(partition);
@@ -140,4 +141,4 @@ void DataWriter::free_memory() {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

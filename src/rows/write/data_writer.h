@@ -9,7 +9,7 @@
 #include "rows/write/partitioner.h"
 #include "rows/write/table_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 struct DataWriterOptions {
   /// By default, the table's current spec.
@@ -41,13 +41,14 @@ class DataWriter {
  public:
   /// `schema` is that of the batches: the table's, perhaps followed by the lineage columns. Throws, before
   /// anything is written, if the table's spec or write properties cannot be obeyed.
-  DataWriter(const Table& table, NewFiles& files, Schema schema, const DataWriterOptions& options = {});
+  DataWriter(const table::Table& table, table::NewFiles& files, Schema schema,
+             const DataWriterOptions& options = {});
 
   void write(const Batch& batch);
   /// Just these rows, of a batch that has been checked and split.
   void write(const Batch& batch, const PartitionRows& group) { route(batch, group); }
   /// The files, ready for `commit_snapshot`. None is empty.
-  std::vector<PlacedFile> finish();
+  std::vector<table::PlacedFile> finish();
 
  private:
   /// A partition has waiting rows or an open file, never both.
@@ -68,7 +69,7 @@ class DataWriter {
   void hold(Outlet& outlet, std::int64_t bytes);
   void free_memory();
 
-  NewFiles& files_;
+  table::NewFiles& files_;
   Schema schema_;
   DataWriterOptions options_;
   PartitionSpec spec_;
@@ -80,7 +81,7 @@ class DataWriter {
   std::vector<Outlet*> open_;
   std::int64_t held_bytes_ = 0;
   std::int64_t uses_ = 0;
-  std::vector<PlacedFile> finished_;
+  std::vector<table::PlacedFile> finished_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

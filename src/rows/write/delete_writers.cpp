@@ -12,12 +12,12 @@
 #include "rows/values.h"
 #include "rows/write/table_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::size_t batch_rows = 4096;
 
-void require_version(const Table& table, int least, int most, std::string_view kind) {
+void require_version(const table::Table& table, int least, int most, std::string_view kind) {
   const int version = table.metadata.format_version;
   if (version < least || version > most)
     throw Error(ErrorKind::unsupported,
@@ -54,14 +54,14 @@ std::vector<int> equality_ids(const Schema& keys) {
   return ids;
 }
 
-PlacedFile finish_deletes(TableFile& file) {
+table::PlacedFile finish_deletes(TableFile& file) {
   if (file.parquet().rows() == 0) fail_invalid("a delete file must delete something");
   return file.finish();
 }
 
 }  // namespace
 
-ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<OutputFile> output,
+ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<io::OutputFile> output,
                                     const PositionsByPath& deletes) {
   const Schema schema{.fields = position_delete_columns()};
   ParquetSettings settings = parquet_settings(table, FileContent::position_deletes);
@@ -89,8 +89,9 @@ ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<
   return file;
 }
 
-PlacedFile write_position_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
-                                  const PartitionKey& partition, const PositionsByPath& deletes) {
+table::PlacedFile write_position_deletes(const table::Table& table, table::NewFiles& files,
+                                         const PartitionSpec& spec, const PartitionKey& partition,
+                                         const PositionsByPath& deletes) {
   require_version(table, 2, 2, "position delete files");
   const std::string location = files.data_location(spec, partition, "-deletes.parquet");
   ContentFile file = in_file("new file", location, [&] {
@@ -102,22 +103,22 @@ PlacedFile write_position_deletes(const Table& table, NewFiles& files, const Par
   return {.file = std::move(file), .spec_id = spec.id};
 }
 
-PlacedFile write_equality_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
-                                  const PartitionKey& partition, const Schema& keys,
-                                  std::span<const Batch> batches) {
+table::PlacedFile write_equality_deletes(const table::Table& table, table::NewFiles& files,
+                                         const PartitionSpec& spec, const PartitionKey& partition,
+                                         const Schema& keys, std::span<const Batch> batches) {
   require_version(table, 2, 3, "equality deletes");
   std::vector<int> ids = equality_ids(keys);
   ParquetSettings settings = parquet_settings(table.metadata, FileContent::equality_deletes);
   settings.footer["delete-field-ids"] = fmt::to_string(fmt::join(ids, ", "));
   TableFile file(files, FileContent::equality_deletes, spec, partition, keys, settings);
   for (const Batch& batch : batches) file.write(batch);
-  PlacedFile placed = finish_deletes(file);
+  table::PlacedFile placed = finish_deletes(file);
   placed.file.details.equality_ids = std::move(ids);
   return placed;
 }
 
-std::vector<PlacedFile> write_deletion_vectors(const Table& table, NewFiles& files,
-                                               std::span<const DeletedRows> deletes) {
+std::vector<table::PlacedFile> write_deletion_vectors(const table::Table& table, table::NewFiles& files,
+                                                      std::span<const DeletedRows> deletes) {
   require_version(table, 3, 3, "deletion vectors");
   if (deletes.empty()) return {};
   const std::string location = files.data_location("-deletes.puffin");
@@ -147,7 +148,7 @@ std::vector<PlacedFile> write_deletion_vectors(const Table& table, NewFiles& fil
     append(puffin_footer(vectors));
     output->close();
   });
-  std::vector<PlacedFile> placed;
+  std::vector<table::PlacedFile> placed;
   for (std::size_t i = 0; i < vectors.size(); ++i) {
     vectors[i].size_bytes = size_bytes;
     placed.push_back({.file = std::move(vectors[i]), .spec_id = deletes[i].spec_id});
@@ -155,4 +156,4 @@ std::vector<PlacedFile> write_deletion_vectors(const Table& table, NewFiles& fil
   return placed;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

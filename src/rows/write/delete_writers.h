@@ -12,24 +12,25 @@
 #include "table/placed_file.h"
 #include "table/write/new_files.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// By the path of a data file, in the order that a position delete file needs.
 using PositionsByPath = std::map<std::string, Positions>;
 
 /// For version 2. `spec` and `partition` must be those of the data files, and there must be a position.
-PlacedFile write_position_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
-                                  const PartitionKey& partition, const PositionsByPath& deletes);
+table::PlacedFile write_position_deletes(const table::Table& table, table::NewFiles& files,
+                                         const PartitionSpec& spec, const PartitionKey& partition,
+                                         const PositionsByPath& deletes);
 
 /// The same file, for any version and wherever `output` leads. The result has no path or partition.
-ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<OutputFile> output,
+ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<io::OutputFile> output,
                                     const PositionsByPath& deletes);
 
 /// For versions 2 and 3. The batches have the columns of `keys`, whose primitive fields, at any depth of
 /// structs, are the equality fields. There must be a row.
-PlacedFile write_equality_deletes(const Table& table, NewFiles& files, const PartitionSpec& spec,
-                                  const PartitionKey& partition, const Schema& keys,
-                                  std::span<const Batch> batches);
+table::PlacedFile write_equality_deletes(const table::Table& table, table::NewFiles& files,
+                                         const PartitionSpec& spec, const PartitionKey& partition,
+                                         const Schema& keys, std::span<const Batch> batches);
 
 /// Every deleted row of one data file: a vector takes the place of all earlier position deletes.
 struct DeletedRows {
@@ -40,7 +41,7 @@ struct DeletedRows {
 };
 
 /// For version 3: one vector for each of `deletes`, in that order, all in one Puffin file.
-std::vector<PlacedFile> write_deletion_vectors(const Table& table, NewFiles& files,
-                                               std::span<const DeletedRows> deletes);
+std::vector<table::PlacedFile> write_deletion_vectors(const table::Table& table, table::NewFiles& files,
+                                                      std::span<const DeletedRows> deletes);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

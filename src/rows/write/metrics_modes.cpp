@@ -3,10 +3,8 @@
 #include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
-
-
 
 /// The first `limit` columns that can have metrics. A struct's own columns come before those inside them.
 void infer_modes(const std::vector<Field>& fields, std::int64_t limit, MetricsModes& modes) {
@@ -72,4 +70,4 @@ MetricsModes metrics_modes(const TableMetadata& metadata) {
   return modes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

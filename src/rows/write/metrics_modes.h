@@ -7,7 +7,7 @@
 
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// How much a manifest records about one column.
 struct MetricsMode {
@@ -35,4 +35,4 @@ struct MetricsModes {
 /// read gives way to the default.
 MetricsModes metrics_modes(const TableMetadata& metadata);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

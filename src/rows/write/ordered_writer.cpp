@@ -4,7 +4,7 @@
 
 #include "rows/gatherer.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// Less would make row groups too small.
@@ -31,7 +31,7 @@ SortOrder by_partition_then(const SortOrder& order, const PartitionSpec& spec) {
 
 }  // namespace
 
-OrderedWriter::OrderedWriter(const Table& table, NewFiles& files, Schema schema,
+OrderedWriter::OrderedWriter(const table::Table& table, table::NewFiles& files, Schema schema,
                              const Resources& resources, int spec_id, FileTraits traits)
     : table_(table),
       files_(files),
@@ -82,8 +82,8 @@ void OrderedWriter::write(const Batch& batch) {
   sorter_.add(rest, keys_of_(rest));
 }
 
-std::vector<PlacedFile> OrderedWriter::finish() {
-  std::vector<PlacedFile> written;
+std::vector<table::PlacedFile> OrderedWriter::finish() {
+  std::vector<table::PlacedFile> written;
   for (auto& [partition, writer] : direct_) written.append_range(writer.finish());
   direct_.clear();
 
@@ -91,11 +91,11 @@ std::vector<PlacedFile> OrderedWriter::finish() {
   Gatherer gatherer([&](const Batch& rows) { writer.write(rows); });
   sorter_.finish([&](const Batch& rows) { gatherer.add(rows); });
   gatherer.flush();
-  for (PlacedFile& placed : writer.finish()) {
+  for (table::PlacedFile& placed : writer.finish()) {
     placed.file.sort_order_id = order_.id;
     written.push_back(std::move(placed));
   }
   return written;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

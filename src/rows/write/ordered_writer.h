@@ -7,7 +7,7 @@
 #include "rows/sort/sorter.h"
 #include "rows/write/data_writer.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Writes rows that come in any order as the files that their table wants: in its sort order, and of the
 /// target size however many partitions they are spread over. It takes about half of the memory. For one
@@ -16,17 +16,17 @@ class OrderedWriter {
  public:
   /// `schema` is that of the batches, and `traits` those of the files that they come from, as for a
   /// `DataWriter`.
-  OrderedWriter(const Table& table, NewFiles& files, Schema schema, const Resources& resources,
+  OrderedWriter(const table::Table& table, table::NewFiles& files, Schema schema, const Resources& resources,
                 int spec_id, FileTraits traits = {});
 
   void write(const Batch& batch);
-  std::vector<PlacedFile> finish();
+  std::vector<table::PlacedFile> finish();
 
  private:
   DataWriterOptions options(std::int64_t memory_bytes) const;
 
-  const Table& table_;
-  NewFiles& files_;
+  const table::Table& table_;
+  table::NewFiles& files_;
   Schema schema_;
   const Resources& resources_;
   const PartitionSpec& spec_;
@@ -39,4 +39,4 @@ class OrderedWriter {
   Sorter sorter_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

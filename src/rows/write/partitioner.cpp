@@ -10,7 +10,7 @@
 #include "rows/values.h"
 #include "rows/write/encode/parquet_writer.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// One partition field's values for the rows of one batch.
@@ -113,4 +113,4 @@ std::vector<PartitionRows> Partitioner::split(const Batch& batch) const {
   return groups;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

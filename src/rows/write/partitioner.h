@@ -6,7 +6,7 @@
 #include "format/partition.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// The rows of one batch that belong to one partition, in their order.
 struct PartitionRows {
@@ -28,4 +28,4 @@ class Partitioner {
   std::vector<Field> columns_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

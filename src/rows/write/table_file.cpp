@@ -3,7 +3,7 @@
 #include "base/json/json.h"
 #include "format/json/json_writers.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::string_view role = "new file";
@@ -17,8 +17,8 @@ ParquetSettings with_footer_keys(ParquetSettings settings, FileContent content, 
   return settings;
 }
 
-TableFile::TableFile(NewFiles& files, FileContent content, const PartitionSpec& spec, PartitionKey partition,
-                     const Schema& schema, const ParquetSettings& settings)
+TableFile::TableFile(table::NewFiles& files, FileContent content, const PartitionSpec& spec,
+                     PartitionKey partition, const Schema& schema, const ParquetSettings& settings)
     : content_(content),
       spec_id_(spec.id),
       partition_(std::move(partition)),
@@ -44,7 +44,7 @@ void TableFile::end_row_group() {
   in_file(role, location_, [&] { writer_->end_row_group(); });
 }
 
-PlacedFile TableFile::finish() {
+table::PlacedFile TableFile::finish() {
   ContentFile file = in_file(role, location_, [&] { return writer_->finish(); });
   file.content = content_;
   file.path = location_;
@@ -54,4 +54,4 @@ PlacedFile TableFile::finish() {
   return {.file = std::move(file), .spec_id = spec_id_};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

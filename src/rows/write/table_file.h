@@ -7,7 +7,7 @@
 #include "table/placed_file.h"
 #include "table/write/new_files.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// With the footer keys that Java writes.
 ParquetSettings with_footer_keys(ParquetSettings settings, FileContent content, const Schema& schema);
@@ -16,7 +16,7 @@ ParquetSettings with_footer_keys(ParquetSettings settings, FileContent content, 
 class TableFile {
  public:
   /// Nothing checks that the rows belong to `partition`. `settings` come from `parquet_settings`.
-  TableFile(NewFiles& files, FileContent content, const PartitionSpec& spec, PartitionKey partition,
+  TableFile(table::NewFiles& files, FileContent content, const PartitionSpec& spec, PartitionKey partition,
             const Schema& schema, const ParquetSettings& settings);
 
   void write(const Batch& batch);
@@ -27,7 +27,7 @@ class TableFile {
   /// For its sizes.
   const ParquetWriter& parquet() const { return *writer_; }
 
-  PlacedFile finish();
+  table::PlacedFile finish();
 
  private:
   FileContent content_;
@@ -37,4 +37,4 @@ class TableFile {
   std::unique_ptr<ParquetWriter> writer_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

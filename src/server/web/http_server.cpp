@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace icekeel {
+namespace icekeel::server {
 namespace {
 
 std::string password_of(const std::string& authorization) {
@@ -107,4 +107,4 @@ HttpServer::~HttpServer() {
   running_->server.stop();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::server

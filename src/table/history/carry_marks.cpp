@@ -7,7 +7,7 @@
 #include "format/history.h"
 #include "table/write/snapshot_change.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// The snapshot in which the writer of `mark` would find its own.
@@ -69,4 +69,4 @@ std::vector<CommitResult> carry_undone_marks(const TableMetadata& before, const 
   return carry_each(after, marks, /*are_at_head=*/false, resources);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -6,7 +6,7 @@
 #include "table/history/writer_marks.h"
 #include "table/write/commit.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// In the summary of a snapshot that was restored from quarantine: the expired one that it stands for.
 constexpr const char* restored_id_key = "icekeel.restored-snapshot-id";
@@ -23,4 +23,4 @@ std::vector<CommitResult> carry_marks(const Table& table, std::span<const Writer
 std::vector<CommitResult> carry_undone_marks(const TableMetadata& before, const Table& after,
                                              const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,7 +7,7 @@
 #include "base/cancellation.h"
 #include "table/history/unreferenced.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// What one earlier version shows.
@@ -23,7 +23,7 @@ std::optional<VersionRefs> read_refs(const Table& table, const std::string& loca
   try {
     const TableMetadata version = location == table.metadata_location
                                       ? table.metadata
-                                      : read_metadata_file(*table.store, location).metadata;
+                                      : catalog::read_metadata_file(*table.store, location).metadata;
     VersionRefs refs;
     for (const SnapshotRef& ref : std::views::values(version.refs)) refs.heads.insert(ref.snapshot_id);
     for (const Snapshot* tip : tips) {
@@ -119,4 +119,4 @@ RefHistory read_ref_history(const Table& table, std::int64_t since_ms, Workers& 
   return history;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

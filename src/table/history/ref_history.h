@@ -9,7 +9,7 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 struct RefHistory {
   /// By snapshot id: an instant until which some ref was at it.
@@ -28,4 +28,4 @@ RefHistory read_ref_history(const Table& table, std::int64_t since_ms, Workers& 
 /// The snapshots that have no ref and no child, and that `main` was never at, as far as its log goes.
 std::vector<const Snapshot*> unreferenced_tips(const TableMetadata& table);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

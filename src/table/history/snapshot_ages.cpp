@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "format/history.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 void raise_left(const TableMetadata& table, std::optional<std::int64_t> id, std::int64_t until_ms,
@@ -136,4 +136,4 @@ SnapshotAges ages_on_main(const TableMetadata& table, std::int64_t now_ms) {
   return ages;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -8,7 +8,7 @@
 #include "table/history/ref_history.h"
 #include "table/history/unreferenced.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 struct SnapshotAges {
   /// By snapshot: when the last ref left it. Where that is not recorded, the latest that it can have been.
@@ -25,4 +25,4 @@ SnapshotAges snapshot_ages(const TableMetadata& table, const RefHistory& history
 /// As if every ref but `main` had been dropped long ago.
 SnapshotAges ages_on_main(const TableMetadata& table, std::int64_t now_ms);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 constexpr std::string_view unreferenced_version = "1";
@@ -36,9 +36,12 @@ std::optional<TableUpdate> record_unreferenced(const TableMetadata& table, const
     text += fmt::format(";{}:{}", id, head ? std::to_string(*head) : std::string(staged_word));
   const auto recorded = table_property::unreferenced_snapshots.find(table.properties);
   if (snapshots.empty())
-    return recorded ? std::optional<TableUpdate>(RemoveProperties{{table_property::unreferenced_snapshots.key}}) : std::nullopt;
+    return recorded
+               ? std::optional<TableUpdate>(RemoveProperties{{table_property::unreferenced_snapshots.key}})
+               : std::nullopt;
   return recorded == text ? std::nullopt
-                          : std::optional<TableUpdate>(SetProperties{{{table_property::unreferenced_snapshots.key, text}}});
+                          : std::optional<TableUpdate>(
+                                SetProperties{{{table_property::unreferenced_snapshots.key, text}}});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -9,7 +9,7 @@
 
 #include "format/table_change.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// By snapshot id: the head of `main` when it was seen without a ref; or nothing, for a staged write.
 using Unreferenced = std::map<std::int64_t, std::optional<std::int64_t>>;
@@ -20,4 +20,4 @@ Unreferenced read_unreferenced(const TableMetadata& table);
 /// Nothing if the table says so already.
 std::optional<TableUpdate> record_unreferenced(const TableMetadata& table, const Unreferenced& snapshots);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

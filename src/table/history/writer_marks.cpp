@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "format/history.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 constexpr std::string_view flink_checkpoint_key = "flink.max-committed-checkpoint-id";
@@ -92,4 +92,4 @@ bool is_carried_mark(const Snapshot& snapshot) {
   return snapshot.summary.contains(idle_key);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

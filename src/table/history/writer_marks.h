@@ -10,7 +10,7 @@
 
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 enum class StreamEngine : std::uint8_t { flink, spark, kafka_connect };
 
@@ -49,4 +49,4 @@ Properties carrying_summary(const WriterMark& mark, std::int64_t now_ms);
 /// Whether it is such a snapshot, and so no commit of the writer's.
 bool is_carried_mark(const Snapshot& snapshot);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

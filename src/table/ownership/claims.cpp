@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "base/json/access.h"
 #include "base/calendar.h"
 #include "base/hash.h"
+#include "base/json/access.h"
 #include "base/json/json.h"
 #include "base/units.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 constexpr int claim_version = 1;
@@ -24,17 +24,17 @@ class ClaimsFolder {
  public:
   explicit ClaimsFolder(const Table& table)
       : table_(table),
-        folder_(child_of(table.metadata.location,
-                         fmt::format("_icekeel/claims/{:016x}", hash64(table.metadata.uuid.value_or(""))))),
+        folder_(io::child_of(table.metadata.location, fmt::format("_icekeel/claims/{:016x}",
+                                                                  hash64(table.metadata.uuid.value_or(""))))),
         own_(fmt::format("{}{:016x}.json", catalog_prefix,
                          hash64(table.operations ? table.operations->traits.identity : ""))) {
-    for (ObjectInfo& file : in_file("folder", folder_, [&] { return table.store->list(folder_); }))
+    for (io::ObjectInfo& file : in_file("folder", folder_, [&] { return table.store->list(folder_); }))
       names_.insert(std::move(file.name));
   }
 
   const std::string& own() const { return own_; }
   bool has(std::string_view name) const { return names_.contains(name); }
-  std::string location(std::string_view name) const { return child_of(folder_, name); }
+  std::string location(std::string_view name) const { return io::child_of(folder_, name); }
 
   std::vector<std::string> of_other_catalogs() const {
     std::vector<std::string> names;
@@ -138,4 +138,4 @@ void dismiss_signs(const Table& table, const std::vector<std::string>& signs) {
   folder.write(dismissed_signs, {{"signs", all}});
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -1,7 +1,7 @@
 #pragma once
 
-// The files by which catalogs that share a table's folder learn of each other. docs/reference/stored-formats.md gives their
-// format.
+// The files by which catalogs that share a table's folder learn of each other.
+// docs/reference/stored-formats.md gives their format.
 
 #include <set>
 #include <string>
@@ -9,7 +9,7 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 struct Claims {
   /// For each other catalog that has the table, a clause that says so.
@@ -32,4 +32,4 @@ void become_sole_claimant(const Table& table);
 
 void dismiss_signs(const Table& table, const std::vector<std::string>& signs);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

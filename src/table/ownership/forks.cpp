@@ -10,16 +10,16 @@
 #include "io/location.h"
 #include "table/folders.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// Names of metadata files, by their number.
 using Versions = std::multimap<std::int64_t, std::string>;
 
-std::optional<TableMetadata> read_version(const Store& store, const std::string& location) {
+std::optional<TableMetadata> read_version(const io::Store& store, const std::string& location) {
   check_cancelled();
   try {
-    return read_metadata_file(store, location).metadata;
+    return catalog::read_metadata_file(store, location).metadata;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
     return std::nullopt;
@@ -31,7 +31,7 @@ class OwnVersions {
  public:
   explicit OwnVersions(const Table& table)
       : store_(*table.store), oldest_{table.metadata.last_updated_ms, table.metadata_location} {
-    names_.emplace(base_name(table.metadata_location));
+    names_.emplace(io::base_name(table.metadata_location));
     add_log(table.metadata.metadata_log);
   }
 
@@ -43,14 +43,16 @@ class OwnVersions {
     }
   }
 
-  bool has(std::string_view location) const { return names_.contains(base_name(location)); }
-  std::int64_t oldest_version() const { return any_version(base_name(oldest_.file)).value_or(0); }
+  bool has(std::string_view location) const { return names_.contains(io::base_name(location)); }
+  std::int64_t oldest_version() const {
+    return catalog::any_version(io::base_name(oldest_.file)).value_or(0);
+  }
 
   /// Whether that version is surely not among them. Of one that is older than all, nothing is known.
   bool excludes(const MetadataLogEntry& entry) const {
     if (has(entry.file) || entry.timestamp_ms < oldest_.timestamp_ms) return false;
     // Java lets the clocks of a table's writers differ by a minute.
-    return any_version(base_name(entry.file)) >= oldest_version() ||
+    return catalog::any_version(io::base_name(entry.file)) >= oldest_version() ||
            entry.timestamp_ms > oldest_.timestamp_ms + minute_ms;
   }
 
@@ -59,22 +61,23 @@ class OwnVersions {
     if (!log.empty() && !has(log.front().file) &&
         log.front().timestamp_ms <= oldest_.timestamp_ms + minute_ms)
       oldest_ = log.front();
-    for (const MetadataLogEntry& entry : log) names_.emplace(base_name(entry.file));
+    for (const MetadataLogEntry& entry : log) names_.emplace(io::base_name(entry.file));
   }
 
-  const Store& store_;
+  const io::Store& store_;
   MetadataLogEntry oldest_;
   std::set<std::string, std::less<>> names_;
 };
 
-Versions list_versions(const Store& store, const std::string& folder) {
+Versions list_versions(const io::Store& store, const std::string& folder) {
   auto files = in_file("folder", folder, [&] {
     auto names = store.list_names(folder);
     return names ? *std::move(names) : store.list(folder);
   });
   Versions versions;
-  for (ObjectInfo& file : files) {
-    if (const auto version = any_version(file.name)) versions.emplace(*version, std::move(file.name));
+  for (io::ObjectInfo& file : files) {
+    if (const auto version = catalog::any_version(file.name))
+      versions.emplace(*version, std::move(file.name));
   }
   return versions;
 }
@@ -109,13 +112,13 @@ bool has_other_snapshots(const TableMetadata& table, const TableMetadata& stray)
 }  // namespace
 
 std::string version_sign(std::string_view location) {
-  return fmt::format("version {}", base_name(location));
+  return fmt::format("version {}", io::base_name(location));
 }
 
 std::optional<OtherOwner> find_fork(const Table& table, const std::set<std::string>& dismissed) {
   // Without a catalog, each number has one file, and the highest is the current one.
   if (table.operations->traits.identity.empty()) return std::nullopt;
-  const std::string folder = metadata_folder(table.metadata);
+  const std::string folder = catalog::metadata_folder(table.metadata);
   const Versions versions = list_versions(*table.store, folder);
   OwnVersions own(table);
   const auto open_suspects = [&] {
@@ -127,14 +130,14 @@ std::optional<OtherOwner> find_fork(const Table& table, const std::set<std::stri
   // Writers may have committed since the table was loaded, perhaps more often than its log is long.
   const Table current = reload(table);
   OwnVersions since(current);
-  since.reach_back_to(any_version(base_name(table.metadata_location)).value_or(0));
+  since.reach_back_to(catalog::any_version(io::base_name(table.metadata_location)).value_or(0));
   Versions suspects = open_suspects();
   std::erase_if(suspects, [&](const auto& file) { return since.has(file.second); });
   if (suspects.empty()) return std::nullopt;
   own.reach_back_to(suspects.begin()->first - 1);
 
   for (const std::string& name : suspects | std::views::reverse | std::views::values) {
-    const auto stray = own.has(name) ? std::nullopt : read_version(*table.store, child_of(folder, name));
+    const auto stray = own.has(name) ? std::nullopt : read_version(*table.store, io::child_of(folder, name));
     if (!stray || stray->uuid != table.metadata.uuid || stray->metadata_log.empty()) continue;
     const MetadataLogEntry& before = stray->metadata_log.back();
     if (own.has(before.file) || since.has(before.file)) continue;
@@ -148,4 +151,4 @@ std::optional<OtherOwner> find_fork(const Table& table, const std::set<std::stri
   return std::nullopt;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,7 +7,7 @@
 
 #include "table/ownership/ownership.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// The sign that stands for one metadata file.
 std::string version_sign(std::string_view location);
@@ -16,4 +16,4 @@ std::string version_sign(std::string_view location);
 /// stray file on top of an own version is a commit that was lost or killed, and shows nothing.
 std::optional<OtherOwner> find_fork(const Table& table, const std::set<std::string>& dismissed);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

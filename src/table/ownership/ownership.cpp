@@ -6,14 +6,14 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "catalog/other_formats.h"
+#include "format/table_properties.h"
 #include "io/location.h"
 #include "table/folders.h"
 #include "table/ownership/claims.h"
 #include "table/ownership/forks.h"
 #include "table/replica_mark.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 struct OwnerProperty {
@@ -44,10 +44,10 @@ std::vector<OtherOwner> owners_by_property(const TableMetadata& table, OwnerKind
 }
 
 /// Every commit of the other format adds a file to its log, and so changes the sign.
-OtherOwner owner_by_folder(const Store& store, const FormatFolder& found) {
+OtherOwner owner_by_folder(const io::Store& store, const catalog::FormatFolder& found) {
   std::string names;
-  for (const std::string& folder : {found.log, child_of(found.log, "timeline")}) {
-    for (const ObjectInfo& file : in_file("folder", folder, [&] { return store.list(folder); }))
+  for (const std::string& folder : {found.log, io::child_of(found.log, "timeline")}) {
+    for (const io::ObjectInfo& file : in_file("folder", folder, [&] { return store.list(folder); }))
       names += file.name + "/";
   }
   return {OwnerKind::other_format,
@@ -55,15 +55,15 @@ OtherOwner owner_by_folder(const Store& store, const FormatFolder& found) {
           {fmt::format("log {:016x}", hash64(names))}};
 }
 
-std::vector<OtherOwner> other_formats(const Table& table, const FolderContents& home,
+std::vector<OtherOwner> other_formats(const Table& table, const catalog::FolderContents& home,
                                       const std::vector<std::string>& more_folders) {
   std::vector<OtherOwner> owners = owners_by_property(table.metadata, OwnerKind::other_format);
-  std::vector<FormatFolder> found = home.formats;
+  std::vector<catalog::FormatFolder> found = home.formats;
   for (const std::string& folder : more_folders) {
-    if (strip_folder(folder, table.metadata.location) != "")
-      found.append_range(look_into_folder(*table.store, folder).formats);
+    if (io::strip_folder(folder, table.metadata.location) != "")
+      found.append_range(catalog::look_into_folder(*table.store, folder).formats);
   }
-  for (const FormatFolder& folder : found) owners.push_back(owner_by_folder(*table.store, folder));
+  for (const catalog::FormatFolder& folder : found) owners.push_back(owner_by_folder(*table.store, folder));
   return owners;
 }
 
@@ -74,12 +74,12 @@ void drop_dismissed(std::vector<OtherOwner>& owners, const Claims& claims) {
   });
 }
 
-std::string find_foreign_name(const TableMetadata& table, const FolderContents& home) {
-  const std::vector<std::string> own = content_folders(table);
-  for (const ObjectInfo& child : home.children) {
-    const std::string location = child_of(table.location, child.name);
+std::string find_foreign_name(const TableMetadata& table, const catalog::FolderContents& home) {
+  const std::vector<std::string> own = catalog::content_folders(table);
+  for (const io::ObjectInfo& child : home.children) {
+    const std::string location = io::child_of(table.location, child.name);
     const auto overlaps = [&](const std::string& folder) {
-      return strip_folder(folder, location) || strip_folder(location, folder);
+      return io::strip_folder(folder, location) || io::strip_folder(location, folder);
     };
     // Tables from Hive have their partitions directly under the location.
     const bool is_partition = child.is_folder && child.name.contains('=');
@@ -102,15 +102,16 @@ std::string_view to_string(OwnerKind kind) {
 }
 
 std::optional<OtherOwner> find_other_format(const Table& table) {
-  std::vector<OtherOwner> owners = other_formats(
-      table, look_into_folder(*table.store, table.metadata.location), configured_folders(table.metadata));
+  std::vector<OtherOwner> owners =
+      other_formats(table, catalog::look_into_folder(*table.store, table.metadata.location),
+                    catalog::configured_folders(table.metadata));
   if (!owners.empty()) drop_dismissed(owners, read_claims(table));
   return owners.empty() ? std::nullopt : std::optional(std::move(owners.front()));
 }
 
 Ownership examine_ownership(const Table& table) {
-  const FolderContents home = look_into_folder(*table.store, table.metadata.location);
-  Ownership ownership{other_formats(table, home, configured_folders(table.metadata)),
+  const catalog::FolderContents home = catalog::look_into_folder(*table.store, table.metadata.location);
+  Ownership ownership{other_formats(table, home, catalog::configured_folders(table.metadata)),
                       find_foreign_name(table.metadata, home)};
   std::vector<OtherOwner>& others = ownership.others;
   if (is_under_nessie(table))
@@ -155,4 +156,4 @@ void claim_table(const Table& table, const std::vector<OtherOwner>& others) {
   dismiss_signs(table, signs);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -10,7 +10,7 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 enum class OwnerKind : std::uint8_t {
   /// Delta Lake, Hudi or Paimon writes the table, so it takes no change at all.
@@ -52,4 +52,4 @@ std::string ownership_advice(const Table& table, const OtherOwner& owner);
 /// Records that these owners have let go of the table. One that writes again counts again.
 void claim_table(const Table& table, const std::vector<OtherOwner>& others);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

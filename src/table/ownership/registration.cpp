@@ -6,10 +6,11 @@
 #include "table/ownership/claims.h"
 #include "table/ownership/forks.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
-Table in_catalog(const std::shared_ptr<const Catalog>& catalog, const TableId& id, MetadataFile file) {
+Table in_catalog(const std::shared_ptr<const catalog::Catalog>& catalog, const catalog::TableId& id,
+                 catalog::MetadataFile file) {
   auto store = file.store ? file.store : catalog->store();
   return at_version({.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)},
                      .store = std::move(store),
@@ -17,8 +18,8 @@ Table in_catalog(const std::shared_ptr<const Catalog>& catalog, const TableId& i
                     std::move(file));
 }
 
-std::optional<Table> load_if_possible(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
-                                      const Events& events) {
+std::optional<Table> load_if_possible(const std::shared_ptr<const catalog::Catalog>& catalog,
+                                      const catalog::TableId& id, const Events& events) {
   try {
     return in_catalog(catalog, id, catalog->load_table(id));
   } catch (const Error& error) {
@@ -27,7 +28,7 @@ std::optional<Table> load_if_possible(const std::shared_ptr<const Catalog>& cata
   }
 }
 
-bool surely_lacks(const Catalog& catalog, const TableId& id) {
+bool surely_lacks(const catalog::Catalog& catalog, const catalog::TableId& id) {
   try {
     return !catalog.has_table(id);
   } catch (const Error&) {
@@ -40,19 +41,19 @@ bool has_folder(const Table& table) {
 }
 
 /// A claim is its whole catalog's, so it stays while another name there has the same files.
-void withdraw_last_claim(const Catalog& catalog, const Table& table) {
-  for (const TableId& id : catalog.list_tables()) {
-    if (strip_folder(catalog.metadata_location(id), parent_of(table.metadata_location))) return;
+void withdraw_last_claim(const catalog::Catalog& catalog, const Table& table) {
+  for (const catalog::TableId& id : catalog.list_tables()) {
+    if (io::strip_folder(catalog.metadata_location(id), io::parent_of(table.metadata_location))) return;
   }
   withdraw_claim(table);
 }
 
 /// The versions that a name leaves behind would pass for another catalog's.
 void dismiss_abandoned(const Table& table, const Table& replaced) {
-  const auto from = any_version(base_name(table.metadata_location));
+  const auto from = catalog::any_version(io::base_name(table.metadata_location));
   std::vector<std::string> signs;
   const auto add = [&](const std::string& location) {
-    if (any_version(base_name(location)) > from) signs.push_back(version_sign(location));
+    if (catalog::any_version(io::base_name(location)) > from) signs.push_back(version_sign(location));
   };
   add(replaced.metadata_location);
   for (const MetadataLogEntry& entry : replaced.metadata.metadata_log) add(entry.file);
@@ -61,16 +62,16 @@ void dismiss_abandoned(const Table& table, const Table& replaced) {
 
 }  // namespace
 
-bool register_with_claim(const std::shared_ptr<const Catalog>& catalog, const Registration& registration,
-                         const Events& events) {
+bool register_with_claim(const std::shared_ptr<const catalog::Catalog>& catalog,
+                         const Registration& registration, const Events& events) {
   const auto& [id, location, replaced, is_copy] = registration;
   const std::optional<Table> before = replaced ? load_if_possible(catalog, id, events) : std::nullopt;
-  const bool is_same_table = replaced && strip_folder(*replaced, parent_of(location));
-  const bool had_catalog = !is_copy && !path_version(base_name(location));
+  const bool is_same_table = replaced && io::strip_folder(*replaced, io::parent_of(location));
+  const bool had_catalog = !is_copy && !catalog::path_version(io::base_name(location));
   std::vector<std::string> written;
   try {
     // First, so that no kill leaves a second catalog that the first cannot see.
-    const Table table = in_catalog(catalog, id, read_metadata_file(*catalog->store(), location));
+    const Table table = in_catalog(catalog, id, catalog::read_metadata_file(*catalog->store(), location));
     if (!is_same_table && has_folder(table)) written = leave_claim(table, had_catalog);
   } catch (const Error& error) {
     events.trace(error.what());  // A REST catalog vends credentials only for a table that it has.
@@ -96,8 +97,8 @@ bool register_with_claim(const std::shared_ptr<const Catalog>& catalog, const Re
   }
 }
 
-std::string drop_with_claim(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
-                            const Events& events) {
+std::string drop_with_claim(const std::shared_ptr<const catalog::Catalog>& catalog,
+                            const catalog::TableId& id, const Events& events) {
   const std::optional<Table> table = load_if_possible(catalog, id, events);
   std::string location = catalog->drop_table(id);
   try {
@@ -108,4 +109,4 @@ std::string drop_with_claim(const std::shared_ptr<const Catalog>& catalog, const
   return location;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

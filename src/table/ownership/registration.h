@@ -8,10 +8,10 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 struct Registration {
-  TableId id;
+  catalog::TableId id;
   std::string metadata_location;
   /// The file that the name stands for now, if it is to be replaced.
   std::optional<std::string> replaced;
@@ -21,11 +21,11 @@ struct Registration {
 
 /// Returns whether another catalog is now taken to share the table's files. A claim that cannot be written
 /// is a warning: a catalog that may not write to the folder commits nothing there either.
-bool register_with_claim(const std::shared_ptr<const Catalog>& catalog, const Registration& registration,
-                         const Events& events);
+bool register_with_claim(const std::shared_ptr<const catalog::Catalog>& catalog,
+                         const Registration& registration, const Events& events);
 
 /// Returns the metadata file that was current. The table's files stay.
-std::string drop_with_claim(const std::shared_ptr<const Catalog>& catalog, const TableId& id,
-                            const Events& events);
+std::string drop_with_claim(const std::shared_ptr<const catalog::Catalog>& catalog,
+                            const catalog::TableId& id, const Events& events);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

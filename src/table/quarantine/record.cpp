@@ -6,14 +6,14 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/json/access.h"
 #include "base/json/json.h"
+#include "base/limits.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "base/limits.h"
 #include "io/location.h"
-#include "base/json/access.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// JSON holds only UTF-8, and a path is any bytes.
@@ -89,8 +89,7 @@ QuarantineRecord read_record(const Json& json) {
   if (record.id.empty() || !std::ranges::all_of(record.id, is_plain)) fail_invalid("its id cannot be one");
   if (!json.at("table_uuid").is_null()) record.table_uuid = json.at("table_uuid").get<std::string>();
   if (!json.at("place").is_null()) record.place = read_path(json.at("place"));
-  for (const Json& snapshot : list_at(json, "snapshots"))
-    record.snapshots.push_back(read_snapshot(snapshot));
+  for (const Json& snapshot : list_at(json, "snapshots")) record.snapshots.push_back(read_snapshot(snapshot));
   if (!json.value("refs_removed", Json()).is_null())
     record.refs_removed = json.at("refs_removed").get<std::vector<std::string>>();
   std::int64_t total_bytes = 0;
@@ -122,7 +121,7 @@ std::string new_record_id(std::int64_t now_ms) {
 std::string held_name(const QuarantineRecord& record, std::size_t position) {
   // The number makes it unique. The rest only helps people, and must fit any file system.
   constexpr std::size_t max_bytes = 200;
-  const std::string_view name = base_name(record.files[position].location);
+  const std::string_view name = io::base_name(record.files[position].location);
   return fmt::format("{}-{}", position, name.size() <= max_bytes ? name : "file");
 }
 
@@ -158,4 +157,4 @@ QuarantineRecord parse_record(std::string_view text) {
   return with_json_errors("it is not a quarantine record", [&] { return read_record(*parsed); });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

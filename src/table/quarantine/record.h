@@ -1,6 +1,7 @@
 #pragma once
 
-// What one run of `expire` or `orphans` takes out of a table's storage. docs/reference/stored-formats.md gives the format.
+// What one run of `expire` or `orphans` takes out of a table's storage. docs/reference/stored-formats.md
+// gives the format.
 
 #include <cstdint>
 #include <optional>
@@ -10,7 +11,7 @@
 
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 constexpr int quarantine_record_version = 2;
 
@@ -75,4 +76,4 @@ std::string write_record(const QuarantineRecord& record);
 /// Throws `unsupported` for a later version, and `invalid` for anything else that is not a record.
 QuarantineRecord parse_record(std::string_view text);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -4,11 +4,11 @@
 #include <map>
 #include <ranges>
 
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "io/location.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 constexpr std::string_view record_ending = ".json";
@@ -16,23 +16,23 @@ constexpr std::string_view record_ending = ".json";
 }  // namespace
 
 std::string record_location(const TableMetadata& table, const QuarantineRecord& record) {
-  return child_of(records_folder(table), record.id + std::string(record_ending));
+  return io::child_of(records_folder(table), record.id + std::string(record_ending));
 }
 
 std::string records_folder(const TableMetadata& table) {
-  return child_of(table.location, "_quarantine");
+  return io::child_of(table.location, "_quarantine");
 }
 
 std::string files_folder(const TableMetadata& table, const QuarantineRecord& record) {
-  return child_of(record.place.empty() ? records_folder(table) : record.place, record.id);
+  return io::child_of(record.place.empty() ? records_folder(table) : record.place, record.id);
 }
 
 Records read_records(const Table& table) {
   const std::string folder = records_folder(table.metadata);
   Records found;
-  for (const ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
+  for (const io::ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
     if (object.is_folder || is_hidden_name(object.name) || !object.name.ends_with(record_ending)) continue;
-    const std::string location = child_of(folder, object.name);
+    const std::string location = io::child_of(folder, object.name);
     try {
       in_file("quarantine record", location, [&] {
         QuarantineRecord record = parse_record(table.store->read(location, limits::file_bytes));
@@ -53,12 +53,13 @@ std::vector<HeldFile> moved_files(const Table& table, const QuarantineRecord& re
   if (record.disposal == Disposal::wait) return {};
   const std::string folder = files_folder(table.metadata, record);
   std::map<std::size_t, HeldFile> held;
-  for (const ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
+  for (const io::ObjectInfo& object : in_file("folder", folder, [&] { return table.store->list(folder); })) {
     const auto number = parse_integer(std::string_view(object.name).substr(0, object.name.find('-')));
     const auto position = static_cast<std::size_t>(number.value_or(-1));
     if (object.is_folder || position >= record.files.size() || held_name(record, position) != object.name)
       continue;
-    held[position] = {{record.files[position].location, object.size_bytes}, child_of(folder, object.name)};
+    held[position] = {{record.files[position].location, object.size_bytes},
+                      io::child_of(folder, object.name)};
   }
   return {std::from_range, held | std::views::values | std::views::as_rvalue};
 }
@@ -90,4 +91,4 @@ std::optional<QuarantineSummary> summarize_quarantine(const Table& table, const 
   return summary;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -9,7 +9,7 @@
 #include "table/table.h"
 #include "table/tally.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// Records are always here, wherever their files are, so that the table alone leads to them.
 std::string records_folder(const TableMetadata& table);
@@ -51,4 +51,4 @@ struct QuarantineSummary {
 /// Nothing if some record cannot be read.
 std::optional<QuarantineSummary> summarize_quarantine(const Table& table, const Records& found);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

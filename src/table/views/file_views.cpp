@@ -7,7 +7,7 @@
 #include "table/manifests.h"
 #include "table/views/producers.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// Renders the entries of one table.
@@ -118,7 +118,7 @@ class FileRows {
 void emit_live_files(const ViewRequest& request, const std::vector<ManifestFile>& manifests,
                      const RowSink& sink) {
   const FileRows rows(request);
-  const ReadAhead ahead = read_ahead(request.table, manifests);
+  const io::ReadAhead ahead = read_ahead(request.table, manifests);
   for (const ManifestFile& manifest : manifests) {
     const PartitionSpec spec = spec_of(request.table, manifest);
     for_each_entry(request.table, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
@@ -158,7 +158,7 @@ void produce_entries(const ViewRequest& request, const RowSink& sink) {
   if (request.snapshot == nullptr) return;
   const FileRows rows(request);
   const auto manifests = read_manifests(request.table, *request.snapshot, Summaries::skip);
-  const ReadAhead ahead = read_ahead(request.table, manifests);
+  const io::ReadAhead ahead = read_ahead(request.table, manifests);
   for (const ManifestFile& manifest : manifests) {
     const PartitionSpec spec = spec_of(request.table, manifest);
     for_each_entry(request.table, manifest, spec, Details::read,
@@ -166,4 +166,4 @@ void produce_entries(const ViewRequest& request, const RowSink& sink) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -3,7 +3,7 @@
 #include "table/manifests.h"
 #include "table/views/producers.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// Text whatever the type, as in Spark.
@@ -54,4 +54,4 @@ void produce_manifests(const ViewRequest& request, const RowSink& sink) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

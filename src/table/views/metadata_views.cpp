@@ -7,7 +7,7 @@
 #include "format/history.h"
 #include "table/views/producers.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// Already parsed once with a limit on depth, so this cannot run away.
@@ -120,4 +120,4 @@ void produce_metadata_log(const ViewRequest& request, const RowSink& sink) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

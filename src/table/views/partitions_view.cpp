@@ -7,7 +7,7 @@
 #include "table/tally.h"
 #include "table/views/producers.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 struct PartitionTotals {
@@ -62,7 +62,7 @@ void produce_partitions(const ViewRequest& request, const RowSink& sink) {
   if (request.snapshot == nullptr) return;
   const auto manifests = read_manifests(request.table, *request.snapshot, Summaries::skip);
   std::map<int, ManifestTotals> by_spec;
-  const ReadAhead ahead = read_ahead(request.table, manifests);
+  const io::ReadAhead ahead = read_ahead(request.table, manifests);
   request.workers.map_in_order(
       manifests.size(), [&](std::size_t i) { return total_manifest(request.table, manifests[i]); },
       [&](std::size_t i, const ManifestTotals& totals) {
@@ -86,4 +86,4 @@ void produce_partitions(const ViewRequest& request, const RowSink& sink) {
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -3,7 +3,7 @@
 #include "format/manifest/manifest_entry.h"
 #include "table/views/view.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 // From the metadata file alone.
 void produce_schema(const ViewRequest& request, const RowSink& sink);
@@ -25,4 +25,4 @@ void produce_entries_of(const ViewRequest& request, const ManifestFile& manifest
 /// A row for each primitive column, over the live data files. Deleted rows still count.
 void produce_column_statistics(const ViewRequest& request, const RowSink& sink);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -4,7 +4,7 @@
 #include "table/manifests.h"
 #include "table/views/producers.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// A total is unknown once a file lacks its part.
@@ -60,7 +60,7 @@ void produce_column_statistics(const ViewRequest& request, const RowSink& sink) 
   std::vector<ManifestFile> manifests = read_manifests(request.table, *request.snapshot, Summaries::skip);
   std::erase_if(manifests,
                 [](const ManifestFile& manifest) { return manifest.content != ManifestContent::data; });
-  const ReadAhead ahead = read_ahead(request.table, manifests);
+  const io::ReadAhead ahead = read_ahead(request.table, manifests);
   const auto total_one = [&](std::size_t m) {
     std::vector<ColumnTotals> part(columns.size());
     for_each_entry(request.table, manifests[m], spec_of(request.table, manifests[m]), Details::read,
@@ -90,4 +90,4 @@ void produce_column_statistics(const ViewRequest& request, const RowSink& sink) 
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "table/views/producers.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 const Schema& ViewRequest::schema() const {
   const bool has_own = is_time_travel && snapshot != nullptr && snapshot->schema_id;
@@ -63,4 +63,4 @@ const View& find_view(std::string_view name) {
   throw Error(ErrorKind::usage, fmt::format("'{}' is not a view", name), suggest_one_of(name, names));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -11,7 +11,7 @@
 #include "base/parallel.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 struct ViewRequest {
   const Table& table;
@@ -42,4 +42,4 @@ std::span<const View> all_views();
 /// Throws a usage error with a suggestion. Spark's spellings, such as "all_files", work too.
 const View& find_view(std::string_view name);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -6,7 +6,7 @@
 #include "base/json/json.h"
 #include "format/history.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// Trino judges by these whether a materialized view is fresh. The list is fixed, because most keys describe
@@ -50,4 +50,4 @@ std::optional<StatisticsFile> carried_statistics(const TableMetadata& table, con
   return StatisticsFile{child_id, file->path, file->size_bytes, entry.dump()};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -6,7 +6,7 @@
 
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// The keys of `parent`'s summary that its child must repeat.
 Properties head_summary_keys(const Snapshot& parent);
@@ -17,4 +17,4 @@ Properties head_summary_keys(const Snapshot& parent);
 std::optional<StatisticsFile> carried_statistics(const TableMetadata& table, const Snapshot& parent,
                                                  std::int64_t child_id);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

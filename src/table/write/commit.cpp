@@ -1,20 +1,20 @@
 #include "table/write/commit.h"
 
 #include <algorithm>
+#include <cassert>
 #include <chrono>
 
+#include "base/backoff.h"
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "format/table_properties.h"
 #include "io/location.h"
 #include "table/activity.h"
 #include "table/ownership/ownership.h"
 #include "table/write/old_metadata.h"
-#include "base/backoff.h"
-#include "format/table_properties.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 /// The retries of one commit, as the table's `commit.retry.*` properties allow them.
@@ -23,8 +23,9 @@ class Retries {
   explicit Retries(const Properties& properties)
       : allowed_(bounded(table_property::commit_retries.read(properties))),
         backoff_(backoff_of(properties)),
-        deadline_(std::chrono::steady_clock::now() +
-                  std::chrono::milliseconds(bounded(table_property::commit_total_timeout_ms.read(properties)))) {}
+        deadline_(
+            std::chrono::steady_clock::now() +
+            std::chrono::milliseconds(bounded(table_property::commit_total_timeout_ms.read(properties)))) {}
 
   /// False, at once, if there is to be no other attempt.
   bool wait() {
@@ -73,7 +74,8 @@ void check_understood(const TableMetadata& metadata) {
 void check_is_no_copy(const Table& table) {
   const Snapshot* head = table.metadata.current_snapshot();
   if (head == nullptr || head->manifest_list.empty()) return;
-  const std::string beside = child_of(parent_of(table.metadata_location), base_name(head->manifest_list));
+  const std::string beside =
+      io::child_of(io::parent_of(table.metadata_location), io::base_name(head->manifest_list));
   if (!table.store->stat(beside) || table.store->resolve(beside) == table.store->resolve(head->manifest_list))
     return;
   throw Error(ErrorKind::usage, "it is a copy that still names the original's files, which would be changed",
@@ -112,7 +114,7 @@ bool look_for_commit(const TableChange& change, CommitResult& result, const Even
 /// One attempt. Nothing if it lost a race, with the reason in `result`.
 std::optional<CommitOutcome> send(const TableChange& change, CommitResult& result, const Events& events) {
   assert(!change.updates.empty() && result.table.operations);
-  CommitReply reply;
+  catalog::CommitReply reply;
   try {
     reply = result.table.operations->commit(result.table.name.id, change);
   } catch (const Error&) {
@@ -122,14 +124,15 @@ std::optional<CommitOutcome> send(const TableChange& change, CommitResult& resul
   } catch (const std::exception& error) {
     reply.reason = error.what();
   }
-  if (reply.status == CommitStatus::accepted) {
+  if (reply.status == catalog::CommitStatus::accepted) {
     result.table = at_version(result.table, std::move(reply.file));
     return CommitOutcome::committed;
   }
   // Even a conflict can be with our own commit, if something on the way sent it twice.
   if (look_for_commit(change, result, events)) return CommitOutcome::committed;
   result.reason = std::move(reply.reason);
-  return reply.status == CommitStatus::unknown ? std::optional(CommitOutcome::unknown) : std::nullopt;
+  return reply.status == catalog::CommitStatus::unknown ? std::optional(CommitOutcome::unknown)
+                                                        : std::nullopt;
 }
 
 }  // namespace
@@ -161,7 +164,8 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Re
                        : outcome == CommitOutcome::unknown ? "unknown"
                        : result.attempts > 0               ? "done"
                                                            : "skipped";
-    assert((outcome != CommitOutcome::unknown || result.attempts > 0) && "only a commit that was sent is in doubt");
+    assert((outcome != CommitOutcome::unknown || result.attempts > 0) &&
+           "only a commit that was sent is in doubt");
     result.outcome = outcome;
     result.reason = outcome == CommitOutcome::committed ? "" : std::move(reason);
     if (outcome == CommitOutcome::rejected) result.snapshot_id.reset();
@@ -201,4 +205,4 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Re
              fmt::format("{} ({})", result.reason, counted(result.attempts, "attempt")));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

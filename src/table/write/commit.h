@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "base/calendar.h"
-#include "table/table.h"
 #include "base/resources.h"
+#include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 enum class CommitOutcome : std::uint8_t {
   committed,
@@ -53,4 +53,4 @@ using Proposer = std::function<Proposal(const Table& current, std::int64_t now_m
 /// If it throws, nothing was committed.
 CommitResult commit_updates(const Table& base, const Proposer& propose, const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,7 +7,7 @@
 #include "table/write/listed_snapshot.h"
 #include "table/write/manifest_series.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 ManifestContent content_of(const ContentFile& file) {
@@ -114,7 +114,7 @@ void InheritedManifests::examine_all(const Table& table, const std::vector<Manif
     if (is_wanted(manifest) && !examined_.contains(key_of(manifest)) && seen.insert(key_of(manifest)).second)
       unread.push_back(manifest);
   }
-  const ReadAhead ahead = read_ahead(table, unread);
+  const io::ReadAhead ahead = read_ahead(table, unread);
   workers_.map_in_order(
       unread.size(), [&](std::size_t i) { return examine(table, unread[i]); },
       [&](std::size_t i, Examined examined) { examined_.emplace(key_of(unread[i]), std::move(examined)); });
@@ -178,7 +178,7 @@ void InheritedManifests::record_emptied(const Table& table, const std::vector<Ma
     if (group.empty()) continue;
     const PartitionSpec spec = spec_of(table, group.front());
     ManifestSeries series(table.metadata, spec, group.front().content, files_);
-    const ReadAhead ahead = read_ahead(table, group);
+    const io::ReadAhead ahead = read_ahead(table, group);
     workers_.map_in_order(
         group.size(), [&](std::size_t i) { return live_entries(table, group[i], spec); },
         [&](std::size_t, std::vector<ManifestEntry> entries) {
@@ -252,4 +252,4 @@ Inheritance InheritedManifests::inherit(const Table& table, const Snapshot* pare
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

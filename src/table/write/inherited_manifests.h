@@ -10,7 +10,7 @@
 #include "table/write/snapshot_change.h"
 #include "table/write/summary.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// What a new snapshot takes over from its parent.
 struct Inheritance {
@@ -94,4 +94,4 @@ class InheritedManifests {
   std::map<std::pair<ManifestContent, int>, Emptied> emptied_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/random.h"
 #include "base/limits.h"
+#include "base/random.h"
 #include "format/manifest/manifest_writer.h"
 #include "table/manifests.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 std::int64_t unused_snapshot_id(const TableMetadata& table) {
   while (true) {
@@ -81,4 +81,4 @@ void write_list(const TableMetadata& table, Snapshot& snapshot, std::vector<Mani
   files.write(snapshot.manifest_list, write_manifest_list(table, snapshot, manifests));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -7,7 +7,7 @@
 #include "format/manifest/manifest_list.h"
 #include "table/write/new_files.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 std::int64_t unused_snapshot_id(const TableMetadata& table);
 
@@ -28,4 +28,4 @@ void number_snapshot(const TableMetadata& table, Snapshot& snapshot, std::vector
 void write_list(const TableMetadata& table, Snapshot& snapshot, std::vector<ManifestFile> manifests,
                 NewFiles& files);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 ManifestSeries::ManifestSeries(const TableMetadata& table, const PartitionSpec& spec, ManifestContent content,
                                NewFiles& files, std::optional<std::int64_t> target_bytes)
@@ -37,4 +37,4 @@ std::vector<ManifestFile> ManifestSeries::finish() {
   return std::move(written_);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

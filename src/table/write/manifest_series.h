@@ -8,7 +8,7 @@
 #include "format/manifest/manifest_writer.h"
 #include "table/write/new_files.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// Writes entries of one spec and one kind of content to as many manifests as
 /// `commit.manifest.target-size-bytes` calls for. Its arguments must outlive it.
@@ -35,4 +35,4 @@ class ManifestSeries {
   std::vector<ManifestFile> written_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::table

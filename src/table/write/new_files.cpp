@@ -1,16 +1,16 @@
 #include "table/write/new_files.h"
 
-
-#include "base/random.h"
-#include "base/text.h"
-#include "io/location.h"
-#include "io/http/http.h"
-#include "catalog/write_folders.h"
-#include "format/table_properties.h"
 #include <algorithm>
 #include <cassert>
 
-namespace icekeel {
+#include "base/random.h"
+#include "base/text.h"
+#include "catalog/write_folders.h"
+#include "format/table_properties.h"
+#include "io/http/http.h"
+#include "io/location.h"
+
+namespace icekeel::table {
 namespace {
 
 /// Folder names only help people, and must stay within what file systems allow.
@@ -18,7 +18,7 @@ constexpr std::size_t max_folder_name_bytes = 200;
 
 /// As an HTML form is encoded, which is what Java does. It differs from RFC 3986 in three characters.
 std::string escape(std::string_view text) {
-  return replace_all(replace_all(url_escape(text, "* "), " ", "+"), "~", "%7E");
+  return replace_all(replace_all(io::url_escape(text, "* "), " ", "+"), "~", "%7E");
 }
 
 std::string partition_folders(const PartitionSpec& spec, std::string_view partition) {
@@ -49,14 +49,14 @@ std::string entropy_folders(std::string_view name) {
 
 NewFiles::NewFiles(const Table& table)
     : store_(table.store),
-      data_folder_(data_folder(table.metadata)),
-      metadata_folder_(metadata_folder(table.metadata)),
+      data_folder_(catalog::data_folder(table.metadata)),
+      metadata_folder_(catalog::metadata_folder(table.metadata)),
       hashes_paths_(table_property::object_storage_enabled.read(table.metadata.properties)),
       names_partitions_(!hashes_paths_ ||
                         table_property::object_storage_partitioned_paths.read(table.metadata.properties)),
       operation_id_(random_uuid()) {
-  assert(std::ranges::contains(content_folders(table.metadata), data_folder_));
-  assert(std::ranges::contains(content_folders(table.metadata), metadata_folder_));
+  assert(std::ranges::contains(catalog::content_folders(table.metadata), data_folder_));
+  assert(std::ranges::contains(catalog::content_folders(table.metadata), metadata_folder_));
 }
 
 NewFiles::~NewFiles() {
@@ -72,9 +72,9 @@ std::string NewFiles::data_location(const PartitionSpec& spec, std::string_view 
                                     std::string_view ending) {
   const MutexLock lock(mutex_);
   const std::string name = fmt::format("{}-{:05}{}", operation_id_, ++locations_given_, ending);
-  if (!names_partitions_) return child_of(data_folder_, entropy_folders(name) + "-" + name);
-  return child_of(data_folder_, (hashes_paths_ ? entropy_folders(name) + "/" : "") +
-                                    partition_folders(spec, partition) + name);
+  if (!names_partitions_) return io::child_of(data_folder_, entropy_folders(name) + "-" + name);
+  return io::child_of(data_folder_, (hashes_paths_ ? entropy_folders(name) + "/" : "") +
+                                        partition_folders(spec, partition) + name);
 }
 
 std::string NewFiles::data_location(std::string_view ending) {
@@ -82,10 +82,10 @@ std::string NewFiles::data_location(std::string_view ending) {
 }
 
 std::string NewFiles::metadata_location(std::string_view name) const {
-  return child_of(metadata_folder_, name);
+  return io::child_of(metadata_folder_, name);
 }
 
-void NewFiles::keep_encryption(const KmsKey& key) {
+void NewFiles::keep_encryption(const io::KmsKey& key) {
   const MutexLock lock(mutex_);
   if (kms_key_.empty()) kms_key_ = key;
 }
@@ -94,7 +94,7 @@ void NewFiles::keep_encryption_of(const std::string& location) {
   keep_encryption(in_file("file", location, [&] { return store_->kms_key_of(location); }));
 }
 
-std::unique_ptr<OutputFile> NewFiles::create(const std::string& location, KmsKey key) {
+std::unique_ptr<io::OutputFile> NewFiles::create(const std::string& location, io::KmsKey key) {
   if (key.empty()) {
     const MutexLock lock(mutex_);
     key = kms_key_;
@@ -134,4 +134,4 @@ void NewFiles::keep_all() {
   created_.clear();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "table/table.h"
 #include "base/mutex.h"
+#include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// The files that one operation has written and no commit names yet. They are removed when it ends, unless
 /// a commit may have taken them. This is the only deletion outside the repairs. Safe from many threads.
@@ -28,12 +28,12 @@ class NewFiles {
   std::string metadata_location(std::string_view name) const;
 
   /// Files that are created from now on get this key, unless it is empty or one has been given before.
-  void keep_encryption(const KmsKey& key);
+  void keep_encryption(const io::KmsKey& key);
   /// The same with the key of a file that they replace.
   void keep_encryption_of(const std::string& location);
 
   /// A `key` that is not empty beats that of `keep_encryption`.
-  std::unique_ptr<OutputFile> create(const std::string& location, KmsKey key = {});
+  std::unique_ptr<io::OutputFile> create(const std::string& location, io::KmsKey key = {});
   /// Creates, writes and closes.
   void write(const std::string& location, std::string_view bytes);
 
@@ -43,7 +43,7 @@ class NewFiles {
   void keep_all();
 
  private:
-  std::shared_ptr<const Store> store_;
+  std::shared_ptr<const io::Store> store_;
   std::string data_folder_;
   std::string metadata_folder_;
   bool hashes_paths_;
@@ -53,7 +53,7 @@ class NewFiles {
   Mutex mutex_;
   std::int64_t locations_given_ GUARDED_BY(mutex_) = 0;
   std::set<std::string> created_ GUARDED_BY(mutex_);
-  KmsKey kms_key_ GUARDED_BY(mutex_);
+  io::KmsKey kms_key_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::table

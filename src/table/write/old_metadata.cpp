@@ -4,21 +4,23 @@
 
 #include "base/text.h"
 #include "catalog/table_folder.h"
+#include "format/table_properties.h"
 #include "io/location.h"
 #include "table/folders.h"
 #include "table/ownership/ownership.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEntry>& earlier_log,
                          const Events& events) {
   const TableMetadata& table = committed.metadata;
-  if (!table_property::delete_after_commit.read(table.properties) || committed.operations->traits.keeps_metadata_files) return;
+  if (!table_property::delete_after_commit.read(table.properties) ||
+      committed.operations->traits.keeps_metadata_files)
+    return;
   std::vector<std::string> old;
   for (const MetadataLogEntry& entry : earlier_log) {
-    const bool is_own =
-        is_metadata_name(base_name(entry.file)) && strip_folder(entry.file, metadata_folder(table));
+    const bool is_own = catalog::is_metadata_name(io::base_name(entry.file)) &&
+                        io::strip_folder(entry.file, catalog::metadata_folder(table));
     if (is_own && entry.file != committed.metadata_location &&
         !std::ranges::contains(table.metadata_log, entry.file, &MetadataLogEntry::file))
       old.push_back(entry.file);
@@ -27,10 +29,10 @@ void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEn
     // Another catalog's current version may be among them.
     if (old.empty() || !examine_ownership(committed).others.empty()) return;
     // Writers of path-based tables rely on old versions going oldest first.
-    if (const auto first = path_version(base_name(old.front()))) {
+    if (const auto first = catalog::path_version(io::base_name(old.front()))) {
       const std::string name =
-          replace_all(base_name(old.front()), std::to_string(*first), std::to_string(*first - 1));
-      if (committed.store->stat(child_of(parent_of(old.front()), name))) return;
+          replace_all(io::base_name(old.front()), std::to_string(*first), std::to_string(*first - 1));
+      if (committed.store->stat(io::child_of(io::parent_of(old.front()), name))) return;
     }
     for (const std::string& location : old) {
       if (!committed.store->is_remote(location)) committed.store->remove(checksum_location(location));
@@ -41,4 +43,4 @@ void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEn
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

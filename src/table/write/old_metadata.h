@@ -5,7 +5,7 @@
 #include "base/events.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// Honours `write.metadata.delete-after-commit.enabled`: deletes the files of `earlier_log` that the log of
 /// `committed` no longer names, unless something else may use the table's files. A failure is only traced,
@@ -13,4 +13,4 @@ namespace icekeel {
 void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEntry>& earlier_log,
                          const Events& events);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -1,6 +1,7 @@
 #include "table/write/snapshot_change.h"
 
 #include <algorithm>
+#include <cassert>
 #include <ranges>
 
 #include "base/random.h"
@@ -10,9 +11,8 @@
 #include "table/write/inherited_manifests.h"
 #include "table/write/listed_snapshot.h"
 #include "table/write/manifest_series.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 void check_addable(const TableMetadata& table, const PlacedFile& placed) {
@@ -204,9 +204,10 @@ CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, Ne
     files.keep_encryption_of(*change.removed.front().manifest);
   SnapshotBuilder builder(base, change, files, resources.workers);
   CommitResult result = commit_updates(base, std::bind_front(&SnapshotBuilder::propose, &builder), resources);
-  assert((result.outcome != CommitOutcome::rejected || !result.snapshot_id) && "no snapshot names discarded files");
+  assert((result.outcome != CommitOutcome::rejected || !result.snapshot_id) &&
+         "no snapshot names discarded files");
   result.outcome == CommitOutcome::rejected ? builder.discard_all() : files.keep_all();
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

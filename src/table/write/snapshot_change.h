@@ -9,7 +9,7 @@
 #include "table/write/commit.h"
 #include "table/write/new_files.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// Delete files and vectors.
 struct DeleteChange {
@@ -57,4 +57,4 @@ struct SnapshotChange {
 CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, NewFiles& files,
                              const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 struct Keys {
@@ -67,4 +67,4 @@ Properties SummaryCounts::summary(const Snapshot* parent) const {
   return summary;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -8,7 +8,7 @@
 #include "format/manifest/manifest_entry.h"
 #include "format/metadata.h"
 
-namespace icekeel {
+namespace icekeel::table {
 
 /// Counts what a snapshot adds and removes, under the keys that Java gives its summary.
 class SummaryCounts {
@@ -28,4 +28,4 @@ class SummaryCounts {
   bool has_uncounted_rows_ = false;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::table

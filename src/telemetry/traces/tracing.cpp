@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "table/activity.h"
 
-namespace icekeel {
+namespace icekeel::telemetry {
 namespace {
 
 namespace otel = opentelemetry;
@@ -37,7 +37,7 @@ class Tracing {
   Tracing(const Tracing&) = delete;
   Tracing& operator=(const Tracing&) = delete;
 
-  ActivityEnd begin(const Activity& activity) const {
+  table::ActivityEnd begin(const table::Activity& activity) const {
     thread_local SpanPointer current;
     otel::trace::StartSpanOptions options;
     if (current || root_) options.parent = (current ? current : root_)->GetContext();
@@ -71,11 +71,11 @@ std::shared_ptr<void> start_tracing(const Properties& environment, const std::st
   const bool is_named = !variable("OTEL_SERVICE_NAME").empty() ||
                         variable("OTEL_RESOURCE_ATTRIBUTES").contains("service.name=");
   auto tracing = std::make_shared<Tracing>(is_named, command);
-  observe_activities([weak = std::weak_ptr(tracing)](const Activity& activity) {
+  table::observe_activities([weak = std::weak_ptr(tracing)](const table::Activity& activity) {
     const auto alive = weak.lock();
-    return alive ? alive->begin(activity) : ActivityEnd();
+    return alive ? alive->begin(activity) : table::ActivityEnd();
   });
   return tracing;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::telemetry

@@ -6,11 +6,11 @@
 
 #include "base/json/json.h"
 #include "format/history.h"
-#include "verify/check/manifest_check.h"
 #include "maintain/storage/removal/quarantine.h"
 #include "table/manifests.h"
+#include "verify/check/manifest_check.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 bool any_harms_reads(const std::vector<Problem>& problems) {
@@ -33,7 +33,7 @@ std::vector<ProblemScope> scopes_of(const TableMetadata& table) {
 
 class Checker {
  public:
-  Checker(const Table& table, bool is_deep, const Resources& resources)
+  Checker(const table::Table& table, bool is_deep, const Resources& resources)
       : table_(table),
         metadata_(table.metadata),
         resources_(resources),
@@ -81,7 +81,7 @@ class Checker {
     const auto read = [&](std::size_t i) -> Read {
       const Snapshot& snapshot = metadata_.snapshots[i];
       try {
-        return {read_manifests(table_, snapshot, Summaries::skip), std::nullopt};
+        return {table::read_manifests(table_, snapshot, Summaries::skip), std::nullopt};
       } catch (const Error& error) {
         if (!shows_damage(error)) throw;
         return {{},
@@ -91,7 +91,7 @@ class Checker {
                         .rows = snapshot.summary_count("total-records")}};
       }
     };
-    request_workers(table_, resources_.workers)
+    table::request_workers(table_, resources_.workers)
         .map_in_order(metadata_.snapshots.size(), read, [&](std::size_t i, Read found) {
           List& list = lists_.emplace_back(List{.is_readable = !found.second});
           if (found.second) add(*std::move(found.second), scopes_[i]);
@@ -108,13 +108,13 @@ class Checker {
 
   void check_manifests() {
     ManifestChecker checker(table_, report_.is_deep, resources_);
-    const ReadAhead ahead =
-        read_ahead(table_, std::vector<ManifestFile>(std::from_range, std::views::keys(manifests_)));
+    const io::ReadAhead ahead =
+        table::read_ahead(table_, std::vector<ManifestFile>(std::from_range, std::views::keys(manifests_)));
     // A shallow check only waits for the store, manifest after manifest.
     const bool has_small_manifests =
         std::ranges::all_of(std::views::keys(manifests_),
                             [](const ManifestFile& manifest) { return manifest.length < 256 * kib; });
-    (!report_.is_deep && has_small_manifests ? request_workers(table_, resources_.workers)
+    (!report_.is_deep && has_small_manifests ? table::request_workers(table_, resources_.workers)
                                              : resources_.workers)
         .map_in_order(
             manifests_.size(), [&](std::size_t i) { return checker.check(manifests_[i].first); },
@@ -174,7 +174,7 @@ class Checker {
     for (const std::uint32_t number : list_of(snapshot).manifests) {
       if (repeats.empty() || !checked_[number].is_readable) continue;
       const ManifestFile& manifest = manifests_[number].first;
-      for_each_stored_entry(table_, manifest, spec_of(table_, manifest), Details::skip, report);
+      table::for_each_stored_entry(table_, manifest, table::spec_of(table_, manifest), Details::skip, report);
     }
   }
 
@@ -222,7 +222,7 @@ class Checker {
            repeats_in(snapshot).empty();
   }
 
-  const Table& table_;
+  const table::Table& table_;
   const TableMetadata& metadata_;
   const Resources& resources_;
   std::vector<ProblemScope> scopes_;
@@ -235,10 +235,10 @@ class Checker {
 };
 
 void weigh(CheckReport& report) {
-  std::optional<Rescue> quarantine;
+  std::optional<maintain::Rescue> quarantine;
   for (const Problem& problem : report.problems) {
     if (!harms_reads(problem.kind) || problem.scope == ProblemScope::past) continue;
-    if (!quarantine) quarantine.emplace(*report.table, read_records(*report.table).records);
+    if (!quarantine) quarantine.emplace(*report.table, table::read_records(*report.table).records);
     report.files_in_quarantine += quarantine->holds(problem.file) ? 1 : 0;
     if (problem.scope != ProblemScope::current) continue;
     auto& sum = problem.is_deletes ? report.deletes_at_stake : report.rows_at_stake;
@@ -249,7 +249,7 @@ void weigh(CheckReport& report) {
 
 }  // namespace
 
-CheckReport check_table(const Table& table, bool is_deep, const Resources& resources) {
+CheckReport check_table(const table::Table& table, bool is_deep, const Resources& resources) {
   CheckReport report = Checker(table, is_deep, resources).run();
   weigh(report);
   return report;
@@ -282,4 +282,4 @@ Json to_json(const CheckReport& report) {
           {"notes", report.notes}};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

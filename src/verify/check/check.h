@@ -7,20 +7,20 @@
 #include <vector>
 
 #include "base/json/fwd.h"
-#include "verify/check/problem.h"
 #include "rows/scan.h"
+#include "verify/check/problem.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 
 /// In the summary of a snapshot that `check --repair` made.
 constexpr std::string_view repair_summary_key = "icekeel.repaired-snapshot-id";
 
 struct CheckReport {
-  TableName name;
+  table::TableName name;
   bool is_deep = false;
   bool loads = true;
   /// The version that was checked. If the table does not load, its newest that does, if there is one.
-  std::optional<Table> table;
+  std::optional<table::Table> table;
   /// By scope.
   std::vector<Problem> problems;
   std::vector<std::string> notes;
@@ -41,12 +41,12 @@ struct CheckReport {
 };
 
 /// With `is_deep`, reads every row too. Throws only where it cannot tell, as when the store fails.
-CheckReport check_table(const Table& table, bool is_deep, const Resources& resources);
+CheckReport check_table(const table::Table& table, bool is_deep, const Resources& resources);
 
 /// The same, for a table that may no longer load.
-CheckReport check_source(const TableSource& source, const Access& access, bool is_deep,
+CheckReport check_source(const table::TableSource& source, const catalog::Access& access, bool is_deep,
                          const Resources& resources);
 
 Json to_json(const CheckReport& report);
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

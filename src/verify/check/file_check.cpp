@@ -5,7 +5,7 @@
 #include "rows/audit.h"
 #include "rows/read/stored_file.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 Problem problem_of(ProblemKind kind, const ContentFile& file, std::string message) {
@@ -17,12 +17,12 @@ Problem problem_of(ProblemKind kind, const ContentFile& file, std::string messag
           .offset = file.is_deletion_vector() ? file.content_offset : std::nullopt};
 }
 
-bool has_lost_its_end(const Table& table, const ContentFile& file, std::int64_t size_bytes) {
+bool has_lost_its_end(const table::Table& table, const ContentFile& file, std::int64_t size_bytes) {
   if (file.is_deletion_vector())
     return file.content_size_bytes.value_or(0) >
            size_bytes - std::max<std::int64_t>(file.content_offset.value_or(0), 0);
   try {
-    const auto stored = open_stored_file(*table.store, file);
+    const auto stored = rows::open_stored_file(*table.store, file);
     stored->start({}, {});
     // Avro has no footer to miss.
     while (file.format == "AVRO" && stored->next()) {
@@ -34,15 +34,15 @@ bool has_lost_its_end(const Table& table, const ContentFile& file, std::int64_t 
   }
 }
 
-std::optional<std::string> audit_rows(const Table& table, const PartitionSpec& spec, const PlacedFile& placed,
-                                      const Resources& resources) {
+std::optional<std::string> audit_rows(const table::Table& table, const PartitionSpec& spec,
+                                      const table::PlacedFile& placed, const Resources& resources) {
   const Schema& schema = table.metadata.current_schema();
-  const Selection selection(schema, schema.fields);
-  const ScanPlanner no_files(table, nullptr, {}, resources.workers);
-  DeleteLoader no_deletes(table, no_files, 0);
-  const ScanTask task{.data = placed};
-  FileScan scan(table, task, selection, no_deletes);
-  EntryAudit audit(schema, spec, placed.file);
+  const rows::Selection selection(schema, schema.fields);
+  const table::ScanPlanner no_files(table, nullptr, {}, resources.workers);
+  rows::DeleteLoader no_deletes(table, no_files, 0);
+  const table::ScanTask task{.data = placed};
+  rows::FileScan scan(table, task, selection, no_deletes);
+  rows::EntryAudit audit(schema, spec, placed.file);
   while (const auto batch = scan.next()) {
     if (auto wrong = audit.add(*batch)) return wrong;
   }
@@ -50,14 +50,14 @@ std::optional<std::string> audit_rows(const Table& table, const PartitionSpec& s
 }
 
 /// The readers hold the count of deletes against the entry's.
-void read_deletes(const Table& table, const ContentFile& file) {
+void read_deletes(const table::Table& table, const ContentFile& file) {
   if (file.content == FileContent::position_deletes) {
-    read_position_deletes(table, file);
+    rows::read_position_deletes(table, file);
     return;
   }
   const auto columns =
-      equality_columns(table.metadata, file.details.equality_ids.value_or(std::vector<int>{}));
-  for_each_deleted_keys(table, file, columns, [](const RowKeys&, std::int64_t) { return true; });
+      rows::equality_columns(table.metadata, file.details.equality_ids.value_or(std::vector<int>{}));
+  rows::for_each_deleted_keys(table, file, columns, [](const rows::RowKeys&, std::int64_t) { return true; });
 }
 
 bool has_sound_offsets(const ContentFile& file) {
@@ -68,7 +68,7 @@ bool has_sound_offsets(const ContentFile& file) {
 
 }  // namespace
 
-std::optional<Problem> check_presence(const Table& table, const ContentFile& file) {
+std::optional<Problem> check_presence(const table::Table& table, const ContentFile& file) {
   return in_file("file", file.path, [&]() -> std::optional<Problem> {
     const auto object = table.store->stat(file.path);
     if (!object || object->is_folder) return problem_of(ProblemKind::missing_file, file, "it does not exist");
@@ -81,8 +81,8 @@ std::optional<Problem> check_presence(const Table& table, const ContentFile& fil
   });
 }
 
-std::optional<Problem> check_contents(const Table& table, const PartitionSpec& spec, const PlacedFile& placed,
-                                      const Resources& resources) {
+std::optional<Problem> check_contents(const table::Table& table, const PartitionSpec& spec,
+                                      const table::PlacedFile& placed, const Resources& resources) {
   const ContentFile& file = placed.file;
   try {
     if (file.content != FileContent::data) {
@@ -103,4 +103,4 @@ std::optional<Problem> check_contents(const Table& table, const PartitionSpec& s
                     "its split offsets are out of order, or outside it");
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include "verify/check/problem.h"
 #include "rows/scan.h"
+#include "verify/check/problem.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 
 /// Whether a failure shows that a file is damaged. A store that fails, or a format that we do not know, shows
 /// nothing of the kind.
@@ -16,10 +16,10 @@ inline bool shows_damage(const Error& error) {
 }
 
 /// Whether it is there, and of the right size. Only a file of the wrong size is opened.
-std::optional<Problem> check_presence(const Table& table, const ContentFile& file);
+std::optional<Problem> check_presence(const table::Table& table, const ContentFile& file);
 
 /// Reads every row of a file that is there. `placed` has its details.
-std::optional<Problem> check_contents(const Table& table, const PartitionSpec& spec, const PlacedFile& placed,
-                                      const Resources& resources);
+std::optional<Problem> check_contents(const table::Table& table, const PartitionSpec& spec,
+                                      const table::PlacedFile& placed, const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

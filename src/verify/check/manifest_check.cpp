@@ -4,10 +4,10 @@
 
 #include "table/manifests.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
-Hash128 hash_claims(const PlacedFile& placed) {
+Hash128 hash_claims(const table::PlacedFile& placed) {
   const ContentFile& file = placed.file;
   std::string text = fmt::format("{}|{}|{}|{}|{}|{}|{}", file.path, file.size_bytes, placed.spec_id,
                                  file.partition, file.record_count, file.content_offset.value_or(-1),
@@ -38,7 +38,7 @@ void count(const ManifestFile& manifest, const ContentFile& file, CheckedManifes
   const bool is_data = file.content == FileContent::data;
   if (is_data != (manifest.content == ManifestContent::data))
     fail_invalid("it mixes data files and delete files");
-  if (is_data) checked.data.add_checked(tally_of(file));
+  if (is_data) checked.data.add_checked(table::tally_of(file));
   checked.delete_files += is_data ? 0 : 1;
   checked.has_uncounted_rows |= is_data && file.record_count < 0;
   if (const auto identity = identity_of(file)) checked.identities.push_back(*identity);
@@ -52,7 +52,8 @@ std::optional<Hash128> identity_of(const ContentFile& file) {
   return hash128(*file.referenced_data_file + '\0');
 }
 
-std::optional<Problem> ManifestChecker::check_file(const PartitionSpec& spec, const PlacedFile& placed) {
+std::optional<Problem> ManifestChecker::check_file(const PartitionSpec& spec,
+                                                   const table::PlacedFile& placed) {
   auto problem = check_presence(table_, placed.file);
   if (!is_deep_ || (problem && problem->kind != ProblemKind::wrong_size)) return problem;
   // One problem a file, or its rows would be at stake twice. Wrong rows matter more than a wrong size.
@@ -61,7 +62,7 @@ std::optional<Problem> ManifestChecker::check_file(const PartitionSpec& spec, co
 }
 
 std::optional<Problem> ManifestChecker::check_contents_once(const PartitionSpec& spec,
-                                                            const PlacedFile& placed) {
+                                                            const table::PlacedFile& placed) {
   const Hash128 claims = hash_claims(placed);
   {
     const MutexLock lock(mutex_);
@@ -75,11 +76,11 @@ std::optional<Problem> ManifestChecker::check_contents_once(const PartitionSpec&
 CheckedManifest ManifestChecker::check(const ManifestFile& manifest) {
   CheckedManifest checked;
   PartitionSpec spec;
-  std::vector<PlacedFile> files;
+  std::vector<table::PlacedFile> files;
   std::int64_t bytes = 0;
   try {
-    spec = spec_of(table_, manifest);
-    bytes = for_each_stored_entry(
+    spec = table::spec_of(table_, manifest);
+    bytes = table::for_each_stored_entry(
         table_, manifest, spec, is_deep_ ? Details::read : Details::skip, [&](const ManifestEntry& entry) {
           if (!entry.origin.is_live()) return;
           count(manifest, entry.file, checked);
@@ -97,7 +98,7 @@ CheckedManifest ManifestChecker::check(const ManifestFile& manifest) {
                    fmt::format("it has {} in {} bytes, and its list says {} in {}",
                                counted(std::ssize(files), "live file"), bytes, listed, manifest.length)));
   }
-  (is_deep_ ? resources_.workers : request_workers(table_, resources_.workers))
+  (is_deep_ ? resources_.workers : table::request_workers(table_, resources_.workers))
       .map_in_order(
           files.size(), [&](std::size_t i) { return check_file(spec, files[i]); },
           [&](std::size_t, std::optional<Problem> problem) {
@@ -106,4 +107,4 @@ CheckedManifest ManifestChecker::check(const ManifestFile& manifest) {
   return checked;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

@@ -4,17 +4,17 @@
 #include <vector>
 
 #include "base/hash.h"
-#include "verify/check/file_check.h"
-#include "table/tally.h"
 #include "base/mutex.h"
+#include "table/tally.h"
+#include "verify/check/file_check.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 
 struct CheckedManifest {
   /// Of the manifest itself, and of its live files.
   std::vector<Problem> problems;
   bool is_readable = true;
-  Tally data;
+  table::Tally data;
   std::int64_t delete_files = 0;
   bool has_uncounted_rows = false;
   /// The `identity_of` each live entry that has one.
@@ -27,16 +27,16 @@ std::optional<Hash128> identity_of(const ContentFile& file);
 /// Checks the manifests of one table, from many threads. Its arguments must outlive it.
 class ManifestChecker {
  public:
-  ManifestChecker(const Table& table, bool is_deep, const Resources& resources)
+  ManifestChecker(const table::Table& table, bool is_deep, const Resources& resources)
       : table_(table), is_deep_(is_deep), resources_(resources) {}
 
   CheckedManifest check(const ManifestFile& manifest);
 
  private:
-  std::optional<Problem> check_file(const PartitionSpec& spec, const PlacedFile& placed);
-  std::optional<Problem> check_contents_once(const PartitionSpec& spec, const PlacedFile& placed);
+  std::optional<Problem> check_file(const PartitionSpec& spec, const table::PlacedFile& placed);
+  std::optional<Problem> check_contents_once(const PartitionSpec& spec, const table::PlacedFile& placed);
 
-  const Table& table_;
+  const table::Table& table_;
   bool is_deep_;
   const Resources& resources_;
 
@@ -45,4 +45,4 @@ class ManifestChecker {
   std::map<Hash128, std::optional<Problem>> verdicts_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

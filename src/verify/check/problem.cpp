@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-namespace icekeel {
+namespace icekeel::verify {
 
 std::string_view to_string(ProblemKind kind) {
   constexpr std::array names = {
@@ -19,4 +19,4 @@ std::string_view to_string(ProblemScope scope) {
   return names.at(std::to_underlying(scope));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

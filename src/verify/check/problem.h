@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace icekeel {
+namespace icekeel::verify {
 
 enum class ProblemKind : std::uint8_t {
   // Reading the snapshot fails, or gives wrong rows.
@@ -56,4 +56,4 @@ struct Problem {
   ProblemScope scope = ProblemScope::current;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

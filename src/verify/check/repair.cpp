@@ -5,13 +5,13 @@
 #include <set>
 
 #include "base/limits.h"
-#include "verify/check/file_check.h"
 #include "table/manifests.h"
 #include "table/write/listed_snapshot.h"
 #include "table/write/manifest_series.h"
 #include "table/write/summary.h"
+#include "verify/check/file_check.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 /// A file that is whole but wrong may still hold the only copy of its rows, so its entry stays.
@@ -23,11 +23,11 @@ bool is_removable(ProblemKind kind) {
 /// Builds the head's manifests again, without what is broken.
 class EntryRemover {
  public:
-  EntryRemover(const Table& table, const EntryRepair& repair, NewFiles& files)
+  EntryRemover(const table::Table& table, const EntryRepair& repair, table::NewFiles& files)
       : table_(table),
         head_(*table.metadata.current_snapshot()),
         files_(files),
-        id_(unused_snapshot_id(table.metadata)) {
+        id_(table::unused_snapshot_id(table.metadata)) {
     for (const Problem& problem : repair.removals) {
       if (problem.kind == ProblemKind::duplicate_file) {
         repeated_.try_emplace(problem.file);
@@ -41,7 +41,7 @@ class EntryRemover {
   /// Says why not, if it cannot.
   std::optional<std::string> build() {
     std::vector<ManifestFile> readable;
-    for (ManifestFile& manifest : read_manifests(table_, head_, Summaries::read)) {
+    for (ManifestFile& manifest : table::read_manifests(table_, head_, Summaries::read)) {
       if (!broken_.contains({manifest.path, std::nullopt})) {
         readable.push_back(std::move(manifest));
       } else if (can_read(manifest)) {
@@ -66,14 +66,15 @@ class EntryRemover {
       if (is_total(entry)) snapshot.summary.insert(entry);
     }
     snapshot.summary.emplace(repair_summary_key, std::to_string(head_.id));
-    write_list(table, snapshot, manifests_, files_);
+    table::write_list(table, snapshot, manifests_, files_);
     return snapshot;
   }
 
  private:
   bool can_read(const ManifestFile& manifest) const {
     try {
-      for_each_entry(table_, manifest, spec_of(table_, manifest), Details::read, [](const ManifestEntry&) {});
+      table::for_each_entry(table_, manifest, table::spec_of(table_, manifest), Details::read,
+                            [](const ManifestEntry&) {});
       return true;
     } catch (const Error& error) {
       if (!shows_damage(error)) throw;
@@ -90,7 +91,7 @@ class EntryRemover {
       if (const auto found = repeated_.find(entry.file.path); found != repeated_.end())
         found->second.insert(sequence);
     };
-    for_each_entry(table_, manifest, spec_of(table_, manifest), Details::skip, note);
+    table::for_each_entry(table_, manifest, table::spec_of(table_, manifest), Details::skip, note);
   }
 
   /// Of a file that is live twice the older entry stays, since the position deletes made since apply to it.
@@ -119,11 +120,11 @@ class EntryRemover {
   }
 
   void carry_over(ManifestFile manifest) {
-    const PartitionSpec spec = spec_of(table_, manifest);
+    const PartitionSpec spec = table::spec_of(table_, manifest);
     std::vector<ManifestEntry> kept;
     std::vector<ManifestEntry> deleted;
     bool is_changed = false;
-    for_each_entry(table_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
+    table::for_each_entry(table_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
       if (!entry.origin.is_live()) return;
       // A repeat leaves no DELETED entry, on whose word another engine's expiry would delete the live file.
       const bool is_dropped = is_repeat(entry);
@@ -133,10 +134,10 @@ class EntryRemover {
       if (!is_dropped) (is_deleted ? deleted : kept).push_back(entry);
     });
     if (!is_changed) {
-      complete_row(table_, head_, manifest);
+      table::complete_row(table_, head_, manifest);
       return manifests_.push_back(std::move(manifest));
     }
-    ManifestSeries series(table_.metadata, spec, manifest.content, files_);
+    table::ManifestSeries series(table_.metadata, spec, manifest.content, files_);
     for (ManifestEntry& entry : kept) {
       entry.origin.status = EntryStatus::existing;
       series.add(entry.origin, entry.file);
@@ -149,9 +150,9 @@ class EntryRemover {
     manifests_.append_range(series.finish());
   }
 
-  const Table& table_;
+  const table::Table& table_;
   const Snapshot& head_;
-  NewFiles& files_;
+  table::NewFiles& files_;
   std::int64_t id_;
   std::set<std::pair<std::string, std::optional<std::int64_t>>> broken_;
   /// The data sequence numbers of each data file that is live more than once.
@@ -162,8 +163,8 @@ class EntryRemover {
   std::set<std::string> repeats_kept_;
   std::optional<std::string> returned_;
   std::vector<ManifestFile> manifests_;
-  SummaryCounts kept_;
-  SummaryCounts removed_;
+  table::SummaryCounts kept_;
+  table::SummaryCounts removed_;
 };
 
 void refuse_wrong_fix(const CheckReport& report) {
@@ -244,13 +245,14 @@ std::vector<std::string> describe(const EntryRepair& repair) {
   return effects;
 }
 
-CommitResult commit_entry_repair(const Table& table, const EntryRepair& repair, const Resources& resources) {
-  check_writable(table);
-  NewFiles files(table);
+table::CommitResult commit_entry_repair(const table::Table& table, const EntryRepair& repair,
+                                        const Resources& resources) {
+  table::check_writable(table);
+  table::NewFiles files(table);
   EntryRemover remover(table, repair, files);
   const std::optional<std::string> obstacle = remover.build();
   std::string list;
-  const auto propose = [&](const Table& current, std::int64_t now_ms) -> Proposal {
+  const auto propose = [&](const table::Table& current, std::int64_t now_ms) -> table::Proposal {
     files.discard(list);
     if (obstacle) return {.conflict = obstacle};
     if (current.metadata.current_snapshot_id != table.metadata.current_snapshot_id)
@@ -261,9 +263,9 @@ CommitResult commit_entry_repair(const Table& table, const EntryRepair& repair, 
     main.snapshot_id = snapshot.id;
     return {.updates = {AddSnapshot{std::move(snapshot)}, SetSnapshotRef{std::string(main_branch), main}}};
   };
-  CommitResult result = commit_updates(table, propose, resources);
-  if (result.outcome != CommitOutcome::rejected) files.keep_all();
+  table::CommitResult result = table::commit_updates(table, propose, resources);
+  if (result.outcome != table::CommitOutcome::rejected) files.keep_all();
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

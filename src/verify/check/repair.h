@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "verify/check/check.h"
 #include "table/write/commit.h"
+#include "verify/check/check.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 
 struct EntryRepair {
   /// The problems that it removes.
@@ -24,6 +24,7 @@ EntryRepair plan_entry_repair(const CheckReport& report, bool may_drop_deletes);
 std::vector<std::string> describe(const EntryRepair& repair);
 
 /// Rejected if `main` has moved since `table`, or a file has come back.
-CommitResult commit_entry_repair(const Table& table, const EntryRepair& repair, const Resources& resources);
+table::CommitResult commit_entry_repair(const table::Table& table, const EntryRepair& repair,
+                                        const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

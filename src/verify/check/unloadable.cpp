@@ -3,36 +3,37 @@
 #include <algorithm>
 #include <map>
 
-#include "catalog/table_folder.h"
 #include "base/limits.h"
+#include "catalog/table_folder.h"
 #include "io/location.h"
 #include "verify/check/check.h"
 #include "verify/check/file_check.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 struct Fallback {
-  MetadataFile file;
+  catalog::MetadataFile file;
   std::int64_t modified_ms = 0;
   /// Another file has its version, so one of them lost a race and was never the table's.
   bool has_rival = false;
 };
 
-std::optional<Fallback> newest_readable(const Store& store, const std::string& broken) {
-  const std::string_view folder = parent_of(broken);
-  const auto broken_version = any_version(base_name(broken));
-  const auto version_of = [](const ObjectInfo& file) { return any_version(file.name); };
-  std::vector<ObjectInfo> files = in_file("folder", folder, [&] { return store.list(folder); });
+std::optional<Fallback> newest_readable(const io::Store& store, const std::string& broken) {
+  const std::string_view folder = io::parent_of(broken);
+  const auto broken_version = catalog::any_version(io::base_name(broken));
+  const auto version_of = [](const io::ObjectInfo& file) { return catalog::any_version(file.name); };
+  std::vector<io::ObjectInfo> files = in_file("folder", folder, [&] { return store.list(folder); });
   // A file of the broken one's version, or a later, was never committed.
-  std::erase_if(files, [&](const ObjectInfo& file) {
+  std::erase_if(files, [&](const io::ObjectInfo& file) {
     return !version_of(file) || (broken_version && version_of(file) >= broken_version);
   });
-  std::ranges::sort(files, std::greater(),
-                    [&](const ObjectInfo& file) { return std::pair(version_of(file), file.modified_ms); });
-  for (const ObjectInfo& file : files) {
+  std::ranges::sort(files, std::greater(), [&](const io::ObjectInfo& file) {
+    return std::pair(version_of(file), file.modified_ms);
+  });
+  for (const io::ObjectInfo& file : files) {
     try {
-      return Fallback{read_metadata_file(store, child_of(folder, file.name)), file.modified_ms,
+      return Fallback{catalog::read_metadata_file(store, io::child_of(folder, file.name)), file.modified_ms,
                       std::ranges::count(files, version_of(file), version_of) > 1};
     } catch (const Error& error) {
       if (!shows_damage(error)) throw;
@@ -42,9 +43,9 @@ std::optional<Fallback> newest_readable(const Store& store, const std::string& b
 }
 
 /// What later commits added, as far as the manifest lists that they left show. Unknown if one is damaged.
-std::optional<std::int64_t> rows_added_since(const Store& store, const Table& table,
+std::optional<std::int64_t> rows_added_since(const io::Store& store, const table::Table& table,
                                              std::int64_t modified_ms) {
-  const std::string_view folder = parent_of(table.metadata_location);
+  const std::string_view folder = io::parent_of(table.metadata_location);
   const TableMetadata& metadata = table.metadata;
   std::map<std::string, std::optional<std::int64_t>> added;
   const auto note = [&](const ManifestFile& manifest) {
@@ -55,9 +56,10 @@ std::optional<std::int64_t> rows_added_since(const Store& store, const Table& ta
       added[manifest.path] = manifest.added_rows;
   };
   try {
-    for (const ObjectInfo& file : store.list(folder)) {
+    for (const io::ObjectInfo& file : store.list(folder)) {
       if (!file.name.starts_with("snap-") || file.modified_ms < modified_ms) continue;
-      for_each_manifest(store.read(child_of(folder, file.name), limits::file_bytes), Summaries::skip, note);
+      for_each_manifest(store.read(io::child_of(folder, file.name), limits::file_bytes), Summaries::skip,
+                        note);
     }
   } catch (const Error&) {
     return std::nullopt;
@@ -70,14 +72,16 @@ std::optional<std::int64_t> rows_added_since(const Store& store, const Table& ta
   return rows;
 }
 
-CheckReport check_unloadable(const TableSource& source, const Error& failure, const Access& access,
-                             bool is_deep, const Resources& resources) {
-  const auto store = source.catalog ? source.catalog->store() : typed_location_store(access, failure.file());
+CheckReport check_unloadable(const table::TableSource& source, const Error& failure,
+                             const catalog::Access& access, bool is_deep, const Resources& resources) {
+  const auto store =
+      source.catalog ? source.catalog->store() : catalog::typed_location_store(access, failure.file());
   CheckReport report{.name = source.name, .is_deep = is_deep};
   std::optional<std::int64_t> later_rows;
   if (auto fallback = newest_readable(*store, failure.file())) {
-    const Table named{.name = source.name, .store = source.catalog ? store : recorded_files_store(access)};
-    const Table table = at_version(named, std::move(fallback->file));
+    const table::Table named{.name = source.name,
+                             .store = source.catalog ? store : catalog::recorded_files_store(access)};
+    const table::Table table = table::at_version(named, std::move(fallback->file));
     report = check_table(table, is_deep, resources);
     later_rows = rows_added_since(*store, table, fallback->modified_ms);
     report.notes.emplace_back(
@@ -100,16 +104,16 @@ CheckReport check_unloadable(const TableSource& source, const Error& failure, co
 
 }  // namespace
 
-CheckReport check_source(const TableSource& source, const Access& access, bool is_deep,
+CheckReport check_source(const table::TableSource& source, const catalog::Access& access, bool is_deep,
                          const Resources& resources) {
-  std::optional<Table> table;
+  std::optional<table::Table> table;
   try {
-    table = load_table(source, access);
+    table = table::load_table(source, access);
   } catch (const Error& error) {
-    if (!shows_damage(error) || !is_metadata_name(base_name(error.file()))) throw;
+    if (!shows_damage(error) || !catalog::is_metadata_name(io::base_name(error.file()))) throw;
     return check_unloadable(source, error, access, is_deep, resources);
   }
   return check_table(*table, is_deep, resources);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "format/history.h"
 #include "base/secret_text.h"
+#include "format/history.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 void widen_fields(std::vector<Field>& fields, const Schema& other) {
@@ -61,7 +61,7 @@ std::vector<ColumnDifference> diff_schemas(const Schema& before, const Schema& a
   return differences;
 }
 
-std::optional<Properties> properties_at(const Table& table, const std::string& ref) {
+std::optional<Properties> properties_at(const table::Table& table, const std::string& ref) {
   const TableMetadata& metadata = table.metadata;
   const Snapshot* snapshot = resolve_ref(metadata, ref);
   const auto found = metadata.refs.find(ref);
@@ -74,7 +74,7 @@ std::optional<Properties> properties_at(const Table& table, const std::string& r
   };
   for (auto entry = std::ranges::find_if(log, is_late_enough); entry != log.end(); ++entry) {
     try {
-      const TableMetadata then = read_metadata_file(*table.store, entry->file).metadata;
+      const TableMetadata then = catalog::read_metadata_file(*table.store, entry->file).metadata;
       if (then.find_snapshot(snapshot->id) == nullptr) continue;
       // The oldest file of the log may be of a much later commit.
       const bool made_it = entry != log.begin() || entry->timestamp_ms == snapshot->timestamp_ms;
@@ -92,11 +92,16 @@ std::vector<PropertyDifference> diff_properties(const Properties& before, const 
   both.insert_range(after);
   std::vector<PropertyDifference> differences;
   for (const auto& [key, value] : both) {
-    if (key.starts_with(table_property::journal_prefix) || key.starts_with(table_property::merge_record_prefix)) continue;
+    if (key.starts_with(table_property::journal_prefix) ||
+        key.starts_with(table_property::merge_record_prefix))
+      continue;
     const auto shown = [&](const Properties& properties) {
-      return find_property(properties, key).transform([&](std::string_view text) { return shown_value(key, text); });
+      return find_property(properties, key).transform([&](std::string_view text) {
+        return shown_value(key, text);
+      });
     };
-    if (find_property(before, key) != find_property(after, key)) differences.push_back({key, shown(before), shown(after)});
+    if (find_property(before, key) != find_property(after, key))
+      differences.push_back({key, shown(before), shown(after)});
   }
   return differences;
 }
@@ -112,4 +117,4 @@ std::vector<Field> identity_columns(std::span<const std::string> names, const Ta
   return keys;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

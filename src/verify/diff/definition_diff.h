@@ -2,7 +2,7 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 
 struct ColumnDifference {
   /// "added", "dropped", "renamed", "type", "required" or "default".
@@ -21,7 +21,7 @@ Schema widened_as(Schema schema, const Schema& other);
 
 /// A branch has today's, and any other ref those of the commit that made its snapshot. Nothing if the
 /// metadata file of that commit is gone.
-std::optional<Properties> properties_at(const Table& table, const std::string& ref);
+std::optional<Properties> properties_at(const table::Table& table, const std::string& ref);
 
 /// A property that was set, changed or removed. Secrets are masked.
 struct PropertyDifference {
@@ -34,6 +34,7 @@ struct PropertyDifference {
 std::vector<PropertyDifference> diff_properties(const Properties& before, const Properties& after);
 
 /// The columns that pair old rows with new: those named, or else, before version 3, the table's identifier.
-std::vector<Field> identity_columns(std::span<const std::string> names, const TableMetadata& table, const Schema& schema);
+std::vector<Field> identity_columns(std::span<const std::string> names, const TableMetadata& table,
+                                    const Schema& schema);
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

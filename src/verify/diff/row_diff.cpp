@@ -6,14 +6,14 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "base/mutex.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
 #include "rows/digest.h"
 #include "rows/sort/sorter.h"
 #include "rows/values.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 constexpr Hash128 no_identity{~std::uint64_t{0}, ~std::uint64_t{0}};
@@ -26,10 +26,11 @@ std::vector<Field> with_place(std::vector<Field> fields) {
 }
 
 template <typename Plain>
-ArrayPtr as_binary(std::span<const Plain> items) {
+rows::ArrayPtr as_binary(std::span<const Plain> items) {
   arrow::BinaryBuilder builder;
-  for (const Plain& item : items) check(builder.Append(reinterpret_cast<const char*>(&item), sizeof item));
-  return checked(builder.Finish());
+  for (const Plain& item : items)
+    rows::check(builder.Append(reinterpret_cast<const char*>(&item), sizeof item));
+  return rows::checked(builder.Finish());
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ class RowDiff::Prints {
   void for_each_group(const std::function<void(std::span<const Print>)>& visit) {
     flush();
     std::vector<Print> group;
-    sorter_.finish([&](const Batch& batch) {
+    sorter_.finish([&](const rows::Batch& batch) {
       for (std::int64_t row = 0; row < batch.rows; ++row) {
         const auto print =
             load<Print>(static_cast<const arrow::BinaryArray&>(*batch.columns[0]).GetView(row));
@@ -79,11 +80,11 @@ class RowDiff::Prints {
   }
 
   Hash128 Print::* key_;
-  Sorter sorter_;
+  rows::Sorter sorter_;
   std::vector<Print> waiting_;
 };
 
-RowDiff::RowDiff(const Table& table, FileDiff& files, const Schema& schema, std::vector<Field> keys,
+RowDiff::RowDiff(const table::Table& table, FileDiff& files, const Schema& schema, std::vector<Field> keys,
                  const Resources& resources)
     : table_(table),
       files_(files),
@@ -114,11 +115,11 @@ RowDiff::RowDiff(const Table& table, FileDiff& files, const Schema& schema, std:
   });
 }
 
-std::vector<Hash128> RowDiff::identities(const Batch& batch) const {
+std::vector<Hash128> RowDiff::identities(const rows::Batch& batch) const {
   if (!keys_.empty()) {
-    Batch keys{.rows = batch.rows};
-    for (const Field& key : keys_) keys.columns.push_back(field_values(schema_.fields, batch, key.id));
-    return hash_rows(keys_, keys);
+    rows::Batch keys{.rows = batch.rows};
+    for (const Field& key : keys_) keys.columns.push_back(rows::field_values(schema_.fields, batch, key.id));
+    return rows::hash_rows(keys_, keys);
   }
   const auto& ids = static_cast<const arrow::Int64Array&>(*batch.columns[schema_.fields.size()]);
   std::vector<Hash128> found(batch.rows, no_identity);
@@ -130,16 +131,16 @@ std::vector<Hash128> RowDiff::identities(const Batch& batch) const {
 }
 
 void RowDiff::take_prints(std::size_t side, Prints& identified, Prints& others) const {
-  const std::vector<ScanTask>& tasks = files_[side].tasks;
-  DeleteLoader& deletes = files_[side].reader->deletes;
-  const ReadAhead ahead = read_ahead(table_, tasks);
+  const std::vector<table::ScanTask>& tasks = files_[side].tasks;
+  rows::DeleteLoader& deletes = files_[side].reader->deletes;
+  const io::ReadAhead ahead = table::read_ahead(table_, tasks);
   const auto expected = deletes.expect(tasks);
   // It guards the two outputs, which are parameters and so cannot be annotated.
   Mutex mutex;
   const auto read_file = [&](std::size_t task) {
-    FileScan scan(table_, tasks[task], selection_, deletes);
+    rows::FileScan scan(table_, tasks[task], selection_, deletes);
     while (const auto batch = scan.next()) {
-      const std::vector<Hash128> contents = hash_rows(schema_.fields, *batch);
+      const std::vector<Hash128> contents = rows::hash_rows(schema_.fields, *batch);
       const std::vector<Hash128> ids = identities(*batch);
       const auto& positions = static_cast<const arrow::Int64Array&>(*batch->columns.back());
       const MutexLock lock(mutex);
@@ -174,32 +175,32 @@ std::vector<Field> RowDiff::columns() const {
 }
 
 void RowDiff::read_changed(std::size_t side, std::size_t task,
-                           const std::function<void(Batch, bool)>& consume) const {
+                           const std::function<void(rows::Batch, bool)>& consume) const {
   const Changed& changed = changed_[side][task];
   if (changed[0].empty() && changed[1].empty()) return;
   const Positions none;
-  FileScan scan(table_, files_[side].tasks[task].data, selection_, none);
+  rows::FileScan scan(table_, files_[side].tasks[task].data, selection_, none);
   while (const auto batch = scan.next()) {
     const std::int64_t first = scan.last_position() + 1 - batch->rows;
     for (const bool is_update : {false, true}) {
       std::vector<std::int32_t> rows;
       for (const std::int64_t position : changed[is_update ? 1 : 0].between(first, first + batch->rows))
         rows.push_back(static_cast<std::int32_t>(position - first));
-      if (!rows.empty()) consume(take(*batch, rows), is_update);
+      if (!rows.empty()) consume(rows::take(*batch, rows), is_update);
     }
   }
 }
 
-void RowDiff::read(const std::function<void(const Batch&)>& consume) const {
+void RowDiff::read(const std::function<void(const rows::Batch&)>& consume) const {
   constexpr std::array<std::array<const char*, 2>, 2> labels = {
       {{"delete", "update_before"}, {"insert", "update_after"}}};
-  Sorter updates(resources_.memory_bytes / 4);
+  rows::Sorter updates(resources_.memory_bytes / 4);
   for (std::size_t side = 0; side < 2; ++side) {
     for (std::size_t task = 0; task < changed_[side].size(); ++task) {
-      read_changed(side, task, [&](const Batch& rows, bool is_update) {
-        Batch shown{
-            {repeated({.kind = TypeKind::string}, std::string(labels[side][is_update ? 1 : 0]), rows.rows)},
-            rows.rows};
+      read_changed(side, task, [&](const rows::Batch& rows, bool is_update) {
+        rows::Batch shown{{rows::repeated({.kind = TypeKind::string},
+                                          std::string(labels[side][is_update ? 1 : 0]), rows.rows)},
+                          rows.rows};
         if (table_.metadata.format_version > 2) shown.columns.push_back(rows.columns[schema_.fields.size()]);
         shown.columns.append_range(std::span(rows.columns).first(schema_.fields.size()));
         is_update ? updates.add(std::move(shown), as_binary<Hash128>(identities(rows))) : consume(shown);
@@ -209,4 +210,4 @@ void RowDiff::read(const std::function<void(const Batch&)>& consume) const {
   updates.finish(consume);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

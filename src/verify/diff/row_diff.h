@@ -2,7 +2,7 @@
 
 #include "verify/diff/file_diff.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 
 /// The rows that differ between two snapshots, as one schema reads them. Its arguments must outlive it.
 ///
@@ -11,7 +11,7 @@ namespace icekeel {
 class RowDiff {
  public:
   /// A row's identity is its values in the top-level columns `keys`; or else its `_row_id`, if it has one.
-  RowDiff(const Table& table, FileDiff& files, const Schema& schema, std::vector<Field> keys,
+  RowDiff(const table::Table& table, FileDiff& files, const Schema& schema, std::vector<Field> keys,
           const Resources& resources);
 
   std::int64_t inserted() const { return count(/*side=*/1, /*is_update=*/false); }
@@ -22,7 +22,7 @@ class RowDiff {
   /// update_after.
   std::vector<Field> columns() const;
   /// Each update's two rows come together.
-  void read(const std::function<void(const Batch&)>& consume) const;
+  void read(const std::function<void(const rows::Batch&)>& consume) const;
 
  private:
   /// What is sorted in place of a row.
@@ -32,20 +32,20 @@ class RowDiff {
   using Changed = std::array<Positions, 2>;
 
   void take_prints(std::size_t side, Prints& identified, Prints& others) const;
-  std::vector<Hash128> identities(const Batch& batch) const;
+  std::vector<Hash128> identities(const rows::Batch& batch) const;
   void mark(const Print& print, bool is_update);
   std::int64_t count(std::size_t side, bool is_update) const;
   void read_changed(std::size_t side, std::size_t task,
-                    const std::function<void(Batch, bool)>& consume) const;
+                    const std::function<void(rows::Batch, bool)>& consume) const;
 
-  const Table& table_;
+  const table::Table& table_;
   FileDiff& files_;
   const Schema& schema_;
   std::vector<Field> keys_;
   const Resources& resources_;
-  Selection selection_;
+  rows::Selection selection_;
   /// By side and task.
   std::array<std::vector<Changed>, 2> changed_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

@@ -10,23 +10,24 @@
 #include "plan/planners/retained.h"
 #include "query/expressions.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 /// The snapshots with the rows that no expiry takes unasked: staged writes, and those that the marks of
 /// writers on other branches hold.
-std::string held_snapshots(const Table& table, const ResidualCopies& copies) {
+std::string held_snapshots(const table::Table& table, const ResidualCopies& copies) {
   const std::int64_t now_ms = commit_time(table.metadata, current_time_ms());
-  const SnapshotAges ages = snapshot_ages(table.metadata, read_ref_history(table, now_ms, calling_thread_only()), now_ms);
-  std::vector<BadProperty> bad;
-  const Retention none{.max_age_ms = 0};
-  const Thresholds thresholds = resolve_thresholds(table.metadata.properties, {}, bad);
-  const Retained kept = find_retained({.table = table.metadata,
-                                       .ages = ages,
-                                       .retention = none,
-                                       .thresholds = thresholds,
-                                       .now_ms = now_ms,
-                                       .writes_metadata = table.is_written_by_clients()});
+  const table::SnapshotAges ages = table::snapshot_ages(
+      table.metadata, table::read_ref_history(table, now_ms, calling_thread_only()), now_ms);
+  std::vector<policy::BadProperty> bad;
+  const policy::Retention none{.max_age_ms = 0};
+  const policy::Thresholds thresholds = policy::resolve_thresholds(table.metadata.properties, {}, bad);
+  const plan::Retained kept = plan::find_retained({.table = table.metadata,
+                                                   .ages = ages,
+                                                   .retention = none,
+                                                   .thresholds = thresholds,
+                                                   .now_ms = now_ms,
+                                                   .writes_metadata = table.is_written_by_clients()});
   std::vector<std::string> ids;
   const auto holds_rows = [&](std::int64_t id) {
     return std::ranges::contains(copies.snapshots, id, &Snapshot::id);
@@ -51,7 +52,7 @@ bool has_recent_orphan(const ResidualCopies& copies) {
   });
 }
 
-std::vector<std::string> removal_commands(const Invocation& invocation, const Table& table,
+std::vector<std::string> removal_commands(const Invocation& invocation, const table::Table& table,
                                           const ResidualCopies& copies, const std::string& where) {
   const std::string& name = table.name.text;
   std::vector<std::string> commands;
@@ -70,8 +71,8 @@ std::vector<std::string> removal_commands(const Invocation& invocation, const Ta
     }
   }
   for (const auto& [branch, ref] : table.metadata.refs) {
-    const bool holds = std::ranges::contains(copies.refs_at, branch) ||
-                       std::ranges::contains(copies.branches_over, branch);
+    const bool holds =
+        std::ranges::contains(copies.refs_at, branch) || std::ranges::contains(copies.branches_over, branch);
     if (holds && (ref.min_snapshots_to_keep || ref.max_snapshot_age_ms))
       add({"ref", "replace", name, branch, "--clear-retention"});
   }
@@ -100,7 +101,7 @@ std::vector<std::string> removal_commands(const Invocation& invocation, const Ta
 }
 
 /// What those commands do not see to.
-std::vector<std::string> erasure_warnings(const Table& table, const ResidualCopies& copies) {
+std::vector<std::string> erasure_warnings(const table::Table& table, const ResidualCopies& copies) {
   std::vector<std::string> warnings;
   for (const std::string& name : copies.reused_names) {
     warnings.push_back(fmt::format(
@@ -133,19 +134,22 @@ std::vector<std::string> erasure_warnings(const Table& table, const ResidualCopi
       warnings.push_back(
           fmt::format("No cleaner takes {}. Look at it, and move or delete it yourself.", orphan.location));
   }
-  if (const auto refusal =
-          copies.snapshots.empty() ? std::nullopt : find_removal_refusal(table, /*has_neighbour=*/false))
+  if (const auto refusal = copies.snapshots.empty()
+                               ? std::nullopt
+                               : maintain::find_removal_refusal(table, /*has_neighbour=*/false))
     warnings.push_back(fmt::format("An expiry is refused for now: {}.", refusal->reason));
   return warnings;
 }
 
 }  // namespace
 
-ErasureReport report_erasure(const Table& table, const std::string& where, const Invocation& invocation, const Resources& resources) {
+ErasureReport report_erasure(const table::Table& table, const std::string& where,
+                             const Invocation& invocation, const Resources& resources) {
   const TableMetadata& metadata = table.metadata;
-  Expressions expressions;
-  ErasureReport report{.copies = find_residual_copies(table, expressions.parse_filter(where, metadata.current_schema()),
-                                          expressions.evaluator(), resources)};
+  query::Expressions expressions;
+  ErasureReport report{
+      .copies = find_residual_copies(table, expressions.parse_filter(where, metadata.current_schema()),
+                                     expressions.evaluator(), resources)};
   report.commands = removal_commands(invocation, table, report.copies, where);
   report.warnings = erasure_warnings(table, report.copies);
   for (const Snapshot* snapshot : std::exchange(report.copies.snapshots, {}))
@@ -157,11 +161,13 @@ ErasureReport report_erasure(const Table& table, const std::string& where, const
 
 Json to_json(const ErasureReport& report) {
   const ResidualCopies& copies = report.copies;
-  Json json = {{"snapshots", Json::array()}, {"tags", report.tags}, {"branches", report.branches},
-               {"quarantined_files", Json::array()}, {"orphan_files", Json::array()}, {"unreadable", Json::array()},
-               {"manifests", copies.manifests}, {"equality_delete_files", copies.equality_deletes},
+  Json json = {{"snapshots", Json::array()},      {"tags", report.tags},
+               {"branches", report.branches},     {"quarantined_files", Json::array()},
+               {"orphan_files", Json::array()},   {"unreadable", Json::array()},
+               {"manifests", copies.manifests},   {"equality_delete_files", copies.equality_deletes},
                {"files_outside", copies.outside}, {"bucket_keeps_versions", or_null(copies.keeps_versions)},
-               {"commands", report.commands}, {"warnings", report.warnings}, {"is_clear", report.is_clear()}};
+               {"commands", report.commands},     {"warnings", report.warnings},
+               {"is_clear", report.is_clear()}};
   for (const auto& [id, committed_ms] : report.snapshots)
     json["snapshots"].push_back({{"snapshot_id", id}, {"committed_at", instant_json(committed_ms)}});
   for (const ResidualCopies::Orphan& orphan : copies.orphans) json["orphan_files"].push_back(orphan.location);
@@ -171,4 +177,4 @@ Json to_json(const ErasureReport& report) {
   return json;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

@@ -4,7 +4,7 @@
 #include "base/json/fwd.h"
 #include "verify/erase/residual_copies.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 
 /// What still holds rows that were erased, and how to remove it.
 struct ErasureReport {
@@ -23,8 +23,9 @@ struct ErasureReport {
 };
 
 /// Searches the table's storage for rows that match `where`.
-ErasureReport report_erasure(const Table& table, const std::string& where, const Invocation& invocation, const Resources& resources);
+ErasureReport report_erasure(const table::Table& table, const std::string& where,
+                             const Invocation& invocation, const Resources& resources);
 
 Json to_json(const ErasureReport& report);
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

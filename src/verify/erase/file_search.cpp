@@ -5,23 +5,23 @@
 #include <ranges>
 
 #include "base/cancellation.h"
+#include "base/limits.h"
 #include "base/units.h"
 #include "edit/alter/name_mapping.h"
 #include "format/filter/pruning.h"
-#include "base/limits.h"
+#include "format/table_properties.h"
 #include "format/values/value_text.h"
 #include "io/http/http.h"
 #include "rows/read/unmapped.h"
 #include "table/manifests.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 /// `placed` in the partition that its old folders spell, by the newest spec that they fit. A file from Hive
 /// has such values nowhere else.
-std::optional<PlacedFile> in_spelled_partition(PlacedFile placed, const std::string& location,
-                                               const TableMetadata& table) {
+std::optional<table::PlacedFile> in_spelled_partition(table::PlacedFile placed, const std::string& location,
+                                                      const TableMetadata& table) {
   for (const PartitionSpec& spec : std::views::reverse(table.specs)) {
     placed.file.partition = {};
     bool is_spelled = false;
@@ -31,8 +31,8 @@ std::optional<PlacedFile> in_spelled_partition(PlacedFile placed, const std::str
       std::optional<Value> value;
       if (at != std::string::npos && field.transform.kind == TransformKind::identity) {
         const std::size_t start = at + folder.size();
-        value =
-            parse_value(field.type, url_unescape(location.substr(start, location.find('/', start) - start)));
+        value = parse_value(field.type,
+                            io::url_unescape(location.substr(start, location.find('/', start) - start)));
       }
       is_spelled = is_spelled || value;
       append_to_key(placed.file.partition, value.value_or(Value()));
@@ -51,16 +51,19 @@ bool partitions_by_values(const PartitionSpec& spec) {
 }
 
 /// A position delete file may carry a copy of each row that it deletes.
-bool carries_rows(const Store& store, const ContentFile& file) {
-  return std::ranges::contains(open_stored_file(store, file)->fields(), "row", &StoredField::name);
+bool carries_rows(const io::Store& store, const ContentFile& file) {
+  return std::ranges::contains(rows::open_stored_file(store, file)->fields(), "row",
+                               &rows::StoredField::name);
 }
 
 }  // namespace
 
-FileSearch::FileSearch(const Table& table, const Selection& selection, const Resources& resources)
+FileSearch::FileSearch(const table::Table& table, const rows::Selection& selection,
+                       const Resources& resources)
     : table_(table), mapped_(table), selection_(selection), resources_(resources) {
-  mapped_.metadata.properties.emplace(table_property::name_mapping.key,
-                                      evolve_name_mapping("[]", {}, table.metadata.current_schema()).json);
+  mapped_.metadata.properties.emplace(
+      table_property::name_mapping.key,
+      edit::evolve_name_mapping("[]", {}, table.metadata.current_schema()).json);
 }
 
 std::optional<FileSearch::Candidate> FileSearch::candidate(const ManifestEntry& entry,
@@ -82,7 +85,7 @@ std::optional<FileSearch::Candidate> FileSearch::candidate(const ManifestEntry& 
   return Candidate{{file, spec.id, entry.origin.sequence_number}, entry.origin.is_live(), keeps_values};
 }
 
-bool FileSearch::stores_rows(const Table& table, const PlacedFile& placed) const {
+bool FileSearch::stores_rows(const table::Table& table, const table::PlacedFile& placed) const {
   if (placed.file.content == FileContent::position_deletes)
     return in_file("delete file", placed.file.path, [&] { return carries_rows(*table.store, placed.file); });
   // An equality delete file has only its keys. If the filter names other columns, nothing rules it out.
@@ -92,25 +95,25 @@ bool FileSearch::stores_rows(const Table& table, const PlacedFile& placed) const
     if (!std::ranges::all_of(selection_.tested(), is_key)) return true;
   }
   const Positions none;
-  return FileScan(table, placed, selection_, none).next().has_value();
+  return rows::FileScan(table, placed, selection_, none).next().has_value();
 }
 
 /// Of a file that an entry names and that may be gone, when nothing can rule it out any more.
-bool FileSearch::stored_rows(const PlacedFile& placed) const {
+bool FileSearch::stored_rows(const table::PlacedFile& placed) const {
   return !table_.store->stat(placed.file.path) || stores_rows(table_, placed);
 }
 
 ManifestFindings FileSearch::search_manifest(const ManifestFile& manifest,
                                              const std::function<void(const std::string&)>& note_live) {
-  const PartitionSpec spec = spec_of(table_, manifest);
+  const PartitionSpec spec = table::spec_of(table_, manifest);
   std::vector<Candidate> candidates;
-  for_each_entry(table_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
+  table::for_each_entry(table_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
     if (entry.origin.is_live()) note_live(entry.file.path);
     if (auto found = candidate(entry, spec); found && (found->is_live || found->keeps_values))
       candidates.push_back(*std::move(found));
   });
   const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
-    const PlacedFile& placed = candidates[i].placed;
+    const table::PlacedFile& placed = candidates[i].placed;
     if (const auto known = by_file_.find(placed.file.path); known != by_file_.end()) return known->second;
     try {
       return candidates[i].is_live ? stores_rows(table_, placed) : stored_rows(placed);
@@ -136,9 +139,9 @@ ManifestFindings FileSearch::search_manifest(const ManifestFile& manifest,
 
 bool FileSearch::loose_manifest_keeps_values(const std::string& location) const {
   const ManifestFile manifest{.path = location, .spec_id = -1};
-  const PartitionSpec spec = spec_of(table_, manifest);
+  const PartitionSpec spec = table::spec_of(table_, manifest);
   bool keeps_values = false;
-  for_each_stored_entry(table_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
+  table::for_each_stored_entry(table_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
     const auto found = keeps_values ? std::nullopt : candidate(entry, spec);
     if (!found || !found->keeps_values) return;
     const auto known = by_file_.find(entry.file.path);
@@ -160,13 +163,13 @@ bool FileSearch::loose_list_keeps_values(const std::string& location) const {
   return keeps_values;
 }
 
-bool FileSearch::search_loose_file(const SizedFile& file, const std::string& original) const {
+bool FileSearch::search_loose_file(const io::SizedFile& file, const std::string& original) const {
   const auto input = table_.store->open_sized(file.location, file.size_bytes);
-  std::string start = read_range(*input, 0, std::min<std::int64_t>(input->size(), 4));
+  std::string start = rows::read_range(*input, 0, std::min<std::int64_t>(input->size(), 4));
   // Deletion vectors and sketches hold positions and hashes.
   if (start.empty() || start == "PFA1") return false;
   if (start == "Obj\x01") {
-    start = read_range(*input, 0, std::min(input->size(), 4 * mib));
+    start = rows::read_range(*input, 0, std::min(input->size(), 4 * mib));
     if (start.contains("\"manifest_entry\"")) return loose_manifest_keeps_values(file.location);
     if (start.contains("\"manifest_path\"")) return loose_list_keeps_values(file.location);
   }
@@ -175,18 +178,18 @@ bool FileSearch::search_loose_file(const SizedFile& file, const std::string& ori
                        : start.starts_with("Obj\x01") ? "AVRO"
                                                       : nullptr;
   if (format == nullptr) throw Error(ErrorKind::unsupported, "it is not Parquet, ORC or Avro");
-  const PlacedFile placed{
+  const table::PlacedFile placed{
       {.path = file.location, .format = format, .record_count = -1, .size_bytes = input->size()},
       /*spec_id=*/-1};
-  const auto stored = open_stored_file(*table_.store, placed.file);
-  if (std::ranges::contains(stored->fields(), delete_position_id, &StoredField::id))
+  const auto stored = rows::open_stored_file(*table_.store, placed.file);
+  if (std::ranges::contains(stored->fields(), delete_position_id, &rows::StoredField::id))
     return carries_rows(*table_.store, placed.file);
   const auto partitioned = in_spelled_partition(placed, original, table_.metadata);
   if (stores_rows(mapped_, placed) || (partitioned && stores_rows(mapped_, *partitioned))) return true;
-  const std::vector<std::string> unmapped = read_unmapped_columns(mapped_, placed.file);
+  const std::vector<std::string> unmapped = rows::read_unmapped_columns(mapped_, placed.file);
   if (unmapped.empty()) return false;
   throw Error(ErrorKind::unsupported,
               fmt::format("its column '{}' is not one of the table's", unmapped.front()));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

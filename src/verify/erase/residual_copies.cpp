@@ -11,14 +11,14 @@
 #include "catalog/table_folder.h"
 #include "format/history.h"
 #include "io/location.h"
-#include "verify/erase/file_search.h"
 #include "maintain/storage/reachability/listing.h"
 #include "maintain/storage/reachability/own_folders.h"
 #include "table/folders.h"
 #include "table/manifests.h"
 #include "table/quarantine/records.h"
+#include "verify/erase/file_search.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 namespace {
 
 bool is_name_reused(const TableMetadata& table, const Field& column) {
@@ -32,26 +32,27 @@ bool is_name_reused(const TableMetadata& table, const Field& column) {
 
 /// Files whose formats have no place for a row or a bound.
 bool is_bookkeeping(std::string_view location) {
-  const std::string_view name = base_name(location);
-  return is_metadata_name(name) || name == "version-hint.text" || name.ends_with(".crc") ||
+  const std::string_view name = io::base_name(location);
+  return catalog::is_metadata_name(name) || name == "version-hint.text" || name.ends_with(".crc") ||
          location.contains("/_icekeel/") ||
-         (base_name(parent_of(location)) == "_quarantine" && !name.ends_with(".parquet"));
+         (io::base_name(io::parent_of(location)) == "_quarantine" && !name.ends_with(".parquet"));
 }
 
 /// Every file below `folder`, hidden ones too, with its location as its name. Links are not followed.
-void list_all(const Store& store, const std::string& folder, const std::function<void(ObjectInfo)>& visit) {
+void list_all(const io::Store& store, const std::string& folder,
+              const std::function<void(io::ObjectInfo)>& visit) {
   check_cancelled();
-  for (ObjectInfo object : in_file("folder", folder, [&] { return store.list_deep(folder); })) {
+  for (io::ObjectInfo object : in_file("folder", folder, [&] { return store.list_deep(folder); })) {
     if (object.name.empty() || object.is_link) continue;
-    object.name = child_of(folder, object.name);
+    object.name = io::child_of(folder, object.name);
     object.is_folder ? list_all(store, object.name, visit) : visit(std::move(object));
   }
 }
 
 class ResidualSearch {
  public:
-  ResidualSearch(const Table& table, const Predicate& filter, const SqlEvaluator& evaluate_sql,
-                const Resources& resources)
+  ResidualSearch(const table::Table& table, const Predicate& filter, const rows::SqlEvaluator& evaluate_sql,
+                 const Resources& resources)
       : table_(table),
         selection_(table.metadata.current_schema(), {}, filter, evaluate_sql),
         resources_(resources),
@@ -92,7 +93,7 @@ class ResidualSearch {
   void search_snapshot(const Snapshot& snapshot) {
     if (!snapshot.manifest_list.empty()) see(snapshot.manifest_list);
     bool keeps_values = false;
-    for (const ManifestFile& manifest : read_manifests(table_, snapshot, Summaries::skip)) {
+    for (const ManifestFile& manifest : table::read_manifests(table_, snapshot, Summaries::skip)) {
       const ManifestFindings& findings = findings_of(manifest);
       keeps_values = keeps_values || findings.keeps_values;
       if (findings.live_holders.empty()) continue;
@@ -120,7 +121,8 @@ class ResidualSearch {
   }
 
   /// Calls `on_holder` for each that holds the rows or cannot be searched.
-  void search_loose(const std::vector<HeldFile>& files, const std::function<void(std::size_t)>& on_holder) {
+  void search_loose(const std::vector<table::HeldFile>& files,
+                    const std::function<void(std::size_t)>& on_holder) {
     const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
       const auto& [original, location] = files[i];
       try {
@@ -142,11 +144,11 @@ class ResidualSearch {
   }
 
   void search_quarantine() {
-    const Records records = read_records(table_);
+    const table::Records records = table::read_records(table_);
     found_.unreadable.append_range(records.unreadable);
-    for (const QuarantineRecord& record : records.records) {
-      std::vector<HeldFile> files = held_files(table_, record);
-      std::erase_if(files, [&](const HeldFile& held) {
+    for (const table::QuarantineRecord& record : records.records) {
+      std::vector<table::HeldFile> files = table::held_files(table_, record);
+      std::erase_if(files, [&](const table::HeldFile& held) {
         return !see(held.held_at) || is_bookkeeping(held.original.location);
       });
       search_loose(files,
@@ -159,15 +161,15 @@ class ResidualSearch {
     for (const auto* statistics : {&metadata.statistics, &metadata.partition_statistics}) {
       for (const StatisticsFile& file : *statistics) see(file.path);
     }
-    std::vector<std::string> folders = configured_folders(metadata);
+    std::vector<std::string> folders = catalog::configured_folders(metadata);
     std::erase_if(folders, [&](const std::string& folder) {
-      return strip_folder(folder, metadata.location).has_value();
+      return io::strip_folder(folder, metadata.location).has_value();
     });
     folders.push_back(metadata.location);
-    std::vector<HeldFile> files;
+    std::vector<table::HeldFile> files;
     std::vector<std::int64_t> modified_ms;
     for (const std::string& folder : folders) {
-      list_all(*table_.store, folder, [&](const ObjectInfo& file) {
+      list_all(*table_.store, folder, [&](const io::ObjectInfo& file) {
         if (is_bookkeeping(file.name) || !see(file.name) || !own_.hold(file.name)) return;
         files.push_back({{file.name, file.size_bytes}, file.name});
         modified_ms.push_back(file.modified_ms);
@@ -176,21 +178,21 @@ class ResidualSearch {
     search_loose(files, [&](std::size_t i) { found_.orphans.push_back({files[i].held_at, modified_ms[i]}); });
     if (found_.orphans.empty()) return;
     std::ranges::sort(found_.orphans, {}, &ResidualCopies::Orphan::location);
-    const TableListing listing(table_, resources_.workers);
-    listing.files().for_each([&](const Spool::Record& file) {
-      const auto orphan =
-          std::ranges::lower_bound(found_.orphans, std::string(file.bytes), {}, &ResidualCopies::Orphan::location);
+    const maintain::TableListing listing(table_, resources_.workers);
+    listing.files().for_each([&](const rows::Spool::Record& file) {
+      const auto orphan = std::ranges::lower_bound(found_.orphans, std::string(file.bytes), {},
+                                                   &ResidualCopies::Orphan::location);
       if (orphan != found_.orphans.end() && orphan->location == file.bytes)
         orphan->is_removable = listing.is_icebergs(file.bytes) && !listing.is_in_other_format(file.bytes);
     });
   }
 
-  const Table& table_;
-  Selection selection_;
+  const table::Table& table_;
+  rows::Selection selection_;
   const Resources& resources_;
   FileSearch files_;
-  RealNames names_;
-  OwnFolders own_;
+  maintain::RealNames names_;
+  maintain::OwnFolders own_;
   /// The real names of the files that are accounted for.
   std::unordered_set<std::string> seen_;
   std::map<std::string, ManifestFindings> by_manifest_;
@@ -202,9 +204,9 @@ class ResidualSearch {
 
 }  // namespace
 
-ResidualCopies find_residual_copies(const Table& table, const Predicate& filter, const SqlEvaluator& evaluate_sql,
-                       const Resources& resources) {
+ResidualCopies find_residual_copies(const table::Table& table, const Predicate& filter,
+                                    const rows::SqlEvaluator& evaluate_sql, const Resources& resources) {
   return ResidualSearch(table, filter, evaluate_sql, resources).run();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

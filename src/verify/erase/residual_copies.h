@@ -4,7 +4,7 @@
 
 #include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::verify {
 
 struct ResidualCopies {
   /// Those with a data file that stores a matching row, deleted or not, a delete file with its values, or a
@@ -52,7 +52,7 @@ struct ResidualCopies {
 
 /// Reads each file of a snapshot that the filter might match, and every other file in the quarantine and
 /// under the table's folders, once.
-ResidualCopies find_residual_copies(const Table& table, const Predicate& filter, const SqlEvaluator& evaluate_sql,
-                       const Resources& resources);
+ResidualCopies find_residual_copies(const table::Table& table, const Predicate& filter,
+                                    const rows::SqlEvaluator& evaluate_sql, const Resources& resources);
 
-}  // namespace icekeel
+}  // namespace icekeel::verify

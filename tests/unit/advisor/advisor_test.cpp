@@ -4,18 +4,18 @@
 #include "advisor/outbound.h"
 #include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::advisor {
 namespace {
 
 std::vector<std::string> doubted(std::string_view answer) {
   Evidence evidence;
   evidence.add_output({{"files", 577},
-                      {"bytes", 1'772'544},
-                      {"hot_share", 0.523},
-                      {"interval_ms", 14'400'000},
-                      {"summary", "It reads 496 KiB."},
-                      {"at", "2026-01-29T15:17:00Z"},
-                      {"command", "icekeel compact db.t2 -c prod"}});
+                       {"bytes", 1'772'544},
+                       {"hot_share", 0.523},
+                       {"interval_ms", 14'400'000},
+                       {"summary", "It reads 496 KiB."},
+                       {"at", "2026-01-29T15:17:00Z"},
+                       {"command", "icekeel compact db.t2 -c prod"}});
   std::vector<std::string> texts;
   for (const UnsupportedClaim& claim : evidence.unsupported_claims_in(answer)) texts.push_back(claim.text);
   return texts;
@@ -97,4 +97,4 @@ TEST(Outbound, PartitionsAndPathsAreMaskedWhereverTheyAreRepeated) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::advisor

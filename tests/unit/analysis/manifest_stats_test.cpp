@@ -2,18 +2,18 @@
 
 #include <set>
 
-#include "format/json/metadata_json.h"
-#include "plan/budget.h"
 #include "analysis/digest_codec.h"
 #include "analysis/path_set.h"
+#include "base/json/json.h"
 #include "diagnosis/diagnosis_json.h"
+#include "format/json/metadata_json.h"
+#include "plan/budget.h"
 #include "plan/saved_plan.h"
 #include "support/assertions.h"
 #include "support/avro_bytes.h"
 #include "support/memory_store.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::analysis {
 namespace {
 
 constexpr std::string_view entry_schema =
@@ -35,7 +35,7 @@ std::int64_t bytes_of(const Files& files) {
 }
 
 /// A table whose snapshot i + 1 holds `states[i]`. Equal manifests are shared between snapshots.
-Table table_of(const std::vector<Files>& states) {
+table::Table table_of(const std::vector<Files>& states) {
   const auto store = std::make_shared<MemoryStore>();
   std::map<std::string, std::int64_t> added_by;
   Json snapshots = Json::array();
@@ -67,8 +67,8 @@ Table table_of(const std::vector<Files>& states) {
   return {.name = {.text = "t"}, .metadata = parse_table_metadata(metadata.dump()), .store = store};
 }
 
-TableAnalysis analysis_of(const std::vector<Files>& states, const CacheSettings& cache = {},
-                 const AnalysisOptions& options = {}) {
+TableAnalysis analysis_of(const std::vector<Files>& states, const io::CacheSettings& cache = {},
+                          const policy::AnalysisOptions& options = {}) {
   Workers workers(2);
   return analyze_table(table_of(states), options, {{workers}, cache});
 }
@@ -94,26 +94,26 @@ TEST(ManifestStats, FreesOnlyFilesThatNoRetainedSnapshotHolds) {
       std::erase_if(freed, [&](int file) { return retained[i] && states[i].contains(file); });
 
     // Whichever snapshot is examined.
-    const TableAnalysis analysis =
-        analysis_of(states, {}, {.ref = std::to_string(*rc::gen::inRange<std::size_t>(1, states.size() + 1))});
+    const TableAnalysis analysis = analysis_of(
+        states, {}, {.ref = std::to_string(*rc::gen::inRange<std::size_t>(1, states.size() + 1))});
     RC_ASSERT(analysis.stats.data.bytes == bytes_of(states[*analysis.snapshot_id - 1]));
     RC_ASSERT(analysis.stats.history.current_content.bytes == bytes_of(states.back()));
-    RC_ASSERT(freed_without(analysis.stats, retained).value().content.bytes == bytes_of(freed));
+    RC_ASSERT(plan::freed_without(analysis.stats, retained).value().content.bytes == bytes_of(freed));
   }));
 }
 
 TEST(ManifestStats, IsTheSameFromTheCacheWithoutReadingAManifest) {
   const ScratchFolder scratch;
-  const CacheSettings cache{scratch.path(), gib};
+  const io::CacheSettings cache{scratch.path(), gib};
   const std::vector<Files> states = {{0, 1, 5}, {1, 5, 9}, {1, 2, 3, 5, 6, 9, 12, 15, 18}};
-  const Json fresh = to_json(diagnose(analysis_of(states, cache), {}));
+  const Json fresh = to_json(diagnosis::diagnose(analysis_of(states, cache), {}));
 
-  Table table = table_of(states);
+  table::Table table = table_of(states);
   const auto only_the_list = std::make_shared<MemoryStore>();
   only_the_list->files["list-3"] = table.store->read("list-3", gib);
   table.store = only_the_list;
   Workers workers(2);
-  EXPECT_EQ(to_json(diagnose(analyze_table(table, {}, {{workers}, cache}), {})), fresh);
+  EXPECT_EQ(to_json(diagnosis::diagnose(analyze_table(table, {}, {{workers}, cache}), {})), fresh);
 }
 
 TEST(ManifestStats, RefusesToPassItsMemoryBudget) {
@@ -148,12 +148,12 @@ TEST(PathSet, AgreesWithAnOrderedSet) {
 }
 
 TEST(Compaction, ForecastsOutputFilesAsSparkDoes) {
-  EXPECT_EQ(expected_output_files(0, 1000), 1);
-  EXPECT_EQ(expected_output_files(1000, 1000), 1);
-  EXPECT_EQ(expected_output_files(1099, 1000), 1);
-  EXPECT_EQ(expected_output_files(1101, 1000), 2);
-  EXPECT_EQ(expected_output_files(20'750, 1000), 20);
-  EXPECT_EQ(expected_output_files(20'751, 1000), 21);
+  EXPECT_EQ(plan::expected_output_files(0, 1000), 1);
+  EXPECT_EQ(plan::expected_output_files(1000, 1000), 1);
+  EXPECT_EQ(plan::expected_output_files(1099, 1000), 1);
+  EXPECT_EQ(plan::expected_output_files(1101, 1000), 2);
+  EXPECT_EQ(plan::expected_output_files(20'750, 1000), 20);
+  EXPECT_EQ(plan::expected_output_files(20'751, 1000), 21);
 }
 
 TEST(Budget, IsNeverOverrunAndAnAmpleOneChangesNothing) {
@@ -161,10 +161,11 @@ TEST(Budget, IsNeverOverrunAndAnAmpleOneChangesNothing) {
     std::vector<TableAnalysis> analyses;
     analyses.push_back(analysis_of(random_states(), {}, {.threshold_overrides = {{"min-input-files", "2"}}}));
     const std::int64_t budget = std::int64_t{1} << *rc::gen::inRange(0, 26);
-    RC_ASSERT(plan_within_budget(analyses, {}, budget).bytes_read() <= budget);
-    RC_ASSERT(plan_id(plan_within_budget(analyses, {}, gib)) == plan_id(plan_table(analyses[0], {})));
+    RC_ASSERT(plan::plan_within_budget(analyses, {}, budget).bytes_read() <= budget);
+    RC_ASSERT(plan::plan_id(plan::plan_within_budget(analyses, {}, gib)) ==
+              plan::plan_id(plan::plan_table(analyses[0], {})));
   }));
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::analysis

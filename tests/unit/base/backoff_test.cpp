@@ -4,7 +4,7 @@
 
 #include "base/cancellation.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 TEST(Backoff, GrowsToItsLimitAndStaysThere) {
@@ -33,4 +33,4 @@ TEST(Backoff, ACancelledOperationWaitsOnlyInAnUncancellableScope) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 TEST(Calendar, FormatsInstantsBefore1970) {
@@ -35,11 +35,13 @@ TEST(Instants, MustExist) {
 }
 
 TEST(Calendar, RefusesWhatTheTimeLibraryAloneWouldAccept) {
-  for (const char* text : {"infinite-future", "26-01-31", "-026-01-31", "2026-1-31", " 2026-01-31", "2026-01-31T5:41",
-                           "2016-12-31T23:59:60Z", "2026-01-31T05:41:1", "2026-01-31T05:41+01:00:30", "2026-01-31T05:41+01:",
-                           "2026-01-31T05:41:14.", "2026-01-31T24:00", "2026-02-30", "2026-01-31T", "2026-01-31 UTC"})
+  for (const char* text : {"infinite-future", "26-01-31", "-026-01-31", "2026-1-31", " 2026-01-31",
+                           "2026-01-31T5:41", "2016-12-31T23:59:60Z", "2026-01-31T05:41:1",
+                           "2026-01-31T05:41+01:00:30", "2026-01-31T05:41+01:", "2026-01-31T05:41:14.",
+                           "2026-01-31T24:00", "2026-02-30", "2026-01-31T", "2026-01-31 UTC"})
     EXPECT_FALSE(parse_instant(text)) << text;
-  for (const char* text : {"1970-01-01 00:01", "1970-01-01t00:01z", "1970-01-01 00:01:00 UTC", "1970-01-01T01:01+01", "1970-01-01T01:31 +0130"})
+  for (const char* text : {"1970-01-01 00:01", "1970-01-01t00:01z", "1970-01-01 00:01:00 UTC",
+                           "1970-01-01T01:01+01", "1970-01-01T01:31 +0130"})
     EXPECT_EQ(parse_instant(text).value().epoch_seconds, 60) << text;
   const Instant early = parse_instant("1969-12-31T23:59:59.9999999999").value();
   EXPECT_EQ(early.epoch_seconds, -1);
@@ -47,4 +49,4 @@ TEST(Calendar, RefusesWhatTheTimeLibraryAloneWouldAccept) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 ContainerLimits limits_of(const std::map<std::string, std::string>& files) {
@@ -56,4 +56,4 @@ TEST(Machine, TheDefaultsLeaveHalfOfAContainerFree) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline base

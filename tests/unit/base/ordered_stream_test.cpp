@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/shared_cache.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 using Stream = OrderedStream<std::size_t>;
@@ -53,4 +53,4 @@ TEST(SharedCache, LetsGoOfTheLeastRecentlyUsedThatNobodyHolds) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline base

@@ -6,7 +6,7 @@
 
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 TEST(Workers, ConsumeEveryResultInOrder) {
@@ -59,4 +59,4 @@ TEST(Workers, ShareOneLimitBetweenNestedLoops) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline base

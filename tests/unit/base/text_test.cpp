@@ -5,7 +5,7 @@
 #include "base/json/json.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::inline base {
 namespace {
 
 TEST(Printable, EscapesWhatATerminalWouldObey) {
@@ -63,4 +63,4 @@ TEST(Quantities, ReadAsPeopleSayThem) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline base

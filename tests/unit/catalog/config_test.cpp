@@ -4,7 +4,7 @@
 
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::catalog {
 namespace {
 
 TEST(Config, KeepsScalarsAsTextAndLowersKeys) {
@@ -37,4 +37,4 @@ TEST(Config, LetsVariablesBeatTheFirstFileThatIsNotEmpty) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::catalog

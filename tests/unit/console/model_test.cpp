@@ -7,7 +7,7 @@
 #include "console/demo/sample_glue.h"
 #include "console/model/console.h"
 
-namespace icekeel {
+namespace icekeel::console {
 namespace {
 
 class HeldWork {
@@ -95,7 +95,7 @@ TEST(ConsolePane, BadgesAreAskedOnlyForRowsInSight) {
              .badge =
                  [&](const Json&, const FetchContext&) {
                    ++asked;
-                   return Span("ok");
+                   return terminal::Span("ok");
                  }});
   pane.fit(40, 5);
   work.settle(pane);
@@ -209,4 +209,4 @@ TEST(ConsoleQuery, AthenaIsSentOnlyWhatReads) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::console

@@ -4,7 +4,7 @@
 #include "edit/refs.h"
 #include "support/scratch_table.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// Each is a syntax's name, a space and its value.
@@ -174,24 +174,24 @@ TEST(Alter, LandsAfterAnAppendButNotAfterAnotherSchemaChange) {
   const Altered table("a int, b int");
   table.append({made_up_file("f")});
   EXPECT_EQ(alter_table(table.first, parsed({"rename-column a to c, b to a"}), {}).outcome,
-            CommitOutcome::committed);
-  EXPECT_EQ(alter_table(table.first, parsed({"drop-column a"}), {}).outcome, CommitOutcome::rejected);
-  EXPECT_EQ(alter_table(table.first, parsed({"property k=v"}), {}).outcome, CommitOutcome::committed);
+            table::CommitOutcome::committed);
+  EXPECT_EQ(alter_table(table.first, parsed({"drop-column a"}), {}).outcome, table::CommitOutcome::rejected);
+  EXPECT_EQ(alter_table(table.first, parsed({"property k=v"}), {}).outcome, table::CommitOutcome::committed);
   EXPECT_EQ(columns_of(table.now().metadata), "1:c 2:a");
   EXPECT_EQ(table.live().size(), 1U);
 }
 
 TEST(Refs, ABranchThatTookACommitMeanwhileIsNotDropped) {
   const ScratchTable table;
-  const Table base = table.append({made_up_file("a")}).table;
-  const Table branched =
+  const table::Table base = table.append({made_up_file("a")}).table;
+  const table::Table branched =
       change_ref(base, plan_ref_change(base.metadata, {.name = "b", .is_branch = true}), {}).table;
   const RefChange drop = plan_ref_change(branched.metadata, {.action = RefAction::drop, .name = "b"});
   ScratchTable::commit(branched, {.branch = "b", .added = {made_up_file("staged")}});
-  EXPECT_EQ(change_ref(branched, drop, {}).outcome, CommitOutcome::rejected);
+  EXPECT_EQ(change_ref(branched, drop, {}).outcome, table::CommitOutcome::rejected);
   EXPECT_TRUE(table.now().metadata.refs.contains("b"));
   EXPECT_EQ(table.live().size(), 1U);
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::edit

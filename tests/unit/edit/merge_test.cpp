@@ -6,7 +6,7 @@
 #include "support/row_table.h"
 #include "support/text_feed.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 class FeedRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
@@ -14,19 +14,20 @@ class FeedRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
   FeedRace() { table.append({{1, 0}, {2, 0}, {4, 1}}); }
 
   /// Plans a merge of the keys 1 and 7, lets `theirs` get in first, and then commits.
-  CommitOutcome merge_after(const std::function<void()>& theirs) const {
+  table::CommitOutcome merge_after(const std::function<void()>& theirs) const {
     const Destination destination{table.now()};
-    Feed feed({source_of("id,part\n1,5\n7,5\n")}, {}, destination.table.metadata.current_schema().fields,
-              table.resources());
+    input::Feed feed({source_of("id,part\n1,5\n7,5\n")}, {},
+                     destination.table.metadata.current_schema().fields, table.resources());
     PlannedMerge planned(destination, feed, {.keys = {"id"}}, std::get<1>(GetParam()), table.resources());
     theirs();
     return planned.commit().commit.outcome;
   }
 
-  CommitOutcome overwrite_after(const LoadOptions& options, const std::function<void()>& theirs) const {
+  table::CommitOutcome overwrite_after(const LoadOptions& options,
+                                       const std::function<void()>& theirs) const {
     const Destination destination{table.now()};
-    Feed feed({source_of("id,part\n7,0\n")}, {}, destination.table.metadata.current_schema().fields,
-              table.resources());
+    input::Feed feed({source_of("id,part\n7,0\n")}, {}, destination.table.metadata.current_schema().fields,
+                     table.resources());
     PlannedLoad planned(destination, feed, options, table.resources());
     theirs();
     return planned.commit().commit.outcome;
@@ -36,18 +37,18 @@ class FeedRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
 };
 
 TEST_P(FeedRace, AMergeCommitsPastOtherKeys) {
-  EXPECT_EQ(merge_after([&] { table.append({{0, 0}, {6, 0}, {9, 0}}); }), CommitOutcome::committed);
+  EXPECT_EQ(merge_after([&] { table.append({{0, 0}, {6, 0}, {9, 0}}); }), table::CommitOutcome::committed);
   EXPECT_EQ(table.rows(), (Rows{{0, 0}, {1, 5}, {2, 0}, {4, 1}, {6, 0}, {7, 5}, {9, 0}}));
 }
 
 TEST_P(FeedRace, AMergeDoesNotDoubleAKeyThatWasInsertedMeanwhile) {
-  EXPECT_EQ(merge_after([&] { table.append({{7, 2}}); }), CommitOutcome::rejected);
+  EXPECT_EQ(merge_after([&] { table.append({{7, 2}}); }), table::CommitOutcome::rejected);
   EXPECT_EQ(table.rows().at(7), 2);
 }
 
 TEST_P(FeedRace, AMergeIsRejectedIfItsFileWasRewrittenOrGainedDeletes) {
   const auto deleting = [&] { table.run({.where = "id = 2", .options = {.mode = std::get<1>(GetParam())}}); };
-  EXPECT_EQ(merge_after(deleting), CommitOutcome::rejected);
+  EXPECT_EQ(merge_after(deleting), table::CommitOutcome::rejected);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {4, 1}}));
 }
 
@@ -55,8 +56,8 @@ TEST_P(FeedRace, AnOverwriteConflictsOnlyWithRowsThatItWouldReplace) {
   const LoadOptions options = std::get<1>(GetParam()) == WriteMode::copy_on_write
                                   ? LoadOptions{Overwrite::matching, "part = 0"}
                                   : LoadOptions{Overwrite::partitions};
-  EXPECT_EQ(overwrite_after(options, [&] { table.append({{8, 0}}); }), CommitOutcome::rejected);
-  EXPECT_EQ(overwrite_after(options, [&] { table.append({{9, 1}}); }), CommitOutcome::committed);
+  EXPECT_EQ(overwrite_after(options, [&] { table.append({{8, 0}}); }), table::CommitOutcome::rejected);
+  EXPECT_EQ(overwrite_after(options, [&] { table.append({{9, 1}}); }), table::CommitOutcome::committed);
   EXPECT_EQ(table.rows(), (Rows{{4, 1}, {7, 0}, {9, 1}}));
 }
 
@@ -65,4 +66,4 @@ INSTANTIATE_TEST_SUITE_P(EveryKind, FeedRace,
                                                                                  WriteMode::merge_on_read)));
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -4,7 +4,7 @@
 
 #include "support/row_table.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 class RowChangeRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
@@ -23,13 +23,13 @@ TEST_P(RowChangeRace, CommitsPastChangesToOtherFiles) {
     table.append({{0, 0}, {9, 0}});  // Its bounds allow a match, but its rows have none.
     table.run(deleting("id = 4"));
   };
-  EXPECT_EQ(table.race(deleting("id = 1"), theirs), CommitOutcome::committed);
+  EXPECT_EQ(table.race(deleting("id = 1"), theirs), table::CommitOutcome::committed);
   EXPECT_EQ(table.rows(), (Rows{{0, 0}, {2, 0}, {3, 0}, {9, 0}}));
 }
 
 TEST_P(RowChangeRace, IsRejectedIfItsFileWasRewritten) {
   EXPECT_EQ(table.race(deleting("id = 1"), [&] { table.run(deleting("id = 2", WriteMode::copy_on_write)); }),
-            CommitOutcome::rejected);
+            table::CommitOutcome::rejected);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {3, 0}, {4, 1}}));
 }
 
@@ -37,23 +37,24 @@ TEST_P(RowChangeRace, DoesNotBringBackARowThatWasDeletedMeanwhile) {
   Statement update = deleting("id <= 2");
   update.set = "part = 7";
   EXPECT_EQ(table.race(update, [&] { table.run(deleting("id = 2", WriteMode::merge_on_read)); }),
-            CommitOutcome::rejected);
+            table::CommitOutcome::rejected);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {3, 0}, {4, 1}}));
 }
 
 TEST_P(RowChangeRace, DoesNotEscapeAnEqualityDelete) {
   const auto theirs = [&] {
-    upsert_like_flink(table.now(), {"id"}, RowTable::batch_of({{2, 5}}), table.resources());
+    lab::upsert_like_flink(table.now(), {"id"}, RowTable::batch_of({{2, 5}}), table.resources());
   };
-  EXPECT_EQ(table.race(deleting("id = 1"), theirs), CommitOutcome::rejected);
+  EXPECT_EQ(table.race(deleting("id = 1"), theirs), table::CommitOutcome::rejected);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 5}, {3, 0}, {4, 1}}));
 }
 
 TEST_P(RowChangeRace, NewMatchingRowsConflictOnlyUnderSerializableIsolation) {
-  EXPECT_EQ(table.race(deleting("id >= 3"), [&] { table.append({{8, 2}}); }), CommitOutcome::rejected);
+  EXPECT_EQ(table.race(deleting("id >= 3"), [&] { table.append({{8, 2}}); }), table::CommitOutcome::rejected);
   const RowTable relaxed(std::get<0>(GetParam()), {{"write.delete.isolation-level", "snapshot"}});
   relaxed.append({{1, 0}, {3, 0}});
-  EXPECT_EQ(relaxed.race(deleting("id >= 3"), [&] { relaxed.append({{8, 2}}); }), CommitOutcome::committed);
+  EXPECT_EQ(relaxed.race(deleting("id >= 3"), [&] { relaxed.append({{8, 2}}); }),
+            table::CommitOutcome::committed);
   EXPECT_EQ(relaxed.rows(), (Rows{{1, 0}, {8, 2}}));
 }
 
@@ -61,12 +62,12 @@ TEST_P(RowChangeRace, IsRejectedAfterARollback) {
   const std::int64_t first = *table.now().metadata.current_snapshot_id;
   table.run(deleting("id = 4"));
   const auto roll_back = [&] {
-    const Proposer back = [&](const Table&, std::int64_t) {
-      return Proposal{{SetSnapshotRef{"main", {first}}}};
+    const table::Proposer back = [&](const table::Table&, std::int64_t) {
+      return table::Proposal{{SetSnapshotRef{"main", {first}}}};
     };
-    commit_updates(table.now(), back, {});
+    table::commit_updates(table.now(), back, {});
   };
-  EXPECT_EQ(table.race(deleting("id IN (1, 4)"), roll_back), CommitOutcome::rejected);
+  EXPECT_EQ(table.race(deleting("id IN (1, 4)"), roll_back), table::CommitOutcome::rejected);
   EXPECT_EQ(table.rows().size(), 4);
 }
 
@@ -83,20 +84,20 @@ TEST(RowChange, IsRejectedIfTheTableWasUpgradedMeanwhile) {
     table.scratch().overwrite(metadata);
   };
   EXPECT_EQ(table.race({.where = "id = 1", .options = {.mode = WriteMode::merge_on_read}}, upgrade),
-            CommitOutcome::rejected);
+            table::CommitOutcome::rejected);
 }
 
 TEST(Upsert, RefusesTwoNewRowsWithOneKey) {
   const RowTable table(2);
   EXPECT_THROW(
-      upsert_like_flink(table.now(), {"part"}, RowTable::batch_of({{1, 0}, {2, 0}}), table.resources()),
+      lab::upsert_like_flink(table.now(), {"part"}, RowTable::batch_of({{1, 0}, {2, 0}}), table.resources()),
       Error);
 }
 
 TEST(Upsert, LeavesOneRowOfAKeyThatTheTableHasSeveralTimes) {
   const RowTable table(3);
   table.append({{1, 0}, {2, 0}, {3, 0}, {4, 1}});
-  upsert_by_merge(table.now(), {"part"}, RowTable::batch_of({{9, 0}}), table.resources());
+  lab::upsert_by_merge(table.now(), {"part"}, RowTable::batch_of({{9, 0}}), table.resources());
   EXPECT_EQ(table.rows(), (Rows{{4, 1}, {9, 0}}));
   EXPECT_EQ(table.now().metadata.current_snapshot()->summary_count("total-records"), 2);
 }
@@ -124,10 +125,12 @@ TEST(RowChange, AnyMixOfChangesAgreesWithAMap) {
         while (rows.size() < 10) rows[below(40)] = below(3);
         const std::int64_t before = std::ssize(model);
         for (const auto& [id, part] : rows) model[id] = part;
-        const Batch batch = RowTable::batch_of(rows);
-        const RowChangeResult result = version > 1 && kind == 3 ? upsert_like_flink(table.now(), {"id"}, batch, table.resources()) : upsert_by_merge(table.now(), {"id"}, batch, table.resources(), options.mode);
-        EXPECT_EQ(result.rows_inserted,
-                  std::ssize(model) - before);
+        const rows::Batch batch = RowTable::batch_of(rows);
+        const RowChangeResult result =
+            version > 1 && kind == 3
+                ? lab::upsert_like_flink(table.now(), {"id"}, batch, table.resources())
+                : lab::upsert_by_merge(table.now(), {"id"}, batch, table.resources(), options.mode);
+        EXPECT_EQ(result.rows_inserted, std::ssize(model) - before);
       }
       ASSERT_EQ(table.rows(), model) << "version " << version << ", step " << step;
     }
@@ -135,4 +138,4 @@ TEST(RowChange, AnyMixOfChangesAgreesWithAMap) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -1,25 +1,26 @@
+#include "base/cancellation.h"
+
 #include <gtest/gtest.h>
 
 #include <future>
 #include <latch>
 
-#include "base/cancellation.h"
 #include "engine/apply.h"
 #include "engine/diagnose.h"
 #include "support/repairing.h"
 
-namespace icekeel {
+namespace icekeel::engine {
 namespace {
 
 /// A table of small files, whose repair the engine has planned.
 struct PlannedRepair {
   explicit PlannedRepair(const Engine& engine) {
     for (std::int64_t id = 0; id < 6; ++id) table.append({{id, 0}});
-    prepared = plan_tables(engine, {&source, 1}, {.scope = {.actions = {Action::compact}}});
+    prepared = plan_tables(engine, {&source, 1}, {.scope = {.actions = {policy::Action::compact}}});
   }
 
   RowTable table{2};
-  TableSource source{table.now().name, table.scratch().catalog};
+  table::TableSource source{table.now().name, table.scratch().catalog};
   PreparedPlan prepared;
 };
 
@@ -38,13 +39,15 @@ TEST_F(Cancellation, StopsOneOfTwoConcurrentRepairsAndTheOtherFinishes) {
   std::latch started(2);
   std::latch stopped(1);
   for (PlannedRepair* repair : {&cancelled, &other}) {
-    repair->prepared.load = [&, load = repair->prepared.load](const Step& step) {
+    repair->prepared.load = [&, load = repair->prepared.load](const plan::Step& step) {
       started.count_down();
       stopped.wait();
       return load(step);
     };
   }
-  auto first = std::async(std::launch::async, [&] { return apply_plan(engine.with_stop_token(stop.get_token()), cancelled.prepared); });
+  auto first = std::async(std::launch::async, [&] {
+    return apply_plan(engine.with_stop_token(stop.get_token()), cancelled.prepared);
+  });
   auto second = std::async(std::launch::async, [&] { return apply_plan(engine, other.prepared); });
   started.wait();
   stop.request_stop();
@@ -58,7 +61,7 @@ TEST_F(Cancellation, StopsOneOfTwoConcurrentRepairsAndTheOtherFinishes) {
   EXPECT_EQ(count_stored(cancelled.table), 6);
   EXPECT_EQ(cancelled.table.rows(), rows);
 
-  EXPECT_EQ(second.get().receipt.status(), StepStatus::done);
+  EXPECT_EQ(second.get().receipt.status(), maintain::StepStatus::done);
   EXPECT_EQ(count_files(other.table, FileContent::data), 1);
   EXPECT_EQ(other.table.rows(), rows);
 }
@@ -94,4 +97,4 @@ TEST_F(Cancellation, ReachesEveryWorkerButNoUncancellableScope) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::engine

@@ -6,7 +6,7 @@
 #include "support/assertions.h"
 #include "support/avro_bytes.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 using avro::Shape;
@@ -156,4 +156,4 @@ TEST(Inflater, GrowsToFitButNotPastItsLimit) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline format

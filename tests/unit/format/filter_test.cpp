@@ -4,7 +4,7 @@
 #include "format/filter/pruning.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 const Schema schema{.fields = {{1, "id", {.kind = TypeKind::int32}},
@@ -71,4 +71,4 @@ TEST(Filter, RefusesNestingThatWouldExhaustTheStack) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline format

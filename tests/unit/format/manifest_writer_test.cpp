@@ -7,19 +7,19 @@
 #include "base/json/json.h"
 #include "edit/create.h"
 #include "format/avro/container.h"
-#include "format/manifest/manifest_reader.h"
 #include "format/json/metadata_json.h"
 #include "format/json/metadata_writer.h"
+#include "format/manifest/manifest_reader.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 TableMetadata table_of(int version) {
-  NewTable table = define_table(
-      {{"db"}, "t"}, {.columns = parse_columns(
+  NewTable table = edit::define_table(
+      {{"db"}, "t"}, {.columns = edit::parse_columns(
                           "a struct<b: string>, `1 n` bigint, d double, m decimal(20, 2), ts timestamp"),
-                      .partitioning = parse_partition_terms("a.b, `1 n`, d, m, days(ts)"),
+                      .partitioning = edit::parse_partition_terms("a.b, `1 n`, d, m, days(ts)"),
                       .format_version = version});
   table.uuid = "9c12d441-03fe-4693-9a96-a0705ddf69c1";
   table.location = "memory://t";
@@ -147,4 +147,4 @@ TEST(ManifestWriter, RefusesEntriesThatWouldBeReadAsSomethingElse) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline format

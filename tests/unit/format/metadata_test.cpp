@@ -1,10 +1,10 @@
 #include "base/json/json.h"
 #include "format/history.h"
-#include "format/manifest/manifest_entry.h"
 #include "format/json/metadata_json.h"
+#include "format/manifest/manifest_entry.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 /// The least that version 1 allows, with `changes` merged in.
@@ -117,4 +117,4 @@ TEST(Inheritance, SpendsRowIdsOnlyOnLiveDataFilesWithoutOne) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline format

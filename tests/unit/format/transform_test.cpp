@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 Value applied(std::string_view transform, std::string_view type, const Value& value) {
@@ -59,4 +59,4 @@ TEST(Transforms, ThatAreUnknownKeepTheirNameAndRefuseToRun) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -11,7 +11,7 @@
 #include "format/values/variant.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::inline format {
 namespace {
 
 std::string shown(std::string_view type, std::string_view hex) {
@@ -108,4 +108,4 @@ TEST(PartitionKeys, SortByValue) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::inline format

@@ -10,7 +10,7 @@
 #include "rows/values.h"
 #include "support/text_feed.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 using Records = std::vector<std::vector<std::string>>;
@@ -104,7 +104,7 @@ TEST(Feed, KeepsTheRowsOfManyChunksInOrder) {
   for (const auto& record : records) objects.push_back({{"a", record[0]}, {"b", record[1]}});
   Workers workers(3);
   const Resources resources{.workers = workers, .memory_bytes = 32 * mib};
-  const std::vector<Field> fields = numbered(parse_columns("a string, b string"));
+  const std::vector<Field> fields = numbered(edit::parse_columns("a string, b string"));
   for (const std::string& text : {"a,b\r\n" + as_csv(records, "\r\n"), objects.dump(1)}) {
     Records read;
     int batches = 0;
@@ -112,8 +112,8 @@ TEST(Feed, KeepsTheRowsOfManyChunksInOrder) {
       ++batches;
       for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
         read.emplace_back();
-        for (const ArrayPtr& column : rows.batch.columns)
-          read.back().push_back(std::get<std::string>(value_at(*column, row)));
+        for (const rows::ArrayPtr& column : rows.batch.columns)
+          read.back().push_back(std::get<std::string>(rows::value_at(*column, row)));
       }
     });
     EXPECT_GT(batches, 2);
@@ -122,4 +122,4 @@ TEST(Feed, KeepsTheRowsOfManyChunksInOrder) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::input

@@ -6,12 +6,12 @@
 #include "input/values/plain.h"
 #include "support/text_feed.h"
 
-namespace icekeel {
+namespace icekeel::input {
 namespace {
 
 /// The value as a scan would print it, or "refused".
 std::string read_as(const std::string& type_name, std::string_view text, const InputOptions& options = {}) {
-  const Type type = parse_columns("c " + type_name).at(0).type;
+  const Type type = edit::parse_columns("c " + type_name).at(0).type;
   try {
     return to_string(type, ValueReader(type, {}, options).read({.kind = CellKind::field, .text = text}));
   } catch (const Error&) {
@@ -79,4 +79,4 @@ TEST(ValueFormat, AnInstantKeepsItsOffsetAndRoundsDownBefore1970) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::input

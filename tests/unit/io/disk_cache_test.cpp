@@ -6,7 +6,7 @@
 #include "io/local_store.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 namespace fs = std::filesystem;
 
@@ -76,4 +76,4 @@ TEST_F(DiskCache, DropsTheShelvesUsedLongestAgo) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::io

@@ -9,7 +9,7 @@
 #include "io/object/object_service.h"
 #include "io/s3/s3_listing.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 char byte_at(std::int64_t offset) {
@@ -125,4 +125,4 @@ TEST(Secrets, AreHiddenInErrorsAndLeftOutOfUris) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::io

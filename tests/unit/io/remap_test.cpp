@@ -3,7 +3,7 @@
 #include "io/location.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::io {
 namespace {
 
 TEST(Locations, KeepTheirBytesInEverySpellingOfALocalFile) {
@@ -32,4 +32,4 @@ TEST(Remap, RulesMayHoldEqualsSigns) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::io

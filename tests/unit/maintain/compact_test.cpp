@@ -1,60 +1,66 @@
 #include "maintain/compact/compact.h"
 
 #include <gtest/gtest.h>
-
-#include "support/repairing.h"
 #include <parquet/metadata.h>
+
 #include "base/bytes.h"
+#include "base/text.h"
 #include "format/metadata_columns.h"
+#include "io/location.h"
 #include "rows/copy/parquet_source.h"
 #include "rows/read/file_scan.h"
 #include "rows/scratch_file.h"
 #include "rows/write/encode/parquet_writer.h"
 #include "support/faulty_store.h"
-#include "base/text.h"
-#include "io/location.h"
+#include "support/repairing.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
-using RowFault = std::function<Batch(const Batch&)>;
+using RowFault = std::function<rows::Batch(const rows::Batch&)>;
 
-/// Encodes the file's rows again, with the fault. It pads the file to its old size, so that only a proof that looks
-/// at the rows can tell.
-void alter_rows(const Table& table, const RowFault& fault, const std::string& location) {
-  const ParquetSource source(table.store->open(location));
-  PlacedFile placed{.file = {.path = location, .format = "PARQUET", .record_count = source.rows(0), .size_bytes = source.input().size()}};
-  append_to_key(placed.file.partition, parse_integer(split(base_name(parent_of(location)), '=').back()).value());
+/// Encodes the file's rows again, with the fault. It pads the file to its old size, so that only a proof that
+/// looks at the rows can tell.
+void alter_rows(const table::Table& table, const RowFault& fault, const std::string& location) {
+  const rows::ParquetSource source(table.store->open(location));
+  table::PlacedFile placed{.file = {.path = location,
+                                    .format = "PARQUET",
+                                    .record_count = source.rows(0),
+                                    .size_bytes = source.input().size()}};
+  append_to_key(placed.file.partition,
+                parse_integer(split(io::base_name(io::parent_of(location)), '=').back()).value());
   Schema schema = table.metadata.current_schema();
   if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
-  ParquetSettings settings{.codec = ParquetCodec::uncompressed};
+  rows::ParquetSettings settings{.codec = rows::ParquetCodec::uncompressed};
   for (const Field& field : schema.fields)
     settings.columns_by_field_id[field.id] = {.has_dictionary = false, .has_footer_statistics = false};
-  const auto scratch = std::make_shared<ScratchFile>();
-  ParquetWriter writer(output_to(scratch), schema, settings);
-  const Selection selection(schema, schema.fields);
+  const auto scratch = std::make_shared<rows::ScratchFile>();
+  rows::ParquetWriter writer(rows::output_to(scratch), schema, settings);
+  const rows::Selection selection(schema, schema.fields);
   const Positions none;
-  FileScan scan(table, placed, selection, none, {});
+  rows::FileScan scan(table, placed, selection, none, {});
   while (const auto batch = scan.next()) writer.write(fault(*batch));
   writer.finish();
 
-  std::string bytes = read_range(*scratch, 0, scratch->size());
+  std::string bytes = rows::read_range(*scratch, 0, scratch->size());
   ASSERT_LE(std::ssize(bytes), placed.file.size_bytes);
-  const auto footer_bytes = ByteReader(std::string_view(bytes).substr(bytes.size() - 8)).take<std::uint32_t>();
+  const auto footer_bytes =
+      ByteReader(std::string_view(bytes).substr(bytes.size() - 8)).take<std::uint32_t>();
   bytes.insert(bytes.size() - 8 - footer_bytes, placed.file.size_bytes - bytes.size(), '\0');
   table.store->put(location, bytes);
 }
 
 /// Swaps one column's chunks between the first two row groups, and leaves every other byte as it is.
-void swap_chunks(const Table& table, int column, const std::string& location) {
-  const ParquetSource source(table.store->open(location));
+void swap_chunks(const table::Table& table, int column, const std::string& location) {
+  const rows::ParquetSource source(table.store->open(location));
   const auto range_in = [&](int group) {
     const auto chunk = source.footer().RowGroup(group)->ColumnChunk(column);
-    return ByteRange{chunk->has_dictionary_page() ? chunk->dictionary_page_offset() : chunk->data_page_offset(),
-                     chunk->total_compressed_size()};
+    return io::ByteRange{
+        chunk->has_dictionary_page() ? chunk->dictionary_page_offset() : chunk->data_page_offset(),
+        chunk->total_compressed_size()};
   };
-  const ByteRange first = range_in(0);
-  const ByteRange second = range_in(1);
+  const io::ByteRange first = range_in(0);
+  const io::ByteRange second = range_in(1);
   ASSERT_EQ(first.length, second.length);
   std::string bytes = table.store->read(location, mib);
   std::swap_ranges(&bytes[first.offset], &bytes[first.offset + first.length], &bytes[second.offset]);
@@ -83,14 +89,15 @@ class Compacting : public testing::TestWithParam<int> {
 
 TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
   const std::vector<RowFault> faults = {
-      [](const Batch& batch) { return slice(batch, 1, batch.rows - 1); },
-      [](const Batch& batch) { return take(batch, std::vector<std::int32_t>(batch.rows)); },
-      [](Batch batch) {
-        batch.columns[0] = repeated({.kind = TypeKind::int64}, {}, batch.rows);
+      [](const rows::Batch& batch) { return rows::slice(batch, 1, batch.rows - 1); },
+      [](const rows::Batch& batch) { return rows::take(batch, std::vector<std::int32_t>(batch.rows)); },
+      [](rows::Batch batch) {
+        batch.columns[0] = rows::repeated({.kind = TypeKind::int64}, {}, batch.rows);
         return batch;
       }};
-  for (const CompactOptions& options :
-       {CompactOptions{}, CompactOptions{.strategy = Strategy::sort, .sort_order = "id"}}) {
+  for (const policy::CompactOptions& options :
+       {policy::CompactOptions{},
+        policy::CompactOptions{.strategy = policy::Strategy::sort, .sort_order = "id"}}) {
     for (const auto& fault : faults) {
       const Repairing repair(table, options);
       try {
@@ -106,8 +113,11 @@ TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
 }
 
 TEST_P(Compacting, TheProofCatchesAnAlteredRowThatTheStatisticsAllow) {
-  const auto repeat_row = [](const Batch& batch) { return take(batch, std::array{0, 1, 1, 3}); };
-  for (const CompactOptions& options : {CompactOptions{.where = "part = 0"}, CompactOptions{.strategy = Strategy::sort, .sort_order = "id", .where = "part = 0"}}) {
+  const auto repeat_row = [](const rows::Batch& batch) { return rows::take(batch, std::array{0, 1, 1, 3}); };
+  for (const policy::CompactOptions& options :
+       {policy::CompactOptions{.where = "part = 0"},
+        policy::CompactOptions{
+            .strategy = policy::Strategy::sort, .sort_order = "id", .where = "part = 0"}}) {
     const Repairing repair(table, options);
     EXPECT_TRUE(fails_with("hold other rows", [&] { run_with_faulty_writer(repair, repeat_row); }));
   }
@@ -115,10 +125,8 @@ TEST_P(Compacting, TheProofCatchesAnAlteredRowThatTheStatisticsAllow) {
 
 TEST_P(Compacting, TheProofCatchesABinPackThatSwapsTwoRows) {
   const Repairing repair(table, {.where = "part = 0"});
-  const auto swap_rows = [](const Batch& batch) { return take(batch, std::array{0, 2, 1, 3}); };
-  EXPECT_TRUE(fails_with("in another order", [&] {
-    run_with_faulty_writer(repair, swap_rows);
-  }));
+  const auto swap_rows = [](const rows::Batch& batch) { return rows::take(batch, std::array{0, 2, 1, 3}); };
+  EXPECT_TRUE(fails_with("in another order", [&] { run_with_faulty_writer(repair, swap_rows); }));
 }
 
 TEST(Compaction, TheProofCatchesRowIdsOutOfStepWithCopiedChunks) {
@@ -126,7 +134,7 @@ TEST(Compaction, TheProofCatchesRowIdsOutOfStepWithCopiedChunks) {
   table.append({{1, 0}, {2, 0}});
   table.append({{3, 0}, {4, 0}});
   const Repairing repair(table, copying);
-  
+
   constexpr int row_id_column = 2;
   EXPECT_TRUE(fails_with("has other row ids than its input", [&] {
     run_with_faulty_store(repair, std::bind_front(swap_chunks, repair.table, row_id_column));
@@ -180,17 +188,17 @@ TEST_P(Compacting, AnEqualityDeleteThatArrivesMeanwhileAppliesToTheOutputsAndIsK
 }
 
 TEST_P(Compacting, RowsDoNotMoveToANewSpecOutOfReachOfANewEqualityDelete) {
-  const Proposer repartition = [](const Table&, std::int64_t) {
+  const table::Proposer repartition = [](const table::Table&, std::int64_t) {
     const PartitionField bucket{1001, "b", parse_transform("bucket[1]"), {1}};
-    return Proposal{{AddSpec{{1, {bucket}}}, SetDefaultSpec{1}}};
+    return table::Proposal{{AddSpec{{1, {bucket}}}, SetDefaultSpec{1}}};
   };
-  commit_updates(table.now(), repartition, {});
+  table::commit_updates(table.now(), repartition, {});
   const Repairing repair(table, {});
   upsert_by_equality(table, {{1, 7}});
   EXPECT_EQ(repair.run().details->at("groups").at("redone"), 1);
-  const Table now = table.now();
-  TableReader reader(now, now.metadata.current_snapshot(), {}, table.resources());
-  for (const ScanTask& task : reader.planner.all_tasks())
+  const table::Table now = table.now();
+  rows::TableReader reader(now, now.metadata.current_snapshot(), {}, table.resources());
+  for (const table::ScanTask& task : reader.planner.all_tasks())
     EXPECT_EQ(task.data.spec_id, task.data.snapshot_id == now.metadata.current_snapshot_id ? 0 : 1);
   EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}}));
 }
@@ -223,7 +231,8 @@ TEST_P(Compacting, EqualityDeletesBecomePositionsInADeleteWithAFreshSequenceNumb
   table.run(merge_on_read("id = 2"));
   upsert_by_equality(table, {{1, 0}, {3, 1}});
   const Rows before = table.rows();
-  EXPECT_EQ(Repairing(table, {.rewrites_all = true}, Action::compact_deletes).run().status, StepStatus::done);
+  EXPECT_EQ(Repairing(table, {.rewrites_all = true}, policy::Action::compact_deletes).run().status,
+            StepStatus::done);
   EXPECT_EQ(table.rows(), before);
   EXPECT_EQ(count_files(table, FileContent::equality_deletes), 0);
   EXPECT_EQ(table.now().metadata.current_snapshot()->operation, Operation::remove);
@@ -232,7 +241,7 @@ TEST_P(Compacting, EqualityDeletesBecomePositionsInADeleteWithAFreshSequenceNumb
 TEST_P(Compacting, AnEqualityDeleteIsNotDroppedIfACompactionBringsItAFileThatWasNotRead) {
   const Repairing compaction(table, {});
   upsert_by_equality(table, {{1, 0}});
-  const Repairing conversion(table, {.rewrites_all = true}, Action::compact_deletes);
+  const Repairing conversion(table, {.rewrites_all = true}, policy::Action::compact_deletes);
   EXPECT_EQ(compaction.run().status, StepStatus::done);
   conversion.run();
   EXPECT_EQ(table.rows(), all);
@@ -248,7 +257,7 @@ TEST(Compaction, SortsAndMatchesEqualityDeletesInLittleMemory) {
   table.append(rows);
   table.append(changed);
   upsert_by_equality(table, changed);
-  Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id desc"});
+  Repairing repair(table, {.strategy = policy::Strategy::sort, .sort_order = "id desc"});
   repair.context.resources.memory_bytes = mib;
   EXPECT_EQ(repair.run().status, StepStatus::done);
   const std::vector<std::int64_t> ids = table.ids_in_order();
@@ -257,4 +266,4 @@ TEST(Compaction, SortsAndMatchesEqualityDeletesInLittleMemory) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -9,7 +9,7 @@
 #include "support/meddler.h"
 #include "support/repairing.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 std::int64_t groups(const StepResult& result, const char* which) {
@@ -23,10 +23,10 @@ class Carrying : public testing::TestWithParam<int> {
     table.append({{3, 0}, {4, 0}, {6, 1}});
   }
 
-  std::vector<PlacedFile> live_deletes() const {
-    const Table now = table.now();
-    const TableReader reader(now, now.metadata.current_snapshot(), {}, table.resources());
-    std::vector<PlacedFile> deletes;
+  std::vector<table::PlacedFile> live_deletes() const {
+    const table::Table now = table.now();
+    const rows::TableReader reader(now, now.metadata.current_snapshot(), {}, table.resources());
+    std::vector<table::PlacedFile> deletes;
     for (std::uint32_t i = 0; i < reader.planner.delete_files(); ++i)
       deletes.push_back(reader.planner.delete_file(i));
     return deletes;
@@ -55,7 +55,7 @@ TEST_P(Carrying, OnlyNewlyDeadRowsAreCarriedThoughAVectorHoldsThemAll) {
   table.run(merge_on_read("id = 4"));
   EXPECT_EQ(groups(repair.run(), "carried_rows"), 2);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 0}, {3, 0}, {5, 1}, {6, 1}, {9, 0}}));
-  const auto is_ours = [&](const PlacedFile& file) {
+  const auto is_ours = [&](const table::PlacedFile& file) {
     return file.snapshot_id == table.now().metadata.current_snapshot_id;
   };
   EXPECT_EQ(std::ranges::count_if(live_deletes(), is_ours), 1);
@@ -78,7 +78,8 @@ TEST_P(Carrying, EqualityDeletesThatBecomePositionsMeanwhileStillHold) {
   const Repairing repair(table, {});
   upsert_by_equality(table, {{3, 1}});
   const Rows before = table.rows();
-  ASSERT_EQ(Repairing(table, {.rewrites_all = true}, Action::compact_deletes).run().status, StepStatus::done);
+  ASSERT_EQ(Repairing(table, {.rewrites_all = true}, policy::Action::compact_deletes).run().status,
+            StepStatus::done);
   const StepResult result = repair.run();
   EXPECT_EQ(groups(result, "redone"), 0);
   EXPECT_EQ(groups(result, "carried_rows"), 1);
@@ -97,7 +98,7 @@ TEST_P(Carrying, RowsWhoseDeleteIsWithdrawnMeanwhileAreNotLost) {
 }
 
 TEST_P(Carrying, APositionDeleteFollowsItsRowThroughASort) {
-  const Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id desc"});
+  const Repairing repair(table, {.strategy = policy::Strategy::sort, .sort_order = "id desc"});
   table.run(merge_on_read("id = 3"));
   const StepResult result = repair.run();
   EXPECT_EQ(result.snapshot_ids.size(), 1);
@@ -112,7 +113,8 @@ TEST_P(Carrying, OfTwoEqualRowsOnlyOneIsDeletedThroughASort) {
   for (const auto& [path, entry] : table.scratch().live()) {
     if (entry.origin.snapshot_id == table.now().metadata.current_snapshot_id) second = entry.file.path;
   }
-  const Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id", .where = "part = 0"});
+  const Repairing repair(table,
+                         {.strategy = policy::Strategy::sort, .sort_order = "id", .where = "part = 0"});
   table.run(merge_on_read(fmt::format("id = 1 AND _file = '{}'", second)));
   EXPECT_EQ(groups(repair.run(), "carried_rows"), 1);
   EXPECT_EQ(std::ranges::count(table.ids_in_order(), 1), 1);
@@ -121,7 +123,7 @@ TEST_P(Carrying, OfTwoEqualRowsOnlyOneIsDeletedThroughASort) {
 TEST_P(Carrying, AGroupThatLosesAnInputIsRedoneWithTheRest) {
   table.append({{7, 0}});
   const Repairing repair(table, {});
-  table.run({.where = "id = 1", .options = {.mode = WriteMode::copy_on_write}});
+  table.run({.where = "id = 1", .options = {.mode = edit::WriteMode::copy_on_write}});
   const StepResult result = repair.run();
   EXPECT_EQ(result.status, StepStatus::done);
   EXPECT_EQ(groups(result, "redone"), 1);
@@ -131,7 +133,7 @@ TEST_P(Carrying, AGroupThatLosesAnInputIsRedoneWithTheRest) {
 
 TEST_P(Carrying, ASortCarriesWhatBeatsEachAttempt) {
   table.append({{11, 0}, {12, 0}, {13, 0}, {14, 0}});
-  Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id desc", .where = "part = 0"});
+  Repairing repair(table, {.strategy = policy::Strategy::sort, .sort_order = "id desc", .where = "part = 0"});
   repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
     if (attempt <= 3) table.run(merge_on_read(fmt::format("id = {}", 10 + attempt)));
     return send();
@@ -187,7 +189,7 @@ TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
       std::erase_if(model, [&](const auto& row) { return row.first % 7 == remainder && row.first < below; });
     };
     delete_some(0, 350'000'000);
-    Repairing repair(random, {.strategy = seed < 4 ? Strategy::binpack : Strategy::sort,
+    Repairing repair(random, {.strategy = seed < 4 ? policy::Strategy::binpack : policy::Strategy::sort,
                               .sort_order = seed < 4 ? "" : "bucket(16, id), id desc",
                               .rewrites_all = true,
                               .copy_bytes = seed % 2 == 0 ? 600 : 100'000});
@@ -204,14 +206,14 @@ TEST_P(Carrying, AGroupWhoseFileWasExpiredBeforeItWasReadIsRedone) {
   table.append({{7, 0}});
   const Repairing repair(table, {});
   const auto before = table.scratch().live();
-  table.run({.where = "id = 1", .options = {.mode = WriteMode::copy_on_write}});
+  table.run({.where = "id = 1", .options = {.mode = edit::WriteMode::copy_on_write}});
   const auto after = table.scratch().live();
   Json expired = table.scratch().json();
   expired["snapshots"] = Json::array({expired["snapshots"].back()});
   expired["snapshot-log"] = Json::array();
   table.scratch().overwrite(expired);
   for (const auto& [path, entry] : before) {
-    if (!after.contains(path)) std::filesystem::remove(*local_path(entry.file.path));
+    if (!after.contains(path)) std::filesystem::remove(*io::local_path(entry.file.path));
   }
   const StepResult result = repair.run();
   EXPECT_EQ(result.status, StepStatus::done);
@@ -221,26 +223,28 @@ TEST_P(Carrying, AGroupWhoseFileWasExpiredBeforeItWasReadIsRedone) {
 
 /// As a writer does that has not noticed a change of spec. The row is in the partition `part = 0`.
 void delete_under_first_spec(const RowTable& rows, std::int64_t id) {
-  const Table table = rows.now();
-  NewFiles files(table);
+  const table::Table table = rows.now();
+  table::NewFiles files(table);
   PartitionKey partition;
   append_to_key(partition, std::int64_t{0});
-  const Batch keys{{RowTable::batch_of({{id, 0}}).columns.front()}, 1};
-  const PlacedFile deletes =
-      write_equality_deletes(table, files, *table.metadata.find_spec(0), partition,
-                             {.fields = {table.metadata.current_schema().fields.front()}}, {&keys, 1});
-  commit_snapshot(table, {.operation = Operation::remove, .added = {deletes}}, files, {});
+  const rows::Batch keys{{RowTable::batch_of({{id, 0}}).columns.front()}, 1};
+  const table::PlacedFile deletes =
+      rows::write_equality_deletes(table, files, *table.metadata.find_spec(0), partition,
+                                   {.fields = {table.metadata.current_schema().fields.front()}}, {&keys, 1});
+  table::commit_snapshot(table, {.operation = Operation::remove, .added = {deletes}}, files, {});
 }
 
-AlterPlan by_bucket(const Table& table) {
-  const Alteration alteration = AddPartitionField{parse_partition_terms("bucket(2, id)").front()};
-  return plan_alterations(table.metadata, {&alteration, 1});
+edit::AlterPlan by_bucket(const table::Table& table) {
+  const edit::Alteration alteration =
+      edit::AddPartitionField{edit::parse_partition_terms("bucket(2, id)").front()};
+  return edit::plan_alterations(table.metadata, {&alteration, 1});
 }
 
 /// As another engine does, whether or not the table is upserted.
 void change_spec(const RowTable& table) {
-  commit_updates(table.now(), [](const Table& now, std::int64_t) { return Proposal{by_bucket(now).updates}; },
-                 {});
+  table::commit_updates(
+      table.now(),
+      [](const table::Table& now, std::int64_t) { return table::Proposal{by_bucket(now).updates}; }, {});
 }
 
 TEST_P(Carrying, APlanThatIsOlderThanTheNewSpecAndItsUpserterMovesNoRows) {
@@ -260,10 +264,12 @@ TEST_P(Carrying, AnUpserterIsRememberedWhenItsDeletesAndItsCommitsAreGone) {
     delete_under_first_spec(table, id);
     upserts.push_back(table.now().metadata.current_snapshot_id.value());
   }
-  EXPECT_EQ(Repairing(table, {.rewrites_all = true}, Action::compact_deletes).run().status, StepStatus::done);
+  EXPECT_EQ(Repairing(table, {.rewrites_all = true}, policy::Action::compact_deletes).run().status,
+            StepStatus::done);
   EXPECT_EQ(count_files(table, FileContent::equality_deletes), 0);
-  commit_updates(table.now(),
-                 [&](const Table&, std::int64_t) { return Proposal{{RemoveSnapshots{upserts}}}; }, {});
+  table::commit_updates(
+      table.now(),
+      [&](const table::Table&, std::int64_t) { return table::Proposal{{RemoveSnapshots{upserts}}}; }, {});
   EXPECT_EQ(Repairing(table, {.rewrites_all = true}).run().status, StepStatus::done);
   delete_under_first_spec(table, 3);
   EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}}));
@@ -272,8 +278,8 @@ TEST_P(Carrying, AnUpserterIsRememberedWhenItsDeletesAndItsCommitsAreGone) {
 TEST_P(Carrying, AStatementMovesNoRowFromUnderAnUpserterOnAnOldSpec) {
   change_spec(table);
   delete_under_first_spec(table, 1);
-  table.run({"id = 2", "id = 20", {.mode = WriteMode::merge_on_read}});
-  table.run({"id = 3", {}, {.mode = WriteMode::copy_on_write}});
+  table.run({"id = 2", "id = 20", {.mode = edit::WriteMode::merge_on_read}});
+  table.run({"id = 3", {}, {.mode = edit::WriteMode::copy_on_write}});
   EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}, {20, 0}}));
   for (const std::int64_t id : {4, 20}) delete_under_first_spec(table, id);
   EXPECT_EQ(table.rows(), (Rows{{5, 1}, {6, 1}}));
@@ -300,24 +306,25 @@ TEST_P(Carrying, APositionDeleteFollowsItsRowToANewPartition) {
 
 TEST_P(Carrying, ARewriteOfTheSpecIsRejectedIfTheSinkCommitsMeanwhile) {
   delete_under_first_spec(table, 1);
-  const Table before = table.now();
+  const table::Table before = table.now();
   SpecRewrite rewrite(before, by_bucket(before), table.resources());
   delete_under_first_spec(table, 2);
   const int stored = count_stored(table);
-  EXPECT_EQ(rewrite.commit().outcome, CommitOutcome::rejected);
+  EXPECT_EQ(rewrite.commit().outcome, table::CommitOutcome::rejected);
   EXPECT_EQ(table.now().metadata.specs.size(), 1);
   EXPECT_EQ(count_stored(table), stored);
 }
 
 TEST_P(Carrying, RowsThatWereWrittenBeforeARewriteOfTheSpecAreNotAddedAfterIt) {
   delete_under_first_spec(table, 1);
-  const Table before = table.now();
-  NewFiles files(before);
-  DataWriter writer(before, files, before.metadata.current_schema());
+  const table::Table before = table.now();
+  table::NewFiles files(before);
+  rows::DataWriter writer(before, files, before.metadata.current_schema());
   writer.write(RowTable::batch_of({{7, 0}}));
   ASSERT_EQ(SpecRewrite(before, by_bucket(before), table.resources()).commit().outcome,
-            CommitOutcome::committed);
-  EXPECT_EQ(commit_snapshot(before, {.added = writer.finish()}, files, {}).outcome, CommitOutcome::rejected);
+            table::CommitOutcome::committed);
+  EXPECT_EQ(table::commit_snapshot(before, {.added = writer.finish()}, files, {}).outcome,
+            table::CommitOutcome::rejected);
 }
 
 INSTANTIATE_TEST_SUITE_P(Versions, Carrying, testing::Values(2, 3));
@@ -329,9 +336,9 @@ TEST(SplitGroups, ASortIsSplitUntilItFitsInTheScratchFolder) {
     for (std::int64_t row = 0; row < 10'000; ++row) rows[(row * 8) + file] = 0;
     table.append(rows);
   }
-  const Repairing repair(table, {.strategy = Strategy::sort, .sort_order = "id"});
+  const Repairing repair(table, {.strategy = policy::Strategy::sort, .sort_order = "id"});
   const HeadFiles head(repair.table, repair.table.metadata.current_snapshot(), table.resources(),
-                       [](const ScanTask&) { return true; });
+                       [](const table::ScanTask&) { return true; });
   RewriteSettings settings = settings_of(repair.steps.at(0), repair.table, table.resources());
   settings.memory_bytes = kib;
   settings.scratch_bytes = gib;
@@ -357,4 +364,4 @@ TEST(Carry, AnUpgradeMeanwhileRedoesTheGroupInTheNewVersion) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 TEST(NameSet, KnowsEveryNameAndNoOtherAfterSpillingManyTimes) {
@@ -16,4 +16,4 @@ TEST(NameSet, KnowsEveryNameAndNoOtherAfterSpillingManyTimes) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::maintain

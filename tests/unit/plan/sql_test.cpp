@@ -2,7 +2,7 @@
 
 #include "plan/sql/partition_filter.h"
 
-namespace icekeel {
+namespace icekeel::plan {
 namespace {
 
 using enum Dialect;
@@ -37,7 +37,7 @@ TEST(Sql, KeepsStringsText) {
 }
 
 TEST(Sql, QuotesNamesAsEachEngineWants) {
-  const TableId id{{"a", "select"}, "_t`\""};
+  const catalog::TableId id{{"a", "select"}, "_t`\""};
   EXPECT_EQ(sql_table(spark, "cat", id), "cat.a.`select`.`_t``\"`");
   EXPECT_EQ(sql_table(trino, "cat", id), R"("cat"."a.select"."_t`""")");
   EXPECT_EQ(sql_table(athena, "cat", {{"_db"}, "_t"}), "_db.`_t`");
@@ -72,4 +72,4 @@ TEST(PartitionFilters, NameAtMost100PartitionsInAStatement) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::plan

@@ -2,7 +2,7 @@
 #include "policy/thresholds.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 namespace {
 
 Retention retention_of(const Properties& properties) {
@@ -52,4 +52,4 @@ TEST(Retention, ForbidsExpiryWhenItCannotBeReadOrFilesAreShared) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::policy

@@ -5,7 +5,7 @@
 #include "base/calendar.h"
 #include "base/units.h"
 
-namespace icekeel {
+namespace icekeel::policy {
 namespace {
 
 std::int64_t open_hours(std::initializer_list<std::string_view> texts, std::string_view instant) {
@@ -35,4 +35,4 @@ TEST(Windows, WhatIsNotOneIsRefused) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::policy

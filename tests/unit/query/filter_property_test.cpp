@@ -6,10 +6,10 @@
 
 #include "base/error.h"
 #include "format/filter/pruning.h"
-#include "rows/values.h"
 #include "query/expressions.h"
+#include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 struct Sample {
@@ -102,15 +102,16 @@ TEST(FilterProperty, MatchesWhatDuckDbMatchesAndNeverPrunesIt) {
     const Sample sample = conditions.pick(samples);
     const std::string where = conditions.about(sample, 2);
     const Schema schema{.fields = {sample.field}};
-    const Batch batch{{array_of(sample.field.type, sample.values)}, std::ssize(sample.values)};
-    const ArrayPtr truth = expressions.evaluate({where, schema.fields, {.kind = TypeKind::boolean}}, batch);
+    const rows::Batch batch{{rows::array_of(sample.field.type, sample.values)}, std::ssize(sample.values)};
+    const rows::ArrayPtr truth =
+        expressions.evaluate({where, schema.fields, {.kind = TypeKind::boolean}}, batch);
 
     const Predicate filter = expressions.parse_filter(where, schema);
-    RowMask mask(batch.rows, 1);
-    keep_matching(filter, schema.fields, batch, expressions.evaluator(), mask);
+    rows::RowMask mask(batch.rows, 1);
+    rows::keep_matching(filter, schema.fields, batch, expressions.evaluator(), mask);
     for (std::int64_t row = 0; row < batch.rows; ++row) {
       SCOPED_TRACE(where + " for " + to_string(sample.field.type, sample.values[row]));
-      const bool matches = value_at(*truth, row) == Value(true);
+      const bool matches = rows::value_at(*truth, row) == Value(true);
       ASSERT_EQ(mask[row] != 0, matches);
       expect_sound_pruning(filter, sample, sample.values[row], matches);
     }
@@ -118,4 +119,4 @@ TEST(FilterProperty, MatchesWhatDuckDbMatchesAndNeverPrunesIt) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::query

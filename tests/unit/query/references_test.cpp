@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "support/assertions.h"
 
-namespace icekeel {
+namespace icekeel::query {
 namespace {
 
 /// Each reference as "name[@travel][ alias][ | where]".
@@ -72,4 +72,4 @@ TEST(References, RefuseWhatDuckdbWouldSplitDifferently) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::query

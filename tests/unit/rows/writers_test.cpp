@@ -24,16 +24,16 @@
 #include "support/assertions.h"
 #include "support/memory_store.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// A table in memory, whose files are read back by Arrow's reader rather than ours.
 struct Bench {
   explicit Bench(std::string_view columns, std::string_view partitioning = {}, Properties properties = {},
                  int version = 3) {
-    TableDefinition definition{.columns = parse_columns(columns), .format_version = version};
-    if (!partitioning.empty()) definition.partitioning = parse_partition_terms(partitioning);
-    const NewTable made = define_table({{"db"}, "t"}, definition);
+    edit::TableDefinition definition{.columns = edit::parse_columns(columns), .format_version = version};
+    if (!partitioning.empty()) definition.partitioning = edit::parse_partition_terms(partitioning);
+    const NewTable made = edit::define_table({{"db"}, "t"}, definition);
     table.store = store;
     table.metadata = {.format_version = version,
                       .location = "/t",
@@ -56,25 +56,26 @@ struct Bench {
     return made;
   }
 
-  std::vector<PlacedFile> write(const std::vector<Batch>& batches, const DataWriterOptions& options = {}) {
+  std::vector<table::PlacedFile> write(const std::vector<Batch>& batches,
+                                       const DataWriterOptions& options = {}) {
     DataWriter writer(table, *files, schema(), options);
     for (const Batch& rows : batches) writer.write(rows);
     return writer.finish();
   }
 
-  std::unique_ptr<parquet::arrow::FileReader> open(const PlacedFile& placed) const {
+  std::unique_ptr<parquet::arrow::FileReader> open(const table::PlacedFile& placed) const {
     const auto bytes = arrow::Buffer::FromString(store->files.at(placed.file.path));
     return checked(parquet::arrow::OpenFile(std::make_shared<arrow::io::BufferReader>(bytes),
                                             arrow::default_memory_pool()));
   }
 
-  ArrayPtr column(const PlacedFile& placed, int index) const {
+  ArrayPtr column(const table::PlacedFile& placed, int index) const {
     return checked(checked(open(placed)->ReadTable())->CombineChunks())->column(index)->chunk(0);
   }
 
   std::shared_ptr<MemoryStore> store = std::make_shared<MemoryStore>();
-  Table table;
-  std::optional<NewFiles> files;
+  table::Table table;
+  std::optional<table::NewFiles> files;
 };
 
 template <typename Statistic>
@@ -165,7 +166,7 @@ TEST(WrittenFiles, KeepNullsAndEmptiesAtEveryDepthOfASlice) {
            R"([[["z", null]], [], null, [["k", null], ["l", {"x": null}]], [["m", {"x": ["p", null]}]]])",
            R"([{"d": "99.00"}, null, {"d": null}, {"d": "-1.25"}, {"d": "3.00"}])"}),
       1, 4);
-  const PlacedFile placed = bench.write({rows})[0];
+  const table::PlacedFile placed = bench.write({rows})[0];
   for (int i = 0; i < 3; ++i) EXPECT_TRUE(bench.column(placed, i)->Equals(rows.columns[i])) << i;
   const int d = bench.schema().fields[2].type.fields[0].id;
   EXPECT_EQ(statistic(placed.file.details.null_value_counts, d), 2);
@@ -217,7 +218,7 @@ TEST(WrittenFiles, ObeyTheParquetProperties) {
               {{"write.parquet.compression-codec", "gzip"},
                {"write.parquet.row-group-size-bytes", "20000"},
                {"write.parquet.bloom-filter-enabled.column.n", "true"}});
-  const PlacedFile placed = bench.write({numbers(0, 20'000)})[0];
+  const table::PlacedFile placed = bench.write({numbers(0, 20'000)})[0];
   const auto footer = bench.open(placed)->parquet_reader()->metadata();
   ASSERT_GT(footer->num_row_groups(), 3);
   const auto chunk = footer->RowGroup(1)->ColumnChunk(0);
@@ -233,7 +234,7 @@ TEST(Partitioning, W5RoundsDownAndReachesIntoStructs) {
   Bench bench("t timestamp, s struct<n: int, c: string>",
               "days(t), truncate(10, s.n), truncate(1, s.c), bucket(16, s.c)");
   std::vector<std::string> labels;
-  for (const PlacedFile& placed :
+  for (const table::PlacedFile& placed :
        bench.write({bench.batch({"[-1, 0]", R"([{"n": -1, "c": "iceberg"}, null])"})}))
     labels.push_back(partition_label(bench.table.metadata.default_spec(), placed.file.partition));
   std::ranges::sort(labels);
@@ -273,7 +274,7 @@ RC_GTEST_PROP(Partitioning, LosesNoRowUnderAnyLimits, ()) {
                                  .memory_bytes = *rc::gen::inRange(0, 200'000),
                                  .open_files = *rc::gen::inRange<std::size_t>(1, 4)};
   std::vector<int> seen(total);
-  for (const PlacedFile& placed : bench.write(batches, limits)) {
+  for (const table::PlacedFile& placed : bench.write(batches, limits)) {
     const ArrayPtr column = bench.column(placed, 0);
     RC_ASSERT(column->length() == placed.file.record_count);
     for (std::int64_t row = 0; row < column->length(); ++row) {
@@ -298,7 +299,7 @@ TEST(WrittenDeletes, ByPositionAreSortedAndNameTheirOnlyTarget) {
   EXPECT_EQ(statistic(one.details.upper_bounds, delete_file_path_id), path);
 
   deletes["/t/data/A.parquet"].add(9);
-  const PlacedFile two = write();
+  const table::PlacedFile two = write();
   EXPECT_EQ(two.file.delete_target(), std::nullopt);
   EXPECT_TRUE(bench.column(two, 1)->Equals(bench.batch({"[9, 3, 7]"}).columns[0]));
   bench.table.metadata.format_version = 3;
@@ -340,4 +341,4 @@ TEST(WrittenDeletes, AsVectorsHaveTheBytesOfThePuffinSpec) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -5,7 +5,7 @@
 #include "support/meddler.h"
 #include "table/write/snapshot_change.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 void commit_as_stream(const ScratchTable& scratch, const Properties& summary) {
@@ -49,4 +49,4 @@ TEST(CarryMarks, AMarkWithoutAnOperatorIsNeverPutBeforeANewerOneOfItsJob) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "support/meddler.h"
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -27,10 +27,11 @@ INSTANTIATE_TEST_SUITE_P(Catalogs, Commits, testing::Values(CatalogKind::sqlite,
 
 TEST_P(Commits, OneThatLandedIsFoundWhateverTheReplySaid) {
   const ScratchTable scratch({}, GetParam());
-  const std::vector<Send> replies = {[] { return CommitReply{CommitStatus::unknown, "timed out"}; },
-                                     [] { return CommitReply{CommitStatus::conflict, "sent twice"}; },
-                                     []() -> CommitReply { throw Error(ErrorKind::io, "refused"); },
-                                     []() -> CommitReply { throw std::runtime_error("reset"); }};
+  const std::vector<Send> replies = {
+      [] { return catalog::CommitReply{catalog::CommitStatus::unknown, "timed out"}; },
+      [] { return catalog::CommitReply{catalog::CommitStatus::conflict, "sent twice"}; },
+      []() -> catalog::CommitReply { throw Error(ErrorKind::io, "refused"); },
+      []() -> catalog::CommitReply { throw std::runtime_error("reset"); }};
   std::size_t commits = 0;
   for (const Send& reply : replies) {
     const Table table = meddled(scratch, [&](int, const Send& send) { return send(), reply(); });
@@ -43,8 +44,8 @@ TEST_P(Commits, OneThatLandedIsFoundWhateverTheReplySaid) {
 
 TEST_P(Commits, AnUnknownOutcomeDeletesNothingSoTheCommitMayStillLand) {
   const ScratchTable scratch({}, GetParam());
-  const Table table =
-      meddled(scratch, [](int, const Send&) { return CommitReply{CommitStatus::unknown, "503"}; });
+  const Table table = meddled(
+      scratch, [](int, const Send&) { return catalog::CommitReply{catalog::CommitStatus::unknown, "503"}; });
   std::string data;
   {
     NewFiles files(table);
@@ -101,8 +102,8 @@ TEST_P(Commits, OfTwoOnOneBaseOnlyTheFirstIsAccepted) {
     change.updates.emplace_back(SetProperties{{{"owner", owner}}});
     return scratch.catalog->commit(scratch.first.name.id, change).status;
   };
-  EXPECT_EQ(set("first"), CommitStatus::accepted);
-  EXPECT_EQ(set("second"), CommitStatus::conflict);
+  EXPECT_EQ(set("first"), catalog::CommitStatus::accepted);
+  EXPECT_EQ(set("second"), catalog::CommitStatus::conflict);
   EXPECT_EQ(scratch.now().metadata.properties.at("owner"), "first");
 }
 
@@ -124,8 +125,9 @@ TEST_P(Commits, WritersAtOnceLoseNothing) {
 
 TEST(CommitLoop, GivesUpAfterTheTablesNumberOfRetriesAndRemovesItsFiles) {
   const ScratchTable scratch({.properties = {{"commit.retry.num-retries", "2"}}});
-  const Table table =
-      meddled(scratch, [](int, const Send&) { return CommitReply{CommitStatus::conflict, "busy"}; });
+  const Table table = meddled(scratch, [](int, const Send&) {
+    return catalog::CommitReply{catalog::CommitStatus::conflict, "busy"};
+  });
   const CommitResult result = ScratchTable::commit(table, {.added = {made_up_file("a")}});
   EXPECT_EQ(result.outcome, CommitOutcome::rejected);
   EXPECT_EQ(result.reason, "busy (3 attempts)");
@@ -263,4 +265,4 @@ TEST(Summaries, BuildNoTotalOnAParentThatLacksIt) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-namespace icekeel {
+namespace icekeel::table {
 namespace {
 
 using enum DeleteKind;
@@ -82,4 +82,4 @@ TEST(DeleteIndex, AgreesWithTheSpecOnRandomTables) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::table

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace icekeel {
+namespace icekeel::terminal {
 namespace {
 
 TEST(Page, AlignsAGridByColumnsNotBytes) {
@@ -36,4 +36,4 @@ TEST(Bars, ShowAnythingAboveZero) {
 }
 
 }  // namespace
-}  // namespace icekeel
+}  // namespace icekeel::terminal

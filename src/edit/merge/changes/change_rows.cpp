@@ -6,11 +6,11 @@
 #include "base/bytes.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
-Batch with_notes(InputRows rows, const RowMask& is_delete, ArrayPtr orders) {
-  Batch batch = std::move(rows.batch);
+rows::Batch with_notes(input::InputRows rows, const rows::RowMask& is_delete, rows::ArrayPtr orders) {
+  rows::Batch batch = std::move(rows.batch);
   const auto add = [&](std::vector<std::int64_t> values) {
     batch.columns.push_back(
         std::make_shared<arrow::Int64Array>(batch.rows, arrow::Buffer::FromVector(std::move(values))));
@@ -19,23 +19,23 @@ Batch with_notes(InputRows rows, const RowMask& is_delete, ArrayPtr orders) {
   add(std::vector(batch.rows, static_cast<std::int64_t>(rows.input)));
   add(std::move(rows.places));
   add(std::move(rows.lacking));
-  const ArrayPtr nothing = repeated({.kind = TypeKind::binary}, std::string(), batch.rows);
+  const rows::ArrayPtr nothing = rows::repeated({.kind = TypeKind::binary}, std::string(), batch.rows);
   batch.columns.append_range(std::array{std::move(orders), nothing, nothing});
   return batch;
 }
 
 }  // namespace
 
-ChangeRows::ChangeRows(Batch noted) : batch_(std::move(noted)) {
+ChangeRows::ChangeRows(rows::Batch noted) : batch_(std::move(noted)) {
   for (std::size_t i = 0; i < numbers_.size(); ++i)
     numbers_[i] =
         batch_.columns[index_of(static_cast<ChangeNote>(i), batch_)]->data()->GetValues<std::int64_t>(1);
 }
 
-ChangeRows::ChangeRows(InputRows rows, const RowMask& is_delete, ArrayPtr orders)
+ChangeRows::ChangeRows(input::InputRows rows, const rows::RowMask& is_delete, rows::ArrayPtr orders)
     : ChangeRows(with_notes(std::move(rows), is_delete, std::move(orders))) {}
 
-Batch ChangeRows::columns(std::size_t count) const {
+rows::Batch ChangeRows::columns(std::size_t count) const {
   return {{std::from_range, std::span(batch_.columns).first(count)}, batch_.rows};
 }
 
@@ -50,8 +50,8 @@ std::vector<std::uint32_t> ChangeRows::filled(std::int64_t row) const {
   return indexes;
 }
 
-std::string ChangeRows::describe(std::int64_t row, const Feed& feed) const {
+std::string ChangeRows::describe(std::int64_t row, const input::Feed& feed) const {
   return feed.describe(number(ChangeNote::input, row), number(ChangeNote::place, row));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -4,7 +4,7 @@
 
 #include "input/feed.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// Changes as a batch: the rows' columns, followed by these notes.
 enum class ChangeNote : std::uint8_t {
@@ -23,15 +23,15 @@ constexpr std::size_t change_notes = 7;
 /// A view of such a batch.
 class ChangeRows {
  public:
-  explicit ChangeRows(Batch noted);
+  explicit ChangeRows(rows::Batch noted);
   /// Adds the notes to some rows of a feed.
-  ChangeRows(InputRows rows, const RowMask& is_delete, ArrayPtr orders);
+  ChangeRows(input::InputRows rows, const rows::RowMask& is_delete, rows::ArrayPtr orders);
 
-  const Batch& batch() const { return batch_; }
+  const rows::Batch& batch() const { return batch_; }
   std::int64_t size() const { return batch_.rows; }
   /// The first columns.
-  Batch columns(std::size_t count) const;
-  static std::size_t index_of(ChangeNote note, const Batch& noted) {
+  rows::Batch columns(std::size_t count) const;
+  static std::size_t index_of(ChangeNote note, const rows::Batch& noted) {
     return noted.columns.size() - change_notes + std::to_underlying(note);
   }
 
@@ -43,11 +43,11 @@ class ChangeRows {
   std::string_view order(std::int64_t row) const { return bytes(ChangeNote::order, row); }
   std::vector<std::uint32_t> filled(std::int64_t row) const;
   /// "a.csv, line 12".
-  std::string describe(std::int64_t row, const Feed& feed) const;
+  std::string describe(std::int64_t row, const input::Feed& feed) const;
 
  private:
-  Batch batch_;
+  rows::Batch batch_;
   std::array<const std::int64_t*, 4> numbers_{};
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

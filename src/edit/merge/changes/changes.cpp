@@ -11,7 +11,7 @@
 #include "rows/sort/sorter.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 std::vector<Field> holders_of(const Schema& schema, const std::vector<int>& ids) {
   std::vector<Field> holders = schema.fields;
@@ -39,7 +39,7 @@ void LastChanges::choose_columns() {
     throw Error(ErrorKind::invalid, absent.front(), "Every file needs the columns of --on and --order-by.");
 }
 
-LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options,
+LastChanges::LastChanges(const Schema& schema, input::Feed& feed, const MergeOptions& options,
                          const Resources& resources)
     : schema_(schema), feed_(feed), options_(options), read_(schema) {
   if (feed.is_empty()) return;
@@ -50,15 +50,15 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
   const DeleteMarks deletes(options.delete_when, columns, expressions_);
   SortOrder by_key;
   for (const int id : key_ids_) by_key.fields.push_back({.source_ids = {id}});
-  const KeyMaker keys_of = sort_keys(by_key, read_);
-  Sorter sorter(resources.memory_bytes / 2);
-  const auto add_changes = [&](InputRows rows) {
-    RowMask is_delete = deletes.mark(rows, feed);
+  const rows::KeyMaker keys_of = rows::sort_keys(by_key, read_);
+  rows::Sorter sorter(resources.memory_bytes / 2);
+  const auto add_changes = [&](input::InputRows rows) {
+    rows::RowMask is_delete = deletes.mark(rows, feed);
     for (std::size_t row = 0; row < rows.changes.size(); ++row) {
-      if (rows.changes[row] == ChangeKind::remove) is_delete[row] = 1;
+      if (rows.changes[row] == input::ChangeKind::remove) is_delete[row] = 1;
     }
-    ArrayPtr orders = order_->of_changes(read_.fields, rows.batch, rows.positions);
-    ArrayPtr keys = keys_of(rows.batch);
+    rows::ArrayPtr orders = order_->of_changes(read_.fields, rows.batch, rows.positions);
+    rows::ArrayPtr keys = keys_of(rows.batch);
     const ChangeRows changes(std::move(rows), is_delete, std::move(orders));
     check_keys_and_deletes(changes);
     rows_read_ += changes.size();
@@ -66,14 +66,14 @@ LastChanges::LastChanges(const Schema& schema, Feed& feed, const MergeOptions& o
   };
   feed.read(read_.fields, add_changes, key_holders_);
   Winners winners(read_, schema.fields.size(), key_ids_, *order_, options, feed);
-  sorter.finish([&](const Batch& sorted) { store(winners.add(sorted, /*is_last=*/false)); });
+  sorter.finish([&](const rows::Batch& sorted) { store(winners.add(sorted, /*is_last=*/false)); });
   store(winners.add({}, /*is_last=*/true));
 }
 
 /// A delete needs few columns, but without those it would miss its row in silence.
 void LastChanges::check_keys_and_deletes(const ChangeRows& changes) const {
-  std::vector<ArrayPtr> keys;
-  for (const int id : key_ids_) keys.push_back(field_values(read_.fields, changes.batch(), id));
+  std::vector<rows::ArrayPtr> keys;
+  for (const int id : key_ids_) keys.push_back(rows::field_values(read_.fields, changes.batch(), id));
   for (std::int64_t row = 0; row < changes.size(); ++row) {
     const auto refuse = [&](std::string_view cause, const char* next_step) {
       throw Error(ErrorKind::invalid, fmt::format("{}: {}", changes.describe(row, feed_), cause), next_step);
@@ -83,7 +83,7 @@ void LastChanges::check_keys_and_deletes(const ChangeRows& changes) const {
       refuse(fmt::format("the delete has no value of '{}'", find_column(read_, lacking).value().name()),
              "Give its key. If one part of that is null, and left out, pass --null-missing-columns.");
     }
-    if (std::ranges::all_of(keys, [&](const ArrayPtr& part) { return part->IsNull(row); })) {
+    if (std::ranges::all_of(keys, [&](const rows::ArrayPtr& part) { return part->IsNull(row); })) {
       refuse("its key is null, which identifies no row",
              "Give it a key, or name other columns with --on. `icekeel load` adds rows that have none.");
     }
@@ -94,18 +94,18 @@ void LastChanges::check_keys_and_deletes(const ChangeRows& changes) const {
   }
 }
 
-void LastChanges::store(const Batch& winners) {
+void LastChanges::store(const rows::Batch& winners) {
   if (winners.rows == 0) return;
   const ChangeRows last(winners);
-  const std::vector<std::size_t> unavailable = feed_.tool() == FeedTool::debezium
+  const std::vector<std::size_t> unavailable = feed_.tool() == input::FeedTool::debezium
                                                    ? std::vector<std::size_t>()
                                                    : columns_with_unavailable(schema_.fields, winners);
   for (std::int64_t row = 0; row < last.size(); ++row) {
     if (last.is_delete(row)) continue;
     const std::int64_t lacking =
-        options_.nulls_missing_columns ? no_field : last.number(ChangeNote::lacking, row);
+        options_.nulls_missing_columns ? input::no_field : last.number(ChangeNote::lacking, row);
     if (const auto column =
-            lacking == no_field ? std::nullopt : find_column(schema_, static_cast<int>(lacking))) {
+            lacking == input::no_field ? std::nullopt : find_column(schema_, static_cast<int>(lacking))) {
       throw Error(
           ErrorKind::invalid,
           fmt::format("the column '{}' is not in {}", column->name(), last.describe(row, feed_)),
@@ -122,12 +122,12 @@ void LastChanges::store(const Batch& winners) {
     for (std::size_t i = 0; i < schema_.fields.size(); ++i) {
       if (!schema_.fields[i].required || winners.columns[i]->IsValid(row)) continue;
       with_context(fmt::format("{}: column '{}'", last.describe(row, feed_), schema_.fields[i].name),
-                   refuse_null);
+                   input::refuse_null);
     }
   }
-  Batch kept = last.columns(schema_.fields.size());
+  rows::Batch kept = last.columns(schema_.fields.size());
   kept.columns.append_range(std::span(winners.columns).last(change_notes));
   store_.add(kept);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -5,13 +5,14 @@
 #include "edit/merge/changes/winners.h"
 #include "rows/batch_store.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// The last changes, in order of key, in blocks that are read back one at a time.
 class LastChanges {
  public:
   /// `schema` is the table's. The arguments must outlive it.
-  LastChanges(const Schema& schema, Feed& feed, const MergeOptions& options, const Resources& resources);
+  LastChanges(const Schema& schema, input::Feed& feed, const MergeOptions& options,
+              const Resources& resources);
 
   std::size_t blocks() const { return store_.size(); }
   /// With the table's columns.
@@ -25,23 +26,23 @@ class LastChanges {
  private:
   void choose_columns();
   void check_keys_and_deletes(const ChangeRows& changes) const;
-  void store(const Batch& winners);
+  void store(const rows::Batch& winners);
 
   const Schema& schema_;
-  const Feed& feed_;
+  const input::Feed& feed_;
   const MergeOptions& options_;
-  Expressions expressions_;
+  query::Expressions expressions_;
   /// The table's columns, all optional, and then those that only the options name.
   Schema read_;
   std::vector<int> key_ids_;
   /// Those, and the top-level columns that hold them.
   std::set<int> key_holders_;
   std::optional<ChangeOrder> order_;
-  BatchStore store_;
+  rows::BatchStore store_;
   std::int64_t rows_read_ = 0;
 };
 
 /// The top-level columns that hold the fields with these ids.
 std::vector<Field> holders_of(const Schema& schema, const std::vector<int>& ids);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -12,7 +12,7 @@
 #include "rows/nested.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// The words that a term spells out, in lower case.
@@ -31,12 +31,13 @@ std::set<std::string> words_in(std::span<const Token> term) {
 
 }  // namespace
 
-DeleteMarks::DeleteMarks(const std::string& condition, const FeedColumns& columns, Expressions& expressions)
+DeleteMarks::DeleteMarks(const std::string& condition, const FeedColumns& columns,
+                         query::Expressions& expressions)
     : columns_(columns), expressions_(expressions) {
   if (condition.empty()) return;
   filter_ =
       with_context("--delete-when", [&] { return expressions.parse_filter(condition, columns.schema); });
-  fields_to_test(filter_, columns.schema.fields);  // It refuses a metadata column, which a feed lacks.
+  rows::fields_to_test(filter_, columns.schema.fields);  // It refuses a metadata column, which a feed lacks.
   const Schema tested{.fields = columns_named_in(condition, columns.schema)};
   const SqlTokens tokens(condition);
   const std::span<const Token> all = tokens.all();
@@ -52,53 +53,57 @@ DeleteMarks::DeleteMarks(const std::string& condition, const FeedColumns& column
 }
 
 bool DeleteMarks::is_blank(std::string_view text, const Field& field) const {
-  return (is_null_word(text) || is_nan_word(text)) && !spelled_.at(field.id).contains(lowercase(trim(text)));
+  return (input::is_null_word(text) || input::is_nan_word(text)) &&
+         !spelled_.at(field.id).contains(lowercase(trim(text)));
 }
 
-ArrayPtr DeleteMarks::without_blanks(const ArrayPtr& values, const Field& field,
-                                     const IsChosen& is_chosen) const {
+rows::ArrayPtr DeleteMarks::without_blanks(const rows::ArrayPtr& values, const Field& field,
+                                           const IsChosen& is_chosen) const {
   if (field.type.kind == TypeKind::structure) {
     const arrow::ArrayVector& members = static_cast<const arrow::StructArray&>(*values).fields();
     std::vector<std::string> names;
-    std::vector<ArrayPtr> cleared;
+    std::vector<rows::ArrayPtr> cleared;
     for (std::size_t i = 0; i < members.size(); ++i) {
       names.push_back(field.type.fields[i].name);
       cleared.push_back(without_blanks(members[i], field.type.fields[i], is_chosen));
     }
-    return cleared == members ? values : make_struct(names, cleared, values->length(), validity_of(*values));
+    return cleared == members
+               ? values
+               : rows::make_struct(names, cleared, values->length(), rows::validity_of(*values));
   }
   if (!spelled_.contains(field.id) || !is_chosen(field)) return values;
   if (field.type.kind == TypeKind::float64 && is_blank("NaN", field)) {
     const auto& numbers = static_cast<const arrow::DoubleArray&>(*values);
-    return null_where(values, [&](std::int64_t row) { return std::isnan(numbers.Value(row)); });
+    return rows::null_where(values, [&](std::int64_t row) { return std::isnan(numbers.Value(row)); });
   }
   if (field.type.kind != TypeKind::string) return values;
   const auto& texts = static_cast<const arrow::BinaryArray&>(*values);
-  return null_where(values, [&](std::int64_t row) { return is_blank(texts.GetView(row), field); });
+  return rows::null_where(values, [&](std::int64_t row) { return is_blank(texts.GetView(row), field); });
 }
 
-Batch DeleteMarks::without_blanks(Batch batch, const IsChosen& is_chosen) const {
+rows::Batch DeleteMarks::without_blanks(rows::Batch batch, const IsChosen& is_chosen) const {
   for (std::size_t i = 0; i < batch.columns.size(); ++i)
     batch.columns[i] = without_blanks(batch.columns[i], columns_.schema.fields[i], is_chosen);
   return batch;
 }
 
-RowMask DeleteMarks::test(const Batch& batch) const {
-  RowMask mask(batch.rows, 1);
-  keep_matching(filter_, columns_.schema.fields, batch, expressions_.evaluator(), mask);
+rows::RowMask DeleteMarks::test(const rows::Batch& batch) const {
+  rows::RowMask mask(batch.rows, 1);
+  rows::keep_matching(filter_, columns_.schema.fields, batch, expressions_.evaluator(), mask);
   return mask;
 }
 
-void DeleteMarks::refuse_doubt(const InputRows& rows, const Batch& cleared, std::int64_t row,
-                               const Feed& feed) const {
+void DeleteMarks::refuse_doubt(const input::InputRows& rows, const rows::Batch& cleared, std::int64_t row,
+                               const input::Feed& feed) const {
   std::vector<std::string> doubts;
   for (const Column& column : all_columns(columns_.schema)) {
     if (column.repeated || column.field->type.is_nested()) continue;
-    const ArrayPtr values = field_values(columns_.schema.fields, rows.batch, column.field->id);
-    if (values->IsNull(row) || field_values(columns_.schema.fields, cleared, column.field->id)->IsValid(row))
+    const rows::ArrayPtr values = rows::field_values(columns_.schema.fields, rows.batch, column.field->id);
+    if (values->IsNull(row) ||
+        rows::field_values(columns_.schema.fields, cleared, column.field->id)->IsValid(row))
       continue;
-    doubts.push_back(
-        fmt::format("'{}' in '{}'", to_string(column.field->type, value_at(*values, row)), column.name()));
+    doubts.push_back(fmt::format("'{}' in '{}'", to_string(column.field->type, rows::value_at(*values, row)),
+                                 column.name()));
   }
   throw Error(
       ErrorKind::invalid,
@@ -108,16 +113,16 @@ void DeleteMarks::refuse_doubt(const InputRows& rows, const Batch& cleared, std:
       "Where it is unquoted in CSV, --null makes it null too.");
 }
 
-RowMask DeleteMarks::mark(InputRows& rows, const Feed& feed) const {
+rows::RowMask DeleteMarks::mark(input::InputRows& rows, const input::Feed& feed) const {
   rows.batch = without_blanks(std::move(rows.batch),
                               [&](const Field& field) { return columns_.valueless_ids.contains(field.id); });
-  RowMask is_delete = test(rows.batch);
-  const Batch cleared = without_blanks(rows.batch, [](const Field&) { return true; });
+  rows::RowMask is_delete = test(rows.batch);
+  const rows::Batch cleared = without_blanks(rows.batch, [](const Field&) { return true; });
   if (cleared.columns == rows.batch.columns) return is_delete;
-  const RowMask otherwise = test(cleared);
+  const rows::RowMask otherwise = test(cleared);
   const std::int64_t row = std::ranges::mismatch(is_delete, otherwise).in1 - is_delete.begin();
   if (row < rows.batch.rows) refuse_doubt(rows, cleared, row, feed);
   return is_delete;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

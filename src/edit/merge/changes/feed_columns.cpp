@@ -7,7 +7,7 @@
 #include "format/filter/parser.h"
 #include "input/columns.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 void find_valueless(std::vector<Field>& fields, std::vector<Field*>& found) {
@@ -17,7 +17,7 @@ void find_valueless(std::vector<Field>& fields, std::vector<Field*>& found) {
   }
 }
 
-bool can_test(const std::string& condition, const Schema& schema, Expressions& expressions) {
+bool can_test(const std::string& condition, const Schema& schema, query::Expressions& expressions) {
   try {
     expressions.parse_filter(condition, schema);
     return true;
@@ -41,13 +41,13 @@ bool fit_types(std::span<Field* const> open, const std::function<bool()>& fits) 
 
 }  // namespace
 
-FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& options,
-                              Expressions& expressions) {
+FeedColumns with_feed_columns(Schema schema, input::Feed& feed, const MergeOptions& options,
+                              query::Expressions& expressions) {
   if ((options.delete_when.empty() && options.order_by.empty()) || !feed.may_have_new_columns())
     return {std::move(schema)};
   std::vector<Field> own = feed.columns_as_found();
   std::erase_if(own, [&](const Field& column) {
-    return !options.names(column) || find_named(schema.fields, column.name);
+    return !options.names(column) || input::find_named(schema.fields, column.name);
   });
   // Nothing in a CSV file says whether 3.10 is a decimal or a version.
   for (Field& column : own) {
@@ -63,7 +63,7 @@ FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& opt
   std::vector<Field*> valueless;
   find_valueless(own, valueless);
   for (const Field* field : valueless) columns.valueless_ids.insert(field->id);
-  settle_types(own);
+  input::settle_types(own);
   std::erase_if(valueless, [&](const Field* field) {
     return columns_named_in(options.delete_when, {.fields = {*field}}).empty();
   });
@@ -79,4 +79,4 @@ FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& opt
   return columns;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -6,7 +6,7 @@
 #include "input/feed.h"
 #include "query/expressions.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 struct FeedColumns {
   /// The table's, and then those columns, with new ids.
@@ -15,7 +15,7 @@ struct FeedColumns {
   std::set<int> valueless_ids;
 };
 
-FeedColumns with_feed_columns(Schema schema, Feed& feed, const MergeOptions& options,
-                              Expressions& expressions);
+FeedColumns with_feed_columns(Schema schema, input::Feed& feed, const MergeOptions& options,
+                              query::Expressions& expressions);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -9,7 +9,7 @@
 #include "rows/nested.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 bool can_be_unavailable(const Type& type) {
   return type.kind == TypeKind::string || type.kind == TypeKind::binary || type.kind == TypeKind::list ||
@@ -19,22 +19,22 @@ bool can_be_unavailable(const Type& type) {
 bool is_unavailable(const Type& type, const arrow::Array& values, std::int64_t row) {
   if (!can_be_unavailable(type) || values.IsNull(row)) return false;
   if (!type.is_nested())
-    return static_cast<const arrow::BinaryArray&>(values).GetView(row) == unavailable_value;
+    return static_cast<const arrow::BinaryArray&>(values).GetView(row) == input::unavailable_value;
   const auto& lists = static_cast<const arrow::ListArray&>(values);
   const std::int64_t length = lists.value_length(row);
-  if (length != 1 && length != std::ssize(unavailable_value)) return false;
-  const ArrayPtr elements = repeated_children(values).front();
+  if (length != 1 && length != std::ssize(input::unavailable_value)) return false;
+  const rows::ArrayPtr elements = rows::repeated_children(values).front();
   const Type& element = type.fields.front().type;
   if (length == 1) return is_unavailable(element, *elements, lists.value_offset(row));
   // An array of numbers gets the placeholder's bytes.
   return (element.kind == TypeKind::int32 || element.kind == TypeKind::int64) &&
          std::ranges::all_of(std::views::iota(0L, length), [&](std::int64_t i) {
-           return value_at(*elements, lists.value_offset(row) + i) ==
-                  Value(std::int64_t{unavailable_value[i]});
+           return rows::value_at(*elements, lists.value_offset(row) + i) ==
+                  Value(std::int64_t{input::unavailable_value[i]});
          });
 }
 
-std::vector<std::size_t> columns_with_unavailable(const std::vector<Field>& fields, const Batch& rows) {
+std::vector<std::size_t> columns_with_unavailable(const std::vector<Field>& fields, const rows::Batch& rows) {
   std::vector<std::size_t> found;
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const auto has_it = [&](std::int64_t row) {
@@ -46,4 +46,4 @@ std::vector<std::size_t> columns_with_unavailable(const std::vector<Field>& fiel
   return found;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

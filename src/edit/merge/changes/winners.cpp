@@ -5,12 +5,12 @@
 #include <set>
 
 #include "base/bytes.h"
-#include "edit/merge/order/text_order.h"
 #include "edit/merge/changes/unavailable.h"
+#include "edit/merge/order/text_order.h"
 #include "rows/digest.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 /// A later change may still beat them all, but not after so many.
@@ -18,10 +18,11 @@ constexpr std::size_t max_rivals = 64;
 
 }  // namespace
 
-RowKeys keys_in(const std::vector<Field>& fields, const Batch& batch, const std::vector<int>& ids) {
-  std::vector<ArrayPtr> columns;
-  for (const int id : ids) columns.push_back(field_values(fields, batch, id));
-  return RowKeys(columns, batch.rows);
+rows::RowKeys keys_in(const std::vector<Field>& fields, const rows::Batch& batch,
+                      const std::vector<int>& ids) {
+  std::vector<rows::ArrayPtr> columns;
+  for (const int id : ids) columns.push_back(rows::field_values(fields, batch, id));
+  return rows::RowKeys(columns, batch.rows);
 }
 
 void refuse_tie(const std::string& cause) {
@@ -31,7 +32,7 @@ void refuse_tie(const std::string& cause) {
 }
 
 Winners::Winners(const Schema& read, std::size_t columns, const std::vector<int>& key_ids,
-                 const ChangeOrder& order, const MergeOptions& options, const Feed& feed)
+                 const ChangeOrder& order, const MergeOptions& options, const input::Feed& feed)
     : read_(read),
       columns_(std::from_range, std::span(read.fields).first(columns)),
       key_ids_(key_ids),
@@ -81,7 +82,8 @@ Winners::Rows Winners::unbeaten(const ChangeRows& changes, std::int32_t first, s
 std::int32_t Winners::only_one(const ChangeRows& changes, const Rows& rivals) const {
   const std::int32_t last = rivals.back();
   if (rivals.size() == 1) return last;
-  const std::vector<Hash128> hashes = hash_rows(columns_, take(changes.columns(columns_.size()), rivals));
+  const std::vector<Hash128> hashes =
+      rows::hash_rows(columns_, rows::take(changes.columns(columns_.size()), rivals));
   for (std::size_t i = 0; i + 1 < rivals.size(); ++i) {
     const std::int32_t row = rivals[i];
     const auto both = [&] {
@@ -102,15 +104,16 @@ std::int32_t Winners::only_one(const ChangeRows& changes, const Rows& rivals) co
 void Winners::keep_for_next_batch(const ChangeRows& changes, std::int32_t first) {
   const auto end = static_cast<std::int32_t>(changes.size());
   std::set<std::int32_t> kept(std::from_range, unbeaten(changes, first, end));
-  for (std::size_t i = 0; i < columns_.size() && feed_.tool() == FeedTool::debezium; ++i) {
+  for (std::size_t i = 0; i < columns_.size() && feed_.tool() == input::FeedTool::debezium; ++i) {
     if (can_be_unavailable(columns_[i].type)) kept.insert_range(unbeaten(changes, first, end, i));
   }
-  pending_ = take(changes.batch(), Rows(std::from_range, kept));
+  pending_ = rows::take(changes.batch(), Rows(std::from_range, kept));
 }
 
-Batch Winners::with_values_filled(const ChangeRows& changes, const Rows& starts, const Rows& winners) const {
-  Batch last = take(changes.batch(), winners);
-  if (feed_.tool() != FeedTool::debezium) return last;
+rows::Batch Winners::with_values_filled(const ChangeRows& changes, const Rows& starts,
+                                        const Rows& winners) const {
+  rows::Batch last = rows::take(changes.batch(), winners);
+  if (feed_.tool() != input::FeedTool::debezium) return last;
   std::vector<Value> filled(winners.size(), std::string());
   std::vector<Value> orders = filled;
   for (const std::size_t column : columns_with_unavailable(columns_, last)) {
@@ -129,20 +132,21 @@ Batch Winners::with_values_filled(const ChangeRows& changes, const Rows& starts,
       // After a delete the placeholder stays, and counts as filled: the table's row is not its row.
       if (!changes.is_delete(giver)) givers[i] = giver;
     }
-    last.columns[column] = take(changes.batch().columns[column], givers);
+    last.columns[column] = rows::take(changes.batch().columns[column], givers);
   }
-  last.columns[ChangeRows::index_of(ChangeNote::filled, last)] = array_of({.kind = TypeKind::binary}, filled);
+  last.columns[ChangeRows::index_of(ChangeNote::filled, last)] =
+      rows::array_of({.kind = TypeKind::binary}, filled);
   last.columns[ChangeRows::index_of(ChangeNote::filled_order, last)] =
-      array_of({.kind = TypeKind::binary}, orders);
+      rows::array_of({.kind = TypeKind::binary}, orders);
   return last;
 }
 
-Batch Winners::add(const Batch& sorted, bool is_last) {
+rows::Batch Winners::add(const rows::Batch& sorted, bool is_last) {
   if (!pending_ && sorted.rows == 0) return sorted;
   const ChangeRows changes(!pending_          ? sorted
                            : sorted.rows == 0 ? *pending_
-                                              : concatenate(std::array{*pending_, sorted}));
-  const RowKeys keys = keys_in(read_.fields, changes.batch(), key_ids_);
+                                              : rows::concatenate(std::array{*pending_, sorted}));
+  const rows::RowKeys keys = keys_in(read_.fields, changes.batch(), key_ids_);
   Rows starts = {0};
   for (std::int32_t row = 1; row < changes.size(); ++row) {
     if (keys[row] != keys[row - 1]) {
@@ -165,4 +169,4 @@ Batch Winners::add(const Batch& sorted, bool is_last) {
   return with_values_filled(changes, starts, winners);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

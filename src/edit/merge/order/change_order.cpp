@@ -13,7 +13,7 @@
 #include "rows/arrow_status.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 bool is_bare_name(std::string_view text) {
@@ -24,7 +24,7 @@ bool is_bare_name(std::string_view text) {
 }  // namespace
 
 Column primitive_column(const Schema& schema, const std::string& name, bool is_key) {
-  const auto place = find_named(schema.fields, name);
+  const auto place = input::find_named(schema.fields, name);
   Column column = resolve_column(schema, place ? std::vector{schema.fields[*place].name} : split(name, '.'));
   const TypeKind kind = column.field->type.kind;
   const bool is_real = kind == TypeKind::float32 || kind == TypeKind::float64;
@@ -36,7 +36,7 @@ Column primitive_column(const Schema& schema, const std::string& name, bool is_k
 }
 
 ChangeOrder::Term ChangeOrder::parse_term(const std::string& text, const Schema& read) const {
-  if (is_bare_name(text) || (!text.contains('(') && find_named(read.fields, text))) {
+  if (is_bare_name(text) || (!text.contains('(') && input::find_named(read.fields, text))) {
     const Column column = primitive_column(read, text, /*is_key=*/false);
     return {column.name(), column.field->type, {column.field->id}};
   }
@@ -54,7 +54,7 @@ ChangeOrder::Term ChangeOrder::parse_term(const std::string& text, const Schema&
 }
 
 ChangeOrder::ChangeOrder(const MergeOptions& options, const Schema& read, const Schema& table,
-                         bool has_positions, Expressions& expressions)
+                         bool has_positions, query::Expressions& expressions)
     : expressions_(expressions),
       has_positions_(has_positions && options.order_by.empty()),
       date_order_(options.date_order) {
@@ -80,35 +80,35 @@ std::vector<int> ChangeOrder::field_ids(bool only_stored) const {
   return ids;
 }
 
-ArrayPtr ChangeOrder::order_values(const std::vector<Field>& fields, const Batch& rows, std::size_t terms,
-                                   std::span<const std::string> positions) const {
-  std::vector<ArrayPtr> values;
+rows::ArrayPtr ChangeOrder::order_values(const std::vector<Field>& fields, const rows::Batch& rows,
+                                         std::size_t terms, std::span<const std::string> positions) const {
+  std::vector<rows::ArrayPtr> values;
   for (const Term& term : std::span(terms_).first(terms)) {
-    Batch used{.rows = rows.rows};
-    for (const int id : term.field_ids) used.columns.push_back(field_values(fields, rows, id));
+    rows::Batch used{.rows = rows.rows};
+    for (const int id : term.field_ids) used.columns.push_back(rows::field_values(fields, rows, id));
     values.push_back(!term.expression ? used.columns[0] : with_context("--order-by", [&] {
       return expressions_.evaluate(*term.expression, used);
     }));
   }
   arrow::BinaryBuilder orders;
-  check(orders.Reserve(rows.rows));
+  rows::check(orders.Reserve(rows.rows));
   std::string order;
   for (std::int64_t row = 0; row < rows.rows; ++row) {
     order.clear();
     for (std::size_t i = 0; i < terms; ++i) append_order_part(order, terms_[i].type, *values[i], row);
     if (!positions.empty()) append_position_part(order, positions[row]);
-    check(orders.Append(order));
+    rows::check(orders.Append(order));
   }
-  return checked(orders.Finish());
+  return rows::checked(orders.Finish());
 }
 
-ArrayPtr ChangeOrder::of_changes(const std::vector<Field>& fields, const Batch& rows,
-                                 const std::vector<std::string>& positions) const {
+rows::ArrayPtr ChangeOrder::of_changes(const std::vector<Field>& fields, const rows::Batch& rows,
+                                       const std::vector<std::string>& positions) const {
   return order_values(fields, rows, terms_.size(),
                       has_positions_ ? positions : std::span<const std::string>());
 }
 
-ArrayPtr ChangeOrder::of_rows(const std::vector<Field>& fields, const Batch& rows) const {
+rows::ArrayPtr ChangeOrder::of_rows(const std::vector<Field>& fields, const rows::Batch& rows) const {
   return order_values(fields, rows, stored_, {});
 }
 
@@ -127,4 +127,4 @@ Error ChangeOrder::doubt_between(std::string_view a, std::string_view b) const {
           ways_to_order(needs_quotes ? '"' + term.name + '"' : term.name, found.first, found.second)};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -7,7 +7,7 @@
 #include "edit/merge/order/order_value.h"
 #include "query/expressions.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// The column that a user means by `name`, if it can be part of a key or an order. Throws a usage error.
 Column primitive_column(const Schema& schema, const std::string& name, bool is_key);
@@ -17,7 +17,7 @@ class ChangeOrder {
  public:
   /// `read` has the table's columns, and the feed's own. The arguments must outlive it.
   ChangeOrder(const MergeOptions& options, const Schema& read, const Schema& table, bool has_positions,
-              Expressions& expressions);
+              query::Expressions& expressions);
 
   bool is_given() const { return !terms_.empty() || has_positions_; }
   /// Whether a row of the table has every term, and so shows the order of the change that wrote it.
@@ -30,10 +30,10 @@ class ChangeOrder {
   const std::string& term_name(std::size_t term) const { return terms_.at(term).name; }
 
   /// A binary array of order values. The batch has `fields`; `positions` are the feed's, if it has any.
-  ArrayPtr of_changes(const std::vector<Field>& fields, const Batch& rows,
-                      const std::vector<std::string>& positions) const;
+  rows::ArrayPtr of_changes(const std::vector<Field>& fields, const rows::Batch& rows,
+                            const std::vector<std::string>& positions) const;
   /// The same, by the terms that the table has.
-  ArrayPtr of_rows(const std::vector<Field>& fields, const Batch& rows) const;
+  rows::ArrayPtr of_rows(const std::vector<Field>& fields, const rows::Batch& rows) const;
 
   std::partial_ordering compare(std::string_view a, std::string_view b) const {
     return compare_orders(a, b, date_order_).result;
@@ -46,19 +46,19 @@ class ChangeOrder {
     std::string name;
     Type type;
     std::vector<int> field_ids;
-    std::optional<Expression> expression;
+    std::optional<query::Expression> expression;
   };
 
   Term parse_term(const std::string& text, const Schema& read) const;
-  ArrayPtr order_values(const std::vector<Field>& fields, const Batch& rows, std::size_t terms,
-                        std::span<const std::string> positions) const;
+  rows::ArrayPtr order_values(const std::vector<Field>& fields, const rows::Batch& rows, std::size_t terms,
+                              std::span<const std::string> positions) const;
 
-  Expressions& expressions_;
+  query::Expressions& expressions_;
   std::vector<Term> terms_;
   std::size_t stored_ = 0;
   bool has_positions_;
   std::uint64_t identity_ = 0;
-  std::optional<DateOrder> date_order_;
+  std::optional<input::DateOrder> date_order_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

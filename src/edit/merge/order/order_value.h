@@ -12,7 +12,7 @@
 #include "input/options.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// Of a primitive type, or a list of one.
 void append_order_part(std::string& order, const Type& type, const arrow::Array& values, std::int64_t row);
@@ -28,7 +28,8 @@ struct OrderComparison {
 };
 
 /// By the parts that both have. Null is least.
-OrderComparison compare_orders(std::string_view a, std::string_view b, std::optional<DateOrder> date_order);
+OrderComparison compare_orders(std::string_view a, std::string_view b,
+                               std::optional<input::DateOrder> date_order);
 
 /// The first term that is null.
 std::optional<std::size_t> null_term_of(std::string_view order);
@@ -36,4 +37,4 @@ std::optional<std::size_t> null_term_of(std::string_view order);
 bool lacks_position(std::string_view order);
 bool is_full_load(std::string_view order);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

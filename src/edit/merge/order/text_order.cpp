@@ -10,7 +10,7 @@
 #include "input/values/dates.h"
 #include "input/values/numbers.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
@@ -61,21 +61,22 @@ std::tuple<int, std::int64_t, std::string> split_number(std::string_view plain) 
 }
 
 std::optional<std::partial_ordering> as_numbers(std::string_view a, std::string_view b, char decimal_mark) {
-  const auto first = read_number(a, decimal_mark);
-  const auto second = read_number(b, decimal_mark);
+  const auto first = input::read_number(a, decimal_mark);
+  const auto second = input::read_number(b, decimal_mark);
   if (!first || !second || first->currency != second->currency) return std::nullopt;
   const auto left = split_number(first->plain);
   const auto right = split_number(second->plain);
   return std::get<0>(left) < 0 && std::get<0>(right) < 0 ? right <=> left : left <=> right;
 }
 
-std::optional<std::partial_ordering> as_times(const WrittenTime& a, const WrittenTime& b,
-                                              std::optional<DateOrder> date_order) {
+std::optional<std::partial_ordering> as_times(const input::WrittenTime& a, const input::WrittenTime& b,
+                                              std::optional<input::DateOrder> date_order) {
   if (a.has_date != b.has_date) return no_order;
   Agreement readings;
-  for (const DateOrder order : {DateOrder::dmy, DateOrder::mdy, DateOrder::ymd}) {
-    const auto nanos_of = [&](const WrittenTime& time) {
-      const auto day = time.has_date ? days_of(time, date_order.value_or(order), /*century_from=*/1970) : 0;
+  for (const input::DateOrder order : {input::DateOrder::dmy, input::DateOrder::mdy, input::DateOrder::ymd}) {
+    const auto nanos_of = [&](const input::WrittenTime& time) {
+      const auto day =
+          time.has_date ? input::days_of(time, date_order.value_or(order), /*century_from=*/1970) : 0;
       return day.transform([&](std::int64_t days) {
         return (Int128{(days * seconds_per_day) - time.offset_seconds.value_or(0)} * nanos_per_second) +
                time.nanos_of_day;
@@ -146,29 +147,29 @@ bool is_in_order_of_bytes(std::string_view a, std::string_view b) {
 }
 
 /// "3:15" may be an offset beside "3:154".
-std::optional<WrittenTime> as_written_time(std::string_view text) {
+std::optional<input::WrittenTime> as_written_time(std::string_view text) {
   return text.find_first_not_of("0123456789:") == std::string_view::npos && std::ranges::count(text, ':') < 2
              ? std::nullopt
-             : read_written_time(text);
+             : input::read_written_time(text);
 }
 
 }  // namespace
 
 std::partial_ordering compare_numbers(std::string_view a, std::string_view b) {
   const auto infinity = [](std::string_view text) {
-    return !is_infinite_or_nan(text) ? 0 : text.starts_with('-') ? -1 : 1;
+    return !input::is_infinite_or_nan(text) ? 0 : text.starts_with('-') ? -1 : 1;
   };
   if (infinity(a) != 0 || infinity(b) != 0) return infinity(a) <=> infinity(b);
   return as_numbers(a, b, '.').value_or(no_order);
 }
 
 std::partial_ordering compare_texts(std::string_view a, std::string_view b,
-                                    std::optional<DateOrder> date_order) {
+                                    std::optional<input::DateOrder> date_order) {
   if (a == b || is_in_order_of_bytes(a, b)) return a <=> b;
   Agreement readings;
   const auto first = as_written_time(a);
   const auto second = as_written_time(b);
-  const auto is_surely_time = [](const std::optional<WrittenTime>& time) {
+  const auto is_surely_time = [](const std::optional<input::WrittenTime>& time) {
     return time && (time->has_time || !time->has_short_year);
   };
   if (first && second) readings.add(as_times(*first, *second, date_order));
@@ -221,4 +222,4 @@ std::strong_ordering compare_names(std::string_view a, std::string_view b) {
   return a.size() <=> b.size();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

@@ -10,11 +10,11 @@
 
 #include "input/options.h"
 
-namespace icekeel {
+namespace icekeel::edit {
 
 /// As numbers, as times, part by part, and as words. Unordered if those disagree, or none fits.
 std::partial_ordering compare_texts(std::string_view a, std::string_view b,
-                                    std::optional<DateOrder> date_order);
+                                    std::optional<input::DateOrder> date_order);
 
 /// Where one is known to be a number. Unordered if the other is not.
 std::partial_ordering compare_numbers(std::string_view a, std::string_view b);
@@ -25,4 +25,4 @@ std::string ways_to_order(std::string_view column, std::string_view a, std::stri
 /// Runs of digits by their value, so that "batch-9" is before "batch-10".
 std::strong_ordering compare_names(std::string_view a, std::string_view b);
 
-}  // namespace icekeel
+}  // namespace icekeel::edit

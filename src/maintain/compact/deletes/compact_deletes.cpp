@@ -3,7 +3,7 @@
 
 #include "maintain/compact/deletes/delete_rewrite.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 enum class Phase : std::uint8_t { merge, convert };
@@ -11,8 +11,9 @@ enum class Phase : std::uint8_t { merge, convert };
 /// Which deletes of a head one phase of a step takes.
 class Choice {
  public:
-  Choice(const Step& step, const Table& table, Phase phase) : step_(step), table_(table), phase_(phase) {
-    for (const StepPartition& partition : step.partitions) {
+  Choice(const plan::Step& step, const table::Table& table, Phase phase)
+      : step_(step), table_(table), phase_(phase) {
+    for (const plan::StepPartition& partition : step.partitions) {
       partitions_[{partition.spec_id, partition.key}] = &partition;
       const PartitionSpec* spec = table.metadata.find_spec(partition.spec_id);
       takes_global_deletes_ |=
@@ -20,7 +21,7 @@ class Choice {
     }
   }
 
-  bool wants(const ScanTask& task) const {
+  bool wants(const table::ScanTask& task) const {
     if (phase_ == Phase::convert && takes_global_deletes_ && !task.deletes.global_equality.empty())
       return true;
     return task.deletes.size() > 0 && partition_of(task.data) != nullptr;
@@ -28,11 +29,11 @@ class Choice {
 
   DeleteRewrite choose(const HeadFiles& head) const {
     std::vector<bool> is_live = head.needed_by_others;
-    for (const ScanTask& task : head.wanted) mark_deletes(task.deletes, is_live);
+    for (const table::ScanTask& task : head.wanted) mark_deletes(task.deletes, is_live);
     DeleteRewrite rewrite{.converts_equality = phase_ == Phase::convert};
     for (std::uint32_t index = 0; index < is_live.size(); ++index) {
-      const PlacedFile& deletes = head.delete_file(index);
-      const StepPartition* partition = partition_of(deletes);
+      const table::PlacedFile& deletes = head.delete_file(index);
+      const plan::StepPartition* partition = partition_of(deletes);
       if (partition == nullptr || head.needed_by_others[index]) continue;
       if (is_live[index] ? takes(deletes.file, *partition) : phase_ == Phase::merge)
         rewrite.removed.insert(index);
@@ -41,12 +42,12 @@ class Choice {
   }
 
  private:
-  const StepPartition* partition_of(const PlacedFile& placed) const {
+  const plan::StepPartition* partition_of(const table::PlacedFile& placed) const {
     const auto found = partitions_.find({placed.spec_id, placed.file.partition});
     return found == partitions_.end() ? nullptr : found->second;
   }
 
-  bool takes(const ContentFile& file, const StepPartition& partition) const {
+  bool takes(const ContentFile& file, const plan::StepPartition& partition) const {
     if (file.content == FileContent::equality_deletes)
       return phase_ == Phase::convert && partition.has_equality_deletes;
     return phase_ == Phase::merge && partition.merges_position_deletes && !file.is_deletion_vector() &&
@@ -54,15 +55,15 @@ class Choice {
             file.size_bytes < step_.thresholds.target_delete_file_bytes / 4 * 3);
   }
 
-  const Step& step_;
-  const Table& table_;
+  const plan::Step& step_;
+  const table::Table& table_;
   Phase phase_;
-  std::map<std::pair<int, PartitionKey>, const StepPartition*> partitions_;
+  std::map<std::pair<int, PartitionKey>, const plan::StepPartition*> partitions_;
   bool takes_global_deletes_ = false;
 };
 
 /// False if the step should stop.
-bool run_phase(const Step& step, const Table& table, Phase phase, const RepairContext& context,
+bool run_phase(const plan::Step& step, const table::Table& table, Phase phase, const RepairContext& context,
                StepResult& result) {
   const Choice choice(step, table, phase);
   HeadFiles head(table, table.metadata.current_snapshot(), context.resources,
@@ -74,12 +75,13 @@ bool run_phase(const Step& step, const Table& table, Phase phase, const RepairCo
 
 }  // namespace
 
-StepResult run_compact_deletes(const Step& step, const Table& table, const RepairContext& context) {
+StepResult run_compact_deletes(const plan::Step& step, const table::Table& table,
+                               const RepairContext& context) {
   StepResult result;
-  const bool converts = std::ranges::any_of(step.partitions, &StepPartition::has_equality_deletes);
+  const bool converts = std::ranges::any_of(step.partitions, &plan::StepPartition::has_equality_deletes);
   if (run_phase(step, table, Phase::merge, context, result) && converts && !context.is_out_of_time()) {
     try {
-      const Table current = reload(table);
+      const table::Table current = table::reload(table);
       if (current.metadata.uuid != table.metadata.uuid) fail_invalid("another table has taken its place");
       run_phase(step, current, Phase::convert, context, result);
     } catch (const Error& error) {
@@ -97,4 +99,4 @@ StepResult run_compact_deletes(const Step& step, const Table& table, const Repai
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -5,26 +5,26 @@
 #include <ranges>
 
 #include "base/error.h"
-#include "rows/write/delete_writers.h"
 #include "base/mutex.h"
+#include "rows/write/delete_writers.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 using Indexes = std::vector<std::uint32_t>;
 
-Indexes sorted(DeleteIndex::Deletes some, DeleteIndex::Deletes more) {
+Indexes sorted(table::DeleteIndex::Deletes some, table::DeleteIndex::Deletes more) {
   Indexes all(std::from_range, some);
   all.append_range(more);
   std::ranges::sort(all);
   return all;
 }
 
-Indexes position_deletes(const DeleteIndex::Applicable& deletes) {
+Indexes position_deletes(const table::DeleteIndex::Applicable& deletes) {
   return sorted(deletes.targeted, deletes.positional);
 }
 
-Indexes equality_deletes(const DeleteIndex::Applicable& deletes) {
+Indexes equality_deletes(const table::DeleteIndex::Applicable& deletes) {
   return sorted(deletes.equality, deletes.global_equality);
 }
 
@@ -44,7 +44,8 @@ std::vector<Positions> translate(const ProvedGroup& group, const std::vector<Pos
                                  RowMaps& maps) {
   if (std::ranges::all_of(newly_dead, &Positions::empty)) return {};
   std::vector<std::int64_t> starts = {0};
-  for (const PlacedFile& output : group.outputs) starts.push_back(starts.back() + output.file.record_count);
+  for (const table::PlacedFile& output : group.outputs)
+    starts.push_back(starts.back() + output.file.record_count);
   std::vector<Positions> dead(group.outputs.size());
   for (const std::int64_t number :
        group.order ? numbers_by_order(group, newly_dead) : maps.numbers_of(group, newly_dead)) {
@@ -55,33 +56,33 @@ std::vector<Positions> translate(const ProvedGroup& group, const std::vector<Pos
 }
 
 /// They take the sequence number of their commit, which is above that of the outputs.
-std::vector<PlacedFile> write_deletes(const Table& table, const ProvedGroup& group,
-                                      const std::vector<Positions>& dead) {
-  std::vector<PlacedFile> files;
-  std::vector<DeletedRows> vectors;
+std::vector<table::PlacedFile> write_deletes(const table::Table& table, const ProvedGroup& group,
+                                             const std::vector<Positions>& dead) {
+  std::vector<table::PlacedFile> files;
+  std::vector<rows::DeletedRows> vectors;
   for (std::size_t i = 0; i < dead.size(); ++i) {
     if (dead[i].empty()) continue;
-    const PlacedFile& output = group.outputs[i];
+    const table::PlacedFile& output = group.outputs[i];
     if (table.metadata.format_version > 2) {
       vectors.emplace_back(output.file.path, output.spec_id, output.file.partition)
           .positions.add_all(dead[i]);
       continue;
     }
-    PositionsByPath own;
+    rows::PositionsByPath own;
     own[output.file.path].add_all(dead[i]);
-    files.push_back(write_position_deletes(table, *group.files, *table.metadata.find_spec(output.spec_id),
-                                           output.file.partition, own));
+    files.push_back(rows::write_position_deletes(
+        table, *group.files, *table.metadata.find_spec(output.spec_id), output.file.partition, own));
   }
-  return vectors.empty() ? files : write_deletion_vectors(table, *group.files, vectors);
+  return vectors.empty() ? files : rows::write_deletion_vectors(table, *group.files, vectors);
 }
 
-void prove_deletes(const Table& table, const ProvedGroup& group) {
+void prove_deletes(const table::Table& table, const ProvedGroup& group) {
   const std::vector<Positions>& dead = group.concurrent.dead;
   auto written = group.concurrent.deletes.begin();
   for (std::size_t i = 0; i < dead.size(); ++i) {
     if (dead[i].empty()) continue;
     const std::string& path = group.outputs[i].file.path;
-    const PositionsByFile found = read_position_deletes(table, (written++)->file);
+    const rows::PositionsByFile found = rows::read_position_deletes(table, (written++)->file);
     if (found.size() == 1 && found.contains(path) && found.at(path) == dead[i]) continue;
     throw Error(ErrorKind::invalid,
                 fmt::format("the proof failed: the deletes carried over to {} read back differently", path),
@@ -93,7 +94,7 @@ void prove_deletes(const Table& table, const ProvedGroup& group) {
 
 struct DeleteRemapper::ReadDeletes {
   Mutex mutex;
-  std::optional<PositionsByFile> by_file GUARDED_BY(mutex);
+  std::optional<rows::PositionsByFile> by_file GUARDED_BY(mutex);
 };
 
 /// The planned head beside one later head.
@@ -102,7 +103,7 @@ class DeleteRemapper::Comparison {
   Comparison(DeleteRemapper& remapper, const HeadFiles& now)
       : remapper_(remapper), planned_(remapper.planned_), now_(now) {
     for (std::uint32_t index = 0; index < now.reader.planner.delete_files(); ++index) {
-      const PlacedFile& deletes = now.delete_file(index);
+      const table::PlacedFile& deletes = now.delete_file(index);
       const auto found = remapper.planned_deletes_.find(delete_id(deletes));
       const bool is_same = found != remapper.planned_deletes_.end() &&
                            planned_.delete_file(found->second).sequence_number == deletes.sequence_number;
@@ -113,7 +114,7 @@ class DeleteRemapper::Comparison {
   void carry(ProvedGroup& group) const {
     ConcurrentChanges& concurrent = group.concurrent;
     std::vector<Indexes> reaching_outputs;
-    for (const PlacedFile& output : group.outputs)
+    for (const table::PlacedFile& output : group.outputs)
       reaching_outputs.push_back(equality_deletes(now_.reader.planner.deletes_for(output)));
     std::vector<Positions> newly_dead(group.inputs.size());
     for (std::size_t i = 0; i < group.inputs.size(); ++i) {
@@ -148,9 +149,9 @@ class DeleteRemapper::Comparison {
   }
 
   /// An input's rows that were live and are now deleted by position; or what another writer did to it.
-  std::expected<Positions, std::string_view> follow(const ScanTask& before, const Positions& dead,
+  std::expected<Positions, std::string_view> follow(const table::ScanTask& before, const Positions& dead,
                                                     const std::vector<Indexes>& reaching_outputs) const {
-    const ScanTask* after = now_.find(before.data.file.path);
+    const table::ScanTask* after = now_.find(before.data.file.path);
     if (after == nullptr || after->data.sequence_number != before.data.sequence_number)
       return std::unexpected("removed or rewrote");
     // The first commit after an upgrade gives every row an id, which the outputs lack.
@@ -176,12 +177,13 @@ class DeleteRemapper::Comparison {
   }
 
   /// Deletes give way to merged ones all the time, and those must hold every row that they did.
-  bool has_restored(const ScanTask& before, const Positions& dead, const Positions& deleted_now,
-                   bool has_lost_keys) const {
+  bool has_restored(const table::ScanTask& before, const Positions& dead, const Positions& deleted_now,
+                    bool has_lost_keys) const {
     Positions restored_snapshot;
     restored_snapshot.add_all(dead);
     restored_snapshot.remove_all(deleted_now);
-    if (restored_snapshot.empty() || has_lost_keys || !before.has_equality_deletes()) return !restored_snapshot.empty();
+    if (restored_snapshot.empty() || has_lost_keys || !before.has_equality_deletes())
+      return !restored_snapshot.empty();
     restored_snapshot = planned_.reader.deletes.positions_for(before);
     restored_snapshot.remove_all(deleted_now);
     return !restored_snapshot.empty();
@@ -202,7 +204,7 @@ class DeleteRemapper::Comparison {
   std::vector<std::optional<std::uint32_t>> planned_indexes_;
 };
 
-DeleteRemapper::DeleteRemapper(const Table& table, HeadFiles& planned, const Resources& resources)
+DeleteRemapper::DeleteRemapper(const table::Table& table, HeadFiles& planned, const Resources& resources)
     : table_(table),
       planned_(planned),
       resources_(resources),
@@ -220,17 +222,18 @@ void DeleteRemapper::carry(const HeadFiles& now, std::span<ProvedGroup> groups) 
     comparison.carry(groups[i]);
     return true;
   };
-  request_workers(table_, resources_.workers).map_in_order(groups.size(), carry_one, [](std::size_t, bool) {
-  });
+  table::request_workers(table_, resources_.workers)
+      .map_in_order(groups.size(), carry_one, [](std::size_t, bool) {});
 }
 
-void DeleteRemapper::add_positions(const PlacedFile& deletes, const std::string& path, Positions& positions) {
+void DeleteRemapper::add_positions(const table::PlacedFile& deletes, const std::string& path,
+                                   Positions& positions) {
   const DeleteId id = delete_id(deletes);
   const auto read = read_.get(id);
   const MutexLock lock(read->mutex);
   if (!read->by_file) {
-    read->by_file = read_position_deletes(table_, deletes.file);
-    read_.set_size(id, memory_bytes(*read->by_file));
+    read->by_file = rows::read_position_deletes(table_, deletes.file);
+    read_.set_size(id, rows::memory_bytes(*read->by_file));
   }
   if (const auto own = read->by_file->find(path); own != read->by_file->end()) positions.add_all(own->second);
 }
@@ -239,10 +242,10 @@ void DeleteRemapper::replace_deletes(ProvedGroup& group, std::vector<Positions> 
   ConcurrentChanges& concurrent = group.concurrent;
   if (dead == concurrent.dead) return;
   // Only an attempt that was lost can have named these.
-  for (const PlacedFile& stale : concurrent.deletes) group.files->discard(stale.file.path);
+  for (const table::PlacedFile& stale : concurrent.deletes) group.files->discard(stale.file.path);
   concurrent.deletes = write_deletes(table_, group, dead);
   concurrent.dead = std::move(dead);
   prove_deletes(table_, group);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -6,16 +6,16 @@
 #include <map>
 
 #include "base/shared_cache.h"
+#include "maintain/compact/deletes/row_maps.h"
 #include "maintain/compact/head_files.h"
 #include "maintain/compact/rewrite/proved_group.h"
-#include "maintain/compact/deletes/row_maps.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// Compares the table as a compaction read it with the table at later heads. Its arguments must outlive it.
 class DeleteRemapper {
  public:
-  DeleteRemapper(const Table& table, HeadFiles& planned, const Resources& resources);
+  DeleteRemapper(const table::Table& table, HeadFiles& planned, const Resources& resources);
   ~DeleteRemapper();
 
   /// Brings each group's `concurrent` up to `now`. It reads only the deletes that it has not seen, and writes
@@ -26,10 +26,10 @@ class DeleteRemapper {
   class Comparison;
   struct ReadDeletes;
 
-  void add_positions(const PlacedFile& deletes, const std::string& path, Positions& positions);
+  void add_positions(const table::PlacedFile& deletes, const std::string& path, Positions& positions);
   void replace_deletes(ProvedGroup& group, std::vector<Positions> dead) const;
 
-  const Table& table_;
+  const table::Table& table_;
   HeadFiles& planned_;
   const Resources& resources_;
   /// Their indexes in `planned_`.
@@ -38,4 +38,4 @@ class DeleteRemapper {
   RowMaps maps_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -5,19 +5,20 @@
 
 #include "base/text.h"
 #include "format/history.h"
+#include "format/table_properties.h"
 #include "rows/read/deletes/dead_rows.h"
 #include "rows/write/delete_writers.h"
 #include "table/write/snapshot_change.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 class DeleteRewriter {
  public:
-  DeleteRewriter(const Table& table, HeadFiles& head, DeleteRewrite rewrite, const Resources& resources)
+  DeleteRewriter(const table::Table& table, HeadFiles& head, DeleteRewrite rewrite,
+                 const Resources& resources)
       : table_(table), head_(head), rewrite_(std::move(rewrite)), resources_(resources), files_(table) {
-    for (const ScanTask& task : head.wanted) {
+    for (const table::ScanTask& task : head.wanted) {
       const auto is_removed = [&](std::uint32_t index) { return rewrite_.removed.contains(index); };
       if (std::ranges::any_of(task.deletes.all() | std::views::join, is_removed)) affected_.push_back(task);
     }
@@ -26,10 +27,10 @@ class DeleteRewriter {
   /// The rows that must be dead afterwards without the help of the removed files.
   void find_dead() {
     if (rewrite_.converts_equality) {
-      dead_ = find_dead_rows(table_, head_.reader, affected_, resources_.workers);
+      dead_ = rows::find_dead_rows(table_, head_.reader, affected_, resources_.workers);
       return;
     }
-    request_workers(table_, resources_.workers)
+    table::request_workers(table_, resources_.workers)
         .map_in_order(
             affected_.size(), [&](std::size_t i) { return head_.reader.deletes.positions_for(affected_[i]); },
             [&](std::size_t, Positions positions) { dead_.push_back(std::move(positions)); });
@@ -42,21 +43,21 @@ class DeleteRewriter {
 
   /// Reads the new deletes back, and compares each data file's dead positions with what they were.
   void prove() {
-    std::map<std::string, std::pair<Positions, const PlacedFile*>> read_back;
-    for (const PlacedFile& added : added_) {
-      for (auto& [path, positions] : read_position_deletes(table_, added.file)) {
+    std::map<std::string, std::pair<Positions, const table::PlacedFile*>> read_back;
+    for (const table::PlacedFile& added : added_) {
+      for (auto& [path, positions] : rows::read_position_deletes(table_, added.file)) {
         if (!read_back.try_emplace(path, std::move(positions), &added).second) disprove(path);
       }
     }
     for (std::size_t i = 0; i < affected_.size(); ++i) {
-      const PlacedFile& data = affected_[i].data;
+      const table::PlacedFile& data = affected_[i].data;
       const auto found = read_back.extract(data.file.path);
       // A vector hides every other position delete of its file.
       Positions after = found && found.mapped().second->file.is_deletion_vector()
                             ? Positions()
                             : kept_positions(affected_[i]);
       if (found) {
-        const PlacedFile& added = *found.mapped().second;
+        const table::PlacedFile& added = *found.mapped().second;
         if (added.spec_id != data.spec_id || added.file.partition != data.file.partition ||
             (added.sequence_number && added.sequence_number < data.sequence_number)) {
           disprove(data.file.path);
@@ -70,17 +71,18 @@ class DeleteRewriter {
   }
 
   bool commit(const Resources& resources, StepResult& result) {
-    SnapshotChange change{.operation = rewrite_.converts_equality ? Operation::remove : Operation::replace,
-                          .keeps_rows = true,
-                          .added = added_,
-                          .summary = {{"icekeel.proof.dead-rows", std::to_string(dead_rows_)}},
-                          .find_conflict = std::bind_front(&DeleteRewriter::find_conflict, this)};
+    table::SnapshotChange change{
+        .operation = rewrite_.converts_equality ? Operation::remove : Operation::replace,
+        .keeps_rows = true,
+        .added = added_,
+        .summary = {{"icekeel.proof.dead-rows", std::to_string(dead_rows_)}},
+        .find_conflict = std::bind_front(&DeleteRewriter::find_conflict, this)};
     for (const std::uint32_t index : rewrite_.removed) change.removed.push_back(head_.delete_file(index));
-    if (!record_commit(commit_snapshot(table_, change, files_, resources), result)) return false;
+    if (!record_commit(table::commit_snapshot(table_, change, files_, resources), result)) return false;
     result.actual.delete_files->removed += std::ssize(change.removed);
     result.actual.delete_files->added += std::ssize(added_);
     std::vector<bool> was_read(head_.needed_by_others.size());
-    for (const ScanTask& task : affected_) {
+    for (const table::ScanTask& task : affected_) {
       mark_deletes(task.deletes, was_read);
       if (rewrite_.converts_equality) result.actual.bytes_read += task.data.file.size_bytes;
     }
@@ -98,7 +100,7 @@ class DeleteRewriter {
                 "The deletes were left as they were. Please report this as a bug.");
   }
 
-  Positions kept_positions(ScanTask task) const {
+  Positions kept_positions(table::ScanTask task) const {
     std::array<std::vector<std::uint32_t>, 2> kept;
     const auto is_kept = [&](std::uint32_t index) { return !rewrite_.removed.contains(index); };
     std::ranges::copy_if(task.deletes.targeted, std::back_inserter(kept[0]), is_kept);
@@ -108,7 +110,7 @@ class DeleteRewriter {
   }
 
   /// The newest of the position deletes that it takes over from; or nothing, for that of the commit.
-  std::optional<std::int64_t> sequence_number_for(const ScanTask& task) const {
+  std::optional<std::int64_t> sequence_number_for(const table::ScanTask& task) const {
     std::optional<std::int64_t> newest;
     for (const std::uint32_t index : task.deletes.all() | std::views::join) {
       if (!rewrite_.converts_equality && rewrite_.removed.contains(index))
@@ -125,16 +127,16 @@ class DeleteRewriter {
   }
 
   void write_vectors() {
-    std::vector<DeletedRows> vectors;
-    std::vector<const ScanTask*> owners;
+    std::vector<rows::DeletedRows> vectors;
+    std::vector<const table::ScanTask*> owners;
     for (std::size_t i = 0; i < affected_.size(); ++i) {
       if (missing_positions(i).empty()) continue;
-      const PlacedFile& data = affected_[i].data;
+      const table::PlacedFile& data = affected_[i].data;
       vectors.emplace_back(data.file.path, data.spec_id, data.file.partition).positions.add_all(dead_[i]);
       owners.push_back(&affected_[i]);
     }
     if (vectors.empty()) return;
-    added_ = write_deletion_vectors(table_, files_, vectors);
+    added_ = rows::write_deletion_vectors(table_, files_, vectors);
     for (std::size_t i = 0; i < owners.size(); ++i) {
       added_[i].sequence_number = sequence_number_for(*owners[i]);
       rewrite_.removed.insert_range(owners[i]->deletes.targeted);
@@ -147,14 +149,14 @@ class DeleteRewriter {
     const bool is_per_partition =
         table_property::delete_granularity.is(table_.metadata.properties, "partition");
     struct Output {
-      PositionsByPath deletes;
+      rows::PositionsByPath deletes;
       std::optional<std::int64_t> sequence_number;
     };
     std::map<std::tuple<int, PartitionKey, std::string>, Output> outputs;
     for (std::size_t i = 0; i < affected_.size(); ++i) {
       Positions missing = missing_positions(i);
       if (missing.empty()) continue;
-      const PlacedFile& data = affected_[i].data;
+      const table::PlacedFile& data = affected_[i].data;
       const auto is_removed = [&](std::uint32_t index) { return rewrite_.removed.contains(index); };
       const bool is_alone =
           !is_per_partition && std::ranges::any_of(affected_[i].deletes.targeted, is_removed);
@@ -165,27 +167,28 @@ class DeleteRewriter {
     for (const auto& [scope, output] : outputs) {
       const PartitionSpec* spec = table_.metadata.find_spec(std::get<0>(scope));
       if (spec == nullptr) fail_invalid("the table has lost the partition spec {}", std::get<0>(scope));
-      added_.push_back(write_position_deletes(table_, files_, *spec, std::get<1>(scope), output.deletes));
+      added_.push_back(
+          rows::write_position_deletes(table_, files_, *spec, std::get<1>(scope), output.deletes));
       added_.back().sequence_number = output.sequence_number;
     }
   }
 
   /// The removed deletes must still apply to just the files that were read, and those must all be there.
-  std::optional<std::string> find_conflict(const Table& current, const Snapshot* head) const {
+  std::optional<std::string> find_conflict(const table::Table& current, const Snapshot* head) const {
     const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
     if (!descends_from(current.metadata, head, planned_id))
       return fmt::format("main no longer descends from snapshot {}", planned_id);
     if (head->id == planned_id) return std::nullopt;
     const HeadFiles now(current, *head, resources_, head_);
     std::set<std::string_view> read;
-    for (const ScanTask& task : affected_) {
-      const ScanTask* found = now.find(task.data.file.path);
+    for (const table::ScanTask& task : affected_) {
+      const table::ScanTask* found = now.find(task.data.file.path);
       if (found == nullptr || found->data.sequence_number != task.data.sequence_number)
         return "another writer removed or rewrote a data file that these deletes are for";
       read.insert(task.data.file.path);
     }
     std::vector<bool> needed = now.needed_by_others;
-    for (const ScanTask& task : now.wanted) {
+    for (const table::ScanTask& task : now.wanted) {
       if (!read.contains(task.data.file.path)) mark_deletes(task.deletes, needed);
     }
     std::set<DeleteId> removed;
@@ -199,22 +202,22 @@ class DeleteRewriter {
     return std::nullopt;
   }
 
-  const Table& table_;
+  const table::Table& table_;
   HeadFiles& head_;
   DeleteRewrite rewrite_;
   const Resources& resources_;
-  NewFiles files_;
-  std::vector<ScanTask> affected_;
+  table::NewFiles files_;
+  std::vector<table::ScanTask> affected_;
   /// By affected file.
   std::vector<Positions> dead_;
-  std::vector<PlacedFile> added_;
+  std::vector<table::PlacedFile> added_;
   std::int64_t dead_rows_ = 0;
 };
 
 }  // namespace
 
-bool rewrite_deletes(const Table& table, HeadFiles& head, DeleteRewrite rewrite, const RepairContext& context,
-                     StepResult& result) {
+bool rewrite_deletes(const table::Table& table, HeadFiles& head, DeleteRewrite rewrite,
+                     const RepairContext& context, StepResult& result) {
   for (const std::uint32_t index : rewrite.removed) {
     if (head.needed_by_others[index])
       fail_invalid("{} applies to a data file that was not read", head.delete_file(index).file.path);
@@ -226,4 +229,4 @@ bool rewrite_deletes(const Table& table, HeadFiles& head, DeleteRewrite rewrite,
   return rewriter.commit(context.resources, result);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

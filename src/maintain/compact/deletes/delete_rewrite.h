@@ -10,7 +10,7 @@
 #include "maintain/step.h"
 #include "table/write/new_files.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct DeleteRewrite {
   /// Indexes of `head`'s delete files. Every data file that one applies to must be among those that it wants.
@@ -21,7 +21,7 @@ struct DeleteRewrite {
 };
 
 /// Writes, proves and commits it, and adds what happened to `result`. False if it was not committed.
-bool rewrite_deletes(const Table& table, HeadFiles& head, DeleteRewrite rewrite, const RepairContext& context,
-                     StepResult& result);
+bool rewrite_deletes(const table::Table& table, HeadFiles& head, DeleteRewrite rewrite,
+                     const RepairContext& context, StepResult& result);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -12,7 +12,7 @@
 #include "rows/sort/sorter.h"
 #include "rows/write/encode/variant_shredding.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// An input's number and a position in it, as one number that sorts by both.
@@ -21,7 +21,7 @@ std::int64_t input_row(std::size_t input, std::int64_t position) {
   return (static_cast<std::int64_t>(input) << position_bits) + position;
 }
 
-std::span<const std::int64_t> numbers_in(const Batch& batch, std::size_t column) {
+std::span<const std::int64_t> numbers_in(const rows::Batch& batch, std::size_t column) {
   return {static_cast<const arrow::Int64Array&>(*batch.columns[column]).raw_values(),
           static_cast<std::size_t>(batch.rows)};
 }
@@ -29,63 +29,64 @@ std::span<const std::int64_t> numbers_in(const Batch& batch, std::size_t column)
 /// The numbers of some rows, in the order of the rows' hashes.
 class HashOrder {
  public:
-  HashOrder(const Table& table, std::int64_t memory_bytes)
+  HashOrder(const table::Table& table, std::int64_t memory_bytes)
       : table_(table), schema_(table.metadata.current_schema()), sorter_(memory_bytes) {
     if (table.metadata.format_version > 2) schema_.fields.append_range(lineage_columns());
   }
 
   /// Each live row is numbered `first` plus its position.
-  void add(const PlacedFile& file, const Positions& dead, std::int64_t first) {
+  void add(const table::PlacedFile& file, const Positions& dead, std::int64_t first) {
     std::vector<Field> columns = schema_.fields;
     columns.push_back(position_column());
-    const Selection selection(schema_, std::move(columns));
-    FileScan scan(table_, file, selection, dead);
+    const rows::Selection selection(schema_, std::move(columns));
+    rows::FileScan scan(table_, file, selection, dead);
     while (const auto batch = scan.next()) {
-      const Batch rows = with_canonical_variants(schema_.fields, *batch);
-      digest += digest_rows(schema_.fields, rows);
+      const rows::Batch rows = rows::with_canonical_variants(schema_.fields, *batch);
+      digest += rows::digest_rows(schema_.fields, rows);
       arrow::BinaryBuilder keys;
       arrow::Int64Builder numbers;
-      for (const Hash128& hash : hash_rows(schema_.fields, rows))
-        check(keys.Append(reinterpret_cast<const char*>(&hash), sizeof hash));
+      for (const Hash128& hash : rows::hash_rows(schema_.fields, rows))
+        rows::check(keys.Append(reinterpret_cast<const char*>(&hash), sizeof hash));
       for (const std::int64_t position : numbers_in(rows, schema_.fields.size()))
-        check(numbers.Append(first + position));
-      sorter_.add({{checked(numbers.Finish())}, rows.rows}, checked(keys.Finish()));
+        rows::check(numbers.Append(first + position));
+      sorter_.add({{rows::checked(numbers.Finish())}, rows.rows}, rows::checked(keys.Finish()));
     }
   }
 
-  void finish(const std::function<void(const Batch&)>& consume) { sorter_.finish(consume); }
+  void finish(const std::function<void(const rows::Batch&)>& consume) { sorter_.finish(consume); }
 
-  RowDigest digest;
+  rows::RowDigest digest;
 
  private:
-  const Table& table_;
+  const table::Table& table_;
   Schema schema_;
-  Sorter sorter_;
+  rows::Sorter sorter_;
 };
 
 /// Adds to `pairs` each row of `inputs` beside the row of `outputs` that has its rank, keyed by the first.
-void zip_by_rank(HashOrder& inputs, HashOrder& outputs, Sorter& pairs) {
-  BatchStore ranked;
-  outputs.finish([&](const Batch& batch) { ranked.add(batch); });
-  Batch current;
+void zip_by_rank(HashOrder& inputs, HashOrder& outputs, rows::Sorter& pairs) {
+  rows::BatchStore ranked;
+  outputs.finish([&](const rows::Batch& batch) { ranked.add(batch); });
+  rows::Batch current;
   std::size_t next_batch = 0;
   std::int64_t next_row = 0;
-  inputs.finish([&](const Batch& batch) {
+  inputs.finish([&](const rows::Batch& batch) {
     arrow::BinaryBuilder keys;
     arrow::Int64Builder numbers;
     for (const std::int64_t row : numbers_in(batch, 0)) {
       if (next_row == current.rows) std::tie(current, next_row) = std::pair(ranked.at(next_batch++), 0);
-      check(numbers.Append(numbers_in(current, 0)[next_row++]));
+      rows::check(numbers.Append(numbers_in(current, 0)[next_row++]));
       const std::int64_t big_endian = std::byteswap(row);
-      check(keys.Append(reinterpret_cast<const char*>(&big_endian), sizeof big_endian));
+      rows::check(keys.Append(reinterpret_cast<const char*>(&big_endian), sizeof big_endian));
     }
-    pairs.add({{batch.columns[0], checked(numbers.Finish())}, batch.rows}, checked(keys.Finish()));
+    pairs.add({{batch.columns[0], rows::checked(numbers.Finish())}, batch.rows},
+              rows::checked(keys.Finish()));
   });
 }
 
 }  // namespace
 
-RowMaps::RowMaps(const Table& table, const Resources& resources)
+RowMaps::RowMaps(const table::Table& table, const Resources& resources)
     : table_(table),
       sorter_bytes_(std::max(resources.memory_bytes / 8 / resources.workers.threads(), mib)),
       pairing_slots_(resources.workers.threads()) {}
@@ -95,20 +96,20 @@ RowMaps::Index RowMaps::pair_rows(const ProvedGroup& group) {
   const std::shared_ptr<void> slot(nullptr, [&](void*) { pairing_slots_.release(); });
   HashOrder inputs(table_, sorter_bytes_);
   HashOrder outputs(table_, sorter_bytes_);
-  const ReadAhead ahead = read_ahead(table_, group.inputs);
+  const io::ReadAhead ahead = table::read_ahead(table_, group.inputs);
   for (std::size_t i = 0; i < group.inputs.size(); ++i)
     inputs.add(group.inputs[i].data, group.dead[i], input_row(i, 0));
-  for (const PlacedFile& output : group.outputs) outputs.add(output, {}, outputs.digest.rows);
+  for (const table::PlacedFile& output : group.outputs) outputs.add(output, {}, outputs.digest.rows);
   if (!inputs.digest.has_same_rows(outputs.digest)) {
     throw Error(ErrorKind::invalid,
                 fmt::format("the proof failed: the group of {} no longer reads as its new files do",
                             group.inputs.front().data.file.path),
                 "These files were left as they were. Run `icekeel check --deep` on the table.");
   }
-  Sorter pairs(sorter_bytes_);
+  rows::Sorter pairs(sorter_bytes_);
   zip_by_rank(inputs, outputs, pairs);
   Index index;
-  pairs.finish([&](const Batch& batch) {
+  pairs.finish([&](const rows::Batch& batch) {
     const MutexLock lock(mutex_);
     index.emplace(numbers_in(batch, 0).front(), pairs_.size());
     pairs_.add(batch);
@@ -129,7 +130,7 @@ std::vector<std::int64_t> RowMaps::numbers_of(const ProvedGroup& group, const st
   const Index& index = indexes_.at(name);
   std::vector<std::int64_t> numbers;
   std::optional<std::size_t> loaded;
-  Batch pairs;
+  rows::Batch pairs;
   for (std::size_t input = 0; input < rows.size(); ++input) {
     rows[input].for_each([&](std::int64_t position) {
       mutex_.assume_held();
@@ -148,4 +149,4 @@ std::vector<std::int64_t> RowMaps::numbers_of(const ProvedGroup& group, const st
   return numbers;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -1,11 +1,11 @@
 #include <algorithm>
+#include <cassert>
 
 #include "format/metadata_columns.h"
 #include "maintain/compact/rewrite/rewrite.h"
 #include "rows/audit.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 [[noreturn]] void disprove(const std::string& why) {
@@ -16,8 +16,8 @@ namespace {
 }
 
 struct Examined {
-  RowDigest digest;
-  EntryAudit audit;
+  rows::RowDigest digest;
+  rows::EntryAudit audit;
 };
 
 class FileProof {
@@ -29,7 +29,7 @@ class FileProof {
         source_(settings.table.store->open_sized(entry_.path, entry_.size_bytes)) {}
 
   /// Returns the digest of the row groups that were not copied.
-  RowDigest run(std::int64_t rows_before) const {
+  rows::RowDigest run(std::int64_t rows_before) const {
     std::int64_t rows = 0;
     for (int group = 0; group < source_.row_groups(); ++group) {
       const auto copied = file_.copied.find(group);
@@ -55,15 +55,15 @@ class FileProof {
   }
 
  private:
-  EntryAudit new_audit() const {
+  rows::EntryAudit new_audit() const {
     return {settings_.schema(), *settings_.table.metadata.find_spec(file_.placed.spec_id), entry_};
   }
 
   void read(int group, const std::vector<Field>& fields,
-            const std::function<void(const Batch&)>& visit) const {
-    const Selection selection(settings_.schema(), fields);
+            const std::function<void(const rows::Batch&)>& visit) const {
+    const rows::Selection selection(settings_.schema(), fields);
     const Positions none;
-    FileScan scan(settings_.table, file_.placed, selection, none, {group, source_.row_groups()});
+    rows::FileScan scan(settings_.table, file_.placed, selection, none, {group, source_.row_groups()});
     while (const auto batch = scan.next()) visit(*batch);
   }
 
@@ -73,8 +73,8 @@ class FileProof {
       compare_copy(group, copied->second);
       return examined;
     }
-    read(group, settings_.schema().fields, [&](const Batch& batch) {
-      examined.digest += digest_rows(settings_.schema().fields, batch);
+    read(group, settings_.schema().fields, [&](const rows::Batch& batch) {
+      examined.digest += rows::digest_rows(settings_.schema().fields, batch);
       if (const auto problem = examined.audit.add(batch)) disprove(*problem);
     });
     return examined;
@@ -86,9 +86,9 @@ class FileProof {
       disprove(fmt::format("row group {} of {} is not the one that was copied", group, entry_.path));
     }
     if (!settings_.has_lineage()) return;
-    RowDigest lineage;
+    rows::RowDigest lineage;
     const std::vector<Field> fields = lineage_columns();
-    read(group, fields, [&](const Batch& batch) { lineage += digest_rows(fields, batch); });
+    read(group, fields, [&](const rows::Batch& batch) { lineage += rows::digest_rows(fields, batch); });
     if (lineage != copied.lineage)
       disprove(fmt::format("row group {} of {} has other row ids than its input", group, entry_.path));
   }
@@ -96,7 +96,7 @@ class FileProof {
   const RewrittenFile& file_;
   const ContentFile& entry_;
   const RewriteSettings& settings_;
-  ParquetSource source_;
+  rows::ParquetSource source_;
 };
 
 /// By the manifests, which a bug in our reader would not touch. Nothing if one of them has no count.
@@ -113,7 +113,7 @@ std::optional<std::int64_t> listed_live_rows(const RewriteInputs& inputs) {
 /// The digests show that the rows were written in the order in which they were read, and the waypoints that
 /// this is the order by which deletes will be carried over.
 bool has_kept_order(const RewriteInputs& inputs, const Rewritten& rewritten, const RowOrder& order,
-                    const RowDigest& found, std::int64_t rows) {
+                    const rows::RowDigest& found, std::int64_t rows) {
   const auto is_on_course = [&](const SampledRow& row) {
     return order.number_of(row.input, row.position, inputs.dead[row.input]) == row.number;
   };
@@ -126,7 +126,7 @@ bool has_kept_order(const RewriteInputs& inputs, const Rewritten& rewritten, con
 void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings) {
   // What the proof itself checks is never an assertion: it must hold in a release build too.
   assert(!inputs.tasks.empty() && inputs.dead.size() == inputs.tasks.size());
-  RowDigest found;
+  rows::RowDigest found;
   std::int64_t rows = 0;
   for (const RewrittenFile& file : rewritten.files) {
     found += FileProof(file, settings).run(rows);
@@ -143,4 +143,4 @@ void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, cons
     disprove(fmt::format("the new files for the group of {} hold its rows in another order", example));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

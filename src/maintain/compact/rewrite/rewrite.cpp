@@ -4,25 +4,25 @@
 #include <unordered_set>
 
 #include "base/cancellation.h"
+#include "base/mutex.h"
 #include "edit/definition.h"
 #include "format/metadata_columns.h"
+#include "format/table_properties.h"
 #include "rows/read/deletes/dead_rows.h"
 #include "rows/scratch_file.h"
 #include "rows/write/data_writer.h"
 #include "table/upserts.h"
-#include "format/table_properties.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Its id is the table's only if it is the table's order; zero says that files are in no known one.
-SortOrder order_of(const CompactOptions& options, const TableMetadata& metadata) {
-  if (options.strategy == Strategy::binpack) return {};
+SortOrder order_of(const policy::CompactOptions& options, const TableMetadata& metadata) {
+  if (options.strategy == policy::Strategy::binpack) return {};
   const SortOrder* own =
       metadata.find_sort_order(options.sort_order_id.value_or(metadata.default_sort_order_id));
   if (options.sort_order.empty()) {
-    if (options.strategy == Strategy::sort && own != nullptr && !own->fields.empty()) {
+    if (options.strategy == policy::Strategy::sort && own != nullptr && !own->fields.empty()) {
       if (can_sort_by(*own, metadata.current_schema())) return *own;
       throw Error(ErrorKind::usage, "the sort order cannot be applied to the table's columns",
                   "Make a new plan, or set another order with `icekeel alter --sort-by`.");
@@ -31,26 +31,26 @@ SortOrder order_of(const CompactOptions& options, const TableMetadata& metadata)
                 "Give --sort-order, or set one with `icekeel alter --sort-by`.");
   }
   SortOrder order = with_context("--sort-order", [&] {
-    return bind_sort_terms(parse_sort_terms(options.sort_order), metadata.current_schema());
+    return edit::bind_sort_terms(edit::parse_sort_terms(options.sort_order), metadata.current_schema());
   });
   const auto is_plain = [](const SortField& field) {
     return field.transform.kind == TransformKind::identity && !field.descending;
   };
-  if (options.strategy == Strategy::zorder && !std::ranges::all_of(order.fields, is_plain)) {
+  if (options.strategy == policy::Strategy::zorder && !std::ranges::all_of(order.fields, is_plain)) {
     throw Error(ErrorKind::usage, "--sort-order: a Z-order takes plain columns", "Name them as: x, y.");
   }
-  const bool is_own = options.strategy == Strategy::sort && own != nullptr &&
+  const bool is_own = options.strategy == policy::Strategy::sort && own != nullptr &&
                       describe(*own, metadata.current_schema()) == describe(order, metadata.current_schema());
   order.id = is_own ? own->id : 0;
   return order;
 }
 
 /// A reader holds a page and a dictionary of every column, at the sizes that the file's writer chose.
-std::int64_t bytes_per_reader(const HeadFiles& head, const Table& table) {
+std::int64_t bytes_per_reader(const HeadFiles& head, const table::Table& table) {
   constexpr std::int64_t bytes_per_column = mib;
   constexpr std::int64_t memory_per_stored_byte = 16;
   std::int64_t largest = 1;
-  for (const ScanTask& task : head.wanted)
+  for (const table::ScanTask& task : head.wanted)
     largest = std::max(largest, std::min(task.data.file.size_bytes, gib));
   const std::int64_t columns =
       std::max<std::int64_t>(std::ssize(all_columns(table.metadata.current_schema())), 1);
@@ -58,18 +58,18 @@ std::int64_t bytes_per_reader(const HeadFiles& head, const Table& table) {
 }
 
 Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, const Events& events,
-                  std::unique_ptr<NewFiles>& files) {
-  files = std::make_unique<NewFiles>(settings.table);
+                  std::unique_ptr<table::NewFiles>& files) {
+  files = std::make_unique<table::NewFiles>(settings.table);
   files->keep_encryption(inputs.traits.kms_key);
-  const PlacedFile& first = inputs.tasks.front().data;
-  if (settings.options.strategy == Strategy::binpack && first.spec_id == settings.spec_for(first).id &&
-      inputs.traits.variants.empty()) {
+  const table::PlacedFile& first = inputs.tasks.front().data;
+  if (settings.options.strategy == policy::Strategy::binpack &&
+      first.spec_id == settings.spec_for(first).id && inputs.traits.variants.empty()) {
     try {
       if (auto spliced = splice_files(inputs, settings, *files)) return *std::move(spliced);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::unsupported) throw;
       events.trace(fmt::format("decoding instead: {}", error.what()));
-      files = std::make_unique<NewFiles>(settings.table);
+      files = std::make_unique<table::NewFiles>(settings.table);
       files->keep_encryption(inputs.traits.kms_key);
     }
   }
@@ -78,31 +78,31 @@ Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, 
 
 }  // namespace
 
-RewriteSettings settings_of(const Step& step, Table table, const Resources& resources) {
+RewriteSettings settings_of(const plan::Step& step, table::Table table, const Resources& resources) {
   Properties& properties = table.metadata.properties;
   if (!step.compact.compression.empty()) {
-    const ParquetCodec codec =
-        with_context("--compression", [&] { return parse_parquet_codec(step.compact.compression); });
-    if (codec != parquet_settings(table.metadata, FileContent::data).codec)
+    const rows::ParquetCodec codec =
+        with_context("--compression", [&] { return rows::parse_parquet_codec(step.compact.compression); });
+    if (codec != rows::parquet_settings(table.metadata, FileContent::data).codec)
       properties.erase(table_property::parquet_codec_level.key);
     properties[table_property::parquet_codec.key] = step.compact.compression;
   }
   Schema schema = table.metadata.current_schema();
   if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
-  ParquetLayout layout(schema, parquet_settings(table.metadata, FileContent::data));
+  rows::ParquetLayout layout(schema, rows::parquet_settings(table.metadata, FileContent::data));
   SortOrder order = order_of(step.compact, table.metadata);
-  const bool keeps_specs = must_keep_specs(table, table.metadata.current_snapshot());
+  const bool keeps_specs = table::must_keep_specs(table, table.metadata.current_snapshot());
   return {std::move(table), std::move(layout), step.compact, step.thresholds, std::move(order),
           resources.workers, resources.memory_bytes / 4 * 3 / resources.workers.threads(), keeps_specs,
           // A merge in several passes spills twice, and others use the folder too.
-          free_scratch_bytes().transform([](std::int64_t bytes) { return bytes / 5 * 2; })};
+          rows::free_scratch_bytes().transform([](std::int64_t bytes) { return bytes / 5 * 2; })};
 }
 
-const PartitionSpec& RewriteSettings::spec_for(const PlacedFile& input) const {
-  return spec_to_write(table.metadata, keeps_specs ? input.spec_id : table.metadata.default_spec_id);
+const PartitionSpec& RewriteSettings::spec_for(const table::PlacedFile& input) const {
+  return rows::spec_to_write(table.metadata, keeps_specs ? input.spec_id : table.metadata.default_spec_id);
 }
 
-FittedSettings::FittedSettings(const Step& step, const Table& table, const HeadFiles& head,
+FittedSettings::FittedSettings(const plan::Step& step, const table::Table& table, const HeadFiles& head,
                                const Resources& all)
     : reader_bytes(bytes_per_reader(head, table)),
       fewer(static_cast<int>(std::clamp<std::int64_t>(all.memory_bytes / 2 / reader_bytes, 1, INT32_MAX))),
@@ -114,13 +114,13 @@ FittedSettings::FittedSettings(const Step& step, const Table& table, const HeadF
 ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
                               const Events& events) {
   check_cancelled();
-  const Table& table = settings.table;
+  const table::Table& table = settings.table;
   struct {
     Mutex mutex;
     std::unordered_set<std::string> paths GUARDED_BY(mutex);
   } wrongly_sized;
   inputs.note_opened = [&](const ContentFile& file, std::int64_t size_bytes) {
-    const KmsKey key = table.store->kms_key_of(file.path);
+    const io::KmsKey key = table.store->kms_key_of(file.path);
     const MutexLock lock(wrongly_sized.mutex);
     if (!key.empty() && key != inputs.traits.kms_key) {
       inputs.has_other_key = true;
@@ -132,14 +132,14 @@ ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const Rewr
                             file.size_bytes));
   };
 
-  inputs.dead = find_dead_rows(table, head.reader, inputs.tasks, settings.workers);
+  inputs.dead = rows::find_dead_rows(table, head.reader, inputs.tasks, settings.workers);
   ProvedGroup proved;
   Rewritten rewritten = rewrite(inputs, settings, events, proved.files);
   prove_rewrite(inputs, rewritten, settings);
   for (const RewrittenFile& file : rewritten.files) {
     // With the planning snapshot's number, an equality delete that arrives meanwhile applies to the new file
     // too.
-    PlacedFile& output = proved.outputs.emplace_back(file.placed);
+    table::PlacedFile& output = proved.outputs.emplace_back(file.placed);
     if (table.metadata.format_version > 1)
       output.sequence_number = table.metadata.current_snapshot()->sequence_number;
   }
@@ -151,4 +151,4 @@ ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const Rewr
   return proved;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -11,16 +11,16 @@
 #include "maintain/step.h"
 #include "rows/copy/parquet_source.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// What all the groups of a step share.
 struct RewriteSettings {
   /// With the step's codec among its properties.
-  Table table;
+  table::Table table;
   /// The table's columns and, in version 3, its lineage.
-  ParquetLayout layout;
-  CompactOptions options;
-  Thresholds thresholds;
+  rows::ParquetLayout layout;
+  policy::CompactOptions options;
+  policy::Thresholds thresholds;
   /// For `sort` and `zorder`.
   SortOrder order;
   Workers& workers;
@@ -33,17 +33,18 @@ struct RewriteSettings {
 
   const Schema& schema() const { return layout.schema; }
   /// The spec under which the rows of this file are written.
-  const PartitionSpec& spec_for(const PlacedFile& input) const;
+  const PartitionSpec& spec_for(const table::PlacedFile& input) const;
   bool has_lineage() const { return table.metadata.format_version > 2; }
 };
 
 /// Throws if the step's codec or sort order does not fit the table.
-RewriteSettings settings_of(const Step& step, Table table, const Resources& resources);
+RewriteSettings settings_of(const plan::Step& step, table::Table table, const Resources& resources);
 
 /// Readers have half of the memory. So a very wide table is read on fewer threads; and if even one reader
 /// needs more than that, its writer has less.
 struct FittedSettings {
-  FittedSettings(const Step& step, const Table& table, const HeadFiles& head, const Resources& all);
+  FittedSettings(const plan::Step& step, const table::Table& table, const HeadFiles& head,
+                 const Resources& all);
 
   std::int64_t reader_bytes;
   Workers fewer;
@@ -51,8 +52,8 @@ struct FittedSettings {
 };
 
 struct RewriteInputs {
-  std::vector<ScanTask> tasks;
-  FileTraits traits;
+  std::vector<table::ScanTask> tasks;
+  rows::FileTraits traits;
   /// By task: the rows that any delete removes.
   std::vector<Positions> dead;
   /// The rewrite stopped at a file whose key is not that of `traits`, before it wrote any row of that file.
@@ -74,11 +75,11 @@ struct CopiedGroup {
   std::int64_t rows = 0;
   std::vector<Hash128> chunks;
   /// In order, since it must line up with the chunks.
-  RowDigest lineage;
+  rows::RowDigest lineage;
 };
 
 struct RewrittenFile {
-  PlacedFile placed;
+  table::PlacedFile placed;
   /// By row group.
   std::map<int, CopiedGroup> copied;
 };
@@ -93,7 +94,7 @@ struct SampledRow {
 struct Rewritten {
   std::vector<RewrittenFile> files;
   /// Of the live input rows that were decoded, before any writer saw them.
-  RowDigest decoded;
+  rows::RowDigest decoded;
   std::int64_t copied_bytes = 0;
   /// Where each row was meant to go, if they kept their order; and where the last of each batch did.
   std::optional<RowOrder> order;
@@ -103,10 +104,10 @@ struct Rewritten {
 /// Bin-packs files of one partition whose rows stay in it, copying the row groups that allow it. Nothing,
 /// with nothing written, if an input cannot be cut small enough by its row groups.
 std::optional<Rewritten> splice_files(const RewriteInputs& inputs, const RewriteSettings& settings,
-                                      NewFiles& files);
+                                      table::NewFiles& files);
 
 /// Decodes every row, sorts them if asked, and writes each in the partition that the output spec gives it.
-Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files);
+Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files);
 
 /// Reads the outputs back from the store. Throws unless they hold exactly the inputs' live rows, as many as
 /// the manifests allow, within the partition and statistics that their entries claim, and each where the
@@ -114,6 +115,6 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
 void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings);
 
 /// The size at which to start a new file: the target, or a little more if that saves a small last file.
-std::int64_t output_limit_bytes(const RewriteInputs& inputs, const Thresholds& thresholds);
+std::int64_t output_limit_bytes(const RewriteInputs& inputs, const policy::Thresholds& thresholds);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

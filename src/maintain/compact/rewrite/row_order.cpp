@@ -1,6 +1,6 @@
 #include "maintain/compact/rewrite/row_order.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 void RowOrder::append(std::size_t input, std::int64_t first, std::int64_t end, const Positions& dead) {
   if (first >= end) return;
@@ -18,4 +18,4 @@ std::optional<std::int64_t> RowOrder::number_of(std::size_t input, std::int64_t 
   return first_number + (position - first) - dead.count_between(first, position);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -8,7 +8,7 @@
 
 #include "format/deletes/positions.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// Where the rows of a bin-pack went. Its outputs, end to end, hold the live rows of stretches of its inputs,
 /// so a row's number there follows from its old position and from the dead rows before it.
@@ -41,4 +41,4 @@ class RowOrder {
   std::int64_t rows_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -1,25 +1,25 @@
 // Each unit of work becomes row groups in a scratch file, or stays where it is; the outputs are their chunks.
 
 #include <algorithm>
+#include <cassert>
 
 #include "base/cancellation.h"
 #include "format/metadata_columns.h"
-#include "plan/planners/compact.h"
 #include "maintain/compact/rewrite/rewrite.h"
+#include "plan/planners/compact.h"
 #include "rows/copy/parquet_assembler.h"
 #include "rows/gatherer.h"
 #include "rows/read/unmapped.h"
 #include "rows/scratch_file.h"
 #include "rows/write/encode/parquet_writer.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// A row group of an input, or a whole input.
 struct Piece {
   std::size_t input = 0;
-  FilePart part;
+  rows::FilePart part;
   std::int64_t bytes = 0;
   /// Positions. The end is negative for a file whose entry has no count.
   std::int64_t first = 0;
@@ -34,18 +34,18 @@ struct Unit {
 
 struct Encoded {
   /// All the columns; or, for a copy, only its lineage, and null if the table has none.
-  std::shared_ptr<ScratchFile> file;
+  std::shared_ptr<rows::ScratchFile> file;
   ContentFile statistics;
-  RowDigest digest;
+  rows::RowDigest digest;
   /// Numbered within the unit.
   std::vector<SampledRow> waypoints;
   /// For a copy: its input, whose chunks are on their way.
-  std::optional<ParquetSource> source;
+  std::optional<rows::ParquetSource> source;
 };
 
 class Splicer {
  public:
-  Splicer(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files)
+  Splicer(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files)
       : inputs_(inputs),
         settings_(settings),
         layout_(settings.layout),
@@ -61,11 +61,11 @@ class Splicer {
     std::vector<Unit> units;
     std::vector<Piece> to_decode;
     std::int64_t input_bytes = 0;
-    std::vector<SizedFile> large;
-    for (const ScanTask& task : inputs_.tasks) {
+    std::vector<io::SizedFile> large;
+    for (const table::ScanTask& task : inputs_.tasks) {
       if (!is_taken_whole(task.data.file)) large.push_back({task.data.file.path, task.data.file.size_bytes});
     }
-    const ReadAhead footers = store().read_ahead(std::move(large));
+    const io::ReadAhead footers = store().read_ahead(std::move(large));
     for (std::size_t i = 0; i < inputs_.tasks.size(); ++i) {
       const ContentFile& file = inputs_.tasks[i].data.file;
       input_bytes += file.size_bytes;
@@ -75,7 +75,7 @@ class Splicer {
     if (std::ranges::any_of(to_decode, is_too_large)) return std::nullopt;
     units.append_range(pack(to_decode));
     result_.order = order_of(units);
-    forecast_files_ = expected_output_files(input_bytes, settings_.thresholds.target_file_bytes);
+    forecast_files_ = plan::expected_output_files(input_bytes, settings_.thresholds.target_file_bytes);
     settings_.workers.map_in_order(
         units.size(), [&](std::size_t i) { return prepare(units[i]); },
         [&](std::size_t i, const Encoded& encoded) {
@@ -86,10 +86,10 @@ class Splicer {
   }
 
  private:
-  const PlacedFile& data_of(const Piece& piece) const { return inputs_.tasks[piece.input].data; }
+  const table::PlacedFile& data_of(const Piece& piece) const { return inputs_.tasks[piece.input].data; }
   const PartitionSpec& spec() const { return settings_.spec_for(first_); }
 
-  const Store& store() const { return *settings_.table.store; }
+  const io::Store& store() const { return *settings_.table.store; }
   std::int64_t copy_bytes() const { return settings_.options.copy_bytes.value_or(INT64_MAX); }
   /// Writers go by an estimate, and so end a row group a little late.
   std::int64_t max_copied_bytes() const {
@@ -106,13 +106,13 @@ class Splicer {
     const ContentFile& file = inputs_.tasks[input].data.file;
     if (is_taken_whole(file))
       return to_decode.push_back({.input = input, .bytes = file.size_bytes, .end = file.record_count});
-    const ParquetSource source(store().open_sized(file.path, file.size_bytes));
+    const rows::ParquetSource source(store().open_sized(file.path, file.size_bytes));
     inputs_.note_opened(file, source.input().size());
     const auto columns = source.columns_for(layout_, own_columns_);
     // A copy leaves the other columns behind without reading them.
     if (columns && source.columns() > own_columns_) {
-      if (const auto unmapped = read_unmapped_columns(settings_.table, file); !unmapped.empty())
-        throw unmapped_error(file.path, unmapped);
+      if (const auto unmapped = rows::read_unmapped_columns(settings_.table, file); !unmapped.empty())
+        throw rows::unmapped_error(file.path, unmapped);
     }
     const int groups = source.row_groups();
     std::int64_t position = 0;
@@ -177,30 +177,29 @@ class Splicer {
   Encoded encode(const Unit& unit) const {
     const bool is_copied = !unit.copied_columns.empty();
     const Schema schema = is_copied ? Schema{.fields = lineage_columns()} : settings_.schema();
-    ParquetSettings parquet = layout_.settings;
+    rows::ParquetSettings parquet = layout_.settings;
     // The unit is the row group, unless its rows turn out far larger than they were.
     parquet.row_group_bytes = is_copied ? INT32_MAX : std::max(unit_bytes_ + (unit_bytes_ / 2), mib);
     if (std::ranges::any_of(unit.pieces,
                             [&](const Piece& piece) { return piece.bytes > max_copied_bytes(); }))
       parquet.row_group_bytes = std::min(parquet.row_group_bytes, layout_.settings.row_group_bytes);
-    fit_to_memory(parquet, schema, settings_.memory_bytes / 3);
+    rows::fit_to_memory(parquet, schema, settings_.memory_bytes / 3);
     for (const Field& column : lineage_columns())
       parquet.columns_by_field_id[column.id].has_dictionary = column.id != row_id_field_id;
-    Encoded encoded{.file = std::make_shared<ScratchFile>()};
-    ParquetWriter writer(output_to(encoded.file), schema, parquet);
-    const Selection selection(schema, schema.fields);
-    Gatherer gatherer(
-        [&](const Batch& rows) { writer.write(rows); });
-    std::vector<SizedFile> files;
+    Encoded encoded{.file = std::make_shared<rows::ScratchFile>()};
+    rows::ParquetWriter writer(rows::output_to(encoded.file), schema, parquet);
+    const rows::Selection selection(schema, schema.fields);
+    rows::Gatherer gatherer([&](const rows::Batch& rows) { writer.write(rows); });
+    std::vector<io::SizedFile> files;
     for (const Piece& piece : unit.pieces)
       files.push_back({data_of(piece).file.path, data_of(piece).file.size_bytes});
-    const ReadAhead ahead = store().read_ahead(std::move(files));
+    const io::ReadAhead ahead = store().read_ahead(std::move(files));
     for (const Piece& piece : unit.pieces) {
-      FileScan scan(settings_.table, data_of(piece), selection, inputs_.dead[piece.input], piece.part);
+      rows::FileScan scan(settings_.table, data_of(piece), selection, inputs_.dead[piece.input], piece.part);
       inputs_.note_opened(data_of(piece).file, scan.size_bytes());
       scan.refuse_unmapped_columns(settings_.table.metadata);
       while (const auto batch = scan.next()) {
-        encoded.digest += digest_rows(schema.fields, *batch);
+        encoded.digest += rows::digest_rows(schema.fields, *batch);
         encoded.waypoints.push_back({piece.input, scan.last_position(), encoded.digest.rows - 1});
         gatherer.add(*batch);
       }
@@ -218,10 +217,10 @@ class Splicer {
     rows_ += encoded.digest.rows;
     assert(encoded.waypoints.empty() || encoded.waypoints.back().number == encoded.digest.rows - 1);
     if (encoded.statistics.record_count == 0) return;
-    const ParquetSource source(encoded.file);
+    const rows::ParquetSource source(encoded.file);
     make_room(encoded.file->size());
     for (int group = 0; group < source.row_groups(); ++group) {
-      std::vector<ChunkSource> chunks;
+      std::vector<rows::ChunkSource> chunks;
       for (int column = 0; column < source.columns(); ++column) chunks.push_back({&source, group, column});
       in_file("new file", location_, [&] { assembler_->add_row_group(chunks); });
       ++row_groups_;
@@ -234,15 +233,15 @@ class Splicer {
     const ContentFile& file = data_of(piece).file;
     make_room(piece.bytes);
     with_context("copying from " + file.path, [&] {
-      const ParquetSource& source = *lineage.source;
+      const rows::ParquetSource& source = *lineage.source;
       const int group = piece.part.index;
       if (piece.bytes > settings_.memory_bytes / 32) source.will_read(group, unit.copied_columns);
-      std::vector<ChunkSource> chunks;
+      std::vector<rows::ChunkSource> chunks;
       for (const int column : unit.copied_columns) chunks.push_back({&source, group, column});
       ContentFile statistics = source.statistics(group, unit.copied_columns, layout_, file);
-      const auto added = lineage.file ? std::optional(ParquetSource(lineage.file)) : std::nullopt;
+      const auto added = lineage.file ? std::optional(rows::ParquetSource(lineage.file)) : std::nullopt;
       if (added) {
-        chunks.append_range(std::array<ChunkSource, 2>{{{&*added, 0, 0}, {&*added, 0, 1}}});
+        chunks.append_range(std::array<rows::ChunkSource, 2>{{{&*added, 0, 0}, {&*added, 0, 1}}});
         add_columns(statistics.details, lineage.statistics.details);
       }
       std::vector<Hash128> hashes = assembler_->add_row_group(chunks);
@@ -282,7 +281,7 @@ class Splicer {
 
   void close() {
     if (!assembler_) return;
-    ContentFile file = merge_statistics(std::exchange(parts_, {}), settings_.schema());
+    ContentFile file = rows::merge_statistics(std::exchange(parts_, {}), settings_.schema());
     file.details.split_offsets = in_file("new file", location_, [&] { return assembler_->finish(); });
     file.path = location_;
     file.format = "PARQUET";
@@ -296,16 +295,16 @@ class Splicer {
 
   const RewriteInputs& inputs_;
   const RewriteSettings& settings_;
-  const ParquetLayout& layout_;
-  const PlacedFile& first_;
-  NewFiles& files_;
+  const rows::ParquetLayout& layout_;
+  const table::PlacedFile& first_;
+  table::NewFiles& files_;
   std::int64_t limit_bytes_;
   std::int64_t unit_bytes_;
   int own_columns_;
   std::int64_t forecast_files_ = 1;
 
   // The output under way.
-  std::optional<ParquetAssembler> assembler_;
+  std::optional<rows::ParquetAssembler> assembler_;
   std::string location_;
   std::vector<ContentFile> parts_;
   std::map<int, CopiedGroup> copied_;
@@ -319,15 +318,16 @@ class Splicer {
 }  // namespace
 
 std::optional<Rewritten> splice_files(const RewriteInputs& inputs, const RewriteSettings& settings,
-                                      NewFiles& files) {
+                                      table::NewFiles& files) {
   return Splicer(inputs, settings, files).run();
 }
 
-std::int64_t output_limit_bytes(const RewriteInputs& inputs, const Thresholds& thresholds) {
+std::int64_t output_limit_bytes(const RewriteInputs& inputs, const policy::Thresholds& thresholds) {
   std::int64_t bytes = 0;
-  for (const ScanTask& task : inputs.tasks) bytes += task.data.file.size_bytes;
-  const std::int64_t share = divide_up(bytes, expected_output_files(bytes, thresholds.target_file_bytes));
+  for (const table::ScanTask& task : inputs.tasks) bytes += task.data.file.size_bytes;
+  const std::int64_t share =
+      divide_up(bytes, plan::expected_output_files(bytes, thresholds.target_file_bytes));
   return std::clamp(share, thresholds.target_file_bytes, thresholds.max_file_bytes());
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

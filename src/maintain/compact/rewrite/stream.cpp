@@ -2,8 +2,8 @@
 
 #include "base/ordered_stream.h"
 #include "format/metadata_columns.h"
-#include "plan/planners/landing.h"
 #include "maintain/compact/rewrite/rewrite.h"
+#include "plan/planners/landing.h"
 #include "rows/audit.h"
 #include "rows/gatherer.h"
 #include "rows/sort/sort_keys.h"
@@ -12,24 +12,24 @@
 #include "rows/write/data_writer.h"
 #include "rows/write/encode/variant_shredding.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Reads the columns once beforehand, for their ranges.
-std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteSettings& settings) {
-  std::vector<ZColumn> columns;
+std::vector<rows::ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteSettings& settings) {
+  std::vector<rows::ZColumn> columns;
   std::vector<Field> fields;
   for (const SortField& field : settings.order.fields) {
     columns.push_back({.field_id = field.source_ids.at(0)});
     fields.push_back(path_to_field(settings.schema().fields, columns.back().field_id).value());
   }
-  const Selection selection(settings.schema(), fields);
-  const ReadAhead ahead = read_ahead(settings.table, inputs.tasks);
+  const rows::Selection selection(settings.schema(), fields);
+  const io::ReadAhead ahead = table::read_ahead(settings.table, inputs.tasks);
   for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
-    FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
+    rows::FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
     while (const auto batch = scan.next()) {
-      for (ZColumn& column : columns) {
-        const Extent extent = extent_of(*field_values(fields, *batch, column.field_id));
+      for (rows::ZColumn& column : columns) {
+        const rows::Extent extent = rows::extent_of(*rows::field_values(fields, *batch, column.field_id));
         if (is_null(extent.least)) continue;
         if (is_null(column.least) || std::is_lt(compare(extent.least, column.least)))
           column.least = extent.least;
@@ -42,13 +42,13 @@ std::vector<ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteS
 
 /// Whether the partition values alone show that every row goes to the same partition of `spec`.
 bool lands_together(const RewriteInputs& inputs, const TableMetadata& metadata, const PartitionSpec& spec) {
-  const auto landing = [&](const ScanTask& task) -> std::optional<PartitionKey> {
+  const auto landing = [&](const table::ScanTask& task) -> std::optional<PartitionKey> {
     if (task.data.spec_id == spec.id) return task.data.file.partition;
-    return landing_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition, spec);
+    return plan::landing_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition, spec);
   };
   const auto first = landing(inputs.tasks.front());
-  return first &&
-         std::ranges::all_of(inputs.tasks, [&](const ScanTask& task) { return landing(task) == first; });
+  return first && std::ranges::all_of(inputs.tasks,
+                                      [&](const table::ScanTask& task) { return landing(task) == first; });
 }
 
 /// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little
@@ -64,13 +64,13 @@ SortOrder partition_order(const RewriteInputs& inputs, const TableMetadata& meta
   return order;
 }
 
-KeyMaker key_maker(SortOrder order, const RewriteInputs& inputs, const RewriteSettings& settings) {
-  if (settings.options.strategy == Strategy::zorder) {
-    const KeyMaker keys = zorder_keys(measure_columns(inputs, settings), settings.schema());
-    return order.fields.empty() ? keys : chained_keys(sort_keys(order, settings.schema()), keys);
+rows::KeyMaker key_maker(SortOrder order, const RewriteInputs& inputs, const RewriteSettings& settings) {
+  if (settings.options.strategy == policy::Strategy::zorder) {
+    const rows::KeyMaker keys = rows::zorder_keys(measure_columns(inputs, settings), settings.schema());
+    return order.fields.empty() ? keys : rows::chained_keys(rows::sort_keys(order, settings.schema()), keys);
   }
   order.fields.append_range(settings.order.fields);
-  return order.fields.empty() ? KeyMaker() : sort_keys(order, settings.schema());
+  return order.fields.empty() ? rows::KeyMaker() : rows::sort_keys(order, settings.schema());
 }
 
 /// Unsorted rows follow one another through the files of a partition.
@@ -89,30 +89,29 @@ std::optional<RowOrder> order_of(const RewriteInputs& inputs, const std::vector<
 struct Decoded {
   std::size_t input = 0;
   std::int64_t last_position = 0;
-  Batch batch;
-  RowDigest digest;
-  ArrayPtr keys;
+  rows::Batch batch;
+  rows::RowDigest digest;
+  rows::ArrayPtr keys;
 };
 
 }  // namespace
 
-Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, NewFiles& files) {
+Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files) {
   const Schema& schema = settings.schema();
   const PartitionSpec& spec = settings.spec_for(inputs.tasks.front().data);
   const SortOrder by_partition = partition_order(inputs, settings.table.metadata, spec);
-  const KeyMaker keys_of = key_maker(by_partition, inputs, settings);
+  const rows::KeyMaker keys_of = key_maker(by_partition, inputs, settings);
   // Rows never compress exactly as they did, and a little slack saves a tiny last file.
   const std::int64_t limit = output_limit_bytes(inputs, settings.thresholds);
-  DataWriter writer(settings.table, files, schema,
-                    {.spec_id = spec.id,
-                     .target_file_bytes = limit + (limit / 20),
-                     .memory_bytes = settings.memory_bytes / 3,
-                     .is_clustered = !by_partition.fields.empty(),
-                     .traits = inputs.traits});
-  Gatherer gatherer(
-      [&](const Batch& rows) { writer.write(rows); });
-  const auto write = [&](const Batch& batch) { gatherer.add(batch); };
-  Sorter sorter(settings.memory_bytes / 3 * 2);
+  rows::DataWriter writer(settings.table, files, schema,
+                          {.spec_id = spec.id,
+                           .target_file_bytes = limit + (limit / 20),
+                           .memory_bytes = settings.memory_bytes / 3,
+                           .is_clustered = !by_partition.fields.empty(),
+                           .traits = inputs.traits});
+  rows::Gatherer gatherer([&](const rows::Batch& rows) { writer.write(rows); });
+  const auto write = [&](const rows::Batch& batch) { gatherer.add(batch); };
+  rows::Sorter sorter(settings.memory_bytes / 3 * 2);
   Rewritten result;
 
   OrderedStream<Decoded> stream(settings.memory_bytes / 8, [&](Decoded rows) {
@@ -121,17 +120,18 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
     keys_of ? sorter.add(std::move(rows.batch), std::move(rows.keys)) : write(rows.batch);
     return true;
   });
-  const Selection selection(schema, schema.fields);
-  const ReadAhead ahead = read_ahead(settings.table, inputs.tasks);
+  const rows::Selection selection(schema, schema.fields);
+  const io::ReadAhead ahead = table::read_ahead(settings.table, inputs.tasks);
   stream.run(settings.workers, inputs.tasks.size(), [&](std::size_t i, const auto& emit) {
-    FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
+    rows::FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
     inputs.note_opened(inputs.tasks[i].data.file, scan.size_bytes());
     scan.refuse_unmapped_columns(settings.table.metadata);
     while (auto batch = scan.next()) {
-      if (!inputs.traits.variants.empty()) batch = with_canonical_variants(schema.fields, *std::move(batch));
-      if (!emit({i, scan.last_position(), *batch, digest_rows(schema.fields, *batch),
+      if (!inputs.traits.variants.empty())
+        batch = rows::with_canonical_variants(schema.fields, *std::move(batch));
+      if (!emit({i, scan.last_position(), *batch, rows::digest_rows(schema.fields, *batch),
                  keys_of ? keys_of(*batch) : nullptr},
-                memory_bytes(*batch)))
+                rows::memory_bytes(*batch)))
         return;
     }
     scan.refuse_miscount();
@@ -139,7 +139,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   sorter.finish(write);
   gatherer.flush();
 
-  for (PlacedFile& placed : writer.finish()) {
+  for (table::PlacedFile& placed : writer.finish()) {
     placed.file.sort_order_id = settings.order.id;
     result.files.push_back({std::move(placed)});
   }
@@ -147,4 +147,4 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   return result;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

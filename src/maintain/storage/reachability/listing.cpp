@@ -12,22 +12,22 @@
 #include "table/folders.h"
 #include "table/quarantine/records.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 constexpr std::array<std::string_view, 5> iceberg_endings = {".parquet", ".orc", ".avro", ".puffin",
                                                              ".stats"};
 
-std::vector<ObjectInfo> list_quickly(const Store& store, const std::string& folder) {
+std::vector<io::ObjectInfo> list_quickly(const io::Store& store, const std::string& folder) {
   auto objects = store.list_names(folder);
   if (!objects) return store.list_deep(folder);
-  for (ObjectInfo& object : *objects) object.size_bytes = not_looked_at;
+  for (io::ObjectInfo& object : *objects) object.size_bytes = not_looked_at;
   return *std::move(objects);
 }
 
 /// Whether cleaners pass over it, or over a folder on the way to it.
-bool is_hidden(const TableMetadata& table, const ObjectInfo& object) {
-  if (!object.name.empty() && !is_hidden_name(object.name) && !object.name.contains('/')) return false;
+bool is_hidden(const TableMetadata& table, const io::ObjectInfo& object) {
+  if (!object.name.empty() && !table::is_hidden_name(object.name) && !object.name.contains('/')) return false;
   const std::vector<std::string> parts = split(object.name, '/');
   return std::ranges::any_of(parts, [&](const std::string& part) {
     const auto names_it = [&](const PartitionField& field) { return part.starts_with(field.name + "="); };
@@ -36,56 +36,59 @@ bool is_hidden(const TableMetadata& table, const ObjectInfo& object) {
     };
     const bool is_folder = object.is_folder || &part != &parts.back();
     // Nothing else would ever remove what a killed run was writing.
-    if (!is_folder && is_temporary_name(part)) return false;
+    if (!is_folder && io::is_temporary_name(part)) return false;
     return part.empty() ||
-           (is_hidden_name(part) && !(is_folder && std::ranges::any_of(table.specs, has_field)));
+           (table::is_hidden_name(part) && !(is_folder && std::ranges::any_of(table.specs, has_field)));
   });
 }
 
 bool is_in_any(std::string_view location, const auto& folders) {
   return std::ranges::any_of(
-      folders, [&](const std::string& folder) { return strip_folder(location, folder).has_value(); });
+      folders, [&](const std::string& folder) { return io::strip_folder(location, folder).has_value(); });
 }
 
 }  // namespace
 
-TableListing::TableListing(const Table& table, Workers& workers)
-    : content_folders_(content_folders(table.metadata)) {
+TableListing::TableListing(const table::Table& table, Workers& workers)
+    : content_folders_(catalog::content_folders(table.metadata)) {
   for (std::vector<std::string> folders = {table.metadata.location}; !folders.empty();) {
     std::vector<std::string> below;
     const auto list = [&](std::size_t i) {
       check_cancelled();
       return in_file("folder", folders[i], [&] { return list_quickly(*table.store, folders[i]); });
     };
-    const auto take = [&](std::size_t i, const std::vector<ObjectInfo>& objects) {
-      for (const ObjectInfo& object : objects) {
-        if (take_in(table.metadata, folders[i], object)) below.push_back(child_of(folders[i], object.name));
+    const auto take = [&](std::size_t i, const std::vector<io::ObjectInfo>& objects) {
+      for (const io::ObjectInfo& object : objects) {
+        if (take_in(table.metadata, folders[i], object))
+          below.push_back(io::child_of(folders[i], object.name));
       }
     };
-    request_workers(table, workers).map_in_order(folders.size(), list, take);
+    table::request_workers(table, workers).map_in_order(folders.size(), list, take);
     folders = std::move(below);
   }
 }
 
-bool TableListing::take_in(const TableMetadata& table, const std::string& folder, const ObjectInfo& object) {
-  const std::string location = child_of(folder, object.name);
+bool TableListing::take_in(const TableMetadata& table, const std::string& folder,
+                           const io::ObjectInfo& object) {
+  const std::string location = io::child_of(folder, object.name);
   if (!is_hidden(table, object)) {
     if (!object.is_link && !object.is_folder) files_.add({location, object.size_bytes, object.modified_ms});
     return !object.is_link && object.is_folder;
   }
-  for (std::string_view part = location; part.size() > folder.size(); part = parent_of(part)) {
+  for (std::string_view part = location; part.size() > folder.size(); part = io::parent_of(part)) {
     // One at the location itself is the table's own past, which its owner has dismissed.
-    if (format_of_log(base_name(part)) && strip_folder(parent_of(part), table.location) != "")
-      other_formats_.emplace(parent_of(part));
+    if (catalog::format_of_log(io::base_name(part)) &&
+        io::strip_folder(io::parent_of(part), table.location) != "")
+      other_formats_.emplace(io::parent_of(part));
   }
   return false;
 }
 
 bool TableListing::is_icebergs(std::string_view location) const {
-  const std::string_view name = base_name(location);
+  const std::string_view name = io::base_name(location);
   const bool has_ending =
       std::ranges::any_of(iceberg_endings, [&](std::string_view ending) { return name.ends_with(ending); });
-  return (has_ending || is_metadata_name(name) || is_temporary_name(name)) &&
+  return (has_ending || catalog::is_metadata_name(name) || io::is_temporary_name(name)) &&
          is_in_any(location, content_folders_);
 }
 
@@ -93,4 +96,4 @@ bool TableListing::is_in_other_format(std::string_view location) const {
   return is_in_any(location, other_formats_);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

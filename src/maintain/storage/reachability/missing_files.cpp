@@ -7,16 +7,17 @@
 #include "io/location.h"
 #include "maintain/storage/requests.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// A listing costs as much as a dozen HEADs.
 constexpr std::size_t min_files_to_list = 12;
 
-std::map<std::string, ObjectInfo, std::less<>> list_by_name(const Store& store, std::string_view folder) {
-  std::map<std::string, ObjectInfo, std::less<>> listed;
+std::map<std::string, io::ObjectInfo, std::less<>> list_by_name(const io::Store& store,
+                                                                std::string_view folder) {
+  std::map<std::string, io::ObjectInfo, std::less<>> listed;
   try {
-    for (const ObjectInfo& object : in_file("folder", folder, [&] { return store.list(folder); }))
+    for (const io::ObjectInfo& object : in_file("folder", folder, [&] { return store.list(folder); }))
       listed.emplace(object.name, object);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::denied) throw;
@@ -26,21 +27,22 @@ std::map<std::string, ObjectInfo, std::less<>> list_by_name(const Store& store, 
 
 }  // namespace
 
-std::vector<std::optional<ObjectInfo>> look_up(const Table& table, std::span<const std::string> locations) {
-  const Store& store = *table.store;
+std::vector<std::optional<io::ObjectInfo>> look_up(const table::Table& table,
+                                                   std::span<const std::string> locations) {
+  const io::Store& store = *table.store;
   std::map<std::string_view, std::vector<std::size_t>> by_folder;
-  for (std::size_t i = 0; i < locations.size(); ++i) by_folder[parent_of(locations[i])].push_back(i);
+  for (std::size_t i = 0; i < locations.size(); ++i) by_folder[io::parent_of(locations[i])].push_back(i);
   std::erase_if(by_folder, [&](const auto& folder) {
     return folder.second.size() < min_files_to_list || !store.is_remote(folder.first);
   });
   const std::vector<std::string_view> folders(std::from_range, std::views::keys(by_folder));
-  std::vector<std::optional<ObjectInfo>> objects(locations.size());
+  std::vector<std::optional<io::ObjectInfo>> objects(locations.size());
   map_requests(
       store, table.metadata.location, folders.size(),
       [&](std::size_t i) { return list_by_name(store, folders[i]); },
       [&](std::size_t i, const auto& listed) {
         for (const std::size_t place : by_folder.at(folders[i])) {
-          if (const auto found = listed.find(base_name(locations[place])); found != listed.end())
+          if (const auto found = listed.find(io::base_name(locations[place])); found != listed.end())
             objects[place] = found->second;
         }
       });
@@ -54,13 +56,13 @@ std::vector<std::optional<ObjectInfo>> look_up(const Table& table, std::span<con
         check_cancelled();
         return in_file("file", locations[unlisted[i]], [&] { return store.stat(locations[unlisted[i]]); });
       },
-      [&](std::size_t i, std::optional<ObjectInfo> object) { objects[unlisted[i]] = std::move(object); });
+      [&](std::size_t i, std::optional<io::ObjectInfo> object) { objects[unlisted[i]] = std::move(object); });
   return objects;
 }
 
-std::vector<std::string> missing_objects(const Table& table, std::span<const SizedFile> files) {
+std::vector<std::string> missing_objects(const table::Table& table, std::span<const io::SizedFile> files) {
   std::vector<std::string> locations;
-  for (const SizedFile& file : files) {
+  for (const io::SizedFile& file : files) {
     if (table.store->is_remote(file.location)) locations.push_back(file.location);
   }
   std::vector<std::string> missing;
@@ -71,4 +73,4 @@ std::vector<std::string> missing_objects(const Table& table, std::span<const Siz
   return missing;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

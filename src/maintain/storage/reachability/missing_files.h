@@ -6,13 +6,15 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// Each of `locations` as it is stored now, or nothing if it is not there. On an object store it costs a
 /// listing for each folder, or a HEAD for each file where a folder holds few of them.
-std::vector<std::optional<ObjectInfo>> look_up(const Table& table, std::span<const std::string> locations);
+std::vector<std::optional<io::ObjectInfo>> look_up(const table::Table& table,
+                                                   std::span<const std::string> locations);
 
-/// Those of `files` that belong in an object store and are not there. `ReachableFiles::lost` looks only on local disk.
-std::vector<std::string> missing_objects(const Table& table, std::span<const SizedFile> files);
+/// Those of `files` that belong in an object store and are not there. `ReachableFiles::lost` looks only on
+/// local disk.
+std::vector<std::string> missing_objects(const table::Table& table, std::span<const io::SizedFile> files);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

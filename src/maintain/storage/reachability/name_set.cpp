@@ -6,11 +6,11 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 constexpr std::size_t block_hashes = 256;
-using Block = std::array<PathHash, block_hashes>;
+using Block = std::array<analysis::PathHash, block_hashes>;
 
 }  // namespace
 
@@ -20,16 +20,16 @@ NameSet::NameSet(std::int64_t memory_bytes)
 
 bool NameSet::insert(std::string_view name) {
   if (held_.size() == max_held_) spill();
-  const PathHash hash = hash_path(name);
+  const analysis::PathHash hash = analysis::hash_path(name);
   return !has_spilled(hash) && held_.insert(hash);
 }
 
 bool NameSet::contains(std::string_view name) const {
-  const PathHash hash = hash_path(name);
+  const analysis::PathHash hash = analysis::hash_path(name);
   return held_.contains(hash) || has_spilled(hash);
 }
 
-bool NameSet::has_spilled(PathHash hash) const {
+bool NameSet::has_spilled(analysis::PathHash hash) const {
   return std::ranges::any_of(runs_, [&](const Run& run) {
     const auto after = std::ranges::upper_bound(run.firsts, hash);
     if (after == run.firsts.begin()) return false;
@@ -43,12 +43,12 @@ bool NameSet::has_spilled(PathHash hash) const {
 
 /// `max_held_` is a whole number of blocks.
 void NameSet::spill() {
-  std::vector<PathHash> hashes = std::exchange(held_, {}).to_vector();
+  std::vector<analysis::PathHash> hashes = std::exchange(held_, {}).to_vector();
   std::ranges::sort(hashes);
   Run run{.offset = file_.size()};
   for (std::size_t i = 0; i < hashes.size(); i += block_hashes) run.firsts.push_back(hashes[i]);
-  file_.append({reinterpret_cast<const char*>(hashes.data()), hashes.size() * sizeof(PathHash)});
+  file_.append({reinterpret_cast<const char*>(hashes.data()), hashes.size() * sizeof(analysis::PathHash)});
   runs_.push_back(std::move(run));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -6,7 +6,7 @@
 #include "analysis/path_set.h"
 #include "rows/scratch_file.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// Any number of names, within a budget: those that do not fit go to a scratch file, as sorted runs. Names
 /// are 64-bit hashes here, so it may claim one that it was not given, but never denies one that it was.
@@ -22,16 +22,16 @@ class NameSet {
   struct Run {
     std::int64_t offset = 0;
     /// The first hash of each block.
-    std::vector<PathHash> firsts;
+    std::vector<analysis::PathHash> firsts;
   };
 
-  bool has_spilled(PathHash hash) const;
+  bool has_spilled(analysis::PathHash hash) const;
   void spill();
 
   std::size_t max_held_;
-  PathSet held_;
+  analysis::PathSet held_;
   std::vector<Run> runs_;
-  ScratchFile file_;
+  rows::ScratchFile file_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

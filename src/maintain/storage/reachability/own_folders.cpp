@@ -6,22 +6,21 @@
 #include "io/location.h"
 #include "table/folders.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Writers name folders for a partition, or for a hash in binary or hex.
 bool is_writers_folder(std::string_view name) {
   constexpr std::size_t max_hash = 8;
   return name.contains('=') || name == "metadata" ||
-         (name.size() <= max_hash &&
-          name.find_first_not_of("0123456789abcdef") == std::string_view::npos);
+         (name.size() <= max_hash && name.find_first_not_of("0123456789abcdef") == std::string_view::npos);
 }
 
 }  // namespace
 
-OwnFolders::OwnFolders(const Table& table) : store_(table.store), names_(table.store) {
+OwnFolders::OwnFolders(const table::Table& table) : store_(table.store), names_(table.store) {
   roots_.push_back(store_->resolve(table.metadata.location));
-  for (const std::string& folder : configured_folders(table.metadata))
+  for (const std::string& folder : catalog::configured_folders(table.metadata))
     roots_.push_back(store_->resolve(folder));
   std::ranges::sort(roots_, std::greater(), &std::string::size);
 }
@@ -29,25 +28,26 @@ OwnFolders::OwnFolders(const Table& table) : store_(table.store), names_(table.s
 bool OwnFolders::hold(std::string_view location) {
   const std::string name = names_.of(location);
   const auto root = std::ranges::find_if(
-      roots_, [&](const std::string& own) { return strip_folder(name, own).has_value(); });
-  return root != roots_.end() && !is_in_inner_table(parent_of(name), *root);
+      roots_, [&](const std::string& own) { return io::strip_folder(name, own).has_value(); });
+  return root != roots_.end() && !is_in_inner_table(io::parent_of(name), *root);
 }
 
 bool OwnFolders::is_in_inner_table(std::string_view folder, const std::string& root) {
   // Some writers give each file a folder of a random name, and looking into them all would cost too much.
   constexpr std::size_t max_looks = 200;
-  for (; folder.size() > root.size(); folder = parent_of(folder)) {
-    if (is_writers_folder(base_name(folder))) continue;
+  for (; folder.size() > root.size(); folder = io::parent_of(folder)) {
+    if (is_writers_folder(io::base_name(folder))) continue;
     auto known = inner_tables_.find(std::string(folder));
     if (known == inner_tables_.end()) {
       if (inner_tables_.size() >= max_looks) continue;
-      known =
-          inner_tables_.emplace(folder, find_enclosing_table(*store_, folder, parent_of(folder)).has_value())
-              .first;
+      known = inner_tables_
+                  .emplace(folder,
+                           catalog::find_enclosing_table(*store_, folder, io::parent_of(folder)).has_value())
+                  .first;
     }
     if (known->second) return true;
   }
   return false;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

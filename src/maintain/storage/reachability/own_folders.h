@@ -6,23 +6,23 @@
 
 #include "maintain/storage/reachability/reachable_files.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 /// Where a table's own files are: under its location, or the folders that its properties name, but not within
 /// another table that lies there. A file elsewhere was imported, and may be another's.
 class OwnFolders {
  public:
-  explicit OwnFolders(const Table& table);
+  explicit OwnFolders(const table::Table& table);
   bool hold(std::string_view location);
 
  private:
   bool is_in_inner_table(std::string_view folder, const std::string& root);
 
-  std::shared_ptr<const Store> store_;
+  std::shared_ptr<const io::Store> store_;
   RealNames names_;
   /// Longest first.
   std::vector<std::string> roots_;
   std::unordered_map<std::string, bool> inner_tables_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -5,13 +5,13 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "format/table_properties.h"
 #include "io/location.h"
+#include "maintain/flink_manifests.h"
 #include "table/folders.h"
 #include "table/manifests.h"
-#include "format/table_properties.h"
-#include "maintain/flink_manifests.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// 00001-MILLISECONDS-UUID-N: the sink puts the time where other writers put a task's number. The layout
@@ -27,40 +27,41 @@ bool is_kafka_connect_name(std::string_view name) {
 
 }  // namespace
 
-PendingFiles::PendingFiles(const Table& table, const Thresholds& thresholds, std::int64_t now_ms)
+PendingFiles::PendingFiles(const table::Table& table, const policy::Thresholds& thresholds,
+                           std::int64_t now_ms)
     : table_(table), thresholds_(thresholds), now_ms_(now_ms), names_(table.store) {
   for (const SnapshotRef& ref : std::views::values(table.metadata.refs)) {
     if (ref.is_branch)
-      marks_.append_range(latest_marks(table.metadata, table.metadata.find_snapshot(ref.snapshot_id)));
+      marks_.append_range(table::latest_marks(table.metadata, table.metadata.find_snapshot(ref.snapshot_id)));
   }
   // The search lists only the location, and Flink's manifests may lie elsewhere.
-  const std::string usual = metadata_folder(table.metadata);
+  const std::string usual = catalog::metadata_folder(table.metadata);
   for (const std::string_view folder :
        {std::string_view(usual),
         table_property::flink_manifests_location.find(table.metadata.properties).value_or(usual)}) {
-    if (strip_folder(folder, table.metadata.location)) continue;
-    for (const ObjectInfo& file : in_file("folder", folder, [&] { return table.store->list(folder); }))
-      take_in(child_of(folder, file.name));
+    if (io::strip_folder(folder, table.metadata.location)) continue;
+    for (const io::ObjectInfo& file : in_file("folder", folder, [&] { return table.store->list(folder); }))
+      take_in(io::child_of(folder, file.name));
   }
 }
 
 bool PendingFiles::is_pending_manifest(std::string_view name) const {
   const auto manifest = parse_flink_name(name);
-  return manifest && std::ranges::none_of(marks_, [&](const WriterMark& mark) {
-           return mark.engine == StreamEngine::flink && mark.job == manifest->job &&
+  return manifest && std::ranges::none_of(marks_, [&](const table::WriterMark& mark) {
+           return mark.engine == table::StreamEngine::flink && mark.job == manifest->job &&
                   mark.operator_id == manifest->operator_id && manifest->checkpoint &&
-                  manifest->checkpoint <= flink_checkpoint(mark);
+                  manifest->checkpoint <= table::flink_checkpoint(mark);
          });
 }
 
 void PendingFiles::take_in(std::string_view location) {
-  if (thresholds_.keep_flink_checkpoint == 0 || !is_pending_manifest(base_name(location))) return;
+  if (thresholds_.keep_flink_checkpoint == 0 || !is_pending_manifest(io::base_name(location))) return;
   flink_files_.insert(names_.of(location));
   // No spec has this id, so the manifest's own header says how it is partitioned.
   const ManifestFile manifest{.path = std::string(location), .spec_id = -1};
   try {
-    for_each_stored_entry(
-        table_, manifest, spec_of(table_, manifest), Details::skip,
+    table::for_each_stored_entry(
+        table_, manifest, table::spec_of(table_, manifest), Details::skip,
         [&](const ManifestEntry& entry) { flink_files_.insert(names_.of(entry.file.path)); });
   } catch (const Error& error) {
     // The job has just committed it, or was killed while writing it, before any checkpoint could name it.
@@ -72,13 +73,15 @@ bool PendingFiles::has(std::string_view location, std::int64_t modified_ms) {
   if (thresholds_.forget_writers_ms > 0 && modified_ms < now_ms_ - thresholds_.forget_writers_ms)
     return false;
   if (!flink_files_.empty() && flink_files_.contains(names_.of(location))) return true;
-  if (!is_kafka_connect_name(base_name(location))) return false;
+  if (!is_kafka_connect_name(io::base_name(location))) return false;
   // Only its control topic names these. A commit that is well after a file has taken it or passed it over.
-  const auto is_connect = [](const WriterMark& mark) { return mark.engine == StreamEngine::kafka_connect; };
+  const auto is_connect = [](const table::WriterMark& mark) {
+    return mark.engine == table::StreamEngine::kafka_connect;
+  };
   auto connectors = marks_ | std::views::filter(is_connect);
-  return connectors.empty() || std::ranges::any_of(connectors, [&](const WriterMark& mark) {
+  return connectors.empty() || std::ranges::any_of(connectors, [&](const table::WriterMark& mark) {
            return mark.committed_ms < modified_ms + day_ms;
          });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -6,15 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "policy/thresholds.h"
 #include "maintain/storage/reachability/reachable_files.h"
+#include "policy/thresholds.h"
 #include "table/history/writer_marks.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 class PendingFiles {
  public:
-  PendingFiles(const Table& table, const Thresholds& thresholds, std::int64_t now_ms);
+  PendingFiles(const table::Table& table, const policy::Thresholds& thresholds, std::int64_t now_ms);
 
   /// Call it first for every unused file. Flink keeps a checkpoint's files in a manifest of its own until it
   /// has committed them, and this reads each such manifest whose checkpoint the table does not show.
@@ -25,13 +25,13 @@ class PendingFiles {
  private:
   bool is_pending_manifest(std::string_view name) const;
 
-  const Table& table_;
-  const Thresholds& thresholds_;
+  const table::Table& table_;
+  const policy::Thresholds& thresholds_;
   std::int64_t now_ms_;
   RealNames names_;
   /// Of every branch.
-  std::vector<WriterMark> marks_;
+  std::vector<table::WriterMark> marks_;
   std::set<std::string> flink_files_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

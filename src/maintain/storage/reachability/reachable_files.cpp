@@ -5,7 +5,7 @@
 #include "io/location.h"
 #include "table/manifests.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// "s3://bucket", or nothing for a local file.
@@ -22,20 +22,20 @@ std::string with_single_slashes(std::string_view real_name) {
   return std::string(authority_of(real_name)) + path;
 }
 
-std::vector<SizedFile> live_files(const Table& table, const ManifestFile& manifest) {
-  std::vector<SizedFile> files;
-  for_each_stored_entry(table, manifest, spec_of(table, manifest), Details::skip,
-                        [&](const ManifestEntry& entry) {
-                          if (entry.origin.is_live())
-                            files.push_back({entry.file.path, entry.file.size_bytes});
-                        });
+std::vector<io::SizedFile> live_files(const table::Table& table, const ManifestFile& manifest) {
+  std::vector<io::SizedFile> files;
+  table::for_each_stored_entry(table, manifest, table::spec_of(table, manifest), Details::skip,
+                               [&](const ManifestEntry& entry) {
+                                 if (entry.origin.is_live())
+                                   files.push_back({entry.file.path, entry.file.size_bytes});
+                               });
   return files;
 }
 
 }  // namespace
 
 std::string RealNames::of(std::string_view location) {
-  const std::string_view folder = parent_of(location);
+  const std::string_view folder = io::parent_of(location);
   auto known = folders_.find(std::string(folder));
   if (known == folders_.end()) {
     // Hashed prefixes give nearly every file a folder of its own.
@@ -45,18 +45,19 @@ std::string RealNames::of(std::string_view location) {
         in_file("folder", folder, [&] { return store_->resolve(folder.empty() ? "." : folder); });
     known = folders_.emplace(folder, std::move(real)).first;
   }
-  return child_of(known->second, base_name(location));
+  return io::child_of(known->second, io::base_name(location));
 }
 
 bool PlainFiles::has(const std::string& real_name) {
   constexpr std::int64_t worth_listing = 32;
   constexpr std::size_t max_folders = 200'000;
-  const std::string_view folder = parent_of(real_name);
+  const std::string_view folder = io::parent_of(real_name);
   if (questions_.size() == max_folders) questions_.clear();
-  if (++questions_[hash_path(folder)] == worth_listing) {
+  if (++questions_[analysis::hash_path(folder)] == worth_listing) {
     try {
-      for (const ObjectInfo& object : store_->list_names(folder).value_or(std::vector<ObjectInfo>{})) {
-        if (!object.is_link) listed_.insert(child_of(folder, object.name));
+      for (const io::ObjectInfo& object :
+           store_->list_names(folder).value_or(std::vector<io::ObjectInfo>{})) {
+        if (!object.is_link) listed_.insert(io::child_of(folder, object.name));
       }
     } catch (const Error&) {
       return false;  // A folder may let its files be read, and not be listed.
@@ -65,7 +66,7 @@ bool PlainFiles::has(const std::string& real_name) {
   return listed_.contains(real_name);
 }
 
-ReachableFiles::ReachableFiles(const Table& table, Resources resources, BeforeReading before_reading)
+ReachableFiles::ReachableFiles(const table::Table& table, Resources resources, BeforeReading before_reading)
     : store_(table.store),
       resources_(std::move(resources)),
       before_reading_(std::move(before_reading)),
@@ -75,8 +76,9 @@ ReachableFiles::ReachableFiles(const Table& table, Resources resources, BeforeRe
       files_(resources_.memory_bytes / 5),
       lost_last_names_(resources_.memory_bytes / 16) {}
 
-void ReachableFiles::walk(const Table& table, std::span<const Snapshot* const> snapshots,
-                 std::unordered_set<std::string>& read, const std::function<void(const SizedFile&)>& visit) {
+void ReachableFiles::walk(const table::Table& table, std::span<const Snapshot* const> snapshots,
+                          std::unordered_set<std::string>& read,
+                          const std::function<void(const io::SizedFile&)>& visit) {
   const auto prepare = [&](const std::string& location, std::int64_t size_bytes = -1) {
     if (before_reading_) before_reading_(location);
     visit({location, size_bytes});
@@ -90,9 +92,10 @@ void ReachableFiles::walk(const Table& table, std::span<const Snapshot* const> s
     unread.push_back(snapshot);
   }
   std::vector<ManifestFile> manifests;
-  request_workers(table, resources_.workers)
+  table::request_workers(table, resources_.workers)
       .map_in_order(
-          unread.size(), [&](std::size_t i) { return read_manifests(table, *unread[i], Summaries::skip); },
+          unread.size(),
+          [&](std::size_t i) { return table::read_manifests(table, *unread[i], Summaries::skip); },
           [&](std::size_t i, std::vector<ManifestFile> listed) {
             if (listed.empty() && unread[i]->summary_count("total-data-files") > 0)
               fail_invalid("the manifest list {} is empty, and its snapshot counts data files",
@@ -104,11 +107,11 @@ void ReachableFiles::walk(const Table& table, std::span<const Snapshot* const> s
             }
             resources_.events.progress("Reading manifest lists", i + 1, unread.size());
           });
-  const ReadAhead ahead = read_ahead(table, manifests);
+  const io::ReadAhead ahead = table::read_ahead(table, manifests);
   resources_.workers.map_in_order(
       manifests.size(), [&](std::size_t i) { return live_files(table, manifests[i]); },
-      [&](std::size_t i, const std::vector<SizedFile>& files) {
-        for (const SizedFile& file : files) visit(file);
+      [&](std::size_t i, const std::vector<io::SizedFile>& files) {
+        for (const io::SizedFile& file : files) visit(file);
         resources_.events.progress("Reading manifests", i + 1, manifests.size());
       });
 }
@@ -116,11 +119,11 @@ void ReachableFiles::walk(const Table& table, std::span<const Snapshot* const> s
 void ReachableFiles::include_file(const std::string& location) {
   const std::string name = names_.of(location);
   if (!files_.insert(name)) return;
-  if (!strip_folder(name, home_)) outside_.add({location});
+  if (!io::strip_folder(name, home_)) outside_.add({location});
   // Objects are not looked for, so the names that an engine may tidy this one into are spared too.
   if (!authority_of(name).empty()) {
     files_.insert(with_single_slashes(name));
-    if (name.contains('%')) files_.insert(url_unescape(name));
+    if (name.contains('%')) files_.insert(io::url_unescape(name));
   }
   // Looking costs little on local disk, where the file may also be a link to one that no manifest names.
   bool is_found = authority_of(name) == authority_of(home_);
@@ -131,14 +134,14 @@ void ReachableFiles::include_file(const std::string& location) {
   }
   if (is_found) return;
   lost_.add({location});
-  lost_last_names_.insert(base_name(location));
+  lost_last_names_.insert(io::base_name(location));
 }
 
-void ReachableFiles::include(const Table& table, std::span<const Snapshot* const> snapshots) {
-  walk(table, snapshots, read_, [&](const SizedFile& file) { include_file(file.location); });
+void ReachableFiles::include(const table::Table& table, std::span<const Snapshot* const> snapshots) {
+  walk(table, snapshots, read_, [&](const io::SizedFile& file) { include_file(file.location); });
 }
 
-void ReachableFiles::follow(const Table& table, const std::set<std::int64_t>& leaving) {
+void ReachableFiles::follow(const table::Table& table, const std::set<std::int64_t>& leaving) {
   const TableMetadata& metadata = table.metadata;
   std::vector<const Snapshot*> staying;
   for (const Snapshot& snapshot : metadata.snapshots) {
@@ -150,31 +153,33 @@ void ReachableFiles::follow(const Table& table, const std::set<std::int64_t>& le
       if (!leaving.contains(file.snapshot_id)) include_file(file.path);
     }
   }
-  metadata_names_ = {std::string(base_name(table.metadata_location)), "version-hint.text"};
-  for (const MetadataLogEntry& entry : metadata.metadata_log) metadata_names_.emplace(base_name(entry.file));
+  metadata_names_ = {std::string(io::base_name(table.metadata_location)), "version-hint.text"};
+  for (const MetadataLogEntry& entry : metadata.metadata_log)
+    metadata_names_.emplace(io::base_name(entry.file));
 }
 
 bool ReachableFiles::uses(std::string_view location) {
-  return metadata_names_.contains(base_name(location)) || files_.contains(names_.of(location));
+  return metadata_names_.contains(io::base_name(location)) || files_.contains(names_.of(location));
 }
 
 bool ReachableFiles::has_lost_namesake(std::string_view location) const {
-  return lost_last_names_.contains(base_name(location));
+  return lost_last_names_.contains(io::base_name(location));
 }
 
-void ReachableFiles::for_each_unused(const Table& table, std::span<const Snapshot* const> snapshots,
-                            const std::function<void(const SizedFile&)>& visit) {
+void ReachableFiles::for_each_unused(const table::Table& table, std::span<const Snapshot* const> snapshots,
+                                     const std::function<void(const io::SizedFile&)>& visit) {
   std::unordered_set<std::string> read = read_;
   NameSet seen(resources_.memory_bytes / 16);
-  walk(table, snapshots, read, [&](const SizedFile& file) {
+  walk(table, snapshots, read, [&](const io::SizedFile& file) {
     const std::string name = names_.of(file.location);
     if (!files_.contains(name) && seen.insert(name)) visit(file);
   });
 }
 
-std::vector<SizedFile> ReachableFiles::unused_of(const Table& table, std::span<const Snapshot* const> snapshots) {
-  std::vector<SizedFile> unused;
-  for_each_unused(table, snapshots, [&](const SizedFile& file) { unused.push_back(file); });
+std::vector<io::SizedFile> ReachableFiles::unused_of(const table::Table& table,
+                                                     std::span<const Snapshot* const> snapshots) {
+  std::vector<io::SizedFile> unused;
+  for_each_unused(table, snapshots, [&](const io::SizedFile& file) { unused.push_back(file); });
   return unused;
 }
 
@@ -184,8 +189,8 @@ std::size_t max_recorded_files(const Resources& resources) {
   return std::max<std::int64_t>(resources.memory_bytes / 2 / bytes_per_file, 1);
 }
 
-Table reload_same(const Table& table) {
-  Table current = reload(table);
+table::Table reload_same(const table::Table& table) {
+  table::Table current = table::reload(table);
   const bool is_replaced = table.metadata.uuid && table.metadata.uuid != current.metadata.uuid;
   if (is_replaced || table.metadata.location != current.metadata.location) {
     throw Error(ErrorKind::io, is_replaced ? "another table has taken its place" : "its location has changed",
@@ -194,4 +199,4 @@ Table reload_same(const Table& table) {
   return current;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

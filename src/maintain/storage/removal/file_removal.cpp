@@ -1,6 +1,7 @@
 #include "maintain/storage/removal/file_removal.h"
 
 #include <algorithm>
+#include <cassert>
 #include <expected>
 #include <ranges>
 
@@ -9,22 +10,21 @@
 #include "io/location.h"
 #include "maintain/storage/requests.h"
 #include "table/folders.h"
-#include <cassert>
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// S3 deletes no more in a request.
 constexpr std::ptrdiff_t files_per_batch = 1000;
 
-using FileBatch = std::span<const HeldFile>;
+using FileBatch = std::span<const table::HeldFile>;
 
 /// Path-based metadata files go first and one by one, and a failure stops those:
 /// their writers rely on old versions going oldest first.
-void take_in_batches(std::vector<HeldFile>& files, const RepairContext& context, Removal& removal,
+void take_in_batches(std::vector<table::HeldFile>& files, const RepairContext& context, Removal& removal,
                      const std::function<void(FileBatch)>& take) {
-  const auto others = std::ranges::stable_partition(files, [](const HeldFile& file) {
-    return path_version(base_name(file.original.location)).has_value();
+  const auto others = std::ranges::stable_partition(files, [](const table::HeldFile& file) {
+    return catalog::path_version(io::base_name(file.original.location)).has_value();
   });
   std::size_t done = 0;
   const auto take_batch = [&](FileBatch batch) {
@@ -36,7 +36,7 @@ void take_in_batches(std::vector<HeldFile>& files, const RepairContext& context,
   };
   try {
     const std::size_t failures = removal.failures.size();
-    for (const HeldFile& file : std::span(files.begin(), others.begin())) {
+    for (const table::HeldFile& file : std::span(files.begin(), others.begin())) {
       if (removal.failures.size() == failures) take_batch({&file, 1});
     }
     for (const auto batch : others | std::views::chunk(files_per_batch)) take_batch(batch);
@@ -50,16 +50,16 @@ void fail_file(Error error, const std::string& location, Removal& removal) {
   removal.failures.push_back(std::move(error));
 }
 
-void delete_batch(const Store& store, FileBatch batch, Removal& removal) {
+void delete_batch(const io::Store& store, FileBatch batch, Removal& removal) {
   std::vector<std::string> locations;
   std::vector<std::string> checksums;
-  for (const HeldFile& file : batch) {
+  for (const table::HeldFile& file : batch) {
     locations.push_back(file.held_at);
-    if (!store.is_remote(file.held_at)) checksums.push_back(checksum_location(file.held_at));
+    if (!store.is_remote(file.held_at)) checksums.push_back(table::checksum_location(file.held_at));
   }
   store.remove_all(checksums);  // One that stays is harmless.
   for (std::size_t i = 0; std::optional<Error>& failure : store.remove_all(locations)) {
-    const HeldFile& file = batch[i++];
+    const table::HeldFile& file = batch[i++];
     if (failure) {
       fail_file(*std::move(failure), file.held_at, removal);
     } else {
@@ -68,20 +68,20 @@ void delete_batch(const Store& store, FileBatch batch, Removal& removal) {
   }
 }
 
-void move_batch(const Table& table, FileBatch batch, const Lease& lease, Removal& removal) {
+void move_batch(const table::Table& table, FileBatch batch, const Lease& lease, Removal& removal) {
   // It never throws, since every file that has moved must still be counted.
   const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
     try {
       lease.check_time();
       // If the name is taken, a killed move left both copies. The original stays, to be found as an orphan.
       return !is_cancelled() && move_with_checksum(*table.store, batch[i].original.location,
-                                                     batch[i].held_at) == MoveOutcome::moved;
+                                                   batch[i].held_at) == io::MoveOutcome::moved;
     } catch (const Error& error) {
       return std::unexpected(error);
     }
   };
   const auto count = [&](std::size_t i, const std::expected<bool, Error>& outcome) {
-    const RecordedFile& file = batch[i].original;
+    const table::RecordedFile& file = batch[i].original;
     if (outcome.value_or(false)) removal.quarantined += {1, file.size_bytes};
     if (outcome) return;
     if (outcome.error().kind() != ErrorKind::archived)
@@ -96,16 +96,16 @@ void move_batch(const Table& table, FileBatch batch, const Lease& lease, Removal
 
 }  // namespace
 
-void delete_files(const Table& table, std::vector<HeldFile> files, const RepairContext& context,
+void delete_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                   Removal& removal) {
   take_in_batches(files, context, removal,
                   [&](FileBatch batch) { delete_batch(*table.store, batch, removal); });
 }
 
-void move_files(const Table& table, std::vector<HeldFile> files, const RepairContext& context,
+void move_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                 Removal& removal) {
   take_in_batches(files, context, removal,
                   [&](FileBatch batch) { move_batch(table, batch, *context.lease, removal); });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -9,13 +9,13 @@
 
 #include "maintain/storage/removal/quarantine.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct Removal {
-  Tally quarantined;
-  Tally deleted;
+  table::Tally quarantined;
+  table::Tally deleted;
   /// Out of quarantine, because the table uses them.
-  Tally restored;
+  table::Tally restored;
   std::vector<std::string> notes;
   /// One for each file that could not be moved or deleted, or for what stopped the work.
   std::vector<Error> failures;
@@ -24,11 +24,11 @@ struct Removal {
 // Both confirm the lease before each batch, and stop for a signal. They report failures, and throw none.
 
 /// Deletes the files where they are held, with their checksums.
-void delete_files(const Table& table, std::vector<HeldFile> files, const RepairContext& context,
+void delete_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                   Removal& removal);
 
 /// Moves the files from their original locations to where they are to be held.
-void move_files(const Table& table, std::vector<HeldFile> files, const RepairContext& context,
+void move_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                 Removal& removal);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

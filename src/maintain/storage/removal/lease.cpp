@@ -2,15 +2,15 @@
 
 #include <ctime>
 
+#include "base/backoff.h"
 #include "base/calendar.h"
 #include "base/cancellation.h"
+#include "base/json/stored.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "base/json/stored.h"
 #include "io/location.h"
-#include "base/backoff.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 constexpr StoredFormat lease_format{"icekeel-lease", 1};
@@ -27,9 +27,9 @@ Error lapse() {
 }
 
 /// Whether a lease other than `own` is in force. Those that have run out are removed.
-bool has_rival(const Store& store, const std::string& folder, std::string_view own) {
-  for (const ObjectInfo& object : store.list(folder)) {
-    const std::string location = child_of(folder, object.name);
+bool has_rival(const io::Store& store, const std::string& folder, std::string_view own) {
+  for (const io::ObjectInfo& object : store.list(folder)) {
+    const std::string location = io::child_of(folder, object.name);
     if (location == own || !parse_integer(object.name)) continue;
     try {
       if (number_at(parse_stored_json(store.read(location, kib), lease_format), "expires_ms") >
@@ -50,22 +50,23 @@ bool has_rival(const Store& store, const std::string& folder, std::string_view o
 
 // Not every store has a conditional write, but each lists what has been written. So each rival writes a file
 // of its own and then looks: of two, at least one sees the other and gives way.
-std::unique_ptr<Lease> Lease::try_take(const Table& table, std::int64_t length_ms) {
-  const Store& store = *table.store;
-  const std::string folder = child_of(table.metadata.location, "_icekeel/leases");
+std::unique_ptr<Lease> Lease::try_take(const table::Table& table, std::int64_t length_ms) {
+  const io::Store& store = *table.store;
+  const std::string folder = io::child_of(table.metadata.location, "_icekeel/leases");
   return in_file("lease", folder, [&]() -> std::unique_ptr<Lease> {
     if (has_rival(store, folder, {})) return nullptr;
     if (!store.is_remote(folder)) {
-      auto lock = FileLock::try_lock(child_of(store.resolve(table.metadata.location), ".icekeel.lock"));
+      auto lock =
+          io::FileLock::try_lock(io::child_of(store.resolve(table.metadata.location), ".icekeel.lock"));
       return lock ? std::make_unique<Lease>(std::move(lock)) : nullptr;
     }
-    const std::string own = child_of(folder, std::to_string(random_bits() >> 2));
+    const std::string own = io::child_of(folder, std::to_string(random_bits() >> 2));
     auto lease = std::make_unique<Lease>(table.store, own, length_ms);
     return has_rival(store, folder, own) ? nullptr : std::move(lease);
   });
 }
 
-std::unique_ptr<Lease> Lease::take(const Table& table, std::int64_t length_ms) {
+std::unique_ptr<Lease> Lease::take(const table::Table& table, std::int64_t length_ms) {
   const std::int64_t deadline_ms = uptime_ms() + length_ms + (length_ms / 5);
   // Rivals that gave way to each other must not wake together.
   const Backoff backoff{.first_ms = 20, .max_ms = (length_ms / 20) + 1, .jitter = 1};
@@ -76,7 +77,7 @@ std::unique_ptr<Lease> Lease::take(const Table& table, std::int64_t length_ms) {
   }
 }
 
-Lease::Lease(std::shared_ptr<const Store> store, std::string location, std::int64_t length_ms)
+Lease::Lease(std::shared_ptr<const io::Store> store, std::string location, std::int64_t length_ms)
     : store_(std::move(store)), location_(std::move(location)), length_ms_(length_ms) {
   write();
   renewer_ = std::jthread(std::bind_front(&Lease::keep_renewing, this));
@@ -127,4 +128,4 @@ void Lease::confirm() const {
   check_time();
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

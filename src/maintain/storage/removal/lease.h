@@ -9,7 +9,7 @@
 #include "io/file_lock.h"
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 constexpr std::int64_t default_lease_ms = 45 * second_ms;
 
@@ -19,13 +19,13 @@ constexpr std::int64_t default_lease_ms = 45 * second_ms;
 class Lease {
  public:
   /// Null if another holds it.
-  static std::unique_ptr<Lease> try_take(const Table& table, std::int64_t length_ms);
+  static std::unique_ptr<Lease> try_take(const table::Table& table, std::int64_t length_ms);
   /// Waits until a killed holder's would have lapsed. Null if another still holds it.
-  static std::unique_ptr<Lease> take(const Table& table, std::int64_t length_ms);
+  static std::unique_ptr<Lease> take(const table::Table& table, std::int64_t length_ms);
 
-  explicit Lease(std::unique_ptr<FileLock> lock) : lock_(std::move(lock)) {}
+  explicit Lease(std::unique_ptr<io::FileLock> lock) : lock_(std::move(lock)) {}
   /// Writes the file, and begins to renew it. Others may have written theirs.
-  Lease(std::shared_ptr<const Store> store, std::string location, std::int64_t length_ms);
+  Lease(std::shared_ptr<const io::Store> store, std::string location, std::int64_t length_ms);
   ~Lease();
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
@@ -41,8 +41,8 @@ class Lease {
   void write();
   void keep_renewing(const std::stop_token& stop);
 
-  std::unique_ptr<FileLock> lock_;
-  std::shared_ptr<const Store> store_;
+  std::unique_ptr<io::FileLock> lock_;
+  std::shared_ptr<const io::Store> store_;
   std::string location_;
   std::int64_t length_ms_ = 0;
   /// On a clock that runs on while the machine sleeps.
@@ -53,4 +53,4 @@ class Lease {
 /// Why a run that did not get the lease changed nothing.
 constexpr std::string_view lease_is_taken = "another run is cleaning the table, and holds its lease";
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -5,37 +5,37 @@
 #include <ranges>
 
 #include "base/cancellation.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "catalog/table_folder.h"
-#include "base/limits.h"
 #include "io/local_permissions.h"
 #include "io/location.h"
 #include "maintain/storage/requests.h"
 #include "table/folders.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Tells whoever finds a folder in a named place what it is.
-std::string label_location(const TableMetadata& table, const QuarantineRecord& record) {
-  return child_of(files_folder(table, record), "README.txt");
+std::string label_location(const TableMetadata& table, const table::QuarantineRecord& record) {
+  return io::child_of(table::files_folder(table, record), "README.txt");
 }
 
-void check_place(const Table& table, const std::string& place) {
+void check_place(const table::Table& table, const std::string& place) {
   const std::string home = table.store->resolve(table.metadata.location);
   const std::string real = table.store->resolve(place);
   // No move could succeed, and an expiry would find that out only after its commit.
-  if (scheme_of(real) != scheme_of(home)) {
+  if (io::scheme_of(real) != io::scheme_of(home)) {
     throw Error(ErrorKind::usage,
                 fmt::format("the quarantine, {}, is on another kind of storage than the table", place),
                 "Choose a place on the same kind of storage, or leave out --quarantine-to.");
   }
   std::string_view below;
-  for (std::string_view folder = real; folder.size() > 1; folder = parent_of(folder)) {
-    if (is_hidden_name(below)) return;
+  for (std::string_view folder = real; folder.size() > 1; folder = io::parent_of(folder)) {
+    if (table::is_hidden_name(below)) return;
     const auto is_table = [&] {
       try {
-        return is_table_folder(*table.store, folder);
+        return catalog::is_table_folder(*table.store, folder);
       } catch (const Error&) {
         return false;  // A folder far above it may be closed to us.
       }
@@ -47,11 +47,11 @@ void check_place(const Table& table, const std::string& place) {
                               place, folder),
                   "Choose a folder outside any table, or one whose name starts with an underscore.");
     }
-    below = base_name(folder);
+    below = io::base_name(folder);
   }
 }
 
-bool has_same_bytes(const Store& store, const std::string& first, const std::string& second) {
+bool has_same_bytes(const io::Store& store, const std::string& first, const std::string& second) {
   const auto a = store.open(first);
   const auto b = store.open(second);
   if (a->size() != b->size()) return false;
@@ -63,111 +63,114 @@ bool has_same_bytes(const Store& store, const std::string& first, const std::str
   return true;
 }
 
-void sync_all(const Store& store, const std::set<std::string>& folders) {
+void sync_all(const io::Store& store, const std::set<std::string>& folders) {
   for (const std::string& folder : folders) in_file("folder", folder, [&] { store.sync(folder); });
 }
 
 }  // namespace
 
-QuarantineRecord new_record(const Table& table, Action action, const QuarantineOptions& options,
-                            std::int64_t now_ms) {
+table::QuarantineRecord new_record(const table::Table& table, policy::Action action,
+                                   const QuarantineOptions& options, std::int64_t now_ms) {
   std::string place = options.is_enabled ? options.location : "";
-  if (const auto path = local_path(place); !place.empty() && path && !path->starts_with('/'))
+  if (const auto path = io::local_path(place); !place.empty() && path && !path->starts_with('/'))
     place = table.store->resolve(place);
   if (!place.empty()) check_place(table, place);
   // An orphan moves, so that a misjudged one is missed while it can still be restored.
-  const bool waits = action == Action::expire && place.empty();
-  return {.id = new_record_id(now_ms),
+  const bool waits = action == policy::Action::expire && place.empty();
+  return {.id = table::new_record_id(now_ms),
           .table_uuid = table.metadata.uuid,
           .action = std::string(to_string(action)),
-          .disposal = !options.is_enabled ? Disposal::remove
-                      : waits             ? Disposal::wait
-                                          : Disposal::move,
+          .disposal = !options.is_enabled ? table::Disposal::remove
+                      : waits             ? table::Disposal::wait
+                                          : table::Disposal::move,
           .place = std::move(place),
           .created_ms = now_ms,
           .purge_after_ms = now_ms + std::clamp<std::int64_t>(options.keep_ms, 0, limits::magnitude / 2)};
 }
 
-void open_record(const Table& table, const QuarantineRecord& record) {
+void open_record(const table::Table& table, const table::QuarantineRecord& record) {
   if (!record.place.empty()) {
     in_file("quarantine", record.place, [&] {
       table.store->put(label_location(table.metadata, record),
                        fmt::format("Files that icekeel took out of an Iceberg table. Their record is {}\n",
-                                   record_location(table.metadata, record)));
+                                   table::record_location(table.metadata, record)));
     });
   }
   save_record(table, record);
 }
 
-void save_record(const Table& table, const QuarantineRecord& record) {
-  const std::string location = record_location(table.metadata, record);
-  in_file("quarantine record", location, [&] { table.store->put(location, write_record(record)); });
+void save_record(const table::Table& table, const table::QuarantineRecord& record) {
+  const std::string location = table::record_location(table.metadata, record);
+  in_file("quarantine record", location, [&] { table.store->put(location, table::write_record(record)); });
 }
 
-void drop_record(const Table& table, const QuarantineRecord& record) {
-  const std::string location = record_location(table.metadata, record);
+void drop_record(const table::Table& table, const table::QuarantineRecord& record) {
+  const std::string location = table::record_location(table.metadata, record);
   in_file("quarantine record", location, [&] {
     if (!record.place.empty()) table.store->remove(label_location(table.metadata, record));
-    table.store->remove_empty_folder(files_folder(table.metadata, record));
+    table.store->remove_empty_folder(table::files_folder(table.metadata, record));
     table.store->remove(location);
-    table.store->remove_empty_folder(records_folder(table.metadata));
+    table.store->remove_empty_folder(table::records_folder(table.metadata));
   });
 }
 
-void make_files_folder(const Table& table, const QuarantineRecord& record) {
-  const std::string folder = files_folder(table.metadata, record);
+void make_files_folder(const table::Table& table, const table::QuarantineRecord& record) {
+  const std::string folder = table::files_folder(table.metadata, record);
   if (table.store->is_remote(folder)) return;
   RealNames names(table.store);
   std::set<std::string> sources;
-  for (const RecordedFile& file : record.files) sources.emplace(parent_of(names.of(file.location)));
-  in_file("folder", folder, [&] { make_folder_no_more_open(table.store->resolve(folder), sources); });
+  for (const table::RecordedFile& file : record.files)
+    sources.emplace(io::parent_of(names.of(file.location)));
+  in_file("folder", folder, [&] { io::make_folder_no_more_open(table.store->resolve(folder), sources); });
 }
 
-MoveOutcome move_with_checksum(const Store& store, const std::string& from, const std::string& to) {
-  const MoveOutcome outcome = store.move(from, to);
-  if (outcome == MoveOutcome::moved && !store.is_remote(from) && store.stat(checksum_location(from)))
-    store.move(checksum_location(from), checksum_location(to));
+io::MoveOutcome move_with_checksum(const io::Store& store, const std::string& from, const std::string& to) {
+  const io::MoveOutcome outcome = store.move(from, to);
+  if (outcome == io::MoveOutcome::moved && !store.is_remote(from) &&
+      store.stat(table::checksum_location(from)))
+    store.move(table::checksum_location(from), table::checksum_location(to));
   return outcome;
 }
 
-NameSet waiting_names(const Table& table, std::span<const QuarantineRecord> records,
+NameSet waiting_names(const table::Table& table, std::span<const table::QuarantineRecord> records,
                       std::int64_t memory_bytes) {
   RealNames names(table.store);
   NameSet waiting(memory_bytes);
-  for (const QuarantineRecord& record : records) {
-    if (record.disposal != Disposal::wait) continue;
-    for (const HeldFile& file : held_files(table, record)) waiting.insert(names.of(file.held_at));
+  for (const table::QuarantineRecord& record : records) {
+    if (record.disposal != table::Disposal::wait) continue;
+    for (const table::HeldFile& file : table::held_files(table, record))
+      waiting.insert(names.of(file.held_at));
   }
   return waiting;
 }
 
-bool put_back(const Store& store, const HeldFile& file) {
+bool put_back(const io::Store& store, const table::HeldFile& file) {
   const std::string& location = file.original.location;
   return in_file("file", location, [&] {
-    const MoveOutcome outcome = move_with_checksum(store, file.held_at, location);
+    const io::MoveOutcome outcome = move_with_checksum(store, file.held_at, location);
     // A move between two file systems that is killed leaves both copies.
-    if (outcome == MoveOutcome::taken && !has_same_bytes(store, file.held_at, location)) {
+    if (outcome == io::MoveOutcome::taken && !has_same_bytes(store, file.held_at, location)) {
       throw Error(ErrorKind::io, "it cannot be restored, because a different file is in its place",
                   fmt::format("Move one of the two away. The other is {}.", file.held_at));
     }
-    return outcome != MoveOutcome::missing;
+    return outcome != io::MoveOutcome::missing;
   });
 }
 
-Tally restore_record(const Table& table, QuarantineRecord record, const Lease& lease) {
-  Tally restored;
-  if (record.disposal == Disposal::wait) {
-    restored = tally_of(held_files(table, record));
+table::Tally restore_record(const table::Table& table, table::QuarantineRecord record, const Lease& lease) {
+  table::Tally restored;
+  if (record.disposal == table::Disposal::wait) {
+    restored = table::tally_of(table::held_files(table, record));
     record.files.clear();
   }
   // Or the next run would finish what is being undone.
-  if (std::exchange(record.state, RecordState::held) != RecordState::held || restored.files > 0)
+  if (std::exchange(record.state, table::RecordState::held) != table::RecordState::held || restored.files > 0)
     save_record(table, record);
   // Those of every file, since a killed run may have moved some back and synced none.
   std::set<std::string> folders;
-  for (const RecordedFile& file : record.files) folders.emplace(parent_of(file.location));
+  for (const table::RecordedFile& file : record.files) folders.emplace(io::parent_of(file.location));
   std::optional<Error> failure;
-  const std::vector<HeldFile> held = moved_files(table, record);
+  const std::vector<table::HeldFile> held = table::moved_files(table, record);
   const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
     if (is_cancelled()) return std::unexpected(cancellation());
     try {
@@ -187,28 +190,28 @@ Tally restore_record(const Table& table, QuarantineRecord record, const Lease& l
     failure->add_context(fmt::format("after restoring {}", counted(restored.files, "file")));
     throw *std::move(failure);
   }
-  if (record.snapshots.empty() && held_files(table, record).empty()) drop_record(table, record);
+  if (record.snapshots.empty() && table::held_files(table, record).empty()) drop_record(table, record);
   return restored;
 }
 
-Rescue::Rescue(const Table& table, std::span<const QuarantineRecord> records)
+Rescue::Rescue(const table::Table& table, std::span<const table::QuarantineRecord> records)
     : store_(table.store), names_(table.store) {
-  for (const QuarantineRecord& record : records) {
-    for (HeldFile& file : moved_files(table, record)) {
+  for (const table::QuarantineRecord& record : records) {
+    for (table::HeldFile& file : table::moved_files(table, record)) {
       std::string name = names_.of(file.original.location);
       held_.insert_or_assign(std::move(name), std::move(file));
     }
   }
 }
 
-void Rescue::bring_back(std::span<const HeldFile> files) {
+void Rescue::bring_back(std::span<const table::HeldFile> files) {
   if (files.empty()) return;
   map_requests(
       *store_, files.front().held_at, files.size(),
       [&](std::size_t i) { return put_back(*store_, files[i]); },
       [&](std::size_t i, bool has_moved) {
         if (has_moved) restored_ += {1, files[i].original.size_bytes};
-        folders_.emplace(parent_of(files[i].original.location));
+        folders_.emplace(io::parent_of(files[i].original.location));
       });
 }
 
@@ -219,7 +222,7 @@ ReachableFiles::BeforeReading Rescue::before_reading() {
 }
 
 void Rescue::bring_back_used(ReachableFiles& reachable) {
-  std::vector<HeldFile> used;
+  std::vector<table::HeldFile> used;
   std::erase_if(held_, [&](const auto& held) {
     if (!reachable.may_use(held.second.original.location)) return false;
     used.push_back(held.second);
@@ -229,4 +232,4 @@ void Rescue::bring_back_used(ReachableFiles& reachable) {
   sync_all(*store_, std::exchange(folders_, {}));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

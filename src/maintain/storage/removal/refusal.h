@@ -7,7 +7,7 @@
 
 #include "table/table.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 
 struct RemovalRefusal {
   /// A clause.
@@ -20,9 +20,9 @@ std::string forbidden_by_properties(const TableMetadata& table);
 
 /// That, and anything else that uses the table's files. With `has_neighbour`, every table of the catalog is
 /// looked at, for one that is the same table under a second name.
-std::optional<RemovalRefusal> find_removal_refusal(const Table& table, bool has_neighbour);
+std::optional<RemovalRefusal> find_removal_refusal(const table::Table& table, bool has_neighbour);
 
 /// Throws for any such refusal.
-void check_may_remove(const Table& table, bool has_neighbour = false);
+void check_may_remove(const table::Table& table, bool has_neighbour = false);
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

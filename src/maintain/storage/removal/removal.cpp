@@ -4,39 +4,39 @@
 #include <ranges>
 
 #include "base/cancellation.h"
+#include "base/json/json.h"
 #include "base/text.h"
 #include "io/location.h"
 #include "maintain/storage/reachability/missing_files.h"
 #include "maintain/storage/reachability/own_folders.h"
 #include "maintain/storage/removal/refusal.h"
 #include "maintain/storage/removal/snapshot_restore.h"
-#include "base/json/json.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
 /// Returns the table as it was last loaded. The walk is the slow part, so what was committed during it is
 /// taken in too.
-Table catch_up(const Table& table, ReachableFiles& reachable) {
-  const Table walked = reload_same(table);
+table::Table catch_up(const table::Table& table, ReachableFiles& reachable) {
+  const table::Table walked = reload_same(table);
   reachable.follow(walked);
   check_may_remove(walked);
-  Table current = reload_same(table);
+  table::Table current = reload_same(table);
   if (const std::string reason = forbidden_by_properties(current.metadata); !reason.empty())
     throw Error(ErrorKind::unsupported, "nothing is deleted: " + reason);
   reachable.follow(current);
   return current;
 }
 
-void note_restored(const Tally& restored, Removal& removal) {
+void note_restored(const table::Tally& restored, Removal& removal) {
   if (restored.files == 0) return;
   removal.restored += restored;
   removal.notes.push_back(fmt::format("Restored {} from quarantine, because the table uses {}.",
                                       counted(restored.files, "file"), restored.files == 1 ? "it" : "them"));
 }
 
-void rescue_used(const Table& table, const QuarantineRecord& record, const RepairContext& context,
-                 Removal& removal) {
+void rescue_used(const table::Table& table, const table::QuarantineRecord& record,
+                 const RepairContext& context, Removal& removal) {
   Rescue rescue(table, {&record, 1});
   ReachableFiles reachable(table, context.resources, rescue.before_reading());
   reachable.follow(reload_same(table));
@@ -45,89 +45,96 @@ void rescue_used(const Table& table, const QuarantineRecord& record, const Repai
 }
 
 /// Whether a commit that was made while files were moving may name one of them.
-bool has_come_into_use(const Table& table, std::span<const HeldFile> moved, ReachableFiles& reachable) {
+bool has_come_into_use(const table::Table& table, std::span<const table::HeldFile> moved,
+                       ReachableFiles& reachable) {
   try {
     reachable.follow(reload_same(table));
   } catch (const Error&) {
     return true;
   }
-  return std::ranges::any_of(moved,
-                             [&](const HeldFile& file) { return reachable.may_use(file.original.location); });
+  return std::ranges::any_of(
+      moved, [&](const table::HeldFile& file) { return reachable.may_use(file.original.location); });
 }
 
 /// The record's files that are the table's own and unused, each with the place that it would be held at.
-std::vector<HeldFile> unused_files(const Table& table, const QuarantineRecord& record, ReachableFiles& reachable) {
+std::vector<table::HeldFile> unused_files(const table::Table& table, const table::QuarantineRecord& record,
+                                          ReachableFiles& reachable) {
   OwnFolders own(catch_up(table, reachable));
-  const std::string folder = files_folder(table.metadata, record);
-  std::vector<HeldFile> unused;
+  const std::string folder = table::files_folder(table.metadata, record);
+  std::vector<table::HeldFile> unused;
   for (std::size_t i = 0; i < record.files.size(); ++i) {
-    const RecordedFile& file = record.files[i];
+    const table::RecordedFile& file = record.files[i];
     if (reachable.may_use(file.location) || !own.hold(file.location)) continue;
-    unused.push_back(
-        {file, record.disposal == Disposal::move ? child_of(folder, held_name(record, i)) : file.location});
+    unused.push_back({file, record.disposal == table::Disposal::move
+                                ? io::child_of(folder, table::held_name(record, i))
+                                : file.location});
   }
   return unused;
 }
 
 /// A paused run may wake after its lease has lapsed, and send one more batch. So it first says in the record
 /// that it deletes, and only then takes its last look at the table. A restore does the reverse.
-void announce_purge(const Table& table, std::span<QuarantineRecord> chosen, const Lease& lease) {
+void announce_purge(const table::Table& table, std::span<table::QuarantineRecord> chosen,
+                    const Lease& lease) {
   if (!lease.can_lapse()) return;
-  for (QuarantineRecord& record : chosen) {
+  for (table::QuarantineRecord& record : chosen) {
     lease.confirm();
-    record.state = RecordState::purging;
+    record.state = table::RecordState::purging;
     save_record(table, record);
   }
 }
 
-void delete_at_once(const Table& table, QuarantineRecord& record, ReachableFiles& reachable, const RepairContext& context,
-                    Removal& removal) {
+void delete_at_once(const table::Table& table, table::QuarantineRecord& record, ReachableFiles& reachable,
+                    const RepairContext& context, Removal& removal) {
   announce_purge(table, {&record, 1}, *context.lease);
-  std::vector<HeldFile> files = unused_files(table, record, reachable);
+  std::vector<table::HeldFile> files = unused_files(table, record, reachable);
   // Those that a killed run has deleted are not counted again. Elsewhere, looking would cost requests.
   if (!table.store->is_remote(table.metadata.location))
-    std::erase_if(files, [&](const HeldFile& file) { return !table.store->stat(file.held_at); });
+    std::erase_if(files, [&](const table::HeldFile& file) { return !table.store->stat(file.held_at); });
   const std::size_t failures = removal.failures.size();
   delete_files(table, std::move(files), context, removal);
   if (removal.failures.size() > failures) return;
-  record.state = RecordState::held;
+  record.state = table::RecordState::held;
   drop_record(table, record);
 }
 
-void move_to_quarantine(const Table& table, QuarantineRecord& record, ReachableFiles& reachable,
+void move_to_quarantine(const table::Table& table, table::QuarantineRecord& record, ReachableFiles& reachable,
                         const RepairContext& context, Removal& removal) {
-  const std::vector<HeldFile> files = unused_files(table, record, reachable);
+  const std::vector<table::HeldFile> files = unused_files(table, record, reachable);
   const std::size_t failures = removal.failures.size();
   if (!files.empty()) make_files_folder(table, record);
   move_files(table, files, context, removal);
-  if (removal.failures.size() == failures) record.state = RecordState::held;
+  if (removal.failures.size() == failures) record.state = table::RecordState::held;
   // A file that a writer has just come to use must not be left in quarantine.
   const Uncancellable until_the_table_is_whole;
-  table.store->sync(files_folder(table.metadata, record));
+  table.store->sync(table::files_folder(table.metadata, record));
   save_record(table, record);
   if (has_come_into_use(table, files, reachable)) rescue_used(table, record, context, removal);
 }
 
-void carry_out(const Table& table, QuarantineRecord& record, ReachableFiles& reachable, const RepairContext& context,
-               Removal& removal) {
+void carry_out(const table::Table& table, table::QuarantineRecord& record, ReachableFiles& reachable,
+               const RepairContext& context, Removal& removal) {
   removal.notes.append_range(put_back_conflicted_refs(table, record, context));
-  if (record.disposal == Disposal::remove) return delete_at_once(table, record, reachable, context, removal);
-  if (record.disposal == Disposal::move) return move_to_quarantine(table, record, reachable, context, removal);
+  if (record.disposal == table::Disposal::remove)
+    return delete_at_once(table, record, reachable, context, removal);
+  if (record.disposal == table::Disposal::move)
+    return move_to_quarantine(table, record, reachable, context, removal);
   context.lease->check_time();
-  record.state = RecordState::held;
+  record.state = table::RecordState::held;
   save_record(table, record);
-  removal.quarantined += tally_of(held_files(table, record));
+  removal.quarantined += table::tally_of(table::held_files(table, record));
 }
 
-bool has_expired_all(const TableMetadata& table, const QuarantineRecord& record) {
+bool has_expired_all(const TableMetadata& table, const table::QuarantineRecord& record) {
   return std::ranges::none_of(record.snapshots,
                               [&](const Snapshot& gone) { return table.find_snapshot(gone.id) != nullptr; });
 }
 
-void finish(const Table& table, QuarantineRecord& record, const RepairContext& context, Removal& removal) {
+void finish(const table::Table& table, table::QuarantineRecord& record, const RepairContext& context,
+            Removal& removal) {
   const std::int64_t before = removal.quarantined.files + removal.deleted.files;
-  const bool keeps_files = record.disposal != Disposal::remove;
-  if (record.action == to_string(Action::expire)) {
+  const bool keeps_files = record.disposal != table::Disposal::remove;
+  if (record.action == to_string(policy::Action::expire)) {
     // Its commit was never made, or is still on its way.
     if (!has_expired_all(table.metadata, record)) return;
     const std::int64_t now_ms = context.resources.clock();
@@ -136,7 +143,7 @@ void finish(const Table& table, QuarantineRecord& record, const RepairContext& c
     remove_unused(table, record, reachable, context, removal);
   } else {
     // Orphans are judged by their age and by a listing, so those that remain are left for a new search.
-    record.state = RecordState::held;
+    record.state = table::RecordState::held;
     save_record(table, record);
     // Its run may be only paused. Were that killed, nothing else would lead to the files it goes on to move.
     if (keeps_files) return;
@@ -146,15 +153,16 @@ void finish(const Table& table, QuarantineRecord& record, const RepairContext& c
         fmt::format("Finished an interrupted expiry, {}: {} {}.", record.id, counted(files, "file"),
                     keeps_files ? "in quarantine until " + format_minute(record.purge_after_ms) : "deleted"));
   }
-  if (record.state == RecordState::held && held_files(table, record).empty()) drop_record(table, record);
+  if (record.state == table::RecordState::held && table::held_files(table, record).empty())
+    drop_record(table, record);
 }
 
 /// Takes off a record the files that are gone, or have been written since it was: those are someone else's.
-void keep_unchanged(const Table& table, QuarantineRecord& record, Removal& removal) {
+void keep_unchanged(const table::Table& table, table::QuarantineRecord& record, Removal& removal) {
   std::vector<std::string> locations;
-  for (const HeldFile& file : held_files(table, record)) locations.push_back(file.held_at);
+  for (const table::HeldFile& file : table::held_files(table, record)) locations.push_back(file.held_at);
   const auto objects = look_up(table, locations);
-  std::vector<RecordedFile> unchanged;
+  std::vector<table::RecordedFile> unchanged;
   std::int64_t changed = 0;
   for (auto&& [file, object] : std::views::zip(record.files, objects)) {
     if (!object) continue;
@@ -169,14 +177,14 @@ void keep_unchanged(const Table& table, QuarantineRecord& record, Removal& remov
   }
 }
 
-void purge_into(const Table& table, std::vector<QuarantineRecord> chosen, const RepairContext& context,
-                Removal& removal) {
-  std::vector<QuarantineRecord> others = read_records(table).records;
+void purge_into(const table::Table& table, std::vector<table::QuarantineRecord> chosen,
+                const RepairContext& context, Removal& removal) {
+  std::vector<table::QuarantineRecord> others = table::read_records(table).records;
   Rescue rescue(table, others);
   ReachableFiles reachable(table, context.resources, rescue.before_reading());
   reachable.follow(reload_same(table));
-  for (QuarantineRecord& record : chosen) {
-    if (record.disposal == Disposal::wait) keep_unchanged(table, record, removal);
+  for (table::QuarantineRecord& record : chosen) {
+    if (record.disposal == table::Disposal::wait) keep_unchanged(table, record, removal);
   }
   announce_purge(table, chosen, *context.lease);
   OwnFolders own(catch_up(table, reachable));
@@ -184,21 +192,21 @@ void purge_into(const Table& table, std::vector<QuarantineRecord> chosen, const 
   note_restored(rescue.restored(), removal);
 
   // A file that was used again, and expired again, waits anew.
-  std::erase_if(others, [&](const QuarantineRecord& record) {
-    return std::ranges::contains(chosen, record.id, &QuarantineRecord::id);
+  std::erase_if(others, [&](const table::QuarantineRecord& record) {
+    return std::ranges::contains(chosen, record.id, &table::QuarantineRecord::id);
   });
   const NameSet waiting_longer = waiting_names(table, others, context.resources.memory_bytes / 16);
   RealNames names(table.store);
   NameSet seen(context.resources.memory_bytes / 16);
-  for (const QuarantineRecord& record : chosen) {
-    std::vector<HeldFile> files = held_files(table, record);
-    std::erase_if(files, [&](const HeldFile& file) {
-      if (record.disposal != Disposal::wait) return false;
+  for (const table::QuarantineRecord& record : chosen) {
+    std::vector<table::HeldFile> files = table::held_files(table, record);
+    std::erase_if(files, [&](const table::HeldFile& file) {
+      if (record.disposal != table::Disposal::wait) return false;
       const std::string name = names.of(file.held_at);
       return reachable.may_use(file.held_at) || !own.hold(file.held_at) || waiting_longer.contains(name) ||
              !seen.insert(name);
     });
-    const Tally before = removal.deleted;
+    const table::Tally before = removal.deleted;
     const std::size_t failures = removal.failures.size();
     delete_files(table, std::move(files), context, removal);
     if (removal.deleted.files > before.files) {
@@ -212,12 +220,13 @@ void purge_into(const Table& table, std::vector<QuarantineRecord> chosen, const 
 }
 
 /// Finishes those of `records` that are pending, and purges those for which `is_due` holds.
-void finish_and_purge(const Table& table, std::span<const QuarantineRecord> records,
-                      const std::function<bool(const QuarantineRecord&)>& is_due,
+void finish_and_purge(const table::Table& table, std::span<const table::QuarantineRecord> records,
+                      const std::function<bool(const table::QuarantineRecord&)>& is_due,
                       const RepairContext& context, Removal& removal) {
-  std::vector<QuarantineRecord> due;
-  for (QuarantineRecord record : records) {
-    if (record.is_pending() || record.disposal == Disposal::remove) finish(table, record, context, removal);
+  std::vector<table::QuarantineRecord> due;
+  for (table::QuarantineRecord record : records) {
+    if (record.is_pending() || record.disposal == table::Disposal::remove)
+      finish(table, record, context, removal);
     if (is_due(record)) due.push_back(std::move(record));
   }
   if (removal.failures.empty() && !due.empty()) purge_into(table, std::move(due), context, removal);
@@ -225,8 +234,8 @@ void finish_and_purge(const Table& table, std::span<const QuarantineRecord> reco
 
 }  // namespace
 
-void remove_unused(const Table& table, QuarantineRecord& record, ReachableFiles& reachable, const RepairContext& context,
-                   Removal& removal) {
+void remove_unused(const table::Table& table, table::QuarantineRecord& record, ReachableFiles& reachable,
+                   const RepairContext& context, Removal& removal) {
   try {
     carry_out(table, record, reachable, context, removal);
   } catch (const std::exception&) {
@@ -234,20 +243,22 @@ void remove_unused(const Table& table, QuarantineRecord& record, ReachableFiles&
   }
 }
 
-Removal purge(const Table& table, std::span<const QuarantineRecord> chosen, const RepairContext& context) {
+Removal purge(const table::Table& table, std::span<const table::QuarantineRecord> chosen,
+              const RepairContext& context) {
   Removal removal;
-  finish_and_purge(table, chosen, [](const QuarantineRecord&) { return true; }, context, removal);
+  finish_and_purge(table, chosen, [](const table::QuarantineRecord&) { return true; }, context, removal);
   return removal;
 }
 
-Removal process_quarantine(const Table& table, const RepairContext& context) {
+Removal process_quarantine(const table::Table& table, const RepairContext& context) {
   Removal removal;
   try {
-    const Records found = read_records(table);
+    const table::Records found = table::read_records(table);
     for (const Error& error : found.unreadable)
       removal.notes.push_back(fmt::format("Left alone: {}.", error.what()));
-    const auto is_due = [&](const QuarantineRecord& record) {
-      return record.state == RecordState::purging || record.purge_after_ms <= context.resources.clock();
+    const auto is_due = [&](const table::QuarantineRecord& record) {
+      return record.state == table::RecordState::purging ||
+             record.purge_after_ms <= context.resources.clock();
     };
     finish_and_purge(table, found.records, is_due, context, removal);
   } catch (const std::exception&) {
@@ -275,13 +286,13 @@ void add_removal(const Removal& removal, StepResult& result) {
   result.failure = std::move(failure);
 }
 
-void describe_record(const Table& table, const QuarantineRecord& record, const Tally& held,
-                     StepResult& result) {
-  if (record.disposal == Disposal::remove) return;
-  const bool waits = record.disposal == Disposal::wait;
+void describe_record(const table::Table& table, const table::QuarantineRecord& record,
+                     const table::Tally& held, StepResult& result) {
+  if (record.disposal == table::Disposal::remove) return;
+  const bool waits = record.disposal == table::Disposal::wait;
   result.details["quarantine"] = {
       {"id", record.id},
-      {"location", waits ? table.metadata.location : files_folder(table.metadata, record)},
+      {"location", waits ? table.metadata.location : table::files_folder(table.metadata, record)},
       {"in_place", waits},
       {"bytes", held.bytes},
       {"purge_after", instant_json(record.purge_after_ms)}};
@@ -294,4 +305,4 @@ void describe_record(const Table& table, const QuarantineRecord& record, const T
       record.id, format_bytes(held.bytes), format_minute(record.purge_after_ms)));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -14,35 +14,35 @@
 #include "table/manifests.h"
 #include "table/write/listed_snapshot.h"
 
-namespace icekeel {
+namespace icekeel::maintain {
 namespace {
 
-void refuse_if_gone(const Table& table, const std::vector<std::string>& locations) {
+void refuse_if_gone(const table::Table& table, const std::vector<std::string>& locations) {
   map_requests(
       *table.store, table.metadata.location, locations.size(),
       [&](std::size_t i) {
         check_cancelled();
         return in_file("file", locations[i], [&] { return table.store->stat(locations[i]); });
       },
-      [&](std::size_t i, const std::optional<ObjectInfo>& object) {
+      [&](std::size_t i, const std::optional<io::ObjectInfo>& object) {
         if (!object)
           throw Error(ErrorKind::not_found, locations[i] + " is gone", "It has been purged, or deleted.");
       });
 }
 
 /// An earlier run may have moved some of them back, and been killed before it synced their folders.
-void sync_folders_of(const Store& store, const std::vector<std::string>& locations) {
+void sync_folders_of(const io::Store& store, const std::vector<std::string>& locations) {
   std::set<std::string_view> folders;
-  for (const std::string& location : locations) folders.insert(parent_of(location));
+  for (const std::string& location : locations) folders.insert(io::parent_of(location));
   for (const std::string_view folder : folders) in_file("folder", folder, [&] { store.sync(folder); });
 }
 
 /// A run that is paused in the middle of deleting such a record's files may yet go on.
-void refuse_if_being_deleted(const Table& table, const std::vector<std::string>& locations) {
+void refuse_if_being_deleted(const table::Table& table, const std::vector<std::string>& locations) {
   const std::set<std::string_view> needed(locations.begin(), locations.end());
-  for (const QuarantineRecord& record : read_records(table).records) {
-    if (record.state != RecordState::purging) continue;
-    for (const RecordedFile& file : record.files) {
+  for (const table::QuarantineRecord& record : table::read_records(table).records) {
+    if (record.state != table::RecordState::purging) continue;
+    for (const table::RecordedFile& file : record.files) {
       if (needed.contains(file.location))
         throw Error(ErrorKind::not_found, file.location + " is being purged", "It cannot be relied on.");
     }
@@ -50,11 +50,11 @@ void refuse_if_being_deleted(const Table& table, const std::vector<std::string>&
 }
 
 /// The files of the snapshot, brought back to their places.
-std::vector<std::string> bring_back_files(const Table& table, const Snapshot& expired, Rescue& rescue,
+std::vector<std::string> bring_back_files(const table::Table& table, const Snapshot& expired, Rescue& rescue,
                                           const RepairContext& context) {
   ReachableFiles reachable(table, context.resources, rescue.before_reading());
   std::vector<std::string> needed;
-  for (SizedFile& file : reachable.unused_of(table, std::array{&expired}))
+  for (io::SizedFile& file : reachable.unused_of(table, std::array{&expired}))
     needed.push_back(std::move(file.location));
   // Before any data file leaves the quarantine, for outside it they would be orphans.
   std::vector<std::string> unheld = needed;
@@ -68,7 +68,7 @@ std::vector<std::string> bring_back_files(const Table& table, const Snapshot& ex
 }
 
 /// If the lease lapsed while the commit was on its way, a purge may not have seen the new ref.
-void undo_if_purged(const CommitResult& commit, const std::string& name,
+void undo_if_purged(const table::CommitResult& commit, const std::string& name,
                     const std::vector<std::string>& needed, const RepairContext& context) {
   const Uncancellable until_the_ref_is_sound;
   try {
@@ -81,22 +81,23 @@ void undo_if_purged(const CommitResult& commit, const std::string& name,
     refuse_if_gone(commit.table, needed);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::not_found) throw;
-    const auto undo = [&](const Table& current, std::int64_t) -> Proposal {
+    const auto undo = [&](const table::Table& current, std::int64_t) -> table::Proposal {
       const auto is_at_it = [&](const SnapshotRef& ref) { return ref.snapshot_id == commit.snapshot_id; };
       if (!current.metadata.refs.contains(name) || !is_at_it(current.metadata.refs.at(name))) return {};
       if (std::ranges::count_if(std::views::values(current.metadata.refs), is_at_it) > 1) return {};
       return {.updates = {RemoveSnapshotRef{name}, RemoveSnapshots{{*commit.snapshot_id}}}};
     };
-    commit_updates(commit.table, undo, context.resources);
+    table::commit_updates(commit.table, undo, context.resources);
     throw;
   }
 }
 
 /// The last version that still had the record's snapshots, if the metadata log reaches it.
-std::optional<TableMetadata> version_before(const Table& table, const QuarantineRecord& record) {
+std::optional<TableMetadata> version_before(const table::Table& table,
+                                            const table::QuarantineRecord& record) {
   for (const MetadataLogEntry& entry : std::views::reverse(table.metadata.metadata_log)) {
     try {
-      TableMetadata version = read_metadata_file(*table.store, entry.file).metadata;
+      TableMetadata version = catalog::read_metadata_file(*table.store, entry.file).metadata;
       if (version.find_snapshot(record.snapshots.front().id) != nullptr) return version;
     } catch (const Error& error) {
       // A server need not let its clients read the metadata files.
@@ -109,56 +110,57 @@ std::optional<TableMetadata> version_before(const Table& table, const Quarantine
 
 }  // namespace
 
-SnapshotRestore restore_snapshot(const Table& table, const Snapshot& expired, const std::string& name,
-                        SnapshotRef like, const RepairContext& context) {
-  Rescue rescue(table, read_records(table).records);
+SnapshotRestore restore_snapshot(const table::Table& table, const Snapshot& expired, const std::string& name,
+                                 SnapshotRef like, const RepairContext& context) {
+  Rescue rescue(table, table::read_records(table).records);
   const std::string failure = fmt::format("snapshot {} cannot be restored", expired.id);
   std::vector<ManifestFile> manifests;
   std::vector<std::string> needed;
   try {
     needed = bring_back_files(table, expired, rescue, context);
-    manifests = read_manifests(table, expired, Summaries::read);
+    manifests = table::read_manifests(table, expired, Summaries::read);
   } catch (Error& error) {
     if (error.kind() == ErrorKind::not_found) error.set_next_step("It has been purged, or deleted.");
     error.add_context(failure);
     throw;
   }
-  for (ManifestFile& manifest : manifests) complete_row(table, expired, manifest);
+  for (ManifestFile& manifest : manifests) table::complete_row(table, expired, manifest);
 
-  NewFiles files(table);
+  table::NewFiles files(table);
   std::string list;
-  const auto propose = [&](const Table& current, std::int64_t now_ms) -> Proposal {
+  const auto propose = [&](const table::Table& current, std::int64_t now_ms) -> table::Proposal {
     files.discard(list);
     if (current.metadata.refs.contains(name))
       return {.conflict = fmt::format("another writer made the ref '{}'", name)};
     // Until the commit, another engine's cleaner may take any of them for unused.
     with_context(failure, [&] { refuse_if_gone(current, needed); });
     context.lease->confirm();
-    Snapshot snapshot{.id = unused_snapshot_id(current.metadata),
+    Snapshot snapshot{.id = table::unused_snapshot_id(current.metadata),
                       .timestamp_ms = now_ms,
                       .summary = expired.summary,
                       .schema_id = expired.schema_id};
     if (snapshot.schema_id && current.metadata.find_schema(*snapshot.schema_id) == nullptr)
       snapshot.schema_id.reset();
-    snapshot.summary[restored_id_key] = std::to_string(expired.id);
-    snapshot.summary[restored_time_key] = std::to_string(expired.timestamp_ms);
+    snapshot.summary[table::restored_id_key] = std::to_string(expired.id);
+    snapshot.summary[table::restored_time_key] = std::to_string(expired.timestamp_ms);
     std::int64_t highest = 0;
     for (const ManifestFile& manifest : manifests) highest = std::max(highest, manifest.sequence_number);
-    if (highest > 0) snapshot.summary[restored_number_key] = std::to_string(highest);
-    write_list(current.metadata, snapshot, manifests, files);
+    if (highest > 0) snapshot.summary[edit::restored_number_key] = std::to_string(highest);
+    table::write_list(current.metadata, snapshot, manifests, files);
     list = snapshot.manifest_list;
     like.snapshot_id = snapshot.id;
     return {.updates = {AddSnapshot{std::move(snapshot)}, SetSnapshotRef{name, like}}};
   };
-  SnapshotRestore restore{commit_updates(table, propose, context.resources), rescue.restored()};
-  if (restore.commit.outcome != CommitOutcome::rejected) files.keep_all();
-  if (restore.commit.outcome == CommitOutcome::committed)
+  SnapshotRestore restore{table::commit_updates(table, propose, context.resources), rescue.restored()};
+  if (restore.commit.outcome != table::CommitOutcome::rejected) files.keep_all();
+  if (restore.commit.outcome == table::CommitOutcome::committed)
     with_context(failure, [&] { undo_if_purged(restore.commit, name, needed, context); });
   return restore;
 }
 
-std::vector<std::string> put_back_conflicted_refs(const Table& table, const QuarantineRecord& record,
-                                                 const RepairContext& context) {
+std::vector<std::string> put_back_conflicted_refs(const table::Table& table,
+                                                  const table::QuarantineRecord& record,
+                                                  const RepairContext& context) {
   if (!table.operations->traits.keeps_metadata_files || !record.refs_removed || record.snapshots.empty())
     return {};
   const std::optional<TableMetadata> before = version_before(table, record);
@@ -170,10 +172,10 @@ std::vector<std::string> put_back_conflicted_refs(const Table& table, const Quar
         table.metadata.refs.contains(name))
       continue;
     const std::string subject = fmt::format("{} '{}'", ref.type(), name);
-    const CommitResult commit = with_context("putting back the " + subject, [&] {
+    const table::CommitResult commit = with_context("putting back the " + subject, [&] {
       return restore_snapshot(reload_same(table), *expired, name, ref, context).commit;
     });
-    if (commit.outcome != CommitOutcome::committed)
+    if (commit.outcome != table::CommitOutcome::committed)
       throw Error(ErrorKind::io, fmt::format("the {} could not be put back: {}", subject, commit.reason));
     notes.push_back(fmt::format(
         "Put back the {}, which was made just as snapshot {} expired. It is now at {}, with the same rows.",
@@ -182,4 +184,4 @@ std::vector<std::string> put_back_conflicted_refs(const Table& table, const Quar
   return notes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::maintain

@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/units.h"
 #include "format/avro/container.h"
-#include "base/limits.h"
 #include "rows/read/avro/avro_rows.h"
 #include "rows/read/stored_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// How much is read at once. The header, which holds the schema, must fit.
@@ -14,7 +14,7 @@ constexpr std::int64_t window_bytes = 8 * mib;
 
 class AvroFile final : public StoredFile {
  public:
-  explicit AvroFile(std::unique_ptr<InputFile> input)
+  explicit AvroFile(std::unique_ptr<io::InputFile> input)
       : input_(std::move(input)),
         start_(read_range(*input_, 0, std::min(input_->size(), window_bytes))),
         container_(start_),
@@ -79,7 +79,7 @@ class AvroFile final : public StoredFile {
     return true;
   }
 
-  std::unique_ptr<InputFile> input_;
+  std::unique_ptr<io::InputFile> input_;
   std::string start_;
   avro::Container container_;
   std::shared_ptr<const avro::Node> schema_;
@@ -97,8 +97,8 @@ class AvroFile final : public StoredFile {
 
 }  // namespace
 
-std::unique_ptr<StoredFile> open_avro(std::unique_ptr<InputFile> input) {
+std::unique_ptr<StoredFile> open_avro(std::unique_ptr<io::InputFile> input) {
   return std::make_unique<AvroFile>(std::move(input));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -9,7 +9,7 @@
 #include "rows/nested.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 using avro::Kind;
 using avro::Node;
@@ -238,4 +238,4 @@ Batch AvroRows::take() {
   return {finish_all(decoders_), std::exchange(rows_, 0)};
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -9,7 +9,7 @@
 #include "format/avro/schema.h"
 #include "rows/read/stored_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 std::vector<StoredField> describe_avro_fields(const avro::Node& record);
 
@@ -30,4 +30,4 @@ class AvroRows {
   std::int64_t rows_ = 0;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

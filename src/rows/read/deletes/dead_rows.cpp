@@ -7,10 +7,10 @@
 
 #include "format/metadata_columns.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
-Positions unread_rows(const Table& table, const ScanTask& task, DeleteLoader& deletes) {
+Positions unread_rows(const table::Table& table, const table::ScanTask& task, DeleteLoader& deletes) {
   const Selection positions(table.metadata.current_schema(), {position_column()});
   FileScan scan(table, task, positions, deletes);
   Positions dead;
@@ -29,16 +29,16 @@ Positions unread_rows(const Table& table, const ScanTask& task, DeleteLoader& de
 
 }  // namespace
 
-std::vector<Positions> find_dead_rows(const Table& table, TableReader& reader,
-                                      std::span<const ScanTask> tasks, Workers& workers) {
-  const std::vector<ScanTask> opened(std::from_range,
-                                     tasks | std::views::filter(&ScanTask::has_equality_deletes));
-  const auto has_own_deletes = [](const ScanTask& task) { return !task.deletes.targeted.empty(); };
+std::vector<Positions> find_dead_rows(const table::Table& table, TableReader& reader,
+                                      std::span<const table::ScanTask> tasks, Workers& workers) {
+  const std::vector<table::ScanTask> opened(
+      std::from_range, tasks | std::views::filter(&table::ScanTask::has_equality_deletes));
+  const auto has_own_deletes = [](const table::ScanTask& task) { return !task.deletes.targeted.empty(); };
   const bool only_waits = opened.empty() && std::ranges::any_of(tasks, has_own_deletes);
-  const ReadAhead ahead = read_ahead(table, opened);
+  const io::ReadAhead ahead = table::read_ahead(table, opened);
   const auto expected = reader.deletes.expect(opened);
   std::vector<Positions> dead;
-  (only_waits ? request_workers(table, workers) : workers)
+  (only_waits ? table::request_workers(table, workers) : workers)
       .map_in_order(
           tasks.size(),
           [&](std::size_t i) {
@@ -49,4 +49,4 @@ std::vector<Positions> find_dead_rows(const Table& table, TableReader& reader,
   return dead;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -5,11 +5,11 @@
 
 #include "rows/scan.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// For each data file, the rows that any kind of delete removes. Equality deletes are matched by reading the
 /// key columns.
-std::vector<Positions> find_dead_rows(const Table& table, TableReader& reader,
-                                      std::span<const ScanTask> tasks, Workers& workers);
+std::vector<Positions> find_dead_rows(const table::Table& table, TableReader& reader,
+                                      std::span<const table::ScanTask> tasks, Workers& workers);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

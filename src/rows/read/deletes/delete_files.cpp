@@ -5,15 +5,15 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/cancellation.h"
+#include "base/error.h"
 #include "format/deletes/deletion_vector.h"
 #include "format/metadata_columns.h"
 #include "rows/read/mapping.h"
 #include "rows/read/projection.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// A delete file that lacks one of its columns would read as nulls, and so delete the wrong rows.
@@ -24,7 +24,7 @@ void require_stored(const std::vector<ColumnSource>& sources) {
   }
 }
 
-bool for_each_batch(const Table& table, const ContentFile& file, const std::vector<Field>& fields,
+bool for_each_batch(const table::Table& table, const ContentFile& file, const std::vector<Field>& fields,
                     const std::vector<NameRule>& rules, const std::function<bool(const Batch&)>& visit) {
   const auto stored = open_stored_file(*table.store, file);
   apply_name_rules(rules, stored->fields());
@@ -57,7 +57,7 @@ void add_positions(const Batch& batch, PositionsByFile& found) {
   }
 }
 
-PositionsByFile read_vector(const Table& table, const ContentFile& file) {
+PositionsByFile read_vector(const table::Table& table, const ContentFile& file) {
   check_cancelled();
   if (!file.referenced_data_file || !file.content_offset || !file.content_size_bytes) {
     fail_invalid("its manifest entry lacks the vector's data file, offset or size");
@@ -75,7 +75,7 @@ PositionsByFile read_vector(const Table& table, const ContentFile& file) {
 
 }  // namespace
 
-PositionsByFile read_position_deletes(const Table& table, const ContentFile& file) {
+PositionsByFile read_position_deletes(const table::Table& table, const ContentFile& file) {
   return in_file("delete file", file.path, [&] {
     if (file.is_deletion_vector()) return read_vector(table, file);
     const std::vector<Field> fields = position_delete_columns();
@@ -122,7 +122,7 @@ EqualityColumns equality_columns(const TableMetadata& metadata, const ContentFil
   });
 }
 
-bool for_each_deleted_keys(const Table& table, const ContentFile& file, const EqualityColumns& columns,
+bool for_each_deleted_keys(const table::Table& table, const ContentFile& file, const EqualityColumns& columns,
                            const std::function<bool(const RowKeys& keys, std::int64_t count)>& visit) {
   return in_file("delete file", file.path, [&] {
     return for_each_batch(table, file, columns.fields, name_rules(table.metadata),
@@ -130,4 +130,4 @@ bool for_each_deleted_keys(const Table& table, const ContentFile& file, const Eq
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -8,18 +8,17 @@
 #include <vector>
 
 #include "format/deletes/positions.h"
+#include "format/manifest/manifest_entry.h"
 #include "rows/keys.h"
 #include "table/table.h"
 
-namespace icekeel {
-
-struct ContentFile;
+namespace icekeel::rows {
 
 /// By the exact path of the data file.
 using PositionsByFile = std::map<std::string, Positions, std::less<>>;
 
 /// Of a position delete file or a deletion vector.
-PositionsByFile read_position_deletes(const Table& table, const ContentFile& file);
+PositionsByFile read_position_deletes(const table::Table& table, const ContentFile& file);
 
 std::size_t memory_bytes(const PositionsByFile& by_file);
 
@@ -38,7 +37,7 @@ EqualityColumns equality_columns(const TableMetadata& metadata, std::vector<int>
 EqualityColumns equality_columns(const TableMetadata& metadata, const ContentFile& deletes);
 
 /// A batch at a time, for as long as `visit` returns true. False if it stopped.
-bool for_each_deleted_keys(const Table& table, const ContentFile& file, const EqualityColumns& columns,
+bool for_each_deleted_keys(const table::Table& table, const ContentFile& file, const EqualityColumns& columns,
                            const std::function<bool(const RowKeys& keys, std::int64_t count)>& visit);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -4,10 +4,10 @@
 #include <ranges>
 
 #include "base/error.h"
-#include "rows/read/deletes/key_join.h"
 #include "base/mutex.h"
+#include "rows/read/deletes/key_join.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 void DeletedKeys::add(const RowKeys& keys, std::int64_t count, std::int64_t sequence_number) {
   const WriterLock lock(mutex_);
@@ -51,13 +51,14 @@ struct DeleteLoader::SharedKeys {
 
 struct DeleteLoader::Expected {
   /// By path, which never changes once it is filled.
-  std::map<std::string, ScanTask> tasks;
+  std::map<std::string, table::ScanTask> tasks;
   /// By the newest delete of a scope, and by path.
   std::map<std::pair<std::uint32_t, std::string>, Positions> dead;
 };
 
 // A map of keys that is growing holds its old half too, so the shares add up to less than the budget.
-DeleteLoader::DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes)
+DeleteLoader::DeleteLoader(const table::Table& table, const table::ScanPlanner& planner,
+                           std::size_t budget_bytes)
     : table_(table),
       planner_(planner),
       budget_bytes_(budget_bytes),
@@ -66,7 +67,7 @@ DeleteLoader::DeleteLoader(const Table& table, const ScanPlanner& planner, std::
 
 DeleteLoader::~DeleteLoader() = default;
 
-Positions DeleteLoader::positions_for(const ScanTask& task) {
+Positions DeleteLoader::positions_for(const table::ScanTask& task) {
   Positions deleted;
   const auto add_own = [&](const PositionsByFile& by_file) {
     if (const auto own = by_file.find(task.data.file.path); own != by_file.end())
@@ -88,20 +89,20 @@ Positions DeleteLoader::positions_for(const ScanTask& task) {
 }
 
 /// False if they do not fit.
-bool DeleteLoader::load_keys(DeleteIndex::Deletes deletes,
+bool DeleteLoader::load_keys(table::DeleteIndex::Deletes deletes,
                              std::vector<std::shared_ptr<const DeletedKeys>>& found) {
   const std::uint32_t newest = deletes.back();
   const auto shared = keys_.get(newest);
   const MutexLock loading(shared->mutex);
   if (const MutexLock lock(mutex_); too_large_.contains(newest)) return false;
-  std::vector<SizedFile> unread;
+  std::vector<io::SizedFile> unread;
   for (std::size_t i = deletes.size(); i > shared->files_read; --i) {
     const ContentFile& file = planner_.delete_file(deletes[i - 1 - shared->files_read]).file;
     unread.push_back({file.path, file.size_bytes});
   }
-  const ReadAhead ahead = unread.empty() ? nullptr : table_.store->read_ahead(std::move(unread));
+  const io::ReadAhead ahead = unread.empty() ? nullptr : table_.store->read_ahead(std::move(unread));
   for (; shared->files_read < deletes.size(); ++shared->files_read) {
-    const PlacedFile& placed = planner_.delete_file(deletes[deletes.size() - 1 - shared->files_read]);
+    const table::PlacedFile& placed = planner_.delete_file(deletes[deletes.size() - 1 - shared->files_read]);
     const EqualityColumns columns = equality_columns(table_.metadata, placed.file);
     DeletedKeys& keys = shared->by_columns.try_emplace(columns.ids, columns).first->second;
     const auto add = [&](const RowKeys& more, std::int64_t count) {
@@ -119,7 +120,7 @@ bool DeleteLoader::load_keys(DeleteIndex::Deletes deletes,
   return true;
 }
 
-void DeleteLoader::match_on_disk(const ScanTask& task, Scope scope, Positions& dead) {
+void DeleteLoader::match_on_disk(const table::ScanTask& task, Scope scope, Positions& dead) {
   const std::string& path = task.data.file.path;
   auto peers = std::make_shared<Expected>(Expected{.tasks = {{path, task}}});
   {
@@ -135,15 +136,15 @@ void DeleteLoader::match_on_disk(const ScanTask& task, Scope scope, Positions& d
   const std::uint32_t newest = (task.deletes.*scope).back();
   const MutexLock lock(matching_);
   if (!peers->dead.contains({newest, path})) {
-    DeleteIndex::Deletes longest;
-    std::vector<PlacedFile> data;
-    for (const ScanTask& peer : std::views::values(peers->tasks)) {
-      const DeleteIndex::Deletes list = peer.deletes.*scope;
+    table::DeleteIndex::Deletes longest;
+    std::vector<table::PlacedFile> data;
+    for (const table::ScanTask& peer : std::views::values(peers->tasks)) {
+      const table::DeleteIndex::Deletes list = peer.deletes.*scope;
       if (list.empty() || list.back() != newest) continue;
       if (list.size() > longest.size()) longest = list;
       data.push_back(peer.data);
     }
-    std::vector<const PlacedFile*> deletes;
+    std::vector<const table::PlacedFile*> deletes;
     for (const std::uint32_t index : longest) deletes.push_back(&planner_.delete_file(index));
     std::vector<Positions> found = join_keys_on_disk(table_, deletes, data, budget_bytes_ / 4);
     for (std::size_t i = 0; i < data.size(); ++i)
@@ -152,19 +153,20 @@ void DeleteLoader::match_on_disk(const ScanTask& task, Scope scope, Positions& d
   dead.add_all(peers->dead.at({newest, path}));
 }
 
-std::vector<std::shared_ptr<const DeletedKeys>> DeleteLoader::keys_for(const ScanTask& task,
+std::vector<std::shared_ptr<const DeletedKeys>> DeleteLoader::keys_for(const table::ScanTask& task,
                                                                        Positions& dead) {
   std::vector<std::shared_ptr<const DeletedKeys>> found;
-  for (const Scope scope : {&DeleteIndex::Applicable::equality, &DeleteIndex::Applicable::global_equality}) {
-    const DeleteIndex::Deletes deletes = task.deletes.*scope;
+  for (const Scope scope :
+       {&table::DeleteIndex::Applicable::equality, &table::DeleteIndex::Applicable::global_equality}) {
+    const table::DeleteIndex::Deletes deletes = task.deletes.*scope;
     if (!deletes.empty() && !load_keys(deletes, found)) match_on_disk(task, scope, dead);
   }
   return found;
 }
 
-std::shared_ptr<void> DeleteLoader::expect(std::span<const ScanTask> tasks) {
+std::shared_ptr<void> DeleteLoader::expect(std::span<const table::ScanTask> tasks) {
   auto expected = std::make_shared<Expected>();
-  for (const ScanTask& task : tasks) {
+  for (const table::ScanTask& task : tasks) {
     if (task.has_equality_deletes()) expected->tasks.emplace(task.data.file.path, task);
   }
   const MutexLock lock(mutex_);
@@ -173,4 +175,4 @@ std::shared_ptr<void> DeleteLoader::expect(std::span<const ScanTask> tasks) {
   return expected;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

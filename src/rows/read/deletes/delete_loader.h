@@ -4,13 +4,13 @@
 #include <set>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/shared_cache.h"
 #include "rows/matching.h"
 #include "rows/read/deletes/delete_files.h"
 #include "table/scan_planner.h"
-#include "base/mutex.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// The keys that some equality deletes name, each with the highest sequence number that deletes it. So one
 /// lookup serves any number of delete files, and data files of any age can share it.
@@ -34,28 +34,28 @@ class DeletedKeys {
 /// from many threads.
 class DeleteLoader {
  public:
-  DeleteLoader(const Table& table, const ScanPlanner& planner, std::size_t budget_bytes);
+  DeleteLoader(const table::Table& table, const table::ScanPlanner& planner, std::size_t budget_bytes);
   ~DeleteLoader();
 
-  Positions positions_for(const ScanTask& task);
+  Positions positions_for(const table::ScanTask& task);
   /// They last as long as any of them is held. Keys that pass the budget are matched on disk instead, and
   /// the rows that they delete are added to `dead`.
-  std::vector<std::shared_ptr<const DeletedKeys>> keys_for(const ScanTask& task, Positions& dead);
+  std::vector<std::shared_ptr<const DeletedKeys>> keys_for(const table::ScanTask& task, Positions& dead);
   /// A hint that these are about to be read. While it is kept, one match on disk serves them all.
-  [[nodiscard]] std::shared_ptr<void> expect(std::span<const ScanTask> tasks);
+  [[nodiscard]] std::shared_ptr<void> expect(std::span<const table::ScanTask> tasks);
 
  private:
   struct SharedPositions;
   struct SharedKeys;
   struct Expected;
   /// A partition's equality deletes, or the global ones.
-  using Scope = DeleteIndex::Deletes DeleteIndex::Applicable::*;
+  using Scope = table::DeleteIndex::Deletes table::DeleteIndex::Applicable::*;
 
-  bool load_keys(DeleteIndex::Deletes deletes, std::vector<std::shared_ptr<const DeletedKeys>>& found);
-  void match_on_disk(const ScanTask& task, Scope scope, Positions& dead);
+  bool load_keys(table::DeleteIndex::Deletes deletes, std::vector<std::shared_ptr<const DeletedKeys>>& found);
+  void match_on_disk(const table::ScanTask& task, Scope scope, Positions& dead);
 
-  const Table& table_;
-  const ScanPlanner& planner_;
+  const table::Table& table_;
+  const table::ScanPlanner& planner_;
   std::size_t budget_bytes_;
   SharedCache<std::uint32_t, SharedPositions> positions_;
   /// By the newest delete of a partition. What applies to a file is that one and some of those before it.
@@ -69,4 +69,4 @@ class DeleteLoader {
   std::vector<std::weak_ptr<Expected>> expected_ GUARDED_BY(mutex_);
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -7,7 +7,7 @@
 #include "rows/read/file_scan.h"
 #include "rows/spool.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::size_t spill_partitions = 256;
@@ -18,9 +18,9 @@ std::size_t spill_partition_of(std::string_view key) {
 }
 
 /// Each key, with its sequence number.
-void spool_deletes(const Table& table, std::span<const PlacedFile* const> deletes,
+void spool_deletes(const table::Table& table, std::span<const table::PlacedFile* const> deletes,
                    const EqualityColumns& columns, Spool& keys) {
-  for (const PlacedFile* placed : deletes) {
+  for (const table::PlacedFile* placed : deletes) {
     const std::int64_t sequence_number = placed->sequence_number.value();
     for_each_deleted_keys(table, placed->file, columns, [&](const RowKeys& some, std::int64_t count) {
       for (std::int64_t row = 0; row < count; ++row)
@@ -31,8 +31,8 @@ void spool_deletes(const Table& table, std::span<const PlacedFile* const> delete
 }
 
 /// Each row's key, with its file's index and its position.
-void spool_rows(const Table& table, std::span<const PlacedFile> data, const EqualityColumns& columns,
-                Spool& rows) {
+void spool_rows(const table::Table& table, std::span<const table::PlacedFile> data,
+                const EqualityColumns& columns, Spool& rows) {
   const Selection selection(table.metadata.current_schema(), columns.fields);
   const Positions none;
   for (std::int64_t file = 0; file < std::ssize(data); ++file) {
@@ -48,10 +48,11 @@ void spool_rows(const Table& table, std::span<const PlacedFile> data, const Equa
 
 }  // namespace
 
-std::vector<Positions> join_keys_on_disk(const Table& table, std::span<const PlacedFile* const> deletes,
-                                         std::span<const PlacedFile> data, std::size_t memory_bytes) {
-  std::map<std::vector<int>, std::vector<const PlacedFile*>> by_columns;
-  for (const PlacedFile* placed : deletes)
+std::vector<Positions> join_keys_on_disk(const table::Table& table,
+                                         std::span<const table::PlacedFile* const> deletes,
+                                         std::span<const table::PlacedFile> data, std::size_t memory_bytes) {
+  std::map<std::vector<int>, std::vector<const table::PlacedFile*>> by_columns;
+  for (const table::PlacedFile* placed : deletes)
     by_columns[equality_columns(table.metadata, placed->file).ids].push_back(placed);
 
   std::vector<Positions> dead(data.size());
@@ -84,4 +85,4 @@ std::vector<Positions> join_keys_on_disk(const Table& table, std::span<const Pla
   return dead;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

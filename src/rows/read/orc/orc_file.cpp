@@ -9,19 +9,19 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/limits.h"
 #include "rows/arrow_status.h"
 #include "rows/nested.h"
 #include "rows/read/stored_file.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 class OrcInput final : public orc::InputStream {
  public:
-  explicit OrcInput(std::unique_ptr<InputFile> input) : input_(std::move(input)) {}
+  explicit OrcInput(std::unique_ptr<io::InputFile> input) : input_(std::move(input)) {}
 
   std::uint64_t getLength() const override { return input_->size(); }
   std::uint64_t getNaturalReadSize() const override { return 256 * kib; }
@@ -34,7 +34,7 @@ class OrcInput final : public orc::InputStream {
   }
 
  private:
-  std::unique_ptr<InputFile> input_;
+  std::unique_ptr<io::InputFile> input_;
   std::string name_ = "the file";
 };
 
@@ -188,7 +188,7 @@ ArrayPtr to_arrow(const StoredField& field, const orc::Type& type, const orc::Co
 
 class OrcFile final : public StoredFile {
  public:
-  explicit OrcFile(std::unique_ptr<InputFile> input)
+  explicit OrcFile(std::unique_ptr<io::InputFile> input)
       : reader_(orc::createReader(std::make_unique<OrcInput>(std::move(input)), {})) {
     if (reader_->getType().getKind() != orc::STRUCT) fail_invalid("its rows are not structs");
     fields_ = describe_field(reader_->getType(), "", 0).children;
@@ -226,8 +226,8 @@ class OrcFile final : public StoredFile {
 
 }  // namespace
 
-std::unique_ptr<StoredFile> open_orc(std::unique_ptr<InputFile> input) {
+std::unique_ptr<StoredFile> open_orc(std::unique_ptr<io::InputFile> input) {
   return std::make_unique<OrcFile>(std::move(input));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -10,7 +10,7 @@
 #include "rows/read/convert.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 std::optional<std::pair<Value, Value>> footer_bounds(const parquet::Statistics& statistics,
                                                      const Type& type) {
@@ -30,4 +30,4 @@ std::optional<std::pair<Value, Value>> footer_bounds(const parquet::Statistics& 
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -10,10 +10,10 @@ namespace parquet {
 class Statistics;
 }
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// A column chunk's least and greatest value. Nothing if the footer has none, or one is NaN or cannot be of
 /// the type: reading the rows will say what is wrong with them, if anything is.
 std::optional<std::pair<Value, Value>> footer_bounds(const parquet::Statistics& statistics, const Type& type);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

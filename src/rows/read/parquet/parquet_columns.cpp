@@ -5,14 +5,14 @@
 
 #include <algorithm>
 
-#include "base/json/access.h"
 #include "base/error.h"
+#include "base/json/access.h"
 #include "base/json/json.h"
 #include "rows/arrow_types.h"
 #include "rows/read/parquet/parquet_fields.h"
 #include "rows/read/parquet/parquet_input.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// "EPSG:3857", of a reference system in PROJJSON.
@@ -111,7 +111,7 @@ bool is_foreign(const parquet::LogicalType& type) {
 
 }  // namespace
 
-std::optional<std::string> find_foreign_column(std::shared_ptr<const InputFile> input) {
+std::optional<std::string> find_foreign_column(std::shared_ptr<const io::InputFile> input) {
   const auto footer = open_parquet_input(std::move(input)).reader->metadata();
   for (int i = 0; i < footer->num_columns(); ++i) {
     const parquet::ColumnDescriptor& column = *footer->schema()->Column(i);
@@ -122,7 +122,7 @@ std::optional<std::string> find_foreign_column(std::shared_ptr<const InputFile> 
   return std::nullopt;
 }
 
-std::vector<Field> parquet_columns(std::shared_ptr<const InputFile> input) {
+std::vector<Field> parquet_columns(std::shared_ptr<const io::InputFile> input) {
   const ParquetInput file = open_parquet_input(std::move(input));
   const auto footer = file.reader->metadata();
   const ParquetFields& fields = fields_of(footer);
@@ -134,4 +134,4 @@ std::vector<Field> parquet_columns(std::shared_ptr<const InputFile> input) {
   return columns;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -5,11 +5,11 @@
 #include <parquet/metadata.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "rows/arrow_status.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 std::optional<int> id_of(const arrow::Field& field) {
@@ -55,4 +55,4 @@ const ParquetFields& fields_of(const std::shared_ptr<parquet::FileMetaData>& foo
   return last;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

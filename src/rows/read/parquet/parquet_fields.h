@@ -9,7 +9,7 @@ namespace parquet {
 class FileMetaData;
 }
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// The top-level fields of a Parquet file.
 struct ParquetFields {
@@ -22,4 +22,4 @@ struct ParquetFields {
 /// thread's next call.
 const ParquetFields& fields_of(const std::shared_ptr<parquet::FileMetaData>& footer);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

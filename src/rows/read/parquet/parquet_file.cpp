@@ -6,9 +6,9 @@
 #include <deque>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/units.h"
 #include "format/filter/pruning.h"
-#include "base/limits.h"
 #include "rows/arrow_status.h"
 #include "rows/read/convert.h"
 #include "rows/read/parquet/footer_bounds.h"
@@ -18,7 +18,7 @@
 #include "rows/read/stored_file.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::int64_t batch_bytes = 8 * mib;
@@ -38,7 +38,7 @@ ValueRange range_of(const parquet::ColumnChunkMetaData& chunk, const Type& type)
 
 class ParquetFile final : public StoredFile {
  public:
-  explicit ParquetFile(std::shared_ptr<const InputFile> input)
+  explicit ParquetFile(std::shared_ptr<const io::InputFile> input)
       : input_(std::move(input)), file_(open_parquet_input(input_)), footer_(file_.reader->metadata()) {
     const ParquetFields& fields = fields_of(footer_);
     fields_ = fields.stored;
@@ -211,7 +211,7 @@ class ParquetFile final : public StoredFile {
     return {batch->columns(), batch->num_rows()};
   }
 
-  std::shared_ptr<const InputFile> input_;
+  std::shared_ptr<const io::InputFile> input_;
   ParquetInput file_;
   std::shared_ptr<parquet::FileMetaData> footer_;
   /// By field.
@@ -228,8 +228,8 @@ class ParquetFile final : public StoredFile {
 
 }  // namespace
 
-std::unique_ptr<StoredFile> open_parquet(std::unique_ptr<InputFile> input) {
+std::unique_ptr<StoredFile> open_parquet(std::unique_ptr<io::InputFile> input) {
   return std::make_unique<ParquetFile>(std::move(input));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "rows/arrow_status.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::int64_t step_rows = 1024;
@@ -210,4 +210,4 @@ Batch FlatColumns::read(std::int64_t max_rows, std::int64_t max_bytes) {
   return batch;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -14,7 +14,7 @@ class ColumnDescriptor;
 class ColumnReader;
 }  // namespace parquet
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Whether Arrow's `type` for this column holds its values just as Parquet stores them.
 bool is_flat(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
@@ -36,4 +36,4 @@ class FlatColumns {
   std::vector<Column> columns_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "rows/arrow_status.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// Up to this size, one request for the whole file costs less than one for each column.
@@ -18,7 +18,7 @@ constexpr std::int64_t small_file_bytes = 4 * mib;
 
 class ArrowInput final : public arrow::io::RandomAccessFile {
  public:
-  explicit ArrowInput(std::shared_ptr<const InputFile> input) : input_(std::move(input)) {}
+  explicit ArrowInput(std::shared_ptr<const io::InputFile> input) : input_(std::move(input)) {}
 
   using arrow::io::RandomAccessFile::ReadAt;
 
@@ -50,7 +50,7 @@ class ArrowInput final : public arrow::io::RandomAccessFile {
  private:
   static arrow::Status unused() { return arrow::Status::NotImplemented("reading without an offset"); }
 
-  std::shared_ptr<const InputFile> input_;
+  std::shared_ptr<const io::InputFile> input_;
 };
 
 /// Arrow's writers note which of its many layouts each column had in memory. Without the note, a Parquet type
@@ -76,7 +76,7 @@ std::unique_ptr<parquet::ParquetFileReader> another_reader(const ParquetInput& f
   return parquet::ParquetFileReader::Open(file.source, properties_for(file), file.reader->metadata());
 }
 
-ParquetInput open_parquet_input(std::shared_ptr<const InputFile> input) {
+ParquetInput open_parquet_input(std::shared_ptr<const io::InputFile> input) {
   const std::int64_t size = input->size();
   ParquetInput file{.source = std::make_shared<ArrowInput>(std::move(input))};
   if (size <= small_file_bytes) {
@@ -108,10 +108,10 @@ std::int64_t chunk_start(const parquet::ColumnChunkMetaData& chunk) {
                         : chunk.data_page_offset();
 }
 
-void announce_chunks(const InputFile& input, const parquet::RowGroupMetaData& group,
+void announce_chunks(const io::InputFile& input, const parquet::RowGroupMetaData& group,
                      std::span<const int> columns) {
   if (input.size() <= small_file_bytes) return;
-  std::vector<ByteRange> ranges;
+  std::vector<io::ByteRange> ranges;
   for (const int column : columns) {
     const auto chunk = group.ColumnChunk(column);
     ranges.push_back({chunk_start(*chunk), chunk->total_compressed_size()});
@@ -119,4 +119,4 @@ void announce_chunks(const InputFile& input, const parquet::RowGroupMetaData& gr
   input.will_read(ranges);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -19,7 +19,7 @@ class ParquetFileReader;
 class RowGroupMetaData;
 }  // namespace parquet
 
-namespace icekeel {
+namespace icekeel::rows {
 
 struct ParquetInput {
   std::shared_ptr<arrow::io::RandomAccessFile> source;
@@ -29,12 +29,12 @@ struct ParquetInput {
 };
 
 /// Pages are checked against their checksums, where they have any.
-ParquetInput open_parquet_input(std::shared_ptr<const InputFile> input);
+ParquetInput open_parquet_input(std::shared_ptr<const io::InputFile> input);
 /// For Arrow's reader to own. The footer is not parsed again.
 std::unique_ptr<parquet::ParquetFileReader> another_reader(const ParquetInput& file);
 
 /// Tells `input` that these chunks of a row group will soon be read.
-void announce_chunks(const InputFile& input, const parquet::RowGroupMetaData& group,
+void announce_chunks(const io::InputFile& input, const parquet::RowGroupMetaData& group,
                      std::span<const int> columns);
 /// Some writers record a dictionary's offset as zero.
 std::int64_t chunk_start(const parquet::ColumnChunkMetaData& chunk);
@@ -42,4 +42,4 @@ std::int64_t chunk_start(const parquet::ColumnChunkMetaData& chunk);
 /// The library's exception that is being handled, as an Error: the store's own, or else one for damage.
 [[noreturn]] void throw_parquet_failure();
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -12,7 +12,7 @@
 #include "rows/read/parquet/footer_bounds.h"
 #include "rows/read/parquet/parquet_input.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 std::pair<Json, Json> chunk_bounds(const parquet::Statistics& statistics, const Schema& schema) {
@@ -49,7 +49,7 @@ Json chunk_layout(const parquet::ColumnChunkMetaData& chunk, const Schema& schem
 
 }  // namespace
 
-Json parquet_layout(std::shared_ptr<const InputFile> file, const Schema& schema) {
+Json parquet_layout(std::shared_ptr<const io::InputFile> file, const Schema& schema) {
   const ParquetInput input = open_parquet_input(std::move(file));
   Json groups = Json::array();
   try {
@@ -75,4 +75,4 @@ Json parquet_layout(std::shared_ptr<const InputFile> file, const Schema& schema)
   return groups;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

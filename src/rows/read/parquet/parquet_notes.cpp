@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "rows/read/parquet/parquet_input.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 bool has_nanoseconds(parquet::Int96Reader& reader) {
@@ -43,7 +43,7 @@ SparkCalendar calendar_of(const arrow::KeyValueMetadata& notes, bool has_int96) 
 
 }  // namespace
 
-ParquetNotes read_parquet_notes(std::shared_ptr<const InputFile> input) {
+ParquetNotes read_parquet_notes(std::shared_ptr<const io::InputFile> input) {
   const ParquetInput file = open_parquet_input(std::move(input));
   const auto footer = file.reader->metadata();
   std::vector<int> int96_columns;
@@ -69,4 +69,4 @@ ParquetNotes read_parquet_notes(std::shared_ptr<const InputFile> input) {
   return notes;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -6,7 +6,7 @@
 
 #include "io/store.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Spark 2, and later releases in their LEGACY mode, count the days before 1582 by the Julian calendar.
 struct SparkCalendar {
@@ -23,6 +23,6 @@ struct ParquetNotes {
 };
 
 /// It reads the footer, and any INT96 columns that Spark did not write.
-ParquetNotes read_parquet_notes(std::shared_ptr<const InputFile> input);
+ParquetNotes read_parquet_notes(std::shared_ptr<const io::InputFile> input);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

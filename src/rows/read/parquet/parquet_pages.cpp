@@ -10,7 +10,7 @@
 #include "format/compression.h"
 #include "rows/arrow_status.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::int64_t small_chunk_bytes = 256 * kib;
@@ -87,4 +87,4 @@ std::shared_ptr<parquet::ColumnReader> open_column(const ParquetInput& file, int
   return parquet::ColumnReader::Make(described, std::make_unique<ZstdPages>(std::move(stored)));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

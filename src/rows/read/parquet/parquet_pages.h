@@ -8,10 +8,10 @@ namespace parquet {
 class ColumnReader;
 }
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// The library makes a new zstd context for each chunk, which costs more than inflating a small one. Those
 /// are inflated here, with one context for each thread.
 std::shared_ptr<parquet::ColumnReader> open_column(const ParquetInput& file, int row_group, int column);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -16,7 +16,7 @@
 #include "rows/read/convert.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 using Keys = std::vector<std::string_view>;
@@ -144,4 +144,4 @@ ArrayPtr unshred_variants(const arrow::Array& stored) {
                      validity_of(stored));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

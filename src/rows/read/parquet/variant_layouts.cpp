@@ -7,7 +7,7 @@
 #include "rows/read/parquet/parquet_fields.h"
 #include "rows/read/parquet/parquet_input.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// `group` has a `value`, a `typed_value` or both.
@@ -49,7 +49,7 @@ void find_layouts(const StoredField& field, const arrow::DataType& type, const s
 
 }  // namespace
 
-VariantLayouts read_variant_layouts(const std::shared_ptr<const InputFile>& input,
+VariantLayouts read_variant_layouts(const std::shared_ptr<const io::InputFile>& input,
                                     const std::set<int>& variant_ids) {
   const ParquetFields& fields = fields_of(open_parquet_input(input).reader->metadata());
   VariantLayouts layouts;
@@ -58,4 +58,4 @@ VariantLayouts read_variant_layouts(const std::shared_ptr<const InputFile>& inpu
   return layouts;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

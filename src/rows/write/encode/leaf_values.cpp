@@ -13,7 +13,7 @@
 #include "base/hash.h"
 #include "rows/visit_values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// The values that are not null, side by side. Unlike a vector, it can hold `bool`.
@@ -239,4 +239,4 @@ void write_leaf(const Type& type, const arrow::Array& array, const Levels& level
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

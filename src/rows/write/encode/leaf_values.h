@@ -7,7 +7,7 @@ namespace parquet {
 class ColumnWriter;
 }
 
-namespace icekeel {
+namespace icekeel::rows {
 
 bool holds_nan(const arrow::Array& array, const Levels& levels);
 
@@ -19,4 +19,4 @@ bool defeats_dictionary(const arrow::Array& array, const Levels& levels);
 void write_leaf(const Type& type, const arrow::Array& array, const Levels& levels,
                 parquet::ColumnWriter& writer, ColumnMetrics& metrics);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -10,7 +10,7 @@
 #include "format/avro/schema.h"
 #include "format/values/value.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 using parquet::LogicalType;
@@ -149,4 +149,4 @@ arrow::Compression::type arrow_codec(ParquetCodec codec) {
   return codecs.at(std::to_underlying(codec));
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -11,7 +11,7 @@ namespace parquet::schema {
 class GroupNode;
 }
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// The Parquet schema that Iceberg Java would give `schema`, with a field id at every level. Columns of type
 /// `unknown` are left out. Throws where that would leave a struct, list or map with nothing to store.
@@ -19,4 +19,4 @@ std::shared_ptr<parquet::schema::GroupNode> parquet_schema(const Schema& schema,
 
 arrow::Compression::type arrow_codec(ParquetCodec codec);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

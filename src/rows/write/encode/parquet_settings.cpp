@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 constexpr std::int64_t largest_int = std::numeric_limits<std::int32_t>::max();
@@ -41,7 +41,8 @@ std::map<int, ParquetColumnSettings> column_settings(const TableMetadata& metada
     settings.has_dictionary = is_on(table_property::column_dictionary);
     settings.has_footer_statistics = is_on(table_property::column_statistics);
     settings.has_bloom_filter = is_on(table_property::column_bloom_filter);
-    settings.bloom_distinct_values = whole_number(properties, table_property::column_bloom_ndv.key(column.name()), 1, largest_int);
+    settings.bloom_distinct_values =
+        whole_number(properties, table_property::column_bloom_ndv.key(column.name()), 1, largest_int);
     if (const auto text = find_property(properties, fpp_key)) {
       const double rate = parse_number(trim(*text)).value_or(0);
       if (rate <= 0 || rate >= 1) refuse(properties, fpp_key, "a number between 0 and 1");
@@ -100,7 +101,8 @@ ParquetSettings parquet_settings(const TableMetadata& metadata, FileContent cont
   read_size(table_property::parquet_page_rows, settings.page_rows);
   read_size(table_property::parquet_dictionary_bytes, settings.dictionary_bytes);
   read_size(table_property::parquet_bloom_filter_bytes, settings.bloom_filter_bytes);
-  settings.has_v2_pages = lowercase(find_property(properties, key(table_property::parquet_page_version)).value_or("")) == "v2";
+  settings.has_v2_pages =
+      lowercase(find_property(properties, key(table_property::parquet_page_version)).value_or("")) == "v2";
   return settings;
 }
 
@@ -119,4 +121,4 @@ std::int64_t target_file_bytes(const TableMetadata& metadata) {
       .value_or(table_property::target_file_bytes.default_value);
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

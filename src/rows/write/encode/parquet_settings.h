@@ -9,11 +9,11 @@
 #include "base/parallel.h"
 #include "base/units.h"
 #include "format/manifest/manifest_entry.h"
+#include "format/table_properties.h"
 #include "rows/file_traits.h"
 #include "rows/write/metrics_modes.h"
-#include "format/table_properties.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 enum class ParquetCodec : std::uint8_t { uncompressed, snappy, gzip, brotli, zstd, lz4_raw };
 
@@ -59,4 +59,4 @@ void fit_to_memory(ParquetSettings& settings, const Schema& schema, std::int64_t
 /// `write.target-file-size-bytes`, or 512 MiB.
 std::int64_t target_file_bytes(const TableMetadata& metadata);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -17,7 +17,7 @@
 #include "rows/write/encode/parquet_schema.h"
 #include "rows/write/encode/variant_shredding.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// Sizes are looked at between slices. The first is short, since nothing is yet known of the rows' width.
@@ -31,7 +31,7 @@ constexpr std::size_t dictionary_sample_rows = 4096;
 /// Gathers the library's many small writes. A failure of the file passes through the library as an exception.
 class Sink final : public arrow::io::OutputStream {
  public:
-  explicit Sink(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {}
+  explicit Sink(std::unique_ptr<io::OutputFile> file) : file_(std::move(file)) {}
 
   using OutputStream::Write;
   arrow::Status Write(const void* data, std::int64_t length) override {
@@ -60,7 +60,7 @@ class Sink final : public arrow::io::OutputStream {
  private:
   static constexpr std::int64_t buffer_bytes = 256 * kib;
 
-  std::unique_ptr<OutputFile> file_;
+  std::unique_ptr<io::OutputFile> file_;
   std::string waiting_;
   std::int64_t position_ = 0;
 };
@@ -245,7 +245,7 @@ struct ParquetWriter::State {
   }
 };
 
-ParquetWriter::ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema,
+ParquetWriter::ParquetWriter(std::unique_ptr<io::OutputFile> file, const Schema& schema,
                              const ParquetSettings& settings)
     : state_(std::make_unique<State>(schema, settings, std::make_shared<Sink>(std::move(file)))) {
   const auto root = parquet_schema(state_->stored_schema, settings.escapes_names);
@@ -356,4 +356,4 @@ ContentFile ParquetWriter::finish() {
   return file;
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -9,7 +9,7 @@
 #include "rows/batch.h"
 #include "rows/write/encode/parquet_settings.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Throws unless `batch` has a column for each field of `schema`, of the Arrow type that we use for it.
 void check_batch(const Schema& schema, const Batch& batch);
@@ -21,7 +21,8 @@ std::vector<std::int32_t> every_row(const Batch& batch);
 /// destroyed unfinished, the file is left without a footer, so that nobody can take it for whole.
 class ParquetWriter {
  public:
-  ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema, const ParquetSettings& settings = {});
+  ParquetWriter(std::unique_ptr<io::OutputFile> file, const Schema& schema,
+                const ParquetSettings& settings = {});
   ~ParquetWriter();
   ParquetWriter(const ParquetWriter&) = delete;
   ParquetWriter& operator=(const ParquetWriter&) = delete;
@@ -50,4 +51,4 @@ class ParquetWriter {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 /// The levels inside an optional field: a slot that is null stays at the level that it had reached.
@@ -125,4 +125,4 @@ void shred(const Schema& schema, const Batch& batch, std::span<const std::int32_
   }
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

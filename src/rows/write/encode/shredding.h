@@ -10,7 +10,7 @@
 #include "format/values/types.h"
 #include "rows/batch.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// Where one column's values lie among some rows. There is a slot for each value, null or empty list.
 struct Levels {
@@ -33,4 +33,4 @@ using LeafVisitor = std::function<void(const Type& type, const arrow::Array& arr
 void shred(const Schema& schema, const Batch& batch, std::span<const std::int32_t> rows,
            const LeafVisitor& visit);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -14,7 +14,7 @@
 #include "rows/nested.h"
 #include "rows/values.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 namespace {
 
 using VariantKeys = std::vector<std::string_view>;
@@ -226,4 +226,4 @@ Batch with_canonical_variants(const std::vector<Field>& fields, Batch batch) {
   });
 }
 
-}  // namespace icekeel
+}  // namespace icekeel::rows

@@ -5,7 +5,7 @@
 #include "rows/batch.h"
 #include "rows/file_traits.h"
 
-namespace icekeel {
+namespace icekeel::rows {
 
 /// `schema` as it is stored: each variant that has a layout gains the fields of its Parquet group.
 Schema with_shredded_variants(Schema schema, const VariantLayouts& layouts);
@@ -17,4 +17,4 @@ Batch shred_variants(const Schema& schema, const VariantLayouts& layouts, Batch 
 /// The same values, encoded as they would read back from any layout, so that digests can be compared.
 Batch with_canonical_variants(const std::vector<Field>& fields, Batch batch);
 
-}  // namespace icekeel
+}  // namespace icekeel::rows
