@@ -38,7 +38,7 @@ void append_counted(std::string& bytes, const Items& items) {
   if (!items.empty()) bytes.append(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item));
 }
 
-/// Reads back what `append` and `append_counted` wrote. Throws on running out of bytes.
+/// A cursor that reads back what `append` and `append_counted` wrote. Throws if the bytes run out.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}

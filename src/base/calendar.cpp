@@ -22,8 +22,8 @@ bool has_shape(std::string_view text, std::size_t offset, std::string_view shape
   return offset <= text.size() && std::ranges::equal(text.substr(offset, shape.size()), shape, fits);
 }
 
-/// Fills in what ISO 8601 lets a writer leave out. It also refuses what Abseil would accept and we might
-/// misread: short fields, signed years, "infinite-future", a leap second, and seconds in an offset.
+/// Fills in the parts that ISO 8601 lets a writer omit. Also rejects forms that Abseil would accept and we
+/// might misread: short fields, signed years, "infinite-future", a leap second, and seconds in an offset.
 std::optional<std::string> as_rfc3339(std::string_view text) {
   constexpr std::size_t date_end = 10;
   constexpr std::size_t minute_end = 16;

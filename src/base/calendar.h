@@ -24,16 +24,16 @@ struct CivilDate {
 CivilDate civil_from_days(std::int64_t days);
 std::int64_t days_from_civil(const CivilDate& date);
 
-/// ISO 8601. `ticks_per_second` is a power of ten; a fraction of zero is left out.
+/// These three format as ISO 8601. `ticks_per_second` is a power of ten. A fraction of zero is omitted.
 std::string format_date(std::int64_t days);
 std::string format_time_of_day(std::int64_t ticks, std::int64_t ticks_per_second);
 std::string format_timestamp(std::int64_t ticks, std::int64_t ticks_per_second);
-/// "2026-01-31T05:41:14.250+00:00".
+/// Formats an instant as "2026-01-31T05:41:14.250+00:00".
 std::string format_instant(std::int64_t epoch_ms);
-/// "2026-01-31 05:41 UTC", for sentences.
+/// Formats an instant as "2026-01-31 05:41 UTC", for use in sentences.
 std::string format_minute(std::int64_t epoch_ms);
 
-/// A date, with or without a time of day and a zone.
+/// A point in time, parsed from a date with an optional time of day and zone.
 struct Instant {
   std::int64_t epoch_seconds = 0;
   std::int64_t nanos = 0;
@@ -42,7 +42,7 @@ struct Instant {
 /// Reads ISO 8601, with `T` or a space before the time. No zone means UTC.
 std::optional<Instant> parse_instant(std::string_view text);
 
-/// The wall clock. Only the top layer reads it; the rest take the time as a value.
+/// Reads the wall clock. Only the top layer calls this; lower layers receive the time as a value.
 std::int64_t current_time_ms();
 
 }  // namespace icekeel::inline base

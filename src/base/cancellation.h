@@ -1,7 +1,7 @@
 #pragma once
 
-// Cancellation of one operation. Stores and catalogs are shared between operations, so the stop token cannot
-// be a member of theirs. It travels with the threads that do the operation's work instead.
+// Cancellation of one operation. Stores and catalogs are shared between operations, so they cannot hold the
+// stop token as a member. Instead, the token follows the threads that do the operation's work.
 
 #include <cstdint>
 #include <stop_token>
@@ -12,7 +12,7 @@
 
 namespace icekeel::inline base {
 
-/// Makes `token` the calling thread's stop token for as long as it lives.
+/// A scope in which `token` is the calling thread's stop token.
 class StopScope {
  public:
   explicit StopScope(std::stop_token token);
@@ -24,13 +24,14 @@ class StopScope {
   std::stop_token outer_;
 };
 
-/// A scope that cannot be cancelled, for short work that makes what was already done safe.
+/// A scope that cannot be cancelled, for short work such as recording a commit's outcome or cleaning up.
 class Uncancellable : StopScope {
  public:
   Uncancellable() : StopScope({}) {}
 };
 
-/// The token of the innermost `StopScope` on this thread. Outside any, it is never stopped.
+/// Returns the token of the innermost `StopScope` on this thread. Outside any scope, the token is never
+/// stopped.
 std::stop_token current_stop_token();
 
 /// Wraps `task` so that it runs under the calling thread's stop token, on whichever thread it is given to.
@@ -48,13 +49,13 @@ bool is_cancelled();
 /// The error that cancelled work fails with.
 Error cancellation();
 
-/// Throws that error if the operation is cancelled. Never call this between sending a commit and recording
-/// its outcome, nor in cleanup.
+/// Throws `cancellation()` if the operation is cancelled. Never call this between sending a commit and
+/// recording its outcome, nor in cleanup.
 void check_cancelled();
 
 /// Waits, and returns false as soon as the operation is cancelled.
 bool wait_unless_cancelled(std::int64_t wait_ms);
-/// The same for a thread that has a stop token of its own.
+/// Like `wait_unless_cancelled`, for a thread that has its own stop token.
 bool wait_unless_stopped(const std::stop_token& token, std::int64_t wait_ms);
 
 }  // namespace icekeel::inline base

@@ -20,7 +20,7 @@ void Error::add_context(std::string_view context) {
 }
 
 void Error::blame_file(std::string_view role, std::string_view location) {
-  // The file that was in hand when the work was cancelled is not at fault.
+  // The file that was being processed when the work was cancelled is not at fault.
   if (!file_.empty() || kind_ == ErrorKind::cancelled) return;
   file_ = location;
   add_context(fmt::format("{} {}", role, location));

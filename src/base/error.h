@@ -10,7 +10,7 @@
 
 namespace icekeel::inline base {
 
-/// What a caller can do about a failure.
+/// The category of a failure, which decides what a caller can do about it.
 enum class ErrorKind : std::uint8_t {
   usage,        ///< The command line or the configuration is wrong.
   not_found,    ///< A catalog, table, snapshot or file does not exist.
@@ -22,7 +22,7 @@ enum class ErrorKind : std::uint8_t {
   cancelled,    ///< The operation's stop token was stopped.
 };
 
-/// The one exception type. It gathers context on its way up and is printed once, at the top.
+/// The program's only exception type. It collects context as it propagates, and is printed once, at the top.
 class Error : public std::exception {
  public:
   Error(ErrorKind kind, std::string cause, std::string next_step = {});
@@ -36,7 +36,7 @@ class Error : public std::exception {
   const std::string& file() const { return file_; }
 
   void add_context(std::string_view context);
-  /// Names the file, unless a deeper caller has named one.
+  /// Records the file at fault, unless a deeper caller has already recorded one.
   void blame_file(std::string_view role, std::string_view location);
   void set_next_step(std::string next_step);
 
@@ -66,7 +66,7 @@ decltype(auto) with_context(std::string_view context, Body&& body) {
   }
 }
 
-/// The exception being handled, as an Error. Call only inside a `catch` block.
+/// Converts the exception being handled to an Error. Call this only inside a `catch` block.
 Error current_error();
 
 /// Calls `body`, and blames any failure on one file. `role` is what the file is, such as "manifest".

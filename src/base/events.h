@@ -6,11 +6,12 @@
 
 namespace icekeel::inline base {
 
-/// How lower layers speak to the user without knowing of a terminal. Each may be called from any thread.
+/// Callbacks through which lower layers report to the user without depending on a terminal. Each may be
+/// called from any thread.
 struct Events {
-  /// Something that the user should know, though the work goes on.
+  /// Reports a problem that does not stop the work.
   std::function<void(std::string_view message)> warn = [](std::string_view) {};
-  /// Detail for `--verbose`.
+  /// Reports detail for `--verbose`.
   std::function<void(std::string_view message)> trace = [](std::string_view) {};
   std::function<void(std::string_view task, std::size_t done, std::size_t total)> progress =
       [](std::string_view, std::size_t, std::size_t) {};

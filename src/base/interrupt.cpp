@@ -21,8 +21,8 @@ std::atomic<bool> has_terminal = false;
 std::atomic<std::int64_t> first_signal_ms = 0;
 static_assert(std::atomic<std::int64_t>::is_always_lock_free);
 
-/// `timeout` signals its child and then its whole group, and other wrappers pass on a Ctrl-C that the
-/// terminal has already sent. A signal that follows the first so closely is the same request.
+/// `timeout` signals its child and then its whole process group, and other wrappers forward a Ctrl-C that the
+/// terminal has already sent. A signal within this time of the first counts as the same request.
 constexpr std::int64_t echo_ms = 500;
 
 std::stop_source& interrupt_source() {

@@ -5,22 +5,24 @@
 
 #include "base/units.h"
 
-/// What we refuse to read, so that a damaged or hostile file cannot exhaust the stack or the memory.
-/// docs/reference/iceberg-support.md lists these for users.
+/// Limits on what we read, so that a damaged or hostile file cannot exhaust the stack or the memory.
+/// docs/reference/iceberg-support.md lists them for users.
 namespace icekeel::inline base::limits {
 
-/// Types within types: in a table's schema, an Avro schema or a variant.
+/// The maximum nesting of types in a table schema, an Avro schema or a variant.
 constexpr int nesting_depth = 100;
 
-/// A metadata file, manifest list or manifest, as stored; and metadata JSON once inflated.
+/// The maximum stored size of a metadata file, manifest list or manifest, and of metadata JSON once
+/// decompressed.
 constexpr std::int64_t file_bytes = gib;
 
-/// One Avro block, inflated.
+/// The maximum decompressed size of one Avro block.
 constexpr std::size_t avro_block_bytes = 256 * mib;
-/// Types in one Avro schema, counting each use of a named type.
+/// The maximum number of types in one Avro schema, counting each use of a named type.
 constexpr std::size_t avro_schema_nodes = 200'000;
 
-/// Any file may inflate to this size. Beyond it, one that grows more than its ratio is taken for a bomb.
+/// Any file may decompress to this size. Beyond it, a file that exceeds its ratio is treated as a
+/// decompression bomb.
 constexpr std::size_t ordinary_inflated_bytes = 64 * mib;
 constexpr std::size_t avro_inflation_ratio = 100;
 constexpr std::size_t json_inflation_ratio = 200;

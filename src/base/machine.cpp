@@ -13,7 +13,7 @@
 namespace icekeel::inline base {
 namespace {
 
-/// The file's word at `index`, if that is a number above zero. Its words for no limit are "max" and -1.
+/// Returns the file's word at `index`, if that is a positive number. cgroups write "max" or -1 for no limit.
 std::optional<std::int64_t> read_limit(const std::string& path, int index = 0) {
   std::ifstream file(path);
   std::string word;

@@ -31,7 +31,7 @@ class THREAD_ANNOTATION(capability("mutex")) Mutex {
   std::mutex mutex_;
 };
 
-/// Holds a `Mutex` until the end of its scope, or until `unlock`.
+/// A scoped lock on a `Mutex`, held until the end of the scope or until `unlock`.
 class THREAD_ANNOTATION(scoped_lockable) MutexLock {
  public:
   explicit MutexLock(Mutex& mutex) THREAD_ANNOTATION(acquire_capability(mutex)) : lock_(mutex.mutex_) {}
@@ -48,7 +48,8 @@ class THREAD_ANNOTATION(scoped_lockable) MutexLock {
   std::unique_lock<std::mutex> lock_;
 };
 
-/// Lets go of a `Mutex` that the caller holds, and takes it again at the end of its scope.
+/// The inverse of a scoped lock: releases a `Mutex` that the caller holds, and reacquires it at the end of
+/// the scope.
 class THREAD_ANNOTATION(scoped_lockable) MutexUnlock {
  public:
   explicit MutexUnlock(Mutex& mutex) THREAD_ANNOTATION(release_capability(mutex)) : mutex_(mutex.mutex_) {
@@ -69,7 +70,7 @@ class THREAD_ANNOTATION(capability("mutex")) SharedMutex {
   std::shared_mutex mutex_;
 };
 
-/// Holds a `SharedMutex` together with other readers.
+/// A scoped shared lock on a `SharedMutex`.
 class THREAD_ANNOTATION(scoped_lockable) ReaderLock {
  public:
   explicit ReaderLock(SharedMutex& mutex) THREAD_ANNOTATION(acquire_shared_capability(mutex))
@@ -80,7 +81,7 @@ class THREAD_ANNOTATION(scoped_lockable) ReaderLock {
   std::shared_lock<std::shared_mutex> lock_;
 };
 
-/// Holds a `SharedMutex` alone.
+/// A scoped exclusive lock on a `SharedMutex`.
 class THREAD_ANNOTATION(scoped_lockable) WriterLock {
  public:
   explicit WriterLock(SharedMutex& mutex) THREAD_ANNOTATION(acquire_capability(mutex))

@@ -12,12 +12,13 @@
 
 namespace icekeel::inline base {
 
-/// Runs tasks that each give many items, on many threads, and hands the items over one at a time in the
-/// order of the tasks. A task that is ahead waits once `budget_bytes` of items are held.
+/// A parallel producer with ordered output. Tasks run on many threads and each emit many items, which the
+/// consumer receives one at a time in task order. A task that is ahead blocks once `budget_bytes` of items
+/// are buffered.
 template <typename Item>
 class OrderedStream {
  public:
-  /// False once nothing more is wanted; the task should then return.
+  /// Returns false once no more items are wanted. The task should then return.
   using Emit = std::function<bool(Item item, std::size_t bytes)>;
   /// Returns false to end the stream.
   using Consume = std::function<bool(Item item)>;
@@ -25,7 +26,8 @@ class OrderedStream {
   OrderedStream(std::size_t budget_bytes, Consume consume)
       : budget_bytes_(budget_bytes), consume_(std::move(consume)) {}
 
-  /// False if the consumer ended it. The failure of a task is thrown only if its turn comes.
+  /// Returns false if the consumer ended the stream. A task's exception is rethrown only if the consumer
+  /// reaches that task.
   bool run(Workers& workers, std::size_t count,
            const std::function<void(std::size_t, const Emit&)>& produce) {
     move_head(0);
@@ -43,6 +45,7 @@ class OrderedStream {
   }
 
  private:
+  /// The buffered items of one task, and its exception if it failed.
   struct Held {
     std::vector<Item> items;
     std::size_t bytes = 0;

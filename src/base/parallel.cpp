@@ -79,14 +79,15 @@ class Workers::Loop {
     consuming_ = false;
   }
 
-  /// A thread that has run out of work frees its share, but the last one's goes to the caller, which waits.
+  /// A thread that has run out of work returns its slot to the budget. The last thread's slot goes to the
+  /// caller, which is waiting.
   void leave() {
-    if (--working_ > 0) ++workers_.spare_;
+    if (--working_ > 0) ++workers_.unused_threads_;
   }
 
   void recruit(std::size_t unstarted) {
-    for (int spare = workers_.spare_; spare > 0 && helpers_.size() < unstarted; spare = workers_.spare_) {
-      if (!workers_.spare_.compare_exchange_weak(spare, spare - 1)) continue;
+    for (int unused = workers_.unused_threads_; unused > 0 && helpers_.size() < unstarted; unused = workers_.unused_threads_) {
+      if (!workers_.unused_threads_.compare_exchange_weak(unused, unused - 1)) continue;
       try {
         ++working_;
         helpers_.emplace_back([this, token = current_stop_token()] {
@@ -96,7 +97,7 @@ class Workers::Loop {
         });
       } catch (const std::system_error&) {
         --working_;
-        return;  // The machine has no more threads to give, so this share stays spent.
+        return;  // The system cannot start more threads, so this slot stays used.
       }
     }
   }

@@ -11,11 +11,11 @@
 
 namespace icekeel::inline base {
 
-/// A limit on running threads that nested loops share: a loop over tables and the loops over each
-/// table's manifests never run more than `threads` between them, and the last big table gets them all.
+/// A thread budget that nested loops share. A loop over tables and the loops over each table's manifests
+/// never run more than `threads` in total, and the last large table gets all of the threads.
 class Workers {
  public:
-  explicit Workers(int threads) : threads_(threads), spare_(threads - 1) {}
+  explicit Workers(int threads) : threads_(threads), unused_threads_(threads - 1) {}
 
   int threads() const { return threads_; }
 
@@ -43,18 +43,18 @@ class Workers {
   void run(std::size_t count, const Task& produce, const Task& consume);
 
   int threads_;
-  std::atomic<int> spare_;
+  std::atomic<int> unused_threads_;
 };
 
-/// `usual`, unless `more` has more threads: for a loop that spends its time waiting on a store.
+/// Returns whichever has more threads, for a loop that spends its time waiting on a store.
 inline Workers& larger_of(Workers& usual, Workers& more) {
   return more.threads() > usual.threads() ? more : usual;
 }
 
-/// For loops that must start no thread.
+/// Workers for loops that must not start a thread.
 Workers& calling_thread_only();
 
-/// Far more threads than cores, for loops whose tasks wait on a network and hold little memory.
+/// Workers with far more threads than cores, for tasks that wait on the network and hold little memory.
 Workers& waiting_workers();
 
 /// The cores that this process may run on.

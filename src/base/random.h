@@ -5,7 +5,7 @@
 
 namespace icekeel::inline base {
 
-/// From the operating system, so that two processes never agree by accident.
+/// Returns random bits from the operating system, so that two processes never collide by accident.
 std::uint64_t random_bits();
 
 /// A version 4 UUID, such as "f79c3e09-677c-4bbd-a479-3f349cb785e7".

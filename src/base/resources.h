@@ -10,7 +10,7 @@
 
 namespace icekeel::inline base {
 
-/// The threads, memory and clock that an operation may use, and its way to tell the user.
+/// The threads, memory and clock that an operation may use, and its callbacks for reporting to the user.
 struct Resources {
   Workers& workers = calling_thread_only();
   Events events;

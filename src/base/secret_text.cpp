@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::string_view hidden_value = "(hidden)";
 
-/// Where the secret that this separator introduces starts, and what may end it. Nothing if it introduces
-/// none.
+/// Returns where the secret after this separator starts, and the characters that may end it. Returns nothing
+/// if no secret follows the separator.
 std::optional<std::pair<std::size_t, std::string_view>> secret_after(std::string_view text, std::size_t at) {
   std::string_view name = text.substr(0, at);
   if (text[at] == ':' && !name.ends_with('"')) return std::nullopt;
@@ -61,8 +61,8 @@ std::string_view password_of(std::string_view location) {
   const std::string_view server = rest.substr(0, rest.find('/'));
   const std::size_t colon = server.find(':');
   if (colon == std::string_view::npos || server.starts_with('[')) return {};
-  // People leave slashes and at signs in passwords unescaped, so the last at sign ends one. But a server's
-  // port may be followed by a path that has one, and only a bucket has no port.
+  // People leave slashes and at signs in passwords unescaped, so the last at sign ends the password. But a
+  // server's port may be followed by a path that contains an at sign, and only a bucket never has a port.
   const bool is_bucket = scheme.contains("s3") || scheme.ends_with("gs") || scheme.ends_with("gcs");
   if (!is_bucket && parse_integer(server.substr(colon + 1))) return {};
   const std::size_t at = rest.rfind('@');

@@ -13,9 +13,9 @@ constexpr std::size_t shortest_secret = 8;
 
 struct Secrets {
   Mutex mutex;
-  /// In falling order, so that one which starts with another is hidden first.
+  /// In descending order, so that a secret is redacted before any other secret that is its prefix.
   std::set<std::string, std::greater<>> texts GUARDED_BY(mutex);
-  /// Each between its colon and its at sign, where it is no common word however short it is.
+  /// Each password is stored with its colon and at sign, so that even a short one cannot match a common word.
   std::set<std::string> passwords GUARDED_BY(mutex);
 };
 
@@ -29,7 +29,7 @@ std::string_view user_of(std::string_view uri) {
   const auto slashes = uri.find("://");
   if (slashes == std::string_view::npos || uri.substr(slashes + 3).starts_with('/')) return {};
   const std::string_view rest = uri.substr(slashes + 3);
-  // People leave slashes and question marks in passwords unescaped, so the last "@" ends one.
+  // People leave slashes and question marks in passwords unescaped, so the last "@" ends the password.
   const auto at = rest.rfind('@');
   return at == std::string_view::npos ? std::string_view() : rest.substr(0, at);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// No code prints a secret on purpose. This is the second fence, for one that a server or a library repeats.
+// Redaction of secrets. No code prints a secret on purpose; this is a second line of defence, for secrets
+// that a server or a library echoes.
 
 #include <string>
 #include <string_view>
@@ -9,13 +10,14 @@
 
 namespace icekeel::inline base {
 
-/// From now on, `without_secrets` hides this text, unless it is so short that it could be a common word.
+/// Makes `without_secrets` redact this text from now on, unless it is so short that it could be a common
+/// word.
 void keep_secret(std::string_view secret);
-/// The value of each property whose name says that it is one, and the password of each URI.
+/// Registers the value of each property whose name marks a secret, and the password of each URI.
 void keep_secrets(const Properties& properties);
 
-/// Every `Error`, warning and trace passes through this. It also masks the secrets of any location in the
-/// text.
+/// Redacts the registered secrets, and the secrets of any location in the text. Every `Error`, warning and
+/// trace passes through this.
 std::string without_secrets(std::string text);
 
 /// A URI without its user, password and query. Any other text stays as it is.

@@ -9,8 +9,9 @@
 
 namespace icekeel::inline base {
 
-/// Things that many threads use and that are costly to make. Past a budget the least recently used are let
-/// go, though each lives as long as someone holds it. An entry starts empty, and guards its own contents.
+/// A thread-safe LRU cache of entries that are costly to build. Past the budget, the least recently used
+/// entries are evicted, though an entry lives as long as a caller holds it. An entry starts empty, and must
+/// guard its own contents.
 template <typename Key, typename Entry>
 class SharedCache {
  public:
@@ -24,14 +25,14 @@ class SharedCache {
     return place->second->entry;
   }
 
-  /// False if what is in use comes to more than the budget.
+  /// Records an entry's size, and evicts as needed. Returns false if the entries in use exceed the budget.
   bool set_size(const Key& key, std::size_t bytes) {
     const MutexLock lock(mutex_);
     const auto place = places_.find(key);
     if (place == places_.end()) return true;
     bytes_ = bytes_ - place->second->bytes + bytes;
     place->second->bytes = bytes;
-    // Letting go of one that is in use would free nothing.
+    // Evicting an entry that is in use would free nothing.
     for (auto item = by_use_.end(); bytes_ > budget_bytes_ && item != by_use_.begin();) {
       if ((--item)->entry.use_count() > 1) continue;
       bytes_ -= item->bytes;
@@ -50,6 +51,7 @@ class SharedCache {
   }
 
  private:
+  /// An entry with its key and size, as a node of the LRU list.
   struct Item {
     Key key;
     std::shared_ptr<Entry> entry;

@@ -18,9 +18,9 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> parse_hex(std::string_view text);
-/// The 16 bytes of "f79c3e09-677c-4bbd-a479-3f349cb785e7".
+/// Returns the 16 bytes of a UUID such as "f79c3e09-677c-4bbd-a479-3f349cb785e7".
 std::optional<std::string> parse_uuid(std::string_view text);
-/// The inverse. `bytes` must be 16 long.
+/// The inverse of `parse_uuid`. `bytes` must be 16 long.
 std::string format_uuid(std::string_view bytes);
 
 /// Whether `text` is decimal digits only, and at least `least` of them.
@@ -44,7 +44,7 @@ std::string to_utf8(char32_t code_point);
 /// True for code points that move the cursor, restyle a terminal or reorder the text around them.
 bool is_control(char32_t code_point);
 
-/// `text` with control characters and invalid UTF-8 spelled as escapes, so it is safe on a terminal.
+/// Returns `text` with control characters and invalid UTF-8 escaped, so that it is safe on a terminal.
 std::string printable(std::string_view text);
 
 /// Whether a property of this name is likely to hold a password, key or token.

@@ -35,10 +35,10 @@ std::string format_percent(double share);
 /// `part / whole`, or nothing when `whole` is zero: unknown is not zero.
 std::optional<double> ratio(std::int64_t part, std::int64_t whole);
 
-/// `value` cut to a whole number, and kept far enough inside 64 bits to be added to a timestamp.
+/// Truncates `value` to an integer, clamped far enough inside 64 bits that it can be added to a timestamp.
 std::int64_t to_whole(double value);
 
-/// For a positive divisor.
+/// Floor division. The divisor must be positive.
 constexpr std::int64_t divide_down(std::int64_t dividend, std::int64_t divisor) {
   return (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
 }

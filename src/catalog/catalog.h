@@ -14,6 +14,7 @@
 
 namespace icekeel::catalog {
 
+/// A table identifier: a namespace and a name.
 struct TableId {
   /// The levels of the namespace, outermost first.
   std::vector<std::string> ns;
@@ -27,42 +28,44 @@ std::string to_string(const TableId& id);
 /// Splits at every dot. A name that holds a dot is found by listing the catalog instead.
 TableId parse_table_id(std::string_view text);
 
-/// One version of a table.
+/// One version of a table: a metadata file and its parsed contents.
 struct MetadataFile {
   std::string location;
-  /// As stored, so perhaps compressed.
+  /// The stored size, which may be compressed.
   std::int64_t size_bytes = 0;
   TableMetadata metadata;
-  /// Null unless the catalog lends credentials or settings for this table's files.
+  /// Null unless the catalog vends credentials or settings for this table's files.
   std::shared_ptr<const io::Store> store;
 };
 
 MetadataFile read_metadata_file(const io::Store& store, std::string location);
 
-/// How the files that tables name are reached.
+/// The store and remap rules through which a catalog reaches its tables' files.
 struct Storage {
-  /// It applies `remaps` itself.
+  /// The store applies `remaps` itself.
   std::shared_ptr<const io::Store> store;
   std::vector<io::RemapRule> remaps;
   Events events;
 };
 
+/// The catalog's answer to one commit attempt.
 enum class CommitStatus : std::uint8_t {
   accepted,
-  /// The table has moved on, and nothing changed.
+  /// Another commit got there first, and this one changed nothing.
   conflict,
   unknown,
 };
 
+/// The result of one commit attempt.
 struct CommitReply {
   CommitStatus status = CommitStatus::unknown;
-  /// Unless it was accepted.
+  /// Why the commit was not accepted.
   std::string reason;
-  /// The new version, if it was.
+  /// The new version, if the commit was accepted.
   MetadataFile file;
 };
 
-/// Repairs that a service makes to a table by itself, and that ours would compete with.
+/// Maintenance that a managed service runs on a table, and that ours would compete with.
 struct ManagedMaintenance {
   /// Such as "a Glue optimizer". Empty if there is none.
   std::string manager;
@@ -71,8 +74,9 @@ struct ManagedMaintenance {
   bool removes_orphans = false;
 };
 
+/// Facts about a catalog that affect which maintenance is safe.
 struct CatalogTraits {
-  /// Tells this catalog from others, and holds no secret. Empty where a table is just its folder.
+  /// Distinguishes this catalog from others, and holds no secret. Empty for path-based tables.
   std::string identity;
   /// Nessie serves one snapshot of a table whose other branches share its files.
   bool is_nessie = false;
@@ -80,7 +84,8 @@ struct CatalogTraits {
   bool keeps_metadata_files = false;
 };
 
-/// Says which version of a table is current, and replaces it. Safe to call from many threads.
+/// The interface that loads a table's current version and commits a new one, like Java's `TableOperations`.
+/// Thread-safe.
 class TableOperations {
  public:
   virtual ~TableOperations() = default;
@@ -89,9 +94,9 @@ class TableOperations {
   /// Throws if no commit on top of this version could succeed, or be safe.
   virtual void check_can_commit(const std::string& metadata_location,
                                 const TableMetadata& metadata) const = 0;
-  /// One attempt, never repeated. It throws only when it is certain that the table did not change.
+  /// Makes one attempt, and never retries. Throws only when the table has certainly not changed.
   virtual CommitReply commit(const TableId& id, const TableChange& change) const = 0;
-  /// It may cost a request. One that fails is a warning, and counts as no upkeep.
+  /// This may cost a request. A failed request is a warning, and counts as no managed maintenance.
   virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/,
                                                  const TableMetadata& /*metadata*/) const {
     return {};
@@ -101,48 +106,49 @@ class TableOperations {
   CatalogTraits traits;
 };
 
-/// What `list_tables` had to leave out.
+/// The tables and namespaces that `list_tables` had to leave out.
 struct Unlisted {
-  /// Tables that are not Iceberg's, each with what it is, such as "Hive table" or "view".
+  /// Non-Iceberg tables, each with its kind, such as "Hive table" or "view".
   std::vector<std::pair<TableId, std::string>> foreign_tables;
-  /// Namespaces that refused to be listed.
+  /// Namespaces that the caller is not allowed to list.
   std::vector<std::pair<std::string, Error>> closed_namespaces;
 };
 
-/// Of a new table's own folder. It may never lie inside another table's.
+/// Whether a new table's folder must be empty. In either case, the folder may not be inside another table's.
 enum class EmptyFolder : std::uint8_t { required, waived };
 
+/// A catalog operation that changes table names.
 enum class NameChange : std::uint8_t { register_table, rename, drop };
 
-/// Knows which tables exist, and keeps them. No method deletes a table's files.
+/// A catalog, which lists, creates, registers, renames and drops tables. No method deletes a table's files.
 class Catalog : public TableOperations {
  public:
   virtual std::string name() const = 0;
-  /// Levels joined by dots, sorted; empty namespaces too.
+  /// Returns the namespaces, including empty ones, sorted and with their levels joined by dots.
   virtual std::vector<std::string> list_namespaces() const = 0;
-  /// In every namespace, sorted. Views are left out.
+  /// Returns the tables of every namespace, sorted. Views are left out.
   virtual std::vector<TableId> list_tables() const = 0;
   virtual Unlisted unlisted() const { return {}; }
   /// Whether each call waits on a network.
   virtual bool is_remote() const { return false; }
-  /// Also true if the catalog will not say, so that loading the table reports why.
+  /// Also returns true if the catalog refuses to answer, so that loading the table reports why.
   virtual bool has_table(const TableId& id) const = 0;
   /// The table's current metadata file, which need not be readable.
   virtual std::string metadata_location(const TableId& id) const = 0;
-  /// Where the files that its tables name are read from.
+  /// The store from which the tables' files are read.
   virtual std::shared_ptr<const io::Store> store() const = 0;
 
   /// The location to record for a new table: `wanted`, as it was typed, or the default if that is empty.
   /// Changes nothing, and throws if the table could not be created there.
   virtual std::string place_table(const TableId& id, const std::string& wanted,
                                   EmptyFolder empty_folder) const = 0;
-  /// At a location from `place_table`. Its namespace is made if need be.
+  /// The table's location must come from `choose_table_location`. The namespace is created if necessary.
   virtual MetadataFile create_table(const TableId& id, const NewTable& table) const = 0;
 
-  /// Throws if the method of that name would refuse any table.
+  /// Throws if this catalog cannot make this kind of change to any table.
   virtual void check_can(NameChange change) const = 0;
-  /// Gives a name to a metadata file. With `replaced`, the name must now stand for that file; without, for
-  /// none.
+  /// Registers a metadata file under `id`. With `replaced`, the name must currently point to that file.
+  /// Without it, the name must not exist.
   virtual void register_table(const TableId& id, const std::string& metadata_location,
                               const std::optional<std::string>& replaced) const = 0;
   virtual void rename_table(const TableId& from, const TableId& to) const = 0;
@@ -150,11 +156,11 @@ class Catalog : public TableOperations {
   virtual std::string drop_table(const TableId& id) const = 0;
 };
 
-/// The error for a table that `catalog` lacks, with the nearest name that it has.
+/// Throws the error for a table that `catalog` lacks, suggesting the nearest name.
 [[noreturn]] void throw_no_such_table(const Catalog& catalog, std::string_view table);
 [[noreturn]] void throw_name_taken(const Catalog& catalog, const TableId& id);
 
-/// Throws unless `id` has a namespace, and other engines could spell it.
+/// Throws unless `id` has a namespace, and is a name that other engines can refer to.
 void check_new_name(const TableId& id);
 
 }  // namespace icekeel::catalog

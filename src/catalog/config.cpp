@@ -14,13 +14,13 @@ namespace icekeel::catalog {
 namespace {
 
 constexpr std::int64_t max_config_bytes = mib;
-/// Aliases let a small file describe a tree without end.
+/// YAML aliases let a small file describe a tree of unbounded size.
 constexpr int max_config_keys = 10'000;
 constexpr int max_config_depth = 16;
 
 [[noreturn]] void refuse(const YAML::Mark& mark, std::string_view cause) {
   throw Error(ErrorKind::usage, fmt::format("line {}: {}", mark.line + 1, cause),
-              "Mend the file; catalogs go under 'catalog:', each as a name with its properties below it.");
+              "Fix the file; catalogs go under 'catalog:', each as a name with its properties below it.");
 }
 
 void flatten(const YAML::Node& node, const std::string& prefix, int depth, int& keys,

@@ -8,7 +8,7 @@
 
 namespace icekeel::catalog {
 
-/// PyIceberg's configuration, read by its rules, so that its users need set up nothing.
+/// PyIceberg's configuration, read by PyIceberg's rules, so that its users need no extra setup.
 struct Config {
   std::string default_catalog = "default";
   /// By name, in lower case. Nested keys are joined by dots.

@@ -6,18 +6,19 @@
 
 namespace icekeel::catalog {
 
+/// The kind and properties of a configured catalog.
 struct CatalogDescription {
   /// Such as "rest" or "glue".
   std::string kind;
-  /// Its configuration, with the overrides of the access.
+  /// The catalog's configuration, with the overrides from `Access` applied.
   Properties properties;
 };
 
-/// What `open_catalog` would open. It sends no request.
+/// Describes the catalog that `open_catalog` would open, without sending a request.
 CatalogDescription describe_catalog(const Access& access);
 
-/// Its kind and address, with no secret: the same text for a path, a URI or a variable that lead to one
-/// catalog.
+/// Returns the catalog's kind and address, without secrets. A path, a URI and an environment variable that
+/// lead to the same catalog give the same text.
 std::string catalog_place(const Access& access);
 
 }  // namespace icekeel::catalog

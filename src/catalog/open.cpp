@@ -63,7 +63,7 @@ std::optional<Properties> settings_of_path(const std::string& path) {
   return Properties{{"type", "hadoop"}, {"warehouse", path}};
 }
 
-/// A word that is nearly the name of a configured catalog is a slip, not a new folder.
+/// A word that is close to the name of a configured catalog is a typo, not a new folder.
 std::optional<Properties> settings_of_new_path(const std::string& path, const Config& config) {
   std::error_code unreachable;
   const std::vector<std::string> names(std::from_range, std::views::keys(config.catalogs));
@@ -147,13 +147,14 @@ std::optional<SqliteSettings> as_sqlite(CatalogSettings settings, const Access& 
   return SqliteSettings{*path, settings.name, settings.properties["warehouse"], access.is_dry_run};
 }
 
-/// An empty file is a database that another process has begun to make, or was killed while making.
+/// An empty file is a database that another process is still creating, or was killed while creating.
 bool is_missing(const SqliteSettings& settings) {
   std::error_code unreachable;
   return !fs::exists(settings.path, unreachable) || fs::file_size(settings.path, unreachable) == 0;
 }
 
-/// A table that is named by its location needs no catalog, but one that is configured says how to get there.
+/// A table that is named by its location needs no catalog, but a configured catalog supplies the storage
+/// properties.
 Properties storage_properties(const Access& access) {
   if (access.catalog.empty() && find_property(access.environment, "ICEKEEL_CATALOG").value_or("").empty()) {
     const Config config = load_config(access.environment);
@@ -187,7 +188,8 @@ std::shared_ptr<Catalog> open_by_kind(CatalogSettings settings, const Access& ac
               "another, name its folder or its metadata file.");
 }
 
-/// It leaves out what one catalog's clients may differ in, such as their name for a server.
+/// The identity omits whatever may differ between clients of one catalog, such as their host name for the
+/// server.
 std::string identity_of(Properties properties, const Catalog& catalog) {
   const std::string kind = kind_of(properties);
   if (kind == "hadoop") return {};

@@ -11,11 +11,11 @@
 
 namespace icekeel::catalog {
 
-/// How the user said to reach their tables.
+/// The user's settings for reaching catalogs and storage.
 struct Access {
   /// A configured name, a URI or a folder. Empty for the default catalog.
   std::string catalog;
-  /// These beat the configuration.
+  /// These override the configuration.
   Properties properties;
   std::vector<io::RemapRule> remaps;
   /// The process's environment variables.
@@ -25,22 +25,22 @@ struct Access {
   bool is_dry_run = false;
 };
 
-/// The store for locations recorded in a catalog or a table, which `--remap` applies to. It takes its
-/// settings from the catalog's configuration, if there is one.
+/// Returns the store for locations recorded in a catalog or a table, to which `--remap` applies. The store
+/// takes its settings from the catalog's configuration, if there is one.
 std::shared_ptr<const io::Store> recorded_files_store(const Access& access);
-/// The store for a location that the user typed. A local one means just what it says.
+/// Returns the store for a location that the user typed. A local location is not remapped.
 std::shared_ptr<const io::Store> typed_location_store(const Access& access, std::string_view location);
 
-/// Opens an existing catalog; never makes one.
+/// Opens an existing catalog. Never creates one.
 std::shared_ptr<Catalog> open_catalog(const Access& access);
 
-/// For commands that create a table. A `sqlite:///` file that is missing is made; so is a `catalog.db` in a
-/// folder that is missing or empty, which is then the warehouse.
+/// For commands that create a table. A missing `sqlite:///` file is created. So is a `catalog.db` in a
+/// missing or empty folder, which then becomes the warehouse.
 std::shared_ptr<Catalog> open_or_create_catalog(const Access& access);
 /// The database that `open_or_create_catalog` would make, if any.
 std::optional<std::string> missing_catalog_database(const Access& access);
 
-/// The keeper of the table in a folder that the user typed.
+/// Returns the `TableOperations` of the path-based table in a folder that the user typed.
 std::shared_ptr<const TableOperations> open_table_folder(const Access& access, std::string folder);
 
 }  // namespace icekeel::catalog

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::size_t one_page = 999;
 
-/// What lies above a table is often closed to us, and on local disk any failure there means as much.
+/// We often lack permission for the folders above a table. On local disk, any failure there is treated as
+/// denied.
 template <typename Look>
 auto unless_closed(const io::Store& store, std::string_view folder, Look look) -> decltype(look()) {
   try {
@@ -53,7 +54,7 @@ std::optional<std::string_view> format_of_log(std::string_view name) {
   return std::nullopt;
 }
 
-FolderContents look_into_folder(const io::Store& store, std::string_view folder) {
+FolderContents examine_folder(const io::Store& store, std::string_view folder) {
   return unless_closed(store, folder, [&] {
     auto all = store.list_names(folder);
     FolderContents contents{.children = all ? *std::move(all) : store.list_first(folder, one_page)};

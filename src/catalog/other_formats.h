@@ -11,6 +11,7 @@
 
 namespace icekeel::catalog {
 
+/// Evidence that another table format uses a folder.
 struct FormatFolder {
   /// "Delta Lake", "Hudi" or "Paimon".
   std::string_view format;
@@ -18,18 +19,21 @@ struct FormatFolder {
   std::string log;
 };
 
-/// The format that names a subfolder so. Paimon's names are too common to tell by one.
+/// Returns the format whose log folder has this name. Paimon's folder names are too common for one alone to
+/// identify it.
 std::optional<std::string_view> format_of_log(std::string_view name);
 
+/// A folder's listing, and the other table formats found in it.
 struct FolderContents {
   std::vector<FormatFolder> formats;
-  /// Its files and folders; on an object store, perhaps only the first thousand.
+  /// The files and subfolders. On an object store, this may be only the first thousand.
   std::vector<io::ObjectInfo> children;
 };
 
-/// Usually one request. A folder that may not be listed shows nothing.
-FolderContents look_into_folder(const io::Store& store, std::string_view folder);
+/// This usually takes one request. A folder that the caller may not list appears empty.
+FolderContents examine_folder(const io::Store& store, std::string_view folder);
 
+/// A table, of any format, whose folder contains a given location.
 struct EnclosingTable {
   std::string folder;
   /// "Iceberg", or another format.

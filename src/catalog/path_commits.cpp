@@ -15,7 +15,7 @@
 namespace icekeel::catalog {
 namespace {
 
-/// A version may be spelled in three ways.
+/// A version's file can have any of three suffixes.
 std::ptrdiff_t files_of_version(const io::Store& store, std::string_view folder, std::int64_t version) {
   return std::ranges::count_if(metadata_suffixes, [&](std::string_view suffix) {
     return store.stat(io::child_of(folder, fmt::format("v{}{}", version, suffix))).has_value();
@@ -40,7 +40,8 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
   const std::string folder = metadata_folder(next.file.metadata);
   const std::string name = fmt::format("v{}{}", version, next.suffix());
   const std::string location = io::child_of(folder, name);
-  // Writers that delete old versions take the oldest first. While the base is there, vN+1 was never deleted.
+  // Writers that delete old versions delete the oldest first. So while the base exists, vN+1 has never been
+  // deleted.
   const auto has_base = [&] { return version == 1 || files_of_version(store, folder, version - 1) > 0; };
   const bool is_next = in_file("metadata file", location, [&] {
     if (files_of_version(store, folder, version) > 0 || !has_base()) return false;
@@ -53,7 +54,7 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
     if (files_of_version(store, folder, version) > 1 || !has_base())
       return {CommitStatus::unknown, fmt::format("another writer may also have written version {}", version)};
   } catch (io::UnwrittenError& error) {
-    // Were this left in doubt, the files that filled a disk would have to stay on it.
+    // If this were reported as unknown, the files that filled the disk could not be deleted.
     error.blame_file("new file", location);
     throw;
   } catch (const std::exception& error) {
@@ -77,7 +78,8 @@ CommitReply publish(const Storage& storage, NewVersion next, std::int64_t versio
 }  // namespace
 
 void write_hint(const Storage& storage, std::string_view folder, std::int64_t version) {
-  // A slow writer must not leave the hint behind a faster one's: some readers look no further.
+  // A slow writer must not set the hint back after a faster writer has advanced it, since some readers trust
+  // the hint.
   constexpr int max_rounds = 8;
   try {
     for (int round = 0; round < max_rounds; ++round) {
@@ -108,8 +110,9 @@ std::string PathTableOperations::real_location(std::string_view typed) const {
   return io::local_path(typed) ? std::string(typed) : io::remap(typed, storage_.remaps);
 }
 
-/// Otherwise the new version would land in one folder and the files that it names in another.
-void PathTableOperations::check_is_home(std::string_view metadata_folder,
+/// Throws unless this folder is the table's recorded location. Otherwise the new version would go to one
+/// folder and the files that it names to another.
+void PathTableOperations::check_is_recorded_location(std::string_view metadata_folder,
                                         const TableMetadata& metadata) const {
   const std::string home = io::remap(metadata.location, storage_.remaps);
   if (is_same_place(real_location(metadata_folder), io::child_of(home, "metadata"))) return;
@@ -131,7 +134,7 @@ void PathTableOperations::check_can_commit(const std::string& metadata_location,
   const std::string_view inside = io::parent_of(metadata_location);
   if (!path_version(io::base_name(metadata_location)) || has_catalog_versions(*folder_store_, inside))
     refuse_catalogs_folder(folder_);
-  check_is_home(inside, metadata);
+  check_is_recorded_location(inside, metadata);
 }
 
 CommitReply PathTableOperations::commit(const TableId& /*id*/, const TableChange& change) const {
@@ -145,14 +148,14 @@ CommitReply PathTableOperations::commit(const TableId& /*id*/, const TableChange
   NextVersion next =
       next_version(*folder_store_, change, recorded_location(change.base_location, storage_.remaps));
   if (!next.version) return {CommitStatus::conflict, std::move(next.conflict)};
-  check_is_home(inside, next.version->file.metadata);
+  check_is_recorded_location(inside, next.version->file.metadata);
   return publish(storage_, *std::move(next.version), *version + 1, inside);
 }
 
 MetadataFile PathTableOperations::create(const NewTable& table) const {
   NewVersion first = first_version(table);
   const std::string inside = io::child_of(folder_, "metadata");
-  check_is_home(inside, first.file.metadata);
+  check_is_recorded_location(inside, first.file.metadata);
   CommitReply reply = publish(storage_, std::move(first), 1, inside);
   if (reply.status == CommitStatus::accepted) return std::move(reply.file);
   throw Error(ErrorKind::io, fmt::format("creating {}: {}", folder_, reply.reason),

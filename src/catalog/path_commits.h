@@ -1,6 +1,6 @@
 #pragma once
 
-// Commits without a database, in the layout of Java's Hadoop tables: whoever creates vN+1 first has won.
+// Commits to path-based tables, in the layout of Java's Hadoop tables. The first writer to create vN+1 wins.
 
 #include <memory>
 #include <string>
@@ -9,14 +9,15 @@
 
 namespace icekeel::catalog {
 
-/// Records a version that has been committed to a folder of metadata files. A failure is only a warning.
+/// Writes `version-hint.text` for a version that has been committed. A failure is only a warning.
 void write_hint(const Storage& storage, std::string_view folder, std::int64_t version);
 
-/// For a run that finds its work already committed: the run that did it may have been killed before it moved
-/// `version-hint.text`, which some readers trust. Does nothing unless a hint lies behind that metadata file.
+/// For a run that finds its work already committed. The earlier run may have been killed before it updated
+/// `version-hint.text`, which some readers trust. Does nothing unless the hint is older than that metadata
+/// file.
 void catch_up_hint(const Storage& storage, std::string_view metadata_location);
 
-/// The table in one folder. It takes any table id for its own.
+/// The `TableOperations` of the path-based table in one folder. It ignores the table id that it is given.
 class PathTableOperations final : public TableOperations {
  public:
   /// The folder is found through `folder_store`; the files that the table names, through `storage`.
@@ -32,7 +33,7 @@ class PathTableOperations final : public TableOperations {
 
  private:
   std::string real_location(std::string_view typed) const;
-  void check_is_home(std::string_view metadata_folder, const TableMetadata& metadata) const;
+  void check_is_recorded_location(std::string_view metadata_folder, const TableMetadata& metadata) const;
 
   std::string folder_;
   std::shared_ptr<const io::Store> folder_store_;

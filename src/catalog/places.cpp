@@ -14,7 +14,7 @@ std::string without_last_slash(std::string location) {
   return location;
 }
 
-/// With links followed, as far as the path exists.
+/// Follows symbolic links, as far as the path exists.
 std::string resolved(std::string_view location) {
   const auto path = io::local_path(location);
   if (!path || path->empty()) return without_last_slash(std::string(location));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Where a location that the user typed stands among the locations that tables record.
+// Relates locations that the user typed to the locations that tables record.
 
 #include <span>
 #include <string>

@@ -9,7 +9,7 @@
 
 namespace icekeel::catalog {
 
-/// `store` under `--remap` and `--dry-run`.
+/// Wraps `store` so that it obeys `--remap` and `--dry-run`.
 std::shared_ptr<const io::Store> guarded(std::shared_ptr<const io::Store> store, const Access& access);
 
 /// For the files of a catalog, or of one table, that has these properties. Cheap to make.

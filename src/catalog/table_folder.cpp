@@ -83,7 +83,7 @@ auto recency(const MetadataFile& file) {
                     file.metadata.snapshots.size());
 }
 
-/// For a folder that is no Iceberg table.
+/// Returns the next step for a folder that is not an Iceberg table.
 std::string advice_for_other_folder(const io::Store& store, std::string_view folder) {
   const auto is_like_hive = [](const io::ObjectInfo& entry) {
     return entry.is_folder ? entry.name.contains('=')
@@ -143,16 +143,16 @@ MetadataFile load_table_folder(const io::Store& store, std::string_view folder, 
                 advice_for_other_folder(store, folder));
   }
 
-  const std::vector<Candidate> rivals = finalists(candidates, read_hint(store, inside));
+  const std::vector<Candidate> contenders = finalists(candidates, read_hint(store, inside));
   std::optional<MetadataFile> newest;
-  for (const Candidate& rival : rivals) {
-    MetadataFile file = read_metadata_file(store, io::child_of(inside, rival.name));
+  for (const Candidate& contender : contenders) {
+    MetadataFile file = read_metadata_file(store, io::child_of(inside, contender.name));
     if (!newest || recency(file) >= recency(*newest)) newest = std::move(file);
   }
   // A table that was dropped and made again starts from version 0, among the old table's files.
   const Candidate& last_written = *std::ranges::max_element(candidates, {}, &Candidate::modified_ms);
   if (last_written.naming == Naming::by_catalog &&
-      !std::ranges::contains(rivals, last_written.name, &Candidate::name)) {
+      !std::ranges::contains(contenders, last_written.name, &Candidate::name)) {
     try {
       MetadataFile file = read_metadata_file(store, io::child_of(inside, last_written.name));
       if (file.metadata.uuid != newest->metadata.uuid && recency(file) > recency(*newest))
@@ -161,9 +161,9 @@ MetadataFile load_table_folder(const io::Store& store, std::string_view folder, 
       events.trace(error.what());  // Damage to an old version does not matter to the newest.
     }
   }
-  if (rivals.size() > 1) {
+  if (contenders.size() > 1) {
     events.warn(fmt::format("{} has {} metadata files that could be current; using the last updated, {}",
-                            folder, rivals.size(), io::base_name(newest->location)));
+                            folder, contenders.size(), io::base_name(newest->location)));
   }
   return *std::move(newest);
 }

@@ -12,12 +12,12 @@ namespace icekeel::catalog {
 constexpr std::array<std::string_view, 3> metadata_suffixes = {".gz.metadata.json", ".metadata.json.gz",
                                                                ".metadata.json"};
 
-/// Whether `name` is that of a metadata file, plain or in either of the gzip spellings.
+/// Whether `name` is the name of a metadata file, plain or with either gzip suffix.
 bool is_metadata_name(std::string_view name);
 
-/// 12, of "v12.metadata.json".
+/// Returns 12 for "v12.metadata.json".
 std::optional<std::int64_t> path_version(std::string_view name);
-/// The same, and of "00012-<uuid>.metadata.json" too.
+/// Like `path_version`, but also accepts "00012-<uuid>.metadata.json".
 std::optional<std::int64_t> any_version(std::string_view name);
 /// Whether a catalog has committed a version to this folder of metadata files.
 bool has_catalog_versions(const io::Store& store, std::string_view metadata_folder);
@@ -28,10 +28,10 @@ std::string read_hint(const io::Store& store, std::string_view folder);
 /// Whether `folder` is a table's folder, or that folder's `metadata`.
 bool is_table_folder(const io::Store& store, std::string_view folder);
 
-/// The newest version of the table in `folder`, found without a catalog.
+/// Loads the newest version of the table in `folder`, without a catalog.
 ///
-/// `version-hint.text` may be missing, garbled or behind, so the listing decides. A newest file that cannot
-/// be read is an error: an older one would pass off old rows as current.
+/// `version-hint.text` may be missing, corrupt or stale, so the listing decides. If the newest file cannot be
+/// read, that is an error, because falling back to an older file would present old rows as current.
 MetadataFile load_table_folder(const io::Store& store, std::string_view folder, const Events& events);
 
 }  // namespace icekeel::catalog

@@ -22,13 +22,14 @@ NewVersion prepare(std::string json, const Properties& properties) {
   return version;
 }
 
-/// A run that was stopped may have left empty folders and our own, and a desktop leaves hidden files.
-bool is_someones(const io::Store& store, const std::string& folder, const io::ObjectInfo& child) {
+/// Ignores empty folders and icekeel's own folders, which an interrupted run may leave, and the hidden files
+/// that a desktop leaves.
+bool is_foreign_content(const io::Store& store, const std::string& folder, const io::ObjectInfo& child) {
   if (!child.is_folder) return !child.name.starts_with('.');
   if (child.name == "_icekeel") return false;
   const std::string inner = io::child_of(folder, child.name);
   return std::ranges::any_of(store.list_first(inner, 1),
-                             [&](const io::ObjectInfo& below) { return is_someones(store, inner, below); });
+                             [&](const io::ObjectInfo& below) { return is_foreign_content(store, inner, below); });
 }
 
 }  // namespace
@@ -67,9 +68,9 @@ void check_location_is_free(const io::Store& store, const std::string& location,
   }
   if (empty_folder == EmptyFolder::waived) return;
   for (const io::ObjectInfo& child : store.list_first(location, 1000)) {
-    if (!is_someones(store, location, child)) continue;
+    if (!is_foreign_content(store, location, child)) continue;
     throw Error(ErrorKind::usage, fmt::format("{} is not empty: it holds {}", location, child.name),
-                "A table needs a folder of its own, since cleaners take what it does not use. Choose another "
+                "A table needs a folder of its own, since orphan removal deletes unused files. Choose another "
                 "name or --location, and `icekeel load` any files from there.");
   }
 }

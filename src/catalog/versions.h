@@ -9,10 +9,11 @@
 
 namespace icekeel::catalog {
 
-/// A version that is not stored yet. It has been parsed back, so what we write, we can load.
+/// A metadata file that is not stored yet. Its bytes have been parsed back, which shows that we can load what
+/// we write.
 struct NewVersion {
   std::string bytes;
-  /// Its location is the caller's to choose.
+  /// The caller chooses the location.
   MetadataFile file;
 
   /// ".metadata.json" or ".gz.metadata.json".
@@ -21,8 +22,9 @@ struct NewVersion {
 
 NewVersion first_version(const NewTable& table);
 
-/// Applies `change` to its base file, which the log then names as `logged_location`. Nothing, with the
-/// reason in `conflict`, if a requirement is not met.
+/// The result of `next_version`, which applies `change` to its base file and records that file in the
+/// metadata log as `logged_location`. If a requirement is not met, `version` is empty and `conflict` gives
+/// the reason.
 ///
 /// The base's properties choose the compression, so that racing writers agree on the next file's name.
 struct NextVersion {
@@ -34,8 +36,8 @@ NextVersion next_version(const io::Store& store, const TableChange& change, std:
 
 constexpr std::string_view lost_the_race = "another writer committed first";
 
-/// Throws if `location` holds anything, or lies inside a table other than at `root`: cleaning up would then
-/// delete files that are not the table's.
+/// Throws if `location` holds anything, or is inside a table other than one at `root`. Orphan removal would
+/// then delete files that are not the table's.
 void check_location_is_free(const io::Store& store, const std::string& location, std::string_view root,
                             EmptyFolder empty_folder);
 

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t max_namespace_levels = 5;
 
-/// Hidden folders and those of Hive-style partitions hold no tables, and can be legion.
+/// Hidden folders and Hive-style partition folders hold no tables, and can be very numerous.
 bool may_hold_tables(const io::ObjectInfo& object) {
   return object.is_folder && !object.name.starts_with('.') && !object.name.contains('=');
 }
@@ -125,7 +125,7 @@ class WarehouseCatalog final : public Catalog {
     }
   }
 
-  /// A namespace that is already there under Hive's spelling is used as it is.
+  /// A namespace folder that already exists with Hive's `.db` suffix is reused.
   std::string named_folder(const TableId& id) const {
     std::string folder = root_;
     for (const std::string& level : id.ns) {

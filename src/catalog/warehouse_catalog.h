@@ -8,6 +8,7 @@
 
 namespace icekeel::catalog {
 
+/// What to do when the warehouse folder does not exist.
 enum class IfMissing : std::uint8_t { fail, create };
 
 /// A folder of tables with no database, as Java's Hadoop catalog keeps them: the folders that lead to a

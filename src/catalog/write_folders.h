@@ -25,7 +25,7 @@ std::vector<std::string> configured_folders(const TableMetadata& table);
 std::string data_folder(const TableMetadata& table);
 /// Where new metadata files, manifest lists and manifests go.
 std::string metadata_folder(const TableMetadata& table);
-/// Where those go when no property says otherwise.
+/// The metadata folder when no property overrides it.
 std::string default_metadata_folder(const TableMetadata& table);
 
 /// The configured folders, and `data` and `metadata` under the location. It always includes `data_folder` and

@@ -1,6 +1,6 @@
 #pragma once
 
-// Giving a table its name in a catalog, and taking it away.
+// Creating a table in a catalog.
 
 #include <memory>
 #include <string>
@@ -11,8 +11,9 @@
 
 namespace icekeel::edit {
 
+/// What a user asks for in a new table, before it is validated and given ids.
 struct TableDefinition {
-  /// Their ids are ignored.
+  /// The ids of these fields are ignored.
   std::vector<Field> columns;
   std::vector<PartitionTerm> partitioning;
   std::vector<SortTerm> sort_order;
@@ -20,12 +21,12 @@ struct TableDefinition {
   std::vector<ColumnPath> identifiers;
   int format_version = 2;
   Properties properties;
-  /// As it was typed. Empty for the catalog's default.
+  /// The location as the user typed it. Empty for the catalog's default.
   std::string location;
 };
 
-/// The definition checked and given fresh ids, still without a UUID, a location or a time. It needs no
-/// catalog, so a mistake can be refused before one is made.
+/// Validates the definition and assigns fresh ids. The result has no UUID, location or time yet. No catalog
+/// is needed, so a mistake can be rejected before a catalog is created.
 NewTable define_table(const catalog::TableId& id, const TableDefinition& definition);
 
 /// Throws if the name is taken. The table has no snapshot.

@@ -113,7 +113,7 @@ void check_property(const std::string& key, const std::string& value, const Sche
   if (key.starts_with(metrics)) {
     const std::string name = key.substr(metrics.size());
     if (!std::ranges::contains(all_columns(schema), name, &Column::name))
-      refuse(fmt::format("the property {} names no column", key), "Spell the column as the schema does.");
+      refuse(fmt::format("the property {} names no column", key), "Write the column's name as the schema does.");
   }
 }
 
@@ -135,7 +135,7 @@ void assign_field_ids(std::span<Field> fields, int& last_id) {
 
 void check_schema(const Schema& schema, int format_version, const Schema& before) {
   if (schema.fields.empty())
-    refuse("a table needs at least one column", "To be rid of it, use `icekeel drop`.");
+    refuse("a table needs at least one column", "To remove the table, use `icekeel drop`.");
   std::map<int, Column> old;
   for (const Column& column : all_columns(before)) old.emplace(column.field->id, column);
   std::set<std::string> names;

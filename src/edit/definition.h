@@ -20,17 +20,18 @@ namespace icekeel::edit {
 /// their children, as in Java.
 void assign_field_ids(std::span<Field> fields, int& last_id);
 
-/// Refuses names that are empty or alike, empty structs, identifier fields that could not identify
-/// a row, and types and defaults that are newer than the format version. A column that is as it was
-/// in `before` is let be, so that another writer's oddity does not stop every change.
+/// Rejects empty or clashing names, empty structs, invalid identifier fields, and types and defaults that
+/// need a later format version. A column that is unchanged from `before` is not checked, so that another
+/// writer's irregularity does not block every change.
 void check_schema(const Schema& schema, int format_version, const Schema& before = {});
 
-/// Without an id. `is_evolution` adds the number to the usual name of a bucket or a truncation, as Java does.
+/// The result has no field id yet. `is_evolution` adds the parameter to the default name of a bucket or
+/// truncate field, as Java does.
 PartitionField bind_partition_term(const PartitionTerm& term, const Schema& schema, bool is_evolution);
 /// Refuses a field that is there twice, and a name that another field or a different column has.
 void check_spec(const PartitionSpec& spec, const Schema& schema);
 
-/// Without an id.
+/// The result has no order id yet.
 SortOrder bind_sort_terms(std::span<const SortTerm> terms, const Schema& schema);
 
 /// Refuses keys that are reserved, and values that would stop other engines from committing.

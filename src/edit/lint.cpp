@@ -128,15 +128,15 @@ class Linter {
   }
 
   void repartition(const std::vector<PartitionTerm>& terms) {
-    const auto spelled = [](const Transform& transform, const std::string& column) {
+    const auto term_text = [](const Transform& transform, const std::string& column) {
       return lowercase(describe(transform, column));
     };
     std::vector<std::string> wanted;
-    for (const PartitionTerm& term : terms) wanted.push_back(spelled(term.transform, join(term.column, ".")));
+    for (const PartitionTerm& term : terms) wanted.push_back(term_text(term.transform, join(term.column, ".")));
     std::vector<std::string> present;
     for (const PartitionField& field : table_.default_spec().fields) {
       if (field.transform.kind == TransformKind::always_null) continue;
-      present.push_back(spelled(
+      present.push_back(term_text(
           field.transform,
           find_column(schema_, field.source_ids.at(0)).transform(&Column::name).value_or(field.name)));
       if (std::ranges::contains(wanted, present.back())) continue;
@@ -153,11 +153,11 @@ class Linter {
   }
 
   const TableMetadata& table_;
-  /// After the accepted changes.
+  /// The schema after the accepted changes.
   Schema schema_;
   std::vector<Alteration> accepted_;
   std::vector<std::string> warnings_;
-  /// Last, when no partition field needs them.
+  /// Columns are dropped last, when no partition field needs them.
   std::vector<ColumnPath> dropped_;
   std::vector<LintedChange> judged_;
 };

@@ -1,18 +1,19 @@
 #pragma once
 
-// Judging a definition that someone proposes for a table.
+// Checks a proposed definition against an existing table.
 
 #include "edit/alter/alteration.h"
 #include "format/metadata.h"
 
 namespace icekeel::edit {
 
+/// Whether a change is safe, would break existing readers, or cannot be made.
 enum class Verdict : std::uint8_t { safe, breaks_readers, impossible };
 
 /// "safe", "breaks-readers" or "impossible".
 std::string_view to_string(Verdict verdict);
 
-/// What is absent stays as it is.
+/// A proposed schema and partitioning. An absent part stays as it is.
 struct ProposedDefinition {
   std::optional<std::vector<Field>> columns;
   std::optional<std::vector<PartitionTerm>> partitioning;
@@ -20,8 +21,9 @@ struct ProposedDefinition {
   std::vector<Alteration> renames;
 };
 
+/// One difference between the table and the proposal, with its verdict.
 struct LintedChange {
-  /// An order, such as "drop the column a".
+  /// A description in the imperative, such as "drop the column a".
   std::string change;
   Verdict verdict = Verdict::safe;
   std::string reason;

@@ -115,7 +115,7 @@ void check_not_loaded_again(const table::Table& table, const Snapshot& picked, s
   throw Error(ErrorKind::invalid,
               fmt::format("the bookmark '{}' has forgotten snapshot {}, so its rows would be loaded twice",
                           *name, picked.id),
-              "A load with that bookmark takes whichever of its files the table lacks.");
+              "A load with that bookmark adds whichever of its files the table lacks.");
 }
 
 }  // namespace
@@ -188,7 +188,7 @@ CherryPick plan_cherry_pick(const table::Table& table, const std::string& source
     throw Error(
         ErrorKind::unsupported,
         fmt::format(
-            "snapshot {} was written by `{}`, so a cherry-pick could double rows that it should replace",
+            "snapshot {} was written by `{}`, so a cherry-pick could duplicate rows that it should replace",
             picked.id, *write),
         other_way);
   }

@@ -11,12 +11,15 @@
 
 namespace icekeel::edit {
 
+/// What a request does to a ref.
 enum class RefAction : std::uint8_t { create, replace, drop };
 
+/// A request to create, replace or drop a branch or tag.
 struct RefRequest {
   RefAction action = RefAction::create;
   std::string name;
-  /// Needed to create one. Otherwise it must agree with the ref, if it is given.
+  /// This is required to create a ref. For other actions it is optional, and must agree with the existing
+  /// ref.
   std::optional<bool> is_branch;
   /// A branch, tag, snapshot id or instant. If empty, a new ref starts at main, and an old one stays.
   std::string at;
@@ -27,7 +30,7 @@ struct RefRequest {
   std::optional<std::int64_t> min_snapshots_to_keep;
 };
 
-/// One ref before and after. It is absent where it does not exist.
+/// A change to one ref. `before` or `after` is absent where the ref does not exist.
 struct RefChange {
   std::string name;
   std::optional<SnapshotRef> before;
@@ -40,7 +43,7 @@ void check_ref_name(const std::string& name);
 /// Throws unless the request is allowed. It never moves or drops main.
 RefChange plan_ref_change(const TableMetadata& table, const RefRequest& request);
 
-/// Orders such as "create the tag v1 at snapshot 7". None if nothing changes.
+/// Returns descriptions such as "create the tag v1 at snapshot 7", or none if nothing changes.
 std::vector<std::string> describe(const RefChange& change);
 
 /// Rejected if the ref is no longer as it was before, or its new snapshot has expired.

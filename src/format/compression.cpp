@@ -145,7 +145,7 @@ bool is_gzip(std::string_view bytes) {
 }
 
 std::string gunzip(std::string_view bytes) {
-  // zlib, because it streams: the ratio can be watched before the memory is spent.
+  // This uses zlib because it streams, so the ratio can be checked before the memory is allocated.
   z_stream stream{.next_in = reinterpret_cast<const Bytef*>(bytes.data()),
                   .avail_in = static_cast<uInt>(bytes.size())};
   constexpr int gzip_window_bits = 16 + MAX_WBITS;

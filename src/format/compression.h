@@ -8,9 +8,10 @@
 
 namespace icekeel::inline format {
 
+/// The compression codecs of Avro blocks.
 enum class Codec : std::uint8_t { none, deflate, snappy, zstd };
 
-/// Inflates Avro blocks, reusing its contexts and its buffer from one to the next. For one thread.
+/// A decompressor of Avro blocks, which reuses its contexts and its buffer between blocks. Not thread-safe.
 class Inflater {
  public:
   Inflater();
@@ -18,8 +19,8 @@ class Inflater {
   Inflater(const Inflater&) = delete;
   Inflater& operator=(const Inflater&) = delete;
 
-  /// The result lasts until the next call. Throws if the block is damaged, or would pass `limit` bytes;
-  /// no more than that is ever allocated.
+  /// The result is valid until the next call. Throws if the block is damaged, or would exceed `limit` bytes.
+  /// No more than `limit` is ever allocated.
   std::string_view inflate(Codec codec, std::string_view block, std::size_t limit);
 
  private:
@@ -27,13 +28,13 @@ class Inflater {
   std::unique_ptr<State> state_;
 };
 
-/// One block of an Avro file.
+/// Compresses one block of an Avro file.
 std::string compress_block(Codec codec, std::string_view block);
 
 std::string gzip(std::string_view text);
 bool is_gzip(std::string_view bytes);
 
-/// Inflates a gzip file of metadata. A decompression bomb is refused as soon as it shows itself.
+/// Decompresses a gzipped metadata file. A decompression bomb is rejected as soon as it exceeds the ratio.
 std::string gunzip(std::string_view bytes);
 
 }  // namespace icekeel::inline format

@@ -12,10 +12,10 @@ namespace icekeel::inline format {
 /// Empty if `head` is null.
 std::vector<const Snapshot*> ancestors(const TableMetadata& metadata, const Snapshot* head);
 
-/// Whether `id` is that of `head` or of one of its ancestors, as far as the history that is left can show.
+/// Whether `id` is the id of `head` or of one of its ancestors, as far as the unexpired history shows.
 bool descends_from(const TableMetadata& metadata, const Snapshot* head, std::int64_t id);
 
-/// Whether it is of version 3, and a Flink job deletes from it, or may.
+/// Whether the table has format version 3, and a Flink job writes deletes to it or may do so.
 bool may_get_vectors_from_flink(const TableMetadata& metadata);
 
 /// Every snapshot, oldest first.

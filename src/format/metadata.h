@@ -19,6 +19,7 @@ constexpr int newest_format_version = 3;
 constexpr int first_partition_field_id = 1000;
 constexpr std::string_view main_branch = "main";
 
+/// One field of a sort order.
 struct SortField {
   Transform transform;
   std::vector<int> source_ids;
@@ -26,20 +27,24 @@ struct SortField {
   bool nulls_first = true;
 };
 
+/// A sort order. With no fields, it is the unsorted order.
 struct SortOrder {
   int id = 0;
   std::vector<SortField> fields;
 };
 
+/// The `operation` in a snapshot summary.
 enum class Operation : std::uint8_t { append, replace, overwrite, remove };
 
 /// The spec's name: `remove` is "delete".
 std::string_view to_string(Operation operation);
 
-/// In a summary: the expired parent of a snapshot that no longer names it. Java checks a Flink sink's
-/// deletion vector against the whole history, and fails the job if the oldest snapshot has a parent.
+/// The summary key that records the expired parent of a snapshot whose parent id was removed. Java validates
+/// a Flink sink's deletion vector against the whole history, and fails the job if the oldest snapshot has a
+/// parent.
 constexpr const char* expired_parent_key = "icekeel.expired-parent-id";
 
+/// A snapshot: the state of a table after one commit.
 struct Snapshot {
   std::int64_t id = 0;
   std::optional<std::int64_t> parent_id;
@@ -48,9 +53,10 @@ struct Snapshot {
   /// Empty when a version 1 snapshot names its manifests in `inline_manifests`.
   std::string manifest_list;
   std::vector<std::string> inline_manifests;
-  /// A missing or unknown operation is an overwrite, which promises least.
+  /// A missing or unknown operation is read as an overwrite, which guarantees the least.
   Operation operation = Operation::overwrite;
-  /// As written, with "operation" if it is there. Its totals are often wrong: count from the manifests.
+  /// The summary as written, including "operation" if present. Its totals are often wrong, so count from the
+  /// manifests.
   Properties summary;
   std::optional<int> schema_id;
   std::optional<std::int64_t> first_row_id;
@@ -61,6 +67,7 @@ struct Snapshot {
   std::optional<std::int64_t> summary_count(std::string_view key) const;
 };
 
+/// A branch or tag, with its retention settings.
 struct SnapshotRef {
   std::int64_t snapshot_id = 0;
   bool is_branch = true;
@@ -72,11 +79,13 @@ struct SnapshotRef {
   bool operator==(const SnapshotRef&) const = default;
 };
 
+/// An entry of `snapshot-log`: when a snapshot became current.
 struct SnapshotLogEntry {
   std::int64_t timestamp_ms = 0;
   std::int64_t snapshot_id = 0;
 };
 
+/// An entry of `metadata-log`: an earlier metadata file.
 struct MetadataLogEntry {
   std::int64_t timestamp_ms = 0;
   std::string file;
@@ -87,7 +96,7 @@ struct StatisticsFile {
   std::int64_t snapshot_id = 0;
   std::string path;
   std::int64_t size_bytes = 0;
-  /// Its whole entry in the metadata, with its blobs.
+  /// The file's whole JSON entry in the table metadata, including its blob metadata.
   std::string json;
 };
 
@@ -123,7 +132,8 @@ struct TableMetadata {
   std::vector<StatisticsFile> statistics;
   std::vector<StatisticsFile> partition_statistics;
   bool has_encryption_keys = false;
-  /// Some writers use all 64 bits for a snapshot id, against the spec. Those ids are held wrapped around.
+  /// Some writers use all 64 bits for a snapshot id, against the spec. Such ids are stored here as negative
+  /// numbers.
   bool has_unsigned_ids = false;
 
   const Schema& current_schema() const;

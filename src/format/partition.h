@@ -10,6 +10,7 @@
 
 namespace icekeel::inline format {
 
+/// One field of a partition spec.
 struct PartitionField {
   int id = 0;
   std::string name;
@@ -25,6 +26,7 @@ struct PartitionField {
   bool source_dropped = true;
 };
 
+/// A partition spec.
 struct PartitionSpec {
   int id = 0;
   std::vector<PartitionField> fields;
@@ -44,12 +46,13 @@ using PartitionKey = std::string;
 /// Adds the value of the next field.
 void append_to_key(PartitionKey& key, const Value& value);
 std::vector<Value> decode_key(std::string_view key);
-/// By value, field by field.
+/// Compares two partitions by value, field by field.
 std::strong_ordering compare_keys(std::string_view a, std::string_view b);
 
-/// "ts_day=2026-01-31/country=DE", or "(unpartitioned)". For people: two partitions may share one.
+/// Returns "ts_day=2026-01-31/country=DE", or "(unpartitioned)". This is for display only, since two
+/// partitions may have the same label.
 std::string partition_label(const PartitionSpec& spec, std::string_view key);
-/// A value of one field as people read it; numbers and booleans stay such.
+/// Returns one field's value in human-readable form. Numbers and booleans keep their JSON types.
 Json partition_value_json(const PartitionField& field, const Value& value);
 /// {"ts_day": "2026-01-31", "country": "DE"}.
 Json partition_json(const PartitionSpec& spec, std::string_view key);

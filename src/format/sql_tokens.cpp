@@ -24,7 +24,7 @@ std::size_t skip_while(std::string_view source, std::size_t at, bool (*belongs)(
   return at;
 }
 
-/// They nest, as in Spark and DuckDB.
+/// Block comments nest, as in Spark and DuckDB.
 std::size_t skip_block_comment(std::string_view source, std::size_t at) {
   for (int depth = 0; at < source.size();) {
     const std::string_view pair = source.substr(at, 2);
@@ -87,10 +87,10 @@ Token read_token(std::string_view source, std::size_t begin) {
 
 }  // namespace
 
-bool Token::is(std::string_view spelling) const {
+bool Token::is(std::string_view word) const {
   const auto fold = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
   return (kind == TokenKind::word || kind == TokenKind::symbol) &&
-         std::ranges::equal(text, spelling, {}, fold, fold);
+         std::ranges::equal(text, word, {}, fold, fold);
 }
 
 SqlTokens::SqlTokens(std::string_view source) : source_(source) {
@@ -111,14 +111,14 @@ const Token& SqlTokens::take() {
   return token;
 }
 
-bool SqlTokens::accept(std::string_view spelling) {
-  if (!peek().is(spelling)) return false;
+bool SqlTokens::accept(std::string_view word) {
+  if (!peek().is(word)) return false;
   take();
   return true;
 }
 
-void SqlTokens::expect(std::string_view spelling) {
-  if (!accept(spelling)) fail(fmt::format("'{}'", spelling));
+void SqlTokens::expect(std::string_view word) {
+  if (!accept(word)) fail(fmt::format("'{}'", word));
 }
 
 void SqlTokens::expect_end() const {
@@ -146,7 +146,7 @@ void SqlTokens::fail(std::string_view expected) const {
 
 void SqlTokens::check_depth(int depth) {
   if (depth > limits::nesting_depth)
-    throw Error(ErrorKind::usage, fmt::format("it is nested over {} deep", limits::nesting_depth));
+    throw Error(ErrorKind::usage, fmt::format("the SQL is nested over {} deep", limits::nesting_depth));
 }
 
 std::string SqlTokens::source_between(std::size_t first, std::size_t last) const {

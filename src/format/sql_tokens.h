@@ -8,18 +8,20 @@
 
 namespace icekeel::inline format {
 
+/// The lexical kind of an SQL token.
 enum class TokenKind : std::uint8_t { word, quoted_name, string, number, symbol, end };
 
+/// One token of SQL text.
 struct Token {
   TokenKind kind = TokenKind::end;
   /// Without its quotes, if it had any.
   std::string text;
-  /// Where it lies in the source.
+  /// The token's byte offsets in the source.
   std::size_t begin = 0;
   std::size_t end = 0;
 
   /// Whether this is that symbol, or that bare word in any case.
-  bool is(std::string_view spelling) const;
+  bool is(std::string_view word) const;
   bool is_name() const { return kind == TokenKind::word || kind == TokenKind::quoted_name; }
 };
 
@@ -34,20 +36,20 @@ class SqlTokens {
   const Token& take();
   bool at_end() const { return peek().kind == TokenKind::end; }
 
-  /// Takes the next token if it `is(spelling)`.
-  bool accept(std::string_view spelling);
-  void expect(std::string_view spelling);
+  /// Takes the next token if it `is(word)`.
+  bool accept(std::string_view word);
+  void expect(std::string_view word);
   void expect_end() const;
   std::string take_name();
   /// Names joined by dots.
   std::vector<std::string> take_path();
 
-  /// Says that `expected` should have come next, and where.
+  /// Throws an error that says that `expected` should have come next, and where.
   [[noreturn]] void fail(std::string_view expected) const;
   /// Call on entering a nested construct, so that no input exhausts the stack.
   static void check_depth(int depth);
 
-  /// All of them; the last is `end`.
+  /// Returns all the tokens. The last one is `end`.
   const std::vector<Token>& all() const { return tokens_; }
   std::size_t position() const { return next_; }
   void seek(std::size_t position) { next_ = position; }

@@ -74,7 +74,7 @@ TableRequirements requirements_for(const TableMetadata& base, std::span<const Ta
     } else if (const auto* remove = std::get_if<RemoveSnapshotRef>(&update)) {
       requirements.ref_snapshot_ids[remove->name] = head_of(base, remove->name);
     } else if (std::holds_alternative<RemoveSnapshots>(update)) {
-      // Any of them might be moved onto a snapshot that is going.
+      // Another writer might move any ref onto a snapshot that is being removed.
       for (const auto& [name, ref] : base.refs) requirements.ref_snapshot_ids[name] = ref.snapshot_id;
     } else if (std::holds_alternative<AddSchema>(update)) {
       requirements.last_assigned_field_id = base.last_column_id;
@@ -83,7 +83,7 @@ TableRequirements requirements_for(const TableMetadata& base, std::span<const Ta
     } else if (std::holds_alternative<SetCurrentSchema>(update) ||
                std::holds_alternative<SetDefaultSpec>(update) ||
                std::holds_alternative<SetDefaultSortOrder>(update)) {
-      // Each of the three is checked against the other two.
+      // The schema, the spec and the sort order are each validated against the other two.
       requirements.current_schema_id = base.current_schema_id;
       requirements.default_spec_id = base.default_spec_id;
       requirements.default_sort_order_id = base.default_sort_order_id;
@@ -94,7 +94,7 @@ TableRequirements requirements_for(const TableMetadata& base, std::span<const Ta
 
 std::optional<std::string> find_unmet(const TableRequirements& requirements, const TableMetadata& table) {
   const auto differs = [](std::optional<int> wanted, int actual) { return wanted && *wanted != actual; };
-  if (requirements.table_uuid && requirements.table_uuid != table.uuid) return "it is now another table";
+  if (requirements.table_uuid && requirements.table_uuid != table.uuid) return "the name now belongs to another table";
   for (const auto& [name, id] : requirements.ref_snapshot_ids) {
     if (head_of(table, name) != id) return fmt::format("another writer changed '{}'", name);
   }
@@ -112,7 +112,7 @@ std::optional<std::string> find_unmet(const TableRequirements& requirements, con
 bool took_effect(std::span<const TableUpdate> updates, const TableMetadata& table) {
   const auto is_in_effect = [&](const TableUpdate& update) { return std::visit(IsInEffect{table}, update); };
   for (const TableUpdate& update : updates) {
-    // Its branch may since have moved on.
+    // The snapshot's branch may have advanced since.
     if (std::holds_alternative<AddSnapshot>(update)) return is_in_effect(update);
   }
   return std::ranges::all_of(updates, is_in_effect);

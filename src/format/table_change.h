@@ -1,6 +1,6 @@
 #pragma once
 
-// A commit as plain values, named as the REST catalog names them.
+// A commit as plain values: the updates and requirements of the REST catalog spec, under the same names.
 
 #include <cstdint>
 #include <optional>
@@ -13,54 +13,66 @@
 
 namespace icekeel::inline format {
 
+/// The `add-schema` update.
 struct AddSchema {
   Schema schema;
 };
+/// The `set-current-schema` update.
 struct SetCurrentSchema {
   int schema_id = 0;
 };
+/// The `add-spec` update.
 struct AddSpec {
   PartitionSpec spec;
 };
+/// The `set-default-spec` update.
 struct SetDefaultSpec {
   int spec_id = 0;
 };
+/// The `add-sort-order` update.
 struct AddSortOrder {
   SortOrder order;
 };
+/// The `set-default-sort-order` update.
 struct SetDefaultSortOrder {
   int order_id = 0;
 };
+/// The `add-snapshot` update.
 struct AddSnapshot {
   Snapshot snapshot;
 };
+/// The `set-snapshot-ref` update.
 struct SetSnapshotRef {
   std::string name;
   SnapshotRef ref;
 };
+/// The `remove-snapshot-ref` update.
 struct RemoveSnapshotRef {
   std::string name;
 };
-/// Their statistics go with them, and the snapshot log up to the last entry for any of them.
+/// The `remove-snapshots` update. It also removes the snapshots' statistics files from the metadata, and the
+/// snapshot log up to the last entry for any of the snapshots.
 struct RemoveSnapshots {
   std::vector<std::int64_t> snapshot_ids;
 };
+/// The `set-properties` update.
 struct SetProperties {
   Properties updates;
 };
+/// The `remove-properties` update.
 struct RemoveProperties {
   std::vector<std::string> removals;
 };
 
-/// In place of any that its snapshot has.
+/// The `set-statistics` update. It replaces any statistics file that the snapshot has.
 struct SetStatistics {
   StatisticsFile file;
 };
 
-/// It must be a commit's only update.
+/// The `upgrade-format-version` update. It must be the only update in its commit.
 struct UpgradeFormatVersion {
   int format_version = 0;
-  /// For a version 1 table that has none.
+  /// The UUID to assign to a version 1 table that has none.
   std::string uuid;
 };
 
@@ -69,10 +81,10 @@ using TableUpdate =
                  AddSnapshot, SetSnapshotRef, RemoveSnapshotRef, RemoveSnapshots, SetProperties,
                  RemoveProperties, SetStatistics, UpgradeFormatVersion>;
 
-/// What must still be true for a commit to land. One that is absent is not asserted.
+/// The requirements that must still hold for a commit to succeed. An absent requirement is not asserted.
 struct TableRequirements {
   std::optional<std::string> table_uuid;
-  /// Nothing, for a ref that must not exist.
+  /// An empty value asserts that the ref does not exist.
   std::map<std::string, std::optional<std::int64_t>> ref_snapshot_ids;
   std::optional<int> last_assigned_field_id;
   std::optional<int> current_schema_id;
@@ -81,15 +93,17 @@ struct TableRequirements {
   std::optional<int> default_sort_order_id;
 };
 
+/// One commit: its requirements and updates.
 struct TableChange {
-  /// The metadata file that it was worked out on. A catalog that can insist on this, does.
+  /// The metadata file that the change is based on. A catalog that can require this file to be current does
+  /// so.
   std::string base_location;
   TableRequirements requirements;
   std::vector<TableUpdate> updates;
   std::int64_t timestamp_ms = 0;
 };
 
-/// A table's first version. Its schema, spec and order have their ids.
+/// The definition of a new table. Its schema, spec and sort order already have their ids.
 struct NewTable {
   int format_version = 2;
   std::string uuid;
@@ -110,10 +124,11 @@ std::optional<std::string> find_unmet(const TableRequirements& requirements, con
 /// effects.
 bool took_effect(std::span<const TableUpdate> updates, const TableMetadata& table);
 
-/// `now_ms`, or the latest time in `table` if our clock is behind. Java refuses logs that run backwards.
+/// Returns `now_ms`, or the latest timestamp in `table` if our clock is behind. Java rejects logs that go
+/// back in time.
 std::int64_t commit_time(const TableMetadata& table, std::int64_t now_ms);
 
-// The highest in use. Some writers leave the table's own counters behind.
+// These return the highest value in use, since some writers do not advance the table's own counters.
 int highest_field_id(const TableMetadata& table);
 int highest_partition_field_id(const TableMetadata& table);
 std::int64_t highest_sequence_number(const TableMetadata& table);

@@ -18,9 +18,9 @@ struct TextProperty {
   std::string_view default_value;
 
   std::optional<std::string_view> find(const Properties& properties) const;
-  /// As it is written, or the default.
+  /// Returns the value as written, or the default.
   std::string_view read(const Properties& properties) const;
-  /// Whether it reads as `choice`, which is in lower case, in any case.
+  /// Whether the value equals `choice`, ignoring case. `choice` must be in lower case.
   bool is(const Properties& properties, std::string_view choice) const;
 };
 
@@ -117,8 +117,8 @@ inline constexpr TextProperty default_file_format{"write.format.default", "parqu
 inline constexpr TextProperty distribution_mode{"write.distribution-mode", "none"};
 inline constexpr NumberProperty target_file_bytes{"write.target-file-size-bytes", 512 * mib};
 inline constexpr NumberProperty delete_target_file_bytes{"write.delete.target-file-size-bytes", 64 * mib};
-/// "file" or "partition". Engines differ in their default, so each reader of it names the choice it looks
-/// for.
+/// Either "file" or "partition". Engines differ in their default, so each caller names the value that it
+/// tests for.
 inline constexpr TextProperty delete_granularity{"write.delete.granularity"};
 inline constexpr FlagProperty upsert_enabled{"write.upsert.enabled", false};
 inline constexpr NumberProperty split_target_bytes{"read.split.target-size", 128 * mib};
@@ -154,7 +154,7 @@ const RowLevelProperties& row_level(std::string_view command);
 inline constexpr TextProperty comment{"comment"};
 inline constexpr TextProperty name_mapping{"schema.name-mapping.default"};
 inline constexpr TextProperty encryption_key_id{"encryption.key-id"};
-/// Only a request to create a table carries it. It is never stored.
+/// This appears only in a request to create a table, and is never stored.
 inline constexpr NumberProperty format_version{"format-version", 2};
 
 // icekeel's own settings. A threshold is set as `own_prefix` and its name.

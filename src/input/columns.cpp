@@ -16,7 +16,7 @@ Type united(Type a, Type b) {
     return a;
   }
   if (to_string(a) == to_string(b)) return a;
-  // The reader then refuses a file whose shapes are in another reference system.
+  // The reader then rejects a file whose geometries use another reference system.
   if (b.kind == geometry || b.kind == geography) return b;
   const bool is_whole = a.kind == int32 || a.kind == int64;
   if (is_whole && b.kind == int64) return b;

@@ -21,12 +21,12 @@ void refuse_other_formats(std::string_view start) {
        {"PARE", "an encrypted Parquet file"}}};
   for (const auto& [magic, what] : others) {
     if (!start.starts_with(magic) || (magic == "PARE" && is_utf8(start))) continue;
-    throw Error(ErrorKind::unsupported, fmt::format("it is {}", what),
+    throw Error(ErrorKind::unsupported, fmt::format("the file is {}", what),
                 "Save it as CSV, JSON or Parquet, which may be compressed with gzip, zstd, bzip2 or LZ4.");
   }
 }
 
-/// A name tells only what the contents cannot.
+/// The file's name is used only for what its contents cannot show.
 InputOptions options_for(const InputSource& source, InputOptions options) {
   const std::string name = lowercase(source.name);
   const auto is_named = [&](std::string_view ending) {
@@ -34,7 +34,7 @@ InputOptions options_for(const InputSource& source, InputOptions options) {
   };
   if (options.feed == FeedTool::debezium) options.format = InputFormat::jsonl;
   if (options.feed == FeedTool::dms) {
-    // These are the defaults of its S3 endpoint.
+    // These are the defaults of DMS's S3 endpoint.
     if (options.nulls.empty()) options.nulls = {"NULL"};
     options.delimiter = options.delimiter.value_or(',');
     options.header_line = 1;
@@ -53,7 +53,7 @@ std::vector<std::string> first_line_of(const std::shared_ptr<const io::InputFile
   TextFile text(file, options, {});
   const auto* layout = std::get_if<CsvLayout>(text.layout().get());
   if (layout == nullptr)
-    throw Error(ErrorKind::invalid, "it is JSON, and DMS writes CSV or Parquet", "Check --feed.");
+    throw Error(ErrorKind::invalid, "the file is JSON, and DMS writes CSV or Parquet", "Check --feed.");
   const TextChunk chunk = text.next().value();
   std::vector<Cell> cells;
   CsvCursor cursor(chunk.text, layout->dialect, 1);
@@ -71,7 +71,7 @@ TypeInference observe_chunk(const ExaminedInput& input, const TextChunk& chunk, 
 
 void examine_parquet(ExaminedInput& input, const std::shared_ptr<const io::InputFile>& file) {
   if (input.options.feed == FeedTool::debezium) {
-    throw Error(ErrorKind::unsupported, "it is Parquet, and --feed debezium reads JSON",
+    throw Error(ErrorKind::unsupported, "the file is Parquet, and --feed debezium reads JSON",
                 "Use --delete-when and --order-by.");
   }
   input.is_parquet = true;

@@ -11,15 +11,17 @@
 
 namespace icekeel::input {
 
+/// One input file, with its format and columns as detected before its rows are read.
 struct ExaminedInput {
   InputSource source;
-  /// The user's, with what follows from this file's name and from --feed.
+  /// The user's options, plus the defaults that follow from the file's name and from --feed.
   InputOptions options;
   bool is_parquet = false;
-  /// Of Parquet.
+  /// The columns of a Parquet file.
   std::vector<Field> columns;
   std::shared_ptr<const io::InputFile> inflated;
-  /// Of text: all of it if `is_observed`, or else its first chunk. Its `known` is the table's struct.
+  /// For a text file, the inference over the whole file if `is_observed`, or else over its first chunk. Its
+  /// `known` is the table's struct.
   TypeInference record;
   bool is_observed = false;
   bool is_json = false;
@@ -33,7 +35,7 @@ struct ExaminedInput {
   TextFile open_text(std::shared_ptr<const io::InputFile> file) const {
     return {std::move(file), options, unnamed_columns ? *unnamed_columns : known_columns()};
   }
-  /// Whether it has the column `fields[index]`.
+  /// Whether the file has the column `fields[index]`.
   bool has_column(const std::vector<Field>& fields, std::size_t index) const;
 };
 
@@ -43,7 +45,8 @@ ExaminedInput examine_input(const InputSource& source, const InputOptions& optio
 /// Adds the rest of a text file to its `record`.
 void observe_whole(ExaminedInput& input, const Resources& resources);
 
-/// As `for_each_record`, but of Debezium's events it gives the rows, and notes the rest in `noted`.
+/// Like `for_each_record`, but for Debezium events it visits the rows, and records each event's kind and
+/// position in `noted`.
 void for_each_row(const ExaminedInput& input, const TextChunk& chunk, const TextLayout& layout,
                   InputRows& noted, const RecordVisitor& visit);
 

@@ -112,7 +112,7 @@ std::vector<std::string> Feed::absences(const std::vector<Field>& fields) const 
 }
 
 void Feed::read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume,
-                const std::set<int>& vital) {
+                const std::set<int>& priority_ids) {
   if (rows_) {
     assert(std::ranges::equal(fields, known_.fields, {}, &Field::id, &Field::id));
     if (rows_->rows == 0) return;
@@ -121,7 +121,7 @@ void Feed::read(const std::vector<Field>& fields, const std::function<void(Input
                     .lacking = std::vector(rows_->rows, no_field)});
   }
   for (ExaminedInput& input : inputs_) {
-    if (find_value_formats(input.record, fields, input.expects_commas).has_doubts)
+    if (find_value_formats(input.record, fields, input.expects_commas).is_ambiguous)
       observe_whole(input, resources_);
   }
   std::size_t index = 0;
@@ -129,7 +129,7 @@ void Feed::read(const std::vector<Field>& fields, const std::function<void(Input
   const auto next = [&]() -> std::optional<Job<InputRows>> {
     for (; index < inputs_.size(); reader.reset()) {
       auto job = in_input(source(index).name, [&] {
-        if (!reader) reader.emplace(inputs_[index], fields, stored_, vital);
+        if (!reader) reader.emplace(inputs_[index], fields, stored_, priority_ids);
         return reader->next(index);
       });
       if (job) return job;

@@ -15,10 +15,11 @@ namespace icekeel::input {
 
 struct ExaminedInput;
 
-/// Some inputs of any formats. Every error names the file and, where it can, the line and the column.
+/// A set of input files, in any formats, read as a table's columns. Every error names the file and, where
+/// possible, the line and the column.
 class Feed {
  public:
-  /// Looks at the start of each. `known` are the table's columns, or empty if there is no table yet.
+  /// Examines the start of each file. `known` are the table's columns, or empty if there is no table yet.
   Feed(std::vector<InputSource> sources, InputOptions options, std::vector<Field> known,
        const Resources& resources);
   /// Rows that are already in memory, with the table's columns `known`. Errors call them "the new rows".
@@ -28,7 +29,7 @@ class Feed {
   /// Every column of the inputs, for the table to store, in a type that holds all its values. They have no
   /// ids. This may read all of every text file.
   std::vector<Field> columns();
-  /// The same before `settle_types`, and with any that are the feed's own.
+  /// Like `columns`, but before `settle_types`, and including the change feed's own columns.
   std::vector<Field> columns_as_found();
   std::optional<FeedTool> tool() const { return options_.feed; }
   const InputSource& source(std::size_t input) const;
@@ -41,10 +42,10 @@ class Feed {
   /// "'b' is not in a.csv", for each of `fields` that would be null in all the rows of an input.
   std::vector<std::string> absences(const std::vector<Field>& fields) const;
 
-  /// In order, one batch at a time. The fields must have distinct ids. Of the fields that a row of text
-  /// lacks, one of `vital` is told before any other.
+  /// Reads the rows in order, one batch at a time. The fields must have distinct ids. If a text row lacks
+  /// several fields, one in `priority_ids` is reported before any other.
   void read(const std::vector<Field>& fields, const std::function<void(InputRows)>& consume,
-            const std::set<int>& vital = {});
+            const std::set<int>& priority_ids = {});
   /// "a.csv, line 12".
   std::string describe(std::size_t input, std::int64_t place) const;
   /// Throws if a file has changed since it was found.
@@ -56,7 +57,7 @@ class Feed {
   Type known_;
   Resources resources_;
   std::vector<ExaminedInput> inputs_;
-  /// In place of any inputs.
+  /// In-memory rows, used instead of `inputs_`.
   std::optional<rows::Batch> rows_;
   /// The known columns, and any that `columns` has offered.
   std::vector<Field> stored_;

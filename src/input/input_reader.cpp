@@ -60,7 +60,8 @@ void note_dms_changes(const ExaminedInput& input, const std::vector<Field>& fiel
   }
 }
 
-/// `fields`, with what its folders say as the defaults of the columns that it lacks.
+/// Returns `fields`, with the values from Hive-style partition folders as the defaults of the columns that
+/// the file lacks.
 std::vector<Field> with_folder_values(const ExaminedInput& input, std::vector<Field> fields) {
   for (const FolderValue& value : std::views::reverse(input.source.folder_values)) {
     const auto place = find_named(fields, value.name);
@@ -80,10 +81,10 @@ std::map<int, ValueFormat> value_formats_of(const ExaminedInput& input, const st
                                             const std::vector<Field>& stored) {
   std::map<int, ValueFormat> value_formats =
       find_value_formats(input.record, fields, input.expects_commas).columns;
-  // Whoever asks for a column that is not to be stored has its own rules for its words.
+  // A caller that asks for a column which will not be stored applies its own rules for null markers.
   for (const Field& field : fields) {
     if (!input.options.nulls.empty() || !find_named(stored, field.name))
-      value_formats[field.id].doubtful_nulls = 0;
+      value_formats[field.id].ambiguous_nulls = 0;
   }
   return value_formats;
 }
@@ -93,29 +94,29 @@ std::map<int, ValueFormat> value_formats_of(const ExaminedInput& input, const st
 /// What the jobs of one input share.
 struct InputReader::Shared {
   const ExaminedInput& input;
-  const std::set<int>& vital;
+  const std::set<int>& priority_ids;
   /// The wanted fields come first.
   Field record;
   std::size_t wanted = 0;
   std::map<int, ValueFormat> value_formats;
-  /// Of Parquet: the columns that are read.
+  /// For Parquet, the columns that are read.
   std::vector<Field> stored;
-  /// The ids of the columns that its folders give.
+  /// The ids of the columns whose values come from partition folders.
   std::set<int> from_folders;
 };
 
 InputReader::InputReader(const ExaminedInput& input, const std::vector<Field>& fields,
-                         const std::vector<Field>& stored, const std::set<int>& vital) {
+                         const std::vector<Field>& stored, const std::set<int>& priority_ids) {
   const Type record{.kind = TypeKind::structure,
                     .fields = with_dms_columns(input, with_folder_values(input, fields))};
-  shared_ = std::make_shared<Shared>(Shared{input, vital, {.id = -1, .type = record}, fields.size()});
+  shared_ = std::make_shared<Shared>(Shared{input, priority_ids, {.id = -1, .type = record}, fields.size()});
   for (const FolderValue& value : input.source.folder_values) {
     if (const auto place = find_named(fields, value.name)) shared_->from_folders.insert(fields[*place].id);
   }
   const auto has_it = [&](std::size_t i) { return input.has_column(fields, i); };
   if (input.options.ignores_extra_columns && (input.is_parquet || input.record.objects > 0) &&
       std::ranges::none_of(std::views::iota(0UZ, fields.size()), has_it))
-    throw Error(ErrorKind::invalid, "it has none of the table's columns", "Check that it is the right file.");
+    throw Error(ErrorKind::invalid, "the file has none of the table's columns", "Check that it is the right file.");
   const auto file = input.open();
   if (input.is_parquet) {
     shared_->stored = parquet_.emplace(file, shared_->record.type.fields, input.options).columns();
@@ -168,7 +169,7 @@ std::optional<Job<InputRows>> InputReader::next_of_text() {
     builder.on_absence([&](const Field& field) {
       std::int64_t& lacking = rows.lacking.back();
       if (!shared->from_folders.contains(field.id) &&
-          (lacking == no_field || shared->vital.contains(field.id)))
+          (lacking == no_field || shared->priority_ids.contains(field.id)))
         lacking = field.id;
     });
     for_each_row(shared->input, chunk, *layout, rows, [&](const Cell& record, std::int64_t line) {

@@ -8,13 +8,13 @@
 
 namespace icekeel::input {
 
-/// Cuts one input into jobs, each of which gives some of its rows as `fields`. Its arguments must outlive the
-/// jobs, though it need not.
+/// A reader that splits one input into jobs, each of which returns some of its rows as `fields`. The
+/// constructor's arguments must outlive the jobs, but the reader itself need not.
 class InputReader {
  public:
-  /// `stored` are the columns that the table has or will get, and `vital` is as for `Feed::read`.
+  /// `stored` are the columns that the table has or will get, and `priority_ids` is as for `Feed::read`.
   InputReader(const ExaminedInput& input, const std::vector<Field>& fields, const std::vector<Field>& stored,
-              const std::set<int>& vital);
+              const std::set<int>& priority_ids);
 
   /// The rows are those of the input numbered `index`.
   std::optional<Job<InputRows>> next(std::size_t index);

@@ -7,10 +7,10 @@
 
 namespace icekeel::input {
 
-/// "order_id", of "Order ID" or "order-id".
+/// Normalises a name: "Order ID" and "order-id" both become "order_id".
 std::string loose_name(std::string_view name);
 
-/// Where the item that an input means by `name` is: the one spelled so, or else the first that is loosely.
+/// Returns the index of the item named exactly `name`, or else of the first item with the same `loose_name`.
 template <typename Named>
 std::optional<std::size_t> find_named(const std::vector<Named>& items, std::string_view name) {
   for (std::size_t i = 0; i < items.size(); ++i) {
@@ -23,9 +23,9 @@ std::optional<std::size_t> find_named(const std::vector<Named>& items, std::stri
   return std::nullopt;
 }
 
-/// Remembers where the keys of the last record led, since the next nearly always has the same in the same
-/// order.
-class KeyPlaces {
+/// A cache of the column index of each key of the last record, since the next record nearly always has the
+/// same keys in the same order.
+class KeyIndexCache {
  public:
   /// Call it for each position in turn.
   template <typename Find>
@@ -38,7 +38,7 @@ class KeyPlaces {
   }
 
   std::size_t size() const { return known_.size(); }
-  /// For a key that is certain to be the last one at this position.
+  /// Returns the cached index, for a key that is known to equal the previous key at this position.
   std::optional<std::size_t> as_before(std::size_t position) const { return known_[position].second; }
 
  private:

@@ -43,7 +43,7 @@ ArrayDataPtr with_days_moved(const ArrayDataPtr& data, std::int64_t ticks_per_da
     if (!can_move || __builtin_add_overflow(ticks, shift, &moved->GetMutableValues<Ticks>(1)[row])) {
       throw Error(
           ErrorKind::unsupported,
-          "it has a time before 1900 in Spark's old calendar, which depends on the writer's time zone",
+          "the file has a time before 1900 in Spark's old calendar, which depends on the writer's time zone",
           "Write the file again in Spark 3.2 or later, with spark.sql.parquet.datetimeRebaseModeInWrite "
           "and int96RebaseModeInWrite set to CORRECTED.");
     }

@@ -5,8 +5,9 @@
 
 namespace icekeel::input {
 
-/// A column in a table's types, with each date and timestamp as its writer meant it. It is the same array if
-/// none has to move. Throws for a timestamp that only Java could place.
+/// Rebases the dates and timestamps of a column, which has a table's types, from Spark's legacy calendar.
+/// Returns the same array if no value changes. Throws for a timestamp that only Java's time zone rules could
+/// convert.
 rows::ArrayPtr in_gregorian_calendar(const rows::ArrayPtr& column, const rows::SparkCalendar& calendar);
 
 }  // namespace icekeel::input

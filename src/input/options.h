@@ -1,7 +1,7 @@
 #pragma once
 
-// What a user may say about their files. Whatever is left out is told from the files, or refused if it cannot
-// be.
+// The options that describe a user's files. An option that is left out is inferred from the files, and the
+// files are rejected if it cannot be.
 
 #include <cstdint>
 #include <optional>
@@ -12,13 +12,18 @@
 
 namespace icekeel::input {
 
+/// The file formats that can be loaded.
 enum class InputFormat : std::uint8_t { csv, tsv, json, jsonl, parquet };
+/// The order of day, month and year in dates.
 enum class DateOrder : std::uint8_t { dmy, mdy, ymd };
+/// Whether backslashes in a delimited file are escapes or plain text.
 enum class Backslashes : std::uint8_t { escapes, text };
-/// What becomes of the apostrophe that guards a formula in a CSV file.
+/// Whether to strip the apostrophe that guards a formula in a CSV file.
 enum class Guards : std::uint8_t { strip, keep };
+/// The CDC tools whose change feeds can be read.
 enum class FeedTool : std::uint8_t { debezium, dms };
 
+/// The user's options for parsing input files.
 struct InputOptions {
   std::optional<FeedTool> feed;
   /// For Debezium: a glob of the tables whose events are wanted; and how it writes decimals and bytes.
@@ -49,9 +54,9 @@ struct InputOptions {
   std::optional<DateOrder> date_order;
   /// The earliest year that two digits stand for.
   std::optional<std::int64_t> century_from;
-  /// Of times that name none. Empty means UTC.
+  /// The zone of times that name none. Empty means UTC.
   std::string time_zone;
-  /// If given, a number can be a timestamp: so many of these since 1970.
+  /// If set, a number can be a timestamp, counted in these ticks since 1970.
   std::optional<std::int64_t> epoch_ticks_per_second;
   bool truncates_times = false;
   bool ignores_extra_columns = false;

@@ -57,7 +57,8 @@ void check_times_of_day(const arrow::ArrayData& data) {
                 "To drop them, pass --truncate-times.");
 }
 
-/// A column becomes a double as soon as one file has doubles in it, which must not round another's ids.
+/// A column becomes a double as soon as one file has doubles in it, and that must not round the ids in
+/// another file.
 void check_fits_double(const arrow::Array& longs, std::int64_t row) {
   const std::int64_t value = longs.IsValid(row) ? longs.data()->GetValues<std::int64_t>(1)[row] : 0;
   if (static_cast<Int128>(static_cast<double>(value)) == value) return;
@@ -134,7 +135,7 @@ class Conformer {
            (from.kind == float32 && to.kind == float64);
   }
 
-  /// Through its text, so by the rules and with the messages of a text file.
+  /// Converts each value through its text, so the rules and messages of text files apply.
   rows::ArrayPtr by_value(const arrow::Array& array, const Type& from, Field field, bool is_repeated) const {
     const std::map<int, ValueFormat> value_formats;
     field.required = false;  // A struct above it may be null.

@@ -15,9 +15,9 @@ class ParquetRows {
   ParquetRows(const ParquetRows&) = delete;
   ParquetRows& operator=(const ParquetRows&) = delete;
 
-  /// In `columns()`.
+  /// The rows have the fields of `columns()`.
   std::optional<rows::StoredRows> next();
-  /// Those of the file's that are wanted, in its own types.
+  /// The file's wanted columns, in the file's own types.
   const std::vector<Field>& columns() const { return columns_; }
   /// Whether a value so far was stored in Spark's old calendar, and had to be moved.
   bool has_moved_dates() const { return has_moved_dates_; }
@@ -31,7 +31,7 @@ class ParquetRows {
   std::vector<rows::ColumnSource> sources_;
 };
 
-/// False if both hold shapes, in different reference systems or with different edges.
+/// Returns false if both types are spatial, with different reference systems or edge algorithms.
 bool has_same_reference_system(const Type& a, const Type& b);
 
 /// From a batch of `columns` to one of `fields`. An error names the row.

@@ -20,7 +20,7 @@
 namespace icekeel::input {
 namespace {
 
-/// It is read more than once, and a pipe cannot be.
+/// Buffers a stream, because an input is read more than once and a pipe cannot be.
 InputSource spool_stream(int descriptor, std::string name) {
   const auto file = std::make_shared<rows::ScratchFile>();
   std::string buffer(mib, '\0');
@@ -155,7 +155,7 @@ std::vector<InputSource> find_inputs(const catalog::Access& access, std::span<co
     }
     if (found.size() == before && !may_be_empty) {
       throw Error(ErrorKind::not_found, fmt::format("input {}: it matches no file", argument),
-                  "Names that start with _ or . are passed over.");
+                  "Names that start with _ or . are skipped.");
     }
   }
   std::set<std::string> seen;
@@ -179,12 +179,12 @@ Hash128 hash_start(const io::InputFile& file, std::int64_t size_bytes) {
 void check_unchanged(const InputSource& source) {
   if (!source.store) return;
   const auto now = in_input(source.name, [&] { return source.store->stat(source.name); });
-  // A listing of an object store gives milliseconds, and a look at one object gives seconds.
+  // An object store gives milliseconds in a listing, but only seconds for a HEAD request.
   const std::int64_t tick_ms = source.store->is_remote(source.name) ? second_ms : 1;
   if (now && now->size_bytes == source.size_bytes &&
       now->modified_ms / tick_ms == source.modified_ms / tick_ms)
     return;
-  throw Error(ErrorKind::io, fmt::format("input {}: it changed while it was being read", source.name),
+  throw Error(ErrorKind::io, fmt::format("input {}: the file changed while it was being read", source.name),
               "Nothing was committed. Run this again once the file is whole.");
 }
 

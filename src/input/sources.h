@@ -12,19 +12,20 @@
 
 namespace icekeel::input {
 
-/// Of a folder named as Hive names a partition: "day=2026-01-31".
+/// The column value given by a Hive-style partition folder, such as "day=2026-01-31".
 struct FolderValue {
   std::string name;
   /// Nothing for null.
   std::optional<std::string> text;
-  /// The folder was found by a listing, not typed. Only such a one makes a new column.
+  /// The folder was found by a listing, not typed. Only such a folder adds a new column.
   bool is_found = false;
 };
 
+/// One input file, or standard input.
 struct InputSource {
   /// For messages: as it was typed or listed.
   std::string name;
-  /// One spelling for every way to reach it. "-" for standard input.
+  /// The canonical location, which is the same for every path to the file. It is "-" for standard input.
   std::string location;
   std::int64_t size_bytes = 0;
   std::int64_t modified_ms = 0;
@@ -39,7 +40,7 @@ struct InputSource {
 /// Calls `body`, and blames any failure on this input.
 template <typename Body>
 decltype(auto) in_input(std::string_view name, Body&& body) {
-  static const std::string next_step = "Mend this file, or leave it out.";
+  static const std::string next_step = "Fix this file, or leave it out.";
   return in_file("input", name,
                  [&] { return with_next_step(ErrorKind::invalid, next_step, std::forward<Body>(body)); });
 }
@@ -54,13 +55,14 @@ std::vector<InputSource> find_inputs(const catalog::Access& access, std::span<co
 /// What lies at an input's `location` now, if anything.
 std::optional<io::ObjectInfo> look_at_input(const catalog::Access& access, const std::string& location);
 
-/// The same in every release, so it may be stored. `also` gets the bytes as they are read.
+/// Returns a hash that is the same in every release, so it may be stored. `also` receives the bytes as they
+/// are read.
 Hash128 hash_contents(const io::InputFile& file, const std::function<void(std::string_view)>& also = {});
 
 /// What `hash_contents` gave when the file had only so many bytes.
 Hash128 hash_start(const io::InputFile& file, std::int64_t size_bytes);
 
-/// Throws if its size or its time is no longer what it was when it was found.
+/// Throws if the input's size or modification time has changed since it was found.
 void check_unchanged(const InputSource& source);
 
 }  // namespace icekeel::input

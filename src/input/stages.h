@@ -10,16 +10,17 @@
 
 namespace icekeel::input {
 
+/// A unit of work for `run_in_stages`.
 template <typename Result>
 struct Job {
-  /// What it holds.
+  /// The memory that the job holds.
   std::size_t bytes = 0;
   std::function<Result()> run;
 };
 
-/// Takes jobs from `next` until there are none, runs them on any thread, and hands their results to `consume`
-/// in order. The three stages overlap, a round at a time; so no thread ever waits with work in hand, and
-/// `consume` gets every thread that the others are done with.
+/// Takes jobs from `next` until there are none, runs them on any thread, and passes their results to
+/// `consume` in order. The three stages overlap, one round at a time. So no thread blocks while it holds
+/// work, and `consume` can use every thread that the other stages have finished with.
 template <typename Result>
 void run_in_stages(const Resources& resources, const std::function<std::optional<Job<Result>>()>& next,
                    const std::function<void(Result)>& consume) {
@@ -45,8 +46,8 @@ void run_in_stages(const Resources& resources, const std::function<std::optional
       }
       return true;
     };
-    // `next` often waits for a store, so it has a thread of its own. Its failure waits its turn, so that the
-    // first fault of the input is the one reported.
+    // `next` often waits for a store, so it has its own thread. Its exception is deferred, so that the first
+    // error in the input is the one reported.
     auto taking = std::async(resources.workers.threads() > 1 ? std::launch::async : std::launch::deferred,
                              with_current_stop_token(take_jobs));
     resources.workers.map_in_order(jobs.size() + 1, work, [](std::size_t, bool) {});

@@ -26,17 +26,17 @@ std::string random_name() {
 
 SegmentReader::SegmentReader(const std::filesystem::path& path) : file_(FileDescriptor::open_to_read(path)) {
   const std::int64_t index_end = file_.size() - footer_bytes;
-  if (index_end < 0) fail_invalid("it is cut short");
+  if (index_end < 0) fail_invalid("the file is cut short");
   const auto footer = ByteReader(file_.read_at(index_end, footer_bytes)).take<Footer>();
   if (footer.magic != segment_magic || footer.index_offset < 0 || footer.index_offset > index_end) {
-    fail_invalid("its footer is damaged");
+    fail_invalid("the file's footer is damaged");
   }
   const std::string index = file_.read_at(footer.index_offset, index_end - footer.index_offset);
-  if (hash64(index) != footer.index_checksum) fail_invalid("its index is damaged");
+  if (hash64(index) != footer.index_checksum) fail_invalid("the file's index is damaged");
   entries_ = ByteReader(index).take_vector<SegmentEntry>();
   for (const SegmentEntry& entry : entries_) {
     if (entry.offset < 0 || entry.length < 0 || entry.length > footer.index_offset - entry.offset) {
-      fail_invalid("its index points outside it");
+      fail_invalid("the file's index points outside it");
     }
   }
 }

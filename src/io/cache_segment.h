@@ -15,6 +15,7 @@ namespace icekeel::io {
 
 constexpr std::string_view segment_extension = ".segment";
 
+/// An index entry: the key, position and checksum of one value in a segment.
 struct SegmentEntry {
   Hash128 key;
   std::int64_t offset = 0;
@@ -22,6 +23,7 @@ struct SegmentEntry {
   std::uint64_t checksum = 0;
 };
 
+/// A reader of one segment file.
 class SegmentReader {
  public:
   /// Throws if the file is not a whole segment of this release's version.
@@ -36,7 +38,8 @@ class SegmentReader {
   std::vector<SegmentEntry> entries_;
 };
 
-/// Writes under a temporary name, so that readers see a whole segment or none.
+/// A writer of one segment file. It writes under a temporary name, so that readers see a complete segment or
+/// none.
 class SegmentWriter {
  public:
   explicit SegmentWriter(const std::filesystem::path& folder);

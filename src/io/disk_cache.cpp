@@ -15,12 +15,12 @@ namespace icekeel::io {
 namespace fs = std::filesystem;
 namespace {
 
-/// Past this many, a shelf's segments are merged.
+/// When a table's cache has this many segments, they are merged.
 constexpr std::size_t max_segments = 16;
 /// Left in the cache folder by a run that added to it, for `trim_cache` to find.
 constexpr std::string_view grown_marker = "grown";
 
-/// The cache is an aid, so a full disk or a missing permission must not fail the work.
+/// The cache is optional, so a full disk or a missing permission must not fail the operation.
 template <typename Body>
 bool succeeds(Body body) noexcept {
   try {
@@ -31,7 +31,7 @@ bool succeeds(Body body) noexcept {
   }
 }
 
-/// Everything of ours is in here, whatever else the folder that the user named may hold.
+/// All per-table caches are in this subfolder, since the folder that the user named may hold other files.
 fs::path table_caches_folder(const CacheSettings& settings) {
   return settings.folder / "shelves";
 }

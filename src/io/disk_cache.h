@@ -11,23 +11,24 @@
 
 namespace icekeel::io {
 
+/// The location and size limit of the disk cache.
 struct CacheSettings {
-  /// Empty: no cache.
+  /// Empty to disable the cache.
   std::filesystem::path folder;
-  /// Once the folder is larger, the shelves that were used longest ago are removed.
+  /// Once the folder is larger than this, the least recently used per-table caches are removed.
   std::int64_t max_bytes = 0;
 };
 
-/// One shelf of a disposable cache: values that never change, by key. A table has a shelf of its own.
+/// One table's part of the disposable disk cache, which maps keys to immutable values.
 ///
-/// The cache never throws and never returns damaged bytes: whatever goes wrong is a miss. `get` and `put`
-/// may be called from many threads, and many processes may share a shelf. docs/architecture.md gives the
-/// layout on disk.
+/// The cache never throws and never returns damaged bytes: any failure is a miss. `get` and `put` are
+/// thread-safe, and many processes may share one table's cache. docs/architecture.md gives the layout on
+/// disk.
 class TableCache {
  public:
-  /// A shelf that holds nothing if there is no cache folder, or `name` is empty.
+  /// The cache is disabled if there is no cache folder, or `name` is empty.
   TableCache(const CacheSettings& settings, std::string_view name);
-  /// Makes what was put visible to later runs.
+  /// Publishes the new values to later runs.
   ~TableCache();
   TableCache(const TableCache&) = delete;
   TableCache& operator=(const TableCache&) = delete;
@@ -43,7 +44,8 @@ class TableCache {
 
 void remove_table_cache(const CacheSettings& settings, std::string_view name);
 
-/// Removes the shelves that were used longest ago until the cache fits, if it has grown since the last call.
+/// Removes the least recently used per-table caches until the cache fits, if it has grown since the last
+/// call.
 void trim_cache(const CacheSettings& settings);
 
 }  // namespace icekeel::io

@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Whether it lies in the `data` or `metadata` folder of what looks like an Iceberg table.
+/// Whether `file` is in the `data` or `metadata` folder of what looks like an Iceberg table.
 bool belongs_to_a_table(const fs::path& file) {
   for (fs::path folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
     if (folder.filename() != "data" && folder.filename() != "metadata") continue;
@@ -45,10 +45,10 @@ DraftFile::DraftFile(std::string path, std::string contents)
     : path_(std::move(path)), contents_(std::move(contents)) {
   writing([&] {
     if (fs::exists(path_)) {
-      // Renaming would replace a device or a pipe, and would pass over a file's own permissions.
+      // A rename would replace a device or a pipe, and would bypass the file's own permissions.
       if (fs::is_directory(path_)) fail_invalid("it is a folder");
       if (!fs::is_regular_file(path_)) fail_invalid("it is not a regular file");
-      if (belongs_to_a_table(fs::canonical(path_))) fail_invalid("it is a file of an Iceberg table");
+      if (belongs_to_a_table(fs::canonical(path_))) fail_invalid("the path is a file of an Iceberg table");
       if (::access(path_.c_str(), W_OK) != 0) throw_system_error();
     }
     target_ = fs::weakly_canonical(fs::absolute(path_));

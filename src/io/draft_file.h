@@ -10,8 +10,8 @@
 
 namespace icekeel::io {
 
-/// A local file that the user asked for, which appears whole on `close`, or not at all. A link is followed,
-/// and an old file's mode is kept. Errors name the file.
+/// A local output file that appears atomically on `close`, or not at all. A symbolic link is followed, and an
+/// existing file's mode is kept. Errors name the file.
 class DraftFile final : public OutputFile {
  public:
   /// Throws if `path` cannot be written. `contents` is for messages, such as "the report".
@@ -28,11 +28,11 @@ class DraftFile final : public OutputFile {
   void writing(Body body) const;
 
   InterruptGuard guard_;
-  /// As it was typed.
+  /// The path as the user typed it.
   std::string path_;
   std::string contents_;
   std::filesystem::path target_;
-  /// Beside the target, so that renaming it is atomic.
+  /// The temporary file. It is beside the target, so that the rename is atomic.
   std::filesystem::path draft_;
   std::optional<FileDescriptor> file_;
 };

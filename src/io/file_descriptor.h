@@ -21,14 +21,14 @@ class FileDescriptor {
   FileDescriptor& operator=(FileDescriptor&&) = delete;
   ~FileDescriptor();
 
-  /// At opening, plus what has been appended since.
+  /// The size when the file was opened, plus what has been appended since.
   std::int64_t size() const { return size_; }
-  /// Shorter than `length` if the file is. Safe from many threads.
+  /// Returns fewer than `length` bytes at the end of the file. Thread-safe.
   std::string read_at(std::int64_t offset, std::int64_t length) const;
-  /// The same, into a buffer. Returns how many bytes were read.
+  /// Reads into a buffer, and returns the number of bytes read.
   std::int64_t read_at(std::int64_t offset, std::span<char> into) const;
   void append(std::string_view bytes);
-  /// Asks the disk to take what was appended, and does not wait. A later `sync` then has less to do.
+  /// Starts writing the appended bytes to disk without waiting, so that a later `sync` has less to do.
   void start_sync() const;
   /// Returns once what was appended is on the disk.
   void sync() const;

@@ -14,7 +14,7 @@ namespace icekeel::io {
 std::unique_ptr<FileLock> FileLock::try_lock(const std::string& path) {
   while (true) {
     int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, DEFFILEMODE);
-    // Another user's killed run may have left it. Only NFS needs a lock's file to be writable.
+    // Another user's killed process may have left the file. Only NFS needs a lock file to be writable.
     if (descriptor < 0 && errno == EACCES && ::access(path.c_str(), R_OK) == 0)
       descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
     if (descriptor < 0) throw_system_error();

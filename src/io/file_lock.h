@@ -9,7 +9,7 @@ namespace icekeel::io {
 /// purpose, and removed with the lock.
 class FileLock {
  public:
-  /// Null if another holds it.
+  /// Returns null if the lock is already held.
   static std::unique_ptr<FileLock> try_lock(const std::string& path);
 
   FileLock(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
@@ -17,7 +17,7 @@ class FileLock {
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;
 
-  /// False if someone has deleted the file, since another can then be made and locked in its place.
+  /// Returns false if someone has deleted the file, since another process can then create and lock a new one.
   bool is_held() const;
 
  private:

@@ -53,7 +53,7 @@ FileDescriptor create_with_folders(const std::string& path) {
     return FileDescriptor::create(path);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::not_found) throw;
-    throw Error(ErrorKind::io, "its folder cannot be made", "Check that no part of the path is a file.");
+    throw Error(ErrorKind::io, "the file's folder cannot be created", "Check that no part of the path is a file.");
   }
 }
 
@@ -129,7 +129,8 @@ MoveOutcome copy_and_remove(const std::string& from, const std::string& to) {
   const std::unique_ptr<const std::string, decltype(remove)> removes_temporary(&temporary);
   const auto source = FileDescriptor::open_to_read(from);
   FileDescriptor copy = FileDescriptor::create(temporary);
-  // Only a privileged user can give a file away. For others, the group's rights would go to another group.
+  // Only a privileged user can change a file's owner. For other users, the group's permissions would apply to
+  // a different group.
   const bool has_owner = ::chown(temporary.c_str(), status.st_uid, status.st_gid) == 0;
   const mode_t group = has_owner ? S_IRWXG : (status.st_mode & S_IRWXO) << 3U;
   if (::chmod(temporary.c_str(), status.st_mode & (S_IRWXU | group | S_IRWXO)) != 0 && errno != EPERM)
@@ -137,7 +138,7 @@ MoveOutcome copy_and_remove(const std::string& from, const std::string& to) {
   constexpr std::int64_t piece_bytes = 4 * mib;
   for (std::int64_t at = 0; at < source.size(); at += piece_bytes)
     copy.append(source.read_at(at, std::min(piece_bytes, source.size() - at)));
-  if (copy.size() != source.size()) throw Error(ErrorKind::io, "it changed while it was being copied");
+  if (copy.size() != source.size()) throw Error(ErrorKind::io, "the file changed while it was being copied");
   const std::array times = {status.st_atim, status.st_mtim};
   if (::utimensat(AT_FDCWD, temporary.c_str(), times.data(), 0) != 0) throw_system_error();
   copy.sync();

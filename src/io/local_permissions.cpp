@@ -12,7 +12,8 @@
 namespace icekeel::io {
 namespace {
 
-/// What a folder of the group `group` may allow, if it is to let in nobody whom `source` keeps out.
+/// Returns the permissions that a folder owned by `group` may have without admitting anyone whom `source`
+/// excludes.
 mode_t allowed_by(const std::string& source, gid_t group) {
   struct stat status{};
   if (::stat(source.c_str(), &status) != 0) return errno == ENOENT ? ACCESSPERMS : S_IRWXU;
@@ -30,7 +31,7 @@ void make_folder_no_more_open(const std::string& path, const std::set<std::strin
   mode_t mode = status.st_mode & ALLPERMS;
   std::set<std::string_view> seen;
   for (std::string_view folder : sources) {
-    // Folders above both places guard them alike.
+    // Common ancestor folders protect both paths equally.
     for (; folder.size() > 1 && !strip_folder(path, folder) && seen.insert(folder).second;
          folder = parent_of(folder))
       mode &= allowed_by(std::string(folder), status.st_gid) | S_ISGID;

@@ -21,7 +21,7 @@ namespace {
 std::string path_of(std::string_view location) {
   if (auto path = local_path(location)) return *std::move(path);
   throw Error(ErrorKind::usage,
-              fmt::format("it must be a file on this machine, not on {}://", scheme_of(location)));
+              fmt::format("the location must be a file on this machine, not on {}://", scheme_of(location)));
 }
 
 bool is_absent(int code) {
@@ -46,7 +46,7 @@ class LocalStore final : public Store {
   std::string read(std::string_view location, std::int64_t max_bytes) const override {
     const auto file = FileDescriptor::open_to_read(path_of(location));
     if (file.size() > max_bytes) {
-      fail_invalid("its size, {}, is over the limit of {}", format_bytes(file.size()),
+      fail_invalid("the file's size, {}, is over the limit of {}", format_bytes(file.size()),
                    format_bytes(max_bytes));
     }
     return file.read_at(0, file.size());

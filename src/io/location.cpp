@@ -19,7 +19,7 @@ std::string comparable(std::string_view location) {
   const std::string scheme = scheme_of(location);
   const std::string_view rest = location.substr(scheme.size());
   if (scheme == "abfs" || scheme == "abfss" || scheme == "wasb" || scheme == "wasbs") {
-    // One account answers at two hosts.
+    // An Azure account has two host names, `blob` and `dfs`.
     const auto path = std::min(rest.find('/', std::string_view("://").size()), rest.size());
     return "abfs" + replace_all(rest.substr(0, path), ".blob.", ".dfs.") + std::string(rest.substr(path));
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Locations are opaque bytes. Nothing here decodes a percent sign or tidies a slash, because either would
-// name a different object.
+// Locations are opaque bytes. Nothing here decodes a percent sign or normalises a slash, because the result
+// would name a different object.
 
 #include <optional>
 #include <string>
@@ -12,20 +12,20 @@ namespace icekeel::io {
 /// "s3" of "s3://bucket/key", in lower case; "file" also of "file:/x". Empty for a bare path.
 std::string scheme_of(std::string_view location);
 
-/// The path on this machine of a bare path or any spelling of a `file:` URI.
+/// Returns the local path of a bare path, or of any form of `file:` URI.
 std::optional<std::string> local_path(std::string_view location);
 
-/// `location` with the spellings of one scheme made one: `s3a://` becomes `s3://`, and `file:` goes.
+/// Returns `location` with its scheme normalised: `s3a://` becomes `s3://`, and `file:` is removed.
 std::string comparable(std::string_view location);
 
 std::string child_of(std::string_view folder, std::string_view name);
 /// What follows the last slash, ignoring slashes at the end.
 std::string_view base_name(std::string_view location);
-/// What comes before that.
+/// Returns the part before the `base_name`.
 std::string_view parent_of(std::string_view location);
 
-/// What follows `prefix` in `location`, if `location` is that folder or lies inside it. Spellings of one
-/// scheme, such as `s3a://` and `s3://`, or `file:/` and none, count as equal.
+/// Returns what follows `prefix` in `location`, if `location` is that folder or is inside it. Equivalent
+/// schemes, such as `s3a://` and `s3://`, or `file:/` and none, count as equal.
 std::optional<std::string> strip_folder(std::string_view location, std::string_view prefix);
 
 }  // namespace icekeel::io

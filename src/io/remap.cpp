@@ -44,10 +44,10 @@ std::shared_ptr<const Store> with_remap(std::shared_ptr<const Store> inner, std:
   return make_routed_store([inner = std::move(inner), rules = std::move(rules)](std::string_view location,
                                                                                 Purpose purpose) {
     const auto matches = [&](const RemapRule& rule) { return strip_folder(location, rule.from).has_value(); };
-    // The original must be safe, so a change that no rule leads away from it is refused.
+    // To protect the original table, a write to a location that no rule remaps is refused.
     if (purpose == Purpose::change && std::ranges::none_of(rules, matches)) {
       throw Error(ErrorKind::usage,
-                  "no --remap rule matches it, so writing there could change the original table",
+                  "no --remap rule matches this location, so writing there could change the original table",
                   "Add a --remap for the table's location, or leave --remap out.");
     }
     return Route{inner.get(), remap(location, rules)};

@@ -10,7 +10,7 @@
 
 namespace icekeel::io {
 
-/// Files recorded under the folder `from` are really under `to`.
+/// One `--remap` rule: files recorded under the folder `from` are really under `to`.
 struct RemapRule {
   std::string from;
   std::string to;

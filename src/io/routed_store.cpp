@@ -14,7 +14,7 @@ class RoutedStore final : public Store {
     return (route.store->*method)(route.location, arguments...);
   }
 
-  /// A file that is not found must be named as it was looked for.
+  /// Errors give the remapped location, since that is where the file was looked for.
   template <typename Method, typename... Arguments>
   auto fetch(Method method, std::string_view location, const Arguments&... arguments) const {
     const Route route = router_(location, Purpose::read);
@@ -54,7 +54,7 @@ class RoutedStore final : public Store {
     return pass(Purpose::read, &Store::keeps_versions, location);
   }
 
-  // Tables name places that we cannot reach, and asking about those is no error.
+  // Tables may name locations that we cannot reach, and asking about those is not an error.
   std::string fingerprint(std::string_view location) const override {
     const auto route = route_if_any(location);
     return route ? route->store->fingerprint(route->location) : "";
@@ -102,12 +102,12 @@ class RoutedStore final : public Store {
   }
 
   std::vector<std::optional<Error>> remove_all(std::span<const std::string> locations) const override {
-    struct Share {
+    struct StoreBatch {
       std::vector<std::string> locations;
       std::vector<std::size_t> places;
     };
     std::vector<std::optional<Error>> failures(locations.size());
-    std::map<const Store*, Share> by_store;
+    std::map<const Store*, StoreBatch> by_store;
     for (std::size_t i = 0; i < locations.size(); ++i) {
       try {
         Route route = router_(locations[i], Purpose::change);
@@ -128,8 +128,8 @@ class RoutedStore final : public Store {
     const Route source = router_(from, Purpose::change);
     const Route target = router_(to, Purpose::change);
     if (source.store == target.store) return source.store->move(source.location, target.location);
-    throw Error(ErrorKind::unsupported, fmt::format("it cannot be moved to another kind of storage, {}", to),
-                "Choose a place on the same kind of storage as the table.");
+    throw Error(ErrorKind::unsupported, fmt::format("the file cannot be moved to another kind of storage, {}", to),
+                "Choose a location on the same kind of storage as the table.");
   }
 
  private:

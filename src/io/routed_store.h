@@ -10,21 +10,23 @@
 
 namespace icekeel::io {
 
+/// Whether a store call only reads, or changes files.
 enum class Purpose : std::uint8_t { read, change };
 
+/// The store and location to which a call is forwarded.
 struct Route {
-  /// It must live as long as the router.
+  /// The store must live as long as the router.
   const Store* store = nullptr;
   std::string location;
 };
 
-/// Throws to refuse.
+/// Chooses the route for a location, or throws to refuse the call.
 using Router = std::function<Route(std::string_view location, Purpose purpose)>;
 
-/// Passes each call to another store, perhaps under another name.
+/// Returns a store that forwards each call to another store, possibly under another location.
 std::shared_ptr<const Store> make_routed_store(Router router);
 
-/// For `--dry-run`.
+/// Returns a read-only view of `inner`, for `--dry-run`.
 std::shared_ptr<const Store> refusing_changes(std::shared_ptr<const Store> inner);
 
 }  // namespace icekeel::io

@@ -12,8 +12,9 @@
 
 namespace icekeel::io {
 
+/// A file or folder in a listing.
 struct ObjectInfo {
-  /// Within its folder.
+  /// The name within its folder.
   std::string name;
   bool is_folder = false;
   bool is_link = false;
@@ -21,20 +22,22 @@ struct ObjectInfo {
   std::int64_t modified_ms = 0;
 };
 
+/// A range of bytes in a file.
 struct ByteRange {
   std::int64_t offset = 0;
   std::int64_t length = 0;
 };
 
+/// A file's location and expected size.
 struct SizedFile {
   std::string location;
-  /// As a manifest gives it, so perhaps wrong.
+  /// The size that a manifest gives, which may be wrong.
   std::int64_t size_bytes = 0;
 };
 
 /// The key with which a store encrypts an object, and which its readers must be allowed to use.
 struct KmsKey {
-  /// In the store's words, such as "aws:kms".
+  /// The store's name for the algorithm, such as "aws:kms".
   std::string algorithm;
   /// Empty if the object needs no such key.
   std::string id;
@@ -43,10 +46,10 @@ struct KmsKey {
   auto operator<=>(const KmsKey&) const = default;
 };
 
-/// Files are fetched ahead of their readers for as long as this is kept.
+/// A handle that keeps prefetching going for as long as it is held.
 using ReadAhead = std::shared_ptr<void>;
 
-/// A file that is read in parts, from many threads at once.
+/// A file open for random access. Thread-safe.
 class InputFile {
  public:
   virtual ~InputFile() = default;
@@ -69,6 +72,7 @@ class OutputFile {
   virtual void close() = 0;
 };
 
+/// The result of `Store::move`.
 enum class MoveOutcome : std::uint8_t {
   moved,
   /// There is nothing to move.
@@ -77,9 +81,9 @@ enum class MoveOutcome : std::uint8_t {
   taken,
 };
 
-/// Where files are kept. Every method may be called from many threads at once.
+/// Storage for files, like Iceberg's `FileIO` with listing and moves added. Every method is thread-safe.
 ///
-/// Errors give the cause but not the location, which the caller names along with what the file is for.
+/// Errors give the cause but not the location. The caller adds the location, along with the file's role.
 class Store {
  public:
   virtual ~Store() = default;
@@ -87,7 +91,7 @@ class Store {
   /// The whole file. Throws `not_found` if it is missing, and `invalid` if it is over `max_bytes`.
   virtual std::string read(std::string_view location, std::int64_t max_bytes) const = 0;
   virtual std::unique_ptr<InputFile> open(std::string_view location) const = 0;
-  /// The same, in fewer requests if the size is about right.
+  /// Like `open`, but makes fewer requests if `expected_bytes` is about right.
   virtual std::unique_ptr<InputFile> open_sized(std::string_view location,
                                                 std::int64_t /*expected_bytes*/) const {
     return open(location);
@@ -105,8 +109,8 @@ class Store {
   virtual std::vector<ObjectInfo> list_first(std::string_view folder, std::size_t /*enough*/) const {
     return list(folder);
   }
-  /// For a walk of a whole tree. Where it saves requests, the files below take the place of the folders, with
-  /// slashes in their names.
+  /// Lists a folder during a recursive walk. Where it saves requests, the result has the files of the
+  /// subfolders instead of the subfolders, with slashes in their names.
   virtual std::vector<ObjectInfo> list_deep(std::string_view folder) const { return list(folder); }
 
   /// As `list`, but in no order and without sizes and times. Nothing where that would be no quicker.
@@ -114,10 +118,10 @@ class Store {
     return std::nullopt;
   }
 
-  /// Whether each call there waits on a network.
+  /// Whether calls for this location go over the network.
   virtual bool is_remote(std::string_view /*location*/) const { return false; }
-  /// Whether a deleted file stays there as an old version, and is still paid for. Nothing if it cannot be
-  /// told.
+  /// Whether a deleted file is kept as a noncurrent version, and is still billed. Returns nothing if that is
+  /// unknown.
   virtual std::optional<bool> keeps_versions(std::string_view /*location*/) const { return false; }
 
   /// Empty if the file has none, or is missing.
@@ -126,28 +130,30 @@ class Store {
   /// Text that changes when the file does, for cache keys. Empty where finding out would cost a request.
   virtual std::string fingerprint(std::string_view location) const = 0;
 
-  /// One spelling for all that reach the same folder or file: after `--remap`, and through links. It need not
-  /// exist. For comparing, not for recording.
+  /// Returns the canonical form of a location, after applying `--remap` and following links. The location
+  /// need not exist. Use the result for comparing, never for recording.
   virtual std::string resolve(std::string_view location) const = 0;
 
-  /// Starts a file under a name that nobody else would choose. Never overwrites. Folders are made as needed.
+  /// Creates a file, whose name must be unique. Never overwrites. Folders are created as needed.
   virtual std::unique_ptr<OutputFile> create(std::string_view location) const = 0;
-  /// The same, under a key that `kms_key_of` gave, unless the store's settings name a key for new files.
+  /// Like `create`, but encrypts with a key from `kms_key_of`, unless the store's settings name a key for new
+  /// files.
   virtual std::unique_ptr<OutputFile> create_encrypted(std::string_view location,
                                                        const KmsKey& /*key*/) const {
     return create(location);
   }
-  /// Makes the whole file appear at once, unless one of that name exists: then false. Of many callers, one
-  /// wins. After an exception the file may or may not be there.
+  /// Writes the file atomically, or returns false if it already exists. Exactly one of several concurrent
+  /// callers wins. After an exception, the file may or may not exist.
   virtual bool put_if_absent(std::string_view location, std::string_view bytes) const = 0;
-  /// Makes the whole file appear at once, in place of any other.
+  /// Writes the file atomically, replacing any existing file.
   virtual void put(std::string_view location, std::string_view bytes) const = 0;
-  /// A file that is already gone is no error.
+  /// Succeeds if the file is already gone.
   virtual void remove(std::string_view location) const = 0;
-  /// In as few requests as may be, and in no certain order. Returns each file's failure, if it had one.
+  /// Deletes the files in as few requests as possible, in no particular order. Returns each file's failure,
+  /// if it had one.
   virtual std::vector<std::optional<Error>> remove_all(std::span<const std::string> locations) const;
-  /// Never overwrites, and makes folders as needed. After a kill or a power cut the whole file has one of the
-  /// names or both; `sync` settles which. The file keeps its encryption.
+  /// Never overwrites, and creates folders as needed. After a kill or a power cut, the complete file exists
+  /// under one or both names; `sync` makes the move durable. The file keeps its encryption.
   virtual MoveOutcome move(std::string_view from, std::string_view to) const = 0;
   /// Once this returns, the moves into `folder` survive a power cut.
   virtual void sync(std::string_view folder) const = 0;

@@ -12,25 +12,27 @@ namespace icekeel::io {
 
 struct HttpRequest;
 
-/// What a catalog does for its client, which then needs no credentials of its own. Either may be empty, and
-/// each is called from many threads, for every request.
+/// A catalog's access delegation, vended credentials or remote signing, with which the client needs no
+/// credentials of its own. Either function may be empty. Each is called for every request, from many threads.
 struct Delegation {
-  /// Storage properties, such as `s3.session-token`, that are good now for that location; none to use the
-  /// client's own. `expired` is null, or an earlier answer that the store has just refused.
+  /// Returns storage properties, such as `s3.session-token`, that are currently valid for that location, or
+  /// none to use the client's own. `expired` is null, or an earlier result that the store has just rejected.
   std::function<Properties(std::string_view location, const Properties* expired)> credentials;
   /// Replaces the URL and headers of a request to S3 with signed ones.
   std::function<void(HttpRequest& request, std::string_view region)> sign;
 };
 
+/// The configuration of a store.
 struct StoreSettings {
-  /// Under PyIceberg's names.
+  /// Storage properties, under PyIceberg's names.
   Properties properties;
   Properties environment;
   Events events;
   Delegation delegation;
 };
 
-/// Reaches each location by its scheme: this machine, S3, GCS or Azure. None is set up until it is needed.
+/// Returns a store that routes each location by its scheme, to local disk, S3, GCS or Azure. Each backend is
+/// set up on first use.
 std::shared_ptr<const Store> make_store(StoreSettings settings);
 
 }  // namespace icekeel::io

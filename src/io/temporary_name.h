@@ -8,7 +8,7 @@
 
 namespace icekeel::io {
 
-/// What a local file is called until it is whole. Other engines pass over such names.
+/// Returns the name that a local file has until it is complete. Other engines ignore such names.
 inline std::string temporary_name() {
   return "." + random_uuid() + ".tmp";
 }

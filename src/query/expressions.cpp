@@ -21,7 +21,7 @@ namespace {
 
 const Field row_number{.name = "icekeel row", .type = {.kind = TypeKind::int32}};
 
-/// In brackets, which it cannot close.
+/// Wraps `sql` in brackets, after checking that it cannot close them.
 std::string enclosed(std::string_view sql) {
   const SqlTokens tokens(sql);
   for (int depth = 0; const Token& token : tokens.all()) {
@@ -36,7 +36,8 @@ std::string cast_to(const Type& type, std::string_view sql) {
   return fmt::format("CAST({} AS {})", enclosed(sql), duckdb_type_name(type));
 }
 
-/// DuckDB ignores case, and takes no two columns of one name. All the others are there for its suggestions.
+/// DuckDB ignores case, and rejects two columns with the same name. Columns that the SQL does not use are
+/// included for DuckDB's suggestions.
 std::vector<Field> distinct_columns(std::string_view sql, const Schema& schema) {
   const std::vector<Field> named = columns_named_in(sql, schema);
   std::set<std::string> names;
@@ -58,7 +59,7 @@ std::vector<Field> distinct_columns(std::string_view sql, const Schema& schema) 
 Expressions::Expressions() = default;
 Expressions::~Expressions() = default;
 
-std::string Expressions::lend(std::vector<Field> columns, rows::Batch rows) {
+std::string Expressions::register_rows(std::vector<Field> columns, rows::Batch rows) {
   if (!engine_) engine_ = std::make_unique<Database>(DatabaseSettings{});
   std::vector<std::int32_t> numbers(rows.rows);
   std::ranges::iota(numbers, 0);
@@ -95,8 +96,8 @@ Expression Expressions::parse(std::string_view text, const Schema& schema, const
   const std::vector<Field> columns = distinct_columns(text, schema);
   rows::Batch none;
   for (const Field& field : columns) none.columns.push_back(rows::repeated(field.type, {}, 0));
-  const std::string source = lend(columns, none);
-  // In a WHERE clause, DuckDB refuses whatever looks beyond its own row.
+  const std::string source = register_rows(columns, none);
+  // In a WHERE clause, DuckDB rejects aggregates and anything else that looks beyond the current row.
   const QueryResult result = engine_->query(
       fmt::format("SELECT {} FROM {} WHERE {} IS NULL", enclosed(text), source, cast_to(type, text)));
   return {std::string(text), columns_named_in(text, schema), type, result.columns.at(0).type};
@@ -107,7 +108,7 @@ rows::ArrayPtr Expressions::evaluate(const Expression& expression, const rows::B
   const MutexLock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
   try {
-    const std::string source = lend(expression.columns, rows);
+    const std::string source = register_rows(expression.columns, rows);
     const QueryResult result =
         engine_->query(fmt::format("SELECT {}, {} FROM {}", cast_to(expression.type, expression.sql),
                                    quote_name(row_number.name), source),

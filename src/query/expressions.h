@@ -18,13 +18,13 @@ struct Expression {
   std::string sql;
   /// The top-level columns that it may use.
   std::vector<Field> columns;
-  /// What its value is cast to.
+  /// The type that the value is cast to.
   Type type;
-  /// What it is before that.
+  /// The value's type before the cast.
   Type own_type;
 };
 
-/// Works out expressions with DuckDB, which is started only if there is one. Safe from many threads.
+/// An evaluator of SQL expressions, which starts DuckDB only when an expression needs it. Thread-safe.
 class Expressions {
  public:
   Expressions();
@@ -37,15 +37,15 @@ class Expressions {
 
   /// `rows` holds the expression's `columns`. The result has the `arrow_type` of its type.
   rows::ArrayPtr evaluate(const Expression& expression, const rows::Batch& rows);
-  /// It refers to this object.
+  /// The result refers to this object, and must not outlive it.
   rows::SqlEvaluator evaluator();
 
  private:
-  std::string lend(std::vector<Field> columns, rows::Batch rows) REQUIRES(mutex_);
+  std::string register_rows(std::vector<Field> columns, rows::Batch rows) REQUIRES(mutex_);
 
   Mutex mutex_;
   std::unique_ptr<Database> engine_ GUARDED_BY(mutex_);
-  /// After one failure DuckDB has only that to say, so every thread reports the first.
+  /// After one failure, DuckDB only reports that it has failed, so every thread rethrows the first error.
   std::exception_ptr failure_ GUARDED_BY(mutex_);
 };
 

@@ -13,8 +13,8 @@ class ArrayBuilder;
 
 namespace icekeel::query {
 
-/// Turns rows of JSON, with values as `to_json` shows them, into batches. A member that is absent, or is no
-/// value of its column's type, becomes null; a column of strings takes any value as its text.
+/// A builder of batches from JSON rows, whose values are in the form that `to_json` gives. A member that is
+/// absent, or is not a value of its column's type, becomes null. A string column accepts any value as text.
 class JsonBatches {
  public:
   explicit JsonBatches(std::vector<Field> columns);

@@ -19,7 +19,7 @@ std::vector<std::string> metadata_view_names();
 std::vector<Field> metadata_view_columns(std::string_view name, const table::ViewRequest& request,
                                          bool is_athena);
 
-/// All of its rows, in some of those columns.
+/// Reads all the rows of a view, in the given columns.
 std::vector<rows::Batch> read_metadata_view(std::string_view name, const table::ViewRequest& request,
                                             const std::vector<Field>& columns);
 

@@ -16,7 +16,7 @@
 namespace icekeel::query {
 namespace {
 
-/// The engine is what keeps a query from writing. This only says so better than a syntax error would.
+/// `Database` is what stops a query from writing. This check only gives a better message than a syntax error.
 void check_is_one_query(std::string_view text) {
   constexpr std::array<std::string_view, 14> writers = {"insert", "update", "delete",   "merge",   "create",
                                                         "drop",   "alter",  "truncate", "install", "load",

@@ -18,13 +18,13 @@ class Query {
   Query(std::string_view text, const catalog::Access& access, Resources resources,
         const DatabaseSettings& settings);
 
-  /// Their names are distinct.
+  /// The column names are distinct.
   const std::vector<Field>& columns() const { return result_.columns; }
   std::optional<rows::Batch> next() { return result_.next(); }
 
  private:
   RowSource source_for(const TableReference& reference);
-  /// As `--at` would spell it.
+  /// Returns the ref in the form that `--at` takes.
   std::string ref_of(const std::optional<TimeTravel>& travel);
 
   Resources resources_;

@@ -61,7 +61,7 @@ const table::Table* QueryTables::find_in_catalog(const std::vector<std::string>&
         "Name it with its namespace, in the case that the catalog has.");
   }
   const catalog::TableId& id = tables.front();
-  // No path holds a NUL, and with it a dot in a name is not taken for one between names.
+  // No name holds a NUL, so this separator keeps a dot inside a name distinct from a dot between names.
   const std::string key = join(id.ns, ".") + '\0' + id.name;
   return &load({.name = {.catalog = catalog_->name(), .id = id, .text = to_string(id)}, .catalog = catalog_},
                key);

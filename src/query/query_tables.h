@@ -10,20 +10,22 @@
 
 namespace icekeel::query {
 
-/// Loads the tables that one query names, each once, so that all of the query sees one version of it.
+/// The tables that one query names. Each is loaded once, so that the whole query sees the same version.
 class QueryTables {
  public:
   explicit QueryTables(const catalog::Access& access) : access_(access) {}
 
+  /// A resolved table reference.
   struct Found {
-    /// It lasts as long as this object.
+    /// The table is valid as long as the `QueryTables` is.
     const table::Table* table = nullptr;
-    /// Of metadata, and not yet checked to be one; empty for the table's rows.
+    /// The name of a metadata view, not yet validated. Empty for the table's rows.
     std::string view;
     /// The view was named with a `$`.
     bool is_athena = false;
   };
-  /// A table beats a view of the same spelling. Throws, with a suggestion, if there is neither.
+  /// A table takes precedence over a metadata view of the same name. Throws, with a suggestion, if there is
+  /// neither.
   Found find(const TableReference& reference);
 
  private:

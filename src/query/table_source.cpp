@@ -7,10 +7,10 @@
 namespace icekeel::query {
 namespace {
 
-/// Shares out the parts of a table's files, in the table's order, to whichever thread asks next.
+/// One pass over a table, which hands file splits, in the table's order, to whichever thread asks next.
 class TablePass {
  public:
-  struct Share {
+  struct FileSplit {
     std::shared_ptr<const table::ScanTask> task;
     rows::FilePart part;
     /// The delete loader's hint of the tasks that came with this one.
@@ -30,7 +30,7 @@ class TablePass {
     events_.trace(table_.name.text + ": " + describe(counts_));
   }
 
-  std::optional<Share> next_share() {
+  std::optional<FileSplit> next_share() {
     const MutexLock lock(mutex_);
     if (waiting_.empty()) {
       std::vector<table::ScanTask> tasks = reader_.planner.next_tasks();
@@ -42,12 +42,12 @@ class TablePass {
       }
     }
     if (waiting_.empty()) return std::nullopt;
-    Share share = std::move(waiting_.front());
+    FileSplit share = std::move(waiting_.front());
     waiting_.pop_front();
     return share;
   }
 
-  std::unique_ptr<rows::FileScan> open(const Share& share) {
+  std::unique_ptr<rows::FileScan> open(const FileSplit& share) {
     return std::make_unique<rows::FileScan>(table_, *share.task, selection_, reader_.deletes, share.part);
   }
 
@@ -64,7 +64,7 @@ class TablePass {
   rows::TableReader reader_;
 
   Mutex mutex_;
-  std::deque<Share> waiting_ GUARDED_BY(mutex_);
+  std::deque<FileSplit> waiting_ GUARDED_BY(mutex_);
   rows::ScanCounts counts_ GUARDED_BY(mutex_);
 };
 
@@ -93,7 +93,7 @@ class Cursor {
   }
 
   std::shared_ptr<TablePass> pass_;
-  std::optional<TablePass::Share> share_;
+  std::optional<TablePass::FileSplit> share_;
   std::unique_ptr<rows::FileScan> scan_;
 };
 

@@ -21,7 +21,8 @@ struct OurError : arrow::StatusDetail {
 void throw_status(const arrow::Status& status) {
   if (const auto* ours = dynamic_cast<const OurError*>(status.detail().get())) throw Error(ours->error);
   if (status.IsOutOfMemory()) throw Error(ErrorKind::io, "out of memory: " + status.message());
-  // Arrow calls a damaged file an I/O error; real ones come from our own stores, with their detail.
+  // Arrow reports a damaged file as an I/O error. Real I/O errors come from our own stores, and carry an
+  // `OurError` detail.
   throw Error(status.IsNotImplemented() ? ErrorKind::unsupported : ErrorKind::invalid, status.message());
 }
 

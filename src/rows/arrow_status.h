@@ -21,7 +21,8 @@ T checked(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
-/// The exception being handled, for code that Arrow calls. `check` throws it again as it was.
+/// Wraps the exception being handled in a status, for code that Arrow calls. `check` rethrows the original
+/// exception.
 arrow::Status current_status();
 
 }  // namespace icekeel::rows

@@ -69,7 +69,7 @@ std::optional<std::string> EntryAudit::add(const Batch& batch) {
   rows_ += batch.rows;
   for (const PartitionRows& group :
        partitioner_ ? partitioner_->split(batch) : std::vector<PartitionRows>()) {
-    if (group.partition != file_.partition) return "it has a row that belongs in another partition";
+    if (group.partition != file_.partition) return "the file has a row that belongs in another partition";
   }
   for (Tally& tally : tallies_) {
     const Field& field = *tally.column.field;
@@ -97,7 +97,7 @@ void EntryAudit::merge(const EntryAudit& other) {
 
 std::optional<std::string> EntryAudit::finish() const {
   if (file_.record_count >= 0 && rows_ != file_.record_count) {
-    return fmt::format("it holds {} rows, and its entry says {}", rows_, file_.record_count);
+    return fmt::format("the file holds {} rows, and its entry says {}", rows_, file_.record_count);
   }
   for (const Tally& tally : tallies_) {
     const int id = tally.column.field->id;

@@ -10,7 +10,8 @@
 
 namespace icekeel::rows {
 
-/// Of the values of a primitive array, nulls and NaNs aside. Null if it has no others.
+/// The minimum and maximum of a primitive array, ignoring nulls and NaNs, and its count of NaNs. Both values
+/// are null if the array has no other values.
 struct Extent {
   Value least;
   Value greatest;
@@ -18,22 +19,23 @@ struct Extent {
 };
 Extent extent_of(const arrow::Array& array);
 
-/// Holds the stored rows of a data file, deleted ones too, against what its manifest entry says of them: the
-/// partition, bounds and counts by which readers skip it. Its arguments must outlive it.
+/// A check of a data file's stored rows, including deleted rows, against the partition, bounds and counts in
+/// its manifest entry, by which readers skip the file. The constructor's arguments must outlive it.
 class EntryAudit {
  public:
-  /// The batches have the fields of `schema`. `file` has its details. The partition goes unchecked if the
-  /// spec has an unknown transform, or a source that `schema` lacks.
+  /// The batches have the fields of `schema`, and `file` must have its `details`. The partition is not
+  /// checked if the spec has an unknown transform, or a source column that `schema` lacks.
   EntryAudit(const Schema& schema, const PartitionSpec& spec, const ContentFile& file);
 
   /// Says what is wrong with these rows, if anything.
   std::optional<std::string> add(const Batch& batch);
-  /// Takes in the counts of another audit, of other rows of the same file.
+  /// Adds the counts of an audit of other rows of the same file.
   void merge(const EntryAudit& other);
   /// Once every row has been added: says which count is wrong, if any.
   std::optional<std::string> finish() const;
 
  private:
+  /// The recorded bounds of one column, and its nulls and NaNs so far.
   struct Tally {
     Column column;
     std::optional<Value> lower;

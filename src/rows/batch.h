@@ -19,11 +19,11 @@ namespace icekeel::rows {
 
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 
-/// Some rows. Whoever holds it knows its Iceberg fields; each column has the `arrow_type` of its field, and
-/// may be a slice of a longer array.
+/// A batch of rows in columnar form. The holder must know its Iceberg fields. Each column has the
+/// `arrow_type` of its field, and may be a slice of a longer array.
 struct Batch {
   std::vector<ArrayPtr> columns;
-  /// Counted apart, since there may be no columns.
+  /// The row count is stored separately, since there may be no columns.
   std::int64_t rows = 0;
 };
 
@@ -35,10 +35,10 @@ Batch slice(const Batch& batch, std::int64_t first, std::int64_t count);
 Batch take(const Batch& batch, std::span<const std::int32_t> indexes);
 ArrayPtr take(const ArrayPtr& array, std::span<const std::int32_t> indexes);
 
-/// There must be at least one.
+/// There must be at least one batch.
 Batch concatenate(std::span<const Batch> batches);
 
-/// Of the buffers that it keeps alive.
+/// Returns the size of the buffers that the batch keeps alive.
 std::size_t memory_bytes(const Batch& batch);
 
 }  // namespace icekeel::rows

@@ -31,7 +31,7 @@ void mix_value(Hash128& state, std::uint64_t id, Plain value) {
     mix(state, id, static_cast<std::uint64_t>(value >> 64));
     mix(state, id, static_cast<std::uint64_t>(value));
   } else if constexpr (std::is_same_v<Plain, double>) {
-    // A dictionary keeps one NaN for all.
+    // A Parquet dictionary collapses all NaNs into one.
     mix(state, id, std::isnan(value) ? ~std::uint64_t{0} : std::bit_cast<std::uint64_t>(value));
   } else {
     mix(state, id, static_cast<std::uint64_t>(value));

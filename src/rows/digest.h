@@ -10,11 +10,11 @@
 
 namespace icekeel::rows {
 
-/// The count of some rows, and the sum of their 128-bit hashes. A hash takes in every value with its field
-/// id, and every null. It guards against bugs, not against an adversary.
+/// A checksum of rows: their count, and the sum of their 128-bit hashes. A row's hash covers every value with
+/// its field id, and every null. It guards against bugs, not against an adversary.
 struct RowDigest {
   std::int64_t rows = 0;
-  /// The same for any order of the rows.
+  /// This sum does not depend on the order of the rows.
   __extension__ unsigned __int128 sum = 0;
   /// The sum of each hash times its row's number.
   __extension__ unsigned __int128 by_place = 0;
@@ -27,7 +27,7 @@ struct RowDigest {
     return *this;
   }
   bool has_same_rows(const RowDigest& other) const { return rows == other.rows && sum == other.sum; }
-  /// The same rows in the same order.
+  /// Whether both digests cover the same rows in the same order.
   bool operator==(const RowDigest&) const = default;
 };
 

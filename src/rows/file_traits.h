@@ -1,6 +1,6 @@
 #pragma once
 
-// What a data file has beside its rows, and a file that replaces it must have too.
+// Attributes of a data file, other than its rows, that a rewritten file must keep.
 
 #include <map>
 
@@ -10,23 +10,25 @@
 
 namespace icekeel::rows {
 
-/// By the field id of each shredded variant, the type of its `typed_value`. A struct stands for an object and
-/// a list for an array; a member without a `typed_value` is `unknown`; an `int32` with a `length` has so many
-/// bytes.
+/// Maps the field id of each shredded variant to the type of its `typed_value`. A struct represents an
+/// object, and a list an array. A member without a `typed_value` is `unknown`. An `int32` with a `length` is
+/// an integer of that many bytes.
 using VariantLayouts = std::map<int, Type>;
 
+/// The encryption key and variant shredding of a data file, which its replacement must keep.
 struct FileTraits {
   io::KmsKey kms_key;
   VariantLayouts variants;
 };
 
-/// It reads the footer only if the table has a variant.
+/// Reads the footer only if the table has a variant column.
 VariantLayouts read_variant_layouts(const table::Table& table, const ContentFile& file);
 
-/// With the key, which costs a request unless the file has just been read.
+/// Also reads the KMS key, which costs a request unless the file has just been read.
 FileTraits read_traits(const table::Table& table, const ContentFile& file);
 
-/// For files that are merged. The result shreds what either did; where they disagree, `into` wins.
+/// Combines the traits of files that are merged. The result shreds whatever either file did. Where they
+/// disagree, `into` wins.
 void merge_traits(FileTraits& into, const FileTraits& more);
 
 }  // namespace icekeel::rows

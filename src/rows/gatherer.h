@@ -8,13 +8,14 @@
 
 namespace icekeel::rows {
 
-/// Joins short batches, in order. A writer pays for each call, and chooses encodings by its first rows.
+/// A buffer that coalesces small batches, in order. A writer has a cost for each call, and chooses encodings
+/// from its first rows.
 class Gatherer {
  public:
   explicit Gatherer(std::function<void(const Batch&)> consume) : consume_(std::move(consume)) {}
 
   void add(const Batch& batch);
-  /// Passes on whatever is waiting.
+  /// Passes any buffered rows to the consumer.
   void flush();
 
  private:

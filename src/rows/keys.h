@@ -26,10 +26,11 @@ class RowKeys {
   std::vector<std::size_t> starts_;
 };
 
-/// A number for each key. It holds the keys themselves, in about 30 bytes more than their own length.
+/// A hash map from keys to integers. It stores the keys themselves, with about 30 bytes of overhead for each.
 class KeyMap {
  public:
-  /// The key's number, which is `initial` if the key is new. The reference lasts until the next key is added.
+  /// Returns the key's number, which is `initial` if the key is new. The reference is valid until the next
+  /// key is added.
   std::int64_t& at(std::string_view key, std::int64_t initial);
   /// Null if absent.
   const std::int64_t* find(std::string_view key) const;
@@ -38,9 +39,10 @@ class KeyMap {
   std::size_t memory_bytes() const;
 
  private:
+  /// One slot of the hash table.
   struct Slot {
     std::uint32_t hash = 0;
-    /// From 1; zero is a free slot.
+    /// The entry's number, counted from 1. Zero marks a free slot.
     std::uint32_t entry = 0;
   };
 

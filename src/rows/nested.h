@@ -20,7 +20,7 @@ using BufferPtr = std::shared_ptr<arrow::Buffer>;
 /// A bit for each row of `array`, from its first; null if every row is valid.
 BufferPtr validity_of(const arrow::Array& array);
 
-/// `values` itself, if `is_null` is true for none of its valid rows.
+/// Returns `values` with nulls where `is_null` is true, or the same array if no valid row is affected.
 ArrayPtr null_where(const ArrayPtr& values, const std::function<bool(std::int64_t row)>& is_null);
 
 /// Each of `fields` has `rows` rows.
@@ -32,7 +32,7 @@ ArrayPtr make_repeated(BufferPtr offsets, const std::vector<ArrayPtr>& children,
 
 /// A list's elements, or a map's keys and values: those of all its rows, and perhaps more.
 std::vector<ArrayPtr> repeated_children(const arrow::Array& array);
-/// The list or map `array` with others in place of its `repeated_children`.
+/// Returns the list or map `array` with its `repeated_children` replaced.
 ArrayPtr with_repeated_children(const arrow::Array& array, const std::vector<ArrayPtr>& children);
 
 }  // namespace icekeel::rows

@@ -10,9 +10,9 @@ namespace icekeel::rows {
 
 /// Columns that a user named, some perhaps inside structs.
 struct PickedColumns {
-  /// What to read: the top-level column that leads to each.
+  /// The columns to read: the top-level column that contains each named column.
   std::vector<Field> read;
-  /// What to show: each by itself, under its whole name, such as "address.city".
+  /// The columns to show, each under its full name, such as "address.city".
   std::vector<Field> shown;
 
   /// From a batch of `read` to one of `shown`.

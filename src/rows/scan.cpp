@@ -15,13 +15,13 @@ struct Prepared {
   std::string text;
 };
 
-struct Share {
+struct FileSplit {
   const table::ScanTask* task;
   FilePart part;
 };
 
-std::vector<Share> share_out(const std::vector<table::ScanTask>& tasks) {
-  std::vector<Share> shares;
+std::vector<FileSplit> share_out(const std::vector<table::ScanTask>& tasks) {
+  std::vector<FileSplit> shares;
   for (const table::ScanTask& task : tasks) {
     const int parts = parts_of(task.data.file);
     for (int part = 0; part < parts; ++part) shares.push_back({&task, {part, parts}});
@@ -63,7 +63,7 @@ ScanCounts scan_table(const table::Table& table, const Snapshot* snapshot, const
                       std::optional<std::int64_t> limit, const Resources& resources, const BatchSink& sink) {
   TableReader reader(table, snapshot, selection.filter(), resources);
   ScanCounts counts;
-  // It guards the counts of files. The count of rows is the consumer's alone.
+  // This guards the file counts. Only the consumer updates the row count.
   Mutex counting;
   // With a limit, reading far ahead would be work thrown away.
   const bool prepares_ahead = sink.prepare && !limit;
@@ -80,7 +80,7 @@ ScanCounts scan_table(const table::Table& table, const Snapshot* snapshot, const
 
   for (bool wants_more = limit != 0; wants_more;) {
     const std::vector<table::ScanTask> tasks = reader.planner.next_tasks();
-    const std::vector<Share> shares = share_out(tasks);
+    const std::vector<FileSplit> shares = share_out(tasks);
     const auto expected = reader.deletes.expect(tasks);
     // A limit is often met by the first file.
     const io::ReadAhead ahead =

@@ -13,7 +13,7 @@
 
 namespace icekeel::rows {
 
-/// One snapshot, ready to be read file by file: take tasks from `planner`, and give each to a `FileScan`.
+/// A reader of one snapshot, file by file: take tasks from `planner`, and give each to a `FileScan`.
 struct TableReader {
   TableReader(const table::Table& table, const Snapshot* snapshot, const Predicate& filter,
               const Resources& resources);
@@ -25,6 +25,7 @@ struct TableReader {
 /// How many threads can usefully share one file.
 int parts_of(const ContentFile& file);
 
+/// The manifests, files and rows that a table scan read.
 struct ScanCounts {
   table::PruningCounts pruning;
   std::int64_t data_files_read = 0;
@@ -37,9 +38,9 @@ struct ScanCounts {
 /// "read 2 of 50 manifests, 7 of 577 data files and 7 of 9 row groups".
 std::string describe(const ScanCounts& counts);
 
-/// Where scanned rows go.
+/// The callbacks that receive scanned rows.
 struct BatchSink {
-  /// Optional: work on a batch that any thread may do, such as spelling it as text.
+  /// Optional work on a batch that any thread may do, such as formatting it as text.
   std::function<std::string(const Batch&)> prepare;
   /// Called for one batch at a time, in the table's order, with what `prepare` gave.
   std::function<void(const Batch&, std::string prepared)> consume;

@@ -9,8 +9,8 @@
 
 namespace icekeel::rows {
 
-/// Bytes that are written once and then read back. Past a few MiB they go to a file in `TMPDIR` that has no
-/// name, so not even a kill leaves it behind.
+/// A temporary buffer that is written once and then read back. Past a few MiB it spills to an unnamed file in
+/// `TMPDIR`, so not even a kill leaves the file behind.
 class ScratchFile final : public io::InputFile {
  public:
   void append(std::string_view bytes);

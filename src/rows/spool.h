@@ -10,11 +10,12 @@
 
 namespace icekeel::rows {
 
-/// Records that may not fit in memory. They are added to numbered lanes, and each lane is read back in the
-/// order of its additions. It holds a block for each lane, and the rest is in one scratch file. For one
-/// thread at a time.
+/// A buffer of records that may not fit in memory. Records are added to numbered spill partitions, and each
+/// partition is read back in insertion order. One block for each partition stays in memory, and the remainder
+/// is in one scratch file. Not thread-safe.
 class Spool {
  public:
+  /// A byte string with two numbers.
   struct Record {
     std::string_view bytes;
     std::int64_t first = 0;
@@ -24,7 +25,7 @@ class Spool {
   explicit Spool(std::size_t spill_partitions = 1) : spill_partitions_(spill_partitions) {}
 
   void add(const Record& record, std::size_t spill_partition = 0);
-  /// A record's bytes last only for the call, which must not add to this spool.
+  /// A record's bytes are valid only during the call to `visit`, which must not add to this spool.
   void for_each(const std::function<void(const Record&)>& visit, std::size_t spill_partition = 0) const;
   bool empty(std::size_t spill_partition = 0) const {
     return spill_partitions_[spill_partition].blocks.empty() &&
@@ -32,6 +33,7 @@ class Spool {
   }
 
  private:
+  /// One partition's spilled blocks, and the block that is being filled.
   struct SpillPartition {
     std::vector<io::ByteRange> blocks;
     std::string open;

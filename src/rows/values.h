@@ -17,10 +17,10 @@ class ArrayBuilder;
 
 namespace icekeel::rows {
 
-/// Of an array of a primitive type. For a whole column, `visit_values` is far quicker.
+/// The array must have a primitive type. For a whole column, `visit_values` is much faster.
 Value value_at(const arrow::Array& array, std::int64_t row);
 
-/// To a builder of the `arrow_type` of the value's primitive type.
+/// `builder` must have the `arrow_type` of the value's primitive type.
 void append_value(arrow::ArrayBuilder& builder, const Value& value);
 ArrayPtr array_of(const Type& type, std::span<const Value> values);
 

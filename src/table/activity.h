@@ -10,6 +10,7 @@
 
 namespace icekeel::table {
 
+/// An operation that telemetry observes.
 struct Activity {
   /// "load", "plan", "commit" or "repair".
   std::string_view kind;
@@ -28,7 +29,7 @@ using ActivityObserver = std::function<ActivityEnd(const Activity&)>;
 /// For the rest of the process. Call it before any other thread starts.
 void observe_activities(ActivityObserver observer);
 
-/// Tells the observers of an activity for as long as it lives. The outcome is "failed" until it is set.
+/// A scope that reports one activity to the observers. The outcome is "failed" unless it is set.
 class ActivityScope {
  public:
   explicit ActivityScope(const Activity& activity);
@@ -36,7 +37,7 @@ class ActivityScope {
   ActivityScope(const ActivityScope&) = delete;
   ActivityScope& operator=(const ActivityScope&) = delete;
 
-  /// Both must be of static storage.
+  /// Both must point to static storage.
   std::string_view detail;
   std::string_view outcome = "failed";
 

@@ -4,8 +4,8 @@
 
 namespace icekeel::table {
 
-/// Call it before a table's rows are read or copied. Throws a usage error if the table was found by its
-/// folder, at a version that only some catalog could say was committed.
+/// Call this before reading or copying a table's rows. Throws a usage error if the table was found by its
+/// folder, and only a catalog could confirm that this version was committed.
 void check_is_committed(const Table& table);
 
 }  // namespace icekeel::table

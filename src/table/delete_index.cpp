@@ -17,8 +17,9 @@ DeleteIndex::DeleteIndex(std::vector<DeleteScope> deletes) : deletes_(std::move(
     } else if (!scope.target) {
       positions_by_partition_[scope.partition].push_back(i);
     } else {
-      // A path is in one partition only, so it is enough. Java too ignores the partition here, and so would
-      // apply a delete that was filed under the wrong one: calling that dangling would bring rows back.
+      // A path is in only one partition, so the path is enough. Java also ignores the partition here, and so
+      // applies a delete that was written under the wrong partition. Treating that delete as dangling would
+      // bring rows back.
       (scope.kind == DeleteKind::vector ? vectors_by_target_ : positions_by_target_)[*scope.target].push_back(
           i);
     }
@@ -41,7 +42,7 @@ DeleteIndex::Deletes DeleteIndex::from_sequence(const Lists& lists, std::uint64_
 }
 
 DeleteIndex::Applicable DeleteIndex::applying_to(const DataScope& file) const {
-  // Position deletes reach files of their own commit; equality deletes only older ones.
+  // Position deletes apply to files of their own commit, but equality deletes apply only to older files.
   Applicable deletes{
       .targeted = from_sequence(vectors_by_target_, file.path, file.sequence_number),
       .equality = from_sequence(equality_by_partition_, file.partition, file.sequence_number + 1),

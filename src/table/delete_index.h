@@ -9,10 +9,11 @@
 
 namespace icekeel::table {
 
+/// The kinds of row-level delete.
 enum class DeleteKind : std::uint8_t { position, vector, equality };
 
-/// What decides which deletes apply to a data file. The caller numbers paths and partitions: equal numbers
-/// must mean equal paths, and equal specs and partition values.
+/// The attributes of a data file that decide which deletes apply to it. The caller assigns numbers to paths
+/// and partitions. Equal numbers must mean equal paths, or equal specs and partition values.
 struct DataScope {
   std::uint64_t path = 0;
   std::uint32_t partition = 0;
@@ -20,6 +21,7 @@ struct DataScope {
   std::int64_t sequence_number = 0;
 };
 
+/// The attributes of a delete file that decide which data files it applies to.
 struct DeleteScope {
   DeleteKind kind = DeleteKind::position;
   std::uint32_t partition = 0;
@@ -30,12 +32,14 @@ struct DeleteScope {
   std::optional<std::uint64_t> target;
 };
 
-/// The one answer to "which deletes apply to this file", by the rules of the spec's Scan Planning.
+/// An index of the deletes that apply to each data file, by the rules of the spec's Scan Planning section. No
+/// other code implements those rules.
 class DeleteIndex {
  public:
-  /// Positions in the vector that the index was made from, in order of sequence number.
+  /// Indexes into the constructor's vector, in order of sequence number.
   using Deletes = std::span<const std::uint32_t>;
 
+  /// The deletes that apply to one data file, by kind.
   struct Applicable {
     /// Vectors, or position delete files, that name this data file.
     Deletes targeted;
@@ -53,7 +57,7 @@ class DeleteIndex {
   explicit DeleteIndex(std::vector<DeleteScope> deletes);
 
   std::size_t size() const { return deletes_.size(); }
-  /// The spans last as long as the index.
+  /// The spans are valid as long as the index is.
   Applicable applying_to(const DataScope& file) const;
 
   /// Sets `in_use` for each delete that applies to `file`. Over many files this takes time in proportion to

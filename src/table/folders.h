@@ -11,12 +11,12 @@
 
 namespace icekeel::table {
 
-/// Where a table keeps its files.
+/// The folders in which a table keeps its files.
 struct TableFolders {
   TableName name;
   std::optional<std::string> uuid;
   std::string location;
-  /// Where its properties send new files instead.
+  /// The other folders to which the table's properties send new files.
   std::vector<std::string> other_folders;
 };
 

@@ -9,7 +9,7 @@
 namespace icekeel::table {
 namespace {
 
-/// In a policy these three are wildcards and variables.
+/// Escapes `*`, `?` and `$`, which are wildcards and variables in a policy.
 std::string literally(std::string_view text) {
   std::string escaped;
   for (const char c : text)
@@ -59,7 +59,7 @@ Json iam_policy(std::span<const TableFolders> tables, const IamRequest& request)
           {{"Sid", name}, {"Effect", "Allow"}, {"Action", actions}, {"Resource", resources}});
   };
   const std::set<std::string> keys(std::from_range, request.kms_keys);
-  // Files are deleted only after a look at where every other table of the catalog lives.
+  // Files are deleted only after checking the location of every other table in the catalog.
   const bool sees_all = request.repairs && request.uses_glue;
   allow("FindTables", {"glue:GetDatabases", "glue:GetTables", "glue:GetTable"},
         sees_all ? std::set{glue + "catalog", glue + "database/*", glue + "table/*/*"} : arns.definitions);

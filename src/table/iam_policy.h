@@ -7,6 +7,7 @@
 
 namespace icekeel::table {
 
+/// The access that a generated IAM policy must allow.
 struct IamRequest {
   bool repairs = false;
   /// Whether the tables are in Glue.

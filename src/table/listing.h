@@ -12,9 +12,9 @@ namespace icekeel::table {
 /// The tables of one namespace.
 struct ListedNamespace {
   std::vector<catalog::TableId> tables;
-  /// Each with what it is.
+  /// Non-Iceberg tables, each with its kind.
   std::vector<std::pair<catalog::TableId, std::string>> foreign_tables;
-  /// Why it could not be listed.
+  /// Why the namespace could not be listed.
   std::optional<Error> refusal;
 };
 

@@ -25,7 +25,7 @@ std::string read_file(const Table& table, const std::string& location) {
   }
 }
 
-/// What a list would have said of a manifest that a version 1 snapshot names directly.
+/// Builds a manifest list entry for a manifest that a version 1 snapshot names directly.
 ManifestFile describe_inline(const Table& table, const std::string& path) {
   return in_file("manifest", path, [&] {
     const std::string bytes = read_file(table, path);
@@ -37,9 +37,10 @@ ManifestFile describe_inline(const Table& table, const std::string& path) {
   });
 }
 
-/// An Avro file that is cut between two blocks is still valid Avro, so only the list can tell.
+/// An Avro file that is truncated between two blocks is still valid Avro, so only the manifest list can
+/// reveal the damage.
 void check_complete(const ManifestFile& manifest, std::int64_t bytes, std::int64_t live_entries) {
-  // Lengths alone are too often wrong to go by, and so are counts. Both falling short is damage.
+  // Lengths alone are too often wrong to rely on, and so are counts. The file is damaged if both fall short.
   if (!manifest.counts_disputed && bytes < manifest.length &&
       live_entries < manifest.live_files().value_or(1)) {
     fail_invalid("it is cut short: it has {} of its {} bytes, and only {} live entries", bytes,
@@ -66,8 +67,8 @@ std::optional<std::int64_t> listed_data_files(const Table& table, const Snapshot
   }
 }
 
-/// A summary's total is too often wrong to prove that a list was cut between two blocks. It is believed
-/// only when it is what an append to the parent's list must come to.
+/// A summary's total is too often wrong to prove that a manifest list was truncated between two blocks. It is
+/// trusted only when it equals the parent's count plus the appended files.
 void check_list_complete(const Table& table, const Snapshot& snapshot, std::int64_t listed) {
   const std::int64_t added = snapshot.summary_count("added-data-files").value_or(0);
   const std::int64_t total = snapshot.summary_count("total-data-files").value_or(added);
@@ -101,7 +102,7 @@ std::int64_t for_each_manifest(const Table& table, const Snapshot& snapshot, Sum
       has_deletes = has_deletes || manifest.content == ManifestContent::deletes;
       visit(manifest);
     });
-    // Delete manifests come last, so a cut takes them first, and their rows would come back.
+    // Delete manifests come last, so truncation loses them first, and the deleted rows would come back.
     if (!has_deletes && snapshot.summary_count("added-delete-files") > 0)
       fail_invalid("it is cut short: it lists none of the delete files that its snapshot added");
     if (data_files) check_list_complete(table, snapshot, *data_files);
@@ -130,7 +131,7 @@ PartitionSpec spec_of(const Table& table, const ManifestFile& manifest) {
     const avro::Container header(bytes);
     const auto json = find_property(header.metadata(), "partition-spec");
     if (!json)
-      fail_invalid("its partition spec, {}, is in neither the table nor its header", manifest.spec_id);
+      fail_invalid("the manifest's partition spec, {}, is in neither the table nor its header", manifest.spec_id);
     return parse_manifest_spec(*json, manifest.spec_id, table.metadata);
   });
 }

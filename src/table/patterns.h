@@ -10,7 +10,7 @@ namespace icekeel::table {
 inline bool may_match_in(const std::string& pattern, const std::string& ns) {
   const std::string prefix = ns + ".";
   if (!is_glob(pattern)) return prefix.starts_with(pattern + ".");
-  // It could if some start of it matches the namespace and its dot.
+  // It could match if some prefix of the pattern matches the namespace and its dot.
   for (std::size_t length = 1; length <= pattern.size(); ++length) {
     if (glob_matches(pattern.substr(0, length), prefix)) return true;
   }

@@ -9,7 +9,7 @@
 
 namespace icekeel::table {
 
-/// A data file, delete file or deletion vector, and where it stands in its table.
+/// A data file, delete file or deletion vector, with its spec id, sequence number and snapshot.
 struct PlacedFile {
   ContentFile file;
   int spec_id = 0;

@@ -7,13 +7,13 @@
 
 namespace icekeel::table {
 
-/// Those that a replica shares with its source.
+/// Returns the properties that a replica shares with its source.
 Properties shared_properties(Properties properties);
 
-/// Changes when anyone commits rows, refs, properties or a definition.
+/// Returns a fingerprint that changes when anyone commits rows, refs, properties or a definition.
 std::string state_of(const TableMetadata& table);
 
-/// Whether it is one, and has not been written to since it was last brought up to date.
+/// Whether the table is a replica, and has not been written to since it was last replicated.
 bool is_replica(const TableMetadata& table);
 
 }  // namespace icekeel::table

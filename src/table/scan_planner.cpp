@@ -33,7 +33,7 @@ PlacedFile place(const ManifestEntry& entry, int spec_id, std::shared_ptr<const 
 
 void check_content(const ManifestFile& manifest, const ContentFile& file) {
   if ((manifest.content == ManifestContent::data) != (file.content == FileContent::data))
-    fail_invalid("it mixes data files and delete files");
+    fail_invalid("the manifest mixes data files and delete files");
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ TableVersion version_at(const TableMetadata& metadata, std::string_view ref) {
 }
 
 std::optional<std::string_view> sole_target(const ContentFile& deletes) {
-  // Equal bounds might be a path that a careless writer cut short at both ends.
+  // Equal bounds might be a path that a careless writer truncated in both the lower and the upper bound.
   const auto target = deletes.delete_target();
   const auto is_whole = [&](std::string_view ending) { return target->ends_with(ending); };
   if (!target || deletes.referenced_data_file) return target;

@@ -17,38 +17,40 @@
 
 namespace icekeel::table {
 
-/// A state of a table to read, and the columns that it is read by.
+/// The snapshot to read, and the schema to read it with.
 struct TableVersion {
   /// Null if the table has no snapshot.
   const Snapshot* snapshot = nullptr;
   const Schema* schema = nullptr;
 };
 
-/// As in Spark, a branch is read by the current schema, and a tag, id or instant by the schema of its time.
-/// An empty `ref` means `main`.
+/// As in Spark, a branch is read with the current schema, and a tag, snapshot id or instant with the
+/// snapshot's schema. An empty `ref` means `main`.
 TableVersion version_at(const TableMetadata& metadata, std::string_view ref);
 
-/// One data file to read. Its column statistics have been dropped, but perhaps for its counts of NaN.
+/// One data file to read, with its deletes, like Java's `FileScanTask`. The column statistics are dropped,
+/// except for NaN counts after `keep_nan_counts`.
 struct ScanTask {
   PlacedFile data;
-  /// Its partition alone shows that the filter is true for every row.
+  /// The file's partition alone shows that the filter is true for every row.
   bool all_match = false;
-  /// For `ScanPlanner::delete_file`. They last as long as the planner.
+  /// Indexes for `ScanPlanner::delete_file`, valid as long as the planner is.
   DeleteIndex::Applicable deletes;
 
   bool has_equality_deletes() const { return !deletes.equality.empty() || !deletes.global_equality.empty(); }
 };
 
+/// How many manifests and data files a scan had, and how many were left after pruning.
 struct PruningCounts {
   std::int64_t manifests = 0;
   std::int64_t manifests_read = 0;
-  /// Those of skipped manifests too, where the list says how many they hold.
+  /// This includes the files of skipped manifests, where the manifest list gives their count.
   std::int64_t data_files = 0;
   std::int64_t data_files_chosen = 0;
 };
 
-/// Finds the data files of a snapshot that might hold rows for a filter, and the deletes that apply to each.
-/// The table must outlive it.
+/// A planner that finds the data files of a snapshot that might match a filter, and the deletes that apply to
+/// each. The table must outlive the planner.
 class ScanPlanner {
  public:
   /// Reads the manifest list and the delete manifests.
@@ -56,24 +58,26 @@ class ScanPlanner {
 
   /// The tasks of the next few manifests, so that memory does not grow with the table. Empty at the end.
   std::vector<ScanTask> next_tasks();
-  /// All that remain.
+  /// Returns all the remaining tasks.
   std::vector<ScanTask> all_tasks();
 
-  /// Parquet's footers lack them, so a copy of a row group needs them from here.
+  /// Keeps NaN counts in the tasks. Parquet footers lack them, so copying a row group needs them from the
+  /// manifest.
   void keep_nan_counts() { keeps_nan_counts_ = true; }
 
-  /// Before the first tasks: leaves out the data manifests for which this is true.
+  /// Skips the data manifests for which `is_skipped` is true. Call this before taking any tasks.
   void skip_manifests(const std::function<bool(const ManifestFile&)>& is_skipped) {
     std::erase_if(data_manifests_, is_skipped);
   }
 
   std::uint32_t delete_files() const { return static_cast<std::uint32_t>(deletes_.size()); }
-  /// For a file that need not be in the table.
+  /// Returns the deletes that would apply to `data`, which need not be in the table.
   DeleteIndex::Applicable deletes_for(const PlacedFile& data) const;
   const PlacedFile& delete_file(std::uint32_t index) const { return deletes_[index]; }
   const PruningCounts& counts() const { return counts_; }
 
  private:
+  /// The tasks from one manifest, and the manifest's number of live files.
   struct Chosen {
     std::vector<ScanTask> tasks;
     std::int64_t live_files = 0;
@@ -98,7 +102,7 @@ class ScanPlanner {
   std::optional<DeleteIndex> index_;
 };
 
-/// For tasks whose data files are about to be read, in this order.
+/// Starts prefetching the data files of tasks that are about to be read in this order.
 io::ReadAhead read_ahead(const Table& table, std::span<const ScanTask> tasks);
 
 /// The only data file that these position deletes can be for, if the entry leaves no doubt.

@@ -39,8 +39,8 @@ TableSource catalog_source(const std::shared_ptr<const catalog::Catalog>& catalo
   return {.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)}, .catalog = catalog};
 }
 
-/// Each namespace that refused to be listed, and may hold a match, as a source that fails.
-std::vector<TableSource> closed_sources(const catalog::Catalog& catalog, const std::string& pattern) {
+/// Returns a failing source for each namespace that could not be listed and may hold a match.
+std::vector<TableSource> denied_sources(const catalog::Catalog& catalog, const std::string& pattern) {
   std::vector<TableSource> sources;
   for (const auto& [ns, error] : catalog.unlisted().closed_namespaces) {
     if (may_match_in(pattern, ns))
@@ -72,7 +72,7 @@ std::vector<TableSource> matching(const std::shared_ptr<const catalog::Catalog>&
     if (glob_matches(pattern, name) || name.starts_with(pattern + "."))
       sources.push_back(catalog_source(catalog, id));
   }
-  sources.append_range(closed_sources(*catalog, pattern));
+  sources.append_range(denied_sources(*catalog, pattern));
   if (!sources.empty() || std::ranges::contains(catalog->list_namespaces(), pattern)) return sources;
   return {{.name = {.catalog = catalog->name(), .text = pattern},
            .failure = missing_table_error(*catalog, pattern)}};
@@ -81,7 +81,7 @@ std::vector<TableSource> matching(const std::shared_ptr<const catalog::Catalog>&
 std::vector<TableSource> whole_catalog(const std::shared_ptr<const catalog::Catalog>& catalog) {
   std::vector<TableSource> sources;
   for (const catalog::TableId& id : catalog->list_tables()) sources.push_back(catalog_source(catalog, id));
-  sources.append_range(closed_sources(*catalog, "*"));
+  sources.append_range(denied_sources(*catalog, "*"));
   return sources;
 }
 

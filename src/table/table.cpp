@@ -37,7 +37,7 @@ std::string newer_metadata(const Table& table, const catalog::Access& access) {
   }
 }
 
-/// A copy still names the original's files, and would be diagnosed from those without a word.
+/// A copy still names the original's files, and would otherwise be diagnosed from those files silently.
 void warn_if_copied(const Table& table, const catalog::Access& access) {
   const Snapshot* snapshot = table.metadata.current_snapshot();
   const auto here = io::local_path(table.metadata_location);

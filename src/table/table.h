@@ -10,7 +10,7 @@
 
 namespace icekeel::table {
 
-/// How a table is known: by its name in a catalog, or by a path that needs none.
+/// A table's name: either its identifier in a catalog, or a path that needs no catalog.
 struct TableName {
   /// Absent for a table that was named by its path.
   std::optional<std::string> catalog;
@@ -18,7 +18,7 @@ struct TableName {
   catalog::TableId id;
   /// "db.table", or the path as it was typed.
   std::string text;
-  /// The `--catalog` that reaches it, if its catalog was given in place of a table.
+  /// The `--catalog` value that reaches the table, if a whole catalog was given in place of a table.
   std::string catalog_argument;
 
   auto operator<=>(const TableName&) const = default;
@@ -29,7 +29,7 @@ struct TableSource {
   TableName name;
   /// Null for a path, and for a name that could not be looked up.
   std::shared_ptr<const catalog::Catalog> catalog;
-  /// Why it could not be. Loading throws it, so that one bad name does not stop the other tables.
+  /// Why the lookup failed. Loading throws this error, so that one bad name does not stop the other tables.
   std::optional<Error> failure;
 };
 
@@ -39,16 +39,16 @@ struct TableFailure {
   Error error;
 };
 
-/// One version of a table, and the way to its files. It never changes, so threads may share it.
+/// One version of a table, with the store for its files. It is immutable, so threads may share it.
 struct Table {
   TableName name;
   std::string metadata_location;
   std::int64_t metadata_bytes = 0;
   TableMetadata metadata;
   std::shared_ptr<const io::Store> store;
-  /// If it was named by a metadata file that is not its folder's newest, the name of that one.
+  /// If the table was named by a metadata file that is not the newest in its folder, the name of the newest.
   std::string superseded_by;
-  /// Where it is reloaded from and committed to. Null if it was named by a metadata file.
+  /// Reloads and commits the table. Null if the table was named by a metadata file.
   std::shared_ptr<const catalog::TableOperations> operations;
 
   /// False where a server writes the metadata files.
@@ -59,7 +59,7 @@ Table load_table(const TableSource& source, const catalog::Access& access);
 
 /// Another version of the same table.
 Table at_version(const Table& table, catalog::MetadataFile file);
-/// The table's current version. One that was named by a metadata file stays as it is.
+/// Loads the table's current version. A table that was named by a metadata file is returned unchanged.
 Table reload(const Table& table);
 
 /// For a loop that makes a small request or two of the table's store for each item: `workers`, or far more

@@ -9,7 +9,7 @@
 
 namespace icekeel::table {
 
-/// How many files, and what they hold.
+/// A count of files, with their total bytes and records.
 struct Tally {
   std::int64_t files = 0;
   std::int64_t bytes = 0;
@@ -22,7 +22,8 @@ struct Tally {
     return *this;
   }
 
-  /// For figures straight from a manifest. Once their grand total has passed this, no subtotal overflows.
+  /// Adds unvalidated figures from a manifest. Once the grand total has passed this check, no subtotal can
+  /// overflow.
   void add_checked(const Tally& other) {
     *this += other;
     if (bytes > limits::magnitude || records > limits::magnitude) [[unlikely]] {
@@ -33,7 +34,7 @@ struct Tally {
   bool operator==(const Tally&) const = default;
 };
 
-/// One file. A count of rows that is unknown adds none.
+/// Returns the tally of one file. An unknown row count adds no records.
 inline Tally tally_of(const ContentFile& file) {
   return {1, file.size_bytes, std::max<std::int64_t>(file.record_count, 0)};
 }

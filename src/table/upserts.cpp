@@ -41,7 +41,7 @@ bool adds_equality_deletes(const Snapshot* snapshot) {
           snapshot->summary_count("added-equality-deletes") > 0);
 }
 
-/// Nothing if the snapshot's files are gone, as after another tool's cleaning.
+/// Returns nothing if the snapshot's files are gone, as after another tool's cleanup.
 std::optional<LastUpsert> upsert_of_ancestor(const Table& table, const Snapshot& snapshot) {
   if (table.metadata.specs.size() == 1)
     return LastUpsert{table.metadata.default_spec_id, snapshot.sequence_number};

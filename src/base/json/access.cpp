@@ -22,7 +22,8 @@ std::string string_or_empty(const Json& json) {
   return json.is_string() ? json.get<std::string>() : "";
 }
 
-/// The library could count the depth in a callback, but its parser is then quadratic in a list of objects.
+/// The JSON library could count the depth in a callback, but its parser then takes quadratic time on a list
+/// of objects.
 bool nests_deeper_than(std::string_view text, int max_depth) {
   std::int64_t depth = 0;
   bool is_quoted = false;

@@ -13,16 +13,18 @@
 
 namespace icekeel::inline base {
 
-/// Why some text was not parsed.
+/// The reason that text could not be parsed as JSON.
 struct JsonError {
   bool is_too_deep = false;
-  /// Otherwise the parser's message. It quotes the text, so never show it for text that may hold a secret.
+  /// The parser's message, unless `is_too_deep`. It quotes the input, so never show it for input that may
+  /// hold a secret.
   std::string message;
 };
 
 /// Refuses more than `max_depth` nested arrays and objects, since copying and writing JSON recurse.
 std::expected<Json, JsonError> parse_json(std::string_view text, int max_depth);
-/// For what a server or a client sends. Null if it is not JSON, or nests more than `max_depth` deep.
+/// Parses what a server or a client sent. Returns null if the text is not JSON, or nests more than
+/// `max_depth` deep.
 Json parse_bounded_json(std::string_view text, int max_depth = 32);
 
 // Strict accessors. Each throws, naming the key, if the member is absent or of another type. Null counts as
@@ -32,7 +34,7 @@ const Json& list_at(const Json& object, const char* key);
 std::string text_at(const Json& object, const char* key);
 std::vector<std::string> texts_at(const Json& object, const char* key);
 bool flag_at(const Json& object, const char* key);
-/// From `least` to `limits::magnitude`.
+/// The number must be between `least` and `limits::magnitude`.
 std::int64_t number_at(const Json& object, const char* key, std::int64_t least = 0);
 
 // These allow an absent member, and still throw for one of another type.

@@ -11,15 +11,15 @@
 
 namespace icekeel::inline base {
 
-/// A JSON value as a member of a struct, whose header then need not include the JSON library. It copies like
-/// the value. Include base/json/json.h to look inside.
+/// A JSON value that can be a struct member without the struct's header including the JSON library. It has
+/// value semantics. Include base/json/json.h to access the value.
 class JsonBox {
  public:
-  /// Null.
+  /// Holds JSON null.
   JsonBox();
-  /// An object, with its members in this order.
+  /// Holds an object with these members, in this order.
   JsonBox(std::initializer_list<std::pair<std::string_view, Json>> members);
-  /// A template, so that a braced list is never taken for a JSON array.
+  /// This is a template so that a braced list is never mistaken for a JSON array.
   template <std::same_as<Json> Value>
   JsonBox(Value json) : JsonBox() {
     **this = std::move(json);

@@ -10,7 +10,7 @@
 namespace icekeel::inline base {
 namespace {
 
-/// JSON demands escapes only below U+0020, but a terminal obeys more than those.
+/// JSON requires escapes only below U+0020, but terminals also interpret other control characters.
 std::string dump(const Json& json, int indent) {
   std::string text = json.dump(indent, ' ', false, Json::error_handler_t::replace);
   if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x7f; })) return text;

@@ -15,7 +15,7 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
-/// An empty object with room for `keys` keys, for `add` to fill.
+/// Returns an empty object with capacity for `keys` keys, for `add` to fill.
 Json json_object(std::size_t keys);
 /// Adds a key that is known to be new. In bulk this is several times quicker than a braced list.
 void add(Json& object, std::string key, Json value);
@@ -36,7 +36,7 @@ Json instant_json(std::optional<std::int64_t> epoch_ms);
 
 /// One line of JSON. Invalid UTF-8 is replaced, and control characters are escaped.
 std::string to_text(const Json& json);
-/// The same, indented.
+/// Like `to_text`, but indented.
 std::string to_indented_text(const Json& json);
 
 }  // namespace icekeel::inline base

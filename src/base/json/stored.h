@@ -9,12 +9,13 @@
 
 namespace icekeel::inline base {
 
+/// The name and version that identify the format of a stored JSON file.
 struct StoredFormat {
   std::string_view name;
   int version = 0;
 };
 
-/// An object that says what it is.
+/// Returns an object that holds only the format's name and version.
 Json start_stored_json(const StoredFormat& format);
 /// Throws for text that is not JSON, is of another format, or is of a later version.
 Json parse_stored_json(std::string_view text, const StoredFormat& format);

@@ -21,7 +21,7 @@ bool is_s3_tables_id(std::string_view catalog_id) {
   return catalog_id.contains("s3tablescatalog");
 }
 
-/// S3 Tables gives up expiring a table that has a tag, a branch or a retention of its own.
+/// S3 Tables stops expiring snapshots of a table that has a tag, a branch or its own retention properties.
 bool suits_s3_tables_expiry(const TableMetadata& metadata) {
   return metadata.refs.size() <= 1 &&
          !metadata.properties.contains(table_property::max_snapshot_age_ms.key) &&
@@ -97,8 +97,8 @@ class GluePointers final : public Pointers {
     return create(id, new_glue_table(id.name, file));
   }
 
-  /// Glue has no rename, and cannot make a delete conditional. So the table is copied; then the old name
-  /// loses its pointer, which is conditional and stops its writers; and only then is it deleted.
+  /// Glue has no rename and no conditional delete. So the table is first copied. Then a conditional update
+  /// removes the old name's metadata pointer, which stops its writers. Only then is the old name deleted.
   bool rename(const TableId& from, const TableId& to) const override {
     const Json table = get_iceberg_table(from);
     if (table.is_null()) return false;
@@ -150,7 +150,7 @@ class GluePointers final : public Pointers {
     return part;
   }
 
-  /// Null if there is none.
+  /// Returns null if there is no such table.
   Json get_table(const TableId& id) const {
     if (!is_metastore_name(id) || is_glob(to_string(id))) return nullptr;
     const GlueReply reply = glue_.read("GetTable", name_of(id), {not_found});
@@ -166,7 +166,7 @@ class GluePointers final : public Pointers {
                                                                                      : Json();
   }
 
-  /// False if the table is no longer as it was `read`.
+  /// Returns false if the table has changed since `read` was fetched.
   bool update(const TableId& id, const Json& read, Json input) const {
     const std::string version = text_or_empty(read, "VersionId");
     if (version.empty()) {
@@ -199,7 +199,7 @@ class GluePointers final : public Pointers {
     emptied["Parameters"][previous_pointer_parameter] = pointer_of(table);
     const std::string both = fmt::format("both {} and {} now exist", to_string(from), to_string(to));
     try {
-      // A refusal may be that of a second copy of this very request.
+      // The rejection may be the answer to a duplicate of this same request.
       if (update(from, table, std::move(emptied)) || pointer_of(get_table(from)).empty()) return;
       throw Error(ErrorKind::io,
                   fmt::format("another writer changed '{}', so it was not renamed", to_string(from)),

@@ -7,7 +7,8 @@
 
 namespace icekeel::catalog {
 
-/// The AWS Glue Data Catalog, through Glue's own API. It sends no request until it is asked something.
+/// Opens the AWS Glue Data Catalog through Glue's own API. No request is sent until the catalog is first
+/// used.
 std::shared_ptr<Catalog> open_glue_catalog(std::string name, Properties properties, const Access& access);
 
 }  // namespace icekeel::catalog

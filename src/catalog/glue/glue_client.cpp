@@ -33,7 +33,7 @@ Error error_of(const io::AwsFault& fault, std::string_view operation,
             "Ask for a Lake Formation grant; an IAM policy alone is not enough. " + lake_formation_advice};
   }
   if (fault.is_denied()) {
-    // Glue's own words name any other action that is missing, such as kms:Decrypt.
+    // Glue's own message names any other missing action, such as kms:Decrypt.
     return {
         ErrorKind::denied, cause,
         fmt::format("Allow the IAM action glue:{} on the catalog, the database and the table.", operation)};
@@ -97,7 +97,7 @@ GlueReply GlueClient::change(std::string_view operation, Json request, Expected 
 
 std::string GlueClient::lake_formation_advice() const {
   return fmt::format(
-      "Lake Formation lends credentials for a table's files only through Glue's REST endpoint: configure a "
+      "Lake Formation vends credentials for a table's files only through Glue's REST endpoint: configure a "
       "catalog with type=rest, uri={}/iceberg, warehouse={}, rest.sigv4-enabled=true and "
       "rest.signing-name=glue.",
       service_.endpoint, catalog_id_.empty() ? "ACCOUNT_ID" : catalog_id_);

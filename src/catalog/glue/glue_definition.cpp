@@ -20,7 +20,7 @@ Json& object_at(Json& json, const char* key) {
   return member;
 }
 
-/// By id, so that a comment follows its column through a rename. Some writers record no ids.
+/// Matches by field id, so that a comment follows its column through a rename. Some writers record no ids.
 Json old_column(const Json& columns, const Field& field) {
   for (const Json& column : columns) {
     const std::string id = text_or_empty(member_or_null(column, "Parameters"), field_id_parameter);
@@ -48,7 +48,7 @@ Json columns_of(const TableMetadata& metadata, const TableMetadata* base, const 
       Json column = old_column(old_columns, field);
       column["Name"] = field.name;
       column["Type"] = hive_type(field.type);
-      // A comment that was typed into Glue is the only copy there is.
+      // A comment that was entered in Glue exists nowhere else.
       if (had_doc(base, field.id)) column.erase("Comment");
       if (!field.doc.value_or("").empty()) column["Comment"] = metastore_comment(*field.doc);
       Json& parameters = object_at(column, "Parameters");
@@ -87,7 +87,7 @@ CatalogEntry glue_entry(const std::string& database, const Json& table) {
 
 Json glue_table_input(const Json& table) {
   Json input = Json::object();
-  // "ViewDefinition" has another shape on the way in, and no Iceberg table has one.
+  // "ViewDefinition" has a different shape as input, and no Iceberg table has one.
   for (const char* key : {"Name", "Description", "Owner", "LastAccessTime", "LastAnalyzedTime", "Retention",
                           "StorageDescriptor", "PartitionKeys", "ViewOriginalText", "ViewExpandedText",
                           "TableType", "Parameters", "TargetTable"}) {

@@ -9,10 +9,12 @@ namespace icekeel::catalog {
 
 CatalogEntry glue_entry(const std::string& database, const Json& table);
 
-/// All of `table` that Glue takes back. An update replaces the definition, so what is left out is lost.
+/// Returns every part of `table` that Glue accepts as input. An update replaces the whole definition, so
+/// anything omitted is lost.
 Json glue_table_input(const Json& table);
 
-/// `table` as it should be after `change`: its pointer, and whatever else the change has made stale.
+/// Returns `table` as it should be after `change`, with the new metadata pointer and any other affected
+/// fields updated.
 Json swapped_glue_table(const Json& table, const PointerSwap& change);
 
 Json new_glue_table(const std::string& name, const MetadataFile& file);

@@ -30,8 +30,8 @@ std::int64_t lock_timeout_ms(const Properties& properties) {
   throw Error(ErrorKind::usage, fmt::format("{} is '{}'", key, *text), "Give a number of milliseconds.");
 }
 
-/// Hive 3 fails a whole request that meets an insert-only table, unless the client says that it knows of
-/// them.
+/// Hive 3 fails a whole request that includes an insert-only table, unless the client declares that
+/// capability.
 ThriftValue capabilities() {
   constexpr int insert_only_tables = 2;
   return thrift_struct(
@@ -70,7 +70,7 @@ class HivePointers final : public Pointers {
   }
 
   bool repoint(const TableId& id, const PointerSwap& change) const override {
-    // Every writer must agree on this, so it is the version that they all start from that decides.
+    // All writers must agree on whether to lock, so the base version that they share decides.
     std::optional<HiveLock> lock;
     take_lock(lock, id, change.base != nullptr ? change.base->properties : hive_parameters(get_table(id)));
     const ThriftValue table = get_iceberg_table(id);
@@ -124,8 +124,8 @@ class HivePointers final : public Pointers {
     return hive_parameters(table)[pointer_parameter];
   }
 
-  /// Calls `method`, in its newer form if the server has that: Hive 4 has only the one, Hive 2.2 only the
-  /// other. The newer takes the same arguments inside a struct, and gives the same result inside another.
+  /// Calls `method`, in its newer form if the server supports that. Hive 4 has only the newer form, and Hive
+  /// 2.2 only the older. The newer form wraps the same arguments and the same result in structs.
   HiveReply read_either(const std::string& method, const ThriftValue& arguments) const {
     ThriftValue request = arguments;
     request.set(3, capabilities());
@@ -135,7 +135,7 @@ class HivePointers final : public Pointers {
     return reply;
   }
 
-  /// Absent if there is none.
+  /// Returns an absent value if there is no such table.
   ThriftValue get_table(const TableId& id) const {
     constexpr int no_such_object = 2;
     if (!is_metastore_name(id) || is_glob(to_string(id))) return {};
@@ -181,7 +181,7 @@ class HivePointers final : public Pointers {
     constexpr int already_exists = 1;
     if (location_of_database(id)) return;
     const ThriftValue database = thrift_struct({{1, thrift_string(id.ns.front())}, {4, thrift_map({})}});
-    // Making it twice does no harm.
+    // Creating the database twice is harmless.
     const HiveReply reply = hive_.read("create_database", thrift_struct({{1, database}}));
     if (reply.fault != 0 && reply.fault != already_exists) throw hive_.error_of("create_database", reply);
   }
@@ -212,7 +212,7 @@ class HivePointers final : public Pointers {
     } catch (const LostReplyError& error) {
       if (is_seen_soon(table)) return true;
       if (!lock) throw;
-      // It may yet be carried out, and would then overwrite whatever the next holder of the lock commits.
+      // The call may still complete, and would then overwrite whatever the next holder of the lock commits.
       throw UncertainError(fmt::format("{}; lock {} is left to expire", error.what(), lock->abandon()));
     }
     if (reply.fault == 0) return true;
@@ -220,7 +220,7 @@ class HivePointers final : public Pointers {
     fail(method, reply, /*is_refusal=*/reply.fault == invalid_operation);
   }
 
-  /// Whether the metastore comes to hold `table`'s pointer under `table`'s name.
+  /// Whether the metastore soon shows `table`'s metadata pointer under `table`'s name.
   bool is_seen_soon(const ThriftValue& table) const {
     const TableId id{{table.field(2).text}, table.field(1).text};
     constexpr Backoff backoff{.first_ms = 200, .max_ms = 2000, .growth = 4};

@@ -7,7 +7,8 @@
 
 namespace icekeel::catalog {
 
-/// A Hive Metastore, at the `uri` of `properties`. It connects only when it is asked something.
+/// Opens the Hive Metastore at the `uri` in `properties`. No connection is made until the catalog is first
+/// used.
 std::shared_ptr<Catalog> open_hive_catalog(std::string name, Properties properties, const Access& access);
 
 }  // namespace icekeel::catalog

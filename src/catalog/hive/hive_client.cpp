@@ -202,7 +202,7 @@ HiveReply HiveLock::request() const {
   try {
     return client_.change("lock", thrift_struct({{1, wanted}}));
   } catch (const LostReplyError& error) {
-    // It may have been granted, and would then hold up every writer. Its agent tells it from the others.
+    // The lock may have been granted, and would then block every writer. Its agent name identifies it.
     const ThriftValue shown =
         client_.get("show_locks", thrift_struct({{1, thrift_struct({{1, database}, {2, name}})}}));
     for (const ThriftValue& lock : shown.field(1).items) {
@@ -246,7 +246,7 @@ void HiveLock::release() noexcept {
   if (!id_) return;
   const std::int64_t id = abandon();
   try {
-    // If it is gone already, that is as good.
+    // A lock that is already gone counts as released.
     const HiveReply reply = client_.read("unlock", about_lock(id));
     if (reply.fault != 0 && reply.fault != 1) throw client_.error_of("unlock", reply);
   } catch (const std::exception& error) {

@@ -11,12 +11,13 @@
 
 namespace icekeel::catalog {
 
-/// The metastore may still be at work on the call.
+/// A call that got no reply, and that the metastore may still be running.
 class LostReplyError : public UncertainError {
  public:
   using UncertainError::UncertainError;
 };
 
+/// The result of a metastore call, or the exception that the call threw.
 struct HiveReply {
   ThriftValue value;
   /// Zero on success; otherwise the exception's number in the method's `throws` clause, or one of these.
@@ -29,20 +30,20 @@ struct HiveReply {
   bool is_denial() const;
 };
 
-/// Each call has a connection of its own, so none is found dead after a long repair, a change is never sent
-/// on a doubtful one, and many threads may share the client.
+/// A Hive Metastore client. Each call opens its own connection, so no connection goes stale during a long
+/// repair, a change is never sent on a connection that may be dead, and threads can share the client.
 class HiveClient {
  public:
   HiveClient(const Properties& properties, const Properties& environment, Events events);
 
-  /// Tried a few times, on each server in turn.
+  /// Retries a few times, on each server in turn.
   HiveReply read(std::string_view method, const ThriftValue& arguments) const;
-  /// Sent once. Throws `LostReplyError` if no reply comes.
+  /// Sends the call once. Throws `LostReplyError` if no reply arrives.
   HiveReply change(std::string_view method, const ThriftValue& arguments) const;
 
-  /// For a fault that the caller has no use for.
+  /// Returns the error for a fault that the caller does not handle.
   Error error_of(std::string_view method, const HiveReply& reply) const;
-  /// The result of `read`, which throws if it has a fault.
+  /// Like `read`, but returns the value, and throws on a fault.
   ThriftValue get(std::string_view method, const ThriftValue& arguments) const;
 
   const std::string& user() const { return user_; }
@@ -53,7 +54,7 @@ class HiveClient {
   std::string context(std::string_view method) const;
 
   std::vector<ThriftServer> servers_;
-  /// Counts failures, so that the server in use changes with each.
+  /// Counts failures, so that each failure moves to the next server.
   mutable std::atomic<std::size_t> turn_ = 0;
   std::string user_;
   /// The arguments of `set_ugi`; absent unless `ugi` is set.
@@ -64,15 +65,16 @@ class HiveClient {
 /// The exclusive lock on a table that Iceberg's writers take for a commit, from construction to destruction.
 class HiveLock {
  public:
-  /// Waits its turn, and throws if that takes over `timeout_ms`.
+  /// Waits for the lock, and throws if that takes over `timeout_ms`.
   HiveLock(const HiveClient& client, TableId id, std::int64_t timeout_ms);
   ~HiveLock();
   HiveLock(const HiveLock&) = delete;
   HiveLock& operator=(const HiveLock&) = delete;
 
-  /// Restarts the lock's time to live, which is far longer than one call may take. False if it has expired.
+  /// Restarts the lock's time to live, which is far longer than one call may take. Returns false if the lock
+  /// has expired.
   bool heartbeat() const;
-  /// Leaves it to expire, and returns its id.
+  /// Leaves the lock to expire, and returns its id.
   std::int64_t abandon();
 
  private:

@@ -25,11 +25,11 @@ constexpr int name = 1, type = 2, comment = 3;
 }
 
 constexpr std::string_view external_table = "EXTERNAL_TABLE";
-/// What the metastore's database holds, before Hive 2.3.
+/// The longest parameter value that the metastore's database holds before Hive 2.3.
 constexpr std::size_t max_parameter = 4000;
 
-/// A column that has not changed keeps its entry, whichever way its writer spelled the type: the metastore
-/// would refuse another spelling as a change of type.
+/// An unchanged column keeps its entry, however its writer formatted the type, because the metastore would
+/// reject a different format as a type change.
 ThriftValue column_of(const Field& field, const TableMetadata* base, const ThriftValue& old_columns,
                       const HiveDialect& dialect) {
   const auto before = base != nullptr ? find_column(base->current_schema(), field.id) : std::nullopt;
@@ -119,7 +119,7 @@ ThriftValue swapped_hive_table(ThriftValue table, const PointerSwap& change, con
   Properties parameters = hive_parameters(table);
   describe_version(parameters, change.to, change.base);
   if (!change.from.empty()) parameters[previous_pointer_parameter] = change.from;
-  // Java shows these for people to read, and puts them back at its next commit.
+  // Java writes these only for display, and restores them at its next commit.
   if (change.changes_schema()) parameters.erase("current-schema");
   if (change.base == nullptr || change.base->default_spec_id != metadata.default_spec_id)
     parameters.erase("default-partition-spec");

@@ -9,6 +9,7 @@
 
 namespace icekeel::catalog {
 
+/// The client settings that affect how a table is described to the metastore.
 struct HiveDialect {
   std::string owner;
   /// Hive 2 has no type for a timestamp with a zone.
@@ -18,7 +19,8 @@ struct HiveDialect {
 Properties hive_parameters(const ThriftValue& table);
 CatalogEntry hive_entry(const std::string& database, const ThriftValue& table);
 
-/// `table` as it should be after `change`: its pointer, and whatever else the change has made stale.
+/// Returns `table` as it should be after `change`, with the new metadata pointer and any other affected
+/// fields updated.
 ThriftValue swapped_hive_table(ThriftValue table, const PointerSwap& change, const HiveDialect& dialect);
 /// Throws if the metastore would move the table's folder too.
 ThriftValue renamed_hive_table(ThriftValue table, const TableId& to);

@@ -15,7 +15,7 @@ namespace thrift = apache::thrift;
 using Protocol = thrift::protocol::TBinaryProtocol;
 using thrift::protocol::TType;
 
-constexpr int deepest_value = 32;
+constexpr int max_value_depth = 32;
 /// A value takes about 70 bytes here, and as little as one on the wire.
 constexpr std::int64_t max_values = 4'000'000;
 constexpr std::int32_t max_string = 16 << 20;
@@ -93,7 +93,7 @@ class ReplyReader {
   }
 
   ThriftValue read_value(ThriftType type, int depth) {
-    if (depth > deepest_value || ++values_ > max_values) fail_invalid("the reply is too deep or too long");
+    if (depth > max_value_depth || ++values_ > max_values) fail_invalid("the reply is too deep or too long");
     ThriftValue value{.type = type};
     switch (type) {
       case ThriftType::absent: fail_invalid("the reply has a value with no type");

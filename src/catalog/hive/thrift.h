@@ -1,7 +1,7 @@
 #pragma once
 
-// Thrift's binary protocol, with no generated code. A value keeps the fields that we do not know, so a table
-// goes back to the metastore with all that its version put there.
+// Thrift's binary protocol, without generated code. A value keeps unknown fields, so a table goes back to the
+// metastore with every field that the metastore's version added.
 
 #include <cstdint>
 #include <initializer_list>
@@ -16,7 +16,7 @@
 
 namespace icekeel::catalog {
 
-/// As numbered on the wire.
+/// The Thrift types, numbered as on the wire.
 enum class ThriftType : std::uint8_t {
   absent = 0,
   boolean = 2,
@@ -32,26 +32,27 @@ enum class ThriftType : std::uint8_t {
   list = 15,
 };
 
+/// A Thrift value of any type.
 struct ThriftValue {
   ThriftType type = ThriftType::absent;
-  /// Of a map.
+  /// The key type of a map.
   ThriftType key_type = ThriftType::absent;
-  /// Of a map's values, a set or a list.
+  /// The type of a map's values, or of the elements of a set or list.
   ThriftType item_type = ThriftType::absent;
-  /// Within its struct.
+  /// The field id within the enclosing struct.
   std::int16_t id = 0;
-  /// A float's bits, too.
+  /// A boolean, an integer, or the bits of a float.
   std::int64_t number = 0;
   std::string text;
   /// A struct's fields; a list's elements; a map's keys and values in turn.
   std::vector<ThriftValue> items;
 
   bool is_absent() const { return type == ThriftType::absent; }
-  /// An absent value, which reads as empty and zero, unless this is a struct with that field.
+  /// Returns that field of a struct. Otherwise returns an absent value, which reads as empty and zero.
   const ThriftValue& field(int field_id) const;
   /// Makes this a struct, if it is not one.
   void set(int field_id, ThriftValue value);
-  /// Of a map of strings.
+  /// Converts a map of strings.
   Properties to_properties() const;
 };
 
@@ -61,8 +62,9 @@ ThriftValue thrift_list(ThriftType item_type, std::vector<ThriftValue> items);
 ThriftValue thrift_map(const Properties& properties);
 ThriftValue thrift_struct(std::initializer_list<std::pair<int, ThriftValue>> fields);
 
+/// The decoded reply to a Thrift call.
 struct ThriftReply {
-  /// The method's result in field 0, or in another one of the exceptions that it declares.
+  /// Field 0 holds the method's result. Any other field holds one of the method's declared exceptions.
   ThriftValue result;
   /// The server failed in a way that the method does not declare: `result` is then a TApplicationException.
   bool is_undeclared = false;
@@ -72,6 +74,7 @@ std::string encode_thrift_call(std::string_view method, const ThriftValue& argum
 /// Throws `invalid` unless `bytes` start with a whole reply to `method`.
 ThriftReply decode_thrift_reply(std::string_view bytes, std::string_view method);
 
+/// The address of a Thrift server.
 struct ThriftServer {
   std::string host;
   int port = 0;

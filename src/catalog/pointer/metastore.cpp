@@ -22,7 +22,7 @@ CatalogEntry metastore_entry(TableId id, std::string_view table_type, const Prop
 
 CatalogContents list_databases(const std::vector<std::string>& databases,
                                const std::function<CatalogContents(const std::string&)>& list_one) {
-  // Few, since every engine shares the metastore's threads, or the account's quota of requests.
+  // This is low because every engine shares the metastore's threads, or the account's request quota.
   constexpr int databases_at_once = 8;
   CatalogContents contents;
   Workers(databases_at_once)

@@ -22,18 +22,19 @@ CatalogEntry metastore_entry(TableId id, std::string_view table_type, const Prop
 CatalogContents list_databases(const std::vector<std::string>& databases,
                                const std::function<CatalogContents(const std::string&)>& list_one);
 
-/// One level of namespace, and no capital: the server would fold it, and one table would have two names.
+/// Whether `id` has one namespace level and no capital letter. The server lowercases names, so with capitals
+/// one table would have two names.
 bool is_metastore_name(const TableId& id);
 /// `service` is such as "Glue".
 void check_metastore_name(const TableId& id, std::string_view service);
 
-/// `own`, or if that is empty WAREHOUSE/DATABASE.db, or if that is too, nothing.
+/// Returns `own` if it is set, or else WAREHOUSE/DATABASE.db, or empty if there is no warehouse either.
 std::string database_location(const TableId& id, const std::string& own, const std::string& warehouse);
 
 /// The nearest type that Hive has. It is only for display: engines read the schema from the metadata file.
 std::string hive_type(const Type& type, std::string_view zoned_timestamp = "timestamp");
 
-/// At most 255 characters, and on one line.
+/// Returns `text` on one line, cut to at most 255 characters.
 std::string metastore_comment(std::string_view text);
 
 /// A catalog whose warehouse and storage are set by `properties`.

@@ -32,8 +32,9 @@ class ServerGuard final : public CopyGuard {
   bool has_remaps_;
 };
 
-/// A server's last listing. One costs a request for each namespace, and a repair asks for it, and for the
-/// pointer of every other table, again for each table. No load or commit relies on it.
+/// A cache of the server's last listing. A listing costs a request for each namespace, and the repair of each
+/// table needs the listing and the metadata pointer of every other table. No load or commit relies on this
+/// cache.
 class RecentListing {
  public:
   struct Contents {
@@ -142,7 +143,8 @@ class PointerCatalog final : public Catalog {
       return entry && entry->foreign_kind.empty();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::denied) throw;
-      // Someone who is allowed only some tables is refused one named "*", and may still list theirs.
+      // A user with access to only some tables is denied a table named "*", but may still list their own
+      // tables.
       return !is_glob(to_string(id));
     }
   }
@@ -288,7 +290,7 @@ class PointerCatalog final : public Catalog {
     }
   }
 
-  /// Calls `name_it`. If its reply is lost, but `id` is seen to stand for `location`, it has succeeded.
+  /// Calls `name_it`. If the reply is lost but `id` is seen to point to `location`, the call succeeded.
   bool settle(const TableId& id, const std::string& location, const std::function<bool()>& name_it) const {
     try {
       return name_it();
@@ -303,7 +305,8 @@ class PointerCatalog final : public Catalog {
     }
   }
 
-  /// Writes the file, then calls `name_it`. The file is removed only if nothing can be naming it.
+  /// Writes the metadata file, then calls `name_it`. The file is deleted only if the catalog cannot be
+  /// pointing to it.
   CommitReply store_and_name(const TableId& id, NewVersion version, std::int64_t number,
                              const std::function<bool(const MetadataFile&)>& name_it) const {
     MetadataFile& file = version.file;
@@ -331,13 +334,13 @@ class PointerCatalog final : public Catalog {
     } catch (const Error& error) {
       if (!refusal)
         return {CommitStatus::unknown,
-                fmt::format("it met a conflict, perhaps with itself: {}", error.what())};
+                fmt::format("the commit met a conflict, perhaps with itself: {}", error.what())};
     }
     if (refusal) std::rethrow_exception(refusal);
     return {CommitStatus::conflict, std::string(lost_the_race)};
   }
 
-  /// Something on the way to a server may send a request twice, and pass on only the refusal of the second.
+  /// A proxy may send a request twice, and return only the rejection of the second copy.
   bool has_landed_anyway(const TableId& id, const std::string& location) const {
     if (!is_remote()) return false;
     const auto entry = pointers_->find(id);

@@ -21,35 +21,37 @@ class UncertainError : public Error {
               "The change may have been made: look before running this again.") {}
 };
 
-/// What a catalog holds under one name.
+/// A catalog's entry for one table name.
 struct CatalogEntry {
   TableId id;
   /// Empty if the catalog has lost it.
   std::string metadata_location;
   /// Such as "view". Empty for an Iceberg table.
   std::string foreign_kind;
-  /// The next step if storage refuses the table's files, where the catalog knows why it might.
+  /// The next step to suggest if storage denies access to the table's files, where the catalog knows a likely
+  /// reason.
   std::string advice_if_denied;
 };
 
-/// Neither list is in any order.
+/// The result of listing a catalog. Neither list is sorted.
 struct CatalogContents {
   std::vector<CatalogEntry> entries;
   std::vector<std::pair<std::string, Error>> closed_namespaces;
 };
 
+/// A compare-and-swap of a table's metadata pointer.
 struct PointerSwap {
   const std::string& from;
-  /// What `from` holds. Null if it cannot be read, which is one reason to replace it.
+  /// The metadata in `from`. Null if that file cannot be read, which is one reason to replace it.
   const TableMetadata* base;
   const MetadataFile& to;
 
   bool changes_schema() const;
 };
 
-/// One catalog's protocol. Safe to call from many threads.
+/// The protocol by which one kind of catalog reads and swaps metadata pointers. Thread-safe.
 ///
-/// A change is sent once. It throws `UncertainError` unless it is certain that nothing changed.
+/// A change is sent once. On failure it throws `UncertainError`, unless it is certain that nothing changed.
 class Pointers {
  public:
   virtual ~Pointers() = default;
@@ -57,31 +59,32 @@ class Pointers {
   /// In any order.
   virtual std::vector<std::string> list_namespaces() const = 0;
   virtual CatalogContents list() const = 0;
-  /// As it is now, never from a cache.
+  /// Returns the current entry, never a cached one.
   virtual std::optional<CatalogEntry> find(const TableId& id) const = 0;
   virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/,
                                                  const TableMetadata& /*metadata*/) const {
     return {};
   }
 
-  /// Throws if this kind of catalog could not keep the name as it is spelled.
+  /// Throws if this kind of catalog cannot store the name exactly.
   virtual void check_name(const TableId& /*id*/) const {}
   /// Where the namespace of `id` keeps its tables: its own location, or else a folder of `warehouse`. Empty
   /// if it has none and `warehouse` is empty.
   virtual std::string namespace_location(const TableId& id, const std::string& warehouse) const = 0;
 
-  /// False if the name no longer stands for `change.from`: of two writers, only one can find that it does.
+  /// Returns false if the name no longer points to `change.from`. Only one of two concurrent writers can
+  /// succeed.
   virtual bool repoint(const TableId& id, const PointerSwap& change) const = 0;
   /// False if the name is taken. The namespace is made if need be.
   virtual bool insert(const TableId& id, const MetadataFile& file) const = 0;
-  /// False if `from` is no table, or `to` is taken. No commit that races with it is lost.
+  /// Returns false if `from` does not exist, or `to` already does. No concurrent commit is lost.
   virtual bool rename(const TableId& from, const TableId& to) const = 0;
   /// The location that was current; nothing if there is no such table.
   virtual std::optional<std::string> remove(const TableId& id) const = 0;
 };
 
-/// Keeps `--remap` from changing the original's catalog, which would then name files that only a copy has.
-/// Each check throws to refuse.
+/// A guard that stops a run with `--remap` from changing the original's catalog, which would then name files
+/// that only the copy has. Each check throws to refuse.
 class CopyGuard {
  public:
   virtual ~CopyGuard() = default;
@@ -93,6 +96,7 @@ class CopyGuard {
   virtual void note_table(const std::string& /*location*/) const {}
 };
 
+/// The settings of a catalog that stores metadata pointers.
 struct PointerSettings {
   std::string name;
   /// Where new tables go. May be empty.
@@ -108,7 +112,7 @@ std::shared_ptr<Catalog> open_pointer_catalog(std::unique_ptr<const Pointers> po
 
 void refuse_if_dry_run(bool is_dry_run);
 
-/// `name` as a part of a location.
+/// Escapes `name` for use as one folder of a location.
 std::string folder_name(std::string name);
 
 }  // namespace icekeel::catalog

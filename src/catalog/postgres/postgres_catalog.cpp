@@ -103,7 +103,7 @@ class PostgresDatabase final : public SqlDatabase {
                           : "Check the host, the port and the database's name.");
   }
 
-  /// Null if no whole reply came in time. libpq's blocking call would wait for ever.
+  /// Returns null if no complete reply arrived in time. libpq's blocking call would wait for ever.
   Result exchange(const std::string& sql, const Row& parameters) const REQUIRES(mutex_) {
     PGconn* connection = connection_.get();
     std::vector<const char*> values;

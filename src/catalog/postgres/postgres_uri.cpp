@@ -62,7 +62,7 @@ void read_hosts(std::string_view text, Properties& keywords) {
   if (!std::ranges::all_of(ports, &std::string::empty)) keywords["port"] = join(ports, ",");
 }
 
-/// The driver has dozens of settings that only tune it, and those are passed over.
+/// The JDBC driver has dozens of tuning options, which are ignored.
 void set_jdbc_option(std::string_view key, const std::string& value, Properties& keywords) {
   const std::string name = lowercase(key);  // As .pyiceberg.yaml gives it.
   if (name == "ssl" && lowercase(value) != "false") keywords.emplace("sslmode", "verify-full");

@@ -6,10 +6,11 @@
 
 namespace icekeel::catalog {
 
-/// libpq's keywords for a URI of SQLAlchemy, libpq or JDBC, and for Java's `jdbc.*` among `properties`.
+/// Returns libpq's keywords for a SQLAlchemy, libpq or JDBC URI, and for Java's `jdbc.*` keys in
+/// `properties`.
 ///
-/// libpq is never shown the URI, because its errors repeat one that it cannot read, password and all. The
-/// usage errors from here repeat no part of it.
+/// The URI is never passed to libpq, because libpq's errors quote a URI that it cannot parse, including the
+/// password. The usage errors thrown here quote no part of the URI.
 Properties postgres_keywords(std::string_view uri, const Properties& properties);
 
 }  // namespace icekeel::catalog

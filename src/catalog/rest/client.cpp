@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view default_separator = "%1F";
 
-/// HTTP would take these for another path, and so for another table.
+/// HTTP would resolve names such as ".." to a different path, and so to a different table.
 std::string path_part(const std::string& escaped) {
   if (!std::ranges::contains(std::array{"", ".", ".."}, io::url_unescape(escaped))) return escaped;
   throw Error(ErrorKind::usage,
@@ -68,7 +68,7 @@ RestClient::RestClient(Properties properties, const Access& access)
   if (was_encrypted && io::scheme_of(setting("uri")) != "https") {
     throw Error(ErrorKind::invalid,
                 fmt::format("the server sends its clients on to {}, without TLS", public_uri(setting("uri"))),
-                "Mend the `uri` that the server advertises.");
+                "Fix the `uri` that the server advertises.");
   }
   configure(access);
 }
@@ -119,7 +119,7 @@ std::string RestClient::namespace_text(const NamespaceLevels& ns) const {
 std::string RestClient::namespace_url(const NamespaceLevels& ns) const {
   std::vector<std::string> levels;
   for (const std::string& level : ns) levels.push_back(io::url_escape(level));
-  // Servers split at the separator as they spelled it, before they unescape.
+  // Servers split on the separator exactly as they advertised it, before they unescape.
   const std::string_view separator =
       find_property(properties_, "namespace-separator").value_or(default_separator);
   return url("namespaces/" + path_part(join(levels, io::url_escape(separator, "%"))));
@@ -160,7 +160,7 @@ RestReply RestClient::send(const RestCall& call) const {
   int renewals = 0;
   const auto attempt = [&] {
     reply = send_once(call);
-    // The wait needs no more than this.
+    // The backoff needs only these fields.
     return io::HttpReply{.headers = reply.headers, .was_sent = reply.was_sent};
   };
   io::with_retries(http_, attempt, [&](const io::HttpReply&) {

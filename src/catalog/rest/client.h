@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to this folder: addressing, authorising and repeating a request, and reading its errors.
+// Private to this folder: addressing, authorising and retrying requests, and interpreting their errors.
 
 #include <memory>
 #include <string>
@@ -13,21 +13,23 @@
 
 namespace icekeel::catalog {
 
+/// One request to a REST catalog.
 struct RestCall {
   /// Completes "the catalog refuses to", such as "load db.t".
   std::string action;
   std::string method = "GET";
   std::string url;
   std::string body;
-  /// These beat the catalog's own, `authorization` too.
+  /// These override the catalog's own headers, including `authorization`.
   io::HttpHeaders headers;
-  /// If so, it is not sent again once the server may have carried it out.
+  /// A change is not retried once the server may have carried it out.
   bool is_change = false;
 };
 
+/// A response from a REST catalog, with its error parsed.
 struct RestReply : io::HttpReply {
   RestFault fault;
-  /// The credentials were refused, and the next request will have others.
+  /// The credentials were rejected, and the next request will use new ones.
   bool is_renewed = false;
 
   bool is_unauthenticated() const;
@@ -36,20 +38,20 @@ struct RestReply : io::HttpReply {
   bool is_refusal() const;
 };
 
-/// Safe to call from many threads.
+/// An HTTP client for one REST catalog. Thread-safe.
 class RestClient {
  public:
   /// Asks the server for its configuration.
   RestClient(Properties properties, const Access& access);
 
-  /// The user's, between the server's defaults and its overrides.
+  /// The user's properties, merged over the server's defaults and under its overrides.
   const Properties& properties() const { return properties_; }
   std::string setting(std::string_view key) const;
   const io::HttpSettings& http() const { return http_; }
 
-  /// Whether the server lists it, with `path` such as "namespaces/{namespace}/views".
+  /// Whether the server advertises this endpoint. `path` is such as "namespaces/{namespace}/views".
   bool offers(std::string_view method, std::string_view path) const;
-  /// Whether the server lists what it offers, and leaves this out.
+  /// Whether the server advertises its endpoints, and this one is not among them.
   bool lacks(std::string_view method, std::string_view path) const;
 
   /// `path` is already escaped, and goes after the prefix.
@@ -60,9 +62,9 @@ class RestClient {
   std::string namespace_text(const NamespaceLevels& ns) const;
 
   RestReply send_once(const RestCall& call) const;
-  /// Until there is an answer that asking again would not change, or the attempts run out.
+  /// Retries until the server gives a final answer or the attempts run out.
   RestReply send(const RestCall& call) const;
-  /// The body of a success. Throws otherwise.
+  /// Returns the body of a successful response, or throws.
   std::string call(const RestCall& call) const;
 
  private:
@@ -80,7 +82,7 @@ class RestClient {
 
 /// "HTTP 409, CommitFailedException: ...".
 std::string describe(const RestReply& reply);
-/// What a reply that is no success means to the user.
+/// Converts an unsuccessful reply to an error for the user.
 Error rest_error(const RestCall& call, const RestReply& reply);
 
 }  // namespace icekeel::catalog

@@ -9,7 +9,7 @@ namespace icekeel::catalog {
 namespace {
 
 constexpr std::size_t deepest_namespace = 32;
-/// A catalog's server is far smaller than an object store.
+/// A catalog server handles far fewer concurrent requests than an object store.
 constexpr int namespaces_at_once = 16;
 
 struct AllPages {
@@ -53,12 +53,12 @@ AllPages contents_of(const RestClient& client, const NamespaceLevels& ns) {
   const std::string name = join(ns, ".");
   const std::string url = client.url("namespaces");
   if (ns.empty()) return all_pages(client, {.action = "list its namespaces", .url = url}, {}, {});
-  // It may have been dropped since it was listed.
+  // The namespace may have been dropped since it was listed.
   AllPages tables =
       all_pages(client, {.action = "list the tables of " + name, .url = client.namespace_url(ns) + "/tables"},
                 {}, {404});
   if (ns.size() >= deepest_namespace) return tables;
-  // A server without nested namespaces refuses the question, or ignores `parent`.
+  // A server without nested namespaces rejects the request, or ignores `parent`.
   AllPages children = all_pages(client, {.action = "list the namespaces in " + name, .url = url},
                                 {{"parent", client.namespace_text(ns)}}, {400, 404, 406, 501});
   std::erase_if(children.items.namespaces, [&](const NamespaceLevels& child) {

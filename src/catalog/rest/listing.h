@@ -8,6 +8,7 @@
 
 namespace icekeel::catalog {
 
+/// The namespaces and tables of a REST catalog.
 struct RestListing {
   /// At every level, sorted.
   std::vector<NamespaceLevels> namespaces;
@@ -19,7 +20,7 @@ struct RestListing {
 
 RestListing list_rest_catalog(const RestClient& client);
 
-/// Leaves out those of a namespace that refuses.
+/// Lists the views, skipping any namespace that denies access.
 std::vector<TableId> list_rest_views(const RestClient& client,
                                      const std::vector<NamespaceLevels>& namespaces);
 

@@ -12,7 +12,7 @@
 namespace icekeel::catalog {
 namespace {
 
-/// The environment can spell "client_id" only as "client-id".
+/// An environment variable can express "client_id" only as "client-id".
 std::string setting(const Properties& properties, std::string_view key) {
   auto found = find_property(properties, key);
   if (!found) found = find_property(properties, replace_all(key, "_", "-"));

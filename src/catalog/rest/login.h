@@ -12,8 +12,9 @@
 
 namespace icekeel::catalog {
 
+/// How to authenticate to a REST catalog.
 struct LoginSettings {
-  /// The header, if it never changes; or the one to use until it is refused.
+  /// The Authorization header, which is either fixed or used until the server rejects it.
   std::string authorization;
   /// Empty unless tokens can be fetched.
   std::string token_url;
@@ -31,18 +32,18 @@ LoginSettings login_settings(const Properties& properties);
 /// The `header.NAME` properties.
 io::HttpHeaders custom_headers(const Properties& properties);
 
-/// When to replace something that was given at `now_ms` and ends at `end_ms`.
+/// Returns when to refresh a token or credential that was issued at `now_ms` and expires at `end_ms`.
 std::int64_t renewal_time(std::int64_t now_ms, std::int64_t end_ms);
 
-/// Safe to call from many threads.
+/// The source of the Authorization header, which fetches and refreshes OAuth2 tokens. Thread-safe.
 class RestLogin {
  public:
   RestLogin(LoginSettings settings, io::HttpSettings http);
 
   const LoginSettings& settings() const { return settings_; }
-  /// Good now, as far as is known. Empty if there is none.
+  /// Returns a header that is believed to be valid now, or empty if there is none.
   std::string authorization();
-  /// Notes that the server refused this one. False if there can be no other.
+  /// Records that the server rejected this header. Returns false if no other can be obtained.
   bool forget(const std::string& refused);
 
  private:

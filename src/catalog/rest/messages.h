@@ -17,6 +17,7 @@ namespace icekeel::catalog {
 
 using NamespaceLevels = std::vector<std::string>;
 
+/// The response of `GET /v1/config`.
 struct RestConfig {
   Properties defaults;
   Properties overrides;
@@ -25,6 +26,7 @@ struct RestConfig {
 };
 RestConfig parse_rest_config(std::string_view body);
 
+/// An OAuth2 access token.
 struct RestToken {
   std::string text;
   std::optional<std::int64_t> lifetime_ms;
@@ -40,14 +42,15 @@ struct RestPage {
 };
 RestPage parse_rest_page(std::string_view body);
 
+/// Storage credentials that a catalog vends for some locations.
 struct VendedCredential {
-  /// Of the locations that it is for.
+  /// The prefix of the locations that the credentials cover.
   std::string prefix;
   Properties properties;
 };
 std::vector<VendedCredential> parse_vended_credentials(std::string_view body);
 
-/// What a server gives with a table, for reaching it and its files.
+/// The configuration, vended credentials and remote signing settings that a server returns with a table.
 struct TableGrant {
   Properties config;
   std::vector<VendedCredential> credentials;
@@ -56,6 +59,7 @@ struct TableGrant {
   io::HttpHeaders signing_headers;
 };
 
+/// The spec's `LoadTableResult`: a table's metadata, and the access to its files.
 struct RestTable {
   std::string metadata_location;
   std::string metadata_json;
@@ -65,18 +69,20 @@ struct RestTable {
 /// The reply to loading, creating or committing.
 RestTable parse_rest_table(std::string_view body);
 
+/// An S3 request as the catalog's remote signer returned it.
 struct SignedRequest {
   std::string url;
   io::HttpHeaders headers;
 };
 SignedRequest parse_signed_request(std::string_view body);
 
+/// The type and message of an error response.
 struct RestFault {
   /// Such as "NoSuchTableException". Either may be empty.
   std::string type;
   std::string message;
 };
-/// From Iceberg's form of an error, OAuth's or AWS's. Never throws.
+/// Accepts the error formats of Iceberg, OAuth and AWS. Never throws.
 RestFault parse_rest_fault(const io::HttpReply& reply);
 
 std::string commit_body(const TableId& id, const TableChange& change);

@@ -1,4 +1,4 @@
-// What the server says. Its replies hold secrets, so no error here repeats one.
+// Parses the server's responses. They hold secrets, so no error here quotes a response.
 
 #include <algorithm>
 
@@ -11,12 +11,13 @@
 namespace icekeel::catalog {
 namespace {
 
-/// As deep as the parser of metadata goes. Copying and writing JSON recurse.
-constexpr int deepest_json = 1024;
+/// This matches the depth that the metadata parser allows. A limit is needed because copying and writing JSON
+/// recurse.
+constexpr int max_reply_depth = 1024;
 constexpr std::size_t max_message_bytes = 600;
 
 Json parse_object(std::string_view body) {
-  Json json = parse_bounded_json(body, deepest_json);
+  Json json = parse_bounded_json(body, max_reply_depth);
   if (json.is_object()) return json;
   throw Error(ErrorKind::invalid, "the server's reply is not a JSON object",
               "Check that `uri` is that of an Iceberg REST catalog, without /v1.");
@@ -133,7 +134,7 @@ SignedRequest parse_signed_request(std::string_view body) {
 }
 
 RestFault parse_rest_fault(const io::HttpReply& reply) {
-  const Json json = parse_bounded_json(reply.body, deepest_json);
+  const Json json = parse_bounded_json(reply.body, max_reply_depth);
   const Json& error = member_or_null(json, "error");
   RestFault fault{text_or_empty(error, "type"), text_or_empty(error, "message")};
   if (error.is_string()) fault = {error.get<std::string>(), text_or_empty(json, "error_description")};
@@ -142,7 +143,7 @@ RestFault parse_rest_fault(const io::HttpReply& reply) {
     fault.type = named.empty() ? text_or_empty(json, "__type") : named.substr(0, named.find(':'));
   }
   if (fault.message.empty()) fault.message = text_or_empty(json, "message") + text_or_empty(json, "Message");
-  // A secret that was cut in two would no longer be recognised.
+  // Redact before truncating, since a secret that was cut in two would no longer be recognised.
   fault.message = without_secrets(std::move(fault.message));
   if (fault.message.size() > max_message_bytes)
     fault.message = fault.message.substr(0, max_message_bytes) + "...";

@@ -13,7 +13,7 @@ namespace {
 /// Stands for the schema, spec or order that the same commit adds, which the server may number otherwise.
 constexpr int last_added = -1;
 
-/// Replacing a bad byte, as is done for display, would name another file or column.
+/// Replacing invalid UTF-8, as is done for display, would name a different file or column.
 std::string exact_text(const Json& json) {
   try {
     return json.dump();
@@ -51,7 +51,7 @@ class UpdateWriter {
   void operator()(const AddSchema& add) {
     for (const Column& column : all_columns(add.schema))
       last_column_id_ = std::max(last_column_id_, column.field->id);
-    // Older servers insist on it.
+    // Older servers require `last-column-id`.
     write("add-schema", "schema", schema_to_json(add.schema))["last-column-id"] = last_column_id_;
     added_schema_ = add.schema.id;
   }

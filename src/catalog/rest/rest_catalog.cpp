@@ -30,8 +30,8 @@ bool removes_snapshots(const TableChange& change) {
   });
 }
 
-/// No requirement says "no new refs", and a server drops a ref whose snapshot goes. Nor does Iceberg's own
-/// server check the sequence number of a snapshot without a parent.
+/// The REST spec has no requirement for "no new refs", and a server drops a ref whose snapshot is removed.
+/// Iceberg's own server also does not check the sequence number of a snapshot without a parent.
 bool needs_more_than_requirements(const TableChange& change) {
   return removes_snapshots(change) || std::ranges::any_of(change.updates, [](const TableUpdate& update) {
            const auto* add = std::get_if<AddSnapshot>(&update);
@@ -100,7 +100,7 @@ class RestCatalog final : public Catalog {
   ManagedMaintenance managed_maintenance(const TableId& /*id*/,
                                          const TableMetadata& metadata) const override {
     if (!is_s3_tables() && !(metadata.location + "/").contains("--table-s3/")) return {};
-    // Any of these makes its snapshot management fail for the whole table.
+    // Any of these makes S3 Tables' snapshot management fail for the whole table.
     const bool has_own_retention = metadata.refs.size() > (metadata.refs.contains(main_branch) ? 1U : 0U) ||
                                    metadata.properties.contains(table_property::max_snapshot_age_ms.key) ||
                                    metadata.properties.contains(table_property::min_snapshots_to_keep.key);
@@ -117,7 +117,8 @@ class RestCatalog final : public Catalog {
 
   CommitReply commit(const TableId& id, const TableChange& change) const override {
     check_may_change();
-    // Working a change out can take minutes. Looking again leaves another writer the time of one request.
+    // Preparing a change can take minutes. Checking again here narrows the race with another writer to one
+    // request.
     if (needs_more_than_requirements(change) && metadata_location(id) != change.base_location)
       return {CommitStatus::conflict, std::string(lost_the_race)};
     const auto session = stores_->session(id);
@@ -128,12 +129,12 @@ class RestCatalog final : public Catalog {
                         .headers = session->headers(),
                         .is_change = true};
     const RestReply reply = client_->send_once(call);
-    if (auto settled = reply.status == 409 ? look_behind_conflict(id, change) : std::nullopt) {
-      session->commits_turned_away = 0;
+    if (auto settled = reply.status == 409 ? check_for_own_commit(id, change) : std::nullopt) {
+      session->unprocessed_commits = 0;
       return *std::move(settled);
     }
     if (reply.is_refusal()) return refused(call, reply, *session);
-    session->commits_turned_away = 0;
+    session->unprocessed_commits = 0;
     if (!reply.is_success()) return {CommitStatus::unknown, describe(reply)};
     try {
       return {.status = CommitStatus::accepted, .file = file_of(parse_rest_table(reply.body))};
@@ -146,13 +147,13 @@ class RestCatalog final : public Catalog {
                           EmptyFolder empty_folder) const override {
     check_offers("POST", "namespaces/{namespace}/tables", "create tables");
     if (client_->send(load_call(*client_, id)).is_success()) throw_name_taken(*this, id);
-    // The server chooses, and says where only once it has created the table.
+    // The server chooses the location, and reports it only after creating the table.
     if (wanted.empty()) return {};
     std::string location = recorded_location(wanted, {});
     try {
       check_location_is_free(*store_, location, "", empty_folder);
     } catch (const Error& error) {
-      // Credentials are lent only for a table that exists.
+      // Credentials are vended only for a table that exists.
       if (error.kind() != ErrorKind::denied) throw;
     }
     return location;
@@ -201,7 +202,7 @@ class RestCatalog final : public Catalog {
     const RestReply reply = change_names(call);
     if (reply.is_success()) return;
     Error error = rest_error(call, reply);
-    // An older server overlooks the request to overwrite, and finds the name taken.
+    // An older server ignores the request to overwrite, and reports that the table exists.
     if (reply.status == 409) error = {ErrorKind::unsupported, error.what()};
     if (reply.is_refusal() && error.kind() != ErrorKind::denied)
       error.set_next_step("Not every server can replace a table. `icekeel drop` it, then register it again.");
@@ -284,9 +285,9 @@ class RestCatalog final : public Catalog {
     if (access_.is_dry_run) throw Error(ErrorKind::usage, "--dry-run: this would change the catalog");
   }
 
-  /// Something on the way may send a commit twice, and pass on only the refusal of the second. Nothing if the
-  /// conflict is with another writer.
-  std::optional<CommitReply> look_behind_conflict(const TableId& id, const TableChange& change) const {
+  /// A proxy may send a commit twice, and return only the rejection of the second copy. Returns nothing if
+  /// the conflict is really with another writer.
+  std::optional<CommitReply> check_for_own_commit(const TableId& id, const TableChange& change) const {
     try {
       MetadataFile now = file_of(fetch(id));
       if (now.metadata.uuid != change.requirements.table_uuid || !took_effect(change.updates, now.metadata))
@@ -295,21 +296,22 @@ class RestCatalog final : public Catalog {
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::not_found) return std::nullopt;
       return CommitReply{CommitStatus::unknown,
-                         fmt::format("it met a conflict, perhaps with itself: {}", error.what())};
+                         fmt::format("the commit met a conflict, perhaps with itself: {}", error.what())};
     }
   }
 
-  /// A commit is never sent twice. One that was turned away unread counts as a lost race, so that the commit
-  /// loop reloads, which renews the table's token too, and makes a new one.
+  /// A commit is never sent twice. One that the server rejected without processing it counts as a conflict,
+  /// so that the commit loop reloads the table, which also refreshes the table's token, and builds a new
+  /// commit.
   CommitReply refused(const RestCall& call, const RestReply& reply, TableSession& session) const {
-    const int times = ++session.commits_turned_away;
+    const int times = ++session.unprocessed_commits;
     const bool may_renew =
         reply.is_renewed || (reply.is_unauthenticated() && call.headers.contains("authorization"));
     const int max_times = reply.is_throttled()           ? client_->http().max_attempts
                           : may_renew || !reply.was_sent ? 3
                                                          : 1;
     if (times >= max_times || reply.status == 409) {
-      session.commits_turned_away = 0;
+      session.unprocessed_commits = 0;
       if (reply.status != 409) throw rest_error(call, reply);
     } else if (!may_renew) {
       Backoff{.first_ms = 100, .max_ms = 12'800}.wait(times - 1, io::retry_after_ms(reply));

@@ -16,7 +16,7 @@ bool is_storage_credential(std::string_view key) {
          names_a_secret(key) && !key.contains("refresh");
 }
 
-/// Those with the longest prefix of `location`, or else the table's general ones.
+/// Returns the credentials with the longest prefix of `location`, or else the table's general config.
 const Properties& vended_for(const TableGrant& grant, std::string_view location) {
   const std::string place = io::comparable(location) + "/";
   const VendedCredential* best = nullptr;
@@ -34,7 +34,7 @@ Properties credentials_for(const TableGrant& grant, std::string_view location) {
   return vended;
 }
 
-/// S3, GCS and Azure each have their own name for it.
+/// S3, GCS and Azure each have their own property for the expiry time.
 std::int64_t first_end_ms(const Properties& properties) {
   std::int64_t end_ms = never_ms;
   for (const auto& [key, value] : properties) {
@@ -125,7 +125,7 @@ void TableSession::renew(const TableGrant& old) {
   TableGrant grant = old;
   grant.credentials =
       reply.is_success() ? parse_vended_credentials(reply.body) : std::vector<VendedCredential>();
-  // Loading the table also renews its token, and says what is wrong.
+  // Loading the table also refreshes its token, and reports what is wrong.
   if (grant.credentials.empty()) return reload();
   std::erase_if(grant.config, [](const auto& property) { return is_storage_credential(property.first); });
   accept(std::move(grant));
@@ -140,13 +140,13 @@ Properties TableSession::credentials(std::string_view location, const Properties
   try {
     renew(*grant);
   } catch (Error& error) {
-    // A reply that cannot be read must not pass for a damaged file, nor a missing table for a missing file.
+    // An unreadable response must not be reported as a damaged file, nor a missing table as a missing file.
     if (is_refused || current_time_ms() >= grant->end_ms) {
       throw Error(error.kind() == ErrorKind::denied ? ErrorKind::denied : ErrorKind::io,
-                  fmt::format("renewing the credentials that the catalog lent: {}", error.what()),
+                  fmt::format("renewing the vended credentials: {}", error.what()),
                   error.next_step());
     }
-    client_->http().events.trace(fmt::format("the lent credentials were not renewed: {}", error.what()));
+    client_->http().events.trace(fmt::format("the vended credentials were not renewed: {}", error.what()));
     accept(*grant);
   }
   return credentials_for(*held(), location);

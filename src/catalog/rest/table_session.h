@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to this folder: what the server has granted for one table, kept fresh.
+// Private to this folder: the access that the server has granted for one table.
 
 #include <atomic>
 #include <memory>
@@ -10,17 +10,17 @@
 
 namespace icekeel::catalog {
 
-/// Safe to call from many threads.
+/// One table's token, vended credentials and remote signer, refreshed before they expire. Thread-safe.
 class TableSession {
  public:
   TableSession(std::shared_ptr<const RestClient> client, TableId id);
 
-  /// Takes what came with the table's latest load.
+  /// Stores the grant from the table's latest load.
   void accept(TableGrant grant);
 
   /// The table's own token and headers, for a request about it.
   io::HttpHeaders headers() const;
-  /// The catalog's properties under the table's own, without the credentials that are lent.
+  /// Returns the catalog's properties overridden by the table's, without the vended credentials.
   Properties storage_properties(std::string_view table_location) const;
   bool signs_remotely() const;
 
@@ -29,10 +29,11 @@ class TableSession {
   /// As `Delegation::sign`.
   void sign(io::HttpRequest& request, std::string_view region);
 
-  /// How many commits in a row the server has turned away unread.
-  std::atomic<int> commits_turned_away = 0;
+  /// How many consecutive commits the server has rejected without processing them.
+  std::atomic<int> unprocessed_commits = 0;
 
  private:
+  /// A grant, with the times at which it is refreshed and expires.
   struct HeldGrant : TableGrant {
     std::int64_t renew_at_ms = 0;
     std::int64_t end_ms = 0;
@@ -48,7 +49,7 @@ class TableSession {
   TableId id_;
   mutable Mutex mutex_;
   std::shared_ptr<const HeldGrant> held_ GUARDED_BY(mutex_);
-  /// Held while the server is asked, so that many threads make one request.
+  /// Held during a refresh, so that concurrent threads make only one request.
   Mutex renewing_;
 };
 

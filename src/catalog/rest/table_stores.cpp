@@ -37,7 +37,7 @@ std::shared_ptr<const io::Store> TableStores::accept(const TableId& id, const Re
                                                                 io::Purpose purpose) {
     const io::Store* store = vended.get();
     if (!io::strip_folder(location, folder)) {
-      // The catalog knows nothing of a copy.
+      // The catalog's credentials do not cover a remapped copy.
       if (!all->access_.remaps.empty()) store = all->own_.get();
       if (const io::Store* owner = purpose == io::Purpose::read ? all->owner_of(location) : nullptr)
         store = owner;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to this folder: a store for each table that has been loaded, with the credentials lent for it.
+// Private to this folder: a store for each loaded table, with that table's vended credentials.
 
 #include <map>
 #include <memory>
@@ -10,13 +10,13 @@
 
 namespace icekeel::catalog {
 
-/// Lent credentials open only their own table's files, so a file is read as the table whose folder holds it,
-/// whichever store is asked. Safe to call from many threads.
+/// The per-table stores of a REST catalog. Vended credentials cover only one table's files, so whichever
+/// store is called, a file is accessed with the credentials of the table whose folder holds it. Thread-safe.
 class TableStores : public std::enable_shared_from_this<TableStores> {
  public:
   TableStores(std::shared_ptr<const RestClient> client, Access access);
 
-  /// Takes in what was granted with a table, and returns the store for its files.
+  /// Records the grant that came with a table, and returns the store for the table's files.
   std::shared_ptr<const io::Store> accept(const TableId& id, const RestTable& table);
   /// For the catalog as a whole.
   std::shared_ptr<const io::Store> store() const;
@@ -28,7 +28,7 @@ class TableStores : public std::enable_shared_from_this<TableStores> {
 
   std::shared_ptr<const RestClient> client_;
   Access access_;
-  /// With the user's own credentials.
+  /// The store that uses the user's own credentials.
   std::shared_ptr<const io::Store> own_;
   mutable Mutex mutex_;
   std::map<TableId, std::shared_ptr<TableSession>> sessions_ GUARDED_BY(mutex_);

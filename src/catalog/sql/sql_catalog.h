@@ -10,6 +10,7 @@
 
 namespace icekeel::catalog {
 
+/// The database connections of a SQL catalog.
 struct SqlConnections {
   std::shared_ptr<const SqlDatabase> reader;
   /// A new connection, for one change.

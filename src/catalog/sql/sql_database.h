@@ -7,8 +7,8 @@
 
 namespace icekeel::catalog {
 
-/// A connection that many threads may share, if none begins a transaction. One that is still open when the
-/// connection ends is rolled back. Errors name the database.
+/// A database connection. Threads may share it if none of them begins a transaction. A transaction that is
+/// still open when the connection closes is rolled back. Errors name the database.
 class SqlDatabase {
  public:
   virtual ~SqlDatabase() = default;
@@ -19,9 +19,9 @@ class SqlDatabase {
   virtual std::vector<Row> run(const std::string& sql, const Row& parameters) const = 0;
   /// Starts a transaction that will write.
   virtual void begin() const = 0;
-  /// In lower case. None if there is no such table.
+  /// Returns the column names in lower case, or none if there is no such table.
   virtual std::vector<std::string> columns_of(const std::string& table) const = 0;
-  /// For messages, so without a password.
+  /// Describes the database for messages, without a password.
   virtual std::string description() const = 0;
 
   std::vector<Row> query(const std::string& sql, const Row& parameters = {}) const {

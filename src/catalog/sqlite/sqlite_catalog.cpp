@@ -13,7 +13,7 @@
 namespace icekeel::catalog {
 namespace {
 
-/// Its rows would name files that only the copy has.
+/// Refuses to change the original's database, whose rows would then name files that only the copy has.
 [[noreturn]] void refuse_as_original(const std::string& database) {
   throw Error(
       ErrorKind::usage,
@@ -38,8 +38,8 @@ const io::RemapRule* rule_for(std::string_view location, std::span<const io::Rem
   return found == rules.end() ? nullptr : &*found;
 }
 
-/// A warehouse that was copied whole, database and all, still names the original's files. It shows by having
-/// a twin of the table's metadata file below its own folder.
+/// A warehouse that was copied together with its database still names the original's files. Such a copy is
+/// recognised by a duplicate of the table's metadata file under the database's own folder.
 void check_is_no_copy(const std::string& database, const std::string& metadata_location) {
   const std::string here = std::filesystem::absolute(database).lexically_normal().parent_path().string();
   if (io::strip_folder(metadata_location, here)) return;
@@ -55,7 +55,8 @@ void check_is_no_copy(const std::string& database, const std::string& metadata_l
   }
 }
 
-/// A database file can be copied along with its tables, so where it lies tells whose it is.
+/// A database file can be copied along with its tables, so its path shows whether it belongs to the original
+/// or the copy.
 class SqliteGuard final : public CopyGuard {
  public:
   SqliteGuard(std::string path, std::shared_ptr<const SqlDatabase> reader, std::vector<io::RemapRule> remaps)
@@ -87,8 +88,8 @@ class SqliteGuard final : public CopyGuard {
   }
 
  private:
-  /// The rules under which tables were added while the database lay outside the copy. A copy's row names the
-  /// original's files, so nothing else tells this catalog from the original's.
+  /// Returns the rules under which tables were added while the database was outside the copy. A copy's row
+  /// names the original's files, so nothing else distinguishes this catalog from the original's.
   std::vector<io::RemapRule> noted_copies() const {
     std::vector<io::RemapRule> rules;
     if (reader_->columns_of("icekeel_copies").empty()) return rules;

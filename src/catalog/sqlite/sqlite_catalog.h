@@ -8,6 +8,7 @@
 
 namespace icekeel::catalog {
 
+/// The settings of a SQLite catalog.
 struct SqliteSettings {
   std::string path;
   /// One database may hold several catalogs. Without a name, the only one is taken, or else "default".

@@ -12,8 +12,10 @@ struct sqlite3;
 
 namespace icekeel::catalog {
 
+/// How a SQLite database is opened.
 enum class SqliteMode : std::uint8_t { read, write, create };
 
+/// A connection to a SQLite database file.
 class SqliteDatabase final : public SqlDatabase {
  public:
   SqliteDatabase(std::string path, SqliteMode mode);

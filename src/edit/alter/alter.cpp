@@ -30,7 +30,8 @@ void update_name_mapping(Draft& draft) {
   draft.effects.emplace_back("add the new names to the name mapping");
 }
 
-/// Chooses `wanted`, first adding it unless the table has its like. A new one takes an id from `first_id` up.
+/// Makes `wanted` the default, first adding it unless the table has an equivalent. A new one gets an id of at
+/// least `first_id`.
 template <typename Add, typename Choose, typename Part>
 void choose(std::vector<TableUpdate>& updates, const std::vector<Part>& known, Part wanted, int first_id,
             bool (*is_same)(const Part&, const Part&)) {
@@ -137,7 +138,7 @@ void check_spec_may_change(const table::Table& table, const AlterPlan& plan) {
     throw Error(
         ErrorKind::usage,
         "the table is upserted, and deletes under a new partition spec would miss the rows that it has, so "
-        "each upsert would double one",
+        "each upsert would duplicate a row",
         "Stop the sink with a savepoint, and pass --rewrite: it changes the spec and every file in one "
         "commit.");
   }

@@ -9,10 +9,11 @@
 
 namespace icekeel::edit {
 
+/// The table updates that some alterations come to, with descriptions for the user.
 struct AlterPlan {
-  /// None, if the table is already so.
+  /// Empty if the table needs no change.
   std::vector<TableUpdate> updates;
-  /// Each an order, such as "drop the column a".
+  /// Descriptions in the imperative, such as "drop the column a".
   std::vector<std::string> effects;
   std::vector<std::string> warnings;
 };
@@ -28,8 +29,9 @@ void apply_alterations(TableMetadata& table, const AlterPlan& plan);
 /// deletes would then miss the rows that are there.
 void check_spec_may_change(const table::Table& table, const AlterPlan& plan);
 
-/// Makes them all in one commit. It is rejected if another writer has changed the schema, or the partitioning
-/// or order that it changes, since `base`: a name might no longer mean what it did.
+/// Applies all the alterations in one commit. The commit is rejected if, since `base`, another writer has
+/// changed the schema, or the partitioning or sort order that these alterations change. A name might then no
+/// longer mean what it did.
 table::CommitResult alter_table(const table::Table& base, std::span<const Alteration> alterations,
                                 const Resources& resources);
 

@@ -115,7 +115,7 @@ const std::vector<AlterationSyntax>& alteration_syntaxes() {
        [](Text text) { return Alterations{SortBy{parse_sort_terms(text)}}; }},
       {"unsorted", "", "Ask writers for no order", [](Text) { return Alterations{SortBy{}}; }},
       {"property", "KEY=VALUE", "Set a table property", parse_property},
-      {"unset-property", "KEY", "Remove one",
+      {"unset-property", "KEY", "Remove a table property",
        [](Text text) { return Alterations{UnsetProperty{std::string(text)}}; }},
   };
   return syntaxes;

@@ -11,7 +11,7 @@ namespace {
 
 using enum TypeKind;
 
-/// A column of the draft, and the fields that it is one of. Any change to those leaves it dangling.
+/// A column of the draft, and the vector of fields that holds it. Any change to that vector invalidates this.
 struct Place {
   Column column;
   std::vector<Field>* siblings = nullptr;
@@ -23,7 +23,7 @@ struct Place {
 };
 
 /// As in Spark, a struct's field may be named without the `element` or `value` that holds the struct.
-ColumnPath spelled_out(const Schema& schema, const ColumnPath& typed) {
+ColumnPath full_path(const Schema& schema, const ColumnPath& typed) {
   ColumnPath path;
   const Type* type = nullptr;
   for (const std::string& name : typed) {
@@ -43,7 +43,7 @@ ColumnPath spelled_out(const Schema& schema, const ColumnPath& typed) {
 }
 
 Place locate(Schema& schema, const ColumnPath& typed) {
-  Place place{.column = resolve_column(schema, spelled_out(schema, typed)), .siblings = &schema.fields};
+  Place place{.column = resolve_column(schema, full_path(schema, typed)), .siblings = &schema.fields};
   for (const std::string& name : place.column.path) {
     if (place.field != nullptr) {
       place.parent = place.field->type.kind;
@@ -122,7 +122,7 @@ bool can_promote(const Type& from, const Type& to, int format_version) {
   }
 }
 
-/// A timestamp is not its date, and does not hash as it does. Its year, month and day are the same.
+/// A timestamp differs from its date, and hashes differently, but has the same year, month and day.
 void check_date_partitions(const Draft& draft, const Place& place) {
   std::vector<PartitionSpec> specs = draft.base.specs;
   specs.push_back(draft.spec);
@@ -161,7 +161,7 @@ void alter(Draft& draft, const AddColumn& add) {
       type = &type->fields.back().type;
     }
     if (type->kind != structure) {
-      refuse(fmt::format("'{}' is no struct, so it cannot hold '{}'", place.name(), add.field.name),
+      refuse(fmt::format("'{}' is not a struct, so it cannot hold '{}'", place.name(), add.field.name),
              "To put a dot in a name, quote the name with backticks.");
     }
     fields = &type->fields;

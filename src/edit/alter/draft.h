@@ -10,6 +10,7 @@
 
 namespace icekeel::edit {
 
+/// A mutable copy of a table's definition, with the effects and warnings of the alterations so far.
 struct Draft {
   explicit Draft(const TableMetadata& table);
 

@@ -78,7 +78,7 @@ std::vector<PartitionField>::iterator find_field(Draft& draft, const PartitionTe
          known.empty() ? "It is unpartitioned." : suggest_one_of(typed, known));
 }
 
-/// Whether this draft drops the column. One that was already gone is not its doing.
+/// Whether this draft drops the column. A column that was dropped earlier does not count.
 bool drops(const Draft& draft, int id) {
   return !find_column(draft.schema, id) &&
          (id > highest_field_id(draft.base) || find_column(draft.base.current_schema(), id));

@@ -8,6 +8,7 @@
 
 namespace icekeel::edit {
 
+/// A name mapping after a schema change.
 struct EvolvedMapping {
   /// The same text, if nothing needed to change.
   std::string json;
@@ -15,10 +16,10 @@ struct EvolvedMapping {
   std::vector<std::string> taken_names;
 };
 
-/// A table's `schema.name-mapping.default`, with the names that `after` adds to `before`.
+/// Returns a table's `schema.name-mapping.default`, with the names that `after` adds to `before`.
 ///
-/// A name is never taken from the column that has it. Java does that, and the values in imported files then
-/// move to another column, or come back from a dropped one.
+/// A name is never reassigned from the column that has it. Java does reassign it, and the values in imported
+/// files then move to another column, or come back from a dropped column.
 EvolvedMapping evolve_name_mapping(std::string_view json, const Schema& before, const Schema& after);
 
 /// The mapping with `name` among those of a column of `schema`. Throws if another column has that name.

@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view column_marker = ".column.";
 
 /// The column's whole path, and Java's short one, which leaves out an `element` or `value` that is a struct.
-std::vector<ColumnPath> spellings(const Schema& schema, const Column& column) {
+std::vector<ColumnPath> accepted_paths(const Schema& schema, const Column& column) {
   ColumnPath brief;
   const std::vector<Field>* fields = &schema.fields;
   bool is_member = false;
@@ -66,7 +66,7 @@ void carry_column_settings(Draft& draft, const Column& column, const std::option
     if (exact != columns.end() &&
         !std::ranges::equal(exact->path | std::views::take(column.path.size()), column.path))
       continue;
-    for (ColumnPath path : spellings(draft.schema, column)) {
+    for (ColumnPath path : accepted_paths(draft.schema, column)) {
       const std::string old = join(path, ".");
       if (named != old && !named.starts_with(old + ".")) continue;
       draft.properties.erase(key);

@@ -15,7 +15,7 @@
 namespace icekeel::edit {
 namespace {
 
-/// A Hive metastore takes no longer value.
+/// The longest property value that a Hive Metastore accepts.
 constexpr std::size_t max_part_bytes = 32'000;
 constexpr std::size_t max_journal_bytes = 256 * mib;
 
@@ -38,7 +38,7 @@ std::string journal_bytes(const std::vector<JournalEntry>& entries) {
   if (bytes.size() > max_journal_bytes) {
     throw Error(ErrorKind::unsupported,
                 fmt::format("a bookmark may hold {}, and this one is full", format_bytes(max_journal_bytes)),
-                "Move the files that it has taken elsewhere, and run `icekeel bookmark trim`.");
+                "Move the files that it has loaded elsewhere, and run `icekeel bookmark trim`.");
   }
   return bytes;
 }

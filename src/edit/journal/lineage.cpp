@@ -22,7 +22,7 @@ class Lineage {
     follow(table.metadata);
   }
 
-  /// Nothing if what has been read does not show it.
+  /// Returns nothing if the metadata read so far does not decide it.
   std::optional<bool> has(const JournalEntry& entry) const {
     if (entry.snapshot_id == 0 || ids_.contains(entry.snapshot_id) || next_ == entry.snapshot_id) return true;
     if (!next_ || (oldest_number_ > 0 && entry.sequence_number >= oldest_number_)) return false;
@@ -84,7 +84,7 @@ class Lineage {
   std::optional<std::int64_t> next_;
   bool may_be_first_ = false;
   std::int64_t oldest_number_ = 0;
-  /// Of every snapshot that has been seen, on any branch.
+  /// The parent of every snapshot that has been seen, on any branch.
   std::unordered_map<std::int64_t, std::int64_t> parents_;
 };
 

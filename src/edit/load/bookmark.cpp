@@ -98,7 +98,7 @@ table::CommitResult replace_bookmark(const table::Table& table, const Bookmark& 
     Properties properties = stored;
     put_journal(properties, journal);
     table::Proposal proposal{property_updates(stored, properties)};
-    // A REST catalog cannot insist on a property's value. It can on the heads, which any load moves.
+    // A REST catalog cannot assert a property's value. It can assert the branch heads, which any load moves.
     for (const auto& [name, ref] : current.metadata.refs) {
       if (ref.is_branch && properties != stored) proposal.updates.emplace_back(SetSnapshotRef{name, ref});
     }

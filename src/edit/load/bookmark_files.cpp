@@ -12,7 +12,7 @@ namespace {
 
 template <typename Read>
 auto read_bookmark_json(std::string_view text, Read read) {
-  return with_json_errors("it is not a bookmark", [&] { return read(parse_bounded_json(text)); });
+  return with_json_errors("the file is not a bookmark", [&] { return read(parse_bounded_json(text)); });
 }
 
 BookmarkFile read_bookmark_file(const table::Table& table, const std::string& name) {
@@ -30,7 +30,7 @@ BookmarkFile parse_bookmark_file(std::string_view text) {
     BookmarkFile file{.earlier = json.at("earlier").get<std::vector<std::string>>()};
     for (const Json& commit : json.at("commits")) {
       const auto id = parse_integer(commit.at("snapshot_id").get<std::string>());
-      if (!id) fail_invalid("it is not a bookmark: a snapshot id is no number");
+      if (!id) fail_invalid("the file is not a bookmark: a snapshot id is no number");
       std::vector<TakenInput> inputs;
       for (const Json& input : commit.at("inputs"))
         inputs.push_back(
@@ -40,7 +40,7 @@ BookmarkFile parse_bookmark_file(std::string_view text) {
                               .contents = write_inputs(inputs),
                               .is_undone = commit.value("rewound", false)});
     }
-    if (file.entries.empty()) fail_invalid("it is not a bookmark: it has no commits");
+    if (file.entries.empty()) fail_invalid("the file is not a bookmark: it has no commits");
     return file;
   });
 }

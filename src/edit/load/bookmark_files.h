@@ -7,6 +7,7 @@
 
 namespace icekeel::edit {
 
+/// The contents of one file of a version 1 bookmark.
 struct BookmarkFile {
   /// The names of the files that hold the earlier entries, oldest first.
   std::vector<std::string> earlier;

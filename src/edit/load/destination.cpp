@@ -25,7 +25,7 @@ void find_additions(const std::vector<Field>& known, const std::vector<Field>& c
   }
 }
 
-/// Why the entry can no longer be added, if it cannot. Otherwise `noted` becomes the journal as it stands.
+/// Returns why the entry can no longer be added, if it cannot. Otherwise sets `noted` to the current journal.
 std::optional<std::string> find_journal_conflict(const table::Table& current, const std::string& branch,
                                                  const JournalAddition& addition, Journal& noted) {
   noted = addition.journal;
@@ -59,14 +59,14 @@ void add_new_columns(Destination& destination, const std::vector<Field>& columns
 
 void complete_change(table::SnapshotChange& change, const Destination& destination,
                      std::vector<JournalAddition> records) {
-  // Files that are added where they lie have no choice of spec.
+  // Files that are imported in place have no choice of spec.
   if (change.removed.empty()) check_sink_reaches(destination.table, destination.head(), change.added);
   change.branch = destination.branch;
   if (destination.bookmark) {
     records.push_back(*destination.bookmark);
     change.summary[bookmark_summary_key] = destination.bookmark_name;
   }
-  // What the search for conflicts has seen, for the updates of the same attempt.
+  // What conflict validation saw, for building the updates of the same attempt.
   struct Attempt {
     std::vector<JournalAddition> additions;
     std::vector<Journal> journals;

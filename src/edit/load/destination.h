@@ -8,29 +8,31 @@
 
 namespace icekeel::edit {
 
-/// A journal that gains an entry with the rows.
+/// A journal entry to commit together with the rows.
 struct JournalAddition {
   /// For messages: "the bookmark 'drop'".
   std::string title;
   Journal journal;
-  /// Which of its entries counted when the change was worked out.
+  /// Which of the journal's entries counted on the branch when the change was planned.
   std::vector<bool> counts;
   std::string contents;
 };
 
+/// The table and branch that a load or merge writes to, with the metadata updates to commit alongside the
+/// rows.
 struct Destination {
   /// With `updates` already applied.
   table::Table table;
   std::string branch{main_branch};
   std::vector<TableUpdate> updates;
-  /// Of those updates, each an order.
+  /// Descriptions of those updates, in the imperative.
   std::vector<std::string> effects;
-  /// What must still hold for them.
+  /// The requirements of those updates.
   TableRequirements requirements;
   std::string bookmark_name;
   std::optional<JournalAddition> bookmark;
 
-  /// Null if there is none. A branch that does not exist yet starts from main.
+  /// Returns the branch's head, or null if there is none. A branch that does not exist yet starts from main.
   const Snapshot* head() const;
 };
 

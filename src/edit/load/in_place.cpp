@@ -41,7 +41,8 @@ bool reads_as(const Type& stored, const Type& type) {
          (stored.kind == fixed && stored.length == 16 && type.kind == uuid);
 }
 
-/// Readers go by a column's id if it has one, and else by the name mapping. Both must lead to its namesake.
+/// Readers match a column by its field id if it has one, and otherwise by the name mapping. Either must lead
+/// to the table column of the same name.
 void check_columns(const std::vector<Field>& stored, const std::vector<Field>& fields,
                    const std::vector<rows::NameRule>& rules) {
   for (const Field& column : stored) {
@@ -51,13 +52,13 @@ void check_columns(const std::vector<Field>& stored, const std::vector<Field>& f
     const auto rule = std::ranges::find_if(
         rules, [&](const rows::NameRule& own) { return std::ranges::contains(own.names, column.name); });
     if (column.id >= 0 && column.id != field.id)
-      refuse_in_place(fmt::format("its column '{}' has the field id {}, and the table's has {}", column.name,
+      refuse_in_place(fmt::format("the file's column '{}' has the field id {}, and the table's has {}", column.name,
                                   column.id, field.id));
     if (column.id < 0 && (rule == rules.end() || rule->id != field.id))
       refuse_in_place(fmt::format("the table's name mapping does not take its column '{}' for '{}'",
                                   column.name, field.name));
     if (!reads_as(column.type, field.type)) {
-      refuse_in_place(fmt::format("its column '{}' is a {}, and the table's is a {}", column.name,
+      refuse_in_place(fmt::format("the file's column '{}' is a {}, and the table's is a {}", column.name,
                                   to_string(column.type), to_string(field.type)));
     }
     check_columns(column.type.fields, field.type.fields,
@@ -71,7 +72,7 @@ void check_calendar(const input::InputSource& source, const std::vector<Field>& 
   if (!calendar.has_old_dates && !calendar.has_old_timestamps) return;
   const input::InputOptions options{.truncates_times = true};
   for (input::ParquetRows rows(source.open(), stored, options); rows.next();) {
-    if (rows.has_moved_dates()) refuse_in_place("it has dates before 1582 in Spark's old calendar");
+    if (rows.has_moved_dates()) refuse_in_place("the file has dates before 1582 in Spark's old calendar");
   }
 }
 
@@ -84,11 +85,12 @@ Value value_outside(const input::InputSource& source, const PartitionField& fiel
     return column.write_default ? value_from_json(column.type, Json::parse(*column.write_default)) : Value();
   const std::optional<std::string>& text = source.folder_values[*folder].text;
   const auto value = text ? parse_value(field.type, *text) : Value();
-  if (!value) fail_invalid("its folder's '{}' is no {}", *text, to_string(field.type));
+  if (!value) fail_invalid("the partition folder's value '{}' is not a valid {}", *text, to_string(field.type));
   return *value;
 }
 
-/// With those values. The others are null, until its rows have been read.
+/// Returns the partition with the values that the folders give. The other values are null until the file's
+/// rows have been read.
 PartitionKey partition_by_folders(const input::InputSource& source, const std::vector<Field>& stored,
                                   const TableMetadata& table) {
   PartitionKey key;
@@ -117,8 +119,8 @@ void check_folders(const input::InputSource& source, const std::vector<Field>& s
   }
 }
 
-/// A scan takes a column that is partitioned by identity from the file's partition, which is yet to be found.
-/// Through this table it does so only for the columns that the file lacks.
+/// A scan reads an identity-partitioned column from the file's partition value, which is not known yet. With
+/// the returned table, a scan does that only for the columns that the file lacks.
 table::Table reading_stored_values(const table::Table& table, const std::vector<Field>& stored) {
   const Schema& schema = table.metadata.current_schema();
   PartitionSpec spec = table.metadata.default_spec();
@@ -154,8 +156,8 @@ void measure(const table::Table& table, const std::vector<Field>& stored, table:
        rows += batch->rows) {
     for (rows::PartitionRows& group : partitioner.split(*batch))
       partitions.insert(std::move(group.partition));
-    if (partitions.size() > 1) refuse_in_place("its rows belong in more than one partition");
-    // For its refusal of a null in a required field, at any depth.
+    if (partitions.size() > 1) refuse_in_place("the file's rows belong in more than one partition");
+    // This call only checks for nulls in required fields, at any depth.
     rows::shred(schema, *batch, rows::every_row(*batch),
                 [](const Type&, const arrow::Array&, const rows::Levels&) {});
     for (auto& [column, metrics] : columns) {
@@ -211,7 +213,7 @@ std::optional<std::string> find_live(const table::Table& table, const Snapshot* 
 }
 
 /// The folders that other tables of the catalog send their files to, with the names of those tables.
-std::map<std::string, std::string> folders_of_neighbours(const table::Table& table) {
+std::map<std::string, std::string> folders_of_other_tables(const table::Table& table) {
   std::map<std::string, std::string> folders;
   const auto* catalog = dynamic_cast<const catalog::Catalog*>(table.operations.get());
   for (const catalog::TableId& id :
@@ -221,17 +223,17 @@ std::map<std::string, std::string> folders_of_neighbours(const table::Table& tab
       for (const std::string& folder : catalog::configured_folders(catalog->load_table(id).metadata))
         folders.emplace(table.store->resolve(folder), to_string(id));
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::io) throw;  // A table that is closed to us, or broken, shows nothing.
+      if (error.kind() == ErrorKind::io) throw;  // A table that is denied to us, or broken, is skipped.
     }
   }
   return folders;
 }
 
-/// The other table's cleaner would delete such a file, and knows nothing of this one.
+/// The other table's orphan removal knows nothing of this table, and would delete such a file.
 void check_outside_other_tables(const table::Table& table, const std::vector<input::InputSource>& sources) {
   const std::string home =
       table.metadata.location.empty() ? "" : table.store->resolve(table.metadata.location);
-  const std::map<std::string, std::string> neighbours = folders_of_neighbours(table);
+  const std::map<std::string, std::string> neighbours = folders_of_other_tables(table);
   std::set<std::string, std::less<>> seen;
   for (const input::InputSource& source : sources) {
     if (!source.store) continue;
@@ -240,7 +242,7 @@ void check_outside_other_tables(const table::Table& table, const std::vector<inp
       if (!io::strip_folder(real, folder)) continue;
       input::in_input(source.name, [&] {
         refuse_in_place(
-            fmt::format("it lies in a folder of the table {}, whose cleaner may delete it", name));
+            fmt::format("the file lies in a folder of the table {}, whose cleanup may delete it", name));
       });
     }
     // Partitions of one folder share all that is above them.
@@ -250,7 +252,7 @@ void check_outside_other_tables(const table::Table& table, const std::vector<inp
     input::in_input(source.name, [&] {
       if (const auto other = catalog::find_enclosing_table(*source.store, folder, home)) {
         refuse_in_place(
-            fmt::format("it lies in the folder of another table ({}), {}, whose cleaner may delete it",
+            fmt::format("the file lies in the folder of another table ({}), {}, whose cleanup may delete it",
                         other->format, other->folder));
       }
     });
@@ -269,7 +271,7 @@ std::vector<table::PlacedFile> describe_in_place(Destination& destination,
     return input::in_input(sources[i].name, [&] {
       if (!sources[i].store) refuse_in_place("it is not a file");
       if (rows::read_range(*sources[i].open(), 0, std::min<std::int64_t>(sources[i].size_bytes, 4)) != "PAR1")
-        refuse_in_place("it is not a Parquet file");
+        refuse_in_place("the file is not a Parquet file");
       return rows::parquet_columns(sources[i].open());
     });
   };
@@ -311,7 +313,7 @@ void check_not_live(const Destination& destination, const std::vector<table::Pla
                     const Resources& resources) {
   if (const auto live = find_live(destination.table, destination.head(), files, resources))
     throw Error(ErrorKind::invalid, *live,
-                "Leave it out, or use --bookmark to pass over what is already loaded.");
+                "Leave it out, or use --bookmark to skip what is already loaded.");
 }
 
 table::CommitResult commit_in_place(const Destination& destination, std::vector<table::PlacedFile> files,

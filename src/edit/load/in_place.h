@@ -14,7 +14,7 @@ std::vector<table::PlacedFile> describe_in_place(Destination& destination,
                                                  std::span<const io::RemapRule> remaps,
                                                  const Resources& resources);
 
-/// Throws if the branch already has one of them.
+/// Throws if any of the files is already live on the branch.
 void check_not_live(const Destination& destination, const std::vector<table::PlacedFile>& files,
                     const Resources& resources);
 

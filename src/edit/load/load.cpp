@@ -44,7 +44,7 @@ std::int64_t read_matching(input::Feed& feed, const std::vector<Field>& fields, 
       throw Error(
           ErrorKind::invalid,
           feed.describe(rows.input, rows.places[stray - mask.begin()]) + ": the row does not match --where",
-          "Running the load again would double it. Widen --where, or take the row out.");
+          "Running the load again would duplicate the row. Widen --where, or take the row out.");
     }
     count += rows.batch.rows;
     consume(rows.batch);

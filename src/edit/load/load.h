@@ -9,8 +9,10 @@
 
 namespace icekeel::edit {
 
+/// Which existing rows a load replaces.
 enum class Overwrite : std::uint8_t { nothing, matching, partitions };
 
+/// The options of a load.
 struct LoadOptions {
   Overwrite overwrite = Overwrite::nothing;
   /// For `matching`. Every new row must match it too.
@@ -22,7 +24,8 @@ std::int64_t read_matching(input::Feed& feed, const std::vector<Field>& fields, 
                            const rows::SqlEvaluator& evaluate_sql,
                            const std::function<void(const rows::Batch&)>& consume);
 
-/// A load whose old rows have been found, and nothing yet written. Its arguments must outlive it.
+/// A load that has found the rows to replace, and has not yet written anything. The constructor's arguments
+/// must outlive it.
 class PlannedLoad {
  public:
   PlannedLoad(const Destination& destination, input::Feed& feed, const LoadOptions& options,

@@ -13,11 +13,11 @@
 namespace icekeel::edit {
 namespace {
 
-/// The inputs that a bookmark has, and those that this run takes.
+/// The inputs that a bookmark has recorded, and those that this run loads.
 class KnownInputs {
  public:
   struct Known : TakenInput {
-    /// One past the bookmark's entries, for this run's.
+    /// The index of the bookmark entry. For this run's inputs, it is one past the last entry.
     std::size_t entry = 0;
   };
 
@@ -36,7 +36,7 @@ class KnownInputs {
 
   std::vector<Known*> at(const std::string& location) const { return found(by_location_, location); }
   std::vector<Known*> with(const std::string& hash) const { return found(by_hash_, hash); }
-  /// Those that it may be after a rotation or a compression.
+  /// Returns the known inputs that this file may be a rotated or compressed form of.
   std::vector<Known*> named_like(const std::string& location) const {
     // The names that a.1.csv.gz may have had are a.1.csv.gz, a.1.csv, a.1, a, a.gz and a.csv.gz.
     const std::size_t first_point = location.find('.', location.rfind('/') + 1);
@@ -70,14 +70,14 @@ class KnownInputs {
   Index by_hash_;
 };
 
-/// A listing of an object store gives milliseconds, and a look at one object gives seconds.
+/// An object store gives milliseconds in a listing, but only seconds for a HEAD request.
 bool has_size_and_time(const TakenInput& input, std::int64_t size_bytes, std::int64_t modified_ms) {
   const bool is_coarse = modified_ms % second_ms == 0 || input.modified_ms % second_ms == 0;
   const std::int64_t tick_ms = is_coarse ? second_ms : 1;
   return input.size_bytes == size_bytes && input.modified_ms / tick_ms == modified_ms / tick_ms;
 }
 
-/// What `hash_contents` gives for the file that it was compressed from, if it is compressed.
+/// If the file is compressed, returns the `hash_contents` of the decompressed bytes.
 std::optional<std::string> hash_inflated(const input::InputSource& source) {
   input::ByteStream bytes(source.open());
   if (!bytes.is_compressed()) return std::nullopt;
@@ -106,7 +106,7 @@ class InputChooser {
     return false;
   }
 
-  /// Whether the file is a copy to pass over.
+  /// Whether the file is a copy that should be skipped.
   bool skip_copy(const input::InputSource& source, const TakenInput& record) {
     if (choice_.copies == Copies::take) return false;
     std::string hash = record.hash;
@@ -119,8 +119,8 @@ class InputChooser {
           ErrorKind::invalid,
           fmt::format("input {}: it has the contents of {}, which the bookmark '{}' {}", source.name,
                       original.location == "-" ? "standard input" : original.location, bookmark_.name,
-                      original.entry < bookmark_.journal.entries.size() ? "has taken" : "takes too"),
-          "To pass over such files, pass --skip-copies. For rows that are new and only look the same, "
+                      original.entry < bookmark_.journal.entries.size() ? "has loaded" : "also loads"),
+          "To skip such files, pass --skip-copies. For rows that are new and only look the same, "
           "see this command's help.");
     }
     known_.add(record, original.entry);
@@ -131,11 +131,11 @@ class InputChooser {
     if (!source.store || choice_.takes_changed) return;
     const auto refuse = [&](std::string_view how, const std::string& next_step) {
       throw Error(ErrorKind::invalid,
-                  fmt::format("input {}: it has {} since the bookmark '{}' took it", source.name, how,
+                  fmt::format("input {}: it has {} since the bookmark '{}' loaded it", source.name, how,
                               bookmark_.name),
                   next_step);
     };
-    // It may have grown and then been rotated, to a longer name.
+    // The file may have grown and then been rotated to a longer name.
     for (const KnownInputs::Known* old : known_.named_like(source.location)) {
       const bool may_be_it = old->size_bytes < source.size_bytes &&
                              old->entry < bookmark_.journal.entries.size() &&

@@ -1,27 +1,29 @@
 #pragma once
 
-// Telling the inputs that a bookmark has taken from those that it has not.
+// Separates the inputs that a bookmark has already loaded from the new ones.
 
 #include "edit/load/bookmark.h"
 #include "input/sources.h"
 
 namespace icekeel::edit {
 
-/// What to do with known contents under a new name, where that is no rename.
+/// What to do with already loaded contents under a new name, when the file was copied rather than renamed.
 enum class Copies : std::uint8_t { refuse, skip, take };
 
+/// The options and callbacks that decide which inputs are new.
 struct InputChoice {
   bool takes_changed = false;
   Copies copies = Copies::refuse;
-  /// Files without rows may all be alike.
+  /// Files without rows may be identical without being copies.
   std::function<bool(const input::InputSource&)> has_rows;
-  /// What lies at a location now.
+  /// Returns what is at a location now.
   std::function<std::optional<io::ObjectInfo>(const std::string& location)> look_at;
 };
 
+/// The inputs that a run must load.
 struct NewInputs {
   std::vector<input::InputSource> sources;
-  /// For the entry of the commit that takes them.
+  /// The records for the bookmark entry of the commit that loads these inputs.
   std::vector<TakenInput> records;
   std::int64_t skipped = 0;
   /// Some entry of the bookmark has gained a name.
@@ -30,8 +32,9 @@ struct NewInputs {
 
 TakenInput record_of(const input::InputSource& source);
 
-/// Those of `sources` that the entries which count have not taken. A renamed file gets its new name in its
-/// entry, and so does a copy that is skipped. Throws for a file that may or may not hold new rows.
+/// Returns the `sources` that are not in any entry for which `counts` is true. A renamed file gets its new
+/// name in its entry, and so does a copy that is skipped. Throws if it cannot tell whether a file holds new
+/// rows.
 NewInputs choose_new_inputs(Bookmark& bookmark, const std::vector<bool>& counts,
                             std::vector<input::InputSource> sources, const InputChoice& choice,
                             Workers& workers);

@@ -27,9 +27,9 @@ ChangeVerdict ChangeClassifier::by_last_change(const KeyedChange& change,
 ChangeVerdict ChangeClassifier::against_row(const KeyedChange& change, std::string_view row_order) const {
   const auto sign = order_.compare(change.order, row_order);
   if (sign == std::partial_ordering::unordered) {
-    Error doubt = order_.doubt_between(change.order, row_order);
-    doubt.add_context("a change and its row in the table");
-    throw doubt;
+    Error ambiguity = order_.ambiguity_error(change.order, row_order);
+    ambiguity.add_context("a change and its row in the table");
+    throw ambiguity;
   }
   const MergeRecord::LastChange* last = record_.find(change.key_hash);
   ChangeVerdict verdict = sign < 0 ? ChangeVerdict::late : ChangeVerdict::apply;
@@ -62,7 +62,7 @@ bool ChangeClassifier::may_be_old(const KeyedChange& change) const {
   return by_last_change(change, *last) != ChangeVerdict::apply;
 }
 
-bool ChangeClassifier::may_doubt(const KeyedChange& change) const {
+bool ChangeClassifier::may_be_ambiguous(const KeyedChange& change) const {
   const MergeRecord::LastChange* last = record_.find(change.key_hash);
   return record_.reaches(change.order) ||
          (last != nullptr && (last->has_other_order || last->change == KeyChange::partial));
@@ -85,7 +85,7 @@ void refuse_change(ChangeVerdict verdict, const std::string& place) {
           ? "it is no later than an earlier change, but part of the table has been overwritten since"
           : "it is older than a change that left some of its values as they were";
   throw Error(ErrorKind::invalid,
-              fmt::format("{}: it cannot tell whether the change still applies: {}", place, cause),
+              fmt::format("{}: icekeel cannot tell whether the change still applies: {}", place, cause),
               "If the table is newer than such changes, pass --old-changes skip; if they are the newer, "
               "--old-changes apply. If the feed has started again, pass --forget-order once.");
 }

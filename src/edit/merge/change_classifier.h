@@ -1,12 +1,14 @@
 #pragma once
 
-// Whether a key's last change in a feed is also later than all that the table has had.
+// Decides whether a key's last change in a feed is also later than every change that the table has already
+// received.
 
 #include "edit/merge/merge_record.h"
 
 namespace icekeel::edit {
 
-/// From `tie` on, the change may or may not be the later. That is harmless if it would change nothing.
+/// The classification of a change. From `tie` on, the verdict is ambiguous: the change may or may not be the
+/// later one. That is harmless if applying it would change nothing.
 enum class ChangeVerdict : std::uint8_t {
   apply,
   late,
@@ -18,25 +20,28 @@ enum class ChangeVerdict : std::uint8_t {
   reloaded
 };
 
+/// The key hash and order value of one change.
 struct KeyedChange {
   std::uint64_t key_hash = 0;
   std::string_view order;
 };
 
-/// Its arguments must outlive it. Safe from many threads.
+/// A classifier of changes as new, late or ambiguous. The constructor's arguments must outlive it.
+/// Thread-safe.
 class ChangeClassifier {
  public:
   ChangeClassifier(const MergeRecord& record, const ChangeOrder& order, const MergeOptions& options)
       : record_(record), order_(order), options_(options) {}
 
-  /// Against a row with its key. Throws if their orders cannot be compared.
+  /// Classifies a change against the table's row with the same key. Throws if their orders cannot be
+  /// compared.
   ChangeVerdict against_row(const KeyedChange& change, std::string_view row_order) const;
-  /// Where the table has no such row.
+  /// Classifies a change whose key has no row in the table.
   ChangeVerdict against_no_row(const KeyedChange& change) const;
   /// Whether the table has had a change of the key that may be later than this order.
   bool may_be_old(const KeyedChange& change) const;
   /// Whether any verdict but `apply` and `late` is possible.
-  bool may_doubt(const KeyedChange& change) const;
+  bool may_be_ambiguous(const KeyedChange& change) const;
 
  private:
   ChangeVerdict by_last_change(const KeyedChange& change, const MergeRecord::LastChange& last) const;
@@ -47,7 +52,8 @@ class ChangeClassifier {
   const MergeOptions& options_;
 };
 
-/// For a change in doubt that would change the table. `place` is its file and line.
+/// Throws the error for an ambiguous change that would alter the table. `place` is the change's file and
+/// line.
 [[noreturn]] void refuse_change(ChangeVerdict verdict, const std::string& place);
 
 }  // namespace icekeel::edit

@@ -6,21 +6,22 @@
 
 namespace icekeel::edit {
 
-/// Gathers the keys of some rows, as filters that are true for at least every row with one of them.
+/// A collector of row keys, which builds filters that match at least every row with one of those keys.
 class KeyFilter {
  public:
-  /// It lists the values of a column while they are no more than `max_values`.
+  /// A column's values are listed only while there are at most `max_values` of them.
   KeyFilter(const Schema& schema, const std::vector<int>& key_ids, std::size_t max_values);
 
   /// The batch has the schema's fields.
   void add(const rows::Batch& rows);
 
-  /// By each column's least and greatest value.
+  /// Returns a filter on each column's minimum and maximum.
   Predicate by_range() const;
-  /// By the values themselves, where they are few enough for a table of this many files.
+  /// Returns a filter on the values themselves, where they are few enough for a table with this many files.
   Predicate by_values(const TableMetadata& table, std::int64_t files) const;
 
  private:
+  /// The range and values seen so far in one key column.
   struct KeyColumn {
     const Field* field = nullptr;
     bool has_null = false;

@@ -16,8 +16,8 @@
 
 namespace icekeel::edit {
 
-struct PlannedMerge::Share {
-  /// To the number of the change within the share.
+struct PlannedMerge::KeyPass {
+  /// Maps a key to the number of its change within this pass.
   rows::KeyMap by_key;
   /// By change.
   std::vector<std::uint64_t> key_hashes;
@@ -48,8 +48,8 @@ PlannedMerge::PlannedMerge(const Destination& destination, input::Feed& feed, Me
   refuse_if_gone_backwards();
 }
 
-/// A source that has been restored or replaced counts from the start again, and all its changes would be
-/// dropped.
+/// A source that has been restored or replaced restarts its positions, and all its changes would be dropped
+/// as late.
 void PlannedMerge::refuse_if_gone_backwards() const {
   if (counts_.late == 0 || !is_behind_ || changes_.order().is_stored() || options_.old_changes) return;
   throw Error(ErrorKind::invalid,
@@ -71,27 +71,27 @@ std::vector<bool> PlannedMerge::partial_rows(const ChangeRows& block) const {
   return is_partial;
 }
 
-void PlannedMerge::look_over(const ChangeRows& block) {
+void PlannedMerge::inspect_block(const ChangeRows& block) {
   is_partial_.push_back(partial_rows(block));
   reads_whole_rows_ = reads_whole_rows_ || std::ranges::contains(is_partial_.back(), true);
   if (!changes_.order().is_given()) return;
   const rows::RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
   for (std::int64_t row = 0; row < block.size(); ++row) {
     is_behind_ = is_behind_ && record_->is_behind(block.order(row));
-    reads_whole_rows_ = reads_whole_rows_ || judge_->may_doubt({hash64(keys[row]), block.order(row)});
+    reads_whole_rows_ = reads_whole_rows_ || classifier_->may_be_ambiguous({hash64(keys[row]), block.order(row)});
   }
 }
 
 RowSearch PlannedMerge::search() {
   if (changes_.blocks() == 0) return {.filter = {.test = Test::never}};
   record_.emplace(destination_, changes_.key_ids(), changes_.order(), options_.forgets_order);
-  judge_.emplace(*record_, changes_.order(), options_);
+  classifier_.emplace(*record_, changes_.order(), options_);
   KeyFilter filter(schema_, changes_.key_ids(),
                    std::min<std::size_t>(resources_.memory_bytes / (4 * kib), 250'000));
   for (std::size_t i = 0; i < changes_.blocks(); ++i) {
     const ChangeRows block = changes_.block(i);
     filter.add(block.batch());
-    look_over(block);
+    inspect_block(block);
   }
   std::vector<int> ids = changes_.key_ids();
   ids.append_range(changes_.order().field_ids(/*only_stored=*/true));
@@ -105,32 +105,32 @@ RowSearch PlannedMerge::search() {
                            rows::RowMask& mask) { match(batch, mask); },
           .refine_columns = searched_.fields,
           .file_filter = filter.by_values(destination_.table.metadata, files),
-          .in_passes = [this](const auto& pass) { search_in_shares(pass); }};
+          .in_passes = [this](const auto& pass) { search_in_passes(pass); }};
 }
 
-void PlannedMerge::search_in_shares(const std::function<void(const Predicate&)>& pass) {
-  // Growing takes as much again, and the scans need the rest.
+void PlannedMerge::search_in_passes(const std::function<void(const Predicate&)>& pass) {
+  // A growing key map doubles its memory, and the scans need the remainder.
   const auto max_bytes = static_cast<std::size_t>(resources_.memory_bytes / 5);
   for (std::size_t first = 0, end = 0; first < changes_.blocks(); first = end) {
-    Share share;
+    KeyPass key_pass;
     KeyFilter filter(schema_, changes_.key_ids(), 0);
-    while (end < changes_.blocks() && (end == first || share.memory_bytes() < max_bytes)) {
-      share.is_partial.append_range(is_partial_[end]);
+    while (end < changes_.blocks() && (end == first || key_pass.memory_bytes() < max_bytes)) {
+      key_pass.is_partial.append_range(is_partial_[end]);
       const ChangeRows block = changes_.block(end++);
       const rows::RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
       filter.add(block.batch());
       for (std::int64_t row = 0; row < block.size(); ++row) {
-        share.by_key.at(keys[row], static_cast<std::int64_t>(share.by_key.size()));
-        share.key_hashes.push_back(hash64(keys[row]));
-        share.orders += block.order(row);
-        share.order_ends.push_back(share.orders.size());
+        key_pass.by_key.at(keys[row], static_cast<std::int64_t>(key_pass.by_key.size()));
+        key_pass.key_hashes.push_back(hash64(keys[row]));
+        key_pass.orders += block.order(row);
+        key_pass.order_ends.push_back(key_pass.orders.size());
       }
     }
-    assert(share.by_key.size() == share.key_hashes.size() && "each key has one last change");
-    share_ = &share;
+    assert(key_pass.by_key.size() == key_pass.key_hashes.size() && "each key has one last change");
+    key_pass_ = &key_pass;
     pass(filter.by_range());
-    share_ = nullptr;
-    if (!is_resolved_) resolve(first, end, share.key_hashes);
+    key_pass_ = nullptr;
+    if (!is_resolved_) resolve(first, end, key_pass.key_hashes);
   }
   is_resolved_ = true;
 }
@@ -140,7 +140,7 @@ void PlannedMerge::match(const rows::Batch& batch, rows::RowMask& mask) {
   std::vector<RowMatch> found;
   std::vector<std::int32_t> rows;
   for (std::int32_t row = 0; row < batch.rows; ++row) {
-    const std::int64_t* change = share_->by_key.find(keys[row]);
+    const std::int64_t* change = key_pass_->by_key.find(keys[row]);
     mask[row] = change != nullptr ? 1 : 0;
     if (change == nullptr) continue;
     found.push_back({*change});
@@ -154,10 +154,10 @@ void PlannedMerge::match(const rows::Batch& batch, rows::RowMask& mask) {
   for (std::int32_t i = 0; i < matched.rows; ++i) {
     RowMatch& match = found[i];
     match.row_id = ids.IsValid(i) ? ids.Value(i) : -1;
-    match.verdict = judge_->against_row({share_->key_hashes[match.change], share_->order_of(match.change)},
+    match.verdict = classifier_->against_row({key_pass_->key_hashes[match.change], key_pass_->order_of(match.change)},
                                         static_cast<const arrow::BinaryArray&>(*orders).GetView(i));
     if (match.verdict != ChangeVerdict::apply) mask[rows[i]] = 0;
-    if (reads_whole_rows_ && (match.verdict > ChangeVerdict::late || share_->is_partial[match.change]))
+    if (reads_whole_rows_ && (match.verdict > ChangeVerdict::late || key_pass_->is_partial[match.change]))
       needed.push_back(i);
   }
   rows::Batch old = rows::take(matched, needed);
@@ -176,7 +176,7 @@ void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block,
   const MutexLock lock(mutex_);
   std::ranges::sort(matches_, {},
                     [](const RowMatch& match) { return std::pair(match.change, match.row_id); });
-  const OutcomeContext context{schema_.fields, options_, feed_, *judge_, old_rows_, *record_, counts_};
+  const OutcomeContext context{schema_.fields, options_, feed_, *classifier_, old_rows_, *record_, counts_};
   auto match = matches_.begin();
   for (std::int64_t first = 0; const std::size_t index : std::views::iota(first_block, end_block)) {
     const ChangeRows block = changes_.block(index);
@@ -217,7 +217,8 @@ RowChangeResult PlannedMerge::commit() {
 
   std::vector<JournalAddition> records;
   if (auto addition = record_ ? record_->addition() : std::nullopt) records.push_back(*std::move(addition));
-  // A feed that changes no row must still not be applied again, and its deletes still beat late upserts.
+  // A feed that changes no row must still not be applied again, and its deletes must still win over late
+  // upserts.
   const bool is_noted = destination_.bookmark || !records.empty();
   complete_change(change, destination_, std::move(records));
   change.summary[replacing_write_key] = "merge";

@@ -5,10 +5,11 @@
 
 namespace icekeel::edit {
 
-/// A merge whose rows have been found, and nothing yet written. Its arguments must outlive it.
+/// A merge that has found its matching rows, and has not yet written anything. The constructor's arguments
+/// must outlive it.
 ///
-/// A change replaces or deletes every row with its key, unless the table has had a later one. One that
-/// finds no row is inserted. In version 3 an updated row keeps its id.
+/// A change replaces or deletes every row with its key, unless the table has received a later change. A
+/// change that matches no row is inserted. In format version 3, an updated row keeps its row id.
 class PlannedMerge {
  public:
   PlannedMerge(const Destination& destination, input::Feed& feed, MergeOptions options,
@@ -23,13 +24,13 @@ class PlannedMerge {
 
  private:
   /// The blocks of changes whose keys fit in memory together.
-  struct Share;
+  struct KeyPass;
 
   RowSearch search();
   std::vector<bool> partial_rows(const ChangeRows& block) const;
-  void look_over(const ChangeRows& block);
+  void inspect_block(const ChangeRows& block);
   void refuse_if_gone_backwards() const;
-  void search_in_shares(const std::function<void(const Predicate&)>& pass);
+  void search_in_passes(const std::function<void(const Predicate&)>& pass);
   void match(const rows::Batch& batch, rows::RowMask& mask);
   void resolve(std::size_t first_block, std::size_t end_block, std::span<const std::uint64_t> key_hashes);
 
@@ -40,9 +41,9 @@ class PlannedMerge {
   const Resources& resources_;
   RowChangeRules rules_;
   LastChanges changes_;
-  /// Both only if there are changes.
+  /// Both are set only if there are changes.
   std::optional<MergeRecord> record_;
-  std::optional<ChangeClassifier> judge_;
+  std::optional<ChangeClassifier> classifier_;
   /// By block and row: Debezium left out some of the change's values.
   std::vector<std::vector<bool>> is_partial_;
   /// Some change needs its row's values: to keep one, or to see whether it would change any.
@@ -51,7 +52,7 @@ class PlannedMerge {
   bool is_behind_ = true;
   /// The columns that the search reads.
   Schema searched_;
-  const Share* share_ = nullptr;
+  const KeyPass* key_pass_ = nullptr;
   Mutex mutex_;
   std::vector<RowMatch> matches_ GUARDED_BY(mutex_);
   rows::BatchStore old_rows_ GUARDED_BY(mutex_);

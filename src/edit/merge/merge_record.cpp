@@ -80,7 +80,7 @@ std::string write_merge_entry(const MergeEntry& entry) {
     append(contents, static_cast<std::uint8_t>((entry.*bound).has_value()));
     append_counted(contents, (entry.*bound).value_or(""));
   }
-  // The hashes stand apart, so that the rest compresses.
+  // The hashes are stored separately, so that the remainder compresses well.
   append_counted(contents,
                  std::vector(std::from_range, entry.keys | std::views::transform(&RememberedKey::hash)));
   for (const RememberedKey& key : entry.keys) {
@@ -201,7 +201,8 @@ void MergeRecord::remember(std::uint64_t key_hash, KeyChange change, std::string
   if (own_.keys.size() > (2 * max_keys_) + 1000) forget_least(own_, max_keys_);
 }
 
-/// The folded entry keeps the oldest snapshot. After a rollback into its midst it only doubts too much.
+/// The folded entry keeps the oldest snapshot id. After a rollback into the folded range, it can only treat
+/// too many changes as ambiguous.
 void MergeRecord::fold_oldest(std::vector<MergeEntry>& entries) {
   std::vector<JournalEntry>& stored = addition_.journal.entries;
   auto bare = std::ranges::count_if(entries, [](const MergeEntry& entry) { return entry.keys.empty(); });
@@ -217,7 +218,7 @@ void MergeRecord::fold_oldest(std::vector<MergeEntry>& entries) {
       base = i;
       continue;
     }
-    // What this branch lacks stays if another may have it.
+    // An entry that this branch lacks is kept if another branch may have it.
     if (!addition_.counts[i] && !(stored[i].is_undone && stored[i].kept_on.empty())) continue;
     for (const auto bound : merge_bounds) {
       if (addition_.counts[i]) widen(entries[*base].*bound, entries[i].*bound, bound != &MergeEntry::least);
@@ -235,7 +236,8 @@ std::optional<JournalAddition> MergeRecord::addition() {
   std::vector<MergeEntry> entries;
   for (const JournalEntry& stored : addition_.journal.entries)
     entries.push_back(parse_merge_entry(stored.contents));
-  // Once a key is forgotten, so are all older ones: an older change must never pass for its last.
+  // Once a key is forgotten, so are all older keys, because an older change must never be mistaken for a
+  // key's last.
   std::size_t room = own_.forgotten_upserts || own_.forgotten_deletes ? 0 : max_keys_ - own_.keys.size();
   for (MergeEntry& entry : std::views::reverse(entries)) {
     forget_least(entry, room);

@@ -1,7 +1,8 @@
 #pragma once
 
-// What a table's rows do not show of the changes that it has had: deletes, and any order that it has no
-// columns for. It is the journal by which a late change is judged, one for each set of key columns.
+// The merge record keeps what a table's rows do not show about earlier changes: deletes, and any order that
+// the table has no columns for. It is the journal against which a late change is classified. There is one
+// record for each set of key columns.
 
 #include <unordered_map>
 
@@ -10,28 +11,31 @@
 
 namespace icekeel::edit {
 
-/// `partial` is an upsert that left some values as they were.
+/// What a merge did to a key. `partial` is an upsert that left some values as they were.
 enum class KeyChange : std::uint8_t { upsert, remove, partial };
 
+/// The last change that a merge applied to one key.
 struct RememberedKey {
   std::uint64_t hash = 0;
   KeyChange change = KeyChange::upsert;
   std::string order;
 };
 
-/// An order value that stands for several. If it is empty they had no order among them, and it stands for
-/// any.
+/// An order value that bounds several others. If it is empty, those values had no order among them, and it
+/// may stand for any value.
 using OrderBound = std::optional<std::string>;
 
+/// The kind of write that a merge record entry describes.
 enum class RecordedWrite : std::uint8_t { merge, overwrite_some, overwrite_all };
 
+/// What one commit added to a merge record.
 struct MergeEntry {
   RecordedWrite write = RecordedWrite::merge;
   std::uint64_t order_identity = 0;
-  /// Of the changes that it applied.
+  /// The range of the order values of the changes that the commit applied.
   OrderBound least;
   OrderBound greatest;
-  /// The greatest among the keys that it no longer has.
+  /// The greatest order values among the keys that were dropped from the entry.
   OrderBound forgotten_upserts;
   OrderBound forgotten_deletes;
   std::vector<RememberedKey> keys;
@@ -40,12 +44,14 @@ struct MergeEntry {
 std::string write_merge_entry(const MergeEntry& entry);
 MergeEntry parse_merge_entry(std::string_view contents);
 
-/// Its arguments must outlive it. The const functions are safe from many threads.
+/// A table's record of earlier merges on one set of key columns. The constructor's arguments must outlive it.
+/// The const functions are thread-safe.
 class MergeRecord {
  public:
   MergeRecord(const Destination& destination, const std::vector<int>& key_ids, const ChangeOrder& order,
               bool forgets);
 
+  /// The latest remembered change of a key, over all the entries that count.
   struct LastChange : RememberedKey {
     /// It was merged under another order, which cannot be compared with this one.
     bool has_other_order = false;
@@ -59,14 +65,15 @@ class MergeRecord {
   bool may_have_forgotten(std::string_view order, bool is_delete) const;
   /// Whether an earlier merge may have applied a change with just this order.
   bool may_have_applied(std::string_view order) const;
-  /// Whether it may have applied one that is not before this order.
+  /// Whether an earlier merge may have applied a change that is not before this order.
   bool reaches(std::string_view order) const;
   /// Whether this order is before the latest that has been applied.
   bool is_behind(std::string_view order) const;
 
-  /// For each change that the merge applies.
+  /// Call this for each change that the merge applies.
   void remember(std::uint64_t key_hash, KeyChange change, std::string_view order);
-  /// With what has been remembered, within the limit. Nothing if there is nothing new.
+  /// Returns the journal entry for the remembered changes, within the key limit, or nothing if there is
+  /// nothing new.
   std::optional<JournalAddition> addition();
 
  private:

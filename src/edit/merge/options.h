@@ -8,11 +8,12 @@
 
 namespace icekeel::edit {
 
-/// Which of two files is the later, where their changes tie.
+/// How to decide which of two files is later, when their changes tie.
 enum class FileOrder : std::uint8_t { name, time, arguments };
-/// What to do with a change that may be older than what the table has had.
+/// What to do with a change that may be older than what the table has already received.
 enum class OldChanges : std::uint8_t { skip, apply };
 
+/// The options of a merge.
 struct MergeOptions {
   /// Primitive columns outside lists and maps. A null in one part of a key equals a null.
   std::vector<std::string> keys;
@@ -26,14 +27,14 @@ struct MergeOptions {
   std::optional<OldChanges> old_changes;
   /// The feed has started again, so what earlier merges recorded no longer counts.
   bool forgets_order = false;
-  /// Otherwise a change that is no delete must give every column.
+  /// Treats missing columns as null. Otherwise every change except a delete must give every column.
   bool nulls_missing_columns = false;
   /// Of several rows with a change's key, the one with the lowest row id is updated and the rest are deleted.
   bool keeps_one_row_per_key = false;
 
   /// Whether `order_by` may use this top-level column.
   bool orders_by(const Field& column) const;
-  /// Whether that or `delete_when` may.
+  /// Whether `order_by` or `delete_when` may use this top-level column.
   bool names(const Field& column) const;
 };
 

@@ -94,7 +94,7 @@ class BlockResolver {
           "null, pass --null-missing-columns.");
     }
     if (!is_filled || old < 0 || is_same_value(column, row, old) ||
-        !context_.judge.may_be_old({key_hash, block_.bytes(ChangeNote::filled_order, row)}))
+        !context_.classifier.may_be_old({key_hash, block_.bytes(ChangeNote::filled_order, row)}))
       return row;
     if (!context_.options.old_changes)
       refuse_change(ChangeVerdict::partial, block_.describe(row, context_.feed));
@@ -109,7 +109,7 @@ class BlockResolver {
   }
 
   bool resolve_without_row(std::int32_t row, const KeyedChange& change) {
-    const ChangeVerdict verdict = context_.judge.against_no_row(change);
+    const ChangeVerdict verdict = context_.classifier.against_no_row(change);
     if (block_.is_delete(row)) return verdict == ChangeVerdict::apply;
     if (verdict > ChangeVerdict::late) refuse_change(verdict, block_.describe(row, context_.feed));
     ++(verdict == ChangeVerdict::late ? context_.counts.late : context_.counts.inserted);
@@ -129,10 +129,10 @@ class BlockResolver {
     ++(match.verdict == ChangeVerdict::late ? context_.counts.late : context_.counts.repeated);
     if (match.verdict == ChangeVerdict::late) return false;
     if (block_.is_delete(row) || old < 0) refuse_change(match.verdict, block_.describe(row, context_.feed));
-    doubted_.rows.push_back(row);
+    ambiguous_rows_.rows.push_back(row);
     for (const std::size_t column : open_columns_)
-      doubted_.by_column[column].push_back(is_open(column, row) ? old : row);
-    doubts_.emplace_back(old, match.verdict);
+      ambiguous_rows_.by_column[column].push_back(is_open(column, row) ? old : row);
+    ambiguous_.emplace_back(old, match.verdict);
     return false;
   }
 
@@ -146,15 +146,15 @@ class BlockResolver {
     return rows;
   }
 
-  /// A change in doubt is harmless only if the table's row is already as it says.
+  /// An ambiguous change is harmless only if the table's row already has the same values.
   void check_repeats() const {
-    if (doubts_.empty()) return;
-    const std::vector<Hash128> wanted = rows::hash_rows(context_.fields, gather(doubted_));
+    if (ambiguous_.empty()) return;
+    const std::vector<Hash128> wanted = rows::hash_rows(context_.fields, gather(ambiguous_rows_));
     const std::vector<Hash128> found = rows::hash_rows(
-        context_.fields, rows::take(values_, std::vector(std::from_range, std::views::keys(doubts_))));
-    for (std::size_t i = 0; i < doubts_.size(); ++i) {
+        context_.fields, rows::take(values_, std::vector(std::from_range, std::views::keys(ambiguous_))));
+    for (std::size_t i = 0; i < ambiguous_.size(); ++i) {
       if (wanted[i] != found[i])
-        refuse_change(doubts_[i].second, block_.describe(doubted_.rows[i], context_.feed));
+        refuse_change(ambiguous_[i].second, block_.describe(ambiguous_rows_.rows[i], context_.feed));
     }
   }
 
@@ -163,13 +163,13 @@ class BlockResolver {
   /// The block's rows, and then the table's that they need.
   rows::Batch values_;
   std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> old_places_;
-  /// Those in which Debezium left out some value.
+  /// The columns in which Debezium omitted some value.
   std::set<std::size_t> open_columns_;
   Picks written_;
   arrow::Int64Builder ids_;
-  Picks doubted_;
-  /// Beside those: the table's row, and why it is in doubt.
-  std::vector<std::pair<std::int32_t, ChangeVerdict>> doubts_;
+  Picks ambiguous_rows_;
+  /// For each ambiguous change, the table's row and the verdict.
+  std::vector<std::pair<std::int32_t, ChangeVerdict>> ambiguous_;
 };
 
 }  // namespace

@@ -7,13 +7,14 @@
 
 namespace icekeel::edit {
 
+/// How many rows a merge inserted, updated and deleted, and how many changes it skipped.
 struct MergeCounts {
   std::int64_t inserted = 0;
   std::int64_t updated = 0;
   std::int64_t deleted = 0;
-  /// Changes that the table has had a later one than.
+  /// Changes that were skipped because the table has received a later change.
   std::int64_t late = 0;
-  /// Changes that it has had already.
+  /// Changes that the table has already received.
   std::int64_t repeated = 0;
 };
 
@@ -28,21 +29,20 @@ struct RowMatch {
   ChangeVerdict verdict = ChangeVerdict::apply;
 };
 
-/// Its arguments must outlive it.
+/// The state that `resolve_block` reads and updates. Everything that it refers to must outlive it.
 struct OutcomeContext {
   const std::vector<Field>& fields;
   const MergeOptions& options;
   const input::Feed& feed;
-  const ChangeClassifier& judge;
+  const ChangeClassifier& classifier;
   const rows::BatchStore& old_rows;
   MergeRecord& record;
   MergeCounts& counts;
 };
 
-/// The rows to write for a block of changes, with the id of each after its columns. `key_hashes` has one for
-/// each change. `matches` are in order,
-/// and count changes from the block's first. It counts and remembers each change, and throws for one in doubt
-/// that would change the table.
+/// Returns the rows to write for a block of changes, each with its row id after its columns. `key_hashes` has
+/// one hash for each change. `matches` are sorted, and number the changes from the start of the block. Each
+/// change is counted and remembered. Throws for an ambiguous change that would alter the table.
 rows::Batch resolve_block(const ChangeRows& block, std::span<const std::uint64_t> key_hashes,
                           std::span<const RowMatch> matches, const OutcomeContext& context);
 

@@ -58,12 +58,12 @@ void check_types(const query::Expression& expression, const Type& from, const Ty
   const bool is_real = from.kind == TypeKind::float32 || from.kind == TypeKind::float64;
   if (is_real && to.kind == TypeKind::decimal && to.precision > digits_of_a_double) {
     refuse(expression,
-           fmt::format("is worked out in floating point, which has fewer digits than {}", to_string(to)),
+           fmt::format("is computed in floating point, which has fewer digits than {}", to_string(to)),
            "DuckDB divides decimals so. Multiply instead, or CAST the result to DECIMAL to accept the loss.");
   }
   if (is_in_nanoseconds(to) && from.is_timestamp() && !is_in_nanoseconds(from) &&
       uses(expression, is_in_nanoseconds)) {
-    refuse(expression, "is worked out in microseconds",
+    refuse(expression, "is computed in microseconds",
            "CAST the result to TIMESTAMP_NS to accept the loss.");
   }
   if (to.kind == TypeKind::variant &&

@@ -6,7 +6,7 @@
 
 namespace icekeel::edit {
 
-/// By types alone, before any row is read. Throws a usage error.
+/// Checks the types alone, before any row is read. Throws a usage error.
 void check_assignable(const query::Expression& expression);
 
 /// Throws for an infinite date, a time of 24:00, or a geometry that is not WKB.

@@ -13,7 +13,7 @@
 namespace icekeel::edit {
 namespace {
 
-/// Moves to the comma that ends it, or to the end.
+/// Moves to the comma that ends the expression, or to the end of the text.
 void skip_expression(SqlTokens& tokens) {
   for (int depth = 0; !tokens.at_end() && (depth > 0 || !tokens.peek().is(",")); tokens.take()) {
     const Token& token = tokens.peek();

@@ -7,7 +7,7 @@
 
 namespace icekeel::edit {
 
-/// `column = expression`.
+/// One `column = expression` of an UPDATE.
 struct Assignment {
   int field_id = 0;
   /// A constant is read as filters read it, and needs no SQL engine. It is an array of one row.
@@ -22,7 +22,7 @@ struct Assignment {
 std::vector<Assignment> parse_assignments(std::string_view text, const Schema& schema,
                                           query::Expressions& expressions);
 
-/// Every expression sees the old values. A null struct whose field is assigned is null no more.
+/// Every expression sees the old values. Assigning a field of a null struct makes the struct non-null.
 rows::Batch assign(const std::vector<Assignment>& assignments, const Schema& schema, const rows::Batch& rows,
                    query::Expressions& expressions);
 

@@ -12,7 +12,8 @@
 namespace icekeel::edit {
 namespace {
 
-/// Those for this data file alone, which serve no purpose once it is gone or has a new vector.
+/// Removes the deletes that apply to only one data file, which are useless once that file is removed or has a
+/// new vector.
 void remove_own_deletes(const Targets& targets, table::SnapshotChange& change) {
   for (const FileTarget& target : targets.files()) {
     for (const std::uint32_t index : target.task.deletes.targeted) {

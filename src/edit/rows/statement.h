@@ -18,7 +18,7 @@ struct Statement {
   bool erases = false;
 };
 
-/// A statement whose rows have been found, and nothing yet written. The table must outlive it.
+/// A statement that has found its rows, and has not yet written anything. The table must outlive it.
 class PlannedStatement {
  public:
   PlannedStatement(const table::Table& table, const Statement& statement, const Resources& resources);

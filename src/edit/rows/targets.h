@@ -1,6 +1,6 @@
 #pragma once
 
-// The first half of a delete, update or upsert: which rows it is about.
+// The first half of a delete, update or upsert: finding the rows to change.
 
 #include <functional>
 #include <map>
@@ -14,20 +14,20 @@
 
 namespace icekeel::edit {
 
-/// How to tell the rows to change.
+/// The criteria that select the rows to change.
 struct RowSearch {
   Predicate filter;
   rows::SqlEvaluator evaluate_sql;
-  /// Optional, for what a filter cannot say: clears the rows that are not wanted after all. It gets a batch
-  /// of `refine_columns`, on any thread.
+  /// An optional test for what a filter cannot express, which clears the mask of unwanted rows. It receives a
+  /// batch of `refine_columns`, on any thread.
   std::function<void(const table::PlacedFile& data, const rows::Batch& batch, rows::RowMask& mask)> refine;
   std::vector<Field> refine_columns;
-  /// Optional: chooses the files in place of `filter`, and is too costly to try on each row.
+  /// An optional filter that prunes files in place of `filter`, and is too costly to evaluate on each row.
   std::optional<Predicate> file_filter;
   /// Optional: false for a file that need not be opened.
   std::function<bool(const table::PlacedFile& data)> may_hold;
-  /// Optional, for a `refine` that cannot hold all that it looks for at once. It calls `pass` for each share,
-  /// with a filter in place of `filter`.
+  /// Optional, for a `refine` whose keys do not all fit in memory. It calls `pass` for each subset of the
+  /// keys, with a filter that replaces `filter`.
   std::function<void(const std::function<void(const Predicate&)>& pass)> in_passes;
   /// A file that still stores a matching row is a target even if that row is already deleted.
   bool includes_deleted = false;
@@ -35,6 +35,7 @@ struct RowSearch {
   const Predicate& for_files() const { return file_filter ? *file_filter : filter; }
 };
 
+/// A data file, and the positions of its rows that a search matched.
 struct FileTarget {
   table::ScanTask task;
   /// Live rows only.
@@ -43,7 +44,8 @@ struct FileTarget {
   bool is_whole = false;
   /// Known once a search has read all its row groups.
   std::optional<std::int64_t> live_rows;
-  /// Looked for only if the search includes those, and has found no live row.
+  /// Whether an already deleted row matches. This is checked only with `includes_deleted`, when no live row
+  /// matches.
   bool has_deleted_match = false;
   rows::FileTraits traits;
 };
@@ -60,10 +62,10 @@ class Targets {
   const Resources& resources() const { return resources_; }
   rows::TableReader& reader() const { return *reader_; }
 
-  /// Those with at least one match, in the table's order.
+  /// The files with at least one match, in the table's order.
   const std::vector<FileTarget>& files() const { return files_; }
   std::int64_t rows() const;
-  /// Of all those files, for new rows that take the place of theirs.
+  /// Returns the merged traits of those files, for the new files that replace their rows.
   rows::FileTraits merged_traits() const;
 
   /// Why a change to these rows can no longer be committed on `head`, if it cannot. It compares the two
@@ -87,7 +89,7 @@ class Targets {
   Resources resources_;
   const Snapshot* snapshot_;
   std::unique_ptr<rows::TableReader> reader_;
-  /// Of every file that was searched, sorted.
+  /// The paths of all the files that were searched, sorted.
   std::vector<std::string> searched_paths_;
   std::vector<FileTarget> files_;
 };

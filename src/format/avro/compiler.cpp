@@ -23,7 +23,7 @@ bool fits(Kind kind, Shape shape) {
   return false;
 }
 
-/// For each of a record's members, the field that wants it, or null.
+/// Returns, for each member of a record, the wanted field that matches it, or null.
 std::vector<const Wanted*> match(const std::vector<Member>& members, const Wanted& record) {
   std::unordered_map<int, std::size_t> by_id;
   std::unordered_map<std::string_view, std::size_t> by_name;

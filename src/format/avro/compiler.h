@@ -11,7 +11,7 @@
 
 namespace icekeel::inline format::avro {
 
-/// What a reader can take a field as. Any of them may be wrapped in a union with null.
+/// The form in which a reader wants a field. The writer may wrap any of these in a union with null.
 enum class Shape : std::uint8_t {
   integer,  ///< An int or a long.
   boolean,
@@ -25,12 +25,12 @@ enum class Shape : std::uint8_t {
 /// A field that a reader wants.
 struct Wanted {
   int id = 0;
-  /// Tried when no field has the id. The first is used in errors.
+  /// Names to match when no field has the id. Errors use the first name.
   std::vector<std::string> names;
   Shape shape = Shape::integer;
-  /// Where its value goes. A record has no cell; a list's item has cells of its own, in an `ItemCells`.
+  /// The cell that receives the value. A record has no cell, and a list's item has its own `ItemCells`.
   int cell = no_cell;
-  /// Whether the schema must have it.
+  /// Whether the writer's schema must have the field.
   bool required = false;
   /// A record's fields, or a list's one item.
   std::vector<Wanted> parts;
@@ -39,8 +39,8 @@ struct Wanted {
 /// A program that reads `fields` from records of the `writer` schema.
 Program compile(const Node& writer, const std::vector<Wanted>& fields);
 
-/// The fields that are wanted of one kind of file. It keeps its last program, since neighbouring files mostly
-/// share a schema, and compiling costs more than reading a small file. Use it from one thread.
+/// The fields to read from one kind of file. It caches the last compiled program, since neighbouring files
+/// mostly share a schema, and compiling costs more than reading a small file. Not thread-safe.
 class Projection {
  public:
   explicit Projection(std::vector<Wanted> fields) : fields_(std::move(fields)) {}

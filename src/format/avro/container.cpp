@@ -31,7 +31,7 @@ Container::Container(std::string_view file)
   }
   if (!file.starts_with(magic)) fail_invalid("not an Avro file: it does not start with Avro's magic bytes");
   cursor_.read_fixed(magic.size());
-  with_context("its Avro header", [&] {
+  with_context("the file's Avro header", [&] {
     for (ItemBlock block = read_item_block(cursor_); block.count > 0; block = read_item_block(cursor_)) {
       for (std::size_t i = 0; i < block.count; ++i) {
         std::string key(cursor_.read_bytes());
@@ -45,7 +45,7 @@ Container::Container(std::string_view file)
 
 std::string_view Container::schema_json() const {
   if (const auto schema = find_property(metadata_, "avro.schema")) return *schema;
-  fail_invalid("its Avro header has no schema");
+  fail_invalid("the file's Avro header has no schema");
 }
 
 void Container::continue_with(std::string_view blocks) {

@@ -16,19 +16,21 @@ class Container {
   /// Reads the header. Throws if these are not the bytes of an Avro file, or the codec is unknown.
   explicit Container(std::string_view file);
 
-  /// The header's keys, Avro's own among them.
+  /// The header's metadata, including Avro's own keys.
   const Properties& metadata() const { return metadata_; }
   std::string_view schema_json() const;
 
+  /// One block of encoded records.
   struct Block {
     std::size_t records = 0;
-    /// Inflated. They last until the next block is read.
+    /// The decompressed records, valid until the next block is read.
     std::string_view bytes;
   };
   std::optional<Block> next_block();
 
-  /// For a file that is too large to hold: what is left of the bytes so far, and the way to give it others,
-  /// which start at a block. The header's bytes must still outlive it.
+  /// These two support a file that is too large to hold in memory. `unread` returns the bytes not yet
+  /// consumed, and `continue_with` supplies the next bytes, which must start at a block. The header's bytes
+  /// must still outlive the container.
   std::string_view unread() const { return {cursor_.position(), cursor_.remaining()}; }
   void continue_with(std::string_view blocks);
 
@@ -38,7 +40,7 @@ class Container {
   Codec codec_ = Codec::none;
   std::string_view sync_marker_;
   Inflater inflater_;
-  /// How much more the file may inflate before it counts as a bomb.
+  /// How many more bytes the file may decompress to before it counts as a decompression bomb.
   std::size_t allowance_bytes_;
 };
 

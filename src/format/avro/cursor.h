@@ -8,7 +8,7 @@
 
 namespace icekeel::inline format::avro {
 
-/// Reads Avro's binary encoding. Every read is checked against the end of the bytes, and none allocates.
+/// A reader of Avro's binary encoding. Every read is bounds-checked, and none allocates.
 class Cursor {
  public:
   Cursor() = default;
@@ -69,11 +69,11 @@ class Cursor {
   const char* end_ = nullptr;
 };
 
-/// The start of one of the runs of items that make up an array or map.
+/// The header of one of the blocks of items that make up an array or map.
 struct ItemBlock {
   /// Zero ends the array.
   std::size_t count = 0;
-  /// The items' size, if the writer gave it so that they can be jumped over.
+  /// The size of the items, if the writer recorded it so that readers can skip them.
   std::int64_t bytes = -1;
 };
 

@@ -27,12 +27,13 @@ struct Cell {
   std::int64_t integer = 0;
   /// The bytes of a string, bytes, fixed, float or double; the encoded items of an array or map.
   std::string_view bytes;
-  /// The step that read it, which knows its logical type and how to read its items.
+  /// The step that read the value, which knows its logical type and how to read its items.
   const Step* step = nullptr;
 
   bool is_null() const { return kind == Kind::null; }
 };
 
+/// The operation of one step of a program.
 enum class Op : std::uint8_t {
   skip_longs,  ///< `width` of them.
   skip_bytes,
@@ -47,6 +48,7 @@ enum class Op : std::uint8_t {
 
 constexpr int no_cell = -1;
 
+/// One instruction of a program, which reads a value into a cell or skips it.
 struct Step {
   Op op = Op::skip_fixed;
   Kind kind = Kind::null;

@@ -12,12 +12,13 @@
 
 namespace icekeel::inline format::avro {
 
-/// Reads the wanted fields of each record of an Avro file, whose bytes must outlive it.
+/// A reader of the wanted fields of each record of an Avro file. The file's bytes must outlive the reader.
 class Reader {
  public:
   Reader(std::string_view file, Projection& projection, std::size_t cell_count);
 
-  /// Moves to the next record, which ends the life of the last one's cells. False at the end of the file.
+  /// Moves to the next record, which invalidates the previous record's cells. Returns false at the end of the
+  /// file.
   bool next();
 
   const Cell& operator[](std::size_t cell) const { return cells_[cell]; }

@@ -10,6 +10,7 @@
 
 namespace icekeel::inline format::avro {
 
+/// The kinds of Avro type.
 enum class Kind : std::uint8_t {
   null,
   boolean,
@@ -29,6 +30,7 @@ enum class Kind : std::uint8_t {
 
 struct Node;
 
+/// A child of an Avro type: a record's field, a union's branch, or the item of an array or map.
 struct Member {
   /// Empty, except in a record.
   std::string name;
@@ -42,20 +44,21 @@ struct Member {
 struct Node {
   Kind kind = Kind::null;
   std::string logical_type;
-  /// Of a fixed.
+  /// The size of a fixed.
   std::size_t size = 0;
   /// A record's fields; a union's branches; the one item type of an array or map.
   std::vector<Member> members;
 
-  /// The height and size of this type with every named type written out. Both are limited.
+  /// The depth and node count of this type, with every named type expanded. Both are limited.
   int depth = 1;
   std::size_t nodes = 1;
 };
 
-/// Names are taken as they are, legal Avro or not. Recursive types are refused: Iceberg has none.
+/// Names are accepted whether or not they are legal Avro. Recursive types are rejected, since Iceberg has
+/// none.
 std::shared_ptr<const Node> parse_schema(std::string_view json);
 
-/// `name` as Iceberg Java spells it in Avro and Parquet: "a.b" is "a_x2Eb", and "1st" is "_1st".
+/// Escapes `name` as Iceberg Java does in Avro and Parquet: "a.b" becomes "a_x2Eb", and "1st" becomes "_1st".
 std::string escape_name(std::string_view name);
 
 }  // namespace icekeel::inline format::avro

@@ -6,7 +6,7 @@
 namespace icekeel::inline format::avro {
 namespace {
 
-/// `cell` in the ticks of `type`, from those that its logical type names.
+/// Converts `cell` from the time unit of its logical type to the time unit of `type`.
 std::optional<Value> rescale(const Cell& cell, const Type& type) {
   const std::string& logical_type = cell.step->logical_type;
   std::int64_t written = type.ticks_per_second();

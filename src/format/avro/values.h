@@ -7,8 +7,9 @@
 
 namespace icekeel::inline format::avro {
 
-/// A primitive cell as a value of `type`, whichever of the type's spellings or earlier promotions its
-/// writer used. For the `unknown` type, the value as written. Nothing if it cannot be such a value.
+/// Converts a primitive cell to a value of `type`, whichever Avro encoding or pre-promotion type the writer
+/// used. For the `unknown` type, returns the value as written. Returns nothing if the cell cannot be a value
+/// of `type`.
 std::optional<Value> to_value(const Cell& cell, const Type& type);
 
 }  // namespace icekeel::inline format::avro

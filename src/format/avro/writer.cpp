@@ -48,7 +48,7 @@ void Writer::end_block() {
 
 std::string Writer::finish() {
   end_block();
-  // A sync marker need only be unlikely to occur in its file, as the file's own hash is.
+  // A sync marker only has to be unlikely to occur in its file, which is true of the file's own hash.
   std::string marker;
   append(marker, hash128(file_));
   for (const std::size_t offset : marker_offsets_) file_.replace(offset, marker.size(), marker);

@@ -10,8 +10,8 @@
 
 namespace icekeel::inline format::avro {
 
-/// Builds an Avro file in memory. The same input gives the same bytes, so a file that is written again can be
-/// told from one that was changed.
+/// A writer that builds an Avro file in memory. The output is deterministic, so a file that was written again
+/// can be distinguished from one that was changed.
 class Writer {
  public:
   /// `metadata` goes in the header, beside Avro's own keys.
@@ -19,7 +19,7 @@ class Writer {
 
   /// `record` is one datum of the schema, encoded.
   void add(std::string_view record);
-  /// Leaves out the block being filled, so it is short by 64 KB at most.
+  /// Excludes the block being filled, so the result is at most 64 KB too small.
   std::int64_t size_bytes() const { return std::ssize(file_); }
   /// The whole file. Nothing may be added afterwards.
   std::string finish();

@@ -17,7 +17,8 @@ std::size_t decimal_bytes(const Type& type) {
   return encode_decimal(power_of_ten(type.precision) - 1).size();
 }
 
-/// Java leaves letters beyond ASCII, which strict parsers refuse. Readers go by field id.
+/// Java leaves non-ASCII letters unescaped, which strict parsers reject. Escaping them is safe, since readers
+/// match by field id.
 std::string legal_name(std::string_view name, Names& taken) {
   const std::string escaped = escape_name(name);
   std::string legal;
@@ -31,7 +32,8 @@ std::string legal_name(std::string_view name, Names& taken) {
   return legal;
 }
 
-/// Avro lets a name be defined once, and PyIceberg cannot follow a reference to one, so each use has its own.
+/// Avro allows a name to be defined only once, and PyIceberg cannot follow a reference to a named type, so
+/// each use gets a new name.
 Json fixed(std::string name, std::size_t size, const Json& more, Names& defined) {
   while (!defined.insert(name).second) name += '_';
   Json type = {{"type", "fixed"}, {"name", name}, {"size", size}};
@@ -105,7 +107,7 @@ bool holds(const Type& type, const Value& value) {
     case TypeKind::boolean: return std::holds_alternative<bool>(value);
     case TypeKind::float32:
     case TypeKind::float64: return std::holds_alternative<double>(value);
-    // Truncating the least decimals gives one digit more than their precision.
+    // Truncating the most negative decimals gives one digit more than their precision.
     case TypeKind::decimal:
       return std::holds_alternative<Int128>(value) && encode_value(type, value).size() <= decimal_bytes(type);
     case TypeKind::string:

@@ -8,8 +8,9 @@
 
 namespace icekeel::inline format::avro {
 
-/// The Avro schema of a record with these fields, spelled as Iceberg Java spells it: some engines look for
-/// its names, such as "r102" for the struct with that id. Maps are arrays of pairs.
+/// Returns the Avro schema of a record with these fields, exactly as Iceberg Java writes it, because some
+/// engines look for Java's record names, such as "r102" for the struct with that id. Maps are arrays of
+/// pairs.
 std::string schema_json(std::string_view record_name, const std::vector<Field>& fields);
 
 /// Encodes a value, not null, of a primitive type. Throws if the type cannot hold it.

@@ -30,9 +30,9 @@ std::string encode_deletion_vector(const Positions& positions) {
 Positions decode_deletion_vector(std::string_view blob) {
   ByteReader reader(blob);
   const std::string_view body = reader.take(std::byteswap(reader.take<std::uint32_t>()));
-  if (!body.starts_with(vector_magic)) fail_invalid("it does not start with a deletion vector's magic bytes");
-  if (std::byteswap(reader.take<std::uint32_t>()) != checksum(body)) fail_invalid("its checksum is wrong");
-  if (!reader.at_end()) fail_invalid("it is shorter than its manifest says");
+  if (!body.starts_with(vector_magic)) fail_invalid("the deletion vector does not start with the expected magic bytes");
+  if (std::byteswap(reader.take<std::uint32_t>()) != checksum(body)) fail_invalid("the deletion vector's checksum is wrong");
+  if (!reader.at_end()) fail_invalid("the deletion vector is shorter than its manifest says");
   return Positions::parse(body.substr(vector_magic.size()));
 }
 

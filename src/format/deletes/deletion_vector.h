@@ -12,7 +12,7 @@ namespace icekeel::inline format {
 
 /// A `deletion-vector-v1` blob: a length, magic bytes, the bitmap and a checksum.
 std::string encode_deletion_vector(const Positions& positions);
-/// Throws if any of the four is wrong.
+/// Throws if the length, the magic bytes, the bitmap or the checksum is wrong.
 Positions decode_deletion_vector(std::string_view blob);
 
 /// What a Puffin file starts with. Its blobs follow, and then its footer.

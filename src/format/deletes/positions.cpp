@@ -18,9 +18,9 @@ Positions Positions::parse(std::string_view bytes) {
   Positions positions(is_whole ? roaring64_bitmap_portable_deserialize_safe(first, bytes.size()) : nullptr);
   const char* reason = nullptr;
   if (!positions.bitmap_ || !roaring64_bitmap_internal_validate(positions.bitmap_.get(), &reason))
-    fail_invalid("its bitmap is garbled");
+    fail_invalid("the deletion vector's bitmap is garbled");
   if (!positions.empty() && !std::in_range<std::int64_t>(roaring64_bitmap_maximum(positions.bitmap_.get())))
-    fail_invalid("its bitmap holds a negative position");
+    fail_invalid("the deletion vector's bitmap holds a negative position");
   return positions;
 }
 

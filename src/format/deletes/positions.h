@@ -17,7 +17,7 @@ class Positions {
  public:
   Positions();
 
-  /// Roaring's portable 64-bit form. Throws unless `bytes` are exactly one sound bitmap.
+  /// Parses Roaring's portable 64-bit format. Throws unless `bytes` are exactly one valid bitmap.
   static Positions parse(std::string_view bytes);
   std::string serialize() const;
 
@@ -26,17 +26,17 @@ class Positions {
   void add_range(std::int64_t first, std::int64_t end);
   void add_all(const Positions& other);
   void remove_all(const Positions& other);
-  /// This one and all after it.
+  /// Removes `first` and every later position.
   void remove_from(std::int64_t first);
 
   bool operator==(const Positions& other) const;
   std::int64_t size() const;
   bool empty() const;
   std::size_t memory_bytes() const;
-  /// Those from `first` up to, but not including, `end`, in order.
+  /// Returns the positions from `first` up to, but not including, `end`, in order.
   std::vector<std::int64_t> between(std::int64_t first, std::int64_t end) const;
   std::int64_t count_between(std::int64_t first, std::int64_t end) const;
-  /// In order.
+  /// Visits the positions in ascending order.
   void for_each(const std::function<void(std::int64_t)>& visit) const;
 
  private:

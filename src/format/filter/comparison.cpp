@@ -12,7 +12,7 @@ namespace {
 struct Operator {
   std::string_view symbol;
   Test test;
-  /// With the constant on the left.
+  /// The test to use when the constant is on the left.
   Test mirrored;
 };
 
@@ -65,7 +65,7 @@ bool take_prefix_pattern(SqlTokens& tokens, Comparison& comparison) {
   return comparison.literals.front().text.find_first_of("%_\\") == std::string::npos;
 }
 
-/// What follows the column.
+/// Parses the operator and operands that follow the column.
 bool take_test(SqlTokens& tokens, Comparison& comparison) {
   if (const Operator* found = take_operator(tokens)) {
     comparison.test = found->test;

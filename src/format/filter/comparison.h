@@ -11,7 +11,7 @@
 
 namespace icekeel::inline format {
 
-/// As typed, before the column is looked up.
+/// A comparison of one column with literals, as parsed and not yet bound to a schema.
 struct Comparison {
   std::vector<std::string> path;
   /// BETWEEN is `all_of` with two literals, and NOT BETWEEN is `any_of`.
@@ -19,10 +19,11 @@ struct Comparison {
   std::vector<Literal> literals;
 };
 
-/// Nothing if some other kind of term comes next. Either way the cursor moves.
+/// Returns nothing if some other kind of term comes next. The cursor moves in either case.
 std::optional<Comparison> take_comparison(SqlTokens& tokens);
 
-/// Nothing if only an SQL engine can work it out. Throws if a literal is no value of the column.
+/// Returns nothing if only an SQL engine can evaluate the comparison. Throws if a literal is not a value of
+/// the column.
 std::optional<Predicate> bind_comparison(const Comparison& comparison, const Column& column, bool is_negated);
 
 }  // namespace icekeel::inline format

@@ -9,9 +9,10 @@
 
 namespace icekeel::inline format {
 
+/// The syntactic kind of an SQL literal.
 enum class LiteralKind : std::uint8_t { null, boolean, number, string, hex, date, time, timestamp };
 
-/// A constant in SQL, before the column that it meets gives it a type.
+/// An SQL constant, before it is bound to the type of a column.
 struct Literal {
   LiteralKind kind = LiteralKind::null;
   std::string text;
@@ -21,10 +22,11 @@ struct Literal {
 /// of those three. If something else comes next, nothing, and the cursor may have moved.
 std::optional<Literal> take_literal(SqlTokens& tokens);
 
-/// `literal` as exactly a value of `type`, or nothing. A string may spell a value of any type.
+/// Converts `literal` exactly to a value of `type`, or returns nothing. A string literal may hold a value of
+/// any type.
 std::optional<Value> literal_value(const Literal& literal, const Type& type);
 
-/// Throws the usage error for a literal that is no value of a column.
+/// Throws the usage error for a literal that is not a value of the column.
 [[noreturn]] void refuse_literal(const Literal& literal, const Column& column);
 
 }  // namespace icekeel::inline format

@@ -21,7 +21,7 @@ bool closes(const Token& token) {
 /// Splits a condition at AND, OR and NOT, and hands each remaining term to `read_term`.
 class Connectives {
  public:
-  /// It is given the tokens from `first` up to `last`.
+  /// Parses the term in the tokens from `first` up to `last`.
   using TermReader = std::function<Predicate(std::size_t first, std::size_t last, bool is_negated)>;
 
   Connectives(SqlTokens& tokens, TermReader read_term) : tokens_(tokens), read_term_(std::move(read_term)) {}
@@ -112,7 +112,7 @@ bool means_the_same_to_duckdb(const Literal& literal, const Type& type) {
   }
   if (type.kind == TypeKind::time) return literal.text.find_first_of("+-Zz") == std::string::npos;
   if (type.kind != TypeKind::date && !type.is_timestamp()) return true;
-  // It holds timestamps with a zone, and typed constants, in microseconds.
+  // DuckDB holds timestamps with a zone, and typed constants, in microseconds.
   if (type.kind == TypeKind::timestamp_ns || type.kind == TypeKind::timestamptz_ns) return false;
   return !has_zone_suffix(literal.text) || (type.has_zone() && literal.kind == LiteralKind::string);
 }
@@ -124,7 +124,7 @@ std::optional<Column> column_in_scope(std::vector<std::string> path, const Schem
   } else if (path.size() > 1 && !scope.is_alone) {
     return std::nullopt;
   }
-  // DuckDB ignores case, so of two columns that differ only in it we cannot tell which it will take.
+  // DuckDB ignores case, so we cannot tell which of two columns that differ only in case it will use.
   const auto is_alike = [&](const Column& column) {
     return std::ranges::equal(column.path, path, {}, lowercase, lowercase);
   };
@@ -165,7 +165,7 @@ Predicate implied_filter(std::string_view where, const Schema& schema, const Que
     if (!column || !std::ranges::all_of(comparison->literals, is_safe)) return {};
     try {
       Predicate test = bind_comparison(*comparison, *column, is_negated).value_or(Predicate{});
-      // An outer join makes up nulls for the very rows that would be left out.
+      // An outer join produces nulls for exactly the rows that pruning would leave out.
       return test.test == Test::is_null && !scope.is_alone ? Predicate{} : test;
     } catch (const Error&) {
       return {};
@@ -174,7 +174,7 @@ Predicate implied_filter(std::string_view where, const Schema& schema, const Que
   try {
     return Connectives(tokens, read_term).read_all();
   } catch (const Error&) {
-    return {};  // DuckDB will say what is wrong with it, if anything is.
+    return {};  // DuckDB will report what is wrong with the term, if anything is.
   }
 }
 

@@ -14,16 +14,17 @@ namespace icekeel::inline format {
 /// Throws a usage error for an unknown column, or a constant that its column cannot hold.
 Predicate parse_filter(std::string_view text, const Schema& schema);
 
-/// How one table figures in a query.
+/// How a query refers to one of its tables.
 struct QueryScope {
-  /// Its alias, or the last part of its name.
+  /// The table's alias, or the last part of its name.
   std::string alias;
   /// The query's FROM names nothing else.
   bool is_alone = true;
 };
 
-/// What the WHERE clause of a DuckDB query demands of one of its tables. Whatever is not certain to mean the
-/// same to DuckDB is left out, so this matches at least the rows that the query can use. Never opaque.
+/// Returns the filter that the WHERE clause of a DuckDB query implies for one of its tables. Any term that
+/// DuckDB might interpret differently is left out, so the result matches at least the rows that the query can
+/// use. The result has no opaque terms.
 Predicate implied_filter(std::string_view where, const Schema& schema, const QueryScope& scope);
 
 /// The top-level columns that an SQL expression may use: those that any name in it could mean.

@@ -11,12 +11,13 @@
 
 namespace icekeel::inline format {
 
+/// The operation of a predicate node.
 enum class Test : std::uint8_t {
   always,
   never,
   all_of,
   any_of,
-  /// SQL that only an SQL engine can work out. It prunes nothing.
+  /// SQL that only an SQL engine can evaluate. It prunes nothing.
   opaque,
   // The tests of one column, each beside its opposite.
   is_null,
@@ -31,11 +32,12 @@ enum class Test : std::uint8_t {
   not_starts_with,
 };
 
-/// Which rows SQL would find a condition true for. There is no NOT: it is pushed into the tests, and a null
-/// passes none of them but `is_null`. So a row for which the condition is null never matches.
+/// A row filter bound to field ids, which matches the rows for which SQL would find the condition true. There
+/// is no NOT: negation is pushed down into the tests, and a null passes no test but `is_null`. So a row for
+/// which the condition is null never matches.
 struct Predicate {
   Test test = Test::always;
-  /// Of `all_of` and `any_of`.
+  /// The children of `all_of` and `any_of`.
   std::vector<Predicate> terms;
 
   int field_id = 0;
@@ -43,7 +45,7 @@ struct Predicate {
   /// What the column is compared with: never null, and for `in` and `not_in` sorted by `sql_order`.
   std::vector<Value> values;
 
-  /// Of `opaque`: a boolean expression, and the top-level columns that it may use.
+  /// For `opaque`: a boolean expression, and the top-level columns that it may use.
   std::string sql;
   std::vector<Field> sql_columns;
   /// The value of `sql` that matches.
@@ -52,7 +54,7 @@ struct Predicate {
   bool tests_column() const { return test >= Test::is_null; }
 };
 
-/// These two fold constants and flatten their own kind.
+/// These two fold constants, and flatten children that have the same operation.
 Predicate all_of(std::vector<Predicate> terms);
 Predicate any_of(std::vector<Predicate> terms);
 Predicate column_test(Test test, int field_id, Type type, std::vector<Value> values = {});

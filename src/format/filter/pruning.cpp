@@ -21,7 +21,7 @@ bool judge(const Predicate& predicate, bool if_opaque, const TestEvaluator& judg
   }
 }
 
-/// Old writers let NaN into bounds, and Java orders UUIDs as signed numbers where the rest do not.
+/// Old writers put NaN in bounds, and Java orders UUIDs as signed numbers while other implementations do not.
 bool has_sound_bounds(const ValueRange& range, const Type& type) {
   if (range.lower.transform(is_nan) == true || range.upper.transform(is_nan) == true) return false;
   if (type.kind == TypeKind::uuid) return range.lower == range.upper;
@@ -65,14 +65,14 @@ bool test_might_match(const Predicate& test, const ValueRange& range) {
 }
 
 /// `value` moved by one, where its type has a next value.
-Value nudged(const Value& value, int step) {
+Value adjacent_value(const Value& value, int step) {
   if (const auto* unscaled = std::get_if<Int128>(&value)) return *unscaled + step;
   const auto* integer = std::get_if<std::int64_t>(&value);
   std::int64_t moved = 0;
   return integer != nullptr && !__builtin_add_overflow(*integer, step, &moved) ? moved : value;
 }
 
-/// Truncating the least integers wraps around, so their partition is out of order.
+/// Truncating the most negative integers wraps around, so their partition is out of order.
 std::vector<Value> wrapped_partitions(const Transform& transform, const Type& source) {
   if (transform.kind != TransformKind::truncate || source.kind > TypeKind::int64) return {};
   std::vector<Value> values = {
@@ -91,9 +91,9 @@ Predicate project(const Predicate& test, const PartitionField& field) {
     return column_test(kind, field.id, field.type, std::move(values));
   };
   const auto apply = [&](const Value& value) { return apply_transform(transform, test.type, value); };
-  // Java 0.10 and earlier filed some times before 1970 one period too late.
+  // Iceberg Java 0.10 and earlier put some times before 1970 in a partition one period too late.
   const auto latest = [&](const Value& value) {
-    return transform.is_temporal() && std::get<std::int64_t>(value) < 0 ? nudged(value, 1) : value;
+    return transform.is_temporal() && std::get<std::int64_t>(value) < 0 ? adjacent_value(value, 1) : value;
   };
   if (test.test == Test::is_null) return on_field(Test::is_null);
   if (test.test == Test::in) {
@@ -105,7 +105,7 @@ Predicate project(const Predicate& test, const PartitionField& field) {
     return on_field(Test::not_null);
 
   const int step = test.test == Test::less ? -1 : test.test == Test::greater ? 1 : 0;
-  const Value source = nudged(test.values.front(), step);
+  const Value source = adjacent_value(test.values.front(), step);
   const Value edge = apply(source);
   if (test.test == Test::starts_with) return on_field(Test::starts_with, {edge});
   if (test.test == Test::not_starts_with)
@@ -138,7 +138,8 @@ std::vector<ValueRange> ranges_of(std::string_view partition) {
 }
 
 ValueRange range_in_file(const Predicate& test, const ContentFile& file) {
-  if (test.type.kind >= TypeKind::variant) return {};  // Writers count its parts, not the whole.
+  // Writers record metrics for the parts of such a type, not for the whole.
+  if (test.type.kind >= TypeKind::variant) return {};
   const FileDetails& details = file.details;
   const auto count = [&](const std::optional<ByColumn<std::int64_t>>& counts) {
     const std::int64_t* found = find_statistic(counts, test.field_id);

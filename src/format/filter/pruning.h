@@ -1,6 +1,6 @@
 #pragma once
 
-// Deciding from statistics that no row can match. Whatever is missing or suspect counts as unknown.
+// Pruning: deciding from statistics that no row can match. Missing or suspect statistics count as unknown.
 
 #include <functional>
 #include <optional>
@@ -10,11 +10,11 @@
 
 namespace icekeel::inline format {
 
-/// What is known of a column in some rows. The default is that nothing is.
+/// What statistics show about a column in some rows. By default, nothing is known.
 struct ValueRange {
   bool may_have_null = true;
   bool may_have_nan = true;
-  /// Anything other than null and NaN.
+  /// Whether there may be values other than null and NaN.
   bool may_have_values = true;
   std::optional<Value> lower;
   std::optional<Value> upper;
@@ -24,14 +24,14 @@ struct ValueRange {
 bool might_match(const Predicate& predicate,
                  const std::function<ValueRange(const Predicate& test)>& range_of);
 
-/// By the summaries of its partitions.
+/// Evaluates the predicate on the manifest's partition summaries.
 bool might_match(const Predicate& predicate, const PartitionSpec& spec, const ManifestFile& manifest);
 bool might_match(const Predicate& predicate, const PartitionSpec& spec, std::string_view partition);
-/// By the statistics of its columns.
+/// Evaluates the predicate on the file's column statistics.
 bool might_match(const Predicate& predicate, const ContentFile& file);
 
-/// Whether every row of a partition matches. Column statistics are never taken as proof of that: rows would
-/// be deleted on their word.
+/// Whether every row of a partition matches. Column statistics are never accepted as proof of that, because
+/// wrong statistics would then delete rows.
 bool must_match(const Predicate& predicate, const PartitionSpec& spec, std::string_view partition);
 
 }  // namespace icekeel::inline format

@@ -10,7 +10,7 @@
 namespace icekeel::inline format {
 namespace {
 
-/// A level of types takes up to four of JSON: Avro's record, its fields, a field and a union.
+/// One level of type nesting takes up to four levels of JSON: Avro's record, its fields, a field and a union.
 constexpr std::size_t max_json_depth = (4 * limits::nesting_depth) + 32;
 
 }  // namespace

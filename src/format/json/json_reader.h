@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to this layer: it brings in simdjson.
+// Private to this layer, because it includes simdjson.
 
 #include <simdjson.h>
 
@@ -16,7 +16,7 @@ namespace icekeel::inline format {
 
 using JsonElement = simdjson::dom::element;
 
-/// Owns parsed JSON. Elements and the views taken from them last as long as it does.
+/// A parsed JSON document. Its elements and string views are valid as long as the document is.
 class JsonDocument {
  public:
   /// Throws if `text` is not JSON, or is nested too deep.

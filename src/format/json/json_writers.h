@@ -14,7 +14,7 @@ Json sort_order_to_json(const SortOrder& order);
 Json snapshot_to_json(const Snapshot& snapshot);
 Json ref_to_json(const SnapshotRef& ref);
 
-/// Equal in everything but their own ids.
+/// These three compare everything except the schema id, spec id or order id.
 bool same_columns(const Schema& a, const Schema& b);
 bool same_fields(const PartitionSpec& a, const PartitionSpec& b);
 bool same_fields(const SortOrder& a, const SortOrder& b);

@@ -53,7 +53,7 @@ std::int64_t snapshot_id_of(const Json& item) {
   return item.at("snapshot-id").get<std::int64_t>();
 }
 
-/// A new schema is the old one evolved, so each column keeps what its writer noted on it.
+/// A new schema evolves from the old one, so each column keeps the unknown keys that its writer added.
 void carry_unknown_keys(Json& from, Json& to) {
   if (!from.is_object() || !to.is_object()) return;
   copy_unknown_keys(from, to, schema_keys);
@@ -219,7 +219,7 @@ class Editor {
 
  private:
   bool lacks(const char* key) const { return !root_.contains(key) || root_.at(key).is_null(); }
-  /// An upgrade may leave these behind, and then they must not go stale.
+  /// An upgrade from version 1 may leave the legacy keys behind, and they must then be kept up to date.
   bool keeps_legacy(const char* key) const { return base_.format_version == 1 || !lacks(key); }
   void raise(const char* key, int id) { root_[key] = std::max(root_.at(key).get<int>(), id); }
 
@@ -264,7 +264,7 @@ class Editor {
   std::int64_t now_ms_;
 };
 
-/// Replacing a bad byte, as is done for display, would name another file or column.
+/// Replacing invalid UTF-8, as is done for display, would name a different file or column.
 template <typename Write>
 std::string strictly(Write write) {
   try {

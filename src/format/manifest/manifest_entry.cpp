@@ -9,7 +9,7 @@ namespace icekeel::inline format {
 std::optional<std::string_view> ContentFile::delete_target() const {
   if (content != FileContent::position_deletes) return std::nullopt;
   if (referenced_data_file) return *referenced_data_file;
-  // Bounds that were cut short differ, because the upper one is then rounded up.
+  // Truncated bounds always differ, because the upper bound is rounded up.
   const std::string* lower = find_statistic(details.lower_bounds, delete_file_path_id);
   const std::string* upper = find_statistic(details.upper_bounds, delete_file_path_id);
   if (lower == nullptr || upper == nullptr || *lower != *upper) return std::nullopt;
@@ -33,7 +33,7 @@ void RowIdInheritance::apply(ManifestEntry& entry) {
   } else if (!file.first_row_id && entry.origin.is_live()) {
     file.first_row_id = next_;
     if (__builtin_add_overflow(*next_, std::max<std::int64_t>(file.record_count, 0), &*next_)) {
-      fail_invalid("its row ids overflow");
+      fail_invalid("the manifest's row ids overflow");
     }
   }
 }

@@ -15,11 +15,13 @@ namespace icekeel::inline format {
 /// The reserved field ids of a position delete file's two columns.
 constexpr int delete_file_path_id = 2147483546;
 constexpr int delete_position_id = 2147483545;
-/// Those of the row lineage columns of version 3.
+/// The reserved field ids of format version 3's row lineage columns.
 constexpr int row_id_field_id = 2147483540;
 constexpr int last_updated_sequence_field_id = 2147483539;
 
+/// The `status` of a manifest entry.
 enum class EntryStatus : std::uint8_t { existing, added, deleted };
+/// The `content` of a data file or delete file.
 enum class FileContent : std::uint8_t { data, position_deletes, equality_deletes };
 
 /// Statistics by field id, in the order written.
@@ -35,7 +37,8 @@ const Statistic* find_statistic(const std::optional<ByColumn<Statistic>>& statis
   return nullptr;
 }
 
-/// The lists in an entry: most of its bytes, and of no use to a census.
+/// The list-valued fields of a manifest entry, such as column statistics. They are most of the entry's bytes,
+/// and `ManifestStats` does not need them.
 struct FileDetails {
   std::optional<ByColumn<std::int64_t>> column_sizes;
   std::optional<ByColumn<std::int64_t>> value_counts;
@@ -51,7 +54,7 @@ struct FileDetails {
 /// A data file, a delete file or a deletion vector.
 struct ContentFile {
   FileContent content = FileContent::data;
-  /// Opaque bytes: never decoded or tidied.
+  /// Opaque bytes, which are never decoded or normalised.
   std::string path;
   /// In upper case: "PARQUET", "ORC", "AVRO" or "PUFFIN".
   std::string format;
@@ -67,7 +70,7 @@ struct ContentFile {
 
   /// Whether any column has bounds, by which a query could skip the file.
   bool has_bounds = false;
-  /// Filled in when asked for, and always for position deletes, whose bounds can name their target.
+  /// Filled in on request, and always for position deletes, whose bounds can identify their data file.
   FileDetails details;
 
   bool is_deletion_vector() const { return content == FileContent::position_deletes && format == "PUFFIN"; }
@@ -75,7 +78,8 @@ struct ContentFile {
   std::optional<std::string_view> delete_target() const;
 };
 
-/// When an entry joined the table. As stored, any of it may be left to the manifest list.
+/// The status, snapshot id and sequence numbers of a manifest entry. In a stored entry, the id and the
+/// numbers may be absent, to be inherited from the manifest list.
 struct EntryOrigin {
   EntryStatus status = EntryStatus::added;
   std::optional<std::int64_t> snapshot_id;
@@ -86,16 +90,18 @@ struct EntryOrigin {
   auto operator<=>(const EntryOrigin&) const = default;
 };
 
+/// One entry of a manifest.
 struct ManifestEntry {
   EntryOrigin origin;
   ContentFile file;
 };
 
-/// `origin` with what it inherits from its manifest's row in the list. A sequence number stays absent only
-/// where the writer should have stored one and did not.
+/// Returns `origin` with the values that it inherits from its manifest's entry in the manifest list. A
+/// sequence number stays absent only where the writer should have stored one and did not.
 EntryOrigin inherit(EntryOrigin origin, const ManifestFile& manifest);
 
-/// Gives a manifest's data files their `first_row_id`. It must see every entry, in order.
+/// Assigns the inherited `first_row_id` to the data files of a manifest. `apply` must be called for every
+/// entry, in order.
 class RowIdInheritance {
  public:
   explicit RowIdInheritance(const ManifestFile& manifest) : next_(manifest.first_row_id) {}

@@ -59,7 +59,7 @@ std::vector<avro::Wanted> list_fields() {
   };
 }
 
-/// A count that cannot be true is as good as none.
+/// An impossible count is treated as absent.
 std::optional<std::int64_t> count(const avro::Reader& row, list_cell::Index cell) {
   const auto number = row.optional_integer(cell);
   return number && *number >= 0 && *number <= limits::magnitude ? number : std::nullopt;

@@ -9,9 +9,10 @@
 
 namespace icekeel::inline format {
 
+/// Whether a manifest lists data files or delete files.
 enum class ManifestContent : std::uint8_t { data, deletes };
 
-/// What the files of a manifest hold in one partition field.
+/// The spec's `field_summary`: the range of one partition field over the files of a manifest.
 struct FieldSummary {
   bool contains_null = true;
   std::optional<bool> contains_nan;
@@ -19,10 +20,10 @@ struct FieldSummary {
   std::optional<std::string> upper_bound;
 };
 
-/// A row of a manifest list. A count that is absent is unknown, and may be above zero.
+/// An entry of a manifest list. An absent count is unknown, and may be above zero.
 struct ManifestFile {
   std::string path;
-  /// Often wrong in real tables, so nothing is read or allocated on its word.
+  /// This is often wrong in real tables, so no read or allocation relies on it.
   std::int64_t length = 0;
   int spec_id = 0;
   ManifestContent content = ManifestContent::data;
@@ -38,16 +39,18 @@ struct ManifestFile {
   std::vector<FieldSummary> partitions;
   std::optional<std::string> key_metadata;
   std::optional<std::int64_t> first_row_id;
-  /// Not in the file: it claims more files than its snapshot's summary gives for the whole table.
+  /// Set by the reader, not stored: the entry claims more files than the snapshot summary gives for the whole
+  /// table.
   bool counts_disputed = false;
 
   /// How many ADDED and EXISTING entries the list says there are.
   std::optional<std::int64_t> live_files() const;
 };
 
+/// Whether to decode the partition summaries of a manifest list.
 enum class Summaries : std::uint8_t { skip, read };
 
-/// Calls `visit` for each row of a manifest list, with one object that it reuses.
+/// Calls `visit` for each entry of a manifest list. The same object is reused for every call.
 void for_each_manifest(std::string_view file, Summaries summaries,
                        const std::function<void(ManifestFile&)>& visit);
 

@@ -94,7 +94,7 @@ std::vector<Wanted> entry_fields(const PartitionSpec& spec) {
           {2, {"data_file"}, Shape::record, avro::no_cell, true, std::move(file)}};
 }
 
-/// The calling thread's. It lasts until that thread asks about another spec.
+/// Returns the calling thread's projection, which is valid until that thread asks for another spec.
 avro::Projection& entry_projection(const PartitionSpec& spec) {
   thread_local std::vector<PartitionField> last_fields;
   thread_local avro::Projection projection(entry_fields({}));

@@ -8,16 +8,18 @@
 
 namespace icekeel::inline format {
 
+/// Whether to decode the `FileDetails` of manifest entries.
 enum class Details : std::uint8_t { skip, read };
 
-/// Reads a manifest of any format version, by the file's own Avro schema. The file's bytes and the spec
-/// must outlive it. Entries come as stored, before any inheritance.
+/// A reader of manifests of any format version, which follows the file's own Avro schema. The file's bytes
+/// and the spec must outlive the reader. Entries are returned as stored, before any inheritance.
 class ManifestReader {
  public:
   /// `spec` comes from the table's metadata: the copy in a manifest's header is often absent or wrong.
   ManifestReader(std::string_view file, const PartitionSpec& spec, Details details);
 
-  /// The next entry, or null at the end. It is one object, reused, so that the walk does not allocate.
+  /// Returns the next entry, or null at the end. The same object is reused, so that reading does not
+  /// allocate.
   ManifestEntry* next();
 
  private:

@@ -22,7 +22,7 @@ using avro::put_optional;
 /// Version 1 requires the field, and nothing reads it.
 constexpr std::int64_t legacy_block_bytes = 64 * mib;
 
-/// Some readers bind the header's spec to the header's schema, so that must have the source columns.
+/// Some readers bind the header's spec to the header's schema, so that schema must have the source columns.
 const Schema& schema_for(const TableMetadata& table, const PartitionSpec& spec) {
   const auto has_sources = [&](const Schema& schema) {
     return std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
@@ -61,7 +61,7 @@ void put_numbers(std::string& record, const std::optional<std::vector<Number>>& 
 }
 
 void put_summaries(std::string& record, const TableMetadata& table, const ManifestFile& manifest) {
-  // Java takes null for unknown, and fails on a list that is shorter than the spec.
+  // Java treats null as unknown, and fails on a list that is shorter than the spec.
   const PartitionSpec* spec = table.find_spec(manifest.spec_id);
   const bool is_known = !manifest.partitions.empty() || (spec != nullptr && spec->fields.empty());
   put_long(record, is_known ? 1 : 0);
@@ -149,7 +149,7 @@ ManifestFile ManifestTally::row() const {
   for (const Range& range : ranges_) {
     FieldSummary& summary = row.partitions.emplace_back(range.has_null, range.has_nan);
     if (is_null(range.least)) continue;
-    // Bounds of a guessed type could make a reader skip the manifest; having no summaries cannot.
+    // Bounds of a guessed type could make a reader skip the manifest, whereas omitting the summaries is safe.
     if (range.type.kind == TypeKind::unknown) return counts_;
     summary.lower_bound = encode_value(range.type, range.least);
     summary.upper_bound = encode_value(range.type, range.most);
@@ -176,7 +176,7 @@ void ManifestWriter::check(const EntryOrigin& origin, const ContentFile& file) c
       fail_invalid("a deletion vector needs its data file, its offset and its size");
   }
   if (origin.status == EntryStatus::added) return;
-  // Left out, these would be inherited from the new snapshot, and the wrong deletes would apply.
+  // If these were omitted, they would be inherited from the new snapshot, and the wrong deletes would apply.
   if (!origin.snapshot_id || (version_ > 1 && origin.is_live() && !origin.sequence_number))
     fail_invalid("its snapshot id or its sequence number is not recorded, so it cannot be moved");
 }

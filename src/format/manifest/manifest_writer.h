@@ -10,17 +10,18 @@
 
 namespace icekeel::inline format {
 
-/// Works out what a manifest list says of a manifest, from its entries.
+/// An accumulator that computes a manifest's entry in the manifest list from the manifest's own entries.
 class ManifestTally {
  public:
   explicit ManifestTally(const PartitionSpec& spec);
 
   void add(const EntryOrigin& origin, const ContentFile& file);
-  /// The spec id, the counts and the partition summaries. `min_sequence_number` is the least that a live
-  /// entry states, or the largest number if none states one.
+  /// Returns the spec id, the counts and the partition summaries. `min_sequence_number` is the lowest that a
+  /// live entry states, or the maximum integer if no entry states one.
   ManifestFile row() const;
 
  private:
+  /// The range of one partition field so far.
   struct Range {
     Type type;
     bool has_null = false;
@@ -33,19 +34,20 @@ class ManifestTally {
   std::vector<Range> ranges_;
 };
 
-/// Builds one manifest in memory, in the table's format version.
+/// A writer that builds one manifest in memory, in the table's format version.
 class ManifestWriter {
  public:
   ManifestWriter(const TableMetadata& table, const PartitionSpec& spec, ManifestContent content);
 
-  /// What is absent from the origin of an ADDED entry is left to be inherited. Throws for an entry that
-  /// this manifest cannot hold, or that would be read back as something else.
+  /// Values that are absent from the origin of an ADDED entry are left to be inherited. Throws for an entry
+  /// that this manifest cannot hold, or that would read back differently.
   void add(const EntryOrigin& origin, const ContentFile& file);
   std::int64_t size_bytes() const { return avro_.size_bytes(); }
 
+  /// A finished manifest, and its entry for the manifest list.
   struct Written {
     std::string bytes;
-    /// Its path, snapshot id and sequence number are the caller's to fill in.
+    /// The caller fills in the path, the snapshot id and the sequence number.
     ManifestFile row;
   };
   Written finish();
@@ -63,7 +65,8 @@ class ManifestWriter {
   std::string record_;
 };
 
-/// The manifest list of `snapshot`. Every row needs its snapshot id, and after version 1 its counts.
+/// Returns the manifest list of `snapshot`. Every manifest needs its snapshot id and, after format version 1,
+/// its counts.
 std::string write_manifest_list(const TableMetadata& table, const Snapshot& snapshot,
                                 const std::vector<ManifestFile>& manifests);
 

@@ -48,7 +48,7 @@ Value truncate(const Transform& transform, const Type& source, const Value& valu
   const auto round_down = [&](Int128 number) { return number - (((number % width) + width) % width); };
   if (const auto* unscaled = std::get_if<Int128>(&value)) return round_down(*unscaled);
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
-    // The least numbers wrap around, as they do in Java.
+    // The most negative numbers wrap around, as they do in Java.
     if (source.kind == TypeKind::int32) return std::int64_t{static_cast<std::int32_t>(round_down(*integer))};
     return static_cast<std::int64_t>(round_down(*integer));
   }

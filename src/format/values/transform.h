@@ -9,6 +9,7 @@
 
 namespace icekeel::inline format {
 
+/// The partition transforms of the spec. `always_null` is `void`.
 enum class TransformKind : std::uint8_t {
   identity,
   bucket,
@@ -21,6 +22,7 @@ enum class TransformKind : std::uint8_t {
   unknown
 };
 
+/// A partition or sort transform, with its parameter.
 struct Transform {
   TransformKind kind = TransformKind::identity;
   int parameter = 0;         ///< The number of buckets, or the width to truncate to.
@@ -32,7 +34,7 @@ struct Transform {
 
 /// Never fails: a table whose transform we do not know can still be read.
 Transform parse_transform(std::string_view text);
-/// The spec's spelling, such as "bucket[16]".
+/// Returns the spec's name for the transform, such as "bucket[16]".
 std::string to_string(const Transform& transform);
 /// As SQL applies it to a column: "bucket(16, id)", "day(ts)", "country".
 std::string describe(const Transform& transform, std::string_view column);

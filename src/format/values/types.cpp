@@ -92,7 +92,7 @@ Column resolve_column(const Schema& schema, const std::vector<std::string>& path
                 suggest_one_of(typed, names));
   throw Error(ErrorKind::usage,
               fmt::format("'{}' could be the column '{}' or '{}'", typed, alike[0].name(), alike[1].name()),
-              "Spell it in the case that the schema has.");
+              "Write the name in the same case as the schema does.");
 }
 
 std::optional<Column> find_column(const Schema& schema, int field_id) {

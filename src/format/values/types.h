@@ -8,6 +8,7 @@
 
 namespace icekeel::inline format {
 
+/// The kinds of Iceberg type.
 enum class TypeKind : std::uint8_t {
   unknown,
   boolean,
@@ -36,6 +37,7 @@ enum class TypeKind : std::uint8_t {
 
 struct Field;
 
+/// An Iceberg type, primitive or nested.
 struct Type {
   TypeKind kind = TypeKind::unknown;
   int precision = 0;      ///< Of a decimal.
@@ -49,10 +51,11 @@ struct Type {
   bool is_nested() const { return kind >= TypeKind::structure; }
   bool is_timestamp() const { return kind >= TypeKind::timestamp && kind <= TypeKind::timestamptz_ns; }
   bool has_zone() const { return kind == TypeKind::timestamptz || kind == TypeKind::timestamptz_ns; }
-  /// Of a time or timestamp.
+  /// For a time or timestamp only.
   std::int64_t ticks_per_second() const;
 };
 
+/// A field of a schema or of a nested type, like Java's `NestedField`.
 struct Field {
   int id = 0;
   std::string name;
@@ -64,34 +67,36 @@ struct Field {
   std::optional<std::string> write_default;
 };
 
+/// A table schema.
 struct Schema {
   int id = 0;
   std::vector<Field> fields;
   std::vector<int> identifier_field_ids;
 };
 
-/// A field at any depth of a schema, with the names that lead to it. It points into the schema.
+/// A field at any depth of a schema, with its path. It points into the schema.
 struct Column {
   const Field* field = nullptr;
   std::vector<std::string> path;
-  /// Inside a list or map, so a row may hold any number of its values.
+  /// Whether the field is inside a list or map, so that a row may hold any number of its values.
   bool repeated = false;
 
-  /// "address.city".
+  /// Returns the full name, such as "address.city".
   std::string name() const;
 };
 
 /// Every field of `schema`, parents before their children.
 std::vector<Column> all_columns(const Schema& schema);
 
-/// The column that a user means by these names: one spelled exactly so, or else the only one that differs in
-/// case alone. Throws a usage error with a suggestion.
+/// Finds the column at `path`: an exact match, or else the only match when case is ignored. Throws a usage
+/// error with a suggestion if there is none.
 Column resolve_column(const Schema& schema, const std::vector<std::string>& path);
 std::optional<Column> find_column(const Schema& schema, int field_id);
 
-/// Reads a type that the spec spells as one string, such as "decimal(9, 2)".
+/// Parses a type that the spec writes as one string, such as "decimal(9, 2)".
 Type parse_primitive_type(std::string_view text);
-/// The spec's spelling; nested types as "struct<a: int>", "list<int>" and "map<string, int>".
+/// Returns the spec's name for the type. Nested types are written as "struct<a: int>", "list<int>" and
+/// "map<string, int>".
 std::string to_string(const Type& type);
 
 }  // namespace icekeel::inline format

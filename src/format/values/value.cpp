@@ -177,7 +177,7 @@ Json to_json(const Type& type, const Value& value) {
     return *integer;
   std::string text = to_string(type, value);
   if (std::holds_alternative<double>(value)) {
-    // By way of the text, so that the float 0.1 is not shown as 0.10000000149011612.
+    // Convert through the text, so that the float 0.1 is not shown as 0.10000000149011612.
     if (const auto number = parse_number(text)) return *number;
   }
   return text;

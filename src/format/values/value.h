@@ -33,7 +33,7 @@ std::strong_ordering compare(const Value& a, const Value& b);
 /// recognised by its length. Nothing if the bytes cannot be a value of `type`.
 std::optional<Value> decode_value(const Type& type, std::string_view bytes);
 
-/// The inverse, for a value that is not null.
+/// The inverse of `decode_value`, for a value that is not null.
 std::string encode_value(const Type& type, const Value& value);
 
 /// `value`, if the type can hold it: an int has 32 bits, a decimal its precision, a fixed its length.
@@ -44,7 +44,7 @@ inline bool is_nan(const Value& value) {
   return real != nullptr && std::isnan(*real);
 }
 
-/// For an exponent from 0 to 38.
+/// `exponent` must be from 0 to 38.
 Int128 power_of_ten(int exponent);
 
 /// A date as a value of the timestamp type that it was promoted to. Nothing if out of range.
@@ -54,9 +54,9 @@ std::optional<Value> promote_date(const Type& timestamp, std::int64_t days);
 std::string encode_decimal(Int128 unscaled);
 std::string format_decimal(Int128 unscaled, int scale);
 
-/// As people read it: "2026-01-31", "14.20", "null". Binary is hexadecimal.
+/// Formats a value for display: "2026-01-31", "14.20", "null". Binary is hexadecimal.
 std::string to_string(const Type& type, const Value& value);
-/// Booleans and finite numbers as such; everything else as the text of `to_string`.
+/// Booleans and finite numbers keep their JSON types. Everything else becomes the text of `to_string`.
 Json to_json(const Type& type, const Value& value);
 
 /// A lower or upper bound from a manifest. Bytes that do not fit the type are shown in hexadecimal.

@@ -9,8 +9,9 @@
 
 namespace icekeel::inline format {
 
-/// The inverse of `to_string`, for a primitive type; never null. Nothing unless `text` is exactly a value of
-/// the type: "1.5" is no int, and "0.125" no decimal(9, 2). Only a float or double is rounded.
+/// The inverse of `to_string`, for a primitive type. The value is never null. Returns nothing unless `text`
+/// is exactly a value of the type: "1.5" is not an int, and "0.125" is not a decimal(9, 2). Only a float or
+/// double is rounded.
 std::optional<Value> parse_value(const Type& type, std::string_view text);
 
 /// A number as a decimal of any precision would hold it.

@@ -114,7 +114,7 @@ class Decoder {
   }
 
  private:
-  /// Offsets may overlap, so a few bytes could otherwise describe a value without end.
+  /// Offsets may overlap, so without a budget a few bytes could describe a value of unbounded size.
   void spend(std::size_t bytes) {
     if (bytes + sizeof(Json) > allowance_) fail_invalid("a variant expands far beyond its own size");
     allowance_ -= bytes + sizeof(Json);

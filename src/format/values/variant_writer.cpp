@@ -40,7 +40,7 @@ std::string encoded_decimal(const Type& type, Int128 unscaled) {
   return bytes;
 }
 
-/// The offsets of `values`, and then they themselves.
+/// Writes the offsets of `values`, and then the values.
 template <typename Values, typename Project>
 void append_values(std::string& bytes, const Values& values, Project value_of, int offset_width) {
   std::size_t offset = 0;
@@ -76,7 +76,7 @@ std::string encode_json_leaf(const Json& json) {
                                                                               : 8);
 }
 
-/// The parser would round a number that no integer or double of ours holds.
+/// The JSON parser would round a number that fits neither an integer nor a double.
 void check_digits(std::string_view json) {
   constexpr int digits_of_a_double = 17;
   for (std::size_t at = 0; at < json.size(); ++at) {
@@ -156,7 +156,7 @@ std::string canonical_variant(std::string_view value, std::span<const std::strin
 std::optional<Value> decode_variant(const Type& type, std::string_view value) {
   if (value.empty()) return std::nullopt;
   auto decoded = read_as(type, value);
-  // A Parquet dictionary keeps one NaN for all.
+  // A Parquet dictionary collapses all NaNs into one.
   if (!decoded || is_nan(*decoded) || !if_in_range(type, *decoded) || encode_variant(type, *decoded) != value)
     return std::nullopt;
   return decoded;

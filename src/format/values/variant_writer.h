@@ -17,7 +17,7 @@ std::string encode_variant_object(std::vector<VariantMember> members, std::span<
 std::string encode_variant_array(std::span<const std::string> elements);
 /// For a null, or a value of any primitive type that a variant can hold.
 std::string encode_variant(const Type& type, const Value& value);
-/// In 1, 2, 4 or 8 bytes.
+/// `width` is 1, 2, 4 or 8 bytes.
 std::string encode_variant_integer(std::int64_t value, int width);
 
 /// The inverse of `encode_variant`. Nothing unless it would give exactly these bytes.
@@ -26,6 +26,7 @@ std::optional<Value> decode_variant(const Type& type, std::string_view value);
 /// The same value, with its objects and arrays laid out as the functions above lay them out.
 std::string canonical_variant(std::string_view value, std::span<const std::string_view> keys);
 
+/// A variant in its two binary parts.
 struct EncodedVariant {
   std::string metadata;
   std::string value;

@@ -10,12 +10,14 @@
 
 namespace icekeel::input {
 
+/// The operation of one change in a CDC feed.
 enum class ChangeKind : std::uint8_t { insert, update, remove };
 
 /// What Debezium sends for a large value that an update left unchanged.
 constexpr std::string_view unavailable_value = "__debezium_unavailable_value";
 
-/// Positions in two kinds of log cannot be compared. These letters are stored.
+/// The kind of source log that a position comes from. Positions in different kinds of log cannot be compared.
+/// These letters are stored, so they must not change.
 enum class LogKind : char {
   none = '-',
   binlog = 'b',
@@ -29,7 +31,7 @@ enum class LogKind : char {
 
 /// Bytes that are in order within one kind of log.
 std::string make_position(LogKind log, std::initializer_list<std::int64_t> numbers);
-/// For a change whose file gives none.
+/// Returns the position of a change whose file gives none.
 std::string unknown_position();
 /// A full load is before every change.
 std::partial_ordering compare_positions(std::string_view a, std::string_view b);

@@ -32,8 +32,9 @@ class EventSource {
   bool is_flattened_;
 };
 
-/// A transaction that was under way during the snapshot has changes before it in the log, so the last commit
-/// counts too. `sequence` is that and the change's own position, as "[\"24023128\",\"24023256\"]".
+/// A transaction that was in progress during Debezium's snapshot has changes earlier in the log, so the last
+/// commit's position counts too. `sequence` holds that position and the change's own, as
+/// "[\"24023128\",\"24023256\"]".
 std::optional<std::string> postgres_position(const EventSource& source, bool is_streamed) {
   std::string sequence(source.text("sequence"));
   std::erase_if(sequence, [](char c) { return c == '[' || c == ']' || c == '"' || c == ' '; });
@@ -139,7 +140,7 @@ bool DebeziumReader::changes_key(const Cell* before, const Cell& after) const {
   return false;
 }
 
-const Cell* DebeziumReader::spelled_row(const Cell& row, const Cell* schema, bool is_flattened) {
+const Cell* DebeziumReader::normalized_row(const Cell& row, const Cell* schema, bool is_flattened) {
   cells_.assign(1, {.kind = CellKind::object});
   std::size_t position = 0;
   for (const Cell* member = row.first(); member != row.next(); member = member->next()) {
@@ -194,11 +195,11 @@ std::optional<DebeziumEvent> DebeziumReader::read(const Cell& record) {
   values_.start_event(log == LogKind::sql_server || log == LogKind::oracle);
   if (const Cell* before = member_of(payload, "before");
       !is_flattened && operation == "u" && changes_key(before, *row)) {
-    spelled_row(*before, schema_of_member(schema, "before"), is_flattened);
+    normalized_row(*before, schema_of_member(schema, "before"), is_flattened);
     replaced_cells_.swap(cells_);
     event.replaced_row = &replaced_cells_.front();
   }
-  event.row = spelled_row(*row, is_flattened ? schema : schema_of_member(schema, image), is_flattened);
+  event.row = normalized_row(*row, is_flattened ? schema : schema_of_member(schema, image), is_flattened);
   return event;
 }
 

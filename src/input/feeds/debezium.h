@@ -8,18 +8,19 @@
 
 namespace icekeel::input {
 
+/// One decoded Debezium change event.
 struct DebeziumEvent {
-  /// It lasts until the next event is read.
+  /// The row, which is valid until the next event is read.
   const Cell* row = nullptr;
-  /// The same, for the row as it was, if an update has changed its key.
+  /// The row before the update, if the update changed its key. It has the same lifetime as `row`.
   const Cell* replaced_row = nullptr;
   ChangeKind kind = ChangeKind::update;
   std::string position;
-  /// Empty if the event does not name it.
+  /// The source table. Empty if the event does not name it.
   std::string table;
 };
 
-/// Reads the records of one file in turn. Its arguments must outlive it.
+/// A reader of the Debezium events of one file, in order. The constructor's arguments must outlive it.
 class DebeziumReader {
  public:
   /// `known` are the table's columns.
@@ -30,7 +31,7 @@ class DebeziumReader {
   std::optional<DebeziumEvent> read(const Cell& record);
 
  private:
-  const Cell* spelled_row(const Cell& row, const Cell* schema, bool is_flattened);
+  const Cell* normalized_row(const Cell& row, const Cell* schema, bool is_flattened);
   bool changes_key(const Cell* before, const Cell& after) const;
   void check_form(bool is_flattened);
 
@@ -39,7 +40,7 @@ class DebeziumReader {
   DebeziumValues values_;
   std::vector<Cell> cells_;
   std::vector<Cell> replaced_cells_;
-  KeyPlaces places_;
+  KeyIndexCache places_;
   std::optional<bool> is_flattened_;
   /// The last event was flattened, and its form has no way to mark a delete.
   bool hides_deletes_ = false;

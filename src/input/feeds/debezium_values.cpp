@@ -49,8 +49,8 @@ void DebeziumValues::start_event(bool has_nanos) {
   texts_.clear();
 }
 
-/// The ticks in a second. A unit is proved where a coarser one would pass the year 9999, or the end of the
-/// day.
+/// Returns the ticks per second. A unit is certain where a coarser unit would give a value past the year
+/// 9999, or past the end of the day.
 std::int64_t DebeziumValues::unit_of(std::int64_t count, const Type& type) const {
   const bool is_time = type.kind == TypeKind::time;
   const std::int64_t first_second = is_time ? 0 : days_from_civil({1, 1, 1}) * seconds_per_day;
@@ -74,7 +74,7 @@ std::int64_t DebeziumValues::unit_of(std::int64_t count, const Type& type) const
               "Say which with --epoch ms, us or ns; or have Debezium write its schemas.");
 }
 
-std::optional<std::string> DebeziumValues::spell_count(std::int64_t count, std::string_view name,
+std::optional<std::string> DebeziumValues::format_ticks(std::int64_t count, std::string_view name,
                                                        const Type* type) const {
   const bool is_temporal =
       type != nullptr && type->kind >= TypeKind::date && type->kind <= TypeKind::timestamptz_ns;
@@ -102,14 +102,14 @@ std::optional<std::string> DebeziumValues::decoded(std::string_view text, bool i
               "Say which with --feed-bytes base64, which is Debezium's default, or --feed-bytes text.");
 }
 
-Cell DebeziumValues::spelled(const Cell& value, const Cell* schema, const Type* type) {
+Cell DebeziumValues::normalized(const Cell& value, const Cell* schema, const Type* type) {
   const auto as = [&](CellKind kind, std::string text) {
     return Cell{kind, 0, value.key, texts_.emplace_back(std::move(text))};
   };
   const TypeKind kind = type != nullptr ? type->kind : TypeKind::unknown;
   const std::string_view name = logical_name(schema);
   if (const auto count = value.kind == CellKind::number ? parse_integer(value.text) : std::nullopt) {
-    auto text = spell_count(*count, name, type);
+    auto text = format_ticks(*count, name, type);
     return text ? as(CellKind::string, *std::move(text)) : value;
   }
   if (value.kind != CellKind::string) return value;
@@ -156,7 +156,7 @@ void DebeziumValues::append(const Cell& value, const Cell* schema, const Type* t
     }
   }
   if (value.kind != CellKind::array) {
-    cells.push_back(value.is_container() ? value : spelled(value, schema, type));
+    cells.push_back(value.is_container() ? value : normalized(value, schema, type));
     cells.insert(cells.end(), value.first(), value.next());
     return;
   }

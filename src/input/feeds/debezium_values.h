@@ -1,7 +1,7 @@
 #pragma once
 
-// Debezium writes dates and times as counts, and decimals and bytes in base64. This spells them as any other
-// file would: by the event's own schema if it has one, and otherwise by the type of the table's column.
+// Debezium writes dates and times as integers, and decimals and bytes in base64. This converts them to
+// ordinary text, using the event's own schema if it has one, and otherwise the type of the table's column.
 
 #include <deque>
 #include <string>
@@ -13,12 +13,12 @@
 
 namespace icekeel::input {
 
-/// Null unless `object` is one, and has the member with a value that is not null.
+/// Returns the member, or null unless `object` is an object whose member `key` has a non-null value.
 const Cell* member_of(const Cell* object, std::string_view key);
-/// Its text, or nothing.
+/// Returns the text of that member, or empty.
 std::string_view text_at(const Cell* object, std::string_view key);
 
-/// `options` must outlive it.
+/// A converter of Debezium's encoded values to ordinary text cells. `options` must outlive it.
 class DebeziumValues {
  public:
   explicit DebeziumValues(const InputOptions& options) : options_(options) {}
@@ -29,8 +29,8 @@ class DebeziumValues {
   void append(const Cell& value, const Cell* schema, const Type* type, std::vector<Cell>& cells);
 
  private:
-  Cell spelled(const Cell& value, const Cell* schema, const Type* type);
-  std::optional<std::string> spell_count(std::int64_t count, std::string_view name, const Type* type) const;
+  Cell normalized(const Cell& value, const Cell* schema, const Type* type);
+  std::optional<std::string> format_ticks(std::int64_t count, std::string_view name, const Type* type) const;
   std::int64_t unit_of(std::int64_t count, const Type& type) const;
   std::optional<std::string> decoded(std::string_view text, bool is_also_plain) const;
 

@@ -42,7 +42,7 @@ std::int64_t commit_micros(const Value& time) {
 DmsColumns dms_columns(const std::vector<std::string>& names, const std::vector<Field>& known) {
   DmsColumns own;
   if (!names.empty() && lowercase(names.front()) == "op") own.operation = names.front();
-  // A column that the source has gained comes last, so this is none of those.
+  // A column that was added to the source comes last, so this column cannot be one.
   const std::size_t next = own.operation.empty() ? 0 : 1;
   if (next + 1 < names.size() && !known.empty() && !find_named(known, names[next]))
     own.commit_time = names[next];
@@ -66,7 +66,7 @@ std::optional<std::vector<Field>> dms_fields(const std::vector<std::string>& fir
   if (extra > std::ssize(fields) && is_commit_time(first_line[fields.size()])) add("__dms_commit_time");
   if (extra != std::ssize(fields)) {
     throw Error(ErrorKind::invalid,
-                fmt::format("it has no header, and {} beside DMS's own; the table has {}",
+                fmt::format("the file has no header, and {} beside DMS's own; the table has {}",
                             counted(std::ssize(first_line) - std::ssize(fields), "field"), known.size()),
                 "Give the table the source's columns, in their order; or set the endpoint's AddColumnName.");
   }

@@ -21,16 +21,17 @@ struct DmsColumns {
   }
 };
 
-/// Of a file that names its columns. `known` are the table's.
+/// Finds DMS's columns in a file that names its columns. `known` are the table's columns.
 DmsColumns dms_columns(const std::vector<std::string>& names, const std::vector<Field>& known);
 
-/// By the first line of a CSV file: nothing if that is a header, or else the columns that it has.
+/// Examines the first line of a CSV file. Returns nothing if the line is a header, and otherwise the file's
+/// columns.
 std::optional<std::vector<Field>> dms_fields(const std::vector<std::string>& first_line,
                                              std::string_view file, const std::vector<Field>& known);
 
 ChangeKind dms_change(const arrow::Array* operations, std::int64_t row);
 
-/// Positions within one file.
+/// Computes the feed position of each change in one DMS file.
 class DmsPositions {
  public:
   DmsPositions(std::string_view file, const DmsColumns& columns);

@@ -27,7 +27,7 @@ BackslashReading find_backslash_reading(std::string_view rows, char delimiter, c
   using enum BackslashReading;
   if (options.backslashes) return *options.backslashes == Backslashes::text ? text : escapes;
   if (options.escape == '\\' && options.quote == 0) return escapes;
-  // Our own CSV may end with a null of this spelling, and has its other backslashes in quotes.
+  // Our own CSV may end with \N as a null, and has all its other backslashes in quotes.
   if (delimiter == ',' && rows.contains('"') && trim(rows).contains('\n'))
     rows = trim(rows).substr(0, trim(rows).rfind('\n') + 1);
   const std::string field_ends = {delimiter, '\r', '\n'};

@@ -14,23 +14,23 @@ constexpr std::string_view dump_null = "\\N";
 /// PostgreSQL's line after the last row.
 constexpr std::string_view dump_end = "\\.";
 
-/// What a file's backslashes are. Unless the user says that they are text, a bare \N is null.
+/// How a file's backslashes are interpreted. Unless the user says that they are text, a bare \N is null.
 enum class BackslashReading : std::uint8_t {
   text,
-  /// The user said so.
+  /// The user said that backslashes are escapes.
   escapes,
-  /// The file shows that it is a dump. Those quote nothing, so a field in quotes is in doubt.
+  /// The file is evidently a dump. Dumps do not use quotes, so a quoted field is ambiguous.
   dump,
-  /// Nothing shows which, so a field that could hold escapes is in doubt, unless it is in quotes.
+  /// There is no evidence either way, so an unquoted field that could hold escapes is ambiguous.
   unproved,
-  /// The same, and even if it is in quotes.
+  /// Like `unproved`, but such a field is ambiguous even if it is quoted.
   unproved_in_quotes,
 };
 
 /// By the options, or else by `rows`, the start of a file.
 BackslashReading find_backslash_reading(std::string_view rows, char delimiter, const InputOptions& options);
 
-/// Nothing if one of its backslashes starts no escape that a dump has.
+/// Returns nothing if any backslash does not start an escape that dumps use.
 std::optional<std::string> unescape_dump_field(std::string_view text, char delimiter);
 
 }  // namespace icekeel::input

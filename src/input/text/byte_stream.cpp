@@ -68,7 +68,7 @@ std::string ByteStream::read(std::int64_t length) {
     count = stream_->Read(length, into);
     return count.ValueOr(0);
   });
-  with_context(is_compressed() ? "it cannot be inflated" : "it cannot be read",
+  with_context(is_compressed() ? "the file cannot be inflated" : "the file cannot be read",
                [&] { rows::check(count.status()); });
   return bytes;
 }

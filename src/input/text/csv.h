@@ -11,6 +11,7 @@
 
 namespace icekeel::input {
 
+/// The delimiter, quoting and escaping rules of a delimited file.
 struct CsvDialect {
   char delimiter = ',';
   /// Zero for none.
@@ -18,14 +19,14 @@ struct CsvDialect {
   char escape = 0;
   /// As in "a, b, c".
   bool skips_spaces = false;
-  /// What lines are counted by.
+  /// The character by which lines are counted.
   char newline = '\n';
   /// As in a database's dump, a backslash escapes what follows it, even a delimiter or a line end. The cursor
   /// leaves such escapes in the text.
   bool has_backslash_escapes = false;
 };
 
-/// Splits text into records, which end at LF, CRLF or CR. The text must outlive it.
+/// A tokenizer that splits text into records, which end at LF, CRLF or CR. The text must outlive the cursor.
 class CsvCursor {
  public:
   CsvCursor(std::string_view text, const CsvDialect& dialect, std::int64_t first_line)
@@ -35,7 +36,7 @@ class CsvCursor {
   /// other a `field`. False at the end. Throws, naming the line, for a quote that is not closed or is
   /// followed by text.
   bool next(std::vector<Cell>& cells);
-  /// Passes over one line, whatever quotes it has.
+  /// Skips one line, ignoring any quotes in it.
   void skip_line();
 
   /// Where the last record started.

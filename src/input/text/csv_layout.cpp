@@ -103,7 +103,7 @@ Reading read_with(const CsvDialect& dialect, const CsvCursor& cursor, const Inpu
   return reading;
 }
 
-/// Whether its header could be one. A table's own names always can.
+/// Whether the candidate header could really be a header. A row of the table's own column names always can.
 bool has_names(const Reading& reading) {
   return reading.rows.empty() || reading.named > 0 ||
          std::ranges::none_of(reading.rows[reading.header].texts, is_value);
@@ -132,7 +132,7 @@ Reading best_reading(std::string_view text, std::int64_t first_line, std::string
   std::ranges::stable_sort(readings, std::greater(), rank);
   if (readings.size() > 1 && rank(readings[0]) == rank(readings[1]) && std::get<1>(readings[0].rank())) {
     throw Error(ErrorKind::invalid,
-                fmt::format("its columns may be separated by '{}' or by '{}'",
+                fmt::format("the file's columns may be separated by '{}' or by '{}'",
                             printable({&readings[0].dialect.delimiter, 1}),
                             printable({&readings[1].dialect.delimiter, 1})),
                 "Say which with --delimiter.");
@@ -143,7 +143,7 @@ Reading best_reading(std::string_view text, std::int64_t first_line, std::string
 std::vector<std::string> column_names(const Reading& reading, const InputOptions& options,
                                       const std::vector<Field>& known) {
   const SampleRow& header = reading.rows[reading.header];
-  if (header.texts.size() > max_input_columns) fail_invalid("it has over {} columns", max_input_columns);
+  if (header.texts.size() > max_input_columns) fail_invalid("the file has over {} columns", max_input_columns);
   std::vector<std::string> names;
   std::set<std::string> seen;
   for (std::size_t i = 0; i < header.texts.size(); ++i) {

@@ -13,7 +13,7 @@ struct CsvLayout {
   /// By position. A name is empty where the column has neither a name nor values.
   std::vector<std::string> names;
   bool has_header = true;
-  /// Its writer quotes every field, so "" is its only way to say null.
+  /// The writer quotes every field, so "" is its only way to write null.
   bool quotes_all = false;
   /// Where the first row is, in bytes of UTF-8 and in lines.
   std::size_t rows_offset = 0;
@@ -23,8 +23,9 @@ struct CsvLayout {
   std::vector<bool> quoted_names;
 };
 
-/// From the start of a file; `is_whole` if that is all of it. `known` are the table's columns, if there is a
-/// table. Throws, naming the flag that would settle it, if the delimiter or the header is in doubt.
+/// Infers the layout from the start of a file. `is_whole` is true if `start` is the whole file. `known` are
+/// the table's columns, if there is a table. If the delimiter or the header is ambiguous, throws an error
+/// that names the flag to pass.
 CsvLayout find_csv_layout(std::string_view start, bool is_whole, const InputOptions& options,
                           const std::vector<Field>& known);
 

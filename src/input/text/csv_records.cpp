@@ -89,7 +89,7 @@ class CsvRecordReader {
     cell.is_quoted = cell.kind == CellKind::string && !layout_.quotes_all;
     cell.kind = !cell.is_quoted && is_null(cell.text) ? CellKind::null : CellKind::field;
     if (cell.kind == CellKind::null || cell.text.empty()) return;
-    // A dump has one spelling of null, and escapes whatever else it must.
+    // A dump has only one null marker, and escapes any text that could be confused with it.
     if (layout_.backslashes == BackslashReading::dump) cell.is_quoted = true;
     if (has_backslashes_ && layout_.backslashes != BackslashReading::text && cell.text.contains('\\'))
       read_backslashes(cell);

@@ -7,11 +7,11 @@
 namespace icekeel::input {
 
 /// `text` is whole records, without the padding at the end of the file. Blank lines and copies of the header
-/// are passed over; a line of as many empty fields as the header has is a row of nulls.
+/// are skipped. A line with as many empty fields as the header is a row of nulls.
 void for_each_csv_record(std::string_view text, std::int64_t first_line, const CsvLayout& layout,
                          const InputOptions& options, const RecordVisitor& visit);
 
-/// A field as --guards says. Throws if it has a spreadsheet's guard, and the user has not said what that is.
+/// Applies --guards to a field. Throws if the field has a formula guard and the user has not passed --guards.
 std::string_view without_guard(std::string_view field, const InputOptions& options);
 
 }  // namespace icekeel::input

@@ -8,8 +8,8 @@
 
 namespace icekeel::input {
 
-/// Parses JSON objects and arrays. A number keeps all its digits, and may be NaN or Infinity, as Python
-/// writes.
+/// A parser of JSON objects and arrays into cells. A number keeps all its digits, and may be NaN or Infinity,
+/// as Python writes them.
 class JsonCells {
  public:
   JsonCells();
@@ -25,7 +25,7 @@ class JsonCells {
   std::vector<Cell> cells_;
 };
 
-/// The inverse, without spaces.
+/// The inverse of `JsonCells::parse`. The text has no spaces.
 std::string json_text(const Cell& cell);
 
 }  // namespace icekeel::input

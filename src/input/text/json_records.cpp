@@ -13,7 +13,8 @@ namespace {
 constexpr auto unended = std::string_view::npos;
 constexpr std::string_view json_spaces = " \t\r\n\x1e";
 
-/// Of the string whose text starts at `at`: its closing quote, or a line end that stands in the way.
+/// Returns the end of the string whose text starts at `at`: its closing quote, or a line end that comes
+/// first.
 std::size_t string_end(std::string_view text, std::size_t at) {
   for (; at < text.size(); ++at) {
     if (text[at] == '"' || text[at] == '\n') return at;
@@ -45,11 +46,11 @@ std::size_t skip_spaces(std::string_view text, std::size_t at) {
 
 struct JsonMember {
   std::string_view key;
-  /// Of its value.
+  /// The offset of the member's value.
   std::size_t offset = 0;
 };
 
-/// Of the object that is open at `at`, as far as the text goes.
+/// Returns the members of the object that is open at `at`, as far as the text goes.
 std::vector<JsonMember> members_from(std::string_view text, std::size_t at) {
   std::vector<JsonMember> members;
   while (at < text.size() && text[at] != '}') {
@@ -72,7 +73,7 @@ std::ptrdiff_t count_columns(const std::vector<JsonMember>& members, const std::
 }
 
 [[noreturn]] void refuse_wrapper(std::string_view key) {
-  throw Error(ErrorKind::invalid, fmt::format("its object may be one row, or hold the rows under '{}'", key),
+  throw Error(ErrorKind::invalid, fmt::format("the file's object may be one row, or hold the rows under '{}'", key),
               fmt::format("Say which with --format jsonl or --rows-in {}.", shell_quote(key)));
 }
 
@@ -101,7 +102,7 @@ std::optional<JsonWrapper> find_json_wrapper(std::string_view start, const Input
     wrapper = {offset, known};
   }
   if (options.rows_in.empty()) return wrapper;
-  throw Error(ErrorKind::invalid, fmt::format("it is not one object with a list under '{}'", options.rows_in),
+  throw Error(ErrorKind::invalid, fmt::format("the file is not one object with a list under '{}'", options.rows_in),
               "Check --rows-in.");
 }
 

@@ -79,7 +79,7 @@ std::optional<TextChunk> TextFile::next() {
     length = csv == nullptr ? splitter_.split(text_, line_, has_ended_, chunk.records)
              : has_ended_   ? text_.size()
                             : whole_records_length(text_, csv->dialect);
-    // Bare separators wait for a later row, which alone shows that they are rows too.
+    // Lines of bare separators are held back, since they count as rows only if a later row follows.
     if (csv != nullptr)
       length = length_before_padding(std::string_view(text_).substr(0, length), csv->dialect);
   }

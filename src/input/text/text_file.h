@@ -8,6 +8,7 @@
 
 namespace icekeel::input {
 
+/// How the rows of a JSON file are laid out.
 struct JsonLayout {
   std::optional<JsonWrapper> wrapper;
 };
@@ -18,7 +19,7 @@ using TextLayout = std::variant<CsvLayout, JsonLayout>;
 struct TextChunk {
   std::string text;
   std::int64_t first_line = 1;
-  /// Of JSON.
+  /// The record boundaries, for JSON only.
   std::vector<RecordSpan> records;
 };
 

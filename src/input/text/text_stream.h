@@ -7,7 +7,8 @@ namespace icekeel::input {
 /// A file's text as valid UTF-8, without a byte order mark.
 class TextStream {
  public:
-  /// `encoding` is as iconv names it; empty means UTF-8. A file with UTF-8's mark is UTF-8 whatever it says.
+  /// `encoding` is an iconv name, and empty means UTF-8. A file with a UTF-8 byte order mark is read as UTF-8
+  /// whatever `encoding` says.
   TextStream(std::shared_ptr<const io::InputFile> file, const std::string& encoding);
 
   /// Appends more to `text`, which starts on the line `line`. False at the end.

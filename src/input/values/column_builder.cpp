@@ -20,7 +20,7 @@
 namespace icekeel::input {
 namespace {
 
-ValueFormat spelling_of(const Field& field, const std::map<int, ValueFormat>& value_formats) {
+ValueFormat format_of(const Field& field, const std::map<int, ValueFormat>& value_formats) {
   const auto found = value_formats.find(field.id);
   return found == value_formats.end() ? ValueFormat{} : found->second;
 }
@@ -57,7 +57,7 @@ ColumnBuilder::ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBui
     : field_(field),
       options_(options),
       builder_(std::move(builder)),
-      reader_(field.type.is_nested() ? Type{} : field.type, spelling_of(field, value_formats), options),
+      reader_(field.type.is_nested() ? Type{} : field.type, format_of(field, value_formats), options),
       last_seen_(field.type.fields.size()) {
   if (field.write_default && !field.type.is_nested())
     default_ = value_from_json(field.type, Json::parse(*field.write_default));
@@ -81,14 +81,14 @@ void ColumnBuilder::add_value(const Value& value) {
 }
 
 void ColumnBuilder::on_absence(const std::function<void(const Field&)>& tell) {
-  tell_absence_ = tell;
+  absence_handler_ = tell;
   for (ColumnBuilder& child : children_) child.on_absence(tell);
 }
 
 void ColumnBuilder::add_absent() {
-  if (tell_absence_) tell_absence_(field_);
+  if (absence_handler_) absence_handler_(field_);
   if (field_.type.is_nested() && field_.write_default.value_or("null") != "null")
-    throw Error(ErrorKind::unsupported, "it is absent, and has a nested default",
+    throw Error(ErrorKind::unsupported, "the column is absent, and has a nested default",
                 "Give it a value in every row.");
   add_value(default_);
 }

@@ -18,8 +18,9 @@ namespace icekeel::input {
 [[noreturn]] void refuse_extra_column(std::string_view name, const std::vector<Field>& fields);
 [[noreturn]] void refuse_null();
 
-/// Makes an array of one field from cells. The members of an object are matched by name, and one that is
-/// absent takes its write default. Its arguments must outlive it, and it is of no use after an error.
+/// A builder of one field's array from cells. The members of an object are matched by name, and an absent
+/// member takes its write default. The constructor's arguments must outlive the builder, which is unusable
+/// after an error.
 class ColumnBuilder {
  public:
   /// `value_formats` are by field id.
@@ -35,7 +36,7 @@ class ColumnBuilder {
   ColumnBuilder(const Field& field, std::shared_ptr<arrow::ArrayBuilder> builder,
                 const std::map<int, ValueFormat>& value_formats, const InputOptions& options);
 
-  /// A short cut for a value that is spelled as programs do. False, with nothing added, for any other.
+  /// A fast path for a value in canonical form. For any other value, adds nothing and returns false.
   bool add_plain(const Cell& cell);
   void add_null();
   void add_absent();
@@ -50,13 +51,13 @@ class ColumnBuilder {
   std::shared_ptr<arrow::ArrayBuilder> builder_;
   ValueReader reader_;
   Value default_;
-  std::function<void(const Field&)> tell_absence_;
+  std::function<void(const Field&)> absence_handler_;
   std::vector<ColumnBuilder> children_;
-  KeyPlaces places_;
+  KeyIndexCache places_;
   /// By child: the number of the last object that had it.
   std::vector<std::int64_t> last_seen_;
   std::int64_t objects_ = 0;
-  /// For a nested value that is spelled as JSON inside a field.
+  /// Parses a nested value that is written as JSON inside a CSV field.
   std::shared_ptr<JsonCells> parser_;
 };
 

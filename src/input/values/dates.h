@@ -1,6 +1,6 @@
 #pragma once
 
-// Dates and times as people and spreadsheets spell them.
+// Parses dates and times as people and spreadsheets write them.
 
 #include <array>
 #include <optional>
@@ -10,11 +10,12 @@
 
 namespace icekeel::input {
 
+/// The parts of a date or time as written, before the order of day and month is decided.
 struct WrittenTime {
   bool has_date = false;
   /// In the order written.
   std::array<int, 3> parts{};
-  /// Absent where the spelling does not show it, as in 01/02/2024.
+  /// Absent where the text does not show the order, as in 01/02/2024.
   std::optional<DateOrder> order;
   bool has_short_year = false;
 
@@ -27,8 +28,8 @@ struct WrittenTime {
 /// "Wed, 31 Jan 2024", "January 31st, 2024".
 std::optional<WrittenTime> read_written_time(std::string_view text);
 
-/// Since 1970, if there is such a day. `order` counts only if the spelling has none, and `century_from` only
-/// for a short year.
+/// Returns the days since 1970, if the date exists. `order` is used only if the text shows no order, and
+/// `century_from` only for a two-digit year.
 std::optional<std::int64_t> days_of(const WrittenTime& time, DateOrder order, std::int64_t century_from);
 
 }  // namespace icekeel::input

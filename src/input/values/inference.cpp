@@ -8,7 +8,7 @@
 namespace icekeel::input {
 namespace {
 
-/// The verdict of a whole file needs every column that has one to agree.
+/// The file-wide verdict applies only if every column that has a verdict agrees.
 std::optional<std::size_t> settle(const ReadingVotes& column, const ReadingVotes& file) {
   if (column.verdict()) return column.verdict();
   return file.only[0] > 0 && file.only[1] > 0 ? std::nullopt : file.verdict();
@@ -32,8 +32,8 @@ void take_value_format(TypeInference& column, const ReadingVotes& file_marks, st
   const auto mark = options.decimal_mark ? std::optional<std::size_t>(*options.decimal_mark == ',' ? 1 : 0)
                                          : settle(column.marks, file_marks);
   NumberShape shape = column.shapes[mark.value_or(usual_mark)];
-  // In doubt it is given the type that makes the reader ask.
-  if (!mark && column.marks.doubtful > 0) shape.has_fractions = true;
+  // An ambiguous column gets a fractional type, so that the reader asks the user for the decimal mark.
+  if (!mark && column.marks.ambiguous > 0) shape.has_fractions = true;
   column.shapes = {shape, shape};
   if (!is_consistent(std::exchange(column.marks, {}))) ++column.texts;
   if (!is_consistent(std::exchange(column.orders, {}))) ++column.texts;
@@ -41,7 +41,7 @@ void take_value_format(TypeInference& column, const ReadingVotes& file_marks, st
 
 Type number_type(const NumberShape& shape) {
   constexpr int max_digits = 38;
-  if (shape.has_telling_zeros()) return {.kind = TypeKind::string};
+  if (shape.has_significant_zeros()) return {.kind = TypeKind::string};
   if (!shape.has_fractions && !shape.passes_64_bits) return {.kind = TypeKind::int64};
   if (shape.has_fractions && !shape.passes_double) return {.kind = TypeKind::float64};
   if (shape.has_exponents || shape.whole_digits + shape.scale > max_digits) return {.kind = TypeKind::string};
@@ -144,7 +144,7 @@ ValueFormats find_value_formats(const TypeInference& record, const std::vector<F
   ValueFormats value_formats;
   for (const Column& column : all_columns({.fields = fields}))
     value_formats.columns[column.field->id] = {.expects_commas = expects_commas,
-                                               .doubtful_nulls = file.null_words};
+                                               .ambiguous_nulls = file.null_words};
   pair_up(record, whole, [&](const TypeInference& column, const Field& field) {
     if (!is_typed(field)) return;
     ValueFormat& value_format = value_formats.columns[field.id];
@@ -154,9 +154,9 @@ ValueFormats find_value_formats(const TypeInference& record, const std::vector<F
       return static_cast<DateOrder>(way);
     });
     if (!column.currencies.empty()) value_format.currency = *column.currencies.begin();
-    value_formats.has_doubts = value_formats.has_doubts ||
-                               (column.marks.doubtful > 0 && !column.marks.verdict()) ||
-                               (column.orders.doubtful > 0 && !column.orders.verdict());
+    value_formats.is_ambiguous = value_formats.is_ambiguous ||
+                               (column.marks.ambiguous > 0 && !column.marks.verdict()) ||
+                               (column.orders.ambiguous > 0 && !column.orders.verdict());
   });
   return value_formats;
 }

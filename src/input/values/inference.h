@@ -1,6 +1,6 @@
 #pragma once
 
-// What follows from observed values: the types of their columns, and how a file spells them.
+// Infers column types and value formats from the observed values.
 
 #include <map>
 
@@ -8,7 +8,8 @@
 
 namespace icekeel::input {
 
-/// One file's record with its own decimal mark and order of dates taken, so that it can be added to others'.
+/// Returns one file's record with its decimal mark and date order resolved, so that it can be merged with
+/// other files' records.
 TypeInference with_value_format_settled(TypeInference record, bool expects_commas,
                                         const InputOptions& options);
 
@@ -16,20 +17,22 @@ TypeInference with_value_format_settled(TypeInference record, bool expects_comma
 /// ids, and the type of one with only nulls is unknown.
 std::vector<Field> infer_columns(const TypeInference& record, const InputOptions& options);
 
-/// Throws if a new column is a double, for the sake of a Parquet file, and would round the record's numbers.
+/// Throws if a Parquet file has made a new column a double, and that would round the record's numbers.
 void check_digits_are_kept(const TypeInference& record, const std::vector<Field>& columns);
 
-/// Throws if a new column of a CSV file would be text for the sake of its first or last row alone.
+/// Throws if a new column of a CSV file would be text only because of its first or last row, which may hold
+/// totals.
 void check_has_no_totals(const TypeInference& record);
 
+/// The inferred format of each column of one file.
 struct ValueFormats {
   /// By field id.
   std::map<int, ValueFormat> columns;
-  /// Some value could be read in two ways, and nothing seen says which.
-  bool has_doubts = false;
+  /// Some value could be read in two ways, and nothing seen so far decides which.
+  bool is_ambiguous = false;
 };
 
-/// A column's own values decide; failing that, those of the other columns.
+/// A column's own values decide its format. If they are ambiguous, the values of the other columns decide.
 ValueFormats find_value_formats(const TypeInference& record, const std::vector<Field>& fields,
                                 bool expects_commas);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Values as programs spell them, which most files have. Each function gives nothing for any other spelling,
-// and is quick enough to try first.
+// Fast parsers for values in the canonical forms that programs write, which most files use. Each function
+// returns nothing for any other form, and is cheap enough to try first.
 
 #include <charconv>
 #include <chrono>
@@ -19,7 +19,7 @@ template <typename Number>
 [[gnu::always_inline]] inline std::optional<Number> whole_text_as(std::string_view text) {
   Number number = 0;
   if constexpr (std::is_integral_v<Number>) {
-    // So few digits cannot overflow, which spares the check that the library makes for each.
+    // So few digits cannot overflow, which avoids the library's check on each digit.
     if (!text.empty() && text.size() <= std::numeric_limits<Number>::digits10 && text.front() != '-') {
       for (const char c : text) {
         if (c < '0' || c > '9') return std::nullopt;
@@ -37,7 +37,7 @@ template <typename Number>
   return text == "true" ? std::optional(true) : text == "false" ? std::optional(false) : std::nullopt;
 }
 
-/// Up to nine digits from `at`, or -1 if any is no digit.
+/// Parses up to nine digits from `at`. Returns -1 if any character is not a digit.
 [[gnu::always_inline]] inline int digits_at(std::string_view text, std::size_t at, std::size_t count) {
   int number = 0;
   for (const char c : text.substr(at, count)) {

@@ -11,14 +11,14 @@
 namespace icekeel::input {
 namespace {
 
-/// After so many, a column is text, and there is no more to learn of it.
+/// After this many text values, a column is text, and inference stops for it.
 constexpr std::int64_t enough_texts = 100;
 
 template <typename Reading>
 void weigh(ReadingVotes& evidence, const std::optional<Reading>& first,
            const std::optional<Reading>& second) {
   if (first && second) {
-    evidence.doubtful += *first != *second ? 1 : 0;
+    evidence.ambiguous += *first != *second ? 1 : 0;
   } else {
     ++evidence.only[first ? 0 : 1];
   }
@@ -35,7 +35,7 @@ std::string significant_digits(std::string_view number) {
 bool fits_double(const WrittenNumber& number) {
   constexpr int always_kept = 15;
   if (!number.has_exponent && number.whole_digits + number.scale <= always_kept) return true;
-  // Such a whole number is an id or a count, whose neighbours a double would not keep.
+  // Such an integer is an id or a count, and a double could not represent its neighbours.
   if (!number.has_exponent && !number.has_mark) return false;
   const auto nearest = whole_text_as<double>(number.plain);
   if (!nearest) return false;
@@ -156,7 +156,7 @@ std::size_t member_named(TypeInference& object, std::string_view name) {
 
 void ReadingVotes::add(const ReadingVotes& other) {
   only = {only[0] + other.only[0], only[1] + other.only[1]};
-  doubtful += other.doubtful;
+  ambiguous += other.ambiguous;
 }
 
 std::optional<std::size_t> ReadingVotes::verdict() const {

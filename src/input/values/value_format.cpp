@@ -74,10 +74,10 @@ std::optional<Value> read_far_year(const Type& type, std::string_view text) {
 
 std::string advice_for(const Type& type) {
   if (is_numeric(type))
-    return "Mend the value. --decimal-mark says how numbers are written, and --null how null is.";
+    return "Fix the value. --decimal-mark says how numbers are written, and --null how null is.";
   if (type.kind == TypeKind::date || type.is_timestamp())
-    return "Mend the value. --date-order and --epoch say how dates are written, and --null how null is.";
-  return "Mend the value, or pass --null if it stands for null.";
+    return "Fix the value. --date-order and --epoch say how dates are written, and --null how null is.";
+  return "Fix the value, or pass --null if it stands for null.";
 }
 
 }  // namespace
@@ -107,7 +107,7 @@ ValueReader::ValueReader(Type type, ValueFormat value_format, const InputOptions
 
 void ValueReader::check_short_text(const Cell& cell) const {
   if (cell.kind != CellKind::field || cell.is_quoted ||
-      (null_word_bit(cell.text) & value_format_.doubtful_nulls) == 0)
+      (null_word_bit(cell.text) & value_format_.ambiguous_nulls) == 0)
     return;
   refuse_text(cell.text, "may be null or text",
               fmt::format("If it is null, pass --null {}. If only empty fields are, pass --null ''.",
@@ -124,7 +124,8 @@ std::optional<Value> ValueReader::read_boolean(std::string_view text) const {
   return std::nullopt;
 }
 
-/// The spellings of programs, which most files have. `has_point` if a point can only be the decimal mark.
+/// The fast path for canonical forms, which most files use. `has_point` is true if a point can only be the
+/// decimal mark.
 std::optional<Value> ValueReader::read_quickly(std::string_view text, bool has_point) const {
   if (is_whole(type_))
     return whole_text_as<std::int64_t>(text).and_then(

@@ -10,31 +10,31 @@
 
 namespace icekeel::input {
 
-/// How one column of one file spells its values, as far as that is known.
+/// How one column of one file formats its values, as far as that is known.
 struct ValueFormat {
   std::optional<char> decimal_mark;
-  /// Its file is separated by semicolons, as where the decimal mark is a comma.
+  /// The file is separated by semicolons, which suggests that the decimal mark is a comma.
   bool expects_commas = false;
   std::optional<DateOrder> date_order;
-  /// The one sign that its numbers may have.
+  /// The one currency symbol that the column's numbers may have.
   std::string currency;
-  /// Of a text column, as `null_word_bit`s: the words that may stand for null in it.
-  std::uint32_t doubtful_nulls = 0;
+  /// For a text column, the words that could mean either null or text, as `null_word_bit`s.
+  std::uint32_t ambiguous_nulls = 0;
 };
 
-/// "NULL", "N/A" and their like, which mean null in any column but one of text.
+/// Whether `text` is a null marker such as "NULL" or "N/A", which means null in any column that is not text.
 bool is_null_word(std::string_view text);
-/// A bit of its own for each of those words, and zero for any other text or none.
+/// Returns a distinct bit for each null marker, and zero for empty or any other text.
 std::uint32_t null_word_bit(std::string_view text);
-/// As pandas writes a missing value of any type.
+/// Whether `text` is NaN as pandas writes it for a missing value of any type.
 bool is_nan_word(std::string_view text);
 
-/// Reads the cells of one column of a primitive type. `options` must outlive it.
+/// A parser of the cells of one primitive column. `options` must outlive it.
 class ValueReader {
  public:
   ValueReader(Type type, ValueFormat value_format, const InputOptions& options);
 
-  /// Throws if the cell is not exactly a value of the type, or could be two. Only a float or a double is
+  /// Throws if the cell is not exactly a value of the type, or is ambiguous. Only a float or a double is
   /// rounded.
   Value read(const Cell& cell) const;
   /// Whether a point in the cell can only be the decimal mark.
@@ -42,9 +42,9 @@ class ValueReader {
     return cell.kind == CellKind::number ||
            value_format_.decimal_mark.value_or(value_format_.expects_commas ? ',' : '.') == '.';
   }
-  /// For a text column. Throws if the cell may as well be null.
+  /// For a text column. Throws if the cell could be either null or text.
   void check_is_text(const Cell& cell) const {
-    if (value_format_.doubtful_nulls != 0 && cell.text.size() <= max_null_word) check_short_text(cell);
+    if (value_format_.ambiguous_nulls != 0 && cell.text.size() <= max_null_word) check_short_text(cell);
   }
 
  private:

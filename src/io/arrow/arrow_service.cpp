@@ -24,10 +24,10 @@ namespace {
 using arrow::fs::FileInfo;
 using arrow::fs::FileSystem;
 
-/// A file up to this size is sent when it is closed, so an abandoned one costs no request.
-constexpr std::int64_t held_back_bytes = 8 * mib;
+/// A file up to this size is buffered until it is closed, so an abandoned file costs no request.
+constexpr std::int64_t buffered_upload_bytes = 8 * mib;
 
-/// Arrow passes on no status code, only the words of each cloud's own library.
+/// Arrow does not expose the status code, only the message of each cloud's SDK.
 bool says_denied(std::string_view message) {
   return std::ranges::any_of(
       std::array{"UNAUTHENTICATED", "PERMISSION_DENIED", "OAuth2 access token", "AuthenticationFailed",
@@ -40,11 +40,11 @@ void check(const arrow::Status& status) {
   if (status.ok()) return;
   const std::string& message = status.message();
   const int code = arrow::internal::ErrnoFromStatus(status);
-  // First, since a token server that is not found must not pass for a file that is not.
+  // Check this first, because a missing token server must not be reported as a missing file.
   if (code == EACCES || says_denied(message)) throw Error(ErrorKind::denied, message);
   if (code == ENOENT) throw Error(ErrorKind::not_found, "no such file");
   if (message.contains("BlobArchived")) {
-    throw Error(ErrorKind::archived, "it is archived, and cannot be read until it is rehydrated",
+    throw Error(ErrorKind::archived, "the file is archived, and cannot be read until it is rehydrated",
                 "Move it to an online tier, and keep lifecycle rules from archiving live files.");
   }
   throw Error(ErrorKind::io, message);
@@ -59,7 +59,7 @@ Held take(arrow::Result<Held> result) {
 ObjectInfo object_of(const FileInfo& info) {
   ObjectInfo object{.name = info.base_name(), .is_folder = info.IsDirectory()};
   if (object.is_folder) return object;
-  // Taken for the start of 1970, it would look old enough to be an orphan.
+  // If a missing time were read as 1970, the file would look old enough to be an orphan.
   if (info.mtime() == arrow::fs::kNoTime || info.size() < 0)
     throw Error(ErrorKind::io, fmt::format("the store gives no size or time for {}", object.name));
   object.size_bytes = info.size();
@@ -81,26 +81,26 @@ void write_whole(FileSystem& files, const std::string& path, std::string_view by
   check(stream->Close());
 }
 
-/// The file systems of one cloud, and the meaning of their failures.
+/// The file systems of one cloud, and the translation of their failures into errors.
 class CloudClient {
  public:
   CloudClient(CloudDriver driver, const StoreSettings& settings)
-      : driver_(std::move(driver)), lend_(settings.delegation.credentials), events_(settings.events) {}
+      : driver_(std::move(driver)), vend_(settings.delegation.credentials), events_(settings.events) {}
 
   const CloudDriver& driver() const { return driver_; }
 
-  /// Calls `body` with a file system and a path; again if lent credentials were refused and have been
-  /// renewed.
+  /// Calls `body` with a file system and a path. Calls it again if vended credentials were rejected and have
+  /// been refreshed.
   void run(std::string_view verb, std::string_view location,
            const std::function<void(FileSystem&, const std::string&)>& body) const {
-    const CloudPlace place = driver_.locate(location);
+    const CloudLocation place = driver_.locate(location);
     events_.trace(fmt::format("{}: {} {}", driver_.name, verb, location));
-    const Properties vended = lend_ ? lend_(location, nullptr) : Properties();
+    const Properties vended = vend_ ? vend_(location, nullptr) : Properties();
     try {
       return explained(verb, [&] { body(*connect(place.account, vended), place.path); });
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::denied || vended.empty()) throw;
-      const Properties renewed = lend_(location, &vended);
+      const Properties renewed = vend_(location, &vended);
       if (renewed == vended) throw;
       explained(verb, [&] { body(*connect(place.account, renewed), place.path); });
     }
@@ -154,7 +154,7 @@ class CloudClient {
   }
 
   CloudDriver driver_;
-  decltype(Delegation::credentials) lend_;
+  decltype(Delegation::credentials) vend_;
   Events events_;
   mutable Mutex mutex_;
   mutable std::map<std::pair<std::string, Properties>, std::shared_ptr<FileSystem>> connected_
@@ -168,7 +168,7 @@ class CloudOutput final : public OutputFile {
       : client_(std::move(client)), location_(std::move(location)), key_(std::move(key)) {}
   CloudOutput(const CloudOutput&) = delete;
   CloudOutput& operator=(const CloudOutput&) = delete;
-  /// Arrow finishes a stream that is dropped, and a part of a file must not stay.
+  /// Arrow completes a stream when it is destroyed, so the partial file must be deleted.
   ~CloudOutput() override {
     if (!stream_) return;
     stream_.reset();
@@ -177,7 +177,7 @@ class CloudOutput final : public OutputFile {
 
   void append(std::string_view bytes) override {
     held_ += bytes;
-    if (std::ssize(held_) < held_back_bytes) return;
+    if (std::ssize(held_) < buffered_upload_bytes) return;
     if (!stream_) {
       client_->run("write", location_, [&](FileSystem& files, const std::string& path) {
         stream_ = start_object(files, path, key_);
@@ -222,7 +222,7 @@ class ArrowService final : public ObjectService {
       const std::int64_t wanted = std::clamp<std::int64_t>(range.object_bytes - range.offset, 0, length);
       range.bytes.resize(wanted);
       if (wanted > 0 && take(file->ReadAt(range.offset, wanted, range.bytes.data())) != wanted)
-        throw Error(ErrorKind::io, "the store sent less of it than was asked for");
+        throw Error(ErrorKind::io, "the store sent fewer bytes than were requested");
     });
     return range;
   }
@@ -242,7 +242,8 @@ class ArrowService final : public ObjectService {
       arrow::fs::FileSelector selector;
       selector.base_dir = path;
       selector.allow_not_found = true;
-      // On GCS, Arrow shows a folder only if an object marks it, so folders are told from what is below.
+      // On GCS, Arrow shows a folder only if it has a marker object, so folders are inferred from a recursive
+      // listing.
       selector.recursive = files.type_name() == "gcs";
       found = take(files.GetFileInfo(selector));
       for (FileInfo& info : found) {
@@ -285,7 +286,8 @@ class ArrowService final : public ObjectService {
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::not_found) throw;
     }
-    // An object names one version of its key, and a new object must name none.
+    // An existing object reports a version of its KMS key, but a new object must name the key without a
+    // version.
     return {.id = name.substr(0, name.find("/cryptoKeyVersions/"))};
   }
 
@@ -300,7 +302,7 @@ class ArrowService final : public ObjectService {
     try {
       client_->run("write", draft, write);
       if (!copy(draft, location))
-        throw Error(ErrorKind::io, "its draft was deleted before it could be copied");
+        throw Error(ErrorKind::io, "the temporary object was deleted before it could be copied");
     } catch (const Error&) {
       client_->discard(draft);
       throw;
@@ -317,10 +319,10 @@ class ArrowService final : public ObjectService {
   }
 
   bool copy(std::string_view from, std::string_view to) const override {
-    const CloudPlace source = client_->driver().locate(from);
+    const CloudLocation source = client_->driver().locate(from);
     if (source.account != client_->driver().locate(to).account) {
-      throw Error(ErrorKind::unsupported, fmt::format("it cannot be copied to another account, {}", to),
-                  "Choose a place in the table's own storage account.");
+      throw Error(ErrorKind::unsupported, fmt::format("the file cannot be copied to another account, {}", to),
+                  "Choose a location in the table's own storage account.");
     }
     if (const KmsKey key = kms_key_of(from); !key.empty()) {
       copy_under_key(from, to, key);
@@ -332,19 +334,19 @@ class ArrowService final : public ObjectService {
       });
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::denied && !head(from)) return false;
-      // What is missing is then the target's bucket.
+      // In that case the missing thing is the destination bucket.
       if (error.kind() == ErrorKind::not_found)
         throw Error(ErrorKind::io, fmt::format("{} cannot be made", to));
       throw;
     }
     if (!client_->driver().truncates_first) return true;
-    // Azure copies in the background, and Arrow does not say if that ends badly. The source may be deleted
-    // next.
+    // Azure copies in the background, and Arrow does not report a failed copy. The source may be deleted
+    // next, so verify the copy.
     const auto original = head(from);
     const auto made = head(to);
     if (made && (!original || original->size_bytes == made->size_bytes)) return true;
     client_->discard(to);
-    throw Error(ErrorKind::io, fmt::format("its copy, {}, is not whole", to));
+    throw Error(ErrorKind::io, fmt::format("the copy, {}, is incomplete", to));
   }
 
   std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const override {
@@ -366,13 +368,13 @@ class ArrowService final : public ObjectService {
   std::optional<bool> keeps_versions(std::string_view /*location*/) const override { return std::nullopt; }
 
  private:
-  /// Arrow's own copy takes the bucket's default key, so the bytes pass through here.
+  /// Arrow's own copy uses the bucket's default KMS key, so the bytes are copied through this process.
   void copy_under_key(std::string_view from, std::string_view to, const KmsKey& key) const {
     CloudOutput copy(client_, std::string(to), key);
-    for (std::int64_t offset = 0;; offset += held_back_bytes) {
-      const FetchedRange part = get(from, offset, held_back_bytes);
+    for (std::int64_t offset = 0;; offset += buffered_upload_bytes) {
+      const FetchedRange part = get(from, offset, buffered_upload_bytes);
       copy.append(part.bytes);
-      if (offset + held_back_bytes >= part.object_bytes) return copy.close();
+      if (offset + buffered_upload_bytes >= part.object_bytes) return copy.close();
     }
   }
 

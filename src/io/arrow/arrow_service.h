@@ -19,25 +19,27 @@ class FileSystem;
 
 namespace icekeel::io {
 
-struct CloudPlace {
-  /// Locations with the same one share a file system.
+/// A location in cloud storage, split into its account and its path.
+struct CloudLocation {
+  /// Locations with the same account share a file system.
   std::string account;
   /// "bucket/key", as Arrow takes it.
   std::string path;
 };
 
-/// What sets one cloud apart.
+/// The behaviour that is specific to one cloud provider.
 struct CloudDriver {
   std::string name;
   /// What to try when access is denied.
   std::string advice;
-  std::function<CloudPlace(std::string_view location)> locate;
-  /// `vended` is what a catalog lends, which beats the user's own credentials; or empty.
+  std::function<CloudLocation(std::string_view location)> locate;
+  /// `vended` holds the catalog's vended credentials, which override the user's own. It is empty if there are
+  /// none.
   std::function<std::shared_ptr<arrow::fs::FileSystem>(const std::string& account, const Properties& vended)>
       connect;
   /// Whether an object is emptied as soon as a new version is begun.
   bool truncates_first = false;
-  /// Whether a delete locks its folder, so that a second one there would only wait and ask again.
+  /// Whether a delete locks its folder, so that a concurrent delete there would only wait and retry.
   bool locks_folders = false;
   /// Whether Arrow reads and sets the KMS key of an object.
   bool has_kms_keys = false;
@@ -45,7 +47,7 @@ struct CloudDriver {
 
 std::shared_ptr<const ObjectService> make_arrow_service(CloudDriver driver, const StoreSettings& settings);
 
-/// For a setting that Arrow refuses.
+/// Throws if `status` shows that Arrow rejected a setting.
 void check_cloud_setting(const arrow::Status& status);
 
 }  // namespace icekeel::io

@@ -18,23 +18,23 @@ std::string setting(const Properties& properties, std::string_view key) {
 }
 
 /// The account is "NAME.dfs.core.windows.net", or empty for "abfs://CONTAINER/KEY".
-CloudPlace locate_blob(std::string_view location) {
+CloudLocation locate_blob(std::string_view location) {
   const std::string name = comparable(location);
   const std::string rest = name.substr(std::min(name.size(), std::string_view("abfs://").size()));
   const auto slash = std::min(rest.find('/'), rest.size());
   const auto at = std::min(rest.find('@'), slash);
   if (!name.starts_with("abfs://") || at == 0) {
-    throw Error(ErrorKind::invalid, "it does not name a container",
+    throw Error(ErrorKind::invalid, "the location does not name a container",
                 "An Azure location is abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/KEY.");
   }
-  // Azure would take each of these for another key.
+  // Azure would normalise each of these to a different key.
   if (const std::string path = rest + "/";
       path.contains("/./") || path.contains("/../") || path.contains('\\'))
     throw Error(ErrorKind::unsupported, "its key has a backslash, or a part of only dots");
   return {at == slash ? "" : rest.substr(at + 1, slash - at - 1), rest.substr(0, at) + rest.substr(slash)};
 }
 
-/// Says what a connection string does in the other properties, unless those are set.
+/// Expands a connection string into the equivalent properties, unless those are already set.
 Properties with_connection_string(Properties properties) {
   Properties parts;
   for (const std::string& part : split(setting(properties, "adls.connection-string"), ';')) {
@@ -88,7 +88,7 @@ void set_address(AzureOptions& options, const std::string& host, const Propertie
                 fmt::format("'{}' is not the name of a storage account", options.account_name));
 }
 
-/// A catalog lends one as "adls.sas-token.ACCOUNT.dfs.core.windows.net".
+/// A catalog vends a SAS token as "adls.sas-token.ACCOUNT.dfs.core.windows.net".
 std::string sas_token(const Properties& properties, const std::string& account) {
   const std::string own_key = fmt::format("adls.sas-token.{}.", account);
   const auto found = std::ranges::find_if(
@@ -118,7 +118,7 @@ arrow::Status set_credentials(AzureOptions& options, const Properties& own, cons
   if (lowercase(setting(own, "adls.anon")) == "true") return options.ConfigureAnonymousCredential();
   if (own.contains("adls.token") || vended.contains("adls.token")) {
     throw Error(ErrorKind::usage, "icekeel cannot use adls.token",
-                "Take it away and run `az login`, or set adls.sas-token.");
+                "Remove adls.token and run `az login`, or set adls.sas-token.");
   }
   return options.ConfigureDefaultCredential();
 }

@@ -7,7 +7,7 @@
 
 namespace icekeel::io {
 
-// Through Arrow's file systems, which have no conditional write: `put_if_absent` throws `unsupported`.
+// These use Arrow's file systems, which have no conditional write, so `put_if_absent` throws `unsupported`.
 
 std::shared_ptr<const ObjectService> make_gcs_service(const StoreSettings& settings);
 /// Blob Storage, with or without a hierarchical namespace.

@@ -10,13 +10,13 @@
 namespace icekeel::io {
 namespace {
 
-/// Arrow's own limit is a quarter of an hour, which a wrong address would take in silence.
+/// Arrow's default is 15 minutes, for which a wrong endpoint would be retried silently.
 constexpr double retry_seconds = 60;
 
-CloudPlace locate_object(std::string_view location) {
+CloudLocation locate_object(std::string_view location) {
   const std::string_view path = location.substr(std::min(location.size(), scheme_of(location).size() + 3));
   if (!location.contains("://") || path.empty() || path.starts_with('/'))
-    throw Error(ErrorKind::invalid, "it does not name a bucket", "A GCS location is gs://BUCKET/KEY.");
+    throw Error(ErrorKind::invalid, "the location does not name a bucket", "A GCS location is gs://BUCKET/KEY.");
   return {.path = std::string(path)};
 }
 

@@ -14,7 +14,7 @@ AwsFault::AwsFault(const HttpReply& reply) : http(reply) {
   };
   name = find_property(reply.headers, "x-amzn-errortype").value_or("");
   if (name.empty()) name = text_of("__type");
-  // It may come as "namespace#Name:address".
+  // The error type may have the form "namespace#Name:address".
   name = name.substr(0, name.find(':'));
   name = name.substr(name.find('#') + 1);
   message = text_of("Message") + text_of("message");
@@ -42,7 +42,7 @@ bool AwsFault::is_denied() const {
 }
 
 /// Glue sends most of its errors as 400, its own timeouts among them, so the status alone says little.
-bool AwsFault::may_pass() const {
+bool AwsFault::may_be_transient() const {
   return is_transient(http) || is_throttled() ||
          is_one_of({"InternalServiceException", "InternalServerException", "OperationTimeoutException",
                     "FederationSourceRetryableException", "ResourceNotReadyException"});
@@ -58,10 +58,10 @@ Error AwsFault::error(const AwsApi& api, std::string_view operation) const {
   if (is_bad_identity())
     return {ErrorKind::denied, text,
             "Renew your AWS credentials, and check the region and this machine's clock."};
-  // The service's own words name any other action that is missing, such as kms:Decrypt.
+  // The service's own message names any other missing action, such as kms:Decrypt.
   if (is_denied())
     return {ErrorKind::denied, text, fmt::format("Allow the IAM action {}:{}.", api.name, operation)};
-  if (may_pass()) return {ErrorKind::io, text, "Check the region and the endpoint, or try again later."};
+  if (may_be_transient()) return {ErrorKind::io, text, "Check the region and the endpoint, or try again later."};
   return {ErrorKind::invalid, text};
 }
 
@@ -88,7 +88,7 @@ HttpReply send_to_aws(const AwsService& service, const AwsApi& api, std::string_
     const AwsFault fault(reply);
     if (changed_nothing && !changed_nothing(fault)) return false;
     if (fault.has_expired()) return !std::exchange(expired, http.signing->credentials).has_value();
-    return fault.may_pass();
+    return fault.may_be_transient();
   };
   return with_retries(service.http, attempt, should_repeat);
 }

@@ -14,19 +14,20 @@
 
 namespace icekeel::io {
 
+/// The names that identify one AWS service in the JSON protocol.
 struct AwsApi {
   /// "Glue", for messages.
   std::string_view title;
-  /// "glue": in its host, its signatures and its IAM actions.
+  /// The name in the host, the signatures and the IAM actions, such as "glue".
   std::string_view name;
-  /// What comes before the operation in a request's target.
+  /// The prefix of the operation in a request's `X-Amz-Target` header.
   std::string_view target;
-  /// In its host and its signatures, where that is not its name.
+  /// The name in the host and the signatures, where it differs from `name`.
   std::string_view host = name;
   std::string_view json_version = "1.1";
 };
 
-/// A reply that is not a success. It must outlive this.
+/// An AWS error response. The `HttpReply` must outlive this object.
 struct AwsFault {
   explicit AwsFault(const HttpReply& reply);
 
@@ -35,9 +36,10 @@ struct AwsFault {
   bool has_expired() const;
   bool is_bad_identity() const;
   bool is_denied() const;
-  bool may_pass() const;
+  bool may_be_transient() const;
   std::string cause(const AwsApi& api, std::string_view operation) const;
-  /// As `denied`, naming the IAM action; as `io` if it may pass; and otherwise as `invalid`.
+  /// Returns a `denied` error that names the IAM action, an `io` error if the failure may be transient, and
+  /// otherwise an `invalid` error.
   Error error(const AwsApi& api, std::string_view operation) const;
 
   const HttpReply& http;
@@ -45,12 +47,12 @@ struct AwsFault {
   std::string message;
 };
 
-/// Sends a request, and again while it fails in a way that may pass. `changed_nothing` is for a request that
-/// must not be carried out twice: it is sent again only after a fault for which that is true.
+/// Sends a request, and retries transient failures. Pass `changed_nothing` for a request that is not
+/// idempotent: the request is then retried only after a fault for which that function returns true.
 HttpReply send_to_aws(const AwsService& service, const AwsApi& api, std::string_view operation,
                       const Json& request, const std::function<bool(const AwsFault&)>& changed_nothing = {});
 
-/// For a request that may be repeated. Gives the reply's object, or throws the fault's error.
+/// Sends an idempotent request. Returns the response's JSON object, or throws the fault's error.
 Json call_aws(const AwsService& service, const AwsApi& api, std::string_view operation, const Json& request);
 
 }  // namespace icekeel::io

@@ -17,7 +17,7 @@
 namespace icekeel::io {
 namespace {
 
-/// It is never shut down, since requests may be made until the process ends.
+/// The SDK is never shut down, since requests may be made until the process ends.
 void start_sdk() {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -28,7 +28,8 @@ void start_sdk() {
   });
 }
 
-/// Of ~/.aws/config and then ~/.aws/credentials, or the files that the environment names in their place.
+/// The profiles of ~/.aws/config and then ~/.aws/credentials, or of the files that the environment names
+/// instead.
 using ProfileFiles = std::array<Aws::Map<Aws::String, Aws::Config::Profile>, 2>;
 
 ProfileFiles::value_type profiles_in(std::string_view variable, std::string_view file,

@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to this folder: all that we take from the AWS SDK, whose headers are slow to compile.
+// Private to this folder: everything that we use from the AWS SDK, whose headers are slow to compile.
 
 #include <functional>
 #include <optional>
@@ -11,6 +11,7 @@
 
 namespace icekeel::io {
 
+/// One profile from the AWS config and credentials files.
 struct AwsProfile {
   /// From both files; the credentials file wins.
   Properties settings;
@@ -21,8 +22,9 @@ struct AwsProfile {
 /// From ~/.aws, or the files that the environment names. Nothing if neither has it.
 std::optional<AwsProfile> find_aws_profile(const std::string& name, const Properties& environment);
 
-/// The rest of the standard chain: a credential process, single sign-on, a container's role, an instance's
-/// role. The function renews what expires, and gives no key id if there is nothing.
+/// Returns a provider for the rest of the standard credential chain: a credential process, single sign-on, a
+/// container role and an instance role. The provider refreshes credentials that expire, and returns an empty
+/// key id if it finds none.
 std::function<AwsCredentials()> sdk_credentials(const std::string& profile, const std::string& region,
                                                 const HttpSettings& http);
 

@@ -44,7 +44,7 @@ AwsCredentialSource lazy(std::function<AwsCredentialSource()> make) {
   return [state = std::make_shared<State>(), make = std::move(make)](const auto& expired) {
     MutexLock lock(state->mutex);
     if (!state->source) state->source = make();
-    // Once made it never changes, so it can be called without the lock.
+    // The source never changes once it is made, so it can be called without the lock.
     const AwsCredentialSource* source = &state->source;
     lock.unlock();
     return (*source)(expired);
@@ -128,7 +128,8 @@ class Finder {
   }
 
   AwsCredentialSource own_credentials() const {
-    // The three parts must come from one place, or a stray token would spoil a good key.
+    // The three parts must come from the same source, or an unrelated session token would invalidate a good
+    // key.
     for (const std::string& prefix : {service_, std::string("client")}) {
       const auto part = [&](std::string_view name) {
         return value_of(properties_, fmt::format("{}.{}", prefix, name));
@@ -156,7 +157,7 @@ class Finder {
   AwsCredentialSource from_profile(const std::string& name, int depth) const {
     const Properties settings = profile_named(name).settings;
     const auto setting = [&](std::string_view key) { return value_of(settings, key); };
-    // A source that has keys gives those, which is how a profile can be its own source.
+    // A source profile that has keys uses them, which is how a profile can be its own source.
     if (settings.contains("aws_access_key_id") && (depth > 0 || !settings.contains("role_arn")))
       return fixed(
           {setting("aws_access_key_id"), setting("aws_secret_access_key"), setting("aws_session_token")});

@@ -10,23 +10,24 @@
 
 namespace icekeel::io {
 
-/// Gives credentials that are good now, from many threads. Pass those that a server has just called expired,
-/// and it renews them if it can. Throws `denied` if there are none.
+/// A thread-safe provider of currently valid credentials. Pass the credentials that a server has just
+/// rejected as expired, and the provider refreshes them if it can. Throws `denied` if there are no
+/// credentials.
 using AwsCredentialSource = std::function<AwsCredentials(const std::optional<AwsCredentials>& expired)>;
 
-/// How to call one AWS service.
+/// The region, endpoint and credentials with which to call one AWS service.
 struct AwsService {
-  /// Empty if nothing names one.
+  /// Empty if no region is configured.
   std::string region;
-  /// Without a slash at the end. Empty for AWS's own.
+  /// Has no trailing slash. Empty for AWS's standard endpoint.
   std::string endpoint;
-  /// Looks for none until it is called.
+  /// Credentials are not looked up until the first call.
   AwsCredentialSource credentials;
   HttpSettings http;
 };
 
-/// `name` is "s3" or "glue", which is also the prefix of its properties. Those beat `client.*`, then the
-/// environment, then the profile.
+/// `name` is "s3" or "glue", which is also the prefix of the service's properties. Those properties take
+/// precedence, followed by `client.*`, the environment and the profile.
 AwsService find_aws_service(std::string_view name, const Properties& properties,
                             const Properties& environment, const Events& events);
 

@@ -59,7 +59,8 @@ RoleSession start_session(const AwsRole& role, const AwsService& sts) {
   keep_secret(session.credentials.secret_access_key);
   keep_secret(session.credentials.session_token);
   const auto end = parse_instant(xml.text_of("Expiration"));
-  // The shortest session lasts 15 minutes. A clock that is far ahead must not renew it for each request.
+  // The shortest session lasts 15 minutes. A clock that is far ahead must not cause a refresh on every
+  // request.
   session.renew_at_ms = std::max(end ? end->epoch_ms() - (5 * minute_ms) : 0, current_time_ms() + minute_ms);
   return session;
 }

@@ -6,13 +6,13 @@
 
 namespace icekeel::io {
 
-/// All but the first may be empty.
+/// An IAM role to assume. Every member except `arn` may be empty.
 struct AwsRole {
   std::string arn;
   std::string session_name;
   std::string external_id;
   std::string duration_seconds;
-  /// With it, the caller needs no credentials.
+  /// If this is set, the caller needs no credentials.
   std::string web_identity_file;
 };
 

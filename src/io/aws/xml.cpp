@@ -7,13 +7,13 @@
 namespace icekeel::io {
 namespace {
 
-/// No reply of S3 or STS is half as deep.
-constexpr int deepest = 12;
+/// No response from S3 or STS is half this deep.
+constexpr int max_xml_depth = 12;
 
 XmlElement convert(const pugi::xml_node& node, int depth) {
   XmlElement element{node.name(), node.text().get()};
   for (const pugi::xml_node& child : node.children()) {
-    if (child.type() == pugi::node_element && depth < deepest)
+    if (child.type() == pugi::node_element && depth < max_xml_depth)
       element.children.push_back(convert(child, depth + 1));
   }
   return element;

@@ -14,11 +14,11 @@ struct XmlElement {
 
   /// The first element of that name, at any depth, or null.
   const XmlElement* find(std::string_view wanted) const;
-  /// Its text, or empty.
+  /// Returns the text of that element, or empty if there is none.
   std::string text_of(std::string_view wanted) const;
 };
 
-/// The root. It has no name if `document` is not XML.
+/// Returns the root element, which has no name if `document` is not XML.
 XmlElement parse_xml(std::string_view document);
 
 std::string xml_escape(std::string_view text);

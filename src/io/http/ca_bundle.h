@@ -6,8 +6,8 @@ struct x509_store_st;
 
 namespace icekeel::io {
 
-/// The system's bundle of certificate authorities, or empty. The path that libcurl was built with belongs to
-/// another machine.
+/// Returns the path of the system's CA bundle, or empty. The path compiled into libcurl is the build
+/// machine's, so it cannot be used.
 std::string system_ca_file();
 
 /// The certificates of `ca_file`, or the system's if that is empty. They are parsed once and never freed:

@@ -55,7 +55,7 @@ HttpReply with_retries(const HttpSettings& settings, const std::function<HttpRep
     if (!reply.was_sent) ++unsent;
     if (!should_repeat(reply) || attempts >= settings.max_attempts || unsent >= max_attempts_to_connect)
       return reply;
-    // To the caller, a signal only makes this attempt the last.
+    // Cancellation does not throw here. It only makes this attempt the last.
     if (!request_backoff.wait(attempts - 1, retry_after_ms(reply))) return reply;
   }
 }

@@ -21,7 +21,7 @@
 namespace icekeel::io {
 namespace {
 
-/// Each is a socket, and a process often may have only 1,024 files open.
+/// Each request needs a socket, and a process is often limited to 1,024 open files.
 constexpr int max_requests_at_once = 192;
 
 struct Pool {
@@ -29,12 +29,12 @@ struct Pool {
 
   std::counting_semaphore<max_requests_at_once> permits{max_requests_at_once};
   Mutex mutex;
-  /// A handle keeps its connection, so it is reused only for the same server and the same authorities.
+  /// A handle keeps its connection, so it is reused only for the same server and the same CA bundle.
   std::map<std::string, std::vector<CURL*>> idle GUARDED_BY(mutex);
   int idle_count GUARDED_BY(mutex) = 0;
 };
 
-/// Never destroyed: closing connections at exit is the kernel's work.
+/// The pool is never destroyed, since the kernel closes the connections at exit.
 Pool& pool() {
   static Pool& shared = *new Pool;
   return shared;
@@ -89,7 +89,7 @@ std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, void* c
   HttpReply& reply = static_cast<Receiver*>(context)->reply;
   const std::string_view line(data, size);
   if (line.starts_with("HTTP/")) {
-    reply.headers.clear();  // Those of a proxy, or of a 100.
+    reply.headers.clear();  // Those headers came from a proxy, or from a 100 Continue.
   } else if (const auto colon = line.find(':'); colon != std::string_view::npos) {
     reply.headers[lowercase(line.substr(0, colon))] = trim(line.substr(colon + 1));
   }
@@ -159,7 +159,7 @@ HeaderList header_list(const HttpRequest& request) {
       throw Error(ErrorKind::usage, fmt::format("the HTTP header {} holds a line break", printable(name)));
     add(line);
   }
-  // A name with no value takes away what libcurl would add.
+  // A header name with no value suppresses the header that libcurl would add.
   add("Expect:");
   if (!headers.contains("content-type")) add("Content-Type:");
   return list;
@@ -192,7 +192,7 @@ std::string server_of(std::string_view url) {
 
 HttpReply send(const HttpRequest& request, const HttpSettings& settings) {
   const HeaderList headers = header_list(request);
-  // An error's explanation must fit, however little was asked for.
+  // An error response must fit, however few bytes were requested.
   Receiver receiver{.max_bytes = std::max(request.max_reply_bytes, 64 * kib)};
   std::array<char, CURL_ERROR_SIZE> explanation{};
   const Lease curl(server_of(request.url) + " " + settings.ca_file);

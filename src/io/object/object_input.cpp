@@ -15,7 +15,7 @@ constexpr std::int64_t footer_bytes = 256 * kib;
 constexpr std::int64_t block_bytes = 4 * mib;
 /// Reading through a gap of this size takes less time than another request.
 constexpr std::int64_t widest_gap_bytes = 512 * kib;
-/// How much is asked for as soon as ranges are announced. The rest follows the reader.
+/// How much is prefetched as soon as `will_read` is called. The remainder is fetched as the reader advances.
 constexpr std::int64_t eager_bytes = 16 * mib;
 constexpr std::size_t blocks_ahead = 2;
 constexpr std::size_t parts_at_once = 8;
@@ -57,7 +57,7 @@ class ObjectInput final : public InputFile {
  private:
   struct Block {
     std::int64_t end = 0;
-    /// Once all that was announced of it has been read, it is dropped.
+    /// The block is dropped once all of its hinted bytes have been read.
     std::int64_t unread = 0;
     std::shared_future<std::string> bytes;
   };
@@ -70,7 +70,7 @@ class ObjectInput final : public InputFile {
   std::string fetch(std::int64_t offset, std::int64_t length) const {
     FetchedRange range = service_->get(location_, offset, length);
     if (range.object_bytes != size() || std::ssize(range.bytes) != length)
-      throw Error(ErrorKind::io, "it changed while it was being read");
+      throw Error(ErrorKind::io, "the file changed while it was being read");
     return std::move(range.bytes);
   }
 
@@ -80,7 +80,7 @@ class ObjectInput final : public InputFile {
                                                                              : blocks_.end();
   }
 
-  /// Covers the range with blocks, by growing the one before where that has not been asked for yet.
+  /// Covers the range with blocks, extending the previous block if that has not been requested yet.
   void plan(std::int64_t offset, std::int64_t end) const REQUIRES(mutex_) {
     while (offset < end) {
       auto block = block_at(offset);
@@ -100,7 +100,7 @@ class ObjectInput final : public InputFile {
     }
   }
 
-  /// Asks for this block and so many after it. Returns the bytes that had not been asked for.
+  /// Requests this block and the next `ahead` blocks. Returns the number of newly requested bytes.
   std::int64_t start(Blocks::iterator block, std::size_t ahead) const REQUIRES(mutex_) {
     std::int64_t asked = 0;
     for (std::size_t i = 0; i <= ahead && block != blocks_.end(); ++i, ++block) {
@@ -159,7 +159,7 @@ class ObjectInput final : public InputFile {
   std::string location_;
   FetchedRange first_;
   mutable Mutex mutex_;
-  /// Last, so that their requests end before anything that those use is destroyed.
+  /// This is the last member, so that pending requests end before anything that they use is destroyed.
   mutable Blocks blocks_ GUARDED_BY(mutex_);
 };
 

@@ -11,8 +11,8 @@ namespace icekeel::io {
 /// Up to this size, an object is fetched whole, in one request.
 constexpr std::int64_t small_object_bytes = 8 * mib;
 
-/// The first request for an object: all of a small one, or the end of a large one, where its footer is.
-/// Either way it tells the real size.
+/// Makes the first request for an object, which fetches all of a small object, or the end of a large one,
+/// where the footer is. In both cases the response gives the real size.
 FetchedRange fetch_first(const ObjectService& service, std::string_view location,
                          std::int64_t expected_bytes);
 

@@ -11,6 +11,7 @@
 
 namespace icekeel::io {
 
+/// A byte range of an object, with the object's total size.
 struct FetchedRange {
   std::int64_t offset = 0;
   /// Fewer than were asked for only at the end of the object.
@@ -18,20 +19,19 @@ struct FetchedRange {
   std::int64_t object_bytes = 0;
 };
 
-/// The requests that one kind of object store answers. `make_object_store` hides their latency. Each method
-/// may be called from many threads, repeats a request that failed for a passing reason, and throws as `Store`
-/// does.
+/// The requests that one kind of object store supports. `make_object_store` hides their latency. Each method
+/// is thread-safe, retries transient failures, and throws as `Store` does.
 class ObjectService {
  public:
   virtual ~ObjectService() = default;
 
-  /// `length` bytes, at least one, from `offset`; or without an offset, the last so many.
+  /// Fetches `length` bytes, at least one, from `offset`. Without an offset, fetches the last `length` bytes.
   virtual FetchedRange get(std::string_view location, std::optional<std::int64_t> offset,
                            std::int64_t length) const = 0;
-  /// Of an object, never of a folder.
+  /// Finds only objects, never folders.
   virtual std::optional<ObjectInfo> head(std::string_view location) const = 0;
   virtual bool has_folder(std::string_view folder) const = 0;
-  /// In any order. Markers of folders are not files.
+  /// Returns the entries in any order. Folder markers are not listed as files.
   virtual std::vector<ObjectInfo> list(std::string_view folder) const = 0;
   /// As `list`, but it may stop once it has more than `enough`.
   virtual std::vector<ObjectInfo> list_first(std::string_view folder, std::size_t /*enough*/) const {
@@ -40,9 +40,9 @@ class ObjectService {
   /// Every file below `folder`, named by its path from there, if one request can give them all.
   virtual std::optional<std::vector<ObjectInfo>> list_few(std::string_view folder) const = 0;
 
-  /// Nothing appears until it is closed.
+  /// The object does not appear until the file is closed.
   virtual std::unique_ptr<OutputFile> create(std::string_view location) const = 0;
-  /// As those of `Store`.
+  /// These two behave like the `Store` methods of the same names.
   virtual KmsKey kms_key_of(std::string_view /*location*/) const { return {}; }
   virtual std::unique_ptr<OutputFile> create_encrypted(std::string_view location,
                                                        const KmsKey& /*key*/) const {
@@ -51,7 +51,8 @@ class ObjectService {
   virtual void put(std::string_view location, std::string_view bytes) const = 0;
   /// Throws `unsupported` if the service cannot promise that only one caller wins.
   virtual bool put_if_absent(std::string_view location, std::string_view bytes) const = 0;
-  /// Within the service, with its encryption. It may overwrite. False if there is nothing to copy.
+  /// Makes a server-side copy that keeps the encryption, and may overwrite. Returns false if the source does
+  /// not exist.
   virtual bool copy(std::string_view from, std::string_view to) const = 0;
   /// As `Store::remove_all`.
   virtual std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const = 0;

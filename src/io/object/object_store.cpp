@@ -26,7 +26,7 @@ class ObjectStore final : public Store {
   std::string read(std::string_view location, std::int64_t max_bytes) const override {
     FetchedRange first = first_of(location, 0);
     if (first.object_bytes > max_bytes) {
-      fail_invalid("its size, {}, is over the limit of {}", format_bytes(first.object_bytes),
+      fail_invalid("the file's size, {}, is over the limit of {}", format_bytes(first.object_bytes),
                    format_bytes(max_bytes));
     }
     if (std::ssize(first.bytes) == first.object_bytes) return std::move(first.bytes);

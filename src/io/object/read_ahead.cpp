@@ -14,11 +14,11 @@ namespace icekeel::io {
 namespace {
 
 constexpr std::int64_t budget_bytes = 32 * mib;
-/// Queues that run together share these, but none starves.
+/// Concurrent queues share this many threads, and no queue starves.
 constexpr std::size_t max_threads = 96;
 constexpr std::size_t min_threads = 8;
 
-/// The least also bounds the number of replies that wait.
+/// The minimum cost also limits the number of buffered responses.
 std::int64_t cost_of(const SizedFile& file) {
   return file.size_bytes > small_object_bytes ? mib : std::max(file.size_bytes, 16 * kib);
 }
@@ -51,7 +51,7 @@ class ReadAheads::Queue {
     return next_ < files_.size();
   }
 
-  /// Not valid if the request has not been made, and then it never will be.
+  /// The future is invalid if the request has not been made. The request is then never made.
   std::future<FetchedRange> take(std::string_view location) {
     const MutexLock lock(mutex_);
     const auto found = untaken_.find(location);

@@ -10,14 +10,16 @@
 
 namespace icekeel::io {
 
-/// Makes the first requests for objects that are about to be opened, many at once, within a bound on memory.
+/// A prefetcher that makes the first requests for objects that are about to be opened, many at once, within a
+/// memory limit.
 class ReadAheads {
  public:
   explicit ReadAheads(std::shared_ptr<const ObjectService> service) : service_(std::move(service)) {}
 
   /// As `Store::read_ahead`.
   ReadAhead start(std::vector<SizedFile> files);
-  /// Waits for the first request's reply, and throws its failure. Nothing if nobody has made that request.
+  /// Waits for the prefetched response, and rethrows its failure. Returns nothing if the object has not been
+  /// requested.
   std::optional<FetchedRange> take(std::string_view location);
 
  private:

@@ -16,7 +16,7 @@ std::string setting(const Properties& properties, std::string_view key) {
   return std::string(find_property(properties, key).value_or(""));
 }
 
-/// PyIceberg has no names for these, so they are Java's.
+/// PyIceberg has no properties for these settings, so they use Java's names.
 HttpHeaders headers_for_new_objects(const Properties& properties) {
   HttpHeaders headers;
   const std::string type = lowercase(setting(properties, "s3.sse.type"));
@@ -41,7 +41,7 @@ std::string content_md5(std::string_view body) {
   return to_base64({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
-/// A copy and the end of an upload can fail after their 200 has been sent.
+/// CopyObject and CompleteMultipartUpload can fail after their 200 status has been sent.
 S3Reply interpret(HttpReply plain, const S3Request& request) {
   S3Reply reply{std::move(plain)};
   if (reply.is_success() && (request.method == "GET" || reply.body.empty())) return reply;
@@ -58,13 +58,13 @@ bool is_any_of(const std::string& code, std::initializer_list<std::string_view> 
   return std::ranges::contains(codes, code);
 }
 
-/// The reply to a HEAD has no body to say so in.
+/// The response to a HEAD has no body, and so no error code.
 bool says_expired(const S3Request& request, const S3Reply& reply) {
   return is_any_of(reply.code, {"ExpiredToken", "TokenRefreshRequired", "InvalidToken", "InvalidTokenId"}) ||
          (request.method == "HEAD" && reply.status == 400);
 }
 
-bool may_pass(const S3Reply& reply) {
+bool may_be_transient(const S3Reply& reply) {
   return is_transient(reply) ||
          is_any_of(reply.code, {"InternalError", "SlowDown", "RequestTimeout", "OperationAborted",
                                 "ConditionalRequestConflict", "BadDigest", "KMS.ThrottlingException"});
@@ -78,7 +78,7 @@ S3Object parse_s3_location(std::string_view location) {
   S3Object object{std::string(rest.substr(0, slash)),
                   std::string(rest.substr(std::min(slash + 1, rest.size())))};
   if (!location.contains("://") || object.bucket.empty() || url_escape(object.bucket) != object.bucket)
-    throw Error(ErrorKind::invalid, "it does not name a bucket", "An S3 location is s3://BUCKET/KEY.");
+    throw Error(ErrorKind::invalid, "the location does not name a bucket", "An S3 location is s3://BUCKET/KEY.");
   const std::string path = "/" + object.key + "/";
   if (path.contains("/./") || path.contains("/../")) {
     throw Error(ErrorKind::unsupported,
@@ -134,7 +134,7 @@ void S3Client::sign(HttpRequest& request, std::string_view location, const std::
     if (is_anonymous_) return;
     credentials = *(signer.own = aws_.credentials(has_expired ? signer.own : std::nullopt));
   }
-  // Content-MD5 is signed, and vouches for the body.
+  // Content-MD5 is signed, and protects the body.
   if (!request.body.empty()) request.headers["x-amz-content-sha256"] = "UNSIGNED-PAYLOAD";
   request.signing = {region, "s3", std::move(credentials)};
 }
@@ -159,8 +159,8 @@ S3Reply S3Client::send(const S3Request& request) const {
     reply = interpret(io::send(http, aws_.http), request);
     reply.was_repeated = ++attempts > 1;
     signer.has_expired = says_expired(request, reply) && ++renewals <= 2;
-    is_worth_repeating = learn_region(object.bucket, region, reply) || signer.has_expired || may_pass(reply);
-    // The wait needs no more than this.
+    is_worth_repeating = learn_region(object.bucket, region, reply) || signer.has_expired || may_be_transient(reply);
+    // The backoff needs only these fields.
     return HttpReply{.headers = is_worth_repeating ? reply.headers : HttpHeaders(),
                      .was_sent = reply.was_sent};
   };
@@ -185,7 +185,7 @@ Error s3_error(const S3Request& request, const S3Reply& reply) {
   }
   if (reply.code == "InvalidObjectState") {
     return {
-        ErrorKind::archived, "it is archived, and cannot be read until it is restored",
+        ErrorKind::archived, "the file is archived, and cannot be read until it is restored",
         "Restore it with `aws s3api restore-object`, and keep lifecycle rules from archiving live files."};
   }
   if (says_expired(request, reply) && !reply.code.empty())
@@ -204,7 +204,7 @@ Error s3_error(const S3Request& request, const S3Reply& reply) {
                             : "")};
   }
   return {ErrorKind::io, fmt::format("{} failed: {}", request.action, said),
-          may_pass(reply) ? "Check the network and s3.endpoint, then run this again." : ""};
+          may_be_transient(reply) ? "Check the network and s3.endpoint, then run this again." : ""};
 }
 
 }  // namespace icekeel::io

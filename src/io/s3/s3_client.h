@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to this folder: addressing, signing and repeating a request to S3, and reading its errors.
+// Private to this folder: addressing, signing and retrying S3 requests, and interpreting their errors.
 
 #include <map>
 #include <string>
@@ -14,6 +14,7 @@
 
 namespace icekeel::io {
 
+/// The bucket and key of an S3 location.
 struct S3Object {
   std::string bucket;
   /// Byte for byte as in the location. Empty for the bucket itself.
@@ -22,8 +23,9 @@ struct S3Object {
 
 S3Object parse_s3_location(std::string_view location);
 
+/// One request to S3, before it is addressed and signed.
 struct S3Request {
-  /// The permission that it needs, such as "s3:GetObject".
+  /// The IAM action that the request needs, such as "s3:GetObject".
   std::string_view action;
   std::string method = "GET";
   /// The object, or for a request to its bucket, the object or folder that the request is about.
@@ -35,8 +37,9 @@ struct S3Request {
   std::int64_t max_reply_bytes = 64 * mib;
 };
 
+/// A response from S3, with its error code and message parsed.
 struct S3Reply : HttpReply {
-  /// Such as "NoSuchKey". A 200 can have one too.
+  /// The error code, such as "NoSuchKey". A 200 response can have one too.
   std::string code;
   std::string message;
   /// An earlier attempt may have been carried out.
@@ -46,21 +49,23 @@ struct S3Reply : HttpReply {
   bool is_missing() const { return status == 404 && code != "NoSuchBucket"; }
 };
 
+/// An S3 client that signs requests with the user's credentials, vended credentials or a catalog's remote
+/// signer.
 class S3Client {
  public:
   explicit S3Client(const StoreSettings& settings);
 
-  /// Returns once S3 has given an answer that asking again would not change, or the attempts have run out.
+  /// Retries until S3 gives a final answer or the attempts run out.
   S3Reply send(const S3Request& request) const;
-  /// Throws unless it is done.
+  /// Like `send`, but throws unless the reply `is_done`.
   S3Reply call(const S3Request& request) const;
 
-  /// For a request that makes an object: its encryption and its ACL.
+  /// The encryption and ACL headers for a request that creates an object.
   const HttpHeaders& new_object_headers() const { return new_object_headers_; }
   const HttpSettings& http() const { return aws_.http; }
 
  private:
-  /// Whose credentials signed the last attempt.
+  /// The credentials that signed the last attempt.
   struct Signer {
     Properties vended;
     std::optional<AwsCredentials> own;
@@ -81,7 +86,7 @@ class S3Client {
   mutable std::map<std::string, std::string> regions_ GUARDED_BY(mutex_);
 };
 
-/// What a reply that is not done means to the user.
+/// Converts an unsuccessful reply to an error for the user.
 Error s3_error(const S3Request& request, const S3Reply& reply);
 
 }  // namespace icekeel::io

@@ -12,15 +12,16 @@
 
 namespace icekeel::io {
 
-/// From the reply to a GET or a HEAD. It has an algorithm but no id if S3's own key encrypts the object.
+/// Reads the encryption from the response to a GET or a HEAD. The result has an algorithm but no id if an
+/// S3-managed key encrypts the object.
 KmsKey encryption_in(const HttpHeaders& reply);
 
 bool names_kms_key(const HttpHeaders& request);
 
-/// `headers` for a new object, with the encryption of another unless that would be weaker.
+/// Returns `headers` for a new object, with the encryption of `key` unless that would be weaker.
 HttpHeaders with_encryption(HttpHeaders headers, const KmsKey& key);
 
-/// The encryption of the objects that were read lately, which spares a HEAD for each. Safe from many threads.
+/// A cache of the encryption of recently read objects, which saves a HEAD request for each. Thread-safe.
 class SeenKeys {
  public:
   void note(std::string_view location, const KmsKey& key);

@@ -31,7 +31,7 @@ S3Page parse_s3_page(std::string_view document, std::string_view prefix) {
     if (is_folder && object.name.ends_with('/')) object.name.pop_back();
     if (object.name.empty() || object.name.ends_with('/')) continue;
     if (!is_folder) {
-      // An unknown age must not pass for an old one: orphans are judged by it.
+      // An unknown age must not be read as old, because orphan removal goes by age.
       const auto modified = parse_instant(entry.text_of("LastModified"));
       const auto size = parse_integer(entry.text_of("Size"));
       if (!modified || !size) refuse(fmt::format("has no size or time for {}", key));

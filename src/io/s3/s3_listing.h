@@ -9,15 +9,16 @@
 
 namespace icekeel::io {
 
+/// One page of a ListObjectsV2 response.
 struct S3Page {
-  /// Named from the prefix on.
+  /// The names are relative to the prefix.
   std::vector<ObjectInfo> objects;
-  /// Markers of folders too, which are not among the objects.
+  /// This also counts folder markers, which are not in `objects`.
   bool has_any_key = false;
   std::optional<std::string> next_token;
 };
 
-/// A reply to ListObjectsV2. Throws unless it is one, and all that it lists lies under `prefix`.
+/// Parses a ListObjectsV2 response. Throws if the document is anything else, or lists a key outside `prefix`.
 S3Page parse_s3_page(std::string_view document, std::string_view prefix);
 
 }  // namespace icekeel::io

@@ -23,7 +23,7 @@ class Remover {
       try {
         const S3Object object = parse_s3_location(locations_[i]);
         // Without a key, the request would be one to delete the bucket.
-        if (object.key.empty()) fail_invalid("it is a bucket, not a file");
+        if (object.key.empty()) fail_invalid("the location is a bucket, not a file");
         // XML cannot carry every key.
         printable(object.key) == object.key ? by_bucket[object.bucket].push_back(i) : remove_one(i);
       } catch (const Error& error) {
@@ -58,7 +58,8 @@ class Remover {
     }
   }
 
-  /// Returns those that are worth sending again. Only a key that the reply lists as deleted counts as such.
+  /// Returns the keys that are worth retrying. A key counts as deleted only if the response lists it as
+  /// deleted.
   std::vector<std::size_t> remove_batch(const std::vector<std::size_t>& places) {
     std::string body = "<Delete>";
     for (const std::size_t place : places)

@@ -9,8 +9,8 @@
 
 namespace icekeel::io {
 
-/// As `Store::remove_all`, up to 1,000 keys to a request. A key that fails for a passing reason is sent
-/// again.
+/// Implements `Store::remove_all`, with up to 1,000 keys in a request. A key whose failure is transient is
+/// retried.
 std::vector<std::optional<Error>> remove_s3_objects(const S3Client& client,
                                                     std::span<const std::string> locations);
 

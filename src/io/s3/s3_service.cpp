@@ -33,7 +33,7 @@ FetchedRange range_in(S3Reply reply, std::optional<std::int64_t> offset, std::in
   const std::int64_t wanted = std::min(length, range.object_bytes - first);
   if (range.offset < 0 || range.offset > first || wanted < 0 ||
       std::ssize(range.bytes) - wanted < first - range.offset)
-    throw Error(ErrorKind::io, "the store sent another part of it than was asked for");
+    throw Error(ErrorKind::io, "the store sent a different byte range than was requested");
   range.bytes.erase(0, first - std::exchange(range.offset, first));
   range.bytes.resize(wanted);
   return range;
@@ -52,7 +52,7 @@ class S3Service final : public ObjectService {
                             .headers = {{"range", range}},
                             .max_reply_bytes = gib};
     S3Reply reply = client_->send(request);
-    // No range lies inside an empty object.
+    // An empty object has no valid range.
     if (reply.status == 416 && offset.value_or(0) == 0) return {};
     if (!reply.is_done()) throw s3_error(request, reply);
     seen_keys_.note(location, encryption_in(reply.headers));
@@ -64,7 +64,7 @@ class S3Service final : public ObjectService {
     const S3Reply reply = client_->send(request);
     if (reply.is_missing()) return std::nullopt;
     if (reply.status == 403) {
-      // Only a body tells a wrong key from a missing permission.
+      // Only a response body distinguishes a wrong access key from a missing permission.
       const S3Request again{
           .action = request.action, .location = location, .headers = {{"range", "bytes=0-0"}}};
       if (const S3Reply explained = client_->send(again); explained.status == 403)
@@ -74,7 +74,7 @@ class S3Service final : public ObjectService {
     const auto size = find_property(reply.headers, "content-length").and_then(parse_integer);
     const std::time_t modified = curl_getdate(
         std::string(find_property(reply.headers, "last-modified").value_or("")).c_str(), nullptr);
-    if (!size || modified < 0) throw Error(ErrorKind::io, "the store gives no size or time for it");
+    if (!size || modified < 0) throw Error(ErrorKind::io, "the store gives no size or time for the file");
     return ObjectInfo{
         .name = std::string(base_name(location)), .size_bytes = *size, .modified_ms = modified * second_ms};
   }
@@ -126,7 +126,7 @@ class S3Service final : public ObjectService {
   bool put_if_absent(std::string_view location, std::string_view bytes) const override {
     check_obeys_conditions(location);
     if (put_conditionally(location, bytes)) return true;
-    // The winner may be an attempt of our own whose reply was lost.
+    // The existing object may come from our own earlier attempt, whose response was lost.
     return get(location, 0, std::ssize(bytes) + 1).bytes == bytes;
   }
 
@@ -188,7 +188,7 @@ class S3Service final : public ObjectService {
     return reply.is_done();
   }
 
-  /// Some stores take `If-None-Match` and ignore it, which would let two writers win.
+  /// Some stores accept `If-None-Match` and ignore it, which would let two writers win.
   void check_obeys_conditions(std::string_view location) const {
     const std::string bucket = parse_s3_location(location).bucket;
     const MutexLock lock(mutex_);

@@ -32,7 +32,7 @@ class Multipart {
   Multipart(const Multipart&) = delete;
   Multipart& operator=(const Multipart&) = delete;
 
-  /// Parts that are left behind are paid for, though no listing shows them.
+  /// Aborts an unfinished upload, since its parts are billed even though no listing shows them.
   ~Multipart() {
     sending_.clear();
     if (id_.empty()) return;
@@ -81,7 +81,8 @@ class Multipart {
                             .body = body};
     const S3Reply reply = client_.send(request);
     if (!reply.is_done() && reply.code != "NoSuchUpload") throw s3_error(request, reply);
-    // An attempt whose reply was lost may have finished it, and a 200 with no result may not have.
+    // An attempt whose response was lost may have completed the upload, and a 200 with no result may not
+    // have.
     if (parse_xml(reply.body).name != "CompleteMultipartUploadResult" && stored_bytes() != size_bytes)
       throw Error(ErrorKind::io, "S3 did not finish its upload", "Run this again.");
     id_.clear();

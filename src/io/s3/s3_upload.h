@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to this folder: objects that are made in parts.
+// Private to this folder: uploads, including multipart uploads and copies.
 
 #include <memory>
 #include <string>
@@ -14,8 +14,8 @@ namespace icekeel::io {
 void put_s3_object(const S3Client& client, std::string_view location, std::string_view bytes,
                    const HttpHeaders& headers);
 
-/// One PUT if it stays small; otherwise parts, sent while the next is filled. Destroyed unclosed, it leaves
-/// nothing.
+/// Uses one PUT if the file stays small. Otherwise uses a multipart upload, sending each part while the next
+/// is filled. A file that is destroyed without being closed leaves nothing behind.
 std::unique_ptr<OutputFile> start_s3_upload(std::shared_ptr<const S3Client> client, std::string location,
                                             HttpHeaders headers);
 

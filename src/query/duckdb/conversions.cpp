@@ -62,7 +62,7 @@ rows::ArrayPtr variants_from_json(const arrow::Array& array) {
                            rows::validity_of(array));
 }
 
-/// As ISO 8601 spells a duration.
+/// Formats an interval as an ISO 8601 duration.
 std::string interval_text(arrow::MonthDayNanoIntervalType::MonthDayNanos interval) {
   const double seconds = static_cast<double>(interval.nanoseconds) / nanos_per_second;
   return fmt::format("P{}{}T{}S", interval.months != 0 ? fmt::format("{}M", interval.months) : "",

@@ -14,7 +14,7 @@ namespace icekeel::query {
 /// the zone, which is UTC, and keep their digits.
 std::shared_ptr<arrow::Field> field_for_duckdb(const std::string& name, const Type& type);
 rows::ArrayPtr array_for_duckdb(const Type& type, const rows::ArrayPtr& array);
-/// What CAST calls that type.
+/// Returns the DuckDB name of that type, for use in CAST.
 std::string duckdb_type_name(const Type& type);
 
 /// The type that best holds a column of a result. Nested fields take ids from `next_id`.

@@ -25,7 +25,7 @@ using duckdb::api;
 using duckdb::own;
 using duckdb::Owned;
 
-/// The macros are functions of Spark's that people type without thinking.
+/// The macros provide Spark functions that people type out of habit.
 constexpr const char* preamble = R"(
   SET GLOBAL TimeZone = 'UTC';
   SET GLOBAL Calendar = 'gregorian';
@@ -47,8 +47,8 @@ struct HeldResult : duckdb::Result {
   const duckdb::Api& functions = api();
 };
 
-/// DuckDB makes it on need and removes it, but lets anyone read it, so it lies in a folder that is this
-/// user's alone. Empty if there can be none.
+/// DuckDB creates and removes its spill folder, but makes it world-readable, so it goes inside a folder that
+/// is private to this user. Returns empty if there can be no such folder.
 std::string spill_folder() {
   std::error_code missing;
   const std::filesystem::path temporary = std::filesystem::temp_directory_path(missing);
@@ -121,7 +121,7 @@ std::vector<Field> columns_of(const arrow::Schema& schema, const std::vector<Typ
   return columns;
 }
 
-/// In Arrow, DuckDB gives them as text.
+/// DuckDB exports UUIDs to Arrow as text.
 void restore_uuids(duckdb::Result& result, std::vector<Field>& columns) {
   for (duckdb::Index i = 0; i < columns.size(); ++i) {
     const auto type = own(api().column_logical_type(&result, i), api().destroy_logical_type);
@@ -200,13 +200,13 @@ QueryResult Database::query(const std::string& sql, const std::vector<Type>& typ
     if (status != 0) state.fail(api().prepare_error(handle), ErrorKind::usage);
     return owned;
   };
-  // It is first prepared as it is, so that DuckDB's own complaints come before ours and quote the user's
+  // The SQL is first prepared unchanged, so that DuckDB's own errors come before ours and quote the user's
   // text.
-  const std::string spelled = in_duckdb_dialect(sql);
-  std::shared_ptr statement = prepare(spelled);
+  const std::string rewritten = in_duckdb_dialect(sql);
+  std::shared_ptr statement = prepare(rewritten);
   const std::string exact =
-      with_times_in_utc(spelled, std::bind_front(parameter_uses, state.connection.get()));
-  if (exact != spelled) statement = prepare(exact);
+      with_times_in_utc(rewritten, std::bind_front(parameter_uses, state.connection.get()));
+  if (exact != rewritten) statement = prepare(exact);
   duckdb::Statement* const prepared = statement.get();
   const int kind = api().prepared_statement_type(prepared);
   if (kind != duckdb::select_statement && kind != duckdb::explain_statement) {

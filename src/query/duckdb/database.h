@@ -12,6 +12,7 @@
 
 namespace icekeel::query {
 
+/// The resource limits of an embedded DuckDB.
 struct DatabaseSettings {
   int threads = 1;
   std::optional<std::int64_t> memory_bytes;
@@ -21,7 +22,7 @@ struct DatabaseSettings {
   std::stop_token stop;
 };
 
-/// The rows of a query, as they come. Its engine must outlive it.
+/// The streamed result of a query. The `Database` must outlive it.
 struct QueryResult {
   std::vector<Field> columns;
   BatchCursor next;
@@ -34,11 +35,13 @@ class Database {
   explicit Database(const DatabaseSettings& settings);
   ~Database();
 
-  /// Returns what to write after FROM. A number that is used again names the new source.
+  /// Registers a source, and returns the SQL to write after FROM. Reusing a number replaces the earlier
+  /// source.
   std::string set_source(std::int64_t number, RowSource source);
 
-  /// Runs one SELECT or EXPLAIN. `types`, if given, are those that the query casts its columns to, with
-  /// `duckdb_type_name`. A mistake in the SQL is a usage error, and a source's own error comes through whole.
+  /// Runs one SELECT or EXPLAIN. `types`, if given, are the types to which the query casts its columns with
+  /// `duckdb_type_name`. A mistake in the SQL is a usage error, and a source's own error is rethrown
+  /// unchanged.
   QueryResult query(const std::string& sql, const std::vector<Type>& types = {});
 
  private:
@@ -46,7 +49,7 @@ class Database {
   std::unique_ptr<State> state_;
 };
 
-/// In double quotes.
+/// Returns `name` as a double-quoted SQL identifier.
 std::string quote_name(std::string_view name);
 
 }  // namespace icekeel::query

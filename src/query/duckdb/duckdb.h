@@ -16,7 +16,7 @@ using Index = std::uint64_t;
 /// Zero is success.
 using State = int;
 
-// Opaque.
+// Opaque handle types.
 struct ArrowOptions;
 struct BindInfo;
 struct Chunk;
@@ -33,6 +33,7 @@ struct Statement;
 struct TableFunction;
 struct Vector;
 
+/// The layout of `duckdb_result`.
 struct Result {
   Index unused_column_count = 0;
   Index unused_row_count = 0;
@@ -47,7 +48,7 @@ constexpr int date_type = 13;
 constexpr int time_type = 14;
 constexpr int varchar_type = 17;
 constexpr int uuid_type = 27;
-/// With a zone; and without one, in each unit.
+/// The timestamp type with a zone, and then those without a zone in each unit.
 constexpr std::array<int, 5> timestamp_types = {31, 12, 20, 21, 22};
 /// BIT, TIMETZ, BIGNUM and those that the API has no id for, such as VARIANT. Arrow would get their inner
 /// bytes, a part of their value, or nothing.
@@ -57,7 +58,8 @@ constexpr int explain_statement = 4;
 
 using Deleter = void (*)(void*);
 
-/// Converts to whichever function pointer it initialises. Throws if DuckDB has no `duckdb_<name>`.
+/// A symbol of the DuckDB library, which converts to whichever function pointer it initialises. Throws if
+/// DuckDB has no `duckdb_<name>`.
 class Symbol {
  public:
   explicit Symbol(const char* name);
@@ -71,6 +73,7 @@ class Symbol {
   void* address_;
 };
 
+/// The DuckDB functions that we call, resolved when the library is loaded.
 struct Api {
   State (*create_config)(Config**) = Symbol("create_config");
   State (*set_config)(Config*, const char*, const char*) = Symbol("set_config");
@@ -159,7 +162,7 @@ struct Api {
 /// Throws if the library cannot be loaded.
 const Api& api();
 
-/// DuckDB's destructors take the address of a handle.
+/// A `unique_ptr` deleter for DuckDB handles, whose destroy functions take the address of the handle.
 template <typename Handle>
 struct Destroy {
   void (*destroy)(Handle**) = nullptr;

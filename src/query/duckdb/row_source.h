@@ -10,7 +10,7 @@
 
 namespace icekeel::query {
 
-/// Gives batches of any size until it gives nothing. For one thread.
+/// Returns batches of any size, and then nothing at the end. Not thread-safe.
 using BatchCursor = std::function<std::optional<rows::Batch>()>;
 
 /// One pass over a source.
@@ -23,9 +23,10 @@ struct SourcePass {
 /// Rows that a query can select from.
 struct RowSource {
   std::vector<Field> columns;
-  /// A guess, for ordering joins.
+  /// An estimate of the row count, for ordering joins.
   std::optional<std::int64_t> rows;
-  /// Called each time that the query reads it, with the indexes of the columns that its batches must have.
+  /// Called each time that the query scans the source, with the indexes of the columns that its batches must
+  /// have.
   std::function<SourcePass(const std::vector<std::size_t>& columns)> start;
 };
 

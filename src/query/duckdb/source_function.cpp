@@ -78,9 +78,9 @@ struct Reading {
   BatchCursor cursor;
   rows::Batch batch;
   std::int64_t next_row = 0;
-  /// What DuckDB was last given, which it may use until it asks again.
-  rows::Batch lent_rows;
-  Owned<duckdb::Chunk> lent_chunk;
+  /// The batch that DuckDB was last given, which it may use until it asks for the next.
+  rows::Batch current_rows;
+  Owned<duckdb::Chunk> current_chunk;
 };
 
 using Bound = std::shared_ptr<const RowSource>;
@@ -115,7 +115,7 @@ void bind(duckdb::BindInfo* info) {
   guarded(info, api().bind_get_extra_info, api().bind_set_error, [&](SourceRegistry& registry) {
     const auto number = own(api().bind_get_parameter(info, 0), api().destroy_value);
     const Bound source = find_source(registry, api().get_int64(number.get()));
-    // DuckDB says which types it makes of our columns only by making some.
+    // The only way to learn DuckDB's types for our columns is to convert a sample.
     rows::Batch sample{.rows = 1};
     for (const Field& field : source->columns) sample.columns.push_back(rows::repeated(field.type, {}, 1));
     const ChunkMaker chunks(registry, source->columns);
@@ -162,12 +162,12 @@ void give_rows(duckdb::FunctionInfo* info, duckdb::Chunk* output) {
     }
     const auto rows =
         std::min(reading.batch.rows - reading.next_row, static_cast<std::int64_t>(api().vector_size()));
-    reading.lent_rows =
+    reading.current_rows =
         rows::slice(reading.batch, std::exchange(reading.next_row, reading.next_row + rows), rows);
-    reading.lent_chunk = pass.chunks.make(reading.lent_rows);
-    for (duckdb::Index i = 0; i < reading.lent_rows.columns.size(); ++i) {
+    reading.current_chunk = pass.chunks.make(reading.current_rows);
+    for (duckdb::Index i = 0; i < reading.current_rows.columns.size(); ++i) {
       api().vector_reference_vector(api().data_chunk_get_vector(output, i),
-                                    api().data_chunk_get_vector(reading.lent_chunk.get(), i));
+                                    api().data_chunk_get_vector(reading.current_chunk.get(), i));
     }
     api().data_chunk_set_size(output, rows);
   });

@@ -12,11 +12,12 @@
 
 namespace icekeel::query {
 
-/// Its one argument is the number of a source.
+/// The function's one argument is the number of a source.
 constexpr const char* source_function_name = "icekeel_rows";
 
+/// The row sources that one database can read, by number.
 struct SourceRegistry {
-  /// Not the one that runs queries, which is busy while its sources are read.
+  /// A second connection, because the one that runs queries is busy while its sources are read.
   duckdb::Connection* converter = nullptr;
   Mutex mutex;
   std::map<std::int64_t, std::shared_ptr<const RowSource>> sources GUARDED_BY(mutex);

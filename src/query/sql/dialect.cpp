@@ -14,14 +14,14 @@
 namespace icekeel::query {
 namespace {
 
-struct Respelling {
+struct TextEdit {
   std::size_t begin = 0;
   std::size_t end = 0;
   std::string text;
 };
 
 /// `changes` are in order.
-std::string respelled(std::string_view sql, const std::vector<Respelling>& changes) {
+std::string with_edits(std::string_view sql, const std::vector<TextEdit>& changes) {
   std::string result;
   std::size_t copied = 0;
   for (const auto& [begin, end, text] : changes) {
@@ -38,21 +38,21 @@ bool ends_pattern(const Token& token) {
   return std::ranges::any_of(words, [&](const char* word) { return token.is(word); });
 }
 
-/// Of the pattern that starts at the token `at`.
+/// Checks the pattern that starts at the token `at`.
 void check_like_pattern(const SqlTokens& tokens, std::size_t at) {
-  const Token* doubtful = nullptr;
+  const Token* ambiguous = nullptr;
   for (int depth = 0; tokens.peek(at).kind != TokenKind::end; ++at) {
     const Token& token = tokens.peek(at);
     if (depth == 0 && ends_pattern(token)) break;
     depth += token.is("(") || token.is("case") ? 1 : token.is(")") || token.is("end") ? -1 : 0;
     if (depth < 0) break;
-    if (token.kind == TokenKind::string && token.text.contains('\\')) doubtful = &token;
+    if (token.kind == TokenKind::string && token.text.contains('\\')) ambiguous = &token;
   }
-  if (doubtful == nullptr || tokens.peek(at).is("escape")) return;
+  if (ambiguous == nullptr || tokens.peek(at).is("escape")) return;
   throw Error(
       ErrorKind::usage,
       fmt::format("the backslash in LIKE '{}' is an escape in Spark, and plain text in DuckDB and Trino",
-                  doubtful->text),
+                  ambiguous->text),
       "Add ESCAPE '\\' after the pattern if it is an escape, or ESCAPE '' if it is text.");
 }
 
@@ -78,7 +78,8 @@ std::optional<TimeConstant> as_time_constant(const Token& token) {
   return TimeConstant{&token, has_date, has_offset};
 }
 
-/// Of the constant at `at`, if a type's name comes just before it, where no parameter may stand.
+/// Returns the type of the constant at `at`, if a type name comes just before it. A parameter is not allowed
+/// in that position.
 std::optional<ConstantUse> declared_use(const SqlTokens& tokens, std::size_t at) {
   if (at > 3 && tokens.peek(at - 1).is("zone") && !tokens.peek(at - 3).is("at")) at -= 3;
   if (at == 0 || tokens.peek(at - 1).kind != TokenKind::word) return std::nullopt;
@@ -90,7 +91,7 @@ std::optional<ConstantUse> declared_use(const SqlTokens& tokens, std::size_t at)
   return std::nullopt;
 }
 
-/// Nothing if DuckDB reads it rightly as it is.
+/// Returns nothing if DuckDB already reads the constant correctly.
 std::optional<std::string> in_utc(const TimeConstant& constant) {
   const std::string& text = constant.token->text;
   const auto instant = parse_instant((constant.has_date ? "" : "1970-01-01T") + std::string(trim(text)));
@@ -119,7 +120,7 @@ std::optional<std::string> in_utc(const TimeConstant& constant) {
 
 std::string in_duckdb_dialect(std::string_view sql) {
   const SqlTokens tokens(sql);
-  std::vector<Respelling> changes;
+  std::vector<TextEdit> changes;
   for (std::size_t i = 0; i < tokens.all().size(); ++i) {
     const Token& token = tokens.peek(i);
     const Token& next = tokens.peek(i + 1);
@@ -131,13 +132,13 @@ std::string in_duckdb_dialect(std::string_view sql) {
       changes.push_back(
           {token.begin, next.end, fmt::format("unhex({})", tokens.source_between(i + 1, i + 2))});
   }
-  return respelled(sql, changes);
+  return with_edits(sql, changes);
 }
 
 std::string with_times_in_utc(std::string_view sql, const ParameterProbe& probe) {
   const SqlTokens tokens(sql);
   std::vector<TimeConstant> constants;
-  std::vector<Respelling> parameters;
+  std::vector<TextEdit> parameters;
   for (std::size_t i = 0; i < tokens.all().size(); ++i) {
     auto constant = as_time_constant(tokens.peek(i));
     if (!constant) continue;
@@ -148,14 +149,14 @@ std::string with_times_in_utc(std::string_view sql, const ParameterProbe& probe)
     constants.push_back(*constant);
   }
   const std::vector<ConstantUse> uses =
-      parameters.empty() ? std::vector<ConstantUse>() : probe(respelled(sql, parameters), parameters.size());
-  std::vector<Respelling> changes;
+      parameters.empty() ? std::vector<ConstantUse>() : probe(with_edits(sql, parameters), parameters.size());
+  std::vector<TextEdit> changes;
   for (std::size_t probed = 0; TimeConstant& constant : constants) {
     if (constant.use == ConstantUse::unknown) constant.use = uses.at(probed++);
     if (auto utc = in_utc(constant))
       changes.push_back({constant.token->begin, constant.token->end, *std::move(utc)});
   }
-  return respelled(sql, changes);
+  return with_edits(sql, changes);
 }
 
 }  // namespace icekeel::query

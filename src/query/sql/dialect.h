@@ -1,6 +1,6 @@
 #pragma once
 
-// Respelling for DuckDB what it would refuse or, worse, read differently from Spark and from our own filters.
+// Rewrites SQL that DuckDB would reject or, worse, interpret differently from Spark and from our own filters.
 
 #include <cstdint>
 #include <functional>
@@ -10,19 +10,19 @@
 
 namespace icekeel::query {
 
-/// Respells names in backticks and X'00ff'. Throws a usage error for a LIKE pattern with a backslash and no
-/// ESCAPE, since engines differ on what that means.
+/// Rewrites names in backticks and X'00ff' literals. Throws a usage error for a LIKE pattern with a backslash
+/// and no ESCAPE, since engines differ on what that means.
 std::string in_duckdb_dialect(std::string_view sql);
 
-/// What a statement makes of a string constant.
+/// The type as which a statement uses a string constant.
 enum class ConstantUse : std::uint8_t { unknown, text, date, time, timestamp };
 
 /// Gives the use of each of a statement's parameters, $1 to $count.
 using ParameterProbe = std::function<std::vector<ConstantUse>(const std::string& sql, std::size_t count)>;
 
-/// DuckDB drops the offset of a string that it casts to a type without a zone, and the time of one that it
-/// casts to a date. This puts each such constant in UTC, or throws a usage error where that cannot keep its
-/// meaning. One that is used as text stays as it is.
+/// DuckDB drops the offset of a string that it casts to a type without a zone, and the time of a string that
+/// it casts to a date. This converts each such constant to UTC, or throws a usage error where that cannot
+/// keep its meaning. A constant that is used as text is unchanged.
 std::string with_times_in_utc(std::string_view sql, const ParameterProbe& probe);
 
 }  // namespace icekeel::query

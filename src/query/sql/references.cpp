@@ -118,7 +118,7 @@ class Finder {
   /// What is known of a FROM clause so far.
   struct From {
     std::vector<TableReference> references;
-    /// For each of them, whether the WHERE may prune it.
+    /// For each table, whether the WHERE clause may prune it.
     std::vector<bool> may_prune;
     std::vector<std::string> shared_columns;
     int items = 0;

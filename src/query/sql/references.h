@@ -1,7 +1,7 @@
 #pragma once
 
-// Where a query names tables. DuckDB knows neither our catalog nor Iceberg's time travel, so those names are
-// found by their tokens, and replaced before it sees them.
+// Finds the table references in a query. DuckDB knows neither our catalog nor Iceberg's time travel, so the
+// references are found by their tokens, and replaced before DuckDB sees the query.
 
 #include <cstddef>
 #include <cstdint>
@@ -13,41 +13,45 @@
 
 namespace icekeel::query {
 
+/// A `VERSION AS OF` or `TIMESTAMP AS OF` clause.
 struct TimeTravel {
+  /// Which of the two clauses it is.
   enum class Kind : std::uint8_t { version, timestamp };
   Kind kind = Kind::version;
   /// A branch, tag or snapshot id; or an SQL expression for an instant.
   std::string value;
 };
 
+/// One place where a query names a table.
 struct TableReference {
   /// Such as {"db", "t$files"}.
   std::vector<std::string> path;
-  /// It is a string in single quotes: the path of a table.
+  /// The reference is a string in single quotes, which gives the table's path.
   bool is_location = false;
   std::optional<TimeTravel> travel;
   /// Empty if the query gives none.
   std::string alias;
 
-  /// The WHERE clause above it. Empty unless leaving out the rows that fail it cannot change the result.
+  /// The WHERE clause that applies to the table. Empty unless pruning the rows that fail it cannot change the
+  /// result.
   std::string where;
-  /// Its FROM names nothing else.
+  /// The FROM clause names nothing else.
   bool is_alone = true;
-  /// Those of a join's USING, whose bare names may stand for another table's values.
+  /// The columns of a join's USING clause, whose unqualified names may refer to another table's values.
   std::vector<std::string> shared_columns;
 
-  /// Its tokens, the time travel included.
+  /// The reference's tokens, including the time travel clause.
   std::size_t first_token = 0;
   std::size_t end_token = 0;
-  /// It follows DESCRIBE or SUMMARIZE, which take a name or a query but no table function.
+  /// The reference follows DESCRIBE or SUMMARIZE, which accept a name or a query but not a table function.
   bool needs_from = false;
 };
 
-/// In the order of the text. A name that a WITH defines is none. Throws a usage error for text that DuckDB
-/// might split into other tokens than we do, and for nesting past the limit.
+/// Returns the references in text order, excluding names that a WITH defines. Throws a usage error for text
+/// that DuckDB might tokenize differently, and for nesting past the limit.
 std::vector<TableReference> find_references(std::string_view query);
 
-/// What the query calls it if it gives no alias: its last name.
+/// Returns the name by which a query without an alias refers to the table: the last part of its path.
 std::string implicit_alias(const TableReference& reference);
 
 /// `query` with each of its references replaced by the table expression at the same index.

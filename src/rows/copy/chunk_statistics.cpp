@@ -23,7 +23,7 @@ ColumnMetrics metrics_of(const parquet::ColumnChunkMetaData& chunk, const Type& 
   auto bounds = type.kind > TypeKind::binary ? std::nullopt : footer_bounds(*statistics, type);
   if (!bounds) return metrics;
   auto& [low, high] = *bounds;
-  // A footer's zero stands for either.
+  // A zero in a footer may mean -0.0 or 0.0.
   metrics.widen(low == Value(0.0) ? Value(-0.0) : std::move(low),
                 high == Value(0.0) ? Value(0.0) : std::move(high));
   return metrics;
@@ -109,7 +109,7 @@ bool ParquetSource::fits_partition(int row_group, const std::vector<int>& column
     const ColumnMetrics& known = found->second;
     if (known.nulls > 0 && !is_null(values.at(i))) return false;
     if (is_null(known.least)) continue;
-    // A bound that was cut short is no value of any row, but then decoding settles it.
+    // A truncated bound is not the value of any row, and decoding the rows then decides.
     for (const Value* bound : {&known.least, &known.greatest}) {
       if (apply_transform(field.transform, field.source_type, *bound) != values.at(i)) return false;
     }

@@ -30,7 +30,7 @@ using parquet::IndexKind;
 
 /// What a chunk really holds, whatever its footer says.
 struct Pages {
-  /// Of the data pages, from the start of the chunk.
+  /// The offsets of the data pages from the start of the chunk.
   std::vector<std::int64_t> starts;
   std::map<parquet::Encoding::type, std::int32_t> dictionary_encodings;
   std::map<parquet::Encoding::type, std::int32_t> data_encodings;
@@ -48,7 +48,7 @@ Pages walk_pages(std::string_view bytes, std::int64_t values, const parquet::Col
   try {
     for (; const auto page = reader->NextPage(); start = checked(stream->Tell())) {
       if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
-        if (start != 0) refuse_chunk("its dictionary is not its first page");
+        if (start != 0) refuse_chunk("the chunk's dictionary is not its first page");
         ++pages.dictionary_encodings[static_cast<const parquet::DictionaryPage&>(*page).encoding()];
       } else {
         const auto& data = static_cast<const parquet::DataPage&>(*page);
@@ -61,10 +61,10 @@ Pages walk_pages(std::string_view bytes, std::int64_t values, const parquet::Col
     refuse_chunk(failure.what());
   }
   if (values != 0 || start != std::ssize(bytes) || pages.starts.empty())
-    refuse_chunk("its pages do not add up to it");
+    refuse_chunk("the pages do not add up to the chunk");
   for (const auto encoding : {parquet::Encoding::PLAIN_DICTIONARY, parquet::Encoding::RLE_DICTIONARY}) {
     if (pages.data_encodings.contains(encoding) && pages.dictionary_encodings.empty())
-      refuse_chunk("it has no dictionary");
+      refuse_chunk("the chunk has no dictionary");
   }
   return pages;
 }
@@ -112,7 +112,7 @@ struct ParquetAssembler::State {
   std::vector<std::int64_t> group_starts;
   /// These go after the last row group.
   std::map<IndexKind, std::vector<Index>> indexes;
-  /// Small pieces wait here, so that a small file takes one write.
+  /// Small writes are buffered here, so that a small file takes one write.
   std::string waiting;
   std::string chunk_bytes;
 

@@ -8,22 +8,23 @@
 
 namespace icekeel::rows {
 
+/// One column chunk of a source file.
 struct ChunkSource {
   const ParquetSource* file = nullptr;
   int row_group = 0;
   int column = 0;
 };
 
-/// Makes a Parquet file of other files' chunks, with their page indexes and bloom filters. For one thread at
-/// a time. Its errors name no file. The layout must outlive it.
+/// A writer that builds a Parquet file from other files' column chunks, with their page indexes and bloom
+/// filters. Not thread-safe. Its errors do not name a file. The layout must outlive the assembler.
 class ParquetAssembler {
  public:
   ParquetAssembler(std::unique_ptr<io::OutputFile> file, const ParquetLayout& layout);
   ~ParquetAssembler();
 
-  /// A chunk for each of the layout's columns, all with the same number of rows. Returns their `hash_chunk`,
-  /// as they were read. Each chunk's pages are walked first: one that is not as its footer says is
-  /// `unsupported`.
+  /// Takes one chunk for each column of the layout, all with the same number of rows. Returns the
+  /// `hash_chunk` of each as it was read. The pages of each chunk are checked first, and a chunk that
+  /// disagrees with its footer throws `unsupported`.
   std::vector<Hash128> add_row_group(std::span<const ChunkSource> chunks);
 
   std::int64_t size_bytes() const;

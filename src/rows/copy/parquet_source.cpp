@@ -17,7 +17,8 @@ using parquet::schema::GroupNode;
 using parquet::schema::Node;
 using parquet::schema::PrimitiveNode;
 
-/// A copy's footer names us as its writer, so readers will no longer distrust these statistics for us.
+/// A copy's footer names icekeel as the writer, so readers would no longer know to distrust a faulty writer's
+/// statistics.
 bool has_sound_statistics(const parquet::ApplicationVersion& writer) {
   if (writer.application_ == "parquet-mr") return !writer.VersionLt({"parquet-mr", 1, 10, 0});
   return writer.application_ == "parquet-cpp-arrow" && writer.version.major >= 4;

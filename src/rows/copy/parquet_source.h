@@ -29,6 +29,7 @@ struct ParquetLayout {
   std::shared_ptr<parquet::SchemaDescriptor> columns;
 };
 
+/// An open Parquet file whose column chunks can be copied without decoding.
 class ParquetSource {
  public:
   explicit ParquetSource(std::shared_ptr<const io::InputFile> input);
@@ -41,14 +42,15 @@ class ParquetSource {
   std::int64_t bytes(int row_group) const;
   std::int64_t largest_chunk_bytes(int row_group) const;
 
-  /// For each of the layout's first `count` columns, the one of this file whose chunks could stand for it.
-  /// Nothing if any differs in id, type, nesting or nullability, or the file's writer is not known for sound
-  /// statistics.
+  /// Maps each of the layout's first `count` columns to the column of this file whose chunks can be copied
+  /// for it. Returns nothing if any column differs in id, type, nesting or nullability, or if the file's
+  /// writer is not known to write correct statistics.
   std::optional<std::vector<int>> columns_for(const ParquetLayout& layout, int count) const;
   /// Whether those chunks have the layout's codec, and all else that a copy needs.
   bool can_copy(int row_group, const std::vector<int>& columns, const ParquetLayout& layout) const;
 
-  /// What a manifest may say of those chunks, as far as the footer tells. `whole` is the file's own entry.
+  /// Returns the manifest statistics of those chunks, as far as the footer gives them. `whole` is the file's
+  /// own entry.
   ContentFile statistics(int row_group, const std::vector<int>& columns, const ParquetLayout& layout,
                          const ContentFile& whole) const;
   /// False if the footer shows a row that does not belong in the partition.
@@ -57,9 +59,9 @@ class ParquetSource {
 
   /// A hint that these chunks will soon be read.
   void will_read(int row_group, std::span<const int> columns) const;
-  /// Into `bytes`, which is reused. Returns where the chunk starts in the file.
+  /// Reads the chunk into `bytes`, which is reused. Returns the chunk's offset in the file.
   std::int64_t read_chunk(const parquet::ColumnChunkMetaData& chunk, std::string& bytes) const;
-  /// Of the first `count` chunks of a row group: their bytes and their numbers of values.
+  /// Hashes the bytes and value counts of the first `count` chunks of a row group.
   std::vector<Hash128> hash_chunks(int row_group, int count) const;
 
  private:
@@ -69,7 +71,7 @@ class ParquetSource {
 
 Hash128 hash_chunk(std::string_view bytes, std::int64_t values);
 
-/// Statistics for the rows of all `parts` together. One that any part lacks is left out.
+/// Returns statistics for the rows of all `parts` together. A statistic that any part lacks is left out.
 ContentFile merge_statistics(const std::vector<ContentFile>& parts, const Schema& schema);
 
 }  // namespace icekeel::rows

@@ -13,7 +13,7 @@ class RecordBatchWriter;
 
 namespace icekeel::rows {
 
-/// Arrow's IPC stream format, uncompressed. `file` must outlive it, and is left open.
+/// A writer of Arrow's IPC stream format, uncompressed. `file` must outlive the writer, and is left open.
 class ArrowStreamWriter {
  public:
   ArrowStreamWriter(io::OutputFile& file, const std::vector<Field>& fields);

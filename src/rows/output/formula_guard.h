@@ -7,10 +7,10 @@
 namespace icekeel::rows {
 
 /// True for a formula such as "=A1" or "-2+3", but not for "+47 123", "-5" or "@name". Also true for text
-/// that `is_guarded`, so that taking one apostrophe off gives every value back.
+/// that `is_guarded`, so that removing one apostrophe restores every value.
 bool needs_guard(std::string_view text);
 
-/// Whether it is an apostrophe, and then text that `needs_guard`.
+/// Whether `text` is an apostrophe followed by text that `needs_guard`.
 bool is_guarded(std::string_view text);
 
 }  // namespace icekeel::rows

@@ -19,7 +19,7 @@ void append_quoted(std::string& out, std::string_view text) {
 }
 
 void append_csv(std::string& out, std::string_view text) {
-  // Other separators and backslashes would leave the file's dialect in doubt.
+  // Other separators and backslashes would make the file's dialect ambiguous.
   const auto is_special = [](char c) {
     return c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';' || c == '|' || c == '\t' || c == '\\';
   };
@@ -55,7 +55,7 @@ void append_primitive(std::string& out, const Field& field, Plain value, Dialect
   if constexpr (std::is_same_v<Plain, std::string_view>) {
     if (type.kind == TypeKind::string) {
       if (dialect == Dialect::json) return append_text(out, value, dialect);
-      // In quotes, its row cannot be taken for a copy of the header.
+      // Quoting prevents this row from being mistaken for a copy of the header.
       return value == field.name && !needs_guard(value) ? append_quoted(out, value)
                                                         : append_csv_text(out, value, dialect);
     }
@@ -74,16 +74,16 @@ void append_primitive(std::string& out, const Field& field, Plain value, Dialect
   append_text(out, to_string(type, to_value(value)), dialect);
 }
 
-/// A column's cells, end to end. Working down a column settles its type once.
+/// The formatted cells of one column, concatenated. Formatting by column dispatches on the type only once.
 struct Cells {
   std::string text;
   std::vector<std::size_t> starts = {0};
 };
 
-Cells spell_column(const Field& field, const arrow::Array& array, Dialect dialect) {
+Cells format_column(const Field& field, const arrow::Array& array, Dialect dialect) {
   const Type& type = field.type;
   Cells cells;
-  const auto spell = [&](auto append_cell) {
+  const auto format_cells = [&](auto append_cell) {
     for (std::int64_t row = 0; row < array.length(); ++row) {
       if (array.IsValid(row)) {
         append_cell(row);
@@ -94,14 +94,14 @@ Cells spell_column(const Field& field, const arrow::Array& array, Dialect dialec
     }
   };
   if (type.is_nested() || type.kind == TypeKind::variant || type.kind == TypeKind::unknown) {
-    spell([&](std::int64_t row) {
+    format_cells([&](std::int64_t row) {
       const std::string json = to_text(value_json(type, array, row));
       if (dialect != Dialect::json) return append_csv(cells.text, json);
       cells.text += json;
     });
   } else {
     visit_values(array, [&](auto get) {
-      spell([&](std::int64_t row) { append_primitive(cells.text, field, get(row), dialect); });
+      format_cells([&](std::int64_t row) { append_primitive(cells.text, field, get(row), dialect); });
     });
   }
   return cells;
@@ -112,7 +112,7 @@ std::string lines(const std::vector<Field>& fields, const Batch& batch, Dialect 
   std::vector<std::string> prefixes;
   std::size_t bytes = 3 * batch.rows;
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    columns.push_back(spell_column(fields[i], *batch.columns[i], dialect));
+    columns.push_back(format_column(fields[i], *batch.columns[i], dialect));
     prefixes.push_back((i == 0 ? "" : ",") +
                        (dialect == Dialect::json ? to_text(Json(fields[i].name)) + ":" : ""));
     bytes += columns.back().text.size() + (prefixes.back().size() * batch.rows);

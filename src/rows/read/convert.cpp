@@ -62,7 +62,7 @@ ArrayPtr rescale(const arrow::Array& stored, const Type& type) {
       arrow::ArrayData::Make(arrow_type(type), stored.length(), {validity_of(stored), std::move(buffer)}));
 }
 
-/// Null if `stored` is no way to store the type.
+/// Returns null if `stored` is not a valid physical form of the type.
 ArrayPtr try_convert(const arrow::Array& stored, const Type& type,
                      const std::shared_ptr<arrow::DataType>& wanted) {
   using Id = arrow::Type;
@@ -106,7 +106,7 @@ ArrayPtr convert_primitive(const ArrayPtr& stored, const Type& type) {
   if (stored->type()->Equals(*wanted)) return stored;
   if (stored->type_id() == arrow::Type::NA) return repeated(type, {}, stored->length());
   if (ArrayPtr converted = try_convert(*stored, type, wanted)) return converted;
-  fail_invalid("it is stored as {}, which cannot be read as {}", stored->type()->ToString(), to_string(type));
+  fail_invalid("the column is stored as {}, which cannot be read as {}", stored->type()->ToString(), to_string(type));
 }
 
 }  // namespace icekeel::rows

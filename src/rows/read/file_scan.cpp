@@ -74,7 +74,8 @@ void FileScan::open(const table::Table& table, FilePart part) {
     keys_.push_back(find_sources(keys->columns().fields, stored, constants));
   tested_ = find_sources(selection_.tested(), stored, constants);
   columns_ = find_sources(selection_.columns(), stored, constants);
-  // A null that is stored for a lineage column is no null once it is read, so its statistics would mislead.
+  // A stored null in a lineage column is replaced by an inherited value on read, so the column's statistics
+  // would mislead.
   const Predicate prunable = replace_tests(selection_.filter(), [](const Predicate& test) {
     return test.field_id >= last_updated_sequence_field_id ? Predicate{} : test;
   });

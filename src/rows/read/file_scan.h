@@ -10,7 +10,7 @@
 
 namespace icekeel::rows {
 
-/// Which columns of which rows to read.
+/// The projection and filter of a scan.
 class Selection {
  public:
   /// `columns` are top-level fields of `schema`, perhaps narrowed, or metadata columns. The filter may name
@@ -30,33 +30,34 @@ class Selection {
   SqlEvaluator evaluate_sql_;
 };
 
+/// The row groups and rows that one file scan read.
 struct FileScanCounts {
   GroupCounts groups;
-  /// Before deletes and the filter.
+  /// The rows read before applying deletes and the filter.
   std::int64_t rows_read = 0;
   std::int64_t rows_deleted = 0;
 };
 
-/// The live rows of one data file that a selection asks for, in the file's order. Every error names the file
-/// at fault. Its arguments must outlive it.
+/// A scan of the live rows of one data file that match a selection, in file order. Every error names the file
+/// at fault. The constructor's arguments must outlive it.
 class FileScan {
  public:
   FileScan(const table::Table& table, const table::ScanTask& task, const Selection& selection,
            DeleteLoader& deletes, FilePart part = {});
 
-  /// With no deletes but these rows.
+  /// Scans with `dead` as the only deletes.
   FileScan(const table::Table& table, const table::PlacedFile& data, const Selection& selection,
            const Positions& dead, FilePart part = {});
   FileScan(const FileScan&) = delete;
   FileScan& operator=(const FileScan&) = delete;
 
-  /// Never an empty batch.
+  /// Never returns an empty batch.
   std::optional<Batch> next();
-  /// In the file, of the last row of the last batch.
+  /// The file position of the last row of the last batch.
   std::int64_t last_position() const { return last_position_; }
   const FileScanCounts& counts() const { return counts_; }
-  /// Once read to its end: a sentence, if the file has not as many rows as its manifest entry says. It may
-  /// then be some other file, so a reader should warn and a writer must stop.
+  /// After the whole file is read, returns a sentence if its row count differs from its manifest entry. The
+  /// file may then have been replaced, so a reader should warn and a writer must stop.
   std::optional<std::string> miscount() const;
   void refuse_miscount() const;
   /// For a rewrite. Throws if the file stores a column that no field id or name mapping lets it read.

@@ -12,8 +12,8 @@ namespace icekeel::rows {
 namespace {
 
 std::vector<NameRule> parse_rules(const Json& list, int depth) {
-  if (depth > limits::nesting_depth) fail_invalid("it is nested over {} deep", limits::nesting_depth);
-  if (!list.is_array()) fail_invalid("it is not a JSON list of fields");
+  if (depth > limits::nesting_depth) fail_invalid("the name mapping is nested over {} deep", limits::nesting_depth);
+  if (!list.is_array()) fail_invalid("the name mapping is not a JSON list of fields");
   std::vector<NameRule> rules;
   for (const Json& entry : list) {
     if (!entry.is_object()) fail_invalid("one of its fields is not a JSON object");
@@ -45,7 +45,8 @@ const NameRule* rule_named(const std::vector<NameRule>& rules, std::string_view 
 void apply_rule(const NameRule* rule, StoredField& field) {
   if (rule == nullptr) return;
   if (!field.id) std::tie(field.id, field.is_mapped) = std::pair(rule->id, true);
-  // Writers name these children as they like, such as `bag` or `array`. The mapping never does.
+  // Writers choose their own names for these children, such as `bag` or `array`, but the mapping always uses
+  // the standard names.
   if (field.shape == StoredShape::list) {
     apply_rule(rule_named(rule->fields, "element"), field.children.at(0));
   } else if (field.shape == StoredShape::map) {

@@ -20,7 +20,7 @@ void want_whole(StoredField& stored) {
   std::ranges::for_each(stored.children, want_whole);
 }
 
-/// Just enough of it to tell which rows are null.
+/// Reads just enough of the field to tell which rows are null.
 void want_outline(StoredField& stored) {
   stored.is_wanted = true;
   if (stored.shape != StoredShape::structure) return want_whole(stored);
@@ -65,7 +65,7 @@ ColumnSource read_from(const Field& field, StoredField& stored, const Constants&
   return source;
 }
 
-/// An id that the file itself gives counts before one from the name mapping.
+/// A field id in the file takes precedence over one from the name mapping.
 StoredField* find_stored(std::vector<StoredField>& stored, int id, bool accepts_mapped) {
   StoredField* mapped = nullptr;
   for (StoredField& field : stored) {

@@ -18,7 +18,7 @@ struct ColumnSource {
   const Field* field = nullptr;
   /// Null if the file lacks the column.
   const StoredField* stored = nullptr;
-  /// If it does: its one value, as an array of one row.
+  /// If the file lacks the column, its constant value, as an array of one row.
   ArrayPtr fill;
   std::vector<ColumnSource> children;
 };

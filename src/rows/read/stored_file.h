@@ -16,12 +16,14 @@
 
 namespace icekeel::rows {
 
+/// Whether a stored field is a primitive or a nested type.
 enum class StoredShape : std::uint8_t { primitive, structure, list, map };
 
+/// A field of a file's own schema, and whether a scan wants to read it.
 struct StoredField {
   std::string name;
   std::optional<int> id;
-  /// The name mapping gives it its id, or says that it has none.
+  /// The field's id, or its lack of one, comes from the name mapping.
   bool is_mapped = false;
   StoredShape shape = StoredShape::primitive;
   /// A struct's fields; a list's element; a map's key and value.
@@ -30,11 +32,11 @@ struct StoredField {
   int column = -1;
 
   bool is_wanted = false;
-  /// Of a wanted primitive: the type that it will be converted to, if it is a table's column.
+  /// For a wanted primitive that is a table column, the type that it will be converted to.
   const Type* wanted_as = nullptr;
 };
 
-/// One of `count` shares of a file, which between them hold each row once, in order.
+/// One of `count` splits of a file, which together hold each row once, in order.
 struct FilePart {
   int index = 0;
   int count = 1;
@@ -42,31 +44,34 @@ struct FilePart {
   bool holds(std::int64_t group, std::int64_t groups) const { return group * count / groups == index; }
 };
 
+/// A batch read from a file, before projection and deletes.
 struct StoredRows {
   /// The wanted fields, in the file's order and in the file's own types. A struct has its wanted fields only.
   Batch batch;
-  /// Of the first row, counted from the start of the physical file. The rest follow without a gap.
+  /// The position of the first row in the physical file. The other rows follow without a gap.
   std::int64_t first_position = 0;
 };
 
-/// Parquet's row groups or ORC's stripes.
+/// How many Parquet row groups or ORC stripes a file has, and how many are read.
 struct GroupCounts {
   std::int64_t groups = 0;
   std::int64_t read = 0;
 };
 
+/// A reader of one Parquet, ORC or Avro file.
 class StoredFile {
  public:
   virtual ~StoredFile() = default;
 
-  /// For the caller to mark what it wants before `start`.
+  /// The caller marks the fields that it wants before calling `start`.
   std::vector<StoredField>& fields() { return fields_; }
 
-  /// Leaves out what its statistics show to have no row for `filter`.
+  /// Skips the row groups whose statistics show that no row matches `filter`.
   virtual GroupCounts start(const Predicate& filter, FilePart part) = 0;
   virtual std::optional<StoredRows> next() = 0;
 
-  /// Of the whole file. Known after `start`; or, for Avro, once `next` has reached the end.
+  /// The row count of the whole file. It is known after `start` or, for Avro, once `next` has reached the
+  /// end.
   std::optional<std::int64_t> row_count() const { return row_count_; }
 
   /// The file's real size.

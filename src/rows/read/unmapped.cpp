@@ -15,7 +15,7 @@ void find_unmapped(const std::vector<StoredField>& stored, const std::vector<Fie
 void find_unmapped_within(const StoredField& stored, const Type& type, const std::string& name,
                           std::vector<std::string>& names) {
   if (type.kind == TypeKind::structure) return find_unmapped(stored.children, type.fields, name + ".", names);
-  // The parts of a list or a map are read by their place, with or without ids.
+  // The children of a list or a map are read by position, with or without ids.
   for (std::size_t i = 0; i < std::min(stored.children.size(), type.fields.size()); ++i)
     find_unmapped_within(stored.children[i], type.fields[i].type, name + "." + type.fields[i].name, names);
 }

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 
-/// A number that never puts two values out of order, though it may not tell long ones apart.
+/// Returns an order-preserving number, which may be equal for two long values that differ.
 template <typename Plain>
 std::uint64_t ordered_bits(Plain value, std::size_t skipped_bytes = 0) {
   if constexpr (std::is_same_v<Plain, std::string_view>) {
@@ -32,9 +32,9 @@ std::uint64_t ordered_bits(Plain value, std::size_t skipped_bytes = 0) {
   }
 }
 
-/// Calls `emit(byte)` for a value's bytes. No value's bytes start with another's.
+/// Calls `emit(byte)` for each byte of a value's key. No value's key is a prefix of another's.
 template <typename Plain, typename Emit>
-void spell(Plain value, Emit emit) {
+void emit_key(Plain value, Emit emit) {
   const auto emit_bits = [&](std::uint64_t bits) {
     for (int shift = 56; shift >= 0; shift -= 8) emit(static_cast<char>(bits >> shift));
   };
@@ -55,7 +55,7 @@ void spell(Plain value, Emit emit) {
 
 /// Calls `emit(row, byte)`.
 template <typename Emit>
-void spell_column(const SortField& field, const arrow::Array& values, Emit emit) {
+void emit_column_keys(const SortField& field, const arrow::Array& values, Emit emit) {
   if (values.type_id() == arrow::Type::NA) return;
   const char flip = field.descending ? '\xff' : '\0';
   visit_values(values, [&](auto get) {
@@ -63,7 +63,7 @@ void spell_column(const SortField& field, const arrow::Array& values, Emit emit)
     for (std::int64_t row = 0; row < values.length(); ++row) {
       const bool is_null = has_nulls && values.IsNull(row);
       emit(row, static_cast<char>(is_null != field.nulls_first));
-      if (!is_null) spell(get(row), [&](char byte) { emit(row, static_cast<char>(byte ^ flip)); });
+      if (!is_null) emit_key(get(row), [&](char byte) { emit(row, static_cast<char>(byte ^ flip)); });
     }
   });
 }
@@ -85,8 +85,8 @@ ArrayPtr binary_array(std::vector<std::int32_t> offsets, std::string bytes) {
                                               arrow::Buffer::FromString(std::move(bytes)));
 }
 
-/// Each row's place in the column's range, over all 64 bits. Null is the least.
-std::vector<std::uint64_t> stretched(const ZColumn& column, const arrow::Array& values) {
+/// Scales each row's value from the column's range to 64 bits. Null is the lowest.
+std::vector<std::uint64_t> scaled_to_range(const ZColumn& column, const arrow::Array& values) {
   std::vector<std::uint64_t> places(values.length());
   if (values.type_id() == arrow::Type::NA) return places;
   visit_values(values, [&](auto get) {
@@ -119,14 +119,14 @@ KeyMaker sort_keys(const SortOrder& order, const Schema& schema) {
     std::vector<std::int64_t> ends(batch.rows + 1);
     for (const SortField& field : order.fields) {
       columns.push_back(transformed(field, schema, batch));
-      spell_column(field, *columns.back(), [&](std::int64_t row, char) { ++ends[row + 1]; });
+      emit_column_keys(field, *columns.back(), [&](std::int64_t row, char) { ++ends[row + 1]; });
     }
     std::inclusive_scan(ends.begin(), ends.end(), ends.begin());
     if (ends.back() > INT32_MAX) fail_invalid("the sort keys of {} rows are over 2 GiB", batch.rows);
     std::vector<std::int32_t> offsets(ends.begin(), ends.end());
     std::string bytes(ends.back(), '\0');
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      spell_column(order.fields[i], *columns[i],
+      emit_column_keys(order.fields[i], *columns[i],
                    [&](std::int64_t row, char byte) { bytes[ends[row]++] = byte; });
     }
     return binary_array(std::move(offsets), std::move(bytes));
@@ -140,7 +140,7 @@ KeyMaker zorder_keys(const std::vector<ZColumn>& columns, const Schema& schema) 
     const std::size_t key_bits = std::min(8 * key_bytes, 64 * columns.size());
     std::vector<std::vector<std::uint64_t>> places;
     for (const ZColumn& column : columns)
-      places.push_back(stretched(column, *field_values(schema.fields, batch, column.field_id)));
+      places.push_back(scaled_to_range(column, *field_values(schema.fields, batch, column.field_id)));
     std::string bytes(batch.rows * key_bytes, '\0');
     std::vector<std::int32_t> offsets(batch.rows + 1);
     for (std::int64_t row = 0; row < batch.rows; ++row) {

@@ -17,10 +17,11 @@ using KeyMaker = std::function<ArrayPtr(const Batch&)>;
 /// must outlive the result.
 KeyMaker sort_keys(const SortOrder& order, const Schema& schema);
 
+/// One column of a Z-order.
 struct ZColumn {
   int field_id = 0;
-  /// Where its values lie, if that is known. Each column is stretched over its range, so that one of small
-  /// numbers weighs as much as one of large.
+  /// The range of the column's values, if known. Each column is scaled to its range, so that a column of
+  /// small numbers has as much weight as a column of large numbers.
   Value least;
   Value greatest;
 };
@@ -28,7 +29,7 @@ struct ZColumn {
 /// The bits of the columns, interleaved.
 KeyMaker zorder_keys(const std::vector<ZColumn>& columns, const Schema& schema);
 
-/// By `first`, and then by `second`.
+/// Returns keys that sort by `first`, and then by `second`.
 KeyMaker chained_keys(KeyMaker first, KeyMaker second);
 
 }  // namespace icekeel::rows

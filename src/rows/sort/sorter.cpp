@@ -28,7 +28,7 @@ constexpr std::int64_t blocks_per_run = 256;
 constexpr std::size_t max_merged_runs = 96;
 constexpr std::int64_t max_block_rows = 16'384;
 
-/// The start of a key as numbers, which settle nearly every comparison.
+/// A key's prefix as integers, which decide nearly every comparison.
 struct Entry {
   std::uint64_t high = 0;
   std::uint64_t low = 0;
@@ -203,7 +203,7 @@ void Sorter::finish(const std::function<void(const Batch&)>& consume) {
   if (runs_.empty()) return sort_held(without_keys);
   spill();
   while (runs_.size() > max_merged_runs) {
-    // Neighbours, so that equal keys keep their order.
+    // Merge adjacent runs, so that equal keys keep their order.
     std::vector<Run> longer;
     for (const auto some : std::views::chunk(runs_, max_merged_runs)) {
       Run& run = longer.emplace_back();

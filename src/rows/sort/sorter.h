@@ -9,8 +9,8 @@
 
 namespace icekeel::rows {
 
-/// Puts any number of rows in the order of their keys, within a budget: what does not fit is spilled as
-/// sorted runs, and merged at the end. Rows with equal keys keep their order. For one thread at a time.
+/// An external merge sort. Rows that exceed the memory budget are spilled as sorted runs, and merged at the
+/// end. The sort is stable. Not thread-safe.
 class Sorter {
  public:
   explicit Sorter(std::int64_t memory_bytes);

@@ -11,8 +11,8 @@
 
 namespace icekeel::rows {
 
-/// What is known about one column of a file, from every value that was written. Footers are not consulted:
-/// they count no NaN, and blur the two zeros.
+/// The metrics of one column of a file, computed from every value that was written. Parquet footers are not
+/// used, because they do not count NaNs or distinguish -0.0 from 0.0.
 struct ColumnMetrics {
   std::int64_t size_bytes = 0;
   /// Nulls and NaNs included.
@@ -38,7 +38,8 @@ void record_metrics(const Column& column, const ColumnMetrics& metrics, const Me
 
 /// A string of at most `length` code points that is not above `text`. Nothing if that would be invalid UTF-8.
 std::optional<std::string> lower_text_bound(std::string_view text, std::size_t length);
-/// One that is not below it. Nothing also if there is none so short.
+/// Returns a string of at most `length` code points that is not below `text`. Also returns nothing if no such
+/// string exists.
 std::optional<std::string> upper_text_bound(std::string_view text, std::size_t length);
 std::optional<std::string> upper_bytes_bound(std::string_view bytes, std::size_t length);
 

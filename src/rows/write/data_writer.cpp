@@ -43,7 +43,7 @@ DataWriter::DataWriter(const table::Table& table, table::NewFiles& files, Schema
   settings_.workers = options.workers;
   settings_.traits = options.traits;
   if (!options.partition) partitioner_.emplace(spec_, schema_);
-  parquet_schema(schema_, settings_.escapes_names);  // For its refusals.
+  parquet_schema(schema_, settings_.escapes_names);  // This call only validates the schema.
 }
 
 void DataWriter::write(const Batch& batch) {
@@ -58,25 +58,25 @@ void DataWriter::write(const Batch& batch) {
 
 std::vector<table::PlacedFile> DataWriter::finish() {
   while (!open_.empty()) close(*open_.front());
-  for (Partition& partition : outlets_) {
+  for (Partition& partition : outputs_) {
     write_waiting(partition);
     close(partition.second);
   }
-  outlets_.clear();
+  outputs_.clear();
   return std::exchange(finished_, {});
 }
 
 void DataWriter::route(const Batch& batch, const PartitionRows& group) {
-  Partition& partition = *outlets_.try_emplace(group.partition).first;
-  Outlet& outlet = partition.second;
-  const bool is_worthwhile = std::ssize(group.rows) >= worthwhile_rows || outlet.held_bytes >= mib;
-  if (outlet.file || options_.is_clustered || (is_worthwhile && open_.size() < options_.open_files)) {
+  Partition& partition = *outputs_.try_emplace(group.partition).first;
+  PartitionOutput& output = partition.second;
+  const bool is_worthwhile = std::ssize(group.rows) >= worthwhile_rows || output.held_bytes >= mib;
+  if (output.file || options_.is_clustered || (is_worthwhile && open_.size() < options_.open_files)) {
     write_waiting(partition);
     write_rows(partition, batch, group.rows);
   } else {
     // A copy, so that the few rows do not keep the whole batch alive.
-    outlet.waiting.push_back(take(batch, group.rows));
-    hold(outlet, outlet.held_bytes + memory_of(outlet.waiting.back()));
+    output.waiting.push_back(take(batch, group.rows));
+    hold(output, output.held_bytes + memory_of(output.waiting.back()));
   }
   if (held_bytes_ > options_.memory_bytes) free_memory();
 }
@@ -87,48 +87,49 @@ void DataWriter::write_waiting(Partition& partition) {
 }
 
 void DataWriter::write_rows(Partition& partition, const Batch& batch, std::span<const std::int32_t> rows) {
-  Outlet& outlet = partition.second;
-  outlet.last_used = ++uses_;
+  PartitionOutput& output = partition.second;
+  output.last_used = ++uses_;
   while (!rows.empty()) {
-    if (!outlet.file) open(partition);
-    const ParquetWriter& parquet = outlet.file->parquet();
+    if (!output.file) open(partition);
+    const ParquetWriter& parquet = output.file->parquet();
     const double growth = static_cast<double>(target_bytes_) / static_cast<double>(parquet.estimated_bytes());
     const std::int64_t fitting = to_whole(static_cast<double>(parquet.rows()) * (growth - 1));
     const std::size_t count = std::min(std::ssize(rows), std::max(fitting, rows_between_size_checks));
-    outlet.file->write(batch, rows, count);
+    output.file->write(batch, rows, count);
     rows = rows.subspan(count);
-    hold(outlet, parquet.held_bytes() + (encoder_overhead_bytes * std::ssize(schema_.fields)));
+    hold(output, parquet.held_bytes() + (encoder_overhead_bytes * std::ssize(schema_.fields)));
     if (parquet.estimated_bytes() < target_bytes_) continue;
     // The estimate takes open pages and dictionaries at their size before compression.
-    outlet.file->end_row_group();
-    parquet.estimated_bytes() >= target_bytes_ / 5 * 4 ? close(outlet) : hold(outlet, 0);
+    output.file->end_row_group();
+    parquet.estimated_bytes() >= target_bytes_ / 5 * 4 ? close(output) : hold(output, 0);
   }
 }
 
 void DataWriter::open(Partition& partition) {
   if (!open_.empty() && open_.size() >= options_.open_files)
-    close(**std::ranges::min_element(open_, {}, &Outlet::last_used));
+    close(**std::ranges::min_element(open_, {}, &PartitionOutput::last_used));
   partition.second.file =
       std::make_unique<TableFile>(files_, FileContent::data, spec_, partition.first, schema_, settings_);
   open_.push_back(&partition.second);
 }
 
-void DataWriter::close(Outlet& outlet) {
-  if (!outlet.file) return;
-  finished_.push_back(outlet.file->finish());
-  outlet.file.reset();
-  std::erase(open_, &outlet);
-  hold(outlet, 0);
+void DataWriter::close(PartitionOutput& output) {
+  if (!output.file) return;
+  finished_.push_back(output.file->finish());
+  output.file.reset();
+  std::erase(open_, &output);
+  hold(output, 0);
 }
 
-void DataWriter::hold(Outlet& outlet, std::int64_t bytes) {
-  held_bytes_ += bytes - std::exchange(outlet.held_bytes, bytes);
+void DataWriter::hold(PartitionOutput& output, std::int64_t bytes) {
+  held_bytes_ += bytes - std::exchange(output.held_bytes, bytes);
 }
 
-/// Largest first, and well below the limit, so that the search is not repeated for every batch.
+/// Flushes the largest partitions first, to well below the limit, so that the search is not repeated for
+/// every batch.
 void DataWriter::free_memory() {
   std::vector<Partition*> holders;
-  for (Partition& partition : outlets_) {
+  for (Partition& partition : outputs_) {
     if (partition.second.held_bytes > 0) holders.push_back(&partition);
   }
   std::ranges::stable_sort(holders, std::greater(),

@@ -40,7 +40,7 @@ std::vector<int> equality_ids(const Schema& keys) {
   for (const Column& column : all_columns(keys)) {
     const Type& type = column.field->type;
     if (type.kind == TypeKind::structure) continue;
-    // Floats are out because NaN and the two zeros have no agreed equality.
+    // Floats are not allowed, because engines disagree on the equality of NaN and of the two zeros.
     const bool has_equality = type.kind != TypeKind::unknown && type.kind != TypeKind::float32 &&
                               type.kind != TypeKind::float64 && type.kind < TypeKind::variant;
     if (!has_equality) {

@@ -22,7 +22,7 @@ table::PlacedFile write_position_deletes(const table::Table& table, table::NewFi
                                          const PartitionSpec& spec, const PartitionKey& partition,
                                          const PositionsByPath& deletes);
 
-/// The same file, for any version and wherever `output` leads. The result has no path or partition.
+/// Writes a position delete file to `output`, for any format version. The result has no path or partition.
 ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<io::OutputFile> output,
                                     const PositionsByPath& deletes);
 
@@ -32,7 +32,8 @@ table::PlacedFile write_equality_deletes(const table::Table& table, table::NewFi
                                          const PartitionSpec& spec, const PartitionKey& partition,
                                          const Schema& keys, std::span<const Batch> batches);
 
-/// Every deleted row of one data file: a vector takes the place of all earlier position deletes.
+/// Every deleted position of one data file. It must be complete, because a deletion vector replaces all
+/// earlier position deletes.
 struct DeletedRows {
   std::string data_file;
   int spec_id = 0;

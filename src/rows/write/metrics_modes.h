@@ -13,7 +13,8 @@ namespace icekeel::rows {
 struct MetricsMode {
   bool has_counts = false;
   bool has_bounds = false;
-  /// The code points of a string, or bytes of a binary, that a bound keeps. Nothing keeps them all.
+  /// How many code points of a string, or bytes of a binary, a bound keeps. If unset, bounds are not
+  /// truncated.
   std::optional<std::size_t> bound_length;
   bool operator==(const MetricsMode&) const = default;
 };
@@ -24,6 +25,7 @@ constexpr MetricsMode usual_metrics{.has_counts = true, .has_bounds = true, .bou
 /// "none", "counts", "truncate(16)" or "full".
 std::optional<MetricsMode> parse_metrics_mode(std::string_view text);
 
+/// The metrics mode of every column of a table.
 struct MetricsModes {
   MetricsMode otherwise;
   std::map<int, MetricsMode> by_field_id;
@@ -31,8 +33,8 @@ struct MetricsModes {
   MetricsMode of(int field_id) const;
 };
 
-/// By the table's `write.metadata.metrics.*` properties and sort order. As in Java, a mode that cannot be
-/// read gives way to the default.
+/// Derives the modes from the table's `write.metadata.metrics.*` properties and sort order. As in Java, an
+/// invalid mode falls back to the default.
 MetricsModes metrics_modes(const TableMetadata& metadata);
 
 }  // namespace icekeel::rows

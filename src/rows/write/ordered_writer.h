@@ -9,9 +9,9 @@
 
 namespace icekeel::rows {
 
-/// Writes rows that come in any order as the files that their table wants: in its sort order, and of the
-/// target size however many partitions they are spread over. It takes about half of the memory. For one
-/// thread at a time; its arguments must outlive it.
+/// A writer that takes rows in any order, and produces files in the table's sort order and of the target
+/// size, however many partitions the rows span. It uses about half of the memory budget. Not thread-safe. The
+/// constructor's arguments must outlive it.
 class OrderedWriter {
  public:
   /// `schema` is that of the batches, and `traits` those of the files that they come from, as for a

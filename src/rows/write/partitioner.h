@@ -14,13 +14,13 @@ struct PartitionRows {
   std::vector<std::int32_t> rows;
 };
 
-/// Works out partitions for batches of one schema. It never changes, so threads may share it.
+/// Splits batches of one schema by partition. It is immutable, so threads may share it.
 class Partitioner {
  public:
   /// Throws if `spec` has a transform that we do not know, or needs a column that `schema` lacks.
   Partitioner(const PartitionSpec& spec, const Schema& schema);
 
-  /// In the order of their first rows. The batch must have passed `check_batch`.
+  /// Returns the partitions in order of their first rows. The batch must have passed `check_batch`.
   std::vector<PartitionRows> split(const Batch& batch) const;
 
  private:

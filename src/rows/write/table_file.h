@@ -20,11 +20,11 @@ class TableFile {
             const Schema& schema, const ParquetSettings& settings);
 
   void write(const Batch& batch);
-  /// Only the first `count` of these rows, of which the rest may come next. The batch must have passed
+  /// Writes only the first `count` of these rows. The others may be written next. The batch must have passed
   /// `check_batch`.
   void write(const Batch& batch, std::span<const std::int32_t> rows, std::size_t count);
   void end_row_group();
-  /// For its sizes.
+  /// Gives access to the writer's sizes.
   const ParquetWriter& parquet() const { return *writer_; }
 
   table::PlacedFile finish();

@@ -10,7 +10,7 @@
 namespace icekeel::table {
 namespace {
 
-/// The snapshot in which the writer of `mark` would find its own.
+/// Returns the snapshot in which the writer of `mark` would find its latest mark.
 std::optional<std::int64_t> found_by_writer(const TableMetadata& table, const Snapshot* head,
                                             const WriterMark& mark) {
   for (const WriterMark& other : latest_marks(table, head)) {
@@ -57,7 +57,7 @@ std::vector<CommitResult> carry_undone_marks(const TableMetadata& before, const 
   for (const Snapshot* snapshot : ancestors(before, before.current_snapshot())) {
     for (WriterMark& mark : marks_of(*snapshot)) {
       const auto is_newer = [&](const WriterMark& other) { return other.is_of_same_writer(mark); };
-      // The rows of a later commit are undone with its mark.
+      // The rollback undoes a later commit's rows, so that commit's mark must not be carried.
       if (mark.committed_ms <= target_ms && std::ranges::none_of(marks, is_newer))
         marks.push_back(std::move(mark));
     }

@@ -13,7 +13,7 @@ namespace {
 /// What one earlier version shows.
 struct VersionRefs {
   std::set<std::int64_t> heads;
-  /// Those of the table's unreferenced tips that it has.
+  /// The table's unreferenced tips that this version contains.
   std::set<std::int64_t> tips;
 };
 
@@ -36,8 +36,8 @@ std::optional<VersionRefs> read_refs(const Table& table, const std::string& loca
   }
 }
 
-/// The tips that may be expired, so that it matters what they are.
-std::vector<const Snapshot*> doubtful_tips(const TableMetadata& table, std::int64_t since_ms) {
+/// Returns the tips that are old enough to expire, and so need to be classified.
+std::vector<const Snapshot*> expirable_tips(const TableMetadata& table, std::int64_t since_ms) {
   const Unreferenced noted = read_unreferenced(table);
   std::vector<const Snapshot*> tips = unreferenced_tips(table);
   std::erase_if(tips, [&](const Snapshot* tip) {
@@ -98,7 +98,7 @@ RefHistory read_ref_history(const Table& table, std::int64_t since_ms, Workers& 
       std::ranges::none_of(std::views::values(metadata.refs), has_own_age))
     return history;
 
-  const std::vector<const Snapshot*> tips = doubtful_tips(metadata, since_ms);
+  const std::vector<const Snapshot*> tips = expirable_tips(metadata, since_ms);
   const std::vector<std::size_t> chosen = versions_to_read(metadata, versions, since_ms, tips);
   std::optional<VersionRefs> previous;
   const auto take = [&](std::size_t i, std::optional<VersionRefs> refs) {
@@ -106,7 +106,7 @@ RefHistory read_ref_history(const Table& table, std::int64_t since_ms, Workers& 
     if (!refs) history.known_from_ms = std::max(history.known_from_ms, replaced_ms);
     for (const std::int64_t id : refs ? refs->heads : std::set<std::int64_t>())
       history.head_until_ms[id] = replaced_ms;
-    // With any tip, the versions that are read follow each other, so this is the one that added it.
+    // If there is any tip, consecutive versions are read, so this version is the one that added the tip.
     for (const std::int64_t id : refs&& previous ? refs->tips : std::set<std::int64_t>()) {
       if (!previous->tips.contains(id) && !refs->heads.contains(id)) history.staged.insert(id);
     }

@@ -18,7 +18,8 @@ void raise_left(const TableMetadata& table, std::optional<std::int64_t> id, std:
   }
 }
 
-/// A snapshot was left no earlier than its child was committed, or than the log of `main` says.
+/// A snapshot stopped being a head no earlier than its child's commit, and no earlier than the snapshot log
+/// says.
 std::vector<std::int64_t> recorded_times(const TableMetadata& table) {
   std::vector<std::int64_t> left_ms(std::from_range,
                                     table.snapshots | std::views::transform(&Snapshot::timestamp_ms));
@@ -32,7 +33,8 @@ std::vector<std::int64_t> recorded_times(const TableMetadata& table) {
   return left_ms;
 }
 
-/// The commits that a rollback undid, or that a dropped branch had, all left the table when their last did.
+/// Snapshots that a rollback undid, or that were on a dropped branch, all stopped being reachable when the
+/// newest of them did.
 void spread_off_branches(const TableMetadata& table, const std::vector<std::int64_t>& branch_heads,
                          std::vector<std::int64_t>& left_ms) {
   std::vector<bool> settled(table.snapshots.size());
@@ -92,11 +94,12 @@ void judge_tips(const TableMetadata& table, const RefHistory& history, std::int6
     const bool was_staged =
         tip->summary.contains("wap.id") || history.staged.contains(tip->id) || note != noted.end();
     if (const auto published_ms = publications.time_of(*tip)) {
-      // So that it expires no later than the commit that shows it to be published.
+      // The staged snapshot must expire no later than the commit that shows that it was published.
       raise_left(table, tip->id, *published_ms, ages.left_ms);
     } else if (was_staged && !seen_at) {
       ages.staged.push_back(tip->id);
-      // The note lets it be cherry-picked later, so the history must still show that `main` never had it.
+      // The record allows a later cherry-pick, so the history must still show that `main` never had the
+      // snapshot.
       if (note != noted.end() || history.staged.contains(tip->id) || main.empty() ||
           !main.back()->parent_id || main.back()->timestamp_ms <= tip->timestamp_ms)
         ages.unreferenced.emplace(tip->id, std::nullopt);
@@ -120,7 +123,7 @@ SnapshotAges snapshot_ages(const TableMetadata& table, const RefHistory& history
     if (ref.is_branch) branch_heads.push_back(ref.snapshot_id);
   }
   for (const auto& [id, until_ms] : history.head_until_ms) {
-    // A tag keeps its snapshot, and must not keep that one's ancestors young.
+    // A tag keeps its own snapshot, but must not reset the age of that snapshot's ancestors.
     if (!heads.contains(id)) raise_left(table, id, until_ms, ages.left_ms);
   }
   judge_tips(table, history, now_ms, ages);

@@ -1,6 +1,7 @@
 #pragma once
 
-// Retention is the reach of time travel, so a snapshot's age counts from when it stopped being a ref's head.
+// Retention sets how far back time travel works, so a snapshot's age counts from when it stopped being a
+// ref's head.
 
 #include <cstdint>
 #include <vector>
@@ -10,13 +11,14 @@
 
 namespace icekeel::table {
 
+/// The times from which snapshot expiry measures each snapshot's age.
 struct SnapshotAges {
-  /// By snapshot: when the last ref left it. Where that is not recorded, the latest that it can have been.
-  /// For a ref's head, now.
+  /// For each snapshot, when the last ref moved off it. Where that is not recorded, this is the latest
+  /// possible time. For a ref's head, it is the current time.
   std::vector<std::int64_t> left_ms;
   /// Staged writes that have not been published.
   std::vector<std::int64_t> staged;
-  /// What a later run may be unable to work out again.
+  /// Facts that a later run may be unable to reconstruct.
   Unreferenced unreferenced;
 };
 

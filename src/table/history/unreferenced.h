@@ -1,7 +1,8 @@
 #pragma once
 
-// What an expiry has learnt of snapshots that are on no branch, kept in a table property because the metadata
-// log may be gone before they are due. docs/reference/stored-formats.md gives its format.
+// What snapshot expiry has learnt about snapshots that are on no branch. It is kept in a table property,
+// because the metadata log may be gone before those snapshots are due to expire.
+// docs/reference/stored-formats.md gives the format.
 
 #include <cstdint>
 #include <map>
@@ -11,13 +12,14 @@
 
 namespace icekeel::table {
 
-/// By snapshot id: the head of `main` when it was seen without a ref; or nothing, for a staged write.
+/// Maps a snapshot id to the head of `main` when that snapshot was seen without a ref, or to nothing for a
+/// staged write.
 using Unreferenced = std::map<std::int64_t, std::optional<std::int64_t>>;
 
 /// Empty if the property is absent, damaged or of a later version, which only keeps snapshots for longer.
 Unreferenced read_unreferenced(const TableMetadata& table);
 
-/// Nothing if the table says so already.
+/// Returns nothing if the property already has this value.
 std::optional<TableUpdate> record_unreferenced(const TableMetadata& table, const Unreferenced& snapshots);
 
 }  // namespace icekeel::table

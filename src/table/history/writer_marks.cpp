@@ -57,8 +57,8 @@ std::vector<WriterMark> latest_marks(const TableMetadata& table, const Snapshot*
   std::set<std::pair<StreamEngine, std::string>> jobs;
   for (std::size_t depth = 0; const Snapshot* snapshot : ancestors(table, head)) {
     for (WriterMark& mark : marks_of(*snapshot)) {
-      // A Flink mark without an operator is met by every operator of its job. So it hides their older marks,
-      // and must never be put before a newer one.
+      // A Flink mark without an operator id matches every operator of its job. So it hides their older marks,
+      // and must never be carried in front of a newer mark.
       const bool is_first_of_job = jobs.emplace(mark.engine, mark.job).second;
       const bool is_hidden = writers.contains({mark.engine, mark.job, ""});
       const bool is_first = writers.emplace(mark.engine, mark.job, mark.operator_id).second;

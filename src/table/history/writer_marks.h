@@ -12,20 +12,22 @@
 
 namespace icekeel::table {
 
+/// The streaming engines whose writer marks are recognised.
 enum class StreamEngine : std::uint8_t { flink, spark, kafka_connect };
 
+/// A writer mark: the checkpoint id or offsets that one streaming writer stored in a snapshot summary.
 struct WriterMark {
   StreamEngine engine = StreamEngine::flink;
   /// Flink's job, Spark's query, or a connector's control topic and group.
   std::string job;
   /// Flink's operator. Old sinks record none.
   std::string operator_id;
-  /// All that the writer reads from the summary.
+  /// Every summary key that the writer reads.
   Properties keys;
-  /// The snapshot that has it, and how many parents that is from the head.
+  /// The snapshot that holds the mark, and its distance from the head.
   std::int64_t snapshot_id = 0;
   std::size_t depth = 0;
-  /// When the writer itself committed it.
+  /// When the writer itself committed the mark.
   std::int64_t committed_ms = 0;
 
   bool is_of_same_writer(const WriterMark& other) const {
@@ -33,7 +35,7 @@ struct WriterMark {
   }
 };
 
-/// Those in its own summary.
+/// Returns the marks in this snapshot's own summary.
 std::vector<WriterMark> marks_of(const Snapshot& snapshot);
 
 /// The mark that each writer would find from `head`, nearest first.
@@ -46,7 +48,7 @@ std::optional<std::int64_t> flink_checkpoint(const WriterMark& mark);
 
 /// The summary of an empty snapshot, made at `now_ms`, that carries the mark forward.
 Properties carrying_summary(const WriterMark& mark, std::int64_t now_ms);
-/// Whether it is such a snapshot, and so no commit of the writer's.
+/// Whether the snapshot only carries a mark forward, and so is not one of the writer's own commits.
 bool is_carried_mark(const Snapshot& snapshot);
 
 }  // namespace icekeel::table

@@ -19,7 +19,7 @@ constexpr std::string_view original_claim = "original.json";
 constexpr std::string_view original_dropped = "original-dropped.json";
 constexpr std::string_view dismissed_signs = "dismissed.json";
 
-/// One table's claims. A table that later takes the same location has others.
+/// One table's claims. A later table at the same location has its own claims.
 class ClaimsFolder {
  public:
   explicit ClaimsFolder(const Table& table)
@@ -44,7 +44,8 @@ class ClaimsFolder {
     return names;
   }
 
-  /// An empty object if it is damaged or of a later version. A claim counts by its name alone.
+  /// Returns an empty object if the file is damaged or has a later version. A claim counts by its file name
+  /// alone.
   Json read(std::string_view name) const {
     const Json json = parse_bounded_json(
         in_file("claim", location(name), [&] { return table_.store->read(location(name), 64 * mib); }));

@@ -1,6 +1,6 @@
 #pragma once
 
-// The files by which catalogs that share a table's folder learn of each other.
+// Claims: the files by which catalogs that share a table's folder detect each other.
 // docs/reference/stored-formats.md gives their format.
 
 #include <set>
@@ -11,23 +11,24 @@
 
 namespace icekeel::table {
 
+/// What a table's claim files show about other catalogs.
 struct Claims {
   /// For each other catalog that has the table, a clause that says so.
   std::vector<std::string> others;
-  /// The signs of other owners that a user has set aside.
+  /// The evidence of other owners that a user has dismissed, as in `OtherOwner::signs`.
   std::set<std::string> dismissed;
 };
 
 Claims read_claims(const Table& table);
 
-/// For a table that its catalog is about to register. With `had_catalog`, the catalog that wrote it gets a
-/// claim too, unless it is known to have dropped it. Returns the files that are new.
+/// Writes the claim of a catalog that is about to register the table. With `had_catalog`, the catalog that
+/// wrote the table gets a claim too, unless it is known to have dropped the table. Returns the new files.
 std::vector<std::string> leave_claim(const Table& table, bool had_catalog);
 
-/// For a table that its catalog has dropped.
+/// Withdraws the claim of a catalog that has dropped the table.
 void withdraw_claim(const Table& table);
 
-/// Leaves the claim of the table's catalog, and removes every other.
+/// Writes the claim of the table's catalog, and removes every other claim.
 void become_sole_claimant(const Table& table);
 
 void dismiss_signs(const Table& table, const std::vector<std::string>& signs);

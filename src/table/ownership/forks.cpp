@@ -35,7 +35,7 @@ class OwnVersions {
     add_log(table.metadata.metadata_log);
   }
 
-  /// Each version logs those before it, so one read goes back by the length of the log.
+  /// Each version logs its predecessors, so one read goes back by the length of the metadata log.
   void reach_back_to(std::int64_t version) {
     for (std::size_t known = 0; oldest_version() > version && known < names_.size();) {
       known = names_.size();
@@ -48,7 +48,8 @@ class OwnVersions {
     return catalog::any_version(io::base_name(oldest_.file)).value_or(0);
   }
 
-  /// Whether that version is surely not among them. Of one that is older than all, nothing is known.
+  /// Whether that version is certainly not one of the table's own. Nothing is known about a version older
+  /// than all the known ones.
   bool excludes(const MetadataLogEntry& entry) const {
     if (has(entry.file) || entry.timestamp_ms < oldest_.timestamp_ms) return false;
     // Java lets the clocks of a table's writers differ by a minute.
@@ -82,8 +83,8 @@ Versions list_versions(const io::Store& store, const std::string& folder) {
   return versions;
 }
 
-/// The files that are worth reading, by their names alone. A table's own old versions have one file for each
-/// number, and run on into its log.
+/// Chooses the files that are worth reading, by name alone. A table's own old versions have one file for each
+/// number, and are contiguous with its metadata log.
 Versions find_suspects(const Versions& versions, const OwnVersions& own) {
   Versions strays;
   for (const auto& file : versions) {
@@ -98,12 +99,12 @@ Versions find_suspects(const Versions& versions, const OwnVersions& own) {
   return suspects;
 }
 
-/// Whether another line of commits has led to `stray`, by its snapshots alone. This outlasts the metadata
-/// log.
+/// Whether `stray` comes from a different history, judged by its snapshots alone. This evidence outlasts the
+/// metadata log.
 bool has_other_snapshots(const TableMetadata& table, const TableMetadata& stray) {
   const Snapshot* head = stray.current_snapshot();
   if (head == nullptr || table.find_snapshot(head->id) != nullptr) return false;
-  // One line gives each sequence number once.
+  // One history uses each sequence number only once.
   if (head->sequence_number > 0)
     return std::ranges::contains(table.snapshots, head->sequence_number, &Snapshot::sequence_number);
   return !table.snapshot_log.empty() && table.snapshot_log.front().timestamp_ms < head->timestamp_ms;

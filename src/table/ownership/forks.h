@@ -1,6 +1,6 @@
 #pragma once
 
-// Versions of a table that another catalog has committed, on a line of its own.
+// Detects forks: versions of a table that another catalog has committed in a separate history.
 
 #include <set>
 #include <string>
@@ -9,11 +9,12 @@
 
 namespace icekeel::table {
 
-/// The sign that stands for one metadata file.
+/// Returns the `OtherOwner::signs` entry that identifies one metadata file.
 std::string version_sign(std::string_view location);
 
-/// The evidence is a metadata file of this table whose predecessor is not among the table's own versions. One
-/// stray file on top of an own version is a commit that was lost or killed, and shows nothing.
+/// The evidence of a fork is a metadata file of this table whose predecessor is not one of the table's own
+/// versions. A single stray file on top of one of those versions is only a commit that lost a race or was
+/// killed.
 std::optional<OtherOwner> find_fork(const Table& table, const std::set<std::string>& dismissed);
 
 }  // namespace icekeel::table

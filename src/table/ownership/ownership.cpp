@@ -43,7 +43,7 @@ std::vector<OtherOwner> owners_by_property(const TableMetadata& table, OwnerKind
   return owners;
 }
 
-/// Every commit of the other format adds a file to its log, and so changes the sign.
+/// Every commit in the other format adds a file to its log, and so changes the evidence.
 OtherOwner owner_by_folder(const io::Store& store, const catalog::FormatFolder& found) {
   std::string names;
   for (const std::string& folder : {found.log, io::child_of(found.log, "timeline")}) {
@@ -61,7 +61,7 @@ std::vector<OtherOwner> other_formats(const Table& table, const catalog::FolderC
   std::vector<catalog::FormatFolder> found = home.formats;
   for (const std::string& folder : more_folders) {
     if (io::strip_folder(folder, table.metadata.location) != "")
-      found.append_range(catalog::look_into_folder(*table.store, folder).formats);
+      found.append_range(catalog::examine_folder(*table.store, folder).formats);
   }
   for (const catalog::FormatFolder& folder : found) owners.push_back(owner_by_folder(*table.store, folder));
   return owners;
@@ -103,21 +103,21 @@ std::string_view to_string(OwnerKind kind) {
 
 std::optional<OtherOwner> find_other_format(const Table& table) {
   std::vector<OtherOwner> owners =
-      other_formats(table, catalog::look_into_folder(*table.store, table.metadata.location),
+      other_formats(table, catalog::examine_folder(*table.store, table.metadata.location),
                     catalog::configured_folders(table.metadata));
   if (!owners.empty()) drop_dismissed(owners, read_claims(table));
   return owners.empty() ? std::nullopt : std::optional(std::move(owners.front()));
 }
 
 Ownership examine_ownership(const Table& table) {
-  const catalog::FolderContents home = catalog::look_into_folder(*table.store, table.metadata.location);
+  const catalog::FolderContents home = catalog::examine_folder(*table.store, table.metadata.location);
   Ownership ownership{other_formats(table, home, catalog::configured_folders(table.metadata)),
                       find_foreign_name(table.metadata, home)};
   std::vector<OtherOwner>& others = ownership.others;
   if (is_under_nessie(table))
     others.push_back({OwnerKind::nessie, "its catalog is Nessie, where other branches may share its files"});
   others.append_range(owners_by_property(table.metadata, OwnerKind::nessie));
-  // A table that is named by a metadata file has no catalog for another to be second to.
+  // A table that is named by its metadata file has no catalog, so there cannot be a second catalog.
   if (!table.operations && others.empty()) return ownership;
   const Claims claims = read_claims(table);
   drop_dismissed(others, claims);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Whether a table's files are its alone. `check_writable` asks before every change, and the executor before
-// anything is deleted.
+// Whether anything else uses a table's files. `check_writable` checks this before every change, and the
+// executor checks it before deleting anything.
 
 #include <cstdint>
 #include <optional>
@@ -12,8 +12,9 @@
 
 namespace icekeel::table {
 
+/// The kinds of other owner that a table's files can have.
 enum class OwnerKind : std::uint8_t {
-  /// Delta Lake, Hudi or Paimon writes the table, so it takes no change at all.
+  /// Delta Lake, Hudi or Paimon writes the table, so icekeel must not change it at all.
   other_format,
   nessie,
   second_catalog,
@@ -27,10 +28,12 @@ struct OtherOwner {
   OwnerKind kind = OwnerKind::other_format;
   /// A clause that gives the evidence.
   std::string reason;
-  /// What `claim_table` records to set that evidence aside. It changes if the other owner writes again.
+  /// Identifiers of the evidence, which `claim_table` records to dismiss it. They change if the other owner
+  /// writes again.
   std::vector<std::string> signs;
 };
 
+/// The result of looking for other users of a table's files.
 struct Ownership {
   /// Other formats come first.
   std::vector<OtherOwner> others;
@@ -46,10 +49,10 @@ std::optional<OtherOwner> find_other_format(const Table& table);
 /// Looks for every kind, which also lists the claims and the metadata folder.
 Ownership examine_ownership(const Table& table);
 
-/// The next step for a user whom `owner` stands in the way of.
+/// Returns the next step to suggest when `owner` blocks an operation.
 std::string ownership_advice(const Table& table, const OtherOwner& owner);
 
-/// Records that these owners have let go of the table. One that writes again counts again.
+/// Records that these owners no longer use the table. An owner that writes again is detected again.
 void claim_table(const Table& table, const std::vector<OtherOwner>& others);
 
 }  // namespace icekeel::table

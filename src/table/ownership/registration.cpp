@@ -40,7 +40,7 @@ bool has_folder(const Table& table) {
   return table.store->stat(table.metadata.location).has_value();
 }
 
-/// A claim is its whole catalog's, so it stays while another name there has the same files.
+/// A claim belongs to the whole catalog, so it stays while another table name there uses the same files.
 void withdraw_last_claim(const catalog::Catalog& catalog, const Table& table) {
   for (const catalog::TableId& id : catalog.list_tables()) {
     if (io::strip_folder(catalog.metadata_location(id), io::parent_of(table.metadata_location))) return;
@@ -48,7 +48,7 @@ void withdraw_last_claim(const catalog::Catalog& catalog, const Table& table) {
   withdraw_claim(table);
 }
 
-/// The versions that a name leaves behind would pass for another catalog's.
+/// The versions that the replaced table leaves behind would look like another catalog's fork.
 void dismiss_abandoned(const Table& table, const Table& replaced) {
   const auto from = catalog::any_version(io::base_name(table.metadata_location));
   std::vector<std::string> signs;
@@ -70,7 +70,7 @@ bool register_with_claim(const std::shared_ptr<const catalog::Catalog>& catalog,
   const bool had_catalog = !is_copy && !catalog::path_version(io::base_name(location));
   std::vector<std::string> written;
   try {
-    // First, so that no kill leaves a second catalog that the first cannot see.
+    // Write the claim first, so that a kill cannot leave a second catalog that the first cannot see.
     const Table table = in_catalog(catalog, id, catalog::read_metadata_file(*catalog->store(), location));
     if (!is_same_table && has_folder(table)) written = leave_claim(table, had_catalog);
   } catch (const Error& error) {
@@ -92,7 +92,7 @@ bool register_with_claim(const std::shared_ptr<const catalog::Catalog>& catalog,
     return !read_claims(table).others.empty();
   } catch (const Error& error) {
     events.warn(
-        fmt::format("no claim was left, so another catalog's cleaner cannot see this one: {}", error.what()));
+        fmt::format("no claim was left, so another catalog's cleanup cannot see this one: {}", error.what()));
     return false;
   }
 }
@@ -104,7 +104,7 @@ std::string drop_with_claim(const std::shared_ptr<const catalog::Catalog>& catal
   try {
     if (table && has_folder(*table)) withdraw_last_claim(*catalog, *table);
   } catch (const Error& error) {
-    events.trace(fmt::format("the claim stays, which only spares files: {}", error.what()));
+    events.trace(fmt::format("the claim stays, which can only keep extra files: {}", error.what()));
   }
   return location;
 }

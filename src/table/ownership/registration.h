@@ -1,6 +1,6 @@
 #pragma once
 
-// Giving a table a name in a catalog, and taking it away, with the claim that tells other catalogs so.
+// Registering and dropping a table, together with the claim that tells other catalogs about it.
 
 #include <memory>
 #include <optional>
@@ -10,10 +10,11 @@
 
 namespace icekeel::table {
 
+/// A request to register a metadata file under a table name.
 struct Registration {
   catalog::TableId id;
   std::string metadata_location;
-  /// The file that the name stands for now, if it is to be replaced.
+  /// The metadata file that the name points to now, if it is to be replaced.
   std::optional<std::string> replaced;
   /// `--remap` leads to a copy of the files, which the original's catalog does not use.
   bool is_copy = false;

@@ -23,14 +23,14 @@ Json path_json(const std::string& path) {
 
 std::string read_path(const Json& json) {
   const auto path = json.is_object() ? parse_hex(json.at("hex").get<std::string>()) : json.get<std::string>();
-  if (!path || path->empty() || path->contains('\0')) fail_invalid("it holds a path that cannot be one");
+  if (!path || path->empty() || path->contains('\0')) fail_invalid("the record holds an invalid path");
   return *path;
 }
 
 std::int64_t read_quantity(const Json& object, const char* key) {
   const Json& json = object.at(key);
   if (!json.is_number_integer() || std::abs(json.get<double>()) > static_cast<double>(limits::magnitude))
-    fail_invalid("its {} is not a plausible whole number", key);
+    fail_invalid("the record's {} is not a plausible whole number", key);
   return json.get<std::int64_t>();
 }
 
@@ -40,7 +40,7 @@ constexpr std::array<std::string_view, 3> state_names = {"pending", "held", "pur
 
 std::size_t read_choice(const Json& object, const char* key, std::span<const std::string_view> names) {
   const auto found = std::ranges::find(names, object.at(key).get<std::string>());
-  if (found == names.end()) fail_invalid("its {} is not one that a record can have", key);
+  if (found == names.end()) fail_invalid("the record's {} is not one that a record can have", key);
   return found - names.begin();
 }
 
@@ -84,9 +84,9 @@ QuarantineRecord read_record(const Json& json) {
                           .disposal = static_cast<Disposal>(read_choice(json, "disposal", disposal_names)),
                           .created_ms = read_quantity(json, "created_ms"),
                           .purge_after_ms = read_quantity(json, "purge_after_ms")};
-  // The id names a folder, whose files are deleted.
+  // The id is validated because it names a folder whose files are deleted.
   const auto is_plain = [](unsigned char c) { return (c < 0x80 && std::isalnum(c) != 0) || c == '-'; };
-  if (record.id.empty() || !std::ranges::all_of(record.id, is_plain)) fail_invalid("its id cannot be one");
+  if (record.id.empty() || !std::ranges::all_of(record.id, is_plain)) fail_invalid("the record's id is invalid");
   if (!json.at("table_uuid").is_null()) record.table_uuid = json.at("table_uuid").get<std::string>();
   if (!json.at("place").is_null()) record.place = read_path(json.at("place"));
   for (const Json& snapshot : list_at(json, "snapshots")) record.snapshots.push_back(read_snapshot(snapshot));
@@ -96,7 +96,7 @@ QuarantineRecord read_record(const Json& json) {
   for (const Json& file : list_at(json, "files")) {
     const std::int64_t bytes = read_quantity(file, "size_bytes");
     total_bytes += bytes;
-    if (bytes < 0 || total_bytes > limits::magnitude) fail_invalid("its files have impossible sizes");
+    if (bytes < 0 || total_bytes > limits::magnitude) fail_invalid("the record's files have impossible sizes");
     record.files.push_back({read_path(file.at("location")), bytes});
   }
   return record;
@@ -119,7 +119,7 @@ std::string new_record_id(std::int64_t now_ms) {
 }
 
 std::string held_name(const QuarantineRecord& record, std::size_t position) {
-  // The number makes it unique. The rest only helps people, and must fit any file system.
+  // The number makes the name unique. The remainder is only for readability, and must fit any file system.
   constexpr std::size_t max_bytes = 200;
   const std::string_view name = io::base_name(record.files[position].location);
   return fmt::format("{}-{}", position, name.size() <= max_bytes ? name : "file");
@@ -152,9 +152,9 @@ std::string write_record(const QuarantineRecord& record) {
 
 QuarantineRecord parse_record(std::string_view text) {
   const auto parsed = parse_json(text, limits::nesting_depth);
-  if (!parsed && parsed.error().is_too_deep) fail_invalid("it is nested too deep");
-  if (!parsed) fail_invalid("it is not a quarantine record: {}", parsed.error().message);
-  return with_json_errors("it is not a quarantine record", [&] { return read_record(*parsed); });
+  if (!parsed && parsed.error().is_too_deep) fail_invalid("the file is nested too deep");
+  if (!parsed) fail_invalid("the file is not a quarantine record: {}", parsed.error().message);
+  return with_json_errors("the file is not a quarantine record", [&] { return read_record(*parsed); });
 }
 
 }  // namespace icekeel::table

@@ -1,7 +1,7 @@
 #pragma once
 
-// What one run of `expire` or `orphans` takes out of a table's storage. docs/reference/stored-formats.md
-// gives the format.
+// The record of the files that one run of `expire` or `orphans` removes from a table's storage.
+// docs/reference/stored-formats.md gives the format.
 
 #include <cstdint>
 #include <optional>
@@ -15,33 +15,37 @@ namespace icekeel::table {
 
 constexpr int quarantine_record_version = 2;
 
+/// One file in a quarantine record.
 struct RecordedFile {
-  /// Where the table had it, byte for byte.
+  /// The file's original location, byte for byte.
   std::string location;
   std::int64_t size_bytes = 0;
 };
 
+/// What happens to a record's files until the record is purged.
 enum class Disposal : std::uint8_t {
   /// The files stay where they are until the record is purged.
   wait,
-  /// They wait in the record's own folder.
+  /// The files are moved to the record's own folder.
   move,
-  /// They are deleted at once, and the record lasts only until they are.
+  /// The files are deleted immediately, and the record lasts only until the deletion is complete.
   remove,
 };
 
+/// The stage that a quarantine record has reached.
 enum class RecordState : std::uint8_t {
-  /// Its commit may not have been made, or some of its files are still to be moved.
+  /// The run's commit may not have been made, or some files are still to be moved.
   pending,
   held,
-  /// A run has begun to delete its files, so none of them can be relied on.
+  /// A run has begun to delete the files, so none of them can be relied on.
   purging,
 };
 
-/// As a record spells them: "wait", "quarantine", "delete"; "pending", "held", "purging".
+/// These return the stored names: "wait", "quarantine" or "delete", and "pending", "held" or "purging".
 std::string_view to_string(Disposal disposal);
 std::string_view to_string(RecordState state);
 
+/// The stored record of what one run of `expire` or `orphans` put in quarantine.
 struct QuarantineRecord {
   /// Letters, digits and hyphens. Ids sort by time.
   std::string id;
@@ -54,13 +58,14 @@ struct QuarantineRecord {
   std::string place;
   std::int64_t created_ms = 0;
   std::int64_t purge_after_ms = 0;
-  /// Those that the run expires.
+  /// The snapshots that the run expires.
   std::vector<Snapshot> snapshots;
-  /// The refs that it means to remove with them. Unknown in a record of version 1.
+  /// The refs that the run intends to remove with those snapshots. Unknown in a record of version 1.
   std::optional<std::vector<std::string>> refs_removed;
-  /// All that it may take. Where they are moved, its folder shows which of them are held.
+  /// Every file that the run may remove. If the files are moved, the record's folder shows which of them are
+  /// in quarantine.
   std::vector<RecordedFile> files;
-  /// Not in the record: when it was last written, by the clock of its store.
+  /// When the record was last written, by the store's clock. This is not stored in the record.
   std::int64_t stored_ms = 0;
 
   bool is_pending() const { return state == RecordState::pending; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads a table's quarantine as it lies in storage.
+// Reads a table's quarantine from storage.
 
 #include <string>
 #include <vector>
@@ -11,21 +11,23 @@
 
 namespace icekeel::table {
 
-/// Records are always here, wherever their files are, so that the table alone leads to them.
+/// Records are always in this folder, wherever their files are, so that they can be found from the table
+/// alone.
 std::string records_folder(const TableMetadata& table);
 std::string record_location(const TableMetadata& table, const QuarantineRecord& record);
 /// Where the record's files are moved to.
 std::string files_folder(const TableMetadata& table, const QuarantineRecord& record);
 
-/// Whether cleaners, ours and Spark's, pass over a file or folder of this name.
+/// Whether orphan removal, ours and Spark's, skips a file or folder with this name.
 inline bool is_hidden_name(std::string_view name) {
   return name.starts_with('_') || name.starts_with('.');
 }
 
+/// The quarantine records of one table.
 struct Records {
-  /// Oldest first. Those of another table that once had this location are left out.
+  /// Oldest first. The records of an earlier table at this location are left out.
   std::vector<QuarantineRecord> records;
-  /// Their files are left alone.
+  /// The records that could not be read. Their files are left alone.
   std::vector<Error> unreadable;
 };
 Records read_records(const Table& table);
@@ -33,16 +35,18 @@ Records read_records(const Table& table);
 /// A file that is in quarantine now.
 struct HeldFile {
   RecordedFile original;
-  /// The same as its original location, if it waits in place.
+  /// This equals the original location if the file was not moved.
   std::string held_at;
 };
 
-/// Those in the record's own folder.
+/// Returns the files in the record's own folder.
 std::vector<HeldFile> moved_files(const Table& table, const QuarantineRecord& record);
-/// Those, or the files that wait in place by the record's word. Nothing looks for the latter.
+/// Returns the moved files, or the files that the record says were left in place. The existence of files left
+/// in place is not checked.
 std::vector<HeldFile> held_files(const Table& table, const QuarantineRecord& record);
 Tally tally_of(const std::vector<HeldFile>& files);
 
+/// The size of a table's quarantine, and its next purge time.
 struct QuarantineSummary {
   Tally held;
   /// When the first record is due to be purged.

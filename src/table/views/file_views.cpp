@@ -78,7 +78,7 @@ class FileRows {
     add(row, "nan_value_counts", by_column(details.nan_value_counts));
     add(row, "lower_bounds", by_column(details.lower_bounds));
     add(row, "upper_bounds", by_column(details.upper_bounds));
-    // It can hold the key that decrypts the file.
+    // Key metadata can hold the key that decrypts the file.
     add(row, "key_metadata", details.key_metadata ? Json("(hidden)") : Json());
     add(row, "split_offsets", or_null(details.split_offsets));
     add(row, "equality_ids", or_null(details.equality_ids));

@@ -10,7 +10,7 @@
 namespace icekeel::table {
 namespace {
 
-/// Already parsed once with a limit on depth, so this cannot run away.
+/// The text was already parsed once with a depth limit, so the recursion here is bounded.
 Json default_json(const std::optional<std::string>& text) {
   return text ? Json::parse(*text, nullptr, /*allow_exceptions=*/false) : Json();
 }

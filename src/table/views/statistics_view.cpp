@@ -7,7 +7,7 @@
 namespace icekeel::table {
 namespace {
 
-/// A total is unknown once a file lacks its part.
+/// The totals of one column. A total is unknown once any file lacks that statistic.
 struct ColumnTotals {
   std::optional<std::int64_t> bytes = 0;
   std::optional<std::int64_t> values = 0;

@@ -13,6 +13,7 @@
 
 namespace icekeel::table {
 
+/// The table and snapshot for which a metadata view is produced.
 struct ViewRequest {
   const Table& table;
   /// The snapshot to look at; null if the table has none.
@@ -29,7 +30,7 @@ struct ViewRequest {
 /// Takes each row, an object whose keys are the view's columns, in order and one at a time.
 using RowSink = std::function<void(const Json& row)>;
 
-/// A table of metadata, with the column names of Spark's metadata table of the same name.
+/// A metadata view, with the column names of Spark's metadata table of the same name.
 struct View {
   std::string_view name;
   std::string_view summary;
@@ -39,7 +40,8 @@ struct View {
 };
 
 std::span<const View> all_views();
-/// Throws a usage error with a suggestion. Spark's spellings, such as "all_files", work too.
+/// Throws a usage error with a suggestion for an unknown name. Spark's names, such as "all_files", are
+/// accepted too.
 const View& find_view(std::string_view name);
 
 }  // namespace icekeel::table

@@ -14,7 +14,7 @@ namespace {
 constexpr std::array head_keys = {"dependsOnTables", "dependsOnTableFunctions",
                                   "dependsOnNonDeterministicFunctions", "trino-query-start-time"};
 
-/// A `replace` changes no row, so it is as well described as its parent.
+/// A `replace` changes no row, so its parent's statistics are still valid for it.
 const StatisticsFile* current_statistics(const TableMetadata& table, const Snapshot& head) {
   if (table.statistics.empty()) return nullptr;
   for (const Snapshot* snapshot : ancestors(table, &head)) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// What engines look for on the head alone, and so would lose to a snapshot that changes no row.
+// Metadata that engines read only from the head snapshot, and that a snapshot which changes no row must
+// therefore carry forward.
 
 #include <optional>
 
@@ -11,9 +12,9 @@ namespace icekeel::table {
 /// The keys of `parent`'s summary that its child must repeat.
 Properties head_summary_keys(const Snapshot& parent);
 
-/// The distinct-value statistics that are current for `parent`, as those of its child. Both name one file,
-/// and each blob still names the snapshot that it was computed from. Other blobs may describe files, and stay
-/// behind.
+/// Returns the distinct-value (NDV) statistics that are current for `parent`, as an entry for its child. Both
+/// entries name the same file, and each blob still names the snapshot that it was computed from. Other blobs
+/// may describe files, so they are not carried.
 std::optional<StatisticsFile> carried_statistics(const TableMetadata& table, const Snapshot& parent,
                                                  std::int64_t child_id);
 

@@ -27,7 +27,7 @@ class Retries {
             std::chrono::steady_clock::now() +
             std::chrono::milliseconds(bounded(table_property::commit_total_timeout_ms.read(properties)))) {}
 
-  /// False, at once, if there is to be no other attempt.
+  /// Returns false immediately if no retry is left.
   bool wait() {
     if (made_ >= allowed_ || std::chrono::steady_clock::now() >= deadline_) return false;
     if (!backoff_.wait(made_++)) throw cancellation();
@@ -39,7 +39,7 @@ class Retries {
     return std::clamp<std::int64_t>(value, 0, std::numeric_limits<int>::max());
   }
 
-  /// A table that raises only the least wait is not held to the default for the longest.
+  /// If a table raises only the minimum wait, the default maximum does not cap it.
   static Backoff backoff_of(const Properties& properties) {
     const std::int64_t first_ms = bounded(table_property::commit_min_wait_ms.read(properties));
     const NumberProperty& longest = table_property::commit_max_wait_ms;
@@ -63,14 +63,14 @@ void check_understood(const TableMetadata& metadata) {
       std::ranges::any_of(metadata.snapshots, is_encrypted))
     refuse("the table is encrypted, and icekeel does not write encrypted tables");
   if (metadata.default_spec().has_unknown_transform())
-    refuse(fmt::format("its partitioning, {}, has an unknown transform", describe(metadata.default_spec())));
+    refuse(fmt::format("the table's partitioning, {}, has an unknown transform", describe(metadata.default_spec())));
   if (metadata.has_unsigned_ids)
-    refuse("its snapshot ids do not fit the signed 64 bits that the spec gives them");
+    refuse("the table's snapshot ids do not fit the signed 64 bits that the spec gives them");
   if (metadata.format_version > 2 && metadata.next_row_id.value_or(-1) < 0)
-    refuse("it has no valid next-row-id, which format version 3 requires");
+    refuse("the table has no valid next-row-id, which format version 3 requires");
 }
 
-/// A copy's metadata still names the original's files, so a repair of it would take those away.
+/// A copy's metadata still names the original's files, so repairing the copy would delete those files.
 void check_is_no_copy(const Table& table) {
   const Snapshot* head = table.metadata.current_snapshot();
   if (head == nullptr || head->manifest_list.empty()) return;
@@ -78,11 +78,11 @@ void check_is_no_copy(const Table& table) {
       io::child_of(io::parent_of(table.metadata_location), io::base_name(head->manifest_list));
   if (!table.store->stat(beside) || table.store->resolve(beside) == table.store->resolve(head->manifest_list))
     return;
-  throw Error(ErrorKind::usage, "it is a copy that still names the original's files, which would be changed",
+  throw Error(ErrorKind::usage, "the table is a copy that still names the original's files, which would be changed",
               remap_advice(table, head->manifest_list));
 }
 
-/// Files that were written for `base` would be wrong in any of these.
+/// Detects the changes after which files written for `base` would be invalid.
 std::optional<std::string> find_replacement(const TableMetadata& base, const TableMetadata& current) {
   if (base.uuid && base.uuid != current.uuid) return "another table has taken its place";
   if (base.format_version != current.format_version)
@@ -97,7 +97,8 @@ std::optional<std::int64_t> added_snapshot(const std::vector<TableUpdate>& updat
   return std::nullopt;
 }
 
-/// Reloads into `result`, and says whether the commit is there. Not finding it proves nothing.
+/// Reloads the table into `result`, and returns whether it has the commit. Not finding the commit proves
+/// nothing.
 bool look_for_commit(const TableChange& change, CommitResult& result, const Events& events) {
   const Uncancellable until_it_is_known;
   try {
@@ -111,14 +112,15 @@ bool look_for_commit(const TableChange& change, CommitResult& result, const Even
   }
 }
 
-/// One attempt. Nothing if it lost a race, with the reason in `result`.
+/// Makes one attempt. Returns nothing on a conflict, with the reason in `result`.
 std::optional<CommitOutcome> send(const TableChange& change, CommitResult& result, const Events& events) {
   assert(!change.updates.empty() && result.table.operations);
   catalog::CommitReply reply;
   try {
     reply = result.table.operations->commit(result.table.name.id, change);
   } catch (const Error&) {
-    // That promises that nothing changed. Files are deleted on the strength of it, so it is checked.
+    // An exception promises that nothing changed. Files are deleted on the strength of that promise, so it is
+    // verified.
     if (look_for_commit(change, result, events)) return CommitOutcome::committed;
     throw;
   } catch (const std::exception& error) {
@@ -128,7 +130,7 @@ std::optional<CommitOutcome> send(const TableChange& change, CommitResult& resul
     result.table = at_version(result.table, std::move(reply.file));
     return CommitOutcome::committed;
   }
-  // Even a conflict can be with our own commit, if something on the way sent it twice.
+  // Even a conflict can be with our own commit, if a proxy sent it twice.
   if (look_for_commit(change, result, events)) return CommitOutcome::committed;
   result.reason = std::move(reply.reason);
   return reply.status == catalog::CommitStatus::unknown ? std::optional(CommitOutcome::unknown)
@@ -151,7 +153,7 @@ void check_committable(const Table& table) {
 void check_writable(const Table& table) {
   check_committable(table);
   if (const auto owner = find_other_format(table))
-    throw Error(ErrorKind::unsupported, "it is read-only: " + owner->reason, ownership_advice(table, *owner));
+    throw Error(ErrorKind::unsupported, "the table is read-only: " + owner->reason, ownership_advice(table, *owner));
 }
 
 CommitResult commit_updates(const Table& base, const Proposer& propose, const Resources& resources) {

@@ -12,35 +12,38 @@
 
 namespace icekeel::table {
 
+/// How a commit ended, after all its retries.
 enum class CommitOutcome : std::uint8_t {
   committed,
-  /// Another writer got in the way. Nothing changed, and it is safe to run the command again.
+  /// The commit conflicted with another writer. Nothing changed, and it is safe to run the command again.
   rejected,
-  /// The catalog may or may not have taken it. Nothing may be deleted, and nothing sent again.
+  /// The catalog may or may not have applied the commit. Nothing may be deleted, and the commit must not be
+  /// resent.
   unknown,
 };
 
+/// The outcome of a commit, and the table afterwards.
 struct CommitResult {
   CommitOutcome outcome = CommitOutcome::committed;
-  /// Why it was rejected, or is unknown.
+  /// Why the commit was rejected, or why its outcome is unknown.
   std::string reason;
-  /// With the commit in it, if it was committed; otherwise as last loaded.
+  /// The table after the commit if it succeeded, and otherwise the table as last loaded.
   Table table;
-  /// The snapshot that it added, or may have added.
+  /// The snapshot that the commit added, or may have added.
   std::optional<std::int64_t> snapshot_id;
-  /// Zero if it is committed because there was nothing to change.
+  /// Zero if the outcome is `committed` because there was nothing to change.
   int attempts = 0;
 };
 
 /// Throws unless this release could commit to the table as it was named, whoever owns its files.
 void check_committable(const Table& table);
 
-/// Throws unless the table is ours to change, so call it before any file is written.
+/// Throws unless icekeel may change the table. Call this before writing any file.
 void check_writable(const Table& table);
 
-/// What an operation makes of the table as it now is.
+/// The updates that an operation proposes for one commit attempt, or the conflict that it found.
 struct Proposal {
-  /// None, if the table is already as it should be.
+  /// Empty if the table needs no change.
   std::vector<TableUpdate> updates;
   /// Why the change can no longer be made.
   std::optional<std::string> conflict;
@@ -48,9 +51,9 @@ struct Proposal {
 /// Called afresh for every attempt. `now_ms` is the time that the commit will record.
 using Proposer = std::function<Proposal(const Table& current, std::int64_t now_ms)>;
 
-/// The one commit loop: reloads, proposes, commits and, on losing a race, waits and goes round again, as the
-/// table's `commit.retry.*` properties say. `base` is the table that the change was worked out on.
-/// If it throws, nothing was committed.
+/// The only commit loop. It reloads, proposes and commits, and after a conflict it backs off and retries as
+/// the table's `commit.retry.*` properties allow. `base` is the table that the change was planned on. If this
+/// throws, nothing was committed.
 CommitResult commit_updates(const Table& base, const Proposer& propose, const Resources& resources);
 
 }  // namespace icekeel::table

@@ -92,12 +92,12 @@ bool InheritedManifests::is_removed(const ContentFile& file) const {
 
 bool InheritedManifests::must_read(const ManifestFile& manifest, int format_version) const {
   const bool may_hold_vectors = format_version > 2 && manifest.content == ManifestContent::deletes;
-  // A manifest is dropped as empty on the word of its entries, never of its counts.
+  // A manifest is dropped as empty only after reading its entries, never because of its counts.
   return hinted_manifests_.contains(manifest.path) || lacks_counts(manifest) || manifest.live_files() == 0 ||
          (may_hold_vectors && !(removed_data_.empty() && new_vector_targets_.empty()));
 }
 
-/// False if one of them is no longer there.
+/// Returns false if one of the replaced manifests is no longer in the snapshot.
 bool InheritedManifests::take_out_swapped(std::vector<ManifestFile>& manifests) const {
   std::multiset<ManifestKey> swapped;
   for (const ManifestFile& manifest : change_.old_manifests) swapped.insert(key_of(manifest));
@@ -155,7 +155,7 @@ std::vector<ManifestFile> InheritedManifests::rewrite(const Table& table, const 
     origin.status = EntryStatus::existing;
     series.add(origin, entry.file);
   });
-  // Last, because some readers let a DELETED entry use up row ids that the files after it should inherit.
+  // DELETED entries go last, because some readers let them consume row ids that later files should inherit.
   add_deleted(deleted, change_, snapshot_id_, series);
   return series.finish();
 }

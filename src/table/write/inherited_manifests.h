@@ -12,28 +12,29 @@
 
 namespace icekeel::table {
 
-/// What a new snapshot takes over from its parent.
+/// The manifests that a new snapshot inherits from its parent.
 struct Inheritance {
   /// The parent's manifests in their order: kept, or replaced by ones without the removed files. The
   /// replacements have no `added_snapshot_id` yet.
   std::vector<ManifestFile> manifests;
   std::int64_t kept = 0;
   std::int64_t replaced = 0;
-  /// Of the files removed.
+  /// The summary counts of the removed files.
   SummaryCounts counts;
   /// Why the change does not fit this parent.
   std::optional<std::string> conflict;
 };
 
-/// Takes the files that a change removes out of a parent's manifests. Manifests never change, so what it
-/// learns of one serves every attempt, and a retry reads only what other writers have added.
+/// Filters the files that a change removes out of the parent's manifests, like Java's
+/// `ManifestFilterManager`. Manifests are immutable, so the result for each is cached across attempts, and a
+/// retry reads only the manifests that other writers have added.
 class InheritedManifests {
  public:
-  /// Its arguments must outlive it.
+  /// The arguments must outlive this object.
   InheritedManifests(const SnapshotChange& change, std::int64_t snapshot_id, NewFiles& files,
                      Workers& workers);
 
-  /// Deletes to add and remove beside the change's own, in place of any that were set before.
+  /// Sets delete files to add and remove in addition to the change's own, replacing any that were set before.
   void set_deletes(const DeleteChange& deletes);
   /// Discards the replacements that it wrote for earlier attempts and does not use for this one.
   Inheritance inherit(const Table& table, const Snapshot* parent);
@@ -44,20 +45,21 @@ class InheritedManifests {
   using FileKey = std::pair<std::string, std::int64_t>;
   static FileKey key_of(const ContentFile& file);
 
+  /// The cached result of filtering one manifest.
   struct Examined {
     ManifestContent content = ManifestContent::data;
-    /// Without their statistics.
+    /// The removed files, without their statistics.
     std::vector<ContentFile> removed;
     /// Written only if something was removed, and something stays.
     std::vector<ManifestFile> replacements;
-    /// The counts and summaries that its entries come to.
+    /// The counts and partition summaries, recomputed from the entries.
     ManifestFile recount;
-    /// A data file whose vector stays, though the change brings it another.
+    /// A data file that would keep its deletion vector although the change adds another.
     std::optional<std::string> second_vector;
 
     bool is_emptied() const { return !removed.empty() && replacements.empty(); }
   };
-  /// What entries inherit is part of the key: an upgraded table gives an old manifest row ids.
+  /// Inherited values are part of the key, because upgrading a table gives an old manifest row ids.
   using ManifestKey = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;
   static ManifestKey key_of(const ManifestFile& manifest);
 

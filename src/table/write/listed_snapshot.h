@@ -11,20 +11,21 @@ namespace icekeel::table {
 
 std::int64_t unused_snapshot_id(const TableMetadata& table);
 
-/// Lists of version 1 may leave these out, and later versions may not.
+/// A version 1 manifest list may omit the counts, which later versions require.
 bool lacks_counts(const ManifestFile& manifest);
 
-/// `manifest` with the counts of `recount`. If neither says which snapshot added it, `holder_id` did.
+/// Returns `manifest` with the counts of `recount`. If neither has an `added_snapshot_id`, it is set to
+/// `holder_id`.
 ManifestFile with_counts(ManifestFile manifest, const ManifestFile& recount, std::int64_t holder_id);
 
-/// Fills in what a version 1 list may leave out of the row of a manifest of `holder`, by reading it.
+/// Reads a manifest of `holder`, and fills in the fields that a version 1 manifest list may omit.
 void complete_row(const Table& table, const Snapshot& holder, ManifestFile& manifest);
 
-/// Gives `snapshot`, which has its id, its sequence number and row ids. A manifest without an
-/// `added_snapshot_id` is taken to be new. The others keep all that their entries inherit.
+/// Assigns a sequence number and row ids to `snapshot`, which already has its id. A manifest without an
+/// `added_snapshot_id` is treated as new. Other manifests keep every value that their entries inherit.
 void number_snapshot(const TableMetadata& table, Snapshot& snapshot, std::vector<ManifestFile>& manifests);
 
-/// Numbers `snapshot` likewise, and writes its list.
+/// Calls `number_snapshot`, and writes the manifest list.
 void write_list(const TableMetadata& table, Snapshot& snapshot, std::vector<ManifestFile> manifests,
                 NewFiles& files);
 

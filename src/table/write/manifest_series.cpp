@@ -20,7 +20,8 @@ void ManifestSeries::add(const EntryOrigin& origin, const ContentFile& file) {
   if (!open_) open_.emplace(table_, spec_, content_);
   const std::int64_t before = open_->size_bytes();
   open_->add(origin, file);
-  // Only at the end of a block, or a target below the header's size would give each entry its own manifest.
+  // Roll only at the end of a block. Otherwise a target below the header's size would give each entry its own
+  // manifest.
   if (open_->size_bytes() > before && open_->size_bytes() >= target_bytes_) close_manifest();
 }
 

@@ -10,16 +10,17 @@
 
 namespace icekeel::table {
 
-/// Writes entries of one spec and one kind of content to as many manifests as
-/// `commit.manifest.target-size-bytes` calls for. Its arguments must outlive it.
+/// A rolling manifest writer for one spec and one kind of content, which starts a new manifest at
+/// `commit.manifest.target-size-bytes`. The constructor's arguments must outlive it.
 class ManifestSeries {
  public:
-  /// `target_bytes` stands in for that property.
+  /// `target_bytes` overrides that property.
   ManifestSeries(const TableMetadata& table, const PartitionSpec& spec, ManifestContent content,
                  NewFiles& files, std::optional<std::int64_t> target_bytes = {});
 
   void add(const EntryOrigin& origin, const ContentFile& file);
-  /// Their rows, which lack what depends on the snapshot: see `ManifestWriter::Written`.
+  /// Returns the manifest list entries, without the fields that depend on the snapshot. See
+  /// `ManifestWriter::Written`.
   std::vector<ManifestFile> finish();
 
  private:

@@ -13,7 +13,7 @@
 namespace icekeel::table {
 namespace {
 
-/// Folder names only help people, and must stay within what file systems allow.
+/// Partition folder names are only for readability, and must stay within file system limits.
 constexpr std::size_t max_folder_name_bytes = 200;
 
 /// As an HTML form is encoded, which is what Java does. It differs from RFC 3986 in three characters.
@@ -99,7 +99,8 @@ std::unique_ptr<io::OutputFile> NewFiles::create(const std::string& location, io
     const MutexLock lock(mutex_);
     key = kms_key_;
   }
-  // Recorded only once it is known to be ours: creating never overwrites.
+  // The file is recorded only after it is created, which proves that it is ours, since `create` never
+  // overwrites.
   auto file = in_file("new file", location, [&] {
     return key.empty() ? store_->create(location) : store_->create_encrypted(location, key);
   });

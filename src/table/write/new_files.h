@@ -10,8 +10,8 @@
 
 namespace icekeel::table {
 
-/// The files that one operation has written and no commit names yet. They are removed when it ends, unless
-/// a commit may have taken them. This is the only deletion outside the repairs. Safe from many threads.
+/// The uncommitted files that one operation has written. The destructor deletes them, unless a commit may
+/// refer to them. This is the only deletion outside the repairs. Thread-safe.
 class NewFiles {
  public:
   explicit NewFiles(const Table& table);
@@ -22,24 +22,25 @@ class NewFiles {
   /// A location that was never used, by the table's `write.data.path` and object storage settings.
   /// `ending` is such as ".parquet" or "-deletes.puffin".
   std::string data_location(const PartitionSpec& spec, std::string_view partition, std::string_view ending);
-  /// The same for a file that belongs to no one partition.
+  /// Returns a new location for a file that belongs to no single partition.
   std::string data_location(std::string_view ending);
   /// Under `write.metadata.path`, or the table's `metadata` folder.
   std::string metadata_location(std::string_view name) const;
 
   /// Files that are created from now on get this key, unless it is empty or one has been given before.
   void keep_encryption(const io::KmsKey& key);
-  /// The same with the key of a file that they replace.
+  /// Like `keep_encryption`, with the key of a file that the new files replace.
   void keep_encryption_of(const std::string& location);
 
-  /// A `key` that is not empty beats that of `keep_encryption`.
+  /// A non-empty `key` overrides the one from `keep_encryption`.
   std::unique_ptr<io::OutputFile> create(const std::string& location, io::KmsKey key = {});
   /// Creates, writes and closes.
   void write(const std::string& location, std::string_view bytes);
 
-  /// Removes one now, such as the manifest list of a lost attempt. A file that is not ours is left alone.
+  /// Deletes one file now, such as the manifest list of a failed attempt. A file that this object did not
+  /// create is left alone.
   void discard(const std::string& location);
-  /// A commit names them, or may.
+  /// Keeps every file, because a commit refers to them or may do so.
   void keep_all();
 
  private:

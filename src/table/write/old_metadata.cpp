@@ -28,7 +28,7 @@ void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEn
   try {
     // Another catalog's current version may be among them.
     if (old.empty() || !examine_ownership(committed).others.empty()) return;
-    // Writers of path-based tables rely on old versions going oldest first.
+    // Writers of path-based tables rely on old versions being deleted oldest first.
     if (const auto first = catalog::path_version(io::base_name(old.front()))) {
       const std::string name =
           replace_all(io::base_name(old.front()), std::to_string(*first), std::to_string(*first - 1));

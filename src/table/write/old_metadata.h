@@ -7,9 +7,9 @@
 
 namespace icekeel::table {
 
-/// Honours `write.metadata.delete-after-commit.enabled`: deletes the files of `earlier_log` that the log of
-/// `committed` no longer names, unless something else may use the table's files. A failure is only traced,
-/// since expiry takes such files too.
+/// Implements `write.metadata.delete-after-commit.enabled`. Deletes the files in `earlier_log` that the
+/// metadata log of `committed` no longer names, unless something else may use the table's files. A failure is
+/// only traced, since snapshot expiry also deletes such files.
 void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEntry>& earlier_log,
                          const Events& events);
 

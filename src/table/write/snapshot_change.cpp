@@ -30,7 +30,7 @@ void check_addable(const TableMetadata& table, const PlacedFile& placed) {
                  *placed.sequence_number);
 }
 
-/// They inherit their sequence numbers and row ids, so every attempt can use the same ones.
+/// Added files inherit their sequence numbers and row ids, so every attempt can reuse these manifests.
 std::vector<ManifestFile> write_added(const TableMetadata& table, const std::vector<PlacedFile>& added,
                                       std::int64_t snapshot_id, NewFiles& files) {
   std::map<std::pair<ManifestContent, int>, std::vector<const PlacedFile*>> groups;
@@ -113,7 +113,8 @@ class SnapshotBuilder {
  private:
   bool keeps_rows() const { return change_.keeps_rows || change_.operation == Operation::replace; }
 
-  /// Equality deletes may be the only sign of a sink, so those that leave are recorded in the table.
+  /// Equality deletes may be the only evidence of an upserting sink, so their removal is recorded in the
+  /// table's properties.
   std::optional<LastUpsert> newest_removed_upsert(const TableMetadata& table) const {
     const std::optional<LastUpsert> recorded = recorded_upsert(table);
     std::optional<LastUpsert> newest = recorded;
@@ -143,7 +144,8 @@ class SnapshotBuilder {
       const PartitionSpec* spec = table.find_spec(manifest.spec_id);
       if (spec == nullptr ? !change_.adds_spec : !same_fields(*spec, *base_.find_spec(manifest.spec_id)))
         return fmt::format("another writer removed the partition spec {}", manifest.spec_id);
-      // `alter --rewrite` has moved the table's rows, and these would stay behind.
+      // `alter --rewrite` has moved the table's rows to a new spec, and these rows would stay under the old
+      // one.
       const auto upsert = recorded_upsert(table);
       if (!change_.adds_spec && manifest.content == ManifestContent::data && upsert &&
           upsert != recorded_upsert(base_) && upsert->spec_id == table.default_spec_id &&
@@ -187,7 +189,7 @@ class SnapshotBuilder {
   std::int64_t id_;
   InheritedManifests inherited_;
   std::vector<ManifestFile> added_;
-  // Of the last attempt.
+  // The deletes of the last attempt.
   DeleteChange deletes_;
   std::vector<ManifestFile> added_deletes_;
   std::string list_;
@@ -199,7 +201,7 @@ class SnapshotBuilder {
 CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, NewFiles& files,
                              const Resources& resources) {
   check_writable(base);
-  // The manifests that it rewrites hold values of rows, as bounds.
+  // The rewritten manifests hold row values, as bounds, so they keep the original's encryption.
   if (!change.removed.empty() && change.removed.front().manifest)
     files.keep_encryption_of(*change.removed.front().manifest);
   SnapshotBuilder builder(base, change, files, resources.workers);

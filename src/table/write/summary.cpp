@@ -31,7 +31,7 @@ void SummaryCounts::count(int spec_id, const ContentFile& file, bool is_added) {
     sum = std::min(sum + std::max<std::int64_t>(amount, 0), limits::magnitude);
   };
   partitions_.emplace(spec_id, file.partition);
-  // Vectors share a file, so each counts for its own part of it.
+  // Deletion vectors share a Puffin file, so each counts only its own bytes.
   raise(bytes, file.is_deletion_vector() ? file.content_size_bytes.value_or(0) : file.size_bytes);
   if (file.content == FileContent::data) {
     has_uncounted_rows_ |= file.record_count < 0;

@@ -10,7 +10,7 @@
 
 namespace icekeel::table {
 
-/// Counts what a snapshot adds and removes, under the keys that Java gives its summary.
+/// The counts of what a snapshot adds and removes, under Java's snapshot summary keys.
 class SummaryCounts {
  public:
   void add(int spec_id, const ContentFile& file) { count(spec_id, file, /*is_added=*/true); }

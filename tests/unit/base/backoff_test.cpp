@@ -15,7 +15,7 @@ TEST(Backoff, GrowsToItsLimitAndStaysThere) {
   EXPECT_EQ(backoff.delay_ms(1'000'000), 2000);
 }
 
-TEST(Backoff, JitterTakesOffNoMoreThanItsShare) {
+TEST(Backoff, JitterSubtractsAtMostItsFraction) {
   const Backoff backoff{.first_ms = 100, .max_ms = 100, .jitter = 0.5};
   for (int i = 0; i < 200; ++i) {
     const std::int64_t delay_ms = backoff.delay_ms(i);

@@ -41,7 +41,7 @@ TEST(Machine, AGroupThatIsMountedAtTheTopIsFoundInEitherVersion) {
   EXPECT_EQ(old.cores, std::nullopt);
 }
 
-TEST(Machine, WhatCannotBeReadIsNoLimit) {
+TEST(Machine, AnUnreadableLimitCountsAsUnset) {
   EXPECT_EQ(limits_of({}).memory_bytes, std::nullopt);
   EXPECT_EQ(
       limits_of({{"proc/self/cgroup", "junk\n0::/\n"}, {"sys/fs/cgroup/memory.max", "lots"}}).memory_bytes,

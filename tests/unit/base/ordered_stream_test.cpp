@@ -32,7 +32,7 @@ TEST(OrderedStream, KeepsTheOrderAndTheBudget) {
   EXPECT_EQ(seen, expected);
 }
 
-TEST(OrderedStream, AFailureCountsOnlyIfItsTurnComes) {
+TEST(OrderedStream, AFailureIsThrownOnlyIfTheConsumerReachesItsTask) {
   Workers workers(4);
   const auto produce = [](std::size_t task, const Stream::Emit& emit) {
     if (task == 2) fail_invalid("broken");
@@ -42,7 +42,7 @@ TEST(OrderedStream, AFailureCountsOnlyIfItsTurnComes) {
   EXPECT_THROW(Stream(100, [](std::size_t) { return true; }).run(workers, 9, produce), Error);
 }
 
-TEST(SharedCache, LetsGoOfTheLeastRecentlyUsedThatNobodyHolds) {
+TEST(SharedCache, EvictsTheLeastRecentlyUsedEntryThatIsNotHeld) {
   SharedCache<int, int> cache(25);
   const auto held = cache.get(1);
   for (const int key : {1, 2, 3}) {

@@ -37,7 +37,7 @@ TEST(Suggestions, NameTheNearestCandidateOnly) {
   EXPECT_EQ(did_you_mean("something.else", names), "");
 }
 
-TEST(Sizes, AreBinaryInEverySpelling) {
+TEST(Sizes, AreBinaryWithEverySuffix) {
   for (const char* text : {"134217728", "128MiB", "128MB", "128m", "128 mb", "0.125g"})
     EXPECT_EQ(parse_size(text), 128 * mib) << text;
   for (const char* text : {"", "-1", "12x", "1.2.3m", "m", "1e3", "9999999p"})

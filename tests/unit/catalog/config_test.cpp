@@ -23,7 +23,7 @@ TEST(Config, ReportsAMistakeByLine) {
   EXPECT_TRUE(fails_with("too many or too deep", [] { parse_config("catalog:\n  a: &x\n    b: *x\n"); }));
 }
 
-TEST(Config, LetsVariablesBeatTheFirstFileThatIsNotEmpty) {
+TEST(Config, LetsVariablesOverrideTheFirstFileThatIsNotEmpty) {
   const ScratchFolder first;
   const ScratchFolder second;
   std::ofstream(first.path() / ".pyiceberg.yaml") << "# nothing\n";

@@ -125,7 +125,7 @@ TEST(Alter, RefusesWhatWouldBreakTheTable) {
       {"add-column r variant", "needs format version 3"},
       {"add-column ID int", "already a column 'id'"},
       {"add-column ts_day date", "could no longer load"},
-      {"add-column n.x int", "is no struct"},
+      {"add-column n.x int", "is not a struct"},
       {"rename-column s.x to m.x", "another struct"},
       {"move-column n after x", "not another column"},
       {"add-partition-field hours(day)", "not defined"},
@@ -181,7 +181,7 @@ TEST(Alter, LandsAfterAnAppendButNotAfterAnotherSchemaChange) {
   EXPECT_EQ(table.live().size(), 1U);
 }
 
-TEST(Refs, ABranchThatTookACommitMeanwhileIsNotDropped) {
+TEST(Refs, ABranchWithAConcurrentCommitIsNotDropped) {
   const ScratchTable table;
   const table::Table base = table.append({made_up_file("a")}).table;
   const table::Table branched =

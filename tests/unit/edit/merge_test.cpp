@@ -13,7 +13,7 @@ class FeedRace : public testing::TestWithParam<std::tuple<int, WriteMode>> {
  protected:
   FeedRace() { table.append({{1, 0}, {2, 0}, {4, 1}}); }
 
-  /// Plans a merge of the keys 1 and 7, lets `theirs` get in first, and then commits.
+  /// Plans a merge of the keys 1 and 7, runs the concurrent commit `theirs`, and then commits the merge.
   table::CommitOutcome merge_after(const std::function<void()>& theirs) const {
     const Destination destination{table.now()};
     input::Feed feed({source_of("id,part\n1,5\n7,5\n")}, {},
@@ -41,7 +41,7 @@ TEST_P(FeedRace, AMergeCommitsPastOtherKeys) {
   EXPECT_EQ(table.rows(), (Rows{{0, 0}, {1, 5}, {2, 0}, {4, 1}, {6, 0}, {7, 5}, {9, 0}}));
 }
 
-TEST_P(FeedRace, AMergeDoesNotDoubleAKeyThatWasInsertedMeanwhile) {
+TEST_P(FeedRace, AMergeDoesNotDuplicateAKeyThatWasInsertedConcurrently) {
   EXPECT_EQ(merge_after([&] { table.append({{7, 2}}); }), table::CommitOutcome::rejected);
   EXPECT_EQ(table.rows().at(7), 2);
 }

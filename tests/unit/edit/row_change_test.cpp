@@ -33,7 +33,7 @@ TEST_P(RowChangeRace, IsRejectedIfItsFileWasRewritten) {
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {3, 0}, {4, 1}}));
 }
 
-TEST_P(RowChangeRace, DoesNotBringBackARowThatWasDeletedMeanwhile) {
+TEST_P(RowChangeRace, DoesNotBringBackARowThatWasDeletedConcurrently) {
   Statement update = deleting("id <= 2");
   update.set = "part = 7";
   EXPECT_EQ(table.race(update, [&] { table.run(deleting("id = 2", WriteMode::merge_on_read)); }),
@@ -75,7 +75,7 @@ INSTANTIATE_TEST_SUITE_P(EveryKind, RowChangeRace,
                          testing::Combine(testing::Values(2, 3), testing::Values(WriteMode::copy_on_write,
                                                                                  WriteMode::merge_on_read)));
 
-TEST(RowChange, IsRejectedIfTheTableWasUpgradedMeanwhile) {
+TEST(RowChange, IsRejectedIfTheTableWasUpgradedConcurrently) {
   const RowTable table(2);
   table.append({{1, 0}, {2, 0}});
   const auto upgrade = [&] {

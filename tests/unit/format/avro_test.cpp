@@ -22,7 +22,7 @@ std::string schema_after(std::string_view type) {
 
 std::vector<std::int64_t> read_n(const std::string& file) {
   std::vector<std::int64_t> numbers;
-  // One for all the tests, so that each meets the program of another's schema.
+  // All the tests share one projection, so that each starts with a program cached for another schema.
   static avro::Projection projection(just_n);
   for (avro::Reader reader(file, projection, 1); reader.next();) numbers.push_back(reader[0].integer);
   return numbers;

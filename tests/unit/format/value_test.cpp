@@ -24,7 +24,7 @@ PartitionKey key_of(const Value& value) {
   return key;
 }
 
-TEST(Types, SurviveTheirOwnSpelling) {
+TEST(Types, RoundTripThroughTheirNames) {
   for (const char* name : {"unknown", "long", "decimal(38, 10)", "timestamptz_ns", "fixed[16]", "variant",
                            "geometry", "geometry(srid:4326)", "geography(srid:4326, karney)"}) {
     EXPECT_EQ(to_string(parse_primitive_type(name)), name);

@@ -28,13 +28,13 @@ Records awkward_records(std::mt19937& random, std::size_t count, std::size_t max
 }
 
 std::string as_csv(const Records& records, std::string_view line_end) {
-  const auto spelled = [](const std::string& cell) {
+  const auto field_text = [](const std::string& cell) {
     return cell.find_first_of(",\n") == std::string::npos ? cell
                                                           : '"' + replace_all(cell, "\"", "\"\"") + '"';
   };
   std::string text;
   for (const auto& record : records)
-    text += fmt::format("{},{}{}", spelled(record[0]), spelled(record[1]), line_end);
+    text += fmt::format("{},{}{}", field_text(record[0]), field_text(record[1]), line_end);
   return text;
 }
 

@@ -32,7 +32,7 @@ TEST(ValueFormat, ANumberIsExactOrRefused) {
     EXPECT_EQ(read_as("bigint", text), "refused") << text;
 }
 
-TEST(ValueFormat, TheShortCutForTimesAgreesWithTheWholeReader) {
+TEST(ValueFormat, TheFastPathForTimesAgreesWithTheFullParser) {
   const InputOptions options;
   const ValueReader dates({.kind = TypeKind::date}, {}, options);
   const ValueReader instants({.kind = TypeKind::timestamptz}, {}, options);

@@ -31,7 +31,7 @@ class DiskCache : public testing::Test {
   CacheSettings settings{scratch.path(), 10'000};
 };
 
-TEST_F(DiskCache, KeepsValuesByShelfBetweenRuns) {
+TEST_F(DiskCache, KeepsValuesByTableBetweenRuns) {
   put("one", "key", "value");
   EXPECT_EQ(get("one", "key"), "value");
   EXPECT_EQ(get("two", "key"), std::nullopt);
@@ -40,21 +40,21 @@ TEST_F(DiskCache, KeepsValuesByShelfBetweenRuns) {
 }
 
 TEST_F(DiskCache, MissesWhicheverByteIsDamagedAndThenHeals) {
-  put("shelf", "key", "value");
+  put("table", "key", "value");
   const fs::path segment = segments().at(0);
   const std::string whole = make_local_store()->read(segment.string(), 1000);
   for (std::size_t i = 0; i < whole.size(); ++i) {
     std::string damaged = whole;
     damaged[i] ^= 0x10;
     std::ofstream(segment) << damaged;
-    EXPECT_EQ(get("shelf", "key"), std::nullopt) << i;
+    EXPECT_EQ(get("table", "key"), std::nullopt) << i;
     EXPECT_TRUE(segments().empty()) << i;
   }
 }
 
 TEST_F(DiskCache, MergesItsSegmentsAndKeepsWhatIsInUse) {
   for (int run = 0; run < 50; ++run) {
-    TableCache table_cache(settings, "shelf");
+    TableCache table_cache(settings, "table");
     for (int earlier = 0; earlier < run; ++earlier)
       ASSERT_EQ(table_cache.get(hash128(std::to_string(earlier))), "value");
     table_cache.put(hash128(std::to_string(run)), "value");
@@ -62,7 +62,7 @@ TEST_F(DiskCache, MergesItsSegmentsAndKeepsWhatIsInUse) {
   EXPECT_LE(segments().size(), 16);
 }
 
-TEST_F(DiskCache, DropsTheShelvesUsedLongestAgo) {
+TEST_F(DiskCache, EvictsTheLeastRecentlyUsedTables) {
   const std::string value(4000, 'x');
   put("oldest", "key", value);
   fs::last_write_time(segments().at(0).parent_path(),

@@ -6,7 +6,7 @@
 namespace icekeel::io {
 namespace {
 
-TEST(Locations, KeepTheirBytesInEverySpellingOfALocalFile) {
+TEST(Locations, KeepTheirBytesInEveryFormOfLocalPath) {
   for (const char* prefix : {"", "file:", "file://", "FILE://", "file://localhost"}) {
     EXPECT_EQ(local_path(prefix + std::string("/a//b%2F+ #c")), "/a//b%2F+ #c") << prefix;
   }

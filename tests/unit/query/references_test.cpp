@@ -33,7 +33,7 @@ TEST(References, AreNotFoundInExpressionsStringsOrComments) {
             "db.t");
 }
 
-TEST(References, TakeBothSpellingsOfTimeTravel) {
+TEST(References, AcceptBothTimeTravelSyntaxes) {
   EXPECT_EQ(found("from db.a for version as of -12 x, db.b version as of 'v1', db.c version"),
             "db.a@-12 x; db.b@v1; db.c version");
   EXPECT_EQ(found("from db.a for timestamp as of timestamp '2026-01-01 UTC', db.b timestamp as of (now()) b"),

@@ -28,8 +28,8 @@ namespace icekeel::rows {
 namespace {
 
 /// A table in memory, whose files are read back by Arrow's reader rather than ours.
-struct Bench {
-  explicit Bench(std::string_view columns, std::string_view partitioning = {}, Properties properties = {},
+struct InMemoryTable {
+  explicit InMemoryTable(std::string_view columns, std::string_view partitioning = {}, Properties properties = {},
                  int version = 3) {
     edit::TableDefinition definition{.columns = edit::parse_columns(columns), .format_version = version};
     if (!partitioning.empty()) definition.partitioning = edit::parse_partition_terms(partitioning);
@@ -90,7 +90,7 @@ Batch numbers(std::int64_t first, std::int64_t count) {
   return {{array_of({.kind = TypeKind::int64}, values)}, count};
 }
 
-TEST(WrittenBounds, C8AreCutOnCodePointsAndRoundedUp) {
+TEST(WrittenBounds, AreCutOnCodePointsAndRoundedUp) {
   EXPECT_EQ(lower_text_bound("東京都", 2), "東京");
   EXPECT_EQ(upper_text_bound("東京都", 2), "東亭");
   EXPECT_EQ(upper_text_bound("東京", 2), "東京");
@@ -102,7 +102,7 @@ TEST(WrittenBounds, C8AreCutOnCodePointsAndRoundedUp) {
   EXPECT_EQ(upper_bytes_bound("\xff\xff\x01", 2), std::nullopt);
 }
 
-RC_GTEST_PROP(WrittenBounds, C8EncloseAnyString, ()) {
+RC_GTEST_PROP(WrittenBounds, EncloseAnyString, ()) {
   const std::vector<char32_t> edges = {0, 'a', 0x7f, 0x7ff, 0xd7ff, 0xe000, 0xffff, 0x10000, 0x10ffff};
   std::string text;
   for (const char32_t point : *rc::gen::container<std::vector<char32_t>>(rc::gen::elementOf(edges)))
@@ -115,8 +115,8 @@ RC_GTEST_PROP(WrittenBounds, C8EncloseAnyString, ()) {
   RC_ASSERT(truncate_bytes({.kind = TypeKind::string}, *upper, length) == *upper);
 }
 
-TEST(WrittenBounds, C8ObeyTheMetricsModes) {
-  Bench bench("a string, b string, c string, d string, e array<int>", "",
+TEST(WrittenBounds, ObeyTheMetricsModes) {
+  InMemoryTable bench("a string, b string, c string, d string, e array<int>", "",
               {{"write.metadata.metrics.max-inferred-column-defaults", "1"},
                {"write.metadata.metrics.column.b", "full"},
                {"write.metadata.metrics.column.c", "counts"},
@@ -130,8 +130,8 @@ TEST(WrittenBounds, C8ObeyTheMetricsModes) {
   EXPECT_GT(statistic(details.column_sizes, 6), 0);
 }
 
-TEST(WrittenBounds, C9LeaveOutNanAndTellTheZerosApart) {
-  Bench bench("a double, b float, c double");
+TEST(WrittenBounds, LeaveOutNanAndTellTheZerosApart) {
+  InMemoryTable bench("a double, b float, c double");
   const FileDetails details = bench
                                   .write({bench.batch({"[0.0, NaN, -0.0, 0.0]", "[NaN, null, NaN, NaN]",
                                                        "[-0.0, -0.0, null, -0.0]"})})[0]
@@ -143,8 +143,8 @@ TEST(WrittenBounds, C9LeaveOutNanAndTellTheZerosApart) {
   EXPECT_EQ(details.nan_value_counts, (ByColumn<std::int64_t>{{1, 1}, {2, 3}, {3, 0}}));
 }
 
-TEST(WrittenBounds, C9AreLeftOutOfJustTheChunksThatHoldNan) {
-  Bench bench("a double, b double");
+TEST(WrittenBounds, AreLeftOutOfJustTheChunksThatHoldNan) {
+  InMemoryTable bench("a double, b double");
   TableFile file(*bench.files, FileContent::data, {}, {}, bench.schema(), {.page_rows = 1});
   file.write(bench.batch({"[1.0, NaN]", "[1.0, 2.0]"}));
   file.write(bench.batch({"[3.0]", "[3.0]"}));
@@ -159,7 +159,7 @@ TEST(WrittenBounds, C9AreLeftOutOfJustTheChunksThatHoldNan) {
 }
 
 TEST(WrittenFiles, KeepNullsAndEmptiesAtEveryDepthOfASlice) {
-  Bench bench("a array<array<int>>, b map<string, struct<x: array<string>>>, c struct<d: decimal(30, 2)>");
+  InMemoryTable bench("a array<array<int>>, b map<string, struct<x: array<string>>>, c struct<d: decimal(30, 2)>");
   const Batch rows = slice(
       bench.batch(
           {"[[[9]], null, [], [null, [], [1, null]], [[2], [3]]]",
@@ -173,8 +173,8 @@ TEST(WrittenFiles, KeepNullsAndEmptiesAtEveryDepthOfASlice) {
   EXPECT_EQ(statistic(placed.file.details.upper_bounds, d), encode_decimal(300));
 }
 
-TEST(WrittenFiles, W7HaveTheSchemaThatJavaWrites) {
-  Bench bench(
+TEST(WrittenFiles, HaveTheSchemaThatJavaWrites) {
+  InMemoryTable bench(
       "`a b` decimal(9, 2) not null, u unknown, v variant, l array<uuid>, g geometry, n timestamp_ns");
   Batch rows = bench.batch({R"(["1.00"])"});
   for (std::size_t i = 1; i < bench.schema().fields.size(); ++i)
@@ -190,18 +190,18 @@ TEST(WrittenFiles, W7HaveTheSchemaThatJavaWrites) {
 }
 
 TEST(WrittenFiles, RefuseWhatTheSchemaForbids) {
-  Bench bench("s struct<n: int not null>");
+  InMemoryTable bench("s struct<n: int not null>");
   EXPECT_EQ(bench.write({bench.batch({"[null]"})}).size(), 1);
   EXPECT_TRUE(
       fails_with("column 's': column 'n': it is required", [&] { bench.write({bench.batch({"[{}]"})}); }));
   EXPECT_TRUE(fails_with("column 's' needs", [&] { bench.write({numbers(0, 1)}); }));
-  Bench money("d decimal(4, 2)");
+  InMemoryTable money("d decimal(4, 2)");
   const Batch wide{{repeated(money.schema().fields[0].type, Int128{10'000}, 1)}, 1};
   EXPECT_TRUE(fails_with("100.00 is no decimal", [&] { money.write({wide}); }));
 }
 
 TEST(WrittenFiles, HaveADictionaryOnlyWhereValuesRepeat) {
-  Bench bench("n bigint");
+  InMemoryTable bench("n bigint");
   const auto has_dictionary = [&](const Batch& batch) {
     const auto file = std::make_shared<ScratchFile>();
     ParquetWriter writer(output_to(file), bench.schema());
@@ -214,7 +214,7 @@ TEST(WrittenFiles, HaveADictionaryOnlyWhereValuesRepeat) {
 }
 
 TEST(WrittenFiles, ObeyTheParquetProperties) {
-  Bench bench("n bigint", "",
+  InMemoryTable bench("n bigint", "",
               {{"write.parquet.compression-codec", "gzip"},
                {"write.parquet.row-group-size-bytes", "20000"},
                {"write.parquet.bloom-filter-enabled.column.n", "true"}});
@@ -226,12 +226,12 @@ TEST(WrittenFiles, ObeyTheParquetProperties) {
   EXPECT_TRUE(chunk->bloom_filter_offset() && chunk->GetColumnIndexLocation());
   EXPECT_EQ(placed.file.details.split_offsets->at(1), chunk->data_page_offset());
   EXPECT_EQ(placed.file.size_bytes, bench.store->files.at(placed.file.path).size());
-  Bench wrong("n bigint", "", {{"write.parquet.page-size-bytes", "big"}});
+  InMemoryTable wrong("n bigint", "", {{"write.parquet.page-size-bytes", "big"}});
   EXPECT_TRUE(fails_with("write.parquet.page-size-bytes is 'big'", [&] { wrong.write({}); }));
 }
 
-TEST(Partitioning, W5RoundsDownAndReachesIntoStructs) {
-  Bench bench("t timestamp, s struct<n: int, c: string>",
+TEST(Partitioning, RoundsDownAndReachesIntoStructs) {
+  InMemoryTable bench("t timestamp, s struct<n: int, c: string>",
               "days(t), truncate(10, s.n), truncate(1, s.c), bucket(16, s.c)");
   std::vector<std::string> labels;
   for (const table::PlacedFile& placed :
@@ -243,20 +243,20 @@ TEST(Partitioning, W5RoundsDownAndReachesIntoStructs) {
                                       "t_day=1970-01-01/s.n_trunc=null/s.c_trunc=null/s.c_bucket=null"}));
 }
 
-TEST(Partitioning, M8RefusesAnUnknownTransformBeforeWriting) {
-  Bench bench("n bigint", "n");
+TEST(Partitioning, RefusesAnUnknownTransformBeforeWriting) {
+  InMemoryTable bench("n bigint", "n");
   bench.table.metadata.specs[0].fields[0].transform = parse_transform("zorder");
   EXPECT_TRUE(fails_with("zorder", [&] { bench.write({numbers(0, 1)}); }));
   EXPECT_TRUE(bench.store->files.empty());
 }
 
 TEST(Partitioning, MakesOneFileForEachOfManySmallPartitions) {
-  Bench bench("n bigint", "bucket(50, n)");
+  InMemoryTable bench("n bigint", "bucket(50, n)");
   EXPECT_EQ(bench.write({numbers(0, 2000), numbers(2000, 2000)}, {.open_files = 2}).size(), 50);
 }
 
 TEST(Partitioning, RollsAtTheTargetSize) {
-  Bench bench("n bigint", "",
+  InMemoryTable bench("n bigint", "",
               {{"write.target-file-size-bytes", "200000"}, {"write.parquet.compression-codec", "none"}});
   const auto files = bench.write({numbers(0, 100'000)});
   ASSERT_GT(files.size(), 3);
@@ -265,7 +265,7 @@ TEST(Partitioning, RollsAtTheTargetSize) {
 }
 
 RC_GTEST_PROP(Partitioning, LosesNoRowUnderAnyLimits, ()) {
-  Bench bench("n bigint", "bucket(3, n)");
+  InMemoryTable bench("n bigint", "bucket(3, n)");
   std::vector<Batch> batches;
   std::int64_t total = 0;
   for (const int count : *rc::gen::container<std::vector<int>>(4, rc::gen::inRange(0, 9000)))
@@ -289,7 +289,7 @@ RC_GTEST_PROP(Partitioning, LosesNoRowUnderAnyLimits, ()) {
 }
 
 TEST(WrittenDeletes, ByPositionAreSortedAndNameTheirOnlyTarget) {
-  Bench bench("n bigint", "", {}, 2);
+  InMemoryTable bench("n bigint", "", {}, 2);
   const std::string path = "/t/data/a-name-longer-than-sixteen.parquet";
   PositionsByPath deletes;
   for (const int position : {7, 3}) deletes[path].add(position);
@@ -307,7 +307,7 @@ TEST(WrittenDeletes, ByPositionAreSortedAndNameTheirOnlyTarget) {
 }
 
 TEST(WrittenDeletes, ByEqualityNameTheirKeysAndRefuseFloats) {
-  Bench bench("n bigint, x double");
+  InMemoryTable bench("n bigint, x double");
   const std::vector<Batch> keys = {numbers(5, 2)};
   const auto write = [&](const Field& key) {
     return write_equality_deletes(bench.table, *bench.files, {}, {}, {.fields = {key}}, keys);
@@ -317,7 +317,7 @@ TEST(WrittenDeletes, ByEqualityNameTheirKeysAndRefuseFloats) {
 }
 
 TEST(WrittenDeletes, AsVectorsHaveTheBytesOfThePuffinSpec) {
-  Bench bench("n bigint");
+  InMemoryTable bench("n bigint");
   std::vector<DeletedRows> deletes(2);
   deletes[0].data_file = "a";
   deletes[0].positions.add(std::int64_t{1} << 40);

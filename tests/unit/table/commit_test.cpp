@@ -60,11 +60,11 @@ TEST_P(Commits, AnUnknownOutcomeDeletesNothingSoTheCommitMayStillLand) {
   EXPECT_EQ(scratch.metadata_files_ending(".avro"), 2);
 }
 
-TEST_P(Commits, ARetryBuildsOnTheWinnerAndLeavesNoLitter) {
+TEST_P(Commits, ARetryBuildsOnTheWinnerAndLeavesNoOrphans) {
   const ScratchTable scratch({.format_version = 3}, GetParam());
   std::optional<std::int64_t> winner;
   const Table table =
-      raced(scratch, [&] { winner = scratch.append({made_up_file("rival", 7)}).snapshot_id; });
+      raced(scratch, [&] { winner = scratch.append({made_up_file("other", 7)}).snapshot_id; });
   const CommitResult result = ScratchTable::commit(table, {.added = {made_up_file("ours", 5)}});
   ASSERT_EQ(result.outcome, CommitOutcome::committed);
   EXPECT_EQ(result.attempts, 2);
@@ -75,12 +75,12 @@ TEST_P(Commits, ARetryBuildsOnTheWinnerAndLeavesNoLitter) {
   EXPECT_EQ(result.table.metadata.next_row_id, 12);
   EXPECT_EQ(scratch.live().at("ours").origin.sequence_number, 2);
   EXPECT_EQ(scratch.live().at("ours").file.first_row_id, 7);
-  EXPECT_EQ(scratch.live().at("rival").file.first_row_id, 0);
+  EXPECT_EQ(scratch.live().at("other").file.first_row_id, 0);
   EXPECT_EQ(scratch.metadata_files_ending(".avro"), 4);
   EXPECT_EQ(scratch.metadata_files_ending(".metadata.json"), 3);
 }
 
-TEST_P(Commits, ARetryDoesNotReviveWhatTheWinnerRemovedFromTheSameManifest) {
+TEST_P(Commits, ARetryDoesNotRestoreWhatTheWinnerRemovedFromTheSameManifest) {
   const ScratchTable scratch({}, GetParam());
   scratch.append({made_up_file("a"), made_up_file("b"), made_up_file("c")});
   const auto remove = [](const Table& table, const char* path) {
@@ -107,7 +107,7 @@ TEST_P(Commits, OfTwoOnOneBaseOnlyTheFirstIsAccepted) {
   EXPECT_EQ(scratch.now().metadata.properties.at("owner"), "first");
 }
 
-TEST_P(Commits, WritersAtOnceLoseNothing) {
+TEST_P(Commits, ConcurrentWritersLoseNothing) {
   const ScratchTable scratch({}, GetParam());
   {
     std::vector<std::jthread> writers;
@@ -205,7 +205,7 @@ TEST(RowIds, AreGivenToOldFilesByTheFirstCommitAfterAnUpgradeAndThenKept) {
   EXPECT_EQ(scratch.live().at("d").file.first_row_id, 12);
 }
 
-TEST(Vectors, AreOneToADataFileAndLeaveWithIt) {
+TEST(Vectors, AreOnePerDataFileAndAreRemovedWithIt) {
   const ScratchTable scratch({.format_version = 3});
   scratch.append({made_up_file("a"), made_up_file("b")});
   EXPECT_TRUE(fails_with("takes only deletion vectors",

@@ -6,21 +6,21 @@
 
 namespace icekeel::edit {
 
-/// Changes as a batch: the rows' columns, followed by these notes.
+/// The extra columns that follow the table's columns in a batch of changes.
 enum class ChangeNote : std::uint8_t {
   is_delete,
   input,
   place,
   lacking,
   order,
-  /// Where Debezium left values out, and earlier changes have given them: the columns' indexes, as 32 bits
+  /// Where Debezium omitted values and earlier changes have supplied them: the column indexes, as 32 bits
   /// each, and the order of the earliest of those changes.
   filled,
   filled_order
 };
 constexpr std::size_t change_notes = 7;
 
-/// A view of such a batch.
+/// A view of a batch of changes, with access to its `ChangeNote` columns.
 class ChangeRows {
  public:
   explicit ChangeRows(rows::Batch noted);

@@ -29,7 +29,7 @@ void LastChanges::choose_columns() {
     key_ids_.push_back(
         with_context("--on", [&] { return primitive_column(schema_, name, /*is_key=*/true).field->id; }));
   key_holders_.insert_range(key_ids_);
-  // The record of earlier merges knows a key however its columns were typed.
+  // Sorting the ids lets the merge record recognise a key whatever order its columns were given in.
   key_ids_.assign_range(key_holders_);
   for (const Field& holder : holders_of(read_, key_ids_)) key_holders_.insert(holder.id);
   order_.emplace(options_, read_, schema_, feed_.tool().has_value(), expressions_);
@@ -70,7 +70,7 @@ LastChanges::LastChanges(const Schema& schema, input::Feed& feed, const MergeOpt
   store(winners.add({}, /*is_last=*/true));
 }
 
-/// A delete needs few columns, but without those it would miss its row in silence.
+/// A delete needs few columns, but without those it would silently miss its row.
 void LastChanges::check_keys_and_deletes(const ChangeRows& changes) const {
   std::vector<rows::ArrayPtr> keys;
   for (const int id : key_ids_) keys.push_back(rows::field_values(read_.fields, changes.batch(), id));

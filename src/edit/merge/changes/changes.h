@@ -7,7 +7,7 @@
 
 namespace icekeel::edit {
 
-/// The last changes, in order of key, in blocks that are read back one at a time.
+/// The last change of each key in a feed, sorted by key, in blocks that are read back one at a time.
 class LastChanges {
  public:
   /// `schema` is the table's. The arguments must outlive it.
@@ -19,7 +19,7 @@ class LastChanges {
   ChangeRows block(std::size_t index) const { return ChangeRows(store_.at(index)); }
 
   const std::vector<int>& key_ids() const { return key_ids_; }
-  /// Only if there are blocks.
+  /// Call this only if there are blocks.
   const ChangeOrder& order() const { return *order_; }
   std::int64_t rows_read() const { return rows_read_; }
 
@@ -35,7 +35,7 @@ class LastChanges {
   /// The table's columns, all optional, and then those that only the options name.
   Schema read_;
   std::vector<int> key_ids_;
-  /// Those, and the top-level columns that hold them.
+  /// The key ids, and the ids of the top-level columns that contain the keys.
   std::set<int> key_holders_;
   std::optional<ChangeOrder> order_;
   rows::BatchStore store_;

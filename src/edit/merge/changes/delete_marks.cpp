@@ -15,7 +15,7 @@
 namespace icekeel::edit {
 namespace {
 
-/// The words that a term spells out, in lower case.
+/// Returns the words that a term mentions, in lower case.
 std::set<std::string> words_in(std::span<const Token> term) {
   std::set<std::string> words;
   for (const Token& token : term) {
@@ -23,7 +23,7 @@ std::set<std::string> words_in(std::span<const Token> term) {
     if (token.kind != TokenKind::string) continue;
     std::string word = lowercase(trim(token.text));
     std::erase(word, '%');
-    // Where '+' marks an upsert, "-" is no word for null.
+    // Where '+' marks an upsert, "-" is not a null marker.
     words.insert(word == "+" ? "-" : word);
   }
   return words;
@@ -46,7 +46,7 @@ DeleteMarks::DeleteMarks(const std::string& condition, const FeedColumns& column
     for (const Column& column : all_columns(tested)) {
       if (first < end &&
           !columns_named_in(tokens.source_between(first, end), {.fields = {*column.field}}).empty())
-        spelled_[column.field->id].merge(words_in(all.subspan(first, end - first)));
+        mentioned_words_[column.field->id].merge(words_in(all.subspan(first, end - first)));
     }
     first = end + 1;
   }
@@ -54,7 +54,7 @@ DeleteMarks::DeleteMarks(const std::string& condition, const FeedColumns& column
 
 bool DeleteMarks::is_blank(std::string_view text, const Field& field) const {
   return (input::is_null_word(text) || input::is_nan_word(text)) &&
-         !spelled_.at(field.id).contains(lowercase(trim(text)));
+         !mentioned_words_.at(field.id).contains(lowercase(trim(text)));
 }
 
 rows::ArrayPtr DeleteMarks::without_blanks(const rows::ArrayPtr& values, const Field& field,
@@ -71,7 +71,7 @@ rows::ArrayPtr DeleteMarks::without_blanks(const rows::ArrayPtr& values, const F
                ? values
                : rows::make_struct(names, cleared, values->length(), rows::validity_of(*values));
   }
-  if (!spelled_.contains(field.id) || !is_chosen(field)) return values;
+  if (!mentioned_words_.contains(field.id) || !is_chosen(field)) return values;
   if (field.type.kind == TypeKind::float64 && is_blank("NaN", field)) {
     const auto& numbers = static_cast<const arrow::DoubleArray&>(*values);
     return rows::null_where(values, [&](std::int64_t row) { return std::isnan(numbers.Value(row)); });
@@ -93,23 +93,23 @@ rows::RowMask DeleteMarks::test(const rows::Batch& batch) const {
   return mask;
 }
 
-void DeleteMarks::refuse_doubt(const input::InputRows& rows, const rows::Batch& cleared, std::int64_t row,
+void DeleteMarks::refuse_ambiguous(const input::InputRows& rows, const rows::Batch& cleared, std::int64_t row,
                                const input::Feed& feed) const {
-  std::vector<std::string> doubts;
+  std::vector<std::string> ambiguous_values;
   for (const Column& column : all_columns(columns_.schema)) {
     if (column.repeated || column.field->type.is_nested()) continue;
     const rows::ArrayPtr values = rows::field_values(columns_.schema.fields, rows.batch, column.field->id);
     if (values->IsNull(row) ||
         rows::field_values(columns_.schema.fields, cleared, column.field->id)->IsValid(row))
       continue;
-    doubts.push_back(fmt::format("'{}' in '{}'", to_string(column.field->type, rows::value_at(*values, row)),
+    ambiguous_values.push_back(fmt::format("'{}' in '{}'", to_string(column.field->type, rows::value_at(*values, row)),
                                  column.name()));
   }
   throw Error(
       ErrorKind::invalid,
       fmt::format("{}: whether it is a delete depends on whether {} means null",
-                  feed.describe(rows.input, rows.places[row]), join(doubts, " or ")),
-      "Spell the word out in --delete-when: NULLIF(gone, 'None') makes it null, and gone = 'None' text. "
+                  feed.describe(rows.input, rows.places[row]), join(ambiguous_values, " or ")),
+      "Name the word in --delete-when: NULLIF(gone, 'None') makes it null, and gone = 'None' text. "
       "Where it is unquoted in CSV, --null makes it null too.");
 }
 
@@ -121,7 +121,7 @@ rows::RowMask DeleteMarks::mark(input::InputRows& rows, const input::Feed& feed)
   if (cleared.columns == rows.batch.columns) return is_delete;
   const rows::RowMask otherwise = test(cleared);
   const std::int64_t row = std::ranges::mismatch(is_delete, otherwise).in1 - is_delete.begin();
-  if (row < rows.batch.rows) refuse_doubt(rows, cleared, row, feed);
+  if (row < rows.batch.rows) refuse_ambiguous(rows, cleared, row, feed);
   return is_delete;
 }
 

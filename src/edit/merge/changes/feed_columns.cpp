@@ -27,8 +27,8 @@ bool can_test(const std::string& condition, const Schema& schema, query::Express
   }
 }
 
-/// A batch without deletes may have no value in the very columns that mark them, and then the condition tells
-/// their types. Gives `open` the first types that fit; or else makes them strings.
+/// A feed without deletes may have no values in the columns that mark deletes, and the condition must then
+/// determine their types. Gives `open` the first types that fit, or else makes them strings.
 bool fit_types(std::span<Field* const> open, const std::function<bool()>& fits) {
   if (open.empty()) return fits();
   for (const TypeKind kind : {TypeKind::string, TypeKind::timestamptz, TypeKind::boolean, TypeKind::int64}) {
@@ -67,7 +67,7 @@ FeedColumns with_feed_columns(Schema schema, input::Feed& feed, const MergeOptio
   std::erase_if(valueless, [&](const Field* field) {
     return columns_named_in(options.delete_when, {.fields = {*field}}).empty();
   });
-  // Each more would make four times the trials.
+  // Each extra column would multiply the combinations to try by four.
   valueless.resize(std::min<std::size_t>(valueless.size(), 4));
   const auto fits = [&] {
     Schema whole = columns.schema;

@@ -8,10 +8,11 @@
 
 namespace icekeel::edit {
 
+/// The schema with which a merge reads its feed.
 struct FeedColumns {
-  /// The table's, and then those columns, with new ids.
+  /// The table's columns, followed by the columns that only the options name, with new ids.
   Schema schema;
-  /// Of the fields among those in which the feed has only nulls, or words for null.
+  /// The ids of the feed-only fields that hold only nulls or null markers.
   std::set<int> valueless_ids;
 };
 

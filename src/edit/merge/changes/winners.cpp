@@ -13,8 +13,9 @@
 namespace icekeel::edit {
 namespace {
 
-/// A later change may still beat them all, but not after so many.
-constexpr std::size_t max_rivals = 64;
+/// The limit on tied changes of one key. Up to this many are kept, since a later change may still supersede
+/// them all.
+constexpr std::size_t max_candidates = 64;
 
 }  // namespace
 
@@ -58,41 +59,42 @@ std::partial_ordering Winners::compare(const ChangeRows& changes, std::int32_t a
   return std::partial_ordering::unordered;
 }
 
-/// The changes that no other is later than; with a column, among those that give its value, or end the row.
-Winners::Rows Winners::unbeaten(const ChangeRows& changes, std::int32_t first, std::int32_t end,
+/// Returns the changes that no other change is later than. With `with_value_in`, considers only the changes
+/// that give that column's value or delete the row.
+Winners::Rows Winners::latest_candidates(const ChangeRows& changes, std::int32_t first, std::int32_t end,
                                 std::optional<std::size_t> with_value_in) const {
-  Rows rivals;
+  Rows candidates;
   for (std::int32_t row = first; row < end; ++row) {
     if (with_value_in && !changes.is_delete(row) &&
         is_unavailable(columns_[*with_value_in].type, *changes.batch().columns[*with_value_in], row))
       continue;
     bool is_beaten = false;
-    std::erase_if(rivals, [&](std::int32_t rival) {
-      const auto order = compare(changes, row, rival);
+    std::erase_if(candidates, [&](std::int32_t candidate) {
+      const auto order = compare(changes, row, candidate);
       is_beaten = is_beaten || order < 0;
       return order >= 0;
     });
-    if (!is_beaten) rivals.push_back(row);
-    if (rivals.size() > max_rivals) rivals = {only_one(changes, rivals)};
+    if (!is_beaten) candidates.push_back(row);
+    if (candidates.size() > max_candidates) candidates = {only_one(changes, candidates)};
   }
-  return rivals;
+  return candidates;
 }
 
-/// Rivals may be one change that several files have.
-std::int32_t Winners::only_one(const ChangeRows& changes, const Rows& rivals) const {
-  const std::int32_t last = rivals.back();
-  if (rivals.size() == 1) return last;
+/// Tied candidates may be the same change, repeated in several files.
+std::int32_t Winners::only_one(const ChangeRows& changes, const Rows& candidates) const {
+  const std::int32_t last = candidates.back();
+  if (candidates.size() == 1) return last;
   const std::vector<Hash128> hashes =
-      rows::hash_rows(columns_, rows::take(changes.columns(columns_.size()), rivals));
-  for (std::size_t i = 0; i + 1 < rivals.size(); ++i) {
-    const std::int32_t row = rivals[i];
+      rows::hash_rows(columns_, rows::take(changes.columns(columns_.size()), candidates));
+  for (std::size_t i = 0; i + 1 < candidates.size(); ++i) {
+    const std::int32_t row = candidates[i];
     const auto both = [&] {
       return fmt::format("{} and {}", changes.describe(row, feed_), changes.describe(last, feed_));
     };
     if (order_.compare(changes.order(row), changes.order(last)) != 0) {
-      Error doubt = order_.doubt_between(changes.order(row), changes.order(last));
-      doubt.add_context(both());
-      throw doubt;
+      Error ambiguity = order_.ambiguity_error(changes.order(row), changes.order(last));
+      ambiguity.add_context(both());
+      throw ambiguity;
     }
     if (changes.is_delete(row) != changes.is_delete(last) ||
         (!changes.is_delete(row) && hashes[i] != hashes.back()))
@@ -103,9 +105,9 @@ std::int32_t Winners::only_one(const ChangeRows& changes, const Rows& rivals) co
 
 void Winners::keep_for_next_batch(const ChangeRows& changes, std::int32_t first) {
   const auto end = static_cast<std::int32_t>(changes.size());
-  std::set<std::int32_t> kept(std::from_range, unbeaten(changes, first, end));
+  std::set<std::int32_t> kept(std::from_range, latest_candidates(changes, first, end));
   for (std::size_t i = 0; i < columns_.size() && feed_.tool() == input::FeedTool::debezium; ++i) {
-    if (can_be_unavailable(columns_[i].type)) kept.insert_range(unbeaten(changes, first, end, i));
+    if (can_be_unavailable(columns_[i].type)) kept.insert_range(latest_candidates(changes, first, end, i));
   }
   pending_ = rows::take(changes.batch(), Rows(std::from_range, kept));
 }
@@ -122,14 +124,15 @@ rows::Batch Winners::with_values_filled(const ChangeRows& changes, const Rows& s
       if (changes.is_delete(winners[i]) ||
           !is_unavailable(columns_[column].type, *changes.batch().columns[column], winners[i]))
         continue;
-      const Rows rivals = unbeaten(changes, starts[i], starts[i + 1], column);
-      if (rivals.empty()) continue;
-      const std::int32_t giver = only_one(changes, rivals);
+      const Rows candidates = latest_candidates(changes, starts[i], starts[i + 1], column);
+      if (candidates.empty()) continue;
+      const std::int32_t giver = only_one(changes, candidates);
       auto& earliest = std::get<std::string>(orders[i]);
       if (earliest.empty() || order_.compare(changes.order(giver), earliest) < 0)
         earliest = changes.order(giver);
       append(std::get<std::string>(filled[i]), static_cast<std::uint32_t>(column));
-      // After a delete the placeholder stays, and counts as filled: the table's row is not its row.
+      // After a delete, the placeholder stays and counts as filled, because the table's old row must not
+      // supply the value.
       if (!changes.is_delete(giver)) givers[i] = giver;
     }
     last.columns[column] = rows::take(changes.batch().columns[column], givers);
@@ -165,7 +168,7 @@ rows::Batch Winners::add(const rows::Batch& sorted, bool is_last) {
   }
   Rows winners;
   for (const auto [first, end] : std::views::pairwise(starts))
-    winners.push_back(end == first + 1 ? first : only_one(changes, unbeaten(changes, first, end)));
+    winners.push_back(end == first + 1 ? first : only_one(changes, latest_candidates(changes, first, end)));
   return with_values_filled(changes, starts, winners);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Of the changes that share a key, the last.
+// Deduplicates a feed, keeping the last change of each key.
 
 #include "edit/merge/changes/change_rows.h"
 #include "edit/merge/order/change_order.h"
@@ -8,18 +8,20 @@
 
 namespace icekeel::edit {
 
-/// For two different changes that the order does not tell apart.
+/// Throws the error for two different changes that tie in the order.
 [[noreturn]] void refuse_tie(const std::string& cause);
 
-/// Takes changes in order of key. Its arguments must outlive it.
+/// A deduplicator that takes changes sorted by key, and keeps the last change of each key. The constructor's
+/// arguments must outlive it.
 class Winners {
  public:
   /// The batches have the fields of `read`, of which the table's are the first `columns`.
   Winners(const Schema& read, std::size_t columns, const std::vector<int>& key_ids, const ChangeOrder& order,
           const MergeOptions& options, const input::Feed& feed);
 
-  /// The winners of the keys that are complete, which with `is_last` is all. A value that Debezium left out
-  /// is taken from the latest change that has it. Throws if two changes of a key may each be the last.
+  /// Returns the last change of each key that is complete. With `is_last`, every key is complete. A value
+  /// that Debezium omitted is taken from the latest change that has it. Throws if two changes of a key could
+  /// each be the last.
   rows::Batch add(const rows::Batch& sorted, bool is_last);
 
  private:
@@ -27,9 +29,9 @@ class Winners {
 
   std::partial_ordering compare_files(std::int64_t a, std::int64_t b) const;
   std::partial_ordering compare(const ChangeRows& changes, std::int32_t a, std::int32_t b) const;
-  Rows unbeaten(const ChangeRows& changes, std::int32_t first, std::int32_t end,
+  Rows latest_candidates(const ChangeRows& changes, std::int32_t first, std::int32_t end,
                 std::optional<std::size_t> with_value_in = {}) const;
-  std::int32_t only_one(const ChangeRows& changes, const Rows& rivals) const;
+  std::int32_t only_one(const ChangeRows& changes, const Rows& candidates) const;
   void keep_for_next_batch(const ChangeRows& changes, std::int32_t first);
   rows::Batch with_values_filled(const ChangeRows& changes, const Rows& starts, const Rows& winners) const;
 
@@ -39,7 +41,7 @@ class Winners {
   const ChangeOrder& order_;
   const MergeOptions& options_;
   const input::Feed& feed_;
-  /// What still matters of the last key so far, which the next batch may have too.
+  /// The changes of the last key that still matter, since the next batch may continue that key.
   std::optional<rows::Batch> pending_;
 };
 

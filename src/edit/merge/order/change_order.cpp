@@ -112,17 +112,17 @@ rows::ArrayPtr ChangeOrder::of_rows(const std::vector<Field>& fields, const rows
   return order_values(fields, rows, stored_, {});
 }
 
-Error ChangeOrder::doubt_between(std::string_view a, std::string_view b) const {
+Error ChangeOrder::ambiguity_error(std::string_view a, std::string_view b) const {
   if (terms_.empty()) {
     return {ErrorKind::invalid,
-            "their positions in the feed are of two kinds, so it cannot tell which is the later",
+            "their positions in the feed are of two kinds, so icekeel cannot tell which is the later",
             "Merge the files of one kind at a time, or give --order-by."};
   }
   const OrderComparison found = compare_orders(a, b, date_order_);
   const Term& term = terms_.at(found.term);
   const bool needs_quotes = !term.expression && !is_bare_name(term.name);
   return {ErrorKind::invalid,
-          fmt::format("--order-by '{}': it cannot tell which of '{}' and '{}' is the later", term.name,
+          fmt::format("--order-by '{}': icekeel cannot tell which of '{}' and '{}' is the later", term.name,
                       found.first.substr(0, 80), found.second.substr(0, 80)),
           ways_to_order(needs_quotes ? '"' + term.name + '"' : term.name, found.first, found.second)};
 }

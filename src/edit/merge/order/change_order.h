@@ -12,7 +12,7 @@ namespace icekeel::edit {
 /// The column that a user means by `name`, if it can be part of a key or an order. Throws a usage error.
 Column primitive_column(const Schema& schema, const std::string& name, bool is_key);
 
-/// Safe from many threads.
+/// The ordering of a merge's changes, which computes and compares order values. Thread-safe.
 class ChangeOrder {
  public:
   /// `read` has the table's columns, and the feed's own. The arguments must outlive it.
@@ -22,7 +22,7 @@ class ChangeOrder {
   bool is_given() const { return !terms_.empty() || has_positions_; }
   /// Whether a row of the table has every term, and so shows the order of the change that wrote it.
   bool is_stored() const { return !terms_.empty() && stored_ == terms_.size(); }
-  /// The same for two merges if their order values can be compared.
+  /// Two merges have the same identity if their order values can be compared.
   std::uint64_t identity() const { return identity_; }
 
   /// The fields that the terms use; or only those of the first terms, as far as the table has them.
@@ -32,16 +32,17 @@ class ChangeOrder {
   /// A binary array of order values. The batch has `fields`; `positions` are the feed's, if it has any.
   rows::ArrayPtr of_changes(const std::vector<Field>& fields, const rows::Batch& rows,
                             const std::vector<std::string>& positions) const;
-  /// The same, by the terms that the table has.
+  /// Like `of_changes`, for the table's rows, using only the terms that the table stores.
   rows::ArrayPtr of_rows(const std::vector<Field>& fields, const rows::Batch& rows) const;
 
   std::partial_ordering compare(std::string_view a, std::string_view b) const {
     return compare_orders(a, b, date_order_).result;
   }
-  /// For two order values that are unordered: the error that says how to settle it.
-  Error doubt_between(std::string_view a, std::string_view b) const;
+  /// Returns the error for two order values that cannot be compared, which says how to resolve that.
+  Error ambiguity_error(std::string_view a, std::string_view b) const;
 
  private:
+  /// One term of --order-by: a column or an SQL expression.
   struct Term {
     std::string name;
     Type type;

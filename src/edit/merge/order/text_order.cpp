@@ -36,7 +36,7 @@ bool is_hex_text(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) { return std::isxdigit(c) != 0; });
 }
 
-/// In any base.
+/// Compares two integers written in any one base.
 std::strong_ordering compare_whole(std::string_view a, std::string_view b) {
   for (std::string_view* digits : {&a, &b})
     digits->remove_prefix(std::min(digits->find_first_not_of('0'), digits->size()));
@@ -85,7 +85,7 @@ std::optional<std::partial_ordering> as_times(const input::WrittenTime& a, const
     const auto first = nanos_of(a);
     const auto second = nanos_of(b);
     if (!first || !second) continue;
-    // Beside a time with a zone, one without may be of any.
+    // Compared with a time that has a zone, a time without one may be in any zone.
     const Int128 slack = a.offset_seconds.has_value() == b.offset_seconds.has_value()
                              ? 0
                              : Int128{14} * 3600 * nanos_per_second;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Feeds carry versions, offsets and times as text, whose bytes are not in the order that it means. No one
-// reading is taken for granted: two texts are in order only if every reading that fits both agrees.
+// Feeds carry versions, offsets and times as text, whose byte order is not the intended order. No single
+// interpretation is assumed: two texts are ordered only if every interpretation that fits both agrees.
 
 #include <compare>
 #include <optional>
@@ -12,17 +12,19 @@
 
 namespace icekeel::edit {
 
-/// As numbers, as times, part by part, and as words. Unordered if those disagree, or none fits.
+/// Compares as numbers, as times, part by part, and as words. The result is unordered if those disagree, or
+/// if none fits.
 std::partial_ordering compare_texts(std::string_view a, std::string_view b,
                                     std::optional<input::DateOrder> date_order);
 
-/// Where one is known to be a number. Unordered if the other is not.
+/// Compares two texts of which one is known to be a number. The result is unordered if the other is not a
+/// number.
 std::partial_ordering compare_numbers(std::string_view a, std::string_view b);
 
 /// A sentence with the expressions of `column` that would put two such texts in order.
 std::string ways_to_order(std::string_view column, std::string_view a, std::string_view b);
 
-/// Runs of digits by their value, so that "batch-9" is before "batch-10".
+/// Compares in natural order, so that "batch-9" is before "batch-10".
 std::strong_ordering compare_names(std::string_view a, std::string_view b);
 
 }  // namespace icekeel::edit

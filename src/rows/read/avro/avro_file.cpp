@@ -85,7 +85,7 @@ class AvroFile final : public StoredFile {
   std::shared_ptr<const avro::Node> schema_;
   std::optional<AvroRows> rows_;
 
-  /// Of the next block; `window_` holds the bytes from there on that have been read.
+  /// The offset of the next block. `window_` holds the bytes that have been read from there on.
   std::int64_t offset_;
   std::string_view window_;
   std::string buffer_;

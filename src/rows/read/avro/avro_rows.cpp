@@ -21,9 +21,9 @@ struct AvroRows::Decoder {
   const Node* node = nullptr;
   const StoredField* field = nullptr;
   std::vector<Decoder> children;
-  /// Of a wanted primitive.
+  /// Set for a wanted primitive.
   std::unique_ptr<arrow::ArrayBuilder> values;
-  /// Of a wanted struct, list or map.
+  /// Used for a wanted struct, list or map.
   arrow::TypedBufferBuilder<bool> validity;
   std::vector<std::int32_t> offsets = {0};
 };
@@ -40,11 +40,11 @@ const Node& without_null(const avro::Member& member) {
     if (branch.type->kind == Kind::null) continue;
     if (found != nullptr || branch.type->kind == Kind::choice) {
       throw Error(ErrorKind::unsupported,
-                  "it has an Avro union of several types, which Iceberg does not allow");
+                  "the file has an Avro union of several types, which Iceberg does not allow");
     }
     found = branch.type.get();
   }
-  if (node.members.empty()) fail_invalid("it has an empty Avro union");
+  if (node.members.empty()) fail_invalid("the file has an empty Avro union");
   return found != nullptr ? *found : *node.members[0].type;
 }
 
@@ -218,7 +218,7 @@ std::vector<ArrayPtr> finish_all(std::vector<Decoder>& decoders) {
 }  // namespace
 
 std::vector<StoredField> describe_avro_fields(const Node& record) {
-  if (record.kind != Kind::record) fail_invalid("its rows are not Avro records");
+  if (record.kind != Kind::record) fail_invalid("the file's rows are not Avro records");
   std::vector<StoredField> fields;
   for (const avro::Member& member : record.members) fields.push_back(describe_field(member));
   return fields;

@@ -13,14 +13,15 @@ namespace icekeel::rows {
 
 std::vector<StoredField> describe_avro_fields(const avro::Node& record);
 
-/// Gathers the wanted fields of records. Both arguments must outlive it.
+/// A decoder that collects the wanted fields of Avro records into batches. Both constructor arguments must
+/// outlive it.
 class AvroRows {
  public:
   AvroRows(const avro::Node& record, const std::vector<StoredField>& fields);
   ~AvroRows();
 
   void read_record(avro::Cursor& cursor);
-  /// Those read since the last call.
+  /// Returns the records read since the last call.
   Batch take();
 
   struct Decoder;

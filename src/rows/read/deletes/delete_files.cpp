@@ -19,7 +19,7 @@ namespace {
 /// A delete file that lacks one of its columns would read as nulls, and so delete the wrong rows.
 void require_stored(const std::vector<ColumnSource>& sources) {
   for (const ColumnSource& source : sources) {
-    if (source.stored == nullptr) fail_invalid("it lacks the column {}", source.field->name);
+    if (source.stored == nullptr) fail_invalid("the file lacks the column {}", source.field->name);
     require_stored(source.children);
   }
 }
@@ -36,7 +36,7 @@ bool for_each_batch(const table::Table& table, const ContentFile& file, const st
     if (!visit(project(sources, stored->fields(), rows->batch))) return false;
   }
   if (file.record_count >= 0 && stored->row_count() != file.record_count) {
-    fail_invalid("it holds {} deletes, and its manifest entry says {}", stored->row_count().value_or(0),
+    fail_invalid("the file holds {} deletes, and its manifest entry says {}", stored->row_count().value_or(0),
                  file.record_count);
   }
   return true;
@@ -60,7 +60,7 @@ void add_positions(const Batch& batch, PositionsByFile& found) {
 PositionsByFile read_vector(const table::Table& table, const ContentFile& file) {
   check_cancelled();
   if (!file.referenced_data_file || !file.content_offset || !file.content_size_bytes) {
-    fail_invalid("its manifest entry lacks the vector's data file, offset or size");
+    fail_invalid("the file's manifest entry lacks the vector's data file, offset or size");
   }
   Positions positions = decode_deletion_vector(
       read_range(*table.store->open(file.path), *file.content_offset, *file.content_size_bytes));
@@ -105,12 +105,12 @@ RowKeys EqualityColumns::keys_of(const Batch& batch) const {
 }
 
 EqualityColumns equality_columns(const TableMetadata& metadata, std::vector<int> ids) {
-  if (ids.empty()) fail_invalid("its manifest entry has no equality_ids");
+  if (ids.empty()) fail_invalid("the file's manifest entry has no equality_ids");
   std::ranges::sort(ids);
   EqualityColumns columns{.ids = std::move(ids)};
   for (const int id : columns.ids) {
     auto field = path_to_field(metadata, id);
-    if (!field) fail_invalid("it matches on field {}, which is in no schema of the table", id);
+    if (!field) fail_invalid("the file matches on field {}, which is in no schema of the table", id);
     columns.fields.push_back(*std::move(field));
   }
   return columns;

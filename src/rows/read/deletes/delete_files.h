@@ -17,7 +17,7 @@ namespace icekeel::rows {
 /// By the exact path of the data file.
 using PositionsByFile = std::map<std::string, Positions, std::less<>>;
 
-/// Of a position delete file or a deletion vector.
+/// Reads a position delete file or a deletion vector.
 PositionsByFile read_position_deletes(const table::Table& table, const ContentFile& file);
 
 std::size_t memory_bytes(const PositionsByFile& by_file);
@@ -36,7 +36,8 @@ EqualityColumns equality_columns(const TableMetadata& metadata, std::vector<int>
 
 EqualityColumns equality_columns(const TableMetadata& metadata, const ContentFile& deletes);
 
-/// A batch at a time, for as long as `visit` returns true. False if it stopped.
+/// Reads the keys a batch at a time, for as long as `visit` returns true. Returns false if `visit` stopped
+/// the read.
 bool for_each_deleted_keys(const table::Table& table, const ContentFile& file, const EqualityColumns& columns,
                            const std::function<bool(const RowKeys& keys, std::int64_t count)>& visit);
 

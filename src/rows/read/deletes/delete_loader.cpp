@@ -50,13 +50,13 @@ struct DeleteLoader::SharedKeys {
 };
 
 struct DeleteLoader::Expected {
-  /// By path, which never changes once it is filled.
+  /// The tasks by path. The map never changes once it is filled.
   std::map<std::string, table::ScanTask> tasks;
   /// By the newest delete of a scope, and by path.
   std::map<std::pair<std::uint32_t, std::string>, Positions> dead;
 };
 
-// A map of keys that is growing holds its old half too, so the shares add up to less than the budget.
+// A key map that is growing also holds its old storage, so the two caches together get less than the budget.
 DeleteLoader::DeleteLoader(const table::Table& table, const table::ScanPlanner& planner,
                            std::size_t budget_bytes)
     : table_(table),
@@ -88,7 +88,7 @@ Positions DeleteLoader::positions_for(const table::ScanTask& task) {
   return deleted;
 }
 
-/// False if they do not fit.
+/// Returns false if the keys do not fit in memory.
 bool DeleteLoader::load_keys(table::DeleteIndex::Deletes deletes,
                              std::vector<std::shared_ptr<const DeletedKeys>>& found) {
   const std::uint32_t newest = deletes.back();

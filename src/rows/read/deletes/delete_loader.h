@@ -30,18 +30,19 @@ class DeletedKeys {
   KeyMap sequence_numbers_ GUARDED_BY(mutex_);
 };
 
-/// Reads the deletes that a planner finds, and keeps those that serve many data files, within a budget. Safe
-/// from many threads.
+/// A loader of the deletes that a planner finds. It caches those that apply to many data files, within a
+/// memory budget. Thread-safe.
 class DeleteLoader {
  public:
   DeleteLoader(const table::Table& table, const table::ScanPlanner& planner, std::size_t budget_bytes);
   ~DeleteLoader();
 
   Positions positions_for(const table::ScanTask& task);
-  /// They last as long as any of them is held. Keys that pass the budget are matched on disk instead, and
-  /// the rows that they delete are added to `dead`.
+  /// Returns the equality delete keys for a task, which stay in memory while any holder remains. Keys that
+  /// exceed the budget are joined on disk instead, and the rows that they delete are added to `dead`.
   std::vector<std::shared_ptr<const DeletedKeys>> keys_for(const table::ScanTask& task, Positions& dead);
-  /// A hint that these are about to be read. While it is kept, one match on disk serves them all.
+  /// Hints that these tasks are about to be read. While the result is held, one join on disk serves all of
+  /// them.
   [[nodiscard]] std::shared_ptr<void> expect(std::span<const table::ScanTask> tasks);
 
  private:
@@ -58,13 +59,14 @@ class DeleteLoader {
   const table::ScanPlanner& planner_;
   std::size_t budget_bytes_;
   SharedCache<std::uint32_t, SharedPositions> positions_;
-  /// By the newest delete of a partition. What applies to a file is that one and some of those before it.
+  /// Keyed by the newest equality delete of a partition. The deletes that apply to a file are that one and
+  /// some of those before it.
   SharedCache<std::uint32_t, SharedKeys> keys_;
 
-  /// Held through a match on disk, since each takes much of the budget.
+  /// Held during a join on disk, since each join takes much of the budget.
   Mutex matching_;
   Mutex mutex_;
-  /// The partitions whose keys did not fit, known as in `keys_`.
+  /// The partitions whose keys did not fit, identified as in `keys_`.
   std::set<std::uint32_t> too_large_ GUARDED_BY(mutex_);
   std::vector<std::weak_ptr<Expected>> expected_ GUARDED_BY(mutex_);
 };

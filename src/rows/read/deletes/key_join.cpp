@@ -12,12 +12,12 @@ namespace {
 
 constexpr std::size_t spill_partitions = 256;
 
-/// By the high bits, since a `KeyMap` goes by the low ones.
+/// Partitions by the high bits of the hash, since a `KeyMap` uses the low bits.
 std::size_t spill_partition_of(std::string_view key) {
   return (hash64(key) >> 32) % spill_partitions;
 }
 
-/// Each key, with its sequence number.
+/// Spills each deleted key, with its sequence number.
 void spool_deletes(const table::Table& table, std::span<const table::PlacedFile* const> deletes,
                    const EqualityColumns& columns, Spool& keys) {
   for (const table::PlacedFile* placed : deletes) {
@@ -30,7 +30,7 @@ void spool_deletes(const table::Table& table, std::span<const table::PlacedFile*
   }
 }
 
-/// Each row's key, with its file's index and its position.
+/// Spills each row's key, with its file's index and its position.
 void spool_rows(const table::Table& table, std::span<const table::PlacedFile> data,
                 const EqualityColumns& columns, Spool& rows) {
   const Selection selection(table.metadata.current_schema(), columns.fields);

@@ -40,7 +40,7 @@ class OrcInput final : public orc::InputStream {
 
 StoredField describe_field(const orc::Type& type, std::string name, int depth) {
   if (depth > limits::nesting_depth)
-    fail_invalid("its columns are nested over {} deep", limits::nesting_depth);
+    fail_invalid("the file's columns are nested over {} deep", limits::nesting_depth);
   StoredField field{.name = std::move(name), .column = static_cast<int>(type.getColumnId())};
   if (type.hasAttributeKey("iceberg.id")) {
     if (const auto id = parse_integer(type.getAttributeValue("iceberg.id"))) field.id = static_cast<int>(*id);
@@ -190,7 +190,7 @@ class OrcFile final : public StoredFile {
  public:
   explicit OrcFile(std::unique_ptr<io::InputFile> input)
       : reader_(orc::createReader(std::make_unique<OrcInput>(std::move(input)), {})) {
-    if (reader_->getType().getKind() != orc::STRUCT) fail_invalid("its rows are not structs");
+    if (reader_->getType().getKind() != orc::STRUCT) fail_invalid("the file's rows are not structs");
     fields_ = describe_field(reader_->getType(), "", 0).children;
   }
 

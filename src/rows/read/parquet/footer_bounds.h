@@ -12,8 +12,8 @@ class Statistics;
 
 namespace icekeel::rows {
 
-/// A column chunk's least and greatest value. Nothing if the footer has none, or one is NaN or cannot be of
-/// the type: reading the rows will say what is wrong with them, if anything is.
+/// Returns a column chunk's minimum and maximum. Returns nothing if the footer has none, or if either is NaN
+/// or invalid for the type. Reading the rows will report any real problem with them.
 std::optional<std::pair<Value, Value>> footer_bounds(const parquet::Statistics& statistics, const Type& type);
 
 }  // namespace icekeel::rows

@@ -15,7 +15,7 @@
 namespace icekeel::rows {
 namespace {
 
-/// "EPSG:3857", of a reference system in PROJJSON.
+/// Returns a name such as "EPSG:3857" for a reference system in PROJJSON.
 std::string name_of_projection(const Json& projection) {
   const Json& authority = value_at_path(projection, "/id/authority");
   const Json& code = value_at_path(projection, "/id/code");
@@ -26,12 +26,12 @@ std::string name_of_projection(const Json& projection) {
 Type spatial_type(TypeKind kind, std::string crs, std::string_view algorithm) {
   if (crs.starts_with('{')) crs = name_of_projection(parse_bounded_json(crs));
   if (algorithm == "spherical") algorithm = {};
-  // Parquet always has the longitude first, so these two are one.
+  // Parquet always puts the longitude first, so these two systems are equivalent.
   if (crs.empty() || crs == "OGC:CRS84" || crs == "EPSG:4326") crs = algorithm.empty() ? "" : "OGC:CRS84";
   return {.kind = kind, .crs = std::move(crs), .algorithm = std::string(algorithm)};
 }
 
-/// GeoParquet stores shapes as plain bytes, and describes them in a note.
+/// GeoParquet stores geometries as plain bytes, and describes them in the footer's key-value metadata.
 void apply_geo_note(const Json& note, std::vector<Field>& columns) {
   for (Field& column : columns) {
     const Json& described = member_or_null(member_or_null(note, "columns"), column.name);
@@ -52,7 +52,7 @@ Type primitive_of(const arrow::DataType& type, const parquet::ColumnDescriptor& 
     return spatial_type(TypeKind::geography, geography.crs(), geography.algorithm_name());
   }
   if (logical.is_UUID()) return {.kind = TypeKind::uuid};
-  // As Spark and Hive mean it.
+  // Spark and Hive use INT96 for timestamps with a zone.
   if (column.physical_type() == parquet::Type::INT96) return {.kind = TypeKind::timestamptz};
   if (type.id() == arrow::Type::UINT64) return {.kind = TypeKind::int64};
   if (type.id() == arrow::Type::HALF_FLOAT) return {.kind = TypeKind::float32};

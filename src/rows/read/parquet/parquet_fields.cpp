@@ -21,7 +21,7 @@ std::optional<int> id_of(const arrow::Field& field) {
 
 StoredField describe_field(const parquet::arrow::SchemaField& source, int depth) {
   if (depth > limits::nesting_depth)
-    fail_invalid("its columns are nested over {} deep", limits::nesting_depth);
+    fail_invalid("the file's columns are nested over {} deep", limits::nesting_depth);
   StoredField field{.name = source.field->name(), .id = id_of(*source.field), .column = source.column_index};
   if (source.is_leaf()) return field;
   const arrow::Type::type kind = source.field->type()->id();

@@ -74,7 +74,7 @@ class ParquetFile final : public StoredFile {
     if (groups_.empty()) return std::nullopt;
     Group& group = groups_.front();
     announce(group);
-    // The next is fetched while a small one is decoded.
+    // Prefetch the next row group while a small one is decoded.
     if (groups_.size() > 1 && group.end - group.position <= 8 * group.batch_rows) announce(groups_[1]);
     StoredRows rows{read_batch(group), group.position};
     group.position += rows.batch.rows;
@@ -99,12 +99,12 @@ class ParquetFile final : public StoredFile {
 
   struct FlatField {
     std::size_t field;
-    /// Among the wanted fields.
+    /// The index among the wanted fields.
     std::ptrdiff_t place;
   };
 
-  /// By what the rows take once decoded, which a dictionary or a run can make far more than is stored. Flat
-  /// strings end a batch by themselves.
+  /// Chooses the batch size from the decoded size of the rows, which dictionary or run-length encoding can
+  /// make far larger than the stored size. Flat string columns limit a batch themselves.
   std::int64_t batch_rows(const parquet::RowGroupMetaData& group) const {
     constexpr double value_bytes = 8;
     double row_bytes = 1 + (value_bytes * static_cast<double>(flat_fields_.size()));
@@ -163,7 +163,7 @@ class ParquetFile final : public StoredFile {
     }
     if (nanoseconds && microseconds) {
       throw Error(ErrorKind::unsupported,
-                  "it has INT96 columns for both nanosecond and microsecond timestamps",
+                  "the file has INT96 columns for both nanosecond and microsecond timestamps",
                   "Read the two kinds of column in separate scans.");
     }
     return nanoseconds;

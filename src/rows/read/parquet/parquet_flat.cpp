@@ -19,7 +19,7 @@ using Levels = std::array<std::int16_t, step_rows>;
 
 struct Step {
   std::int64_t rows = 0;
-  /// Those that are not null. If that is all of them, the levels may be unset.
+  /// The number of non-null values. If no value is null, the levels may be unset.
   std::int64_t present = 0;
 };
 
@@ -101,7 +101,8 @@ bool is_flat(const parquet::ColumnDescriptor& column, const arrow::DataType& typ
   }
 }
 
-/// Sees how long the next values are before it copies them, so that no batch has to be large.
+/// A string reader that checks the lengths of the next values before copying them, so that no batch has to be
+/// large.
 class FlatColumns::Strings {
  public:
   /// How many rows are decoded and not yet taken: at least one.
@@ -126,7 +127,7 @@ class FlatColumns::Strings {
   void take(std::int64_t rows, std::int64_t growth) {
     const std::int64_t bytes = bytes_in(rows);
     if (bytes > INT32_MAX - bytes_.length()) fail_invalid("a value is over 2 GiB");
-    // The first values foretell the size of the rest, give or take an eighth.
+    // The first values predict the size of the remainder, to within about an eighth.
     check(bytes_.Reserve(offsets_.length() == 0 && growth > 1 ? bytes * growth / 8 * 9 + bytes : bytes));
     check(validity_.Reserve(rows * growth));
     check(offsets_.Reserve((rows * growth) + 1));
@@ -156,7 +157,7 @@ class FlatColumns::Strings {
 
   Step step_;
   Levels levels_{};
-  /// They point into a page, and last only until the column is read again.
+  /// These point into a page, and are valid only until the column is read again.
   std::vector<parquet::ByteArray> values_;
   std::int64_t row_ = 0;
   std::int64_t value_ = 0;

@@ -1,7 +1,8 @@
 #pragma once
 
-// Top-level columns of plain types, read without Arrow's reader. That costs more to set up than a small file
-// does to decode, checks a builder's capacity for each string, and cannot end a batch by its bytes.
+// Reads top-level columns of plain types without Arrow's reader. Arrow's reader costs more to set up than a
+// small file does to decode, checks a builder's capacity for each string, and cannot limit a batch by its
+// bytes.
 
 #include <cstdint>
 #include <memory>
@@ -19,14 +20,14 @@ namespace icekeel::rows {
 /// Whether Arrow's `type` for this column holds its values just as Parquet stores them.
 bool is_flat(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
 
-/// Such columns of one row group.
+/// A reader of the flat columns of one row group.
 class FlatColumns {
  public:
   FlatColumns();
   ~FlatColumns();
 
   void add(std::shared_ptr<parquet::ColumnReader> reader, std::shared_ptr<arrow::DataType> type);
-  /// The next `max_rows`; or fewer, but at least one, once their strings come to `max_bytes`.
+  /// Reads the next `max_rows` rows. Returns fewer, but at least one, if their strings reach `max_bytes`.
   Batch read(std::int64_t max_rows, std::int64_t max_bytes);
 
  private:

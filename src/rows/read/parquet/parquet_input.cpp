@@ -53,7 +53,7 @@ class ArrowInput final : public arrow::io::RandomAccessFile {
   std::shared_ptr<const io::InputFile> input_;
 };
 
-/// Arrow's writers note which of its many layouts each column had in memory. Without the note, a Parquet type
+/// Arrow's writers record each column's in-memory layout in the footer. Without that metadata, a Parquet type
 /// always reads as the same Arrow type.
 void forget_arrow_schema(const parquet::FileMetaData& footer) {
   const auto notes = std::const_pointer_cast<arrow::KeyValueMetadata>(footer.key_value_metadata());

@@ -21,6 +21,7 @@ class RowGroupMetaData;
 
 namespace icekeel::rows {
 
+/// An open Parquet file.
 struct ParquetInput {
   std::shared_ptr<arrow::io::RandomAccessFile> source;
   /// The whole of a small file, which is read with one call; otherwise null.
@@ -30,7 +31,7 @@ struct ParquetInput {
 
 /// Pages are checked against their checksums, where they have any.
 ParquetInput open_parquet_input(std::shared_ptr<const io::InputFile> input);
-/// For Arrow's reader to own. The footer is not parsed again.
+/// Returns a second reader, for Arrow's reader to own. The footer is not parsed again.
 std::unique_ptr<parquet::ParquetFileReader> another_reader(const ParquetInput& file);
 
 /// Tells `input` that these chunks of a row group will soon be read.
@@ -39,7 +40,8 @@ void announce_chunks(const io::InputFile& input, const parquet::RowGroupMetaData
 /// Some writers record a dictionary's offset as zero.
 std::int64_t chunk_start(const parquet::ColumnChunkMetaData& chunk);
 
-/// The library's exception that is being handled, as an Error: the store's own, or else one for damage.
+/// Rethrows the Parquet library's current exception as an Error: the store's own error, or else one for a
+/// damaged file.
 [[noreturn]] void throw_parquet_failure();
 
 }  // namespace icekeel::rows

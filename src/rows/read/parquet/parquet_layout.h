@@ -8,8 +8,8 @@
 
 namespace icekeel::rows {
 
-/// What a Parquet file's footer says: an object for each row group, with one for each chunk under "columns".
-/// Bounds are spelled by the type that `schema` has for the chunk's field id, and otherwise by Parquet's.
+/// Describes a Parquet footer: an object for each row group, with an object for each chunk under "columns".
+/// Bounds are formatted by the type that `schema` has for the chunk's field id, or else by the Parquet type.
 Json parquet_layout(std::shared_ptr<const io::InputFile> file, const Schema& schema);
 
 }  // namespace icekeel::rows

@@ -8,7 +8,8 @@
 
 namespace icekeel::rows {
 
-/// Spark 2, and later releases in their LEGACY mode, count the days before 1582 by the Julian calendar.
+/// Which values of a file use Spark's legacy calendar. Spark 2, and later releases in LEGACY mode, use the
+/// Julian calendar for dates before 1582.
 struct SparkCalendar {
   bool has_old_dates = false;
   bool has_old_timestamps = false;
@@ -16,13 +17,14 @@ struct SparkCalendar {
   bool is_in_utc = false;
 };
 
+/// Facts about a Parquet file that affect how its dates and timestamps must be read.
 struct ParquetNotes {
   SparkCalendar calendar;
   /// An INT96 timestamp has nanoseconds, which reading it drops.
   bool has_int96_nanoseconds = false;
 };
 
-/// It reads the footer, and any INT96 columns that Spark did not write.
+/// Reads the footer, and any INT96 columns that Spark did not write.
 ParquetNotes read_parquet_notes(std::shared_ptr<const io::InputFile> input);
 
 }  // namespace icekeel::rows

@@ -22,15 +22,15 @@ namespace {
 using Keys = std::vector<std::string_view>;
 
 /// A pair of `value` and `typed_value`; either may be absent.
-struct Shred {
-  /// Of a field of an object.
+struct ShreddedValue {
+  /// The key, if this is a field of an object.
   std::string key;
   ArrayPtr group;
   ArrayPtr value;
   ArrayPtr typed;
   Type type;
   /// An object's fields, or an array's one element.
-  std::vector<Shred> children;
+  std::vector<ShreddedValue> children;
 };
 
 std::string_view bytes_at(const arrow::Array& array, std::int64_t row) {
@@ -42,10 +42,10 @@ ArrayPtr binary_field(const arrow::Array& group, const std::string& name) {
   return field ? convert_primitive(field, {.kind = TypeKind::binary}) : nullptr;
 }
 
-Shred describe_shred(const ArrayPtr& group) {
+ShreddedValue describe_shred(const ArrayPtr& group) {
   if (group->type_id() != arrow::Type::STRUCT)
     fail_invalid("a shredded variant has a field that is no group");
-  Shred shred{.group = group,
+  ShreddedValue shred{.group = group,
               .value = binary_field(*group, "value"),
               .typed = static_cast<const arrow::StructArray&>(*group).GetFieldByName("typed_value")};
   if (!shred.typed) return shred;
@@ -64,12 +64,12 @@ Shred describe_shred(const ArrayPtr& group) {
   return shred;
 }
 
-std::optional<std::string> assemble(const Shred& shred, std::int64_t row, const Keys& keys);
+std::optional<std::string> assemble(const ShreddedValue& shred, std::int64_t row, const Keys& keys);
 
-std::string assemble_object(const Shred& shred, std::int64_t row, const Keys& keys) {
+std::string assemble_object(const ShreddedValue& shred, std::int64_t row, const Keys& keys) {
   std::vector<VariantMember> members;
   if (shred.value && shred.value->IsValid(row)) members = variant_members(bytes_at(*shred.value, row));
-  for (const Shred& field : shred.children) {
+  for (const ShreddedValue& field : shred.children) {
     std::erase_if(members, [&](const VariantMember& member) {
       return member.key_id < keys.size() && keys[member.key_id] == field.key;
     });
@@ -82,7 +82,7 @@ std::string assemble_object(const Shred& shred, std::int64_t row, const Keys& ke
   return encode_variant_object(std::move(members), keys);
 }
 
-std::string assemble_array(const Shred& shred, std::int64_t row, const Keys& keys) {
+std::string assemble_array(const ShreddedValue& shred, std::int64_t row, const Keys& keys) {
   const auto& list = static_cast<const arrow::ListArray&>(*shred.typed);
   std::vector<std::string> elements;
   for (std::int64_t i = list.value_offset(row); i < list.value_offset(row + 1); ++i) {
@@ -92,7 +92,7 @@ std::string assemble_array(const Shred& shred, std::int64_t row, const Keys& key
 }
 
 /// Nothing for a field that its object does not have.
-std::optional<std::string> assemble(const Shred& shred, std::int64_t row, const Keys& keys) {
+std::optional<std::string> assemble(const ShreddedValue& shred, std::int64_t row, const Keys& keys) {
   if (shred.group->IsNull(row)) return std::nullopt;
   if (!shred.typed || shred.typed->IsNull(row)) {
     if (!shred.value || shred.value->IsNull(row)) return std::nullopt;
@@ -114,7 +114,7 @@ std::optional<std::string> assemble(const Shred& shred, std::int64_t row, const 
   }
 }
 
-ArrayPtr assemble_all(const Shred& shred, const arrow::Array& metadata) {
+ArrayPtr assemble_all(const ShreddedValue& shred, const arrow::Array& metadata) {
   arrow::BinaryBuilder values;
   std::optional<std::string_view> last_metadata;
   Keys keys;
@@ -136,8 +136,8 @@ ArrayPtr assemble_all(const Shred& shred, const arrow::Array& metadata) {
 
 ArrayPtr unshred_variants(const arrow::Array& stored) {
   const ArrayPtr metadata = binary_field(stored, "metadata");
-  if (!metadata) fail_invalid("it is not stored as a variant: it has no field 'metadata'");
-  const Shred shred = describe_shred(stored.Slice(0));
+  if (!metadata) fail_invalid("the column is not stored as a variant: it has no field 'metadata'");
+  const ShreddedValue shred = describe_shred(stored.Slice(0));
   const bool is_whole = !shred.typed && shred.value && shred.value->null_count() == 0;
   return make_struct({"metadata", "value"},
                      {metadata, is_whole ? shred.value : assemble_all(shred, *metadata)}, stored.length(),

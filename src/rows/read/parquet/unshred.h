@@ -4,8 +4,8 @@
 
 namespace icekeel::rows {
 
-/// A struct of `metadata`, `value` and perhaps `typed_value`, as whole variants: what a writer shredded into
-/// typed columns is put back, as Parquet's Variant Shredding says.
+/// Reconstructs whole variants from a struct of `metadata`, `value` and optionally `typed_value`, as
+/// Parquet's Variant Shredding spec describes.
 ArrayPtr unshred_variants(const arrow::Array& stored);
 
 }  // namespace icekeel::rows

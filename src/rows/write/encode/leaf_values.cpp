@@ -58,7 +58,7 @@ inline __uint128_t leading_bytes(const char* text, std::size_t size) {
   return (static_cast<__uint128_t>(word(0)) << 64) | word(8);
 }
 
-/// Most values are passed over by their leading bytes, which may be read as far as `readable_end`.
+/// Most values are ruled out as bounds by their leading bytes, which may be read as far as `readable_end`.
 void measure_texts(const Dense<std::string_view>& items, const char* readable_end, ColumnMetrics& metrics) {
   if (items.size() == 0) return;
   constexpr std::size_t lead_bytes = 16;
@@ -151,7 +151,8 @@ struct Leaf {
 
   void write_binaries() const {
     const auto values = gather<std::string_view, arrow::BinaryArray>();
-    // The bounds of a shape are corners of a box, not bytes. They are optional, and we leave them out.
+    // The bounds of a geometry are the corners of a bounding box, not bytes. They are optional, and we omit
+    // them.
     if (type.kind == TypeKind::string || type.kind == TypeKind::binary) {
       const auto& bytes = static_cast<const arrow::BinaryArray&>(array).value_data();
       measure_texts(values, bytes ? bytes->data_as<char>() + bytes->size() : nullptr, metrics);

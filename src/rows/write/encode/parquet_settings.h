@@ -15,11 +15,13 @@
 
 namespace icekeel::rows {
 
+/// The Parquet compression codecs that can be written.
 enum class ParquetCodec : std::uint8_t { uncompressed, snappy, gzip, brotli, zstd, lz4_raw };
 
 /// Throws a usage error that lists the codecs.
 ParquetCodec parse_parquet_codec(std::string_view name);
 
+/// The Parquet settings of one column.
 struct ParquetColumnSettings {
   bool has_dictionary = table_property::column_dictionary.default_value;
   bool has_footer_statistics = table_property::column_statistics.default_value;
@@ -28,7 +30,7 @@ struct ParquetColumnSettings {
   std::optional<std::int64_t> bloom_distinct_values;
 };
 
-/// The defaults suit a file that belongs to no table.
+/// The settings of a Parquet writer. The defaults suit a file that belongs to no table.
 struct ParquetSettings {
   ParquetCodec codec = ParquetCodec::zstd;
   std::optional<int> codec_level;
@@ -38,19 +40,19 @@ struct ParquetSettings {
   std::int64_t dictionary_bytes = table_property::parquet_dictionary_bytes.default_value;
   std::int64_t bloom_filter_bytes = table_property::parquet_bloom_filter_bytes.default_value;
   bool has_v2_pages = false;
-  /// A table's files spell "a.b" as "a_x2Eb", since their readers go by field id.
+  /// A table's files escape "a.b" as "a_x2Eb", since their readers match by field id.
   bool escapes_names = false;
   std::map<int, ParquetColumnSettings> columns_by_field_id;
   MetricsModes metrics;
   Properties footer;
-  /// Of the files that this one replaces.
+  /// The traits of the files that this file replaces.
   FileTraits traits;
-  /// If given, they share out the columns.
+  /// If set, these workers encode columns in parallel.
   Workers* workers = nullptr;
 };
 
-/// By the table's `write.parquet.*` properties, and for deletes `write.delete.parquet.*` before those.
-/// Throws, naming the property, if one cannot be obeyed.
+/// Reads the table's `write.parquet.*` properties, which `write.delete.parquet.*` overrides for delete files.
+/// Throws, naming the property, if a value is invalid or unsupported.
 ParquetSettings parquet_settings(const TableMetadata& metadata, FileContent content);
 
 /// Makes pages and dictionaries small enough for all of a wide schema's encoders to share `memory_bytes`.

@@ -20,10 +20,10 @@
 namespace icekeel::rows {
 namespace {
 
-/// Sizes are looked at between slices. The first is short, since nothing is yet known of the rows' width.
+/// Sizes are checked between slices. The first slice is short, since the width of the rows is not yet known.
 constexpr std::int64_t shortest_slice_rows = 100;
 constexpr std::int64_t max_slice_rows = 4096;
-/// Threads are started for each slice that they share.
+/// Threads are started for each slice that is encoded in parallel, so shorter slices are not worth it.
 constexpr std::int64_t shortest_shared_rows = 4096;
 constexpr std::int64_t max_shared_rows = 65'536;
 constexpr std::size_t dictionary_sample_rows = 4096;
@@ -141,19 +141,21 @@ struct ParquetWriter::State {
   /// By Parquet column.
   std::vector<ColumnMetrics> metrics;
   std::int64_t rows = 0;
-  /// Of the row group under way.
+  /// The rows of the current row group.
   std::int64_t group_rows = 0;
   std::int64_t buffered_bytes = 0;
   /// The part of those that is in dictionaries.
   std::int64_t dictionary_bytes = 0;
 
-  /// What the library reads as it goes, and the same with no room for a minimum or a maximum.
+  /// The properties that the library reads while writing, and a variant of them that leaves no room for a
+  /// minimum or a maximum.
   std::shared_ptr<parquet::WriterProperties> properties;
   std::shared_ptr<parquet::WriterProperties> boundless;
   /// By Parquet column, in the row group under way.
   std::vector<bool> has_nan;
 
-  /// By the row group's own rows so far. Finished groups are compressed, and would promise too many.
+  /// Estimates from the current row group's rows only. Finished groups are compressed, and would give too
+  /// high an estimate.
   std::int64_t fitting_rows() const {
     return to_whole(ratio(group_rows, buffered_bytes).value_or(static_cast<double>(group_rows)) *
                     static_cast<double>(settings.row_group_bytes - buffered_bytes));
@@ -189,9 +191,9 @@ struct ParquetWriter::State {
     has_nan.assign(metrics.size(), false);
   }
 
-  /// Calls `body` with a column's writer. The library's bounds pass over NaN and count none, so readers such
-  /// as PyIceberg would skip a chunk that holds one. Like Java's, such a chunk gets no bounds. The library
-  /// has no switch for one chunk, so its properties are exchanged meanwhile.
+  /// Calls `body` with a column's writer. The library's bounds ignore NaN and it records no NaN count, so
+  /// readers such as PyIceberg would skip a chunk that holds a NaN. As in Java, such a chunk gets no bounds.
+  /// The library has no per-chunk switch, so its properties are swapped during the call.
   template <typename Body>
   void with_column(int column, Body body) {
     if (has_nan[column]) std::swap(*properties, *boundless);
@@ -291,7 +293,7 @@ void ParquetWriter::write(const Batch& batch, std::span<const std::int32_t> rows
                            state.group->total_compressed_bytes_written() + plain.value_bytes +
                            plain.dict_bytes;
     state.dictionary_bytes = plain.dict_bytes;
-    // It ends a little short, rather than a slice too long.
+    // End the row group a little short, rather than one slice too long.
     if (state.fitting_rows() < std::min(shortest_slice_rows, (state.group_rows / 10) + 1)) end_row_group();
   }
 }

@@ -17,8 +17,9 @@ void check_batch(const Schema& schema, const Batch& batch);
 /// 0, 1, 2 and so on.
 std::vector<std::int32_t> every_row(const Batch& batch);
 
-/// One Parquet file, for one thread at a time. Its errors do not name the file. After one, or if it is
-/// destroyed unfinished, the file is left without a footer, so that nobody can take it for whole.
+/// A writer of one Parquet file. Not thread-safe. Its errors do not name the file. After an error, or if the
+/// writer is destroyed unfinished, the file has no footer, so that no reader can mistake it for a complete
+/// file.
 class ParquetWriter {
  public:
   ParquetWriter(std::unique_ptr<io::OutputFile> file, const Schema& schema,
@@ -31,12 +32,12 @@ class ParquetWriter {
   /// Only these rows, in this order. The batch must have passed `check_batch`.
   void write(const Batch& batch, std::span<const std::int32_t> rows);
 
-  /// Shows it rows that will come in smaller parts, so that it can choose encodings from them all. At least
-  /// one must be written next.
+  /// Previews rows that will be written in smaller parts, so that encodings are chosen from all of them. At
+  /// least one row must be written next.
   void expect(const Batch& batch, std::span<const std::int32_t> rows);
 
   std::int64_t rows() const;
-  /// What the row group under way holds in memory.
+  /// The memory that the current row group holds.
   std::int64_t held_bytes() const;
   /// The file's size so far, with pages that are not yet compressed at their plain size.
   std::int64_t estimated_bytes() const;

@@ -12,14 +12,15 @@
 
 namespace icekeel::rows {
 
-/// Where one column's values lie among some rows. There is a slot for each value, null or empty list.
+/// The definition and repetition levels of one leaf column for some rows. There is a slot for each value,
+/// null or empty list.
 struct Levels {
   std::vector<std::int16_t> definition;
   std::vector<std::int16_t> repetition;
   /// For each slot whose definition level is `defined`, its position in the column's array.
   std::vector<std::int32_t> positions;
   std::int16_t defined = 0;
-  /// How many lists and maps it is inside.
+  /// How many lists and maps enclose the column.
   std::int16_t depth = 0;
 
   bool operator==(const Levels&) const = default;

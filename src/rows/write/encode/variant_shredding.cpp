@@ -83,7 +83,7 @@ ArrayPtr values_of(const VariantCells& cells) {
 
 ArrayPtr shred_group(const Type& layout, VariantCells cells);
 
-// Each of these three returns the `typed_value`, and leaves in `cells` what it did not take.
+// Each of these three returns the `typed_value`, and leaves the unshredded remainder in `cells`.
 
 ArrayPtr take_objects(const Type& layout, VariantCells& cells) {
   std::map<std::string_view, std::size_t> places;
