@@ -30,7 +30,7 @@ from make_tables import listed_files
 
 TABLE = "bench.many_files"
 
-# Only the call is timed, which spares PyIceberg its start-up.
+# Only the call is timed, which leaves out PyIceberg's start-up.
 PYICEBERG = f"""
 import sys, time
 from pyiceberg.catalog.sql import SqlCatalog

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import MIB, PROGRAM, TABLES, Run, measure, pin_cores, print_runs, print_target, typical
 
-# Only the loop is timed, which spares PyIceberg its start-up.
+# Only the loop is timed, which leaves out PyIceberg's start-up.
 PYICEBERG = """
 import sys, time
 from pyiceberg.catalog.sql import SqlCatalog
@@ -50,7 +50,7 @@ def make_fleet(tables: int) -> Path:
 
 
 def watch(catalog: Path, refreshes: int) -> tuple[list[float], float, float]:
-    """Resident MiB at each tenth of the refreshes; the surveys in all; and a refresh's seconds."""
+    """Resident MiB at each tenth of the refreshes; the number of analyses; and a refresh's seconds."""
     command = [str(PROGRAM), "serve", "--catalog", str(catalog), "--listen", "127.0.0.1:0", "--no-cache"]
     with subprocess.Popen(
         [*command, "--interval", "1ms", "--deep-every", "0s"], stderr=subprocess.PIPE, text=True

@@ -14,7 +14,7 @@ from harness import CORES, MIB, PROGRAM, Run, measure, pin_cores, print_runs, pr
 
 TABLE = "bench.batches"
 
-# Only the call is timed, which spares PyIceberg its start-up.
+# Only the call is timed, which leaves out PyIceberg's start-up.
 PYICEBERG = f"""
 import sys, time
 import pyarrow.compute as pc

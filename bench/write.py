@@ -34,7 +34,7 @@ from make_tables import EVENTS, events
 SHARDS = 4
 MERGES = [(2, "copy-on-write"), (2, "merge-on-read"), (3, "copy-on-write"), (3, "merge-on-read")]
 
-# Only the calls are timed, which spares PyIceberg its start-up.
+# Only the calls are timed, which leaves out PyIceberg's start-up.
 PYICEBERG = """
 import sys, time
 import pyarrow.csv, pyarrow.parquet

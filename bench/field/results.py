@@ -61,7 +61,7 @@ class Results:
         return next((t for t in self.timed(work) if t.tool is not OURS and not t.tool.floor_of), None)
 
     def lead(self, work: Workload) -> float | None:
-        """Times the best peer's speed; None unless both did the work."""
+        """icekeel's speed as a multiple of the best peer's; None unless both did the work."""
         ours, peer = self.ours(work), self.best_peer(work)
         return peer.seconds / ours.seconds if ours and peer else None
 

@@ -50,7 +50,7 @@ def warm_spark() -> Iterator[Callable[[str, Copy, float], Run]]:
         jvm = Path("/proc", str(spark.session._jvm.ProcessHandle.current().pid()))
 
         def cancel_after(limit: float, ended: threading.Event) -> None:
-            """Again and again, since a call may be between two jobs."""
+            """Cancels repeatedly, since a call may be between two jobs."""
             while not ended.wait(limit):
                 spark.session.sparkContext.cancelAllJobs()
                 limit = 0.1

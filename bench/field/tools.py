@@ -51,7 +51,7 @@ def call(python: str | Path, arguments: Sequence[str | Path], copy: Copy, limit:
 
 
 def icekeel() -> Runner:
-    # The peers delete at once, so it does too.
+    # The peers delete at once, so icekeel does too.
     commands = {
         "diagnose": "doctor",
         "compact": "compact --yes",

@@ -1,4 +1,4 @@
-"""An example DAG: repair each night, and then fail if a table is still in a bad way."""
+"""An example DAG: repair each night, and then fail if a table is still unhealthy."""
 
 from datetime import UTC, datetime
 
@@ -14,7 +14,7 @@ with DAG(
     catchup=False,
     max_active_runs=1,
 ):
-    # A repair that was stopped, or lost to another writer, is safe to run again.
+    # A repair that was stopped, or conflicted with another writer, is safe to run again.
     fix = BashOperator(task_id="fix", bash_command=f"icekeel fix {TABLES} --max-duration 3h --yes", retries=1)
     doctor = BashOperator(task_id="doctor", bash_command=f"icekeel doctor {TABLES} --fail-on high")
     fix.set_downstream(doctor)

@@ -1,4 +1,4 @@
-# In place of the repairs of serve.yaml, and not beside them.
+# Use this instead of the repairs of serve.yaml, not together with them.
 apiVersion: batch/v1
 kind: CronJob
 metadata: {name: icekeel}

@@ -2,7 +2,7 @@
 groups:
   - name: icekeel-freshness
     rules:
-      # The objective is to be fresh 99% of the time. A burn rate of 1 spends just that allowance.
+      # The objective is to be fresh 99% of the time. A burn rate of 1 spends exactly that error budget.
       - record: table:icekeel_stale:bool
         expr: max by (catalog, table) (icekeel_table_freshness_seconds > bool icekeel_table_freshness_objective_seconds)
       - alert: IcekeelFreshnessBurnFast

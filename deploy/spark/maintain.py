@@ -48,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--task-size", default="4GiB")
     parser.add_argument("--task-memory", default="1GiB", help="outside the executor's heap")
     parser.add_argument("--lab", help="make the tables of this spec, in the namespace --tables, and stop")
-    # Glue adds flags of its own. Elsewhere an unknown one is a slip, which might drop a limit.
+    # Glue adds flags of its own. Elsewhere an unknown one is a typo, which might drop a limit.
     return parser.parse_known_args()[0] if "--JOB_NAME" in sys.argv else parser.parse_args()
 
 

@@ -27,7 +27,7 @@ bool is_word_at(std::string_view text, std::size_t at) {
 struct Figure {
   std::string text;
   double value = 0;
-  /// Half of its last digit.
+  /// Half of the figure's last digit, to allow for rounding.
   double margin = 0.5;
   /// What its unit may stand for, in bytes, milliseconds or a share.
   std::vector<double> scales = {1};
@@ -64,7 +64,7 @@ std::vector<double> scales_of(std::string unit) {
   return found == units.end() ? std::vector<double>() : std::vector{found->second};
 }
 
-/// Those that stand alone: not the 3 of "v3", nor a part of an id, nor the number of an item of a list.
+/// Finds standalone numbers: not the 3 of "v3", a part of an id, or the number of a list item.
 std::vector<Figure> figures_in(std::string_view text) {
   std::vector<Figure> figures;
   for (std::size_t at = 0; at < text.size();) {

@@ -8,7 +8,7 @@
 
 namespace icekeel::advisor {
 
-/// Something in an answer that rests on the model's word alone.
+/// A link, command or figure in a model's answer that no tool output supports.
 struct UnsupportedClaim {
   /// "link", "command" or "figure".
   std::string kind;
@@ -17,14 +17,15 @@ struct UnsupportedClaim {
   bool operator==(const UnsupportedClaim&) const = default;
 };
 
-/// All that a model has been told, to hold its answer against.
+/// Everything that a model has been told, which its answer is checked against.
 class Evidence {
  public:
   void add_output(const Json& output);
-  /// Its figures may be repeated; its links and commands are no more trusted for that.
+  /// The answer may repeat the question's figures, but its links and commands do not become trusted.
   void add_question(std::string_view question) { add_figures(question); }
 
-  /// In the order of the kinds, and each once. A figure may be rounded, and in any unit.
+  /// Returns each claim once, ordered by kind. A figure counts as supported even if it is rounded, or in
+  /// another unit.
   std::vector<UnsupportedClaim> unsupported_claims_in(std::string_view answer) const;
 
  private:

@@ -24,7 +24,7 @@ Json steps_in_brief(const plan::Plan& plan) {
 
 std::string approval_id(const Json& approval) {
   std::string id = text_at(approval, "approval_id");
-  if (!parse_uuid(id)) fail_invalid("its approval_id is no UUID");
+  if (!parse_uuid(id)) fail_invalid("its approval_id is not a UUID");
   return id;
 }
 
@@ -39,7 +39,7 @@ void ApprovalGate::record(std::string_view event, const std::string& plan_id, co
   Json json = start_stored_json(audit_format);
   json.update({{"at", format_instant(now_ms)}, {"event", event}, {"by", actor_}, {"plan_id", plan_id}});
   json.update(details);
-  // A file for each, since an object store cannot append. Their names sort by time.
+  // Each record is its own file, since an object store cannot append. The names sort by time.
   const std::string location =
       place("audit", fmt::format("{:013}-{:06}-{:08x}", now_ms, records_++, random_bits() >> 32));
   in_file("audit log", location, [&] { store_->put(location, to_text(json) + "\n"); });
@@ -54,7 +54,7 @@ std::string ApprovalGate::propose(const plan::Plan& plan, const plan::PlanOrigin
 }
 
 Proposed ApprovalGate::find(const std::string& plan_id) const {
-  // It becomes part of a path, and may come from a model.
+  // The id becomes part of a path, and may come from a model.
   const bool is_id =
       plan_id.size() == plan_id_digits && plan_id.find_first_not_of("0123456789abcdef") == std::string::npos;
   const std::string location = is_id ? place("plans", plan_id) : "";
@@ -107,7 +107,8 @@ bool ApprovalGate::revoke(const Proposed& plan) const {
   return in_file("approval", location, [&] {
     if (!store_->stat(location)) return false;
     const std::string id = approval_id(parse_stored_json(store_->read(location, mib), approval_format));
-    // Before its record, unlike the rest: a log that cannot be written must not keep an approval alive.
+    // Unlike the other methods, this acts before it logs: an unwritable audit log must not keep an approval
+    // alive.
     if (!store_->put_if_absent(place("approvals/used", id),
                                to_text({{"at", format_instant(now_ms_())}}) + "\n"))
       return false;

@@ -1,7 +1,7 @@
 #pragma once
 
-// What stands between a proposal and a table. docs/reference/stored-formats.md gives the formats of its
-// files.
+// The approval gate between a proposed plan and a table. docs/reference/stored-formats.md gives the formats
+// of its files.
 
 #include <functional>
 #include <memory>
@@ -17,10 +17,10 @@ namespace icekeel::advisor {
 
 constexpr std::int64_t default_approval_ms = hour_ms;
 
-/// A plan as it was read from the state folder.
+/// A proposed plan, as read from the state folder.
 struct Proposed {
   plan::SavedPlan saved;
-  /// Of its whole file, which also says where its tables are.
+  /// The hash of the plan's whole file, which also says where its tables are.
   std::string digest;
 };
 
@@ -36,17 +36,18 @@ class ApprovalGate {
         actor_(std::move(actor)),
         now_ms_(std::move(now_ms)) {}
 
-  /// Returns its id.
+  /// Stores the plan as a proposal, and returns its id.
   std::string propose(const plan::Plan& plan, const plan::PlanOrigin& origin) const;
   /// Throws for an id that was never proposed, or whose file has been changed.
   Proposed find(const std::string& plan_id) const;
 
-  /// Only for a person's word. Returns when it expires.
+  /// Call this only on a person's explicit approval. Returns when the approval expires.
   std::int64_t approve(const Proposed& plan, std::int64_t valid_ms) const;
-  /// Uses its approval up. Of many callers, one wins. Otherwise it returns why the plan may not run.
+  /// Consumes the plan's approval. Of concurrent callers, only one succeeds. Returns why the plan may not
+  /// run, or nothing if it may.
   std::optional<std::string> redeem(const Proposed& plan) const;
 
-  /// Withdraws its approval. Returns whether there was one left to withdraw.
+  /// Withdraws the plan's approval. Returns whether there was an unused one.
   bool revoke(const Proposed& plan) const;
 
   /// `event` is such as "refused".

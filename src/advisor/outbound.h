@@ -1,6 +1,6 @@
 #pragma once
 
-// What is done to a tool's output before it leaves the machine.
+// Truncates and redacts a tool's output before it leaves the machine.
 
 #include <map>
 #include <string>
@@ -12,19 +12,21 @@ namespace icekeel::advisor {
 
 constexpr std::size_t max_output_bytes = 16 * kib;
 
-/// Cuts texts and lists, ever shorter, until it is within `max_output_bytes`. Each cut is marked.
+/// Truncates strings and lists, ever shorter, until the output fits in `max_output_bytes`. Each cut is
+/// marked.
 Json bounded(const Json& output);
 
-/// Puts a name such as "<path-1>" in place of each partition value and path, the same one each time.
+/// Replaces each partition value and path with a stable alias, such as "<path-1>".
 class Redactor {
  public:
   Json mask(Json output);
   std::string mask_text(std::string text);
   std::string mask_path(const std::string& path) { return alias_of(path, "path"); }
-  /// For what comes back, which stays on this machine.
+  /// Restores the real values in a model's reply, which stays on this machine.
   std::string unmask(std::string text) const;
 
  private:
+  /// Orders strings longest first, so that a path is masked before any prefix of it.
   struct LongerFirst {
     bool operator()(const std::string& a, const std::string& b) const {
       return a.size() != b.size() ? a.size() > b.size() : a < b;

@@ -51,7 +51,7 @@ Json metrics_of(const diagnosis::Diagnosis& diagnosis) {
   whole["storage"].erase("expiry");
   for (Json& finding : whole["findings"]) {
     if (finding["id"] != "unreadable-history") continue;
-    // It repeats the files' faults, which may quote what is in them.
+    // The summary repeats the files' errors, which may quote their contents.
     finding["summary"] = "Files of other snapshots cannot be read.";
     for (Json& file : finding["evidence"]["files"]) file.erase("message");
   }
@@ -109,8 +109,7 @@ std::span<const ToolSpec> tools_of(Mode mode) {
                   "A finding's id; or small-files, compaction-strategy, partitioning, snapshots, orphans, "
                   "manifests, merge-on-read or v3")},
       {"propose_remediation",
-       "Plans the cure for one table, and gives its steps, their forecasts and a plan_id. It changes no "
-       "table.",
+       "Plans the repair of one table, and gives its steps, their forecasts and a plan_id. It changes no table.",
        takes_text("table", "Its name, such as db.events"), Mode::advise},
       {"execute_remediation",
        "Carries out a proposed plan. It is refused unless a person has approved that plan_id, which no tool "
@@ -150,7 +149,7 @@ ToolResult Toolbox::call(const std::string& name, const Json& arguments) {
 }
 
 Json Toolbox::error_json(const Error& error) const {
-  // A file's fault may quote what is in it, which is not for a model.
+  // A file's error may quote its contents, which must not reach a model.
   const bool is_about_reach = error.kind() == ErrorKind::not_found || error.kind() == ErrorKind::denied ||
                               error.kind() == ErrorKind::io;
   if (error.kind() == ErrorKind::invalid || (!error.file().empty() && (redactor_ || !is_about_reach)))
@@ -176,7 +175,7 @@ Json Toolbox::run(const std::string& name, const Json& arguments) {
   return name == "get_metrics" ? metrics_of(diagnose_table(table)) : propose(table);
 }
 
-/// Never by a path or a name that is only the model's word.
+/// Looks only among the allowed tables, so a model cannot reach a table by inventing a path or a name.
 table::TableSource Toolbox::table_named(const std::string& name) const {
   std::vector<std::string> names;
   for (const table::TableSource& source : backend_.tables()) {
@@ -261,7 +260,7 @@ Proposed Toolbox::admit(const std::string& plan_id) {
   }
   Proposed plan = gate_.find(plan_id);
   for (const plan::Step& step : plan.saved.plan.steps) table_named(step.table.text);
-  // A copy of a table has its UUID, so only this tells the two apart.
+  // A copy of a table has the same UUID, so only the catalog and the remaps tell the two apart.
   if (plan.saved.origin.place != origin_.place || plan.saved.origin.remaps != origin_.remaps)
     throw Error(ErrorKind::denied, "the plan was proposed for another catalog, or with other --remap rules",
                 "Propose one here.");

@@ -15,9 +15,10 @@
 
 namespace icekeel::advisor {
 
-/// Each allows all that those before it do.
+/// What the model may do. Each mode allows everything that the earlier modes do.
 enum class Mode : std::uint8_t { summarize, advise, remediate };
 
+/// A tool's definition, as it is sent to a model.
 struct ToolSpec {
   std::string name;
   std::string description;
@@ -26,7 +27,7 @@ struct ToolSpec {
   Mode mode = Mode::summarize;
 };
 
-/// Those that a mode offers.
+/// The tools that a mode offers.
 std::span<const ToolSpec> tools_of(Mode mode);
 
 /// What the tools may reach and do.
@@ -41,12 +42,14 @@ struct ToolBackend {
   std::function<bool(const plan::SavedPlan&)> ask;
 };
 
+/// The output of one tool call.
 struct ToolResult {
   /// An object; for an error, with "error" and perhaps "next_step".
   Json output;
   bool is_error = false;
 };
 
+/// Runs the tool calls of a model or an MCP client.
 class Toolbox {
  public:
   Toolbox(ToolBackend backend, ApprovalGate gate, Mode mode, bool redacts);
@@ -58,11 +61,11 @@ class Toolbox {
   Mode mode() const { return mode_; }
   std::string mask(const std::string& text) { return redactor_ ? redactor_->mask_text(text) : text; }
   std::string unmask(const std::string& text) const { return redactor_ ? redactor_->unmask(text) : text; }
-  /// What happened at the gate, for the person: an object for each proposal, refusal and execution.
+  /// The approval gate's events, for the user: an object for each proposal, refusal and execution.
   const Json& actions() const { return actions_; }
   /// The worst status of the plans that were carried out.
   maintain::StepStatus status() const { return status_; }
-  /// Why their steps failed, since the last call. That may quote a row, so it is for the person alone.
+  /// The errors of failed steps since the last call. An error may quote a row, so only the user may see it.
   std::vector<table::TableFailure> take_failures() { return std::exchange(failures_, {}); }
 
  private:

@@ -15,7 +15,7 @@
 namespace icekeel::analysis {
 namespace {
 
-/// Of the first sort field; null if unknown.
+/// A file's bounds on the first sort field; null if unknown.
 struct SortRange {
   Value lower;
   Value upper;
@@ -28,7 +28,7 @@ struct FileBounds {
   SortRange range;
 };
 
-/// The ranges of all the data files, in a fifth of the room that they take as values.
+/// The sort ranges of all the data files, packed into a fifth of the memory that they would need as `Value`s.
 class PackedRanges {
  public:
   explicit PackedRanges(std::size_t files) : places_(files) {}
@@ -61,7 +61,8 @@ const SortField* first_sort_field(const TableMetadata& metadata) {
   return keeps_order && find_column(metadata.current_schema(), field.source_ids.at(0)) ? &field : nullptr;
 }
 
-/// The orders that do not begin with the table's. Zero is not among them: Spark gives it to sorted files too.
+/// The ids of sort orders that do not begin with the current order. Zero is left out, since Spark gives that
+/// id to sorted files too.
 std::set<int> other_order_ids(const TableMetadata& metadata) {
   const SortOrder* own = metadata.find_sort_order(metadata.default_sort_order_id);
   std::set<int> ids;
@@ -82,7 +83,7 @@ void read_range(const ContentFile& file, const SortField& field, const Type& typ
   if (!low || !high || is_nan(*low) || is_nan(*high)) return;
   bounds.lower = apply_transform(field.transform, type, *low);
   bounds.upper = apply_transform(field.transform, type, *high);
-  // It may have been cut short and rounded up, and sorted files must not seem to overlap for that.
+  // An upper bound may have been truncated and rounded up, which must not make sorted files seem to overlap.
   if (auto* text = std::get_if<std::string>(&bounds.upper);
       text != nullptr && !text->empty() && text->back() != 0)
     --text->back();
@@ -94,7 +95,7 @@ Predicate where_of(const TableAnalysis& analysis) {
     Predicate filter = parse_filter(analysis.compact.where, analysis.metadata().current_schema());
     for_each_test(filter, [](const Predicate& term) {
       if (term.test != Test::opaque) return;
-      throw Error(ErrorKind::usage, fmt::format("'{}' cannot choose files", term.sql),
+      throw Error(ErrorKind::usage, fmt::format("'{}' cannot be used to select files", term.sql),
                   "Compare columns directly with constants.");
     });
     return filter;
@@ -126,7 +127,7 @@ void mark_overlaps(const PackedRanges& packed, TableAnalysis& analysis) {
       const auto& [file, range] = ranged;
       analysis.sort_ranks[file] = rank++;
       if (is_null(range.lower)) continue;
-      // Files that only share the value at which they meet are in order.
+      // Files that share only a boundary value do not count as overlapping.
       if (furthest != nullptr && std::is_lt(compare(range.lower, furthest->second.upper))) {
         analysis.overlapping[file] = true;
         analysis.overlapping[furthest->first] = true;
@@ -148,7 +149,7 @@ void analyze_bounds(TableAnalysis& analysis, Workers& workers) {
   const Type type = field != nullptr
                         ? find_column(analysis.metadata().current_schema(), field->source_ids[0])->field->type
                         : Type{};
-  // An order that cannot apply to its column says nothing of the files.
+  // A sort field whose transform does not fit its column's type is ignored.
   if (field != nullptr && !can_transform(field->transform, type)) field = nullptr;
 
   PackedRanges ranges(field != nullptr ? files.size() : 0);
@@ -170,7 +171,7 @@ void analyze_bounds(TableAnalysis& analysis, Workers& workers) {
   };
   const io::ReadAhead ahead = table::read_ahead(analysis.table, manifests);
   workers.map_in_order(manifests.size(), read, [&](std::size_t i, const std::vector<FileBounds>& found) {
-    // The census has the same files in the same order.
+    // `ManifestStats` lists the same files in the same order.
     for (std::size_t place = analysis.stats.manifests.at(i).first_data_file; const FileBounds& file : found) {
       if (place >= files.size() || files[place].path != file.path)
         fail_invalid("the manifest {} has changed since it was cached; pass --no-cache", manifests[i].path);

@@ -1,15 +1,15 @@
 #pragma once
 
-// What only the column bounds in the manifests can tell. The census and its cache hold none, so this reads
-// them.
+// The analysis that needs the manifests' column bounds. `ManifestStats` and the cache hold no bounds, so this
+// reads the manifests again.
 
 #include "analysis/table_analysis.h"
 
 namespace icekeel::analysis {
 
-/// Fills in `within_where` if the survey has such a condition, and `overlapping` and `sort_ranks` if the
-/// table is sorted by something that keeps order, and `in_other_order` if it has had another order. Otherwise
-/// it reads nothing.
+/// Fills in `within_where` if the analysis has a `--where` filter; `overlapping` and `sort_ranks` if the
+/// table's sort order starts with an order-preserving transform; and `in_other_order` if the table has had
+/// another sort order. If none applies, it reads nothing.
 void analyze_bounds(TableAnalysis& analysis, Workers& workers);
 
 }  // namespace icekeel::analysis

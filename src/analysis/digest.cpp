@@ -59,7 +59,7 @@ class ManifestDigester {
   std::vector<bool> added_to_;
 };
 
-/// Everything besides the file's bytes that reading it depends on.
+/// The part of a cache key that covers what the digest depends on besides the file's bytes.
 std::string detail_of(const ManifestFile& manifest, const PartitionSpec& spec) {
   std::string detail = fmt::format("manifest {} {} {}", manifest.length, manifest.live_files().value_or(-1),
                                    manifest.counts_disputed);
@@ -80,7 +80,7 @@ DigestReader::DigestReader(const table::Table& table, const io::CacheSettings& c
     : table_(table), table_cache_(cache, table.metadata.uuid.value_or("")) {}
 
 Hash128 DigestReader::key_of(const std::string& path, std::string_view detail) const {
-  // The fingerprint makes a local file that was damaged or replaced a miss.
+  // The fingerprint turns a damaged or replaced local file into a cache miss.
   return hash128(fmt::format("{}|{}|{}|{}", digest_version, detail, table_.store->fingerprint(path), path));
 }
 

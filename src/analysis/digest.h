@@ -1,7 +1,7 @@
 #pragma once
 
-// What a census needs from a manifest or a manifest list. These files never change, so their digests are
-// cached. A digest is taken before inheritance, and depends on no threshold.
+// Digests hold what `ManifestStats` needs from a manifest or a manifest list. Those files are immutable, so
+// digests are cached. A digest holds entries before inheritance, and depends on no threshold.
 
 #include <atomic>
 #include <cstdint>
@@ -15,29 +15,33 @@
 
 namespace icekeel::analysis {
 
+/// What a manifest entry's file contains.
 enum class FileKind : std::uint8_t { data, position_deletes, deletion_vector, equality_deletes };
 
-/// Stands for a path in eight bytes. Two of a million paths share one with a chance of 3 in 10^8, which is
-/// good enough for advice. Nothing may be deleted or rewritten on its word.
+/// An eight-byte hash of a file path. Among a million paths the chance of a collision is 3 in 10^8, which is
+/// good enough for diagnosis. No file may be deleted or rewritten on the evidence of a hash alone.
 using PathHash = std::uint64_t;
 constexpr PathHash no_path = 0;
 PathHash hash_path(std::string_view path);
 
+/// The cached summary of one manifest.
 struct ManifestDigest {
-  /// Neighbouring entries of one kind and origin.
+  /// Consecutive entries with the same kind and origin.
   struct Run {
     EntryOrigin origin;
     FileKind kind = FileKind::data;
     std::int64_t entries = 0;
   };
+  /// One live data or delete file.
   struct File {
     PathHash path = no_path;
     std::int64_t bytes = 0;
     std::int64_t records = 0;
   };
+  /// The extra fields of a live delete file. `target` is the data file that it references, if any.
   struct Delete {
     PathHash target = no_path;
-    /// Of a vector, its own share of the Puffin file.
+    /// For a deletion vector, the size of its blob in the Puffin file.
     std::int64_t bytes = 0;
   };
 
@@ -46,7 +50,7 @@ struct ManifestDigest {
   std::int64_t data_files_without_row_count = 0;
   /// Partitions that the manifest's own commit added data files to.
   std::int64_t partitions_added_to = 0;
-  /// Those with a live entry.
+  /// The partitions that have a live entry.
   std::vector<PartitionKey> partitions;
   std::vector<Run> runs;
   /// One for each live entry, in order.
@@ -56,24 +60,26 @@ struct ManifestDigest {
   std::vector<Delete> deletes;
 };
 
+/// The cached summary of one manifest list.
 struct ListDigest {
   std::int64_t bytes = 0;
   std::vector<PathHash> manifests;
-  /// In full, only those that the snapshot added. All of them would grow with the square of the history.
+  /// Only the manifests that the snapshot added are kept in full. Keeping all of them would grow with the
+  /// square of the number of snapshots.
   std::vector<ManifestFile> added;
 };
 
-/// Reads digests through the cache. Safe from many threads.
+/// Reads digests through the cache. Thread-safe.
 class DigestReader {
  public:
   DigestReader(const table::Table& table, const io::CacheSettings& cache);
 
   ManifestDigest manifest(const ManifestFile& manifest, const PartitionSpec& spec);
   ListDigest list(const Snapshot& snapshot);
-  /// For those of these manifests that the cache lacks.
+  /// Prefetches the manifests that are not in the cache.
   io::ReadAhead read_ahead(std::span<const ManifestFile> manifests);
 
-  /// For `--verbose`.
+  /// Cache hits and misses, for `--verbose`.
   std::string statistics() const;
 
  private:

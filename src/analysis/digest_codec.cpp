@@ -8,7 +8,7 @@
 namespace icekeel::analysis {
 namespace {
 
-// Each `transfer` names a value's fields once, for both of these.
+// Each `transfer` function lists a type's fields once, for both the encoder and the decoder.
 
 struct DigestEncoder {
   std::string bytes;
@@ -84,7 +84,7 @@ void transfer_manifest(auto& io, auto& digest) {
   io.array(digest.deletes);
 }
 
-/// Of a manifest's row, only what it takes to read the manifest and inherit from it.
+/// Of a manifest list entry, only the fields that are needed to read the manifest and to inherit from it.
 void transfer_list(auto& io, auto& digest) {
   io.plain(digest.bytes);
   io.array(digest.manifests);

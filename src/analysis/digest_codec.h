@@ -13,7 +13,7 @@ constexpr int digest_version = 1;
 std::string encode(const ManifestDigest& digest);
 std::string encode(const ListDigest& digest);
 
-/// False unless `bytes` hold a digest that is consistent in itself, and so safe to index into.
+/// Returns false unless `bytes` hold an internally consistent digest, which is then safe to index into.
 bool decode(std::string_view bytes, ManifestDigest& digest);
 bool decode(std::string_view bytes, ListDigest& digest);
 

@@ -48,7 +48,7 @@ void HistoryWalk::count_commit(const ManifestFile& manifest, const ManifestDiges
     next_file += files.size();
     const auto snapshot_id = inherit(run.origin, manifest).snapshot_id;
     const Snapshot* snapshot = table_.metadata.find_snapshot(snapshot_id);
-    // An entry that a later commit copied as it was would otherwise count twice.
+    // An entry that a later commit copied unchanged would otherwise count twice.
     if (snapshot == nullptr || manifest.added_snapshot_id.value_or(snapshot->id) != snapshot->id) continue;
 
     CommitStats& commit = history_.commits[table_.metadata.position_of(*snapshot)];
@@ -111,7 +111,8 @@ void HistoryWalk::read_lists() {
           });
 }
 
-/// A manifest whose own snapshot has expired is in no list's digest in full; some list must be read.
+/// If the snapshot that added a manifest has expired, no digest has its entry in full, so a manifest list
+/// must be read.
 void HistoryWalk::complete_rows() {
   std::set<std::uint32_t> lists;
   for (const auto& [path, number] : manifest_numbers_) {
@@ -156,7 +157,7 @@ void HistoryWalk::read_manifests_left() {
     if (!manifest.row.path.empty() && !manifests_done_.contains(hash_path(manifest.row.path)))
       left.push_back(&manifest);
   }
-  // Only when all current files are known can a file be called old.
+  // A file can be classed as old only once all current files are known.
   std::ranges::stable_partition(left, &Manifest::is_current);
   std::vector<ManifestFile> rows;
   for (const Manifest* manifest : left) rows.push_back(manifest->row);

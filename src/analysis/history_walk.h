@@ -10,29 +10,32 @@
 
 namespace icekeel::analysis {
 
-/// Works out, from every manifest of every snapshot, what each commit did and who holds each old file.
-/// Each manifest is read once, however many snapshots share it.
+/// Reads every manifest of every snapshot, to find what each commit did and which snapshots reference each
+/// old file. Each manifest is read once, however many snapshots share it.
 class HistoryWalk {
  public:
   HistoryWalk(const table::Table& table, DigestReader& digests, const AnalysisResources& resources);
 
   void expect_current_files(std::size_t files) { current_paths_.reserve(files); }
-  /// Hands over a manifest of the current snapshot that the caller has read anyway.
+  /// Adds a manifest of the current snapshot that the caller has already read.
   void add_current(const ManifestFile& manifest, const ManifestDigest& digest);
   bool saw_a_data_file_twice() const { return saw_a_data_file_twice_; }
 
-  /// Reads the lists, and the manifests that were not handed over. Failures are recorded, not thrown.
+  /// Reads the manifest lists, and the manifests that were not passed to `add_current`. Failures are
+  /// recorded, not thrown.
   HistoryStats finish() &&;
 
  private:
+  /// A manifest, and the snapshots that reference it.
   struct Manifest {
-    /// Its path is empty until some list has been read that gives it in full.
+    /// The manifest list entry. Its path is empty until a list that has the entry in full has been read.
     ManifestFile row;
     SnapshotSet holders;
     std::uint32_t first_holder = 0;
     bool is_current = false;
   };
-  /// A file that the current snapshot does not use. Many have the same holders, so those are numbered.
+  /// A file that the current snapshot does not use. Many files share one set of snapshots, so `holders` is
+  /// that set's number.
   struct OldFile {
     std::int64_t bytes = 0;
     std::uint32_t holders = 0;
@@ -59,7 +62,7 @@ class HistoryWalk {
   std::vector<Manifest> manifests_;
   std::unordered_map<PathHash, std::uint32_t> manifest_numbers_;
   std::unordered_map<PathHash, OldFile> old_files_;
-  /// Positions in `history_.retained_files`.
+  /// Maps each set of snapshots to its index in `history_.retained_files`.
   std::map<SnapshotSet, std::uint32_t> holding_numbers_;
 };
 

@@ -20,7 +20,7 @@ table::DeleteKind delete_kind(FileKind kind) {
   return kind == FileKind::deletion_vector ? table::DeleteKind::vector : table::DeleteKind::position;
 }
 
-/// Adds the manifests of the examined snapshot to a census.
+/// Adds the manifests of the analyzed snapshot to a `ManifestStats`.
 class Counter {
  public:
   Counter(const TableMetadata& metadata, const Snapshot* snapshot, ManifestStats& stats)
@@ -66,7 +66,7 @@ class Counter {
     const Snapshot* adder = metadata_.find_snapshot(origin.snapshot_id);
     const std::uint32_t added_by = adder != nullptr ? metadata_.position_of(*adder) : expired_snapshot;
     const std::optional<std::int64_t> written_ms = adder != nullptr ? adder->timestamp_ms : oldest_commit_ms_;
-    // Where a writer left the number out, assume whatever keeps most deletes in force.
+    // Where a writer omitted the sequence number, assume the value that keeps the most deletes in force.
     const std::int64_t sequence_number =
         origin.sequence_number.value_or(run.kind == FileKind::data ? 0 : manifest.sequence_number);
     const bool unpartitioned = stats_.specs.at(manifest.spec_id).is_unpartitioned();
@@ -96,18 +96,18 @@ class Counter {
 
   const TableMetadata& metadata_;
   ManifestStats& stats_;
-  /// A commit that has expired was made no later than this.
+  /// An expired snapshot was committed no later than this.
   std::int64_t oldest_commit_ms_ = 0;
   table::Tally everything_;
   std::map<int, std::unordered_map<PartitionKey, std::uint32_t>> numbers_by_spec_;
-  // Of the manifest in hand.
+  // The indexes of the current manifest's partitions.
   std::vector<std::uint32_t> partition_numbers_;
   std::size_t next_file_ = 0;
   std::size_t next_delete_ = 0;
 };
 
-/// The list's counts spare the copies of a growing vector. They may be forged, so they get credit only in
-/// proportion to the files that have been `seen`.
+/// The manifest list's counts let the vector be reserved instead of regrown. They may be forged, so they are
+/// trusted only in proportion to the files `seen` so far.
 std::size_t expected_files(const std::vector<ManifestFile>& manifests, std::int64_t seen) {
   const std::int64_t most = std::max<std::int64_t>(1 << 21, 8 * seen);
   std::int64_t files = 0;
@@ -117,7 +117,8 @@ std::size_t expected_files(const std::vector<ManifestFile>& manifests, std::int6
   return std::clamp(files, seen, most);
 }
 
-/// Reads the manifests again, for the whole paths behind hashes that came up twice. Only damage gets here.
+/// Reads the manifests again, to compare the full paths behind duplicate hashes. Only a damaged table gets
+/// here.
 std::vector<std::string> confirm_duplicates(const table::Table& table,
                                             const std::vector<ManifestFile>& manifests,
                                             const ManifestStats& stats,
@@ -152,7 +153,7 @@ void check_memory(std::size_t files, const AnalysisResources& resources) {
       resources.memory_limit_bytes ? *resources.memory_limit_bytes : usable_memory_bytes();
   if (std::cmp_less_equal(files * bytes_per_file, memory_bytes)) return;
   throw Error(ErrorKind::io,
-              fmt::format("its files need more than --memory, {}, to count", format_bytes(memory_bytes)),
+              fmt::format("counting the table's files needs more than --memory, {}", format_bytes(memory_bytes)),
               fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
 }
 

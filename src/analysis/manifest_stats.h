@@ -13,9 +13,11 @@
 
 namespace icekeel::analysis {
 
-/// A snapshot is known by its position in the table's metadata. This one has expired.
+/// Snapshots are identified by their index in the table's metadata. This value stands for an expired
+/// snapshot.
 constexpr std::uint32_t expired_snapshot = std::numeric_limits<std::uint32_t>::max();
 
+/// The totals of delete files, by kind.
 struct DeleteTallies {
   table::Tally position;
   table::Tally vectors;
@@ -37,17 +39,19 @@ struct DeleteTallies {
   std::int64_t records() const { return position.records + vectors.records + equality.records; }
 };
 
+/// The live data and delete files of one partition.
 struct PartitionStats {
   int spec_id = 0;
   PartitionKey key;
   table::Tally data;
   DeleteTallies deletes;
-  /// Manifests that list a data file of it.
+  /// The number of manifests that list a data file of the partition.
   std::int64_t manifests = 0;
-  /// When its newest live file was added; or, if that commit has expired, the latest that it can have been.
+  /// When the partition's newest live file was added. If that snapshot has expired, this is an upper bound.
   std::optional<std::int64_t> last_written_ms;
 };
 
+/// One live data file. `partition` indexes `ManifestStats::partitions`, and `added_by` the table's snapshots.
 struct DataFileStats {
   PathHash path = no_path;
   std::int64_t bytes = 0;
@@ -60,22 +64,26 @@ struct DataFileStats {
   table::Tally tally() const { return {1, bytes, records}; }
 };
 
+/// One live delete file, and which data files it can apply to.
 struct DeleteFileStats {
   table::DeleteScope scope;
   table::Tally tally;
 };
 
+/// One manifest of the analyzed snapshot.
 struct ManifestFileStats {
   int spec_id = 0;
   ManifestContent content = ManifestContent::data;
   std::int64_t bytes = 0;
   std::int64_t live_files = 0;
-  /// Where its files start in `ManifestStats::data_files`; they end where the next manifest's start.
+  /// Where the manifest's files start in `ManifestStats::data_files`; they end where the next manifest's
+  /// start.
   std::size_t first_data_file = 0;
   std::int64_t partitions = 0;
-  /// The list gives another number of live files than the manifest holds.
+  /// The manifest list's count of live files differs from what the manifest holds.
   bool miscounted = false;
-  /// It is also shorter than the list says, so it may have lost entries, though the summary says not.
+  /// The manifest is also shorter than its listed length, so it may have lost entries, though the snapshot
+  /// summary shows no loss.
   bool may_be_cut_short = false;
 };
 
@@ -88,7 +96,7 @@ struct CommitStats {
   std::int64_t removed_delete_files = 0;
 };
 
-/// Objects in storage that the current snapshot does not use, and the same snapshots hold.
+/// Files that the current snapshot does not use, grouped by the set of snapshots that reference them.
 struct RetainedFiles {
   SnapshotSet holders;
   /// Data and delete files.
@@ -97,24 +105,25 @@ struct RetainedFiles {
   table::Tally metadata;
 };
 
-/// The whole table through time. It is measured from the head of `main`, whichever snapshot is examined.
+/// Statistics over all of a table's snapshots. "Current" means the head of `main`, whichever snapshot is
+/// analyzed.
 struct HistoryStats {
-  /// By snapshot.
+  /// Indexed by snapshot.
   std::vector<CommitStats> commits;
-  /// What the current snapshot uses, each path once.
+  /// The files that the current snapshot uses, counting each path once.
   table::Tally current_content;
   table::Tally current_metadata;
   std::int64_t current_list_bytes = 0;
   std::vector<RetainedFiles> retained_files;
-  /// Files of other snapshots that could not be read. With any, `retained_files` cannot be trusted.
+  /// Errors from reading the files of other snapshots. If there are any, `retained_files` is unreliable.
   std::vector<Error> unreadable;
 };
 
-/// The facts from one pass over a table's manifests. It holds no judgement, and no threshold shapes it.
+/// The statistics from one pass over a table's manifests. They do not depend on any threshold.
 struct ManifestStats {
-  /// Those that live files use, and the default one.
+  /// The specs that live files use, and the default spec.
   std::map<int, PartitionSpec> specs;
-  /// Those with a live data or delete file. Files name them by position.
+  /// The partitions with a live data or delete file. Files refer to them by index.
   std::vector<PartitionStats> partitions;
   std::vector<ManifestFileStats> manifests;
   /// In the order of the manifests.
@@ -125,7 +134,7 @@ struct ManifestStats {
   DeleteTallies deletes;
   std::int64_t data_files_without_bounds = 0;
   std::int64_t data_files_without_row_count = 0;
-  /// Data files that are live more than once, confirmed by their whole paths.
+  /// Data files that are live more than once, confirmed by comparing full paths.
   std::vector<std::string> duplicate_paths;
 
   HistoryStats history;
@@ -134,11 +143,11 @@ struct ManifestStats {
 /// The resources of a pass over a table's manifests.
 struct AnalysisResources : Resources {
   io::CacheSettings cache;
-  /// The pass cannot spill, so it is refused if its records of files would take more than this.
+  /// The pass cannot spill to disk, so it fails if its per-file records would need more than this.
   std::optional<std::int64_t> memory_limit_bytes;
 };
 
-/// Throws if records of this many files would pass the memory that `resources` allow.
+/// Throws if the records of this many files would exceed the memory limit in `resources`.
 void check_memory(std::size_t files, const AnalysisResources& resources);
 
 /// Throws if a file of `snapshot`, which may be null, cannot be read.

@@ -9,8 +9,8 @@
 
 namespace icekeel::analysis {
 
-/// A set of path hashes in one flat array, at 11 to 21 bytes each. `std::unordered_set` takes 40, and an
-/// allocation, for each.
+/// A set of path hashes in one flat array, at 11 to 21 bytes each. `unordered_set` needs 40 bytes and an
+/// allocation for each.
 class PathSet {
  public:
   void reserve(std::size_t paths) {
@@ -21,7 +21,7 @@ class PathSet {
     }
   }
 
-  /// False if it was there already.
+  /// Returns false if the path was already in the set.
   bool insert(PathHash path) {
     if (size_ >= slots_.size() / 4 * 3) reserve(size_ + 1);
     PathHash& slot = slots_[slot_of(path)];
@@ -35,13 +35,13 @@ class PathSet {
 
   std::size_t size() const { return size_; }
 
-  /// In no order.
+  /// Returns the hashes in no particular order.
   std::vector<PathHash> to_vector() && {
     std::erase(slots_, no_path);
     return std::move(slots_);
   }
 
-  /// The array is far larger than the processor's cache, so ask a few paths ahead.
+  /// The array is far larger than the CPU cache, so callers should prefetch a few paths ahead.
   void prefetch(PathHash path) const { __builtin_prefetch(&slots_[path & (slots_.size() - 1)]); }
 
  private:

@@ -6,8 +6,8 @@
 
 namespace icekeel::analysis {
 
-/// Snapshots, by their positions in the table's metadata, as ranges. A file stays in the table from one
-/// commit to another, so the set of those that hold it is nearly always one range.
+/// A set of snapshots, stored as ranges of their indexes in the table's metadata. A file stays live from one
+/// commit until another, so the snapshots that reference it nearly always form one range.
 class SnapshotSet {
  public:
   /// Positions must be added in rising order.
@@ -18,6 +18,7 @@ class SnapshotSet {
 
  private:
   friend class SnapshotFilter;
+  /// A half-open range of snapshot indexes.
   struct Range {
     std::uint32_t begin = 0;
     std::uint32_t end = 0;
@@ -29,10 +30,10 @@ class SnapshotSet {
   std::vector<Range> ranges_;
 };
 
-/// Says quickly whether a set holds any of some chosen snapshots.
+/// Tests quickly whether a `SnapshotSet` contains any of some chosen snapshots.
 class SnapshotFilter {
  public:
-  /// `chosen` is by position.
+  /// `chosen` is indexed by snapshot.
   explicit SnapshotFilter(const std::vector<bool>& chosen);
   bool meets(const SnapshotSet& set) const;
 

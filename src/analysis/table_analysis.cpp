@@ -24,7 +24,8 @@ std::int64_t metadata_log_bytes(const table::Table& table, const AnalysisResourc
   return bytes;
 }
 
-/// Files of the parent are gone though no entry says so, and the summary still counts them.
+/// Whether files of the parent snapshot are gone without a DELETED entry, while the summary still counts
+/// them.
 bool lost_files(const TableAnalysis& analysis) {
   const TableMetadata& metadata = analysis.metadata();
   const Snapshot* head = analysis.snapshot();
@@ -87,10 +88,11 @@ void analyze_quarantine(TableAnalysis& analysis) {
   analysis.quarantine = table::summarize_quarantine(analysis.table, found);
 }
 
-/// What lies beside the table: its earlier versions, its quarantine, and signs of other owners.
+/// Looks at the storage around the table: earlier metadata files, the quarantine, and signs of other owners.
 void analyze_surroundings(TableAnalysis& analysis, const AnalysisResources& resources) {
   const table::Table& table = analysis.table;
-  // A copy on disk still records its original's folders. Looking at a copy must not reach out to those.
+  // A local copy of a table still records the original's remote locations. Analyzing the copy must not access
+  // those.
   const auto is_remote = [&](const std::string& location) { return table.store->is_remote(location); };
   if (!is_remote(table.metadata_location) &&
       std::ranges::any_of(catalog::content_folders(table.metadata), is_remote))
@@ -105,7 +107,7 @@ void analyze_surroundings(TableAnalysis& analysis, const AnalysisResources& reso
       if (i == 2) analyze_quarantine(analysis);
     } catch (const Error& error) {
       check_cancelled();
-      // A reader need not be allowed to list. The executor looks again, and stops at any error.
+      // A read-only user may not be allowed to list. The executor checks again, and stops at any error.
       resources.events.trace(error.what());
     }
     return true;

@@ -16,17 +16,17 @@
 
 namespace icekeel::analysis {
 
-/// All that the planners and the rules know of a table. They read no file and no clock.
+/// Everything that the planners and the diagnosis rules know about a table. They read no file and no clock.
 struct TableAnalysis {
   table::Table table;
-  /// The one examined; absent if the table has none.
+  /// The analyzed snapshot; absent if the table has none.
   std::optional<std::int64_t> snapshot_id;
   std::int64_t now_ms = 0;
   policy::Thresholds thresholds;
   policy::Retention retention;
   table::SnapshotAges ages;
   table::Ownership ownership;
-  /// Absent if it cannot be read.
+  /// Absent if the quarantine cannot be read.
   std::optional<table::QuarantineSummary> quarantine;
   /// Quarantine records that are due to be purged, or that a killed run left unfinished.
   std::int64_t quarantine_records_due = 0;
@@ -34,21 +34,22 @@ struct TableAnalysis {
   policy::RepairLimits limits;
   std::vector<policy::BadProperty> bad_properties;
   ManifestStats stats;
-  /// Why the snapshot may have lost or doubled rows; empty if nothing suggests it. The older snapshots are
-  /// then the way back, so nothing is rewritten, expired or deleted.
+  /// Why the snapshot may have lost or duplicated rows; empty if nothing suggests that. Recovery would need
+  /// the older snapshots, so nothing is then rewritten, expired or deleted.
   std::string damage;
-  /// Over `stats.delete_files`.
+  /// An index of `stats.delete_files`.
   table::DeleteIndex deletes{{}};
-  /// By delete file: whether it applies to any live data file. The rest dangle.
+  /// For each delete file, whether it applies to any live data file. The others are dangling.
   std::vector<bool> live_deletes;
-  /// By data file: whether `compact.where` lets it be rewritten. Empty if there is no such condition.
+  /// For each data file, whether `compact.where` selects it. Empty if there is no filter.
   std::vector<bool> within_where;
-  /// By data file: whether its range on the sort order overlaps another's in its partition. Empty if there is
-  /// no order.
+  /// For each data file, whether its bounds on the sort order overlap those of another file in its partition.
+  /// Empty if the table is unsorted.
   std::vector<bool> overlapping;
-  /// By data file, beside that: its place when they are put in order of their lower bounds.
+  /// For each data file, its rank by lower bound. Filled in together with `overlapping`.
   std::vector<std::uint32_t> sort_ranks;
-  /// By data file: whether its entry names a sort order that is not the table's. Empty if none can.
+  /// For each data file, whether its entry names a sort order other than the table's. Empty if the table has
+  /// had no other order.
   std::vector<bool> in_other_order;
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
@@ -64,14 +65,14 @@ struct TableAnalysis {
   }
 };
 
-/// By delete file: whether it applies to some data file for which `counts` is true.
+/// Returns, for each delete file, whether it applies to a data file for which `counts` is true.
 std::vector<bool> deletes_in_use(const TableAnalysis& analysis,
                                  const std::function<bool(std::size_t data_file)>& counts);
 
 TableAnalysis analyze_table(table::Table table, const policy::AnalysisOptions& options,
                             const AnalysisResources& resources);
 
-/// The rest of a survey, for a census already taken.
+/// Builds an analysis from manifest statistics that were already collected.
 TableAnalysis make_analysis(table::Table table, const Snapshot* snapshot, ManifestStats stats,
                             const policy::AnalysisOptions& options);
 

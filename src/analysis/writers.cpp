@@ -15,7 +15,7 @@ struct Engine {
   std::string_view id;
   std::string_view title;
   std::string_view job_noun;
-  /// What sets the time between its commits, if one thing does.
+  /// The setting that controls the engine's commit interval, if there is one.
   std::string_view interval_setting;
 };
 
@@ -27,7 +27,7 @@ constexpr auto engines = std::to_array<Engine>({
     {"spark", "Spark", "application"},
     {"trino", "Trino or Athena", "user"},
     {"iceberg-java", "a program that uses Iceberg's Java library", "job"},
-    {"unknown", "a writer that does not name itself", "job"},
+    {"unknown", "an unidentified writer", "job"},
 });
 
 Engine engine_of(const Writer& writer) {

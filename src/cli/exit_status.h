@@ -16,12 +16,12 @@ enum class ExitStatus : std::uint8_t {
   lost_to_another_writer = 5,  ///< Nothing changed, and it is safe to run again.
 };
 
-/// The status for a step or a change that ended so.
+/// The exit status for a step or a change that ended with `status`.
 ExitStatus exit_status(maintain::StepStatus status);
 /// The status for an error that ends the whole command.
 ExitStatus exit_status(const Error& error);
 
-/// Of two, the one that a script most needs to know of.
+/// Returns whichever status a script most needs to know about.
 ExitStatus worse_of(ExitStatus a, ExitStatus b);
 
 }  // namespace icekeel::cli

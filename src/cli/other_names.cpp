@@ -35,7 +35,7 @@ constexpr auto other_names = std::to_array<OtherName>({
     {"describe show files partitions",
      "`icekeel inspect TABLE` shows a table's metadata, and `icekeel doctor TABLE` its health."},
     {"insert append import copy add_files",
-     "`icekeel load TABLE FILE` adds rows; with --in-place, it adds Parquet files where they lie."},
+     "`icekeel load TABLE FILE` adds rows; with --in-place, it adds Parquet files without copying them."},
     {"upsert", "That is `icekeel merge TABLE FILE`."},
     {"select query head export",
      "`icekeel sql QUERY` runs SQL, and `icekeel scan TABLE` prints or exports rows."},

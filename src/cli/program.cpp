@@ -126,7 +126,7 @@ class Program {
     }
   }
 
-  /// A status if there is no command to run.
+  /// Returns an exit status if there is no command to run.
   std::optional<ExitStatus> parse(int count, char** arguments) {
     try {
       app_.parse(count, arguments);
@@ -188,7 +188,7 @@ class Program {
     try {
       telemetry::write_run_metrics(session.engine(), *counters, path);
     } catch (const Error& error) {
-      // The status must still say what became of the tables.
+      // The exit status must still report what happened to the tables.
       session.access().events.warn(fmt::format("--metrics-out: {}", error.what()));
     }
     return status;

@@ -13,8 +13,10 @@
 
 namespace icekeel::cli {
 
+/// The output formats of `--format`.
 enum class RowFormat : std::uint8_t { table, csv, jsonl, parquet, arrow };
 
+/// The flags that choose the format and destination of rows.
 struct OutputFlags {
   std::string format;
   std::string out;
@@ -22,12 +24,14 @@ struct OutputFlags {
   bool is_verbatim = false;
 
   void declare(Flags& flags);
-  /// By --format, or else by the ending of --out. Throws a usage error for flags that do not go together.
+  /// The format from --format, or else from the extension of --out. Throws a usage error for flags that do
+  /// not go together.
   RowFormat chosen_format(Session& session) const;
-  /// How many rows to show when nobody said: only a table on a terminal has a limit.
+  /// The row limit when --limit is not given. Only table output on a terminal has one.
   std::optional<std::int64_t> default_limit(Session& session) const;
 };
 
+/// An open destination for batches of rows.
 struct RowOutput {
   rows::BatchSink sink;
   /// Call after the last batch; a file appears only then. With --json, `tail` joins the document.

@@ -23,9 +23,9 @@ std::string plan_text(const terminal::Screen& screen, const plan::Plan& plan,
                           [](const plan::Step& step) { return step.action >= policy::Action::expire; })) {
     page.paragraph(
         !quarantine.is_enabled
-            ? terminal::Span("Files that leave storage are deleted at once, and cannot be restored.",
+            ? terminal::Span("Removed files are deleted at once, and cannot be restored.",
                              terminal::Tone::high)
-            : terminal::Span(fmt::format("Files that leave storage wait in quarantine for {} first.",
+            : terminal::Span(fmt::format("Removed files wait in quarantine for {} first.",
                                          format_duration(quarantine.keep_ms))),
         0);
   }
@@ -39,7 +39,7 @@ void report_not_run(Session& session, const engine::PreparedPlan& prepared,
     Json json = to_json(prepared.plan);
     json["plan_id"] = prepared.id;
     for (const auto& [i, found] : std::views::enumerate(orphans)) {
-      json["steps"][i].update(maintain::spared_json(found));
+      json["steps"][i].update(maintain::kept_files_json(found));
       json["steps"][i]["files"] = maintain::files_json(found.files);
     }
     session.finish_json(std::move(json));
@@ -64,8 +64,8 @@ void report_step(Session& session, const plan::Step& step, const maintain::StepO
 void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOptions options,
               std::optional<std::int64_t> top) {
   const engine::Engine& engine = session.engine();
-  engine::lease_length_ms(engine);  // A mistake in it is reported before anything is asked.
-  // Only a listing shows what `orphans` would take, and a person should see that before saying yes.
+  engine::lease_length_ms(engine);  // This reports an invalid ICEKEEL_LEASE_MS before any question is asked.
+  // Only a listing shows what `orphans` would remove, and a person should see that before saying yes.
   const bool lists_first = options.command == to_string(policy::Action::orphans) &&
                            (session.is_dry_run() || !session.is_confirmed());
   const std::vector<maintain::Orphans> orphans =

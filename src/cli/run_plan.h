@@ -15,7 +15,7 @@ void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOpti
 void plan_and_run(Session& session, std::string_view command, const RepairFlags& flags,
                   engine::PlanRequest request);
 
-/// For the command of that action's name. A table that it cannot be done to is a failure.
+/// Runs the command that is named after `action`. A table on which the action is not allowed is a failure.
 void run_single_repair(Session& session, policy::Action action, const RepairFlags& flags,
                        policy::AnalysisOptions options, std::optional<std::int64_t> settled_for_ms = {});
 

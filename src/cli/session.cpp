@@ -114,22 +114,21 @@ void GlobalOptions::declare(Flags& flags) {
               "first match wins");
   flags.texts(
       "--price", "NAME=USD", prices,
-      "For costs on an object store: read or write for 1,000 requests, storage for a GiB-month; repeatable");
+      "Override an object store price, in dollars: read or write per 1,000 requests, storage per GiB-month; repeatable");
   flags.text("--policy", "FILE", policy, "Thresholds and repair settings by table pattern, in YAML");
   flags.text("--state", "URI", state, "Where receipts are kept. Default: ~/.local/state/icekeel");
   flags.text("--metrics-out", "FILE", metrics_out,
-             "At the end, write the tables' metrics and the run's there, for Prometheus");
-  flags.text("--log-format", "FORMAT", log_format, "Of errors and warnings: text, or json");
+             "At the end, write the tables' and the run's Prometheus metrics to this file");
+  flags.text("--log-format", "FORMAT", log_format, "The format of errors and warnings: text or json");
   flags.toggle("--json", json, "Print one JSON document and nothing else");
   flags.toggle("--dry-run", dry_run, "Show what would change, and change nothing");
   flags.toggle("-y,--yes", yes, "Go ahead without asking");
-  flags.count("--threads", 1, threads, "Default: one for each core, as far as --memory has 64MiB for each");
+  flags.count("--threads", 1, threads, "Worker threads. Default: one per core, limited to one per 64MiB of --memory");
   flags.size("--memory", memory_bytes,
-             "The ceiling; what does not fit spills to TMPDIR. Default: 1GiB, or 256MiB a thread, but at "
-             "most half of the container's");
+             "The memory limit; what does not fit spills to TMPDIR. Default: 1GiB, or 256MiB a thread, but at most half of the container's");
   flags.toggle("--no-cache", no_cache, "Neither read nor write the cache of manifests");
   flags.toggle("-q,--quiet", quiet, "No warnings and no progress");
-  flags.toggle("-v,--verbose", verbose, "Say what was read, and each request");
+  flags.toggle("-v,--verbose", verbose, "Log what was read, and each request");
 }
 
 Properties parse_assignments(const std::vector<std::string>& assignments, std::string_view flag) {

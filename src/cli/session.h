@@ -46,7 +46,7 @@ Properties parse_assignments(const std::vector<std::string>& assignments, std::s
 
 /// An error that the run has reported.
 struct Failure {
-  /// Absent if it is not one table's.
+  /// Absent if the error is not about one table.
   std::optional<table::TableName> table;
   Error error;
 };
@@ -60,14 +60,14 @@ class Session {
   Session& operator=(const Session&) = delete;
 
   terminal::Streams& streams() { return streams_; }
-  /// A signal cancels its operations.
+  /// A signal cancels the engine's operations.
   const engine::Engine& engine() const { return engine_; }
   const catalog::Access& access() const { return engine_.access(); }
   const std::string& metrics_out() const { return metrics_out_; }
-  /// Read once, so that the whole run judges by one instant.
+  /// The clock is read once, so that the whole run measures ages from the same time.
   std::int64_t now_ms() const { return now_ms_; }
   bool is_dry_run() const { return engine_.is_dry_run(); }
-  /// By --yes.
+  /// Whether --yes was given.
   bool is_confirmed() const { return is_confirmed_; }
 
   /// While this is on, a signal cancels the work and lets the run report, instead of ending the process.
@@ -91,6 +91,7 @@ class Session {
   void add_json_item(const Json& item);
 
  private:
+  /// How much of the run's JSON document has been printed.
   enum class JsonState : std::uint8_t { unstarted, list_empty, list_started, finished };
 
   terminal::Streams streams_;

@@ -13,7 +13,7 @@ namespace icekeel::cli {
 struct ReportFile {
   /// Empty for none.
   std::string path;
-  /// Rows of each of its lists. The default depends on the number of tables.
+  /// The most rows of each list. The default depends on the number of tables.
   std::optional<std::size_t> rows;
 
   /// Throws if the path cannot be written, so that a long analysis is not wasted.

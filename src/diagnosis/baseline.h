@@ -10,22 +10,24 @@
 
 namespace icekeel::diagnosis {
 
-/// What an earlier `doctor --json` said of one table.
+/// One table's results in the saved output of an earlier `doctor --json`.
 struct BaselineTable {
-  /// The highest severity under each id.
+  /// The highest severity of each finding id.
   std::map<std::string, Severity> findings;
   std::map<std::string, std::int64_t> inventory;
 };
 
-/// By table name.
+/// An earlier run's results, keyed by table name.
 using Baseline = std::map<std::string, BaselineTable>;
 
 Baseline parse_baseline(std::string_view json);
 
+/// How a table's diagnosis differs from its baseline.
 struct Changes {
   /// Findings that the baseline lacks, or has at a lower severity.
   std::vector<std::string> new_findings;
   std::vector<std::string> resolved_findings;
+  /// An inventory count, in the baseline and now.
   struct Figure {
     std::string name;
     std::int64_t before = 0;

@@ -26,7 +26,7 @@ Diagnosis diagnose(const analysis::TableAnalysis& analysis, const Invocation& in
                       .default_spec_id = metadata.default_spec_id,
                       .partition_table = analysis.stats.partitions,
                       .thresholds = analysis.thresholds,
-                      .inventory = take_inventory(analysis),
+                      .inventory = make_inventory(analysis),
                       .file_sizes = bucket_file_sizes(analysis.stats),
                       .partitions = examine_partitions(analysis, compaction),
                       .commits = examine_commits(analysis, compaction),

@@ -1,6 +1,6 @@
 #pragma once
 
-// The diagnosis is a plain value. Whatever shows it to people only renders these figures.
+// A diagnosis is a plain value. Front ends only render its figures, and compute none.
 
 #include <cstdint>
 #include <map>
@@ -16,12 +16,13 @@
 
 namespace icekeel::diagnosis {
 
+/// The headline counts and sizes of a table.
 struct Inventory {
   std::int64_t snapshots = 0;
   std::int64_t manifests = 0;
-  /// Those with a live data file.
+  /// The partitions that have a live data file.
   std::int64_t partitions = 0;
-  /// Its records are the rows stored, deleted ones included.
+  /// The record count includes deleted rows that are still stored.
   table::Tally data;
   std::int64_t small_files = 0;
   std::int64_t files_without_row_count = 0;
@@ -31,39 +32,43 @@ struct Inventory {
   analysis::DeleteTallies deletes;
 };
 
+/// One bucket of the histogram of data file sizes.
 struct SizeBucket {
-  /// Absent for the last, which takes all that is larger.
+  /// The exclusive upper limit. Absent for the last bucket.
   std::optional<std::int64_t> below_bytes;
   table::Tally data;
 };
 
-/// The sections name a partition by its position in `Diagnosis::partition_table`.
+/// The skew of a table's partitions, and which need compaction. Every section refers to a partition by its
+/// index in `Diagnosis::partition_table`.
 struct PartitionsSection {
   std::optional<double> skew_cv;
   std::optional<double> hot_share;
-  /// Those with data, most rows first; so the first is the hottest.
+  /// The partitions with data, most rows first.
   std::vector<std::uint32_t> by_rows;
-  /// Those to compact, best gain first.
+  /// The partitions to compact, largest gain first.
   std::vector<plan::PartitionCompaction> flagged;
   std::optional<plan::Repartition> repartition;
 };
 
+/// The table's commit history, and the writers behind it.
 struct CommitsSection {
-  /// Oldest first, up to the snapshot examined.
+  /// Oldest first, up to the analyzed snapshot.
   std::vector<analysis::Commit> timeline;
-  /// Over the commits that changed rows.
+  /// Covers only the commits that changed rows.
   analysis::Cadence cadence;
   /// Most live small files first.
   std::vector<analysis::WriterProfile> writers;
-  /// The last commit to change the rows of the snapshot examined. Maintenance does not count.
+  /// When the rows of the analyzed snapshot last changed. Maintenance commits do not count.
   std::optional<std::int64_t> last_changed_ms;
 };
 
+/// The table's delete files, and their cost to readers.
 struct DeletesSection {
   analysis::DeleteTallies all;
   analysis::DeleteTallies dangling;
   std::optional<double> files_per_data_file;
-  /// Delete records over stored rows. Deletes can repeat, dangle or match many rows, so it is only a guide.
+  /// Delete records per stored row. Deletes can repeat, dangle or match many rows, so this is only a guide.
   std::optional<double> records_per_row;
   /// Stored rows less the position deletes that apply. Unknown while any equality delete applies.
   std::optional<std::int64_t> estimated_live_rows;
@@ -71,6 +76,7 @@ struct DeletesSection {
   std::vector<std::uint32_t> worst_partitions;
 };
 
+/// The number, size and clustering of the table's manifests, and the size of its metadata files.
 struct ManifestsSection {
   std::int64_t data_manifests = 0;
   std::int64_t delete_manifests = 0;
@@ -88,41 +94,44 @@ struct ManifestsSection {
   std::int64_t files_without_statistics = 0;
 };
 
+/// What an expiry of the snapshots older than one age would remove.
 struct ExpiryAtAge {
   std::int64_t older_than_age_ms = 0;
   std::int64_t snapshots_removed = 0;
   std::optional<std::int64_t> bytes_freed;
 };
 
-/// A tag or branch, other than `main`.
+/// A tag or branch other than `main`, and the storage that it retains.
 struct Pin {
   std::string name;
   std::string type;
   std::string snapshot_id;
-  /// Old bytes that it keeps through any expiry.
+  /// The size of the old files that the ref keeps through any expiry.
   std::optional<std::int64_t> held_bytes;
-  /// How much more the table's own retention would free if it alone were dropped.
+  /// How much more the table's retention would free if only this ref were dropped.
   std::optional<std::int64_t> freed_if_dropped_bytes;
 };
 
-/// Measured from the head of `main`. Bytes are unknown if part of the history cannot be read.
+/// The table's storage, split into current and old files. "Current" means the head of `main`. Sizes are
+/// unknown if part of the history cannot be read.
 struct StorageSection {
   table::Tally current_content;
   table::Tally current_metadata;
-  /// What only other snapshots hold.
+  /// The files that only other snapshots reference.
   std::optional<plan::Freed> old;
   policy::Retention retention;
-  /// Under that retention; absent if it forbids expiry.
+  /// The expiry under `retention`; absent if expiry is forbidden.
   std::optional<plan::Expiry> expiry;
   std::vector<ExpiryAtAge> expiry_by_age;
   /// Most bytes first.
   std::vector<Pin> pins;
-  /// How much more that retention would free without any of them.
+  /// How much more the retention would free if all of `pins` were dropped.
   std::optional<std::int64_t> pinned_bytes;
   /// Files that no snapshot holds, and that wait to be purged. Absent if the quarantine cannot be read.
   std::optional<table::QuarantineSummary> quarantine;
 };
 
+/// Everything that `doctor` reports about one table: its figures and its findings.
 struct Diagnosis {
   table::TableName name;
   std::optional<std::string> uuid;
@@ -152,7 +161,7 @@ struct Diagnosis {
 /// `invocation` holds the options that a command must repeat to reach the same table.
 Diagnosis diagnose(const analysis::TableAnalysis& analysis, const Invocation& invocation);
 
-/// For an inventory that lists the worst table first.
+/// Orders tables worst first.
 bool is_worse(const Diagnosis& a, const Diagnosis& b);
 
 }  // namespace icekeel::diagnosis

@@ -10,7 +10,7 @@ namespace icekeel::diagnosis {
 
 /// One element of `tables` in `doctor --json`. Lists of partitions and commits are cut to `top` rows.
 ///
-/// It gives instants, never ages, so that two runs on an unchanged table give the same bytes.
+/// It has timestamps and no ages, so two runs on an unchanged table give the same bytes.
 Json to_json(const Diagnosis& diagnosis, std::size_t top = std::numeric_limits<std::size_t>::max());
 
 }  // namespace icekeel::diagnosis

@@ -11,11 +11,13 @@
 
 namespace icekeel::diagnosis {
 
+/// How urgent a finding is.
 enum class Severity : std::uint8_t { low, medium, high };
 
 std::string_view to_string(Severity severity);
 std::optional<Severity> parse_severity(std::string_view text);
 
+/// One problem that `doctor` reports about a table.
 struct Finding {
   /// Stable: users' scripts match on it. docs/diagnosis/findings.md lists them.
   std::string id;
@@ -25,7 +27,7 @@ struct Finding {
   /// Why, and what to change.
   std::string advice;
   JsonBox evidence;
-  /// A shell command that cures it, or that prints the statements that do.
+  /// A shell command that fixes the problem, or that prints the SQL statements that do.
   std::string command;
 };
 

@@ -9,10 +9,10 @@
 
 namespace icekeel::diagnosis {
 
-/// The severity of its worst finding; nothing for a healthy table.
+/// The severity of the table's worst finding; nothing for a healthy table.
 std::optional<Severity> worst_severity(const Diagnosis& diagnosis);
 
-/// Figures over many tables.
+/// Totals over the diagnoses of many tables.
 struct Totals {
   std::int64_t tables = 0;
   /// Tables with any finding, by the severity of their worst.

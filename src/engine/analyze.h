@@ -11,7 +11,7 @@
 
 namespace icekeel::engine {
 
-/// Reads a loaded table's manifests. The policy fills in what `options` leave open.
+/// Reads a loaded table's manifests. The policy fills in the values that `options` leave unset.
 analysis::TableAnalysis analyze(const Engine& engine, table::Table table, policy::AnalysisOptions options);
 
 /// Loads and analyzes many tables at once, and returns `use(analysis)` for each in the order of `sources`. A

@@ -11,10 +11,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Keeps a run's receipt in the state folder as the run goes, so that a killed one leaves its trace.
+/// Saves a run's receipt in the state folder as the run proceeds, so that a killed run leaves a record.
 class ReceiptWriter {
  public:
-  /// Throws if a state folder that was chosen cannot be written, while nothing has changed yet.
+  /// Throws if an explicitly chosen state folder is not writable, before anything has changed.
   ReceiptWriter(const Engine& engine, const PreparedPlan& run, const std::string& command)
       : engine_(engine),
         plan_(run.plan),
@@ -23,7 +23,8 @@ class ReceiptWriter {
   }
 
   void record(std::size_t step, const maintain::StepOutcome& outcome) {
-    // A receipt is written whole, which after each step of a thousand tables would cost more than they do.
+    // Each save rewrites the whole receipt. With a thousand tables, saving after every step would cost more
+    // than the steps.
     constexpr auto pause = std::chrono::seconds(2);
     receipt_.outcomes[step] = outcome;
     if (step + 1 == plan_.steps.size()) receipt_.finished_ms = current_time_ms();
@@ -31,7 +32,7 @@ class ReceiptWriter {
   }
 
   const maintain::Receipt& receipt() const { return receipt_; }
-  /// Empty if it could not be saved.
+  /// Empty if the receipt could not be saved.
   const std::string& location() const { return location_; }
 
  private:
@@ -59,7 +60,7 @@ class ReceiptWriter {
   Clock::time_point saved_ = Clock::now();
 };
 
-/// Its deadline counts from now.
+/// The context's deadline counts from now.
 maintain::RepairContext repair_context(const Engine& engine, const ApplyOptions& options) {
   const auto deadline = options.max_duration_ms.transform([](std::int64_t duration_ms) {
     // The clock counts nanoseconds, so centuries would overflow it.
@@ -70,7 +71,7 @@ maintain::RepairContext repair_context(const Engine& engine, const ApplyOptions&
           .quarantine = options.quarantine,
           .deadline = deadline,
           .task_results = &options.task_results,
-          .takes_foreign_files = options.includes_foreign,
+          .removes_foreign_files = options.includes_foreign,
           .lease_ms = lease_length_ms(engine),
           .lease = options.lease};
 }
@@ -126,11 +127,11 @@ std::vector<maintain::Orphans> preview_orphans(const Engine& engine, PreparedPla
       step.forecast.objects_deleted = std::ssize(orphans.files);
       step.forecast.bytes_freed = orphans.bytes();
       step.summary +=
-          fmt::format(" Found {}, and {} too new to take.", counted(std::ssize(orphans.files), "file"),
+          fmt::format(" Found {}, and {} too new to remove.", counted(std::ssize(orphans.files), "file"),
                       format_count(orphans.recent.files));
       for (const table::RecordedFile& file : orphans.files | std::views::take(named_files))
         step.notes.push_back(file.location);
-      step.notes.append_range(maintain::spared_notes(orphans));
+      step.notes.append_range(maintain::kept_files_notes(orphans));
       step.cost.reset();
       prepared.plan.steps.push_back(step);
       plan::add_costs(prepared.plan, table, cost_basis(engine, options.disposal()));

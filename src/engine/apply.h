@@ -9,18 +9,18 @@
 
 namespace icekeel::engine {
 
-/// How a plan is run.
+/// The options for running a plan.
 struct ApplyOptions {
   /// Names the caller in the receipt.
   std::string command = "fix";
   /// No new work starts after this long.
   std::optional<std::int64_t> max_duration_ms;
   maintain::QuarantineOptions quarantine;
-  /// From `parse_task_result`.
+  /// Workers' results, from `parse_task_result`.
   std::vector<Json> task_results;
-  /// Orphan removal also takes files that no Iceberg writer would have made.
+  /// Orphan removal also removes files that no Iceberg writer would have made.
   bool includes_foreign = false;
-  /// For a caller that holds the lease of the plan's one table.
+  /// Set by a caller that already holds the lease of the plan's only table.
   const maintain::Lease* lease = nullptr;
   /// Called as each step ends. May be empty.
   std::function<void(const plan::Step&, const maintain::StepOutcome&)> on_step;
@@ -33,7 +33,7 @@ struct ApplyResult {
   maintain::Receipt receipt;
   /// Empty if the receipt could not be saved.
   std::string receipt_location;
-  /// One for each step that failed, lost to another writer, or has an unknown outcome.
+  /// One for each step that failed, conflicted with another writer, or has an unknown outcome.
   std::vector<table::TableFailure> failures;
 };
 
@@ -41,12 +41,13 @@ struct ApplyResult {
 /// step: a run that is cancelled skips the steps that are left, and still returns its receipt.
 ApplyResult apply_plan(const Engine& engine, const PreparedPlan& prepared, const ApplyOptions& options = {});
 
-/// The error of a step that did not end well, with the next step for the user.
+/// The error of a step that did not succeed, with the next step for the user.
 std::optional<Error> failure_of(const Engine& engine, const plan::Step& step,
                                 const maintain::StepResult& result);
 
-/// For a plan of `orphans` steps: lists the folders, and puts what would go into each step's forecast, with
-/// the first `named_files` in its notes. Returns the orphans by step. A table that fails loses its step.
+/// Previews a plan of `orphans` steps: lists the folders, puts the files to remove into each step's forecast,
+/// and names the first `named_files` in its notes. Returns the orphans of each step. The step of a table that
+/// fails is dropped.
 std::vector<maintain::Orphans> preview_orphans(const Engine& engine, PreparedPlan& prepared,
                                                const ApplyOptions& options, std::int64_t named_files);
 

@@ -9,11 +9,11 @@
 
 namespace icekeel::engine {
 
-/// The health of many tables.
+/// The diagnoses of many tables, and the tables that failed.
 struct Diagnoses {
   /// Worst first.
   std::vector<diagnosis::Diagnosis> tables;
-  /// Empty unless they were asked for, and then one for each table.
+  /// One plan for each table, if plans were requested; otherwise empty.
   std::vector<plan::Plan> plans;
   std::vector<table::TableFailure> failures;
 };
@@ -24,7 +24,7 @@ enum class WithPlans : std::uint8_t { no, yes };
 Diagnoses diagnose_tables(const Engine& engine, std::span<const table::TableSource> sources,
                           const policy::AnalysisOptions& options = {}, WithPlans with_plans = WithPlans::no);
 
-/// What a finding's command must repeat to see a table as it is seen under `options`.
+/// The options that a finding's command must repeat to see the table as it was analyzed under `options`.
 Invocation invocation_with(const Engine& engine, const policy::AnalysisOptions& options);
 
 }  // namespace icekeel::engine

@@ -1,7 +1,7 @@
 #pragma once
 
-// The one way in. A front end makes an `Engine`, and passes it to the functions of this layer. They print
-// nothing, and return the failures of single tables beside their results.
+// The library's entry point. A front end makes an `Engine`, and passes it to the functions of this layer.
+// They print nothing, and return per-table failures together with their results.
 
 #include <memory>
 #include <optional>
@@ -17,7 +17,7 @@
 
 namespace icekeel::engine {
 
-/// What an engine is made from. Only `access` is needed.
+/// The settings that an `Engine` is built from. Only `access` is required.
 struct EngineSettings {
   catalog::Access access;
   policy::Policy policy;
@@ -29,7 +29,7 @@ struct EngineSettings {
   /// By default these two follow the machine, or the container.
   std::optional<std::int64_t> threads;
   std::optional<std::int64_t> memory_bytes;
-  /// What the commands in findings and next steps must repeat to reach the same tables.
+  /// The options that suggested commands must repeat to reach the same tables.
   Invocation invocation;
 };
 
@@ -39,8 +39,8 @@ class Engine {
  public:
   explicit Engine(EngineSettings settings);
 
-  /// A copy whose operations fail with `ErrorKind::cancelled` once `stop` is stopped. They clean up first,
-  /// and a commit that was sent is seen through.
+  /// A copy whose operations fail with `ErrorKind::cancelled` once a stop is requested. They clean up first,
+  /// and wait for the outcome of a commit that was already sent.
   Engine with_stop_token(std::stop_token stop) const;
   Engine with_events(Events events) const;
   /// A copy for another catalog. It keeps this engine's events.

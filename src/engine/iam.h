@@ -7,7 +7,8 @@
 
 namespace icekeel::engine {
 
-/// The least IAM policy for these tables. What `request` leaves empty is taken from the catalog's settings.
+/// The least-privilege IAM policy for these tables. Empty fields of `request` come from the catalog's
+/// settings.
 Json iam_policy_for(const Engine& engine, std::span<const table::TableSource> sources,
                     table::IamRequest request);
 

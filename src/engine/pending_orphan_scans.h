@@ -8,14 +8,13 @@
 
 namespace icekeel::engine {
 
-/// The tables whose last orphan scan did not end well, according to the newest receipts. That scan is a
-/// plan's last step, so the table may be healthy by then, and nothing in the table says that it still needs
-/// one.
+/// The tables whose last orphan scan did not succeed, according to the newest receipts. That scan is a plan's
+/// last step, so the table may be healthy by then, and nothing in the table shows that it still needs one.
 class PendingOrphanScans {
  public:
   explicit PendingOrphanScans(Engine engine) : engine_(std::move(engine)) {}
 
-  /// Safe from many threads. The first call reads the receipts, and stops at one that cannot be read.
+  /// Thread-safe. The first call reads the receipts, and stops at one that cannot be read.
   bool contains(const table::Table& table);
 
  private:

@@ -16,7 +16,7 @@ std::function<table::Table(const plan::Step&)> table_loader(const Engine& engine
   const auto by_name = std::make_shared<std::map<table::TableName, table::TableSource>>();
   for (const table::TableSource& source : sources) by_name->emplace(source.name, source);
   catalog::Access access = engine.access();
-  access.events.warn = Events().warn;  // Planning has given the warnings of a load.
+  access.events.warn = Events().warn;  // Planning has already shown the warnings from loading each table.
   return [by_name, access](const plan::Step& step) {
     return table::load_table(by_name->at(step.table), access);
   };

@@ -14,13 +14,13 @@ struct PlanRequest {
   policy::AnalysisOptions options;
   plan::Scope scope;
   std::optional<std::int64_t> budget_bytes;
-  /// Throws for a table that is to be a failure instead of being planned. May be empty.
+  /// Throws for a table that should be reported as a failure instead of being planned. May be empty.
   std::function<void(const analysis::TableAnalysis&)> check;
-  /// What will become of expired files, which the costs depend on.
+  /// How expired files will be disposed of, which affects the costs.
   table::Disposal disposal = table::Disposal::wait;
 };
 
-/// A plan, and the way to its tables.
+/// A plan that is ready to run, with a function that loads its tables.
 struct PreparedPlan {
   plan::Plan plan;
   std::string id;
@@ -40,9 +40,9 @@ PreparedPlan part_of(const PreparedPlan& whole, const std::function<bool(const p
 
 /// Refuses a table that was named by a metadata file, since nothing could be committed to it.
 void require_current_version(const analysis::TableAnalysis& analysis);
-/// Also refuses a table that is not ours to change.
+/// Also refuses a table that icekeel may not write to.
 void require_writable(const analysis::TableAnalysis& analysis);
-/// Also refuses one to which `action` may not be done.
+/// Also refuses a table on which `action` is not allowed.
 void require_action(policy::Action action, const analysis::TableAnalysis& analysis);
 
 }  // namespace icekeel::engine

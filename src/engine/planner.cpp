@@ -18,7 +18,8 @@ void insert_step(plan::Plan& plan, plan::Step step) {
   plan.steps.insert(last.empty() ? plan.steps.end() : std::next(last.begin()), std::move(step));
 }
 
-/// Expiry and orphan removal purge the quarantine too, and they come just before its own step.
+/// Expiry and orphan removal purge the quarantine too, so a quarantine step right after one of them is
+/// redundant.
 void drop_needless_quarantine_steps(plan::Plan& plan) {
   const auto needless =
       std::ranges::unique(plan.steps, [](const plan::Step& first, const plan::Step& second) {
@@ -79,7 +80,7 @@ std::vector<plan::Plan> finish_plans(const Engine& engine, std::vector<DraftPlan
     plans.push_back(std::move(draft.unchecked));
     folders.append_range(draft.folders);
   }
-  spare_shared_folders(plans, sources, folders, engine.access(), engine.resources().workers);
+  protect_shared_folders(plans, sources, folders, engine.access(), engine.resources().workers);
   for (plan::Plan& plan : plans) drop_needless_quarantine_steps(plan);
   return plans;
 }

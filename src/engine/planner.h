@@ -11,17 +11,17 @@
 
 namespace icekeel::engine {
 
-/// Steps that have not been checked against the tables' neighbours yet. Only `finish_plans` makes a plan of
-/// them. A draft can be kept for as long as its table does not change, while the neighbours may.
+/// Steps that have not yet been checked for other tables that share their folders. Only `finish_plans` turns
+/// a draft into a plan. A draft stays valid while its table is unchanged, even if other tables change.
 struct DraftPlan {
   plan::Plan unchecked;
   std::vector<table::TableFolders> folders;
 };
 
-/// Drafts the steps of tables, with their forecasts and costs. Safe from many threads.
+/// Drafts the steps of tables, with their forecasts and costs. Thread-safe.
 class Planner {
  public:
-  /// `disposal` is what will become of expired files, which the costs depend on.
+  /// `disposal` is how expired files will be disposed of, which affects the costs.
   explicit Planner(const Engine& engine, plan::Scope scope = {},
                    table::Disposal disposal = table::Disposal::wait)
       : engine_(engine), scope_(std::move(scope)), disposal_(disposal), pending_scans_(engine) {}
@@ -39,8 +39,8 @@ class Planner {
   PendingOrphanScans pending_scans_;
 };
 
-/// A plan for each draft, without the steps that could delete a neighbour's files. The neighbours are all the
-/// tables in the catalogs of `sources`, which must include the sources of the drafts.
+/// Returns a plan for each draft, without the steps that could delete another table's files. It checks all
+/// the tables in the catalogs of `sources`, which must include the sources of the drafts.
 std::vector<plan::Plan> finish_plans(const Engine& engine, std::vector<DraftPlan> drafts,
                                      std::span<const table::TableSource> sources);
 

@@ -15,8 +15,8 @@ struct FoundReceipts {
   bool has_more = false;
 };
 
-/// With `tables`, only the steps of those names, namespaces or globs. It goes by the names in the receipts,
-/// so it needs no catalog, and finds tables that are gone.
+/// With `tables`, returns only the steps for those names, namespaces or globs. It matches the names in the
+/// receipts, so it needs no catalog, and finds dropped tables too.
 FoundReceipts find_receipts(const Engine& engine, std::int64_t limit,
                             std::span<const std::string> tables = {});
 

@@ -125,7 +125,7 @@ PreparedPlan prepare_saved_plan(const Engine& engine, plan::SavedPlan saved, tab
     }
   }
   // A table may have moved into one of these folders since the plan was made.
-  spare_shared_folders({&saved.plan, 1}, sources, {}, engine.access(), engine.resources().workers);
+  protect_shared_folders({&saved.plan, 1}, sources, {}, engine.access(), engine.resources().workers);
   const auto load = [=, access = engine.access()](const plan::Step& step) {
     if (const auto found = unusable.find(key_of(step)); found != unusable.end()) throw Error(found->second);
     return table::load_table(tables->source_of(step), access);

@@ -63,11 +63,11 @@ bool deletes(const plan::Step& step) {
   return step.action >= policy::Action::expire;
 }
 
-void spare(plan::Plan& plan, std::span<const table::TableFolders> neighbours) {
+void drop_unsafe_steps(plan::Plan& plan, std::span<const table::TableFolders> neighbours) {
   for (plan::Step& step : plan.steps) {
     if (!deletes(step)) continue;
     const auto sharer = std::ranges::find_if(neighbours, [&](const table::TableFolders& other) {
-      // Two paths may name one table. Two names in a catalog go their own ways, whatever their UUIDs.
+      // Two paths may name one table. Two names in a catalog are independent tables, even with the same UUID.
       const bool is_same =
           other.name.text == step.table.text || (!step.table.catalog && other.uuid == step.table_uuid);
       return !is_same && !other.location.empty() &&
@@ -87,13 +87,13 @@ void spare(plan::Plan& plan, std::span<const table::TableFolders> neighbours) {
 
 }  // namespace
 
-void spare_shared_folders(std::span<plan::Plan> plans, std::span<const table::TableSource> planned,
+void protect_shared_folders(std::span<plan::Plan> plans, std::span<const table::TableSource> planned,
                           std::span<const table::TableFolders> loaded, const catalog::Access& access,
                           Workers& workers) {
   const auto has_deletes = [](const plan::Plan& plan) { return std::ranges::any_of(plan.steps, deletes); };
   if (std::ranges::none_of(plans, has_deletes)) return;
   const std::vector<table::TableFolders> neighbours = find_neighbours(planned, loaded, access, workers);
-  for (plan::Plan& plan : plans) spare(plan, neighbours);
+  for (plan::Plan& plan : plans) drop_unsafe_steps(plan, neighbours);
 }
 
 }  // namespace icekeel::engine

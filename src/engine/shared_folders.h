@@ -9,12 +9,13 @@
 
 namespace icekeel::engine {
 
-/// Drops the search for orphans, with a note, from each table whose folder holds or is another table's:
-/// it would delete that table's files. Renaming a table and making a new one of its old name does this.
+/// Drops the `orphans` step, with a note, from each table whose folder contains or equals another table's,
+/// since the step would delete that table's files. This happens when a table is renamed and a new one is
+/// created under its old name.
 ///
-/// Every table in the catalogs of `planned` is looked at, whether or not it was planned. Those in `loaded`
-/// are not loaded again.
-void spare_shared_folders(std::span<plan::Plan> plans, std::span<const table::TableSource> planned,
+/// Every table in the catalogs of `planned` is checked, whether or not it was planned. Those in `loaded` are
+/// not loaded again.
+void protect_shared_folders(std::span<plan::Plan> plans, std::span<const table::TableSource> planned,
                           std::span<const table::TableFolders> loaded, const catalog::Access& access,
                           Workers& workers);
 

@@ -41,7 +41,7 @@ std::vector<Json> read_task_results(const std::string& path, const std::string& 
       with_context(fmt::format("line {}", number++), [&] {
         if (trim(line).empty()) return;
         results.push_back(with_next_step(
-            ErrorKind::invalid, "Take that line out: `apply` does itself the work that has no result.",
+            ErrorKind::invalid, "Remove that line: `apply` runs any task that has no result.",
             [&] { return maintain::parse_task_result(line, plan_id); }));
       });
     }

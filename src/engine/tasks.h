@@ -11,7 +11,7 @@ namespace icekeel::engine {
 std::vector<table::TableFailure> split_plan(const Engine& engine, const plan::SavedPlan& saved,
                                             std::int64_t task_bytes, const std::function<void(Json)>& take);
 
-/// Rewrites and proves the task's groups, and commits nothing. Returns its result, in its stored form.
+/// Rewrites and verifies the task's groups, and commits nothing. Returns the result, in its stored form.
 Json run_worker_task(const Engine& engine, const maintain::Task& task);
 
 /// Reads a local file of such results, one to a line.

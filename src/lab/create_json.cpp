@@ -76,7 +76,7 @@ void read_definition(const SpecObject& op, edit::TableDefinition& definition) {
   });
 }
 
-/// Refuses now what the writer would refuse once the table exists.
+/// Rejects now what the writer would reject once the table exists.
 void check_can_fill(const NewTable& table) {
   const TableMetadata metadata{
       .schemas = {table.schema}, .current_schema_id = table.schema.id, .properties = table.properties};

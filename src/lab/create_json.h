@@ -5,7 +5,7 @@
 
 namespace icekeel::lab {
 
-/// `key` times `scale`, and at least one unless it is zero.
+/// The value of `key` times `scale`; at least one, unless the value is zero.
 std::optional<std::int64_t> scaled_rows(const SpecObject& op, const std::string& key, std::int64_t most,
                                         double scale);
 

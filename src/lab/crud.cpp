@@ -14,14 +14,14 @@ void check_crud(const CrudStep& step, const Schema& schema) {
   }
 }
 
-void run_crud(LabTable& bench, const CrudStep& step) {
+void run_crud(LabTable& lab_table, const CrudStep& step) {
   for (std::size_t i = 0; const RowStatement& statement : step.statements) {
     edit::RowChangeResult change = with_context(fmt::format("statements[{}]", i++), [&] {
-      return edit::PlannedStatement(bench.table, {statement.where, statement.assignments}, bench.resources)
+      return edit::PlannedStatement(lab_table.table, {statement.where, statement.assignments}, lab_table.resources)
           .commit();
     });
-    if (!bench.record(std::move(change.commit))) return;
-    bench.result.rows += change.rows_changed;
+    if (!lab_table.record(std::move(change.commit))) return;
+    lab_table.result.rows += change.rows_changed;
   }
 }
 

@@ -9,10 +9,10 @@
 namespace icekeel::lab {
 namespace {
 
-/// The first `count` live data files that earlier damage has spared.
-std::vector<table::PlacedFile> whole_files(const LabTable& bench, std::int64_t count) {
-  const table::Table& table = bench.table;
-  table::ScanPlanner planner(table, table.metadata.current_snapshot(), {}, bench.resources.workers);
+/// The first `count` live data files that are still undamaged.
+std::vector<table::PlacedFile> whole_files(const LabTable& lab_table, std::int64_t count) {
+  const table::Table& table = lab_table.table;
+  table::ScanPlanner planner(table, table.metadata.current_snapshot(), {}, lab_table.resources.workers);
   std::vector<table::PlacedFile> found;
   for (table::ScanTask& task : planner.all_tasks()) {
     const auto stored = table.store->stat(task.data.file.path);
@@ -25,23 +25,23 @@ std::vector<table::PlacedFile> whole_files(const LabTable& bench, std::int64_t c
       "Lower `count`, or give the table more files.");
 }
 
-/// Sound data files that no commit names, as a writer that was killed leaves them.
-void plant_orphans(LabTable& bench, std::int64_t count) {
-  const Schema& schema = bench.table.metadata.current_schema();
-  const std::vector<Generator> generators = inferred_generators(bench.table.metadata);
-  table::NewFiles files(bench.table);
+/// Writes valid data files that no snapshot references, as a killed writer would leave.
+void plant_orphans(LabTable& lab_table, std::int64_t count) {
+  const Schema& schema = lab_table.table.metadata.current_schema();
+  const std::vector<Generator> generators = inferred_generators(lab_table.table.metadata);
+  table::NewFiles files(lab_table.table);
   for (std::int64_t i = 0; i < count; ++i) {
-    rows::DataWriter writer(bench.table, files, schema);
-    writer.write(generate_batch(schema, generators, {i, 1, bench.now_ms}, bench.rng));
-    bench.result.damaged_files.push_back(writer.finish().front().file.path);
+    rows::DataWriter writer(lab_table.table, files, schema);
+    writer.write(generate_batch(schema, generators, {i, 1, lab_table.now_ms}, lab_table.rng));
+    lab_table.result.damaged_files.push_back(writer.finish().front().file.path);
   }
   files.keep_all();
 }
 
 /// Deletes for data files that the table does not have, as a compaction can leave them.
-void plant_dangling_deletes(LabTable& bench, std::int64_t count) {
-  const table::Table& table = bench.table;
-  const table::PlacedFile neighbour = whole_files(bench, 1).front();
+void plant_dangling_deletes(LabTable& lab_table, std::int64_t count) {
+  const table::Table& table = lab_table.table;
+  const table::PlacedFile neighbour = whole_files(lab_table, 1).front();
   const PartitionSpec& spec = *table.metadata.find_spec(neighbour.spec_id);
   const PartitionKey& partition = neighbour.file.partition;
   table::NewFiles files(table);
@@ -57,17 +57,17 @@ void plant_dangling_deletes(LabTable& bench, std::int64_t count) {
       change.added.push_back(rows::write_position_deletes(table, files, spec, partition, deletes));
     }
   }
-  if (!bench.record(table::commit_snapshot(table, change, files, bench.resources))) return;
-  for (const table::PlacedFile& added : change.added) bench.result.damaged_files.push_back(added.file.path);
+  if (!lab_table.record(table::commit_snapshot(table, change, files, lab_table.resources))) return;
+  for (const table::PlacedFile& added : change.added) lab_table.result.damaged_files.push_back(added.file.path);
 }
 
 }  // namespace
 
-void damage(LabTable& bench, const DamageStep& step) {
-  if (step.kind == DamageKind::orphans) return plant_orphans(bench, step.count);
-  if (step.kind == DamageKind::dangling_delete) return plant_dangling_deletes(bench, step.count);
-  const io::Store& store = *bench.table.store;
-  for (const table::PlacedFile& victim : whole_files(bench, step.count)) {
+void damage(LabTable& lab_table, const DamageStep& step) {
+  if (step.kind == DamageKind::orphans) return plant_orphans(lab_table, step.count);
+  if (step.kind == DamageKind::dangling_delete) return plant_dangling_deletes(lab_table, step.count);
+  const io::Store& store = *lab_table.table.store;
+  for (const table::PlacedFile& victim : whole_files(lab_table, step.count)) {
     const std::string& path = victim.file.path;
     in_file("data file", path, [&] {
       if (step.kind == DamageKind::missing_file) return store.remove(path);
@@ -75,7 +75,7 @@ void damage(LabTable& bench, const DamageStep& step) {
       store.open(path)->read_at(0, start);
       store.put(path, start);
     });
-    bench.result.damaged_files.push_back(path);
+    lab_table.result.damaged_files.push_back(path);
   }
 }
 

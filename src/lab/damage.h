@@ -4,7 +4,7 @@
 
 namespace icekeel::lab {
 
-/// Harms the table on purpose. Call it only for a table that this run has created.
-void damage(LabTable& bench, const DamageStep& step);
+/// Damages the table on purpose. Call it only for a table that this run has created.
+void damage(LabTable& lab_table, const DamageStep& step);
 
 }  // namespace icekeel::lab

@@ -12,9 +12,9 @@ namespace {
 /// An append conflicts with nothing, so one that has used up the table's retries may safely start over.
 constexpr int max_append_rounds = 10;
 
-/// The rows of one commit, on their way into files.
+/// The rows of one commit, while they are being written to files.
 struct CommitRows {
-  const LabTable& bench;
+  const LabTable& lab_table;
   const Schema& schema;
   std::span<const Generator> generators;
   table::NewFiles& files;
@@ -23,8 +23,8 @@ struct CommitRows {
   const std::function<void(std::int64_t)>& advance;
 
   std::vector<table::PlacedFile> write_share(const RowRange& share, std::int64_t memory_bytes) const {
-    rows::DataWriter writer(bench.table, files, schema, {.memory_bytes = memory_bytes});
-    bench.resources.workers.map_in_order(
+    rows::DataWriter writer(lab_table.table, files, schema, {.memory_bytes = memory_bytes});
+    lab_table.resources.workers.map_in_order(
         divide_up(share.count, generated_batch_rows),
         [&](std::size_t i) {
           const auto done = static_cast<std::int64_t>(i) * generated_batch_rows;
@@ -39,14 +39,14 @@ struct CommitRows {
   }
 
   std::vector<table::PlacedFile> write(const RowBatches& filling, std::int64_t now_ms) const {
-    Workers& workers = bench.resources.workers;
+    Workers& workers = lab_table.resources.workers;
     const std::int64_t shares =
         std::min(filling.rows, filling.writers.value_or(workers.threads()) * filling.writer_groups);
     const auto start_of = [&](std::size_t share) {
       return static_cast<std::int64_t>(Int128{filling.rows} * share / shares);
     };
     const std::int64_t memory_bytes =
-        bench.resources.memory_bytes / 2 / std::min<std::int64_t>(shares, workers.threads());
+        lab_table.resources.memory_bytes / 2 / std::min<std::int64_t>(shares, workers.threads());
     std::vector<table::PlacedFile> written;
     workers.map_in_order(
         shares,
@@ -82,23 +82,23 @@ rows::Batch generate_batch(const Schema& schema, std::span<const Generator> gene
   return batch;
 }
 
-void fill(LabTable& bench, std::span<const Generator> generators, const RowBatches& filling) {
+void fill(LabTable& lab_table, std::span<const Generator> generators, const RowBatches& filling) {
   // The generators were made for these columns, whatever another writer does to the schema meanwhile.
-  const Schema schema = bench.table.metadata.current_schema();
-  const std::string task = "rows of " + bench.table.name.text;
+  const Schema schema = lab_table.table.metadata.current_schema();
+  const std::string task = "rows of " + lab_table.table.name.text;
   std::atomic<std::int64_t> written = 0;
   const std::function<void(std::int64_t)> advance = [&](std::int64_t rows) {
-    bench.resources.events.progress(task, written += rows, filling.rows * filling.commits);
+    lab_table.resources.events.progress(task, written += rows, filling.rows * filling.commits);
   };
   for (std::int64_t commit = 0; commit < filling.commits && filling.rows > 0; ++commit) {
     const std::int64_t age_ms = filling.age_ms(commit);
-    table::NewFiles files(bench.table);
-    const CommitRows rows{bench, schema, generators, files, bench.rng.branch(commit), advance};
-    const table::SnapshotChange change{.added = rows.write(filling, bench.now_ms - age_ms)};
-    const Resources backdated{.events = bench.resources.events,
-                              .clock = [&] { return bench.resources.clock() - age_ms; }};
-    if (!bench.record(commit_append(bench.table, change, files, backdated))) return;
-    bench.result.rows += filling.rows;
+    table::NewFiles files(lab_table.table);
+    const CommitRows rows{lab_table, schema, generators, files, lab_table.rng.branch(commit), advance};
+    const table::SnapshotChange change{.added = rows.write(filling, lab_table.now_ms - age_ms)};
+    const Resources backdated{.events = lab_table.resources.events,
+                              .clock = [&] { return lab_table.resources.clock() - age_ms; }};
+    if (!lab_table.record(commit_append(lab_table.table, change, files, backdated))) return;
+    lab_table.result.rows += filling.rows;
   }
 }
 

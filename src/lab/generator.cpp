@@ -122,7 +122,8 @@ void check_generator(const Generator& generator, const Field& field, std::int64_
   if (field.required && has_null)
     throw Error(ErrorKind::usage, "the column is NOT NULL, and would get nulls",
                 "Give it a `gen` that makes none.");
-  // The ends of its range: the row and the dice are each used modulo the span, if at all.
+  // Test the ends of the range: the row number and the random number are each used modulo the span, if at
+  // all.
   const std::int64_t last = generator.kind == GeneratorKind::sequence ? rows - 1 : generator.span - 1;
   const bool is_by_micros = generator.kind == GeneratorKind::ts_recent_days;
   for (const std::int64_t end :

@@ -11,6 +11,7 @@
 
 namespace icekeel::lab {
 
+/// The `kind` of a column's `gen` in a lab spec.
 enum class GeneratorKind : std::uint8_t {
   null,
   inferred,
@@ -28,6 +29,7 @@ enum class GeneratorKind : std::uint8_t {
   date_random,
 };
 
+/// One piece of a `text_template`: literal text, perhaps followed by a number.
 struct TemplatePart {
   std::string text;
   /// If present, the row's index follows the text, modulo this.
@@ -37,11 +39,11 @@ struct TemplatePart {
 /// How the values of one column are made.
 struct Generator {
   GeneratorKind kind = GeneratorKind::null;
-  /// How many values it ranges over: numbers, hundredths for `rand_double`, or days.
+  /// The size of the generator's range: in integers, hundredths for `rand_double`, or days.
   std::int64_t span = 1;
   /// The first day of a range of dates.
   std::int64_t first_day = 0;
-  /// To choose from; they are of the column's type.
+  /// The values to choose from, in the column's type.
   std::vector<Value> values;
   std::vector<TemplatePart> parts;
   /// From this row of a commit on, the rows take each of `values` in turn.
@@ -50,11 +52,11 @@ struct Generator {
   std::vector<int> narrow_field_ids;
 };
 
-/// Some of the rows of one commit.
+/// A range of the rows of one commit.
 struct RowRange {
   std::int64_t first = 0;
   std::int64_t count = 0;
-  /// What `now` gives.
+  /// The time that the `now` generator gives.
   std::int64_t now_ms = 0;
 };
 

@@ -14,14 +14,15 @@ class ArrayBuilder;
 
 namespace icekeel::lab {
 
+/// The settings for generating values from a column's type.
 struct Inference {
-  /// These get only a few distinct values.
+  /// The fields that get only a few distinct values.
   std::span<const int> narrow_field_ids;
-  /// Dates and times lie in the week before it.
+  /// Dates and times fall in the week before this time.
   std::int64_t now_ms = 0;
 };
 
-/// Never a null, but for the type unknown.
+/// Appends one value, which is null only for the type `unknown`.
 void append_inferred(arrow::ArrayBuilder& builder, const Field& field, SeededRng rng,
                      const Inference& inference);
 

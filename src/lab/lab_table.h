@@ -15,28 +15,29 @@ namespace icekeel::lab {
 /// What one step did.
 struct LabResult {
   std::int64_t commits = 0;
-  /// Generated, or for `crud` deleted and updated.
+  /// The rows generated, or for `crud` the rows deleted and updated.
   std::int64_t rows = 0;
   std::int64_t data_files_added = 0;
   std::int64_t delete_files_added = 0;
   /// The files that `damage` planted, removed or cut short.
   std::vector<std::string> damaged_files;
-  /// Unless every commit went through, how the last one ended, and why.
+  /// If a commit did not succeed, its outcome and the reason.
   table::CommitOutcome outcome = table::CommitOutcome::committed;
   std::string reason;
 };
 
-/// One step at work on its table.
+/// The table that a lab step is working on, with the step's state.
 struct LabTable {
-  /// As of the step's latest commit.
+  /// The table as of the step's latest commit.
   table::Table table;
   const Resources& resources;
   SeededRng rng;
-  /// What the generators take for the present.
+  /// The time that the generators use as the present.
   std::int64_t now_ms = 0;
   LabResult result;
 
-  /// Counts a commit and moves on to its table. False if it failed, and the run must stop.
+  /// Counts a commit, and updates `table` to its result. Returns false if the commit failed, and the run must
+  /// stop.
   bool record(table::CommitResult commit);
 };
 

@@ -49,8 +49,8 @@ std::vector<Field> key_columns(const MergeStep& step, const Schema& schema) {
   return columns;
 }
 
-/// The column in which new rows differ from all old ones. If possible, not one that would make a partition of
-/// each.
+/// The key column in which new rows differ from all old ones. If possible, it is not one that would give each
+/// row its own partition.
 std::size_t fresh_column(const std::vector<Field>& key, const PartitionSpec& spec) {
   const std::vector<int> narrow = narrow_field_ids(spec);
   const auto fitness = [&](const Field& field) {
@@ -77,12 +77,12 @@ struct KeySample {
   /// The kept columns, by the hash of the key and the key. Those with the least hashes are a fair sample of
   /// the distinct keys, whatever the order of the files.
   std::map<std::pair<std::uint64_t, PartitionKey>, PartitionKey> keys;
-  /// Of the fresh column.
+  /// The greatest value of the column that gets fresh values.
   Value greatest;
   std::int64_t rows = 0;
 };
 
-KeySample sample_keys(const LabTable& bench, const MergeStep& step, const std::vector<Field>& kept,
+KeySample sample_keys(const LabTable& lab_table, const MergeStep& step, const std::vector<Field>& kept,
                       std::size_t fresh) {
   const std::int64_t wanted = std::llround(static_cast<double>(step.source_rows) * step.key_overlap);
   KeySample sample;
@@ -100,17 +100,17 @@ KeySample sample_keys(const LabTable& bench, const MergeStep& step, const std::v
     for (std::size_t i = step.key.size(); i < kept.size(); ++i)
       append_to_key(values, rows::value_at(*batch.columns[i], row));
     PartitionKey& chosen =
-        sample.keys.try_emplace({hash64(key, bench.rng.bits()), key}, values).first->second;
+        sample.keys.try_emplace({hash64(key, lab_table.rng.bits()), key}, values).first->second;
     chosen = std::min(chosen, values);
     if (std::ssize(sample.keys) > wanted) sample.keys.erase(std::prev(sample.keys.end()));
   };
-  const TableMetadata& metadata = bench.table.metadata;
+  const TableMetadata& metadata = lab_table.table.metadata;
   const rows::BatchSink sink{.consume = [&](const rows::Batch& batch, const std::string& /*prepared*/) {
     for (std::int64_t row = 0; row < batch.rows; ++row) consider(batch, row);
   }};
   const rows::Selection selection(metadata.current_schema(), kept);
-  sample.rows = rows::scan_table(bench.table, metadata.current_snapshot(), selection, std::nullopt,
-                                 bench.resources, sink)
+  sample.rows = rows::scan_table(lab_table.table, metadata.current_snapshot(), selection, std::nullopt,
+                                 lab_table.resources, sink)
                     .rows;
   return sample;
 }
@@ -118,7 +118,7 @@ KeySample sample_keys(const LabTable& bench, const MergeStep& step, const std::v
 /// The value of the `nth` new row.
 Value fresh_value(const Field& field, const KeySample& sample, std::int64_t nth, SeededRng rng) {
   if (takes_uuids(field.type)) {
-    // With the size of the table, so that running the same spec again makes other keys.
+    // The seed includes the table's size, so that running the same spec again makes different keys.
     const SeededRng own = rng.branch(sample.rows).branch(nth);
     const std::string bytes = uuid_from_bits(own.bits(), own.branch(0).bits());
     return field.type.kind == TypeKind::string ? format_uuid(bytes) : bytes;
@@ -136,17 +136,17 @@ Value fresh_value(const Field& field, const KeySample& sample, std::int64_t nth,
   return *std::move(value);
 }
 
-rows::Batch source_rows(const LabTable& bench, const MergeStep& step, const std::vector<Field>& key) {
-  const TableMetadata& metadata = bench.table.metadata;
+rows::Batch source_rows(const LabTable& lab_table, const MergeStep& step, const std::vector<Field>& key) {
+  const TableMetadata& metadata = lab_table.table.metadata;
   const Schema& schema = metadata.current_schema();
   const std::size_t fresh = fresh_column(key, metadata.default_spec());
   const std::vector<Field> kept = kept_columns(key, metadata);
-  const KeySample sample = sample_keys(bench, step, kept, fresh);
+  const KeySample sample = sample_keys(lab_table, step, kept, fresh);
   const auto position = [&](const Field& field) {
     return std::ranges::find(schema.fields, field.id, &Field::id) - schema.fields.begin();
   };
   rows::Batch batch =
-      generate_batch(schema, inferred_generators(metadata), {0, step.source_rows, bench.now_ms}, bench.rng);
+      generate_batch(schema, inferred_generators(metadata), {0, step.source_rows, lab_table.now_ms}, lab_table.rng);
   std::vector<std::vector<Value>> columns(kept.size());
   for (const auto& [hash, encoded] : sample.keys) {
     for (std::size_t i = 0; Value& value : decode_key(encoded)) columns[i++].push_back(std::move(value));
@@ -155,7 +155,7 @@ rows::Batch source_rows(const LabTable& bench, const MergeStep& step, const std:
   for (std::size_t i = 0; i < kept.size(); ++i) {
     rows::ArrayPtr& column = batch.columns[position(kept[i])];
     for (std::int64_t row = old_rows; row < batch.rows; ++row)
-      columns[i].push_back(i == fresh ? fresh_value(kept[i], sample, row - old_rows, bench.rng)
+      columns[i].push_back(i == fresh ? fresh_value(kept[i], sample, row - old_rows, lab_table.rng)
                                       : rows::value_at(*column, row));
     column = rows::array_of(kept[i].type, columns[i]);
   }
@@ -168,16 +168,16 @@ void check_merge(const MergeStep& step, const Schema& schema) {
   with_context("key", [&] { key_columns(step, schema); });
 }
 
-void run_merge(LabTable& bench, const MergeStep& step) {
-  const std::vector<Field> key = key_columns(step, bench.table.metadata.current_schema());
+void run_merge(LabTable& lab_table, const MergeStep& step) {
+  const std::vector<Field> key = key_columns(step, lab_table.table.metadata.current_schema());
   if (step.source_rows == 0) return;
-  const rows::Batch rows = source_rows(bench, step, key);
+  const rows::Batch rows = source_rows(lab_table, step, key);
   std::vector<std::string> names;
   for (const Field& field : key) names.push_back(field.name);
   edit::RowChangeResult result = step.has_equality_deletes
-                                     ? upsert_like_flink(bench.table, names, rows, bench.resources)
-                                     : upsert_by_merge(bench.table, names, rows, bench.resources);
-  if (bench.record(std::move(result.commit))) bench.result.rows = step.source_rows;
+                                     ? upsert_like_flink(lab_table.table, names, rows, lab_table.resources)
+                                     : upsert_by_merge(lab_table.table, names, rows, lab_table.resources);
+  if (lab_table.record(std::move(result.commit))) lab_table.result.rows = step.source_rows;
 }
 
 }  // namespace icekeel::lab

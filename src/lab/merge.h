@@ -8,6 +8,6 @@ namespace icekeel::lab {
 void check_merge(const MergeStep& step, const Schema& schema);
 
 /// Upserts made-up rows: some with keys that the table has, and the rest with keys that it does not.
-void run_merge(LabTable& bench, const MergeStep& step);
+void run_merge(LabTable& lab_table, const MergeStep& step);
 
 }  // namespace icekeel::lab

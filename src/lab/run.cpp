@@ -99,15 +99,15 @@ table::Table create_anew(const Lab& lab, const catalog::TableId& id, const Creat
 
 LabResult run_step(const Lab& lab, const LabStep& step, SeededRng rng, std::int64_t now_ms) {
   const auto* create = std::get_if<CreateStep>(&step.work);
-  LabTable bench{create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
+  LabTable lab_table{create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
                  lab.resources, rng, now_ms};
-  if (create != nullptr) fill(bench, create->generators, create->filling);
+  if (create != nullptr) fill(lab_table, create->generators, create->filling);
   if (const auto* ingest = std::get_if<IngestStep>(&step.work))
-    fill(bench, inferred_generators(bench.table.metadata), ingest->filling);
-  if (const auto* crud = std::get_if<CrudStep>(&step.work)) run_crud(bench, *crud);
-  if (const auto* merge = std::get_if<MergeStep>(&step.work)) run_merge(bench, *merge);
-  if (const auto* harm = std::get_if<DamageStep>(&step.work)) damage(bench, *harm);
-  return std::move(bench.result);
+    fill(lab_table, inferred_generators(lab_table.table.metadata), ingest->filling);
+  if (const auto* crud = std::get_if<CrudStep>(&step.work)) run_crud(lab_table, *crud);
+  if (const auto* merge = std::get_if<MergeStep>(&step.work)) run_merge(lab_table, *merge);
+  if (const auto* harm = std::get_if<DamageStep>(&step.work)) damage(lab_table, *harm);
+  return std::move(lab_table.result);
 }
 
 }  // namespace

@@ -7,8 +7,9 @@
 
 namespace icekeel::lab {
 
+/// The catalog and resources that a lab spec runs against.
 struct Lab {
-  /// Null, for `check_lab` alone, if the catalog has yet to be made.
+  /// Null if the catalog does not exist yet, which only `check_lab` accepts.
   std::shared_ptr<const catalog::Catalog> catalog;
   catalog::Access access;
   Resources resources;
@@ -16,7 +17,7 @@ struct Lab {
   bool replaces = false;
 };
 
-/// Holds the spec against the catalog and the tables' columns. Changes nothing, and throws on a mistake.
+/// Validates the spec against the catalog and the tables' columns. Changes nothing, and throws on a mistake.
 void check_lab(const LabSpec& spec, const Lab& lab);
 
 /// Runs a checked spec, and calls `on_step` after each step. Stops at a commit that fails, and returns how

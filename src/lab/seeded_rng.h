@@ -10,7 +10,8 @@ class SeededRng {
  public:
   explicit constexpr SeededRng(std::uint64_t seed) : bits_(seed) {}
 
-  /// Other dice, unrelated to these and to those of any other number. This is a step of SplitMix64.
+  /// Returns an independent generator, unrelated to this one and to that of any other `number`. This is a
+  /// step of SplitMix64.
   constexpr SeededRng branch(std::uint64_t number) const {
     std::uint64_t mixed = bits_ + ((number + 1) * 0x9e3779b97f4a7c15U);
     mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9U;

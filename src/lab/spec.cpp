@@ -80,7 +80,7 @@ MergeStep parse_merge(const SpecObject& op, double scale) {
   return step;
 }
 
-/// Nothing that was there before the run can be harmed.
+/// Only tables that the spec creates may be damaged, so existing tables are safe.
 DamageStep parse_damage(const SpecObject& op, const catalog::TableId& table,
                         const std::vector<LabStep>& earlier) {
   op.allow({"op", "table", "kind", "count"});

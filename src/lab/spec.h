@@ -17,13 +17,13 @@ namespace icekeel::lab {
 
 constexpr std::int64_t max_spec_bytes = 4 * mib;
 
-/// How many rows go in, and in what pieces.
+/// How many rows a step writes, and in how many commits and files.
 struct RowBatches {
   std::int64_t commits = 1;
-  /// Of each commit.
+  /// The rows of each commit.
   std::int64_t rows = 0;
-  /// Each writes a share of a commit's rows, so this many files to a partition. Nothing means one to a
-  /// thread.
+  /// Each simulated writer writes a share of a commit's rows, so this is the number of files per partition.
+  /// Absent means one writer per thread.
   std::optional<std::int64_t> writers = 1;
   /// Multiplies `writers`.
   std::int64_t writer_groups = 1;
@@ -33,6 +33,7 @@ struct RowBatches {
   std::int64_t age_ms(std::int64_t commit) const { return (commits - 1 - commit) * interval_ms; }
 };
 
+/// A `create_table` operation: a table definition, and the rows to fill it with.
 struct CreateStep {
   edit::TableDefinition definition;
   /// One for each column.
@@ -40,6 +41,7 @@ struct CreateStep {
   RowBatches filling;
 };
 
+/// An `ingest` operation, which appends generated rows.
 struct IngestStep {
   RowBatches filling;
 };
@@ -50,10 +52,12 @@ struct RowStatement {
   std::string where;
 };
 
+/// A `crud` operation: DELETE and UPDATE statements to run in order.
 struct CrudStep {
   std::vector<RowStatement> statements;
 };
 
+/// A `merge` operation, which upserts generated rows.
 struct MergeStep {
   std::vector<std::string> key;
   std::int64_t source_rows = 0;
@@ -61,13 +65,16 @@ struct MergeStep {
   bool has_equality_deletes = false;
 };
 
+/// The kinds of damage that a lab spec can do to a table.
 enum class DamageKind : std::uint8_t { orphans, missing_file, truncated_file, dangling_delete };
 
+/// A `damage` operation.
 struct DamageStep {
   DamageKind kind = DamageKind::orphans;
   std::int64_t count = 1;
 };
 
+/// One operation of a lab spec, and its table.
 struct LabStep {
   /// As the spec spells it: "create_table".
   std::string op;
@@ -77,15 +84,17 @@ struct LabStep {
   std::variant<CreateStep, IngestStep, CrudStep, MergeStep, DamageStep> work;
 };
 
+/// A parsed lab spec.
 struct LabSpec {
   std::uint64_t seed = 0;
-  /// What the generators take for the present, in place of the clock.
+  /// The time that the generators use as the present, instead of the clock.
   std::optional<std::int64_t> now_ms;
   std::vector<LabStep> steps;
 };
 
+/// The command-line options that affect how a spec is parsed.
 struct SpecOptions {
-  /// For a table that is named without one.
+  /// The namespace of a table that is named without one.
   std::string default_namespace = "lab";
   /// Multiplies every number of rows.
   double scale = 1;

@@ -29,9 +29,9 @@ class SpecObject {
   /// Null if it is absent.
   const Json* find(const std::string& key) const;
   std::optional<std::string> text(const std::string& key) const;
-  /// The position in `names` of its value.
+  /// The index of the key's value in `names`.
   std::optional<std::size_t> one_of(const std::string& key, const std::vector<std::string>& names) const;
-  /// Written as a number or a string.
+  /// Reads an integer, written as a number or a string.
   std::optional<std::int64_t> whole(const std::string& key, std::int64_t least, std::int64_t most) const;
   std::optional<double> number(const std::string& key, double least, double most) const;
   bool flag(const std::string& key) const;

@@ -10,7 +10,8 @@
 
 namespace icekeel::lab {
 
-/// By the same merge as `icekeel merge`. Afterwards the table has exactly one row with each of the keys.
+/// Upserts with the same code as `icekeel merge`. Afterwards the table has exactly one row with each of the
+/// keys.
 edit::RowChangeResult upsert_by_merge(const table::Table& table, const std::vector<std::string>& key,
                                       const rows::Batch& rows, const Resources& resources,
                                       std::optional<edit::WriteMode> mode = std::nullopt);

@@ -10,7 +10,7 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Writers that merge manifests as they append take ours away. Starting again is cheap.
+/// A writer that merges manifests on append can replace the inputs, which is a conflict. Retrying is cheap.
 constexpr int max_rounds = 3;
 
 /// Entries cannot be written again without the types of their partition values.

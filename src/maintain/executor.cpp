@@ -39,14 +39,14 @@ StepResult run_action(const plan::Step& step, const table::Table& table, const R
 }
 
 /// Runs a step that deletes files, under the table's lease.
-StepResult run_cleaning(const plan::Step& step, const table::Table& loaded, RepairContext context) {
+StepResult run_under_lease(const plan::Step& step, const table::Table& loaded, RepairContext context) {
   const auto lease = context.lease == nullptr ? Lease::take(loaded, context.lease_ms) : nullptr;
   if (lease) context.lease = lease.get();
   if (context.lease == nullptr)
     return {.status = StepStatus::conflict, .reason = std::string(lease_is_taken)};
   const table::Table table = reload_same(loaded);
   if (const auto refusal = find_removal_refusal(table, step.shares_folder)) return skipped(refusal->reason);
-  // The search was checked against the neighbours of the old folder.
+  // The check for tables that share the folder was made for the old location.
   if (step.action == policy::Action::orphans && table.metadata.location != step.location)
     return skipped("the table's location has changed since the plan was made");
   return run_action(step, table, context);
@@ -59,7 +59,7 @@ StepResult run_step(const plan::Step& step, const Execution& execution) {
     const table::Table table = execution.load(step);
     check_same_table(step, table);
     table::check_writable(table);
-    if (step.action >= policy::Action::expire) return run_cleaning(step, table, execution.context);
+    if (step.action >= policy::Action::expire) return run_under_lease(step, table, execution.context);
     return run_action(step, table, execution.context);
   } catch (const std::exception&) {
     Error error = current_error();
@@ -87,10 +87,10 @@ StepStatus status_of(table::CommitOutcome outcome) {
 
 void check_same_table(const plan::Step& step, const table::Table& table) {
   const TableMetadata& metadata = table.metadata;
-  // Version 1 may have no UUID, and its folder is then all that there is to go by.
+  // A version 1 table may have no UUID, and only its location then identifies it.
   if (step.table_uuid ? step.table_uuid == metadata.uuid : step.location == metadata.location) return;
   throw Error(ErrorKind::not_found,
-              fmt::format("another table has taken its name: the plan is for {}, and this is {}",
+              fmt::format("another table now has this name: the plan is for {}, and this is {}",
                           step.table_uuid.value_or(step.location), metadata.uuid.value_or(metadata.location)),
               "Check the catalog, or make a new plan.");
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Carries out a plan. Every repair command comes through here.
+// Runs a plan. Every repair command comes through here.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,15 +12,17 @@
 
 namespace icekeel::maintain {
 
+/// The result of one step, with its duration.
 struct StepOutcome {
   StepResult result{.status = StepStatus::planned};
   std::int64_t duration_ms = 0;
-  /// Files that leave storage were to wait in quarantine, not to be deleted at once.
+  /// Removed files were to be quarantined, not deleted at once.
   bool uses_quarantine = false;
 };
 
+/// The callbacks and context that the executor needs to run a plan.
 struct Execution {
-  /// The step's table as it now is. It is called before every step.
+  /// Loads the current version of the step's table. It is called before every step.
   std::function<table::Table(const plan::Step& step)> load;
   RepairContext context;
   /// Called as each step ends, with its position in the plan.
@@ -30,8 +32,8 @@ struct Execution {
 /// Throws unless `table` is the one that `step` was planned for.
 void check_same_table(const plan::Step& step, const table::Table& table);
 
-/// Runs the steps in order. After one that fails, or whose outcome is unknown, the rest of its table's are
-/// skipped, so nothing is deleted from a table that may not be as the plan believes. Other tables go on.
+/// Runs the steps in order. After a step fails, or its outcome is unknown, the table's remaining steps are
+/// skipped, so nothing is deleted from a table that may differ from the plan. Other tables continue.
 void execute(const plan::Plan& plan, const Execution& execution);
 
 }  // namespace icekeel::maintain

@@ -9,10 +9,10 @@
 
 namespace icekeel::maintain {
 
-/// What the name of such a manifest says.
+/// The parts of such a manifest's file name.
 struct FlinkManifest {
   std::string job;
-  /// Empty in the names of early releases.
+  /// Empty in the names that early releases of the sink write.
   std::string operator_id;
   std::optional<std::int64_t> checkpoint;
 };

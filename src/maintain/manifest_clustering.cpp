@@ -11,7 +11,8 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Sums up entries whatever their order. It shares no code with the manifest writer, which it checks.
+/// An order-independent digest of manifest entries. It shares no code with the manifest writer, which it
+/// checks.
 class EntryDigest {
  public:
   void add(const ManifestEntry& entry, int format_version) {
@@ -93,7 +94,7 @@ class Clustering {
   }
 
   /// Whether there are no more manifests than their bytes need, and no two interleave.
-  bool is_tidy(std::int64_t target_bytes) const {
+  bool is_clustered(std::int64_t target_bytes) const {
     if (std::ranges::contains(ranges_, false, &std::optional<KeyRange>::has_value)) return false;
     std::vector<KeyRange> ranges;
     for (const auto& range : ranges_) ranges.push_back(*range);
@@ -200,7 +201,7 @@ class Clustering {
     std::ranges::for_each(partitions | std::views::values | std::views::join, write_entry);
   }
 
-  /// Entries are taken as stored: one that left anything to be inherited would not match.
+  /// Entries are read without inheritance, so one that left any value to be inherited would not match.
   void verify(const std::vector<ManifestFile>& written) const {
     EntryDigest found;
     resources_.workers.map_in_order(
@@ -232,7 +233,7 @@ class Clustering {
   std::int64_t bytes_read_ = 0;
   /// The memory that each partition's entries take.
   std::map<PartitionKey, std::int64_t, ByValue> footprints_;
-  /// By manifest; nothing for one without live entries.
+  /// Indexed by manifest; absent for a manifest without live entries.
   std::vector<std::optional<KeyRange>> ranges_;
 };
 
@@ -243,7 +244,7 @@ std::optional<ClusteredManifests> cluster_manifests(const table::Table& table,
                                                     const ClusterSettings& settings, table::NewFiles& files,
                                                     const Resources& resources) {
   const Clustering clustering(table, manifests, resources);
-  if (!settings.rewrites_all && clustering.is_tidy(settings.target_bytes)) return std::nullopt;
+  if (!settings.rewrites_all && clustering.is_clustered(settings.target_bytes)) return std::nullopt;
   return clustering.write(settings.target_bytes, files);
 }
 

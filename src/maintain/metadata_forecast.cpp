@@ -11,7 +11,7 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Those that have left the metadata log once `commits` more have been made.
+/// The metadata files that will have dropped out of the metadata log after `commits` more commits.
 table::Tally old_metadata_files(table::Table table, std::int64_t commits) {
   const auto version = catalog::any_version(io::base_name(table.metadata_location));
   if (!version) return {};

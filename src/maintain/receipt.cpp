@@ -24,9 +24,10 @@ std::string compact_instant(std::int64_t epoch_ms) {
   return fmt::format("{}{:03}Z", text, remainder_down(epoch_ms, second_ms));
 }
 
-/// A plan says what leaves storage in the end; only its run knows whether that goes by way of the quarantine.
+/// A plan forecasts the files that are eventually deleted. Only the run knows whether they are quarantined
+/// first.
 void add_quarantine(const plan::Step& step, const StepOutcome& outcome, Json& json) {
-  // Purging puts nothing there.
+  // A purge quarantines nothing.
   const bool waits = outcome.uses_quarantine && !plan::is_quarantine_step(step);
   json["forecast"]["objects_quarantined"] = waits ? or_null(step.forecast.objects_deleted) : Json(0);
   json["forecast"]["bytes_quarantined"] = waits ? or_null(step.forecast.bytes_freed) : Json(0);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a run of a plan did, beside what was forecast; and the folder where such records are kept.
+// Receipts, and their storage in the state folder.
 
 #include <cstdint>
 #include <optional>
@@ -11,14 +11,15 @@
 
 namespace icekeel::maintain {
 
+/// The record of one run of a plan: when it ran, and the outcome of each step.
 struct Receipt {
-  /// Sorts by time.
+  /// Ids sort by time.
   std::string id;
   std::string plan_id;
-  /// Such as "fix".
+  /// The command that ran the plan, such as "fix".
   std::string command;
   std::int64_t started_ms = 0;
-  /// Absent until the last step has ended, and so for ever if the run was killed.
+  /// Absent until the last step has ended, and so permanently if the run was killed.
   std::optional<std::int64_t> finished_ms;
   /// One for each step of the plan.
   std::vector<StepOutcome> outcomes;
@@ -37,9 +38,9 @@ Json to_json(const plan::Plan& plan, const Receipt& receipt);
 /// Replaces any earlier version of the same receipt. Returns its location.
 std::string save_receipt(const io::Store& store, const std::string& state, const plan::Plan& plan,
                          const Receipt& receipt);
-/// Their locations, newest first.
+/// Returns the receipts' locations, newest first.
 std::vector<std::string> list_receipts(const io::Store& store, const std::string& state);
-/// Throws for a file that is no receipt, or is from a later release.
+/// Throws for a file that is not a receipt, or is from a later release.
 Json read_receipt(const io::Store& store, const std::string& location);
 
 }  // namespace icekeel::maintain

@@ -33,8 +33,8 @@ std::vector<std::string> lost_files(const table::Table& table, const Snapshot* s
   }
 }
 
-/// The table's sink, if its deletes reach every row of main. A rollback is also the way out of damage, so a
-/// head that cannot be read does not stop it.
+/// The table's upserting sink, if its deletes apply to every row of `main`. A rollback is also how a damaged
+/// table is recovered, so an unreadable head does not prevent it.
 std::optional<table::LastUpsert> sink_to_protect(const table::Table& table, const Snapshot& target) {
   const Snapshot* head = table.metadata.current_snapshot();
   if (table.metadata.specs.size() == 1 || head == nullptr) return std::nullopt;
@@ -57,7 +57,7 @@ Rollback plan_rollback(const table::Table& table, const std::string& to, bool al
   const auto history = ancestors(metadata, metadata.current_snapshot());
   if (!allows_non_ancestor && !std::ranges::contains(history, target)) {
     throw Error(ErrorKind::usage, fmt::format("snapshot {} is not an ancestor of main", target->id),
-                "To make it current all the same, pass --allow-non-ancestor.");
+                "To make it current anyway, pass --allow-non-ancestor.");
   }
   Rollback rollback{.change = {.name = std::string(main_branch)}};
   if (const auto main = metadata.refs.find(main_branch); main != metadata.refs.end())

@@ -8,18 +8,19 @@
 
 namespace icekeel::maintain {
 
-/// Only `main` moves. The schema, the counters and every snapshot stay as they are.
+/// A planned rollback. Only `main` moves; the schema, the counters and every snapshot stay as they are.
 struct Rollback {
-  /// For `change_ref`.
+  /// The argument for `change_ref`.
   edit::RefChange change;
   /// The commits that leave the history of `main`.
   std::int64_t commits_undone = 0;
-  /// It brings back rows under a partition spec that an upserting sink's deletes do not reach.
+  /// The rollback restores rows under a partition spec that an upserting sink's deletes do not apply to.
   bool has_missed_rows = false;
   std::vector<std::string> warnings;
 };
 
-/// Throws if the target's manifests cannot be read, or it is no ancestor and that is not allowed.
+/// Throws if the target's manifests cannot be read, or if the target is not an ancestor and that is not
+/// allowed.
 Rollback plan_rollback(const table::Table& table, const std::string& to, bool allows_non_ancestor,
                        const Resources& resources);
 

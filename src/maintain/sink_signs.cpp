@@ -13,7 +13,7 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Its job has committed that checkpoint, or another job has since taken the operator over.
+/// Whether the file's job has committed that checkpoint, or another job has since taken over the operator.
 bool is_checkpoint_settled(const FlinkManifest& file, std::int64_t written_ms,
                            const TableMetadata& metadata) {
   const auto is_by_operator = [&](const Snapshot& snapshot) {

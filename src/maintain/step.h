@@ -1,6 +1,6 @@
 #pragma once
 
-// What every repair is given, and what it gives back.
+// The inputs and results that all maintenance steps share.
 
 #include <chrono>
 #include <cstdint>
@@ -17,58 +17,62 @@
 
 namespace icekeel::maintain {
 
-/// How a step or a change ended. Of two, the later one here is the worse.
+/// How a step or a change ended. The values are ordered from best to worst.
 enum class StepStatus : std::uint8_t { planned, done, skipped, conflict, failed, unknown };
 
 /// "done", "conflict".
 std::string_view to_string(StepStatus status);
 StepStatus status_of(table::CommitOutcome outcome);
 
+/// What one step did.
 struct StepResult {
   StepStatus status = StepStatus::done;
-  /// What happened, in the terms of the forecast. With partial progress it can be something whatever the
-  /// status.
+  /// The actual effects, in the form of the forecast. With partial progress, even a failed step can have
+  /// some.
   plan::Forecast actual;
   std::int64_t objects_quarantined = 0;
-  /// Why it was skipped, or did not end well.
+  /// Why the step was skipped or did not succeed.
   std::string reason;
   std::optional<Error> failure;
-  /// For people: what went stale, when the space comes free.
+  /// Notes for the user, such as which files went stale, or when the space is freed.
   std::vector<std::string> notes;
-  /// The snapshots that it added, or may have added.
+  /// The snapshots that the step added, or may have added.
   std::vector<std::int64_t> snapshot_ids;
-  /// More keys for the step's JSON, such as its proof or the id of its quarantine record.
+  /// More keys for the step's JSON, such as `proof` or the id of its quarantine record.
   JsonBox details = JsonBox::empty_object();
 };
 
-/// Where files go when they leave a table's storage.
+/// Whether removed files are quarantined, where, and for how long.
 struct QuarantineOptions {
-  /// Otherwise they are deleted at once.
+  /// If false, files are deleted at once.
   bool is_enabled = true;
   /// Empty means that expired files wait in place, and orphans in `_quarantine/` under the table.
   std::string location;
   std::int64_t keep_ms = 3 * day_ms;
 };
 
+/// The resources and run-time options that every step is given.
 struct RepairContext {
   Resources resources;
   QuarantineOptions quarantine;
   /// No new work starts after this. What is finished is still committed.
   std::optional<std::chrono::steady_clock::time_point> deadline;
-  /// What workers have already rewritten of the plan's compactions. Null if there were no workers.
+  /// The file groups that workers have already rewritten. Null if there were no workers.
   const std::vector<Json>* task_results = nullptr;
-  /// The search for orphans also takes files that no Iceberg writer would have made.
-  bool takes_foreign_files = false;
+  /// Orphan removal also removes files that no Iceberg writer would have made.
+  bool removes_foreign_files = false;
   std::int64_t lease_ms = default_lease_ms;
-  /// The table's. The executor takes it for each step that deletes, unless its caller holds it.
+  /// The table's lease. The executor acquires it for each step that deletes, unless its caller already holds
+  /// it.
   const Lease* lease = nullptr;
 
   bool is_out_of_time() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
 };
 
-// One for each Action. `table` is freshly loaded, writable, and has the step's UUID, but may have moved on
-// since the step was planned: each reads the manifests again, and skips what has gone stale. One that throws
-// has changed nothing. The last two need the lease, and a table whose files are its alone.
+// One function for each `Action`. `table` is freshly loaded, writable, and has the step's UUID, but may have
+// changed since the step was planned, so each function reads the manifests again and skips stale work. A
+// function that throws has changed nothing. The last two need the lease, and a table that shares its files
+// with no other.
 StepResult run_compact(const plan::Step& step, const table::Table& table, const RepairContext& context);
 StepResult run_compact_deletes(const plan::Step& step, const table::Table& table,
                                const RepairContext& context);
@@ -77,8 +81,8 @@ StepResult run_compact_manifests(const plan::Step& step, const table::Table& tab
 StepResult run_expire(const plan::Step& step, const table::Table& table, const RepairContext& context);
 StepResult run_orphans(const plan::Step& step, const table::Table& table, const RepairContext& context);
 
-/// For a commit that was rejected, or whose outcome is unknown: sets the status and the reason. For any,
-/// notes the snapshot. True if it was committed.
+/// Records a commit's snapshot in `result`. If the commit was rejected, or its outcome is unknown, also sets
+/// the status and the reason. Returns true if it was committed.
 bool record_commit(const table::CommitResult& commit, StepResult& result);
 
 }  // namespace icekeel::maintain

@@ -110,17 +110,16 @@ Readiness assess_upgrade(const table::Table& table, int version, Workers& worker
   if (!readiness.has_work) return readiness;
 
   if (metadata.format_version == 1)
-    readiness.gains.emplace_back("Deletes and merges can leave their data files unwritten.");
+    readiness.gains.emplace_back("Deletes and merges can use merge-on-read, instead of rewriting data files.");
   if (converts) {
     readiness.gains.push_back(
-        fmt::format("Vectors replace {} of {}, so a scan reads at most one for each data file.",
+        fmt::format("Deletion vectors replace {} of {}, so a scan reads at most one for each data file.",
                     counted(readiness.position_deletes.files, "position delete file"),
                     format_bytes(readiness.position_deletes.bytes)));
   }
   if (version > 2 && metadata.format_version < 3) {
-    readiness.gains.emplace_back(converts ? "Rows get ids that last, and columns can have defaults."
-                                          : "Scans get no faster, since it has no position deletes. Rows get "
-                                            "ids that last, and columns can have defaults.");
+    readiness.gains.emplace_back(converts ? "Rows get stable ids (row lineage), and columns can have defaults."
+                                          : "Scans get no faster, since the table has no position deletes. Rows get stable ids (row lineage), and columns can have defaults.");
     readiness.risks = risks_of(metadata, readiness.engines);
   }
   try {
@@ -136,7 +135,7 @@ Readiness assess_upgrade(const table::Table& table, int version, Workers& worker
 }
 
 StepResult upgrade_table(const table::Table& table, int version, const RepairContext& context) {
-  // First, so that a table whose rows cannot be read stays as it is.
+  // This comes first, so that a table whose rows cannot be read stays unchanged.
   const rows::RowDigest before = digest_of(table, table.metadata.current_schema(),
                                            table.metadata.current_snapshot_id, context.resources);
   StepResult result;
@@ -149,14 +148,14 @@ StepResult upgrade_table(const table::Table& table, int version, const RepairCon
   if (!record_commit(raised, result)) return result;
   try {
     if (raised.table.metadata.format_version < version)
-      fail_invalid("the catalog took the request, and did not change the version");
+      fail_invalid("the catalog accepted the request, but did not change the version");
     result.details["format_version"] = raised.table.metadata.format_version;
     if (convert_deletes(raised.table, context, result)) verify_rows(table, before, context, result);
   } catch (Error& error) {
     if (result.details->contains("format_version"))
       error.add_context(fmt::format("now version {}, but not finished", version));
     if (error.kind() != ErrorKind::invalid)
-      error.set_next_step(std::string(trim(error.next_step() + " The same command does the rest.")));
+      error.set_next_step(std::string(trim(error.next_step() + " Run the same command again to finish.")));
     result.status = StepStatus::failed;
     result.reason = error.what();
     result.failure = error;

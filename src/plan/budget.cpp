@@ -9,8 +9,8 @@
 namespace icekeel::plan {
 namespace {
 
-/// The smallest piece of work that can be taken or left.
-struct Offer {
+/// The smallest unit of work that the budget can include or leave out.
+struct Candidate {
   std::size_t table = 0;
   policy::Action action = policy::Action::compact;
   std::uint32_t partition = 0;
@@ -20,9 +20,9 @@ struct Offer {
   double gain_per_byte() const { return *ratio(gain, cost_bytes + 1); }
 };
 
-/// Each cost is the most that the work can read, whatever else is chosen, so the total cannot be overrun.
-void gather_offers(std::size_t table, const analysis::TableAnalysis& analysis, const Scope& scope,
-                   std::vector<Offer>& offers) {
+/// Each cost is the most that the work can read, whatever else is chosen, so the budget cannot be exceeded.
+void gather_candidates(std::size_t table, const analysis::TableAnalysis& analysis, const Scope& scope,
+                   std::vector<Candidate>& candidates) {
   const analysis::ManifestStats& stats = analysis.stats;
   const auto wants = [&](policy::Action action) {
     return scope.actions.contains(action) && !analysis.limits.forbidden.contains(action) &&
@@ -38,7 +38,7 @@ void gather_offers(std::size_t table, const analysis::TableAnalysis& analysis, c
       const std::int64_t delete_bytes =
           global_delete_bytes +
           (analysis.spec_of(partition).is_unpartitioned() ? 0 : partition.deletes.bytes());
-      offers.push_back(
+      candidates.push_back(
           {table, policy::Action::compact, part.partition, part.gain(), part.inputs.bytes + delete_bytes});
     }
   }
@@ -46,42 +46,42 @@ void gather_offers(std::size_t table, const analysis::TableAnalysis& analysis, c
     for (const auto& part :
          plan_delete_compaction(analysis, {}, scope.filter(analysis, policy::Action::compact_deletes))
              .partitions) {
-      offers.push_back({table, policy::Action::compact_deletes, part.partition,
+      candidates.push_back({table, policy::Action::compact_deletes, part.partition,
                         part.files_removed() - part.outputs, part.bytes_read});
     }
   }
   if (const auto merge = plan_manifest_compaction(analysis);
       merge.inputs > 0 && wants(policy::Action::compact_manifests)) {
-    offers.push_back(
+    candidates.push_back(
         {table, policy::Action::compact_manifests, 0, merge.inputs - merge.outputs, merge.bytes_read});
   }
 }
 
-void rule_out(const Offer& offer, Scope& scope) {
-  if (offer.action == policy::Action::compact) scope.unaffordable_compactions.insert(offer.partition);
-  if (offer.action == policy::Action::compact_deletes)
-    scope.unaffordable_delete_compactions.insert(offer.partition);
-  if (offer.action == policy::Action::compact_manifests) scope.actions.erase(offer.action);
+void rule_out(const Candidate& candidate, Scope& scope) {
+  if (candidate.action == policy::Action::compact) scope.unaffordable_compactions.insert(candidate.partition);
+  if (candidate.action == policy::Action::compact_deletes)
+    scope.unaffordable_delete_compactions.insert(candidate.partition);
+  if (candidate.action == policy::Action::compact_manifests) scope.actions.erase(candidate.action);
 }
 
 }  // namespace
 
 Plan plan_within_budget(std::span<const analysis::TableAnalysis> analyses, const Scope& scope,
                         std::int64_t budget_bytes) {
-  std::vector<Offer> offers;
+  std::vector<Candidate> candidates;
   for (std::size_t table = 0; table < analyses.size(); ++table)
-    gather_offers(table, analyses[table], scope, offers);
-  std::ranges::stable_sort(offers, std::greater{}, &Offer::gain_per_byte);
+    gather_candidates(table, analyses[table], scope, candidates);
+  std::ranges::stable_sort(candidates, std::greater{}, &Candidate::gain_per_byte);
 
   std::vector<Scope> scopes(analyses.size(), scope);
   for (Scope& own : scopes) own.has_budget = true;
   std::vector<table::Tally> left_out(analyses.size());
-  for (const Offer& offer : offers) {
-    if (offer.cost_bytes <= budget_bytes) {
-      budget_bytes -= offer.cost_bytes;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.cost_bytes <= budget_bytes) {
+      budget_bytes -= candidate.cost_bytes;
     } else {
-      rule_out(offer, scopes[offer.table]);
-      left_out[offer.table] += {1, offer.cost_bytes};
+      rule_out(candidate, scopes[candidate.table]);
+      left_out[candidate.table] += {1, candidate.cost_bytes};
     }
   }
 

@@ -7,10 +7,10 @@
 
 namespace icekeel::plan {
 
-/// The playbooks of these tables as one plan that reads at most `budget_bytes` to rewrite.
+/// Plans these tables together, so that the rewrites read at most `budget_bytes`.
 ///
-/// Work is chosen across all tables, a partition at a time, by the files that it removes for each byte.
-/// Expiry and the search for orphans rewrite nothing, so they always stay.
+/// Partitions are chosen across all tables, by the number of files removed per byte read. Expiry and orphan
+/// removal rewrite nothing, so they are always included.
 Plan plan_within_budget(std::span<const analysis::TableAnalysis> analyses, const Scope& scope,
                         std::int64_t budget_bytes);
 

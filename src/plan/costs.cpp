@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::int64_t read_request_bytes = 4 * mib;
 constexpr std::int64_t write_request_bytes = 8 * mib;
-/// A manifest, the record of what left, their list, and a metadata file.
+/// A commit writes a manifest of new files, a manifest of removed files, a manifest list and a metadata file.
 constexpr std::int64_t writes_per_commit = 4;
 constexpr std::int64_t month_ms = 30 * day_ms;
 
@@ -18,7 +18,7 @@ double monthly_usd(std::int64_t bytes, const Prices& prices) {
   return static_cast<double>(bytes) / static_cast<double>(gib) * prices.gib_month;
 }
 
-/// What is written is taken to be as large as what is read, and is read back for the proof.
+/// The output is assumed to be as large as the input, and is read back for verification.
 Cost rewrite_cost(const Step& step, const Prices& prices) {
   const Forecast& forecast = step.forecast;
   Cost cost{.read_requests = 2 * (forecast.bytes_read / read_request_bytes),
@@ -33,8 +33,8 @@ Cost rewrite_cost(const Step& step, const Prices& prices) {
   return cost;
 }
 
-/// A move is a look at each name, and a copy. A file that waits in place is looked at before it goes.
-/// Deleting is free.
+/// A move costs a HEAD of both names and a copy. A file that waits in place costs a HEAD before it is
+/// deleted. Deletes are free.
 Cost removal_cost(const Step& step, const CostBasis& basis, bool keeps_versions) {
   const Forecast& forecast = step.forecast;
   const std::int64_t held = basis.quarantine_ms ? forecast.objects_deleted.value_or(0) : 0;
@@ -45,7 +45,7 @@ Cost removal_cost(const Step& step, const CostBasis& basis, bool keeps_versions)
   if (!forecast.bytes_freed) return cost;
   const double month = monthly_usd(*forecast.bytes_freed, basis.prices);
   cost.quarantine_usd = month * static_cast<double>(basis.quarantine_ms.value_or(0)) / month_ms;
-  // With versions, the original stays for good, and so does its copy in quarantine.
+  // In a versioned bucket the original is kept indefinitely, and so is its copy in quarantine.
   cost.monthly_storage_usd = !keeps_versions ? 0 - month : moves ? month : 0;
   return cost;
 }
@@ -99,8 +99,7 @@ void add_costs(Plan& plan, const table::Table& table, const CostBasis& basis) {
       keeps_versions = table.store->keeps_versions(location).value_or(false);
       const PlanNote warning{
           step.table,
-          "Its bucket keeps versions, so deleting frees nothing until a lifecycle rule expires "
-          "noncurrent versions. Those give a way back too, so consider --no-quarantine."};
+          "The bucket is versioned, so deleting frees nothing until a lifecycle rule expires noncurrent versions. Those versions also allow recovery, so consider --no-quarantine."};
       const auto repeats = [&](const PlanNote& note) {
         return note.table.text == step.table.text && note.message == warning.message;
       };

@@ -1,6 +1,6 @@
 #pragma once
 
-// What steps on an object store cost.
+// Estimates the request and storage costs of steps on an object store.
 
 #include <optional>
 #include <span>
@@ -10,7 +10,7 @@
 
 namespace icekeel::plan {
 
-/// In US dollars. The defaults are S3 Standard's list prices in us-east-1.
+/// An object store's prices, in US dollars. The defaults are S3 Standard's list prices in us-east-1.
 struct Prices {
   double thousand_reads = 0.0004;
   double thousand_writes = 0.005;
@@ -18,9 +18,10 @@ struct Prices {
   bool operator==(const Prices&) const = default;
 };
 
-/// From `read`, `write` and `storage`. Throws a usage error.
+/// Parses the keys `read`, `write` and `storage` of `--price`. Throws a usage error.
 Prices parse_prices(const Properties& overrides);
 
+/// The prices and quarantine settings that a cost estimate assumes.
 struct CostBasis {
   Prices prices;
   /// How long removed files are kept. Absent if they are deleted at once.
@@ -31,8 +32,8 @@ struct CostBasis {
 
 Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions);
 
-/// Gives a cost to those of `plan`'s steps that are for `table`, if it is on an object store, and warns of a
-/// versioned bucket. Asking that takes one request, and a bucket that will not say counts as unversioned.
+/// Adds a cost to each of `plan`'s steps for `table`, if the table is on an object store, and warns if the
+/// bucket is versioned. Checking that takes one request; a bucket that does not answer counts as unversioned.
 void add_costs(Plan& plan, const table::Table& table, const CostBasis& basis);
 
 /// "$12.30", "$0.004", or "under $0.001". The sign is dropped.

@@ -5,8 +5,8 @@
 
 namespace icekeel::plan {
 
-/// Whether a service already does this for the table. Compacting, it applies deletes too; but neither Glue
-/// nor S3 Tables rewrites manifests.
+/// Whether a managed service already runs `action` on the table. Managed compaction applies deletes too, but
+/// neither Glue nor S3 Tables rewrites manifests.
 inline bool is_managed(const catalog::ManagedMaintenance& maintenance, policy::Action action) {
   switch (action) {
     case policy::Action::compact:

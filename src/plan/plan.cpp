@@ -6,7 +6,7 @@
 namespace icekeel::plan {
 
 std::int64_t ExpiryStep::covering_age_ms(std::int64_t now_ms) const {
-  // The head is kept whatever its age, so it needs covering only if something else is kept with it.
+  // The branch head is kept whatever its age, so the age must cover it only if older snapshots are kept too.
   std::optional<std::int64_t> from_ms = expiry.keep_from_ms;
   if (retention.min_snapshots > 1 && expiry.time_travel_after_ms) {
     from_ms = std::min(from_ms.value_or(*expiry.time_travel_after_ms), *expiry.time_travel_after_ms);

@@ -14,7 +14,7 @@
 
 namespace icekeel::plan {
 
-/// What a step does to the number of some kind of thing in the table.
+/// How a step changes a count, such as the table's number of data files.
 struct Change {
   std::int64_t before = 0;
   std::int64_t removed = 0;
@@ -23,8 +23,9 @@ struct Change {
   std::int64_t after() const { return before - removed + added; }
 };
 
+/// The expected effects of a step. A step's result reports the actual effects in the same form.
 struct Forecast {
-  // Absent where the step does not aim to change them.
+  // Each is absent if the step does not aim to change that count.
   std::optional<Change> data_files;
   std::optional<Change> delete_files;
   std::optional<Change> manifests;
@@ -38,16 +39,17 @@ struct Forecast {
 
 /// What a step on an object store is likely to cost, in US dollars.
 struct Cost {
-  /// GET and HEAD; then PUT, COPY and LIST.
+  /// Reads are GET and HEAD; writes are PUT, COPY and LIST.
   std::int64_t read_requests = 0;
   std::int64_t write_requests = 0;
   double requests_usd = 0;
-  /// For the files in quarantine, until they are purged.
+  /// The cost of storing quarantined files until they are purged.
   double quarantine_usd = 0;
-  /// The change in the bill for storage. Absent where unknown.
+  /// The change in the monthly storage bill. Absent if unknown.
   std::optional<double> monthly_storage_usd;
 };
 
+/// The work of a `compact` or `compact-deletes` step in one partition.
 struct StepPartition {
   int spec_id = 0;
   PartitionKey key;
@@ -55,74 +57,80 @@ struct StepPartition {
   std::int64_t files_removed = 0;
   std::int64_t files_added = 0;
   std::int64_t bytes_read = 0;
-  /// For `compact-deletes`, the kinds that it takes; engines treat them differently.
+  /// For `compact-deletes`: the kinds of delete file that it rewrites. Engines treat them differently.
   bool has_position_deletes = false;
   bool has_equality_deletes = false;
-  /// Its live position deletes are merged, not just its dangling ones dropped.
+  /// The partition's live position deletes are merged. Otherwise only the dangling ones are dropped.
   bool merges_position_deletes = false;
-  /// For `compact`: the `hash_path` of the data files that it replaces. Each group stands or falls alone.
+  /// For `compact`: the `hash_path` of each data file to replace, by file group. Each group succeeds or fails
+  /// independently.
   std::vector<std::vector<std::uint64_t>> file_groups;
 };
 
+/// The details of an `expire` step: the retention that it applies, and the snapshots that it removes.
 struct ExpiryStep {
   policy::Retention retention;
   Expiry expiry;
 
-  /// An age that keeps all that the plan keeps on `main`, for engines that take nothing else.
+  /// A maximum snapshot age that retains every snapshot that the plan keeps on `main`, for engines that
+  /// accept only an age.
   std::int64_t covering_age_ms(std::int64_t now_ms) const;
 };
 
-/// Files that are younger may belong to a commit that is still being made.
+/// The default minimum age of an orphan file. Younger files may belong to a commit in progress.
 constexpr std::int64_t orphan_age_ms = 3 * day_ms;
 
+/// One maintenance action on one table, with its forecast and everything needed to run it.
 struct Step {
   table::TableName table;
   std::optional<std::string> table_uuid;
   std::string location;
   int format_version = 0;
-  /// The snapshot that it was planned on.
+  /// The snapshot that the step was planned on.
   std::optional<std::string> snapshot_id;
 
   policy::Action action = policy::Action::compact;
-  /// What it does, in a sentence.
+  /// What the step does, in a sentence.
   std::string summary;
   Forecast forecast;
   /// Absent on local disk.
   std::optional<Cost> cost;
-  /// What the reader should know before running it.
+  /// What the user should know before running the step.
   std::vector<std::string> notes;
 
   policy::Thresholds thresholds;
-  /// Those of `partitions`; for `compact-manifests`, those whose manifests are rewritten.
+  /// The specs of `partitions`; for `compact-manifests`, the specs whose manifests are rewritten.
   std::map<int, PartitionSpec> specs;
-  /// Best gain first.
+  /// Ordered by gain, largest first.
   std::vector<StepPartition> partitions;
   policy::CompactOptions compact;
-  /// For `compact`: what it sorts by, in words. Empty for a bin-pack.
+  /// For `compact`: the sort order, as text to display. Empty for a bin-pack.
   std::string sort_order;
   std::optional<ExpiryStep> expiry;
-  /// For `orphans`: files that are younger are spared.
+  /// For `orphans`: younger files are kept.
   std::int64_t orphan_min_age_ms = orphan_age_ms;
-  /// A budget or a settling time bounds it, so a statement that would do more must not be printed.
+  /// `--budget` or `--settled-for` limits the step, so no SQL statement that would do more may be printed.
   bool is_bounded = false;
-  /// The table has files under several specs, so an unpartitioned one does not stand for all of it.
+  /// The table has files under several specs, so an unpartitioned spec does not cover the whole table.
   bool has_mixed_specs = false;
   /// A sink upserts into the table, so no statement may move rows to another spec.
   bool is_upserted = false;
-  /// Another table's files may lie in this one's folder, and would be taken for orphans.
+  /// Another table's files may be in this table's folder, and would be mistaken for orphans.
   bool shares_folder = false;
-  /// Something under the location that we spare, and that another engine's search for orphans would delete.
+  /// Describes files in the table's location that icekeel keeps, but that another engine's orphan removal
+  /// would delete.
   std::string at_risk_from_engines;
 };
 
-/// Something that the plan leaves undone, and why.
+/// Work that the plan leaves out, and why.
 struct PlanNote {
   table::TableName table;
   std::string message;
 };
 
+/// An ordered list of maintenance steps for one or more tables.
 struct Plan {
-  /// A table's steps are together, in the order of Action.
+  /// Each table's steps are consecutive, in the order of `Action`.
   std::vector<Step> steps;
   std::vector<PlanNote> notes;
   /// Empty unless a step has a cost.
@@ -130,7 +138,7 @@ struct Plan {
 
   void append(Plan other);
   std::int64_t bytes_read() const;
-  /// Of the steps for which it is known.
+  /// The total over the steps for which it is known.
   std::int64_t bytes_freed() const;
 };
 

@@ -9,7 +9,7 @@
 
 namespace icekeel::plan {
 
-/// The document of `plan --json`, less its errors. `sql` is empty, or has an element for each step.
+/// The document of `plan --json`, without `errors`. `sql` is empty, or has an element for each step.
 Json to_json(const Plan& plan, std::span<const StepSql> sql = {});
 
 Json to_json(const Step& step);

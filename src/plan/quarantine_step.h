@@ -7,7 +7,7 @@
 
 namespace icekeel::plan {
 
-/// An expiry of no snapshot, if some quarantine records are due.
+/// Returns an `expire` step that expires no snapshot, if any quarantine records are due.
 std::optional<Step> plan_quarantine_step(const analysis::TableAnalysis& analysis);
 bool is_quarantine_step(const Step& step);
 

@@ -145,7 +145,7 @@ Forecast load_forecast(const Json& json) {
           .objects_deleted = optional_number_at(json, "objects_deleted")};
 }
 
-/// What running the step takes, beyond what `plan --json` shows.
+/// What is needed to run the step, beyond what `plan --json` shows.
 Json recipe_of(const Step& step) {
   Json recipe = {{"namespace", step.table.id.ns},
                  {"name", step.table.id.name},

@@ -18,7 +18,7 @@
 namespace icekeel::plan {
 namespace {
 
-/// A recent write that has yet to be published, and that any commit on `main` would strand.
+/// Finds a recent unpublished write that could no longer be published after a commit on `main`.
 std::optional<std::string> find_waiting_write(const analysis::TableAnalysis& analysis) {
   const TableMetadata& table = analysis.metadata();
   const auto waits = [&](const Snapshot* head) {
@@ -76,7 +76,8 @@ class TablePlanner {
       return std::move(plan_);
     }
     if (wants(policy::Action::expire)) expire();
-    // Only a listing shows orphans, and a table that needs nothing else does not earn one unasked.
+    // Finding orphans takes a listing, so a table that needs no other step gets one only if `orphans` alone
+    // was requested.
     if (wants(policy::Action::orphans) && (!plan_.steps.empty() || scope_.actions.size() == 1)) orphans();
     return std::move(plan_);
   }
@@ -99,9 +100,9 @@ class TablePlanner {
     if (actions.empty()) return;
     const std::string& manager = analysis_.maintenance.manager;
     note(scope_.includes_managed
-             ? fmt::format("This is also the work of {}: {}. If both run at once, one loses its commit.",
+             ? fmt::format("This is also the work of {}: {}. If both run at once, one commit fails with a conflict.",
                            manager, join(actions, ", "))
-             : fmt::format("This is left to {}: {}. Pass --include-managed to plan it all the same.", manager,
+             : fmt::format("This is left to {}: {}. Pass --include-managed to plan it anyway.", manager,
                            join(actions, ", ")));
   }
 
@@ -134,14 +135,12 @@ class TablePlanner {
       if (wants(policy::Action::compact) || wants(policy::Action::compact_deletes) ||
           wants(policy::Action::compact_manifests))
         note(
-            "Nothing is rewritten: it is a replica, and a commit would end its replication. Repair its "
-            "source.");
+            "Nothing is rewritten: the table is a replica, and a commit would end its replication. Repair the source table.");
       return;
     }
     if (const auto waiting = scope_.actions.size() > 1 ? find_waiting_write(analysis_) : std::nullopt) {
       note(
-          fmt::format("Nothing is rewritten: {} is just ahead of main, and could no longer be published by a "
-                      "fast-forward. `icekeel compact` rewrites all the same.",
+          fmt::format("Nothing is rewritten: {} is just ahead of main, and could no longer be published by a fast-forward. `icekeel compact` rewrites anyway.",
                       *waiting));
       return;
     }
@@ -203,11 +202,11 @@ class TablePlanner {
     for (const StepPartition& partition : step.partitions)
       added[step.is_upserted ? partition.spec_id : analysis_.metadata().default_spec_id] +=
           partition.files_added;
-    manifests_.commit(rewritten_, spent_deletes(), ManifestContent::data, added);
+    manifests_.commit(rewritten_, obsolete_deletes(), ManifestContent::data, added);
   }
 
-  /// By delete file: whether it applied only to files that are rewritten.
-  std::vector<bool> spent_deletes() const {
+  /// Returns, for each delete file, whether it applied only to data files that are rewritten.
+  std::vector<bool> obsolete_deletes() const {
     std::vector<bool> spent = analysis_.live_deletes;
     const auto needed =
         analysis::deletes_in_use(analysis_, [&](std::size_t file) { return !rewritten_[file]; });
@@ -227,11 +226,10 @@ class TablePlanner {
     }
     const bool are_known = std::ranges::all_of(step.partitions, [&](const StepPartition& partition) {
       return partition.spec_id == current.id ||
-             landing_partition(step.specs.at(partition.spec_id), partition.key, current).has_value();
+             target_partition(step.specs.at(partition.spec_id), partition.key, current).has_value();
     });
     step.notes.emplace_back(
-        are_known ? "Some files are under an older partition spec. They move to the current one, and those "
-                    "that land in the same partition are merged."
+        are_known ? "Some files are under an older partition spec. They move to the current one, and those that fall in the same partition are merged."
                   : "Some files are under an older partition spec. They move to the current one, which may "
                     "split or join them, so the number of new files is an estimate.");
   }
@@ -269,8 +267,7 @@ class TablePlanner {
     manifests_.commit({}, merge.removed, ManifestContent::deletes, added);
     if (total.equality.files > 0) {
       step.notes.emplace_back(
-          "Manifests cannot say which rows an equality delete hits, so the new files and the bytes "
-          "read are upper bounds.");
+          "Manifests do not show which rows an equality delete matches, so the new files and the bytes read are upper bounds.");
     }
     replaced_ +=
         {total.files_removed(), total.dangling.bytes() + total.position.bytes + total.equality.bytes};
@@ -278,7 +275,8 @@ class TablePlanner {
   }
 
   void compact_manifests() {
-    // Whether to rewrite is judged on the table as it is, since engines keep the manifests that they empty.
+    // The decision to rewrite uses the table's present manifests, since other engines keep the manifests that
+    // they empty.
     const ManifestCompaction needed = plan_manifest_compaction(analysis_);
     const ManifestCompaction merge = manifests_.rewrite(needed.spec_ids);
     if (needed.inputs == 0 || merge.inputs == 0) return;
@@ -293,7 +291,7 @@ class TablePlanner {
     rewritten_specs_ = needed.spec_ids;
   }
 
-  /// The current snapshot's list, and those of its manifests that the steps so far replace.
+  /// The current manifest list, and the manifests that the steps so far replace.
   table::Tally replaced_metadata() const {
     table::Tally replaced{1, stats_.history.current_list_bytes};
     for (std::size_t i = 0; i < stats_.manifests.size(); ++i) {
@@ -331,10 +329,13 @@ class TablePlanner {
       if (held.empty() && scope_.actions.size() == 1) note(explain_no_expiry(analysis_));
       return;
     }
+    const std::string age = retention.max_age_ms <= 0
+                                ? "of any age"
+                                : fmt::format("replaced over {} ago", format_duration(retention.max_age_ms));
     Step& step = add(policy::Action::expire,
-                     fmt::format("Expire {} replaced over {} ago ({}), keeping at least {} ({}).",
+                     fmt::format("Expire {} {} ({}), keeping at least {} ({}).",
                                  counted(expiry.snapshots_removed, "snapshot"),
-                                 format_duration(retention.max_age_ms), retention.max_age_source,
+                                 age, retention.max_age_source,
                                  format_count(retention.min_snapshots), retention.min_snapshots_source),
                      {.snapshots = Change{std::ssize(expiry.retained) + new_commits, expiry.snapshots_removed,
                                           std::ssize(expiry.carried)},

@@ -9,24 +9,24 @@
 
 namespace icekeel::plan {
 
-/// What one table's playbook may include.
+/// The actions and partitions that one table's plan may include.
 struct Scope {
   std::set<policy::Action> actions{std::from_range, policy::all_actions()};
-  /// Partitions that were written to more recently than this are left alone.
+  /// Partitions that were written to more recently than this are skipped.
   std::optional<std::int64_t> settled_for_ms;
   bool has_budget = false;
-  /// Work that a service already does for the table is planned all the same.
+  /// Plan even the work that a managed service already does for the table.
   bool includes_managed = false;
-  /// Partitions, by position in the census, that a budget has ruled out.
+  /// The partitions that a budget has excluded, as indexes into `ManifestStats::partitions`.
   std::unordered_set<std::uint32_t> unaffordable_compactions;
   std::unordered_set<std::uint32_t> unaffordable_delete_compactions;
 
-  /// Whether the partition has settled, and is not ruled out for `action`.
+  /// Accepts the partitions that have settled, and that the budget does not exclude for `action`.
   PartitionFilter filter(const analysis::TableAnalysis& analysis, policy::Action action) const;
 };
 
-/// The steps that a table needs, each forecast from the state that the ones before it leave.
-/// A healthy table needs none.
+/// Plans the steps that a table needs. Each is forecast from the state that the earlier steps leave. A
+/// healthy table gets no steps.
 Plan plan_table(const analysis::TableAnalysis& analysis, const Scope& scope);
 
 }  // namespace icekeel::plan

@@ -6,10 +6,10 @@
 
 namespace icekeel::policy {
 
-/// In the order that they run.
+/// A kind of maintenance step. The values are in the order in which a plan runs them.
 enum class Action : std::uint8_t { compact, compact_deletes, compact_manifests, expire, orphans };
 
-/// "compact-deletes".
+/// The action's name in flags and JSON, such as "compact-deletes".
 std::string_view to_string(Action action);
 /// Throws a usage error that names `flag`.
 Action parse_action(std::string_view name, std::string_view flag);

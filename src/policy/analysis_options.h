@@ -9,17 +9,17 @@
 
 namespace icekeel::policy {
 
-/// What flags and the policy say about the analysis of one table, and so about its findings and its plan.
+/// The settings from flags and the policy that shape one table's analysis, findings and plan.
 struct AnalysisOptions {
-  /// A branch, tag, snapshot id or instant; empty for `main`.
+  /// The branch, tag, snapshot id or timestamp to analyze; empty for `main`.
   std::string ref;
-  /// Checked already, by `check_threshold_overrides`.
+  /// The caller has already validated these with `check_threshold_overrides`.
   Properties threshold_overrides;
   CompactOptions compact;
   /// A flag or the policy chose `compact`'s strategy and order. Otherwise they follow the table's sort order.
   bool has_strategy = false;
   RepairLimits limits;
-  /// The instant to judge ages by. The engine takes 0 for the present.
+  /// The time that ages are measured from. The engine replaces 0 with the current time.
   std::int64_t now_ms = 0;
 };
 

@@ -8,27 +8,29 @@
 
 namespace icekeel::policy {
 
+/// A compaction strategy, as in Spark's `rewrite_data_files`.
 enum class Strategy : std::uint8_t { binpack, sort, zorder };
 
-/// What a compaction is told beyond its thresholds. Names and defaults are those of Spark's
+/// The options of a compaction, other than its thresholds. Names and defaults are those of Spark's
 /// `rewrite_data_files`.
 struct CompactOptions {
   Strategy strategy = Strategy::binpack;
-  /// As in ORDER BY; for `zorder`, columns. Empty means the table's own order.
+  /// The terms of an ORDER BY; for `zorder`, a list of columns. Empty means the table's sort order.
   std::string sort_order;
-  /// A condition. It chooses whole files: those that might hold a matching row.
+  /// A SQL filter. It selects whole files: those that might hold a matching row.
   std::string where;
   bool rewrites_all = false;
-  /// A Parquet codec. Empty means the table's.
+  /// A Parquet codec. Empty means the table's codec.
   std::string compression;
-  /// Clean row groups of at least this size are copied as bytes. Nothing means never.
+  /// Row groups of at least this size with no deleted rows are copied without decoding. Absent disables
+  /// copying.
   std::optional<std::int64_t> copy_bytes = 8 * mib;
-  /// More than one is partial progress: what has been committed stays, whatever becomes of the rest.
+  /// More than one enables partial progress: committed groups stay even if later groups fail.
   std::int64_t max_commits = 1;
-  /// Nobody chose the strategy, and it is `sort` because the table has an order. Files are then chosen as a
-  /// bin-pack chooses them.
+  /// The strategy is `sort` only because the table has a sort order. Input files are then selected as for a
+  /// bin-pack.
   bool is_default_sort = false;
-  /// For a sort by the table's own order: its id when the step was planned.
+  /// For a sort by the table's sort order: the id of that order when the step was planned.
   std::optional<int> sort_order_id;
 };
 

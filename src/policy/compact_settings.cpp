@@ -43,7 +43,7 @@ Ordering choose_ordering(std::optional<Strategy> strategy, std::string_view sort
   }
   if (strategy == Strategy::zorder && order.empty()) {
     throw Error(ErrorKind::usage, fmt::format("{}: the zorder strategy needs columns", flag),
-                "Name them, separated by commas.");
+                "Name the columns, separated by commas.");
   }
   return {strategy.value_or(order.empty() ? Strategy::binpack : Strategy::sort), std::string(order)};
 }

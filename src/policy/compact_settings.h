@@ -1,7 +1,7 @@
 #pragma once
 
-// CompactOptions as flags, the policy and saved plans spell them. Each error is a usage error that names
-// `flag`.
+// Parses and formats CompactOptions for flags, the policy and saved plans. Each error is a usage error that
+// names `flag`.
 
 #include <optional>
 #include <string>
@@ -11,13 +11,14 @@
 
 namespace icekeel::policy {
 
-/// "binpack".
+/// The strategy's name, such as "binpack".
 std::string_view to_string(Strategy strategy);
 Strategy parse_strategy(std::string_view name, std::string_view flag);
 
 /// "binpack", or "sort, by id ASC NULLS FIRST".
 std::string describe_strategy(std::string_view strategy, std::string_view sort_order);
 
+/// A compaction strategy together with its sort order.
 struct Ordering {
   Strategy strategy = Strategy::binpack;
   std::string sort_order;

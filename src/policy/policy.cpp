@@ -9,7 +9,8 @@ namespace icekeel::policy {
 namespace {
 
 bool matches(const PolicyRule& rule, const table::TableName& table) {
-  // A table that is named by its path also goes by its last two folders, so a rule that guards it holds.
+  // A table that is named by its path also matches as its last two folders, so a rule that protects db.table
+  // still applies.
   const std::string name = to_string(table.id);
   return std::ranges::any_of(rule.patterns, [&](const std::string& pattern) {
     return glob_matches(pattern, table.text) || glob_matches(pattern, name) ||
@@ -30,7 +31,7 @@ void fill_limits(RepairLimits& limits, const PolicyRule& rule) {
 
 AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const table::TableName& table) {
   std::optional<std::set<Action>> allowed;
-  // Backwards, so that whatever is set first stays.
+  // The first value to be set is kept, so go backwards to let later rules win.
   for (const PolicyRule& rule : std::views::reverse(policy.rules)) {
     if (!matches(rule, table)) continue;
     options.threshold_overrides.insert(rule.thresholds.begin(), rule.thresholds.end());

@@ -14,12 +14,13 @@
 
 namespace icekeel::policy {
 
-/// What is absent is left to earlier rules, and then to the table.
+/// One rule of a policy: settings for the tables that match its patterns. An absent setting comes from
+/// earlier rules, and then from the table's properties.
 struct PolicyRule {
   std::vector<std::string> patterns;
   Properties thresholds;
   std::optional<std::set<Action>> actions;
-  /// It brings `sort_order` with it, even an empty one.
+  /// A rule that sets the strategy also sets `sort_order`, even if that is empty.
   std::optional<Strategy> strategy;
   std::string sort_order;
   std::optional<std::string> compression;
@@ -32,23 +33,24 @@ struct PolicyRule {
   std::optional<std::int64_t> repair_every_ms;
 };
 
-/// The most that `serve` may rewrite, over all tables, in any span of this length.
+/// The most bytes that `serve` may rewrite, over all tables, in any period of `per_ms`.
 struct ByteBudget {
   std::int64_t bytes = 0;
   std::int64_t per_ms = day_ms;
 };
 
+/// A parsed policy file.
 struct Policy {
-  /// Of two that match a table and set the same thing, the later wins.
+  /// If two rules match a table and set the same key, the later rule wins.
   std::vector<PolicyRule> rules;
   std::optional<ByteBudget> budget;
 };
 
-/// What a policy says of one table that is left unattended.
+/// The policy's settings for the unattended maintenance of one table by `serve`.
 struct MaintenancePolicy {
-  /// Only those that a rule lists, so a policy that merely sets thresholds starts no repair.
+  /// Only the actions that a rule lists, so a policy that merely sets thresholds starts no repair.
   std::set<Action> actions;
-  /// Absent means always.
+  /// The maintenance windows. Absent means that repairs may run at any time.
   std::optional<std::vector<Window>> windows;
   std::int64_t repair_every_ms = hour_ms;
   std::optional<std::int64_t> freshness_ms;
@@ -63,10 +65,10 @@ MaintenancePolicy maintenance_of(const Policy& policy, const table::TableName& t
 /// Throws a usage error that names the line at fault.
 Policy parse_policy(const std::string& yaml);
 
-/// `options`, with what they leave open taken from the rules that match `table`.
+/// Returns `options`, with unset values filled in from the rules that match `table`.
 AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const table::TableName& table);
 
-/// The note of a plan that leaves a step out for that reason.
+/// The plan note for a step that is left out because the policy forbids `action`.
 std::string policy_forbids(Action action);
 
 }  // namespace icekeel::policy

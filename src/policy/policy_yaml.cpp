@@ -18,7 +18,7 @@ constexpr std::int64_t policy_version = 1;
               std::move(next_step));
 }
 
-/// A key and its value. Mistakes are put on the key's line, since an empty value has none.
+/// A YAML key and its value. Errors point at the key's line, since an empty value has no line.
 struct Setting {
   std::string key;
   YAML::Mark mark;
@@ -58,7 +58,8 @@ struct Setting {
     return std::min(*number, limits::magnitude);
   }
 
-  /// Those of a map. With `known`, any other key is refused: a misspelt limit must not be passed over.
+  /// The members of a map. Any key outside `known` is an error, so that a misspelt limit is not silently
+  /// ignored.
   std::vector<Setting> members(const std::vector<std::string>& known = {}) const {
     if (!value.IsMap()) must_be("a map of keys");
     std::vector<Setting> settings;
@@ -166,7 +167,7 @@ Policy read_policy(const YAML::Node& root) {
       "A policy starts with 'version: 1', and lists its rules under 'tables:'.";
   if (!root.IsMap()) refuse(root.Mark(), "the file must be a map of keys", std::string(outline));
   const Setting whole{"policy", root.Mark(), root};
-  // First, since a later version may have keys that this one lacks.
+  // The version is checked first, since a later version may have keys that this release does not know.
   const std::vector<Setting> settings = whole.members();
   const auto version = std::ranges::find(settings, "version", &Setting::key);
   if (version == settings.end()) refuse(root.Mark(), "'version' is missing", std::string(outline));

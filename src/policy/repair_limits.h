@@ -9,23 +9,23 @@
 
 namespace icekeel::policy {
 
-/// A number that stands in for a table's own setting.
+/// A value that overrides one of a table's own settings.
 struct Override {
   std::int64_t value = 0;
-  /// The flag or policy that it came from, for the plan to name.
+  /// The flag or policy that set the value. The plan shows it.
   std::string source;
 };
 
-/// What flags and the policy say of one table's repairs, beyond its thresholds.
+/// The limits that flags and the policy put on one table's repairs, other than thresholds.
 struct RepairLimits {
-  /// By the policy.
+  /// The actions that the policy forbids.
   std::set<Action> forbidden;
-  /// Partitions that were written to more recently than this are left alone.
+  /// Partitions that were written to more recently than this are skipped.
   std::optional<std::int64_t> settled_for_ms;
   std::optional<Override> max_snapshot_age_ms;
   std::optional<Override> min_snapshots;
   std::optional<std::int64_t> orphan_min_age_ms;
-  /// As in `Retention`.
+  /// See `Retention::released`.
   std::set<std::int64_t> released;
 };
 

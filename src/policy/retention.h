@@ -13,22 +13,23 @@
 
 namespace icekeel::policy {
 
-/// How long a table keeps snapshots, where a branch has no settings of its own.
+/// A table's snapshot retention settings. They apply to branches that have no retention of their own.
 struct Retention {
   std::int64_t max_age_ms = table_property::max_snapshot_age_ms.default_value;
   std::int64_t min_snapshots = table_property::min_snapshots_to_keep.default_value;
   std::optional<std::int64_t> max_ref_age_ms;
-  /// The property that each came from, or "default".
+  /// The table property that each value came from, or "default".
   std::string max_age_source = "default";
   std::string min_snapshots_source = "default";
-  /// Why nothing may be expired or deleted; empty if it may.
+  /// Why expiry and file deletion are forbidden; empty if they are allowed.
   std::string forbidden;
-  /// Snapshots whose mark or staged write the user has given up. They expire by their age, like any other.
+  /// Snapshots with a writer mark or a staged write that the user has released with `--release`. They expire
+  /// by age, like any other snapshot.
   std::set<std::int64_t> released;
 };
 
-/// From Iceberg's `history.expire.*` and Athena's `vacuum_*`. Where both are set, the longer wins.
-/// A value that cannot be read is added to `bad` and forbids expiry, since it may have meant "for ever".
+/// Reads Iceberg's `history.expire.*` and Athena's `vacuum_*` properties. Where both are set, the longer
+/// retention wins. An invalid value is added to `bad` and forbids expiry, since it may have meant "forever".
 Retention resolve_retention(const Properties& table_properties, std::vector<BadProperty>& bad);
 
 }  // namespace icekeel::policy

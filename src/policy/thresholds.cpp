@@ -19,9 +19,9 @@ struct Definition {
   std::string_view name;
   Unit unit;
   std::variant<std::int64_t Thresholds::*, double Thresholds::*> member;
-  /// Unless it follows a property.
+  /// Unused if `property` is set.
   std::string_view default_value;
-  /// The Iceberg property that it follows, and takes its default from.
+  /// The Iceberg table property that supplies the threshold's value and default.
   NumberProperty property{""};
 };
 
@@ -128,7 +128,7 @@ void check_threshold_overrides(const Properties& overrides, std::string_view fla
                   suggest_one_of(name, names));
     }
     if (Thresholds scratch; !assign(scratch, *definition, value)) {
-      throw Error(ErrorKind::usage, fmt::format("{}: '{}' does not fit {}", flag, value, name),
+      throw Error(ErrorKind::usage, fmt::format("{}: '{}' is not a valid value for {}", flag, value, name),
                   fmt::format("It takes {}.", expectation(definition->unit)));
     }
   }

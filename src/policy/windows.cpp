@@ -51,7 +51,7 @@ std::optional<Window> parse_window(std::string_view text) {
 std::int64_t open_for_ms(std::span<const Window> windows, std::int64_t now_ms) {
   constexpr std::int64_t first_weekday = 3;  // 1970 began on a Thursday.
   std::int64_t until_ms = now_ms;
-  // One may open as another shuts.
+  // One window may open just as another closes.
   for (std::int64_t before_ms = now_ms - 1; until_ms > before_ms && until_ms - now_ms < day_ms;) {
     before_ms = until_ms;
     for (const Window& window : windows) {

@@ -10,7 +10,8 @@
 
 namespace icekeel::policy {
 
-/// In UTC. One that ends before it starts runs past midnight, and belongs to the day on which it starts.
+/// A weekly maintenance window, in UTC. A window that ends before it starts runs past midnight, and belongs
+/// to the day on which it starts.
 struct Window {
   /// Monday is 0.
   std::bitset<7> days;
@@ -21,7 +22,7 @@ struct Window {
 /// "02:00-05:00", "sat,sun 00:00-24:00" or "mon-fri 22:00-04:00".
 std::optional<Window> parse_window(std::string_view text);
 
-/// How long these stay open, up to a day. Zero if all are shut.
+/// How much longer the windows stay open, up to a day. Zero if all are closed.
 std::int64_t open_for_ms(std::span<const Window> windows, std::int64_t now_ms);
 
 }  // namespace icekeel::policy

@@ -20,8 +20,8 @@ namespace {
 constexpr std::string_view copy_role = "replica's file";
 
 [[noreturn]] void refuse_copy() {
-  throw Error(ErrorKind::io, "what was read back is not what was written",
-              "The replica is as it was. Run this again.");
+  throw Error(ErrorKind::io, "the file that was read back differs from what was written",
+              "The replica is unchanged. Run this again.");
 }
 
 /// The footer names each vector's data file. The blobs before it stay where they are.

@@ -1,23 +1,23 @@
 #pragma once
 
-// Putting one file in a replica. Each is read back, and compared with what was meant.
+// Copies single files to a replica. Each copy is read back and compared with the intended contents.
 
 #include "replica/paths.h"
 #include "table/table.h"
 
 namespace icekeel::replica {
 
-/// False if it was there already, from a run that was stopped. Anything else of its name is replaced.
+/// Returns false if an interrupted run has already made the copy. Any other file at `to` is replaced.
 bool copy_verified(const io::Store& from_store, const std::string& from, const io::Store& to_store,
                    const std::string& to);
 
 void put_verified(const io::Store& store, const std::string& location, std::string_view bytes);
 
-/// What changes in the entries of a file of position deletes, or of vectors, that is written again with new
-/// paths.
+/// The changes to the manifest entries of a position delete file or Puffin file that is rewritten with the
+/// replica's paths.
 struct RewrittenDeletes {
   std::int64_t size_bytes = 0;
-  /// Unless it is of vectors, whose offsets stay as they were.
+  /// The new entry of a position delete file. Absent for deletion vectors, whose offsets do not change.
   std::optional<ContentFile> parquet;
 };
 

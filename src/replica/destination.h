@@ -5,12 +5,12 @@
 
 namespace icekeel::replica {
 
-/// Where the user wants a replica. With no `catalog` and no `name`, the replica is just a folder.
+/// Where the user wants a replica. With no `catalog` and no `name`, the replica is a path-based table.
 struct ReplicaDestination {
   std::string catalog;
   std::string name;
   std::string location;
-  /// Of that catalog or its storage.
+  /// Properties of that catalog or its storage.
   Properties properties;
 };
 

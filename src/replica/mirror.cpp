@@ -8,8 +8,8 @@
 namespace icekeel::replica {
 namespace {
 
-/// A path that has left a table may be loaded again with other rows, so the snapshot that added it counts
-/// too.
+/// A path that was removed from a table may be added again with other rows, so the key includes the snapshot
+/// that added it.
 Hash128 version_of(const std::string& path, const ManifestEntry& entry) {
   const bool may_be_reused = entry.file.content == FileContent::data;
   return hash128(fmt::format("{} {}", path, may_be_reused ? entry.origin.snapshot_id.value_or(0) : 0));
@@ -51,7 +51,7 @@ Mirror::Mirror(const table::Table& source, const table::Table& replica, const ta
   find_missing();
 }
 
-/// Only what the replica's metadata names is known to be whole.
+/// Only the files that the replica's metadata references are known to be complete.
 void Mirror::learn(const table::Table& earlier) {
   const std::vector<Snapshot>& snapshots = earlier.metadata.snapshots;
   std::vector<ManifestFile> manifests;
@@ -105,7 +105,8 @@ table::Tally Mirror::missing() const {
 std::int64_t Mirror::rewrite_manifest(const ManifestFile& manifest) const {
   const PartitionSpec spec = table::spec_of(source_, manifest);
   ManifestWriter writer(source_.metadata, spec, manifest.content);
-  // Row ids are left to be inherited, since an upgraded table's snapshots give one manifest different ones.
+  // Row ids stay inherited, since the snapshots of an upgraded table assign different row ids to one
+  // manifest.
   table::for_each_stored_entry(source_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
     ContentFile file = paths_.of(entry.file);
     if (const auto found = deletes_.find(file.path); found != deletes_.end() && entry.origin.is_live()) {
@@ -124,7 +125,7 @@ std::int64_t Mirror::rewrite_manifest(const ManifestFile& manifest) const {
 
 std::map<std::int64_t, std::string> Mirror::copy() {
   const bool is_remote = source_.store->is_remote(paths_.source) || replica_.store->is_remote(paths_.replica);
-  // Each copy holds a few pieces and an upload's parts.
+  // Each copy in progress buffers a few chunks and the parts of an upload.
   Workers more(static_cast<int>(std::clamp<std::int64_t>(resources_.memory_bytes / (64 * mib), 1, 32)));
   Workers& workers = is_remote ? larger_of(resources_.workers, more) : resources_.workers;
   workers.map_in_order(

@@ -10,18 +10,19 @@
 
 namespace icekeel::replica {
 
-/// Copies the files of a table's snapshots that its replica lacks. Its arguments must outlive it.
+/// Copies the snapshots' files that a replica lacks from its source. Its arguments must outlive it.
 class Mirror {
  public:
-  /// `replica` has the source's metadata for now, and `earlier` is its last version, if it has one.
+  /// `replica` still has the source's metadata. `earlier` is the replica's last version, or null.
   Mirror(const table::Table& source, const table::Table& replica, const table::Table* earlier,
          ReplicaPaths paths, const Resources& resources);
 
   const std::vector<const Snapshot*>& new_snapshots() const { return new_snapshots_; }
-  /// Their data and delete files that the replica lacks.
+  /// The data and delete files of the new snapshots that the replica lacks.
   table::Tally missing() const;
 
-  /// Copies those, and writes the manifests and lists. Returns the list of each snapshot of the source.
+  /// Copies the missing files, and writes the manifests and manifest lists. Returns the replica's manifest
+  /// list for each source snapshot id.
   std::map<std::int64_t, std::string> copy();
 
  private:
@@ -35,7 +36,7 @@ class Mirror {
   const Resources& resources_;
   std::vector<const Snapshot*> new_snapshots_;
   std::map<std::int64_t, std::string> lists_;
-  // These three are by their paths in the replica.
+  // These three are keyed by path in the replica.
   std::map<std::string, std::int64_t> manifest_lengths_;
   std::map<std::string, RewrittenDeletes> deletes_;
   std::set<Hash128> files_;

@@ -27,7 +27,7 @@ ContentFile ReplicaPaths::of(ContentFile file) const {
   if (file.referenced_data_file) file.referenced_data_file = of(*file.referenced_data_file);
   for (auto* bounds : {&file.details.lower_bounds, &file.details.upper_bounds}) {
     if (!*bounds) continue;
-    // A range of paths says nothing of the new ones, unless it is of one path.
+    // Bounds on file paths do not hold for the mapped paths, unless both bounds are the same path.
     if (std::erase_if(**bounds, [](const auto& bound) { return bound.first == delete_file_path_id; }) > 0 &&
         target)
       (*bounds)->emplace_back(delete_file_path_id, of(*target));

@@ -6,15 +6,15 @@
 
 namespace icekeel::replica {
 
-/// Where each of a table's files lies in its replica. Two paths never share a place, even if they spell one
-/// file, since a position delete applies only to the very path that it names.
+/// Maps a table's file paths to their paths in its replica. Two different paths never map to the same one,
+/// even if they name the same file, since a position delete applies only to the exact path that it holds.
 struct ReplicaPaths {
   std::string source;
   std::string replica;
 
-  /// `kind` is "data" or "metadata": where it goes if it is not under the source's location.
+  /// `kind` is "data" or "metadata": the folder for a file that is outside the source's location.
   std::string of(std::string_view path, std::string_view kind = "data") const;
-  /// The entry with its own path, and those of the files that it refers to, replaced.
+  /// Maps the entry's own path, and the paths of the data files that it references.
   ContentFile of(ContentFile file) const;
 };
 

@@ -24,7 +24,7 @@ void check_holds_no_other_version(const ReplicaTarget& target, const TableMetada
   const std::string folder = io::child_of(target.location, "metadata");
   for (const io::ObjectInfo& object : in_file("folder", folder, [&] { return target.store->list(folder); })) {
     if (!catalog::is_metadata_name(object.name)) continue;
-    // A run that was stopped may have left one.
+    // An interrupted run may have left a metadata file.
     const TableMetadata found =
         catalog::read_metadata_file(*target.store, io::child_of(folder, object.name)).metadata;
     if (is_replica_of(found, source) && table::is_replica(found)) continue;
@@ -33,7 +33,7 @@ void check_holds_no_other_version(const ReplicaTarget& target, const TableMetada
   }
 }
 
-/// What bringing the replica to this version of its source would lose, if anything.
+/// Describes what updating the replica to this version of its source would lose, if anything.
 std::string describe_loss(const TableMetadata& replica, const TableMetadata& source) {
   if (!table::is_replica(replica)) return "has been written to since it was last brought up to date";
   const Snapshot* head = replica.current_snapshot();
@@ -46,7 +46,7 @@ void check_can_follow(const table::Table& replica, const TableMetadata& source,
                       const ReplicaOptions& options) {
   const std::string& name = replica.name.text;
   if (!is_replica_of(replica.metadata, source)) {
-    throw Error(ErrorKind::usage, fmt::format("{} exists, and is no replica of this table", name),
+    throw Error(ErrorKind::usage, fmt::format("{} exists, and is not a replica of this table", name),
                 "Choose another name or --location.");
   }
   if (table_property::replica_version.find(replica.metadata.properties) != "1")
@@ -54,7 +54,7 @@ void check_can_follow(const table::Table& replica, const TableMetadata& source,
   if (const std::string loss = describe_loss(replica.metadata, source);
       !loss.empty() && !options.discards_changes) {
     throw Error(ErrorKind::invalid, fmt::format("the replica {} {}", name, loss),
-                "To lose those commits, pass --discard-changes.");
+                "To discard those commits, pass --discard-changes.");
   }
   const Snapshot* head = replica.metadata.current_snapshot();
   if (options.verifies || head == nullptr || head->manifest_list.empty()) return;
@@ -82,7 +82,7 @@ ReplicaPaths checked_paths(const table::Table& source, const ReplicaTarget& targ
   return {metadata.location, target.location};
 }
 
-/// The source as its replica is to be, but for where the files lie.
+/// The source's metadata as the replica will have it, except for the file locations.
 TableMetadata as_replicated(const table::Table& source) {
   TableMetadata metadata = source.metadata;
   metadata.properties = edit::with_journals_to_copy(source);
@@ -112,12 +112,12 @@ void point_catalog_at(const ReplicaTarget& target, const TableMetadata& source,
     catalog.register_table(target.id, was_written_to ? dropped : metadata_location, std::nullopt);
   } catch (Error& error) {
     error.set_next_step(
-        fmt::format("The replica has lost its name, but no file. Run this again with --location {}.",
+        fmt::format("The replica was dropped from its catalog, but its files are intact. Run this again with --location {}.",
                     shell_quote(target.location)));
     throw;
   }
   if (was_written_to)
-    throw Error(ErrorKind::io, "another writer changed the replica meanwhile", "Run this again.");
+    throw Error(ErrorKind::io, "another writer changed the replica concurrently", "Run this again.");
 }
 
 }  // namespace
@@ -152,8 +152,8 @@ bool Replication::loses_commits() const {
 }
 
 bool Replication::is_up_to_date() const {
-  // A run that was killed at its very end leaves its claim, and a hint that keeps some readers a version
-  // behind.
+  // A run that was killed at its very end leaves its claim file, and a stale version hint that keeps some
+  // readers a version behind.
   if (!target_.table || is_claimed(target_, source_.metadata)) return false;
   const std::string& current = target_.table->metadata_location;
   if (!target_.catalog && parse_integer(trim(catalog::read_hint(*target_.store, io::parent_of(current)))) !=
@@ -177,7 +177,7 @@ void Replication::copy_statistics() const {
   }
 }
 
-/// The source's own JSON, so that keys which we do not know survive.
+/// This edits the source's own JSON, so that unknown keys survive.
 std::string Replication::next_metadata(const std::map<std::int64_t, std::string>& lists,
                                        std::int64_t now_ms) const {
   const std::string stored = in_file("metadata file", source_.metadata_location, [&] {
@@ -186,7 +186,7 @@ std::string Replication::next_metadata(const std::map<std::int64_t, std::string>
   Json root = Json::parse(is_gzip(stored) ? gunzip(stored) : stored);
   const TableMetadata* earlier = target_.table ? &target_.table->metadata : nullptr;
   root["location"] = target_.location;
-  // Catalogs and caches take two tables with one UUID for one table.
+  // Catalogs and caches treat two tables with the same UUID as one table.
   root["table-uuid"] = earlier != nullptr && earlier->uuid ? *earlier->uuid : random_uuid();
   root["last-updated-ms"] =
       commit_time(source_.metadata, earlier != nullptr ? commit_time(*earlier, now_ms) : now_ms);
@@ -236,12 +236,12 @@ std::string Replication::publish(const std::string& metadata) const {
       target_.store->stat(io::child_of(folder, fmt::format("v{}.gz.metadata.json", version))).has_value();
   if (has_rival ||
       !in_file("metadata file", location, [&] { return target_.store->put_if_absent(location, metadata); }))
-    throw Error(ErrorKind::io, "another writer changed the replica meanwhile", "Run this again.");
+    throw Error(ErrorKind::io, "another writer changed the replica concurrently", "Run this again.");
   catalog::write_hint({target_.store, {}, events_}, folder, version);
   return location;
 }
 
-/// Or a replica of the same name in another catalog could take the folder too.
+/// If the claim stayed, a replica of the same name in another catalog could use the folder too.
 void Replication::give_up_claim() const {
   const std::string claim = claim_of(target_, source_.metadata);
   try {

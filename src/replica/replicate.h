@@ -11,24 +11,25 @@ bool is_replica_of(const TableMetadata& replica, const TableMetadata& source);
 /// How far a replica's main is behind its source's.
 struct Lag {
   std::int64_t snapshots = 0;
-  /// Since the first of those was committed.
+  /// The time since the first missing snapshot was committed.
   std::int64_t age_ms = 0;
 };
 
 Lag lag_of(const TableMetadata& source, const TableMetadata* replica, std::int64_t now_ms);
 
+/// The options of `replicate`.
 struct ReplicaOptions {
   bool discards_changes = false;
-  /// Whether earlier copies are compared with their sources again, and not taken as whole.
+  /// Compare the files of earlier runs with their sources again, instead of assuming that they are intact.
   bool verifies = false;
 };
 
-/// Brings a replica to one version of its source, with the same snapshots, refs, row ids and bookmarks. Its
+/// Updates a replica to one version of its source, with the same snapshots, refs, row ids and bookmarks. Its
 /// arguments must outlive it.
 class Replication {
  public:
-  /// Throws if the home holds another table; or if the replica has commits that the source lacks, unless
-  /// `discards_changes`.
+  /// Throws if the target holds another table; or if the replica has commits that the source lacks, unless
+  /// `discards_changes` is set.
   Replication(const table::Table& source, const ReplicaTarget& target, const ReplicaOptions& options,
               const Resources& resources);
 
@@ -37,7 +38,7 @@ class Replication {
   bool loses_commits() const;
   const Mirror& mirror() const { return mirror_; }
 
-  /// The replica changes all at once, at the end. Returns its new version.
+  /// The replica changes atomically, at the end. Returns its new metadata file.
   catalog::MetadataFile run(std::int64_t now_ms);
 
  private:

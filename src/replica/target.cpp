@@ -10,7 +10,7 @@
 namespace icekeel::replica {
 namespace {
 
-/// Nothing if it may not be listed, as what lies above a folder often may not.
+/// Returns nothing if listing is denied, as it often is for parent folders.
 std::vector<io::ObjectInfo> list_if_allowed(const io::Store& store, std::string_view folder) {
   try {
     return store.list(folder);
@@ -55,7 +55,7 @@ std::string place_replica(ReplicaTarget target, const std::string& wanted, const
   if (is_claimed(target, source)) return target.location;
   std::string fresh = target.catalog->place_table(target.id, wanted, catalog::EmptyFolder::required);
   if (fresh == usual) return fresh;
-  // The usual folder is taken, so each run would choose another beside it.
+  // The default folder is in use, so each run would otherwise choose a new folder beside it.
   for (const io::ObjectInfo& sibling : list_if_allowed(*target.store, io::parent_of(usual))) {
     target.location = io::child_of(io::parent_of(usual), sibling.name);
     if (sibling.is_folder && target.location.starts_with(usual + "-") && is_claimed(target, source))
@@ -74,15 +74,14 @@ void check_apart_from_source(const ReplicaTarget& target, const table::Table& so
     throw Error(
         ErrorKind::usage,
         fmt::format("the replica's folder, {}, and the source's, {}, overlap", target.location, folder),
-        "Give it a folder of its own, with --location.");
+        "Give the replica a folder of its own, with --location.");
   }
 }
 
 void check_folder_is_vacant(const ReplicaTarget& target, const TableMetadata& source) {
   const auto refuse = [](std::string_view folder, std::string_view cause) {
     throw Error(ErrorKind::usage, fmt::format("{} {}", folder, cause),
-                "Cleaning a table takes the files of its folder that it does not use. Choose an empty "
-                "folder, outside any table's, with --location.");
+                "Orphan removal deletes the files in a table's folder that the table does not use. Choose an empty folder, outside any table's, with --location.");
   };
   const io::Store& store = *target.store;
   for (auto folder = io::parent_of(target.location); is_below_root(folder); folder = io::parent_of(folder)) {

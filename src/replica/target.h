@@ -1,7 +1,7 @@
 #pragma once
 
-// Where a replica is kept, and how it comes to have that folder to itself: cleaning a table takes every file
-// in its folder that it does not use.
+// Finds a replica's folder, and makes sure that no other table shares it: orphan removal deletes every file
+// in a table's folder that the table does not use.
 
 #include <array>
 
@@ -9,29 +9,30 @@
 
 namespace icekeel::replica {
 
+/// A replica's resolved catalog, name and location.
 struct ReplicaTarget {
-  /// Null for a table that is just its folder, with versions named as in Java's Hadoop tables.
+  /// Null for a path-based table, whose metadata files are named as by Java's `HadoopTables`.
   std::shared_ptr<const catalog::Catalog> catalog;
   catalog::TableId id;
-  /// As it is to be recorded.
+  /// The location as the replica's metadata will record it.
   std::string location;
   std::shared_ptr<const io::Store> store;
-  /// Its current version, if it has one.
+  /// The replica's current version, if it exists.
   std::optional<table::Table> table;
 };
 
-/// What a replica knows its source by.
+/// The identifier by which a replica recognizes its source.
 std::string identity_of(const TableMetadata& source);
 
-/// An empty file that marks the folder as this replica's, for as long as no table does.
+/// The location of an empty file that reserves the folder for this replica until the table exists.
 std::string claim_of(const ReplicaTarget& target, const TableMetadata& source);
 bool is_claimed(const ReplicaTarget& target, const TableMetadata& source);
 
-/// For a replica that its catalog does not have: the folder that a stopped run has claimed, or else a new
-/// one. `wanted` is as typed, or empty.
+/// Chooses the location of a replica that is not in its catalog yet: the folder that an interrupted run has
+/// claimed, or else a new one. `wanted` is the user's `--location`, or empty.
 std::string place_replica(ReplicaTarget target, const std::string& wanted, const TableMetadata& source);
 
-/// Throws if the folder and one that the source writes to overlap.
+/// Throws if the replica's folder overlaps a folder that the source writes to.
 void check_apart_from_source(const ReplicaTarget& target, const table::Table& source);
 /// For a new replica. Throws if the folder lies inside a table's, or holds files and is not claimed.
 void check_folder_is_vacant(const ReplicaTarget& target, const TableMetadata& source);

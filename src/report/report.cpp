@@ -37,7 +37,7 @@ std::string render_report(const Report& report) {
   std::string data = data_block("data-overview", overview_json(report));
   for (std::size_t i = 0; i < report.diagnoses.size(); ++i)
     data += data_block(fmt::format("data-table-{}", i), table_json(report, i));
-  // The data cannot hold its own hash, so even markup that escaped from it could not run.
+  // The data cannot contain its own hash, so even markup that escaped from the data could not run.
   const std::string nonce = to_hex(hash128(data));
   return fill(page_template(),
               {{"nonce", nonce}, {"style", page_style()}, {"data", data}, {"script", page_script()}});

@@ -23,7 +23,7 @@ struct Report {
   /// The ref that was examined; empty for `main`.
   std::string ref;
   std::int64_t now_ms = 0;
-  /// Rows of each list of partitions or commits. By default, fewer as the tables grow in number.
+  /// The most rows of each list of partitions or commits. The default falls as the number of tables grows.
   std::optional<std::size_t> rows;
 };
 

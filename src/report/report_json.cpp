@@ -11,7 +11,7 @@
 namespace icekeel::report {
 namespace {
 
-/// The tables share an allowance, which keeps the page small enough to send and quick to open.
+/// The tables share one row budget, which keeps the page small enough to send and quick to open.
 std::size_t rows_per_list(const Report& report) {
   constexpr std::size_t allowance = 25'000;
   constexpr std::size_t least = 50;
@@ -47,7 +47,7 @@ Json row_json(const Report& report, std::size_t position) {
   return row;
 }
 
-/// Statements are never cut: half of a playbook would be a different playbook.
+/// Statements are never truncated, since half of a script would do something different.
 Json table_plan_json(const plan::Plan& plan, std::int64_t now_ms) {
   constexpr std::array engines = {"spark", "athena", "trino"};
   plan::Plan outline = plan;

@@ -12,7 +12,7 @@ namespace icekeel::report {
 /// The totals, a short row for each table, and the failures.
 Json overview_json(const Report& report);
 
-/// The table's element of `doctor --json`, with its playbook and the full lengths of the lists that are cut.
+/// The table's element of `doctor --json`, with its plan and the full lengths of the truncated lists.
 Json table_json(const Report& report, std::size_t position);
 
 }  // namespace icekeel::report

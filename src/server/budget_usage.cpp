@@ -12,7 +12,7 @@ std::int64_t BudgetUsage::bytes_since(const io::Store& store, const std::string&
     Spent spent{parse_instant(text_at(receipt, "started_at")).value_or(Instant()).epoch_ms()};
     spent.is_final = has_member(receipt, "finished_at");
     for (const Json& step : receipt.at("steps")) {
-      // One that is still running, or was killed, may have spent all that was forecast.
+      // A step that is still running, or was killed, may have read all that was forecast.
       const Json& figures = object_at(step, has_member(step, "actual") ? "actual" : "forecast");
       if (receipt.at("command") == "serve") spent.bytes += number_at(figures, "bytes_read");
     }
@@ -27,7 +27,7 @@ std::int64_t BudgetUsage::bytes_since(const io::Store& store, const std::string&
       if (spent.started_ms < since_ms) break;
       bytes += spent.bytes;
     } catch (const Error& error) {
-      // Receipts are written whole, so one that is damaged is not ours to count.
+      // icekeel writes receipts atomically, so a damaged one is not ours, and is not counted.
       if (error.kind() != ErrorKind::invalid && error.kind() != ErrorKind::not_found) throw;
     }
   }

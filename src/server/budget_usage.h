@@ -13,13 +13,14 @@ class BudgetUsage {
   std::int64_t bytes_since(const io::Store& store, const std::string& state, std::int64_t since_ms);
 
  private:
+  /// The bytes that one receipt counts against the budget.
   struct Spent {
     std::int64_t started_ms = 0;
     std::int64_t bytes = 0;
     bool is_final = false;
   };
 
-  /// By location.
+  /// Keyed by the receipt's location.
   std::map<std::string, Spent> receipts_;
 };
 

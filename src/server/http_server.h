@@ -7,9 +7,10 @@
 
 namespace icekeel::server {
 
+/// The host and port that the server listens on.
 struct ListenAddress {
   std::string host;
-  /// Zero takes any that is free.
+  /// Zero picks any free port.
   int port = 0;
 
   bool is_loopback() const;
@@ -18,19 +19,21 @@ struct ListenAddress {
 /// "HOST:PORT" or "[IPv6]:PORT". Throws a usage error.
 ListenAddress parse_listen_address(const std::string& text);
 
+/// One path that the server answers.
 struct HttpRoute {
   std::string path;
   std::string content_type;
   /// Called on the server's threads. If it throws, the reply is 503 with its message.
   std::function<std::string()> body;
-  /// It says nothing of any table, so it needs no token.
+  /// The route reveals nothing about any table, so it needs no token.
   bool is_public = false;
 };
 
-/// Answers GET and HEAD, on threads of its own, for as long as it lives.
+/// An HTTP server that answers GET and HEAD on its own threads, until it is destroyed.
 class HttpServer {
  public:
-  /// With a `token`, a request must bring it: as a bearer token, or as the password of any user.
+  /// If `token` is set, each request must present it: as a bearer token, or as the basic-auth password of any
+  /// user.
   HttpServer(const ListenAddress& address, const std::string& token, const std::vector<HttpRoute>& routes);
   ~HttpServer();
   HttpServer(const HttpServer&) = delete;

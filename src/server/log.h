@@ -7,7 +7,7 @@
 
 namespace icekeel::server {
 
-/// Where a server says what it has done. Both may be called from any thread.
+/// The server's log callbacks. Both may be called from any thread.
 struct ServerLog {
   std::function<void(std::string_view text)> info;
   /// `table` is empty if the error is not one table's.

@@ -9,7 +9,7 @@
 namespace icekeel::server {
 namespace {
 
-/// A plan's analyses are held together, and it grows stale.
+/// All of a plan's analyses are in memory at once, and a long plan goes stale.
 constexpr std::size_t tables_per_plan = 100;
 constexpr std::int64_t max_round_ms = hour_ms;
 

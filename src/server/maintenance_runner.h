@@ -7,7 +7,7 @@
 
 namespace icekeel::server {
 
-/// The unattended repairs of `serve`. One thread runs it. The fleet and the schedule must outlive it.
+/// Runs the unattended repairs of `serve`, on one thread. The fleet and the schedule must outlive it.
 class MaintenanceRunner {
  public:
   MaintenanceRunner(engine::Engine engine, policy::AnalysisOptions options, telemetry::Fleet& fleet,
@@ -33,7 +33,7 @@ class MaintenanceRunner {
   Schedule& schedule_;
   ServerLog log_;
   BudgetUsage budget_usage_;
-  /// By table: what its last plan left undone.
+  /// For each table, the notes of its last plan.
   std::map<table::TableName, std::string> notes_;
 };
 

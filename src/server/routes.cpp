@@ -56,7 +56,7 @@ std::vector<HttpRoute> serving_routes(const engine::Engine& engine, const teleme
                                       const telemetry::ActivityCounters& counters, const Schedule& schedule) {
   constexpr const char* text = "text/plain; charset=utf-8";
   const auto check_ready = [&fleet] {
-    if (!fleet.state()->refreshed_ms) throw Error(ErrorKind::io, "no refresh has ended well yet");
+    if (!fleet.state()->refreshed_ms) throw Error(ErrorKind::io, "no refresh has succeeded yet");
   };
   return {{"/healthz", text, [] { return "ok\n"; }, /*is_public=*/true},
           {"/readyz", text, [=] { return check_ready(), "ok\n"; }, /*is_public=*/true},

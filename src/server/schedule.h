@@ -7,21 +7,23 @@
 
 namespace icekeel::server {
 
-/// Safe from many threads.
+/// Tracks each table's cooldown and consecutive failures. Thread-safe.
 class Schedule {
  public:
-  /// Those that have work which the policy allows now, and are not in their cooldown. The best gain for a
+  /// The tables that have work which the policy allows now, and are not in their cooldown. The best gain per
   /// byte is first.
   std::vector<telemetry::WatchedTable> due(const telemetry::FleetState& fleet, std::int64_t now_ms);
   /// Starts the table's cooldown. It lasts for the policy's `repair-every`, and for twice as long with each
   /// failure in a row.
   void record(const telemetry::WatchedTable& table, bool has_failed, std::int64_t now_ms);
-  /// For a table that got no turn: it is looked at again soon.
+  /// Gives a short cooldown to a table that was not repaired in this round, so that it is considered again
+  /// soon.
   void postpone(const telemetry::WatchedTable& table, std::int64_t now_ms);
   /// How many repairs of each table have failed in a row.
   std::map<table::TableName, int> failures() const;
 
  private:
+  /// When a table may next be repaired, and how many of its repairs have failed in a row.
   struct Cooldown {
     std::int64_t until_ms = 0;
     int failures = 0;
@@ -31,7 +33,7 @@ class Schedule {
   std::map<table::TableName, Cooldown> cooldowns_ GUARDED_BY(mutex_);
 };
 
-/// In its folder; or in its quarantine, and due to be purged.
+/// Whether the table has orphan files, or quarantined files that are due to be purged.
 bool has_orphans(const telemetry::WatchedTable& table);
 
 }  // namespace icekeel::server

@@ -10,7 +10,7 @@
 namespace icekeel::server {
 namespace {
 
-/// Until it is cancelled. A failure is logged, unless it is the same as the last.
+/// Repeats the work until it is cancelled. A failure is logged, unless it is the same as the last.
 void repeat_work(const ServerLog& log, std::int64_t interval_ms, const std::function<void()>& work) {
   std::string last_failure;
   std::int64_t start_ms = 0;
@@ -34,7 +34,7 @@ void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog
   const bool repairs = std::ranges::any_of(engine.policy().rules, [](const policy::PolicyRule& rule) {
     return rule.actions && !rule.actions->empty();
   });
-  if (repairs) engine::state_location(engine);  // It throws now, while a person can still see why.
+  if (repairs) engine::state_location(engine);  // If this throws, it should do so at startup, where a person sees the error.
 
   const auto counters = telemetry::ActivityCounters::start(/*keeps_sources=*/false);
   settings.fleet.drafts_plans = true;

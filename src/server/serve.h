@@ -9,13 +9,13 @@ namespace icekeel::server {
 /// What a server watches, and where it listens.
 struct ServeSettings {
   ListenAddress address;
-  /// What requests must bring. Empty means that anyone may ask.
+  /// The token that requests must present. Empty allows anonymous requests.
   std::string token;
   /// Called at each refresh, so that new tables are found.
   std::function<std::vector<table::TableSource>()> select;
   telemetry::FleetSettings fleet;
   std::int64_t interval_ms = minute_ms;
-  /// Between listings of a table's orphans; 0 for never.
+  /// The interval between scans for a table's orphans; 0 for never.
   std::int64_t storage_scan_ms = day_ms;
 };
 

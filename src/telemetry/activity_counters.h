@@ -1,6 +1,6 @@
 #pragma once
 
-// What this process has done to tables.
+// Counts this process's commits, schema changes and repairs.
 
 #include <map>
 #include <memory>
@@ -12,31 +12,33 @@
 
 namespace icekeel::telemetry {
 
+/// The labels of one counter.
 struct CounterKey {
   /// "commit", "schema_change" or "repair".
   std::string kind;
   std::string catalog;
   std::string table;
-  /// Empty but for a repair.
+  /// Empty except for a repair.
   std::string action;
   std::string outcome;
 
   auto operator<=>(const CounterKey&) const = default;
 };
 
+/// The number and total duration of the activities under one key.
 struct CounterValue {
   std::int64_t count = 0;
   double seconds = 0;
 };
 
-/// Safe from many threads.
+/// The process's activity counters. Thread-safe.
 class ActivityCounters {
  public:
-  /// One that counts from now on. Call it before any other thread starts.
+  /// Returns counters that start counting now. Call it before any other thread starts.
   static std::shared_ptr<ActivityCounters> start(bool keeps_sources);
 
   std::map<CounterKey, CounterValue> entries() const;
-  /// The tables that were loaded since the last call, if it keeps them.
+  /// The tables that were loaded since the last call, if `keeps_sources` was set.
   std::vector<table::TableSource> take_sources();
 
  private:

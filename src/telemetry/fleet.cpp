@@ -14,7 +14,8 @@ engine::Engine without_progress(const engine::Engine& engine) {
   return engine.with_events({.warn = engine.events().warn, .trace = engine.events().trace});
 }
 
-/// For each table, whether a neighbour keeps files in its folder. Those would be counted as its orphans.
+/// For each table, whether another table keeps files in its folder. Those files would be counted as its
+/// orphans.
 std::vector<bool> find_shared_folders(const engine::Engine& engine, const FleetState& state,
                                       std::span<WatchedTable* const> tables) {
   std::vector<engine::DraftPlan> drafts;

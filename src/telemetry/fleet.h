@@ -1,6 +1,6 @@
 #pragma once
 
-// The latest that is known of many tables.
+// The latest known state of many tables, for `metrics` and `serve`.
 
 #include <functional>
 #include <memory>
@@ -11,6 +11,7 @@
 
 namespace icekeel::telemetry {
 
+/// One monitored table, with its latest metrics and error counts.
 struct WatchedTable {
   table::TableSource source;
   policy::MaintenancePolicy maintenance;
@@ -23,10 +24,10 @@ struct WatchedTable {
   std::int64_t access_errors = 0;
 };
 
-/// It never changes, so it can be read while the next one is made.
+/// An immutable view of all the monitored tables, which can be read while the next one is built.
 struct FleetState {
   std::vector<WatchedTable> tables;
-  /// Absent until a refresh has ended well.
+  /// Absent until a refresh has succeeded.
   std::optional<std::int64_t> refreshed_ms;
   double refresh_seconds = 0;
   std::int64_t refreshes = 0;
@@ -36,31 +37,31 @@ struct FleetState {
   std::vector<table::TableSource> sources() const;
 };
 
-/// How a fleet's tables are looked at.
+/// The options for analyzing a fleet's tables.
 struct FleetSettings {
   policy::AnalysisOptions options;
   /// Each table's metrics then include its draft plan, which takes a few more requests.
   bool drafts_plans = false;
   /// The catalog that holds the sources of replicas, under the same names. May be empty.
   std::string replicas_of;
-  /// Time alone can raise a finding, so an unchanged table is surveyed again after this long.
+  /// Time alone can raise a finding, so an unchanged table is analyzed again after this long.
   std::int64_t reanalyze_ms = hour_ms;
-  /// Told when a table starts to fail, or fails in a new way.
+  /// Called when a table starts to fail, or fails in a new way.
   std::function<void(const table::TableName&, const Error&)> on_failure = [](const table::TableName&,
                                                                              const Error&) {};
 };
 
-/// One thread refreshes it, while any may read it.
+/// Keeps the metrics of a set of tables up to date. One thread refreshes it, while any thread may read it.
 class Fleet {
  public:
   Fleet(const engine::Engine& engine, FleetSettings settings);
 
-  /// Surveys the tables whose metadata file has changed. If `select` throws so does this, and the figures
-  /// stay.
+  /// Analyzes the tables whose metadata file has changed. If `select` throws so does this, and the old
+  /// metrics stay.
   void refresh(const std::function<std::vector<table::TableSource>()>& select);
-  /// Looks at the tables whose last deep look is `every_ms` old. It starts none after `for_ms`.
+  /// Scans the storage of the tables whose last scan is `every_ms` old. It starts no scan after `for_ms`.
   void refresh_storage_scans(std::int64_t every_ms, std::int64_t for_ms);
-  /// After a repair, which can change a table's storage and not its metadata. From any thread.
+  /// Call this after a repair, which can change a table's storage without changing its metadata. Thread-safe.
   void mark_changed(const table::TableName& name, bool has_lost_orphans);
 
   std::shared_ptr<const FleetState> state() const;
@@ -74,7 +75,7 @@ class Fleet {
   FleetSettings settings_;
   mutable Mutex mutex_;
   std::shared_ptr<const FleetState> state_ GUARDED_BY(mutex_) = std::make_shared<FleetState>();
-  /// By table: whether its orphans were taken.
+  /// For each changed table, whether its orphans were removed.
   std::map<table::TableName, bool> marked_ GUARDED_BY(mutex_);
 };
 

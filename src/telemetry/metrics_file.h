@@ -5,7 +5,7 @@
 
 namespace icekeel::telemetry {
 
-/// The file appears whole, so a collector never reads half of it.
+/// Writes the file atomically, so a collector never reads half of it.
 void write_metrics_file(const std::string& path, std::string_view text);
 
 /// Writes the metrics of the tables that this process loaded, as they now are, and of what it did to them.

@@ -9,7 +9,7 @@
 namespace icekeel::telemetry {
 namespace {
 
-/// If only maintenance is left in its history, the rows changed before all of that. With no figure at all, an
+/// If only maintenance commits remain, the rows changed before the oldest of them. Without any sample, an
 /// alert on a stale table would clear.
 std::optional<std::int64_t> changed_no_later_than(const diagnosis::CommitsSection& commits) {
   const auto oldest = std::ranges::find_if(commits.timeline, &analysis::Commit::is_ancestor);
@@ -38,7 +38,8 @@ Sample in_seconds(std::optional<std::int64_t> ms) {
 
 class Exposition {
  public:
-  /// One whose name ends in "_total" is a counter. Its heading waits for its first sample.
+  /// Starts a metric. A name that ends in "_total" makes it a counter. Its HELP and TYPE lines are written
+  /// with its first sample.
   void start(std::string_view name, std::string_view help) {
     name_ = fmt::format("icekeel_{}", name);
     heading_ = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help,
@@ -84,10 +85,10 @@ struct Gauge {
 
 // clang-format off
 constexpr auto table_gauges = std::to_array<Gauge>({
-  {"format_version", "Its Iceberg format version.",
+  {"format_version", "The table's Iceberg format version.",
    [](const Reading& r) { return whole(r.diagnosis.format_version); }},
   {"data_files", "Live data files.", [](const Reading& r) { return whole(r.inventory.data.files); }},
-  {"data_bytes", "Their size.", [](const Reading& r) { return whole(r.inventory.data.bytes); }},
+  {"data_bytes", "Total size of the live data files.", [](const Reading& r) { return whole(r.inventory.data.bytes); }},
   {"records", "Rows stored, deleted ones included.",
    [](const Reading& r) { return whole(r.inventory.data.records); }},
   {"partitions", "Partitions with a live data file.",
@@ -95,7 +96,7 @@ constexpr auto table_gauges = std::to_array<Gauge>({
   {"snapshots", "Snapshots kept.", [](const Reading& r) { return whole(r.inventory.snapshots); }},
   {"manifests", "Manifests of the current snapshot.",
    [](const Reading& r) { return whole(r.inventory.manifests); }},
-  {"metadata_bytes", "The current metadata file and its snapshot's manifests.", [](const Reading& r) {
+  {"metadata_bytes", "Size of the current metadata file and the current snapshot's manifests.", [](const Reading& r) {
      return whole(r.diagnosis.manifests.metadata_bytes + r.diagnosis.manifests.bytes); }},
   {"small_files", "Data files that are small enough to compact.",
    [](const Reading& r) { return whole(r.inventory.small_files); }},
@@ -107,29 +108,29 @@ constexpr auto table_gauges = std::to_array<Gauge>({
    [](const Reading& r) { return whole(r.inventory.deletes.files()); }},
   {"delete_ratio", "Delete records over stored rows.",
    [](const Reading& r) { return r.diagnosis.deletes.records_per_row; }},
-  {"freshness_seconds", "Since any writer last changed its rows. Maintenance does not count.",
+  {"freshness_seconds", "Time since a writer last changed the table's rows. Maintenance commits do not count.",
    [](const Reading& r) { return r.since(changed_no_later_than(r.diagnosis.commits)); }},
-  {"freshness_objective_seconds", "The policy's objective for that.",
+  {"freshness_objective_seconds", "The policy's freshness objective for the table.",
    [](const Reading& r) { return in_seconds(r.table.maintenance.freshness_ms); }},
-  {"rewrite_backlog_bytes", "What its cure would read to rewrite, whatever the policy allows.",
+  {"rewrite_backlog_bytes", "Bytes that the table's pending rewrites would read, whatever the policy allows.",
    [](const Reading& r) { return whole(r.metrics.backlog.bytes); }},
-  {"rewrite_backlog_files", "How many fewer files and manifests that would leave.",
+  {"rewrite_backlog_files", "How many fewer files and manifests the pending rewrites would leave.",
    [](const Reading& r) { return whole(r.metrics.backlog.files_saved); }},
-  {"reclaimable_bytes", "What expiry would free under its retention.", [](const Reading& r) {
+  {"reclaimable_bytes", "Bytes that snapshot expiry would free under the table's retention.", [](const Reading& r) {
      const auto& expiry = r.diagnosis.storage.expiry;
      return expiry ? whole(expiry->freed.transform(&plan::Freed::bytes)) : Sample(); }},
-  {"quarantined_bytes", "Files that icekeel removed and has not yet purged.",
+  {"quarantined_bytes", "Size of the files that icekeel removed and has not yet purged.",
    [](const Reading& r) { return whole(r.metrics.quarantined_bytes); }},
-  {"deletion_overdue_seconds", "How long a snapshot or a quarantined file has outstayed its time.",
+  {"deletion_overdue_seconds", "How long the deletion of a snapshot or a quarantined file is overdue.",
    [](const Reading& r) { return r.since(r.metrics.deletion_due_ms.value_or(r.now_ms)); }},
-  {"orphan_files", "Old files that nothing uses, at the last listing.",
+  {"orphan_files", "Orphan files found by the last storage scan.",
    [](const Reading& r) { return r.orphans(&table::Tally::files); }},
-  {"orphan_bytes", "Their size.", [](const Reading& r) { return r.orphans(&table::Tally::bytes); }},
+  {"orphan_bytes", "Total size of the orphan files found by the last storage scan.", [](const Reading& r) { return r.orphans(&table::Tally::bytes); }},
   {"scan_plan_seconds", "How long icekeel last took to plan a full scan. It sees only icekeel's own calls.",
    [](const Reading& r) { return r.table.storage_scan ? r.table.storage_scan->scan_plan_seconds : Sample(); }},
   {"replication_lag_snapshots", "Snapshots of its source that this replica lacks.",
    [](const Reading& r) { return r.table.lag ? whole(r.table.lag->snapshots) : Sample(); }},
-  {"replication_lag_seconds", "The age of the oldest of those.",
+  {"replication_lag_seconds", "Age of the oldest source snapshot that this replica lacks.",
    [](const Reading& r) { return r.table.lag ? in_seconds(r.table.lag->age_ms) : Sample(); }},
 });
 // clang-format on
@@ -198,9 +199,9 @@ std::string to_prometheus(const Exposed& exposed) {
   out.add(R"(outcome="failed")", whole(fleet.failed_refreshes));
   out.start("surveys_total", "Times that a refresh read a table's manifests, or their cache.");
   out.add("", whole(fleet.analyses));
-  out.start("last_refresh_timestamp_seconds", "When the last good refresh ended.");
+  out.start("last_refresh_timestamp_seconds", "When the last successful refresh ended.");
   out.add("", in_seconds(fleet.refreshed_ms.value_or(0)));
-  out.start("last_refresh_duration_seconds", "How long it took.");
+  out.start("last_refresh_duration_seconds", "How long the last successful refresh took.");
   out.add("", fleet.refresh_seconds);
   expose_tables(out, exposed);
   expose_counters(out, exposed.counters);

@@ -7,6 +7,7 @@
 
 namespace icekeel::telemetry {
 
+/// The inputs of one Prometheus exposition.
 struct Exposed {
   const FleetState& fleet;
   std::map<CounterKey, CounterValue> counters;

@@ -1,6 +1,7 @@
 #pragma once
 
-// What is kept of a table between refreshes. Its census is not, so memory follows partitions and not files.
+// What is kept of a table between refreshes. `ManifestStats` is not kept, so memory grows with partitions and
+// not with files.
 
 #include <optional>
 #include <set>
@@ -11,7 +12,7 @@
 
 namespace icekeel::telemetry {
 
-/// Of some whole numbers.
+/// The minimum, maximum and mean of some integers.
 struct Spread {
   std::int64_t least = 0;
   std::int64_t most = 0;
@@ -26,22 +27,24 @@ struct Backlog {
   std::int64_t files_saved = 0;
 };
 
+/// The diagnosis and metrics of one table, from its last analysis.
 struct TableMetrics {
   diagnosis::Diagnosis diagnosis;
-  /// For the report: it has no file groups, so it cannot be run.
+  /// Only for the report. The draft has no file groups, so it cannot be run.
   engine::DraftPlan draft;
   table::TableFolders folders;
   Backlog backlog;
   std::int64_t analyzed_ms = 0;
   std::int64_t files_under_target = 0;
-  /// Over data and delete files.
+  /// These two cover both data and delete files.
   std::optional<Spread> file_records;
   std::optional<Spread> file_bytes;
-  /// The current snapshot's.
+  /// The current snapshot's summary.
   Properties summary;
   /// Unknown if the quarantine cannot be read.
   std::optional<std::int64_t> quarantined_bytes;
-  /// When the first snapshot or quarantined file that is still there should have gone, or will have to.
+  /// The earliest time at which an existing snapshot or quarantined file is due for deletion. It may be in
+  /// the past.
   std::optional<std::int64_t> deletion_due_ms;
   bool is_replica = false;
 };
@@ -50,14 +53,14 @@ struct TableMetrics {
 TableMetrics measure_table(analysis::TableAnalysis analysis, const Invocation& invocation,
                            engine::Planner* planner);
 
-/// What takes a listing, or every manifest, to find out.
+/// The metrics that are expensive to collect, since they need a listing or a read of every manifest.
 struct StorageScan {
   std::int64_t taken_ms = 0;
   std::optional<table::Tally> orphans;
   std::optional<double> scan_plan_seconds;
 };
 
-/// What cannot be measured is left unknown, with a warning. With `shares_folder`, orphans are.
+/// What cannot be measured is left unknown, with a warning. With `shares_folder`, orphans are not counted.
 StorageScan scan_storage(const table::Table& table, std::int64_t orphan_min_age_ms, bool shares_folder,
                          const Resources& resources);
 

@@ -10,8 +10,9 @@
 
 namespace icekeel::terminal {
 
+/// The options for rendering a diagnosis.
 struct DiagnosisLayout {
-  /// Rows of each list.
+  /// The most rows to show of each list.
   std::size_t top = 10;
   std::int64_t now_ms = 0;
 };
@@ -22,7 +23,7 @@ void render_diagnosis(Page& page, const diagnosis::Diagnosis& diagnosis, const D
 /// A row for each table, in the order given, then the findings of the first `top` that have any.
 void render_inventory(Page& page, std::span<const diagnosis::Diagnosis> diagnoses, std::size_t top);
 
-/// The severity of its worst finding, or "ok".
+/// The severity of the table's worst finding, or "ok".
 Span health_of(const diagnosis::Diagnosis& diagnosis);
 
 // The two parts of `render_diagnosis`.

@@ -84,7 +84,7 @@ void render_inventory(Page& page, std::span<const diagnosis::Diagnosis> diagnose
       unhealthy == 0
           ? Span(fmt::format("No findings in {}.", counted(std::ssize(diagnoses), "table")), Tone::good)
           : Span(fmt::format(
-                "Findings in {} of {}. Name one table to see why; `icekeel plan` prints the cure.",
+                "Findings in {} of {}. Name one table to see why; `icekeel plan` prints the repair steps.",
                 format_count(unhealthy), counted(std::ssize(diagnoses), "table"))),
       0);
 }
@@ -92,7 +92,7 @@ void render_inventory(Page& page, std::span<const diagnosis::Diagnosis> diagnose
 void render_changes(Page& page, const diagnosis::Diagnosis& diagnosis, const diagnosis::Changes& changes) {
   const bool is_same =
       changes.new_findings.empty() && changes.resolved_findings.empty() && changes.inventory.empty();
-  page.heading(diagnosis.name.text, {is_same ? "is as in the baseline" : "since the baseline", Tone::faint});
+  page.heading(diagnosis.name.text, {is_same ? "is unchanged since the baseline" : "since the baseline", Tone::faint});
   if (!changes.new_findings.empty())
     page.fact("New or worse", {join(changes.new_findings, ", "), Tone::high});
   if (!changes.resolved_findings.empty())

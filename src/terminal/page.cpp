@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t gap = 2;
 constexpr std::size_t label_width = 14;
 
-/// From 0 to `steps`, and 0 only for nothing at all.
+/// Scales to the range 0 to `steps`. Only a `part` of zero gives 0.
 std::size_t scale(std::int64_t part, std::int64_t whole, int steps) {
   if (part <= 0) return 0;
   return std::clamp<std::int64_t>(to_whole((ratio(part, whole).value_or(0) * steps) + 0.5), 1, steps);

@@ -10,9 +10,10 @@
 
 namespace icekeel::terminal {
 
+/// The style of a piece of text. `low`, `medium` and `high` are the colours of the severities.
 enum class Tone : std::uint8_t { plain, strong, faint, good, low, medium, high, accent };
 
-/// Text in one tone. It is made safe for a terminal here, so nothing that shows it can forget to.
+/// Text in one tone. The constructor escapes control characters, so no caller can forget to.
 class Span {
  public:
   Span(std::string_view text, Tone tone = Tone::plain);
@@ -31,11 +32,13 @@ class Span {
 
 using Line = std::vector<Span>;
 
+/// The width of the output, and whether it takes colour.
 struct Screen {
   bool color = false;
   std::size_t width = 100;
 };
 
+/// The title, alignment and width of a table column.
 struct GridColumn {
   std::string title;
   bool right_aligned = false;
@@ -75,7 +78,7 @@ class Page {
   const Screen& screen() const { return screen_; }
   /// What has been written since the last call.
   std::string take();
-  /// The same, for one who draws it otherwise.
+  /// The same as styled lines, for a caller that draws them itself.
   std::vector<Line> take_lines();
 
  private:

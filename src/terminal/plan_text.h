@@ -13,10 +13,10 @@ namespace icekeel::terminal {
 /// Each step lists its first `top` partitions.
 void render_plan(Page& page, const plan::Plan& plan, std::size_t top);
 
-/// The plan as a script for another engine: statements, and comments that explain them.
+/// The plan as a SQL script for another engine, with comments that explain the statements.
 std::string render_script(const plan::Plan& plan, std::span<const plan::StepSql> sql);
 
-/// For a person who is to approve it: its id, its catalog and its steps.
+/// Describes a proposed plan for the person who approves it: its id, its catalog and its steps.
 std::string proposal_text(const Screen& screen, const plan::SavedPlan& saved);
 
 }  // namespace icekeel::terminal

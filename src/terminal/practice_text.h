@@ -6,7 +6,7 @@
 namespace icekeel::terminal {
 
 void render_practice(Page& page, const diagnosis::Practice& practice);
-/// Without its properties and thresholds.
+/// Renders an article without its properties and thresholds.
 void render_practice_briefly(Page& page, const diagnosis::Practice& practice);
 
 }  // namespace icekeel::terminal

@@ -1,6 +1,6 @@
 #pragma once
 
-// Receipts are rendered from their JSON, so a run and a later look at it read the same.
+// Receipts are rendered from their JSON, so a live run and `icekeel receipts` show the same text.
 
 #include "base/json/fwd.h"
 #include "terminal/page.h"

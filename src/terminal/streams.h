@@ -12,9 +12,10 @@
 
 namespace icekeel::terminal {
 
+/// How much is written to standard error, as set by `--quiet` and `--verbose`.
 enum class Verbosity : std::uint8_t { quiet, normal, verbose };
 
-/// The process's standard output and standard error. Safe from many threads.
+/// The process's standard output and standard error. Thread-safe.
 class Streams {
  public:
   /// With `logs_json`, each message on standard error is a line of JSON.
@@ -33,11 +34,12 @@ class Streams {
 
   /// `subject` is the table that failed, or empty.
   void report(const Error& error, std::string_view subject = {});
-  /// What a server has done, with the time, on standard error.
+  /// Writes a server's log line, with the time, on standard error.
   void log(std::string_view text);
-  /// An aside on standard error, for a person at a terminal only.
+  /// Writes a hint on standard error, only if that is a terminal.
   void hint(std::string_view text);
-  /// They refer to this object. A progress bar appears only on a terminal, and only once the work is slow.
+  /// The returned callbacks refer to this object. A progress bar appears only on a terminal, and only once
+  /// the work is slow.
   Events events();
 
  private:

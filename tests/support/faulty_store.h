@@ -47,6 +47,7 @@ class FaultyStore final : public io::Store {
   void remove_empty_folder(std::string_view folder) const override { real_->remove_empty_folder(folder); }
 
  private:
+  /// An output file that calls `alter` once it is closed.
   class AlteredFile final : public io::OutputFile {
    public:
     AlteredFile(std::unique_ptr<io::OutputFile> real, std::function<void()> alter)

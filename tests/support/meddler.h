@@ -1,6 +1,6 @@
 #pragma once
 
-// Losing races, and replies, on the way to a real catalog.
+// Injects commit conflicts and lost replies between the commit loop and a real catalog.
 
 #include <functional>
 #include <memory>
@@ -11,12 +11,12 @@ namespace icekeel {
 
 using Send = std::function<catalog::CommitReply()>;
 
-/// Stands between the commit loop and a real catalog.
-class Meddler final : public catalog::TableOperations {
+/// Table operations that pass each commit attempt through a test's callback.
+class CommitInterceptor final : public catalog::TableOperations {
  public:
-  Meddler(std::shared_ptr<const catalog::TableOperations> real,
-          std::function<catalog::CommitReply(int attempt, const Send&)> meddle)
-      : real_(std::move(real)), meddle_(std::move(meddle)) {}
+  CommitInterceptor(std::shared_ptr<const catalog::TableOperations> real,
+          std::function<catalog::CommitReply(int attempt, const Send&)> intercept)
+      : real_(std::move(real)), intercept_(std::move(intercept)) {}
 
   catalog::MetadataFile load_table(const catalog::TableId& id) const override {
     return real_->load_table(id);
@@ -25,26 +25,26 @@ class Meddler final : public catalog::TableOperations {
     real_->check_can_commit(location, metadata);
   }
   catalog::CommitReply commit(const catalog::TableId& id, const TableChange& change) const override {
-    return meddle_(++attempts_, [&] { return real_->commit(id, change); });
+    return intercept_(++attempts_, [&] { return real_->commit(id, change); });
   }
 
  private:
   std::shared_ptr<const catalog::TableOperations> real_;
-  std::function<catalog::CommitReply(int, const Send&)> meddle_;
+  std::function<catalog::CommitReply(int, const Send&)> intercept_;
   mutable int attempts_ = 0;
 };
 
 inline table::Table meddled(const ScratchTable& scratch,
-                            std::function<catalog::CommitReply(int, const Send&)> meddle) {
+                            std::function<catalog::CommitReply(int, const Send&)> intercept) {
   table::Table table = scratch.now();
-  table.operations = std::make_shared<Meddler>(table.operations, std::move(meddle));
+  table.operations = std::make_shared<CommitInterceptor>(table.operations, std::move(intercept));
   return table;
 }
 
-/// `rival` gets in just before the first attempt.
-inline table::Table raced(const ScratchTable& scratch, std::function<void()> rival) {
-  return meddled(scratch, [rival = std::move(rival)](int attempt, const Send& send) {
-    if (attempt == 1) rival();
+/// Runs `concurrent_writer` just before the first commit attempt.
+inline table::Table raced(const ScratchTable& scratch, std::function<void()> concurrent_writer) {
+  return meddled(scratch, [concurrent_writer = std::move(concurrent_writer)](int attempt, const Send& send) {
+    if (attempt == 1) concurrent_writer();
     return send();
   });
 }

@@ -9,7 +9,7 @@
 
 namespace icekeel {
 
-/// Files in a map. It has no folders, and is for one thread at a time once anything writes.
+/// An in-memory store. It has no folders, and is not thread-safe once anything writes.
 class MemoryStore : public io::Store {
  public:
   mutable std::map<std::string, std::string, std::less<>> files;
@@ -52,6 +52,7 @@ class MemoryStore : public io::Store {
   std::string resolve(std::string_view location) const override { return std::string(location); }
 
  private:
+  /// A readable copy of one file's bytes.
   struct Input final : io::InputFile {
     explicit Input(std::string whole) : bytes(std::move(whole)) {}
     std::int64_t size() const override { return std::ssize(bytes); }
@@ -61,6 +62,7 @@ class MemoryStore : public io::Store {
     std::string bytes;
   };
 
+  /// Appends to one file in the map.
   struct Output final : io::OutputFile {
     explicit Output(std::string& file) : bytes(file) {}
     void append(std::string_view more) override { bytes += more; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// A repair of a RowTable that is planned first and run later, with other writers in between.
+// Test helpers for repairs that run concurrently with other writers.
 
 #include "io/location.h"
 #include "maintain/step.h"
@@ -9,6 +9,7 @@
 
 namespace icekeel {
 
+/// A repair of a RowTable that is planned first and run later, so that other writers can commit in between.
 struct Repairing {
   Repairing(const RowTable& rows, const policy::CompactOptions& options,
             policy::Action action = policy::Action::compact)
@@ -20,7 +21,7 @@ struct Repairing {
                 .steps;
   }
 
-  /// On the table as it was when planned, so that whatever was committed since has come during the repair.
+  /// Runs on the table as it was when planned, so every commit since then is concurrent with the repair.
   maintain::StepResult run() const {
     return (steps.at(0).action == policy::Action::compact
                 ? maintain::run_compact

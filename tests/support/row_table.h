@@ -12,9 +12,11 @@
 
 namespace icekeel {
 
-/// `part` by `id`.
+/// Maps each row's `id` to its `part`.
 using Rows = std::map<std::int64_t, std::int64_t>;
 
+/// A scratch table with the columns `id` and `part`, partitioned by `part`, with helpers to write and read
+/// rows.
 class RowTable {
  public:
   explicit RowTable(int version, Properties properties = {})
@@ -47,7 +49,7 @@ class RowTable {
     return edit::PlannedStatement(table, statement, resources_).commit();
   }
 
-  /// Plans `ours`, lets `theirs` get in first, and then commits.
+  /// Plans `ours`, runs `theirs` first, and then commits.
   table::CommitOutcome race(const edit::Statement& ours, const std::function<void()>& theirs) const {
     const table::Table table = now();
     edit::PlannedStatement planned(table, ours, resources_);

@@ -12,6 +12,7 @@
 
 namespace icekeel {
 
+/// The kind of catalog that a ScratchTable is created in.
 enum class CatalogKind : std::uint8_t { sqlite, path };
 
 /// A real catalog in a scratch folder, with one empty table. The data files committed to it are made up.

@@ -25,7 +25,7 @@ Json bedrock_request(const Opening& opening) {
 }
 
 ModelReply read_bedrock_reply(const Json& json) {
-  // Its reasoning is signed, and must go back untouched.
+  // The model's reasoning blocks are signed, and must be sent back unchanged.
   ModelReply reply{.tokens = tokens_in(json, {"inputTokens", "outputTokens"}),
                    .message = json.at("output").at("message")};
   for (const Json& block : reply.message.at("content")) {

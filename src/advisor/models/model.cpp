@@ -73,7 +73,7 @@ ModelReply exchange(const ModelServer& server, const Json& request,
   try {
     return read(parse_bounded_json(reply.body));
   } catch (const Json::exception&) {
-    throw Error(ErrorKind::io, subject + ": its reply is not of that provider's form",
+    throw Error(ErrorKind::io, subject + ": its reply is not in that provider's format",
                 "Check --model and --model-url.");
   }
 }

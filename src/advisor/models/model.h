@@ -11,24 +11,27 @@
 
 namespace icekeel::advisor {
 
+/// A model's request to call a tool.
 struct ToolCall {
   std::string id;
   std::string name;
-  /// Null if they were not JSON.
+  /// Null if the arguments were not valid JSON.
   Json arguments;
 };
 
+/// One reply from a model, in a form that is the same for every provider.
 struct ModelReply {
   std::string text;
   std::vector<ToolCall> calls;
-  /// Read and written. Zero if the server does not say.
+  /// Input and output tokens. Zero if the server does not say.
   std::int64_t tokens = 0;
-  /// The provider's reason, if it is neither the end of an answer nor a call of tools.
+  /// The provider's stop reason, unless that is a finished answer or a tool call.
   std::string cut_short_by;
-  /// As it must be sent back.
+  /// The reply as it must be sent back in the next request.
   Json message;
 };
 
+/// The contents of a conversation's first request.
 struct Opening {
   std::string instructions;
   std::string question;
@@ -48,10 +51,11 @@ struct Model {
   std::function<std::vector<Json>(std::span<const ToolCall>, std::span<const ToolResult>)> answer;
 };
 
+/// The user's choice of model, and the settings needed to reach it.
 struct ModelChoice {
   /// "bedrock:ID", "anthropic:NAME" or "openai:NAME".
   std::string name;
-  /// Empty for the provider's own, or the one in its usual variable.
+  /// Empty for the provider's default URL, or the URL in its usual environment variable.
   std::string base_url;
   Properties properties;
   Properties environment;

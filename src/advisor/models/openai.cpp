@@ -68,7 +68,7 @@ Model openai_model(const ModelChoice& choice, const std::string& name) {
   const std::string base = base_url_of(choice, "OPENAI_BASE_URL", openai_url);
   const ModelServer server{base + "/chat/completions", io::http_settings(choice.environment, choice.events),
                            authorize, "Check OPENAI_API_KEY."};
-  // OpenAI's newer models refuse the old name of the limit, and other servers overlook the new one.
+  // OpenAI's newer models reject the old name of the limit, and other servers ignore the new one.
   const char* limit_key = base == openai_url ? "max_completion_tokens" : "max_tokens";
   return {.url = server.url,
           .first_request = std::bind_front(openai_request, name, limit_key),

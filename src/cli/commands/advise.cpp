@@ -76,7 +76,7 @@ Json advise_by_rules(Session& session, const AnalysisFlags& flags,
   return {{"tables", std::move(tables)}, {"practices", std::move(entries)}};
 }
 
-/// What happened at the gate is told by us, whatever the model says of it.
+/// icekeel itself reports what was proposed and run, whatever the model claims.
 void render_actions(terminal::Page& page, const Json& actions, const Session& session) {
   page.heading("What was done", actions.empty()
                                     ? terminal::Span("nothing: no table was changed", terminal::Tone::faint)
@@ -140,10 +140,10 @@ advisor::Toolbox advise_toolbox(const AdviseFlags& flags, const std::vector<tabl
                                 Session& session) {
   advisor::ToolBackend backend = flags.tools.backend(session);
   backend.tables = [&sources] { return sources; };
-  // --yes is no approval: it is given before there is a plan to read.
+  // --yes does not count as approval, since it is given before there is a plan to read.
   if (can_ask()) {
     backend.ask = [&](const plan::SavedPlan& saved) {
-      // Nor is what was typed while the model thought.
+      // Nor does anything that was typed while waiting for the model.
       __fpurge(stdin);
       tcflush(STDIN_FILENO, TCIFLUSH);
       return ask_to_go_ahead(session, terminal::proposal_text({}, saved));
@@ -228,14 +228,14 @@ void run_advise(const AdviseFlags& flags, Session& session) {
 Runner declare_advise(Flags& flags) {
   auto options = std::make_shared<AdviseFlags>();
   options->tools.declare(flags);
-  flags.text("--ask", "QUESTION", options->question, "It is sent as you write it, even with --redact");
+  flags.text("--ask", "QUESTION", options->question, "A question for the model. It is sent unchanged, even with --redact");
   flags.text("--mode", "MODE", options->mode,
-             "summarize; advise, the default, may propose plans; remediate may run approved ones");
+             "summarize, advise (the default; may propose plans) or remediate (may run approved plans)");
   flags.text("--model", "PROVIDER:NAME", options->model,
              "bedrock, anthropic or openai. Default: ICEKEEL_MODEL, or else none");
   flags.text("--model-url", "URL", options->model_url, "Another server, such as http://127.0.0.1:8080/v1");
-  flags.count("--max-turns", 1, options->max_turns, "Requests to the model. Default: 12");
-  flags.count("--max-tokens", 1, options->max_tokens, "Read and written, in all. Default: 200000");
+  flags.count("--max-turns", 1, options->max_turns, "The most requests to send to the model. Default: 12");
+  flags.count("--max-tokens", 1, options->max_tokens, "The most input and output tokens to use in total. Default: 200000");
   flags.toggle("--show-request", options->shows_request, "Print the first request, and send nothing");
   return [options](Session& session) { run_advise(*options, session); };
 }
@@ -243,7 +243,7 @@ Runner declare_advise(Flags& flags) {
 }  // namespace
 
 Command advise_command() {
-  return {"advise", "Ask what is wrong and what to do, of a model or of the rules alone",
+  return {"advise", "Get advice on tables, from a language model or from icekeel's rules",
           "  icekeel advise db.events\n"
           "  icekeel advise db.events --ask 'why is it slow?' --model bedrock:MODEL_ID --redact\n"
           "  icekeel advise db.events --model openai:local --model-url http://127.0.0.1:8080/v1 \\\n"

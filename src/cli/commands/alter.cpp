@@ -14,13 +14,13 @@ struct AlterFlags {
   bool is_sink_stopped = false;
 };
 
-/// --yes is no answer to this: scripts pass it to everything.
+/// --yes does not answer this question, since scripts pass it to every command.
 bool ask_if_sink_stopped(Session& session) {
   session.defer_interrupts(false);
   const bool is_stopped =
       can_ask() &&
       ask_to_go_ahead(session,
-                      "A sink upserts into this table. It must be stopped, and stay so until this ends.\n");
+                      "A sink upserts into this table. The sink must be stopped, and stay stopped until this command ends.\n");
   session.defer_interrupts();
   return is_stopped;
 }
@@ -28,7 +28,7 @@ bool ask_if_sink_stopped(Session& session) {
 void run_alter(const AlterFlags& options, Session& session) {
   if (options.is_sink_stopped && !options.rewrites)
     throw Error(ErrorKind::usage, "--sink-stopped needs --rewrite",
-                "Only that moves the rows to the new spec.");
+                "Only --rewrite moves the rows to the new spec.");
   if (options.alterations.empty() && !options.rewrites)
     throw Error(ErrorKind::usage, "no change was asked for", "`icekeel alter --help` lists them.");
   const engine::AlterRequest request{options.table, options.alterations, options.rewrites,

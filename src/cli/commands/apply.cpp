@@ -24,7 +24,7 @@ Runner declare_apply(Flags& flags) {
   auto apply = std::make_shared<ApplyFlags>();
   flags.argument("FILE", apply->file, /*required=*/true, "A plan from `icekeel plan --out`");
   flags.text("--results", "FILE", apply->results,
-             "Commit what `worker` printed, a line for each task; and do the rest here");
+             "Commit the results that `worker` printed, one line per task, and run the remaining work here");
   apply->run.declare(flags);
   apply->run.declare_quarantine(flags);
   return [apply](Session& session) { run_apply(*apply, session); };
@@ -33,7 +33,7 @@ Runner declare_apply(Flags& flags) {
 }  // namespace
 
 Command apply_command() {
-  return {"apply", "Carry out a saved plan, skipping what has gone stale",
+  return {"apply", "Run a saved plan, skipping any work that has gone stale",
           "  icekeel plan -c prod --out tonight.json\n"
           "  icekeel apply tonight.json --max-duration 2h --yes",
           declare_apply};

@@ -84,12 +84,11 @@ void run_bookmark(const BookmarkFlags& flags, Session& session) {
 Runner declare_bookmark(Flags& flags) {
   auto options = std::make_shared<BookmarkFlags>();
   flags.argument("ACTION", options->action, /*required=*/true,
-                 "list; set, to count files as taken; trim, to forget files that are gone; rewind, to note a "
-                 "rollback for good; or reset, to forget all");
+                 "list; set (mark files as loaded); trim (forget files that are gone); rewind (forget rolled-back loads); or reset (forget all files)");
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
   flags.argument("NAME", options->name, /*required=*/false, "The bookmark. With list, its files are shown");
   flags.arguments("FILE", options->files, "With set: the files whose rows the table already has");
-  flags.text("--branch", "NAME", options->branch, "With rewind: keep what this branch has, instead of main");
+  flags.text("--branch", "NAME", options->branch, "With rewind: keep the loads on this branch, instead of main");
   return [options](Session& session) { run_bookmark(*options, session); };
 }
 

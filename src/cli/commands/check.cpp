@@ -123,19 +123,19 @@ Runner declare_check(Flags& flags) {
   flags.arguments("TABLE", options->tables,
                   "db.table, a glob, or a table's path. Default: the whole catalog");
   flags.texts("--exclude", "GLOB", options->excluded, "Leave out these tables");
-  flags.toggle("--deep", options->is_deep, "Read every row, and hold it against the manifests' statistics");
+  flags.toggle("--deep", options->is_deep, "Read every row, and compare it with the manifests' statistics");
   flags.toggle("--repair", options->repairs,
                "Remove broken entries from one table's main branch, after asking");
   flags.toggle("--allow-undelete", options->drops_deletes,
                "With --repair: remove damaged delete files too, which brings deleted rows back");
-  flags.count("--top", 0, options->top, "Problems to show of each table. Default: 20");
+  flags.count("--top", 0, options->top, "Problems to show for each table. Default: 20");
   return [options](Session& session) { run_check(*options, session); };
 }
 
 }  // namespace
 
 Command check_command() {
-  return {"check", "Check that a table's files are all there, and are what its metadata says",
+  return {"check", "Check that a table's files exist and match its metadata",
           "  icekeel check -c prod\n"
           "  icekeel check db.events --deep\n"
           "  icekeel check db.events --repair",

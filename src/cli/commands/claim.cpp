@@ -15,7 +15,7 @@ Runner declare_claim(Flags& flags) {
 }  // namespace
 
 Command claim_command() {
-  return {"claim", "Say that a table has left another format or catalog for good",
+  return {"claim", "Declare that no other table format or catalog still uses a table's files",
           "  icekeel claim db.events -c prod --dry-run\n"
           "  icekeel claim db.events -c prod",
           declare_claim};

@@ -17,7 +17,7 @@ struct ThresholdFlag {
 struct CompactFlags {
   RepairFlags repair;
   std::string strategy;
-  /// Those that need no second look.
+  /// The options that need no further parsing or checks.
   policy::CompactOptions options;
   bool no_copy = false;
   std::optional<std::int64_t> copy_bytes;
@@ -25,9 +25,9 @@ struct CompactFlags {
   std::optional<std::int64_t> max_commits;
   std::optional<std::int64_t> settled_for_ms;
   std::vector<ThresholdFlag> thresholds = {
-      {"target-file-size", "SIZE", "Default: the table's write.target-file-size-bytes, or 512MiB"},
+      {"target-file-size", "SIZE", "The size of output files. Default: the table's write.target-file-size-bytes, or 512MiB"},
       {"min-input-files", "N", "Rewrite a group of at least this many files. Default: 5"},
-      {"max-file-group-size", "SIZE", "The most that is rewritten as one unit. Default: 100GiB"},
+      {"max-file-group-size", "SIZE", "The most data to rewrite as one file group. Default: 100GiB"},
       {"delete-file-threshold", "N", "Rewrite any file that this many delete files apply to"},
       {"delete-ratio-threshold", "SHARE",
        "Rewrite any file with this share of its rows deleted. Default: 0.3"}};
@@ -74,20 +74,20 @@ Runner declare_compact(Flags& flags) {
   flags.text("--sort-order", "ORDER", compact->options.sort_order,
              "As in ORDER BY; for zorder, columns. Default: the table's own order");
   flags.text("--where", "CONDITION", compact->options.where,
-             "Take only files that might hold a matching row. Their other rows are kept");
+             "Rewrite only files that might hold a matching row. Their other rows are kept");
   for (ThresholdFlag& flag : compact->thresholds)
     flags.text(fmt::format("--{}", flag.name), flag.value_name, flag.value, flag.help);
   flags.toggle("--rewrite-all", compact->options.rewrites_all, "Rewrite every file, whatever its size");
   flags.text("--compression", "CODEC", compact->options.compression,
              "zstd, snappy, gzip, brotli, lz4 or uncompressed. Default: the table's");
-  flags.toggle("--no-copy", compact->no_copy, "Encode every row afresh, even in large, clean row groups");
+  flags.toggle("--no-copy", compact->no_copy, "Re-encode every row, instead of copying large row groups that have no deletes");
   flags.size("--copy-threshold", compact->copy_bytes,
-             "Copy clean row groups of at least this size as bytes. Default: 8MiB");
+             "Copy row groups of at least this size without decoding, if they have no deletes. Default: 8MiB");
   flags.toggle("--partial-progress", compact->partial_progress,
-               "Commit as groups finish, so that a failure or a conflict loses only some");
-  flags.count("--max-commits", 1, compact->max_commits, "With --partial-progress. Default: 10");
+               "Commit as file groups finish, so that a failure or a conflict loses only some of them");
+  flags.count("--max-commits", 1, compact->max_commits, "With --partial-progress: the most commits to make. Default: 10");
   flags.age("--settled-for", compact->settled_for_ms,
-            "Leave partitions that were written to within this time");
+            "Skip partitions that were written to within this time");
   return [compact](Session& session) { run_compact_command(*compact, session); };
 }
 

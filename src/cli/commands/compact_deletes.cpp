@@ -12,8 +12,8 @@ struct CompactDeletesFlags {
 Runner declare_compact_deletes(Flags& flags) {
   auto own = std::make_shared<CompactDeletesFlags>();
   own->repair.declare(flags);
-  flags.toggle("--rewrite-all", own->rewrites_all, "Take every delete file, however few a partition has");
-  flags.age("--settled-for", own->settled_for_ms, "Leave partitions that were written to within this time");
+  flags.toggle("--rewrite-all", own->rewrites_all, "Rewrite every delete file, however few a partition has");
+  flags.age("--settled-for", own->settled_for_ms, "Skip partitions that were written to within this time");
   return [own](Session& session) {
     policy::AnalysisOptions options = own->repair.analysis.options(session.now_ms());
     options.compact.rewrites_all = own->rewrites_all;

@@ -11,11 +11,11 @@ struct CompactManifestsFlags {
 Runner declare_compact_manifests(Flags& flags) {
   auto own = std::make_shared<CompactManifestsFlags>();
   own->repair.declare(flags);
-  flags.toggle("--rewrite-all", own->rewrites_all, "Rewrite every manifest, even if they become no fewer");
+  flags.toggle("--rewrite-all", own->rewrites_all, "Rewrite every manifest, even if that does not reduce their number");
   return [own](Session& session) {
     policy::AnalysisOptions options = own->repair.analysis.options(session.now_ms());
     options.compact.rewrites_all = own->rewrites_all;
-    // Asked for by name, it does not wait until there are enough for a finding.
+    // An explicit `compact-manifests` does not wait until there are enough manifests for a finding.
     options.threshold_overrides.emplace("excess-manifests", "1");
     run_single_repair(session, policy::Action::compact_manifests, own->repair, std::move(options));
   };
@@ -24,7 +24,7 @@ Runner declare_compact_manifests(Flags& flags) {
 }  // namespace
 
 Command compact_manifests_command() {
-  return {"compact-manifests", "Rewrite manifests as few, clustered by partition",
+  return {"compact-manifests", "Merge small manifests, and cluster their entries by partition",
           "  icekeel compact-manifests db.events\n"
           "  icekeel compact-manifests db.events --threshold target-manifest-size=2MiB --rewrite-all",
           declare_compact_manifests};

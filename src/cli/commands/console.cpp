@@ -33,7 +33,7 @@ std::shared_ptr<const std::string> make_scratch_folder() {
   return {new std::string(path), remove};
 }
 
-/// Quitting has asked Athena to stop them, which takes a request.
+/// Quitting has asked Athena to stop the running queries, so wait for those requests.
 void await_athena(const Events& events) {
   for (int waits = 0; console::running_athena_queries() > 0 && waits < 100; ++waits)
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
@@ -43,7 +43,7 @@ void await_athena(const Events& events) {
 
 void show_console(const ConsoleFlags& flags, Session& session) {
   const InterruptGuard guard;
-  // Lower layers speak from other threads, and must not write over the screen.
+  // Lower layers send warnings from other threads, which must not write over the screen.
   const console::Background background;
   const auto say = std::make_shared<std::function<void(std::string)>>();
   const Events events{.warn = [=](std::string_view message) {
@@ -85,8 +85,8 @@ void run_console(const ConsoleFlags& flags, Session& session) {
 Runner declare_console(Flags& flags) {
   auto options = std::make_shared<ConsoleFlags>();
   flags.toggle("--demo", options->is_demo, "Sample tables, jobs and crawlers, which need no account");
-  flags.list("--regions", "A,B", options->regions, "Add a source in each of these for every AWS profile");
-  flags.text("--workgroup", "NAME", options->athena.workgroup, "For queries on Athena. Default: primary");
+  flags.list("--regions", "A,B", options->regions, "Also list Glue in each of these regions, for every AWS profile");
+  flags.text("--workgroup", "NAME", options->athena.workgroup, "The workgroup for Athena queries. Default: primary");
   flags.text("--athena-output", "URI", options->athena.output_location,
              "Where Athena puts results, if the workgroup does not say");
   return [options](Session& session) { run_console(*options, session); };
@@ -95,7 +95,7 @@ Runner declare_console(Flags& flags) {
 }  // namespace
 
 Command console_command() {
-  return {"console", "Look around catalogs, tables, Glue jobs and crawlers, in the terminal",
+  return {"console", "Browse catalogs, tables, Glue jobs and crawlers in the terminal",
           "  icekeel console --demo\n"
           "  icekeel console -c prod\n"
           "  icekeel console --profile data --regions us-east-1,eu-west-1 --workgroup analysts",

@@ -20,7 +20,7 @@ void run_create(const CreateFlags& options, Session& session) {
 
 Runner declare_create(Flags& flags) {
   auto options = std::make_shared<CreateFlags>();
-  flags.argument("TABLE", options->table, /*required=*/true, "db.table; the namespace is made if need be");
+  flags.argument("TABLE", options->table, /*required=*/true, "db.table; the namespace is created if needed");
   options->definition.declare(flags, "Required: the columns, as in Spark's CREATE TABLE");
   return [options](Session& session) { run_create(*options, session); };
 }

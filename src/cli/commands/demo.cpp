@@ -13,7 +13,7 @@
 namespace icekeel::cli {
 namespace {
 
-/// The file by which the demo knows its own folder. It is empty until the tables are whole.
+/// The file that marks a folder as the demo's. It is empty until the tables are complete.
 constexpr std::string_view marker_name = ".icekeel-demo";
 
 struct DemoFlags {

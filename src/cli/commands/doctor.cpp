@@ -107,7 +107,7 @@ Runner declare_doctor(Flags& flags) {
              "Examine this snapshot id, branch, tag or instant instead of main");
   flags.text("--html", "FILE", doctor->html, "Also write the report as one page that works offline");
   flags.count("--top", 0, doctor->top,
-              "Rows of each list. Default: 10; all with --json; up to 2,000 with --html");
+              "Rows to show in each list. Default: 10; all with --json; up to 2,000 with --html");
   flags.text("--fail-on", "SEVERITY", doctor->fail_on,
              "Exit with 3 if any finding is this severe or worse: high, medium or low");
   flags.text("--baseline", "FILE", doctor->baseline,

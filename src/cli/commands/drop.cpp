@@ -15,7 +15,7 @@ Runner declare_drop(Flags& flags) {
 }  // namespace
 
 Command drop_command() {
-  return {"drop", "Take a table out of its catalog, keeping its files",
+  return {"drop", "Remove a table from its catalog, keeping its files",
           "  icekeel drop db.events_old -c prod\n"
           "  icekeel drop db.events_old --yes --json",
           declare_drop};

@@ -33,11 +33,11 @@ Runner declare_expire(Flags& flags) {
   auto expire = std::make_shared<ExpireFlags>();
   expire->repair.declare(flags);
   flags.text("--older-than", "AGE", expire->older_than,
-             "An age or an instant. Default: the table's retention, or 5d");
+             "Expire snapshots older than this age or timestamp. Default: the table's retention, or 5d");
   flags.count("--retain-last", 1, expire->retain_last,
-              "Snapshots to keep on each branch, whatever their age. Default: the table's, or 1");
+              "Snapshots to keep on each branch, whatever their age. Default: the table's setting, or 1");
   flags.list("--release", "SNAPSHOTS", expire->released,
-             "Give up these staged writes, or last commits of streaming writers, so that they can expire");
+             "Let these snapshots expire, though they are staged writes or the last commits of streaming writers");
   expire->repair.run.declare_quarantine(flags);
   return [expire](Session& session) { run_expire_command(*expire, session); };
 }
@@ -45,7 +45,7 @@ Runner declare_expire(Flags& flags) {
 }  // namespace
 
 Command expire_command() {
-  return {"expire", "Remove old snapshots, and the files that only they hold",
+  return {"expire", "Expire old snapshots, and remove the files that only they use",
           "  icekeel expire db.events\n"
           "  icekeel expire db.events --older-than 7d --retain-last 10\n"
           "  icekeel expire -c prod --all --older-than 2026-01-31 --dry-run",

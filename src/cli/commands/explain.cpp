@@ -34,7 +34,7 @@ Runner declare_explain(Flags& flags) {
 }  // namespace
 
 Command explain_command() {
-  return {"explain", "Print the practice behind a finding, with its sources",
+  return {"explain", "Explain a finding and the best practice behind it, with sources",
           "  icekeel explain\n"
           "  icekeel explain trickle-ingest",
           declare_explain};

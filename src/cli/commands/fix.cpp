@@ -24,7 +24,7 @@ Runner declare_fix(Flags& flags) {
 }  // namespace
 
 Command fix_command() {
-  return {"fix", "Plan the repairs that tables need, ask, and carry them out",
+  return {"fix", "Plan the repairs that tables need, confirm, and run them",
           "  icekeel fix db.events\n"
           "  icekeel fix db.events --only compact,expire --dry-run\n"
           "  icekeel fix -c prod --all --policy policy.yaml --budget 50GiB --max-duration 1h --yes",

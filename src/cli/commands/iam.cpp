@@ -41,7 +41,7 @@ Runner declare_iam(Flags& flags) {
 }  // namespace
 
 Command iam_command() {
-  return {"iam", "Print the least AWS policy that lets icekeel read or repair tables",
+  return {"iam", "Print the least-privilege IAM policy that lets icekeel read or repair tables",
           "  icekeel iam -c glue 'sales.*'\n"
           "  icekeel iam -c glue sales.orders --for repair --kms-key arn:aws:kms:REGION:ACCOUNT:key/ID",
           declare_iam};

@@ -18,7 +18,8 @@ struct InspectFlags {
   bool vertical = false;
 };
 
-/// Unwinds a view once `--limit` rows are out. It is no failure, so nothing that catches those sees it.
+/// Thrown to stop a view once `--limit` rows are printed. It is not an `Error`, so no error handler catches
+/// it.
 struct EnoughRows {};
 
 void produce(const table::View& view, const table::ViewRequest& request, std::optional<std::int64_t> limit,
@@ -94,9 +95,9 @@ Runner declare_inspect(Flags& flags) {
   flags.argument("VIEW", inspect->view, /*required=*/true, join(views, "\n"));
   flags.text("--at", "REF", inspect->at, "Look at this snapshot id, branch, tag or instant instead of main");
   flags.list("--columns", "A,B", inspect->columns,
-             "Just these; a nested one as readable_metrics.id.lower_bound");
+             "Show only these columns; name a nested one as readable_metrics.id.lower_bound");
   flags.count("--limit", 0, inspect->limit, "Stop after this many rows");
-  flags.toggle("--vertical", inspect->vertical, "Every column, each on a line of its own");
+  flags.toggle("--vertical", inspect->vertical, "Show every column, each on its own line");
   return [inspect](Session& session) { run_inspect(*inspect, session); };
 }
 

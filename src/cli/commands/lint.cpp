@@ -94,7 +94,7 @@ Runner declare_lint(Flags& flags) {
   flags.argument("TABLE", lint->table, /*required=*/true,
                  "db.table, or the path of a table's folder or metadata file");
   flags.text("--schema", "COLUMNS", lint->schema, "All the proposed columns, as in Spark's CREATE TABLE");
-  flags.text("--schema-file", "FILE", lint->schema_file, "The same, from a file");
+  flags.text("--schema-file", "FILE", lint->schema_file, "Read the proposed columns from a file");
   flags.text("--partition-by", "TERMS", lint->partition_by, "All the proposed partition fields");
   flags.toggle("--unpartitioned", lint->is_unpartitioned, "Propose no partitioning");
   flags.texts("--rename-column", "'OLD to NEW'", lint->renames,

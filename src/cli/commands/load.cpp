@@ -32,7 +32,7 @@ edit::LoadOptions load_options(const LoadFlags& flags) {
                     flags.ingest.request.input.ignores_extra_columns || flags.ingest.request.input.feed),
                "--in-place only adds whole files", "Leave it out, and the rows are copied into new files.");
   refuse_flags(!flags.ingest.request.bookmark.empty() && (flags.overwrites || flags.overwrites_partitions),
-               "an overwrite would delete the rows of files that --bookmark then passes over",
+               "an overwrite would delete the rows of files that --bookmark then skips",
                "Leave out --bookmark: an overwrite can be repeated safely.");
   if (flags.overwrites_partitions) return {edit::Overwrite::partitions};
   return {flags.overwrites ? edit::Overwrite::matching : edit::Overwrite::nothing,
@@ -56,7 +56,7 @@ Runner declare_load(Flags& flags) {
              "The rows that --overwrite replaces. Every new row must match");
   flags.toggle("--overwrite-partitions", load->overwrites_partitions,
                "Replace the partitions that the new rows belong to");
-  flags.toggle("--in-place", load->is_in_place, "Make Parquet files part of the table where they lie");
+  flags.toggle("--in-place", load->is_in_place, "Add Parquet files to the table without copying them, like Spark's add_files");
   load->definition.declare(flags, "With --create: some or all columns, as in Spark's CREATE TABLE");
   load->ingest.declare(flags);
   return [load](Session& session) { run_load(*load, session); };

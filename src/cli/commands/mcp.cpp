@@ -13,7 +13,7 @@
 namespace icekeel::cli {
 namespace {
 
-/// Of a line that is too long, only enough is kept to tell that it is.
+/// Reads one line. An oversized line is truncated to just over the limit, so that it is still rejected.
 std::optional<std::string> read_message() {
   std::string line;
   int byte = 0;

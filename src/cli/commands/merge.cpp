@@ -23,30 +23,30 @@ void run_merge(const MergeFlags& flags, Session& session) {
 Runner declare_merge(Flags& flags) {
   auto merge = std::make_shared<MergeFlags>();
   flags.list("--on", "KEYS", merge->options.keys,
-             "The columns that identify a row. Default: the table's identifier");
+             "The columns that identify a row. Default: the table's identifier fields");
   flags.text("--delete-when", "CONDITION", merge->options.delete_when,
              "A change for which this SQL condition is true deletes its row");
   edit::MergeOptions& options = merge->options;
   flags.each(
       "--order-by", "TERMS",
       [&options](const std::string& text) { options.order_by.append_range(edit::split_terms(text)); },
-      "Columns or SQL expressions. Of a key's changes, in this run and earlier ones, the greatest wins");
+      "Columns or SQL expressions that order a key's changes, in this run and earlier ones. The greatest wins");
   flags.each(
       "--file-order", "ORDER",
       [&options](const std::string& text) {
         options.file_order =
             static_cast<edit::FileOrder>(choice_among("--file-order", text, {"name", "time", "arguments"}));
       },
-      "name, time or arguments: which file is the later where changes tie. Default: refuse such a tie");
+      "name, time or arguments: how to order files whose changes tie. Default: fail on a tie");
   flags.each(
       "--old-changes", "ACTION",
       [&options](const std::string& text) {
         options.old_changes =
             static_cast<edit::OldChanges>(choice_among("--old-changes", text, {"skip", "apply"}));
       },
-      "skip or apply a change that may be older than what the table has had. Default: refuse it");
+      "skip or apply a change that may be older than one already merged. Default: fail");
   flags.toggle("--forget-order", options.forgets_order,
-               "The feed has started again: forget the positions of earlier merges");
+               "The feed has restarted: forget the positions of earlier merges");
   flags.text("--mode", "MODE", merge->mode,
              "copy-on-write or merge-on-read. Default: as write.merge.mode says");
   flags.toggle("--null-missing-columns", merge->options.nulls_missing_columns,

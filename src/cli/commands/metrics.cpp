@@ -53,9 +53,9 @@ Runner declare_metrics(Flags& flags) {
   flags.toggle("--deep", options->is_deep,
                "Also list each table's orphans, and time the planning of a full scan");
   flags.text("--cloudwatch", "NAMESPACE", options->cloudwatch,
-             "Publish the metrics of AWS's monitoring sample there instead");
+             "Publish to this CloudWatch namespace instead, with the metric names of AWS's monitoring sample");
   flags.count("--cloudwatch-partitions", 0, options->partitions,
-              "How many of a table's largest partitions get their own. Default: 20");
+              "How many of a table's largest partitions get their own metrics. Default: 20");
   return [options](Session& session) { run_metrics(*options, session); };
 }
 

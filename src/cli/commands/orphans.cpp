@@ -15,7 +15,7 @@ void run_orphans_command(const OrphansFlags& flags, Session& session) {
     options.limits.orphan_min_age_ms = parse_older_than(flags.older_than, session.now_ms());
   if (options.limits.orphan_min_age_ms.value_or(day_ms) < day_ms && !flags.unsafe_recent) {
     throw Error(ErrorKind::usage,
-                "--older-than: under one day, a running writer's files could be taken before it commits them",
+                "--older-than: under one day, a running writer's files could be removed before it commits them",
                 "If nothing is writing to the table, add --unsafe-recent.");
   }
   run_single_repair(session, policy::Action::orphans, flags.repair, std::move(options));
@@ -25,10 +25,10 @@ Runner declare_orphans(Flags& flags) {
   auto orphans = std::make_shared<OrphansFlags>();
   orphans->repair.declare(flags);
   flags.text("--older-than", "AGE", orphans->older_than,
-             "An age or an instant; newer files are spared. Default: 3d");
+             "Remove only files older than this age or timestamp. Default: 3d");
   flags.toggle("--unsafe-recent", orphans->unsafe_recent, "Allow an age under one day");
   flags.toggle("--include-foreign", orphans->repair.run.includes_foreign,
-               "Also take files that no Iceberg writer would have made");
+               "Also remove files that no Iceberg writer would have made");
   orphans->repair.run.declare_quarantine(flags);
   return [orphans](Session& session) { run_orphans_command(*orphans, session); };
 }

@@ -62,7 +62,7 @@ void run_plan_command(const PlanFlags& flags, Session& session) {
   session.report_all(prepared.failures);
   const plan::Plan& plan = prepared.plan;
   const std::vector<plan::StepSql> sql = target ? plan::to_sql(plan, *target) : std::vector<plan::StepSql>{};
-  // Even an empty one, or yesterday's would be applied in its place.
+  // Save even an empty plan, or yesterday's file would be applied instead.
   if (!flags.out.empty()) save_plan(plan, flags.out, session);
   if (session.wants_json()) {
     session.finish_json(to_json(plan, sql));
@@ -82,7 +82,7 @@ Runner declare_plan(Flags& flags) {
   flags.text("--for", "ENGINE", plan->engine, "Print the plan as statements for spark, athena or trino");
   flags.text("--for-catalog", "NAME", plan->engine_catalog, "What that engine calls the catalog");
   plan->scope.declare(flags);
-  flags.count("--top", 0, plan->top, "Partitions to show of each step. Default: 10");
+  flags.count("--top", 0, plan->top, "Partitions to show for each step. Default: 10");
   return [plan](Session& session) { run_plan_command(*plan, session); };
 }
 

@@ -115,14 +115,14 @@ Runner declare_quarantine(Flags& flags) {
   flags.argument("ID", options->id, /*required=*/false, "One record. Default: all; for restore, the newest");
   flags.text("--snapshot", "ID", options->snapshot,
              "With restore: bring this expired snapshot back as a tag");
-  flags.text("--tag", "NAME", options->tag, "That tag's name. Default: restored-ID");
+  flags.text("--tag", "NAME", options->tag, "The name of the restored snapshot's tag. Default: restored-ID");
   return [options](Session& session) { run_quarantine(*options, session); };
 }
 
 }  // namespace
 
 Command quarantine_command() {
-  return {"quarantine", "List, restore or purge the files that expire and orphans took out",
+  return {"quarantine", "List, restore or purge the files that expire and orphans removed",
           "  icekeel quarantine list db.events\n"
           "  icekeel quarantine restore db.events\n"
           "  icekeel quarantine restore db.events --snapshot 3055729675574597004 --tag recovered\n"

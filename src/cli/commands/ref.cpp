@@ -24,7 +24,7 @@ struct RefFlags {
   }
 };
 
-/// With ages in words.
+/// Returns the ref with its ages in words.
 Json for_people(const Json& ref) {
   Json row = Json::object();
   for (const auto& [key, value] : ref.items()) {
@@ -116,13 +116,13 @@ Runner declare_ref(Flags& flags) {
   flags.text("--to", "REF", options->to, "With fast-forward: the descendant to move the branch to");
   flags.text("--onto", "BRANCH", options->onto,
              "With cherry-pick: the branch that gets the rows. Default: main");
-  flags.toggle("--branch", options->branch, "It is a branch, which takes commits");
-  flags.toggle("--tag", options->tag, "It is a tag, which names one snapshot");
+  flags.toggle("--branch", options->branch, "The ref is a branch, which takes commits");
+  flags.toggle("--tag", options->tag, "The ref is a tag, which names one snapshot");
   flags.text("--at", "REF", request.at, "The snapshot id, branch, tag or instant to point at. Default: main");
-  flags.age("--max-ref-age", request.max_ref_age_ms, "Let an expiry drop it once its snapshot is this old");
+  flags.age("--max-ref-age", request.max_ref_age_ms, "Let expiry drop the ref once its snapshot is this old");
   flags.age("--max-snapshot-age", request.max_snapshot_age_ms, "Keep a branch's snapshots for this long");
-  flags.count("--min-snapshots-to-keep", 1, request.min_snapshots_to_keep, "Keep this many, however old");
-  flags.toggle("--clear-retention", request.clears_retention, "With replace: drop the limits not given");
+  flags.count("--min-snapshots-to-keep", 1, request.min_snapshots_to_keep, "Keep this many of a branch's snapshots, however old");
+  flags.toggle("--clear-retention", request.clears_retention, "With replace: clear the retention settings that are not given");
   return [options](Session& session) { run_ref(*options, session); };
 }
 

@@ -26,15 +26,15 @@ Runner declare_replicate(Flags& flags) {
   flags.argument("TABLE", request.table, /*required=*/true,
                  "The source: db.table, or the path of a table's folder or metadata file");
   flags.argument("NAME", request.destination.name, /*required=*/false,
-                 "The replica's name. Default: the same");
+                 "The replica's name. Default: the source's name");
   flags.text("--to-catalog", "CATALOG", request.destination.catalog,
-             "The replica's catalog. Without it or NAME, the replica is just a folder");
+             "The replica's catalog. Without this or NAME, the replica is a path-based table");
   flags.text("--location", "FOLDER", request.destination.location,
-             "Where its files go. Default: in that catalog's warehouse");
+             "The replica's location. Default: in its catalog's warehouse");
   flags.texts("--to-prop", "KEY=VALUE", options->properties,
               "A property of the replica's catalog or storage; repeatable");
   flags.toggle("--discard-changes", request.options.discards_changes,
-               "Go on even if the replica has commits that the source lacks, and lose them");
+               "Continue even if the replica has commits that the source lacks, and discard them");
   flags.toggle(
       "--verify", request.options.verifies,
       "Compare the earlier copies with their sources too, and replace those that are missing or damaged");

@@ -100,8 +100,7 @@ Runner declare_scan(Flags& flags) {
   flags.text("--where", "CONDITION", scan->where, "Only rows for which this SQL condition is true");
   flags.list(
       "--columns", "A,B", scan->columns,
-      "Just these: a nested one as address.city, all as *, and also _file, _pos, _spec_id, _row_id and "
-      "_last_updated_sequence_number");
+      "Read only these columns: a nested one as address.city, all as *, and also _file, _pos, _spec_id, _row_id and _last_updated_sequence_number");
   flags.count("--limit", 0, scan->limit,
               "Stop after this many rows. Default: 100 for a table on a terminal, else all");
   flags.text("--at", "REF", scan->at, "Read this snapshot id, branch, tag or instant instead of main");

@@ -65,13 +65,13 @@ void run_serve(const ServeFlags& flags, Session& session) {
 Runner declare_serve(Flags& flags) {
   auto options = std::make_shared<ServeFlags>();
   options->fleet.declare(flags);
-  flags.text("--listen", "HOST:PORT", options->listen, "Default: 127.0.0.1:9480");
+  flags.text("--listen", "HOST:PORT", options->listen, "The address to listen on. Default: 127.0.0.1:9480");
   flags.text("--token-file", "FILE", options->token_file,
-             "Holds the token that requests must bring. Default: ICEKEEL_TOKEN");
+             "A file with the token that requests must present. Default: ICEKEEL_TOKEN");
   flags.toggle("--allow-anonymous", options->allows_anonymous, "Listen beyond loopback without a token");
-  flags.age("--interval", options->interval_ms, "Between refreshes. Default: 1m");
+  flags.age("--interval", options->interval_ms, "Time between refreshes. Default: 1m");
   flags.age("--deep-every", options->deep_ms,
-            "Between listings of a table's orphans; 0s for never. Default: 1d");
+            "Time between scans for a table's orphan files; 0s for never. Default: 1d");
   return [options](Session& session) { run_serve(*options, session); };
 }
 

@@ -16,7 +16,7 @@ void run_update(const UpdateFlags& flags, Session& session) {
     throw Error(ErrorKind::usage, "--set is required",
                 "Say what changes, such as: --set \"status = 'closed'\".");
   }
-  // The line end closes any comment.
+  // The newline ends any SQL comment in an assignment.
   run_statement_command(flags.statement, join(flags.assignments, "\n, "), session);
 }
 

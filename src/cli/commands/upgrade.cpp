@@ -131,7 +131,7 @@ Runner declare_upgrade(Flags& flags) {
   auto upgrade = std::make_shared<UpgradeFlags>();
   flags.arguments(
       "TABLE", upgrade->tables,
-      "db.table, a glob, or the path of a table's folder. With none, only the report on the whole catalog");
+      "db.table, a glob, or the path of a table's folder. With none, only report on the whole catalog");
   flags.count("--to", 2, upgrade->version, "The format version: 2 or 3");
   flags.toggle("--all", upgrade->all, "Every table of the catalog");
   flags.texts("--exclude", "GLOB", upgrade->excluded, "Leave these tables out; repeatable");
@@ -141,7 +141,7 @@ Runner declare_upgrade(Flags& flags) {
 }  // namespace
 
 Command upgrade_command() {
-  return {"upgrade", "Report which tables are ready for a later format version, and move them to it",
+  return {"upgrade", "Report which tables are ready for a later format version, and upgrade them",
           "  icekeel upgrade --to 3 -c prod\n"
           "  icekeel upgrade db.events --to 3",
           declare_upgrade};

@@ -57,7 +57,7 @@ Runner declare_worker(Flags& flags) {
 }  // namespace
 
 Command worker_command() {
-  return {"worker", "Rewrite and prove one task of a plan, for `apply --results` to commit",
+  return {"worker", "Rewrite and verify one task of a plan, for `apply --results` to commit",
           "  icekeel worker --split plan.json > tasks.jsonl\n"
           "  head -1 tasks.jsonl | icekeel worker - >> results.jsonl\n"
           "  icekeel apply plan.json --results results.jsonl --yes",

@@ -15,7 +15,7 @@ struct AnalysisFlags {
   std::vector<std::string> thresholds;
   std::string at;
 
-  /// All but `--at`.
+  /// Declares every flag except `--at`.
   void declare(Flags& flags,
                const std::string& tables_help =
                    "db.table, a glob such as 'db.*', or the path of a table's folder or metadata file. "

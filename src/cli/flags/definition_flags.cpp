@@ -9,12 +9,12 @@ namespace icekeel::cli {
 void DefinitionFlags::declare(Flags& flags, const std::string& schema_help) {
   flags.text("--schema", "COLUMNS", schema, schema_help);
   flags.text("--partition-by", "TERMS", partition_by,
-             "Columns, or years, months, days, hours, bucket or truncate of them");
-  flags.text("--sort-by", "TERMS", sort_by, "The order for writers to keep, as in ORDER BY");
+             "Columns, or transforms of them: years, months, days, hours, bucket or truncate");
+  flags.text("--sort-by", "TERMS", sort_by, "The table's sort order, as in ORDER BY");
   flags.text("--identifier", "COLUMNS", identifier, "The columns that identify a row, for upserts");
   flags.count("--format-version", 1, format_version, "1, 2 or 3. Default: 2");
   flags.texts("--property", "KEY=VALUE", properties, "A table property; repeatable");
-  flags.text("--location", "FOLDER", location, "Default: in the catalog's warehouse");
+  flags.text("--location", "FOLDER", location, "The table's location. Default: in the catalog's warehouse");
 }
 
 bool DefinitionFlags::is_given() const {

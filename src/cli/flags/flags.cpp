@@ -24,8 +24,8 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, std::optional<st
   return app.add_option_function<std::string>(name, store, help)->take_last();
 }
 
-/// A command's own flag that is given twice is refused: of two conditions, neither may be dropped unseen. The
-/// options of every command may be overridden, as after an alias.
+/// A command's own flag may not be repeated, so that one of two conditions is never silently dropped. Global
+/// options may be repeated, so that they can override those in a shell alias.
 void limit_repeats(CLI::Option* option, const CLI::App& app) {
   option->multi_option_policy(app.get_parent() == nullptr ? CLI::MultiOptionPolicy::TakeLast
                                                           : CLI::MultiOptionPolicy::Throw);

@@ -5,7 +5,7 @@ namespace icekeel::cli {
 void FleetFlags::declare(Flags& flags) {
   analysis.declare(flags);
   flags.text("--replicas-of", "CATALOG", replicas_of,
-             "For their lag: where the sources of replicas are, under the same names");
+             "The catalog with the replicas' source tables, under the same names, for measuring replication lag");
 }
 
 }  // namespace icekeel::cli

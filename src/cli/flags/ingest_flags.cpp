@@ -15,7 +15,7 @@ char one_character(std::string_view flag, const std::string& text) {
               "Quote it for the shell, as in ';'. For a tab, write tab.");
 }
 
-/// `take` gets the place of the value among `choices`.
+/// `take` gets the index of the value in `choices`.
 void declare_choice(Flags& flags, const char* flag, const char* value_name,
                     const std::vector<std::string>& choices, const std::function<void(std::size_t)>& take,
                     const std::string& help) {
@@ -27,41 +27,41 @@ void declare_layout(Flags& flags, input::InputOptions& input) {
   declare_choice(
       flags, "--format", "FORMAT", {"csv", "tsv", "json", "jsonl", "parquet"},
       [&input](std::size_t i) { input.format = static_cast<input::InputFormat>(i); },
-      "csv, tsv, json, jsonl or parquet. Default: by the contents");
+      "csv, tsv, json, jsonl or parquet. Default: detected from the contents");
   declare_choice(
       flags, "--feed", "TOOL", {"debezium", "dms"},
       [&input](std::size_t i) { input.feed = static_cast<input::FeedTool>(i); },
       "debezium or dms: read that tool's change files as it writes them");
   flags.text("--source-table", "GLOB", input.source_table,
-             "With --feed debezium: take only the events of these tables, such as orders or public.orders");
+             "With --feed debezium: read only the events of these tables, such as orders or public.orders");
   declare_choice(
       flags, "--feed-bytes", "FORM", {"base64", "text"},
       [&input](std::size_t i) { input.has_base64 = i == 0; },
       "With --feed debezium: base64 or text, for a decimal or binary value that could be either");
-  flags.text("--encoding", "NAME", input.encoding, "Of text, such as windows-1252 or utf-16. Default: UTF-8");
+  flags.text("--encoding", "NAME", input.encoding, "The text encoding, such as windows-1252 or utf-16. Default: UTF-8");
   flags.each(
       "--delimiter", "CHAR",
       [&input](const std::string& text) { input.delimiter = one_character("--delimiter", text); },
-      "Between fields. Default: whichever of , ; | and tab fits");
+      "The field delimiter. Default: detected among , ; | and tab");
   flags.each(
       "--quote", "CHAR",
       [&input](const std::string& text) {
         input.quote = text == "none" ? '\0' : one_character("--quote", text);
       },
-      "Around fields, or none. Default: \"");
+      "The quote character, or none. Default: \"");
   flags.each(
       "--escape", "CHAR",
       [&input](const std::string& text) { input.escape = one_character("--escape", text); },
-      "Before a quote inside quotes. Default: another quote");
+      "The character that escapes a quote inside quotes. Default: a doubled quote");
   declare_choice(
       flags, "--backslashes", "ROLE", {"escapes", "text"},
       [&input](std::size_t i) { input.backslashes = static_cast<input::Backslashes>(i); },
-      "escapes, as in a database's dump, or text. Default: as the file shows");
+      "How to read backslashes: escapes, as in a database dump, or text. Default: detected");
   flags.count("--header-line", 1, input.header_line,
-              "The line of the header. Default: the first that is no title");
+              "The header's line number. Default: the first line that is not a title");
   flags.toggle("--pad-rows", input.pads_short_rows, "Read the fields that a short row lacks as absent");
   flags.toggle("--skip-empty-rows", input.skips_empty_rows,
-               "Pass over lines of bare separators between rows");
+               "Skip lines that contain only delimiters");
   flags.text("--rows-in", "KEY", input.rows_in, "The member of a JSON file's object that lists the rows");
 }
 
@@ -74,15 +74,15 @@ void declare_values(Flags& flags, input::InputOptions& input) {
   declare_choice(
       flags, "--decimal-mark", "CHAR", {".", ","},
       [&input](std::size_t i) { input.decimal_mark = i == 0 ? '.' : ','; },
-      "A point or a comma. Default: as the numbers show");
+      "The decimal separator: a point or a comma. Default: detected");
   declare_choice(
       flags, "--date-order", "ORDER", {"dmy", "mdy", "ymd"},
       [&input](std::size_t i) { input.date_order = static_cast<input::DateOrder>(i); },
-      "dmy, mdy or ymd, for dates such as 01/02/2026. Default: as the dates show");
+      "dmy, mdy or ymd, for dates such as 01/02/2026. Default: detected");
   flags.count("--years-from", 1, input.century_from,
               "The earliest year that two digits stand for, such as 1970");
   flags.text("--time-zone", "ZONE", input.time_zone,
-             "Of times that name none, such as Europe/Oslo. Default: UTC");
+             "The time zone of timestamps that have none, such as Europe/Oslo. Default: UTC");
   declare_choice(
       flags, "--epoch", "UNIT", {"s", "ms", "us", "ns"},
       [&input](std::size_t i) {
@@ -111,13 +111,13 @@ void IngestFlags::declare(Flags& flags) {
                   "- for standard input");
   flags.text("--branch", "NAME", request.branch, "Write to this branch, which starts from main if it is new");
   flags.text("--bookmark", "NAME", request.bookmark,
-             "Take only the files that this bookmark has not, and record them in the same commit");
+             "Load only the files that this bookmark has not recorded, and record them in the same commit");
   flags.toggle("--take-changed", request.takes_changed,
-               "With --bookmark: take a file again if its contents have changed");
-  flags.toggle("--skip-copies", skips_copies, "With --bookmark: pass over known contents under a new name");
-  flags.toggle("--take-copies", takes_copies, "With --bookmark: take them, for rows that only look the same");
+               "With --bookmark: load a file again if its contents have changed");
+  flags.toggle("--skip-copies", skips_copies, "With --bookmark: skip a file whose contents were already loaded under another name");
+  flags.toggle("--take-copies", takes_copies, "With --bookmark: load such a file anyway, if its rows are new and only look the same");
   flags.toggle("--evolve", request.evolves, "Add the columns that the table lacks");
-  flags.toggle("--no-header", has_no_header, "The fields are the table's columns, in order");
+  flags.toggle("--no-header", has_no_header, "The files have no header; their fields are the table's columns, in order");
   declare_layout(flags, request.input);
   declare_values(flags, request.input);
 }

@@ -5,7 +5,7 @@
 
 namespace icekeel::cli {
 
-/// Where `text` is among `choices`. Throws a usage error if it is not.
+/// The index of `text` in `choices`. Throws a usage error if it is not there.
 std::size_t choice_among(std::string_view flag, const std::string& text,
                          const std::vector<std::string>& choices);
 

@@ -23,13 +23,13 @@ maintain::QuarantineOptions quarantine_options(const RunFlags& flags) {
 
 void RunFlags::declare(Flags& flags) {
   flags.age("--max-duration", max_duration_ms, "Start no new work after this long; what is finished is kept");
-  flags.count("--top", 0, top, "Partitions to show of each step. Default: 10");
+  flags.count("--top", 0, top, "Partitions to show for each step. Default: 10");
 }
 
 void RunFlags::declare_quarantine(Flags& flags) {
   flags.toggle("--no-quarantine", no_quarantine, "Delete files at once, with no way to restore them");
   flags.text("--quarantine-to", "FOLDER", quarantine_to,
-             "Move files there until they are purged. By default, expired files wait in place");
+             "Move removed files to this location until they are purged. By default, expired files wait in place");
 }
 
 void RepairFlags::declare(Flags& flags) {

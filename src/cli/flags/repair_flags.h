@@ -14,9 +14,9 @@ struct RunFlags {
   bool includes_foreign = false;
 
   void declare(Flags& flags);
-  /// For the commands that take files out of storage.
+  /// Declares the quarantine flags, for the commands that remove files.
   void declare_quarantine(Flags& flags);
-  /// `command` is the name of the one that is running.
+  /// `command` is the name of the running command.
   engine::ApplyOptions options(std::string_view command) const;
 };
 
@@ -29,7 +29,7 @@ struct RepairFlags {
   void declare(Flags& flags);
 };
 
-/// An age, or an instant as its age now.
+/// Parses an age, or a timestamp, which it converts to an age at `now_ms`.
 std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms);
 
 }  // namespace icekeel::cli

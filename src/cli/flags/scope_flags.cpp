@@ -4,12 +4,12 @@ namespace icekeel::cli {
 
 void ScopeFlags::declare(Flags& flags) {
   flags.list("--only", "ACTIONS", only,
-             "Just these of: compact, compact-deletes, compact-manifests, expire, orphans");
-  flags.list("--skip", "ACTIONS", skip, "All but these");
-  flags.size("--budget", budget_bytes, "Rewrite at most this much, keeping what gains most for each byte");
-  flags.age("--settled-for", settled_for_ms, "Leave partitions that were written to within this time");
+             "Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans");
+  flags.list("--skip", "ACTIONS", skip, "Leave out these actions");
+  flags.size("--budget", budget_bytes, "Rewrite at most this much data, choosing the work that gains most per byte");
+  flags.age("--settled-for", settled_for_ms, "Skip partitions that were written to within this time");
   flags.toggle("--include-managed", includes_managed,
-               "Also do what a Glue optimizer or S3 Tables does already");
+               "Also do the work that a Glue optimizer or S3 Tables already does");
 }
 
 plan::Scope ScopeFlags::scope() const {

@@ -6,7 +6,7 @@ void ToolFlags::declare(Flags& flags) {
   analysis.declare(flags, "The only tables that the tools may reach. Default: the whole catalog");
   flags.toggle("--allow-execute", allows_execution,
                "Let a plan be carried out once a person has approved it");
-  flags.toggle("--redact", redacts, "Mask partition values and paths in all that leaves the machine");
+  flags.toggle("--redact", redacts, "Mask partition values and paths in everything that leaves the machine");
 }
 
 advisor::ToolBackend ToolFlags::backend(const Session& session) const {

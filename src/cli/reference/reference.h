@@ -8,6 +8,7 @@
 
 namespace icekeel::cli {
 
+/// The names and help text of one flag or positional argument.
 struct FlagReference {
   /// Such as "-c" and "--catalog"; or for an argument, its one name.
   std::vector<std::string> names;
@@ -18,6 +19,7 @@ struct FlagReference {
   bool is_argument() const { return !names.front().starts_with('-'); }
 };
 
+/// The help text and flags of one command.
 struct CommandReference {
   std::string name;
   std::string summary;
@@ -25,8 +27,9 @@ struct CommandReference {
   std::vector<FlagReference> flags;
 };
 
+/// The whole command line interface, from which completions and the man page are made.
 struct ProgramReference {
-  /// With the flags that every command takes.
+  /// The program itself, with the global flags.
   CommandReference program;
   std::string version;
   std::vector<CommandReference> commands;
@@ -35,7 +38,7 @@ struct ProgramReference {
 /// For bash, zsh or fish. Throws a usage error for any other.
 std::string completion_script(const ProgramReference& reference, std::string_view shell);
 
-/// In roff.
+/// Returns the man page, in roff.
 std::string man_page(const ProgramReference& reference);
 
 }  // namespace icekeel::cli

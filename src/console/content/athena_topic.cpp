@@ -62,7 +62,7 @@ Chunk result_page(const Execution& execution, const std::string& token) {
   return chunk;
 }
 
-/// Nobody waits for the answer any more, so it goes to the status line.
+/// The pane no longer waits for a reply, so the outcome goes to the status line.
 void stop_query(const Source& source, const std::string& id) {
   try {
     source.athena("StopQueryExecution", {{"QueryExecutionId", id}});
@@ -72,7 +72,7 @@ void stop_query(const Source& source, const std::string& id) {
   }
 }
 
-/// Its last state. RUNNING may go back to QUEUED.
+/// Polls the query until it ends, and returns its last state. RUNNING may go back to QUEUED.
 Json await_query(const Source& source, const std::string& id, const FetchContext& context) {
   constexpr Backoff backoff{.first_ms = 100, .max_ms = second_ms};
   for (std::int64_t waits = 0;; ++waits) {
@@ -97,7 +97,7 @@ Chunk run_on_athena(const SourcePtr& source, const Json& request, const FetchCon
   } catch (Error& error) {
     if (error.kind() == ErrorKind::io)
       error.set_next_step(
-          "It may have started all the same: look in the workgroup's history before you run it again.");
+          "The query may have started anyway: check the workgroup's history before you run it again.");
     throw;
   }
   Json execution;

@@ -5,13 +5,14 @@
 
 namespace icekeel::console {
 
+/// The Athena workgroup and result location for the console's queries.
 struct AthenaSettings {
   std::string workgroup = "primary";
   /// Where results go, for a workgroup that does not say. May be empty.
   std::string output_location;
 };
 
-/// Throws unless Athena would only read.
+/// Throws unless the query is read-only.
 void check_only_reads(std::string_view query);
 
 /// Starts the query at its first fetch, and only once however often that is repeated. A fetch that is

@@ -56,8 +56,8 @@ Topic tables_topic(const SourcePtr& source, const OpenCatalog& catalog, Fetch fe
                    const std::function<catalog::CatalogEntry(const Json&)>& entry_of) {
   const auto follow = [=](const ListItem& item) {
     const catalog::CatalogEntry entry = entry_of(item.record);
-    if (entry.foreign_kind.empty()) return iceberg_subject(source, entry.id, finder_of(catalog, entry.id));
-    if (source->glue_catalog) return glue_table_subject(source, entry.id, item.record);
+    if (entry.foreign_kind.empty()) return iceberg_tabs(source, entry.id, finder_of(catalog, entry.id));
+    if (source->glue_catalog) return glue_table_tabs(source, entry.id, item.record);
     return tab_group_of(notice_topic(to_string(entry.id),
                                      fmt::format("This is a {}, not an Iceberg table.", entry.foreign_kind)));
   };
@@ -86,7 +86,7 @@ TabGroup glue_databases(const SourcePtr& source, const OpenCatalog& catalog) {
 TabGroup listed_databases(const SourcePtr& source, const OpenCatalog& catalog) {
   const auto contents =
       std::make_shared<Remembered<Contents>>([=] { return list_contents(**catalog->get()); });
-  // A catalog may keep its listing.
+  // A catalog may cache its listing.
   const auto forget = [=] {
     catalog->forget();
     contents->forget();
@@ -115,7 +115,7 @@ TabGroup listed_databases(const SourcePtr& source, const OpenCatalog& catalog) {
 
 }  // namespace
 
-TabGroup catalog_subject(const SourcePtr& source) {
+TabGroup catalog_tabs(const SourcePtr& source) {
   const auto catalog = std::make_shared<Remembered<std::shared_ptr<const catalog::Catalog>>>(
       [source] { return catalog::open_catalog(source->engine.access()); });
   return source->glue_catalog ? glue_databases(source, catalog) : listed_databases(source, catalog);

@@ -6,6 +6,6 @@
 namespace icekeel::console {
 
 /// The databases, which lead to their tables, which lead to each table's tabs.
-TabGroup catalog_subject(const SourcePtr& source);
+TabGroup catalog_tabs(const SourcePtr& source);
 
 }  // namespace icekeel::console

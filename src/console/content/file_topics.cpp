@@ -64,11 +64,11 @@ struct EntryListing {
   TableAt at;
   std::shared_ptr<const table::Table> table;
   std::vector<ManifestFile> manifests;
-  /// Of one manifest, with the entries that it marks as deleted.
+  /// List one manifest as stored, including its DELETED entries.
   bool is_as_stored = false;
 };
 
-/// Unwinds the walk of a manifest. It is no failure, so nothing that catches those sees it.
+/// Thrown to stop the walk of a manifest. It is not an `Error`, so no error handler catches it.
 struct PageIsFull {};
 
 /// The next few manifests, which by their counts fill a page.
@@ -110,7 +110,7 @@ Chunk entries_from(const std::shared_ptr<const EntryListing>& listing, EntryPlac
   return chunk;
 }
 
-/// Of one manifest, or with an empty path of the whole snapshot.
+/// Lists the entries of one manifest, or with an empty path those of the whole snapshot.
 Topic entries_topic(std::string title, const TableAt& at, const std::string& manifest_path) {
   const auto fetch = [=](const FetchContext& context) {
     const auto listing = std::make_shared<EntryListing>(at, at.table->get());

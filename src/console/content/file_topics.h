@@ -1,13 +1,13 @@
 #pragma once
 
-// The way down: manifests, their files, and the row groups and column chunks of those.
+// Lists a snapshot's manifests, and drills down to their files, row groups and column chunks.
 
 #include "console/content/table_at.h"
 
 namespace icekeel::console {
 
 Topic manifests_topic(const TableAt& at);
-/// A page reads only the manifests that it needs.
+/// Lists a snapshot's files. Each page reads only the manifests that it needs.
 Topic files_topic(const TableAt& at);
 
 /// A table's folder, and those below it.

@@ -57,13 +57,13 @@ TabGroup needs_glue(const Source& source, const std::string& title) {
                                       title, source.name, source.kind)));
 }
 
-TabGroup item_subject(std::string title, std::vector<Topic> topics) {
+TabGroup item_tabs(std::string title, std::vector<Topic> topics) {
   return {.title = std::move(title),
           .topics = [topics = std::move(topics)](const std::string&) { return topics; },
           .shows_its_item = true};
 }
 
-TabGroup job_subject(const SourcePtr& source, const ListItem& job) {
+TabGroup job_tabs(const SourcePtr& source, const ListItem& job) {
   const Shape runs = {{{"started (UTC)", "/StartedOn", Show::instant},
                        {"state", "/JobRunState", Show::state},
                        {"took", "/ExecutionTime", Show::seconds},
@@ -71,7 +71,7 @@ TabGroup job_subject(const SourcePtr& source, const ListItem& job) {
                        {"error", "/ErrorMessage"},
                        {"run", "/Id"}},
                       "/Id"};
-  return item_subject(
+  return item_tabs(
       job.key,
       {{"Runs", glue_pages({source->glue_etl, "GetJobRuns", {{"JobName", job.key}}, "JobRuns", runs})},
        record_topic("Definition", job.record)});
@@ -106,7 +106,7 @@ void describe_crawler(terminal::Page& page, const Json& crawler) {
   fact("Log stream", "/LastCrawl/LogStream");
 }
 
-TabGroup crawler_subject(const SourcePtr& source, const ListItem& crawler) {
+TabGroup crawler_tabs(const SourcePtr& source, const ListItem& crawler) {
   const auto overview = [record = crawler.record](const FetchContext&) {
     return Chunk{.prose = [record](terminal::Page& page) { describe_crawler(page, record); }};
   };
@@ -114,7 +114,7 @@ TabGroup crawler_subject(const SourcePtr& source, const ListItem& crawler) {
     const Json reply = source->glue_etl("GetCrawlerMetrics", {{"CrawlerNameList", Json::array({name})}});
     return fields_of_record(value_at_path(reply, "/CrawlerMetricsList/0"));
   };
-  return item_subject(
+  return item_tabs(
       crawler.key,
       {{"Overview", overview}, {"Metrics", metrics, "field"}, record_topic("Configuration", crawler.record)});
 }
@@ -180,7 +180,7 @@ Fetch glue_pages(GlueList list) {
   };
 }
 
-TabGroup jobs_subject(const SourcePtr& source) {
+TabGroup jobs_tabs(const SourcePtr& source) {
   if (!source->glue_etl) return needs_glue(*source, "Jobs");
   const Shape shape = {{{"job", "/Name"},
                         {"type", "/Command/Name"},
@@ -196,11 +196,11 @@ TabGroup jobs_subject(const SourcePtr& source) {
   };
   return tab_group_of({.title = "Jobs",
                        .fetch = glue_pages({source->glue_etl, "GetJobs", Json::object(), "Jobs", shape}),
-                       .follow = [source](const ListItem& job) { return job_subject(source, job); },
+                       .follow = [source](const ListItem& job) { return job_tabs(source, job); },
                        .badge = last_run});
 }
 
-TabGroup crawlers_subject(const SourcePtr& source) {
+TabGroup crawlers_tabs(const SourcePtr& source) {
   if (!source->glue_etl) return needs_glue(*source, "Crawlers");
   const Shape shape = {{{"crawler", "/Name"},
                         {"state", "/State", Show::state},
@@ -211,10 +211,10 @@ TabGroup crawlers_subject(const SourcePtr& source) {
   return tab_group_of(
       {.title = "Crawlers",
        .fetch = glue_pages({source->glue_etl, "GetCrawlers", Json::object(), "Crawlers", shape}),
-       .follow = [source](const ListItem& crawler) { return crawler_subject(source, crawler); }});
+       .follow = [source](const ListItem& crawler) { return crawler_tabs(source, crawler); }});
 }
 
-TabGroup glue_table_subject(const SourcePtr& source, const catalog::TableId& id, const Json& definition) {
+TabGroup glue_table_tabs(const SourcePtr& source, const catalog::TableId& id, const Json& definition) {
   const std::vector<Json> columns = glue_columns(definition);
   std::vector<std::string> names;
   for (const Json& column : columns) {
@@ -235,7 +235,7 @@ TabGroup glue_table_subject(const SourcePtr& source, const catalog::TableId& id,
                              {"location", "/StorageDescriptor/Location"}},
                             "/Values"};
   const Json name = {{"DatabaseName", id.ns.front()}, {"TableName", id.name}, {"ExcludeColumnSchema", true}};
-  TabGroup subject = item_subject(
+  TabGroup subject = item_tabs(
       to_string(id),
       {{"Schema", [=](const FetchContext&) { return chunk_of(schema, columns); }, "column"},
        record_topic("Storage", storage),

@@ -7,9 +7,10 @@
 
 namespace icekeel::console {
 
-/// Every list of Glue's stops here.
+/// The most items that any Glue list shows.
 constexpr std::size_t max_glue_items = 1000;
 
+/// A paginated Glue list operation, and how to show its items.
 struct GlueList {
   AwsCall call;
   std::string operation;
@@ -19,12 +20,12 @@ struct GlueList {
   Shape shape;
 };
 
-/// Its records have their secrets hidden.
+/// Fetches the list's pages, with the secrets in their records masked.
 Fetch glue_pages(GlueList list);
 
-TabGroup jobs_subject(const SourcePtr& source);
-TabGroup crawlers_subject(const SourcePtr& source);
+TabGroup jobs_tabs(const SourcePtr& source);
+TabGroup crawlers_tabs(const SourcePtr& source);
 /// `definition` is as GetTables gives it.
-TabGroup glue_table_subject(const SourcePtr& source, const catalog::TableId& id, const Json& definition);
+TabGroup glue_table_tabs(const SourcePtr& source, const catalog::TableId& id, const Json& definition);
 
 }  // namespace icekeel::console

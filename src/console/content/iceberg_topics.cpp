@@ -30,7 +30,7 @@ Chunk health_page(const std::shared_ptr<const diagnosis::Diagnosis>& diagnosis, 
   return {.prose = [=, plan = std::make_shared<const plan::Plan>(std::move(planned))](terminal::Page& page) {
     terminal::render_findings(page, *diagnosis);
     if (!plan->steps.empty() || !plan->notes.empty()) {
-      page.heading("Playbook", {"`icekeel fix` carries it out", terminal::Tone::faint});
+      page.heading("Playbook", {"`icekeel fix` runs these steps", terminal::Tone::faint});
       terminal::render_plan(page, *plan, /*top=*/3);
     }
     terminal::render_figures(page, *diagnosis, {.now_ms = now_ms});
@@ -172,7 +172,7 @@ std::vector<Topic> table_topics(const TableAt& at) {
 
 }  // namespace
 
-TabGroup iceberg_subject(const SourcePtr& source, const catalog::TableId& id, const TableFinder& find) {
+TabGroup iceberg_tabs(const SourcePtr& source, const catalog::TableId& id, const TableFinder& find) {
   const auto table = std::make_shared<Remembered<table::Table>>(
       [=] { return table::load_table(find(), source->engine.access()); });
   const auto folder = [table] {

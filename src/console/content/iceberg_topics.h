@@ -6,10 +6,10 @@
 
 namespace icekeel::console {
 
-/// The tabs of an Iceberg table. They all see one version of it, until it is refreshed.
-TabGroup iceberg_subject(const SourcePtr& source, const catalog::TableId& id, const TableFinder& find);
+/// The tabs of an Iceberg table. They all show the same version of the table, until it is refreshed.
+TabGroup iceberg_tabs(const SourcePtr& source, const catalog::TableId& id, const TableFinder& find);
 
-/// The severity of its worst finding. It blocks.
+/// The severity of the table's worst finding. It blocks.
 terminal::Span health_badge(const Source& source, table::Table table, const FetchContext& context);
 
 }  // namespace icekeel::console

@@ -1,6 +1,6 @@
 #pragma once
 
-// From JSON records to lists.
+// Turns JSON records into list items.
 
 #include <cstdint>
 #include <string_view>
@@ -9,9 +9,10 @@
 
 namespace icekeel::console {
 
+/// How a JSON value is formatted in a cell.
 enum class Show : std::uint8_t {
   text,
-  /// Of a row, where a dash could be a value.
+  /// A value from a table's row, where a dash could be real data and so cannot stand for null.
   datum,
   count,
   bytes,
@@ -20,13 +21,14 @@ enum class Show : std::uint8_t {
   seconds,
   /// The end of a path.
   file_name,
-  /// The number by which a manifest says what a file holds.
+  /// The `content` code of a manifest entry.
   content,
   entry_status,
-  /// Of a job run or a crawler.
+  /// The state of a job run or a crawler.
   state,
 };
 
+/// A list column, and the record field that it shows.
 struct ShownColumn {
   std::string title;
   /// A JSON pointer into the record.
@@ -45,7 +47,8 @@ struct Shape {
 terminal::Span show_value(const Json& value, Show show);
 
 Chunk chunk_of(const Shape& shape, std::vector<Json> records);
-/// The first page of records that are all at hand, with the way to the rest. `remark` is for the last page.
+/// The first page of records that are already in memory, with a `Fetch` for the rest. `remark` is for the
+/// last page.
 Chunk first_page_of(Shape shape, std::vector<Json> records, std::string remark = {});
 
 /// A line for each field of a record, nested ones under dotted names. Secrets are hidden.

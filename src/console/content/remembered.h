@@ -7,7 +7,7 @@
 
 namespace icekeel::console {
 
-/// A value that is loaded on first need, by any thread. A failure is not remembered.
+/// A lazily loaded value, shared between threads. A failed load is not cached.
 template <typename Value>
 class Remembered {
  public:
@@ -20,13 +20,14 @@ class Remembered {
     return slot->value;
   }
 
-  /// Never waits, not even for a load that has stalled.
+  /// Drops the cached value. It never waits, not even for a load that has stalled.
   void forget() {
     const MutexLock lock(mutex_);
     slot_ = std::make_shared<Slot>();
   }
 
  private:
+  /// One load and its result. `forget` replaces the whole slot.
   struct Slot {
     Mutex mutex;
     std::shared_ptr<const Value> value GUARDED_BY(mutex);

@@ -16,7 +16,7 @@ class HeldRows {
  public:
   explicit HeldRows(const std::vector<Field>& fields) : fields_(fields) {}
 
-  /// Takes rows until it has `limit`, or they are too large to keep.
+  /// Adds rows until there are `limit`, or they use too much memory.
   void add(const rows::Batch& batch, std::int64_t limit) {
     for (std::int64_t row = 0; row < batch.rows && !is_cut_; ++row) {
       is_cut_ = std::ssize(records_) == limit || is_heavy();

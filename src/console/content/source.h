@@ -11,17 +11,17 @@
 
 namespace icekeel::console {
 
-/// One request to a service of AWS's. It blocks, and throws what the service refuses.
+/// One request to an AWS service. It blocks, and throws if the service returns an error.
 using AwsCall = std::function<Json(std::string_view operation, const Json& request)>;
 
-/// A catalog to look at, and the account that it is in.
+/// A catalog that the console browses, with the AWS services of its account.
 struct Source {
   std::string name;
   /// Such as "rest".
   std::string kind;
-  /// It refuses every change.
+  /// A read-only engine.
   engine::Engine engine{{}};
-  /// These three are empty unless it is Glue; and the last, also for another account's catalog.
+  /// These three are empty unless the catalog is Glue. `athena` is also empty for another account's catalog.
   AwsCall glue_catalog;
   AwsCall glue_etl;
   AwsCall athena;
@@ -33,9 +33,9 @@ std::atomic<int>& running_athena_queries();
 
 using SourcePtr = std::shared_ptr<const Source>;
 
-/// The catalog that the engine names, or else the default; the other configured ones; and Glue for each AWS
-/// profile, in its own region and each of `regions`. Sends no request. The properties and remaps of the
-/// engine are for the first alone, since they may hold its credentials.
+/// Returns the engine's catalog, or else the default; the other configured catalogs; and Glue for each AWS
+/// profile, in its own region and each of `regions`. Sends no request. The engine's properties and remaps
+/// apply only to the first, since they may hold its credentials.
 std::vector<SourcePtr> find_sources(const engine::Engine& engine, const std::vector<std::string>& regions);
 
 }  // namespace icekeel::console

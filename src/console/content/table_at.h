@@ -15,7 +15,7 @@ using TableFinder = std::function<table::TableSource()>;
 struct TableAt {
   SourcePtr source;
   std::shared_ptr<Remembered<table::Table>> table;
-  /// Empty for the current one.
+  /// Empty for the current snapshot.
   std::string snapshot_id;
   TableFinder find;
 

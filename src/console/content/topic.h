@@ -1,7 +1,7 @@
 #pragma once
 
-// What there is to look at, as values that hold no state of the screen. Their functions that take an
-// `FetchContext` block, and run on other threads; the others are quick, and ask nothing of a network.
+// The console's content, as values that hold no screen state. Functions that take a `FetchContext` block, and
+// run on other threads; the others are quick, and do no network I/O.
 
 #include <functional>
 #include <memory>
@@ -19,10 +19,10 @@ namespace icekeel::console {
 
 constexpr std::size_t page_items = 100;
 
-/// A fetch's link to the pane that asked for it.
+/// A fetch's link to the pane that started it, for cancellation and progress.
 struct FetchContext {
   std::stop_token stop;
-  /// Says how far it has come.
+  /// Reports progress to the pane.
   std::function<void(std::string progress)> tell = [](const std::string&) {};
 
   /// Throws if the answer is no longer wanted.
@@ -30,7 +30,7 @@ struct FetchContext {
     if (stop.stop_requested()) throw cancellation();
   }
 
-  /// `events`, but work that reports its progress tells it here, and ends if it is no longer wanted.
+  /// Returns `events`, changed so that progress goes to the pane, and throws if the fetch was cancelled.
   Events watching(Events events) const {
     events.progress = [*this](std::string_view task, std::size_t done, std::size_t total) {
       check();
@@ -40,21 +40,21 @@ struct FetchContext {
   }
 };
 
+/// One row of a list.
 struct ListItem {
-  /// Finds it again after a refresh.
+  /// Identifies the item across a refresh.
   std::string key;
   terminal::GridRow cells;
-  /// All that is known of it.
+  /// All of the item's fields.
   Json record;
-  /// For the filter by state.
+  /// The values that the state filter matches.
   std::vector<std::string> states;
-  /// The snapshot that it stands for, if any.
+  /// The snapshot that the item stands for, if any.
   std::string snapshot_id;
 };
 
 struct Chunk;
-/// Gives the same page however often it is called, so a page that failed or was dropped is only asked for
-/// again.
+/// Fetches one page. It is idempotent, so a page that failed or was dropped is simply fetched again.
 using Fetch = std::function<Chunk(const FetchContext&)>;
 
 /// One page of a list; or a text.
@@ -65,7 +65,7 @@ struct Chunk {
   std::function<void(terminal::Page&)> prose;
   /// Empty after the last page. After a text, it is fetched at once, and gives a fuller text.
   Fetch next;
-  /// Its items take the place of the earlier ones.
+  /// This page's items replace the earlier ones.
   bool starts_over = false;
   /// For the footer, such as why the list stops.
   std::string remark;
@@ -73,30 +73,32 @@ struct Chunk {
 
 struct TabGroup;
 
+/// The content of one pane: how to fetch it, and what its items lead to.
 struct Topic {
   std::string title;
   Fetch fetch;
   std::string noun = "item";
-  /// What Enter opens. Without it, the item's record.
+  /// What Enter opens. If empty, Enter opens the item's record.
   std::function<Topic(const ListItem&)> drill;
   /// What is shown beside the list, for the item under the cursor.
   std::function<TabGroup(const ListItem&)> follow;
   /// Fills in an item's last cell, from its record. It blocks.
   std::function<terminal::Span(const Json& record, const FetchContext&)> badge;
   bool depends_on_snapshot = false;
-  /// Its first page may be paid for, so no retry asks for that again.
+  /// Fetching the first page may cost money, so it is never retried.
   bool runs_once = false;
 };
 
+/// A folder in a store.
 struct StoreFolder {
   std::shared_ptr<const io::Store> store;
   std::string location;
 };
 
-/// What the hand-offs need of a table.
+/// What the copy, query and browse commands need to know about a table.
 struct TableHandle {
   catalog::TableId id;
-  /// It blocks.
+  /// Finds the table's location. It blocks.
   std::function<StoreFolder()> folder;
 };
 
@@ -105,9 +107,9 @@ struct TabGroup {
   std::string title;
   /// The same topics in the same order for any snapshot. An empty id means the current one.
   std::function<std::vector<Topic>(const std::string& snapshot_id)> topics;
-  /// Drops what its topics remember between them, before a refresh.
+  /// Drops the data that the topics have cached, before a refresh.
   std::function<void()> forget = [] {};
-  /// It shows its item's record, so the list must be refreshed with it.
+  /// The tabs show the selected item's record, so the list must be refreshed with them.
   bool shows_its_item = false;
   std::optional<TableHandle> table;
 };

@@ -14,25 +14,27 @@ namespace icekeel::console {
 class Background {
  public:
   using Action = std::function<void()>;
-  /// Has the action run on another thread.
+  /// Runs the action on another thread.
   using Start = std::function<void(Action)>;
 
-  /// By default each piece of work has a thread that nobody waits for, so one that stalls holds up nothing.
+  /// By default each piece of work gets a detached thread, so stalled work blocks nothing else.
   explicit Background(Start start = start_thread) : start_(std::move(start)) {}
 
   /// A copy that counts its own work, so that a source that stalls does not crowd out the others.
   Background with_own_limit() const;
-  /// Work that can wait should then not be started: a thread that stalls cannot be called back.
+  /// Whether too much work is in progress. Optional work should then wait, since a stalled thread cannot be
+  /// cancelled.
   bool is_crowded() const;
 
   /// `work` must not throw.
   void run(std::function<Action()> work) const;
-  /// From any thread.
+  /// Queues an action for the model's thread. Thread-safe.
   void post(Action action) const;
-  /// Calls what has been posted. False if nothing had.
+  /// Runs the posted actions. Returns false if there were none.
   bool deliver() const;
 
  private:
+  /// The actions that wait to run on the model's thread.
   struct Queue {
     Mutex mutex;
     std::vector<Action> actions GUARDED_BY(mutex);

@@ -8,7 +8,7 @@
 namespace icekeel::console {
 namespace {
 
-/// So that a cursor that runs down a list asks nothing about the items that it passes.
+/// Debounces loads, so that scrolling through a list fetches nothing for the items that the cursor passes.
 constexpr std::int64_t settling_ms = 80;
 
 }  // namespace
@@ -18,7 +18,7 @@ Console::Console(const std::vector<SourcePtr>& sources, Background background, C
     : background_(std::move(background)), clipboard_(std::move(clipboard)), athena_(std::move(athena)) {
   for (const SourcePtr& source : sources) {
     workspaces_.emplace_back(source);
-    lanes_.push_back(background_.with_own_limit());
+    source_backgrounds_.push_back(background_.with_own_limit());
   }
 }
 
@@ -32,8 +32,8 @@ void Console::press(Key key) {
   if (prompt_ == Prompt::help && key != "q") return press_in_help(key);
   prompt_ = Prompt::none;
   if (workspace().editor() != nullptr && workspace().editor()->press(key)) return;
-  for (const Order& order : keyed_orders()) {
-    if (std::ranges::contains(order.keys, key)) return order.run(*this);
+  for (const ConsoleCommand& command : keyed_commands()) {
+    if (std::ranges::contains(command.keys, key)) return command.run(*this);
   }
 }
 
@@ -47,11 +47,11 @@ void Console::paste(const std::string& text) {
 }
 
 bool Console::tick(std::int64_t now_ms) {
-  if (has_quit_) return false;  // What is still to be said waits for the screen to be given back.
+  if (has_quit_) return false;  // Remaining messages wait until the terminal is restored.
   now_ms_ = now_ms;
   const bool has_changed = background_.deliver();
   if (now_ms < quiet_from_ms_) return has_changed;
-  for (TabStack* tabs : workspace().visible()) tabs->pane().poll(lanes_[source_]);
+  for (TabStack* tabs : workspace().visible()) tabs->pane().poll(source_backgrounds_[source_]);
   return has_changed;
 }
 
@@ -90,20 +90,20 @@ void Console::press_in_filter(Key key) {
   pane.set_filter(key == "Esc" ? "" : typed_.text());
 }
 
-std::vector<Order> Console::palette() {
-  std::vector<Order> orders = palette_orders(*this);
+std::vector<ConsoleCommand> Console::palette() {
+  std::vector<ConsoleCommand> commands = palette_commands(*this);
   const std::vector<std::string> words = split(lowercase(typed_.text()), ' ');
-  std::erase_if(orders, [&](const Order& order) {
-    const std::string name = lowercase(order.name);
+  std::erase_if(commands, [&](const ConsoleCommand& command) {
+    const std::string name = lowercase(command.name);
     return !std::ranges::all_of(words, [&](const std::string& word) { return name.contains(word); });
   });
-  return orders;
+  return commands;
 }
 
 void Console::run_from_palette(std::size_t index) {
-  const std::vector<Order> orders = palette();
+  const std::vector<ConsoleCommand> commands = palette();
   prompt_ = Prompt::none;
-  index < orders.size() ? orders[index].run(*this) : say("No command matches.");
+  index < commands.size() ? commands[index].run(*this) : say("No command matches.");
 }
 
 void Console::press_in_palette(Key key) {

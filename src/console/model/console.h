@@ -8,20 +8,23 @@
 
 namespace icekeel::console {
 
+/// The ways to copy text to the user's clipboard.
 struct Clipboard {
-  /// Hands text to a program of the desktop's, and names it. Nothing if none took it. It blocks.
+  /// Passes text to a desktop clipboard program, and returns the program's name; or nothing if none accepted
+  /// it. It blocks.
   std::function<std::optional<std::string>(const std::string& text)> copy;
-  /// By OSC 52, to which a terminal gives no answer.
+  /// Sends text by OSC 52, which a terminal does not acknowledge.
   std::function<void(const std::string& text)> send_to_terminal;
 };
 
-/// What takes the keys for a while, in place of the panes.
+/// The overlay that receives key presses instead of the panes.
 enum class Prompt : std::uint8_t { none, filter, palette, help };
 
 class Console;
 
-struct Order {
-  /// The first is the one to show. None for an order that only the palette has.
+/// A console command, and the keys that are bound to it.
+struct ConsoleCommand {
+  /// The help shows the first key. Empty for a command that only the palette has.
   std::vector<std::string> keys;
   std::string name;
   std::function<void(Console&)> run;
@@ -35,11 +38,12 @@ class Console {
           AthenaSettings athena);
 
   void press(Key key);
-  /// Into the field that is being typed in. Pasted text is never taken for keys.
+  /// Inserts text into the active field. Pasted text is never treated as key presses.
   void paste(const std::string& text);
-  /// Takes the replies that have come, and starts the loads that are due. True if anything may have changed.
+  /// Applies the replies that have arrived, and starts the loads that are due. Returns true if anything may
+  /// have changed.
   bool tick(std::int64_t now_ms);
-  /// For the status line, until the next key.
+  /// Shows a message in the status line, until the next key press.
   void say(std::string message) { message_ = std::move(message); }
   void quit();
 
@@ -57,8 +61,8 @@ class Console {
   const std::string& message() const { return message_; }
   Prompt prompt() const { return prompt_; }
   const TextField& typed() const { return typed_; }
-  /// The palette's orders that match what is typed.
-  std::vector<Order> palette();
+  /// The palette's commands that match the typed text.
+  std::vector<ConsoleCommand> palette();
   std::size_t palette_cursor() const { return palette_cursor_; }
   void run_from_palette(std::size_t index);
   /// The first line of the help to show, when `hidden_lines` of it do not fit.
@@ -74,8 +78,8 @@ class Console {
   std::deque<Workspace> workspaces_;
   std::size_t source_ = 0;
   Background background_;
-  /// By source.
-  std::vector<Background> lanes_;
+  /// One for each source.
+  std::vector<Background> source_backgrounds_;
   Clipboard clipboard_;
   AthenaSettings athena_;
 

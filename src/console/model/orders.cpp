@@ -26,7 +26,7 @@ Run prompt_for(Prompt prompt) {
   return [prompt](Console& console) { console.open_prompt(prompt); };
 }
 
-/// Through the tabs of a frame, and off its first to the frame before.
+/// Moves through the tabs of a frame, and from its first tab to the previous frame.
 Run sideways(int step) {
   return on_tabs([step](Workspace& workspace, TabStack& tabs) {
     const std::int64_t tab = static_cast<std::int64_t>(tabs.tab()) + step;
@@ -35,7 +35,7 @@ Run sideways(int step) {
   });
 }
 
-/// The tabs of the last frame, wherever the focus is.
+/// Switches the tabs of the last frame, wherever the focus is.
 Run turn_tab(int step) {
   return on_tabs([step](Workspace& workspace, TabStack&) {
     TabStack& tabs = *workspace.visible().back();
@@ -63,9 +63,9 @@ void filter_crawlers(Console& console) {
   console.workspace().chain().front()->pane().cycle_state();
 }
 
-const std::vector<Order>& movements() {
+const std::vector<ConsoleCommand>& movements() {
   constexpr std::int64_t far = std::numeric_limits<std::int32_t>::max();
-  static const std::vector<Order> orders = {
+  static const std::vector<ConsoleCommand> commands = {
       {{"j", "Down"}, "Down", on_pane(&Pane::move, 1)},
       {{"k", "Up"}, "Up", on_pane(&Pane::move, -1)},
       {{"PageDown", "Ctrl-D"}, "A page down", on_pane(&Pane::page, 1)},
@@ -86,11 +86,11 @@ const std::vector<Order>& movements() {
       {{"Esc", "Backspace"}, "Back", [](Console& console) { console.workspace().go_back(); }},
       {{":"}, "Command palette", prompt_for(Prompt::palette)},
   };
-  return orders;
+  return commands;
 }
 
-const std::vector<Order>& actions() {
-  static const std::vector<Order> orders = {
+const std::vector<ConsoleCommand>& actions() {
+  static const std::vector<ConsoleCommand> commands = {
       {{"1"}, "Catalog view", show_view(ViewName::catalog)},
       {{"2"}, "Jobs view", show_view(ViewName::jobs)},
       {{"3"}, "Crawlers view", show_view(ViewName::crawlers)},
@@ -113,25 +113,25 @@ const std::vector<Order>& actions() {
       {{"?"}, "Help", prompt_for(Prompt::help)},
       {{"q"}, "Quit", &Console::quit},
   };
-  return orders;
+  return commands;
 }
 
 }  // namespace
 
-std::span<const Order> keyed_orders() {
-  static const std::vector<Order> orders = [] {
-    std::vector<Order> all = movements();
+std::span<const ConsoleCommand> keyed_commands() {
+  static const std::vector<ConsoleCommand> commands = [] {
+    std::vector<ConsoleCommand> all = movements();
     all.append_range(actions());
     return all;
   }();
-  return orders;
+  return commands;
 }
 
-std::vector<Order> palette_orders(Console& console) {
-  std::vector<Order> orders = actions();
+std::vector<ConsoleCommand> palette_commands(Console& console) {
+  std::vector<ConsoleCommand> commands = actions();
   const std::vector<std::string> tabs = console.workspace().chain().back()->tab_titles();
   for (std::size_t i = 0; tabs.size() > 1 && i < tabs.size(); ++i) {
-    orders.push_back({{}, "Tab: " + tabs[i], [i](Console& own) {
+    commands.push_back({{}, "Tab: " + tabs[i], [i](Console& own) {
                         Workspace& workspace = own.workspace();
                         workspace.show(workspace.view());
                         workspace.chain().back()->show_tab(i);
@@ -140,8 +140,8 @@ std::vector<Order> palette_orders(Console& console) {
   }
   const std::vector<std::string> sources = console.source_names();
   for (std::size_t i = 0; i < sources.size(); ++i)
-    orders.push_back({{}, "Source: " + sources[i], [i](Console& own) { own.show_source(i); }});
-  return orders;
+    commands.push_back({{}, "Source: " + sources[i], [i](Console& own) { own.show_source(i); }});
+  return commands;
 }
 
 }  // namespace icekeel::console

@@ -8,8 +8,8 @@
 
 namespace icekeel::console {
 
-std::span<const Order> keyed_orders();
-/// Those that are not mere movement, and one for each source and each tab in sight.
-std::vector<Order> palette_orders(Console& console);
+std::span<const ConsoleCommand> keyed_commands();
+/// The commands other than cursor movement, plus one for each source and each visible tab.
+std::vector<ConsoleCommand> palette_commands(Console& console);
 
 }  // namespace icekeel::console

@@ -32,7 +32,7 @@ void Pane::poll(const Background& background) {
   };
   for (std::size_t row = top_; row < std::min(top_ + height_, rows()); ++row)
     ask_about(item(row), badges_at_once);
-  // The selected one does not wait behind others that have stalled.
+  // The selected item's badge does not wait behind others that have stalled.
   if (selected() != nullptr) ask_about(*selected(), 3 * badges_at_once);
 }
 
@@ -79,7 +79,7 @@ void Pane::start_badge(const ListItem& item, const Background& background) {
             if (own.key == key) own.cells.back() = text;
           }
           columns_.back().width = std::max(columns_.back().width, text.width());
-          if (!filter_.empty()) sift(selected_key());
+          if (!filter_.empty()) apply_filters(selected_key());
         };
       });
 }
@@ -98,7 +98,7 @@ void Pane::take(Chunk chunk) {
   remark_ = std::move(chunk.remark);
   status_ = next_ && (prose_ || items_.size() < wanted_items_) ? Status::due : Status::ready;
   lay_out_prose();
-  sift(wanted_key_);
+  apply_filters(wanted_key_);
   if (status_ == Status::due) return;
   wanted_key_.clear();
   wanted_items_ = 0;
@@ -144,7 +144,7 @@ void Pane::lay_out_prose() {
   lines_.erase(lines_.begin(), std::ranges::find_if_not(lines_, is_blank));
 }
 
-void Pane::sift(const std::string& key) {
+void Pane::apply_filters(const std::string& key) {
   const std::string wanted = lowercase(filter_);
   shown_.clear();
   for (std::size_t i = 0; i < lines_.size(); ++i) {
@@ -164,7 +164,7 @@ void Pane::fit(std::size_t width, std::size_t height) {
   height_ = std::max<std::size_t>(height, 1);
   if (std::exchange(width_, width) != width && is_prose()) {
     lay_out_prose();
-    sift("");
+    apply_filters("");
   }
   move(0);
   pan(0);
@@ -200,7 +200,7 @@ void Pane::set_filter(std::string filter) {
   const std::string key = selected_key();
   filter_ = std::move(filter);
   cursor_ = 0;
-  sift(key);
+  apply_filters(key);
 }
 
 void Pane::cycle_state() {
@@ -213,9 +213,9 @@ void Pane::cycle_state() {
 
 std::string Pane::footer() const {
   std::vector<std::string> parts;
-  const bool is_sifted = !filter_.empty() || !state_.empty();
+  const bool is_filtered = !filter_.empty() || !state_.empty();
   if (!is_prose() && (status_ == Status::ready || !items_.empty())) {
-    parts.push_back((is_sifted ? format_count(std::ssize(shown_)) + " of " : "") +
+    parts.push_back((is_filtered ? format_count(std::ssize(shown_)) + " of " : "") +
                     counted(std::ssize(items_), topic_.noun));
   } else if (rows() > height_) {
     parts.push_back(fmt::format("lines {}-{} of {}", top_ + 1, top_ + height_, rows()));

@@ -13,6 +13,7 @@ namespace icekeel::console {
 /// The state of one list or text: what is loaded, what is under way, the filter and the cursor.
 class Pane {
  public:
+  /// The state of the pane's current load.
   enum class Status : std::uint8_t { due, loading, ready, failed };
 
   explicit Pane(Topic topic) : topic_(std::move(topic)), next_(topic_.fetch) {}
@@ -20,26 +21,26 @@ class Pane {
   Pane(const Pane&) = delete;
   Pane& operator=(const Pane&) = delete;
 
-  /// For a pane that is in sight: starts the load that is due, and the badges of the rows that show.
+  /// Call this for a visible pane. It starts the load that is due, and the badges of the visible rows.
   void poll(const Background& background);
-  /// The next page, or the one that failed.
+  /// Loads the next page, or retries the one that failed.
   void load_more();
-  /// Loads as much again, from the start. The old rows show until the new ones come.
+  /// Reloads the same number of items from the start. The old rows show until the new ones arrive.
   void refresh();
   void refresh_selected_badge() { badges_done_.erase(selected_key()); }
-  /// Drops the replies that are on their way. They are asked for again when it is next tended.
+  /// Drops the replies in flight. The next `poll` requests them again.
   void abandon();
-  /// The same, but they are not.
+  /// Drops the replies in flight, and does not request them again.
   void cancel();
 
-  /// The room for its rows.
+  /// Sets the space available for rows.
   void fit(std::size_t width, std::size_t height);
   void move(std::int64_t rows);
   void page(int pages) { move(pages * static_cast<std::int64_t>(height_)); }
   void select(std::size_t row) { move(static_cast<std::int64_t>(row) - static_cast<std::int64_t>(cursor_)); }
   void pan(int halves);
   void set_filter(std::string filter);
-  /// To the next state that some item has, and after the last to all of them.
+  /// Moves the state filter to the next state that some item has, and after the last one back to all states.
   void cycle_state();
 
   const Topic& topic() const { return topic_; }
@@ -71,7 +72,7 @@ class Pane {
   void take(Chunk chunk);
   void lay_out_prose();
   /// Applies the filters, and keeps the cursor on the item of that key if it still shows.
-  void sift(const std::string& key);
+  void apply_filters(const std::string& key);
   std::string selected_key() const { return selected() != nullptr ? selected()->key : ""; }
 
   Topic topic_;
@@ -80,7 +81,7 @@ class Pane {
   std::optional<Error> error_;
   std::string progress_;
   std::string remark_;
-  /// Once it is asked to stop, no reply touches this pane, which may be gone.
+  /// Once a stop is requested, no reply touches this pane, which may have been destroyed.
   std::stop_source replies_;
 
   /// A refresh is under way, which replaces the rows and goes on until it has `wanted_items_`.
@@ -92,7 +93,7 @@ class Pane {
   std::vector<ListItem> items_;
   std::function<void(terminal::Page&)> prose_;
   std::vector<terminal::Line> lines_;
-  /// By key.
+  /// These two hold item keys.
   std::set<std::string> badges_under_way_;
   std::set<std::string> badges_done_;
 

@@ -17,6 +17,7 @@ std::string sample_query(const catalog::TableId& id, const std::string& snapshot
 /// A query that is being written, and the result of its last run.
 class QueryEditor {
  public:
+  /// The part of the editor that has the keyboard focus.
   enum class Focus : std::uint8_t { query, workgroup, result };
 
   QueryEditor(SourcePtr source, std::string query, const AthenaSettings& athena)
@@ -25,7 +26,7 @@ class QueryEditor {
         workgroup_(athena.workgroup),
         output_location_(athena.output_location) {}
 
-  /// False for a key that is for the result, or that closes the desk. Only Ctrl-R runs the query.
+  /// Returns false for a key that is for the result, or that closes the editor. Only Ctrl-R runs the query.
   bool press(Key key);
   void paste(std::string_view text);
   /// Stops a run that is under way. False if none was.
@@ -37,7 +38,7 @@ class QueryEditor {
   bool is_on_athena() const { return is_on_athena_; }
   Focus focus() const { return focus_; }
   void set_focus(Focus focus) { focus_ = focus; }
-  /// Null until it has been run.
+  /// Null until the query has been run.
   TabStack* result() const { return result_.get(); }
 
  private:

@@ -17,9 +17,9 @@ class TabStack {
   std::vector<std::string> tab_titles() const;
   std::size_t tab() const { return tab_; }
   void show_tab(std::size_t tab) { tab_ = tab; }
-  /// The one in sight.
+  /// The visible pane.
   Pane& pane() { return *tabs_[tab_].back(); }
-  /// The titles of the panes that were opened to reach it.
+  /// The titles of the panes that were opened to reach the visible one.
   std::vector<std::string> trail() const;
 
   /// Opens the selected item as its topic says, or else as its record.
@@ -28,18 +28,19 @@ class TabStack {
   /// False if no pane was open.
   bool go_back();
 
-  /// Empty for the current one.
+  /// Empty for the current snapshot.
   const std::string& snapshot_id() const { return snapshot_id_; }
   void choose_snapshot(std::string id);
 
   /// The frame for the selected item, as it was left. Null if there is none.
   TabStack* followed();
 
-  // These two reach the frames that it leads to as well.
+  // These two also apply to the frames that this frame's items lead to.
   void refresh();
   void abandon();
 
  private:
+  /// The cached frame of one list item.
   struct Follower {
     std::string key;
     Json record;
@@ -50,7 +51,7 @@ class TabStack {
   std::vector<std::vector<std::unique_ptr<Pane>>> tabs_;
   std::size_t tab_ = 0;
   std::string snapshot_id_;
-  /// The latest first.
+  /// Most recently used first.
   std::list<Follower> followers_;
 };
 

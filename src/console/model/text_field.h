@@ -15,7 +15,7 @@ class TextField {
   explicit TextField(std::string text = {}) : text_(std::move(text)), cursor_(text_.size()) {}
 
   const std::string& text() const { return text_; }
-  /// In bytes.
+  /// The cursor's offset, in bytes.
   std::size_t cursor() const { return cursor_; }
 
   /// False if the key means nothing here. Enter is the owner's to handle.

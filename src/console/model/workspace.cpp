@@ -11,9 +11,9 @@ namespace icekeel::console {
 Workspace::Workspace(SourcePtr source)
     : source_(std::move(source)),
       // The tables have the focus, as soon as there are any.
-      views_{View{std::make_unique<TabStack>(catalog_subject(source_)), 1},
-             View{std::make_unique<TabStack>(jobs_subject(source_))},
-             View{std::make_unique<TabStack>(crawlers_subject(source_))}} {}
+      views_{View{std::make_unique<TabStack>(catalog_tabs(source_)), 1},
+             View{std::make_unique<TabStack>(jobs_tabs(source_))},
+             View{std::make_unique<TabStack>(crawlers_tabs(source_))}} {}
 
 void Workspace::show(ViewName view) {
   view_ = view;
@@ -88,7 +88,7 @@ void Workspace::refresh() {
   TabStack* tabs = focused();
   if (tabs == nullptr) return;
   Pane& pane = tabs->pane();
-  // Pages that came before the failure are kept. A result is never asked for again but by Ctrl-R.
+  // Pages that came before the failure are kept. Only Ctrl-R runs a query again.
   if (editor_ || (pane.status() == Pane::Status::failed && pane.rows() > 0)) {
     if (pane.status() == Pane::Status::failed) pane.load_more();
     return;

@@ -5,7 +5,8 @@
 
 namespace icekeel::console {
 
-/// The desktop's programs that the environment suggests, then tmux's buffer; and OSC 52 on standard output.
+/// Tries the desktop clipboard programs that the environment suggests, then tmux's buffer; and sends OSC 52
+/// on standard output.
 Clipboard system_clipboard(const Properties& environment);
 
 }  // namespace icekeel::console

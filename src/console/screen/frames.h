@@ -7,6 +7,7 @@
 
 namespace icekeel::console {
 
+/// A size on the screen, in cells.
 struct Area {
   int width = 0;
   int height = 0;
@@ -19,10 +20,11 @@ struct Area {
 ftxui::Element draw_frame(Theme& theme, Area room, bool is_focused, const terminal::Line& title,
                           ftxui::Element content, ftxui::Element footer = ftxui::emptyElement());
 
-/// A `menu` is a narrow list of names: it has no column titles, and its names are cut to fit.
+/// How a frame's list is drawn. A `menu` is a narrow list of names: it has no column titles, and its names
+/// are cut to fit.
 enum class TabsStyle : std::uint8_t { grid, menu };
 
-/// It tells the pane in sight how much room it has.
+/// Also tells the visible pane how much room it has.
 ftxui::Element draw_tabs(Theme& theme, Console& console, TabStack& tabs, Area room, TabsStyle style);
 
 /// The lines of `field` around its cursor, which shows if it `is_focused`.

@@ -138,26 +138,26 @@ ftxui::Element draw_editor(Theme& theme, Console& console, QueryEditor& editor, 
                                                                terminal::Tone::faint)))});
 }
 
-std::string keys_text(const Order& order) {
+std::string keys_text(const ConsoleCommand& command) {
   std::vector<std::string> names;
-  for (const std::string& key : order.keys)
+  for (const std::string& key : command.keys)
     names.push_back(key == " " ? "Space" : key == "BackTab" ? "Shift-Tab" : key);
   return join(names, " ");
 }
 
 /// In two columns if there is the width for them.
 std::vector<terminal::Line> help_lines(bool is_wide) {
-  const std::span<const Order> orders = keyed_orders();
-  const std::size_t rows = is_wide ? (orders.size() + 1) / 2 : orders.size();
+  const std::span<const ConsoleCommand> commands = keyed_commands();
+  const std::size_t rows = is_wide ? (commands.size() + 1) / 2 : commands.size();
   std::vector<terminal::Line> lines;
   for (std::size_t i = 0; i < rows; ++i) {
     terminal::Line& line = lines.emplace_back(terminal::Line{
-        {fmt::format("{:<17}", keys_text(orders[i])), terminal::Tone::accent}, orders[i].name});
+        {fmt::format("{:<17}", keys_text(commands[i])), terminal::Tone::accent}, commands[i].name});
     if (is_wide) line = window_of(line, 0, 41);
-    if (i + rows < orders.size())
+    if (i + rows < commands.size())
       line.append_range(
-          terminal::Line{{fmt::format("{:<7}", keys_text(orders[i + rows])), terminal::Tone::accent},
-                         orders[i + rows].name});
+          terminal::Line{{fmt::format("{:<7}", keys_text(commands[i + rows])), terminal::Tone::accent},
+                         commands[i + rows].name});
   }
   lines.emplace_back();
   lines.push_back(
@@ -183,15 +183,15 @@ ftxui::Element draw_help(Theme& theme, Console& console, Area room) {
 ftxui::Element draw_palette(Theme& theme, Console& console, Area room) {
   const Area box{std::min(room.width, 60), std::min(room.height, 18)};
   const Area inside = box.inside();
-  const std::vector<Order> orders = console.palette();
+  const std::vector<ConsoleCommand> commands = console.palette();
   ftxui::Elements lines = {
       ftxui::hbox({ftxui::text(": "), draw_field(console.typed(), {inside.width - 2, 1}, true)})};
   const auto shown = static_cast<std::size_t>(std::max(inside.height - 1, 1));
   const std::size_t first = console.palette_cursor() - std::min(console.palette_cursor(), shown - 1);
-  for (std::size_t i = first; i < std::min(orders.size(), first + shown); ++i) {
+  for (std::size_t i = first; i < std::min(commands.size(), first + shown); ++i) {
     const bool is_selected = i == console.palette_cursor();
-    terminal::Line line = window_of({is_selected ? "› " : "  ", orders[i].name}, 0, inside.width - 6);
-    line.emplace_back(fmt::format("{:>6}", keys_text(orders[i])), terminal::Tone::faint);
+    terminal::Line line = window_of({is_selected ? "› " : "  ", commands[i].name}, 0, inside.width - 6);
+    line.emplace_back(fmt::format("{:>6}", keys_text(commands[i])), terminal::Tone::faint);
     lines.push_back((is_selected ? Theme::draw_inverted(line) : theme.draw(line)) |
                     theme.on_click([&console, i] { console.run_from_palette(i); }));
   }

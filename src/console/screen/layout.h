@@ -6,7 +6,8 @@
 
 namespace icekeel::console {
 
-/// The whole screen. What `theme` learns of the mouse holds only until the model next changes.
+/// Draws the whole screen. The mouse targets that `theme` records are valid only until the model next
+/// changes.
 ftxui::Element draw_console(Theme& theme, Console& console, Area room);
 
 }  // namespace icekeel::console

@@ -21,7 +21,7 @@ namespace {
 termios modes_before{};
 
 void restore_and_die(int number) {
-  // No marks on pastes, no mouse, lines that wrap, the cursor, and the first screen.
+  // Turns off bracketed paste and the mouse, and restores line wrapping, the cursor and the main screen.
   constexpr std::string_view reset =
       "\x1b[?2004l\x1b[?1006l\x1b[?1015l\x1b[?1003l\x1b[?1000l\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l";
   [[maybe_unused]] const auto written = ::write(STDOUT_FILENO, reset.data(), reset.size());
@@ -39,7 +39,7 @@ void take_signals_back() {
   for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGQUIT})
     std::signal(number, restore_and_die);
   catch_interrupts();
-  std::cout << "\x1b[?2004h" << std::flush;  // Has the terminal mark where a paste starts and ends.
+  std::cout << "\x1b[?2004h" << std::flush;  // Turns on bracketed paste.
 }
 
 std::vector<std::string> keys_of(const ftxui::Event& event) {
@@ -68,7 +68,7 @@ std::vector<std::string> keys_of(const ftxui::Event& event) {
   if (input.size() == 1 && input[0] >= 1 && input[0] <= 26)
     return {fmt::format("Ctrl-{:c}", 'A' + input[0] - 1)};
   if (input.size() != 2 || input[0] != '\x1b') return {};
-  // A key that came hard on the heels of Esc.
+  // A key that arrived immediately after Esc.
   std::vector<std::string> keys = keys_of(
       input[1] >= ' ' && input[1] < '\x7f' ? Event::Character(input[1]) : Event::Special(input.substr(1)));
   keys.insert(keys.begin(), "Esc");

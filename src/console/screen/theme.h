@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to this folder: from our text to FTXUI's, and where the mouse may click.
+// Private to this folder: converts styled text to FTXUI elements, and tracks mouse targets.
 
 #include <deque>
 #include <ftxui/dom/elements.hpp>
@@ -10,12 +10,12 @@
 
 namespace icekeel::console {
 
-/// In the cells that FTXUI gives it.
+/// The span's width, in FTXUI's cells.
 int cells_of(const terminal::Span& span);
 /// Exactly `width` cells of `line`, after its first `skipped`. An ellipsis shows where it is cut.
 terminal::Line window_of(const terminal::Line& line, int skipped, int width);
 
-/// What one frame of the screen is drawn with.
+/// The colours and mouse targets of one drawing of the screen.
 class Theme {
  public:
   explicit Theme(bool has_color) : has_color_(has_color) {}
@@ -26,13 +26,14 @@ class Theme {
   static ftxui::Element draw_inverted(const terminal::Line& line);
   ftxui::Decorator border(bool is_focused) const;
 
-  /// Marks an element as one that can be clicked. One that is marked earlier comes first.
+  /// Marks an element as clickable. Where targets overlap, the one marked first wins.
   ftxui::Decorator on_click(std::function<void()> action);
   ftxui::Decorator on_wheel(std::function<void(int rows)> action);
   void click(int x, int y) const;
   void turn_wheel(int x, int y, int rows) const;
 
  private:
+  /// A mouse target: a rectangle on the screen, and its action.
   template <typename Action>
   struct Spot {
     ftxui::Box box{.x_max = -1};

@@ -59,7 +59,7 @@ const Practice& find_practice(std::string_view name) {
     names.append_range(practice.findings);
   }
   const std::string suggestion = did_you_mean(wanted, names);
-  throw Error(ErrorKind::usage, fmt::format("'{}' is no finding and no topic", name),
+  throw Error(ErrorKind::usage, fmt::format("'{}' is not a finding or a topic", name),
               suggestion.empty() ? "The topics are: " + join(ids, ", ") : suggestion);
 }
 

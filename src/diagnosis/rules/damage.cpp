@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t examples = 10;
 
-void find_duplicates(const RuleInput& subject, Findings& findings) {
-  const std::vector<std::string>& paths = subject.analysis.stats.duplicate_paths;
+void find_duplicates(const RuleInput& input, Findings& findings) {
+  const std::vector<std::string>& paths = input.analysis.stats.duplicate_paths;
   if (paths.empty()) return;
   findings.push_back(
       {"duplicate-files",
@@ -20,12 +20,12 @@ void find_duplicates(const RuleInput& subject, Findings& findings) {
        "Queries count those rows twice. A commit was probably retried after it had succeeded. `icekeel check "
        "--repair` keeps one entry of each, and every later commit; until then, no rewrite is planned.",
        {{"files", paths.size()}, {"paths", std::vector(std::from_range, paths | std::views::take(examples))}},
-       can_repair(subject.analysis) ? table_command(subject, "check", {"--repair"})
-                                    : inspect_command(subject, "entries")});
+       can_repair(input.analysis) ? table_command(input, "check", {"--repair"})
+                                    : inspect_command(input, "entries")});
 }
 
-void find_unreadable_history(const RuleInput& subject, Findings& findings) {
-  const std::vector<Error>& errors = subject.analysis.stats.history.unreadable;
+void find_unreadable_history(const RuleInput& input, Findings& findings) {
+  const std::vector<Error>& errors = input.analysis.stats.history.unreadable;
   if (errors.empty()) return;
   Json files = Json::array();
   for (const Error& error : errors | std::views::take(examples))
@@ -38,12 +38,12 @@ void find_unreadable_history(const RuleInput& subject, Findings& findings) {
                       "engine's expiry may "
                       "stop at them. Restore the files, or expire those snapshots.",
                       {{"unreadable_files", errors.size()}, {"files", std::move(files)}},
-                      table_command(subject, "check", {})});
+                      table_command(input, "check", {})});
 }
 
-void find_wrong_totals(const RuleInput& subject, Findings& findings) {
-  const analysis::ManifestStats& stats = subject.analysis.stats;
-  const Snapshot* snapshot = subject.analysis.snapshot();
+void find_wrong_totals(const RuleInput& input, Findings& findings) {
+  const analysis::ManifestStats& stats = input.analysis.stats;
+  const Snapshot* snapshot = input.analysis.snapshot();
   if (snapshot == nullptr) return;
   std::vector<std::pair<std::string_view, std::int64_t>> totals = {
       {"total-data-files", stats.data.files}, {"total-delete-files", stats.deletes.files()}};
@@ -68,23 +68,22 @@ void find_wrong_totals(const RuleInput& subject, Findings& findings) {
                             counted(miscounted, "manifest"));
   }
   if (summary.empty()) return;
-  if (stats.duplicate_paths.empty() && !subject.analysis.damage.empty()) {
+  if (stats.duplicate_paths.empty() && !input.analysis.damage.empty()) {
     findings.push_back({"summary-mismatch", Severity::high, summary,
                         fmt::format("Rows may be missing: {}. Restore the file or roll back; until then, "
                                     "nothing is rewritten or expired.",
-                                    subject.analysis.damage),
-                        std::move(evidence), inspect_command(subject, "manifests")});
+                                    input.analysis.damage),
+                        std::move(evidence), inspect_command(input, "manifests")});
     return;
   }
   findings.push_back(
       {"summary-mismatch", Severity::low, summary,
-       "The figures here come from the manifests. An engine that plans or counts from the summary "
-       "is misled, and later snapshots inherit the error. Check the writer's version.",
-       std::move(evidence), inspect_command(subject, "snapshots")});
+       "The figures here come from the manifests. An engine that plans or counts from the summary gets wrong numbers, and later snapshots inherit the error. Check the writer's version.",
+       std::move(evidence), inspect_command(input, "snapshots")});
 }
 
-void find_bad_properties(const RuleInput& subject, Findings& findings) {
-  const std::vector<policy::BadProperty>& bad = subject.analysis.bad_properties;
+void find_bad_properties(const RuleInput& input, Findings& findings) {
+  const std::vector<policy::BadProperty>& bad = input.analysis.bad_properties;
   if (bad.empty()) return;
   Json evidence = Json::object();
   for (const policy::BadProperty& property : bad) evidence[property.key] = property.value;
@@ -92,17 +91,17 @@ void find_bad_properties(const RuleInput& subject, Findings& findings) {
       {"invalid-property", Severity::medium,
        fmt::format("The table property {} is '{}', which is not {}.", bad.front().key, bad.front().value,
                    bad.front().expected),
-       "Set a valid value. Removing a retention property is no cure: its default may keep less.",
-       std::move(evidence), inspect_command(subject, "properties")});
+       "Set a valid value. Do not just remove a retention property: its default may keep less history.",
+       std::move(evidence), inspect_command(input, "properties")});
 }
 
 }  // namespace
 
-void find_damage(const RuleInput& subject, Findings& findings) {
-  find_duplicates(subject, findings);
-  find_unreadable_history(subject, findings);
-  find_wrong_totals(subject, findings);
-  find_bad_properties(subject, findings);
+void find_damage(const RuleInput& input, Findings& findings) {
+  find_duplicates(input, findings);
+  find_unreadable_history(input, findings);
+  find_wrong_totals(input, findings);
+  find_bad_properties(input, findings);
 }
 
 }  // namespace icekeel::diagnosis

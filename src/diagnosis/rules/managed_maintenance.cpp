@@ -6,8 +6,8 @@
 
 namespace icekeel::diagnosis {
 
-void find_managed_maintenance(const RuleInput& subject, Findings& findings) {
-  const catalog::ManagedMaintenance& maintenance = subject.analysis.maintenance;
+void find_managed_maintenance(const RuleInput& input, Findings& findings) {
+  const catalog::ManagedMaintenance& maintenance = input.analysis.maintenance;
   std::vector<std::string> actions;
   for (const policy::Action action : policy::all_actions()) {
     if (plan::is_managed(maintenance, action)) actions.emplace_back(to_string(action));
@@ -18,11 +18,9 @@ void find_managed_maintenance(const RuleInput& subject, Findings& findings) {
        Severity::low,
        fmt::format("The table is already maintained by {}, which does the work of: {}.", maintenance.manager,
                    join(actions, ", ")),
-       "`plan` and `fix` leave that work alone, since two maintainers rewrite the same files and one loses. "
-       "If "
-       "other findings persist, it is behind or failing: look at its last run, or pass --include-managed.",
+       "`plan` and `fix` skip that work, since two services that rewrite the same files conflict. If other findings persist, the service is behind or failing: check its last run, or pass --include-managed.",
        {{"manager", maintenance.manager}, {"actions", actions}},
-       managed_plan_command(subject)});
+       managed_plan_command(input)});
 }
 
 }  // namespace icekeel::diagnosis

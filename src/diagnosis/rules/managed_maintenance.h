@@ -4,9 +4,9 @@
 
 namespace icekeel::diagnosis {
 
-void find_managed_maintenance(const RuleInput& subject, Findings& findings);
+void find_managed_maintenance(const RuleInput& input, Findings& findings);
 
-/// The command that shows what a service has left undone.
-std::string managed_plan_command(const RuleInput& subject);
+/// The command that shows the work that a managed service has left undone.
+std::string managed_plan_command(const RuleInput& input);
 
 }  // namespace icekeel::diagnosis

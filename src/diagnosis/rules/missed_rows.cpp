@@ -3,8 +3,8 @@
 
 namespace icekeel::diagnosis {
 
-void find_missed_rows(const RuleInput& subject, Findings& findings) {
-  const analysis::TableAnalysis& analysis = subject.analysis;
+void find_missed_rows(const RuleInput& input, Findings& findings) {
+  const analysis::TableAnalysis& analysis = input.analysis;
   if (!analysis.last_upsert) return;
   const TableMetadata& metadata = analysis.metadata();
   const table::LastUpsert after_restart{metadata.default_spec_id};
@@ -24,17 +24,15 @@ void find_missed_rows(const RuleInput& subject, Findings& findings) {
                    missed_now.files > 0 ? "miss" : "will, once it restarts, miss",
                    counted(missed.files, "data file")),
        fmt::format(
-           "An equality delete reaches only its own partition spec, so each upsert of such a row doubles it. "
-           "The sink last wrote under spec {}, and takes the current one, {}, when it starts. Stop it with a "
-           "savepoint, move every row with `icekeel alter --rewrite`, and start it again.{}",
+           "An equality delete applies only within its own partition spec, so each upsert of such a row duplicates it. The sink last wrote under spec {}, and switches to the current one, {}, when it starts. Stop the sink with a savepoint, move every row with `icekeel alter --rewrite`, and restart the sink.{}",
            analysis.last_upsert->spec_id, metadata.default_spec_id,
-           missed_now.files > 0 ? " A key that is already there twice stays so until its next upsert." : ""),
+           missed_now.files > 0 ? " A key that is already duplicated stays so until its next upsert." : ""),
        {{"data_files", missed.files},
         {"records", missed.records},
         {"data_files_missed_now", missed_now.files},
         {"sink_spec_id", analysis.last_upsert->spec_id},
         {"current_spec_id", metadata.default_spec_id}},
-       table_command(subject, "alter", {"--rewrite"})});
+       table_command(input, "alter", {"--rewrite"})});
 }
 
 }  // namespace icekeel::diagnosis

@@ -3,15 +3,15 @@
 
 namespace icekeel::diagnosis {
 
-void find_other_owners(const RuleInput& subject, Findings& findings) {
-  const analysis::TableAnalysis& analysis = subject.analysis;
+void find_other_owners(const RuleInput& input, Findings& findings) {
+  const analysis::TableAnalysis& analysis = input.analysis;
   if (analysis.ownership.others.empty()) return;
   const table::OtherOwner& owner = analysis.ownership.others.front();
-  // Any engine's repair would do the harm that ours is kept from.
+  // A repair by any other engine would do the same harm, so no command is offered.
   for (Finding& finding : findings) {
     if (!analysis.ownership.is_read_only()) break;
     finding.advice += " Do that with the tools of the format that owns the table.";
-    finding.command = inspect_command(subject, "properties");
+    finding.command = inspect_command(input, "properties");
   }
   Json reasons = Json::array();
   for (const table::OtherOwner& other : analysis.ownership.others) reasons.push_back(other.reason);
@@ -27,9 +27,9 @@ void find_other_owners(const RuleInput& subject, Findings& findings) {
        {{"owner", to_string(owner.kind)},
         {"read_only", analysis.ownership.is_read_only()},
         {"reasons", std::move(reasons)}},
-       // Only a person knows whether the other owner has let go, so the command just shows what a claim would
-       // do.
-       can_claim ? table_command(subject, "claim", {"--dry-run"}) : inspect_command(subject, "properties")});
+       // Only a person knows whether the other owner still uses the files, so the command is a dry run of
+       // `claim`.
+       can_claim ? table_command(input, "claim", {"--dry-run"}) : inspect_command(input, "properties")});
 }
 
 }  // namespace icekeel::diagnosis

@@ -17,23 +17,25 @@ std::string clause(const plan::Repartition::Change& change) {
   return fmt::format("REPLACE PARTITION FIELD {} WITH {}", term(*change.from), term(*change.to));
 }
 
-/// An upserted table must change its spec and its files together, which only our own command does.
-std::string repartition_command(const RuleInput& subject, const plan::Repartition& plan) {
-  const bool is_upserted = subject.analysis.last_upsert.has_value();
+/// An upserted table must change its spec and its files in one commit, which only `icekeel alter --rewrite`
+/// does.
+std::string repartition_command(const RuleInput& input, const plan::Repartition& plan) {
+  const bool is_upserted = input.analysis.last_upsert.has_value();
   std::vector<std::string> words;
-  if (!is_upserted && !can_repair(subject.analysis)) {
+  if (!is_upserted && !can_repair(input.analysis)) {
     for (const plan::Repartition::Change& change : plan.changes) words.push_back(clause(change));
-    return alter_command(subject, words);
+    return alter_command(input, words);
   }
   for (const plan::Repartition::Change& change : plan.changes) {
     if (change.from) words.insert(words.end(), {"--drop-partition-field", term(*change.from)});
     if (change.to) words.insert(words.end(), {"--add-partition-field", term(*change.to)});
   }
   if (is_upserted) words.emplace_back("--rewrite");
-  return table_command(subject, "alter", std::move(words));
+  return table_command(input, "alter", std::move(words));
 }
 
-/// A sink finds a row's partition from its key, so an upserted table can be partitioned only by that.
+/// A sink derives a row's partition from its key, so an upserted table can be partitioned only by key
+/// columns.
 bool suits_upserts(const TableMetadata& metadata, const plan::Repartition& plan) {
   return std::ranges::all_of(plan.spec.fields, [&](const PartitionField& field) {
     return std::ranges::contains(metadata.current_schema().identifier_field_ids, field.source_ids.at(0)) ||
@@ -54,16 +56,15 @@ void describe_too_fine(const plan::Repartition& plan, const std::string& current
       counted(*plan.partitions_after, "partition"), format_bytes(*plan.median_bytes_after));
 }
 
-void describe_too_coarse(const RuleInput& subject, const plan::Repartition& plan, Finding& finding) {
+void describe_too_coarse(const RuleInput& input, const plan::Repartition& plan, Finding& finding) {
   finding.id = "under-partitioned";
   finding.severity = Severity::medium;
   finding.summary =
-      subject.analysis.metadata().default_spec().is_unpartitioned()
+      input.analysis.metadata().default_spec().is_unpartitioned()
           ? fmt::format("The table holds {} and has no partitions.", format_bytes(plan.median_bytes))
           : fmt::format("The median partition holds {}.", format_bytes(plan.median_bytes));
   finding.advice = fmt::format(
-      "Queries can skip little, and compaction cannot change that. If they filter on those "
-      "columns, partition by {}.",
+      "Queries can prune few files, and compaction cannot change that. If they filter on those columns, partition by {}.",
       describe(plan.spec));
 }
 
@@ -80,9 +81,9 @@ void describe_skewed(const plan::Repartition& plan, Finding& finding) {
       {{"skew_cv", plan.skew_cv}, {"hot_share", plan.hot_share}, {"hottest", plan.hottest}});
 }
 
-/// A coarser spec helps only the files written under it, so the old ones must not drop out of sight.
-void find_old_spec_files(const RuleInput& subject, Findings& findings) {
-  const analysis::TableAnalysis& analysis = subject.analysis;
+/// A coarser spec helps only the files written under it, so files under the old spec must still be reported.
+void find_old_spec_files(const RuleInput& input, Findings& findings) {
+  const analysis::TableAnalysis& analysis = input.analysis;
   const auto is_stranded = [&](const analysis::PartitionStats& partition) {
     return partition.spec_id != analysis.metadata().default_spec_id && partition.data.files > 0 &&
            partition.data.bytes < analysis.thresholds.too_small_bytes();
@@ -103,7 +104,7 @@ void find_old_spec_files(const RuleInput& subject, Findings& findings) {
                                      counted(partitions, "partition")),
               .evidence = evidence});
   std::int64_t moved = 0;
-  for (const plan::PartitionCompaction& part : subject.compaction.partitions)
+  for (const plan::PartitionCompaction& part : input.compaction.partitions)
     moved += is_stranded(analysis.stats.partitions[part.partition]) ? part.inputs.files : 0;
   const std::string spec = describe(analysis.metadata().default_spec());
   finding.evidence["data_files_to_move"] = analysis.last_upsert ? 0 : moved;
@@ -112,43 +113,40 @@ void find_old_spec_files(const RuleInput& subject, Findings& findings) {
         "The table is upserted, so compaction leaves their {} under that spec. Stop the sink, "
         "and move them all to the current one ({}).",
         counted(data.files, "file"), spec);
-    finding.command = table_command(subject, "alter", {"--rewrite"});
+    finding.command = table_command(input, "alter", {"--rewrite"});
   } else if (moved > 0) {
     finding.advice = fmt::format(
-        "Compaction moves {} of their {} to the current spec ({}), and merges those that "
-        "land in the same partition.",
+        "Compaction moves {} of their {} to the current spec ({}), and merges those that fall in the same partition.",
         format_count(moved), counted(data.files, "file"), spec);
-    finding.command = plan_command(subject, "compact");
+    finding.command = plan_command(input, "compact");
   } else {
     finding.advice = fmt::format(
-        "Their {} stay as they are until they are rewritten, which moves them to the "
-        "current spec ({}). The manifests do not show that this would merge them, so "
-        "only a rewrite of every file takes them.",
+        "Their {} stay as they are until they are rewritten, which moves them to the current spec ({}). The manifests do not show that this would merge them, so only a rewrite of every file includes them.",
         counted(data.files, "file"), spec);
-    finding.command = rewrite_all_command(subject);
+    finding.command = rewrite_all_command(input);
   }
 }
 
 }  // namespace
 
-void find_bad_partitioning(const RuleInput& subject, Findings& findings) {
-  find_old_spec_files(subject, findings);
-  const std::optional<plan::Repartition>& plan = subject.diagnosis.partitions.repartition;
-  if (!plan || (subject.analysis.last_upsert && !suits_upserts(subject.analysis.metadata(), *plan))) return;
-  const std::string current = describe(subject.analysis.metadata().default_spec());
+void find_bad_partitioning(const RuleInput& input, Findings& findings) {
+  find_old_spec_files(input, findings);
+  const std::optional<plan::Repartition>& plan = input.diagnosis.partitions.repartition;
+  if (!plan || (input.analysis.last_upsert && !suits_upserts(input.analysis.metadata(), *plan))) return;
+  const std::string current = describe(input.analysis.metadata().default_spec());
   Finding finding{.evidence = {{"spec", current},
                                {"partitions", plan->partitions},
                                {"median_partition_bytes", plan->median_bytes},
                                {"largest_partition_bytes", plan->largest_bytes},
                                {"suggested_spec", describe(plan->spec)},
                                {"partitions_after", or_null(plan->partitions_after)}},
-                  .command = repartition_command(subject, *plan)};
+                  .command = repartition_command(input, *plan)};
   switch (plan->reason) {
     case plan::Repartition::Reason::too_fine: describe_too_fine(*plan, current, finding); break;
-    case plan::Repartition::Reason::too_coarse: describe_too_coarse(subject, *plan, finding); break;
+    case plan::Repartition::Reason::too_coarse: describe_too_coarse(input, *plan, finding); break;
     case plan::Repartition::Reason::skewed: describe_skewed(*plan, finding); break;
   }
-  finding.advice += subject.analysis.last_upsert
+  finding.advice += input.analysis.last_upsert
                         ? " The table is upserted, so stop its sink first: --rewrite changes the spec and "
                           "every file in one commit."
                         : " A new spec applies to new files; old ones move to it when they are rewritten.";

@@ -12,15 +12,15 @@
 namespace icekeel::diagnosis {
 namespace {
 
-std::string command_line(const RuleInput& subject, std::string_view command,
+std::string command_line(const RuleInput& input, std::string_view command,
                          std::vector<std::string> arguments) {
-  const table::TableName& name = subject.analysis.table.name;
+  const table::TableName& name = input.analysis.table.name;
   if (!name.catalog_argument.empty()) {
     arguments.insert(arguments.end(), {"-c", name.catalog_argument});
   } else if (name.catalog) {
-    arguments.append_range(subject.invocation.catalog);
+    arguments.append_range(input.invocation.catalog);
   }
-  arguments.append_range(subject.invocation.access);
+  arguments.append_range(input.invocation.access);
   std::string line = fmt::format("icekeel {} {}", command, shell_quote(name.text));
   for (const std::string& word : arguments) line += " " + shell_quote(word);
   return line;
@@ -41,60 +41,60 @@ bool can_repair(const analysis::TableAnalysis& analysis) {
   }
 }
 
-Findings apply_rules(const RuleInput& subject) {
+Findings apply_rules(const RuleInput& input) {
   Findings findings;
   for (const auto rule : {find_damage, find_missed_rows, find_badly_sized_files, find_trickle_ingest,
                           find_delete_pressure, find_bad_partitioning, find_sort_overlap, find_unsorted_files,
                           find_bad_manifests, find_missing_statistics, find_held_storage,
                           find_metadata_growth, find_stale_writers, find_managed_maintenance}) {
-    rule(subject, findings);
+    rule(input, findings);
   }
-  find_other_owners(subject, findings);
+  find_other_owners(input, findings);
   for (Finding& finding : findings) {
-    if (subject.analysis.is_current()) break;
+    if (input.analysis.is_current()) break;
     finding.advice +=
-        " Repairs are planned only for the head of main, so see first whether that has the same problem.";
-    finding.command = command_line(subject, "doctor", subject.invocation.thresholds);
+        " Repairs are planned only for the head of main, so first check whether the head has the same problem.";
+    finding.command = command_line(input, "doctor", input.invocation.thresholds);
   }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
   return findings;
 }
 
-std::string table_command(const RuleInput& subject, std::string_view command,
+std::string table_command(const RuleInput& input, std::string_view command,
                           std::vector<std::string> arguments) {
-  return command_line(subject, command, std::move(arguments));
+  return command_line(input, command, std::move(arguments));
 }
 
 Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high) {
   return amount >= high ? Severity::high : amount >= medium ? Severity::medium : Severity::low;
 }
 
-std::string plan_command(const RuleInput& subject, std::string_view actions) {
-  std::vector<std::string> arguments = subject.invocation.thresholds;
-  if (can_repair(subject.analysis) && !actions.contains(','))
-    return command_line(subject, actions, arguments);
+std::string plan_command(const RuleInput& input, std::string_view actions) {
+  std::vector<std::string> arguments = input.invocation.thresholds;
+  if (can_repair(input.analysis) && !actions.contains(','))
+    return command_line(input, actions, arguments);
   arguments.insert(arguments.begin(), {"--only", std::string(actions)});
   const auto is_left_alone = [&](const std::string& name) {
-    return plan::is_managed(subject.analysis.maintenance, policy::parse_action(name, "--only"));
+    return plan::is_managed(input.analysis.maintenance, policy::parse_action(name, "--only"));
   };
   if (std::ranges::any_of(split(actions, ','), is_left_alone)) arguments.emplace_back("--include-managed");
-  if (can_repair(subject.analysis)) return command_line(subject, "fix", std::move(arguments));
+  if (can_repair(input.analysis)) return command_line(input, "fix", std::move(arguments));
   arguments.insert(arguments.end(), {"--for", "spark"});
-  return command_line(subject, "plan", std::move(arguments));
+  return command_line(input, "plan", std::move(arguments));
 }
 
-std::string managed_plan_command(const RuleInput& subject) {
+std::string managed_plan_command(const RuleInput& input) {
   std::vector<std::string> arguments = {"--include-managed"};
-  arguments.append_range(subject.invocation.thresholds);
-  return command_line(subject, "plan", std::move(arguments));
+  arguments.append_range(input.invocation.thresholds);
+  return command_line(input, "plan", std::move(arguments));
 }
 
-std::string inspect_command(const RuleInput& subject, std::string_view view) {
-  return command_line(subject, "inspect", {std::string(view)});
+std::string inspect_command(const RuleInput& input, std::string_view view) {
+  return command_line(input, "inspect", {std::string(view)});
 }
 
-std::string alter_command(const RuleInput& subject, const std::vector<std::string>& clauses) {
-  const table::TableName& name = subject.analysis.table.name;
+std::string alter_command(const RuleInput& input, const std::vector<std::string>& clauses) {
+  const table::TableName& name = input.analysis.table.name;
   std::vector<std::string> statements;
   statements.reserve(clauses.size());
   for (const std::string& clause : clauses) {
@@ -104,41 +104,41 @@ std::string alter_command(const RuleInput& subject, const std::vector<std::strin
   return spark_command(join(statements, "; "));
 }
 
-std::string rewrite_command(const RuleInput& subject, const std::vector<std::string>& arguments) {
+std::string rewrite_command(const RuleInput& input, const std::vector<std::string>& arguments) {
   // Spark would move the rows to the current spec, and check nothing about the sink.
-  if (subject.analysis.last_upsert && subject.analysis.stats.specs.size() > 1)
-    return table_command(subject, "alter", {"--rewrite"});
-  const table::TableName& name = subject.analysis.table.name;
+  if (input.analysis.last_upsert && input.analysis.stats.specs.size() > 1)
+    return table_command(input, "alter", {"--rewrite"});
+  const table::TableName& name = input.analysis.table.name;
   return spark_command(plan::spark_call(name.catalog, name.id, "rewrite_data_files", arguments));
 }
 
-std::string describe_sort_order(const RuleInput& subject) {
-  const TableMetadata& metadata = subject.analysis.metadata();
+std::string describe_sort_order(const RuleInput& input) {
+  const TableMetadata& metadata = input.analysis.metadata();
   return describe(*metadata.find_sort_order(metadata.default_sort_order_id), metadata.current_schema());
 }
 
-std::string sort_command(const RuleInput& subject) {
-  if (!can_repair(subject.analysis))
-    return rewrite_command(subject, {"strategy => 'sort'", "options => map('rewrite-all', 'true')"});
+std::string sort_command(const RuleInput& input) {
+  if (!can_repair(input.analysis))
+    return rewrite_command(input, {"strategy => 'sort'", "options => map('rewrite-all', 'true')"});
   std::vector<std::string> arguments = {"--strategy", "sort"};
-  arguments.append_range(subject.invocation.thresholds);
-  return command_line(subject, "compact", std::move(arguments));
+  arguments.append_range(input.invocation.thresholds);
+  return command_line(input, "compact", std::move(arguments));
 }
 
-std::string rewrite_all_command(const RuleInput& subject) {
-  if (can_repair(subject.analysis)) {
+std::string rewrite_all_command(const RuleInput& input) {
+  if (can_repair(input.analysis)) {
     std::vector<std::string> arguments = {"--rewrite-all", "--no-copy"};
-    arguments.append_range(subject.invocation.thresholds);
-    return command_line(subject, "compact", std::move(arguments));
+    arguments.append_range(input.invocation.thresholds);
+    return command_line(input, "compact", std::move(arguments));
   }
-  return rewrite_command(subject, {"options => map('rewrite-all', 'true')"});
+  return rewrite_command(input, {"options => map('rewrite-all', 'true')"});
 }
 
-std::string set_property_command(const RuleInput& subject, std::string_view key, std::string_view value) {
-  if (can_repair(subject.analysis))
-    return table_command(subject, "alter", {"--property", fmt::format("{}={}", key, value)});
+std::string set_property_command(const RuleInput& input, std::string_view key, std::string_view value) {
+  if (can_repair(input.analysis))
+    return table_command(input, "alter", {"--property", fmt::format("{}={}", key, value)});
   return alter_command(
-      subject, {fmt::format("SET TBLPROPERTIES ({} = {})", plan::sql_string(plan::Dialect::spark, key),
+      input, {fmt::format("SET TBLPROPERTIES ({} = {})", plan::sql_string(plan::Dialect::spark, key),
                             plan::sql_string(plan::Dialect::spark, value))});
 }
 

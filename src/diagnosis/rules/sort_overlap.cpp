@@ -5,14 +5,14 @@
 
 namespace icekeel::diagnosis {
 
-void find_sort_overlap(const RuleInput& subject, Findings& findings) {
-  const analysis::TableAnalysis& analysis = subject.analysis;
+void find_sort_overlap(const RuleInput& input, Findings& findings) {
+  const analysis::TableAnalysis& analysis = input.analysis;
   const std::int64_t overlapping = std::ranges::count(analysis.overlapping, true);
   if (overlapping < std::max<std::int64_t>(analysis.thresholds.min_input_files, 2) ||
       !plan::rewrite_refusal(analysis).empty())
     return;
 
-  const std::string order = describe_sort_order(subject);
+  const std::string order = describe_sort_order(input);
   findings.push_back(
       {"sort-overlap",
        Severity::low,
@@ -23,7 +23,7 @@ void find_sort_overlap(const RuleInput& subject, Findings& findings) {
                    "a sorted compaction would leave one.",
                    order),
        {{"overlapping_files", overlapping}, {"data_files", analysis.stats.data.files}, {"sort_order", order}},
-       sort_command(subject)});
+       sort_command(input)});
 }
 
 }  // namespace icekeel::diagnosis

@@ -5,13 +5,13 @@
 
 namespace icekeel::diagnosis {
 
-void find_missing_statistics(const RuleInput& subject, Findings& findings) {
-  const std::int64_t lacking = subject.diagnosis.manifests.files_without_statistics;
-  const std::int64_t all = subject.diagnosis.inventory.data.files;
-  const Properties& properties = subject.analysis.metadata().properties;
+void find_missing_statistics(const RuleInput& input, Findings& findings) {
+  const std::int64_t lacking = input.diagnosis.manifests.files_without_statistics;
+  const std::int64_t all = input.diagnosis.inventory.data.files;
+  const Properties& properties = input.analysis.metadata().properties;
   // Avro files never have bounds, and with few files there is nothing to skip.
   const bool writes_avro = table_property::default_file_format.is(properties, "avro");
-  const policy::Thresholds& limits = subject.analysis.thresholds;
+  const policy::Thresholds& limits = input.analysis.thresholds;
   if (writes_avro || lacking < limits.min_input_files ||
       ratio(lacking, all) < limits.missing_statistics_share)
     return;
@@ -25,12 +25,12 @@ void find_missing_statistics(const RuleInput& subject, Findings& findings) {
        fmt::format("{} of {} have no column bounds, so no filter can skip them.", format_count(lacking),
                    counted(all, "data file")),
        (switched_off ? fmt::format("The table sets {} to {}.", key, mode)
-                     : "They were imported, or their writer records none.") +
+                     : "The files were imported, or their writer records no bounds.") +
            " Files gain bounds when they are rewritten with statistics switched on.",
        {{"files_without_statistics", lacking},
         {"data_files", all},
         {"metrics_mode", mode.empty() ? Json() : Json(mode)}},
-       switched_off ? set_property_command(subject, key, "truncate(16)") : rewrite_all_command(subject)});
+       switched_off ? set_property_command(input, key, "truncate(16)") : rewrite_all_command(input)});
 }
 
 }  // namespace icekeel::diagnosis

@@ -13,22 +13,22 @@ std::string capitalised(std::string text) {
 }
 
 /// Whether `write.distribution-mode` could send each partition's rows to one task, and does not yet.
-bool hash_distribution_helps(const RuleInput& subject) {
-  const TableMetadata& metadata = subject.analysis.metadata();
+bool hash_distribution_helps(const RuleInput& input) {
+  const TableMetadata& metadata = input.analysis.metadata();
   const std::string mode = lowercase(table_property::distribution_mode.read(metadata.properties));
   return mode == "none" && !metadata.default_spec().is_unpartitioned();
 }
 
-std::string explain_fan_out(const RuleInput& subject, const analysis::Cadence& cadence) {
+std::string explain_fan_out(const RuleInput& input, const analysis::Cadence& cadence) {
   const std::int64_t files =
       std::llround(*cadence.files_per_commit / std::max(*cadence.partitions_per_commit, 1.0));
   return fmt::format(
       "Each commit writes about {} to each partition, one from each task: {}.", counted(files, "file"),
-      hash_distribution_helps(subject) ? fmt::format("set {} to hash", table_property::distribution_mode.key)
+      hash_distribution_helps(input) ? fmt::format("set {} to hash", table_property::distribution_mode.key)
                                        : "lower the writer's parallelism");
 }
 
-std::string explain_frequency(const RuleInput& subject, const analysis::WriterProfile& profile) {
+std::string explain_frequency(const RuleInput& input, const analysis::WriterProfile& profile) {
   const analysis::Trickle& cause = *profile.cause;
   if (!cause.suggested_interval_ms) {
     return "Its commits are already far apart, and hold too little to fill a file: compact on a schedule.";
@@ -37,7 +37,7 @@ std::string explain_frequency(const RuleInput& subject, const analysis::WriterPr
     return fmt::format("It commits before it has filled a file: {}, or more.",
                        analysis::interval_advice(profile.writer, *cause.suggested_interval_ms));
   }
-  const bool is_enough = cause.file_bytes_after >= subject.analysis.thresholds.too_small_bytes();
+  const bool is_enough = cause.file_bytes_after >= input.analysis.thresholds.too_small_bytes();
   return fmt::format("It commits before it has filled a file: {}, for files of about {}{}.",
                      analysis::interval_advice(profile.writer, *cause.suggested_interval_ms),
                      format_bytes(cause.file_bytes_after),
@@ -64,18 +64,18 @@ Json trickle_evidence(const analysis::WriterProfile& profile) {
 
 }  // namespace
 
-std::string explain_small_files(const RuleInput& subject, const analysis::WriterProfile& profile) {
+std::string explain_small_files(const RuleInput& input, const analysis::WriterProfile& profile) {
   std::vector<std::string> sentences;
-  if (profile.cause->fans_out) sentences.push_back(explain_fan_out(subject, profile.cadence));
-  if (profile.cause->too_frequent) sentences.push_back(explain_frequency(subject, profile));
+  if (profile.cause->fans_out) sentences.push_back(explain_fan_out(input, profile.cadence));
+  if (profile.cause->too_frequent) sentences.push_back(explain_frequency(input, profile));
   return sentences.empty() ? "It wrote them in one commit." : join(sentences, " ");
 }
 
-void find_trickle_ingest(const RuleInput& subject, Findings& findings) {
-  for (const analysis::WriterProfile& profile : subject.diagnosis.commits.writers) {
+void find_trickle_ingest(const RuleInput& input, Findings& findings) {
+  for (const analysis::WriterProfile& profile : input.diagnosis.commits.writers) {
     if (!profile.trickles) continue;
     const analysis::Cadence& cadence = profile.cadence;
-    const bool property_cures = profile.cause->fans_out && hash_distribution_helps(subject);
+    const bool property_cures = profile.cause->fans_out && hash_distribution_helps(input);
     findings.push_back(
         {"trickle-ingest", grade(profile.small_files, 20, 1000),
          fmt::format(
@@ -83,9 +83,9 @@ void find_trickle_ingest(const RuleInput& subject, Findings& findings) {
              capitalised(describe(profile.writer)), format_count(profile.small_files),
              counted(cadence.commits, "commit"), format_duration(cadence.median_interval_ms.value_or(0)),
              counted(std::llround(*cadence.files_per_commit), "file"), format_bytes(*cadence.bytes_per_file)),
-         explain_small_files(subject, profile), trickle_evidence(profile),
-         property_cures ? set_property_command(subject, table_property::distribution_mode.key, "hash")
-                        : plan_command(subject, "compact")});
+         explain_small_files(input, profile), trickle_evidence(profile),
+         property_cures ? set_property_command(input, table_property::distribution_mode.key, "hash")
+                        : plan_command(input, "compact")});
   }
 }
 

@@ -9,7 +9,7 @@
 namespace icekeel::diagnosis {
 namespace {
 
-/// The summary stands in only where the manifests are gone, or say nothing.
+/// The snapshot summary is used only where the manifests are gone, or give no count.
 analysis::Commit to_commit(const analysis::TableAnalysis& analysis, const Snapshot& snapshot) {
   const std::uint32_t position = analysis.metadata().position_of(snapshot);
   const analysis::CommitStats& counted = analysis.stats.history.commits[position];
@@ -90,7 +90,7 @@ analysis::Trickle find_cause(const analysis::Cadence& cadence, std::int64_t want
   if (!cause.too_frequent) return cause;
 
   const std::int64_t interval_ms = std::max<std::int64_t>(*cadence.median_interval_ms, 1);
-  // Few would trade more than an hour of freshness, unless they already do.
+  // Few users would accept commits more than an hour apart, unless theirs are already infrequent.
   const std::int64_t max_ms = interval_ms < 30 * minute_ms ? hour_ms : day_ms;
   constexpr std::array steps_ms = {minute_ms, 5 * minute_ms, 10 * minute_ms, 15 * minute_ms, 30 * minute_ms,
                                    hour_ms,   3 * hour_ms,   6 * hour_ms,    12 * hour_ms,   day_ms};
@@ -104,7 +104,8 @@ analysis::Trickle find_cause(const analysis::Cadence& cadence, std::int64_t want
   return cause;
 }
 
-/// By snapshot. Only files that compaction would merge: one that is alone in its partition is nobody's fault.
+/// Counts small files by snapshot. Only files that compaction would merge count: a writer cannot avoid a file
+/// that is alone in its partition.
 std::vector<std::int64_t> small_files_by_commit(const analysis::TableAnalysis& analysis,
                                                 const plan::Compaction& compaction) {
   std::vector<std::int64_t> counts(analysis.metadata().snapshots.size());

@@ -5,7 +5,7 @@
 
 namespace icekeel::diagnosis {
 
-Inventory take_inventory(const analysis::TableAnalysis& analysis) {
+Inventory make_inventory(const analysis::TableAnalysis& analysis) {
   const analysis::ManifestStats& stats = analysis.stats;
   Inventory inventory{
       .snapshots = std::ssize(analysis.metadata().snapshots),

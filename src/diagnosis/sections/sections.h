@@ -4,7 +4,7 @@
 
 namespace icekeel::diagnosis {
 
-Inventory take_inventory(const analysis::TableAnalysis& analysis);
+Inventory make_inventory(const analysis::TableAnalysis& analysis);
 std::vector<SizeBucket> bucket_file_sizes(const analysis::ManifestStats& stats);
 PartitionsSection examine_partitions(const analysis::TableAnalysis& analysis,
                                      const plan::Compaction& compaction);

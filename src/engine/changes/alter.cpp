@@ -27,7 +27,7 @@ ChangeResult alter_and_rewrite(const Engine& engine, const table::Table& table, 
   if (rewrite.is_upserted() && !request.is_sink_stopped()) {
     throw Error(ErrorKind::usage,
                 "nothing changed: the table is upserted, and its sink must be stopped first",
-                "Stop it with a savepoint, then pass --sink-stopped.");
+                "Stop the sink with a savepoint, then pass --sink-stopped.");
   }
   return committed(engine, change, rewrite.commit());
 }

@@ -36,7 +36,7 @@ edit::Bookmark set_bookmark(const BookmarkRequest& request, const table::Table& 
         if (input.size_bytes > 0) inputs.push_back(std::move(input));
       });
   change.effects.push_back(
-      fmt::format("count {} as taken, and load nothing", counted(std::ssize(inputs), "file")));
+      fmt::format("mark {} as loaded, and load nothing", counted(std::ssize(inputs), "file")));
   bookmark.journal.entries.push_back(
       {.timestamp_ms = current_time_ms(), .contents = edit::write_inputs(inputs)});
   return bookmark;
@@ -54,7 +54,7 @@ void trim_bookmark(edit::Bookmark& bookmark, const Engine& engine, ChangeSummary
   std::erase_if(bookmark.journal.entries,
                 [](const edit::JournalEntry& entry) { return entry.contents.empty(); });
   if (forgotten > 0) {
-    change.effects.push_back(fmt::format("forget {} that are gone, and take for new any that comes back",
+    change.effects.push_back(fmt::format("forget {} that are gone, and treat any that comes back as new",
                                          counted(forgotten, "file")));
   }
 }
@@ -87,8 +87,7 @@ ChangeResult edit_bookmark(const Engine& engine, const BookmarkRequest& request,
   if (request.action == BookmarkAction::rewind) rewind_bookmark(bookmark, table, request.branch, change);
   if (request.action == BookmarkAction::reset) {
     change.effects = {
-        fmt::format("forget the bookmark '{}', so that every file is taken again and any row "
-                    "that the table still has is doubled",
+        fmt::format("forget the bookmark '{}', so that every file is loaded again and any row that the table still has is duplicated",
                     request.name)};
   }
   if (change.effects.empty()) return finished(change);

@@ -5,11 +5,11 @@
 
 namespace icekeel::engine {
 
-/// What is done to a bookmark's record of files.
+/// An edit to a bookmark's record of loaded files.
 enum class BookmarkAction : std::uint8_t {
-  set,     ///< Counts files as taken, without loading them.
+  set,     ///< Marks files as loaded, without loading them.
   trim,    ///< Forgets the files that are gone.
-  rewind,  ///< Notes a rollback for good.
+  rewind,  ///< Permanently forgets the loads that a rollback undid.
   reset,   ///< Forgets every file.
 };
 
@@ -26,7 +26,7 @@ struct BookmarkRequest {
 
 ChangeResult edit_bookmark(const Engine& engine, const BookmarkRequest& request, const Approver& approve);
 
-/// The bookmark's entries that some branch has. Throws if the table has no such bookmark.
+/// The bookmark's entries whose commits are on some branch. Throws if the table has no such bookmark.
 std::vector<edit::JournalEntry> live_bookmark_entries(const table::Table& table, const std::string& name);
 
 }  // namespace icekeel::engine

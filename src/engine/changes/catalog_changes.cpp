@@ -118,7 +118,7 @@ ChangeResult register_table(const Engine& engine, const RegisterRequest& request
     if (!request.replaces) {
       throw Error(ErrorKind::invalid,
                   fmt::format("'{}' already exists in catalog '{}'", request.table, catalog->name()),
-                  "Choose another name, or pass --replace to point this one at the file.");
+                  "Choose another name, or pass --replace to point this name at the file.");
     }
     replaced = catalog->metadata_location(id);
     change.effects.back() += " in place of " + *replaced;
@@ -165,7 +165,7 @@ ChangeResult drop_table(const Engine& engine, const std::string& table, const Ap
   catalog.check_can(catalog::NameChange::drop);
   const ChangeSummary planned = describe_drop(engine, source.name, catalog.metadata_location(source.name.id));
   if (!may_proceed(engine, planned, approve)) return {planned};
-  // A writer may have committed while the question was open.
+  // A writer may have committed while the user was confirming.
   const std::string location = table::drop_with_claim(source.catalog, source.name.id, engine.events());
   return finished(describe_drop(engine, source.name, location));
 }

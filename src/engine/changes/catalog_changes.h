@@ -14,21 +14,21 @@ ChangeResult create_empty_table(const Engine& engine, const std::string& name,
 ChangeSummary describe_creation(table::TableName name, const NewTable& table,
                                 const std::optional<std::string>& new_database);
 
-/// A name for a table that already has its files.
+/// A request to register an existing metadata file under a name in a catalog.
 struct RegisterRequest {
   std::string table;
   std::string metadata_location;
-  /// A name that is taken is pointed at this file instead.
+  /// If the name exists, point it at this file instead of failing.
   bool replaces = false;
 };
 
 ChangeResult register_table(const Engine& engine, const RegisterRequest& request, const Approver& approve);
-/// A `new_name` with no namespace stays in the table's own.
+/// If `new_name` has no namespace, the table stays in its current one.
 ChangeResult rename_table(const Engine& engine, const std::string& table, const std::string& new_name,
                           const Approver& approve);
-/// Keeps every file.
+/// Removes the table from its catalog, and keeps every file.
 ChangeResult drop_table(const Engine& engine, const std::string& table, const Approver& approve);
-/// Records that the other formats and catalogs which seem to own the table have let it go.
+/// Records that the other formats and catalogs which seem to own the table no longer use it.
 ChangeResult claim_ownership(const Engine& engine, const std::string& argument, const Approver& approve);
 
 }  // namespace icekeel::engine

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the changes of this folder share. Each works out what it would do, shows that to an `Approver`, does
-// it, and says how it ended.
+// What the operations in this folder share. Each works out what it would do, shows that to an `Approver`,
+// does it, and reports how it ended.
 
 #include <functional>
 #include <string>
@@ -23,9 +23,9 @@ struct ChangeSummary {
   std::vector<std::string> effects;
   /// More members for the command's JSON document. Nothing in the process reads them back.
   Json details = Json::object();
-  /// The command that would undo it, if there is one.
+  /// The command that would undo the change, if there is one.
   std::string undo;
-  /// It takes rows, files or history away, so a person should confirm it.
+  /// The change removes rows, files or history, so a person should confirm it.
   bool is_destructive = false;
 };
 
@@ -38,7 +38,7 @@ struct ChangeResult {
   /// `planned` after a dry run or a refusal, and `skipped` if there was nothing to change.
   maintain::StepStatus status = maintain::StepStatus::planned;
   std::optional<std::int64_t> snapshot_id;
-  /// Why it did not end well; or, if it is done, what went wrong afterwards.
+  /// Why the change did not succeed; or, if it is done, what went wrong afterwards.
   std::vector<Error> failures;
 };
 
@@ -48,7 +48,7 @@ table::Table load_table_to_change(const Engine& engine, const std::string& argum
 /// False in a dry run, and if `approve` refuses.
 bool may_proceed(const Engine& engine, const ChangeSummary& summary, const Approver& approve);
 
-/// The result of a change that is no commit. One without effects is skipped.
+/// The result of a change that needs no commit. A change without effects is `skipped`.
 ChangeResult finished(ChangeSummary summary);
 ChangeResult committed(const Engine& engine, ChangeSummary summary, const table::CommitResult& commit);
 /// Adds the counts of files to the details.

@@ -13,7 +13,7 @@ struct EntryRepairResult {
 };
 
 /// Removes from `main` the entries that `report` found broken, and checks the table again. Damaged delete
-/// files go only with `allows_undelete`, since that brings deleted rows back.
+/// files are removed only with `allows_undelete`, since that brings deleted rows back.
 EntryRepairResult remove_broken_entries(const Engine& engine, const verify::CheckReport& report,
                                         bool allows_undelete, const Approver& approve);
 

@@ -11,8 +11,8 @@
 namespace icekeel::engine {
 namespace {
 
-/// Runs `work` under the table's lease. Another run may have changed the table and its records until then, so
-/// `work` gets the table afresh.
+/// Runs `work` under the table's lease. Another run may have changed the table and its records before the
+/// lease was acquired, so `work` gets a freshly loaded table.
 ChangeResult under_lease(
     const Engine& engine, const table::Table& table, const ChangeSummary& summary,
     const std::function<ChangeResult(const table::Table&, const maintain::RepairContext&)>& work) {
@@ -23,7 +23,7 @@ ChangeResult under_lease(
   return work(maintain::reload_same(table), {.resources = engine.resources(), .lease = lease.get()});
 }
 
-/// Those of `shown` that are still there, as they are now.
+/// Reloads the records in `shown`, leaving out those that are gone.
 std::vector<table::QuarantineRecord> read_again(const table::Table& table,
                                                 std::span<const table::QuarantineRecord> shown) {
   std::vector<table::QuarantineRecord> records = table::read_records(table).records;
@@ -64,17 +64,17 @@ ChangeResult restore_quarantined_files(const Engine& engine, const QuarantineReq
   const StopScope stop(engine.stop_token());
   const table::Table table =
       table::load_table(table::select_named_table(engine.access(), request.table), engine.access());
-  // Files may go back to a table that another format owns: that one may be missing them.
+  // Files may be restored to a table that another format owns, since that format may need them.
   table::check_committable(table);
   std::vector<table::QuarantineRecord> records = find_quarantine_records(engine, table, request.record_id);
   const auto is_empty = [&](const table::QuarantineRecord& record) {
     return table::held_files(table, record).empty();
   };
   // A restore that was stopped after its last move has still to sync the files, and to drop their record.
-  const auto is_no_remnant = [](const table::QuarantineRecord& record) {
+  const auto is_not_leftover = [](const table::QuarantineRecord& record) {
     return record.is_pending() || record.disposal == table::Disposal::remove || !record.snapshots.empty();
   };
-  std::ranges::all_of(records, is_empty) ? std::erase_if(records, is_no_remnant)
+  std::ranges::all_of(records, is_empty) ? std::erase_if(records, is_not_leftover)
                                          : std::erase_if(records, is_empty);
   ChangeSummary summary{
       .table = table.name, .action = "quarantine restore", .details = {{"objects_restored", 0}}};
@@ -149,9 +149,9 @@ ChangeResult purge_quarantine(const Engine& engine, const QuarantineRequest& req
   ChangeSummary summary{.table = table.name, .action = "quarantine purge"};
   for (const table::QuarantineRecord& record : records) {
     const table::Tally held = table::tally_of(table::held_files(table, record));
-    summary.effects.push_back(fmt::format("delete for good {} ({}) of {}{}, but for any that the table uses",
+    summary.effects.push_back(fmt::format("permanently delete {} ({}) of {}{}, except any that the table uses",
                                           counted(held.files, "file"), format_bytes(held.bytes), record.id,
-                                          record.is_pending() ? " and those it has yet to take" : ""));
+                                          record.is_pending() ? " and those that it has yet to quarantine" : ""));
   }
   if (records.empty()) return purged(engine, std::move(summary), {});
   summary.is_destructive = true;

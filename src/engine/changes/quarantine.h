@@ -5,7 +5,7 @@
 
 namespace icekeel::engine {
 
-/// Some of a table's quarantine records.
+/// Selects a table's quarantine records, to restore or purge.
 struct QuarantineRequest {
   std::string table;
   /// Empty means all; for a restore of files, the newest.
@@ -18,7 +18,7 @@ std::vector<table::QuarantineRecord> find_quarantine_records(const Engine& engin
 
 ChangeResult restore_quarantined_files(const Engine& engine, const QuarantineRequest& request,
                                        const Approver& approve);
-/// Brings the snapshot and its files back as a tag, which is `restored-ID` if `tag` is empty.
+/// Restores the snapshot and its files under a tag, which is `restored-ID` if `tag` is empty.
 ChangeResult restore_expired_snapshot(const Engine& engine, const QuarantineRequest& request,
                                       const std::string& snapshot_id, std::string tag,
                                       const Approver& approve);

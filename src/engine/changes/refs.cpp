@@ -25,7 +25,8 @@ std::string undo_command(const Engine& engine, const table::Table& table, const 
   return command_line(engine.invocation(), std::move(words));
 }
 
-/// The age runs from the snapshot, not from now, which surprises those who tag an old one.
+/// A ref's age counts from its snapshot's commit, not from now, which surprises users who tag an old
+/// snapshot.
 void warn_if_already_expired(const Engine& engine, const TableMetadata& table,
                              const edit::RefChange& change) {
   if (!change.after || !change.after->max_ref_age_ms || change.name == main_branch) return;
@@ -132,8 +133,7 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
   if (before == after) return finished(summary);
   if (rollback.has_missed_rows && !request.is_sink_stopped) {
     throw Error(ErrorKind::usage,
-                "that snapshot has rows under a partition spec that the sink's deletes do not reach, so each "
-                "upsert would double one",
+                "that snapshot has rows under a partition spec that the sink's deletes do not apply to, so each upsert would duplicate a row",
                 "Stop the sink, roll back with --sink-stopped, and run `icekeel alter --rewrite` before it "
                 "starts again.");
   }
@@ -152,11 +152,11 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
        table::carry_undone_marks(table.metadata, commit.table, engine.resources())) {
     if (carry.outcome != table::CommitOutcome::committed) {
       throw Error(ErrorKind::io,
-                  "main was rolled back, but an idle writer's mark was not carried along: " + carry.reason,
+                  "main was rolled back, but an idle writer's checkpoint was not carried forward: " + carry.reason,
                   "Undo the rollback, and run it again: " + summary.undo);
     }
     summary.effects.push_back(
-        fmt::format("carry an idle writer's mark forward, in snapshot {}", *carry.snapshot_id));
+        fmt::format("carry an idle writer's checkpoint forward, in snapshot {}", *carry.snapshot_id));
   }
   return committed(engine, summary, commit);
 }

@@ -17,12 +17,12 @@ ChangeResult cherry_pick_snapshot(const Engine& engine, const std::string& argum
                                   const std::string& source, const std::string& onto,
                                   const Approver& approve);
 
-/// The snapshot that `main` is to go back to.
+/// A request to roll `main` back to a snapshot.
 struct RollbackRequest {
   std::string table;
   std::string to;
   bool allows_non_ancestor = false;
-  /// An upserted table may then go back past a change of its partition spec.
+  /// Allows an upserted table to roll back past a change of its partition spec.
   bool is_sink_stopped = false;
 };
 

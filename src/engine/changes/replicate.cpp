@@ -32,7 +32,7 @@ Json lag_json(const replica::Lag& lag) {
   return {{"snapshots", lag.snapshots}, {"age_ms", lag.age_ms}};
 }
 
-/// The replica is made by now, so a failure here must not pass for its own.
+/// The replica is already committed, so an error here must not be reported as a failed replication.
 TableMetadata latest_of(const table::Table& source, const Events& events) {
   try {
     return table::reload(source).metadata;

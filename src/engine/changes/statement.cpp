@@ -71,7 +71,7 @@ StatementResult run_statement(const Engine& engine, const std::string& argument,
   try {
     result.erasure =
         verify::report_erasure(rows.commit.table, statement.where, engine.invocation(), engine.resources());
-    // The cache has the bounds and the partition values of files.
+    // The cache holds the bounds and partition values of files, which may reveal the erased rows.
     io::remove_table_cache(engine.cache(), table.metadata.uuid.value_or(""));
     still_held_by = to_json(*result.erasure);
   } catch (Error& error) {

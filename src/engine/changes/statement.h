@@ -9,7 +9,7 @@ namespace icekeel::engine {
 /// How a delete or an update ended.
 struct StatementResult {
   ChangeResult change;
-  /// For a statement that erases, once it is committed.
+  /// Set for `delete --erase`, once it is committed.
   std::optional<verify::ErasureReport> erasure;
 };
 

@@ -37,7 +37,7 @@ void tidy_idle_table(const table::Table& table, const edit::Bookmark& bookmark, 
       {catalog::typed_location_store(engine.access(), table.metadata_location), {}, engine.events()},
       table.metadata_location);
   const bool is_in_files = edit::stored_version(table.metadata.properties, bookmark.journal.key) == 1;
-  // If it is rejected, the next run finds the same again.
+  // If this commit is rejected, the next run tries again.
   if ((has_new_names || is_in_files) && !table::is_replica(table.metadata))
     edit::replace_bookmark(table, bookmark, engine.resources());
 }
@@ -72,7 +72,7 @@ Ingest start_ingest(const Engine& engine, const IngestRequest& request, table::T
   }
   if (skipped > 0 && !sources.empty())
     ingest.summary.effects.push_back(
-        fmt::format("pass over {} that the bookmark has", counted(skipped, "file")));
+        fmt::format("skip {} that the bookmark has", counted(skipped, "file")));
   ingest.summary.details = {
       {"branch", request.branch}, {"files", sources.size()}, {"files_skipped", skipped}};
   ingest.sources = std::move(sources);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a load and a merge share: their input files, their bookmark, and the branch that takes the rows.
+// What a load and a merge share: their input files, their bookmark, and the target branch.
 
 #include "edit/load/destination.h"
 #include "edit/load/new_inputs.h"
@@ -16,11 +16,11 @@ struct IngestRequest {
   std::vector<std::string> files;
   input::InputOptions input;
   std::string branch{main_branch};
-  /// With one, only the files that it lacks are taken, and the same commit records them.
+  /// If set, only the files that are not in this bookmark are loaded, and the same commit records them.
   std::string bookmark;
-  /// A file that the bookmark has is taken again if its contents have changed.
+  /// A file in the bookmark is loaded again if its contents have changed.
   bool takes_changed = false;
-  /// What becomes of contents that the bookmark has under another name.
+  /// What to do with a file whose contents the bookmark has under another name.
   edit::Copies copies = edit::Copies::refuse;
   /// Columns that the table lacks are added to it.
   bool evolves = false;
@@ -29,12 +29,12 @@ struct IngestRequest {
 /// A load or a merge that knows its table and its files, and has read no row yet.
 struct Ingest {
   edit::Destination destination;
-  /// Those that the bookmark has not taken.
+  /// The files that the bookmark has not recorded as loaded.
   std::vector<input::InputSource> sources;
   ChangeSummary summary;
 };
 
-/// Standard input can be found only once.
+/// Resolves the request's input files. Call it only once, since it consumes standard input.
 std::vector<input::InputSource> find_sources(const Engine& engine, const IngestRequest& request);
 
 /// Throws if a commit of the bookmark waits on another branch.

@@ -13,8 +13,8 @@
 namespace icekeel::engine {
 namespace {
 
-/// The declared columns in the place of their namesakes; or in their own order, if they are all that there
-/// are.
+/// Replaces inferred columns with the declared columns of the same name. If every column is declared, the
+/// declared order is used.
 std::vector<Field> with_declared(std::vector<Field> inferred, const std::vector<Field>& declared) {
   if (std::ranges::all_of(
           inferred, [&](const Field& field) { return input::find_named(declared, field.name).has_value(); }))
@@ -79,7 +79,7 @@ ChangeResult load_in_place(Ingest& ingest, const Engine& engine, const Approver&
   for (const table::PlacedFile& placed : files) rows += placed.file.record_count;
   ChangeSummary& summary = ingest.summary;
   summary.effects.append_range(ingest.destination.effects);
-  summary.effects.push_back(describe_rows(ingest, rows) + ", where they lie");
+  summary.effects.push_back(describe_rows(ingest, rows) + ", in place");
   summary.effects.emplace_back("make those files the table's own, which must not be moved or changed");
   summary.details["rows"] = rows;
   if (!may_proceed(engine, summary, approve)) return {summary};
@@ -135,12 +135,12 @@ std::optional<ChangeResult> create_and_load(const LoadRequest& request,
                                             const Engine& engine, const Approver& approve) {
   edit::TableDefinition definition = *request.creates;
   if (!request.ingest.bookmark.empty())
-    edit::empty_bookmark({}, request.ingest.bookmark);  // For its refusal of a bad name.
+    edit::empty_bookmark({}, request.ingest.bookmark);  // This throws if the name is invalid.
   input::Feed feed(sources, request.ingest.input, definition.columns, engine.resources());
   if (!request.ingest.input.ignores_extra_columns || definition.columns.empty())
     definition.columns = with_declared(feed.columns(), definition.columns);
   if (definition.columns.empty())
-    throw Error(ErrorKind::invalid, "there are no rows to tell the columns from", "Give them with --schema.");
+    throw Error(ErrorKind::invalid, "there are no rows to infer the columns from", "Give them with --schema.");
   auto [creation, rows] = plan_creation(request, definition, sources, feed, engine);
   if (!may_proceed(engine, creation, approve)) {
     creation.effects.push_back("load " + counted(rows, "row"));

@@ -6,13 +6,13 @@
 
 namespace icekeel::engine {
 
-/// An append of files' rows, or an overwrite with them.
+/// A request to append the rows of files to a table, or to overwrite with them.
 struct LoadRequest {
   IngestRequest ingest;
   edit::LoadOptions options;
-  /// With one, a table that does not exist is created. The files give the columns that it lacks.
+  /// If set, a missing table is created. Columns that the definition lacks are inferred from the files.
   std::optional<edit::TableDefinition> creates;
-  /// Parquet files become the table's where they lie, instead of being copied.
+  /// Parquet files are added to the table in place, instead of being copied.
   bool is_in_place = false;
 };
 

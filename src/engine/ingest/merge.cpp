@@ -27,10 +27,10 @@ void describe_merge(const edit::PlannedMerge& planned, const edit::Destination& 
                                         counted(counts.inserted, "row"), format_count(counts.updated),
                                         format_count(counts.deleted), on_branch(destination)));
   if (counts.late > 0)
-    summary.effects.push_back(fmt::format("pass over {} that came too late", counted(counts.late, "change")));
+    summary.effects.push_back(fmt::format("skip {} that came too late", counted(counts.late, "change")));
   if (counts.repeated > 0)
     summary.effects.push_back(
-        fmt::format("pass over {} that the table has had", counted(counts.repeated, "change")));
+        fmt::format("skip {} that the table has already applied", counted(counts.repeated, "change")));
   const edit::TableShare share = edit::share_of_table(planned.targets());
   summary.details["is_whole_table"] = share.is_whole();
   if (matched > 0) {

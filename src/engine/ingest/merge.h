@@ -5,7 +5,7 @@
 
 namespace icekeel::engine {
 
-/// An upsert of files' rows by key, with their deletes.
+/// A request to upsert and delete rows by key, from files.
 struct MergeRequest {
   IngestRequest ingest;
   edit::MergeOptions options;

@@ -9,28 +9,28 @@
 namespace icekeel::maintain {
 namespace {
 
-bool is_conflicted(const ProvedGroup& group) {
+bool is_conflicted(const VerifiedGroup& group) {
   return !group.concurrent.conflict.empty();
 }
 
-void conflict_all(std::vector<ProvedGroup>& groups, const std::string& conflict) {
-  for (ProvedGroup& group : groups) group.concurrent.conflict = conflict;
+void conflict_all(std::vector<VerifiedGroup>& groups, const std::string& conflict) {
+  for (VerifiedGroup& group : groups) group.concurrent.conflict = conflict;
 }
 
-bool moves_rows(const ProvedGroup& group) {
+bool moves_rows(const VerifiedGroup& group) {
   return !group.outputs.empty() && std::ranges::any_of(group.inputs, [&](const table::ScanTask& input) {
     return input.data.spec_id != group.outputs.front().spec_id;
   });
 }
 
-/// The deletes that apply to some input, and to no file that is live afterwards.
-std::vector<table::PlacedFile> spent_deletes(const HeadFiles& now, const std::vector<ProvedGroup>& groups) {
+/// The deletes that apply to some input, and to no file that is live after the commit.
+std::vector<table::PlacedFile> obsolete_deletes(const HeadFiles& now, const std::vector<VerifiedGroup>& groups) {
   std::vector<bool> needed = now.needed_by_others;
   std::set<std::string_view> leaving;
-  for (const ProvedGroup& group : groups) {
+  for (const VerifiedGroup& group : groups) {
     for (const table::ScanTask& input : group.inputs) leaving.insert(input.data.file.path);
     for (const table::PlacedFile& output : group.outputs) {
-      // No position delete can name a file that nobody has seen yet.
+      // The outputs are uncommitted, so no existing position delete can reference them.
       const table::DeleteIndex::Applicable deletes = now.reader.planner.deletes_for(output);
       mark_deletes({.equality = deletes.equality, .global_equality = deletes.global_equality}, needed);
     }
@@ -47,12 +47,12 @@ std::vector<table::PlacedFile> spent_deletes(const HeadFiles& now, const std::ve
 
 }  // namespace
 
-table::SnapshotChange change_of(const std::vector<ProvedGroup>& groups) {
+table::SnapshotChange change_of(const std::vector<VerifiedGroup>& groups) {
   table::SnapshotChange change{.operation = Operation::replace};
   rows::RowDigest decoded;
   std::int64_t rows = 0;
   std::int64_t copied_bytes = 0;
-  for (const ProvedGroup& group : groups) {
+  for (const VerifiedGroup& group : groups) {
     for (const table::ScanTask& input : group.inputs) change.removed.push_back(input.data);
     for (const table::PlacedFile& output : group.outputs) rows += output.file.record_count;
     change.added.append_range(group.outputs);
@@ -84,14 +84,14 @@ const HeadFiles& GroupCommitter::latest() const {
 }
 
 bool GroupCommitter::catch_up(const table::Table& current, const Snapshot* head,
-                              std::vector<ProvedGroup>& groups) {
+                              std::vector<VerifiedGroup>& groups) {
   const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
   if (!descends_from(current.metadata, head, planned_id)) {
     conflict_all(groups, fmt::format("main no longer descends from snapshot {}", planned_id));
     return false;
   }
   if (std::ranges::any_of(groups, moves_rows) && table::must_keep_specs(current, head)) {
-    for (ProvedGroup& group : groups) {
+    for (VerifiedGroup& group : groups) {
       if (moves_rows(group))
         group.concurrent.conflict = "the table is upserted, so its rows must keep their partition spec";
     }
@@ -103,28 +103,28 @@ bool GroupCommitter::catch_up(const table::Table& current, const Snapshot* head,
   return std::ranges::none_of(groups, is_conflicted);
 }
 
-table::DeleteChange GroupCommitter::deletes_of(const std::vector<ProvedGroup>& groups) const {
-  table::DeleteChange change{.removed = spent_deletes(latest(), groups)};
+table::DeleteChange GroupCommitter::deletes_of(const std::vector<VerifiedGroup>& groups) const {
+  table::DeleteChange change{.removed = obsolete_deletes(latest(), groups)};
   std::int64_t rows = 0;
-  for (const ProvedGroup& group : groups) change.added.append_range(group.concurrent.deletes);
+  for (const VerifiedGroup& group : groups) change.added.append_range(group.concurrent.deletes);
   for (const table::PlacedFile& added : change.added) rows += added.file.record_count;
   if (rows > 0) change.summary["icekeel.proof.carried-rows"] = std::to_string(rows);
   return change;
 }
 
-GroupOutcomes GroupCommitter::commit(std::vector<ProvedGroup> groups, StepResult& result) {
+GroupOutcomes GroupCommitter::commit(std::vector<VerifiedGroup> groups, StepResult& result) {
   GroupOutcomes outcomes;
   while (!groups.empty()) {
     table::SnapshotChange change = change_of(groups);
     change.find_conflict = [&](const table::Table& current, const Snapshot* head) {
       return catch_up(current, head, groups) ? std::nullopt
-                                             : std::optional<std::string>("a group was overtaken");
+                                             : std::optional<std::string>("a file group conflicts with a concurrent commit");
     };
     change.deletes_now = [&] { return deletes_of(groups); };
     table::NewFiles manifests(table_);
     const table::CommitResult commit = table::commit_snapshot(table_, change, manifests, context_.resources);
     if (commit.outcome != table::CommitOutcome::rejected) {
-      for (const ProvedGroup& group : groups) group.files->keep_all();
+      for (const VerifiedGroup& group : groups) group.files->keep_all();
     } else if (commit.table.metadata.format_version != table_.metadata.format_version) {
       conflict_all(groups, commit.reason);
     }
@@ -133,7 +133,7 @@ GroupOutcomes GroupCommitter::commit(std::vector<ProvedGroup> groups, StepResult
       if (!record_commit(commit, result)) break;
       const table::DeleteChange deletes = deletes_of(groups);
       plan::Change& counts = *result.actual.delete_files;
-      // Deletes that arrived meanwhile count as having been there, so that the number afterwards is true.
+      // Concurrent deletes are counted as present before the commit, so that the count afterwards is right.
       const auto at_head = static_cast<std::int64_t>(latest().reader.planner.delete_files());
       counts.before = std::max<std::int64_t>(at_head + counts.removed - counts.added, 0);
       counts.removed += std::ssize(deletes.removed);

@@ -9,14 +9,15 @@
 
 namespace icekeel::maintain {
 
+/// The file groups of one commit, split by whether they were committed.
 struct GroupOutcomes {
-  std::vector<ProvedGroup> committed;
-  /// Other writers have done something to their inputs that cannot be carried over.
-  std::vector<ProvedGroup> conflicted;
+  std::vector<VerifiedGroup> committed;
+  /// Groups whose inputs other writers changed in a way that cannot be remapped to the outputs.
+  std::vector<VerifiedGroup> conflicted;
 };
 
-/// The `replace` that puts the groups' outputs in the place of their inputs.
-table::SnapshotChange change_of(const std::vector<ProvedGroup>& groups);
+/// The `replace` operation that swaps the groups' inputs for their outputs.
+table::SnapshotChange change_of(const std::vector<VerifiedGroup>& groups);
 
 /// Commits groups that were read from `planned`, a head of `table`. Its arguments must outlive it.
 class GroupCommitter {
@@ -24,23 +25,23 @@ class GroupCommitter {
   GroupCommitter(const table::Table& table, HeadFiles& planned, const RepairContext& context);
   ~GroupCommitter();
 
-  /// As one snapshot of main, with the deletes that have arrived since, and without those that then apply to
-  /// nothing. Adds what happened to `result`.
-  GroupOutcomes commit(std::vector<ProvedGroup> groups, StepResult& result);
+  /// Commits the groups as one snapshot of `main`. The snapshot includes the remapped concurrent deletes, and
+  /// drops the deletes that become dangling. Adds the outcome to `result`.
+  GroupOutcomes commit(std::vector<VerifiedGroup> groups, StepResult& result);
 
  private:
   struct LaterHead;
 
-  /// Sets each group's `concurrent`. True if all can be committed on that head.
-  bool catch_up(const table::Table& current, const Snapshot* head, std::vector<ProvedGroup>& groups);
-  table::DeleteChange deletes_of(const std::vector<ProvedGroup>& groups) const;
+  /// Sets each group's `concurrent`. Returns true if all the groups can be committed on `head`.
+  bool catch_up(const table::Table& current, const Snapshot* head, std::vector<VerifiedGroup>& groups);
+  table::DeleteChange deletes_of(const std::vector<VerifiedGroup>& groups) const;
   const HeadFiles& latest() const;
 
   const table::Table& table_;
   HeadFiles& planned_;
   const RepairContext& context_;
   DeleteRemapper remapper_;
-  /// The last head that was looked at, so that an attempt reads only what is new since the one before.
+  /// The last head that was examined, so that each attempt reads only what is new since the previous one.
   std::unique_ptr<LaterHead> later_;
 };
 

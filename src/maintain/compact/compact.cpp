@@ -17,16 +17,15 @@
 namespace icekeel::maintain {
 namespace {
 
-/// After so many, the other writers are too quick for a group.
+/// A group that conflicts more often than this is abandoned.
 constexpr int max_retries = 2;
-/// What an input's entry costs, in all its copies, until it is committed.
+/// The memory that an input's manifest entry uses, in all its copies, until it is committed.
 constexpr std::int64_t bytes_per_input = 4 * kib;
 
-/// Small groups spend their time waiting for a remote store, so more of them are worked on than there are
-/// cores.
+/// Small groups mostly wait for a remote store, so more of them run at once than there are cores.
 int threads_for(const std::vector<LiveGroup>& groups, const table::Table& table, const Resources& resources) {
   constexpr std::int64_t max_threads = 32;
-  // Each group fetches its own files together, so groups of many files need little help.
+  // Each group fetches its own files in parallel, so groups of many files need few extra threads.
   constexpr std::int64_t enough_files = 512;
   constexpr std::int64_t memory_per_stored_byte = 16;
   if (!table.store->is_remote(table.metadata.location)) return 0;
@@ -51,12 +50,12 @@ HeadFiles head_files_of(std::span<const PendingGroup> groups, const table::Table
           }};
 }
 
-/// Then files that only it used may be gone.
+/// If the snapshot being read has expired, the files that only it used may be gone.
 bool has_head_expired(const table::Table& table) {
   try {
     return table::reload(table).metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr;
   } catch (const Error&) {
-    return false;  // The caller reports the failure that made it ask.
+    return false;  // The caller reports the original failure.
   }
 }
 
@@ -73,8 +72,8 @@ struct Totals {
   std::int64_t unstarted = 0;
 };
 
-/// A step, in rounds. Each reads one head, and rewrites as many groups as the memory has room for; a group
-/// that another writer overtakes goes into a later round.
+/// Runs a compaction step in rounds. Each round reads one head, and rewrites as many groups as fit in memory.
+/// A group that conflicts with another writer is retried in a later round.
 class CompactionRun {
  public:
   CompactionRun(const plan::Step& step, const RepairContext& context)
@@ -89,7 +88,7 @@ class CompactionRun {
       try {
         const table::Table current = table::reload(table);
         if (table.metadata.uuid && current.metadata.uuid != table.metadata.uuid)
-          fail_invalid("another table has taken its place");
+          fail_invalid("the table was replaced by another table");
         table::check_writable(current);
         run_round(current);
       } catch (const std::exception&) {
@@ -130,7 +129,8 @@ class CompactionRun {
     end_round(head);
   }
 
-  /// A round whose groups workers have rewritten, on the version that they read. False if there are none.
+  /// Commits the groups that workers have rewritten, starting from the table version that they read. Returns
+  /// false if there are none.
   bool commit_task_results(const table::Table& current) {
     if (context_.task_results == nullptr) return false;
     std::vector<const Json*> results;
@@ -148,13 +148,13 @@ class CompactionRun {
     const table::Table table =
         is_there ? table::at_version(current, catalog::read_metadata_file(*current.store, version)) : current;
     if (!is_there || current.metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr) {
-      result_.notes.emplace_back("Set the workers' results aside: the version that they read is gone.");
+      result_.notes.emplace_back("Ignored the workers' results: the table version that they read is gone.");
       return false;
     }
     if (table.metadata.uuid != current.metadata.uuid) fail_invalid("the workers read another table");
     HeadFiles head = head_files_of(pending_, table, context_.resources);
     std::unordered_set<analysis::PathHash> taken;
-    std::vector<ProvedGroup> groups;
+    std::vector<VerifiedGroup> groups;
     for (const Json* result : results) {
       for (const Json& json : list_at(*result, "groups")) add_unless_taken(json, table, head, taken, groups);
     }
@@ -169,11 +169,11 @@ class CompactionRun {
     return true;
   }
 
-  /// A task that ran twice gives its groups twice, and the first counts.
+  /// A task that ran twice reports its groups twice, and the first report is used.
   void add_unless_taken(const Json& json, const table::Table& table, const HeadFiles& head,
-                        std::unordered_set<analysis::PathHash>& taken, std::vector<ProvedGroup>& groups) {
+                        std::unordered_set<analysis::PathHash>& taken, std::vector<VerifiedGroup>& groups) {
     try {
-      ProvedGroup group = take_over(json, table, head, context_.resources.clock());
+      VerifiedGroup group = group_from_json(json, table, head, context_.resources.clock());
       const auto hashes = group.inputs | std::views::transform([](const table::ScanTask& task) {
                             return analysis::hash_path(task.data.file.path);
                           });
@@ -182,7 +182,7 @@ class CompactionRun {
       groups.push_back(std::move(group));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::invalid) throw;
-      result_.notes.push_back(fmt::format("Set a worker's group aside: {}.", error.what()));
+      result_.notes.push_back(fmt::format("Ignored a worker's file group: {}.", error.what()));
     }
   }
 
@@ -205,33 +205,34 @@ class CompactionRun {
                    const RewriteSettings& settings) {
     const Events& events = context_.resources.events;
     const std::int64_t max_commits = std::max<std::int64_t>(step_.compact.max_commits, 1);
-    // The first commit after an upgrade gives rows the ids that a later commit's outputs would lack.
+    // The first commit after an upgrade to version 3 assigns row ids, which the outputs of a later commit
+    // would lack.
     const bool awaits_row_ids =
         settings.has_lineage() && std::ranges::any_of(head.wanted, [](const table::ScanTask& task) {
           return !task.data.file.first_row_id;
         });
     const std::size_t per_commit = divide_up(std::ssize(groups), awaits_row_ids ? 1 : max_commits);
     GroupCommitter committer(table, head, context_);
-    std::vector<ProvedGroup> waiting;
-    using Outcome = std::expected<std::optional<ProvedGroup>, Error>;
+    std::vector<VerifiedGroup> waiting;
+    using Outcome = std::expected<std::optional<VerifiedGroup>, Error>;
     const auto rewrite = [&](std::size_t i) -> Outcome {
       if (context_.is_out_of_time() || has_stopped_) return std::nullopt;
       RewriteInputs inputs{std::move(groups[i].tasks), std::move(groups[i].traits)};
       try {
         check_cancelled();
         if (groups[i].failure) throw *std::move(groups[i].failure);
-        ProvedGroup proved = rewrite_and_prove(inputs, head, settings, events);
+        VerifiedGroup proved = rewrite_and_verify(inputs, head, settings, events);
         proved.retries = groups[i].retries;
         return proved;
       } catch (const std::exception&) {
         if (inputs.has_other_key) {
-          return ProvedGroup{
+          return VerifiedGroup{
               .inputs = std::move(inputs.tasks),
               .retries = groups[i].retries,
               .concurrent = {.conflict = "a file has another encryption key than its manifest"}};
         }
         if (current_error().kind() == ErrorKind::not_found && has_head_expired(table)) {
-          return ProvedGroup{.inputs = std::move(inputs.tasks),
+          return VerifiedGroup{.inputs = std::move(inputs.tasks),
                              .retries = groups[i].retries,
                              .concurrent = {.conflict = "the snapshot that was being read has expired"}};
         }
@@ -255,19 +256,19 @@ class CompactionRun {
     commit(committer, std::move(waiting));
   }
 
-  void commit(GroupCommitter& committer, std::vector<ProvedGroup> groups) {
+  void commit(GroupCommitter& committer, std::vector<VerifiedGroup> groups) {
     if (has_stopped_) return;
     try {
       GroupOutcomes outcomes = committer.commit(std::move(groups), result_);
-      for (const ProvedGroup& group : outcomes.committed) count(group);
-      for (ProvedGroup& group : outcomes.conflicted) set_back(std::move(group));
+      for (const VerifiedGroup& group : outcomes.committed) count(group);
+      for (VerifiedGroup& group : outcomes.conflicted) set_back(std::move(group));
     } catch (const std::exception&) {
       fail(current_error());
     }
     has_stopped_ = result_.status == StepStatus::unknown;
   }
 
-  void count(const ProvedGroup& group) {
+  void count(const VerifiedGroup& group) {
     result_.actual.data_files->removed += std::ssize(group.inputs);
     result_.actual.data_files->added += std::ssize(group.outputs);
     for (const table::ScanTask& input : group.inputs) {
@@ -284,13 +285,13 @@ class CompactionRun {
     ++totals_.carried;
   }
 
-  void set_back(ProvedGroup group) {
+  void set_back(VerifiedGroup group) {
     const std::string& conflict = group.concurrent.conflict;
     const std::string files = counted(std::ssize(group.inputs), "file");
     if (group.retries == 0 && group.concurrent.gained_deletes) ++totals_.gained_deletes;
     if (group.retries < max_retries && !context_.is_out_of_time()) {
       if (group.retries == 0) ++totals_.redone;
-      result_.notes.push_back(fmt::format("Started again on a group of {}: {}.", files, conflict));
+      result_.notes.push_back(fmt::format("Retried a group of {}: {}.", files, conflict));
       return pending_.append_range(pending_again({std::move(group.inputs), group.retries}));
     }
     if (result_.status == StepStatus::done)
@@ -324,14 +325,14 @@ class CompactionRun {
                                  {"carried_rows", totals_.carried_rows}};
     if (totals_.committed > 0)
       result_.notes.push_back(
-          fmt::format("Proved: the new files hold the same {}.", counted(totals_.rows, "row")));
+          fmt::format("Verified: the new files hold the same {}.", counted(totals_.rows, "row")));
     if (totals_.carried_rows > 0) {
-      result_.notes.push_back(fmt::format("Carried over the deletes of {} that other writers made meanwhile.",
+      result_.notes.push_back(fmt::format("Carried over the deletes of {} that other writers committed concurrently.",
                                           counted(totals_.carried_rows, "row")));
     }
     if (totals_.unstarted > 0)
       result_.notes.push_back(
-          fmt::format("{} not started; run it again to go on.", counted(totals_.unstarted, "group")));
+          fmt::format("{} not started; run the command again to continue.", counted(totals_.unstarted, "group")));
     if (result_.status != StepStatus::done || !result_.snapshot_ids.empty()) return;
     result_.status = StepStatus::skipped;
     result_.reason = totals_.unstarted > 0 ? "the time ran out" : idle_reason_;
@@ -344,11 +345,11 @@ class CompactionRun {
 
   StepResult result_;
   Totals totals_;
-  /// By delete file of the round's head.
+  /// Indexed by the delete files of the round's head.
   std::vector<bool> read_deletes_;
   /// After a commit of unknown outcome, or a round that failed, nothing more is tried.
   std::atomic<bool> has_stopped_ = false;
-  /// Why nothing was committed, if it comes to that.
+  /// The reason to report if nothing is committed.
   std::string idle_reason_ = "its files have left the table since it was planned";
 };
 
@@ -358,13 +359,13 @@ Json rewrite_for_task(const plan::Step& step, const table::Table& table, const R
   const std::vector<PendingGroup> pending = pending_groups(step, INT32_MAX);
   HeadFiles head = head_files_of(pending, table, context.resources);
   const FittedSettings fitted(step, table, head, context.resources);
-  StepResult unreported;  // Whoever commits skips the same stale groups, and says so.
-  const std::vector<ProvedGroup> proved = rewrite_groups(
+  StepResult unreported;  // The process that commits skips the same stale groups, and reports them.
+  const std::vector<VerifiedGroup> proved = rewrite_groups(
       split_groups(live_groups(pending, head, fitted.settings, unreported), fitted.settings).groups, head,
       fitted.settings, context.resources.events);
   Json handed = Json::array();
-  for (const ProvedGroup& group : proved) handed.push_back(hand_over(group, table));
-  for (const ProvedGroup& group : proved) group.files->keep_all();
+  for (const VerifiedGroup& group : proved) handed.push_back(group_to_json(group, table));
+  for (const VerifiedGroup& group : proved) group.files->keep_all();
   return handed;
 }
 

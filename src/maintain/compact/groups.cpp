@@ -81,15 +81,15 @@ std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const 
   return groups;
 }
 
-std::vector<ProvedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles& head,
+std::vector<VerifiedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles& head,
                                         const RewriteSettings& settings, const Events& events) {
-  std::vector<ProvedGroup> proved;
+  std::vector<VerifiedGroup> proved;
   const auto rewrite_one = [&](std::size_t i) {
     if (groups[i].failure) throw *std::move(groups[i].failure);
     RewriteInputs inputs{std::move(groups[i].tasks), std::move(groups[i].traits)};
-    return rewrite_and_prove(inputs, head, settings, events);
+    return rewrite_and_verify(inputs, head, settings, events);
   };
-  settings.workers.map_in_order(groups.size(), rewrite_one, [&](std::size_t i, ProvedGroup group) {
+  settings.workers.map_in_order(groups.size(), rewrite_one, [&](std::size_t i, VerifiedGroup group) {
     events.progress("rewriting", i + 1, groups.size());
     proved.push_back(std::move(group));
   });

@@ -39,7 +39,7 @@ HeadFiles::HeadFiles(const table::Table& table, const Snapshot& head, const Reso
     if (kept.contains(*task.data.manifest))
       wanted.push_back({.data = task.data, .deletes = reader.planner.deletes_for(task.data)});
   }
-  // Whatever applies to a file of a partition, without naming it, applies to the oldest.
+  // A partition-scoped delete that applies to any file of the partition also applies to the oldest file.
   for (const auto& [spec_id, partitions] : oldest_others_) {
     for (const auto& [partition, oldest] : partitions)
       mark_deletes(reader.planner.deletes_for({{.partition = partition}, spec_id, oldest}), needed_by_others);
@@ -76,7 +76,8 @@ const table::ScanTask* HeadFiles::find(std::string_view path) const {
 }
 
 void mark_deletes(const table::DeleteIndex::Applicable& deletes, std::vector<bool>& marks) {
-  // Each list is the newer end of a longer one, so all that follow a marked delete are marked too.
+  // Each list is a suffix of one list in sequence order, so every delete after a marked one is already
+  // marked.
   for (const table::DeleteIndex::Deletes list : deletes.all()) {
     for (auto index = list.begin(); index != list.end() && !marks[*index]; ++index) marks[*index] = true;
   }

@@ -9,35 +9,36 @@
 
 namespace icekeel::maintain {
 
-/// Some data files of a snapshot, read afresh from its manifests, and what all the others need of its
-/// deletes. The table must outlive it.
+/// Selected data files of a snapshot, read from its manifests without the cache, and which delete files the
+/// other data files still need. The table must outlive it.
 class HeadFiles {
  public:
   /// Throws if a wanted file is live twice.
   HeadFiles(const table::Table& table, const Snapshot* head, const Resources& resources,
             const std::function<bool(const table::ScanTask&)>& is_wanted);
-  /// The files that `earlier` has, at another head. It reads only the data manifests that `earlier` did not,
-  /// so a commit keeps up with busy writers however large the table is. A file that has left since may still
-  /// count as needing its partition's deletes; one that was there before does not mark those that name it.
+  /// Reads the same files as `earlier` at a later head. It reads only the data manifests that `earlier` did
+  /// not, so a commit keeps up with busy writers however large the table is. But `needed_by_others` is
+  /// approximate: a file that has since been removed may still mark its partition's deletes, and a file from
+  /// an old manifest does not mark the deletes that reference it by path.
   HeadFiles(const table::Table& table, const Snapshot& head, const Resources& resources,
             const HeadFiles& earlier);
 
   const table::PlacedFile& delete_file(std::uint32_t index) const {
     return reader.planner.delete_file(index);
   }
-  /// Null if it is not live, or was not wanted.
+  /// Returns null if the file is not live, or was not wanted.
   const table::ScanTask* find(std::string_view path) const;
 
   rows::TableReader reader;
-  /// By path.
+  /// The selected data files, sorted by path.
   std::vector<table::ScanTask> wanted;
-  /// In the manifests that it read.
+  /// The number of data files in the manifests that were read.
   std::int64_t data_files = 0;
-  /// By delete file: whether it applies to a data file that was not wanted.
+  /// For each delete file, whether it applies to a data file that was not wanted.
   std::vector<bool> needed_by_others;
 
  private:
-  /// A path, and what its entries inherit.
+  /// A manifest's path, and the values that its entries inherit.
   using ManifestKey = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;
 
   void read_tasks(const std::function<bool(const table::ScanTask&)>& is_wanted);
@@ -51,7 +52,7 @@ class HeadFiles {
 /// proportion to the files plus the deletes.
 void mark_deletes(const table::DeleteIndex::Applicable& deletes, std::vector<bool>& marks);
 
-/// What tells a delete file, or one vector of a Puffin file, from every other.
+/// Identifies a delete file, or one deletion vector in a Puffin file, by path and offset.
 using DeleteId = std::pair<std::string, std::int64_t>;
 DeleteId delete_id(const table::PlacedFile& placed);
 

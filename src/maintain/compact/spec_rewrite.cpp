@@ -15,7 +15,7 @@ table::Table with_alterations(table::Table table, const edit::AlterPlan& plan) {
   return table;
 }
 
-/// As a compaction under the table's own settings would be.
+/// The step that a compaction with the table's own settings would have.
 plan::Step step_for(const TableMetadata& metadata) {
   std::vector<policy::BadProperty> ignored;
   plan::Step step{.thresholds = policy::resolve_thresholds(metadata.properties, {}, ignored)};
@@ -76,10 +76,9 @@ void SpecRewrite::check_partitioned_by_key() const {
                               &PartitionField::source_ids))
       continue;
     throw Error(ErrorKind::usage,
-                fmt::format("{} is no part of the key, so an upsert that changes it would double the row",
+                fmt::format("{} is not part of the key, so an upsert that changes it would duplicate the row",
                             join(field.source_path, ".")),
-                "Partition by columns of the key. If this one never changes, add it to the key with "
-                "--identifier, and in the sink.");
+                "Partition by key columns. If this column never changes, add it to the key with --identifier, and in the sink.");
   }
 }
 
@@ -87,9 +86,8 @@ void SpecRewrite::check_sink_is_stopped(const table::Table& table) const {
   const auto file = last_upsert_ ? find_uncommitted_checkpoint(table) : std::nullopt;
   if (!file) return;
   throw Error(ErrorKind::usage,
-              fmt::format("the sink is not stopped: {} is of a checkpoint that it has yet to commit", *file),
-              "Let the job commit it, then stop the job with a savepoint. If its state is gone for good, "
-              "delete that file.");
+              fmt::format("the sink is not stopped: {} belongs to a checkpoint that the sink has not committed yet", *file),
+              "Let the job commit the checkpoint, then stop the job with a savepoint. If the job's state is permanently lost, delete that file.");
 }
 
 table::Tally SpecRewrite::files() const {
@@ -102,12 +100,12 @@ table::Tally SpecRewrite::files() const {
 std::optional<std::string> SpecRewrite::find_conflict(const table::Table& current) const {
   const TableMetadata& base = table_.metadata;
   if (current.metadata.current_snapshot_id != base.current_snapshot_id)
-    return last_upsert_ ? "another writer committed meanwhile, so the sink may not be stopped"
-                        : "another writer committed meanwhile";
+    return last_upsert_ ? "another writer committed concurrently, so the sink may not be stopped"
+                        : "another writer committed concurrently";
   if (const auto branch = find_upserted_branch(current))
-    return fmt::format("a sink upserted into '{}' meanwhile", *branch);
+    return fmt::format("a sink upserted into '{}' concurrently", *branch);
   check_sink_is_stopped(current);
-  // Our files name the new spec by its id, which another writer's new spec would have taken.
+  // The new files refer to the new spec by its id, which another writer's new spec would have used.
   if (current.metadata.specs.size() != base.specs.size()) return "another writer changed the partitioning";
   return find_unmet({.last_assigned_field_id = base.last_column_id,
                      .current_schema_id = base.current_schema_id,
@@ -137,7 +135,7 @@ table::CommitResult SpecRewrite::commit() {
   SplitGroups split =
       split_groups(groups_by_partition(head_.wanted, settings.thresholds.max_group_bytes), settings);
   if (split.unmapped) throw *std::move(split.unmapped);
-  const std::vector<ProvedGroup> groups =
+  const std::vector<VerifiedGroup> groups =
       rewrite_groups(std::move(split.groups), head_, settings, resources_.events);
 
   table::SnapshotChange change = change_of(groups);
@@ -152,7 +150,7 @@ table::CommitResult SpecRewrite::commit() {
   table::NewFiles manifests(altered_);
   table::CommitResult result = table::commit_snapshot(altered_, change, manifests, resources_);
   if (result.outcome != table::CommitOutcome::rejected) {
-    for (const ProvedGroup& group : groups) group.files->keep_all();
+    for (const VerifiedGroup& group : groups) group.files->keep_all();
   }
   return result;
 }

@@ -7,8 +7,8 @@
 
 namespace icekeel::maintain {
 
-/// `alter --rewrite`: alterations, and the rewrite of every data file of main that is not under the resulting
-/// partition spec, as one commit.
+/// Implements `alter --rewrite`: one commit that alters the table, and rewrites every data file of `main`
+/// that is not under the resulting partition spec.
 class SpecRewrite {
  public:
   /// Reads the manifests. For an upserted table, it throws on any sign that the sink is not stopped, and if
@@ -17,10 +17,10 @@ class SpecRewrite {
 
   bool is_upserted() const { return last_upsert_.has_value(); }
   const PartitionSpec& spec() const { return altered_.metadata.default_spec(); }
-  /// The data files that move.
+  /// The data files that move to the new spec.
   table::Tally files() const;
 
-  /// It is rejected if anybody has committed to main since the table was loaded.
+  /// The commit is rejected if anybody has committed to `main` since the table was loaded.
   table::CommitResult commit();
 
  private:

@@ -17,7 +17,7 @@ struct ExaminedFile {
 };
 using ExaminedFiles = std::vector<std::expected<ExaminedFile, Error>>;
 
-/// By group: the key that all its manifests have, if that is to stand for those of its files.
+/// For each group, the key that all its manifests share, if its files may be assumed to have that key.
 std::vector<std::optional<io::KmsKey>> presume_keys(const std::vector<LiveGroup>& groups,
                                                     const io::Store& store, KeyLookup lookup) {
   std::vector<std::optional<io::KmsKey>> presumed(groups.size());
@@ -36,12 +36,13 @@ std::vector<std::optional<io::KmsKey>> presume_keys(const std::vector<LiveGroup>
   return presumed;
 }
 
-/// By group and file.
+/// The result is indexed by group, then by file.
 std::vector<ExaminedFiles> examine_files(const std::vector<LiveGroup>& groups,
                                          const RewriteSettings& settings, KeyLookup lookup) {
   const table::Table& table = settings.table;
   const std::vector<std::optional<io::KmsKey>> presumed = presume_keys(groups, *table.store, lookup);
-  // Only such a table expects files without ids. In any other, the rewrite itself refuses one.
+  // Only a table with a name mapping expects files without field ids. In any other table, the rewrite itself
+  // rejects such a file.
   const bool has_mapping = table.metadata.properties.contains(table_property::name_mapping.key);
   std::vector<std::pair<std::size_t, const ContentFile*>> files;
   for (std::size_t i = 0; i < groups.size(); ++i) {
@@ -67,7 +68,8 @@ std::vector<ExaminedFiles> examine_files(const std::vector<LiveGroup>& groups,
   return examined;
 }
 
-/// Rows never go from one key to another. If there is only one, files without a key join it.
+/// Rows never move from one encryption key to another. If the group has only one key, files without a key
+/// join it.
 std::vector<LiveGroup> split_by_key(LiveGroup group, const ExaminedFiles& files, SplitGroups& result) {
   std::map<io::KmsKey, LiveGroup> by_key;
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -93,8 +95,8 @@ std::vector<LiveGroup> split_by_key(LiveGroup group, const ExaminedFiles& files,
   return parts;
 }
 
-/// What a stored byte takes once it is decoded, by the first rows of the group's largest file. As much again
-/// is allowed for the sort keys.
+/// Estimates the bytes spilled per stored byte, from the first rows of the group's largest file. The decoded
+/// size is doubled to allow for the sort keys.
 double spill_per_stored_byte(const LiveGroup& group, const RewriteSettings& settings) {
   const table::PlacedFile& largest =
       std::ranges::max_element(group.tasks, {}, [](const table::ScanTask& task) {

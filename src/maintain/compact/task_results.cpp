@@ -10,7 +10,7 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Well short of the day after which a policy may let `orphans` take them.
+/// Well under one day, the lowest age at which a policy may let `orphans` remove the outputs.
 constexpr std::int64_t oldest_output_ms = 12 * hour_ms;
 
 std::string bytes_at(const Json& json, const char* key) {
@@ -41,7 +41,7 @@ std::vector<table::PlacedFile> take_outputs(const Json& json, const table::Table
   return outputs;
 }
 
-void check_rows_add_up(const ProvedGroup& group) {
+void check_rows_add_up(const VerifiedGroup& group) {
   std::int64_t written = 0;
   for (const table::PlacedFile& output : group.outputs) written += output.file.record_count;
   std::int64_t live = 0;
@@ -58,7 +58,7 @@ void check_rows_add_up(const ProvedGroup& group) {
 
 }  // namespace
 
-Json hand_over(const ProvedGroup& group, const table::Table& table) {
+Json group_to_json(const VerifiedGroup& group, const table::Table& table) {
   Json inputs = Json::array();
   for (std::size_t i = 0; i < group.inputs.size(); ++i)
     inputs.push_back(
@@ -80,9 +80,9 @@ Json hand_over(const ProvedGroup& group, const table::Table& table) {
           {"spec_id", spec_id}};
 }
 
-ProvedGroup take_over(const Json& json, const table::Table& table, const HeadFiles& head,
+VerifiedGroup group_from_json(const Json& json, const table::Table& table, const HeadFiles& head,
                       std::int64_t now_ms) {
-  ProvedGroup group{.outputs = take_outputs(json, table, now_ms),
+  VerifiedGroup group{.outputs = take_outputs(json, table, now_ms),
                     .files = std::make_unique<table::NewFiles>(table),
                     .decoded = {.rows = number_at(json, "decoded_rows")},
                     .copied_bytes = number_at(json, "copied_bytes")};

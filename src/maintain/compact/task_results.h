@@ -1,6 +1,6 @@
 #pragma once
 
-// A proved group as JSON, so that one process can rewrite it and another commit it.
+// Serializes a verified group as JSON, so that one process can rewrite it and another commit it.
 
 #include "base/json/fwd.h"
 #include "maintain/compact/head_files.h"
@@ -8,12 +8,12 @@
 
 namespace icekeel::maintain {
 
-/// `table` is the version that it was read from.
-Json hand_over(const ProvedGroup& group, const table::Table& table);
+/// `table` is the version that the group was read from.
+Json group_to_json(const VerifiedGroup& group, const table::Table& table);
 
-/// Throws unless its inputs are in `head`, its rows add up, and its outputs are in the store, whole and
-/// recent. The result never removes those outputs: another run may have committed them.
-ProvedGroup take_over(const Json& json, const table::Table& table, const HeadFiles& head,
+/// Throws unless the group's inputs are in `head`, its row counts add up, and its outputs are in the store,
+/// complete and recent. The result never removes those outputs, since another run may have committed them.
+VerifiedGroup group_from_json(const Json& json, const table::Table& table, const HeadFiles& head,
                       std::int64_t now_ms);
 
 }  // namespace icekeel::maintain

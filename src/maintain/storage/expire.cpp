@@ -28,7 +28,8 @@ bool is_from_table(std::string_view source) {
          source.starts_with(table_property::vacuum_prefix);
 }
 
-/// What the plan took from the table's properties gives way to a longer retention set since.
+/// If the plan's retention came from table properties that have since been lengthened, the longer retention
+/// wins.
 policy::Retention retention_now(policy::Retention planned, const TableMetadata& table) {
   std::vector<policy::BadProperty> bad;
   const policy::Retention now = policy::resolve_retention(table.properties, bad);
@@ -40,17 +41,17 @@ policy::Retention retention_now(policy::Retention planned, const TableMetadata& 
   return planned;
 }
 
-struct Verdict {
+struct ExpirySelection {
   std::set<std::int64_t> snapshots;
   std::vector<std::string> refs;
-  /// Those that must be carried forward before all of `snapshots` may go.
+  /// The writer marks that must be carried forward before all of `snapshots` may expire.
   std::vector<table::WriterMark> marks;
-  /// Of the snapshots that stay.
+  /// What the remaining snapshots no longer reference.
   table::Unreferenced unreferenced;
 };
 
-/// What both the plan and the rules, on the table as it now is, let go.
-Verdict judge(const plan::Step& step, const table::Table& current, std::int64_t now_ms, bool carries_marks,
+/// Selects what both the plan and the retention rules, applied to the current table, allow to expire.
+ExpirySelection select_expired(const plan::Step& step, const table::Table& current, std::int64_t now_ms, bool carries_marks,
               Workers& workers) {
   const plan::Expiry& planned = step.expiry->expiry;
   const auto may_remove = [&](const std::string& ref) {
@@ -70,16 +71,16 @@ Verdict judge(const plan::Step& step, const table::Table& current, std::int64_t 
                                                    .now_ms = now_ms,
                                                    .carries_marks = carries_marks,
                                                    .writes_metadata = current.is_written_by_clients()});
-  Verdict verdict{.refs = {std::from_range, kept.refs_removed | std::views::filter(may_remove)},
+  ExpirySelection selection{.refs = {std::from_range, kept.refs_removed | std::views::filter(may_remove)},
                   .marks = kept.carried,
                   .unreferenced = ages.unreferenced};
   for (const std::int64_t id : planned.removed_ids) {
     const Snapshot* snapshot = table.find_snapshot(id);
-    if (snapshot != nullptr && !kept.snapshots[table.position_of(*snapshot)]) verdict.snapshots.insert(id);
+    if (snapshot != nullptr && !kept.snapshots[table.position_of(*snapshot)]) selection.snapshots.insert(id);
   }
-  std::erase_if(verdict.unreferenced,
-                [&](const auto& noted) { return verdict.snapshots.contains(noted.first); });
-  return verdict;
+  std::erase_if(selection.unreferenced,
+                [&](const auto& noted) { return selection.snapshots.contains(noted.first); });
+  return selection;
 }
 
 [[noreturn]] void refuse_for_missing(const std::string& location) {
@@ -126,13 +127,13 @@ class Expiration {
   }
 
  private:
-  /// False if a commit did not end well.
+  /// Returns false if a commit did not succeed.
   bool carry_needed_marks() {
     const table::Table current = reload_same(table_);
-    const Verdict verdict = judge(step_, current, commit_time(current.metadata, context_.resources.clock()),
+    const ExpirySelection selection = select_expired(step_, current, commit_time(current.metadata, context_.resources.clock()),
                                   /*carries_marks=*/true, context_.resources.workers);
-    if (verdict.snapshots.empty()) return true;
-    for (const table::CommitResult& commit : table::carry_marks(current, verdict.marks, context_.resources)) {
+    if (selection.snapshots.empty()) return true;
+    for (const table::CommitResult& commit : table::carry_marks(current, selection.marks, context_.resources)) {
       if (!record_commit(commit, result_)) return false;
       result_.actual.snapshots = plan::Change{std::ssize(current.metadata.snapshots), 0, ++marks_carried_};
     }
@@ -152,31 +153,31 @@ class Expiration {
     try {
       if (reachable_) drop_record(table_, record_);
     } catch (const Error& error) {
-      context_.resources.events.trace(error.what());  // It holds nothing, and is purged in time.
+      context_.resources.events.trace(error.what());  // The record holds no file, and is purged later.
     }
   }
 
   table::Proposal propose(const table::Table& current, std::int64_t now_ms) {
     if (std::string refusal = forbidden_by_properties(current.metadata); !refusal.empty())
       return {.conflict = std::move(refusal)};
-    Verdict verdict = judge(step_, current, now_ms, /*carries_marks=*/false, context_.resources.workers);
-    if (verdict.snapshots.empty() && verdict.refs.empty()) return {};
+    ExpirySelection selection = select_expired(step_, current, now_ms, /*carries_marks=*/false, context_.resources.workers);
+    if (selection.snapshots.empty() && selection.refs.empty()) return {};
     const bool is_recorded =
-        reachable_ && verdict.snapshots == verdict_.snapshots && verdict.refs == verdict_.refs;
-    verdict_ = std::move(verdict);
+        reachable_ && selection.snapshots == selection_.snapshots && selection.refs == selection_.refs;
+    selection_ = std::move(selection);
     if (!is_recorded) {
-      write_down(current);
+      record_expired_files(current);
       refuse_if_head_lacks_objects(current);
     }
     refuse_if_head_is_damaged(current);
 
     table::Proposal proposal;
-    for (const std::string& name : verdict_.refs) proposal.updates.emplace_back(RemoveSnapshotRef{name});
-    if (!verdict_.snapshots.empty())
-      proposal.updates.emplace_back(RemoveSnapshots{{std::from_range, verdict_.snapshots}});
+    for (const std::string& name : selection_.refs) proposal.updates.emplace_back(RemoveSnapshotRef{name});
+    if (!selection_.snapshots.empty())
+      proposal.updates.emplace_back(RemoveSnapshots{{std::from_range, selection_.snapshots}});
     // A change of its properties would end a replica's replication.
     if (!table::is_replica(current.metadata)) {
-      if (auto update = table::record_unreferenced(current.metadata, verdict_.unreferenced))
+      if (auto update = table::record_unreferenced(current.metadata, selection_.unreferenced))
         proposal.updates.push_back(*std::move(update));
       proposal.updates.append_range(
           edit::property_updates(current.metadata.properties, edit::with_undone_noted(current)));
@@ -185,18 +186,18 @@ class Expiration {
     return proposal;
   }
 
-  /// After the commit, nothing else says which files the expired snapshots had.
-  void write_down(const table::Table& current) {
+  /// Records the expired snapshots' files first, since nothing else lists them after the commit.
+  void record_expired_files(const table::Table& current) {
     reachable_.emplace(current, context_.resources);
-    reachable_->follow(current, verdict_.snapshots);
+    reachable_->follow(current, selection_.snapshots);
     std::vector<const Snapshot*> leaving;
     record_.snapshots.clear();
     for (const Snapshot& snapshot : current.metadata.snapshots) {
-      if (!verdict_.snapshots.contains(snapshot.id)) continue;
+      if (!selection_.snapshots.contains(snapshot.id)) continue;
       leaving.push_back(&snapshot);
       record_.snapshots.push_back(snapshot);
     }
-    record_.refs_removed = verdict_.refs;
+    record_.refs_removed = selection_.refs;
     record_.files.clear();
     frees_rows_ = false;
     outside_.clear();
@@ -206,7 +207,7 @@ class Expiration {
       own.hold(file.location) ? freed.push_back(std::move(file))
                               : outside_.push_back(std::move(file.location));
     const io::Store& store = *current.store;
-    // Looking costs nothing on local disk. Elsewhere, the size that the table gives will do.
+    // A stat is cheap on local disk. On an object store, the size in the metadata is used instead.
     const auto look = [&](std::size_t i) -> std::optional<io::ObjectInfo> {
       check_cancelled();
       const auto& [location, size_bytes] = freed[i];
@@ -226,7 +227,7 @@ class Expiration {
 
   /// A run that was killed before its commit has left a record of the same snapshots.
   void drop_superseded_records(const table::Table& current) const {
-    const auto expires = [&](const Snapshot& snapshot) { return verdict_.snapshots.contains(snapshot.id); };
+    const auto expires = [&](const Snapshot& snapshot) { return selection_.snapshots.contains(snapshot.id); };
     for (const table::QuarantineRecord& other : table::read_records(current).records) {
       if (other.id != record_.id && other.is_pending() && other.disposal == table::Disposal::wait &&
           std::ranges::all_of(other.snapshots, expires))
@@ -248,16 +249,17 @@ class Expiration {
     });
   }
 
-  /// The same for an object store, where looking costs requests.
+  /// The same check for an object store, where it costs requests.
   void refuse_if_head_lacks_objects(const table::Table& current) const {
     const Snapshot* head = current.metadata.current_snapshot();
     if (head == nullptr || !frees_rows_ || !current.store->is_remote(current.metadata.location)) return;
     auto leaving = ancestors(current.metadata, head);
     std::erase_if(leaving,
-                  [&](const Snapshot* snapshot) { return !verdict_.snapshots.contains(snapshot->id); });
-    // In one line of history, a file that the oldest of them already had replaced none of theirs.
+                  [&](const Snapshot* snapshot) { return !selection_.snapshots.contains(snapshot->id); });
+    // In a linear history, a file that the oldest expiring snapshot already had cannot have replaced any of
+    // their files.
     ReachableFiles before(current, context_.resources);
-    if (!leaving.empty() && leaving.size() == verdict_.snapshots.size())
+    if (!leaving.empty() && leaving.size() == selection_.snapshots.size())
       before.include(current, std::array{leaving.back()});
     std::vector<io::SizedFile> added = before.unused_of(current, std::array{head});
     OwnFolders own(current);
@@ -276,7 +278,7 @@ class Expiration {
         freed.size() < max_recorded_files(context_.resources) ? freed.push_back(file) : void(++unrecorded_);
       });
     } catch (const Error& error) {
-      // Expiry is the only way to be rid of a damaged snapshot, so it goes ahead, but takes no file.
+      // Expiry is the only way to remove a damaged snapshot, so it goes ahead, but deletes no file.
       if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
       unreadable_ = error.what();
       return {};
@@ -293,10 +295,10 @@ class Expiration {
   }
 
   void report_commit(const TableMetadata& table) {
-    const std::int64_t removed = std::ssize(verdict_.snapshots);
+    const std::int64_t removed = std::ssize(selection_.snapshots);
     result_.actual.snapshots =
         plan::Change{std::ssize(table.snapshots) + removed - marks_carried_, removed, marks_carried_};
-    result_.details["refs_removed"] = verdict_.refs;
+    result_.details["refs_removed"] = selection_.refs;
     const auto& planned = step_.expiry->expiry.removed_ids;
     const auto is_kept = [&](std::int64_t id) { return table.find_snapshot(id) != nullptr; };
     if (const auto kept = std::ranges::count_if(planned, is_kept); kept > 0) {
@@ -318,8 +320,7 @@ class Expiration {
     if (outside_.empty()) return;
     result_.details["files_left_outside"] = outside_;
     result_.notes.push_back(fmt::format(
-        "Left in place, though no snapshot uses them now: {} outside the table's folders, such as "
-        "{}. They may be another's. --json lists them.",
+        "Left in place, though no snapshot uses them now: {} outside the table's folders, such as {}. They may belong to another table. --json lists them.",
         counted(std::ssize(outside_), "file"), outside_.front()));
   }
 
@@ -330,8 +331,8 @@ class Expiration {
   StepResult result_;
   std::int64_t marks_carried_ = 0;
 
-  // Of the last attempt.
-  Verdict verdict_;
+  // The selection of the last commit attempt.
+  ExpirySelection selection_;
   std::optional<ReachableFiles> reachable_;
   std::vector<std::string> outside_;
   std::string unreadable_;

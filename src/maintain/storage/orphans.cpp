@@ -17,7 +17,7 @@
 namespace icekeel::maintain {
 namespace {
 
-/// A result names no more of them.
+/// A result lists at most this many foreign files.
 constexpr std::size_t max_foreign_names = 1000;
 
 [[noreturn]] void refuse(const std::string& cause, std::string next_step) {
@@ -25,7 +25,8 @@ constexpr std::size_t max_foreign_names = 1000;
               std::move(next_step));
 }
 
-/// A version after the catalog's is a commit under way, or the work of another catalog on the same files.
+/// A metadata file newer than the catalog's is a commit in progress, or was written through another catalog
+/// that shares the files.
 void include_later_version(const table::Table& table, const std::string& location,
                            ReachableFiles& reachable) {
   with_context(fmt::format("{} is newer than the catalog's version", io::base_name(location)), [&] {
@@ -81,20 +82,20 @@ void examine_metadata(const table::Table& table, const rows::Spool& files, Reach
   }
 }
 
-/// Under a changed host, scheme or prefix, live files look like orphans.
+/// After a change of host, scheme or prefix, live files look like orphans.
 [[noreturn]] void refuse_alias(std::string_view used, std::string_view listed) {
   refuse(fmt::format("the table uses {}, which may be {} under another name", used, listed),
          "If they are one file, pass --remap OLD=NEW with the two prefixes.");
 }
 
 void check_is_not_lost(std::string_view unused, const ReachableFiles& reachable) {
-  if (!reachable.has_lost_namesake(unused)) return;
+  if (!reachable.has_missing_file_of_same_name(unused)) return;
   reachable.lost().for_each([&](const rows::Spool::Record& used) {
     if (io::base_name(used.bytes) == io::base_name(unused)) refuse_alias(used.bytes, unused);
   });
 }
 
-/// `unused` holds paths from the table's location, each with its first slash.
+/// `unused` holds paths relative to the table's location, each with a leading slash.
 void check_none_is_outside(const table::Table& table, const NameSet& unused,
                            const ReachableFiles& reachable) {
   reachable.outside().for_each([&](const rows::Spool::Record& used) {
@@ -115,7 +116,7 @@ rows::Spool unused_in(const TableListing& listing, const table::Table& table, Re
   listing.files().for_each([&](const rows::Spool::Record& file) {
     auto [location, size_bytes, modified_ms] = file;
     if (reachable.uses(location)) return;
-    if (size_bytes == not_looked_at) {
+    if (size_bytes == size_not_fetched) {
       const auto object = in_file("file", location, [&] { return table.store->stat(location); });
       if (!object || object->is_link || object->is_folder) return;
       std::tie(size_bytes, modified_ms) = std::pair(object->size_bytes, object->modified_ms);
@@ -128,7 +129,7 @@ rows::Spool unused_in(const TableListing& listing, const table::Table& table, Re
   return unused;
 }
 
-/// Writers of path-based tables rely on old versions going oldest first.
+/// Writers of path-based tables rely on old metadata files being deleted oldest first.
 void put_in_order(std::vector<table::RecordedFile>& files) {
   std::ranges::sort(files, {}, &table::RecordedFile::location);
   const auto others = std::ranges::stable_partition(files, [](const table::RecordedFile& file) {
@@ -141,8 +142,8 @@ void put_in_order(std::vector<table::RecordedFile>& files) {
 
 Orphans search(const plan::Step& step, const table::Table& table, const RepairContext& context,
                ReachableFiles& reachable) {
-  // The clock is read before the listing, and the table after it, so that what a writer adds meanwhile is
-  // either recent or known.
+  // The clock is read before the listing, and the table after it, so that a concurrently added file is either
+  // recent or referenced.
   const std::int64_t now_ms = context.resources.clock();
   const std::int64_t cutoff_ms = now_ms - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
   const TableListing listing(table, context.resources.workers);
@@ -151,7 +152,7 @@ Orphans search(const plan::Step& step, const table::Table& table, const RepairCo
   examine_metadata(current, listing.files(), reachable);
   const rows::Spool unused = unused_in(listing, current, reachable, context.resources);
   PendingFiles pending(current, step.thresholds, now_ms);
-  unused.for_each([&](const rows::Spool::Record& file) { pending.take_in(file.bytes); });
+  unused.for_each([&](const rows::Spool::Record& file) { pending.add_listed(file.bytes); });
   const NameSet waiting =
       waiting_names(current, table::read_records(current).records, context.resources.memory_bytes / 16);
   RealNames names(current.store);
@@ -168,7 +169,7 @@ Orphans search(const plan::Step& step, const table::Table& table, const RepairCo
     const auto [location, size_bytes, modified_ms] = file;
     if (waiting.contains(names.of(location))) return;
     if (listing.is_in_other_format(location) ||
-        (!context.takes_foreign_files && !listing.is_icebergs(location))) {
+        (!context.removes_foreign_files && !listing.is_icebergs(location))) {
       orphans.foreign += {1, size_bytes};
       if (orphans.foreign_files.size() < max_foreign_names)
         orphans.foreign_files.push_back({std::string(location), size_bytes});
@@ -205,25 +206,23 @@ Json files_json(const std::vector<table::RecordedFile>& files) {
   return json;
 }
 
-Json spared_json(const Orphans& orphans) {
+Json kept_files_json(const Orphans& orphans) {
   return {{"recent_files_spared", orphans.recent.files},
           {"pending_files_spared", orphans.pending.files},
           {"foreign_files_spared", orphans.foreign.files},
           {"foreign_files", files_json(orphans.foreign_files)}};
 }
 
-std::vector<std::string> spared_notes(const Orphans& orphans) {
+std::vector<std::string> kept_files_notes(const Orphans& orphans) {
   std::vector<std::string> notes;
   if (orphans.pending.files > 0) {
     notes.push_back(fmt::format(
-        "Spared {} that a stopped Flink job or Kafka connector would commit when it restarts. If it never "
-        "will, pass --threshold forget-writers-after=AGE.",
+        "Kept {} that a stopped Flink job or Kafka connector would commit when it restarts. If it will never restart, pass --threshold forget-writers-after=AGE.",
         counted(orphans.pending.files, "file")));
   }
   if (orphans.foreign.files > 0) {
     notes.push_back(fmt::format(
-        "Left {} ({}) that no Iceberg writer would have made, such as {}. --json lists them, and `icekeel "
-        "orphans --include-foreign` takes them.",
+        "Left {} ({}) that no Iceberg writer would have made, such as {}. --json lists them, and `icekeel orphans --include-foreign` removes them.",
         counted(orphans.foreign.files, "foreign file"), format_bytes(orphans.foreign.bytes),
         orphans.foreign_files.front().location));
   }
@@ -244,7 +243,7 @@ StepResult run_orphans(const plan::Step& step, const table::Table& table, const 
   table::QuarantineRecord record =
       new_record(table, policy::Action::orphans, context.quarantine, context.resources.clock());
   StepResult result;
-  // First, so that the files of an interrupted expiry stay with the record of their snapshots.
+  // This comes first, so that the files of an interrupted expiry stay in the record of their snapshots.
   add_removal(process_quarantine(table, context), result);
   if (result.failure) return result;
 
@@ -252,15 +251,15 @@ StepResult run_orphans(const plan::Step& step, const table::Table& table, const 
   try {
     ReachableFiles reachable(table, context.resources);
     Orphans orphans = search(step, table, context, reachable);
-    result.details->update(spared_json(orphans));
-    result.notes.append_range(spared_notes(orphans));
+    result.details->update(kept_files_json(orphans));
+    result.notes.append_range(kept_files_notes(orphans));
     if (orphans.recent.files > 0) {
-      result.notes.push_back(fmt::format("Spared {} newer than {}, which a writer may be about to commit.",
+      result.notes.push_back(fmt::format("Kept {} newer than {}, which a writer may be about to commit.",
                                          counted(orphans.recent.files, "unused file"),
                                          format_duration(step.orphan_min_age_ms)));
     }
     if (orphans.left_for_later > 0) {
-      result.notes.push_back(fmt::format("--memory has no room for a record of {}; run it again to go on.",
+      result.notes.push_back(fmt::format("--memory has no room for a record of {}; run the command again to continue.",
                                          counted(orphans.left_for_later, "more orphan")));
     }
     if (orphans.files.empty()) return result;

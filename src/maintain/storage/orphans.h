@@ -9,13 +9,14 @@
 
 namespace icekeel::maintain {
 
+/// The result of an orphan scan: the files to remove, and the unused files that are kept.
 struct Orphans {
   std::vector<table::RecordedFile> files;
-  /// Unused too, but younger than the step allows.
+  /// Unused files that are younger than the step's minimum age.
   table::Tally recent;
-  /// Unused too, but a stopped streaming job may yet commit them.
+  /// Unused files that a stopped streaming job may still commit.
   table::Tally pending;
-  /// Those that no Iceberg writer would have made, and the first thousand of them.
+  /// Unused files that no Iceberg writer would have made: their total, and the first thousand.
   table::Tally foreign;
   std::vector<table::RecordedFile> foreign_files;
   /// Orphans beyond what one run has the memory for.
@@ -25,11 +26,12 @@ struct Orphans {
 };
 
 Json files_json(const std::vector<table::RecordedFile>& files);
-/// The keys of a step's JSON, and the sentences, that tell of the files that are left.
-Json spared_json(const Orphans& orphans);
-std::vector<std::string> spared_notes(const Orphans& orphans);
+/// The JSON keys and the notes that describe the unused files that are kept.
+Json kept_files_json(const Orphans& orphans);
+std::vector<std::string> kept_files_notes(const Orphans& orphans);
 
-/// What `run_orphans` would remove now. It changes nothing, and throws where that would refuse.
+/// Finds what `run_orphans` would remove now. It changes nothing, and throws wherever `run_orphans` would
+/// refuse.
 Orphans find_orphans(const plan::Step& step, const table::Table& table, const RepairContext& context);
 
 }  // namespace icekeel::maintain

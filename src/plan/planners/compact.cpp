@@ -22,7 +22,8 @@ void add(PartitionCompaction& sum, const PartitionCompaction& part) {
   sum.demanded_inputs += part.demanded_inputs;
 }
 
-/// Only deletes that name the file count towards its ratio: the others may hold no row of it.
+/// Only deletes that reference the data file count towards its delete ratio, since the others may match none
+/// of its rows.
 bool is_much_deleted(const analysis::TableAnalysis& analysis, const analysis::DataFileStats& file) {
   if (analysis.deletes.size() == 0) return false;
   const table::DeleteIndex::Applicable deletes = analysis.deletes.applying_to(file.scope());
@@ -46,8 +47,8 @@ struct Groups {
   std::vector<std::uint32_t> group_of_file;
 };
 
-/// The positions of the data files. For the table's own sort they go in that order, so that groups overlap
-/// as little as they can; otherwise in that of the manifests.
+/// The indexes of the data files, in packing order. A sort by the table's order packs by lower bound, so that
+/// groups overlap as little as possible. Anything else packs in manifest order.
 std::vector<std::uint32_t> packing_order(const analysis::TableAnalysis& analysis) {
   const bool is_ranked = analysis.compact.sort_order_id && !analysis.sort_ranks.empty();
   std::vector<std::uint32_t> order(analysis.stats.data_files.size());
@@ -60,9 +61,9 @@ bool is_out_of_order(const analysis::TableAnalysis& analysis, std::size_t file) 
          (!analysis.in_other_order.empty() && analysis.in_other_order[file]);
 }
 
-/// Packs each partition's candidates, starting a new group when one is full. A sort by the table's order that
-/// was asked for also takes the files that are out of order, and ends a group at a file that stays, which its
-/// output would overlap.
+/// Packs each partition's candidates, starting a new group when one is full. An explicitly requested sort by
+/// the table's order also selects the files that are out of order. It ends a group at each file that is not
+/// rewritten, since the output would otherwise overlap that file.
 Groups form_groups(const analysis::TableAnalysis& analysis, const std::vector<std::uint32_t>& order,
                    const PartitionFilter& allowed) {
   const policy::Thresholds& limits = analysis.thresholds;
@@ -101,27 +102,27 @@ Groups form_groups(const analysis::TableAnalysis& analysis, const std::vector<st
   return formed;
 }
 
-/// The groups that are judged together: those under old specs that land in one current partition, whose rows
-/// the rewrite joins, and each of the others alone.
+/// Pools the groups that are evaluated together. Groups under old specs that map to one current partition
+/// share a pool, since the rewrite merges their rows. Every other group is its own pool.
 std::vector<std::vector<std::size_t>> pool_groups(const analysis::TableAnalysis& analysis,
                                                   const std::vector<PartitionCompaction>& groups) {
   const PartitionSpec& current = analysis.metadata().default_spec();
   std::vector<std::vector<std::size_t>> pools;
-  std::unordered_map<PartitionKey, std::size_t> pool_of_landing;
+  std::unordered_map<PartitionKey, std::size_t> pool_of_target;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const analysis::PartitionStats& partition = analysis.stats.partitions[groups[i].partition];
     const auto landing = partition.spec_id == current.id || analysis.last_upsert
                              ? std::nullopt
-                             : landing_partition(analysis.spec_of(partition), partition.key, current);
+                             : target_partition(analysis.spec_of(partition), partition.key, current);
     const std::size_t pool =
-        landing ? pool_of_landing.try_emplace(*landing, pools.size()).first->second : pools.size();
+        landing ? pool_of_target.try_emplace(*landing, pools.size()).first->second : pools.size();
     if (pool == pools.size()) pools.emplace_back();
     pools[pool].push_back(i);
   }
   return pools;
 }
 
-/// By group: whether it is rewritten. Those that are get their share of their pool's outputs.
+/// Returns whether each group is rewritten, and gives each chosen group its share of its pool's outputs.
 std::vector<bool> choose_groups(const analysis::TableAnalysis& analysis,
                                 std::vector<PartitionCompaction>& groups) {
   std::vector<bool> chosen(groups.size());
@@ -173,7 +174,7 @@ std::string rewrite_refusal(const analysis::TableAnalysis& analysis) {
   if (!analysis.damage.empty()) return analysis.damage;
   if (analysis.metadata().default_spec().has_unknown_transform())
     return "its partition spec has an unknown transform";
-  if (analysis.metadata().has_encryption_keys) return "it is encrypted";
+  if (analysis.metadata().has_encryption_keys) return "the table is encrypted";
   return {};
 }
 
@@ -184,7 +185,7 @@ Compaction plan_compaction(const analysis::TableAnalysis& analysis, const Partit
   const std::vector<std::uint32_t> order = packing_order(analysis);
   auto [groups, group_of_file] = form_groups(analysis, order, allowed);
   const std::vector<bool> chosen = choose_groups(analysis, groups);
-  // For a group that is chosen, its place among those of its partition.
+  // For each chosen group, its index among the groups of its partition.
   std::vector<std::uint32_t> places(groups.size(), none);
   std::vector<std::uint32_t> slot_of_partition(analysis.stats.partitions.size(), none);
   for (std::size_t i = 0; i < groups.size(); ++i) {

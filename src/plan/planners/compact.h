@@ -9,12 +9,13 @@
 
 namespace icekeel::plan {
 
-/// Whether a planner may touch a partition, by its position in the census.
+/// Whether a planner may include a partition, given its index in `ManifestStats::partitions`.
 using PartitionFilter = std::function<bool(std::uint32_t partition)>;
 inline bool any_partition(std::uint32_t /*partition*/) {
   return true;
 }
 
+/// The planned compaction of one partition.
 struct PartitionCompaction {
   std::uint32_t partition = 0;
   table::Tally inputs;
@@ -24,38 +25,40 @@ struct PartitionCompaction {
   std::int64_t undersized_inputs = 0;
   std::int64_t oversized_inputs = 0;
   std::int64_t much_deleted_inputs = 0;
-  /// By `rewrites_all`, or for being out of order in a sort that was asked for.
+  /// Inputs chosen by `rewrites_all`, or for being out of order when a sort was requested.
   std::int64_t demanded_inputs = 0;
-  /// The inputs, as they will be rewritten together.
+  /// The inputs, in the groups that will be rewritten together.
   std::vector<std::vector<analysis::PathHash>> file_groups;
-  /// Delete files of this partition that would apply to nothing afterwards.
+  /// The partition's delete files that would be dangling afterwards.
   std::int64_t deletes_removed = 0;
 
-  /// Files that queries no longer open.
+  /// How many fewer files queries must open afterwards.
   std::int64_t gain() const { return inputs.files - outputs + deletes_removed; }
 };
 
+/// The planned compaction of a table's data files.
 struct Compaction {
-  /// Best gain first.
+  /// Ordered by gain, largest first.
   std::vector<PartitionCompaction> partitions;
-  /// Their sum, with the delete files of other partitions that they make needless.
+  /// The sum over `partitions`, plus the delete files of other partitions that the compaction leaves
+  /// dangling.
   PartitionCompaction total;
-  /// Data files, and the delete files that apply to them.
+  /// The size of the input data files, and of the delete files that apply to them.
   std::int64_t bytes_read = 0;
-  /// Of the delete files that it removes.
+  /// The size of the delete files that the compaction removes.
   std::int64_t delete_bytes_removed = 0;
-  /// By data file.
+  /// Indexed by data file.
   std::vector<bool> rewritten;
 };
 
-/// Spark's bin-pack selection, less the groups that would end with as many files as they began with.
+/// Selects files as Spark's bin-pack does, but skips groups whose number of files would not change.
 Compaction plan_compaction(const analysis::TableAnalysis& analysis,
                            const PartitionFilter& allowed = any_partition);
 
-/// Spark's forecast of the files that `input_bytes` become.
+/// The number of output files that Spark expects for `input_bytes`.
 std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target_bytes);
 
-/// Why no file of this table may be rewritten; empty if they may.
+/// Why the table's files must not be rewritten; empty if they may be.
 std::string rewrite_refusal(const analysis::TableAnalysis& analysis);
 
 }  // namespace icekeel::plan

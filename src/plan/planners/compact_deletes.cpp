@@ -10,18 +10,18 @@
 namespace icekeel::plan {
 namespace {
 
-/// The delete files of one partition that a rewrite could take.
+/// The delete files of one partition that could be rewritten.
 struct Candidates {
   analysis::DeleteTallies dangling;
   table::Tally position;
-  /// The positions in the census of those two, and of `equality`.
+  /// The indexes in `ManifestStats::delete_files` of the dangling, position and equality delete files.
   std::vector<std::size_t> dangling_files;
   std::vector<std::size_t> position_files;
   std::vector<std::size_t> equality_files;
   std::set<analysis::PathHash> position_targets;
   std::int64_t untargeted_bytes = 0;
   table::Tally equality;
-  /// The data files that those may apply to.
+  /// The data files that those deletes may apply to.
   std::int64_t files_under_position = 0;
   table::Tally under_equality;
   std::int64_t partitions_under_equality = 0;

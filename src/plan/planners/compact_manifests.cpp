@@ -58,7 +58,7 @@ ManifestCompaction plan_manifest_compaction(const analysis::TableAnalysis& analy
     if (group.manifests >= 2 || analysis.compact.rewrites_all) take(key.first, group, limits, plan);
   }
 
-  // A table that asks its writers to merge sooner than we would is held to its own number.
+  // If the table tells writers to merge manifests at a lower count than our threshold, use the table's count.
   const std::int64_t excess =
       std::min(limits.excess_manifests, std::max<std::int64_t>(limits.merge_manifests_count, 2));
   plan.too_many = plan.inputs - plan.outputs >= excess && plan.inputs >= 2 * plan.outputs;
@@ -71,7 +71,7 @@ ManifestCompaction plan_manifest_compaction(const analysis::TableAnalysis& analy
 
 ManifestForecast::ManifestForecast(const analysis::TableAnalysis& analysis) : analysis_(analysis) {
   const analysis::ManifestStats& stats = analysis.stats;
-  // The header holds two schemas, which seldom take less than this.
+  // A manifest's header holds two schemas, and is seldom smaller than this.
   header_bytes_ = 4 * kib;
   std::map<ManifestContent, std::size_t> next_file;
   table::Tally live;
@@ -97,7 +97,7 @@ void ManifestForecast::commit(const std::vector<bool>& data_files, const std::ve
           {key.first, key.second, header_bytes_ + (bytes / parts), are_live ? (entries + part) / parts : 0});
     }
   };
-  // As `InheritedManifests` does it: those that are emptied give way to a few that record the removals, and
+  // As in `InheritedManifests`: emptied manifests are replaced by a few that hold the DELETED entries, and
   // the next commit drops those too.
   std::map<GroupKey, std::int64_t> emptied;
   for (Manifest manifest : std::exchange(manifests_, {})) {

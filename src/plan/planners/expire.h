@@ -10,7 +10,7 @@
 
 namespace icekeel::plan {
 
-/// Objects that leave storage.
+/// The files that an expiry deletes from storage.
 struct Freed {
   table::Tally content;
   table::Tally metadata;
@@ -19,37 +19,42 @@ struct Freed {
   std::int64_t objects() const { return content.files + metadata.files; }
 };
 
+/// The planned snapshot expiry of one table.
 struct Expiry {
-  /// By snapshot.
+  /// Indexed by snapshot.
   std::vector<bool> retained;
   std::int64_t snapshots_removed = 0;
-  /// With `refs_removed`, the most that carrying the plan out may remove.
+  /// Running the plan may remove at most these snapshots, and the refs in `refs_removed`.
   std::vector<std::int64_t> removed_ids;
   std::vector<std::string> refs_removed;
   /// Unknown if part of the history cannot be read.
   std::optional<Freed> freed;
-  /// An `older_than` that expires just these snapshots. It is taken from them, not from the clock, so a
-  /// statement that is run next week does no more than was forecast.
+  /// An `older_than` timestamp that expires exactly these snapshots. It comes from the snapshots and not from
+  /// the clock, so a statement that is run next week does no more than was forecast.
   std::int64_t older_than_ms = 0;
-  // As in `Retained`.
+  // These four are described in `Retained`.
   std::vector<table::WriterMark> carried;
   std::vector<HoldingMark> holding;
   std::int64_t marks_dropped = 0;
   std::vector<std::int64_t> staged;
-  /// The last append of `main`, if it expires. A streaming reader that has caught up rests on it.
+  /// The last append on `main`, if it expires. A streaming reader that has caught up would resume from that
+  /// snapshot.
   std::optional<std::int64_t> last_append;
-  /// The oldest snapshot that the plan keeps and another engine, left to the retention, might not.
+  /// The commit time of the oldest snapshot that the plan keeps, but that another engine might expire under
+  /// the same retention.
   std::optional<std::int64_t> keep_from_ms;
-  /// It is on a branch with an age of its own, which overrides any that a statement can give.
+  /// That snapshot is on a branch with its own maximum age, which overrides any age that a statement can
+  /// give.
   bool engines_would_expire_more = false;
-  /// The earliest instant that time travel reaches. Afterwards, absent if only the repair's own commits
-  /// remain.
+  /// The earliest time that time travel reaches, before and after the expiry. The second is absent if only
+  /// the repair's own commits remain.
   std::optional<std::int64_t> time_travel_from_ms;
   std::optional<std::int64_t> time_travel_after_ms;
   /// The span of history that is lost.
   std::int64_t time_travel_lost_ms = 0;
 };
 
+/// Hypothetical changes to a table, under which an expiry is planned.
 struct ExpiryAssumptions {
   /// Commits that earlier steps will have made on `main`. They count towards the snapshots to keep.
   std::int64_t new_commits = 0;
@@ -57,15 +62,15 @@ struct ExpiryAssumptions {
   bool only_main = false;
 };
 
-/// `retention.forbidden` is for the caller to honour.
+/// The caller must check `retention.forbidden`.
 Expiry plan_expiry(const analysis::TableAnalysis& analysis, const policy::Retention& retention,
                    const ExpiryAssumptions& assumed = {});
 
-/// By snapshot: those that one ref keeps under `retention`.
+/// Returns, for each snapshot, whether `ref` keeps it under `retention`.
 std::vector<bool> kept_by_ref(const analysis::TableAnalysis& analysis, const policy::Retention& retention,
                               const SnapshotRef& ref);
 
-/// What would be freed if only `retained` were kept, and the current snapshot.
+/// The files that would be freed if only `retained` and the current snapshot were kept.
 std::optional<Freed> freed_without(const analysis::ManifestStats& stats, const std::vector<bool>& retained);
 
 }  // namespace icekeel::plan

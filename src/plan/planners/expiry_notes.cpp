@@ -34,8 +34,7 @@ std::vector<std::string> explain_expiry(const analysis::TableAnalysis& analysis,
   }
   if (expiry.last_append) {
     notes.push_back(fmt::format(
-        "This takes the last append, snapshot {}. A streaming reader that rests on it cannot resume from its "
-        "checkpoint; a tag on it, or a longer retention, keeps it.",
+        "This expires the last append, snapshot {}. A streaming reader whose checkpoint is at that snapshot cannot resume. To keep the snapshot, tag it or lengthen the retention.",
         *metadata.id_text(expiry.last_append)));
   }
   std::vector<std::string> kept;
@@ -45,18 +44,17 @@ std::vector<std::string> explain_expiry(const analysis::TableAnalysis& analysis,
     if (name != main_branch) kept.push_back(name);
     if (ref.max_snapshot_age_ms || ref.min_snapshots_to_keep) self_governed.push_back(name);
   }
-  mention("These tags and branches are past their own age, and are removed", expiry.refs_removed, notes);
+  mention("These tags and branches are past their max-ref-age, and are removed", expiry.refs_removed, notes);
   mention("These tags and branches keep their snapshots, and the files in them", kept, notes);
-  mention("These branches have a retention of their own, which comes first", self_governed, notes);
+  mention("These branches have their own retention, which overrides the table's", self_governed, notes);
   std::vector<std::string> writers;
   for (const table::WriterMark& mark : expiry.carried) writers.push_back(describe(mark));
   mention(
-      "The last commits of these idle writers expire, so an empty snapshot first carries each one's mark "
-      "forward",
+      "The last commits of these idle writers expire, so an empty snapshot first carries each writer's checkpoint forward",
       writers, notes);
   if (expiry.marks_dropped > 0) {
     notes.push_back(
-        fmt::format("The marks of {} that finished or were replaced expire, since {} newer ones are kept.",
+        fmt::format("The checkpoints of {} that finished or were replaced expire, since {} newer ones are kept.",
                     counted(expiry.marks_dropped, "Flink job"), max_carried_marks));
   }
   if (!expiry.freed)
@@ -73,19 +71,16 @@ std::vector<std::string> explain_held(const analysis::TableAnalysis& analysis, c
   } else if (!expiry.holding.empty()) {
     const auto& [mark, branch, needs_all_history] = expiry.holding.back();
     notes.push_back(fmt::format(
-        "Snapshot {} and those after it on {} are kept past their age, because {} would resume from it{}. If "
-        "{} "
-        "gone for good, run `icekeel expire` with --release {}.",
+        "Snapshot {} and those after it on {} are kept past their age, because {} would resume from that snapshot{}. If {} permanently stopped, run `icekeel expire` with --release {}.",
         *analysis.metadata().id_text(mark.snapshot_id), branch, describe(mark),
         expiry.holding.size() > 1
             ? fmt::format(", as would {} from others", counted(std::ssize(expiry.holding) - 1, "more writer"))
             : "",
-        expiry.holding.size() > 1 ? "they are" : "that is", release_ids(expiry.holding)));
+        expiry.holding.size() > 1 ? "those writers have" : "that writer has", release_ids(expiry.holding)));
   }
   if (!expiry.staged.empty()) {
     notes.push_back(
-        fmt::format("Kept past the retention, as not yet published: {}. To give one up, run `icekeel expire` "
-                    "with --release {}.",
+        fmt::format("Kept past the retention, as not yet published: {}. To discard one, run `icekeel expire` with --release {}.",
                     counted(std::ssize(expiry.staged), "staged write"), expiry.staged.front()));
   }
   return notes;
@@ -98,8 +93,7 @@ std::string explain_no_expiry(const analysis::TableAnalysis& analysis) {
   shortest.max_age_ms = 0;
   if (plan_expiry(analysis, shortest).snapshots_removed > 0) {
     return fmt::format(
-        "Nothing expires: no snapshot that could was replaced more than {} ago ({}). --older-than sets a "
-        "shorter age.",
+        "Nothing expires: no eligible snapshot was replaced more than {} ago ({}). --older-than sets a shorter age.",
         format_duration(retention.max_age_ms), retention.max_age_source);
   }
   shortest.min_snapshots = 1;
@@ -131,7 +125,7 @@ std::string at_risk_from_engines(const analysis::TableAnalysis& analysis) {
     if (mark.engine != table::StreamEngine::spark)
       return fmt::format("any files that {} has yet to commit", describe(mark));
   }
-  // A bookmark of version 1 names a file in the table's folder.
+  // A bookmark in stored format version 1 refers to a file in the table's folder.
   const auto is_in_file = [](const auto& property) {
     return property.first.starts_with(table_property::bookmark_prefix) &&
            property.second.contains("\"file\"");

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a plan tells its reader of an expiry.
+// The plan notes that explain a snapshot expiry.
 
 #include <string>
 #include <vector>
@@ -10,16 +10,13 @@
 namespace icekeel::plan {
 
 constexpr std::string_view why_flink_needs_all_history =
-    "On version 3, a Flink sink fails at its next deletion vector if the oldest snapshot names an expired "
-    "parent, "
-    "and a REST catalog cannot be told to forget one. Release the job once it is gone, or runs an Iceberg "
-    "without "
-    "that fault.";
+    "On format version 3, a Flink sink fails at its next deletion vector if the oldest snapshot names an expired parent, and a REST catalog cannot clear that parent id. Release the job once it is retired, or runs an Iceberg version without that bug.";
 
-/// What is given up, and which refs decide that.
+/// Notes on the history that is lost, and on the refs that affect the expiry.
 std::vector<std::string> explain_expiry(const analysis::TableAnalysis& analysis, const Expiry& expiry);
 
-/// What writers' marks and staged writes keep past its age, and how to release it.
+/// Notes on the snapshots that writer marks and staged writes keep past the retention, and how to release
+/// them.
 std::vector<std::string> explain_held(const analysis::TableAnalysis& analysis, const Expiry& expiry);
 
 /// For an expiry that removes nothing: why, and the flag that would make it act.
@@ -29,7 +26,8 @@ std::string explain_no_expiry(const analysis::TableAnalysis& analysis);
 std::string release_ids(const std::vector<HoldingMark>& marks);
 std::string release_ids(const std::vector<std::int64_t>& snapshots);
 
-/// What another engine's search for orphans would delete, and ours spares; empty if nothing is known.
+/// Describes the files that another engine's orphan removal would delete, but icekeel keeps; empty if none
+/// are known.
 std::string at_risk_from_engines(const analysis::TableAnalysis& analysis);
 
 }  // namespace icekeel::plan

@@ -7,16 +7,16 @@
 namespace icekeel::plan {
 namespace {
 
-/// The planner would act on every partition, so either this or a budget, which has its own note, stops it.
+/// The planner finds work when no partition is filtered out, so the cause is `--settled-for`, or else a
+/// budget, which has its own note.
 IdleReason unsettled(std::string_view subject, std::optional<std::int64_t> settled_for_ms) {
   if (settled_for_ms.value_or(0) == 0) return {};
-  return {fmt::format("No {} is rewritten: the partitions that need it were written to in the last {}. Pass "
-                      "--settled-for 0s to take them.",
+  return {fmt::format("No {} is rewritten: the partitions that need it were written to in the last {}. Pass --settled-for 0s to include them.",
                       subject, format_duration(*settled_for_ms)),
           true};
 }
 
-/// The most small files of one partition, if merging them would leave fewer.
+/// The largest number of small files in one partition, where merging them would leave fewer.
 std::int64_t max_mergeable_files(const analysis::TableAnalysis& analysis) {
   std::vector<table::Tally> small(analysis.stats.partitions.size());
   for (std::size_t i = 0; i < analysis.stats.data_files.size(); ++i) {
@@ -47,8 +47,7 @@ IdleReason idle_compaction(const analysis::TableAnalysis& analysis,
   }
   if (const std::int64_t most = max_mergeable_files(analysis); most > 0 && most < limits.min_input_files) {
     return {fmt::format(
-                "No data file is rewritten: it takes {} small files in one partition, and the most is {}. "
-                "Pass --threshold min-input-files={} to merge them.",
+                "No data file is rewritten: a merge needs {} small files in one partition, and the most is {}. Pass --threshold min-input-files={} to merge them.",
                 format_count(limits.min_input_files), format_count(most), most),
             true};
   }
@@ -59,8 +58,8 @@ IdleReason idle_compaction(const analysis::TableAnalysis& analysis,
       "No data file is rewritten: at a target of {}, none is too large and merging would leave no "
       "fewer; and none has {} of its rows deleted. {}",
       format_bytes(limits.target_file_bytes), format_percent(limits.delete_ratio),
-      could_sort ? "`compact --strategy sort` takes those that are out of order."
-                 : "`compact --rewrite-all` takes them all the same.")};
+      could_sort ? "`compact --strategy sort` rewrites the files that are out of order."
+                 : "`compact --rewrite-all` rewrites them anyway.")};
 }
 
 IdleReason idle_delete_compaction(const analysis::TableAnalysis& analysis,
@@ -70,20 +69,17 @@ IdleReason idle_delete_compaction(const analysis::TableAnalysis& analysis,
   if (!plan_delete_compaction(analysis).partitions.empty()) return unsettled("delete file", settled_for_ms);
   if (deletes.files() == deletes.vectors.files) {
     return {
-        "No delete file is rewritten: all are deletion vectors, one to a data file. `compact "
-        "--delete-file-threshold 1` applies them."};
+        "No delete file is rewritten: all are deletion vectors, one per data file. `compact --delete-file-threshold 1` applies them."};
   }
   return {
-      fmt::format("No delete file is rewritten: no partition has {} of one kind that would become fewer. "
-                  "`compact-deletes --rewrite-all` takes them all the same.",
+      fmt::format("No delete file is rewritten: no partition has {} of one kind that would become fewer. `compact-deletes --rewrite-all` rewrites them anyway.",
                   format_count(analysis.thresholds.min_input_files))};
 }
 
 IdleReason idle_manifest_compaction(const analysis::TableAnalysis& analysis) {
   if (analysis.stats.manifests.empty()) return {"No manifest is rewritten: the table has none."};
   return {
-      fmt::format("No manifest is rewritten: the table has {}, and a rewrite would gain too little. "
-                  "`compact-manifests --rewrite-all` takes them all the same.",
+      fmt::format("No manifest is rewritten: the table has {}, and a rewrite would gain too little. `compact-manifests --rewrite-all` rewrites them anyway.",
                   counted(std::ssize(analysis.stats.manifests), "manifest"))};
 }
 

@@ -10,7 +10,7 @@
 namespace icekeel::plan {
 namespace {
 
-/// Whether rows that agree on `from` agree on `to`.
+/// Whether rows with equal values of `from` always have equal values of `to`.
 bool determines(const PartitionField& from, const PartitionField& to) {
   if (from.source_ids != to.source_ids || !can_transform(from.transform, to.source_type) ||
       !can_transform(to.transform, to.source_type))
@@ -39,7 +39,7 @@ Value coarsen(const PartitionField& field, const Transform& to, const Value& val
   return apply_transform(to, {.kind = TypeKind::date}, day);
 }
 
-std::optional<PartitionKey> landing_partition(const PartitionSpec& from, const PartitionKey& key,
+std::optional<PartitionKey> target_partition(const PartitionSpec& from, const PartitionKey& key,
                                               const PartitionSpec& to) {
   const std::vector<Value> values = decode_key(key);
   if (values.size() != from.fields.size()) return std::nullopt;

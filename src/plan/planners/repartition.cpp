@@ -104,7 +104,8 @@ void merge_partitions(const analysis::TableAnalysis& analysis, const Partitions&
   }
 }
 
-/// A column that is not partitioned on yet, and whose type `fits`. Keys and names like keys come first.
+/// Finds a column that is not partitioned on yet, and whose type `fits`. Identifier columns, and columns
+/// named like keys, are preferred.
 std::optional<PartitionField> free_column(const analysis::TableAnalysis& analysis,
                                           bool (*fits)(const Type&)) {
   const Schema& schema = analysis.metadata().current_schema();
@@ -142,7 +143,7 @@ std::optional<Transform> finer(const PartitionField& field, int buckets) {
   return std::nullopt;
 }
 
-/// Time suits most queries best, so it is tried first; but only a hash evens out a hot value.
+/// A time transform suits most queries best, so it is tried first; but only bucketing evens out a hot value.
 bool split_partitions(const analysis::TableAnalysis& analysis, std::int64_t ways, Repartition& plan) {
   const int buckets =
       static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(ways, 2, 1024))));
@@ -212,7 +213,7 @@ std::optional<Repartition> plan_repartition(const analysis::TableAnalysis& analy
     return split_partitions(analysis, 4 * files / limits.large_partition_files, plan) ? std::optional(plan)
                                                                                       : std::nullopt;
   }
-  // A partition that one task can read holds nobody up, however uneven the rest.
+  // Skew is harmless if one task can read the largest partition.
   const Skew skew = analysis.stats.data_files_without_row_count > 0 ? Skew{} : measure_skew(partitions);
   if (skew.variation >= limits.skew && plan.largest_bytes > limits.split_bytes) {
     plan.reason = Reason::skewed;

@@ -70,7 +70,8 @@ void keep_staged(const RetentionRules& rules, Retained& kept) {
     const Snapshot* staged = table.find_snapshot(id);
     if (!kept.snapshots[table.position_of(*staged)]) kept.staged.push_back(id);
     kept.snapshots[table.position_of(*staged)] = true;
-    // Java publishes an overwrite of partitions only if it can walk from the head to that write's parent.
+    // Iceberg Java cherry-picks a partition overwrite only if it can walk from the head back to that write's
+    // parent.
     const auto parent = std::ranges::find(main, staged->parent_id, &Snapshot::id);
     if (find_property(staged->summary, "replace-partitions") == "true" && parent != main.end())
       keep_all(table, {main.begin(), parent + 1}, kept);
@@ -90,8 +91,9 @@ std::vector<table::WriterMark> wanted_marks(const RetentionRules& rules, const S
   return marks;
 }
 
-/// Flink gives each submission a new job id, so a table gathers marks of jobs that have reached the end of
-/// their input, or whose operator runs on in a later job. Past the limit, those are let go. Returns how many.
+/// Flink gives each submission a new job id, so a table accumulates the marks of jobs that have finished, or
+/// whose operator continues in a later job. Beyond the limit, those marks are dropped. Returns how many were
+/// dropped.
 std::int64_t drop_superseded(std::vector<table::WriterMark>& marks, std::size_t deeper_than) {
   std::set<std::string> operators;
   std::size_t rank = 0;
@@ -111,8 +113,8 @@ std::int64_t drop_superseded(std::vector<table::WriterMark>& marks, std::size_t 
   return expiring;
 }
 
-/// A commit on `main` would end a replica's replication, and would keep a branch or a staged write that is
-/// ahead of it from being published by a fast-forward.
+/// A commit on `main` would stop a replica from being updated, and would prevent the fast-forward of a branch
+/// or a staged write that is ahead of `main`.
 bool may_carry(const RetentionRules& rules) {
   const TableMetadata& table = rules.table;
   if (!rules.carries_marks || table::is_replica(table)) return false;
@@ -195,7 +197,8 @@ EngineLimits limits_for_engines(const RetentionRules& rules, const Retained& kep
   std::vector<bool> by_statement(table.snapshots.size(), true);
   for (const auto& [name, ref] : table.refs) {
     if (!stays(rules, kept, name)) continue;
-    // An engine may make more commits than the plan counts on, so `main` then keeps nothing by count.
+    // An engine may make more commits than the plan expects, so the minimum snapshot count cannot be relied
+    // on for `main`.
     const bool moves = name == main_branch && rules.new_commits > 0;
     std::int64_t least = !ref.is_branch ? 1
                          : moves        ? 0

@@ -1,7 +1,8 @@
 #pragma once
 
-// Which snapshots a table keeps. These are the spec's rules, with ages that count from when a snapshot
-// stopped being a head, and with what streaming writers and staged writes still need.
+// Decides which snapshots a table keeps. These are the spec's retention rules, with two changes: a snapshot's
+// age counts from when it stopped being a branch head, and snapshots that streaming writers and staged writes
+// still need are kept.
 
 #include <cstdint>
 #include <optional>
@@ -17,6 +18,7 @@ namespace icekeel::plan {
 /// The marks of this many writers are carried forward, the most recent first.
 constexpr std::size_t max_carried_marks = 32;
 
+/// The inputs that decide which snapshots are retained.
 struct RetentionRules {
   const TableMetadata& table;
   const table::SnapshotAges& ages;
@@ -27,47 +29,51 @@ struct RetentionRules {
   std::int64_t new_commits = 0;
   /// As if every other branch and tag had been dropped.
   bool only_main = false;
-  /// Marks may be carried forward, in place of keeping the history that leads to them.
+  /// Writer marks may be copied to a new snapshot, instead of keeping the history back to them.
   bool carries_marks = true;
-  /// Otherwise the oldest snapshot that is kept goes on naming its expired parent.
+  /// icekeel writes the metadata file itself. If a REST server does, the oldest retained snapshot still names
+  /// its expired parent.
   bool writes_metadata = true;
 
   std::int64_t cutoff_ms(std::int64_t age_ms) const;
 };
 
-/// A mark that keeps snapshots past their age.
+/// A writer mark that keeps snapshots past the retention.
 struct HoldingMark {
   table::WriterMark mark;
   std::string branch;
-  /// Not for the mark's sake, but because its job would fail on a history that has a gap at its start.
+  /// The whole history is kept, because the mark's job would fail if the oldest snapshot named an expired
+  /// parent.
   bool needs_all_history = false;
 };
 
+/// The snapshots and refs that survive an expiry, and the writer marks and staged writes involved.
 struct Retained {
-  /// By snapshot.
+  /// Indexed by snapshot.
   std::vector<bool> snapshots;
   std::vector<std::string> refs_removed;
-  /// To be carried forward on `main` before the others expire.
+  /// The marks to carry forward on `main` before their snapshots expire.
   std::vector<table::WriterMark> carried;
   std::vector<HoldingMark> holding;
-  /// Marks past the limit whose jobs have finished or been replaced. They expire.
+  /// The number of marks beyond `max_carried_marks` whose jobs have finished or been replaced. They expire.
   std::int64_t marks_dropped = 0;
   /// Staged writes that are kept past their age.
   std::vector<std::int64_t> staged;
 };
 
-/// `retention.forbidden` is for the caller to honour.
+/// The caller must check `retention.forbidden`.
 Retained find_retained(const RetentionRules& rules);
 
-/// By snapshot: those that one ref keeps.
+/// Returns, for each snapshot, whether `ref` keeps it.
 std::vector<bool> kept_by_ref(const RetentionRules& rules, const SnapshotRef& ref);
 
-/// What another engine needs to be told, so that it keeps all of `kept`. It counts ages from the commit, and
-/// knows of no marks.
+/// The limits that make another engine's expiry keep the same snapshots. Other engines count a snapshot's age
+/// from its commit, and ignore writer marks.
 struct EngineLimits {
-  /// The commit time of the oldest snapshot that it would not keep by itself.
+  /// The commit time of the oldest retained snapshot that the engine would otherwise expire.
   std::optional<std::int64_t> keep_from_ms;
-  /// One of those is on a branch with an age of its own, which overrides any that a statement can give.
+  /// Such a snapshot is on a branch with its own maximum age, which overrides any age that a statement can
+  /// give.
   bool is_overridden = false;
 };
 EngineLimits limits_for_engines(const RetentionRules& rules, const Retained& kept);

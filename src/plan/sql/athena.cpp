@@ -13,8 +13,7 @@ void vacuum(const Step& step, const SqlTarget& target, const std::string& table,
   const std::int64_t age_ms = std::max(wanted_ms, orphan_age_ms);
   if (age_ms > wanted_ms) {
     sql.caveats.emplace_back(
-        "VACUUM uses one age for snapshots and orphans. It is raised to 3 days, to spare files that are "
-        "being written, so it keeps more than the plan.");
+        "VACUUM uses one age for snapshots and orphans. It is raised to 3 days, to protect files that are being written, so it keeps more than the plan.");
   }
   const std::int64_t seconds = std::max<std::int64_t>(divide_up(age_ms, second_ms), 1);
   const auto is_athenas = [](const std::string& source) {
@@ -28,7 +27,7 @@ void vacuum(const Step& step, const SqlTarget& target, const std::string& table,
                                          retention.min_snapshots));
   }
   sql.statements.push_back("VACUUM " + table);
-  // Left as it is, the longer age would become the table's retention, and grow with each such script.
+  // Unless it is reset, the longer age would become the table's retention, and grow with each such script.
   if (expiry.keep_from_ms && age_ms > retention.max_age_ms) {
     sql.statements.push_back(
         fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('{}' = '{}')", table,

@@ -44,7 +44,7 @@ std::string quoted(std::string_view text, const std::string& quote) {
   return quote + replace_all(text, quote, quote + quote) + quote;
 }
 
-/// `text` with `escape` put for each control character, and for invalid UTF-8.
+/// `text`, with `escape` in place of each control character and of invalid UTF-8.
 std::string escape_controls(std::string_view text, std::string_view escape) {
   std::string escaped;
   while (!text.empty()) {
@@ -89,7 +89,8 @@ std::string sql_string(Dialect dialect, std::string_view text) {
 }
 
 std::string sql_name(Dialect dialect, std::string_view name) {
-  // No dialect can escape a control character in a name. Spelled out, it fails to resolve, which is safe.
+  // No dialect can escape a control character in a name. Once spelled out, the name fails to resolve, which
+  // is safe.
   if (dialect != Dialect::spark) return quoted(printable(name), "\"");
   return is_plain(name) ? std::string(name) : quoted(printable(name), "`");
 }
@@ -138,7 +139,7 @@ std::optional<std::string> sql_literal(Dialect dialect, const Type& type, const 
                                                         : "REAL");
     case TypeKind::decimal: return is_spark ? text + "BD" : fmt::format("DECIMAL '{}'", text);
     case TypeKind::string: return sql_string(dialect, text);
-    // Spark compares a UUID as a string, which Iceberg then cannot use to choose files.
+    // Spark compares a UUID as a string, which Iceberg then cannot use to prune files.
     case TypeKind::uuid: return is_spark ? std::nullopt : std::optional(fmt::format("UUID '{}'", text));
     case TypeKind::fixed:
     case TypeKind::binary: return fmt::format("X'{}'", text);

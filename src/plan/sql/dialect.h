@@ -1,6 +1,7 @@
 #pragma once
 
-// Names and values from a table stay text in SQL: everything that goes into a statement passes through here.
+// Quotes and escapes names and values for SQL. Everything that goes into a statement passes through here, so
+// a table's contents cannot inject SQL.
 
 #include <cstdint>
 #include <optional>
@@ -13,12 +14,13 @@
 
 namespace icekeel::plan {
 
+/// The engines for which a plan can be printed as SQL.
 enum class Dialect : std::uint8_t { spark, athena, trino };
 
 std::optional<Dialect> parse_dialect(std::string_view name);
 
 std::string sql_string(Dialect dialect, std::string_view text);
-/// The name of a column, or of anything else but an Athena table.
+/// Quotes an identifier. An Athena table name needs `sql_table` instead.
 std::string sql_name(Dialect dialect, std::string_view name);
 std::string sql_column(Dialect dialect, std::span<const std::string> path);
 /// Athena takes no catalog in its maintenance statements.
@@ -26,7 +28,7 @@ std::string sql_table(Dialect dialect, const std::optional<std::string>& catalog
 /// `text` as a comment of one line.
 std::string sql_comment(std::string_view text);
 
-/// A value that is not null. Nothing if the engine has no way to write it.
+/// The literal for a non-null value. Nothing if the dialect cannot express it.
 std::optional<std::string> sql_literal(Dialect dialect, const Type& type, const Value& value);
 
 /// A call of one of Iceberg's Spark procedures, with `arguments` after the table.

@@ -10,10 +10,11 @@
 namespace icekeel::plan {
 namespace {
 
-/// Athena writes to no more partitions in one statement, and Spark's planner slows on long disjunctions.
+/// Athena writes to at most this many partitions in one statement, and Spark's planner is slow on long
+/// disjunctions.
 constexpr std::size_t partitions_per_statement = 100;
 
-/// What one partition field says of its rows.
+/// The condition that one partition value implies for its rows.
 struct Term {
   std::string text;
   /// Set if `text` is `left = right`, so that many such can become one IN.
@@ -90,7 +91,7 @@ class TermWriter {
 using Conjunction = std::vector<Term>;
 
 std::string disjunction(std::span<const Conjunction> partitions) {
-  // Iceberg cannot choose files by a function inside IN, so only bare columns are gathered.
+  // Iceberg cannot prune files by a function inside IN, so only bare columns are combined.
   const auto is_listable = [&](const Conjunction& terms) {
     return partitions.size() > 1 && terms.size() == 1 && !terms[0].left.empty() &&
            !terms[0].left.ends_with(')');

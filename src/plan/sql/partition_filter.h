@@ -11,11 +11,11 @@
 
 namespace icekeel::plan {
 
-/// WHERE clauses that between them choose some partitions.
+/// WHERE clauses that together select a set of partitions.
 struct PartitionFilters {
-  /// One for each statement. A single empty one means the whole table.
+  /// One predicate for each statement. A single empty predicate means the whole table.
   std::vector<std::string> predicates;
-  /// Partition fields that the engine cannot filter by. The predicates then choose more than was asked.
+  /// Partition fields that the engine cannot filter by. The predicates then select extra partitions.
   std::vector<std::string> fields_left_out;
 };
 

@@ -15,8 +15,7 @@ std::vector<std::string> step_predicates(const Step& step, std::span<const StepP
   const bool takes_other_specs = step.has_mixed_specs && filters.predicates == std::vector<std::string>{""};
   if (step.is_bounded && (takes_other_specs || !filters.fields_left_out.empty())) {
     sql.caveats.emplace_back(
-        "No statement: this engine cannot choose just these partitions, and would pass --budget or "
-        "--settled-for.");
+        "No statement: this engine cannot select just these partitions, and would exceed --budget or --settled-for.");
     return {};
   }
   if (takes_other_specs && filters.fields_left_out.empty()) {
@@ -33,7 +32,7 @@ std::vector<std::string> step_predicates(const Step& step, std::span<const StepP
 
 namespace {
 
-/// Why the engine cannot be held to the step; empty if it can.
+/// Why the engine cannot be restricted to what the step does; empty if it can.
 std::string_view refusal(const Step& step, Dialect dialect) {
   if (step.expiry && step.expiry->expiry.engines_would_expire_more) {
     return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "
@@ -52,8 +51,7 @@ std::string_view refusal(const Step& step, Dialect dialect) {
     return "No statement: VACUUM also deletes orphans, and another table keeps its files in this folder.";
   }
   if (dialect != Dialect::spark && step.action == policy::Action::compact_deletes && step.is_bounded) {
-    return "No statement: this engine removes deletes by rewriting data files, and could pass --budget or "
-           "--settled-for.";
+    return "No statement: this engine removes deletes by rewriting data files, and could exceed --budget or --settled-for.";
   }
   return {};
 }
@@ -64,9 +62,9 @@ StepSql translate(const Step& step, const SqlTarget& target, bool after_vacuum) 
   if (is_quarantine_step(step))
     return {.caveats = {"No statement: only `icekeel fix` purges the quarantine."}};
   // Athena's VACUUM always removes orphans.
-  const bool takes_orphans =
+  const bool removes_orphans =
       step.action == (target.dialect == Dialect::athena ? policy::Action::expire : policy::Action::orphans);
-  if (takes_orphans && !step.at_risk_from_engines.empty())
+  if (removes_orphans && !step.at_risk_from_engines.empty())
     return {.caveats = {
                 fmt::format("No statement: this engine would also delete {}.", step.at_risk_from_engines)}};
   if (target.dialect == Dialect::athena) return athena_sql(step, target, after_vacuum);
@@ -85,7 +83,7 @@ std::vector<StepSql> to_sql(const Plan& plan, const SqlTarget& target) {
         same_table && previous->action == policy::Action::expire && !translated.back().statements.empty());
     if (step.expiry && !step.expiry->expiry.carried.empty() && !sql.statements.empty())
       sql.caveats.emplace_back(
-          "The engine cannot carry a mark forward, so this keeps the history that leads to it.");
+          "The engine cannot carry a streaming writer's checkpoint forward, so this keeps the history back to that checkpoint.");
     if ((!step.table.catalog || !step.table.catalog_argument.empty()) && !same_table) {
       sql.caveats.insert(sql.caveats.begin(), fmt::format("The name {} is a guess from the table's folders.",
                                                           to_string(step.table.id)));

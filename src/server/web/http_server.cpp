@@ -32,7 +32,7 @@ int refusal_of(const httplib::Request& request, const ListenAddress& address, co
     return given.size() == token.size() && CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0 ? 0
                                                                                                         : 401;
   }
-  // A web page could otherwise read us, by pointing a name of its own at loopback.
+  // This prevents DNS rebinding, by which a web page could read a server on loopback.
   const std::string host = request.get_header_value("Host");
   const ListenAddress named{host.starts_with('[') ? host.substr(1, host.find(']') - 1)
                                                   : host.substr(0, host.find(':'))};

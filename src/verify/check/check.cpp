@@ -17,7 +17,7 @@ bool any_harms_reads(const std::vector<Problem>& problems) {
   return std::ranges::any_of(problems, harms_reads, &Problem::kind);
 }
 
-/// By snapshot.
+/// The result is indexed by snapshot.
 std::vector<ProblemScope> scopes_of(const TableMetadata& table) {
   std::vector<ProblemScope> scopes(table.snapshots.size(), ProblemScope::past);
   for (const auto& [name, ref] : table.refs) {
@@ -110,7 +110,7 @@ class Checker {
     ManifestChecker checker(table_, report_.is_deep, resources_);
     const io::ReadAhead ahead =
         table::read_ahead(table_, std::vector<ManifestFile>(std::from_range, std::views::keys(manifests_)));
-    // A shallow check only waits for the store, manifest after manifest.
+    // A shallow check is bound by the store's latency, one manifest after another.
     const bool has_small_manifests =
         std::ranges::all_of(std::views::keys(manifests_),
                             [](const ManifestFile& manifest) { return manifest.length < 256 * kib; });
@@ -141,7 +141,7 @@ class Checker {
     }
   }
 
-  /// Each as many times as it is too many.
+  /// Returns each duplicate once for every extra occurrence.
   std::vector<Hash128> repeats_in(const Snapshot& snapshot) const {
     std::vector<Hash128> all;
     for (const std::uint32_t manifest : list_of(snapshot).manifests)
@@ -235,7 +235,7 @@ class Checker {
 };
 
 void weigh(CheckReport& report) {
-  std::optional<maintain::Rescue> quarantine;
+  std::optional<maintain::QuarantineRestorer> quarantine;
   for (const Problem& problem : report.problems) {
     if (!harms_reads(problem.kind) || problem.scope == ProblemScope::past) continue;
     if (!quarantine) quarantine.emplace(*report.table, table::read_records(*report.table).records);

@@ -24,7 +24,7 @@ bool has_lost_its_end(const table::Table& table, const ContentFile& file, std::i
   try {
     const auto stored = rows::open_stored_file(*table.store, file);
     stored->start({}, {});
-    // Avro has no footer to miss.
+    // Avro has no footer whose absence would show truncation, so read the whole file.
     while (file.format == "AVRO" && stored->next()) {
     }
     return false;
@@ -49,7 +49,7 @@ std::optional<std::string> audit_rows(const table::Table& table, const Partition
   return audit.finish();
 }
 
-/// The readers hold the count of deletes against the entry's.
+/// The readers compare the number of deletes with the entry's record count.
 void read_deletes(const table::Table& table, const ContentFile& file) {
   if (file.content == FileContent::position_deletes) {
     rows::read_position_deletes(table, file);

@@ -56,7 +56,8 @@ std::optional<Problem> ManifestChecker::check_file(const PartitionSpec& spec,
                                                    const table::PlacedFile& placed) {
   auto problem = check_presence(table_, placed.file);
   if (!is_deep_ || (problem && problem->kind != ProblemKind::wrong_size)) return problem;
-  // One problem a file, or its rows would be at stake twice. Wrong rows matter more than a wrong size.
+  // Report one problem per file, or its rows would be counted twice. Wrong rows matter more than a wrong
+  // size.
   auto deeper = check_contents_once(spec, placed);
   return !problem || (deeper && harms_reads(deeper->kind)) ? deeper : problem;
 }
@@ -66,11 +67,11 @@ std::optional<Problem> ManifestChecker::check_contents_once(const PartitionSpec&
   const Hash128 claims = hash_claims(placed);
   {
     const MutexLock lock(mutex_);
-    if (const auto known = verdicts_.find(claims); known != verdicts_.end()) return known->second;
+    if (const auto known = results_.find(claims); known != results_.end()) return known->second;
   }
   auto problem = check_contents(table_, spec, placed, resources_);
   const MutexLock lock(mutex_);
-  return verdicts_.emplace(claims, std::move(problem)).first->second;
+  return results_.emplace(claims, std::move(problem)).first->second;
 }
 
 CheckedManifest ManifestChecker::check(const ManifestFile& manifest) {

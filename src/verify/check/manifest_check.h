@@ -10,8 +10,9 @@
 
 namespace icekeel::verify {
 
+/// The result of checking one manifest.
 struct CheckedManifest {
-  /// Of the manifest itself, and of its live files.
+  /// The problems of the manifest itself, and of its live files.
   std::vector<Problem> problems;
   bool is_readable = true;
   table::Tally data;
@@ -21,10 +22,10 @@ struct CheckedManifest {
   std::vector<Hash128> identities;
 };
 
-/// What a snapshot may hold only once: a data file, or a vector for a data file.
+/// A key for what a snapshot may hold only once: a data file, or the deletion vector of a data file.
 std::optional<Hash128> identity_of(const ContentFile& file);
 
-/// Checks the manifests of one table, from many threads. Its arguments must outlive it.
+/// Checks the manifests of one table. Thread-safe. Its arguments must outlive it.
 class ManifestChecker {
  public:
   ManifestChecker(const table::Table& table, bool is_deep, const Resources& resources)
@@ -41,8 +42,8 @@ class ManifestChecker {
   const Resources& resources_;
 
   Mutex mutex_;
-  /// By all that an entry claims, so that one which many manifests repeat has its file read once.
-  std::map<Hash128, std::optional<Problem>> verdicts_ GUARDED_BY(mutex_);
+  /// Keyed by a hash of the whole entry, so that a file whose entry many manifests repeat is read once.
+  std::map<Hash128, std::optional<Problem>> results_ GUARDED_BY(mutex_);
 };
 
 }  // namespace icekeel::verify

@@ -7,8 +7,9 @@
 
 namespace icekeel::verify {
 
+/// The kinds of damage that `check` finds.
 enum class ProblemKind : std::uint8_t {
-  // Reading the snapshot fails, or gives wrong rows.
+  // With these, reading the snapshot fails, or gives wrong rows.
   broken_metadata,
   broken_ref,
   broken_manifest_list,
@@ -20,7 +21,7 @@ enum class ProblemKind : std::uint8_t {
   duplicate_vector,
   wrong_size,
   wrong_statistics,
-  // The rows are not in doubt.
+  // With these, the rows still read correctly.
   wrong_split_offsets,
   wrong_manifest_counts,
   wrong_summary,
@@ -33,25 +34,26 @@ inline bool harms_reads(ProblemKind kind) {
   return kind < ProblemKind::wrong_split_offsets;
 }
 
-/// The snapshot nearest to the present that has a problem.
+/// How recent the newest snapshot with a problem is.
 enum class ProblemScope : std::uint8_t {
   /// The head of `main`, or the table itself.
   current,
-  /// Another ref's, or one that time travel reaches.
+  /// A snapshot of another ref, or one that time travel reaches.
   history,
-  /// One that a rollback or a repair has left behind. It does not fail a check.
+  /// A snapshot that a rollback or a repair has left behind. It does not fail a check.
   past,
 };
 std::string_view to_string(ProblemScope scope);
 
+/// One piece of damage that `check` found.
 struct Problem {
   ProblemKind kind = ProblemKind::missing_file;
   std::string file;
   std::string message;
-  /// The file holds deletes, so its `rows` are ones that would come back.
+  /// The file is a delete file, so `rows` counts deleted rows that would reappear.
   bool is_deletes = false;
   std::optional<std::int64_t> rows;
-  /// Of a deletion vector, which shares its file.
+  /// The offset of a deletion vector in its Puffin file.
   std::optional<std::int64_t> offset;
   ProblemScope scope = ProblemScope::current;
 };

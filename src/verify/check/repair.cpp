@@ -14,7 +14,7 @@
 namespace icekeel::verify {
 namespace {
 
-/// A file that is whole but wrong may still hold the only copy of its rows, so its entry stays.
+/// A complete file with a wrong entry may still hold the only copy of its rows, so its entry stays.
 bool is_removable(ProblemKind kind) {
   return kind == ProblemKind::missing_file || kind == ProblemKind::truncated_file ||
          kind == ProblemKind::broken_manifest || kind == ProblemKind::duplicate_file;
@@ -38,7 +38,7 @@ class EntryRemover {
     }
   }
 
-  /// Says why not, if it cannot.
+  /// Returns the reason if the manifests cannot be rebuilt.
   std::optional<std::string> build() {
     std::vector<ManifestFile> readable;
     for (ManifestFile& manifest : table::read_manifests(table_, head_, Summaries::read)) {
@@ -94,9 +94,9 @@ class EntryRemover {
     table::for_each_entry(table_, manifest, table::spec_of(table_, manifest), Details::skip, note);
   }
 
-  /// Of a file that is live twice the older entry stays, since the position deletes made since apply to it.
-  /// But not if an equality delete applies to it alone: an upsert that is committed twice deletes its own
-  /// first copy, and the rows live only in the second.
+  /// If a file is live twice, the older entry stays, since the position deletes made since then apply to it.
+  /// The exception is when an equality delete applies only to the older entry: an upsert that is committed
+  /// twice deletes its own first copy, and the rows are live only in the second.
   std::int64_t sequence_to_keep(const std::set<std::int64_t>& sequences) const {
     const auto later = equality_sequences_.upper_bound(*sequences.rbegin());
     return later == equality_sequences_.begin() ? *sequences.begin()
@@ -126,7 +126,8 @@ class EntryRemover {
     bool is_changed = false;
     table::for_each_entry(table_, manifest, spec, Details::read, [&](const ManifestEntry& entry) {
       if (!entry.origin.is_live()) return;
-      // A repeat leaves no DELETED entry, on whose word another engine's expiry would delete the live file.
+      // A duplicate gets no DELETED entry, since that would make another engine's expiry delete the live
+      // file.
       const bool is_dropped = is_repeat(entry);
       const bool is_deleted = !is_dropped && is_broken(entry.file);
       is_changed |= is_dropped || is_deleted;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Taking broken entries out of the head of `main`. No file is touched, and the old snapshot stays.
+// Removes broken entries from the head of `main`. No file is touched, and the old snapshot stays.
 
 #include <string>
 #include <vector>
@@ -10,20 +10,21 @@
 
 namespace icekeel::verify {
 
+/// The plan of `check --repair`.
 struct EntryRepair {
-  /// The problems that it removes.
+  /// The problems whose entries are removed.
   std::vector<Problem> removals;
-  /// Damaged deletes that it leaves, for want of leave to bring their rows back.
+  /// Damaged delete files that are kept, because `--allow-undelete` was not given.
   std::int64_t deletes_left = 0;
 };
 
-/// Throws where removal is the wrong cure: the table does not load, or its files can be had back.
+/// Throws if removing entries is the wrong fix: the table does not load, or its files can be recovered.
 EntryRepair plan_entry_repair(const CheckReport& report, bool may_drop_deletes);
 
-/// Orders such as "remove 2 missing data files, and lose their 2,000 rows".
+/// Returns imperative phrases, such as "remove 2 missing data files, and lose their 2,000 rows".
 std::vector<std::string> describe(const EntryRepair& repair);
 
-/// Rejected if `main` has moved since `table`, or a file has come back.
+/// The commit is rejected if `main` has moved since `table`, or a missing file has reappeared.
 table::CommitResult commit_entry_repair(const table::Table& table, const EntryRepair& repair,
                                         const Resources& resources);
 

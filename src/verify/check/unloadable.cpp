@@ -15,8 +15,9 @@ namespace {
 struct Fallback {
   catalog::MetadataFile file;
   std::int64_t modified_ms = 0;
-  /// Another file has its version, so one of them lost a race and was never the table's.
-  bool has_rival = false;
+  /// Another metadata file has the same version number, so one of them lost a commit race and was never
+  /// current.
+  bool has_duplicate_version = false;
 };
 
 std::optional<Fallback> newest_readable(const io::Store& store, const std::string& broken) {
@@ -24,7 +25,7 @@ std::optional<Fallback> newest_readable(const io::Store& store, const std::strin
   const auto broken_version = catalog::any_version(io::base_name(broken));
   const auto version_of = [](const io::ObjectInfo& file) { return catalog::any_version(file.name); };
   std::vector<io::ObjectInfo> files = in_file("folder", folder, [&] { return store.list(folder); });
-  // A file of the broken one's version, or a later, was never committed.
+  // Any other file with the broken file's version number, or a later one, was never committed.
   std::erase_if(files, [&](const io::ObjectInfo& file) {
     return !version_of(file) || (broken_version && version_of(file) >= broken_version);
   });
@@ -42,7 +43,8 @@ std::optional<Fallback> newest_readable(const io::Store& store, const std::strin
   return std::nullopt;
 }
 
-/// What later commits added, as far as the manifest lists that they left show. Unknown if one is damaged.
+/// The rows that later commits added, according to their surviving manifest lists. Unknown if one of those is
+/// damaged.
 std::optional<std::int64_t> rows_added_since(const io::Store& store, const table::Table& table,
                                              std::int64_t modified_ms) {
   const std::string_view folder = io::parent_of(table.metadata_location);
@@ -85,8 +87,8 @@ CheckReport check_unloadable(const table::TableSource& source, const Error& fail
     report = check_table(table, is_deep, resources);
     later_rows = rows_added_since(*store, table, fallback->modified_ms);
     report.notes.emplace_back(
-        "Going back to the intact file loses every later commit: its rows go, and those it deleted return.");
-    if (fallback->has_rival) {
+        "Going back to the intact file loses every later commit: added rows disappear, and deleted rows return.");
+    if (fallback->has_duplicate_version) {
       report.notes.emplace_back(
           "Another metadata file has the same version, and only one of them was committed. Inspect both.");
     }

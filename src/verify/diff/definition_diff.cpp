@@ -30,7 +30,7 @@ Schema widened_as(Schema schema, const Schema& other) {
 
 std::vector<ColumnDifference> diff_schemas(const Schema& before, const Schema& after) {
   std::vector<ColumnDifference> differences;
-  // What is inside a column comes and goes with it.
+  // The nested fields of an added or dropped column are not listed separately.
   const auto list_missing = [&](const Schema& from, const Schema& other, bool is_added) {
     std::vector<std::string> last;
     for (const Column& column : all_columns(from)) {

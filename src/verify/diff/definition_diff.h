@@ -4,6 +4,7 @@
 
 namespace icekeel::verify {
 
+/// One change to one column between two schemas.
 struct ColumnDifference {
   /// "added", "dropped", "renamed", "type", "required" or "default".
   std::string change;
@@ -12,15 +13,15 @@ struct ColumnDifference {
   std::optional<std::string> after;
 };
 
-/// By field id, at any depth.
+/// Matches columns by field id, at any depth.
 std::vector<ColumnDifference> diff_schemas(const Schema& before, const Schema& after);
 
-/// `schema`, but with the type of `other` for each column that was widened to it, so it reads the files of
-/// both.
+/// Returns `schema`, with the wider type of `other` for each promoted column, so that it can read the files
+/// of both.
 Schema widened_as(Schema schema, const Schema& other);
 
-/// A branch has today's, and any other ref those of the commit that made its snapshot. Nothing if the
-/// metadata file of that commit is gone.
+/// The table properties at `ref`: the current ones for a branch, and otherwise those at the snapshot's
+/// commit. Nothing if the metadata file of that commit is gone.
 std::optional<Properties> properties_at(const table::Table& table, const std::string& ref);
 
 /// A property that was set, changed or removed. Secrets are masked.
@@ -30,10 +31,11 @@ struct PropertyDifference {
   std::optional<std::string> after;
 };
 
-/// Without the records of loads and merges, which change with each, and are not for people to read.
+/// Leaves out the internal properties that loads and merges keep, which change with every run.
 std::vector<PropertyDifference> diff_properties(const Properties& before, const Properties& after);
 
-/// The columns that pair old rows with new: those named, or else, before version 3, the table's identifier.
+/// The columns that pair old rows with new: `names`, or else, before version 3, the table's identifier
+/// fields.
 std::vector<Field> identity_columns(std::span<const std::string> names, const TableMetadata& table,
                                     const Schema& schema);
 

@@ -42,7 +42,7 @@ void for_each_task(table::ScanPlanner& planner, Visit visit) {
 FileDiff diff_files(const table::Table& table, const Snapshot* from, const Snapshot* to,
                     const Resources& resources) {
   const std::array snapshots = {from, to};
-  // By path: the hash of its deletes, and how often it is live.
+  // For each path: the hash of its deletes, and how many times it is live.
   std::array<std::map<Hash128, std::pair<std::uint64_t, int>>, 2> live;
   std::array<std::set<DeleteName>, 2> deletes;
   for (std::size_t side = 0; side < 2; ++side) {

@@ -6,11 +6,11 @@
 
 namespace icekeel::verify {
 
-/// The files of one of two snapshots that the other lacks.
+/// The files that one of two snapshots has and the other lacks.
 struct DiffSide {
   std::unique_ptr<rows::TableReader> reader;
   std::vector<table::PlacedFile> files;
-  /// The data files whose live rows the other may lack: its own, and those with other deletes.
+  /// The data files whose live rows may differ: those only on this side, and those with different deletes.
   std::vector<table::ScanTask> tasks;
 };
 

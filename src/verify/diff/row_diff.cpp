@@ -35,7 +35,7 @@ rows::ArrayPtr as_binary(std::span<const Plain> items) {
 
 }  // namespace
 
-struct RowDiff::Print {
+struct RowDiff::Fingerprint {
   Hash128 identity;
   Hash128 content;
   std::int64_t position = 0;
@@ -43,28 +43,28 @@ struct RowDiff::Print {
   std::uint32_t side = 0;
 };
 
-/// Brings together the prints that are equal in one member, each group in the order of its additions.
-class RowDiff::Prints {
+/// Groups the fingerprints that are equal in one member. Each group keeps its insertion order.
+class RowDiff::FingerprintSorter {
  public:
-  Prints(Hash128 Print::* key, std::int64_t memory_bytes) : key_(key), sorter_(memory_bytes) {}
+  FingerprintSorter(Hash128 Fingerprint::* key, std::int64_t memory_bytes) : key_(key), sorter_(memory_bytes) {}
 
-  void add(const Print& print) {
-    waiting_.push_back(print);
+  void add(const Fingerprint& fingerprint) {
+    waiting_.push_back(fingerprint);
     if (waiting_.size() == 8192) flush();
   }
 
-  void for_each_group(const std::function<void(std::span<const Print>)>& visit) {
+  void for_each_group(const std::function<void(std::span<const Fingerprint>)>& visit) {
     flush();
-    std::vector<Print> group;
+    std::vector<Fingerprint> group;
     sorter_.finish([&](const rows::Batch& batch) {
       for (std::int64_t row = 0; row < batch.rows; ++row) {
-        const auto print =
-            load<Print>(static_cast<const arrow::BinaryArray&>(*batch.columns[0]).GetView(row));
-        if (!group.empty() && group.front().*key_ != print.*key_) {
+        const auto fingerprint =
+            load<Fingerprint>(static_cast<const arrow::BinaryArray&>(*batch.columns[0]).GetView(row));
+        if (!group.empty() && group.front().*key_ != fingerprint.*key_) {
           visit(group);
           group.clear();
         }
-        group.push_back(print);
+        group.push_back(fingerprint);
       }
     });
     if (!group.empty()) visit(group);
@@ -74,14 +74,14 @@ class RowDiff::Prints {
   void flush() {
     if (waiting_.empty()) return;
     std::vector<Hash128> keys;
-    for (const Print& print : waiting_) keys.push_back(print.*key_);
-    sorter_.add({{as_binary<Print>(waiting_)}, std::ssize(waiting_)}, as_binary<Hash128>(keys));
+    for (const Fingerprint& fingerprint : waiting_) keys.push_back(fingerprint.*key_);
+    sorter_.add({{as_binary<Fingerprint>(waiting_)}, std::ssize(waiting_)}, as_binary<Hash128>(keys));
     waiting_.clear();
   }
 
-  Hash128 Print::* key_;
+  Hash128 Fingerprint::* key_;
   rows::Sorter sorter_;
-  std::vector<Print> waiting_;
+  std::vector<Fingerprint> waiting_;
 };
 
 RowDiff::RowDiff(const table::Table& table, FileDiff& files, const Schema& schema, std::vector<Field> keys,
@@ -92,25 +92,25 @@ RowDiff::RowDiff(const table::Table& table, FileDiff& files, const Schema& schem
       keys_(std::move(keys)),
       resources_(resources),
       selection_(schema, with_place(schema.fields)) {
-  Prints identified(&Print::identity, resources.memory_bytes / 4);
-  Prints others(&Print::content, resources.memory_bytes / 4);
+  FingerprintSorter identified(&Fingerprint::identity, resources.memory_bytes / 4);
+  FingerprintSorter others(&Fingerprint::content, resources.memory_bytes / 4);
   for (std::size_t side = 0; side < 2; ++side) {
     changed_[side].resize(files[side].tasks.size());
-    take_prints(side, identified, others);
+    add_fingerprints(side, identified, others);
   }
-  identified.for_each_group([&](std::span<const Print> group) {
+  identified.for_each_group([&](std::span<const Fingerprint> group) {
     if (group.size() != 2 || group[0].side == group[1].side) {
-      for (const Print& print : group) others.add(print);
+      for (const Fingerprint& fingerprint : group) others.add(fingerprint);
     } else if (group[0].content != group[1].content) {
-      for (const Print& print : group) mark(print, /*is_update=*/true);
+      for (const Fingerprint& fingerprint : group) mark(fingerprint, /*is_update=*/true);
     }
   });
-  others.for_each_group([&](std::span<const Print> group) {
-    const std::ptrdiff_t earlier = std::ranges::count(group, 0U, &Print::side);
+  others.for_each_group([&](std::span<const Fingerprint> group) {
+    const std::ptrdiff_t earlier = std::ranges::count(group, 0U, &Fingerprint::side);
     std::ptrdiff_t cancelled = std::min(earlier, std::ssize(group) - earlier);
     const std::uint32_t larger_side = 2 * earlier > std::ssize(group) ? 0 : 1;
-    for (const Print& print : group) {
-      if (print.side == larger_side && cancelled-- <= 0) mark(print, /*is_update=*/false);
+    for (const Fingerprint& fingerprint : group) {
+      if (fingerprint.side == larger_side && cancelled-- <= 0) mark(fingerprint, /*is_update=*/false);
     }
   });
 }
@@ -124,13 +124,13 @@ std::vector<Hash128> RowDiff::identities(const rows::Batch& batch) const {
   const auto& ids = static_cast<const arrow::Int64Array&>(*batch.columns[schema_.fields.size()]);
   std::vector<Hash128> found(batch.rows, no_identity);
   for (std::int64_t row = 0; row < batch.rows; ++row) {
-    // Its bytes are sorted, and these put the ids in order.
+    // The hash is sorted as bytes, so big-endian order sorts the row ids numerically.
     if (ids.IsValid(row)) found[row] = {std::byteswap(static_cast<std::uint64_t>(ids.Value(row))), 0};
   }
   return found;
 }
 
-void RowDiff::take_prints(std::size_t side, Prints& identified, Prints& others) const {
+void RowDiff::add_fingerprints(std::size_t side, FingerprintSorter& identified, FingerprintSorter& others) const {
   const std::vector<table::ScanTask>& tasks = files_[side].tasks;
   rows::DeleteLoader& deletes = files_[side].reader->deletes;
   const io::ReadAhead ahead = table::read_ahead(table_, tasks);
@@ -157,8 +157,8 @@ void RowDiff::take_prints(std::size_t side, Prints& identified, Prints& others) 
   });
 }
 
-void RowDiff::mark(const Print& print, bool is_update) {
-  changed_[print.side][print.task][is_update ? 1 : 0].add(print.position);
+void RowDiff::mark(const Fingerprint& fingerprint, bool is_update) {
+  changed_[fingerprint.side][fingerprint.task][is_update ? 1 : 0].add(fingerprint.position);
 }
 
 std::int64_t RowDiff::count(std::size_t side, bool is_update) const {

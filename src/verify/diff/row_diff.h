@@ -4,10 +4,11 @@
 
 namespace icekeel::verify {
 
-/// The rows that differ between two snapshots, as one schema reads them. Its arguments must outlive it.
+/// The rows that differ between two snapshots, read with one schema. Its arguments must outlive it.
 ///
-/// Two rows with one identity and other values are an update. Of the rest, equal rows cancel whatever their
-/// ids, so moving a row is no change even if its writer kept no lineage.
+/// Two rows with the same identity and different values are an update. Among the remaining rows, equal rows
+/// cancel whatever their ids, so a row that was only rewritten is not a change, even if its writer kept no
+/// row lineage.
 class RowDiff {
  public:
   /// A row's identity is its values in the top-level columns `keys`; or else its `_row_id`, if it has one.
@@ -18,22 +19,22 @@ class RowDiff {
   std::int64_t deleted() const { return count(/*side=*/0, /*is_update=*/false); }
   std::int64_t updated() const { return count(/*side=*/1, /*is_update=*/true); }
 
-  /// `_change`, in version 3 `_row_id`, and the schema's. A change is delete, insert, update_before or
-  /// update_after.
+  /// The columns are `_change`, `_row_id` in version 3, and those of the schema. `_change` is delete, insert,
+  /// update_before or update_after.
   std::vector<Field> columns() const;
   /// Each update's two rows come together.
   void read(const std::function<void(const rows::Batch&)>& consume) const;
 
  private:
-  /// What is sorted in place of a row.
-  struct Print;
-  class Prints;
-  /// By whether they are updates.
+  /// A row's hashes and position, which are sorted instead of the row itself.
+  struct Fingerprint;
+  class FingerprintSorter;
+  /// The changed positions of one file, indexed by whether they are updates.
   using Changed = std::array<Positions, 2>;
 
-  void take_prints(std::size_t side, Prints& identified, Prints& others) const;
+  void add_fingerprints(std::size_t side, FingerprintSorter& identified, FingerprintSorter& others) const;
   std::vector<Hash128> identities(const rows::Batch& batch) const;
-  void mark(const Print& print, bool is_update);
+  void mark(const Fingerprint& fingerprint, bool is_update);
   std::int64_t count(std::size_t side, bool is_update) const;
   void read_changed(std::size_t side, std::size_t task,
                     const std::function<void(rows::Batch, bool)>& consume) const;
@@ -44,7 +45,7 @@ class RowDiff {
   std::vector<Field> keys_;
   const Resources& resources_;
   rows::Selection selection_;
-  /// By side and task.
+  /// Indexed by side, then by task.
   std::array<std::vector<Changed>, 2> changed_;
 };
 

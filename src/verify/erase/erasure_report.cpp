@@ -13,8 +13,8 @@
 namespace icekeel::verify {
 namespace {
 
-/// The snapshots with the rows that no expiry takes unasked: staged writes, and those that the marks of
-/// writers on other branches hold.
+/// The snapshots with the rows that expire only with `--release`: staged writes, and those held by writer
+/// marks on other branches.
 std::string held_snapshots(const table::Table& table, const ResidualCopies& copies) {
   const std::int64_t now_ms = commit_time(table.metadata, current_time_ms());
   const table::SnapshotAges ages = table::snapshot_ages(
@@ -45,7 +45,7 @@ std::string held_snapshots(const table::Table& table, const ResidualCopies& copi
   return join(ids, ",");
 }
 
-/// Whether one that `icekeel orphans` would take is so new that a writer could be about to commit it.
+/// Whether a file that `icekeel orphans` would remove is so new that a writer could be about to commit it.
 bool has_recent_orphan(const ResidualCopies& copies) {
   return std::ranges::any_of(copies.orphans, [](const ResidualCopies::Orphan& orphan) {
     return orphan.is_removable && orphan.modified_ms > current_time_ms() - day_ms;
@@ -60,7 +60,7 @@ std::vector<std::string> removal_commands(const Invocation& invocation, const ta
     commands.push_back(command_line(invocation, std::move(words)));
   };
   if (!copies.equality_deletes.empty()) add({"compact-deletes", name, "--rewrite-all"});
-  // It drops the entries of removed files, among them those that the command above leaves.
+  // A manifest rewrite drops the entries of removed files, including those that the previous command leaves.
   if (!copies.equality_deletes.empty() || std::ranges::contains(copies.branches_with_bounds, main_branch))
     add({"compact-manifests", name, "--rewrite-all"});
   for (const std::string& ref : copies.refs_at) {
@@ -100,7 +100,7 @@ std::vector<std::string> removal_commands(const Invocation& invocation, const ta
   return commands;
 }
 
-/// What those commands do not see to.
+/// Warns of the copies that the commands do not remove.
 std::vector<std::string> erasure_warnings(const table::Table& table, const ResidualCopies& copies) {
   std::vector<std::string> warnings;
   for (const std::string& name : copies.reused_names) {
@@ -125,14 +125,12 @@ std::vector<std::string> erasure_warnings(const table::Table& table, const Resid
   }
   if (has_recent_orphan(copies)) {
     warnings.emplace_back(
-        "An orphan file is less than a day old. Stop every writer before you run `icekeel orphans` as above, "
-        "which "
-        "would also take files that are about to be committed; or search again tomorrow.");
+        "An orphan file is less than a day old. Stop every writer before you run `icekeel orphans` as above, which would also remove files that are about to be committed; or search again tomorrow.");
   }
   for (const ResidualCopies::Orphan& orphan : copies.orphans) {
     if (!orphan.is_removable)
       warnings.push_back(
-          fmt::format("No cleaner takes {}. Look at it, and move or delete it yourself.", orphan.location));
+          fmt::format("No maintenance command removes {}. Inspect it, and move or delete it yourself.", orphan.location));
   }
   if (const auto refusal = copies.snapshots.empty()
                                ? std::nullopt

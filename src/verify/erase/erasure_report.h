@@ -6,17 +6,17 @@
 
 namespace icekeel::verify {
 
-/// What still holds rows that were erased, and how to remove it.
+/// The places that still hold erased rows, and the commands that remove them.
 struct ErasureReport {
-  /// Each id, with its commit time.
+  /// The id and commit time of each snapshot that holds the rows.
   std::vector<std::pair<std::string, std::int64_t>> snapshots;
   std::vector<std::string> tags;
   std::vector<std::string> branches;
-  /// Its `snapshots` are empty, since they would point into the table.
+  /// `copies.snapshots` is empty, since it would point into the table.
   ResidualCopies copies;
-  /// In the order to run them.
+  /// In the order in which to run them.
   std::vector<std::string> commands;
-  /// What those commands do not see to.
+  /// What those commands do not remove.
   std::vector<std::string> warnings;
 
   bool is_clear() const { return commands.empty() && warnings.empty() && copies.unreadable.empty(); }

@@ -18,8 +18,8 @@
 namespace icekeel::verify {
 namespace {
 
-/// `placed` in the partition that its old folders spell, by the newest spec that they fit. A file from Hive
-/// has such values nowhere else.
+/// Returns `placed` with the partition values parsed from its old path, under the newest spec that fits. A
+/// file from Hive has those values nowhere else.
 std::optional<table::PlacedFile> in_spelled_partition(table::PlacedFile placed, const std::string& location,
                                                       const TableMetadata& table) {
   for (const PartitionSpec& spec : std::views::reverse(table.specs)) {
@@ -98,7 +98,7 @@ bool FileSearch::stores_rows(const table::Table& table, const table::PlacedFile&
   return rows::FileScan(table, placed, selection_, none).next().has_value();
 }
 
-/// Of a file that an entry names and that may be gone, when nothing can rule it out any more.
+/// Searches a file that an entry names but that may be gone. Nothing can rule out a missing file.
 bool FileSearch::stored_rows(const table::PlacedFile& placed) const {
   return !table_.store->stat(placed.file.path) || stores_rows(table_, placed);
 }
@@ -137,7 +137,7 @@ ManifestFindings FileSearch::search_manifest(const ManifestFile& manifest,
   return findings;
 }
 
-bool FileSearch::loose_manifest_keeps_values(const std::string& location) const {
+bool FileSearch::unreferenced_manifest_keeps_values(const std::string& location) const {
   const ManifestFile manifest{.path = location, .spec_id = -1};
   const PartitionSpec spec = table::spec_of(table_, manifest);
   bool keeps_values = false;
@@ -152,7 +152,7 @@ bool FileSearch::loose_manifest_keeps_values(const std::string& location) const 
   return keeps_values;
 }
 
-bool FileSearch::loose_list_keeps_values(const std::string& location) const {
+bool FileSearch::unreferenced_list_keeps_values(const std::string& location) const {
   bool keeps_values = false;
   for_each_manifest(
       table_.store->read(location, limits::file_bytes), Summaries::read, [&](const ManifestFile& manifest) {
@@ -163,15 +163,15 @@ bool FileSearch::loose_list_keeps_values(const std::string& location) const {
   return keeps_values;
 }
 
-bool FileSearch::search_loose_file(const io::SizedFile& file, const std::string& original) const {
+bool FileSearch::search_unreferenced_file(const io::SizedFile& file, const std::string& original) const {
   const auto input = table_.store->open_sized(file.location, file.size_bytes);
   std::string start = rows::read_range(*input, 0, std::min<std::int64_t>(input->size(), 4));
   // Deletion vectors and sketches hold positions and hashes.
   if (start.empty() || start == "PFA1") return false;
   if (start == "Obj\x01") {
     start = rows::read_range(*input, 0, std::min(input->size(), 4 * mib));
-    if (start.contains("\"manifest_entry\"")) return loose_manifest_keeps_values(file.location);
-    if (start.contains("\"manifest_path\"")) return loose_list_keeps_values(file.location);
+    if (start.contains("\"manifest_entry\"")) return unreferenced_manifest_keeps_values(file.location);
+    if (start.contains("\"manifest_path\"")) return unreferenced_list_keeps_values(file.location);
   }
   const char* format = start == "PAR1"                ? "PARQUET"
                        : start.starts_with("ORC")     ? "ORC"

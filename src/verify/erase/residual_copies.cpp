@@ -75,7 +75,7 @@ class ResidualSearch {
   }
 
  private:
-  /// False if it had been seen.
+  /// Returns false if the file was already seen.
   bool see(std::string_view location) { return seen_.insert(names_.of(location)).second; }
 
   const ManifestFindings& findings_of(const ManifestFile& manifest) {
@@ -120,8 +120,8 @@ class ResidualSearch {
       found_.branches_over.push_back(name);
   }
 
-  /// Calls `on_holder` for each that holds the rows or cannot be searched.
-  void search_loose(const std::vector<table::HeldFile>& files,
+  /// Calls `on_holder` for each file that holds the rows or cannot be searched.
+  void search_unreferenced(const std::vector<table::HeldFile>& files,
                     const std::function<void(std::size_t)>& on_holder) {
     const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
       const auto& [original, location] = files[i];
@@ -129,7 +129,7 @@ class ResidualSearch {
         // Another cleaner may have deleted it since it was listed or recorded.
         return in_file("file", location, [&] {
           return table_.store->stat(location) &&
-                 files_.search_loose_file({location, original.size_bytes}, original.location);
+                 files_.search_unreferenced_file({location, original.size_bytes}, original.location);
         });
       } catch (const Error& error) {
         check_cancelled();
@@ -151,7 +151,7 @@ class ResidualSearch {
       std::erase_if(files, [&](const table::HeldFile& held) {
         return !see(held.held_at) || is_bookkeeping(held.original.location);
       });
-      search_loose(files,
+      search_unreferenced(files,
                    [&](std::size_t i) { found_.quarantined.push_back({record.id, files[i].held_at}); });
     }
   }
@@ -175,7 +175,7 @@ class ResidualSearch {
         modified_ms.push_back(file.modified_ms);
       });
     }
-    search_loose(files, [&](std::size_t i) { found_.orphans.push_back({files[i].held_at, modified_ms[i]}); });
+    search_unreferenced(files, [&](std::size_t i) { found_.orphans.push_back({files[i].held_at, modified_ms[i]}); });
     if (found_.orphans.empty()) return;
     std::ranges::sort(found_.orphans, {}, &ResidualCopies::Orphan::location);
     const maintain::TableListing listing(table_, resources_.workers);

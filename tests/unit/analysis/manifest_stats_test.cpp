@@ -116,7 +116,7 @@ TEST(ManifestStats, IsTheSameFromTheCacheWithoutReadingAManifest) {
   EXPECT_EQ(to_json(diagnosis::diagnose(analyze_table(table, {}, {{workers}, cache}), {})), fresh);
 }
 
-TEST(ManifestStats, RefusesToPassItsMemoryBudget) {
+TEST(ManifestStats, RefusesToExceedItsMemoryBudget) {
   Workers workers(1);
   EXPECT_TRUE(
       fails_with("Raise --memory", [&] { analyze_table(table_of({{1, 2, 3}}), {}, {{workers}, {}, 100}); }));

@@ -84,10 +84,10 @@ TEST(ConsolePane, AReplyForAPaneThatIsGoneTouchesNothing) {
   pane->poll(work.background());
   work.run();
   pane.reset();
-  EXPECT_TRUE(work.background().deliver());  // The sanitizers are the judge of what it did.
+  EXPECT_TRUE(work.background().deliver());  // The sanitizers catch any access to the destroyed pane.
 }
 
-TEST(ConsolePane, BadgesAreAskedOnlyForRowsInSight) {
+TEST(ConsolePane, BadgesAreAskedOnlyForVisibleRows) {
   HeldWork work;
   int asked = 0;
   Pane pane({.title = "t",
@@ -165,7 +165,7 @@ TEST_F(ConsoleModel, ACursorThatRunsDownAListAsksNothingAboutWhatItPasses) {
   EXPECT_EQ(work.waiting(), 1);
 }
 
-TEST_F(ConsoleModel, LettersInAFilterAreNotOrders) {
+TEST_F(ConsoleModel, LettersInAFilterAreNotCommands) {
   console.press("2");
   settle();
   for (const Key key : {"/", "q", "u", "Enter"}) console.press(key);
@@ -197,7 +197,7 @@ TEST(ConsoleQuery, NamesAreQuotedWhole) {
             R"(SELECT * FROM "a.b"."c"."x""; DROP" FOR VERSION AS OF 7 LIMIT 5)");
 }
 
-TEST(ConsoleQuery, AthenaIsSentOnlyWhatReads) {
+TEST(ConsoleQuery, AthenaIsSentOnlyReadOnlyQueries) {
   for (const char* query :
        {"select 1;", "-- x\n(SELECT 'drop;')", "WITH t AS (SELECT 1) SELECT * FROM t",
         "EXPLAIN ANALYZE SELECT 1", "SHOW TABLES", "EXPLAIN (TYPE IO) SELECT 'a/*/b/*' /* c */", "DESC t"})

@@ -19,8 +19,8 @@ namespace {
 
 using RowFault = std::function<rows::Batch(const rows::Batch&)>;
 
-/// Encodes the file's rows again, with the fault. It pads the file to its old size, so that only a proof that
-/// looks at the rows can tell.
+/// Re-encodes the file's rows with the fault. It pads the file to its old size, so that only a verification
+/// that reads the rows can tell.
 void alter_rows(const table::Table& table, const RowFault& fault, const std::string& location) {
   const rows::ParquetSource source(table.store->open(location));
   table::PlacedFile placed{.file = {.path = location,
@@ -87,7 +87,7 @@ class Compacting : public testing::TestWithParam<int> {
   const Rows all = {{1, 0}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}};
 };
 
-TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
+TEST_P(Compacting, VerificationCatchesAWriterThatDropsOrAltersOneRow) {
   const std::vector<RowFault> faults = {
       [](const rows::Batch& batch) { return rows::slice(batch, 1, batch.rows - 1); },
       [](const rows::Batch& batch) { return rows::take(batch, std::vector<std::int32_t>(batch.rows)); },
@@ -104,7 +104,7 @@ TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
         run_with_faulty_writer(repair, fault);
         ADD_FAILURE() << "the fault was committed";
       } catch (const Error& error) {
-        EXPECT_TRUE(std::string_view(error.what()).contains("the proof failed")) << error.what();
+        EXPECT_TRUE(std::string_view(error.what()).contains("verification failed")) << error.what();
       }
       EXPECT_EQ(table.now().metadata.snapshots.size(), 2);
       EXPECT_EQ(count_stored(table), 4);
@@ -112,7 +112,7 @@ TEST_P(Compacting, TheProofCatchesAWriterThatDropsOrAltersOneRow) {
   }
 }
 
-TEST_P(Compacting, TheProofCatchesAnAlteredRowThatTheStatisticsAllow) {
+TEST_P(Compacting, VerificationCatchesAnAlteredRowThatTheStatisticsAllow) {
   const auto repeat_row = [](const rows::Batch& batch) { return rows::take(batch, std::array{0, 1, 1, 3}); };
   for (const policy::CompactOptions& options :
        {policy::CompactOptions{.where = "part = 0"},
@@ -123,13 +123,13 @@ TEST_P(Compacting, TheProofCatchesAnAlteredRowThatTheStatisticsAllow) {
   }
 }
 
-TEST_P(Compacting, TheProofCatchesABinPackThatSwapsTwoRows) {
+TEST_P(Compacting, VerificationCatchesABinPackThatSwapsTwoRows) {
   const Repairing repair(table, {.where = "part = 0"});
   const auto swap_rows = [](const rows::Batch& batch) { return rows::take(batch, std::array{0, 2, 1, 3}); };
   EXPECT_TRUE(fails_with("in another order", [&] { run_with_faulty_writer(repair, swap_rows); }));
 }
 
-TEST(Compaction, TheProofCatchesRowIdsOutOfStepWithCopiedChunks) {
+TEST(Compaction, VerificationCatchesRowIdsOutOfStepWithCopiedChunks) {
   const RowTable table(3);
   table.append({{1, 0}, {2, 0}});
   table.append({{3, 0}, {4, 0}});
@@ -142,7 +142,7 @@ TEST(Compaction, TheProofCatchesRowIdsOutOfStepWithCopiedChunks) {
   EXPECT_EQ(count_stored(table), 2);
 }
 
-TEST(Compaction, TheProofCatchesACopiedChunkInTheWrongPlace) {
+TEST(Compaction, VerificationCatchesACopiedChunkInTheWrongPlace) {
   const RowTable table(2);
   table.append({{1, 0}, {2, 0}});
   table.append({{3, 0}, {4, 0}});
@@ -179,7 +179,7 @@ TEST(Compaction, AfterAnUpgradeItCommitsOnceSoThatNoRowIsNumberedTwice) {
   EXPECT_EQ(result.snapshot_ids.size(), 1);
 }
 
-TEST_P(Compacting, AnEqualityDeleteThatArrivesMeanwhileAppliesToTheOutputsAndIsKept) {
+TEST_P(Compacting, AnEqualityDeleteThatIsCommittedConcurrentlyAppliesToTheOutputsAndIsKept) {
   const Repairing repair(table, copying);
   upsert_by_equality(table, {{1, 7}});
   table.append({{9, 0}});
@@ -187,7 +187,7 @@ TEST_P(Compacting, AnEqualityDeleteThatArrivesMeanwhileAppliesToTheOutputsAndIsK
   EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {9, 0}}));
 }
 
-TEST_P(Compacting, RowsDoNotMoveToANewSpecOutOfReachOfANewEqualityDelete) {
+TEST_P(Compacting, RowsDoNotMoveToANewSpecOutsideTheScopeOfANewEqualityDelete) {
   const table::Proposer repartition = [](const table::Table&, std::int64_t) {
     const PartitionField bucket{1001, "b", parse_transform("bucket[1]"), {1}};
     return table::Proposal{{AddSpec{{1, {bucket}}}, SetDefaultSpec{1}}};

@@ -1,4 +1,4 @@
-// Compactions that other writers overlap.
+// Compactions that run concurrently with other writers.
 
 #include <random>
 
@@ -16,9 +16,9 @@ std::int64_t groups(const StepResult& result, const char* which) {
   return result.details->at("groups").at(which).get<std::int64_t>();
 }
 
-class Carrying : public testing::TestWithParam<int> {
+class DeleteRemapping : public testing::TestWithParam<int> {
  protected:
-  Carrying() {
+  DeleteRemapping() {
     table.append({{1, 0}, {2, 0}, {5, 1}});
     table.append({{3, 0}, {4, 0}, {6, 1}});
   }
@@ -35,7 +35,7 @@ class Carrying : public testing::TestWithParam<int> {
   RowTable table{GetParam()};
 };
 
-TEST_P(Carrying, APositionDeleteThatArrivesMeanwhileMovesToTheOutputInTheSameSnapshot) {
+TEST_P(DeleteRemapping, APositionDeleteThatIsCommittedConcurrentlyMovesToTheOutputInTheSameSnapshot) {
   const Repairing repair(table, copying);
   table.run(merge_on_read("id = 3"));
   const StepResult result = repair.run();
@@ -47,7 +47,7 @@ TEST_P(Carrying, APositionDeleteThatArrivesMeanwhileMovesToTheOutputInTheSameSna
   EXPECT_EQ(count_files(table, FileContent::data), 2);
 }
 
-TEST_P(Carrying, OnlyNewlyDeadRowsAreCarriedThoughAVectorHoldsThemAll) {
+TEST_P(DeleteRemapping, OnlyNewlyDeletedRowsAreRemappedThoughAVectorHoldsThemAll) {
   table.append({{7, 0}, {8, 0}, {9, 0}});
   table.run(merge_on_read("id = 7"));
   const Repairing repair(table, {});
@@ -61,7 +61,7 @@ TEST_P(Carrying, OnlyNewlyDeadRowsAreCarriedThoughAVectorHoldsThemAll) {
   EXPECT_EQ(std::ranges::count_if(live_deletes(), is_ours), 1);
 }
 
-TEST_P(Carrying, EachLostAttemptCarriesWhatBeatItAndLeavesNoFileBehind) {
+TEST_P(DeleteRemapping, EachRetryRemapsTheConflictingDeletesAndLeavesNoFileBehind) {
   Repairing repair(table, {});
   repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
     if (attempt <= 2) table.run(merge_on_read(fmt::format("id = {}", 2 * attempt)));
@@ -73,7 +73,7 @@ TEST_P(Carrying, EachLostAttemptCarriesWhatBeatItAndLeavesNoFileBehind) {
   EXPECT_EQ(count_stored(table) + count_stored(table, ".puffin"), 9);
 }
 
-TEST_P(Carrying, EqualityDeletesThatBecomePositionsMeanwhileStillHold) {
+TEST_P(DeleteRemapping, EqualityDeletesThatBecomePositionsConcurrentlyStillHold) {
   upsert_by_equality(table, {{1, 1}});
   const Repairing repair(table, {});
   upsert_by_equality(table, {{3, 1}});
@@ -86,7 +86,7 @@ TEST_P(Carrying, EqualityDeletesThatBecomePositionsMeanwhileStillHold) {
   EXPECT_EQ(table.rows(), before);
 }
 
-TEST_P(Carrying, RowsWhoseDeleteIsWithdrawnMeanwhileAreNotLost) {
+TEST_P(DeleteRemapping, RowsWhoseDeleteIsWithdrawnConcurrentlyAreNotLost) {
   for (const bool is_by_equality : {false, true}) {
     is_by_equality ? upsert_by_equality(table, {{2, 7}}) : void(table.run(merge_on_read("id = 1")));
     const Repairing repair(table, {.where = "part = 0", .rewrites_all = true});
@@ -97,7 +97,7 @@ TEST_P(Carrying, RowsWhoseDeleteIsWithdrawnMeanwhileAreNotLost) {
   }
 }
 
-TEST_P(Carrying, APositionDeleteFollowsItsRowThroughASort) {
+TEST_P(DeleteRemapping, APositionDeleteFollowsItsRowThroughASort) {
   const Repairing repair(table, {.strategy = policy::Strategy::sort, .sort_order = "id desc"});
   table.run(merge_on_read("id = 3"));
   const StepResult result = repair.run();
@@ -107,7 +107,7 @@ TEST_P(Carrying, APositionDeleteFollowsItsRowThroughASort) {
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 0}, {4, 0}, {5, 1}, {6, 1}}));
 }
 
-TEST_P(Carrying, OfTwoEqualRowsOnlyOneIsDeletedThroughASort) {
+TEST_P(DeleteRemapping, OfTwoEqualRowsOnlyOneIsDeletedThroughASort) {
   table.append({{1, 0}, {7, 0}});
   std::string second;
   for (const auto& [path, entry] : table.scratch().live()) {
@@ -120,7 +120,7 @@ TEST_P(Carrying, OfTwoEqualRowsOnlyOneIsDeletedThroughASort) {
   EXPECT_EQ(std::ranges::count(table.ids_in_order(), 1), 1);
 }
 
-TEST_P(Carrying, AGroupThatLosesAnInputIsRedoneWithTheRest) {
+TEST_P(DeleteRemapping, AGroupThatLosesAnInputIsRedoneWithTheRest) {
   table.append({{7, 0}});
   const Repairing repair(table, {});
   table.run({.where = "id = 1", .options = {.mode = edit::WriteMode::copy_on_write}});
@@ -131,7 +131,7 @@ TEST_P(Carrying, AGroupThatLosesAnInputIsRedoneWithTheRest) {
   EXPECT_EQ(table.rows(), (Rows{{2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {7, 0}}));
 }
 
-TEST_P(Carrying, ASortCarriesWhatBeatsEachAttempt) {
+TEST_P(DeleteRemapping, ASortRemapsTheConflictingDeletesOnEachRetry) {
   table.append({{11, 0}, {12, 0}, {13, 0}, {14, 0}});
   Repairing repair(table, {.strategy = policy::Strategy::sort, .sort_order = "id desc", .where = "part = 0"});
   repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
@@ -142,7 +142,7 @@ TEST_P(Carrying, ASortCarriesWhatBeatsEachAttempt) {
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {14, 0}}));
 }
 
-TEST_P(Carrying, AGroupThatLosesAnInputEveryTimeGivesUpAsAConflict) {
+TEST_P(DeleteRemapping, AGroupThatLosesAnInputEveryTimeGivesUpAsAConflict) {
   table.append({{7, 0}, {8, 0}});
   table.append({{9, 0}, {10, 0}});
   Repairing repair(table, {.where = "part = 0"});
@@ -155,7 +155,7 @@ TEST_P(Carrying, AGroupThatLosesAnInputEveryTimeGivesUpAsAConflict) {
   EXPECT_EQ(table.rows(), (Rows{{2, 0}, {4, 0}, {5, 1}, {6, 1}, {8, 0}, {9, 0}, {10, 0}}));
 }
 
-TEST_P(Carrying, AnEqualityDeleteStaysForAFileInAManifestThatIsNotReadAgain) {
+TEST_P(DeleteRemapping, AnEqualityDeleteStaysForAFileInAManifestThatIsNotReadAgain) {
   upsert_by_equality(table, {{1, 7}, {3, 7}});
   const Repairing repair(table, {.where = "id <= 2 AND part = 0", .rewrites_all = true});
   table.append({{9, 1}});
@@ -163,7 +163,7 @@ TEST_P(Carrying, AnEqualityDeleteStaysForAFileInAManifestThatIsNotReadAgain) {
   EXPECT_EQ(table.rows(), (Rows{{1, 7}, {2, 0}, {3, 7}, {4, 0}, {5, 1}, {6, 1}, {9, 1}}));
 }
 
-TEST_P(Carrying, TheCountOfDeleteFilesAfterwardsIncludesThoseThatArrivedMeanwhile) {
+TEST_P(DeleteRemapping, TheCountOfDeleteFilesAfterwardsIncludesConcurrentOnes) {
   const Repairing repair(table, {});
   table.run(merge_on_read("id = 3"));
   EXPECT_EQ(repair.run().actual.delete_files->after(), 1);
@@ -171,7 +171,7 @@ TEST_P(Carrying, TheCountOfDeleteFilesAfterwardsIncludesThoseThatArrivedMeanwhil
 }
 
 /// Small targets make several outputs, and a threshold among the files' sizes copies some and decodes others.
-TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
+TEST_P(DeleteRemapping, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
   for (std::uint32_t seed = 0; seed < 6; ++seed) {
     std::mt19937 rng(seed);
     const RowTable random(GetParam(), {{"write.target-file-size-bytes", "3000"},
@@ -202,7 +202,7 @@ TEST_P(Carrying, AnyMixOfCopiesOutputsAndDeletesGivesTheModelsRows) {
   }
 }
 
-TEST_P(Carrying, AGroupWhoseFileWasExpiredBeforeItWasReadIsRedone) {
+TEST_P(DeleteRemapping, AGroupWhoseFileWasExpiredBeforeItWasReadIsRedone) {
   table.append({{7, 0}});
   const Repairing repair(table, {});
   const auto before = table.scratch().live();
@@ -221,7 +221,7 @@ TEST_P(Carrying, AGroupWhoseFileWasExpiredBeforeItWasReadIsRedone) {
   EXPECT_EQ(table.rows(), (Rows{{2, 0}, {3, 0}, {4, 0}, {5, 1}, {6, 1}, {7, 0}}));
 }
 
-/// As a writer does that has not noticed a change of spec. The row is in the partition `part = 0`.
+/// Deletes as a writer does that has not noticed a change of spec. The row is in the partition `part = 0`.
 void delete_under_first_spec(const RowTable& rows, std::int64_t id) {
   const table::Table table = rows.now();
   table::NewFiles files(table);
@@ -240,14 +240,14 @@ edit::AlterPlan by_bucket(const table::Table& table) {
   return edit::plan_alterations(table.metadata, {&alteration, 1});
 }
 
-/// As another engine does, whether or not the table is upserted.
+/// Changes the spec as another engine does, whether or not the table is upserted.
 void change_spec(const RowTable& table) {
   table::commit_updates(
       table.now(),
       [](const table::Table& now, std::int64_t) { return table::Proposal{by_bucket(now).updates}; }, {});
 }
 
-TEST_P(Carrying, APlanThatIsOlderThanTheNewSpecAndItsUpserterMovesNoRows) {
+TEST_P(DeleteRemapping, APlanThatIsOlderThanTheNewSpecAndItsUpserterMovesNoRows) {
   Repairing saved(table, {.rewrites_all = true});
   change_spec(table);
   delete_under_first_spec(table, 1);
@@ -257,7 +257,7 @@ TEST_P(Carrying, APlanThatIsOlderThanTheNewSpecAndItsUpserterMovesNoRows) {
   EXPECT_EQ(table.rows(), (Rows{{3, 0}, {4, 0}, {5, 1}, {6, 1}}));
 }
 
-TEST_P(Carrying, AnUpserterIsRememberedWhenItsDeletesAndItsCommitsAreGone) {
+TEST_P(DeleteRemapping, AnUpserterIsRememberedWhenItsDeletesAndItsCommitsAreGone) {
   change_spec(table);
   std::vector<std::int64_t> upserts;
   for (const std::int64_t id : {1, 2}) {
@@ -275,7 +275,7 @@ TEST_P(Carrying, AnUpserterIsRememberedWhenItsDeletesAndItsCommitsAreGone) {
   EXPECT_EQ(table.rows(), (Rows{{4, 0}, {5, 1}, {6, 1}}));
 }
 
-TEST_P(Carrying, AStatementMovesNoRowFromUnderAnUpserterOnAnOldSpec) {
+TEST_P(DeleteRemapping, AStatementMovesNoRowFromUnderAnUpserterOnAnOldSpec) {
   change_spec(table);
   delete_under_first_spec(table, 1);
   table.run({"id = 2", "id = 20", {.mode = edit::WriteMode::merge_on_read}});
@@ -285,7 +285,7 @@ TEST_P(Carrying, AStatementMovesNoRowFromUnderAnUpserterOnAnOldSpec) {
   EXPECT_EQ(table.rows(), (Rows{{5, 1}, {6, 1}}));
 }
 
-TEST_P(Carrying, AMoveThatTheFirstUpsertOverlapsIsRedoneUnderTheOldSpec) {
+TEST_P(DeleteRemapping, AMoveThatTheFirstUpsertOverlapsIsRedoneUnderTheOldSpec) {
   change_spec(table);
   const Repairing overlapped(table, {.rewrites_all = true});
   delete_under_first_spec(table, 1);
@@ -296,7 +296,7 @@ TEST_P(Carrying, AMoveThatTheFirstUpsertOverlapsIsRedoneUnderTheOldSpec) {
   EXPECT_EQ(table.rows(), (Rows{{3, 0}, {4, 0}, {5, 1}, {6, 1}}));
 }
 
-TEST_P(Carrying, APositionDeleteFollowsItsRowToANewPartition) {
+TEST_P(DeleteRemapping, APositionDeleteFollowsItsRowToANewPartition) {
   change_spec(table);
   const Repairing repair(table, {.rewrites_all = true});
   table.run(merge_on_read("id IN (2, 3, 6)"));
@@ -304,7 +304,7 @@ TEST_P(Carrying, APositionDeleteFollowsItsRowToANewPartition) {
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {4, 0}, {5, 1}}));
 }
 
-TEST_P(Carrying, ARewriteOfTheSpecIsRejectedIfTheSinkCommitsMeanwhile) {
+TEST_P(DeleteRemapping, ARewriteOfTheSpecIsRejectedIfTheSinkCommitsConcurrently) {
   delete_under_first_spec(table, 1);
   const table::Table before = table.now();
   SpecRewrite rewrite(before, by_bucket(before), table.resources());
@@ -315,7 +315,7 @@ TEST_P(Carrying, ARewriteOfTheSpecIsRejectedIfTheSinkCommitsMeanwhile) {
   EXPECT_EQ(count_stored(table), stored);
 }
 
-TEST_P(Carrying, RowsThatWereWrittenBeforeARewriteOfTheSpecAreNotAddedAfterIt) {
+TEST_P(DeleteRemapping, RowsThatWereWrittenBeforeARewriteOfTheSpecAreNotAddedAfterIt) {
   delete_under_first_spec(table, 1);
   const table::Table before = table.now();
   table::NewFiles files(before);
@@ -327,7 +327,7 @@ TEST_P(Carrying, RowsThatWereWrittenBeforeARewriteOfTheSpecAreNotAddedAfterIt) {
             table::CommitOutcome::rejected);
 }
 
-INSTANTIATE_TEST_SUITE_P(Versions, Carrying, testing::Values(2, 3));
+INSTANTIATE_TEST_SUITE_P(Versions, DeleteRemapping, testing::Values(2, 3));
 
 TEST(SplitGroups, ASortIsSplitUntilItFitsInTheScratchFolder) {
   const RowTable table(2);
@@ -348,7 +348,7 @@ TEST(SplitGroups, ASortIsSplitUntilItFitsInTheScratchFolder) {
   EXPECT_EQ(split_groups({{head.wanted}}, settings).groups.size(), 4);
 }
 
-TEST(Carry, AnUpgradeMeanwhileRedoesTheGroupInTheNewVersion) {
+TEST(DeleteRemappingUpgrade, AConcurrentUpgradeRedoesTheGroupInTheNewVersion) {
   const RowTable table(2);
   table.append({{1, 0}, {2, 0}});
   table.append({{3, 0}});

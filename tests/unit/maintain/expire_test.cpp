@@ -9,7 +9,8 @@
 namespace icekeel::maintain {
 namespace {
 
-/// By whether the quarantine is on. Only the first of the table's two snapshots has the row with the id 1.
+/// The parameter says whether the quarantine is on. Only the first of the table's two snapshots has the row
+/// with the id 1.
 class Expiring : public testing::TestWithParam<bool> {
  protected:
   Expiring() {

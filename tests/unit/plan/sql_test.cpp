@@ -29,7 +29,7 @@ Value whole(std::int64_t number) {
   return number;
 }
 
-TEST(Sql, KeepsStringsText) {
+TEST(Sql, EscapesStrings) {
   EXPECT_EQ(sql_string(spark, "a'b\\c\n${d}"), R"('a\'b\\c\u000A\u0024{d}')");
   EXPECT_EQ(sql_string(trino, "a'b\\c"), R"('a''b\c')");
   EXPECT_EQ(sql_string(athena, "a'\\\n"), R"(U&'a''\\\000A')");

@@ -22,7 +22,7 @@ TEST(Thresholds, TakeTheFlagThenOurPropertyThenIcebergs) {
   EXPECT_TRUE(bad.empty());
 }
 
-TEST(Thresholds, PassOverABadPropertyButRefuseABadFlag) {
+TEST(Thresholds, IgnoreABadPropertyButRefuseABadFlag) {
   std::vector<BadProperty> bad;
   EXPECT_EQ(resolve_thresholds({{"write.target-file-size-bytes", "0"}}, {}, bad).target_file_bytes,
             512 * mib);

@@ -28,8 +28,8 @@ Indexes equality_deletes(const table::DeleteIndex::Applicable& deletes) {
   return sorted(deletes.equality, deletes.global_equality);
 }
 
-/// Counted through all the outputs.
-std::vector<std::int64_t> numbers_by_order(const ProvedGroup& group, const std::vector<Positions>& rows) {
+/// Returns row numbers, counted across all the outputs.
+std::vector<std::int64_t> numbers_by_order(const VerifiedGroup& group, const std::vector<Positions>& rows) {
   std::vector<std::int64_t> numbers;
   for (std::size_t input = 0; input < rows.size(); ++input) {
     rows[input].for_each([&](std::int64_t position) {
@@ -39,8 +39,9 @@ std::vector<std::int64_t> numbers_by_order(const ProvedGroup& group, const std::
   return numbers;
 }
 
-/// `newly_dead` is by input, and the result by output; or empty, if no row of the outputs is among them.
-std::vector<Positions> translate(const ProvedGroup& group, const std::vector<Positions>& newly_dead,
+/// `newly_dead` is indexed by input, and the result by output. The result is empty if no row of the outputs
+/// is affected.
+std::vector<Positions> translate(const VerifiedGroup& group, const std::vector<Positions>& newly_dead,
                                  RowMaps& maps) {
   if (std::ranges::all_of(newly_dead, &Positions::empty)) return {};
   std::vector<std::int64_t> starts = {0};
@@ -55,8 +56,8 @@ std::vector<Positions> translate(const ProvedGroup& group, const std::vector<Pos
   return dead;
 }
 
-/// They take the sequence number of their commit, which is above that of the outputs.
-std::vector<table::PlacedFile> write_deletes(const table::Table& table, const ProvedGroup& group,
+/// The new deletes inherit the sequence number of their commit, which is above that of the outputs.
+std::vector<table::PlacedFile> write_deletes(const table::Table& table, const VerifiedGroup& group,
                                              const std::vector<Positions>& dead) {
   std::vector<table::PlacedFile> files;
   std::vector<rows::DeletedRows> vectors;
@@ -76,7 +77,7 @@ std::vector<table::PlacedFile> write_deletes(const table::Table& table, const Pr
   return vectors.empty() ? files : rows::write_deletion_vectors(table, *group.files, vectors);
 }
 
-void prove_deletes(const table::Table& table, const ProvedGroup& group) {
+void prove_deletes(const table::Table& table, const VerifiedGroup& group) {
   const std::vector<Positions>& dead = group.concurrent.dead;
   auto written = group.concurrent.deletes.begin();
   for (std::size_t i = 0; i < dead.size(); ++i) {
@@ -85,7 +86,7 @@ void prove_deletes(const table::Table& table, const ProvedGroup& group) {
     const rows::PositionsByFile found = rows::read_position_deletes(table, (written++)->file);
     if (found.size() == 1 && found.contains(path) && found.at(path) == dead[i]) continue;
     throw Error(ErrorKind::invalid,
-                fmt::format("the proof failed: the deletes carried over to {} read back differently", path),
+                fmt::format("verification failed: the deletes carried over to {} read back differently", path),
                 "These files were left as they were. Please report this as a bug.");
   }
 }
@@ -97,7 +98,7 @@ struct DeleteRemapper::ReadDeletes {
   std::optional<rows::PositionsByFile> by_file GUARDED_BY(mutex);
 };
 
-/// The planned head beside one later head.
+/// Compares the planned head with one later head.
 class DeleteRemapper::Comparison {
  public:
   Comparison(DeleteRemapper& remapper, const HeadFiles& now)
@@ -111,7 +112,7 @@ class DeleteRemapper::Comparison {
     }
   }
 
-  void carry(ProvedGroup& group) const {
+  void carry(VerifiedGroup& group) const {
     ConcurrentChanges& concurrent = group.concurrent;
     std::vector<Indexes> reaching_outputs;
     for (const table::PlacedFile& output : group.outputs)
@@ -132,7 +133,7 @@ class DeleteRemapper::Comparison {
   }
 
  private:
-  /// Of one kind of delete, for one data file.
+  /// The change in one kind of delete, for one data file.
   struct Shift {
     Indexes added;
     bool has_lost = false;
@@ -148,7 +149,8 @@ class DeleteRemapper::Comparison {
     return shift;
   }
 
-  /// An input's rows that were live and are now deleted by position; or what another writer did to it.
+  /// Returns the input's rows that were live and are now deleted by position; or else a phrase for the
+  /// conflicting change that another writer made.
   std::expected<Positions, std::string_view> follow(const table::ScanTask& before, const Positions& dead,
                                                     const std::vector<Indexes>& reaching_outputs) const {
     const table::ScanTask* after = now_.find(before.data.file.path);
@@ -156,12 +158,12 @@ class DeleteRemapper::Comparison {
       return std::unexpected("removed or rewrote");
     // The first commit after an upgrade gives every row an id, which the outputs lack.
     if (after->data.file.first_row_id != before.data.file.first_row_id)
-      return std::unexpected("gave row ids to");
+      return std::unexpected("assigned row ids to");
 
     const Shift keys = compare(equality_deletes(before.deletes), equality_deletes(after->deletes));
     if (!std::ranges::all_of(keys.added, std::bind_front(&Comparison::has_columns, this)) ||
         !std::ranges::all_of(reaching_outputs, [&](const Indexes& own) { return own == keys.added; }))
-      return std::unexpected("added equality deletes that would not follow the rows of");
+      return std::unexpected("added equality deletes that would not apply to the rewritten rows of");
 
     const Indexes applying = position_deletes(after->deletes);
     const Shift positions = compare(position_deletes(before.deletes), applying);
@@ -176,7 +178,7 @@ class DeleteRemapper::Comparison {
     return deleted;
   }
 
-  /// Deletes give way to merged ones all the time, and those must hold every row that they did.
+  /// Delete files are often replaced by merged ones, which must still delete every row that the old ones did.
   bool has_restored(const table::ScanTask& before, const Positions& dead, const Positions& deleted_now,
                     bool has_lost_keys) const {
     Positions restored_snapshot;
@@ -189,7 +191,7 @@ class DeleteRemapper::Comparison {
     return !restored_snapshot.empty();
   }
 
-  /// Whether the outputs hold the columns that an equality delete goes by.
+  /// Whether the outputs hold the equality columns of this delete file.
   bool has_columns(std::uint32_t index) const {
     const auto& ids = now_.delete_file(index).file.details.equality_ids;
     return !ids || std::ranges::all_of(*ids, [&](int id) {
@@ -200,7 +202,7 @@ class DeleteRemapper::Comparison {
   DeleteRemapper& remapper_;
   HeadFiles& planned_;
   const HeadFiles& now_;
-  /// By delete of the later head.
+  /// Indexed by the delete files of the later head.
   std::vector<std::optional<std::uint32_t>> planned_indexes_;
 };
 
@@ -216,7 +218,7 @@ DeleteRemapper::DeleteRemapper(const table::Table& table, HeadFiles& planned, co
 
 DeleteRemapper::~DeleteRemapper() = default;
 
-void DeleteRemapper::carry(const HeadFiles& now, std::span<ProvedGroup> groups) {
+void DeleteRemapper::carry(const HeadFiles& now, std::span<VerifiedGroup> groups) {
   const Comparison comparison(*this, now);
   const auto carry_one = [&](std::size_t i) {
     comparison.carry(groups[i]);
@@ -238,10 +240,10 @@ void DeleteRemapper::add_positions(const table::PlacedFile& deletes, const std::
   if (const auto own = read->by_file->find(path); own != read->by_file->end()) positions.add_all(own->second);
 }
 
-void DeleteRemapper::replace_deletes(ProvedGroup& group, std::vector<Positions> dead) const {
+void DeleteRemapper::replace_deletes(VerifiedGroup& group, std::vector<Positions> dead) const {
   ConcurrentChanges& concurrent = group.concurrent;
   if (dead == concurrent.dead) return;
-  // Only an attempt that was lost can have named these.
+  // Only a failed commit attempt can have referenced these files.
   for (const table::PlacedFile& stale : concurrent.deletes) group.files->discard(stale.file.path);
   concurrent.deletes = write_deletes(table_, group, dead);
   concurrent.dead = std::move(dead);

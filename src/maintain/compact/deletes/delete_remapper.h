@@ -12,27 +12,28 @@
 
 namespace icekeel::maintain {
 
-/// Compares the table as a compaction read it with the table at later heads. Its arguments must outlive it.
+/// Remaps concurrent deletes, by comparing the head that a compaction read with later heads. Its arguments
+/// must outlive it.
 class DeleteRemapper {
  public:
   DeleteRemapper(const table::Table& table, HeadFiles& planned, const Resources& resources);
   ~DeleteRemapper();
 
-  /// Brings each group's `concurrent` up to `now`. It reads only the deletes that it has not seen, and writes
-  /// and proves deletes only for the groups whose dead rows have changed.
-  void carry(const HeadFiles& now, std::span<ProvedGroup> groups);
+  /// Updates each group's `concurrent` to the head `now`. It reads only new delete files, and writes and
+  /// verifies deletes only for the groups whose deleted rows have changed.
+  void carry(const HeadFiles& now, std::span<VerifiedGroup> groups);
 
  private:
   class Comparison;
   struct ReadDeletes;
 
   void add_positions(const table::PlacedFile& deletes, const std::string& path, Positions& positions);
-  void replace_deletes(ProvedGroup& group, std::vector<Positions> dead) const;
+  void replace_deletes(VerifiedGroup& group, std::vector<Positions> dead) const;
 
   const table::Table& table_;
   HeadFiles& planned_;
   const Resources& resources_;
-  /// Their indexes in `planned_`.
+  /// The index of each delete file in `planned_`.
   std::map<DeleteId, std::uint32_t> planned_deletes_;
   SharedCache<DeleteId, ReadDeletes> read_;
   RowMaps maps_;

@@ -24,7 +24,7 @@ class DeleteRewriter {
     }
   }
 
-  /// The rows that must be dead afterwards without the help of the removed files.
+  /// Finds the rows that the new files must delete once the old delete files are removed.
   void find_dead() {
     if (rewrite_.converts_equality) {
       dead_ = rows::find_dead_rows(table_, head_.reader, affected_, resources_.workers);
@@ -41,18 +41,18 @@ class DeleteRewriter {
     table_.metadata.format_version > 2 ? write_vectors() : write_files();
   }
 
-  /// Reads the new deletes back, and compares each data file's dead positions with what they were.
+  /// Reads the new deletes back, and compares each data file's deleted positions with the old ones.
   void prove() {
     std::map<std::string, std::pair<Positions, const table::PlacedFile*>> read_back;
     for (const table::PlacedFile& added : added_) {
       for (auto& [path, positions] : rows::read_position_deletes(table_, added.file)) {
-        if (!read_back.try_emplace(path, std::move(positions), &added).second) disprove(path);
+        if (!read_back.try_emplace(path, std::move(positions), &added).second) fail_verification(path);
       }
     }
     for (std::size_t i = 0; i < affected_.size(); ++i) {
       const table::PlacedFile& data = affected_[i].data;
       const auto found = read_back.extract(data.file.path);
-      // A vector hides every other position delete of its file.
+      // A deletion vector supersedes every other position delete of its data file.
       Positions after = found && found.mapped().second->file.is_deletion_vector()
                             ? Positions()
                             : kept_positions(affected_[i]);
@@ -60,14 +60,14 @@ class DeleteRewriter {
         const table::PlacedFile& added = *found.mapped().second;
         if (added.spec_id != data.spec_id || added.file.partition != data.file.partition ||
             (added.sequence_number && added.sequence_number < data.sequence_number)) {
-          disprove(data.file.path);
+          fail_verification(data.file.path);
         }
         after.add_all(found.mapped().first);
       }
-      if (after != dead_[i]) disprove(data.file.path);
+      if (after != dead_[i]) fail_verification(data.file.path);
       dead_rows_ += after.size();
     }
-    if (!read_back.empty()) disprove(read_back.begin()->first);
+    if (!read_back.empty()) fail_verification(read_back.begin()->first);
   }
 
   bool commit(const Resources& resources, StepResult& result) {
@@ -94,9 +94,9 @@ class DeleteRewriter {
   }
 
  private:
-  [[noreturn]] static void disprove(std::string_view path) {
+  [[noreturn]] static void fail_verification(std::string_view path) {
     throw Error(ErrorKind::invalid,
-                fmt::format("the proof failed: the new deletes for {} differ from the old", path),
+                fmt::format("verification failed: the new deletes for {} differ from the old", path),
                 "The deletes were left as they were. Please report this as a bug.");
   }
 
@@ -109,7 +109,8 @@ class DeleteRewriter {
     return head_.reader.deletes.positions_for(task);
   }
 
-  /// The newest of the position deletes that it takes over from; or nothing, for that of the commit.
+  /// The highest sequence number of the position deletes that the new file replaces; or nothing, to inherit
+  /// the commit's.
   std::optional<std::int64_t> sequence_number_for(const table::ScanTask& task) const {
     std::optional<std::int64_t> newest;
     for (const std::uint32_t index : task.deletes.all() | std::views::join) {
@@ -143,8 +144,7 @@ class DeleteRewriter {
     }
   }
 
-  /// As Spark does, deletes that were for one data file stay so, unless the table asks for one to a
-  /// partition.
+  /// As in Spark, file-scoped deletes stay file-scoped, unless the table asks for partition granularity.
   void write_files() {
     const bool is_per_partition =
         table_property::delete_granularity.is(table_.metadata.properties, "partition");
@@ -173,7 +173,8 @@ class DeleteRewriter {
     }
   }
 
-  /// The removed deletes must still apply to just the files that were read, and those must all be there.
+  /// The removed deletes must still apply to exactly the data files that were read, and those must all be
+  /// live.
   std::optional<std::string> find_conflict(const table::Table& current, const Snapshot* head) const {
     const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
     if (!descends_from(current.metadata, head, planned_id))
@@ -208,7 +209,7 @@ class DeleteRewriter {
   const Resources& resources_;
   table::NewFiles files_;
   std::vector<table::ScanTask> affected_;
-  /// By affected file.
+  /// Indexed by affected data file.
   std::vector<Positions> dead_;
   std::vector<table::PlacedFile> added_;
   std::int64_t dead_rows_ = 0;

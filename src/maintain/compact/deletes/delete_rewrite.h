@@ -1,6 +1,6 @@
 #pragma once
 
-// Putting new position deletes or vectors in the place of some deletes, with the same rows dead.
+// Replaces delete files with new position deletes or deletion vectors that delete the same rows.
 
 #include <set>
 #include <vector>
@@ -12,15 +12,17 @@
 
 namespace icekeel::maintain {
 
+/// The delete files that one commit replaces.
 struct DeleteRewrite {
-  /// Indexes of `head`'s delete files. Every data file that one applies to must be among those that it wants.
+  /// Indexes of the head's delete files. Every data file that they apply to must be in `HeadFiles::wanted`.
   std::set<std::uint32_t> removed;
   /// Some are equality deletes that still apply. The commit is then a `delete` with a fresh sequence number:
   /// Spark's compaction overlooks the deletes of a `replace`, and would bring the rows back.
   bool converts_equality = false;
 };
 
-/// Writes, proves and commits it, and adds what happened to `result`. False if it was not committed.
+/// Writes, verifies and commits the rewrite, and adds the outcome to `result`. Returns false if it was not
+/// committed.
 bool rewrite_deletes(const table::Table& table, HeadFiles& head, DeleteRewrite rewrite,
                      const RepairContext& context, StepResult& result);
 

@@ -63,7 +63,8 @@ class HashOrder {
   rows::Sorter sorter_;
 };
 
-/// Adds to `pairs` each row of `inputs` beside the row of `outputs` that has its rank, keyed by the first.
+/// Adds to `pairs` each row of `inputs` with the row of `outputs` that has the same rank, keyed by the input
+/// row.
 void zip_by_rank(HashOrder& inputs, HashOrder& outputs, rows::Sorter& pairs) {
   rows::BatchStore ranked;
   outputs.finish([&](const rows::Batch& batch) { ranked.add(batch); });
@@ -91,7 +92,7 @@ RowMaps::RowMaps(const table::Table& table, const Resources& resources)
       sorter_bytes_(std::max(resources.memory_bytes / 8 / resources.workers.threads(), mib)),
       pairing_slots_(resources.workers.threads()) {}
 
-RowMaps::Index RowMaps::pair_rows(const ProvedGroup& group) {
+RowMaps::Index RowMaps::pair_rows(const VerifiedGroup& group) {
   pairing_slots_.acquire();
   const std::shared_ptr<void> slot(nullptr, [&](void*) { pairing_slots_.release(); });
   HashOrder inputs(table_, sorter_bytes_);
@@ -102,7 +103,7 @@ RowMaps::Index RowMaps::pair_rows(const ProvedGroup& group) {
   for (const table::PlacedFile& output : group.outputs) outputs.add(output, {}, outputs.digest.rows);
   if (!inputs.digest.has_same_rows(outputs.digest)) {
     throw Error(ErrorKind::invalid,
-                fmt::format("the proof failed: the group of {} no longer reads as its new files do",
+                fmt::format("verification failed: the group of {} no longer has the same rows as its new files",
                             group.inputs.front().data.file.path),
                 "These files were left as they were. Run `icekeel check --deep` on the table.");
   }
@@ -117,7 +118,7 @@ RowMaps::Index RowMaps::pair_rows(const ProvedGroup& group) {
   return index;
 }
 
-std::vector<std::int64_t> RowMaps::numbers_of(const ProvedGroup& group, const std::vector<Positions>& rows) {
+std::vector<std::int64_t> RowMaps::numbers_of(const VerifiedGroup& group, const std::vector<Positions>& rows) {
   if (group.outputs.empty()) return {};
   const std::string& name = group.outputs.front().file.path;
   MutexLock lock(mutex_);

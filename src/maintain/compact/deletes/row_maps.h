@@ -1,6 +1,6 @@
 #pragma once
 
-// Where the rows of a sort went. docs/maintenance/concurrency.md says why that is sound.
+// Maps input rows to output rows after a sort. docs/maintenance/concurrency.md says why that is sound.
 
 #include <map>
 #include <semaphore>
@@ -13,28 +13,28 @@
 namespace icekeel::maintain {
 
 /// Pairs each live row of a group's inputs with an equal row of its outputs. A group is read and paired only
-/// when it is first asked about, so a sort that meets no delete pays nothing. The pairs wait in a scratch
-/// file. Safe from many threads, each with a group of its own. Its arguments must outlive it.
+/// on first use, so a sort without concurrent deletes pays nothing. The pairs are kept in a scratch file.
+/// Thread-safe, if each thread has its own group. Its arguments must outlive it.
 class RowMaps {
  public:
   RowMaps(const table::Table& table, const Resources& resources);
 
-  /// The places of these rows, which are by input, counted through all the outputs.
-  std::vector<std::int64_t> numbers_of(const ProvedGroup& group, const std::vector<Positions>& rows);
+  /// Returns the output row numbers, counted across all the outputs, of `rows`, which is indexed by input.
+  std::vector<std::int64_t> numbers_of(const VerifiedGroup& group, const std::vector<Positions>& rows);
 
  private:
-  /// From the first input row of each batch of pairs to its place in `pairs_`.
+  /// Maps the first input row of each batch of pairs to the batch's index in `pairs_`.
   using Index = std::map<std::int64_t, std::size_t>;
 
-  Index pair_rows(const ProvedGroup& group);
+  Index pair_rows(const VerifiedGroup& group);
 
   const table::Table& table_;
   std::int64_t sorter_bytes_;
-  /// Callers may be far more than the memory has room for.
+  /// Limits concurrent pairings, since there may be far more callers than fit in memory.
   std::counting_semaphore<> pairing_slots_;
 
   Mutex mutex_;
-  /// By the path of a group's first output.
+  /// Keyed by the path of a group's first output.
   std::map<std::string, Index> indexes_ GUARDED_BY(mutex_);
   rows::BatchStore pairs_ GUARDED_BY(mutex_);
 };

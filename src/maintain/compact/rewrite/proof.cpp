@@ -8,9 +8,9 @@
 namespace icekeel::maintain {
 namespace {
 
-[[noreturn]] void disprove(const std::string& why) {
+[[noreturn]] void fail_verification(const std::string& why) {
   throw Error(
-      ErrorKind::invalid, "the proof failed: " + why,
+      ErrorKind::invalid, "verification failed: " + why,
       "These files were left as they were. Run `icekeel check --deep` on the table; if that is clean, please "
       "report this as a bug.");
 }
@@ -20,9 +20,9 @@ struct Examined {
   rows::EntryAudit audit;
 };
 
-class FileProof {
+class FileVerifier {
  public:
-  FileProof(const RewrittenFile& file, const RewriteSettings& settings)
+  FileVerifier(const RewrittenFile& file, const RewriteSettings& settings)
       : file_(file),
         entry_(file.placed.file),
         settings_(settings),
@@ -34,12 +34,12 @@ class FileProof {
     for (int group = 0; group < source_.row_groups(); ++group) {
       const auto copied = file_.copied.find(group);
       if (copied != file_.copied.end() && copied->second.first_number != rows_before + rows)
-        disprove(fmt::format("row group {} of {} is out of place", group, entry_.path));
+        fail_verification(fmt::format("row group {} of {} is out of place", group, entry_.path));
       rows += source_.rows(group);
     }
     if (source_.input().size() != entry_.size_bytes || rows != entry_.record_count ||
         (!file_.copied.empty() && file_.copied.rbegin()->first >= source_.row_groups())) {
-      disprove(entry_.path + " has not the size or the rows that were written");
+      fail_verification(entry_.path + " has not the size or the rows that were written");
     }
     Examined whole{{}, new_audit()};
     settings_.workers.map_in_order(
@@ -50,7 +50,7 @@ class FileProof {
         });
     // The counts of copied rows come from their footers, and only decoding could check them.
     if (const auto problem = file_.copied.empty() ? whole.audit.finish() : std::nullopt)
-      disprove(entry_.path + ": " + *problem);
+      fail_verification(entry_.path + ": " + *problem);
     return whole.digest;
   }
 
@@ -75,7 +75,7 @@ class FileProof {
     }
     read(group, settings_.schema().fields, [&](const rows::Batch& batch) {
       examined.digest += rows::digest_rows(settings_.schema().fields, batch);
-      if (const auto problem = examined.audit.add(batch)) disprove(*problem);
+      if (const auto problem = examined.audit.add(batch)) fail_verification(*problem);
     });
     return examined;
   }
@@ -83,14 +83,14 @@ class FileProof {
   void compare_copy(int group, const CopiedGroup& copied) const {
     if (source_.rows(group) != copied.rows ||
         source_.hash_chunks(group, static_cast<int>(copied.chunks.size())) != copied.chunks) {
-      disprove(fmt::format("row group {} of {} is not the one that was copied", group, entry_.path));
+      fail_verification(fmt::format("row group {} of {} is not the one that was copied", group, entry_.path));
     }
     if (!settings_.has_lineage()) return;
     rows::RowDigest lineage;
     const std::vector<Field> fields = lineage_columns();
     read(group, fields, [&](const rows::Batch& batch) { lineage += rows::digest_rows(fields, batch); });
     if (lineage != copied.lineage)
-      disprove(fmt::format("row group {} of {} has other row ids than its input", group, entry_.path));
+      fail_verification(fmt::format("row group {} of {} has other row ids than its input", group, entry_.path));
   }
 
   const RewrittenFile& file_;
@@ -99,7 +99,8 @@ class FileProof {
   rows::ParquetSource source_;
 };
 
-/// By the manifests, which a bug in our reader would not touch. Nothing if one of them has no count.
+/// The live rows according to the manifests, which a bug in our reader would not affect. Nothing if an entry
+/// has no record count.
 std::optional<std::int64_t> listed_live_rows(const RewriteInputs& inputs) {
   std::int64_t rows = 0;
   for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
@@ -110,37 +111,37 @@ std::optional<std::int64_t> listed_live_rows(const RewriteInputs& inputs) {
   return rows;
 }
 
-/// The digests show that the rows were written in the order in which they were read, and the waypoints that
-/// this is the order by which deletes will be carried over.
+/// The digests show that the rows were written in the order in which they were read. The sampled rows show
+/// that this is the order that will be used to remap deletes.
 bool has_kept_order(const RewriteInputs& inputs, const Rewritten& rewritten, const RowOrder& order,
                     const rows::RowDigest& found, std::int64_t rows) {
   const auto is_on_course = [&](const SampledRow& row) {
     return order.number_of(row.input, row.position, inputs.dead[row.input]) == row.number;
   };
   return found == rewritten.decoded && order.rows() == rows &&
-         std::ranges::all_of(rewritten.waypoints, is_on_course);
+         std::ranges::all_of(rewritten.sampled_rows, is_on_course);
 }
 
 }  // namespace
 
-void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings) {
-  // What the proof itself checks is never an assertion: it must hold in a release build too.
+void verify_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings) {
+  // Verification never relies on assertions, since it must also run in a release build.
   assert(!inputs.tasks.empty() && inputs.dead.size() == inputs.tasks.size());
   rows::RowDigest found;
   std::int64_t rows = 0;
   for (const RewrittenFile& file : rewritten.files) {
-    found += FileProof(file, settings).run(rows);
+    found += FileVerifier(file, settings).run(rows);
     rows += file.placed.file.record_count;
   }
   const std::string& example = inputs.tasks.front().data.file.path;
   if (const auto listed = listed_live_rows(inputs); listed && rows != *listed) {
-    disprove(
+    fail_verification(
         fmt::format("the group of {} has {} live rows, and its new files have {}", example, *listed, rows));
   }
   if (!found.has_same_rows(rewritten.decoded))
-    disprove(fmt::format("the new files for the group of {} hold other rows than it does", example));
+    fail_verification(fmt::format("the new files for the group of {} hold other rows than it does", example));
   if (rewritten.order && !has_kept_order(inputs, rewritten, *rewritten.order, found, rows))
-    disprove(fmt::format("the new files for the group of {} hold its rows in another order", example));
+    fail_verification(fmt::format("the new files for the group of {} hold its rows in another order", example));
 }
 
 }  // namespace icekeel::maintain

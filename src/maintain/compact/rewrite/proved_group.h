@@ -14,28 +14,28 @@ namespace icekeel::maintain {
 
 /// What other writers have done to a group's inputs since they were read.
 struct ConcurrentChanges {
-  /// Why the group cannot be committed; otherwise empty.
+  /// Why the group cannot be committed; empty if it can.
   std::string conflict;
   bool gained_deletes = false;
-  /// By output: the rows that have been deleted by position. Empty if there are none at all.
+  /// For each output, the rows that were concurrently deleted by position. Empty if there are none at all.
   std::vector<Positions> dead;
-  /// The position delete files or vectors that hold those.
+  /// The new position delete files or deletion vectors for those rows.
   std::vector<table::PlacedFile> deletes;
 };
 
-/// A group that has been rewritten and proved.
-struct ProvedGroup {
+/// A file group that has been rewritten and verified, and is ready to commit.
+struct VerifiedGroup {
   std::vector<table::ScanTask> inputs;
-  /// By input: the rows that were left out.
+  /// For each input, the deleted rows that the rewrite left out.
   std::vector<Positions> dead;
   std::vector<table::PlacedFile> outputs;
-  /// Nothing if the rows were sorted, or went to several partitions. `RowMaps` then finds them.
+  /// Absent if the rows were sorted, or went to several partitions. `RowMaps` then maps them.
   std::optional<RowOrder> order;
   /// Removes the outputs and their deletes, unless a commit keeps them.
   std::unique_ptr<table::NewFiles> files;
   rows::RowDigest decoded;
   std::int64_t copied_bytes = 0;
-  /// How many times these files had been rewritten in vain before.
+  /// How many earlier rewrites of these files ended in a conflict.
   int retries = 0;
   ConcurrentChanges concurrent;
 };

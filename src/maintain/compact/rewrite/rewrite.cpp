@@ -16,7 +16,7 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Its id is the table's only if it is the table's order; zero says that files are in no known one.
+/// The order has the table's sort order id only if it is the table's order. Id zero means unsorted.
 SortOrder order_of(const policy::CompactOptions& options, const TableMetadata& metadata) {
   if (options.strategy == policy::Strategy::binpack) return {};
   const SortOrder* own =
@@ -94,7 +94,7 @@ RewriteSettings settings_of(const plan::Step& step, table::Table table, const Re
   const bool keeps_specs = table::must_keep_specs(table, table.metadata.current_snapshot());
   return {std::move(table), std::move(layout), step.compact, step.thresholds, std::move(order),
           resources.workers, resources.memory_bytes / 4 * 3 / resources.workers.threads(), keeps_specs,
-          // A merge in several passes spills twice, and others use the folder too.
+          // A merge in several passes spills twice, and other processes use the folder too.
           rows::free_scratch_bytes().transform([](std::int64_t bytes) { return bytes / 5 * 2; })};
 }
 
@@ -111,7 +111,7 @@ FittedSettings::FittedSettings(const plan::Step& step, const table::Table& table
                             reader_bytes > all.memory_bytes / 2 ? all.memory_bytes / 4 : all.memory_bytes})) {
 }
 
-ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
+VerifiedGroup rewrite_and_verify(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
                               const Events& events) {
   check_cancelled();
   const table::Table& table = settings.table;
@@ -133,12 +133,11 @@ ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const Rewr
   };
 
   inputs.dead = rows::find_dead_rows(table, head.reader, inputs.tasks, settings.workers);
-  ProvedGroup proved;
+  VerifiedGroup proved;
   Rewritten rewritten = rewrite(inputs, settings, events, proved.files);
-  prove_rewrite(inputs, rewritten, settings);
+  verify_rewrite(inputs, rewritten, settings);
   for (const RewrittenFile& file : rewritten.files) {
-    // With the planning snapshot's number, an equality delete that arrives meanwhile applies to the new file
-    // too.
+    // With the planning snapshot's sequence number, a concurrent equality delete applies to the new file too.
     table::PlacedFile& output = proved.outputs.emplace_back(file.placed);
     if (table.metadata.format_version > 1)
       output.sequence_number = table.metadata.current_snapshot()->sequence_number;

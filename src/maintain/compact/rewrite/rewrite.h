@@ -13,22 +13,22 @@
 
 namespace icekeel::maintain {
 
-/// What all the groups of a step share.
+/// The settings that all the file groups of a step share.
 struct RewriteSettings {
-  /// With the step's codec among its properties.
+  /// The table, with the step's codec set in its properties.
   table::Table table;
-  /// The table's columns and, in version 3, its lineage.
+  /// The table's columns and, in version 3, the row lineage columns.
   rows::ParquetLayout layout;
   policy::CompactOptions options;
   policy::Thresholds thresholds;
   /// For `sort` and `zorder`.
   SortOrder order;
   Workers& workers;
-  /// For each thread.
+  /// The memory limit of each thread.
   std::int64_t memory_bytes = 0;
   /// The table is upserted, so each row stays under its partition spec.
   bool keeps_specs = false;
-  /// What the sorts that run at once may spill between them. Nothing if it cannot be told.
+  /// The disk space that concurrent sorts may spill to, in total. Absent if unknown.
   std::optional<std::int64_t> scratch_bytes;
 
   const Schema& schema() const { return layout.schema; }
@@ -40,8 +40,8 @@ struct RewriteSettings {
 /// Throws if the step's codec or sort order does not fit the table.
 RewriteSettings settings_of(const plan::Step& step, table::Table table, const Resources& resources);
 
-/// Readers have half of the memory. So a very wide table is read on fewer threads; and if even one reader
-/// needs more than that, its writer has less.
+/// Rewrite settings whose thread count fits the memory limit. Readers get half of the memory, so a very wide
+/// table is read on fewer threads. If even one reader needs more than half, its writer gets less.
 struct FittedSettings {
   FittedSettings(const plan::Step& step, const table::Table& table, const HeadFiles& head,
                  const Resources& all);
@@ -51,68 +51,74 @@ struct FittedSettings {
   RewriteSettings settings;
 };
 
+/// The data files of one group, and their deleted rows.
 struct RewriteInputs {
   std::vector<table::ScanTask> tasks;
   rows::FileTraits traits;
-  /// By task: the rows that any delete removes.
+  /// For each task, the rows that any delete removes.
   std::vector<Positions> dead;
-  /// The rewrite stopped at a file whose key is not that of `traits`, before it wrote any row of that file.
+  /// The rewrite stopped at a file whose encryption key differs from that in `traits`, before writing any row
+  /// of that file.
   bool has_other_key = false;
-  /// Told of each input as it is opened, with its real size; from any thread, and perhaps more than once.
+  /// Called with each input's real size as it is opened; from any thread, and perhaps more than once.
   std::function<void(const ContentFile& file, std::int64_t size_bytes)> note_opened;
 };
 
-/// Reads the deletes through `head`, which the tasks are of. If it throws, `inputs` still has its tasks.
-ProvedGroup rewrite_and_prove(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
+/// `head` is where the tasks came from, and supplies their deletes. If this throws, `inputs` still has its
+/// tasks.
+VerifiedGroup rewrite_and_verify(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
                               const Events& events);
 
-// Its parts.
+// The stages of `rewrite_and_verify`.
 
 /// A row group that was copied, as it was read from its input.
 struct CopiedGroup {
-  /// Of its first row, counted through all the outputs.
+  /// The number of its first row, counted across all the outputs.
   std::int64_t first_number = 0;
   std::int64_t rows = 0;
   std::vector<Hash128> chunks;
-  /// In order, since it must line up with the chunks.
+  /// An order-sensitive digest of the row lineage, which must line up with the copied chunks.
   rows::RowDigest lineage;
 };
 
+/// An output file, and the row groups that were copied into it.
 struct RewrittenFile {
   table::PlacedFile placed;
-  /// By row group.
+  /// Keyed by row group number.
   std::map<int, CopiedGroup> copied;
 };
 
-/// A row that was seen on its way: where it was read, and how many had gone to the outputs before it.
+/// A row that was sampled during the rewrite: its input and position, and its row number in the outputs.
 struct SampledRow {
   std::size_t input = 0;
   std::int64_t position = 0;
   std::int64_t number = 0;
 };
 
+/// The outputs of a group's rewrite, and the evidence needed to verify them.
 struct Rewritten {
   std::vector<RewrittenFile> files;
-  /// Of the live input rows that were decoded, before any writer saw them.
+  /// The digest of the live input rows that were decoded, computed before any writer saw them.
   rows::RowDigest decoded;
   std::int64_t copied_bytes = 0;
-  /// Where each row was meant to go, if they kept their order; and where the last of each batch did.
+  /// The planned output order, if the rows kept their order; and where the last row of each batch really
+  /// went.
   std::optional<RowOrder> order;
-  std::vector<SampledRow> waypoints;
+  std::vector<SampledRow> sampled_rows;
 };
 
-/// Bin-packs files of one partition whose rows stay in it, copying the row groups that allow it. Nothing,
-/// with nothing written, if an input cannot be cut small enough by its row groups.
+/// Bin-packs files of one partition whose rows stay in that partition, copying row groups where possible.
+/// Returns nothing, and writes nothing, if an input's row groups are too large to split on.
 std::optional<Rewritten> splice_files(const RewriteInputs& inputs, const RewriteSettings& settings,
                                       table::NewFiles& files);
 
 /// Decodes every row, sorts them if asked, and writes each in the partition that the output spec gives it.
 Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files);
 
-/// Reads the outputs back from the store. Throws unless they hold exactly the inputs' live rows, as many as
-/// the manifests allow, within the partition and statistics that their entries claim, and each where the
-/// order, if there is one, says.
-void prove_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings);
+/// Reads the outputs back from the store. Throws unless they hold exactly the inputs' live rows; the row
+/// count agrees with the manifests; the rows fit the partition and statistics of their entries; and each row
+/// is where `order`, if set, puts it.
+void verify_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings);
 
 /// The size at which to start a new file: the target, or a little more if that saves a small last file.
 std::int64_t output_limit_bytes(const RewriteInputs& inputs, const policy::Thresholds& thresholds);

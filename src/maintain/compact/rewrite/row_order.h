@@ -10,32 +10,35 @@
 
 namespace icekeel::maintain {
 
-/// Where the rows of a bin-pack went. Its outputs, end to end, hold the live rows of stretches of its inputs,
-/// so a row's number there follows from its old position and from the dead rows before it.
+/// Maps input rows to output rows after a bin-pack. The concatenated outputs hold the live rows of ranges of
+/// the inputs, so a row's output number follows from its old position and the deleted rows before it.
 class RowOrder {
  public:
-  /// Next come the live rows of an input from `first` up to, but not including, `end`.
+  /// Appends the live rows of an input from `first` up to, but not including, `end`.
   void append(std::size_t input, std::int64_t first, std::int64_t end, const Positions& dead);
-  /// Counted through all the outputs. Nothing for a row that was dead, or that the input does not have.
+  /// The row's number, counted across all the outputs. Nothing for a deleted row, or one that the input does
+  /// not have.
   std::optional<std::int64_t> number_of(std::size_t input, std::int64_t position,
                                         const Positions& dead) const;
   std::int64_t rows() const { return rows_; }
 
+  /// A half-open range of positions in one input.
   struct Run {
     std::size_t input = 0;
     std::int64_t first = 0;
     std::int64_t end = 0;
   };
-  /// Appending these makes the same order again.
+  /// Appending these runs rebuilds the same order.
   std::vector<Run> runs() const { return runs_; }
 
  private:
+  /// The first position of a run, and the output number of its first live row.
   struct Stretch {
     std::int64_t first = 0;
     std::int64_t first_number = 0;
   };
 
-  /// By input and end.
+  /// Keyed by input and end position.
   std::map<std::pair<std::size_t, std::int64_t>, Stretch> stretches_;
   std::vector<Run> runs_;
   std::int64_t rows_ = 0;

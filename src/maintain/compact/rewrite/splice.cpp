@@ -1,4 +1,5 @@
-// Each unit of work becomes row groups in a scratch file, or stays where it is; the outputs are their chunks.
+// Each unit of work is either encoded as row groups in a scratch file, or left in its input to be copied. The
+// outputs are assembled from those column chunks.
 
 #include <algorithm>
 #include <cassert>
@@ -21,14 +22,15 @@ struct Piece {
   std::size_t input = 0;
   rows::FilePart part;
   std::int64_t bytes = 0;
-  /// Positions. The end is negative for a file whose entry has no count.
+  /// A range of row positions. The end is negative for a file whose entry has no record count.
   std::int64_t first = 0;
   std::int64_t end = 0;
 };
 
 struct Unit {
   std::vector<Piece> pieces;
-  /// If there are any, its one piece is copied: these are the input's columns, in the output's order.
+  /// If not empty, the unit's single piece is copied, and these are the input's columns in the output's
+  /// order.
   std::vector<int> copied_columns;
 };
 
@@ -38,8 +40,8 @@ struct Encoded {
   ContentFile statistics;
   rows::RowDigest digest;
   /// Numbered within the unit.
-  std::vector<SampledRow> waypoints;
-  /// For a copy: its input, whose chunks are on their way.
+  std::vector<SampledRow> sampled_rows;
+  /// For a copy: the input, whose chunks are being prefetched.
   std::optional<rows::ParquetSource> source;
 };
 
@@ -91,7 +93,7 @@ class Splicer {
 
   const io::Store& store() const { return *settings_.table.store; }
   std::int64_t copy_bytes() const { return settings_.options.copy_bytes.value_or(INT64_MAX); }
-  /// Writers go by an estimate, and so end a row group a little late.
+  /// Writers work from a size estimate, and so end a row group a little late.
   std::int64_t max_copied_bytes() const {
     const std::int64_t asked = std::min(layout_.settings.row_group_bytes, limit_bytes_);
     return std::min(asked + (asked / 4), limit_bytes_);
@@ -130,7 +132,7 @@ class Splicer {
       fail_invalid("it holds {} rows, and its manifest entry says {}", position, file.record_count);
   }
 
-  /// Into units of equal size, of which a whole number fill a file.
+  /// Packs pieces into units of equal size, so that a whole number of units fills a file.
   std::vector<Unit> pack(const std::vector<Piece>& pieces) const {
     std::int64_t total = 0;
     for (const Piece& piece : pieces) total += piece.bytes;
@@ -167,7 +169,7 @@ class Splicer {
     const ContentFile& file = data_of(piece).file;
     in_file("data file", file.path, [&] {
       copy.source.emplace(store().open_sized(file.path, file.size_bytes));
-      // Many of these may be waiting their turn, so only one that is small is fetched now.
+      // Many units may be queued, so only a small one is prefetched now.
       if (piece.bytes <= settings_.memory_bytes / 32)
         copy.source->will_read(piece.part.index, unit.copied_columns);
     });
@@ -200,7 +202,7 @@ class Splicer {
       scan.refuse_unmapped_columns(settings_.table.metadata);
       while (const auto batch = scan.next()) {
         encoded.digest += rows::digest_rows(schema.fields, *batch);
-        encoded.waypoints.push_back({piece.input, scan.last_position(), encoded.digest.rows - 1});
+        encoded.sampled_rows.push_back({piece.input, scan.last_position(), encoded.digest.rows - 1});
         gatherer.add(*batch);
       }
       scan.refuse_miscount();
@@ -212,10 +214,10 @@ class Splicer {
 
   void add_encoded(const Encoded& encoded) {
     result_.decoded += encoded.digest;
-    for (const SampledRow& row : encoded.waypoints)
-      result_.waypoints.push_back({row.input, row.position, rows_ + row.number});
+    for (const SampledRow& row : encoded.sampled_rows)
+      result_.sampled_rows.push_back({row.input, row.position, rows_ + row.number});
     rows_ += encoded.digest.rows;
-    assert(encoded.waypoints.empty() || encoded.waypoints.back().number == encoded.digest.rows - 1);
+    assert(encoded.sampled_rows.empty() || encoded.sampled_rows.back().number == encoded.digest.rows - 1);
     if (encoded.statistics.record_count == 0) return;
     const rows::ParquetSource source(encoded.file);
     make_room(encoded.file->size());
@@ -249,7 +251,7 @@ class Splicer {
       hashes.resize(own_columns_);
       copied_[row_groups_++] = {rows_, source.rows(group), std::move(hashes), lineage.digest};
       rows_ += source.rows(group);
-      result_.waypoints.push_back({piece.input, piece.end - 1, rows_ - 1});
+      result_.sampled_rows.push_back({piece.input, piece.end - 1, rows_ - 1});
       parts_.push_back(std::move(statistics));
     });
     result_.copied_bytes += piece.bytes;
@@ -303,7 +305,7 @@ class Splicer {
   int own_columns_;
   std::int64_t forecast_files_ = 1;
 
-  // The output under way.
+  // The output file being written.
   std::optional<rows::ParquetAssembler> assembler_;
   std::string location_;
   std::vector<ContentFile> parts_;

@@ -41,22 +41,23 @@ std::vector<rows::ZColumn> measure_columns(const RewriteInputs& inputs, const Re
 }
 
 /// Whether the partition values alone show that every row goes to the same partition of `spec`.
-bool lands_together(const RewriteInputs& inputs, const TableMetadata& metadata, const PartitionSpec& spec) {
+bool shares_target_partition(const RewriteInputs& inputs, const TableMetadata& metadata, const PartitionSpec& spec) {
   const auto landing = [&](const table::ScanTask& task) -> std::optional<PartitionKey> {
     if (task.data.spec_id == spec.id) return task.data.file.partition;
-    return plan::landing_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition, spec);
+    return plan::target_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition, spec);
   };
   const auto first = landing(inputs.tasks.front());
   return first && std::ranges::all_of(inputs.tasks,
                                       [&](const table::ScanTask& task) { return landing(task) == first; });
 }
 
-/// Rows that move to a new spec would otherwise hold a file open in each partition, and with too little
-/// memory for that would make many small ones. Empty if they go to one partition.
+/// Sorts by partition the rows that move to a new spec. They would otherwise hold a file open in each
+/// partition, and with too little memory for that would make many small files. Empty if all go to one
+/// partition.
 SortOrder partition_order(const RewriteInputs& inputs, const TableMetadata& metadata,
                           const PartitionSpec& spec) {
   SortOrder order;
-  if (lands_together(inputs, metadata, spec)) return order;
+  if (shares_target_partition(inputs, metadata, spec)) return order;
   for (const PartitionField& field : spec.fields) {
     if (field.transform.kind != TransformKind::always_null)
       order.fields.push_back({.transform = field.transform, .source_ids = field.source_ids});
@@ -116,7 +117,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
 
   OrderedStream<Decoded> stream(settings.memory_bytes / 8, [&](Decoded rows) {
     result.decoded += rows.digest;
-    if (!keys_of) result.waypoints.push_back({rows.input, rows.last_position, result.decoded.rows - 1});
+    if (!keys_of) result.sampled_rows.push_back({rows.input, rows.last_position, result.decoded.rows - 1});
     keys_of ? sorter.add(std::move(rows.batch), std::move(rows.keys)) : write(rows.batch);
     return true;
   });

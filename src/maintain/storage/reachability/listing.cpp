@@ -21,11 +21,11 @@ constexpr std::array<std::string_view, 5> iceberg_endings = {".parquet", ".orc",
 std::vector<io::ObjectInfo> list_quickly(const io::Store& store, const std::string& folder) {
   auto objects = store.list_names(folder);
   if (!objects) return store.list_deep(folder);
-  for (io::ObjectInfo& object : *objects) object.size_bytes = not_looked_at;
+  for (io::ObjectInfo& object : *objects) object.size_bytes = size_not_fetched;
   return *std::move(objects);
 }
 
-/// Whether cleaners pass over it, or over a folder on the way to it.
+/// Whether orphan cleaners skip the object, or one of its parent folders.
 bool is_hidden(const TableMetadata& table, const io::ObjectInfo& object) {
   if (!object.name.empty() && !table::is_hidden_name(object.name) && !object.name.contains('/')) return false;
   const std::vector<std::string> parts = split(object.name, '/');
@@ -59,7 +59,7 @@ TableListing::TableListing(const table::Table& table, Workers& workers)
     };
     const auto take = [&](std::size_t i, const std::vector<io::ObjectInfo>& objects) {
       for (const io::ObjectInfo& object : objects) {
-        if (take_in(table.metadata, folders[i], object))
+        if (add_listed(table.metadata, folders[i], object))
           below.push_back(io::child_of(folders[i], object.name));
       }
     };
@@ -68,7 +68,7 @@ TableListing::TableListing(const table::Table& table, Workers& workers)
   }
 }
 
-bool TableListing::take_in(const TableMetadata& table, const std::string& folder,
+bool TableListing::add_listed(const TableMetadata& table, const std::string& folder,
                            const io::ObjectInfo& object) {
   const std::string location = io::child_of(folder, object.name);
   if (!is_hidden(table, object)) {
@@ -76,7 +76,8 @@ bool TableListing::take_in(const TableMetadata& table, const std::string& folder
     return !object.is_link && object.is_folder;
   }
   for (std::string_view part = location; part.size() > folder.size(); part = io::parent_of(part)) {
-    // One at the location itself is the table's own past, which its owner has dismissed.
+    // A Delta Lake or Hudi log at the table's own location is left over from a migration, which the owner has
+    // confirmed.
     if (catalog::format_of_log(io::base_name(part)) &&
         io::strip_folder(io::parent_of(part), table.location) != "")
       other_formats_.emplace(io::parent_of(part));

@@ -11,14 +11,15 @@
 
 namespace icekeel::maintain {
 
+/// Which table a metadata file belongs to.
 enum class Owner : std::uint8_t { this_table, another_table, unreadable };
 
-/// By the file's UUID or, where it has none, its location.
+/// Decides by the file's table UUID or, if it has none, by the table location that it records.
 Owner owner_of_metadata(const table::Table& table, const std::string& location);
 
-/// The table's own metadata files that are older than all that its log will name after one more commit,
-/// and that do not wait in quarantine already.
-/// Oldest first, which is the order that writers of path-based tables rely on their being deleted in.
+/// The table's own metadata files that are older than every entry that its log will have after one more
+/// commit, and that are not already quarantined. They are oldest first, since writers of path-based tables
+/// rely on deletion in that order.
 std::vector<io::SizedFile> outdated_metadata_files(const table::Table& table);
 
 }  // namespace icekeel::maintain

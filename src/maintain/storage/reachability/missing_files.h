@@ -8,8 +8,8 @@
 
 namespace icekeel::maintain {
 
-/// Each of `locations` as it is stored now, or nothing if it is not there. On an object store it costs a
-/// listing for each folder, or a HEAD for each file where a folder holds few of them.
+/// Returns the current size and time of each of `locations`, or nothing for a missing file. On an object
+/// store it costs a listing for each folder, or a HEAD for each file where a folder holds few of them.
 std::vector<std::optional<io::ObjectInfo>> look_up(const table::Table& table,
                                                    std::span<const std::string> locations);
 

@@ -8,17 +8,18 @@
 
 namespace icekeel::maintain {
 
-/// Any number of names, within a budget: those that do not fit go to a scratch file, as sorted runs. Names
-/// are 64-bit hashes here, so it may claim one that it was not given, but never denies one that it was.
+/// A set of any number of names, within a memory limit: the overflow spills to a scratch file as sorted runs.
+/// Names are stored as 64-bit hashes, so a false positive is possible, but a false negative is not.
 class NameSet {
  public:
   explicit NameSet(std::int64_t memory_bytes);
 
-  /// False if it was there already.
+  /// Returns false if the name was already in the set.
   bool insert(std::string_view name);
   bool contains(std::string_view name) const;
 
  private:
+  /// A sorted run of hashes in the scratch file.
   struct Run {
     std::int64_t offset = 0;
     /// The first hash of each block.

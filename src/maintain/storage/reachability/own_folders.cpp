@@ -33,13 +33,13 @@ bool OwnFolders::hold(std::string_view location) {
 }
 
 bool OwnFolders::is_in_inner_table(std::string_view folder, const std::string& root) {
-  // Some writers give each file a folder of a random name, and looking into them all would cost too much.
-  constexpr std::size_t max_looks = 200;
+  // Some writers give each file a folder with a random name, and checking them all would cost too much.
+  constexpr std::size_t max_folder_checks = 200;
   for (; folder.size() > root.size(); folder = io::parent_of(folder)) {
     if (is_writers_folder(io::base_name(folder))) continue;
     auto known = inner_tables_.find(std::string(folder));
     if (known == inner_tables_.end()) {
-      if (inner_tables_.size() >= max_looks) continue;
+      if (inner_tables_.size() >= max_folder_checks) continue;
       known = inner_tables_
                   .emplace(folder,
                            catalog::find_enclosing_table(*store_, folder, io::parent_of(folder)).has_value())

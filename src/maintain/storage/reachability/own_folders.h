@@ -8,8 +8,9 @@
 
 namespace icekeel::maintain {
 
-/// Where a table's own files are: under its location, or the folders that its properties name, but not within
-/// another table that lies there. A file elsewhere was imported, and may be another's.
+/// Tests whether a file is in a table's own folders: under its location, or the folders that its properties
+/// name, but not inside another table nested there. A file elsewhere was imported, and may belong to another
+/// table.
 class OwnFolders {
  public:
   explicit OwnFolders(const table::Table& table);

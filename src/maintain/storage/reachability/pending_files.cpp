@@ -34,14 +34,14 @@ PendingFiles::PendingFiles(const table::Table& table, const policy::Thresholds& 
     if (ref.is_branch)
       marks_.append_range(table::latest_marks(table.metadata, table.metadata.find_snapshot(ref.snapshot_id)));
   }
-  // The search lists only the location, and Flink's manifests may lie elsewhere.
+  // The orphan scan lists only the table's location, and Flink's manifests may be elsewhere.
   const std::string usual = catalog::metadata_folder(table.metadata);
   for (const std::string_view folder :
        {std::string_view(usual),
         table_property::flink_manifests_location.find(table.metadata.properties).value_or(usual)}) {
     if (io::strip_folder(folder, table.metadata.location)) continue;
     for (const io::ObjectInfo& file : in_file("folder", folder, [&] { return table.store->list(folder); }))
-      take_in(io::child_of(folder, file.name));
+      add_listed(io::child_of(folder, file.name));
   }
 }
 
@@ -54,7 +54,7 @@ bool PendingFiles::is_pending_manifest(std::string_view name) const {
          });
 }
 
-void PendingFiles::take_in(std::string_view location) {
+void PendingFiles::add_listed(std::string_view location) {
   if (thresholds_.keep_flink_checkpoint == 0 || !is_pending_manifest(io::base_name(location))) return;
   flink_files_.insert(names_.of(location));
   // No spec has this id, so the manifest's own header says how it is partitioned.
@@ -64,7 +64,8 @@ void PendingFiles::take_in(std::string_view location) {
         table_, manifest, table::spec_of(table_, manifest), Details::skip,
         [&](const ManifestEntry& entry) { flink_files_.insert(names_.of(entry.file.path)); });
   } catch (const Error& error) {
-    // The job has just committed it, or was killed while writing it, before any checkpoint could name it.
+    // The job has just committed the manifest, or was killed while writing it, before any checkpoint could
+    // reference it.
     if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::invalid) throw;
   }
 }
@@ -74,7 +75,8 @@ bool PendingFiles::has(std::string_view location, std::int64_t modified_ms) {
     return false;
   if (!flink_files_.empty() && flink_files_.contains(names_.of(location))) return true;
   if (!is_kafka_connect_name(io::base_name(location))) return false;
-  // Only its control topic names these. A commit that is well after a file has taken it or passed it over.
+  // Only Kafka Connect's control topic lists these files. A commit made well after a file was written has
+  // either included or abandoned it.
   const auto is_connect = [](const table::WriterMark& mark) {
     return mark.engine == table::StreamEngine::kafka_connect;
   };

@@ -1,6 +1,6 @@
 #pragma once
 
-// Files that no snapshot names, and that a stopped streaming job will commit when it restarts.
+// Protects the uncommitted files of streaming jobs from orphan removal.
 
 #include <string>
 #include <string_view>
@@ -12,13 +12,16 @@
 
 namespace icekeel::maintain {
 
+/// Recognizes files that no snapshot references, but that a stopped streaming job will commit when it
+/// restarts.
 class PendingFiles {
  public:
   PendingFiles(const table::Table& table, const policy::Thresholds& thresholds, std::int64_t now_ms);
 
-  /// Call it first for every unused file. Flink keeps a checkpoint's files in a manifest of its own until it
-  /// has committed them, and this reads each such manifest whose checkpoint the table does not show.
-  void take_in(std::string_view location);
+  /// Call this for every unused file before calling `has`. Flink lists a checkpoint's files in a temporary
+  /// manifest until it has committed them, and this reads each such manifest whose checkpoint is not in the
+  /// table.
+  void add_listed(std::string_view location);
 
   bool has(std::string_view location, std::int64_t modified_ms);
 
@@ -29,7 +32,7 @@ class PendingFiles {
   const policy::Thresholds& thresholds_;
   std::int64_t now_ms_;
   RealNames names_;
-  /// Of every branch.
+  /// The writer marks of every branch.
   std::vector<table::WriterMark> marks_;
   std::set<std::string> flink_files_;
 };

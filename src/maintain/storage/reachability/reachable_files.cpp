@@ -120,12 +120,12 @@ void ReachableFiles::include_file(const std::string& location) {
   const std::string name = names_.of(location);
   if (!files_.insert(name)) return;
   if (!io::strip_folder(name, home_)) outside_.add({location});
-  // Objects are not looked for, so the names that an engine may tidy this one into are spared too.
+  // Objects are not checked for existence, so also keep the names that an engine may normalize this one to.
   if (!authority_of(name).empty()) {
     files_.insert(with_single_slashes(name));
     if (name.contains('%')) files_.insert(io::url_unescape(name));
   }
-  // Looking costs little on local disk, where the file may also be a link to one that no manifest names.
+  // A stat is cheap on local disk, where the file may also be a link to a file that no manifest names.
   bool is_found = authority_of(name) == authority_of(home_);
   if (is_found && name.starts_with('/') && !plain_files_.has(name)) {
     const auto object = in_file("file", location, [&] { return store_->stat(location); });
@@ -162,7 +162,7 @@ bool ReachableFiles::uses(std::string_view location) {
   return metadata_names_.contains(io::base_name(location)) || files_.contains(names_.of(location));
 }
 
-bool ReachableFiles::has_lost_namesake(std::string_view location) const {
+bool ReachableFiles::has_missing_file_of_same_name(std::string_view location) const {
   return lost_last_names_.contains(io::base_name(location));
 }
 
@@ -193,7 +193,7 @@ table::Table reload_same(const table::Table& table) {
   table::Table current = table::reload(table);
   const bool is_replaced = table.metadata.uuid && table.metadata.uuid != current.metadata.uuid;
   if (is_replaced || table.metadata.location != current.metadata.location) {
-    throw Error(ErrorKind::io, is_replaced ? "another table has taken its place" : "its location has changed",
+    throw Error(ErrorKind::io, is_replaced ? "the table was replaced by another table" : "its location has changed",
                 "Run the command again.");
   }
   return current;

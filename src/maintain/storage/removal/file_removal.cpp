@@ -14,20 +14,20 @@
 namespace icekeel::maintain {
 namespace {
 
-/// S3 deletes no more in a request.
+/// S3 deletes at most this many objects in a request.
 constexpr std::ptrdiff_t files_per_batch = 1000;
 
 using FileBatch = std::span<const table::HeldFile>;
 
-/// Path-based metadata files go first and one by one, and a failure stops those:
-/// their writers rely on old versions going oldest first.
-void take_in_batches(std::vector<table::HeldFile>& files, const RepairContext& context, Removal& removal,
+/// The metadata files of a path-based table go first, one by one, stopping at a failure: its writers rely on
+/// old versions being deleted oldest first.
+void remove_in_batches(std::vector<table::HeldFile>& files, const RepairContext& context, Removal& removal,
                      const std::function<void(FileBatch)>& take) {
   const auto others = std::ranges::stable_partition(files, [](const table::HeldFile& file) {
     return catalog::path_version(io::base_name(file.original.location)).has_value();
   });
   std::size_t done = 0;
-  const auto take_batch = [&](FileBatch batch) {
+  const auto remove_batch = [&](FileBatch batch) {
     check_cancelled();
     assert(context.lease != nullptr && "files are removed only under the table's lease");
     context.lease->confirm();
@@ -37,9 +37,9 @@ void take_in_batches(std::vector<table::HeldFile>& files, const RepairContext& c
   try {
     const std::size_t failures = removal.failures.size();
     for (const table::HeldFile& file : std::span(files.begin(), others.begin())) {
-      if (removal.failures.size() == failures) take_batch({&file, 1});
+      if (removal.failures.size() == failures) remove_batch({&file, 1});
     }
-    for (const auto batch : others | std::views::chunk(files_per_batch)) take_batch(batch);
+    for (const auto batch : others | std::views::chunk(files_per_batch)) remove_batch(batch);
   } catch (const std::exception&) {
     removal.failures.push_back(current_error());
   }
@@ -57,7 +57,7 @@ void delete_batch(const io::Store& store, FileBatch batch, Removal& removal) {
     locations.push_back(file.held_at);
     if (!store.is_remote(file.held_at)) checksums.push_back(table::checksum_location(file.held_at));
   }
-  store.remove_all(checksums);  // One that stays is harmless.
+  store.remove_all(checksums);  // A leftover checksum file is harmless.
   for (std::size_t i = 0; std::optional<Error>& failure : store.remove_all(locations)) {
     const table::HeldFile& file = batch[i++];
     if (failure) {
@@ -98,13 +98,13 @@ void move_batch(const table::Table& table, FileBatch batch, const Lease& lease, 
 
 void delete_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                   Removal& removal) {
-  take_in_batches(files, context, removal,
+  remove_in_batches(files, context, removal,
                   [&](FileBatch batch) { delete_batch(*table.store, batch, removal); });
 }
 
 void move_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                 Removal& removal) {
-  take_in_batches(files, context, removal,
+  remove_in_batches(files, context, removal,
                   [&](FileBatch batch) { move_batch(table, batch, *context.lease, removal); });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The one place where a table's files leave their place, and where quarantined ones are deleted. Its callers
-// have shown that nothing uses them.
+// The only place that moves or deletes a table's files, including quarantined ones. Callers must have
+// established that nothing uses the files.
 
 #include <span>
 #include <string>
@@ -11,23 +11,25 @@
 
 namespace icekeel::maintain {
 
+/// The totals, notes and failures of a file removal.
 struct Removal {
   table::Tally quarantined;
   table::Tally deleted;
-  /// Out of quarantine, because the table uses them.
+  /// Files that were restored from quarantine, because the table uses them.
   table::Tally restored;
   std::vector<std::string> notes;
   /// One for each file that could not be moved or deleted, or for what stopped the work.
   std::vector<Error> failures;
 };
 
-// Both confirm the lease before each batch, and stop for a signal. They report failures, and throw none.
+// Both functions confirm the lease before each batch, and stop when cancelled. They report failures in
+// `removal`, and do not throw.
 
-/// Deletes the files where they are held, with their checksums.
+/// Deletes the files from where they are held, with their Hadoop checksum files.
 void delete_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                   Removal& removal);
 
-/// Moves the files from their original locations to where they are to be held.
+/// Moves the files from their original locations into the quarantine.
 void move_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                 Removal& removal);
 

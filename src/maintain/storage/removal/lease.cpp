@@ -27,7 +27,7 @@ Error lapse() {
 }
 
 /// Whether a lease other than `own` is in force. Those that have run out are removed.
-bool has_rival(const io::Store& store, const std::string& folder, std::string_view own) {
+bool has_other_holder(const io::Store& store, const std::string& folder, std::string_view own) {
   for (const io::ObjectInfo& object : store.list(folder)) {
     const std::string location = io::child_of(folder, object.name);
     if (location == own || !parse_integer(object.name)) continue;
@@ -48,13 +48,13 @@ bool has_rival(const io::Store& store, const std::string& folder, std::string_vi
 
 }  // namespace
 
-// Not every store has a conditional write, but each lists what has been written. So each rival writes a file
-// of its own and then looks: of two, at least one sees the other and gives way.
+// Not every store has conditional writes, but every store lists what has been written. So each contender
+// writes its own file and then lists: of two contenders, at least one sees the other and backs off.
 std::unique_ptr<Lease> Lease::try_take(const table::Table& table, std::int64_t length_ms) {
   const io::Store& store = *table.store;
   const std::string folder = io::child_of(table.metadata.location, "_icekeel/leases");
   return in_file("lease", folder, [&]() -> std::unique_ptr<Lease> {
-    if (has_rival(store, folder, {})) return nullptr;
+    if (has_other_holder(store, folder, {})) return nullptr;
     if (!store.is_remote(folder)) {
       auto lock =
           io::FileLock::try_lock(io::child_of(store.resolve(table.metadata.location), ".icekeel.lock"));
@@ -62,13 +62,13 @@ std::unique_ptr<Lease> Lease::try_take(const table::Table& table, std::int64_t l
     }
     const std::string own = io::child_of(folder, std::to_string(random_bits() >> 2));
     auto lease = std::make_unique<Lease>(table.store, own, length_ms);
-    return has_rival(store, folder, own) ? nullptr : std::move(lease);
+    return has_other_holder(store, folder, own) ? nullptr : std::move(lease);
   });
 }
 
 std::unique_ptr<Lease> Lease::take(const table::Table& table, std::int64_t length_ms) {
   const std::int64_t deadline_ms = uptime_ms() + length_ms + (length_ms / 5);
-  // Rivals that gave way to each other must not wake together.
+  // Contenders that both backed off must not retry at the same moment.
   const Backoff backoff{.first_ms = 20, .max_ms = (length_ms / 20) + 1, .jitter = 1};
   for (std::int64_t waits = 0;; ++waits) {
     const bool is_last = uptime_ms() >= deadline_ms;
@@ -91,7 +91,7 @@ Lease::~Lease() {
     const Uncancellable until_it_is_released;
     store_->remove(location_);
   } catch (const std::exception&) {
-    return;  // It runs out by itself.
+    return;  // The lease expires by itself.
   }
 }
 
@@ -100,9 +100,9 @@ void Lease::write() {
   Json json = start_stored_json(lease_format);
   json["expires_ms"] = current_time_ms() + length_ms_;
   store_->put(location_, to_text(json) + "\n");
-  // A renewal that lands late may have let a rival in.
+  // A late renewal may have let another process acquire the lease.
   if (good_until_ms_ != 0) check_time();
-  // The last quarter is for requests in flight, and for a rival whose clock is ahead.
+  // The last quarter is a margin for requests in flight, and for a contender whose clock is ahead.
   good_until_ms_ = start_ms + length_ms_ - (length_ms_ / 4);
 }
 

@@ -13,28 +13,31 @@ namespace icekeel::maintain {
 
 constexpr std::int64_t default_lease_ms = 45 * second_ms;
 
-/// The right to delete or restore one table's files. It is kept in the table's own folder, so its rivals need
-/// share nothing else. On local disk it is a file lock. On an object store it is a file that a thread renews,
-/// and that lapses if the process is killed or stalls. docs/reference/stored-formats.md gives its format.
+/// The exclusive right to delete or restore one table's files. It is stored in the table's own folder, so
+/// competing processes need share nothing else. On local disk it is a file lock. On an object store it is a
+/// file that a thread renews, and that lapses if the process is killed or stalls.
+/// docs/reference/stored-formats.md gives its format.
 class Lease {
  public:
-  /// Null if another holds it.
+  /// Returns null if another process holds the lease.
   static std::unique_ptr<Lease> try_take(const table::Table& table, std::int64_t length_ms);
-  /// Waits until a killed holder's would have lapsed. Null if another still holds it.
+  /// Waits until the lease of a killed holder would have lapsed. Returns null if another process still holds
+  /// it.
   static std::unique_ptr<Lease> take(const table::Table& table, std::int64_t length_ms);
 
   explicit Lease(std::unique_ptr<io::FileLock> lock) : lock_(std::move(lock)) {}
-  /// Writes the file, and begins to renew it. Others may have written theirs.
+  /// Writes the lease file, and starts renewing it. Other processes may have written theirs too.
   Lease(std::shared_ptr<const io::Store> store, std::string location, std::int64_t length_ms);
   ~Lease();
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
 
-  /// Throws if it has lapsed, which is for good. Call it before each batch of changes; it may cost a request.
+  /// Throws if the lease has lapsed, which is permanent. Call it before each batch of changes; it may cost a
+  /// request.
   void confirm() const;
-  /// The same by the clock alone, which is cheap, and safe on any thread.
+  /// The same check by the clock alone, which is cheap and thread-safe.
   void check_time() const;
-  /// Whether a holder can lose it while it lives. If so, a rival may be only paused.
+  /// Whether a live holder can lose the lease. If so, a previous holder may be only paused, and may resume.
   bool can_lapse() const { return !lock_; }
 
  private:
@@ -45,7 +48,7 @@ class Lease {
   std::shared_ptr<const io::Store> store_;
   std::string location_;
   std::int64_t length_ms_ = 0;
-  /// On a clock that runs on while the machine sleeps.
+  /// Measured on a clock that keeps running while the machine sleeps.
   std::atomic<std::int64_t> good_until_ms_ = 0;
   std::jthread renewer_;
 };

@@ -16,7 +16,7 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Tells whoever finds a folder in a named place what it is.
+/// The label explains a folder under `--quarantine-to` to whoever finds it.
 std::string label_location(const TableMetadata& table, const table::QuarantineRecord& record) {
   return io::child_of(table::files_folder(table, record), "README.txt");
 }
@@ -37,13 +37,12 @@ void check_place(const table::Table& table, const std::string& place) {
       try {
         return catalog::is_table_folder(*table.store, folder);
       } catch (const Error&) {
-        return false;  // A folder far above it may be closed to us.
+        return false;  // We may have no access to a distant parent folder.
       }
     };
     if (folder == home || is_table()) {
       throw Error(ErrorKind::usage,
-                  fmt::format("the quarantine, {}, is inside the table at {}, where its files would be taken "
-                              "for orphans",
+                  fmt::format("the quarantine, {}, is inside the table at {}, where its files would be mistaken for orphans",
                               place, folder),
                   "Choose a folder outside any table, or one whose name starts with an underscore.");
     }
@@ -75,7 +74,7 @@ table::QuarantineRecord new_record(const table::Table& table, policy::Action act
   if (const auto path = io::local_path(place); !place.empty() && path && !path->starts_with('/'))
     place = table.store->resolve(place);
   if (!place.empty()) check_place(table, place);
-  // An orphan moves, so that a misjudged one is missed while it can still be restored.
+  // An orphan is always moved, so that a misclassified file is noticed while it can still be restored.
   const bool waits = action == policy::Action::expire && place.empty();
   return {.id = table::new_record_id(now_ms),
           .table_uuid = table.metadata.uuid,
@@ -92,7 +91,7 @@ void open_record(const table::Table& table, const table::QuarantineRecord& recor
   if (!record.place.empty()) {
     in_file("quarantine", record.place, [&] {
       table.store->put(label_location(table.metadata, record),
-                       fmt::format("Files that icekeel took out of an Iceberg table. Their record is {}\n",
+                       fmt::format("Files that icekeel removed from an Iceberg table. Their record is {}\n",
                                    table::record_location(table.metadata, record)));
     });
   }
@@ -163,10 +162,10 @@ table::Tally restore_record(const table::Table& table, table::QuarantineRecord r
     restored = table::tally_of(table::held_files(table, record));
     record.files.clear();
   }
-  // Or the next run would finish what is being undone.
+  // Otherwise the next run would finish the removal that is being undone.
   if (std::exchange(record.state, table::RecordState::held) != table::RecordState::held || restored.files > 0)
     save_record(table, record);
-  // Those of every file, since a killed run may have moved some back and synced none.
+  // Sync the folders of every file, since a killed run may have moved some back without syncing.
   std::set<std::string> folders;
   for (const table::RecordedFile& file : record.files) folders.emplace(io::parent_of(file.location));
   std::optional<Error> failure;
@@ -194,7 +193,7 @@ table::Tally restore_record(const table::Table& table, table::QuarantineRecord r
   return restored;
 }
 
-Rescue::Rescue(const table::Table& table, std::span<const table::QuarantineRecord> records)
+QuarantineRestorer::QuarantineRestorer(const table::Table& table, std::span<const table::QuarantineRecord> records)
     : store_(table.store), names_(table.store) {
   for (const table::QuarantineRecord& record : records) {
     for (table::HeldFile& file : table::moved_files(table, record)) {
@@ -204,7 +203,7 @@ Rescue::Rescue(const table::Table& table, std::span<const table::QuarantineRecor
   }
 }
 
-void Rescue::bring_back(std::span<const table::HeldFile> files) {
+void QuarantineRestorer::restore(std::span<const table::HeldFile> files) {
   if (files.empty()) return;
   map_requests(
       *store_, files.front().held_at, files.size(),
@@ -215,20 +214,20 @@ void Rescue::bring_back(std::span<const table::HeldFile> files) {
       });
 }
 
-ReachableFiles::BeforeReading Rescue::before_reading() {
+ReachableFiles::BeforeReading QuarantineRestorer::before_reading() {
   return [this](const std::string& location) {
-    if (const auto held = held_.extract(names_.of(location))) bring_back({&held.mapped(), 1});
+    if (const auto held = held_.extract(names_.of(location))) restore({&held.mapped(), 1});
   };
 }
 
-void Rescue::bring_back_used(ReachableFiles& reachable) {
+void QuarantineRestorer::restore_used(ReachableFiles& reachable) {
   std::vector<table::HeldFile> used;
   std::erase_if(held_, [&](const auto& held) {
     if (!reachable.may_use(held.second.original.location)) return false;
     used.push_back(held.second);
     return true;
   });
-  bring_back(used);
+  restore(used);
   sync_all(*store_, std::exchange(folders_, {}));
 }
 

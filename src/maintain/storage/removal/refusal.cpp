@@ -8,8 +8,8 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Another name in the catalog for the same files, as registering a table twice makes.
-std::optional<std::string> find_twin(const table::Table& table) {
+/// Finds another name in the catalog for the same files, as when a table is registered twice.
+std::optional<std::string> find_second_name(const table::Table& table) {
   const auto* catalog = dynamic_cast<const catalog::Catalog*>(table.operations.get());
   if (catalog == nullptr) return std::nullopt;
   for (const catalog::TableId& id : catalog->list_tables()) {
@@ -33,7 +33,7 @@ std::string forbidden_by_properties(const TableMetadata& table) {
 std::optional<RemovalRefusal> find_removal_refusal(const table::Table& table, bool has_neighbour) {
   if (std::string reason = forbidden_by_properties(table.metadata); !reason.empty())
     return RemovalRefusal{std::move(reason), "`icekeel doctor` says more about the table."};
-  if (const auto twin = has_neighbour ? find_twin(table) : std::nullopt) {
+  if (const auto twin = has_neighbour ? find_second_name(table) : std::nullopt) {
     return RemovalRefusal{fmt::format("{} names the same files, and may still need them", *twin),
                           "`icekeel drop` the name that is no longer needed."};
   }

@@ -15,8 +15,8 @@
 namespace icekeel::maintain {
 namespace {
 
-/// Returns the table as it was last loaded. The walk is the slow part, so what was committed during it is
-/// taken in too.
+/// Updates `reachable`, and returns the table as last loaded. The walk is slow, so commits made during it are
+/// added too.
 table::Table catch_up(const table::Table& table, ReachableFiles& reachable) {
   const table::Table walked = reload_same(table);
   reachable.follow(walked);
@@ -35,13 +35,13 @@ void note_restored(const table::Tally& restored, Removal& removal) {
                                       counted(restored.files, "file"), restored.files == 1 ? "it" : "them"));
 }
 
-void rescue_used(const table::Table& table, const table::QuarantineRecord& record,
+void restore_referenced(const table::Table& table, const table::QuarantineRecord& record,
                  const RepairContext& context, Removal& removal) {
-  Rescue rescue(table, {&record, 1});
-  ReachableFiles reachable(table, context.resources, rescue.before_reading());
+  QuarantineRestorer restorer(table, {&record, 1});
+  ReachableFiles reachable(table, context.resources, restorer.before_reading());
   reachable.follow(reload_same(table));
-  rescue.bring_back_used(reachable);
-  note_restored(rescue.restored(), removal);
+  restorer.restore_used(reachable);
+  note_restored(restorer.restored(), removal);
 }
 
 /// Whether a commit that was made while files were moving may name one of them.
@@ -56,7 +56,8 @@ bool has_come_into_use(const table::Table& table, std::span<const table::HeldFil
       moved, [&](const table::HeldFile& file) { return reachable.may_use(file.original.location); });
 }
 
-/// The record's files that are the table's own and unused, each with the place that it would be held at.
+/// The record's files that are in the table's own folders and unreferenced, each with its quarantine
+/// location.
 std::vector<table::HeldFile> unused_files(const table::Table& table, const table::QuarantineRecord& record,
                                           ReachableFiles& reachable) {
   OwnFolders own(catch_up(table, reachable));
@@ -72,8 +73,9 @@ std::vector<table::HeldFile> unused_files(const table::Table& table, const table
   return unused;
 }
 
-/// A paused run may wake after its lease has lapsed, and send one more batch. So it first says in the record
-/// that it deletes, and only then takes its last look at the table. A restore does the reverse.
+/// A paused run may wake after its lease has lapsed, and delete one more batch. So a purge first marks the
+/// record as being deleted, and only then checks the table for the last time. A restore does these in the
+/// reverse order.
 void announce_purge(const table::Table& table, std::span<table::QuarantineRecord> chosen,
                     const Lease& lease) {
   if (!lease.can_lapse()) return;
@@ -88,7 +90,8 @@ void delete_at_once(const table::Table& table, table::QuarantineRecord& record, 
                     const RepairContext& context, Removal& removal) {
   announce_purge(table, {&record, 1}, *context.lease);
   std::vector<table::HeldFile> files = unused_files(table, record, reachable);
-  // Those that a killed run has deleted are not counted again. Elsewhere, looking would cost requests.
+  // Files that a killed run has deleted are not counted again. On an object store, checking that would cost
+  // requests.
   if (!table.store->is_remote(table.metadata.location))
     std::erase_if(files, [&](const table::HeldFile& file) { return !table.store->stat(file.held_at); });
   const std::size_t failures = removal.failures.size();
@@ -109,7 +112,7 @@ void move_to_quarantine(const table::Table& table, table::QuarantineRecord& reco
   const Uncancellable until_the_table_is_whole;
   table.store->sync(table::files_folder(table.metadata, record));
   save_record(table, record);
-  if (has_come_into_use(table, files, reachable)) rescue_used(table, record, context, removal);
+  if (has_come_into_use(table, files, reachable)) restore_referenced(table, record, context, removal);
 }
 
 void carry_out(const table::Table& table, table::QuarantineRecord& record, ReachableFiles& reachable,
@@ -135,17 +138,18 @@ void finish(const table::Table& table, table::QuarantineRecord& record, const Re
   const std::int64_t before = removal.quarantined.files + removal.deleted.files;
   const bool keeps_files = record.disposal != table::Disposal::remove;
   if (record.action == to_string(policy::Action::expire)) {
-    // Its commit was never made, or is still on its way.
+    // The expiry's commit was never made, or is still in flight.
     if (!has_expired_all(table.metadata, record)) return;
     const std::int64_t now_ms = context.resources.clock();
     record.purge_after_ms = std::max(record.purge_after_ms, now_ms + context.quarantine.keep_ms);
     ReachableFiles reachable(table, context.resources);
     remove_unused(table, record, reachable, context, removal);
   } else {
-    // Orphans are judged by their age and by a listing, so those that remain are left for a new search.
+    // Orphans are identified by their age and by a listing, so the remaining ones are left for a new scan.
     record.state = table::RecordState::held;
     save_record(table, record);
-    // Its run may be only paused. Were that killed, nothing else would lead to the files it goes on to move.
+    // The record's run may be only paused. If that run were then killed, only this record would lead to the
+    // files that it had moved.
     if (keeps_files) return;
   }
   if (const std::int64_t files = removal.quarantined.files + removal.deleted.files - before; files > 0) {
@@ -157,7 +161,8 @@ void finish(const table::Table& table, table::QuarantineRecord& record, const Re
     drop_record(table, record);
 }
 
-/// Takes off a record the files that are gone, or have been written since it was: those are someone else's.
+/// Removes from a record the files that are gone, or were modified after it was written: those now belong to
+/// someone else.
 void keep_unchanged(const table::Table& table, table::QuarantineRecord& record, Removal& removal) {
   std::vector<std::string> locations;
   for (const table::HeldFile& file : table::held_files(table, record)) locations.push_back(file.held_at);
@@ -180,18 +185,18 @@ void keep_unchanged(const table::Table& table, table::QuarantineRecord& record, 
 void purge_into(const table::Table& table, std::vector<table::QuarantineRecord> chosen,
                 const RepairContext& context, Removal& removal) {
   std::vector<table::QuarantineRecord> others = table::read_records(table).records;
-  Rescue rescue(table, others);
-  ReachableFiles reachable(table, context.resources, rescue.before_reading());
+  QuarantineRestorer restorer(table, others);
+  ReachableFiles reachable(table, context.resources, restorer.before_reading());
   reachable.follow(reload_same(table));
   for (table::QuarantineRecord& record : chosen) {
     if (record.disposal == table::Disposal::wait) keep_unchanged(table, record, removal);
   }
   announce_purge(table, chosen, *context.lease);
   OwnFolders own(catch_up(table, reachable));
-  rescue.bring_back_used(reachable);
-  note_restored(rescue.restored(), removal);
+  restorer.restore_used(reachable);
+  note_restored(restorer.restored(), removal);
 
-  // A file that was used again, and expired again, waits anew.
+  // A file that was referenced again, and expired again, starts a new quarantine period.
   std::erase_if(others, [&](const table::QuarantineRecord& record) {
     return std::ranges::contains(chosen, record.id, &table::QuarantineRecord::id);
   });
@@ -280,7 +285,7 @@ void add_removal(const Removal& removal, StepResult& result) {
   Error failure = removal.failures.front();
   if (removal.failures.size() > 1)
     failure.add_context(fmt::format("the first of {}", counted(std::ssize(removal.failures), "failure")));
-  if (failure.next_step().empty()) failure.set_next_step("Put that right, and run the command again.");
+  if (failure.next_step().empty()) failure.set_next_step("Fix that, and run the command again.");
   result.status = StepStatus::failed;
   result.reason = failure.what();
   result.failure = std::move(failure);
@@ -298,8 +303,7 @@ void describe_record(const table::Table& table, const table::QuarantineRecord& r
       {"purge_after", instant_json(record.purge_after_ms)}};
   if (held.files == 0) return;
   result.notes.push_back(fmt::format(
-      "{}, as {}. The {} come free with the first expire, orphans or fix after {}, or at once with `icekeel "
-      "quarantine purge`.",
+      "{}, as {}. The {} will be freed by the first expire, orphans or fix after {}, or at once by `icekeel quarantine purge`.",
       waits ? fmt::format("Put {} in quarantine, without moving any", counted(held.files, "file"))
             : fmt::format("Moved {} to quarantine", counted(held.files, "file")),
       record.id, format_bytes(held.bytes), format_minute(record.purge_after_ms)));

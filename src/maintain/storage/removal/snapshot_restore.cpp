@@ -37,7 +37,7 @@ void sync_folders_of(const io::Store& store, const std::vector<std::string>& loc
   for (const std::string_view folder : folders) in_file("folder", folder, [&] { store.sync(folder); });
 }
 
-/// A run that is paused in the middle of deleting such a record's files may yet go on.
+/// A run that is paused while deleting such a record's files may still resume.
 void refuse_if_being_deleted(const table::Table& table, const std::vector<std::string>& locations) {
   const std::set<std::string_view> needed(locations.begin(), locations.end());
   for (const table::QuarantineRecord& record : table::read_records(table).records) {
@@ -49,25 +49,26 @@ void refuse_if_being_deleted(const table::Table& table, const std::vector<std::s
   }
 }
 
-/// The files of the snapshot, brought back to their places.
-std::vector<std::string> bring_back_files(const table::Table& table, const Snapshot& expired, Rescue& rescue,
+/// Restores the snapshot's files to their original locations, and returns those.
+std::vector<std::string> restore_files(const table::Table& table, const Snapshot& expired, QuarantineRestorer& restorer,
                                           const RepairContext& context) {
-  ReachableFiles reachable(table, context.resources, rescue.before_reading());
+  ReachableFiles reachable(table, context.resources, restorer.before_reading());
   std::vector<std::string> needed;
   for (io::SizedFile& file : reachable.unused_of(table, std::array{&expired}))
     needed.push_back(std::move(file.location));
-  // Before any data file leaves the quarantine, for outside it they would be orphans.
+  // Check this before any data file leaves the quarantine, since a failed restore would leave them as
+  // orphans.
   std::vector<std::string> unheld = needed;
-  std::erase_if(unheld, [&](const std::string& location) { return rescue.holds(location); });
+  std::erase_if(unheld, [&](const std::string& location) { return restorer.holds(location); });
   refuse_if_gone(table, unheld);
   refuse_if_being_deleted(table, needed);
   for (const std::string& location : needed) reachable.include_file(location);
-  rescue.bring_back_used(reachable);
+  restorer.restore_used(reachable);
   sync_folders_of(*table.store, needed);
   return needed;
 }
 
-/// If the lease lapsed while the commit was on its way, a purge may not have seen the new ref.
+/// If the lease lapsed while the commit was in flight, a purge may not have seen the new ref.
 void undo_if_purged(const table::CommitResult& commit, const std::string& name,
                     const std::vector<std::string>& needed, const RepairContext& context) {
   const Uncancellable until_the_ref_is_sound;
@@ -112,12 +113,12 @@ std::optional<TableMetadata> version_before(const table::Table& table,
 
 SnapshotRestore restore_snapshot(const table::Table& table, const Snapshot& expired, const std::string& name,
                                  SnapshotRef like, const RepairContext& context) {
-  Rescue rescue(table, table::read_records(table).records);
+  QuarantineRestorer restorer(table, table::read_records(table).records);
   const std::string failure = fmt::format("snapshot {} cannot be restored", expired.id);
   std::vector<ManifestFile> manifests;
   std::vector<std::string> needed;
   try {
-    needed = bring_back_files(table, expired, rescue, context);
+    needed = restore_files(table, expired, restorer, context);
     manifests = table::read_manifests(table, expired, Summaries::read);
   } catch (Error& error) {
     if (error.kind() == ErrorKind::not_found) error.set_next_step("It has been purged, or deleted.");
@@ -132,7 +133,7 @@ SnapshotRestore restore_snapshot(const table::Table& table, const Snapshot& expi
     files.discard(list);
     if (current.metadata.refs.contains(name))
       return {.conflict = fmt::format("another writer made the ref '{}'", name)};
-    // Until the commit, another engine's cleaner may take any of them for unused.
+    // Until the commit, another engine's orphan removal may delete any of these files.
     with_context(failure, [&] { refuse_if_gone(current, needed); });
     context.lease->confirm();
     Snapshot snapshot{.id = table::unused_snapshot_id(current.metadata),
@@ -151,7 +152,7 @@ SnapshotRestore restore_snapshot(const table::Table& table, const Snapshot& expi
     like.snapshot_id = snapshot.id;
     return {.updates = {AddSnapshot{std::move(snapshot)}, SetSnapshotRef{name, like}}};
   };
-  SnapshotRestore restore{table::commit_updates(table, propose, context.resources), rescue.restored()};
+  SnapshotRestore restore{table::commit_updates(table, propose, context.resources), restorer.restored()};
   if (restore.commit.outcome != table::CommitOutcome::rejected) files.keep_all();
   if (restore.commit.outcome == table::CommitOutcome::committed)
     with_context(failure, [&] { undo_if_purged(restore.commit, name, needed, context); });

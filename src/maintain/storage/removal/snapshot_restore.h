@@ -7,21 +7,22 @@
 
 namespace icekeel::maintain {
 
+/// The outcome of restoring an expired snapshot.
 struct SnapshotRestore {
   table::CommitResult commit;
-  /// Out of quarantine.
+  /// The files that were restored from quarantine.
   table::Tally restored;
 };
 
-/// Brings an expired snapshot back under a new ref, of the type and retention of `like`, with its files from
-/// whichever records hold them. Its id and sequence number cannot be used again, so the ref names a new
-/// snapshot, with no parent, over the old manifests. Their entries keep their sequence numbers and row ids.
-/// Throws if any file is gone for good.
+/// Restores an expired snapshot under a new ref, with the type and retention of `like`, and restores its
+/// files from whichever records hold them. A snapshot id and sequence number cannot be reused, so the ref
+/// points to a new, parentless snapshot over the old manifests. Their entries keep their sequence numbers and
+/// row ids. Throws if any file is permanently gone.
 SnapshotRestore restore_snapshot(const table::Table& table, const Snapshot& expired, const std::string& name,
                                  SnapshotRef like, const RepairContext& context);
 
-/// A REST catalog drops a ref that is made just as its snapshot expires, since no requirement can say "no new
-/// refs". This brings back any that the record's commit dropped, and returns a sentence for each.
+/// A REST catalog drops a ref that is created just as its snapshot expires, since no update requirement can
+/// say "no new refs". This restores any ref that the record's commit dropped, and returns a note for each.
 std::vector<std::string> put_back_conflicted_refs(const table::Table& table,
                                                   const table::QuarantineRecord& record,
                                                   const RepairContext& context);

@@ -150,7 +150,7 @@ function commitsSection({ commits }) {
         numberColumn("File size", (row) => row.bytes_per_file, bytes),
         {
           ...numberColumn("Small files", (row) => row.small_files),
-          hint: "Its small files that await merging.",
+          hint: "The writer's small files that compaction would merge.",
         },
         {
           title: "Last changed rows",

@@ -60,7 +60,7 @@ function readTable(row) {
 }
 
 /**
- * Such a report needs no list of tables.
+ * A report of a single table needs no list of tables.
  * @param {Overview} overview
  */
 function isOneTable({ tables, errors }) {
@@ -68,7 +68,7 @@ function isOneTable({ tables, errors }) {
 }
 
 /**
- * The most severe under each id, which may be raised once for each writer.
+ * The most severe finding of each id, since an id may be raised once for each writer.
  * @param {TableRow["findings"]} findings
  */
 function distinctFindings(findings) {

@@ -14,7 +14,7 @@ function deleteKindList(deletes) {
       numberColumn("Count", (row) => row.files),
       numberColumn("Size", (row) => row.bytes, bytes),
       numberColumn("Records", (row) => row.records),
-      { ...numberColumn("Dangling", (row) => row.dangling), hint: "They can apply to no live data file." },
+      { ...numberColumn("Dangling", (row) => row.dangling), hint: "Delete files that apply to no live data file." },
     ],
     rows,
   );
@@ -34,7 +34,7 @@ function deletePartitionList({ worst_partitions: rows }) {
         numberColumn("Equality", (row) => row.equality_delete_files),
         {
           ...numberColumn("Delete records", (row) => row.delete_records),
-          hint: "The bar sets them against the partition's stored rows.",
+          hint: "The bar compares delete records with the partition's stored rows.",
           cell: (row) => [count(row.delete_records), meter(row.delete_records, row.records, "orange")],
         },
       ],
@@ -59,7 +59,7 @@ function deletesSection({ deletes, delete_files }) {
       pressure,
       facts([
         ["Delete files", count(delete_files)],
-        ["To each data file", hundredths(perFile)],
+        ["Per data file", hundredths(perFile)],
         ["Live rows", live === null ? "unknown without reading the data" : `about ${count(live)}`],
       ]),
     ),

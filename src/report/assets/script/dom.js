@@ -44,7 +44,7 @@ function having(element, attributes) {
 }
 
 /**
- * The policy forbids a style attribute.
+ * Sets styles one by one, since the Content Security Policy forbids a style attribute.
  * @param {HTMLElement} element
  * @param {Record<string, string>} styles
  */

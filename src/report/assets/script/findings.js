@@ -37,7 +37,7 @@ function findingItem({ id, severity, summary, advice, evidence, command }, chang
 }
 
 /**
- * Of many findings only the gravest start open, so that the charts stay within reach.
+ * If there are many findings, only the most severe start open, so that the charts stay near the top.
  * @param {Table} table
  */
 function findingsSection({ findings, changes }) {

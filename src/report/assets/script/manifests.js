@@ -38,10 +38,10 @@ function manifestsSection({ manifests, thresholds, findings }) {
         "Size",
         `${bytes(manifests.bytes)}; ${bytes(manifests.smallest_bytes)} to ${bytes(manifests.largest_bytes)} each`,
       ],
-      ["Files in each", decimal(manifests.files_per_manifest)],
-      ["Partitions in each", decimal(manifests.partitions_per_manifest)],
+      ["Files per manifest", decimal(manifests.files_per_manifest)],
+      ["Partitions per manifest", decimal(manifests.partitions_per_manifest)],
       [
-        "Manifests to a partition",
+        "Manifests per partition",
         decimal(manifests.manifests_per_partition),
         "A query for one partition opens this many. 1 is best.",
       ],

@@ -26,7 +26,7 @@ function tileName({ values, partition }) {
 
 /**
  * How much to lighten each tile, so that partitions of one size class can be told apart. The largest mean file is
- * the palest, on a scale of at least two doublings, lest a trifle look like a difference.
+ * the palest, on a scale of at least two doublings, so that a tiny difference does not look large.
  * @param {{mean_file_bytes: number}[]} rows
  */
 function palenesses(rows) {
@@ -121,7 +121,7 @@ function compactionList({ flagged, flagged_count }) {
         numberColumn("Become", (row) => row.data_files_added),
         {
           ...numberColumn("Deletes", (row) => row.delete_files_removed),
-          hint: "Delete files that the rewrite retires.",
+          hint: "Delete files that the rewrite removes.",
         },
         numberColumn("Rewrites", (row) => row.bytes_rewritten, bytes),
       ],

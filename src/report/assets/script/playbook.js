@@ -31,7 +31,7 @@ function forecastPills(forecast) {
  */
 function statementsBlock(statements) {
   const most = 10;
-  const cut = `Showing the first ${most} of ${count(statements.length)} statements. Copy takes them all.`;
+  const cut = `Showing the first ${most} of ${count(statements.length)} statements. Copy includes them all.`;
   return [
     statements.length > 0 && codeBlock(asScript(statements.slice(0, most)), asScript(statements)),
     statements.length > most && el("p.caveat.cut", cut),

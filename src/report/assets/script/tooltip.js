@@ -23,7 +23,7 @@ function hideTip() {
 }
 
 /**
- * Has a screen reader say it.
+ * Announces the text to a screen reader.
  * @param {string} text
  */
 function announce(text) {
