@@ -83,7 +83,7 @@ rows::Batch generate_batch(const Schema& schema, std::span<const Generator> gene
 }
 
 void fill(LabTable& lab_table, std::span<const Generator> generators, const RowBatches& filling) {
-  // The generators were made for these columns, whatever another writer does to the schema meanwhile.
+  // The generators were made for these columns, whatever another writer does to the schema later.
   const Schema schema = lab_table.table.metadata.current_schema();
   const std::string task = "rows of " + lab_table.table.name.text;
   std::atomic<std::int64_t> written = 0;

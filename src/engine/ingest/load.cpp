@@ -129,7 +129,7 @@ bool must_create(const LoadRequest& request, const Engine& engine) {
               ->has_table(catalog::parse_table_id(request.ingest.table));
 }
 
-/// Nothing if another run has made the table meanwhile.
+/// Nothing if another run has created the table concurrently.
 std::optional<ChangeResult> create_and_load(const LoadRequest& request,
                                             const std::vector<input::InputSource>& sources,
                                             const Engine& engine, const Approver& approve) {

@@ -221,9 +221,9 @@ class CompactionRun {
       try {
         check_cancelled();
         if (groups[i].failure) throw *std::move(groups[i].failure);
-        VerifiedGroup proved = rewrite_and_verify(inputs, head, settings, events);
-        proved.retries = groups[i].retries;
-        return proved;
+        VerifiedGroup verified = rewrite_and_verify(inputs, head, settings, events);
+        verified.retries = groups[i].retries;
+        return verified;
       } catch (const std::exception&) {
         if (inputs.has_other_key) {
           return VerifiedGroup{
@@ -360,12 +360,12 @@ Json rewrite_for_task(const plan::Step& step, const table::Table& table, const R
   HeadFiles head = head_files_of(pending, table, context.resources);
   const FittedSettings fitted(step, table, head, context.resources);
   StepResult unreported;  // The process that commits skips the same stale groups, and reports them.
-  const std::vector<VerifiedGroup> proved = rewrite_groups(
+  const std::vector<VerifiedGroup> verified = rewrite_groups(
       split_groups(live_groups(pending, head, fitted.settings, unreported), fitted.settings).groups, head,
       fitted.settings, context.resources.events);
   Json handed = Json::array();
-  for (const VerifiedGroup& group : proved) handed.push_back(group_to_json(group, table));
-  for (const VerifiedGroup& group : proved) group.files->keep_all();
+  for (const VerifiedGroup& group : verified) handed.push_back(group_to_json(group, table));
+  for (const VerifiedGroup& group : verified) group.files->keep_all();
   return handed;
 }
 

@@ -83,7 +83,7 @@ std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const 
 
 std::vector<VerifiedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles& head,
                                         const RewriteSettings& settings, const Events& events) {
-  std::vector<VerifiedGroup> proved;
+  std::vector<VerifiedGroup> verified;
   const auto rewrite_one = [&](std::size_t i) {
     if (groups[i].failure) throw *std::move(groups[i].failure);
     RewriteInputs inputs{std::move(groups[i].tasks), std::move(groups[i].traits)};
@@ -91,9 +91,9 @@ std::vector<VerifiedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFil
   };
   settings.workers.map_in_order(groups.size(), rewrite_one, [&](std::size_t i, VerifiedGroup group) {
     events.progress("rewriting", i + 1, groups.size());
-    proved.push_back(std::move(group));
+    verified.push_back(std::move(group));
   });
-  return proved;
+  return verified;
 }
 
 }  // namespace icekeel::maintain

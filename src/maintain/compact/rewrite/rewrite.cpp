@@ -133,21 +133,21 @@ VerifiedGroup rewrite_and_verify(RewriteInputs& inputs, HeadFiles& head, const R
   };
 
   inputs.dead = rows::find_dead_rows(table, head.reader, inputs.tasks, settings.workers);
-  VerifiedGroup proved;
-  Rewritten rewritten = rewrite(inputs, settings, events, proved.files);
+  VerifiedGroup verified;
+  Rewritten rewritten = rewrite(inputs, settings, events, verified.files);
   verify_rewrite(inputs, rewritten, settings);
   for (const RewrittenFile& file : rewritten.files) {
     // With the planning snapshot's sequence number, a concurrent equality delete applies to the new file too.
-    table::PlacedFile& output = proved.outputs.emplace_back(file.placed);
+    table::PlacedFile& output = verified.outputs.emplace_back(file.placed);
     if (table.metadata.format_version > 1)
       output.sequence_number = table.metadata.current_snapshot()->sequence_number;
   }
-  proved.inputs = std::move(inputs.tasks);
-  proved.dead = std::move(inputs.dead);
-  proved.order = std::move(rewritten.order);
-  proved.decoded = rewritten.decoded;
-  proved.copied_bytes = rewritten.copied_bytes;
-  return proved;
+  verified.inputs = std::move(inputs.tasks);
+  verified.dead = std::move(inputs.dead);
+  verified.order = std::move(rewritten.order);
+  verified.decoded = rewritten.decoded;
+  verified.copied_bytes = rewritten.copied_bytes;
+  return verified;
 }
 
 }  // namespace icekeel::maintain
