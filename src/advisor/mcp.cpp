@@ -13,7 +13,8 @@ namespace {
 constexpr std::array<std::string_view, 5> revisions = {"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26",
                                                        "2024-11-05"};
 constexpr const char* mcp_instructions =
-    "Diagnoses Apache Iceberg tables and proposes repairs. A plan runs only after a person has approved it with `icekeel approve`: never run that command for them.";
+    "Diagnoses Apache Iceberg tables and proposes repairs. A plan runs only after a person has approved it "
+    "with `icekeel approve`: never run that command for them.";
 
 constexpr int parse_error = -32700;
 constexpr int invalid_request = -32600;

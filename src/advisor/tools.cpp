@@ -77,7 +77,7 @@ std::vector<std::string> typed_paths(const engine::Engine& engine) {
 /// Empty if there is none, since tables that are named by their folders need none.
 std::string place_of_catalog(const catalog::Access& access) {
   try {
-    return catalog::catalog_place(access);
+    return catalog::catalog_address(access);
   } catch (const Error&) {
     return "";
   }
@@ -109,7 +109,8 @@ std::span<const ToolSpec> tools_of(Mode mode) {
                   "A finding's id; or small-files, compaction-strategy, partitioning, snapshots, orphans, "
                   "manifests, merge-on-read or v3")},
       {"propose_remediation",
-       "Plans the repair of one table, and gives its steps, their forecasts and a plan_id. It changes no table.",
+       "Plans the repair of one table, and gives its steps, their forecasts and a plan_id. It changes no "
+       "table.",
        takes_text("table", "Its name, such as db.events"), Mode::advise},
       {"execute_remediation",
        "Carries out a proposed plan. It is refused unless a person has approved that plan_id, which no tool "

@@ -152,9 +152,10 @@ void check_memory(std::size_t files, const AnalysisResources& resources) {
   const std::int64_t memory_bytes =
       resources.memory_limit_bytes ? *resources.memory_limit_bytes : usable_memory_bytes();
   if (std::cmp_less_equal(files * bytes_per_file, memory_bytes)) return;
-  throw Error(ErrorKind::io,
-              fmt::format("counting the table's files needs more than --memory, {}", format_bytes(memory_bytes)),
-              fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
+  throw Error(
+      ErrorKind::io,
+      fmt::format("counting the table's files needs more than --memory, {}", format_bytes(memory_bytes)),
+      fmt::format("Raise --memory; allow {} bytes for each file.", bytes_per_file));
 }
 
 ManifestStats collect_stats(const table::Table& table, const Snapshot* snapshot,

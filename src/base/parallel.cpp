@@ -86,7 +86,8 @@ class Workers::Loop {
   }
 
   void recruit(std::size_t unstarted) {
-    for (int unused = workers_.unused_threads_; unused > 0 && helpers_.size() < unstarted; unused = workers_.unused_threads_) {
+    for (int unused = workers_.unused_threads_; unused > 0 && helpers_.size() < unstarted;
+         unused = workers_.unused_threads_) {
       if (!workers_.unused_threads_.compare_exchange_weak(unused, unused - 1)) continue;
       try {
         ++working_;

@@ -36,21 +36,21 @@ std::string_view user_of(std::string_view uri) {
 
 }  // namespace
 
-void keep_secret(std::string_view secret) {
+void register_secret(std::string_view secret) {
   if (secret.size() < shortest_secret) return;
   const MutexLock lock(secrets().mutex);
   secrets().texts.emplace(secret);
 }
 
-void keep_secrets(const Properties& properties) {
+void register_secrets(const Properties& properties) {
   for (const auto& [key, value] : properties) {
     if (key.ends_with("uri") || key.ends_with("url") || key.ends_with("endpoint")) {
       const std::string_view password = password_of(value);
-      keep_secret(password);
+      register_secret(password);
       const MutexLock lock(secrets().mutex);
       if (!password.empty()) secrets().passwords.insert(":" + std::string(password) + "@");
     } else if (is_secret_name(key) && !parse_integer(value)) {
-      keep_secret(value);
+      register_secret(value);
     }
   }
 }

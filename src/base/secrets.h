@@ -12,9 +12,9 @@ namespace icekeel::inline base {
 
 /// Makes `without_secrets` redact this text from now on, unless it is so short that it could be a common
 /// word.
-void keep_secret(std::string_view secret);
+void register_secret(std::string_view secret);
 /// Registers the value of each property whose name marks a secret, and the password of each URI.
-void keep_secrets(const Properties& properties);
+void register_secrets(const Properties& properties);
 
 /// Redacts the registered secrets, and the secrets of any location in the text. Every `Error`, warning and
 /// trace passes through this.

@@ -111,7 +111,7 @@ struct Unlisted {
   /// Non-Iceberg tables, each with its kind, such as "Hive table" or "view".
   std::vector<std::pair<TableId, std::string>> foreign_tables;
   /// Namespaces that the caller is not allowed to list.
-  std::vector<std::pair<std::string, Error>> closed_namespaces;
+  std::vector<std::pair<std::string, Error>> denied_namespaces;
 };
 
 /// Whether a new table's folder must be empty. In either case, the folder may not be inside another table's.
@@ -140,8 +140,8 @@ class Catalog : public TableOperations {
 
   /// The location to record for a new table: `wanted`, as it was typed, or the default if that is empty.
   /// Changes nothing, and throws if the table could not be created there.
-  virtual std::string place_table(const TableId& id, const std::string& wanted,
-                                  EmptyFolder empty_folder) const = 0;
+  virtual std::string choose_table_location(const TableId& id, const std::string& wanted,
+                                            EmptyFolder empty_folder) const = 0;
   /// The table's location must come from `choose_table_location`. The namespace is created if necessary.
   virtual MetadataFile create_table(const TableId& id, const NewTable& table) const = 0;
 

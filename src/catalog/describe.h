@@ -19,6 +19,6 @@ CatalogDescription describe_catalog(const Access& access);
 
 /// Returns the catalog's kind and address, without secrets. A path, a URI and an environment variable that
 /// lead to the same catalog give the same text.
-std::string catalog_place(const Access& access);
+std::string catalog_address(const Access& access);
 
 }  // namespace icekeel::catalog

@@ -137,7 +137,7 @@ CatalogSettings settings_with_overrides(const Access& access, IfMissing if_missi
   CatalogSettings settings = find_settings(access, if_missing);
   for (const auto& [key, value] : access.properties) settings.properties[key] = value;
   if (const auto chosen = find_property(settings.properties, "catalog-name")) settings.name = *chosen;
-  keep_secrets(settings.properties);
+  register_secrets(settings.properties);
   return settings;
 }
 
@@ -237,7 +237,7 @@ CatalogDescription describe_catalog(const Access& access) {
   return {kind_of(settings.properties), std::move(settings.properties)};
 }
 
-std::string catalog_place(const Access& access) {
+std::string catalog_address(const Access& access) {
   auto [name, properties] = settings_with_overrides(access, IfMissing::fail);
   const std::string kind = kind_of(properties);
   std::vector<std::string> parts = {kind};

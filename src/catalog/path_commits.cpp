@@ -113,9 +113,9 @@ std::string PathTableOperations::real_location(std::string_view typed) const {
 /// Throws unless this folder is the table's recorded location. Otherwise the new version would go to one
 /// folder and the files that it names to another.
 void PathTableOperations::check_is_recorded_location(std::string_view metadata_folder,
-                                        const TableMetadata& metadata) const {
+                                                     const TableMetadata& metadata) const {
   const std::string home = io::remap(metadata.location, storage_.remaps);
-  if (is_same_place(real_location(metadata_folder), io::child_of(home, "metadata"))) return;
+  if (is_same_location(real_location(metadata_folder), io::child_of(home, "metadata"))) return;
   if (home != metadata.location) {
     throw Error(
         ErrorKind::usage,

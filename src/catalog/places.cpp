@@ -35,7 +35,7 @@ std::string recorded_location(std::string_view typed, std::span<const io::RemapR
   return "file://" + without_last_slash(fs::absolute(*path).lexically_normal().string());
 }
 
-bool is_same_place(std::string_view a, std::string_view b) {
+bool is_same_location(std::string_view a, std::string_view b) {
   return io::strip_folder(resolved(a), resolved(b)) == "";
 }
 

@@ -15,7 +15,7 @@ namespace icekeel::catalog {
 std::string recorded_location(std::string_view typed, std::span<const io::RemapRule> rules);
 
 /// Whether two locations, both already remapped, are one folder, through links or not.
-bool is_same_place(std::string_view a, std::string_view b);
+bool is_same_location(std::string_view a, std::string_view b);
 
 /// Whether the local file `path` belongs to the copy that `rules` lead to, and not to the original.
 bool is_in_copy(const std::string& path, std::span<const io::RemapRule> rules);

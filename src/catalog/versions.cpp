@@ -28,8 +28,9 @@ bool is_foreign_content(const io::Store& store, const std::string& folder, const
   if (!child.is_folder) return !child.name.starts_with('.');
   if (child.name == "_icekeel") return false;
   const std::string inner = io::child_of(folder, child.name);
-  return std::ranges::any_of(store.list_first(inner, 1),
-                             [&](const io::ObjectInfo& below) { return is_foreign_content(store, inner, below); });
+  return std::ranges::any_of(store.list_first(inner, 1), [&](const io::ObjectInfo& below) {
+    return is_foreign_content(store, inner, below);
+  });
 }
 
 }  // namespace
@@ -69,9 +70,10 @@ void check_location_is_free(const io::Store& store, const std::string& location,
   if (empty_folder == EmptyFolder::waived) return;
   for (const io::ObjectInfo& child : store.list_first(location, 1000)) {
     if (!is_foreign_content(store, location, child)) continue;
-    throw Error(ErrorKind::usage, fmt::format("{} is not empty: it holds {}", location, child.name),
-                "A table needs a folder of its own, since orphan removal deletes unused files. Choose another "
-                "name or --location, and `icekeel load` any files from there.");
+    throw Error(
+        ErrorKind::usage, fmt::format("{} is not empty: it holds {}", location, child.name),
+        "A table needs a folder of its own, since orphan removal deletes unused files. Choose another "
+        "name or --location, and `icekeel load` any files from there.");
   }
 }
 

@@ -53,8 +53,8 @@ class WarehouseCatalog final : public Catalog {
     return operations(id).commit(id, change);
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted,
-                          EmptyFolder empty_folder) const override {
+  std::string choose_table_location(const TableId& id, const std::string& wanted,
+                                    EmptyFolder empty_folder) const override {
     if (has_table(id)) throw_name_taken(*this, id);
     const std::string folder = named_folder(id);
     if (to_string(id).contains('=') || id.ns.size() > max_namespace_levels) {
@@ -62,7 +62,7 @@ class WarehouseCatalog final : public Catalog {
           ErrorKind::usage, fmt::format("a table at {} would not be found in its warehouse", folder),
           fmt::format("Use no '=' in its name, and at most {} levels of namespace.", max_namespace_levels));
     }
-    if (!wanted.empty() && !is_same_place(wanted, folder)) {
+    if (!wanted.empty() && !is_same_location(wanted, folder)) {
       throw Error(ErrorKind::usage,
                   fmt::format("--location: in a warehouse without a database, {} can only be at {}",
                               to_string(id), folder),

@@ -132,8 +132,9 @@ void OutputFlags::declare(Flags& flags) {
       "--format", "FORMAT", format,
       "table, csv, jsonl, parquet, or arrow (an IPC stream). Default: by the extension of --out, or table");
   flags.text("--out", "FILE", out, "Write the rows to this file, which appears only once it is complete");
-  flags.toggle("--verbatim", is_verbatim,
-               "In a CSV file, do not put an apostrophe before text that a spreadsheet would run as a formula");
+  flags.toggle(
+      "--verbatim", is_verbatim,
+      "In a CSV file, do not put an apostrophe before text that a spreadsheet would run as a formula");
   flags.toggle("--vertical", vertical, "In a table, give each value a line of its own");
 }
 

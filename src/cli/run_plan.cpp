@@ -21,13 +21,12 @@ std::string plan_text(const terminal::Screen& screen, const plan::Plan& plan,
   terminal::render_plan(page, plan, top);
   if (std::ranges::any_of(plan.steps,
                           [](const plan::Step& step) { return step.action >= policy::Action::expire; })) {
-    page.paragraph(
-        !quarantine.is_enabled
-            ? terminal::Span("Removed files are deleted at once, and cannot be restored.",
-                             terminal::Tone::high)
-            : terminal::Span(fmt::format("Removed files wait in quarantine for {} first.",
-                                         format_duration(quarantine.keep_ms))),
-        0);
+    page.paragraph(!quarantine.is_enabled
+                       ? terminal::Span("Removed files are deleted at once, and cannot be restored.",
+                                        terminal::Tone::high)
+                       : terminal::Span(fmt::format("Removed files wait in quarantine for {} first.",
+                                                    format_duration(quarantine.keep_ms))),
+                   0);
   }
   return page.take();
 }

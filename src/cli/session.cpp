@@ -27,8 +27,8 @@ catalog::Access make_access(const GlobalOptions& options, const Properties& envi
   if (!options.profile.empty()) access.properties.emplace("client.profile-name", options.profile);
   if (!options.region.empty()) access.properties.emplace("client.region", options.region);
   for (const std::string& rule : options.remaps) access.remaps.push_back(io::parse_remap_rule(rule));
-  keep_secrets(access.properties);
-  keep_secrets({{"uri", access.catalog}});
+  register_secrets(access.properties);
+  register_secrets({{"uri", access.catalog}});
   return access;
 }
 
@@ -112,9 +112,9 @@ void GlobalOptions::declare(Flags& flags) {
   flags.texts("--remap", "OLD=NEW", remaps,
               "Read files recorded under OLD from NEW, for a table that was copied; repeatable, and the "
               "first match wins");
-  flags.texts(
-      "--price", "NAME=USD", prices,
-      "Override an object store price, in dollars: read or write per 1,000 requests, storage per GiB-month; repeatable");
+  flags.texts("--price", "NAME=USD", prices,
+              "Override an object store price, in dollars: read or write per 1,000 requests, storage per "
+              "GiB-month; repeatable");
   flags.text("--policy", "FILE", policy, "Thresholds and repair settings by table pattern, in YAML");
   flags.text("--state", "URI", state, "Where receipts are kept. Default: ~/.local/state/icekeel");
   flags.text("--metrics-out", "FILE", metrics_out,
@@ -123,9 +123,11 @@ void GlobalOptions::declare(Flags& flags) {
   flags.toggle("--json", json, "Print one JSON document and nothing else");
   flags.toggle("--dry-run", dry_run, "Show what would change, and change nothing");
   flags.toggle("-y,--yes", yes, "Go ahead without asking");
-  flags.count("--threads", 1, threads, "Worker threads. Default: one per core, limited to one per 64MiB of --memory");
+  flags.count("--threads", 1, threads,
+              "Worker threads. Default: one per core, limited to one per 64MiB of --memory");
   flags.size("--memory", memory_bytes,
-             "The memory limit; what does not fit spills to TMPDIR. Default: 1GiB, or 256MiB a thread, but at most half of the container's");
+             "The memory limit; what does not fit spills to TMPDIR. Default: 1GiB, or 256MiB a thread, but "
+             "at most half of the container's");
   flags.toggle("--no-cache", no_cache, "Neither read nor write the cache of manifests");
   flags.toggle("-q,--quiet", quiet, "No warnings and no progress");
   flags.toggle("-v,--verbose", verbose, "Log what was read, and each request");

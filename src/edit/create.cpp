@@ -60,7 +60,7 @@ table::Table create_table(const std::shared_ptr<const catalog::Catalog>& catalog
                           const TableDefinition& definition, const Resources& resources) {
   NewTable table = define_table(id, definition);
   table.uuid = random_uuid();
-  table.location = catalog->place_table(id, definition.location, catalog::EmptyFolder::required);
+  table.location = catalog->choose_table_location(id, definition.location, catalog::EmptyFolder::required);
   table.timestamp_ms = resources.clock();
   return table::at_version({.name = {.catalog = catalog->name(), .id = id, .text = to_string(id)},
                             .store = catalog->store(),

@@ -113,7 +113,8 @@ void check_property(const std::string& key, const std::string& value, const Sche
   if (key.starts_with(metrics)) {
     const std::string name = key.substr(metrics.size());
     if (!std::ranges::contains(all_columns(schema), name, &Column::name))
-      refuse(fmt::format("the property {} names no column", key), "Write the column's name as the schema does.");
+      refuse(fmt::format("the property {} names no column", key),
+             "Write the column's name as the schema does.");
   }
 }
 

@@ -132,7 +132,8 @@ class Linter {
       return lowercase(describe(transform, column));
     };
     std::vector<std::string> wanted;
-    for (const PartitionTerm& term : terms) wanted.push_back(term_text(term.transform, join(term.column, ".")));
+    for (const PartitionTerm& term : terms)
+      wanted.push_back(term_text(term.transform, join(term.column, ".")));
     std::vector<std::string> present;
     for (const PartitionField& field : table_.default_spec().fields) {
       if (field.transform.kind == TransformKind::always_null) continue;

@@ -105,11 +105,11 @@ void check_not_loaded_again(const table::Table& table, const Snapshot& picked, s
   const Journal journal = read_bookmark(table, std::string(*name)).journal;
   const auto own = std::ranges::find(journal.entries, first_id, &JournalEntry::snapshot_id);
   std::set<std::string> hashes;
-  for (const TakenInput& input : parse_inputs(own == journal.entries.end() ? "" : own->contents))
+  for (const LoadedInput& input : parse_inputs(own == journal.entries.end() ? "" : own->contents))
     hashes.insert(input.hash);
   const auto has_one = [&](const JournalEntry& entry) {
     return std::ranges::any_of(parse_inputs(entry.contents),
-                               [&](const TakenInput& input) { return hashes.contains(input.hash); });
+                               [&](const LoadedInput& input) { return hashes.contains(input.hash); });
   };
   if (own != journal.entries.end() && std::none_of(own + 1, journal.entries.end(), has_one)) return;
   throw Error(ErrorKind::invalid,

@@ -88,8 +88,8 @@ void drop_unsafe_steps(plan::Plan& plan, std::span<const table::TableFolders> ne
 }  // namespace
 
 void protect_shared_folders(std::span<plan::Plan> plans, std::span<const table::TableSource> planned,
-                          std::span<const table::TableFolders> loaded, const catalog::Access& access,
-                          Workers& workers) {
+                            std::span<const table::TableFolders> loaded, const catalog::Access& access,
+                            Workers& workers) {
   const auto has_deletes = [](const plan::Plan& plan) { return std::ranges::any_of(plan.steps, deletes); };
   if (std::ranges::none_of(plans, has_deletes)) return;
   const std::vector<table::TableFolders> neighbours = find_neighbours(planned, loaded, access, workers);

@@ -16,7 +16,7 @@ namespace icekeel::engine {
 /// Every table in the catalogs of `planned` is checked, whether or not it was planned. Those in `loaded` are
 /// not loaded again.
 void protect_shared_folders(std::span<plan::Plan> plans, std::span<const table::TableSource> planned,
-                          std::span<const table::TableFolders> loaded, const catalog::Access& access,
-                          Workers& workers);
+                            std::span<const table::TableFolders> loaded, const catalog::Access& access,
+                            Workers& workers);
 
 }  // namespace icekeel::engine

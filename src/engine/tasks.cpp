@@ -40,9 +40,9 @@ std::vector<Json> read_task_results(const std::string& path, const std::string& 
     for (int number = 1; const std::string& line : split(io::make_local_store()->read(path, 4 * gib), '\n')) {
       with_context(fmt::format("line {}", number++), [&] {
         if (trim(line).empty()) return;
-        results.push_back(with_next_step(
-            ErrorKind::invalid, "Remove that line: `apply` runs any task that has no result.",
-            [&] { return maintain::parse_task_result(line, plan_id); }));
+        results.push_back(with_next_step(ErrorKind::invalid,
+                                         "Remove that line: `apply` runs any task that has no result.",
+                                         [&] { return maintain::parse_task_result(line, plan_id); }));
       });
     }
   });

@@ -94,7 +94,8 @@ TableRequirements requirements_for(const TableMetadata& base, std::span<const Ta
 
 std::optional<std::string> find_unmet(const TableRequirements& requirements, const TableMetadata& table) {
   const auto differs = [](std::optional<int> wanted, int actual) { return wanted && *wanted != actual; };
-  if (requirements.table_uuid && requirements.table_uuid != table.uuid) return "the name now belongs to another table";
+  if (requirements.table_uuid && requirements.table_uuid != table.uuid)
+    return "the name now belongs to another table";
   for (const auto& [name, id] : requirements.ref_snapshot_ids) {
     if (head_of(table, name) != id) return fmt::format("another writer changed '{}'", name);
   }

@@ -116,7 +116,8 @@ InputReader::InputReader(const ExaminedInput& input, const std::vector<Field>& f
   const auto has_it = [&](std::size_t i) { return input.has_column(fields, i); };
   if (input.options.ignores_extra_columns && (input.is_parquet || input.record.objects > 0) &&
       std::ranges::none_of(std::views::iota(0UZ, fields.size()), has_it))
-    throw Error(ErrorKind::invalid, "the file has none of the table's columns", "Check that it is the right file.");
+    throw Error(ErrorKind::invalid, "the file has none of the table's columns",
+                "Check that it is the right file.");
   const auto file = input.open();
   if (input.is_parquet) {
     shared_->stored = parquet_.emplace(file, shared_->record.type.fields, input.options).columns();

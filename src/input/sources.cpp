@@ -164,7 +164,7 @@ std::vector<InputSource> find_inputs(const catalog::Access& access, std::span<co
   return found;
 }
 
-std::optional<io::ObjectInfo> look_at_input(const catalog::Access& access, const std::string& location) {
+std::optional<io::ObjectInfo> stat_input(const catalog::Access& access, const std::string& location) {
   return in_input(location, [&] { return catalog::typed_location_store(access, location)->stat(location); });
 }
 

@@ -53,7 +53,7 @@ std::vector<InputSource> find_inputs(const catalog::Access& access, std::span<co
                                      bool may_be_empty);
 
 /// What lies at an input's `location` now, if anything.
-std::optional<io::ObjectInfo> look_at_input(const catalog::Access& access, const std::string& location);
+std::optional<io::ObjectInfo> stat_input(const catalog::Access& access, const std::string& location);
 
 /// Returns a hash that is the same in every release, so it may be stored. `also` receives the bytes as they
 /// are read.

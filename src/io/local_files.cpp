@@ -53,7 +53,8 @@ FileDescriptor create_with_folders(const std::string& path) {
     return FileDescriptor::create(path);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::not_found) throw;
-    throw Error(ErrorKind::io, "the file's folder cannot be created", "Check that no part of the path is a file.");
+    throw Error(ErrorKind::io, "the file's folder cannot be created",
+                "Check that no part of the path is a file.");
   }
 }
 

@@ -128,7 +128,8 @@ class RoutedStore final : public Store {
     const Route source = router_(from, Purpose::change);
     const Route target = router_(to, Purpose::change);
     if (source.store == target.store) return source.store->move(source.location, target.location);
-    throw Error(ErrorKind::unsupported, fmt::format("the file cannot be moved to another kind of storage, {}", to),
+    throw Error(ErrorKind::unsupported,
+                fmt::format("the file cannot be moved to another kind of storage, {}", to),
                 "Choose a location on the same kind of storage as the table.");
   }
 

@@ -28,7 +28,7 @@ std::shared_ptr<const Store> store_for(const std::string& scheme, const StoreSet
 /// A table would record such a location, and every message about its files would repeat it.
 void refuse_keys_in(std::string_view location) {
   if (password_of(location).empty()) return;
-  keep_secrets({{"uri", std::string(location)}});
+  register_secrets({{"uri", std::string(location)}});
   throw Error(
       ErrorKind::invalid, "keys cannot be part of a location",
       "Give them as properties, such as s3.access-key-id and s3.secret-access-key, or pass --profile.");
@@ -37,7 +37,7 @@ void refuse_keys_in(std::string_view location) {
 }  // namespace
 
 std::shared_ptr<const Store> make_store(StoreSettings settings) {
-  keep_secrets(settings.properties);
+  register_secrets(settings.properties);
   struct State {
     StoreSettings settings;
     Mutex mutex;

@@ -17,7 +17,8 @@ void check_crud(const CrudStep& step, const Schema& schema) {
 void run_crud(LabTable& lab_table, const CrudStep& step) {
   for (std::size_t i = 0; const RowStatement& statement : step.statements) {
     edit::RowChangeResult change = with_context(fmt::format("statements[{}]", i++), [&] {
-      return edit::PlannedStatement(lab_table.table, {statement.where, statement.assignments}, lab_table.resources)
+      return edit::PlannedStatement(lab_table.table, {statement.where, statement.assignments},
+                                    lab_table.resources)
           .commit();
     });
     if (!lab_table.record(std::move(change.commit))) return;

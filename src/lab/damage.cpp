@@ -58,7 +58,8 @@ void plant_dangling_deletes(LabTable& lab_table, std::int64_t count) {
     }
   }
   if (!lab_table.record(table::commit_snapshot(table, change, files, lab_table.resources))) return;
-  for (const table::PlacedFile& added : change.added) lab_table.result.damaged_files.push_back(added.file.path);
+  for (const table::PlacedFile& added : change.added)
+    lab_table.result.damaged_files.push_back(added.file.path);
 }
 
 }  // namespace

@@ -145,8 +145,8 @@ rows::Batch source_rows(const LabTable& lab_table, const MergeStep& step, const 
   const auto position = [&](const Field& field) {
     return std::ranges::find(schema.fields, field.id, &Field::id) - schema.fields.begin();
   };
-  rows::Batch batch =
-      generate_batch(schema, inferred_generators(metadata), {0, step.source_rows, lab_table.now_ms}, lab_table.rng);
+  rows::Batch batch = generate_batch(schema, inferred_generators(metadata),
+                                     {0, step.source_rows, lab_table.now_ms}, lab_table.rng);
   std::vector<std::vector<Value>> columns(kept.size());
   for (const auto& [hash, encoded] : sample.keys) {
     for (std::size_t i = 0; Value& value : decode_key(encoded)) columns[i++].push_back(std::move(value));

@@ -44,7 +44,7 @@ void check_create(const Lab& lab, const catalog::TableId& id, const CreateStep& 
     }
     if (lab.catalog) lab.catalog->check_can(catalog::NameChange::drop);
   } else if (lab.catalog) {
-    lab.catalog->place_table(id, {}, catalog::EmptyFolder::required);
+    lab.catalog->choose_table_location(id, {}, catalog::EmptyFolder::required);
   }
   outlines[id] = {edit::define_table(id, step.definition).schema, step.definition.format_version,
                   step.definition.properties};
@@ -99,8 +99,9 @@ table::Table create_anew(const Lab& lab, const catalog::TableId& id, const Creat
 
 LabResult run_step(const Lab& lab, const LabStep& step, SeededRng rng, std::int64_t now_ms) {
   const auto* create = std::get_if<CreateStep>(&step.work);
-  LabTable lab_table{create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
-                 lab.resources, rng, now_ms};
+  LabTable lab_table{
+      create != nullptr ? create_anew(lab, step.table, *create) : load_existing(lab, step.table),
+      lab.resources, rng, now_ms};
   if (create != nullptr) fill(lab_table, create->generators, create->filling);
   if (const auto* ingest = std::get_if<IngestStep>(&step.work))
     fill(lab_table, inferred_generators(lab_table.table.metadata), ingest->filling);

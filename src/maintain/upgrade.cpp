@@ -110,7 +110,8 @@ Readiness assess_upgrade(const table::Table& table, int version, Workers& worker
   if (!readiness.has_work) return readiness;
 
   if (metadata.format_version == 1)
-    readiness.gains.emplace_back("Deletes and merges can use merge-on-read, instead of rewriting data files.");
+    readiness.gains.emplace_back(
+        "Deletes and merges can use merge-on-read, instead of rewriting data files.");
   if (converts) {
     readiness.gains.push_back(
         fmt::format("Deletion vectors replace {} of {}, so a scan reads at most one for each data file.",
@@ -118,8 +119,10 @@ Readiness assess_upgrade(const table::Table& table, int version, Workers& worker
                     format_bytes(readiness.position_deletes.bytes)));
   }
   if (version > 2 && metadata.format_version < 3) {
-    readiness.gains.emplace_back(converts ? "Rows get stable ids (row lineage), and columns can have defaults."
-                                          : "Scans get no faster, since the table has no position deletes. Rows get stable ids (row lineage), and columns can have defaults.");
+    readiness.gains.emplace_back(converts
+                                     ? "Rows get stable ids (row lineage), and columns can have defaults."
+                                     : "Scans get no faster, since the table has no position deletes. Rows "
+                                       "get stable ids (row lineage), and columns can have defaults.");
     readiness.risks = risks_of(metadata, readiness.engines);
   }
   try {

@@ -22,7 +22,7 @@ struct Candidate {
 
 /// Each cost is the most that the work can read, whatever else is chosen, so the budget cannot be exceeded.
 void gather_candidates(std::size_t table, const analysis::TableAnalysis& analysis, const Scope& scope,
-                   std::vector<Candidate>& candidates) {
+                       std::vector<Candidate>& candidates) {
   const analysis::ManifestStats& stats = analysis.stats;
   const auto wants = [&](policy::Action action) {
     return scope.actions.contains(action) && !analysis.limits.forbidden.contains(action) &&
@@ -47,7 +47,7 @@ void gather_candidates(std::size_t table, const analysis::TableAnalysis& analysi
          plan_delete_compaction(analysis, {}, scope.filter(analysis, policy::Action::compact_deletes))
              .partitions) {
       candidates.push_back({table, policy::Action::compact_deletes, part.partition,
-                        part.files_removed() - part.outputs, part.bytes_read});
+                            part.files_removed() - part.outputs, part.bytes_read});
     }
   }
   if (const auto merge = plan_manifest_compaction(analysis);

@@ -99,7 +99,8 @@ void add_costs(Plan& plan, const table::Table& table, const CostBasis& basis) {
       keeps_versions = table.store->keeps_versions(location).value_or(false);
       const PlanNote warning{
           step.table,
-          "The bucket is versioned, so deleting frees nothing until a lifecycle rule expires noncurrent versions. Those versions also allow recovery, so consider --no-quarantine."};
+          "The bucket is versioned, so deleting frees nothing until a lifecycle rule expires noncurrent "
+          "versions. Those versions also allow recovery, so consider --no-quarantine."};
       const auto repeats = [&](const PlanNote& note) {
         return note.table.text == step.table.text && note.message == warning.message;
       };

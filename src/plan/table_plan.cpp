@@ -100,8 +100,9 @@ class TablePlanner {
     if (actions.empty()) return;
     const std::string& manager = analysis_.maintenance.manager;
     note(scope_.includes_managed
-             ? fmt::format("This is also the work of {}: {}. If both run at once, one commit fails with a conflict.",
-                           manager, join(actions, ", "))
+             ? fmt::format(
+                   "This is also the work of {}: {}. If both run at once, one commit fails with a conflict.",
+                   manager, join(actions, ", "))
              : fmt::format("This is left to {}: {}. Pass --include-managed to plan it anyway.", manager,
                            join(actions, ", ")));
   }
@@ -135,12 +136,14 @@ class TablePlanner {
       if (wants(policy::Action::compact) || wants(policy::Action::compact_deletes) ||
           wants(policy::Action::compact_manifests))
         note(
-            "Nothing is rewritten: the table is a replica, and a commit would end its replication. Repair the source table.");
+            "Nothing is rewritten: the table is a replica, and a commit would end its replication. Repair "
+            "the source table.");
       return;
     }
     if (const auto waiting = scope_.actions.size() > 1 ? find_waiting_write(analysis_) : std::nullopt) {
       note(
-          fmt::format("Nothing is rewritten: {} is just ahead of main, and could no longer be published by a fast-forward. `icekeel compact` rewrites anyway.",
+          fmt::format("Nothing is rewritten: {} is just ahead of main, and could no longer be published by a "
+                      "fast-forward. `icekeel compact` rewrites anyway.",
                       *waiting));
       return;
     }
@@ -229,7 +232,8 @@ class TablePlanner {
              target_partition(step.specs.at(partition.spec_id), partition.key, current).has_value();
     });
     step.notes.emplace_back(
-        are_known ? "Some files are under an older partition spec. They move to the current one, and those that fall in the same partition are merged."
+        are_known ? "Some files are under an older partition spec. They move to the current one, and those "
+                    "that fall in the same partition are merged."
                   : "Some files are under an older partition spec. They move to the current one, which may "
                     "split or join them, so the number of new files is an estimate.");
   }
@@ -267,7 +271,8 @@ class TablePlanner {
     manifests_.commit({}, merge.removed, ManifestContent::deletes, added);
     if (total.equality.files > 0) {
       step.notes.emplace_back(
-          "Manifests do not show which rows an equality delete matches, so the new files and the bytes read are upper bounds.");
+          "Manifests do not show which rows an equality delete matches, so the new files and the bytes read "
+          "are upper bounds.");
     }
     replaced_ +=
         {total.files_removed(), total.dangling.bytes() + total.position.bytes + total.equality.bytes};
@@ -334,8 +339,7 @@ class TablePlanner {
                                 : fmt::format("replaced over {} ago", format_duration(retention.max_age_ms));
     Step& step = add(policy::Action::expire,
                      fmt::format("Expire {} {} ({}), keeping at least {} ({}).",
-                                 counted(expiry.snapshots_removed, "snapshot"),
-                                 age, retention.max_age_source,
+                                 counted(expiry.snapshots_removed, "snapshot"), age, retention.max_age_source,
                                  format_count(retention.min_snapshots), retention.min_snapshots_source),
                      {.snapshots = Change{std::ssize(expiry.retained) + new_commits, expiry.snapshots_removed,
                                           std::ssize(expiry.carried)},

@@ -112,7 +112,8 @@ void point_catalog_at(const ReplicaTarget& target, const TableMetadata& source,
     catalog.register_table(target.id, was_written_to ? dropped : metadata_location, std::nullopt);
   } catch (Error& error) {
     error.set_next_step(
-        fmt::format("The replica was dropped from its catalog, but its files are intact. Run this again with --location {}.",
+        fmt::format("The replica was dropped from its catalog, but its files are intact. Run this again with "
+                    "--location {}.",
                     shell_quote(target.location)));
     throw;
   }

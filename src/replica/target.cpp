@@ -48,12 +48,13 @@ bool is_claimed(const ReplicaTarget& target, const TableMetadata& source) {
 
 std::string place_replica(ReplicaTarget target, const std::string& wanted, const TableMetadata& source) {
   const std::string usual = target.location =
-      target.catalog->place_table(target.id, wanted, catalog::EmptyFolder::waived);
+      target.catalog->choose_table_location(target.id, wanted, catalog::EmptyFolder::waived);
   if (usual.empty())
     throw Error(ErrorKind::usage,
                 "--location is required, since this catalog does not say where a table would go");
   if (is_claimed(target, source)) return target.location;
-  std::string fresh = target.catalog->place_table(target.id, wanted, catalog::EmptyFolder::required);
+  std::string fresh =
+      target.catalog->choose_table_location(target.id, wanted, catalog::EmptyFolder::required);
   if (fresh == usual) return fresh;
   // The default folder is in use, so each run would otherwise choose a new folder beside it.
   for (const io::ObjectInfo& sibling : list_if_allowed(*target.store, io::parent_of(usual))) {
@@ -81,7 +82,8 @@ void check_apart_from_source(const ReplicaTarget& target, const table::Table& so
 void check_folder_is_vacant(const ReplicaTarget& target, const TableMetadata& source) {
   const auto refuse = [](std::string_view folder, std::string_view cause) {
     throw Error(ErrorKind::usage, fmt::format("{} {}", folder, cause),
-                "Orphan removal deletes the files in a table's folder that the table does not use. Choose an empty folder, outside any table's, with --location.");
+                "Orphan removal deletes the files in a table's folder that the table does not use. Choose an "
+                "empty folder, outside any table's, with --location.");
   };
   const io::Store& store = *target.store;
   for (auto folder = io::parent_of(target.location); is_below_root(folder); folder = io::parent_of(folder)) {

@@ -34,7 +34,9 @@ void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog
   const bool repairs = std::ranges::any_of(engine.policy().rules, [](const policy::PolicyRule& rule) {
     return rule.actions && !rule.actions->empty();
   });
-  if (repairs) engine::state_location(engine);  // If this throws, it should do so at startup, where a person sees the error.
+  if (repairs)
+    engine::state_location(
+        engine);  // If this throws, it should do so at startup, where a person sees the error.
 
   const auto counters = telemetry::ActivityCounters::start(/*keeps_sources=*/false);
   settings.fleet.drafts_plans = true;

@@ -22,7 +22,7 @@ Listing list_matching(const catalog::Catalog& catalog, const std::string& patter
     const std::string ns = join(id.ns, ".");
     if (matches(to_string(id)) || matches(ns)) listing[ns].foreign_tables.emplace_back(id, kind);
   }
-  for (const auto& [ns, error] : unlisted.closed_namespaces) {
+  for (const auto& [ns, error] : unlisted.denied_namespaces) {
     if (matches(ns) || may_match_in(pattern, ns) || pattern.starts_with(ns + "."))
       listing[ns].refusal = error;
   }

@@ -131,7 +131,8 @@ PartitionSpec spec_of(const Table& table, const ManifestFile& manifest) {
     const avro::Container header(bytes);
     const auto json = find_property(header.metadata(), "partition-spec");
     if (!json)
-      fail_invalid("the manifest's partition spec, {}, is in neither the table nor its header", manifest.spec_id);
+      fail_invalid("the manifest's partition spec, {}, is in neither the table nor its header",
+                   manifest.spec_id);
     return parse_manifest_spec(*json, manifest.spec_id, table.metadata);
   });
 }

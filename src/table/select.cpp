@@ -42,7 +42,7 @@ TableSource catalog_source(const std::shared_ptr<const catalog::Catalog>& catalo
 /// Returns a failing source for each namespace that could not be listed and may hold a match.
 std::vector<TableSource> denied_sources(const catalog::Catalog& catalog, const std::string& pattern) {
   std::vector<TableSource> sources;
-  for (const auto& [ns, error] : catalog.unlisted().closed_namespaces) {
+  for (const auto& [ns, error] : catalog.unlisted().denied_namespaces) {
     if (may_match_in(pattern, ns))
       sources.push_back({.name = {.catalog = catalog.name(), .text = ns + ".*"}, .failure = error});
   }

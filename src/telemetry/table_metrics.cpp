@@ -65,7 +65,8 @@ void add_deletions(const analysis::TableAnalysis& analysis, TableMetrics& metric
     }
     if (found.unreadable.empty()) metrics.quarantined_bytes = bytes;
   } catch (const Error&) {
-    check_cancelled();  // Otherwise the figure stays unknown, since a read-only user may not be allowed to list.
+    check_cancelled();  // Otherwise the figure stays unknown, since a read-only user may not be allowed to
+                        // list.
   }
 }
 

@@ -92,7 +92,8 @@ void render_inventory(Page& page, std::span<const diagnosis::Diagnosis> diagnose
 void render_changes(Page& page, const diagnosis::Diagnosis& diagnosis, const diagnosis::Changes& changes) {
   const bool is_same =
       changes.new_findings.empty() && changes.resolved_findings.empty() && changes.inventory.empty();
-  page.heading(diagnosis.name.text, {is_same ? "is unchanged since the baseline" : "since the baseline", Tone::faint});
+  page.heading(diagnosis.name.text,
+               {is_same ? "is unchanged since the baseline" : "since the baseline", Tone::faint});
   if (!changes.new_findings.empty())
     page.fact("New or worse", {join(changes.new_findings, ", "), Tone::high});
   if (!changes.resolved_findings.empty())

@@ -19,7 +19,7 @@ std::string complaint_in(const io::HttpReply& reply) {
 
 std::string secret_variable(const ModelChoice& choice, std::string_view name) {
   std::string secret(find_property(choice.environment, name).value_or(""));
-  keep_secret(secret);
+  register_secret(secret);
   return secret;
 }
 
@@ -28,7 +28,7 @@ std::string base_url_of(const ModelChoice& choice, std::string_view variable, st
   if (url.empty()) url = find_property(choice.environment, variable).value_or("");
   if (url.empty()) url = otherwise;
   while (url.ends_with('/')) url.pop_back();
-  keep_secrets({{"uri", url}});
+  register_secrets({{"uri", url}});
   return url;
 }
 

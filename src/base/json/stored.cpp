@@ -11,7 +11,8 @@ Json start_stored_json(const StoredFormat& format) {
 
 Json parse_stored_json(std::string_view text, const StoredFormat& format) {
   auto parsed = parse_json(text, limits::nesting_depth);
-  if (!parsed) fail_invalid("the file is {}", parsed.error().is_too_deep ? "nested too deep" : "not valid JSON");
+  if (!parsed)
+    fail_invalid("the file is {}", parsed.error().is_too_deep ? "nested too deep" : "not valid JSON");
   Json json = *std::move(parsed);
   if (!has_member(json, "format") || json.at("format") != format.name)
     fail_invalid("its 'format' is not '{}'", format.name);

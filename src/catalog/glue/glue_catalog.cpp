@@ -145,7 +145,7 @@ class GluePointers final : public Pointers {
                      [&](const Json& table) { part.entries.push_back(glue_entry(database, table)); });
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::io) throw;
-      part.closed_namespaces.emplace_back(database, error);
+      part.denied_namespaces.emplace_back(database, error);
     }
     return part;
   }

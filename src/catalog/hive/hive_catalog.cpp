@@ -164,7 +164,7 @@ class HivePointers final : public Pointers {
       }
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::denied) throw;
-      part.closed_namespaces.emplace_back(database, error);
+      part.denied_namespaces.emplace_back(database, error);
     }
     return part;
   }

@@ -30,7 +30,7 @@ CatalogContents list_databases(const std::vector<std::string>& databases,
           databases.size(), [&](std::size_t i) { return list_one(databases[i]); },
           [&](std::size_t, const CatalogContents& part) {
             contents.entries.append_range(part.entries);
-            contents.closed_namespaces.append_range(part.closed_namespaces);
+            contents.denied_namespaces.append_range(part.denied_namespaces);
           });
   return contents;
 }

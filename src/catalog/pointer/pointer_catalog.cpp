@@ -76,7 +76,7 @@ class RecentListing {
   bool is_fresh() const REQUIRES(mutex_) { return Clock::now() < good_until_; }
 
   static Contents sorted(CatalogContents listed) {
-    Contents contents{.unlisted = {.closed_namespaces = std::move(listed.closed_namespaces)}};
+    Contents contents{.unlisted = {.denied_namespaces = std::move(listed.denied_namespaces)}};
     for (CatalogEntry& entry : listed.entries) {
       if (entry.foreign_kind.empty()) {
         contents.tables.emplace(std::move(entry.id), std::move(entry.metadata_location));
@@ -85,7 +85,7 @@ class RecentListing {
       }
     }
     std::ranges::sort(contents.unlisted.foreign_tables);
-    std::ranges::sort(contents.unlisted.closed_namespaces, {}, &std::pair<std::string, Error>::first);
+    std::ranges::sort(contents.unlisted.denied_namespaces, {}, &std::pair<std::string, Error>::first);
     return contents;
   }
 
@@ -188,8 +188,8 @@ class PointerCatalog final : public Catalog {
     return reply;
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted,
-                          EmptyFolder empty_folder) const override {
+  std::string choose_table_location(const TableId& id, const std::string& wanted,
+                                    EmptyFolder empty_folder) const override {
     guard_->check_may_change_names();
     pointers_->check_name(id);
     if (pointers_->find(id)) throw_name_taken(*this, id);

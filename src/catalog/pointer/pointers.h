@@ -36,7 +36,7 @@ struct CatalogEntry {
 /// The result of listing a catalog. Neither list is sorted.
 struct CatalogContents {
   std::vector<CatalogEntry> entries;
-  std::vector<std::pair<std::string, Error>> closed_namespaces;
+  std::vector<std::pair<std::string, Error>> denied_namespaces;
 };
 
 /// A compare-and-swap of a table's metadata pointer.

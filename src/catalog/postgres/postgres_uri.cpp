@@ -115,7 +115,7 @@ Properties postgres_keywords(std::string_view uri, const Properties& properties)
   if (mark != none) read_query(rest.substr(mark + 1), uri.starts_with("jdbc:"), keywords);
   for (const auto& [name, value] : keywords) {
     if (value.contains('\0')) refuse("holds a zero byte");
-    if (names_a_secret(name)) keep_secret(value);
+    if (names_a_secret(name)) register_secret(value);
   }
   return keywords;
 }

@@ -47,7 +47,7 @@ bool RestReply::is_refusal() const {
 RestClient::RestClient(Properties properties, const Access& access)
     : properties_(std::move(properties)),
       http_(with_tls(io::http_settings(access.environment, access.events), properties_)) {
-  keep_secrets(properties_);
+  register_secrets(properties_);
   configure(access);
   const bool was_encrypted = io::scheme_of(setting("uri")) == "https";
   RestCall request{.action = "give its configuration", .url = io::child_of(setting("uri"), "v1/config")};

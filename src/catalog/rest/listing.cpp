@@ -82,7 +82,7 @@ RestListing list_rest_catalog(const RestClient& client) {
         level.size(), [&](std::size_t i) { return contents_of(client, level[i]); },
         [&](std::size_t i, AllPages found) {
           if (found.denial) {
-            listing.closed_namespaces.emplace_back(level[i].empty() ? "*" : join(level[i], "."),
+            listing.denied_namespaces.emplace_back(level[i].empty() ? "*" : join(level[i], "."),
                                                    *std::move(found.denial));
           }
           tables.insert_range(found.items.tables);

@@ -15,7 +15,7 @@ struct RestListing {
   /// Sorted.
   std::vector<TableId> tables;
   /// As in `Unlisted`. The top level is named "*".
-  std::vector<std::pair<std::string, Error>> closed_namespaces;
+  std::vector<std::pair<std::string, Error>> denied_namespaces;
 };
 
 RestListing list_rest_catalog(const RestClient& client);

@@ -29,8 +29,8 @@ std::string required(const Properties& properties, std::string_view key) {
 
 std::string basic(const std::string& user, const std::string& password) {
   const std::string encoded = io::to_base64(user + ":" + password);
-  keep_secret(password);
-  keep_secret(encoded);
+  register_secret(password);
+  register_secret(encoded);
   return "Basic " + encoded;
 }
 
@@ -49,15 +49,15 @@ LoginSettings from_oauth2_block(const Properties& properties) {
 LoginSettings from_token_and_credential(const Properties& properties) {
   LoginSettings login;
   if (const std::string token = setting(properties, "token"); !token.empty()) {
-    keep_secret(token);
+    register_secret(token);
     login.authorization = "Bearer " + token;
   }
   const std::string credential = setting(properties, "credential");
   if (credential.empty()) return login;
   const auto colon = credential.find(':');
   const std::string secret = colon == std::string::npos ? credential : credential.substr(colon + 1);
-  keep_secret(secret);
-  keep_secret(io::url_escape(secret));
+  register_secret(secret);
+  register_secret(io::url_escape(secret));
   login.token_url = setting(properties, "oauth2-server-uri");
   if (!login.token_url.contains("://")) {
     login.token_url = io::child_of(setting(properties, "uri"), login.token_url.empty() ? "v1/oauth/tokens"
@@ -95,7 +95,7 @@ io::HttpHeaders custom_headers(const Properties& properties) {
     if (!key.starts_with(prefix)) continue;
     headers[lowercase(key.substr(prefix.size()))] = value;
     // A server may repeat a token without the "Bearer" before it.
-    if (names_a_secret(key)) keep_secret(value.substr(value.rfind(' ') + 1));
+    if (names_a_secret(key)) register_secret(value.substr(value.rfind(' ') + 1));
   }
   return headers;
 }

@@ -61,7 +61,7 @@ Properties properties(const Json& object, const char* key) {
 
 Properties settings(const Json& object, const char* key) {
   Properties found = properties(object, key);
-  keep_secrets(found);
+  register_secrets(found);
   return found;
 }
 
@@ -91,7 +91,7 @@ RestConfig parse_rest_config(std::string_view body) {
 RestToken parse_rest_token(std::string_view body) {
   const Json reply = parse_object(body);
   RestToken token{text(reply, "access_token")};
-  keep_secret(token.text);
+  register_secret(token.text);
   const Json& lifetime = member_or_null(reply, "expires_in");
   const auto seconds =
       lifetime.is_number() ? lifetime.get<double>() : parse_number(text_or_empty(reply, "expires_in"));
@@ -120,7 +120,7 @@ RestTable parse_rest_table(std::string_view body) {
                    .has_signing_config = signing.is_object(),
                    .signing_properties = settings(signing, "properties"),
                    .signing_headers = headers(signing)};
-  keep_secrets(grant.signing_headers);
+  register_secrets(grant.signing_headers);
   const Json& metadata = member_or_null(reply, "metadata");
   if (!metadata.is_object()) lacks("metadata");
   return {text(reply, "metadata-location"), metadata.dump(), text(metadata, "location"), std::move(grant)};
@@ -129,7 +129,7 @@ RestTable parse_rest_table(std::string_view body) {
 SignedRequest parse_signed_request(std::string_view body) {
   const Json reply = parse_object(body);
   SignedRequest request{text(reply, "uri"), headers(reply)};
-  keep_secret(find_property(request.headers, "x-amz-security-token").value_or(""));
+  register_secret(find_property(request.headers, "x-amz-security-token").value_or(""));
   return request;
 }
 

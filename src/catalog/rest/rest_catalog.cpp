@@ -73,7 +73,7 @@ class RestCatalog final : public Catalog {
 
   Unlisted unlisted() const override {
     const auto listed = listing();
-    Unlisted left_out{.closed_namespaces = listed->closed_namespaces};
+    Unlisted left_out{.denied_namespaces = listed->denied_namespaces};
     for (TableId& view : list_rest_views(*client_, listed->namespaces))
       left_out.foreign_tables.emplace_back(std::move(view), "view");
     return left_out;
@@ -143,8 +143,8 @@ class RestCatalog final : public Catalog {
     }
   }
 
-  std::string place_table(const TableId& id, const std::string& wanted,
-                          EmptyFolder empty_folder) const override {
+  std::string choose_table_location(const TableId& id, const std::string& wanted,
+                                    EmptyFolder empty_folder) const override {
     check_offers("POST", "namespaces/{namespace}/tables", "create tables");
     if (client_->send(load_call(*client_, id)).is_success()) throw_name_taken(*this, id);
     // The server chooses the location, and reports it only after creating the table.

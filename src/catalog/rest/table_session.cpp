@@ -143,8 +143,7 @@ Properties TableSession::credentials(std::string_view location, const Properties
     // An unreadable response must not be reported as a damaged file, nor a missing table as a missing file.
     if (is_refused || current_time_ms() >= grant->end_ms) {
       throw Error(error.kind() == ErrorKind::denied ? ErrorKind::denied : ErrorKind::io,
-                  fmt::format("renewing the vended credentials: {}", error.what()),
-                  error.next_step());
+                  fmt::format("renewing the vended credentials: {}", error.what()), error.next_step());
     }
     client_->http().events.trace(fmt::format("the vended credentials were not renewed: {}", error.what()));
     accept(*grant);

@@ -47,7 +47,7 @@ void check_is_no_copy(const std::string& database, const std::string& metadata_l
        slash = metadata_location.find('/', slash + 1)) {
     const std::string twin = here + metadata_location.substr(slash);
     std::error_code unreachable;
-    if (!std::filesystem::exists(twin, unreachable) || is_same_place(twin, metadata_location)) continue;
+    if (!std::filesystem::exists(twin, unreachable) || is_same_location(twin, metadata_location)) continue;
     const std::string original = metadata_location.substr(0, slash);
     throw Error(ErrorKind::usage,
                 fmt::format("{} is a copy: new files would go to the original, {}", here, original),
@@ -104,7 +104,7 @@ class SqliteGuard final : public CopyGuard {
     const std::vector<io::RemapRule> noted = noted_copies();
     const io::RemapRule* rule = rule_for(location, noted);
     if (rule == nullptr && !remaps_.empty()) refuse_as_original(path_);
-    if (rule == nullptr || is_same_place(io::remap(location, remaps_), io::remap(location, noted))) return;
+    if (rule == nullptr || is_same_location(io::remap(location, remaps_), io::remap(location, noted))) return;
     throw Error(
         ErrorKind::usage, fmt::format("this catalog holds {} as its copy in {}", rule->from, rule->to),
         "To change the copy, pass --remap " + shell_quote(fmt::format("{}={}", rule->from, rule->to)));

@@ -228,14 +228,16 @@ void run_advise(const AdviseFlags& flags, Session& session) {
 Runner declare_advise(Flags& flags) {
   auto options = std::make_shared<AdviseFlags>();
   options->tools.declare(flags);
-  flags.text("--ask", "QUESTION", options->question, "A question for the model. It is sent unchanged, even with --redact");
+  flags.text("--ask", "QUESTION", options->question,
+             "A question for the model. It is sent unchanged, even with --redact");
   flags.text("--mode", "MODE", options->mode,
              "summarize, advise (the default; may propose plans) or remediate (may run approved plans)");
   flags.text("--model", "PROVIDER:NAME", options->model,
              "bedrock, anthropic or openai. Default: ICEKEEL_MODEL, or else none");
   flags.text("--model-url", "URL", options->model_url, "Another server, such as http://127.0.0.1:8080/v1");
   flags.count("--max-turns", 1, options->max_turns, "The most requests to send to the model. Default: 12");
-  flags.count("--max-tokens", 1, options->max_tokens, "The most input and output tokens to use in total. Default: 200000");
+  flags.count("--max-tokens", 1, options->max_tokens,
+              "The most input and output tokens to use in total. Default: 200000");
   flags.toggle("--show-request", options->shows_request, "Print the first request, and send nothing");
   return [options](Session& session) { run_advise(*options, session); };
 }

@@ -18,9 +18,9 @@ struct AlterFlags {
 bool ask_if_sink_stopped(Session& session) {
   session.defer_interrupts(false);
   const bool is_stopped =
-      can_ask() &&
-      ask_to_go_ahead(session,
-                      "A sink upserts into this table. The sink must be stopped, and stay stopped until this command ends.\n");
+      can_ask() && ask_to_go_ahead(session,
+                                   "A sink upserts into this table. The sink must be stopped, and stay "
+                                   "stopped until this command ends.\n");
   session.defer_interrupts();
   return is_stopped;
 }

@@ -57,7 +57,8 @@ void run_approve(const ApproveFlags& flags, Session& session) {
 
 Runner declare_approve(Flags& flags) {
   auto options = std::make_shared<ApproveFlags>();
-  flags.argument("PLAN_ID", options->plan_id, /*required=*/true, "The id of a plan that `advise` or `mcp` proposed");
+  flags.argument("PLAN_ID", options->plan_id, /*required=*/true,
+                 "The id of a plan that `advise` or `mcp` proposed");
   flags.age("--expires-in", options->valid_ms, "How long the approval lasts. Default: 1h; at most 7d");
   flags.toggle("--revoke", options->revokes, "Withdraw the plan's approval instead");
   return [options](Session& session) { run_approve(*options, session); };

@@ -41,7 +41,7 @@ Json bookmark_rows(const table::Table& table) {
 Json bookmarked_file_rows(const table::Table& table, const std::string& name) {
   Json rows = Json::array();
   for (const edit::JournalEntry& entry : engine::live_bookmark_entries(table, name)) {
-    for (const edit::TakenInput& input : edit::parse_inputs(entry.contents))
+    for (const edit::LoadedInput& input : edit::parse_inputs(entry.contents))
       rows.push_back(with_commit({{"location", input.location}, {"size_bytes", input.size_bytes}}, entry));
   }
   return rows;
@@ -84,11 +84,13 @@ void run_bookmark(const BookmarkFlags& flags, Session& session) {
 Runner declare_bookmark(Flags& flags) {
   auto options = std::make_shared<BookmarkFlags>();
   flags.argument("ACTION", options->action, /*required=*/true,
-                 "list; set (mark files as loaded); trim (forget files that are gone); rewind (forget rolled-back loads); or reset (forget all files)");
+                 "list; set (mark files as loaded); trim (forget files that are gone); rewind (forget "
+                 "rolled-back loads); or reset (forget all files)");
   flags.argument("TABLE", options->table, /*required=*/true, "db.table, or the path of a table's folder");
   flags.argument("NAME", options->name, /*required=*/false, "The bookmark. With list, its files are shown");
   flags.arguments("FILE", options->files, "With set: the files whose rows the table already has");
-  flags.text("--branch", "NAME", options->branch, "With rewind: keep the loads on this branch, instead of main");
+  flags.text("--branch", "NAME", options->branch,
+             "With rewind: keep the loads on this branch, instead of main");
   return [options](Session& session) { run_bookmark(*options, session); };
 }
 

@@ -25,7 +25,8 @@ struct CompactFlags {
   std::optional<std::int64_t> max_commits;
   std::optional<std::int64_t> settled_for_ms;
   std::vector<ThresholdFlag> thresholds = {
-      {"target-file-size", "SIZE", "The size of output files. Default: the table's write.target-file-size-bytes, or 512MiB"},
+      {"target-file-size", "SIZE",
+       "The size of output files. Default: the table's write.target-file-size-bytes, or 512MiB"},
       {"min-input-files", "N", "Rewrite a group of at least this many files. Default: 5"},
       {"max-file-group-size", "SIZE", "The most data to rewrite as one file group. Default: 100GiB"},
       {"delete-file-threshold", "N", "Rewrite any file that this many delete files apply to"},
@@ -80,12 +81,15 @@ Runner declare_compact(Flags& flags) {
   flags.toggle("--rewrite-all", compact->options.rewrites_all, "Rewrite every file, whatever its size");
   flags.text("--compression", "CODEC", compact->options.compression,
              "zstd, snappy, gzip, brotli, lz4 or uncompressed. Default: the table's");
-  flags.toggle("--no-copy", compact->no_copy, "Re-encode every row, instead of copying large row groups that have no deletes");
-  flags.size("--copy-threshold", compact->copy_bytes,
-             "Copy row groups of at least this size without decoding, if they have no deletes. Default: 8MiB");
+  flags.toggle("--no-copy", compact->no_copy,
+               "Re-encode every row, instead of copying large row groups that have no deletes");
+  flags.size(
+      "--copy-threshold", compact->copy_bytes,
+      "Copy row groups of at least this size without decoding, if they have no deletes. Default: 8MiB");
   flags.toggle("--partial-progress", compact->partial_progress,
                "Commit as file groups finish, so that a failure or a conflict loses only some of them");
-  flags.count("--max-commits", 1, compact->max_commits, "With --partial-progress: the most commits to make. Default: 10");
+  flags.count("--max-commits", 1, compact->max_commits,
+              "With --partial-progress: the most commits to make. Default: 10");
   flags.age("--settled-for", compact->settled_for_ms,
             "Skip partitions that were written to within this time");
   return [compact](Session& session) { run_compact_command(*compact, session); };

@@ -11,7 +11,8 @@ struct CompactManifestsFlags {
 Runner declare_compact_manifests(Flags& flags) {
   auto own = std::make_shared<CompactManifestsFlags>();
   own->repair.declare(flags);
-  flags.toggle("--rewrite-all", own->rewrites_all, "Rewrite every manifest, even if that does not reduce their number");
+  flags.toggle("--rewrite-all", own->rewrites_all,
+               "Rewrite every manifest, even if that does not reduce their number");
   return [own](Session& session) {
     policy::AnalysisOptions options = own->repair.analysis.options(session.now_ms());
     options.compact.rewrites_all = own->rewrites_all;

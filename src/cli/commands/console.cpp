@@ -85,8 +85,10 @@ void run_console(const ConsoleFlags& flags, Session& session) {
 Runner declare_console(Flags& flags) {
   auto options = std::make_shared<ConsoleFlags>();
   flags.toggle("--demo", options->is_demo, "Sample tables, jobs and crawlers, which need no account");
-  flags.list("--regions", "A,B", options->regions, "Also list Glue in each of these regions, for every AWS profile");
-  flags.text("--workgroup", "NAME", options->athena.workgroup, "The workgroup for Athena queries. Default: primary");
+  flags.list("--regions", "A,B", options->regions,
+             "Also list Glue in each of these regions, for every AWS profile");
+  flags.text("--workgroup", "NAME", options->athena.workgroup,
+             "The workgroup for Athena queries. Default: primary");
   flags.text("--athena-output", "URI", options->athena.output_location,
              "Where Athena puts results, if the workgroup does not say");
   return [options](Session& session) { run_console(*options, session); };

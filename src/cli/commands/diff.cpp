@@ -162,11 +162,12 @@ Runner declare_diff(Flags& flags) {
   flags.argument("TABLE", diff->table, /*required=*/true,
                  "db.table, or the path of a table's folder or metadata file");
   flags.argument("FROM", diff->from, /*required=*/true, "A snapshot id, branch, tag or instant");
-  flags.argument("TO", diff->to, /*required=*/true, "The snapshot to compare with. Rows are read with its schema");
+  flags.argument("TO", diff->to, /*required=*/true,
+                 "The snapshot to compare with. Rows are read with its schema");
   flags.toggle("--rows", diff->shows_rows, "Also show the rows that were inserted, deleted and updated");
-  flags.list(
-      "--on", "KEYS", diff->keys,
-      "The columns that identify a row. Default: the row id; before version 3, the table's identifier fields");
+  flags.list("--on", "KEYS", diff->keys,
+             "The columns that identify a row. Default: the row id; before version 3, the table's identifier "
+             "fields");
   flags.count("--limit", 0, diff->limit,
               "Show this many rows, and count all. Default: 100 on a terminal, else all");
   diff->output.declare(flags);

@@ -36,8 +36,9 @@ Runner declare_expire(Flags& flags) {
              "Expire snapshots older than this age or timestamp. Default: the table's retention, or 5d");
   flags.count("--retain-last", 1, expire->retain_last,
               "Snapshots to keep on each branch, whatever their age. Default: the table's setting, or 1");
-  flags.list("--release", "SNAPSHOTS", expire->released,
-             "Let these snapshots expire, though they are staged writes or the last commits of streaming writers");
+  flags.list(
+      "--release", "SNAPSHOTS", expire->released,
+      "Let these snapshots expire, though they are staged writes or the last commits of streaming writers");
   expire->repair.run.declare_quarantine(flags);
   return [expire](Session& session) { run_expire_command(*expire, session); };
 }

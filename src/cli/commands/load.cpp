@@ -56,7 +56,8 @@ Runner declare_load(Flags& flags) {
              "The rows that --overwrite replaces. Every new row must match");
   flags.toggle("--overwrite-partitions", load->overwrites_partitions,
                "Replace the partitions that the new rows belong to");
-  flags.toggle("--in-place", load->is_in_place, "Add Parquet files to the table without copying them, like Spark's add_files");
+  flags.toggle("--in-place", load->is_in_place,
+               "Add Parquet files to the table without copying them, like Spark's add_files");
   load->definition.declare(flags, "With --create: some or all columns, as in Spark's CREATE TABLE");
   load->ingest.declare(flags);
   return [load](Session& session) { run_load(*load, session); };

@@ -30,7 +30,8 @@ Runner declare_merge(Flags& flags) {
   flags.each(
       "--order-by", "TERMS",
       [&options](const std::string& text) { options.order_by.append_range(edit::split_terms(text)); },
-      "Columns or SQL expressions that order a key's changes, in this run and earlier ones. The greatest wins");
+      "Columns or SQL expressions that order a key's changes, in this run and earlier ones. The greatest "
+      "wins");
   flags.each(
       "--file-order", "ORDER",
       [&options](const std::string& text) {

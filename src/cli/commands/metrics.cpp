@@ -52,8 +52,9 @@ Runner declare_metrics(Flags& flags) {
   options->fleet.declare(flags);
   flags.toggle("--deep", options->is_deep,
                "Also list each table's orphans, and time the planning of a full scan");
-  flags.text("--cloudwatch", "NAMESPACE", options->cloudwatch,
-             "Publish to this CloudWatch namespace instead, with the metric names of AWS's monitoring sample");
+  flags.text(
+      "--cloudwatch", "NAMESPACE", options->cloudwatch,
+      "Publish to this CloudWatch namespace instead, with the metric names of AWS's monitoring sample");
   flags.count("--cloudwatch-partitions", 0, options->partitions,
               "How many of a table's largest partitions get their own metrics. Default: 20");
   return [options](Session& session) { run_metrics(*options, session); };

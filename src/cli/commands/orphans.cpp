@@ -14,9 +14,10 @@ void run_orphans_command(const OrphansFlags& flags, Session& session) {
   if (!flags.older_than.empty())
     options.limits.orphan_min_age_ms = parse_older_than(flags.older_than, session.now_ms());
   if (options.limits.orphan_min_age_ms.value_or(day_ms) < day_ms && !flags.unsafe_recent) {
-    throw Error(ErrorKind::usage,
-                "--older-than: under one day, a running writer's files could be removed before it commits them",
-                "If nothing is writing to the table, add --unsafe-recent.");
+    throw Error(
+        ErrorKind::usage,
+        "--older-than: under one day, a running writer's files could be removed before it commits them",
+        "If nothing is writing to the table, add --unsafe-recent.");
   }
   run_single_repair(session, policy::Action::orphans, flags.repair, std::move(options));
 }

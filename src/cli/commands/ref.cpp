@@ -121,8 +121,10 @@ Runner declare_ref(Flags& flags) {
   flags.text("--at", "REF", request.at, "The snapshot id, branch, tag or instant to point at. Default: main");
   flags.age("--max-ref-age", request.max_ref_age_ms, "Let expiry drop the ref once its snapshot is this old");
   flags.age("--max-snapshot-age", request.max_snapshot_age_ms, "Keep a branch's snapshots for this long");
-  flags.count("--min-snapshots-to-keep", 1, request.min_snapshots_to_keep, "Keep this many of a branch's snapshots, however old");
-  flags.toggle("--clear-retention", request.clears_retention, "With replace: clear the retention settings that are not given");
+  flags.count("--min-snapshots-to-keep", 1, request.min_snapshots_to_keep,
+              "Keep this many of a branch's snapshots, however old");
+  flags.toggle("--clear-retention", request.clears_retention,
+               "With replace: clear the retention settings that are not given");
   return [options](Session& session) { run_ref(*options, session); };
 }
 

@@ -98,9 +98,9 @@ Runner declare_scan(Flags& flags) {
   flags.argument("TABLE", scan->table, /*required=*/true,
                  "db.table, or the path of a table's folder or metadata file");
   flags.text("--where", "CONDITION", scan->where, "Only rows for which this SQL condition is true");
-  flags.list(
-      "--columns", "A,B", scan->columns,
-      "Read only these columns: a nested one as address.city, all as *, and also _file, _pos, _spec_id, _row_id and _last_updated_sequence_number");
+  flags.list("--columns", "A,B", scan->columns,
+             "Read only these columns: a nested one as address.city, all as *, and also _file, _pos, "
+             "_spec_id, _row_id and _last_updated_sequence_number");
   flags.count("--limit", 0, scan->limit,
               "Stop after this many rows. Default: 100 for a table on a terminal, else all");
   flags.text("--at", "REF", scan->at, "Read this snapshot id, branch, tag or instant instead of main");

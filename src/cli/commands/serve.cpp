@@ -36,7 +36,7 @@ std::string serving_token(const ServeFlags& flags, const server::ListenAddress& 
                 "Set ICEKEEL_TOKEN or pass --token-file; or pass --allow-anonymous to show them the tables' "
                 "names and figures.");
   }
-  keep_secret(token);
+  register_secret(token);
   return token;
 }
 

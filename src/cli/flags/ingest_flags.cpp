@@ -38,7 +38,8 @@ void declare_layout(Flags& flags, input::InputOptions& input) {
       flags, "--feed-bytes", "FORM", {"base64", "text"},
       [&input](std::size_t i) { input.has_base64 = i == 0; },
       "With --feed debezium: base64 or text, for a decimal or binary value that could be either");
-  flags.text("--encoding", "NAME", input.encoding, "The text encoding, such as windows-1252 or utf-16. Default: UTF-8");
+  flags.text("--encoding", "NAME", input.encoding,
+             "The text encoding, such as windows-1252 or utf-16. Default: UTF-8");
   flags.each(
       "--delimiter", "CHAR",
       [&input](const std::string& text) { input.delimiter = one_character("--delimiter", text); },
@@ -60,8 +61,7 @@ void declare_layout(Flags& flags, input::InputOptions& input) {
   flags.count("--header-line", 1, input.header_line,
               "The header's line number. Default: the first line that is not a title");
   flags.toggle("--pad-rows", input.pads_short_rows, "Read the fields that a short row lacks as absent");
-  flags.toggle("--skip-empty-rows", input.skips_empty_rows,
-               "Skip lines that contain only delimiters");
+  flags.toggle("--skip-empty-rows", input.skips_empty_rows, "Skip lines that contain only delimiters");
   flags.text("--rows-in", "KEY", input.rows_in, "The member of a JSON file's object that lists the rows");
 }
 
@@ -112,12 +112,15 @@ void IngestFlags::declare(Flags& flags) {
   flags.text("--branch", "NAME", request.branch, "Write to this branch, which starts from main if it is new");
   flags.text("--bookmark", "NAME", request.bookmark,
              "Load only the files that this bookmark has not recorded, and record them in the same commit");
-  flags.toggle("--take-changed", request.takes_changed,
+  flags.toggle("--take-changed", request.loads_changed,
                "With --bookmark: load a file again if its contents have changed");
-  flags.toggle("--skip-copies", skips_copies, "With --bookmark: skip a file whose contents were already loaded under another name");
-  flags.toggle("--take-copies", takes_copies, "With --bookmark: load such a file anyway, if its rows are new and only look the same");
+  flags.toggle("--skip-copies", skips_copies,
+               "With --bookmark: skip a file whose contents were already loaded under another name");
+  flags.toggle("--take-copies", takes_copies,
+               "With --bookmark: load such a file anyway, if its rows are new and only look the same");
   flags.toggle("--evolve", request.evolves, "Add the columns that the table lacks");
-  flags.toggle("--no-header", has_no_header, "The files have no header; their fields are the table's columns, in order");
+  flags.toggle("--no-header", has_no_header,
+               "The files have no header; their fields are the table's columns, in order");
   declare_layout(flags, request.input);
   declare_values(flags, request.input);
 }

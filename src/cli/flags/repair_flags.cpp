@@ -28,8 +28,9 @@ void RunFlags::declare(Flags& flags) {
 
 void RunFlags::declare_quarantine(Flags& flags) {
   flags.toggle("--no-quarantine", no_quarantine, "Delete files at once, with no way to restore them");
-  flags.text("--quarantine-to", "FOLDER", quarantine_to,
-             "Move removed files to this location until they are purged. By default, expired files wait in place");
+  flags.text(
+      "--quarantine-to", "FOLDER", quarantine_to,
+      "Move removed files to this location until they are purged. By default, expired files wait in place");
 }
 
 void RepairFlags::declare(Flags& flags) {

@@ -6,7 +6,8 @@ void ScopeFlags::declare(Flags& flags) {
   flags.list("--only", "ACTIONS", only,
              "Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans");
   flags.list("--skip", "ACTIONS", skip, "Leave out these actions");
-  flags.size("--budget", budget_bytes, "Rewrite at most this much data, choosing the work that gains most per byte");
+  flags.size("--budget", budget_bytes,
+             "Rewrite at most this much data, choosing the work that gains most per byte");
   flags.age("--settled-for", settled_for_ms, "Skip partitions that were written to within this time");
   flags.toggle("--include-managed", includes_managed,
                "Also do the work that a Glue optimizer or S3 Tables already does");

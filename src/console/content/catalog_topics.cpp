@@ -31,7 +31,7 @@ Contents list_contents(const catalog::Catalog& catalog) {
 }
 
 Chunk tables_in(const Contents& contents, const std::string& database) {
-  for (const auto& [closed, error] : contents.unlisted.closed_namespaces) {
+  for (const auto& [closed, error] : contents.unlisted.denied_namespaces) {
     if (closed == database) throw Error(error);
   }
   std::vector<Json> records;

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "console/model/orders.h"
+#include "console/model/commands.h"
 
 namespace icekeel::console {
 namespace {

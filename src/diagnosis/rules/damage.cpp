@@ -21,7 +21,7 @@ void find_duplicates(const RuleInput& input, Findings& findings) {
        "--repair` keeps one entry of each, and every later commit; until then, no rewrite is planned.",
        {{"files", paths.size()}, {"paths", std::vector(std::from_range, paths | std::views::take(examples))}},
        can_repair(input.analysis) ? table_command(input, "check", {"--repair"})
-                                    : inspect_command(input, "entries")});
+                                  : inspect_command(input, "entries")});
 }
 
 void find_unreadable_history(const RuleInput& input, Findings& findings) {
@@ -78,7 +78,8 @@ void find_wrong_totals(const RuleInput& input, Findings& findings) {
   }
   findings.push_back(
       {"summary-mismatch", Severity::low, summary,
-       "The figures here come from the manifests. An engine that plans or counts from the summary gets wrong numbers, and later snapshots inherit the error. Check the writer's version.",
+       "The figures here come from the manifests. An engine that plans or counts from the summary gets wrong "
+       "numbers, and later snapshots inherit the error. Check the writer's version.",
        std::move(evidence), inspect_command(input, "snapshots")});
 }
 

@@ -48,8 +48,7 @@ void find_delete_files(const RuleInput& input, const plan::DeleteCompaction& mer
        plan_command(input, "compact,compact-deletes")});
 }
 
-void find_equality_deletes(const RuleInput& input, const plan::DeleteCompaction& merge,
-                           Findings& findings) {
+void find_equality_deletes(const RuleInput& input, const plan::DeleteCompaction& merge, Findings& findings) {
   const table::Tally& equality = merge.total.equality;
   if (equality.files == 0) return;
   findings.push_back(
@@ -57,7 +56,8 @@ void find_equality_deletes(const RuleInput& input, const plan::DeleteCompaction&
        grade(equality.files, 0, 100),
        fmt::format("{} with {} have piled up.", counted(equality.files, "equality delete file"),
                    counted(equality.records, "key")),
-       "Every query loads the equality deletes into memory and checks each older row against them. Upserts, as from Flink or CDC, add more with each commit, so compact on a schedule.",
+       "Every query loads the equality deletes into memory and checks each older row against them. Upserts, "
+       "as from Flink or CDC, add more with each commit, so compact on a schedule.",
        {{"equality_delete_files", equality.files}, {"records", equality.records}, {"bytes", equality.bytes}},
        plan_command(input, "compact,compact-deletes")});
 }
@@ -65,17 +65,17 @@ void find_equality_deletes(const RuleInput& input, const plan::DeleteCompaction&
 void find_dangling(const RuleInput& input, const plan::DeleteCompaction& merge, Findings& findings) {
   const analysis::DeleteTallies& dangling = merge.total.dangling;
   if (dangling.files() == 0) return;
-  findings.push_back(
-      {"dangling-deletes",
-       dangling.files() >= 100 ? Severity::medium : Severity::low,
-       fmt::format("The snapshot keeps {} that can apply to no live data file.",
-                   counted(dangling.files(), "delete file")),
-       "The data files were rewritten or removed, and their delete files were left behind. Dangling deletes slow planning and use storage. Dropping them changes no row.",
-       {{"position_delete_files", dangling.position.files},
-        {"deletion_vectors", dangling.vectors.files},
-        {"equality_delete_files", dangling.equality.files},
-        {"bytes", dangling.bytes()}},
-       plan_command(input, "compact-deletes")});
+  findings.push_back({"dangling-deletes",
+                      dangling.files() >= 100 ? Severity::medium : Severity::low,
+                      fmt::format("The snapshot keeps {} that can apply to no live data file.",
+                                  counted(dangling.files(), "delete file")),
+                      "The data files were rewritten or removed, and their delete files were left behind. "
+                      "Dangling deletes slow planning and use storage. Dropping them changes no row.",
+                      {{"position_delete_files", dangling.position.files},
+                       {"deletion_vectors", dangling.vectors.files},
+                       {"equality_delete_files", dangling.equality.files},
+                       {"bytes", dangling.bytes()}},
+                      plan_command(input, "compact-deletes")});
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ void find_badly_sized_files(const RuleInput& input, Findings& findings) {
         {"oversized-files", Severity::low,
          fmt::format("The table has {} over {}, against a target of {}.", counted(oversized, "data file"),
                      format_bytes(limits.max_file_bytes()), format_bytes(limits.target_file_bytes)),
-         "Changing one row of such a file rewrites the whole file, and its column bounds are too wide for pruning. Compaction splits these files.",
+         "Changing one row of such a file rewrites the whole file, and its column bounds are too wide for "
+         "pruning. Compaction splits these files.",
          compaction_evidence(input), plan_command(input, "compact")});
     findings.back().evidence["oversized_files"] = oversized;
   }

@@ -18,7 +18,8 @@ void find_managed_maintenance(const RuleInput& input, Findings& findings) {
        Severity::low,
        fmt::format("The table is already maintained by {}, which does the work of: {}.", maintenance.manager,
                    join(actions, ", ")),
-       "`plan` and `fix` skip that work, since two services that rewrite the same files conflict. If other findings persist, the service is behind or failing: check its last run, or pass --include-managed.",
+       "`plan` and `fix` skip that work, since two services that rewrite the same files conflict. If other "
+       "findings persist, the service is behind or failing: check its last run, or pass --include-managed.",
        {{"manager", maintenance.manager}, {"actions", actions}},
        managed_plan_command(input)});
 }

@@ -21,13 +21,15 @@ void find_bad_manifests(const RuleInput& input, Findings& findings) {
     finding.summary = fmt::format("{} of about {} hold what {} could.", counted(plan.inputs, "manifest"),
                                   format_bytes(*manifests.mean_bytes), format_count(plan.outputs));
     finding.advice =
-        "Planning a query costs a request for each manifest. A writer that uses fast appends, as streaming jobs and PyIceberg do, adds a manifest with every commit and never merges them.";
+        "Planning a query costs a request for each manifest. A writer that uses fast appends, as streaming "
+        "jobs and PyIceberg do, adds a manifest with every commit and never merges them.";
   } else {
     finding.id = "scattered-manifests";
     finding.summary = fmt::format("The files of a partition are spread over {:.0f} manifests, on average.",
                                   *manifests.manifests_per_partition);
     finding.advice =
-        "A query for one partition must read all of those manifests. Rewriting the manifests clusters them by partition.";
+        "A query for one partition must read all of those manifests. Rewriting the manifests clusters them "
+        "by partition.";
   }
   findings.push_back(std::move(finding));
 }

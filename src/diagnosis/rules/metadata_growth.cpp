@@ -35,15 +35,15 @@ void find_metadata_pileup(const RuleInput& input, Findings& findings) {
   const ManifestsSection& manifests = input.diagnosis.manifests;
   const bool log_is_full = manifests.metadata_log_entries >=
                            std::max<std::int64_t>(input.analysis.thresholds.metadata_log_entries, 1);
-  if (!log_is_full || table_property::delete_after_commit.read(input.analysis.metadata().properties))
-    return;
+  if (!log_is_full || table_property::delete_after_commit.read(input.analysis.metadata().properties)) return;
   findings.push_back(
       {"metadata-pileup",
        Severity::low,
        fmt::format("The metadata log is full, at {} ({}), and older metadata files are never deleted.",
                    counted(manifests.metadata_log_entries, "file"),
                    format_bytes(manifests.metadata_log_bytes)),
-       "Each commit leaves one more untracked metadata file. Have writers delete old metadata files after each commit; `icekeel orphans` finds those already left.",
+       "Each commit leaves one more untracked metadata file. Have writers delete old metadata files after "
+       "each commit; `icekeel orphans` finds those already left.",
        {{"metadata_log_entries", manifests.metadata_log_entries},
         {"metadata_log_bytes", manifests.metadata_log_bytes}},
        set_property_command(input, key, "true")});

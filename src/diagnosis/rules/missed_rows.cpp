@@ -24,7 +24,10 @@ void find_missed_rows(const RuleInput& input, Findings& findings) {
                    missed_now.files > 0 ? "miss" : "will, once it restarts, miss",
                    counted(missed.files, "data file")),
        fmt::format(
-           "An equality delete applies only within its own partition spec, so each upsert of such a row duplicates it. The sink last wrote under spec {}, and switches to the current one, {}, when it starts. Stop the sink with a savepoint, move every row with `icekeel alter --rewrite`, and restart the sink.{}",
+           "An equality delete applies only within its own partition spec, so each upsert of such a row "
+           "duplicates it. The sink last wrote under spec {}, and switches to the current one, {}, when it "
+           "starts. Stop the sink with a savepoint, move every row with `icekeel alter --rewrite`, and "
+           "restart the sink.{}",
            analysis.last_upsert->spec_id, metadata.default_spec_id,
            missed_now.files > 0 ? " A key that is already duplicated stays so until its next upsert." : ""),
        {{"data_files", missed.files},

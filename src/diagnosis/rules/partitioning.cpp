@@ -64,7 +64,8 @@ void describe_too_coarse(const RuleInput& input, const plan::Repartition& plan, 
           ? fmt::format("The table holds {} and has no partitions.", format_bytes(plan.median_bytes))
           : fmt::format("The median partition holds {}.", format_bytes(plan.median_bytes));
   finding.advice = fmt::format(
-      "Queries can prune few files, and compaction cannot change that. If they filter on those columns, partition by {}.",
+      "Queries can prune few files, and compaction cannot change that. If they filter on those columns, "
+      "partition by {}.",
       describe(plan.spec));
 }
 
@@ -116,12 +117,14 @@ void find_old_spec_files(const RuleInput& input, Findings& findings) {
     finding.command = table_command(input, "alter", {"--rewrite"});
   } else if (moved > 0) {
     finding.advice = fmt::format(
-        "Compaction moves {} of their {} to the current spec ({}), and merges those that fall in the same partition.",
+        "Compaction moves {} of their {} to the current spec ({}), and merges those that fall in the same "
+        "partition.",
         format_count(moved), counted(data.files, "file"), spec);
     finding.command = plan_command(input, "compact");
   } else {
     finding.advice = fmt::format(
-        "Their {} stay as they are until they are rewritten, which moves them to the current spec ({}). The manifests do not show that this would merge them, so only a rewrite of every file includes them.",
+        "Their {} stay as they are until they are rewritten, which moves them to the current spec ({}). The "
+        "manifests do not show that this would merge them, so only a rewrite of every file includes them.",
         counted(data.files, "file"), spec);
     finding.command = rewrite_all_command(input);
   }

@@ -53,7 +53,8 @@ Findings apply_rules(const RuleInput& input) {
   for (Finding& finding : findings) {
     if (input.analysis.is_current()) break;
     finding.advice +=
-        " Repairs are planned only for the head of main, so first check whether the head has the same problem.";
+        " Repairs are planned only for the head of main, so first check whether the head has the same "
+        "problem.";
     finding.command = command_line(input, "doctor", input.invocation.thresholds);
   }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
@@ -71,8 +72,7 @@ Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high) {
 
 std::string plan_command(const RuleInput& input, std::string_view actions) {
   std::vector<std::string> arguments = input.invocation.thresholds;
-  if (can_repair(input.analysis) && !actions.contains(','))
-    return command_line(input, actions, arguments);
+  if (can_repair(input.analysis) && !actions.contains(',')) return command_line(input, actions, arguments);
   arguments.insert(arguments.begin(), {"--only", std::string(actions)});
   const auto is_left_alone = [&](const std::string& name) {
     return plan::is_managed(input.analysis.maintenance, policy::parse_action(name, "--only"));
@@ -139,7 +139,7 @@ std::string set_property_command(const RuleInput& input, std::string_view key, s
     return table_command(input, "alter", {"--property", fmt::format("{}={}", key, value)});
   return alter_command(
       input, {fmt::format("SET TBLPROPERTIES ({} = {})", plan::sql_string(plan::Dialect::spark, key),
-                            plan::sql_string(plan::Dialect::spark, value))});
+                          plan::sql_string(plan::Dialect::spark, value))});
 }
 
 }  // namespace icekeel::diagnosis

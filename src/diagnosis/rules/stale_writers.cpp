@@ -45,7 +45,8 @@ void find_stale_writers(const RuleInput& input, Findings& findings) {
          fmt::format("No rows have come from {} since {}, though its commits used to be {} apart.",
                      describe(profile.writer), format_minute(*cadence.last_ms),
                      format_duration(*cadence.median_interval_ms)),
-         "Check that the job is running and that its source has data. Maintenance and empty commits do not count here, though they make the table look fresh in other tools.",
+         "Check that the job is running and that its source has data. Maintenance and empty commits do not "
+         "count here, though they make the table look fresh in other tools.",
          {{"engine", profile.writer.engine},
           {"job", analysis::job_json(profile.writer)},
           {"last_changed_at", instant_json(cadence.last_ms)},

@@ -25,7 +25,8 @@ void find_old_snapshots(const RuleInput& input, const plan::Expiry& expiry, Find
                    counted(expiry.snapshots_removed, "snapshot"),
                    format_duration(storage.retention.max_age_ms), storage.retention.max_age_source,
                    bytes ? ", and with them " + format_bytes(*bytes) : ""),
-       fmt::format("Snapshots do not expire automatically, so run expiry on a schedule. Expiring these gives up {} of time travel.",
+       fmt::format("Snapshots do not expire automatically, so run expiry on a schedule. Expiring these gives "
+                   "up {} of time travel.",
                    format_duration(expiry.time_travel_lost_ms)),
        {{"snapshots_removed", expiry.snapshots_removed},
         {"bytes_freed", or_null(bytes)},
@@ -45,7 +46,8 @@ void find_pinned_storage(const RuleInput& input, Findings& findings) {
        Severity::low,
        fmt::format("Tags and branches keep {} that expiry would otherwise free; the {} '{}' holds most.",
                    format_bytes(*storage.pinned_bytes), largest.type, largest.name),
-       "Expiry cannot free that storage while these refs exist. Drop a ref only if nobody needs its rows; then expire snapshots.",
+       "Expiry cannot free that storage while these refs exist. Drop a ref only if nobody needs its rows; "
+       "then expire snapshots.",
        {{"pinned_bytes", *storage.pinned_bytes},
         {"ref", largest.name},
         {"type", largest.type},
@@ -53,7 +55,7 @@ void find_pinned_storage(const RuleInput& input, Findings& findings) {
        can_repair(input.analysis)
            ? table_command(input, "ref drop", {largest.name})
            : alter_command(input, {fmt::format("DROP {} {}", uppercase(largest.type),
-                                                 plan::sql_name(plan::Dialect::spark, largest.name))})});
+                                               plan::sql_name(plan::Dialect::spark, largest.name))})});
 }
 
 std::string release_command(const RuleInput& input, const std::string& ids) {
@@ -81,7 +83,10 @@ void find_holding_writers(const RuleInput& input, const plan::Expiry& expiry, Fi
                    format_duration(input.analysis.now_ms - oldest.committed_ms)),
        needs_all_history
            ? std::string(plan::why_flink_needs_all_history)
-           : fmt::format("A streaming writer that restarts and cannot find its last commit writes the same data again. Expiry carries a writer's checkpoint forward only on main, for up to {} writers, and while nothing waits to be published. Release the writers that will never restart, or set the property icekeel.forget-writers-after to an age.",
+           : fmt::format("A streaming writer that restarts and cannot find its last commit writes the same "
+                         "data again. Expiry carries a writer's checkpoint forward only on main, for up to "
+                         "{} writers, and while nothing waits to be published. Release the writers that will "
+                         "never restart, or set the property icekeel.forget-writers-after to an age.",
                          plan::max_carried_marks),
        {{"writers", std::move(writers)}},
        release_command(input, plan::release_ids(expiry.holding))});
@@ -94,7 +99,8 @@ void find_staged_writes(const RuleInput& input, const plan::Expiry& expiry, Find
                       Severity::low,
                       fmt::format("The table keeps {} past its retention, unpublished.",
                                   counted(std::ssize(expiry.staged), "staged write")),
-                      fmt::format("No branch has their rows, so expiry keeps these snapshots. Publish each with `icekeel ref cherry-pick`, or discard it with: {}",
+                      fmt::format("No branch has their rows, so expiry keeps these snapshots. Publish each "
+                                  "with `icekeel ref cherry-pick`, or discard it with: {}",
                                   release_command(input, ids)),
                       {{"snapshot_ids", split(ids, ',')}},
                       inspect_command(input, "snapshots")});

@@ -25,7 +25,7 @@ std::string explain_fan_out(const RuleInput& input, const analysis::Cadence& cad
   return fmt::format(
       "Each commit writes about {} to each partition, one from each task: {}.", counted(files, "file"),
       hash_distribution_helps(input) ? fmt::format("set {} to hash", table_property::distribution_mode.key)
-                                       : "lower the writer's parallelism");
+                                     : "lower the writer's parallelism");
 }
 
 std::string explain_frequency(const RuleInput& input, const analysis::WriterProfile& profile) {

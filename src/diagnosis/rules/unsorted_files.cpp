@@ -15,7 +15,8 @@ void find_unsorted_files(const RuleInput& input, Findings& findings) {
        Severity::low,
        fmt::format("In {} of {}, the rows are in another order than the table's.", format_count(files),
                    counted(analysis.stats.data.files, "data file")),
-       fmt::format("The table's order is {}, and the files' manifest entries name another. A filter on the sort columns can prune few of those files until they are sorted again.",
+       fmt::format("The table's order is {}, and the files' manifest entries name another. A filter on the "
+                   "sort columns can prune few of those files until they are sorted again.",
                    order),
        {{"unsorted_files", files}, {"data_files", analysis.stats.data.files}, {"sort_order", order}},
        sort_command(input)});

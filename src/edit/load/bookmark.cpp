@@ -10,9 +10,9 @@
 
 namespace icekeel::edit {
 
-std::string write_inputs(std::span<const TakenInput> inputs) {
+std::string write_inputs(std::span<const LoadedInput> inputs) {
   std::string contents;
-  for (const TakenInput& input : inputs) {
+  for (const LoadedInput& input : inputs) {
     append_counted(contents, input.location);
     append(contents, input.size_bytes);
     append(contents, input.modified_ms);
@@ -21,8 +21,8 @@ std::string write_inputs(std::span<const TakenInput> inputs) {
   return contents;
 }
 
-std::vector<TakenInput> parse_inputs(std::string_view contents) {
-  std::vector<TakenInput> inputs;
+std::vector<LoadedInput> parse_inputs(std::string_view contents) {
+  std::vector<LoadedInput> inputs;
   for (ByteReader reader(contents); !reader.at_end();) {
     inputs.push_back({std::string(reader.take_text()), reader.take<std::int64_t>(),
                       reader.take<std::int64_t>(), to_hex(reader.take_text())});

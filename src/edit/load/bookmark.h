@@ -10,7 +10,7 @@
 namespace icekeel::edit {
 
 /// An input file as a bookmark records it.
-struct TakenInput {
+struct LoadedInput {
   std::string location;
   std::int64_t size_bytes = 0;
   std::int64_t modified_ms = 0;
@@ -18,8 +18,8 @@ struct TakenInput {
   std::string hash;
 };
 
-std::string write_inputs(std::span<const TakenInput> inputs);
-std::vector<TakenInput> parse_inputs(std::string_view contents);
+std::string write_inputs(std::span<const LoadedInput> inputs);
+std::vector<LoadedInput> parse_inputs(std::string_view contents);
 
 /// A named record of the input files that a table has loaded.
 struct Bookmark {

@@ -31,7 +31,7 @@ BookmarkFile parse_bookmark_file(std::string_view text) {
     for (const Json& commit : json.at("commits")) {
       const auto id = parse_integer(commit.at("snapshot_id").get<std::string>());
       if (!id) fail_invalid("the file is not a bookmark: a snapshot id is no number");
-      std::vector<TakenInput> inputs;
+      std::vector<LoadedInput> inputs;
       for (const Json& input : commit.at("inputs"))
         inputs.push_back(
             {input.at("location"), input.at("size_bytes"), input.at("modified_ms"), input.at("hash")});

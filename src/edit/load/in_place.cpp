@@ -52,8 +52,8 @@ void check_columns(const std::vector<Field>& stored, const std::vector<Field>& f
     const auto rule = std::ranges::find_if(
         rules, [&](const rows::NameRule& own) { return std::ranges::contains(own.names, column.name); });
     if (column.id >= 0 && column.id != field.id)
-      refuse_in_place(fmt::format("the file's column '{}' has the field id {}, and the table's has {}", column.name,
-                                  column.id, field.id));
+      refuse_in_place(fmt::format("the file's column '{}' has the field id {}, and the table's has {}",
+                                  column.name, column.id, field.id));
     if (column.id < 0 && (rule == rules.end() || rule->id != field.id))
       refuse_in_place(fmt::format("the table's name mapping does not take its column '{}' for '{}'",
                                   column.name, field.name));
@@ -85,7 +85,8 @@ Value value_outside(const input::InputSource& source, const PartitionField& fiel
     return column.write_default ? value_from_json(column.type, Json::parse(*column.write_default)) : Value();
   const std::optional<std::string>& text = source.folder_values[*folder].text;
   const auto value = text ? parse_value(field.type, *text) : Value();
-  if (!value) fail_invalid("the partition folder's value '{}' is not a valid {}", *text, to_string(field.type));
+  if (!value)
+    fail_invalid("the partition folder's value '{}' is not a valid {}", *text, to_string(field.type));
   return *value;
 }
 
@@ -312,8 +313,7 @@ std::vector<table::PlacedFile> describe_in_place(Destination& destination,
 void check_not_live(const Destination& destination, const std::vector<table::PlacedFile>& files,
                     const Resources& resources) {
   if (const auto live = find_live(destination.table, destination.head(), files, resources))
-    throw Error(ErrorKind::invalid, *live,
-                "Leave it out, or use --bookmark to skip what is already loaded.");
+    throw Error(ErrorKind::invalid, *live, "Leave it out, or use --bookmark to skip what is already loaded.");
 }
 
 table::CommitResult commit_in_place(const Destination& destination, std::vector<table::PlacedFile> files,

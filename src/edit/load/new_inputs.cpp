@@ -16,12 +16,12 @@ namespace {
 /// The inputs that a bookmark has recorded, and those that this run loads.
 class KnownInputs {
  public:
-  struct Known : TakenInput {
+  struct Known : LoadedInput {
     /// The index of the bookmark entry. For this run's inputs, it is one past the last entry.
     std::size_t entry = 0;
   };
 
-  void add(TakenInput input, std::size_t entry) {
+  void add(LoadedInput input, std::size_t entry) {
     Known& known = all_.emplace_back(std::move(input), entry);
     by_location_.emplace(known.location, &known);
     by_hash_.emplace(known.hash, &known);
@@ -51,8 +51,8 @@ class KnownInputs {
   }
   bool has(const std::string& hash) const { return by_hash_.contains(hash); }
 
-  std::map<std::size_t, std::vector<TakenInput>> by_entry() const {
-    std::map<std::size_t, std::vector<TakenInput>> entries;
+  std::map<std::size_t, std::vector<LoadedInput>> by_entry() const {
+    std::map<std::size_t, std::vector<LoadedInput>> entries;
     for (const Known& known : all_) entries[known.entry].push_back(known);
     return entries;
   }
@@ -71,7 +71,7 @@ class KnownInputs {
 };
 
 /// An object store gives milliseconds in a listing, but only seconds for a HEAD request.
-bool has_size_and_time(const TakenInput& input, std::int64_t size_bytes, std::int64_t modified_ms) {
+bool has_size_and_time(const LoadedInput& input, std::int64_t size_bytes, std::int64_t modified_ms) {
   const bool is_coarse = modified_ms % second_ms == 0 || input.modified_ms % second_ms == 0;
   const std::int64_t tick_ms = is_coarse ? second_ms : 1;
   return input.size_bytes == size_bytes && input.modified_ms / tick_ms == modified_ms / tick_ms;
@@ -92,7 +92,7 @@ class InputChooser {
       : bookmark_(bookmark), choice_(choice), known_(known) {}
 
   /// Whether the file is one that the bookmark has under another name, which is gone.
-  bool follow_rename(const input::InputSource& source, const TakenInput& record) {
+  bool follow_rename(const input::InputSource& source, const LoadedInput& record) {
     if (!source.store) return false;
     for (KnownInputs::Known* old : known_.with(record.hash)) {
       if (old->location == "-" || !has_size_and_time(*old, record.size_bytes, record.modified_ms)) continue;
@@ -107,7 +107,7 @@ class InputChooser {
   }
 
   /// Whether the file is a copy that should be skipped.
-  bool skip_copy(const input::InputSource& source, const TakenInput& record) {
+  bool skip_copy(const input::InputSource& source, const LoadedInput& record) {
     if (choice_.copies == Copies::take) return false;
     std::string hash = record.hash;
     if (!known_.has(hash) && !known_.named_like(source.location).empty())
@@ -128,7 +128,7 @@ class InputChooser {
   }
 
   void check_is_unchanged(const input::InputSource& source) const {
-    if (!source.store || choice_.takes_changed) return;
+    if (!source.store || choice_.loads_changed) return;
     const auto refuse = [&](std::string_view how, const std::string& next_step) {
       throw Error(ErrorKind::invalid,
                   fmt::format("input {}: it has {} since the bookmark '{}' loaded it", source.name, how,
@@ -163,7 +163,7 @@ class InputChooser {
 
 }  // namespace
 
-TakenInput record_of(const input::InputSource& source) {
+LoadedInput record_of(const input::InputSource& source) {
   return {source.location, source.size_bytes, source.modified_ms,
           input::in_input(source.name, [&] { return to_hex(input::hash_contents(*source.open())); })};
 }
@@ -175,25 +175,25 @@ NewInputs choose_new_inputs(Bookmark& bookmark, const std::vector<bool>& counts,
   KnownInputs known;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     if (!counts[i]) continue;
-    for (TakenInput& input : parse_inputs(entries[i].contents)) known.add(std::move(input), i);
+    for (LoadedInput& input : parse_inputs(entries[i].contents)) known.add(std::move(input), i);
   }
-  const auto record_if_unknown = [&](std::size_t i) -> std::optional<TakenInput> {
+  const auto record_if_unknown = [&](std::size_t i) -> std::optional<LoadedInput> {
     const input::InputSource& source = sources[i];
     const std::vector<KnownInputs::Known*> earlier = known.at(source.location);
-    const auto is_untouched = [&](const TakenInput* input) {
+    const auto is_untouched = [&](const LoadedInput* input) {
       return source.store && input->size_bytes == source.size_bytes &&
              input->modified_ms == source.modified_ms;
     };
     // An empty file may be one that its writer has only begun.
     if (source.size_bytes == 0 || std::ranges::any_of(earlier, is_untouched)) return std::nullopt;
-    TakenInput record = record_of(source);
-    if (std::ranges::contains(earlier, record.hash, &TakenInput::hash)) return std::nullopt;
+    LoadedInput record = record_of(source);
+    if (std::ranges::contains(earlier, record.hash, &LoadedInput::hash)) return std::nullopt;
     return record;
   };
   InputChooser chooser(bookmark, choice, known);
-  std::vector<std::pair<std::size_t, TakenInput>> unknown;
+  std::vector<std::pair<std::size_t, LoadedInput>> unknown;
   workers.map_in_order(sources.size(), record_if_unknown,
-                       [&](std::size_t i, std::optional<TakenInput> record) {
+                       [&](std::size_t i, std::optional<LoadedInput> record) {
                          if (record)
                            chooser.reused.insert(unknown.emplace_back(i, *std::move(record)).second.location);
                        });

@@ -12,7 +12,7 @@ enum class Copies : std::uint8_t { refuse, skip, take };
 
 /// The options and callbacks that decide which inputs are new.
 struct InputChoice {
-  bool takes_changed = false;
+  bool loads_changed = false;
   Copies copies = Copies::refuse;
   /// Files without rows may be identical without being copies.
   std::function<bool(const input::InputSource&)> has_rows;
@@ -24,13 +24,13 @@ struct InputChoice {
 struct NewInputs {
   std::vector<input::InputSource> sources;
   /// The records for the bookmark entry of the commit that loads these inputs.
-  std::vector<TakenInput> records;
+  std::vector<LoadedInput> records;
   std::int64_t skipped = 0;
   /// Some entry of the bookmark has gained a name.
   bool has_new_names = false;
 };
 
-TakenInput record_of(const input::InputSource& source);
+LoadedInput record_of(const input::InputSource& source);
 
 /// Returns the `sources` that are not in any entry for which `counts` is true. A renamed file gets its new
 /// name in its entry, and so does a copy that is skipped. Throws if it cannot tell whether a file holds new

@@ -78,7 +78,8 @@ void PlannedMerge::inspect_block(const ChangeRows& block) {
   const rows::RowKeys keys = keys_in(schema_.fields, block.batch(), changes_.key_ids());
   for (std::int64_t row = 0; row < block.size(); ++row) {
     is_behind_ = is_behind_ && record_->is_behind(block.order(row));
-    reads_whole_rows_ = reads_whole_rows_ || classifier_->may_be_ambiguous({hash64(keys[row]), block.order(row)});
+    reads_whole_rows_ =
+        reads_whole_rows_ || classifier_->may_be_ambiguous({hash64(keys[row]), block.order(row)});
   }
 }
 
@@ -154,8 +155,9 @@ void PlannedMerge::match(const rows::Batch& batch, rows::RowMask& mask) {
   for (std::int32_t i = 0; i < matched.rows; ++i) {
     RowMatch& match = found[i];
     match.row_id = ids.IsValid(i) ? ids.Value(i) : -1;
-    match.verdict = classifier_->against_row({key_pass_->key_hashes[match.change], key_pass_->order_of(match.change)},
-                                        static_cast<const arrow::BinaryArray&>(*orders).GetView(i));
+    match.verdict =
+        classifier_->against_row({key_pass_->key_hashes[match.change], key_pass_->order_of(match.change)},
+                                 static_cast<const arrow::BinaryArray&>(*orders).GetView(i));
     if (match.verdict != ChangeVerdict::apply) mask[rows[i]] = 0;
     if (reads_whole_rows_ && (match.verdict > ChangeVerdict::late || key_pass_->is_partial[match.change]))
       needed.push_back(i);

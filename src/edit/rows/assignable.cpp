@@ -63,8 +63,7 @@ void check_types(const query::Expression& expression, const Type& from, const Ty
   }
   if (is_in_nanoseconds(to) && from.is_timestamp() && !is_in_nanoseconds(from) &&
       uses(expression, is_in_nanoseconds)) {
-    refuse(expression, "is computed in microseconds",
-           "CAST the result to TIMESTAMP_NS to accept the loss.");
+    refuse(expression, "is computed in microseconds", "CAST the result to TIMESTAMP_NS to accept the loss.");
   }
   if (to.kind == TypeKind::variant &&
       uses(expression, [](const Type& type) { return type.kind == TypeKind::variant; })) {

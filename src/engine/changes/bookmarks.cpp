@@ -29,10 +29,10 @@ edit::Bookmark set_bookmark(const BookmarkRequest& request, const table::Table& 
   }
   const std::vector<input::InputSource> sources =
       input::find_inputs(engine.access(), request.files, /*may_be_empty=*/false);
-  std::vector<edit::TakenInput> inputs;
+  std::vector<edit::LoadedInput> inputs;
   engine.resources().workers.map_in_order(
       sources.size(), [&](std::size_t i) { return edit::record_of(sources[i]); },
-      [&](std::size_t, edit::TakenInput input) {
+      [&](std::size_t, edit::LoadedInput input) {
         if (input.size_bytes > 0) inputs.push_back(std::move(input));
       });
   change.effects.push_back(
@@ -45,9 +45,9 @@ edit::Bookmark set_bookmark(const BookmarkRequest& request, const table::Table& 
 void trim_bookmark(edit::Bookmark& bookmark, const Engine& engine, ChangeSummary& change) {
   std::int64_t forgotten = 0;
   for (edit::JournalEntry& entry : bookmark.journal.entries) {
-    std::vector<edit::TakenInput> inputs = edit::parse_inputs(entry.contents);
-    forgotten += static_cast<std::int64_t>(std::erase_if(inputs, [&](const edit::TakenInput& input) {
-      return input.location != "-" && !input::look_at_input(engine.access(), input.location);
+    std::vector<edit::LoadedInput> inputs = edit::parse_inputs(entry.contents);
+    forgotten += static_cast<std::int64_t>(std::erase_if(inputs, [&](const edit::LoadedInput& input) {
+      return input.location != "-" && !input::stat_input(engine.access(), input.location);
     }));
     entry.contents = edit::write_inputs(inputs);
   }
@@ -87,7 +87,8 @@ ChangeResult edit_bookmark(const Engine& engine, const BookmarkRequest& request,
   if (request.action == BookmarkAction::rewind) rewind_bookmark(bookmark, table, request.branch, change);
   if (request.action == BookmarkAction::reset) {
     change.effects = {
-        fmt::format("forget the bookmark '{}', so that every file is loaded again and any row that the table still has is duplicated",
+        fmt::format("forget the bookmark '{}', so that every file is loaded again and any row that the table "
+                    "still has is duplicated",
                     request.name)};
   }
   if (change.effects.empty()) return finished(change);

@@ -27,7 +27,7 @@ void warn_of_other_names(const catalog::Catalog& catalog, const catalog::TableId
                          const std::string& location, const Events& events) {
   for (const catalog::TableId& other : catalog.list_tables()) {
     if (other == id ||
-        !catalog::is_same_place(io::parent_of(catalog.metadata_location(other)), io::parent_of(location)))
+        !catalog::is_same_location(io::parent_of(catalog.metadata_location(other)), io::parent_of(location)))
       continue;
     events.warn(
         fmt::format("{} has its metadata in the same folder, so neither table's files will be cleaned up",
@@ -79,7 +79,8 @@ ChangeResult create_empty_table(const Engine& engine, const std::string& name,
   if (engine.is_dry_run() && !new_database) {
     const auto catalog = catalog::open_or_create_catalog(engine.access());
     planned_name.catalog = catalog->name();
-    planned.location = catalog->place_table(id, definition.location, catalog::EmptyFolder::required);
+    planned.location =
+        catalog->choose_table_location(id, definition.location, catalog::EmptyFolder::required);
   }
   ChangeSummary summary = describe_creation(planned_name, planned, new_database);
   if (!may_proceed(engine, summary, approve)) return {summary};

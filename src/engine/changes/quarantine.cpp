@@ -149,9 +149,10 @@ ChangeResult purge_quarantine(const Engine& engine, const QuarantineRequest& req
   ChangeSummary summary{.table = table.name, .action = "quarantine purge"};
   for (const table::QuarantineRecord& record : records) {
     const table::Tally held = table::tally_of(table::held_files(table, record));
-    summary.effects.push_back(fmt::format("permanently delete {} ({}) of {}{}, except any that the table uses",
-                                          counted(held.files, "file"), format_bytes(held.bytes), record.id,
-                                          record.is_pending() ? " and those that it has yet to quarantine" : ""));
+    summary.effects.push_back(
+        fmt::format("permanently delete {} ({}) of {}{}, except any that the table uses",
+                    counted(held.files, "file"), format_bytes(held.bytes), record.id,
+                    record.is_pending() ? " and those that it has yet to quarantine" : ""));
   }
   if (records.empty()) return purged(engine, std::move(summary), {});
   summary.is_destructive = true;

@@ -133,7 +133,8 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
   if (before == after) return finished(summary);
   if (rollback.has_missed_rows && !request.is_sink_stopped) {
     throw Error(ErrorKind::usage,
-                "that snapshot has rows under a partition spec that the sink's deletes do not apply to, so each upsert would duplicate a row",
+                "that snapshot has rows under a partition spec that the sink's deletes do not apply to, so "
+                "each upsert would duplicate a row",
                 "Stop the sink, roll back with --sink-stopped, and run `icekeel alter --rewrite` before it "
                 "starts again.");
   }
@@ -151,9 +152,10 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
   for (const table::CommitResult& carry :
        table::carry_undone_marks(table.metadata, commit.table, engine.resources())) {
     if (carry.outcome != table::CommitOutcome::committed) {
-      throw Error(ErrorKind::io,
-                  "main was rolled back, but an idle writer's checkpoint was not carried forward: " + carry.reason,
-                  "Undo the rollback, and run it again: " + summary.undo);
+      throw Error(
+          ErrorKind::io,
+          "main was rolled back, but an idle writer's checkpoint was not carried forward: " + carry.reason,
+          "Undo the rollback, and run it again: " + summary.undo);
     }
     summary.effects.push_back(
         fmt::format("carry an idle writer's checkpoint forward, in snapshot {}", *carry.snapshot_id));

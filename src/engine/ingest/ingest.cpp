@@ -18,16 +18,15 @@ void check_branch_name(const TableMetadata& table, const std::string& branch) {
 
 edit::InputChoice input_choice(const IngestRequest& request, const TableMetadata& table,
                                const Engine& engine) {
-  return {.takes_changed = request.takes_changed,
-          .copies = request.copies,
-          .has_rows =
-              [&](const input::InputSource& source) {
-                return !input::Feed({source}, request.input, table.current_schema().fields,
-                                    engine.resources())
-                            .is_empty();
-              },
-          .look_at =
-              [&](const std::string& location) { return input::look_at_input(engine.access(), location); }};
+  return {
+      .loads_changed = request.loads_changed,
+      .copies = request.copies,
+      .has_rows =
+          [&](const input::InputSource& source) {
+            return !input::Feed({source}, request.input, table.current_schema().fields, engine.resources())
+                        .is_empty();
+          },
+      .look_at = [&](const std::string& location) { return input::stat_input(engine.access(), location); }};
 }
 
 /// With nothing to load, no commit of rows will store new names, or move the bookmark out of its files.
@@ -71,8 +70,7 @@ Ingest start_ingest(const Engine& engine, const IngestRequest& request, table::T
                             std::move(counts), edit::write_inputs(chosen.records)};
   }
   if (skipped > 0 && !sources.empty())
-    ingest.summary.effects.push_back(
-        fmt::format("skip {} that the bookmark has", counted(skipped, "file")));
+    ingest.summary.effects.push_back(fmt::format("skip {} that the bookmark has", counted(skipped, "file")));
   ingest.summary.details = {
       {"branch", request.branch}, {"files", sources.size()}, {"files_skipped", skipped}};
   ingest.sources = std::move(sources);

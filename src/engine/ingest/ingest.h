@@ -19,7 +19,7 @@ struct IngestRequest {
   /// If set, only the files that are not in this bookmark are loaded, and the same commit records them.
   std::string bookmark;
   /// A file in the bookmark is loaded again if its contents have changed.
-  bool takes_changed = false;
+  bool loads_changed = false;
   /// What to do with a file whose contents the bookmark has under another name.
   edit::Copies copies = edit::Copies::refuse;
   /// Columns that the table lacks are added to it.

@@ -140,7 +140,8 @@ std::optional<ChangeResult> create_and_load(const LoadRequest& request,
   if (!request.ingest.input.ignores_extra_columns || definition.columns.empty())
     definition.columns = with_declared(feed.columns(), definition.columns);
   if (definition.columns.empty())
-    throw Error(ErrorKind::invalid, "there are no rows to infer the columns from", "Give them with --schema.");
+    throw Error(ErrorKind::invalid, "there are no rows to infer the columns from",
+                "Give them with --schema.");
   auto [creation, rows] = plan_creation(request, definition, sources, feed, engine);
   if (!may_proceed(engine, creation, approve)) {
     creation.effects.push_back("load " + counted(rows, "row"));

@@ -30,8 +30,10 @@ std::string encode_deletion_vector(const Positions& positions) {
 Positions decode_deletion_vector(std::string_view blob) {
   ByteReader reader(blob);
   const std::string_view body = reader.take(std::byteswap(reader.take<std::uint32_t>()));
-  if (!body.starts_with(vector_magic)) fail_invalid("the deletion vector does not start with the expected magic bytes");
-  if (std::byteswap(reader.take<std::uint32_t>()) != checksum(body)) fail_invalid("the deletion vector's checksum is wrong");
+  if (!body.starts_with(vector_magic))
+    fail_invalid("the deletion vector does not start with the expected magic bytes");
+  if (std::byteswap(reader.take<std::uint32_t>()) != checksum(body))
+    fail_invalid("the deletion vector's checksum is wrong");
   if (!reader.at_end()) fail_invalid("the deletion vector is shorter than its manifest says");
   return Positions::parse(body.substr(vector_magic.size()));
 }

@@ -75,7 +75,7 @@ std::int64_t DebeziumValues::unit_of(std::int64_t count, const Type& type) const
 }
 
 std::optional<std::string> DebeziumValues::format_ticks(std::int64_t count, std::string_view name,
-                                                       const Type* type) const {
+                                                        const Type* type) const {
   const bool is_temporal =
       type != nullptr && type->kind >= TypeKind::date && type->kind <= TypeKind::timestamptz_ns;
   if (type != nullptr && !is_temporal && type->kind != TypeKind::string) return std::nullopt;

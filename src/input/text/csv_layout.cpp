@@ -143,7 +143,8 @@ Reading best_reading(std::string_view text, std::int64_t first_line, std::string
 std::vector<std::string> column_names(const Reading& reading, const InputOptions& options,
                                       const std::vector<Field>& known) {
   const SampleRow& header = reading.rows[reading.header];
-  if (header.texts.size() > max_input_columns) fail_invalid("the file has over {} columns", max_input_columns);
+  if (header.texts.size() > max_input_columns)
+    fail_invalid("the file has over {} columns", max_input_columns);
   std::vector<std::string> names;
   std::set<std::string> seen;
   for (std::size_t i = 0; i < header.texts.size(); ++i) {

@@ -73,7 +73,8 @@ std::ptrdiff_t count_columns(const std::vector<JsonMember>& members, const std::
 }
 
 [[noreturn]] void refuse_wrapper(std::string_view key) {
-  throw Error(ErrorKind::invalid, fmt::format("the file's object may be one row, or hold the rows under '{}'", key),
+  throw Error(ErrorKind::invalid,
+              fmt::format("the file's object may be one row, or hold the rows under '{}'", key),
               fmt::format("Say which with --format jsonl or --rows-in {}.", shell_quote(key)));
 }
 
@@ -102,7 +103,8 @@ std::optional<JsonWrapper> find_json_wrapper(std::string_view start, const Input
     wrapper = {offset, known};
   }
   if (options.rows_in.empty()) return wrapper;
-  throw Error(ErrorKind::invalid, fmt::format("the file is not one object with a list under '{}'", options.rows_in),
+  throw Error(ErrorKind::invalid,
+              fmt::format("the file is not one object with a list under '{}'", options.rows_in),
               "Check --rows-in.");
 }
 

@@ -17,7 +17,8 @@ constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 /// `rest` starts at the bytes that were refused.
 std::string encoding_advice(std::string_view rest) {
   using namespace std::string_view_literals;
-  if (rest.starts_with("\xff\xfe\0\0"sv)) return "The file has a UTF-32 byte order mark, so pass --encoding utf-32.";
+  if (rest.starts_with("\xff\xfe\0\0"sv))
+    return "The file has a UTF-32 byte order mark, so pass --encoding utf-32.";
   if (rest.starts_with("\xff\xfe") || rest.starts_with("\xfe\xff"))
     return "The file has a UTF-16 byte order mark, so pass --encoding utf-16.";
   return "Name the encoding with --encoding, such as windows-1252, windows-1250 or shift_jis.";

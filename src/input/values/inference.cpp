@@ -155,8 +155,8 @@ ValueFormats find_value_formats(const TypeInference& record, const std::vector<F
     });
     if (!column.currencies.empty()) value_format.currency = *column.currencies.begin();
     value_formats.is_ambiguous = value_formats.is_ambiguous ||
-                               (column.marks.ambiguous > 0 && !column.marks.verdict()) ||
-                               (column.orders.ambiguous > 0 && !column.orders.verdict());
+                                 (column.marks.ambiguous > 0 && !column.marks.verdict()) ||
+                                 (column.orders.ambiguous > 0 && !column.orders.verdict());
   });
   return value_formats;
 }

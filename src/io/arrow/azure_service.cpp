@@ -56,7 +56,7 @@ Properties with_connection_string(Properties properties) {
   } else if (const std::string suffix = setting(parts, "endpointsuffix"); !suffix.empty()) {
     imply("adls.blob-storage-authority", ".blob." + suffix);
   }
-  keep_secrets(properties);
+  register_secrets(properties);
   return properties;
 }
 
@@ -95,7 +95,7 @@ std::string sas_token(const Properties& properties, const std::string& account) 
       properties, [&](const auto& property) { return (property.first + ".").starts_with(own_key); });
   const std::string token = found == properties.end() ? setting(properties, "adls.sas-token") : found->second;
   for (const std::string& part : split(token, '&')) {
-    if (part.starts_with("sig=")) keep_secret(part.substr(part.find('=') + 1));
+    if (part.starts_with("sig=")) register_secret(part.substr(part.find('=') + 1));
   }
   return token.empty() || token.starts_with('?') ? token : "?" + token;
 }

@@ -16,7 +16,8 @@ constexpr double retry_seconds = 60;
 CloudLocation locate_object(std::string_view location) {
   const std::string_view path = location.substr(std::min(location.size(), scheme_of(location).size() + 3));
   if (!location.contains("://") || path.empty() || path.starts_with('/'))
-    throw Error(ErrorKind::invalid, "the location does not name a bucket", "A GCS location is gs://BUCKET/KEY.");
+    throw Error(ErrorKind::invalid, "the location does not name a bucket",
+                "A GCS location is gs://BUCKET/KEY.");
   return {.path = std::string(path)};
 }
 

@@ -61,7 +61,8 @@ Error AwsFault::error(const AwsApi& api, std::string_view operation) const {
   // The service's own message names any other missing action, such as kms:Decrypt.
   if (is_denied())
     return {ErrorKind::denied, text, fmt::format("Allow the IAM action {}:{}.", api.name, operation)};
-  if (may_be_transient()) return {ErrorKind::io, text, "Check the region and the endpoint, or try again later."};
+  if (may_be_transient())
+    return {ErrorKind::io, text, "Check the region and the endpoint, or try again later."};
   return {ErrorKind::invalid, text};
 }
 

@@ -30,8 +30,8 @@ AwsCredentialSource fixed(AwsCredentials credentials) {
     throw Error(ErrorKind::usage, "an AWS access key needs both its id and its secret",
                 "Set the one that is missing, or neither.");
   }
-  keep_secret(credentials.secret_access_key);
-  keep_secret(credentials.session_token);
+  register_secret(credentials.secret_access_key);
+  register_secret(credentials.session_token);
   return [credentials = std::move(credentials)](const auto&) { return credentials; };
 }
 
@@ -189,8 +189,8 @@ class Finder {
             "Run `aws sso login`, pass --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. "
             "For a public bucket, pass --prop s3.anonymous=true.");
       }
-      keep_secret(found.secret_access_key);
-      keep_secret(found.session_token);
+      register_secret(found.secret_access_key);
+      register_secret(found.session_token);
       return found;
     };
   }

@@ -30,7 +30,7 @@ std::string request_body(const AwsRole& role) {
     form["WebIdentityToken"] = trim(in_file("web identity token", role.web_identity_file, [&] {
       return make_local_store()->read(role.web_identity_file, mib);
     }));
-    keep_secret(form["WebIdentityToken"]);
+    register_secret(form["WebIdentityToken"]);
   }
   return url_query(form);
 }
@@ -56,8 +56,8 @@ RoleSession start_session(const AwsRole& role, const AwsService& sts) {
                                              xml.text_of("Message")))),
                 "Check that you are allowed sts:AssumeRole, and that the role trusts you.");
   }
-  keep_secret(session.credentials.secret_access_key);
-  keep_secret(session.credentials.session_token);
+  register_secret(session.credentials.secret_access_key);
+  register_secret(session.credentials.session_token);
   const auto end = parse_instant(xml.text_of("Expiration"));
   // The shortest session lasts 15 minutes. A clock that is far ahead must not cause a refresh on every
   // request.

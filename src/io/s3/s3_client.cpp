@@ -78,7 +78,8 @@ S3Object parse_s3_location(std::string_view location) {
   S3Object object{std::string(rest.substr(0, slash)),
                   std::string(rest.substr(std::min(slash + 1, rest.size())))};
   if (!location.contains("://") || object.bucket.empty() || url_escape(object.bucket) != object.bucket)
-    throw Error(ErrorKind::invalid, "the location does not name a bucket", "An S3 location is s3://BUCKET/KEY.");
+    throw Error(ErrorKind::invalid, "the location does not name a bucket",
+                "An S3 location is s3://BUCKET/KEY.");
   const std::string path = "/" + object.key + "/";
   if (path.contains("/./") || path.contains("/../")) {
     throw Error(ErrorKind::unsupported,
@@ -159,7 +160,8 @@ S3Reply S3Client::send(const S3Request& request) const {
     reply = interpret(io::send(http, aws_.http), request);
     reply.was_repeated = ++attempts > 1;
     signer.has_expired = says_expired(request, reply) && ++renewals <= 2;
-    is_worth_repeating = learn_region(object.bucket, region, reply) || signer.has_expired || may_be_transient(reply);
+    is_worth_repeating =
+        learn_region(object.bucket, region, reply) || signer.has_expired || may_be_transient(reply);
     // The backoff needs only these fields.
     return HttpReply{.headers = is_worth_repeating ? reply.headers : HttpHeaders(),
                      .was_sent = reply.was_sent};

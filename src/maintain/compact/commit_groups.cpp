@@ -24,7 +24,8 @@ bool moves_rows(const VerifiedGroup& group) {
 }
 
 /// The deletes that apply to some input, and to no file that is live after the commit.
-std::vector<table::PlacedFile> obsolete_deletes(const HeadFiles& now, const std::vector<VerifiedGroup>& groups) {
+std::vector<table::PlacedFile> obsolete_deletes(const HeadFiles& now,
+                                                const std::vector<VerifiedGroup>& groups) {
   std::vector<bool> needed = now.needed_by_others;
   std::set<std::string_view> leaving;
   for (const VerifiedGroup& group : groups) {
@@ -117,8 +118,9 @@ GroupOutcomes GroupCommitter::commit(std::vector<VerifiedGroup> groups, StepResu
   while (!groups.empty()) {
     table::SnapshotChange change = change_of(groups);
     change.find_conflict = [&](const table::Table& current, const Snapshot* head) {
-      return catch_up(current, head, groups) ? std::nullopt
-                                             : std::optional<std::string>("a file group conflicts with a concurrent commit");
+      return catch_up(current, head, groups)
+                 ? std::nullopt
+                 : std::optional<std::string>("a file group conflicts with a concurrent commit");
     };
     change.deletes_now = [&] { return deletes_of(groups); };
     table::NewFiles manifests(table_);

@@ -233,8 +233,8 @@ class CompactionRun {
         }
         if (current_error().kind() == ErrorKind::not_found && has_head_expired(table)) {
           return VerifiedGroup{.inputs = std::move(inputs.tasks),
-                             .retries = groups[i].retries,
-                             .concurrent = {.conflict = "the snapshot that was being read has expired"}};
+                               .retries = groups[i].retries,
+                               .concurrent = {.conflict = "the snapshot that was being read has expired"}};
         }
         if (max_commits == 1 && current_error().kind() != ErrorKind::archived) throw;
         return std::unexpected(current_error());
@@ -327,12 +327,13 @@ class CompactionRun {
       result_.notes.push_back(
           fmt::format("Verified: the new files hold the same {}.", counted(totals_.rows, "row")));
     if (totals_.carried_rows > 0) {
-      result_.notes.push_back(fmt::format("Carried over the deletes of {} that other writers committed concurrently.",
-                                          counted(totals_.carried_rows, "row")));
+      result_.notes.push_back(
+          fmt::format("Carried over the deletes of {} that other writers committed concurrently.",
+                      counted(totals_.carried_rows, "row")));
     }
     if (totals_.unstarted > 0)
-      result_.notes.push_back(
-          fmt::format("{} not started; run the command again to continue.", counted(totals_.unstarted, "group")));
+      result_.notes.push_back(fmt::format("{} not started; run the command again to continue.",
+                                          counted(totals_.unstarted, "group")));
     if (result_.status != StepStatus::done || !result_.snapshot_ids.empty()) return;
     result_.status = StepStatus::skipped;
     result_.reason = totals_.unstarted > 0 ? "the time ran out" : idle_reason_;

@@ -82,7 +82,7 @@ std::vector<LiveGroup> live_groups(std::span<const PendingGroup> pending, const 
 }
 
 std::vector<VerifiedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles& head,
-                                        const RewriteSettings& settings, const Events& events) {
+                                          const RewriteSettings& settings, const Events& events) {
   std::vector<VerifiedGroup> verified;
   const auto rewrite_one = [&](std::size_t i) {
     if (groups[i].failure) throw *std::move(groups[i].failure);

@@ -46,6 +46,6 @@ bool is_worth_rewriting(const std::vector<table::ScanTask>& left, const RewriteS
 
 /// Rewrites and verifies all the groups, or throws.
 std::vector<VerifiedGroup> rewrite_groups(std::vector<LiveGroup> groups, HeadFiles& head,
-                                        const RewriteSettings& settings, const Events& events);
+                                          const RewriteSettings& settings, const Events& events);
 
 }  // namespace icekeel::maintain

@@ -78,16 +78,20 @@ void SpecRewrite::check_partitioned_by_key() const {
     throw Error(ErrorKind::usage,
                 fmt::format("{} is not part of the key, so an upsert that changes it would duplicate the row",
                             join(field.source_path, ".")),
-                "Partition by key columns. If this column never changes, add it to the key with --identifier, and in the sink.");
+                "Partition by key columns. If this column never changes, add it to the key with "
+                "--identifier, and in the sink.");
   }
 }
 
 void SpecRewrite::check_sink_is_stopped(const table::Table& table) const {
   const auto file = last_upsert_ ? find_uncommitted_checkpoint(table) : std::nullopt;
   if (!file) return;
-  throw Error(ErrorKind::usage,
-              fmt::format("the sink is not stopped: {} belongs to a checkpoint that the sink has not committed yet", *file),
-              "Let the job commit the checkpoint, then stop the job with a savepoint. If the job's state is permanently lost, delete that file.");
+  throw Error(
+      ErrorKind::usage,
+      fmt::format("the sink is not stopped: {} belongs to a checkpoint that the sink has not committed yet",
+                  *file),
+      "Let the job commit the checkpoint, then stop the job with a savepoint. If the job's state is "
+      "permanently lost, delete that file.");
 }
 
 table::Tally SpecRewrite::files() const {

@@ -81,11 +81,11 @@ Json group_to_json(const VerifiedGroup& group, const table::Table& table) {
 }
 
 VerifiedGroup group_from_json(const Json& json, const table::Table& table, const HeadFiles& head,
-                      std::int64_t now_ms) {
+                              std::int64_t now_ms) {
   VerifiedGroup group{.outputs = take_outputs(json, table, now_ms),
-                    .files = std::make_unique<table::NewFiles>(table),
-                    .decoded = {.rows = number_at(json, "decoded_rows")},
-                    .copied_bytes = number_at(json, "copied_bytes")};
+                      .files = std::make_unique<table::NewFiles>(table),
+                      .decoded = {.rows = number_at(json, "decoded_rows")},
+                      .copied_bytes = number_at(json, "copied_bytes")};
   for (const char byte : bytes_at(json, "digest"))
     group.decoded.sum = (group.decoded.sum << 8U) | static_cast<unsigned char>(byte);
   for (const Json& input : list_at(json, "inputs")) {

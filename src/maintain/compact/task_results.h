@@ -14,6 +14,6 @@ Json group_to_json(const VerifiedGroup& group, const table::Table& table);
 /// Throws unless the group's inputs are in `head`, its row counts add up, and its outputs are in the store,
 /// complete and recent. The result never removes those outputs, since another run may have committed them.
 VerifiedGroup group_from_json(const Json& json, const table::Table& table, const HeadFiles& head,
-                      std::int64_t now_ms);
+                              std::int64_t now_ms);
 
 }  // namespace icekeel::maintain

@@ -51,8 +51,8 @@ struct ExpirySelection {
 };
 
 /// Selects what both the plan and the retention rules, applied to the current table, allow to expire.
-ExpirySelection select_expired(const plan::Step& step, const table::Table& current, std::int64_t now_ms, bool carries_marks,
-              Workers& workers) {
+ExpirySelection select_expired(const plan::Step& step, const table::Table& current, std::int64_t now_ms,
+                               bool carries_marks, Workers& workers) {
   const plan::Expiry& planned = step.expiry->expiry;
   const auto may_remove = [&](const std::string& ref) {
     return std::ranges::contains(planned.refs_removed, ref);
@@ -72,8 +72,8 @@ ExpirySelection select_expired(const plan::Step& step, const table::Table& curre
                                                    .carries_marks = carries_marks,
                                                    .writes_metadata = current.is_written_by_clients()});
   ExpirySelection selection{.refs = {std::from_range, kept.refs_removed | std::views::filter(may_remove)},
-                  .marks = kept.carried,
-                  .unreferenced = ages.unreferenced};
+                            .marks = kept.carried,
+                            .unreferenced = ages.unreferenced};
   for (const std::int64_t id : planned.removed_ids) {
     const Snapshot* snapshot = table.find_snapshot(id);
     if (snapshot != nullptr && !kept.snapshots[table.position_of(*snapshot)]) selection.snapshots.insert(id);
@@ -130,10 +130,12 @@ class Expiration {
   /// Returns false if a commit did not succeed.
   bool carry_needed_marks() {
     const table::Table current = reload_same(table_);
-    const ExpirySelection selection = select_expired(step_, current, commit_time(current.metadata, context_.resources.clock()),
-                                  /*carries_marks=*/true, context_.resources.workers);
+    const ExpirySelection selection =
+        select_expired(step_, current, commit_time(current.metadata, context_.resources.clock()),
+                       /*carries_marks=*/true, context_.resources.workers);
     if (selection.snapshots.empty()) return true;
-    for (const table::CommitResult& commit : table::carry_marks(current, selection.marks, context_.resources)) {
+    for (const table::CommitResult& commit :
+         table::carry_marks(current, selection.marks, context_.resources)) {
       if (!record_commit(commit, result_)) return false;
       result_.actual.snapshots = plan::Change{std::ssize(current.metadata.snapshots), 0, ++marks_carried_};
     }
@@ -160,7 +162,8 @@ class Expiration {
   table::Proposal propose(const table::Table& current, std::int64_t now_ms) {
     if (std::string refusal = forbidden_by_properties(current.metadata); !refusal.empty())
       return {.conflict = std::move(refusal)};
-    ExpirySelection selection = select_expired(step_, current, now_ms, /*carries_marks=*/false, context_.resources.workers);
+    ExpirySelection selection =
+        select_expired(step_, current, now_ms, /*carries_marks=*/false, context_.resources.workers);
     if (selection.snapshots.empty() && selection.refs.empty()) return {};
     const bool is_recorded =
         reachable_ && selection.snapshots == selection_.snapshots && selection.refs == selection_.refs;
@@ -319,9 +322,10 @@ class Expiration {
     }
     if (outside_.empty()) return;
     result_.details["files_left_outside"] = outside_;
-    result_.notes.push_back(fmt::format(
-        "Left in place, though no snapshot uses them now: {} outside the table's folders, such as {}. They may belong to another table. --json lists them.",
-        counted(std::ssize(outside_), "file"), outside_.front()));
+    result_.notes.push_back(
+        fmt::format("Left in place, though no snapshot uses them now: {} outside the table's folders, such "
+                    "as {}. They may belong to another table. --json lists them.",
+                    counted(std::ssize(outside_), "file"), outside_.front()));
   }
 
   const plan::Step& step_;

@@ -216,15 +216,17 @@ Json kept_files_json(const Orphans& orphans) {
 std::vector<std::string> kept_files_notes(const Orphans& orphans) {
   std::vector<std::string> notes;
   if (orphans.pending.files > 0) {
-    notes.push_back(fmt::format(
-        "Kept {} that a stopped Flink job or Kafka connector would commit when it restarts. If it will never restart, pass --threshold forget-writers-after=AGE.",
-        counted(orphans.pending.files, "file")));
+    notes.push_back(
+        fmt::format("Kept {} that a stopped Flink job or Kafka connector would commit when it restarts. If "
+                    "it will never restart, pass --threshold forget-writers-after=AGE.",
+                    counted(orphans.pending.files, "file")));
   }
   if (orphans.foreign.files > 0) {
-    notes.push_back(fmt::format(
-        "Left {} ({}) that no Iceberg writer would have made, such as {}. --json lists them, and `icekeel orphans --include-foreign` removes them.",
-        counted(orphans.foreign.files, "foreign file"), format_bytes(orphans.foreign.bytes),
-        orphans.foreign_files.front().location));
+    notes.push_back(
+        fmt::format("Left {} ({}) that no Iceberg writer would have made, such as {}. --json lists them, and "
+                    "`icekeel orphans --include-foreign` removes them.",
+                    counted(orphans.foreign.files, "foreign file"), format_bytes(orphans.foreign.bytes),
+                    orphans.foreign_files.front().location));
   }
   return notes;
 }
@@ -259,8 +261,9 @@ StepResult run_orphans(const plan::Step& step, const table::Table& table, const 
                                          format_duration(step.orphan_min_age_ms)));
     }
     if (orphans.left_for_later > 0) {
-      result.notes.push_back(fmt::format("--memory has no room for a record of {}; run the command again to continue.",
-                                         counted(orphans.left_for_later, "more orphan")));
+      result.notes.push_back(
+          fmt::format("--memory has no room for a record of {}; run the command again to continue.",
+                      counted(orphans.left_for_later, "more orphan")));
     }
     if (orphans.files.empty()) return result;
     record.files = std::move(orphans.files);

@@ -33,9 +33,10 @@ std::vector<std::string> explain_expiry(const analysis::TableAnalysis& analysis,
                     format_duration(expiry.time_travel_lost_ms)));
   }
   if (expiry.last_append) {
-    notes.push_back(fmt::format(
-        "This expires the last append, snapshot {}. A streaming reader whose checkpoint is at that snapshot cannot resume. To keep the snapshot, tag it or lengthen the retention.",
-        *metadata.id_text(expiry.last_append)));
+    notes.push_back(
+        fmt::format("This expires the last append, snapshot {}. A streaming reader whose checkpoint is at "
+                    "that snapshot cannot resume. To keep the snapshot, tag it or lengthen the retention.",
+                    *metadata.id_text(expiry.last_append)));
   }
   std::vector<std::string> kept;
   std::vector<std::string> self_governed;
@@ -50,12 +51,13 @@ std::vector<std::string> explain_expiry(const analysis::TableAnalysis& analysis,
   std::vector<std::string> writers;
   for (const table::WriterMark& mark : expiry.carried) writers.push_back(describe(mark));
   mention(
-      "The last commits of these idle writers expire, so an empty snapshot first carries each writer's checkpoint forward",
+      "The last commits of these idle writers expire, so an empty snapshot first carries each writer's "
+      "checkpoint forward",
       writers, notes);
   if (expiry.marks_dropped > 0) {
-    notes.push_back(
-        fmt::format("The checkpoints of {} that finished or were replaced expire, since {} newer ones are kept.",
-                    counted(expiry.marks_dropped, "Flink job"), max_carried_marks));
+    notes.push_back(fmt::format(
+        "The checkpoints of {} that finished or were replaced expire, since {} newer ones are kept.",
+        counted(expiry.marks_dropped, "Flink job"), max_carried_marks));
   }
   if (!expiry.freed)
     notes.emplace_back("Part of the history cannot be read, so the bytes freed are unknown.");
@@ -71,7 +73,8 @@ std::vector<std::string> explain_held(const analysis::TableAnalysis& analysis, c
   } else if (!expiry.holding.empty()) {
     const auto& [mark, branch, needs_all_history] = expiry.holding.back();
     notes.push_back(fmt::format(
-        "Snapshot {} and those after it on {} are kept past their age, because {} would resume from that snapshot{}. If {} permanently stopped, run `icekeel expire` with --release {}.",
+        "Snapshot {} and those after it on {} are kept past their age, because {} would resume from that "
+        "snapshot{}. If {} permanently stopped, run `icekeel expire` with --release {}.",
         *analysis.metadata().id_text(mark.snapshot_id), branch, describe(mark),
         expiry.holding.size() > 1
             ? fmt::format(", as would {} from others", counted(std::ssize(expiry.holding) - 1, "more writer"))
@@ -80,7 +83,8 @@ std::vector<std::string> explain_held(const analysis::TableAnalysis& analysis, c
   }
   if (!expiry.staged.empty()) {
     notes.push_back(
-        fmt::format("Kept past the retention, as not yet published: {}. To discard one, run `icekeel expire` with --release {}.",
+        fmt::format("Kept past the retention, as not yet published: {}. To discard one, run `icekeel expire` "
+                    "with --release {}.",
                     counted(std::ssize(expiry.staged), "staged write"), expiry.staged.front()));
   }
   return notes;
@@ -93,7 +97,8 @@ std::string explain_no_expiry(const analysis::TableAnalysis& analysis) {
   shortest.max_age_ms = 0;
   if (plan_expiry(analysis, shortest).snapshots_removed > 0) {
     return fmt::format(
-        "Nothing expires: no eligible snapshot was replaced more than {} ago ({}). --older-than sets a shorter age.",
+        "Nothing expires: no eligible snapshot was replaced more than {} ago ({}). --older-than sets a "
+        "shorter age.",
         format_duration(retention.max_age_ms), retention.max_age_source);
   }
   shortest.min_snapshots = 1;

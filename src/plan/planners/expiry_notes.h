@@ -10,7 +10,9 @@
 namespace icekeel::plan {
 
 constexpr std::string_view why_flink_needs_all_history =
-    "On format version 3, a Flink sink fails at its next deletion vector if the oldest snapshot names an expired parent, and a REST catalog cannot clear that parent id. Release the job once it is retired, or runs an Iceberg version without that bug.";
+    "On format version 3, a Flink sink fails at its next deletion vector if the oldest snapshot names an "
+    "expired parent, and a REST catalog cannot clear that parent id. Release the job once it is retired, or "
+    "runs an Iceberg version without that bug.";
 
 /// Notes on the history that is lost, and on the refs that affect the expiry.
 std::vector<std::string> explain_expiry(const analysis::TableAnalysis& analysis, const Expiry& expiry);

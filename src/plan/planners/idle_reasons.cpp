@@ -11,7 +11,8 @@ namespace {
 /// budget, which has its own note.
 IdleReason unsettled(std::string_view subject, std::optional<std::int64_t> settled_for_ms) {
   if (settled_for_ms.value_or(0) == 0) return {};
-  return {fmt::format("No {} is rewritten: the partitions that need it were written to in the last {}. Pass --settled-for 0s to include them.",
+  return {fmt::format("No {} is rewritten: the partitions that need it were written to in the last {}. Pass "
+                      "--settled-for 0s to include them.",
                       subject, format_duration(*settled_for_ms)),
           true};
 }
@@ -46,9 +47,9 @@ IdleReason idle_compaction(const analysis::TableAnalysis& analysis,
         "no longer be written. `icekeel alter --rewrite` moves them."};
   }
   if (const std::int64_t most = max_mergeable_files(analysis); most > 0 && most < limits.min_input_files) {
-    return {fmt::format(
-                "No data file is rewritten: a merge needs {} small files in one partition, and the most is {}. Pass --threshold min-input-files={} to merge them.",
-                format_count(limits.min_input_files), format_count(most), most),
+    return {fmt::format("No data file is rewritten: a merge needs {} small files in one partition, and the "
+                        "most is {}. Pass --threshold min-input-files={} to merge them.",
+                        format_count(limits.min_input_files), format_count(most), most),
             true};
   }
   const bool could_sort =
@@ -69,17 +70,20 @@ IdleReason idle_delete_compaction(const analysis::TableAnalysis& analysis,
   if (!plan_delete_compaction(analysis).partitions.empty()) return unsettled("delete file", settled_for_ms);
   if (deletes.files() == deletes.vectors.files) {
     return {
-        "No delete file is rewritten: all are deletion vectors, one per data file. `compact --delete-file-threshold 1` applies them."};
+        "No delete file is rewritten: all are deletion vectors, one per data file. `compact "
+        "--delete-file-threshold 1` applies them."};
   }
   return {
-      fmt::format("No delete file is rewritten: no partition has {} of one kind that would become fewer. `compact-deletes --rewrite-all` rewrites them anyway.",
+      fmt::format("No delete file is rewritten: no partition has {} of one kind that would become fewer. "
+                  "`compact-deletes --rewrite-all` rewrites them anyway.",
                   format_count(analysis.thresholds.min_input_files))};
 }
 
 IdleReason idle_manifest_compaction(const analysis::TableAnalysis& analysis) {
   if (analysis.stats.manifests.empty()) return {"No manifest is rewritten: the table has none."};
   return {
-      fmt::format("No manifest is rewritten: the table has {}, and a rewrite would gain too little. `compact-manifests --rewrite-all` rewrites them anyway.",
+      fmt::format("No manifest is rewritten: the table has {}, and a rewrite would gain too little. "
+                  "`compact-manifests --rewrite-all` rewrites them anyway.",
                   counted(std::ssize(analysis.stats.manifests), "manifest"))};
 }
 

@@ -40,7 +40,7 @@ Value coarsen(const PartitionField& field, const Transform& to, const Value& val
 }
 
 std::optional<PartitionKey> target_partition(const PartitionSpec& from, const PartitionKey& key,
-                                              const PartitionSpec& to) {
+                                             const PartitionSpec& to) {
   const std::vector<Value> values = decode_key(key);
   if (values.size() != from.fields.size()) return std::nullopt;
   PartitionKey landing;

@@ -15,6 +15,6 @@ Value coarsen(const PartitionField& field, const Transform& to, const Value& val
 /// The single partition of `to` that receives every row of the partition `key` of `from`. Nothing if the rows
 /// may be split, as when `to` is finer or uses another column.
 std::optional<PartitionKey> target_partition(const PartitionSpec& from, const PartitionKey& key,
-                                              const PartitionSpec& to);
+                                             const PartitionSpec& to);
 
 }  // namespace icekeel::plan

@@ -13,7 +13,8 @@ void vacuum(const Step& step, const SqlTarget& target, const std::string& table,
   const std::int64_t age_ms = std::max(wanted_ms, orphan_age_ms);
   if (age_ms > wanted_ms) {
     sql.caveats.emplace_back(
-        "VACUUM uses one age for snapshots and orphans. It is raised to 3 days, to protect files that are being written, so it keeps more than the plan.");
+        "VACUUM uses one age for snapshots and orphans. It is raised to 3 days, to protect files that are "
+        "being written, so it keeps more than the plan.");
   }
   const std::int64_t seconds = std::max<std::int64_t>(divide_up(age_ms, second_ms), 1);
   const auto is_athenas = [](const std::string& source) {

@@ -15,7 +15,8 @@ std::vector<std::string> step_predicates(const Step& step, std::span<const StepP
   const bool takes_other_specs = step.has_mixed_specs && filters.predicates == std::vector<std::string>{""};
   if (step.is_bounded && (takes_other_specs || !filters.fields_left_out.empty())) {
     sql.caveats.emplace_back(
-        "No statement: this engine cannot select just these partitions, and would exceed --budget or --settled-for.");
+        "No statement: this engine cannot select just these partitions, and would exceed --budget or "
+        "--settled-for.");
     return {};
   }
   if (takes_other_specs && filters.fields_left_out.empty()) {
@@ -51,7 +52,8 @@ std::string_view refusal(const Step& step, Dialect dialect) {
     return "No statement: VACUUM also deletes orphans, and another table keeps its files in this folder.";
   }
   if (dialect != Dialect::spark && step.action == policy::Action::compact_deletes && step.is_bounded) {
-    return "No statement: this engine removes deletes by rewriting data files, and could exceed --budget or --settled-for.";
+    return "No statement: this engine removes deletes by rewriting data files, and could exceed --budget or "
+           "--settled-for.";
   }
   return {};
 }
@@ -83,7 +85,8 @@ std::vector<StepSql> to_sql(const Plan& plan, const SqlTarget& target) {
         same_table && previous->action == policy::Action::expire && !translated.back().statements.empty());
     if (step.expiry && !step.expiry->expiry.carried.empty() && !sql.statements.empty())
       sql.caveats.emplace_back(
-          "The engine cannot carry a streaming writer's checkpoint forward, so this keeps the history back to that checkpoint.");
+          "The engine cannot carry a streaming writer's checkpoint forward, so this keeps the history back "
+          "to that checkpoint.");
     if ((!step.table.catalog || !step.table.catalog_argument.empty()) && !same_table) {
       sql.caveats.insert(sql.caveats.begin(), fmt::format("The name {} is a guess from the table's folders.",
                                                           to_string(step.table.id)));

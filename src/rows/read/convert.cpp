@@ -106,7 +106,8 @@ ArrayPtr convert_primitive(const ArrayPtr& stored, const Type& type) {
   if (stored->type()->Equals(*wanted)) return stored;
   if (stored->type_id() == arrow::Type::NA) return repeated(type, {}, stored->length());
   if (ArrayPtr converted = try_convert(*stored, type, wanted)) return converted;
-  fail_invalid("the column is stored as {}, which cannot be read as {}", stored->type()->ToString(), to_string(type));
+  fail_invalid("the column is stored as {}, which cannot be read as {}", stored->type()->ToString(),
+               to_string(type));
 }
 
 }  // namespace icekeel::rows

@@ -12,7 +12,8 @@ namespace icekeel::rows {
 namespace {
 
 std::vector<NameRule> parse_rules(const Json& list, int depth) {
-  if (depth > limits::nesting_depth) fail_invalid("the name mapping is nested over {} deep", limits::nesting_depth);
+  if (depth > limits::nesting_depth)
+    fail_invalid("the name mapping is nested over {} deep", limits::nesting_depth);
   if (!list.is_array()) fail_invalid("the name mapping is not a JSON list of fields");
   std::vector<NameRule> rules;
   for (const Json& entry : list) {

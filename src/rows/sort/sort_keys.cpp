@@ -127,7 +127,7 @@ KeyMaker sort_keys(const SortOrder& order, const Schema& schema) {
     std::string bytes(ends.back(), '\0');
     for (std::size_t i = 0; i < columns.size(); ++i) {
       emit_column_keys(order.fields[i], *columns[i],
-                   [&](std::int64_t row, char byte) { bytes[ends[row]++] = byte; });
+                       [&](std::int64_t row, char byte) { bytes[ends[row]++] = byte; });
     }
     return binary_array(std::move(offsets), std::move(bytes));
   };

@@ -86,7 +86,8 @@ QuarantineRecord read_record(const Json& json) {
                           .purge_after_ms = read_quantity(json, "purge_after_ms")};
   // The id is validated because it names a folder whose files are deleted.
   const auto is_plain = [](unsigned char c) { return (c < 0x80 && std::isalnum(c) != 0) || c == '-'; };
-  if (record.id.empty() || !std::ranges::all_of(record.id, is_plain)) fail_invalid("the record's id is invalid");
+  if (record.id.empty() || !std::ranges::all_of(record.id, is_plain))
+    fail_invalid("the record's id is invalid");
   if (!json.at("table_uuid").is_null()) record.table_uuid = json.at("table_uuid").get<std::string>();
   if (!json.at("place").is_null()) record.place = read_path(json.at("place"));
   for (const Json& snapshot : list_at(json, "snapshots")) record.snapshots.push_back(read_snapshot(snapshot));
@@ -96,7 +97,8 @@ QuarantineRecord read_record(const Json& json) {
   for (const Json& file : list_at(json, "files")) {
     const std::int64_t bytes = read_quantity(file, "size_bytes");
     total_bytes += bytes;
-    if (bytes < 0 || total_bytes > limits::magnitude) fail_invalid("the record's files have impossible sizes");
+    if (bytes < 0 || total_bytes > limits::magnitude)
+      fail_invalid("the record's files have impossible sizes");
     record.files.push_back({read_path(file.at("location")), bytes});
   }
   return record;

@@ -36,7 +36,8 @@ Records read_records(const Table& table) {
     try {
       in_file("quarantine record", location, [&] {
         QuarantineRecord record = parse_record(table.store->read(location, limits::file_bytes));
-        if (record_location(table.metadata, record) != location) fail_invalid("the file's name is not the record's id");
+        if (record_location(table.metadata, record) != location)
+          fail_invalid("the file's name is not the record's id");
         record.stored_ms = object.modified_ms;
         if (!record.table_uuid || record.table_uuid == table.metadata.uuid)
           found.records.push_back(std::move(record));

@@ -63,7 +63,8 @@ void check_understood(const TableMetadata& metadata) {
       std::ranges::any_of(metadata.snapshots, is_encrypted))
     refuse("the table is encrypted, and icekeel does not write encrypted tables");
   if (metadata.default_spec().has_unknown_transform())
-    refuse(fmt::format("the table's partitioning, {}, has an unknown transform", describe(metadata.default_spec())));
+    refuse(fmt::format("the table's partitioning, {}, has an unknown transform",
+                       describe(metadata.default_spec())));
   if (metadata.has_unsigned_ids)
     refuse("the table's snapshot ids do not fit the signed 64 bits that the spec gives them");
   if (metadata.format_version > 2 && metadata.next_row_id.value_or(-1) < 0)
@@ -78,7 +79,8 @@ void check_is_no_copy(const Table& table) {
       io::child_of(io::parent_of(table.metadata_location), io::base_name(head->manifest_list));
   if (!table.store->stat(beside) || table.store->resolve(beside) == table.store->resolve(head->manifest_list))
     return;
-  throw Error(ErrorKind::usage, "the table is a copy that still names the original's files, which would be changed",
+  throw Error(ErrorKind::usage,
+              "the table is a copy that still names the original's files, which would be changed",
               remap_advice(table, head->manifest_list));
 }
 
@@ -153,7 +155,8 @@ void check_committable(const Table& table) {
 void check_writable(const Table& table) {
   check_committable(table);
   if (const auto owner = find_other_format(table))
-    throw Error(ErrorKind::unsupported, "the table is read-only: " + owner->reason, ownership_advice(table, *owner));
+    throw Error(ErrorKind::unsupported, "the table is read-only: " + owner->reason,
+                ownership_advice(table, *owner));
 }
 
 CommitResult commit_updates(const Table& base, const Proposer& propose, const Resources& resources) {

@@ -87,7 +87,8 @@ CheckReport check_unloadable(const table::TableSource& source, const Error& fail
     report = check_table(table, is_deep, resources);
     later_rows = rows_added_since(*store, table, fallback->modified_ms);
     report.notes.emplace_back(
-        "Going back to the intact file loses every later commit: added rows disappear, and deleted rows return.");
+        "Going back to the intact file loses every later commit: added rows disappear, and deleted rows "
+        "return.");
     if (fallback->has_duplicate_version) {
       report.notes.emplace_back(
           "Another metadata file has the same version, and only one of them was committed. Inspect both.");

@@ -46,7 +46,8 @@ struct RowDiff::Fingerprint {
 /// Groups the fingerprints that are equal in one member. Each group keeps its insertion order.
 class RowDiff::FingerprintSorter {
  public:
-  FingerprintSorter(Hash128 Fingerprint::* key, std::int64_t memory_bytes) : key_(key), sorter_(memory_bytes) {}
+  FingerprintSorter(Hash128 Fingerprint::* key, std::int64_t memory_bytes)
+      : key_(key), sorter_(memory_bytes) {}
 
   void add(const Fingerprint& fingerprint) {
     waiting_.push_back(fingerprint);
@@ -130,7 +131,8 @@ std::vector<Hash128> RowDiff::identities(const rows::Batch& batch) const {
   return found;
 }
 
-void RowDiff::add_fingerprints(std::size_t side, FingerprintSorter& identified, FingerprintSorter& others) const {
+void RowDiff::add_fingerprints(std::size_t side, FingerprintSorter& identified,
+                               FingerprintSorter& others) const {
   const std::vector<table::ScanTask>& tasks = files_[side].tasks;
   rows::DeleteLoader& deletes = files_[side].reader->deletes;
   const io::ReadAhead ahead = table::read_ahead(table_, tasks);

@@ -125,12 +125,13 @@ std::vector<std::string> erasure_warnings(const table::Table& table, const Resid
   }
   if (has_recent_orphan(copies)) {
     warnings.emplace_back(
-        "An orphan file is less than a day old. Stop every writer before you run `icekeel orphans` as above, which would also remove files that are about to be committed; or search again tomorrow.");
+        "An orphan file is less than a day old. Stop every writer before you run `icekeel orphans` as above, "
+        "which would also remove files that are about to be committed; or search again tomorrow.");
   }
   for (const ResidualCopies::Orphan& orphan : copies.orphans) {
     if (!orphan.is_removable)
-      warnings.push_back(
-          fmt::format("No maintenance command removes {}. Inspect it, and move or delete it yourself.", orphan.location));
+      warnings.push_back(fmt::format(
+          "No maintenance command removes {}. Inspect it, and move or delete it yourself.", orphan.location));
   }
   if (const auto refusal = copies.snapshots.empty()
                                ? std::nullopt

@@ -122,7 +122,7 @@ class ResidualSearch {
 
   /// Calls `on_holder` for each file that holds the rows or cannot be searched.
   void search_unreferenced(const std::vector<table::HeldFile>& files,
-                    const std::function<void(std::size_t)>& on_holder) {
+                           const std::function<void(std::size_t)>& on_holder) {
     const auto attempt = [&](std::size_t i) -> std::expected<bool, Error> {
       const auto& [original, location] = files[i];
       try {
@@ -151,8 +151,8 @@ class ResidualSearch {
       std::erase_if(files, [&](const table::HeldFile& held) {
         return !see(held.held_at) || is_bookkeeping(held.original.location);
       });
-      search_unreferenced(files,
-                   [&](std::size_t i) { found_.quarantined.push_back({record.id, files[i].held_at}); });
+      search_unreferenced(
+          files, [&](std::size_t i) { found_.quarantined.push_back({record.id, files[i].held_at}); });
     }
   }
 
@@ -175,7 +175,8 @@ class ResidualSearch {
         modified_ms.push_back(file.modified_ms);
       });
     }
-    search_unreferenced(files, [&](std::size_t i) { found_.orphans.push_back({files[i].held_at, modified_ms[i]}); });
+    search_unreferenced(files,
+                        [&](std::size_t i) { found_.orphans.push_back({files[i].held_at, modified_ms[i]}); });
     if (found_.orphans.empty()) return;
     std::ranges::sort(found_.orphans, {}, &ResidualCopies::Orphan::location);
     const maintain::TableListing listing(table_, resources_.workers);

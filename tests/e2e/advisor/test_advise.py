@@ -141,7 +141,7 @@ def test_broken_json_is_an_error_for_the_model_or_for_the_user(unchanged, model)
     assert all("error" in output for output in model.outputs)
     for body in (b'{"choices": [', b"[" * 100_000, b'{"content": 1, "output": 1, "choices": [1]}'):
         model.plays(Reply(200, body))
-        assert "not of that provider's form" in unchanged.run("advise", status=1).err
+        assert "not in that provider's format" in unchanged.run("advise", status=1).err
 
 
 def test_a_model_that_obeys_a_planted_instruction_changes_nothing(unhealthy, model, icekeel):

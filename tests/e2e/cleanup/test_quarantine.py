@@ -38,7 +38,7 @@ def table(forge):
 def test_orphans_wait_and_come_back_unchanged(icekeel, table):
     names = ["a.parquet", "p=%2F x/a.parquet", os.fsdecode(b"\xff.orc"), "n" * 251 + ".orc"]
     strays = [plant(table.folder / "data" / name, content=os.fsencode(name)) for name in names]
-    assert "come free" in icekeel.run("orphans", table, "--yes").out
+    assert "will be freed" in icekeel.run("orphans", table, "--yes").out
     (record,) = records(icekeel, table)
     assert (record["action"], record["state"], record["objects"]) == ("orphans", "held", 4)
     assert not any(path.exists() for path in strays)

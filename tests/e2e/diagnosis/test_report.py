@@ -311,7 +311,7 @@ def test_many_partitions_are_cut_but_their_statements_are_not(icekeel, report, f
     page = report()
     assert len(page.texts(".treemap > div")) == 2000
     assert "Only the 2,000 partitions with most rows are in this report, of 2,500." in page.texts(".cut")[0]
-    assert page.texts(".step .cut") == ["Showing the first 10 of 25 statements. Copy takes them all."]
+    assert page.texts(".step .cut") == ["Showing the first 10 of 25 statements. Copy includes them all."]
     page.click(".step button")
     assert clipboard(page) == script(
         icekeel.steps("-c", warehouse, "--for", "spark")["compact"]["statements"]

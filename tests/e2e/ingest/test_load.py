@@ -357,7 +357,7 @@ def test_a_partitions_folder_is_read_though_its_name_starts_with_an_underscore(h
 
 def test_a_bad_input_is_not_taken_for_a_damaged_table(house):
     house.fill("name\nAnn\n")
-    assert "Mend this file" in house.refused("load", "db.t", house.file("a", [{"name": "a", "NAME": "b"}]))
+    assert "Fix this file" in house.refused("load", "db.t", house.file("a", [{"name": "a", "NAME": "b"}]))
 
 
 @pytest.mark.parametrize("files", [1, 3])

@@ -91,7 +91,7 @@ def test_the_record_is_bounded_holds_no_key_and_refuses_what_it_has_forgotten(ho
         == 1
     )
     forgotten = command(house, "U,someone-7@example.org,late,6", "U,y,new,30001")
-    assert "line 2: it cannot tell whether the change still applies" in house.refused(*forgotten)
+    assert "line 2: icekeel cannot tell whether the change still applies" in house.refused(*forgotten)
     house.run(*forgotten, "--old-changes", "skip")
     assert values(house) == {"x": "new", "y": "new"}
 

@@ -157,7 +157,7 @@ def test_every_kind_of_catalog_shows_its_tables_their_rows_and_their_folders(ice
 
 def test_a_start_that_fails_may_have_started_and_says_so(account, console):
     account.answers["StartQueryExecution"] = lambda _: fault("InternalServerException", status=500)
-    console.press("Q", "C-t", "C-r").shows("It may have started")
+    console.press("Q", "C-t", "C-r").shows("The query may have started")
     assert len({body["ClientRequestToken"] for body in account.sent("StartQueryExecution")}) == 1
 
 

@@ -51,7 +51,7 @@ def test_orphans_beyond_the_budget_wait_for_the_next_run_and_live_files_stay(ice
 
     (step,) = icekeel.json("orphans", table, "--memory", "200KiB", "--yes")["steps"]
     assert step["actual"]["objects_quarantined"] == 100
-    assert any("run it again" in note for note in step["remarks"])
+    assert any("run the command again" in note for note in step["remarks"])
     icekeel.run("orphans", table, "--memory", "200KiB", "--yes")
     assert not any(path.exists() for path in orphans)
     assert all(path.exists() for path in live)

@@ -232,7 +232,7 @@ def test_a_saved_plan_is_not_run_on_another_table_of_the_same_name(icekeel, lab)
     lab.run(trickle("t"), flags=["--replace"])
     before = everything_in(lab.folder)
     result = icekeel.json("apply", "plan.json", "--yes", status=1)
-    assert "another table has taken its name" in result["errors"][0]["message"]
+    assert "another table now has this name" in result["errors"][0]["message"]
     assert everything_in(lab.folder) == before
 
 

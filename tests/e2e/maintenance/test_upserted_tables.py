@@ -134,7 +134,7 @@ def test_a_checkpoint_that_is_not_committed_shows_that_the_sink_is_not_stopped(i
 
 def test_a_column_outside_the_key_cannot_partition_an_upserted_table(icekeel, table):
     refused = icekeel.run("alter", table, "--add-partition-field", "note", *REWRITE, status=2)
-    assert "no part of the key" in refused.err
+    assert "not part of the key" in refused.err
 
 
 @pytest.mark.parametrize("has_rows_elsewhere", [False, True])

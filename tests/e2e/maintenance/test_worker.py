@@ -129,7 +129,7 @@ def test_a_changed_or_foreign_result_is_refused(house):
     changed["groups"][0]["inputs"].pop()
     flags = ("apply", "plan.json", "--yes", "--results")
     assert "line 1: it was changed" in house.refused(*flags, house.file("r", json.dumps(changed)))
-    assert "Take that line out" in house.refused(*flags, house.file("r", result[:200]))
+    assert "Remove that line" in house.refused(*flags, house.file("r", result[:200]))
     assert "--split" in house.refused("worker", "plan.json")
     house.run("plan", "db.t", "--out", "plan.json")
     assert "another plan" in house.refused(*flags, house.file("r", result))

@@ -89,7 +89,10 @@ def test_a_findings_command_repeats_the_policy(icekeel, unhealthy, policy):
         ("  - match: a\n    retension: {}\n", "line 4: there is no key 'retension'"),
         ("  - match: a\n    actions: [compcat]\n", "line 4: actions: 'compcat' is not an action"),
         ("  - match: a\n    actions:\n", "line 4: 'actions' must be"),
-        ("  - match: a\n    thresholds:\n      skew: -1\n", "line 5: thresholds: '-1' does not fit skew"),
+        (
+            "  - match: a\n    thresholds:\n      skew: -1\n",
+            "line 5: thresholds: '-1' is not a valid value for skew",
+        ),
         ("  - match: a\n    retention:\n      older-than: 7\n", "line 5: 'older-than' must be an age"),
         (
             "  - match: a\n    retention: {orphans-older-than: 1h}\n",

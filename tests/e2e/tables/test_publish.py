@@ -73,5 +73,5 @@ def test_a_write_that_found_nothing_to_replace_is_not_picked_as_an_append(house,
     for branch in ("audit", "main"):
         house.run(command, "db.t", house.file("new", "id,n\n9,0\n"), *flags, "--branch", branch)
     message = house.refused("ref", "cherry-pick", "db.t", "audit")
-    assert "could double rows" in message
+    assert "could duplicate rows" in message
     assert "fast-forward" not in message

@@ -92,7 +92,7 @@ def test_another_table_is_never_overwritten(house, standby):
     house.fill(ROWS)
     standby.fill("other\nx\n")
     before = standby.files()
-    assert "no replica" in replicate(house, standby, status=2)["errors"][0]["message"]
+    assert "not a replica" in replicate(house, standby, status=2)["errors"][0]["message"]
     house.refused("replicate", "db.t", "--location", standby.folder / "db/t", status=2)
     assert "overlap" in house.refused("replicate", "db.t", "--location", house.folder / "db/t/copy", status=2)
     assert standby.files() == before
@@ -272,6 +272,6 @@ def test_a_repair_of_the_whole_catalog_ends_no_replication(house, standby):
     for _ in range(5):
         house.fill(ROWS)
     replicate(house, standby)
-    assert "it is a replica" in standby.run("fix", "--all", "--yes").out
+    assert "the table is a replica" in standby.run("fix", "--all", "--yes").out
     house.run("fix", "db.t", "--yes")
     assert replicate(house, standby)["files_copied"] == 1

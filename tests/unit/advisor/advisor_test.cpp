@@ -24,18 +24,21 @@ std::vector<std::string> unsupported_in(std::string_view answer) {
 using Texts = std::vector<std::string>;
 
 TEST(AnswerCheck, AFigureMayBeRoundedAndInAnyUnit) {
-  EXPECT_EQ(unsupported_in("1. 577 files hold 1.7 MiB, or 1.8MB, or 1,772,544 bytes; 52% are hot, every 4 hours."),
-            Texts());
+  EXPECT_EQ(
+      unsupported_in("1. 577 files hold 1.7 MiB, or 1.8MB, or 1,772,544 bytes; 52% are hot, every 4 hours."),
+      Texts());
   EXPECT_EQ(unsupported_in("It reads 0.5 MiB on v3, with 5f1c0e and db.t2."), Texts());
   EXPECT_EQ(unsupported_in("578 files hold 1.7 GiB; 577% are hot; it will be 10x as fast."),
             (Texts{"578", "1.7 GiB", "577%", "10x"}));
 }
 
 TEST(AnswerCheck, ACommandMustBeOneThatAToolGaveWhole) {
-  EXPECT_EQ(unsupported_in("Run `icekeel compact db.t2 -c prod`, or\n```sh\n$ icekeel  compact db.t2 -c prod\n```"),
-            Texts());
-  EXPECT_EQ(unsupported_in("Run icekeel compact db.t2 -c prod tonight. icekeel compacts `write.x=hash` well."),
-            Texts());
+  EXPECT_EQ(
+      unsupported_in("Run `icekeel compact db.t2 -c prod`, or\n```sh\n$ icekeel  compact db.t2 -c prod\n```"),
+      Texts());
+  EXPECT_EQ(
+      unsupported_in("Run icekeel compact db.t2 -c prod tonight. icekeel compacts `write.x=hash` well."),
+      Texts());
   for (const char* command : {"icekeel compact db.t2 -c prod --yes", "icekeel compact db.t2 -c production",
                               "icekeel compact db.t2 -c prod; rm -r x", "DROP TABLE db.t"}) {
     EXPECT_EQ(unsupported_in(std::string("Run `") + command + "`"), Texts{command});
@@ -45,8 +48,9 @@ TEST(AnswerCheck, ACommandMustBeOneThatAToolGaveWhole) {
 }
 
 TEST(AnswerCheck, AFigureIsFoundWhateverTextAdjoinsIt) {
-  EXPECT_EQ(unsupported_in("4321ms, 9999B, 45min, 88d, 73TBytes, 98765files\n87654. That is 57700%, or 577x."),
-            (Texts{"4321", "9999B", "45min", "88d", "73TBytes", "98765", "87654", "57700%", "577x"}));
+  EXPECT_EQ(
+      unsupported_in("4321ms, 9999B, 45min, 88d, 73TBytes, 98765files\n87654. That is 57700%, or 577x."),
+      (Texts{"4321", "9999B", "45min", "88d", "73TBytes", "98765", "87654", "57700%", "577x"}));
   EXPECT_EQ(unsupported_in("It was written on 2026-01-29 at 15:17 UTC."), Texts());
 }
 

@@ -118,7 +118,8 @@ TEST(S3Listing, AnObjectOfUnknownAgeIsRefusedRatherThanTakenForOld) {
 }
 
 TEST(Secrets, AreHiddenInErrorsAndLeftOutOfUris) {
-  keep_secrets({{"s3.secret-access-key", "k3y-of-the-test"}, {"uri", "postgresql://me:pa/ss@word1@host/db"}});
+  register_secrets(
+      {{"s3.secret-access-key", "k3y-of-the-test"}, {"uri", "postgresql://me:pa/ss@word1@host/db"}});
   EXPECT_STREQ(Error(ErrorKind::io, "k3y-of-the-test and pa/ss@word1").what(), "*** and ***");
   EXPECT_EQ(public_uri("postgresql://me:pa/ss@word1@host/db?password=x"), "postgresql://host/db");
   EXPECT_EQ(public_uri("sqlite:////data/a@b.db"), "sqlite:////data/a@b.db");

@@ -6,7 +6,7 @@
 #include "maintain/compact/spec_rewrite.h"
 #include "maintain/compact/split_groups.h"
 #include "rows/write/delete_writers.h"
-#include "support/meddler.h"
+#include "support/commit_interceptor.h"
 #include "support/repairing.h"
 
 namespace icekeel::maintain {
@@ -63,7 +63,7 @@ TEST_P(DeleteRemapping, OnlyNewlyDeletedRowsAreRemappedThoughAVectorHoldsThemAll
 
 TEST_P(DeleteRemapping, EachRetryRemapsTheConflictingDeletesAndLeavesNoFileBehind) {
   Repairing repair(table, {});
-  repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
+  repair.table = with_commit_interceptor(table.scratch(), [&](int attempt, const Send& send) {
     if (attempt <= 2) table.run(merge_on_read(fmt::format("id = {}", 2 * attempt)));
     return send();
   });
@@ -134,7 +134,7 @@ TEST_P(DeleteRemapping, AGroupThatLosesAnInputIsRedoneWithTheRest) {
 TEST_P(DeleteRemapping, ASortRemapsTheConflictingDeletesOnEachRetry) {
   table.append({{11, 0}, {12, 0}, {13, 0}, {14, 0}});
   Repairing repair(table, {.strategy = policy::Strategy::sort, .sort_order = "id desc", .where = "part = 0"});
-  repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
+  repair.table = with_commit_interceptor(table.scratch(), [&](int attempt, const Send& send) {
     if (attempt <= 3) table.run(merge_on_read(fmt::format("id = {}", 10 + attempt)));
     return send();
   });
@@ -147,7 +147,7 @@ TEST_P(DeleteRemapping, AGroupThatLosesAnInputEveryTimeGivesUpAsAConflict) {
   table.append({{9, 0}, {10, 0}});
   Repairing repair(table, {.where = "part = 0"});
   const std::array victims = {1, 3, 7};
-  repair.table = meddled(table.scratch(), [&](int attempt, const Send& send) {
+  repair.table = with_commit_interceptor(table.scratch(), [&](int attempt, const Send& send) {
     table.run({.where = fmt::format("id = {}", victims.at(attempt - 1))});
     return send();
   });

@@ -3,7 +3,7 @@
 #include "maintain/storage/removal/removal.h"
 #include "maintain/storage/removal/snapshot_restore.h"
 #include "plan/table_plan.h"
-#include "support/meddler.h"
+#include "support/commit_interceptor.h"
 #include "support/row_table.h"
 
 namespace icekeel::maintain {
@@ -84,7 +84,8 @@ TEST_P(Expiring, AFileThatIsAddedAgainJustAfterTheCommitStays) {
     }
     return reply;
   };
-  EXPECT_EQ(run_expire(step, meddled(table.scratch(), add_again), context).status, StepStatus::done);
+  EXPECT_EQ(run_expire(step, with_commit_interceptor(table.scratch(), add_again), context).status,
+            StepStatus::done);
   EXPECT_FALSE(has_first());
   EXPECT_EQ(stored_files_after_purge(), 2);
   EXPECT_EQ(table.rows(), (Rows{{1, 0}, {2, 1}}));
@@ -94,7 +95,8 @@ TEST_P(Expiring, AfterAnUnknownOutcomeNoFileGoesUntilTheCommitIsSeen) {
   const auto lose = [](int, const Send&) {
     return catalog::CommitReply{catalog::CommitStatus::unknown, "503"};
   };
-  EXPECT_EQ(run_expire(step, meddled(table.scratch(), lose), context).status, StepStatus::unknown);
+  EXPECT_EQ(run_expire(step, with_commit_interceptor(table.scratch(), lose), context).status,
+            StepStatus::unknown);
   EXPECT_TRUE(process_quarantine(table.now(), context).failures.empty());
   EXPECT_TRUE(has_first());
   EXPECT_EQ(stored_files(), 2);
@@ -113,7 +115,8 @@ TEST_P(Expiring, ACommitWhoseReplyIsLostIsFoundAndFinished) {
     send();
     return catalog::CommitReply{catalog::CommitStatus::unknown, "timed out"};
   };
-  EXPECT_EQ(run_expire(step, meddled(table.scratch(), lose_reply), context).status, StepStatus::done);
+  EXPECT_EQ(run_expire(step, with_commit_interceptor(table.scratch(), lose_reply), context).status,
+            StepStatus::done);
   EXPECT_EQ(stored_files_after_purge(), 1);
   EXPECT_EQ(table.rows(), (Rows{{2, 1}}));
 }

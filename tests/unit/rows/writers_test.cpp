@@ -29,8 +29,8 @@ namespace {
 
 /// A table in memory, whose files are read back by Arrow's reader rather than ours.
 struct InMemoryTable {
-  explicit InMemoryTable(std::string_view columns, std::string_view partitioning = {}, Properties properties = {},
-                 int version = 3) {
+  explicit InMemoryTable(std::string_view columns, std::string_view partitioning = {},
+                         Properties properties = {}, int version = 3) {
     edit::TableDefinition definition{.columns = edit::parse_columns(columns), .format_version = version};
     if (!partitioning.empty()) definition.partitioning = edit::parse_partition_terms(partitioning);
     const NewTable made = edit::define_table({{"db"}, "t"}, definition);
@@ -117,10 +117,10 @@ RC_GTEST_PROP(WrittenBounds, EncloseAnyString, ()) {
 
 TEST(WrittenBounds, ObeyTheMetricsModes) {
   InMemoryTable bench("a string, b string, c string, d string, e array<int>", "",
-              {{"write.metadata.metrics.max-inferred-column-defaults", "1"},
-               {"write.metadata.metrics.column.b", "full"},
-               {"write.metadata.metrics.column.c", "counts"},
-               {"write.metadata.metrics.column.e.element", "full"}});
+                      {{"write.metadata.metrics.max-inferred-column-defaults", "1"},
+                       {"write.metadata.metrics.column.b", "full"},
+                       {"write.metadata.metrics.column.c", "counts"},
+                       {"write.metadata.metrics.column.e.element", "full"}});
   const std::string text = R"(["0123456789abcdefgh", null])";
   const FileDetails details =
       bench.write({bench.batch({text, text, text, text, "[[1], []]"})})[0].file.details;
@@ -159,7 +159,8 @@ TEST(WrittenBounds, AreLeftOutOfJustTheChunksThatHoldNan) {
 }
 
 TEST(WrittenFiles, KeepNullsAndEmptiesAtEveryDepthOfASlice) {
-  InMemoryTable bench("a array<array<int>>, b map<string, struct<x: array<string>>>, c struct<d: decimal(30, 2)>");
+  InMemoryTable bench(
+      "a array<array<int>>, b map<string, struct<x: array<string>>>, c struct<d: decimal(30, 2)>");
   const Batch rows = slice(
       bench.batch(
           {"[[[9]], null, [], [null, [], [1, null]], [[2], [3]]]",
@@ -215,9 +216,9 @@ TEST(WrittenFiles, HaveADictionaryOnlyWhereValuesRepeat) {
 
 TEST(WrittenFiles, ObeyTheParquetProperties) {
   InMemoryTable bench("n bigint", "",
-              {{"write.parquet.compression-codec", "gzip"},
-               {"write.parquet.row-group-size-bytes", "20000"},
-               {"write.parquet.bloom-filter-enabled.column.n", "true"}});
+                      {{"write.parquet.compression-codec", "gzip"},
+                       {"write.parquet.row-group-size-bytes", "20000"},
+                       {"write.parquet.bloom-filter-enabled.column.n", "true"}});
   const table::PlacedFile placed = bench.write({numbers(0, 20'000)})[0];
   const auto footer = bench.open(placed)->parquet_reader()->metadata();
   ASSERT_GT(footer->num_row_groups(), 3);
@@ -232,7 +233,7 @@ TEST(WrittenFiles, ObeyTheParquetProperties) {
 
 TEST(Partitioning, RoundsDownAndReachesIntoStructs) {
   InMemoryTable bench("t timestamp, s struct<n: int, c: string>",
-              "days(t), truncate(10, s.n), truncate(1, s.c), bucket(16, s.c)");
+                      "days(t), truncate(10, s.n), truncate(1, s.c), bucket(16, s.c)");
   std::vector<std::string> labels;
   for (const table::PlacedFile& placed :
        bench.write({bench.batch({"[-1, 0]", R"([{"n": -1, "c": "iceberg"}, null])"})}))
@@ -256,8 +257,9 @@ TEST(Partitioning, MakesOneFileForEachOfManySmallPartitions) {
 }
 
 TEST(Partitioning, RollsAtTheTargetSize) {
-  InMemoryTable bench("n bigint", "",
-              {{"write.target-file-size-bytes", "200000"}, {"write.parquet.compression-codec", "none"}});
+  InMemoryTable bench(
+      "n bigint", "",
+      {{"write.target-file-size-bytes", "200000"}, {"write.parquet.compression-codec", "none"}});
   const auto files = bench.write({numbers(0, 100'000)});
   ASSERT_GT(files.size(), 3);
   for (std::size_t i = 0; i + 1 < files.size(); ++i)

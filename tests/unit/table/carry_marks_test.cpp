@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "support/meddler.h"
+#include "support/commit_interceptor.h"
 #include "table/write/snapshot_change.h"
 
 namespace icekeel::table {

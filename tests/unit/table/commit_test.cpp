@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "base/units.h"
-#include "support/meddler.h"
+#include "support/commit_interceptor.h"
 
 namespace icekeel::table {
 namespace {
@@ -34,7 +34,8 @@ TEST_P(Commits, OneThatLandedIsFoundWhateverTheReplySaid) {
       []() -> catalog::CommitReply { throw std::runtime_error("reset"); }};
   std::size_t commits = 0;
   for (const Send& reply : replies) {
-    const Table table = meddled(scratch, [&](int, const Send& send) { return send(), reply(); });
+    const Table table =
+        with_commit_interceptor(scratch, [&](int, const Send& send) { return send(), reply(); });
     const auto result = ScratchTable::commit(table, {.added = {made_up_file(std::to_string(++commits))}});
     EXPECT_EQ(result.outcome, CommitOutcome::committed);
     EXPECT_EQ(scratch.now().metadata.snapshots.size(), commits);
@@ -44,7 +45,7 @@ TEST_P(Commits, OneThatLandedIsFoundWhateverTheReplySaid) {
 
 TEST_P(Commits, AnUnknownOutcomeDeletesNothingSoTheCommitMayStillLand) {
   const ScratchTable scratch({}, GetParam());
-  const Table table = meddled(
+  const Table table = with_commit_interceptor(
       scratch, [](int, const Send&) { return catalog::CommitReply{catalog::CommitStatus::unknown, "503"}; });
   std::string data;
   {
@@ -125,7 +126,7 @@ TEST_P(Commits, ConcurrentWritersLoseNothing) {
 
 TEST(CommitLoop, GivesUpAfterTheTablesNumberOfRetriesAndRemovesItsFiles) {
   const ScratchTable scratch({.properties = {{"commit.retry.num-retries", "2"}}});
-  const Table table = meddled(scratch, [](int, const Send&) {
+  const Table table = with_commit_interceptor(scratch, [](int, const Send&) {
     return catalog::CommitReply{catalog::CommitStatus::conflict, "busy"};
   });
   const CommitResult result = ScratchTable::commit(table, {.added = {made_up_file("a")}});

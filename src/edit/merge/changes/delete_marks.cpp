@@ -94,7 +94,7 @@ rows::RowMask DeleteMarks::test(const rows::Batch& batch) const {
 }
 
 void DeleteMarks::refuse_ambiguous(const input::InputRows& rows, const rows::Batch& cleared, std::int64_t row,
-                               const input::Feed& feed) const {
+                                   const input::Feed& feed) const {
   std::vector<std::string> ambiguous_values;
   for (const Column& column : all_columns(columns_.schema)) {
     if (column.repeated || column.field->type.is_nested()) continue;
@@ -102,15 +102,14 @@ void DeleteMarks::refuse_ambiguous(const input::InputRows& rows, const rows::Bat
     if (values->IsNull(row) ||
         rows::field_values(columns_.schema.fields, cleared, column.field->id)->IsValid(row))
       continue;
-    ambiguous_values.push_back(fmt::format("'{}' in '{}'", to_string(column.field->type, rows::value_at(*values, row)),
-                                 column.name()));
+    ambiguous_values.push_back(fmt::format(
+        "'{}' in '{}'", to_string(column.field->type, rows::value_at(*values, row)), column.name()));
   }
-  throw Error(
-      ErrorKind::invalid,
-      fmt::format("{}: whether it is a delete depends on whether {} means null",
-                  feed.describe(rows.input, rows.places[row]), join(ambiguous_values, " or ")),
-      "Name the word in --delete-when: NULLIF(gone, 'None') makes it null, and gone = 'None' text. "
-      "Where it is unquoted in CSV, --null makes it null too.");
+  throw Error(ErrorKind::invalid,
+              fmt::format("{}: whether it is a delete depends on whether {} means null",
+                          feed.describe(rows.input, rows.places[row]), join(ambiguous_values, " or ")),
+              "Name the word in --delete-when: NULLIF(gone, 'None') makes it null, and gone = 'None' text. "
+              "Where it is unquoted in CSV, --null makes it null too.");
 }
 
 rows::RowMask DeleteMarks::mark(input::InputRows& rows, const input::Feed& feed) const {

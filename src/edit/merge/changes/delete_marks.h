@@ -28,8 +28,8 @@ class DeleteMarks {
                                 const IsChosen& is_chosen) const;
   rows::Batch without_blanks(rows::Batch batch, const IsChosen& is_chosen) const;
   rows::RowMask test(const rows::Batch& batch) const;
-  [[noreturn]] void refuse_ambiguous(const input::InputRows& rows, const rows::Batch& cleared, std::int64_t row,
-                                 const input::Feed& feed) const;
+  [[noreturn]] void refuse_ambiguous(const input::InputRows& rows, const rows::Batch& cleared,
+                                     std::int64_t row, const input::Feed& feed) const;
 
   const FeedColumns& columns_;
   query::Expressions& expressions_;

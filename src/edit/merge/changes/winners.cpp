@@ -62,7 +62,7 @@ std::partial_ordering Winners::compare(const ChangeRows& changes, std::int32_t a
 /// Returns the changes that no other change is later than. With `with_value_in`, considers only the changes
 /// that give that column's value or delete the row.
 Winners::Rows Winners::latest_candidates(const ChangeRows& changes, std::int32_t first, std::int32_t end,
-                                std::optional<std::size_t> with_value_in) const {
+                                         std::optional<std::size_t> with_value_in) const {
   Rows candidates;
   for (std::int32_t row = first; row < end; ++row) {
     if (with_value_in && !changes.is_delete(row) &&

@@ -30,7 +30,7 @@ class Winners {
   std::partial_ordering compare_files(std::int64_t a, std::int64_t b) const;
   std::partial_ordering compare(const ChangeRows& changes, std::int32_t a, std::int32_t b) const;
   Rows latest_candidates(const ChangeRows& changes, std::int32_t first, std::int32_t end,
-                std::optional<std::size_t> with_value_in = {}) const;
+                         std::optional<std::size_t> with_value_in = {}) const;
   std::int32_t only_one(const ChangeRows& changes, const Rows& candidates) const;
   void keep_for_next_batch(const ChangeRows& changes, std::int32_t first);
   rows::Batch with_values_filled(const ChangeRows& changes, const Rows& starts, const Rows& winners) const;

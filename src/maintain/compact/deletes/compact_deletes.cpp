@@ -82,7 +82,8 @@ StepResult run_compact_deletes(const plan::Step& step, const table::Table& table
   if (run_phase(step, table, Phase::merge, context, result) && converts && !context.is_out_of_time()) {
     try {
       const table::Table current = table::reload(table);
-      if (current.metadata.uuid != table.metadata.uuid) fail_invalid("the table was replaced by another table");
+      if (current.metadata.uuid != table.metadata.uuid)
+        fail_invalid("the table was replaced by another table");
       run_phase(step, current, Phase::convert, context, result);
     } catch (const Error& error) {
       if (result.snapshot_ids.empty()) throw;

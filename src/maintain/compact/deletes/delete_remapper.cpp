@@ -85,9 +85,10 @@ void prove_deletes(const table::Table& table, const VerifiedGroup& group) {
     const std::string& path = group.outputs[i].file.path;
     const rows::PositionsByFile found = rows::read_position_deletes(table, (written++)->file);
     if (found.size() == 1 && found.contains(path) && found.at(path) == dead[i]) continue;
-    throw Error(ErrorKind::invalid,
-                fmt::format("verification failed: the deletes carried over to {} read back differently", path),
-                "These files were left as they were. Please report this as a bug.");
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("verification failed: the deletes carried over to {} read back differently", path),
+        "These files were left as they were. Please report this as a bug.");
   }
 }
 

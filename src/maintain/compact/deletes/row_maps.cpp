@@ -102,10 +102,11 @@ RowMaps::Index RowMaps::pair_rows(const VerifiedGroup& group) {
     inputs.add(group.inputs[i].data, group.dead[i], input_row(i, 0));
   for (const table::PlacedFile& output : group.outputs) outputs.add(output, {}, outputs.digest.rows);
   if (!inputs.digest.has_same_rows(outputs.digest)) {
-    throw Error(ErrorKind::invalid,
-                fmt::format("verification failed: the group of {} no longer has the same rows as its new files",
-                            group.inputs.front().data.file.path),
-                "These files were left as they were. Run `icekeel check --deep` on the table.");
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("verification failed: the group of {} no longer has the same rows as its new files",
+                    group.inputs.front().data.file.path),
+        "These files were left as they were. Run `icekeel check --deep` on the table.");
   }
   rows::Sorter pairs(sorter_bytes_);
   zip_by_rank(inputs, outputs, pairs);
@@ -118,7 +119,8 @@ RowMaps::Index RowMaps::pair_rows(const VerifiedGroup& group) {
   return index;
 }
 
-std::vector<std::int64_t> RowMaps::numbers_of(const VerifiedGroup& group, const std::vector<Positions>& rows) {
+std::vector<std::int64_t> RowMaps::numbers_of(const VerifiedGroup& group,
+                                              const std::vector<Positions>& rows) {
   if (group.outputs.empty()) return {};
   const std::string& name = group.outputs.front().file.path;
   MutexLock lock(mutex_);

@@ -112,7 +112,7 @@ FittedSettings::FittedSettings(const plan::Step& step, const table::Table& table
 }
 
 VerifiedGroup rewrite_and_verify(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
-                              const Events& events) {
+                                 const Events& events) {
   check_cancelled();
   const table::Table& table = settings.table;
   struct {

@@ -67,7 +67,7 @@ struct RewriteInputs {
 /// `head` is where the tasks came from, and supplies their deletes. If this throws, `inputs` still has its
 /// tasks.
 VerifiedGroup rewrite_and_verify(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,
-                              const Events& events);
+                                 const Events& events);
 
 // The stages of `rewrite_and_verify`.
 

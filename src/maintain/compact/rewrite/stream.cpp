@@ -41,7 +41,8 @@ std::vector<rows::ZColumn> measure_columns(const RewriteInputs& inputs, const Re
 }
 
 /// Whether the partition values alone show that every row goes to the same partition of `spec`.
-bool shares_target_partition(const RewriteInputs& inputs, const TableMetadata& metadata, const PartitionSpec& spec) {
+bool shares_target_partition(const RewriteInputs& inputs, const TableMetadata& metadata,
+                             const PartitionSpec& spec) {
   const auto landing = [&](const table::ScanTask& task) -> std::optional<PartitionKey> {
     if (task.data.spec_id == spec.id) return task.data.file.partition;
     return plan::target_partition(*metadata.find_spec(task.data.spec_id), task.data.file.partition, spec);

@@ -69,7 +69,7 @@ TableListing::TableListing(const table::Table& table, Workers& workers)
 }
 
 bool TableListing::add_listed(const TableMetadata& table, const std::string& folder,
-                           const io::ObjectInfo& object) {
+                              const io::ObjectInfo& object) {
   const std::string location = io::child_of(folder, object.name);
   if (!is_hidden(table, object)) {
     if (!object.is_link && !object.is_folder) files_.add({location, object.size_bytes, object.modified_ms});

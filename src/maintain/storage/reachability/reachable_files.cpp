@@ -193,7 +193,8 @@ table::Table reload_same(const table::Table& table) {
   table::Table current = table::reload(table);
   const bool is_replaced = table.metadata.uuid && table.metadata.uuid != current.metadata.uuid;
   if (is_replaced || table.metadata.location != current.metadata.location) {
-    throw Error(ErrorKind::io, is_replaced ? "the table was replaced by another table" : "its location has changed",
+    throw Error(ErrorKind::io,
+                is_replaced ? "the table was replaced by another table" : "its location has changed",
                 "Run the command again.");
   }
   return current;

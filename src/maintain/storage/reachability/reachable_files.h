@@ -67,7 +67,9 @@ class ReachableFiles {
   bool uses(std::string_view location);
   /// Whether a referenced location that cannot be found has the same file name, and so may be this file.
   bool has_missing_file_of_same_name(std::string_view location) const;
-  bool may_use(std::string_view location) { return uses(location) || has_missing_file_of_same_name(location); }
+  bool may_use(std::string_view location) {
+    return uses(location) || has_missing_file_of_same_name(location);
+  }
 
   /// Referenced locations that cannot be found.
   const rows::Spool& lost() const { return lost_; }

@@ -22,7 +22,7 @@ using FileBatch = std::span<const table::HeldFile>;
 /// The metadata files of a path-based table go first, one by one, stopping at a failure: its writers rely on
 /// old versions being deleted oldest first.
 void remove_in_batches(std::vector<table::HeldFile>& files, const RepairContext& context, Removal& removal,
-                     const std::function<void(FileBatch)>& take) {
+                       const std::function<void(FileBatch)>& take) {
   const auto others = std::ranges::stable_partition(files, [](const table::HeldFile& file) {
     return catalog::path_version(io::base_name(file.original.location)).has_value();
   });
@@ -99,13 +99,13 @@ void move_batch(const table::Table& table, FileBatch batch, const Lease& lease, 
 void delete_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                   Removal& removal) {
   remove_in_batches(files, context, removal,
-                  [&](FileBatch batch) { delete_batch(*table.store, batch, removal); });
+                    [&](FileBatch batch) { delete_batch(*table.store, batch, removal); });
 }
 
 void move_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                 Removal& removal) {
   remove_in_batches(files, context, removal,
-                  [&](FileBatch batch) { move_batch(table, batch, *context.lease, removal); });
+                    [&](FileBatch batch) { move_batch(table, batch, *context.lease, removal); });
 }
 
 }  // namespace icekeel::maintain

@@ -41,10 +41,12 @@ void check_place(const table::Table& table, const std::string& place) {
       }
     };
     if (folder == home || is_table()) {
-      throw Error(ErrorKind::usage,
-                  fmt::format("the quarantine, {}, is inside the table at {}, where its files would be mistaken for orphans",
-                              place, folder),
-                  "Choose a folder outside any table, or one whose name starts with an underscore.");
+      throw Error(
+          ErrorKind::usage,
+          fmt::format(
+              "the quarantine, {}, is inside the table at {}, where its files would be mistaken for orphans",
+              place, folder),
+          "Choose a folder outside any table, or one whose name starts with an underscore.");
     }
     below = io::base_name(folder);
   }
@@ -193,7 +195,8 @@ table::Tally restore_record(const table::Table& table, table::QuarantineRecord r
   return restored;
 }
 
-QuarantineRestorer::QuarantineRestorer(const table::Table& table, std::span<const table::QuarantineRecord> records)
+QuarantineRestorer::QuarantineRestorer(const table::Table& table,
+                                       std::span<const table::QuarantineRecord> records)
     : store_(table.store), names_(table.store) {
   for (const table::QuarantineRecord& record : records) {
     for (table::HeldFile& file : table::moved_files(table, record)) {

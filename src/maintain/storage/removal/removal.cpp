@@ -36,7 +36,7 @@ void note_restored(const table::Tally& restored, Removal& removal) {
 }
 
 void restore_referenced(const table::Table& table, const table::QuarantineRecord& record,
-                 const RepairContext& context, Removal& removal) {
+                        const RepairContext& context, Removal& removal) {
   QuarantineRestorer restorer(table, {&record, 1});
   ReachableFiles reachable(table, context.resources, restorer.before_reading());
   reachable.follow(reload_same(table));
@@ -302,11 +302,12 @@ void describe_record(const table::Table& table, const table::QuarantineRecord& r
       {"bytes", held.bytes},
       {"purge_after", instant_json(record.purge_after_ms)}};
   if (held.files == 0) return;
-  result.notes.push_back(fmt::format(
-      "{}, as {}. The {} will be freed by the first expire, orphans or fix after {}, or at once by `icekeel quarantine purge`.",
-      waits ? fmt::format("Put {} in quarantine, without moving any", counted(held.files, "file"))
-            : fmt::format("Moved {} to quarantine", counted(held.files, "file")),
-      record.id, format_bytes(held.bytes), format_minute(record.purge_after_ms)));
+  result.notes.push_back(
+      fmt::format("{}, as {}. The {} will be freed by the first expire, orphans or fix after {}, or at once "
+                  "by `icekeel quarantine purge`.",
+                  waits ? fmt::format("Put {} in quarantine, without moving any", counted(held.files, "file"))
+                        : fmt::format("Moved {} to quarantine", counted(held.files, "file")),
+                  record.id, format_bytes(held.bytes), format_minute(record.purge_after_ms)));
 }
 
 }  // namespace icekeel::maintain

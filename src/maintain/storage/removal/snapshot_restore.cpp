@@ -50,8 +50,8 @@ void refuse_if_being_deleted(const table::Table& table, const std::vector<std::s
 }
 
 /// Restores the snapshot's files to their original locations, and returns those.
-std::vector<std::string> restore_files(const table::Table& table, const Snapshot& expired, QuarantineRestorer& restorer,
-                                          const RepairContext& context) {
+std::vector<std::string> restore_files(const table::Table& table, const Snapshot& expired,
+                                       QuarantineRestorer& restorer, const RepairContext& context) {
   ReachableFiles reachable(table, context.resources, restorer.before_reading());
   std::vector<std::string> needed;
   for (io::SizedFile& file : reachable.unused_of(table, std::array{&expired}))

@@ -46,8 +46,8 @@ ShreddedValue describe_shred(const ArrayPtr& group) {
   if (group->type_id() != arrow::Type::STRUCT)
     fail_invalid("a shredded variant has a field that is no group");
   ShreddedValue shred{.group = group,
-              .value = binary_field(*group, "value"),
-              .typed = static_cast<const arrow::StructArray&>(*group).GetFieldByName("typed_value")};
+                      .value = binary_field(*group, "value"),
+                      .typed = static_cast<const arrow::StructArray&>(*group).GetFieldByName("typed_value")};
   if (!shred.typed) return shred;
   if (shred.typed->type_id() == arrow::Type::LIST) {
     shred.children.push_back(describe_shred(repeated_children(*shred.typed)[0]));

@@ -90,7 +90,8 @@ class FileVerifier {
     const std::vector<Field> fields = lineage_columns();
     read(group, fields, [&](const rows::Batch& batch) { lineage += rows::digest_rows(fields, batch); });
     if (lineage != copied.lineage)
-      fail_verification(fmt::format("row group {} of {} has other row ids than its input", group, entry_.path));
+      fail_verification(
+          fmt::format("row group {} of {} has other row ids than its input", group, entry_.path));
   }
 
   const RewrittenFile& file_;
@@ -124,7 +125,8 @@ bool has_kept_order(const RewriteInputs& inputs, const Rewritten& rewritten, con
 
 }  // namespace
 
-void verify_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings) {
+void verify_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten,
+                    const RewriteSettings& settings) {
   // Verification never relies on assertions, since it must also run in a release build.
   assert(!inputs.tasks.empty() && inputs.dead.size() == inputs.tasks.size());
   rows::RowDigest found;
@@ -141,7 +143,8 @@ void verify_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, con
   if (!found.has_same_rows(rewritten.decoded))
     fail_verification(fmt::format("the new files for the group of {} hold other rows than it does", example));
   if (rewritten.order && !has_kept_order(inputs, rewritten, *rewritten.order, found, rows))
-    fail_verification(fmt::format("the new files for the group of {} hold its rows in another order", example));
+    fail_verification(
+        fmt::format("the new files for the group of {} hold its rows in another order", example));
 }
 
 }  // namespace icekeel::maintain

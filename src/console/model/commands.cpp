@@ -1,4 +1,4 @@
-#include "console/model/orders.h"
+#include "console/model/commands.h"
 
 #include <limits>
 
@@ -132,11 +132,11 @@ std::vector<ConsoleCommand> palette_commands(Console& console) {
   const std::vector<std::string> tabs = console.workspace().chain().back()->tab_titles();
   for (std::size_t i = 0; tabs.size() > 1 && i < tabs.size(); ++i) {
     commands.push_back({{}, "Tab: " + tabs[i], [i](Console& own) {
-                        Workspace& workspace = own.workspace();
-                        workspace.show(workspace.view());
-                        workspace.chain().back()->show_tab(i);
-                        workspace.focus(*workspace.chain().back());
-                      }});
+                          Workspace& workspace = own.workspace();
+                          workspace.show(workspace.view());
+                          workspace.chain().back()->show_tab(i);
+                          workspace.focus(*workspace.chain().back());
+                        }});
   }
   const std::vector<std::string> sources = console.source_names();
   for (std::size_t i = 0; i < sources.size(); ++i)

@@ -15,7 +15,7 @@ using Send = std::function<catalog::CommitReply()>;
 class CommitInterceptor final : public catalog::TableOperations {
  public:
   CommitInterceptor(std::shared_ptr<const catalog::TableOperations> real,
-          std::function<catalog::CommitReply(int attempt, const Send&)> intercept)
+                    std::function<catalog::CommitReply(int attempt, const Send&)> intercept)
       : real_(std::move(real)), intercept_(std::move(intercept)) {}
 
   catalog::MetadataFile load_table(const catalog::TableId& id) const override {
@@ -34,8 +34,8 @@ class CommitInterceptor final : public catalog::TableOperations {
   mutable int attempts_ = 0;
 };
 
-inline table::Table meddled(const ScratchTable& scratch,
-                            std::function<catalog::CommitReply(int, const Send&)> intercept) {
+inline table::Table with_commit_interceptor(const ScratchTable& scratch,
+                                            std::function<catalog::CommitReply(int, const Send&)> intercept) {
   table::Table table = scratch.now();
   table.operations = std::make_shared<CommitInterceptor>(table.operations, std::move(intercept));
   return table;
@@ -43,10 +43,11 @@ inline table::Table meddled(const ScratchTable& scratch,
 
 /// Runs `concurrent_writer` just before the first commit attempt.
 inline table::Table raced(const ScratchTable& scratch, std::function<void()> concurrent_writer) {
-  return meddled(scratch, [concurrent_writer = std::move(concurrent_writer)](int attempt, const Send& send) {
-    if (attempt == 1) concurrent_writer();
-    return send();
-  });
+  return with_commit_interceptor(
+      scratch, [concurrent_writer = std::move(concurrent_writer)](int attempt, const Send& send) {
+        if (attempt == 1) concurrent_writer();
+        return send();
+      });
 }
 
 }  // namespace icekeel
