@@ -32,6 +32,8 @@ dependencies:
   - libcurl=8.23.0
   - openssl=3
   - aws-sdk-cpp=1.11.833
+  - azure-storage-blobs-cpp=12.18.0
+  - azure-identity-cpp=1.13.3
   - pugixml=1.15
   - libpq=18.6
   - libthrift=0.22.0

@@ -6,7 +6,7 @@ icekeel_layer(format USES base
           roaring::roaring)
 icekeel_layer(io USES base
   PRIVATE CURL::libcurl OpenSSL::SSL pugixml::pugixml ${AWS_CORE_LIBRARY} ${AWS_CRT_LIBRARY}
-          $<LINK_ONLY:Arrow::arrow_shared>)
+          ${AZURE_LIBRARIES} ${CMAKE_DL_LIBS} $<LINK_ONLY:Arrow::arrow_shared>)
 icekeel_layer(catalog USES format io
   PRIVATE SQLite3::SQLite3 yaml-cpp::yaml-cpp ${PQ_LIBRARY} ${THRIFT_LIBRARY})
 icekeel_layer(table USES catalog)
@@ -39,4 +39,6 @@ set_property(SOURCE cli/program.cpp table/write/summary.cpp
 
 add_executable(icekeel main.cpp)
 target_link_libraries(icekeel PRIVATE icekeel_cli)
+# The libraries must find these in the program. See io/http/curl_defaults.cpp.
+target_link_options(icekeel PRIVATE LINKER:--export-dynamic-symbol=curl_easy_init,--export-dynamic-symbol=curl_easy_reset)
 set_target_properties(icekeel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${ICEKEEL_PROGRAM_DIR})

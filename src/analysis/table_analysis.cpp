@@ -3,6 +3,7 @@
 #include "analysis/bounds.h"
 #include "base/cancellation.h"
 #include "format/history.h"
+#include "format/unknown_partition.h"
 #include "table/folders.h"
 
 namespace icekeel::analysis {
@@ -98,6 +99,7 @@ void analyze_surroundings(TableAnalysis& analysis, const AnalysisResources& reso
       std::ranges::any_of(catalog::content_folders(table.metadata), is_remote))
     return;
   const std::int64_t since_ms = analysis.now_ms - std::min(analysis.retention.max_age_ms, limits::magnitude);
+  bool can_list = true;
   const auto look = [&](std::size_t i) {
     try {
       if (i == 0)
@@ -107,12 +109,17 @@ void analyze_surroundings(TableAnalysis& analysis, const AnalysisResources& reso
       if (i == 2) analyze_quarantine(analysis);
     } catch (const Error& error) {
       check_cancelled();
+      if (i == 2 && error.kind() == ErrorKind::unsupported) can_list = false;
       // A read-only user may not be allowed to list. The executor checks again, and stops at any error.
       resources.events.trace(error.what());
     }
     return true;
   };
   table::request_workers(table, calling_thread_only()).map_in_order(3, look, [](std::size_t, bool) {});
+  // Without a listing there is no lease and no quarantine. Such a store does not let clients delete either.
+  if (!can_list)
+    analysis.retention.forbidden =
+        "the table's store cannot be listed, so removing files is left to the service that runs it";
   if (!analysis.ownership.others.empty())
     analysis.retention.forbidden = analysis.ownership.others.front().reason;
 }
@@ -135,6 +142,12 @@ void apply_limits(const policy::RepairLimits& limits, TableAnalysis& analysis) {
 std::vector<bool> deletes_in_use(const TableAnalysis& analysis,
                                  const std::function<bool(std::size_t)>& counts) {
   std::vector<bool> in_use(analysis.deletes.size());
+  // If a file's partition is unknown, no delete can be shown to be dangling.
+  if (!in_use.empty() &&
+      std::ranges::any_of(analysis.stats.partitions, has_unknown_value, &PartitionStats::key)) {
+    in_use.flip();
+    return in_use;
+  }
   for (std::size_t i = 0; i < analysis.stats.data_files.size() && !in_use.empty(); ++i) {
     if (counts(i)) analysis.deletes.mark_applying(analysis.stats.data_files[i].scope(), in_use);
   }

@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/other_names.h"
 #include "io/draft_file.h"
+#include "io/http/ca_bundle.h"
 #include "telemetry/metrics_file.h"
 #include "telemetry/tracing.h"
 
@@ -103,6 +104,7 @@ class Program {
 
   ExitStatus run(int count, char** arguments) {
     const Properties environment = read_environment();
+    io::default_to_system_ca_file();
     try {
       if (const auto status = parse(count, arguments)) return *status;
       Session session(options_, environment);

@@ -4,6 +4,7 @@
 
 #include "base/json/json.h"
 #include "base/text.h"
+#include "io/aws/partitions.h"
 #include "io/location.h"
 
 namespace icekeel::table {
@@ -45,9 +46,7 @@ TableArns arns_of(std::span<const TableFolders> tables, const std::string& arn, 
 }  // namespace
 
 Json iam_policy(std::span<const TableFolders> tables, const IamRequest& request) {
-  const std::string arn = request.region.starts_with("cn-")       ? "arn:aws-cn"
-                          : request.region.starts_with("us-gov-") ? "arn:aws-us-gov"
-                                                                  : "arn:aws";
+  const std::string arn = fmt::format("arn:{}", io::aws_partition(request.region).name);
   const std::string glue =
       request.uses_glue ? fmt::format("{}:glue:{}:{}:", arn, request.region, request.account) : "";
   const TableArns arns = arns_of(tables, arn, glue);
@@ -70,7 +69,10 @@ Json iam_policy(std::span<const TableFolders> tables, const IamRequest& request)
   allow("Decrypt", {"kms:Decrypt"}, keys);
   if (request.repairs) {
     allow("Commit", {"glue:UpdateTable"}, arns.definitions);
-    allow("ChangeFiles", {"s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"}, arns.objects);
+    allow("ChangeFiles",
+          {"s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload", "s3:GetObjectTagging",
+           "s3:PutObjectTagging"},
+          arns.objects);
     allow("SeeVersioning", {"s3:GetBucketVersioning"}, arns.buckets);
     allow("Encrypt", {"kms:GenerateDataKey"}, keys);
   }

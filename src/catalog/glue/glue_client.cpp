@@ -64,7 +64,7 @@ GlueClient::GlueClient(io::AwsService service, std::string catalog_id)
                 "Pass --region, set glue.region in .pyiceberg.yaml, or set AWS_REGION.");
   }
   if (service_.region.empty()) service_.region = "us-east-1";
-  if (service_.endpoint.empty()) service_.endpoint = io::aws_endpoint("glue", service_.region);
+  service_.endpoint = service_.url("glue", service_.region);
 }
 
 GlueReply GlueClient::read(std::string_view operation, Json request, Expected expected) const {

@@ -71,13 +71,12 @@ HttpReply send_to_aws(const AwsService& service, const AwsApi& api, std::string_
   const std::string region =
       service.region.empty() && !service.endpoint.empty() ? "us-east-1" : service.region;
   const std::string body = to_text(request);
-  HttpRequest http{
-      .method = "POST",
-      .url = (service.endpoint.empty() ? aws_endpoint(api.host, region) : service.endpoint) + "/",
-      .headers = {{"content-type", fmt::format("application/x-amz-json-{}", api.json_version)},
-                  {"x-amz-target", fmt::format("{}.{}", api.target, operation)}},
-      .body = body,
-      .is_sent_once = changed_nothing != nullptr};
+  HttpRequest http{.method = "POST",
+                   .url = service.url(api.host, region) + "/",
+                   .headers = {{"content-type", fmt::format("application/x-amz-json-{}", api.json_version)},
+                               {"x-amz-target", fmt::format("{}.{}", api.target, operation)}},
+                   .body = body,
+                   .is_sent_once = changed_nothing != nullptr};
   std::optional<AwsCredentials> expired;
   const auto attempt = [&] {
     http.signing = {region, std::string(api.host), service.credentials(expired)};

@@ -66,10 +66,11 @@ std::optional<AwsProfile> find_aws_profile(const std::string& name, const Proper
     if (!file.contains(name)) continue;
     const Aws::Config::Profile* found = &file.at(name);
     if (!profile) profile.emplace();
-    for (const char* key : {"region", "endpoint_url", "ignore_configured_endpoint_urls", "ca_bundle",
-                            "aws_access_key_id", "aws_secret_access_key", "aws_session_token", "role_arn",
-                            "role_session_name", "external_id", "duration_seconds", "mfa_serial",
-                            "source_profile", "credential_source", "web_identity_token_file"}) {
+    for (const char* key :
+         {"region", "endpoint_url", "ignore_configured_endpoint_urls", "ca_bundle", "use_fips_endpoint",
+          "use_dualstack_endpoint", "aws_access_key_id", "aws_secret_access_key", "aws_session_token",
+          "role_arn", "role_session_name", "external_id", "duration_seconds", "mfa_serial", "source_profile",
+          "credential_source", "web_identity_token_file"}) {
       if (const std::string value = found->GetValue(key); !value.empty()) profile->settings[key] = value;
     }
     for (const auto& [service, url] : found->GetServices().GetEndpoints())
@@ -87,6 +88,7 @@ std::function<AwsCredentials()> sdk_credentials(const std::string& profile, cons
     auto client = std::make_shared<Aws::Client::ClientConfiguration>(
         Aws::Client::ClientConfigurationInitValues{/*shouldDisableIMDS=*/true});
     client->caFile = http.ca_file.empty() ? system_ca_file() : http.ca_file;
+    client->allowSystemProxy = true;
     provider = std::make_shared<Aws::Auth::SSOCredentialsProvider>(profile, std::move(client));
   } else if (!configured.GetCredentialProcess().empty()) {
     provider = std::make_shared<Aws::Auth::ProcessCredentialsProvider>(profile);

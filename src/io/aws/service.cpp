@@ -89,6 +89,14 @@ class Finder {
     return url.empty() || url.contains("://") ? url : "https://" + url;
   }
 
+  AwsEndpointVariant variant() const {
+    const auto is_on = [&](const std::string& key) {
+      return lowercase(first_of({variable("AWS_" + uppercase(key)), value_of(profile_.settings, key)})) ==
+             "true";
+    };
+    return {is_on("use_fips_endpoint"), is_on("use_dualstack_endpoint")};
+  }
+
   AwsCredentialSource credentials() const {
     AwsCredentialSource own = own_credentials();
     const std::string arn = property("role-arn");
@@ -124,7 +132,8 @@ class Finder {
 
   AwsService sts(AwsCredentialSource caller) const {
     const std::string where = first_of({region(), "us-east-1"});
-    return {where, first_of({endpoint("sts"), aws_endpoint("sts", where)}), std::move(caller), http_};
+    return {where, first_of({endpoint("sts"), aws_endpoint("sts", where, variant())}), std::move(caller),
+            http_};
   }
 
   AwsCredentialSource own_credentials() const {
@@ -209,18 +218,7 @@ AwsService find_aws_service(std::string_view name, const Properties& properties,
                             const Properties& environment, const Events& events) {
   const auto finder = std::make_shared<const Finder>(name, properties, environment, events);
   return {finder->region(), finder->endpoint(name), lazy([finder] { return finder->credentials(); }),
-          finder->http()};
-}
-
-std::string aws_endpoint(std::string_view name, std::string_view region) {
-  const bool is_name = !region.empty() && std::ranges::all_of(region, [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-';
-  });
-  if (!is_name) {
-    throw Error(ErrorKind::usage, fmt::format("'{}' is not an AWS region", region),
-                "Pass --region, such as eu-west-1.");
-  }
-  return fmt::format("https://{}.{}.amazonaws.com{}", name, region, region.starts_with("cn-") ? ".cn" : "");
+          finder->http(), finder->variant()};
 }
 
 }  // namespace icekeel::io

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/properties.h"
+#include "io/aws/partitions.h"
 #include "io/http/http.h"
 
 namespace icekeel::io {
@@ -24,14 +25,17 @@ struct AwsService {
   /// Credentials are not looked up until the first call.
   AwsCredentialSource credentials;
   HttpSettings http;
+  AwsEndpointVariant variant;
+
+  /// `endpoint`, or else AWS's own for the service of that host name in `in_region`.
+  std::string url(std::string_view name, std::string_view in_region) const {
+    return endpoint.empty() ? aws_endpoint(name, in_region, variant) : endpoint;
+  }
 };
 
 /// `name` is "s3" or "glue", which is also the prefix of the service's properties. Those properties take
 /// precedence, followed by `client.*`, the environment and the profile.
 AwsService find_aws_service(std::string_view name, const Properties& properties,
                             const Properties& environment, const Events& events);
-
-/// Such as "https://glue.eu-west-1.amazonaws.com".
-std::string aws_endpoint(std::string_view name, std::string_view region);
 
 }  // namespace icekeel::io

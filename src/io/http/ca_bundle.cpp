@@ -3,6 +3,7 @@
 #include <openssl/x509_vfy.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <map>
 
 #include "base/error.h"
@@ -16,6 +17,11 @@ std::string system_ca_file() {
     if (::access(path, R_OK) == 0) return path;
   }
   return {};
+}
+
+void default_to_system_ca_file() {
+  if (const std::string path = system_ca_file(); !path.empty())
+    ::setenv("SSL_CERT_FILE", path.c_str(), /*replace=*/0);
 }
 
 x509_store_st* trusted_ca_bundle(const std::string& ca_file) {

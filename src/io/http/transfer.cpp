@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <semaphore>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
@@ -113,6 +114,22 @@ std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* con
   }
 }
 
+/// S3 keeps a long copy alive with a space now and then, which libcurl's least speed of a byte a second would
+/// take for a stall. Here a transfer stalls only when no byte moves.
+struct StallWatch {
+  std::chrono::milliseconds timeout;
+  curl_off_t bytes = 0;
+  std::chrono::steady_clock::time_point moved = std::chrono::steady_clock::now();
+};
+
+int on_progress(void* context, curl_off_t /*to_receive*/, curl_off_t received, curl_off_t /*to_send*/,
+                curl_off_t sent) {
+  auto& watch = *static_cast<StallWatch*>(context);
+  const auto now = std::chrono::steady_clock::now();
+  if (std::exchange(watch.bytes, received + sent) != received + sent) watch.moved = now;
+  return now - watch.moved > watch.timeout ? 1 : 0;
+}
+
 CURLcode on_tls_context(CURL* /*handle*/, void* context, void* ca_bundle) {
   SSL_CTX_set1_cert_store(static_cast<SSL_CTX*>(context), static_cast<X509_STORE*>(ca_bundle));
   return CURLE_OK;
@@ -126,8 +143,6 @@ void set_connection(const Lease& curl, const HttpRequest& request, const HttpSet
   curl.set(CURLOPT_TCP_KEEPALIVE, 1L);
   curl.set(CURLOPT_BUFFERSIZE, long{128 * kib});
   curl.set(CURLOPT_CONNECTTIMEOUT_MS, long{settings.connect_timeout_ms});
-  curl.set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl.set(CURLOPT_LOW_SPEED_TIME, long{divide_up(settings.stall_timeout_ms, second_ms)});
   curl.set(CURLOPT_FRESH_CONNECT, request.is_sent_once ? 1L : 0L);
   curl.set(CURLOPT_MAXCONNECTS, 1L);
   curl.set(CURLOPT_USERAGENT, "icekeel");
@@ -204,6 +219,10 @@ HttpReply send(const HttpRequest& request, const HttpSettings& settings) {
   curl.set(CURLOPT_HEADERDATA, &receiver);
   curl.set(CURLOPT_WRITEFUNCTION, on_body);
   curl.set(CURLOPT_WRITEDATA, &receiver);
+  StallWatch watch{std::chrono::milliseconds(settings.stall_timeout_ms)};
+  curl.set(CURLOPT_NOPROGRESS, 0L);
+  curl.set(CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl.set(CURLOPT_XFERINFODATA, &watch);
 
   const auto start = std::chrono::steady_clock::now();
   const CURLcode code = curl_easy_perform(curl.handle());
@@ -221,11 +240,12 @@ HttpReply send(const HttpRequest& request, const HttpSettings& settings) {
                                        CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CERTPROBLEM};
     reply.was_sent = !std::ranges::contains(before_sending, code);
     reply.body.clear();
-    reply.failure =
-        without_secrets(fmt::format("no reply from {}: {}", public_uri(server_of(request.url)),
-                                    reply.is_too_long ? "it is over " + format_bytes(receiver.max_bytes)
-                                    : explanation[0] != '\0' ? explanation.data()
-                                                             : curl_easy_strerror(code)));
+    reply.failure = without_secrets(fmt::format(
+        "no reply from {}: {}", public_uri(server_of(request.url)),
+        reply.is_too_long                   ? "it is over " + format_bytes(receiver.max_bytes)
+        : code == CURLE_ABORTED_BY_CALLBACK ? "nothing came for " + format_duration(settings.stall_timeout_ms)
+        : explanation[0] != '\0'            ? explanation.data()
+                                            : curl_easy_strerror(code)));
   }
   settings.events.trace(fmt::format("{} {}: {}, {}, {} ms", request.method, public_uri(request.url),
                                     describe(reply), format_bytes(std::ssize(reply.body)), took.count()));

@@ -54,7 +54,13 @@ class ObjectStore final : public Store {
       if (error.kind() != ErrorKind::denied || !is_known_folder(location)) throw;
       return folder;
     }
-    return service_->has_folder(location) ? std::optional(std::move(folder)) : std::nullopt;
+    try {
+      return service_->has_folder(location) ? std::optional(std::move(folder)) : std::nullopt;
+    } catch (const Error& error) {
+      // Where nothing can be listed, only files can be found.
+      if (error.kind() != ErrorKind::unsupported) throw;
+      return std::nullopt;
+    }
   }
 
   std::vector<ObjectInfo> list(std::string_view folder) const override {

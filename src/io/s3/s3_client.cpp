@@ -31,6 +31,14 @@ HttpHeaders headers_for_new_objects(const Properties& properties) {
                 "It may be none, s3, kms or dsse-kms.");
   }
   if (const std::string acl = setting(properties, "s3.acl"); !acl.empty()) headers["x-amz-acl"] = acl;
+  if (const std::string name = setting(properties, "s3.write.storage-class"); !name.empty())
+    headers["x-amz-storage-class"] = uppercase(name);
+  constexpr std::string_view tag_prefix = "s3.write.tags.";
+  Properties tags;
+  for (const auto& [key, value] : properties) {
+    if (key.starts_with(tag_prefix)) tags[key.substr(tag_prefix.size())] = value;
+  }
+  if (!tags.empty()) headers["x-amz-tagging"] = url_query(tags);
   return headers;
 }
 
@@ -113,7 +121,7 @@ bool S3Client::learn_region(const std::string& bucket, const std::string& tried,
 
 std::string S3Client::url_of(const S3Request& request, const S3Object& object,
                              const std::string& region) const {
-  std::string url = aws_.endpoint.empty() ? aws_endpoint("s3", region) : aws_.endpoint;
+  std::string url = aws_.url("s3", region);
   // AWS's certificate does not cover a bucket with a dot in its name.
   const bool is_in_host = is_virtual_hosted_ && !(aws_.endpoint.empty() && object.bucket.contains('.'));
   is_in_host ? url.insert(url.find("://") + 3, object.bucket + ".") : url.append("/" + object.bucket);
@@ -196,6 +204,10 @@ Error s3_error(const S3Request& request, const S3Reply& reply) {
   if (is_any_of(reply.code, {"InvalidAccessKeyId", "SignatureDoesNotMatch"})) {
     return {ErrorKind::denied, fmt::format("S3 does not accept the credentials ({})", reply.code),
             "Check the access key, and that --profile or s3.endpoint is the one you mean."};
+  }
+  if (reply.status == 405) {
+    return {ErrorKind::unsupported, fmt::format("the bucket does not offer {} ({})", request.action, said),
+            "A table bucket of S3 Tables cannot be listed, and only the service deletes its files."};
   }
   if (reply.code == "RequestTimeTooSkewed") return {ErrorKind::io, said, "Set this machine's clock."};
   if (reply.status == 403 || reply.status == 401 || reply.code == "AccessDenied") {

@@ -60,7 +60,7 @@ class S3Client {
   /// Like `send`, but throws unless the reply `is_done`.
   S3Reply call(const S3Request& request) const;
 
-  /// The encryption and ACL headers for a request that creates an object.
+  /// The encryption, ACL, storage class and tag headers for a request that creates an object.
   const HttpHeaders& new_object_headers() const { return new_object_headers_; }
   const HttpSettings& http() const { return aws_.http; }
 

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include <algorithm>
+#include <atomic>
 #include <set>
 
 #include "base/mutex.h"
@@ -136,7 +137,17 @@ class S3Service final : public ObjectService {
     S3Request request{
         .action = "s3:GetObject and s3:PutObject", .method = "PUT", .location = to, .headers = headers};
     request.headers["x-amz-copy-source"] = s3_copy_source(from);
-    const S3Reply reply = client_->send(request);
+    request.headers.erase("x-amz-tagging");
+    S3Reply reply = client_->send(request);
+    if (reply.status == 403) {
+      // Copying an object's tags takes two more permissions, which catalogs do not vend.
+      request.headers.insert_range(headers);
+      request.headers["x-amz-tagging-directive"] = "REPLACE";
+      reply = client_->send(request);
+      if (reply.is_done() && !has_dropped_tags_.exchange(true))
+        client_->http().events.warn(
+            "moved files lose their tags: allow s3:GetObjectTagging and s3:PutObjectTagging to keep them");
+    }
     if (reply.is_done() && parse_xml(reply.body).name == "CopyObjectResult") return true;
     if (reply.is_missing()) return false;
     const auto source = reply.status == 400 ? head(from) : std::nullopt;
@@ -207,6 +218,7 @@ class S3Service final : public ObjectService {
 
   std::shared_ptr<const S3Client> client_;
   mutable SeenKeys seen_keys_;
+  mutable std::atomic<bool> has_dropped_tags_ = false;
   mutable Mutex mutex_;
   mutable std::set<std::string> obedient_buckets_ GUARDED_BY(mutex_);
 };

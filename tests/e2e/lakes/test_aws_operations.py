@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import yaml
 
 from support.lakes.glue import is_ours, operation_of
 from support.lakes.proxy import Proxy
@@ -62,11 +63,17 @@ def test_the_printed_policy_covers_exactly_the_calls_that_are_made(open_lake, ic
         if purpose == "repair":
             icekeel.run("compact", name, "--yes")
             icekeel.run("expire", name, "--older-than", "0s", "--yes")
+            table = lake.catalog.load_table(name)
+            table.io.new_output(f"{table.location()}/data/orphan.parquet").create().close()
+            icekeel.run("orphans", name, "--older-than", "0s", "--unsafe-recent", "--yes")
             s3.interceptor = lambda r, forward: (
                 s3_error(403, "AccessDenied") if "partNumber=2" in r.target else forward()
             )
             icekeel.run("compact", large, "--rewrite-all", "--yes", status=1)
     calls = {*map(s3_call, s3.requests), *map(glue_call, filter(is_ours, glue.requests))}
+    for copy in (request for request in s3.requests if "x-amz-copy-source" in request.headers):
+        calls.add(("s3:GetObjectTagging", "arn:aws:s3:::" + unquote(copy.headers["x-amz-copy-source"][1:])))
+        calls.add(("s3:PutObjectTagging", s3_call(copy)[1]))
     granted = [(a, r) for statement in statements for a in statement["Action"] for r in statement["Resource"]]
     assert {action for action, _ in calls} == {action for action, _ in granted}
     refused = {
@@ -120,6 +127,18 @@ def test_cloudwatch_gets_the_samples_metrics_as_pandas_computes_them(house, moto
 
 def test_the_template_passes_cfn_lint():
     subprocess.run(["cfn-lint", STACK / "stack.yaml"], check=True)
+
+
+def test_the_stack_allows_foundation_models_only_through_its_inference_profile():
+    template = yaml.load((STACK / "stack.yaml").read_text(), yaml.BaseLoader)
+    (policy,) = template["Resources"]["Role"]["Properties"]["Policies"]
+    chosen = [one[1] for one in policy["PolicyDocument"]["Statement"] if isinstance(one, list)]
+    direct, routed = (one for one in chosen if one["Action"] == "bedrock:InvokeModel")
+    assert routed["Condition"] == {"StringEquals": {"bedrock:InferenceProfileArn": direct["Resource"]}}
+    # The model of a global profile has no region.
+    for region in ("eu-west-3", ""):
+        model = f"arn:${{AWS::Partition}}:bedrock:{region}::foundation-model/some-model"
+        assert fnmatch.fnmatchcase(model, routed["Resource"])
 
 
 @pytest.mark.parametrize("mode", ["Full", "Existing"])

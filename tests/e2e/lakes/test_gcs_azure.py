@@ -4,14 +4,17 @@ import base64
 import hashlib
 import hmac
 import json
-from urllib.parse import urlencode
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import pytest
 from pyarrow.fs import FileSelector
+from pyiceberg.table import StaticTable
 
 from support.lakes import azure
 from support.lakes.lake import Lake
 from support.lakes.proxy import Proxy, Reply
+from support.lakes.tls import make_certificate, store_behind_tls
 
 COMPACT = ("compact", "--min-input-files", "2", "--yes")
 
@@ -52,9 +55,7 @@ def test_wrong_credentials_are_a_denial_and_are_not_shown(lake_on, icekeel, kind
     assert wrong not in done.out + done.err
 
 
-@pytest.mark.parametrize("kind", ["gcs", "azure"])
-def test_a_path_based_table_is_read_but_not_changed(lake_on, icekeel, kind):
-    lake = lake_on(kind)
+def path_based_table(lake):
     table = lake.catalog.load_table(lake.trickle(commits=1))
     with table.io.new_input(table.metadata_location).open() as file:
         metadata = file.read()
@@ -65,8 +66,79 @@ def test_a_path_based_table_is_read_but_not_changed(lake_on, icekeel, kind):
         *(entry.metadata_file for entry in table.metadata.metadata_log),
     ):
         table.io.delete(location)
-    assert count(icekeel, table.location()) == 10
-    assert "no conditional write" in icekeel.run("alter", table.location(), "--property", "a=b", status=1).err
+    return table.location()
+
+
+def test_a_path_based_table_on_gcs_is_read_but_not_changed(lake_on, icekeel):
+    location = path_based_table(lake_on("gcs"))
+    assert count(icekeel, location) == 10
+    assert "no conditional write" in icekeel.run("alter", location, "--property", "a=b", status=1).err
+
+
+def test_racing_commits_to_a_path_based_table_on_azure_all_land(lake_on, icekeel):
+    lake = lake_on("azure")
+    location = path_based_table(lake)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: icekeel.run("alter", location, "--property", f"racer{n}=1"), range(4)))
+    table = StaticTable.from_metadata(f"{location}/metadata/v5.metadata.json", lake.properties)
+    assert {key for key in table.properties if key.startswith("racer")} == {f"racer{n}" for n in range(4)}
+
+
+def through(lake, proxy):
+    lake.configure({"adls.blob-storage-authority": proxy.url.removeprefix("http://")})
+
+
+def test_azure_needs_no_right_outside_the_tables_directory(lake_on, icekeel, azurite):
+    lake = lake_on("azure")
+    name = lake.trickle(commits=2)
+    rows = lake.rows(name)
+    container, directory = lake.catalog.load_table(name).location().removeprefix("abfs://").split("/", 1)
+
+    def as_directory_sas(request, forward):
+        url = urlsplit(request.target)
+        blob = unquote(url.path).removeprefix(f"/{azure.ACCOUNT}/{container}").lstrip("/")
+        if (blob or dict(parse_qsl(url.query)).get("prefix", "")).startswith(directory):
+            return forward()
+        return Reply(403, headers={"x-ms-error-code": "AuthorizationPermissionMismatch"})
+
+    with Proxy(f"http://{azurite}", as_directory_sas) as proxy:
+        through(lake, proxy)
+        icekeel.run(*COMPACT, name)
+        (step,) = icekeel.json("expire", name, "--older-than", "0s", "--no-quarantine", "--yes")["steps"]
+    assert step["actual"]["objects_deleted"] >= 4
+    assert lake.rows(name) == rows
+
+
+def test_rewritten_and_moved_files_on_azure_keep_their_encryption_scope(lake_on, icekeel, azurite):
+    lake = lake_on("azure")
+    name = lake.trickle(commits=2)
+    header = "x-ms-encryption-scope"
+
+    def with_scopes(request, forward):
+        """Azurite keeps no scopes, so every Parquet file is said to have one."""
+        reply = forward()
+        if request.method == "HEAD" and request.target.endswith(".parquet"):
+            reply.headers[header] = "pii"
+        return reply
+
+    with Proxy(f"http://{azurite}", with_scopes) as proxy:
+        through(lake, proxy)
+        icekeel.run(*COMPACT, name)
+        held = lake.properties["warehouse"].replace("warehouse", "held")
+        icekeel.run("expire", name, "--older-than", "0s", "--quarantine-to", held, "--yes")
+    writes = [r for r in proxy.requests if r.method == "PUT" and r.target.endswith(".parquet")]
+    assert [write.headers.get(header) for write in writes] == ["pii"] * 6
+
+
+@pytest.mark.parametrize("kind", ["gcs", "azure"])
+def test_a_server_whose_certificate_is_not_trusted_is_refused(lake_on, icekeel, tmp_path, kind):
+    lake = lake_on(kind)
+    name = lake.trickle(commits=1)
+    cert, key = make_certificate(tmp_path)
+    with store_behind_tls(lake.properties, cert, key) as changes:
+        lake.configure(changes)
+        assert "certificate" in icekeel.run("scan", name, status=1).err
+        assert icekeel.run("scan", name, "--count", env={"SSL_CERT_FILE": str(cert)}).out == "10\n"
 
 
 def test_every_spelling_of_an_azure_location_is_the_same_place(lake_on, icekeel):

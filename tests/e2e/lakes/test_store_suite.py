@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from support.lakes.lake import Lake
+from support.lakes.tls import make_certificate, store_behind_tls
 from support.program import findings
 
 STORES = ["local", "s3", "gcs", "azure"]
@@ -24,10 +25,19 @@ def s3_store(minio):
     return minio.properties, f"s3://{minio.new_bucket()}/warehouse"
 
 
-@pytest.fixture(params=STORES)
+@pytest.fixture(params=[*STORES, *(f"{kind} over TLS" for kind in STORES[1:])])
 def lake(request, icekeel, tmp_path):
-    properties, warehouse = request.getfixturevalue(f"{request.param}_store")
-    return Lake(icekeel, {"uri": f"sqlite:///{tmp_path}/catalog.db", "warehouse": warehouse, **properties})
+    kind, _, over_tls = request.param.partition(" ")
+    properties, warehouse = request.getfixturevalue(f"{kind}_store")
+    lake = Lake(icekeel, {"uri": f"sqlite:///{tmp_path}/catalog.db", "warehouse": warehouse, **properties})
+    if not over_tls:
+        yield lake
+        return
+    cert, key = make_certificate(tmp_path)
+    icekeel.environment["SSL_CERT_FILE"] = str(cert)
+    with store_behind_tls(properties, cert, key) as changes:
+        lake.configure(changes)
+        yield lake
 
 
 def data_files(lake, name):

@@ -1,4 +1,4 @@
-#include "io/arrow/arrow_service.h"
+#include "io/gcs/gcs_service.h"
 
 #include <arrow/filesystem/filesystem.h>
 #include <arrow/io/interfaces.h>
@@ -6,16 +6,15 @@
 #include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <map>
 #include <set>
 
 #include "base/mutex.h"
 #include "base/parallel.h"
-#include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "io/gcs/gcs_connection.h"
 #include "io/location.h"
 
 namespace icekeel::io {
@@ -27,13 +26,19 @@ using arrow::fs::FileSystem;
 /// A file up to this size is buffered until it is closed, so an abandoned file costs no request.
 constexpr std::int64_t buffered_upload_bytes = 8 * mib;
 
-/// Arrow does not expose the status code, only the message of each cloud's SDK.
+/// Arrow does not expose the status code, only the message of Google's library.
 bool says_denied(std::string_view message) {
-  return std::ranges::any_of(
-      std::array{"UNAUTHENTICATED", "PERMISSION_DENIED", "OAuth2 access token", "AuthenticationFailed",
-                 "AuthorizationFailure", "AuthorizationPermissionMismatch", "InvalidAuthenticationInfo",
-                 "NoAuthenticationInformation", "Failed to get token"},
-      [&](std::string_view words) { return message.contains(words); });
+  return message.contains("UNAUTHENTICATED") || message.contains("PERMISSION_DENIED") ||
+         message.contains("OAuth2 access token");
+}
+
+/// "bucket/key", as Arrow takes it.
+std::string path_of(std::string_view location) {
+  const std::string_view path = location.substr(std::min(location.size(), scheme_of(location).size() + 3));
+  if (!location.contains("://") || path.empty() || path.starts_with('/'))
+    throw Error(ErrorKind::invalid, "the location does not name a bucket",
+                "A GCS location is gs://BUCKET/KEY.");
+  return std::string(path);
 }
 
 void check(const arrow::Status& status) {
@@ -43,10 +48,6 @@ void check(const arrow::Status& status) {
   // Check this first, because a missing token server must not be reported as a missing file.
   if (code == EACCES || says_denied(message)) throw Error(ErrorKind::denied, message);
   if (code == ENOENT) throw Error(ErrorKind::not_found, "no such file");
-  if (message.contains("BlobArchived")) {
-    throw Error(ErrorKind::archived, "the file is archived, and cannot be read until it is rehydrated",
-                "Move it to an online tier, and keep lifecycle rules from archiving live files.");
-  }
   throw Error(ErrorKind::io, message);
 }
 
@@ -81,32 +82,29 @@ void write_whole(FileSystem& files, const std::string& path, std::string_view by
   check(stream->Close());
 }
 
-/// The file systems of one cloud, and the translation of their failures into errors.
-class CloudClient {
+/// The file systems of one store, and the translation of their failures into errors.
+class GcsClient {
  public:
-  CloudClient(CloudDriver driver, const StoreSettings& settings)
-      : driver_(std::move(driver)), vend_(settings.delegation.credentials), events_(settings.events) {}
-
-  const CloudDriver& driver() const { return driver_; }
+  explicit GcsClient(const StoreSettings& settings)
+      : own_(settings.properties), vend_(settings.delegation.credentials), events_(settings.events) {}
 
   /// Calls `body` with a file system and a path. Calls it again if vended credentials were rejected and have
   /// been refreshed.
   void run(std::string_view verb, std::string_view location,
            const std::function<void(FileSystem&, const std::string&)>& body) const {
-    const CloudLocation place = driver_.locate(location);
-    events_.trace(fmt::format("{}: {} {}", driver_.name, verb, location));
+    const std::string path = path_of(location);
+    events_.trace(fmt::format("GCS: {} {}", verb, location));
     const Properties vended = vend_ ? vend_(location, nullptr) : Properties();
     try {
-      return explained(verb, [&] { body(*connect(place.account, vended), place.path); });
+      return explained(verb, [&] { body(*connect(vended), path); });
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::denied || vended.empty()) throw;
       const Properties renewed = vend_(location, &vended);
       if (renewed == vended) throw;
-      explained(verb, [&] { body(*connect(place.account, renewed), place.path); });
+      explained(verb, [&] { body(*connect(renewed), path); });
     }
   }
 
-  /// Azure's library also throws exceptions of its own.
   void explained(std::string_view verb, const std::function<void()>& body) const {
     try {
       body();
@@ -115,20 +113,16 @@ class CloudClient {
       const std::string said = replace_all(replace_all(error.what(), "\r", ""), "\n", " ");
       if (error.kind() == ErrorKind::denied || says_denied(said)) {
         throw Error(ErrorKind::denied,
-                    fmt::format("access denied: {} refuses to {} it ({})", driver_.name, verb, said),
-                    driver_.advice);
+                    fmt::format("access denied: GCS refuses to {} the file ({})", verb, said),
+                    "Run `gcloud auth application-default login`, or check gcs.oauth2.token. Reading needs "
+                    "the role Storage Object Viewer, and repairing Storage Object User.");
       }
-      if (std::ranges::contains(std::array{ErrorKind::usage, ErrorKind::not_found, ErrorKind::archived},
-                                error.kind()))
-        throw;
-      throw Error(ErrorKind::io, fmt::format("{} did not {} it: {}", driver_.name, verb, said));
+      if (error.kind() == ErrorKind::usage || error.kind() == ErrorKind::not_found) throw;
+      throw Error(ErrorKind::io, fmt::format("GCS did not {} the file: {}", verb, said));
     }
   }
 
   void remove(std::string_view location) const {
-    std::optional<MutexLock> lock;
-    if (driver_.locks_folders)
-      lock.emplace(folder_locks_[std::hash<std::string_view>()(parent_of(location)) % folder_locks_.size()]);
     try {
       run("delete", location,
           [](FileSystem& files, const std::string& path) { check(files.DeleteFile(path)); });
@@ -146,30 +140,31 @@ class CloudClient {
   }
 
  private:
-  std::shared_ptr<FileSystem> connect(const std::string& account, const Properties& vended) const {
+  /// Vended credentials override the user's own.
+  std::shared_ptr<FileSystem> connect(Properties vended) const {
     const MutexLock lock(mutex_);
-    std::shared_ptr<FileSystem>& files = connected_[{account, vended}];
-    if (!files) files = driver_.connect(account, vended);
+    std::shared_ptr<FileSystem>& files = connected_[vended];
+    vended.insert_range(own_);
+    if (!files) files = connect_to_gcs(vended);
     return files;
   }
 
-  CloudDriver driver_;
+  Properties own_;
   decltype(Delegation::credentials) vend_;
   Events events_;
   mutable Mutex mutex_;
-  mutable std::map<std::pair<std::string, Properties>, std::shared_ptr<FileSystem>> connected_
-      GUARDED_BY(mutex_);
-  mutable std::array<Mutex, 64> folder_locks_;
+  /// By vended credentials.
+  mutable std::map<Properties, std::shared_ptr<FileSystem>> connected_ GUARDED_BY(mutex_);
 };
 
-class CloudOutput final : public OutputFile {
+class GcsOutput final : public OutputFile {
  public:
-  CloudOutput(std::shared_ptr<const CloudClient> client, std::string location, KmsKey key = {})
+  GcsOutput(std::shared_ptr<const GcsClient> client, std::string location, KmsKey key = {})
       : client_(std::move(client)), location_(std::move(location)), key_(std::move(key)) {}
-  CloudOutput(const CloudOutput&) = delete;
-  CloudOutput& operator=(const CloudOutput&) = delete;
+  GcsOutput(const GcsOutput&) = delete;
+  GcsOutput& operator=(const GcsOutput&) = delete;
   /// Arrow completes a stream when it is destroyed, so the partial file must be deleted.
-  ~CloudOutput() override {
+  ~GcsOutput() override {
     if (!stream_) return;
     stream_.reset();
     client_->discard(location_);
@@ -201,16 +196,16 @@ class CloudOutput final : public OutputFile {
   }
 
  private:
-  std::shared_ptr<const CloudClient> client_;
+  std::shared_ptr<const GcsClient> client_;
   std::string location_;
   KmsKey key_;
   std::string held_;
   std::shared_ptr<arrow::io::OutputStream> stream_;
 };
 
-class ArrowService final : public ObjectService {
+class GcsService final : public ObjectService {
  public:
-  explicit ArrowService(std::shared_ptr<const CloudClient> client) : client_(std::move(client)) {}
+  explicit GcsService(std::shared_ptr<const GcsClient> client) : client_(std::move(client)) {}
 
   FetchedRange get(std::string_view location, std::optional<std::int64_t> offset,
                    std::int64_t length) const override {
@@ -242,9 +237,9 @@ class ArrowService final : public ObjectService {
       arrow::fs::FileSelector selector;
       selector.base_dir = path;
       selector.allow_not_found = true;
-      // On GCS, Arrow shows a folder only if it has a marker object, so folders are inferred from a recursive
+      // Arrow shows a folder only if it has a marker object, so folders are inferred from a recursive
       // listing.
-      selector.recursive = files.type_name() == "gcs";
+      selector.recursive = true;
       found = take(files.GetFileInfo(selector));
       for (FileInfo& info : found) {
         const auto slash = info.path().find('/', path.size() + 1);
@@ -259,7 +254,7 @@ class ArrowService final : public ObjectService {
         objects.push_back(object_of(info));
     }
     for (const FileInfo& info : found) {
-      // Hadoop marks a folder on Azure with an empty object of its name.
+      // Some tools mark a folder with an empty object of its name.
       if (info.IsFile() && (info.size() != 0 || !folders.contains(info.base_name())))
         objects.push_back(object_of(info));
     }
@@ -272,11 +267,10 @@ class ArrowService final : public ObjectService {
   }
 
   std::unique_ptr<OutputFile> create(std::string_view location) const override {
-    return std::make_unique<CloudOutput>(client_, std::string(location));
+    return std::make_unique<GcsOutput>(client_, std::string(location));
   }
 
   KmsKey kms_key_of(std::string_view location) const override {
-    if (!client_->driver().has_kms_keys) return {};
     std::string name;
     try {
       client_->run("look at", location, [&](FileSystem& files, const std::string& path) {
@@ -292,45 +286,28 @@ class ArrowService final : public ObjectService {
   }
 
   std::unique_ptr<OutputFile> create_encrypted(std::string_view location, const KmsKey& key) const override {
-    return std::make_unique<CloudOutput>(client_, std::string(location), key);
+    return std::make_unique<GcsOutput>(client_, std::string(location), key);
   }
 
   void put(std::string_view location, std::string_view bytes) const override {
-    const auto write = [&](FileSystem& files, const std::string& path) { write_whole(files, path, bytes); };
-    if (!client_->driver().truncates_first) return client_->run("write", location, write);
-    const std::string draft = child_of(parent_of(location), fmt::format(".{}.tmp", random_uuid()));
-    try {
-      client_->run("write", draft, write);
-      if (!copy(draft, location))
-        throw Error(ErrorKind::io, "the temporary object was deleted before it could be copied");
-    } catch (const Error&) {
-      client_->discard(draft);
-      throw;
-    }
-    client_->discard(draft);
+    client_->run("write", location,
+                 [&](FileSystem& files, const std::string& path) { write_whole(files, path, bytes); });
   }
 
   bool put_if_absent(std::string_view /*location*/, std::string_view /*bytes*/) const override {
-    throw Error(
-        ErrorKind::unsupported,
-        fmt::format("icekeel has no conditional write on {}, so two writers could overwrite each other",
-                    client_->driver().name),
-        "Keep the table in a catalog: see `icekeel register --help`.");
+    throw Error(ErrorKind::unsupported,
+                "icekeel has no conditional write on GCS, so two writers could overwrite each other",
+                "Keep the table in a catalog: see `icekeel register --help`.");
   }
 
   bool copy(std::string_view from, std::string_view to) const override {
-    const CloudLocation source = client_->driver().locate(from);
-    if (source.account != client_->driver().locate(to).account) {
-      throw Error(ErrorKind::unsupported, fmt::format("the file cannot be copied to another account, {}", to),
-                  "Choose a location in the table's own storage account.");
-    }
     if (const KmsKey key = kms_key_of(from); !key.empty()) {
       copy_under_key(from, to, key);
       return true;
     }
     try {
       client_->run("copy", to, [&](FileSystem& files, const std::string& path) {
-        check(files.CopyFile(source.path, path));
+        check(files.CopyFile(path_of(from), path));
       });
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::denied && !head(from)) return false;
@@ -339,14 +316,7 @@ class ArrowService final : public ObjectService {
         throw Error(ErrorKind::io, fmt::format("{} cannot be made", to));
       throw;
     }
-    if (!client_->driver().truncates_first) return true;
-    // Azure copies in the background, and Arrow does not report a failed copy. The source may be deleted
-    // next, so verify the copy.
-    const auto original = head(from);
-    const auto made = head(to);
-    if (made && (!original || original->size_bytes == made->size_bytes)) return true;
-    client_->discard(to);
-    throw Error(ErrorKind::io, fmt::format("the copy, {}, is incomplete", to));
+    return true;
   }
 
   std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const override {
@@ -370,7 +340,7 @@ class ArrowService final : public ObjectService {
  private:
   /// Arrow's own copy uses the bucket's default KMS key, so the bytes are copied through this process.
   void copy_under_key(std::string_view from, std::string_view to, const KmsKey& key) const {
-    CloudOutput copy(client_, std::string(to), key);
+    GcsOutput copy(client_, std::string(to), key);
     for (std::int64_t offset = 0;; offset += buffered_upload_bytes) {
       const FetchedRange part = get(from, offset, buffered_upload_bytes);
       copy.append(part.bytes);
@@ -389,17 +359,13 @@ class ArrowService final : public ObjectService {
     return info;
   }
 
-  std::shared_ptr<const CloudClient> client_;
+  std::shared_ptr<const GcsClient> client_;
 };
 
 }  // namespace
 
-std::shared_ptr<const ObjectService> make_arrow_service(CloudDriver driver, const StoreSettings& settings) {
-  return std::make_shared<ArrowService>(std::make_shared<CloudClient>(std::move(driver), settings));
-}
-
-void check_cloud_setting(const arrow::Status& status) {
-  if (!status.ok()) throw Error(ErrorKind::usage, status.message());
+std::shared_ptr<const ObjectService> make_gcs_service(const StoreSettings& settings) {
+  return std::make_shared<GcsService>(std::make_shared<GcsClient>(settings));
 }
 
 }  // namespace icekeel::io
