@@ -8,6 +8,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(ICEKEEL_PROGRAM_DIR ${PROJECT_BINARY_DIR} CACHE PATH "Where to leave the program")
 option(ICEKEEL_FUZZ "Link the fuzz targets with libFuzzer" OFF)
+option(ICEKEEL_PRECOMPILE "Parse the common headers once; for Clang" OFF)
 option(ICEKEEL_BY_FOLDER "Compile each folder as one unit; OFF finds a missing #include" ON)
 
 # Designated initialisers leave fields at their defaults on purpose.
@@ -18,7 +19,7 @@ add_link_options(LINKER:--as-needed)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
-include(cmake/Tidy.cmake)
+include(cmake/Clang.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tests)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Headers that nearly every file takes in, for cmake/Tidy.cmake to parse once.
+// Headers that nearly every file takes in, for cmake/Clang.cmake to parse once.
 
 #include <fmt/format.h>
 

@@ -23,7 +23,8 @@ bool has_shape(std::string_view text, std::size_t offset, std::string_view shape
 }
 
 /// Fills in the parts that ISO 8601 lets a writer omit. Also rejects forms that Abseil would accept and we
-/// might misread: short fields, signed years, "infinite-future", a leap second, and seconds in an offset.
+/// might misread: short fields, signed years, "infinite-future", a leap second, a fraction of a minute, and
+/// seconds in an offset.
 std::optional<std::string> as_rfc3339(std::string_view text) {
   constexpr std::size_t date_end = 10;
   constexpr std::size_t minute_end = 16;
@@ -33,6 +34,7 @@ std::optional<std::string> as_rfc3339(std::string_view text) {
   if (full.size() == date_end) full += "T00:00";
   if (full[date_end] == 't' || full[date_end] == ' ') full[date_end] = 'T';
   if (!has_shape(full, date_end, "T00:00")) return std::nullopt;
+  if (has_shape(full, minute_end, ".")) return std::nullopt;
   if (!has_shape(full, minute_end, ":")) full.insert(minute_end, ":00");
   if (!has_shape(full, minute_end, ":00") || full[minute_end + 1] > '5') return std::nullopt;
   const std::size_t time_end = std::min(full.find_first_not_of(".0123456789", minute_end + 1), full.size());

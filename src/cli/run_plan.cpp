@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/confirm.h"
 #include "plan/plan_json.h"
+#include "plan/quarantine_step.h"
 #include "terminal/plan_text.h"
 #include "terminal/receipt_text.h"
 
@@ -19,8 +20,9 @@ std::string plan_text(const terminal::Screen& screen, const plan::Plan& plan,
                       const maintain::QuarantineOptions& quarantine, std::int64_t top) {
   terminal::Page page(screen);
   terminal::render_plan(page, plan, top);
-  if (std::ranges::any_of(plan.steps,
-                          [](const plan::Step& step) { return step.action >= policy::Action::expire; })) {
+  if (std::ranges::any_of(plan.steps, [](const plan::Step& step) {
+        return step.action >= policy::Action::expire && !plan::is_quarantine_step(step);
+      })) {
     page.paragraph(!quarantine.is_enabled
                        ? terminal::Span("Removed files are deleted at once, and cannot be restored.",
                                         terminal::Tone::high)

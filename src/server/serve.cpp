@@ -51,7 +51,11 @@ void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog
   log.info(fmt::format("Serving {}. {}", server.url(),
                        repairs ? "It repairs what the policy allows."
                                : "No rule of a --policy lists `actions`, so it changes nothing."));
-  const auto keep_repairing = [&] { repeat_work(log, settings.interval_ms, [&] { runner.run_round(); }); };
+  const auto keep_repairing = [&] {
+    // A round before the first refresh would find no table, and then wait for a whole interval.
+    while (!fleet.state()->refreshed_ms && wait_unless_cancelled(50)) continue;
+    repeat_work(log, settings.interval_ms, [&] { runner.run_round(); });
+  };
   const std::jthread repairer =
       repairs ? std::jthread(with_current_stop_token(keep_repairing)) : std::jthread();
   repeat_work(log, settings.interval_ms, [&] {

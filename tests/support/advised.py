@@ -18,7 +18,7 @@ def make_unhealthy(house, name="db.t"):
     return house
 
 
-def answer_prompt(icekeel, terminal, word, *arguments):
+def answer_prompt(icekeel, terminal, word, *arguments, meanwhile=lambda: None):
     """Runs a command on a pty's two ends, answers its one question, and gives its exit status."""
     ours, theirs = terminal
     streams = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.DEVNULL}
@@ -28,6 +28,7 @@ def answer_prompt(icekeel, terminal, word, *arguments):
         while b"Go ahead?" not in shown:
             assert select.select([ours], [], [], 60)[0], shown
             shown += os.read(ours, 1 << 16)
+        meanwhile()
         os.write(ours, f"{word}\n".encode())
         return process.wait(60)
     finally:

@@ -44,7 +44,7 @@ Json readiness_json(const table::TableName& table, const maintain::Readiness& re
 std::string readiness_text(const terminal::Screen& screen, const engine::UpgradeAssessment& assessment,
                            int version) {
   terminal::Page page(screen);
-  for (const auto& [source, readiness] : assessment.tables) {
+  for (const auto& [source, uuid, readiness] : assessment.tables) {
     const terminal::Span verdict =
         !readiness.refusal.empty() ? terminal::Span("cannot be upgraded", terminal::Tone::high)
         : !readiness.has_work      ? terminal::Span("nothing to change")
@@ -68,8 +68,9 @@ std::string readiness_text(const terminal::Screen& screen, const engine::Upgrade
   return page.take();
 }
 
-void upgrade_one(const table::TableSource& source, int version, Json& json, Session& session) {
-  const maintain::StepResult result = engine::upgrade_format(session.engine(), source, version);
+void upgrade_one(const engine::UpgradeCandidate& candidate, int version, Json& json, Session& session) {
+  const table::TableSource& source = candidate.source;
+  const maintain::StepResult result = engine::upgrade_format(session.engine(), candidate, version);
   const plan::Change deletes = result.actual.delete_files.value_or(plan::Change{});
   json.update(*result.details);
   json.update({{"status", to_string(result.status)},
@@ -104,7 +105,7 @@ void run_upgrade(const UpgradeFlags& flags, Session& session) {
   session.report_all(assessment.failures);
   Json tables = Json::array();
   bool has_work = false;
-  for (const auto& [source, readiness] : assessment.tables) {
+  for (const auto& [source, uuid, readiness] : assessment.tables) {
     has_work = has_work || readiness.can_start();
     tables.push_back(readiness_json(source.name, readiness));
     if (!readiness.refusal.empty() && names_tables && !session.is_dry_run())
@@ -120,8 +121,8 @@ void run_upgrade(const UpgradeFlags& flags, Session& session) {
       session.streams().print("Nothing has changed. To upgrade, name tables or pass --all.\n");
   } else if (confirm(session, preview)) {
     for (std::size_t i = 0; i < tables.size() && !is_cancelled(); ++i) {
-      const auto& [source, readiness] = assessment.tables[i];
-      if (readiness.can_start()) upgrade_one(source, version, tables[i], session);
+      if (assessment.tables[i].readiness.can_start())
+        upgrade_one(assessment.tables[i], version, tables[i], session);
     }
   }
   if (session.wants_json()) session.finish_json({{"to", version}, {"is_one_way", true}, {"tables", tables}});

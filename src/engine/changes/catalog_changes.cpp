@@ -43,6 +43,18 @@ table::TableSource find_catalog_table(const Engine& engine, const std::string& a
               "Name the table as db.table, with --catalog.");
 }
 
+/// Throws if the name now stands for another table than the one whose metadata file was `shown`.
+void check_name_not_reused(const Engine& engine, const table::TableSource& source, const std::string& shown) {
+  if (source.catalog->metadata_location(source.name.id) == shown) return;
+  const table::Table now = table::load_table(source, engine.access());
+  if (std::ranges::contains(now.metadata.metadata_log, shown, &MetadataLogEntry::file)) return;
+  if (now.store->stat(shown) &&
+      catalog::read_metadata_file(*now.store, shown).metadata.uuid == now.metadata.uuid)
+    return;
+  throw Error(ErrorKind::not_found, "another table may have taken its name since it was shown",
+              "Nothing changed. Run this again.");
+}
+
 ChangeSummary describe_drop(const Engine& engine, const table::TableName& name, const std::string& location) {
   return {.table = name,
           .action = "drop",
@@ -164,8 +176,10 @@ ChangeResult drop_table(const Engine& engine, const std::string& table, const Ap
   const table::TableSource source = find_catalog_table(engine, table);
   const catalog::Catalog& catalog = *source.catalog;
   catalog.check_can(catalog::NameChange::drop);
-  const ChangeSummary planned = describe_drop(engine, source.name, catalog.metadata_location(source.name.id));
+  const std::string shown = catalog.metadata_location(source.name.id);
+  const ChangeSummary planned = describe_drop(engine, source.name, shown);
   if (!may_proceed(engine, planned, approve)) return {planned};
+  check_name_not_reused(engine, source, shown);
   // A writer may have committed while the user was confirming.
   const std::string location = table::drop_with_claim(source.catalog, source.name.id, engine.events());
   return finished(describe_drop(engine, source.name, location));

@@ -139,7 +139,7 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
                 "starts again.");
   }
   if (rollback.commits_undone > 0) {
-    summary.effects.push_back(fmt::format("undo {}, which the table's retention keeps from now",
+    summary.effects.push_back(fmt::format("undo {}, whose snapshots stay for one more retention period",
                                           counted(rollback.commits_undone, "commit")));
   }
   if (previous)

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/units.h"
+#include "format/unknown_partition.h"
 #include "plan/planners/landing.h"
 
 namespace icekeel::plan {
@@ -175,6 +176,8 @@ std::string rewrite_refusal(const analysis::TableAnalysis& analysis) {
   if (analysis.metadata().default_spec().has_unknown_transform())
     return "its partition spec has an unknown transform";
   if (analysis.metadata().has_encryption_keys) return "the table is encrypted";
+  if (std::ranges::any_of(analysis.stats.partitions, has_unknown_value, &analysis::PartitionStats::key))
+    return "a manifest lacks a field of its partition spec, so the partitions of its files are unknown";
   return {};
 }
 

@@ -126,6 +126,8 @@ std::string at_risk_from_engines(const analysis::TableAnalysis& analysis) {
   const TableMetadata& table = analysis.metadata();
   if (!analysis.ownership.foreign_name.empty())
     return fmt::format("{}, which is not Iceberg's", analysis.ownership.foreign_name);
+  if (analysis.quarantine && analysis.quarantine->held.files > 0)
+    return "the files in the table's quarantine";
   for (const table::WriterMark& mark : table::latest_marks(table, table.current_snapshot())) {
     if (mark.engine != table::StreamEngine::spark)
       return fmt::format("any files that {} has yet to commit", describe(mark));

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "base/units.h"
+#include "format/unknown_partition.h"
 #include "plan/planners/landing.h"
 
 namespace icekeel::plan {
@@ -191,6 +192,7 @@ std::optional<Repartition> plan_repartition(const analysis::TableAnalysis& analy
   std::vector<std::int64_t> sizes;
   for (const analysis::PartitionStats& partition : analysis.stats.partitions) {
     if (partition.spec_id != spec.id || partition.data.files == 0) continue;
+    if (has_unknown_value(partition.key)) return std::nullopt;
     partitions.push_back(&partition);
     sizes.push_back(partition.data.bytes);
   }

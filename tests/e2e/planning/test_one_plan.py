@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 
 import pytest
 
@@ -70,3 +71,20 @@ def test_a_program_that_links_only_the_engine_repairs_a_table(house, icekeel):
     assert house.tuples() == rows
     (receipt,) = icekeel.json("receipts", "--state", state)["receipts"]
     assert [step["status"] for step in receipt["steps"]] == ["done", "done"]
+
+
+@pytest.mark.parametrize("engine", ["spark", "trino", "athena"])
+def test_no_statement_would_delete_files_that_wait_in_quarantine(house, engine):
+    make_unhealthy(house)
+    house.run("alter", "db.t", "--property", "history.expire.max-snapshot-age-ms=1000")
+
+    def statements():
+        steps = house.json("plan", "db.t", "--for", engine, "--only", "orphans,expire,compact")["steps"]
+        return " ".join(statement for step in steps for statement in step["statements"]).lower()
+
+    time.sleep(1)
+    assert re.search("remove_orphan_files|vacuum ", statements())
+    house.run("expire", "db.t", "--older-than", "0s", "--yes")
+    make_unhealthy(house)
+    time.sleep(1)
+    assert not re.search("remove_orphan_files|vacuum ", statements())

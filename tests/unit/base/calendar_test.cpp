@@ -36,7 +36,7 @@ TEST(Instants, MustExist) {
 
 TEST(Calendar, RefusesWhatTheTimeLibraryAloneWouldAccept) {
   for (const char* text : {"infinite-future", "26-01-31", "-026-01-31", "2026-1-31", " 2026-01-31",
-                           "2026-01-31T5:41", "2016-12-31T23:59:60Z", "2026-01-31T05:41:1",
+                           "2026-01-31T5:41", "2026-01-31T05:41.5Z", "2016-12-31T23:59:60Z", "2026-01-31T05:41:1",
                            "2026-01-31T05:41+01:00:30", "2026-01-31T05:41+01:", "2026-01-31T05:41:14.",
                            "2026-01-31T24:00", "2026-02-30", "2026-01-31T", "2026-01-31 UTC"})
     EXPECT_FALSE(parse_instant(text)) << text;
