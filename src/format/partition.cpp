@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/json/json.h"
 #include "base/text.h"
+#include "format/unknown_partition.h"
 
 namespace icekeel::inline format {
 namespace {
@@ -15,10 +16,17 @@ bool is_void(const PartitionField& field) {
   return field.transform.kind == TransformKind::always_null;
 }
 
-/// Each value is the index of its alternative, then the alternative.
+constexpr char unknown_tag = std::variant_size_v<Value>;
+
+bool is_at_unknown(const ByteReader& reader) {
+  return reader.rest().starts_with(unknown_tag);
+}
+
+/// Each value is the index of its alternative, then the alternative. An unknown value is only its tag.
 Value take_value(ByteReader& reader) {
   switch (reader.take<std::uint8_t>()) {
-    case 0: return {};
+    case 0:
+    case unknown_tag: return {};
     case 1: return reader.take<std::uint8_t>() != 0;
     case 2: return reader.take<std::int64_t>();
     case 3: return reader.take<double>();
@@ -70,10 +78,25 @@ std::vector<Value> decode_key(std::string_view key) {
   return values;
 }
 
+void append_unknown_to_key(PartitionKey& key) {
+  key += unknown_tag;
+}
+
+bool has_unknown_value(std::string_view key) {
+  return key.contains(unknown_tag) && std::ranges::contains(unknown_values(key), true);
+}
+
+std::vector<bool> unknown_values(std::string_view key) {
+  std::vector<bool> unknown;
+  for (ByteReader reader(key); !reader.at_end(); take_value(reader)) unknown.push_back(is_at_unknown(reader));
+  return unknown;
+}
+
 std::strong_ordering compare_keys(std::string_view a, std::string_view b) {
   ByteReader left(a);
   ByteReader right(b);
   while (!left.at_end() && !right.at_end()) {
+    if (const auto order = is_at_unknown(left) <=> is_at_unknown(right); std::is_neq(order)) return order;
     if (const auto order = compare(take_value(left), take_value(right)); std::is_neq(order)) return order;
   }
   return left.rest().size() <=> right.rest().size();
@@ -83,11 +106,12 @@ std::string partition_label(const PartitionSpec& spec, std::string_view key) {
   std::string text;
   ByteReader reader(key);
   for (const PartitionField& field : spec.fields) {
+    const bool is_unknown = is_at_unknown(reader);
     const Value value = take_value(reader);
     if (is_void(field)) continue;
     if (!text.empty()) text += '/';
-    const std::string shown = to_string(field.transform, field.type, value);
-    const bool looks_null = shown.empty() || (shown == "null" && !is_null(value));
+    const std::string shown = is_unknown ? "(unknown)" : to_string(field.transform, field.type, value);
+    const bool looks_null = shown.empty() || ((shown == "null" || shown == "(unknown)") && !is_null(value));
     text += field.name + "=" + (looks_null ? '"' + shown + '"' : shown);
   }
   return text.empty() ? "(unpartitioned)" : text;
@@ -102,7 +126,10 @@ Json partition_json(const PartitionSpec& spec, std::string_view key) {
   Json values = Json::object();
   ByteReader reader(key);
   for (const PartitionField& field : spec.fields) {
-    values[field.name] = partition_value_json(field, take_value(reader));
+    // An unknown value is left out, since null is a value.
+    const bool is_unknown = is_at_unknown(reader);
+    const Value value = take_value(reader);
+    if (!is_unknown) values[field.name] = partition_value_json(field, value);
   }
   return values;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/filter/predicate.h"
+#include "format/unknown_partition.h"
 #include "rows/values.h"
 #include "rows/visit_values.h"
 
@@ -55,7 +56,8 @@ Extent extent_of(const arrow::Array& array) {
 
 EntryAudit::EntryAudit(const Schema& schema, const PartitionSpec& spec, const ContentFile& file)
     : schema_(schema), file_(file) {
-  if (!spec.is_unpartitioned() && can_partition(spec, schema)) partitioner_.emplace(spec, schema);
+  if (!spec.is_unpartitioned() && can_partition(spec, schema) && !has_unknown_value(file.partition))
+    partitioner_.emplace(spec, schema);
   for (const Column& column : all_columns(schema)) {
     const Field& field = *column.field;
     if (column.repeated || field.type.kind >= TypeKind::variant || field.type.kind == TypeKind::unknown)

@@ -4,6 +4,7 @@
 
 #include "format/filter/pruning.h"
 #include "format/history.h"
+#include "format/unknown_partition.h"
 #include "table/manifests.h"
 
 namespace icekeel::table {
@@ -34,6 +35,14 @@ PlacedFile place(const ManifestEntry& entry, int spec_id, std::shared_ptr<const 
 void check_content(const ManifestFile& manifest, const ContentFile& file) {
   if ((manifest.content == ManifestContent::data) != (file.content == FileContent::data))
     fail_invalid("the manifest mixes data files and delete files");
+}
+
+[[noreturn]] void fail_unknown_partition(const ContentFile& file) {
+  throw Error(
+      ErrorKind::unsupported,
+      fmt::format("the manifest of {} lacks one of its partition values, so which deletes apply is unknown",
+                  file.path),
+      "Compact the table with the engine that wrote it.");
 }
 
 }  // namespace
@@ -92,6 +101,7 @@ void ScanPlanner::index_deletes(const std::vector<ManifestFile>& manifests) {
         ++counts_.manifests_read;
         for (PlacedFile& placed : found.first) {
           const ContentFile& file = placed.file;
+          if (!sole_target(file) && has_unknown_value(file.partition)) fail_unknown_partition(file);
           const DeleteKind kind = file.content == FileContent::equality_deletes ? DeleteKind::equality
                                   : file.is_deletion_vector()                   ? DeleteKind::vector
                                                                                 : DeleteKind::position;
@@ -110,6 +120,14 @@ void ScanPlanner::index_deletes(const std::vector<ManifestFile>& manifests) {
 
 DeleteIndex::Applicable ScanPlanner::deletes_for(const PlacedFile& data) const {
   if (deletes_.empty()) return {};
+  const auto might_apply_by_partition = [&](const PlacedFile& deletes) {
+    const bool is_equality = deletes.file.content == FileContent::equality_deletes;
+    return deletes.spec_id == data.spec_id && !sole_target(deletes.file) &&
+           (is_equality ? deletes.sequence_number > data.sequence_number
+                        : deletes.sequence_number >= data.sequence_number);
+  };
+  if (has_unknown_value(data.file.partition) && std::ranges::any_of(deletes_, might_apply_by_partition))
+    fail_unknown_partition(data.file);
   return index_->applying_to(
       {.path = number_of(target_numbers_, data.file.path),
        .partition = number_of(partition_numbers_, std::pair(data.spec_id, data.file.partition)),

@@ -6,6 +6,7 @@
 #include "edit/merge/merge_record.h"
 #include "edit/publish.h"
 #include "format/metadata_columns.h"
+#include "format/unknown_partition.h"
 #include "rows/write/ordered_writer.h"
 #include "table/upserts.h"
 
@@ -83,8 +84,11 @@ RowSearch PlannedLoad::search_for_partitions() {
       partitions_.insert(std::move(group.partition));
   });
 
-  RowSearch search{.may_hold = [this, id = spec.id](const table::PlacedFile& data) {
-    return data.spec_id != id || partitions_.contains(data.file.partition);
+  const auto is_placed = [id = spec.id](const table::PlacedFile& data) {
+    return data.spec_id == id && !has_unknown_value(data.file.partition);
+  };
+  RowSearch search{.may_hold = [this, is_placed](const table::PlacedFile& data) {
+    return !is_placed(data) || partitions_.contains(data.file.partition);
   }};
   for (const Field& field : metadata.current_schema().fields) {
     const auto is_source = [&](const PartitionField& part) {
@@ -92,11 +96,10 @@ RowSearch PlannedLoad::search_for_partitions() {
     };
     if (std::ranges::any_of(spec.fields, is_source)) search.refine_columns.push_back(field);
   }
-  search.refine = [this, id = spec.id,
-                   partitioner = rows::Partitioner(spec, {.fields = search.refine_columns})](
+  search.refine = [this, is_placed, partitioner = rows::Partitioner(spec, {.fields = search.refine_columns})](
                       const table::PlacedFile& data, const rows::Batch& batch, rows::RowMask& mask) {
     for (const rows::PartitionRows& group :
-         data.spec_id == id ? std::vector<rows::PartitionRows>() : partitioner.split(batch)) {
+         is_placed(data) ? std::vector<rows::PartitionRows>() : partitioner.split(batch)) {
       if (partitions_.contains(group.partition)) continue;
       for (const std::int32_t row : group.rows) mask[row] = 0;
     }

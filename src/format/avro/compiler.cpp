@@ -62,6 +62,12 @@ void emit_record(const std::vector<Member>& members, const Wanted* wanted, Progr
   const auto matched =
       wanted != nullptr ? match(members, *wanted) : std::vector<const Wanted*>(members.size());
   for (std::size_t i = 0; i < members.size(); ++i) emit(*members[i].type, matched[i], program);
+  if (wanted == nullptr || wanted->shape != Shape::tuple) return;
+  // A field that a tuple lacks reads as an empty record, which no scalar is, so it is not taken for null.
+  for (const Wanted& field : wanted->parts) {
+    if (!std::ranges::contains(matched, &field))
+      program.push_back({.op = Op::read_fixed, .kind = Kind::record, .cell = field.cell});
+  }
 }
 
 Program compile_item(const Node& list, const Wanted* item) {

@@ -4,6 +4,8 @@
 #include <limits>
 #include <span>
 
+#include "format/unknown_partition.h"
+
 namespace icekeel::inline format {
 namespace {
 
@@ -133,6 +135,11 @@ std::vector<ValueRange> ranges_of(std::string_view partition) {
     const bool is_plain = !is_null(value) && !is_nan(value);
     const auto bound = is_plain ? std::optional(value) : std::nullopt;
     ranges.push_back({is_null(value), is_nan(value), is_plain, bound, bound});
+  }
+  if (!has_unknown_value(partition)) return ranges;
+  const std::vector<bool> unknown = unknown_values(partition);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    if (unknown[i]) ranges[i] = {};
   }
   return ranges;
 }

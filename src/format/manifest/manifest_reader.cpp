@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "format/avro/values.h"
+#include "format/unknown_partition.h"
 
 namespace icekeel::inline format {
 namespace {
@@ -58,8 +59,7 @@ Wanted partition_tuple(const PartitionSpec& spec) {
     tuple.parts.push_back({.id = field.id,
                            .names = {field.name, avro::escape_name(field.name)},
                            .shape = Shape::scalar,
-                           .cell = entry_cell::first_partition_value + static_cast<int>(tuple.parts.size()),
-                           .required = field.transform.kind != TransformKind::always_null});
+                           .cell = entry_cell::first_partition_value + static_cast<int>(tuple.parts.size())});
   }
   return tuple;
 }
@@ -214,9 +214,14 @@ void ManifestReader::read_file() {
   file.partition.clear();
   for (std::size_t i = 0; i < spec_.fields.size(); ++i) {
     const PartitionField& field = spec_.fields[i];
-    const auto value = field.transform.kind == TransformKind::always_null
-                           ? Value{}
-                           : avro::to_value(row_[entry_cell::first_partition_value + i], field.type);
+    const avro::Cell& cell = row_[entry_cell::first_partition_value + i];
+    const bool is_void = field.transform.kind == TransformKind::always_null;
+    // The compiler marks a field that the partition record lacks as a record.
+    if (!is_void && cell.kind == avro::Kind::record) {
+      append_unknown_to_key(file.partition);
+      continue;
+    }
+    const auto value = is_void ? Value{} : avro::to_value(cell, field.type);
     if (!value) fail_invalid("the partition value '{}' is not a valid {}", field.name, to_string(field.type));
     append_to_key(file.partition, *value);
   }

@@ -11,6 +11,7 @@
 #include "format/avro/writer_schema.h"
 #include "format/json/json_writers.h"
 #include "format/manifest/manifest_schemas.h"
+#include "format/unknown_partition.h"
 
 namespace icekeel::inline format {
 namespace {
@@ -133,6 +134,8 @@ void ManifestTally::add(const EntryOrigin& origin, const ContentFile& file) {
   if (origin.is_live() && origin.sequence_number)
     counts_.min_sequence_number = std::min(counts_.min_sequence_number, *origin.sequence_number);
 
+  // No summary holds for a value that is unknown.
+  if (has_unknown_value(file.partition)) ranges_.clear();
   // DELETED entries count too: conflict checks find them by these summaries.
   const std::vector<Value> values = decode_key(file.partition);
   for (auto&& [range, value] : std::views::zip(ranges_, values)) {
@@ -182,6 +185,11 @@ void ManifestWriter::check(const EntryOrigin& origin, const ContentFile& file) c
 }
 
 void ManifestWriter::put_partition(const ContentFile& file) {
+  if (has_unknown_value(file.partition)) {
+    throw Error(ErrorKind::unsupported,
+                "its manifest lacks one of its partition values, and writing null there would hide its rows",
+                "Make this change with the engine that wrote the file, or copy the rows to a new table.");
+  }
   const std::vector<Value> values = decode_key(file.partition);
   if (values.size() != tuple_.size())
     fail_invalid("it has {} partition values, and its spec has {} fields", values.size(), tuple_.size());

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "format/metadata_columns.h"
+#include "format/unknown_partition.h"
 #include "rows/arrow_status.h"
 #include "rows/read/mapping.h"
 #include "rows/read/unmapped.h"
@@ -20,9 +21,10 @@ Constants constants_of(const TableMetadata& metadata, const table::PlacedFile& d
   const PartitionSpec* spec = metadata.find_spec(data.spec_id);
   if (spec == nullptr) return constants;
   const std::vector<Value> values = decode_key(data.file.partition);
+  const std::vector<bool> unknown = unknown_values(data.file.partition);
   for (std::size_t i = 0; i < spec->fields.size(); ++i) {
     const PartitionField& field = spec->fields[i];
-    if (field.transform.kind == TransformKind::identity)
+    if (field.transform.kind == TransformKind::identity && !unknown.at(i))
       constants.emplace(field.source_ids.at(0), values.at(i));
   }
   return constants;
