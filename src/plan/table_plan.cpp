@@ -131,6 +131,9 @@ class TablePlanner {
     step.partitions.push_back(std::move(partition));
   }
 
+  /// Trino and Athena filter a rewrite only by what every spec in use has, so its SQL depends on them all.
+  void add_other_specs(Step& step) const { step.specs.insert_range(stats_.specs); }
+
   void rewrite() {
     if (table::is_replica(analysis_.metadata())) {
       if (wants(policy::Action::compact) || wants(policy::Action::compact_deletes) ||
@@ -196,6 +199,7 @@ class TablePlanner {
                      .file_groups = std::move(part.file_groups)});
     }
     explain_moves(step);
+    add_other_specs(step);
     data_files_ = step.forecast.data_files->after();
     delete_files_ = step.forecast.delete_files->after();
     replaced_ = total.inputs;
@@ -268,6 +272,7 @@ class TablePlanner {
                      .has_equality_deletes = part.equality.files > 0,
                      .merges_position_deletes = part.position.files > 0});
     }
+    add_other_specs(step);
     manifests_.commit({}, merge.removed, ManifestContent::deletes, added);
     if (total.equality.files > 0) {
       step.notes.emplace_back(

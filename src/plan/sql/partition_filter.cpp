@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "plan/planners/landing.h"
 
 namespace icekeel::plan {
 namespace {
@@ -20,6 +21,7 @@ struct Term {
   /// Set if `text` is `left = right`, so that many such can become one IN.
   std::string left;
   std::string right;
+  std::string column;
 
   auto operator<=>(const Term&) const = default;
 };
@@ -113,35 +115,140 @@ std::string disjunction(std::span<const Conjunction> partitions) {
   return join(alternatives, " OR ");
 }
 
+/// Returns the value of `coarse` for the rows that have `value` in `fine`, or nothing if they may have
+/// several.
+std::optional<Value> value_under(const PartitionField& fine, const Value& value,
+                                 const PartitionField& coarse) {
+  if (coarse.transform.kind == TransformKind::always_null) return std::nullopt;
+  PartitionKey key;
+  append_to_key(key, value);
+  return target_partition({.fields = {fine}}, key, {.fields = {coarse}})
+      .transform([](const PartitionKey& found) { return decode_key(found).front(); });
+}
+
+/// Writes the terms of partitions, and records the fields that they do not select exactly.
+class ConjunctionWriter {
+ public:
+  ConjunctionWriter(Dialect dialect, const std::optional<std::string>& catalog,
+                    const std::map<int, PartitionSpec>& specs)
+      : dialect_(dialect), catalog_(catalog), specs_(specs) {}
+
+  Conjunction write(const StepPartition& partition) {
+    Conjunction terms;
+    for (const auto& [field, value] :
+         std::views::zip(specs_.at(partition.spec_id).fields, decode_key(partition.key))) {
+      if (field.transform.kind == TransformKind::always_null) continue;
+      std::optional<Term> term = is_accepted(field) ? term_of(field, value) : std::nullopt;
+      if (!term) {
+        left_out.insert(field.name);
+        term = widened(field, value);
+      }
+      if (term && !std::ranges::contains(terms, *term)) terms.push_back(*std::move(term));
+    }
+    return terms;
+  }
+
+  std::set<std::string> left_out;
+
+ private:
+  std::optional<Term> term_of(const PartitionField& field, const Value& value) const {
+    std::optional<Term> term = TermWriter(dialect_, catalog_, field).write(value);
+    if (term) term->column = sql_column(dialect_, field.source_path);
+    return term;
+  }
+
+  /// Trino and Athena reject a condition unless it selects whole partitions under every spec in use.
+  bool is_accepted(const PartitionField& field) const {
+    const auto selects_whole = [&](const PartitionField& other) {
+      return &other == &field || value_under(other, {}, field).has_value();
+    };
+    return dialect_ == Dialect::spark || std::ranges::all_of(specs_, [&](const auto& spec) {
+             return std::ranges::any_of(spec.second.fields, selects_whole);
+           });
+  }
+
+  /// A term on another spec's coarser field, such as the day of an hour.
+  std::optional<Term> widened(const PartitionField& field, const Value& value) const {
+    if (dialect_ == Dialect::spark) return std::nullopt;
+    for (const PartitionSpec& spec : std::views::values(specs_)) {
+      for (const PartitionField& coarse : spec.fields) {
+        const auto wider = is_accepted(coarse) ? value_under(field, value, coarse) : std::nullopt;
+        if (auto term = wider ? term_of(coarse, *wider) : std::nullopt) return term;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Dialect dialect_;
+  const std::optional<std::string>& catalog_;
+  const std::map<int, PartitionSpec>& specs_;
+};
+
+/// Partitions that differ in one column only.
+struct PartitionGroup {
+  Conjunction shared;
+  /// Each partition's terms on that column. Empty for a partition that has none.
+  std::vector<Conjunction> alternatives;
+};
+
+std::vector<std::string> predicates_varying(const std::string& column,
+                                            std::span<const Conjunction> partitions) {
+  std::vector<PartitionGroup> groups;
+  std::map<std::pair<Conjunction, bool>, std::size_t> places;
+  for (const Conjunction& terms : partitions) {
+    Conjunction own;
+    Conjunction shared;
+    for (const Term& term : terms) (term.column == column ? own : shared).push_back(term);
+    const auto [place, is_new] = places.try_emplace({shared, own.empty()}, groups.size());
+    if (is_new) groups.push_back({std::move(shared)});
+    groups[place->second].alternatives.push_back(std::move(own));
+  }
+  std::vector<std::string> predicates;
+  for (const auto& [shared, alternatives] : groups) {
+    for (const auto batch : alternatives | std::views::chunk(partitions_per_statement)) {
+      std::vector<std::string> parts(std::from_range, shared | std::views::transform(&Term::text));
+      if (const std::string any = disjunction(batch); !any.empty())
+        parts.push_back(!shared.empty() && any.contains(" OR ") ? "(" + any + ")" : any);
+      predicates.push_back(join(parts, " AND "));
+    }
+  }
+  return predicates;
+}
+
+/// Trino and Athena need a set of values for each column, so an OR may span only one column. This picks the
+/// column that gives the fewest statements.
+std::vector<std::string> predicates_by_column(std::span<const Conjunction> partitions) {
+  std::set<std::string> columns;
+  for (const Term& term : std::views::join(partitions)) columns.insert(term.column);
+  std::vector<std::string> fewest;
+  for (const std::string& column : columns) {
+    std::vector<std::string> predicates = predicates_varying(column, partitions);
+    if (fewest.empty() || predicates.size() < fewest.size()) fewest = std::move(predicates);
+  }
+  return fewest;
+}
+
 }  // namespace
 
 PartitionFilters partition_filters(Dialect dialect, const std::optional<std::string>& catalog,
                                    const std::map<int, PartitionSpec>& specs,
                                    std::span<const StepPartition> partitions) {
-  std::set<std::string> left_out;
+  ConjunctionWriter writer(dialect, catalog, specs);
   std::set<Conjunction> seen;
   std::vector<Conjunction> conjunctions;
   for (const StepPartition& partition : partitions) {
-    Conjunction terms;
-    for (const auto& [field, value] :
-         std::views::zip(specs.at(partition.spec_id).fields, decode_key(partition.key))) {
-      if (field.transform.kind == TransformKind::always_null) continue;
-      if (auto term = TermWriter(dialect, catalog, field).write(value)) {
-        terms.push_back(*std::move(term));
-      } else {
-        left_out.insert(field.name);
-      }
-    }
+    Conjunction terms = writer.write(partition);
     if (seen.insert(terms).second) conjunctions.push_back(std::move(terms));
   }
 
-  PartitionFilters filters{.fields_left_out = {left_out.begin(), left_out.end()}};
+  PartitionFilters filters{.fields_left_out = {writer.left_out.begin(), writer.left_out.end()}};
   if (seen.contains({})) {
     filters.predicates.emplace_back();
-    return filters;
-  }
-  for (const auto batch : conjunctions | std::views::chunk(partitions_per_statement)) {
-    filters.predicates.push_back(disjunction(batch));
+  } else if (dialect != Dialect::spark) {
+    filters.predicates = predicates_by_column(conjunctions);
+  } else {
+    for (const auto batch : conjunctions | std::views::chunk(partitions_per_statement))
+      filters.predicates.push_back(disjunction(batch));
   }
   return filters;
 }

@@ -19,7 +19,8 @@ struct PartitionFilters {
   std::vector<std::string> fields_left_out;
 };
 
-/// `catalog` is where Spark finds Iceberg's `bucket` and `truncate` functions.
+/// `specs` has every spec that the table uses. `catalog` is where Spark finds Iceberg's `bucket` and
+/// `truncate` functions.
 PartitionFilters partition_filters(Dialect dialect, const std::optional<std::string>& catalog,
                                    const std::map<int, PartitionSpec>& specs,
                                    std::span<const StepPartition> partitions);

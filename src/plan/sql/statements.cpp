@@ -13,7 +13,8 @@ std::vector<std::string> step_predicates(const Step& step, std::span<const StepP
                                          StepSql& sql) {
   PartitionFilters filters = partition_filters(dialect, catalog, step.specs, partitions);
   const bool takes_other_specs = step.has_mixed_specs && filters.predicates == std::vector<std::string>{""};
-  if (step.is_bounded && (takes_other_specs || !filters.fields_left_out.empty())) {
+  // A predicate names no spec, so it also selects the files of other specs that have such rows.
+  if (step.is_bounded && (step.has_mixed_specs || !filters.fields_left_out.empty())) {
     sql.caveats.emplace_back(
         "No statement: this engine cannot select just these partitions, and would exceed --budget or "
         "--settled-for.");
@@ -25,8 +26,9 @@ std::vector<std::string> step_predicates(const Step& step, std::span<const StepP
   }
   if (!filters.fields_left_out.empty()) {
     sql.caveats.push_back(
-        fmt::format("This engine cannot filter by {}, so it also looks at partitions that are not flagged.",
-                    join(filters.fields_left_out, ", ")));
+        fmt::format("This engine cannot filter by {}{}, so it also looks at partitions that are not flagged.",
+                    join(filters.fields_left_out, ", "),
+                    step.has_mixed_specs ? " under all of the table's partition specs" : ""));
   }
   return std::move(filters.predicates);
 }

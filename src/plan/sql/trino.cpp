@@ -46,6 +46,8 @@ StepSql trino_sql(const Step& step, const SqlTarget& target) {
           "Trino has no dry run: this deletes the files. Be sure that no other table shares the folder.");
       break;
   }
+  if (step.format_version >= 3 && !sql.statements.empty())
+    sql.caveats.emplace_back("Older releases of Trino refuse to maintain a table of format version 3.");
   return sql;
 }
 

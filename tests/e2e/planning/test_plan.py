@@ -207,6 +207,58 @@ def test_partition_values_become_exact_predicates(forge, statements, kind, trans
         assert [statement.partition(" WHERE ")[2] for statement in statements(engine)] == [predicate]
 
 
+def conditions(statements):
+    return sorted(statement.partition(" WHERE ")[2] for statement in statements)
+
+
+@pytest.mark.parametrize("engine", ["athena", "trino"])
+def test_an_or_spans_one_column_and_selects_no_other_partition(forge, statements, engine):
+    table = forge(spec=[("id", "identity"), ("region", "identity")])
+    # Partitions are named in order of gain.
+    for rank, partition in enumerate([(1, "eu"), (2, "eu"), (None, "eu"), (3, "us")]):
+        crowd(table, *partition, files=9 - rank)
+    assert conditions(statements(engine)) == [
+        '"region" = \'eu\' AND ("id" IN (1, 2) OR "id" IS NULL)',
+        '"region" = \'us\' AND "id" = 3',
+    ]
+
+
+@pytest.mark.parametrize("engine", ["athena", "trino"])
+@pytest.mark.parametrize(
+    ("older", "condition"),
+    [
+        ([], ""),
+        ([("region", "identity")], "\"region\" = 'eu'"),
+        ([("region", "void"), ("id", "bucket[4]")], ""),
+        ([("id", "truncate[100]")], '"id" >= 100 AND "id" < 200'),
+        ([("id", "identity")], '"id" >= 120 AND "id" < 130'),
+    ],
+    ids=str,
+)
+def test_a_condition_selects_whole_partitions_of_every_spec(forge, statements, engine, older, condition):
+    table = forge(spec=older)
+    crowd(table, *[None] * len(older), files=1, size=512 * MIB)
+    table.set_spec([("region", "identity"), ("id", "truncate[10]")])
+    crowd(table, "eu", 120)
+    assert conditions(statements(engine)) == [condition]
+
+
+@pytest.mark.parametrize("engine", ["spark", "athena", "trino"])
+def test_a_condition_that_reaches_another_specs_files_is_withheld_under_a_limit(icekeel, forge, engine):
+    table = forge(spec=BY_REGION)
+    crowd(table, "eu", ago=2 * DAY)
+    table.set_spec([*BY_REGION, ("id", "identity")])
+    crowd(table, "eu", 1, size=100 * MIB)
+    for limit in (["--budget", "20MiB"], ["--settled-for", "1d"]):
+        step = icekeel.steps(table, "--for", engine, *limit)["compact"]
+        assert (len(step["partitions"]), step["statements"]) == (1, [])
+
+
+def test_trino_is_warned_of_for_version_3(icekeel, forge):
+    crowd(table := forge(version=3))
+    assert "format version 3" in icekeel.steps(table, "--for", "trino")["compact"]["caveats"][-1]
+
+
 def test_hostile_names_stay_inside_their_quotes(forge, statements):
     name = 'a"; b`c'
     crowd(forge(f"my db/{name}", columns={"id": "long", name: "int"}, spec=[(name, "identity")]), 1)
