@@ -44,6 +44,7 @@ class HivePointers final : public Pointers {
       : hive_(properties, access.environment, access.events),
         dialect_{hive_.user(), is_on(properties, "hive.hive2-compatible", false)},
         locks_by_default_(is_on(properties, "iceberg.engine.hive.lock-enabled", true)),
+        compares_under_lock_(is_on(properties, "hive.compare-under-lock", true)),
         lock_timeout_ms_(lock_timeout_ms(properties)) {}
 
   std::vector<std::string> list_namespaces() const override {
@@ -192,15 +193,16 @@ class HivePointers final : public Pointers {
       lock.emplace(hive_, id, lock_timeout_ms_);
   }
 
-  /// Replaces the definition. False if the lock has expired or, without one, if the pointer is not
-  /// `expected`.
+  /// Replaces the definition. False if the lock has expired, or the pointer is not `expected`.
   bool alter(const TableId& id, const ThriftValue& table, const std::string& expected,
              std::optional<HiveLock>& lock) const {
     constexpr std::string_view method = "alter_table_with_environment_context";
     constexpr int invalid_operation = 1;
     // Otherwise the metastore lists the table's folder, and counts every file there as data.
     Properties context = {{"DO_NOT_UPDATE_STATS", "true"}};
-    if (!lock)
+    // Another writer may have locks off in its own configuration. An older server ignores these keys. The
+    // server cannot compare a parameter that the table lacks.
+    if (!lock || (compares_under_lock_ && !expected.empty()))
       context.insert({{"expected_parameter_key", pointer_parameter}, {"expected_parameter_value", expected}});
     ThriftValue arguments = name_of(id);
     arguments.set(3, table);
@@ -246,6 +248,7 @@ class HivePointers final : public Pointers {
   HiveClient hive_;
   HiveDialect dialect_;
   bool locks_by_default_;
+  bool compares_under_lock_;
   std::int64_t lock_timeout_ms_;
 };
 

@@ -11,6 +11,22 @@ namespace icekeel::catalog {
 namespace {
 
 constexpr std::string_view default_separator = "%1F";
+constexpr const char* delegation_header = "x-iceberg-access-delegation";
+
+bool mentions(const RestFault& fault, std::initializer_list<std::string_view> phrases) {
+  const std::string message = lowercase(fault.message);
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return message.contains(phrase); });
+}
+
+/// Only Nessie must be asked to sign. Lakekeeper signs unasked if it cannot vend, and Gravitino refuses a
+/// list of mechanisms. Nessie's signer allows no listing, so a user's own keys serve better.
+std::string default_delegation(const Properties& properties) {
+  const bool is_nessie =
+      lowercase(find_property(properties, "nessie.is-nessie-catalog").value_or("")) == "true";
+  const bool has_keys =
+      properties.contains("s3.access-key-id") || properties.contains("client.access-key-id");
+  return is_nessie && !has_keys ? "vended-credentials,remote-signing" : "vended-credentials";
+}
 
 /// HTTP would resolve names such as ".." to a different path, and so to a different table.
 std::string path_part(const std::string& escaped) {
@@ -42,6 +58,20 @@ bool RestReply::is_refusal() const {
   // A gateway may answer 408 or 499 while the server behind it works on.
   constexpr std::array refusals = {400, 401, 403, 404, 405, 406, 409, 411, 413, 414, 415, 419, 422, 429, 431};
   return !was_sent || (std::ranges::contains(refusals, status) && !fault.type.contains("StateUnknown"));
+}
+
+bool RestReply::refuses_delegation() const {
+  return !is_success() && !is_unauthenticated() && status != 404 && status != 409 &&
+         mentions(fault, {"vending", "vended", "delegation"});
+}
+
+bool RestReply::had_nothing_to_vend() const {
+  return refuses_delegation() && mentions(fault, {"no credentials are available"});
+}
+
+bool RestReply::is_too_large() const {
+  return status == 413 || (status == 400 && mentions(fault, {"metadata", "response"}) &&
+                           mentions(fault, {"too large", "exceed"}) && !is_throttled());
 }
 
 RestClient::RestClient(Properties properties, const Access& access)
@@ -80,7 +110,9 @@ void RestClient::configure(const Access& access) {
   }
   headers_ = custom_headers(properties_);
   headers_.emplace("accept", "application/json");
-  headers_.emplace("x-iceberg-access-delegation", "vended-credentials");
+  const auto chosen = headers_.find(delegation_header);
+  delegation_ = chosen == headers_.end() ? default_delegation(properties_) : "";
+  if (chosen != headers_.end() && chosen->second.empty()) headers_.erase(chosen);
   if (LoginSettings settings = login_settings(properties_); !login_ || login_->settings() != settings)
     login_ = std::make_unique<RestLogin>(std::move(settings), http_);
   if (aws_ || lowercase(setting("rest.sigv4-enabled")) != "true") return;
@@ -138,6 +170,8 @@ RestReply RestClient::send_once(const RestCall& call) const {
   const std::string own = call.headers.contains("authorization") ? "" : login_->authorization();
   if (!own.empty()) request.headers["authorization"] = own;
   request.headers.insert_range(headers_);
+  if (call.asks_for_delegation && !delegation_.empty())
+    request.headers.emplace(delegation_header, delegation_);
   if (!call.body.empty()) request.headers["content-type"] = "application/json";
   if (aws_) {
     request.signing = {aws_->region, signing_name_, aws_->credentials(std::nullopt)};
@@ -156,6 +190,16 @@ RestReply RestClient::send_once(const RestCall& call) const {
 }
 
 RestReply RestClient::send(const RestCall& call) const {
+  RestReply reply = send_with_retries(call);
+  const bool may_repeat = !call.is_change || (reply.is_refusal() && !reply.had_nothing_to_vend());
+  if (delegation_.empty() || !reply.refuses_delegation() || !may_repeat) return reply;
+  http_.events.trace(fmt::format("asking again without access delegation ({})", describe(reply)));
+  RestCall plain = call;
+  plain.asks_for_delegation = false;
+  return send_with_retries(plain);
+}
+
+RestReply RestClient::send_with_retries(const RestCall& call) const {
   RestReply reply;
   int renewals = 0;
   const auto attempt = [&] {
@@ -165,6 +209,8 @@ RestReply RestClient::send(const RestCall& call) const {
   };
   io::with_retries(http_, attempt, [&](const io::HttpReply&) {
     if (reply.is_renewed) return ++renewals <= 2;
+    // Gravitino answers 500 if it has no way to vend. A 503 may be a passing failure to do so.
+    if (reply.status == 500 && reply.refuses_delegation()) return false;
     return reply.is_throttled() || (io::is_transient(reply) && (!call.is_change || reply.is_refusal()));
   });
   return reply;
@@ -193,6 +239,14 @@ Error rest_error(const RestCall& call, const RestReply& reply) {
     return {ErrorKind::denied,
             fmt::format("access denied: the catalog refuses to {} ({})", call.action, said),
             fmt::format("Ask the catalog's administrator for the right to {}.", call.action)};
+  }
+  if (reply.is_too_large()) {
+    return {
+        ErrorKind::unsupported, fmt::format("the catalog did not {} ({})", call.action, said),
+        "The table's metadata is over the catalog's size limit, and expiring snapshots shrinks it. Glue's "
+        "REST "
+        "endpoint stops at 20 MB: run `icekeel expire` with a catalog of `type: glue`, which reads the file "
+        "from S3."};
   }
   if (call.is_change && !reply.is_refusal()) {
     return {ErrorKind::io, fmt::format("it is not known whether the catalog did {} ({})", call.action, said),

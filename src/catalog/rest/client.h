@@ -24,6 +24,7 @@ struct RestCall {
   io::HttpHeaders headers;
   /// A change is not retried once the server may have carried it out.
   bool is_change = false;
+  bool asks_for_delegation = true;
 };
 
 /// A response from a REST catalog, with its error parsed.
@@ -36,6 +37,12 @@ struct RestReply : io::HttpReply {
   bool is_throttled() const;
   /// Whether it is certain that the server did not carry the request out.
   bool is_refusal() const;
+  /// Whether the request failed because it asked for access delegation.
+  bool refuses_delegation() const;
+  /// Polaris creates a table, and only then finds that it has no credentials to vend for it.
+  bool had_nothing_to_vend() const;
+  /// Whether the table's metadata is over the server's limit.
+  bool is_too_large() const;
 };
 
 /// An HTTP client for one REST catalog. Thread-safe.
@@ -62,18 +69,22 @@ class RestClient {
   std::string namespace_text(const NamespaceLevels& ns) const;
 
   RestReply send_once(const RestCall& call) const;
-  /// Retries until the server gives a final answer or the attempts run out.
+  /// Retries until the server gives a final answer or the attempts run out. If the server refuses access
+  /// delegation that the user did not ask for, the call is repeated without it.
   RestReply send(const RestCall& call) const;
   /// Returns the body of a successful response, or throws.
   std::string call(const RestCall& call) const;
 
  private:
   void configure(const Access& access);
+  RestReply send_with_retries(const RestCall& call) const;
 
   Properties properties_;
   std::set<std::string, std::less<>> endpoints_;
   io::HttpSettings http_;
   io::HttpHeaders headers_;
+  /// The access delegation to ask for. Empty if the user has set that header.
+  std::string delegation_;
   std::unique_ptr<RestLogin> login_;
   /// For Signature Version 4.
   std::optional<io::AwsService> aws_;

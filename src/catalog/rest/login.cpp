@@ -66,8 +66,10 @@ LoginSettings from_token_and_credential(const Properties& properties) {
                                                                    : login.token_url);
   }
   login.token_headers = custom_headers(properties);
+  login.token_headers.erase("x-iceberg-access-delegation");
   login.token_form = {{"grant_type", "client_credentials"}, {"client_secret", secret}, {"scope", "catalog"}};
-  if (colon != std::string::npos) login.token_form["client_id"] = credential.substr(0, colon);
+  // Snowflake takes a secret alone, and refuses a client id beside it.
+  if (colon != std::string::npos && colon > 0) login.token_form["client_id"] = credential.substr(0, colon);
   for (const char* key : {"scope", "audience", "resource"}) {
     if (const std::string value = setting(properties, key); !value.empty()) login.token_form[key] = value;
   }
@@ -136,9 +138,12 @@ void RestLogin::fetch_token() {
   const std::string subject = "getting a token from " + public_uri(settings_.token_url);
   if (!reply.is_success()) {
     const auto [type, message] = parse_rest_fault(reply);
-    throw Error(io::is_transient(reply) ? ErrorKind::io : ErrorKind::denied,
-                fmt::format("{}: {}", subject, trim(fmt::format("{} {} {}", describe(reply), type, message))),
-                "Check the client's id and secret, the scope, and the address of the token server.");
+    throw Error(
+        io::is_transient(reply) ? ErrorKind::io : ErrorKind::denied,
+        fmt::format("{}: {}", subject, trim(fmt::format("{} {} {}", describe(reply), type, message))),
+        "Check the client's id and secret, the scope, and the address of the token server. Polaris wants "
+        "`scope: PRINCIPAL_ROLE:ALL`, Snowflake `scope: session:role:NAME`, and Databricks `scope: all-apis` "
+        "with `oauth2-server-uri: https://WORKSPACE/oidc/v1/token`.");
   }
   const RestToken token = with_context(subject, [&] { return parse_rest_token(reply.body); });
   authorization_ = "Bearer " + token.text;

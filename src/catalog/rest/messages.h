@@ -26,6 +26,9 @@ struct RestConfig {
 };
 RestConfig parse_rest_config(std::string_view body);
 
+/// The `location` property in the reply to loading a namespace; empty if it has none.
+std::string parse_namespace_location(std::string_view body);
+
 /// An OAuth2 access token.
 struct RestToken {
   std::string text;
@@ -85,7 +88,8 @@ struct RestFault {
 /// Accepts the error formats of Iceberg, OAuth and AWS. Never throws.
 RestFault parse_rest_fault(const io::HttpReply& reply);
 
-std::string commit_body(const TableId& id, const TableChange& change);
+/// `base` is the version that the change applies to. It may be null unless the change removes snapshots.
+std::string commit_body(const TableId& id, const TableChange& change, const TableMetadata* base);
 std::string create_table_body(const TableId& id, const NewTable& table);
 std::string create_namespace_body(const NamespaceLevels& ns);
 std::string register_body(const TableId& id, const std::string& metadata_location, bool overwrites);

@@ -88,6 +88,10 @@ RestConfig parse_rest_config(std::string_view body) {
   return config;
 }
 
+std::string parse_namespace_location(std::string_view body) {
+  return text_at_path(parse_object(body), "/properties/location");
+}
+
 RestToken parse_rest_token(std::string_view body) {
   const Json reply = parse_object(body);
   RestToken token{text(reply, "access_token")};

@@ -1,6 +1,7 @@
 // What is sent to the server.
 
 #include <algorithm>
+#include <cassert>
 
 #include "base/json/json.h"
 #include "catalog/rest/messages.h"
@@ -46,7 +47,8 @@ Json requirements_json(const TableRequirements& required) {
 
 class UpdateWriter {
  public:
-  explicit UpdateWriter(int last_column_id) : last_column_id_(last_column_id) {}
+  UpdateWriter(int last_column_id, const TableMetadata* base)
+      : last_column_id_(last_column_id), base_(base) {}
 
   void operator()(const AddSchema& add) {
     for (const Column& column : all_columns(add.schema))
@@ -82,8 +84,18 @@ class UpdateWriter {
     write("set-snapshot-ref", "ref-name", set.name).update(ref_to_json(set.ref));
   }
   void operator()(const RemoveSnapshotRef& remove) { write("remove-snapshot-ref", "ref-name", remove.name); }
-  /// Servers built on Iceberg before 1.9 take only one id in an update.
+  /// Servers built on Iceberg before 1.9 take only one id in an update. Those built on iceberg-rust keep a
+  /// removed snapshot's statistics unless they are told otherwise.
   void operator()(const RemoveSnapshots& remove) {
+    const std::set<std::int64_t> ids(remove.snapshot_ids.begin(), remove.snapshot_ids.end());
+    const auto remove_files = [&](const char* action, const std::vector<StatisticsFile>& files) {
+      for (const StatisticsFile& file : files) {
+        if (ids.contains(file.snapshot_id)) write(action, "snapshot-id", file.snapshot_id);
+      }
+    };
+    assert(base_ != nullptr);
+    remove_files("remove-statistics", base_->statistics);
+    remove_files("remove-partition-statistics", base_->partition_statistics);
     for (const std::int64_t id : remove.snapshot_ids)
       write("remove-snapshots", "snapshot-ids", Json::array({id}));
   }
@@ -108,6 +120,7 @@ class UpdateWriter {
 
   Json list_ = Json::array();
   int last_column_id_;
+  const TableMetadata* base_;
   std::optional<int> added_schema_;
   std::optional<int> added_spec_;
   std::optional<int> added_order_;
@@ -115,8 +128,8 @@ class UpdateWriter {
 
 }  // namespace
 
-std::string commit_body(const TableId& id, const TableChange& change) {
-  UpdateWriter updates(change.requirements.last_assigned_field_id.value_or(0));
+std::string commit_body(const TableId& id, const TableChange& change, const TableMetadata* base) {
+  UpdateWriter updates(change.requirements.last_assigned_field_id.value_or(0), base);
   for (const TableUpdate& update : change.updates) std::visit(updates, update);
   return exact_text({{"identifier", identifier(id)},
                      {"requirements", requirements_json(change.requirements)},

@@ -6,8 +6,10 @@
 #include "base/backoff.h"
 #include "base/cancellation.h"
 #include "base/mutex.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "catalog/places.h"
+#include "catalog/pointer/pointers.h"
 #include "catalog/rest/listing.h"
 #include "catalog/rest/table_stores.h"
 #include "catalog/versions.h"
@@ -37,12 +39,6 @@ bool needs_more_than_requirements(const TableChange& change) {
            const auto* add = std::get_if<AddSnapshot>(&update);
            return add != nullptr && !add->snapshot.parent_id;
          });
-}
-
-MetadataFile file_of(const RestTable& table) {
-  return {table.metadata_location, std::ssize(table.metadata_json),
-          in_file("metadata file", table.metadata_location,
-                  [&] { return parse_table_metadata(table.metadata_json); })};
 }
 
 class RestCatalog final : public Catalog {
@@ -86,7 +82,8 @@ class RestCatalog final : public Catalog {
     RestCall call = load_call(*client_, id);
     if (client_->offers("HEAD", table_path)) call.method = "HEAD";
     const RestReply reply = client_->send(call);
-    return reply.status != 404 && (reply.status != 400 || reply.is_throttled());
+    return reply.status != 404 && (reply.status != 400 || reply.is_throttled() || reply.is_too_large() ||
+                                   reply.refuses_delegation());
   }
 
   std::string metadata_location(const TableId& id) const override {
@@ -119,13 +116,19 @@ class RestCatalog final : public Catalog {
     check_may_change();
     // Preparing a change can take minutes. Checking again here narrows the race with another writer to one
     // request.
-    if (needs_more_than_requirements(change) && metadata_location(id) != change.base_location)
-      return {CommitStatus::conflict, std::string(lost_the_race)};
+    std::optional<MetadataFile> base;
+    if (needs_more_than_requirements(change)) {
+      const RestTable now = fetch(id);
+      stores_->accept(id, now);
+      if (now.metadata_location != change.base_location)
+        return {CommitStatus::conflict, std::string(lost_the_race)};
+      if (removes_snapshots(change)) base = file_of(now);
+    }
     const auto session = stores_->session(id);
     const RestCall call{.action = "commit to " + to_string(id),
                         .method = "POST",
                         .url = client_->table_url(id),
-                        .body = commit_body(id, change),
+                        .body = commit_body(id, change, base ? &base->metadata : nullptr),
                         .headers = session->headers(),
                         .is_change = true};
     const RestReply reply = client_->send_once(call);
@@ -147,9 +150,11 @@ class RestCatalog final : public Catalog {
                                     EmptyFolder empty_folder) const override {
     check_offers("POST", "namespaces/{namespace}/tables", "create tables");
     if (client_->send(load_call(*client_, id)).is_success()) throw_name_taken(*this, id);
+    std::string location = !wanted.empty() ? recorded_location(wanted, {})
+                           : is_glue()     ? location_in_database(id, empty_folder)
+                                           : "";
     // The server chooses the location, and reports it only after creating the table.
-    if (wanted.empty()) return {};
-    std::string location = recorded_location(wanted, {});
+    if (location.empty()) return {};
     try {
       check_location_is_free(*store_, location, "", empty_folder);
     } catch (const Error& error) {
@@ -160,10 +165,10 @@ class RestCatalog final : public Catalog {
   }
 
   MetadataFile create_table(const TableId& id, const NewTable& table) const override {
-    const std::string reply = add_name(id, {.action = "create " + to_string(id),
-                                            .url = client_->namespace_url(id.ns) + "/tables",
-                                            .body = create_table_body(id, table)});
-    MetadataFile file = open(id, parse_rest_table(reply));
+    const RestReply reply = add_name(id, {.action = "create " + to_string(id),
+                                          .url = client_->namespace_url(id.ns) + "/tables",
+                                          .body = create_table_body(id, table)});
+    MetadataFile file = open(id, reply.is_success() ? parse_rest_table(reply.body) : fetch(id));
     if (file.metadata.format_version != table.format_version) {
       access_.events.warn(fmt::format("the catalog gave {} format version {}, not {}", to_string(id),
                                       file.metadata.format_version, table.format_version));
@@ -200,7 +205,7 @@ class RestCatalog final : public Catalog {
                   "Stop the table's writers, and run this again.");
     }
     const RestReply reply = change_names(call);
-    if (reply.is_success()) return;
+    if (reply.is_success() || reply.had_nothing_to_vend()) return;
     Error error = rest_error(call, reply);
     // An older server ignores the request to overwrite, and reports that the table exists.
     if (reply.status == 409) error = {ErrorKind::unsupported, error.what()};
@@ -231,6 +236,39 @@ class RestCatalog final : public Catalog {
     const std::string warehouse = client_->setting("warehouse");
     return client_->setting("rest.signing-name") == "s3tables" || warehouse.contains(":s3tables:") ||
            warehouse.contains("s3tablescatalog/");
+  }
+
+  /// Whether this is Glue's endpoint, for tables in ordinary buckets.
+  bool is_glue() const { return client_->setting("rest.signing-name") == "glue" && !is_s3_tables(); }
+
+  /// Glue's reply may be rebuilt from its own columns, with other ids for nested fields. Rows read by those
+  /// ids would have nulls, and a rewrite would store them.
+  MetadataFile file_of(const RestTable& table) const {
+    if (is_glue()) return read_metadata_file(*store_, table.metadata_location);
+    return {table.metadata_location, std::ssize(table.metadata_json),
+            in_file("metadata file", table.metadata_location,
+                    [&] { return parse_table_metadata(table.metadata_json); })};
+  }
+
+  /// Glue chooses no location for a new table. Returns nothing if the database has none either.
+  std::string location_in_database(const TableId& id, EmptyFolder empty_folder) const {
+    const RestCall call{.action = "load the namespace " + join(id.ns, "."),
+                        .url = client_->namespace_url(id.ns)};
+    const RestReply reply = client_->send(call);
+    if (reply.status == 404) return {};
+    if (!reply.is_success()) throw rest_error(call, reply);
+    std::string folder = parse_namespace_location(reply.body);
+    if (folder.empty()) return {};
+    // Glue refuses Hadoop's schemes.
+    if (folder.starts_with("s3a://") || folder.starts_with("s3n://")) folder.erase(2, 1);
+    std::string location = io::child_of(folder, folder_name(id.name));
+    // A table that was dropped or renamed keeps its folder, so one that cannot be listed is not used either.
+    try {
+      if (empty_folder == EmptyFolder::waived || store_->list(location).empty()) return location;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::denied) throw;
+    }
+    return location + "-" + random_uuid().substr(0, 8);
   }
 
   std::shared_ptr<const RestListing> listing() const {
@@ -339,15 +377,18 @@ class RestCatalog final : public Catalog {
     if (!reply.is_success() && reply.status != 409) throw rest_error(call, reply);
   }
 
-  /// Posts a request that gives a table the name `id`, and returns the reply's body.
-  std::string add_name(const TableId& id, RestCall call) const {
+  /// Posts a request that gives a table the name `id`. Throws unless the table then has that name.
+  RestReply add_name(const TableId& id, RestCall call) const {
     check_may_change();
     add_namespace(id.ns);
     call.method = "POST";
     RestReply reply = change_names(call);
     if (reply.status == 409 && !reply.fault.type.contains("Commit")) throw_name_taken(*this, id);
-    if (!reply.is_success()) throw rest_error(call, reply);
-    return std::move(reply.body);
+    if (reply.is_success() || reply.had_nothing_to_vend()) return reply;
+    Error error = rest_error(call, reply);
+    if (is_glue() && reply.status == 400 && lowercase(reply.fault.message).contains("location"))
+      error.set_next_step("Pass --location s3://BUCKET/FOLDER, or give the Glue database a location.");
+    throw std::move(error);
   }
 
   std::string name_;

@@ -55,6 +55,19 @@ std::string resolve_url(std::string_view base, std::string_view endpoint) {
   return io::child_of(base, endpoint.substr(endpoint.starts_with('/') ? 1 : 0));
 }
 
+/// A signer refuses what is outside the table's folder: Nessie with 403, and Lakekeeper with 400. Nessie
+/// takes every listing to be outside.
+Error signer_error(const RestCall& call, const RestReply& reply, const io::HttpRequest& request) {
+  Error error = rest_error(call, reply);
+  if ((reply.status != 400 && reply.status != 403) || reply.is_throttled() || reply.is_unauthenticated())
+    return error;
+  return {
+      request.url.contains("list-type=") ? ErrorKind::unsupported : ErrorKind::denied,
+      fmt::format("the catalog refuses to {} ({})", call.action, describe(reply)),
+      "Ask the catalog's administrator for that right or for vended credentials, or give icekeel S3 keys and "
+      "`header.X-Iceberg-Access-Delegation: client-managed`."};
+}
+
 }  // namespace
 
 RestCall load_call(const RestClient& client, const TableId& id) {
@@ -105,6 +118,11 @@ Properties TableSession::storage_properties(std::string_view table_location) con
 
 bool TableSession::signs_remotely() const {
   const auto grant = held();
+  // Nessie offers both if it can. Keys save a request for each file, and allow listing.
+  const auto has_keys = [](const Properties& vended) { return vended.contains("s3.secret-access-key"); };
+  if (has_keys(grant->config) ||
+      std::ranges::any_of(grant->credentials, has_keys, &VendedCredential::properties))
+    return false;
   const std::string enabled = lowercase(setting(*grant, {"s3.remote-signing-enabled"}));
   return enabled == "true" || (enabled.empty() && setting(*grant, {"s3.signer"}) == "S3V4RestSigner");
 }
@@ -176,17 +194,22 @@ void TableSession::sign(io::HttpRequest& request, std::string_view region) {
   try {
     const auto grant = held();
     auto [call, reply] = ask(*grant);
-    if (reply.is_unauthenticated() && call.headers.contains("authorization")) {
+    // Nessie's signer has an address that expires after three hours, and then answers 400.
+    const bool has_moved = reply.status == 400 && reply.fault.message.contains("Invalid signature");
+    if (has_moved || (reply.is_unauthenticated() && call.headers.contains("authorization"))) {
       if (const MutexLock lock(renewing_); held() == grant) reload();
       std::tie(call, reply) = ask(*held());
     }
-    if (!reply.is_success()) throw rest_error(call, reply);
+    // A table's signer signs nothing about the bucket. S3 refuses the unsigned question, and so leaves it
+    // open.
+    if (reply.is_refusal() && request.url.contains("?versioning")) return;
+    if (!reply.is_success()) throw signer_error(call, reply, request);
     SignedRequest signed_request = parse_signed_request(reply.body);
     request.url = std::move(signed_request.url);
     for (auto& [name, value] : signed_request.headers) request.headers[name] = std::move(value);
   } catch (const Error& error) {
     // The store's callers would take `invalid` to mean that the file is damaged.
-    if (error.kind() == ErrorKind::denied) throw;
+    if (error.kind() == ErrorKind::denied || error.kind() == ErrorKind::unsupported) throw;
     throw Error(ErrorKind::io, error.what(), error.next_step());
   }
 }

@@ -130,6 +130,18 @@ def test_without_locks_the_metastore_compares_the_pointer(icekeel, lake, hive, r
     assert (replaces(lake, name), len(lake.rows(name))) == (1, 21)
 
 
+@pytest.mark.parametrize("compares", [True, False])
+def test_under_a_lock_a_writer_without_locks_is_not_overwritten(icekeel, lake, hive, relay, name, compares):
+    base = hive.table(name)
+    lake.append(name, [20])
+    rival = hive.table(name)
+    hive.call("alter_table", lake.space, "t", base)
+    relay.once(ALTER, lambda: hive.call("alter_table", lake.space, "t", rival) if compares else None)
+    icekeel.run("compact", name, *COMPACT, *([] if compares else ["--prop", "hive.compare-under-lock=false"]))
+    sent = [b"expected_parameter_key" in request for request in relay.requests if ALTER in request]
+    assert (sent, len(lake.rows(name))) == (([True, True], 21) if compares else ([False], 20))
+
+
 def test_a_commit_keeps_the_rest_of_the_definition(icekeel, lake, hive, name):
     before = hive.table(name)
     before.owner, before.retention = "ana", 7
