@@ -34,7 +34,7 @@ Parameters:
   AdvisorModelArn:
     Type: String
     Default: ""
-    Description: A Bedrock model for the notebook to ask. Without one, nothing is sent to any.
+    Description: A Bedrock model or inference profile for the notebook to ask. Without one, nothing is sent to any.
 
 Rules:
   ExistingNeedsABucket:
@@ -150,6 +150,15 @@ Resources:
               - !If
                 - HasAdvisor
                 - {Sid: Advise, Effect: Allow, Action: "bedrock:InvokeModel", Resource: !Ref AdvisorModelArn}
+                - !Ref AWS::NoValue
+              # An inference profile also needs its model, in each region that it routes to.
+              - !If
+                - HasAdvisor
+                - Sid: AdviseThroughAProfile
+                  Effect: Allow
+                  Action: bedrock:InvokeModel
+                  Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                  Condition: {StringEquals: {"bedrock:InferenceProfileArn": !Ref AdvisorModelArn}}
                 - !Ref AWS::NoValue
 
   # A notebook starts its session under its own role.

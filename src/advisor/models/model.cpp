@@ -7,7 +7,8 @@ namespace {
 
 std::string complaint_in(const io::HttpReply& reply) {
   const Json body = parse_bounded_json(reply.body);
-  for (const char* path : {"/error/message", "/message", "/Message", "/error"}) {
+  // Gemini wraps its error in a list.
+  for (const char* path : {"/error/message", "/0/error/message", "/message", "/Message", "/error"}) {
     const Json::json_pointer pointer(path);
     if (body.contains(pointer) && body[pointer].is_string())
       return ": " + body[pointer].get<std::string>().substr(0, 500);

@@ -1,5 +1,8 @@
 // OpenAI's Chat Completions, which most local servers speak too.
 
+#include <atomic>
+#include <memory>
+
 #include "advisor/models/providers.h"
 #include "base/json/access.h"
 
@@ -23,28 +26,36 @@ Json openai_request(const std::string& model, const char* limit_key, const Openi
                                     {{"role", "user"}, {"content", opening.question}}})}};
 }
 
+/// Reads a call, and repairs in place what a server could refuse when the call comes back.
+ToolCall read_openai_call(Json& call, std::size_t number) {
+  // Some local servers give no id, or the arguments as an object.
+  if (text_or_empty(call, "id").empty()) call["id"] = fmt::format("call_{}", number);
+  call["type"] = "function";
+  Json& function = call.at("function");
+  const Json given = function.value("arguments", Json(""));
+  const Json arguments = !given.is_string()                 ? given
+                         : given.get<std::string>().empty() ? Json::object()
+                                                            : parse_bounded_json(given.get<std::string>());
+  // A server may refuse its own broken JSON.
+  function["arguments"] = arguments.is_object() ? to_text(arguments) : "{}";
+  return {call.at("id"), function.at("name"), arguments};
+}
+
 ModelReply read_openai_reply(const Json& json) {
   const Json& choice = json.at("choices").at(0);
   const Json& message = choice.at("message");
-  const Json content = message.value("content", Json());
-  ModelReply reply{.text = content.is_string() ? content.get<std::string>() : "",
+  ModelReply reply{.text = text_or_empty(message, "content"),
                    .tokens = tokens_in(json, {"prompt_tokens", "completion_tokens"})};
-  reply.message = {{"role", "assistant"}, {"content", reply.text}};
-  for (const Json& call : message.value("tool_calls", Json())) {
-    const Json& function = call.at("function");
-    // Some local servers give no id, or the arguments as an object.
-    const Json given = function.value("arguments", Json(""));
-    const Json arguments = !given.is_string()                 ? given
-                           : given.get<std::string>().empty() ? Json::object()
-                                                              : parse_bounded_json(given.get<std::string>());
-    const ToolCall& read = reply.calls.emplace_back(
-        call.value("id", fmt::format("call_{}", reply.calls.size())), function.at("name"), arguments);
-    // A server may refuse its own broken JSON when it comes back.
-    reply.message["tool_calls"].push_back(
-        {{"id", read.id},
-         {"type", "function"},
-         {"function",
-          {{"name", read.name}, {"arguments", arguments.is_object() ? to_text(arguments) : "{}"}}}});
+  for (const Json& part : list_or_empty(message, "content")) reply.text += text_or_empty(part, "text");
+  // Servers want their own members back: Gemini a signature in each call, and DeepSeek its reasoning. A null
+  // or an empty list says nothing, and some servers refuse one.
+  reply.message = {{"role", "assistant"}, {"content", ""}};
+  for (auto member = message.begin(); member != message.end(); ++member) {
+    if (!member->is_null() && *member != Json::array()) reply.message[member.key()] = *member;
+  }
+  if (reply.message.contains("tool_calls")) {
+    for (Json& call : reply.message["tool_calls"])
+      reply.calls.push_back(read_openai_call(call, reply.calls.size()));
   }
   const Json reason = choice.value("finish_reason", Json());
   if (reason == "length" || reason == "content_filter") reply.cut_short_by = reason;
@@ -57,6 +68,25 @@ std::vector<Json> openai_answers(std::span<const ToolCall> calls, std::span<cons
     messages.push_back(
         {{"role", "tool"}, {"tool_call_id", calls[i].id}, {"content", to_text(results[i].output)}});
   return messages;
+}
+
+/// OpenAI's reasoning models, on Azure or behind a gateway too, refuse `max_tokens` and name its successor.
+/// `wants_new_name` remembers that for the later turns.
+ModelReply send_openai(const ModelServer& server, std::atomic<bool>& wants_new_name, Json request) {
+  if (!wants_new_name) {
+    try {
+      return exchange(server, request, read_openai_reply);
+    } catch (const Error& error) {
+      if (!request.contains("max_tokens") ||
+          !std::string_view(error.what()).contains("max_completion_tokens"))
+        throw;
+      wants_new_name = true;
+    }
+  }
+  const Json limit = request.at("max_tokens");
+  request.erase("max_tokens");
+  request["max_completion_tokens"] = limit;
+  return exchange(server, request, read_openai_reply);
 }
 
 }  // namespace
@@ -72,7 +102,8 @@ Model openai_model(const ModelChoice& choice, const std::string& name) {
   const char* limit_key = base == openai_url ? "max_completion_tokens" : "max_tokens";
   return {.url = server.url,
           .first_request = std::bind_front(openai_request, name, limit_key),
-          .send = [server](const Json& request) { return exchange(server, request, read_openai_reply); },
+          .send = [server, wants_new_name = std::make_shared<std::atomic<bool>>(false)](
+                      const Json& request) { return send_openai(server, *wants_new_name, request); },
           .answer = openai_answers};
 }
 

@@ -156,6 +156,30 @@ def test_a_model_that_obeys_a_planted_instruction_changes_nothing(unhealthy, mod
     assert unhealthy.files() == before
 
 
+@one_provider
+def test_a_servers_own_members_are_handed_back(unchanged, model):
+    function = {"name": "get_metrics", "arguments": '{"table":"db.t"}'}
+    call = {"id": "a", "type": "function", "function": function}
+    call["extra_content"] = {"google": {"thought_signature": "c2lnbmVk"}}
+    turn = {"role": "assistant", "content": "Looking.", "reasoning_content": "Hm.", "tool_calls": [call]}
+    # OpenAI's own types know neither member.
+    model.check = lambda _request, _body: None
+    reply = {"choices": [{"message": turn | {"refusal": None, "annotations": []}}]}
+    model.plays(Reply(200, json.dumps(reply).encode()), "Fine.")
+    assert unchanged.json("advise")["answer"] == "Fine."
+    assert model.bodies[1]["messages"][2] == turn
+
+
+@one_provider
+def test_a_server_that_refuses_max_tokens_is_sent_its_successor_from_then_on(unchanged, model):
+    message = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+    refusal = Reply(400, json.dumps({"error": {"message": message}}).encode())
+    model.plays(refusal, [Call("get_metrics", {"table": "db.t"})], "Fine.")
+    assert unchanged.json("advise")["answer"] == "Fine."
+    limits = [{key: body[key] for key in body if key.startswith("max_")} for body in model.bodies]
+    assert limits == [{"max_tokens": 4096}, *[{"max_completion_tokens": 4096}] * 2]
+
+
 def test_a_busy_provider_is_tried_again_and_a_refusal_shows_no_key(unchanged, model):
     model.plays(Reply(529), "Fine.")
     assert unchanged.json("advise")["answer"] == "Fine."
