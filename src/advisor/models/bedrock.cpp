@@ -63,8 +63,7 @@ Model bedrock_model(const ModelChoice& choice, const std::string& id) {
           request.headers["authorization"] = "Bearer " + token;
         }
       };
-  const std::string own =
-      service.url("bedrock-runtime", service.region);
+  const std::string own = service.url("bedrock-runtime", service.region);
   const ModelServer server{
       fmt::format("{}/model/{}/converse", base_url_of(choice, "", own), io::url_escape(id)), service.http,
       authorize, "Allow the IAM action bedrock:InvokeModel, on a model that the account may use."};

@@ -43,7 +43,9 @@ def test_a_moved_file_keeps_its_tags_where_that_is_allowed(lake, icekeel, minio,
     minio.s3.put_object(Bucket=bucket, Key=f"{folder}/data/orphan.parquet", Body=b"1", Tagging="team=a")
 
     def refuse_tags(request, forward):
-        copies_tags = "x-amz-copy-source" in request.headers and "x-amz-tagging-directive" not in request.headers
+        copies_tags = (
+            "x-amz-copy-source" in request.headers and "x-amz-tagging-directive" not in request.headers
+        )
         return s3_error(403, "AccessDenied") if copies_tags and not may_tag else forward()
 
     with Proxy(minio.url, refuse_tags) as proxy:
@@ -115,4 +117,6 @@ def test_a_reply_that_trickles_is_no_stall(icekeel, pause, said):
     with Listener(trickle) as server:
         settings = (f"s3.endpoint={server.url}", "s3.request-timeout=2", "s3.max-retries=0")
         flags = [f"--prop={setting}" for setting in settings]
-        assert said in " ".join(icekeel.run("receipts", "--state", "s3://lake/state", *flags, status=1).err.split())
+        assert said in " ".join(
+            icekeel.run("receipts", "--state", "s3://lake/state", *flags, status=1).err.split()
+        )
