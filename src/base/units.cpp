@@ -59,6 +59,8 @@ std::optional<std::int64_t> parse_size(std::string_view text) {
 std::optional<std::int64_t> parse_age(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, std::int64_t>, 6> units = {
       {{"ms", 1}, {"s", second_ms}, {"m", minute_ms}, {"h", hour_ms}, {"d", day_ms}, {"w", 7 * day_ms}}};
+  // Other tools write months as "3M", and three minutes in their place would expire a table's history.
+  if (trim(text).ends_with('M')) return std::nullopt;
   if (const auto quantity = parse_quantity(text)) {
     for (const auto& [name, unit_ms] : units) {
       if (quantity->unit == name) return scaled(quantity->number, unit_ms);

@@ -98,7 +98,9 @@ void plan_and_run(Session& session, std::string_view command, const RepairFlags&
     throw Error(ErrorKind::usage, flags.all ? "--all is given together with tables" : "no table is named",
                 "Name tables, or pass --all for every table of the catalog.");
   }
-  const engine::ApplyOptions options = flags.run.options(command);
+  engine::ApplyOptions options = flags.run.options(command);
+  // The cut-off must not move on while the question waits, or while earlier tables are repaired.
+  if (command == to_string(policy::Action::orphans)) options.orphans_as_of_ms = session.now_ms();
   request.disposal = options.disposal();
   run_plan(session, engine::plan_tables(session.engine(), flags.analysis.select(session), request), options,
            flags.run.top);

@@ -72,6 +72,7 @@ maintain::RepairContext repair_context(const Engine& engine, const ApplyOptions&
           .deadline = deadline,
           .task_results = &options.task_results,
           .removes_foreign_files = options.includes_foreign,
+          .orphans_as_of_ms = options.orphans_as_of_ms,
           .lease_ms = lease_length_ms(engine),
           .lease = options.lease};
 }

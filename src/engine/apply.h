@@ -20,6 +20,8 @@ struct ApplyOptions {
   std::vector<Json> task_results;
   /// Orphan removal also removes files that no Iceberg writer would have made.
   bool includes_foreign = false;
+  /// As in `RepairContext`.
+  std::optional<std::int64_t> orphans_as_of_ms;
   /// Set by a caller that already holds the lease of the plan's only table.
   const maintain::Lease* lease = nullptr;
   /// Called as each step ends. May be empty.

@@ -61,6 +61,8 @@ struct RepairContext {
   const std::vector<Json>* task_results = nullptr;
   /// Orphan removal also removes files that no Iceberg writer would have made.
   bool removes_foreign_files = false;
+  /// The instant from which the ages of orphans count. By default it is the time of each scan.
+  std::optional<std::int64_t> orphans_as_of_ms;
   std::int64_t lease_ms = default_lease_ms;
   /// The table's lease. The executor acquires it for each step that deletes, unless its caller already holds
   /// it.

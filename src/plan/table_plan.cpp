@@ -353,6 +353,13 @@ class TablePlanner {
     step.notes = explain_expiry(analysis_, expiry);
     step.notes.append_range(held);
     step.at_risk_from_engines = at_risk_from_engines(analysis_);
+    // Athena's VACUUM removes orphans too, so it needs to know what the plan allows for those.
+    step.orphan_min_age_ms = analysis_.limits.orphan_min_age_ms.value_or(orphan_age_ms);
+    const bool skips_orphans =
+        analysis_.limits.forbidden.contains(policy::Action::orphans) ||
+        (scope_.actions.size() > 1 && !scope_.actions.contains(policy::Action::orphans));
+    if (skips_orphans && step.at_risk_from_engines.empty())
+      step.at_risk_from_engines = "orphan files, which this plan leaves alone";
     step.expiry = {retention, std::move(expiry)};
   }
 

@@ -37,6 +37,13 @@ void check_content(const ManifestFile& manifest, const ContentFile& file) {
     fail_invalid("the manifest mixes data files and delete files");
 }
 
+/// The live entries of one delete manifest that the filter leaves.
+struct ReadDeletes {
+  std::vector<PlacedFile> files;
+  bool is_unpartitioned = false;
+  bool has_pruned = false;
+};
+
 [[noreturn]] void fail_unknown_partition(const ContentFile& file) {
   throw Error(
       ErrorKind::unsupported,
@@ -75,10 +82,17 @@ ScanPlanner::ScanPlanner(const Table& table, const Snapshot* snapshot, Predicate
       (holds_data ? data_manifests_ : delete_manifests).push_back(manifest);
     } else if (holds_data) {
       counts_.data_files += std::min<std::int64_t>(manifest.live_files().value_or(0), INT32_MAX);
+    } else {
+      note_pruned_deletes(manifest);
     }
   };
   if (snapshot != nullptr) for_each_manifest(table, *snapshot, Summaries::read, consider);
   index_deletes(delete_manifests);
+}
+
+void ScanPlanner::note_pruned_deletes(const ManifestFile& manifest) {
+  std::int64_t& newest = pruned_deletes_[manifest.spec_id];
+  newest = std::max(newest, manifest.sequence_number);
 }
 
 void ScanPlanner::index_deletes(const std::vector<ManifestFile>& manifests) {
@@ -86,39 +100,47 @@ void ScanPlanner::index_deletes(const std::vector<ManifestFile>& manifests) {
   const auto read = [&](std::size_t i) {
     const PartitionSpec spec = spec_of(table_, manifests[i]);
     const auto path = std::make_shared<const std::string>(manifests[i].path);
-    std::vector<PlacedFile> files;
+    ReadDeletes found{.is_unpartitioned = spec.is_unpartitioned()};
     for_each_entry(table_, manifests[i], spec, Details::read, [&](const ManifestEntry& entry) {
       check_content(manifests[i], entry.file);
-      if (entry.origin.is_live() &&
-          (sole_target(entry.file) || might_match(filter_, spec, entry.file.partition)))
-        files.push_back(place(entry, spec.id, path));
+      if (!entry.origin.is_live()) return;
+      if (sole_target(entry.file) || might_match(filter_, spec, entry.file.partition)) {
+        found.files.push_back(place(entry, spec.id, path));
+      } else {
+        found.has_pruned = true;
+      }
     });
-    return std::pair(std::move(files), spec.is_unpartitioned());
+    return found;
   };
   const io::ReadAhead ahead = read_ahead(table_, manifests);
-  workers_.map_in_order(
-      manifests.size(), read, [&](std::size_t, std::pair<std::vector<PlacedFile>, bool> found) {
-        ++counts_.manifests_read;
-        for (PlacedFile& placed : found.first) {
-          const ContentFile& file = placed.file;
-          if (!sole_target(file) && has_unknown_value(file.partition)) fail_unknown_partition(file);
-          const DeleteKind kind = file.content == FileContent::equality_deletes ? DeleteKind::equality
-                                  : file.is_deletion_vector()                   ? DeleteKind::vector
-                                                                                : DeleteKind::position;
-          scopes.push_back(
-              {.kind = kind,
-               .partition = number_for(partition_numbers_, std::pair(placed.spec_id, file.partition)),
-               .unpartitioned = found.second,
-               .sequence_number = sequence_number_of(placed),
-               .target = sole_target(file).transform(
-                   [&](std::string_view path) { return number_for(target_numbers_, std::string(path)); })});
-          deletes_.push_back(std::move(placed));
-        }
-      });
+  workers_.map_in_order(manifests.size(), read, [&](std::size_t i, ReadDeletes found) {
+    ++counts_.manifests_read;
+    if (found.has_pruned) note_pruned_deletes(manifests[i]);
+    for (PlacedFile& placed : found.files) {
+      const ContentFile& file = placed.file;
+      if (!sole_target(file) && has_unknown_value(file.partition)) fail_unknown_partition(file);
+      const DeleteKind kind = file.content == FileContent::equality_deletes ? DeleteKind::equality
+                              : file.is_deletion_vector()                   ? DeleteKind::vector
+                                                                            : DeleteKind::position;
+      scopes.push_back(
+          {.kind = kind,
+           .partition = number_for(partition_numbers_, std::pair(placed.spec_id, file.partition)),
+           .unpartitioned = found.is_unpartitioned,
+           .sequence_number = sequence_number_of(placed),
+           .target = sole_target(file).transform(
+               [&](std::string_view path) { return number_for(target_numbers_, std::string(path)); })});
+      deletes_.push_back(std::move(placed));
+    }
+  });
   index_.emplace(std::move(scopes));
 }
 
 DeleteIndex::Applicable ScanPlanner::deletes_for(const PlacedFile& data) const {
+  // The filter prunes deletes by their partitions, but cannot prune a data file whose partition is unknown.
+  const auto pruned = pruned_deletes_.find(data.spec_id);
+  if (pruned != pruned_deletes_.end() && pruned->second >= sequence_number_of(data) &&
+      has_unknown_value(data.file.partition))
+    fail_unknown_partition(data.file);
   if (deletes_.empty()) return {};
   const auto might_apply_by_partition = [&](const PlacedFile& deletes) {
     const bool is_equality = deletes.file.content == FileContent::equality_deletes;

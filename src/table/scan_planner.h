@@ -83,6 +83,7 @@ class ScanPlanner {
     std::int64_t live_files = 0;
   };
 
+  void note_pruned_deletes(const ManifestFile& manifest);
   void index_deletes(const std::vector<ManifestFile>& manifests);
   Chosen choose_files(const ManifestFile& manifest) const;
 
@@ -97,6 +98,8 @@ class ScanPlanner {
   PruningCounts counts_;
 
   std::vector<PlacedFile> deletes_;
+  /// By spec id: an upper bound on the sequence numbers of the delete files that the filter has pruned.
+  std::map<int, std::int64_t> pruned_deletes_;
   std::unordered_map<std::string, std::uint64_t> target_numbers_;
   std::map<std::pair<int, PartitionKey>, std::uint32_t> partition_numbers_;
   std::optional<DeleteIndex> index_;

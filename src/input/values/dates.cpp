@@ -132,12 +132,14 @@ class TimeScanner {
     Part hour = take_number(2);
     if (hour.digits == 0 || !accept(':')) return false;
     const Part minute = take_number(2);
-    const Part second = accept(':') ? take_number(2) : Part{.digits = 2};
+    const bool has_seconds = accept(':');
+    const Part second = has_seconds ? take_number(2) : Part{.digits = 2};
     if (minute.digits != 2 || second.digits != 2 || minute.value > 59 || second.value > 59) return false;
     std::int64_t nanos = 0;
     if (accept('.') || accept(',')) {
       Part fraction = take_number(9);
-      if (fraction.digits == 0) return false;
+      // 10:21.5 may be half a minute, or a spreadsheet's minutes and seconds.
+      if (fraction.digits == 0 || !has_seconds) return false;
       for (nanos = fraction.value; fraction.digits < 9; ++fraction.digits) nanos *= 10;
     }
     rest_ = trim_spaces(rest_);

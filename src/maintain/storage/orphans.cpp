@@ -144,7 +144,7 @@ Orphans search(const plan::Step& step, const table::Table& table, const RepairCo
                ReachableFiles& reachable) {
   // The clock is read before the listing, and the table after it, so that a concurrently added file is either
   // recent or referenced.
-  const std::int64_t now_ms = context.resources.clock();
+  const std::int64_t now_ms = context.orphans_as_of_ms.value_or(context.resources.clock());
   const std::int64_t cutoff_ms = now_ms - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
   const TableListing listing(table, context.resources.workers);
   const table::Table current = reload_same(table);

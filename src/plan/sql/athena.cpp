@@ -10,11 +10,12 @@ void vacuum(const Step& step, const SqlTarget& target, const std::string& table,
   const std::int64_t wanted_ms = expiry.keep_from_ms
                                      ? divide_up(step.expiry->covering_age_ms(target.now_ms), day_ms) * day_ms
                                      : retention.max_age_ms;
-  const std::int64_t age_ms = std::max(wanted_ms, orphan_age_ms);
+  const std::int64_t age_ms = std::max({wanted_ms, orphan_age_ms, step.orphan_min_age_ms});
   if (age_ms > wanted_ms) {
     sql.caveats.emplace_back(
-        "VACUUM uses one age for snapshots and orphans. It is raised to 3 days, to protect files that are "
-        "being written, so it keeps more than the plan.");
+        fmt::format("VACUUM uses one age for snapshots and orphans. It is raised to {}, to protect files "
+                    "that are being written, so it keeps more than the plan.",
+                    format_duration(age_ms)));
   }
   const std::int64_t seconds = std::max<std::int64_t>(divide_up(age_ms, second_ms), 1);
   const auto is_athenas = [](const std::string& source) {
@@ -62,10 +63,9 @@ StepSql athena_sql(const Step& step, const SqlTarget& target, bool expires) {
       break;
     case policy::Action::expire: vacuum(step, target, table, sql); break;
     case policy::Action::orphans:
-      sql.caveats.emplace_back(
-          expires
-              ? "The VACUUM above does this."
-              : "Athena removes orphans only with VACUUM, which expires snapshots too; this plan does not.");
+      sql.caveats.emplace_back(expires ? "The VACUUM above does this."
+                                       : "Athena removes orphans only with VACUUM, which would also expire "
+                                         "snapshots that this plan keeps.");
       break;
   }
   return sql;

@@ -12,7 +12,7 @@ using Options = std::vector<std::pair<std::string_view, std::string>>;
 class SparkWriter {
  public:
   SparkWriter(const Step& step, const SqlTarget& target)
-      : step_(step), catalog_(target.catalog ? target.catalog : step.table.catalog) {}
+      : step_(step), catalog_(target.catalog ? target.catalog : step.table.catalog), now_ms_(target.now_ms) {}
 
   StepSql write() && {
     switch (step_.action) {
@@ -23,11 +23,7 @@ class SparkWriter {
           call("rewrite_manifests", {fmt::format("spec_id => {}", spec_id)});
         break;
       case policy::Action::expire: expire(); break;
-      case policy::Action::orphans:
-        call("remove_orphan_files", {"dry_run => true"});
-        sql_.caveats.emplace_back(
-            "This lists files older than three days. Read the list, then run it without dry_run.");
-        break;
+      case policy::Action::orphans: remove_orphans(); break;
     }
     return std::move(sql_);
   }
@@ -101,6 +97,20 @@ class SparkWriter {
     }
   }
 
+  void remove_orphans() {
+    // Spark's own default is three days.
+    const std::int64_t age_ms = std::max(step_.orphan_min_age_ms, orphan_age_ms);
+    std::vector<std::string> arguments = {"dry_run => true"};
+    if (age_ms > orphan_age_ms)
+      arguments.push_back(
+          fmt::format("older_than => TIMESTAMP '{}'",
+                      replace_all(format_instant(std::max<std::int64_t>(now_ms_ - age_ms, 0)), "T", " ")));
+    call("remove_orphan_files", arguments);
+    sql_.caveats.push_back(
+        fmt::format("This lists files older than {}. Read the list, then run it without dry_run.",
+                    format_duration(age_ms)));
+  }
+
   void expire() {
     const auto& [retention, expiry] = *step_.expiry;
     const std::string instant = replace_all(format_instant(expiry.older_than_ms), "T", " ");
@@ -112,6 +122,7 @@ class SparkWriter {
 
   const Step& step_;
   std::optional<std::string> catalog_;
+  std::int64_t now_ms_;
   StepSql sql_;
 };
 

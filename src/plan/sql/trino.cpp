@@ -41,9 +41,11 @@ StepSql trino_sql(const Step& step, const SqlTarget& target) {
     case policy::Action::compact_manifests: execute("optimize_manifests"); break;
     case policy::Action::expire: execute(expire_call(step, target, sql)); break;
     case policy::Action::orphans:
-      execute(fmt::format("remove_orphan_files(retention_threshold => '{}d')", min_days));
+      execute(fmt::format("remove_orphan_files(retention_threshold => '{}d')",
+                          std::max<std::int64_t>(min_days, divide_up(step.orphan_min_age_ms, day_ms))));
       sql.caveats.emplace_back(
-          "Trino has no dry run: this deletes the files. Be sure that no other table shares the folder.");
+          "Trino has no dry run: this deletes every file in the table's folder that the table does not use, "
+          "whoever put it there. `icekeel orphans --dry-run` lists such files.");
       break;
   }
   if (step.format_version >= 3 && !sql.statements.empty())

@@ -62,10 +62,28 @@ struct TimeConstant {
   bool has_date = false;
   bool has_offset = false;
   ConstantUse use = ConstantUse::unknown;
+  /// As a date or a time, DuckDB would accept it and read it wrongly.
+  bool is_misread = false;
 };
+
+/// DuckDB takes the 31 of "31/12/25" for the year, and drops any word after a time, such as "PM".
+bool would_be_misread(std::string_view text) {
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t first_end = text.find_first_not_of(digits);
+  if (first_end == 0 || first_end == std::string_view::npos) return false;
+  const char separator = text[first_end];
+  if (separator != ':')
+    return first_end < 4 && std::string_view("-/ \\").contains(separator) && text.size() > first_end + 1 &&
+           digits.contains(text[first_end + 1]);
+  const std::string word =
+      lowercase(text.substr(std::min(text.find_first_not_of("0123456789:. "), text.size())));
+  return !word.empty() && word != "z" && word != "utc" && !word.starts_with('+') && !word.starts_with('-');
+}
 
 std::optional<TimeConstant> as_time_constant(const Token& token) {
   const std::string_view text = trim(token.text);
+  if (token.kind == TokenKind::string && would_be_misread(text))
+    return TimeConstant{.token = &token, .is_misread = true};
   const std::size_t colon = text.find(':');
   if (token.kind != TokenKind::string || colon == std::string_view::npos) return std::nullopt;
   const std::string_view start = text.substr(0, colon);
@@ -94,6 +112,11 @@ std::optional<ConstantUse> declared_use(const SqlTokens& tokens, std::size_t at)
 /// Returns nothing if DuckDB already reads the constant correctly.
 std::optional<std::string> in_utc(const TimeConstant& constant) {
   const std::string& text = constant.token->text;
+  if (constant.is_misread) {
+    if (constant.use == ConstantUse::text || constant.use == ConstantUse::unknown) return std::nullopt;
+    throw Error(ErrorKind::usage, fmt::format("'{}' is not an ISO 8601 date or time", text),
+                "Write a date as '2026-01-31', and a time as '22:30:00'.");
+  }
   const auto instant = parse_instant((constant.has_date ? "" : "1970-01-01T") + std::string(trim(text)));
   if (constant.use == ConstantUse::date && instant &&
       (instant->epoch_seconds % seconds_per_day != 0 || instant->nanos != 0)) {

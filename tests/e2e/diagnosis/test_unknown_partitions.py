@@ -94,3 +94,15 @@ def test_deletes_that_may_apply_are_neither_dangling_nor_skipped(icekeel, forge,
     assert "dangling-deletes" not in findings(icekeel.doctor(table))
     assert "compact-deletes" not in icekeel.steps(table)
     assert "which deletes apply is unknown" in " ".join(icekeel.run("scan", table, status=1).err.split())
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_filter_does_not_prune_deletes_that_may_apply(icekeel, forge, named):
+    table = forge(spec=[("region", "identity")])
+    data = table.data(MIB, "us")
+    table.alter_manifest = drop_region
+    table.commit([data])
+    table.alter_manifest = None
+    table.commit([table.position_deletes(data, named=named)])
+    message = icekeel.run("scan", table, "--where", "region = 'eu'", status=1).err
+    assert "which deletes apply is unknown" in " ".join(message.split())

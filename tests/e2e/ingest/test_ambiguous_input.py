@@ -222,3 +222,8 @@ def test_a_geometry_keeps_its_reference_system(house):
     assert (
         house.fill((house.icekeel.home / name).read_bytes(), "--schema", "g binary", name="db.w")["rows"] == 1
     )
+
+
+def test_a_fraction_of_a_minute_is_no_time(house):
+    house.fill("at\n2024-01-05 10:21.5\n")
+    assert house.tuples() == [("2024-01-05 10:21.5",)]

@@ -1,7 +1,12 @@
 """`--policy`: which rule a table gets, and how mistakes are reported."""
 
+import json
+import re
+from datetime import UTC, datetime
+
 import pytest
 
+from support.advised import make_unhealthy
 from support.forge import DAY, KIB, MIB
 
 
@@ -121,3 +126,20 @@ def test_a_mistake_is_reported_by_line(icekeel, forge, policy, rules, message):
 )
 def test_a_policy_must_be_of_a_known_version(icekeel, forge, policy, text, message):
     assert message in icekeel.run("plan", forge(), *policy(text, head=""), status=2).err
+
+
+def test_exported_statements_keep_to_the_policy_for_orphans(house):
+    make_unhealthy(house)
+    house.run("alter", "db.t", "--property", "history.expire.max-snapshot-age-ms=1")
+
+    def script(engine, rule):
+        policy = house.file("policy.yaml", json.dumps({"version": 1, "tables": [{"match": "db.t"} | rule]}))
+        steps = house.json("plan", "db.t", "--for", engine, "--policy", policy)["steps"]
+        return " ".join(statement for step in steps for statement in step["statements"])
+
+    patient = {"retention": {"orphans-older-than": "30d"}}
+    assert "remove_orphan_files(retention_threshold => '30d')" in script("trino", patient)
+    assert f"'vacuum_max_snapshot_age_seconds' = '{30 * 86_400}'" in script("athena", patient)
+    cut_off = re.search(r"remove_orphan_files[^)]*TIMESTAMP '([^']+)'", script("spark", patient))[1]
+    assert (datetime.now(UTC) - datetime.fromisoformat(cut_off)).days == 30
+    assert "VACUUM" not in script("athena", {"actions": ["expire"]})

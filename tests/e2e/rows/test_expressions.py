@@ -139,3 +139,12 @@ def test_a_preview_gives_its_share_of_the_table(house):
     assert house.json("delete", "db.t", "--where", "id > 1", "--dry-run")["is_whole_table"]
     house.fill("id\n0\n")
     assert not house.json("delete", "db.t", "--where", "id > 1", "--dry-run")["is_whole_table"]
+
+
+@pytest.mark.parametrize(
+    "condition", ["ts::time > '10:30:00 PM'", "ts::date > '31/12/25'", "ts::date > '25-12-31'"]
+)
+def test_a_date_or_time_that_duckdb_would_misread_is_refused(house, condition):
+    house.fill("ts,code\n2025-06-01 12:00:00,31/12/25x\n")
+    assert "is not an ISO 8601" in house.refused("delete", "db.t", "--where", condition, "--yes", status=2)
+    assert house.run("scan", "db.t", "--where", "lower(code) = '31/12/25x'", "--count").out == "1\n"

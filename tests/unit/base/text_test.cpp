@@ -49,6 +49,8 @@ TEST(Ages, NeedAUnit) {
   EXPECT_EQ(parse_age("36h"), 129'600'000);
   EXPECT_EQ(parse_age("7d"), 604'800'000);
   EXPECT_EQ(parse_age("7"), std::nullopt);
+  EXPECT_EQ(parse_age("3m"), 180'000);
+  EXPECT_EQ(parse_age("3M"), std::nullopt);
 }
 
 TEST(Quantities, ReadAsPeopleSayThem) {
