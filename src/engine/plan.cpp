@@ -32,7 +32,7 @@ PreparedPlan plan_tables(const Engine& engine, std::span<const table::TableSourc
   Planner planner(engine, request.scope, request.disposal);
   const auto for_each_table = [&](auto use) {
     return analyze_each(engine, sources, request.options, result.failures,
-                        [&](analysis::TableAnalysis analysis) {
+                        [&](analysis::TableAnalysis&& analysis) {
                           if (request.check) request.check(analysis);
                           return use(std::move(analysis));
                         });

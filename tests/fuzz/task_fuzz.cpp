@@ -1,5 +1,6 @@
 // The input is a worker's task or its result; or else a window of a policy, or an address to listen on.
 
+#include "base/json/json.h"
 #include "fuzz/fuzz.h"
 #include "maintain/tasks.h"
 #include "policy/windows.h"
