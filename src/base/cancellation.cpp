@@ -23,6 +23,7 @@ std::stop_token current_stop_token() {
 }
 
 bool is_cancelled() {
+  deliver_interrupt();
   return thread_stop_token.stop_requested();
 }
 

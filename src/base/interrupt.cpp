@@ -85,6 +85,10 @@ std::stop_token interrupt_token() {
   return interrupt_source().get_token();
 }
 
+void deliver_interrupt() {
+  if (caught_signal != 0) interrupt_source().request_stop();
+}
+
 void end_if_interrupted() {
   if (caught_signal == 0) return;
   std::fflush(nullptr);

@@ -24,6 +24,10 @@ class InterruptGuard {
 /// Returns the token that is stopped by the first signal that `catch_interrupts` catches.
 std::stop_token interrupt_token();
 
+/// Stops that token now if a signal has come. Another thread soon would, but work that polls should not go on
+/// meanwhile. It is cheap, and safe on any thread.
+void deliver_interrupt();
+
 /// If a signal was caught, ends the process with that signal, so that a calling script stops too.
 void end_if_interrupted();
 
