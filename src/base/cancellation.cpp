@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 
+#include "base/interrupt.h"
 #include "base/mutex.h"
 
 namespace icekeel::inline base {

@@ -103,6 +103,13 @@ def test_a_filter_does_not_prune_deletes_that_may_apply(icekeel, forge, named):
     table.alter_manifest = drop_region
     table.commit([data])
     table.alter_manifest = None
+
+    def summarize_deletes(avro):
+        for manifest in (record for record in avro.records if record["content"] == 1):
+            manifest["partitions"] = [{"contains_null": False, "lower_bound": b"us", "upper_bound": b"us"}]
+
+    # A delete that names its file is pruned only with its whole manifest.
+    table.alter_list = summarize_deletes if named else None
     table.commit([table.position_deletes(data, named=named)])
     message = icekeel.run("scan", table, "--where", "region = 'eu'", status=1).err
     assert "which deletes apply is unknown" in " ".join(message.split())
