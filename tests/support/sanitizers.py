@@ -5,13 +5,13 @@ expected to fail.
 """
 
 import os
+from pathlib import Path
 
-#: GCC's UBSan ignores `log_path` when ASan is linked too. So UBSan aborts, and ASan logs the stack of
-#: the abort. A failed assertion is logged the same way.
+#: UBSan aborts, so that ASan logs the stack of the abort. A failed assertion is logged the same way.
 OPTIONS = {
     "ASAN_OPTIONS": "handle_abort=1",
     "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
-    "TSAN_OPTIONS": "handle_abort=1",
+    "TSAN_OPTIONS": f"handle_abort=1:suppressions={Path(__file__).with_name('tsan_suppressions.txt')}",
 }
 VARIABLES = (*OPTIONS, "LSAN_OPTIONS", "ARROW_DEFAULT_MEMORY_POOL")
 
