@@ -122,7 +122,9 @@ Resources:
                   - [!GetAtt Bucket.Arn, !Sub "arn:${AWS::Partition}:s3:::${ExistingBucket}"]
               - Sid: ChangeFiles
                 Effect: Allow
-                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
+                Action:
+                  [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload, s3:GetObjectTagging,
+                   s3:PutObjectTagging]
                 Resource:
                   - !Sub ${Bucket.Arn}/state/*
                   - !Sub ${Bucket.Arn}/notebooks/*

@@ -99,7 +99,7 @@ struct Step {
   std::vector<std::string> notes;
 
   policy::Thresholds thresholds;
-  /// The specs of `partitions`; for `compact-manifests`, the specs whose manifests are rewritten.
+  /// Every spec that live files use; for `compact-manifests`, the specs whose manifests are rewritten.
   std::map<int, PartitionSpec> specs;
   /// Ordered by gain, largest first.
   std::vector<StepPartition> partitions;
