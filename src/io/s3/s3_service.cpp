@@ -3,7 +3,6 @@
 #include <curl/curl.h>
 
 #include <algorithm>
-#include <atomic>
 #include <set>
 
 #include "base/mutex.h"
@@ -139,14 +138,18 @@ class S3Service final : public ObjectService {
     request.headers["x-amz-copy-source"] = s3_copy_source(from);
     request.headers.erase("x-amz-tagging");
     S3Reply reply = client_->send(request);
-    if (reply.status == 403) {
-      // Copying an object's tags takes two more permissions, which catalogs do not vend.
+    // Copying an object's tags takes two more permissions, which catalogs do not vend. Tags can control
+    // access and lifecycle, so they are given up only for those that the user has configured.
+    if (reply.status == 403 && headers.contains("x-amz-tagging")) {
       request.headers.insert_range(headers);
       request.headers["x-amz-tagging-directive"] = "REPLACE";
       reply = client_->send(request);
-      if (reply.is_done() && !has_dropped_tags_.exchange(true))
-        client_->http().events.warn(
-            "moved files lose their tags: allow s3:GetObjectTagging and s3:PutObjectTagging to keep them");
+    } else if (reply.code == "AccessDenied") {
+      Error error = s3_error(request, reply);
+      error.set_next_step(error.next_step() +
+                          " A file with tags also needs s3:GetObjectTagging and s3:PutObjectTagging; or set "
+                          "s3.write.tags.KEY to replace its tags.");
+      throw std::move(error);
     }
     if (reply.is_done() && parse_xml(reply.body).name == "CopyObjectResult") return true;
     if (reply.is_missing()) return false;
@@ -218,7 +221,6 @@ class S3Service final : public ObjectService {
 
   std::shared_ptr<const S3Client> client_;
   mutable SeenKeys seen_keys_;
-  mutable std::atomic<bool> has_dropped_tags_ = false;
   mutable Mutex mutex_;
   mutable std::set<std::string> obedient_buckets_ GUARDED_BY(mutex_);
 };

@@ -36,8 +36,16 @@ def test_new_files_get_the_configured_tags_and_storage_class(lake, icekeel, mini
     assert classes == {"REDUCED_REDUNDANCY"}
 
 
-@pytest.mark.parametrize("may_tag", [True, False])
-def test_a_moved_file_keeps_its_tags_where_that_is_allowed(lake, icekeel, minio, may_tag):
+@pytest.mark.parametrize(
+    ("may_tag", "configured", "tags"),
+    [
+        (True, None, {"team": "a"}),
+        (True, "b", {"team": "a"}),
+        (False, "b", {"team": "b"}),
+        (False, None, None),
+    ],
+)
+def test_a_moved_file_never_loses_its_tags_unasked(lake, icekeel, minio, may_tag, configured, tags):
     name = lake.trickle(commits=1)
     bucket, folder = lake.catalog.load_table(name).location().removeprefix("s3://").split("/", 1)
     minio.s3.put_object(Bucket=bucket, Key=f"{folder}/data/orphan.parquet", Body=b"1", Tagging="team=a")
@@ -49,13 +57,13 @@ def test_a_moved_file_keeps_its_tags_where_that_is_allowed(lake, icekeel, minio,
         return s3_error(403, "AccessDenied") if copies_tags and not may_tag else forward()
 
     with Proxy(minio.url, refuse_tags) as proxy:
-        lake.configure({"s3.endpoint": proxy.url})
-        warnings = icekeel.run("orphans", name, *TAKE_ORPHANS).err
+        lake.configure({"s3.endpoint": proxy.url, "s3.write.tags.team": configured})
+        message = icekeel.run("orphans", name, *TAKE_ORPHANS, status=0 if tags else 1).err
     keys = [item["Key"] for item in minio.s3.list_objects_v2(Bucket=bucket)["Contents"]]
-    (moved,) = (key for key in keys if key.endswith("orphan.parquet"))
-    assert "_quarantine" in moved
-    assert tags_of(minio, f"s3://{bucket}/{moved}") == ({"team": "a"} if may_tag else {})
-    assert ("s3:PutObjectTagging" in warnings) != may_tag
+    (orphan,) = (key for key in keys if key.endswith("orphan.parquet"))
+    assert ("_quarantine" in orphan) == bool(tags)
+    assert tags_of(minio, f"s3://{bucket}/{orphan}") == (tags or {"team": "a"})
+    assert ("s3:PutObjectTagging" in message) != bool(tags)
 
 
 def as_table_bucket(request, forward):
