@@ -97,14 +97,15 @@ class SparkWriter {
     }
   }
 
+  static std::string older_than(std::int64_t epoch_ms) {
+    return fmt::format("older_than => TIMESTAMP '{}'", replace_all(format_instant(epoch_ms), "T", " "));
+  }
+
   void remove_orphans() {
     // Spark's own default is three days.
     const std::int64_t age_ms = std::max(step_.orphan_min_age_ms, orphan_age_ms);
     std::vector<std::string> arguments = {"dry_run => true"};
-    if (age_ms > orphan_age_ms)
-      arguments.push_back(
-          fmt::format("older_than => TIMESTAMP '{}'",
-                      replace_all(format_instant(std::max<std::int64_t>(now_ms_ - age_ms, 0)), "T", " ")));
+    if (age_ms > orphan_age_ms) arguments.push_back(older_than(std::max<std::int64_t>(now_ms_ - age_ms, 0)));
     call("remove_orphan_files", arguments);
     sql_.caveats.push_back(
         fmt::format("This lists files older than {}. Read the list, then run it without dry_run.",
@@ -113,9 +114,9 @@ class SparkWriter {
 
   void expire() {
     const auto& [retention, expiry] = *step_.expiry;
-    const std::string instant = replace_all(format_instant(expiry.older_than_ms), "T", " ");
+
     call("expire_snapshots",
-         {fmt::format("older_than => TIMESTAMP '{}'", instant),
+         {older_than(expiry.older_than_ms),
           fmt::format("retain_last => {}",
                       std::min<std::int64_t>(retention.min_snapshots, std::numeric_limits<int>::max()))});
   }

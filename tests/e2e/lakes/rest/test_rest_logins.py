@@ -4,7 +4,6 @@ import base64
 import itertools
 import re
 import ssl
-import subprocess
 import time
 from urllib.parse import quote
 
@@ -27,6 +26,7 @@ from support.lakes.rest_traffic import (
     refusal,
     snapshots,
 )
+from support.lakes.tls import make_certificate
 
 
 def test_a_bearer_token_is_sent_and_never_shown(lake, proxy, icekeel):
@@ -144,11 +144,7 @@ def test_sigv4_is_as_botocore_would_sign(lake, proxy, icekeel):
 @pytest.mark.asan
 def test_a_private_ca_and_a_client_certificate(lake, icekeel, tmp_path):
     name = lake.trickle(commits=0)
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    make = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=tests", "-out", cert]
-    subprocess.run(
-        [*make, "-keyout", key, "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True
-    )
+    cert, key = make_certificate(tmp_path)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
     tls.load_cert_chain(cert, key)
     tls.verify_mode = ssl.CERT_REQUIRED
