@@ -8,23 +8,36 @@ write_recipe() { # FOLDER
     cat packaging/recipe.yaml - >"$1/recipe.yaml"
 }
 
-make_packages() {
-  local version name stage tools output=$PWD/build/packages
-  version=$(build/icekeel --version | cut -d ' ' -f 2)
-  name=icekeel-$version-linux-x86_64
-  stage=$PWD/build/stage/$name
-  rm -rf build/stage "$output"
-  mkdir -p "$output"
-  cmake --install build/release --prefix "$stage" >/dev/null
-  tar --create --gzip --owner=0 --group=0 --sort=name --directory build/stage --file "$output/$name.tar.gz" "$name"
+make_archive() { # STAGE OUTPUT
+  tar --create --gzip --owner=0 --group=0 --sort=name --directory "${1%/*}" --file "$2/${1##*/}.tar.gz" "${1##*/}"
+  echo "$2/${1##*/}.tar.gz"
+}
 
+make_conda() { # STAGE OUTPUT VERSION
+  local tools
   tools=$(environment_path packaging packaging/environment.yml)
   once "$tools" create_environment "$tools" packaging/environment.yml
   write_recipe build/stage/recipe
-  ICEKEEL_VERSION=$version ICEKEEL_STAGE=$stage PATH=$tools/bin:$PATH \
+  ICEKEEL_VERSION=$3 ICEKEEL_STAGE=$1 PATH=$tools/bin:$PATH \
     rattler-build build --quiet --recipe build/stage/recipe --channel conda-forge --test skip \
-    --output-dir "$output/conda" >&2
-  rm -rf "$output/conda/bld" "$output/conda/src_cache"
+    --output-dir "$2/conda" >&2
+  rm -rf "$2/conda/bld" "$2/conda/src_cache"
+  printf '%s\n' "$2"/conda/linux-64/*.conda
+}
+
+make_packages() { # [KIND...]
+  local version stage kind output=$PWD/build/packages
+  if (($# == 0)); then set -- archive conda; fi
+  version=$(build/icekeel --version | cut -d ' ' -f 2)
+  stage=$PWD/build/stage/icekeel-$version-linux-x86_64
+  rm -rf build/stage "$output"
+  mkdir -p "$output"
+  cmake --install build/release --prefix "$stage" >/dev/null
+  for kind in "$@"; do
+    case $kind in
+      archive | conda) "make_$kind" "$stage" "$output" "$version" ;;
+      *) usage >&2 && exit 2 ;;
+    esac
+  done
   chmod -R a+rX "$output"
-  printf '%s\n' "$output/$name.tar.gz" "$output"/conda/linux-64/*.conda
 }

@@ -180,7 +180,8 @@ TableAnalysis make_analysis(table::Table table, const Snapshot* snapshot, Manife
 
 TableAnalysis analyze_table(table::Table table, const policy::AnalysisOptions& options,
                             const AnalysisResources& resources) {
-  const Snapshot* snapshot = resolve_ref(table.metadata, options.ref);
+  if (!options.branch.empty()) table.branch = options.branch;
+  const Snapshot* snapshot = options.ref.empty() ? table.head() : resolve_ref(table.metadata, options.ref);
   ManifestStats stats = collect_stats(table, snapshot, resources);
   TableAnalysis analysis = make_analysis(std::move(table), snapshot, std::move(stats), options);
   analyze_surroundings(analysis, resources);

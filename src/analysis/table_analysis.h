@@ -60,6 +60,8 @@ struct TableAnalysis {
   const TableMetadata& metadata() const { return table.metadata; }
   const Snapshot* snapshot() const { return table.metadata.find_snapshot(snapshot_id); }
   bool is_current() const { return snapshot_id == table.metadata.current_snapshot_id; }
+  /// Whether the snapshot is the head of the branch that repairs act on.
+  bool is_head() const { return snapshot() == table.head(); }
   const PartitionSpec& spec_of(const PartitionStats& partition) const {
     return stats.specs.at(partition.spec_id);
   }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "catalog/hive_table.h"
 #include "catalog/table_folder.h"
 #include "format/json/metadata_json.h"
 
@@ -36,6 +37,12 @@ void throw_no_such_table(const Catalog& catalog, std::string_view table) {
   const std::string suggestion = did_you_mean(table, names);
   throw Error(ErrorKind::not_found, fmt::format("catalog '{}' has no table '{}'", catalog.name(), table),
               suggestion.empty() ? "`icekeel ls` lists its tables." : suggestion);
+}
+
+HiveTable Catalog::hive_table(const TableId& /*id*/) const {
+  throw Error(ErrorKind::usage, fmt::format("catalog '{}' holds no Hive tables", name()),
+              "Name Glue or a Hive Metastore with --from-catalog. `icekeel load --in-place` adds a folder of "
+              "Parquet files.");
 }
 
 void throw_name_taken(const Catalog& catalog, const TableId& id) {

@@ -14,6 +14,8 @@
 
 namespace icekeel::catalog {
 
+struct HiveTable;
+
 /// A table identifier: a namespace and a name.
 struct TableId {
   /// The levels of the namespace, outermost first.
@@ -96,6 +98,9 @@ class TableOperations {
                                 const TableMetadata& metadata) const = 0;
   /// Makes one attempt, and never retries. Throws only when the table has certainly not changed.
   virtual CommitReply commit(const TableId& id, const TableChange& change) const = 0;
+  /// Throws unless the caller may commit to the table, and changes nothing. Returns what the probe could not
+  /// establish, as a clause; usually nothing.
+  virtual std::string probe_commit(const TableId& id) const = 0;
   /// This may cost a request. A failed request is a warning, and counts as no managed maintenance.
   virtual ManagedMaintenance managed_maintenance(const TableId& /*id*/,
                                                  const TableMetadata& /*metadata*/) const {
@@ -135,6 +140,8 @@ class Catalog : public TableOperations {
   virtual bool has_table(const TableId& id) const = 0;
   /// The table's current metadata file, which need not be readable.
   virtual std::string metadata_location(const TableId& id) const = 0;
+  /// The definition and partitions of a Hive table. Throws if `id` is anything else.
+  virtual HiveTable hive_table(const TableId& id) const;
   /// The store from which the tables' files are read.
   virtual std::shared_ptr<const io::Store> store() const = 0;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "catalog/places.h"
 #include "catalog/table_folder.h"
@@ -135,6 +136,16 @@ void PathTableOperations::check_can_commit(const std::string& metadata_location,
   if (!path_version(io::base_name(metadata_location)) || has_catalog_versions(*folder_store_, inside))
     refuse_catalogs_folder(folder_);
   check_is_recorded_location(inside, metadata);
+}
+
+std::string PathTableOperations::probe_commit(const TableId& id) const {
+  const std::string probe =
+      io::child_of(io::parent_of(load_table(id).location), fmt::format(".{}.tmp", random_uuid()));
+  in_file("file", probe, [&] {
+    folder_store_->put_if_absent(probe, "");
+    folder_store_->remove_all(std::span(&probe, 1));  // A commit needs no right to delete.
+  });
+  return {};
 }
 
 CommitReply PathTableOperations::commit(const TableId& /*id*/, const TableChange& change) const {

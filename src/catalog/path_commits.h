@@ -26,6 +26,7 @@ class PathTableOperations final : public TableOperations {
 
   MetadataFile load_table(const TableId& id) const override;
   void check_can_commit(const std::string& metadata_location, const TableMetadata& metadata) const override;
+  std::string probe_commit(const TableId& id) const override;
   CommitReply commit(const TableId& id, const TableChange& change) const override;
 
   /// Writes version 1. The table's location must be this folder.

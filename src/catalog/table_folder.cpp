@@ -93,9 +93,8 @@ std::string advice_for_other_folder(const io::Store& store, std::string_view fol
   if (io::base_name(folder) == "data" || std::ranges::none_of(store.list(folder), is_like_hive))
     return "Name a table's folder, the one that holds metadata/, or a metadata file.";
   return fmt::format(
-      "It looks like a Hive table, not an Iceberg one. To copy its Parquet files' rows into a new Iceberg "
-      "table: "
-      "icekeel load db.table {} --create -c CATALOG",
+      "It looks like a Hive table, not an Iceberg one. If a metastore has it, see `icekeel adopt`. To copy "
+      "its Parquet files' rows into a new Iceberg table: icekeel load db.table {} --create -c CATALOG",
       shell_quote(folder));
 }
 

@@ -49,6 +49,7 @@ class WarehouseCatalog final : public Catalog {
   void check_can_commit(const std::string& location, const TableMetadata& metadata) const override {
     operations_of(std::string(io::parent_of(io::parent_of(location)))).check_can_commit(location, metadata);
   }
+  std::string probe_commit(const TableId& id) const override { return operations(id).probe_commit(id); }
   CommitReply commit(const TableId& id, const TableChange& change) const override {
     return operations(id).commit(id, change);
   }

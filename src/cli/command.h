@@ -48,6 +48,7 @@ Command register_command();
 Command rename_command();
 Command drop_command();
 Command claim_command();
+Command adopt_command();
 Command load_command();
 Command merge_command();
 Command bookmark_command();

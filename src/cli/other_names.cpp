@@ -36,6 +36,7 @@ constexpr auto other_names = std::to_array<OtherName>({
      "`icekeel inspect TABLE` shows a table's metadata, and `icekeel doctor TABLE` its health."},
     {"insert append import copy add_files",
      "`icekeel load TABLE FILE` adds rows; with --in-place, it adds Parquet files without copying them."},
+    {"snapshot migrate", "`icekeel adopt HIVE_TABLE TABLE` makes an Iceberg table of a Hive table's files."},
     {"upsert", "That is `icekeel merge TABLE FILE`."},
     {"select query head export",
      "`icekeel sql QUERY` runs SQL, and `icekeel scan TABLE` prints or exports rows."},

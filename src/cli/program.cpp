@@ -94,9 +94,9 @@ class Program {
                             compact_command(), compact_deletes_command(), compact_manifests_command(),
                             expire_command(), orphans_command(), quarantine_command(), rollback_command()});
     add_commands("Write", {demo_command(), lab_command(), create_command(), register_command(),
-                           rename_command(), drop_command(), claim_command(), load_command(), merge_command(),
-                           bookmark_command(), delete_command(), update_command(), alter_command(),
-                           ref_command(), upgrade_command(), replicate_command()});
+                           rename_command(), drop_command(), claim_command(), adopt_command(), load_command(),
+                           merge_command(), bookmark_command(), delete_command(), update_command(),
+                           alter_command(), ref_command(), upgrade_command(), replicate_command()});
     add_commands("Advise", {advise_command(), explain_command(), approve_command(), mcp_command()});
     add_commands("Operate", {metrics_command(), serve_command(), worker_command(), iam_command()});
     add_commands("Help", {completions_command(), manual_command()});

@@ -6,6 +6,7 @@
 #include "base/json/json.h"
 #include "base/text.h"
 #include "cli/confirm.h"
+#include "engine/orphans.h"
 #include "plan/plan_json.h"
 #include "plan/quarantine_step.h"
 #include "terminal/plan_text.h"
@@ -69,6 +70,8 @@ void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOpti
   // Only a listing shows what `orphans` would remove, and a person should see that before saying yes.
   const bool lists_first = options.command == to_string(policy::Action::orphans) &&
                            (session.is_dry_run() || !session.is_confirmed());
+  if (!options.file_list.empty())
+    options.listed_files = engine::read_listed_files(engine, prepared.plan, options.file_list);
   const std::vector<maintain::Orphans> orphans =
       lists_first ? engine::preview_orphans(engine, prepared, options, top.value_or(default_top))
                   : std::vector<maintain::Orphans>();
@@ -108,9 +111,18 @@ void plan_and_run(Session& session, std::string_view command, const RepairFlags&
 
 void run_single_repair(Session& session, policy::Action action, const RepairFlags& flags,
                        policy::AnalysisOptions options, std::optional<std::int64_t> settled_for_ms) {
+  if (action >= policy::Action::expire && !options.branch.empty()) {
+    throw Error(ErrorKind::usage,
+                fmt::format("--branch: {} covers every branch at once, since branches share their files",
+                            to_string(action)),
+                "Leave out --branch. `icekeel ref` gives a branch a retention of its own.");
+  }
   plan_and_run(session, to_string(action), flags,
                {.options = std::move(options),
-                .scope = {.actions = {action}, .settled_for_ms = settled_for_ms, .includes_managed = true},
+                .scope = {.actions = {action},
+                          .settled_for_ms = settled_for_ms,
+                          .includes_managed = true,
+                          .is_required = true},
                 .check = std::bind_front(engine::require_action, action)});
 }
 

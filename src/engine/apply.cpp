@@ -67,11 +67,11 @@ maintain::RepairContext repair_context(const Engine& engine, const ApplyOptions&
     return Clock::now() + std::chrono::milliseconds(std::min(duration_ms, 3650 * day_ms));
   });
   return {.resources = engine.resources(),
-
           .quarantine = options.quarantine,
           .deadline = deadline,
           .task_results = &options.task_results,
           .removes_foreign_files = options.includes_foreign,
+          .listed_files = options.listed_files.get(),
           .orphans_as_of_ms = options.orphans_as_of_ms,
           .lease_ms = lease_length_ms(engine),
           .lease = options.lease};

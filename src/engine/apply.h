@@ -20,6 +20,9 @@ struct ApplyOptions {
   std::vector<Json> task_results;
   /// Orphan removal also removes files that no Iceberg writer would have made.
   bool includes_foreign = false;
+  /// The user's list of files, as it was typed, and what `read_listed_files` found in it.
+  std::string file_list;
+  std::shared_ptr<const maintain::ListedFiles> listed_files;
   /// As in `RepairContext`.
   std::optional<std::int64_t> orphans_as_of_ms;
   /// Set by a caller that already holds the lease of the plan's only table.

@@ -36,4 +36,18 @@ Invocation invocation_with(const Engine& engine, const policy::AnalysisOptions& 
   return invocation;
 }
 
+std::vector<verify::TableAccess> check_access(const Engine& engine,
+                                              std::span<const table::TableSource> sources) {
+  const StopScope stop(engine.stop_token());
+  std::vector<verify::TableAccess> tables;
+  Workers(table::tables_at_once(sources, engine.resources().workers.threads()))
+      .map_in_order(
+          sources.size(), [&](std::size_t i) { return verify::check_access(sources[i], engine.access()); },
+          [&](std::size_t i, verify::TableAccess access) {
+            tables.push_back(std::move(access));
+            engine.events().progress("tables", i + 1, sources.size());
+          });
+  return tables;
+}
+
 }  // namespace icekeel::engine

@@ -6,6 +6,7 @@
 #include "diagnosis/diagnosis.h"
 #include "engine/engine.h"
 #include "plan/plan.h"
+#include "verify/access/access.h"
 
 namespace icekeel::engine {
 
@@ -26,5 +27,9 @@ Diagnoses diagnose_tables(const Engine& engine, std::span<const table::TableSour
 
 /// The options that a finding's command must repeat to see the table as it was analyzed under `options`.
 Invocation invocation_with(const Engine& engine, const policy::AnalysisOptions& options);
+
+/// Tries each thing that a repair needs on each table, and changes no table.
+std::vector<verify::TableAccess> check_access(const Engine& engine,
+                                              std::span<const table::TableSource> sources);
 
 }  // namespace icekeel::engine

@@ -29,10 +29,42 @@ void drop_needless_quarantine_steps(plan::Plan& plan) {
   plan.steps.erase(needless.begin(), needless.end());
 }
 
+/// Why the store cannot carry out a step that removes files; empty if it can.
+std::string obstacle_to(policy::Action action, const io::Restrictions& restrictions,
+                        table::Disposal disposal) {
+  if (!restrictions.listing.empty()) return restrictions.listing + ", so that is left to the service";
+  if (!restrictions.deleting.empty()) return restrictions.deleting + ", so that is left to the service";
+  const bool moves = disposal == table::Disposal::move ||
+                     (disposal == table::Disposal::wait && action == policy::Action::orphans);
+  return moves && !restrictions.copying.empty()
+             ? restrictions.copying + ", which moving them to quarantine takes"
+             : "";
+}
+
+/// With `is_only_action`, the user asked for just that step, so being unable to run it is a failure.
+void drop_steps_that_cannot_run(plan::Plan& plan, const table::Table& table, table::Disposal disposal,
+                                bool is_only_action) {
+  std::optional<io::Restrictions> restrictions;
+  std::erase_if(plan.steps, [&](const plan::Step& step) {
+    if (step.table != table.name || step.action < policy::Action::expire) return false;
+    if (!restrictions) restrictions = table.store->restrictions(table.metadata.location);
+    const std::string obstacle = obstacle_to(step.action, *restrictions, disposal);
+    if (obstacle.empty()) return false;
+    if (is_only_action) {
+      throw Error(ErrorKind::unsupported,
+                  fmt::format("{} cannot remove files: {}", to_string(step.action), obstacle),
+                  "Nothing changed. `icekeel doctor --access` says what the store allows.");
+    }
+    plan.notes.push_back(
+        {table.name, fmt::format("There is no {} step: {}.", to_string(step.action), obstacle)});
+    return true;
+  });
+}
+
 }  // namespace
 
 DraftPlan Planner::draft(const analysis::TableAnalysis& analysis) {
-  if (!analysis.is_current()) {
+  if (!analysis.is_head()) {
     return {{.notes = {{analysis.table.name,
                         "Nothing is planned: this snapshot is not the head of main, and a repair acts on the "
                         "table as it is now."}}}};
@@ -54,7 +86,8 @@ void Planner::complete(const analysis::TableAnalysis& analysis, DraftPlan& draft
   const StopScope stop(engine_.stop_token());
   const table::Table& table = analysis.table;
   plan::Plan& plan = draft.unchecked;
-  if (scope_.actions.contains(policy::Action::orphans) &&
+  const bool is_on_main = table.branch == main_branch;
+  if (is_on_main && scope_.actions.contains(policy::Action::orphans) &&
       !std::ranges::contains(plan.steps, table.name, &plan::Step::table) && pending_scans_.contains(table)) {
     plan::Scope orphans_only = scope_;
     orphans_only.actions = {policy::Action::orphans};
@@ -63,10 +96,12 @@ void Planner::complete(const analysis::TableAnalysis& analysis, DraftPlan& draft
       plan.steps.push_back(std::move(step));
     }
   }
+  drop_steps_that_cannot_run(plan, table, disposal_, scope_.is_required);
   maintain::forecast_old_metadata(table, plan, engine_.events());
   plan::add_costs(plan, table, cost_basis(engine_, disposal_));
-  if (auto step = scope_.actions.contains(policy::Action::expire) ? plan::plan_quarantine_step(analysis)
-                                                                  : std::nullopt)
+  if (auto step = is_on_main && scope_.actions.contains(policy::Action::expire)
+                      ? plan::plan_quarantine_step(analysis)
+                      : std::nullopt)
     insert_step(plan, *std::move(step));
   draft.folders.push_back(table::folders_of(table));
 }

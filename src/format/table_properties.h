@@ -159,6 +159,7 @@ inline constexpr NumberProperty format_version{"format-version", 2};
 
 // icekeel's own settings. A threshold is set as `own_prefix` and its name.
 inline constexpr std::string_view own_prefix = "icekeel.";
+inline constexpr TextProperty adopted_from{"icekeel.adopted-from"};
 inline constexpr TextProperty drop_unmapped_columns{"icekeel.drop-unmapped-columns"};
 inline constexpr NumberProperty merge_remembered_keys{"icekeel.merge.remembered-keys", 10'000};
 

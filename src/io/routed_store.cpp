@@ -63,6 +63,10 @@ class RoutedStore final : public Store {
     const auto route = route_if_any(location);
     return route ? route->store->resolve(route->location) : comparable(location);
   }
+  Restrictions restrictions(std::string_view folder) const override {
+    const auto route = route_if_any(folder);
+    return route ? route->store->restrictions(route->location) : Restrictions();
+  }
   bool is_remote(std::string_view location) const override {
     const auto route = route_if_any(location);
     return route && route->store->is_remote(route->location);

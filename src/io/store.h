@@ -72,6 +72,14 @@ class OutputFile {
   virtual void close() = 0;
 };
 
+/// What a store will not do in a table's folder, whoever asks. A permission that only this caller lacks is
+/// not among these. Each member is a clause that gives the reason, and is empty if the store does that work.
+struct Restrictions {
+  std::string listing;
+  std::string copying;
+  std::string deleting;
+};
+
 /// The result of `Store::move`.
 enum class MoveOutcome : std::uint8_t {
   moved,
@@ -123,6 +131,9 @@ class Store {
   /// Whether a deleted file is kept as a noncurrent version, and is still billed. Returns nothing if that is
   /// unknown.
   virtual std::optional<bool> keeps_versions(std::string_view /*location*/) const { return false; }
+
+  /// This may ask a catalog's remote signer, and changes nothing.
+  virtual Restrictions restrictions(std::string_view /*folder*/) const { return {}; }
 
   /// Empty if the file has none, or is missing.
   virtual KmsKey kms_key_of(std::string_view /*location*/) const { return {}; }

@@ -23,7 +23,7 @@ bool can_write(const PartitionSpec* spec) {
 }
 
 StepResult try_once(const plan::Step& step, const table::Table& table, const RepairContext& context) {
-  const Snapshot* head = table.metadata.current_snapshot();
+  const Snapshot* head = table.head();
   if (head == nullptr) return {.status = StepStatus::skipped, .reason = "the table has no snapshot"};
   const std::vector<ManifestFile> manifests = table::read_manifests(table, *head, Summaries::skip);
   std::map<std::pair<ManifestContent, int>, std::vector<ManifestFile>> groups;
@@ -36,7 +36,7 @@ StepResult try_once(const plan::Step& step, const table::Table& table, const Rep
   StepResult result{.actual = {.manifests = plan::Change{std::ssize(manifests)}}};
   table::NewFiles files(table);
   if (!manifests.empty()) files.keep_encryption_of(manifests.front().path);
-  table::SnapshotChange change{.operation = Operation::replace};
+  table::SnapshotChange change{.operation = Operation::replace, .branch = table.branch};
   const ClusterSettings settings{step.thresholds.target_manifest_bytes, step.compact.rewrites_all};
   std::int64_t entries = 0;
   for (const auto& [key, group] : groups) {

@@ -56,7 +56,8 @@ StepResult run_step(const plan::Step& step, const Execution& execution) {
   if (is_cancelled()) return skipped(cancellation().what());
   if (execution.context.is_out_of_time()) return skipped("--max-duration has passed");
   try {
-    const table::Table table = execution.load(step);
+    table::Table table = execution.load(step);
+    table.branch = step.branch;
     check_same_table(step, table);
     table::check_writable(table);
     if (step.action >= policy::Action::expire) return run_under_lease(step, table, execution.context);

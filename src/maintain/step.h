@@ -17,6 +17,8 @@
 
 namespace icekeel::maintain {
 
+class ListedFiles;
+
 /// How a step or a change ended. The values are ordered from best to worst.
 enum class StepStatus : std::uint8_t { planned, done, skipped, conflict, failed, unknown };
 
@@ -61,6 +63,8 @@ struct RepairContext {
   const std::vector<Json>* task_results = nullptr;
   /// Orphan removal also removes files that no Iceberg writer would have made.
   bool removes_foreign_files = false;
+  /// The candidates for orphan removal. If null, the folders are listed.
+  const ListedFiles* listed_files = nullptr;
   /// The instant from which the ages of orphans count. By default it is the time of each scan.
   std::optional<std::int64_t> orphans_as_of_ms;
   std::int64_t lease_ms = default_lease_ms;

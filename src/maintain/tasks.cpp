@@ -63,7 +63,7 @@ Task parse_task(std::string_view text) {
 
 Json run_task(const Task& task, const std::shared_ptr<const io::Store>& store, const RepairContext& context) {
   plan::Step step = task.part.plan.steps.front();
-  const table::Table table = table::at_version({.name = step.table, .store = store},
+  const table::Table table = table::at_version({.name = step.table, .store = store, .branch = step.branch},
                                                catalog::read_metadata_file(*store, task.metadata_location));
   check_same_table(step, table);
   bind_specs(step, table.metadata);

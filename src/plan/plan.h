@@ -88,6 +88,8 @@ struct Step {
   int format_version = 0;
   /// The snapshot that the step was planned on.
   std::optional<std::string> snapshot_id;
+  /// The branch that a rewrite commits to.
+  std::string branch{main_branch};
 
   policy::Action action = policy::Action::compact;
   /// What the step does, in a sentence.
@@ -120,6 +122,8 @@ struct Step {
   /// Describes files in the table's location that icekeel keeps, but that another engine's orphan removal
   /// would delete.
   std::string at_risk_from_engines;
+  /// The Hive table whose files the table has adopted, and which another engine's expiry would delete.
+  std::string adopted_from;
 };
 
 /// Work that the plan leaves out, and why.

@@ -54,6 +54,7 @@ Json to_json(const Step& step) {
                {"summary", step.summary},
                {"forecast", to_json(step.forecast)},
                {"notes", step.notes}};
+  if (step.branch != main_branch) json["branch"] = step.branch;
   if (const auto& cost = step.cost) {
     json["cost"] = {{"read_requests", cost->read_requests},
                     {"write_requests", cost->write_requests},

@@ -14,7 +14,8 @@
 namespace icekeel::plan {
 namespace {
 
-constexpr StoredFormat plan_format{"icekeel-plan", 1};
+/// Version 2 adds a step's branch. A plan that has none is written as version 1, which earlier releases read.
+constexpr StoredFormat plan_format{"icekeel-plan", 2};
 constexpr std::size_t hash_digits = 16;
 
 int id_at(const Json& json, const char* key) {
@@ -183,6 +184,7 @@ Step load_step(const Json& json) {
             .location = text_at(recipe, "location"),
             .format_version = id_at(recipe, "format_version"),
             .snapshot_id = optional_text_at(json, "snapshot_id"),
+            .branch = optional_text_at(json, "branch").value_or(std::string(main_branch)),
             .action = policy::parse_action(text_at(json, "action"), "action"),
             .summary = text_at(json, "summary"),
             .forecast = load_forecast(object_at(json, "forecast")),
@@ -226,7 +228,9 @@ std::string plan_id(const Plan& plan) {
 
 std::string format_saved_plan(const Plan& plan, const PlanOrigin& origin) {
   Json steps = saved_steps(plan);
-  Json json = start_stored_json(plan_format);
+  const bool has_branch =
+      std::ranges::any_of(plan.steps, [](const Step& step) { return step.branch != main_branch; });
+  Json json = start_stored_json({plan_format.name, has_branch ? 2 : 1});
   json["plan_id"] = id_of(steps);
   json["origin"] = {{"catalog", origin.catalog}, {"remaps", origin.remaps}, {"folder", origin.folder}};
   if (!origin.place.empty()) json["origin"]["place"] = origin.place;

@@ -5,6 +5,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "format/history.h"
+#include "format/table_properties.h"
 #include "plan/managed.h"
 #include "plan/planners/compact_deletes.h"
 #include "plan/planners/compact_manifests.h"
@@ -68,6 +69,11 @@ class TablePlanner {
     }
     note_managed();
     rewrite();
+    if (analysis_.table.branch != main_branch) {
+      if (is_asked(policy::Action::expire) || is_asked(policy::Action::orphans))
+        note("Expiry and orphan removal cover every branch, so they are planned only without --branch.");
+      return std::move(plan_);
+    }
     if (!analysis_.retention.forbidden.empty()) {
       note("Nothing is expired or deleted: " + analysis_.retention.forbidden + "." +
            (analysis_.ownership.others.empty()
@@ -114,6 +120,7 @@ class TablePlanner {
              .location = analysis_.metadata().location,
              .format_version = analysis_.metadata().format_version,
              .snapshot_id = analysis_.metadata().id_text(analysis_.snapshot_id),
+             .branch = analysis_.table.branch,
              .action = action,
              .summary = std::move(summary),
              .forecast = forecast,
@@ -143,7 +150,8 @@ class TablePlanner {
             "the source table.");
       return;
     }
-    if (const auto waiting = scope_.actions.size() > 1 ? find_waiting_write(analysis_) : std::nullopt) {
+    const bool may_wait = scope_.actions.size() > 1 && analysis_.table.branch == main_branch;
+    if (const auto waiting = may_wait ? find_waiting_write(analysis_) : std::nullopt) {
       note(
           fmt::format("Nothing is rewritten: {} is just ahead of main, and could no longer be published by a "
                       "fast-forward. `icekeel compact` rewrites anyway.",
@@ -353,6 +361,7 @@ class TablePlanner {
     step.notes = explain_expiry(analysis_, expiry);
     step.notes.append_range(held);
     step.at_risk_from_engines = at_risk_from_engines(analysis_);
+    step.adopted_from = table_property::adopted_from.find(analysis_.metadata().properties).value_or("");
     // Athena's VACUUM removes orphans too, so it needs to know what the plan allows for those.
     step.orphan_min_age_ms = analysis_.limits.orphan_min_age_ms.value_or(orphan_age_ms);
     const bool skips_orphans =

@@ -17,6 +17,8 @@ struct Scope {
   bool has_budget = false;
   /// Plan even the work that a managed service already does for the table.
   bool includes_managed = false;
+  /// The command is for one action, so a table on which that action cannot run is a failure.
+  bool is_required = false;
   /// The partitions that a budget has excluded, as indexes into `ManifestStats::partitions`.
   std::unordered_set<std::uint32_t> unaffordable_compactions;
   std::unordered_set<std::uint32_t> unaffordable_delete_compactions;

@@ -13,6 +13,8 @@ namespace icekeel::policy {
 struct AnalysisOptions {
   /// The branch, tag, snapshot id or timestamp to analyze; empty for `main`.
   std::string ref;
+  /// The branch to analyze and repair, unless there is a `ref`; empty for `main`.
+  std::string branch;
   /// The caller has already validated these with `check_threshold_overrides`.
   Properties threshold_overrides;
   CompactOptions compact;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "catalog/table_folder.h"
+#include "format/history.h"
 #include "io/location.h"
 #include "table/activity.h"
 
@@ -57,6 +58,17 @@ void warn_if_copied(const Table& table, const catalog::Access& access) {
 
 }  // namespace
 
+const Snapshot* Table::head() const {
+  if (branch == main_branch) return metadata.current_snapshot();
+  const auto ref = metadata.refs.find(branch);
+  if (ref != metadata.refs.end() && ref->second.is_branch) return resolve_ref(metadata, branch);
+  throw Error(ErrorKind::not_found,
+              ref == metadata.refs.end()
+                  ? fmt::format("the table has no branch '{}'", branch)
+                  : fmt::format("'{}' is a tag, and only a branch takes commits", branch),
+              "`icekeel ref list` shows its branches.");
+}
+
 Table load_table(const TableSource& source, const catalog::Access& access) {
   if (source.failure) throw Error(*source.failure);
   ActivityScope observed({.kind = "load", .table = &source.name, .source = &source});
@@ -94,7 +106,8 @@ Table at_version(const Table& table, catalog::MetadataFile file) {
           .metadata_bytes = file.size_bytes,
           .metadata = std::move(file.metadata),
           .store = table.store,
-          .operations = table.operations};
+          .operations = table.operations,
+          .branch = table.branch};
 }
 
 Table reload(const Table& table) {

@@ -51,6 +51,12 @@ struct Table {
   /// Reloads and commits the table. Null if the table was named by a metadata file.
   std::shared_ptr<const catalog::TableOperations> operations;
 
+  /// The branch that repairs read and commit to. `reload` and `at_version` keep it.
+  std::string branch{main_branch};
+
+  /// The head of `branch`; null if that is `main` and the table has no snapshot. Throws if there is no such
+  /// branch.
+  const Snapshot* head() const;
   /// False where a server writes the metadata files.
   bool is_written_by_clients() const { return !operations || !operations->traits.keeps_metadata_files; }
 };

@@ -4,6 +4,9 @@ import re
 import pytest
 
 from engines.lake import Lake
+from engines.trino_server import trino  # noqa: F401
+from support.lakes.minio import minio  # noqa: F401
+from support.lakes.rest import rest_server  # noqa: F401
 from support.program import NO_CLOUD, Icekeel
 from support.spark import Spark
 

@@ -24,6 +24,7 @@ class CommitInterceptor final : public catalog::TableOperations {
   void check_can_commit(const std::string& location, const TableMetadata& metadata) const override {
     real_->check_can_commit(location, metadata);
   }
+  std::string probe_commit(const catalog::TableId& id) const override { return real_->probe_commit(id); }
   catalog::CommitReply commit(const catalog::TableId& id, const TableChange& change) const override {
     return intercept_(++attempts_, [&] { return real_->commit(id, change); });
   }

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -65,6 +66,21 @@ def fetch_jar(coordinates):
             run_tool(["mvn", "-B", "-q", COPY_GOAL, *arguments], scratch)
             Path(scratch, jar.name).rename(jar)
     return jar
+
+
+def unpacked(coordinates):
+    """The one folder in the archive `group:artifact:version:type[:classifier]`."""
+
+    def fetch(scratch):
+        run_tool(
+            ["mvn", "-B", "-q", COPY_GOAL, f"-Dartifact={coordinates}", f"-DoutputDirectory={scratch}"],
+            scratch,
+        )
+        (archive,) = scratch.iterdir()
+        shutil.unpack_archive(archive, scratch / "made")
+
+    (folder,) = made_once(coordinates.split(":")[1], coordinates, fetch).iterdir()
+    return folder
 
 
 def class_path(name, libraries, *sources):

@@ -93,6 +93,28 @@ class GluePointers final : public Pointers {
     return update(id, table, swapped_glue_table(table, change));
   }
 
+  /// Glue checks the permission first, and then rejects a version that the table does not have.
+  std::string probe_commit(const TableId& id) const override {
+    Json table = get_iceberg_table(id);
+    if (table.is_null()) return "the table is gone";
+    if (!text_or_empty(table, "VersionId").empty())
+      table["VersionId"] = std::to_string(std::numeric_limits<int>::max());
+    if (!update(id, table, glue_table_input(table))) return {};
+    throw Error(ErrorKind::unsupported,
+                "this Glue ignores VersionId, so one writer could overwrite another's commit",
+                "Use a catalog that swaps pointers atomically.");
+  }
+
+  std::optional<HiveTable> hive_table(const TableId& id) const override {
+    HiveTable table = glue_hive_table(get_table(id));
+    if (table.partition_columns.empty()) return table;
+    glue_.read_all("GetPartitions",
+                   {{"DatabaseName", id.ns.front()}, {"TableName", id.name}, {"ExcludeColumnSchema", true}},
+                   "Partitions",
+                   [&](const Json& partition) { table.partitions.push_back(glue_partition(partition)); });
+    return table;
+  }
+
   bool insert(const TableId& id, const MetadataFile& file) const override {
     return create(id, new_glue_table(id.name, file));
   }

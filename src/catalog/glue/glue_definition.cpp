@@ -105,6 +105,28 @@ Json swapped_glue_table(const Json& table, const PointerSwap& change) {
   return input;
 }
 
+HivePartition glue_partition(const Json& partition) {
+  return {has_member(partition, "Values") ? texts_at(partition, "Values") : std::vector<std::string>(),
+          text_at_path(partition, "/StorageDescriptor/Location"),
+          text_at_path(partition, "/StorageDescriptor/InputFormat")};
+}
+
+HiveTable glue_hive_table(const Json& table) {
+  const auto columns_in = [](const Json& list) {
+    std::vector<HiveColumn> columns;
+    for (const Json& column : list)
+      columns.push_back(
+          {text_or_empty(column, "Name"), text_or_empty(column, "Type"), text_or_empty(column, "Comment")});
+    return columns;
+  };
+  const Json& storage = member_or_null(table, "StorageDescriptor");
+  HiveTable hive{text_or_empty(storage, "Location"), columns_in(list_or_empty(storage, "Columns")),
+                 columns_in(list_or_empty(table, "PartitionKeys")), glue_parameters(table)};
+  hive.parameters.merge(glue_parameters(member_or_null(storage, "SerdeInfo")));
+  if (hive.partition_columns.empty()) hive.partitions.push_back(glue_partition(table));
+  return hive;
+}
+
 Json new_glue_table(const std::string& name, const MetadataFile& file) {
   Json input = {{"Name", name},
                 {"TableType", "EXTERNAL_TABLE"},

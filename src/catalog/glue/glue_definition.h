@@ -17,6 +17,10 @@ Json glue_table_input(const Json& table);
 /// fields updated.
 Json swapped_glue_table(const Json& table, const PointerSwap& change);
 
+/// A partitioned table comes without its partitions.
+HiveTable glue_hive_table(const Json& table);
+HivePartition glue_partition(const Json& partition);
+
 Json new_glue_table(const std::string& name, const MetadataFile& file);
 
 }  // namespace icekeel::catalog

@@ -15,7 +15,7 @@
 namespace icekeel::catalog {
 namespace {
 
-constexpr int tables_per_request = 100;
+constexpr int objects_per_request = 100;
 
 bool is_on(const Properties& properties, std::string_view key, bool otherwise) {
   const auto value = find_property(properties, key);
@@ -77,6 +77,27 @@ class HivePointers final : public Pointers {
     const ThriftValue table = get_iceberg_table(id);
     if (table.is_absent() || pointer_of(table) != change.from) return false;
     return alter(id, swapped_hive_table(table, change, dialect_), change.from, lock);
+  }
+
+  std::string probe_commit(const TableId& id) const override {
+    std::optional<HiveLock> lock;
+    take_lock(lock, id, hive_parameters(get_table(id)));
+    return fmt::format("{}a metastore shows the right to alter a table only by altering it",
+                       lock ? "the lock was granted, but " : "");
+  }
+
+  std::optional<HiveTable> hive_table(const TableId& id) const override {
+    HiveTable table = describe_hive_table(get_table(id));
+    if (table.partition_columns.empty()) return table;
+    ThriftValue arguments = name_of(id);
+    arguments.set(3, thrift_number(ThriftType::int16, -1));  // max_parts
+    const ThriftValue names = hive_.get("get_partition_names", arguments);
+    for (const auto& some : names.items | std::views::chunk(objects_per_request)) {
+      arguments.set(3, thrift_list(ThriftType::string, {some.begin(), some.end()}));
+      for (const ThriftValue& partition : hive_.get("get_partitions_by_names", arguments).items)
+        table.partitions.push_back(describe_hive_partition(partition));
+    }
+    return table;
   }
 
   bool insert(const TableId& id, const MetadataFile& file) const override {
@@ -155,7 +176,7 @@ class HivePointers final : public Pointers {
     CatalogContents part;
     try {
       const ThriftValue names = hive_.get("get_all_tables", thrift_struct({{1, thrift_string(database)}}));
-      for (const auto& some : names.items | std::views::chunk(tables_per_request)) {
+      for (const auto& some : names.items | std::views::chunk(objects_per_request)) {
         const ThriftValue wanted = thrift_list(ThriftType::string, {some.begin(), some.end()});
         const HiveReply reply = read_either("get_table_objects_by_name",
                                             thrift_struct({{1, thrift_string(database)}, {2, wanted}}));

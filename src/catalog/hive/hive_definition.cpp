@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <ranges>
 
 #include "base/json/json.h"
 #include "base/text.h"
@@ -19,6 +20,9 @@ constexpr int name = 1, database = 2, owner = 3, created = 4, accessed = 5, rete
 }
 namespace storage_field {
 constexpr int columns = 1, location = 2, input_format = 3, output_format = 4, serde = 7;
+}
+namespace partition_field {
+constexpr int values = 1, storage = 6;
 }
 namespace column_field {
 constexpr int name = 1, type = 2, comment = 3;
@@ -112,6 +116,35 @@ Properties hive_parameters(const ThriftValue& table) {
 CatalogEntry hive_entry(const std::string& database, const ThriftValue& table) {
   return metastore_entry({{database}, table.field(table_field::name).text},
                          table.field(table_field::type).text, hive_parameters(table));
+}
+
+HiveTable describe_hive_table(const ThriftValue& table) {
+  constexpr int serde_parameters = 3;
+  const auto columns_in = [](const ThriftValue& list) {
+    std::vector<HiveColumn> columns;
+    columns.reserve(list.items.size());
+    for (const ThriftValue& column : list.items) {
+      columns.push_back({column.field(column_field::name).text, column.field(column_field::type).text,
+                         column.field(column_field::comment).text});
+    }
+    return columns;
+  };
+  const ThriftValue& storage = table.field(table_field::storage);
+  HiveTable hive{storage.field(storage_field::location).text,
+                 columns_in(storage.field(storage_field::columns)),
+                 columns_in(table.field(table_field::partition_keys)), hive_parameters(table)};
+  hive.parameters.merge(storage.field(storage_field::serde).field(serde_parameters).to_properties());
+  if (hive.partition_columns.empty())
+    hive.partitions.push_back({{}, hive.location, storage.field(storage_field::input_format).text});
+  return hive;
+}
+
+HivePartition describe_hive_partition(const ThriftValue& partition) {
+  const ThriftValue& storage = partition.field(partition_field::storage);
+  return {{std::from_range,
+           partition.field(partition_field::values).items | std::views::transform(&ThriftValue::text)},
+          storage.field(storage_field::location).text,
+          storage.field(storage_field::input_format).text};
 }
 
 ThriftValue swapped_hive_table(ThriftValue table, const PointerSwap& change, const HiveDialect& dialect) {

@@ -19,6 +19,11 @@ struct HiveDialect {
 Properties hive_parameters(const ThriftValue& table);
 CatalogEntry hive_entry(const std::string& database, const ThriftValue& table);
 
+/// A partitioned table comes without its partitions.
+HiveTable describe_hive_table(const ThriftValue& table);
+/// `partition` is the Thrift struct `Partition`.
+HivePartition describe_hive_partition(const ThriftValue& partition);
+
 /// Returns `table` as it should be after `change`, with the new metadata pointer and any other affected
 /// fields updated.
 ThriftValue swapped_hive_table(ThriftValue table, const PointerSwap& change, const HiveDialect& dialect);

@@ -17,7 +17,7 @@ CatalogEntry metastore_entry(TableId id, std::string_view table_type, const Prop
           .foreign_kind = table_type.ends_with("VIEW")               ? "view"
                           : marker == "delta" || provider == "delta" ? "Delta Lake table"
                           : marker == "hudi" || provider == "hudi"   ? "Hudi table"
-                                                                     : "Hive table"};
+                                                                     : std::string(hive_kind)};
 }
 
 CatalogContents list_databases(const std::vector<std::string>& databases,

@@ -170,6 +170,25 @@ class PointerCatalog final : public Catalog {
     guard_->check_may_change(location);
   }
 
+  std::string probe_commit(const TableId& id) const override {
+    refuse_if_dry_run(settings_.is_dry_run);
+    return pointers_->probe_commit(id);
+  }
+
+  HiveTable hive_table(const TableId& id) const override {
+    const auto entry = pointers_->find(id);
+    if (!entry) {
+      throw Error(ErrorKind::not_found, fmt::format("catalog '{}' has no table '{}'", name(), to_string(id)),
+                  "`icekeel ls` also names the Hive tables. --from-catalog names another catalog.");
+    }
+    if (auto table = entry->foreign_kind == hive_kind ? pointers_->hive_table(id) : std::nullopt)
+      return *std::move(table);
+    throw Error(ErrorKind::usage,
+                fmt::format("'{}' is {}, not a Hive table", to_string(id),
+                            entry->foreign_kind.empty() ? "an Iceberg table" : "a " + entry->foreign_kind),
+                "Only a Hive table's folders say which of their files hold its rows.");
+  }
+
   CommitReply commit(const TableId& id, const TableChange& change) const override {
     guard_->check_may_change(change.base_location);
     refuse_if_dry_run(settings_.is_dry_run);

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "catalog/catalog.h"
+#include "catalog/hive_table.h"
 
 namespace icekeel::catalog {
 
@@ -20,6 +21,9 @@ class UncertainError : public Error {
       : Error(ErrorKind::io, std::move(cause),
               "The change may have been made: look before running this again.") {}
 };
+
+/// The `foreign_kind` of a table in Hive's own format.
+constexpr std::string_view hive_kind = "Hive table";
 
 /// A catalog's entry for one table name.
 struct CatalogEntry {
@@ -65,6 +69,11 @@ class Pointers {
                                                  const TableMetadata& /*metadata*/) const {
     return {};
   }
+
+  /// Nothing if this kind of catalog has no Hive tables. `find` has shown that `id` is one.
+  virtual std::optional<HiveTable> hive_table(const TableId& /*id*/) const { return std::nullopt; }
+  /// As in `TableOperations`.
+  virtual std::string probe_commit(const TableId& id) const = 0;
 
   /// Throws if this kind of catalog cannot store the name exactly.
   virtual void check_name(const TableId& /*id*/) const {}

@@ -112,6 +112,22 @@ class RestCatalog final : public Catalog {
                 "Any commit by Spark or PyIceberg gives it one.");
   }
 
+  /// A server checks the caller's rights first, and then rejects a requirement that the table does not meet.
+  std::string probe_commit(const TableId& id) const override {
+    check_may_change();
+    const RestCall call{.action = "commit to " + to_string(id),
+                        .method = "POST",
+                        .url = client_->table_url(id),
+                        .body = commit_body(id, {.requirements = {.table_uuid = random_uuid()}}, nullptr),
+                        .headers = stores_->session(id)->headers()};
+    const RestReply reply = client_->send(call);
+    if (reply.status == 409 || reply.is_success()) return {};
+    if (reply.status == 400 || reply.status == 412 || reply.status == 422)
+      return fmt::format("the catalog's answer to an empty commit is neither yes nor no ({})",
+                         describe(reply));
+    throw rest_error(call, reply);
+  }
+
   CommitReply commit(const TableId& id, const TableChange& change) const override {
     check_may_change();
     // Preparing a change can take minutes. Checking again here narrows the race with another writer to one

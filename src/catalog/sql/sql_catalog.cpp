@@ -65,6 +65,14 @@ class SqlPointers final : public Pointers {
                 .empty();
   }
 
+  std::string probe_commit(const TableId& id) const override {
+    connections_.connect_to_change()->query(
+        "UPDATE iceberg_tables SET metadata_location = '', previous_metadata_location = ''" + where_table() +
+            " AND 1 = 0",
+        key(id));
+    return {};
+  }
+
   bool insert(const TableId& id, const MetadataFile& file) const override {
     return change_name(id, [&](const SqlDatabase& writer) {
       return writer.query(

@@ -8,6 +8,7 @@
 #include "cli/write_report.h"
 #include "diagnosis/diagnosis_json.h"
 #include "io/local_store.h"
+#include "terminal/access_text.h"
 #include "terminal/diagnosis_text.h"
 
 namespace icekeel::cli {
@@ -19,6 +20,7 @@ struct DoctorFlags {
   std::string fail_on;
   std::string baseline;
   std::string html;
+  bool checks_access = false;
 };
 
 std::optional<diagnosis::Severity> failing_severity(const std::string& text) {
@@ -72,7 +74,28 @@ bool fails_gate(std::span<const diagnosis::Diagnosis> diagnoses, std::span<const
   return false;
 }
 
+void run_access_check(const DoctorFlags& flags, Session& session) {
+  if (!(flags.fail_on + flags.baseline + flags.html + flags.analysis.at + flags.analysis.branch).empty()) {
+    throw Error(
+        ErrorKind::usage,
+        "--access makes no diagnosis, so it takes none of --at, --branch, --baseline, --fail-on and --html",
+        "Run `icekeel doctor` twice: with --access, and with those.");
+  }
+  const auto sources = flags.analysis.select(session);
+  session.defer_interrupts();
+  terminal::Page page(session.streams().screen());
+  Json tables = Json::array();
+  for (const verify::TableAccess& access : engine::check_access(session.engine(), sources)) {
+    if (access.has_failure()) session.raise_status(ExitStatus::problem_found);
+    session.wants_json() ? tables.push_back(to_json(access)) : terminal::render_access(page, access);
+  }
+  if (sources.empty()) page.line({"No tables."});
+  session.wants_json() ? session.finish_json({{"tables", std::move(tables)}})
+                       : session.streams().print(page.take());
+}
+
 void run_doctor(const DoctorFlags& flags, Session& session) {
+  if (flags.checks_access) return run_access_check(flags, session);
   const auto gate = failing_severity(flags.fail_on);
   const policy::AnalysisOptions options = flags.analysis.options(session.now_ms());
   const std::optional<diagnosis::Baseline> baseline = read_baseline(flags.baseline);
@@ -105,6 +128,10 @@ Runner declare_doctor(Flags& flags) {
   doctor->analysis.declare(flags);
   flags.text("--at", "REF", doctor->analysis.at,
              "Examine this snapshot id, branch, tag or instant instead of main");
+  doctor->analysis.declare_branch(flags);
+  flags.toggle(
+      "--access", doctor->checks_access,
+      "Instead, try each thing that a repair needs, without changing a table. Exit with 3 if any fails");
   flags.text("--html", "FILE", doctor->html, "Also write the report as one page that works offline");
   flags.count("--top", 0, doctor->top,
               "Rows to show in each list. Default: 10; all with --json; up to 2,000 with --html");
@@ -123,6 +150,7 @@ Command doctor_command() {
           "  icekeel doctor -c prod 'sales.*' --exclude '*_tmp'\n"
           "  icekeel doctor db.events --at 2026-01-31T12:00Z --top 50\n"
           "  icekeel doctor -c prod --html report.html\n"
+          "  icekeel doctor db.events --access\n"
           "  icekeel doctor --fail-on high --json > health.json",
           declare_doctor};
 }

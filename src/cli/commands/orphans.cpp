@@ -30,6 +30,9 @@ Runner declare_orphans(Flags& flags) {
   flags.toggle("--unsafe-recent", orphans->unsafe_recent, "Allow an age under one day");
   flags.toggle("--include-foreign", orphans->repair.run.includes_foreign,
                "Also remove files that no Iceberg writer would have made");
+  flags.text("--file-list", "FILE", orphans->repair.run.file_list,
+             "Take the candidates from an S3 Inventory's manifest.json, or from CSV, JSON or Parquet with a "
+             "column file_path, instead of listing the data folders");
   orphans->repair.run.declare_quarantine(flags);
   return [orphans](Session& session) { run_orphans_command(*orphans, session); };
 }
@@ -37,10 +40,12 @@ Runner declare_orphans(Flags& flags) {
 }  // namespace
 
 Command orphans_command() {
-  return {"orphans", "Remove files in a table's folder that no snapshot uses",
-          "  icekeel orphans db.events --dry-run\n"
-          "  icekeel orphans db.events --older-than 7d",
-          declare_orphans};
+  return {
+      "orphans", "Remove files in a table's folder that no snapshot uses",
+      "  icekeel orphans db.events --dry-run\n"
+      "  icekeel orphans db.events --older-than 7d\n"
+      "  icekeel orphans -c prod --all --file-list s3://inventory/lake/daily/2026-01-31T01-00Z/manifest.json",
+      declare_orphans};
 }
 
 }  // namespace icekeel::cli

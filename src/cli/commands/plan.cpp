@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/flags/analysis_flags.h"
 #include "cli/flags/scope_flags.h"
+#include "engine/orphans.h"
 #include "engine/saved_plans.h"
 #include "io/draft_file.h"
 #include "plan/plan_json.h"
@@ -54,12 +55,13 @@ void print_plan(Session& session, const plan::Plan& plan, const PlanFlags& flags
 }
 
 void run_plan_command(const PlanFlags& flags, Session& session) {
-  const auto target = sql_target(flags, session.now_ms());
+  auto target = sql_target(flags, session.now_ms());
   const engine::PlanRequest request{flags.analysis.options(session.now_ms()), flags.scope.scope(),
                                     flags.scope.budget_bytes};
-  const engine::PreparedPlan prepared =
+  engine::PreparedPlan prepared =
       engine::plan_tables(session.engine(), flags.analysis.select(session), request);
   session.report_all(prepared.failures);
+  if (target) engine::find_files_at_risk(session.engine(), prepared, *target);
   const plan::Plan& plan = prepared.plan;
   const std::vector<plan::StepSql> sql = target ? plan::to_sql(plan, *target) : std::vector<plan::StepSql>{};
   // Save even an empty plan, or yesterday's file would be applied instead.
@@ -78,6 +80,7 @@ void run_plan_command(const PlanFlags& flags, Session& session) {
 Runner declare_plan(Flags& flags) {
   auto plan = std::make_shared<PlanFlags>();
   plan->analysis.declare(flags);
+  plan->analysis.declare_branch(flags);
   flags.text("--out", "FILE", plan->out, "Also save the plan, for `icekeel apply`");
   flags.text("--for", "ENGINE", plan->engine, "Print the plan as statements for spark, athena or trino");
   flags.text("--for-catalog", "NAME", plan->engine_catalog, "What that engine calls the catalog");

@@ -12,6 +12,10 @@ void DefinitionFlags::declare(Flags& flags, const std::string& schema_help) {
              "Columns, or transforms of them: years, months, days, hours, bucket or truncate");
   flags.text("--sort-by", "TERMS", sort_by, "The table's sort order, as in ORDER BY");
   flags.text("--identifier", "COLUMNS", identifier, "The columns that identify a row, for upserts");
+  declare_settings(flags);
+}
+
+void DefinitionFlags::declare_settings(Flags& flags) {
   flags.count("--format-version", 1, format_version, "1, 2 or 3. Default: 2");
   flags.texts("--property", "KEY=VALUE", properties, "A table property; repeatable");
   flags.text("--location", "FOLDER", location, "The table's location. Default: in the catalog's warehouse");

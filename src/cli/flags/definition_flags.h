@@ -16,6 +16,8 @@ struct DefinitionFlags {
   std::string location;
 
   void declare(Flags& flags, const std::string& schema_help);
+  /// Declares only the flags that are not about columns.
+  void declare_settings(Flags& flags);
   bool is_given() const;
   edit::TableDefinition definition() const;
 };

@@ -36,6 +36,7 @@ void RunFlags::declare_quarantine(Flags& flags) {
 void RepairFlags::declare(Flags& flags) {
   analysis.declare(flags, "db.table, a glob such as 'db.*', or the path of a table's folder");
   flags.toggle("--all", all, "Every table of the catalog");
+  analysis.declare_branch(flags);
   run.declare(flags);
 }
 
@@ -43,7 +44,8 @@ engine::ApplyOptions RunFlags::options(std::string_view command) const {
   return {.command = std::string(command),
           .max_duration_ms = max_duration_ms,
           .quarantine = quarantine_options(*this),
-          .includes_foreign = includes_foreign};
+          .includes_foreign = includes_foreign,
+          .file_list = file_list};
 }
 
 std::int64_t parse_older_than(const std::string& text, std::int64_t now_ms) {

@@ -12,6 +12,7 @@ struct RunFlags {
   bool no_quarantine = false;
   std::string quarantine_to;
   bool includes_foreign = false;
+  std::string file_list;
 
   void declare(Flags& flags);
   /// Declares the quarantine flags, for the commands that remove files.

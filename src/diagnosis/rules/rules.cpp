@@ -51,7 +51,7 @@ Findings apply_rules(const RuleInput& input) {
   }
   find_other_owners(input, findings);
   for (Finding& finding : findings) {
-    if (input.analysis.is_current()) break;
+    if (input.analysis.is_head()) break;
     finding.advice +=
         " Repairs are planned only for the head of main, so first check whether the head has the same "
         "problem.";
@@ -72,6 +72,9 @@ Severity grade(std::int64_t amount, std::int64_t medium, std::int64_t high) {
 
 std::string plan_command(const RuleInput& input, std::string_view actions) {
   std::vector<std::string> arguments = input.invocation.thresholds;
+  const std::string& branch = input.analysis.table.branch;
+  if (branch != main_branch && actions.starts_with("compact"))
+    arguments.insert(arguments.end(), {"--branch", branch});
   if (can_repair(input.analysis) && !actions.contains(',')) return command_line(input, actions, arguments);
   arguments.insert(arguments.begin(), {"--only", std::string(actions)});
   const auto is_left_alone = [&](const std::string& name) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/calendar.h"
 #include "base/json/json.h"
 #include "catalog/other_formats.h"
 #include "catalog/places.h"
@@ -28,17 +29,6 @@ namespace {
 [[noreturn]] void refuse_in_place(std::string cause) {
   throw Error(ErrorKind::invalid, std::move(cause),
               "Leave out --in-place, and its rows are copied into new files.");
-}
-
-bool reads_as(const Type& stored, const Type& type) {
-  using enum TypeKind;
-  if (stored.kind == decimal)
-    return type.kind == decimal && stored.scale == type.scale && stored.precision <= type.precision;
-  return (stored.kind == type.kind && stored.length == type.length &&
-          input::has_same_reference_system(stored, type)) ||
-         ((stored.kind == geometry || stored.kind == geography) && type.kind == binary) ||
-         (stored.kind == int32 && type.kind == int64) || (stored.kind == float32 && type.kind == float64) ||
-         (stored.kind == fixed && stored.length == 16 && type.kind == uuid);
 }
 
 /// Readers match a column by its field id if it has one, and otherwise by the name mapping. Either must lead
@@ -74,6 +64,13 @@ void check_calendar(const input::InputSource& source, const std::vector<Field>& 
   for (input::ParquetRows rows(source.open(), stored, options); rows.next();) {
     if (rows.has_moved_dates()) refuse_in_place("the file has dates before 1582 in Spark's old calendar");
   }
+}
+
+bool is_before_gregorian(const Type& type, const Value& value) {
+  constexpr std::int64_t first_day = -141'427;  // 1582-10-15
+  if (is_null(value) || (type.kind != TypeKind::date && !type.is_timestamp())) return false;
+  return divide_down(std::get<std::int64_t>(value),
+                     type.is_timestamp() ? seconds_per_day * type.ticks_per_second() : 1) < first_day;
 }
 
 /// The value of an identity partition whose column the file lacks: what its folder says, or the default.
@@ -173,24 +170,18 @@ void measure(const table::Table& table, const std::vector<Field>& stored, table:
       if (!is_null(extent.least)) metrics.widen(std::move(extent.least), std::move(extent.greatest));
     }
   }
+  for (const auto& [column, metrics] : columns) {
+    if (placed.file.format != "PARQUET" && is_before_gregorian(column.field->type, metrics.least))
+      refuse_in_place(
+          fmt::format("its column '{}' has dates before 1582, and its writer may have used the old calendar",
+                      column.field->name));
+  }
   placed.file.record_count = rows;
   if (rows > 0) placed.file.partition = *partitions.begin();
   const rows::MetricsModes modes = rows::metrics_modes(table.metadata);
   for (const auto& [column, metrics] : columns)
     rows::record_metrics(column, metrics, modes.of(column.field->id), placed.file);
   placed.file.details.column_sizes.reset();
-}
-
-void ensure_name_mapping(Destination& destination) {
-  TableMetadata& metadata = destination.table.metadata;
-  if (metadata.properties.contains(table_property::name_mapping.key)) return;
-  const Properties mapping = {
-      {table_property::name_mapping.key, evolve_name_mapping("[]", {}, metadata.current_schema()).json}};
-  metadata.properties.insert_range(mapping);
-  if (!destination.requirements.current_schema_id)
-    destination.requirements.current_schema_id = metadata.current_schema_id;
-  destination.updates.emplace_back(SetProperties{mapping});
-  destination.effects.emplace_back("give the table a name mapping, for files without field ids");
 }
 
 std::optional<std::string> find_live(const table::Table& table, const Snapshot* head,
@@ -230,7 +221,31 @@ std::map<std::string, std::string> folders_of_other_tables(const table::Table& t
   return folders;
 }
 
-/// The other table's orphan removal knows nothing of this table, and would delete such a file.
+}  // namespace
+
+bool reads_as(const Type& stored, const Type& type) {
+  using enum TypeKind;
+  if (stored.kind == decimal)
+    return type.kind == decimal && stored.scale == type.scale && stored.precision <= type.precision;
+  return (stored.kind == type.kind && stored.length == type.length &&
+          input::has_same_reference_system(stored, type)) ||
+         ((stored.kind == geometry || stored.kind == geography) && type.kind == binary) ||
+         (stored.kind == int32 && type.kind == int64) || (stored.kind == float32 && type.kind == float64) ||
+         (stored.kind == fixed && stored.length == 16 && type.kind == uuid);
+}
+
+void ensure_name_mapping(Destination& destination) {
+  TableMetadata& metadata = destination.table.metadata;
+  if (metadata.properties.contains(table_property::name_mapping.key)) return;
+  const Properties mapping = {
+      {table_property::name_mapping.key, evolve_name_mapping("[]", {}, metadata.current_schema()).json}};
+  metadata.properties.insert_range(mapping);
+  if (!destination.requirements.current_schema_id)
+    destination.requirements.current_schema_id = metadata.current_schema_id;
+  destination.updates.emplace_back(SetProperties{mapping});
+  destination.effects.emplace_back("give the table a name mapping, for files without field ids");
+}
+
 void check_outside_other_tables(const table::Table& table, const std::vector<input::InputSource>& sources) {
   const std::string home =
       table.metadata.location.empty() ? "" : table.store->resolve(table.metadata.location);
@@ -260,7 +275,25 @@ void check_outside_other_tables(const table::Table& table, const std::vector<inp
   }
 }
 
-}  // namespace
+void check_parquet_in_place(const input::InputSource& source, const std::vector<Field>& stored) {
+  if (const auto foreign = rows::find_foreign_column(source.open()))
+    refuse_in_place(fmt::format("its column {}, which other engines refuse or misread", *foreign));
+  check_calendar(source, stored);
+}
+
+table::PlacedFile measure_in_place(const table::Table& table, const input::InputSource& source,
+                                   std::string format, const std::vector<Field>& stored,
+                                   std::span<const io::RemapRule> remaps) {
+  check_folders(source, stored, table.metadata);
+  table::PlacedFile placed{.file = {.path = catalog::recorded_location(source.name, remaps),
+                                    .format = std::move(format),
+                                    .partition = partition_by_folders(source, stored, table.metadata),
+                                    .size_bytes = source.size_bytes},
+                           .spec_id = table.metadata.default_spec_id};
+  measure(table, stored, placed);
+  input::check_unchanged(source);
+  return placed;
+}
 
 std::vector<table::PlacedFile> describe_in_place(Destination& destination,
                                                  const std::vector<input::InputSource>& sources,
@@ -287,19 +320,9 @@ std::vector<table::PlacedFile> describe_in_place(Destination& destination,
   const auto describe_one = [&](std::size_t i) {
     const std::vector<Field> stored = columns_of(i);
     return input::in_input(sources[i].name, [&] {
-      if (const auto foreign = rows::find_foreign_column(sources[i].open()))
-        refuse_in_place(fmt::format("its column {}, which other engines refuse or misread", *foreign));
+      check_parquet_in_place(sources[i], stored);
       check_columns(stored, table.metadata.current_schema().fields, rules);
-      check_folders(sources[i], stored, table.metadata);
-      check_calendar(sources[i], stored);
-      table::PlacedFile placed{.file = {.path = catalog::recorded_location(sources[i].name, remaps),
-                                        .format = "PARQUET",
-                                        .partition = partition_by_folders(sources[i], stored, table.metadata),
-                                        .size_bytes = sources[i].size_bytes},
-                               .spec_id = table.metadata.default_spec_id};
-      measure(table, stored, placed);
-      input::check_unchanged(sources[i]);
-      return placed;
+      return measure_in_place(table, sources[i], "PARQUET", stored, remaps);
     });
   };
   std::vector<table::PlacedFile> files;

@@ -43,6 +43,12 @@ void tidy_idle_table(const table::Table& table, const edit::Bookmark& bookmark, 
 
 }  // namespace
 
+bool is_missing_table(const Engine& engine, const std::string& name) {
+  return !name.contains('/') &&
+         (catalog::missing_catalog_database(engine.access()) ||
+          !catalog::open_or_create_catalog(engine.access())->has_table(catalog::parse_table_id(name)));
+}
+
 std::vector<input::InputSource> find_sources(const Engine& engine, const IngestRequest& request) {
   return input::find_inputs(engine.access(), request.files, /*may_be_empty=*/!request.bookmark.empty());
 }

@@ -34,6 +34,9 @@ struct Ingest {
   ChangeSummary summary;
 };
 
+/// Whether `name` is a name that the catalog does not have yet, and not a path.
+bool is_missing_table(const Engine& engine, const std::string& name);
+
 /// Resolves the request's input files. Call it only once, since it consumes standard input.
 std::vector<input::InputSource> find_sources(const Engine& engine, const IngestRequest& request);
 

@@ -123,10 +123,7 @@ ChangeResult load_into_table(const LoadRequest& request, Ingest& ingest, input::
 }
 
 bool must_create(const LoadRequest& request, const Engine& engine) {
-  if (!request.creates || request.ingest.table.contains('/')) return false;
-  return catalog::missing_catalog_database(engine.access()) ||
-         !catalog::open_or_create_catalog(engine.access())
-              ->has_table(catalog::parse_table_id(request.ingest.table));
+  return request.creates && is_missing_table(engine, request.ingest.table);
 }
 
 /// Nothing if another run has created the table concurrently.

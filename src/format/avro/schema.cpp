@@ -76,6 +76,10 @@ class Parser {
     if (!kind) return parse(type, space);
 
     Node node{.kind = *kind, .logical_type = object.optional_text("logicalType").value_or("")};
+    if (node.logical_type == "decimal") {
+      node.precision = object.optional_integer("precision").value_or(0);
+      node.scale = object.optional_integer("scale").value_or(0);
+    }
     const bool is_named = *kind == Kind::record || *kind == Kind::fixed || *kind == Kind::enumeration;
     const std::string name = is_named ? full_name(object.optional_text("name").value_or(""),
                                                   object.optional_text("namespace").value_or(space))

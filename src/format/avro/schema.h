@@ -44,6 +44,9 @@ struct Member {
 struct Node {
   Kind kind = Kind::null;
   std::string logical_type;
+  /// Of a decimal.
+  int precision = 0;
+  int scale = 0;
   /// The size of a fixed.
   std::size_t size = 0;
   /// A record's fields; a union's branches; the one item type of an array or map.

@@ -58,6 +58,7 @@ class ObjectService {
   virtual std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const = 0;
   /// As `Store::keeps_versions`.
   virtual std::optional<bool> keeps_versions(std::string_view location) const = 0;
+  virtual Restrictions restrictions(std::string_view /*folder*/) const { return {}; }
 };
 
 std::shared_ptr<const Store> make_object_store(std::shared_ptr<const ObjectService> service);

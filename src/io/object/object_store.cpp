@@ -81,6 +81,7 @@ class ObjectStore final : public Store {
     return name;
   }
   bool is_remote(std::string_view /*location*/) const override { return true; }
+  Restrictions restrictions(std::string_view folder) const override { return service_->restrictions(folder); }
   std::optional<bool> keeps_versions(std::string_view location) const override {
     return service_->keeps_versions(location);
   }

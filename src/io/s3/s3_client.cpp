@@ -178,6 +178,21 @@ S3Reply S3Client::send(const S3Request& request) const {
   return reply;
 }
 
+bool S3Client::is_refused_by_signer(const S3Request& request) const {
+  if (!delegation_.sign) return false;
+  const S3Object object = parse_s3_location(request.location);
+  const std::string region = region_of(object.bucket);
+  HttpRequest http{
+      .method = request.method, .url = url_of(request, object, region), .headers = request.headers};
+  try {
+    delegation_.sign(http, region);
+    return false;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::denied && error.kind() != ErrorKind::unsupported) throw;
+    return true;
+  }
+}
+
 S3Reply S3Client::call(const S3Request& request) const {
   S3Reply reply = send(request);
   if (!reply.is_done()) throw s3_error(request, reply);

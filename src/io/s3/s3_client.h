@@ -60,6 +60,9 @@ class S3Client {
   /// Like `send`, but throws unless the reply `is_done`.
   S3Reply call(const S3Request& request) const;
 
+  /// Whether a catalog's remote signer refuses to sign the request. The request is not sent.
+  bool is_refused_by_signer(const S3Request& request) const;
+
   /// The encryption, ACL, storage class and tag headers for a request that creates an object.
   const HttpHeaders& new_object_headers() const { return new_object_headers_; }
   const HttpSettings& http() const { return aws_.http; }

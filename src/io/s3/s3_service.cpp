@@ -41,7 +41,10 @@ FetchedRange range_in(S3Reply reply, std::optional<std::int64_t> offset, std::in
 
 class S3Service final : public ObjectService {
  public:
-  explicit S3Service(const StoreSettings& settings) : client_(std::make_shared<S3Client>(settings)) {}
+  explicit S3Service(const StoreSettings& settings)
+      : client_(std::make_shared<S3Client>(settings)),
+        is_delete_enabled_(lowercase(find_property(settings.properties, "s3.delete-enabled").value_or("")) !=
+                           "false") {}
 
   FetchedRange get(std::string_view location, std::optional<std::int64_t> offset,
                    std::int64_t length) const override {
@@ -172,6 +175,28 @@ class S3Service final : public ObjectService {
                            : std::nullopt;
   }
 
+  Restrictions restrictions(std::string_view folder) const override {
+    if (parse_s3_location(folder).bucket.ends_with("--table-s3")) {
+      const std::string reason =
+          "the table is in S3 Tables, where only the service lists, copies and deletes files";
+      return {reason, reason, reason};
+    }
+    const auto unless_signed = [&](const S3Request& request, std::string_view what) {
+      return client_->is_refused_by_signer(request)
+                 ? fmt::format("the catalog's remote signer refuses to {}", what)
+                 : "";
+    };
+    const std::string file = child_of(folder, fmt::format("data/{}.parquet", random_uuid()));
+    const std::string copy = child_of(folder, fmt::format("_quarantine/{}", base_name(file)));
+    return {.listing = unless_signed(list_request(folder, {}), "list the table's files"),
+            .copying = unless_signed(
+                {.method = "PUT", .location = copy, .headers = {{"x-amz-copy-source", s3_copy_source(file)}}},
+                "copy files"),
+            .deleting = is_delete_enabled_
+                            ? unless_signed({.method = "DELETE", .location = file}, "delete files")
+                            : "the catalog's settings have s3.delete-enabled=false"};
+  }
+
  private:
   KmsKey encryption_of(std::string_view location) const {
     const S3Request request{.action = "s3:GetObject", .method = "HEAD", .location = location};
@@ -181,13 +206,16 @@ class S3Service final : public ObjectService {
     return encryption_in(reply.headers);
   }
 
-  S3Page list_page(std::string_view folder, Properties query) const {
+  static S3Request list_request(std::string_view folder, Properties query) {
     std::string prefix = parse_s3_location(folder).key;
     if (!prefix.empty() && !prefix.ends_with('/')) prefix += '/';
     query.insert({{"list-type", "2"}, {"encoding-type", "url"}, {"prefix", prefix}});
-    const S3Request request{
-        .action = "s3:ListBucket", .location = folder, .is_for_bucket = true, .query = std::move(query)};
-    return parse_s3_page(client_->call(request).body, prefix);
+    return {.action = "s3:ListBucket", .location = folder, .is_for_bucket = true, .query = std::move(query)};
+  }
+
+  S3Page list_page(std::string_view folder, Properties query) const {
+    const S3Request request = list_request(folder, std::move(query));
+    return parse_s3_page(client_->call(request).body, request.query.at("prefix"));
   }
 
   bool put_conditionally(std::string_view location, std::string_view bytes) const {
@@ -220,6 +248,7 @@ class S3Service final : public ObjectService {
   }
 
   std::shared_ptr<const S3Client> client_;
+  bool is_delete_enabled_;
   mutable SeenKeys seen_keys_;
   mutable Mutex mutex_;
   mutable std::set<std::string> obedient_buckets_ GUARDED_BY(mutex_);

@@ -86,9 +86,9 @@ const HeadFiles& GroupCommitter::latest() const {
 
 bool GroupCommitter::catch_up(const table::Table& current, const Snapshot* head,
                               std::vector<VerifiedGroup>& groups) {
-  const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
+  const std::int64_t planned_id = table_.head()->id;
   if (!descends_from(current.metadata, head, planned_id)) {
-    conflict_all(groups, fmt::format("main no longer descends from snapshot {}", planned_id));
+    conflict_all(groups, fmt::format("{} no longer descends from snapshot {}", table_.branch, planned_id));
     return false;
   }
   if (std::ranges::any_of(groups, moves_rows) && table::must_keep_specs(current, head)) {
@@ -117,6 +117,7 @@ GroupOutcomes GroupCommitter::commit(std::vector<VerifiedGroup> groups, StepResu
   GroupOutcomes outcomes;
   while (!groups.empty()) {
     table::SnapshotChange change = change_of(groups);
+    change.branch = table_.branch;
     change.find_conflict = [&](const table::Table& current, const Snapshot* head) {
       return catch_up(current, head, groups)
                  ? std::nullopt

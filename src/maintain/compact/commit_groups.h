@@ -25,8 +25,8 @@ class GroupCommitter {
   GroupCommitter(const table::Table& table, HeadFiles& planned, const RepairContext& context);
   ~GroupCommitter();
 
-  /// Commits the groups as one snapshot of `main`. The snapshot includes the remapped concurrent deletes, and
-  /// drops the deletes that become dangling. Adds the outcome to `result`.
+  /// Commits the groups as one snapshot of the table's branch. The snapshot includes the remapped concurrent
+  /// deletes, and drops the deletes that become dangling. Adds the outcome to `result`.
   GroupOutcomes commit(std::vector<VerifiedGroup> groups, StepResult& result);
 
  private:

@@ -45,15 +45,19 @@ HeadFiles head_files_of(std::span<const PendingGroup> groups, const table::Table
                         const Resources& resources) {
   std::unordered_set<analysis::PathHash> planned;
   for (const PendingGroup& group : groups) planned.insert_range(group.files);
-  return {table, table.metadata.current_snapshot(), resources, [&](const table::ScanTask& task) {
+  return {table, table.head(), resources, [&](const table::ScanTask& task) {
             return planned.contains(analysis::hash_path(task.data.file.path));
           }};
+}
+
+bool has_head_of(const table::Table& current, const table::Table& earlier) {
+  return earlier.head() != nullptr && current.metadata.find_snapshot(earlier.head()->id) != nullptr;
 }
 
 /// If the snapshot being read has expired, the files that only it used may be gone.
 bool has_head_expired(const table::Table& table) {
   try {
-    return table::reload(table).metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr;
+    return !has_head_of(table::reload(table), table);
   } catch (const Error&) {
     return false;  // The caller reports the original failure.
   }
@@ -147,7 +151,7 @@ class CompactionRun {
         in_file("metadata file", version, [&] { return current.store->stat(version).has_value(); });
     const table::Table table =
         is_there ? table::at_version(current, catalog::read_metadata_file(*current.store, version)) : current;
-    if (!is_there || current.metadata.find_snapshot(table.metadata.current_snapshot_id) == nullptr) {
+    if (!is_there || !has_head_of(current, table)) {
       result_.notes.emplace_back("Ignored the workers' results: the table version that they read is gone.");
       return false;
     }

@@ -36,7 +36,7 @@ std::vector<table::PlacedFile> take_outputs(const Json& json, const table::Table
       if (now_ms - found->modified_ms > oldest_output_ms) fail_invalid("it is over 12 hours old");
     });
     table::PlacedFile& output = outputs.emplace_back(entry->file, spec.id);
-    if (metadata.format_version > 1) output.sequence_number = metadata.current_snapshot()->sequence_number;
+    if (metadata.format_version > 1) output.sequence_number = table.head()->sequence_number;
   }
   return outputs;
 }
@@ -67,7 +67,7 @@ Json group_to_json(const VerifiedGroup& group, const table::Table& table) {
   const int spec_id = group.outputs.empty() ? table.metadata.default_spec_id : group.outputs.front().spec_id;
   ManifestWriter outputs(table.metadata, rows::spec_to_write(table.metadata, spec_id), ManifestContent::data);
   for (const table::PlacedFile& output : group.outputs)
-    outputs.add({.snapshot_id = table.metadata.current_snapshot_id}, output.file);
+    outputs.add({.snapshot_id = table.head()->id}, output.file);
   Json order = group.order ? Json::array() : Json();
   for (const auto& [input, first, end] : group.order ? group.order->runs() : std::vector<RowOrder::Run>())
     order.push_back({{"input", input}, {"first", first}, {"end", end}});

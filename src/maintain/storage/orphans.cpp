@@ -9,6 +9,7 @@
 #include "io/location.h"
 #include "maintain/storage/reachability/listing.h"
 #include "maintain/storage/reachability/metadata_files.h"
+#include "maintain/storage/reachability/own_folders.h"
 #include "maintain/storage/reachability/pending_files.h"
 #include "maintain/storage/removal/refusal.h"
 #include "maintain/storage/removal/removal.h"
@@ -108,22 +109,34 @@ void check_none_is_outside(const table::Table& table, const NameSet& unused,
   });
 }
 
+/// Adds each file that still exists to `found`, with the size and time that the store gives for it now.
+void look_at_each(const table::Table& table, const std::vector<std::string>& locations, rows::Spool& found) {
+  const auto look = [&](std::size_t i) {
+    return in_file("file", locations[i], [&] { return table.store->stat(locations[i]); });
+  };
+  map_requests(*table.store, table.metadata.location, locations.size(), look,
+               [&](std::size_t i, const std::optional<io::ObjectInfo>& object) {
+                 if (object && !object->is_link && !object->is_folder)
+                   found.add({locations[i], object->size_bytes, object->modified_ms});
+               });
+}
+
 /// The listed files that the table does not use, each with its size and its time of modification.
 rows::Spool unused_in(const TableListing& listing, const table::Table& table, ReachableFiles& reachable,
                       const Resources& resources) {
+  constexpr std::size_t files_per_batch = 1000;
   rows::Spool unused;
-  NameSet paths(resources.memory_bytes / 16);
+  std::vector<std::string> unfetched;
   listing.files().for_each([&](const rows::Spool::Record& file) {
-    auto [location, size_bytes, modified_ms] = file;
-    if (reachable.uses(location)) return;
-    if (size_bytes == size_not_fetched) {
-      const auto object = in_file("file", location, [&] { return table.store->stat(location); });
-      if (!object || object->is_link || object->is_folder) return;
-      std::tie(size_bytes, modified_ms) = std::pair(object->size_bytes, object->modified_ms);
-    }
-    check_is_not_lost(location, reachable);
-    paths.insert(*io::strip_folder(location, table.metadata.location));
-    unused.add({location, size_bytes, modified_ms});
+    if (reachable.uses(file.bytes)) return;
+    file.first == size_not_fetched ? unfetched.push_back(std::string(file.bytes)) : unused.add(file);
+    if (unfetched.size() == files_per_batch) look_at_each(table, std::exchange(unfetched, {}), unused);
+  });
+  look_at_each(table, unfetched, unused);
+  NameSet paths(resources.memory_bytes / 16);
+  unused.for_each([&](const rows::Spool::Record& file) {
+    check_is_not_lost(file.bytes, reachable);
+    paths.insert(*io::strip_folder(file.bytes, table.metadata.location));
   });
   check_none_is_outside(table, paths, reachable);
   return unused;
@@ -146,7 +159,12 @@ Orphans search(const plan::Step& step, const table::Table& table, const RepairCo
   // recent or referenced.
   const std::int64_t now_ms = context.orphans_as_of_ms.value_or(context.resources.clock());
   const std::int64_t cutoff_ms = now_ms - std::max<std::int64_t>(step.orphan_min_age_ms, 0);
-  const TableListing listing(table, context.resources.workers);
+  const TableListing listing(table, context.listed_files, context.resources);
+  if (context.listed_files != nullptr && listing.files_from_list() == 0) {
+    throw Error(ErrorKind::not_found,
+                fmt::format("--file-list names no file under {}", table.metadata.location),
+                "Give each file's whole location, and check that the list covers this table.");
+  }
   const table::Table current = reload_same(table);
   reachable.follow(current);
   examine_metadata(current, listing.files(), reachable);
@@ -164,11 +182,14 @@ Orphans search(const plan::Step& step, const table::Table& table, const RepairCo
       has_waiting_version = true;
   });
 
-  Orphans orphans;
+  // A list may leave out the metadata of a table that is nested in this one, or pass through a link.
+  OwnFolders own_folders(current);
+  Orphans orphans{.hidden_foreign_name = listing.hidden_foreign_name()};
   unused.for_each([&](const rows::Spool::Record& file) {
     const auto [location, size_bytes, modified_ms] = file;
     if (waiting.contains(names.of(location))) return;
     if (listing.is_in_other_format(location) ||
+        (context.listed_files != nullptr && !own_folders.hold(location)) ||
         (!context.removes_foreign_files && !listing.is_icebergs(location))) {
       orphans.foreign += {1, size_bytes};
       if (orphans.foreign_files.size() < max_foreign_names)

@@ -19,6 +19,8 @@ struct Orphans {
   /// Unused files that no Iceberg writer would have made: their total, and the first thousand.
   table::Tally foreign;
   std::vector<table::RecordedFile> foreign_files;
+  /// As in `TableListing`.
+  std::string hidden_foreign_name;
   /// Orphans beyond what one run has the memory for.
   std::int64_t left_for_later = 0;
 

@@ -37,6 +37,8 @@ class TermWriter {
   std::optional<Term> write(const Value& value) const {
     const TransformKind kind = field_.transform.kind;
     if (field_.source_dropped || kind == TransformKind::unknown) return std::nullopt;
+    // Trino cannot push a condition on a UUID down to the table, and then rejects the statement.
+    if (dialect_ != Dialect::spark && field_.source_type.kind == TypeKind::uuid) return std::nullopt;
     if (is_null(value)) return Term{column_ + " IS NULL"};
     if (kind == TransformKind::identity) return equals(column_, field_.type, value);
     if (field_.transform.is_temporal()) return period(std::get<std::int64_t>(value));

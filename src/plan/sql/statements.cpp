@@ -37,6 +37,11 @@ namespace {
 
 /// Why the engine cannot be restricted to what the step does; empty if it can.
 std::string_view refusal(const Step& step, Dialect dialect) {
+  if (step.branch != main_branch)
+    return "No statement: this step is for a branch, and the engine would rewrite main.";
+  if (!step.adopted_from.empty())
+    return "No statement: the table has adopted a Hive table's files, which the engine's expiry would "
+           "delete.";
   if (step.expiry && step.expiry->expiry.engines_would_expire_more) {
     return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "
            "this plan keeps.";
@@ -71,6 +76,11 @@ StepSql translate(const Step& step, const SqlTarget& target, bool after_vacuum) 
   if (removes_orphans && !step.at_risk_from_engines.empty())
     return {.caveats = {
                 fmt::format("No statement: this engine would also delete {}.", step.at_risk_from_engines)}};
+  // Spark's statement only lists the orphans.
+  if (removes_orphans && target.dialect != Dialect::spark && !target.has_searched_folders) {
+    return {.caveats = {"No statement: it deletes whatever else lies in the table's folder. `icekeel plan "
+                        "--for` looks there first, and then prints it."}};
+  }
   if (target.dialect == Dialect::athena) return athena_sql(step, target, after_vacuum);
   return target.dialect == Dialect::spark ? spark_sql(step, target) : trino_sql(step, target);
 }

@@ -15,6 +15,8 @@ struct SqlTarget {
   /// The engine's name for the catalog, if that differs from icekeel's.
   std::optional<std::string> catalog;
   std::int64_t now_ms = 0;
+  /// `find_files_at_risk` has looked through the tables' folders for files that are not theirs.
+  bool has_searched_folders = false;
 };
 
 /// A step as another engine would run it.

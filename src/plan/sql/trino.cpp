@@ -44,8 +44,8 @@ StepSql trino_sql(const Step& step, const SqlTarget& target) {
       execute(fmt::format("remove_orphan_files(retention_threshold => '{}d')",
                           std::max<std::int64_t>(min_days, divide_up(step.orphan_min_age_ms, day_ms))));
       sql.caveats.emplace_back(
-          "Trino has no dry run: this deletes every file in the table's folder that the table does not use, "
-          "whoever put it there. `icekeel orphans --dry-run` lists such files.");
+          "Trino has no dry run: this deletes every file in the table's folder that the table does not use. "
+          "When this was planned, all of those were Iceberg's.");
       break;
   }
   if (step.format_version >= 3 && !sql.statements.empty())

@@ -20,6 +20,13 @@ std::unique_ptr<StoredFile> open_stored_file(const io::Store& store, const Conte
   return stored;
 }
 
+void name_children(Type& type) {
+  if (type.kind == TypeKind::list) type.fields.at(0).name = "element";
+  if (type.kind != TypeKind::map) return;
+  type.fields.at(0).name = "key";
+  type.fields.at(1).name = "value";
+}
+
 std::vector<const StoredField*> wanted_leaves(std::span<const StoredField> fields) {
   std::vector<const StoredField*> leaves;
   for (const StoredField& field : fields) {

@@ -95,6 +95,11 @@ std::vector<Field> parquet_columns(std::shared_ptr<const io::InputFile> input);
 std::optional<std::string> find_foreign_column(std::shared_ptr<const io::InputFile> input);
 std::unique_ptr<StoredFile> open_orc(std::unique_ptr<io::InputFile> input);
 std::unique_ptr<StoredFile> open_avro(std::unique_ptr<io::InputFile> input);
+/// These two are like `parquet_columns`.
+std::vector<Field> orc_columns(std::shared_ptr<const io::InputFile> input);
+std::vector<Field> avro_columns(std::shared_ptr<const io::InputFile> input);
+/// Gives the children of a list or a map the names that Iceberg has for them.
+void name_children(Type& type);
 
 /// The wanted primitives, in the file's order.
 std::vector<const StoredField*> wanted_leaves(std::span<const StoredField> fields);

@@ -114,8 +114,10 @@ Ownership examine_ownership(const Table& table) {
   Ownership ownership{other_formats(table, home, catalog::configured_folders(table.metadata)),
                       find_foreign_name(table.metadata, home)};
   std::vector<OtherOwner>& others = ownership.others;
-  if (is_under_nessie(table))
+  if (is_under_nessie(table)) {
     others.push_back({OwnerKind::nessie, "its catalog is Nessie, where other branches may share its files"});
+    return ownership;
+  }
   others.append_range(owners_by_property(table.metadata, OwnerKind::nessie));
   // A table that is named by its metadata file has no catalog, so there cannot be a second catalog.
   if (!table.operations && others.empty()) return ownership;

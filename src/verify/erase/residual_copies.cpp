@@ -179,7 +179,7 @@ class ResidualSearch {
                         [&](std::size_t i) { found_.orphans.push_back({files[i].held_at, modified_ms[i]}); });
     if (found_.orphans.empty()) return;
     std::ranges::sort(found_.orphans, {}, &ResidualCopies::Orphan::location);
-    const maintain::TableListing listing(table_, resources_.workers);
+    const maintain::TableListing listing(table_, /*listed=*/nullptr, resources_);
     listing.files().for_each([&](const rows::Spool::Record& file) {
       const auto orphan = std::ranges::lower_bound(found_.orphans, std::string(file.bytes), {},
                                                    &ResidualCopies::Orphan::location);

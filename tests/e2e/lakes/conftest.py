@@ -10,7 +10,7 @@ from support.lakes.gcs import gcs_store  # noqa: F401
 from support.lakes.glue import glue, glue_catalog, moto  # noqa: F401
 from support.lakes.hive import hive, hive_catalog  # noqa: F401
 from support.lakes.lake import Lake
-from support.lakes.minio import running_minio
+from support.lakes.minio import minio  # noqa: F401
 from support.lakes.postgres import postgres, postgres_catalog  # noqa: F401
 from support.lakes.rest import rest_catalog, rest_server  # noqa: F401
 
@@ -22,14 +22,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("lakes"))
 
 
-@pytest.fixture(scope="session")
-def minio(tmp_path_factory):
-    with running_minio(tmp_path_factory.mktemp("minio")) as server:
-        yield server
-
-
 @pytest.fixture
-def sqlite_catalog(minio, tmp_path):
+def sqlite_catalog(minio, tmp_path):  # noqa: F811
     """Each KIND_catalog fixture gives PyIceberg's properties for a catalog whose warehouse is in MinIO."""
     warehouse = f"s3://{minio.new_bucket()}/warehouse"
     return {"uri": f"sqlite:///{tmp_path}/catalog.db", "warehouse": warehouse, **minio.properties}

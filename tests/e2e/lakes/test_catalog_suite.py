@@ -1,5 +1,6 @@
 """What every catalog must do. PyIceberg is the judge, and shares one .pyiceberg.yaml with icekeel."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote, urlsplit
 
@@ -8,11 +9,25 @@ from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.table.statistics import BlobMetadata, StatisticsFile
 
 from support.lakes.lake import CATALOGS
+from support.lakes.tls import catalog_behind_tls, make_certificate
+
+#: The test of the archive adds these, which would double the suite's time in CI.
+OVER_TLS = ["postgres", "glue", "rest"] if os.environ.get("ICEKEEL_CATALOGS_OVER_TLS") else []
 
 
-@pytest.fixture(params=CATALOGS)
-def lake(request, open_lake):
-    return open_lake(request.param)
+@pytest.fixture(params=[*CATALOGS, *(f"{kind} over TLS" for kind in OVER_TLS)])
+def lake(request, open_lake, tmp_path):
+    kind, _, over_tls = request.param.partition(" ")
+    lake = open_lake(kind)
+    if not over_tls:
+        yield lake
+        return
+    cert, key = make_certificate(tmp_path)
+    lake.icekeel.environment["SSL_CERT_FILE"] = str(cert)
+    with catalog_behind_tls(lake.properties, cert, key) as changes:
+        lake.properties = lake.properties | changes
+        lake.configure()
+        yield lake
 
 
 def listed(lake, pattern=None):
@@ -248,3 +263,14 @@ def test_expiry_leaves_no_gap_before_the_history_of_a_version_3_flink_sink(iceke
     snapshots = lake.catalog.load_table(name).snapshots()
     assert len(snapshots) == (2 if lake.properties.get("type") == "rest" else 1)
     assert snapshots[0].parent_snapshot_id is None
+
+
+def test_doctor_tries_all_that_a_repair_needs_and_changes_nothing(icekeel, lake, minio):
+    name = lake.trickle(commits=1)
+    folder = lake.catalog.load_table(name).location()
+    before = pointer(lake, name), minio.objects(folder)
+    outcomes = {check["operation"]: check["outcome"] for check in icekeel.doctor(name, "--access")["access"]}
+    is_hive = lake.properties.get("uri", "").startswith("thrift")
+    assert outcomes.pop("commit") == ("unknown" if is_hive else "allowed")
+    assert outcomes == dict.fromkeys(["load", "read", "list", "write", "delete", "copy"], "allowed")
+    assert (pointer(lake, name), minio.objects(folder)) == before

@@ -159,3 +159,10 @@ def test_a_dry_run_writes_nothing(lake, icekeel):
     assert lake.catalog.load_table(name).metadata_location == location
     (step,) = icekeel.json("orphans", name, "--older-than", "0s", "--unsafe-recent", "--dry-run")["steps"]
     assert step["files"] == []
+
+
+def test_doctor_finds_every_access_allowed(lake, icekeel):
+    name = lake.trickle(commits=1)
+    assert {check["outcome"] for check in icekeel.doctor(name, "--access")["access"]} == {"allowed"}
+    flags = ("--older-than", "0s", "--unsafe-recent", "--dry-run")
+    assert icekeel.json("orphans", name, *flags)["steps"][0]["files"] == []

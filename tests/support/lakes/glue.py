@@ -18,7 +18,7 @@ KEYS = {
     "secret-access-key": "glue-secret-5a90c3e1",
     "session-token": "glue-token-77d2",
 }
-LISTS = {"GetDatabases": "DatabaseList", "GetTables": "TableList"}
+LISTS = {"GetDatabases": "DatabaseList", "GetTables": "TableList", "GetPartitions": "Partitions"}
 
 
 def answer(body, status=200):

@@ -15,6 +15,8 @@ from thrift.transport.TTransport import TBufferedTransport
 from support.java import QUICK_START
 from support.lakes.servers import HOST, free_port, is_listening, running
 
+FOLDERS = Path(__file__).with_name("Folders.java")
+
 
 class Hive:
     def __init__(self, port):
@@ -39,9 +41,9 @@ class Hive:
 def hive(tmp_path_factory, minio):
     folder = tmp_path_factory.mktemp("hive")
     jars = Path(importlib.util.find_spec("pyspark").origin).parent / "jars" / "*"
-    source = Path(__file__).with_name("Metastore.java")
+    sources = [Path(__file__).with_name("Metastore.java"), FOLDERS]
     javac = ["javac", *(f"-J{option}" for option in QUICK_START), "-proc:none", "-nowarn"]
-    subprocess.run([*javac, "-cp", jars, "-d", folder, source], check=True)
+    subprocess.run([*javac, "-cp", jars, "-d", folder, *sources], check=True)
     server = Hive(free_port())
     java = ["java", *QUICK_START, "-Xmx768m", f"-Djava.io.tmpdir={folder}", "-cp", f"{folder}:{jars}"]
     command = [*java, "Metastore", HOST, server.port, f"s3://{minio.new_bucket()}/warehouse"]

@@ -5,6 +5,7 @@ import urllib.request
 import uuid
 
 import boto3
+import pytest
 
 from support.lakes.servers import HOST, free_port, running
 
@@ -18,9 +19,9 @@ class Minio:
         self.url = f"http://{HOST}:{port}"
         self.s3 = self.client("s3")
 
-    def client(self, service):
+    def client(self, service, config=None):
         keys = {"aws_access_key_id": ACCESS_KEY, "aws_secret_access_key": SECRET_KEY}
-        return boto3.client(service, endpoint_url=self.url, region_name="us-east-1", **keys)
+        return boto3.client(service, endpoint_url=self.url, region_name="us-east-1", config=config, **keys)
 
     @property
     def properties(self):
@@ -71,3 +72,9 @@ def running_minio(folder):
     command = ["minio", "server", "data", "--address", f"{HOST}:{minio.port}", "--quiet"]
     with running(command, folder, minio.is_ready, env=env):
         yield minio
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with running_minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server

@@ -66,8 +66,7 @@ class Choice {
 bool run_phase(const plan::Step& step, const table::Table& table, Phase phase, const RepairContext& context,
                StepResult& result) {
   const Choice choice(step, table, phase);
-  HeadFiles head(table, table.metadata.current_snapshot(), context.resources,
-                 std::bind_front(&Choice::wants, &choice));
+  HeadFiles head(table, table.head(), context.resources, std::bind_front(&Choice::wants, &choice));
   if (!result.actual.delete_files) result.actual.delete_files = {{head.reader.planner.delete_files()}};
   DeleteRewrite rewrite = choice.choose(head);
   return rewrite.removed.empty() || rewrite_deletes(table, head, std::move(rewrite), context, result);

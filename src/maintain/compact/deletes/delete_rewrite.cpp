@@ -74,6 +74,7 @@ class DeleteRewriter {
     table::SnapshotChange change{
         .operation = rewrite_.converts_equality ? Operation::remove : Operation::replace,
         .keeps_rows = true,
+        .branch = table_.branch,
         .added = added_,
         .summary = {{"icekeel.proof.dead-rows", std::to_string(dead_rows_)}},
         .find_conflict = std::bind_front(&DeleteRewriter::find_conflict, this)};
@@ -176,9 +177,9 @@ class DeleteRewriter {
   /// The removed deletes must still apply to exactly the data files that were read, and those must all be
   /// live.
   std::optional<std::string> find_conflict(const table::Table& current, const Snapshot* head) const {
-    const std::int64_t planned_id = table_.metadata.current_snapshot_id.value();
+    const std::int64_t planned_id = table_.head()->id;
     if (!descends_from(current.metadata, head, planned_id))
-      return fmt::format("main no longer descends from snapshot {}", planned_id);
+      return fmt::format("{} no longer descends from snapshot {}", table_.branch, planned_id);
     if (head->id == planned_id) return std::nullopt;
     const HeadFiles now(current, *head, resources_, head_);
     std::set<std::string_view> read;

@@ -91,7 +91,7 @@ RewriteSettings settings_of(const plan::Step& step, table::Table table, const Re
   if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
   rows::ParquetLayout layout(schema, rows::parquet_settings(table.metadata, FileContent::data));
   SortOrder order = order_of(step.compact, table.metadata);
-  const bool keeps_specs = table::must_keep_specs(table, table.metadata.current_snapshot());
+  const bool keeps_specs = table::must_keep_specs(table, table.head());
   return {std::move(table), std::move(layout), step.compact, step.thresholds, std::move(order),
           resources.workers, resources.memory_bytes / 4 * 3 / resources.workers.threads(), keeps_specs,
           // A merge in several passes spills twice, and other processes use the folder too.
@@ -139,8 +139,7 @@ VerifiedGroup rewrite_and_verify(RewriteInputs& inputs, HeadFiles& head, const R
   for (const RewrittenFile& file : rewritten.files) {
     // With the planning snapshot's sequence number, a concurrent equality delete applies to the new file too.
     table::PlacedFile& output = verified.outputs.emplace_back(file.placed);
-    if (table.metadata.format_version > 1)
-      output.sequence_number = table.metadata.current_snapshot()->sequence_number;
+    if (table.metadata.format_version > 1) output.sequence_number = table.head()->sequence_number;
   }
   verified.inputs = std::move(inputs.tasks);
   verified.dead = std::move(inputs.dead);

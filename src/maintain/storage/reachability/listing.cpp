@@ -9,6 +9,7 @@
 #include "catalog/table_folder.h"
 #include "io/location.h"
 #include "io/temporary_name.h"
+#include "maintain/storage/reachability/name_set.h"
 #include "table/folders.h"
 #include "table/quarantine/records.h"
 
@@ -42,6 +43,14 @@ bool is_hidden(const TableMetadata& table, const io::ObjectInfo& object) {
   });
 }
 
+/// Whether a hidden name is one of icekeel's folders, or a marker or checksum that nothing needs.
+bool is_bookkeeping(const TableMetadata& table, std::string_view location) {
+  const std::string_view name = io::base_name(location);
+  return io::strip_folder(location, io::child_of(table.location, "_icekeel")) ||
+         io::strip_folder(location, table::records_folder(table)) || name.ends_with(".crc") ||
+         name == "_SUCCESS";
+}
+
 bool is_in_any(std::string_view location, const auto& folders) {
   return std::ranges::any_of(
       folders, [&](const std::string& folder) { return io::strip_folder(location, folder).has_value(); });
@@ -49,9 +58,29 @@ bool is_in_any(std::string_view location, const auto& folders) {
 
 }  // namespace
 
-TableListing::TableListing(const table::Table& table, Workers& workers)
+TableListing::TableListing(const table::Table& table, const ListedFiles* listed, const Resources& resources)
     : content_folders_(catalog::content_folders(table.metadata)) {
-  for (std::vector<std::string> folders = {table.metadata.location}; !folders.empty();) {
+  const std::string& location = table.metadata.location;
+  if (listed == nullptr) {
+    walk(table, {location}, resources.workers);
+    return;
+  }
+  std::vector<std::string> walked = {catalog::default_metadata_folder(table.metadata)};
+  if (const std::string configured = catalog::metadata_folder(table.metadata);
+      io::strip_folder(configured, location) && !is_in_any(configured, walked))
+    walked.push_back(configured);
+  walk(table, walked, resources.workers);
+  // An inventory of a versioned bucket names a file once for each version.
+  NameSet seen(resources.memory_bytes / 16);
+  listed->for_each_in(location, [&](std::string_view path) {
+    ++files_from_list_;
+    if (!is_in_any(io::child_of(location, path), walked) && seen.insert(path))
+      add_listed(table.metadata, location, {.name = std::string(path), .size_bytes = size_not_fetched});
+  });
+}
+
+void TableListing::walk(const table::Table& table, std::vector<std::string> folders, Workers& workers) {
+  while (!folders.empty()) {
     std::vector<std::string> below;
     const auto list = [&](std::size_t i) {
       check_cancelled();
@@ -75,6 +104,7 @@ bool TableListing::add_listed(const TableMetadata& table, const std::string& fol
     if (!object.is_link && !object.is_folder) files_.add({location, object.size_bytes, object.modified_ms});
     return !object.is_link && object.is_folder;
   }
+  if (hidden_foreign_name_.empty() && !is_bookkeeping(table, location)) hidden_foreign_name_ = location;
   for (std::string_view part = location; part.size() > folder.size(); part = io::parent_of(part)) {
     // A Delta Lake or Hudi log at the table's own location is left over from a migration, which the owner has
     // confirmed.

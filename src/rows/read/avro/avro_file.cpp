@@ -14,7 +14,7 @@ constexpr std::int64_t window_bytes = 8 * mib;
 
 class AvroFile final : public StoredFile {
  public:
-  explicit AvroFile(std::unique_ptr<io::InputFile> input)
+  explicit AvroFile(std::shared_ptr<const io::InputFile> input)
       : input_(std::move(input)),
         start_(read_range(*input_, 0, std::min(input_->size(), window_bytes))),
         container_(start_),
@@ -23,6 +23,8 @@ class AvroFile final : public StoredFile {
         window_(container_.unread()) {
     fields_ = describe_avro_fields(*schema_);
   }
+
+  std::vector<Field> columns() const { return describe_avro_columns(*schema_); }
 
   /// Rows can only be counted from the start, so the first part holds them all.
   GroupCounts start(const Predicate& /*filter*/, FilePart part) override {
@@ -79,7 +81,7 @@ class AvroFile final : public StoredFile {
     return true;
   }
 
-  std::unique_ptr<io::InputFile> input_;
+  std::shared_ptr<const io::InputFile> input_;
   std::string start_;
   avro::Container container_;
   std::shared_ptr<const avro::Node> schema_;
@@ -96,6 +98,10 @@ class AvroFile final : public StoredFile {
 };
 
 }  // namespace
+
+std::vector<Field> avro_columns(std::shared_ptr<const io::InputFile> input) {
+  return AvroFile(std::move(input)).columns();
+}
 
 std::unique_ptr<StoredFile> open_avro(std::unique_ptr<io::InputFile> input) {
   return std::make_unique<AvroFile>(std::move(input));

@@ -4,6 +4,8 @@
 #include <arrow/array/builder_primitive.h>
 #include <arrow/buffer_builder.h>
 
+#include <ranges>
+
 #include "base/text.h"
 #include "rows/arrow_status.h"
 #include "rows/nested.h"
@@ -70,6 +72,39 @@ StoredField describe_field(const avro::Member& member) {
   if (node.kind == Kind::array) field.shape = StoredShape::list;
   if (node.kind == Kind::map || is_array_of_pairs(node)) field.shape = StoredShape::map;
   for (const avro::Member& child : children_of(node)) field.children.push_back(describe_field(child));
+  return field;
+}
+
+TypeKind kind_of(const Node& node, std::string_view name) {
+  const std::string& logical = node.logical_type;
+  if (logical == "decimal") return TypeKind::decimal;
+  if (logical == "date") return TypeKind::date;
+  if (logical == "timestamp-millis" || logical == "timestamp-micros") return TypeKind::timestamptz;
+  if (logical.contains("time"))
+    fail_invalid("column '{}' is an Avro {}, which other engines refuse or misread", name, logical);
+  switch (node.kind) {
+    case Kind::boolean: return TypeKind::boolean;
+    case Kind::int32: return TypeKind::int32;
+    case Kind::int64: return TypeKind::int64;
+    case Kind::float32: return TypeKind::float32;
+    case Kind::float64: return TypeKind::float64;
+    case Kind::bytes: return TypeKind::binary;
+    case Kind::string: return TypeKind::string;
+    case Kind::record: return TypeKind::structure;
+    case Kind::array: return is_array_of_pairs(node) ? TypeKind::map : TypeKind::list;
+    case Kind::map: return TypeKind::map;
+    default:
+      fail_invalid("column '{}' is an Avro enum, fixed or null, which other engines refuse or misread", name);
+  }
+}
+
+Field column_of(const avro::Member& member) {
+  const Node& node = without_null(member);
+  Field field{.id = member.id.value_or(-1),
+              .name = member.name,
+              .type = {.kind = kind_of(node, member.name), .precision = node.precision, .scale = node.scale}};
+  for (const avro::Member& child : children_of(node)) field.type.fields.push_back(column_of(child));
+  name_children(field.type);
   return field;
 }
 
@@ -216,6 +251,10 @@ std::vector<ArrayPtr> finish_all(std::vector<Decoder>& decoders) {
 }
 
 }  // namespace
+
+std::vector<Field> describe_avro_columns(const Node& record) {
+  return {std::from_range, record.members | std::views::transform(column_of)};
+}
 
 std::vector<StoredField> describe_avro_fields(const Node& record) {
   if (record.kind != Kind::record) fail_invalid("the file's rows are not Avro records");

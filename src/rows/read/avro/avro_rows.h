@@ -13,6 +13,9 @@ namespace icekeel::rows {
 
 std::vector<StoredField> describe_avro_fields(const avro::Node& record);
 
+/// The fields of `record` in Iceberg's types. Throws for one that Iceberg's readers do not take.
+std::vector<Field> describe_avro_columns(const avro::Node& record);
+
 /// A decoder that collects the wanted fields of Avro records into batches. Both constructor arguments must
 /// outlive it.
 class AvroRows {

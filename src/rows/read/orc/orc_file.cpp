@@ -21,7 +21,7 @@ namespace {
 
 class OrcInput final : public orc::InputStream {
  public:
-  explicit OrcInput(std::unique_ptr<io::InputFile> input) : input_(std::move(input)) {}
+  explicit OrcInput(std::shared_ptr<const io::InputFile> input) : input_(std::move(input)) {}
 
   std::uint64_t getLength() const override { return input_->size(); }
   std::uint64_t getNaturalReadSize() const override { return 256 * kib; }
@@ -34,7 +34,7 @@ class OrcInput final : public orc::InputStream {
   }
 
  private:
-  std::unique_ptr<io::InputFile> input_;
+  std::shared_ptr<const io::InputFile> input_;
   std::string name_ = "the file";
 };
 
@@ -56,6 +56,42 @@ StoredField describe_field(const orc::Type& type, std::string name, int depth) {
     field.children.push_back(
         describe_field(*type.getSubtype(i), is_named ? type.getFieldName(i) : "", depth + 1));
   }
+  return field;
+}
+
+TypeKind kind_of(const StoredField& field, const orc::Type& type) {
+  switch (type.getKind()) {
+    case orc::BOOLEAN: return TypeKind::boolean;
+    case orc::BYTE:
+    case orc::SHORT:
+    case orc::INT: return TypeKind::int32;
+    case orc::LONG: return TypeKind::int64;
+    case orc::FLOAT: return TypeKind::float32;
+    case orc::DOUBLE: return TypeKind::float64;
+    case orc::DECIMAL: return TypeKind::decimal;
+    case orc::DATE: return TypeKind::date;
+    case orc::TIMESTAMP: return TypeKind::timestamp;
+    case orc::TIMESTAMP_INSTANT: return TypeKind::timestamptz;
+    case orc::STRING:
+    case orc::VARCHAR:
+    case orc::CHAR: return TypeKind::string;
+    case orc::BINARY: return TypeKind::binary;
+    case orc::STRUCT: return TypeKind::structure;
+    case orc::LIST: return TypeKind::list;
+    case orc::MAP: return TypeKind::map;
+    default: fail_invalid("column '{}' is a {}, which Iceberg has no type for", field.name, type.toString());
+  }
+}
+
+Field column_of(const StoredField& stored, const orc::Type& type) {
+  Field field{.id = stored.id.value_or(-1), .name = stored.name, .type = {.kind = kind_of(stored, type)}};
+  if (field.type.kind == TypeKind::decimal) {
+    field.type.precision = static_cast<int>(type.getPrecision());
+    field.type.scale = static_cast<int>(type.getScale());
+  }
+  for (std::size_t i = 0; i < stored.children.size(); ++i)
+    field.type.fields.push_back(column_of(stored.children[i], *type.getSubtype(i)));
+  name_children(field.type);
   return field;
 }
 
@@ -188,10 +224,14 @@ ArrayPtr to_arrow(const StoredField& field, const orc::Type& type, const orc::Co
 
 class OrcFile final : public StoredFile {
  public:
-  explicit OrcFile(std::unique_ptr<io::InputFile> input)
+  explicit OrcFile(std::shared_ptr<const io::InputFile> input)
       : reader_(orc::createReader(std::make_unique<OrcInput>(std::move(input)), {})) {
     if (reader_->getType().getKind() != orc::STRUCT) fail_invalid("the file's rows are not structs");
     fields_ = describe_field(reader_->getType(), "", 0).children;
+  }
+
+  std::vector<Field> columns() const {
+    return column_of({.children = fields_}, reader_->getType()).type.fields;
   }
 
   GroupCounts start(const Predicate& /*filter*/, FilePart part) override {
@@ -225,6 +265,10 @@ class OrcFile final : public StoredFile {
 };
 
 }  // namespace
+
+std::vector<Field> orc_columns(std::shared_ptr<const io::InputFile> input) {
+  return OrcFile(std::move(input)).columns();
+}
 
 std::unique_ptr<StoredFile> open_orc(std::unique_ptr<io::InputFile> input) {
   return std::make_unique<OrcFile>(std::move(input));

@@ -30,6 +30,8 @@ bool has_nanoseconds(parquet::Int96Reader& reader) {
 /// As Spark's own reader decides it.
 SparkCalendar calendar_of(const arrow::KeyValueMetadata& notes, bool has_int96) {
   const auto note = [&](const std::string& key) { return notes.Get("org.apache.spark." + key); };
+  if (notes.Get("writer.date.proleptic").ValueOr("") == "false")
+    return {.has_old_dates = true};  // Hive's mark.
   if (!note("version").ok() && !note("sql.parquet.row.metadata").ok()) return {};
   // Releases before 2.4.1 do not give their version.
   const std::vector<std::string> version = split(note("version").ValueOr("2.0") + ".", '.');

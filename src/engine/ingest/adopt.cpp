@@ -1,0 +1,180 @@
+#include "engine/ingest/adopt.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/cancellation.h"
+#include "base/hash.h"
+#include "base/random.h"
+#include "edit/adopt/hive_columns.h"
+#include "edit/load/in_place.h"
+#include "engine/changes/catalog_changes.h"
+#include "engine/ingest/ingest.h"
+#include "format/json/metadata_json.h"
+#include "format/json/metadata_writer.h"
+#include "format/table_properties.h"
+#include "io/location.h"
+#include "table/folders.h"
+
+namespace icekeel::engine {
+namespace {
+
+catalog::Access metastore_access(catalog::Access access, const AdoptRequest& request) {
+  if (!request.hive_catalog.empty()) {
+    access.catalog = request.hive_catalog;
+    std::erase_if(access.properties, [](const auto& property) {
+      return std::ranges::none_of(std::array{"s3.", "gcs.", "adls.", "client.", "glue."},
+                                  [&](const char* prefix) { return property.first.starts_with(prefix); });
+    });
+  }
+  for (const auto& [key, value] : request.hive_properties) access.properties[key] = value;
+  return access;
+}
+
+/// One run: the Hive table, its files, and what has been read of them.
+class Adoption {
+ public:
+  Adoption(const Engine& engine, const AdoptRequest& request) : engine_(engine), request_(request) {
+    const auto metastore = catalog::open_catalog(metastore_access(engine.access(), request));
+    store_ = metastore->store();
+    with_context(request.hive_table, [&] {
+      hive_ = metastore->hive_table(catalog::parse_table_id(request.hive_table));
+      edit::check_adoptable(hive_);
+      edit::keep_partitions(hive_, request.partition);
+      sources_ = edit::list_hive_files(hive_, store_, request.subfolders);
+    });
+  }
+
+  /// Reads every file before it creates the table, so that a bad file leaves no empty table behind.
+  ChangeResult create_and_add(const Approver& approve) {
+    const catalog::Access& access = engine_.access();
+    const catalog::TableId id = catalog::parse_table_id(request_.table);
+    schemas_ = edit::read_stored_schemas(sources_, engine_.resources());
+    edit::TableDefinition definition = request_.definition;
+    edit::define_like(hive_, schemas_, definition);
+    // Without this, another engine's expiry or DROP TABLE would delete the Hive table's files.
+    definition.properties.emplace(table_property::gc_enabled.key, "false");
+    NewTable planned = edit::define_table(id, definition);
+    const auto new_database = catalog::missing_catalog_database(access);
+    if (!new_database) {
+      planned.location = catalog::open_or_create_catalog(access)->choose_table_location(
+          id, definition.location, catalog::EmptyFolder::required);
+      if (!planned.location.empty()) edit::check_apart(hive_, {planned.location}, *store_);
+    }
+    ChangeSummary creation = describe_creation({.id = id, .text = request_.table}, planned, new_database);
+    creation.action = "adopt";
+    std::tie(planned.uuid, planned.location) = std::pair(random_uuid(), "planned");
+    edit::Destination empty{
+        {.metadata = parse_table_metadata(write_first_metadata(planned)), .store = store_}};
+    measure(empty, sources_);
+    ChangeSummary preview = creation;
+    describe(preview);
+    if (!may_proceed(engine_, preview, approve)) return {preview};
+
+    table::Table table =
+        edit::create_table(catalog::open_or_create_catalog(access), id, definition, engine_.resources());
+    creation.details["location"] = table.metadata.location;
+    const bool has_planned_ids = ids_of(table.metadata) == ids_of(empty.table.metadata);
+    Ingest ingest = start(std::move(table));
+    ingest.summary.effects.insert_range(ingest.summary.effects.begin(), creation.effects);
+    ingest.summary.details.update(creation.details);
+    has_planned_ids ? void(edit::map_hive_columns(ingest.destination, hive_, schemas_))
+                    : measure(ingest.destination, sources_);
+    return commit(ingest, [](const ChangeSummary&) { return true; });
+  }
+
+  ChangeResult add_to(table::Table table, const Approver& approve) {
+    std::vector<edit::LoadedInput> adopted;
+    for (const edit::JournalEntry& entry : edit::read_bookmark(table, bookmark_name()).journal.entries)
+      adopted.append_range(edit::parse_inputs(entry.contents));
+    edit::check_none_has_left(adopted, sources_, request_.partition.empty());
+    Ingest ingest = start(std::move(table));
+    if (!ingest.sources.empty()) {
+      schemas_ = edit::read_stored_schemas(ingest.sources, engine_.resources());
+      measure(ingest.destination, ingest.sources);
+      edit::check_not_live(ingest.destination, files_, engine_.resources());
+    }
+    return commit(ingest, approve);
+  }
+
+ private:
+  /// A REST server numbers the fields and the spec anew, and the statistics are by those numbers.
+  static std::vector<int> ids_of(const TableMetadata& table) {
+    std::vector<int> ids = {table.default_spec_id};
+    for (const Column& column : all_columns(table.current_schema())) ids.push_back(column.field->id);
+    return ids;
+  }
+
+  /// It is named for the location, so that a Hive table that is renamed is not adopted twice.
+  std::string bookmark_name() const {
+    return fmt::format("adopt-{:016x}", hash64(io::comparable(hive_.location)));
+  }
+
+  Ingest start(table::Table table) const {
+    std::vector<std::string> folders = catalog::configured_folders(table.metadata);
+    folders.push_back(table.metadata.location);
+    edit::check_apart(hive_, folders, *store_);
+    return start_ingest(engine_, {.bookmark = bookmark_name(), .copies = edit::Copies::take},
+                        std::move(table), sources_, "adopt");
+  }
+
+  void measure(edit::Destination& destination, const std::vector<input::InputSource>& sources) {
+    const auto held = edit::map_hive_columns(destination, hive_, schemas_);
+    files_ = edit::measure_hive_files(destination.table, sources, schemas_, held, engine_.access().remaps,
+                                      engine_.resources());
+  }
+
+  void describe(ChangeSummary& summary) const {
+    std::int64_t rows = 0;
+    for (const table::PlacedFile& placed : files_) rows += placed.file.record_count;
+    summary.details["source"] = request_.hive_table;
+    summary.details["rows"] = rows;
+    summary.details["files"] = files_.size();
+    if (files_.empty()) return;
+    summary.effects.push_back(fmt::format("add {} in {} of {}, in place", counted(rows, "row"),
+                                          counted(std::ssize(files_), "file"), request_.hive_table));
+    summary.effects.emplace_back(
+        "leave those files to Hive: icekeel never deletes them, and Hive must not overwrite them");
+  }
+
+  ChangeResult commit(Ingest& ingest, const Approver& approve) {
+    describe(ingest.summary);
+    if (files_.empty()) return finished(ingest.summary);
+    if (!may_proceed(engine_, ingest.summary, approve)) return {ingest.summary};
+    ingest.destination.updates.emplace_back(
+        SetProperties{{{std::string(table_property::adopted_from.key), request_.hive_table}}});
+    const std::int64_t added = std::ssize(files_);
+    return committed_rows(
+        engine_, ingest.summary,
+        {.commit = edit::commit_in_place(ingest.destination, std::move(files_), engine_.resources()),
+         .data_files_added = added});
+  }
+
+  const Engine& engine_;
+  const AdoptRequest& request_;
+  std::shared_ptr<const io::Store> store_;
+  catalog::HiveTable hive_;
+  std::vector<input::InputSource> sources_;
+  edit::StoredSchemas schemas_;
+  std::vector<table::PlacedFile> files_;
+};
+
+}  // namespace
+
+ChangeResult adopt_hive_table(const Engine& engine, const AdoptRequest& request, const Approver& approve) {
+  const StopScope stop(engine.stop_token());
+  try {
+    Adoption adoption(engine, request);
+    return is_missing_table(engine, request.table)
+               ? adoption.create_and_add(approve)
+               : adoption.add_to(load_table_to_change(engine, request.table), approve);
+  } catch (Error& error) {
+    // A file that is refused would otherwise get the next step of `load`, whose checks these are.
+    if (error.kind() == ErrorKind::invalid && !error.file().empty())
+      error.set_next_step(
+          "Adopt the other partitions with --partition, and copy this one's rows with Hive or Spark.");
+    throw;
+  }
+}
+
+}  // namespace icekeel::engine
