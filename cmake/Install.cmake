@@ -33,6 +33,12 @@ install(CODE "
   foreach(name IN LISTS ambiguous_FILENAMES)
     list(APPEND libraries \"${toolchain_libraries}/\${name}\")
   endforeach()
-  file(INSTALL \${libraries} [[${DUCKDB_LIBRARY}]]
-    DESTINATION \${CMAKE_INSTALL_PREFIX}/lib/icekeel TYPE SHARED_LIBRARY FOLLOW_SYMLINK_CHAIN)
+  set(folder \"\${CMAKE_INSTALL_PREFIX}/lib/icekeel\")
+  file(MAKE_DIRECTORY \"\${folder}\")
+  # Each library is stripped, and has only the name that it is loaded by, since a wheel holds no links.
+  foreach(library IN LISTS libraries ITEMS [[${DUCKDB_LIBRARY}]])
+    get_filename_component(name \"\${library}\" NAME)
+    file(REMOVE \"\${folder}/\${name}\")
+    execute_process(COMMAND [[${CMAKE_STRIP}]] -o \"\${folder}/\${name}\" \"\${library}\" COMMAND_ERROR_IS_FATAL ANY)
+  endforeach()
 ")

@@ -3,3 +3,5 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - rattler-build=0.63
   - patchelf
+  - python=3.12
+  - hatchling>=1.27

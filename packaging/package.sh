@@ -13,10 +13,24 @@ make_archive() { # STAGE OUTPUT
   echo "$2/${1##*/}.tar.gz"
 }
 
-make_conda() { # STAGE OUTPUT VERSION
+packaging_tools() {
   local tools
   tools=$(environment_path packaging packaging/environment.yml)
   once "$tools" create_environment "$tools" packaging/environment.yml
+  echo "$tools"
+}
+
+# This is what pip does with pyproject.toml.
+make_wheel() { # STAGE OUTPUT
+  local tools
+  tools=$(packaging_tools)
+  "$tools/bin/python" -m hatchling build --target wheel --directory "$2" >/dev/null
+  printf '%s\n' "$2"/*.whl
+}
+
+make_conda() { # STAGE OUTPUT VERSION
+  local tools
+  tools=$(packaging_tools)
   write_recipe build/stage/recipe
   ICEKEEL_VERSION=$3 ICEKEEL_STAGE=$1 PATH=$tools/bin:$PATH \
     rattler-build build --quiet --recipe build/stage/recipe --channel conda-forge --test skip \
@@ -27,7 +41,7 @@ make_conda() { # STAGE OUTPUT VERSION
 
 make_packages() { # [KIND...]
   local version stage kind output=$PWD/build/packages
-  if (($# == 0)); then set -- archive conda; fi
+  if (($# == 0)); then set -- wheel archive conda; fi
   version=$(build/icekeel --version | cut -d ' ' -f 2)
   stage=$PWD/build/stage/icekeel-$version-linux-x86_64
   rm -rf build/stage "$output"
@@ -35,7 +49,7 @@ make_packages() { # [KIND...]
   cmake --install build/release --prefix "$stage" >/dev/null
   for kind in "$@"; do
     case $kind in
-      archive | conda) "make_$kind" "$stage" "$output" "$version" ;;
+      wheel | archive | conda) "make_$kind" "$stage" "$output" "$version" ;;
       *) usage >&2 && exit 2 ;;
     esac
   done

@@ -6,6 +6,8 @@
 
 dev_home=${ICEKEEL_DEV_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/icekeel-dev}
 
+rattler_version=0.30.0
+
 environment_path() { # NAME FILE...
   local name=$1
   shift
@@ -25,12 +27,26 @@ create_environment() { # PATH FILE
     fi
     return
   done
-  cat >&2 <<'MESSAGE'
-dev: the compiler and libraries come from conda-forge, but micromamba, mamba and conda are all missing.
-Install one, then run this again. micromamba is a single file that needs no root:
-  https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html
-MESSAGE
-  exit 1
+  echo "dev: making $1 from $2 with py-rattler (first use only)" >&2
+  local python=${ICEKEEL_PYTHON:-python3} solver=$dev_home/solver-$rattler_version
+  once "$solver" install_solver "$python" "$solver"
+  rm -rf "$1"
+  PYTHONPATH=$solver "$python" scripts/create_environment.py "$1" "$2" >&2
+}
+
+# Conda's own solver is on PyPI, so a machine needs only Python.
+install_solver() { # PYTHON PATH
+  local python=$1
+  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
+    echo "dev: this needs python3 of version 3.10 or later, or else micromamba, mamba or conda." >&2
+    exit 1
+  fi
+  rm -rf "$2"
+  if ! "$python" -m pip --version >/dev/null 2>&1; then
+    "$python" -m venv "$2/pip" >&2
+    python=$2/pip/bin/python
+  fi
+  "$python" -m pip install --quiet --disable-pip-version-check --no-user --target "$2" "py-rattler==$rattler_version" >&2
 }
 
 # Runs COMMAND once for an environment, even if two shells ask at the same time or the last try was killed.

@@ -12,7 +12,7 @@ icekeel_layer(catalog USES format io
 icekeel_layer(table USES catalog)
 icekeel_layer(rows USES table PUBLIC Arrow::arrow_shared PRIVATE Parquet::parquet_shared ${ORC_LIBRARY})
 icekeel_layer(query USES rows PRIVATE ${CMAKE_DL_LIBS})
-icekeel_layer(input USES rows PRIVATE simdjson::simdjson ${ICONV_LIBRARY})
+icekeel_layer(input USES rows PRIVATE simdjson::simdjson Parquet::parquet_shared ${ICONV_LIBRARY})
 icekeel_layer(policy USES table PRIVATE yaml-cpp::yaml-cpp)
 icekeel_layer(analysis USES policy)
 icekeel_layer(plan USES analysis)

@@ -2,10 +2,9 @@
 
 from datetime import UTC, datetime
 
-from airflow import DAG
-from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
 
-TABLES = "--catalog glue 'sales.*' --policy /etc/icekeel/policy.yaml"
+from icekeel.airflow import IcekeelCheckOperator, IcekeelFixOperator
 
 with DAG(
     "icekeel_nightly",
@@ -13,8 +12,9 @@ with DAG(
     start_date=datetime(2026, 1, 1, tzinfo=UTC),
     catchup=False,
     max_active_runs=1,
+    params={"tables": "sales.*"},
+    default_args={"conn_id": "lake", "tables": "{{ params.tables }}", "retries": 1},
 ):
-    # A repair that was stopped, or conflicted with another writer, is safe to run again.
-    fix = BashOperator(task_id="fix", bash_command=f"icekeel fix {TABLES} --max-duration 3h --yes", retries=1)
-    doctor = BashOperator(task_id="doctor", bash_command=f"icekeel doctor {TABLES} --fail-on high")
-    fix.set_downstream(doctor)
+    fix = IcekeelFixOperator(task_id="fix", options={"max_duration": "3h"})
+    check = IcekeelCheckOperator(task_id="check", fail_on="high")
+    fix.set_downstream(check)

@@ -1,7 +1,7 @@
 """Deploys stack.yaml and stages the files that it names; or tears it down.
 
-deploy.py up icekeel --archive build/packages/icekeel-VERSION-linux-x86_64.tar.gz
-deploy.py up icekeel --archive ... Mode=Existing ExistingBucket=lake Database=sales
+deploy.py up icekeel --wheel build/packages/icekeel-*.whl
+deploy.py up icekeel --wheel ... Mode=Existing ExistingBucket=lake Database=sales
 deploy.py down icekeel
 """
 
@@ -50,30 +50,32 @@ def deploy(stack: str, parameters: dict[str, str]) -> bool:
     return not earlier
 
 
-def notebook_with(settings: dict[str, str]) -> str:
+def notebook_with(settings: dict[str, str], wheel: str) -> str:
     notebook = json.loads((ROOT / "deploy/notebook/health.ipynb").read_text())
     (cell,) = (cell for cell in notebook["cells"] if cell["id"] == "settings")
     cell["source"] = [f"{name} = {value!r}\n" for name, value in settings.items()]
+    # A Glue session installs what this magic names, if it comes before any other code.
+    magic = {"id": "install", "source": [f"%additional_python_modules {wheel}"]}
+    notebook["cells"].insert(0, cell | magic)
     return json.dumps(notebook)
 
 
-def up(stack: str, archive: Path, given: dict[str, str]) -> None:
-    is_new = deploy(stack, given)
+def up(stack: str, wheel: Path, given: dict[str, str]) -> None:
+    is_new = deploy(stack, given | {"Wheel": wheel.name})
     found = describe(stack)
     bucket = values(found["Outputs"], "Output")["Bucket"]
     parameters = values(found["Parameters"], "Parameter")
     s3 = boto3.client("s3")
-    s3.upload_file(str(archive), bucket, "scripts/icekeel.tar.gz")
-    for path in (ROOT / "deploy/spark/maintain.py", ROOT / "src/lab/demo.json"):
+    for path in (wheel, ROOT / "deploy/spark/maintain.py", ROOT / "src/lab/demo.json"):
         s3.upload_file(str(path), bucket, f"scripts/{path.name}")
     model = parameters.get("AdvisorModelArn")
     settings = {
         "CATALOG": "glue",
         "TABLES": parameters.get("Database", "icekeel_demo"),
-        "ARCHIVE": f"s3://{bucket}/scripts/icekeel.tar.gz",
         "MODEL": f"bedrock:{model}" if model else "",
     }
-    s3.put_object(Bucket=bucket, Key=f"notebooks/{stack}-notebook.ipynb", Body=notebook_with(settings))
+    notebook = notebook_with(settings, f"s3://{bucket}/scripts/{wheel.name}")
+    s3.put_object(Bucket=bucket, Key=f"notebooks/{stack}-notebook.ipynb", Body=notebook)
     print(f"Deployed the Glue jobs {stack} and {stack}-notebook. Receipts will be in s3://{bucket}/state.")
     if is_new and parameters.get("Mode", "Full") == "Full":
         boto3.client("glue").start_job_run(
@@ -103,15 +105,15 @@ def main() -> None:
     parser.add_argument("verb", choices=["up", "down"])
     parser.add_argument("stack")
     parser.add_argument("parameters", nargs="*", metavar="NAME=VALUE", help="of stack.yaml")
-    parser.add_argument("--archive", type=Path, help="from ./dev package")
+    parser.add_argument("--wheel", type=Path, help="from ./dev package")
     parser.add_argument("--yes", action="store_true")
     arguments = parser.parse_intermixed_args()
     if arguments.verb == "down":
         return down(arguments.stack, arguments.yes)
-    if not arguments.archive or not arguments.archive.is_file():
-        parser.error("--archive must name the .tar.gz that ./dev package makes")
+    if not arguments.wheel or arguments.wheel.suffix != ".whl" or not arguments.wheel.is_file():
+        parser.error("--wheel must name the .whl that ./dev package makes")
     return up(
-        arguments.stack, arguments.archive, dict(text.partition("=")[::2] for text in arguments.parameters)
+        arguments.stack, arguments.wheel, dict(text.partition("=")[::2] for text in arguments.parameters)
     )
 
 

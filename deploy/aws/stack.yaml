@@ -2,6 +2,10 @@ AWSTemplateFormatVersion: "2010-09-09"
 Description: icekeel on a schedule, as a Glue job, with its notebook. deploy.py stages the files that it names.
 
 Parameters:
+  Wheel:
+    Type: String
+    AllowedPattern: "icekeel-[^/]+[.]whl"
+    Description: The file name of icekeel's wheel, in scripts/ of the stack's bucket. deploy.py sets it.
   Mode:
     Type: String
     AllowedValues: [Full, Existing]
@@ -189,7 +193,7 @@ Resources:
       ExecutionProperty: {MaxConcurrentRuns: 1}
       Command: {Name: glueetl, PythonVersion: "3", ScriptLocation: !Sub "s3://${Bucket}/scripts/maintain.py"}
       DefaultArguments:
-        --archive: !Sub s3://${Bucket}/scripts/icekeel.tar.gz
+        --additional-python-modules: !Sub s3://${Bucket}/scripts/${Wheel}
         --catalog: glue
         --prop: !Sub client.region=${AWS::Region}
         --tables: !Ref Database

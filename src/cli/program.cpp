@@ -8,10 +8,12 @@
 #include "base/cancellation.h"
 #include "base/json/json.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/command.h"
 #include "cli/other_names.h"
 #include "io/draft_file.h"
 #include "io/http/ca_bundle.h"
+#include "io/local_store.h"
 #include "telemetry/metrics_file.h"
 #include "telemetry/tracing.h"
 
@@ -75,6 +77,21 @@ class HelpFormatter final : public CLI::Formatter {
   }
 };
 
+/// The arguments after the program's name, with those of a final `--arguments-from FILE` in its place.
+std::vector<std::string> read_arguments(std::vector<std::string> arguments) {
+  if (arguments.size() < 2 || arguments[arguments.size() - 2] != "--arguments-from") return arguments;
+  const std::string path = arguments.back();
+  arguments.resize(arguments.size() - 2);
+  const std::string text =
+      in_file("--arguments-from", path, [&] { return io::make_local_store()->read(path, gib); });
+  if (!text.empty() && text.back() != '\0')
+    throw Error(ErrorKind::usage, "--arguments-from: the last argument does not end in NUL",
+                "Write them with: printf '%s\\0' ARGUMENT...");
+  for (std::size_t start = 0; start < text.size(); start += arguments.back().size() + 1)
+    arguments.emplace_back(&text[start]);
+  return arguments;
+}
+
 class Program {
  public:
   Program()
@@ -102,16 +119,18 @@ class Program {
     add_commands("Help", {completions_command(), manual_command()});
   }
 
-  ExitStatus run(int count, char** arguments) {
+  ExitStatus run(std::span<char*> typed) {
+    std::vector<std::string> arguments(typed.begin(), typed.end());
     const Properties environment = read_environment();
     io::default_to_system_ca_file();
     try {
-      if (const auto status = parse(count, arguments)) return *status;
+      arguments = read_arguments(arguments);
+      if (const auto status = parse(arguments)) return *status;
       Session session(options_, environment);
       return run_observed(session);
     } catch (const std::exception&) {
       // The flags may not have been read, so look for the one that promises JSON.
-      const bool wants_json = std::ranges::contains(std::span(arguments, count), std::string_view("--json"));
+      const bool wants_json = std::ranges::contains(arguments, "--json");
       Session session({.log_format = options_.log_format == "json" ? "json" : "text", .json = wants_json},
                       environment);
       return fail(session, current_error());
@@ -129,9 +148,9 @@ class Program {
   }
 
   /// Returns an exit status if there is no command to run.
-  std::optional<ExitStatus> parse(int count, char** arguments) {
+  std::optional<ExitStatus> parse(const std::vector<std::string>& arguments) {
     try {
-      app_.parse(count, arguments);
+      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::Success& help_or_version) {
       app_.exit(help_or_version);
       return ExitStatus::done;
@@ -140,6 +159,9 @@ class Program {
       throw Error(ErrorKind::usage, error.what(), see_help());
     }
     refuse_extras();
+    if (!options_.arguments_file.empty())
+      throw Error(ErrorKind::usage, "--arguments-from is not the last option",
+                  "Put it at the end, with a space before its file.");
     if (chosen() != nullptr) return std::nullopt;
     std::cerr << app_.help();
     return ExitStatus::wrong_usage;
@@ -226,7 +248,7 @@ const char* program_version() {
 
 int run_program(int count, char** arguments) noexcept {
   try {
-    return std::to_underlying(Program().run(count, arguments));
+    return std::to_underlying(Program().run(std::span(arguments, count).subspan(std::min(count, 1))));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());  // NOLINT(modernize-use-std-print): it could throw.
     return std::to_underlying(ExitStatus::failed);

@@ -120,6 +120,9 @@ void GlobalOptions::declare(Flags& flags) {
   flags.text("--metrics-out", "FILE", metrics_out,
              "At the end, write the tables' and the run's Prometheus metrics to this file");
   flags.text("--log-format", "FORMAT", log_format, "The format of errors and warnings: text or json");
+  flags.toggle("--log-progress", logs_progress, "With --log-format json: log progress too");
+  flags.text("--arguments-from", "FILE", arguments_file,
+             "As the last option: read more arguments, each ended by NUL, so that `ps` shows no secret");
   flags.toggle("--json", json, "Print one JSON document and nothing else");
   flags.toggle("--dry-run", dry_run, "Show what would change, and change nothing");
   flags.toggle("-y,--yes", yes, "Go ahead without asking");
@@ -148,7 +151,7 @@ Properties parse_assignments(const std::vector<std::string>& assignments, std::s
 
 Session::Session(const GlobalOptions& options, const Properties& environment)
     : streams_(environment, verbosity_of(options), options.log_format == "json"),
-      engine_(engine::Engine(engine_settings(options, environment, streams_.events()))
+      engine_(engine::Engine(engine_settings(options, environment, streams_.events(options.logs_progress)))
                   .with_stop_token(interrupt_token())),
       metrics_out_(options.metrics_out),
       now_ms_(current_time_ms()),

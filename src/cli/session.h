@@ -29,6 +29,8 @@ struct GlobalOptions {
   std::string state;
   std::string metrics_out;
   std::string log_format = "text";
+  bool logs_progress = false;
+  std::string arguments_file;
   bool json = false;
   bool dry_run = false;
   bool yes = false;

@@ -144,7 +144,9 @@ RefChange plan_fast_forward(const TableMetadata& table, const std::string& branc
   const Snapshot& target = snapshot_named(table, to);
   if (change.before && !descends_from(table, &target, change.before->snapshot_id)) {
     throw Error(ErrorKind::invalid,
-                fmt::format("'{}' has commits that '{}' lacks, which a fast-forward would lose", branch, to),
+                fmt::format("'{}' has commits that '{}' lacks, which a fast-forward would lose; or the "
+                            "snapshots between them have expired",
+                            branch, to),
                 "An append can be published with `icekeel ref cherry-pick`. Otherwise write it again, on a "
                 "new branch.");
   }

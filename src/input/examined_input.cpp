@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "input/arrow_stream.h"
 #include "input/feeds/debezium.h"
 #include "input/stages.h"
 #include "rows/read/stored_file.h"
@@ -116,7 +117,8 @@ ExaminedInput examine_input(const InputSource& source, const InputOptions& optio
   ByteStream bytes(file);
   std::string piece = bytes.read(8);
   refuse_other_formats(piece);
-  if (input.options.format != InputFormat::parquet && !piece.starts_with("PAR1\x15")) {
+  const bool holds_arrow = input.options.format == InputFormat::arrow || is_arrow(piece);
+  if (!holds_arrow && input.options.format != InputFormat::parquet && !piece.starts_with("PAR1\x15")) {
     examine_text(input, file);
     return input;
   }
@@ -125,6 +127,7 @@ ExaminedInput examine_input(const InputSource& source, const InputOptions& optio
     for (; !piece.empty(); piece = bytes.read(mib)) scratch->append(piece);
     input.inflated = scratch;
   }
+  if (holds_arrow) input.inflated = arrow_as_parquet(input.inflated ? input.inflated : file);
   examine_parquet(input, input.inflated ? input.inflated : file);
   return input;
 }

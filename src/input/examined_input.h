@@ -19,6 +19,7 @@ struct ExaminedInput {
   bool is_parquet = false;
   /// The columns of a Parquet file.
   std::vector<Field> columns;
+  /// The Parquet file to read, if the source is compressed or is Arrow.
   std::shared_ptr<const io::InputFile> inflated;
   /// For a text file, the inference over the whole file if `is_observed`, or else over its first chunk. Its
   /// `known` is the table's struct.

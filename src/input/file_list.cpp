@@ -101,7 +101,11 @@ void read_file_list(const catalog::Access& access, const std::string& argument, 
   try {
     Feed(std::move(sources), {.ignores_extra_columns = true}, fields, resources)
         .read(fields, [&](const InputRows& rows) {
-          for (std::int64_t row = 0; row < rows.batch.rows; ++row) visit(text_in(rows.batch, 0, row));
+          for (std::int64_t row = 0; row < rows.batch.rows; ++row) {
+            const std::string_view path = text_in(rows.batch, 0, row);
+            if (path.contains('\0')) fail_invalid("a file_path holds a NUL character");
+            visit(path);
+          }
         });
   } catch (Error& error) {
     if (error.kind() == ErrorKind::invalid)

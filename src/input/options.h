@@ -13,7 +13,7 @@
 namespace icekeel::input {
 
 /// The file formats that can be loaded.
-enum class InputFormat : std::uint8_t { csv, tsv, json, jsonl, parquet };
+enum class InputFormat : std::uint8_t { csv, tsv, json, jsonl, parquet, arrow };
 /// The order of day, month and year in dates.
 enum class DateOrder : std::uint8_t { dmy, mdy, ymd };
 /// Whether backslashes in a delimited file are escapes or plain text.

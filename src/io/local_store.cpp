@@ -19,6 +19,8 @@ namespace icekeel::io {
 namespace {
 
 std::string path_of(std::string_view location) {
+  // The system would cut the name there, and so act on another file.
+  if (location.contains('\0')) fail_invalid("the location holds a NUL character");
   if (auto path = local_path(location)) return *std::move(path);
   throw Error(ErrorKind::usage,
               fmt::format("the location must be a file on this machine, not on {}://", scheme_of(location)));

@@ -126,7 +126,20 @@ void Streams::show_progress(std::string_view task, std::size_t done, std::size_t
   progress_shown_ = true;
 }
 
-Events Streams::events() {
+void Streams::log_progress(std::string_view task, std::size_t done, std::size_t total) {
+  const MutexLock lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_progress_) return;
+  next_progress_ = now + 200ms;
+  const Json line = {{"time", format_instant(current_time_ms())},
+                     {"level", "progress"},
+                     {"message", task},
+                     {"done", done},
+                     {"total", total}};
+  write_all(stderr, to_text(line) + "\n");
+}
+
+Events Streams::events(bool logs_progress) {
   const auto say = [this](const char* label, Tone tone) {
     return [=, this](std::string_view message) {
       if (logs_json_) return print_json_log(tone == Tone::faint ? "debug" : "warning", message);
@@ -140,6 +153,7 @@ Events Streams::events() {
   events.warn = say("warning: ", Tone::medium);
   if (verbosity_ == Verbosity::verbose) events.trace = say("note: ", Tone::faint);
   if (err_is_terminal_ && !logs_json_) events.progress = std::bind_front(&Streams::show_progress, this);
+  if (logs_progress && logs_json_) events.progress = std::bind_front(&Streams::log_progress, this);
   return events;
 }
 

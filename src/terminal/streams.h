@@ -40,9 +40,11 @@ class Streams {
   void hint(std::string_view text);
   /// The returned callbacks refer to this object. A progress bar appears only on a terminal, and only once
   /// the work is slow.
-  Events events();
+  /// With `logs_progress`, a JSON log gets progress too.
+  Events events(bool logs_progress = false);
 
  private:
+  void log_progress(std::string_view task, std::size_t done, std::size_t total);
   void show_progress(std::string_view task, std::size_t done, std::size_t total);
   void print_error_lines(Page& page);
   void print_json_log(std::string_view level, std::string_view message, std::string_view table = {},

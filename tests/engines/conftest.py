@@ -1,5 +1,6 @@
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -7,7 +8,7 @@ from engines.lake import Lake
 from engines.trino_server import trino  # noqa: F401
 from support.lakes.minio import minio  # noqa: F401
 from support.lakes.rest import rest_server  # noqa: F401
-from support.program import NO_CLOUD, Icekeel
+from support.program import NO_CLOUD, ROOT, Icekeel
 from support.spark import Spark
 
 os.environ.update(NO_CLOUD)
@@ -19,6 +20,13 @@ def spark(tmp_path_factory):
     session = Spark(tmp_path_factory.mktemp("spark"), {"spark.log.level": "OFF"})
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def packages():
+    """The folder with the wheel and the archive."""
+    subprocess.run([ROOT / "dev", "package", "wheel", "archive"], check=True)
+    return ROOT / "build" / "packages"
 
 
 @pytest.fixture

@@ -9,9 +9,8 @@ from engines.hidden_toolchain import without_toolchain
 from support.program import ROOT
 
 
-def test_the_suites_pass_over_tls_without_the_toolchain(tmp_path):
-    subprocess.run([ROOT / "dev", "package", "archive"], check=True)
-    (archive,) = (ROOT / "build" / "packages").glob("*.tar.gz")
+def test_the_suites_pass_over_tls_without_the_toolchain(packages, tmp_path):
+    (archive,) = packages.glob("*.tar.gz")
     shutil.unpack_archive(archive, tmp_path / "unpacked", filter="tar")
     (program,) = tmp_path.glob("unpacked/*/bin/icekeel")
     suites = ["tests/e2e/lakes/test_store_suite.py", "tests/e2e/lakes/test_catalog_suite.py"]

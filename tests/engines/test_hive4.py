@@ -16,10 +16,10 @@ from support.lakes.servers import HOST, free_port, is_listening, running
 
 ARCHIVE = "org.apache.hive:hive-standalone-metastore-server:4.0.1:tar.gz:bin"
 LIBRARIES = (
-    "org.apache.hadoop:hadoop-client-api:3.3.6",
-    "org.apache.hadoop:hadoop-client-runtime:3.3.6",
+    "org.apache.hadoop:hadoop-common:3.3.6",
+    "org.apache.hadoop:hadoop-hdfs-client:3.3.6",
+    "org.apache.hadoop:hadoop-mapreduce-client-core:3.3.6",
     "org.apache.derby:derbytools:10.14.2.0",
-    "javax.servlet:javax.servlet-api:3.1.0",
 )
 
 

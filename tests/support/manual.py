@@ -79,6 +79,10 @@ class Page:
         return "".join(block.text for block in self.blocks if block.is_run)
 
     @property
+    def python(self):
+        return "".join(b.text for b in self.blocks if b.language == "python" and not NEEDS.match(b.text))
+
+    @property
     def links(self):
         text = re.sub(r"`[^`\n]*`", "code", self.prose)
         targets = re.findall(r"\]\(([^)\s]+)\)", text) + re.findall(r"^\[[^]]+\]: (\S+)", text, re.M)

@@ -12,6 +12,9 @@ from support import sanitizers
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("ICEKEEL_PROGRAM", ROOT / "build" / "icekeel")).resolve()
 
+#: With these variables, Python imports the checkout's package, which runs the program under test.
+PYTHON_API = {"PYTHONPATH": str(ROOT / "python"), "ICEKEEL_PROGRAM": str(PROGRAM)}
+
 NO_CLOUD = {
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_ACCESS_KEY_ID": "test",

@@ -35,6 +35,8 @@ Runner declare_adopt(Flags& flags) {
               "Adopt only the partitions with this value; repeatable");
   flags.text("--subfolders", "CHOICE", adopt->subfolders,
              "For folders inside a partition: include or skip their files");
+  flags.toggle("--allow-overlap", adopt->request.allows_overlap,
+               "Add files to a partition although files that were adopted have left the Hive table");
   adopt->definition.declare_settings(flags);
   return [adopt](Session& session) {
     engine::AdoptRequest request = adopt->request;

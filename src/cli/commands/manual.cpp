@@ -7,9 +7,13 @@ namespace {
 
 Runner declare_manual(Flags& flags) {
   return [flags](Session& session) {
-    const std::string page = man_page(flags.reference());
-    session.wants_json() ? session.finish_json({{"text", page}}) : session.streams().print(page);
-    return;
+    const ProgramReference reference = flags.reference();
+    if (!session.wants_json()) return session.streams().print(man_page(reference));
+    Json commands = Json::array();
+    for (const CommandReference& command : reference.commands) commands.push_back(to_json(command));
+    session.finish_json({{"text", man_page(reference)},
+                         {"program", to_json(reference.program)},
+                         {"commands", std::move(commands)}});
   };
 }
 

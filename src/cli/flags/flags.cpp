@@ -39,7 +39,10 @@ CommandReference describe(const CLI::App& app) {
                                            !std::ranges::contains(app.get_parent()->get_options(), option));
   };
   for (const CLI::Option* option : app.get_options(is_own)) {
-    FlagReference& flag = command.flags.emplace_back(FlagReference{.help = option->get_description()});
+    FlagReference& flag = command.flags.emplace_back(
+        FlagReference{.help = option->get_description(),
+                      .is_required = option->get_required(),
+                      .is_repeatable = option->get_trigger_on_parse() || option->get_expected_max() > 1});
     for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
     for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
     if (flag.names.empty()) flag.names.push_back(option->get_name());

@@ -25,9 +25,9 @@ void declare_choice(Flags& flags, const char* flag, const char* value_name,
 
 void declare_layout(Flags& flags, input::InputOptions& input) {
   declare_choice(
-      flags, "--format", "FORMAT", {"csv", "tsv", "json", "jsonl", "parquet"},
+      flags, "--format", "FORMAT", {"csv", "tsv", "json", "jsonl", "parquet", "arrow"},
       [&input](std::size_t i) { input.format = static_cast<input::InputFormat>(i); },
-      "csv, tsv, json, jsonl or parquet. Default: detected from the contents");
+      "csv, tsv, json, jsonl, parquet or arrow. Default: detected from the contents");
   declare_choice(
       flags, "--feed", "TOOL", {"debezium", "dms"},
       [&input](std::size_t i) { input.feed = static_cast<input::FeedTool>(i); },
@@ -106,9 +106,10 @@ std::size_t choice_among(std::string_view flag, const std::string& text,
 
 void IngestFlags::declare(Flags& flags) {
   flags.argument("TABLE", request.table, /*required=*/true, "db.table, or the path of a table's folder");
-  flags.arguments("FILE", request.files,
-                  "CSV, TSV, JSON, JSON Lines or Parquet, compressed or not: paths, URIs, folders, globs, or "
-                  "- for standard input");
+  flags.arguments(
+      "FILE", request.files,
+      "CSV, TSV, JSON, JSON Lines, Parquet or Arrow, compressed or not: paths, URIs, folders, globs, or "
+      "- for standard input");
   flags.text("--branch", "NAME", request.branch, "Write to this branch, which starts from main if it is new");
   flags.text("--bookmark", "NAME", request.bookmark,
              "Load only the files that this bookmark has not recorded, and record them in the same commit");

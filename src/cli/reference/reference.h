@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json/fwd.h"
+
 namespace icekeel::cli {
 
 /// The names and help text of one flag or positional argument.
@@ -15,6 +17,9 @@ struct FlagReference {
   /// Empty if it takes no value.
   std::string value_name;
   std::string help;
+
+  bool is_required = false;
+  bool is_repeatable = false;
 
   bool is_argument() const { return !names.front().starts_with('-'); }
 };
@@ -37,6 +42,9 @@ struct ProgramReference {
 
 /// For bash, zsh or fish. Throws a usage error for any other.
 std::string completion_script(const ProgramReference& reference, std::string_view shell);
+
+/// For programs that drive icekeel, such as the generator of the Python API.
+Json to_json(const CommandReference& command);
 
 /// Returns the man page, in roff.
 std::string man_page(const ProgramReference& reference);

@@ -4,6 +4,9 @@
 #include <map>
 #include <ranges>
 
+#include "base/json/access.h"
+#include "base/json/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "edit/alter/name_mapping.h"
 #include "edit/load/in_place.h"
@@ -66,16 +69,47 @@ Field field_of(const catalog::HiveColumn& column) {
   }
 }
 
+/// A stored column that Hive no longer has, with the id of the field that it was in; 0 at the top.
+struct DroppedColumn {
+  int parent_id = 0;
+  Field column;
+};
+
+/// Hive fills a column that an Avro file lacks from the default or the aliases in the table's Avro schema.
+bool may_be_filled(const Json& avro_schema, const std::string& name) {
+  if (lowercase(text_or_empty(avro_schema, "name")) == lowercase(name) &&
+      (!member_or_null(avro_schema, "default").is_null() || !list_or_empty(avro_schema, "aliases").empty()))
+    return true;
+  return avro_schema.is_structured() &&
+         std::any_of(avro_schema.begin(), avro_schema.end(),
+                     [&](const Json& part) { return may_be_filled(part, name); });
+}
+
+void check_reads_as_null(const catalog::HiveTable& hive, const std::string& name) {
+  const auto literal = find_property(hive.parameters, "avro.schema.literal");
+  if (literal ? may_be_filled(parse_bounded_json(*literal, limits::nesting_depth), name)
+              : hive.parameters.contains("avro.schema.url"))
+    fail_invalid(
+        "the file lacks '{}', which Hive may fill from the table's Avro schema, and Iceberg would read as "
+        "null",
+        name);
+}
+
 /// Works through the columns of one schema, and extends a name mapping as it goes.
 class ColumnMatcher {
  public:
   ColumnMatcher(const Schema& schema, std::string& mapping) : schema_(schema), mapping_(mapping) {}
 
+  std::vector<DroppedColumn> dropped;
+  /// The names of Hive's columns that the file lacks.
+  std::vector<std::string> absent;
+
   /// `hive_fields` are the columns that Hive looks for, in its order. With `is_by_position`, some of Hive's
   /// readers take a file's columns by their positions, and not by their names.
   std::vector<Field> match(const std::vector<Field>& stored, const std::vector<Field>& hive_fields,
                            const std::vector<Field>& fields, const std::vector<rows::NameRule>& rules,
-                           bool is_by_position) {
+                           bool is_by_position, int parent_id = 0) {
+    std::vector<bool> is_stored(hive_fields.size());
     std::vector<Field> held;
     for (const auto& [position, column] : std::views::enumerate(stored)) {
       const auto in_hive = place_of(column, position, hive_fields);
@@ -86,9 +120,10 @@ class ColumnMatcher {
             column.name, hive_fields[position].name);
       }
       if (!in_hive) {
-        check_is_ignored(column, rules);
+        drop(column, rules, parent_id);
         continue;
       }
+      is_stored[*in_hive] = true;
       const auto place = place_of(hive_fields[*in_hive], fields.size(), fields);
       if (!place) fail_invalid("the Iceberg table has no column '{}'", hive_fields[*in_hive].name);
       const Field& field = fields[*place];
@@ -97,19 +132,24 @@ class ColumnMatcher {
       take(column, field);
       const auto rule = std::ranges::find(rules, field.id, &rows::NameRule::id);
       match(column.type.fields, hive_fields[*in_hive].type.fields, field.type.fields,
-            rule == rules.end() ? std::vector<rows::NameRule>() : rule->fields, is_by_position);
+            rule == rules.end() ? std::vector<rows::NameRule>() : rule->fields, is_by_position, field.id);
       held.push_back(field);
+    }
+    for (std::size_t i = 0; i < hive_fields.size(); ++i) {
+      if (!is_stored[i]) absent.push_back(hive_fields[i].name);
     }
     return held;
   }
 
  private:
   /// Hive does not read a column that it has dropped, so no Iceberg reader may.
-  static void check_is_ignored(const Field& column, const std::vector<rows::NameRule>& rules) {
+  void drop(const Field& column, const std::vector<rows::NameRule>& rules, int parent_id) {
     const auto names_it = [&](const rows::NameRule& rule) {
       return std::ranges::contains(rule.names, column.name);
     };
-    if (column.id >= 0 || std::ranges::any_of(rules, names_it))
+    const auto rule = std::ranges::find_if(rules, names_it);
+    if (rule == rules.end()) dropped.push_back({parent_id, column});
+    if (column.id >= 0 || (rule != rules.end() && rule->id && find_column(schema_, *rule->id)))
       fail_invalid(
           "the file has a column '{}' that Hive does not read from it, and that Iceberg's readers would",
           column.name);
@@ -128,6 +168,40 @@ class ColumnMatcher {
   const Schema& schema_;
   std::string& mapping_;
 };
+
+/// Adds the fields of `stored` that are new to the struct with that id, or of `fields` for the id 0.
+void add_fields(std::vector<Field>& fields, int parent_id, std::span<const Field> stored, int& last_id) {
+  for (Field& field : fields) {
+    if (parent_id != 0) add_fields(field.type.fields, field.id == parent_id ? 0 : parent_id, stored, last_id);
+  }
+  if (parent_id != 0) return;
+  for (const Field& column : stored) {
+    auto own = std::ranges::find(fields, column.name, &Field::name);
+    if (own == fields.end()) {
+      own = fields.insert(
+          own, {.id = ++last_id, .name = column.name, .type = column.type, .required = column.required});
+      own->type.fields.clear();
+    }
+    if (own->type.kind == column.type.kind) add_fields(own->type.fields, 0, column.type.fields, last_id);
+  }
+}
+
+/// PyIceberg refuses a file with a column that the mapping lacks. So these get ids in a schema that is never
+/// current, as if the Iceberg table had dropped them too.
+void reserve_ids(Destination& destination, const std::vector<DroppedColumn>& dropped, std::string& mapping) {
+  const TableMetadata& table = destination.table.metadata;
+  Schema schema = table.current_schema();
+  schema.id = std::ranges::max(table.schemas, {}, &Schema::id).id + 1;
+  const int first_id = highest_field_id(table) + 1;
+  int last_id = first_id - 1;
+  for (const auto& [parent_id, column] : dropped)
+    add_fields(schema.fields, parent_id, std::span(&column, 1), last_id);
+  for (const Column& column : all_columns(schema)) {
+    if (column.field->id >= first_id) mapping = with_mapped_name(mapping, schema, column, column.field->name);
+  }
+  destination.requirements.last_assigned_field_id = table.last_column_id;
+  destination.updates.emplace_back(AddSchema{std::move(schema)});
+}
 
 /// Hive keeps the columns of an Avro table with a schema file in that file alone.
 std::vector<Field> data_columns(const catalog::HiveTable& hive, const StoredSchemas& schemas) {
@@ -148,8 +222,10 @@ void check_stored_partition(const table::Table& table, const input::InputSource&
        std::views::zip(table.metadata.default_spec().fields, decode_key(placed.file.partition))) {
     if (field.transform.kind != TransformKind::identity) continue;
     for (const input::FolderValue& given : source.folder_values) {
-      if (lowercase(given.name) == lowercase(join(field.source_path, ".")) &&
-          value != (given.text ? parse_value(field.type, *given.text) : Value()))
+      if (lowercase(given.name) != lowercase(join(field.source_path, "."))) continue;
+      const auto meant = given.text ? parse_value(field.type, *given.text) : Value();
+      if (!meant || to_string(field.type, value) != to_string(field.type, *meant) ||
+          is_null(value) != is_null(*meant))
         fail_invalid("the file stores another value of '{}' than its partition has", given.name);
     }
   }
@@ -200,17 +276,25 @@ std::vector<std::vector<Field>> map_hive_columns(Destination& destination, const
   const bool is_parquet_by_position =
       lowercase(find_property(hive.parameters, "parquet.column.index.access").value_or("")) == "true";
   std::vector<std::vector<Field>> held;
+  std::vector<DroppedColumn> dropped;
   for (const StoredSchema& stored : schemas.distinct) {
     const bool is_by_position =
         stored.format == "ORC" || (stored.format == "PARQUET" && is_parquet_by_position);
     const std::vector<Field> wanted(
         hive_fields.begin(),
         is_by_position ? hive_fields.begin() + static_cast<std::ptrdiff_t>(data_fields) : hive_fields.end());
-    held.push_back(input::in_input(stored.example, [&] {
-      return ColumnMatcher(schema, mapping)
-          .match(stored.columns, wanted, schema.fields, rules, is_by_position);
-    }));
+    input::in_input(stored.example, [&] {
+      ColumnMatcher matcher(schema, mapping);
+      held.push_back(matcher.match(stored.columns, wanted, schema.fields, rules, is_by_position));
+      dropped.append_range(matcher.dropped);
+      for (const std::string& name : matcher.absent) {
+        if (stored.format == "AVRO" &&
+            !std::ranges::contains(hive.partition_columns, name, &catalog::HiveColumn::name))
+          check_reads_as_null(hive, name);
+      }
+    });
   }
+  if (!dropped.empty()) reserve_ids(destination, dropped, mapping);
   if (mapping != before)
     destination.updates.emplace_back(
         SetProperties{{{std::string(table_property::name_mapping.key), mapping}}});

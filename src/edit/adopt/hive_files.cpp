@@ -32,6 +32,16 @@ void check_partition(const catalog::HiveTable& hive, const catalog::HivePartitio
               "`icekeel load` copies the rows of CSV and JSON files.");
 }
 
+void check_partition_filter(const catalog::HiveTable& hive, const Properties& values) {
+  const std::vector<std::string> names(
+      std::from_range, hive.partition_columns | std::views::transform(&catalog::HiveColumn::name));
+  for (const std::string& name : std::views::keys(values)) {
+    if (!std::ranges::contains(names, lowercase(name), lowercase))
+      throw Error(ErrorKind::usage, fmt::format("--partition: the table is not partitioned by '{}'", name),
+                  suggest_one_of(name, names));
+  }
+}
+
 void list_partition(const input::InputSource& folder, Subfolders subfolders,
                     std::vector<input::InputSource>& files) {
   check_cancelled();
@@ -58,7 +68,13 @@ void list_partition(const input::InputSource& folder, Subfolders subfolders,
 
 }  // namespace
 
-void check_adoptable(const catalog::HiveTable& hive) {
+void check_adoptable(const catalog::HiveTable& hive, const io::Store& store) {
+  if (!hive.location.empty() && store.stat(io::child_of(hive.location, "_spark_metadata"))) {
+    throw Error(
+        ErrorKind::unsupported,
+        "a Spark stream writes the table, and only its log, _spark_metadata, says which files were committed",
+        "Copy its rows with Spark.");
+  }
   if (is_set(hive, "transactional")) {
     throw Error(ErrorKind::unsupported,
                 "the table is transactional, so only Hive knows which rows of its files are live",
@@ -72,16 +88,13 @@ void check_adoptable(const catalog::HiveTable& hive) {
 }
 
 void keep_partitions(catalog::HiveTable& hive, const Properties& values) {
-  const std::vector<std::string> names(
-      std::from_range, hive.partition_columns | std::views::transform(&catalog::HiveColumn::name));
+  check_partition_filter(hive, values);
   for (const auto& [name, value] : values) {
-    const auto place =
-        static_cast<std::size_t>(std::ranges::find(names, lowercase(name), lowercase) - names.begin());
-    if (place == names.size())
-      throw Error(ErrorKind::usage, fmt::format("--partition: the table is not partitioned by '{}'", name),
-                  suggest_one_of(name, names));
     std::erase_if(hive.partitions, [&](const catalog::HivePartition& partition) {
-      return place >= partition.values.size() || partition.values[place] != value;
+      return std::ranges::none_of(
+          std::views::zip(hive.partition_columns, partition.values), [&](const auto& given) {
+            return lowercase(std::get<0>(given).name) == lowercase(name) && std::get<1>(given) == value;
+          });
     });
     if (hive.partitions.empty())
       throw Error(ErrorKind::not_found, fmt::format("--partition: no partition has {}={}", name, value),
@@ -135,24 +148,6 @@ void check_apart(const catalog::HiveTable& hive, const std::vector<std::string>&
                               own, other),
                   "Adopt into a table with a folder of its own: see --location.");
     }
-  }
-}
-
-void check_none_has_left(const std::vector<LoadedInput>& adopted,
-                         const std::vector<input::InputSource>& listed, bool is_whole_table) {
-  std::set<std::string_view> files;
-  std::set<std::string_view> folders;
-  for (const input::InputSource& source : listed) {
-    files.insert(source.location);
-    folders.insert(io::parent_of(source.location));
-  }
-  for (const LoadedInput& file : adopted) {
-    if (files.contains(file.location) || (!is_whole_table && !folders.contains(io::parent_of(file.location))))
-      continue;
-    throw Error(ErrorKind::invalid,
-                fmt::format("{} was adopted and has left the Hive table, whose new files may repeat its rows",
-                            file.location),
-                "Name the new partitions with --partition, or adopt into a new table.");
   }
 }
 

@@ -3,7 +3,6 @@
 // Which files hold the rows of a Hive table.
 
 #include "catalog/hive_table.h"
-#include "edit/load/bookmark.h"
 #include "input/sources.h"
 
 namespace icekeel::edit {
@@ -13,7 +12,7 @@ namespace icekeel::edit {
 enum class Subfolders : std::uint8_t { refuse, include, skip };
 
 /// Throws if the table's files and partitions do not show its rows, as with Hive's transactional tables.
-void check_adoptable(const catalog::HiveTable& hive);
+void check_adoptable(const catalog::HiveTable& hive, const io::Store& store);
 
 /// Keeps the partitions that have these values in these columns.
 void keep_partitions(catalog::HiveTable& hive, const Properties& values);
@@ -26,10 +25,5 @@ std::vector<input::InputSource> list_hive_files(const catalog::HiveTable& hive,
 /// Throws if a table in these folders and the Hive table would take each other's files for their own.
 void check_apart(const catalog::HiveTable& hive, const std::vector<std::string>& table_folders,
                  const io::Store& store);
-
-/// Throws if a file that was adopted has left the Hive table, since new files may then repeat its rows. If
-/// only some partitions were listed, only their folders count.
-void check_none_has_left(const std::vector<LoadedInput>& adopted,
-                         const std::vector<input::InputSource>& listed, bool is_whole_table);
 
 }  // namespace icekeel::edit

@@ -4,20 +4,22 @@
 #include <array>
 
 #include "base/cancellation.h"
-#include "base/hash.h"
 #include "base/random.h"
 #include "edit/adopt/hive_columns.h"
+#include "edit/adopt/overlap.h"
 #include "edit/load/in_place.h"
 #include "engine/changes/catalog_changes.h"
 #include "engine/ingest/ingest.h"
 #include "format/json/metadata_json.h"
 #include "format/json/metadata_writer.h"
 #include "format/table_properties.h"
-#include "io/location.h"
 #include "table/folders.h"
 
 namespace icekeel::engine {
 namespace {
+
+/// One bookmark serves every source, so that a Hive table that is renamed or moved is not adopted twice.
+constexpr const char* bookmark_name = "adopt";
 
 catalog::Access metastore_access(catalog::Access access, const AdoptRequest& request) {
   if (!request.hive_catalog.empty()) {
@@ -39,7 +41,7 @@ class Adoption {
     store_ = metastore->store();
     with_context(request.hive_table, [&] {
       hive_ = metastore->hive_table(catalog::parse_table_id(request.hive_table));
-      edit::check_adoptable(hive_);
+      edit::check_adoptable(hive_, *store_);
       edit::keep_partitions(hive_, request.partition);
       sources_ = edit::list_hive_files(hive_, store_, request.subfolders);
     });
@@ -84,15 +86,24 @@ class Adoption {
   }
 
   ChangeResult add_to(table::Table table, const Approver& approve) {
-    std::vector<edit::LoadedInput> adopted;
-    for (const edit::JournalEntry& entry : edit::read_bookmark(table, bookmark_name()).journal.entries)
-      adopted.append_range(edit::parse_inputs(entry.contents));
-    edit::check_none_has_left(adopted, sources_, request_.partition.empty());
+    const edit::Bookmark bookmark = edit::read_bookmark(table, bookmark_name);
+    const edit::AdoptedFiles adopted = edit::compare_with_listing(bookmark, sources_);
+    if (!adopted.gone.empty() && request_.partition.empty()) {
+      engine_.events().warn(fmt::format(
+          "the Hive table no longer has {}. `icekeel check` shows whether this table still needs any",
+          counted(std::ssize(adopted.gone), "adopted file")));
+    }
+    if (bookmark.journal.entries.empty() && table_property::gc_enabled.read(table.metadata.properties)) {
+      engine_.events().warn(
+          "the table has gc.enabled=true, so another engine's expiry would delete the Hive table's files");
+    }
     Ingest ingest = start(std::move(table));
     if (!ingest.sources.empty()) {
       schemas_ = edit::read_stored_schemas(ingest.sources, engine_.resources());
       measure(ingest.destination, ingest.sources);
       edit::check_not_live(ingest.destination, files_, engine_.resources());
+      if (!request_.allows_overlap)
+        edit::check_no_overlap(ingest.destination, hive_, adopted, files_, engine_.resources());
     }
     return commit(ingest, approve);
   }
@@ -105,17 +116,18 @@ class Adoption {
     return ids;
   }
 
-  /// It is named for the location, so that a Hive table that is renamed is not adopted twice.
-  std::string bookmark_name() const {
-    return fmt::format("adopt-{:016x}", hash64(io::comparable(hive_.location)));
-  }
-
   Ingest start(table::Table table) const {
     std::vector<std::string> folders = catalog::configured_folders(table.metadata);
     folders.push_back(table.metadata.location);
     edit::check_apart(hive_, folders, *store_);
-    return start_ingest(engine_, {.bookmark = bookmark_name(), .copies = edit::Copies::take},
-                        std::move(table), sources_, "adopt");
+    try {
+      return start_ingest(engine_, {.bookmark = bookmark_name, .copies = edit::Copies::take},
+                          std::move(table), sources_, "adopt");
+    } catch (Error& error) {
+      if (error.kind() == ErrorKind::invalid)
+        error.set_next_step("Hive has overwritten a file that this table adopted. Adopt into a new table.");
+      throw;
+    }
   }
 
   void measure(edit::Destination& destination, const std::vector<input::InputSource>& sources) {
@@ -172,7 +184,7 @@ ChangeResult adopt_hive_table(const Engine& engine, const AdoptRequest& request,
     // A file that is refused would otherwise get the next step of `load`, whose checks these are.
     if (error.kind() == ErrorKind::invalid && !error.file().empty())
       error.set_next_step(
-          "Adopt the other partitions with --partition, and copy this one's rows with Hive or Spark.");
+          "Copy such rows with Hive or Spark instead. --partition can leave a partition out.");
     throw;
   }
 }

@@ -19,6 +19,8 @@ struct AdoptRequest {
   edit::TableDefinition definition;
   /// If not empty, only the partitions with these values are adopted.
   Properties partition;
+  /// New files are added even where they could repeat the rows of files that have left the Hive table.
+  bool allows_overlap = false;
   edit::Subfolders subfolders = edit::Subfolders::refuse;
 };
 

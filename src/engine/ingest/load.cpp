@@ -8,7 +8,9 @@
 #include "engine/changes/catalog_changes.h"
 #include "format/json/metadata_json.h"
 #include "format/json/metadata_writer.h"
+#include "format/table_properties.h"
 #include "input/names.h"
+#include "io/location.h"
 
 namespace icekeel::engine {
 namespace {
@@ -83,6 +85,16 @@ ChangeResult load_in_place(Ingest& ingest, const Engine& engine, const Approver&
   summary.effects.emplace_back("make those files the table's own, which must not be moved or changed");
   summary.details["rows"] = rows;
   if (!may_proceed(engine, summary, approve)) return {summary};
+  // Our expiry keeps a file outside the table's folder, and the mark stops `plan --for` printing one that
+  // would not.
+  const TableMetadata& table = ingest.destination.table.metadata;
+  const auto outside = std::ranges::find_if(files, [&](const table::PlacedFile& placed) {
+    return !io::strip_folder(placed.file.path, table.location);
+  });
+  if (outside != files.end() && !table_property::adopted_from.find(table.properties)) {
+    ingest.destination.updates.emplace_back(SetProperties{
+        {{std::string(table_property::adopted_from.key), std::string(io::parent_of(outside->file.path))}}});
+  }
   const std::int64_t added = std::ssize(files);
   return committed_rows(engine, summary,
                         {.commit = edit::commit_in_place(ingest.destination, std::move(files), resources),

@@ -40,7 +40,7 @@ std::string_view refusal(const Step& step, Dialect dialect) {
   if (step.branch != main_branch)
     return "No statement: this step is for a branch, and the engine would rewrite main.";
   if (!step.adopted_from.empty())
-    return "No statement: the table has adopted a Hive table's files, which the engine's expiry would "
+    return "No statement: the table has adopted files outside its folder, which the engine's expiry would "
            "delete.";
   if (step.expiry && step.expiry->expiry.engines_would_expire_more) {
     return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "

@@ -37,9 +37,13 @@ class Sink final : public arrow::io::OutputStream {
 
 }  // namespace
 
+std::shared_ptr<arrow::io::OutputStream> arrow_sink(io::OutputFile& file) {
+  return std::make_shared<Sink>(file);
+}
+
 ArrowStreamWriter::ArrowStreamWriter(io::OutputFile& file, const std::vector<Field>& fields)
     : schema_(arrow_schema(fields)),
-      writer_(checked(arrow::ipc::MakeStreamWriter(std::make_shared<Sink>(file), schema_))) {}
+      writer_(checked(arrow::ipc::MakeStreamWriter(arrow_sink(file), schema_))) {}
 
 void ArrowStreamWriter::write(const Batch& batch) {
   check(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, batch.rows, batch.columns)));

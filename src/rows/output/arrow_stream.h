@@ -11,7 +11,14 @@ namespace arrow::ipc {
 class RecordBatchWriter;
 }
 
+namespace arrow::io {
+class OutputStream;
+}
+
 namespace icekeel::rows {
+
+/// `file` as a stream for Arrow's writers. It must outlive the stream, which never closes it.
+std::shared_ptr<arrow::io::OutputStream> arrow_sink(io::OutputFile& file);
 
 /// A writer of Arrow's IPC stream format, uncompressed. `file` must outlive the writer, and is left open.
 class ArrowStreamWriter {

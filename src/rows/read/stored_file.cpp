@@ -24,6 +24,7 @@ void name_children(Type& type) {
   if (type.kind == TypeKind::list) type.fields.at(0).name = "element";
   if (type.kind != TypeKind::map) return;
   type.fields.at(0).name = "key";
+  type.fields.at(0).required = true;
   type.fields.at(1).name = "value";
 }
 

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pyarrow as pa
 import pytest
 
 AT_ONCE = ("--older-than", "0s", "--unsafe-recent", "--no-quarantine", "--yes")
@@ -51,6 +52,19 @@ def test_a_list_cannot_lead_outside_the_table(house, folder, tmp_path):
     ]
     house.run("orphans", "db.t", "--file-list", write_list(house, paths), "--include-foreign", *AT_ONCE)
     assert all(path.exists() for path in (outside, inner, in_delta))
+
+
+def test_a_nul_does_not_cut_a_name_down_to_a_live_files(house, folder):
+    (live,) = (folder / "data").glob("*.parquet")
+    files = house.file("list.jsonl", [{"file_path": f"{live}\0.parquet"}])
+    assert "NUL" in house.run("orphans", "db.t", "--file-list", files, *AT_ONCE, status=1).err
+    assert house.tuples() == [(1,)]
+
+
+def test_no_statement_expires_files_that_were_imported_from_elsewhere(house, folder):
+    house.run("load", "db.t", house.file("elsewhere.parquet", pa.table({"id": [2]})), "--in-place")
+    house.run("alter", "db.t", "--property", "history.expire.max-snapshot-age-ms=1")
+    assert house.icekeel.steps("db.t", "-c", house.folder, "--for", "spark")["expire"]["statements"] == []
 
 
 def test_a_list_that_is_not_about_the_table_is_refused(house, folder):

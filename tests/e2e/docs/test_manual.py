@@ -2,11 +2,13 @@
 
 import functools
 import re
+import subprocess
+import sys
 
 import pytest
 
 from support.manual import Page, pages, run_script
-from support.program import ROOT
+from support.program import PYTHON_API, ROOT
 
 PAGES = pages()
 INDEX = Page(ROOT / "docs" / "README.md")
@@ -40,6 +42,12 @@ def test_a_wrong_example_fails(icekeel, script):
     assert "FAILED" in shown
 
 
+@each([page for page in PAGES if page.python])
+def test_the_python_of_a_page_runs_in_order(icekeel, page):
+    env = icekeel.environment | PYTHON_API
+    subprocess.run([sys.executable, "-c", page.python], env=env, cwd=icekeel.home, check=True)
+
+
 def test_every_command_block_is_run_or_marked():
     command = re.compile(r"^ *(\$ )?(icekeel|\./dev) ", re.M)
     for page in PAGES:
@@ -47,7 +55,9 @@ def test_every_command_block_is_run_or_marked():
         indented = "".join(re.findall(r"^ {4,}.*\n", page.prose, re.M))
         assert not command.search(indented), f"{page.name} has a command in an indented block"
         for block in page.blocks:
-            assert block.language in ("sh", "text", "json", "yaml", "sql"), f"{page.name}:\n{block.text}"
+            assert block.language in ("sh", "python", "text", "json", "yaml", "sql"), (
+                f"{page.name}:\n{block.text}"
+            )
             assert block.language == "sh" or not command.search(block.text), f"{page.name}:\n{block.text}"
 
 

@@ -101,9 +101,50 @@ def test_a_partition_that_hive_rewrote_is_not_added_twice(icekeel, name, hive_ta
     minio.s3.delete_object(Bucket=source.bucket, Key="source/p1/000001_0")
     source.put("source/p1/merged", range(12, 15))
     assert "may repeat its rows" in " ".join(
-        icekeel.run("adopt", source.name, name, *flags, status=1).err.split()
+        icekeel.run("adopt", source.name, name, *flags, status=2).err.split()
     )
     assert len(ids(icekeel, name)) == 12
+
+
+@pytest.mark.parametrize("flags", [(), ("--partition", "region=007")])
+def test_a_partition_that_moved_to_another_table_or_folder_is_not_added_twice(
+    icekeel, name, hive_table, flags
+):
+    source, moved = hive_table(), hive_table()
+    source.add_partitions()
+    icekeel.run("adopt", source.name, name)
+    moved.add_partition(("2026-01-31", "007"), "source/v2")
+    moved.put("source/v2/0", range(10, 14))
+    icekeel.run("adopt", moved.name, name, *flags, status=2)
+    icekeel.run("delete", name, "--where", "region = '007'", "--yes")
+    icekeel.run("adopt", moved.name, name, *flags)
+    assert ids(icekeel, name) == [row["id"] for row in expected_rows()]
+
+
+def test_dropping_old_partitions_does_not_stop_new_files(icekeel, name, hive_table, minio):
+    source = hive_table()
+    source.add_partitions()
+    icekeel.run("adopt", source.name, name)
+    icekeel.run("compact", name, "--rewrite-all", "--yes")
+    minio.s3.delete_object(Bucket=source.bucket, Key="source/p0/000000_0")
+    source.put("source/p1/000003_0", range(50, 52))
+    assert icekeel.json("adopt", source.name, name)["rows"] == 2
+
+
+def test_an_avro_default_and_a_streams_folder_are_refused(icekeel, lake, hive_table):
+    literal = (
+        '{"type": "record", "name": "r", "fields": [{"name": "country", "type": "string", "default": "US"}]}'
+    )
+    source = hive_table(
+        "AVRO",
+        columns={"id": "bigint", "country": "string"},
+        keys={},
+        parameters={"avro.schema.literal": literal},
+    )
+    source.put("source/0", range(1))
+    assert "lacks 'country'" in refusal(icekeel, lake, source)
+    source.put("source/_spark_metadata/0", b"v1")
+    assert "Spark stream" in refusal(icekeel, lake, source)
 
 
 def test_old_orc_files_name_their_columns_by_position(icekeel, lake, name, hive_table):
@@ -127,7 +168,11 @@ def test_a_renamed_orc_column_is_refused_and_a_dropped_parquet_column_is_not_rea
         source.put("source/0", rows)
     assert "by position" in refusal(icekeel, lake, orc)
     icekeel.run("adopt", parquet.name, name)
-    assert icekeel.json("scan", name)["rows"] == [{"id": 1, "new": None}]
+    assert icekeel.json("scan", name)["rows"] == lake.rows(name) == [{"id": 1, "new": None}]
+    parquet.put("source/1", pa.table({"id": [2], "old": ["y"], "older": [{"deep": [1]}]}))
+    icekeel.run("adopt", parquet.name, name)
+    icekeel.run("alter", name, "--add-column", "later string")
+    assert lake.rows(name) == [{"id": n, "new": None, "later": None} for n in (1, 2)]
 
 
 @pytest.mark.parametrize(("file_format", "kind"), [("PARQUET", "timestamptz"), ("ORC", "timestamp")])

@@ -156,12 +156,23 @@ def test_the_stack_deploys_and_its_teardown_spares_the_users_bucket(moto, tmp_pa
     s3.put_object(Bucket="theirs", Key="rows", Body=b"kept")
     # moto makes no Glue job from a template.
     glue.create_job(Name=stack, Role="role", Command={"Name": "glueetl"})
-    (tmp_path / "a.tar.gz").write_bytes(b"archive")
-    done = deploy("up", stack, "--archive", tmp_path / "a.tar.gz", f"Mode={mode}", "ExistingBucket=theirs")
+    (tmp_path / "icekeel-0-py3-none-any.whl").write_bytes(b"wheel")
+    done = deploy(
+        "up",
+        stack,
+        "--wheel",
+        tmp_path / "icekeel-0-py3-none-any.whl",
+        f"Mode={mode}",
+        "ExistingBucket=theirs",
+    )
     assert done.returncode == 0, done.stderr
     bucket = stacks.describe_stacks(StackName=stack)["Stacks"][0]["Outputs"][0]["OutputValue"]
     staged = {one["Key"] for one in s3.list_objects_v2(Bucket=bucket)["Contents"]}
-    assert staged >= {"scripts/icekeel.tar.gz", "scripts/maintain.py", f"notebooks/{stack}-notebook.ipynb"}
+    assert staged >= {
+        "scripts/icekeel-0-py3-none-any.whl",
+        "scripts/maintain.py",
+        f"notebooks/{stack}-notebook.ipynb",
+    }
     assert len(glue.get_job_runs(JobName=stack)["JobRuns"]) == (mode == "Full")
     assert "--yes" in deploy("down", stack).stderr
     done = deploy("down", stack, "--yes")

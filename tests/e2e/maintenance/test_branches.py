@@ -60,7 +60,7 @@ def test_a_saved_plan_keeps_its_branch_and_the_deletes_made_since(branched, icek
     branched.run("delete", "db.t", "--where", "id = 1", "--branch", "audit", "--yes")
     main = state(branched, "main")
     icekeel.run("apply", "plan.json", "--yes")
-    assert state(branched, "audit")[1:] == ("1", [(10,), (11,), (12,), (13,), (2,), (5,)])
+    assert state(branched, "audit")[1:] == ("1", [(2,), (5,), (10,), (11,), (12,), (13,)])
     assert state(branched, "main") == main
 
 

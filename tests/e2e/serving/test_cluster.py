@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-import tarfile
+import zipfile
 from pathlib import Path
 
 import pyspark
@@ -34,16 +34,20 @@ def test_a_cluster_that_loses_an_executor_gives_the_rows_of_one_machine(house, i
     wrapper = tmp_path / "wrapper"
     wrapper.write_text(WRAPPER.format(program=PROGRAM, folder=tmp_path))
     wrapper.chmod(0o755)
-    with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
-        archive.add(wrapper, "icekeel-0/bin/icekeel")
+    wheel = tmp_path / "icekeel-0-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.write(wrapper, "icekeel-0.data/data/bin/icekeel")
+        archive.writestr("icekeel-0.dist-info/METADATA", "Metadata-Version: 2.1\nName: icekeel\nVersion: 0\n")
+        archive.writestr("icekeel-0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: false\n")
+        archive.writestr("icekeel-0.dist-info/RECORD", "")
     home = Path(pyspark.__file__).parent
     settings = ["ui.enabled=false", "driver.host=127.0.0.1", "executor.memory=512m", "log.level=WARN"]
     command = [home / "bin/spark-submit", "--master", "local-cluster[2,1,512]"]
     command += [word for setting in settings for word in ("--conf", f"spark.{setting}")]
     command += [
         ROOT / "deploy/spark/maintain.py",
-        "--archive",
-        tmp_path / "a.tar.gz",
+        "--wheel",
+        wheel,
         "--catalog",
         house.folder,
     ]

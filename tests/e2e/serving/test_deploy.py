@@ -8,15 +8,16 @@ import yaml
 from nbclient import NotebookClient
 
 from support.advised import make_unhealthy
-from support.program import PROGRAM, ROOT
+from support.program import PYTHON_API, ROOT
 
 
 def test_the_notebook_runs_from_top_to_bottom_and_changes_nothing(house, icekeel):
     before = make_unhealthy(house).files()
     notebook = nbformat.read(ROOT / "deploy/notebook/health.ipynb", 4)
-    env = {"ICEKEEL_CATALOG": str(house.folder), "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
+    env = {"ICEKEEL_CATALOG": str(house.folder), **PYTHON_API}
     NotebookClient(notebook, timeout=300).execute(env=os.environ | icekeel.environment | env)
     outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("<iframe" in output.get("text/html", "") for output in outputs) == 1
     assert sum("image/png" in output for output in outputs) == 2
     assert all(
         any(text in output.get("text/plain", "") for output in outputs) for text in ("small-files", "compact")

@@ -1,0 +1,1011 @@
+"""The commands of `Table`. `./dev generate` writes this file from the program's flags, so do not edit it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from icekeel._arguments import Age, Assignments, Command, Path, Ref, Size, Texts
+from icekeel._inputs import Data
+from icekeel._runner import R, Values
+from icekeel.results import (
+    Change,
+    Diagnosis,
+    Plan,
+    Receipt,
+    Receipts,
+    Result,
+    TableCheck,
+    View,
+)
+
+
+class TableCommands(ABC):
+    @abstractmethod
+    def _call(self, command: Command, kind: type[R], values: Values) -> R: ...
+
+    @abstractmethod
+    def _doctor(self, command: Command, values: Values) -> Diagnosis: ...
+
+    @abstractmethod
+    def _check(self, command: Command, values: Values) -> TableCheck: ...
+
+    @abstractmethod
+    def _plan(self, command: Command, values: Values) -> Plan: ...
+
+    def doctor(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        at: Ref | None = None,
+        branch: str | None = None,
+        access: bool = False,
+        html: Path | None = None,
+        top: int | None = None,
+        fail_on: str | None = None,
+        baseline: Path | None = None,
+    ) -> Diagnosis:
+        """Say what is wrong with tables, why, and what to run.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            at: Examine this snapshot id, branch, tag or instant instead of main.
+            branch: Work on this branch instead of main.
+            access: Instead, try each thing that a repair needs, without changing a table. Raise
+                ProblemFoundError if any fails.
+            html: Also write the report as one page that works offline.
+            top: Rows to show in each list. Default: 10; all with --json; up to 2,000 with --html.
+            fail_on: Raise ProblemFoundError if any finding is this severe or worse: high, medium or low.
+            baseline: The --json of an earlier run: show what changed, and fail only on new findings.
+        """
+        return self._doctor(Command("doctor", ("tables",), ()), locals())
+
+    def inspect(
+        self,
+        view: str,
+        *,
+        at: Ref | None = None,
+        columns: Texts | None = None,
+        limit: int | None = None,
+        vertical: bool = False,
+    ) -> View:
+        """Show a table's metadata, in the columns of Spark's metadata tables.
+
+        Args:
+            view: schema: columns, with their partitioning and sort order; properties: the table's properties;
+                snapshots: every snapshot, with its summary; history: when each snapshot became current; refs:
+                branches and tags; manifests: the snapshot's manifests; files: live data and delete files;
+                entries: manifest entries, deleted ones too; partitions: files, rows and bytes of each
+                partition; all-files: the files of every snapshot, once for each manifest that lists them;
+                metadata-log: earlier metadata files, and the current one.
+            at: Look at this snapshot id, branch, tag or instant instead of main.
+            columns: Show only these columns; name a nested one as readable_metrics.id.lower_bound.
+            limit: Stop after this many rows.
+            vertical: Show every column, each on its own line.
+        """
+        return self._call(Command("inspect", ("table", "view"), ("columns",)), View, locals())
+
+    def check(
+        self,
+        *,
+        deep: bool = False,
+        repair: bool = False,
+        allow_undelete: bool = False,
+        top: int | None = None,
+        dry_run: bool = False,
+    ) -> TableCheck:
+        """Check that a table's files exist and match its metadata.
+
+        Args:
+            deep: Read every row, and compare it with the manifests' statistics.
+            repair: Remove broken entries from one table's main branch, after asking.
+            allow_undelete: With --repair: remove damaged delete files too, which brings deleted rows back.
+            top: Problems to show for each table. Default: 20.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._check(Command("check", ("tables",), (), changes=True), locals())
+
+    def diff(
+        self,
+        from_: Ref,
+        to: Ref,
+        *,
+        rows: bool = False,
+        on: Texts | None = None,
+        limit: int | None = None,
+        format: str | None = None,
+        out: Path | None = None,
+        verbatim: bool = False,
+        vertical: bool = False,
+    ) -> Result:
+        """Show what changed between two snapshots.
+
+        Args:
+            from_: A snapshot id, branch, tag or instant.
+            to: The snapshot to compare with. Rows are read with its schema.
+            rows: Also show the rows that were inserted, deleted and updated.
+            on: The columns that identify a row. Default: the row id; before version 3, the table's identifier
+                fields.
+            limit: Show this many rows, and count all. Default: 100 on a terminal, else all.
+            format: table, csv, jsonl, parquet, or arrow (an IPC stream). Default: by the extension of --out,
+                or table.
+            out: Write the rows to this file, which appears only once it is complete.
+            verbatim: In a CSV file, do not put an apostrophe before text that a spreadsheet would run as a
+                formula.
+            vertical: In a table, give each value a line of its own.
+        """
+        return self._call(Command("diff", ("table", "from_", "to"), ("on",)), Result, locals())
+
+    def lint(
+        self,
+        *,
+        schema: Texts | None = None,
+        schema_file: Path | None = None,
+        partition_by: Texts | None = None,
+        unpartitioned: bool = False,
+        rename_column: Texts | None = None,
+        fail_on: str | None = None,
+    ) -> Result:
+        """Judge a proposed schema and partitioning: safe, breaks readers, or impossible.
+
+        Args:
+            schema: All the proposed columns, as in Spark's CREATE TABLE.
+            schema_file: Read the proposed columns from a file.
+            partition_by: All the proposed partition fields.
+            unpartitioned: Propose no partitioning.
+            rename_column: A column that the proposal has under another name.
+            fail_on: Raise ProblemFoundError on breaks-readers or worse (the default), or only on impossible.
+        """
+        return self._call(Command("lint", ("table",), ("schema", "partition_by")), Result, locals())
+
+    def plan(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        out: Path | None = None,
+        for_: str | None = None,
+        for_catalog: str | None = None,
+        only: Texts | None = None,
+        skip: Texts | None = None,
+        budget: Size | None = None,
+        settled_for: Age | None = None,
+        include_managed: bool = False,
+        top: int | None = None,
+    ) -> Plan:
+        """Print the steps that would repair tables, with what each costs and gains.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            out: Also save the plan, for `icekeel apply`.
+            for_: Print the plan as statements for spark, athena or trino.
+            for_catalog: What that engine calls the catalog.
+            only: Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans.
+            skip: Leave out these actions.
+            budget: Rewrite at most this much data, choosing the work that gains most per byte.
+            settled_for: Skip partitions that were written to within this time.
+            include_managed: Also do the work that a Glue optimizer or S3 Tables already does.
+            top: Partitions to show for each step. Default: 10.
+        """
+        return self._plan(Command("plan", ("tables",), ("only", "skip")), locals())
+
+    def fix(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        only: Texts | None = None,
+        skip: Texts | None = None,
+        budget: Size | None = None,
+        settled_for: Age | None = None,
+        include_managed: bool = False,
+        no_quarantine: bool = False,
+        quarantine_to: Path | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Plan the repairs that tables need, confirm, and run them.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            only: Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans.
+            skip: Leave out these actions.
+            budget: Rewrite at most this much data, choosing the work that gains most per byte.
+            settled_for: Skip partitions that were written to within this time.
+            include_managed: Also do the work that a Glue optimizer or S3 Tables already does.
+            no_quarantine: Delete files at once, with no way to restore them.
+            quarantine_to: Move removed files to this location until they are purged. By default, expired
+                files wait in place.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("fix", ("tables",), ("only", "skip"), changes=True), Receipt, locals())
+
+    def receipts(self, *, limit: int | None = None) -> Receipts:
+        """Show what past repairs did.
+
+        Args:
+            limit: How many of the newest runs to show. Default: 20.
+        """
+        return self._call(Command("receipts", ("tables",), ()), Receipts, locals())
+
+    def compact(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        strategy: str | None = None,
+        sort_order: Texts | None = None,
+        where: str | None = None,
+        target_file_size: Size | None = None,
+        min_input_files: int | None = None,
+        max_file_group_size: Size | None = None,
+        delete_file_threshold: int | None = None,
+        delete_ratio_threshold: float | None = None,
+        rewrite_all: bool = False,
+        compression: str | None = None,
+        no_copy: bool = False,
+        copy_threshold: Size | None = None,
+        partial_progress: bool = False,
+        max_commits: int | None = None,
+        settled_for: Age | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Rewrite data files to the target size, with their deletes applied.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            strategy: binpack, sort or zorder. Default: sort if the table has an order, or else binpack.
+            sort_order: As in ORDER BY; for zorder, columns. Default: the table's own order.
+            where: Rewrite only files that might hold a matching row. Their other rows are kept.
+            target_file_size: The size of output files. Default: the table's write.target-file-size-bytes, or
+                512MiB.
+            min_input_files: Rewrite a group of at least this many files. Default: 5.
+            max_file_group_size: The most data to rewrite as one file group. Default: 100GiB.
+            delete_file_threshold: Rewrite any file that this many delete files apply to.
+            delete_ratio_threshold: Rewrite any file with this share of its rows deleted. Default: 0.3.
+            rewrite_all: Rewrite every file, whatever its size.
+            compression: zstd, snappy, gzip, brotli, lz4 or uncompressed. Default: the table's.
+            no_copy: Re-encode every row, instead of copying large row groups that have no deletes.
+            copy_threshold: Copy row groups of at least this size without decoding, if they have no deletes.
+                Default: 8MiB.
+            partial_progress: Commit as file groups finish, so that a failure or a conflict loses only some of
+                them.
+            max_commits: With --partial-progress: the most commits to make. Default: 10.
+            settled_for: Skip partitions that were written to within this time.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("compact", ("tables",), ("sort_order",), changes=True), Receipt, locals())
+
+    def compact_deletes(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        rewrite_all: bool = False,
+        settled_for: Age | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Merge, convert and drop delete files, without rewriting data.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            rewrite_all: Rewrite every delete file, however few a partition has.
+            settled_for: Skip partitions that were written to within this time.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("compact-deletes", ("tables",), (), changes=True), Receipt, locals())
+
+    def compact_manifests(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        rewrite_all: bool = False,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Merge small manifests, and cluster their entries by partition.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            rewrite_all: Rewrite every manifest, even if that does not reduce their number.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("compact-manifests", ("tables",), (), changes=True), Receipt, locals())
+
+    def expire(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        older_than: Age | None = None,
+        retain_last: int | None = None,
+        release: Ref | Sequence[Ref] | None = None,
+        no_quarantine: bool = False,
+        quarantine_to: Path | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Expire old snapshots, and remove the files that only they use.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            older_than: Expire snapshots older than this age or timestamp. Default: the table's retention, or
+                5d.
+            retain_last: Snapshots to keep on each branch, whatever their age. Default: the table's setting,
+                or 1.
+            release: Let these snapshots expire, though they are staged writes or the last commits of
+                streaming writers.
+            no_quarantine: Delete files at once, with no way to restore them.
+            quarantine_to: Move removed files to this location until they are purged. By default, expired
+                files wait in place.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("expire", ("tables",), ("release",), changes=True), Receipt, locals())
+
+    def orphans(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        older_than: Age | None = None,
+        unsafe_recent: bool = False,
+        include_foreign: bool = False,
+        file_list: Path | None = None,
+        no_quarantine: bool = False,
+        quarantine_to: Path | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Remove files in a table's folder that no snapshot uses.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            older_than: Remove only files older than this age or timestamp. Default: 3d.
+            unsafe_recent: Allow an age under one day.
+            include_foreign: Also remove files that no Iceberg writer would have made.
+            file_list: Take the candidates from an S3 Inventory's manifest.json, or from CSV, JSON or Parquet
+                with a column file_path, instead of listing the data folders.
+            no_quarantine: Delete files at once, with no way to restore them.
+            quarantine_to: Move removed files to this location until they are purged. By default, expired
+                files wait in place.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("orphans", ("tables",), (), changes=True), Receipt, locals())
+
+    def quarantine(
+        self,
+        action: str,
+        id: str | int | None = None,
+        *,
+        snapshot: str | int | None = None,
+        tag: str | None = None,
+        dry_run: bool = False,
+    ) -> Change:
+        """List, restore or purge the files that expire and orphans removed.
+
+        Args:
+            action: list, restore or purge.
+            id: One record. Default: all; for restore, the newest.
+            snapshot: With restore: bring this expired snapshot back as a tag.
+            tag: The name of the restored snapshot's tag. Default: restored-ID.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(
+            Command("quarantine", ("action", "table", "id"), (), changes=True), Change, locals()
+        )
+
+    def rollback(
+        self,
+        to: Ref | None = None,
+        *,
+        allow_non_ancestor: bool = False,
+        sink_stopped: bool = False,
+        dry_run: bool = False,
+    ) -> Change:
+        """Make an earlier snapshot the table's current one.
+
+        Args:
+            to: The snapshot id, branch, tag or instant to go back to.
+            allow_non_ancestor: Allow a snapshot outside main's history.
+            sink_stopped: Allow an upserted table to go back past a change of its partition spec.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("rollback", ("table",), (), changes=True), Change, locals())
+
+    def create(
+        self,
+        schema: Texts | None = None,
+        *,
+        partition_by: Texts | None = None,
+        sort_by: Texts | None = None,
+        identifier: Texts | None = None,
+        format_version: int | None = None,
+        property: Assignments | None = None,
+        location: Path | None = None,
+        dry_run: bool = False,
+    ) -> Change:
+        """Create an empty table.
+
+        Args:
+            schema: Required: the columns, as in Spark's CREATE TABLE.
+            partition_by: Columns, or transforms of them: years, months, days, hours, bucket or truncate.
+            sort_by: The table's sort order, as in ORDER BY.
+            identifier: The columns that identify a row, for upserts.
+            format_version: 1, 2 or 3. Default: 2.
+            property: A table property.
+            location: The table's location. Default: in the catalog's warehouse.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(
+            Command("create", ("table",), ("schema", "partition_by", "sort_by", "identifier"), changes=True),
+            Change,
+            locals(),
+        )
+
+    def register(self, metadata: Path, *, replace: bool = False, dry_run: bool = False) -> Change:
+        """Register an existing table in a catalog.
+
+        Args:
+            metadata: The path or URI of the table's metadata file.
+            replace: If the name exists, point it at this metadata file instead.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("register", ("table", "metadata"), (), changes=True), Change, locals())
+
+    def rename(self, new_name: str, *, dry_run: bool = False) -> Change:
+        """Rename a table, or move it to another namespace.
+
+        Args:
+            new_name: db.table, or a bare name to stay in the same namespace.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("rename", ("table", "new_name"), (), changes=True), Change, locals())
+
+    def drop(self, *, dry_run: bool = False) -> Change:
+        """Remove a table from its catalog, keeping its files.
+
+        Args:
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("drop", ("table",), (), changes=True), Change, locals())
+
+    def claim(self, *, dry_run: bool = False) -> Change:
+        """Declare that no other table format or catalog still uses a table's files.
+
+        Args:
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("claim", ("table",), (), changes=True), Change, locals())
+
+    def adopt(
+        self,
+        hive_table: str,
+        *,
+        from_catalog: str | None = None,
+        from_prop: Assignments | None = None,
+        partition: Assignments | None = None,
+        subfolders: str | None = None,
+        allow_overlap: bool = False,
+        format_version: int | None = None,
+        property: Assignments | None = None,
+        location: Path | None = None,
+        dry_run: bool = False,
+    ) -> Change:
+        """Make an Iceberg table of a Hive table's files, without copying them.
+
+        Args:
+            hive_table: db.table, in Glue or a Hive Metastore.
+            from_catalog: The catalog of the Hive table. Default: --catalog.
+            from_prop: A property of that catalog.
+            partition: Adopt only the partitions with this value.
+            subfolders: For folders inside a partition: include or skip their files.
+            allow_overlap: Add files to a partition although files that were adopted have left the Hive table.
+            format_version: 1, 2 or 3. Default: 2.
+            property: A table property.
+            location: The table's location. Default: in the catalog's warehouse.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("adopt", ("hive_table", "table"), (), changes=True), Change, locals())
+
+    def load(
+        self,
+        *data: Data,
+        create: bool = False,
+        overwrite: bool = False,
+        where: str | None = None,
+        overwrite_partitions: bool = False,
+        in_place: bool = False,
+        schema: Texts | None = None,
+        partition_by: Texts | None = None,
+        sort_by: Texts | None = None,
+        identifier: Texts | None = None,
+        format_version: int | None = None,
+        property: Assignments | None = None,
+        location: Path | None = None,
+        branch: str | None = None,
+        bookmark: str | None = None,
+        take_changed: bool = False,
+        skip_copies: bool = False,
+        take_copies: bool = False,
+        evolve: bool = False,
+        no_header: bool = False,
+        format: str | None = None,
+        feed: str | None = None,
+        source_table: str | None = None,
+        feed_bytes: str | None = None,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        quote: str | None = None,
+        escape: str | None = None,
+        backslashes: str | None = None,
+        header_line: int | None = None,
+        pad_rows: bool = False,
+        skip_empty_rows: bool = False,
+        rows_in: str | None = None,
+        guards: str | None = None,
+        null: Texts | None = None,
+        decimal_mark: str | None = None,
+        date_order: str | None = None,
+        years_from: int | None = None,
+        time_zone: str | None = None,
+        epoch: str | None = None,
+        truncate_times: bool = False,
+        ignore_extra_columns: bool = False,
+        dry_run: bool = False,
+    ) -> Change:
+        """Add the rows of CSV, JSON or Parquet files.
+
+        Args:
+            data: Paths, URIs, folders or globs; or a data frame, an Arrow stream or dictionaries.
+            create: If there is no such table, create it with the files' columns.
+            overwrite: Replace the table's rows, or those that match --where.
+            where: The rows that --overwrite replaces. Every new row must match.
+            overwrite_partitions: Replace the partitions that the new rows belong to.
+            in_place: Add Parquet files to the table without copying them, like Spark's add_files.
+            schema: With --create: some or all columns, as in Spark's CREATE TABLE.
+            partition_by: Columns, or transforms of them: years, months, days, hours, bucket or truncate.
+            sort_by: The table's sort order, as in ORDER BY.
+            identifier: The columns that identify a row, for upserts.
+            format_version: 1, 2 or 3. Default: 2.
+            property: A table property.
+            location: The table's location. Default: in the catalog's warehouse.
+            branch: Write to this branch, which starts from main if it is new.
+            bookmark: Load only the files that this bookmark has not recorded, and record them in the same
+                commit.
+            take_changed: With --bookmark: load a file again if its contents have changed.
+            skip_copies: With --bookmark: skip a file whose contents were already loaded under another name.
+            take_copies: With --bookmark: load such a file anyway, if its rows are new and only look the same.
+            evolve: Add the columns that the table lacks.
+            no_header: The files have no header; their fields are the table's columns, in order.
+            format: csv, tsv, json, jsonl, parquet or arrow. Default: detected from the contents.
+            feed: debezium or dms: read that tool's change files as it writes them.
+            source_table: With --feed debezium: read only the events of these tables, such as orders or
+                public.orders.
+            feed_bytes: With --feed debezium: base64 or text, for a decimal or binary value that could be
+                either.
+            encoding: The text encoding, such as windows-1252 or utf-16. Default: UTF-8.
+            delimiter: The field delimiter. Default: detected among , ; | and tab.
+            quote: The quote character, or none. Default: ".
+            escape: The character that escapes a quote inside quotes. Default: a doubled quote.
+            backslashes: How to read backslashes: escapes, as in a database dump, or text. Default: detected.
+            header_line: The header's line number. Default: the first line that is not a title.
+            pad_rows: Read the fields that a short row lacks as absent.
+            skip_empty_rows: Skip lines that contain only delimiters.
+            rows_in: The member of a JSON file's object that lists the rows.
+            guards: strip or keep the apostrophe that --out puts before a formula in CSV.
+            null: A field that stands for null, in text columns too.
+            decimal_mark: The decimal separator: a point or a comma. Default: detected.
+            date_order: dmy, mdy or ymd, for dates such as 01/02/2026. Default: detected.
+            years_from: The earliest year that two digits stand for, such as 1970.
+            time_zone: The time zone of timestamps that have none, such as Europe/Oslo. Default: UTC.
+            epoch: Read a number in a timestamp column as s, ms, us or ns since 1970.
+            truncate_times: Drop the nanoseconds that a column cannot keep.
+            ignore_extra_columns: Leave out the columns that the table lacks.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(
+            Command(
+                "load", ("table", "data"), ("schema", "partition_by", "sort_by", "identifier"), changes=True
+            ),
+            Change,
+            locals(),
+        )
+
+    def merge(
+        self,
+        *data: Data,
+        on: Texts | None = None,
+        delete_when: str | None = None,
+        order_by: Texts | None = None,
+        file_order: str | None = None,
+        old_changes: str | None = None,
+        forget_order: bool = False,
+        mode: str | None = None,
+        null_missing_columns: bool = False,
+        branch: str | None = None,
+        bookmark: str | None = None,
+        take_changed: bool = False,
+        skip_copies: bool = False,
+        take_copies: bool = False,
+        evolve: bool = False,
+        no_header: bool = False,
+        format: str | None = None,
+        feed: str | None = None,
+        source_table: str | None = None,
+        feed_bytes: str | None = None,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        quote: str | None = None,
+        escape: str | None = None,
+        backslashes: str | None = None,
+        header_line: int | None = None,
+        pad_rows: bool = False,
+        skip_empty_rows: bool = False,
+        rows_in: str | None = None,
+        guards: str | None = None,
+        null: Texts | None = None,
+        decimal_mark: str | None = None,
+        date_order: str | None = None,
+        years_from: int | None = None,
+        time_zone: str | None = None,
+        epoch: str | None = None,
+        truncate_times: bool = False,
+        ignore_extra_columns: bool = False,
+        dry_run: bool = False,
+    ) -> Change:
+        """Apply the upserts and deletes of a change feed, in one commit.
+
+        Args:
+            data: Paths, URIs, folders or globs; or a data frame, an Arrow stream or dictionaries.
+            on: The columns that identify a row. Default: the table's identifier fields.
+            delete_when: A change for which this SQL condition is true deletes its row.
+            order_by: Columns or SQL expressions that order a key's changes, in this run and earlier ones. The
+                greatest wins.
+            file_order: name, time or arguments: how to order files whose changes tie. Default: fail on a tie.
+            old_changes: skip or apply a change that may be older than one already merged. Default: fail.
+            forget_order: The feed has restarted: forget the positions of earlier merges.
+            mode: copy-on-write or merge-on-read. Default: as write.merge.mode says.
+            null_missing_columns: Let a column that the files lack become null, or its default.
+            branch: Write to this branch, which starts from main if it is new.
+            bookmark: Load only the files that this bookmark has not recorded, and record them in the same
+                commit.
+            take_changed: With --bookmark: load a file again if its contents have changed.
+            skip_copies: With --bookmark: skip a file whose contents were already loaded under another name.
+            take_copies: With --bookmark: load such a file anyway, if its rows are new and only look the same.
+            evolve: Add the columns that the table lacks.
+            no_header: The files have no header; their fields are the table's columns, in order.
+            format: csv, tsv, json, jsonl, parquet or arrow. Default: detected from the contents.
+            feed: debezium or dms: read that tool's change files as it writes them.
+            source_table: With --feed debezium: read only the events of these tables, such as orders or
+                public.orders.
+            feed_bytes: With --feed debezium: base64 or text, for a decimal or binary value that could be
+                either.
+            encoding: The text encoding, such as windows-1252 or utf-16. Default: UTF-8.
+            delimiter: The field delimiter. Default: detected among , ; | and tab.
+            quote: The quote character, or none. Default: ".
+            escape: The character that escapes a quote inside quotes. Default: a doubled quote.
+            backslashes: How to read backslashes: escapes, as in a database dump, or text. Default: detected.
+            header_line: The header's line number. Default: the first line that is not a title.
+            pad_rows: Read the fields that a short row lacks as absent.
+            skip_empty_rows: Skip lines that contain only delimiters.
+            rows_in: The member of a JSON file's object that lists the rows.
+            guards: strip or keep the apostrophe that --out puts before a formula in CSV.
+            null: A field that stands for null, in text columns too.
+            decimal_mark: The decimal separator: a point or a comma. Default: detected.
+            date_order: dmy, mdy or ymd, for dates such as 01/02/2026. Default: detected.
+            years_from: The earliest year that two digits stand for, such as 1970.
+            time_zone: The time zone of timestamps that have none, such as Europe/Oslo. Default: UTC.
+            epoch: Read a number in a timestamp column as s, ms, us or ns since 1970.
+            truncate_times: Drop the nanoseconds that a column cannot keep.
+            ignore_extra_columns: Leave out the columns that the table lacks.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(
+            Command("merge", ("table", "data"), ("on", "order_by"), changes=True), Change, locals()
+        )
+
+    def bookmark(
+        self,
+        action: str,
+        name: str | None = None,
+        *files: Path,
+        branch: str | None = None,
+        dry_run: bool = False,
+    ) -> Change:
+        """List or correct the records of which files were loaded.
+
+        Args:
+            action: list; set (mark files as loaded); trim (forget files that are gone); rewind (forget
+                rolled-back loads); or reset (forget all files).
+            name: The bookmark. With list, its files are shown.
+            files: With set: the files whose rows the table already has.
+            branch: With rewind: keep the loads on this branch, instead of main.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(
+            Command("bookmark", ("action", "table", "name", "files"), (), changes=True), Change, locals()
+        )
+
+    def delete(
+        self,
+        where: str | None = None,
+        *,
+        branch: str | None = None,
+        mode: str | None = None,
+        erase: bool = False,
+        dry_run: bool = False,
+    ) -> Change:
+        """Delete the rows that match a condition.
+
+        Args:
+            where: The rows for which this SQL condition is true. Required: 'true' means all.
+            branch: Change this branch instead of main.
+            mode: copy-on-write or merge-on-read. Default: as the table's properties say.
+            erase: Rewrite every file that stores the rows, and report what else still holds them.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("delete", ("table",), (), changes=True), Change, locals())
+
+    def update(
+        self,
+        set: Assignments | None = None,
+        *,
+        where: str | None = None,
+        branch: str | None = None,
+        mode: str | None = None,
+        dry_run: bool = False,
+    ) -> Change:
+        """Change the rows that match a condition.
+
+        Args:
+            set: A column's new value, as SQL over the old row.
+            where: The rows for which this SQL condition is true. Required: 'true' means all.
+            branch: Change this branch instead of main.
+            mode: copy-on-write or merge-on-read. Default: as the table's properties say.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("update", ("table",), (), changes=True), Change, locals())
+
+    def alter(
+        self,
+        *,
+        add_column: Texts | None = None,
+        drop_column: Texts | None = None,
+        rename_column: Texts | None = None,
+        map_column: Texts | None = None,
+        move_column: Texts | None = None,
+        widen_column: Texts | None = None,
+        make_optional: Texts | None = None,
+        column_default: Texts | None = None,
+        column_comment: Texts | None = None,
+        identifier: Texts | None = None,
+        no_identifier: bool = False,
+        add_partition_field: Texts | None = None,
+        drop_partition_field: Texts | None = None,
+        sort_by: Texts | None = None,
+        unsorted: bool = False,
+        property: Assignments | None = None,
+        unset_property: Texts | None = None,
+        rewrite: bool = False,
+        sink_stopped: bool = False,
+        dry_run: bool = False,
+    ) -> Change:
+        """Change a table's columns, partitioning, sort order or properties, in one commit.
+
+        Args:
+            add_column: NAME TYPE [NOT NULL] [DEFAULT X] [COMMENT 'x'] [FIRST | AFTER NAME].
+            drop_column: Old snapshots keep the values.
+            rename_column: NAME TO NEW_NAME.
+            map_column: STORED_NAME TO NAME: for files without field ids.
+            move_column: NAME FIRST | LAST | BEFORE NAME | AFTER NAME.
+            widen_column: NAME TYPE: int to bigint, float to double, or a longer decimal.
+            make_optional: Allow nulls.
+            column_default: NAME = CONSTANT: the default for new rows; NULL for none.
+            column_comment: NAME = 'text'; '' for none.
+            identifier: The columns that identify a row, for upserts.
+            no_identifier: No columns identify a row.
+            add_partition_field: Partition new files by these too, such as days(ts).
+            drop_partition_field: Stop partitioning by these, given as terms or by name.
+            sort_by: The order for writers to keep, as in ORDER BY.
+            unsorted: Ask writers for no order.
+            property: Set a table property.
+            unset_property: Remove a table property.
+            rewrite: Move every data file to the resulting partition spec, in the same commit.
+            sink_stopped: With --rewrite: confirm that the table's upserting sink is stopped.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(
+            Command(
+                "alter",
+                ("table",),
+                (
+                    "add_column",
+                    "drop_column",
+                    "rename_column",
+                    "map_column",
+                    "move_column",
+                    "widen_column",
+                    "make_optional",
+                    "column_default",
+                    "column_comment",
+                    "identifier",
+                    "add_partition_field",
+                    "drop_partition_field",
+                    "sort_by",
+                ),
+                changes=True,
+            ),
+            Change,
+            locals(),
+        )
+
+    def ref(
+        self,
+        action: str,
+        name: str | None = None,
+        *,
+        to: Ref | None = None,
+        onto: str | None = None,
+        branch: bool = False,
+        tag: bool = False,
+        at: Ref | None = None,
+        max_ref_age: Age | None = None,
+        max_snapshot_age: Age | None = None,
+        min_snapshots_to_keep: int | None = None,
+        clear_retention: bool = False,
+        dry_run: bool = False,
+    ) -> Change:
+        """List and change a table's branches and tags, and publish a branch.
+
+        Args:
+            action: list, create, replace, drop, fast-forward or cherry-pick.
+            name: The branch or tag; for cherry-pick, also a snapshot id.
+            to: With fast-forward: the descendant to move the branch to.
+            onto: With cherry-pick: the branch that gets the rows. Default: main.
+            branch: The ref is a branch, which takes commits.
+            tag: The ref is a tag, which names one snapshot.
+            at: The snapshot id, branch, tag or instant to point at. Default: main.
+            max_ref_age: Let expiry drop the ref once its snapshot is this old.
+            max_snapshot_age: Keep a branch's snapshots for this long.
+            min_snapshots_to_keep: Keep this many of a branch's snapshots, however old.
+            clear_retention: With replace: clear the retention settings that are not given.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("ref", ("action", "table", "name"), (), changes=True), Change, locals())
+
+    def upgrade(self, *, to: int | None = None, dry_run: bool = False) -> Result:
+        """Report which tables are ready for a later format version, and upgrade them.
+
+        Args:
+            to: The format version: 2 or 3.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("upgrade", ("tables",), (), changes=True), Result, locals())
+
+    def replicate(
+        self,
+        name: str | None = None,
+        *,
+        to_catalog: str | None = None,
+        location: Path | None = None,
+        to_prop: Assignments | None = None,
+        discard_changes: bool = False,
+        verify: bool = False,
+        dry_run: bool = False,
+    ) -> Change:
+        """Copy a table to another location and catalog, or bring the copy up to date.
+
+        Args:
+            name: The replica's name. Default: the source's name.
+            to_catalog: The replica's catalog. Without this or NAME, the replica is a path-based table.
+            location: The replica's location. Default: in its catalog's warehouse.
+            to_prop: A property of the replica's catalog or storage.
+            discard_changes: Continue even if the replica has commits that the source lacks, and discard them.
+            verify: Compare the earlier copies with their sources too, and replace those that are missing or
+                damaged.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("replicate", ("table", "name"), (), changes=True), Change, locals())
+
+    def advise(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        allow_execute: bool = False,
+        redact: bool = False,
+        ask: str | None = None,
+        mode: str | None = None,
+        model: str | None = None,
+        model_url: str | None = None,
+        max_turns: int | None = None,
+        max_tokens: int | None = None,
+        show_request: bool = False,
+        dry_run: bool = False,
+    ) -> Result:
+        """Get advice on tables, from a language model or from icekeel's rules.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            allow_execute: Let a plan be carried out once a person has approved it.
+            redact: Mask partition values and paths in everything that leaves the machine.
+            ask: A question for the model. It is sent unchanged, even with --redact.
+            mode: summarize, advise (the default; may propose plans) or remediate (may run approved plans).
+            model: bedrock, anthropic or openai. Default: ICEKEEL_MODEL, or else none.
+            model_url: Another server, such as http://127.0.0.1:8080/v1.
+            max_turns: The most requests to send to the model. Default: 12.
+            max_tokens: The most input and output tokens to use in total. Default: 200000.
+            show_request: Print the first request, and send nothing.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("advise", ("tables",), (), changes=True), Result, locals())
+
+    def metrics(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        replicas_of: str | None = None,
+        deep: bool = False,
+        cloudwatch: str | None = None,
+        cloudwatch_partitions: int | None = None,
+        dry_run: bool = False,
+    ) -> Result:
+        """Print the tables' health for Prometheus, or publish it to CloudWatch.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            replicas_of: The catalog with the replicas' source tables, under the same names, for measuring
+                replication lag.
+            deep: Also list each table's orphans, and time the planning of a full scan.
+            cloudwatch: Publish to this CloudWatch namespace instead, with the metric names of AWS's
+                monitoring sample.
+            cloudwatch_partitions: How many of a table's largest partitions get their own metrics. Default:
+                20.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("metrics", ("tables",), (), changes=True), Result, locals())
+
+    def iam(
+        self,
+        *,
+        for_: str | None = None,
+        account: str | int | None = None,
+        kms_key: Texts | None = None,
+        cloudwatch: str | None = None,
+    ) -> Result:
+        """Print the least-privilege IAM policy that lets icekeel read or repair tables.
+
+        Args:
+            for_: read, the default, or repair.
+            account: For Glue's ARNs. Default: glue.id, or any.
+            kms_key: A key that encrypts the tables' files.
+            cloudwatch: Also allow `metrics --cloudwatch`.
+        """
+        return self._call(Command("iam", ("tables",), ()), Result, locals())

@@ -1,0 +1,1 @@
+from support.api import api_environment, catalog, table  # noqa: F401
