@@ -10,7 +10,9 @@ icekeel_layer(io USES base
 icekeel_layer(catalog USES format io
   PRIVATE SQLite3::SQLite3 yaml-cpp::yaml-cpp ${PQ_LIBRARY} ${THRIFT_LIBRARY})
 icekeel_layer(table USES catalog)
-icekeel_layer(rows USES table PUBLIC Arrow::arrow_shared PRIVATE Parquet::parquet_shared ${ORC_LIBRARY})
+icekeel_layer(pages USES io
+  PRIVATE Arrow::arrow_shared Parquet::parquet_shared libdeflate::libdeflate_shared zstd::libzstd_shared)
+icekeel_layer(rows USES table pages PUBLIC Arrow::arrow_shared PRIVATE Parquet::parquet_shared ${ORC_LIBRARY})
 icekeel_layer(query USES rows PRIVATE ${CMAKE_DL_LIBS})
 icekeel_layer(input USES rows PRIVATE simdjson::simdjson Parquet::parquet_shared ${ICONV_LIBRARY})
 icekeel_layer(policy USES table PRIVATE yaml-cpp::yaml-cpp)
@@ -33,6 +35,9 @@ icekeel_layer(cli USES server console advisor PRIVATE CLI11::CLI11)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # It takes a source file that a folder's unit includes for a header.
   target_compile_options(icekeel_format PRIVATE -Wno-subobject-linkage)
   target_compile_options(icekeel_rows PRIVATE -Wno-subobject-linkage)
+  # At -O2, GCC vectorises only loops whose length it knows.
+  target_compile_options(icekeel_pages PRIVATE -fvect-cost-model=dynamic)
+  target_compile_options(icekeel_rows PRIVATE -fvect-cost-model=dynamic)
 endif()
 set_property(SOURCE cli/program.cpp table/write/summary.cpp
   PROPERTY COMPILE_DEFINITIONS ICEKEEL_VERSION="${PROJECT_VERSION}")

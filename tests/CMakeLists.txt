@@ -8,7 +8,7 @@ foreach(source IN LISTS fuzz_sources)
     add_library(${target} OBJECT ${source})  # So that the linter sees them, and they cannot rot.
   endif()
   target_include_directories(${target} PRIVATE .)
-  target_link_libraries(${target} PRIVATE icekeel_lab icekeel_server icekeel_advisor)
+  target_link_libraries(${target} PRIVATE icekeel_lab icekeel_server icekeel_advisor Parquet::parquet_shared)
 endforeach()
 
 if(NOT ICEKEEL_FUZZ)

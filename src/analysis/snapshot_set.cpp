@@ -27,9 +27,21 @@ SnapshotFilter::SnapshotFilter(const std::vector<bool>& chosen) : chosen_before_
 }
 
 bool SnapshotFilter::meets(const SnapshotSet& set) const {
-  return std::ranges::any_of(set.ranges_, [&](SnapshotSet::Range range) {
+  return std::ranges::any_of(set.ranges(), [&](SnapshotSet::Range range) {
     return chosen_before_[range.end] > chosen_before_[range.begin];
   });
+}
+
+std::optional<std::uint32_t> SnapshotFilter::only_one_in(const SnapshotSet& set) const {
+  std::optional<std::uint32_t> found;
+  for (const SnapshotSet::Range range : set.ranges()) {
+    const std::uint32_t count = chosen_before_[range.end] - chosen_before_[range.begin];
+    if (count == 0) continue;
+    if (count > 1 || found) return std::nullopt;
+    found =
+        std::ranges::upper_bound(chosen_before_, chosen_before_[range.begin]) - chosen_before_.begin() - 1;
+  }
+  return found;
 }
 
 }  // namespace icekeel::analysis

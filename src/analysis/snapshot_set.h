@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace icekeel::analysis {
@@ -16,15 +17,15 @@ class SnapshotSet {
 
   auto operator<=>(const SnapshotSet&) const = default;
 
- private:
-  friend class SnapshotFilter;
   /// A half-open range of snapshot indexes.
   struct Range {
     std::uint32_t begin = 0;
     std::uint32_t end = 0;
     auto operator<=>(const Range&) const = default;
   };
+  const std::vector<Range>& ranges() const { return ranges_; }
 
+ private:
   void add_range(Range range);
 
   std::vector<Range> ranges_;
@@ -36,6 +37,8 @@ class SnapshotFilter {
   /// `chosen` is indexed by snapshot.
   explicit SnapshotFilter(const std::vector<bool>& chosen);
   bool meets(const SnapshotSet& set) const;
+  /// The chosen snapshot that the set contains, if it contains exactly one.
+  std::optional<std::uint32_t> only_one_in(const SnapshotSet& set) const;
 
  private:
   std::vector<std::uint32_t> chosen_before_;

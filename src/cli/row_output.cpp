@@ -91,7 +91,12 @@ Encoder encode(std::unique_ptr<io::OutputFile> owned, const Fields& fields, Sess
                const OutputFlags& flags) {
   const RowFormat format = flags.chosen_format(session);
   if (format == RowFormat::parquet) {
-    const auto writer = std::make_shared<rows::ParquetWriter>(std::move(owned), Schema{.fields = *fields});
+    const Schema schema{.fields = *fields};
+    const std::int64_t memory_bytes = session.engine().resources().memory_bytes / 4;
+    rows::ParquetSettings settings;
+    settings.row_group_bytes = std::min(settings.row_group_bytes, memory_bytes);
+    rows::fit_to_memory(settings, schema, memory_bytes);
+    const auto writer = std::make_shared<rows::ParquetWriter>(std::move(owned), schema, settings);
     return {{.consume = [=](const rows::Batch& batch, const std::string&) { writer->write(batch); }},
             [=] { writer->finish(); }};
   }

@@ -10,6 +10,7 @@
 #include "base/cancellation.h"
 #include "base/units.h"
 #include "rows/arrow_status.h"
+#include "rows/ipc_options.h"
 #include "rows/output/arrow_stream.h"
 #include "rows/scratch_file.h"
 
@@ -75,8 +76,7 @@ std::shared_ptr<const io::InputFile> arrow_as_parquet(std::shared_ptr<const io::
   constexpr std::int64_t row_group_bytes = 16 * mib;
   const bool is_feather = ByteStream(file).read(feather_magic.size()).starts_with(feather_magic);
   MessageBytes bytes(std::move(file), is_feather ? std::ssize(feather_magic) : 0);
-  arrow::ipc::IpcReadOptions options;
-  options.use_threads = false;
+  const auto options = rows::ipc_options<arrow::ipc::IpcReadOptions>();
   const auto reader = rows::checked(arrow::ipc::RecordBatchStreamReader::Open(&bytes, options));
   check_has_no_duration(reader->schema()->fields());
 

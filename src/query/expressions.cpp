@@ -56,24 +56,46 @@ std::vector<Field> distinct_columns(std::string_view sql, const Schema& schema) 
 
 }  // namespace
 
+/// Parsing and planning cost far more than evaluating the rows of a small file.
+struct Expressions::Prepared {
+  std::shared_ptr<rows::Batch> rows = std::make_shared<rows::Batch>();
+  std::function<QueryResult()> run;
+};
+
 Expressions::Expressions() = default;
 Expressions::~Expressions() = default;
 
-std::string Expressions::register_rows(std::vector<Field> columns, rows::Batch rows) {
+std::string Expressions::register_rows(std::vector<Field> columns, std::shared_ptr<const rows::Batch> rows) {
   if (!engine_) engine_ = std::make_unique<Database>(DatabaseSettings{});
-  std::vector<std::int32_t> numbers(rows.rows);
-  std::ranges::iota(numbers, 0);
   columns.push_back(row_number);
-  rows.columns.push_back(
-      std::make_shared<arrow::Int32Array>(rows.rows, arrow::Buffer::FromVector(std::move(numbers))));
-  const auto start = [rows](const std::vector<std::size_t>& indexes) {
-    std::optional<rows::Batch> wanted = rows::Batch{.rows = rows.rows};
-    for (const std::size_t index : indexes) wanted->columns.push_back(rows.columns[index]);
+  const auto start = [rows = std::move(rows)](const std::vector<std::size_t>& indexes) {
+    std::optional<rows::Batch> wanted = rows::Batch{.rows = rows->rows};
+    for (const std::size_t index : indexes) {
+      wanted->columns.push_back(index < rows->columns.size()
+                                    ? rows->columns[index]
+                                    : std::make_shared<arrow::Int32Array>(
+                                          rows->rows, arrow::Buffer::FromVector(rows::every_row(*rows))));
+    }
     return SourcePass{.open_cursor = [wanted] {
       return [left = wanted]() mutable { return std::exchange(left, std::nullopt); };
     }};
   };
-  return engine_->set_source(0, {std::move(columns), rows.rows, start});
+  // DuckDB may bind a prepared query again, so no two share a number.
+  return engine_->set_source(std::ssize(prepared_), {std::move(columns), std::nullopt, start});
+}
+
+Expressions::Prepared& Expressions::prepared(const Expression& expression) {
+  const std::string value = cast_to(expression.type, expression.sql);
+  std::string key = value;
+  for (const Field& column : expression.columns)
+    key += fmt::format("\n{} {}", quote_name(column.name), to_string(column.type));
+  if (const auto found = prepared_.find(key); found != prepared_.end()) return *found->second;
+  auto made = std::make_unique<Prepared>();
+  const std::string source = register_rows(expression.columns, made->rows);
+  made->run =
+      engine_->prepare(fmt::format("SELECT {}, {} FROM {}", value, quote_name(row_number.name), source),
+                       {expression.type, row_number.type});
+  return *prepared_.emplace(std::move(key), std::move(made)).first->second;
 }
 
 Predicate Expressions::parse_filter(std::string_view text, const Schema& schema) {
@@ -96,7 +118,7 @@ Expression Expressions::parse(std::string_view text, const Schema& schema, const
   const std::vector<Field> columns = distinct_columns(text, schema);
   rows::Batch none;
   for (const Field& field : columns) none.columns.push_back(rows::repeated(field.type, {}, 0));
-  const std::string source = register_rows(columns, none);
+  const std::string source = register_rows(columns, std::make_shared<const rows::Batch>(std::move(none)));
   // In a WHERE clause, DuckDB rejects aggregates and anything else that looks beyond the current row.
   const QueryResult result = engine_->query(
       fmt::format("SELECT {} FROM {} WHERE {} IS NULL", enclosed(text), source, cast_to(type, text)));
@@ -108,11 +130,9 @@ rows::ArrayPtr Expressions::evaluate(const Expression& expression, const rows::B
   const MutexLock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
   try {
-    const std::string source = register_rows(expression.columns, rows);
-    const QueryResult result =
-        engine_->query(fmt::format("SELECT {}, {} FROM {}", cast_to(expression.type, expression.sql),
-                                   quote_name(row_number.name), source),
-                       {expression.type, row_number.type});
+    const Prepared& query = prepared(expression);
+    *query.rows = rows;
+    const QueryResult result = query.run();
     // A subquery or a long IN list runs as a join, which may change the order of the rows.
     std::vector<rows::ArrayPtr> pieces;
     std::vector<std::int32_t> places(rows.rows);

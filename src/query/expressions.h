@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -41,10 +42,17 @@ class Expressions {
   rows::SqlEvaluator evaluator();
 
  private:
-  std::string register_rows(std::vector<Field> columns, rows::Batch rows) REQUIRES(mutex_);
+  struct Prepared;
+
+  /// The source reads whatever `rows` holds when a query runs.
+  std::string register_rows(std::vector<Field> columns, std::shared_ptr<const rows::Batch> rows)
+      REQUIRES(mutex_);
+  Prepared& prepared(const Expression& expression) REQUIRES(mutex_);
 
   Mutex mutex_;
   std::unique_ptr<Database> engine_ GUARDED_BY(mutex_);
+  /// By the SQL of the value, and the names and types of its columns.
+  std::map<std::string, std::unique_ptr<Prepared>> prepared_ GUARDED_BY(mutex_);
   /// After one failure, DuckDB only reports that it has failed, so every thread rethrows the first error.
   std::exception_ptr failure_ GUARDED_BY(mutex_);
 };

@@ -1,9 +1,14 @@
 #include "rows/audit.h"
 
-#include <algorithm>
+#include <arrow/array/util.h>
 
+#include <algorithm>
+#include <limits>
+
+#include "base/vectorised.h"
 #include "format/filter/predicate.h"
 #include "format/unknown_partition.h"
+#include "rows/matching.h"
 #include "rows/values.h"
 #include "rows/visit_values.h"
 
@@ -19,6 +24,14 @@ std::optional<Value> bound(const std::optional<ByColumn<std::string>>& bounds, c
   return value && is_nan(*value) ? std::nullopt : value;
 }
 
+ArrayPtr used_entries(const arrow::Array& array) {
+  const ArrayPtr entries = arrow::MakeArray(array.data()->dictionary);
+  RowMask is_used(entries->length());
+  visit_valid_rows(array, [used = is_used.data(), indices = array.data()->GetValues<std::int32_t>(1)](
+                              std::int64_t row) { used[indices[row]] = 1; });
+  return take(entries, kept_rows(is_used));
+}
+
 bool can_partition(const PartitionSpec& spec, const Schema& schema) {
   return !spec.has_unknown_transform() && std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
     return field.transform.kind == TransformKind::always_null || find_column(schema, field.source_ids.at(0));
@@ -29,28 +42,27 @@ bool can_partition(const PartitionSpec& spec, const Schema& schema) {
 
 Extent extent_of(const arrow::Array& array) {
   if (array.null_count() == array.length()) return {};
+  if (array.type_id() == arrow::Type::DICTIONARY) return extent_of(*used_entries(array));
   return visit_values(array, [&](auto get) {
     using Plain = decltype(get(0));
-    const bool has_nulls = array.null_count() != 0;
-    Plain least{};
-    Plain greatest{};
-    bool has_any = false;
-    Extent extent;
-    for (std::int64_t row = 0; row < array.length(); ++row) {
-      if (has_nulls && array.IsNull(row)) continue;
-      const Plain value = get(row);
-      if constexpr (std::is_same_v<Plain, double>) {
-        if (std::isnan(value)) {
-          ++extent.nans;
-          continue;
-        }
-      }
-      if (!has_any || is_less(value, least)) least = value;
-      if (!has_any || is_less(greatest, value)) greatest = value;
-      has_any = true;
-    }
-    if (has_any) std::tie(extent.least, extent.greatest) = std::pair(to_value(least), to_value(greatest));
-    return extent;
+    std::int64_t first = 0;
+    while (array.IsNull(first)) ++first;
+    const auto [least, greatest, nans] = vectorised([&] {
+      Plain low = get(first);
+      Plain high = low;
+      std::int64_t count = 0;
+      // No comparison with a NaN is true, so NaNs are passed over.
+      if constexpr (std::is_same_v<Plain, double>) high = -(low = std::numeric_limits<double>::infinity());
+      visit_valid_rows(array, [&](std::int64_t row) {
+        const Plain value = get(row);
+        if constexpr (std::is_same_v<Plain, double>) count += std::isnan(value) ? 1 : 0;
+        low = is_less(value, low) ? value : low;
+        high = is_less(high, value) ? value : high;
+      });
+      return std::tuple(low, high, count);
+    });
+    return is_less(greatest, least) ? Extent{.nans = nans}
+                                    : Extent{to_value(least), to_value(greatest), nans};
   });
 }
 

@@ -1,5 +1,6 @@
 #include "rows/batch.h"
 
+#include <arrow/array/array_dict.h>
 #include <arrow/array/array_primitive.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/compute/api_vector.h>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <numeric>
 
 #include "rows/arrow_status.h"
 
@@ -37,13 +39,25 @@ Batch take(const Batch& batch, std::span<const std::int32_t> indexes) {
   return taken;
 }
 
+std::vector<std::int32_t> every_row(const Batch& batch) {
+  std::vector<std::int32_t> rows(batch.rows);
+  std::ranges::iota(rows, 0);
+  return rows;
+}
+
+ArrayPtr without_dictionary(const ArrayPtr& array) {
+  if (array->type_id() != arrow::Type::DICTIONARY) return array;
+  const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
+  return checked(arrow::compute::Take(*encoded.dictionary(), *encoded.indices()));
+}
+
 Batch concatenate(std::span<const Batch> batches) {
   assert(!batches.empty() && std::ranges::all_of(batches, is_rectangular));
   Batch whole;
   for (const Batch& batch : batches) whole.rows += batch.rows;
   for (std::size_t i = 0; i < batches.front().columns.size(); ++i) {
     std::vector<ArrayPtr> pieces;
-    for (const Batch& batch : batches) pieces.push_back(batch.columns[i]);
+    for (const Batch& batch : batches) pieces.push_back(without_dictionary(batch.columns[i]));
     whole.columns.push_back(checked(arrow::Concatenate(pieces)));
   }
   return whole;

@@ -20,7 +20,8 @@ namespace icekeel::rows {
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 
 /// A batch of rows in columnar form. The holder must know its Iceberg fields. Each column has the
-/// `arrow_type` of its field, and may be a slice of a longer array.
+/// `arrow_type` of its field, and may be a slice of a longer array. Only where a `Selection` asks for it, a
+/// column of strings may be a dictionary array with 32-bit indices.
 struct Batch {
   std::vector<ArrayPtr> columns;
   /// The row count is stored separately, since there may be no columns.
@@ -31,11 +32,16 @@ struct Batch {
 bool is_rectangular(const Batch& batch);
 
 Batch slice(const Batch& batch, std::int64_t first, std::int64_t count);
+/// 0, 1, 2 and so on.
+std::vector<std::int32_t> every_row(const Batch& batch);
 /// The rows at these indexes, in this order.
 Batch take(const Batch& batch, std::span<const std::int32_t> indexes);
 ArrayPtr take(const ArrayPtr& array, std::span<const std::int32_t> indexes);
 
-/// There must be at least one batch.
+/// The values of a dictionary array as a plain array. Any other array is returned as it is.
+ArrayPtr without_dictionary(const ArrayPtr& array);
+
+/// There must be at least one batch. The result has no dictionary arrays.
 Batch concatenate(std::span<const Batch> batches);
 
 /// Returns the size of the buffers that the batch keeps alive.

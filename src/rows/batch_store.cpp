@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "rows/arrow_status.h"
+#include "rows/ipc_options.h"
 
 namespace icekeel::rows {
 
@@ -24,7 +25,7 @@ io::ByteRange spill_batch(ScratchFile& file, const std::shared_ptr<arrow::Schema
   assert(is_rectangular(batch) && std::ssize(batch.columns) == schema->num_fields());
   const auto rows = arrow::RecordBatch::Make(schema, batch.rows, batch.columns);
   const auto bytes =
-      checked(arrow::ipc::SerializeRecordBatch(*rows, arrow::ipc::IpcWriteOptions::Defaults()));
+      checked(arrow::ipc::SerializeRecordBatch(*rows, ipc_options<arrow::ipc::IpcWriteOptions>()));
   const io::ByteRange place{file.size(), bytes->size()};
   file.append(std::string_view(*bytes));
   return place;
@@ -37,8 +38,7 @@ Batch read_spilled_batch(const ScratchFile& file, const std::shared_ptr<arrow::S
   if (file.read_at(offset, bytes->mutable_span_as<char>()) != length)
     fail_invalid("a temporary file is cut short");
   arrow::io::BufferReader stream(bytes);
-  auto options = arrow::ipc::IpcReadOptions::Defaults();
-  options.use_threads = false;
+  const auto options = ipc_options<arrow::ipc::IpcReadOptions>();
   const auto rows = checked(arrow::ipc::ReadRecordBatch(schema, nullptr, options, &stream));
   return {rows->columns(), rows->num_rows()};
 }

@@ -1,5 +1,6 @@
 #include "rows/digest.h"
 
+#include <arrow/array/array_binary.h>
 #include <arrow/array/array_nested.h>
 
 #include <bit>
@@ -25,8 +26,9 @@ inline void mix(Hash128& state, std::uint64_t high, std::uint64_t low) {
 template <typename Plain>
 void mix_value(Hash128& state, std::uint64_t id, Plain value) {
   if constexpr (std::is_same_v<Plain, std::string_view>) {
-    const Hash128 hash = hash128(value);
-    mix(state, hash.high ^ id, hash.low);
+    mix_value(state, id, hash128(value));
+  } else if constexpr (std::is_same_v<Plain, Hash128>) {
+    mix(state, value.high ^ id, value.low);
   } else if constexpr (std::is_same_v<Plain, Int128>) {
     mix(state, id, static_cast<std::uint64_t>(value >> 64));
     mix(state, id, static_cast<std::uint64_t>(value));
@@ -36,6 +38,24 @@ void mix_value(Hash128& state, std::uint64_t id, Plain value) {
   } else {
     mix(state, id, static_cast<std::uint64_t>(value));
   }
+}
+
+template <typename Get>
+void mix_values(std::uint64_t id, const arrow::Array& array, Get get, std::span<Hash128> hashes) {
+  const std::int64_t rows = array.length();
+  if (array.null_count() == 0) {
+    for (std::int64_t row = 0; row < rows; ++row) mix_value(hashes[row], id, get(row));
+    return;
+  }
+  // Nulls and values are taken in turn, 64 rows at a time, since a branch on each row would often be
+  // mispredicted.
+  visit_validity_words(array, [&](std::int64_t first, std::uint64_t valid, std::uint64_t null) {
+    for (; null != 0; null &= null - 1) mix(hashes[first + std::countr_zero(null)], ~id, 0);
+    for (; valid != 0; valid &= valid - 1) {
+      const std::int64_t row = first + std::countr_zero(valid);
+      mix_value(hashes[row], id, get(row));
+    }
+  });
 }
 
 void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashes& hashes);
@@ -73,12 +93,17 @@ void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashe
     }
     return;
   }
-  visit_values(array, [&](auto get) {
-    const bool has_nulls = array.null_count() != 0;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      has_nulls&& array.IsNull(row) ? mix(hashes[row], ~id, 0) : mix_value(hashes[row], id, get(row));
-    }
-  });
+  if (array.type_id() != arrow::Type::DICTIONARY)
+    return visit_values(array, [&](auto get) { mix_values(id, array, get, hashes); });
+  const arrow::BinaryArray entries(array.data()->dictionary);
+  Hashes of_entry(entries.length());
+  for (std::int64_t i = 0; i < entries.length(); ++i) of_entry[i] = hash128(entries.GetView(i));
+  mix_values(
+      id, array,
+      [all = of_entry.data(), indices = array.data()->GetValues<std::int32_t>(1)](std::int64_t row) {
+        return all[indices[row]];
+      },
+      hashes);
 }
 
 }  // namespace

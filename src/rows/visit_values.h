@@ -3,7 +3,9 @@
 #include <arrow/array/array_base.h>
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
+#include <arrow/util/bitmap_reader.h>
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -51,6 +53,12 @@ decltype(auto) visit_values(const arrow::Array& array, Visit&& visit) {
           [ends = data.GetValues<std::int32_t>(1), bytes = data.GetValues<char>(2, 0)](std::int64_t row) {
             return std::string_view(bytes + ends[row], ends[row + 1] - ends[row]);
           });
+    case arrow::Type::DICTIONARY:
+      return visit([indices = data.GetValues<std::int32_t>(1),
+                    ends = data.dictionary->GetValues<std::int32_t>(1),
+                    bytes = data.dictionary->GetValues<char>(2, 0)](std::int64_t row) {
+        return std::string_view(bytes + ends[indices[row]], ends[indices[row] + 1] - ends[indices[row]]);
+      });
     case arrow::Type::FIXED_SIZE_BINARY: {
       const std::int64_t width = data.type->byte_width();
       return visit([bytes = data.GetValues<char>(1, offset * width), width](std::int64_t row) {
@@ -59,6 +67,37 @@ decltype(auto) visit_values(const arrow::Array& array, Visit&& visit) {
     }
     default: fail_invalid("{} is not a primitive type", data.type->ToString());
   }
+}
+
+/// Calls `visit(first_row, valid, null)` for each 64 rows of an array that has nulls, with a bit for each row
+/// in one of the two words.
+template <typename Visit>
+void visit_validity_words(const arrow::Array& array, Visit visit) {
+  arrow::internal::BitmapUInt64Reader words(array.null_bitmap_data(), array.offset(), array.length());
+  for (std::int64_t first = 0, rows = array.length(); first < rows; first += 64) {
+    const std::uint64_t all =
+        rows - first >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << (rows - first)) - 1;
+    const std::uint64_t valid = words.NextWord() & all;
+    visit(first, valid, ~valid & all);
+  }
+}
+
+/// Calls `visit(row)` for each row that is not null.
+template <typename Visit>
+void visit_valid_rows(const arrow::Array& array, Visit visit) {
+  if (array.null_count() == 0) {
+    for (std::int64_t row = 0, rows = array.length(); row < rows; ++row) visit(row);
+    return;
+  }
+  visit_validity_words(array, [&](std::int64_t first, std::uint64_t valid, std::uint64_t) {
+    for (; valid != 0; valid &= valid - 1) visit(first + std::countr_zero(valid));
+  });
+}
+
+/// Arrow's decimals are little-endian, and Parquet's big-endian.
+inline Int128 reversed_bytes(Int128 value) {
+  const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(value);
+  return std::bit_cast<Int128>(std::array{std::byteswap(high), std::byteswap(low)});
 }
 
 /// `a < b`. The start of two strings nearly always settles it, without a call to the C library.

@@ -2,9 +2,14 @@
 
 import gzip
 import hashlib
+import io
+import itertools
 import sys
 import tempfile
 from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -95,6 +100,29 @@ def forge(folder, version, codec, spec, partition):
     return table
 
 
+def column_chunks():
+    """Each starts with the byte that tells the target `pages` its type and nesting."""
+    numbers = [n * n % 23 for n in range(1200)]
+    triples = pa.array([b"%03d" % n for n in numbers], pa.binary(3))
+    kinds = [pa.array(numbers).cast(name) for name in ("bool", "int32", "int64", "double", "string")]
+    cases = itertools.product(
+        enumerate([*kinds, triples, triples, kinds[1]]), range(3), ("1.0", "2.0"), (True, False)
+    )
+    for (kind, values), nesting, version, has_dictionary in cases:
+        items = [None if nesting and n % 9 == 0 else item for n, item in enumerate(values.to_pylist())]
+        lists = pa.array(
+            [items[n : n + n % 3] if n % 7 else None for n in range(1200)], pa.list_(values.type)
+        )
+        column = lists if nesting == 2 else pa.array(items, values.type)
+        table = pa.table([column], pa.schema([pa.field("c", column.type, nullable=nesting > 0)]))
+        file = io.BytesIO()
+        pq.write_table(
+            table, file, compression="none", use_dictionary=has_dictionary, data_page_version=version
+        )
+        size = pq.read_metadata(file).row_group(0).column(0).total_compressed_size
+        yield bytes([kind + 8 * nesting + 144 * has_dictionary]) + file.getvalue()[4 : 4 + size]
+
+
 def seeds(scratch):
     """Pairs of target and input."""
     yield from (("text", text) for text in TEXTS)
@@ -106,6 +134,7 @@ def seeds(scratch):
     yield from (("catalog", text) for text in CATALOG_INPUTS)
     yield from (("input", text) for text in INPUTS)
     yield "input", gzip.compress(INPUTS[0], mtime=0)
+    yield from (("pages", chunk) for chunk in column_chunks())
     yield "policy", POLICY
     yield "rest", b'{"config": {"token": "t"}, "storage-credentials": [{"prefix": "s3://b", "config": {}}]}'
     yield "s3", S3_LISTING

@@ -45,10 +45,10 @@ bool print_query_plan(query::Query& query, const SqlFlags& options, Session& ses
 void run_sql(const SqlFlags& options, Session& session) {
   options.output.chosen_format(session);
   const Resources& resources = session.engine().resources();
-  query::Query query(
-      options.query == "-" ? read_standard_input() : options.query, session.access(),
-      session.engine().resources(),
-      {resources.workers.threads(), session.engine().memory_limit_bytes(), /*may_spill=*/true});
+  // The rest of the memory is for the scans that feed DuckDB.
+  query::Query query(options.query == "-" ? read_standard_input() : options.query, session.access(),
+                     session.engine().resources(),
+                     {resources.workers.threads(), resources.memory_bytes / 4 * 3, /*may_spill=*/true});
   if (print_query_plan(query, options, session)) return;
   const RowOutput output = open_row_output(session, options.output, query.columns(), Json::object());
   const auto limit = options.limit ? options.limit : options.output.default_limit(session);

@@ -78,7 +78,7 @@ Chunk run_locally(const Source& source, const std::string& text, const FetchCont
   if (text.empty()) throw Error(ErrorKind::usage, "there is no query", "Esc returns to the editor.");
   query::Query query(
       text, source.engine.access(), resources,
-      {resources.workers.threads(), source.engine.memory_limit_bytes(), /*may_spill=*/false, context.stop});
+      {resources.workers.threads(), resources.memory_bytes / 4 * 3, /*may_spill=*/false, context.stop});
   HeldRows rows(query.columns());
   while (!rows.is_cut()) {
     context.check();

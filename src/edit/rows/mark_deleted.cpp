@@ -13,6 +13,8 @@ namespace {
 
 std::vector<table::PlacedFile> write_vectors(const Targets& targets, table::NewFiles& files) {
   std::vector<rows::DeletedRows> vectors;
+  const auto expected = targets.reader().deletes.expect(
+      std::vector(std::from_range, targets.files() | std::views::transform(&FileTarget::task)));
   targets.resources().workers.map_in_order(
       targets.files().size(),
       [&](std::size_t i) { return targets.reader().deletes.positions_for(targets.files()[i].task); },

@@ -34,8 +34,9 @@ bool has_expired(const RetentionRules& rules, std::string_view name, const Snaps
   return snapshot == nullptr || (max_age_ms && snapshot->timestamp_ms < rules.cutoff_ms(*max_age_ms));
 }
 
+/// The removed refs are in the order of their names, as the table's refs are.
 bool stays(const RetentionRules& rules, const Retained& kept, const std::string& ref) {
-  return (!rules.only_main || ref == main_branch) && !std::ranges::contains(kept.refs_removed, ref);
+  return (!rules.only_main || ref == main_branch) && !std::ranges::binary_search(kept.refs_removed, ref);
 }
 
 void keep_by_refs(const RetentionRules& rules, Retained& kept) {
@@ -197,17 +198,18 @@ EngineLimits limits_for_engines(const RetentionRules& rules, const Retained& kep
   std::vector<bool> by_statement(table.snapshots.size(), true);
   for (const auto& [name, ref] : table.refs) {
     if (!stays(rules, kept, name)) continue;
+    const Snapshot* head = table.find_snapshot(ref.snapshot_id);
+    if (!ref.is_branch) {
+      if (head != nullptr) by_engine[table.position_of(*head)] = true;
+      continue;
+    }
     // An engine may make more commits than the plan expects, so the minimum snapshot count cannot be relied
     // on for `main`.
     const bool moves = name == main_branch && rules.new_commits > 0;
-    std::int64_t least = !ref.is_branch ? 1
-                         : moves        ? 0
-                                        : ref.min_snapshots_to_keep.value_or(rules.retention.min_snapshots);
+    std::int64_t least = moves ? 0 : ref.min_snapshots_to_keep.value_or(rules.retention.min_snapshots);
     const std::int64_t cutoff = rules.cutoff_ms(ref.max_snapshot_age_ms.value_or(rules.retention.max_age_ms));
-    for (const Snapshot* snapshot : ancestors(table, table.find_snapshot(ref.snapshot_id))) {
-      if (least-- > 0 || (ref.is_branch && snapshot->timestamp_ms >= cutoff))
-        by_engine[table.position_of(*snapshot)] = true;
-      if (!ref.is_branch) break;
+    for (const Snapshot* snapshot : ancestors(table, head)) {
+      if (least-- > 0 || snapshot->timestamp_ms >= cutoff) by_engine[table.position_of(*snapshot)] = true;
       if (ref.max_snapshot_age_ms) by_statement[table.position_of(*snapshot)] = false;
     }
   }

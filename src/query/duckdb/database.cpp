@@ -159,6 +159,8 @@ struct Database::State {
     throw Error(kind, std::string(message.substr(0, end)), replace_all(trim(message.substr(end)), "\n", " "));
   }
 
+  QueryResult run(const std::shared_ptr<duckdb::Statement>& statement, const std::vector<Type>& types);
+
   SourceRegistry registry;
   Owned<duckdb::Database> database;
   Owned<duckdb::Connection> converter;
@@ -191,9 +193,35 @@ std::string Database::set_source(std::int64_t number, RowSource source) {
   return fmt::format("{}({})", source_function_name, number);
 }
 
-QueryResult Database::query(const std::string& sql, const std::vector<Type>& types) {
+QueryResult Database::State::run(const std::shared_ptr<duckdb::Statement>& statement,
+                                 const std::vector<Type>& types) {
+  const auto result = std::make_shared<HeldResult>();
+  if (api().execute_prepared_streaming(statement.get(), result.get()) != 0)
+    fail(api().result_error(result.get()), ErrorKind::invalid);
+
+  const auto schema = schema_of(*result, arrow_options.get());
+  std::vector<Field> columns = columns_of(*schema, types);
+  if (types.empty()) restore_uuids(*result, columns);
+  return {columns, [this, statement, result, schema, columns]() -> std::optional<rows::Batch> {
+            const auto chunk = own(api().fetch_chunk(*result), api().destroy_data_chunk);
+            if (!chunk) {
+              if (const char* const message = api().result_error(result.get()))
+                fail(message, ErrorKind::invalid);
+              return std::nullopt;
+            }
+            ArrowArray exported{};
+            duckdb::throw_if(api().data_chunk_to_arrow(arrow_options.get(), chunk.get(), &exported));
+            const auto rows = rows::checked(arrow::ImportRecordBatch(&exported, schema));
+            rows::Batch batch{rows->columns(), rows->num_rows()};
+            for (std::size_t i = 0; i < columns.size(); ++i)
+              batch.columns[i] = array_from_duckdb(columns[i].type, batch.columns[i]);
+            return batch;
+          }};
+}
+
+std::function<QueryResult()> Database::prepare(const std::string& sql, const std::vector<Type>& types) {
   State& state = *state_;
-  const auto prepare = [&](const std::string& text) {
+  const auto prepared_from = [&](const std::string& text) {
     duckdb::Statement* handle = nullptr;
     const duckdb::State status = api().prepare(state.connection.get(), text.c_str(), &handle);
     auto owned = own(handle, api().destroy_prepare);
@@ -203,38 +231,17 @@ QueryResult Database::query(const std::string& sql, const std::vector<Type>& typ
   // The SQL is first prepared unchanged, so that DuckDB's own errors come before ours and quote the user's
   // text.
   const std::string rewritten = in_duckdb_dialect(sql);
-  std::shared_ptr statement = prepare(rewritten);
+  std::shared_ptr statement = prepared_from(rewritten);
   const std::string exact =
       with_times_in_utc(rewritten, std::bind_front(parameter_uses, state.connection.get()));
-  if (exact != rewritten) statement = prepare(exact);
+  if (exact != rewritten) statement = prepared_from(exact);
   duckdb::Statement* const prepared = statement.get();
   const int kind = api().prepared_statement_type(prepared);
   if (kind != duckdb::select_statement && kind != duckdb::explain_statement) {
     throw Error(ErrorKind::usage, "only SELECT and EXPLAIN can be run",
                 "To change a table, see `icekeel delete`, `icekeel update` and `icekeel alter`.");
   }
-  const auto result = std::make_shared<HeldResult>();
-  if (api().execute_prepared_streaming(prepared, result.get()) != 0)
-    state.fail(api().result_error(result.get()), ErrorKind::invalid);
-
-  const auto schema = schema_of(*result, state.arrow_options.get());
-  std::vector<Field> columns = columns_of(*schema, types);
-  if (types.empty()) restore_uuids(*result, columns);
-  return {columns, [&state, statement, result, schema, columns]() -> std::optional<rows::Batch> {
-            const auto chunk = own(api().fetch_chunk(*result), api().destroy_data_chunk);
-            if (!chunk) {
-              if (const char* const message = api().result_error(result.get()))
-                state.fail(message, ErrorKind::invalid);
-              return std::nullopt;
-            }
-            ArrowArray exported{};
-            duckdb::throw_if(api().data_chunk_to_arrow(state.arrow_options.get(), chunk.get(), &exported));
-            const auto rows = rows::checked(arrow::ImportRecordBatch(&exported, schema));
-            rows::Batch batch{rows->columns(), rows->num_rows()};
-            for (std::size_t i = 0; i < columns.size(); ++i)
-              batch.columns[i] = array_from_duckdb(columns[i].type, batch.columns[i]);
-            return batch;
-          }};
+  return [&state, statement, types] { return state.run(statement, types); };
 }
 
 std::string quote_name(std::string_view name) {

@@ -42,7 +42,11 @@ class Database {
   /// Runs one SELECT or EXPLAIN. `types`, if given, are the types to which the query casts its columns with
   /// `duckdb_type_name`. A mistake in the SQL is a usage error, and a source's own error is rethrown
   /// unchanged.
-  QueryResult query(const std::string& sql, const std::vector<Type>& types = {});
+  QueryResult query(const std::string& sql, const std::vector<Type>& types = {}) {
+    return prepare(sql, types)();
+  }
+  /// The same, parsed and planned once for any number of runs. Each run starts its sources anew.
+  std::function<QueryResult()> prepare(const std::string& sql, const std::vector<Type>& types);
 
  private:
   struct State;

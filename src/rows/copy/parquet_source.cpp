@@ -152,10 +152,7 @@ void ParquetSource::will_read(int row_group, std::span<const int> columns) const
 
 std::int64_t ParquetSource::read_chunk(const parquet::ColumnChunkMetaData& chunk, std::string& bytes) const {
   check_cancelled();
-  const std::int64_t start = chunk_start(chunk);
-  const std::int64_t length = chunk.total_compressed_size();
-  if (start < 0 || length < 0 || length > input_->size() - start)
-    fail_invalid("a column chunk lies outside the file");
+  const auto [start, length] = chunk_range(chunk, input_->size());
   bytes.resize_and_overwrite(length, [](char*, std::size_t size) { return size; });
   if (input_->read_at(start, bytes) != length) fail_invalid("the file is cut short");
   return start;

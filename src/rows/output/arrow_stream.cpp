@@ -6,6 +6,7 @@
 
 #include "rows/arrow_status.h"
 #include "rows/arrow_types.h"
+#include "rows/ipc_options.h"
 
 namespace icekeel::rows {
 namespace {
@@ -43,7 +44,8 @@ std::shared_ptr<arrow::io::OutputStream> arrow_sink(io::OutputFile& file) {
 
 ArrowStreamWriter::ArrowStreamWriter(io::OutputFile& file, const std::vector<Field>& fields)
     : schema_(arrow_schema(fields)),
-      writer_(checked(arrow::ipc::MakeStreamWriter(arrow_sink(file), schema_))) {}
+      writer_(checked(arrow::ipc::MakeStreamWriter(arrow_sink(file), schema_,
+                                                   ipc_options<arrow::ipc::IpcWriteOptions>()))) {}
 
 void ArrowStreamWriter::write(const Batch& batch) {
   check(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, batch.rows, batch.columns)));

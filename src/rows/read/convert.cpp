@@ -104,6 +104,12 @@ ArrayPtr try_convert(const arrow::Array& stored, const Type& type,
 ArrayPtr convert_primitive(const ArrayPtr& stored, const Type& type) {
   const auto wanted = arrow_type(type);
   if (stored->type()->Equals(*wanted)) return stored;
+  if (stored->type_id() == arrow::Type::DICTIONARY) {
+    const auto data = stored->data()->Copy();
+    data->type = arrow::dictionary(arrow::int32(), wanted);
+    data->dictionary = convert_primitive(arrow::MakeArray(data->dictionary), type)->data();
+    return arrow::MakeArray(data);
+  }
   if (stored->type_id() == arrow::Type::NA) return repeated(type, {}, stored->length());
   if (ArrayPtr converted = try_convert(*stored, type, wanted)) return converted;
   fail_invalid("the column is stored as {}, which cannot be read as {}", stored->type()->ToString(),

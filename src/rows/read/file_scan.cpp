@@ -51,6 +51,12 @@ Selection::Selection(const Schema& schema, std::vector<Field> columns, Predicate
       tested_(fields_to_test(filter_, with_metadata_columns(schema).fields)),
       evaluate_sql_(std::move(evaluate_sql)) {}
 
+Selection Selection::keeping_dictionaries(const Schema& schema) {
+  Selection selection(schema, schema.fields);
+  selection.keeps_dictionaries_ = true;
+  return selection;
+}
+
 FileScan::FileScan(const table::Table& table, const table::ScanTask& task, const Selection& selection,
                    DeleteLoader& deletes, FilePart part)
     : data_(task.data),
@@ -76,6 +82,9 @@ void FileScan::open(const table::Table& table, FilePart part) {
     keys_.push_back(find_sources(keys->columns().fields, stored, constants));
   tested_ = find_sources(selection_.tested(), stored, constants);
   columns_ = find_sources(selection_.columns(), stored, constants);
+  for (StoredField& field : stored)
+    field.keeps_dictionary = selection_.keeps_dictionaries() && field.wanted_as != nullptr &&
+                             field.wanted_as->kind == TypeKind::string;
   // A stored null in a lineage column is replaced by an inherited value on read, so the column's statistics
   // would mislead.
   const Predicate prunable = replace_tests(selection_.filter(), [](const Predicate& test) {

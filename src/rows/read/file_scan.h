@@ -18,6 +18,12 @@ class Selection {
   Selection(const Schema& schema, std::vector<Field> columns, Predicate filter = {},
             SqlEvaluator evaluate_sql = {});
 
+  /// All of `schema`, with no filter, for a rewrite. Strings that a file stores in a dictionary may stay in
+  /// one, so that each is hashed, compared and encoded once. Only `FileScan`s without equality deletes may
+  /// use it.
+  static Selection keeping_dictionaries(const Schema& schema);
+
+  bool keeps_dictionaries() const { return keeps_dictionaries_; }
   const std::vector<Field>& columns() const { return columns_; }
   const Predicate& filter() const { return filter_; }
   const std::vector<Field>& tested() const { return tested_; }
@@ -28,6 +34,7 @@ class Selection {
   Predicate filter_;
   std::vector<Field> tested_;
   SqlEvaluator evaluate_sql_;
+  bool keeps_dictionaries_ = false;
 };
 
 /// The row groups and rows that one file scan read.

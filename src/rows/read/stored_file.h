@@ -34,6 +34,8 @@ struct StoredField {
   bool is_wanted = false;
   /// For a wanted primitive that is a table column, the type that it will be converted to.
   const Type* wanted_as = nullptr;
+  /// The reader may give these strings as a dictionary array.
+  bool keeps_dictionary = false;
 };
 
 /// One of `count` splits of a file, which together hold each row once, in order.

@@ -1,63 +1,98 @@
 #include "rows/sort/sorter.h"
 
-#include <arrow/array/array_binary.h>
 #include <arrow/array/concatenate.h>
-#include <arrow/io/memory.h>
-#include <arrow/ipc/reader.h>
-#include <arrow/ipc/writer.h>
-#include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <bit>
 #include <cassert>
-#include <deque>
+#include <numeric>
 #include <ranges>
 
 #include "base/cancellation.h"
-#include "base/error.h"
 #include "base/units.h"
 #include "rows/arrow_status.h"
-#include "rows/batch_store.h"
+#include "rows/sort/key_prefix.h"
+#include "rows/sort/merge.h"
 
 namespace icekeel::rows {
 namespace {
 
 /// A merge holds one block of each run, so a run is cut into this many at least.
 constexpr std::int64_t blocks_per_run = 256;
-/// More runs than this are merged in several passes.
-constexpr std::size_t max_merged_runs = 96;
-constexpr std::int64_t max_block_rows = 16'384;
+/// What sorting needs for a row: its prefix, and its digits and number twice.
+constexpr std::int64_t sorting_bytes_per_row = sizeof(KeyPrefix) + (2 * sizeof(std::uint64_t));
 
-/// A key's prefix as integers, which decide nearly every comparison.
-struct Entry {
-  std::uint64_t high = 0;
-  std::uint64_t low = 0;
-  std::int32_t row = 0;
-  bool is_longer = false;
-};
+__extension__ using PrefixBits = unsigned __int128;
 
-Entry entry_of(std::string_view key, std::int64_t row) {
-  std::array<std::uint64_t, 2> start{};
-  key.copy(reinterpret_cast<char*>(start.data()), sizeof start);
-  return {std::byteswap(start[0]), std::byteswap(start[1]), static_cast<std::int32_t>(row),
-          key.size() > sizeof start};
+PrefixBits bits_of(const KeyPrefix& prefix) {
+  return (PrefixBits{prefix.high} << 64) | prefix.low;
 }
 
-/// `key_of(entry)` is asked only for a tie.
-template <typename KeyOf>
-bool comes_before(const Entry& a, const Entry& b, KeyOf key_of) {
-  if (a.high != b.high) return a.high < b.high;
-  if (a.low != b.low) return a.low < b.low;
-  const int order = a.is_longer || b.is_longer ? key_of(a).compare(key_of(b)) : 0;
-  return order != 0 ? order < 0 : a.row < b.row;
+/// A stable radix sort by the high halves, which are below 2 to the power of `bits`.
+void sort_by_high_half(std::vector<std::uint64_t>& items, int bits) {
+  constexpr int digit_bits = 8;
+  std::vector<std::uint64_t> moved(items.size());
+  for (int shift = 32; shift < 32 + bits; shift += digit_bits) {
+    std::array<std::size_t, 1 << digit_bits> places{};
+    for (const std::uint64_t item : items) ++places[(item >> shift) % places.size()];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+    for (const std::uint64_t item : items) moved[places[(item >> shift) % places.size()]++] = item;
+    items.swap(moved);
+  }
 }
 
-const arrow::BinaryArray& keys_of(const Batch& batch) {
-  return static_cast<const arrow::BinaryArray&>(*batch.columns.back());
+/// Sorts by the first four bytes in which any prefixes differ, and compares whole keys only where those are
+/// equal.
+std::vector<std::int32_t> sorted_order(const arrow::BinaryArray& keys) {
+  const auto is_before = [&](const KeyPrefix& a, const KeyPrefix& b) {
+    return comes_before(a, b, [&](const KeyPrefix& prefix) { return keys.GetView(prefix.number); });
+  };
+  std::vector<KeyPrefix> prefixes;
+  prefixes.reserve(keys.length());
+  PrefixBits differing = 0;
+  bool has_longer = false;
+  for (std::int64_t row = 0; row < keys.length(); ++row) {
+    const KeyPrefix& prefix = prefixes.emplace_back(prefix_of(keys.GetView(row), row));
+    differing |= bits_of(prefix) ^ bits_of(prefixes.front());
+    has_longer = has_longer || prefix.is_longer;
+  }
+  if (std::ranges::is_sorted(prefixes, is_before)) return {};
+
+  std::vector<int> shifts;
+  for (int shift = 120; shift >= 0; shift -= 8) {
+    if (static_cast<std::uint8_t>(differing >> shift) != 0) shifts.push_back(shift);
+  }
+  const bool digits_decide = shifts.size() <= 4 && !has_longer;
+  shifts.resize(std::min<std::size_t>(shifts.size(), 4));
+  std::vector<std::uint64_t> items(prefixes.size());
+  for (std::size_t row = 0; row < items.size(); ++row) {
+    std::uint64_t digits = 0;
+    for (const int shift : shifts)
+      digits = (digits << 8) | static_cast<std::uint8_t>(bits_of(prefixes[row]) >> shift);
+    items[row] = (digits << 32) | row;
+  }
+  sort_by_high_half(items, 8 * static_cast<int>(shifts.size()));
+
+  std::vector<std::int32_t> order;
+  order.reserve(items.size());
+  std::vector<KeyPrefix> tied;
+  for (const auto same :
+       std::views::chunk_by(items, [](std::uint64_t a, std::uint64_t b) { return a >> 32 == b >> 32; })) {
+    if (digits_decide || same.size() == 1) {
+      for (const std::uint64_t item : same) order.push_back(static_cast<std::int32_t>(item));
+      continue;
+    }
+    tied.clear();
+    for (const std::uint64_t item : same) tied.push_back(prefixes[static_cast<std::uint32_t>(item)]);
+    std::ranges::sort(tied, is_before);
+    for (const KeyPrefix& prefix : tied) order.push_back(prefix.number);
+  }
+  return order;
 }
 
-/// A column at a time, so that only one is ever held twice.
-Batch join(std::vector<Batch> batches) {
+}  // namespace
+
+Batch join_batches(std::vector<Batch> batches) {
+  if (batches.size() == 1) return std::move(batches.front());
   Batch whole;
   for (const Batch& batch : batches) whole.rows += batch.rows;
   for (std::size_t i = 0; i < batches.front().columns.size(); ++i) {
@@ -68,151 +103,58 @@ Batch join(std::vector<Batch> batches) {
   return whole;
 }
 
-}  // namespace
-
-struct Sorter::Run {
-  /// In the spill file.
-  std::deque<io::ByteRange> blocks;
-  Batch block;
-  /// The block's rows before `given` have been passed on, and those before `taken` are about to be.
-  std::int64_t given = 0;
-  std::int64_t taken = 0;
-
-  void load(const ScratchFile& spill, const std::shared_ptr<arrow::Schema>& schema) {
-    assert(!blocks.empty() && given == block.rows && "a block is replaced only when all of it was passed on");
-    block = read_spilled_batch(spill, schema, blocks.front());
-    blocks.pop_front();
-    given = taken = 0;
-  }
-};
-
-// Joining the batches, and the entries, take as much again at worst; and one array holds at most 2 GiB.
+// Joining the batches takes as much again at worst; and one array holds at most 2 GiB.
 Sorter::Sorter(std::int64_t memory_bytes) : run_bytes_(std::min(memory_bytes / 2, gib)) {}
 
-Sorter::~Sorter() = default;
+std::int64_t Sorter::block_bytes() const {
+  return run_bytes_ / blocks_per_run;
+}
 
 void Sorter::add(Batch batch, ArrayPtr keys) {
   batch.columns.push_back(std::move(keys));
   assert(is_rectangular(batch) && "there is one key for each row");
-  if (!schema_) schema_ = unnamed_schema(batch);
-  held_bytes_ += static_cast<std::int64_t>(memory_bytes(batch) + (batch.rows * sizeof(Entry)));
+  if (batch.rows == 0) return;
+  held_bytes_ += static_cast<std::int64_t>(memory_bytes(batch)) + (batch.rows * sorting_bytes_per_row);
   held_.push_back(std::move(batch));
-  if (held_bytes_ >= run_bytes_) spill();
+  if (held_bytes_ >= run_bytes_) end_run(/*spills=*/true);
 }
 
-void Sorter::sort_held(const Consume& consume) {
+void Sorter::sort_held(const std::function<void(const Batch&)>& consume) {
   if (held_.empty()) return;
-  const Batch whole = join(std::exchange(held_, {}));
+  const Batch whole = join_batches(std::exchange(held_, {}));
   held_bytes_ = 0;
-  const arrow::BinaryArray& keys = keys_of(whole);
-  std::vector<Entry> entries(whole.rows);
-  for (std::int64_t row = 0; row < whole.rows; ++row) entries[row] = entry_of(keys.GetView(row), row);
-  std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
-    return comes_before(a, b, [&](const Entry& entry) { return keys.GetView(entry.row); });
-  });
+  // It is empty if the rows are in order already.
+  const std::vector<std::int32_t> order = sorted_order(keys_of(whole));
   const std::int64_t block_rows = std::clamp<std::int64_t>(
-      run_bytes_ / blocks_per_run * whole.rows / static_cast<std::int64_t>(memory_bytes(whole) + 1), 1,
-      max_block_rows);
-  std::vector<std::int32_t> order;
+      block_bytes() * whole.rows / static_cast<std::int64_t>(memory_bytes(whole) + 1), 1, max_block_rows);
   for (std::int64_t first = 0; first < whole.rows; first += block_rows) {
     check_cancelled();
-    order.clear();
-    for (std::int64_t i = first; i < std::min(first + block_rows, whole.rows); ++i)
-      order.push_back(entries[i].row);
-    consume(take(whole, order));
+    const std::int64_t count = std::min(block_rows, whole.rows - first);
+    consume(order.empty() ? slice(whole, first, count) : take(whole, std::span(order).subspan(first, count)));
   }
 }
 
-void Sorter::spill() {
+void Sorter::end_run(bool spills) {
   if (held_.empty()) return;
-  Run& run = runs_.emplace_back();
-  sort_held([&](const Batch& rows) { write_blocks(rows, run); });
+  SortedRun& run = runs_.emplace_back(spills ? spill_ : nullptr, block_bytes());
+  sort_held([&](const Batch& rows) { run.append(rows); });
 }
 
-void Sorter::write_blocks(const Batch& rows, Run& run) {
-  const auto batch = arrow::RecordBatch::Make(schema_, rows.rows, rows.columns);
-  // Wide rows may have been sorted next to each other.
-  const std::int64_t max_bytes = std::max(2 * run_bytes_ / blocks_per_run, 16 * kib);
-  std::int64_t size = 0;
-  check(arrow::ipc::GetRecordBatchSize(*batch, &size));
-  if (size > max_bytes + (kib * std::ssize(rows.columns) / 4) && rows.rows > 1) {
-    write_blocks(slice(rows, 0, rows.rows / 2), run);
-    return write_blocks(slice(rows, rows.rows / 2, rows.rows - (rows.rows / 2)), run);
-  }
-  run.blocks.push_back(spill_batch(*spill_, schema_, rows));
-}
-
-void Sorter::merge(std::span<Run> runs, const Consume& consume) const {
-  // Here an entry's `row` is the number of its run.
-  const auto key_of = [&](const Entry& entry) {
-    return keys_of(runs[entry.row].block).GetView(runs[entry.row].taken);
-  };
-  const auto comes_after = [&](const Entry& a, const Entry& b) { return comes_before(b, a, key_of); };
-  std::vector<Entry> heap;
-  const auto offer = [&](std::int32_t run) {
-    heap.push_back(entry_of(key_of({.row = run}), run));
-    std::ranges::push_heap(heap, comes_after);
-  };
-  for (std::int32_t run = 0; run < std::ssize(runs); ++run) {
-    runs[run].load(*spill_, schema_);
-    offer(run);
-  }
-  // The rows chosen so far lie in slices of blocks; each is known by its slice and its place there.
-  std::vector<Batch> slices;
-  std::vector<std::int32_t> slice_of_run(runs.size(), -1);
-  std::vector<std::pair<std::int32_t, std::int32_t>> chosen;
-  const auto cut_slice = [&](std::size_t index) {
-    Run& run = runs[index];
-    if (slice_of_run[index] >= 0)
-      slices[slice_of_run[index]] = slice(run.block, run.given, run.taken - run.given);
-    slice_of_run[index] = -1;
-    run.given = run.taken;
-  };
-  while (!heap.empty()) {
-    std::ranges::pop_heap(heap, comes_after);
-    const std::int32_t index = heap.back().row;
-    heap.pop_back();
-    Run& run = runs[index];
-    if (slice_of_run[index] < 0) {
-      slice_of_run[index] = static_cast<std::int32_t>(slices.size());
-      slices.emplace_back();
-    }
-    chosen.emplace_back(slice_of_run[index], run.taken++ - run.given);
-    if (run.taken == run.block.rows) {
-      cut_slice(index);
-      if (!run.blocks.empty()) run.load(*spill_, schema_);
-    }
-    if (run.taken < run.block.rows) offer(index);
-    if (std::ssize(chosen) < max_block_rows && slices.size() < 2 * runs.size() && !heap.empty()) continue;
-
-    for (std::size_t i = 0; i < runs.size(); ++i) cut_slice(i);
-    std::vector<std::int32_t> starts = {0};
-    for (const Batch& part : slices) starts.push_back(starts.back() + static_cast<std::int32_t>(part.rows));
-    std::vector<std::int32_t> order;
-    for (const auto& [part, row] : std::exchange(chosen, {})) order.push_back(starts[part] + row);
-    consume(take(join(std::exchange(slices, {})), order));
-  }
-  assert(chosen.empty() && std::ranges::all_of(runs, [](const Run& run) { return run.blocks.empty(); }));
+std::vector<SortedRun> Sorter::take_runs(bool spills_last_run) {
+  end_run(spills_last_run);
+  return std::exchange(runs_, {});
 }
 
 void Sorter::finish(const std::function<void(const Batch&)>& consume) {
-  const auto without_keys = [&](Batch batch) {
-    batch.columns.pop_back();
-    consume(batch);
-  };
-  if (runs_.empty()) return sort_held(without_keys);
-  spill();
-  while (runs_.size() > max_merged_runs) {
-    // Merge adjacent runs, so that equal keys keep their order.
-    std::vector<Run> longer;
-    for (const auto some : std::views::chunk(runs_, max_merged_runs)) {
-      Run& run = longer.emplace_back();
-      merge(some, [&](const Batch& rows) { write_blocks(rows, run); });
-      for (Run& merged : some) merged.block = {};
-    }
-    runs_ = std::move(longer);
+  if (runs_.empty()) {
+    return sort_held([&](Batch batch) {
+      batch.columns.pop_back();
+      consume(batch);
+    });
   }
-  merge(runs_, without_keys);
+  const std::vector<SortedRun> runs =
+      with_fewer_runs(take_runs(/*spills_last_run=*/true), block_bytes(), calling_thread_only());
+  merge_runs(parts_in_range(runs, {}, 0), consume);
 }
 
 }  // namespace icekeel::rows

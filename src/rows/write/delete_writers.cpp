@@ -25,14 +25,21 @@ void require_version(const table::Table& table, int least, int most, std::string
 }
 
 void write_positions(ParquetWriter& file, const std::string& path, const Positions& deleted) {
-  const std::vector<std::int64_t> all = deleted.between(0, std::numeric_limits<std::int64_t>::max());
-  const auto longest = static_cast<std::int64_t>(std::min(all.size(), batch_rows));
-  const auto paths = repeated({.kind = TypeKind::string}, path, longest);
-  const arrow::Int64Array positions(std::ssize(all), arrow::Buffer::Wrap(all));
-  for (std::int64_t first = 0; first < positions.length(); first += longest) {
-    const std::int64_t rows = std::min(longest, positions.length() - first);
-    file.write({.columns = {paths->Slice(0, rows), positions.Slice(first, rows)}, .rows = rows});
-  }
+  const auto paths =
+      repeated({.kind = TypeKind::string}, path, std::min<std::int64_t>(deleted.size(), batch_rows));
+  std::vector<std::int64_t> waiting;
+  const auto flush = [&] {
+    const std::int64_t rows = std::ssize(waiting);
+    file.write({.columns = {paths->Slice(0, rows),
+                            std::make_shared<arrow::Int64Array>(rows, arrow::Buffer::Wrap(waiting))},
+                .rows = rows});
+    waiting.clear();
+  };
+  deleted.for_each([&](std::int64_t position) {
+    if (waiting.size() == batch_rows) flush();
+    waiting.push_back(position);
+  });
+  flush();
 }
 
 std::vector<int> equality_ids(const Schema& keys) {
@@ -66,6 +73,8 @@ ContentFile encode_position_deletes(const TableMetadata& table, std::unique_ptr<
   const Schema schema{.fields = position_delete_columns()};
   ParquetSettings settings = parquet_settings(table, FileContent::position_deletes);
   settings.metrics = {.otherwise = full_metrics};
+  // These files are read whole, so larger row groups would only cost memory, on every thread that writes one.
+  settings.row_group_bytes = std::min(settings.row_group_bytes, 8 * mib);
   ParquetWriter writer(std::move(output), schema,
                        with_footer_keys(settings, FileContent::position_deletes, schema));
   std::vector<std::string_view> targets;

@@ -17,7 +17,8 @@ namespace {
 class FieldReader {
  public:
   /// `sources` is null for `void`.
-  FieldReader(const PartitionField& field, ArrayPtr sources) : field_(field), sources_(std::move(sources)) {}
+  FieldReader(const PartitionField& field, const ArrayPtr& sources)
+      : field_(field), sources_(sources ? without_dictionary(sources) : nullptr) {}
 
   /// Floats are left out, since the library takes the two zeros for equal.
   bool is_constant() const {

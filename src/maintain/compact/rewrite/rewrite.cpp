@@ -8,6 +8,7 @@
 #include "edit/definition.h"
 #include "format/metadata_columns.h"
 #include "format/table_properties.h"
+#include "plan/planners/compact.h"
 #include "rows/read/deletes/dead_rows.h"
 #include "rows/scratch_file.h"
 #include "rows/write/data_writer.h"
@@ -62,8 +63,8 @@ Rewritten rewrite(const RewriteInputs& inputs, const RewriteSettings& settings, 
   files = std::make_unique<table::NewFiles>(settings.table);
   files->keep_encryption(inputs.traits.kms_key);
   const table::PlacedFile& first = inputs.tasks.front().data;
-  if (settings.options.strategy == policy::Strategy::binpack &&
-      first.spec_id == settings.spec_for(first).id && inputs.traits.variants.empty()) {
+  if (first.spec_id == settings.spec_for(first).id && inputs.traits.variants.empty()) {
+    if (settings.options.strategy != policy::Strategy::binpack) return sort_files(inputs, settings, *files);
     try {
       if (auto spliced = splice_files(inputs, settings, *files)) return *std::move(spliced);
     } catch (const Error& error) {
@@ -109,6 +110,32 @@ FittedSettings::FittedSettings(const plan::Step& step, const table::Table& table
       settings(settings_of(step, table,
                            {fewer.threads() < all.workers.threads() ? fewer : all.workers, all.events,
                             reader_bytes > all.memory_bytes / 2 ? all.memory_bytes / 4 : all.memory_bytes})) {
+}
+
+std::int64_t RewriteInputs::stored_bytes() const {
+  std::int64_t bytes = 0;
+  for (const table::ScanTask& task : tasks) bytes += task.data.file.size_bytes;
+  return bytes;
+}
+
+std::int64_t output_limit_bytes(const RewriteInputs& inputs, const policy::Thresholds& thresholds) {
+  const std::int64_t bytes = inputs.stored_bytes();
+  const std::int64_t share =
+      divide_up(bytes, plan::expected_output_files(bytes, thresholds.target_file_bytes));
+  return std::clamp(share, thresholds.target_file_bytes, thresholds.max_file_bytes());
+}
+
+void scan_input(const RewriteInputs& inputs, std::size_t input, rows::FilePart part,
+                const rows::Selection& selection, const RewriteSettings& settings,
+                const std::function<bool(const rows::Batch&, std::int64_t)>& visit) {
+  const table::PlacedFile& data = inputs.tasks[input].data;
+  rows::FileScan scan(settings.table, data, selection, inputs.dead[input], part);
+  inputs.note_opened(data.file, scan.size_bytes());
+  scan.refuse_unmapped_columns(settings.table.metadata);
+  while (const auto batch = scan.next()) {
+    if (!visit(*batch, scan.last_position())) return;
+  }
+  scan.refuse_miscount();
 }
 
 VerifiedGroup rewrite_and_verify(RewriteInputs& inputs, HeadFiles& head, const RewriteSettings& settings,

@@ -10,6 +10,7 @@
 #include "maintain/compact/rewrite/proved_group.h"
 #include "maintain/step.h"
 #include "rows/copy/parquet_source.h"
+#include "rows/sort/sort_keys.h"
 
 namespace icekeel::maintain {
 
@@ -62,6 +63,8 @@ struct RewriteInputs {
   bool has_other_key = false;
   /// Called with each input's real size as it is opened; from any thread, and perhaps more than once.
   std::function<void(const ContentFile& file, std::int64_t size_bytes)> note_opened;
+
+  std::int64_t stored_bytes() const;
 };
 
 /// `head` is where the tasks came from, and supplies their deletes. If this throws, `inputs` still has its
@@ -112,6 +115,9 @@ struct Rewritten {
 std::optional<Rewritten> splice_files(const RewriteInputs& inputs, const RewriteSettings& settings,
                                       table::NewFiles& files);
 
+/// Sorts files of one partition whose rows stay in that partition, on every thread.
+Rewritten sort_files(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files);
+
 /// Decodes every row, sorts them if asked, and writes each in the partition that the output spec gives it.
 Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files);
 
@@ -119,6 +125,16 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
 /// count agrees with the manifests; the rows fit the partition and statistics of their entries; and each row
 /// is where `order`, if set, puts it.
 void verify_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, const RewriteSettings& settings);
+
+/// The keys of the step's order, after those of `first`. Null if there is nothing to sort by.
+rows::KeyMaker sort_key_maker(SortOrder first, const RewriteInputs& inputs, const RewriteSettings& settings);
+
+/// Calls `visit(batch, position of its last row)` with the live rows of part of an input, until it returns
+/// false. Throws if a rewrite would lose a column of the file, or if the file has not the rows that its entry
+/// counts.
+void scan_input(const RewriteInputs& inputs, std::size_t input, rows::FilePart part,
+                const rows::Selection& selection, const RewriteSettings& settings,
+                const std::function<bool(const rows::Batch&, std::int64_t)>& visit);
 
 /// The size at which to start a new file: the target, or a little more if that saves a small last file.
 std::int64_t output_limit_bytes(const RewriteInputs& inputs, const policy::Thresholds& thresholds);

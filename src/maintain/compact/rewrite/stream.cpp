@@ -4,41 +4,14 @@
 #include "format/metadata_columns.h"
 #include "maintain/compact/rewrite/rewrite.h"
 #include "plan/planners/landing.h"
-#include "rows/audit.h"
 #include "rows/gatherer.h"
 #include "rows/sort/sort_keys.h"
 #include "rows/sort/sorter.h"
-#include "rows/values.h"
 #include "rows/write/data_writer.h"
 #include "rows/write/encode/variant_shredding.h"
 
 namespace icekeel::maintain {
 namespace {
-
-/// Reads the columns once beforehand, for their ranges.
-std::vector<rows::ZColumn> measure_columns(const RewriteInputs& inputs, const RewriteSettings& settings) {
-  std::vector<rows::ZColumn> columns;
-  std::vector<Field> fields;
-  for (const SortField& field : settings.order.fields) {
-    columns.push_back({.field_id = field.source_ids.at(0)});
-    fields.push_back(path_to_field(settings.schema().fields, columns.back().field_id).value());
-  }
-  const rows::Selection selection(settings.schema(), fields);
-  const io::ReadAhead ahead = table::read_ahead(settings.table, inputs.tasks);
-  for (std::size_t i = 0; i < inputs.tasks.size(); ++i) {
-    rows::FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
-    while (const auto batch = scan.next()) {
-      for (rows::ZColumn& column : columns) {
-        const rows::Extent extent = rows::extent_of(*rows::field_values(fields, *batch, column.field_id));
-        if (is_null(extent.least)) continue;
-        if (is_null(column.least) || std::is_lt(compare(extent.least, column.least)))
-          column.least = extent.least;
-        if (std::is_gt(compare(extent.greatest, column.greatest))) column.greatest = extent.greatest;
-      }
-    }
-  }
-  return columns;
-}
 
 /// Whether the partition values alone show that every row goes to the same partition of `spec`.
 bool shares_target_partition(const RewriteInputs& inputs, const TableMetadata& metadata,
@@ -64,15 +37,6 @@ SortOrder partition_order(const RewriteInputs& inputs, const TableMetadata& meta
       order.fields.push_back({.transform = field.transform, .source_ids = field.source_ids});
   }
   return order;
-}
-
-rows::KeyMaker key_maker(SortOrder order, const RewriteInputs& inputs, const RewriteSettings& settings) {
-  if (settings.options.strategy == policy::Strategy::zorder) {
-    const rows::KeyMaker keys = rows::zorder_keys(measure_columns(inputs, settings), settings.schema());
-    return order.fields.empty() ? keys : rows::chained_keys(rows::sort_keys(order, settings.schema()), keys);
-  }
-  order.fields.append_range(settings.order.fields);
-  return order.fields.empty() ? rows::KeyMaker() : rows::sort_keys(order, settings.schema());
 }
 
 /// Unsorted rows follow one another through the files of a partition.
@@ -102,7 +66,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   const Schema& schema = settings.schema();
   const PartitionSpec& spec = settings.spec_for(inputs.tasks.front().data);
   const SortOrder by_partition = partition_order(inputs, settings.table.metadata, spec);
-  const rows::KeyMaker keys_of = key_maker(by_partition, inputs, settings);
+  const rows::KeyMaker keys_of = sort_key_maker(by_partition, inputs, settings);
   // Rows never compress exactly as they did, and a little slack saves a tiny last file.
   const std::int64_t limit = output_limit_bytes(inputs, settings.thresholds);
   rows::DataWriter writer(settings.table, files, schema,
@@ -125,18 +89,13 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   const rows::Selection selection(schema, schema.fields);
   const io::ReadAhead ahead = table::read_ahead(settings.table, inputs.tasks);
   stream.run(settings.workers, inputs.tasks.size(), [&](std::size_t i, const auto& emit) {
-    rows::FileScan scan(settings.table, inputs.tasks[i].data, selection, inputs.dead[i]);
-    inputs.note_opened(inputs.tasks[i].data.file, scan.size_bytes());
-    scan.refuse_unmapped_columns(settings.table.metadata);
-    while (auto batch = scan.next()) {
+    scan_input(inputs, i, {}, selection, settings, [&](rows::Batch batch, std::int64_t last_position) {
       if (!inputs.traits.variants.empty())
-        batch = rows::with_canonical_variants(schema.fields, *std::move(batch));
-      if (!emit({i, scan.last_position(), *batch, rows::digest_rows(schema.fields, *batch),
-                 keys_of ? keys_of(*batch) : nullptr},
-                rows::memory_bytes(*batch)))
-        return;
-    }
-    scan.refuse_miscount();
+        batch = rows::with_canonical_variants(schema.fields, std::move(batch));
+      return emit({i, last_position, batch, rows::digest_rows(schema.fields, batch),
+                   keys_of ? keys_of(batch) : nullptr},
+                  rows::memory_bytes(batch));
+    });
   });
   sorter.finish(write);
   gatherer.flush();

@@ -61,7 +61,7 @@ class FileVerifier {
 
   void read(int group, const std::vector<Field>& fields,
             const std::function<void(const rows::Batch&)>& visit) const {
-    const rows::Selection selection(settings_.schema(), fields);
+    const auto selection = rows::Selection::keeping_dictionaries({.fields = fields});
     const Positions none;
     rows::FileScan scan(settings_.table, file_.placed, selection, none, {group, source_.row_groups()});
     while (const auto batch = scan.next()) visit(*batch);
@@ -130,11 +130,14 @@ void verify_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten,
   // Verification never relies on assertions, since it must also run in a release build.
   assert(!inputs.tasks.empty() && inputs.dead.size() == inputs.tasks.size());
   rows::RowDigest found;
-  std::int64_t rows = 0;
-  for (const RewrittenFile& file : rewritten.files) {
-    found += FileVerifier(file, settings).run(rows);
-    rows += file.placed.file.record_count;
-  }
+  std::vector<std::int64_t> rows_before = {0};
+  for (const RewrittenFile& file : rewritten.files)
+    rows_before.push_back(rows_before.back() + file.placed.file.record_count);
+  const std::int64_t rows = rows_before.back();
+  settings.workers.map_in_order(
+      rewritten.files.size(),
+      [&](std::size_t i) { return FileVerifier(rewritten.files[i], settings).run(rows_before[i]); },
+      [&](std::size_t, const rows::RowDigest& digest) { found += digest; });
   const std::string& example = inputs.tasks.front().data.file.path;
   if (const auto listed = listed_live_rows(inputs); listed && rows != *listed) {
     fail_verification(

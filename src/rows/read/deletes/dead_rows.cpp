@@ -36,7 +36,7 @@ std::vector<Positions> find_dead_rows(const table::Table& table, TableReader& re
   const auto has_own_deletes = [](const table::ScanTask& task) { return !task.deletes.targeted.empty(); };
   const bool only_waits = opened.empty() && std::ranges::any_of(tasks, has_own_deletes);
   const io::ReadAhead ahead = table::read_ahead(table, opened);
-  const auto expected = reader.deletes.expect(opened);
+  const auto expected = reader.deletes.expect(tasks);
   std::vector<Positions> dead;
   (only_waits ? table::request_workers(table, workers) : workers)
       .map_in_order(

@@ -54,6 +54,43 @@ struct DeleteLoader::Expected {
   std::map<std::string, table::ScanTask> tasks;
   /// By the newest delete of a scope, and by path.
   std::map<std::pair<std::uint32_t, std::string>, Positions> dead;
+
+  Mutex mutex;
+  /// By a partition's newest position delete file: how many have been shared out, from that one back.
+  std::map<std::uint32_t, std::size_t> files_shared_out GUARDED_BY(mutex);
+  std::map<std::string_view, Positions> positions GUARDED_BY(mutex);
+
+  /// Gives each task its rows of a position delete file, which has `newer` files after it.
+  void share_out(const PositionsByFile& by_file, std::uint32_t newest, std::size_t newer) REQUIRES(mutex) {
+    const auto give = [&](const std::string& path) {
+      mutex.assume_held();
+      const auto peer = tasks.find(path);
+      const auto deleted = by_file.find(path);
+      if (peer == tasks.end() || deleted == by_file.end()) return;
+      const table::DeleteIndex::Deletes applying = peer->second.deletes.positional;
+      if (applying.size() > newer && applying.back() == newest)
+        positions[peer->first].add_all(deleted->second);
+    };
+    tasks.size() < by_file.size() ? void(std::ranges::for_each(std::views::keys(tasks), give))
+                                  : void(std::ranges::for_each(std::views::keys(by_file), give));
+  }
+
+  /// The hint that has the task, or else a new one that has only the task.
+  static std::shared_ptr<Expected> find(std::span<const std::weak_ptr<Expected>> hints,
+                                        const table::ScanTask& task) {
+    for (const std::weak_ptr<Expected>& hint : hints) {
+      auto expected = hint.lock();
+      if (!expected) continue;
+      // A path that is live twice may have two sequence numbers, or be in two partitions.
+      const auto peer = expected->tasks.find(task.data.file.path);
+      if (peer != expected->tasks.end() && peer->second.data.sequence_number == task.data.sequence_number &&
+          peer->second.deletes.positional.data() == task.deletes.positional.data())
+        return expected;
+    }
+    auto alone = std::make_shared<Expected>();
+    alone->tasks.emplace(task.data.file.path, task);
+    return alone;
+  }
 };
 
 // A key map that is growing also holds its old storage, so the two caches together get less than the budget.
@@ -69,22 +106,32 @@ DeleteLoader::~DeleteLoader() = default;
 
 Positions DeleteLoader::positions_for(const table::ScanTask& task) {
   Positions deleted;
-  const auto add_own = [&](const PositionsByFile& by_file) {
+  for (const std::uint32_t index : task.deletes.targeted) {
+    const PositionsByFile by_file = read_position_deletes(table_, planner_.delete_file(index).file);
     if (const auto own = by_file.find(task.data.file.path); own != by_file.end())
       deleted.add_all(own->second);
-  };
-  for (const std::uint32_t index : task.deletes.targeted) {
-    add_own(read_position_deletes(table_, planner_.delete_file(index).file));
   }
-  for (const std::uint32_t index : task.deletes.positional) {
+  const table::DeleteIndex::Deletes deletes = task.deletes.positional;
+  if (deletes.empty()) return deleted;
+
+  // Each delete file is shared out among all the expected tasks at once. A cache alone would read every
+  // delete file for every task, as soon as they did not all fit.
+  MutexLock finding(mutex_);
+  const auto peers = Expected::find(expected_, task);
+  finding.unlock();
+  const MutexLock sharing(peers->mutex);
+  for (std::size_t& done = peers->files_shared_out[deletes.back()]; done < deletes.size(); ++done) {
+    const std::uint32_t index = deletes[deletes.size() - 1 - done];
     const auto shared = positions_.get(index);
     const MutexLock lock(shared->mutex);
     if (!shared->by_file) {
       shared->by_file = read_position_deletes(table_, planner_.delete_file(index).file);
       positions_.set_size(index, memory_bytes(*shared->by_file));
     }
-    add_own(*shared->by_file);
+    peers->share_out(*shared->by_file, deletes.back(), done);
   }
+  if (const auto own = peers->positions.find(task.data.file.path); own != peers->positions.end())
+    deleted.add_all(own->second);
   return deleted;
 }
 
@@ -122,17 +169,9 @@ bool DeleteLoader::load_keys(table::DeleteIndex::Deletes deletes,
 
 void DeleteLoader::match_on_disk(const table::ScanTask& task, Scope scope, Positions& dead) {
   const std::string& path = task.data.file.path;
-  auto peers = std::make_shared<Expected>(Expected{.tasks = {{path, task}}});
-  {
-    const MutexLock lock(mutex_);
-    for (const std::weak_ptr<Expected>& hint : expected_) {
-      const auto expected = hint.lock();
-      // A path that is live twice may have two sequence numbers.
-      if (expected && expected->tasks.contains(path) &&
-          expected->tasks.at(path).data.sequence_number == task.data.sequence_number)
-        peers = expected;
-    }
-  }
+  MutexLock finding(mutex_);
+  const auto peers = Expected::find(expected_, task);
+  finding.unlock();
   const std::uint32_t newest = (task.deletes.*scope).back();
   const MutexLock lock(matching_);
   if (!peers->dead.contains({newest, path})) {
@@ -167,7 +206,8 @@ std::vector<std::shared_ptr<const DeletedKeys>> DeleteLoader::keys_for(const tab
 std::shared_ptr<void> DeleteLoader::expect(std::span<const table::ScanTask> tasks) {
   auto expected = std::make_shared<Expected>();
   for (const table::ScanTask& task : tasks) {
-    if (task.has_equality_deletes()) expected->tasks.emplace(task.data.file.path, task);
+    if (task.has_equality_deletes() || !task.deletes.positional.empty())
+      expected->tasks.emplace(task.data.file.path, task);
   }
   const MutexLock lock(mutex_);
   std::erase_if(expected_, [](const std::weak_ptr<Expected>& hint) { return hint.expired(); });

@@ -1,5 +1,6 @@
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
@@ -128,7 +129,7 @@ std::vector<Field> parquet_columns(std::shared_ptr<const io::InputFile> input) {
   const ParquetFields& fields = fields_of(footer);
   std::vector<Field> columns;
   for (std::size_t i = 0; i < fields.stored.size(); ++i)
-    columns.push_back(column_of(fields.stored[i], *fields.types[i], *footer->schema()));
+    columns.push_back(column_of(fields.stored[i], *(*fields.sources)[i].field->type(), *footer->schema()));
   if (const auto& notes = footer->key_value_metadata(); notes && notes->Contains("geo"))
     apply_geo_note(parse_bounded_json(*notes->Get("geo")), columns);
   return columns;

@@ -48,8 +48,9 @@ const ParquetFields& fields_of(const std::shared_ptr<parquet::FileMetaData>& foo
   ParquetFields fields;
   for (const parquet::arrow::SchemaField& field : manifest.schema_fields) {
     fields.stored.push_back(describe_field(field, 1));
-    fields.types.push_back(field.field->type());
   }
+  fields.sources =
+      std::make_shared<const std::vector<parquet::arrow::SchemaField>>(std::move(manifest.schema_fields));
   last = std::move(fields);
   last_schema = footer->schema()->schema_root();
   return last;

@@ -7,15 +7,18 @@
 
 namespace parquet {
 class FileMetaData;
+namespace arrow {
+struct SchemaField;
 }
+}  // namespace parquet
 
 namespace icekeel::rows {
 
 /// The top-level fields of a Parquet file.
 struct ParquetFields {
   std::vector<StoredField> stored;
-  /// The Arrow type that each field would be read as.
-  std::vector<std::shared_ptr<arrow::DataType>> types;
+  /// The levels of each field, and the Arrow type that it would be read as.
+  std::shared_ptr<const std::vector<parquet::arrow::SchemaField>> sources;
 };
 
 /// A table's files mostly share one schema, so each thread caches its last result. The result is valid until

@@ -1,5 +1,6 @@
 #include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
 
@@ -11,10 +12,9 @@
 #include "format/filter/pruning.h"
 #include "rows/arrow_status.h"
 #include "rows/read/convert.h"
+#include "rows/read/parquet/decode/row_group_reader.h"
 #include "rows/read/parquet/footer_bounds.h"
 #include "rows/read/parquet/parquet_fields.h"
-#include "rows/read/parquet/parquet_flat.h"
-#include "rows/read/parquet/parquet_pages.h"
 #include "rows/read/stored_file.h"
 #include "rows/values.h"
 
@@ -42,29 +42,31 @@ class ParquetFile final : public StoredFile {
       : input_(std::move(input)), file_(open_parquet_input(input_)), footer_(file_.reader->metadata()) {
     const ParquetFields& fields = fields_of(footer_);
     fields_ = fields.stored;
-    types_ = fields.types;
+    sources_ = fields.sources;
   }
 
   GroupCounts start(const Predicate& filter, FilePart part) override {
     const std::vector<const StoredField*> leaves = wanted_leaves(fields_);
-    choose_readers();
-    if (!columns_.empty())
-      open_arrow(wants_int96_in_nanoseconds(leaves) ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO);
-
+    std::vector<std::unique_ptr<parquet::RowGroupMetaData>> wanted;
     GroupCounts counts;
     std::int64_t position = 0;
     for (int index = 0; index < footer_->num_row_groups(); ++index) {
-      const auto group = footer_->RowGroup(index);
+      auto group = footer_->RowGroup(index);
       const std::int64_t rows = group->num_rows();
       if (rows < 0 || rows > limits::magnitude - position) fail_invalid("a row group claims {} rows", rows);
       if (part.holds(index, footer_->num_row_groups())) {
         ++counts.groups;
         if (rows > 0 && might_hold(*group, leaves, filter)) {
-          groups_.push_back({index, position, position + rows, batch_rows(*group)});
+          groups_.push_back({index, position, position + rows});
+          wanted.push_back(std::move(group));
         }
       }
       position += rows;
     }
+    choose_readers(wanted);
+    for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].batch_rows = batch_rows(*wanted[i]);
+    if (!columns_.empty())
+      open_arrow(wants_int96_in_nanoseconds(leaves) ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO);
     row_count_ = position;
     counts.read = std::ssize(groups_);
     return counts;
@@ -83,7 +85,7 @@ class ParquetFile final : public StoredFile {
     if (group.position == group.end) {
       groups_.pop_front();
       batches_.reset();
-      flat_.reset();
+      decoder_.reset();
     }
     return rows;
   }
@@ -93,26 +95,26 @@ class ParquetFile final : public StoredFile {
     int index;
     std::int64_t position;
     std::int64_t end;
-    std::int64_t batch_rows;
+    std::int64_t batch_rows = 1;
     bool is_announced = false;
   };
 
-  struct FlatField {
-    std::size_t field;
-    /// The index among the wanted fields.
-    std::ptrdiff_t place;
-  };
-
   /// Chooses the batch size from the decoded size of the rows, which dictionary or run-length encoding can
-  /// make far larger than the stored size. Flat string columns limit a batch themselves.
+  /// make far larger than the stored size. Our decoders limit a batch by its strings themselves, unless those
+  /// are in a list.
   std::int64_t batch_rows(const parquet::RowGroupMetaData& group) const {
     constexpr double value_bytes = 8;
-    double row_bytes = 1 + (value_bytes * static_cast<double>(flat_fields_.size()));
-    for (const int column : columns_) {
+    double row_bytes = 1;
+    for (const int column : wanted_columns_) {
+      const parquet::ColumnDescriptor& described = *footer_->schema()->Column(column);
+      const double width = std::max<double>(value_bytes, described.type_length());
+      if (described.max_repetition_level() == 0 && !std::ranges::binary_search(columns_, column)) {
+        row_bytes += width;
+        continue;
+      }
       const auto chunk = group.ColumnChunk(column);
       const auto sizes = chunk->size_statistics();
       const std::int64_t strings = sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0;
-      const double width = std::max<double>(value_bytes, footer_->schema()->Column(column)->type_length());
       const double decoded =
           (width * static_cast<double>(chunk->num_values())) + static_cast<double>(strings);
       row_bytes += std::max({decoded, static_cast<double>(chunk->total_uncompressed_size()), 0.0}) /
@@ -124,22 +126,19 @@ class ParquetFile final : public StoredFile {
 
   void announce(Group& group) const {
     if (std::exchange(group.is_announced, true)) return;
-    std::vector<int> columns = columns_;
-    for (const FlatField& flat : flat_fields_) columns.push_back(fields_[flat.field].column);
-    announce_chunks(*input_, *footer_->RowGroup(group.index), columns);
+    announce_chunks(*input_, *footer_->RowGroup(group.index), wanted_columns_);
   }
 
-  void choose_readers() {
-    std::ptrdiff_t place = 0;
+  void choose_readers(std::span<const std::unique_ptr<parquet::RowGroupMetaData>> groups) {
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (!fields_[i].is_wanted) continue;
-      if (fields_[i].shape == StoredShape::primitive &&
-          is_flat(*footer_->schema()->Column(fields_[i].column), *types_[i])) {
-        flat_fields_.push_back({i, place});
-      } else {
-        for (const StoredField* leaf : wanted_leaves({&fields_[i], 1})) columns_.push_back(leaf->column);
+      const DecodedField field{&fields_[i], &(*sources_)[i]};
+      const bool is_decoded = is_decoded_.emplace_back(can_decode(field, *footer_, groups));
+      if (is_decoded) decoded_fields_.push_back(field);
+      for (const StoredField* leaf : wanted_leaves({&fields_[i], 1})) {
+        wanted_columns_.push_back(leaf->column);
+        if (!is_decoded) columns_.push_back(leaf->column);
       }
-      ++place;
     }
   }
 
@@ -179,25 +178,25 @@ class ParquetFile final : public StoredFile {
     });
   }
 
-  Batch read_flat(const Group& group) {
+  Batch decode(const Group& group) {
     try {
-      if (!flat_) {
-        flat_.emplace();
-        for (const FlatField& flat : flat_fields_)
-          flat_->add(open_column(file_, group.index, fields_[flat.field].column), types_[flat.field]);
-      }
-      return flat_->read(std::min(group.end - group.position, group.batch_rows), batch_bytes);
+      if (!decoder_) decoder_.emplace(*input_, file_, *footer_->RowGroup(group.index), decoded_fields_);
+      return decoder_->read(std::min(group.end - group.position, group.batch_rows), batch_bytes);
     } catch (const parquet::ParquetException&) {
       throw_parquet_failure();
     }
   }
 
   Batch read_batch(const Group& group) {
-    Batch flat = read_flat(group);
-    if (columns_.empty()) return flat;
-    Batch batch = read_with_arrow(group, flat.rows);
-    for (std::size_t i = 0; i < flat_fields_.size(); ++i)
-      batch.columns.insert(batch.columns.begin() + flat_fields_[i].place, std::move(flat.columns[i]));
+    Batch decoded = decode(group);
+    if (columns_.empty()) return decoded;
+    const Batch others = read_with_arrow(group, decoded.rows);
+    Batch batch{.rows = decoded.rows};
+    std::size_t next_decoded = 0;
+    std::size_t next_other = 0;
+    for (const bool is_decoded : is_decoded_)
+      batch.columns.push_back(is_decoded ? decoded.columns.at(next_decoded++)
+                                         : others.columns.at(next_other++));
     return batch;
   }
 
@@ -214,13 +213,15 @@ class ParquetFile final : public StoredFile {
   std::shared_ptr<const io::InputFile> input_;
   ParquetInput file_;
   std::shared_ptr<parquet::FileMetaData> footer_;
-  /// By field.
-  std::vector<std::shared_ptr<arrow::DataType>> types_;
+  std::shared_ptr<const std::vector<parquet::arrow::SchemaField>> sources_;
   std::deque<Group> groups_;
 
-  std::vector<FlatField> flat_fields_;
-  std::optional<FlatColumns> flat_;
-  /// The other wanted columns, which Arrow reads.
+  std::vector<int> wanted_columns_;
+  /// For each wanted field, whether our decoders read it.
+  std::vector<bool> is_decoded_;
+  std::vector<DecodedField> decoded_fields_;
+  std::optional<RowGroupReader> decoder_;
+  /// The columns of the other wanted fields, which Arrow reads.
   std::vector<int> columns_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;

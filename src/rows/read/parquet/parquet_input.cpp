@@ -102,20 +102,23 @@ void throw_parquet_failure() {
   }
 }
 
-std::int64_t chunk_start(const parquet::ColumnChunkMetaData& chunk) {
+io::ByteRange chunk_range(const parquet::ColumnChunkMetaData& chunk, std::int64_t file_bytes) {
+  // Some writers record a dictionary's offset as zero.
   const bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
-  return has_dictionary ? std::min(chunk.data_page_offset(), chunk.dictionary_page_offset())
-                        : chunk.data_page_offset();
+  const std::int64_t start = has_dictionary
+                                 ? std::min(chunk.data_page_offset(), chunk.dictionary_page_offset())
+                                 : chunk.data_page_offset();
+  const std::int64_t length = chunk.total_compressed_size();
+  if (start < 0 || length < 0 || length > file_bytes - start)
+    fail_invalid("a column chunk lies outside the file");
+  return {start, length};
 }
 
 void announce_chunks(const io::InputFile& input, const parquet::RowGroupMetaData& group,
                      std::span<const int> columns) {
   if (input.size() <= small_file_bytes) return;
   std::vector<io::ByteRange> ranges;
-  for (const int column : columns) {
-    const auto chunk = group.ColumnChunk(column);
-    ranges.push_back({chunk_start(*chunk), chunk->total_compressed_size()});
-  }
+  for (const int column : columns) ranges.push_back(chunk_range(*group.ColumnChunk(column), input.size()));
   input.will_read(ranges);
 }
 

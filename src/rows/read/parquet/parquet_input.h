@@ -37,8 +37,8 @@ std::unique_ptr<parquet::ParquetFileReader> another_reader(const ParquetInput& f
 /// Tells `input` that these chunks of a row group will soon be read.
 void announce_chunks(const io::InputFile& input, const parquet::RowGroupMetaData& group,
                      std::span<const int> columns);
-/// Some writers record a dictionary's offset as zero.
-std::int64_t chunk_start(const parquet::ColumnChunkMetaData& chunk);
+/// Throws unless the chunk lies inside the file.
+io::ByteRange chunk_range(const parquet::ColumnChunkMetaData& chunk, std::int64_t file_bytes);
 
 /// Rethrows the Parquet library's current exception as an Error: the store's own error, or else one for a
 /// damaged file.

@@ -1,6 +1,7 @@
 #include "rows/read/parquet/variant_layouts.h"
 
 #include <arrow/type.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 
 #include "rows/arrow_types.h"
@@ -54,7 +55,7 @@ VariantLayouts read_variant_layouts(const std::shared_ptr<const io::InputFile>& 
   const ParquetFields& fields = fields_of(open_parquet_input(input).reader->metadata());
   VariantLayouts layouts;
   for (std::size_t i = 0; i < fields.stored.size(); ++i)
-    find_layouts(fields.stored[i], *fields.types[i], variant_ids, layouts);
+    find_layouts(fields.stored[i], *(*fields.sources)[i].field->type(), variant_ids, layouts);
   return layouts;
 }
 

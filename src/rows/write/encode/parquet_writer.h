@@ -14,9 +14,6 @@ namespace icekeel::rows {
 /// Throws unless `batch` has a column for each field of `schema`, of the Arrow type that we use for it.
 void check_batch(const Schema& schema, const Batch& batch);
 
-/// 0, 1, 2 and so on.
-std::vector<std::int32_t> every_row(const Batch& batch);
-
 /// A writer of one Parquet file. Not thread-safe. Its errors do not name the file. After an error, or if the
 /// writer is destroyed unfinished, the file has no footer, so that no reader can mistake it for a complete
 /// file.
@@ -49,6 +46,10 @@ class ParquetWriter {
 
  private:
   struct State;
+
+  template <typename Write>
+  void unless_abandoned(Write write);
+
   std::unique_ptr<State> state_;
 };
 

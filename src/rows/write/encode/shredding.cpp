@@ -11,43 +11,70 @@ namespace {
 
 /// The levels inside an optional field: a slot that is null stays at the level that it had reached.
 Levels without_nulls(const arrow::Array& array, Levels levels) {
-  const bool has_nulls = array.null_count() > 0;
-  if (!has_nulls) {
+  const std::int16_t defined = levels.defined++;
+  if (array.null_count() == 0) {
     for (std::int16_t& level : levels.definition)
-      level = static_cast<std::int16_t>(level + (level == levels.defined ? 1 : 0));
-  } else {
-    std::size_t seen = 0;
-    std::size_t kept = 0;
-    for (std::int16_t& level : levels.definition) {
-      if (level != levels.defined) continue;
-      const std::int32_t position = levels.positions[seen++];
-      if (array.IsNull(position)) continue;
-      ++level;
-      levels.positions[kept++] = position;
-    }
-    levels.positions.resize(kept);
+      level = static_cast<std::int16_t>(level + (level == defined ? 1 : 0));
+    return levels;
   }
-  ++levels.defined;
+  // These loops have no branch that depends on a null, since it would often be mispredicted.
+  const std::size_t values = levels.positions.size();
+  std::vector<std::int16_t> is_valid(values + 1);
+  const std::uint8_t* const bits = array.null_bitmap_data();
+  const std::int64_t offset = array.offset();
+  std::int32_t* const positions = levels.positions.data();
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < values; ++i) {
+    const std::int32_t position = positions[kept] = positions[i];
+    kept += is_valid[i] = arrow::bit_util::GetBit(bits, offset + position) ? 1 : 0;
+  }
+  levels.positions.resize(kept);
+  if (values == levels.definition.size()) {
+    for (std::size_t i = 0; i < values; ++i)
+      levels.definition[i] = static_cast<std::int16_t>(defined + is_valid[i]);
+    return levels;
+  }
+  for (std::size_t seen = 0; std::int16_t& level : levels.definition) {
+    const int has_value = level == defined ? 1 : 0;
+    level = static_cast<std::int16_t>(level + (has_value & is_valid[seen]));
+    seen += has_value;
+  }
   return levels;
 }
 
 /// The levels of the entries of a list or a map.
 Levels entries_of(const arrow::ListArray& lists, const Levels& outer) {
-  Levels inner{.defined = static_cast<std::int16_t>(outer.defined + 1),
-               .depth = static_cast<std::int16_t>(outer.depth + 1)};
-  std::size_t seen = 0;
+  const std::int32_t* const offsets = lists.raw_value_offsets();
+  std::size_t entries = 0;
+  for (const std::int32_t list : outer.positions) entries += offsets[list + 1] - offsets[list];
+  const auto defined = static_cast<std::int16_t>(outer.defined + 1);
+  const auto depth = static_cast<std::int16_t>(outer.depth + 1);
+  // Most slots continue a list, so only the first of each is set below.
+  Levels inner{.definition = std::vector(outer.definition.size() + entries, defined),
+               .repetition = std::vector(outer.definition.size() + entries, depth),
+               .positions = std::vector<std::int32_t>(entries),
+               .defined = defined,
+               .depth = depth};
+  std::size_t slots = 0;
+  const std::int32_t* list = outer.positions.data();
+  std::int32_t* position = inner.positions.data();
   for (std::size_t slot = 0; slot < outer.definition.size(); ++slot) {
-    inner.repetition.push_back(outer.repetition[slot]);
-    inner.definition.push_back(outer.definition[slot]);
-    if (outer.definition[slot] != outer.defined) continue;
-    const std::int32_t list = outer.positions[seen++];
-    const std::int32_t length = lists.value_length(list);
-    if (length == 0) continue;
-    inner.definition.back() = inner.defined;
-    inner.definition.insert(inner.definition.end(), length - 1, inner.defined);
-    inner.repetition.insert(inner.repetition.end(), length - 1, inner.depth);
-    for (std::int32_t i = 0; i < length; ++i) inner.positions.push_back(lists.value_offset(list) + i);
+    if (outer.depth == 0) {
+      inner.repetition[slots] = 0;
+    } else {
+      inner.repetition[slots] = outer.repetition[slot];
+    }
+    std::int32_t length = 0;
+    if (outer.definition[slot] == outer.defined) {
+      const std::int32_t first = offsets[*list];
+      length = offsets[*list++ + 1] - first;
+      for (std::int32_t i = 0; i < length; ++i) *position++ = first + i;
+    }
+    inner.definition[slots] = length > 0 ? defined : outer.definition[slot];
+    slots += std::max(length, 1);
   }
+  inner.definition.resize(slots);
+  inner.repetition.resize(slots);
   return inner;
 }
 
@@ -108,7 +135,7 @@ void shred_field(const Field& field, const arrow::Array& array, const Levels& ou
 void shred(const Schema& schema, const Batch& batch, std::span<const std::int32_t> rows,
            const LeafVisitor& visit) {
   const Levels top{.definition = std::vector<std::int16_t>(rows.size()),
-                   .repetition = std::vector<std::int16_t>(rows.size()),
+
                    .positions = {rows.begin(), rows.end()}};
   std::optional<Levels> all_present;
   for (std::size_t i = 0; i < schema.fields.size(); ++i) {

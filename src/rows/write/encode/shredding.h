@@ -16,6 +16,7 @@ namespace icekeel::rows {
 /// null or empty list.
 struct Levels {
   std::vector<std::int16_t> definition;
+  /// Empty outside lists and maps.
   std::vector<std::int16_t> repetition;
   /// For each slot whose definition level is `defined`, its position in the column's array.
   std::vector<std::int32_t> positions;

@@ -1,0 +1,117 @@
+// Each thread sorts its share of the inputs into runs. The runs are then cut at the same keys, and each range
+// of keys is merged and encoded on its own.
+
+#include <algorithm>
+#include <atomic>
+#include <ranges>
+
+#include "base/ordered_stream.h"
+#include "maintain/compact/rewrite/assembly.h"
+#include "rows/sort/merge.h"
+#include "rows/sort/sorter.h"
+
+namespace icekeel::maintain {
+namespace {
+
+struct InputPart {
+  std::size_t input = 0;
+  rows::FilePart part;
+};
+
+/// Neighbouring parts of the inputs, in about equal shares: one for each thread, if there is enough to sort.
+std::vector<std::vector<InputPart>> share_out(const RewriteInputs& inputs, int threads) {
+  constexpr std::int64_t smallest_share = 2 * mib;
+  constexpr std::int64_t parts_per_share = 8;
+  const std::int64_t share_bytes = std::max(divide_up(inputs.stored_bytes() + 1, threads), smallest_share);
+  std::vector<std::vector<InputPart>> shares(1);
+  std::int64_t before = 0;
+  for (std::size_t input = 0; input < inputs.tasks.size(); ++input) {
+    const ContentFile& file = inputs.tasks[input].data.file;
+    const bool is_split = file.format == "PARQUET" && threads > 1 && file.size_bytes > 4 * smallest_share;
+    const int parts =
+        is_split ? static_cast<int>(divide_up(file.size_bytes, share_bytes / parts_per_share)) : 1;
+    for (int part = 0; part < parts; ++part) {
+      if (before >= share_bytes * std::ssize(shares)) shares.emplace_back();
+      shares.back().push_back({input, {part, parts}});
+      before += file.size_bytes / parts;
+    }
+  }
+  return shares;
+}
+
+struct SortedShare {
+  std::vector<rows::SortedRun> runs;
+  rows::RowDigest digest;
+};
+
+std::vector<rows::SortedRun> form_runs(const RewriteInputs& inputs, const RewriteSettings& settings,
+                                       rows::RowDigest& digest) {
+  const rows::KeyMaker keys_of = sort_key_maker({}, inputs, settings);
+  const rows::Selection selection(settings.schema(), settings.schema().fields);
+  const std::int64_t sorter_bytes = settings.memory_bytes / 3 * 2;
+  const auto shares = share_out(inputs, settings.workers.threads());
+  std::atomic<std::int64_t> held_bytes = 0;
+  const auto sort_share = [&](std::size_t i) {
+    std::vector<io::SizedFile> files;
+    for (const auto [input, part] : shares[i])
+      files.push_back({inputs.tasks[input].data.file.path, inputs.tasks[input].data.file.size_bytes});
+    const io::ReadAhead ahead = settings.table.store->read_ahead(std::move(files));
+    SortedShare sorted;
+    rows::Sorter sorter(sorter_bytes);
+    for (const auto [input, part] : shares[i]) {
+      scan_input(inputs, input, part, selection, settings, [&](const rows::Batch& batch, std::int64_t) {
+        sorted.digest += rows::digest_rows(settings.schema().fields, batch);
+        sorter.add(batch, keys_of(batch));
+        return true;
+      });
+    }
+    sorted.runs =
+        sorter.take_runs(/*spills_last_run=*/(held_bytes += sorter.held_bytes()) > sorter_bytes / 2);
+    return sorted;
+  };
+  std::vector<rows::SortedRun> runs;
+  settings.workers.map_in_order(shares.size(), sort_share, [&](std::size_t, SortedShare sorted) {
+    digest += sorted.digest;
+    runs.append_range(std::views::as_rvalue(sorted.runs));
+  });
+  return rows::with_fewer_runs(std::move(runs), rows::Sorter(sorter_bytes).block_bytes(), settings.workers);
+}
+
+}  // namespace
+
+Rewritten sort_files(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files) {
+  Rewritten result;
+  const std::vector<rows::SortedRun> runs = form_runs(inputs, settings, result.decoded);
+
+  // A range is one row group, unless its rows turn out far larger than they were. But a range costs a block
+  // of every run to start, and ends no closer than a block to where it should; so small row groups share a
+  // range.
+  constexpr std::int64_t smallest_range = 8 * mib;
+  const std::int64_t unit = unit_bytes(inputs.stored_bytes(), inputs, settings);
+  const std::int64_t most = max_row_group_bytes(inputs, settings);
+  const std::int64_t row_group_bytes = most >= smallest_range ? most + (most / 2) : most;
+  const std::int64_t range_bytes = most >= smallest_range ? unit : 4 * smallest_range;
+  const auto borders =
+      rows::choose_borders(runs, std::max<std::int64_t>(divide_up(inputs.stored_bytes(), range_bytes), 1));
+
+  Assembly assembly(inputs, settings, files);
+  OrderedStream<MeasuredRowGroup> stream(settings.memory_bytes / 3, [&](const MeasuredRowGroup& group) {
+    assembly.add(group);
+    return true;
+  });
+  stream.run(settings.workers, borders.size() + 1, [&](std::size_t range, const auto& emit) {
+    encode_row_groups(
+        settings.schema(), row_group_bytes, settings,
+        [&](const BatchVisitor& write) {
+          rows::merge_runs(rows::parts_in_range(runs, borders, range), write);
+        },
+        [&](MeasuredRowGroup group) {
+          const std::int64_t bytes = group.encoded.size_bytes();
+          emit(std::move(group), bytes);
+        });
+  });
+  result.files = assembly.finish();
+  return result;
+}
+
+}  // namespace icekeel::maintain
