@@ -25,7 +25,12 @@ std::ptrdiff_t files_of_version(const io::Store& store, std::string_view folder,
 
 /// Hadoop keeps a checksum beside each local file, and refuses the file if it no longer matches.
 void remove_checksum(const io::Store& store, std::string_view folder, std::string_view name) {
-  store.remove(io::child_of(folder, fmt::format(".{}.crc", name)));
+  try {
+    store.remove(io::child_of(folder, fmt::format(".{}.crc", name)));
+  } catch (const Error& error) {
+    // An object store may be set not to delete, and Hadoop keeps no checksum there.
+    if (error.kind() != ErrorKind::unsupported || !store.is_remote(folder)) throw;
+  }
 }
 
 /// Writes through the table's recorded location, so that --remap guards it like any other file.
@@ -141,6 +146,8 @@ void PathTableOperations::check_can_commit(const std::string& metadata_location,
 std::string PathTableOperations::probe_commit(const TableId& id) const {
   const std::string probe =
       io::child_of(io::parent_of(load_table(id).location), fmt::format(".{}.tmp", random_uuid()));
+  if (!folder_store_->restrictions(io::parent_of(probe)).deleting.empty())
+    return "a commit is tried by writing a file, which could not be deleted again";
   in_file("file", probe, [&] {
     folder_store_->put_if_absent(probe, "");
     folder_store_->remove_all(std::span(&probe, 1));  // A commit needs no right to delete.

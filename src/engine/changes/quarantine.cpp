@@ -16,6 +16,12 @@ namespace {
 ChangeResult under_lease(
     const Engine& engine, const table::Table& table, const ChangeSummary& summary,
     const std::function<ChangeResult(const table::Table&, const maintain::RepairContext&)>& work) {
+  // Even a restore deletes: its lease, and the record or the quarantined copies.
+  if (const std::string reason = table.store->restrictions(table.metadata.location).deleting;
+      !reason.empty()) {
+    throw Error(ErrorKind::unsupported, fmt::format("{} cannot remove files: {}", summary.action, reason),
+                "Nothing changed. `icekeel doctor --access` says what the store allows.");
+  }
   const auto lease = maintain::Lease::take(table, lease_length_ms(engine));
   if (!lease)
     return committed(engine, summary,

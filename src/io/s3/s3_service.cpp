@@ -18,6 +18,12 @@ namespace icekeel::io {
 namespace {
 
 constexpr std::int64_t largest_single_copy_bytes = 5 * gib;
+constexpr const char* deletes_are_disabled = "the catalog's settings have s3.delete-enabled=false";
+
+Error refusal_to_delete() {
+  return {ErrorKind::unsupported, deletes_are_disabled,
+          "Remove that setting, in the catalog if it comes from there."};
+}
 
 /// From "bytes 0-99/1234". A server may also ignore the range, and send everything.
 FetchedRange range_in(S3Reply reply, std::optional<std::int64_t> offset, std::int64_t length) {
@@ -134,6 +140,8 @@ class S3Service final : public ObjectService {
   }
 
   bool copy(std::string_view from, std::string_view to) const override {
+    // A copy is the first half of a move.
+    if (!is_delete_enabled_) throw refusal_to_delete();
     // S3 would give the copy the bucket's default encryption, whatever the original has.
     const HttpHeaders headers = with_encryption(client_->new_object_headers(), encryption_of(from));
     S3Request request{
@@ -163,6 +171,7 @@ class S3Service final : public ObjectService {
   }
 
   std::vector<std::optional<Error>> remove(std::span<const std::string> locations) const override {
+    if (!is_delete_enabled_) return {locations.size(), refusal_to_delete()};
     return remove_s3_objects(*client_, locations);
   }
 
@@ -194,7 +203,7 @@ class S3Service final : public ObjectService {
                 "copy files"),
             .deleting = is_delete_enabled_
                             ? unless_signed({.method = "DELETE", .location = file}, "delete files")
-                            : "the catalog's settings have s3.delete-enabled=false"};
+                            : deletes_are_disabled};
   }
 
  private:
@@ -235,7 +244,9 @@ class S3Service final : public ObjectService {
     const std::string bucket = parse_s3_location(location).bucket;
     const MutexLock lock(mutex_);
     if (obedient_buckets_.contains(bucket)) return;
-    const std::string probe = child_of(parent_of(location), fmt::format(".{}.tmp", random_uuid()));
+    // A probe that cannot be deleted has a fixed name, so that a folder never gains more than one.
+    const std::string id = is_delete_enabled_ ? random_uuid() : "00000000-0000-4000-8000-000000000000";
+    const std::string probe = child_of(parent_of(location), fmt::format(".{}.tmp", id));
     put(probe, "1");
     const bool overwrote = put_conditionally(probe, "2");
     remove(std::array{probe});

@@ -97,6 +97,8 @@ class AccessProbe {
 
   /// The names are like a writer's, so that the same policies apply, and orphan removal takes what is left.
   void write() {
+    if (!restrictions_.deleting.empty())
+      return leave_open("a file that is written could not be deleted again");
     for (const auto& [folder, ending] : {std::pair(catalog::data_folder(table_.metadata), "parquet"),
                                          std::pair(catalog::metadata_folder(table_.metadata), "avro")}) {
       const std::string location =
@@ -126,11 +128,9 @@ class AccessProbe {
   }
 
   void tidy() const {
-    const bool may_delete = restrictions_.deleting.empty();
-    const auto failures =
-        may_delete ? table_.store->remove_all(written_) : std::vector<std::optional<Error>>();
+    const auto failures = table_.store->remove_all(written_);
     for (std::size_t i = 0; i < written_.size(); ++i) {
-      if (!may_delete || failures[i])
+      if (failures[i])
         access_.events.warn(
             fmt::format("the empty file {} is left, for orphan removal to take", written_[i]));
     }

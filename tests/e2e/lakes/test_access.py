@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from e2e.lakes.test_gcs_azure import path_based_table
 from support.lakes.glue import fault
 from support.lakes.proxy import Proxy
 from support.lakes.rest_traffic import is_commit, refusal
@@ -90,3 +91,31 @@ def test_a_store_that_must_not_delete_gets_only_rewrites(open_lake, icekeel):
     assert "s3.delete-enabled=false" in icekeel.run("expire", name, "--yes", status=1).err
     checks = icekeel.doctor(name, "--access")["access"]
     assert [check["operation"] for check in checks if check["outcome"] == "unavailable"] == ["delete"]
+
+
+def test_no_command_deletes_from_a_store_that_must_not_delete(open_lake, icekeel, minio):
+    lake = open_lake("sqlite")
+    name = lake.trickle()
+    icekeel.run("expire", name, "--older-than", "0s", "--yes")
+    lake.configure({"s3.delete-enabled": "false"})
+    location = lake.catalog.load_table(name).location()
+    before = set(minio.objects(location))
+    assert "s3.delete-enabled=false" in icekeel.run("quarantine", "purge", name, "--yes", status=1).err
+    icekeel.doctor(name, "--access")
+    assert set(minio.objects(location)) == before
+    icekeel.run(
+        "alter",
+        name,
+        "--property",
+        "write.metadata.delete-after-commit.enabled=true",
+        "--property",
+        "write.metadata.previous-versions-max=1",
+    )
+    assert set(minio.objects(location)) > before
+
+
+def test_a_table_without_a_catalog_commits_in_a_store_that_must_not_delete(open_lake, icekeel):
+    lake = open_lake("sqlite")
+    location = path_based_table(lake)
+    lake.configure({"s3.delete-enabled": "false"})
+    assert icekeel.json("alter", location, "--property", "a=b")["status"] == "done"
