@@ -39,9 +39,6 @@ namespace {
 std::string_view refusal(const Step& step, Dialect dialect) {
   if (step.branch != main_branch)
     return "No statement: this step is for a branch, and the engine would rewrite main.";
-  if (!step.adopted_from.empty())
-    return "No statement: the table has adopted files outside its folder, which the engine's expiry would "
-           "delete.";
   if (step.expiry && step.expiry->expiry.engines_would_expire_more) {
     return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "
            "this plan keeps.";
@@ -68,6 +65,12 @@ std::string_view refusal(const Step& step, Dialect dialect) {
 StepSql translate(const Step& step, const SqlTarget& target, bool after_vacuum) {
   if (const std::string_view reason = refusal(step, target.dialect); !reason.empty())
     return {.caveats = {std::string(reason)}};
+  if (!step.adopted_from.empty()) {
+    return {
+        .caveats = {fmt::format(
+            "No statement: the engine's expiry could delete adopted files outside the table's folder ({}).",
+            step.adopted_from)}};
+  }
   if (is_quarantine_step(step))
     return {.caveats = {"No statement: only `icekeel fix` purges the quarantine."}};
   // Athena's VACUUM always removes orphans.
@@ -80,6 +83,11 @@ StepSql translate(const Step& step, const SqlTarget& target, bool after_vacuum) 
   if (removes_orphans && target.dialect != Dialect::spark && !target.has_searched_folders) {
     return {.caveats = {"No statement: it deletes whatever else lies in the table's folder. `icekeel plan "
                         "--for` looks there first, and then prints it."}};
+  }
+  if (step.expiry && !target.has_searched_folders) {
+    return {.caveats = {
+                "No statement: it also deletes files that were imported from other folders. `icekeel plan "
+                "--for` looks for those first, and then prints it."}};
   }
   if (target.dialect == Dialect::athena) return athena_sql(step, target, after_vacuum);
   return target.dialect == Dialect::spark ? spark_sql(step, target) : trino_sql(step, target);
