@@ -21,6 +21,7 @@
 #include "rows/write/column_metrics.h"
 #include "rows/write/encode/parquet_writer.h"
 #include "rows/write/encode/shredding.h"
+#include "table/adopted_folders.h"
 #include "table/folders.h"
 
 namespace icekeel::edit {
@@ -221,6 +222,18 @@ std::map<std::string, std::string> folders_of_other_tables(const table::Table& t
   return folders;
 }
 
+/// Only `adopt` records a Hive table's file, and it would add one that it has no record of again.
+void check_outside_adopted_folders(const table::Table& table,
+                                   const std::vector<input::InputSource>& sources) {
+  const std::vector<std::string> adopted = table::adopted_folders(table);
+  for (const input::InputSource& source : sources) {
+    if (!table::find_enclosing(adopted, source.location)) continue;
+    throw Error(ErrorKind::usage,
+                fmt::format("{} lies in the folder of a Hive table that this table adopted", source.name),
+                "Add it with `icekeel adopt`.");
+  }
+}
+
 }  // namespace
 
 bool reads_as(const Type& stored, const Type& type) {
@@ -301,6 +314,7 @@ std::vector<table::PlacedFile> describe_in_place(Destination& destination,
                                                  const Resources& resources) {
   const table::Table& table = destination.table;
   check_outside_other_tables(table, sources);
+  check_outside_adopted_folders(table, sources);
   const auto columns_of = [&](std::size_t i) {
     return input::in_input(sources[i].name, [&] {
       if (!sources[i].store) refuse_in_place("it is not a file");

@@ -188,7 +188,7 @@ Orphans search(const plan::Step& step, const table::Table& table, const RepairCo
   unused.for_each([&](const rows::Spool::Record& file) {
     const auto [location, size_bytes, modified_ms] = file;
     if (waiting.contains(names.of(location))) return;
-    if (listing.is_in_other_format(location) ||
+    if (listing.is_in_other_format(location) || own_folders.is_adopted(location) ||
         (context.listed_files != nullptr && !own_folders.hold(location)) ||
         (!context.removes_foreign_files && !listing.is_icebergs(location))) {
       orphans.foreign += {1, size_bytes};

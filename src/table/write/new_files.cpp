@@ -9,6 +9,7 @@
 #include "format/table_properties.h"
 #include "io/http/http.h"
 #include "io/location.h"
+#include "table/adopted_folders.h"
 
 namespace icekeel::table {
 namespace {
@@ -57,6 +58,16 @@ NewFiles::NewFiles(const Table& table)
       operation_id_(random_uuid()) {
   assert(std::ranges::contains(catalog::content_folders(table.metadata), data_folder_));
   assert(std::ranges::contains(catalog::content_folders(table.metadata), metadata_folder_));
+  const std::vector<std::string> adopted = adopted_folders(table);
+  if (adopted.empty()) return;
+  for (const std::string& folder : {data_folder_, metadata_folder_}) {
+    if (const auto hive_folder = find_enclosing(adopted, store_->resolve(folder))) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("the table would write to {}, in the folder {} of a Hive table that it adopted",
+                              folder, *hive_folder),
+                  "Set write.data.path and write.metadata.path to folders of the table's own.");
+    }
+  }
 }
 
 NewFiles::~NewFiles() {

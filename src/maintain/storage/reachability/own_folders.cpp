@@ -4,6 +4,7 @@
 
 #include "catalog/other_formats.h"
 #include "io/location.h"
+#include "table/adopted_folders.h"
 #include "table/folders.h"
 
 namespace icekeel::maintain {
@@ -18,7 +19,8 @@ bool is_writers_folder(std::string_view name) {
 
 }  // namespace
 
-OwnFolders::OwnFolders(const table::Table& table) : store_(table.store), names_(table.store) {
+OwnFolders::OwnFolders(const table::Table& table)
+    : store_(table.store), names_(table.store), adopted_(table::adopted_folders(table)) {
   roots_.push_back(store_->resolve(table.metadata.location));
   for (const std::string& folder : catalog::configured_folders(table.metadata))
     roots_.push_back(store_->resolve(folder));
@@ -29,7 +31,11 @@ bool OwnFolders::hold(std::string_view location) {
   const std::string name = names_.of(location);
   const auto root = std::ranges::find_if(
       roots_, [&](const std::string& own) { return io::strip_folder(name, own).has_value(); });
-  return root != roots_.end() && !is_in_inner_table(io::parent_of(name), *root);
+  return root != roots_.end() && !is_adopted(location) && !is_in_inner_table(io::parent_of(name), *root);
+}
+
+bool OwnFolders::is_adopted(std::string_view location) {
+  return !adopted_.empty() && table::find_enclosing(adopted_, names_.of(location));
 }
 
 bool OwnFolders::is_in_inner_table(std::string_view folder, const std::string& root) {

@@ -10,11 +10,12 @@ namespace icekeel::maintain {
 
 /// Tests whether a file is in a table's own folders: under its location, or the folders that its properties
 /// name, but not inside another table nested there. A file elsewhere was imported, and may belong to another
-/// table.
+/// table. An adopted Hive table's folders are never the table's own.
 class OwnFolders {
  public:
   explicit OwnFolders(const table::Table& table);
   bool hold(std::string_view location);
+  bool is_adopted(std::string_view location);
 
  private:
   bool is_in_inner_table(std::string_view folder, const std::string& root);
@@ -23,6 +24,7 @@ class OwnFolders {
   RealNames names_;
   /// Longest first.
   std::vector<std::string> roots_;
+  std::vector<std::string> adopted_;
   std::unordered_map<std::string, bool> inner_tables_;
 };
 
