@@ -513,6 +513,7 @@ class TableCommands(ABC):
         from_prop: Assignments | None = None,
         partition: Assignments | None = None,
         subfolders: str | None = None,
+        replace: bool = False,
         allow_overlap: bool = False,
         format_version: int | None = None,
         property: Assignments | None = None,
@@ -527,7 +528,8 @@ class TableCommands(ABC):
             from_prop: A property of that catalog.
             partition: Adopt only the partitions with this value.
             subfolders: For folders inside a partition: include or skip their files.
-            allow_overlap: Add files to a partition although files that were adopted have left the Hive table.
+            replace: Replace all the table's rows with the Hive table's present files.
+            allow_overlap: Add files although the table has rows that were not adopted, and could be the same.
             format_version: 1, 2 or 3. Default: 2.
             property: A table property.
             location: The table's location. Default: in the catalog's warehouse.

@@ -35,8 +35,10 @@ Runner declare_adopt(Flags& flags) {
               "Adopt only the partitions with this value; repeatable");
   flags.text("--subfolders", "CHOICE", adopt->subfolders,
              "For folders inside a partition: include or skip their files");
+  flags.toggle("--replace", adopt->request.replaces,
+               "Replace all the table's rows with the Hive table's present files");
   flags.toggle("--allow-overlap", adopt->request.allows_overlap,
-               "Add files to a partition although files that were adopted have left the Hive table");
+               "Add files although the table has rows that were not adopted, and could be the same");
   adopt->definition.declare_settings(flags);
   return [adopt](Session& session) {
     engine::AdoptRequest request = adopt->request;

@@ -7,13 +7,16 @@
 #include "base/cancellation.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "catalog/write_folders.h"
 #include "io/location.h"
+#include "table/adopted_folders.h"
 #include "table/quarantine/records.h"
 
 namespace icekeel::edit {
 namespace {
 
 constexpr std::string_view null_partition = "__HIVE_DEFAULT_PARTITION__";
+constexpr std::string_view stream_log = "_spark_metadata";
 
 bool is_set(const catalog::HiveTable& hive, std::string_view key) {
   return lowercase(find_property(hive.parameters, key).value_or("")) == "true";
@@ -42,11 +45,54 @@ void check_partition_filter(const catalog::HiveTable& hive, const Properties& va
   }
 }
 
+[[noreturn]] void refuse_stream(std::string_view folder) {
+  throw Error(
+      ErrorKind::unsupported,
+      fmt::format("a Spark stream writes to {}, and only its log, {}, says which files were committed",
+                  folder, stream_log),
+      "Copy its rows with Spark.");
+}
+
+/// Whether a resolved location is a bucket, or the root of the file system.
+bool is_root_folder(std::string_view folder) {
+  return io::parent_of(folder).empty() || folder == "/" || io::parent_of(folder).ends_with(":/");
+}
+
+/// A listing shows a stream's log in a partition's own folder. This looks in every other that could have one.
+void check_no_stream_above(const catalog::HiveTable& hive, const io::Store& store) {
+  std::set<std::string> above;
+  if (!hive.location.empty()) above.insert(store.resolve(hive.location));
+  std::set<std::string> climbed;
+  for (const catalog::HivePartition& partition : hive.partitions) {
+    for (std::string folder = store.resolve(partition.location);
+         !is_root_folder(folder) && climbed.insert(folder).second;) {
+      folder = std::string(io::parent_of(folder));
+      above.insert(folder);
+    }
+  }
+  const std::vector<std::string> folders(std::from_range, above);
+  const auto has_log = [&](std::size_t i) {
+    check_cancelled();
+    try {
+      return in_file("folder", folders[i], [&] { return store.stat(io::child_of(folders[i], stream_log)); })
+          .has_value();
+    } catch (const Error& error) {
+      // Access is often granted to the table's folder alone.
+      if (error.kind() != ErrorKind::denied) throw;
+      return false;
+    }
+  };
+  waiting_workers().map_in_order(folders.size(), has_log, [&](std::size_t i, bool found) {
+    if (found) refuse_stream(folders[i]);
+  });
+}
+
 void list_partition(const input::InputSource& folder, Subfolders subfolders,
                     std::vector<input::InputSource>& files) {
   check_cancelled();
   for (const io::ObjectInfo& object :
        in_file("folder", folder.name, [&] { return folder.store->list(folder.name); })) {
+    if (object.name == stream_log) refuse_stream(folder.name);
     if (table::is_hidden_name(object.name)) continue;
     input::InputSource found = folder;
     found.name = io::child_of(folder.name, object.name);
@@ -68,13 +114,7 @@ void list_partition(const input::InputSource& folder, Subfolders subfolders,
 
 }  // namespace
 
-void check_adoptable(const catalog::HiveTable& hive, const io::Store& store) {
-  if (!hive.location.empty() && store.stat(io::child_of(hive.location, "_spark_metadata"))) {
-    throw Error(
-        ErrorKind::unsupported,
-        "a Spark stream writes the table, and only its log, _spark_metadata, says which files were committed",
-        "Copy its rows with Spark.");
-  }
+void check_adoptable(const catalog::HiveTable& hive) {
   if (is_set(hive, "transactional")) {
     throw Error(ErrorKind::unsupported,
                 "the table is transactional, so only Hive knows which rows of its files are live",
@@ -129,7 +169,31 @@ std::vector<input::InputSource> list_hive_files(const catalog::HiveTable& hive,
           files.push_back(std::move(file));
         }
       });
+  check_no_stream_above(hive, *store);
   return files;
+}
+
+Properties adopted_folder_properties(const catalog::HiveTable& hive, const table::Table& table) {
+  const std::vector<std::string> own = catalog::content_folders(table.metadata);
+  const auto may_widen_to = [&](std::string_view parent) {
+    const std::string resolved = table.store->resolve(parent);
+    return std::ranges::none_of(own, [&](const std::string& folder) {
+      return io::strip_folder(table.store->resolve(folder), resolved).has_value();
+    });
+  };
+  std::vector<std::string> known = table::adopted_folders(table);
+  Properties properties;
+  const auto add = [&](std::string_view folder) {
+    if (folder.empty() || table::find_enclosing(known, table.store->resolve(folder))) return;
+    // One property serves all the partitions that lie side by side.
+    while (io::base_name(folder).contains('=') && may_widen_to(io::parent_of(folder)))
+      folder = io::parent_of(folder);
+    known.push_back(table.store->resolve(folder));
+    properties.emplace(table::adopted_folder_key(folder), folder);
+  };
+  add(hive.location);
+  for (const catalog::HivePartition& partition : hive.partitions) add(partition.location);
+  return properties;
 }
 
 void check_apart(const catalog::HiveTable& hive, const std::vector<std::string>& table_folders,

@@ -1,29 +1,42 @@
 #pragma once
 
-// Whether a Hive table's new files could repeat rows that an earlier run adopted.
+// The record of the files that a table has adopted, and the checks that keep a later run from repeating or
+// losing rows.
 
-#include <set>
+#include <map>
 
-#include "catalog/hive_table.h"
 #include "edit/load/bookmark.h"
 #include "edit/load/destination.h"
 #include "input/sources.h"
 
 namespace icekeel::edit {
 
-/// The adopted files, by location, that the Hive table still lists, and those that it does not.
-struct AdoptedFiles {
-  std::set<std::string> listed;
-  std::set<std::string> gone;
-};
+/// By location. In place of a hash of its contents, each file has its partition's values.
+using AdoptedFiles = std::map<std::string, LoadedInput>;
 
-AdoptedFiles compare_with_listing(const Bookmark& bookmark, const std::vector<input::InputSource>& listed);
+/// Makes the destination's commit add to the bookmark, and returns the files that count on its branch. With
+/// `starts_afresh`, the commit drops the earlier entries, and no file counts.
+AdoptedFiles open_adopted_files(Destination& destination, bool starts_afresh);
+/// Sets the files that the commit records. Call `open_adopted_files` first.
+void record_adopted_files(Destination& destination, const std::vector<input::InputSource>& sources);
 
-/// Once a file is gone, Hive may have rewritten its rows, under any name and in any folder. A new file is
-/// then safe only in a partition that the Iceberg table has no rows in, or in a Hive partition that still has
-/// all its adopted files, and at least one. Throws for any other.
-void check_no_overlap(const Destination& destination, const catalog::HiveTable& hive,
-                      const AdoptedFiles& adopted, const std::vector<table::PlacedFile>& added,
-                      const Resources& resources);
+/// Whether any of the files is in the folder, which must be resolved.
+bool has_any_in(const AdoptedFiles& adopted, std::string_view folder);
+
+/// Throws unless every adopted file is among `listed`, with the same size, time and partition values.
+/// Otherwise Hive may have rewritten its rows, under any name and in any partition.
+void check_still_listed(const AdoptedFiles& adopted, const std::vector<input::InputSource>& listed);
+
+/// Throws if rows that came by another way could be those of `added`: if the table has rows and has adopted
+/// nothing, or if another writer's snapshot imported one of the files.
+void check_no_overlap(const Destination& destination, const AdoptedFiles& adopted,
+                      const std::vector<table::PlacedFile>& added, const Resources& resources);
+
+/// Every data file and delete file at the head of the destination's branch.
+std::vector<table::PlacedFile> live_files(const Destination& destination, const Resources& resources);
+
+/// Commits `added` in place of `live`, which is from `live_files`. Any commit in between is a conflict.
+table::CommitResult commit_replacement(const Destination& destination, std::vector<table::PlacedFile> live,
+                                       std::vector<table::PlacedFile> added, const Resources& resources);
 
 }  // namespace icekeel::edit

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/cancellation.h"
 #include "base/random.h"
@@ -17,9 +18,6 @@
 
 namespace icekeel::engine {
 namespace {
-
-/// One bookmark serves every source, so that a Hive table that is renamed or moved is not adopted twice.
-constexpr const char* bookmark_name = "adopt";
 
 catalog::Access metastore_access(catalog::Access access, const AdoptRequest& request) {
   if (!request.hive_catalog.empty()) {
@@ -41,7 +39,8 @@ class Adoption {
     store_ = metastore->store();
     with_context(request.hive_table, [&] {
       hive_ = metastore->hive_table(catalog::parse_table_id(request.hive_table));
-      edit::check_adoptable(hive_, *store_);
+      edit::check_adoptable(hive_);
+      if (!request.partition.empty()) all_partitions_ = hive_.partitions;
       edit::keep_partitions(hive_, request.partition);
       sources_ = edit::list_hive_files(hive_, store_, request.subfolders);
     });
@@ -86,24 +85,21 @@ class Adoption {
   }
 
   ChangeResult add_to(table::Table table, const Approver& approve) {
-    const edit::Bookmark bookmark = edit::read_bookmark(table, bookmark_name);
-    const edit::AdoptedFiles adopted = edit::compare_with_listing(bookmark, sources_);
-    if (!adopted.gone.empty() && request_.partition.empty()) {
-      engine_.events().warn(fmt::format(
-          "the Hive table no longer has {}. `icekeel check` shows whether this table still needs any",
-          counted(std::ssize(adopted.gone), "adopted file")));
-    }
-    if (bookmark.journal.entries.empty() && table_property::gc_enabled.read(table.metadata.properties)) {
+    Ingest ingest = start(std::move(table));
+    edit::Destination& destination = ingest.destination;
+    const Resources& resources = engine_.resources();
+    if (adopted_.empty() && table_property::gc_enabled.read(destination.table.metadata.properties)) {
       engine_.events().warn(
           "the table has gc.enabled=true, so another engine's expiry would delete the Hive table's files");
     }
-    Ingest ingest = start(std::move(table));
+    if (request_.replaces) replaced_ = edit::live_files(destination, resources);
     if (!ingest.sources.empty()) {
-      schemas_ = edit::read_stored_schemas(ingest.sources, engine_.resources());
-      measure(ingest.destination, ingest.sources);
-      edit::check_not_live(ingest.destination, files_, engine_.resources());
-      if (!request_.allows_overlap)
-        edit::check_no_overlap(ingest.destination, hive_, adopted, files_, engine_.resources());
+      schemas_ = edit::read_stored_schemas(ingest.sources, resources);
+      measure(destination, ingest.sources);
+    }
+    if (!request_.replaces && !files_.empty()) {
+      if (!request_.allows_overlap) edit::check_no_overlap(destination, adopted_, files_, resources);
+      edit::check_not_live(destination, files_, resources);
     }
     return commit(ingest, approve);
   }
@@ -116,18 +112,41 @@ class Adoption {
     return ids;
   }
 
-  Ingest start(table::Table table) const {
+  /// Lists the chosen partitions, and any other that holds adopted files.
+  std::vector<input::InputSource> list_with_adopted_partitions() const {
+    catalog::HiveTable others = hive_;
+    others.partitions.clear();
+    std::set<std::vector<std::string>> chosen;
+    for (const catalog::HivePartition& partition : hive_.partitions) chosen.insert(partition.values);
+    for (const catalog::HivePartition& partition : all_partitions_) {
+      if (!chosen.contains(partition.values) && !partition.location.empty() &&
+          edit::has_any_in(adopted_, store_->resolve(partition.location)))
+        others.partitions.push_back(partition);
+    }
+    std::vector<input::InputSource> listed = sources_;
+    if (!others.partitions.empty())
+      listed.append_range(edit::list_hive_files(others, store_, request_.subfolders));
+    return listed;
+  }
+
+  Ingest start(table::Table table) {
     std::vector<std::string> folders = catalog::configured_folders(table.metadata);
     folders.push_back(table.metadata.location);
     edit::check_apart(hive_, folders, *store_);
-    try {
-      return start_ingest(engine_, {.bookmark = bookmark_name, .copies = edit::Copies::take},
-                          std::move(table), sources_, "adopt");
-    } catch (Error& error) {
-      if (error.kind() == ErrorKind::invalid)
-        error.set_next_step("Hive has overwritten a file that this table adopted. Adopt into a new table.");
-      throw;
+    Ingest ingest{.summary = {.table = table.name, .action = "adopt"}};
+    ingest.destination.table = std::move(table);
+    adopted_ = edit::open_adopted_files(ingest.destination, request_.replaces);
+    edit::check_still_listed(adopted_, list_with_adopted_partitions());
+    for (const input::InputSource& source : sources_) {
+      if (!adopted_.contains(source.location)) ingest.sources.push_back(source);
     }
+    edit::record_adopted_files(ingest.destination, ingest.sources);
+    const std::int64_t skipped = std::ssize(sources_) - std::ssize(ingest.sources);
+    if (skipped > 0 && !ingest.sources.empty())
+      ingest.summary.effects.push_back(
+          fmt::format("skip {} that the bookmark has", counted(skipped, "file")));
+    ingest.summary.details = {{"branch", ingest.destination.branch}, {"files_skipped", skipped}};
+    return ingest;
   }
 
   void measure(edit::Destination& destination, const std::vector<input::InputSource>& sources) {
@@ -150,23 +169,41 @@ class Adoption {
   }
 
   ChangeResult commit(Ingest& ingest, const Approver& approve) {
+    edit::Destination& destination = ingest.destination;
+    const std::int64_t old_data_files = std::ranges::count_if(
+        replaced_, [](const table::PlacedFile& placed) { return placed.file.content == FileContent::data; });
+    if (!replaced_.empty()) {
+      ingest.summary.effects.push_back(
+          fmt::format("remove all the table's rows, in {}, including any that Hive does not have",
+                      counted(old_data_files, "file")));
+      ingest.summary.is_destructive = true;
+    }
     describe(ingest.summary);
-    if (files_.empty()) return finished(ingest.summary);
+    // Even with no file on either side, a replacement must clear the bookmark.
+    const bool replaces = request_.replaces && destination.head() != nullptr;
+    if (files_.empty() && !replaces) return finished(ingest.summary);
     if (!may_proceed(engine_, ingest.summary, approve)) return {ingest.summary};
-    ingest.destination.updates.emplace_back(
-        SetProperties{{{std::string(table_property::adopted_from.key), request_.hive_table}}});
-    const std::int64_t added = std::ssize(files_);
-    return committed_rows(
-        engine_, ingest.summary,
-        {.commit = edit::commit_in_place(ingest.destination, std::move(files_), engine_.resources()),
-         .data_files_added = added});
+    Properties marks = edit::adopted_folder_properties(hive_, destination.table);
+    marks.emplace(table_property::adopted_from.key, request_.hive_table);
+    destination.updates.emplace_back(SetProperties{std::move(marks)});
+    edit::RowChangeResult result{.data_files_added = std::ssize(files_),
+                                 .data_files_removed = old_data_files,
+                                 .delete_files_removed = std::ssize(replaced_) - old_data_files};
+    result.commit = replaces ? edit::commit_replacement(destination, std::move(replaced_), std::move(files_),
+                                                        engine_.resources())
+                             : edit::commit_in_place(destination, std::move(files_), engine_.resources());
+    return committed_rows(engine_, ingest.summary, result);
   }
 
   const Engine& engine_;
   const AdoptRequest& request_;
   std::shared_ptr<const io::Store> store_;
   catalog::HiveTable hive_;
+  /// Those from which --partition chose; empty without that flag.
+  std::vector<catalog::HivePartition> all_partitions_;
   std::vector<input::InputSource> sources_;
+  edit::AdoptedFiles adopted_;
+  std::vector<table::PlacedFile> replaced_;
   edit::StoredSchemas schemas_;
   std::vector<table::PlacedFile> files_;
 };
@@ -175,6 +212,10 @@ class Adoption {
 
 ChangeResult adopt_hive_table(const Engine& engine, const AdoptRequest& request, const Approver& approve) {
   const StopScope stop(engine.stop_token());
+  if (request.replaces && !request.partition.empty()) {
+    throw Error(ErrorKind::usage, "--replace replaces the whole table, so it cannot go with --partition",
+                "Leave out --partition, or adopt those partitions into a new table.");
+  }
   try {
     Adoption adoption(engine, request);
     return is_missing_table(engine, request.table)

@@ -19,12 +19,15 @@ struct AdoptRequest {
   edit::TableDefinition definition;
   /// If not empty, only the partitions with these values are adopted.
   Properties partition;
-  /// New files are added even where they could repeat the rows of files that have left the Hive table.
+  /// All the table's rows are replaced with the Hive table's present files.
+  bool replaces = false;
+  /// Files are added even though rows that the table got by another way could be the same.
   bool allows_overlap = false;
   edit::Subfolders subfolders = edit::Subfolders::refuse;
 };
 
-/// A bookmark records the files, so that a later run adds only those that Hive has gained.
+/// A bookmark records the files, so that a later run adds only those that Hive has gained. That run is
+/// refused if Hive has changed anything else.
 ChangeResult adopt_hive_table(const Engine& engine, const AdoptRequest& request, const Approver& approve);
 
 }  // namespace icekeel::engine

@@ -92,43 +92,136 @@ def test_a_second_run_adds_only_new_files_even_after_a_compaction(icekeel, name,
     assert ids(icekeel, name) == [*(row["id"] for row in expected_rows()), 50, 51]
 
 
-@pytest.mark.parametrize("flags", [(), ("--partition", "region=007")])
-def test_a_partition_that_hive_rewrote_is_not_added_twice(icekeel, name, hive_table, minio, flags):
-    source = hive_table()
-    source.add_partitions()
+def refused(icekeel, *arguments):
+    return " ".join(icekeel.run(*arguments, status=2).err.split())
+
+
+def rows_with_regions(lake, name):
+    return [(row["id"], row["region"]) for row in lake.rows(name)]
+
+
+@pytest.fixture
+def adopted(icekeel, name, hive_table):
+    """A Hive table with the ids 0 to 2 in region a, a file for each, and 3 in b; all of them adopted."""
+    source = hive_table(keys={"region": "string"})
+    for region, numbers in ("a", range(3)), ("b", [3]):
+        source.add_partition([region], f"source/{region}")
+        for n in numbers:
+            source.put(f"source/{region}/f{n}", range(n, n + 1))
     icekeel.run("adopt", source.name, name)
-    icekeel.run("compact", name, "--rewrite-all", "--yes")
-    minio.s3.delete_object(Bucket=source.bucket, Key="source/p1/000001_0")
-    source.put("source/p1/merged", range(12, 15))
-    assert "may repeat its rows" in " ".join(
-        icekeel.run("adopt", source.name, name, *flags, status=2).err.split()
-    )
-    assert len(ids(icekeel, name)) == 12
+    return source
 
 
-@pytest.mark.parametrize("flags", [(), ("--partition", "region=007")])
-def test_a_partition_that_moved_to_another_table_or_folder_is_not_added_twice(
-    icekeel, name, hive_table, flags
+@pytest.mark.parametrize("is_compacted", [False, True])
+def test_files_that_hive_merged_are_refused_until_the_table_is_replaced(
+    icekeel, lake, name, adopted, minio, is_compacted
 ):
-    source, moved = hive_table(), hive_table()
-    source.add_partitions()
-    icekeel.run("adopt", source.name, name)
-    moved.add_partition(("2026-01-31", "007"), "source/v2")
-    moved.put("source/v2/0", range(10, 14))
-    icekeel.run("adopt", moved.name, name, *flags, status=2)
-    icekeel.run("delete", name, "--where", "region = '007'", "--yes")
-    icekeel.run("adopt", moved.name, name, *flags)
-    assert ids(icekeel, name) == [row["id"] for row in expected_rows()]
+    if is_compacted:
+        icekeel.run("compact", name, "--rewrite-all", "--yes")
+    for key in "source/a/f0", "source/a/f1":
+        minio.s3.delete_object(Bucket=adopted.bucket, Key=key)
+    adopted.put("source/a/merged", range(2))
+    for flags in (), ("--partition", "region=a"), ("--partition", "region=b"), ("--allow-overlap",):
+        assert "--replace" in refused(icekeel, "adopt", adopted.name, name, *flags)
+    assert "whole table" in refused(
+        icekeel, "adopt", adopted.name, name, "--replace", "--partition", "region=a"
+    )
+    icekeel.run("adopt", adopted.name, name, "--replace", "--yes")
+    assert rows_with_regions(lake, name) == [(0, "a"), (1, "a"), (2, "a"), (3, "b")]
+    # The older snapshots still name the files that Hive deleted.
+    icekeel.run("alter", name, "--property", "gc.enabled=true")
+    icekeel.run("expire", name, "--older-than", "0s", "--yes")
+    icekeel.run("check", name, "--deep")
+    assert icekeel.json("adopt", adopted.name, name)["status"] == "skipped"
+    adopted.put("source/b/f4", range(4, 5))
+    icekeel.run("adopt", adopted.name, name, "--partition", "region=b")
+    assert ids(icekeel, name) == [0, 1, 2, 3, 4]
 
 
-def test_dropping_old_partitions_does_not_stop_new_files(icekeel, name, hive_table, minio):
+@pytest.mark.parametrize("folder", ["source/b", "source/c"])
+def test_a_file_that_changed_its_partition_is_refused(icekeel, lake, name, adopted, minio, glue, folder):
+    glue.client.delete_partition(DatabaseName=adopted.database, TableName="source", PartitionValues=["b"])
+    adopted.add_partition(["c"], folder)
+    if folder != "source/b":
+        minio.s3.delete_object(Bucket=adopted.bucket, Key="source/b/f3")
+        adopted.put(f"{folder}/f3", range(3, 4))
+    assert "source/b/f3 was adopted" in refused(icekeel, "adopt", adopted.name, name)
+    icekeel.run("adopt", adopted.name, name, "--replace", "--yes")
+    assert rows_with_regions(lake, name) == [(0, "a"), (1, "a"), (2, "a"), (3, "c")]
+
+
+def test_a_replacement_drops_deletes_and_a_rollback_past_it_repeats_no_row(icekeel, lake, name, adopted):
+    adopted.put("source/b/two", range(4, 6))
+    icekeel.run("adopt", adopted.name, name)
+    icekeel.run("delete", name, "--where", "id = 4", "--mode", "merge-on-read", "--yes")
+    before = lake.catalog.load_table(name).current_snapshot().snapshot_id
+    adopted.put("source/b/f3", range(7, 8))
+    assert "overwritten" in refused(icekeel, "adopt", adopted.name, name)
+    assert icekeel.json("adopt", adopted.name, name, "--replace", "--yes")["delete_files_removed"] == 1
+    assert [row["id"] for row in lake.rows(name)] == [0, 1, 2, 4, 5, 7]
+    icekeel.run("rollback", name, "--to", before, "--yes")
+    assert "--replace" in refused(icekeel, "adopt", adopted.name, name)
+
+
+def test_rows_that_came_another_way_are_not_added_twice(icekeel, lake, name, hive_table):
+    source = hive_table(columns={"id": "bigint"}, keys={})
+    source.put("source/0.parquet", pa.table({"id": [0]}))
+    icekeel.run("load", name, f"{source.location}/0.parquet", "--create", "--in-place")
+    icekeel.run("compact", name, "--rewrite-all", "--yes")
+    assert "not adopted" in refused(icekeel, "adopt", source.name, name)
+    icekeel.run("adopt", source.name, name, "--replace", "--yes")
+
+    source.put("source/1.parquet", pa.table({"id": [1]}))
+    assert "icekeel adopt" in refused(icekeel, "load", name, f"{source.location}/1.parquet", "--in-place")
+    lake.catalog.load_table(name).add_files([f"{source.location}/1.parquet"])
+    icekeel.run("compact", name, "--rewrite-all", "--yes")
+    assert "in the table before" in refused(icekeel, "adopt", source.name, name)
+    assert ids(icekeel, name) == [0, 1]
+
+
+def test_allow_overlap_adds_to_a_table_with_rows_of_its_own(icekeel, lake, name, hive_table):
+    source = hive_table(columns={"id": "bigint"}, keys={})
+    source.put("source/0", pa.table({"id": [0]}))
+    lake.catalog.create_table(name, pa.schema({"id": pa.int64()})).append(pa.table({"id": [9]}))
+    icekeel.run("adopt", source.name, name, "--allow-overlap")
+    assert ids(icekeel, name) == [0, 9]
+
+
+@pytest.mark.parametrize("folder", ["/source", ""])
+def test_hives_files_stay_hives_when_the_data_path_moves_over_them(icekeel, name, hive_table, folder):
     source = hive_table()
     source.add_partitions()
-    icekeel.run("adopt", source.name, name)
+    before = source.files()
+    icekeel.run("adopt", source.name, name, "--property", "gc.enabled=true")
     icekeel.run("compact", name, "--rewrite-all", "--yes")
-    minio.s3.delete_object(Bucket=source.bucket, Key="source/p0/000000_0")
-    source.put("source/p1/000003_0", range(50, 52))
-    assert icekeel.json("adopt", source.name, name)["rows"] == 2
+    icekeel.run("alter", name, "--property", f"write.data.path=s3://{source.bucket}{folder}")
+    if folder:
+        assert "would write to" in icekeel.run("compact", name, "--rewrite-all", "--yes", status=None).err
+    icekeel.run("expire", name, "--older-than", "0s", "--yes")
+    icekeel.run("quarantine", "purge", name, "--yes")
+    assert source.files() == before
+
+
+@pytest.mark.parametrize("folder", ["source/p1/", "elsewhere/", ""])
+def test_a_streams_log_is_found_in_a_partition_and_above_it(icekeel, lake, hive_table, folder):
+    source = hive_table()
+    source.add_partitions()
+    source.put(f"{folder}_spark_metadata/0", b"v1")
+    assert "Spark stream" in refusal(icekeel, lake, source)
+
+
+@pytest.mark.parametrize("engine", ["spark", "trino", "athena"])
+def test_no_expiry_is_printed_for_files_that_another_tool_imported(icekeel, lake, name, hive_table, engine):
+    source = hive_table(keys={})
+    source.put("source/0.parquet", pa.table({"id": [0]}))
+    table = lake.catalog.create_table(
+        name, pa.schema({"id": pa.int64()}), properties={"history.expire.max-snapshot-age-ms": "1"}
+    )
+    table.add_files([f"{source.location}/0.parquet"])
+    icekeel.run("compact", name, "--rewrite-all", "--yes")
+    step = icekeel.steps(name, "--for", engine)["expire"]
+    assert step["statements"] == []
+    assert "source/0.parquet" in step["caveats"][0]
 
 
 def test_an_avro_default_and_a_streams_folder_are_refused(icekeel, lake, hive_table):
