@@ -203,8 +203,20 @@ def test_the_playbook_is_the_plan_for_each_engine(
         assert ("orphans" in [step["action"] for step in steps]) != shares_folder
         page.click(f"input[value={engine}]")
         assert page.texts(".step h3") == [step["action"] for step in steps]
+        # The report searches neither folders nor old snapshots, so it withholds the statements that delete.
+        for step in steps:
+            deletes = step["action"] == "expire" or (step["action"], engine) == ("orphans", "trino")
+            if deletes and step["statements"]:
+                step.update(statements=[], caveats=["withheld"])
+            elif step["caveats"] == ["The VACUUM above does this."]:
+                step["caveats"] = [
+                    "Athena removes orphans only with VACUUM, which would also expire snapshots that this plan keeps."
+                ]
         caveats = [caveat for step in steps for caveat in step["caveats"]]
-        assert page.texts(f"{playbook} .caveat") == caveats + [note["message"] for note in plan["notes"]]
+        assert [
+            "withheld" if text.endswith("and then prints it.") else text
+            for text in page.texts(f"{playbook} .caveat")
+        ] == caveats + [note["message"] for note in plan["notes"]]
         expected = [without_clock(script(step["statements"])) for step in steps if step["statements"]]
         shown = page.texts(".step pre")
         assert list(map(without_clock, shown)) == expected
