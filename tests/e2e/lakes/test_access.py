@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from e2e.lakes.test_gcs_azure import path_based_table
 from support.lakes.glue import fault
+from support.lakes.lake import path_based_table
 from support.lakes.proxy import Proxy
 from support.lakes.rest_traffic import is_commit, refusal
 

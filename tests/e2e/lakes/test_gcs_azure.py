@@ -12,7 +12,7 @@ from pyarrow.fs import FileSelector
 from pyiceberg.table import StaticTable
 
 from support.lakes import azure
-from support.lakes.lake import Lake
+from support.lakes.lake import Lake, path_based_table
 from support.lakes.proxy import Proxy, Reply
 from support.lakes.tls import make_certificate, store_behind_tls
 
@@ -53,20 +53,6 @@ def test_wrong_credentials_are_a_denial_and_are_not_shown(lake_on, icekeel, kind
     done = icekeel.run("check", name, "--verbose", status=1)
     assert "access denied" in done.out + done.err
     assert wrong not in done.out + done.err
-
-
-def path_based_table(lake):
-    table = lake.catalog.load_table(lake.trickle(commits=1))
-    with table.io.new_input(table.metadata_location).open() as file:
-        metadata = file.read()
-    with table.io.new_output(f"{table.location()}/metadata/v1.metadata.json").create() as file:
-        file.write(metadata)
-    for location in (
-        table.metadata_location,
-        *(entry.metadata_file for entry in table.metadata.metadata_log),
-    ):
-        table.io.delete(location)
-    return table.location()
 
 
 def test_a_path_based_table_on_gcs_is_read_but_not_changed(lake_on, icekeel):

@@ -49,3 +49,17 @@ class Lake:
     def rows(self, name):
         """As PyIceberg reads them."""
         return sorted(self.catalog.load_table(name).scan().to_arrow().to_pylist(), key=lambda row: row["id"])
+
+
+def path_based_table(lake):
+    table = lake.catalog.load_table(lake.trickle(commits=1))
+    with table.io.new_input(table.metadata_location).open() as file:
+        metadata = file.read()
+    with table.io.new_output(f"{table.location()}/metadata/v1.metadata.json").create() as file:
+        file.write(metadata)
+    for location in (
+        table.metadata_location,
+        *(entry.metadata_file for entry in table.metadata.metadata_log),
+    ):
+        table.io.delete(location)
+    return table.location()
