@@ -210,7 +210,8 @@ def test_the_playbook_is_the_plan_for_each_engine(
                 step.update(statements=[], caveats=["withheld"])
             elif step["caveats"] == ["The VACUUM above does this."]:
                 step["caveats"] = [
-                    "Athena removes orphans only with VACUUM, which would also expire snapshots that this plan keeps."
+                    "Athena removes orphans only with VACUUM, which would also expire snapshots "
+                    "that this plan keeps."
                 ]
         caveats = [caveat for step in steps for caveat in step["caveats"]]
         assert [
