@@ -1,6 +1,7 @@
 #include "edit/rows/mark_deleted.h"
 
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "base/error.h"
