@@ -13,7 +13,9 @@ inline bool has_avx2() {
 
 template <typename Body>
 [[gnu::target("avx2,bmi2"), gnu::flatten]] auto with_avx2(const Body& body) {
-  return body();
+  // Otherwise a store of bytes might change what `body` captures, which keeps a loop from being vectorised.
+  const Body unaliased = body;
+  return unaliased();
 }
 
 /// Calls `body`, which is compiled twice: for processors with AVX2, and for the others.

@@ -1,9 +1,11 @@
 #include "rows/audit.h"
 
+#include <arrow/array/array_binary.h>
 #include <arrow/array/util.h>
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "base/vectorised.h"
 #include "format/filter/predicate.h"
@@ -24,12 +26,16 @@ std::optional<Value> bound(const std::optional<ByColumn<std::string>>& bounds, c
   return value && is_nan(*value) ? std::nullopt : value;
 }
 
-ArrayPtr used_entries(const arrow::Array& array) {
-  const ArrayPtr entries = arrow::MakeArray(array.data()->dictionary);
+Extent extent_of_used_entries(const arrow::Array& array) {
+  const auto entries =
+      std::static_pointer_cast<arrow::BinaryArray>(arrow::MakeArray(array.data()->dictionary));
   RowMask is_used(entries->length());
   visit_valid_rows(array, [used = is_used.data(), indices = array.data()->GetValues<std::int32_t>(1)](
                               std::int64_t row) { used[indices[row]] = 1; });
-  return take(entries, kept_rows(is_used));
+  const auto [least, greatest] = std::ranges::minmax(
+      kept_rows(is_used) | std::views::transform([&](std::int32_t i) { return entries->GetView(i); }),
+      is_less<std::string_view>);
+  return {std::string(least), std::string(greatest)};
 }
 
 bool can_partition(const PartitionSpec& spec, const Schema& schema) {
@@ -42,7 +48,7 @@ bool can_partition(const PartitionSpec& spec, const Schema& schema) {
 
 Extent extent_of(const arrow::Array& array) {
   if (array.null_count() == array.length()) return {};
-  if (array.type_id() == arrow::Type::DICTIONARY) return extent_of(*used_entries(array));
+  if (array.type_id() == arrow::Type::DICTIONARY) return extent_of_used_entries(array);
   return visit_values(array, [&](auto get) {
     using Plain = decltype(get(0));
     std::int64_t first = 0;

@@ -1,6 +1,7 @@
 #include "rows/batch.h"
 
 #include <arrow/array/array_dict.h>
+#include <arrow/array/array_nested.h>
 #include <arrow/array/array_primitive.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/compute/api_vector.h>
@@ -11,8 +12,17 @@
 #include <numeric>
 
 #include "rows/arrow_status.h"
+#include "rows/nested.h"
 
 namespace icekeel::rows {
+namespace {
+
+bool has_dictionary(const arrow::ArrayData& data) {
+  return data.dictionary ||
+         std::ranges::any_of(data.child_data, [](const auto& child) { return has_dictionary(*child); });
+}
+
+}  // namespace
 
 bool is_rectangular(const Batch& batch) {
   return std::ranges::all_of(batch.columns,
@@ -46,9 +56,19 @@ std::vector<std::int32_t> every_row(const Batch& batch) {
 }
 
 ArrayPtr without_dictionary(const ArrayPtr& array) {
-  if (array->type_id() != arrow::Type::DICTIONARY) return array;
-  const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
-  return checked(arrow::compute::Take(*encoded.dictionary(), *encoded.indices()));
+  if (!has_dictionary(*array->data())) return array;
+  if (array->type_id() == arrow::Type::DICTIONARY) {
+    const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
+    return checked(arrow::compute::Take(*encoded.dictionary(), *encoded.indices()));
+  }
+  const bool is_struct = array->type_id() == arrow::Type::STRUCT;
+  std::vector<ArrayPtr> children =
+      is_struct ? static_cast<const arrow::StructArray&>(*array).fields() : repeated_children(*array);
+  std::ranges::transform(children, children.begin(), without_dictionary);
+  if (!is_struct) return with_repeated_children(*array, children);
+  std::vector<std::string> names;
+  for (const auto& field : array->type()->fields()) names.push_back(field->name());
+  return make_struct(names, children, array->length(), validity_of(*array));
 }
 
 Batch concatenate(std::span<const Batch> batches) {

@@ -2,8 +2,10 @@
 
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_nested.h>
+#include <arrow/array/util.h>
 
 #include <bit>
+#include <map>
 
 #include "base/hash.h"
 #include "rows/arrow_status.h"
@@ -30,8 +32,7 @@ void mix_value(Hash128& state, std::uint64_t id, Plain value) {
   } else if constexpr (std::is_same_v<Plain, Hash128>) {
     mix(state, value.high ^ id, value.low);
   } else if constexpr (std::is_same_v<Plain, Int128>) {
-    mix(state, id, static_cast<std::uint64_t>(value >> 64));
-    mix(state, id, static_cast<std::uint64_t>(value));
+    mix(state, id ^ static_cast<std::uint64_t>(value >> 64), static_cast<std::uint64_t>(value));
   } else if constexpr (std::is_same_v<Plain, double>) {
     // A Parquet dictionary collapses all NaNs into one.
     mix(state, id, std::isnan(value) ? ~std::uint64_t{0} : std::bit_cast<std::uint64_t>(value));
@@ -40,22 +41,21 @@ void mix_value(Hash128& state, std::uint64_t id, Plain value) {
   }
 }
 
+/// The batches of a column chunk share its dictionary, so each thread keeps the hashes of those that are
+/// still in use.
+const Hashes& hashes_of_entries(const std::shared_ptr<arrow::ArrayData>& dictionary) {
+  thread_local std::map<std::weak_ptr<arrow::ArrayData>, Hashes, std::owner_less<>> known;
+  if (const auto found = known.find(dictionary); found != known.end()) return found->second;
+  std::erase_if(known, [](const auto& old) { return old.first.expired(); });
+  const auto entries = std::static_pointer_cast<arrow::BinaryArray>(arrow::MakeArray(dictionary));
+  Hashes hashes(entries->length());
+  for (std::int64_t i = 0; i < entries->length(); ++i) hashes[i] = hash128(entries->GetView(i));
+  return known[dictionary] = std::move(hashes);
+}
+
 template <typename Get>
 void mix_values(std::uint64_t id, const arrow::Array& array, Get get, std::span<Hash128> hashes) {
-  const std::int64_t rows = array.length();
-  if (array.null_count() == 0) {
-    for (std::int64_t row = 0; row < rows; ++row) mix_value(hashes[row], id, get(row));
-    return;
-  }
-  // Nulls and values are taken in turn, 64 rows at a time, since a branch on each row would often be
-  // mispredicted.
-  visit_validity_words(array, [&](std::int64_t first, std::uint64_t valid, std::uint64_t null) {
-    for (; null != 0; null &= null - 1) mix(hashes[first + std::countr_zero(null)], ~id, 0);
-    for (; valid != 0; valid &= valid - 1) {
-      const std::int64_t row = first + std::countr_zero(valid);
-      mix_value(hashes[row], id, get(row));
-    }
-  });
+  visit_valid_rows(array, [=](std::int64_t row) { mix_value(hashes[row], id, get(row)); });
 }
 
 void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashes& hashes);
@@ -68,22 +68,23 @@ void mix_repeated(std::uint64_t id, const Type& type, const arrow::Array& array,
   for (std::size_t i = 0; i < children.size(); ++i) {
     mix_column(type.fields[i].id, type.fields[i].type, *children[i]->Slice(first, std::ssize(items)), items);
   }
-  for (std::int64_t row = 0; row < lists.length(); ++row) {
-    const bool is_null = lists.IsNull(row);
-    mix(hashes[row], is_null ? ~id : id, is_null ? 0 : lists.value_length(row));
-    for (std::int64_t i = lists.value_offset(row); !is_null && i < lists.value_offset(row + 1); ++i) {
-      mix(hashes[row], items[i - first].high, items[i - first].low);
-    }
-  }
+  visit_valid_rows(array, [&, offsets = lists.raw_value_offsets()](std::int64_t row) {
+    Hash128 hash = hashes[row];
+    mix(hash, id, offsets[row + 1] - offsets[row]);
+    for (std::int64_t i = offsets[row] - first; i < offsets[row + 1] - first; ++i)
+      mix(hash, items[i].high, items[i].low);
+    hashes[row] = hash;
+  });
 }
 
 void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashes& hashes) {
-  const auto id = static_cast<std::uint64_t>(field_id);
+  // A null mixes nothing in. The id is never zero here, so that even a first value of zero changes the state.
+  const std::uint64_t id = (static_cast<std::uint64_t>(field_id) << 1) | 1;
   const std::int64_t rows = array.length();
   if (type.kind == TypeKind::unknown || rows == 0) return;
   if (type.kind == TypeKind::list || type.kind == TypeKind::map) return mix_repeated(id, type, array, hashes);
   if (type.kind == TypeKind::structure || type.kind == TypeKind::variant) {
-    for (std::int64_t row = 0; row < rows; ++row) mix(hashes[row], array.IsNull(row) ? ~id : id, 0);
+    visit_valid_rows(array, [&](std::int64_t row) { mix(hashes[row], id, 0); });
     // Flattened, so that whatever lies under a null struct counts as null.
     const std::vector<ArrayPtr> children = checked(static_cast<const arrow::StructArray&>(array).Flatten());
     const Field part{field_id, "", {.kind = TypeKind::binary}};
@@ -95,9 +96,7 @@ void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashe
   }
   if (array.type_id() != arrow::Type::DICTIONARY)
     return visit_values(array, [&](auto get) { mix_values(id, array, get, hashes); });
-  const arrow::BinaryArray entries(array.data()->dictionary);
-  Hashes of_entry(entries.length());
-  for (std::int64_t i = 0; i < entries.length(); ++i) of_entry[i] = hash128(entries.GetView(i));
+  const Hashes& of_entry = hashes_of_entries(array.data()->dictionary);
   mix_values(
       id, array,
       [all = of_entry.data(), indices = array.data()->GetValues<std::int32_t>(1)](std::int64_t row) {

@@ -69,19 +69,6 @@ decltype(auto) visit_values(const arrow::Array& array, Visit&& visit) {
   }
 }
 
-/// Calls `visit(first_row, valid, null)` for each 64 rows of an array that has nulls, with a bit for each row
-/// in one of the two words.
-template <typename Visit>
-void visit_validity_words(const arrow::Array& array, Visit visit) {
-  arrow::internal::BitmapUInt64Reader words(array.null_bitmap_data(), array.offset(), array.length());
-  for (std::int64_t first = 0, rows = array.length(); first < rows; first += 64) {
-    const std::uint64_t all =
-        rows - first >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << (rows - first)) - 1;
-    const std::uint64_t valid = words.NextWord() & all;
-    visit(first, valid, ~valid & all);
-  }
-}
-
 /// Calls `visit(row)` for each row that is not null.
 template <typename Visit>
 void visit_valid_rows(const arrow::Array& array, Visit visit) {
@@ -89,9 +76,14 @@ void visit_valid_rows(const arrow::Array& array, Visit visit) {
     for (std::int64_t row = 0, rows = array.length(); row < rows; ++row) visit(row);
     return;
   }
-  visit_validity_words(array, [&](std::int64_t first, std::uint64_t valid, std::uint64_t) {
-    for (; valid != 0; valid &= valid - 1) visit(first + std::countr_zero(valid));
-  });
+  // A word at a time, since a branch on each row would often be mispredicted.
+  arrow::internal::BitmapUInt64Reader words(array.null_bitmap_data(), array.offset(), array.length());
+  for (std::int64_t first = 0, rows = array.length(); first < rows; first += 64) {
+    const std::uint64_t all =
+        rows - first >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << (rows - first)) - 1;
+    for (std::uint64_t valid = words.NextWord() & all; valid != 0; valid &= valid - 1)
+      visit(first + std::countr_zero(valid));
+  }
 }
 
 /// Arrow's decimals are little-endian, and Parquet's big-endian.

@@ -27,6 +27,8 @@ class ChunkReader {
  public:
   ChunkReader(PageStream pages, const ChunkShape& shape) : pages_(std::move(pages)), shape_(shape) {}
 
+  /// In the whole chunk.
+  std::int64_t slots() const { return shape_.slots; }
   /// How many slots are left in the page, after moving to the next if none was. Zero at the end of the chunk.
   std::int64_t slots_in_page();
   /// The same without moving on, for whoever has yet to read the values of the last slots.

@@ -13,6 +13,7 @@ namespace {
 
 /// The limits of a page and of the dictionary are checked after this many rows.
 constexpr std::int64_t rows_between_checks = 2048;
+constexpr std::uint32_t not_looked_up = UINT32_MAX;
 
 template <typename Item>
 constexpr bool is_bytes = std::is_same_v<Item, std::string_view>;
@@ -102,11 +103,16 @@ void ChunkWriter<Item>::write(const Slots& slots, std::span<const Item> items) {
 }
 
 template <typename Item>
-void ChunkWriter<Item>::write(const Slots& slots, std::span<const Item> entries,
-                              std::span<const std::int32_t> indices) {
+void ChunkWriter<Item>::set_entries(std::vector<Item> entries) {
+  entries_ = std::move(entries);
+  remapped_.assign(entries_.size(), not_looked_up);
+}
+
+template <typename Item>
+void ChunkWriter<Item>::write_indices(const Slots& slots, std::span<const std::int32_t> indices) {
   assert(indices.size() == slots.values);
-  constexpr std::uint32_t not_looked_up = UINT32_MAX;
-  std::vector<std::uint32_t> remapped(entries.size(), not_looked_up);
+  const std::span<const Item> entries = entries_;
+  const std::span remapped(remapped_);
   std::vector<Item> items;
   const auto add = [&](std::size_t first, std::size_t count) {
     if (!dictionary_ || !is_bytes<Item>) {

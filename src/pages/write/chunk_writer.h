@@ -27,8 +27,11 @@ class ChunkWriter {
 
   /// There is an item for each slot that has a value.
   void write(const Slots& slots, std::span<const Item> items);
-  /// The same, with the items as indices into `entries`. Each entry that is used is looked up once.
-  void write(const Slots& slots, std::span<const Item> entries, std::span<const std::int32_t> indices);
+  /// The same, with the items as indices into the entries that were last set.
+  void write_indices(const Slots& slots, std::span<const std::int32_t> indices);
+  /// Each entry is looked up once, when an index first names it. Strings must last until the next entries are
+  /// set.
+  void set_entries(std::vector<Item> entries);
 
   /// The chunk's size so far, with the open page and the dictionary not yet compressed.
   std::int64_t estimated_bytes() const;
@@ -61,6 +64,10 @@ class ChunkWriter {
   std::unique_ptr<parquet::geospatial::GeoStatistics> geo_statistics_;
   Bounds<Item> no_bounds_;
   Bounds<Item> chunk_bounds_;
+
+  std::vector<Item> entries_;
+  /// The index of each entry in this chunk's dictionary.
+  std::vector<std::uint32_t> remapped_;
 
   // The open page has indices or plain values. Booleans are held as indices.
   std::vector<std::uint32_t> indices_;

@@ -105,6 +105,7 @@ ArrayPtr convert_primitive(const ArrayPtr& stored, const Type& type) {
   const auto wanted = arrow_type(type);
   if (stored->type()->Equals(*wanted)) return stored;
   if (stored->type_id() == arrow::Type::DICTIONARY) {
+    if (stored->data()->dictionary->type->Equals(*wanted)) return stored;
     const auto data = stored->data()->Copy();
     data->type = arrow::dictionary(arrow::int32(), wanted);
     data->dictionary = convert_primitive(arrow::MakeArray(data->dictionary), type)->data();

@@ -30,6 +30,11 @@ Constants constants_of(const TableMetadata& metadata, const table::PlacedFile& d
   return constants;
 }
 
+void keep_dictionaries(StoredField& field) {
+  field.keeps_dictionary = field.wanted_as != nullptr && field.wanted_as->kind == TypeKind::string;
+  std::ranges::for_each(field.children, keep_dictionaries);
+}
+
 /// Each null of `stored` as `first + step * row`.
 ArrayPtr fill_nulls(const ArrayPtr& stored, std::int64_t first, std::int64_t step) {
   if (stored->null_count() == 0) return stored;
@@ -82,9 +87,7 @@ void FileScan::open(const table::Table& table, FilePart part) {
     keys_.push_back(find_sources(keys->columns().fields, stored, constants));
   tested_ = find_sources(selection_.tested(), stored, constants);
   columns_ = find_sources(selection_.columns(), stored, constants);
-  for (StoredField& field : stored)
-    field.keeps_dictionary = selection_.keeps_dictionaries() && field.wanted_as != nullptr &&
-                             field.wanted_as->kind == TypeKind::string;
+  if (selection_.keeps_dictionaries()) std::ranges::for_each(stored, keep_dictionaries);
   // A stored null in a lineage column is replaced by an inherited value on read, so the column's statistics
   // would mislead.
   const Predicate prunable = replace_tests(selection_.filter(), [](const Predicate& test) {

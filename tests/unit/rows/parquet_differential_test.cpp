@@ -10,6 +10,7 @@
 #include <parquet/bloom_filter.h>
 #include <parquet/bloom_filter_reader.h>
 #include <parquet/page_index.h>
+#include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
 
 #include <random>
@@ -166,9 +167,10 @@ Batch read_by_library(std::string bytes) {
   return rows;
 }
 
-void want(StoredField& field) {
+void want(StoredField& field, bool keeps_dictionaries) {
   field.is_wanted = true;
-  std::ranges::for_each(field.children, want);
+  field.keeps_dictionary = keeps_dictionaries;
+  for (StoredField& child : field.children) want(child, keeps_dictionaries);
 }
 
 std::vector<Batch> read_by_us(std::string_view bytes, bool keeps_dictionaries) {
@@ -184,10 +186,7 @@ std::vector<Batch> read_by_us(std::string_view bytes, bool keeps_dictionaries) {
   auto input = std::make_unique<Input>();
   input->file = held;
   const auto file = open_parquet(std::move(input));
-  for (StoredField& field : file->fields()) {
-    want(field);
-    field.keeps_dictionary = keeps_dictionaries && field.children.empty();
-  }
+  for (StoredField& field : file->fields()) want(field, keeps_dictionaries);
   file->start({}, {});
   std::vector<Batch> batches;
   while (const auto rows = file->next()) batches.push_back(rows->batch);
@@ -211,13 +210,20 @@ void expect_same_statistics(const parquet::RowGroupMetaData& found,
       const auto chunk = group.ColumnChunk(i);
       const auto statistics = chunk->encoded_statistics();
       const auto sizes = chunk->size_statistics();
-      return std::tuple(chunk->num_values(), statistics->null_count, statistics->min(), statistics->max(),
+      return std::tuple(chunk->num_values(), statistics->min(), statistics->max(),
                         sizes
                             ? std::tuple(sizes->definition_level_histogram, sizes->repetition_level_histogram,
                                          sizes->unencoded_byte_array_data_bytes)
                             : std::tuple<std::vector<std::int64_t>, std::vector<std::int64_t>,
                                          std::optional<std::int64_t>>());
     };
+    // Inside a list, the library's own count of nulls leaves out the empty lists for some types. Java's does
+    // not.
+    const auto sizes = expected.ColumnChunk(i)->size_statistics();
+    const bool is_optional = expected.schema()->Column(i)->max_definition_level() > 0;
+    EXPECT_EQ(
+        found.ColumnChunk(i)->encoded_statistics()->null_count,
+        is_optional ? expected.ColumnChunk(i)->num_values() - sizes->definition_level_histogram.back() : 0);
     EXPECT_EQ(facts(found), facts(expected)) << expected.schema()->Column(i)->path()->ToDotString();
   }
 }
@@ -240,7 +246,7 @@ TEST(ParquetDifferential, TheLibraryAndWeReadEachOthersFilesAndAgreeOnStatistics
 }
 
 TEST(ParquetDifferential, DictionaryArraysAreHashedMeasuredAndWrittenAsTheirValuesAre) {
-  const Schema schema = schema_of("a string, b string, c string");
+  const Schema schema = schema_of("a string, b struct<s: string>, c list<string>, d map<string, string>");
   int dictionaries = 0;
   for (int seed = 1; seed <= 60; ++seed) {
     SCOPED_TRACE(seed);

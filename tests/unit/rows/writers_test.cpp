@@ -331,7 +331,7 @@ TEST(WrittenDeletes, AsVectorsHaveTheBytesOfThePuffinSpec) {
     return puffin.substr(*vectors[i].file.content_offset, *vectors[i].file.content_size_bytes);
   };
   // The length, the magic bytes, one bitmap of key 0 with one array container that holds 5, and the CRC-32.
-  EXPECT_EQ(to_hex(blob(1)),
+  EXPECT_EQ(base::to_hex(blob(1)),
             "00000022d1d33964"
             "010000000000000000000000"
             "3a3000000100000000000000100000000500"

@@ -1,12 +1,12 @@
 #include "rows/write/encode/leaf_encoder.h"
 
 #include <arrow/array/array_binary.h>
-#include <arrow/array/array_dict.h>
 #include <arrow/array/array_primitive.h>
+#include <arrow/array/util.h>
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <ranges>
 
 #include "base/hash.h"
 #include "rows/visit_values.h"
@@ -62,26 +62,6 @@ std::span<const std::string_view> gather_bytes(const arrow::Array& array,
   });
 }
 
-void write_bytes(pages::ChunkWriter<std::string_view>& writer, const pages::Slots& slots, const Type& type,
-                 int type_length, const arrow::Array& array, std::span<const std::int32_t> positions) {
-  if (type.kind == TypeKind::decimal) {
-    std::vector<Int128> big_endian(positions.size());
-    const auto narrow = [next = big_endian.data(), type_length](Int128 unscaled) mutable {
-      *next = reversed_bytes(unscaled);
-      return std::string_view(reinterpret_cast<const char*>(++next) - type_length, type_length);
-    };
-    return writer.write(slots, gather_decimals<std::string_view>(type, array, positions, narrow));
-  }
-  // Looking each entry up once saves nothing if there are more entries than rows.
-  if (array.type_id() != arrow::Type::DICTIONARY || array.data()->dictionary->length > std::ssize(positions))
-    return writer.write(slots, gather_bytes(array, positions));
-  const arrow::Array& entries = *static_cast<const arrow::DictionaryArray&>(array).dictionary();
-  std::vector<std::int32_t> every_entry(entries.length());
-  std::ranges::iota(every_entry, 0);
-  writer.write(slots, gather_bytes(entries, every_entry),
-               gather_numbers<std::int32_t>(type, array, positions));
-}
-
 template <typename Physical>
 Value bound_value(const Type& type, const Physical& bound) {
   if constexpr (std::is_same_v<Physical, std::string>) {
@@ -102,7 +82,7 @@ bool defeats_dictionary(const arrow::Array& array, const Levels& levels) {
   // A sample of n from k equally likely values has about n * n / 2k repeats.
   const std::int64_t sampled = std::ssize(levels.positions);
   const std::int64_t expected_repeats = sampled * sampled / (2 * max_dictionary_values);
-  if (expected_repeats == 0 || array.type_id() == arrow::Type::DICTIONARY) return false;
+  if (expected_repeats == 0) return false;
   std::vector<std::uint64_t> hashes;
   visit_values(array, [&](auto get) {
     for (const std::int32_t position : levels.positions) {
@@ -144,13 +124,35 @@ LeafEncoder::LeafEncoder(Type type, const parquet::ColumnDescriptor& column,
                          const pages::ChunkSettings& settings)
     : type_(std::move(type)), column_(column), writer_(writer_for(column, settings)) {}
 
+void LeafEncoder::write_bytes(pages::ChunkWriter<std::string_view>& writer, const pages::Slots& slots,
+                              const arrow::Array& array, std::span<const std::int32_t> positions) {
+  if (type_.kind == TypeKind::decimal) {
+    std::vector<Int128> big_endian(positions.size());
+    const auto narrow = [next = big_endian.data(), length = column_.type_length()](Int128 unscaled) mutable {
+      *next = reversed_bytes(unscaled);
+      return std::string_view(reinterpret_cast<const char*>(++next) - length, length);
+    };
+    return writer.write(slots, gather_decimals<std::string_view>(type_, array, positions, narrow));
+  }
+  if (array.type_id() != arrow::Type::DICTIONARY) return writer.write(slots, gather_bytes(array, positions));
+  if (!entries_ || entries_->data() != array.data()->dictionary) {
+    const auto entries =
+        std::static_pointer_cast<arrow::BinaryArray>(arrow::MakeArray(array.data()->dictionary));
+    writer.set_entries(
+        {std::from_range, std::views::iota(0, static_cast<std::int32_t>(entries->length())) |
+                              std::views::transform([&](std::int32_t i) { return entries->GetView(i); })});
+    entries_ = entries;
+  }
+  writer.write_indices(slots, gather_numbers<std::int32_t>(type_, array, positions));
+}
+
 void LeafEncoder::write(const arrow::Array& array, const Levels& levels) {
   const pages::Slots slots{levels.definition, levels.repetition, levels.positions.size()};
   nulls_ += std::ssize(levels.definition) - std::ssize(levels.positions);
   std::visit(
       [&]<typename Item>(pages::ChunkWriter<Item>& writer) {
         if constexpr (std::is_same_v<Item, std::string_view>) {
-          write_bytes(writer, slots, type_, column_.type_length(), array, levels.positions);
+          write_bytes(writer, slots, array, levels.positions);
         } else {
           writer.write(slots, gather_numbers<Item>(type_, array, levels.positions));
         }

@@ -36,10 +36,15 @@ class LeafEncoder {
 
   static Writer writer_for(const parquet::ColumnDescriptor& column, const pages::ChunkSettings& settings);
 
+  void write_bytes(pages::ChunkWriter<std::string_view>& writer, const pages::Slots& slots,
+                   const arrow::Array& array, std::span<const std::int32_t> positions);
+
   Type type_;
   const parquet::ColumnDescriptor& column_;
   Writer writer_;
   std::int64_t nulls_ = 0;
+  /// The dictionary whose entries the writer has.
+  ArrayPtr entries_;
 };
 
 }  // namespace icekeel::rows

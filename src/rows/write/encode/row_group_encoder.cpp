@@ -13,7 +13,7 @@ namespace {
 
 /// Sizes are checked between slices. The first slice is short, since the width of the rows is not yet known.
 constexpr std::int64_t shortest_slice_rows = 100;
-constexpr std::int64_t max_slice_rows = 8192;
+constexpr std::int64_t max_slice_rows = 32'768;
 /// Threads are started for each slice that is encoded in parallel, so shorter slices are not worth it.
 constexpr std::int64_t shortest_shared_rows = 4096;
 constexpr std::int64_t max_shared_rows = 65'536;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "rows/visit_values.h"
 
 namespace icekeel::rows {
 namespace {
@@ -39,6 +40,20 @@ Levels without_nulls(const arrow::Array& array, Levels levels) {
     level = static_cast<std::int16_t>(level + (has_value & is_valid[seen]));
     seen += has_value;
   }
+  return levels;
+}
+
+/// The levels of an optional top-level field, for rows that follow one another. A null costs next to nothing.
+Levels levels_of_range(const arrow::Array& array, std::span<const std::int32_t> rows) {
+  const ArrayPtr range = array.Slice(rows.front(), std::ssize(rows));
+  Levels levels{.definition = std::vector<std::int16_t>(rows.size()),
+                .positions = std::vector<std::int32_t>(rows.size() - range->null_count()),
+                .defined = 1};
+  visit_valid_rows(*range, [first = rows.front(), definition = levels.definition.data(),
+                            position = levels.positions.data()](std::int64_t row) mutable {
+    definition[row] = 1;
+    *position++ = first + static_cast<std::int32_t>(row);
+  });
   return levels;
 }
 
@@ -137,11 +152,19 @@ void shred(const Schema& schema, const Batch& batch, std::span<const std::int32_
   const Levels top{.definition = std::vector<std::int16_t>(rows.size()),
 
                    .positions = {rows.begin(), rows.end()}};
+  const bool is_range = !rows.empty() && std::ranges::adjacent_find(rows, [](std::int32_t a, std::int32_t b) {
+                                           return b != a + 1;
+                                         }) == rows.end();
   std::optional<Levels> all_present;
   for (std::size_t i = 0; i < schema.fields.size(); ++i) {
     const Field& field = schema.fields[i];
     const arrow::Array& array = *batch.columns[i];
     const bool is_full = !field.required && field.type.kind != TypeKind::unknown && array.null_count() == 0;
+    if (!is_full && is_range && !field.required && field.type.kind != TypeKind::unknown) {
+      with_context(fmt::format("column '{}'", field.name),
+                   [&] { shred_values(field.type, array, levels_of_range(array, rows), visit); });
+      continue;
+    }
     if (!is_full) {
       shred_field(field, array, top, visit);
       continue;

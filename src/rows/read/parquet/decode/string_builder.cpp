@@ -9,6 +9,7 @@
 #include "pages/buffers.h"
 #include "rows/arrow_status.h"
 #include "rows/read/parquet/decode/value_builders.h"
+#include "rows/read/stored_file.h"
 
 namespace icekeel::rows {
 namespace {
@@ -124,11 +125,9 @@ class StringBuilder final : public ValueBuilder {
   }
 
   ArrayPtr finish(const Outline& outline) override {
-    // Whoever gets the array works through the dictionary once, which must cost less than the rows would.
-    constexpr std::size_t rows_per_entry = 4;
-    constexpr std::size_t fewest_rows = 1024;
-    if (!keeps_dictionary_ || strings_.count() > 0 ||
-        indices_.size() < std::max(rows_per_entry * entries_.size(), fewest_rows)) {
+    // A batch of a few rows is likely to be joined with others, and would lose its dictionary there.
+    constexpr std::int64_t fewest_rows = 1024;
+    if (!keeps_dictionary_ || strings_.count() > 0 || indices_.empty() || outline.length < fewest_rows) {
       copy_entries(0);
       return strings_.finish(type_, outline);
     }
@@ -162,6 +161,9 @@ class StringBuilder final : public ValueBuilder {
  private:
   void read_entries(const pages::ChunkReader& reader) {
     if (!entries_.empty() || reader.dictionary_entries() == 0) return;
+    // Whoever gets the arrays works through the dictionary, which must cost less than the rows would.
+    keeps_dictionary_ = keeps_dictionary_ &&
+                        reader.dictionary_entries() <= std::min(reader.slots() / 2, 2 * max_rows_per_batch);
     ByteReader page(reader.dictionary());
     entries_.reserve(std::min(reader.dictionary_entries(), std::ssize(page.rest()) / 4));
     for (std::int64_t i = 0; i < reader.dictionary_entries(); ++i)
