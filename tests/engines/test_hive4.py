@@ -1,6 +1,7 @@
 """The catalog suite and `adopt`, against Hive 4's standalone metastore."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -17,6 +18,7 @@ from support.lakes.servers import HOST, free_port, is_listening, running
 ARCHIVE = "org.apache.hive:hive-standalone-metastore-server:4.0.1:tar.gz:bin"
 LIBRARIES = (
     "org.apache.hadoop:hadoop-common:3.3.6",
+    "org.apache.hadoop:hadoop-hdfs:3.3.6",
     "org.apache.hadoop:hadoop-hdfs-client:3.3.6",
     "org.apache.hadoop:hadoop-mapreduce-client-core:3.3.6",
     "org.apache.derby:derbytools:10.14.2.0",
@@ -47,7 +49,10 @@ def hive(tmp_path_factory, minio):
         "-cp",
         classes,
     ]
-    (schema,) = home.glob("scripts/metastore/upgrade/derby/hive-schema-4.0.0.derby.sql")
+    # Hive's conditional update compares a table parameter's value, and Derby cannot compare CLOBs.
+    script = (home / "scripts/metastore/upgrade/derby/hive-schema-4.0.0.derby.sql").read_text()
+    schema = folder / "schema.sql"
+    schema.write_text(re.sub(r'("TABLE_PARAMS" \(.*"PARAM_VALUE") CLOB', r"\1 VARCHAR(32672)", script))
     database = f"-Dij.database={settings['javax.jdo.option.ConnectionURL']}"
     subprocess.run(
         [*java, database, "org.apache.derby.tools.ij", schema], cwd=folder, capture_output=True, check=True
