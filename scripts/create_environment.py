@@ -1,4 +1,4 @@
-"""Creates a conda environment with py-rattler, for a machine that has no conda client: PREFIX ENVIRONMENT_FILE."""
+"""Creates a conda environment with py-rattler, where there is no conda client: PREFIX ENVIRONMENT_FILE."""
 
 import asyncio
 import os
@@ -10,7 +10,9 @@ import rattler
 
 
 async def create(prefix: Path, environment_file: Path) -> None:
-    specs = re.findall(r"^  - (\S+)", environment_file.read_text(), re.MULTILINE)
+    lines = re.findall(r"^  - (\S+)", environment_file.read_text(), re.MULTILINE)
+    # Given text, the solver parses strictly, and rejects conda's NAME=VERSION=BUILD.
+    specs = [rattler.MatchSpec(line, strict=False) for line in lines]
     records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, prefix, show_progress=False)
 

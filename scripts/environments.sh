@@ -46,7 +46,8 @@ install_solver() { # PYTHON PATH
     "$python" -m venv "$2/pip" >&2
     python=$2/pip/bin/python
   fi
-  "$python" -m pip install --quiet --disable-pip-version-check --no-user --target "$2" "py-rattler==$rattler_version" >&2
+  PIP_ROOT_USER_ACTION=ignore "$python" -m pip install --quiet --disable-pip-version-check --no-user \
+    --target "$2" "py-rattler==$rattler_version" >&2
 }
 
 # Runs COMMAND once for an environment, even if two shells ask at the same time or the last try was killed.
