@@ -1,4 +1,4 @@
-"""Puts the program in the wheel. pip installs it as `./dev install` does: in the environment's bin/ and lib/icekeel/."""
+"""Puts the program in the wheel. As with `./dev install`, it is installed in bin/ and lib/icekeel/."""
 
 import os
 import platform

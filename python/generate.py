@@ -1,6 +1,6 @@
 """Writes the methods of `Catalog` and `Table` from the program's own definition of its commands and flags.
 
-`./dev generate` runs it. A test fails when its output is out of date, or a command is missing from the tables here.
+`./dev generate` runs it. A test fails when its output is out of date, or the tables here lack a command.
 """
 
 import json
@@ -151,7 +151,8 @@ def method(command: dict[str, Any], owner: str) -> str:
     declared = ["self", *(p.declaration() for p in positional), *star, *(p.declaration() for p in keywords)]
 
     lists = tuple(python_name(flag["name"]) for flag in flags if is_comma_list(flag))
-    described = f"Command({name!r}, {tuple(argument.name for argument in arguments)}, {lists}{', changes=True' * (name in CHANGES)})"
+    names = tuple(argument.name for argument in arguments)
+    described = f"Command({name!r}, {names}, {lists}{', changes=True' * (name in CHANGES)})"
     result = (READS | CHANGES)[name]
     call = f"_call({described}, {result}"
     if name in ("doctor", "plan") or (name, owner) == ("check", "Table"):
@@ -172,7 +173,7 @@ def owners_of(command: dict[str, Any]) -> set[str]:
     return {"Table", "Catalog"} if table["repeatable"] or command["name"] in MAKE_A_TABLE else {"Table"}
 
 
-HEAD = '''"""The commands of `{owner}`. `./dev generate` writes this file from the program's flags, so do not edit it."""
+HEAD = '''"""The commands of `{owner}`. `./dev generate` writes this file from the flags: do not edit it."""
 
 from __future__ import annotations
 

@@ -13,8 +13,8 @@ with DAG(
     catchup=False,
     max_active_runs=1,
     params={"tables": "sales.*"},
-    default_args={"conn_id": "lake", "tables": "{{ params.tables }}", "retries": 1},
+    default_args={"conn_id": "lake", "retries": 1},
 ):
-    fix = IcekeelFixOperator(task_id="fix", options={"max_duration": "3h"})
-    check = IcekeelCheckOperator(task_id="check", fail_on="high")
+    fix = IcekeelFixOperator(task_id="fix", tables="{{ params.tables }}", options={"max_duration": "3h"})
+    check = IcekeelCheckOperator(task_id="check", tables="{{ params.tables }}", fail_on="high")
     fix.set_downstream(check)

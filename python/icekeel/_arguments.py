@@ -40,7 +40,7 @@ def as_text(value: object) -> str:
     if isinstance(value, datetime):
         return value.astimezone().isoformat()  # As elsewhere in Python, one without a zone is local.
     if isinstance(value, str | os.PathLike):
-        return os.fspath(value)  # type: ignore[no-any-return]
+        return os.fspath(value)
     if value is None or isinstance(value, bytes | Iterable):
         raise TypeError(f"expected text, a number, a path or a time, not {type(value).__name__}")
     return value.isoformat() if isinstance(value, date) else str(value)
@@ -64,7 +64,7 @@ def flags_of(values: Mapping[str, Any], lists: Sequence[str] = ()) -> list[str]:
             words.append(flag)
             continue
         texts = _each(value)
-        # The program takes an empty value for a flag that was not given, so `only=[]` would mean every action.
+        # The program reads an empty value as an absent flag, so `only=[]` would mean every action.
         if (name in lists and not texts) or (texts == [""] and name != "null"):
             raise UsageError(f"{name} is empty. To leave it out, pass None.")
         for text in [",".join(texts)] if name in lists else texts:

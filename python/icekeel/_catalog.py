@@ -34,7 +34,7 @@ class Catalog(CatalogCommands):
         return Table(self._runner, name if isinstance(name, str) else os.path.abspath(name))  # noqa: PTH100
 
     def cancel(self) -> None:
-        """From another thread or a signal handler: cleanly stop the running calls of this catalog and its tables."""
+        """Cleanly stop the calls of this catalog and its tables, from another thread or a signal handler."""
         self._runner.cancel()
 
     @overload
@@ -60,7 +60,7 @@ class Catalog(CatalogCommands):
         verbatim: bool = False,
         vertical: bool = False,
     ) -> Rows | Result:
-        """Run one SELECT, in DuckDB's SQL, over the catalog's tables. The keywords are those of `Table.scan`."""
+        """Run one SELECT, in DuckDB's SQL, over the catalog's tables. Keywords are as for `Table.scan`."""
         return self._runner.rows(SQL, _without_self(locals()))
 
     def _call(self, command: Command, kind: type[R], values: Values) -> R:

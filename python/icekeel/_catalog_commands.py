@@ -1,4 +1,4 @@
-"""The commands of `Catalog`. `./dev generate` writes this file from the program's flags, so do not edit it."""
+"""The commands of `Catalog`. `./dev generate` writes this file from the flags: do not edit it."""
 
 from __future__ import annotations
 

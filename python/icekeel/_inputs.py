@@ -66,7 +66,8 @@ def _write(data: Any, file: IO[bytes]) -> str:
         return "jsonl"
     else:
         raise TypeError(
-            f"cannot load a {type(data).__name__}: pass paths, a data frame, a stream or a list of dictionaries"
+            f"cannot load a {type(data).__name__}: pass paths, a data frame, a stream "
+            "or a list of dictionaries"
         )
     return "arrow"
 

@@ -74,7 +74,7 @@ class Child:
             self.process.terminate()
 
     def wait(self) -> None:
-        """Relays the log until the program ends. After Ctrl-C it waits for a clean stop; a second one kills it."""
+        """Relays the log until the program ends. One Ctrl-C waits for a clean stop; a second kills it."""
         try:
             self._relay()
         except BaseException:

@@ -20,8 +20,8 @@ def plain_properties(properties: Mapping[str, Any], prefix: str = "") -> Iterato
         elif value is not None:
             # It may hold credentials, without which the program would quietly use the machine's own.
             raise UsageError(
-                f"the PyIceberg setting '{prefix}{key}' is a {type(value).__name__}, which cannot be handed to another "
-                "process. Connect by name or URI instead, with `prop` for the settings."
+                f"the PyIceberg setting '{prefix}{key}' is a {type(value).__name__}, which cannot be handed "
+                "to another process. Connect by name or URI instead, with `prop` for the settings."
             )
 
 
@@ -31,8 +31,8 @@ def catalog_settings(catalog: Any) -> tuple[str, dict[str, Any]]:
     properties = dict(plain_properties(catalog.properties))
     if kind is None or ":memory:" in properties.get("uri", ""):
         raise UsageError(
-            f"icekeel cannot reach this {type(catalog).__name__}. It takes REST, Glue and Hive catalogs, and SQL "
-            "catalogs in PostgreSQL or a SQLite file."
+            f"icekeel cannot reach this {type(catalog).__name__}. It takes REST, Glue and Hive catalogs, "
+            "and SQL catalogs in PostgreSQL or a SQLite file."
         )
     if kind == "glue" and catalog.glue is not None:
         properties.setdefault("glue.region", catalog.glue.meta.region_name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -70,7 +70,7 @@ class Record:
 
 
 class Records(list[T]):
-    """A list of records, which converts to a data frame. A nested key is a column such as `actual.bytes_read`."""
+    """A list of records that converts to a data frame. Nested keys give columns like `actual.bytes_read`."""
 
     def to_pandas(self) -> Any:
         """A pandas DataFrame."""
@@ -100,13 +100,11 @@ def _flattened(json: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield prefix + key, value
 
 
-@functools.cache
-def _declared(kind: type) -> dict[str, Any]:
-    return typing.get_type_hints(kind)
+_declared: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def _converted(value: Any, annotation: Any) -> Any:
-    """`annotation` is a class, `Records[CLASS]`, either with `| None`, or None for a key that is not declared."""
+    """`annotation` is a class, `Records[CLASS]`, either with `| None`, or None for an undeclared key."""
     if type(None) in typing.get_args(annotation):
         annotation = typing.get_args(annotation)[0]
     if isinstance(value, list):

@@ -108,7 +108,7 @@ class Rows:
         return list(self)
 
     def to_json(self) -> list[dict[str, Any]]:
-        """All the rows as dictionaries of JSON values, in which times and decimals are text. It needs no library."""
+        """All the rows as dictionaries of JSON values, with times and decimals as text. Needs no library."""
         return self._read_json()
 
     def close(self) -> None:

@@ -73,7 +73,7 @@ class Runner:
         )
 
     def doctor(self, command: Command, values: Values) -> Diagnoses:
-        """A notebook's report comes from the same run as the figures. Elsewhere it is made only if asked for."""
+        """In a notebook, one run gives the report and the figures. Elsewhere the report is made on demand."""
 
         def with_report(values: Values) -> tuple[Diagnoses, str]:
             with _output_file(values["html"]) as path:

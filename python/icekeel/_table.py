@@ -36,7 +36,7 @@ OTHER_NAMES = {
 
 
 class Table(TableCommands):
-    """One table, from `Catalog.table` or `icekeel.table`. It holds no state: each call loads the table afresh."""
+    """One table, from `Catalog.table` or `icekeel.table`. It holds no state: each call loads it afresh."""
 
     def __init__(self, runner: Runner, name: str, twin: Any = None) -> None:
         """`twin` is the PyIceberg table to refresh after a change."""
@@ -157,7 +157,8 @@ class Table(TableCommands):
     def _check_is_one(self, results: list[Any]) -> None:
         if len(results) != 1 or results[0].table.lower() != self.name.lower():
             raise UsageError(
-                f"'{self.name}' is not the name of one table. The methods of Catalog take namespaces and globs."
+                f"'{self.name}' is not the name of one table. "
+                "The methods of Catalog take namespaces and globs."
             )
         self._is_one_table = True
 

@@ -1,4 +1,4 @@
-"""Airflow operators: one repairs tables, and one fails on findings. They need the extra `icekeel[airflow]`."""
+"""Airflow operators: one repairs tables, and one fails on findings. They need `icekeel[airflow]`."""
 
 from __future__ import annotations
 
@@ -131,7 +131,9 @@ class _IcekeelOperator(BaseOperator):  # type: ignore[misc]
 
 
 class IcekeelFixOperator(_IcekeelOperator):
-    """Repairs tables, as `Catalog.fix` does. The receipt is the task's XCom, and its XCom `receipt` on a failure too.
+    """Repairs tables, as `Catalog.fix` does.
+
+    The receipt is the task's XCom, and its XCom `receipt` on a failure too.
 
     Airflow's `retries` apply after a conflict, a failed request or a kill. They do not apply after a wrong
     argument, or a commit whose outcome is unknown.
@@ -164,8 +166,8 @@ class IcekeelFixOperator(_IcekeelOperator):
 class IcekeelCheckOperator(_IcekeelOperator):
     """Fails, without a retry, if a table has a finding of the severity `fail_on` or worse.
 
-    The findings are the task's XCom, and its XCom `findings` on a failure too. The other arguments are those of
-    `IcekeelFixOperator`, with `options` for `Catalog.doctor`.
+    The findings are the task's XCom, and its XCom `findings` on a failure too. The other arguments are
+    those of `IcekeelFixOperator`, with `options` for `Catalog.doctor`.
     """
 
     def __init__(self, *, fail_on: str = "high", **kwargs: Any) -> None:

@@ -8,7 +8,8 @@ class Error(Exception):
 
     Attributes:
         result: All that the command reported, such as the receipt of the tables that were repaired. Its
-            `errors` have each failure's `table`, `message`, `file` and `next_step`. None if it reported nothing.
+            `errors` have each failure's `table`, `message`, `file` and `next_step`. None if it
+            reported nothing.
     """
 
     def __init__(self, message: str, result: Any = None) -> None:

@@ -1,5 +1,6 @@
-"""What the commands return. The manual's page on JSON output describes every key, including those not declared here.
+"""What the commands return.
 
+The manual's page on JSON output describes every key, including those not declared here.
 Sizes are in bytes. Snapshot ids are strings, which any argument that takes a snapshot accepts.
 """
 
@@ -76,7 +77,8 @@ class _Reported(Record):
         if "_make_report" not in self.__dict__:
             return None
         page = html.escape(self._make_report())
-        return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="width:100%;height:720px;border:0"></iframe>'
+        style = "width:100%;height:720px;border:0"
+        return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="{style}"></iframe>'
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_json": self._json}
@@ -134,7 +136,7 @@ class Effects(Record):
 
 
 class Step(Record):
-    """One action on one table. `status` is "planned", "done", "skipped", "conflict", "failed" or "unknown"."""
+    """An action on a table. `status` is "planned", "done", "skipped", "conflict", "failed" or "unknown"."""
 
     table: str
     action: str
@@ -256,4 +258,4 @@ class View(Result):
         return self.rows.to_arrow()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.rows.__arrow_c_stream__(requested_schema)
+        return self.to_arrow().__arrow_c_stream__(requested_schema)

@@ -11,7 +11,8 @@ from support.lakes.lake import Lake
 
 EAGER = ("--threshold", "min-input-files=2")
 SCHEMA = """id bigint, n integer, s varchar, d date, ts timestamp(6), tz timestamp(6) with time zone,
-    m decimal(9, 2), b boolean, f double, u uuid, v varbinary, t time(6), "odd name" varchar, r row(k integer)"""
+    m decimal(9, 2), b boolean, f double, u uuid, v varbinary, t time(6), "odd name" varchar,
+    r row(k integer)"""
 VALUES = (
     """-7, 'it''s', DATE '1969-12-31', TIMESTAMP '1969-12-31 23:59:59.999999',
     TIMESTAMP '2026-01-31 23:30:00.5 -02:00', -1.05, true, 1.5e0, UUID 'f79c3e09-677c-4bbd-a479-3f349cb785e7',

@@ -6,8 +6,8 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-SCHEMA = """id bigint not null, s string, n int, f double, b boolean, m decimal(20, 2), d date, ts timestamp_ntz,
-    tz timestamp, v binary, xs array<int>"""
+SCHEMA = """id bigint not null, s string, n int, f double, b boolean, m decimal(20, 2), d date,
+    ts timestamp_ntz, tz timestamp, v binary, xs array<int>"""
 COLUMNS = ("id", "s", "n", "f", "b", "m", "d", "ts", "tz", "v", "xs")
 
 

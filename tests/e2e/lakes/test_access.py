@@ -67,7 +67,8 @@ def test_a_postgres_commit_that_would_be_denied(open_lake, icekeel, postgres):
     lake = open_lake("postgres")
     name, database = lake.trickle(commits=1), lake.properties["uri"].rpartition("/")[2]
     postgres.run(
-        f"CREATE USER {lake.space} PASSWORD 'reader-password'; GRANT SELECT ON ALL TABLES IN SCHEMA public TO {lake.space}",
+        f"CREATE USER {lake.space} PASSWORD 'reader-password'; "
+        f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {lake.space}",
         database,
     )
     lake.configure({"uri": postgres.uri(database, user=lake.space, password="reader-password")})

@@ -58,10 +58,10 @@ def test_python_values_become_flags(catalog, house):
 def test_each_exit_status_has_its_exception(table, catalog, house):
     with pytest.raises(api.UsageError, match="--older-than"):
         table.expire(older_than="3M")
-    with pytest.raises(api.ProblemFoundError, match="db.t: ") as found:
+    with pytest.raises(api.ProblemFoundError, match=r"db\.t: ") as found:
         table.doctor(fail_on="low")
     assert pickle.loads(pickle.dumps(found.value)).result.tables[0].findings[0].id == "small-files"
-    with pytest.raises(api.Error, match="Did you mean 'db.t'") as failed:
+    with pytest.raises(api.Error, match=r"Did you mean 'db\.t'") as failed:
         catalog.compact("db.t", "db.tt")
     assert type(failed.value) is api.Error
     assert (failed.value.result.steps[0].status, failed.value.result.errors[0].table) == ("done", "db.tt")
@@ -92,6 +92,7 @@ def test_a_diagnosis_shows_as_the_report_and_its_sections_are_frames(table):
     assert diagnosis.file_sizes.to_pandas().files.sum() == diagnosis.inventory.to_pandas().data_files[0] == 6
     assert "small-files" in diagnosis.findings.to_arrow()["id"].to_pylist()
     assert len(table.inspect("snapshots").to_pandas()) == 6
+    assert pa.table(table.inspect("snapshots")).num_rows == 6
 
 
 def test_warnings_go_to_logging(table, caplog):

@@ -18,7 +18,7 @@ from support.program import PYTHON_API
 
 @pytest.fixture
 def blocked(table, house):
-    """Holds the catalog's write lock, so that a repair waits at its commit. Yields a function that waits for that."""
+    """Holds the catalog's write lock, so a repair stalls at its commit. Yields a function to await that."""
     files = len(list(house.folder.rglob("*.avro")))
 
     def wait():
