@@ -1,8 +1,6 @@
 """The catalog suite and `adopt`, against Hive 4's standalone metastore."""
 
 import os
-import re
-import subprocess
 
 import pytest
 from hive_metastore.ThriftHiveMetastore import Client
@@ -13,6 +11,7 @@ from support.hive_tables import HiveTable, ThriftMetastore, expected_rows
 from support.java import QUICK_START, class_path, unpacked
 from support.lakes.hive import FOLDERS, Hive
 from support.lakes.lake import Lake
+from support.lakes.postgres import PASSWORD, USER, postgres  # noqa: F401
 from support.lakes.servers import HOST, free_port, is_listening, running
 
 ARCHIVE = "org.apache.hive:hive-standalone-metastore-server:4.0.1:tar.gz:bin"
@@ -21,15 +20,21 @@ LIBRARIES = (
     "org.apache.hadoop:hadoop-hdfs:3.3.6",
     "org.apache.hadoop:hadoop-hdfs-client:3.3.6",
     "org.apache.hadoop:hadoop-mapreduce-client-core:3.3.6",
-    "org.apache.derby:derbytools:10.14.2.0",
 )
 
 
 @pytest.fixture(scope="module")
-def hive(tmp_path_factory, minio):
+def hive(tmp_path_factory, minio, postgres):  # noqa: F811
+    """On PostgreSQL: on Derby, Hive 4's conditional update fails, and racing locks deadlock the server."""
     folder, home, server = tmp_path_factory.mktemp("hive"), unpacked(ARCHIVE), Hive(free_port())
+    database = postgres.new_database()
+    schema = home / "scripts/metastore/upgrade/postgres/hive-schema-4.0.0.postgres.sql"
+    postgres.run(schema.read_text(), database)
     settings = {
-        "javax.jdo.option.ConnectionURL": "jdbc:derby:metastore;create=true",
+        "javax.jdo.option.ConnectionURL": f"jdbc:postgresql://{HOST}:{postgres.port}/{database}",
+        "javax.jdo.option.ConnectionDriverName": "org.postgresql.Driver",
+        "javax.jdo.option.ConnectionUserName": USER,
+        "javax.jdo.option.ConnectionPassword": PASSWORD,
         "metastore.thrift.bind.host": HOST,
         "metastore.thrift.port": server.port,
         "metastore.warehouse.dir": f"s3://{minio.new_bucket()}/warehouse",
@@ -40,23 +45,7 @@ def hive(tmp_path_factory, minio):
     entries = "".join(f"<property><name>{k}</name><value>{v}</value></property>" for k, v in settings.items())
     (folder / "metastore-site.xml").write_text(f"<configuration>{entries}</configuration>")
     classes = os.pathsep.join([str(folder), f"{home}/lib/*", class_path("hive", LIBRARIES, FOLDERS)])
-    java = [
-        "java",
-        *QUICK_START,
-        "-Xmx1g",
-        "-Dderby.system.durability=test",
-        f"-Djava.io.tmpdir={folder}",
-        "-cp",
-        classes,
-    ]
-    # Hive's conditional update compares a table parameter's value, and Derby cannot compare CLOBs.
-    script = (home / "scripts/metastore/upgrade/derby/hive-schema-4.0.0.derby.sql").read_text()
-    schema = folder / "schema.sql"
-    schema.write_text(re.sub(r'("TABLE_PARAMS" \(.*"PARAM_VALUE") CLOB', r"\1 VARCHAR(32672)", script))
-    database = f"-Dij.database={settings['javax.jdo.option.ConnectionURL']}"
-    subprocess.run(
-        [*java, database, "org.apache.derby.tools.ij", schema], cwd=folder, capture_output=True, check=True
-    )
+    java = ["java", *QUICK_START, "-Xmx1g", f"-Djava.io.tmpdir={folder}", "-cp", classes]
     with running(
         [*java, "org.apache.hadoop.hive.metastore.HiveMetaStore"], folder, lambda: is_listening(server.port)
     ):
