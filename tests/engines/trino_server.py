@@ -66,6 +66,8 @@ def trino(tmp_path_factory, rest_server, minio):
         "iceberg.catalog.type": "rest",
         "iceberg.rest-catalog.uri": rest_server.url,
         "iceberg.rest-catalog.view-endpoints-enabled": "false",
+        # Its cache ignores a file's bucket, and the tests' Hive tables differ only in that.
+        "iceberg.metadata-cache.enabled": "false",
         "fs.native-s3.enabled": "true",
         "s3.endpoint": minio.url,
         "s3.region": "us-east-1",
