@@ -1,9 +1,9 @@
-# The program goes to bin/, and every library that it takes from the toolchain to lib/icekeel/. It finds them
-# relative to itself, so the prefix can be moved and the toolchain removed.
-set_target_properties(icekeel PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/icekeel")
+# The program goes to bin/, and every library that it takes from the toolchain to libexec/icekeel/. It finds them
+# relative to itself, so the prefix can be moved and the toolchain removed. Not lib/: `pip install --target` drops that.
+set_target_properties(icekeel PROPERTIES INSTALL_RPATH "$ORIGIN/../libexec/icekeel")
 install(TARGETS icekeel RUNTIME DESTINATION bin)
 # The toolchain's compiler adds its own folder to the search path, which means nothing on another machine.
-install(CODE [[file(RPATH_SET FILE "${CMAKE_INSTALL_PREFIX}/bin/icekeel" NEW_RPATH "$ORIGIN/../lib/icekeel")]])
+install(CODE [[file(RPATH_SET FILE "${CMAKE_INSTALL_PREFIX}/bin/icekeel" NEW_RPATH "$ORIGIN/../libexec/icekeel")]])
 install(FILES LICENSE DESTINATION share/doc/icekeel)
 
 # The program writes these from the definitions of its flags.
@@ -33,7 +33,7 @@ install(CODE "
   foreach(name IN LISTS ambiguous_FILENAMES)
     list(APPEND libraries \"${toolchain_libraries}/\${name}\")
   endforeach()
-  set(folder \"\${CMAKE_INSTALL_PREFIX}/lib/icekeel\")
+  set(folder \"\${CMAKE_INSTALL_PREFIX}/libexec/icekeel\")
   file(MAKE_DIRECTORY \"\${folder}\")
   # Each library is stripped, and has only the name that it is loaded by, since a wheel holds no links.
   foreach(library IN LISTS libraries ITEMS [[${DUCKDB_LIBRARY}]])

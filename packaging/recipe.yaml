@@ -12,7 +12,7 @@ build:
     env:
       STAGE: ${{ env.get("ICEKEEL_STAGE") }}
     content:
-      # Not lib/: conda supplies the libraries, and keeps them up to date.
+      # Not libexec/: conda supplies the libraries, and keeps them up to date.
       - cp -r "$STAGE/bin" "$STAGE/share" "$PREFIX"
 
 requirements:

@@ -1,4 +1,4 @@
-"""Puts the program in the wheel. As with `./dev install`, it is installed in bin/ and lib/icekeel/."""
+"""Puts the program in the wheel. As with `./dev install`, it is installed in bin/ and libexec/icekeel/."""
 
 import os
 import platform

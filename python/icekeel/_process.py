@@ -33,7 +33,7 @@ def program_path() -> Path:
     if chosen := os.environ.get("ICEKEEL_PROGRAM"):
         return Path(chosen)
     for prefix in Path(__file__).absolute().parents:
-        if (prefix / "lib" / "icekeel").is_dir() and (prefix / "bin" / "icekeel").is_file():
+        if (prefix / "libexec" / "icekeel").is_dir() and (prefix / "bin" / "icekeel").is_file():
             return prefix / "bin" / "icekeel"
     raise errors.Error(
         "the icekeel program is not installed beside this package. Install the wheel, or set ICEKEEL_PROGRAM."
