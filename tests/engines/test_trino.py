@@ -174,6 +174,12 @@ def test_trino_reads_an_adopted_table(trino, lake, icekeel, minio, glue, glue_ca
     config = {"default-catalog": "lake", "catalog": {"lake": lake.properties, "hive": glue_catalog}}
     (icekeel.home / ".pyiceberg.yaml").write_text(json.dumps(config))
     name = f"{lake.space}.t"
-    icekeel.run("adopt", hive.name, name, "--from-catalog", "hive")
+    adoption = icekeel.run("adopt", hive.name, name, "--from-catalog", "hive")
+    assert ("--rewrite-all" in adoption.err) == (file_format == "AVRO")
+    if file_format == "AVRO":
+        # Trino's Avro reader is not given the partition's values, which is what the warning says.
+        in_place = trino.sql(f"SELECT id, userid, price, tags, day, region FROM {name} ORDER BY id")
+        assert in_place == [list((row | {"day": None, "region": None}).values()) for row in expected_rows()]
+        icekeel.run("compact", name, "--rewrite-all", "--yes")
     found = trino.sql(f"SELECT id, userid, price, tags, day, region FROM {name} ORDER BY id")
     assert found == [list(row.values()) for row in expected_rows()]

@@ -51,7 +51,7 @@ class Adoption {
   ChangeResult create_and_add(const Approver& approve) {
     const catalog::Access& access = engine_.access();
     const catalog::TableId id = catalog::parse_table_id(request_.table);
-    schemas_ = edit::read_stored_schemas(sources_, engine_.resources());
+    read_schemas(sources_);
     edit::TableDefinition definition = request_.definition;
     edit::define_like(hive_, schemas_, definition);
     // Without this, another engine's expiry or DROP TABLE would delete the Hive table's files.
@@ -99,7 +99,7 @@ class Adoption {
     }
     Ingest ingest = start(std::move(table));
     if (!ingest.sources.empty()) {
-      schemas_ = edit::read_stored_schemas(ingest.sources, engine_.resources());
+      read_schemas(ingest.sources);
       measure(ingest.destination, ingest.sources);
       edit::check_not_live(ingest.destination, files_, engine_.resources());
       if (!request_.allows_overlap)
@@ -127,6 +127,18 @@ class Adoption {
       if (error.kind() == ErrorKind::invalid)
         error.set_next_step("Hive has overwritten a file that this table adopted. Adopt into a new table.");
       throw;
+    }
+  }
+
+  void read_schemas(const std::vector<input::InputSource>& sources) {
+    schemas_ = edit::read_stored_schemas(sources, engine_.resources());
+    // Trino 476 fills a column from the partition's value only for Parquet and ORC files.
+    if (!hive_.partition_columns.empty() &&
+        std::ranges::contains(schemas_.distinct, "AVRO", &edit::StoredSchema::format)) {
+      engine_.events().warn(fmt::format(
+          "Trino reads the partition columns of adopted Avro files as NULL. Before querying with Trino, run: "
+          "icekeel compact {} --rewrite-all",
+          request_.table));
     }
   }
 
