@@ -59,7 +59,7 @@ def postgres_with_tls(uri, cert, key):
     """The URI with which a client insists on TLS, while the server has it turned on."""
 
     def configure(*settings):
-        with contextlib.closing(psycopg2.connect(plain)) as connection:
+        with contextlib.closing(psycopg2.connect(plain, sslmode="disable")) as connection:
             connection.autocommit = True
             for statement in (*settings, "SELECT pg_reload_conf(), pg_sleep(0.2)", "SHOW data_directory"):
                 (cursor := connection.cursor()).execute(statement)
