@@ -33,7 +33,7 @@ def program_path() -> Path:
     if chosen := os.environ.get("ICEKEEL_PROGRAM"):
         return Path(chosen)
     for prefix in Path(__file__).absolute().parents:
-        if (prefix / "lib" / "icekeel").is_dir() and (prefix / "bin" / "icekeel").is_file():
+        if (prefix / "libexec" / "icekeel").is_dir() and (prefix / "bin" / "icekeel").is_file():
             return prefix / "bin" / "icekeel"
     raise errors.Error(
         "the icekeel program is not installed beside this package. Install the wheel, or set ICEKEEL_PROGRAM."
@@ -74,7 +74,7 @@ class Child:
             self.process.terminate()
 
     def wait(self) -> None:
-        """Relays the log until the program ends. After Ctrl-C it waits for a clean stop; a second one kills it."""
+        """Relays the log until the program ends. One Ctrl-C waits for a clean stop; a second kills it."""
         try:
             self._relay()
         except BaseException:

@@ -11,7 +11,8 @@ from support.lakes.lake import Lake
 
 EAGER = ("--threshold", "min-input-files=2")
 SCHEMA = """id bigint, n integer, s varchar, d date, ts timestamp(6), tz timestamp(6) with time zone,
-    m decimal(9, 2), b boolean, f double, u uuid, v varbinary, t time(6), "odd name" varchar, r row(k integer)"""
+    m decimal(9, 2), b boolean, f double, u uuid, v varbinary, t time(6), "odd name" varchar,
+    r row(k integer)"""
 VALUES = (
     """-7, 'it''s', DATE '1969-12-31', TIMESTAMP '1969-12-31 23:59:59.999999',
     TIMESTAMP '2026-01-31 23:30:00.5 -02:00', -1.05, true, 1.5e0, UUID 'f79c3e09-677c-4bbd-a479-3f349cb785e7',
@@ -173,6 +174,12 @@ def test_trino_reads_an_adopted_table(trino, lake, icekeel, minio, glue, glue_ca
     config = {"default-catalog": "lake", "catalog": {"lake": lake.properties, "hive": glue_catalog}}
     (icekeel.home / ".pyiceberg.yaml").write_text(json.dumps(config))
     name = f"{lake.space}.t"
-    icekeel.run("adopt", hive.name, name, "--from-catalog", "hive")
+    adoption = icekeel.run("adopt", hive.name, name, "--from-catalog", "hive")
+    assert ("--rewrite-all" in adoption.err) == (file_format == "AVRO")
+    if file_format == "AVRO":
+        # Trino's Avro reader is not given the partition's values, which is what the warning says.
+        in_place = trino.sql(f"SELECT id, userid, price, tags, day, region FROM {name} ORDER BY id")
+        assert in_place == [list((row | {"day": None, "region": None}).values()) for row in expected_rows()]
+        icekeel.run("compact", name, "--rewrite-all", "--yes")
     found = trino.sql(f"SELECT id, userid, price, tags, day, region FROM {name} ORDER BY id")
     assert found == [list(row.values()) for row in expected_rows()]

@@ -50,7 +50,7 @@ class Adoption {
   ChangeResult create_and_add(const Approver& approve) {
     const catalog::Access& access = engine_.access();
     const catalog::TableId id = catalog::parse_table_id(request_.table);
-    schemas_ = edit::read_stored_schemas(sources_, engine_.resources());
+    read_schemas(sources_);
     edit::TableDefinition definition = request_.definition;
     edit::define_like(hive_, schemas_, definition);
     // Without this, another engine's expiry or DROP TABLE would delete the Hive table's files.
@@ -94,7 +94,7 @@ class Adoption {
     }
     if (request_.replaces) replaced_ = edit::live_files(destination, resources);
     if (!ingest.sources.empty()) {
-      schemas_ = edit::read_stored_schemas(ingest.sources, resources);
+      read_schemas(ingest.sources);
       measure(destination, ingest.sources);
     }
     if (!request_.replaces && !files_.empty()) {
@@ -147,6 +147,18 @@ class Adoption {
           fmt::format("skip {} that the bookmark has", counted(skipped, "file")));
     ingest.summary.details = {{"branch", ingest.destination.branch}, {"files_skipped", skipped}};
     return ingest;
+  }
+
+  void read_schemas(const std::vector<input::InputSource>& sources) {
+    schemas_ = edit::read_stored_schemas(sources, engine_.resources());
+    // Trino 476 fills a column from the partition's value only for Parquet and ORC files.
+    if (!hive_.partition_columns.empty() &&
+        std::ranges::contains(schemas_.distinct, "AVRO", &edit::StoredSchema::format)) {
+      engine_.events().warn(fmt::format(
+          "Trino reads the partition columns of adopted Avro files as NULL. Before querying with Trino, run: "
+          "icekeel compact {} --rewrite-all",
+          request_.table));
+    }
   }
 
   void measure(edit::Destination& destination, const std::vector<input::InputSource>& sources) {
