@@ -113,7 +113,7 @@ def time_load(scratch: Path, name: str, is_partitioned: bool, repeats: int) -> l
     )
     print(f"  {'our bytes over theirs':<46}{our_bytes / their_bytes:>9.2f}")
     return [
-        print_target("times PyIceberg's speed", whole.seconds / load.seconds, ">=", 1),
+        print_target("times PyIceberg's speed", whole.seconds / load.seconds, ">=", 1.3),
         print_target("peak memory, MiB", load.peak_bytes / MIB, "<=", 1024),
     ]
 

@@ -181,6 +181,7 @@ ParquetRows::ParquetRows(std::shared_ptr<const io::InputFile> file, const std::v
     return options.ignores_extra_columns && !find_named(fields, column.name);
   });
   sources_ = rows::find_sources(columns_, file_->fields(), {});
+  for (rows::StoredField& field : file_->fields()) field.keeps_pages = true;
   file_->start({}, {});
 }
 

@@ -83,6 +83,17 @@ void decompress(std::string_view page, Compression codec, std::span<char> into) 
     fail_invalid("a page has not the size that its header says");
 }
 
+bool is_portable(std::string_view page, Compression codec) {
+  if (codec != Compression::ZSTD) return codec == Compression::SNAPPY;
+  // One frame, whose window is its own size or at most 8 MiB, which is all that zstd asks a decoder to
+  // support.
+  constexpr unsigned single_segment = 0x20;
+  constexpr unsigned max_window = (23 - 10) << 3;
+  return page.starts_with("\x28\xb5\x2f\xfd") &&
+         ZSTD_findFrameCompressedSize(page.data(), page.size()) == page.size() &&
+         ((unsigned_bytes(page)[4] & single_segment) != 0 || unsigned_bytes(page)[5] <= max_window);
+}
+
 std::uint32_t page_crc(std::string_view page) {
   return libdeflate_crc32(0, page.data(), page.size());
 }

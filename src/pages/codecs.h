@@ -22,6 +22,9 @@ void append_compressed(std::string& bytes, std::string_view page, Compression co
 /// Throws unless the page fills `into` exactly.
 void decompress(std::string_view page, Compression codec, std::span<char> into);
 
+/// Whether every engine is known to read a page that another writer compressed.
+bool is_portable(std::string_view page, Compression codec);
+
 std::uint32_t page_crc(std::string_view page);
 
 }  // namespace icekeel::pages

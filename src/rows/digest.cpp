@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "rows/arrow_status.h"
+#include "rows/mixing.h"
 #include "rows/nested.h"
 #include "rows/visit_values.h"
 
@@ -18,26 +19,19 @@ namespace {
 __extension__ using Wide = unsigned __int128;
 using Hashes = std::vector<Hash128>;
 
-/// One-to-one in the state for any value, and in the value for any state, so no single change goes unseen.
-inline void mix(Hash128& state, std::uint64_t high, std::uint64_t low) {
-  const std::uint64_t a = (state.low ^ low) * 0x9e3779b97f4a7c15;
-  const std::uint64_t b = ((state.high ^ high) + std::rotl(a, 29)) * 0xc2b2ae3d27d4eb4f;
-  state = {b ^ (b >> 31), a + std::rotl(b, 37)};
-}
-
 template <typename Plain>
-void mix_value(Hash128& state, std::uint64_t id, Plain value) {
+Hash128 bits_to_mix(Plain value) {
   if constexpr (std::is_same_v<Plain, std::string_view>) {
-    mix_value(state, id, hash128(value));
+    return hash128(value);
   } else if constexpr (std::is_same_v<Plain, Hash128>) {
-    mix(state, value.high ^ id, value.low);
+    return value;
   } else if constexpr (std::is_same_v<Plain, Int128>) {
-    mix(state, id ^ static_cast<std::uint64_t>(value >> 64), static_cast<std::uint64_t>(value));
+    return {static_cast<std::uint64_t>(value >> 64), static_cast<std::uint64_t>(value)};
   } else if constexpr (std::is_same_v<Plain, double>) {
-    // A Parquet dictionary collapses all NaNs into one.
-    mix(state, id, std::isnan(value) ? ~std::uint64_t{0} : std::bit_cast<std::uint64_t>(value));
+    // Other writers collapse all NaNs into one.
+    return {0, std::isnan(value) ? ~std::uint64_t{0} : std::bit_cast<std::uint64_t>(value)};
   } else {
-    mix(state, id, static_cast<std::uint64_t>(value));
+    return {0, static_cast<std::uint64_t>(value)};
   }
 }
 
@@ -55,7 +49,9 @@ const Hashes& hashes_of_entries(const std::shared_ptr<arrow::ArrayData>& diction
 
 template <typename Get>
 void mix_values(std::uint64_t id, const arrow::Array& array, Get get, std::span<Hash128> hashes) {
-  visit_valid_rows(array, [=](std::int64_t row) { mix_value(hashes[row], id, get(row)); });
+  with_mix([=, &array](auto mix) {
+    visit_valid_rows(array, [=](std::int64_t row) { mix(hashes[row], id, bits_to_mix(get(row))); });
+  });
 }
 
 void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashes& hashes);
@@ -68,23 +64,24 @@ void mix_repeated(std::uint64_t id, const Type& type, const arrow::Array& array,
   for (std::size_t i = 0; i < children.size(); ++i) {
     mix_column(type.fields[i].id, type.fields[i].type, *children[i]->Slice(first, std::ssize(items)), items);
   }
-  visit_valid_rows(array, [&, offsets = lists.raw_value_offsets()](std::int64_t row) {
-    Hash128 hash = hashes[row];
-    mix(hash, id, offsets[row + 1] - offsets[row]);
-    for (std::int64_t i = offsets[row] - first; i < offsets[row + 1] - first; ++i)
-      mix(hash, items[i].high, items[i].low);
-    hashes[row] = hash;
+  with_mix([id, first, &array, rows = hashes.data(), of_item = items.data(),
+            offsets = lists.raw_value_offsets()](auto mix) {
+    visit_valid_rows(array, [=](std::int64_t row) {
+      mix(rows[row], id, bits_to_mix(offsets[row + 1] - offsets[row]));
+      for (std::int64_t i = offsets[row] - first; i < offsets[row + 1] - first; ++i)
+        mix(rows[row], id, of_item[i]);
+    });
   });
 }
 
 void mix_column(int field_id, const Type& type, const arrow::Array& array, Hashes& hashes) {
-  // A null mixes nothing in. The id is never zero here, so that even a first value of zero changes the state.
+  // A null mixes nothing in. The id is made odd, since a field id may be zero.
   const std::uint64_t id = (static_cast<std::uint64_t>(field_id) << 1) | 1;
   const std::int64_t rows = array.length();
   if (type.kind == TypeKind::unknown || rows == 0) return;
   if (type.kind == TypeKind::list || type.kind == TypeKind::map) return mix_repeated(id, type, array, hashes);
   if (type.kind == TypeKind::structure || type.kind == TypeKind::variant) {
-    visit_valid_rows(array, [&](std::int64_t row) { mix(hashes[row], id, 0); });
+    mix_values(id, array, [](std::int64_t) { return 0; }, hashes);
     // Flattened, so that whatever lies under a null struct counts as null.
     const std::vector<ArrayPtr> children = checked(static_cast<const arrow::StructArray&>(array).Flatten());
     const Field part{field_id, "", {.kind = TypeKind::binary}};
@@ -111,11 +108,13 @@ std::vector<Hash128> hash_rows(const std::vector<Field>& fields, const Batch& ba
   Hashes hashes(batch.rows);
   for (std::size_t i = 0; i < fields.size(); ++i)
     mix_column(fields[i].id, fields[i].type, *batch.columns[i], hashes);
-  for (Hash128& hash : hashes) {
-    // Two more rounds, or the last column would enter a sum almost linearly.
-    mix(hash, 1, 0);
-    mix(hash, 2, 0);
-  }
+  with_mix([all = std::span(hashes)](auto mix) {
+    // Two more steps, or the last column would enter a sum almost linearly.
+    for (Hash128& hash : all) {
+      mix(hash, 2, {});
+      mix(hash, 4, {});
+    }
+  });
   return hashes;
 }
 

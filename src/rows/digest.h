@@ -11,7 +11,8 @@
 namespace icekeel::rows {
 
 /// A checksum of rows: their count, and the sum of their 128-bit hashes. A row's hash covers every value with
-/// its field id, and every null. It guards against bugs, not against an adversary.
+/// its field id, so a null shows as the lack of one. It guards against bugs, not against an adversary, and
+/// compares only within one machine.
 struct RowDigest {
   std::int64_t rows = 0;
   /// This sum does not depend on the order of the rows.

@@ -49,7 +49,7 @@ class Rewriter {
         keeps_others_(keeps_others),
         keeps_specs_(table::must_keep_specs(targets.table(), targets.snapshot())),
         schema_(with_lineage(targets.table().metadata)),
-        selection_(schema_, with_position(schema_.fields)) {}
+        selection_({.fields = with_position(schema_.fields)}, rows::KeptEncoding{.pages = keeps_others}) {}
 
   std::vector<table::PlacedFile> rewrite(const Bin& bin, table::NewFiles& files) const {
     const Resources& resources = targets_.resources();
@@ -146,13 +146,22 @@ class Rewriter {
       for (std::uint8_t& flag : is_target) flag ^= 1;
       return rows::take(batch, rows::kept_rows(is_target));
     }
-    rows::Batch changed = updated(rows::take(batch, chosen));
+    const rows::Batch old = rows::take(batch, chosen);
+    rows::Batch changed = updated(old);
     if (!keeps_others_) return changed;
     std::vector<std::int32_t> order(batch.rows);
     std::ranges::iota(order, 0);
     for (std::size_t i = 0; i < chosen.size(); ++i)
       order[chosen[i]] = static_cast<std::int32_t>(batch.rows + i);
-    return rows::take(rows::concatenate(std::array{batch, changed}), order);
+    // A column that was not assigned stays as it was read, so that its pages need not be compressed again.
+    rows::Batch result = batch;
+    for (std::size_t i = 0; i < batch.columns.size(); ++i) {
+      if (changed.columns[i] == old.columns[i]) continue;
+      const std::array<rows::Batch, 2> both = {
+          {{{batch.columns[i]}, batch.rows}, {{changed.columns[i]}, changed.rows}}};
+      result.columns[i] = rows::take(rows::concatenate(both).columns.front(), order);
+    }
+    return result;
   }
 
   const Targets& targets_;

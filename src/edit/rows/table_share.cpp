@@ -27,7 +27,8 @@ TableShare share_of_table(const Targets& targets) {
   if (has_counts && (share.is_exact || !may_be_whole)) return share;
   // One row more than the change has is enough to show that it is not the whole.
   const std::int64_t live_rows =
-      rows::scan_table(table, targets.snapshot(), rows::Selection(table.metadata.current_schema(), {}),
+      rows::scan_table(table, targets.snapshot(),
+                       rows::Selection(table.metadata.current_schema(), std::vector<Field>()),
                        has_counts ? std::optional(share.rows + 1) : std::nullopt, targets.resources(),
                        {.consume = [](const rows::Batch&, const std::string&) {}})
           .rows;

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/units.h"
 #include "base/vectorised.h"
 #include "pages/buffers.h"
 
@@ -23,6 +24,20 @@ std::uint32_t greatest_of(std::span<const std::uint32_t> numbers) {
 void read_levels(HybridDecoder& levels, std::uint32_t max_level, std::span<std::uint32_t> into) {
   levels.read(into);
   if (greatest_of(into) > max_level) fail_invalid("a page has garbled levels");
+}
+
+std::shared_ptr<const SourcePage> source_page(const StoredPage& page, std::string_view plain,
+                                              Compression codec) {
+  constexpr std::size_t smallest_bytes = 32 * kib;
+  const PageHeader& header = page.header;
+  const std::size_t levels = static_cast<std::size_t>(header.definition_bytes) + header.repetition_bytes;
+  if (header.encoding != Encoding::plain || !header.is_compressed || plain.size() < smallest_bytes ||
+      !is_portable(page.bytes.substr(levels), codec))
+    return nullptr;
+  plain.remove_prefix(levels);
+  return std::make_shared<SourcePage>(SourcePage{header.values, codec, header.type == PageType::data_v2,
+                                                 std::ssize(plain), hash128(plain),
+                                                 std::string(page.bytes.substr(levels))});
 }
 
 [[noreturn]] void fail_encoding(Encoding encoding) {
@@ -49,6 +64,7 @@ std::string_view ChunkReader::unpack(const StoredPage& page, std::string& buffer
 void ChunkReader::start_page(const StoredPage& page) {
   const PageHeader& header = page.header;
   ByteReader bytes(unpack(page, page_buffer_));
+  if (shape_.keeps_pages) source_page_ = source_page(page, bytes.rest(), shape_.codec);
   const auto take_levels = [&](std::uint32_t max_level, Encoding encoding, std::size_t length) {
     if (header.type == PageType::data && max_level > 0) {
       if (encoding != Encoding::rle) fail_encoding(encoding);

@@ -1,23 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "pages/codecs.h"
 #include "pages/hybrid.h"
 #include "pages/read/page_stream.h"
+#include "pages/source_page.h"
 
 namespace icekeel::pages {
 
-/// What a column chunk's footer says of it.
+/// What a column chunk's footer says of it, and what is wanted of it.
 struct ChunkShape {
   Compression codec = Compression::UNCOMPRESSED;
   /// The number of levels.
   std::int64_t slots = 0;
   std::uint32_t max_definition = 0;
   std::uint32_t max_repetition = 0;
+  /// Whether `take_source_page` is wanted.
+  bool keeps_pages = false;
 };
 
 /// A cursor over the levels and values of one column chunk, a page at a time. It decodes the plain,
@@ -39,6 +44,10 @@ class ChunkReader {
   /// Skips the next slots if it is quick to see that they all have this definition level.
   bool skip_definitions(std::uint32_t level, std::int64_t count);
   void read_repetitions(std::span<std::uint32_t> into);
+
+  /// The page that was last moved to, once, if it is plain and large enough to be worth compressing only
+  /// once.
+  std::shared_ptr<const SourcePage> take_source_page() { return std::exchange(source_page_, nullptr); }
 
   /// Whether the page holds indices into the dictionary.
   bool has_indices() const { return encoding_ == Encoding::rle_dictionary; }
@@ -67,6 +76,7 @@ class ChunkReader {
   std::int64_t dictionary_entries_ = -1;
 
   std::string page_buffer_;
+  std::shared_ptr<const SourcePage> source_page_;
   Encoding encoding_ = Encoding::plain;
   HybridDecoder definitions_;
   HybridDecoder repetitions_;

@@ -68,8 +68,7 @@ template <typename ItemAt, typename Add>
 void ChunkWriter<Item>::write_in_pages(Slots slots, ItemAt item_at, Add add) {
   std::int64_t max_rows = rows_between_checks;
   for (std::size_t first = 0; !slots.definition.empty();) {
-    const auto [some, rows] =
-        pages_.first_rows(slots, std::min(max_rows, settings_.page_rows - pages_.rows()));
+    const auto [some, rows] = pages_.first_rows(slots, std::min(max_rows, pages_.rows_left()));
     std::size_t bytes = some.values * sizeof(Item);
     if constexpr (is_bytes<Item>) {
       bytes = 0;
@@ -88,8 +87,7 @@ void ChunkWriter<Item>::write_in_pages(Slots slots, ItemAt item_at, Add add) {
 
     const bool is_dictionary_full =
         dictionary_ && std::ssize(dictionary_->page()) >= settings_.dictionary_bytes;
-    if (is_dictionary_full || pages_.rows() >= settings_.page_rows || page_bytes() >= settings_.page_bytes)
-      close_page();
+    if (is_dictionary_full || pages_.is_full(page_bytes())) close_page();
     if (is_dictionary_full) close_dictionary();
   }
 }
@@ -100,6 +98,18 @@ void ChunkWriter<Item>::write(const Slots& slots, std::span<const Item> items) {
   write_in_pages(
       slots, [=](std::size_t i) { return items[i]; },
       [&](std::size_t first, std::size_t count) { add_items(items.subspan(first, count)); });
+}
+
+template <typename Item>
+void ChunkWriter<Item>::expect_page(std::shared_ptr<const SourcePage> page) {
+  // A page does not say at which level it was compressed, so it cannot be known to have one that was asked
+  // for.
+  if (dictionary_ || page->codec != settings_.codec || settings_.codec_level ||
+      page->is_v2 != settings_.has_v2_pages || page->slots > settings_.page_rows ||
+      page->plain_bytes > settings_.page_bytes + (settings_.page_bytes / 4))
+    return;
+  if (pages_.slots() > 0) close_page();
+  pages_.expect(std::move(page));
 }
 
 template <typename Item>

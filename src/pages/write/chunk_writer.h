@@ -33,6 +33,10 @@ class ChunkWriter {
   /// set.
   void set_entries(std::vector<Item> entries);
 
+  /// The next rows came from this page. If it suits the settings, they get a page of their own, which may
+  /// then equal it.
+  void expect_page(std::shared_ptr<const SourcePage> page);
+
   /// The chunk's size so far, with the open page and the dictionary not yet compressed.
   std::int64_t estimated_bytes() const;
   std::int64_t memory_bytes() const;

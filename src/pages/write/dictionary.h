@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -24,7 +25,8 @@ class Dictionary {
   /// The entries in the plain encoding.
   const std::string& page() const { return page_; }
   std::size_t memory_bytes() const {
-    return page_.capacity() + (slots_.size() * sizeof(Slot)) + (texts_.capacity() * sizeof(Text));
+    return page_.capacity() + (slots_.size() * sizeof(Slot)) + (texts_.capacity() * sizeof(Text)) +
+           (by_offset_.size() * sizeof(std::uint32_t));
   }
 
   /// A string is valid until the next is added.
@@ -38,6 +40,10 @@ class Dictionary {
 
   /// Gives the index of each item, and adds those that are new.
   void look_up(std::span<const Item> items, std::uint32_t* indices) {
+    if constexpr (std::is_integral_v<Item>) {
+      if (!has_chosen_range_ && items.size() >= range_sample) choose_range(items);
+      if (!by_offset_.empty()) return look_up_by_offset(items, indices);
+    }
     // Locals, since the compiler must assume that storing an index changes the members.
     const Slot* slots = slots_.data();
     int shift = shift_;
@@ -60,6 +66,7 @@ class Dictionary {
   /// Multiplying by it spreads a range of integers over the table, with hardly a collision.
   static constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   static constexpr std::size_t first_slots = 64;
+  static constexpr std::size_t range_sample = 1024;
 
   struct Slot {
     /// A number's bits, or a string's hash.
@@ -81,6 +88,31 @@ class Dictionary {
       return bits ^ (bits >> 32);
     } else {
       return static_cast<std::uint64_t>(item);
+    }
+  }
+
+  /// Integers that lie close together are found by their offset in a range, with no hash and no comparison.
+  void choose_range(std::span<const Item> sample) {
+    constexpr std::uint64_t max_span = 16 * range_sample;
+    has_chosen_range_ = true;
+    const auto [least, greatest] = std::ranges::minmax(sample);
+    const std::uint64_t span = key_of(greatest) - key_of(least);
+    if (span > max_span) return;
+    range_start_ = key_of(least) - (span / 8);
+    by_offset_.assign(span + (span / 4) + 1, unused);
+  }
+
+  void look_up_by_offset(std::span<const Item> items, std::uint32_t* indices) {
+    const std::span known(by_offset_);
+    const std::uint64_t start = range_start_;
+    for (const Item item : items) {
+      const std::uint64_t offset = key_of(item) - start;
+      std::uint32_t index = offset < known.size() ? known[offset] : unused;
+      if (index == unused) [[unlikely]] {
+        index = probe(key_of(item), item);
+        if (offset < known.size()) known[offset] = index;
+      }
+      *indices++ = index;
     }
   }
 
@@ -129,6 +161,10 @@ class Dictionary {
   std::uint32_t size_ = 0;
   std::string page_;
   std::vector<Text> texts_;
+
+  bool has_chosen_range_ = false;
+  std::uint64_t range_start_ = 0;
+  std::vector<std::uint32_t> by_offset_;
 };
 
 }  // namespace icekeel::pages

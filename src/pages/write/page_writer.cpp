@@ -117,8 +117,14 @@ std::string PageWriter::stored_page(PageHeader header, std::string_view levels, 
   header.uncompressed_bytes = page_size(levels.size() + rest.size());
   thread_local std::string body;
   body = levels;
-  append_compressed(body, rest, header.is_compressed ? settings_.codec : Compression::UNCOMPRESSED,
-                    settings_.codec_level);
+  if (const auto source = std::exchange(expected_, nullptr); source && header.is_compressed &&
+                                                             source->plain_bytes == std::ssize(rest) &&
+                                                             source->plain_hash == hash128(rest)) {
+    body += source->compressed;
+  } else {
+    append_compressed(body, rest, header.is_compressed ? settings_.codec : Compression::UNCOMPRESSED,
+                      settings_.codec_level);
+  }
   header.compressed_bytes = page_size(body.size());
   header.crc = page_crc(body);
   std::string head;

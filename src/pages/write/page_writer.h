@@ -11,6 +11,7 @@
 
 #include "pages/codecs.h"
 #include "pages/page_header.h"
+#include "pages/source_page.h"
 #include "pages/write/chunk.h"
 
 namespace icekeel::pages {
@@ -54,13 +55,20 @@ class PageWriter {
   void add_levels(const Slots& slots, std::int64_t rows, std::int64_t text_bytes);
 
   /// Of the open page.
-  std::int64_t rows() const { return rows_; }
   std::int64_t slots() const { return slots_; }
   /// Of the closed pages.
   std::int64_t size_bytes() const { return chunk_.size_bytes; }
   std::size_t level_memory_bytes() const {
     return (definitions_.capacity() + repetitions_.capacity()) * sizeof(std::int16_t);
   }
+
+  /// The next page is likely to equal this one.
+  void expect(std::shared_ptr<const SourcePage> page) { expected_ = std::move(page); }
+  /// Whether the open page should be closed, now that its values have this size.
+  bool is_full(std::int64_t bytes) const {
+    return rows_left() == 0 || bytes >= settings_.page_bytes * (expected_ ? 2 : 1);
+  }
+  std::int64_t rows_left() const { return (expected_ ? expected_->slots : settings_.page_rows) - rows_; }
 
   /// `bounds` needs only its minimum and maximum.
   void close_page(Encoding encoding, std::string_view values, const parquet::EncodedStatistics& bounds);
@@ -87,6 +95,7 @@ class PageWriter {
   std::int64_t slots_ = 0;
   std::int64_t nulls_ = 0;
   std::int64_t text_bytes_ = 0;
+  std::shared_ptr<const SourcePage> expected_;
 };
 
 }  // namespace icekeel::pages

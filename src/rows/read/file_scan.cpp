@@ -30,9 +30,11 @@ Constants constants_of(const TableMetadata& metadata, const table::PlacedFile& d
   return constants;
 }
 
-void keep_dictionaries(StoredField& field) {
-  field.keeps_dictionary = field.wanted_as != nullptr && field.wanted_as->kind == TypeKind::string;
-  std::ranges::for_each(field.children, keep_dictionaries);
+void keep_encoding(StoredField& field, KeptEncoding kept) {
+  field.keeps_dictionary =
+      kept.dictionaries && field.wanted_as != nullptr && field.wanted_as->kind == TypeKind::string;
+  field.keeps_pages = kept.pages;
+  for (StoredField& child : field.children) keep_encoding(child, kept);
 }
 
 /// Each null of `stored` as `first + step * row`.
@@ -56,10 +58,8 @@ Selection::Selection(const Schema& schema, std::vector<Field> columns, Predicate
       tested_(fields_to_test(filter_, with_metadata_columns(schema).fields)),
       evaluate_sql_(std::move(evaluate_sql)) {}
 
-Selection Selection::keeping_dictionaries(const Schema& schema) {
-  Selection selection(schema, schema.fields);
-  selection.keeps_dictionaries_ = true;
-  return selection;
+Selection::Selection(const Schema& schema, KeptEncoding kept) : Selection(schema, schema.fields) {
+  kept_encoding_ = kept;
 }
 
 FileScan::FileScan(const table::Table& table, const table::ScanTask& task, const Selection& selection,
@@ -87,7 +87,7 @@ void FileScan::open(const table::Table& table, FilePart part) {
     keys_.push_back(find_sources(keys->columns().fields, stored, constants));
   tested_ = find_sources(selection_.tested(), stored, constants);
   columns_ = find_sources(selection_.columns(), stored, constants);
-  if (selection_.keeps_dictionaries()) std::ranges::for_each(stored, keep_dictionaries);
+  for (StoredField& field : stored) keep_encoding(field, selection_.kept_encoding());
   // A stored null in a lineage column is replaced by an inherited value on read, so the column's statistics
   // would mislead.
   const Predicate prunable = replace_tests(selection_.filter(), [](const Predicate& test) {

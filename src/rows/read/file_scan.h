@@ -10,6 +10,13 @@
 
 namespace icekeel::rows {
 
+/// What the batches of a scan may keep of their files' encoding. See `StoredField`.
+struct KeptEncoding {
+  /// Only for a scan without equality deletes.
+  bool dictionaries = false;
+  bool pages = false;
+};
+
 /// The projection and filter of a scan.
 class Selection {
  public:
@@ -18,12 +25,10 @@ class Selection {
   Selection(const Schema& schema, std::vector<Field> columns, Predicate filter = {},
             SqlEvaluator evaluate_sql = {});
 
-  /// All of `schema`, with no filter, for a rewrite. Strings that a file stores in a dictionary may stay in
-  /// one, so that each is hashed, compared and encoded once. Only `FileScan`s without equality deletes may
-  /// use it.
-  static Selection keeping_dictionaries(const Schema& schema);
+  /// All of `schema`, with no filter, for a rewrite.
+  Selection(const Schema& schema, KeptEncoding kept);
 
-  bool keeps_dictionaries() const { return keeps_dictionaries_; }
+  KeptEncoding kept_encoding() const { return kept_encoding_; }
   const std::vector<Field>& columns() const { return columns_; }
   const Predicate& filter() const { return filter_; }
   const std::vector<Field>& tested() const { return tested_; }
@@ -34,7 +39,7 @@ class Selection {
   Predicate filter_;
   std::vector<Field> tested_;
   SqlEvaluator evaluate_sql_;
-  bool keeps_dictionaries_ = false;
+  KeptEncoding kept_encoding_;
 };
 
 /// The row groups and rows that one file scan read.

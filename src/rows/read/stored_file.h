@@ -36,6 +36,8 @@ struct StoredField {
   const Type* wanted_as = nullptr;
   /// The reader may give these strings as a dictionary array.
   bool keeps_dictionary = false;
+  /// The reader may give these values in a `PagedBuffer`, since they are about to be encoded again.
+  bool keeps_pages = false;
 };
 
 /// One of `count` splits of a file, which together hold each row once, in order.

@@ -247,7 +247,7 @@ def test_a_plan_for_a_copy_is_not_run_without_its_remap(icekeel, forge):
     ("old", "new", "message"),
     [
         ('"min_snapshots_to_keep": 1', '"min_snapshots_to_keep": 2', "changed after it was made"),
-        ('"format_version": 1', '"format_version": 2', "this release reads 1"),
+        ('"format_version": 1', '"format_version": 3', "this release reads"),
         ('"icekeel-plan"', '"other"', "is not 'icekeel-plan'"),
         ('"recipe"', '"other"', "step 1: 'recipe' must be an object"),
         ("{", "", "not valid JSON"),

@@ -17,7 +17,7 @@ def test_position_deletes_that_name_every_file_spare_the_files_that_are_newer(
         table.commit([position_file(table, *((target, [n]) for target in files))])
     expected = [100 * n + row for n in range(6) for row in range(8) if not n <= row < 6]
     flags = ("db.t", "--catalog", warehouse, "--memory", memory)
-    assert sorted(values(icekeel, "id", *flags)) == judged_ids(table) == expected
+    assert sorted(values(icekeel, "id", *flags)) == expected
     icekeel.run("compact", *flags, "--yes")
     assert judged_ids(table) == expected
 

@@ -169,7 +169,7 @@ Batch read_by_library(std::string bytes) {
 
 void want(StoredField& field, bool keeps_dictionaries) {
   field.is_wanted = true;
-  field.keeps_dictionary = keeps_dictionaries;
+  field.keeps_dictionary = field.keeps_pages = keeps_dictionaries;
   for (StoredField& child : field.children) want(child, keeps_dictionaries);
 }
 
@@ -265,6 +265,30 @@ TEST(ParquetDifferential, DictionaryArraysAreHashedMeasuredAndWrittenAsTheirValu
         *library_reader(written_by_library(schema, plain, {}))->parquet_reader()->metadata()->RowGroup(0));
   }
   EXPECT_GT(dictionaries, 3);
+}
+
+TEST(ParquetDifferential, APageIsCompressedOnceUnlessItsRowsOrItsLevelChange) {
+  const Schema schema = schema_of("s string");
+  std::vector<Value> values;
+  for (int row = 0; row < 70'000; ++row) values.emplace_back(fmt::format("row {} of the table", row));
+  const Batch rows{{array_of(schema.fields[0].type, values)}, std::ssize(values)};
+  ParquetSettings strong{.codec_level = 9, .page_rows = 9000};
+  strong.columns_by_field_id[1].has_dictionary = false;
+  const std::string source = written_by_us(schema, rows, strong);
+  const auto rewritten = [&](const ParquetSettings& settings, std::int64_t dropped_rows) {
+    const auto file = std::make_shared<ScratchFile>();
+    ParquetWriter writer(output_to(file), schema, settings);
+    std::vector<Batch> batches = read_by_us(source, true);
+    batches[1] = slice(batches[1], dropped_rows, batches[1].rows - dropped_rows);
+    for (const Batch& batch : batches) writer.write(batch);
+    writer.finish();
+    const std::string bytes = read_range(*file, 0, file->size());
+    expect_same_columns(schema, read_by_library(bytes), concatenate(batches));
+    return bytes;
+  };
+  EXPECT_TRUE(rewritten({}, 0) == source);
+  EXPECT_FALSE(rewritten({}, 1) == source);
+  EXPECT_TRUE(rewritten({.codec_level = 1}, 0) == written_by_us(schema, rows, {.codec_level = 1}));
 }
 
 TEST(ParquetDifferential, ThePageIndexAndTheBloomFilterCoverEveryValue) {

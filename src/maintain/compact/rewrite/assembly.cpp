@@ -23,22 +23,26 @@ std::int64_t unit_bytes(std::int64_t total_bytes, const RewriteInputs& inputs,
       std::clamp<std::int64_t>(total_bytes, 1, output_limit_bytes(inputs, settings.thresholds));
   const std::int64_t fewest = divide_up(file_bytes, max_row_group_bytes(inputs, settings));
   const std::int64_t threads = settings.workers.threads();
+  // With two for each thread, half of the output is on its way to the store before the last is encoded.
+  const std::int64_t multiple =
+      file_bytes >= 4 * smallest_for_threads * threads && threads > 1 ? 2 * threads : threads;
   const std::int64_t balanced =
-      total_bytes > file_bytes * threads ? fewest : divide_up(fewest, threads) * threads;
+      total_bytes > file_bytes * threads ? fewest : divide_up(fewest, multiple) * multiple;
   return divide_up(file_bytes, std::max(fewest, std::min(balanced, file_bytes / smallest_for_threads)));
 }
 
-void encode_row_groups(const Schema& schema, std::int64_t row_group_bytes, const RewriteSettings& settings,
+void encode_row_groups(const Schema& schema, RowGroupSize size, const RewriteSettings& settings,
                        const std::function<void(const BatchVisitor&)>& produce,
                        const std::function<void(MeasuredRowGroup)>& consume) {
   rows::ParquetSettings parquet = settings.layout.settings;
-  parquet.row_group_bytes = row_group_bytes;
+  parquet.row_group_bytes = size.max_bytes;
   rows::fit_to_memory(parquet, schema, settings.memory_bytes / 3);
   for (const Field& column : lineage_columns())
     parquet.columns_by_field_id[column.id].has_dictionary = column.id != row_id_field_id;
-  rows::RowGroupEncoder encoder(schema, parquet, [&](rows::EncodedRowGroup group) {
-    consume({std::move(group), encoder.take_statistics()});
-  });
+  rows::RowGroupEncoder encoder(
+      schema, parquet,
+      [&](rows::EncodedRowGroup group) { consume({std::move(group), encoder.take_statistics()}); },
+      size.rows / divide_up(size.input_bytes + 1, size.max_bytes));
   rows::Gatherer gatherer([&](const rows::Batch& batch) { encoder.write(batch, rows::every_row(batch)); });
   produce([&](const rows::Batch& batch) { gatherer.add(batch); });
   gatherer.flush();

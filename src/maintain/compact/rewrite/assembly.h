@@ -31,8 +31,16 @@ std::int64_t unit_bytes(std::int64_t total_bytes, const RewriteInputs& inputs,
 
 using BatchVisitor = std::function<void(const rows::Batch&)>;
 
+/// How large the row groups of a unit of work are.
+struct RowGroupSize {
+  std::int64_t max_bytes = 0;
+  /// The stored size of the unit's inputs, and their rows.
+  std::int64_t input_bytes = 0;
+  std::int64_t rows = 0;
+};
+
 /// Encodes the batches that `produce` passes on, which have the fields of `schema`.
-void encode_row_groups(const Schema& schema, std::int64_t row_group_bytes, const RewriteSettings& settings,
+void encode_row_groups(const Schema& schema, RowGroupSize size, const RewriteSettings& settings,
                        const std::function<void(const BatchVisitor&)>& produce,
                        const std::function<void(MeasuredRowGroup)>& consume);
 

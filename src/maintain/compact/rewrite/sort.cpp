@@ -94,14 +94,17 @@ Rewritten sort_files(const RewriteInputs& inputs, const RewriteSettings& setting
   const auto borders =
       rows::choose_borders(runs, std::max<std::int64_t>(divide_up(inputs.stored_bytes(), range_bytes), 1));
 
+  const std::int64_t ranges = std::ssize(borders) + 1;
+
   Assembly assembly(inputs, settings, files);
   OrderedStream<MeasuredRowGroup> stream(settings.memory_bytes / 3, [&](const MeasuredRowGroup& group) {
     assembly.add(group);
     return true;
   });
-  stream.run(settings.workers, borders.size() + 1, [&](std::size_t range, const auto& emit) {
+  stream.run(settings.workers, ranges, [&](std::size_t range, const auto& emit) {
     encode_row_groups(
-        settings.schema(), row_group_bytes, settings,
+        settings.schema(), {row_group_bytes, inputs.stored_bytes() / ranges, result.decoded.rows / ranges},
+        settings,
         [&](const BatchVisitor& write) {
           rows::merge_runs(rows::parts_in_range(runs, borders, range), write);
         },

@@ -166,7 +166,7 @@ class Splicer {
 
   /// Passes the unit's live rows to `write`, and notes their digest.
   void scan(const Unit& unit, const Schema& schema, UnitEnd& end, const BatchVisitor& write) const {
-    const auto selection = rows::Selection::keeping_dictionaries(schema);
+    const rows::Selection selection(schema, rows::KeptEncoding{.dictionaries = true, .pages = true});
     std::vector<io::SizedFile> files;
     for (const Piece& piece : unit.pieces)
       files.push_back({data_of(piece).file.path, data_of(piece).file.size_bytes});
@@ -188,9 +188,14 @@ class Splicer {
     if (std::ranges::any_of(unit.pieces,
                             [&](const Piece& piece) { return piece.bytes > max_copied_bytes(); }))
       most = std::min(most, layout_.settings.row_group_bytes);
+    RowGroupSize size{most};
+    for (const Piece& piece : unit.pieces) {
+      size.input_bytes += piece.bytes;
+      size.rows += piece.end - piece.first;
+    }
     UnitEnd end;
     encode_row_groups(
-        settings_.schema(), most, settings_,
+        settings_.schema(), size, settings_,
         [&](const BatchVisitor& write) { scan(unit, settings_.schema(), end, write); },
         [&](MeasuredRowGroup group) {
           const std::int64_t bytes = group.encoded.size_bytes();
@@ -206,7 +211,8 @@ class Splicer {
     if (settings_.has_lineage()) {
       const Schema lineage{.fields = lineage_columns()};
       encode_row_groups(
-          lineage, INT32_MAX, settings_, [&](const BatchVisitor& write) { scan(unit, lineage, end, write); },
+          lineage, {INT32_MAX}, settings_,
+          [&](const BatchVisitor& write) { scan(unit, lineage, end, write); },
           [&](MeasuredRowGroup group) { end.lineage = std::move(group); });
       if (end.lineage.encoded.rows != piece.end - piece.first)
         throw Error(ErrorKind::unsupported, "the row ids of a row group do not fit one column chunk");

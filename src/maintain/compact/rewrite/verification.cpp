@@ -61,7 +61,7 @@ class FileVerifier {
 
   void read(int group, const std::vector<Field>& fields,
             const std::function<void(const rows::Batch&)>& visit) const {
-    const auto selection = rows::Selection::keeping_dictionaries({.fields = fields});
+    const rows::Selection selection({.fields = fields}, rows::KeptEncoding{.dictionaries = true});
     const Positions none;
     rows::FileScan scan(settings_.table, file_.placed, selection, none, {group, source_.row_groups()});
     while (const auto batch = scan.next()) visit(*batch);

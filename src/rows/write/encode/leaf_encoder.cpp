@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "base/hash.h"
+#include "rows/paged_buffer.h"
 #include "rows/visit_values.h"
 
 namespace icekeel::rows {
@@ -77,11 +78,10 @@ Value bound_value(const Type& type, const Physical& bound) {
 
 }  // namespace
 
-bool defeats_dictionary(const arrow::Array& array, const Levels& levels) {
-  constexpr std::int64_t max_dictionary_values = 100'000;
+bool defeats_dictionary(const arrow::Array& array, const Levels& levels, std::int64_t max_entries) {
   // A sample of n from k equally likely values has about n * n / 2k repeats.
   const std::int64_t sampled = std::ssize(levels.positions);
-  const std::int64_t expected_repeats = sampled * sampled / (2 * max_dictionary_values);
+  const std::int64_t expected_repeats = sampled * sampled / (2 * max_entries);
   if (expected_repeats == 0) return false;
   std::vector<std::uint64_t> hashes;
   visit_values(array, [&](auto get) {
@@ -147,14 +147,33 @@ void LeafEncoder::write_bytes(pages::ChunkWriter<std::string_view>& writer, cons
 }
 
 void LeafEncoder::write(const arrow::Array& array, const Levels& levels) {
-  const pages::Slots slots{levels.definition, levels.repetition, levels.positions.size()};
-  nulls_ += std::ssize(levels.definition) - std::ssize(levels.positions);
+  std::span<const std::int16_t> definition = levels.definition;
+  std::span<const std::int32_t> positions = levels.positions;
+  nulls_ += std::ssize(definition) - std::ssize(positions);
+  const auto* paged = dynamic_cast<const PagedBuffer*>(array.data()->buffers[1].get());
+  if (paged != nullptr && !positions.empty() && levels.depth == 0 && positions.size() == definition.size()) {
+    for (const auto& [row, page] : paged->starts()) {
+      const std::int64_t before = row - array.offset() - positions.front();
+      if (before < 0 || before >= std::ssize(positions) || positions[before] != row - array.offset())
+        continue;
+      write_slots(array, {definition.first(before), {}, static_cast<std::size_t>(before)},
+                  positions.first(before));
+      definition = definition.subspan(before);
+      positions = positions.subspan(before);
+      std::visit([&](auto& writer) { writer.expect_page(page); }, writer_);
+    }
+  }
+  write_slots(array, {definition, levels.repetition, positions.size()}, positions);
+}
+
+void LeafEncoder::write_slots(const arrow::Array& array, const pages::Slots& slots,
+                              std::span<const std::int32_t> positions) {
   std::visit(
       [&]<typename Item>(pages::ChunkWriter<Item>& writer) {
         if constexpr (std::is_same_v<Item, std::string_view>) {
-          write_bytes(writer, slots, array, levels.positions);
+          write_bytes(writer, slots, array, positions);
         } else {
-          writer.write(slots, gather_numbers<Item>(type_, array, levels.positions));
+          writer.write(slots, gather_numbers<Item>(type_, array, positions));
         }
       },
       writer_);

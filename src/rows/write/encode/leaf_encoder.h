@@ -10,9 +10,8 @@
 
 namespace icekeel::rows {
 
-/// Whether this sample has so few repeats that the column has too many distinct values for a dictionary to
-/// help.
-bool defeats_dictionary(const arrow::Array& array, const Levels& levels);
+/// Whether this sample has so few repeats that the column has over `max_entries` distinct values.
+bool defeats_dictionary(const arrow::Array& array, const Levels& levels, std::int64_t max_entries);
 
 /// An encoder of one leaf column of a row group, from Arrow's layout of an Iceberg type.
 class LeafEncoder {
@@ -36,6 +35,8 @@ class LeafEncoder {
 
   static Writer writer_for(const parquet::ColumnDescriptor& column, const pages::ChunkSettings& settings);
 
+  void write_slots(const arrow::Array& array, const pages::Slots& slots,
+                   std::span<const std::int32_t> positions);
   void write_bytes(pages::ChunkWriter<std::string_view>& writer, const pages::Slots& slots,
                    const arrow::Array& array, std::span<const std::int32_t> positions);
 

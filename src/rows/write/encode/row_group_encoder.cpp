@@ -50,6 +50,19 @@ pages::ChunkSettings chunk_settings(const ParquetSettings& file, int field_id) {
                               : std::nullopt};
 }
 
+/// The most distinct values for which a dictionary pays. More numbers do if they fit, and each is likely to
+/// be repeated.
+std::int64_t max_entries(const parquet::ColumnDescriptor& column, const pages::ChunkSettings& settings,
+                         std::int64_t likely_rows) {
+  constexpr std::int64_t usual = 100'000;
+  constexpr std::int64_t rows_per_entry = 4;
+  const bool is_number = column.physical_type() < parquet::Type::BYTE_ARRAY;
+  return is_number ? std::max(usual, std::min(likely_rows / rows_per_entry,
+                                              settings.dictionary_bytes /
+                                                  parquet::GetTypeByteSize(column.physical_type())))
+                   : usual;
+}
+
 }  // namespace
 
 std::int64_t EncodedRowGroup::size_bytes() const {
@@ -58,10 +71,12 @@ std::int64_t EncodedRowGroup::size_bytes() const {
   return bytes;
 }
 
-RowGroupEncoder::RowGroupEncoder(const Schema& schema, const ParquetSettings& settings, Consume consume)
+RowGroupEncoder::RowGroupEncoder(const Schema& schema, const ParquetSettings& settings, Consume consume,
+                                 std::int64_t likely_rows)
     : schema_(schema),
       settings_(settings),
       consume_(std::move(consume)),
+      likely_rows_(likely_rows),
       stored_schema_(with_shredded_variants(schema, settings.traits.variants)),
       columns_(std::make_shared<parquet::SchemaDescriptor>()) {
   columns_->Init(parquet_schema(stored_schema_, settings.escapes_names));
@@ -88,7 +103,8 @@ void RowGroupEncoder::expect(const Batch& batch, std::span<const std::int32_t> r
                  const parquet::ColumnDescriptor& column =
                      *columns_->Column(static_cast<int>(leaves_.size()));
                  pages::ChunkSettings settings = chunk_settings(settings_, field_id_of(column));
-                 if (settings.dictionary_bytes > 0 && defeats_dictionary(array, levels))
+                 if (settings.dictionary_bytes > 0 &&
+                     defeats_dictionary(array, levels, max_entries(column, settings, likely_rows_)))
                    settings.dictionary_bytes = 0;
                  leaves_.emplace_back(type, column, settings);
                });

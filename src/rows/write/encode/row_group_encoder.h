@@ -25,7 +25,9 @@ class RowGroupEncoder {
  public:
   using Consume = std::function<void(EncodedRowGroup)>;
 
-  RowGroupEncoder(const Schema& schema, const ParquetSettings& settings, Consume consume);
+  /// `likely_rows` is the length of a row group, if that is known. A long one repays a larger dictionary.
+  RowGroupEncoder(const Schema& schema, const ParquetSettings& settings, Consume consume,
+                  std::int64_t likely_rows = 0);
 
   const std::shared_ptr<parquet::SchemaDescriptor>& columns() const { return columns_; }
 
@@ -54,6 +56,7 @@ class RowGroupEncoder {
   Schema schema_;
   ParquetSettings settings_;
   Consume consume_;
+  std::int64_t likely_rows_;
   Schema stored_schema_;
   std::shared_ptr<parquet::SchemaDescriptor> columns_;
 

@@ -1,5 +1,8 @@
 #include "rows/read/parquet/decode/leaf_reader.h"
 
+#include <arrow/array/array_base.h>
+#include <arrow/array/util.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -79,6 +82,7 @@ void LeafReader::read(std::int64_t rows, std::int64_t batch_rows) {
   while (rows > 0) {
     const std::int64_t count = std::min({rows, reader_.slots_in_page(), step_slots});
     if (count == 0) fail_too_few_rows();
+    if (auto page = reader_.take_source_page()) page_starts_.push_back({levels_.slots, std::move(page)});
     read_slots(count, batch_rows);
     rows -= count;
   }
@@ -93,7 +97,11 @@ ArrayPtr LeafReader::finish(const LevelInfo& leaf) {
   levels_.slots = 0;
   levels_.definition.clear();
   levels_.repetition.clear();
-  return values_->finish(outline);
+  ArrayPtr array = values_->finish(outline);
+  if (page_starts_.empty()) return array;
+  const auto data = array->data()->Copy();
+  data->buffers[1] = std::make_shared<PagedBuffer>(data->buffers[1], std::exchange(page_starts_, {}));
+  return arrow::MakeArray(data);
 }
 
 }  // namespace icekeel::rows

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "rows/paged_buffer.h"
 #include "rows/read/parquet/decode/value_builders.h"
 
 namespace icekeel::rows {
@@ -33,6 +34,7 @@ class LeafReader {
   pages::ChunkShape shape_;
   std::unique_ptr<ValueBuilder> values_;
   ReadLevels levels_;
+  std::vector<PageStart> page_starts_;
   /// The repetition levels of the page's next slots, from `ahead_read_` on. Only they show where a row ends.
   std::vector<std::uint32_t> ahead_;
   std::size_t ahead_read_ = 0;

@@ -84,7 +84,8 @@ RowGroupReader::RowGroupReader(const io::InputFile& input, const ParquetInput& f
       fail_invalid("column {} is nested in a way that Parquet does not define", stored->name);
     const pages::ChunkShape shape{chunk->compression(), chunk->num_values(),
                                   static_cast<std::uint32_t>(column.max_definition_level()),
-                                  static_cast<std::uint32_t>(column.max_repetition_level())};
+                                  static_cast<std::uint32_t>(column.max_repetition_level()),
+                                  stored->keeps_pages && column.max_repetition_level() == 0};
     leaves_.emplace_back(pages_of(input, file, *chunk), shape,
                          make_value_builder(column, source->field->type(), stored->keeps_dictionary));
   }
