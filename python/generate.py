@@ -181,6 +181,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from icekeel._arguments import Age, Assignments, Command, Path, Ref, Size, Texts
+from icekeel._checks import checked_methods
 from icekeel._inputs import Data
 from icekeel._runner import R, Values
 from icekeel.results import (
@@ -188,6 +189,7 @@ from icekeel.results import (
 )
 
 
+@checked_methods
 class {owner}Commands(ABC):
     @abstractmethod
     def _call(self, command: Command, kind: type[R], values: Values) -> R: ...

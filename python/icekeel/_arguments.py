@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from icekeel.errors import UsageError
 
@@ -46,6 +48,18 @@ def as_text(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
+def _as_sql(value: object) -> str:
+    """Text is SQL already. Any other value stands for itself, where 2020-01-02 would be a subtraction."""
+    if value is None:
+        return "NULL"
+    if isinstance(value, date | time):
+        return f"'{value.isoformat()}'"
+    if isinstance(value, timedelta):
+        raise TypeError("a column cannot hold a timedelta")
+    is_quoted = isinstance(value, UUID) or (isinstance(value, float) and not math.isfinite(value))
+    return f"'{value}'" if is_quoted else as_text(value)
+
+
 def _each(value: object) -> list[str]:
     if isinstance(value, Mapping):
         return [f"{key}={as_text(item)}" for key, item in value.items()]
@@ -63,7 +77,8 @@ def flags_of(values: Mapping[str, Any], lists: Sequence[str] = ()) -> list[str]:
         if value is True:
             words.append(flag)
             continue
-        texts = _each(value)
+        is_sql = name == "set" and isinstance(value, Mapping)
+        texts = [f"{key}={_as_sql(item)}" for key, item in value.items()] if is_sql else _each(value)
         # The program reads an empty value as an absent flag, so `only=[]` would mean every action.
         if (name in lists and not texts) or (texts == [""] and name != "null"):
             raise UsageError(f"{name} is empty. To leave it out, pass None.")

@@ -7,6 +7,7 @@ from typing import Any, overload
 
 from icekeel._arguments import Assignments, Command, Path, Size
 from icekeel._catalog_commands import CatalogCommands
+from icekeel._checks import checked, checked_methods
 from icekeel._libraries import is_from
 from icekeel._pyiceberg import catalog_settings, plain_properties
 from icekeel._rows import Rows
@@ -21,6 +22,7 @@ def _without_self(values: Values) -> Values:
     return {name: value for name, value in values.items() if name != "self"}
 
 
+@checked_methods
 class Catalog(CatalogCommands):
     """The tables of one catalog, from `icekeel.connect`. It holds no connection, and threads may share it."""
 
@@ -73,6 +75,7 @@ class Catalog(CatalogCommands):
         return self._runner.plan(command, _without_self(values))
 
 
+@checked
 def connect(
     catalog: Any = None,
     *,

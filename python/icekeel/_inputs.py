@@ -12,11 +12,12 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, time
 from decimal import Decimal
-from typing import IO, Any, Protocol
+from typing import IO, Any, NoReturn, Protocol
 from uuid import UUID
 
 from icekeel._arguments import Path
 from icekeel._libraries import is_from, require
+from icekeel.errors import UsageError
 
 #: The program holds a whole batch in memory, so larger ones are cut.
 BATCH_BYTES = 8 << 20
@@ -53,12 +54,27 @@ def as_input(data: Sequence[Any]) -> Iterator[tuple[dict[str, Any], IO[bytes] | 
         yield {"data": "-", "format": file_format}, file
 
 
+def _refuse_column(name: str, kind: object) -> NoReturn:
+    raise UsageError(f"column '{name}' holds {kind}, which Iceberg has no type for. Convert it first.")
+
+
+def _check_polars_type(name: str, kind: Any) -> None:
+    """Polars would write these as bare numbers or bytes, which lose their meaning."""
+    if type(kind).__name__ in ("Duration", "Object", "Int128", "UInt128"):
+        _refuse_column(name, kind)
+    for inner in [kind.inner] if hasattr(kind, "inner") else [f.dtype for f in getattr(kind, "fields", [])]:
+        _check_polars_type(name, inner)
+
+
 def _write(data: Any, file: IO[bytes]) -> str:
+    if is_from("polars", data) and hasattr(data, "collect_schema"):
+        for name, kind in data.collect_schema().items():
+            _check_polars_type(name, kind)
     if is_from("polars", data) and hasattr(data, "sink_parquet"):
         data.sink_parquet(file, compression="lz4")
         return "parquet"
     if is_from("polars", data) and hasattr(data, "write_ipc_stream"):
-        data.write_ipc_stream(file)
+        data.write_ipc_stream(file, compat_level=require("polars", "load").CompatLevel.oldest())
     elif hasattr(data, "__arrow_c_stream__"):
         _write_arrow(data, file)
     elif isinstance(data, Iterable) and not isinstance(data, Mapping | bytes):
@@ -73,9 +89,16 @@ def _write(data: Any, file: IO[bytes]) -> str:
 
 
 def _pandas_reader(pyarrow: Any, frame: Any) -> Any:
-    """An index without a name holds only row numbers, so it is no column."""
+    """An index of integers without a name holds only row numbers, so it is no column."""
+    if not any(frame.index.names) and len(frame) > 0 and frame.index.dtype.kind not in "iu":
+        raise UsageError(
+            "the index holds values, and has no name. Call rename_axis(NAME) or reset_index(drop=True)."
+        )
     frame = frame.reset_index(drop=not any(frame.index.names))
     schema = pyarrow.Schema.from_pandas(frame, preserve_index=False)
+    for field in schema:
+        if getattr(field.type, "extension_name", "") == "pandas.period":
+            _refuse_column(field.name, "periods")
     parts = (frame.iloc[start : start + PANDAS_ROWS] for start in range(0, len(frame), PANDAS_ROWS))
     tables = (pyarrow.Table.from_pandas(part, schema, preserve_index=False) for part in parts)
     return pyarrow.RecordBatchReader.from_batches(
@@ -98,7 +121,9 @@ def _write_arrow(data: Any, file: IO[bytes]) -> None:
                 writer.write_batch(batch.slice(start, rows))
 
 
-def _json_text(value: object) -> str:
+def _json_text(value: object) -> str | None:
+    if is_from("pandas", value) and type(value).__name__ in ("NaTType", "NAType"):
+        return None
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal | UUID):

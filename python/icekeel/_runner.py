@@ -17,7 +17,7 @@ from icekeel._process import Child, parse_json
 from icekeel._progress import can_show_progress, is_in_notebook
 from icekeel._record import Record
 from icekeel._rows import Rows
-from icekeel.errors import Error
+from icekeel.errors import CancelledError, Error
 from icekeel.results import Diagnoses, Plan, Receipt, Result
 
 R = TypeVar("R", bound=Record)
@@ -40,14 +40,19 @@ class Runner:
         self._flags = flags_of(options)
         self._is_quiet = bool(options.get("quiet"))
         self._children: weakref.WeakSet[Child] = weakref.WeakSet()
+        self._cancellations = 0
 
     def cancel(self) -> None:
+        self._cancellations += 1
         for child in list(self._children):
             child.stop()
 
     def call(self, command: Command, kind: type[R], values: Values, stdin: IO[bytes] | None = None) -> R:
         if "data" in values and stdin is None:
+            cancellations = self._cancellations
             with as_input(values["data"]) as (named, file):
+                if self._cancellations != cancellations:
+                    raise CancelledError(f"{command.name} was cancelled, and nothing was changed")
                 if file is not None:
                     return self.call(command, kind, {**values, **named}, file)
                 values = {**values, **named}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from icekeel._arguments import Command, Path, Ref, Texts
+from icekeel._checks import checked_methods
 from icekeel._process import LOG
 from icekeel._rows import Rows
 from icekeel._runner import R, Runner, Values
@@ -35,6 +36,7 @@ OTHER_NAMES = {
 }
 
 
+@checked_methods
 class Table(TableCommands):
     """One table, from `Catalog.table` or `icekeel.table`. It holds no state: each call loads it afresh."""
 

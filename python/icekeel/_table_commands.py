@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from icekeel._arguments import Age, Assignments, Command, Path, Ref, Size, Texts
+from icekeel._checks import checked_methods
 from icekeel._inputs import Data
 from icekeel._runner import R, Values
 from icekeel.results import (
@@ -20,6 +21,7 @@ from icekeel.results import (
 )
 
 
+@checked_methods
 class TableCommands(ABC):
     @abstractmethod
     def _call(self, command: Command, kind: type[R], values: Values) -> R: ...

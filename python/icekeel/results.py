@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 from os import PathLike
 from typing import Any
 
+from icekeel._checks import checked_methods
 from icekeel._record import Record, Records
 
 
@@ -168,6 +169,7 @@ class Receipts(Result):
     receipts: Records[Receipt]
 
 
+@checked_methods
 class Plan(Result):
     """The steps that would repair tables. It stays valid after other commits: stale work is skipped."""
 

@@ -1,8 +1,11 @@
 #include "input/parquet_rows.h"
 
 #include <arrow/array.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "base/text.h"
 #include "input/old_calendar.h"
@@ -64,6 +67,19 @@ void check_fits_double(const arrow::Array& longs, std::int64_t row) {
   if (static_cast<Int128>(static_cast<double>(value)) == value) return;
   throw Error(ErrorKind::invalid, fmt::format("a double would round {}", value),
               "Give the column a type that holds it, as with --schema.");
+}
+
+/// A data frame makes doubles of a column of longs as soon as one is missing, which has rounded any that is
+/// this large.
+void check_is_unrounded(const arrow::Array& reals, std::int64_t row) {
+  const Value value = rows::value_at(reals, row);
+  const int digits = reals.type_id() == arrow::Type::FLOAT ? std::numeric_limits<float>::digits
+                                                           : std::numeric_limits<double>::digits;
+  if (is_null(value) || !(std::abs(std::get<double>(value)) >= std::ldexp(1.0, digits))) return;
+  throw Error(
+      ErrorKind::invalid,
+      fmt::format("{} is too large for a floating-point number to hold every digit", std::get<double>(value)),
+      "Keep the column as integers; in pandas, as Int64.");
 }
 
 class Conformer {
@@ -146,6 +162,9 @@ class Conformer {
       try {
         if (from.kind == TypeKind::int64 && field.type.kind == TypeKind::float64)
           check_fits_double(array, row);
+        if (arrow::is_floating(array.type_id()) &&
+            (field.type.kind == TypeKind::int32 || field.type.kind == TypeKind::int64))
+          check_is_unrounded(array, row);
         builder.add({.kind = array.IsNull(row) ? CellKind::null
                              : is_number       ? CellKind::number
                                                : CellKind::field,

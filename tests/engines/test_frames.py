@@ -7,6 +7,7 @@ import duckdb
 import polars as pl
 import pytest
 
+from icekeel import UsageError
 from support.api import api_environment, catalog  # noqa: F401
 from support.every_type import ROWS
 from support.program import PYTHON_API
@@ -36,3 +37,12 @@ def test_polars_needs_no_pyarrow(icekeel):
         table.load(polars.DataFrame({{"id": [1], "note": ["a"]}}), create=True)
         assert table.scan().to_polars().rows() == [(1, "a")]"""
     subprocess.run([sys.executable, "-c", script], env=icekeel.environment | PYTHON_API, check=True)
+
+
+@pytest.mark.parametrize("source", [lambda frame: frame, pl.DataFrame.lazy], ids=["eager", "lazy"])
+def test_polars_categories_are_text_and_durations_are_refused(catalog, source):  # noqa: F811
+    table = catalog.table("db.t")
+    table.load(source(pl.DataFrame({"kind": ["a", None]}, {"kind": pl.Categorical})), create=True)
+    assert table.scan().to_pylist() == [{"kind": "a"}, {"kind": None}]
+    with pytest.raises(UsageError, match="Duration"):
+        table.load(source(pl.DataFrame({"kind": [[1000]]}, {"kind": pl.List(pl.Duration("ms"))})))

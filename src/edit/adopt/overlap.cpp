@@ -27,10 +27,12 @@ LoadedInput adoption_record(const input::InputSource& source) {
 }
 
 [[noreturn]] void refuse_changed_source(std::string_view file, std::string_view how) {
-  throw Error(
-      ErrorKind::usage,
-      fmt::format("{} was adopted, and {}, so adding files could repeat or lose rows", file, how),
-      "Pass --replace to replace all the table's rows with the Hive table's, or adopt into a new table.");
+  throw Error(ErrorKind::usage,
+              fmt::format("{} was adopted, and {}, so adding files could repeat or lose rows", file, how),
+              "Adopt into a new table, which loses nothing. Or pass --replace, which discards every row that "
+              "Hive does not have "
+              "now. If Hive deleted old files and moved or merged none, and the table has compacted their "
+              "rows, run: icekeel bookmark trim TABLE adopt");
 }
 
 [[noreturn]] void refuse_overlap(std::string cause) {
@@ -117,7 +119,8 @@ void check_still_listed(const AdoptedFiles& adopted, const std::vector<input::In
 void check_no_overlap(const Destination& destination, const AdoptedFiles& adopted,
                       const std::vector<table::PlacedFile>& added, const Resources& resources) {
   if (adopted.empty() && has_data_files(destination, resources))
-    refuse_overlap("the table has rows that were not adopted, and the Hive table's files may repeat them");
+    refuse_overlap(
+        "the table has rows of which the bookmark has no record, and the Hive table's files may repeat them");
   if (!adopted.empty()) check_never_imported(destination, added);
 }
 

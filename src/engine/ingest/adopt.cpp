@@ -92,6 +92,11 @@ class Adoption {
       engine_.events().warn(
           "the table has gc.enabled=true, so another engine's expiry would delete the Hive table's files");
     }
+    if (request_.replaces && sources_.empty()) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("{} has no files, so --replace would empty the table", request_.hive_table),
+                  "Check the Hive table's folders. To empty the table, run `icekeel delete --where true`.");
+    }
     if (request_.replaces) replaced_ = edit::live_files(destination, resources);
     if (!ingest.sources.empty()) {
       read_schemas(ingest.sources);
@@ -185,13 +190,15 @@ class Adoption {
     const std::int64_t old_data_files = std::ranges::count_if(
         replaced_, [](const table::PlacedFile& placed) { return placed.file.content == FileContent::data; });
     if (!replaced_.empty()) {
+      std::int64_t old_rows = 0;
+      for (const table::PlacedFile& placed : replaced_)
+        old_rows += placed.file.content == FileContent::data ? placed.file.record_count : 0;
       ingest.summary.effects.push_back(
-          fmt::format("remove all the table's rows, in {}, including any that Hive does not have",
-                      counted(old_data_files, "file")));
+          fmt::format("remove all the table's rows, up to {} in {}, including any that Hive does not have",
+                      format_count(old_rows), counted(old_data_files, "file")));
       ingest.summary.is_destructive = true;
     }
     describe(ingest.summary);
-    // Even with no file on either side, a replacement must clear the bookmark.
     const bool replaces = request_.replaces && destination.head() != nullptr;
     if (files_.empty() && !replaces) return finished(ingest.summary);
     if (!may_proceed(engine_, ingest.summary, approve)) return {ingest.summary};
@@ -237,7 +244,8 @@ ChangeResult adopt_hive_table(const Engine& engine, const AdoptRequest& request,
     // A file that is refused would otherwise get the next step of `load`, whose checks these are.
     if (error.kind() == ErrorKind::invalid && !error.file().empty())
       error.set_next_step(
-          "Copy such rows with Hive or Spark instead. --partition can leave a partition out.");
+          "Add a column that Hive has gained with `icekeel alter`. Copy any other such rows with Hive or "
+          "Spark; --partition can leave a partition out.");
     throw;
   }
 }

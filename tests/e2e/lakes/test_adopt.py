@@ -168,7 +168,7 @@ def test_rows_that_came_another_way_are_not_added_twice(icekeel, lake, name, hiv
     source.put("source/0.parquet", pa.table({"id": [0]}))
     icekeel.run("load", name, f"{source.location}/0.parquet", "--create", "--in-place")
     icekeel.run("compact", name, "--rewrite-all", "--yes")
-    assert "not adopted" in refused(icekeel, "adopt", source.name, name)
+    assert "no record" in refused(icekeel, "adopt", source.name, name)
     icekeel.run("adopt", source.name, name, "--replace", "--yes")
 
     source.put("source/1.parquet", pa.table({"id": [1]}))
