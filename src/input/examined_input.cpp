@@ -107,8 +107,18 @@ void examine_text(ExaminedInput& input, const std::shared_ptr<const io::InputFil
 }  // namespace
 
 bool ExaminedInput::has_column(const std::vector<Field>& fields, std::size_t index) const {
-  const auto is_it = [&](const auto& column) { return find_named(fields, column.name) == index; };
-  return std::ranges::any_of(columns, is_it) || std::ranges::any_of(record.members, is_it);
+  // Searching the fields for every column would make a wide file's cost cubic, so the names are compared
+  // first.
+  const auto has_one_named = [&](auto is_alike) {
+    const auto is_it = [&](const auto& column) {
+      return is_alike(column.name) && find_named(fields, column.name) == index;
+    };
+    return std::ranges::any_of(columns, is_it) || std::ranges::any_of(record.members, is_it);
+  };
+  const std::string& wanted = fields[index].name;
+  return has_one_named([&](const std::string& name) { return name == wanted; }) ||
+         has_one_named(
+             [loose = loose_name(wanted)](const std::string& name) { return loose_name(name) == loose; });
 }
 
 ExaminedInput examine_input(const InputSource& source, const InputOptions& options, const Type& known) {
