@@ -127,9 +127,8 @@ def report(title: str, results: dict[str, Result]) -> bool:
     print(f"\n{title:<22}seconds      CPU   peak MiB   output MiB")
     for name, result in results.items():
         run = result.run
-        print(
-            f"  {name:<18}{run.seconds:>9.2f}{run.cpu_seconds:>9.2f}{run.peak_bytes / MIB:>11,.0f}{result.size_bytes / MIB:>13,.1f}"
-        )
+        sizes = f"{run.peak_bytes / MIB:>11,.0f}{result.size_bytes / MIB:>13,.1f}"
+        print(f"  {name:<18}{run.seconds:>9.2f}{run.cpu_seconds:>9.2f}{sizes}")
         if result.rows != ours.rows:
             sys.exit(f"icekeel left {ours.rows} rows, and {name} {result.rows}")
     fastest = min(result.run.seconds for name, result in results.items() if name != "icekeel")
@@ -179,9 +178,7 @@ def main() -> int:
                 continue
             with fresh_copy(workload(table.name, table.scale), table.name, catalog, sql) as copy:
                 files = sorted(files_of(table, copy))
-            print(
-                f"\n{table.name}: {len(files)} files. zstd alone takes {codec_floor(files):.2f} processor seconds."
-            )
+            print(f"\n{table.name}: {len(files)} files. zstd alone takes {codec_floor(files):.2f} s of CPU.")
             for job in arguments.job or JOBS:
                 # The tools take turns, so that a busy spell of the machine falls on all of them.
                 rounds = [

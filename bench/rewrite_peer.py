@@ -37,9 +37,9 @@ def polars(job: Job) -> None:
 
 def duckdb(job: Job) -> None:
     query = job.query(f"read_parquet({job.files}, hive_partitioning = false)")
-    import_module("duckdb").connect(config={"threads": CORES}).execute(
-        f"SET enable_progress_bar = false; COPY ({query}) TO '{job.output}' (COMPRESSION zstd, COMPRESSION_LEVEL 1)"
-    )
+    connection = import_module("duckdb").connect(config={"threads": CORES})
+    connection.execute("SET enable_progress_bar = false")
+    connection.execute(f"COPY ({query}) TO '{job.output}' (COMPRESSION zstd, COMPRESSION_LEVEL 1)")
 
 
 def datafusion(job: Job) -> None:

@@ -1,4 +1,4 @@
-"""Runs commands on tables of awkward shapes, at one size and at four times that, to show how time and memory grow."""
+"""Shows how time and memory grow on tables of awkward shapes, from one size to four times that."""
 
 import argparse
 import json

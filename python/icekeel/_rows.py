@@ -89,7 +89,7 @@ class Rows:
         return require("pyarrow", "to_arrow").Table.from_batches(list(self._batches()), self.schema)
 
     def to_pandas(self) -> Any:
-        """A pandas DataFrame of all the rows. Integers have nullable types, since a float would round them."""
+        """A pandas DataFrame of all the rows. Integers are nullable, since a float would round them."""
         pandas, pyarrow = require("pandas", "to_pandas"), require("pyarrow", "to_pandas")
         nullable = {pyarrow.int32(): pandas.Int32Dtype(), pyarrow.int64(): pandas.Int64Dtype()}
         return self.to_arrow().to_pandas(types_mapper=nullable.get, integer_object_nulls=True)
