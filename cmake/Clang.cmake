@@ -18,6 +18,7 @@ if(ICEKEEL_PRECOMPILE)
   add_compile_options("SHELL:-include-pch ${parsed}" -Wno-unknown-warning-option)
 endif()
 if(CMAKE_CXX_CLANG_TIDY)
-  list(APPEND CMAKE_CXX_CLANG_TIDY --extra-arg=-include-pch --extra-arg=${parsed}
+  # The headers were parsed at -O2, and some layers are built at -O3.
+  list(APPEND CMAKE_CXX_CLANG_TIDY --extra-arg=-O2 --extra-arg=-include-pch --extra-arg=${parsed}
        --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wthread-safety)
 endif()

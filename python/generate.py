@@ -94,7 +94,7 @@ def keyword_for(flag: dict[str, Any]) -> Parameter:
     name, value = python_name(flag["name"]), flag["value"]
     if not value:
         return Parameter(name, "bool", flag["help"], "False")
-    is_list = is_comma_list(flag) or "repeatable" in flag["help"] or name == "unset_property"
+    is_list = is_comma_list(flag) or "repeatable" in flag["help"] or name in ("unset_property", "exclude")
     return Parameter(
         name, "Assignments" if "=" in value else TYPES.get(value, "Texts" if is_list else "str"), flag["help"]
     )

@@ -36,8 +36,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # It takes a source file that a folder's
   target_compile_options(icekeel_format PRIVATE -Wno-subobject-linkage)
   target_compile_options(icekeel_rows PRIVATE -Wno-subobject-linkage)
   # At -O2, GCC vectorises only loops whose length it knows.
-  target_compile_options(icekeel_pages PRIVATE -fvect-cost-model=dynamic)
-  target_compile_options(icekeel_rows PRIVATE -fvect-cost-model=dynamic)
+  target_compile_options(icekeel_pages PRIVATE $<$<CONFIG:Release>:-O3>)
+  target_compile_options(icekeel_rows PRIVATE $<$<CONFIG:Release>:-O3>)
 endif()
 set_property(SOURCE cli/program.cpp table/write/summary.cpp
   PROPERTY COMPILE_DEFINITIONS ICEKEEL_VERSION="${PROJECT_VERSION}")

@@ -6,9 +6,11 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
+from numbers import Number
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from icekeel._libraries import is_missing
 from icekeel.errors import UsageError
 
 #: Text as the command line takes it, such as "36h"; or for `older_than`, an instant too.
@@ -43,19 +45,20 @@ def as_text(value: object) -> str:
         return value.astimezone().isoformat()  # As elsewhere in Python, one without a zone is local.
     if isinstance(value, str | os.PathLike):
         return os.fspath(value)
-    if value is None or isinstance(value, bytes | Iterable):
+    # Any other object's text would be read as SQL, as a PyArrow expression's is with another meaning.
+    if not isinstance(value, Number | date | UUID):
         raise TypeError(f"expected text, a number, a path or a time, not {type(value).__name__}")
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
 def _as_sql(value: object) -> str:
     """Text is SQL already. Any other value stands for itself, where 2020-01-02 would be a subtraction."""
-    if value is None:
+    if is_missing(value):
         return "NULL"
     if isinstance(value, date | time):
         return f"'{value.isoformat()}'"
-    if isinstance(value, timedelta):
-        raise TypeError("a column cannot hold a timedelta")
+    if isinstance(value, timedelta | os.PathLike):
+        raise TypeError(f"a column cannot hold a {type(value).__name__}")
     is_quoted = isinstance(value, UUID) or (isinstance(value, float) and not math.isfinite(value))
     return f"'{value}'" if is_quoted else as_text(value)
 

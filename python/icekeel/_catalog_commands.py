@@ -74,7 +74,7 @@ class CatalogCommands(ABC):
     def check(
         self,
         *tables: Path,
-        exclude: str | None = None,
+        exclude: Texts | None = None,
         deep: bool = False,
         repair: bool = False,
         allow_undelete: bool = False,

@@ -27,7 +27,8 @@ def _check(name: str, value: object, annotation: str) -> None:
         or (isinstance(value, Mapping) and not takes_mapping)
         or (is_several and not takes_mapping and "Texts" not in annotation and "Sequence" not in annotation)
     ):
-        raise TypeError(f"{name} takes {annotation.removesuffix(' | None')}, not {type(value).__name__}")
+        kind = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
+        raise TypeError(f"{name} takes {annotation.removesuffix(' | None')}, not {kind}")
     # Without the flag, these would choose everything.
     if name in ("partition", "only", "on") and isinstance(value, Sized) and not len(value):
         raise UsageError(f"{name} is empty. To leave it out, pass None.")

@@ -10,13 +10,13 @@ import json
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import IO, Any, NoReturn, Protocol
 from uuid import UUID
 
 from icekeel._arguments import Path
-from icekeel._libraries import is_from, require
+from icekeel._libraries import is_from, is_missing, require
 from icekeel.errors import UsageError
 
 #: The program holds a whole batch in memory, so larger ones are cut.
@@ -99,6 +99,14 @@ def _pandas_reader(pyarrow: Any, frame: Any) -> Any:
     for field in schema:
         if getattr(field.type, "extension_name", "") == "pandas.period":
             _refuse_column(field.name, "periods")
+    for (name, column), field in zip(frame.items(), schema, strict=True):
+        # PyArrow takes the type of the first value, and drops the others' times of day or zones to fit it.
+        if column.dtype == object and pyarrow.types.is_temporal(field.type):
+            kinds = {
+                (isinstance(at, datetime), getattr(at, "tzinfo", None) is None) for at in column.dropna()
+            }
+            if len(kinds) > 1:
+                _refuse_column(name, "a mix of dates, local times and instants")
     parts = (frame.iloc[start : start + PANDAS_ROWS] for start in range(0, len(frame), PANDAS_ROWS))
     tables = (pyarrow.Table.from_pandas(part, schema, preserve_index=False) for part in parts)
     return pyarrow.RecordBatchReader.from_batches(
@@ -122,7 +130,7 @@ def _write_arrow(data: Any, file: IO[bytes]) -> None:
 
 
 def _json_text(value: object) -> str | None:
-    if is_from("pandas", value) and type(value).__name__ in ("NaTType", "NAType"):
+    if is_missing(value):
         return None
     if isinstance(value, date | time):
         return value.isoformat()

@@ -9,18 +9,11 @@
 
 namespace icekeel::pages {
 
-// The numbers of both enums are Parquet's. A file may hold others.
-enum class PageType : std::int32_t {
-  data = 0,
-  dictionary = 2,
-  data_v2 = 3
-};  // NOLINT(performance-enum-size)
-enum class Encoding : std::int32_t {
-  plain = 0,
-  plain_dictionary = 2,
-  rle = 3,
-  rle_dictionary = 8
-};  // NOLINT(performance-enum-size)
+// The numbers of both enums are Parquet's. A file may hold any others.
+// NOLINTBEGIN(performance-enum-size)
+enum class PageType : std::int32_t { data = 0, dictionary = 2, data_v2 = 3 };
+enum class Encoding : std::int32_t { plain = 0, plain_dictionary = 2, rle = 3, rle_dictionary = 8 };
+// NOLINTEND(performance-enum-size)
 
 /// The fields of Parquet's PageHeader and of the struct for its type, without the statistics.
 struct PageHeader {

@@ -81,8 +81,7 @@ bool may_be_filled(const Json& avro_schema, const std::string& name) {
       (!member_or_null(avro_schema, "default").is_null() || !list_or_empty(avro_schema, "aliases").empty()))
     return true;
   return avro_schema.is_structured() &&
-         std::any_of(avro_schema.begin(), avro_schema.end(),
-                     [&](const Json& part) { return may_be_filled(part, name); });
+         std::ranges::any_of(avro_schema, [&](const Json& part) { return may_be_filled(part, name); });
 }
 
 void check_reads_as_null(const catalog::HiveTable& hive, const std::string& name) {

@@ -129,7 +129,7 @@ rows::Spool unused_in(const TableListing& listing, const table::Table& table, Re
   std::vector<std::string> unfetched;
   listing.files().for_each([&](const rows::Spool::Record& file) {
     if (reachable.uses(file.bytes)) return;
-    file.first == size_not_fetched ? unfetched.push_back(std::string(file.bytes)) : unused.add(file);
+    file.first == size_not_fetched ? void(unfetched.emplace_back(file.bytes)) : unused.add(file);
     if (unfetched.size() == files_per_batch) look_at_each(table, std::exchange(unfetched, {}), unused);
   });
   look_at_each(table, unfetched, unused);

@@ -1,9 +1,11 @@
 """Values that a command line would take for something else."""
 
 import datetime as dt
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 import pytest
 
 import icekeel as api
@@ -16,6 +18,9 @@ MISTAKES = [
     lambda table: table.load([{"id": 50}], overwrite=True, where=False),
     lambda table: table.delete({"note": "note"}),
     lambda table: table.delete("id = 1", branch=[]),
+    lambda table: table.delete(pc.field("note") != "note"),
+    lambda table: table.update({"note": np.datetime64("2020-01-02")}, where="true"),
+    lambda table: table.update({"note": Path("4/2")}, where="true"),
     lambda table: table.scan(where=False),
     lambda table: table.plan().apply(dry_run=0),
 ]
@@ -24,7 +29,7 @@ MISTAKES = [
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_a_value_of_the_wrong_kind_is_refused_before_anything_runs(table, house, mistake):
     files = house.files()
-    with pytest.raises(TypeError, match=" takes "):
+    with pytest.raises(TypeError, match=r" takes |expected text|cannot hold"):
         mistake(table)
     assert house.files() == files
 
@@ -55,6 +60,8 @@ def test_a_missing_time_is_null_and_an_index_of_values_is_not_dropped(catalog, h
     assert house.load().scan().to_arrow()["at"].null_count == 1
     with pytest.raises(api.UsageError, match="index"):
         table.load(frame.set_index("at").rename_axis(None))
+    with pytest.raises(api.UsageError, match="a mix"):
+        table.load(pd.DataFrame({"at": [dt.date(2020, 1, 1), pd.Timestamp("2020-01-01 05:00")]}))
     with pytest.raises(api.UsageError, match="periods"):
         table.load(pd.DataFrame({"id": [pd.Period("2020-01")]}))
 

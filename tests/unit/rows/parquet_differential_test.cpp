@@ -21,6 +21,7 @@
 #include "rows/audit.h"
 #include "rows/digest.h"
 #include "rows/nested.h"
+#include "rows/read/parquet/decode/levels.h"
 #include "rows/read/projection.h"
 #include "rows/scratch_file.h"
 #include "rows/values.h"
@@ -289,6 +290,13 @@ TEST(ParquetDifferential, APageIsCompressedOnceUnlessItsRowsOrItsLevelChange) {
   EXPECT_TRUE(rewritten({}, 0) == source);
   EXPECT_FALSE(rewritten({}, 1) == source);
   EXPECT_TRUE(rewritten({.codec_level = 1}, 0) == written_by_us(schema, rows, {.codec_level = 1}));
+}
+
+TEST(ParquetLevels, ASlotThatContinuesAListWithoutElementsIsRefused) {
+  const LevelInfo list{1, 2, 1, 0};
+  EXPECT_EQ(list_outline_of({3, {3, 2, 1}, {0, 1, 0}}, list).length, 2);
+  EXPECT_THROW(list_outline_of({2, {3, 1}, {0, 1}}, list), Error);
+  EXPECT_THROW(list_outline_of({2, {1, 3}, {0, 1}}, list), Error);
 }
 
 TEST(ParquetDifferential, ThePageIndexAndTheBloomFilterCoverEveryValue) {

@@ -79,6 +79,9 @@ Outline list_outline_of(const ReadLevels& levels, const LevelInfo& list) {
   const std::uint32_t depth = list.rep_level;
   std::size_t length = 0;
   std::int32_t elements = 0;
+  // A slot can continue a list only if both it and the slot before are elements of that list.
+  bool was_element = false;
+  int garbled = 0;
   for (std::int64_t i = 0; i < slots; ++i) {
     const std::uint32_t level = definition[i];
     const std::uint32_t repeated_at = repetition[i];
@@ -87,7 +90,11 @@ Outline list_outline_of(const ReadLevels& levels, const LevelInfo& list) {
     length +=
         static_cast<std::size_t>(level >= in_outer_list) & static_cast<std::size_t>(repeated_at < depth);
     elements += static_cast<int>(level >= has_element) & static_cast<int>(repeated_at <= depth);
+    garbled |= static_cast<int>(repeated_at >= depth) &
+               (static_cast<int>(level < has_element) | static_cast<int>(!was_element));
+    was_element = level >= has_element;
   }
+  if (garbled != 0) fail_invalid("a list has garbled levels");
   is_valid.resize(length);
   offsets.resize(length + 1);
   offsets.back() = elements;
