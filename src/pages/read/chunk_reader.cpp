@@ -130,7 +130,7 @@ void ChunkReader::read_repetitions(std::span<std::uint32_t> into) {
 
 void ChunkReader::read_indices(std::span<std::uint32_t> into) {
   runs_.read(into);
-  if (!into.empty() && greatest_of(into) >= dictionary_entries_)
+  if (!into.empty() && std::cmp_greater_equal(greatest_of(into), dictionary_entries_))
     fail_invalid("a page has an index beyond its dictionary");
 }
 

@@ -83,9 +83,9 @@ class Dictionary {
       return hash64(item);
     } else if constexpr (std::is_floating_point_v<Item>) {
       // Round numbers differ only in their high bits, and the high bits of a product depend most on the low.
-      const std::uint64_t bits =
+      const auto bits =
           std::bit_cast<std::conditional_t<sizeof item == 4, std::uint32_t, std::uint64_t>>(item);
-      return bits ^ (bits >> 32);
+      return bits ^ (std::uint64_t{bits} >> 32);
     } else {
       return static_cast<std::uint64_t>(item);
     }

@@ -26,8 +26,8 @@ void check_batch(const Schema& schema, const Batch& batch) {
 }
 
 struct ParquetWriter::State {
-  State(std::unique_ptr<io::OutputFile> output, const Schema& table_schema, const ParquetSettings& settings)
-      : schema(table_schema),
+  State(std::unique_ptr<io::OutputFile> output, Schema table_schema, const ParquetSettings& settings)
+      : schema(std::move(table_schema)),
         footer(settings.footer),
         encoder(schema, settings,
                 [this](const EncodedRowGroup& group) { file.add_row_group(group.rows, group.chunks); }),
