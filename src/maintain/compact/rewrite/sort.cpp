@@ -81,7 +81,7 @@ std::vector<rows::SortedRun> form_runs(const RewriteInputs& inputs, const Rewrit
 
 Rewritten sort_files(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files) {
   Rewritten result;
-  const std::vector<rows::SortedRun> runs = form_runs(inputs, settings, result.decoded);
+  std::vector<rows::SortedRun> runs = form_runs(inputs, settings, result.decoded);
 
   // A range is one row group, unless its rows turn out far larger than they were. But a range costs a block
   // of every run to start, and ends no closer than a block to where it should; so small row groups share a
@@ -113,7 +113,16 @@ Rewritten sort_files(const RewriteInputs& inputs, const RewriteSettings& setting
           emit(std::move(group), bytes);
         });
   });
-  result.files = assembly.finish();
+  // Giving gigabytes of spill files back takes the system a while, and so does syncing the last file.
+  const auto finish = [&](std::size_t i) {
+    if (i == 0) {
+      result.files = assembly.finish();
+    } else {
+      runs[i - 1] = {nullptr, 0};
+    }
+    return true;
+  };
+  settings.workers.map_in_order(runs.size() + 1, finish, [](std::size_t, bool) {});
   return result;
 }
 
