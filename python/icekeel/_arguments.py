@@ -6,7 +6,9 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
-from numbers import Number
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -42,11 +44,12 @@ def as_text(value: object) -> str:
     if isinstance(value, timedelta):
         return f"{value // timedelta(milliseconds=1)}ms"
     if isinstance(value, datetime):
-        return value.astimezone().isoformat()  # As elsewhere in Python, one without a zone is local.
+        # As elsewhere in Python, one without a zone is local. A pandas Timestamp has no such method.
+        return datetime.combine(value.date(), value.timetz()).astimezone().isoformat()
     if isinstance(value, str | os.PathLike):
         return os.fspath(value)
     # Any other object's text would be read as SQL, as a PyArrow expression's is with another meaning.
-    if not isinstance(value, Number | date | UUID):
+    if not isinstance(value, Real | Decimal | date | UUID) or isinstance(value, Fraction):
         raise TypeError(f"expected text, a number, a path or a time, not {type(value).__name__}")
     return value.isoformat() if isinstance(value, date) else str(value)
 
@@ -59,7 +62,7 @@ def _as_sql(value: object) -> str:
         return f"'{value.isoformat()}'"
     if isinstance(value, timedelta | os.PathLike):
         raise TypeError(f"a column cannot hold a {type(value).__name__}")
-    is_quoted = isinstance(value, UUID) or (isinstance(value, float) and not math.isfinite(value))
+    is_quoted = isinstance(value, UUID) or (isinstance(value, Real | Decimal) and not math.isfinite(value))
     return f"'{value}'" if is_quoted else as_text(value)
 
 

@@ -88,6 +88,28 @@ def _write(data: Any, file: IO[bytes]) -> str:
     return "arrow"
 
 
+def _keeps_time(types: Any, value: Any, kind: Any) -> bool:
+    """PyArrow takes the type of a column's first object, and cuts other times down to fit it."""
+    if is_missing(value):
+        return True
+    if types.is_dictionary(kind):
+        return _keeps_time(types, value, kind.value_type)
+    if types.is_list(kind):
+        return all(_keeps_time(types, item, kind.value_type) for item in value)
+    if types.is_struct(kind):
+        return all(_keeps_time(types, value.get(field.name), field.type) for field in kind)
+    if types.is_date(kind):
+        return isinstance(value, date) and not isinstance(value, datetime)
+    if types.is_time(kind):
+        return isinstance(value, time) and value.tzinfo is None
+    if types.is_timestamp(kind) and not is_from("numpy", value):
+        has_zone = getattr(value, "tzinfo", None) is not None
+        return (
+            isinstance(value, datetime) and has_zone == bool(kind.tz) and not getattr(value, "nanosecond", 0)
+        )
+    return True
+
+
 def _pandas_reader(pyarrow: Any, frame: Any) -> Any:
     """An index of integers without a name holds only row numbers, so it is no column."""
     if not any(frame.index.names) and len(frame) > 0 and frame.index.dtype.kind not in "iu":
@@ -96,17 +118,15 @@ def _pandas_reader(pyarrow: Any, frame: Any) -> Any:
         )
     frame = frame.reset_index(drop=not any(frame.index.names))
     schema = pyarrow.Schema.from_pandas(frame, preserve_index=False)
-    for field in schema:
-        if getattr(field.type, "extension_name", "") == "pandas.period":
-            _refuse_column(field.name, "periods")
     for (name, column), field in zip(frame.items(), schema, strict=True):
-        # PyArrow takes the type of the first value, and drops the others' times of day or zones to fit it.
-        if column.dtype == object and pyarrow.types.is_temporal(field.type):
-            kinds = {
-                (isinstance(at, datetime), getattr(at, "tzinfo", None) is None) for at in column.dropna()
-            }
-            if len(kinds) > 1:
-                _refuse_column(name, "a mix of dates, local times and instants")
+        values = column.cat.categories if column.dtype == "category" else column
+        may_hold_times = values.dtype == object and any(word in str(field.type) for word in ("date", "time"))
+        if may_hold_times and not all(
+            _keeps_time(pyarrow.types, item, field.type) for item in values.dropna()
+        ):
+            raise UsageError(
+                f"column '{name}' has a mix of values, and not all fit {field.type}. Convert it first."
+            )
     parts = (frame.iloc[start : start + PANDAS_ROWS] for start in range(0, len(frame), PANDAS_ROWS))
     tables = (pyarrow.Table.from_pandas(part, schema, preserve_index=False) for part in parts)
     return pyarrow.RecordBatchReader.from_batches(
@@ -122,6 +142,9 @@ def _write_arrow(data: Any, file: IO[bytes]) -> None:
     reader = (
         data if isinstance(data, pyarrow.RecordBatchReader) else pyarrow.RecordBatchReader.from_stream(data)
     )
+    for field in reader.schema:
+        if "pandas.period" in str(field.type):
+            _refuse_column(field.name, "periods")
     with pyarrow.ipc.new_stream(file, reader.schema) as writer:
         for batch in reader:
             rows = max(batch.num_rows * BATCH_BYTES // max(batch.nbytes, 1), 1)

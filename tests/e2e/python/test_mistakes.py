@@ -66,6 +66,33 @@ def test_a_missing_time_is_null_and_an_index_of_values_is_not_dropped(catalog, h
         table.load(pd.DataFrame({"id": [pd.Period("2020-01")]}))
 
 
+DAY, NOON = dt.date(2020, 1, 1), pd.Timestamp("2020-01-01 12:00")
+MONTHS = pd.period_range("2020", periods=2, freq="M")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [[DAY, NOON]],
+        [{"a": DAY}, {"a": NOON}],
+        [DAY, 0],
+        [dt.time(5, tzinfo=dt.UTC)],
+        pd.Series([NOON + pd.Timedelta(1)], dtype=object),
+        pd.Series([DAY, NOON], dtype=object).astype("category"),
+        MONTHS.astype("category"),
+    ],
+)
+def test_times_that_pyarrow_would_cut_down_are_refused(catalog, column):
+    with pytest.raises(api.UsageError, match="column 'at'"):
+        catalog.load("db.t", pd.DataFrame({"at": column}), create=True)
+
+
+def test_dates_as_objects_load_and_a_pandas_timestamp_is_an_instant(catalog, house):
+    catalog.load("db.t", pd.DataFrame({"at": [DAY, None], "all": [[NOON], []]}), create=True)
+    assert house.tuples() == [(None, []), (DAY, [NOON.isoformat()])]
+    assert catalog.table("db.t").scan(at=pd.Timestamp.now("UTC") + pd.Timedelta("1s"), count=True) == 2
+
+
 def test_cancelling_while_the_rows_are_gathered_loads_nothing(catalog, table, house):
     def rows():
         yield {"id": 50}
