@@ -38,6 +38,7 @@ CHANGES = {
     **dict.fromkeys(("load", "merge", "delete", "update", "bookmark", "quarantine", "replicate"), "Change"),
     **dict.fromkeys(("demo", "lab", "upgrade", "advise", "approve", "metrics"), "Result"),
     "check": "Checks",
+    "layout": "Layouts",
 }
 HANDWRITTEN = {"scan", "sql"}
 #: These talk to a person or another program until they are stopped, or print help.
@@ -57,6 +58,7 @@ TYPES = {
     "FROM": "Ref",
     "TO": "Ref",
     "ID": "str | int",
+    "SOURCE": "Path | Sequence[Path]",
     "SNAPSHOTS": "Ref | Sequence[Ref]",
     **dict.fromkeys(("FILE", "FOLDER", "DIR", "SPEC", "METADATA"), "Path"),
 }
@@ -185,7 +187,8 @@ from icekeel._checks import checked_methods
 from icekeel._inputs import Data
 from icekeel._runner import R, Values
 from icekeel.results import (
-    Change, Checks, Diagnoses, Diagnosis, Listing, Plan, Receipt, Receipts, Result, TableCheck, View
+    Change, Checks, Diagnoses, Diagnosis, Layouts, Listing, Plan, Receipt, Receipts, Result, TableCheck,
+    View
 )
 
 

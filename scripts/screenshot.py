@@ -56,6 +56,11 @@ def report_picture(icekeel, browser):
     return page.screenshot()
 
 
+def layout_picture(icekeel, browser):
+    """Follows `report_picture`, which makes the demo."""
+    return Page(browser, icekeel.home / "icekeel-demo" / "layout.html", width=1280, height=950).screenshot()
+
+
 def console_picture(icekeel, browser):
     with Terminal(icekeel, "--demo", size=(132, 32)) as terminal:
         terminal.shows("small-files", re.compile(r"customers +ok"), re.compile(r"orders +ok"))

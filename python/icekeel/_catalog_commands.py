@@ -13,6 +13,7 @@ from icekeel.results import (
     Change,
     Checks,
     Diagnoses,
+    Layouts,
     Listing,
     Plan,
     Receipt,
@@ -241,7 +242,7 @@ class CatalogCommands(ABC):
             branch: Work on this branch instead of main.
             max_duration: Start no new work after this long; what is finished is kept.
             top: Partitions to show for each step. Default: 10.
-            strategy: binpack, sort or zorder. Default: sort if the table has an order, or else binpack.
+            strategy: binpack, sort, zorder or layout. Default: the table's layout or order, or else binpack.
             sort_order: As in ORDER BY; for zorder, columns. Default: the table's own order.
             where: Rewrite only files that might hold a matching row. Their other rows are kept.
             target_file_size: The size of output files. Default: the table's write.target-file-size-bytes, or
@@ -318,6 +319,43 @@ class CatalogCommands(ABC):
             dry_run: Show what would change, and change nothing.
         """
         return self._call(Command("compact-manifests", ("tables",), (), changes=True), Receipt, locals())
+
+    def layout(
+        self,
+        *tables: Path,
+        exclude: Texts | None = None,
+        threshold: Assignments | None = None,
+        queries: Path | Sequence[Path] | None = None,
+        only: Texts | None = None,
+        target_file_size: Size | None = None,
+        html: Path | None = None,
+        apply: bool = False,
+        store_only: bool = False,
+        budget: Size | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        dry_run: bool = False,
+    ) -> Layouts:
+        """Find the order of rows that makes a table's queries cheapest, and apply it.
+
+        Args:
+            tables: db.table, a glob such as 'db.*', or the path of a table's folder. Default: the whole
+                catalog.
+            exclude: Leave these tables out.
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            queries: Query logs: a file, folder or glob, athena:WORKGROUP, or - for standard input. Default:
+                the policy's.
+            only: Try only these: sort, zorder, tree, bloom, partition.
+            target_file_size: The size of the files to forecast and write. Default: the table's.
+            html: Also write a page that draws the files before and after.
+            apply: Store the recommended layout with the table, and rewrite its files.
+            store_only: With --apply: leave the rewrite to `fix`, or to workers.
+            budget: With --apply: rewrite at most this much; run it again to go on.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("layout", ("tables",), ("only",), changes=True), Layouts, locals())
 
     def expire(
         self,
@@ -635,6 +673,7 @@ class CatalogCommands(ABC):
         *tables: Path,
         exclude: Texts | None = None,
         threshold: Assignments | None = None,
+        queries: Path | Sequence[Path] | None = None,
         allow_execute: bool = False,
         redact: bool = False,
         ask: str | None = None,
@@ -652,6 +691,7 @@ class CatalogCommands(ABC):
             tables: The only tables that the tools may reach. Default: the whole catalog.
             exclude: Leave these tables out.
             threshold: Override a threshold, such as target-file-size=128MiB.
+            queries: Query logs for advice on layouts, as `layout` takes them.
             allow_execute: Let a plan be carried out once a person has approved it.
             redact: Mask partition values and paths in everything that leaves the machine.
             ask: A question for the model. It is sent unchanged, even with --redact.

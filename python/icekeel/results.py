@@ -210,6 +210,46 @@ class Change(Result):
     rows_deleted: int | None
 
 
+class ReadForecast(Record):
+    """What the average query reads. A share is of the table's bytes."""
+
+    share_read: float
+    row_group_share_read: float
+    files_read: float
+    data_files: int
+
+
+class LayoutCandidate(ReadForecast):
+    """A layout that a table could have. `kind` is "sort", "zorder", "tree", "bloom" or "partition"."""
+
+    kind: str
+    columns: list[str]
+    description: str
+    gets_worse: list[str]
+    payback_queries: int | None
+    payback_days: float | None
+
+
+class LayoutAdvice(Record):
+    """What one table's queries read, and could read. `recommended` is None if no rewrite pays."""
+
+    table: str
+    queries: Record
+    current: ReadForecast | None
+    recommended: LayoutCandidate | None
+    reason: str
+    shapes: Records[Record]
+    candidates: Records[LayoutCandidate]
+
+
+class Layouts(Result):
+    """The advice for each table. With `apply=True` it also has the `changes` made, and a repair's `steps`."""
+
+    tables: Records[LayoutAdvice]
+    changes: Records[Record]
+    steps: Records[Step]
+
+
 class Problem(Record):
     """One kind of damage to one file."""
 

@@ -12,6 +12,7 @@
 #include "diagnosis/knowledge/knowledge.h"
 #include "engine/apply.h"
 #include "engine/diagnose.h"
+#include "engine/layout.h"
 #include "engine/saved_plans.h"
 #include "plan/plan_json.h"
 
@@ -57,17 +58,21 @@ Json metrics_of(const diagnosis::Diagnosis& diagnosis) {
   }
   Json metrics = Json::object();
   for (const char* key : {"table", "location", "format_version", "findings", "inventory", "partitions",
-                          "commits", "deletes", "manifests", "storage"})
+                          "clustering", "commits", "deletes", "manifests", "storage"})
     metrics[key] = std::move(whole[key]);
   return metrics;
 }
 
 /// Paths from the command line and the environment, which commands and errors may repeat.
-std::vector<std::string> typed_paths(const engine::Engine& engine) {
+std::vector<std::string> typed_paths(const ToolBackend& backend) {
+  const engine::Engine& engine = backend.engine;
   const catalog::Access& access = engine.access();
   std::vector<std::string> texts = engine::remap_texts(access);
   texts.append_range(engine.invocation().access);
   texts.append_range(engine.invocation().thresholds);
+  texts.append_range(backend.options.query_sources);
+  for (const policy::PolicyRule& rule : engine.policy().rules)
+    texts.append_range(rule.query_sources.value_or(std::vector<std::string>()));
   texts.append_range(
       std::vector{access.catalog, engine.chosen_state_folder(),
                   std::string(find_property(access.environment, "ICEKEEL_CATALOG").value_or(""))});
@@ -108,6 +113,11 @@ std::span<const ToolSpec> tools_of(Mode mode) {
        takes_text("topic",
                   "A finding's id; or small-files, compaction-strategy, partitioning, snapshots, orphans, "
                   "manifests, merge-on-read or v3")},
+      {"suggest_layout",
+       "Forecasts what one table's logged queries read, now and under other orders of its rows, and says "
+       "whether a "
+       "rewrite pays. It changes nothing; a person applies the result with `icekeel layout --apply`.",
+       takes_text("table", "Its name, such as db.events")},
       {"propose_remediation",
        "Plans the repair of one table, and gives its steps, their forecasts and a plan_id. It changes no "
        "table.",
@@ -127,7 +137,7 @@ Toolbox::Toolbox(ToolBackend backend, ApprovalGate gate, Mode mode, bool redacts
   origin_.place = place_of_catalog(backend_.engine.access());
   if (!redacts) return;
   redactor_.emplace();
-  for (const std::string& text : typed_paths(backend_.engine)) {
+  for (const std::string& text : typed_paths(backend_)) {
     // A bare word is a name, and would be found inside other words.
     if (text.size() < 3 || text.find_first_of("/ .") == std::string::npos) continue;
     redactor_->mask_path(text);
@@ -173,6 +183,7 @@ Json Toolbox::run(const std::string& name, const Json& arguments) {
   if (name == "lookup_best_practice")
     return to_json(diagnosis::find_practice(text_argument(arguments, "topic")));
   const table::TableSource table = table_named(unmask(text_argument(arguments, "table")));
+  if (name == "suggest_layout") return suggest_layout(table);
   return name == "get_metrics" ? metrics_of(diagnose_table(table)) : propose(table);
 }
 
@@ -225,6 +236,14 @@ Json Toolbox::list_tables(const Json& arguments) {
   return {{"total", sources.size()},
           {"next_offset", end < sources.size() ? Json(end) : Json()},
           {"tables", std::move(tables)}};
+}
+
+/// The logs are those that the user has named. The advice holds none of their literals.
+Json Toolbox::suggest_layout(const table::TableSource& table) const {
+  const engine::LayoutAdvice advice =
+      engine::advise_layouts(backend_.engine, {&table, 1}, {backend_.options});
+  if (!advice.failures.empty()) throw Error(advice.failures.front().error);
+  return to_json(advice.tables.at(0));
 }
 
 Json Toolbox::propose(const table::TableSource& table) {

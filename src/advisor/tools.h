@@ -1,6 +1,6 @@
 #pragma once
 
-// The five tools, which `advise` and `mcp` share.
+// The tools that `advise` and `mcp` share.
 
 #include <functional>
 #include <optional>
@@ -71,6 +71,7 @@ class Toolbox {
  private:
   Json run(const std::string& name, const Json& arguments);
   Json list_tables(const Json& arguments);
+  Json suggest_layout(const table::TableSource& table) const;
   Json propose(const table::TableSource& table);
   Json execute(const std::string& plan_id);
   Proposed admit(const std::string& plan_id);

@@ -66,9 +66,26 @@ std::optional<table::LastUpsert> newest_counted_upsert(const TableAnalysis& anal
   return newest;
 }
 
-policy::CompactOptions follow_sort_order(const policy::AnalysisOptions& options,
-                                         const TableMetadata& metadata) {
+policy::CompactOptions follow_table(const policy::AnalysisOptions& options, const TableAnalysis& analysis) {
+  const TableMetadata& metadata = analysis.metadata();
+  const std::optional<table::Layout>& layout = analysis.layout;
   policy::CompactOptions compact = options.compact;
+  // A copied row group would have no bloom filter if its input had none.
+  if (layout && !layout->bloom_columns.empty()) compact.copy_bytes.reset();
+  const bool is_asked = compact.strategy == policy::Strategy::layout;
+  if (layout && !layout->sort_columns.empty() &&
+      (is_asked || !options.has_strategy || options.has_policy_strategy)) {
+    compact.sort_order.clear();
+    compact.strategy = policy::Strategy::layout;
+    compact.is_default_sort = !is_asked;
+    compact.layout_id = layout->id();
+    if (layout->cuts.empty()) compact.sort_order_id = metadata.default_sort_order_id;
+    return compact;
+  }
+  if (is_asked && analysis.layout_problem.empty()) {
+    throw Error(ErrorKind::usage, "--strategy: the table has no layout that orders its rows",
+                "Choose one with `icekeel layout --queries SOURCE --apply`.");
+  }
   const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
   if (order == nullptr || order->fields.empty() || !compact.sort_order.empty()) return compact;
   if (!options.has_strategy && compact.strategy == policy::Strategy::binpack &&
@@ -165,7 +182,12 @@ TableAnalysis make_analysis(table::Table table, const Snapshot* snapshot, Manife
                          .now_ms = options.now_ms,
                          .stats = std::move(stats),
                          .deletes = table::DeleteIndex(std::move(scopes))};
-  analysis.compact = follow_sort_order(options, analysis.metadata());
+  try {
+    analysis.layout = table::find_layout(analysis.metadata());
+  } catch (const Error& error) {
+    analysis.layout_problem = error.what();
+  }
+  analysis.compact = follow_table(options, analysis);
   analysis.live_deletes = deletes_in_use(analysis, [](std::size_t) { return true; });
   const Properties& properties = analysis.metadata().properties;
   analysis.thresholds =

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,9 +13,19 @@
 #include "table/history/snapshot_ages.h"
 #include "table/ownership/ownership.h"
 #include "table/quarantine/records.h"
+#include "table/stored_layout.h"
 #include "table/upserts.h"
 
 namespace icekeel::analysis {
+
+/// Where a data file lies in its table's sort order or layout.
+struct SortExtent {
+  /// The ranks of its two ends among those of its partition's files. Both are zero if it has no bounds.
+  std::uint32_t start = 0;
+  std::uint32_t end = 0;
+  std::uint16_t first_leaf = 0;
+  std::uint16_t last_leaf = 0;
+};
 
 /// Everything that the planners and the diagnosis rules know about a table. They read no file and no clock.
 struct TableAnalysis {
@@ -30,6 +41,12 @@ struct TableAnalysis {
   std::optional<table::QuarantineSummary> quarantine;
   /// Quarantine records that are due to be purged, or that a killed run left unfinished.
   std::int64_t quarantine_records_due = 0;
+  std::optional<table::Layout> layout;
+  /// Why the table's layout cannot be read; empty if it can, or if there is none.
+  std::string layout_problem;
+  /// By field id: the share of the logged queries that filter on the column. Present only if the table has a
+  /// layout, and the policy names a log that has enough of its queries.
+  std::optional<std::map<int, double>> filter_shares;
   policy::CompactOptions compact;
   policy::RepairLimits limits;
   std::vector<policy::BadProperty> bad_properties;
@@ -44,10 +61,15 @@ struct TableAnalysis {
   /// For each data file, whether `compact.where` selects it. Empty if there is no filter.
   std::vector<bool> within_where;
   /// For each data file, whether its bounds on the sort order overlap those of another file in its partition.
-  /// Empty if the table is unsorted.
+  /// Empty if the table has neither a sort order nor a layout.
   std::vector<bool> overlapping;
   /// For each data file, its rank by lower bound. Filled in together with `overlapping`.
   std::vector<std::uint32_t> sort_ranks;
+  /// For each data file. Filled in together with `overlapping`.
+  std::vector<SortExtent> extents;
+  /// For each data file, whether it is older than the layout, and would gain from a rewrite even by itself.
+  /// Empty without a layout.
+  std::vector<bool> predates_layout;
   /// For each data file, whether its entry names a sort order other than the table's. Empty if the table has
   /// had no other order.
   std::vector<bool> in_other_order;

@@ -83,7 +83,8 @@ std::string with_locations_masked(std::string_view text, std::string_view mask) 
 }
 
 std::string shown_value(std::string_view name, std::string_view value) {
-  if (is_secret_name(name)) return std::string(hidden_value);
+  // A layout's cuts are values from the table's rows and from its queries.
+  if (is_secret_name(name) || name == "icekeel.layout") return std::string(hidden_value);
   return with_assignments_masked(with_locations_masked(value, hidden_value), hidden_value);
 }
 

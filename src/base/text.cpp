@@ -151,6 +151,12 @@ CodePoint final_code_point(std::string_view text) {
   return {};
 }
 
+std::string_view first_code_points(std::string_view text, std::size_t count) {
+  std::size_t length = 0;
+  for (; count > 0 && length < text.size(); --count) length += first_code_point(text.substr(length)).length;
+  return text.substr(0, length);
+}
+
 bool is_utf8(std::string_view text) {
   return simdjson::validate_utf8(text);
 }

@@ -38,6 +38,8 @@ struct CodePoint {
 /// `text` must not be empty.
 CodePoint first_code_point(std::string_view text);
 CodePoint final_code_point(std::string_view text);
+/// The first `count` code points of `text`, or all of it.
+std::string_view first_code_points(std::string_view text, std::size_t count);
 bool is_utf8(std::string_view text);
 std::string to_utf8(char32_t code_point);
 

@@ -37,6 +37,7 @@ Command receipts_command();
 Command compact_command();
 Command compact_deletes_command();
 Command compact_manifests_command();
+Command layout_command();
 Command expire_command();
 Command orphans_command();
 Command quarantine_command();

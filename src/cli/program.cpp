@@ -107,9 +107,10 @@ class Program {
     options_.declare(global_flags);
     add_commands("Look", {ls_command(), doctor_command(), inspect_command(), check_command(), scan_command(),
                           sql_command(), diff_command(), lint_command(), console_command()});
-    add_commands("Repair", {plan_command(), apply_command(), fix_command(), receipts_command(),
-                            compact_command(), compact_deletes_command(), compact_manifests_command(),
-                            expire_command(), orphans_command(), quarantine_command(), rollback_command()});
+    add_commands("Repair",
+                 {plan_command(), apply_command(), fix_command(), receipts_command(), compact_command(),
+                  compact_deletes_command(), compact_manifests_command(), layout_command(), expire_command(),
+                  orphans_command(), quarantine_command(), rollback_command()});
     add_commands("Write", {demo_command(), lab_command(), create_command(), register_command(),
                            rename_command(), drop_command(), claim_command(), adopt_command(), load_command(),
                            merge_command(), bookmark_command(), delete_command(), update_command(),

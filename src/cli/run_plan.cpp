@@ -5,7 +5,6 @@
 
 #include "base/json/json.h"
 #include "base/text.h"
-#include "cli/confirm.h"
 #include "engine/orphans.h"
 #include "plan/plan_json.h"
 #include "plan/quarantine_step.h"
@@ -36,16 +35,17 @@ std::string plan_text(const terminal::Screen& screen, const plan::Plan& plan,
 
 /// `orphans` is empty, or has an element for each step.
 void report_not_run(Session& session, const engine::PreparedPlan& prepared,
-                    std::span<const maintain::Orphans> orphans) {
+                    std::span<const maintain::Orphans> orphans, const PlanPrelude& prelude) {
   if (session.wants_json()) {
     Json json = to_json(prepared.plan);
     json["plan_id"] = prepared.id;
+    json.update(prelude.members);
     for (const auto& [i, found] : std::views::enumerate(orphans)) {
       json["steps"][i].update(maintain::kept_files_json(found));
       json["steps"][i]["files"] = maintain::files_json(found.files);
     }
     session.finish_json(std::move(json));
-  } else if (session.is_dry_run() && !prepared.plan.steps.empty()) {
+  } else if (session.is_dry_run() && (!prepared.plan.steps.empty() || prelude.run)) {
     session.streams().print("This is a dry run: nothing has been changed.\n");
   }
 }
@@ -64,7 +64,7 @@ void report_step(Session& session, const plan::Step& step, const maintain::StepO
 }  // namespace
 
 void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOptions options,
-              std::optional<std::int64_t> top) {
+              std::optional<std::int64_t> top, PlanPrelude prelude) {
   const engine::Engine& engine = session.engine();
   engine::lease_length_ms(engine);  // This reports an invalid ICEKEEL_LEASE_MS before any question is asked.
   // Only a listing shows what `orphans` would remove, and a person should see that before saying yes.
@@ -78,18 +78,24 @@ void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOpti
   session.report_all(prepared.failures);
 
   const auto preview = [&](const terminal::Screen& screen) {
-    return plan_text(screen, prepared.plan, options.quarantine, top.value_or(default_top));
+    const std::string first = prelude.preview ? prelude.preview(screen) : "";
+    if (prelude.run && prepared.plan.steps.empty() && prepared.plan.notes.empty()) return first;
+    return first + plan_text(screen, prepared.plan, options.quarantine, top.value_or(default_top));
   };
+  const bool is_idle = prepared.plan.steps.empty() && !prelude.run;
   // With a table that failed, "Nothing to do" would not be true.
-  if (prepared.plan.steps.empty() && !session.wants_json() && !session.has_failures())
+  if (is_idle && !session.wants_json() && !session.has_failures())
     session.streams().print(preview(session.streams().screen()));
-  if (prepared.plan.steps.empty() || !confirm(session, preview))
-    return report_not_run(session, prepared, orphans);
+  if (is_idle || !confirm(session, preview)) return report_not_run(session, prepared, orphans, prelude);
+  if (prelude.run) prelude.run(prepared, prelude.members);
+  if (prepared.plan.steps.empty()) return report_not_run(session, prepared, orphans, prelude);
 
   options.on_step = std::bind_front(report_step, std::ref(session));
   const engine::ApplyResult result = engine::apply_plan(engine, prepared, options);
   if (session.wants_json()) {
-    session.finish_json(to_json(prepared.plan, result.receipt));
+    Json json = to_json(prepared.plan, result.receipt);
+    json.update(prelude.members);
+    session.finish_json(std::move(json));
   } else if (!result.receipt_location.empty()) {
     session.streams().print(fmt::format("\nThe receipt is in {}\n", printable(result.receipt_location)));
   }

@@ -113,8 +113,8 @@ void GlobalOptions::declare(Flags& flags) {
               "Read files recorded under OLD from NEW, for a table that was copied; repeatable, and the "
               "first match wins");
   flags.texts("--price", "NAME=USD", prices,
-              "Override an object store price, in dollars: read or write per 1,000 requests, storage per "
-              "GiB-month; repeatable");
+              "Override a price, in dollars: read or write per 1,000 requests, storage per "
+              "GiB-month, scan per TiB that queries read; repeatable");
   flags.text("--policy", "FILE", policy, "Thresholds and repair settings by table pattern, in YAML");
   flags.text("--state", "URI", state, "Where receipts are kept. Default: ~/.local/state/icekeel");
   flags.text("--metrics-out", "FILE", metrics_out,

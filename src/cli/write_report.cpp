@@ -1,6 +1,7 @@
 #include "cli/write_report.h"
 
 #include "io/draft_file.h"
+#include "report/layout_page.h"
 #include "report/report.h"
 
 namespace icekeel::cli {
@@ -21,6 +22,13 @@ void ReportFile::write(const engine::Diagnoses& diagnoses, std::span<const diagn
                                      .ref = options.ref,
                                      .now_ms = options.now_ms,
                                      .rows = rows}));
+  file.close();
+}
+
+void ReportFile::write(std::span<const layout::Advice> advice) const {
+  if (path.empty()) return;
+  io::DraftFile file(path, "the report");
+  file.append(report::render_layout_page(advice));
   file.close();
 }
 

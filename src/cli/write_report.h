@@ -6,10 +6,11 @@
 
 #include "diagnosis/baseline.h"
 #include "engine/diagnose.h"
+#include "layout/advice.h"
 
 namespace icekeel::cli {
 
-/// The HTML report that `doctor` or `demo` is asked for.
+/// The HTML report that `doctor`, `layout` or `demo` is asked for.
 struct ReportFile {
   /// Empty for none.
   std::string path;
@@ -21,6 +22,7 @@ struct ReportFile {
   /// `changes` is empty without a baseline, and otherwise has an element for each table.
   void write(const engine::Diagnoses& diagnoses, std::span<const diagnosis::Changes> changes,
              const policy::AnalysisOptions& options) const;
+  void write(std::span<const layout::Advice> advice) const;
 };
 
 }  // namespace icekeel::cli

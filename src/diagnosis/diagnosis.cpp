@@ -29,6 +29,7 @@ Diagnosis diagnose(const analysis::TableAnalysis& analysis, const Invocation& in
                       .inventory = make_inventory(analysis),
                       .file_sizes = bucket_file_sizes(analysis.stats),
                       .partitions = examine_partitions(analysis, compaction),
+                      .clustering = examine_clustering(analysis),
                       .commits = examine_commits(analysis, compaction),
                       .deletes = examine_deletes(analysis),
                       .manifests = examine_manifests(analysis),

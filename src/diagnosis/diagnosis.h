@@ -51,6 +51,17 @@ struct PartitionsSection {
   std::optional<plan::Repartition> repartition;
 };
 
+/// How well the data files follow the table's sort order or layout.
+struct ClusteringSection {
+  std::string order;
+  /// The order is a layout, which compaction keeps.
+  bool is_layout = false;
+  /// The number of files in its partition that cover a file's start, itself included. One is best.
+  double mean_depth = 0;
+  std::int64_t max_depth = 0;
+  std::int64_t overlapping_files = 0;
+};
+
 /// The table's commit history, and the writers behind it.
 struct CommitsSection {
   /// Oldest first, up to the analyzed snapshot.
@@ -147,6 +158,8 @@ struct Diagnosis {
   Inventory inventory;
   std::vector<SizeBucket> file_sizes;
   PartitionsSection partitions;
+  /// Absent unless the table has data files, and an order that their bounds can show.
+  std::optional<ClusteringSection> clustering;
   CommitsSection commits;
   DeletesSection deletes;
   ManifestsSection manifests;

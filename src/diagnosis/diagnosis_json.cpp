@@ -50,6 +50,14 @@ Json inventory_json(const Inventory& inventory) {
           {"equality_delete_files", inventory.deletes.equality.files}};
 }
 
+Json clustering_json(const ClusteringSection& section) {
+  return {{"order", section.order},
+          {"is_layout", section.is_layout},
+          {"mean_depth", section.mean_depth},
+          {"max_depth", section.max_depth},
+          {"overlapping_files", section.overlapping_files}};
+}
+
 Json bucket_json(const SizeBucket& bucket) {
   Json json = {{"below_bytes", or_null(bucket.below_bytes)}};
   json.update(tally_json(bucket.data));
@@ -228,6 +236,7 @@ Json to_json(const Diagnosis& diagnosis, std::size_t top) {
       Key{"inventory", inventory_json(diagnosis.inventory)},
       Key{"file_sizes", list(diagnosis.file_sizes, diagnosis.file_sizes.size(), bucket_json)},
       Key{"partitions", partitions_json(diagnosis, top)},
+      Key{"clustering", or_null(diagnosis.clustering.transform(clustering_json))},
       Key{"commits", commits_json(diagnosis.commits, top)}, Key{"deletes", deletes_json(diagnosis, top)},
       Key{"manifests", manifests_json(diagnosis.manifests)},
       Key{"storage", storage_json(diagnosis.storage, top)}, Key{"thresholds", to_json(diagnosis.thresholds)},

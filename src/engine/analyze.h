@@ -14,12 +14,15 @@ namespace icekeel::engine {
 /// Reads a loaded table's manifests. The policy fills in the values that `options` leave unset.
 analysis::TableAnalysis analyze(const Engine& engine, table::Table table, policy::AnalysisOptions options);
 
+/// Changes a loaded table, or its options, to what they will be once something else has been committed.
+using Assumption = std::function<void(table::Table&, policy::AnalysisOptions&)>;
+
 /// Loads and analyzes many tables at once, and returns `use(analysis)` for each in the order of `sources`. A
 /// table that fails is added to `failures`, and left out.
 template <typename Use>
 auto analyze_each(const Engine& engine, std::span<const table::TableSource> sources,
-                  const policy::AnalysisOptions& options, std::vector<table::TableFailure>& failures,
-                  Use use) {
+                  const policy::AnalysisOptions& options, std::vector<table::TableFailure>& failures, Use use,
+                  const Assumption& assume = {}) {
   using Result = std::invoke_result_t<Use, analysis::TableAnalysis>;
   // There is one progress bar: for all the tables, or for the manifests of the only one.
   Events events = engine.events();
@@ -28,7 +31,10 @@ auto analyze_each(const Engine& engine, std::span<const table::TableSource> sour
   const auto produce = [&](std::size_t i) -> std::expected<Result, Error> {
     try {
       check_cancelled();
-      return use(analyze(each, table::load_table(sources[i], each.access()), options));
+      table::Table table = table::load_table(sources[i], each.access());
+      policy::AnalysisOptions own = options;
+      if (assume) assume(table, own);
+      return use(analyze(each, std::move(table), std::move(own)));
     } catch (const std::exception&) {
       check_cancelled();
       return std::unexpected(current_error());

@@ -13,8 +13,10 @@ Diagnoses diagnose_tables(const Engine& engine, std::span<const table::TableSour
   const Invocation invocation = invocation_with(engine, options);
   Planner planner(engine);
   Diagnoses result;
+  policy::AnalysisOptions watching = options;
+  watching.watches_queries = true;
   auto tables =
-      analyze_each(engine, sources, options, result.failures, [&](const analysis::TableAnalysis& analysis) {
+      analyze_each(engine, sources, watching, result.failures, [&](const analysis::TableAnalysis& analysis) {
         return std::pair(diagnosis::diagnose(analysis, invocation),
                          with_plans == WithPlans::yes ? planner.draft(analysis) : DraftPlan());
       });

@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "base/text.h"
+#include "engine/query_log_cache.h"
 #include "io/location.h"
 #include "maintain/storage/removal/lease.h"
 
@@ -19,6 +20,7 @@ int thread_count(const EngineSettings& settings) {
 Engine::Engine(EngineSettings settings)
     : settings_(std::make_shared<const EngineSettings>(std::move(settings))),
       workers_(std::make_shared<Workers>(thread_count(*settings_))),
+      query_logs_(std::make_shared<QueryLogCache>()),
       access_(settings_->access),
       invocation_(settings_->invocation),
       resources_{*workers_, access_.events,

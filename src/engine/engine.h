@@ -17,6 +17,8 @@
 
 namespace icekeel::engine {
 
+class QueryLogCache;
+
 /// The settings that an `Engine` is built from. Only `access` is required.
 struct EngineSettings {
   catalog::Access access;
@@ -54,6 +56,7 @@ class Engine {
   const policy::Policy& policy() const { return settings_->policy; }
   const plan::Prices& prices() const { return settings_->prices; }
   const io::CacheSettings& cache() const { return settings_->cache; }
+  QueryLogCache& query_logs() const { return *query_logs_; }
   /// The memory limit, if one was asked for.
   std::optional<std::int64_t> memory_limit_bytes() const { return settings_->memory_bytes; }
   /// The state folder, if one was asked for; otherwise empty.
@@ -64,6 +67,7 @@ class Engine {
  private:
   std::shared_ptr<const EngineSettings> settings_;
   std::shared_ptr<Workers> workers_;
+  std::shared_ptr<QueryLogCache> query_logs_;
   catalog::Access access_;
   Invocation invocation_;
   Resources resources_;

@@ -30,12 +30,16 @@ PreparedPlan plan_tables(const Engine& engine, std::span<const table::TableSourc
   table::ActivityScope observed({.kind = "plan"});
   PreparedPlan result{.load = table_loader(engine, sources)};
   Planner planner(engine, request.scope, request.disposal);
+  policy::AnalysisOptions options = request.options;
+  options.limits.budget_bytes = request.budget_bytes;
   const auto for_each_table = [&](auto use) {
-    return analyze_each(engine, sources, request.options, result.failures,
-                        [&](analysis::TableAnalysis&& analysis) {
-                          if (request.check) request.check(analysis);
-                          return use(std::move(analysis));
-                        });
+    return analyze_each(
+        engine, sources, options, result.failures,
+        [&](analysis::TableAnalysis&& analysis) {
+          if (request.check) request.check(analysis);
+          return use(std::move(analysis));
+        },
+        request.assume);
   };
   std::vector<DraftPlan> drafts;
   if (request.budget_bytes) {

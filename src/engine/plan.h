@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/engine.h"
+#include "engine/analyze.h"
 #include "plan/table_plan.h"
 
 namespace icekeel::engine {
@@ -18,6 +18,8 @@ struct PlanRequest {
   std::function<void(const analysis::TableAnalysis&)> check;
   /// How expired files will be disposed of, which affects the costs.
   table::Disposal disposal = table::Disposal::wait;
+  /// May be empty. It is called from many threads.
+  Assumption assume;
 };
 
 /// A plan that is ready to run, with a function that loads its tables.

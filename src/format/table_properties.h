@@ -166,6 +166,7 @@ inline constexpr NumberProperty merge_remembered_keys{"icekeel.merge.remembered-
 // State that icekeel keeps in a table's properties.
 inline constexpr NumberProperty upsert_spec_id{"icekeel.upsert.spec-id"};
 inline constexpr NumberProperty upsert_sequence_number{"icekeel.upsert.sequence-number", 0};
+inline constexpr TextProperty layout{"icekeel.layout"};
 inline constexpr TextProperty unreferenced_snapshots{"icekeel.expire.unreferenced"};
 inline constexpr std::string_view bookmark_prefix = "icekeel.bookmark.";
 inline constexpr std::string_view merge_record_prefix = "icekeel.merge-record.";

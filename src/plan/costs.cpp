@@ -68,12 +68,13 @@ Prices parse_prices(const Properties& overrides) {
     double* const price = name == "read"      ? &prices.thousand_reads
                           : name == "write"   ? &prices.thousand_writes
                           : name == "storage" ? &prices.gib_month
+                          : name == "scan"    ? &prices.tib_scanned
                                               : nullptr;
     const double usd = parse_number(text).value_or(-1);
     if (price == nullptr || usd < 0 || usd > 1e6) {
-      throw Error(
-          ErrorKind::usage, fmt::format("--price: '{}={}' is not valid", name, text),
-          "Give dollars: read=0.0004 or write=0.005 for 1,000 requests, or storage=0.023 for a GiB-month.");
+      throw Error(ErrorKind::usage, fmt::format("--price: '{}={}' is not valid", name, text),
+                  "Give dollars: read=0.0004 or write=0.005 for 1,000 requests, storage=0.023 for a "
+                  "GiB-month, or scan=5 for a TiB that queries read.");
     }
     *price = usd;
   }

@@ -15,10 +15,12 @@ struct Prices {
   double thousand_reads = 0.0004;
   double thousand_writes = 0.005;
   double gib_month = 0.023;
+  /// What an engine charges for reading, as Athena does.
+  double tib_scanned = 5;
   bool operator==(const Prices&) const = default;
 };
 
-/// Parses the keys `read`, `write` and `storage` of `--price`. Throws a usage error.
+/// Parses the keys `read`, `write`, `storage` and `scan` of `--price`. Throws a usage error.
 Prices parse_prices(const Properties& overrides);
 
 /// The prices and quarantine settings that a cost estimate assumes.

@@ -14,7 +14,8 @@
 namespace icekeel::plan {
 namespace {
 
-/// Version 2 adds a step's branch. A plan that has none is written as version 1, which earlier releases read.
+/// Version 2 adds a step's branch and layout. A plan that has neither is written as version 1, which earlier
+/// releases read.
 constexpr StoredFormat plan_format{"icekeel-plan", 2};
 constexpr std::size_t hash_digits = 16;
 
@@ -72,15 +73,17 @@ StepPartition load_partition(const Json& json) {
 }
 
 Json save(const policy::CompactOptions& options) {
-  return {{"strategy", to_string(options.strategy)},
-          {"sort_order", options.sort_order},
-          {"where", options.where},
-          {"rewrite_all", options.rewrites_all},
-          {"compression", options.compression},
-          {"copy_bytes", or_null(options.copy_bytes)},
-          {"max_commits", options.max_commits},
-          {"default_sort", options.is_default_sort},
-          {"sort_order_id", or_null(options.sort_order_id)}};
+  Json json = {{"strategy", to_string(options.strategy)},
+               {"sort_order", options.sort_order},
+               {"where", options.where},
+               {"rewrite_all", options.rewrites_all},
+               {"compression", options.compression},
+               {"copy_bytes", or_null(options.copy_bytes)},
+               {"max_commits", options.max_commits},
+               {"default_sort", options.is_default_sort},
+               {"sort_order_id", or_null(options.sort_order_id)}};
+  if (!options.layout_id.empty()) json["layout_id"] = options.layout_id;
+  return json;
 }
 
 policy::CompactOptions load_compact(const Json& json) {
@@ -93,7 +96,8 @@ policy::CompactOptions load_compact(const Json& json) {
           .max_commits = number_at(json, "max_commits", 1),
           .is_default_sort = has_member(json, "default_sort") && flag_at(json, "default_sort"),
           .sort_order_id =
-              has_member(json, "sort_order_id") ? std::optional(id_at(json, "sort_order_id")) : std::nullopt};
+              has_member(json, "sort_order_id") ? std::optional(id_at(json, "sort_order_id")) : std::nullopt,
+          .layout_id = optional_text_at(json, "layout_id").value_or("")};
 }
 
 Json save(const Expiry& expiry) {
@@ -228,9 +232,10 @@ std::string plan_id(const Plan& plan) {
 
 std::string format_saved_plan(const Plan& plan, const PlanOrigin& origin) {
   Json steps = saved_steps(plan);
-  const bool has_branch =
-      std::ranges::any_of(plan.steps, [](const Step& step) { return step.branch != main_branch; });
-  Json json = start_stored_json({plan_format.name, has_branch ? 2 : 1});
+  const bool is_newer = std::ranges::any_of(plan.steps, [](const Step& step) {
+    return step.branch != main_branch || !step.compact.layout_id.empty();
+  });
+  Json json = start_stored_json({plan_format.name, is_newer ? 2 : 1});
   json["plan_id"] = id_of(steps);
   json["origin"] = {{"catalog", origin.catalog}, {"remaps", origin.remaps}, {"folder", origin.folder}};
   if (!origin.place.empty()) json["origin"]["place"] = origin.place;

@@ -178,6 +178,7 @@ class TablePlanner {
 
   std::string sort_order() const {
     const TableMetadata& metadata = analysis_.metadata();
+    if (!analysis_.compact.layout_id.empty()) return describe(*analysis_.layout, metadata.current_schema());
     const auto id = analysis_.compact.sort_order_id;
     return id ? describe(*metadata.find_sort_order(*id), metadata.current_schema())
               : analysis_.compact.sort_order;

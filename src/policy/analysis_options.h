@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/properties.h"
 #include "policy/compact_options.h"
@@ -20,7 +21,13 @@ struct AnalysisOptions {
   CompactOptions compact;
   /// A flag or the policy chose `compact`'s strategy and order. Otherwise they follow the table's sort order.
   bool has_strategy = false;
+  /// It was the policy. A table's own layout then comes first, since one rule may match many tables.
+  bool has_policy_strategy = false;
   RepairLimits limits;
+  /// Where the table's queries are logged, as `layout --queries` takes it.
+  std::vector<std::string> query_sources;
+  /// Read those logs if the table has a layout, to see whether its workload has drifted.
+  bool watches_queries = false;
   /// The time that ages are measured from. The engine replaces 0 with the current time.
   std::int64_t now_ms = 0;
 };

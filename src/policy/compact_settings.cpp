@@ -10,7 +10,7 @@
 namespace icekeel::policy {
 namespace {
 
-constexpr std::array<std::string_view, 3> strategy_names = {"binpack", "sort", "zorder"};
+constexpr std::array<std::string_view, 4> strategy_names = {"binpack", "sort", "zorder", "layout"};
 
 }  // namespace
 
@@ -22,7 +22,7 @@ Strategy parse_strategy(std::string_view name, std::string_view flag) {
   const auto* const found = std::ranges::find(strategy_names, lowercase(name));
   if (found != strategy_names.end()) return static_cast<Strategy>(found - strategy_names.begin());
   throw Error(ErrorKind::usage, fmt::format("{}: '{}' is not a strategy", flag, name),
-              "Choose from: binpack, sort, zorder.");
+              "Choose from: binpack, sort, zorder, layout.");
 }
 
 std::string describe_strategy(std::string_view strategy, std::string_view sort_order) {
@@ -36,6 +36,10 @@ Ordering choose_ordering(std::optional<Strategy> strategy, std::string_view sort
   if (strategy == Strategy::binpack && !order.empty()) {
     throw Error(ErrorKind::usage, fmt::format("{}: the binpack strategy does not sort", flag),
                 "Choose the strategy sort or zorder, or give no order.");
+  }
+  if (strategy == Strategy::layout && !order.empty()) {
+    throw Error(ErrorKind::usage, fmt::format("{}: the layout strategy takes its order from the table", flag),
+                "Give no order, or choose the strategy sort or zorder.");
   }
   if (lowercase(order).starts_with(call) && order.ends_with(')')) {
     strategy = Strategy::zorder;

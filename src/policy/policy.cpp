@@ -37,8 +37,10 @@ AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const
     options.threshold_overrides.insert(rule.thresholds.begin(), rule.thresholds.end());
     fill_limits(options.limits, rule);
     if (!allowed) allowed = rule.actions;
+    if (options.query_sources.empty() && rule.query_sources) options.query_sources = *rule.query_sources;
     if (options.compact.compression.empty()) options.compact.compression = rule.compression.value_or("");
     if (rule.strategy && !std::exchange(options.has_strategy, true)) {
+      options.has_policy_strategy = true;
       options.compact.strategy = *rule.strategy;
       options.compact.sort_order = rule.sort_order;
     }

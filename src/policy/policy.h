@@ -31,6 +31,7 @@ struct PolicyRule {
   std::optional<std::int64_t> freshness_ms;
   std::optional<std::vector<Window>> windows;
   std::optional<std::int64_t> repair_every_ms;
+  std::optional<std::vector<std::string>> query_sources;
 };
 
 /// The most bytes that `serve` may rewrite, over all tables, in any period of `per_ms`.

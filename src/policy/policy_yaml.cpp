@@ -125,12 +125,15 @@ void read_setting(const Setting& setting, PolicyRule& rule) {
   if (key == "windows") rule.windows = read_windows(setting);
   if (key == "retention") read_retention(setting, rule);
   if (key == "sort-order") rule.sort_order = setting.text();
+  if (key == "queries") rule.query_sources = setting.texts();
   if (key == "thresholds") {
     for (const Setting& threshold : setting.members()) read_threshold(threshold, rule);
   }
   if (key == "strategy") {
     const std::string name = setting.text();
     rule.strategy = setting.on_its_line([&] { return parse_strategy(name, key); });
+    // It would rewrite a whole partition after every append.
+    if (rule.strategy == Strategy::layout) setting.must_be("left out: a table's layout is kept by default");
   }
   if (key == "compression") {
     rule.compression = setting.text();
@@ -147,9 +150,9 @@ PolicyRule read_rule(const YAML::Node& node) {
   if (!node.IsMap()) refuse(node.Mark(), "each item of 'tables' must be a map of keys, with a 'match'");
   const Setting whole{"tables", node.Mark(), node};
   PolicyRule rule;
-  for (const Setting& setting :
-       whole.members({"match", "actions", "thresholds", "target-file-size", "strategy", "sort-order",
-                      "compression", "settled-for", "retention", "freshness", "windows", "repair-every"}))
+  for (const Setting& setting : whole.members(
+           {"match", "actions", "thresholds", "target-file-size", "strategy", "sort-order", "compression",
+            "settled-for", "retention", "freshness", "windows", "repair-every", "queries"}))
     read_setting(setting, rule);
   if (rule.patterns.empty())
     refuse(node.Mark(), "this rule has no 'match'", "Give it a pattern, such as: match: \"db.*\"");

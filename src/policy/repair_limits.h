@@ -25,6 +25,8 @@ struct RepairLimits {
   std::optional<Override> max_snapshot_age_ms;
   std::optional<Override> min_snapshots;
   std::optional<std::int64_t> orphan_min_age_ms;
+  /// The whole run's budget. A partition too large for it is reclustered in part.
+  std::optional<std::int64_t> budget_bytes;
   /// See `Retention::released`.
   std::set<std::int64_t> released;
 };

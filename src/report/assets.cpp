@@ -15,6 +15,10 @@ constexpr unsigned char template_bytes[] = {
 #embed "assets/page.html"
 };
 
+constexpr unsigned char layout_bytes[] = {
+#embed "assets/layout.html"
+};
+
 constexpr unsigned char style_bytes[] = {
 #embed "assets/style/theme.css" suffix(, )
 #embed "assets/style/layout.css" suffix(, )
@@ -53,6 +57,10 @@ std::string_view as_text(std::span<const unsigned char> bytes) {
 
 std::string_view page_template() {
   return as_text(template_bytes);
+}
+
+std::string_view layout_template() {
+  return as_text(layout_bytes);
 }
 
 std::string_view page_style() {

@@ -1,11 +1,10 @@
 #include "report/report.h"
 
-#include <map>
-
 #include "base/hash.h"
 #include "base/json/json.h"
 #include "base/text.h"
 #include "report/assets.h"
+#include "report/markup.h"
 #include "report/report_json.h"
 
 namespace icekeel::report {
@@ -17,19 +16,6 @@ std::string data_block(std::string_view id, const Json& data) {
                      replace_all(to_text(data), "<", "\\u003c"));
 }
 
-/// Replaces each `{{name}}`, in one pass, so that nothing which is put in is taken for a name.
-std::string fill(std::string_view text, const std::map<std::string_view, std::string_view>& values) {
-  std::string filled;
-  for (auto open = text.find("{{"); open != std::string_view::npos; open = text.find("{{")) {
-    const auto close = text.find("}}", open);
-    filled += text.substr(0, open);
-    filled += values.at(text.substr(open + 2, close - open - 2));
-    text.remove_prefix(close + 2);
-  }
-  filled += text;
-  return filled;
-}
-
 }  // namespace
 
 std::string render_report(const Report& report) {
@@ -39,8 +25,9 @@ std::string render_report(const Report& report) {
     data += data_block(fmt::format("data-table-{}", i), table_json(report, i));
   // The data cannot contain its own hash, so even markup that escaped from the data could not run.
   const std::string nonce = to_hex(hash128(data));
-  return fill(page_template(),
-              {{"nonce", nonce}, {"style", page_style()}, {"data", data}, {"script", page_script()}});
+  return fill_template(
+      page_template(),
+      {{"nonce", nonce}, {"style", page_style()}, {"data", data}, {"script", page_script()}});
 }
 
 }  // namespace icekeel::report

@@ -65,6 +65,7 @@ void Fleet::update(WatchedTable& table, bool is_marked, engine::Planner& planner
   const table::TableSource& source = table.source;
   policy::AnalysisOptions options = settings_.options;
   options.now_ms = current_time_ms();
+  options.watches_queries = true;
   const auto is_known = [&](const std::string& location) {
     return location == table.metrics->diagnosis.metadata_location;
   };

@@ -69,6 +69,11 @@ class DiagnosisText {
                                      counted(inventory.deletes.files(), "delete file"),
                                      counted(inventory.manifests, "manifest"),
                                      counted(inventory.snapshots, "snapshot")));
+    if (const auto& clustering = diagnosis_.clustering) {
+      page_.fact("Order", clustering->order);
+      page_.fact("Depth", fmt::format("{} files overlap on average, and {} at most (1 is best)",
+                                      decimal(clustering->mean_depth), format_count(clustering->max_depth)));
+    }
     if (const auto changed_ms = diagnosis_.commits.last_changed_ms)
       page_.fact("Rows changed", with_age(*changed_ms));
   }

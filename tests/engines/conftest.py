@@ -17,7 +17,14 @@ os.environ.update(NO_CLOUD)
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     # Queries are meant to fail here, and say why in their exceptions.
-    session = Spark(tmp_path_factory.mktemp("spark"), {"spark.log.level": "OFF"})
+    root = tmp_path_factory.mktemp("spark")
+    (root / "events").mkdir()
+    logs = {
+        "spark.log.level": "OFF",
+        "spark.eventLog.enabled": "true",
+        "spark.eventLog.dir": str(root / "events"),
+    }
+    session = Spark(root, logs)
     yield session
     session.stop()
 

@@ -11,14 +11,19 @@ import pytest
 from support.every_type import COLUMNS, ROWS, write_with_icekeel
 
 
-def read_duckdb(metadata, where):
+def duckdb_with_iceberg():
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     for name in ("avro", "iceberg"):
         (extension,) = Path(importlib.util.find_spec(f"duckdb_extension_{name}").origin).parent.rglob(
             "*.duckdb_extension"
         )
         connection.execute(f"LOAD '{extension}'")
-    return connection.execute(f"FROM iceberg_scan(?) WHERE {where} ORDER BY id", [metadata]).to_arrow_table()
+    return connection
+
+
+def read_duckdb(metadata, where):
+    query = f"FROM iceberg_scan(?) WHERE {where} ORDER BY id"
+    return duckdb_with_iceberg().execute(query, [metadata]).to_arrow_table()
 
 
 def read_polars(metadata, where):

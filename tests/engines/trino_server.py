@@ -1,6 +1,7 @@
 """A real Trino with its Iceberg connector, on Iceberg's REST server and MinIO."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -23,10 +24,10 @@ JVM_OPTIONS = (
 
 
 class Trino:
-    """`properties` are PyIceberg's for the same catalog."""
+    """`properties` are PyIceberg's for the same catalog. `events` is the log of its completed queries."""
 
-    def __init__(self, port, properties):
-        self.port, self.properties = port, properties
+    def __init__(self, port, properties, events):
+        self.port, self.properties, self.events = port, properties, events
 
     def sql(self, statement):
         with connect(HOST, self.port, user="tests", catalog="lake", timezone="UTC") as connection:
@@ -46,10 +47,27 @@ def write_properties(path, properties):
     path.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
 
 
+def add_event_listener(folder, javac, jars):
+    plugin = folder / "plugin" / "events"
+    services = plugin / "classes" / "META-INF" / "services"
+    services.mkdir(parents=True)
+    (services / "io.trino.spi.Plugin").write_text("EventFile\n")
+    for jar in jars.parent.iterdir():
+        if any(
+            name in jar.name
+            for name in ("jackson", "json", "guava", "guice", "inject", "joda", "failureaccess")
+        ):
+            (plugin / jar.name).symlink_to(jar)
+    source = Path(__file__).with_name("EventFile.java")
+    subprocess.run([javac, "-proc:none", "-cp", jars, "-d", plugin / "classes", source], check=True)
+    write_properties(folder / "etc" / "event-listener.properties", {"event-listener.name": "file"})
+
+
 @pytest.fixture(scope="session")
 def trino(tmp_path_factory, rest_server, minio):
     folder = tmp_path_factory.mktemp("trino")
-    server = Trino(free_port(), rest_server.reset(f"s3://{minio.new_bucket()}/warehouse", minio.properties))
+    properties = rest_server.reset(f"s3://{minio.new_bucket()}/warehouse", minio.properties)
+    server = Trino(free_port(), properties, folder / "events.json")
     (folder / "plugin").mkdir()
     (folder / "plugin" / "iceberg").symlink_to(unpacked(f"io.trino:trino-iceberg:{VERSION}:zip"))
     node = {
@@ -78,6 +96,7 @@ def trino(tmp_path_factory, rest_server, minio):
     write_properties(folder / "etc" / "catalog" / "lake.properties", catalog)
     java = Path(os.environ["ICEKEEL_RUNTIMES"], "lib/jvm/bin/java")
     jars = unpacked(f"io.trino:trino-server-core:{VERSION}:tar.gz") / "lib" / "*"
+    add_event_listener(folder, java.with_name("javac"), jars)
     options = [*QUICK_START, *JVM_OPTIONS, f"-Djava.io.tmpdir={folder}", "-Dconfig=etc/config.properties"]
     command = [java, *options, "-cp", jars, "io.trino.server.TrinoServer"]
     with running(command, folder, server.is_ready, env=NO_CLOUD):

@@ -130,6 +130,7 @@ def seeds(scratch):
     examples = Path(__file__).resolve().parents[2] / "examples" / "lab"
     yield from (("lab", spec.read_bytes()) for spec in sorted(examples.glob("*.json")))
     yield from (("query", text) for text in QUERIES)
+    yield from (("layout", text) for text in LAYOUT_INPUTS)
     yield from (("filter", text) for text in FILTERS)
     yield from (("catalog", text) for text in CATALOG_INPUTS)
     yield from (("input", text) for text in INPUTS)
@@ -181,6 +182,21 @@ INPUTS = [
     b'{"data": [{"a": 1, "e": {"1": [1e3, null]}, "f": {"x": ["\\u00e9", true]}, "c": 17698608}], "n": 1}',
     b'{"version": 1, "earlier": ["b.json"], "commits": [{"snapshot_id": "1", "timestamp_ms": 2, "inputs": '
     b'[{"location": "a", "size_bytes": 3, "modified_ms": 4, "hash": "00"}]}]}',
+]
+
+LAYOUT_INPUTS = [
+    b"WITH w (k) AS (SELECT id FROM db.t WHERE name LIKE 'a%') SELECT * FROM w a LEFT JOIN t b ON a.k = b.id "
+    b"WHERE CAST(ts AS date) IN (date_add('day', -1, now()), ?) OR price BETWEEN 1.5 - 1 AND 2L;\nUSE db;",
+    b"MERGE INTO t FOR VERSION AS OF 1 USING u ON day > date_trunc('month', now() - INTERVAL '7' DAY) WHEN x",
+    b'{"Query": "DELETE FROM t WHERE day = ?", "ExecutionParameters": ["1"], "Status": {"SubmissionDateTime": 9}}',
+    b'{"metadata": {"query": "EXECUTE q USING 1", "preparedQuery": "SELECT 1 FROM t WHERE id = ?"}}',
+    b'{"Event": "SparkListenerSQLExecutionStart", "time": 5, "sparkPlanInfo": {"simpleString": '
+    b"\"BatchScan db.t[id#1] IcebergScan(filters=ts > 5, (id = 1 OR name IN ('a')), runtimeFilters=\"}}",
+    b'{"table-name": "db.t", "filter": {"type": "not", "child": {"type": "lt", "term": "day", '
+    b'"value": "(date-3-days-ago)"}}}',
+    b'ScanReport{tableName=db.t, snapshotId=1, filter=ref(name="id") in ("(hash-1)"), schemaId=0}',
+    b'{"format": "icekeel-layout", "format_version": 1, "kind": "tree", "sort_columns": [1], "bloom_columns": [2],'
+    b' "since_sequence_number": 0, "filter_shares": [[1, 0.5]], "cuts": [[2, "61", 2], [3, "01000000", 1]]}',
 ]
 
 S3_LISTING = b"""<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated>

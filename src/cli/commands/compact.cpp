@@ -71,7 +71,7 @@ Runner declare_compact(Flags& flags) {
   auto compact = std::make_shared<CompactFlags>();
   compact->repair.declare(flags);
   flags.text("--strategy", "NAME", compact->strategy,
-             "binpack, sort or zorder. Default: sort if the table has an order, or else binpack");
+             "binpack, sort, zorder or layout. Default: the table's layout or order, or else binpack");
   flags.text("--sort-order", "ORDER", compact->options.sort_order,
              "As in ORDER BY; for zorder, columns. Default: the table's own order");
   flags.text("--where", "CONDITION", compact->options.where,

@@ -1,12 +1,17 @@
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <filesystem>
 
 #include "base/text.h"
 #include "cli/run_lab.h"
 #include "cli/write_report.h"
 #include "diagnosis/diagnosis_json.h"
+#include "engine/layout.h"
 #include "io/local_store.h"
 #include "io/location.h"
+#include "lab/demo_queries.h"
+#include "layout/wording.h"
 #include "table/select.h"
 #include "terminal/diagnosis_text.h"
 
@@ -51,6 +56,54 @@ void print_next_steps(terminal::Page& page, const std::string& folder, const std
   }
 }
 
+/// The advice on one table's layout, from a log that the demo writes.
+struct DemoLayout {
+  std::string queries;
+  std::string report;
+  std::string file_size;
+  engine::LayoutAdvice advice;
+};
+
+DemoLayout advise_on_demo(const engine::Engine& engine, const std::string& folder,
+                          const engine::Diagnoses& found) {
+  const std::vector<std::string> names = {"demo.web_events_large"};
+  const auto events = std::ranges::find_if(
+      found.tables, [&](const diagnosis::Diagnosis& one) { return one.name.text == names[0]; });
+  if (events == found.tables.end()) return {};
+  // A day is far less than a usual file, so the demo scales the files down too.
+  const auto day_bytes = static_cast<std::uint64_t>(events->inventory.data.bytes /
+                                                    std::max<std::int64_t>(events->inventory.partitions, 1));
+  DemoLayout demo{io::child_of(folder, "queries.sql"), io::child_of(folder, "layout.html"),
+                  fmt::format("{}KiB", std::max<std::uint64_t>(std::bit_floor(day_bytes / 16 / kib), 16))};
+  const auto store = io::make_local_store();
+  const std::string path = std::filesystem::absolute(demo.queries).string();
+  in_file("query log", demo.queries, [&] { store->put_if_absent(path, lab::demo_queries()); });
+  demo.advice = engine::advise_layouts(
+      engine, table::select_tables(engine.access(), names),
+      {{.threshold_overrides = {{"target-file-size", demo.file_size}}, .query_sources = {demo.queries}}});
+  ReportFile{demo.report}.write(demo.advice.tables);
+  return demo;
+}
+
+void print_demo_layout(terminal::Page& page, const DemoLayout& demo, const std::string& catalog) {
+  for (const layout::Advice& advice : demo.advice.tables) {
+    page.heading("Cheaper queries", {advice.table.text, terminal::Tone::faint});
+    const layout::Candidate* best = advice.recommendation();
+    page.paragraph(
+        best == nullptr
+            ? describe_verdict(advice)
+            : fmt::format("The queries of the demo's log open {} of this table. With {}, they would open {}.",
+                          layout::format_share(advice.current->share_read), best->description,
+                          layout::format_share(best->forecast.share_read)));
+    page.line({"The files, before and after, are drawn in ", {demo.report, terminal::Tone::accent}}, 2);
+    page.line(
+        {{fmt::format("icekeel -c {} layout {} --queries {} --target-file-size {}", shell_quote(catalog),
+                      advice.table.text, shell_quote(demo.queries), demo.file_size),
+          terminal::Tone::accent}},
+        2);
+  }
+}
+
 /// Diagnoses the tables, and prints the rest of the command's result.
 void present(Session& session, const catalog::Access& access, const std::string& folder, const Json& steps) {
   // A bare word would be looked up among the configured catalogs first.
@@ -58,21 +111,28 @@ void present(Session& session, const catalog::Access& access, const std::string&
   const policy::AnalysisOptions options{.now_ms = current_time_ms()};
   const ReportFile report{io::child_of(folder, "report.html")};
   const std::vector<std::string> names = {"demo.*"};
+  const engine::Engine engine = session.engine().with_access(access, {.catalog = {"--catalog", catalog}});
   const engine::Diagnoses found =
-      engine::diagnose_tables(session.engine().with_access(access, {.catalog = {"--catalog", catalog}}),
-                              table::select_tables(access, names), options, engine::WithPlans::yes);
+      engine::diagnose_tables(engine, table::select_tables(access, names), options, engine::WithPlans::yes);
   session.report_all(found.failures);
   report.write(found, {}, options);
+  const DemoLayout laid_out = advise_on_demo(engine, folder, found);
+  session.report_all(laid_out.advice.failures);
   const std::vector<diagnosis::Diagnosis>& diagnoses = found.tables;
   if (session.wants_json()) {
     Json tables = Json::array();
     for (const diagnosis::Diagnosis& diagnosis : diagnoses) tables.push_back(to_json(diagnosis));
-    session.finish_json(
-        {{"folder", folder}, {"report", report.path}, {"operations", steps}, {"tables", tables}});
+    session.finish_json({{"folder", folder},
+                         {"report", report.path},
+                         {"queries", laid_out.queries},
+                         {"layout_report", laid_out.report},
+                         {"operations", steps},
+                         {"tables", tables}});
   } else {
     terminal::Page page(session.streams().screen());
     page.line();
     terminal::render_inventory(page, diagnoses, terminal::DiagnosisLayout().top);
+    print_demo_layout(page, laid_out, catalog);
     print_next_steps(page, catalog, report.path);
     session.streams().print(page.take());
   }

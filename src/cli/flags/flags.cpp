@@ -87,6 +87,11 @@ void Flags::texts(const std::string& name, const std::string& value_name, std::v
       ->trigger_on_parse();
 }
 
+void Flags::several(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
+                    const std::string& help) {
+  app_.add_option(name, target, help)->type_name(value_name)->group(group_);
+}
+
 void Flags::list(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
                  const std::string& help) {
   const auto store = [&target](const std::string& text) {

@@ -26,6 +26,9 @@ class Flags {
   /// May be repeated.
   void texts(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
              const std::string& help);
+  /// May be repeated, and takes every word up to the next flag, as a shell's glob gives them.
+  void several(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
+               const std::string& help);
   /// May be repeated, and each value is split at commas.
   void list(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
             const std::string& help);

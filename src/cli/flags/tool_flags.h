@@ -8,6 +8,7 @@ namespace icekeel::cli {
 /// The flags that bound the advisor's tools, for `advise` and `mcp`.
 struct ToolFlags {
   AnalysisFlags analysis;
+  std::vector<std::string> queries;
   bool allows_execution = false;
   bool redacts = false;
 

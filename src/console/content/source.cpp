@@ -8,22 +8,11 @@
 #include "catalog/describe.h"
 #include "catalog/glue/glue_client.h"
 #include "console/content/remembered.h"
-#include "io/aws/json_protocol.h"
+#include "io/aws/athena.h"
 #include "io/aws/profiles.h"
 
 namespace icekeel::console {
 namespace {
-
-constexpr io::AwsApi athena_api{"Athena", "athena", "AmazonAthena"};
-
-/// Athena is called as Glue is: by the same user, in the same region.
-Properties athena_properties(Properties properties) {
-  for (const auto& [key, value] : Properties(properties)) {
-    if (key.starts_with("glue.") && key != "glue.endpoint")
-      properties.emplace("athena" + key.substr(4), value);
-  }
-  return properties;
-}
 
 /// A profile that cannot be used fails in the pane that first needs it.
 void connect_to_aws(Source& source, const Properties& properties) {
@@ -43,9 +32,9 @@ void connect_to_aws(Source& source, const Properties& properties) {
   source.glue_etl = glue("");
   // Athena would read a table of the same name in the caller's own account.
   if (properties.contains("glue.id")) return;
-  source.athena = [athena = service("athena", athena_properties(properties))](std::string_view operation,
-                                                                              const Json& request) {
-    return io::call_aws(*athena->get(), athena_api, operation, request);
+  source.athena = [athena = service("athena", io::athena_properties(properties))](std::string_view operation,
+                                                                                  const Json& request) {
+    return io::call_aws(*athena->get(), io::athena_api, operation, request);
   };
 }
 

@@ -6,15 +6,11 @@
 namespace icekeel::diagnosis {
 namespace {
 
-std::string term(const PartitionField& field) {
-  if (field.source_dropped) return plan::sql_name(plan::Dialect::spark, field.name);
-  return describe(field.transform, plan::sql_column(plan::Dialect::spark, field.source_path));
-}
-
 std::string clause(const plan::Repartition::Change& change) {
-  if (!change.from) return "ADD PARTITION FIELD " + term(*change.to);
-  if (!change.to) return "DROP PARTITION FIELD " + term(*change.from);
-  return fmt::format("REPLACE PARTITION FIELD {} WITH {}", term(*change.from), term(*change.to));
+  if (!change.from) return "ADD PARTITION FIELD " + plan::partition_term(*change.to);
+  if (!change.to) return "DROP PARTITION FIELD " + plan::partition_term(*change.from);
+  return fmt::format("REPLACE PARTITION FIELD {} WITH {}", plan::partition_term(*change.from),
+                     plan::partition_term(*change.to));
 }
 
 /// An upserted table must change its spec and its files in one commit, which only `icekeel alter --rewrite`
@@ -27,8 +23,9 @@ std::string repartition_command(const RuleInput& input, const plan::Repartition&
     return alter_command(input, words);
   }
   for (const plan::Repartition::Change& change : plan.changes) {
-    if (change.from) words.insert(words.end(), {"--drop-partition-field", term(*change.from)});
-    if (change.to) words.insert(words.end(), {"--add-partition-field", term(*change.to)});
+    if (change.from)
+      words.insert(words.end(), {"--drop-partition-field", plan::partition_term(*change.from)});
+    if (change.to) words.insert(words.end(), {"--add-partition-field", plan::partition_term(*change.to)});
   }
   if (is_upserted) words.emplace_back("--rewrite");
   return table_command(input, "alter", std::move(words));
@@ -44,7 +41,8 @@ bool suits_upserts(const TableMetadata& metadata, const plan::Repartition& plan)
   });
 }
 
-void describe_too_fine(const plan::Repartition& plan, const std::string& current, Finding& finding) {
+void describe_too_fine(const RuleInput& input, const plan::Repartition& plan, const std::string& current,
+                       Finding& finding) {
   finding.id = "over-partitioned";
   finding.severity = grade(plan.partitions, 100, 10'000);
   finding.summary = fmt::format("Partitioning by {} gives {}, and the median one holds only {}.", current,
@@ -54,6 +52,14 @@ void describe_too_fine(const plan::Repartition& plan, const std::string& current
   finding.advice = fmt::format(
       "Compaction cannot merge files across partitions. {} would give {}, with a median of {}.", better,
       counted(*plan.partitions_after, "partition"), format_bytes(*plan.median_bytes_after));
+  finding.advice += fmt::format(
+      " The price: a query for one of today's partitions could then read {} instead of {}, and moving the "
+      "files rewrites "
+      "{}. `icekeel layout` weighs that against your queries.",
+      format_bytes(*plan.median_bytes_after), format_bytes(plan.median_bytes),
+      format_bytes(input.analysis.stats.data.bytes));
+  finding.evidence->update({{"median_partition_bytes_after", *plan.median_bytes_after},
+                            {"rewrite_bytes", input.analysis.stats.data.bytes}});
 }
 
 void describe_too_coarse(const RuleInput& input, const plan::Repartition& plan, Finding& finding) {
@@ -145,7 +151,7 @@ void find_bad_partitioning(const RuleInput& input, Findings& findings) {
                                {"partitions_after", or_null(plan->partitions_after)}},
                   .command = repartition_command(input, *plan)};
   switch (plan->reason) {
-    case plan::Repartition::Reason::too_fine: describe_too_fine(*plan, current, finding); break;
+    case plan::Repartition::Reason::too_fine: describe_too_fine(input, *plan, current, finding); break;
     case plan::Repartition::Reason::too_coarse: describe_too_coarse(input, *plan, finding); break;
     case plan::Repartition::Reason::skewed: describe_skewed(*plan, finding); break;
   }

@@ -30,6 +30,7 @@ void find_damage(const RuleInput& input, Findings& findings);
 void find_badly_sized_files(const RuleInput& input, Findings& findings);
 void find_sort_overlap(const RuleInput& input, Findings& findings);
 void find_unsorted_files(const RuleInput& input, Findings& findings);
+void find_layout_problems(const RuleInput& input, Findings& findings);
 void find_missed_rows(const RuleInput& input, Findings& findings);
 void find_trickle_ingest(const RuleInput& input, Findings& findings);
 void find_bad_partitioning(const RuleInput& input, Findings& findings);

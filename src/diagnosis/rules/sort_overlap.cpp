@@ -8,7 +8,9 @@ namespace icekeel::diagnosis {
 void find_sort_overlap(const RuleInput& input, Findings& findings) {
   const analysis::TableAnalysis& analysis = input.analysis;
   const std::int64_t overlapping = std::ranges::count(analysis.overlapping, true);
-  if (overlapping < std::max<std::int64_t>(analysis.thresholds.min_input_files, 2) ||
+  // A layout tolerates some overlap, and has a finding of its own.
+  if (!analysis.compact.layout_id.empty() ||
+      overlapping < std::max<std::int64_t>(analysis.thresholds.min_input_files, 2) ||
       !plan::rewrite_refusal(analysis).empty())
     return;
 

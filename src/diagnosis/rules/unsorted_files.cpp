@@ -8,7 +8,7 @@ namespace icekeel::diagnosis {
 void find_unsorted_files(const RuleInput& input, Findings& findings) {
   const analysis::TableAnalysis& analysis = input.analysis;
   const std::int64_t files = std::ranges::count(analysis.in_other_order, true);
-  if (files == 0 || !plan::rewrite_refusal(analysis).empty()) return;
+  if (files == 0 || !analysis.compact.layout_id.empty() || !plan::rewrite_refusal(analysis).empty()) return;
   const std::string order = describe_sort_order(input);
   findings.push_back(
       {"unsorted-files",

@@ -179,7 +179,7 @@ void measure(const table::Table& table, const std::vector<Field>& stored, table:
   }
   placed.file.record_count = rows;
   if (rows > 0) placed.file.partition = *partitions.begin();
-  const rows::MetricsModes modes = rows::metrics_modes(table.metadata);
+  const MetricsModes modes = metrics_modes(table.metadata);
   for (const auto& [column, metrics] : columns)
     rows::record_metrics(column, metrics, modes.of(column.field->id), placed.file);
   placed.file.details.column_sizes.reset();

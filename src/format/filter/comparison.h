@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to the filter parser: a term that compares one column with constants.
+// A term that compares one column with constants.
 
 #include <optional>
 #include <string>

@@ -144,17 +144,19 @@ std::vector<ValueRange> ranges_of(std::string_view partition) {
   return ranges;
 }
 
-ValueRange range_in_file(const Predicate& test, const ContentFile& file) {
+}  // namespace
+
+ValueRange range_in_file(const ContentFile& file, int field_id, const Type& type) {
   // Writers record metrics for the parts of such a type, not for the whole.
-  if (test.type.kind >= TypeKind::variant) return {};
+  if (type.kind >= TypeKind::variant) return {};
   const FileDetails& details = file.details;
   const auto count = [&](const std::optional<ByColumn<std::int64_t>>& counts) {
-    const std::int64_t* found = find_statistic(counts, test.field_id);
+    const std::int64_t* found = find_statistic(counts, field_id);
     return found != nullptr && *found >= 0 ? std::optional(*found) : std::nullopt;
   };
   const auto bound = [&](const std::optional<ByColumn<std::string>>& bounds) {
-    const std::string* found = find_statistic(bounds, test.field_id);
-    return found != nullptr ? decode_value(test.type, *found) : std::nullopt;
+    const std::string* found = find_statistic(bounds, field_id);
+    return found != nullptr ? decode_value(type, *found) : std::nullopt;
   };
   const auto nulls = count(details.null_value_counts);
   // Some writers leave the rows under a null struct out of both counts.
@@ -166,8 +168,6 @@ ValueRange range_in_file(const Predicate& test, const ContentFile& file) {
           .lower = bound(details.lower_bounds),
           .upper = bound(details.upper_bounds)};
 }
-
-}  // namespace
 
 bool might_match(const Predicate& predicate, const std::function<ValueRange(const Predicate&)>& range_of) {
   return judge(predicate, true,
@@ -194,7 +194,8 @@ bool might_match(const Predicate& predicate, const PartitionSpec& spec, std::str
 }
 
 bool might_match(const Predicate& predicate, const ContentFile& file) {
-  return might_match(predicate, [&](const Predicate& test) { return range_in_file(test, file); });
+  return might_match(predicate,
+                     [&](const Predicate& test) { return range_in_file(file, test.field_id, test.type); });
 }
 
 bool must_match(const Predicate& predicate, const PartitionSpec& spec, std::string_view partition) {

@@ -20,6 +20,9 @@ struct ValueRange {
   std::optional<Value> upper;
 };
 
+/// What a file's manifest entry shows of a column.
+ValueRange range_in_file(const ContentFile& file, int field_id, const Type& type);
+
 /// `range_of` gives what is known of the column that a test is on.
 bool might_match(const Predicate& predicate,
                  const std::function<ValueRange(const Predicate& test)>& range_of);

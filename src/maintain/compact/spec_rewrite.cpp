@@ -22,6 +22,8 @@ plan::Step step_for(const TableMetadata& metadata) {
   const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
   if (order != nullptr && !order->fields.empty() && can_sort_by(*order, metadata.current_schema()))
     step.compact.strategy = policy::Strategy::sort;
+  if (const auto layout = table::find_layout(metadata); layout && !layout->cuts.empty())
+    step.compact = {.strategy = policy::Strategy::layout, .layout_id = layout->id()};
   return step;
 }
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <unordered_map>
 
 #include "base/units.h"
 #include "format/unknown_partition.h"
 #include "plan/planners/landing.h"
+#include "plan/planners/recluster.h"
 
 namespace icekeel::plan {
 namespace {
@@ -38,9 +40,7 @@ bool is_much_deleted(const analysis::TableAnalysis& analysis, const analysis::Da
 
 bool is_worth_rewriting(const PartitionCompaction& group, const policy::Thresholds& limits) {
   if (group.much_deleted_inputs > 0 || group.oversized_inputs > 0 || group.demanded_inputs > 0) return true;
-  const bool spark_would =
-      group.inputs.files >= limits.min_input_files || group.inputs.bytes > limits.target_file_bytes;
-  return spark_would && group.outputs < group.inputs.files;
+  return is_worth_merging(group.inputs, limits);
 }
 
 struct Groups {
@@ -51,15 +51,54 @@ struct Groups {
 /// The indexes of the data files, in packing order. A sort by the table's order packs by lower bound, so that
 /// groups overlap as little as possible. Anything else packs in manifest order.
 std::vector<std::uint32_t> packing_order(const analysis::TableAnalysis& analysis) {
-  const bool is_ranked = analysis.compact.sort_order_id && !analysis.sort_ranks.empty();
+  const bool is_ranked =
+      (analysis.compact.sort_order_id || !analysis.compact.layout_id.empty()) && !analysis.sort_ranks.empty();
   std::vector<std::uint32_t> order(analysis.stats.data_files.size());
   for (std::uint32_t i = 0; i < order.size(); ++i) order[is_ranked ? analysis.sort_ranks[i] : i] = i;
   return order;
 }
 
+/// Another strategy that was asked for overrides a layout's order, but not its bloom filters.
+bool follows_layout(const analysis::TableAnalysis& analysis) {
+  return analysis.layout && (!analysis.compact.layout_id.empty() || analysis.layout->sort_columns.empty());
+}
+
 bool is_out_of_order(const analysis::TableAnalysis& analysis, std::size_t file) {
   return (!analysis.overlapping.empty() && analysis.overlapping[file]) ||
          (!analysis.in_other_order.empty() && analysis.in_other_order[file]);
+}
+
+/// One file, with the reasons for which it could be rewritten.
+PartitionCompaction examine_file(const analysis::TableAnalysis& analysis, std::uint32_t index,
+                                 bool restores_order) {
+  const policy::Thresholds& limits = analysis.thresholds;
+  const analysis::DataFileStats& file = analysis.stats.data_files[index];
+  const bool is_demanded = analysis.compact.rewrites_all ||
+                           (restores_order && is_out_of_order(analysis, index)) ||
+                           (follows_layout(analysis) && analysis.predates_layout[index]);
+  return {.inputs = file.tally(),
+          .small_inputs = file.bytes < limits.too_small_bytes() ? 1 : 0,
+          .undersized_inputs = file.bytes < limits.min_file_bytes() ? 1 : 0,
+          .oversized_inputs = file.bytes > limits.max_file_bytes() ? 1 : 0,
+          .much_deleted_inputs = is_much_deleted(analysis, file) ? 1 : 0,
+          .demanded_inputs = is_demanded ? 1 : 0};
+}
+
+void form_layout_groups(const analysis::TableAnalysis& analysis, std::span<const std::uint32_t> files,
+                        Groups& formed) {
+  const auto is_due = [&](std::uint32_t file) {
+    const PartitionCompaction one = examine_file(analysis, file, /*restores_order=*/false);
+    return one.oversized_inputs + one.much_deleted_inputs + one.demanded_inputs > 0;
+  };
+  for (const ReclusterGroup& planned : plan_reclustering(analysis, files, is_due)) {
+    PartitionCompaction group{.partition = analysis.stats.data_files[files.front()].partition};
+    for (const std::uint32_t file : planned.files) {
+      add(group, examine_file(analysis, file, /*restores_order=*/false));
+      formed.group_of_file[file] = static_cast<std::uint32_t>(formed.groups.size());
+    }
+    if (planned.overlaps) group.demanded_inputs = group.inputs.files;
+    formed.groups.push_back(std::move(group));
+  }
 }
 
 /// Packs each partition's candidates, starting a new group when one is full. An explicitly requested sort by
@@ -77,18 +116,22 @@ Groups form_groups(const analysis::TableAnalysis& analysis, const std::vector<st
 
   Groups formed{.group_of_file = std::vector(files.size(), none)};
   const policy::CompactOptions& options = analysis.compact;
-  const bool restores_order = options.sort_order_id && !options.is_default_sort;
+  const bool restores_order =
+      (options.sort_order_id || !options.layout_id.empty()) && !options.is_default_sort;
+  std::map<std::uint32_t, std::vector<std::uint32_t>> laid_out;
   for (const std::uint32_t i : order) {
     const analysis::DataFileStats& file = files[i];
-    const PartitionCompaction one{
-        .inputs = file.tally(),
-        .small_inputs = file.bytes < limits.too_small_bytes() ? 1 : 0,
-        .undersized_inputs = file.bytes < limits.min_file_bytes() ? 1 : 0,
-        .oversized_inputs = file.bytes > limits.max_file_bytes() ? 1 : 0,
-        .much_deleted_inputs = is_much_deleted(analysis, file) ? 1 : 0,
-        .demanded_inputs = options.rewrites_all || (restores_order && is_out_of_order(analysis, i)) ? 1 : 0};
+    const bool is_in_scope =
+        is_allowed[file.partition] && (analysis.within_where.empty() || analysis.within_where[i]);
+    const bool keeps_spec = analysis.last_upsert || analysis.stats.partitions[file.partition].spec_id ==
+                                                        analysis.metadata().default_spec_id;
+    if (is_in_scope && keeps_spec && !options.layout_id.empty()) {
+      laid_out[file.partition].push_back(i);
+      continue;
+    }
+    const PartitionCompaction one = examine_file(analysis, i, restores_order);
     std::uint32_t& open = open_group[file.partition];
-    if (!is_allowed[file.partition] || (!analysis.within_where.empty() && !analysis.within_where[i]) ||
+    if (!is_in_scope ||
         one.undersized_inputs + one.oversized_inputs + one.much_deleted_inputs + one.demanded_inputs == 0) {
       if (restores_order && !analysis.overlapping.empty()) open = none;
       continue;
@@ -100,6 +143,7 @@ Groups form_groups(const analysis::TableAnalysis& analysis, const std::vector<st
     add(formed.groups[open], one);
     formed.group_of_file[i] = open;
   }
+  for (const auto& [partition, members] : laid_out) form_layout_groups(analysis, members, formed);
   return formed;
 }
 
@@ -161,6 +205,11 @@ void account_for_deletes(const analysis::TableAnalysis& analysis,
 
 }  // namespace
 
+bool is_worth_merging(const table::Tally& files, const policy::Thresholds& limits) {
+  const bool spark_would = files.files >= limits.min_input_files || files.bytes > limits.target_file_bytes;
+  return spark_would && expected_output_files(files.bytes, limits.target_file_bytes) < files.files;
+}
+
 std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target_bytes) {
   if (input_bytes < target_bytes) return 1;
   const std::int64_t whole = input_bytes / target_bytes;
@@ -175,6 +224,8 @@ std::string rewrite_refusal(const analysis::TableAnalysis& analysis) {
   if (!analysis.damage.empty()) return analysis.damage;
   if (analysis.metadata().default_spec().has_unknown_transform())
     return "its partition spec has an unknown transform";
+  if (!analysis.layout_problem.empty())
+    return fmt::format("its layout would be lost, since it cannot be read ({})", analysis.layout_problem);
   if (analysis.metadata().has_encryption_keys) return "the table is encrypted";
   if (std::ranges::any_of(analysis.stats.partitions, has_unknown_value, &analysis::PartitionStats::key))
     return "a manifest lacks a field of its partition spec, so the partitions of its files are unknown";

@@ -25,7 +25,8 @@ struct PartitionCompaction {
   std::int64_t undersized_inputs = 0;
   std::int64_t oversized_inputs = 0;
   std::int64_t much_deleted_inputs = 0;
-  /// Inputs chosen by `rewrites_all`, or for being out of order when a sort was requested.
+  /// Inputs chosen by `rewrites_all`, for being out of order when a sort was requested, or to keep the
+  /// layout.
   std::int64_t demanded_inputs = 0;
   /// The inputs, in the groups that will be rewritten together.
   std::vector<std::vector<analysis::PathHash>> file_groups;
@@ -51,9 +52,13 @@ struct Compaction {
   std::vector<bool> rewritten;
 };
 
-/// Selects files as Spark's bin-pack does, but skips groups whose number of files would not change.
+/// Selects files as Spark's bin-pack does, but skips groups whose number of files would not change. In a
+/// table with a layout, `plan_reclustering` selects them.
 Compaction plan_compaction(const analysis::TableAnalysis& analysis,
                            const PartitionFilter& allowed = any_partition);
+
+/// Whether undersized files are enough for Spark to merge, and would become fewer.
+bool is_worth_merging(const table::Tally& files, const policy::Thresholds& limits);
 
 /// The number of output files that Spark expects for `input_bytes`.
 std::int64_t expected_output_files(std::int64_t input_bytes, std::int64_t target_bytes);

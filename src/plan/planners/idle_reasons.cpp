@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/planners/compact_deletes.h"
+#include "policy/compact_settings.h"
 
 namespace icekeel::plan {
 namespace {
@@ -59,7 +60,8 @@ IdleReason idle_compaction(const analysis::TableAnalysis& analysis,
       "No data file is rewritten: at a target of {}, none is too large and merging would leave no "
       "fewer; and none has {} of its rows deleted. {}",
       format_bytes(limits.target_file_bytes), format_percent(limits.delete_ratio),
-      could_sort ? "`compact --strategy sort` rewrites the files that are out of order."
+      could_sort ? fmt::format("`compact --strategy {}` rewrites the files that are out of order.",
+                               to_string(analysis.compact.strategy))
                  : "`compact --rewrite-all` rewrites them anyway.")};
 }
 

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "format/unknown_partition.h"
 #include "plan/planners/landing.h"
+#include "plan/sql/dialect.h"
 
 namespace icekeel::plan {
 namespace {
@@ -227,6 +228,11 @@ std::optional<Repartition> plan_repartition(const analysis::TableAnalysis& analy
                                                                               : std::nullopt;
   }
   return std::nullopt;
+}
+
+std::string partition_term(const PartitionField& field) {
+  if (field.source_dropped) return sql_name(Dialect::spark, field.name);
+  return describe(field.transform, sql_column(Dialect::spark, field.source_path));
 }
 
 }  // namespace icekeel::plan

@@ -39,6 +39,9 @@ struct Repartition {
 /// Evaluates the default spec by the files written under it. Returns nothing if the spec suits them.
 std::optional<Repartition> plan_repartition(const analysis::TableAnalysis& analysis);
 
+/// The field as `icekeel alter` and Spark take it, such as "day(ts)".
+std::string partition_term(const PartitionField& field);
+
 /// How unevenly rows are spread over partitions.
 struct Skew {
   /// The population standard deviation of the partitions' rows, over their mean.

@@ -48,6 +48,8 @@ std::string_view refusal(const Step& step, Dialect dialect) {
            "sink's "
            "deletes may miss them.";
   }
+  if (step.compact.strategy == policy::Strategy::layout && !step.compact.sort_order_id)
+    return "No statement: the engine does not know the table's layout, and would undo it.";
   if (dialect == Dialect::athena && step.compact.strategy != policy::Strategy::binpack)
     return "No statement: Athena only bin-packs, and this step sorts.";
   if (dialect == Dialect::trino && !step.compact.sort_order.empty())

@@ -74,6 +74,7 @@ class FileScan {
   void refuse_miscount() const;
   /// For a rewrite. Throws if the file stores a column that no field id or name mapping lets it read.
   void refuse_unmapped_columns(const TableMetadata& metadata) const;
+  std::vector<RowGroupBounds> row_group_bounds() const { return file_->row_group_bounds(); }
   /// The file's real size, which its entry may have wrong.
   std::int64_t size_bytes() const { return file_->size_bytes; }
 

@@ -3,13 +3,14 @@
 // A data or delete file as its writer declared it, whatever its format.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "format/filter/predicate.h"
+#include "format/filter/pruning.h"
 #include "format/manifest/manifest_entry.h"
 #include "io/store.h"
 #include "rows/batch.h"
@@ -62,6 +63,13 @@ struct GroupCounts {
   std::int64_t read = 0;
 };
 
+/// What a footer says of one row group.
+struct RowGroupBounds {
+  std::int64_t rows = 0;
+  /// By field id.
+  std::map<int, ValueRange> columns;
+};
+
 /// A reader of one Parquet, ORC or Avro file.
 class StoredFile {
  public:
@@ -73,6 +81,8 @@ class StoredFile {
   /// Skips the row groups whose statistics show that no row matches `filter`.
   virtual GroupCounts start(const Predicate& filter, FilePart part) = 0;
   virtual std::optional<StoredRows> next() = 0;
+  /// The bounds of the wanted columns in every row group. Only Parquet gives any.
+  virtual std::vector<RowGroupBounds> row_group_bounds() const { return {}; }
 
   /// The row count of the whole file. It is known after `start` or, for Avro, once `next` has reached the
   /// end.

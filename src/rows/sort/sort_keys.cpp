@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <numeric>
 
 #include "rows/values.h"
@@ -111,6 +112,32 @@ std::vector<std::uint64_t> scaled_to_range(const ZColumn& column, const arrow::A
   return places;
 }
 
+/// Writes the leaf of each of `rows`, which are all in the subtree of `cuts`, into `keys`.
+void route_rows(std::span<const table::Cut> cuts, std::uint32_t first_leaf,
+                const std::map<int, ArrayPtr>& columns, std::span<std::int32_t> rows, std::string& keys) {
+  if (cuts.empty() || rows.empty()) {
+    for (const std::size_t row : rows) {
+      keys[2 * row] = static_cast<char>(first_leaf >> 8);
+      keys[(2 * row) + 1] = static_cast<char>(first_leaf);
+    }
+    return;
+  }
+  const table::Cut& cut = cuts.front();
+  const arrow::Array& values = *columns.at(cut.field_id);
+  const std::size_t right = visit_values(values, [&](auto get) {
+    using Plain = decltype(get(0));
+    const Plain border =
+        std::get<std::conditional_t<std::is_same_v<Plain, std::string_view>, std::string, Plain>>(cut.value);
+    // A NaN is not at or above anything.
+    return std::ranges::partition(
+               rows, [&](std::int32_t row) { return values.IsNull(row) || !(get(row) >= border); })
+        .size();
+  });
+  route_rows(cuts.subspan(1, cut.left_leaves - 1), first_leaf, columns, rows.first(rows.size() - right),
+             keys);
+  route_rows(cuts.subspan(cut.left_leaves), first_leaf + cut.left_leaves, columns, rows.last(right), keys);
+}
+
 }  // namespace
 
 KeyMaker sort_keys(const SortOrder& order, const Schema& schema) {
@@ -154,6 +181,28 @@ KeyMaker zorder_keys(const std::vector<ZColumn>& columns, const Schema& schema) 
     }
     return binary_array(std::move(offsets), std::move(bytes));
   };
+}
+
+KeyMaker leaf_keys(std::span<const table::Cut> cuts, const Schema& schema) {
+  return [cuts, &schema](const Batch& batch) {
+    std::map<int, ArrayPtr> columns;
+    for (const table::Cut& cut : cuts) {
+      if (!columns.contains(cut.field_id))
+        columns[cut.field_id] = field_values(schema.fields, batch, cut.field_id);
+    }
+    std::vector<std::int32_t> rows = every_row(batch);
+    std::string keys(2 * rows.size(), '\0');
+    route_rows(cuts, 0, columns, rows, keys);
+    std::vector<std::int32_t> offsets(rows.size() + 1);
+    for (std::size_t row = 0; row < offsets.size(); ++row) offsets[row] = static_cast<std::int32_t>(2 * row);
+    return binary_array(std::move(offsets), std::move(keys));
+  };
+}
+
+void count_leaves(const arrow::Array& keys, std::span<std::int64_t> rows_by_leaf) {
+  const auto& binary = static_cast<const arrow::BinaryArray&>(keys);
+  for (std::int64_t row = 0; row < keys.length(); ++row)
+    ++rows_by_leaf[std::byteswap(load<std::uint16_t>(binary.GetView(row)))];
 }
 
 KeyMaker chained_keys(KeyMaker first, KeyMaker second) {

@@ -7,6 +7,7 @@
 
 #include "format/metadata.h"
 #include "rows/batch.h"
+#include "table/stored_layout.h"
 
 namespace icekeel::rows {
 
@@ -28,6 +29,11 @@ struct ZColumn {
 
 /// The bits of the columns, interleaved.
 KeyMaker zorder_keys(const std::vector<ZColumn>& columns, const Schema& schema);
+
+/// The number of each row's leaf in a layout's tree, as two bytes. The arguments must outlive the result.
+KeyMaker leaf_keys(std::span<const table::Cut> cuts, const Schema& schema);
+/// Adds to `rows_by_leaf` the rows of keys that start as those of `leaf_keys` do.
+void count_leaves(const arrow::Array& keys, std::span<std::int64_t> rows_by_leaf);
 
 /// Returns keys that sort by `first`, and then by `second`.
 KeyMaker chained_keys(KeyMaker first, KeyMaker second);

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "format/manifest/manifest_entry.h"
+#include "format/metrics_modes.h"
 #include "format/values/value.h"
-#include "rows/write/metrics_modes.h"
 
 namespace icekeel::rows {
 

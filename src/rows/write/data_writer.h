@@ -49,7 +49,7 @@ class DataWriter {
   void write(const Batch& batch);
   /// Writes only these rows of a batch that has already been checked and split.
   void write(const Batch& batch, const PartitionRows& group) { route(batch, group); }
-  /// The files, ready for `commit_snapshot`. None is empty.
+  /// The files since the last call, ready for `commit_snapshot`. None is empty.
   std::vector<table::PlacedFile> finish();
 
  private:

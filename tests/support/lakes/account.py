@@ -111,6 +111,7 @@ def account(moto, icekeel):
         yield mock
     assert mock.faults == []
     assert all(
-        name.startswith("Get") or name.endswith(("QueryExecution", "GetTableOptimizer"))
+        name.startswith("Get")
+        or name.endswith(("QueryExecution", "ListQueryExecutions", "GetTableOptimizer"))
         for name, _ in mock.calls
     )

@@ -44,24 +44,30 @@ void encode_row_groups(const Schema& schema, RowGroupSize size, const RewriteSet
       [&](rows::EncodedRowGroup group) { consume({std::move(group), encoder.take_statistics()}); },
       size.rows / divide_up(size.input_bytes + 1, size.max_bytes));
   rows::Gatherer gatherer([&](const rows::Batch& batch) { encoder.write(batch, rows::every_row(batch)); });
-  produce([&](const rows::Batch& batch) { gatherer.add(batch); });
-  gatherer.flush();
-  encoder.end_row_group();
+  const auto end_row_group = [&] {
+    gatherer.flush();
+    encoder.end_row_group();
+  };
+  produce([&](const rows::Batch& batch) { batch.rows > 0 ? gatherer.add(batch) : end_row_group(); });
+  end_row_group();
 }
 
-Assembly::Assembly(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files)
+Assembly::Assembly(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files,
+                   std::span<const std::int64_t> file_ends)
     : settings_(settings),
       first_(inputs.tasks.front().data),
       files_(files),
       limit_bytes_(output_limit_bytes(inputs, settings.thresholds)),
       forecast_files_(
-          plan::expected_output_files(inputs.stored_bytes(), settings.thresholds.target_file_bytes)) {}
+          plan::expected_output_files(inputs.stored_bytes(), settings.thresholds.target_file_bytes)),
+      file_ends_(file_ends) {}
 
 void Assembly::add(const MeasuredRowGroup& group) {
   make_room(group.encoded.size_bytes());
   in_file("new file", location_,
           [&] { assembler_->add_row_group(group.encoded.rows, group.encoded.chunks); });
   parts_.push_back(group.statistics);
+  if (std::ranges::binary_search(file_ends_, rows_ += group.encoded.rows)) close();
 }
 
 void Assembly::add_copy(const rows::ParquetSource& source, int row_group, std::span<const int> columns,
@@ -75,7 +81,7 @@ void Assembly::add_copy(const rows::ParquetSource& source, int row_group, std::s
 /// Starts no more files than were forecast, unless the last would otherwise be too large to leave alone.
 void Assembly::make_room(std::int64_t bytes) {
   if (assembler_) {
-    const bool is_last = std::ssize(finished_) + 1 >= forecast_files_;
+    const bool is_last = !file_ends_.empty() || std::ssize(finished_) + 1 >= forecast_files_;
     const bool is_full = !is_last && assembler_->size_bytes() + (bytes / 2) > limit_bytes_;
     if (!is_full && assembler_->size_bytes() + bytes <= settings_.thresholds.max_file_bytes()) return;
     close();

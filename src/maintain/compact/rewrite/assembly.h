@@ -39,7 +39,8 @@ struct RowGroupSize {
   std::int64_t rows = 0;
 };
 
-/// Encodes the batches that `produce` passes on, which have the fields of `schema`.
+/// Encodes the batches that `produce` passes on, which have the fields of `schema`. A batch without rows ends
+/// the row group.
 void encode_row_groups(const Schema& schema, RowGroupSize size, const RewriteSettings& settings,
                        const std::function<void(const BatchVisitor&)>& produce,
                        const std::function<void(MeasuredRowGroup)>& consume);
@@ -48,7 +49,9 @@ void encode_row_groups(const Schema& schema, RowGroupSize size, const RewriteSet
 /// it.
 class Assembly {
  public:
-  Assembly(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files);
+  /// If there are `file_ends`, files end there, and a row group must end there too.
+  Assembly(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files,
+           std::span<const std::int64_t> file_ends = {});
 
   void add(const MeasuredRowGroup& group);
   /// `added` has the columns that follow the copied ones. `copied` gets the hashes of those.
@@ -66,6 +69,8 @@ class Assembly {
   table::NewFiles& files_;
   std::int64_t limit_bytes_;
   std::int64_t forecast_files_;
+  std::span<const std::int64_t> file_ends_;
+  std::int64_t rows_ = 0;
   std::vector<RewrittenFile> finished_;
 
   // The file being written.

@@ -48,6 +48,11 @@ rows::KeyMaker sort_key_maker(SortOrder first, const RewriteInputs& inputs, cons
     const rows::KeyMaker keys = rows::zorder_keys(measure_columns(inputs, settings), settings.schema());
     return first.fields.empty() ? keys : rows::chained_keys(rows::sort_keys(first, settings.schema()), keys);
   }
+  if (!settings.cuts.empty()) {
+    const rows::KeyMaker keys = rows::chained_keys(rows::leaf_keys(settings.cuts, settings.schema()),
+                                                   rows::sort_keys(settings.order, settings.schema()));
+    return first.fields.empty() ? keys : rows::chained_keys(rows::sort_keys(first, settings.schema()), keys);
+  }
   first.fields.append_range(settings.order.fields);
   return first.fields.empty() ? rows::KeyMaker() : rows::sort_keys(first, settings.schema());
 }

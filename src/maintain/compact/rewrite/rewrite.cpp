@@ -46,6 +46,14 @@ SortOrder order_of(const policy::CompactOptions& options, const TableMetadata& m
   return order;
 }
 
+/// The table's layout, which must be the one that was planned.
+table::Layout planned_layout(const policy::CompactOptions& options, const TableMetadata& metadata) {
+  const auto layout = table::find_layout(metadata);
+  if (layout && layout->id() == options.layout_id) return *layout;
+  throw Error(ErrorKind::usage, "the table's layout has changed since the step was planned",
+              "Make a new plan.");
+}
+
 /// A reader holds a page and a dictionary of every column, at the sizes that the file's writer chose.
 std::int64_t bytes_per_reader(const HeadFiles& head, const table::Table& table) {
   constexpr std::int64_t bytes_per_column = mib;
@@ -91,10 +99,19 @@ RewriteSettings settings_of(const plan::Step& step, table::Table table, const Re
   Schema schema = table.metadata.current_schema();
   if (table.metadata.format_version > 2) schema.fields.append_range(lineage_columns());
   rows::ParquetLayout layout(schema, rows::parquet_settings(table.metadata, FileContent::data));
-  SortOrder order = order_of(step.compact, table.metadata);
+  table::Layout stored;
+  SortOrder order;
+  if (step.compact.strategy == policy::Strategy::layout) {
+    stored = planned_layout(step.compact, table.metadata);
+    order = stored.order();
+    order.id = table.metadata.default_sort_order_id;
+  } else {
+    order = order_of(step.compact, table.metadata);
+  }
   const bool keeps_specs = table::must_keep_specs(table, table.head());
   return {std::move(table), std::move(layout), step.compact, step.thresholds, std::move(order),
-          resources.workers, resources.memory_bytes / 4 * 3 / resources.workers.threads(), keeps_specs,
+          std::move(stored.cuts), resources.workers,
+          resources.memory_bytes / 4 * 3 / resources.workers.threads(), keeps_specs,
           // A merge in several passes spills twice, and other processes use the folder too.
           rows::free_scratch_bytes().transform([](std::int64_t bytes) { return bytes / 5 * 2; })};
 }
@@ -123,6 +140,27 @@ std::int64_t output_limit_bytes(const RewriteInputs& inputs, const policy::Thres
   const std::int64_t share =
       divide_up(bytes, plan::expected_output_files(bytes, thresholds.target_file_bytes));
   return std::clamp(share, thresholds.target_file_bytes, thresholds.max_file_bytes());
+}
+
+std::vector<std::int64_t> file_ends(std::span<const std::int64_t> rows_by_leaf, const RewriteInputs& inputs,
+                                    const RewriteSettings& settings) {
+  std::int64_t stored_rows = 0;
+  std::int64_t rows = 0;
+  for (const table::ScanTask& task : inputs.tasks) stored_rows += task.data.file.record_count;
+  for (const std::int64_t count : rows_by_leaf) rows += count;
+  const double row_bytes = ratio(inputs.stored_bytes(), std::max(stored_rows, rows)).value_or(1);
+  std::vector<double> leaf_bytes;
+  for (const std::int64_t count : rows_by_leaf) leaf_bytes.push_back(static_cast<double>(count) * row_bytes);
+  std::vector<std::int64_t> ends;
+  for (const auto [first, end, files] : table::file_ranges(
+           settings.cuts, leaf_bytes, static_cast<double>(settings.thresholds.target_file_bytes))) {
+    const std::int64_t before = ends.empty() ? 0 : ends.back();
+    const std::int64_t own =
+        std::ranges::fold_left(rows_by_leaf.subspan(first, end - first), std::int64_t{0}, std::plus());
+    const std::int64_t count = std::min(files, own);
+    for (std::int64_t file = 1; file <= count; ++file) ends.push_back(before + (own * file / count));
+  }
+  return ends;
 }
 
 void scan_input(const RewriteInputs& inputs, std::size_t input, rows::FilePart part,

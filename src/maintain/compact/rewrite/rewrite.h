@@ -22,8 +22,9 @@ struct RewriteSettings {
   rows::ParquetLayout layout;
   policy::CompactOptions options;
   policy::Thresholds thresholds;
-  /// For `sort` and `zorder`.
+  /// Empty for `binpack`. For `layout`, the order within each leaf of `cuts`.
   SortOrder order;
+  std::vector<table::Cut> cuts;
   Workers& workers;
   /// The memory limit of each thread.
   std::int64_t memory_bytes = 0;
@@ -128,6 +129,10 @@ void verify_rewrite(const RewriteInputs& inputs, const Rewritten& rewritten, con
 
 /// The keys of the step's order, after those of `first`. Null if there is nothing to sort by.
 rows::KeyMaker sort_key_maker(SortOrder first, const RewriteInputs& inputs, const RewriteSettings& settings);
+
+/// The number of rows before the end of each file, for rows that are sorted by the leaves of `settings.cuts`.
+std::vector<std::int64_t> file_ends(std::span<const std::int64_t> rows_by_leaf, const RewriteInputs& inputs,
+                                    const RewriteSettings& settings);
 
 /// Calls `visit(batch, position of its last row)` with the live rows of part of an input, until it returns
 /// false. Throws if a rewrite would lose a column of the file, or if the file has not the rows that its entry

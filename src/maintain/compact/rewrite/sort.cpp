@@ -7,6 +7,7 @@
 
 #include "base/ordered_stream.h"
 #include "maintain/compact/rewrite/assembly.h"
+#include "maintain/compact/rewrite/file_cutter.h"
 #include "rows/sort/merge.h"
 #include "rows/sort/sorter.h"
 
@@ -39,13 +40,15 @@ std::vector<std::vector<InputPart>> share_out(const RewriteInputs& inputs, int t
   return shares;
 }
 
-struct SortedShare {
+struct SortedRows {
   std::vector<rows::SortedRun> runs;
   rows::RowDigest digest;
+  /// Counted only if the layout has cuts.
+  std::vector<std::int64_t> rows_by_leaf;
 };
 
-std::vector<rows::SortedRun> form_runs(const RewriteInputs& inputs, const RewriteSettings& settings,
-                                       rows::RowDigest& digest) {
+SortedRows form_runs(const RewriteInputs& inputs, const RewriteSettings& settings) {
+  const std::vector<std::int64_t> no_rows(settings.cuts.size() + 1);
   const rows::KeyMaker keys_of = sort_key_maker({}, inputs, settings);
   const rows::Selection selection(settings.schema(), settings.schema().fields);
   const std::int64_t sorter_bytes = settings.memory_bytes / 3 * 2;
@@ -56,12 +59,14 @@ std::vector<rows::SortedRun> form_runs(const RewriteInputs& inputs, const Rewrit
     for (const auto [input, part] : shares[i])
       files.push_back({inputs.tasks[input].data.file.path, inputs.tasks[input].data.file.size_bytes});
     const io::ReadAhead ahead = settings.table.store->read_ahead(std::move(files));
-    SortedShare sorted;
+    SortedRows sorted{.rows_by_leaf = no_rows};
     rows::Sorter sorter(sorter_bytes);
     for (const auto [input, part] : shares[i]) {
       scan_input(inputs, input, part, selection, settings, [&](const rows::Batch& batch, std::int64_t) {
         sorted.digest += rows::digest_rows(settings.schema().fields, batch);
-        sorter.add(batch, keys_of(batch));
+        rows::ArrayPtr keys = keys_of(batch);
+        if (!settings.cuts.empty()) rows::count_leaves(*keys, sorted.rows_by_leaf);
+        sorter.add(batch, std::move(keys));
         return true;
       });
     }
@@ -69,19 +74,24 @@ std::vector<rows::SortedRun> form_runs(const RewriteInputs& inputs, const Rewrit
         sorter.take_runs(/*spills_last_run=*/(held_bytes += sorter.held_bytes()) > sorter_bytes / 2);
     return sorted;
   };
-  std::vector<rows::SortedRun> runs;
-  settings.workers.map_in_order(shares.size(), sort_share, [&](std::size_t, SortedShare sorted) {
-    digest += sorted.digest;
-    runs.append_range(std::views::as_rvalue(sorted.runs));
+  SortedRows all{.rows_by_leaf = no_rows};
+  settings.workers.map_in_order(shares.size(), sort_share, [&](std::size_t, SortedRows sorted) {
+    all.digest += sorted.digest;
+    all.runs.append_range(std::views::as_rvalue(sorted.runs));
+    std::ranges::transform(all.rows_by_leaf, sorted.rows_by_leaf, all.rows_by_leaf.begin(), std::plus());
   });
-  return rows::with_fewer_runs(std::move(runs), rows::Sorter(sorter_bytes).block_bytes(), settings.workers);
+  all.runs =
+      rows::with_fewer_runs(std::move(all.runs), rows::Sorter(sorter_bytes).block_bytes(), settings.workers);
+  return all;
 }
 
 }  // namespace
 
 Rewritten sort_files(const RewriteInputs& inputs, const RewriteSettings& settings, table::NewFiles& files) {
-  Rewritten result;
-  std::vector<rows::SortedRun> runs = form_runs(inputs, settings, result.decoded);
+  SortedRows sorted = form_runs(inputs, settings);
+  std::vector<rows::SortedRun>& runs = sorted.runs;
+  Rewritten result{.decoded = sorted.digest};
+  const std::vector<std::int64_t> ends = file_ends(sorted.rows_by_leaf, inputs, settings);
 
   // A range is one row group, unless its rows turn out far larger than they were. But a range costs a block
   // of every run to start, and ends no closer than a block to where it should; so small row groups share a
@@ -89,14 +99,14 @@ Rewritten sort_files(const RewriteInputs& inputs, const RewriteSettings& setting
   constexpr std::int64_t smallest_range = 8 * mib;
   const std::int64_t unit = unit_bytes(inputs.stored_bytes(), inputs, settings);
   const std::int64_t most = max_row_group_bytes(inputs, settings);
-  const std::int64_t row_group_bytes = most >= smallest_range ? most + (most / 2) : most;
+  const std::int64_t row_group_bytes = most >= smallest_range || !ends.empty() ? most + (most / 2) : most;
   const std::int64_t range_bytes = most >= smallest_range ? unit : 4 * smallest_range;
   const auto borders =
       rows::choose_borders(runs, std::max<std::int64_t>(divide_up(inputs.stored_bytes(), range_bytes), 1));
 
   const std::int64_t ranges = std::ssize(borders) + 1;
 
-  Assembly assembly(inputs, settings, files);
+  Assembly assembly(inputs, settings, files, ends);
   OrderedStream<MeasuredRowGroup> stream(settings.memory_bytes / 3, [&](const MeasuredRowGroup& group) {
     assembly.add(group);
     return true;
@@ -106,7 +116,11 @@ Rewritten sort_files(const RewriteInputs& inputs, const RewriteSettings& setting
         settings.schema(), {row_group_bytes, inputs.stored_bytes() / ranges, result.decoded.rows / ranges},
         settings,
         [&](const BatchVisitor& write) {
-          rows::merge_runs(rows::parts_in_range(runs, borders, range), write);
+          const std::vector<rows::RunPart> parts = rows::parts_in_range(runs, borders, range);
+          FileCutter cutter(ends, std::ranges::fold_left(parts | std::views::transform(&rows::RunPart::first),
+                                                         std::int64_t{0}, std::plus()));
+          rows::merge_runs(parts,
+                           [&](const rows::Batch& batch) { cutter.add(batch, write, [&] { write({}); }); });
         },
         [&](MeasuredRowGroup group) {
           const std::int64_t bytes = group.encoded.size_bytes();

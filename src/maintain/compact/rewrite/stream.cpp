@@ -2,6 +2,7 @@
 
 #include "base/ordered_stream.h"
 #include "format/metadata_columns.h"
+#include "maintain/compact/rewrite/file_cutter.h"
 #include "maintain/compact/rewrite/rewrite.h"
 #include "plan/planners/landing.h"
 #include "rows/gatherer.h"
@@ -69,12 +70,15 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   const rows::KeyMaker keys_of = sort_key_maker(by_partition, inputs, settings);
   // Rows never compress exactly as they did, and a little slack saves a tiny last file.
   const std::int64_t limit = output_limit_bytes(inputs, settings.thresholds);
-  rows::DataWriter writer(settings.table, files, schema,
-                          {.spec_id = spec.id,
-                           .target_file_bytes = limit + (limit / 20),
-                           .memory_bytes = settings.memory_bytes / 3,
-                           .is_clustered = !by_partition.fields.empty(),
-                           .traits = inputs.traits});
+  const bool ends_at_leaves = !settings.cuts.empty() && by_partition.fields.empty();
+  std::vector<std::int64_t> rows_by_leaf(settings.cuts.size() + 1);
+  rows::DataWriter writer(
+      settings.table, files, schema,
+      {.spec_id = spec.id,
+       .target_file_bytes = ends_at_leaves ? settings.thresholds.max_file_bytes() : limit + (limit / 20),
+       .memory_bytes = settings.memory_bytes / 3,
+       .is_clustered = !by_partition.fields.empty(),
+       .traits = inputs.traits});
   rows::Gatherer gatherer([&](const rows::Batch& rows) { writer.write(rows); });
   const auto write = [&](const rows::Batch& batch) { gatherer.add(batch); };
   rows::Sorter sorter(settings.memory_bytes / 3 * 2);
@@ -83,6 +87,7 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
   OrderedStream<Decoded> stream(settings.memory_bytes / 8, [&](Decoded rows) {
     result.decoded += rows.digest;
     if (!keys_of) result.sampled_rows.push_back({rows.input, rows.last_position, result.decoded.rows - 1});
+    if (ends_at_leaves) rows::count_leaves(*rows.keys, rows_by_leaf);
     keys_of ? sorter.add(std::move(rows.batch), std::move(rows.keys)) : write(rows.batch);
     return true;
   });
@@ -97,13 +102,17 @@ Rewritten stream_files(const RewriteInputs& inputs, const RewriteSettings& setti
                   rows::memory_bytes(batch));
     });
   });
-  sorter.finish(write);
-  gatherer.flush();
-
-  for (table::PlacedFile& placed : writer.finish()) {
-    placed.file.sort_order_id = settings.order.id;
-    result.files.push_back({std::move(placed)});
-  }
+  const auto end_files = [&] {
+    gatherer.flush();
+    for (table::PlacedFile& placed : writer.finish()) {
+      placed.file.sort_order_id = settings.order.id;
+      result.files.push_back({std::move(placed)});
+    }
+  };
+  const std::vector<std::int64_t> ends = file_ends(rows_by_leaf, inputs, settings);
+  FileCutter cutter(ends, 0);
+  sorter.finish([&](const rows::Batch& batch) { cutter.add(batch, write, end_files); });
+  end_files();
   if (!keys_of) result.order = order_of(inputs, result.files);
   return result;
 }

@@ -90,6 +90,19 @@ class ParquetFile final : public StoredFile {
     return rows;
   }
 
+  std::vector<RowGroupBounds> row_group_bounds() const override {
+    std::vector<RowGroupBounds> groups;
+    for (int index = 0; index < footer_->num_row_groups(); ++index) {
+      const auto group = footer_->RowGroup(index);
+      RowGroupBounds& bounds = groups.emplace_back(group->num_rows());
+      for (const StoredField* leaf : wanted_leaves(fields_)) {
+        if (leaf->id && leaf->wanted_as != nullptr)
+          bounds.columns[*leaf->id] = range_of(*group->ColumnChunk(leaf->column), *leaf->wanted_as);
+      }
+    }
+    return groups;
+  }
+
  private:
   struct Group {
     int index;

@@ -9,9 +9,9 @@
 #include "base/parallel.h"
 #include "base/units.h"
 #include "format/manifest/manifest_entry.h"
+#include "format/metrics_modes.h"
 #include "format/table_properties.h"
 #include "rows/file_traits.h"
-#include "rows/write/metrics_modes.h"
 
 namespace icekeel::rows {
 

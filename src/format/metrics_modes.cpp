@@ -1,9 +1,9 @@
-#include "rows/write/metrics_modes.h"
+#include "format/metrics_modes.h"
 
 #include "base/text.h"
 #include "format/table_properties.h"
 
-namespace icekeel::rows {
+namespace icekeel::inline format {
 namespace {
 
 /// The first `limit` columns that can have metrics. A struct's own columns come before those inside them.
@@ -70,4 +70,4 @@ MetricsModes metrics_modes(const TableMetadata& metadata) {
   return modes;
 }
 
-}  // namespace icekeel::rows
+}  // namespace icekeel::inline format

@@ -7,7 +7,7 @@
 
 #include "format/metadata.h"
 
-namespace icekeel::rows {
+namespace icekeel::inline format {
 
 /// How much a manifest records about one column.
 struct MetricsMode {
@@ -37,4 +37,4 @@ struct MetricsModes {
 /// invalid mode falls back to the default.
 MetricsModes metrics_modes(const TableMetadata& metadata);
 
-}  // namespace icekeel::rows
+}  // namespace icekeel::inline format
