@@ -76,7 +76,11 @@ def main():
     out = parser.parse_args().out
     chromium = find_chromium() or sys.exit("Install Chromium, or set ICEKEEL_CHROMIUM to its path.")
     with tempfile.TemporaryDirectory() as home, Browser(chromium) as browser:
-        pictures = {"report.png": report_picture, "layout.png": layout_picture, "console.png": console_picture}
+        pictures = {
+            "report.png": report_picture,
+            "layout.png": layout_picture,
+            "console.png": console_picture,
+        }
         for name, picture in pictures.items():
             (out / name).write_bytes(picture(Icekeel(home), browser))
             print(f"Wrote {out / name}")

@@ -34,6 +34,8 @@ bool has_ordered_bounds(const SortField& field, const Schema& schema) {
          can_transform(field.transform, column->field->type);
 }
 
+}  // namespace
+
 bool has_only_nulls_and_nans(const ContentFile& file, int field_id) {
   const auto count = [&](const std::optional<ByColumn<std::int64_t>>& counts) {
     const std::int64_t* found = find_statistic(counts, field_id);
@@ -42,8 +44,6 @@ bool has_only_nulls_and_nans(const ContentFile& file, int field_id) {
   const std::int64_t values = count(file.details.value_counts);
   return values > 0 && count(file.details.null_value_counts) + count(file.details.nan_value_counts) >= values;
 }
-
-}  // namespace
 
 SortRangeReader::SortRangeReader(const TableAnalysis& analysis) {
   const TableMetadata& metadata = analysis.metadata();

@@ -10,6 +10,9 @@
 
 namespace icekeel::analysis {
 
+/// By the counts of the file's manifest entry.
+bool has_only_nulls_and_nans(const ContentFile& file, int field_id);
+
 /// A file's range in the order, with its two ends packed as partition keys are. They are empty if unknown.
 struct SortRange {
   std::string lower;

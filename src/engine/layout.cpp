@@ -96,6 +96,13 @@ LayoutChange change_for(const table::Table& table, const layout::Advice& advice,
     change.alterations.emplace_back(edit::SetProperty{
         fmt::format("{}{}", table_property::own_prefix, target_threshold), std::string(*size)});
   change.effects = edit::plan_alterations(metadata, change.alterations).effects;
+  const SortOrder* order = metadata.find_sort_order(metadata.default_sort_order_id);
+  if (is_new && !chosen.sort_columns.empty() && order != nullptr && !order->fields.empty())
+    change.effects.push_back("give up the sort order " + describe(*order, metadata.current_schema()));
+  if (is_new && !chosen.cuts.empty())
+    change.effects.push_back(
+        fmt::format("keep the cuts, which are near values of rows and queries, in the property {}",
+                    table_property::layout.key));
   const std::string text = table::format_layout(chosen, metadata.current_schema());
   if (table_property::layout.find(metadata.properties) == text) return change;
   change.alterations.emplace_back(edit::SetProperty{table_property::layout.key, text});

@@ -316,7 +316,11 @@ Advice advise_layout(const analysis::TableAnalysis& analysis, TableWorkload work
   }
   const bool has_rows = analysis.stats.data.records > 0 && advice.bytes > 0;
   if (scans.empty()) {
-    advice.reason = "No query in the log reads this table.";
+    advice.reason =
+        advice.queries.read > 0 && advice.queries.parsed == 0
+            ? "No query in the log could be read, so nothing is known of this table's. A log is a file of "
+              "SQL statements, Athena's history, Trino's or Spark's events, or Iceberg's scan reports."
+            : "No query in the log reads this table.";
   } else if (has_rows && advice.filter_shares.empty()) {
     const auto files = static_cast<double>(analysis.stats.data.files);
     advice.current = ReadForecast{1, 1, files, files, analysis.stats.data.files};

@@ -168,7 +168,7 @@ TableWorkload Workload::of(const catalog::TableId& table) const {
   }
   for (const TableScan* scan : std::views::values(scans) | std::views::take(scans_per_name_))
     found.scans.push_back(*scan);
-  const std::int64_t parsed =
+  const std::int64_t parsed = found.parsed =
       read_ - std::ranges::fold_left(std::views::values(skipped_), std::int64_t{0}, std::plus());
   found.used = std::min(found.used, parsed);
   if (parsed > found.used) found.skipped["the query does not read this table"] = parsed - found.used;

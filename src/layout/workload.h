@@ -17,8 +17,9 @@ using ReasonCounts = std::map<std::string, std::int64_t, std::less<>>;
 
 /// The queries of one table.
 struct TableWorkload {
-  /// Every entry of the logs, and those that read this table.
+  /// Every entry of the logs, those that were understood, and those that read this table.
   std::int64_t read = 0;
+  std::int64_t parsed = 0;
   std::int64_t used = 0;
   ReasonCounts skipped;
   /// A uniform sample of the table's scans, in a random order. A query that runs often is in it as often.

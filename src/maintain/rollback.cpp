@@ -6,8 +6,10 @@
 #include <set>
 
 #include "format/history.h"
+#include "format/table_properties.h"
 #include "maintain/storage/reachability/missing_files.h"
 #include "maintain/storage/reachability/reachable_files.h"
+#include "table/stored_layout.h"
 #include "table/upserts.h"
 
 namespace icekeel::maintain {
@@ -30,6 +32,15 @@ std::vector<std::string> lost_files(const table::Table& table, const Snapshot* s
     resources.events.warn(
         fmt::format("cannot tell whether the snapshot's files are there: {}", error.what()));
     return {};
+  }
+}
+
+std::optional<table::Layout> newer_layout(const TableMetadata& metadata, const Snapshot& target) {
+  try {
+    auto layout = table::find_layout(metadata);
+    return layout && layout->since_sequence_number >= target.sequence_number ? layout : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // Nothing is compacted under a layout that cannot be read.
   }
 }
 
@@ -73,6 +84,12 @@ Rollback plan_rollback(const table::Table& table, const std::string& to, bool al
   if (const auto lost = lost_files(table, target, resources); !lost.empty()) {
     rollback.warnings.push_back(fmt::format("snapshot {} names {} that cannot be found, such as {}",
                                             target->id, counted(std::ssize(lost), "file"), lost.front()));
+  }
+  if (const auto layout = newer_layout(metadata, *target)) {
+    rollback.warnings.push_back(fmt::format(
+        "a rollback keeps the table's layout, {}, so the next compaction applies it again. `icekeel alter "
+        "--unset-property {}` ends it",
+        describe(*layout, metadata.current_schema()), table_property::layout.key));
   }
   if (target->schema_id.value_or(metadata.current_schema_id) != metadata.current_schema_id) {
     rollback.warnings.push_back(

@@ -245,7 +245,11 @@ std::optional<Model> make_model(const analysis::TableAnalysis& analysis, std::sp
   const auto encode = [&](std::size_t i) {
     const MetricsMode mode = parquet.metrics.of(columns[i]);
     const Type& type = fields[i].field->type;
+    const auto asks_for_latest = [&](const BoundScan& scan) {
+      return scan.recent_columns.contains(columns[i]);
+    };
     CodedColumn column{fields[i], mode.has_bounds && table::can_lay_out(type),
+                       std::ranges::any_of(bound, asks_for_latest),
                        type.kind == TypeKind::string ? mode.bound_length : std::nullopt};
     encode_column(column, sample.values[i], bound, static_cast<double>(analysis.stats.data.records));
     return column;

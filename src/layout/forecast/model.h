@@ -36,6 +36,8 @@ struct CodedColumn {
   Column column;
   /// Otherwise it can be pruned only by bloom filters.
   bool has_bounds = false;
+  /// Queries ask for its latest values, so new rows will lie past any cut on it.
+  bool is_recent = false;
   std::optional<std::size_t> bound_length;
   /// The values of the sample and of the queries, in order, and truncated as bounds are.
   std::vector<Value> dictionary;

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "analysis/sort_ranges.h"
 #include "base/cancellation.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -182,8 +183,12 @@ class Sampler {
                       1,
                       without_details(entry, spec_id),
                       count_row_groups(file)};
-    for (const Column& column : columns_)
-      listed.file.whole.columns[column.field->id] = range_in_file(file, column.field->id, column.field->type);
+    for (const Column& column : columns_) {
+      ValueRange& range = listed.file.whole.columns[column.field->id] =
+          range_in_file(file, column.field->id, column.field->type);
+      // Engines skip such a file for any comparison.
+      if (analysis::has_only_nulls_and_nans(file, column.field->id)) range.may_have_values = false;
+    }
     return listed;
   }
 

@@ -35,6 +35,15 @@ ColumnIndexes leading_columns(const Model& model, std::size_t count, const Parti
   return columns;
 }
 
+/// Cuts are fixed, so one on a column that grows with time would leave all later rows in the last leaves.
+/// Such a column is left to the sort within each leaf, which serves next year's rows as well as today's.
+ColumnIndexes columns_to_cut(const Model& model, std::size_t count, const PartitionSpec& spec = {}) {
+  ColumnIndexes columns = leading_columns(model, max_columns, spec);
+  std::erase_if(columns, [&](std::size_t column) { return model.columns[column].is_recent; });
+  columns.resize(std::min(columns.size(), count));
+  return columns;
+}
+
 table::Layout sorted_by(const Model& model, const ColumnIndexes& columns) {
   table::Layout layout;
   for (const std::size_t column : columns) layout.sort_columns.push_back(model.columns[column].id());
@@ -69,13 +78,12 @@ double table_bytes(const Model& model) {
 
 /// One tree for all partitions, with the leaves that the largest can fill.
 TreeShape shape_within_partitions(const Model& model, const PartitionSpec& spec, std::size_t columns) {
-  return {leading_columns(model, columns, spec),
+  return {columns_to_cut(model, columns, spec),
           files_for(std::ranges::max(model.partitions, {}, &SampledPartition::bytes).bytes, model), true};
 }
 
 /// Rows within a leaf are sorted by whichever column helps most, which matters where a leaf has several files
-/// or row groups. With a time column it also keeps the rows to come apart, which all fall into the last
-/// leaves.
+/// or row groups.
 Trial with_best_sort(const Model& model, table::LayoutKind kind, const std::vector<table::Cut>& cuts,
                      const ColumnIndexes& columns) {
   std::optional<Trial> best;
@@ -185,7 +193,12 @@ std::vector<Trial> try_zorders(const Model& model, const PartitionSpec& spec, Wo
 }
 
 std::vector<Trial> try_trees(const Model& model, const PartitionSpec& spec, Workers& workers) {
-  std::vector<TreeShape> shapes = {{leading_columns(model, 8), files_for(table_bytes(model), model)}};
+  std::vector<TreeShape> shapes = {{columns_to_cut(model, 8), files_for(table_bytes(model), model)}};
+  const auto needs_sort = [&](std::size_t column) { return model.columns[column].is_recent; };
+  if (std::ranges::any_of(leading_columns(model, 3, spec), needs_sort)) {
+    for (const std::int64_t files_per_leaf : {3, 6, 12, 24})
+      shapes.emplace_back(shape_within_partitions(model, spec, 8)).leaves /= files_per_leaf;
+  }
   if (model.partitions.size() > 1) {
     // With fewer leaves, the sort within each can serve the partition's own column.
     for (const std::int64_t files_per_leaf : {1, 3})

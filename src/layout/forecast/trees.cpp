@@ -59,14 +59,26 @@ class GrowingTree {
   std::vector<table::Cut> take() { return std::move(cuts_); }
 
  private:
-  /// A string is cut by its shortest start that is above the value before it, so that the table's properties
-  /// hold as little of a row or a query as they can.
+  /// The number above `low`, and up to `high`, with the most trailing zero bits.
+  template <typename Number>
+  static Number roundest(Number low, Number high) {
+    while (high != 0 && (high & (high - 1)) > low) high &= high - 1;
+    return high;
+  }
+
+  /// A cut is the shortest string, or the roundest number, that is above the value before it, so that the
+  /// table's properties hold as little of a row or a query as they can.
   static Value value_of(const CodedColumn& column, Code code) {
     constexpr std::size_t max_bytes = 16;
     const Value& value = column.dictionary[code / 2];
     const auto* text = std::get_if<std::string>(&value);
+    const Value* previous = code > 1 ? &column.dictionary[(code / 2) - 1] : nullptr;
+    if (const auto* whole = std::get_if<std::int64_t>(&value); whole != nullptr && previous != nullptr)
+      return roundest(std::get<std::int64_t>(*previous), *whole);
+    if (const auto* unscaled = std::get_if<Int128>(&value); unscaled != nullptr && previous != nullptr)
+      return roundest(std::get<Int128>(*previous), *unscaled);
     if (text == nullptr) return value;
-    const std::string before = code > 1 ? std::get<std::string>(column.dictionary[(code / 2) - 1]) : "";
+    const std::string before = previous != nullptr ? std::get<std::string>(*previous) : "";
     std::size_t length = 1;
     while (first_code_points(*text, length) <= before && length < text->size() &&
            first_code_points(*text, length + 1).size() <= max_bytes)

@@ -18,6 +18,9 @@ std::string first_word(std::string_view text) {
 }
 
 bool starts_query(std::string_view line) {
+  // Tools such as dbt put a comment before each query.
+  if (const std::size_t end = line.find("*/"); line.starts_with("/*") && end != std::string_view::npos)
+    line = trim(line.substr(end + 2));
   const std::string word = first_word(line);
   const std::string next = first_word(trim(line.substr(word.size())));
   return word == "select" ||

@@ -6,6 +6,7 @@
 #include "base/json/json.h"
 #include "base/text.h"
 #include "format/history.h"
+#include "format/table_properties.h"
 #include "maintain/storage/removal/refusal.h"
 #include "plan/planners/retained.h"
 #include "query/expressions.h"
@@ -100,6 +101,19 @@ std::vector<std::string> removal_commands(const Invocation& invocation, const ta
   return commands;
 }
 
+/// Whether one of the layout's cuts is a value that the filter names.
+bool is_in_layout(const TableMetadata& metadata, const Predicate& filter) {
+  const auto stored = table_property::layout.find(metadata.properties).value_or("");
+  bool is_there = false;
+  for_each_test(filter, [&](const Predicate& test) {
+    if (test.test != Test::in) return;
+    for (const Value& value : test.values)
+      is_there = is_there || stored.contains(fmt::format("[{},\"{}\",", test.field_id,
+                                                         to_hex(encode_value(test.type, value))));
+  });
+  return is_there;
+}
+
 /// Warns of the copies that the commands do not remove.
 std::vector<std::string> erasure_warnings(const table::Table& table, const ResidualCopies& copies) {
   std::vector<std::string> warnings;
@@ -146,11 +160,19 @@ ErasureReport report_erasure(const table::Table& table, const std::string& where
                              const Invocation& invocation, const Resources& resources) {
   const TableMetadata& metadata = table.metadata;
   query::Expressions expressions;
-  ErasureReport report{
-      .copies = find_residual_copies(table, expressions.parse_filter(where, metadata.current_schema()),
-                                     expressions.evaluator(), resources)};
+  const Predicate filter = expressions.parse_filter(where, metadata.current_schema());
+  ErasureReport report{.copies = find_residual_copies(table, filter, expressions.evaluator(), resources)};
   report.commands = removal_commands(invocation, table, report.copies, where);
   report.warnings = erasure_warnings(table, report.copies);
+  if (is_in_layout(metadata, filter)) {
+    report.commands.insert(
+        report.commands.begin(),
+        command_line(invocation, {"alter", table.name.text, "--unset-property", table_property::layout.key}));
+    report.warnings.emplace_back(
+        "A cut of the table's layout is one of the erased values. Remove the layout as above, and choose it "
+        "again. "
+        "Earlier metadata files keep the cut until they leave the metadata log.");
+  }
   for (const Snapshot* snapshot : std::exchange(report.copies.snapshots, {}))
     report.snapshots.emplace_back(*metadata.id_text(snapshot->id), snapshot->timestamp_ms);
   for (const std::string& ref : report.copies.refs_at)

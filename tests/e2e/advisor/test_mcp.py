@@ -68,6 +68,7 @@ def test_the_official_client_executes_a_plan_only_once_and_only_after_a_person(
                 "list_tables",
                 "get_metrics",
                 "lookup_best_practice",
+                "suggest_layout",
                 "propose_remediation",
                 "execute_remediation",
             ]

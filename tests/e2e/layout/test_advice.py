@@ -26,7 +26,13 @@ from support.program import PROGRAM
         ),
         pytest.param([countries, amounts], ["--format-version", 3], {"tree", "zorder"}, id="strings"),
         pytest.param([one_user, amounts], ["--format-version", 1], {"tree", "zorder"}, id="version 1"),
-        pytest.param(DASHBOARDS, ["--partition-by", "day(ts)"], {"sort", "tree", "zorder"}, id="partitioned"),
+        # Each of its days needs enough files for an order to tell them apart.
+        pytest.param(
+            DASHBOARDS,
+            ["--partition-by", "day(ts)", "--property", "write.target-file-size-bytes=12288"],
+            {"sort", "tree", "zorder"},
+            id="partitioned",
+        ),
     ],
 )
 def test_the_forecast_holds_for_other_queries_of_the_same_kinds(table, house, kinds, flags, expected):

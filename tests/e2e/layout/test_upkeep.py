@@ -3,9 +3,12 @@
 import json
 import random
 import shlex
+from datetime import timedelta
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
+from pyiceberg.expressions import GreaterThanOrEqual
 
 from support.events import amounts, countries, events, one_user, share_read, workload
 from support.program import findings
@@ -161,3 +164,28 @@ def test_reclustering_comes_to_rest_whatever_the_values(table, house, kind):
         assert table.compaction() is None
     assert house.json("sql", "SELECT count(DISTINCT id) AS n FROM db.t")["rows"] == [{"n": table.next_id}]
     house.run("check", "db.t", "--deep")
+
+
+def test_a_layout_for_recent_rows_still_suits_them_after_the_table_has_doubled(table, house):
+    def last_hours(_):
+        return "ts >= current_timestamp - INTERVAL '6' HOUR", None
+
+    (advice,) = table.create().apply(table.log(last_hours, amounts), "--only", "sort,zorder,tree")["tables"]
+    assert advice["recommended"]["kind"] == "tree"
+    for week in range(1, 7):
+        rows = events(10_000, seed=week, first_id=week * 100_000)
+        later = pc.add(rows["ts"], pa.scalar(timedelta(days=6 * week), pa.duration("us")))
+        house.fill(rows.set_column(1, "ts", later))
+        table.compaction()
+    since = pc.max(later).as_py() - timedelta(hours=6)
+    assert share_read(house.load(), [(None, GreaterThanOrEqual("ts", since.isoformat()))]) < 0.2
+
+
+def test_erase_names_a_cut_that_is_an_erased_value(table, house):
+    table.create().apply(table.log(one_user, amounts), "--only", "tree")
+    cuts = json.loads(house.load().properties["icekeel.layout"])["cuts"]
+    users = [int.from_bytes(bytes.fromhex(value), "little") for field, value, _ in cuts if field == 3]
+    held = house.json("delete", "db.t", "--where", f"user_id = {users[0]}", "--erase", "--yes")[
+        "still_held_by"
+    ]
+    assert "--unset-property icekeel.layout" in held["commands"][0]

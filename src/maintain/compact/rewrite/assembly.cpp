@@ -83,7 +83,9 @@ void Assembly::make_room(std::int64_t bytes) {
   if (assembler_) {
     const bool is_last = !file_ends_.empty() || std::ssize(finished_) + 1 >= forecast_files_;
     const bool is_full = !is_last && assembler_->size_bytes() + (bytes / 2) > limit_bytes_;
-    if (!is_full && assembler_->size_bytes() + bytes <= settings_.thresholds.max_file_bytes()) return;
+    // The footer and the bloom filters are still to come, and must not make the file oversized.
+    const std::int64_t max_bytes = settings_.thresholds.max_file_bytes();
+    if (!is_full && assembler_->size_bytes() + bytes <= max_bytes - std::min(max_bytes / 10, mib)) return;
     close();
   }
   assert(parts_.empty() && copied_.empty() && "nothing is left of the last output");
