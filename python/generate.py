@@ -35,12 +35,14 @@ CHANGES = {
     **dict.fromkeys(
         ("create", "register", "rename", "drop", "claim", "adopt", "alter", "ref", "rollback"), "Change"
     ),
+    **dict.fromkeys(("analyze", "expire-rows"), "Receipt"),
+    **dict.fromkeys(("revert", "cursor"), "Change"),
     **dict.fromkeys(("load", "merge", "delete", "update", "bookmark", "quarantine", "replicate"), "Change"),
     **dict.fromkeys(("demo", "lab", "upgrade", "advise", "approve", "metrics"), "Result"),
     "check": "Checks",
     "layout": "Layouts",
 }
-HANDWRITTEN = {"scan", "sql"}
+HANDWRITTEN = {"scan", "sql", "changes"}
 #: These talk to a person or another program until they are stopped, or print help.
 NOT_FOR_SCRIPTS = {"console", "serve", "mcp", "completions", "manual"}
 #: These make a table, so a catalog has them too.
@@ -57,6 +59,7 @@ TYPES = {
     "REF": "Ref",
     "FROM": "Ref",
     "TO": "Ref",
+    "SNAPSHOT": "Ref",
     "ID": "str | int",
     "SOURCE": "Path | Sequence[Path]",
     "SNAPSHOTS": "Ref | Sequence[Ref]",

@@ -19,8 +19,8 @@ from icekeel.errors import UsageError
 Age = str | timedelta | datetime
 #: A number of bytes, or text such as "128MiB".
 Size = int | str
-#: A branch, a tag, a snapshot id or an instant.
-Ref = str | int | datetime
+#: A branch, a tag, a snapshot id, an instant or an age.
+Ref = str | int | datetime | timedelta
 Path = str | os.PathLike[str]
 Texts = str | Sequence[str]
 #: Values by name, or "NAME=VALUE".

@@ -122,7 +122,8 @@ class CatalogCommands(ABC):
             out: Also save the plan, for `icekeel apply`.
             for_: Print the plan as statements for spark, athena or trino.
             for_catalog: What that engine calls the catalog.
-            only: Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans.
+            only: Include only these actions: expire-rows, compact, compact-deletes, compact-manifests,
+                analyze, expire, orphans.
             skip: Leave out these actions.
             budget: Rewrite at most this much data, choosing the work that gains most per byte.
             settled_for: Skip partitions that were written to within this time.
@@ -185,7 +186,8 @@ class CatalogCommands(ABC):
             branch: Work on this branch instead of main.
             max_duration: Start no new work after this long; what is finished is kept.
             top: Partitions to show for each step. Default: 10.
-            only: Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans.
+            only: Include only these actions: expire-rows, compact, compact-deletes, compact-manifests,
+                analyze, expire, orphans.
             skip: Leave out these actions.
             budget: Rewrite at most this much data, choosing the work that gains most per byte.
             settled_for: Skip partitions that were written to within this time.
@@ -357,6 +359,68 @@ class CatalogCommands(ABC):
         """
         return self._call(Command("layout", ("tables",), ("only",), changes=True), Layouts, locals())
 
+    def analyze(
+        self,
+        *tables: Path,
+        exclude: Texts | None = None,
+        threshold: Assignments | None = None,
+        all: bool = False,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        columns: Texts | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Write the table and partition statistics that query planners use.
+
+        Args:
+            tables: db.table, a glob such as 'db.*', or the path of a table's folder.
+            exclude: Leave these tables out.
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            all: Every table of the catalog.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            columns: Count the distinct values of only these columns. Default: every top-level primitive
+                column.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("analyze", ("tables",), ("columns",), changes=True), Receipt, locals())
+
+    def expire_rows(
+        self,
+        *tables: Path,
+        exclude: Texts | None = None,
+        threshold: Assignments | None = None,
+        all: bool = False,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        column: str | None = None,
+        older_than: Age | None = None,
+        exact: bool = False,
+        max_share: float | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Drop the rows that are older than a retention.
+
+        Args:
+            tables: db.table, a glob such as 'db.*', or the path of a table's folder.
+            exclude: Leave these tables out.
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            all: Every table of the catalog.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            column: The date or timestamp that ages a row. Default: the policy's keep-rows.
+            older_than: Drop the rows that are older than this age or timestamp.
+            exact: Also take old rows out of the files that have newer ones.
+            max_share: Refuse to drop more than this share of the table's rows. Default: with --yes and a
+                policy's keep-rows, its max-share or 0.25; otherwise no limit.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("expire-rows", ("tables",), (), changes=True), Receipt, locals())
+
     def expire(
         self,
         *tables: Path,
@@ -369,6 +433,7 @@ class CatalogCommands(ABC):
         older_than: Age | None = None,
         retain_last: int | None = None,
         release: Ref | Sequence[Ref] | None = None,
+        clean_expired_metadata: bool = False,
         no_quarantine: bool = False,
         quarantine_to: Path | None = None,
         dry_run: bool = False,
@@ -389,6 +454,7 @@ class CatalogCommands(ABC):
                 or 1.
             release: Let these snapshots expire, though they are staged writes or the last commits of
                 streaming writers.
+            clean_expired_metadata: Also drop the schemas and partition specs that nothing uses.
             no_quarantine: Delete files at once, with no way to restore them.
             quarantine_to: Move removed files to this location until they are purged. By default, expired
                 files wait in place.

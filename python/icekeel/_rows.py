@@ -65,8 +65,9 @@ class Rows:
     rows as of the call that made it. Each later reading runs the command again.
     """
 
-    def __init__(self, start: Callable[[], Child], read_json: Callable[[], list[dict[str, Any]]]) -> None:
-        self._start, self._read_json = start, read_json
+    def __init__(self, start: Callable[[], Child], read_json: Callable[[], list[dict[str, Any]]], on_end: Callable[[], object] = lambda: None) -> None:
+        """`on_end` is called whenever all the rows have been read."""
+        self._start, self._read_json, self._on_end = start, read_json, on_end
         self._unread: list[tuple[_Stream, Any]] = []
         self._schema: Any = None
         if importlib.util.find_spec("pyarrow"):
@@ -103,7 +104,9 @@ class Rows:
         with stream.reading():
             content = stream.pipe.read()
         stream.finish()
-        return polars.read_ipc_stream(content)
+        frame = polars.read_ipc_stream(content)
+        self._on_end()
+        return frame
 
     def to_pylist(self) -> list[dict[str, Any]]:
         """All the rows as dictionaries of Python values, as in PyArrow."""
@@ -111,7 +114,9 @@ class Rows:
 
     def to_json(self) -> list[dict[str, Any]]:
         """All the rows as dictionaries of JSON values, with times and decimals as text. Needs no library."""
-        return self._read_json()
+        rows = self._read_json()
+        self._on_end()
+        return rows
 
     def close(self) -> None:
         """Ends the program, if the rows have not been read. Dropping this object does the same."""
@@ -144,3 +149,4 @@ class Rows:
         with stream.reading():
             yield from reader
         stream.finish()
+        self._on_end()

@@ -68,13 +68,14 @@ class Runner:
             raise Error(f"{command.name} printed no JSON document")
         return result
 
-    def rows(self, command: Command, values: Values) -> Rows | Result:
+    def rows(self, command: Command, values: Values, on_end: Callable[[], object] = lambda: None) -> Rows | Result:
         """With `out`, the rows go to that file, and the result says how many there were."""
         if values["out"] is not None or values["format"] is not None:
             return self.call(command, Result, values)
         return Rows(
             lambda: self._start(command, {**values, "format": "arrow"}, None, subprocess.PIPE),
             lambda: self.call(command, Result, values).to_dict()["rows"],
+            on_end,
         )
 
     def doctor(self, command: Command, values: Values) -> Diagnoses:

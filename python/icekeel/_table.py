@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from icekeel._arguments import Command, Path, Ref, Texts
@@ -14,6 +15,7 @@ from icekeel.errors import UsageError
 from icekeel.results import Checks, Diagnosis, Plan, Result, TableCheck
 
 SCAN = Command("scan", ("table",), ("columns",))
+CHANGES = Command("changes", ("table",), ("on",))
 INSPECT = Command("inspect", ("table", "view"))
 #: What delta-rs, PyIceberg and Spark call the same things.
 OTHER_NAMES = {
@@ -28,6 +30,8 @@ OTHER_NAMES = {
     "add_files": "load(paths, in_place=True)",
     "upsert": "merge(data, on=...)",
     "restore": "rollback(to)",
+    "load_cdf": "changes(since=...)",
+    "compute_table_stats": "analyze()",
     "history": 'inspect("snapshots")',
     "schema": 'inspect("schema")',
     "to_arrow": "scan().to_arrow()",
@@ -109,6 +113,37 @@ class Table(TableCommands):
         return (
             int(self._runner.call(SCAN, Result, values).count) if count else self._runner.rows(SCAN, values)
         )
+
+    @overload
+    def changes(self, *, since: Ref | None = None, until: Ref | None = None, net: bool = False, on: Texts | None = None, cursor: str | None = None, limit: int | None = None, dry_run: bool = False) -> Rows: ...
+    @overload
+    def changes(self, *, since: Ref | None = None, until: Ref | None = None, net: bool = False, on: Texts | None = None, cursor: str | None = None, limit: int | None = None, out: Path, format: str | None = None, verbatim: bool = False, vertical: bool = False, dry_run: bool = False) -> Result: ...
+    def changes(self, *, since: Ref | None = None, until: Ref | None = None, net: bool = False, on: Texts | None = None, cursor: str | None = None, limit: int | None = None, out: Path | None = None, format: str | None = None, verbatim: bool = False, vertical: bool = False, dry_run: bool = False) -> Rows | Result:
+        """Read the rows that each commit inserted, deleted or updated.
+
+        Args:
+            since: Start after this snapshot. Default: the cursor, or the table's first commit.
+            until: End with this snapshot. Default: main.
+            net: Fold the range into one change for each row.
+            on: The columns that make a delete and an insert one update. Default: the identifier fields.
+            cursor: Resume where this cursor stopped. It moves once the last row has been read, or `out` is
+                whole. Only `out` keeps the changes if your program dies after that.
+            limit: Stop after this many rows.
+            out: Write the rows to this file, or to a new file in this folder.
+            format: For `out`: table, csv, jsonl, parquet or arrow. Default: by its extension, or parquet.
+            verbatim: Has no effect, since changes are always verbatim.
+            vertical: In a table, give each value a line of its own.
+            dry_run: Leave the cursor where it is.
+        """
+        values = self._named(locals())
+        if cursor is None or dry_run or limit is not None or out is not None or format is not None:
+            return self._runner.rows(CHANGES, values)
+        # The program cannot see whether the rows in the pipe were used, so the cursor is moved from here.
+        ends = self._runner.call(CHANGES, Result, {**values, "dry_run": True, "limit": 0}).to_dict()
+        start, end = ends["since_snapshot_id"], ends["until_snapshot_id"]
+        fixed = {"dry_run": True, "until": end} | ({"since": start, "cursor": None} if start else {})
+        move = functools.cache(lambda: end and self.cursor("set", cursor, to=end))
+        return self._runner.rows(CHANGES, {**values, **fixed}, move)
 
     def _named(self, values: Values) -> Values:
         return {name: value for name, value in values.items() if name != "self"} | {

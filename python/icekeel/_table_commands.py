@@ -184,7 +184,8 @@ class TableCommands(ABC):
             out: Also save the plan, for `icekeel apply`.
             for_: Print the plan as statements for spark, athena or trino.
             for_catalog: What that engine calls the catalog.
-            only: Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans.
+            only: Include only these actions: expire-rows, compact, compact-deletes, compact-manifests,
+                analyze, expire, orphans.
             skip: Leave out these actions.
             budget: Rewrite at most this much data, choosing the work that gains most per byte.
             settled_for: Skip partitions that were written to within this time.
@@ -216,7 +217,8 @@ class TableCommands(ABC):
             branch: Work on this branch instead of main.
             max_duration: Start no new work after this long; what is finished is kept.
             top: Partitions to show for each step. Default: 10.
-            only: Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans.
+            only: Include only these actions: expire-rows, compact, compact-deletes, compact-manifests,
+                analyze, expire, orphans.
             skip: Leave out these actions.
             budget: Rewrite at most this much data, choosing the work that gains most per byte.
             settled_for: Skip partitions that were written to within this time.
@@ -368,6 +370,58 @@ class TableCommands(ABC):
         """
         return self._call(Command("layout", ("tables",), ("only",), changes=True), Layouts, locals())
 
+    def analyze(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        columns: Texts | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Write the table and partition statistics that query planners use.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            columns: Count the distinct values of only these columns. Default: every top-level primitive
+                column.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("analyze", ("tables",), ("columns",), changes=True), Receipt, locals())
+
+    def expire_rows(
+        self,
+        *,
+        threshold: Assignments | None = None,
+        branch: str | None = None,
+        max_duration: Age | None = None,
+        top: int | None = None,
+        column: str | None = None,
+        older_than: Age | None = None,
+        exact: bool = False,
+        max_share: float | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Drop the rows that are older than a retention.
+
+        Args:
+            threshold: Override a threshold, such as target-file-size=128MiB.
+            branch: Work on this branch instead of main.
+            max_duration: Start no new work after this long; what is finished is kept.
+            top: Partitions to show for each step. Default: 10.
+            column: The date or timestamp that ages a row. Default: the policy's keep-rows.
+            older_than: Drop the rows that are older than this age or timestamp.
+            exact: Also take old rows out of the files that have newer ones.
+            max_share: Refuse to drop more than this share of the table's rows. Default: with --yes and a
+                policy's keep-rows, its max-share or 0.25; otherwise no limit.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("expire-rows", ("tables",), (), changes=True), Receipt, locals())
+
     def expire(
         self,
         *,
@@ -378,6 +432,7 @@ class TableCommands(ABC):
         older_than: Age | None = None,
         retain_last: int | None = None,
         release: Ref | Sequence[Ref] | None = None,
+        clean_expired_metadata: bool = False,
         no_quarantine: bool = False,
         quarantine_to: Path | None = None,
         dry_run: bool = False,
@@ -395,6 +450,7 @@ class TableCommands(ABC):
                 or 1.
             release: Let these snapshots expire, though they are staged writes or the last commits of
                 streaming writers.
+            clean_expired_metadata: Also drop the schemas and partition specs that nothing uses.
             no_quarantine: Delete files at once, with no way to restore them.
             quarantine_to: Move removed files to this location until they are purged. By default, expired
                 files wait in place.
@@ -475,6 +531,20 @@ class TableCommands(ABC):
             dry_run: Show what would change, and change nothing.
         """
         return self._call(Command("rollback", ("table",), (), changes=True), Change, locals())
+
+    def revert(
+        self, snapshot: Ref, *, on: Texts | None = None, branch: str | None = None, dry_run: bool = False
+    ) -> Change:
+        """Undo one commit, and keep the later ones.
+
+        Args:
+            snapshot: The commit to undo, by its snapshot id or a ref.
+            on: Columns that identify a row, so that none is restored under a key that was written again
+                since.
+            branch: Undo it on this branch, instead of main.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("revert", ("table", "snapshot"), ("on",), changes=True), Change, locals())
 
     def create(
         self,
@@ -791,6 +861,19 @@ class TableCommands(ABC):
         return self._call(
             Command("bookmark", ("action", "table", "name", "files"), (), changes=True), Change, locals()
         )
+
+    def cursor(
+        self, action: str, name: str | None = None, *, to: Ref | None = None, dry_run: bool = False
+    ) -> Change:
+        """List or move the positions of a table's readers, which expiry respects.
+
+        Args:
+            action: list, set or drop.
+            name: The cursor.
+            to: With set: the last snapshot that the reader has read. Default: the head.
+            dry_run: Show what would change, and change nothing.
+        """
+        return self._call(Command("cursor", ("action", "table", "name"), (), changes=True), Change, locals())
 
     def delete(
         self,

@@ -118,6 +118,7 @@ class Effects(Record):
     bytes_read: int
     bytes_freed: int | None
     objects_deleted: int | None
+    rows_removed: int | None
     data_files_before: int | None
     data_files_removed: int | None
     data_files_added: int | None

@@ -208,6 +208,10 @@ TableAnalysis analyze_table(table::Table table, const policy::AnalysisOptions& o
   TableAnalysis analysis = make_analysis(std::move(table), snapshot, std::move(stats), options);
   analyze_surroundings(analysis, resources);
   analyze_bounds(analysis, resources.workers);
+  if (const auto& keep = options.limits.keep_rows) {
+    analysis.old_rows = find_old_rows(analysis.table, analysis.snapshot(), analysis.stats, *keep,
+                                      analysis.now_ms, resources.workers);
+  }
   analysis.metadata_log_bytes = metadata_log_bytes(analysis.table, resources);
   analysis.last_upsert =
       table::find_last_upsert(analysis.table, analysis.snapshot(), newest_counted_upsert(analysis));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/manifest_stats.h"
+#include "analysis/old_rows.h"
 #include "policy/analysis_options.h"
 #include "policy/retention.h"
 #include "policy/thresholds.h"
@@ -73,6 +74,8 @@ struct TableAnalysis {
   /// For each data file, whether its entry names a sort order other than the table's. Empty if the table has
   /// had no other order.
   std::vector<bool> in_other_order;
+  /// Absent unless the table has a row retention.
+  std::optional<OldRows> old_rows;
   /// The total size of the files in the metadata log that still exist.
   std::int64_t metadata_log_bytes = 0;
   catalog::ManagedMaintenance maintenance;

@@ -105,16 +105,18 @@ class Program {
     app_.footer(fmt::format("Examples:\n{}", program_examples));
     Flags global_flags(app_, std::string(global_group));
     options_.declare(global_flags);
-    add_commands("Look", {ls_command(), doctor_command(), inspect_command(), check_command(), scan_command(),
-                          sql_command(), diff_command(), lint_command(), console_command()});
-    add_commands("Repair",
-                 {plan_command(), apply_command(), fix_command(), receipts_command(), compact_command(),
-                  compact_deletes_command(), compact_manifests_command(), layout_command(), expire_command(),
-                  orphans_command(), quarantine_command(), rollback_command()});
-    add_commands("Write", {demo_command(), lab_command(), create_command(), register_command(),
-                           rename_command(), drop_command(), claim_command(), adopt_command(), load_command(),
-                           merge_command(), bookmark_command(), delete_command(), update_command(),
-                           alter_command(), ref_command(), upgrade_command(), replicate_command()});
+    add_commands("Look",
+                 {ls_command(), doctor_command(), inspect_command(), check_command(), scan_command(),
+                  sql_command(), diff_command(), changes_command(), lint_command(), console_command()});
+    add_commands("Repair", {plan_command(), apply_command(), fix_command(), receipts_command(),
+                            compact_command(), compact_deletes_command(), compact_manifests_command(),
+                            layout_command(), analyze_command(), expire_rows_command(), expire_command(),
+                            orphans_command(), quarantine_command(), rollback_command(), revert_command()});
+    add_commands("Write",
+                 {demo_command(), lab_command(), create_command(), register_command(), rename_command(),
+                  drop_command(), claim_command(), adopt_command(), load_command(), merge_command(),
+                  bookmark_command(), cursor_command(), delete_command(), update_command(), alter_command(),
+                  ref_command(), upgrade_command(), replicate_command()});
     add_commands("Advise", {advise_command(), explain_command(), approve_command(), mcp_command()});
     add_commands("Operate", {metrics_command(), serve_command(), worker_command(), iam_command()});
     add_commands("Help", {completions_command(), manual_command()});

@@ -187,7 +187,10 @@ RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vecto
     write(batch, std::move(prepared));
     session.streams().flush();  // A full disk ends the scan now.
   };
-  const auto finish = [=, &session, out = flags.out, close = encoder.finish](Json tail) {
+  const auto close = [is_open = std::make_shared<bool>(true), end = encoder.finish] {
+    if (std::exchange(*is_open, false)) end();
+  };
+  const auto finish = [=, &session, out = flags.out](Json tail) {
     close();
     tail["count"] = *rows;
     if (!out.empty()) {
@@ -199,7 +202,7 @@ RowOutput open_row_output(Session& session, const OutputFlags& flags, std::vecto
     }
     if (session.wants_json()) session.finish_json(std::move(tail));
   };
-  return {{std::move(encoder.sink.prepare), consume}, finish};
+  return {{std::move(encoder.sink.prepare), consume}, close, finish};
 }
 
 }  // namespace icekeel::cli

@@ -34,6 +34,8 @@ struct OutputFlags {
 /// An open destination for batches of rows.
 struct RowOutput {
   rows::BatchSink sink;
+  /// Ends the rows, if `finish` is to wait for something else. A file is then complete and durable.
+  std::function<void()> close;
   /// Call after the last batch; a file appears only then. With --json, `tail` joins the document.
   std::function<void(Json tail)> finish;
 };

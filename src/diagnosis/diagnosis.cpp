@@ -33,7 +33,8 @@ Diagnosis diagnose(const analysis::TableAnalysis& analysis, const Invocation& in
                       .commits = examine_commits(analysis, compaction),
                       .deletes = examine_deletes(analysis),
                       .manifests = examine_manifests(analysis),
-                      .storage = examine_storage(analysis)};
+                      .storage = examine_storage(analysis),
+                      .cursors = table::read_cursors(metadata)};
   diagnosis.findings = apply_rules({analysis, diagnosis, compaction, invocation});
   return diagnosis;
 }

@@ -13,6 +13,7 @@
 #include "plan/planners/compact.h"
 #include "plan/planners/expire.h"
 #include "plan/planners/repartition.h"
+#include "table/history/cursors.h"
 
 namespace icekeel::diagnosis {
 
@@ -164,6 +165,7 @@ struct Diagnosis {
   DeletesSection deletes;
   ManifestsSection manifests;
   StorageSection storage;
+  std::vector<table::Cursor> cursors;
   /// Most severe first.
   std::vector<Finding> findings;
 

@@ -11,6 +11,8 @@ namespace icekeel::edit {
 /// append, but only because the branch had no rows to replace.
 constexpr const char* replacing_write_key = "icekeel.replacing-write";
 
+/// The summary key that lists the field ids which a merge matched rows on.
+constexpr const char* merge_keys_key = "icekeel.merge-key-ids";
 /// The summary key that names the bookmark which records the snapshot's inputs.
 constexpr const char* bookmark_summary_key = "icekeel.bookmark";
 

@@ -74,7 +74,8 @@ maintain::RepairContext repair_context(const Engine& engine, const ApplyOptions&
           .listed_files = options.listed_files.get(),
           .orphans_as_of_ms = options.orphans_as_of_ms,
           .lease_ms = lease_length_ms(engine),
-          .lease = options.lease};
+          .lease = options.lease,
+          .invocation = engine.invocation()};
 }
 
 }  // namespace

@@ -73,8 +73,15 @@ void require_writable(const analysis::TableAnalysis& analysis) {
 
 void require_action(policy::Action action, const analysis::TableAnalysis& analysis) {
   table::check_writable(analysis.table);
-  const std::string refusal =
-      action >= policy::Action::expire ? analysis.retention.forbidden : plan::rewrite_refusal(analysis);
+  if (action == policy::Action::expire_rows && analysis.old_rows && !analysis.old_rows->problem.empty())
+    throw Error(ErrorKind::usage, analysis.old_rows->problem, "Name a column of dates or timestamps.");
+  if (action == policy::Action::expire_rows && !analysis.old_rows) {
+    throw Error(ErrorKind::usage, "the table has no row retention",
+                "Pass --column and --older-than, or a --policy that gives it keep-rows.");
+  }
+  const std::string refusal = action == policy::Action::analyze  ? analysis.damage
+                              : action >= policy::Action::expire ? analysis.retention.forbidden
+                                                                 : plan::rewrite_refusal(analysis);
   if (refusal.empty()) return;
   const std::vector<table::OtherOwner>& others = analysis.ownership.others;
   throw Error(ErrorKind::unsupported, fmt::format("{} is refused: {}", to_string(action), refusal),

@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "format/table_properties.h"
 
 namespace icekeel::inline format {
@@ -69,6 +70,12 @@ std::optional<std::int64_t> snapshot_id_as_of(const TableMetadata& metadata, std
   return std::nullopt;
 }
 
+std::optional<std::int64_t> parse_ref_time(std::string_view ref) {
+  if (parse_integer(ref)) return std::nullopt;
+  if (const auto age_ms = parse_age(ref)) return current_time_ms() - std::min(*age_ms, current_time_ms());
+  return parse_instant(ref).transform(&Instant::epoch_ms);
+}
+
 const Snapshot* resolve_ref(const TableMetadata& metadata, std::string_view ref) {
   if (ref.empty() || ref == main_branch) return metadata.current_snapshot();
   if (const auto named = metadata.refs.find(ref); named != metadata.refs.end()) {
@@ -78,14 +85,13 @@ const Snapshot* resolve_ref(const TableMetadata& metadata, std::string_view ref)
     if (metadata.id_text(snapshot.id) == ref) return &snapshot;
   }
   if (const auto id = parse_integer(ref)) return existing_snapshot(metadata, *id);
-  if (const auto instant = parse_instant(ref)) {
-    if (const auto id = snapshot_id_as_of(metadata, instant->epoch_ms()))
-      return existing_snapshot(metadata, *id);
-    not_found(fmt::format("no snapshot was current at {}", format_instant(instant->epoch_ms())),
+  if (const auto time_ms = parse_ref_time(ref)) {
+    if (const auto id = snapshot_id_as_of(metadata, *time_ms)) return existing_snapshot(metadata, *id);
+    not_found(fmt::format("no snapshot was current at {}", format_instant(*time_ms)),
               "`icekeel inspect TABLE history` shows how far back the table's history goes.");
   }
   const auto names = std::views::keys(metadata.refs) | std::ranges::to<std::vector>();
-  not_found(fmt::format("'{}' is not a branch, a tag, a snapshot id or an ISO 8601 instant", ref),
+  not_found(fmt::format("'{}' is not a branch, a tag, a snapshot id, an age or an ISO 8601 instant", ref),
             suggest_one_of(ref, names));
 }
 

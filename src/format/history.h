@@ -24,7 +24,10 @@ std::vector<const Snapshot*> snapshots_by_age(const TableMetadata& metadata);
 /// The id of the snapshot that was current at an instant, by the snapshot log.
 std::optional<std::int64_t> snapshot_id_as_of(const TableMetadata& metadata, std::int64_t epoch_ms);
 
-/// The snapshot that a user means by a branch, a tag, a snapshot id or an instant, tried in that order.
+/// The time that a user means by an ISO 8601 instant, or by an age such as "1d", which counts back from now.
+std::optional<std::int64_t> parse_ref_time(std::string_view ref);
+
+/// The snapshot that a user means by a branch, a tag, a snapshot id or a time, tried in that order.
 /// An empty `ref` means `main`. Null only for `main` of a table without snapshots.
 const Snapshot* resolve_ref(const TableMetadata& metadata, std::string_view ref);
 

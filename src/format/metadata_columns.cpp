@@ -17,6 +17,14 @@ std::vector<Field> lineage_columns() {
           {last_updated_sequence_field_id, "_last_updated_sequence_number", {.kind = TypeKind::int64}}};
 }
 
+std::vector<Field> changelog_columns() {
+  // The spec reserves the first three ids for these. It has none for the last, which no table stores.
+  return {{2147483543, "_change_type", {.kind = TypeKind::string}, /*required=*/true},
+          {2147483542, "_change_ordinal", {.kind = TypeKind::int32}, /*required=*/true},
+          {2147483541, "_commit_snapshot_id", {.kind = TypeKind::int64}, /*required=*/true},
+          {2147483447, "_commit_sequence_number", {.kind = TypeKind::int64}, /*required=*/true}};
+}
+
 std::vector<Field> position_delete_columns() {
   return {{delete_file_path_id, "file_path", {.kind = TypeKind::string}, /*required=*/true},
           {delete_position_id, "pos", {.kind = TypeKind::int64}, /*required=*/true}};

@@ -16,6 +16,9 @@ constexpr int row_spec_id = 2147483643;
 Field position_column();
 /// `_row_id` and `_last_updated_sequence_number`.
 std::vector<Field> lineage_columns();
+/// Spark's `_change_type`, `_change_ordinal` and `_commit_snapshot_id`, and then `_commit_sequence_number`.
+std::vector<Field> changelog_columns();
+
 /// `file_path` and `pos`.
 std::vector<Field> position_delete_columns();
 

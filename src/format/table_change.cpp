@@ -50,10 +50,20 @@ struct IsInEffect {
   bool operator()(const SetProperties& set) const {
     return std::ranges::includes(table.properties, set.updates);
   }
-  bool operator()(const SetStatistics& set) const {
-    return std::ranges::any_of(table.statistics, [&](const StatisticsFile& file) {
-      return file.snapshot_id == set.file.snapshot_id && file.path == set.file.path;
+  static bool lists(const std::vector<StatisticsFile>& files, const StatisticsFile& wanted) {
+    return std::ranges::any_of(files, [&](const StatisticsFile& file) {
+      return file.snapshot_id == wanted.snapshot_id && file.path == wanted.path;
     });
+  }
+  bool operator()(const SetStatistics& set) const { return lists(table.statistics, set.file); }
+  bool operator()(const SetPartitionStatistics& set) const {
+    return lists(table.partition_statistics, set.file);
+  }
+  bool operator()(const RemoveSchemas& remove) const {
+    return std::ranges::none_of(remove.schema_ids, [&](int id) { return table.find_schema(id) != nullptr; });
+  }
+  bool operator()(const RemoveSpecs& remove) const {
+    return std::ranges::none_of(remove.spec_ids, [&](int id) { return table.find_spec(id) != nullptr; });
   }
   bool operator()(const UpgradeFormatVersion& upgrade) const {
     return table.format_version >= upgrade.format_version;
@@ -76,6 +86,11 @@ TableRequirements requirements_for(const TableMetadata& base, std::span<const Ta
     } else if (std::holds_alternative<RemoveSnapshots>(update)) {
       // Another writer might move any ref onto a snapshot that is being removed.
       for (const auto& [name, ref] : base.refs) requirements.ref_snapshot_ids[name] = ref.snapshot_id;
+    } else if (std::holds_alternative<RemoveSchemas>(update) || std::holds_alternative<RemoveSpecs>(update)) {
+      // Another writer might start to use them, on any branch.
+      for (const auto& [name, ref] : base.refs) requirements.ref_snapshot_ids[name] = ref.snapshot_id;
+      requirements.current_schema_id = base.current_schema_id;
+      requirements.default_spec_id = base.default_spec_id;
     } else if (std::holds_alternative<AddSchema>(update)) {
       requirements.last_assigned_field_id = base.last_column_id;
     } else if (std::holds_alternative<AddSpec>(update)) {

@@ -69,6 +69,21 @@ struct SetStatistics {
   StatisticsFile file;
 };
 
+/// The `set-partition-statistics` update. It replaces any such file that the snapshot has.
+struct SetPartitionStatistics {
+  StatisticsFile file;
+};
+
+/// The `remove-schemas` update.
+struct RemoveSchemas {
+  std::vector<int> schema_ids;
+};
+
+/// The `remove-partition-specs` update.
+struct RemoveSpecs {
+  std::vector<int> spec_ids;
+};
+
 /// The `upgrade-format-version` update. It must be the only update in its commit.
 struct UpgradeFormatVersion {
   int format_version = 0;
@@ -76,10 +91,10 @@ struct UpgradeFormatVersion {
   std::string uuid;
 };
 
-using TableUpdate =
-    std::variant<AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder, SetDefaultSortOrder,
-                 AddSnapshot, SetSnapshotRef, RemoveSnapshotRef, RemoveSnapshots, SetProperties,
-                 RemoveProperties, SetStatistics, UpgradeFormatVersion>;
+using TableUpdate = std::variant<AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder,
+                                 SetDefaultSortOrder, AddSnapshot, SetSnapshotRef, RemoveSnapshotRef,
+                                 RemoveSnapshots, SetProperties, RemoveProperties, SetStatistics,
+                                 SetPartitionStatistics, RemoveSchemas, RemoveSpecs, UpgradeFormatVersion>;
 
 /// The requirements that must still hold for a commit to succeed. An absent requirement is not asserted.
 struct TableRequirements {

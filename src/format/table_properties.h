@@ -168,6 +168,7 @@ inline constexpr NumberProperty upsert_spec_id{"icekeel.upsert.spec-id"};
 inline constexpr NumberProperty upsert_sequence_number{"icekeel.upsert.sequence-number", 0};
 inline constexpr TextProperty layout{"icekeel.layout"};
 inline constexpr TextProperty unreferenced_snapshots{"icekeel.expire.unreferenced"};
+inline constexpr std::string_view cursor_prefix = "icekeel.cursor.";
 inline constexpr std::string_view bookmark_prefix = "icekeel.bookmark.";
 inline constexpr std::string_view merge_record_prefix = "icekeel.merge-record.";
 inline constexpr std::string_view journal_prefix = "icekeel.journal.";

@@ -5,6 +5,7 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "base/random.h"
+#include "io/local_files.h"
 
 namespace icekeel::io {
 
@@ -72,6 +73,7 @@ void DraftFile::close() {
   writing([&] {
     file_->sync();
     fs::rename(draft_, target_);
+    sync_local_folder(target_.parent_path());
   });
 }
 

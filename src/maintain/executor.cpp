@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/cancellation.h"
+#include "maintain/statistics/analyze.h"
 #include "maintain/storage/reachability/reachable_files.h"
 #include "maintain/storage/removal/refusal.h"
 #include "maintain/storage/removal/removal.h"
@@ -27,6 +28,8 @@ StepResult run_quarantine_step(const table::Table& table, const RepairContext& c
 
 StepResult run_action(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   switch (step.action) {
+    case policy::Action::expire_rows: return run_expire_rows(step, table, context);
+    case policy::Action::analyze: return run_analyze(step, table, context);
     case policy::Action::compact: return run_compact(step, table, context);
     case policy::Action::compact_deletes: return run_compact_deletes(step, table, context);
     case policy::Action::compact_manifests: return run_compact_manifests(step, table, context);
@@ -52,6 +55,18 @@ StepResult run_under_lease(const plan::Step& step, const table::Table& loaded, R
   return run_action(step, table, context);
 }
 
+void keep_step_statistics(const table::Table& before, std::int64_t snapshot_id, const Resources& resources) {
+  if (!has_own_statistics(before.metadata, before.head())) return;
+  try {
+    const table::Table table = table::reload(before);
+    if (const Snapshot* snapshot = table.metadata.find_snapshot(snapshot_id))
+      keep_statistics(before.metadata, before.head(), table, *snapshot, resources);
+  } catch (const Error& error) {
+    resources.events.trace(
+        error.what());  // The step is done, and the next one reports a table that cannot be loaded.
+  }
+}
+
 StepResult run_step(const plan::Step& step, const Execution& execution) {
   if (is_cancelled()) return skipped(cancellation().what());
   if (execution.context.is_out_of_time()) return skipped("--max-duration has passed");
@@ -60,8 +75,12 @@ StepResult run_step(const plan::Step& step, const Execution& execution) {
     table.branch = step.branch;
     check_same_table(step, table);
     table::check_writable(table);
-    if (step.action >= policy::Action::expire) return run_under_lease(step, table, execution.context);
-    return run_action(step, table, execution.context);
+    StepResult result = step.action >= policy::Action::expire
+                            ? run_under_lease(step, table, execution.context)
+                            : run_action(step, table, execution.context);
+    if (result.status == StepStatus::done && !result.snapshot_ids.empty())
+      keep_step_statistics(table, result.snapshot_ids.back(), execution.context.resources);
+    return result;
   } catch (const std::exception&) {
     Error error = current_error();
     return {.status = StepStatus::failed, .reason = error.what(), .failure = std::move(error)};
@@ -108,7 +127,7 @@ void execute(const plan::Plan& plan, const Execution& execution) {
     observed.outcome = to_string(outcome.result.status);
     outcome.duration_ms = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start).count();
     outcome.uses_quarantine = execution.context.quarantine.is_enabled;
-    if (outcome.result.status == StepStatus::failed)
+    if (outcome.result.status == StepStatus::failed && !outcome.result.is_refusal)
       halted[identity_of(step)] = fmt::format("{} failed", to_string(step.action));
     if (outcome.result.status == StepStatus::unknown)
       halted[identity_of(step)] = fmt::format("the outcome of {} is unknown", to_string(step.action));

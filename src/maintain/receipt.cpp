@@ -60,6 +60,8 @@ Json to_json(const plan::Step& step, const StepOutcome& outcome) {
   json["reason"] = result.reason.empty() ? Json() : Json(result.reason);
   json["actual"] = to_json(result.actual);
   add_quarantine(step, outcome, json);
+  if (result.details->contains("rows_removed"))
+    json["actual"]["rows_removed"] = result.details->at("rows_removed");
   // A step that found nothing to do has counted nothing, and has certainly removed and added none.
   for (const auto& [key, value] : json["forecast"].items()) {
     if ((key.ends_with("_removed") || key.ends_with("_added")) && !json["actual"].contains(key))

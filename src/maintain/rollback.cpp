@@ -9,6 +9,7 @@
 #include "format/table_properties.h"
 #include "maintain/storage/reachability/missing_files.h"
 #include "maintain/storage/reachability/reachable_files.h"
+#include "table/history/cursors.h"
 #include "table/stored_layout.h"
 #include "table/upserts.h"
 
@@ -76,8 +77,17 @@ Rollback plan_rollback(const table::Table& table, const std::string& to, bool al
   rollback.change.after = rollback.change.before.value_or(SnapshotRef{});
   rollback.change.after->snapshot_id = target->id;
   const std::set<const Snapshot*> kept(std::from_range, ancestors(metadata, target));
-  rollback.commits_undone =
-      std::ranges::count_if(history, [&](const Snapshot* snapshot) { return !kept.contains(snapshot); });
+  std::ranges::copy_if(history, std::back_inserter(rollback.undone),
+                       [&](const Snapshot* snapshot) { return !kept.contains(snapshot); });
+  for (const table::Cursor& cursor : table::read_cursors(metadata)) {
+    if (cursor.branch == main_branch &&
+        std::ranges::contains(rollback.undone, cursor.snapshot_id, &Snapshot::id)) {
+      rollback.warnings.push_back(
+          fmt::format("the cursor '{}' has read commits that this undoes, so its feed stops. `icekeel "
+                      "revert` would not stop it",
+                      cursor.name));
+    }
+  }
 
   if (const auto upsert = sink_to_protect(table, *target))
     rollback.has_missed_rows = !table::missed_specs(table, *upsert, *target).empty();

@@ -12,8 +12,8 @@ namespace icekeel::maintain {
 struct Rollback {
   /// The argument for `change_ref`.
   edit::RefChange change;
-  /// The commits that leave the history of `main`.
-  std::int64_t commits_undone = 0;
+  /// The commits that leave the history of `main`, newest first. They point into the table.
+  std::vector<const Snapshot*> undone;
   /// The rollback restores rows under a partition spec that an upserting sink's deletes do not apply to.
   bool has_missed_rows = false;
   std::vector<std::string> warnings;

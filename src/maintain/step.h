@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/invocation.h"
 #include "base/json/box.h"
 #include "maintain/storage/removal/lease.h"
 #include "plan/plan.h"
@@ -36,6 +37,8 @@ struct StepResult {
   /// Why the step was skipped or did not succeed.
   std::string reason;
   std::optional<Error> failure;
+  /// The step failed by refusing to start, so the table's later steps may still run.
+  bool is_refusal = false;
   /// Notes for the user, such as which files went stale, or when the space is freed.
   std::vector<std::string> notes;
   /// The snapshots that the step added, or may have added.
@@ -71,6 +74,8 @@ struct RepairContext {
   /// The table's lease. The executor acquires it for each step that deletes, unless its caller already holds
   /// it.
   const Lease* lease = nullptr;
+  /// For the commands that a step's notes suggest.
+  Invocation invocation;
 
   bool is_out_of_time() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
 };
@@ -79,11 +84,13 @@ struct RepairContext {
 // changed since the step was planned, so each function reads the manifests again and skips stale work. A
 // function that throws has changed nothing. The last two need the lease, and a table that shares its files
 // with no other.
+StepResult run_expire_rows(const plan::Step& step, const table::Table& table, const RepairContext& context);
 StepResult run_compact(const plan::Step& step, const table::Table& table, const RepairContext& context);
 StepResult run_compact_deletes(const plan::Step& step, const table::Table& table,
                                const RepairContext& context);
 StepResult run_compact_manifests(const plan::Step& step, const table::Table& table,
                                  const RepairContext& context);
+StepResult run_analyze(const plan::Step& step, const table::Table& table, const RepairContext& context);
 StepResult run_expire(const plan::Step& step, const table::Table& table, const RepairContext& context);
 StepResult run_orphans(const plan::Step& step, const table::Table& table, const RepairContext& context);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/managed.h"
+#include "plan/planners/analyze.h"
 #include "plan/planners/compact_deletes.h"
 #include "plan/planners/compact_manifests.h"
 
@@ -50,6 +51,8 @@ void gather_candidates(std::size_t table, const analysis::TableAnalysis& analysi
                             part.files_removed() - part.outputs, part.bytes_read});
     }
   }
+  if (const auto renewal = wants(policy::Action::analyze) ? plan_statistics(analysis) : std::nullopt)
+    candidates.push_back({table, policy::Action::analyze, 0, 0, renewal->bytes_read});
   if (const auto merge = plan_manifest_compaction(analysis);
       merge.inputs > 0 && wants(policy::Action::compact_manifests)) {
     candidates.push_back(
@@ -61,7 +64,7 @@ void rule_out(const Candidate& candidate, Scope& scope) {
   if (candidate.action == policy::Action::compact) scope.unaffordable_compactions.insert(candidate.partition);
   if (candidate.action == policy::Action::compact_deletes)
     scope.unaffordable_delete_compactions.insert(candidate.partition);
-  if (candidate.action == policy::Action::compact_manifests) scope.actions.erase(candidate.action);
+  if (candidate.action >= policy::Action::compact_manifests) scope.actions.erase(candidate.action);
 }
 
 }  // namespace

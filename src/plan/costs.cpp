@@ -33,6 +33,14 @@ Cost rewrite_cost(const Step& step, const Prices& prices) {
   return cost;
 }
 
+/// These steps read a few columns, and write little but metadata.
+Cost reading_cost(const Step& step) {
+  const std::int64_t files = step.row_expiry ? std::ssize(step.row_expiry->files) : 0;
+  return {.read_requests = (2 * files) + divide_up(step.forecast.bytes_read, read_request_bytes),
+          .write_requests = writes_per_commit,
+          .monthly_storage_usd = 0};
+}
+
 /// A move costs a HEAD of both names and a copy. A file that waits in place costs a HEAD before it is
 /// deleted. Deletes are free.
 Cost removal_cost(const Step& step, const CostBasis& basis, bool keeps_versions) {
@@ -83,6 +91,7 @@ Prices parse_prices(const Properties& overrides) {
 
 Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions) {
   Cost cost = step.action >= policy::Action::expire ? removal_cost(step, basis, keeps_versions)
+              : step.row_expiry || step.statistics  ? reading_cost(step)
                                                     : rewrite_cost(step, basis.prices);
   cost.requests_usd = ((static_cast<double>(cost.read_requests) * basis.prices.thousand_reads) +
                        (static_cast<double>(cost.write_requests) * basis.prices.thousand_writes)) /

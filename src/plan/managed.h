@@ -13,7 +13,9 @@ inline bool is_managed(const catalog::ManagedMaintenance& maintenance, policy::A
     case policy::Action::compact_deletes: return maintenance.compacts;
     case policy::Action::expire: return maintenance.expires;
     case policy::Action::orphans: return maintenance.removes_orphans;
-    case policy::Action::compact_manifests: break;
+    case policy::Action::expire_rows:
+    case policy::Action::compact_manifests:
+    case policy::Action::analyze: break;
   }
   return false;
 }

@@ -11,6 +11,7 @@
 #include "plan/planners/expire.h"
 #include "policy/action.h"
 #include "policy/compact_options.h"
+#include "table/statistics.h"
 
 namespace icekeel::plan {
 
@@ -77,6 +78,19 @@ struct ExpiryStep {
   std::int64_t covering_age_ms(std::int64_t now_ms) const;
 };
 
+/// The details of an `expire-rows` step.
+struct RowExpiryStep {
+  int field_id = 0;
+  /// Rows before this time are old. It is fixed when the step is planned.
+  std::int64_t cutoff_ms = 0;
+  bool is_exact = false;
+  double max_share = 1;
+  /// The `hash_path` of each data file that the step may change.
+  std::vector<std::uint64_t> files;
+  /// The rows of the files that seem wholly old.
+  std::int64_t rows = 0;
+};
+
 /// The default minimum age of an orphan file. Younger files may belong to a commit in progress.
 constexpr std::int64_t orphan_age_ms = 3 * day_ms;
 
@@ -109,6 +123,13 @@ struct Step {
   /// For `compact`: the sort order, as text to display. Empty for a bin-pack.
   std::string sort_order;
   std::optional<ExpiryStep> expiry;
+  /// For `expire`: it also drops the schemas and specs that nothing uses.
+  bool cleans_metadata = false;
+  std::optional<RowExpiryStep> row_expiry;
+  /// For `analyze`.
+  std::optional<table::StatisticsRequest> statistics;
+  /// For `analyze` and `expire-rows`: the names of the columns that it reads.
+  std::vector<std::string> columns;
   /// For `orphans`: younger files are kept.
   std::int64_t orphan_min_age_ms = orphan_age_ms;
   /// `--budget` or `--settled-for` limits the step, so no SQL statement that would do more may be printed.

@@ -69,6 +69,16 @@ Json to_json(const Step& step) {
     json["sort_order_id"] = or_null(step.compact.sort_order_id);
   }
   if (step.action == policy::Action::orphans) json["min_age_ms"] = step.orphan_min_age_ms;
+  if (step.cleans_metadata) json["clean_expired_metadata"] = true;
+  if (step.statistics)
+    json.update({{"columns", step.columns}, {"partition_statistics", step.statistics->has_partitions}});
+  if (const auto& rows = step.row_expiry) {
+    json.update({{"column", step.columns.front()},
+                 {"older_than", instant_json(rows->cutoff_ms)},
+                 {"exact", rows->is_exact},
+                 {"max_share", rows->max_share}});
+    json["forecast"]["rows_removed"] = rows->rows;
+  }
   if (!step.partitions.empty()) json["partitions"] = partitions_json(step);
   if (step.expiry) {
     const Expiry& expiry = step.expiry->expiry;

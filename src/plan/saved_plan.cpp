@@ -14,8 +14,8 @@
 namespace icekeel::plan {
 namespace {
 
-/// Version 2 adds a step's branch and layout. A plan that has neither is written as version 1, which earlier
-/// releases read.
+/// Version 2 adds a step's branch and layout, `expire-rows`, `analyze`, and the cleaning of metadata. A plan
+/// that has none of those is written as version 1, which earlier releases read.
 constexpr StoredFormat plan_format{"icekeel-plan", 2};
 constexpr std::size_t hash_digits = 16;
 
@@ -25,13 +25,21 @@ int id_at(const Json& json, const char* key) {
   return static_cast<int>(id);
 }
 
+std::string save_group(std::span<const std::uint64_t> group) {
+  std::string hashes;
+  for (const std::uint64_t hash : group) fmt::format_to(std::back_inserter(hashes), "{:016x}", hash);
+  return hashes;
+}
+
+double share_at(const Json& json, const char* key) {
+  const Json& share = member_or_null(json, key);
+  if (!share.is_number() || share < 0) fail_invalid("'{}' must be a share", key);
+  return share.get<double>();
+}
+
 Json save(const StepPartition& partition) {
   Json groups = Json::array();
-  for (const auto& group : partition.file_groups) {
-    std::string hashes;
-    for (const std::uint64_t hash : group) fmt::format_to(std::back_inserter(hashes), "{:016x}", hash);
-    groups.push_back(std::move(hashes));
-  }
+  for (const auto& group : partition.file_groups) groups.push_back(save_group(group));
   Json json = json_object(9);
   add(json, "spec_id", partition.spec_id);
   add(json, "key", to_hex(partition.key));
@@ -150,6 +158,13 @@ Forecast load_forecast(const Json& json) {
           .objects_deleted = optional_number_at(json, "objects_deleted")};
 }
 
+/// No step reads the two that are left out, and a reader of version 1 would refuse their names.
+Properties saved_thresholds(const policy::Thresholds& thresholds) {
+  Properties saved = policy::to_overrides(thresholds);
+  for (const char* name : {"stale-statistics-share", "cursor-lag"}) saved.erase(name);
+  return saved;
+}
+
 /// What is needed to run the step, beyond what `plan --json` shows.
 Json recipe_of(const Step& step) {
   Json recipe = {{"namespace", step.table.id.ns},
@@ -157,13 +172,21 @@ Json recipe_of(const Step& step) {
                  {"catalog_argument", step.table.catalog_argument},
                  {"location", step.location},
                  {"format_version", step.format_version},
-                 {"thresholds", policy::to_overrides(step.thresholds)},
+                 {"thresholds", saved_thresholds(step.thresholds)},
                  {"compact", save(step.compact)},
                  {"expiry", step.expiry ? save(step.expiry->expiry) : Json()},
                  {"orphan_min_age_ms", step.orphan_min_age_ms},
                  {"shares_folder", step.shares_folder},
                  {"specs", Json::array()},
                  {"partitions", Json::array()}};
+  if (const auto& rows = step.row_expiry)
+    recipe["rows"] = {
+        {"field_id", rows->field_id}, {"cutoff_ms", rows->cutoff_ms}, {"files", save_group(rows->files)}};
+  if (const auto& request = step.statistics) {
+    recipe["max_removed_share"] = request->max_removed_share;
+    Json& fields = recipe["fields"] = Json::array();
+    for (const int id : request->field_ids) fields.push_back({{"field_id", id}});
+  }
   for (const int id : std::views::keys(step.specs)) recipe["specs"].push_back({{"spec_id", id}});
   Json& partitions = recipe["partitions"];
   for (const StepPartition& partition : step.partitions) partitions.push_back(save(partition));
@@ -176,6 +199,24 @@ policy::Thresholds load_thresholds(const Json& json) {
   policy::check_threshold_overrides(overrides, "thresholds");
   std::vector<policy::BadProperty> none;
   return policy::resolve_thresholds({}, overrides, none);
+}
+
+void load_row_expiry(const Json& json, const Json& rows, Step& step) {
+  step.columns = {text_at(json, "column")};
+  step.row_expiry = {.field_id = id_at(rows, "field_id"),
+                     .cutoff_ms = number_at(rows, "cutoff_ms", -limits::magnitude),
+                     .is_exact = flag_at(json, "exact"),
+                     .max_share = share_at(json, "max_share"),
+                     .files = load_group(text_at(rows, "files")),
+                     .rows = number_at(object_at(json, "forecast"), "rows_removed")};
+}
+
+void load_statistics(const Json& json, const Json& recipe, Step& step) {
+  step.columns = texts_at(json, "columns");
+  step.statistics = {.has_partitions = flag_at(json, "partition_statistics"),
+                     .max_removed_share = share_at(recipe, "max_removed_share")};
+  for (const Json& field : list_at(recipe, "fields"))
+    step.statistics->field_ids.push_back(id_at(field, "field_id"));
 }
 
 Step load_step(const Json& json) {
@@ -200,6 +241,10 @@ Step load_step(const Json& json) {
   step.sort_order = optional_text_at(json, "sort_order").value_or(step.compact.sort_order);
   if (step.action == policy::Action::expire)
     step.expiry = load_expiry(object_at(json, "retention"), object_at(recipe, "expiry"));
+  step.cleans_metadata =
+      has_member(json, "clean_expired_metadata") && flag_at(json, "clean_expired_metadata");
+  if (step.action == policy::Action::expire_rows) load_row_expiry(json, object_at(recipe, "rows"), step);
+  if (step.action == policy::Action::analyze) load_statistics(json, recipe, step);
   for (const Json& spec : list_at(recipe, "specs"))
     step.specs[id_at(spec, "spec_id")].id = id_at(spec, "spec_id");
   for (const Json& partition : list_at(recipe, "partitions")) {
@@ -233,7 +278,8 @@ std::string plan_id(const Plan& plan) {
 std::string format_saved_plan(const Plan& plan, const PlanOrigin& origin) {
   Json steps = saved_steps(plan);
   const bool is_newer = std::ranges::any_of(plan.steps, [](const Step& step) {
-    return step.branch != main_branch || !step.compact.layout_id.empty();
+    return step.branch != main_branch || !step.compact.layout_id.empty() || step.row_expiry ||
+           step.statistics || step.cleans_metadata;
   });
   Json json = start_stored_json({plan_format.name, is_newer ? 2 : 1});
   json["plan_id"] = id_of(steps);

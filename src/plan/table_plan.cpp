@@ -7,8 +7,10 @@
 #include "format/history.h"
 #include "format/table_properties.h"
 #include "plan/managed.h"
+#include "plan/planners/analyze.h"
 #include "plan/planners/compact_deletes.h"
 #include "plan/planners/compact_manifests.h"
+#include "plan/planners/expire_rows.h"
 #include "plan/planners/expiry_notes.h"
 #include "plan/planners/idle_reasons.h"
 #include "plan/planners/landing.h"
@@ -69,6 +71,7 @@ class TablePlanner {
     }
     note_managed();
     rewrite();
+    if (wants(policy::Action::analyze)) analyze();
     if (analysis_.table.branch != main_branch) {
       if (is_asked(policy::Action::expire) || is_asked(policy::Action::orphans))
         note("Expiry and orphan removal cover every branch, so they are planned only without --branch.");
@@ -143,8 +146,9 @@ class TablePlanner {
 
   void rewrite() {
     if (table::is_replica(analysis_.metadata())) {
-      if (wants(policy::Action::compact) || wants(policy::Action::compact_deletes) ||
-          wants(policy::Action::compact_manifests))
+      if (std::ranges::any_of(scope_.actions, [&](policy::Action action) {
+            return action < policy::Action::expire && wants(action);
+          }))
         note(
             "Nothing is rewritten: the table is a replica, and a commit would end its replication. Repair "
             "the source table.");
@@ -158,6 +162,7 @@ class TablePlanner {
                       *waiting));
       return;
     }
+    if (analysis_.old_rows && scope_.actions.contains(policy::Action::expire_rows)) expire_rows();
     if (wants(policy::Action::compact)) compact();
     if (wants(policy::Action::compact_deletes)) compact_deletes();
     if (wants(policy::Action::compact_manifests)) compact_manifests();
@@ -184,8 +189,51 @@ class TablePlanner {
               : analysis_.compact.sort_order;
   }
 
+  void expire_rows() {
+    if (!wants(policy::Action::expire_rows)) {
+      if (scope_.actions.size() > 1)
+        note("No row expires: the policy has keep-rows, but its actions lack expire-rows.");
+      return;
+    }
+    if (const std::string& problem = analysis_.old_rows->problem; !problem.empty())
+      return note(fmt::format("No row expires: {}.", problem));
+    if (!rewrite_refusal(analysis_).empty()) return;
+    RowExpiry expiry = plan_row_expiry(analysis_);
+    if (expiry.step.files.empty()) {
+      if (expiry.notes.empty() && scope_.actions.size() == 1)
+        note(fmt::format("No row is from before {}.", format_minute(expiry.step.cutoff_ms)));
+      for (std::string& message : expiry.notes) note(std::move(message));
+      return;
+    }
+    Step& step = add(policy::Action::expire_rows, std::move(expiry.summary), expiry.forecast);
+    step.notes = std::move(expiry.notes);
+    step.row_expiry = std::move(expiry.step);
+    step.columns = {analysis_.old_rows->retention.column};
+    if (expiry.removed.empty()) return;
+    dropped_ = std::move(expiry.removed);
+    data_files_ = step.forecast.data_files->after();
+    for (std::size_t i = 0; i < dropped_.size(); ++i)
+      replaced_ += dropped_[i] ? stats_.data_files[i].tally() : table::Tally{};
+    manifests_.commit(dropped_, {}, ManifestContent::data, {});
+  }
+
+  void analyze() {
+    if (table::is_replica(analysis_.metadata()) || !analysis_.damage.empty()) return;
+    auto renewal = plan_statistics(analysis_);
+    if (!renewal) {
+      if (scope_.is_required)
+        note(analysis_.snapshot_id ? "Its statistics are current." : "The table has no snapshot to analyze.");
+      return;
+    }
+    Step& step =
+        add(policy::Action::analyze, std::move(renewal->summary), {.bytes_read = renewal->bytes_read});
+    step.statistics = std::move(renewal->request);
+    step.columns = std::move(renewal->columns);
+  }
+
   void compact() {
-    Compaction compaction = plan_compaction(analysis_, scope_.filter(analysis_, policy::Action::compact));
+    Compaction compaction =
+        plan_compaction(analysis_, scope_.filter(analysis_, policy::Action::compact), dropped_);
     if (compaction.partitions.empty()) return;
     const PartitionCompaction& total = compaction.total;
     Step& step =
@@ -211,7 +259,7 @@ class TablePlanner {
     add_other_specs(step);
     data_files_ = step.forecast.data_files->after();
     delete_files_ = step.forecast.delete_files->after();
-    replaced_ = total.inputs;
+    replaced_ += total.inputs;
     replaced_ += {total.deletes_removed, compaction.delete_bytes_removed};
     rewritten_ = std::move(compaction.rewritten);
     std::map<int, std::int64_t> added;
@@ -330,7 +378,8 @@ class TablePlanner {
 
   void expire() {
     const policy::Retention& retention = analysis_.retention;
-    const std::int64_t new_commits = std::ssize(plan_.steps);
+    const std::int64_t new_commits = std::ranges::count_if(
+        plan_.steps, [](const Step& step) { return step.action != policy::Action::analyze; });
     Expiry expiry = plan_expiry(analysis_, retention, {.new_commits = new_commits});
     const bool frees_replaced = !std::ranges::contains(expiry.retained, true);
     if (frees_replaced && expiry.freed && new_commits > 0) {
@@ -343,7 +392,10 @@ class TablePlanner {
           format_bytes(replaced_.bytes)));
     }
     const std::vector<std::string> held = explain_held(analysis_, expiry);
-    if (expiry.snapshots_removed == 0 && expiry.refs_removed.empty()) {
+    const bool cleans_metadata = analysis_.limits.cleans_metadata.value_or(false) &&
+                                 analysis_.metadata().schemas.size() + analysis_.metadata().specs.size() > 2;
+    if (expiry.snapshots_removed == 0 && expiry.refs_removed.empty() &&
+        !(cleans_metadata && scope_.is_required)) {
       for (const std::string& message : held) note(message);
       if (held.empty() && scope_.actions.size() == 1) note(explain_no_expiry(analysis_));
       return;
@@ -361,6 +413,13 @@ class TablePlanner {
                       .objects_deleted = expiry.freed.transform(&Freed::objects)});
     step.notes = explain_expiry(analysis_, expiry);
     step.notes.append_range(held);
+    step.cleans_metadata = cleans_metadata;
+    if (cleans_metadata) {
+      step.notes.emplace_back(
+          "Schemas and partition specs that nothing uses are dropped. A snapshot whose spec is dropped can "
+          "no "
+          "longer be restored from quarantine.");
+    }
     step.at_risk_from_engines = at_risk_from_engines(analysis_);
     step.adopted_from = table_property::adopted_from.find(analysis_.metadata().properties).value_or("");
     // Athena's VACUUM removes orphans too, so it needs to know what the plan allows for those.
@@ -392,6 +451,8 @@ class TablePlanner {
   std::int64_t data_files_;
   std::int64_t delete_files_;
   ManifestForecast manifests_;
+  /// By data file: those that `expire-rows` removes, and those that `compact` does.
+  std::vector<bool> dropped_;
   std::vector<bool> rewritten_;
   std::set<int> rewritten_specs_;
   /// Data and delete files.

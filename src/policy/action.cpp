@@ -9,14 +9,15 @@
 namespace icekeel::policy {
 
 std::span<const Action> all_actions() {
-  static constexpr std::array actions = {Action::compact, Action::compact_deletes, Action::compact_manifests,
-                                         Action::expire, Action::orphans};
+  static constexpr std::array actions = {
+      Action::expire_rows, Action::compact, Action::compact_deletes, Action::compact_manifests,
+      Action::analyze,     Action::expire,  Action::orphans};
   return actions;
 }
 
 std::string_view to_string(Action action) {
-  constexpr std::array<std::string_view, 5> names = {"compact", "compact-deletes", "compact-manifests",
-                                                     "expire", "orphans"};
+  constexpr std::array<std::string_view, 7> names = {
+      "expire-rows", "compact", "compact-deletes", "compact-manifests", "analyze", "expire", "orphans"};
   return names.at(std::to_underlying(action));
 }
 

@@ -7,7 +7,15 @@
 namespace icekeel::policy {
 
 /// A kind of maintenance step. The values are in the order in which a plan runs them.
-enum class Action : std::uint8_t { compact, compact_deletes, compact_manifests, expire, orphans };
+enum class Action : std::uint8_t {
+  expire_rows,
+  compact,
+  compact_deletes,
+  compact_manifests,
+  analyze,
+  expire,
+  orphans
+};
 
 /// The action's name in flags and JSON, such as "compact-deletes".
 std::string_view to_string(Action action);

@@ -22,6 +22,8 @@ void fill_limits(RepairLimits& limits, const PolicyRule& rule) {
   const auto from_policy = [](std::int64_t value) { return Override{value, "the policy"}; };
   if (!limits.settled_for_ms) limits.settled_for_ms = rule.settled_for_ms;
   if (!limits.orphan_min_age_ms) limits.orphan_min_age_ms = rule.orphan_min_age_ms;
+  if (!limits.cleans_metadata) limits.cleans_metadata = rule.cleans_metadata;
+  if (!limits.keep_rows) limits.keep_rows = rule.keep_rows;
   if (!limits.min_snapshots) limits.min_snapshots = rule.min_snapshots.transform(from_policy);
   if (!limits.max_snapshot_age_ms)
     limits.max_snapshot_age_ms = rule.max_snapshot_age_ms.transform(from_policy);
@@ -45,6 +47,10 @@ AnalysisOptions with_policy(AnalysisOptions options, const Policy& policy, const
       options.compact.sort_order = rule.sort_order;
     }
   }
+  if (auto& keep = options.limits.keep_rows) {
+    keep->is_exact = keep->is_exact || options.limits.expires_rows_exactly;
+    keep->max_share = options.limits.max_expired_share.value_or(keep->max_share);
+  }
   for (const Action action : all_actions()) {
     if (allowed && !allowed->contains(action)) options.limits.forbidden.insert(action);
   }
@@ -61,6 +67,15 @@ MaintenancePolicy maintenance_of(const Policy& policy, const table::TableName& t
     if (rule.freshness_ms) maintenance.freshness_ms = rule.freshness_ms;
   }
   return maintenance;
+}
+
+std::optional<double> parse_share(std::string_view text) {
+  const bool is_percent = text.ends_with('%');
+  const auto share =
+      parse_number(text.substr(0, text.size() - (is_percent ? 1 : 0))).transform([&](double number) {
+        return is_percent ? number / 100 : number;
+      });
+  return share > 0 && share <= 1 ? share : std::nullopt;
 }
 
 std::string policy_forbids(Action action) {

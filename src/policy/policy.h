@@ -28,6 +28,8 @@ struct PolicyRule {
   std::optional<std::int64_t> max_snapshot_age_ms;
   std::optional<std::int64_t> min_snapshots;
   std::optional<std::int64_t> orphan_min_age_ms;
+  std::optional<bool> cleans_metadata;
+  std::optional<RowRetention> keep_rows;
   std::optional<std::int64_t> freshness_ms;
   std::optional<std::vector<Window>> windows;
   std::optional<std::int64_t> repair_every_ms;

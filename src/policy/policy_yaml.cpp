@@ -58,6 +58,12 @@ struct Setting {
     return std::min(*number, limits::magnitude);
   }
 
+  bool flag() const {
+    bool is_set = false;
+    if (!YAML::convert<bool>::decode(value, is_set)) must_be("true or false");
+    return is_set;
+  }
+
   /// The members of a map. Any key outside `known` is an error, so that a misspelt limit is not silently
   /// ignored.
   std::vector<Setting> members(const std::vector<std::string>& known = {}) const {
@@ -84,7 +90,9 @@ void read_threshold(const Setting& setting, PolicyRule& rule) {
 }
 
 void read_retention(const Setting& retention, PolicyRule& rule) {
-  for (const Setting& setting : retention.members({"older-than", "retain-last", "orphans-older-than"})) {
+  for (const Setting& setting :
+       retention.members({"older-than", "retain-last", "orphans-older-than", "clean-expired-metadata"})) {
+    if (setting.key == "clean-expired-metadata") rule.cleans_metadata = setting.flag();
     if (setting.key == "older-than") rule.max_snapshot_age_ms = setting.age();
     if (setting.key == "retain-last") rule.min_snapshots = setting.count();
     if (setting.key != "orphans-older-than") continue;
@@ -92,6 +100,21 @@ void read_retention(const Setting& retention, PolicyRule& rule) {
     if (rule.orphan_min_age_ms < day_ms)
       setting.must_be("1d or more, since a writer may yet commit newer files");
   }
+}
+
+RowRetention read_keep_rows(const Setting& whole) {
+  RowRetention keep;
+  for (const Setting& setting : whole.members({"column", "for", "exact", "max-share"})) {
+    if (setting.key == "column") keep.column = setting.text();
+    if (setting.key == "for") keep.for_ms = setting.age();
+    if (setting.key == "exact") keep.is_exact = setting.flag();
+    if (setting.key != "max-share") continue;
+    const auto share = parse_share(setting.text());
+    if (!share) setting.must_be("a share of the table, such as 0.5 or 50%");
+    keep.max_share = *share;
+  }
+  if (keep.column.empty() || keep.for_ms == 0) whole.must_be("such as {column: ts, for: 90d}");
+  return keep;
 }
 
 std::vector<Window> read_windows(const Setting& setting) {
@@ -124,6 +147,7 @@ void read_setting(const Setting& setting, PolicyRule& rule) {
   if (key == "repair-every") rule.repair_every_ms = setting.age();
   if (key == "windows") rule.windows = read_windows(setting);
   if (key == "retention") read_retention(setting, rule);
+  if (key == "keep-rows") rule.keep_rows = read_keep_rows(setting);
   if (key == "sort-order") rule.sort_order = setting.text();
   if (key == "queries") rule.query_sources = setting.texts();
   if (key == "thresholds") {
@@ -152,7 +176,7 @@ PolicyRule read_rule(const YAML::Node& node) {
   PolicyRule rule;
   for (const Setting& setting : whole.members(
            {"match", "actions", "thresholds", "target-file-size", "strategy", "sort-order", "compression",
-            "settled-for", "retention", "freshness", "windows", "repair-every", "queries"}))
+            "settled-for", "retention", "freshness", "windows", "repair-every", "queries", "keep-rows"}))
     read_setting(setting, rule);
   if (rule.patterns.empty())
     refuse(node.Mark(), "this rule has no 'match'", "Give it a pattern, such as: match: \"db.*\"");

@@ -68,6 +68,8 @@ constexpr auto definitions = std::to_array<Definition>({
     {"reclaimable-share", Unit::ratio, &T::reclaimable_share, "0.25"},
     {"keep-flink-checkpoint", Unit::count_or_zero, &T::keep_flink_checkpoint, "1"},
     {"forget-writers-after", Unit::age, &T::forget_writers_ms, "0s"},
+    {"stale-statistics-share", Unit::ratio, &T::stale_statistics_share, "0.1"},
+    {"cursor-lag", Unit::age, &T::cursor_lag_ms, "2d"},
 });
 
 std::string_view expectation(Unit unit) {

@@ -41,6 +41,10 @@ struct Thresholds {
   /// never.
   std::int64_t forget_writers_ms = 0;
 
+  /// Sketches are computed anew once they may include more than this share of deleted rows.
+  double stale_statistics_share = 0;
+  std::int64_t cursor_lag_ms = 0;
+
   /// Spark rewrites files outside this range.
   std::int64_t min_file_bytes() const { return target_file_bytes / 4 * 3; }
   std::int64_t max_file_bytes() const { return target_file_bytes + (target_file_bytes / 5 * 4); }

@@ -8,6 +8,7 @@
 #include "base/next_step.h"
 #include "format/deletes/deletion_vector.h"
 #include "format/metadata_columns.h"
+#include "format/statistics/puffin.h"
 #include "input/sources.h"
 #include "rows/read/deletes/delete_files.h"
 #include "rows/read/stored_file.h"

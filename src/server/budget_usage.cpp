@@ -14,7 +14,9 @@ std::int64_t BudgetUsage::bytes_since(const io::Store& store, const std::string&
     for (const Json& step : receipt.at("steps")) {
       // A step that is still running, or was killed, may have read all that was forecast.
       const Json& figures = object_at(step, has_member(step, "actual") ? "actual" : "forecast");
-      if (receipt.at("command") == "serve") spent.bytes += number_at(figures, "bytes_read");
+      // Row retention is never put off for want of budget, so it does not count against it.
+      if (receipt.at("command") == "serve" && step.at("action") != "expire-rows")
+        spent.bytes += number_at(figures, "bytes_read");
     }
     return spent;
   };

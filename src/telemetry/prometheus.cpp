@@ -135,8 +135,27 @@ constexpr auto table_gauges = std::to_array<Gauge>({
 });
 // clang-format on
 
+using LabelledTables = std::vector<std::pair<std::string, const WatchedTable*>>;
+
+void expose_cursors(Exposition& out, const LabelledTables& tables, std::int64_t now_ms) {
+  const auto add_each = [&](const auto& read) {
+    for (const auto& [labels, table] : tables) {
+      for (const table::Cursor& cursor : table->metrics->diagnosis.cursors) {
+        if (cursor.problem.empty()) out.add(labels + "," + label("cursor", cursor.name), read(cursor));
+      }
+    }
+  };
+  out.start("table_cursor_lag_commits",
+            "Commits that may have changed rows, and that the cursor has not read.");
+  add_each([](const table::Cursor& cursor) { return whole(cursor.unread_commits); });
+  out.start("table_cursor_lag_seconds", "Age of the oldest commit that the cursor has not read.");
+  add_each([&](const table::Cursor& cursor) {
+    return in_seconds(std::max<std::int64_t>(now_ms - cursor.unread_since_ms.value_or(now_ms), 0));
+  });
+}
+
 void expose_tables(Exposition& out, const Exposed& exposed) {
-  std::vector<std::pair<std::string, const WatchedTable*>> all;
+  LabelledTables all;
   for (const WatchedTable& table : exposed.fleet.tables)
     all.emplace_back(table_labels(catalog_label(table.source.name), table.source.name.text), &table);
   out.start("table_up", "Whether the last refresh could read the table. If not, it has no other gauge.");
@@ -156,6 +175,7 @@ void expose_tables(Exposition& out, const Exposed& exposed) {
       out.add(labels, gauge.read({*table, *table->metrics, diagnosis, diagnosis.inventory, exposed.now_ms}));
     }
   }
+  expose_cursors(out, all, exposed.now_ms);
   out.start("table_findings", "Findings of this kind and severity. `icekeel explain` describes each.");
   for (const auto& [labels, table] : all) {
     std::map<std::string, int> counts;

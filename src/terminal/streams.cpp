@@ -1,6 +1,8 @@
 #include "terminal/streams.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +11,7 @@
 #include <system_error>
 
 #include "base/calendar.h"
+#include "base/cancellation.h"
 #include "base/json/json.h"
 #include "base/secrets.h"
 #include "base/units.h"
@@ -67,6 +70,19 @@ void Streams::flush() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     std::clearerr(stdout);  // So that it is reported once.
     throw Error(ErrorKind::io, "cannot write the output: " + std::generic_category().message(errno));
+  }
+}
+
+void Streams::wait_until_read() {
+  flush();
+  struct stat output{};
+  if (::fstat(STDOUT_FILENO, &output) != 0 || !S_ISFIFO(output.st_mode)) return;
+  for (bool has_reader = true;; check_cancelled()) {
+    int unread = 0;
+    if (::ioctl(STDOUT_FILENO, FIONREAD, &unread) != 0 || unread == 0) return;
+    if (!has_reader) throw Error(ErrorKind::io, "cannot write the output: its reader left before the end");
+    pollfd pipe{.fd = STDOUT_FILENO};
+    has_reader = ::poll(&pipe, 1, /*timeout=*/5) <= 0;
   }
 }
 

@@ -31,6 +31,8 @@ class Streams {
   void print(std::string_view text);
   /// Throws if anything printed could not be written.
   void flush();
+  /// Flushes, and waits until a pipe's reader has taken everything. Throws if it leaves before that.
+  void wait_until_read();
 
   /// `subject` is the table that failed, or empty.
   void report(const Error& error, std::string_view subject = {});

@@ -43,7 +43,7 @@ def measure(query, bytes_so_far):
     return answers, bytes_so_far() - before, seconds
 
 
-def check_layout(engine, icekeel, table, log, query, bytes_so_far):
+def check_layout(engine, icekeel, table, log, query, bytes_so_far, share=0.6):
     """`log` is where the engine writes its queries, or None."""
     for condition in LOGGED:
         query(condition)
@@ -63,7 +63,7 @@ def check_layout(engine, icekeel, table, log, query, bytes_so_far):
         f"\n{engine}: {before[1] >> 20} MiB in {before[2]:.1f} s before, and {after[1] >> 20} MiB in {after[2]:.1f} s after"
     )
     assert after[0] == before[0]
-    assert after[1] < 0.6 * before[1]
+    assert after[1] < share * before[1]
 
 
 def test_spark(spark, icekeel, load):
@@ -131,4 +131,5 @@ def test_duckdb(icekeel, load, tmp_path):
     def bytes_so_far():
         return sum(int(path.read_text().split()[1]) for path in Path("/proc/self/task").glob("*/io"))
 
-    check_layout("DuckDB", icekeel, table, None, query, bytes_so_far)
+    # Even without a layout, it skips the other columns of a file in which its filter matches no row.
+    check_layout("DuckDB", icekeel, table, None, query, bytes_so_far, share=0.95)

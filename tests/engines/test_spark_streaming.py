@@ -1,6 +1,7 @@
 """Structured Streaming, as the table's writer and as its reader."""
 
 import contextlib
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from pyspark.errors import StreamingQueryException
@@ -69,11 +70,11 @@ class Writer(Stream):
 class Reader(Stream):
     """Copies the table to a folder of Parquet files, through a sink that takes each batch once."""
 
-    def __init__(self, folder, lake):
+    def __init__(self, folder, lake, options=None):
         self.lake, self.copy = lake, str(folder / "copy")
         super().__init__(
             folder,
-            lambda: lake.spark.session.readStream.table(str(lake.table)),
+            lambda: lake.spark.session.readStream.options(**options or {}).table(str(lake.table)),
             lambda writer: writer.format("parquet").start(self.copy),
         )
 
@@ -181,3 +182,35 @@ def test_fix_says_when_it_expires_the_last_append_that_a_reader_of_a_quiet_table
     assert "last append" in " ".join(printed.split())
     with pytest.raises(StreamingQueryException, match="expired or removed"), reader.running():
         reader.catch_up()
+
+
+def test_a_reader_reads_on_through_nightly_row_expiry(open_lake, tmp_path):
+    lake, today = open_lake(), datetime.now(UTC).date()
+    lake.table.sql("ALTER TABLE {t} ADD COLUMN day date", "ALTER TABLE {t} ADD PARTITION FIELD day")
+    policy = tmp_path / "policy.yaml"
+    reader = Reader(tmp_path, lake, {"streaming-skip-delete-snapshots": "true"})
+    with reader.running():
+        for age in range(12, 0, -1):
+            day = today - timedelta(days=age)
+            values = ", ".join(f"{str(row)[:-1]}, DATE '{day}')" for row in lake.new_rows("other"))
+            lake.table.sql(f"INSERT INTO {{t}} VALUES {values}")
+            # The rows' days cannot be moved back, so the retention shrinks by a day each night instead.
+            policy.write_text(f"version: 1\ntables: [{{match: '*', keep-rows: {{column: day, for: {age + 4}d}}}}]")
+            lake.pass_days(1)
+            lake.run("fix", "--policy", policy, "--yes")
+            reader.catch_up()
+
+    reader.assert_it_has_read_every_row_once()
+    assert lake.table.sql("SELECT count(DISTINCT day) AS days FROM {t}") == [{"days": 5}]
+
+
+def test_a_declared_reader_resumes_long_after_the_retention(open_lake, tmp_path):
+    lake = open_lake()
+    reader = reader_of_small_files(tmp_path, lake)
+    with reader.running():
+        reader.catch_up()
+    lake.icekeel.run("cursor", "set", lake.table.arguments[0], "stream", *lake.table.arguments[1:])
+    lake.pass_nights()
+    with reader.running():
+        reader.catch_up()
+    reader.assert_it_has_read_every_row_once()

@@ -183,3 +183,24 @@ def test_trino_reads_an_adopted_table(trino, lake, icekeel, minio, glue, glue_ca
         icekeel.run("compact", name, "--rewrite-all", "--yes")
     found = trino.sql(f"SELECT id, userid, price, tags, day, region FROM {name} ORDER BY id")
     assert found == [list(row.values()) for row in expected_rows()]
+
+
+def test_trino_plans_with_our_statistics_and_extends_them(trino, lake, icekeel):
+    def distinct_values():
+        return {row[0]: row[2] for row in trino.sql(f"SHOW STATS FOR {name}") if row[0] in ("id", "s")}
+
+    def insert_ids(first, last):
+        trino.sql(f"INSERT INTO {name} SELECT n, 'v' || CAST(n % 7 AS varchar) FROM UNNEST(sequence({first}, {last})) AS t (n)")
+
+    name = f"{lake.space}.t"
+    rows = icekeel.home / "rows.csv"
+    rows.write_text("id,s\n" + "".join(f"{n},v{n % 7}\n" for n in range(100)))
+    icekeel.run("load", name, rows, "--create", "--partition-by", "bucket(2, id)")
+    assert distinct_values() == {"id": None, "s": None}
+    icekeel.run("analyze", name, "--yes")
+    assert distinct_values() == {"id": 100, "s": 7}
+    insert_ids(50, 149)
+    assert distinct_values() == {"id": 150, "s": 7}
+    rows.write_text("id,s\n149,v2\n150,w\n")
+    icekeel.run("load", name, rows)
+    assert distinct_values() == {"id": 151, "s": 8}

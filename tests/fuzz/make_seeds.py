@@ -4,10 +4,13 @@ import gzip
 import hashlib
 import io
 import itertools
+import json
+import struct
 import sys
 import tempfile
 from pathlib import Path
 
+import datasketches
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -131,6 +134,7 @@ def seeds(scratch):
     yield from (("lab", spec.read_bytes()) for spec in sorted(examples.glob("*.json")))
     yield from (("query", text) for text in QUERIES)
     yield from (("layout", text) for text in LAYOUT_INPUTS)
+    yield from (("statistics", content) for content in statistics_inputs())
     yield from (("filter", text) for text in FILTERS)
     yield from (("catalog", text) for text in CATALOG_INPUTS)
     yield from (("input", text) for text in INPUTS)
@@ -198,6 +202,18 @@ LAYOUT_INPUTS = [
     b'{"format": "icekeel-layout", "format_version": 1, "kind": "tree", "sort_columns": [1], "bloom_columns": [2],'
     b' "since_sequence_number": 0, "filter_shares": [[1, 0.5]], "cuts": [[2, "61", 2], [3, "01000000", 1]]}',
 ]
+
+def statistics_inputs():
+    yield b'{"format": "icekeel-cursor", "format_version": 1, "branch": "main", "snapshot_id": "1", "moved_at": "2026-01-01"}'
+    for count in (0, 1, 5, 100):
+        sketch = datasketches.update_theta_sketch(5)
+        for value in range(count):
+            sketch.update(value)
+        blob = sketch.compact().serialize()
+        footer = json.dumps({"blobs": [{"offset": 4, "length": len(blob)}]}).encode()
+        yield blob
+        yield b"PFA1" + blob + b"PFA1" + footer + struct.pack("<ii", len(footer), 0) + b"PFA1"
+
 
 S3_LISTING = b"""<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated>
 <NextContinuationToken>n</NextContinuationToken><CommonPrefixes><Prefix>t/a+b/</Prefix></CommonPrefixes>

@@ -106,6 +106,11 @@ class UpdateWriter {
   void operator()(const SetStatistics& set) {
     write("set-statistics", "statistics", Json::parse(set.file.json))["snapshot-id"] = set.file.snapshot_id;
   }
+  void operator()(const SetPartitionStatistics& set) {
+    write("set-partition-statistics", "partition-statistics", Json::parse(set.file.json));
+  }
+  void operator()(const RemoveSchemas& remove) { write("remove-schemas", "schema-ids", remove.schema_ids); }
+  void operator()(const RemoveSpecs& remove) { write("remove-partition-specs", "spec-ids", remove.spec_ids); }
   void operator()(const UpgradeFormatVersion& upgrade) {
     write("upgrade-format-version", "format-version", upgrade.format_version);
   }

@@ -6,7 +6,7 @@
 #include "cli/row_output.h"
 #include "table/select.h"
 #include "verify/diff/definition_diff.h"
-#include "verify/diff/row_diff.h"
+#include "verify/diff/snapshot_rows.h"
 
 namespace icekeel::cli {
 namespace {
@@ -86,28 +86,34 @@ std::string diff_text(const terminal::Screen& screen, const Json& diff) {
   return page.take();
 }
 
-void show_changed_rows(const DiffFlags& flags, const verify::RowDiff& rows, Json head, Session& session) {
-  head.update({{"rows_inserted", rows.inserted()},
-               {"rows_deleted", rows.deleted()},
-               {"rows_updated", rows.updated()}});
+void show_changed_rows(const DiffFlags& flags, const table::Table& table, verify::FileDiff& files,
+                       const Schema& schema, Json head, Session& session) {
+  const rows::RowDiff rows =
+      verify::diff_rows(table, files, schema, verify::identity_columns(flags.keys, table.metadata, schema),
+                        session.engine().resources());
+  const std::int64_t inserted = rows.count(rows::RowChange::insert);
+  const std::int64_t deleted = rows.count(rows::RowChange::remove);
+  const std::int64_t updated = rows.count(rows::RowChange::update_after);
+  head.update({{"rows_inserted", inserted}, {"rows_deleted", deleted}, {"rows_updated", updated}});
   const bool is_table = flags.output.chosen_format(session) == RowFormat::table && flags.output.out.empty();
   if (!session.wants_json() && (is_table || !flags.output.out.empty()))
     session.streams().print(diff_text(session.streams().screen(), head));
-  const std::int64_t total = rows.inserted() + rows.deleted() + (2 * rows.updated());
+  const std::int64_t total = inserted + deleted + (2 * updated);
   const std::int64_t shown =
       std::min(total, (flags.limit ? flags.limit : flags.output.default_limit(session)).value_or(total));
   if (is_table && !session.wants_json()) {
     if (shown == 0) return;
     session.streams().print("\n");
   }
-  const RowOutput output = open_row_output(session, flags.output, rows.columns(), std::move(head));
+  const RowOutput output =
+      open_row_output(session, flags.output, verify::diff_columns(table.metadata, schema), std::move(head));
   std::int64_t left = shown;
   const auto write = [&](const rows::Batch& whole) {
     const rows::Batch batch = rows::slice(whole, 0, std::min(left, whole.rows));
     left -= batch.rows;
     if (batch.rows > 0) output.sink.consume(batch, output.sink.prepare ? output.sink.prepare(batch) : "");
   };
-  if (shown > 0) rows.read(write);
+  if (shown > 0) rows.read(verify::diff_label(table.metadata), write);
   output.finish(Json::object());
   if (shown < total && !flags.limit)
     session.streams().hint(
@@ -144,12 +150,8 @@ void run_diff(const DiffFlags& flags, Session& session) {
       property_differences(verify::properties_at(table, flags.from), verify::properties_at(table, flags.to));
   add_file_differences(files, json);
   if (flags.shows_rows) {
-    const Schema schema = verify::widened_as(*to.schema, *from.schema);
-    show_changed_rows(
-        flags,
-        verify::RowDiff(table, files, schema, verify::identity_columns(flags.keys, table.metadata, schema),
-                        resources),
-        std::move(json), session);
+    show_changed_rows(flags, table, files, verify::widened_as(*to.schema, *from.schema), std::move(json),
+                      session);
   } else if (session.wants_json()) {
     session.finish_json(std::move(json));
   } else {

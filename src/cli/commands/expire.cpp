@@ -9,6 +9,7 @@ struct ExpireFlags {
   std::string older_than;
   std::optional<std::int64_t> retain_last;
   std::vector<std::string> released;
+  bool cleans_metadata = false;
 };
 
 void run_expire_command(const ExpireFlags& flags, Session& session) {
@@ -18,6 +19,7 @@ void run_expire_command(const ExpireFlags& flags, Session& session) {
                                           "--older-than"};
   if (flags.retain_last)
     options.limits.min_snapshots = {std::min(*flags.retain_last, limits::magnitude), "--retain-last"};
+  if (flags.cleans_metadata) options.limits.cleans_metadata = true;
   for (const std::string& text : flags.released) {
     const auto id = parse_integer(text);
     if (!id) {
@@ -39,6 +41,8 @@ Runner declare_expire(Flags& flags) {
   flags.list(
       "--release", "SNAPSHOTS", expire->released,
       "Let these snapshots expire, though they are staged writes or the last commits of streaming writers");
+  flags.toggle("--clean-expired-metadata", expire->cleans_metadata,
+               "Also drop the schemas and partition specs that nothing uses");
   expire->repair.run.declare_quarantine(flags);
   return [expire](Session& session) { run_expire_command(*expire, session); };
 }

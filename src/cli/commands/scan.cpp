@@ -33,6 +33,7 @@ Json counts_json(const rows::ScanCounts& counts) {
 RowOutput open_count(Session& session, const Json& head) {
   const auto rows = std::make_shared<std::int64_t>(0);
   return {{.consume = [=](const rows::Batch& batch, const std::string&) { *rows += batch.rows; }},
+          [] {},
           [=, &session](const Json& tail) {
             if (!session.wants_json()) return session.streams().print(fmt::format("{}\n", *rows));
             Json document = head;

@@ -4,7 +4,8 @@ namespace icekeel::cli {
 
 void ScopeFlags::declare(Flags& flags) {
   flags.list("--only", "ACTIONS", only,
-             "Include only these actions: compact, compact-deletes, compact-manifests, expire, orphans");
+             "Include only these actions: expire-rows, compact, compact-deletes, compact-manifests, analyze, "
+             "expire, orphans");
   flags.list("--skip", "ACTIONS", skip, "Leave out these actions");
   flags.size("--budget", budget_bytes,
              "Rewrite at most this much data, choosing the work that gains most per byte");

@@ -46,8 +46,8 @@ Findings apply_rules(const RuleInput& input) {
   for (const auto rule :
        {find_damage, find_missed_rows, find_badly_sized_files, find_trickle_ingest, find_delete_pressure,
         find_bad_partitioning, find_sort_overlap, find_unsorted_files, find_layout_problems,
-        find_bad_manifests, find_missing_statistics, find_held_storage, find_metadata_growth,
-        find_stale_writers, find_managed_maintenance}) {
+        find_bad_manifests, find_missing_statistics, find_stale_statistics, find_lagging_cursors,
+        find_held_storage, find_metadata_growth, find_stale_writers, find_managed_maintenance}) {
     rule(input, findings);
   }
   find_other_owners(input, findings);

@@ -37,6 +37,8 @@ void find_bad_partitioning(const RuleInput& input, Findings& findings);
 void find_delete_pressure(const RuleInput& input, Findings& findings);
 void find_bad_manifests(const RuleInput& input, Findings& findings);
 void find_missing_statistics(const RuleInput& input, Findings& findings);
+void find_stale_statistics(const RuleInput& input, Findings& findings);
+void find_lagging_cursors(const RuleInput& input, Findings& findings);
 void find_metadata_growth(const RuleInput& input, Findings& findings);
 void find_held_storage(const RuleInput& input, Findings& findings);
 void find_stale_writers(const RuleInput& input, Findings& findings);

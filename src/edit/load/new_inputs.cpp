@@ -114,7 +114,7 @@ class InputChooser {
       hash = input::in_input(source.name, [&] { return hash_inflated(source); }).value_or(hash);
     if (!known_.has(hash) || !choice_.has_rows(source)) return false;
     const KnownInputs::Known& original = *known_.with(hash).front();
-    if (choice_.copies == Copies::refuse) {
+    if (choice_.copies == Copies::refuse && !choice_.names_its_commits(source)) {
       throw Error(
           ErrorKind::invalid,
           fmt::format("input {}: it has the contents of {}, which the bookmark '{}' {}", source.name,

@@ -16,6 +16,8 @@ struct InputChoice {
   Copies copies = Copies::refuse;
   /// Files without rows may be identical without being copies.
   std::function<bool(const input::InputSource&)> has_rows;
+  /// A changelog's rows name their commits, so an identical file is certainly a repeat.
+  std::function<bool(const input::InputSource&)> names_its_commits;
   /// Returns what is at a location now.
   std::function<std::optional<io::ObjectInfo>(const std::string& location)> look_at;
 };

@@ -1,6 +1,7 @@
 #include "edit/merge/merge.h"
 
 #include <arrow/array.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cassert>
@@ -224,6 +225,7 @@ RowChangeResult PlannedMerge::commit() {
   const bool is_noted = destination_.bookmark || !records.empty();
   complete_change(change, destination_, std::move(records));
   change.summary[replacing_write_key] = "merge";
+  change.summary[merge_keys_key] = fmt::format("{}", fmt::join(changes_.key_ids(), ","));
   if (change.added.empty() && change.removed.empty() && is_noted)
     return {.commit = table::commit_snapshot(table, change, files, resources_)};
   RowChangeResult result = commit_row_change(targets_, std::move(change), files, resources_);

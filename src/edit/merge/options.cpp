@@ -4,9 +4,16 @@
 
 #include "base/text.h"
 #include "format/filter/parser.h"
+#include "format/metadata_columns.h"
 #include "input/names.h"
 
 namespace icekeel::edit {
+
+void MergeOptions::take_changelog() {
+  is_changelog = true;
+  if (delete_when.empty()) delete_when = "_change_type IN ('DELETE', 'UPDATE_BEFORE')";
+  if (order_by.empty()) order_by = {changelog_columns().back().name};
+}
 
 bool MergeOptions::orders_by(const Field& column) const {
   const std::vector<Field> alone = {column};
@@ -17,7 +24,8 @@ bool MergeOptions::orders_by(const Field& column) const {
 }
 
 bool MergeOptions::names(const Field& column) const {
-  return orders_by(column) || !columns_named_in(delete_when, {.fields = {column}}).empty();
+  return (is_changelog && input::find_named(changelog_columns(), column.name)) || orders_by(column) ||
+         !columns_named_in(delete_when, {.fields = {column}}).empty();
 }
 
 std::vector<std::string> split_terms(std::string_view list) {

@@ -32,6 +32,12 @@ struct MergeOptions {
   /// Of several rows with a change's key, the one with the lowest row id is updated and the rest are deleted.
   bool keeps_one_row_per_key = false;
 
+  /// The feed is the output of `icekeel changes`, whose own columns the table does not store.
+  bool is_changelog = false;
+
+  /// Sets `is_changelog`, and unless they are given, the deletes and the order that such a feed has.
+  void take_changelog();
+
   /// Whether `order_by` may use this top-level column.
   bool orders_by(const Field& column) const;
   /// Whether `order_by` or `delete_when` may use this top-level column.

@@ -65,6 +65,8 @@ class Targets {
   /// The files with at least one match, in the table's order.
   const std::vector<FileTarget>& files() const { return files_; }
   std::int64_t rows() const;
+  /// Leaves out the files that have live rows besides those that were found.
+  void keep_whole_files() { std::erase_if(files_, std::not_fn(&FileTarget::is_whole)); }
   /// Returns the merged traits of those files, for the new files that replace their rows.
   rows::FileTraits merged_traits() const;
 

@@ -1,6 +1,7 @@
 #include "engine/changes/change.h"
 
 #include "base/cancellation.h"
+#include "maintain/statistics/analyze.h"
 #include "table/select.h"
 
 namespace icekeel::engine {
@@ -48,6 +49,10 @@ ChangeResult committed(const Engine& engine, ChangeSummary summary, const table:
     result.failures.push_back(commit_failure(engine, result.summary, commit));
   } else if (commit.attempts == 0) {
     result.status = maintain::StepStatus::skipped;
+  } else if (const Snapshot* snapshot = commit.table.metadata.find_snapshot(commit.snapshot_id)) {
+    const TableMetadata& table = commit.table.metadata;
+    maintain::keep_statistics(table, table.find_snapshot(snapshot->parent_id), commit.table, *snapshot,
+                              engine.resources());
   }
   return result;
 }

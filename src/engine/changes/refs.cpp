@@ -2,6 +2,7 @@
 
 #include "base/cancellation.h"
 #include "edit/publish.h"
+#include "engine/changes/commit_list.h"
 #include "format/history.h"
 #include "maintain/rollback.h"
 #include "table/history/carry_marks.h"
@@ -35,6 +36,20 @@ void warn_if_already_expired(const Engine& engine, const TableMetadata& table,
     return;
   engine.events().warn(fmt::format("the snapshot is already {} old, so the next expiry will drop '{}'",
                                    format_duration(current_time_ms() - snapshot->timestamp_ms), change.name));
+}
+
+void describe_undone(std::span<const Snapshot* const> undone, ChangeSummary& summary) {
+  constexpr std::size_t max_listed = 20;
+  if (undone.empty()) return;
+  summary.effects.push_back(fmt::format("undo {}, whose snapshots stay for one more retention period",
+                                        counted(std::ssize(undone), "commit")));
+  for (const Snapshot* snapshot : undone) {
+    summary.details["commits"].push_back(commit_json(*snapshot));
+    if (summary.details["commits"].size() <= max_listed)
+      summary.effects.push_back("undo " + describe_commit(*snapshot));
+  }
+  if (undone.size() > max_listed)
+    summary.effects.push_back(fmt::format("undo {} more, which --json lists", undone.size() - max_listed));
 }
 
 ChangeResult fast_forward(const table::Table& table, const std::string& branch, const std::string& to,
@@ -128,7 +143,8 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
                         .effects = describe(rollback.change),
                         .details = {{"previous_snapshot_id", or_null(previous)},
                                     {"target_snapshot_id", std::to_string(after->snapshot_id)},
-                                    {"commits_undone", rollback.commits_undone},
+                                    {"commits_undone", rollback.undone.size()},
+                                    {"commits", Json::array()},
                                     {"warnings", rollback.warnings}}};
   if (before == after) return finished(summary);
   if (rollback.has_missed_rows && !request.is_sink_stopped) {
@@ -138,10 +154,7 @@ ChangeResult roll_back(const Engine& engine, const RollbackRequest& request, con
                 "Stop the sink, roll back with --sink-stopped, and run `icekeel alter --rewrite` before it "
                 "starts again.");
   }
-  if (rollback.commits_undone > 0) {
-    summary.effects.push_back(fmt::format("undo {}, whose snapshots stay for one more retention period",
-                                          counted(rollback.commits_undone, "commit")));
-  }
+  describe_undone(rollback.undone, summary);
   if (previous)
     summary.undo = command_line(engine.invocation(),
                                 {"rollback", table.name.text, "--to", *previous, "--allow-non-ancestor"});

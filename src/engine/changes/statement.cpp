@@ -69,8 +69,8 @@ StatementResult run_statement(const Engine& engine, const std::string& argument,
   if (!statement.erases || rows.commit.outcome != table::CommitOutcome::committed) return result;
   Json& still_held_by = result.change.summary.details["still_held_by"];
   try {
-    result.erasure =
-        verify::report_erasure(rows.commit.table, statement.where, engine.invocation(), engine.resources());
+    result.erasure = verify::report_erasure(table::reload(rows.commit.table), statement.where,
+                                            engine.invocation(), engine.resources());
     // The cache holds the bounds and partition values of files, which may reveal the erased rows.
     io::remove_table_cache(engine.cache(), table.metadata.uuid.value_or(""));
     still_held_by = to_json(*result.erasure);

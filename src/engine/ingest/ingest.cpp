@@ -3,6 +3,7 @@
 #include "catalog/path_commits.h"
 #include "edit/journal/lineage.h"
 #include "edit/refs.h"
+#include "format/metadata_columns.h"
 #include "table/replica_mark.h"
 
 namespace icekeel::engine {
@@ -18,13 +19,16 @@ void check_branch_name(const TableMetadata& table, const std::string& branch) {
 
 edit::InputChoice input_choice(const IngestRequest& request, const TableMetadata& table,
                                const Engine& engine) {
+  const auto open = [&](const input::InputSource& source) {
+    return input::Feed({source}, request.input, table.current_schema().fields, engine.resources());
+  };
   return {
       .loads_changed = request.loads_changed,
       .copies = request.copies,
-      .has_rows =
-          [&](const input::InputSource& source) {
-            return !input::Feed({source}, request.input, table.current_schema().fields, engine.resources())
-                        .is_empty();
+      .has_rows = [open](const input::InputSource& source) { return !open(source).is_empty(); },
+      .names_its_commits =
+          [open, &table](const input::InputSource& source) {
+            return is_changelog(open(source), table.current_schema().fields);
           },
       .look_at = [&](const std::string& location) { return input::stat_input(engine.access(), location); }};
 }
@@ -81,6 +85,15 @@ Ingest start_ingest(const Engine& engine, const IngestRequest& request, table::T
       {"branch", request.branch}, {"files", sources.size()}, {"files_skipped", skipped}};
   ingest.sources = std::move(sources);
   return ingest;
+}
+
+bool is_changelog(const input::Feed& feed, const std::vector<Field>& table_columns) {
+  const std::vector<Field> columns = changelog_columns();
+  const auto is_stored = [&](const Field& column) {
+    return input::find_named(table_columns, column.name).has_value();
+  };
+  return !feed.tool() && !feed.is_empty() && std::ranges::none_of(columns, is_stored) &&
+         feed.absences(columns).empty();
 }
 
 std::string on_branch(const edit::Destination& destination) {

@@ -44,6 +44,9 @@ std::vector<input::InputSource> find_sources(const Engine& engine, const IngestR
 Ingest start_ingest(const Engine& engine, const IngestRequest& request, table::Table table,
                     std::vector<input::InputSource> sources, std::string action);
 
+/// Whether every input has the columns of `icekeel changes`, and the table has none of them.
+bool is_changelog(const input::Feed& feed, const std::vector<Field>& table_columns);
+
 /// " on the new branch 'audit'", or nothing for main.
 std::string on_branch(const edit::Destination& destination);
 

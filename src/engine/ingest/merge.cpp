@@ -67,6 +67,7 @@ ChangeResult merge_files(const Engine& engine, const MergeRequest& request, cons
   const Resources& resources = engine.resources();
   const std::vector<Field> known = ingest.destination.table.metadata.current_schema().fields;
   input::Feed feed(ingest.sources, input, known, resources);
+  if (is_changelog(feed, known)) options.take_changelog();
   if (request.ingest.evolves && feed.may_have_new_columns()) {
     std::vector<Field> columns = feed.columns();
     std::erase_if(columns, [&](const Field& column) {

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/json/json.h"
 #include "format/metadata_columns.h"
+#include "format/statistics/puffin.h"
 
 namespace icekeel::inline format {
 namespace {
@@ -38,7 +39,7 @@ Positions decode_deletion_vector(std::string_view blob) {
   return Positions::parse(body.substr(vector_magic.size()));
 }
 
-std::string puffin_footer(std::span<const ContentFile> vectors) {
+std::string vectors_footer(std::span<const ContentFile> vectors) {
   Json blobs = Json::array();
   for (const ContentFile& vector : vectors) {
     // The snapshot and its sequence number are not known until the commit.
@@ -52,11 +53,7 @@ std::string puffin_footer(std::span<const ContentFile> vectors) {
                       {{"referenced-data-file", vector.referenced_data_file.value()},
                        {"cardinality", std::to_string(vector.record_count)}}}});
   }
-  const std::string payload = to_text({{"blobs", blobs}, {"properties", {{"created-by", "icekeel"}}}});
-  std::string footer = std::string(puffin_magic) + payload;
-  append(footer, static_cast<std::int32_t>(payload.size()));
-  append(footer, std::uint32_t{0});  // No flags: the payload is not compressed.
-  return footer += puffin_magic;
+  return puffin_footer(blobs);
 }
 
 }  // namespace icekeel::inline format

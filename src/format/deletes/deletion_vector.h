@@ -15,9 +15,7 @@ std::string encode_deletion_vector(const Positions& positions);
 /// Throws if the length, the magic bytes, the bitmap or the checksum is wrong.
 Positions decode_deletion_vector(std::string_view blob);
 
-/// What a Puffin file starts with. Its blobs follow, and then its footer.
-constexpr std::string_view puffin_magic = "PFA1";
 /// The footer of a Puffin file that holds these vectors.
-std::string puffin_footer(std::span<const ContentFile> vectors);
+std::string vectors_footer(std::span<const ContentFile> vectors);
 
 }  // namespace icekeel::inline format

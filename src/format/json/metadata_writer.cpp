@@ -172,12 +172,10 @@ class Editor {
     for (const std::string& key : remove.removals) root_["properties"].erase(key);
   }
 
-  void operator()(const SetStatistics& set) {
-    if (lacks("statistics")) root_["statistics"] = Json::array();
-    auto& files = root_["statistics"].get_ref<Json::array_t&>();
-    std::erase_if(files, [&](const Json& file) { return snapshot_id_of(file) == set.file.snapshot_id; });
-    files.push_back(Json::parse(set.file.json));
-  }
+  void operator()(const SetStatistics& set) { set_file("statistics", set.file); }
+  void operator()(const SetPartitionStatistics& set) { set_file("partition-statistics", set.file); }
+  void operator()(const RemoveSchemas& remove) { remove_items("schemas", "schema-id", remove.schema_ids); }
+  void operator()(const RemoveSpecs& remove) { remove_items("partition-specs", "spec-id", remove.spec_ids); }
 
   void operator()(const UpgradeFormatVersion& upgrade) {
     const int version = upgrade.format_version;
@@ -231,6 +229,18 @@ class Editor {
     if (find_by(root_[list], key, added.at(key)) != nullptr)
       fail_invalid("the table already has a {} {}", key, added.at(key).dump());
     root_[list].push_back(std::move(added));
+  }
+
+  void remove_items(const char* list, const char* key, std::span<const int> ids) {
+    std::erase_if(root_[list].get_ref<Json::array_t&>(),
+                  [&](const Json& each) { return std::ranges::contains(ids, each.value(key, 0)); });
+  }
+
+  void set_file(const char* list, const StatisticsFile& added) {
+    if (lacks(list)) root_[list] = Json::array();
+    auto& files = root_[list].get_ref<Json::array_t&>();
+    std::erase_if(files, [&](const Json& file) { return snapshot_id_of(file) == added.snapshot_id; });
+    files.push_back(Json::parse(added.json));
   }
 
   /// Writes out what the parser inferred, so that every update finds the same keys.

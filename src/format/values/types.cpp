@@ -95,6 +95,11 @@ Column resolve_column(const Schema& schema, const std::vector<std::string>& path
               "Write the name in the same case as the schema does.");
 }
 
+Column resolve_dotted_column(const Schema& schema, const std::string& name) {
+  const bool is_top_level = std::ranges::contains(schema.fields, name, &Field::name);
+  return resolve_column(schema, is_top_level ? std::vector{name} : split(name, '.'));
+}
+
 std::optional<Column> find_column(const Schema& schema, int field_id) {
   for (Column& column : all_columns(schema)) {
     if (column.field->id == field_id) return std::move(column);

@@ -91,6 +91,9 @@ std::vector<Column> all_columns(const Schema& schema);
 /// Finds the column at `path`: an exact match, or else the only match when case is ignored. Throws a usage
 /// error with a suggestion if there is none.
 Column resolve_column(const Schema& schema, const std::vector<std::string>& path);
+/// Like `resolve_column`, for a name as it is typed: a top-level column, or else a path such as
+/// "address.city".
+Column resolve_dotted_column(const Schema& schema, const std::string& name);
 std::optional<Column> find_column(const Schema& schema, int field_id);
 
 /// Parses a type that the spec writes as one string, such as "decimal(9, 2)".

@@ -232,11 +232,13 @@ std::string rewrite_refusal(const analysis::TableAnalysis& analysis) {
   return {};
 }
 
-Compaction plan_compaction(const analysis::TableAnalysis& analysis, const PartitionFilter& allowed) {
+Compaction plan_compaction(const analysis::TableAnalysis& analysis, const PartitionFilter& allowed,
+                           const std::vector<bool>& gone) {
   Compaction plan{.rewritten = std::vector<bool>(analysis.stats.data_files.size())};
   if (!rewrite_refusal(analysis).empty()) return plan;
 
-  const std::vector<std::uint32_t> order = packing_order(analysis);
+  std::vector<std::uint32_t> order = packing_order(analysis);
+  if (!gone.empty()) std::erase_if(order, [&](std::uint32_t file) { return gone[file]; });
   auto [groups, group_of_file] = form_groups(analysis, order, allowed);
   const std::vector<bool> chosen = choose_groups(analysis, groups);
   // For each chosen group, its index among the groups of its partition.

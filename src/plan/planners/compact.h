@@ -53,9 +53,11 @@ struct Compaction {
 };
 
 /// Selects files as Spark's bin-pack does, but skips groups whose number of files would not change. In a
-/// table with a layout, `plan_reclustering` selects them.
+/// table with a layout, `plan_reclustering` selects them. `gone` marks the data files that an earlier step
+/// removes.
 Compaction plan_compaction(const analysis::TableAnalysis& analysis,
-                           const PartitionFilter& allowed = any_partition);
+                           const PartitionFilter& allowed = any_partition,
+                           const std::vector<bool>& gone = {});
 
 /// Whether undersized files are enough for Spark to merge, and would become fewer.
 bool is_worth_merging(const table::Tally& files, const policy::Thresholds& limits);

@@ -95,6 +95,7 @@ Expiry plan_expiry(const analysis::TableAnalysis& analysis, const policy::Retent
       .holding = std::move(kept.holding),
       .marks_dropped = kept.marks_dropped,
       .staged = std::move(kept.staged),
+      .cursors = std::move(kept.cursors),
       .keep_from_ms = engine.keep_from_ms,
       .engines_would_expire_more = engine.is_overridden};
   for (const Snapshot& snapshot : metadata.snapshots) {

@@ -32,11 +32,12 @@ struct Expiry {
   /// An `older_than` timestamp that expires exactly these snapshots. It comes from the snapshots and not from
   /// the clock, so a statement that is run next week does no more than was forecast.
   std::int64_t older_than_ms = 0;
-  // These four are described in `Retained`.
+  // These five are described in `Retained`.
   std::vector<table::WriterMark> carried;
   std::vector<HoldingMark> holding;
   std::int64_t marks_dropped = 0;
   std::vector<std::int64_t> staged;
+  std::vector<std::string> cursors;
   /// The last append on `main`, if it expires. A streaming reader that has caught up would resume from that
   /// snapshot.
   std::optional<std::int64_t> last_append;

@@ -81,6 +81,8 @@ std::vector<std::string> explain_held(const analysis::TableAnalysis& analysis, c
             : "",
         expiry.holding.size() > 1 ? "those writers have" : "that writer has", release_ids(expiry.holding)));
   }
+  mention("These cursors keep snapshots past the retention, until they move on or are dropped",
+          expiry.cursors, notes);
   if (!expiry.staged.empty()) {
     notes.push_back(
         fmt::format("Kept past the retention, as not yet published: {}. To discard one, run `icekeel expire` "
@@ -106,7 +108,8 @@ std::string explain_no_expiry(const analysis::TableAnalysis& analysis) {
     return fmt::format("Nothing expires: each branch keeps at least {} ({}). --retain-last sets fewer.",
                        counted(retention.min_snapshots, "snapshot"), retention.min_snapshots_source);
   }
-  return "Nothing expires: every snapshot is kept by a ref, a writer or a staged write. `icekeel ref list` "
+  return "Nothing expires: every snapshot is kept by a ref, a writer, a cursor or a staged write. `icekeel "
+         "ref list` "
          "shows the refs.";
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "format/history.h"
+#include "table/history/cursors.h"
 #include "table/replica_mark.h"
 
 namespace icekeel::plan {
@@ -76,6 +77,18 @@ void keep_staged(const RetentionRules& rules, Retained& kept) {
     const auto parent = std::ranges::find(main, staged->parent_id, &Snapshot::id);
     if (find_property(staged->summary, "replace-partitions") == "true" && parent != main.end())
       keep_all(table, {main.begin(), parent + 1}, kept);
+  }
+}
+
+void keep_for_cursors(const TableMetadata& table, Retained& kept) {
+  const std::vector<bool> otherwise = kept.snapshots;
+  for (const table::Cursor& cursor : table::read_cursors(table)) {
+    const std::vector<const Snapshot*> needed = table::snapshots_needed_by(table, cursor);
+    const auto would_expire = [&](const Snapshot* snapshot) {
+      return !otherwise[table.position_of(*snapshot)];
+    };
+    if (std::ranges::any_of(needed, would_expire)) kept.cursors.push_back(cursor.name);
+    keep_all(table, needed, kept);
   }
 }
 
@@ -179,6 +192,7 @@ Retained find_retained(const RetentionRules& rules) {
   Retained kept{.snapshots = std::vector<bool>(rules.table.snapshots.size())};
   keep_by_refs(rules, kept);
   keep_staged(rules, kept);
+  keep_for_cursors(rules.table, kept);
   for (const auto& [name, ref] : rules.table.refs) {
     if (ref.is_branch && stays(rules, kept, name))
       keep_marks(rules, name, rules.table.find_snapshot(ref.snapshot_id), kept);

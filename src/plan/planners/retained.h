@@ -1,8 +1,8 @@
 #pragma once
 
 // Decides which snapshots a table keeps. These are the spec's retention rules, with two changes: a snapshot's
-// age counts from when it stopped being a branch head, and snapshots that streaming writers and staged writes
-// still need are kept.
+// age counts from when it stopped being a branch head, and snapshots that streaming writers, staged writes
+// and cursors still need are kept.
 
 #include <cstdint>
 #include <optional>
@@ -59,6 +59,8 @@ struct Retained {
   std::int64_t marks_dropped = 0;
   /// Staged writes that are kept past their age.
   std::vector<std::int64_t> staged;
+  /// The cursors that keep snapshots past their age.
+  std::vector<std::string> cursors;
 };
 
 /// The caller must check `retention.forbidden`.

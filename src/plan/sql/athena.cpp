@@ -61,6 +61,8 @@ StepSql athena_sql(const Step& step, const SqlTarget& target, bool expires) {
     case policy::Action::compact_manifests:
       sql.caveats.emplace_back("Athena has no statement that rewrites manifests.");
       break;
+    case policy::Action::expire_rows:
+    case policy::Action::analyze: break;
     case policy::Action::expire: vacuum(step, target, table, sql); break;
     case policy::Action::orphans:
       sql.caveats.emplace_back(expires ? "The VACUUM above does this."

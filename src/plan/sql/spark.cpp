@@ -22,6 +22,8 @@ class SparkWriter {
         for (const int spec_id : std::views::keys(step_.specs))
           call("rewrite_manifests", {fmt::format("spec_id => {}", spec_id)});
         break;
+      case policy::Action::expire_rows: break;
+      case policy::Action::analyze: analyze(); break;
       case policy::Action::expire: expire(); break;
       case policy::Action::orphans: remove_orphans(); break;
     }
@@ -97,6 +99,13 @@ class SparkWriter {
     }
   }
 
+  void analyze() {
+    std::vector<std::string> names;
+    for (const std::string& column : step_.columns) names.push_back(sql_string(Dialect::spark, column));
+    if (!names.empty()) call("compute_table_stats", {fmt::format("columns => array({})", join(names, ", "))});
+    if (step_.statistics->has_partitions) call("compute_partition_stats", {});
+  }
+
   static std::string older_than(std::int64_t epoch_ms) {
     return fmt::format("older_than => TIMESTAMP '{}'", replace_all(format_instant(epoch_ms), "T", " "));
   }
@@ -115,10 +124,12 @@ class SparkWriter {
   void expire() {
     const auto& [retention, expiry] = *step_.expiry;
 
-    call("expire_snapshots",
-         {older_than(expiry.older_than_ms),
-          fmt::format("retain_last => {}",
-                      std::min<std::int64_t>(retention.min_snapshots, std::numeric_limits<int>::max()))});
+    const std::int64_t kept =
+        std::min<std::int64_t>(retention.min_snapshots, std::numeric_limits<int>::max());
+    call("expire_snapshots", {older_than(expiry.older_than_ms), fmt::format("retain_last => {}", kept)});
+    if (step_.cleans_metadata)
+      sql_.caveats.emplace_back(
+          "This leaves unused schemas and specs. clean_expired_metadata => true drops them.");
   }
 
   const Step& step_;

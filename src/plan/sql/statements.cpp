@@ -39,6 +39,10 @@ namespace {
 std::string_view refusal(const Step& step, Dialect dialect) {
   if (step.branch != main_branch)
     return "No statement: this step is for a branch, and the engine would rewrite main.";
+  if (step.row_expiry)
+    return "No statement: a DELETE would neither keep to whole files nor respect the limit on its share.";
+  if (step.statistics && dialect == Dialect::athena)
+    return "No statement: Athena does not compute Iceberg's statistics.";
   if (step.expiry && step.expiry->expiry.engines_would_expire_more) {
     return "No statement: a branch's own max-snapshot-age-ms would make the engine expire snapshots that "
            "this plan keeps.";

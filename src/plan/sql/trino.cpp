@@ -39,6 +39,13 @@ StepSql trino_sql(const Step& step, const SqlTarget& target) {
       break;
     }
     case policy::Action::compact_manifests: execute("optimize_manifests"); break;
+    case policy::Action::expire_rows: break;
+    case policy::Action::analyze:
+      if (!step.columns.empty())
+        sql.statements.push_back("ANALYZE " + sql_table(Dialect::trino, target.catalog, step.table.id));
+      if (step.statistics->has_partitions)
+        sql.caveats.emplace_back("Trino does not compute partition statistics.");
+      break;
     case policy::Action::expire: execute(expire_call(step, target, sql)); break;
     case policy::Action::orphans:
       execute(fmt::format("remove_orphan_files(retention_threshold => '{}d')",

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "format/deletes/positions.h"
 #include "format/filter/pruning.h"
 #include "format/manifest/manifest_entry.h"
 #include "io/store.h"
@@ -45,6 +46,8 @@ struct StoredField {
 struct FilePart {
   int index = 0;
   int count = 1;
+  /// If set, a Parquet row group is not read if all its positions are among these.
+  const Positions* unwanted = nullptr;
 
   bool holds(std::int64_t group, std::int64_t groups) const { return group * count / groups == index; }
 };

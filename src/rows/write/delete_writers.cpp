@@ -9,6 +9,7 @@
 
 #include "format/deletes/deletion_vector.h"
 #include "format/metadata_columns.h"
+#include "format/statistics/puffin.h"
 #include "rows/values.h"
 #include "rows/write/table_file.h"
 
@@ -154,7 +155,7 @@ std::vector<table::PlacedFile> write_deletion_vectors(const table::Table& table,
                          .content_size_bytes = std::ssize(blob)});
       append(blob);
     }
-    append(puffin_footer(vectors));
+    append(vectors_footer(vectors));
     output->close();
   });
   std::vector<table::PlacedFile> placed;

@@ -5,6 +5,7 @@
 
 #include "base/json/json.h"
 #include "format/history.h"
+#include "format/statistics/puffin.h"
 
 namespace icekeel::table {
 namespace {
@@ -42,9 +43,8 @@ std::optional<StatisticsFile> carried_statistics(const TableMetadata& table, con
   Json entry = Json::parse(file->json, nullptr, /*allow_exceptions=*/false);
   if (!entry.is_object() || !entry["blob-metadata"].is_array()) return std::nullopt;
   auto& blobs = entry["blob-metadata"].get_ref<Json::array_t&>();
-  std::erase_if(blobs, [](const Json& blob) {
-    return !blob.contains("type") || blob.at("type") != "apache-datasketches-theta-v1";
-  });
+  std::erase_if(
+      blobs, [](const Json& blob) { return !blob.contains("type") || blob.at("type") != theta_blob_type; });
   if (blobs.empty()) return std::nullopt;
   entry["snapshot-id"] = child_id;
   return StatisticsFile{child_id, file->path, file->size_bytes, entry.dump()};

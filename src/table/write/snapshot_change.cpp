@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "format/json/json_writers.h"
+#include "table/statistics.h"
 #include "table/upserts.h"
 #include "table/write/carry_forward.h"
 #include "table/write/inherited_manifests.h"
@@ -178,6 +179,7 @@ class SnapshotBuilder {
     snapshot.summary["manifests-kept"] = std::to_string(inheritance.kept);
     snapshot.summary["manifests-replaced"] = std::to_string(inheritance.replaced);
     if (head != nullptr && keeps_rows()) snapshot.summary.merge(head_summary_keys(*head));
+    if (change_.forgets_bounds) snapshot.summary[erased_summary_key] = "true";
     for (const auto& [key, value] : change_.summary) snapshot.summary[key] = value;
     for (const auto& [key, value] : deletes_.summary) snapshot.summary[key] = value;
     return snapshot;

@@ -92,7 +92,7 @@ std::vector<PropertyDifference> diff_properties(const Properties& before, const 
   both.insert_range(after);
   std::vector<PropertyDifference> differences;
   for (const auto& [key, value] : both) {
-    if (key.starts_with(table_property::journal_prefix) ||
+    if (key.starts_with(table_property::journal_prefix) || key.starts_with(table_property::cursor_prefix) ||
         key.starts_with(table_property::merge_record_prefix))
       continue;
     const auto shown = [&](const Properties& properties) {

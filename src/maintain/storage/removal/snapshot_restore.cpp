@@ -133,6 +133,10 @@ SnapshotRestore restore_snapshot(const table::Table& table, const Snapshot& expi
     files.discard(list);
     if (current.metadata.refs.contains(name))
       return {.conflict = fmt::format("another writer made the ref '{}'", name)};
+    for (const ManifestFile& manifest : manifests) {
+      if (current.metadata.find_spec(manifest.spec_id) == nullptr)
+        fail_invalid("{}: the table has dropped its partition spec {}", failure, manifest.spec_id);
+    }
     // Until the commit, another engine's orphan removal may delete any of these files.
     with_context(failure, [&] { refuse_if_gone(current, needed); });
     context.lease->confirm();

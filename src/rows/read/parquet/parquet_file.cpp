@@ -56,7 +56,9 @@ class ParquetFile final : public StoredFile {
       if (rows < 0 || rows > limits::magnitude - position) fail_invalid("a row group claims {} rows", rows);
       if (part.holds(index, footer_->num_row_groups())) {
         ++counts.groups;
-        if (rows > 0 && might_hold(*group, leaves, filter)) {
+        const bool is_unwanted =
+            part.unwanted != nullptr && part.unwanted->count_between(position, position + rows) == rows;
+        if (rows > 0 && !is_unwanted && might_hold(*group, leaves, filter)) {
           groups_.push_back({index, position, position + rows});
           wanted.push_back(std::move(group));
         }

@@ -1,0 +1,137 @@
+#include <filesystem>
+#include <memory>
+
+#include "base/json/json.h"
+#include "cli/command.h"
+#include "cli/row_output.h"
+#include "engine/changelog.h"
+
+namespace icekeel::cli {
+namespace {
+
+struct ChangesFlags {
+  engine::ChangelogRequest request;
+  std::optional<std::int64_t> limit;
+  OutputFlags output;
+};
+
+/// Ends the read once enough rows have been shown.
+struct LimitReached {};
+
+/// The names sort in the order of the ranges. A run that repeats a range writes the same file again.
+std::string name_in_folder(const verify::ChangeRange& range, const std::string& format) {
+  const Snapshot& last = *range.commits.back();
+  return fmt::format("{:012}-{}-{}-{}.{}", last.sequence_number, last.timestamp_ms, last.id,
+                     range.since != nullptr ? range.since->id : 0, format == "arrow" ? "arrows" : format);
+}
+
+/// Returns the flags with a file in place of a folder; or nothing, if there is no commit to make a file of.
+std::optional<OutputFlags> choose_output(const ChangesFlags& flags, const verify::ChangeRange& range) {
+  OutputFlags output = flags.output;
+  output.is_verbatim = true;
+  if (output.out.empty()) return output;
+  if (!output.out.ends_with('/') && !std::filesystem::is_directory(output.out)) {
+    if (!flags.request.cursor.empty() && std::filesystem::exists(output.out)) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("--out: {} exists, and may hold changes that the cursor will not give again",
+                              output.out),
+                  "Remove it once it has been read. Or name a folder, and each run adds a file to it.");
+    }
+    return output;
+  }
+  std::filesystem::create_directories(output.out);
+  if (range.commits.empty()) return std::nullopt;
+  if (output.format.empty()) output.format = "parquet";
+  output.out = std::filesystem::path(output.out) / name_in_folder(range, output.format);
+  return output;
+}
+
+/// Returns false if the limit left some rows out.
+bool write_changes(const engine::Changelog& changelog, const rows::BatchSink& sink,
+                   std::optional<std::int64_t> limit) {
+  try {
+    changelog.read([&](const rows::Batch& whole) {
+      const rows::Batch batch = rows::slice(whole, 0, std::min(limit.value_or(whole.rows), whole.rows));
+      if (batch.rows > 0) sink.consume(batch, sink.prepare ? sink.prepare(batch) : "");
+      if (batch.rows < whole.rows)
+        throw LimitReached();  // NOLINT(bugprone-std-exception-baseclass): no handler may take it.
+      if (limit) *limit -= batch.rows;
+    });
+    return true;
+  } catch (const LimitReached&) {
+    return false;
+  }
+}
+
+void run_changes(const ChangesFlags& flags, Session& session) {
+  const bool moves_cursor = !flags.request.cursor.empty() && !session.is_dry_run();
+  if (moves_cursor && flags.limit) {
+    throw Error(ErrorKind::usage, "--limit would leave out changes that --cursor then moves past",
+                "Add --dry-run, which leaves the cursor where it is.");
+  }
+  const engine::Changelog changelog(session.engine(), flags.request);
+  const table::Table& table = changelog.table();
+  const verify::ChangeRange& range = changelog.range();
+  const auto id_of = [&](const Snapshot* snapshot) {
+    return snapshot != nullptr ? or_null(table.metadata.id_text(snapshot->id)) : Json();
+  };
+  Json head = {{"catalog", or_null(table.name.catalog)},
+               {"table", table.name.text},
+               {"since_snapshot_id", id_of(range.since)},
+               {"until_snapshot_id", id_of(range.until)},
+               {"commits", range.commits.size()}};
+  const std::optional<OutputFlags> chosen = choose_output(flags, range);
+  if (!chosen) {
+    changelog.move_cursor();
+    head.update({{"out", nullptr}, {"count", 0}});
+    return session.wants_json() ? session.finish_json(head)
+                                : session.streams().hint("There is no new commit.");
+  }
+
+  const auto limit = flags.limit || moves_cursor ? flags.limit : chosen->default_limit(session);
+  const RowOutput output = open_row_output(session, *chosen, changelog.columns(), std::move(head));
+  if (!write_changes(changelog, output.sink, limit) && !flags.limit)
+    session.streams().hint(fmt::format("These are the first {} changes. --limit N shows more.", *limit));
+  // With rows on standard output, the end of the document is part of what must be whole.
+  if (chosen->out.empty()) output.finish(Json::object());
+  if (moves_cursor) chosen->out.empty() ? session.streams().wait_until_read() : output.close();
+  changelog.move_cursor();
+  if (!chosen->out.empty()) output.finish(Json::object());
+}
+
+Runner declare_changes(Flags& flags) {
+  auto own = std::make_shared<ChangesFlags>();
+  engine::ChangelogRequest& request = own->request;
+  flags.argument("TABLE", request.table, /*required=*/true,
+                 "db.table, or the path of a table's folder or metadata file");
+  flags.text(
+      "--since", "REF", request.since,
+      "Start after this snapshot id, tag, instant or age. Default: the cursor, or the table's first commit");
+  flags.text("--until", "REF", request.until,
+             "End with this snapshot id, branch, tag, instant or age. Default: main");
+  flags.toggle("--net", request.is_net, "Fold the range into one change for each row");
+  flags.list(
+      "--on", "KEYS", request.keys,
+      "The columns that make a delete and an insert one update. Default: the table's identifier fields");
+  flags.text(
+      "--cursor", "NAME", request.cursor,
+      "Resume where this cursor stopped, and move it once the output is whole. Give --out a folder, to add a "
+      "file on each run");
+  flags.count("--limit", 0, own->limit,
+              "Stop after this many rows. Default: 100 for a table on a terminal, else all");
+  own->output.declare(flags);
+  return [own](Session& session) { run_changes(*own, session); };
+}
+
+}  // namespace
+
+Command changes_command() {
+  return {"changes", "Read the rows that each commit inserted, deleted or updated",
+          "  icekeel changes db.orders --since 1d --on id\n"
+          "  icekeel changes db.orders --since q4-close --net --out changes.parquet\n"
+          "  icekeel changes db.orders --cursor copy --out feed/ && icekeel merge db.copy feed --on id "
+          "--bookmark feed",
+          declare_changes};
+}
+
+}  // namespace icekeel::cli
