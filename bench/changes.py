@@ -79,10 +79,16 @@ def main() -> int:
         with fresh_copy(workload("lineitem", scale), "lineitem", catalog, spark.sql) as copy:
             ours, seconds = time_analyze(copy)
             met += compare("analyze", ours, seconds)
-            met.append(print_target("percent that the worst estimate is off", 100 * worst_error(copy, ours), "<=", 5))
-            met += compare("changes of 5% of the rows, in every file", *time_changes(copy, spark, "l_orderkey % 20 = 0"))
+            met.append(
+                print_target("percent that the worst estimate is off", 100 * worst_error(copy, ours), "<=", 5)
+            )
+            met += compare(
+                "changes of 5% of the rows, in every file", *time_changes(copy, spark, "l_orderkey % 20 = 0")
+            )
             seconds = time_small_change(copy)
-            print(f"\nchanges of one order: {seconds:.3f} s, and {small_seconds:.3f} s in a tenth of the table")
+            print(
+                f"\nchanges of one order: {seconds:.3f} s, and {small_seconds:.3f} s in a tenth of the table"
+            )
             met.append(print_target("times the small table's time", seconds / small_seconds, "<=", 2))
         spark.stop()
     return 0 if all(met) else 1

@@ -65,7 +65,12 @@ class Rows:
     rows as of the call that made it. Each later reading runs the command again.
     """
 
-    def __init__(self, start: Callable[[], Child], read_json: Callable[[], list[dict[str, Any]]], on_end: Callable[[], object] = lambda: None) -> None:
+    def __init__(
+        self,
+        start: Callable[[], Child],
+        read_json: Callable[[], list[dict[str, Any]]],
+        on_end: Callable[[], object] = lambda: None,
+    ) -> None:
         """`on_end` is called whenever all the rows have been read."""
         self._start, self._read_json, self._on_end = start, read_json, on_end
         self._unread: list[tuple[_Stream, Any]] = []

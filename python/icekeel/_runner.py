@@ -68,7 +68,9 @@ class Runner:
             raise Error(f"{command.name} printed no JSON document")
         return result
 
-    def rows(self, command: Command, values: Values, on_end: Callable[[], object] = lambda: None) -> Rows | Result:
+    def rows(
+        self, command: Command, values: Values, on_end: Callable[[], object] = lambda: None
+    ) -> Rows | Result:
         """With `out`, the rows go to that file, and the result says how many there were."""
         if values["out"] is not None or values["format"] is not None:
             return self.call(command, Result, values)

@@ -115,10 +115,48 @@ class Table(TableCommands):
         )
 
     @overload
-    def changes(self, *, since: Ref | None = None, until: Ref | None = None, net: bool = False, on: Texts | None = None, cursor: str | None = None, limit: int | None = None, dry_run: bool = False) -> Rows: ...
+    def changes(
+        self,
+        *,
+        since: Ref | None = None,
+        until: Ref | None = None,
+        net: bool = False,
+        on: Texts | None = None,
+        cursor: str | None = None,
+        limit: int | None = None,
+        dry_run: bool = False,
+    ) -> Rows: ...
     @overload
-    def changes(self, *, since: Ref | None = None, until: Ref | None = None, net: bool = False, on: Texts | None = None, cursor: str | None = None, limit: int | None = None, out: Path, format: str | None = None, verbatim: bool = False, vertical: bool = False, dry_run: bool = False) -> Result: ...
-    def changes(self, *, since: Ref | None = None, until: Ref | None = None, net: bool = False, on: Texts | None = None, cursor: str | None = None, limit: int | None = None, out: Path | None = None, format: str | None = None, verbatim: bool = False, vertical: bool = False, dry_run: bool = False) -> Rows | Result:
+    def changes(
+        self,
+        *,
+        since: Ref | None = None,
+        until: Ref | None = None,
+        net: bool = False,
+        on: Texts | None = None,
+        cursor: str | None = None,
+        limit: int | None = None,
+        out: Path,
+        format: str | None = None,
+        verbatim: bool = False,
+        vertical: bool = False,
+        dry_run: bool = False,
+    ) -> Result: ...
+    def changes(
+        self,
+        *,
+        since: Ref | None = None,
+        until: Ref | None = None,
+        net: bool = False,
+        on: Texts | None = None,
+        cursor: str | None = None,
+        limit: int | None = None,
+        out: Path | None = None,
+        format: str | None = None,
+        verbatim: bool = False,
+        vertical: bool = False,
+        dry_run: bool = False,
+    ) -> Rows | Result:
         """Read the rows that each commit inserted, deleted or updated.
 
         Args:

@@ -10,6 +10,7 @@
 #include "maintain/storage/reachability/reachable_files.h"
 #include "maintain/storage/removal/refusal.h"
 #include "maintain/storage/removal/removal.h"
+#include "maintain/storage/unused_metadata.h"
 #include "plan/quarantine_step.h"
 #include "table/activity.h"
 
@@ -33,9 +34,13 @@ StepResult run_action(const plan::Step& step, const table::Table& table, const R
     case policy::Action::compact: return run_compact(step, table, context);
     case policy::Action::compact_deletes: return run_compact_deletes(step, table, context);
     case policy::Action::compact_manifests: return run_compact_manifests(step, table, context);
-    case policy::Action::expire:
-      return plan::is_quarantine_step(step) ? run_quarantine_step(table, context)
-                                            : run_expire(step, table, context);
+    case policy::Action::expire: {
+      StepResult result = plan::is_quarantine_step(step) ? run_quarantine_step(table, context)
+                                                         : run_expire(step, table, context);
+      if (step.cleans_metadata && result.status <= StepStatus::skipped)
+        clean_expired_metadata(table, context.resources, result);
+      return result;
+    }
     case policy::Action::orphans: return run_orphans(step, table, context);
   }
   std::unreachable();

@@ -190,7 +190,9 @@ def test_trino_plans_with_our_statistics_and_extends_them(trino, lake, icekeel):
         return {row[0]: row[2] for row in trino.sql(f"SHOW STATS FOR {name}") if row[0] in ("id", "s")}
 
     def insert_ids(first, last):
-        trino.sql(f"INSERT INTO {name} SELECT n, 'v' || CAST(n % 7 AS varchar) FROM UNNEST(sequence({first}, {last})) AS t (n)")
+        trino.sql(
+            f"INSERT INTO {name} SELECT n, 'v' || CAST(n % 7 AS varchar) FROM UNNEST(sequence({first}, {last})) AS t (n)"
+        )
 
     name = f"{lake.space}.t"
     rows = icekeel.home / "rows.csv"

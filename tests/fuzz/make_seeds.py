@@ -203,6 +203,7 @@ LAYOUT_INPUTS = [
     b' "since_sequence_number": 0, "filter_shares": [[1, 0.5]], "cuts": [[2, "61", 2], [3, "01000000", 1]]}',
 ]
 
+
 def statistics_inputs():
     yield b'{"format": "icekeel-cursor", "format_version": 1, "branch": "main", "snapshot_id": "1", "moved_at": "2026-01-01"}'
     for count in (0, 1, 5, 100):

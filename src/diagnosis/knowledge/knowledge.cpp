@@ -30,10 +30,12 @@ std::vector<Practice> read_pack() {
         practices.emplace_back(entry.at("id"), entry.at("title"), entry.at("findings"), entry.at("practice"));
     for (const auto& [key, meaning] : entry.at("properties").items()) practice.properties[key] = meaning;
     for (const std::string name : entry.at("thresholds")) {
-      const Json& value = defaults.at(replace_all(name, "-", "_") + (name.ends_with("-after") ? "_ms" : ""));
-      practice.thresholds[name] = name.ends_with("-size")    ? format_bytes(value)
-                                  : name.ends_with("-after") ? format_duration(value)
-                                                             : fmt::format("{}", value.get<double>());
+      const std::string key = replace_all(name, "-", "_");
+      const bool is_age = defaults.contains(key + "_ms");
+      const Json& value = defaults.at(is_age ? key + "_ms" : key);
+      practice.thresholds[name] = name.ends_with("-size") ? format_bytes(value)
+                                  : is_age                ? format_duration(value)
+                                                          : fmt::format("{}", value.get<double>());
     }
     for (const Json& source : entry.at("sources"))
       practice.sources.push_back({source.at("title"), source.at("url")});

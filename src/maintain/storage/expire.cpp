@@ -17,7 +17,6 @@
 #include "maintain/storage/removal/refusal.h"
 #include "maintain/storage/removal/removal.h"
 #include "maintain/storage/requests.h"
-#include "maintain/storage/unused_metadata.h"
 #include "table/history/carry_marks.h"
 #include "table/replica_mark.h"
 
@@ -350,10 +349,7 @@ class Expiration {
 
 StepResult run_expire(const plan::Step& step, const table::Table& table, const RepairContext& context) {
   if (!step.expiry) fail_invalid("the step does not say what to expire");
-  StepResult result = Expiration(step, table, context).run();
-  if (step.cleans_metadata && result.status <= StepStatus::skipped)
-    clean_expired_metadata(table, context.resources, result);
-  return result;
+  return Expiration(step, table, context).run();
 }
 
 }  // namespace icekeel::maintain

@@ -79,6 +79,15 @@ void FileWriter::add(const Chunk& chunk) {
   if (++next_column_ == columns_->num_columns()) std::exchange(group_, nullptr)->Finish(0, -1);
 }
 
+std::int64_t FileWriter::tail_bytes() const {
+  constexpr std::int64_t footer_bytes_per_chunk = 128;
+  std::int64_t bytes = std::ssize(group_starts_) * columns_->num_columns() * footer_bytes_per_chunk;
+  for (const auto& [kind, indexes] : indexes_) {
+    for (const Index& index : indexes) bytes += std::ssize(index.bytes);
+  }
+  return bytes;
+}
+
 std::vector<std::int64_t> FileWriter::finish(const std::map<std::string, std::string>& footer_keys) {
   if (group_ != nullptr) fail_invalid("a row group has too few columns");
   for (const IndexKind kind : {IndexKind::kBloomFilter, IndexKind::kColumnIndex, IndexKind::kOffsetIndex}) {

@@ -28,6 +28,8 @@ class FileWriter {
   void add(const Chunk& chunk);
 
   std::int64_t size_bytes() const { return position_; }
+  /// About how much `finish` will add: bloom filters, indexes and the footer.
+  std::int64_t tail_bytes() const;
   /// Closes the file, and returns where its row groups start.
   std::vector<std::int64_t> finish(const std::map<std::string, std::string>& footer_keys);
 

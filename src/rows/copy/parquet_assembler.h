@@ -27,6 +27,7 @@ class ParquetAssembler {
                                       std::span<const int> columns, std::span<const pages::Chunk> added);
 
   std::int64_t size_bytes() const { return file_.size_bytes(); }
+  std::int64_t tail_bytes() const { return file_.tail_bytes(); }
   /// Closes the file, and returns where its row groups start.
   std::vector<std::int64_t> finish();
 

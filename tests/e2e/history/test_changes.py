@@ -21,7 +21,16 @@ def changes(house, *flags):
 
 
 def merge(house, feed, *flags):
-    house.run("merge", "db.t", house.file("feed", "id,name\n" + feed), "--on", "id", "--delete-when", "name IS NULL", *flags)
+    house.run(
+        "merge",
+        "db.t",
+        house.file("feed", "id,name\n" + feed),
+        "--on",
+        "id",
+        "--delete-when",
+        "name IS NULL",
+        *flags,
+    )
 
 
 def expire(house, name="db.t"):
@@ -37,8 +46,13 @@ def test_each_commit_shows_only_the_rows_that_it_changed(house, mode, version):
     house.run("compact", "db.t", "--rewrite-all", "--yes")
     merge(house, "5,\n1,Annie\n", "--mode", mode)
     assert changes(house, "--since", first, "--on", "id") == [
-        (0, "DELETE", 2, "Bo"), (0, "INSERT", 5, "Ed"), (0, "UPDATE_BEFORE", 1, "Ann"), (0, "UPDATE_AFTER", 1, "Anne"),
-        (1, "DELETE", 5, "Ed"), (1, "UPDATE_BEFORE", 1, "Anne"), (1, "UPDATE_AFTER", 1, "Annie"),
+        (0, "DELETE", 2, "Bo"),
+        (0, "INSERT", 5, "Ed"),
+        (0, "UPDATE_BEFORE", 1, "Ann"),
+        (0, "UPDATE_AFTER", 1, "Anne"),
+        (1, "DELETE", 5, "Ed"),
+        (1, "UPDATE_BEFORE", 1, "Anne"),
+        (1, "UPDATE_AFTER", 1, "Annie"),
     ]
     net = [change[1:] for change in changes(house, "--since", first, "--on", "id", "--net")]
     assert net == [("DELETE", 2, "Bo"), ("UPDATE_BEFORE", 1, "Ann"), ("UPDATE_AFTER", 1, "Annie")]
@@ -57,10 +71,22 @@ def test_it_opens_no_file_that_the_range_did_not_change(house):
 
 def test_old_rows_come_in_the_current_schema_and_under_any_spec(house):
     first = house.fill(START, "--schema", "id int, name string")["snapshot_id"]
-    house.run("alter", "db.t", "--rename-column", "name to who", "--widen-column", "id bigint", "--add-partition-field", "bucket(2, id)")
+    house.run(
+        "alter",
+        "db.t",
+        "--rename-column",
+        "name to who",
+        "--widen-column",
+        "id bigint",
+        "--add-partition-field",
+        "bucket(2, id)",
+    )
     house.run("update", "db.t", "--set", "who = 'Bob'", "--where", "id = 2", "--yes")
     rows = house.json("changes", "db.t", "--since", first)["rows"]
-    assert [(row["_change_type"], row["id"], row["who"]) for row in rows] == [("DELETE", 2, "Bo"), ("INSERT", 2, "Bob")]
+    assert [(row["_change_type"], row["id"], row["who"]) for row in rows] == [
+        ("DELETE", 2, "Bo"),
+        ("INSERT", 2, "Bob"),
+    ]
 
 
 def test_an_age_is_a_ref_and_a_csv_file_is_verbatim(house):
@@ -98,7 +124,10 @@ def test_expiry_keeps_what_a_cursor_needs_and_its_lag_shows(house):
         house.fill(f"id,name\n{number},b\n")
     pass_days(house.folder, 10)
     assert "cursors" in expire(house)["notes"][0]["message"]
-    assert findings(house.json("doctor", "db.t")["tables"][0])["lagging-cursor"]["evidence"]["unread_commits"] == 2
+    assert (
+        findings(house.json("doctor", "db.t")["tables"][0])["lagging-cursor"]["evidence"]["unread_commits"]
+        == 2
+    )
     assert 'table="db.t",cursor="c"} 2' in house.run("metrics", "db.t").out
     for flags in (["--dry-run"], []):
         assert [change[2] for change in changes(house, "--cursor", "c", *flags)] == [2, 3]
@@ -125,16 +154,42 @@ def test_a_feed_keeps_a_second_table_equal_through_kills_and_repairs(house, kind
     house.fill(START)
     house.run("create", "db.copy", "--schema", "id long, name string")
     steps = [
-        ["changes", "db.t", "--cursor", "copy", "--out", "feed/", "--format", kind, *["--on", "id"] * (kind == "csv")],
+        [
+            "changes",
+            "db.t",
+            "--cursor",
+            "copy",
+            "--out",
+            "feed/",
+            "--format",
+            kind,
+            *["--on", "id"] * (kind == "csv"),
+        ],
         ["merge", "db.copy", "feed", "--on", "id", "--bookmark", "feed"],
     ]
     for night in range(8):
         for commit in range(2):
             keys = rng.sample(range(12), 4)
             feed = "".join(f"{key},{rng.choice(['', f'={night}-{commit}', f'n{night}'])}\n" for key in keys)
-            house.run("merge", "db.t", house.file("in", "id,name\n" + feed), "--on", "id", "--delete-when", "name IS NULL", "--mode", rng.choice(MODES))
+            house.run(
+                "merge",
+                "db.t",
+                house.file("in", "id,name\n" + feed),
+                "--on",
+                "id",
+                "--delete-when",
+                "name IS NULL",
+                "--mode",
+                rng.choice(MODES),
+            )
         for step in steps:
-            with subprocess.Popen([PROGRAM, *step, "-c", house.folder], cwd=house.icekeel.home, env=house.icekeel.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+            with subprocess.Popen(
+                [PROGRAM, *step, "-c", house.folder],
+                cwd=house.icekeel.home,
+                env=house.icekeel.environment,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            ) as child:
                 time.sleep(rng.uniform(0.04, 0.16))
                 child.kill()
         pass_days(house.folder, 3)
@@ -155,4 +210,7 @@ def test_a_repeated_or_overlapping_file_is_merged_once(house):
         house.run("changes", "db.t", "--out", f"drop/{name}.parquet")
         house.run("merge", "db.copy", "drop", "--on", "id", "--bookmark", "feed")
         assert house.tuples("db.copy") == house.tuples()
-    assert pq.read_table(house.icekeel.home / "drop/c.parquet")["_commit_sequence_number"].to_pylist() == [1] * 4 + [2] * 3
+    assert (
+        pq.read_table(house.icekeel.home / "drop/c.parquet")["_commit_sequence_number"].to_pylist()
+        == [1] * 4 + [2] * 3
+    )

@@ -49,7 +49,9 @@ def test_it_names_the_commits_that_conflict_and_can_follow_their_reverts(house):
     change(house, "update", "--set", "name = 'other'", "--where", "id = 2")
     second = change(house, "update", "--set", "name = 'two'", "--where", "id = 1")
     conflicts = house.json("revert", "db.t", first, "--yes", status=1)["conflicts"]
-    assert [(each["snapshot_id"], each["reason"]) for each in conflicts] == [(second, "changed rows that it wrote")]
+    assert [(each["snapshot_id"], each["reason"]) for each in conflicts] == [
+        (second, "changed rows that it wrote")
+    ]
     for snapshot in (second, first):
         change(house, "revert", snapshot)
     assert rows(house) == [(1, "Ann"), (2, "other"), (3, "Cy")]
@@ -59,7 +61,9 @@ def test_it_names_the_commits_that_conflict_and_can_follow_their_reverts(house):
 def test_a_row_is_not_restored_under_a_key_that_was_written_again(house, command, flags):
     house.fill(START)
     deleted = change(house, "delete", "--where", "id = 2")
-    again = change(house, command, house.file("feed", "id,name\n2,Bob\n"), *["--on", "id"] * (command == "merge"))
+    again = change(
+        house, command, house.file("feed", "id,name\n2,Bob\n"), *["--on", "id"] * (command == "merge")
+    )
     assert again in house.refused("revert", "db.t", deleted, *flags, "--yes")
 
 

@@ -38,6 +38,7 @@ from support.program import PROGRAM
 def test_the_forecast_holds_for_other_queries_of_the_same_kinds(table, house, kinds, flags, expected):
     log, rows = table.create(*flags).log(*kinds), table.rows()
     before = share_read(house.load(), workload(kinds, seed=1))
+    old_files = {task.file.file_path for task in house.load().scan().plan_files()}
     result = table.apply(log, "--only", "sort,zorder,tree")
     (advice,) = result["tables"]
     after = share_read(house.load(), workload(kinds, seed=2))
@@ -46,7 +47,10 @@ def test_the_forecast_holds_for_other_queries_of_the_same_kinds(table, house, ki
     assert advice["current"]["share_read"] == pytest.approx(before, rel=0.01)
     assert advice["recommended"]["share_read"] == pytest.approx(after, rel=0.25)
     assert after < before * 0.6
-    assert (table.rows(), result["steps"][0]["proof"]["rows"]) == (rows, len(rows))
+    # A day that has just begun or ended may be one file, which needs no rewrite.
+    files = [task.file for task in house.load().scan().plan_files()]
+    rewritten = sum(file.record_count for file in files if file.file_path not in old_files)
+    assert (table.rows(), result["steps"][0]["proof"]["rows"]) == (rows, rewritten)
     assert (table.depth(), table.compaction()) == (1, None)
     house.run("check", "db.t", "--deep")
 

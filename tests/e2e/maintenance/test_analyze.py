@@ -14,7 +14,13 @@ from support.program import findings
 
 
 def numbers(first, end):
-    return pa.table({"id": range(first, end), "part": [n % 3 for n in range(first, end)], "name": [f"name number {n % 100} of many" for n in range(first, end)]})
+    return pa.table(
+        {
+            "id": range(first, end),
+            "part": [n % 3 for n in range(first, end)],
+            "name": [f"name number {n % 100} of many" for n in range(first, end)],
+        }
+    )
 
 
 def local(location):
@@ -41,7 +47,9 @@ def estimates(house):
 
 
 def partition_rows(house):
-    (file,) = [file for file in house.load().metadata.partition_statistics if file.snapshot_id == house.head()]
+    (file,) = [
+        file for file in house.load().metadata.partition_statistics if file.snapshot_id == house.head()
+    ]
     return [row["data_record_count"] for row in pq.read_table(local(file.statistics_path)).to_pylist()]
 
 
@@ -60,7 +68,10 @@ def test_sketches_merge_with_those_of_datasketches(house):
     analyze(house)
     assert estimates(house) == [pytest.approx(50_000, rel=0.05), 3, 100]
     assert partition_rows(house) == [16_667, 16_667, 16_666]
-    for field, values, distinct in ((1, range(50_000), 50_000), (3, numbers(0, 100)["name"].to_pylist(), 100)):
+    for field, values, distinct in (
+        (1, range(50_000), 50_000),
+        (3, numbers(0, 100)["name"].to_pylist(), 100),
+    ):
         theirs, union = datasketches.update_theta_sketch(), datasketches.theta_union()
         for value in values:
             theirs.update(value)
@@ -128,4 +139,9 @@ def test_expire_drops_only_the_schemas_and_specs_that_nothing_uses(house):
     (step,) = house.json(*flags)["steps"]
     assert (step["schemas_removed"], step["specs_removed"]) == ([0, 1], [1])
     assert (sorted(house.load().specs()), house.records()) == ([0, 2], rows)
-    assert house.json(*flags)["steps"][0]["status"] == "skipped"
+    cleaned = house.load().metadata_location
+    house.run(*flags)
+    assert house.load().metadata_location == cleaned
+    for column in "cd":
+        house.run("alter", "db.t", "--add-column", f"{column} int")
+    assert house.json(*flags)["steps"][0]["schemas_removed"] == [3], "even when no snapshot expires"

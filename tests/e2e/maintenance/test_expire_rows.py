@@ -23,7 +23,9 @@ def ages(house):
 
 
 def policy(house, keep="{column: ts, for: 30d}", more=""):
-    return "--policy", house.file("policy.yaml", f"version: 1\ntables:\n  - match: db.*\n    keep-rows: {keep}\n{more}")
+    return "--policy", house.file(
+        "policy.yaml", f"version: 1\ntables:\n  - match: db.*\n    keep-rows: {keep}\n{more}"
+    )
 
 
 @pytest.mark.parametrize("metrics", ["full", "none"])
@@ -49,7 +51,9 @@ def test_a_wrong_bound_drops_no_row(house):
         (entry,), schema, header = list(reader), reader.writer_schema, reader.metadata
     entry["data_file"]["upper_bounds"] = entry["data_file"]["lower_bounds"]
     with manifest.open("wb") as file:
-        fastavro.writer(file, schema, [entry], metadata={k: v for k, v in header.items() if not k.startswith("avro.")})
+        fastavro.writer(
+            file, schema, [entry], metadata={k: v for k, v in header.items() if not k.startswith("avro.")}
+        )
     (step,) = house.json("expire-rows", "db.t", *FLAGS)["steps"]
     assert (step["forecast"]["rows_removed"], step["status"], ages(house)) == (2, "skipped", [1, 50])
 
@@ -64,10 +68,16 @@ def test_fix_expires_rows_only_where_configured_and_before_it_compacts(house):
     for age in (40, *range(7)):
         add(house, age)
     assert "expire-rows" not in [step["action"] for step in house.json("plan", "db.t")["steps"]]
-    assert "actions lack" in house.json("plan", "db.t", *policy(house, more="    actions: [compact]\n"))["notes"][0]["message"]
+    assert (
+        "actions lack"
+        in house.json("plan", "db.t", *policy(house, more="    actions: [compact]\n"))["notes"][0]["message"]
+    )
     house.run("plan", "db.t", *policy(house), "--out", "plan.json")
     steps = house.json("apply", "plan.json", "--yes")["steps"]
-    assert [(step["action"], step["actual"]["data_files_after"]) for step in steps[:2]] == [("expire-rows", 7), ("compact", 1)]
+    assert [(step["action"], step["actual"]["data_files_after"]) for step in steps[:2]] == [
+        ("expire-rows", 7),
+        ("compact", 1),
+    ]
     assert ages(house) == list(range(7))
 
 

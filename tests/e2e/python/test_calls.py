@@ -124,6 +124,9 @@ def test_a_cursor_moves_only_once_its_changes_have_been_read(table):
     assert table.changes(cursor="c").to_arrow().num_rows == 12
     deleted = table.delete("id = 3")
     table.revert(deleted.snapshot_id)
-    assert [(row["_change_type"], row["id"]) for row in table.changes(cursor="c")] == [("DELETE", 3), ("INSERT", 3)]
+    assert [(row["_change_type"], row["id"]) for row in table.changes(cursor="c")] == [
+        ("DELETE", 3),
+        ("INSERT", 3),
+    ]
     assert table.changes(cursor="c").to_json() == []
     assert table.analyze().steps[0].distinct_values.id == 12

@@ -14,7 +14,9 @@ COLUMNS = "id bigint, part int, total bigint, note string"
 
 
 def modes(mode, version):
-    return {"format-version": version} | {f"write.{command}.mode": mode for command in ("delete", "update", "merge")}
+    return {"format-version": version} | {
+        f"write.{command}.mode": mode for command in ("delete", "update", "merge")
+    }
 
 
 def call(table, procedure, more=""):
@@ -24,10 +26,18 @@ def call(table, procedure, more=""):
 def spark_change(rng, step, next_ids):
     condition = f"id % 5 = {rng.randrange(5)} AND part != {rng.randrange(3)}"
     values = ", ".join(f"({id_}, {id_ % 3}, {step}, 'new')" for id_ in itertools.islice(next_ids, 6))
-    return rng.choice([f"INSERT INTO {{t}} VALUES {values}", f"DELETE FROM {{t}} WHERE {condition}", f"UPDATE {{t}} SET total = total + 1 WHERE {condition}"])
+    return rng.choice(
+        [
+            f"INSERT INTO {{t}} VALUES {values}",
+            f"DELETE FROM {{t}} WHERE {condition}",
+            f"UPDATE {{t}} SET total = total + 1 WHERE {condition}",
+        ]
+    )
 
 
-@pytest.mark.parametrize(("version", "mode"), [(2, "merge-on-read"), (3, "merge-on-read"), (2, "copy-on-write")])
+@pytest.mark.parametrize(
+    ("version", "mode"), [(2, "merge-on-read"), (3, "merge-on-read"), (2, "copy-on-write")]
+)
 def test_replaying_the_changes_from_any_snapshot_gives_any_later_one(spark, create, icekeel, version, mode):
     rng, upserter, next_ids = random.Random(f"{version}{mode}"), load_upserter(spark), itertools.count(30)
     table = create(COLUMNS, partitioned_by="part", properties=modes(mode, version))
@@ -41,7 +51,9 @@ def test_replaying_the_changes_from_any_snapshot_gives_any_later_one(spark, crea
             call(table, "rewrite_data_files", ", options => map('rewrite-all', 'true')")
         elif step % 2:
             keys = rng.choices(range(40), k=8)
-            lines = [f"{key},{key % 3}" + f",{step},up{n}" * (rng.random() < 0.7) for n, key in enumerate(keys)]
+            lines = [
+                f"{key},{key % 3}" + f",{step},up{n}" * (rng.random() < 0.7) for n, key in enumerate(keys)
+            ]
             upserter.commit(table.java(), "\n".join(lines), "step", str(step), f"s{step}")
         else:
             table.sql(spark_change(rng, step, next_ids))
@@ -54,7 +66,9 @@ def test_replaying_the_changes_from_any_snapshot_gives_any_later_one(spark, crea
             before, after = bag(states[since]), bag(states[until])
             assert len(rows) == (before - after).total() + (after - before).total()
 
-    last_change = [snapshot for snapshot in table.metadata()["snapshots"] if snapshot["summary"].get("step") == "13"]
+    last_change = [
+        snapshot for snapshot in table.metadata()["snapshots"] if snapshot["summary"].get("step") == "13"
+    ]
     icekeel.run("revert", *table.arguments, last_change[0]["snapshot-id"], "--yes")
     assert table.rows() == states[last_change[0]["parent-snapshot-id"]]
 
@@ -67,7 +81,11 @@ def test_on_copy_on_write_it_equals_sparks_changelog_view(spark, create, icekeel
         table.sql(spark_change(rng, step, next_ids))
         if step == 3:
             icekeel.run("compact", *table.arguments, "--rewrite-all", "--yes")
-    for options, flags in (("", []), (", identifier_columns => array('id')", ["--on", "id"]), (", net_changes => true", ["--net"])):
+    for options, flags in (
+        ("", []),
+        (", identifier_columns => array('id')", ["--on", "id"]),
+        (", net_changes => true", ["--net"]),
+    ):
         call(table, "create_changelog_view", ", changelog_view => 'theirs'" + options)
         ours = icekeel.json("changes", *table.arguments, *flags)["rows"]
         for row in ours:
@@ -77,7 +95,9 @@ def test_on_copy_on_write_it_equals_sparks_changelog_view(spark, create, icekeel
 
 def distinct_values(table):
     metadata = table.metadata()
-    (file,) = [file for file in metadata["statistics"] if file["snapshot-id"] == metadata["current-snapshot-id"]]
+    (file,) = [
+        file for file in metadata["statistics"] if file["snapshot-id"] == metadata["current-snapshot-id"]
+    ]
     return {blob["fields"][0]: int(blob["properties"]["ndv"]) for blob in file["blob-metadata"]}
 
 
@@ -108,10 +128,16 @@ def test_partition_statistics_equal_sparks(spark, create, icekeel, version):
     table = create(COLUMNS, partitioned_by="part", properties=modes("merge-on-read", version))
     table.sql("INSERT INTO {t} SELECT id, nullif(id % 4, 3), 0, 'first' FROM range(30)")
     load_upserter(spark).commit(table.java(), "1,1\n2,2,5,up", "step", "1", "s")
-    table.sql("ALTER TABLE {t} ADD PARTITION FIELD truncate(2, note)", "INSERT INTO {t} VALUES (40, 1, 0, 'later')", "DELETE FROM {t} WHERE id % 7 = 0")
+    table.sql(
+        "ALTER TABLE {t} ADD PARTITION FIELD truncate(2, note)",
+        "INSERT INTO {t} VALUES (40, 1, 0, 'later')",
+        "DELETE FROM {t} WHERE id % 7 = 0",
+    )
     call(table, "compute_partition_stats")
     theirs = rows()
-    table.java().updatePartitionStatistics().removePartitionStatistics(table.metadata()["current-snapshot-id"]).commit()
+    table.java().updatePartitionStatistics().removePartitionStatistics(
+        table.metadata()["current-snapshot-id"]
+    ).commit()
     icekeel.run("analyze", *table.arguments, "--yes")
     assert rows() == theirs
     read_by_java = table.java().newPartitionStatisticsScan().scan()

@@ -83,9 +83,10 @@ void Assembly::make_room(std::int64_t bytes) {
   if (assembler_) {
     const bool is_last = !file_ends_.empty() || std::ssize(finished_) + 1 >= forecast_files_;
     const bool is_full = !is_last && assembler_->size_bytes() + (bytes / 2) > limit_bytes_;
-    // The footer and the bloom filters are still to come, and must not make the file oversized.
+    // The margin is for the indexes and bloom filters of the row group that is about to be added.
     const std::int64_t max_bytes = settings_.thresholds.max_file_bytes();
-    if (!is_full && assembler_->size_bytes() + bytes <= max_bytes - std::min(max_bytes / 10, mib)) return;
+    const std::int64_t closed_bytes = assembler_->size_bytes() + assembler_->tail_bytes();
+    if (!is_full && closed_bytes + bytes <= max_bytes - std::min(max_bytes / 10, mib)) return;
     close();
   }
   assert(parts_.empty() && copied_.empty() && "nothing is left of the last output");
