@@ -106,6 +106,7 @@ def test_bloom_filters_serve_look_ups_that_no_order_can(table, house):
     for task in house.load().scan().plan_files():
         footer = pq.read_metadata(task.file.file_path.removeprefix("file://"))
         assert footer.row_group(0).column(5).bloom_filter_offset
+    house.run("compact", "db.t", "--yes")  # The filters add bytes, which can spill into small last files.
     assert (table.rows(), table.apply(log, "--only", "bloom")["steps"]) == (rows, [])
 
 

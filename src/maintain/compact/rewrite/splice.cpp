@@ -143,10 +143,15 @@ class Splicer {
     std::vector<Unit> units;
     std::int64_t before = 0;
     std::int64_t current = -1;
+    std::int64_t start = 0;
     for (const Piece& piece : pieces) {
-      if (const std::int64_t number = (before + (piece.bytes / 2)) / size;
-          number != std::exchange(current, number))
+      const std::int64_t number = (before + (piece.bytes / 2)) / size;
+      // Two pieces that are each nearly a unit would together make an oversized file.
+      const bool overflows = before + piece.bytes - start > size + (size / 2);
+      if (number != std::exchange(current, number) || overflows) {
         units.emplace_back();
+        start = before;
+      }
       units.back().pieces.push_back(piece);
       before += piece.bytes;
     }
