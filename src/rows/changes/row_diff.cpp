@@ -7,11 +7,13 @@
 #include <bit>
 
 #include "base/bytes.h"
+#include "base/cancellation.h"
 #include "base/mutex.h"
 #include "format/metadata_columns.h"
 #include "rows/arrow_status.h"
 #include "rows/digest.h"
 #include "rows/sort/sorter.h"
+#include "rows/spool.h"
 #include "rows/values.h"
 
 namespace icekeel::rows {
@@ -51,6 +53,58 @@ struct RowDiff::Fingerprint {
   std::int64_t position = 0;
   std::uint32_t file = 0;
   std::uint32_t side = 0;
+};
+
+/// Drops most of the rows that were only copied, so that few are left to sort. Each row's hash is added to or
+/// taken from one of many sums, and a sum that ends at zero had the same rows on both sides. Thread-safe.
+class RowDiff::FingerprintSieve {
+ public:
+  FingerprintSieve(const RowSides& sides, std::int64_t memory_bytes) {
+    const std::int64_t most = memory_bytes / std::int64_t{sizeof(Hash128)};
+    std::int64_t rows = 1;
+    for (const FileRows& file : sides[0])
+      rows += std::clamp<std::int64_t>(file.data.file.record_count, 0, most);
+    sums_.resize(std::bit_floor(static_cast<std::size_t>(std::clamp<std::int64_t>(most, 1, 2 * rows))));
+  }
+
+  void add(std::span<const Fingerprint> rows) {
+    std::vector<Hash128> hashes;
+    hashes.reserve(rows.size());
+    for (const Fingerprint& row : rows) hashes.push_back(hash_of(row));
+    const MutexLock lock(mutex_);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      Hash128& sum = sums_[hashes[i].low & (sums_.size() - 1)];
+      sum.high += rows[i].side == 0 ? -hashes[i].high : hashes[i].high;
+      sum.low += rows[i].side == 0 ? -hashes[i].low : hashes[i].low;
+    }
+    spool_.add({{reinterpret_cast<const char*>(rows.data()), rows.size_bytes()}});
+  }
+
+  /// Visits every row that may have changed, and the copied rows that share a sum with one.
+  void for_each_left(const std::function<void(const Fingerprint&)>& visit) {
+    const MutexLock lock(mutex_);
+    std::vector<bool> is_uneven;
+    is_uneven.reserve(sums_.size());
+    for (const Hash128& sum : std::exchange(sums_, {})) is_uneven.push_back(sum != Hash128());
+    spool_.for_each([&](const Spool::Record& record) {
+      check_cancelled();
+      for (std::size_t at = 0; at < record.bytes.size(); at += sizeof(Fingerprint)) {
+        const auto row = load<Fingerprint>(record.bytes.substr(at));
+        if (is_uneven[hash_of(row).low & (is_uneven.size() - 1)]) visit(row);
+      }
+    });
+  }
+
+ private:
+  static Hash128 hash_of(const Fingerprint& row) {
+    if (row.identity == no_identity) return row.content;
+    const std::array both = {row.identity, row.content};
+    return hash128({reinterpret_cast<const char*>(both.data()), sizeof both});
+  }
+
+  Mutex mutex_;
+  std::vector<Hash128> sums_;
+  Spool spool_;
 };
 
 /// Groups the fingerprints that are equal in one member. Each group is in the order of the rows.
@@ -135,12 +189,14 @@ void RowDiff::compare() {
 
   // A key is part of a row's values, and a row id is not: two rows may swap their values and keep their ids.
   const bool has_keys = !identity_.keys.empty();
+  FingerprintSieve sieve(sides_, resources_.memory_bytes / 8);
   for (std::size_t side = 0; side < 2; ++side) {
     changed_[side].resize(sides_[side].size());
-    add_fingerprints(side, [&](const Fingerprint& row) {
-      (has_keys || row.identity == no_identity ? by_content : by_identity).add(row);
-    });
+    add_fingerprints(side, sieve);
   }
+  sieve.for_each_left([&](const Fingerprint& row) {
+    (has_keys || row.identity == no_identity ? by_content : by_identity).add(row);
+  });
   if (!has_keys) pair_updates(to_content);
   cancel_equal(has_keys ? to_identity : mark_alone);
   if (has_keys) pair_updates(mark_alone);
@@ -162,17 +218,17 @@ std::vector<Hash128> RowDiff::identities(const Batch& batch) const {
   return found;
 }
 
-void RowDiff::add_fingerprints(std::size_t side, const std::function<void(const Fingerprint&)>& add) const {
-  // It guards whatever `add` writes to.
-  Mutex mutex;
+void RowDiff::add_fingerprints(std::size_t side, FingerprintSieve& sieve) const {
   scan_in_parallel(table_, sides_[side], selection_, resources_, [&](std::size_t file, const Batch& batch) {
     const std::vector<Hash128> contents = hash_rows(schema_.fields, batch);
     const std::vector<Hash128> ids = identities(batch);
-    const MutexLock lock(mutex);
+    std::vector<Fingerprint> rows;
+    rows.reserve(batch.rows);
     for (std::int64_t row = 0; row < batch.rows; ++row) {
-      add({ids[row], contents[row], positions_of(batch).Value(row), static_cast<std::uint32_t>(file),
-           static_cast<std::uint32_t>(side)});
+      rows.push_back({ids[row], contents[row], positions_of(batch).Value(row),
+                      static_cast<std::uint32_t>(file), static_cast<std::uint32_t>(side)});
     }
+    sieve.add(rows);
   });
 }
 

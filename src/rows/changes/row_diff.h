@@ -40,12 +40,13 @@ class RowDiff {
  private:
   /// A row's hashes and position, which are sorted instead of the row itself.
   struct Fingerprint;
+  class FingerprintSieve;
   class FingerprintSorter;
   /// The changed positions of one file, indexed by whether they are updates.
   using Changed = std::array<Positions, 2>;
 
   void compare();
-  void add_fingerprints(std::size_t side, const std::function<void(const Fingerprint&)>& add) const;
+  void add_fingerprints(std::size_t side, FingerprintSieve& sieve) const;
   std::vector<Hash128> identities(const Batch& batch) const;
   void mark(const Fingerprint& fingerprint, bool is_update);
   void read_side(std::size_t side,
