@@ -12,7 +12,9 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from support.browser import Browser, Page, find_chromium  # noqa: E402
 from support.program import Icekeel  # noqa: E402
+from support.served import eventually, serving  # noqa: E402
 from support.terminal import Terminal  # noqa: E402
+from support.warehouse import Warehouse  # noqa: E402
 
 BACKGROUND, FOREGROUND = "#1e2127", "#d7dae0"
 #: The eight ANSI colours. The bright ones are drawn the same.
@@ -61,6 +63,18 @@ def layout_picture(icekeel, browser):
     return Page(browser, icekeel.home / "icekeel-demo" / "layout.html", width=1280, height=950).screenshot()
 
 
+def site_picture(icekeel, browser):
+    """Follows the two above, since it repairs the demo."""
+    house = Warehouse(icekeel, icekeel.home / "icekeel-demo")
+    rule = {"match": "demo.*", "actions": ["compact", "compact-deletes"]}
+    with serving(house) as served:
+        served.refreshes(20)
+    with serving(house, policy={"tables": [rule]}) as served:
+        eventually(lambda: served.total("receipts_files_removed"))
+        served.refreshes(60)
+        return Page(browser, served.url, width=1280, height=1300).screenshot()
+
+
 def console_picture(icekeel, browser):
     with Terminal(icekeel, "--demo", size=(132, 32)) as terminal:
         terminal.shows("small-files", re.compile(r"customers +ok"), re.compile(r"orders +ok"))
@@ -79,6 +93,7 @@ def main():
         pictures = {
             "report.png": report_picture,
             "layout.png": layout_picture,
+            "site.png": site_picture,
             "console.png": console_picture,
         }
         for name, picture in pictures.items():

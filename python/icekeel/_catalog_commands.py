@@ -199,12 +199,26 @@ class CatalogCommands(ABC):
         """
         return self._call(Command("fix", ("tables",), ("only", "skip"), changes=True), Receipt, locals())
 
-    def receipts(self, *tables: Path, limit: int | None = None) -> Receipts:
-        """Show what past repairs did.
+    def receipts(
+        self,
+        *tables: Path,
+        limit: int | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        totals: bool = False,
+        scans_per_day: int | None = None,
+        keep: Age | None = None,
+    ) -> Receipts:
+        """Show what was done, by whom, and what it saved.
 
         Args:
-            tables: A table as the repair named it, or a glob. Default: all.
+            tables: A table as the run named it, a glob, or one receipt's id. Default: all.
             limit: How many of the newest runs to show. Default: 20.
+            since: Only runs that started since this age or instant.
+            until: Only runs that started before this age or instant.
+            totals: Add up what the runs removed, freed and saved.
+            scans_per_day: With --totals: how often each table is scanned whole. Default: 1.
+            keep: Instead, set how long the state folder keeps receipts. At first it is 365d.
         """
         return self._call(Command("receipts", ("tables",), ()), Receipts, locals())
 

@@ -233,6 +233,7 @@ class Program {
   }
 
   static ExitStatus fail(Session& session, const Error& error) {
+    session.change_receipt().fail(error);
     session.report({.error = error}, exit_status(error));
     if (session.wants_json()) session.finish_json(Json::object());
     return session.status();

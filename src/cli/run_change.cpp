@@ -39,12 +39,15 @@ engine::Approver approver_of(Session& session) {
   return [&session](const engine::ChangeSummary& change) {
     if (!change.is_destructive || session.is_confirmed()) {
       session.defer_interrupts();
+      session.change_receipt().start(change);
       return true;
     }
     const auto preview = [&](const terminal::Screen& screen) {
       return change_page(screen, change, can_ask() ? "about to" : "it would").take();
     };
-    return confirm(session, preview, change.table);
+    if (!confirm(session, preview, change.table)) return false;
+    session.change_receipt().start(change);
+    return true;
   };
 }
 
@@ -53,7 +56,12 @@ void report_change(Session& session, const engine::ChangeResult& result) {
   const bool has_ended_well = exit_status(result.status) == ExitStatus::done;
   for (const Error& error : result.failures)
     session.report({change.table, error}, has_ended_well ? ExitStatus::failed : exit_status(result.status));
-  if (session.wants_json()) return session.finish_json(change_json(change, to_string(result.status)));
+  const std::string receipt_id = session.change_receipt().finish(result);
+  if (session.wants_json()) {
+    Json json = change_json(change, to_string(result.status));
+    if (!receipt_id.empty()) json["receipt_id"] = receipt_id;
+    return session.finish_json(std::move(json));
+  }
   const bool is_planned = result.status == maintain::StepStatus::planned;
   // A change that was refused has been shown already.
   if (!has_ended_well || (is_planned && !session.is_dry_run())) return;

@@ -6,6 +6,7 @@
 #include "base/json/json.h"
 #include "base/text.h"
 #include "engine/orphans.h"
+#include "engine/receipts/store.h"
 #include "plan/plan_json.h"
 #include "plan/quarantine_step.h"
 #include "terminal/plan_text.h"
@@ -86,7 +87,10 @@ void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOpti
   // With a table that failed, "Nothing to do" would not be true.
   if (is_idle && !session.wants_json() && !session.has_failures())
     session.streams().print(preview(session.streams().screen()));
-  if (is_idle || !confirm(session, preview)) return report_not_run(session, prepared, orphans, prelude);
+  const bool goes_ahead = !is_idle && confirm(session, preview);
+  if (goes_ahead || session.is_confirmed())
+    engine::record_failures(engine, options.command, prepared.failures);
+  if (!goes_ahead) return report_not_run(session, prepared, orphans, prelude);
   if (prelude.run) prelude.run(prepared, prelude.members);
   if (prepared.plan.steps.empty()) return report_not_run(session, prepared, orphans, prelude);
 
@@ -111,8 +115,17 @@ void plan_and_run(Session& session, std::string_view command, const RepairFlags&
   // The cut-off must not move on while the question waits, or while earlier tables are repaired.
   if (command == to_string(policy::Action::orphans)) options.orphans_as_of_ms = session.now_ms();
   request.disposal = options.disposal();
-  run_plan(session, engine::plan_tables(session.engine(), flags.analysis.select(session), request), options,
-           flags.run.top);
+  engine::PreparedPlan prepared;
+  try {
+    prepared = engine::plan_tables(session.engine(), flags.analysis.select(session), request);
+  } catch (const Error& error) {
+    if (session.is_confirmed() && error.kind() != ErrorKind::usage) {
+      const table::TableFailure failure{{.text = flags.all ? "*" : join(flags.analysis.tables, " ")}, error};
+      engine::record_failures(session.engine(), options.command, {&failure, 1});
+    }
+    throw;
+  }
+  run_plan(session, std::move(prepared), options, flags.run.top);
 }
 
 void run_single_repair(Session& session, policy::Action action, const RepairFlags& flags,

@@ -87,7 +87,8 @@ engine::EngineSettings engine_settings(const GlobalOptions& options, const Prope
           .cache = cache_settings(options, environment),
           .threads = options.threads,
           .memory_bytes = options.memory_bytes,
-          .invocation = make_invocation(options, access)};
+          .invocation = make_invocation(options, access),
+          .policy_file = options.policy.empty() ? "" : std::filesystem::absolute(options.policy).string()};
 }
 
 Json failure_json(const Failure& failure) {
@@ -152,7 +153,9 @@ Properties parse_assignments(const std::vector<std::string>& assignments, std::s
 Session::Session(const GlobalOptions& options, const Properties& environment)
     : streams_(environment, verbosity_of(options), options.log_format == "json"),
       engine_(engine::Engine(engine_settings(options, environment, streams_.events(options.logs_progress)))
-                  .with_stop_token(interrupt_token())),
+                  .with_stop_token(interrupt_token())
+                  .with_receipt(std::make_shared<ReceiptLink>())),
+      change_receipt_(engine_),
       metrics_out_(options.metrics_out),
       now_ms_(current_time_ms()),
       wants_json_(options.json),

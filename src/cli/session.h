@@ -11,6 +11,7 @@
 #include "cli/exit_status.h"
 #include "cli/flags/flags.h"
 #include "engine/engine.h"
+#include "engine/receipts/change_receipt.h"
 #include "terminal/streams.h"
 
 namespace icekeel::cli {
@@ -65,6 +66,8 @@ class Session {
   /// A signal cancels the engine's operations.
   const engine::Engine& engine() const { return engine_; }
   const catalog::Access& access() const { return engine_.access(); }
+  /// The receipt of a command that is one change, and not a plan.
+  engine::ChangeReceipt& change_receipt() { return change_receipt_; }
   const std::string& metrics_out() const { return metrics_out_; }
   /// The clock is read once, so that the whole run measures ages from the same time.
   std::int64_t now_ms() const { return now_ms_; }
@@ -98,6 +101,7 @@ class Session {
 
   terminal::Streams streams_;
   engine::Engine engine_;
+  engine::ChangeReceipt change_receipt_;
   std::optional<InterruptGuard> guard_;
   ExitStatus status_ = ExitStatus::done;
   std::string metrics_out_;

@@ -11,17 +11,20 @@ void ReportFile::check() const {
   if (!path.empty()) io::DraftFile(path, "the report");
 }
 
-void ReportFile::write(const engine::Diagnoses& diagnoses, std::span<const diagnosis::Changes> changes,
+void ReportFile::write(const engine::Engine& engine, const engine::Diagnoses& diagnoses,
+                       const diagnosis::BaselineComparison* baseline,
                        const policy::AnalysisOptions& options) const {
   if (path.empty()) return;
   io::DraftFile file(path, "the report");
-  file.append(report::render_report({.diagnoses = diagnoses.tables,
-                                     .plans = diagnoses.plans,
-                                     .changes = changes,
-                                     .failures = diagnoses.failures,
-                                     .ref = options.ref,
-                                     .now_ms = options.now_ms,
-                                     .rows = rows}));
+  file.append(report::render_report(
+      {.diagnoses = diagnoses.tables,
+       .plans = diagnoses.plans,
+       .baseline = baseline,
+       .failures = diagnoses.failures,
+       .ref = options.ref,
+       .now_ms = options.now_ms,
+       .rows = rows,
+       .invocation = engine::with_absolute_paths(engine::invocation_with(engine, options))}));
   file.close();
 }
 

@@ -19,9 +19,9 @@ struct ReportFile {
 
   /// Throws if the path cannot be written, so that a long analysis is not wasted.
   void check() const;
-  /// `changes` is empty without a baseline, and otherwise has an element for each table.
-  void write(const engine::Diagnoses& diagnoses, std::span<const diagnosis::Changes> changes,
-             const policy::AnalysisOptions& options) const;
+  /// `baseline` may be null.
+  void write(const engine::Engine& engine, const engine::Diagnoses& diagnoses,
+             const diagnosis::BaselineComparison* baseline, const policy::AnalysisOptions& options) const;
   void write(std::span<const layout::Advice> advice) const;
 };
 

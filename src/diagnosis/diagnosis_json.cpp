@@ -222,6 +222,7 @@ Json finding_json(const Finding& finding) {
           {"advice", finding.advice},
           {"evidence", *finding.evidence},
           {"command", finding.command},
+          {"cost", finding.cost.empty() ? Json() : Json(finding.cost)},
           {"practice", find_practice(finding.id).id}};
 }
 

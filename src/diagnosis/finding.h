@@ -29,6 +29,8 @@ struct Finding {
   JsonBox evidence;
   /// A shell command that fixes the problem, or that prints the SQL statements that do.
   std::string command;
+  /// What the problem costs, in a sentence. Empty unless the table is on an object store and it has a price.
+  std::string cost;
 };
 
 }  // namespace icekeel::diagnosis

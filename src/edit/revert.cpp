@@ -122,12 +122,15 @@ PlannedRevert::RestoredKeys PlannedRevert::restored_keys(std::span<const LaterCo
   };
   add(key_ids_);
   add(schema_.identifier_field_ids);
-  for (const LaterCommit& commit : later) {
+  const auto add_merge_keys = [&](const Snapshot& commit) {
     std::vector<int> merged_on;
-    for (const std::string& id :
-         split(find_property(commit.snapshot->summary, merge_keys_key).value_or(""), ','))
+    for (const std::string& id : split(find_property(commit.summary, merge_keys_key).value_or(""), ','))
       merged_on.push_back(static_cast<int>(parse_integer(id).value_or(-1)));
     add(std::move(merged_on));
+  };
+  add_merge_keys(snapshot_);
+  for (const LaterCommit& commit : later) {
+    add_merge_keys(*commit.snapshot);
     for (const table::PlacedFile& placed : commit.files.added)
       add(placed.file.details.equality_ids.value_or(std::vector<int>()));
   }
@@ -168,10 +171,22 @@ std::string PlannedRevert::conflict_with(const table::Table& table, const LaterC
   rows::RowSides sides =
       rows::find_commit_rows(table, table.metadata.find_snapshot(commit.parent_id), commit, resources_);
   if (keys.empty() && (inserted_.empty() || sides[0].empty())) return {};
+  const auto is_ours = [&](const Hash128& row) { return std::ranges::binary_search(inserted_, row); };
+  // An overwrite writes its rows anew, even those that equal the rows which it replaces.
+  if (overwrites && !inserted_.empty()) {
+    bool has_ours = false;
+    rows::RowSides removed;
+    for (const rows::FileRows& file : sides[0])
+      removed[0].emplace_back(file.data).skipped.add_all(file.skipped);
+    visit_changes(
+        {table, std::move(removed), schema_, {}, resources_}, [&](const rows::Batch& batch, rows::RowChange) {
+          has_ours = has_ours || std::ranges::any_of(rows::hash_rows(schema_.fields, batch), is_ours);
+        });
+    if (has_ours) return "overwrote rows that it wrote";
+  }
   std::string reason;
   visit_changes({table, std::move(sides), schema_, {}, resources_}, [&](const rows::Batch& batch,
                                                                         rows::RowChange change) {
-    const auto is_ours = [&](const Hash128& row) { return std::ranges::binary_search(inserted_, row); };
     if (change == rows::RowChange::remove) {
       if (std::ranges::any_of(rows::hash_rows(schema_.fields, batch), is_ours))
         reason = "changed rows that it wrote";

@@ -5,6 +5,9 @@
 
 #include "base/cancellation.h"
 #include "engine/planner.h"
+#include "engine/receipts/change_receipt.h"
+#include "engine/receipts/store.h"
+#include "engine/receipts/totals.h"
 
 namespace icekeel::engine {
 namespace {
@@ -19,6 +22,7 @@ class ReceiptWriter {
       : engine_(engine),
         plan_(run.plan),
         receipt_(maintain::start_receipt(run.plan, run.id, command, current_time_ms())) {
+    link_->receipt_id = receipt_.id;
     engine.chosen_state_folder().empty() ? try_saving() : save();
   }
 
@@ -27,19 +31,18 @@ class ReceiptWriter {
     // than the steps.
     constexpr auto pause = std::chrono::seconds(2);
     receipt_.outcomes[step] = outcome;
+    receipt_.outcomes[step].result.details->update(take_side_effects(*link_));
     if (step + 1 == plan_.steps.size()) receipt_.finished_ms = current_time_ms();
     if (receipt_.finished_ms || Clock::now() - saved_ >= pause) try_saving();
   }
 
   const maintain::Receipt& receipt() const { return receipt_; }
+  const std::shared_ptr<ReceiptLink>& link() const { return link_; }
   /// Empty if the receipt could not be saved.
   const std::string& location() const { return location_; }
 
  private:
-  void save() {
-    const auto [store, state] = open_state_folder(engine_);
-    location_ = maintain::save_receipt(*store, state, plan_, receipt_);
-  }
+  void save() { location_ = save_receipt(engine_, to_json(plan_, receipt_)); }
 
   void try_saving() {
     const Uncancellable so_that_a_cancelled_run_is_recorded;
@@ -56,6 +59,7 @@ class ReceiptWriter {
   const Engine& engine_;
   const plan::Plan& plan_;
   maintain::Receipt receipt_;
+  std::shared_ptr<ReceiptLink> link_ = std::make_shared<ReceiptLink>();
   std::string location_;
   Clock::time_point saved_ = Clock::now();
 };
@@ -103,8 +107,9 @@ std::optional<Error> failure_of(const Engine& engine, const plan::Step& step,
 
 ApplyResult apply_plan(const Engine& engine, const PreparedPlan& prepared, const ApplyOptions& options) {
   const StopScope stop(engine.stop_token());
-  const maintain::RepairContext context = repair_context(engine, options);
+  maintain::RepairContext context = repair_context(engine, options);
   ReceiptWriter writer(engine, prepared, options.command);
+  context.resources.receipt = writer.link();
   std::vector<table::TableFailure> failures;
   const auto on_end = [&](std::size_t i, const maintain::StepOutcome& outcome) {
     const plan::Step& step = prepared.plan.steps[i];
@@ -114,6 +119,7 @@ ApplyResult apply_plan(const Engine& engine, const PreparedPlan& prepared, const
     if (options.on_step) options.on_step(step, outcome);
   };
   maintain::execute(prepared.plan, {prepared.load, context, on_end});
+  prune_receipts_daily(engine);
   return {writer.receipt(), writer.location(), std::move(failures)};
 }
 

@@ -1,5 +1,7 @@
 #include "engine/changelog.h"
 
+#include <set>
+
 #include "base/cancellation.h"
 #include "engine/changes/cursors.h"
 #include "table/committed.h"
@@ -42,6 +44,28 @@ std::vector<Field> changelog_keys(const Schema& schema, std::span<const std::str
   return keys;
 }
 
+/// A change of schema commits no rows, so a reader that has the old rows would never learn their new values.
+void check_old_rows_stand(const TableMetadata& table, const verify::ChangeRange& range,
+                          const std::string& cursor) {
+  if (range.since == nullptr || range.commits.empty()) return;
+  const Schema* before = table.find_schema(range.since->schema_id.value_or(-1));
+  const Schema* after = table.find_schema(range.commits.back()->schema_id.value_or(-1));
+  if (before == nullptr || after == nullptr) return;
+  std::set<std::string> old_names;
+  for (const Column& column : all_columns(*before)) old_names.insert(column.name());
+  for (const Column& column : all_columns(*after)) {
+    if (find_column(*before, column.field->id) ||
+        (!column.field->initial_default && !old_names.contains(column.name())))
+      continue;
+    throw Error(ErrorKind::unsupported,
+                fmt::format("the new column '{}' has changed rows that the cursor '{}' has already given, so "
+                            "no change is given",
+                            column.name(), cursor),
+                "Copy the table afresh, and move the cursor with `icekeel cursor set`. To go on without "
+                "those rows' new values, use --since for this one range, and then move the cursor.");
+  }
+}
+
 }  // namespace
 
 Changelog::Changelog(const Engine& engine, const ChangelogRequest& request)
@@ -53,6 +77,12 @@ Changelog::Changelog(const Engine& engine, const ChangelogRequest& request)
   if (has_cursor) check_can_keep_cursor(table_, request.cursor);
   const auto cursor = has_cursor ? table::find_cursor(metadata, request.cursor) : std::nullopt;
   const std::string branch = cursor_branch(metadata, request.cursor, request.until);
+  if (cursor && branch != cursor->branch) {
+    throw Error(
+        ErrorKind::usage,
+        fmt::format("--until: the cursor '{}' follows {}, and not {}", cursor->name, cursor->branch, branch),
+        "Use another cursor for that branch, or move this one with `icekeel cursor set`.");
+  }
   const table::TableVersion until = with_context("--until", [&] {
     return table::version_at(metadata, !request.until.empty()  ? request.until
                                        : branch == main_branch ? ""
@@ -65,6 +95,7 @@ Changelog::Changelog(const Engine& engine, const ChangelogRequest& request)
         fmt::format("the history before snapshot {} has expired, so all its rows come as inserts",
                     range_.commits.front()->id));
   }
+  if (cursor) check_old_rows_stand(metadata, range_, cursor->name);
   options_ = {*until.schema, changelog_keys(*until.schema, request.keys), request.is_net};
 
   const auto end = until.snapshot != nullptr ? std::optional(until.snapshot->id) : std::nullopt;

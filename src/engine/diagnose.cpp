@@ -1,7 +1,9 @@
 #include "engine/diagnose.h"
 
 #include <algorithm>
+#include <filesystem>
 
+#include "diagnosis/prices.h"
 #include "engine/analyze.h"
 #include "engine/planner.h"
 
@@ -23,6 +25,7 @@ Diagnoses diagnose_tables(const Engine& engine, std::span<const table::TableSour
   std::ranges::stable_sort(tables, diagnosis::is_worse, &std::pair<diagnosis::Diagnosis, DraftPlan>::first);
   std::vector<DraftPlan> drafts;
   for (auto& [diagnosis, draft] : tables) {
+    price_findings(diagnosis, engine.prices());
     result.tables.push_back(std::move(diagnosis));
     drafts.push_back(std::move(draft));
   }
@@ -35,6 +38,18 @@ Invocation invocation_with(const Engine& engine, const policy::AnalysisOptions& 
   for (const auto& [name, value] : options.threshold_overrides)
     invocation.thresholds.insert(invocation.thresholds.end(),
                                  {"--threshold", fmt::format("{}={}", name, value)});
+  return invocation;
+}
+
+Invocation with_absolute_paths(Invocation invocation) {
+  for (std::vector<std::string>* words : {&invocation.catalog, &invocation.thresholds}) {
+    for (std::string& word : *words) {
+      const std::string_view prefix = word.starts_with("sqlite:///") ? "sqlite:///" : "";
+      const std::filesystem::path path = word.substr(prefix.size());
+      if (std::error_code ignored; !word.starts_with('-') && std::filesystem::exists(path, ignored))
+        word = std::string(prefix) + std::filesystem::absolute(path).lexically_normal().string();
+    }
+  }
   return invocation;
 }
 

@@ -32,4 +32,7 @@ Invocation invocation_with(const Engine& engine, const policy::AnalysisOptions& 
 std::vector<verify::TableAccess> check_access(const Engine& engine,
                                               std::span<const table::TableSource> sources);
 
+/// For a command that will be run from some other folder.
+Invocation with_absolute_paths(Invocation invocation);
+
 }  // namespace icekeel::engine

@@ -39,6 +39,12 @@ Engine Engine::with_events(Events events) const {
   return copy;
 }
 
+Engine Engine::with_receipt(std::shared_ptr<ReceiptLink> receipt) const {
+  Engine copy = *this;
+  copy.resources_.receipt = std::move(receipt);
+  return copy;
+}
+
 Engine Engine::with_access(catalog::Access access, Invocation invocation) const {
   Engine copy = *this;
   copy.access_ = std::move(access);

@@ -33,6 +33,8 @@ struct EngineSettings {
   std::optional<std::int64_t> memory_bytes;
   /// The options that suggested commands must repeat to reach the same tables.
   Invocation invocation;
+  /// The file that `policy` was read from, for receipts. May be empty.
+  std::string policy_file;
 };
 
 /// The access, policy, state folder and workers that operations share. It is cheap to copy, copies share the
@@ -45,6 +47,8 @@ class Engine {
   /// and wait for the outcome of a commit that was already sent.
   Engine with_stop_token(std::stop_token stop) const;
   Engine with_events(Events events) const;
+  /// A copy whose writes and deletions belong to a receipt.
+  Engine with_receipt(std::shared_ptr<ReceiptLink> receipt) const;
   /// A copy for another catalog. It keeps this engine's events.
   Engine with_access(catalog::Access access, Invocation invocation) const;
 
@@ -54,6 +58,7 @@ class Engine {
   const Events& events() const { return resources_.events; }
   const std::stop_token& stop_token() const { return stop_; }
   const policy::Policy& policy() const { return settings_->policy; }
+  const std::string& policy_file() const { return settings_->policy_file; }
   const plan::Prices& prices() const { return settings_->prices; }
   const io::CacheSettings& cache() const { return settings_->cache; }
   QueryLogCache& query_logs() const { return *query_logs_; }

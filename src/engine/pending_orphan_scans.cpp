@@ -3,7 +3,8 @@
 #include <ranges>
 
 #include "base/json/json.h"
-#include "maintain/receipt.h"
+#include "engine/receipts/store.h"
+#include "maintain/step.h"
 
 namespace icekeel::engine {
 
@@ -19,12 +20,14 @@ bool PendingOrphanScans::contains(const table::Table& table) {
 }
 
 void PendingOrphanScans::read_receipts() {
-  constexpr int max_receipts = 20;
-  const auto [store, state] = open_state_folder(engine_);
+  constexpr int max_repairs = 20;
+  constexpr int max_receipts = 100;
+  const StateFolder state = open_state_folder(engine_);
   std::set<std::string> seen;
-  for (const std::string& location :
-       maintain::list_receipts(*store, state) | std::views::take(max_receipts)) {
-    const Json receipt = maintain::read_receipt(*store, location);
+  int repairs = 0;
+  for (const std::string& id : list_receipts(state) | std::views::take(max_receipts)) {
+    const Json receipt = read_receipt(state, id);
+    if (receipt.contains("plan_id") && ++repairs > max_repairs) break;
     for (const Json& step : receipt.at("steps")) {
       const Json uuid = step.value("table_uuid", Json());
       if (step.at("action") != to_string(policy::Action::orphans) || !uuid.is_string()) continue;

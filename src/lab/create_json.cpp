@@ -152,6 +152,7 @@ RowBatches parse_filling(const SpecObject& op, double scale) {
     filling.rows = bulk.value_or(trickle.value_or(op.find("commits") != nullptr ? usual : 0));
   }
   if (op.find("commit_interval") != nullptr) filling.interval_ms = op.read("commit_interval", parse_interval);
+  if (op.find("stream") != nullptr) filling.stream = op.read("stream", scalar_text);
   if (filling.interval_ms > max_backdating_ms / filling.commits)
     fail_spec(
         fmt::format("commit_interval: the commits would span over {}", format_duration(max_backdating_ms)));
@@ -171,7 +172,7 @@ void apply_table_defaults(const SpecObject& object, edit::TableDefinition& defin
 CreateStep parse_create_step(const SpecObject& op, const catalog::TableId& table,
                              edit::TableDefinition defaults, double scale) {
   op.allow({"op", "table", "schema", "partition", "format_version", "compression", "target_file_size_mb",
-            "table_properties", "rows", "commits", "rows_per_commit", "commit_interval",
+            "table_properties", "rows", "commits", "rows_per_commit", "commit_interval", "stream",
             "seed_every_partition", "skew", "file_profile", "distinct_partitions", "files_per_partition",
             "output_files"});
   CreateStep step{.definition = std::move(defaults), .filling = parse_filling(op, scale)};

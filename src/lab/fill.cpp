@@ -94,7 +94,10 @@ void fill(LabTable& lab_table, std::span<const Generator> generators, const RowB
     const std::int64_t age_ms = filling.age_ms(commit);
     table::NewFiles files(lab_table.table);
     const CommitRows rows{lab_table, schema, generators, files, lab_table.rng.branch(commit), advance};
-    const table::SnapshotChange change{.added = rows.write(filling, lab_table.now_ms - age_ms)};
+    table::SnapshotChange change{.added = rows.write(filling, lab_table.now_ms - age_ms)};
+    // It has no epoch id, so nothing takes it for a stream that could resume.
+    if (!filling.stream.empty())
+      change.summary = {{"engine-name", "spark-streaming"}, {"app-name", filling.stream}};
     const Resources backdated{.events = lab_table.resources.events,
                               .clock = [&] { return lab_table.resources.clock() - age_ms; }};
     if (!lab_table.record(commit_append(lab_table.table, change, files, backdated))) return;

@@ -29,6 +29,8 @@ struct RowBatches {
   std::int64_t writer_groups = 1;
   /// Commits are backdated this far apart, the last being now.
   std::int64_t interval_ms = 0;
+  /// The name of the Spark stream that the commits claim to be from. May be empty.
+  std::string stream;
 
   std::int64_t age_ms(std::int64_t commit) const { return (commits - 1 - commit) * interval_ms; }
 };

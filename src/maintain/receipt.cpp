@@ -2,20 +2,12 @@
 
 #include <algorithm>
 
-#include "base/json/stored.h"
 #include "base/random.h"
-#include "io/location.h"
 #include "plan/plan_json.h"
 #include "plan/quarantine_step.h"
 
 namespace icekeel::maintain {
 namespace {
-
-constexpr StoredFormat receipt_format{"icekeel-receipt", 1};
-
-std::string receipts_folder(const std::string& state) {
-  return io::child_of(state, "receipts");
-}
 
 /// "20260131T054114250Z".
 std::string compact_instant(std::int64_t epoch_ms) {
@@ -44,8 +36,12 @@ StepStatus Receipt::status() const {
   return worst;
 }
 
+std::string new_receipt_id(std::int64_t now_ms) {
+  return fmt::format("{}-{:08x}", compact_instant(now_ms), random_bits() >> 32);
+}
+
 Receipt start_receipt(const plan::Plan& plan, std::string plan_id, std::string command, std::int64_t now_ms) {
-  return {.id = fmt::format("{}-{:08x}", compact_instant(now_ms), random_bits() >> 32),
+  return {.id = new_receipt_id(now_ms),
           .plan_id = std::move(plan_id),
           .command = std::move(command),
           .started_ms = now_ms,
@@ -88,39 +84,6 @@ Json to_json(const plan::Plan& plan, const Receipt& receipt) {
                {"notes", to_json(plan.notes)}};
   if (!plan.cost_assumptions.empty()) json["cost_assumptions"] = plan.cost_assumptions;
   return json;
-}
-
-std::string save_receipt(const io::Store& store, const std::string& state, const plan::Plan& plan,
-                         const Receipt& receipt) {
-  Json json = start_stored_json(receipt_format);
-  json.update(to_json(plan, receipt));
-  // Receipts pile up, so each must stay small whatever the table's size.
-  for (Json& step : json["steps"]) step.erase("partitions");
-  std::string location = io::child_of(receipts_folder(state), receipt.id + ".json");
-  in_file("receipt", location, [&] { store.put(location, to_indented_text(json) + "\n"); });
-  return location;
-}
-
-std::vector<std::string> list_receipts(const io::Store& store, const std::string& state) {
-  const std::string folder = receipts_folder(state);
-  std::vector<std::string> locations;
-  for (const io::ObjectInfo& object : in_file("receipts", folder, [&] { return store.list(folder); })) {
-    if (!object.is_folder && object.name.ends_with(".json") && !object.name.starts_with('.'))
-      locations.push_back(io::child_of(folder, object.name));
-  }
-  std::ranges::sort(locations, std::greater{});
-  return locations;
-}
-
-Json read_receipt(const io::Store& store, const std::string& location) {
-  return in_file("receipt", location, [&] {
-    Json json = parse_stored_json(store.read(location, gib), receipt_format);
-    for (const char* key : {"receipt_id", "command", "started_at"}) text_at(json, key);
-    for (const Json& step : list_at(json, "steps")) {
-      for (const char* key : {"table", "action", "status"}) text_at(step, key);
-    }
-    return json;
-  });
 }
 
 }  // namespace icekeel::maintain

@@ -1,6 +1,6 @@
 #pragma once
 
-// Receipts, and their storage in the state folder.
+// The record of one run of a plan.
 
 #include <cstdint>
 #include <optional>
@@ -28,19 +28,14 @@ struct Receipt {
   StepStatus status() const;
 };
 
+/// Ids start with the time, as in "20260131T054114250Z-9f3a61c2".
+std::string new_receipt_id(std::int64_t now_ms);
+
 Receipt start_receipt(const plan::Plan& plan, std::string plan_id, std::string command, std::int64_t now_ms);
 
 /// The step as `plan --json` has it, with its status and, unless it is still planned, what happened.
 Json to_json(const plan::Step& step, const StepOutcome& outcome);
 /// The document of `plan --json`, with those steps.
 Json to_json(const plan::Plan& plan, const Receipt& receipt);
-
-/// Replaces any earlier version of the same receipt. Returns its location.
-std::string save_receipt(const io::Store& store, const std::string& state, const plan::Plan& plan,
-                         const Receipt& receipt);
-/// Returns the receipts' locations, newest first.
-std::vector<std::string> list_receipts(const io::Store& store, const std::string& state);
-/// Throws for a file that is not a receipt, or is from a later release.
-Json read_receipt(const io::Store& store, const std::string& location);
 
 }  // namespace icekeel::maintain

@@ -14,10 +14,6 @@ constexpr std::int64_t write_request_bytes = 8 * mib;
 constexpr std::int64_t writes_per_commit = 4;
 constexpr std::int64_t month_ms = 30 * day_ms;
 
-double monthly_usd(std::int64_t bytes, const Prices& prices) {
-  return static_cast<double>(bytes) / static_cast<double>(gib) * prices.gib_month;
-}
-
 /// The output is assumed to be as large as the input, and is read back for verification.
 Cost rewrite_cost(const Step& step, const Prices& prices) {
   const Forecast& forecast = step.forecast;
@@ -87,6 +83,10 @@ Prices parse_prices(const Properties& overrides) {
     *price = usd;
   }
   return prices;
+}
+
+double monthly_usd(std::int64_t bytes, const Prices& prices) {
+  return static_cast<double>(bytes) / static_cast<double>(gib) * prices.gib_month;
 }
 
 Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions) {

@@ -32,6 +32,12 @@ struct CostBasis {
   bool moves_expired_files = false;
 };
 
+/// A reader asks for a file's footer, and then for its columns.
+constexpr int requests_per_file = 2;
+
+/// What it costs to store so much for a month.
+double monthly_usd(std::int64_t bytes, const Prices& prices);
+
 Cost estimate_cost(const Step& step, const CostBasis& basis, bool keeps_versions);
 
 /// Adds a cost to each of `plan`'s steps for `table`, if the table is on an object store, and warns if the

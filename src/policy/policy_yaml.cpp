@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "policy/compact_settings.h"
 #include "policy/policy.h"
+#include "policy/retention.h"
 
 namespace icekeel::policy {
 namespace {
@@ -106,6 +107,8 @@ RowRetention read_keep_rows(const Setting& whole) {
   RowRetention keep;
   for (const Setting& setting : whole.members({"column", "for", "exact", "max-share"})) {
     if (setting.key == "column") keep.column = setting.text();
+    if (setting.key == "for" && is_in_minutes(setting.text()))
+      setting.must_be("in days or hours, such as 180d, since m means minutes");
     if (setting.key == "for") keep.for_ms = setting.age();
     if (setting.key == "exact") keep.is_exact = setting.flag();
     if (setting.key != "max-share") continue;
@@ -211,6 +214,19 @@ Policy read_policy(const YAML::Node& root) {
   return policy;
 }
 
+std::string syntax_advice(const std::string& yaml, const YAML::Exception& error) {
+  if (error.msg.contains("alias") || error.msg.contains("anchor"))
+    return "Put a pattern that starts with * in quotes.";
+  const std::vector<std::string> lines = split(yaml, '\n');
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (lines[i].substr(0, lines[i].find_first_not_of(" \t")).contains('\t') && !trim(lines[i]).empty())
+      return fmt::format("Line {} is indented with a tab. YAML takes only spaces.", i + 1);
+  }
+  if (error.msg.contains("flow")) return "Close each [ and { on or before that line.";
+  if (error.msg.contains("EOF")) return "Close each quote.";
+  return "Check the indentation there, and put a value that holds ': ' in quotes.";
+}
+
 }  // namespace
 
 Policy parse_policy(const std::string& yaml) {
@@ -220,7 +236,7 @@ Policy parse_policy(const std::string& yaml) {
       refuse(documents[1].Mark(), "a second document starts here, and a policy has one");
     return read_policy(documents.empty() ? YAML::Node() : documents.front());
   } catch (const YAML::Exception& error) {
-    refuse(error.mark, "not valid YAML: " + error.msg, "Put a pattern that starts with * in quotes.");
+    refuse(error.mark, "not valid YAML: " + error.msg, syntax_advice(yaml, error));
   }
 }
 

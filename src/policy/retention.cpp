@@ -43,4 +43,8 @@ Retention resolve_retention(const Properties& table_properties, std::vector<BadP
   return retention;
 }
 
+bool is_in_minutes(std::string_view age) {
+  return trim(age).ends_with('m');
+}
+
 }  // namespace icekeel::policy

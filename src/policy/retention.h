@@ -32,4 +32,7 @@ struct Retention {
 /// retention wins. An invalid value is added to `bad` and forbids expiry, since it may have meant "forever".
 Retention resolve_retention(const Properties& table_properties, std::vector<BadProperty>& bad);
 
+/// Whether an age is in minutes. As the retention of rows, "6m" is more likely a slip for six months.
+bool is_in_minutes(std::string_view age);
+
 }  // namespace icekeel::policy

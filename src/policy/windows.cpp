@@ -63,4 +63,18 @@ std::int64_t open_for_ms(std::span<const Window> windows, std::int64_t now_ms) {
   return std::min(until_ms - now_ms, day_ms);
 }
 
+std::optional<std::int64_t> next_open_ms(std::span<const Window> windows, std::int64_t now_ms) {
+  if (open_for_ms(windows, now_ms) > 0) return now_ms;
+  std::optional<std::int64_t> next_ms;
+  const std::int64_t today = divide_down(now_ms, day_ms);
+  for (std::int64_t day = today; day <= today + 7 && !next_ms; ++day) {
+    for (const Window& window : windows) {
+      const std::int64_t start_ms = (day * day_ms) + window.start_ms;
+      if (start_ms > now_ms && open_for_ms(windows, start_ms) > 0)
+        next_ms = std::min(next_ms.value_or(start_ms), start_ms);
+    }
+  }
+  return next_ms;
+}
+
 }  // namespace icekeel::policy

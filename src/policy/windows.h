@@ -25,4 +25,7 @@ std::optional<Window> parse_window(std::string_view text);
 /// How much longer the windows stay open, up to a day. Zero if all are closed.
 std::int64_t open_for_ms(std::span<const Window> windows, std::int64_t now_ms);
 
+/// The first time from `now_ms` on at which a window is open. Nothing if there is no window.
+std::optional<std::int64_t> next_open_ms(std::span<const Window> windows, std::int64_t now_ms);
+
 }  // namespace icekeel::policy

@@ -24,6 +24,7 @@ constexpr unsigned char style_bytes[] = {
 #embed "assets/style/layout.css" suffix(, )
 #embed "assets/style/controls.css" suffix(, )
 #embed "assets/style/charts.css" suffix(, )
+#embed "assets/style/site.css" suffix(, )
 };
 
 // main.js runs, so it comes last. The rest only declare.
@@ -44,6 +45,8 @@ constexpr unsigned char script_bytes[] = {
 #embed "assets/script/manifests.js" suffix(, )
 #embed "assets/script/storage.js" suffix(, )
 #embed "assets/script/playbook.js" suffix(, )
+#embed "assets/script/baseline.js" suffix(, )
+#embed "assets/script/site.js" suffix(, )
 #embed "assets/script/table.js" suffix(, )
 #embed "assets/script/main.js" suffix(, )
 };

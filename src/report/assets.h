@@ -6,7 +6,7 @@
 
 namespace icekeel::report {
 
-/// Has `{{nonce}}`, `{{style}}`, `{{data}}` and `{{script}}` to fill.
+/// Has `{{nonce}}`, `{{style}}`, `{{data}}`, `{{connect}}`, `{{footer}}` and `{{script}}` to fill.
 std::string_view page_template();
 /// Has `{{style}}` and `{{body}}` to fill.
 std::string_view layout_template();

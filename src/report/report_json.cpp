@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "base/json/json.h"
 #include "diagnosis/diagnosis_json.h"
 #include "diagnosis/totals.h"
+#include "io/location.h"
 #include "plan/plan_json.h"
 
 namespace icekeel::report {
@@ -31,22 +33,6 @@ std::string_view health_of(const diagnosis::Diagnosis& diagnosis) {
   return severity ? to_string(*severity) : "healthy";
 }
 
-Json row_json(const Report& report, std::size_t position) {
-  const diagnosis::Diagnosis& diagnosis = report.diagnoses[position];
-  const Json brief = to_json(diagnosis, /*top=*/0);
-  Json row = Json::object();
-  for (const char* key : {"catalog", "table", "inventory", "file_sizes"}) row[key] = brief.at(key);
-  row["health"] = health_of(diagnosis);
-  row["delete_files"] = diagnosis.inventory.deletes.files();
-  row["reclaimable_bytes"] = brief.at("storage").at("reclaimable_bytes");
-  row["size_limits"] = size_limits_json(diagnosis.thresholds);
-  row["findings"] = Json::array();
-  for (const diagnosis::Finding& finding : diagnosis.findings)
-    row["findings"].push_back({{"id", finding.id}, {"severity", to_string(finding.severity)}});
-  row["changes"] = report.changes.empty() ? Json() : to_json(report.changes[position]);
-  return row;
-}
-
 /// Statements are never truncated, since half of a script would do something different.
 Json table_plan_json(const plan::Plan& plan, std::int64_t now_ms) {
   constexpr std::array engines = {"spark", "athena", "trino"};
@@ -69,18 +55,35 @@ Json table_plan_json(const plan::Plan& plan, std::int64_t now_ms) {
 
 }  // namespace
 
+Json row_json(const diagnosis::Diagnosis& diagnosis, const diagnosis::Changes* changes) {
+  const Json brief = to_json(diagnosis, /*top=*/0);
+  Json row = Json::object();
+  for (const char* key : {"catalog", "table", "inventory", "file_sizes"}) row[key] = brief.at(key);
+  row["health"] = health_of(diagnosis);
+  row["delete_files"] = diagnosis.inventory.deletes.files();
+  row["reclaimable_bytes"] = brief.at("storage").at("reclaimable_bytes");
+  row["size_limits"] = size_limits_json(diagnosis.thresholds);
+  row["findings"] = Json::array();
+  for (const diagnosis::Finding& finding : diagnosis.findings)
+    row["findings"].push_back({{"id", finding.id}, {"severity", to_string(finding.severity)}});
+  row["changes"] = changes == nullptr ? Json() : to_json(*changes);
+  return row;
+}
+
 Json overview_json(const Report& report) {
   diagnosis::Totals totals;
   Json rows = Json::array();
   for (std::size_t i = 0; i < report.diagnoses.size(); ++i) {
     totals.add(report.diagnoses[i]);
-    rows.push_back(row_json(report, i));
+    rows.push_back(
+        row_json(report.diagnoses[i], report.baseline == nullptr ? nullptr : &report.baseline->changes[i]));
   }
   Json errors = Json::array();
   for (const auto& [name, error] : report.failures)
     errors.push_back({{"table", name.text}, {"message", error.what()}, {"next_step", error.next_step()}});
   return {{"generated_at", instant_json(report.now_ms)},
           {"ref", report.ref},
+          {"baseline", report.baseline == nullptr ? Json() : to_json(*report.baseline)},
           {"totals", to_json(totals)},
           {"tables", std::move(rows)},
           {"errors", std::move(errors)}};
@@ -92,6 +95,14 @@ Json table_json(const Report& report, std::size_t position) {
   json["deletes"]["worst_partition_count"] = diagnosis.deletes.worst_partitions.size();
   json["storage"]["pin_count"] = diagnosis.storage.pins.size();
   json["playbook"] = table_plan_json(report.plans[position], report.now_ms);
+  // A table without a catalog is named by its path, which may be relative.
+  const bool is_path = !diagnosis.name.catalog && io::local_path(diagnosis.name.text) == diagnosis.name.text;
+  std::vector<std::string> words = {
+      "fix", is_path ? std::filesystem::absolute(diagnosis.name.text).lexically_normal().string()
+                     : diagnosis.name.text};
+  words.append_range(report.invocation.thresholds);
+  json["playbook"]["fix_command"] =
+      report.ref.empty() ? Json(command_line(report.invocation, std::move(words))) : Json();
   return json;
 }
 

@@ -15,4 +15,7 @@ Json overview_json(const Report& report);
 /// The table's element of `doctor --json`, with its plan and the full lengths of the truncated lists.
 Json table_json(const Report& report, std::size_t position);
 
+/// A table's row of the overview. `changes` may be null.
+Json row_json(const diagnosis::Diagnosis& diagnosis, const diagnosis::Changes* changes);
+
 }  // namespace icekeel::report

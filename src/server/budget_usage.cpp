@@ -1,16 +1,16 @@
 #include "server/budget_usage.h"
 
 #include "base/json/stored.h"
-#include "maintain/receipt.h"
+#include "engine/receipts/store.h"
 
 namespace icekeel::server {
 
-std::int64_t BudgetUsage::bytes_since(const io::Store& store, const std::string& state,
-                                      std::int64_t since_ms) {
-  const auto read = [&](const std::string& location) {
-    const Json receipt = maintain::read_receipt(store, location);
+std::int64_t BudgetUsage::bytes_since(const engine::StateFolder& state, std::int64_t since_ms) {
+  const auto read = [&](const std::string& id) {
+    const Json receipt = engine::read_receipt(state, id);
     Spent spent{parse_instant(text_at(receipt, "started_at")).value_or(Instant()).epoch_ms()};
     spent.is_final = has_member(receipt, "finished_at");
+    if (!receipt.contains("plan_id")) return spent;
     for (const Json& step : receipt.at("steps")) {
       // A step that is still running, or was killed, may have read all that was forecast.
       const Json& figures = object_at(step, has_member(step, "actual") ? "actual" : "forecast");
@@ -22,10 +22,10 @@ std::int64_t BudgetUsage::bytes_since(const io::Store& store, const std::string&
   };
   std::map<std::string, Spent> recent;
   std::int64_t bytes = 0;
-  for (const std::string& location : maintain::list_receipts(store, state)) {
+  for (const std::string& id : engine::list_receipts(state)) {
     try {
-      const Spent spent = receipts_.contains(location) ? receipts_.at(location) : read(location);
-      if (spent.is_final) recent[location] = spent;
+      const Spent spent = receipts_.contains(id) ? receipts_.at(id) : read(id);
+      if (spent.is_final) recent[id] = spent;
       if (spent.started_ms < since_ms) break;
       bytes += spent.bytes;
     } catch (const Error& error) {

@@ -3,14 +3,14 @@
 #include <map>
 #include <string>
 
-#include "io/store.h"
+#include "engine/engine.h"
 
 namespace icekeel::server {
 
 /// Counts the bytes that servers with one state folder have rewritten. A finished receipt is read once.
 class BudgetUsage {
  public:
-  std::int64_t bytes_since(const io::Store& store, const std::string& state, std::int64_t since_ms);
+  std::int64_t bytes_since(const engine::StateFolder& state, std::int64_t since_ms);
 
  private:
   /// The bytes that one receipt counts against the budget.
@@ -20,7 +20,7 @@ class BudgetUsage {
     bool is_final = false;
   };
 
-  /// Keyed by the receipt's location.
+  /// Keyed by the receipt's id.
   std::map<std::string, Spent> receipts_;
 };
 

@@ -19,12 +19,16 @@ struct ListenAddress {
 /// "HOST:PORT" or "[IPv6]:PORT". Throws a usage error.
 ListenAddress parse_listen_address(const std::string& text);
 
+/// A reply's text. Every client that is sent it shares the one copy.
+using HttpBody = std::shared_ptr<const std::string>;
+
 /// One path that the server answers.
 struct HttpRoute {
   std::string path;
   std::string content_type;
-  /// Called on the server's threads. If it throws, the reply is 503 with its message.
-  std::function<std::string()> body;
+  /// Called on the server's threads, with the query's `name`. If it throws, the reply is 404 for `not_found`
+  /// and otherwise 503.
+  std::function<HttpBody(const std::string& name)> body;
   /// The route reveals nothing about any table, so it needs no token.
   bool is_public = false;
 };

@@ -5,6 +5,7 @@
 
 #include "base/cancellation.h"
 #include "engine/apply.h"
+#include "engine/receipts/store.h"
 
 namespace icekeel::server {
 namespace {
@@ -23,9 +24,8 @@ engine::PreparedPlan MaintenanceRunner::plan_for(std::span<const telemetry::Watc
   engine::PlanRequest request{.options = options_, .check = engine::require_writable};
   request.options.now_ms = current_time_ms();
   if (const auto& budget = engine_.policy().budget) {
-    const auto [store, state] = engine::open_state_folder(engine_);
-    const std::int64_t spent =
-        budget_usage_.bytes_since(*store, state, request.options.now_ms - budget->per_ms);
+    const std::int64_t spent = budget_usage_.bytes_since(engine::open_state_folder(engine_),
+                                                         request.options.now_ms - budget->per_ms);
     request.budget_bytes = std::max<std::int64_t>(budget->bytes - spent, 0);
   }
   std::vector<table::TableSource> all;
@@ -60,18 +60,23 @@ void MaintenanceRunner::repair(const telemetry::WatchedTable& table, const engin
   const std::vector<plan::Step>& steps = prepared.plan.steps;
   const std::int64_t now_ms = current_time_ms();
   const std::int64_t for_ms = std::min(table.maintenance.open_for_ms(now_ms), max_round_ms);
-  if (steps.empty() || for_ms == 0) return schedule_.postpone(table, now_ms);
+  if (for_ms == 0)
+    return schedule_.postpone(table, {"window", "Its maintenance window closed before its turn."}, now_ms);
+  if (steps.empty())
+    return schedule_.postpone(table, {"plan", "Its plan has no step to run now." + notes_[name]}, now_ms);
   if (engine_.is_dry_run()) {
     for (const plan::Step& step : steps)
       log_.info(fmt::format("{}: a dry run; it would: {}", name.text, step.summary));
-    return schedule_.record(table, /*has_failed=*/false, now_ms);
+    schedule_.record(table, /*has_failed=*/false, now_ms);
+    return schedule_.explain(table, {"dry-run", "This server is a dry run, so it only logs the repair."});
   }
   const auto lease =
       maintain::Lease::try_take(prepared.load(steps.front()), engine::lease_length_ms(engine_));
   if (!lease) {
     engine_.events().trace(fmt::format("{}: another run holds its lease", name.text));
-    return schedule_.postpone(table, now_ms);
+    return schedule_.postpone(table, {"lease", "Another run holds its lease."}, now_ms);
   }
+  schedule_.explain(table, {"repairing", "It is being repaired now."});
   const engine::ApplyResult result = engine::apply_plan(
       engine_, prepared, {.command = "serve", .max_duration_ms = for_ms, .lease = lease.get()});
   for (const table::TableFailure& failure : result.failures) log_.error(failure.error, name.text);
@@ -91,11 +96,16 @@ void MaintenanceRunner::plan_and_repair(std::span<const telemetry::WatchedTable>
   try {
     whole = plan_for(tables);
   } catch (const std::exception&) {
-    for (const telemetry::WatchedTable& table : tables)
+    std::vector<table::TableFailure> failures;
+    for (const telemetry::WatchedTable& table : tables) {
       schedule_.record(table, /*has_failed=*/true, start_ms);
+      failures.push_back({table.source.name, current_error()});
+    }
+    engine::record_failures(engine_, "serve", failures);
     throw;
   }
   for (const table::TableFailure& failure : whole.failures) log_.error(failure.error, failure.table.text);
+  engine::record_failures(engine_, "serve", whole.failures);
   log_new_notes(whole.plan, tables);
   for (const telemetry::WatchedTable& table : tables) {
     if (is_round_over(start_ms)) return;
@@ -108,7 +118,9 @@ void MaintenanceRunner::plan_and_repair(std::span<const telemetry::WatchedTable>
           ? schedule_.record(table, /*has_failed=*/true, start_ms)
           : repair(table, engine::part_of(whole, is_allowed));
     } catch (const std::exception&) {
-      log_.error(current_error(), name.text);
+      const table::TableFailure failure{name, current_error()};
+      log_.error(failure.error, name.text);
+      engine::record_failures(engine_, "serve", {&failure, 1});
       schedule_.record(table, /*has_failed=*/true, current_time_ms());
     }
   }

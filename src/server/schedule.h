@@ -7,6 +7,17 @@
 
 namespace icekeel::server {
 
+/// Why a table is being repaired or left alone.
+struct Standing {
+  /// One of "unreadable", "healthy", "replica", "policy", "window", "back-off", "lease", "plan", "cooldown",
+  /// "dry-run", "due" and "repairing".
+  std::string state;
+  /// A sentence.
+  std::string reason;
+  /// When it will next be considered, if that is known.
+  std::optional<std::int64_t> until_ms;
+};
+
 /// Tracks each table's cooldown and consecutive failures. Thread-safe.
 class Schedule {
  public:
@@ -18,7 +29,11 @@ class Schedule {
   void record(const telemetry::WatchedTable& table, bool has_failed, std::int64_t now_ms);
   /// Gives a short cooldown to a table that was not repaired in this round, so that it is considered again
   /// soon.
-  void postpone(const telemetry::WatchedTable& table, std::int64_t now_ms);
+  void postpone(const telemetry::WatchedTable& table, Standing why, std::int64_t now_ms);
+  /// Replaces the table's standing, until it is next recorded or postponed.
+  void explain(const telemetry::WatchedTable& table, Standing why);
+
+  Standing standing(const telemetry::WatchedTable& table, std::int64_t now_ms) const;
   /// How many repairs of each table have failed in a row.
   std::map<table::TableName, int> failures() const;
 
@@ -27,6 +42,7 @@ class Schedule {
   struct Cooldown {
     std::int64_t until_ms = 0;
     int failures = 0;
+    Standing why;
   };
 
   mutable Mutex mutex_;
@@ -35,5 +51,8 @@ class Schedule {
 
 /// Whether the table has orphan files, or quarantined files that are due to be purged.
 bool has_orphans(const telemetry::WatchedTable& table);
+
+/// The actions that the table needs, whatever its policy allows.
+std::set<policy::Action> needed_actions(const telemetry::WatchedTable& table);
 
 }  // namespace icekeel::server

@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "base/cancellation.h"
+#include "engine/diagnose.h"
+#include "engine/receipts/store.h"
 #include "server/maintenance_runner.h"
 #include "server/routes.h"
 
@@ -34,9 +36,8 @@ void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog
   const bool repairs = std::ranges::any_of(engine.policy().rules, [](const policy::PolicyRule& rule) {
     return rule.actions && !rule.actions->empty();
   });
-  if (repairs)
-    engine::state_location(
-        engine);  // If this throws, it should do so at startup, where a person sees the error.
+  if (!engine.is_dry_run() && (repairs || !engine.chosen_state_folder().empty()))
+    engine::check_state_is_writable(engine);
 
   const auto counters = telemetry::ActivityCounters::start(/*keeps_sources=*/false);
   settings.fleet.drafts_plans = true;
@@ -46,8 +47,11 @@ void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog
   telemetry::Fleet fleet(engine, settings.fleet);
   Schedule schedule;
   MaintenanceRunner runner(engine, settings.fleet.options, fleet, schedule, log);
-  const HttpServer server(settings.address, settings.token,
-                          serving_routes(engine, fleet, *counters, schedule));
+  Site site(engine,
+            {settings.interval_ms, repairs, settings.selection,
+             engine::with_absolute_paths(engine::invocation_with(engine, settings.fleet.options))},
+            fleet, schedule);
+  const HttpServer server(settings.address, settings.token, serving_routes(site, fleet, *counters, schedule));
   log.info(fmt::format("Serving {}. {}", server.url(),
                        repairs ? "It repairs what the policy allows."
                                : "No rule of a --policy lists `actions`, so it changes nothing."));
@@ -59,7 +63,13 @@ void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog
   const std::jthread repairer =
       repairs ? std::jthread(with_current_stop_token(keep_repairing)) : std::jthread();
   repeat_work(log, settings.interval_ms, [&] {
-    fleet.refresh(settings.select);
+    try {
+      fleet.refresh(settings.select);
+      site.publish(std::nullopt);
+    } catch (const std::exception&) {
+      if (!is_cancelled()) site.publish(current_error());
+      throw;
+    }
     if (settings.storage_scan_ms > 0)
       fleet.refresh_storage_scans(settings.storage_scan_ms, settings.interval_ms / 2);
     io::trim_cache(engine.cache());

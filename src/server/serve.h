@@ -13,6 +13,8 @@ struct ServeSettings {
   std::string token;
   /// Called at each refresh, so that new tables are found.
   std::function<std::vector<table::TableSource>()> select;
+  /// The arguments that `select` follows, as one text.
+  std::string selection;
   telemetry::FleetSettings fleet;
   std::int64_t interval_ms = minute_ms;
   /// The interval between scans for a table's orphans; 0 for never.

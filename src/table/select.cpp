@@ -170,4 +170,10 @@ TableSource select_named_table(const catalog::Access& access, const std::string&
                       : fmt::format("Name one in full, such as {}.", sources.front().name.text));
 }
 
+bool is_named_by(const std::string& name, std::span<const std::string> patterns) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return name == pattern || glob_matches(pattern, name) || name.starts_with(pattern + ".");
+  });
+}
+
 }  // namespace icekeel::table

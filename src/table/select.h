@@ -29,4 +29,7 @@ bool names_catalog_folder(const catalog::Access& access, const std::string& argu
 /// How many of these tables to load at once: more than `threads` if each waits on a network.
 int tables_at_once(std::span<const TableSource> sources, int threads);
 
+/// Whether a table's name is one of `patterns`, is in a namespace among them, or matches a glob among them.
+bool is_named_by(const std::string& name, std::span<const std::string> patterns);
+
 }  // namespace icekeel::table

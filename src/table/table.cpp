@@ -41,7 +41,9 @@ std::string newer_metadata(const Table& table, const catalog::Access& access) {
 /// A copy still names the original's files, and would otherwise be diagnosed from those files silently.
 void warn_if_copied(const Table& table, const catalog::Access& access) {
   const Snapshot* snapshot = table.metadata.current_snapshot();
-  const auto here = io::local_path(table.metadata_location);
+  // A catalog gives the location as it was recorded.
+  const auto here = io::local_path(table.name.catalog ? io::remap(table.metadata_location, access.remaps)
+                                                      : table.metadata_location);
   if (snapshot == nullptr || !here) return;
   const auto named = io::local_path(io::remap(snapshot->manifest_list, access.remaps));
   if (!named) return;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <ranges>
 
+#include "diagnosis/prices.h"
 #include "engine/analyze.h"
 #include "engine/diagnose.h"
 
@@ -75,10 +76,12 @@ void Fleet::update(WatchedTable& table, bool is_marked, engine::Planner& planner
     if (may_stand && source.catalog && is_known(source.catalog->metadata_location(source.name.id))) return;
     table::Table loaded = table::load_table(source, engine_.access());
     if (may_stand && is_known(loaded.metadata_location)) return;
-    const auto before = std::exchange(table.metrics, std::make_shared<const TableMetrics>(measure_table(
-                                                         engine::analyze(engine_, std::move(loaded), options),
-                                                         engine::invocation_with(engine_, options),
-                                                         settings_.drafts_plans ? &planner : nullptr)));
+    TableMetrics measured =
+        measure_table(engine::analyze(engine_, std::move(loaded), options),
+                      engine::invocation_with(engine_, options), settings_.drafts_plans ? &planner : nullptr);
+    price_findings(measured.diagnosis, engine_.prices());
+    const auto before =
+        std::exchange(table.metrics, std::make_shared<const TableMetrics>(std::move(measured)));
     table.failure.reset();
     const table::TableFolders& folders = table.metrics->folders;
     if (before && (before->folders.uuid != folders.uuid || before->folders.location != folders.location))

@@ -209,6 +209,21 @@ void expose_counters(Exposition& out, const std::map<CounterKey, CounterValue>& 
   }
 }
 
+void expose_savings(Exposition& out, const Json& savings) {
+  constexpr auto gauges = std::to_array<std::pair<const char*, std::string_view>>(
+      {{"files_removed",
+        "How many fewer files and manifests compactions have left, by the catalog's receipts."},
+       {"bytes_freed", "Bytes deleted from storage, purges included, by the catalog's receipts."},
+       {"bytes_waiting", "Bytes in quarantine, by the catalog's receipts."},
+       {"requests_saved_per_month",
+        "Requests that those compactions save, if each table is scanned once a day."},
+       {"usd_saved_per_month", "What those requests and bytes would cost, at the prices of --price."}});
+  for (const auto& [key, help] : gauges) {
+    out.start(fmt::format("receipts_{}", key), help);
+    if (savings.contains(key)) out.add("", savings.at(key).get<double>());
+  }
+}
+
 }  // namespace
 
 std::string to_prometheus(const Exposed& exposed) {
@@ -225,6 +240,7 @@ std::string to_prometheus(const Exposed& exposed) {
   out.add("", fleet.refresh_seconds);
   expose_tables(out, exposed);
   expose_counters(out, exposed.counters);
+  expose_savings(out, exposed.savings);
   return out.take();
 }
 

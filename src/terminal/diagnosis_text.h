@@ -29,6 +29,7 @@ Span health_of(const diagnosis::Diagnosis& diagnosis);
 // The two parts of `render_diagnosis`.
 void render_figures(Page& page, const diagnosis::Diagnosis& diagnosis, const DiagnosisLayout& layout);
 void render_findings(Page& page, const diagnosis::Diagnosis& diagnosis);
-void render_changes(Page& page, const diagnosis::Diagnosis& diagnosis, const diagnosis::Changes& changes);
+void render_baseline(Page& page, std::span<const diagnosis::Diagnosis> diagnoses,
+                     const diagnosis::BaselineComparison& comparison, std::size_t top);
 
 }  // namespace icekeel::terminal

@@ -41,6 +41,7 @@ void render_findings(Page& page, const diagnosis::Diagnosis& diagnosis) {
     if (&finding != diagnosis.findings.data()) page.line();
     render_title(page, finding);
     page.paragraph(finding.advice, finding_indent);
+    if (!finding.cost.empty()) page.paragraph({finding.cost, Tone::faint}, finding_indent);
     page.line({{"$ ", Tone::faint}, {finding.command, Tone::accent}}, finding_indent);
   }
 }
@@ -89,18 +90,39 @@ void render_inventory(Page& page, std::span<const diagnosis::Diagnosis> diagnose
       0);
 }
 
-void render_changes(Page& page, const diagnosis::Diagnosis& diagnosis, const diagnosis::Changes& changes) {
-  const bool is_same =
-      changes.new_findings.empty() && changes.resolved_findings.empty() && changes.inventory.empty();
-  page.heading(diagnosis.name.text,
-               {is_same ? "is unchanged since the baseline" : "since the baseline", Tone::faint});
-  if (!changes.new_findings.empty())
-    page.fact("New or worse", {join(changes.new_findings, ", "), Tone::high});
-  if (!changes.resolved_findings.empty())
-    page.fact("Resolved", {join(changes.resolved_findings, ", "), Tone::good});
-  for (const auto& [name, before, after] : changes.inventory) {
-    page.line({{name + "  ", Tone::faint}, fmt::format("{} → {}", format_count(before), format_count(after))},
-              2);
+void render_baseline(Page& page, std::span<const diagnosis::Diagnosis> diagnoses,
+                     const diagnosis::BaselineComparison& comparison, std::size_t top) {
+  page.heading("Since the baseline");
+  page.paragraph(comparison.summary);
+  for (const auto& [group, names] : comparison.groups) {
+    if (names.empty()) continue;
+    const std::size_t shown = std::min(names.size(), std::max<std::size_t>(top, 1));
+    const std::string rest =
+        shown < names.size()
+            ? fmt::format(", and {} more", format_count(std::ssize(names) - static_cast<std::int64_t>(shown)))
+            : "";
+    const Tone tone = group == "worse" || group == "unreadable" ? Tone::high
+                      : group == "better"                       ? Tone::good
+                                                                : Tone::plain;
+    page.fact(uppercase(group.substr(0, 1)) + group.substr(1),
+              {join(std::span(names).first(shown), ", ") + rest, tone});
+  }
+  for (std::size_t shown = 0;
+       const auto& [diagnosis, changes] : std::views::zip(diagnoses, comparison.changes)) {
+    if (changes.new_findings.empty() && changes.resolved_findings.empty() && changes.inventory.empty())
+      continue;
+    if (shown++ == top) break;
+    page.heading(
+        diagnosis.name.text,
+        {changes.verdict == diagnosis::Verdict::added ? "is new since the baseline" : "since the baseline",
+         Tone::faint});
+    if (!changes.new_findings.empty())
+      page.fact("New or worse", {join(changes.new_findings, ", "), Tone::high});
+    if (!changes.resolved_findings.empty())
+      page.fact("Resolved", {join(changes.resolved_findings, ", "), Tone::good});
+    for (const auto& [name, before, after] : changes.inventory)
+      page.line(
+          {{name + "  ", Tone::faint}, fmt::format("{} → {}", format_count(before), format_count(after))}, 2);
   }
 }
 

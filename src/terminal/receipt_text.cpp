@@ -8,6 +8,7 @@
 #include "base/json/stored.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "plan/costs.h"
 #include "policy/compact_settings.h"
 
 namespace icekeel::terminal {
@@ -74,7 +75,37 @@ std::string strategy_of(const Json& step) {
                                    optional_text_at(step, "sort_order").value_or(""));
 }
 
-std::string gist(const Json& step) {
+/// "load 12 rows", from the words of a change, or from its counts where it kept no words.
+std::vector<std::string> change_parts(const Json& step) {
+  std::vector<std::string> parts = texts_at(step, "changes");
+  if (!parts.empty()) return parts;
+  for (const auto& [key, value] : object_at(step, "actual").items()) {
+    if (key != "attempts" && figure(step, "actual", key) > 0)
+      parts.push_back(fmt::format("{} {}", replace_all(key, "_", " "), format_count(value)));
+  }
+  return parts;
+}
+
+/// "ana on host-1". Empty for a receipt that does not say.
+std::string author_of(const Json& receipt) {
+  const auto user = optional_text_at(receipt, "user");
+  return user ? fmt::format("{} on {}", *user, optional_text_at(receipt, "host").value_or("")) : "";
+}
+
+void render_receipt_title(Page& page, const Json& receipt) {
+  const auto started = parse_instant(text_at(receipt, "started_at"));
+  page.line({{started ? format_minute(started->epoch_ms()) : "", Tone::strong},
+             "  " + text_at(receipt, "command") + "  ",
+             {text_at(receipt, "receipt_id"), Tone::faint},
+             {has_member(receipt, "user") ? "  by " + author_of(receipt) : "", Tone::faint},
+             {has_member(receipt, "finished_at") ? "" : "  killed, or still running", Tone::medium}});
+}
+
+}  // namespace
+
+std::string describe_outcome(const Json& step) {
+  if (has_member(step, "changes"))
+    return optional_text_at(step, "reason").value_or(join(change_parts(step), ", "));
   std::vector<std::string> parts;
   for (const std::string thing : things) {
     if (changes(step, "actual", thing))
@@ -88,8 +119,6 @@ std::string gist(const Json& step) {
   if (const auto reason = optional_text_at(step, "reason")) parts.push_back(*reason);
   return join(parts, ", ");
 }
-
-}  // namespace
 
 void render_outcome(Page& page, const Json& step) {
   const std::string status = text_at(step, "status");
@@ -108,16 +137,55 @@ void render_outcome(Page& page, const Json& step) {
   for (const std::string& remark : texts_at(step, "remarks")) page.paragraph({remark, Tone::faint});
 }
 
+void render_whole_receipt(Page& page, const Json& receipt) {
+  render_receipt_title(page, receipt);
+  if (const auto catalog = optional_text_at(receipt, "catalog_address")) page.fact("Catalog", *catalog);
+  if (const auto policy = optional_text_at(receipt, "policy")) page.fact("Policy", *policy);
+  for (const Json& step : list_at(receipt, "steps")) {
+    page.line();
+    if (has_member(step, "duration_ms")) {
+      render_outcome(page, step);
+    } else {
+      page.line({{text_at(step, "table") + "  " + text_at(step, "action") + "  ", Tone::strong},
+                 status_span(text_at(step, "status"))});
+      page.paragraph(describe_outcome(step));
+    }
+    if (has_member(step, "snapshots_committed") && !list_at(step, "snapshots_committed").empty())
+      page.paragraph(
+          {fmt::format("Snapshots: {}.", join(texts_at(step, "snapshots_committed"), ", ")), Tone::faint});
+  }
+}
+
+void render_savings(Page& page, const Json& totals) {
+  const auto at = [&](const char* key) { return totals.at(key).get<std::int64_t>(); };
+  const auto edge = [&](const char* word, const char* key) {
+    const auto instant = optional_text_at(totals, key).and_then(parse_instant);
+    return instant ? fmt::format(" {} {}", word, format_minute(instant->epoch_ms())) : "";
+  };
+  page.line({{"Totals" + edge("from", "since") + edge("until", "until"), Tone::strong}});
+  page.fact("Steps", fmt::format("{} done, {} failed", format_count(at("steps_done")),
+                                 format_count(at("steps_failed"))));
+  page.fact("Compacted",
+            fmt::format("{} {} to open; {} read", counted(std::abs(at("files_removed")), "file"),
+                        at("files_removed") < 0 ? "more" : "fewer", format_bytes(at("bytes_read"))));
+  page.fact("Freed", fmt::format("{}, in {}", format_bytes(at("bytes_freed")),
+                                 counted(at("objects_deleted"), "file")));
+  page.fact("Waiting", format_bytes(at("bytes_waiting")) + " in quarantine");
+  const double usd = totals.at("usd_saved_per_month");
+  page.fact(usd < 0 ? "Costs" : "Saves",
+            {fmt::format("{} and {} a month", counted(std::abs(at("requests_saved_per_month")), "request"),
+                         usd == 0 ? "$0" : plan::format_dollars(usd)),
+             Tone::accent});
+  page.line();
+  page.paragraph({text_at(totals, "assumptions"), Tone::faint}, 0);
+}
+
 void render_receipt(Page& page, const Json& receipt) {
-  const auto started = parse_instant(text_at(receipt, "started_at"));
-  page.line({{started ? format_minute(started->epoch_ms()) : "", Tone::strong},
-             "  " + text_at(receipt, "command") + "  ",
-             {text_at(receipt, "receipt_id"), Tone::faint},
-             {has_member(receipt, "finished_at") ? "" : "  killed, or still running", Tone::medium}});
+  render_receipt_title(page, receipt);
   std::vector<GridRow> rows;
   for (const Json& step : list_at(receipt, "steps")) {
-    rows.push_back(
-        {text_at(step, "table"), text_at(step, "action"), status_span(text_at(step, "status")), gist(step)});
+    rows.push_back({text_at(step, "table"), text_at(step, "action"), status_span(text_at(step, "status")),
+                    describe_outcome(step)});
   }
   page.grid({left("table"), left("step"), left("status"), left("what happened")}, rows);
 }

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from support import sanitizers
+from support.browser import Browser, find_chromium
 from support.forge import Forge
 from support.nightly import Nightly
 from support.program import NO_CLOUD, Icekeel
@@ -54,3 +55,13 @@ def nightly(icekeel, tmp_path):
 def forge(warehouse):
     """Makes tables in the `warehouse`: db.t, unless another name is given."""
     return lambda name="db/t", **options: Forge(warehouse / name, **options)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = find_chromium()
+    if not chromium:
+        refuse = pytest.fail if os.environ.get("ICEKEEL_REQUIRE_BROWSER") else pytest.skip
+        refuse("Chromium is not on the PATH, and ICEKEEL_CHROMIUM is not set")
+    with Browser(chromium) as started:
+        yield started

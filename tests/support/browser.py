@@ -26,7 +26,7 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 
@@ -105,11 +105,11 @@ class Browser:
 
 
 class Page:
-    """A tab that shows a local file. Elements are named by CSS selector."""
+    """A tab that shows a local file, or a loopback server's page. Elements are named by CSS selector."""
 
     def __init__(self, browser, path, fragment="", *, width=1280, height=900, scale=1, dark=False):
         self._browser = browser
-        self.url = Path(path).resolve().as_uri()
+        self.url = path if str(path).startswith("http://127.0.0.1:") else Path(path).resolve().as_uri()
         self._target = browser.call("Target.createTarget", url="about:blank")["targetId"]
         self._session = browser.call("Target.attachToTarget", targetId=self._target, flatten=True)[
             "sessionId"
@@ -130,7 +130,7 @@ class Page:
         scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
         self.call("Emulation.setEmulatedMedia", features=[scheme])
         self.call("Page.navigate", url=self.url + fragment)
-        self.wait_for("location.protocol === 'file:' && document.readyState === 'complete'")
+        self.wait_for("location.protocol !== 'about:' && document.readyState === 'complete'")
 
     def close(self):
         self._browser.call("Target.closeTarget", targetId=self._target)

@@ -115,7 +115,7 @@ void present(Session& session, const catalog::Access& access, const std::string&
   const engine::Diagnoses found =
       engine::diagnose_tables(engine, table::select_tables(access, names), options, engine::WithPlans::yes);
   session.report_all(found.failures);
-  report.write(found, {}, options);
+  report.write(engine, found, nullptr, options);
   const DemoLayout laid_out = advise_on_demo(engine, folder, found);
   session.report_all(laid_out.advice.failures);
   const std::vector<diagnosis::Diagnosis>& diagnoses = found.tables;

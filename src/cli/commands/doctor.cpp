@@ -36,20 +36,20 @@ std::optional<diagnosis::Baseline> read_baseline(const std::string& path) {
                  [&] { return diagnosis::parse_baseline(io::make_local_store()->read(path, gib)); });
 }
 
-/// `changes` is empty without a baseline, and otherwise has an element for each diagnosis.
+/// In these three, `baseline` may be null.
 void print_json(Session& session, std::span<const diagnosis::Diagnosis> diagnoses,
-                std::span<const diagnosis::Changes> changes, std::optional<std::int64_t> top) {
+                const diagnosis::BaselineComparison* baseline, std::optional<std::int64_t> top) {
   session.begin_json_list(Json::object(), "tables");
   for (std::size_t i = 0; i < diagnoses.size(); ++i) {
     Json table = top ? to_json(diagnoses[i], *top) : to_json(diagnoses[i]);
-    if (!changes.empty()) table["changes"] = to_json(changes[i]);
+    if (baseline != nullptr) table["changes"] = to_json(baseline->changes[i]);
     session.add_json_item(table);
   }
-  session.finish_json(Json::object());
+  session.finish_json(baseline == nullptr ? Json::object() : Json{{"baseline", to_json(*baseline)}});
 }
 
 void print_text(Session& session, std::span<const diagnosis::Diagnosis> diagnoses,
-                std::span<const diagnosis::Changes> changes, bool in_full, std::size_t top) {
+                const diagnosis::BaselineComparison* baseline, bool in_full, std::size_t top) {
   terminal::Page page(session.streams().screen());
   if (diagnoses.empty()) {
     if (!session.has_failures()) page.line({"No tables."});
@@ -58,16 +58,16 @@ void print_text(Session& session, std::span<const diagnosis::Diagnosis> diagnose
   } else {
     terminal::render_inventory(page, diagnoses, top);
   }
-  for (const auto& [diagnosis, change] : std::views::zip(diagnoses, changes))
-    terminal::render_changes(page, diagnosis, change);
+  if (baseline != nullptr) terminal::render_baseline(page, diagnoses, *baseline, top);
   session.streams().print(page.take());
 }
 
-bool fails_gate(std::span<const diagnosis::Diagnosis> diagnoses, std::span<const diagnosis::Changes> changes,
-                diagnosis::Severity least) {
+bool fails_gate(std::span<const diagnosis::Diagnosis> diagnoses,
+                const diagnosis::BaselineComparison* baseline, diagnosis::Severity least) {
   for (std::size_t i = 0; i < diagnoses.size(); ++i) {
     for (const diagnosis::Finding& finding : diagnoses[i].findings) {
-      const bool is_new = changes.empty() || std::ranges::contains(changes[i].new_findings, finding.id);
+      const bool is_new =
+          baseline == nullptr || std::ranges::contains(baseline->changes[i].new_findings, finding.id);
       if (is_new && finding.severity >= least) return true;
     }
   }
@@ -107,11 +107,15 @@ void run_doctor(const DoctorFlags& flags, Session& session) {
                               flags.html.empty() ? engine::WithPlans::no : engine::WithPlans::yes);
   session.report_all(found.failures);
   const std::vector<diagnosis::Diagnosis>& diagnoses = found.tables;
-  std::vector<diagnosis::Changes> changes;
-  for (const diagnosis::Diagnosis& diagnosis : diagnoses) {
-    if (baseline) changes.push_back(diagnosis::compare_with(*baseline, diagnosis));
-  }
-  report.write(found, changes, options);
+  const auto is_selected = [&, &chosen = flags.analysis](const std::string& name) {
+    return (chosen.tables.empty() || table::is_named_by(name, chosen.tables)) &&
+           !table::is_named_by(name, chosen.excluded);
+  };
+  const auto comparison = baseline.transform([&](const diagnosis::Baseline& before) {
+    return diagnosis::compare_with(before, diagnoses, found.failures, is_selected);
+  });
+  const diagnosis::BaselineComparison* changes = comparison ? &*comparison : nullptr;
+  report.write(session.engine(), found, changes, options);
   if (session.wants_json()) {
     print_json(session, diagnoses, changes, flags.top);
   } else {

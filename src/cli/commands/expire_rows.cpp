@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/run_plan.h"
+#include "policy/retention.h"
 
 namespace icekeel::cli {
 namespace {
@@ -18,6 +19,13 @@ void run_expire_rows_command(const ExpireRowsFlags& flags, Session& session) {
     throw Error(ErrorKind::usage, "--column and --older-than go together",
                 "Give both; or neither, to use the policy's keep-rows.");
   }
+  if (policy::is_in_minutes(flags.older_than))
+    throw Error(ErrorKind::usage,
+                fmt::format("--older-than: '{}' would be minutes, not months", flags.older_than),
+                "Give days or hours, such as 180d.");
+  if (const auto instant = parse_instant(flags.older_than); instant && instant->epoch_ms() > session.now_ms())
+    throw Error(ErrorKind::usage, fmt::format("--older-than: {} is in the future", flags.older_than),
+                "Give a time that has passed, or an age such as 90d.");
   policy::AnalysisOptions options = flags.repair.analysis.options(session.now_ms());
   policy::RepairLimits& limits = options.limits;
   limits.expires_rows_exactly = flags.is_exact;

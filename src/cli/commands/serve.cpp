@@ -47,6 +47,7 @@ void run_serve(const ServeFlags& flags, Session& session) {
   server::ServeSettings settings{
       .address = server::parse_listen_address(flags.listen),
       .select = [&] { return flags.fleet.analysis.select(session); },
+      .selection = join(flags.fleet.analysis.tables, " ") + "\n" + join(flags.fleet.analysis.excluded, " "),
       .fleet = flags.fleet.settings(),
       .interval_ms = std::clamp<std::int64_t>(flags.interval_ms.value_or(minute_ms), 1, day_ms),
       .storage_scan_ms = flags.deep_ms.value_or(day_ms)};

@@ -70,7 +70,15 @@ std::string readiness_text(const terminal::Screen& screen, const engine::Upgrade
 
 void upgrade_one(const engine::UpgradeCandidate& candidate, int version, Json& json, Session& session) {
   const table::TableSource& source = candidate.source;
+  const engine::ChangeSummary change{.table = source.name,
+                                     .action = "upgrade",
+                                     .effects = {fmt::format("raise the format version to {}", version)}};
+  session.change_receipt().start(change);
   const maintain::StepResult result = engine::upgrade_format(session.engine(), candidate, version);
+  session.change_receipt().finish(
+      {.summary = change,
+       .status = result.status,
+       .failures = result.failure ? std::vector{*result.failure} : std::vector<Error>()});
   const plan::Change deletes = result.actual.delete_files.value_or(plan::Change{});
   json.update(*result.details);
   json.update({{"status", to_string(result.status)},

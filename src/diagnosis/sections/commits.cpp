@@ -5,6 +5,7 @@
 
 #include "diagnosis/sections/sections.h"
 #include "format/history.h"
+#include "table/write/carry_forward.h"
 
 namespace icekeel::diagnosis {
 namespace {
@@ -162,6 +163,8 @@ CommitsSection examine_commits(const analysis::TableAnalysis& analysis, const pl
     if (commit.is_ancestor && commit.changed_rows) section.last_changed_ms = commit.timestamp_ms;
     writers.push_back(analysis::identify_writer(*snapshot));
   }
+  if (!section.last_changed_ms)
+    section.last_changed_ms = table::rows_changed_ms(metadata, analysis.snapshot());
   merge_one_off_jobs(writers, analysis.thresholds.trickle_commits);
 
   std::vector<const analysis::Commit*> all;

@@ -52,11 +52,29 @@ PlannedMerge::PlannedMerge(const Destination& destination, input::Feed& feed, Me
 /// A source that has been restored or replaced restarts its positions, and all its changes would be dropped
 /// as late.
 void PlannedMerge::refuse_if_gone_backwards() const {
-  if (counts_.late == 0 || !is_behind_ || changes_.order().is_stored() || options_.old_changes) return;
+  if (counts_.late == 0 || changes_.order().is_stored() || options_.old_changes) return;
+  if (options_.follows_source && !is_behind_) {
+    throw Error(
+        ErrorKind::invalid,
+        "some changes are older than those that were merged, so they may be from another table or history",
+        "If the source was made again, copy it afresh with `icekeel load --overwrite`. If these files are "
+        "only late, pass --old-changes skip.");
+  }
+  if (!is_behind_) return;
   throw Error(ErrorKind::invalid,
               "the feed's position has gone backwards: every change is before the last of an earlier merge",
               "If these files are late, or were merged before, pass --old-changes skip. If the source has "
               "started again from a lower position, pass --forget-order once.");
+}
+
+/// The first merge may find any rows, since the table may have been filled by other means.
+void PlannedMerge::refuse_second_rows(const ChangeRows& block, std::span<const RowMatch> matches) const {
+  const std::optional<UniqueKeys>& keys = changes_.unique_keys();
+  if (!keys || !record_->has_position()) return;
+  for (const RowMatch& match : matches) {
+    const auto order = keys->first_insert(keys_resolved_ + match.change);
+    if (order && !record_->reaches(*order)) refuse_second_row(block.describe(match.change, feed_));
+  }
 }
 
 std::vector<bool> PlannedMerge::partial_rows(const ChangeRows& block) const {
@@ -185,6 +203,8 @@ void PlannedMerge::resolve(std::size_t first_block, std::size_t end_block,
     const ChangeRows block = changes_.block(index);
     const auto start = match;
     for (; match != matches_.end() && match->change < first + block.size(); ++match) match->change -= first;
+    refuse_second_rows(block, {start, match});
+    keys_resolved_ += block.size();
     outcomes_.add(resolve_block(block, key_hashes.subspan(first, block.size()), {start, match}, context));
     first += block.size();
   }

@@ -30,6 +30,7 @@ class PlannedMerge {
   std::vector<bool> partial_rows(const ChangeRows& block) const;
   void inspect_block(const ChangeRows& block);
   void refuse_if_gone_backwards() const;
+  void refuse_second_rows(const ChangeRows& block, std::span<const RowMatch> matches) const;
   void search_in_passes(const std::function<void(const Predicate&)>& pass);
   void match(const rows::Batch& batch, rows::RowMask& mask);
   void resolve(std::size_t first_block, std::size_t end_block, std::span<const std::uint64_t> key_hashes);
@@ -58,6 +59,7 @@ class PlannedMerge {
   rows::BatchStore old_rows_ GUARDED_BY(mutex_);
   /// Later searches only look for conflicts.
   bool is_resolved_ = false;
+  std::size_t keys_resolved_ = 0;
   /// For each block of changes: the rows to write, and their ids.
   rows::BatchStore outcomes_;
   MergeCounts counts_;

@@ -69,6 +69,8 @@ class MergeRecord {
   bool reaches(std::string_view order) const;
   /// Whether this order is before the latest that has been applied.
   bool is_behind(std::string_view order) const;
+  /// Whether an earlier merge has recorded how far the feed had come.
+  bool has_position() const { return reached_.has_value(); }
 
   /// Call this for each change that the merge applies.
   void remember(std::uint64_t key_hash, KeyChange change, std::string_view order);

@@ -11,6 +11,7 @@ namespace icekeel::edit {
 
 void MergeOptions::take_changelog() {
   is_changelog = true;
+  follows_source = delete_when.empty() && order_by.empty();
   if (delete_when.empty()) delete_when = "_change_type IN ('DELETE', 'UPDATE_BEFORE')";
   if (order_by.empty()) order_by = {changelog_columns().back().name};
 }

@@ -34,6 +34,8 @@ struct MergeOptions {
 
   /// The feed is the output of `icekeel changes`, whose own columns the table does not store.
   bool is_changelog = false;
+  /// The changelog's own columns give the deletes and the order, so the table is meant to equal its source.
+  bool follows_source = false;
 
   /// Sets `is_changelog`, and unless they are given, the deletes and the order that such a feed has.
   void take_changelog();

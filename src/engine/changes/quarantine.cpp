@@ -39,6 +39,11 @@ std::vector<table::QuarantineRecord> read_again(const table::Table& table,
   return records;
 }
 
+void note_restored(const Engine& engine, const table::Tally& restored, ChangeSummary& summary) {
+  summary.details["objects_restored"] = restored.files;
+  if (const auto& receipt = engine.resources().receipt) receipt->bytes_left_quarantine += restored.bytes;
+}
+
 ChangeResult purged(const Engine& engine, ChangeSummary summary, const maintain::Removal& removal) {
   summary.details = {{"objects_deleted", removal.deleted.files},
                      {"bytes_freed", removal.deleted.bytes},
@@ -103,8 +108,7 @@ ChangeResult restore_quarantined_files(const Engine& engine, const QuarantineReq
         const std::vector<table::QuarantineRecord> now = read_again(current, {&record, 1});
         if (now.empty() || now.front().state == table::RecordState::purging)
           throw Error(ErrorKind::not_found, fmt::format("another run has purged {}", record.id));
-        summary.details["objects_restored"] =
-            maintain::restore_record(current, now.front(), *context.lease).files;
+        note_restored(engine, maintain::restore_record(current, now.front(), *context.lease), summary);
         return finished(summary);
       });
 }
@@ -140,7 +144,7 @@ ChangeResult restore_expired_snapshot(const Engine& engine, const QuarantineRequ
                      [&](const table::Table& current, const maintain::RepairContext& context) {
                        const maintain::SnapshotRestore restore =
                            maintain::restore_snapshot(current, *expired, tag, {.is_branch = false}, context);
-                       summary.details["objects_restored"] = restore.restored.files;
+                       note_restored(engine, restore.restored, summary);
                        return committed(engine, summary, restore.commit);
                      });
 }

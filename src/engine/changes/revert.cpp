@@ -5,6 +5,7 @@
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "edit/merge/order/change_order.h"
+#include "edit/publish.h"
 #include "edit/revert.h"
 #include "engine/changes/commit_list.h"
 #include "format/history.h"
@@ -56,6 +57,9 @@ ChangeResult revert_commit(const Engine& engine, const RevertRequest& request, c
       "undo " + describe_commit(*snapshot),
       fmt::format("delete the {} that it inserted, and restore the {} that it deleted",
                   counted(planned.rows_to_delete(), "row"), format_count(planned.rows_to_restore()))};
+  if (snapshot->summary.contains(edit::bookmark_summary_key))
+    summary.effects.emplace_back(
+        "leave its files marked as loaded, so its bookmark does not load them again");
   if (!may_proceed(engine, summary, approve)) return {summary};
   const edit::RowChangeResult rows = planned.commit();
   if (const auto id = rows.commit.snapshot_id) {

@@ -1,6 +1,8 @@
 #include "server/http_server.h"
 
 #include <arpa/inet.h>
+// The library's default of 5 would make a burst of clients wait for a second.
+#define CPPHTTPLIB_LISTEN_BACKLOG 1024  // NOLINT(cppcoreguidelines-macro-usage)
 #include <httplib.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -23,6 +25,19 @@ std::string password_of(const std::string& authorization) {
                   static_cast<int>(credentials.size()));
   pair.resize(std::min(pair.find('\0'), pair.size()));
   return pair.substr(pair.find(':') + 1);
+}
+
+constexpr std::size_t max_connections = 900;
+
+/// A client that reads slowly is cut off, since it keeps its copy of the body alive.
+void send_body(const HttpBody& body, const std::string& content_type, httplib::Response& reply) {
+  constexpr std::size_t piece_bytes = 64 * 1024UL;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  reply.set_content_provider(body->size(), content_type,
+                             [=](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
+                               return std::chrono::steady_clock::now() < deadline &&
+                                      sink.write(&(*body)[offset], std::min(length, piece_bytes));
+                             });
 }
 
 /// Zero if the request may be answered.
@@ -71,18 +86,22 @@ HttpServer::HttpServer(const ListenAddress& address, const std::string& token,
     server.Get(route.path, [=](const httplib::Request& request, httplib::Response& reply) {
       try {
         const int refusal = route.is_public ? 0 : refusal_of(request, address, token);
-        if (refusal == 0) return reply.set_content(route.body(), route.content_type);
+        if (refusal == 0)
+          return send_body(route.body(request.get_param_value("name")), route.content_type, reply);
         reply.status = refusal;
         if (refusal == 401) reply.set_header("WWW-Authenticate", R"(Basic realm="icekeel")");
         reply.set_content(refusal == 401 ? "This needs the token.\n" : "Name this server as localhost.\n",
                           "text/plain");
       } catch (const std::exception&) {
-        reply.status = 503;
-        reply.set_content(fmt::format("{}\n", current_error().what()), "text/plain; charset=utf-8");
+        const Error error = current_error();
+        reply.status = error.kind() == ErrorKind::not_found ? 404 : 503;
+        reply.set_content(fmt::format("{}\n", error.what()), "text/plain; charset=utf-8");
       }
     });
   }
   server.set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
+  // A connection holds a thread, so there must be more threads than slow clients.
+  server.new_task_queue = [] { return std::make_unique<httplib::ThreadPool>(4, max_connections).release(); };
   server.set_payload_max_length(0);
   server.set_keep_alive_timeout(1);
   // The library's default would let two servers share a port, and each get half of the scrapes.

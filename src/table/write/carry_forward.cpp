@@ -28,6 +28,17 @@ const StatisticsFile* current_statistics(const TableMetadata& table, const Snaps
 
 }  // namespace
 
+std::optional<std::int64_t> rows_changed_ms(const TableMetadata& table, const Snapshot* head) {
+  for (const Snapshot* snapshot : ancestors(table, head)) {
+    if (const auto carried = snapshot->summary_count(rows_changed_summary_key)) return carried;
+    const auto counts = [&](const char* key) { return snapshot->summary_count(key) > 0; };
+    if (snapshot->operation != Operation::replace &&
+        (counts("added-data-files") || counts("added-delete-files") || counts("deleted-data-files")))
+      return snapshot->timestamp_ms;
+  }
+  return std::nullopt;
+}
+
 Properties head_summary_keys(const Snapshot& parent) {
   Properties kept;
   for (const char* key : head_keys) {

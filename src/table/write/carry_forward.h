@@ -9,6 +9,12 @@
 
 namespace icekeel::table {
 
+/// In the summary of a snapshot that changes no row: when rows last changed, in milliseconds since 1970.
+constexpr const char* rows_changed_summary_key = "icekeel.rows-changed-at";
+
+/// When the rows of `head` last changed, even if that commit has expired. `head` may be null.
+std::optional<std::int64_t> rows_changed_ms(const TableMetadata& table, const Snapshot* head);
+
 /// The keys of `parent`'s summary that its child must repeat.
 Properties head_summary_keys(const Snapshot& parent);
 

@@ -202,7 +202,7 @@ CommitResult commit_updates(const Table& base, const Proposer& propose, const Re
     const std::vector<MetadataLogEntry> log = current.metadata_log;
     const auto outcome = send(change, result, resources.events);
     assert(outcome != CommitOutcome::rejected && "a lost race is retried, and only the loop rejects");
-    if (outcome == CommitOutcome::committed) delete_old_metadata(result.table, log, resources.events);
+    if (outcome == CommitOutcome::committed) delete_old_metadata(result.table, log, resources);
     if (outcome) return end(*outcome, result.reason);
     resources.events.trace(fmt::format("attempt {} to commit: {}", result.attempts, result.reason));
   } while (retries.wait());

@@ -11,8 +11,17 @@
 
 namespace icekeel::table {
 
+void delete_side_file(const io::Store& store, const std::string& location, const Resources& resources) {
+  const auto file = store.stat(location);
+  if (!file) return;
+  store.remove(location);
+  if (!resources.receipt) return;
+  ++resources.receipt->side_files_deleted;
+  resources.receipt->side_bytes_freed += file->size_bytes;
+}
+
 void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEntry>& earlier_log,
-                         const Events& events) {
+                         const Resources& resources) {
   const TableMetadata& table = committed.metadata;
   if (!table_property::delete_after_commit.read(table.properties) ||
       committed.operations->traits.keeps_metadata_files)
@@ -35,11 +44,12 @@ void delete_old_metadata(const Table& committed, const std::vector<MetadataLogEn
       if (committed.store->stat(io::child_of(io::parent_of(old.front()), name))) return;
     }
     for (const std::string& location : old) {
-      if (!committed.store->is_remote(location)) committed.store->remove(checksum_location(location));
-      committed.store->remove(location);
+      if (!committed.store->is_remote(location))
+        delete_side_file(*committed.store, checksum_location(location), resources);
+      delete_side_file(*committed.store, location, resources);
     }
   } catch (const std::exception& error) {
-    events.trace(fmt::format("old metadata files stay until an expiry: {}", error.what()));
+    resources.events.trace(fmt::format("old metadata files stay until an expiry: {}", error.what()));
   }
 }
 

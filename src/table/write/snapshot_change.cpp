@@ -56,12 +56,14 @@ std::vector<ManifestFile> write_added(const TableMetadata& table, const std::vec
 /// Builds the same change on whatever head each attempt finds.
 class SnapshotBuilder {
  public:
-  SnapshotBuilder(const Table& base, const SnapshotChange& change, NewFiles& files, Workers& workers)
+  SnapshotBuilder(const Table& base, const SnapshotChange& change, NewFiles& files,
+                  const Resources& resources)
       : base_(base.metadata),
         change_(change),
         files_(files),
+        receipt_id_(resources.receipt ? resources.receipt->receipt_id : ""),
         id_(unused_snapshot_id(base_)),
-        inherited_(change, id_, files, workers),
+        inherited_(change, id_, files, resources.workers),
         added_(write_added(base_, change.added, id_, files)) {}
 
   Proposal propose(const Table& current, std::int64_t now_ms) {
@@ -179,6 +181,10 @@ class SnapshotBuilder {
     snapshot.summary["manifests-kept"] = std::to_string(inheritance.kept);
     snapshot.summary["manifests-replaced"] = std::to_string(inheritance.replaced);
     if (head != nullptr && keeps_rows()) snapshot.summary.merge(head_summary_keys(*head));
+    if (const auto changed_ms =
+            change_.operation == Operation::replace ? rows_changed_ms(table, head) : std::nullopt)
+      snapshot.summary[rows_changed_summary_key] = std::to_string(*changed_ms);
+    if (!receipt_id_.empty()) snapshot.summary[receipt_summary_key] = receipt_id_;
     if (change_.forgets_bounds) snapshot.summary[erased_summary_key] = "true";
     for (const auto& [key, value] : change_.summary) snapshot.summary[key] = value;
     for (const auto& [key, value] : deletes_.summary) snapshot.summary[key] = value;
@@ -188,6 +194,7 @@ class SnapshotBuilder {
   const TableMetadata& base_;
   const SnapshotChange& change_;
   NewFiles& files_;
+  std::string receipt_id_;
   std::int64_t id_;
   InheritedManifests inherited_;
   std::vector<ManifestFile> added_;
@@ -206,7 +213,7 @@ CommitResult commit_snapshot(const Table& base, const SnapshotChange& change, Ne
   // The rewritten manifests hold row values, as bounds, so they keep the original's encryption.
   if (!change.removed.empty() && change.removed.front().manifest)
     files.keep_encryption_of(*change.removed.front().manifest);
-  SnapshotBuilder builder(base, change, files, resources.workers);
+  SnapshotBuilder builder(base, change, files, resources);
   CommitResult result = commit_updates(base, std::bind_front(&SnapshotBuilder::propose, &builder), resources);
   assert((result.outcome != CommitOutcome::rejected || !result.snapshot_id) &&
          "no snapshot names discarded files");

@@ -10,6 +10,8 @@
 
 namespace icekeel::table {
 
+constexpr const char* receipt_summary_key = "icekeel.receipt-id";
+
 /// The counts of what a snapshot adds and removes, under Java's snapshot summary keys.
 class SummaryCounts {
  public:

@@ -259,6 +259,7 @@ table::CommitResult commit_entry_repair(const table::Table& table, const EntryRe
     if (current.metadata.current_snapshot_id != table.metadata.current_snapshot_id)
       return {.conflict = "another writer changed 'main' after the check"};
     Snapshot snapshot = remover.write(current.metadata, now_ms);
+    if (resources.receipt) snapshot.summary[table::receipt_summary_key] = resources.receipt->receipt_id;
     list = snapshot.manifest_list;
     SnapshotRef main = current.metadata.refs.find(main_branch)->second;
     main.snapshot_id = snapshot.id;

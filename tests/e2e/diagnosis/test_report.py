@@ -1,12 +1,11 @@
 """The page that `doctor --html` writes, in a real browser."""
 
 import json
-import os
 import re
 
 import pytest
 
-from support.browser import Browser, Page, find_chromium
+from support.browser import Page
 from support.faulty_tables import FAULTS, stream
 from support.forge import DAY, HOUR, MIB
 
@@ -22,16 +21,6 @@ def section(title):
 
 def rows(label):
     return f"table[aria-label='{label}'] tbody tr"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = find_chromium()
-    if not chromium:
-        refuse = pytest.fail if os.environ.get("ICEKEEL_REQUIRE_BROWSER") else pytest.skip
-        refuse("Chromium is not on the PATH, and ICEKEEL_CHROMIUM is not set")
-    with Browser(chromium) as started:
-        yield started
 
 
 @pytest.fixture

@@ -214,3 +214,58 @@ def test_a_repeated_or_overlapping_file_is_merged_once(house):
         pq.read_table(house.icekeel.home / "drop/c.parquet")["_commit_sequence_number"].to_pylist()
         == [1] * 4 + [2] * 3
     )
+
+
+def follow(house, status=0):
+    """One run of the two commands that keep db.copy equal to db.t."""
+    house.run("changes", "db.t", "--cursor", "copy", "--out", "feed/")
+    return house.run("merge", "db.copy", "feed", "--on", "id", "--bookmark", "feed", status=status)
+
+
+@pytest.fixture
+def followed(house):
+    house.fill(START, "--format-version", 3)
+    house.run("create", "db.copy", "--schema", "id long, name string")
+    follow(house)
+    return house
+
+
+@pytest.mark.parametrize("history", ["loaded twice", "twice in one commit", "briefly doubled"])
+def test_a_copy_refuses_a_source_that_has_two_rows_for_a_key(followed, history):
+    rows = followed.tuples("db.copy")
+    followed.fill("id,name\n9,A\n9,B\n" if history == "twice in one commit" else "id,name\n1,New\n")
+    if history == "briefly doubled":
+        followed.run("delete", "db.t", "--where", "name = 'Ann'", "--yes")
+    assert "two rows with this key" in " ".join(follow(followed, status=1).err.split())
+    assert followed.tuples("db.copy") == rows
+
+
+def test_a_copy_refuses_a_source_that_was_made_again(followed):
+    merge(followed, "1,Anne\n")
+    follow(followed)
+    followed.run("drop", "db.t", "--yes")
+    followed.fill("id,name\n1,Other\n", "--location", followed.folder / "again")
+    for n in range(7, 10):
+        followed.fill(f"id,name\n{n},New\n")
+    assert "another table" in " ".join(follow(followed, status=1).err.split())
+
+
+@pytest.mark.parametrize(
+    "columns", [["name string"], ["name string", "n int default 7"], ["n int default 7"]]
+)
+def test_a_cursor_stops_at_a_schema_change_that_alters_old_rows(followed, columns):
+    if "name string" in columns:
+        followed.run("alter", "db.t", "--drop-column", "name")
+    followed.run("alter", "db.t", *(f"--add-column={column}" for column in columns))
+    followed.fill("id,name\n5,Ed\n")
+    assert "has changed rows" in followed.refused("changes", "db.t", "--cursor", "copy")
+    followed.run("cursor", "set", "db.t", "copy")
+    followed.fill("id,name\n6,Flo\n")
+    assert [change[2] for change in changes(followed, "--cursor", "copy")] == [6]
+
+
+def test_a_cursor_keeps_to_its_branch(followed):
+    followed.run("ref", "create", "db.t", "audit", "--branch")
+    assert "follows main" in followed.refused(
+        "changes", "db.t", "--cursor", "copy", "--until", "audit", status=2
+    )

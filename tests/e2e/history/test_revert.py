@@ -82,3 +82,13 @@ def test_a_commit_whose_parent_has_expired_is_refused(house):
     last = change(house, "delete", "--where", "id = 2")
     house.run("expire", "db.t", "--older-than", "0s", "--yes")
     assert "expired" in house.refused("revert", "db.t", last, "--yes")
+
+
+def test_a_merges_own_key_and_a_later_overwrite_stand_in_its_way(house):
+    house.fill("id,v\n1,a\n2,b\n")
+    feed = house.file("feed", "id,v\n1,\n")
+    merged = house.json("merge", "db.t", feed, "--on", "id", "--delete-when", "v IS NULL")["snapshot_id"]
+    last = house.fill("id,v\n1,new\n")["snapshot_id"]
+    assert "wrote a key" in house.refused("revert", "db.t", merged, "--yes")
+    house.fill("id,v\n1,new\n2,b\n", "--overwrite", "--yes")
+    assert "overwrote rows" in house.refused("revert", "db.t", last, "--yes")

@@ -328,3 +328,12 @@ def test_reading_a_copy_on_disk_asks_nothing_of_its_originals_bucket(lake, iceke
     proxy.requests.clear()
     icekeel.run("doctor", table, "--prop", f"s3.endpoint={proxy.url}")
     assert proxy.requests == []
+
+
+def test_findings_price_the_problem(lake, icekeel):
+    name = lake.trickle()
+    (table,) = icekeel.json("doctor", name, "--price", "read=1")["tables"]
+    forecast = icekeel.json("compact", name, "--dry-run")["steps"][0]["forecast"]
+    requests = 2 * (forecast["data_files_removed"] - forecast["data_files_added"])
+    (cost,) = (finding["cost"] for finding in table["findings"] if finding["id"] == "small-files")
+    assert f"{requests} requests more, or ${requests}.00 for every 1,000 scans" in cost

@@ -97,3 +97,14 @@ def test_mistakes_name_their_cause(house):
     assert "keep-rows" in house.refused("expire-rows", "db.t", "--yes")
     assert "go together" in house.refused("expire-rows", "db.t", "--column", "ts", "--yes", status=2)
     assert "line 4" in house.refused("fix", "db.t", *policy(house, "{column: ts}"), "--yes", status=2)
+
+
+def test_a_retention_that_looks_like_a_slip_is_refused(house):
+    house.fill("id,ts\n1,2020-01-01 00:00:00\n")
+    cut = ["expire-rows", "db.t", "--column", "ts", "--yes", "--older-than"]
+    assert "not months" in house.refused(*cut, "6m", status=2)
+    assert "in the future" in house.refused(*cut, "2962-01-01", status=2)
+    policy = house.file(
+        "policy.yaml", "version: 1\ntables: [{match: db.t, keep-rows: {column: ts, for: 6m}}]\n"
+    )
+    assert "m means minutes" in house.refused("fix", "db.t", "--yes", "--policy", policy, status=2)

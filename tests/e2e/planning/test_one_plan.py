@@ -54,7 +54,8 @@ def test_every_front_end_gives_the_steps_of_fix(house, icekeel, is_shared):
     house.run("doctor", "db.t", "--html", "report.html")
     assert steps_in_report((icekeel.home / "report.html").read_text()) == wanted
     with serving(house, "db.t") as served:
-        assert steps_in_report(fetch(served.url)[1]) == wanted
+        page = json.loads(fetch(f"{served.url}/table.json?name=db.t")[1])
+        assert outline(page["report"]["playbook"]["steps"]) == wanted
     with Terminal(icekeel, "-c", house.folder, size=(220, 90)) as terminal:
         assert ACTION.findall(terminal.shows("Playbook", "Inventory")) == actions
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import signal
 import time
 from datetime import UTC, datetime
@@ -308,3 +309,22 @@ def test_a_saved_plan_purges_the_quarantine_of_an_idle_table(unhealthy):
     unhealthy.run("plan", "db.t", "--only", "expire", "--out", "plan.json")
     unhealthy.run("apply", "plan.json", "--yes")
     assert not record.exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("tables:\n  - match: *_tmp\n", "starts with *"),
+        ("tables:\n\t- match: a\n", "tab"),
+        ("tables: [{match: a}\n", "Close each ["),
+        ("tables:\n  - match: a\n   actions: []\n", "indentation"),
+    ],
+)
+def test_a_policys_syntax_error_names_its_cause(house, text, advice):
+    policy = house.file("policy.yaml", "version: 1\n" + text)
+    assert advice in house.run("metrics", "--policy", policy, status=2).err
+
+
+def test_a_copy_that_is_remapped_gets_no_warning(unhealthy, icekeel, tmp_path):
+    copy = Warehouse(icekeel, shutil.copytree(unhealthy.folder, tmp_path / "copy"))
+    assert copy.run("compact", "db.t", "--yes", "--remap", f"{unhealthy.folder}={copy.folder}").err == ""

@@ -66,7 +66,12 @@ LastChanges::LastChanges(const Schema& schema, input::Feed& feed, const MergeOpt
   };
   feed.read(read_.fields, add_changes, key_holders_);
   Winners winners(read_, schema.fields.size(), key_ids_, *order_, options, feed);
-  sorter.finish([&](const rows::Batch& sorted) { store(winners.add(sorted, /*is_last=*/false)); });
+  if (options.follows_source) unique_keys_.emplace(read_, key_ids_, *order_, feed);
+  sorter.finish([&](const rows::Batch& sorted) {
+    if (unique_keys_) unique_keys_->add(ChangeRows(sorted));
+    store(winners.add(sorted, /*is_last=*/false));
+  });
+  if (unique_keys_) unique_keys_->finish();
   store(winners.add({}, /*is_last=*/true));
 }
 

@@ -2,6 +2,7 @@
 
 // A change feed, reduced to the last change of each key.
 
+#include "edit/merge/changes/unique_keys.h"
 #include "edit/merge/changes/winners.h"
 #include "rows/batch_store.h"
 
@@ -22,6 +23,8 @@ class LastChanges {
   /// Call this only if there are blocks.
   const ChangeOrder& order() const { return *order_; }
   std::int64_t rows_read() const { return rows_read_; }
+  /// Absent unless the merge follows a source table.
+  const std::optional<UniqueKeys>& unique_keys() const { return unique_keys_; }
 
  private:
   void choose_columns();
@@ -38,6 +41,7 @@ class LastChanges {
   /// The key ids, and the ids of the top-level columns that contain the keys.
   std::set<int> key_holders_;
   std::optional<ChangeOrder> order_;
+  std::optional<UniqueKeys> unique_keys_;
   rows::BatchStore store_;
   std::int64_t rows_read_ = 0;
 };

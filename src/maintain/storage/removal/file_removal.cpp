@@ -10,6 +10,7 @@
 #include "io/location.h"
 #include "maintain/storage/requests.h"
 #include "table/folders.h"
+#include "table/write/old_metadata.h"
 
 namespace icekeel::maintain {
 namespace {
@@ -50,14 +51,21 @@ void fail_file(Error error, const std::string& location, Removal& removal) {
   removal.failures.push_back(std::move(error));
 }
 
-void delete_batch(const io::Store& store, FileBatch batch, Removal& removal) {
+void delete_checksum(const io::Store& store, const std::string& location, const Resources& resources) {
+  try {
+    table::delete_side_file(store, table::checksum_location(location), resources);
+  } catch (const Error& error) {
+    resources.events.trace(error.what());  // A leftover checksum file is harmless.
+  }
+}
+
+void delete_batch(const io::Store& store, FileBatch batch, const Resources& resources, Removal& removal) {
   std::vector<std::string> locations;
-  std::vector<std::string> checksums;
   for (const table::HeldFile& file : batch) {
     locations.push_back(file.held_at);
-    if (!store.is_remote(file.held_at)) checksums.push_back(table::checksum_location(file.held_at));
+    if (!store.is_remote(file.held_at)) delete_checksum(store, file.held_at, resources);
   }
-  store.remove_all(checksums);  // A leftover checksum file is harmless.
+
   for (std::size_t i = 0; std::optional<Error>& failure : store.remove_all(locations)) {
     const table::HeldFile& file = batch[i++];
     if (failure) {
@@ -99,7 +107,7 @@ void move_batch(const table::Table& table, FileBatch batch, const Lease& lease, 
 void delete_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,
                   Removal& removal) {
   remove_in_batches(files, context, removal,
-                    [&](FileBatch batch) { delete_batch(*table.store, batch, removal); });
+                    [&](FileBatch batch) { delete_batch(*table.store, batch, context.resources, removal); });
 }
 
 void move_files(const table::Table& table, std::vector<table::HeldFile> files, const RepairContext& context,

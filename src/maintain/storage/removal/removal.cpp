@@ -214,6 +214,8 @@ void purge_into(const table::Table& table, std::vector<table::QuarantineRecord> 
     const table::Tally before = removal.deleted;
     const std::size_t failures = removal.failures.size();
     delete_files(table, std::move(files), context, removal);
+    if (const auto& receipt = context.resources.receipt)
+      receipt->bytes_left_quarantine += removal.deleted.bytes - before.bytes;
     if (removal.deleted.files > before.files) {
       removal.notes.push_back(fmt::format("Purged {} from quarantine: {}, which frees {}.", record.id,
                                           counted(removal.deleted.files - before.files, "file"),

@@ -7,6 +7,7 @@
  * @typedef {{below_bytes: number | null, files: number, bytes: number, records: number}} SizeBucket
  *
  * @typedef {object} Changes
+ * @property {"worse" | "better" | "new" | "same"} verdict
  * @property {string[]} new_findings
  * @property {string[]} resolved_findings
  * @property {Record<string, {before: number, after: number}>} inventory
@@ -31,6 +32,7 @@
  * @property {Record<string, any>} totals
  * @property {TableRow[]} tables
  * @property {{table: string, message: string, next_step: string}[]} errors
+ * @property {Record<string, any> | null} baseline
  *
  * @typedef {TableRow & Record<string, any>} Table A row, the keys of `doctor --json`, and `playbook`.
  */
@@ -40,14 +42,36 @@ function readBlock(name) {
   return JSON.parse(byId(`data-${name}`).textContent ?? "");
 }
 
-/** @returns {Overview} */
-function readOverview() {
-  /** @type {Overview} */
-  const overview = readBlock("overview");
+/** Whether the page is the site of `serve`, and not a file. */
+const IS_SERVED = byId("data-status") !== null;
+
+/**
+ * Choices that outlive a reload of the site. A report that is a file keeps them only while it is open.
+ * @param {string} key
+ * @param {any} [value] With it, sets the choice.
+ */
+function remembered(key, value) {
+  if (!IS_SERVED) return null;
+  try {
+    const storage = key === "theme" ? localStorage : sessionStorage;
+    if (value !== undefined) storage.setItem(`icekeel-${key}`, JSON.stringify(value));
+    return JSON.parse(storage.getItem(`icekeel-${key}`) ?? "null");
+  } catch {
+    return null; // The browser forbids storage.
+  }
+}
+
+/** @param {string} table */
+function linkTo(table) {
+  return `#table=${encodeURIComponent(table).replaceAll("'", "%27")}`;
+}
+
+/** @param {Overview} overview */
+function withLinks(overview) {
   // Links go by name, so that one still works in tomorrow's report. Two catalogs may share a name.
   const taken = new Set();
   overview.tables.forEach((row, rank) => {
-    const link = `#table=${encodeURIComponent(row.table).replaceAll("'", "%27")}`;
+    const link = linkTo(row.table);
     Object.assign(row, { rank, link: taken.has(link) ? `${link}&${rank}` : link });
     taken.add(link);
   });
@@ -64,7 +88,7 @@ function readTable(row) {
  * @param {Overview} overview
  */
 function isOneTable({ tables, errors }) {
-  return tables.length === 1 && errors.length === 0;
+  return !IS_SERVED && tables.length === 1 && errors.length === 0;
 }
 
 /**

@@ -1,4 +1,4 @@
-// A table's findings, and what has changed since a baseline.
+// A table's findings.
 
 /**
  * Keys end in their unit.
@@ -18,7 +18,7 @@ function evidenceFact(key, value) {
 }
 
 /** @param {Record<string, any>} finding @param {Changes | null} changes @param {boolean} open */
-function findingItem({ id, severity, summary, advice, evidence, command }, changes, open) {
+function findingItem({ id, severity, summary, advice, evidence, command, cost }, changes, open) {
   const isNew = changes?.new_findings.includes(id);
   const proof = Object.entries(evidence ?? {}).map(([key, value]) => evidenceFact(key, value));
   const title = el(
@@ -30,6 +30,7 @@ function findingItem({ id, severity, summary, advice, evidence, command }, chang
   const body = el(
     "div.stack.tight",
     el("p.muted", advice),
+    cost && el("p.caveat", cost),
     command && codeBlock(command),
     proof.length > 0 && el("details.evidence", el("summary", "Evidence"), facts(proof)),
   );
@@ -48,20 +49,4 @@ function findingsSection({ findings, changes }) {
       findingItem(finding, changes, findings.length <= 3 || i === 0 || finding.severity === "high"),
     ),
   );
-}
-
-/** @param {Changes} changes */
-function changesSection({ new_findings, resolved_findings, inventory }) {
-  const figures = Object.entries(inventory).map(([key, { before, after }]) => {
-    const format = key.endsWith("bytes") ? bytes : count;
-    return /** @type {[string, string]} */ ([titled(key), `${format(before)} → ${format(after)}`]);
-  });
-  if (figures.length + new_findings.length + resolved_findings.length === 0) {
-    return emptyState("This table is as it was in the baseline.");
-  }
-  const verdicts = facts([
-    ["New or worse", new_findings.join(", ") || "none"],
-    ["Resolved", resolved_findings.join(", ") || "none"],
-  ]);
-  return el("div.split.even", verdicts, facts(figures));
 }

@@ -48,9 +48,10 @@ function gridHeader({ title, key, isText, hint }, sort) {
  * @param {string} label
  * @param {Column[]} columns
  * @param {any[]} rows In the order to show at first.
+ * @param {string} [sortKey] The name under which the site remembers its order.
  * @returns {HTMLElement & {filter: (keeps: (row: any) => boolean) => void}}
  */
-function grid(label, columns, rows, pageSize = 10) {
+function grid(label, columns, rows, pageSize = 10, sortKey = undefined) {
   const mostAtOnce = 500;
   let [ordered, limit] = [rows, pageSize];
   let keeps = (/** @type {any} */ _row) => true;
@@ -76,19 +77,25 @@ function grid(label, columns, rows, pageSize = 10) {
     footer.hidden = kept.length > 0 && kept.length <= pageSize;
   }
 
+  /** @param {number} i @param {boolean} upwards */
+  function sort(i, upwards) {
+    for (const header of headers) header.removeAttribute("aria-sort");
+    headers[i].setAttribute("aria-sort", upwards ? "ascending" : "descending");
+    ordered = sortedBy(rows, columns[i], upwards);
+    if (sortKey) remembered(sortKey, [i, upwards]);
+    draw();
+  }
+
   /** @type {HTMLElement[]} */
   const headers = columns.map((column, i) =>
     gridHeader(column, () => {
       const before = headers[i].getAttribute("aria-sort");
-      const upwards = before ? before === "descending" : Boolean(column.isText);
-      for (const header of headers) header.removeAttribute("aria-sort");
-      headers[i].setAttribute("aria-sort", upwards ? "ascending" : "descending");
-      ordered = sortedBy(rows, column, upwards);
-      draw();
+      sort(i, before ? before === "descending" : Boolean(column.isText));
     }),
   );
 
-  draw();
+  const order = sortKey && remembered(sortKey);
+  order && columns[order[0]] ? sort(order[0], order[1]) : draw();
   const table = having(el("table", el("thead", el("tr", headers)), body), { "aria-label": label });
   return Object.assign(el("div.grid", el("div.scroller", table), footer), {
     filter(/** @type {typeof keeps} */ test) {

@@ -33,7 +33,8 @@ function nameCell({ table, link, findings, changes }) {
     el(
       "div.row",
       having(el("a", breakable(table)), { href: link }),
-      fresh ? el("span.pill", `${fresh} new`) : null,
+      changes && verdictPill(changes.verdict),
+      fresh && changes?.verdict !== "new" ? el("span.pill", `${fresh} new`) : null,
     ),
     el(
       "div.row",
@@ -73,18 +74,41 @@ function tableColumns() {
   ];
 }
 
-/** @param {Overview} overview @param {[string, number][]} healths Tables of each health. */
-function tablesCard({ tables }, healths) {
-  const list = grid("Tables", tableColumns(), tables, 50);
+/**
+ * An unreadable table has a row too, which only a filter brings up.
+ * @param {Overview["errors"][0]} error
+ */
+function unreadableRow({ table, message }) {
+  return { table, message, link: linkTo(table), health: "unreadable", findings: [], rank: -1 };
+}
+
+/** @param {Column} column @param {number} i @returns {Column} */
+function orUnreadable(column, i) {
+  const key = column.key && ((/** @type {any} */ row) => (row.inventory || i < 2 ? column.key?.(row) : null));
+  const cell = (/** @type {any} */ row) =>
+    row.inventory || i === 0 ? column.cell(row) : i === 1 && el("span.badge.failed", "Unreadable");
+  return { ...column, key, cell };
+}
+
+/** @param {Overview} overview @param {[string, number][]} readable Tables of each health. */
+function tablesCard({ tables, errors }, readable) {
+  const healths = errors.length > 0 ? [...readable, ["unreadable", errors.length]] : readable;
+  const rows = [...errors.map(unreadableRow), ...tables];
+  const list = grid("Tables", tableColumns().map(orUnreadable), rows, 50, "sort");
   list.classList.add("tables");
   const hint = "Filter by name or finding";
   const search = /** @type {HTMLInputElement} */ (el("input.search.end"));
   having(search, { type: "search", name: "filter", placeholder: hint, "aria-label": hint });
-  let chosen = "";
+  search.value = remembered("filter") ?? "";
+  let chosen = healths.find(([health]) => health === remembered("health"))?.[0] ?? "";
   const apply = () => {
+    remembered("filter", search.value);
+    remembered("health", chosen);
     const words = search.value.toLowerCase().split(/\s+/);
     list.filter((/** @type {TableRow} */ row) => {
-      const text = [row.table, ...row.findings.map(({ id }) => id)].join(" ").toLowerCase();
+      if (!row.inventory && !chosen && !search.value) return false;
+      const verdict = row.inventory ? row.changes?.verdict : row.health;
+      const text = [row.table, verdict, ...row.findings.map(({ id }) => id)].join(" ").toLowerCase();
       return (!chosen || row.health === chosen) && words.every((word) => text.includes(word));
     });
     chips.forEach((chip, i) => having(chip, { "aria-pressed": healths[i][0] === chosen }));
@@ -94,11 +118,13 @@ function tablesCard({ tables }, healths) {
       chosen = chosen === health ? "" : health;
       apply();
     });
-    return having(fill(chip, el(`span.tag.${health}`, `${count(number)} ${health}`)), {
+    const tone = health === "unreadable" ? "failed" : health;
+    return having(fill(chip, el(`span.tag.${tone}`, `${count(number)} ${health}`)), {
       "aria-pressed": false,
     });
   });
   search.oninput = apply;
+  apply();
   return card("Tables", [el("div.row", chips), search], list);
 }
 
@@ -108,7 +134,7 @@ function errorsCard(errors) {
     el(
       "li.failure",
       badge("failed"),
-      el("div.stack.tight", el("h3", table), el("p", message), el("p.muted", next_step)),
+      el("div.stack.tight", el("h3", tableLink(table)), el("p", message), el("p.muted", next_step)),
     );
   return card(
     "Could not be read",
@@ -117,8 +143,29 @@ function errorsCard(errors) {
   );
 }
 
-/** @param {Overview} overview */
-function overviewView(overview) {
+/** @param {string} table */
+function tableLink(table) {
+  return having(el("a", breakable(table)), { href: linkTo(table) });
+}
+
+/**
+ * The page of a table that has no diagnosis.
+ * @param {string} table
+ * @param {Overview["errors"][0]} [error] Absent if the table is not there at all.
+ * @param {Child} [activity]
+ */
+function missingView(table, error, activity) {
+  return el(
+    "div.view",
+    el("nav.row", having(el("a", "← All tables"), { href: "#" })),
+    having(el("h1", breakable(table)), { tabindex: -1 }),
+    error ? errorsCard([error]) : emptyState("There is no such table here. It may have been dropped."),
+    activity,
+  );
+}
+
+/** @param {Overview} overview @param {Child} [activity] What the server has done and will do. */
+function overviewView(overview, activity) {
   const { totals, tables, errors } = overview;
   const healths = ["high", "medium", "low", "healthy"]
     .map((health) => /** @type {[string, number]} */ ([health, totals.tables_by_health[health] ?? 0]))
@@ -130,7 +177,9 @@ function overviewView(overview) {
       null,
       emptyState('No table matched. The command "icekeel ls" lists those in a catalog.'),
     );
-    return el("div.view", title, errors.length > 0 ? errorsCard(errors) : nothing);
+    if (!overview.generated_at || overview.generated_at.startsWith("1970")) return el("div.view", activity);
+    const body = errors.length > 0 ? errorsCard(errors) : nothing;
+    return el("div.view", title, activity, baselineCard(overview), body);
   }
   const failures = errors.length > 0 && errorsCard(errors);
   const toFailures = failures && button(`${count(errors.length)} could not be read`, () => goTo(failures));
@@ -140,5 +189,6 @@ function overviewView(overview) {
     el("div.row", title, toFailures),
     shares([...healths, ["failed", errors.length]]),
   );
-  return el("div.view", lead, totalTiles(totals), tablesCard(overview, healths), failures);
+  const cards = [activity, baselineCard(overview), tablesCard(overview, healths), failures];
+  return el("div.view", lead, totalTiles(totals), cards);
 }

@@ -77,9 +77,17 @@ function playbookSection({ playbook, findings }) {
   choose(chosenEngine);
   const engines = switcher("Engine", ["spark", "athena", "trino"], chosenEngine, choose);
   const age = `Planned at ${minute(playbook.planned_at)} UTC. If this report is old, plan again first.`;
+  const fix =
+    playbook.fix_command &&
+    el(
+      "div.stack.tight.fix",
+      el("p", "icekeel does all of this, after showing the plan and asking:"),
+      codeBlock(playbook.fix_command),
+    );
   return [
     el("div.row", engines, el("span.note", age), copyAll),
     list,
     ...remarks,
+    fix,
   ];
 }

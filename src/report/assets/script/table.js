@@ -72,9 +72,8 @@ function inventoryTiles({ inventory, delete_files, deletes, partitions, storage,
   ]);
 }
 
-/** @param {TableRow} row @param {Overview} overview */
-function tableView(row, overview) {
-  const table = readTable(row);
+/** @param {Table} table @param {Overview} overview @param {Child} [activity] What the server does with it. */
+function tableView(table, overview, activity) {
   const jumps = having(el("nav.sections"), { "aria-label": "Sections" });
   const cards = SECTIONS.map(([title, draw, topic]) => {
     const body = draw(table);
@@ -86,9 +85,10 @@ function tableView(row, overview) {
   });
   return el(
     "div.view",
-    !isOneTable(overview) && pager(row, overview),
+    !isOneTable(overview) && pager(table, overview),
     tableHeading(table),
     inventoryTiles(table),
+    activity,
     jumps,
     cards,
   );
