@@ -165,9 +165,10 @@ class Receipt(Result):
 
 
 class Receipts(Result):
-    """Past repairs, newest first."""
+    """Past runs, newest first; or, with `totals=True`, their sums."""
 
     receipts: Records[Receipt]
+    totals: Record
 
 
 @checked_methods

@@ -162,7 +162,12 @@ def test_only_findings_new_since_the_baseline_fail(icekeel, planted, tmp_path):
     baseline = tmp_path / "baseline.json"
     baseline.write_text(icekeel.run("doctor", table, "--json").out)
     gate = [table, "--baseline", baseline, "--fail-on", "low"]
-    assert icekeel.doctor(*gate)["changes"] == {"new_findings": [], "resolved_findings": [], "inventory": {}}
+    assert icekeel.doctor(*gate)["changes"] == {
+        "verdict": "same",
+        "new_findings": [],
+        "resolved_findings": [],
+        "inventory": {},
+    }
 
     FAULTS["small-files"](table)
     changes = icekeel.doctor(*gate, status=3)["changes"]

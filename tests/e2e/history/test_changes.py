@@ -218,8 +218,8 @@ def test_a_repeated_or_overlapping_file_is_merged_once(house):
 
 def follow(house, status=0):
     """One run of the two commands that keep db.copy equal to db.t."""
-    house.run("changes", "db.t", "--cursor", "copy", "--out", "feed/")
-    return house.run("merge", "db.copy", "feed", "--on", "id", "--bookmark", "feed", status=status)
+    house.run("changes", "db.t", "--cursor", "copy", "--out", "out/")
+    return house.run("merge", "db.copy", "out", "--on", "id", "--bookmark", "feed", status=status)
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def test_every_change_leaves_a_receipt_that_its_snapshot_names(house):
     )
     assert not [word for word in ("Zebedee", "Yolanda", "hunter2") if word in json.dumps(kept)]
     shown = house.icekeel.run("receipts", kept[3]["receipt_id"]).out
-    assert (f"by ana on {kept[3]['host']}" in shown, "rows deleted 1" in shown) == (True, True)
+    assert (f"by ana on {kept[3]['host']}" in shown, "rows 1" in shown) == (True, True)
     assert "no receipt" in house.run("receipts", "20200131T054114250Z-9f3a61c2", status=1).err
 
 

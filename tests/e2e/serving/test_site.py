@@ -100,7 +100,7 @@ def test_a_table_says_why_it_is_left_alone(house, cause):
 def test_a_refused_repair_shows_and_another_catalogs_repairs_do_not(house, icekeel, tmp_path):
     make_unhealthy(Warehouse(icekeel, tmp_path / "other"), "db.theirs").run("fix", "--all", "--yes")
     make_unhealthy(house)
-    house.file(house.folder / "db/t/_icekeel/leases", "a file where the folder must be")
+    (house.folder / "db/t/.icekeel.lock").mkdir()  # Even root cannot open it.
     with serving(house, policy={"tables": [COMPACT]}) as served:
         (failure,) = eventually(lambda: json.loads(fetch(f"{served.url}/status.json")[1])["failing"])
         assert (failure["table"], "lease" in failure["outcome"]) == ("db.t", True)

@@ -86,6 +86,16 @@ void announce_purge(const table::Table& table, std::span<table::QuarantineRecord
   }
 }
 
+/// Files that waited in place all stop waiting with their record, even those that something else has deleted
+/// or uses again.
+std::int64_t bytes_leaving(const table::QuarantineRecord& record, std::int64_t deleted_bytes,
+                           bool is_purged) {
+  if (record.disposal == table::Disposal::move) return deleted_bytes;
+  if (record.disposal == table::Disposal::remove || !is_purged) return 0;
+  return std::ranges::fold_left(record.files | std::views::transform(&table::RecordedFile::size_bytes),
+                                std::int64_t{0}, std::plus());
+}
+
 void delete_at_once(const table::Table& table, table::QuarantineRecord& record, ReachableFiles& reachable,
                     const RepairContext& context, Removal& removal) {
   announce_purge(table, {&record, 1}, *context.lease);
@@ -215,7 +225,8 @@ void purge_into(const table::Table& table, std::vector<table::QuarantineRecord> 
     const std::size_t failures = removal.failures.size();
     delete_files(table, std::move(files), context, removal);
     if (const auto& receipt = context.resources.receipt)
-      receipt->bytes_left_quarantine += removal.deleted.bytes - before.bytes;
+      receipt->bytes_left_quarantine +=
+          bytes_leaving(record, removal.deleted.bytes - before.bytes, removal.failures.size() == failures);
     if (removal.deleted.files > before.files) {
       removal.notes.push_back(fmt::format("Purged {} from quarantine: {}, which frees {}.", record.id,
                                           counted(removal.deleted.files - before.files, "file"),

@@ -134,7 +134,8 @@ function start() {
   const main = /** @type {HTMLElement} */ (document.querySelector("main"));
   if (IS_SERVED) {
     if (location.pathname.endsWith("/receipts")) history.replaceState(null, "", "./#receipts");
-    byId("pages").hidden = false;
+    const pageLink = (/** @type {string} */ name, /** @type {string} */ href) => having(el("a", name), { href });
+    fill(byId("pages"), pageLink("Fleet", "#"), pageLink("Receipts", "#receipts")).hidden = false;
     showStatus();
     keepRefreshing(Date.now());
   }
