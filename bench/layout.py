@@ -1,4 +1,4 @@
-"""Measures, with PyIceberg, what queries read under the layout that `icekeel layout` chose from other queries."""
+"""Measures, with PyIceberg, what queries read under a layout that was chosen from other queries."""
 
 import argparse
 import itertools
@@ -112,7 +112,8 @@ def bench_upkeep() -> list[bool]:
         lay_out(copy, lineitem_queries("reports", seed=1), "--apply")
         fresh = share_read(copy, queries)
     print(
-        f"  read {kept:.4f}, at worst {worst:.4f} in the last six nights, and {fresh:.4f} when laid out afresh"
+        f"  read {kept:.4f}, at worst {worst:.4f} in the last six nights, and {fresh:.4f} "
+        "when laid out afresh"
     )
     return [
         print_target("files", files, "<=", 300),

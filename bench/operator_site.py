@@ -1,4 +1,4 @@
-"""Times the pages of `serve` on 5,000 tables under 20 busy clients and 200 slow ones, and `receipts` on 100,000."""
+"""Times the pages of `serve` on 5,000 tables under load, and `receipts` on 100,000 receipts."""
 
 import argparse
 import json

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/cancellation.h"
+#include "edit/merge/changelog_files.h"
 #include "engine/changes/cursors.h"
 #include "table/committed.h"
 #include "table/select.h"
@@ -52,17 +53,22 @@ void check_old_rows_stand(const TableMetadata& table, const verify::ChangeRange&
   const Schema* after = table.find_schema(range.commits.back()->schema_id.value_or(-1));
   if (before == nullptr || after == nullptr) return;
   std::set<std::string> old_names;
-  for (const Column& column : all_columns(*before)) old_names.insert(column.name());
+  for (const Schema& schema : table.schemas) {
+    for (const Column& column : all_columns(schema)) {
+      if (schema.id <= before->id) old_names.insert(column.name());
+    }
+  }
   for (const Column& column : all_columns(*after)) {
-    if (find_column(*before, column.field->id) ||
-        (!column.field->initial_default && !old_names.contains(column.name())))
-      continue;
-    throw Error(ErrorKind::unsupported,
-                fmt::format("the new column '{}' has changed rows that the cursor '{}' has already given, so "
-                            "no change is given",
-                            column.name(), cursor),
-                "Copy the table afresh, and move the cursor with `icekeel cursor set`. To go on without "
-                "those rows' new values, use --since for this one range, and then move the cursor.");
+    const auto old = find_column(*before, column.field->id);
+    const bool takes_old_name = old_names.contains(column.name()) && (!old || old->name() != column.name());
+    if (!takes_old_name && (old || !column.field->initial_default)) continue;
+    throw Error(
+        ErrorKind::unsupported,
+        fmt::format("a change of the column '{}' has changed rows that the cursor '{}' has already given, so "
+                    "no change is given",
+                    column.name(), cursor),
+        "Copy the table afresh, and move the cursor with `icekeel cursor set`. To go on without "
+        "those rows' new values, use --since for this one range, and then move the cursor.");
   }
 }
 
@@ -101,6 +107,13 @@ Changelog::Changelog(const Engine& engine, const ChangelogRequest& request)
   const auto end = until.snapshot != nullptr ? std::optional(until.snapshot->id) : std::nullopt;
   if (has_cursor && (!cursor || cursor->snapshot_id != end))
     next_ = table::Cursor{request.cursor, branch, end};
+  output_start_id_ = range_.since != nullptr ? range_.since->id : 0;
+  if (cursor && cursor->output_end_id) output_start_id_ = *cursor->output_end_id;
+  if (next_ && range_.commits.empty()) next_->output_end_id = output_start_id_;
+}
+
+std::string Changelog::file_name() const {
+  return edit::changelog_file_name(table_.metadata, output_start_id_, *range_.until, options_.is_net);
 }
 
 void Changelog::read(const std::function<void(const rows::Batch&)>& consume) const {

@@ -27,6 +27,8 @@ class Changelog {
 
   const table::Table& table() const { return table_; }
   const verify::ChangeRange& range() const { return range_; }
+  /// A name for these changes in a folder, without its ending. The range must have a commit.
+  std::string file_name() const;
   std::vector<Field> columns() const { return verify::columns_of_changelog(options_.schema); }
 
   void read(const std::function<void(const rows::Batch&)>& consume) const;
@@ -42,6 +44,8 @@ class Changelog {
   verify::ChangelogOptions options_;
   /// Where the cursor is to be afterwards. Absent if it is there already, or there is none.
   std::optional<table::Cursor> next_;
+  /// Where the reader's last output ended. Zero is the start of the table.
+  std::int64_t output_start_id_ = 0;
 };
 
 }  // namespace icekeel::engine

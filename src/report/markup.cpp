@@ -5,7 +5,10 @@
 namespace icekeel::report {
 
 std::string fill_template(std::string_view text, const std::map<std::string_view, std::string_view>& values) {
+  std::size_t size = text.size();
+  for (const auto& [name, value] : values) size += value.size();
   std::string filled;
+  filled.reserve(size + 1024);
   for (auto open = text.find("{{"); open != std::string_view::npos; open = text.find("{{")) {
     const auto close = text.find("}}", open);
     filled += text.substr(0, open);

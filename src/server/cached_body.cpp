@@ -5,7 +5,7 @@
 namespace icekeel::server {
 
 HttpBody CachedBody::get() {
-  constexpr std::int64_t max_earlier_bytes = 8 * mib;
+  constexpr std::int64_t max_earlier_bytes = 4 * mib;
   const MutexLock lock(mutex_);
   std::erase_if(earlier_, [](const auto& body) { return body.expired(); });
   const auto start = std::chrono::steady_clock::now();

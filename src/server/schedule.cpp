@@ -29,7 +29,7 @@ Standing Schedule::standing(const telemetry::WatchedTable& table, std::int64_t n
     (table.maintenance.actions.contains(action) ? allowed : forbidden).emplace_back(to_string(action));
   if (allowed.empty() && forbidden.empty()) return {"healthy", "It needs no repair."};
   if (allowed.empty())
-    return {"policy", fmt::format("It needs {}, which no rule of the policy lists in its `actions`.",
+    return {"policy", fmt::format("It needs {}, which no rule of the policy lists in its actions.",
                                   join(forbidden, ", "))};
   const MutexLock lock(mutex_);
   const auto found = cooldowns_.find(table.source.name);
@@ -82,7 +82,7 @@ void Schedule::record(const telemetry::WatchedTable& table, bool has_failed, std
   cooldown.why = has_failed
                      ? Standing{"back-off", fmt::format("It is backing off, after {} in a row.",
                                                         counted(cooldown.failures, "failed repair"))}
-                     : Standing{"cooldown", "It was repaired less than the policy's `repair-every` ago."};
+                     : Standing{"cooldown", "It was repaired less than the policy's repair-every ago."};
   const std::int64_t usual_ms = table.maintenance.repair_every_ms;
   const Backoff backoff{.first_ms = std::clamp(usual_ms, minute_ms, day_ms), .max_ms = day_ms};
   cooldown.until_ms = now_ms + std::max(usual_ms, has_failed ? backoff.delay_ms(cooldown.failures) : 0);

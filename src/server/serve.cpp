@@ -29,6 +29,13 @@ void repeat_work(const ServerLog& log, std::int64_t interval_ms, const std::func
       std::clamp<std::int64_t>(start_ms + interval_ms - current_time_ms(), 1, interval_ms)));
 }
 
+/// A folder that loses its database would otherwise pass for a folder of tables without a catalog.
+void check_same_catalog(const engine::Engine& engine, const std::string& address) {
+  if (address.empty() || engine::receipt_catalog(engine) == address) return;
+  throw Error(ErrorKind::not_found, fmt::format("the catalog is no longer {}", address),
+              "If that is meant, restart the server.");
+}
+
 }  // namespace
 
 void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog& log) {
@@ -44,6 +51,7 @@ void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog
   settings.fleet.on_failure = [&](const table::TableName& table, const Error& error) {
     log.error(error, table.text);
   };
+  const std::string catalog = engine::receipt_catalog(engine);
   telemetry::Fleet fleet(engine, settings.fleet);
   Schedule schedule;
   MaintenanceRunner runner(engine, settings.fleet.options, fleet, schedule, log);
@@ -64,7 +72,10 @@ void serve(const engine::Engine& engine, ServeSettings settings, const ServerLog
       repairs ? std::jthread(with_current_stop_token(keep_repairing)) : std::jthread();
   repeat_work(log, settings.interval_ms, [&] {
     try {
-      fleet.refresh(settings.select);
+      fleet.refresh([&] {
+        check_same_catalog(engine, catalog);
+        return settings.select();
+      });
       site.publish(std::nullopt);
     } catch (const std::exception&) {
       if (!is_cancelled()) site.publish(current_error());

@@ -1,4 +1,4 @@
-"""Spark's and Trino's own logs choose a layout, and they and DuckDB then read less. Pass -s to see their times."""
+"""Spark's and Trino's logs choose a layout, and they and DuckDB then read less. -s shows their times."""
 
 import json
 import time
@@ -60,7 +60,8 @@ def check_layout(engine, icekeel, table, log, query, bytes_so_far, share=0.6):
     icekeel.run("layout", *table, "--queries", log or plain, "--apply", "--yes")
     after = measure(query, bytes_so_far)
     print(
-        f"\n{engine}: {before[1] >> 20} MiB in {before[2]:.1f} s before, and {after[1] >> 20} MiB in {after[2]:.1f} s after"
+        f"\n{engine}: {before[1] >> 20} MiB in {before[2]:.1f} s before, and "
+        f"{after[1] >> 20} MiB in {after[2]:.1f} s after"
     )
     assert after[0] == before[0]
     assert after[1] < share * before[1]

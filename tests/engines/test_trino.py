@@ -191,7 +191,8 @@ def test_trino_plans_with_our_statistics_and_extends_them(trino, lake, icekeel):
 
     def insert_ids(first, last):
         trino.sql(
-            f"INSERT INTO {name} SELECT n, 'v' || CAST(n % 7 AS varchar) FROM UNNEST(sequence({first}, {last})) AS t (n)"
+            f"INSERT INTO {name} SELECT n, 'v' || CAST(n % 7 AS varchar) FROM "
+            f"UNNEST(sequence({first}, {last})) AS t (n)"
         )
 
     name = f"{lake.space}.t"

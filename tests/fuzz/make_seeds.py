@@ -192,20 +192,25 @@ LAYOUT_INPUTS = [
     b"WITH w (k) AS (SELECT id FROM db.t WHERE name LIKE 'a%') SELECT * FROM w a LEFT JOIN t b ON a.k = b.id "
     b"WHERE CAST(ts AS date) IN (date_add('day', -1, now()), ?) OR price BETWEEN 1.5 - 1 AND 2L;\nUSE db;",
     b"MERGE INTO t FOR VERSION AS OF 1 USING u ON day > date_trunc('month', now() - INTERVAL '7' DAY) WHEN x",
-    b'{"Query": "DELETE FROM t WHERE day = ?", "ExecutionParameters": ["1"], "Status": {"SubmissionDateTime": 9}}',
+    b'{"Query": "DELETE FROM t WHERE day = ?", "ExecutionParameters": ["1"], "Status": '
+    b'{"SubmissionDateTime": 9}}',
     b'{"metadata": {"query": "EXECUTE q USING 1", "preparedQuery": "SELECT 1 FROM t WHERE id = ?"}}',
     b'{"Event": "SparkListenerSQLExecutionStart", "time": 5, "sparkPlanInfo": {"simpleString": '
     b"\"BatchScan db.t[id#1] IcebergScan(filters=ts > 5, (id = 1 OR name IN ('a')), runtimeFilters=\"}}",
     b'{"table-name": "db.t", "filter": {"type": "not", "child": {"type": "lt", "term": "day", '
     b'"value": "(date-3-days-ago)"}}}',
     b'ScanReport{tableName=db.t, snapshotId=1, filter=ref(name="id") in ("(hash-1)"), schemaId=0}',
-    b'{"format": "icekeel-layout", "format_version": 1, "kind": "tree", "sort_columns": [1], "bloom_columns": [2],'
+    b'{"format": "icekeel-layout", "format_version": 1, "kind": "tree", "sort_columns": '
+    b'[1], "bloom_columns": [2],'
     b' "since_sequence_number": 0, "filter_shares": [[1, 0.5]], "cuts": [[2, "61", 2], [3, "01000000", 1]]}',
 ]
 
 
 def statistics_inputs():
-    yield b'{"format": "icekeel-cursor", "format_version": 1, "branch": "main", "snapshot_id": "1", "moved_at": "2026-01-01"}'
+    yield (
+        b'{"format": "icekeel-cursor", "format_version": 1, "branch": "main", '
+        b'"snapshot_id": "1", "moved_at": "2026-01-01"}'
+    )
     for count in (0, 1, 5, 100):
         sketch = datasketches.update_theta_sketch(5)
         for value in range(count):

@@ -18,15 +18,8 @@ struct ChangesFlags {
 /// Ends the read once enough rows have been shown.
 struct LimitReached {};
 
-/// The names sort in the order of the ranges. A run that repeats a range writes the same file again.
-std::string name_in_folder(const verify::ChangeRange& range, const std::string& format) {
-  const Snapshot& last = *range.commits.back();
-  return fmt::format("{:012}-{}-{}-{}.{}", last.sequence_number, last.timestamp_ms, last.id,
-                     range.since != nullptr ? range.since->id : 0, format == "arrow" ? "arrows" : format);
-}
-
 /// Returns the flags with a file in place of a folder; or nothing, if there is no commit to make a file of.
-std::optional<OutputFlags> choose_output(const ChangesFlags& flags, const verify::ChangeRange& range) {
+std::optional<OutputFlags> choose_output(const ChangesFlags& flags, const engine::Changelog& changelog) {
   OutputFlags output = flags.output;
   output.is_verbatim = true;
   if (output.out.empty()) return output;
@@ -40,9 +33,11 @@ std::optional<OutputFlags> choose_output(const ChangesFlags& flags, const verify
     return output;
   }
   std::filesystem::create_directories(output.out);
-  if (range.commits.empty()) return std::nullopt;
+  if (changelog.range().commits.empty()) return std::nullopt;
   if (output.format.empty()) output.format = "parquet";
-  output.out = std::filesystem::path(output.out) / name_in_folder(range, output.format);
+  output.out =
+      std::filesystem::path(output.out) /
+      fmt::format("{}.{}", changelog.file_name(), output.format == "arrow" ? "arrows" : output.format);
   return output;
 }
 
@@ -80,7 +75,7 @@ void run_changes(const ChangesFlags& flags, Session& session) {
                {"since_snapshot_id", id_of(range.since)},
                {"until_snapshot_id", id_of(range.until)},
                {"commits", range.commits.size()}};
-  const std::optional<OutputFlags> chosen = choose_output(flags, range);
+  const std::optional<OutputFlags> chosen = choose_output(flags, changelog);
   if (!chosen) {
     changelog.move_cursor();
     head.update({{"out", nullptr}, {"count", 0}});

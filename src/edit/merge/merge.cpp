@@ -14,6 +14,7 @@
 #include "rows/values.h"
 #include "rows/write/ordered_writer.h"
 #include "table/upserts.h"
+#include "table/write/carry_forward.h"
 
 namespace icekeel::edit {
 
@@ -67,10 +68,10 @@ void PlannedMerge::refuse_if_gone_backwards() const {
               "started again from a lower position, pass --forget-order once.");
 }
 
-/// The first merge may find any rows, since the table may have been filled by other means.
+/// A first merge of the whole history may find any rows, since the table may have been filled by other means.
 void PlannedMerge::refuse_second_rows(const ChangeRows& block, std::span<const RowMatch> matches) const {
   const std::optional<UniqueKeys>& keys = changes_.unique_keys();
-  if (!keys || !record_->has_position()) return;
+  if (!keys || !(record_->has_position() || options_.starts_mid_history)) return;
   for (const RowMatch& match : matches) {
     const auto order = keys->first_insert(keys_resolved_ + match.change);
     if (order && !record_->reaches(*order)) refuse_second_row(block.describe(match.change, feed_));
@@ -242,9 +243,11 @@ RowChangeResult PlannedMerge::commit() {
   if (auto addition = record_ ? record_->addition() : std::nullopt) records.push_back(*std::move(addition));
   // A feed that changes no row must still not be applied again, and its deletes must still win over late
   // upserts.
-  const bool is_noted = destination_.bookmark || !records.empty();
+  const bool is_noted = destination_.bookmark || !records.empty() || options_.last_changelog_file;
   complete_change(change, destination_, std::move(records));
   change.summary[replacing_write_key] = "merge";
+  if (options_.last_changelog_file)
+    change.summary[table::changelog_file_summary_key] = *options_.last_changelog_file;
   change.summary[merge_keys_key] = fmt::format("{}", fmt::join(changes_.key_ids(), ","));
   if (change.added.empty() && change.removed.empty() && is_noted)
     return {.commit = table::commit_snapshot(table, change, files, resources_)};

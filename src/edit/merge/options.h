@@ -36,6 +36,11 @@ struct MergeOptions {
   bool is_changelog = false;
   /// The changelog's own columns give the deletes and the order, so the table is meant to equal its source.
   bool follows_source = false;
+  /// The changelog starts after the source's first commit, so the table must already equal the source at that
+  /// point.
+  bool starts_mid_history = false;
+  /// What the merge's summary records for `follow_changelog_files`.
+  std::optional<std::string> last_changelog_file;
 
   /// Sets `is_changelog`, and unless they are given, the deletes and the order that such a feed has.
   void take_changelog();

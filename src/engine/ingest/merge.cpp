@@ -1,6 +1,7 @@
 #include "engine/ingest/merge.h"
 
 #include "base/cancellation.h"
+#include "edit/merge/changelog_files.h"
 #include "edit/merge/merge.h"
 #include "edit/rows/table_share.h"
 #include "input/names.h"
@@ -68,6 +69,7 @@ ChangeResult merge_files(const Engine& engine, const MergeRequest& request, cons
   const std::vector<Field> known = ingest.destination.table.metadata.current_schema().fields;
   input::Feed feed(ingest.sources, input, known, resources);
   if (is_changelog(feed, known)) options.take_changelog();
+  edit::follow_changelog_files(ingest.destination, ingest.sources, options);
   if (request.ingest.evolves && feed.may_have_new_columns()) {
     std::vector<Field> columns = feed.columns();
     std::erase_if(columns, [&](const Field& column) {

@@ -37,6 +37,21 @@ std::string host_name() {
   return name.data();
 }
 
+/// A data file's path holds its partition's values, which may be erased long before the receipt is pruned.
+void hide_partition_values(Json& texts) {
+  if (texts.is_array()) {
+    for (Json& text : texts) hide_partition_values(text);
+  }
+  if (!texts.is_string()) return;
+  std::vector<std::string> parts = split(texts.get<std::string>(), '/');
+  for (std::size_t i = 1; i + 1 < parts.size(); ++i) {
+    const std::size_t equals = parts[i].find('=');
+    if (equals != std::string::npos && equals < parts[i].find(' '))
+      parts[i] = parts[i].substr(0, equals + 1) + "…";
+  }
+  texts = join(parts, "/");
+}
+
 std::optional<Instant> instant_of_id(std::string_view id) {
   constexpr std::size_t length = 28;
   if (id.size() != length || id.substr(18, 2) != "Z-" || !parse_hex(id.substr(20))) return std::nullopt;
@@ -63,7 +78,12 @@ std::string save_receipt(const Engine& engine, const Json& run) {
                {"policy", or_nothing(engine.policy_file())}});
   json.update(run);
   // Receipts pile up, so each must stay small whatever the table's size.
-  for (Json& step : json["steps"]) step.erase("partitions");
+  for (Json& step : json["steps"]) {
+    step.erase("partitions");
+    for (const char* key : {"reason", "failures", "remarks", "notes"}) {
+      if (step.contains(key)) hide_partition_values(step[key]);
+    }
+  }
   const StateFolder state = open_state_folder(engine);
   std::string location = receipt_location(state, text_at(json, "receipt_id"));
   in_file("receipt", location, [&] { state.store->put(location, to_indented_text(json) + "\n"); });

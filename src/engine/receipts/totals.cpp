@@ -165,9 +165,10 @@ PeriodTotals ReceiptTotals::between(std::int64_t since_ms, std::int64_t until_ms
     add_chosen(day.finished, counts, totals.steps);
     add_chosen(day.running, counts, totals.steps);
   }
-  std::map<std::pair<std::string, std::string>, StepTotals> ever;
+  // A table may have been renamed while its files waited, so the sums are by catalog.
+  std::map<std::string, StepTotals> ever;
   for_each([&](const std::string& catalog, const std::string& table, const DayTotals::Entry& entry) {
-    if (counts(catalog, table)) ever[{catalog, table}] += entry.steps;
+    if (counts(catalog, table)) ever[catalog] += entry.steps;
   });
   for (const auto& [name, steps] : ever)
     totals.bytes_waiting += std::max<std::int64_t>(steps.bytes_quarantined - steps.bytes_left_quarantine, 0);

@@ -61,8 +61,8 @@ void ReceiptDigester::add_recent(std::span<const std::string> ids, ReceiptDigest
 ReceiptDigest ReceiptDigester::digest(std::int64_t now_ms) {
   if (!totals_) totals_.emplace(engine::open_state_folder(engine_));
   totals_->update(now_ms);
-  const std::string ours = engine::receipt_catalog(engine_);
-  const auto is_ours = [&](const std::string& catalog, const std::string&) { return catalog == ours; };
+
+  const auto is_ours = [&](const std::string& catalog, const std::string&) { return catalog == catalog_; };
   const std::int64_t month_start_ms = (divide_down(now_ms, day_ms) - 29) * day_ms;
   ReceiptDigest digest{
       .month = savings_json(totals_->between(month_start_ms, INT64_MAX, is_ours), engine_.prices()),
@@ -75,7 +75,7 @@ ReceiptDigest ReceiptDigester::digest(std::int64_t now_ms) {
   std::vector<std::string> newest;
   totals_->for_each(
       [&](const std::string& catalog, const std::string& table, const engine::DayTotals::Entry& entry) {
-        if (catalog != ours) return;
+        if (catalog != catalog_) return;
         std::vector<std::string>& its_ids = digest.ids_of_table[table];
         for (const std::string& id : entry.receipt_ids) {
           keep_newest(its_ids, id, max_table_receipts);

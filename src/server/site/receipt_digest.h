@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "engine/receipts/store.h"
 #include "engine/receipts/totals.h"
 
 namespace icekeel::server {
@@ -28,7 +29,8 @@ Json step_entries(const Json& receipt, std::string_view table = {});
 /// Makes digests, and reads a finished receipt only once. Not thread-safe. The engine must outlive it.
 class ReceiptDigester {
  public:
-  explicit ReceiptDigester(const engine::Engine& engine) : engine_(engine) {}
+  explicit ReceiptDigester(const engine::Engine& engine)
+      : engine_(engine), catalog_(engine::receipt_catalog(engine)) {}
 
   ReceiptDigest digest(std::int64_t now_ms);
 
@@ -43,6 +45,7 @@ class ReceiptDigester {
   void add_recent(std::span<const std::string> ids, ReceiptDigest& digest);
 
   const engine::Engine& engine_;
+  std::string catalog_;
   std::optional<engine::ReceiptTotals> totals_;
   std::map<std::string, Recent> recent_;
 };

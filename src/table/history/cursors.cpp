@@ -49,6 +49,7 @@ Cursor parse_cursor(const TableMetadata& table, std::string_view name, std::stri
       cursor.snapshot_id = parse_integer(*id);
       if (!cursor.snapshot_id) fail_invalid("'{}' is not a snapshot id", *id);
     }
+    cursor.output_end_id = optional_text_at(json, "output_end_id").and_then(parse_integer);
     measure_lag(table, cursor);
   } catch (const Error& error) {
     cursor.is_readable = false;
@@ -67,6 +68,7 @@ std::string format_cursor(const Cursor& cursor) {
   Json json = start_stored_json(cursor_format);
   json["branch"] = cursor.branch;
   json["snapshot_id"] = cursor.snapshot_id ? Json(std::to_string(*cursor.snapshot_id)) : Json();
+  if (cursor.output_end_id) json["output_end_id"] = std::to_string(*cursor.output_end_id);
   json["moved_at"] = instant_json(cursor.moved_ms);
   return to_text(json);
 }

@@ -10,10 +10,11 @@
 namespace icekeel::table {
 namespace {
 
-/// Trino judges by these whether a materialized view is fresh. The list is fixed, because most keys describe
-/// their own commit: a second `wap.id` would publish twice.
+/// Trino judges by the first four whether a materialized view is fresh. The list is fixed, because most keys
+/// describe their own commit: a second `wap.id` would publish twice.
 constexpr std::array head_keys = {"dependsOnTables", "dependsOnTableFunctions",
-                                  "dependsOnNonDeterministicFunctions", "trino-query-start-time"};
+                                  "dependsOnNonDeterministicFunctions", "trino-query-start-time",
+                                  changelog_file_summary_key};
 
 /// A `replace` changes no row, so its parent's statistics are still valid for it.
 const StatisticsFile* current_statistics(const TableMetadata& table, const Snapshot& head) {

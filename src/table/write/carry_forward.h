@@ -12,6 +12,9 @@ namespace icekeel::table {
 /// In the summary of a snapshot that changes no row: when rows last changed, in milliseconds since 1970.
 constexpr const char* rows_changed_summary_key = "icekeel.rows-changed-at";
 
+/// In the summary of a merge: the last file of a changelog that the table has had.
+constexpr const char* changelog_file_summary_key = "icekeel.changelog-file";
+
 /// When the rows of `head` last changed, even if that commit has expired. `head` may be null.
 std::optional<std::int64_t> rows_changed_ms(const TableMetadata& table, const Snapshot* head);
 

@@ -3,6 +3,7 @@
 import random
 import subprocess
 import time
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -228,6 +229,43 @@ def followed(house):
     house.run("create", "db.copy", "--schema", "id long, name string")
     follow(house)
     return house
+
+
+def test_a_copy_refuses_a_gap_or_a_net_repeat_but_not_a_compaction(followed):
+    followed.run("compact", "db.t", "--rewrite-all", "--yes")
+    follow(followed)
+    start = followed.head()
+    merge(followed, "1,Anne\n")
+    lost = Path(followed.json("changes", "db.t", "--cursor", "copy", "--out", "out/")["out"])
+    lost = followed.icekeel.home / lost
+    held = lost.rename(followed.icekeel.home / "held")
+    merge(followed, "2,Bob\n")
+    assert "does not start at the end" in " ".join(follow(followed, status=1).err.split())
+    held.rename(lost)
+    follow(followed)
+    assert followed.tuples("db.copy") == followed.tuples()
+
+    merge(followed, "1,Ann\n")
+    followed.run("cursor", "set", "db.t", "copy", "--to", start)
+    followed.run("changes", "db.t", "--cursor", "copy", "--out", "out/", "--net")
+    assert "would differ" in " ".join(follow(followed, status=1).err.split())
+
+
+def test_a_fresh_copy_follows_on_and_still_refuses_a_second_row(followed):
+    merge(followed, "2,\n")
+    followed.run("scan", "db.t", "--out", "all.parquet")
+    followed.run("load", "db.copy", "all.parquet", "--overwrite", "--yes")
+    followed.run("cursor", "set", "db.t", "copy")
+    followed.fill("id,name\n1,Twin\n")
+    followed.run("delete", "db.t", "--where", "name = 'Twin'", "--yes")
+    assert "two rows with this key" in " ".join(follow(followed, status=1).err.split())
+
+
+def test_a_cursor_stops_at_columns_that_swap_their_names(followed):
+    for old, new in [("id", "swap"), ("name", "id"), ("swap", "name")]:
+        followed.run("alter", "db.t", "--rename-column", f"{old} to {new}")
+    followed.fill("name,id\n5,Ed\n")
+    assert "has changed rows" in followed.refused("changes", "db.t", "--cursor", "copy")
 
 
 @pytest.mark.parametrize("history", ["loaded twice", "twice in one commit", "briefly doubled"])

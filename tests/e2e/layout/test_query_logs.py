@@ -62,14 +62,16 @@ SAME_QUERIES = {
     "Trino through Kafka": lines({"eventPayload": trino(user)} for user in USERS),
     "Spark 3.5": lines(
         spark(
-            f"c.db.t (branch=null) [filters=user_id IS NOT NULL, user_id = {user}, groupedBy=] RuntimeFilters: []"
+            f"c.db.t (branch=null) [filters=user_id IS NOT NULL, user_id = {user}, groupedBy=] "
+            "RuntimeFilters: []"
         )
         for user in USERS
     ),
     "Spark 4.1": zstandard.compress(
         lines(
             spark(
-                f"IcebergScan(table=c.db.t, branch=null, filters=user_id = {user}, runtimeFilters=, groupedBy=)"
+                f"IcebergScan(table=c.db.t, branch=null, filters=user_id = {user}, runtimeFilters=, "
+                "groupedBy=)"
             )
             for user in USERS
         ).encode()
@@ -134,8 +136,10 @@ def test_scan_reports_keep_their_recency_and_draw_other_values_from_the_table(ta
     user = {"type": "eq", "term": "user_id", "value": "(4-digit-int)"}
     posted = lines([{"table-name": "c.db.t", "filter": {"type": "and", "left": since, "right": user}}] * 100)
     printed = (
-        "26/01/31 INFO LoggingMetricsReporter: Received metrics report: ScanReport{tableName=c.db.t, snapshotId=1, filter=("
-        'ref(name="ts") >= "(timestamp-24-hours-ago)" and ref(name="user_id") == "(4-digit-int)"), schemaId=0}\n'
+        "26/01/31 INFO LoggingMetricsReporter: Received metrics report: "
+        "ScanReport{tableName=c.db.t, snapshotId=1, filter=("
+        'ref(name="ts") >= "(timestamp-24-hours-ago)" and ref(name="user_id") == '
+        '"(4-digit-int)"), schemaId=0}\n'
     ) * 100
     table.create()
     first, second = (table.advice(house.file("log", text), "--only", "sort") for text in (posted, printed))

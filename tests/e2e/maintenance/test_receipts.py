@@ -66,6 +66,14 @@ def test_a_repair_that_fails_before_its_first_step_leaves_one(house):
     assert (step["table"], step["status"], "manifest" in step["reason"]) == ("db.t", "failed", True)
 
 
+def test_a_failure_does_not_keep_the_partition_values_in_a_path(house):
+    for path in (make_unhealthy(house).folder / "db/t").rglob("*.parquet"):
+        path.write_bytes(b"x" * path.stat().st_size)
+    assert "secret" in house.run("compact", "db.t", "--yes", status=1).err
+    (step,) = receipts(house)[0]["steps"]
+    assert ("/data/part=…/" in step["reason"], "secret" in json.dumps(step)) == (True, False)
+
+
 def test_receipts_belong_to_their_catalog(house, icekeel, tmp_path):
     other = Warehouse(icekeel, tmp_path / "other")
     make_unhealthy(other).run("fix", "--all", "--yes")
@@ -78,7 +86,7 @@ def test_receipts_belong_to_their_catalog(house, icekeel, tmp_path):
 @pytest.mark.parametrize("prunes_metadata", [False, True])
 def test_after_a_week_of_nights_the_totals_are_what_the_store_lost(house, prunes_metadata):
     def stored():
-        """By inode, since a move to quarantine frees nothing. A hard link keeps each inode from being reused."""
+        """By inode, since a move to quarantine frees nothing. A link keeps each from being reused."""
         found = {}
         for path in (house.folder / "db").rglob("*"):
             is_record = "_icekeel" in path.parts or (
@@ -114,7 +122,13 @@ def test_after_a_week_of_nights_the_totals_are_what_the_store_lost(house, prunes
         run("expire", "db.t")
         run("orphans", "db.t")
     waiting = sum(record["bytes"] for record in house.json("quarantine", "list", "db.t")["records"])
-    assert (totals(house)["bytes_freed"], totals(house)["bytes_waiting"]) == (lost, waiting)
+    assert totals(house)["bytes_freed"] == lost
+    # A metadata file that a commit deletes while it waits is counted as waiting until its record is purged.
+    assert (
+        totals(house)["bytes_waiting"] >= waiting
+        if prunes_metadata
+        else totals(house)["bytes_waiting"] == waiting
+    )
     assert min(lost, waiting) > 0
     run("quarantine", "purge", "db.t")
     assert (totals(house)["bytes_freed"], totals(house)["bytes_waiting"]) == (lost, 0)

@@ -66,7 +66,7 @@ def test_the_pages_tell_the_truth_through_a_repair_a_failure_a_restart_and_an_ou
         page.click("#pages a:last-child")
         shows(page, card("Newest first"), "serve, by ")
 
-        (house.folder / "catalog.db").write_bytes(b"no database" * 1000)
+        (house.folder / "catalog.db").unlink()
         shows(page, ".banner", "The catalog cannot be read")
         shows(page, ".banner", "The tables are shown as they were")
         page.evaluate("location.hash = '#table=db.t'")

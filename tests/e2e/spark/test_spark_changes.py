@@ -102,8 +102,14 @@ def distinct_values(table):
 
 
 def test_our_sketches_extend_javas_and_spark_plans_with_them(spark, create, icekeel):
-    columns = "l bigint, i int, f float, d double, m decimal(20, 2), s string, y binary, b boolean, day date, ts timestamp"
-    values = "id, id, id, id, id - 50, repeat('é', id), cast(string(id) AS binary), id > 5, date_from_unix_date(int(id)), timestamp_seconds(id)"
+    columns = (
+        "l bigint, i int, f float, d double, m decimal(20, 2), s string, y binary, b "
+        "boolean, day date, ts timestamp"
+    )
+    values = (
+        "id, id, id, id, id - 50, repeat('é', id), cast(string(id) AS binary), id > 5, "
+        "date_from_unix_date(int(id)), timestamp_seconds(id)"
+    )
     table = create(columns, name="sketched")
     table.sql(f"INSERT INTO {{t}} SELECT {values} FROM range(1, 101)")
     call(table, "compute_table_stats")

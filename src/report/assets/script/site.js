@@ -170,7 +170,7 @@ function tableActivity({ standing, recent }) {
 function receiptsList({ recent }) {
   return card(
     "Newest first",
-    el("span.muted", "`icekeel receipts` has the older ones"),
+    el("span.muted", "The command icekeel receipts has the older ones"),
     stepList(recent, "This catalog has no receipts yet."),
   );
 }
