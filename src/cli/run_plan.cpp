@@ -79,7 +79,7 @@ void run_plan(Session& session, engine::PreparedPlan prepared, engine::ApplyOpti
   session.report_all(prepared.failures);
 
   const auto preview = [&](const terminal::Screen& screen) {
-    const std::string first = prelude.preview ? prelude.preview(screen) : "";
+    std::string first = prelude.preview ? prelude.preview(screen) : "";
     if (prelude.run && prepared.plan.steps.empty() && prepared.plan.notes.empty()) return first;
     return first + plan_text(screen, prepared.plan, options.quarantine, top.value_or(default_top));
   };

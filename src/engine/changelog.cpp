@@ -109,7 +109,6 @@ Changelog::Changelog(const Engine& engine, const ChangelogRequest& request)
     next_ = table::Cursor{request.cursor, branch, end};
   output_start_id_ = range_.since != nullptr ? range_.since->id : 0;
   if (cursor && cursor->output_end_id) output_start_id_ = *cursor->output_end_id;
-  if (next_ && range_.commits.empty()) next_->output_end_id = output_start_id_;
 }
 
 std::string Changelog::file_name() const {
@@ -121,10 +120,12 @@ void Changelog::read(const std::function<void(const rows::Batch&)>& consume) con
   verify::read_changelog(table_, range_, options_, engine_.resources(), consume);
 }
 
-void Changelog::move_cursor() const {
+void Changelog::move_cursor(bool has_output) const {
   if (!next_ || engine_.is_dry_run()) return;
   const StopScope stop(engine_.stop_token());
-  const table::CommitResult commit = commit_cursor(engine_, table_, *next_);
+  table::Cursor next = *next_;
+  if (!has_output) next.output_end_id = output_start_id_;
+  const table::CommitResult commit = commit_cursor(engine_, table_, next);
   if (commit.outcome == table::CommitOutcome::committed) return;
   throw Error(ErrorKind::io,
               fmt::format("the output is whole, but the cursor {} moved: {}",

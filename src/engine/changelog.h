@@ -35,7 +35,7 @@ class Changelog {
 
   /// Call this once the output is safe. It does nothing without a cursor, or in a dry run. Throws if the
   /// cursor did not move, and the next run then gives these changes again.
-  void move_cursor() const;
+  void move_cursor(bool has_output) const;
 
  private:
   const Engine& engine_;

@@ -20,7 +20,7 @@ std::string format_share(double share) {
 
 std::string describe_payback(const Candidate& candidate) {
   if (!candidate.payback_queries) return "never";
-  const std::string queries = counted_queries(*candidate.payback_queries);
+  std::string queries = counted_queries(*candidate.payback_queries);
   if (!candidate.payback_days) return queries;
   return fmt::format(
       "{}, {}", queries,

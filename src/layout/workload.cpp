@@ -16,8 +16,6 @@
 namespace icekeel::layout {
 namespace {
 
-/// With this many, the mean share read is known to about 2% of itself.
-constexpr std::size_t max_scans_per_table = 2000;
 constexpr std::size_t max_table_names = 100'000;
 constexpr int max_syntax_depth = 600;
 constexpr std::string_view unparsed = "the SQL cannot be parsed";
@@ -85,7 +83,7 @@ class BatchParser {
 }  // namespace
 
 Workload::Workload(std::int64_t now_ms, std::function<bool(const std::string&)> is_wanted)
-    : now_ms_(now_ms), is_wanted_(std::move(is_wanted)), scans_per_name_(max_scans_per_table) {}
+    : now_ms_(now_ms), is_wanted_(std::move(is_wanted)) {}
 
 void Workload::add(const std::function<void(const LogSink&)>& read, const Resources& resources) {
   max_kept_bytes_ = resources.memory_bytes / 8;

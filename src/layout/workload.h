@@ -12,6 +12,9 @@
 
 namespace icekeel::layout {
 
+/// With this many, the mean share read is known to about 2% of itself.
+constexpr std::size_t max_scans_per_table = 2000;
+
 /// How often each reason applied.
 using ReasonCounts = std::map<std::string, std::int64_t, std::less<>>;
 
@@ -57,7 +60,7 @@ class Workload {
   ReasonCounts skipped_;
   std::map<std::vector<std::string>, NameLog> by_name_;
   std::uint64_t scans_seen_ = 0;
-  std::size_t scans_per_name_;
+  std::size_t scans_per_name_ = max_scans_per_table;
   std::int64_t kept_bytes_ = 0;
   std::int64_t max_kept_bytes_ = 0;
   /// The times of the first and the last query.

@@ -80,7 +80,7 @@ std::vector<std::string> change_parts(const Json& step) {
   std::vector<std::string> parts = texts_at(step, "changes");
   if (!parts.empty()) return parts;
   for (const auto& [key, value] : object_at(step, "actual").items()) {
-    if (key != "attempts" && figure(step, "actual", key) > 0)
+    if (key != "attempts" && key != "format_version" && figure(step, "actual", key) > 0)
       parts.push_back(fmt::format("{} {}", replace_all(key, "_", " "), format_count(value)));
   }
   return parts;
@@ -115,7 +115,7 @@ std::string describe_outcome(const Json& step) {
     parts.push_back(counted(*objects, "object") + " quarantined");
   if (const auto bytes = figure(step, "actual", "bytes_freed"); bytes > 0)
     parts.push_back(format_bytes(*bytes) + " freed");
-  if (has_member(step, "strategy")) parts.push_back(strategy_of(step));
+  if (has_member(step, "strategy") && !parts.empty()) parts.push_back(strategy_of(step));
   if (const auto reason = optional_text_at(step, "reason")) parts.push_back(*reason);
   return join(parts, ", ");
 }

@@ -43,11 +43,12 @@ std::optional<OutputFlags> choose_output(const ChangesFlags& flags, const engine
 
 /// Returns false if the limit left some rows out.
 bool write_changes(const engine::Changelog& changelog, const rows::BatchSink& sink,
-                   std::optional<std::int64_t> limit) {
+                   std::optional<std::int64_t> limit, std::int64_t& written) {
   try {
     changelog.read([&](const rows::Batch& whole) {
       const rows::Batch batch = rows::slice(whole, 0, std::min(limit.value_or(whole.rows), whole.rows));
       if (batch.rows > 0) sink.consume(batch, sink.prepare ? sink.prepare(batch) : "");
+      written += batch.rows;
       if (batch.rows < whole.rows)
         throw LimitReached();  // NOLINT(bugprone-std-exception-baseclass): no handler may take it.
       if (limit) *limit -= batch.rows;
@@ -76,21 +77,24 @@ void run_changes(const ChangesFlags& flags, Session& session) {
                {"until_snapshot_id", id_of(range.until)},
                {"commits", range.commits.size()}};
   const std::optional<OutputFlags> chosen = choose_output(flags, changelog);
-  if (!chosen) {
-    changelog.move_cursor();
+  const auto finish_without_file = [&] {
+    changelog.move_cursor(/*has_output=*/false);
     head.update({{"out", nullptr}, {"count", 0}});
-    return session.wants_json() ? session.finish_json(head)
-                                : session.streams().hint("There is no new commit.");
-  }
+    session.wants_json() ? session.finish_json(head) : session.streams().hint("There is no new change.");
+  };
+  if (!chosen) return finish_without_file();
 
   const auto limit = flags.limit || moves_cursor ? flags.limit : chosen->default_limit(session);
-  const RowOutput output = open_row_output(session, *chosen, changelog.columns(), std::move(head));
-  if (!write_changes(changelog, output.sink, limit) && !flags.limit)
+  const RowOutput output = open_row_output(session, *chosen, changelog.columns(), head);
+  std::int64_t written = 0;
+  if (!write_changes(changelog, output.sink, limit, written) && !flags.limit)
     session.streams().hint(fmt::format("These are the first {} changes. --limit N shows more.", *limit));
+  // An empty file would be a link of the folder's chain that a bookmark passes over. Its draft is dropped.
+  if (written == 0 && chosen->out != flags.output.out) return finish_without_file();
   // With rows on standard output, the end of the document is part of what must be whole.
   if (chosen->out.empty()) output.finish(Json::object());
   if (moves_cursor) chosen->out.empty() ? session.streams().wait_until_read() : output.close();
-  changelog.move_cursor();
+  changelog.move_cursor(/*has_output=*/written > 0);
   if (!chosen->out.empty()) output.finish(Json::object());
 }
 

@@ -80,6 +80,13 @@ void follow_changelog_files(const Destination& destination, std::span<const inpu
   if (options.forgets_order || options.old_changes || (options.is_changelog && !options.follows_source))
     return;
   options.starts_mid_history = links.front().since != "0";
+  if (options.starts_mid_history && destination.head() == nullptr) {
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("{} starts after the source's first commit, and the table is empty", links.front().name),
+        "If an earlier file is missing, bring it back. To have only the changes from here on, pass "
+        "--forget-order once.");
+  }
   // Without a bookmark, the files that were merged come again.
   if (const auto merged = last ? std::ranges::find(links, last->name, &ChangelogLink::name) : links.end();
       merged != links.end())

@@ -37,7 +37,8 @@ void save_day(const StateFolder& state, std::int64_t day, const DayTotals& total
     tables.push_back({{"catalog_address", name.first},
                       {"table", name.second},
                       {"totals", to_json(entry.steps)},
-                      {"receipt_ids", entry.receipt_ids}});
+                      {"receipt_ids", entry.receipt_ids},
+                      {"last_repair_id", entry.last_repair_id}});
   }
   state.store->put(day_location(state, day), to_text(json) + "\n");
 }
@@ -65,6 +66,7 @@ void DayTotals::add(const std::string& id, const Json& receipt) {
     if (!receipt.contains("user")) steps.bytes_quarantined = 0;
     Entry& entry = tables[{catalog, text_at(step, "table")}];
     entry.steps += steps;
+    if (!step.contains("changes")) entry.last_repair_id = std::max(entry.last_repair_id, id);
     if (entry.receipt_ids.empty() || entry.receipt_ids.back() != id) entry.receipt_ids.push_back(id);
   }
 }
@@ -77,7 +79,8 @@ DayTotals read_day_totals(const StateFolder& state, std::int64_t day) {
     const Json json = parse_stored_json(state.store->read(location, gib), totals_format);
     for (const Json& table : list_at(json, "tables")) {
       totals.tables[{text_at(table, "catalog_address"), text_at(table, "table")}] = {
-          parse_step_totals(object_at(table, "totals")), texts_at(table, "receipt_ids")};
+          parse_step_totals(object_at(table, "totals")), texts_at(table, "receipt_ids"),
+          text_at(table, "last_repair_id")};
     }
     return totals;
   });

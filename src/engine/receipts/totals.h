@@ -18,6 +18,8 @@ struct DayTotals {
   struct Entry {
     StepTotals steps;
     std::vector<std::string> receipt_ids;
+    /// The newest of them that is a repair, and not another change. May be empty.
+    std::string last_repair_id;
   };
   /// By the catalog's address, and then the table's name.
   std::map<std::pair<std::string, std::string>, Entry> tables;

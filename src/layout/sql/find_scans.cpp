@@ -132,7 +132,8 @@ class ScanFinder {
   using Equalities = std::vector<std::pair<Names, Names>>;
 
   void take_steps(std::int64_t count) {
-    if ((steps_ += count) > max_steps || depth_ > max_query_depth) fail_invalid("the query is too complex");
+    steps_ += count;
+    if (steps_ > max_steps || depth_ > max_query_depth) fail_invalid("the query is too complex");
   }
 
   std::vector<Output> read_query(const Json& node, Definitions defined) {

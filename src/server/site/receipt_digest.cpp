@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t max_recent_receipts = 100;
 constexpr std::size_t max_recent_steps = 500;
-constexpr std::size_t max_table_receipts = 10;
+constexpr std::size_t max_table_receipts = 5;
 constexpr std::int64_t max_document_bytes = 16 * mib;
 
 }  // namespace
@@ -48,7 +48,7 @@ void ReceiptDigester::add_recent(std::span<const std::string> ids, ReceiptDigest
       if (error.kind() == ErrorKind::not_found) break;  // It was pruned, and so were the older ones.
       throw;
     }
-    texts += (texts.empty() ? "" : ",") + recent.text;
+    if (kept.size() < max_recent_receipts) texts += (texts.empty() ? "" : ",") + recent.text;
     for (const Json& entry : recent.entries) {
       if (digest.recent.size() < max_recent_steps) digest.recent.push_back(entry);
     }
@@ -73,15 +73,24 @@ ReceiptDigest ReceiptDigester::digest(std::int64_t now_ms) {
     if (ids.size() > most) ids.pop_back();
   };
   std::vector<std::string> newest;
+  // Repairs are kept apart, or a busy loader would push them out of sight.
+  std::vector<std::string> repairs;
+  std::map<std::string, std::string> last_repairs;
   totals_->for_each(
       [&](const std::string& catalog, const std::string& table, const engine::DayTotals::Entry& entry) {
         if (catalog != catalog_) return;
+        if (!entry.last_repair_id.empty()) {
+          keep_newest(repairs, entry.last_repair_id, max_recent_receipts);
+          last_repairs[table] = std::max(last_repairs[table], entry.last_repair_id);
+        }
         std::vector<std::string>& its_ids = digest.ids_of_table[table];
         for (const std::string& id : entry.receipt_ids) {
           keep_newest(its_ids, id, max_table_receipts);
           keep_newest(newest, id, max_recent_receipts);
         }
       });
+  for (const std::string& id : repairs) keep_newest(newest, id, SIZE_MAX);
+  for (const auto& [table, id] : last_repairs) keep_newest(digest.ids_of_table[table], id, SIZE_MAX);
   add_recent(newest, digest);
   return digest;
 }

@@ -7,6 +7,7 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 
+#include <future>
 #include <thread>
 
 #include "base/error.h"
@@ -27,7 +28,30 @@ std::string password_of(const std::string& authorization) {
   return pair.substr(pair.find(':') + 1);
 }
 
-constexpr std::size_t max_connections = 900;
+/// Gives each connection a thread, so that none waits behind a slow client. The library's own pool grows too
+/// late for a burst. Only the accepting thread calls it.
+class ThreadPerConnection final : public httplib::TaskQueue {
+ public:
+  /// False closes the connection.
+  bool enqueue(std::function<void()> serve) override {
+    constexpr std::size_t max_connections = 900;
+    std::erase_if(running_, [](const std::future<void>& one) {
+      return one.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+    if (running_.size() == max_connections) return false;
+    try {
+      running_.push_back(std::async(std::launch::async, std::move(serve)));
+      return true;
+    } catch (const std::system_error&) {
+      return false;  // The system has no thread left.
+    }
+  }
+
+  void shutdown() override { running_.clear(); }
+
+ private:
+  std::vector<std::future<void>> running_;
+};
 
 /// A client that reads slowly is cut off, since it keeps its copy of the body alive.
 void send_body(const HttpBody& body, const std::string& content_type, httplib::Response& reply) {
@@ -100,8 +124,8 @@ HttpServer::HttpServer(const ListenAddress& address, const std::string& token,
     });
   }
   server.set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
-  // A connection holds a thread, so there must be more threads than slow clients.
-  server.new_task_queue = [] { return std::make_unique<httplib::ThreadPool>(4, max_connections).release(); };
+
+  server.new_task_queue = [] { return std::make_unique<ThreadPerConnection>().release(); };
   server.set_payload_max_length(0);
   server.set_keep_alive_timeout(1);
   // The library's default would let two servers share a port, and each get half of the scrapes.

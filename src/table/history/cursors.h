@@ -17,7 +17,7 @@ struct Cursor {
   std::string branch{main_branch};
   /// The last snapshot that the reader has read. Absent if the branch had none.
   std::optional<std::int64_t> snapshot_id;
-  /// Where the reader's last output ended, if the cursor has since moved over compactions, which give none.
+  /// Where the reader's last output ended, if the cursor has since moved over commits that gave none.
   /// Zero is the start.
   std::optional<std::int64_t> output_end_id;
   std::optional<std::int64_t> moved_ms;

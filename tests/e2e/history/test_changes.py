@@ -251,6 +251,19 @@ def test_a_copy_refuses_a_gap_or_a_net_repeat_but_not_a_compaction(followed):
     assert "would differ" in " ".join(follow(followed, status=1).err.split())
 
 
+@pytest.mark.parametrize("kind", ["parquet", "jsonl"])
+def test_a_commit_that_changes_no_row_leaves_no_file_and_no_gap(followed, kind):
+    for name in ("Ann", "Anne", "Anne", "Annie"):
+        followed.run("update", "db.t", "--set", f"name = '{name}'", "--where", "id = 1", "--yes")
+        followed.run("changes", "db.t", "--cursor", "copy", "--out", "out/", "--format", kind)
+        follow(followed)
+        assert followed.tuples("db.copy") == followed.tuples()
+    files = sorted((followed.icekeel.home / "out").iterdir())
+    assert len(files) == 3
+    followed.run("create", "db.late", "--schema", "id long, name string")
+    assert "the table is empty" in followed.refused("merge", "db.late", files[1], "--on", "id")
+
+
 def test_a_fresh_copy_follows_on_and_still_refuses_a_second_row(followed):
     merge(followed, "2,\n")
     followed.run("scan", "db.t", "--out", "all.parquet")

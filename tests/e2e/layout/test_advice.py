@@ -169,7 +169,9 @@ def test_no_literal_reaches_the_output_the_receipt_or_a_model(table, house):
     ).stdout
     assert json.loads(reply)["result"]["structuredContent"]["layout"].startswith("a tree of")
     kept = [path.read_text() for path in (house.icekeel.home / ".local/state").rglob("*.json")]
-    assert (applied.json["changes"][0]["status"], len(kept)) == ("done", 1)
+    assert (applied.json["changes"][0]["status"], len(kept)) == ("done", 2), (
+        "the receipts of the load and the rewrite"
+    )
     shown = [
         preview.out,
         preview.err,

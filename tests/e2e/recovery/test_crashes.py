@@ -16,6 +16,11 @@ SQLITE, PATH = Variant("sqlite", 2), Variant("path", 3)
 either_catalog = pytest.mark.parametrize("variant", [SQLITE, PATH], ids=str)
 
 
+def is_sync_of_table(call):
+    """The receipt is synced too, before anything moves."""
+    return call.name == "sync" and ".local" not in call.path.parts and call.path.name != "home"
+
+
 @pytest.fixture(scope="module")
 def campaign(tmp_path_factory):
     return Campaign(tmp_path_factory.mktemp("crashes"), seed=1)
@@ -176,14 +181,14 @@ def test_no_metadata_version_leaves_before_an_older_one_that_could_not_be_moved(
 
 def test_a_revival_syncs_the_files_that_a_killed_one_moved_back(trial_of):
     trial = trial_of("quarantine-restore-snapshot-moved")
-    killed = trial.start(trial.fault_at("kill", lambda call: call.name == "sync"))
+    killed = trial.start(trial.fault_at("kill", is_sync_of_table))
     again = trial.lake.trace(trial.arguments)
     assert assert_durable(trial.lake, killed.calls[:-1] + again.calls, set()) == 1
 
 
 def test_a_restore_that_was_killed_after_its_last_move_is_finished_by_the_next(trial_of):
     trial = trial_of("quarantine-restore")
-    assert trial.run(trial.fault_at("kill", lambda call: call.name == "sync")) == "partly done"
+    assert trial.run(trial.fault_at("kill", is_sync_of_table)) == "partly done"
 
 
 def test_fix_searches_a_healthy_table_for_orphans_only_while_it_owes_the_search(trial_of):

@@ -108,6 +108,17 @@ def test_a_refused_repair_shows_and_another_catalogs_repairs_do_not(house, iceke
         assert served.total("receipts_files_removed") == 0
 
 
+def test_many_loads_do_not_hide_the_last_repair(house):
+    make_unhealthy(house).run("compact", "db.t", "--yes")
+    load = min(house.icekeel.home.rglob("receipts/*.json"))
+    for n in range(120):
+        name = f"{datetime.now(UTC):%Y%m%dT%H%M%S}999Z-{n:08x}"
+        load.with_stem(name).write_text(load.read_text().replace(load.stem, name))
+    with serving(house) as served:
+        for page in (json.loads(fetch(f"{served.url}/status.json")[1]), table_page(served, "db.t")):
+            assert [entry["action"] for entry in page["recent"] if entry["is_repair"]] == ["compact"]
+
+
 def test_an_unwritable_state_stops_the_start(house):
     house.fill("id\n1\n")
     message = house.run(

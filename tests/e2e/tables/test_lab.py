@@ -257,7 +257,7 @@ def test_a_second_demo_keeps_the_tables_and_its_suggestions_run(icekeel):
     assert "kept as they are" in out
     assert sorted(folder.rglob("*")) == before
     suggestions = [shlex.split(line)[1:] for line in out.splitlines() if line.startswith("  icekeel -c")]
-    assert len(suggestions) == 6
+    assert len(suggestions) == 7
     for arguments in suggestions:
         assert icekeel.run(*arguments, "--yes").out
 

@@ -67,7 +67,8 @@ void Assembly::add(const MeasuredRowGroup& group) {
   in_file("new file", location_,
           [&] { assembler_->add_row_group(group.encoded.rows, group.encoded.chunks); });
   parts_.push_back(group.statistics);
-  if (std::ranges::binary_search(file_ends_, rows_ += group.encoded.rows)) close();
+  rows_ += group.encoded.rows;
+  if (std::ranges::binary_search(file_ends_, rows_)) close();
 }
 
 void Assembly::add_copy(const rows::ParquetSource& source, int row_group, std::span<const int> columns,

@@ -86,14 +86,16 @@ void announce_purge(const table::Table& table, std::span<table::QuarantineRecord
   }
 }
 
-/// Files that waited in place all stop waiting with their record, even those that something else has deleted
-/// or uses again.
-std::int64_t bytes_leaving(const table::QuarantineRecord& record, std::int64_t deleted_bytes,
-                           bool is_purged) {
-  if (record.disposal == table::Disposal::move) return deleted_bytes;
-  if (record.disposal == table::Disposal::remove || !is_purged) return 0;
+/// What a record's files weigh, if they wait in place. They all stop waiting with the record, even those that
+/// are gone or in use again.
+std::int64_t waiting_bytes(const table::QuarantineRecord& record) {
+  if (record.disposal != table::Disposal::wait) return 0;
   return std::ranges::fold_left(record.files | std::views::transform(&table::RecordedFile::size_bytes),
                                 std::int64_t{0}, std::plus());
+}
+
+void count_left_quarantine(std::int64_t bytes, const RepairContext& context) {
+  if (context.resources.receipt) context.resources.receipt->bytes_left_quarantine += bytes;
 }
 
 void delete_at_once(const table::Table& table, table::QuarantineRecord& record, ReachableFiles& reachable,
@@ -173,7 +175,8 @@ void finish(const table::Table& table, table::QuarantineRecord& record, const Re
 
 /// Removes from a record the files that are gone, or were modified after it was written: those now belong to
 /// someone else.
-void keep_unchanged(const table::Table& table, table::QuarantineRecord& record, Removal& removal) {
+void keep_unchanged(const table::Table& table, table::QuarantineRecord& record, const RepairContext& context,
+                    Removal& removal) {
   std::vector<std::string> locations;
   for (const table::HeldFile& file : table::held_files(table, record)) locations.push_back(file.held_at);
   const auto objects = look_up(table, locations);
@@ -185,7 +188,9 @@ void keep_unchanged(const table::Table& table, table::QuarantineRecord& record, 
                          object->modified_ms <= record.stored_ms;
     is_same ? unchanged.push_back(std::move(file)) : void(++changed);
   }
+  const std::int64_t bytes_before = waiting_bytes(record);
   record.files = std::move(unchanged);
+  count_left_quarantine(bytes_before - waiting_bytes(record), context);
   if (changed > 0) {
     removal.notes.push_back(fmt::format("Left in place: {} of {} that changed after the expiry.",
                                         counted(changed, "file"), record.id));
@@ -199,7 +204,7 @@ void purge_into(const table::Table& table, std::vector<table::QuarantineRecord> 
   ReachableFiles reachable(table, context.resources, restorer.before_reading());
   reachable.follow(reload_same(table));
   for (table::QuarantineRecord& record : chosen) {
-    if (record.disposal == table::Disposal::wait) keep_unchanged(table, record, removal);
+    if (record.disposal == table::Disposal::wait) keep_unchanged(table, record, context, removal);
   }
   announce_purge(table, chosen, *context.lease);
   OwnFolders own(catch_up(table, reachable));
@@ -224,9 +229,9 @@ void purge_into(const table::Table& table, std::vector<table::QuarantineRecord> 
     const table::Tally before = removal.deleted;
     const std::size_t failures = removal.failures.size();
     delete_files(table, std::move(files), context, removal);
-    if (const auto& receipt = context.resources.receipt)
-      receipt->bytes_left_quarantine +=
-          bytes_leaving(record, removal.deleted.bytes - before.bytes, removal.failures.size() == failures);
+    if (record.disposal == table::Disposal::move)
+      count_left_quarantine(removal.deleted.bytes - before.bytes, context);
+    if (removal.failures.size() == failures) count_left_quarantine(waiting_bytes(record), context);
     if (removal.deleted.files > before.files) {
       removal.notes.push_back(fmt::format("Purged {} from quarantine: {}, which frees {}.", record.id,
                                           counted(removal.deleted.files - before.files, "file"),

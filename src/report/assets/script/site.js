@@ -64,7 +64,7 @@ function historyChart(/** @type {Status} */ { history, now_ms }) {
   return el(
     "div.stack.tight",
     having(el("div.history", bars), { role: "img", "aria-label": "Tables of each health, over time" }),
-    el("div.row.note", el("span", `${duration(Math.max(span, 1000))} ago`), el("span.end", "now")),
+    el("div.row.note.ends", el("span", `${duration(Math.max(span, 1000))} ago`), el("span", "now")),
     legend(tones.toReversed().map((tone) => [tone, tone === "failed" ? "Unreadable" : titled(tone)])),
   );
 }
@@ -159,11 +159,11 @@ function fleetActivity(status) {
 
 /** @param {Record<string, any>} page The document of /table.json. */
 function tableActivity({ standing, recent }) {
-  return el(
-    "div.split.cards",
-    card("Receipts", null, stepList(recent.slice(0, 10), "No receipt names this table.", false)),
+  const shown = recent.filter((/** @type {StepEntry} */ entry, /** @type {number} */ i) => i < 3 || entry.is_repair);
+  return [
     card("Standing", null, el("ul", standingEntry(standing, false))),
-  );
+    card("Receipts", null, stepList(shown, "No receipt names this table.", false)),
+  ];
 }
 
 /** @param {Status} status */
