@@ -33,6 +33,8 @@ Predicate older_than(const Schema& schema, int field_id, std::int64_t cutoff_ms)
                 fmt::format("'{}' is {}, and not a date or a timestamp", column->name(),
                             column->repeated ? "in a list or map" : "of type " + to_string(type)));
   }
+  // A value without a zone may be local time, and the last zone is twelve hours behind UTC.
+  if (!type.has_zone()) cutoff_ms -= 12 * hour_ms;
   const bool is_date = type.kind == TypeKind::date;
   const Int128 ticks =
       is_date ? divide_down(cutoff_ms, day_ms) : Int128{cutoff_ms} * (type.ticks_per_second() / second_ms);

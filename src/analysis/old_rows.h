@@ -33,8 +33,8 @@ struct OldRows {
   std::vector<File> files;
 };
 
-/// The filter for the rows before `cutoff_ms`. A date is old only once its whole day is, and a timestamp
-/// without a zone is taken as UTC. Throws unless the field is a date or a timestamp outside lists and maps.
+/// The filter for the rows before `cutoff_ms`. A date, or a timestamp without a zone, is old only once it is
+/// so in every time zone. Throws unless the field is a date or a timestamp outside lists and maps.
 Predicate older_than(const Schema& schema, int field_id, std::int64_t cutoff_ms);
 
 OldRows find_old_rows(const table::Table& table, const Snapshot* snapshot, const ManifestStats& stats,

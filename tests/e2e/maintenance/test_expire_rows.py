@@ -108,3 +108,21 @@ def test_a_retention_that_looks_like_a_slip_is_refused(house):
         "policy.yaml", "version: 1\ntables: [{match: db.t, keep-rows: {column: ts, for: 6m}}]\n"
     )
     assert "m means minutes" in house.refused("fix", "db.t", "--yes", "--policy", policy, status=2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "kept"), [("timestamp_ntz", [2, 3]), ("timestamptz", [3]), ("date", [1, 2, 3])]
+)
+def test_a_value_without_a_zone_stays_while_any_zone_has_it_within_the_retention(house, kind, kept):
+    times = ["2020-01-01 17:00:00", "2020-01-01 19:00:00", "2020-01-02 07:00:00"]
+    rows = [f"{n},{time[:10] if kind == 'date' else time}" for n, time in enumerate(times, 1)]
+    text = "id,ts\n0," + ("2019-12-31" if kind == "date" else "2019-12-31 00:00:00") + "\n" + "\n".join(rows)
+    house.fill(
+        text.replace(":00:00", ":00:00Z") if kind == "timestamptz" else text,
+        "--schema",
+        f"id long, ts {kind}",
+    )
+    house.run(
+        "expire-rows", "db.t", "--column", "ts", "--older-than", "2020-01-02T06:00Z", "--exact", "--yes"
+    )
+    assert [row[0] for row in house.tuples()] == kept
