@@ -195,8 +195,9 @@ def test_a_reader_reads_on_through_nightly_row_expiry(open_lake, tmp_path):
             values = ", ".join(f"{str(row)[:-1]}, DATE '{day}')" for row in lake.new_rows("other"))
             lake.table.sql(f"INSERT INTO {{t}} VALUES {values}")
             # The rows' days cannot be moved back, so the retention shrinks by a day each night instead.
+            hours = 24 * (age + 4) - 12  # A date is old twelve hours later, once it is so in every zone.
             policy.write_text(
-                f"version: 1\ntables: [{{match: '*', keep-rows: {{column: day, for: {age + 4}d}}}}]"
+                f"version: 1\ntables: [{{match: '*', keep-rows: {{column: day, for: {hours}h}}}}]"
             )
             lake.pass_days(1)
             lake.run("fix", "--policy", policy, "--yes")
